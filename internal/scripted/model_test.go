@@ -44,6 +44,23 @@ func post(ctx context.Context, m *Model, path, body string) (answer, error) {
 	return answer{response.StatusCode, response.Header, string(data)}, err
 }
 
+func TestAModelWithTheJavaScriptToolCallsTheOthersThroughIt(t *testing.T) {
+	offered := toolNames([]offeredTool{{Name: "functions", Tools: []offeredTool{{Name: javaScriptTool}, {Name: "wait"}}}})
+	for want, reply := range map[string]Reply{
+		`await tools.exec_command({"cmd":"ls"`:              Shell("ls"),
+		`await tools.exec_command({"cmd":"serve"`:           Background("serve"),
+		`await tools.mcp__tracker__create_issue({"a":"b"})`: Tool("create_issue", map[string]string{"a": "b"}).In("mcp__tracker"),
+	} {
+		call := asCodexCall(reply, offered)
+		if script, _ := call.input.(string); call.tool != javaScriptTool || !strings.Contains(script, want) {
+			t.Errorf("it calls %s with %v, want a script with %s", call.tool, call.input, want)
+		}
+	}
+	if call := asCodexCall(Tool("wait", nil), offered); call.tool != "wait" {
+		t.Errorf("a tool that is offered directly is called through %s", call.tool)
+	}
+}
+
 func TestEachKindHasItsScript(t *testing.T) {
 	m := start(t)
 	m.Follow(Scripts{Main: Sequence(Shell("ls"), Background("serve")), Evaluator: Always(Verdict(false, "not yet"))})

@@ -29,6 +29,8 @@ type Request struct {
 	stream bool
 	// opencode is set when OpenCode asks, whose tools have names of their own.
 	opencode bool
+	// tools names those that Codex lets the model call directly.
+	tools []string
 }
 
 // Text is the whole conversation.

@@ -10,9 +10,6 @@ import (
 // responses is OpenAI's Responses API, as Codex uses it.
 type responses struct{}
 
-// backgroundYieldMillis is how long Codex waits for a background command before its call returns.
-const backgroundYieldMillis = 250
-
 type responsesItem struct {
 	Type      string          `json:"type"`
 	ID        string          `json:"id,omitempty"`
@@ -47,20 +44,15 @@ type responsesEvent struct {
 	Item     responsesItem     `json:"item,omitzero"`
 }
 
-type execInput struct {
-	Command     string `json:"cmd"`
-	YieldMillis int    `json:"yield_time_ms,omitempty"`
-}
-
 func (responses) decode(header http.Header, body []byte) (Request, error) {
 	var wire struct {
-		Tools []struct{} `json:"tools"`
+		Tools []offeredTool `json:"tools"`
 		Input []struct {
-			Type      string          `json:"type"`
 			Content   content         `json:"content"`
 			Arguments json.RawMessage `json:"arguments"`
 			Input     string          `json:"input"`
 			Output    content         `json:"output"`
+			Tools     []offeredTool   `json:"tools"`
 		} `json:"input"`
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
@@ -70,21 +62,22 @@ func (responses) decode(header http.Header, body []byte) (Request, error) {
 	if header.Get("X-Openai-Subagent") != "" {
 		request.Subagent = header.Get("Thread-Id")
 	}
-	hasTools := len(wire.Tools) > 0
+	request.tools = toolNames(wire.Tools)
 	for _, item := range wire.Input {
-		hasTools = hasTools || item.Type == "additional_tools"
+		request.tools = append(request.tools, toolNames(item.Tools)...)
 		request.Messages = append(request.Messages, string(item.Content)+string(item.Arguments)+item.Input+string(item.Output))
 	}
 	switch {
 	case endsWith(request.Messages, "CONTEXT CHECKPOINT COMPACTION"):
 		request.Kind = Compact
-	case !hasTools || strings.Contains(request.Text(), "single-line task title"):
+	case len(request.tools) == 0 || strings.Contains(request.Text(), "single-line task title"):
 		request.Kind = Side
 	}
 	return request, nil
 }
 
-func (responses) encode(w http.ResponseWriter, _ Request, reply Reply, number int) {
+func (responses) encode(w http.ResponseWriter, request Request, reply Reply, number int) {
+	reply = asCodexCall(reply, request.tools)
 	id := fmt.Sprintf("resp_%d", number)
 	usage := responsesUsage{Input: reply.tokens, Output: outputTokens, Total: reply.tokens + outputTokens}
 	for _, event := range []responsesEvent{
@@ -97,13 +90,6 @@ func (responses) encode(w http.ResponseWriter, _ Request, reply Reply, number in
 }
 
 func responsesOutput(reply Reply, number int) responsesItem {
-	if reply.command != "" {
-		input := execInput{Command: reply.command}
-		if reply.background {
-			input.YieldMillis = backgroundYieldMillis
-		}
-		reply.tool, reply.input = "exec_command", input
-	}
 	if reply.tool == "" {
 		return responsesItem{
 			Type: "message", ID: fmt.Sprintf("msg_%d", number), Role: "assistant",

@@ -6,9 +6,9 @@ import (
 	"reanchor/internal/agent"
 )
 
-// rehearsalConfig turns the sandbox off, since a detached process would die with it.
-const rehearsalConfig = `model = "gpt-5.5"
-model_provider = "scripted"
+// rehearsalConfig names no model, so that Codex takes the one that most people get. It turns the
+// sandbox off, since a detached process would die with it.
+const rehearsalConfig = `model_provider = "scripted"
 sandbox_mode = "danger-full-access"
 approval_policy = "never"
 check_for_update_on_startup = false
@@ -18,9 +18,6 @@ enabled = false
 
 [features]
 plugins = false
-
-[notice.model_migrations]
-"gpt-5.5" = "gpt-6-sol"
 
 [model_providers.scripted]
 name = "scripted"
