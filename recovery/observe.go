@@ -34,7 +34,8 @@ func (c *call) observe() []protocol.Event {
 			e.Dir, e.Process = c.Dir, &protocol.Process{ProcessID: caller.ProcessID}
 			events = append(events, c.sessionStarted(e)...)
 		case protocol.Summarized:
-			events = append(events, summarized(c.own(), e)...)
+			summary := summaryOf(c.own())
+			events = append(events, summary.see(e)...)
 		case protocol.TurnEnded: // The gate decides whether it has.
 		case protocol.CommandStarted:
 			events = append(events, c.commandStarted(e)...)

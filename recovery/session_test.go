@@ -18,10 +18,10 @@ import (
 // session plays Claude Code's side of the hooks.
 type session struct {
 	*testing.T
-	id, dir string
-	run     runs.Run
-	launch  runs.Launch
-	calls   int
+	agent, id, dir string
+	run            runs.Run
+	launch         runs.Launch
+	calls          int
 }
 
 type payload struct {
@@ -58,12 +58,19 @@ type reply struct {
 	err error
 }
 
-// newSession starts a session in a new repository, launched with the flags.
-func newSession(t *testing.T, files map[string]string, flags ...string) *session {
+// newLaunch records a launch of the agent in a new repository. No hook has run in it yet.
+func newLaunch(t *testing.T, agent string, files map[string]string, flags ...string) *session {
 	t.Helper()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
-	s := &session{T: t, id: "session", dir: fixture.Repo(t, files)}
+	s := &session{T: t, agent: agent, id: "session", dir: fixture.Repo(t, files)}
 	s.relaunch(runs.Store{Dir: t.TempDir()}, flags...)
+	return s
+}
+
+// newSession starts a session of Claude Code in a new repository, launched with the flags.
+func newSession(t *testing.T, files map[string]string, flags ...string) *session {
+	t.Helper()
+	s := newLaunch(t, "claude", files, flags...)
 	s.send(payload{Event: "SessionStart", Source: "startup"})
 	return s
 }
@@ -78,7 +85,7 @@ func (s *session) relaunch(store runs.Store, flags ...string) {
 	s.launch, err = store.NewLaunch(s.run)
 	fixture.Must(s, err)
 	fixture.Must(s, s.launch.Freeze(c))
-	launch := protocol.Launch{ID: s.launch.ID(), Agent: "claude", Command: []string{"claude"}, Dir: s.dir, Worktree: s.dir, Goal: c.Goal, Pins: c.Pins, Config: c.Freeze()}
+	launch := protocol.Launch{ID: s.launch.ID(), Agent: s.agent, Command: []string{s.agent}, Dir: s.dir, Worktree: s.dir, Goal: c.Goal, Pins: c.Pins, Config: c.Freeze()}
 	fixture.Must(s, s.run.Record(protocol.Event{Kind: protocol.Launched, Launch: &launch}))
 	s.Setenv(runs.LaunchVariable, s.launch.Dir)
 }

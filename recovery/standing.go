@@ -9,8 +9,6 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/runs"
-	"reanchor/internal/state"
-	"reanchor/protocol"
 )
 
 // standing is the brief or the greeting, for an agent that has to be given it with every request.
@@ -55,15 +53,4 @@ func (c *call) putOff(answer agent.Answer) {
 	}
 	answer.Context = ""
 	c.say(answer)
-}
-
-// summarized gives the reset that a summary proves, the first time that it is seen.
-func summarized(own state.Context, seen protocol.Event) []protocol.Event {
-	switch {
-	case seen.Digest != own.Summary, seen.ID != "" && own.SummaryID != "" && seen.ID != own.SummaryID:
-		return []protocol.Event{seen, {Kind: protocol.Reset, Reason: protocol.Compaction}}
-	case seen.ID != "" && own.SummaryID == "":
-		return []protocol.Event{seen}
-	}
-	return nil
 }

@@ -71,7 +71,7 @@ func (c *call) lateResults(events []protocol.Event) []protocol.Event {
 	if len(events) == 0 {
 		return nil
 	}
-	s := c.state()
+	s, summary := c.state(), summaryOf(c.own())
 	var kept []protocol.Event
 	for _, e := range events {
 		switch e.Kind {
@@ -80,7 +80,7 @@ func (c *call) lateResults(events []protocol.Event) []protocol.Event {
 				kept = append(kept, c.result(e, command))
 			}
 		case protocol.Summarized:
-			kept = append(kept, summarized(c.own(), e)...)
+			kept = append(kept, summary.see(e)...)
 		case protocol.Failed, protocol.Measured: // The host reads these as they are written.
 		case protocol.FileRead, protocol.SkillLoaded:
 			kept = slices.Concat(kept, reading(e))

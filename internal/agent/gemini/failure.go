@@ -47,7 +47,8 @@ func unfinished(transcript string) (end protocol.Event, cutShort bool) {
 		if end, found := r.ending(); found {
 			return end, true
 		}
-		if r.Type == "gemini" && len(r.ToolCalls) == 0 {
+		// A row without a model is a copy that a compaction made, and no new answer.
+		if r.Type == "gemini" && len(r.ToolCalls) == 0 && r.Model != "" {
 			break
 		}
 		if r.Type != "gemini" && r.Type != "user" {

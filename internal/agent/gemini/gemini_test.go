@@ -44,6 +44,36 @@ func TestOnlyASummaryTellsOfACompaction(t *testing.T) {
 	}
 }
 
+func TestTheGaugeStopsAtAChangedConversation(t *testing.T) {
+	const answer = `{"id":"a","type":"gemini","content":"Done.","tokens":{"total":700},"model":"m"}` + "\n"
+	for next, want := range map[string]int64{
+		`{"$set":{"messages":[{"type":"user"}]}}`:          0,
+		`{"$patch":{"removeIds":["a"]}}`:                   0,
+		`{"$rewindTo":"a"}`:                                0,
+		`{"$patch":{"updates":[{"id":"a","content":[]}]}}`: 700,
+		`{"$set":{"lastUpdated":"2026-01-01T00:00:00Z"}}`:  700,
+	} {
+		path := filepath.Join(t.TempDir(), "chat.jsonl")
+		write(t, path, answer+next+"\n")
+		if got := (Adapter{}).Gauge(path).Tokens; got != want {
+			t.Errorf("after %s the context holds %d tokens, want %d", next, got, want)
+		}
+	}
+}
+
+func TestACopiedMessageDoesNotFinishATurn(t *testing.T) {
+	for last, want := range map[string]bool{
+		`{"type":"gemini","content":"Done.","model":"m"}`:              false,
+		`{"type":"gemini","content":[{"functionCall":{"name":"ls"}}]}`: true,
+	} {
+		path := filepath.Join(t.TempDir(), "chat.jsonl")
+		write(t, path, `{"type":"user","content":[{"text":"Go."}]}`+"\n"+last+"\n")
+		if _, cutShort := unfinished(path); cutShort != want {
+			t.Errorf("after %s the turn is cut short: %v", last, cutShort)
+		}
+	}
+}
+
 func TestARequestKeepsAllButTheAddedText(t *testing.T) {
 	hook := decode(t, beforeModel, `"llm_request":{"model":"m","messages":[{"role":"user","content":"`+opening+`é😀"},{"role":"model","content":"b"},{"role":"user","content":"c"}]}`)
 	encoded := Adapter{}.Encode(hook, agent.Answer{Context: "<brief>", Place: 1})

@@ -25,8 +25,21 @@ type row struct {
 		Name, Status string
 		Args         toolInput
 	}
-	// Set replaces the whole conversation: at its start, on a resume, and after a compaction.
+	// Set is how older versions record a changed conversation: with all of its messages.
 	Set struct{ Messages []row } `json:"$set"`
+	// Newer ones write each added message as a row, and then one of these two for what is gone.
+	Patch    struct{ RemoveIDs []string } `json:"$patch"`
+	RewindTo string                       `json:"$rewindTo"`
+}
+
+// replacesMessages reports whether the rows before this one describe another context.
+func (r row) replacesMessages() bool {
+	return len(r.Set.Messages) > 0 || len(r.Patch.RemoveIDs) > 0 || r.RewindTo != ""
+}
+
+// followsSummary reports whether the row is the reply that Gemini itself adds after a summary.
+func (r row) followsSummary() bool {
+	return r.Type == "gemini" && r.Content == afterSummary && r.Model == ""
 }
 
 // content is the text of a string, a part or a list of parts.
@@ -49,14 +62,14 @@ func (c *content) UnmarshalJSON(data []byte) error {
 // Transcribe implements agent.Adapter.
 func (Adapter) Transcribe(line []byte) (events []protocol.Event) {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
-	if has(`{"$set":`) && !has(afterSummary) || has(`"type":"user"`) && !has(`"type":"gemini"`) {
+	changesHistory := has(`{"$set":`) || has(`{"$patch":`)
+	onlyUsers := has(`"type":"user"`) && !has(`"type":"gemini"`)
+	if changesHistory && !has(afterSummary) || onlyUsers && !has(opening) {
 		return nil
 	}
 	r := agent.Lenient[row](line)
-	for i, m := range r.Set.Messages {
-		if i > 0 && i <= 2 && m.Type == "gemini" && m.Content == afterSummary {
-			return []protocol.Event{summarized(r.Set.Messages[i-1].ID, string(r.Set.Messages[i-1].Content))}
-		}
+	if summary, found := r.summary(); found {
+		return []protocol.Event{summary}
 	}
 	if end, found := r.ending(); found {
 		events = append(events, end)
@@ -77,14 +90,33 @@ func (Adapter) Transcribe(line []byte) (events []protocol.Event) {
 	return events
 }
 
+// summary tells what a row shows of the summary that the conversation begins with.
+func (r row) summary() (event protocol.Event, found bool) {
+	for i, m := range r.Set.Messages {
+		if i > 0 && i <= 2 && m.followsSummary() {
+			return summarized(r.Set.Messages[i-1].ID, string(r.Set.Messages[i-1].Content)), true
+		}
+	}
+	switch {
+	case r.followsSummary():
+		// The summary's words are in the row before. The next request shows them too.
+		return protocol.Event{Kind: protocol.Summarized, ID: r.ID}, true
+	case r.Type == "user" && strings.HasSuffix(strings.TrimSpace(string(r.Content)), opening):
+		// When Gemini shortens old tool results, it writes every message again under a new id,
+		// beginning with this one. A compaction leaves this one alone.
+		return protocol.Event{Kind: protocol.Summarized}, true
+	}
+	return event, false
+}
+
 // Gauge implements agent.Adapter.
 func (Adapter) Gauge(transcript string) agent.Usage {
 	for r := range lastRows(transcript) {
 		if r.Tokens.Total > 0 {
 			return agent.Usage{Tokens: r.Tokens.Total, Window: window(r.Model), Model: r.Model}
 		}
-		if len(r.Set.Messages) > 0 {
-			break // What came before was another context.
+		if r.replacesMessages() {
+			break
 		}
 	}
 	return agent.Usage{}

@@ -1,0 +1,52 @@
+package recovery
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"reanchor/internal/fixture"
+	"reanchor/protocol"
+)
+
+func TestGeminiCompactionsAreCountedInBothTranscriptFormats(t *testing.T) {
+	const (
+		opening = `{"id":"o%d","type":"user","content":[{"text":"<session_context></session_context>"}]}`
+		summary = `{"id":"s%d","type":"user","content":[{"text":"the same words"}]}`
+		thanks  = `{"id":"t%d","type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]}`
+		removed = `{"$patch":{"removeIds":["m%d"]}}`
+		request = `{"hook_event_name":"BeforeModel","session_id":"g","cwd":%q,"transcript_path":%q,"llm_request":{"messages":[
+			{"role":"user","content":"</session_context>the same words"},{"role":"model","content":"Got it. Thanks for the additional context!"}]}}`
+	)
+	whole := []string{`{"$set":{"messages":[` + opening + "," + summary + "," + thanks + `]}}`}
+	compaction, shortening := []string{summary, thanks, removed}, []string{opening, summary, thanks, removed}
+	for name, c := range map[string]struct {
+		// before has the rows that are written before each request.
+		before [][]string
+		resets int
+	}{
+		"older rows":              {[][]string{whole, nil, whole, nil}, 2},
+		"newer rows":              {[][]string{compaction, nil, compaction, nil}, 2},
+		"rows that come late":     {[][]string{nil, compaction, nil, compaction}, 2},
+		"shortened tool results":  {[][]string{compaction, shortening, nil}, 1},
+		"shortened and compacted": {[][]string{compaction, shortening, compaction}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newLaunch(t, "gemini", nil)
+			path, rows := filepath.Join(t.TempDir(), "chat.jsonl"), ""
+			for i, written := range c.before {
+				for _, row := range written {
+					rows += strings.ReplaceAll(row, "%d", fmt.Sprint(i)) + "\n"
+				}
+				fixture.Write(t, path, rows)
+				fixture.Must(t, Hook("gemini", strings.NewReader(fmt.Sprintf(request, s.dir, path)), new(bytes.Buffer)))
+				fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.ToolUsed, Session: "g"}))
+			}
+			if got := strings.Count(s.journal(), `"kind":"reset"`); got != c.resets {
+				t.Errorf("%d resets, want %d:\n%s", got, c.resets, s.journal())
+			}
+		})
+	}
+}
