@@ -55,7 +55,7 @@ const (
 	SessionStarted  Kind = "session_started"  // Dir; Path is the transcript; Parent the session that it was forked from; Process runs its hooks
 	SessionSeen     Kind = "session_seen"     // a profile read the session's ID; what else a profile finds names no Session either
 	Compacting      Kind = "compacting"       // a compaction is about to be tried
-	Summarized      Kind = "summarized"       // the conversation begins with the summary Digest, in the message ID if that is known
+	Summarized      Kind = "summarized"       // the conversation begins with a summary; Digest is of its words and ID of its message, where known
 	Reset           Kind = "reset"            // Reason; a brief is owed from here on
 	Briefed         Kind = "briefed"          // Path holds the whole brief; Count bytes were delivered, and ID is their checksum
 	SubagentStarted Kind = "subagent_started" // Name is its type, Text its task; repeated when the task is learnt late
@@ -130,7 +130,7 @@ const (
 // What the agent is told between briefs.
 const (
 	Posted    Kind = "posted"    // Text waits for a hook that can carry it
-	Delivered Kind = "delivered" // the oldest Count of them were carried
+	Delivered Kind = "delivered" // Count of them were carried, up to the run's letter number ID; without ID, the oldest
 )
 
 // Reason qualifies an event.

@@ -3,6 +3,7 @@ package recovery
 import (
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,30 +42,49 @@ func (c *call) answer(verdict agent.Answer) {
 
 // deliverMail gives as many letters as fit in an answer. The rest come with the next hook.
 func (c *call) deliverMail(answer agent.Answer) {
-	var count int64
-	for _, letter := range c.now.Mail {
+	// Parallel tool calls each find the letters waiting; only the first may give them.
+	current, unlock := c.lockAndReload("mail.lock")
+	defer unlock()
+	delivered := protocol.Event{Kind: protocol.Delivered}
+	for _, letter := range current.Mail {
 		line := text.Ends(agent.OwnPrefix+" "+redact.Plain(letter.Text), brief.Budget-1) + "\n"
 		if len(answer.Context)+len(line) > brief.Budget {
 			break
 		}
-		answer.Context, count = answer.Context+line, count+1
+		answer.Context += line
+		delivered.Count, delivered.ID = delivered.Count+1, strconv.Itoa(letter.Number)
 	}
-	if c.say(answer) && count > 0 {
-		c.record(protocol.Event{Kind: protocol.Delivered, Count: count})
+	if c.say(answer) && delivered.Count > 0 {
+		c.record(delivered)
 	}
+}
+
+// lockAndReload takes one of the run's locks, and returns where the run stands once it is held.
+// After a fault the call's own copy is the better one. A lock that cannot be taken is done without,
+// since to say something twice is better than never.
+func (c *call) lockAndReload(lock string) (current *state.Now, unlock func()) {
+	if c.faults != nil {
+		return c.now, func() {}
+	}
+	unlock, err := journal.Lock(c.run.File(lock), 2*probeTime)
+	if err != nil {
+		unlock = func() {}
+	}
+	current, err = c.run.Now()
+	if err != nil {
+		current = c.now
+	}
+	return current, unlock
 }
 
 // deliverBrief answers first and records after, so a hook that dies leaves the brief owed.
 func (c *call) deliverBrief(answer agent.Answer) {
-	if c.faults == nil {
-		// Parallel tool calls each find the brief owed; only the first may give it.
-		if unlock, err := journal.Lock(c.run.File("brief.lock"), 2*probeTime); err == nil {
-			defer unlock()
-		}
-		if now, err := c.run.Now(); err == nil && now.Context(c.Session, c.Subagent).Owed == "" {
-			c.say(c.repeated(answer))
-			return
-		}
+	// Parallel tool calls each find the brief owed; only the first may give it.
+	current, unlock := c.lockAndReload("brief.lock")
+	defer unlock()
+	if current.Context(c.Session, c.Subagent).Owed == "" {
+		c.say(c.repeated(answer))
+		return
 	}
 	facts := c.facts()
 	path := c.keepWhole(&facts)

@@ -1,12 +1,14 @@
 package recovery
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
+	"reanchor/protocol"
 )
 
 const push = "git push origin main"
@@ -118,4 +120,32 @@ func TestProjectLoosensNothingUntilTrusted(t *testing.T) {
 		resume()
 		s.expect("deny", push)
 	}
+}
+
+func TestNoNumberOfRevocationsLiftsAnEarlierOne(t *testing.T) {
+	s := newSession(t, nil, "--unattended", "--allow=push", "--allow=commit")
+	for i := range 200 {
+		fixture.Must(t, s.run.Revoke(protocol.Step{Action: protocol.Push, Target: fmt.Sprint("origin branch", i)}))
+	}
+	for _, i := range []int{0, 100, 199} {
+		s.expect("deny", fmt.Sprint("git push origin branch", i))
+	}
+	s.expect("", "git commit -m step")
+	s.prompt("approve push")
+	s.expect("", "git push origin branch0")
+	if now, err := s.run.Now(); err != nil || len(now.Ledger.Revocations) > 64 {
+		t.Errorf("the revocations are not bounded: %v", err)
+	}
+}
+
+func TestNoNumberOfSubagentsGivesOneItsApprovalBack(t *testing.T) {
+	s := newSession(t, nil, "--unattended")
+	s.prompt("approve push")
+	s.send(payload{Event: "PostCompact", Subagent: "first"})
+	for i := range 100 {
+		fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.SubagentStarted, Session: s.id, Subagent: fmt.Sprint(i)}))
+	}
+	call := s.call("PreToolUse", push)
+	call.Subagent = "first"
+	s.holds(s.send(call).Specific.Decision, "deny")
 }

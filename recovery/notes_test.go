@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"reanchor/internal/fixture"
 	"reanchor/internal/inbox"
@@ -18,6 +19,53 @@ func TestMailNeverOverfillsAnAnswer(t *testing.T) {
 	}
 	s.holds(s.prompt("Go on.").Specific.Context, "a a", "!b b")
 	s.holds(s.begin("true").Specific.Context, "!a a", "b b")
+}
+
+// slowReader is an agent that does something else before it takes a hook's answer.
+type slowReader struct {
+	strings.Builder
+	meanwhile func()
+}
+
+func (r *slowReader) Write(answer []byte) (int, error) {
+	r.meanwhile()
+	return r.Builder.Write(answer)
+}
+
+// answerSlowly gives the answer to a hook before a command, with meanwhile run just before it is read.
+func (s *session) answerSlowly(meanwhile func()) string {
+	out := slowReader{meanwhile: meanwhile}
+	in := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,"tool_name":"Grep"}`, s.id, s.dir)
+	if err := Hook("claude", strings.NewReader(in), &out); err != nil {
+		s.Error(err)
+	}
+	return out.String()
+}
+
+func TestParallelHooksDeliverALetterOnce(t *testing.T) {
+	s := newSession(t, nil)
+	s.prompt("Go on.")
+	fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: "LETTER"}))
+	synctest.Test(t, func(*testing.T) {
+		second := make(chan string, 1)
+		first := s.answerSlowly(func() {
+			go func() { second <- s.answerSlowly(func() {}) }()
+			synctest.Wait() // The second hook has finished, or waits for the first.
+		})
+		s.holds(first, "LETTER")
+		s.holds(<-second, "!LETTER")
+	})
+}
+
+func TestALetterThatArrivesDuringADeliveryIsKept(t *testing.T) {
+	s := newSession(t, nil)
+	s.prompt("Go on.")
+	post := func(text string) { fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: text})) }
+	for range 16 { // The queue is full, so the next letter pushes the oldest out.
+		post("EARLY")
+	}
+	s.holds(s.answerSlowly(func() { post("LATE") }), "EARLY", "!LATE")
+	s.holds(s.begin("true").Specific.Context, "LATE", "!EARLY")
 }
 
 func TestOnlyANoteCommandsOutputIsANote(t *testing.T) {

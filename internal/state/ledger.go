@@ -82,7 +82,27 @@ func (l *Ledger) enter(e protocol.Event) {
 		if e.Kind == protocol.Approved {
 			l.Grants = last(append(l.Grants, entry), maxGrants)
 		} else {
-			l.Revocations = last(append(l.Revocations, entry), maxGrants)
+			l.revoke(entry)
+		}
+	}
+}
+
+// revoke adds a revocation. None is ever dropped, since that would let its step through: past the
+// bound, the oldest that has a target is widened to its whole action.
+func (l *Ledger) revoke(entry Grant) {
+	take(&l.Revocations, func(r Grant) bool { return r.Step == entry.Step })
+	l.Revocations = append(l.Revocations, entry)
+	for len(l.Revocations) > maxGrants {
+		i := slices.IndexFunc(l.Revocations, func(r Grant) bool { return r.Target != "" })
+		if i < 0 {
+			return
+		}
+		widened := protocol.Step{Action: l.Revocations[i].Action}
+		l.Revocations[i].Step = widened
+		// Of two for one action, the later covers the earlier.
+		first := slices.IndexFunc(l.Revocations, func(r Grant) bool { return r.Step == widened })
+		if slices.ContainsFunc(l.Revocations[first+1:], func(r Grant) bool { return r.Step == widened }) {
+			l.Revocations = slices.Delete(l.Revocations, first, first+1)
 		}
 	}
 }

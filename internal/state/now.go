@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"reanchor/protocol"
@@ -58,6 +59,8 @@ type Now struct {
 	Ledger  Ledger
 	// Mail is what the agent has yet to be told.
 	Mail []Letter `json:",omitempty"`
+	// Posted counts the run's letters, which gives each its number.
+	Posted int `json:",omitempty"`
 
 	Open      []Command            `json:",omitempty"` // commands that have not come back
 	Processes []protocol.ProcessID `json:",omitempty"` // seen, and not yet seen to end
@@ -66,7 +69,8 @@ type Now struct {
 
 // Letter is a line for the agent.
 type Letter struct {
-	Text string
+	Number int
+	Text   string
 	// Lapses is set when it tells of an approval, which a reset makes untrue.
 	Lapses bool `json:",omitempty"`
 }
@@ -150,12 +154,13 @@ func (n *Now) Apply(e protocol.Event) {
 		n.InTurn, n.Working = false, e.Reason == protocol.Background
 	case protocol.Posted:
 		if e.Text != "" {
-			n.Mail = last(append(n.Mail, Letter{e.Text, e.Reason == protocol.Terminal}), maxMail)
+			n.Posted++
+			n.Mail = last(append(n.Mail, Letter{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxMail)
 		}
 	case protocol.ReviewBegan:
 		n.Mail = nil // It was for the author.
 	case protocol.Delivered:
-		n.Mail = n.Mail[min(max(int(e.Count), 0), len(n.Mail)):]
+		n.delivered(e)
 	case protocol.HostStarted:
 		n.Host = processID(e)
 	case protocol.AgentStarted:
@@ -181,6 +186,17 @@ func (n *Now) Apply(e protocol.Event) {
 			n.Roots = append(n.Roots, r.Root)
 		}
 	}
+}
+
+// delivered removes the letters that a hook has given. It goes by their numbers, because the queue
+// may have changed since the hook read it. Older journals have only the count.
+func (n *Now) delivered(e protocol.Event) {
+	newest, err := strconv.Atoi(e.ID)
+	if err != nil {
+		n.Mail = n.Mail[min(max(int(e.Count), 0), len(n.Mail)):]
+		return
+	}
+	n.Mail = slices.DeleteFunc(n.Mail, func(letter Letter) bool { return letter.Number <= newest })
 }
 
 // Hosted says whether the latest launch has had a supervisor.
@@ -248,9 +264,17 @@ func (n *Now) applyToContext(e protocol.Event) {
 	c.Compacting = e.Kind == protocol.Compacting || c.Compacting && e.Kind != protocol.Reset && e.Kind != protocol.TurnEnded
 	n.Contexts = append(n.Contexts, c)
 	if len(n.Contexts) > maxContexts {
-		// The current session outlasts any number of subagents.
-		oldest := slices.IndexFunc(n.Contexts, func(c Context) bool { return c.Session != n.Session || c.Subagent != "" })
-		n.Contexts = slices.Delete(n.Contexts, oldest, oldest+1)
+		n.forgetOldestContext()
+	}
+}
+
+// forgetOldestContext makes room. The current session outlasts any number of subagents.
+func (n *Now) forgetOldestContext() {
+	oldest, _ := take(&n.Contexts, func(c Context) bool { return c.Session != n.Session || c.Subagent != "" })
+	// A subagent that is forgotten may still be at work, and must not get its expired approvals back.
+	if parent := n.indexOf(oldest.Session, ""); oldest.Expired && parent >= 0 {
+		n.Contexts[parent].Expired = true
+		n.Ledger.Grants = slices.DeleteFunc(n.Ledger.Grants, func(g Grant) bool { return g.Number <= oldest.ExpiredAt })
 	}
 }
 
