@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/procs"
+	"reanchor/internal/spawn"
 )
 
 // jobUnder returns the agent and those descendants of root that are in our process group,
@@ -14,7 +15,7 @@ func jobUnder(root, agent int) []int {
 	var job []int
 	for next := childrenOf(root); len(next) > 0; next = next[1:] {
 		pid := next[0]
-		if group, _ := syscall.Getpgid(pid); group == syscall.Getpgrp() && !isSpawned(pid) {
+		if group, _ := syscall.Getpgid(pid); group == syscall.Getpgrp() && !spawn.Awaited(pid) {
 			job = append(job, pid)
 			next = append(next, childrenOf(pid)...)
 		}

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"reanchor/internal/self"
+	"reanchor/internal/spawn"
 	"reanchor/internal/terminal"
 )
 
@@ -58,7 +59,7 @@ func startHelper(cmd *exec.Cmd) (*helper, error) {
 	}
 	defer func() { _ = theirs.Close() }()
 	cmd.Path, cmd.Args, cmd.Stdin = program, []string{program, "host"}, theirs
-	wait, err := spawn(cmd)
+	wait, err := spawn.Start(cmd)
 	if err != nil {
 		_ = ours.Close()
 		return nil, fmt.Errorf("cannot start the host: %w", err)

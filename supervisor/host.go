@@ -81,15 +81,13 @@ func (h *host) serve(done func() bool, alarm <-chan time.Time) {
 			h.collect()
 		case <-h.errandDone:
 			h.errands--
-			h.collect()
 		case <-alarm:
 			return
 		}
 	}
 }
 
-// collect takes the news of our children. Orphans wait while an errand runs, because they cannot
-// be told from the programs that it has started and will wait for.
+// collect takes the news of our children.
 func (h *host) collect() {
 	if !h.agentOver() {
 		if event := waitAgent(h.agent); event != nil {
@@ -99,9 +97,7 @@ func (h *host) collect() {
 			h.seat.reclaim()
 		}
 	}
-	if h.idle() {
-		h.log.orphansEnded(reapOrphans(h.agent))
-	}
+	h.log.orphansEnded(reapOrphans(h.agent))
 }
 
 func (h *host) agentOver() bool { return h.state.phase == over }

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/spawn"
 	"reanchor/internal/terminal"
 )
 
@@ -108,8 +109,7 @@ func (s ptySeat) vacate() {
 
 // takeForeground makes the host the PTY's foreground job. No child may inherit the ignored signal.
 func takeForeground() {
-	spawning.Lock()
-	defer spawning.Unlock()
+	defer spawn.Pause()()
 	signal.Ignore(syscall.SIGTTOU)
 	_ = terminal.TakeForeground(os.Stdout)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTTOU) // Reset would leave it ignored

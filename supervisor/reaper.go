@@ -1,45 +1,18 @@
 package supervisor
 
 import (
-	"os/exec"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
 	"reanchor/internal/procs"
+	"reanchor/internal/spawn"
 	"reanchor/internal/state"
 	"reanchor/protocol"
 )
 
 // noteworthyLife is how long an orphan that succeeded must have lived for its end to be recorded.
 const noteworthyLife = time.Second
-
-var (
-	// spawning keeps the reaper away from a child that has started and is not yet in spawned.
-	spawning sync.Mutex
-	// spawned holds the pids of the children whose status os/exec will ask for.
-	spawned sync.Map
-)
-
-// spawn starts cmd out of the reaper's reach. Every command that runs beside a host starts here.
-func spawn(cmd *exec.Cmd) (wait func() error, err error) {
-	spawning.Lock()
-	defer spawning.Unlock()
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	spawned.Store(cmd.Process.Pid, cmd)
-	return func() error {
-		defer spawned.CompareAndDelete(cmd.Process.Pid, cmd)
-		return cmd.Wait()
-	}, nil
-}
-
-func isSpawned(pid int) bool {
-	_, ok := spawned.Load(pid)
-	return ok
-}
 
 // waitAgent returns what has become of the agent, or nil if it just runs on.
 func waitAgent(pid int) hostEvent {
@@ -59,10 +32,9 @@ func waitAgent(pid int) hostEvent {
 
 // reapOrphans collects the adopted children that have ended, and returns the noteworthy ends.
 func reapOrphans(agent int) (ends []protocol.Event) {
-	spawning.Lock()
-	defer spawning.Unlock()
+	defer spawn.Pause()()
 	for _, pid := range procs.Children() {
-		if pid == agent || isSpawned(pid) || !isZombie(pid) {
+		if pid == agent || spawn.Awaited(pid) || !isZombie(pid) {
 			continue
 		}
 		process, _ := procs.Describe(pid) // nothing is left to describe after the wait

@@ -1,19 +1,50 @@
 package supervisor
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
 	"testing"
+
+	"reanchor/internal/brief"
+	"reanchor/internal/fixture"
 )
 
-func TestReaperLeavesSpawnedCommandsTheirStatus(t *testing.T) {
-	cmd := exec.Command("sh", "-c", "exit 3")
-	wait, err := spawn(cmd)
-	if err != nil {
-		t.Fatal(err)
+// slowlyReadGit has exited the first time while its output is still open, so nobody waits for it yet.
+const slowlyReadGit = `#!/bin/sh
+mkdir "$DIR/called" 2>/dev/null || exec "$GIT" "$@"
+"$GIT" "$@"
+status=$?
+cat "$DIR/release" &
+echo $$ >"$DIR/pid"
+exit $status
+`
+
+func TestReaperLeavesGitItsExitStatus(t *testing.T) {
+	repository, dir := fixture.Repo(t, nil), t.TempDir()
+	git, err := exec.LookPath("git")
+	fixture.Must(t, err)
+	fixture.Must(t, os.WriteFile(filepath.Join(dir, "git"), []byte(slowlyReadGit), 0o700))
+	for _, name := range []string{"pid", "release"} {
+		fixture.Must(t, syscall.Mkfifo(filepath.Join(dir, name), 0o600))
 	}
-	eventually(t, "the command to end", func() bool { return isZombie(cmd.Process.Pid) })
+	t.Setenv("DIR", dir)
+	t.Setenv("GIT", git)
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+
+	digest := make(chan string)
+	go func() { digest <- brief.Look(t.Context(), repository).Digest }()
+	written, err := os.ReadFile(filepath.Join(dir, "pid"))
+	fixture.Must(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(written)))
+	fixture.Must(t, err)
+	eventually(t, "git to exit", func() bool { return isZombie(pid) })
 	reapOrphans(0)
-	if err := wait(); cmd.ProcessState.ExitCode() != 3 {
-		t.Errorf("wait: %v, want exit status 3", err)
+	fixture.Write(t, filepath.Join(dir, "release"), "")
+	if <-digest == "" {
+		t.Error("the look at the worktree failed")
 	}
 }

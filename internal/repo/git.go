@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"reanchor/internal/redact"
+	"reanchor/internal/spawn"
 )
 
 const (
@@ -99,16 +100,17 @@ func (g git) stream(ctx context.Context, read func(*bufio.Reader) error, args ..
 	var stderr tail
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
+	var wait func() error
 	if err == nil {
-		err = cmd.Start()
+		wait, err = spawn.Start(cmd)
 	}
 	if err == nil {
 		defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
 		if err = read(bufio.NewReaderSize(stdout, 64<<10)); err != nil {
 			_ = cmd.Cancel()
-			_ = cmd.Wait()
+			_ = wait()
 		} else {
-			err = cmd.Wait()
+			err = wait()
 		}
 	}
 	return g.explain(ctx, args[0], err, string(stderr))

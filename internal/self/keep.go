@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 
+	"reanchor/internal/spawn"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -118,11 +120,12 @@ func place(path string) error {
 	}
 	// A security policy may forbid what the file's mode allows.
 	trial := exec.Command(draft, "host")
-	if err := trial.Start(); err != nil {
+	wait, err := spawn.Start(trial)
+	if err != nil {
 		return err
 	}
 	_ = trial.Process.Kill() // That it started is all we ask.
-	_ = trial.Wait()
+	_ = wait()
 	return os.Rename(draft, path)
 }
 

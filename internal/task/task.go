@@ -11,6 +11,7 @@ import (
 
 	"reanchor/internal/journal"
 	"reanchor/internal/redact"
+	"reanchor/internal/spawn"
 )
 
 const (
@@ -45,7 +46,7 @@ func (t Task) Run(ctx context.Context) Result {
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, strings.NewReader(t.Input), &output, &output
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, pipeGrace
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	if err := spawn.Run(cmd); cmd.ProcessState == nil {
 		return Result{127, fmt.Sprintf("cannot run it: %v", err)}
 	}
 	_ = cmd.Cancel() // Most often nothing is left.

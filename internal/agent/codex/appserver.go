@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/spawn"
 )
 
 const (
@@ -84,7 +85,8 @@ func askAppServer(ctx context.Context, setup agent.Setup, flags []string) ([]lis
 	if err != nil {
 		return nil, err
 	}
-	if err := server.Start(); err != nil {
+	wait, err := spawn.Start(server)
+	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = replies.Close() })
@@ -97,7 +99,7 @@ func askAppServer(ctx context.Context, setup agent.Setup, flags []string) ([]lis
 	// Left to end by itself, the launcher reaps its child.
 	_ = requests.Close()
 	defer time.AfterFunc(pipeGrace, cancel).Stop()
-	_ = server.Wait()
+	_ = wait()
 	if said := strings.TrimSpace(stderr.String()); err != nil && said != "" {
 		err = fmt.Errorf("%w (it said %.400q)", err, said)
 	}

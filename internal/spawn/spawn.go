@@ -1,0 +1,48 @@
+package spawn
+
+import (
+	"os/exec"
+	"sync"
+)
+
+var (
+	// starting is held for reading from a command's start until it is in awaited.
+	starting sync.RWMutex
+	// awaited holds the commands whose status os/exec will ask for, by pid.
+	awaited sync.Map
+)
+
+// Start starts cmd. The caller must call wait in place of cmd.Wait.
+func Start(cmd *exec.Cmd) (wait func() error, err error) {
+	starting.RLock()
+	defer starting.RUnlock()
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	awaited.Store(cmd.Process.Pid, cmd)
+	return func() error {
+		defer awaited.CompareAndDelete(cmd.Process.Pid, cmd)
+		return cmd.Wait()
+	}, nil
+}
+
+// Run starts cmd and waits for it.
+func Run(cmd *exec.Cmd) error {
+	wait, err := Start(cmd)
+	if err != nil {
+		return err
+	}
+	return wait()
+}
+
+// Awaited reports whether pid is a command that was started here and has not been waited for.
+func Awaited(pid int) bool {
+	_, found := awaited.Load(pid)
+	return found
+}
+
+// Pause keeps commands from starting until resume is called. Meanwhile Awaited knows them all.
+func Pause() (resume func()) {
+	starting.Lock()
+	return starting.Unlock
+}
