@@ -9,7 +9,6 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/procs"
 	"reanchor/protocol"
 )
 
@@ -58,7 +57,7 @@ func (s *shift) refreshBrief(news []sighting, stirred bool) {
 	if !s.keepsBrief() || s.agentOver() {
 		return
 	}
-	f, now, cpu := &s.file, time.Now(), procs.CPU(s.agent)
+	f, now, cpu := &s.file, time.Now(), s.prober.cpu(s.agent)
 	printed, onScreen := s.seat.printed()
 	// A screen uses a little of the processor even while it waits.
 	if used := (cpu - f.cpu).Abs(); stirred || printed || used > 0 && !onScreen || used > busyPace/refreshShare {

@@ -145,7 +145,7 @@ func (c *client) attend() *outcome {
 func (c *client) suspend() {
 	c.relay.Pause()
 	c.stopped, c.retry = true, time.After(recheck)
-	send(0, syscall.SIGTSTP)
+	suspendOwnJob()
 }
 
 func (c *client) resume() {

@@ -21,7 +21,7 @@ func TestHostHearsAcrossAClockJump(t *testing.T) {
 		launch, err := store.NewLaunch(run)
 		fixture.Must(t, err)
 		now := night.Clock{Wall: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
-		s := &shift{origin: now.Wall, clock: func() night.Clock { return now }}
+		s := &shift{origin: now.Wall, host: &host{clock: func() night.Clock { return now }}}
 		s.feed = feed{launch: launch, adapter: claude.Adapter{}, began: now.Wall, transcripts: map[string]*transcript{}}
 		s.watch.Started(now, false, true)
 		path := filepath.Join(store.Dir, "transcript")

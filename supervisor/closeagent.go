@@ -1,8 +1,6 @@
 package supervisor
 
 import (
-	"time"
-
 	"reanchor/internal/agent"
 	"reanchor/protocol"
 )
@@ -20,7 +18,7 @@ func (s *shift) closeAgent(status int) {
 		events = append(events, protocol.Event{Kind: protocol.Warned, Text: err.Error()})
 	}
 	for i := range events {
-		events[i].Time = time.Now()
+		events[i].Time = s.clock().Wall
 		s.watch.Apply(events[i])
 	}
 	s.log.record(events...)

@@ -24,7 +24,7 @@ func (s *shift) conclude(order night.Order) int {
 			order = s.stopped() // A check that was skipped or cut off has neither passed nor failed.
 		}
 		if order.Cause != "" {
-			s.await(context.Background(), func(ctx context.Context) { s.log.record(unfinished(ctx, subject, order.Cause)) })
+			s.await(context.Background(), func(ctx context.Context) { s.log.record(s.unfinished(ctx, subject, order.Cause)) })
 		}
 		s.await(context.Background(), func(ctx context.Context) {
 			if err := handoff.AtEnd(ctx, subject); err != nil {
@@ -33,7 +33,11 @@ func (s *shift) conclude(order night.Order) int {
 		})
 		if s.watch.Reap {
 			s.serve(s.idle, nil) // A notifier is no leftover.
-			s.await(context.Background(), func(context.Context) { endLeftovers(subject.Run) })
+			s.await(context.Background(), func(context.Context) {
+				if err := s.processes.endLeftovers(subject.Run); err != nil {
+					s.log.record(protocol.Event{Kind: protocol.Warned, Text: "--reap: " + err.Error()})
+				}
+			})
 		}
 	}
 	if notice, due := lastNotice(order); due {
@@ -50,7 +54,7 @@ func (s *shift) verdict(ctx context.Context, subject brief.Subject) int {
 	if c.Verify == "" && c.Until == "" {
 		return 0
 	}
-	tree := brief.Look(ctx, subject.Dir)
+	tree := s.prober.tree(ctx, subject.Dir)
 	attended := state.Agent != "" && !state.Headless && !c.Unattended
 	if attended && tree.Digest == state.Repository(tree.Root).Digest && !state.Verified() {
 		return 0 // The person changed nothing, and is waiting for their shell.
@@ -61,7 +65,7 @@ func (s *shift) verdict(ctx context.Context, subject brief.Subject) int {
 		}
 		var verified protocol.Event
 		done := awaitingCheck(ctx, subject, command)
-		verified, tree = subject.Verify(ctx, command, tree)
+		verified, tree = s.prober.verify(ctx, subject, command, tree)
 		done()
 		if s.log.record(verified); *verified.Exit != 0 {
 			return night.ExitUnmet
@@ -71,8 +75,8 @@ func (s *shift) verdict(ctx context.Context, subject brief.Subject) int {
 }
 
 // unfinished says where the work stood when reanchor ended it.
-func unfinished(ctx context.Context, subject brief.Subject, cause string) protocol.Event {
-	tree := brief.Look(ctx, subject.Dir)
+func (s *shift) unfinished(ctx context.Context, subject brief.Subject, cause string) protocol.Event {
+	tree := s.prober.tree(ctx, subject.Dir)
 	pass := brief.Pass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
 	pass.Next = cmp.Or(subject.Config.Until, subject.Config.Verify, brief.NextCheck(pass.Result, subject.State))
 	return protocol.Event{Kind: protocol.Incomplete, Text: pass.Handoff(subject.State, tree), Digest: tree.Digest}

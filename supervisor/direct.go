@@ -4,8 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
-	"time"
 
 	"reanchor/internal/terminal"
 )
@@ -19,26 +19,13 @@ func superviseDirectly(p plan) (status int, err error) {
 	watcher := startSentinel()
 	defer watcher.dismiss()
 
+	tee := startTee(p)
+	seat := directSeat{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Int64)}
 	events, finished := make(chan hostEvent), make(chan struct{})
 	defer close(finished)
-	go func() {
-		for {
-			select {
-			case caught := <-signals:
-				sig := caught.(syscall.Signal)
-				select {
-				case events <- signalled{sig, watcher.alsoGot(sig)}:
-				case <-finished:
-				}
-			case <-finished:
-				return
-			}
-		}
-	}()
+	go seat.forwardSignals(signals, events, finished)
 
-	tee := startTee(p)
-	h := host{seat: directSeat{watcher, tee, func() { restoreOutput(); restoreInput() }}, events: events, after: time.After}
-	status, err = h.run(p)
+	status, err = newHost(seat, events).run(p)
 	tee.vacate()
 	restoreOutput()
 	// With the output piped, a pager may have changed the settings and still need them.
@@ -52,6 +39,26 @@ type directSeat struct {
 	sentinel sentinel
 	tee      *tee
 	restore  func()
+	// agent is the pid of the running agent, or 0.
+	agent *atomic.Int64
+}
+
+// forwardSignals turns each signal that we catch into an event, until finished is closed.
+func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- hostEvent, finished <-chan struct{}) {
+	for {
+		select {
+		case caught := <-signals:
+			sig, agent := caught.(syscall.Signal), s.agent.Load()
+			// A signal to the whole group has not reached an agent that starts while we ask about it.
+			delivered := s.sentinel.alsoGot(sig) && agent != 0 && agent == s.agent.Load()
+			select {
+			case events <- signalled{sig, delivered}:
+			case <-finished:
+			}
+		case <-finished:
+			return
+		}
+	}
 }
 
 func (s directSeat) place(agent *exec.Cmd) {
@@ -63,9 +70,12 @@ func (s directSeat) place(agent *exec.Cmd) {
 	}
 }
 
-func (s directSeat) started(agent int) { s.sentinel.watch(agent) }
+func (s directSeat) started(agent int) {
+	s.agent.Store(int64(agent))
+	s.sentinel.watch(agent)
+}
 
-func (directSeat) reclaim() {}
+func (s directSeat) reclaim() { s.agent.Store(0) }
 
 func (s directSeat) vacate() {
 	s.sentinel.forget()

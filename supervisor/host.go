@@ -7,12 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"os/signal"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"reanchor/internal/procs"
+	"reanchor/internal/night"
 	"reanchor/protocol"
 )
 
@@ -43,30 +42,52 @@ type seat interface {
 type host struct {
 	seat   seat
 	events <-chan hostEvent
-	after  func(time.Duration) <-chan time.Time
 
-	log      launchLog
+	// These are the machine's own, except in tests.
+	clock     func() night.Clock
+	processes processes
+	prober    prober
+
+	log      *launchLog
 	agent    int
 	state    hostState
 	deadline <-chan time.Time
-	children chan os.Signal
+	children <-chan os.Signal
 	// errands counts the functions that run beside the loop; each sends on errandDone.
 	errands    int
 	errandDone chan struct{}
 }
 
+func newHost(seat seat, events <-chan hostEvent) *host {
+	return &host{seat: seat, events: events, clock: startClock(), processes: systemProcesses{}, prober: systemProber{}}
+}
+
 func (h *host) run(p plan) (status int, err error) {
-	h.log = launchLog(p.Launch)
+	h.log = newLaunchLog(p.Launch)
 	release := h.log.hold()
 	defer release()
-	defer os.RemoveAll(string(h.log.inbox()))
 	h.log.started(protocol.HostStarted, os.Getpid())
 
-	_ = procs.Adopt() // where that fails, orphans go to init and are known by their marker
-	h.children, h.errandDone = make(chan os.Signal, 1), make(chan struct{})
-	signal.Notify(h.children, syscall.SIGCHLD)
-	defer signal.Stop(h.children)
-	return newShift(h, p).work()
+	children, stopWatching := h.processes.watch()
+	defer stopWatching()
+	h.children, h.errandDone = children, make(chan struct{})
+	status, err = newShift(h, p).work()
+	for _, problem := range h.log.close() {
+		tell("%s", problem)
+	}
+	return status, err
+}
+
+// handleWaitingEvents handles the signals that came while the loop was busy.
+func (h *host) handleWaitingEvents() {
+	for {
+		select {
+		case event := <-h.events:
+			h.handle(event)
+		default:
+			return
+		}
+	}
 }
 
 // serve handles events until done, or until alarm rings.
@@ -90,17 +111,17 @@ func (h *host) serve(done func() bool, alarm <-chan time.Time) {
 // collect takes the news of our children.
 func (h *host) collect() {
 	if !h.agentOver() {
-		if event := waitAgent(h.agent); event != nil {
+		if event := h.processes.poll(h.agent); event != nil {
 			h.handle(event)
 		}
 		if h.agentOver() {
 			h.seat.reclaim()
 		}
 	}
-	h.log.orphansEnded(reapOrphans(h.agent))
+	h.log.orphansEnded(h.processes.reapOrphans(h.agent))
 }
 
-func (h *host) agentOver() bool { return h.state.phase == over }
+func (h *host) agentOver() bool { return !h.state.hasAgent() }
 func (h *host) idle() bool      { return h.errands == 0 }
 func (h *host) told() bool      { return h.state.quit != 0 }
 
@@ -144,14 +165,14 @@ func (h *host) startAgent(p plan, redirect func(*exec.Cmd)) (status int, err err
 	cmd.Env, cmd.Dir = p.Env, p.Dir
 	h.seat.place(cmd)
 	redirect(cmd)
-	switch err := cmd.Start(); {
+	pid, err := h.processes.start(cmd)
+	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return exitNotFound, fmt.Errorf("cannot run %s: %w; check that it is installed, and its interpreter if it is a script", p.Program, errors.Unwrap(err))
 	case err != nil:
 		return exitNotExecutable, fmt.Errorf("cannot run %s: %w; check that it is an executable for this system", p.Program, errors.Unwrap(err))
 	}
-	h.agent, h.state.phase, h.deadline = cmd.Process.Pid, running, nil
-	_ = cmd.Process.Release() // Wait would miss stops, so waitAgent does the waiting
+	h.agent, h.state.phase, h.deadline = pid, running, nil
 	h.seat.started(h.agent)
 	h.log.started(protocol.AgentStarted, h.agent)
 	return 0, nil
@@ -163,11 +184,11 @@ func (h *host) handle(event hostEvent) {
 	for _, effect := range effects {
 		switch e := effect.(type) {
 		case signalAgent:
-			send(h.agent, syscall.Signal(e))
+			h.processes.signal(h.agent, syscall.Signal(e))
 		case signalJob:
 			h.seat.signalJob(h.agent, syscall.Signal(e))
 		case startGrace:
-			h.deadline = h.after(grace)
+			h.deadline = time.After(grace)
 		case suspendUs:
 			h.seat.suspend(syscall.Signal(e))
 		}

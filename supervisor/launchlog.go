@@ -1,45 +1,106 @@
 package supervisor
 
 import (
-	"reanchor/internal/brief"
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
 	"reanchor/internal/inbox"
 	"reanchor/internal/procs"
 	"reanchor/internal/runs"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
-// launchLog is the directory of the launch that the host records to; if empty, it records nothing.
-// Failures are dropped: they must not harm the agent, and the host has no screen to tell them on.
-type launchLog string
+// launchLog records a host's events. A failure must not harm the agent, and the screen is the
+// agent's, so it becomes a warning in the journal once that works again, or else a message at the end.
+type launchLog struct {
+	// launch has no Dir if nothing is to be recorded.
+	launch runs.Launch
+
+	mu     sync.Mutex
+	missed missedEvents
+}
+
+// missedEvents is what the journal did not take.
+type missedEvents struct {
+	kinds []string
+	// cause is the first error, and nil if nothing was missed.
+	cause error
+}
+
+func (m missedEvents) String() string {
+	return fmt.Sprintf("some events could not be recorded (%s): %v", strings.Join(m.kinds, ", "), m.cause)
+}
+
+func newLaunchLog(dir string) *launchLog { return &launchLog{launch: runs.OpenLaunch(dir)} }
 
 // hold takes the lock that shows the host to be alive.
-func (l launchLog) hold() (release func()) {
-	if l != "" {
-		if release, err := runs.OpenLaunch(string(l)).Hold(); err == nil {
+func (l *launchLog) hold() (release func()) {
+	if l.launch.Dir != "" {
+		if release, err := l.launch.Hold(); err == nil {
 			return release
 		}
 	}
 	return func() {}
 }
 
-func (l launchLog) started(kind protocol.Kind, pid int) {
+func (l *launchLog) started(kind protocol.Kind, pid int) {
 	process, _ := procs.Describe(pid)
 	process.PID = pid
 	l.record(protocol.Event{Kind: kind, Process: &process})
 }
 
-func (l launchLog) record(events ...protocol.Event) {
-	if l != "" && len(events) > 0 {
-		_ = runs.OpenLaunch(string(l)).Record(events...)
+// record reports whether the journal took the events.
+func (l *launchLog) record(events ...protocol.Event) (recorded bool) {
+	if l.launch.Dir == "" || len(events) == 0 {
+		return true
+	}
+	missed, all := l.takeMissed(), events
+	if missed.cause != nil {
+		all = append([]protocol.Event{{Kind: protocol.Warned, Text: missed.String()}}, events...)
+	}
+	err := l.launch.Record(all...)
+	if err == nil {
+		return true
+	}
+	for _, e := range events {
+		if e.Kind == protocol.Reset {
+			l.launch.NoteLostReset() // The brief is still owed, and the approvals have still expired.
+		}
+		missed.kinds = append(missed.kinds, string(e.Kind))
+	}
+	l.addMissed(missed.kinds, cmp.Or(missed.cause, err))
+	return false
+}
+
+func (l *launchLog) takeMissed() (missed missedEvents) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	missed, l.missed = l.missed, missedEvents{}
+	return missed
+}
+
+func (l *launchLog) addMissed(kinds []string, cause error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.missed.cause = cmp.Or(l.missed.cause, cause)
+	for _, kind := range kinds {
+		if !slices.Contains(l.missed.kinds, kind) {
+			l.missed.kinds = append(l.missed.kinds, kind)
+		}
 	}
 }
 
 // orphansEnded records the ends of the agent's work.
-func (l launchLog) orphansEnded(ends []protocol.Event) {
-	if l == "" || len(ends) == 0 {
+func (l *launchLog) orphansEnded(ends []protocol.Event) {
+	if l.launch.Dir == "" || len(ends) == 0 {
 		return
 	}
-	if run, err := runs.OpenLaunch(string(l)).Run(); err == nil {
+	if run, err := l.launch.Run(); err == nil {
 		if s, err := run.State(); err == nil {
 			l.record(endsOfWork(s, ends)...)
 		}
@@ -48,22 +109,36 @@ func (l launchLog) orphansEnded(ends []protocol.Event) {
 
 // survivors records what the agent left running. Once the host is gone, a process without our
 // marker can be found by nothing else.
-func (l launchLog) survivors() {
-	run, err := runs.OpenLaunch(string(l)).Run()
-	if l == "" || err != nil {
+func (l *launchLog) survivors(prober prober) {
+	run, err := l.launch.Run()
+	if l.launch.Dir == "" || err != nil {
 		return
 	}
 	if now, err := run.Now(); err == nil {
-		live, _ := procs.Tree(brief.Scope(now)) // The farewell's own probe names a failure.
-		l.record(brief.ProcessChanges(now, live)...)
+		l.record(prober.processChanges(now)...)
 	}
 }
 
-// takeNotes records those that no hook came after.
-func (l launchLog) takeNotes() {
+// takeNotes records those that no hook came after. They stay in the inbox if that fails.
+func (l *launchLog) takeNotes() {
 	notes, remove := l.inbox().Waiting()
-	l.record(notes...)
-	remove()
+	if l.record(notes...) {
+		remove()
+	}
 }
 
-func (l launchLog) inbox() inbox.Inbox { return inbox.Of(runs.OpenLaunch(string(l)).ID()) }
+func (l *launchLog) inbox() inbox.Inbox { return inbox.Of(l.launch.ID()) }
+
+// close removes the inbox unless it has the only copy of a note, and returns what the person must
+// be told because the journal cannot.
+func (l *launchLog) close() (problems []string) {
+	l.takeNotes()
+	if missed := l.takeMissed(); missed.cause != nil {
+		problems = append(problems, missed.String()+"; check that the state directory can be written")
+	}
+	if notes, _ := l.inbox().Waiting(); len(notes) > 0 {
+		return append(problems, fmt.Sprintf("%s of the agent's could not be recorded; see %s", text.Count(len(notes), "note"), l.inbox()))
+	}
+	_ = os.RemoveAll(string(l.inbox())) // It is in the temporary directory.
+	return problems
+}

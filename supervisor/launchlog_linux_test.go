@@ -14,20 +14,6 @@ import (
 	"reanchor/protocol"
 )
 
-func newLaunch(t *testing.T) (runs.Launch, runs.Run) {
-	t.Helper()
-	store := runs.Store{Dir: t.TempDir()}
-	run, err := store.NewRun()
-	if err != nil {
-		t.Fatal(err)
-	}
-	launch, err := store.NewLaunch(run)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return launch, run
-}
-
 // recorded lists the journal's events by kind and exit status.
 func recorded(t *testing.T, run runs.Run) (events []string) {
 	t.Helper()
@@ -76,7 +62,7 @@ func TestFailureToRecordDoesNoHarm(t *testing.T) {
 	t.Parallel()
 	cmd := supervised("auto", "echo fine")
 	cmd.Env = append(os.Environ(), "TEST_LAUNCH="+filepath.Join(os.DevNull, "launch"))
-	if got, err := cmd.CombinedOutput(); err != nil || string(got) != "fine\n" {
+	if got, err := cmd.CombinedOutput(); err != nil || !strings.HasPrefix(string(got), "fine\nreanchor: some events could not be recorded (host_started, ") {
 		t.Errorf("%v, output %q", err, got)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
-	"reanchor/internal/procs"
 	"reanchor/internal/self"
+	"reanchor/internal/state"
 	"reanchor/protocol"
 )
 
@@ -25,6 +25,7 @@ func (s *shift) look() night.Look {
 		if mender, ok := s.adapter.(agent.Mender); ok {
 			mender.Mend(s.launch.Dir)
 		}
+		s.recordLostReset()
 		s.readTranscripts()
 		news, stirred = s.sightings()
 	}
@@ -42,6 +43,14 @@ func (s *shift) look() night.Look {
 	return night.Look{Clock: s.clock(), Stirred: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.place}
 }
 
+// recordLostReset records a reset that the journal did not take at the time. A known agent's next
+// hook does that instead.
+func (s *shift) recordLostReset() {
+	if s.keepsBrief() && s.launch.TakeLostReset() {
+		s.log.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
+	}
+}
+
 // probe runs f on the run as it stands, within the time limit.
 func (s *shift) probe(f func(context.Context, brief.Subject)) {
 	if subject, err := s.subject(); err == nil {
@@ -51,48 +60,24 @@ func (s *shift) probe(f func(context.Context, brief.Subject)) {
 	}
 }
 
-func (s *shift) tree() (digest string) {
-	s.probe(func(ctx context.Context, subject brief.Subject) { digest = brief.Look(ctx, subject.Dir).Digest })
-	return digest
+func (s *shift) worktree() (tree state.Tree) {
+	s.probe(func(ctx context.Context, subject brief.Subject) { tree = s.prober.tree(ctx, subject.Dir) })
+	return tree
 }
+
+func (s *shift) tree() (digest string) { return s.worktree().Digest }
 
 func (s *shift) place() (moved string) {
 	s.probe(func(ctx context.Context, subject brief.Subject) { moved = s.moved(ctx, subject.State) })
 	return moved
 }
 
-func (s *shift) commands() night.Work {
-	work := night.Work{Verifying: s.launch.Verifying()}
+func (s *shift) commands() (work night.Work) {
 	var servers []protocol.ProcessID
 	s.probe(func(ctx context.Context, subject brief.Subject) {
-		live, _ := procs.Snapshot(ctx, brief.Scope(&subject.State.Now)) // It gives what it found.
-		var pids []int
-		if s.adapter == nil {
-			pids = append(pids, subject.State.AgentProcess.PID) // Such a command may do its work itself.
-		}
-		for _, process := range live {
-			line, attached := lineage(process, subject.State.AgentProcess.PID)
-			if pids = append(pids, line...); attached && len(process.Ports) > 0 {
-				servers = append(servers, process.ProcessID)
-			}
-			work.Newest = process.Started // They come oldest first.
-		}
-		slices.Sort(pids)
-		work.CPU = procs.CPU(slices.Compact(pids)...)
+		// A command that is no known agent may do its work itself.
+		work, servers = s.prober.work(ctx, &subject.State.Now, s.adapter == nil)
 	})
-	s.servers, work.Servers = servers, len(servers)
+	s.servers, work.Servers, work.Verifying = servers, len(servers), s.launch.Verifying()
 	return work
-}
-
-// lineage gives a process, and if it is below the agent, those in between: the agent's own shells
-// are not listed, but count the time of each program that they have waited for.
-func lineage(process protocol.Process, agent int) (pids []int, attached bool) {
-	pids = []int{process.PID}
-	for err := error(nil); err == nil && process.Parent > 1; process, err = procs.Describe(process.Parent) {
-		if process.Parent == agent {
-			return pids, true
-		}
-		pids = append(pids, process.Parent)
-	}
-	return pids[:1], false
 }

@@ -42,6 +42,7 @@ type lookout struct {
 	*tap
 	watching
 	launch runs.Launch
+	log    *launchLog
 	keys   io.Writer // nil if there is no keyboard
 	reader *screen.Reader
 	// session is the id that is on record.
@@ -55,7 +56,7 @@ func startLookout(p plan, keys io.Writer, size terminal.Size) *tap {
 	if p.Launch == "" || !p.Watching.Profile.ReadsScreen() {
 		return nil
 	}
-	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, watching: p.Watching, launch: runs.OpenLaunch(p.Launch), keys: keys}
+	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, watching: p.Watching, launch: runs.OpenLaunch(p.Launch), log: newLaunchLog(p.Launch), keys: keys}
 	hooked := p.Agent != ""
 	l.reading.Store(!hooked)
 	if keys == nil {
@@ -221,7 +222,7 @@ func (l *lookout) press(keys string) (ok bool) {
 	return err == nil
 }
 
-func (l *lookout) record(events ...protocol.Event) { launchLog(l.launch.Dir).record(events...) }
+func (l *lookout) record(events ...protocol.Event) { l.log.record(events...) }
 
 func (l *lookout) warn(format string, args ...any) {
 	l.record(protocol.Event{Kind: protocol.Warned, Text: fmt.Sprintf(format, args...)})

@@ -39,7 +39,7 @@ func (s *shift) open() (plan, night.Order) {
 	if order.Deed == night.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewOwed() {
 		order = s.beginReview()
 	}
-	if !order.Phase {
+	if !order.Phase || s.told() {
 		return s.plan, order
 	}
 	tell("%s", order.Cause)
@@ -49,7 +49,7 @@ func (s *shift) open() (plan, night.Order) {
 	s.await(ctx, func(ctx context.Context) {
 		p, err = attached(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
 	})
-	if err != nil {
+	if err != nil && !s.told() {
 		return p, fault("cannot start the agent: " + err.Error())
 	}
 	return p, order
@@ -80,6 +80,8 @@ func (s *shift) advance(order night.Order) night.Order {
 		return s.advance(s.carryOut(order))
 	case !s.watch.Review:
 		return order
+	case s.told():
+		return s.stopped()
 	}
 	s.await(context.Background(), func(ctx context.Context) { order.Status = s.verdict(ctx, subject) })
 	switch {
@@ -141,11 +143,6 @@ func (s *shift) beginReview() night.Order {
 	tree := s.worktree()
 	s.log.record(brief.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
 	return s.watch.BeginReview(tree.Digest)
-}
-
-func (s *shift) worktree() (tree state.Tree) {
-	s.probe(func(ctx context.Context, subject brief.Subject) { tree = brief.Look(ctx, subject.Dir) })
-	return tree
 }
 
 // closePhase leaves the checklist and the record true to how far the launch came.

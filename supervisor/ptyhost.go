@@ -37,8 +37,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 		seat.serveClient(screen, rescue, report)
 	}()
 
-	h := host{seat: seat, events: events, after: time.After}
-	status, err := h.run(order.plan())
+	status, err := newHost(seat, events).run(order.plan())
 	close(finished)
 
 	// The foreground job is hung up when a session's leader exits. Unwrapped, what the agent left

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/brief"
 	"reanchor/internal/handoff"
 	"reanchor/internal/night"
 	"reanchor/internal/state"
@@ -22,7 +21,7 @@ func (s *shift) relieve(order night.Order) (plan, night.Order) {
 		s.seat.signalJob(s.agent, syscall.SIGKILL)
 	}
 	s.seat.vacate()
-	if wait := time.Until(order.At); order.Phase {
+	if wait := order.At.Sub(s.clock().Wall); order.Phase {
 		tell("%s", order.Cause)
 	} else if wait > time.Minute {
 		tell("%s; waiting until %s", order.Cause, order.At.Local().Format("Mon 15:04 MST"))
@@ -80,7 +79,7 @@ func (s *shift) relieve(order night.Order) (plan, night.Order) {
 // moved says how the place differs from the record. A switch that was cut off is recorded now,
 // because the next brief forgets the command.
 func (s *shift) moved(ctx context.Context, run *state.State) string {
-	here := brief.PlaceOf(ctx, run.Night.Place.Dir)
+	here := s.prober.place(ctx, run.Night.Place.Dir)
 	moved := night.Moved(run, here)
 	if moved == "" && run.Night.Place.Dir != "" && here != run.Night.Place {
 		s.log.record(here.Event())
@@ -105,7 +104,7 @@ func (s *shift) waitUntil(at time.Time) (ending night.Order, ends bool) {
 		if ending, ends = s.watch.Overdrawn(now); ends || !now.Wall.Before(at) {
 			return ending, ends
 		}
-		s.serve(s.told, s.after(min(at.Sub(now.Wall), idlePace)))
+		s.serve(s.told, time.After(min(at.Sub(now.Wall), idlePace)))
 	}
 }
 

@@ -28,9 +28,9 @@ import (
 // Resume takes up a run that is not live, in the mode that it had, and gives the exit status.
 // Without a name it is the worktree's latest run. The options' Flags are laid over the run's own.
 // Their Agent takes over from the run's, and their Command has only that agent's arguments.
-func Resume(name string, options Options) int { return told(resume(name, options)) }
+func Resume(name string, options Options) int { return told(resume(name, options, (*job).start)) }
 
-func resume(name string, options Options) (int, error) {
+func resume(name string, options Options, start starter) (int, error) {
 	if err := runs.RequirePerson(); err != nil {
 		return exitOurFault, err // The run's grants would be the agent's to take.
 	}
@@ -50,7 +50,7 @@ func resume(name string, options Options) (int, error) {
 	if err != nil {
 		return status, err
 	}
-	return j.takeUp(subject)
+	return j.takeUp(subject, start)
 }
 
 // jobOf is the job that a run's latest launch had.
@@ -119,7 +119,7 @@ func (j *job) unfinished() (brief.Subject, bool) {
 }
 
 // takeUp starts the job as a further launch of a run.
-func (j *job) takeUp(subject brief.Subject) (int, error) {
+func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
 	s, run := subject.State, subject.Run
@@ -171,7 +171,7 @@ func (j *job) takeUp(subject brief.Subject) (int, error) {
 	for _, process := range brief.GatherActivity(ctx, run, s).Processes {
 		tell("still running: %s", brief.Facts{Time: time.Now()}.Process(process))
 	}
-	return j.start(j.plan(ctx, args))
+	return start(j, j.plan(ctx, args))
 }
 
 // revocations repeats those of the run, since its grants stand too.

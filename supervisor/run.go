@@ -22,7 +22,7 @@ type Options struct {
 
 // Run supervises a command until it ends, and gives the exit status. Messages go to stderr.
 // The program must hand its subcommands `host` and `hook` to Host and recovery.Hook.
-func Run(options Options) int { return told(run(options)) }
+func Run(options Options) int { return told(run(options, (*job).start)) }
 
 // told gives the status, once the person has been told of the error.
 func told(status int, err error) int {
@@ -32,7 +32,7 @@ func told(status int, err error) int {
 	return status
 }
 
-func run(options Options) (int, error) {
+func run(options Options, start starter) (int, error) {
 	if len(options.Command) == 0 {
 		return exitOurFault, errors.New("no command to run; give one, as in `reanchor run -- make test`")
 	}
@@ -56,13 +56,13 @@ func run(options Options) (int, error) {
 	}
 	if c.Continue {
 		if subject, found := j.unfinished(); found {
-			return j.takeUp(subject)
+			return j.takeUp(subject, start)
 		}
 	}
 	if err := j.takeChecklist(); err != nil {
 		return exitOurFault, err
 	}
-	return j.start(j.prepare())
+	return start(j, j.prepare())
 }
 
 // tell prints a message of ours.

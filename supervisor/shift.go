@@ -3,7 +3,6 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"syscall"
 	"time"
 
 	"reanchor/internal/agent"
@@ -11,9 +10,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
 	"reanchor/internal/notify"
-	"reanchor/internal/procs"
 	"reanchor/internal/runs"
-	"reanchor/internal/wake"
 	"reanchor/protocol"
 )
 
@@ -35,7 +32,6 @@ type shift struct {
 	invocation agent.Invocation
 	watch      night.Watch
 	feed       feed
-	clock      func() night.Clock
 	result     lastResult
 	file       briefFile
 	// servers are those that the agent waited for at the latest look at its commands.
@@ -48,11 +44,11 @@ type shift struct {
 
 // newShift reads what the launch was asked for. A launch with no record gets one start and no more.
 func newShift(h *host, p plan) *shift {
-	s := &shift{host: h, plan: p, launch: runs.OpenLaunch(p.Launch), clock: startClock()}
+	s := &shift{host: h, plan: p, launch: runs.OpenLaunch(p.Launch)}
 	if s.adapter, _ = known.Find(p.Agent); s.adapter != nil {
 		s.invocation = s.adapter.Inspect(p.Given)
 	}
-	s.feed = feed{launch: s.launch, adapter: s.adapter, began: time.Now().Truncate(time.Millisecond), transcripts: map[string]*transcript{}}
+	s.feed = feed{launch: s.launch, adapter: s.adapter, began: h.clock().Wall, transcripts: map[string]*transcript{}}
 	subject, err := s.subject()
 	if err != nil {
 		return s
@@ -77,8 +73,14 @@ func (s *shift) subject() (brief.Subject, error) {
 func (s *shift) work() (status int, err error) {
 	p, order := s.open()
 	for order.Deed == night.Restart {
+		p = s.withBrief(p)
+		s.handleWaitingEvents()
+		if s.told() {
+			order = s.stopped()
+			break
+		}
 		s.watch.Started(s.clock(), order.Fresh, order.Prompt != "")
-		if status, err = s.startAgent(s.withBrief(p), s.redirect); err != nil {
+		if status, err = s.startAgent(p, s.redirect); err != nil {
 			order = night.Order{Deed: night.End, Status: status}
 			break
 		}
@@ -110,7 +112,7 @@ func (s *shift) attend() night.Order {
 		if s.watch.Busy() || s.keepsBrief() {
 			pace = busyPace
 		}
-		if s.serve(s.agentOver, s.after(pace)); !s.agentOver() && s.state.phase != leaving && s.plan.Launch != "" {
+		if s.serve(s.agentOver, time.After(pace)); !s.agentOver() && s.state.phase != leaving && s.plan.Launch != "" {
 			order = s.carryOut(s.watch.Tick(s.look()))
 		}
 	}
@@ -120,7 +122,7 @@ func (s *shift) attend() night.Order {
 	s.dismiss()
 	status := s.state.status
 	s.log.record(protocol.Event{Kind: protocol.AgentExited, Exit: &status})
-	s.log.survivors()
+	s.log.survivors(s.prober)
 	s.log.takeNotes()
 	s.closeAgent(status)
 	look := s.look()
@@ -146,14 +148,14 @@ func (s *shift) carryOut(order night.Order) night.Order {
 		return s.carryOut(s.checkRound())
 	case night.EndServers:
 		for _, server := range s.servers {
-			procs.Signal(server, syscall.SIGTERM)
+			s.processes.endServer(server)
 		}
 		return night.Order{}
 	case night.Escape:
 		s.seat.press(escapeKey) // Where it cannot, the next step ends the agent instead.
 		return night.Order{}
 	case night.Wake:
-		if wake.Send(s.launch.Dir, order.Prompt) {
+		if s.processes.wake(s.launch, order.Prompt) {
 			return night.Order{}
 		}
 		order.Deed = night.Restart
@@ -163,6 +165,9 @@ func (s *shift) carryOut(order night.Order) night.Order {
 
 // checkRound runs --until.
 func (s *shift) checkRound() night.Order {
+	if s.told() {
+		return s.stopped()
+	}
 	subject, err := s.subject()
 	if err != nil {
 		return night.Order{Deed: night.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: err.Error()}
@@ -178,7 +183,7 @@ func (s *shift) checkRound() night.Order {
 		defer awaitingCheck(ctx, subject, s.watch.Until)()
 	}
 	s.await(ctx, func(ctx context.Context) {
-		verified, _ = subject.Verify(ctx, s.watch.Until, brief.Look(ctx, subject.Dir))
+		verified, _ = s.prober.verify(ctx, subject, s.watch.Until, s.prober.tree(ctx, subject.Dir))
 	})
 	if s.told() {
 		return s.stopped()
@@ -197,7 +202,7 @@ func (s *shift) notify(event notify.Event) {
 	if len(s.watch.Notify) == 0 {
 		return
 	}
-	event.Time, event.Dir = time.Now(), s.plan.Dir
+	event.Time, event.Dir = s.clock().Wall, s.plan.Dir
 	if subject, err := s.subject(); err == nil {
 		event.Run, event.Name, event.Dir = subject.Run.ID(), subject.State.Name, cmp.Or(subject.Dir, event.Dir)
 	}

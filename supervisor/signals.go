@@ -22,4 +22,11 @@ func catchSignals(extra ...syscall.Signal) chan os.Signal {
 }
 
 // send signals a process, or a group if pid is negative. One that is gone needs no signal.
-func send(pid int, sig syscall.Signal) { _ = syscall.Kill(pid, sig) }
+func send(pid int, sig syscall.Signal) {
+	if pid != 0 { // That stands for no process here, and for our own group in the kernel.
+		_ = syscall.Kill(pid, sig)
+	}
+}
+
+// suspendOwnJob stops our whole process group, as Ctrl-Z would have.
+func suspendOwnJob() { _ = syscall.Kill(0, syscall.SIGTSTP) }

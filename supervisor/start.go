@@ -2,6 +2,9 @@ package supervisor
 
 import "errors"
 
+// starter carries out a job's plan. It is job.start, except in tests.
+type starter func(*job, plan) (status int, err error)
+
 // start carries out the plan, and gives the status that this process is to exit with.
 func (j *job) start(p plan) (int, error) {
 	switch {

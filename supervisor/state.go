@@ -6,9 +6,10 @@ import "syscall"
 type phase int
 
 const (
-	running   phase = iota
-	suspended       // stopped, until the person's shell continues it
-	leaving         // told to end, and killed when the grace is over
+	notStarted phase = iota // the first process is being prepared
+	running
+	suspended // stopped, until the person's shell continues it
+	leaving   // told to end, and killed when the grace is over
 	over
 )
 
@@ -19,6 +20,9 @@ type hostState struct {
 	// quit is the latest signal by which the person asked for an end. No agent starts after one.
 	quit syscall.Signal
 }
+
+// hasAgent reports whether there is a process to signal and wait for.
+func (s hostState) hasAgent() bool { return s.phase != notStarted && s.phase != over }
 
 // hostEvent is something that happened to the host.
 type hostEvent interface{ isHostEvent() }
@@ -81,7 +85,7 @@ func step(s hostState, event hostEvent) (hostState, []effect) {
 		// The agent may be a launcher, as npm's codex is, whose real program must not go on alone.
 		return hostState{over, exitSignalBase + int(e.signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
 	case graceOver:
-		if s.phase != over {
+		if s.hasAgent() {
 			return s, []effect{signalJob(syscall.SIGKILL)}
 		}
 	case dismissed:
@@ -99,10 +103,10 @@ func stepSignalled(s hostState, e signalled) (hostState, []effect) {
 	}
 	var effects []effect
 	switch {
-	case s.phase == over && e.signal == syscall.SIGTSTP:
+	case !s.hasAgent() && e.signal == syscall.SIGTSTP:
 		return s, []effect{suspendUs(e.signal)}
-	case s.phase == over:
-		return s, nil // Its pid may be another's by now.
+	case !s.hasAgent():
+		return s, nil // The last one's pid may be another's by now.
 	case e.delivered:
 	case e.signal == syscall.SIGTERM, e.signal == syscall.SIGUSR1, e.signal == syscall.SIGUSR2:
 		effects = append(effects, signalAgent(e.signal))

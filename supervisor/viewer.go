@@ -107,7 +107,7 @@ func (v *viewer) attend() message {
 			case m.Stopped:
 				v.relay.Pause()
 				v.stopped = true
-				send(0, syscall.SIGTSTP)
+				suspendOwnJob()
 				time.Sleep(recheck) // the stop takes hold meanwhile, unless no shell could continue us
 				v.resume()
 			}

@@ -9,7 +9,7 @@ import (
 // These never run in a process that collects orphans.
 var packagesWithoutAReaper = []string{"internal/demo", "internal/doctor", "internal/fixture"}
 
-// agentStarter starts the agent, whose pid the reaper is told.
+// agentStarter makes the command for the agent, whose pid the reaper is told.
 const agentStarter = "supervisor/host.go"
 
 func TestCommandsBesideAReaperStartThroughSpawn(t *testing.T) {

@@ -1,0 +1,92 @@
+package supervisor
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/fixture"
+	"reanchor/internal/inbox"
+	"reanchor/protocol"
+)
+
+// breakJournal makes the run's journal refuse every event until repair is called.
+func (l *loopTest) breakJournal() (repair func()) {
+	path := l.onlyRun().Journal().Path
+	fixture.Must(l, os.Rename(path, path+".away"))
+	fixture.Must(l, os.Mkdir(path, 0o700))
+	return func() {
+		fixture.Must(l, os.Remove(path))
+		fixture.Must(l, os.Rename(path+".away", path))
+	}
+}
+
+func (a *fakeProcess) inbox() inbox.Inbox { return inbox.Inbox(agent.Variable(a.env, inbox.Variable)) }
+
+func (a *fakeProcess) takeNote(text string) {
+	fixture.Must(a.l, a.inbox().Drop(inbox.Entry{Sort: protocol.NoteDecision, Text: text}))
+}
+
+func TestANoteIsKeptUntilTheJournalTakesIt(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			works(a)
+			a.takeNote("Keep cents in an integer.")
+			repair := l.breakJournal()
+			l.beforeStep = func(name string) {
+				if notes, _ := a.inbox().Waiting(); name == "clock" && len(notes) == 1 && repair != nil {
+					repair() // The host has tried to record the note by now.
+					repair = nil
+				}
+			}
+		}}
+		l.headless().wants(0, "some events could not be recorded (agent_exited, noted)")
+		wantText(t, l.journal(), "Keep cents in an integer.")
+		if _, err := os.Stat(string(l.agents[0].inbox())); err == nil {
+			t.Error("the empty inbox is still there")
+		}
+	})
+}
+
+func TestAJournalThatStaysBrokenCostsNoNoteAndIsReported(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			works(a)
+			a.takeNote("Keep cents in an integer.")
+			l.breakJournal()
+		}}
+		end := l.headless()
+		kept := l.agents[0].inbox()
+		end.wants(0, "could not be recorded (agent_exited, noted, ended)", "1 note", string(kept))
+		if notes, _ := kept.Waiting(); len(notes) != 1 {
+			t.Errorf("the inbox has %+v", notes)
+		}
+	})
+}
+
+func TestAResetThatTheJournalMissedIsRecordedLater(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		fixture.Write(t, filepath.Join(l.home, "reanchor/profiles/tool.yaml"), "compaction: {file: chat.log, line: ^squeezed$}")
+		l.scripts = []script{func(a *fakeProcess) {
+			repair := l.breakJournal()
+			appendTo(l, "chat.log", "squeezed\n")
+			a.sleep(3 * busyPace)
+			repair()
+			a.sleep(2 * busyPace)
+			wantText(t, readFile(t, a.launch.File(briefFileName)), "compacted")
+		}}
+		l.run(nil, "tool").wants(0, "could not be recorded (reset)")
+		if resets := l.recorded(protocol.Reset); len(resets) != 1 {
+			t.Errorf("the resets are %+v", resets)
+		}
+	})
+}
+
+func TestARunWithoutItsStateDirectoryGetsATemporaryOne(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		t.Setenv("REANCHOR_STATE_DIR", filepath.Join(os.DevNull, "state"))
+		l.scripts = []script{crashes, works}
+		l.headless().wants(0, "This run is kept in "+l.home, "starting it again")
+	})
+}

@@ -1,0 +1,295 @@
+package supervisor
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/fixture"
+	"reanchor/internal/runs"
+	"reanchor/protocol"
+)
+
+// firstFakePID is above every real pid.
+const firstFakePID = 1 << 30
+
+// script is the life of one of the agent's processes, which exits 0 if the script returns.
+type script func(a *fakeProcess)
+
+// fakeProcess is a process of the agent's. It records what the hooks of Claude Code would.
+type fakeProcess struct {
+	l           *loopTest
+	commandLine string
+	env         []string
+	stdout      io.Writer
+	launch      runs.Launch
+	session     string
+	startedAt   time.Duration
+
+	woken, keys chan string
+	gone        chan struct{}
+
+	// These belong to l.mu.
+	stubborn bool // it ends only on SIGKILL
+	waking   bool // a hook waits for the host's word
+	signals  []syscall.Signal
+	// news is what the host has yet to learn by waiting for it.
+	news    []hostEvent
+	endedAt time.Duration
+}
+
+// end takes effect only the first time.
+func (a *fakeProcess) end(how hostEvent) {
+	a.l.locked(func() {
+		if !a.ended() {
+			a.endedAt = time.Since(a.l.began)
+			close(a.gone)
+			a.report(how)
+		}
+	})
+}
+
+func (a *fakeProcess) report(event hostEvent) {
+	a.news = append(a.news, event)
+	select {
+	case a.l.children <- syscall.SIGCHLD:
+	default:
+	}
+}
+
+func (a *fakeProcess) ended() bool {
+	select {
+	case <-a.gone:
+		return true
+	default:
+		return false
+	}
+}
+
+func (a *fakeProcess) exit(status int) {
+	a.end(agentExited{status})
+	runtime.Goexit()
+}
+
+func (a *fakeProcess) crash() {
+	a.end(agentKilled{syscall.SIGKILL})
+	runtime.Goexit()
+}
+
+// await ends the script if the process is ended first.
+func await[T any](a *fakeProcess, from <-chan T) (value T) {
+	select {
+	case value = <-from:
+	case <-a.gone:
+	}
+	if a.ended() {
+		runtime.Goexit()
+	}
+	return value
+}
+
+func (a *fakeProcess) sleep(d time.Duration) { await(a, time.After(d)) }
+
+// hang does nothing more until the process is ended.
+func (a *fakeProcess) hang() { await[struct{}](a, nil) }
+
+func (a *fakeProcess) record(events ...protocol.Event) {
+	a.sleep(10 * time.Millisecond)
+	for i := range events {
+		events[i].Session, events[i].Time = a.session, a.l.now().Wall
+	}
+	fixture.Must(a.l, a.launch.Record(events...))
+}
+
+func (a *fakeProcess) transcript() string { return filepath.Join(a.l.home, a.session+".jsonl") }
+
+// begin starts the session and, if the command line has a prompt, a turn.
+func (a *fakeProcess) begin() {
+	a.record(protocol.Event{Kind: protocol.SessionStarted, Path: a.transcript(), Dir: a.l.dir})
+	run, err := a.launch.Run()
+	fixture.Must(a.l, err)
+	now, err := run.Now()
+	fixture.Must(a.l, err)
+	if now.Night.Expected != "" {
+		a.record(protocol.Event{Kind: protocol.Reset, Reason: now.Night.Expected})
+	}
+	a.record(a.l.here().Event())
+	a.write(`"type":"system"`)
+	if strings.HasSuffix(a.commandLine, ".") {
+		a.prompted()
+	}
+}
+
+func (a *fakeProcess) prompted() {
+	a.record(protocol.Event{Kind: protocol.Prompted}, protocol.Event{Kind: protocol.TurnBegan})
+}
+
+func (a *fakeProcess) write(fields string) {
+	a.sleep(10 * time.Millisecond)
+	appendTo(a.l, a.transcript(), fmt.Sprintf(`{"timestamp":%q,%s}`+"\n", a.l.now().Wall.Format(time.RFC3339Nano), fields))
+}
+
+func appendTo(l *loopTest, path, text string) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	fixture.Must(l, err)
+	defer file.Close()
+	_, err = file.WriteString(text)
+	fixture.Must(l, err)
+}
+
+// reply writes an answer of the model's to the transcript.
+func (a *fakeProcess) reply(tokens int) {
+	a.write(fmt.Sprintf(`"type":"assistant","message":{"id":"%d","usage":{"output_tokens":%d}}`, time.Now().UnixNano(), tokens))
+}
+
+// fail writes an error of the provider's to the transcript. A limit may have an end.
+func (a *fakeProcess) fail(code string, until time.Time) {
+	a.write(fmt.Sprintf(`"type":"assistant","isApiErrorMessage":true,"error":%q,"quotaLimits":{"resetsAt":%d},"message":{"content":"API Error"}`, code, max(until.Unix(), 0)))
+}
+
+func (a *fakeProcess) edit() { a.l.locked(func() { a.l.edits++ }) }
+
+func (a *fakeProcess) endTurn(message string) {
+	a.record(protocol.Event{Kind: protocol.TurnEnded, Text: message})
+}
+
+// awaitWake waits for the host's word, as the hook of an idle screen does, and begins a turn with it.
+func (a *fakeProcess) awaitWake() (prompt string) {
+	a.l.locked(func() { a.waking = true })
+	prompt = await(a, a.woken)
+	a.prompted()
+	return prompt
+}
+
+// works is a script that changes a file and ends its turn.
+func works(a *fakeProcess) {
+	a.begin()
+	a.reply(10)
+	a.edit()
+	a.endTurn("Done.")
+}
+
+// crashes is a script that is killed in the middle of its turn.
+func crashes(a *fakeProcess) {
+	a.begin()
+	a.reply(10)
+	a.crash()
+}
+
+// hangs is a script whose first request is never answered.
+func hangs(a *fakeProcess) {
+	a.begin()
+	a.hang()
+}
+
+type fakeProcesses struct{ *loopTest }
+
+func (p fakeProcesses) watch() (<-chan os.Signal, func()) { return p.children, func() {} }
+
+func (p fakeProcesses) start(cmd *exec.Cmd) (pid int, err error) {
+	p.step("start")
+	a := &fakeProcess{
+		l: p.loopTest, commandLine: strings.Join(cmd.Args[1:], " "), env: cmd.Env, stdout: cmd.Stdout, startedAt: time.Since(p.began),
+		launch: runs.OpenLaunch(agent.Variable(cmd.Env, runs.LaunchVariable)),
+		woken:  make(chan string, 1), keys: make(chan string, 1), gone: make(chan struct{}),
+	}
+	var n int
+	p.locked(func() { n, p.agents = len(p.agents), append(p.agents, a) })
+	a.session = fmt.Sprint("session", n)
+	if i := slices.Index(cmd.Args, "--resume"); i >= 0 {
+		a.session = cmd.Args[i+1]
+	}
+	go func() {
+		a.sleep(time.Millisecond) // A process does nothing before it has loaded.
+		p.scripts[min(n, len(p.scripts)-1)](a)
+		a.exit(0)
+	}()
+	return firstFakePID + n, nil
+}
+
+// agent panics for a pid that was never started, such as 0.
+func (l *loopTest) agent(pid int) (a *fakeProcess) {
+	l.locked(func() { a = l.agents[pid-firstFakePID] })
+	return a
+}
+
+func (l *loopTest) latest() (a *fakeProcess) {
+	l.locked(func() { a = l.agents[len(l.agents)-1] })
+	return a
+}
+
+func (p fakeProcesses) poll(pid int) (event hostEvent) {
+	p.step("poll")
+	a := p.agent(pid)
+	p.locked(func() {
+		if len(a.news) > 0 {
+			event, a.news = a.news[len(a.news)-1], nil
+		}
+	})
+	return event
+}
+
+func (p fakeProcesses) signal(pid int, sig syscall.Signal) {
+	a, ends := p.agent(pid), false
+	p.locked(func() {
+		if !a.ended() {
+			a.signals = append(a.signals, sig)
+			ends = sig == syscall.SIGKILL || sig != syscall.SIGCONT && !a.stubborn
+		}
+	})
+	if ends {
+		a.end(agentKilled{sig})
+	}
+}
+
+func (p fakeProcesses) wake(_ runs.Launch, prompt string) (taken bool) {
+	p.step("wake")
+	a := p.latest()
+	p.locked(func() { taken, a.waking = a.waking, false })
+	if taken {
+		a.woken <- prompt
+	}
+	return taken
+}
+
+func (fakeProcesses) reapOrphans(int) []protocol.Event { return nil }
+
+func (p fakeProcesses) endServer(protocol.ProcessID) {
+	p.note("ended a server")
+	p.locked(func() { p.servers-- })
+}
+
+func (p fakeProcesses) endLeftovers(runs.Run) error {
+	p.step("reap")
+	p.note("ended the leftovers")
+	return nil
+}
+
+type fakeSeat struct{ *loopTest }
+
+func (s fakeSeat) place(agent *exec.Cmd) { agent.Stdout = os.Stderr }
+func (s fakeSeat) started(int)           { s.step("started") }
+func (s fakeSeat) reclaim()              { s.step("reclaim") }
+func (s fakeSeat) vacate()               { s.step("vacate") }
+func (s fakeSeat) remind()               { s.note("reminded the typist") }
+
+func (s fakeSeat) signalJob(pid int, sig syscall.Signal) { fakeProcesses(s).signal(pid, sig) }
+func (s fakeSeat) suspend(syscall.Signal)                { s.note("suspended") }
+func (fakeSeat) printed() (printed, onScreen bool)       { return false, false }
+
+func (s fakeSeat) press(keys string) bool {
+	s.note("pressed %q", keys)
+	select {
+	case s.latest().keys <- keys:
+	default:
+	}
+	return true
+}

@@ -1,0 +1,227 @@
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"reanchor/internal/fixture"
+	"reanchor/internal/night"
+	"reanchor/protocol"
+)
+
+const (
+	killed     = exitSignalBase + int(syscall.SIGKILL)
+	terminated = exitSignalBase + int(syscall.SIGTERM)
+	// resumesFirst is in the command line that goes on with the first process's conversation.
+	resumesFirst = "--resume session0 -- [reanchor] Your last turn was cut short"
+)
+
+func TestAnAgentThatFinishesIsLeftAlone(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{works}
+		l.headless(notifyFlag, "--reap").wants(0, "!could not")
+		l.wantStarts("-p Round the totals.")
+		wantText(t, l.journal(), `"launched"`, `"host_started"`, `"agent_started"`, `"agent_exited"`, `"measured"`, `"kind":"ended"`, "!warned")
+		wantText(t, l.notified(), `"event":"finished"`)
+		wantText(t, fmt.Sprint(l.did), "ended the leftovers")
+	})
+}
+
+func TestACrashedAgentIsResumed(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{crashes, works}
+		l.headless().wants(0, "signal 9", "starting it again")
+		l.wantStarts("Round the totals.", resumesFirst)
+		wantText(t, l.agents[1].commandLine, "!Round the totals.")
+		if pause := l.agents[1].startedAt - l.agents[0].endedAt; pause > time.Second {
+			t.Errorf("the restart took %s", pause)
+		}
+	})
+}
+
+func TestRestartsBackOffAndGiveUp(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{crashes}
+		l.headless("--max-restarts=4", notifyFlag).wants(killed, "after 4 restarts without progress")
+		l.wantStarts("", resumesFirst, resumesFirst, resumesFirst, resumesFirst)
+		for i, want := range []time.Duration{600, 1200, 2400, 4800} {
+			want *= time.Millisecond
+			if pause := l.agents[i+1].startedAt - l.agents[i].endedAt; pause < want || pause > want+3*fakeProbeTime {
+				t.Errorf("pause %d is %s, want %s", i+1, pause, want)
+			}
+		}
+		wantText(t, l.notified(), `"event":"gave_up"`)
+		wantText(t, l.journal(), `"incomplete"`, `"kind":"ended"`)
+	})
+}
+
+func TestProgressForgivesEarlierCrashes(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		editsAndCrashes := func(a *fakeProcess) { a.edit(); crashes(a) }
+		l.scripts = []script{editsAndCrashes, editsAndCrashes, editsAndCrashes, works}
+		l.headless("--max-restarts=1").wants(0)
+		l.wantStarts("", "", "", "")
+	})
+}
+
+func TestWhatIsNeverRestarted(t *testing.T) {
+	for name, c := range map[string]struct {
+		script script
+		flag   string
+		status int
+		said   string
+	}{
+		"--restart=never":   {crashes, "--restart=never", killed, ""},
+		"refused arguments": {func(a *fakeProcess) { a.exit(2) }, "--restart=auto", 2, ""},
+		"bad credentials": {func(a *fakeProcess) {
+			a.begin()
+			a.fail("authentication_failed", time.Time{})
+			a.exit(1)
+		}, "--restart=auto", 1, "credentials were refused"},
+		"the person's own cap": {func(a *fakeProcess) {
+			a.begin()
+			a.write(`"type":"attachment","attachment":{"type":"max_turns_reached","maxTurns":1}`)
+			a.exit(1)
+		}, "--restart=auto", 1, "Reached max turns"},
+		"a limit past --max-wait": {func(a *fakeProcess) {
+			a.begin()
+			a.fail("rate_limit", time.Now().Add(3*time.Hour))
+			a.exit(1)
+		}, "--max-wait=1h", 1, "--max-wait 1h"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLoop(t, func(l *loopTest) {
+				l.scripts = []script{c.script}
+				l.headless(c.flag).wants(c.status, c.said)
+				l.wantStarts("")
+			})
+		})
+	}
+}
+
+func TestAnUnmetGoalIsRestartedAndIsNoSuccess(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			a.record(protocol.Event{Kind: protocol.GoalSet, Text: "Round the totals."})
+			a.endTurn("Enough.")
+		}}
+		l.headless("--max-restarts=1").wants(night.ExitUnmet, "/goal unmet, after 1 restart")
+		l.wantStarts("", resumesFirst)
+	})
+}
+
+func TestAChangedBranchStopsARestartAndResumesFresh(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.branch = "main"
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			_, err := resume("", Options{}, l.host)
+			wantText(t, fmt.Sprint(err), "is live")
+			l.locked(func() { l.branch = "elsewhere" })
+			a.crash()
+		}, works}
+		l.headless(notifyFlag, "--allow=push").wants(killed, "the branch was main and is now elsewhere")
+		l.wantStarts("")
+		wantText(t, l.notified(), `"event":"gave_up"`)
+
+		fixture.Git(t, l.dir, "init", "-qb", "elsewhere") // Resume has its own look at the worktree.
+		l.resume(Options{}).wants(0, "resuming run", "is now elsewhere", "fresh session", "still allowed: push")
+		l.wantStarts("", "!--resume")
+	})
+}
+
+func TestASessionThatIsGoneIsRestartedFresh(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			fixture.Must(t, os.Remove(a.transcript()))
+			a.crash()
+		}, works}
+		l.headless().wants(0)
+		l.wantStarts("", "!--resume")
+		wantText(t, l.journal(), `"kind":"restarting","reason":"fresh"`)
+	})
+}
+
+func TestAFullContextIsReplacedByAFreshSession(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			a.record(protocol.Event{Kind: protocol.Pressed, Name: protocol.Renew})
+			a.hang()
+		}, works}
+		l.headless("--fresh").wants(0, "the context is nearly full")
+		l.wantStarts("", "You take over")
+		wantText(t, l.journal(), `"kind":"posted"`, `"kind":"restarting","reason":"fresh"`)
+	})
+}
+
+func TestOnlyTheLastResultIsPrinted(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		prints := func(result string, then script) script {
+			return func(a *fakeProcess) {
+				fmt.Fprint(a.stdout, result)
+				then(a)
+			}
+		}
+		l.scripts = []script{prints("FIRST", crashes), prints("SECOND", crashes), works}
+		l.run(nil, "claude", "-p", "--output-format", "json", "Go.").wants(0, "SECOND", "!FIRST")
+	})
+}
+
+func TestTheAdapterReadsAnExitStatusThatNoHookExplains(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		const noLogin = 41
+		l.scripts = []script{func(a *fakeProcess) { a.begin(); a.exit(noLogin) }}
+		l.run(nil, "gemini", "-p", "Go.").wants(noLogin, "credentials were refused")
+	})
+}
+
+func TestAnotherAgentTakesARunOver(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{works}
+		l.headless().wants(0)
+		l.resume(Options{Agent: "gemini"}).wants(0, "gemini takes over from claude")
+		l.wantStarts("", "--prompt=[reanchor] You take over")
+	})
+}
+
+func TestContinueTakesUpOnlyAnUnfinishedRun(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{crashes, works}
+		l.headless("--continue", "--restart=never").wants(killed, "!resuming")
+		fixture.Must(t, l.onlyRun().Revoke(protocol.Step{Action: protocol.Push}))
+		l.headless("--continue").wants(0, "resuming run")
+		l.wantStarts("", resumesFirst)
+		if revoked := l.recorded(protocol.Revoked); len(revoked) != 2 {
+			t.Errorf("the second launch did not repeat the revocation: %+v", revoked)
+		}
+		l.headless("--continue").wants(0, "!resuming")
+	})
+}
+
+func TestACommandWithAProfileIsResumedAndItsBriefFileKeptFresh(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		fixture.Write(t, filepath.Join(l.home, "reanchor/profiles/tool.yaml"), strings.Join([]string{
+			"compaction: {file: chat.log, line: ^squeezed$}",
+			`resume: {session: 'session (\w+)', args: [--resume, '{session}']}`,
+			"brief: {env: {NOTES: '{brief}'}}",
+		}, "\n"))
+		briefOf := func(a *fakeProcess) string { return readFile(t, a.launch.File(briefFileName)) }
+		l.scripts = []script{func(a *fakeProcess) {
+			wantText(t, briefOf(a), "!compacted", "THE-GOAL")
+			appendTo(l, "chat.log", "session abc\nsqueezed\n")
+			a.sleep(2 * busyPace)
+			wantText(t, briefOf(a), "compacted", "THE-GOAL")
+			a.exit(1)
+		}, func(a *fakeProcess) { wantText(t, briefOf(a), "restarted") }}
+		l.run([]string{"--goal=THE-GOAL"}, "tool").wants(0, "exited 1")
+		l.wantStarts("", "--resume abc")
+	})
+}

@@ -1,0 +1,320 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"reanchor/internal/brief"
+	"reanchor/internal/fixture"
+	"reanchor/internal/night"
+	"reanchor/internal/runs"
+	"reanchor/internal/state"
+	"reanchor/protocol"
+)
+
+// How long the fake probes take, by the fake clock.
+const (
+	fakeProbeTime = 100 * time.Millisecond
+	fakeCheckTime = time.Minute
+)
+
+// loopTest runs Run and Resume in this process, on the clock of a synctest bubble. The journal and
+// the adapter are real. It is the host's seat, its processes and its prober.
+type loopTest struct {
+	*testing.T
+	dir, home string
+	began     time.Time
+	events    chan hostEvent
+	children  chan os.Signal
+
+	// scripts has what each of the agent's processes does. The last one serves for all further ones.
+	scripts []script
+	// passes decides whether one of the person's commands passes. They all do by default.
+	passes func(command string) bool
+	// beforeStep is called whenever the loop uses the clock, a probe or a process.
+	beforeStep func(name string)
+
+	mu     sync.Mutex
+	agents []*fakeProcess
+	// edits counts the changes to the worktree, and stands for its digest.
+	edits  int
+	branch string // empty outside a repository
+	busy   bool   // the agent's commands use the processor
+	// slept is how long the machine has slept, and setBack how far its clock was set back.
+	slept, setBack time.Duration
+	servers        int
+	// did lists what the loop did beside starting and signalling the agent.
+	did []string
+}
+
+// inLoop runs a test in a bubble, with an empty home, state directory and working directory.
+func inLoop(t *testing.T, test func(l *loopTest)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		l := &loopTest{T: t, dir: fixture.Dir(t), home: fixture.Dir(t), began: time.Now()}
+		l.events, l.children = make(chan hostEvent, signalBacklog), make(chan os.Signal, 1)
+		for name, value := range map[string]string{
+			"HOME": l.home, "TMPDIR": l.home, "XDG_CONFIG_HOME": l.home, "REANCHOR_STATE_DIR": filepath.Join(l.home, "state"),
+			"XDG_DATA_HOME": os.DevNull, runs.LaunchVariable: "", "PATH": l.home + ":" + os.Getenv("PATH"),
+		} {
+			t.Setenv(name, value)
+		}
+		for _, name := range []string{"claude", "gemini", "tool"} {
+			fixture.Must(t, os.WriteFile(filepath.Join(l.home, name), nil, 0o700))
+		}
+		t.Chdir(l.dir)
+		test(l)
+	})
+}
+
+// ending is how a launch ended.
+type ending struct {
+	*testing.T
+	status int
+	// said is what reanchor printed.
+	said string
+}
+
+func (e ending) wants(status int, words ...string) {
+	e.Helper()
+	if e.status != status {
+		e.Errorf("the status is %d, want %d; it said:\n%s", e.status, status, e.said)
+	}
+	wantText(e, e.said, words...)
+}
+
+// wantText wants each piece after the one before it. A piece that begins with "!" must be absent.
+func wantText(t testing.TB, text string, pieces ...string) {
+	t.Helper()
+	rest := text
+	for _, piece := range pieces {
+		if unwanted, absent := strings.CutPrefix(piece, "!"); absent {
+			if strings.Contains(text, unwanted) {
+				t.Errorf("found %q in:\n%s", unwanted, text)
+			}
+			continue
+		}
+		_, after, found := strings.Cut(rest, piece)
+		if !found {
+			t.Errorf("missing %q of %q in:\n%s", piece, pieces, text)
+			return
+		}
+		rest = after
+	}
+}
+
+// stderrOf returns what f prints on standard error.
+func stderrOf(t testing.TB, f func()) string {
+	t.Helper()
+	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	fixture.Must(t, err)
+	defer file.Close()
+	defer func(own *os.File) { os.Stderr = own }(os.Stderr)
+	os.Stderr = file
+	f()
+	return readFile(t, file.Name())
+}
+
+func readFile(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	fixture.Must(t, err)
+	return string(data)
+}
+
+// headless runs `reanchor FLAGS claude -p PROMPT`.
+func (l *loopTest) headless(flags ...string) ending {
+	return l.run(flags, "claude", "-p", "Round the totals.")
+}
+
+// onScreen runs `reanchor FLAGS claude PROMPT` as at a terminal.
+func (l *loopTest) onScreen(flags ...string) ending {
+	return l.run(append(flags, "--pty=always"), "claude", "Round the totals.")
+}
+
+func (l *loopTest) run(flags []string, command ...string) ending {
+	return l.launch(func() (int, error) { return run(Options{Command: command, Flags: l.withNotifier(flags)}, l.host) })
+}
+
+func (l *loopTest) resume(options Options) ending {
+	return l.launch(func() (int, error) { return resume("", options, l.host) })
+}
+
+func (l *loopTest) launch(start func() (int, error)) ending {
+	e := ending{T: l.T}
+	e.said = stderrOf(l, func() { e.status = told(start()) })
+	synctest.Wait()
+	return e
+}
+
+// host stands in for job.start.
+func (l *loopTest) host(j *job, p plan) (int, error) {
+	h := &host{seat: fakeSeat{l}, events: l.events, clock: l.clock, processes: fakeProcesses{l}, prober: fakeProber{l}}
+	status, err := h.run(p)
+	j.farewell(status)
+	return status, err
+}
+
+// notifyFlag is replaced by a notifier whose messages notified returns.
+const notifyFlag = "--notify"
+
+func (l *loopTest) withNotifier(flags []string) (all []string) {
+	for _, flag := range flags {
+		if flag == notifyFlag {
+			flag += "=cat >>" + filepath.Join(l.home, "notified")
+		}
+		all = append(all, flag)
+	}
+	return all
+}
+
+func (l *loopTest) notified() string { return readFile(l, filepath.Join(l.home, "notified")) }
+
+func (l *loopTest) step(name string) {
+	if l.beforeStep != nil {
+		l.beforeStep(name)
+	}
+}
+
+func (l *loopTest) locked(f func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f()
+}
+
+func (l *loopTest) note(format string, args ...any) {
+	l.locked(func() { l.did = append(l.did, fmt.Sprintf(format, args...)) })
+}
+
+// signal sends the host a signal, as `kill` would.
+func (l *loopTest) signal(sig syscall.Signal) { l.events <- signalled{signal: sig} }
+
+func (l *loopTest) now() (now night.Clock) {
+	awake := time.Since(l.began)
+	l.locked(func() {
+		now = night.Clock{Wall: time.Now().Add(l.slept - l.setBack).Truncate(time.Millisecond), Elapsed: awake + l.slept, Awake: awake}
+	})
+	return now
+}
+
+func (l *loopTest) clock() night.Clock {
+	l.step("clock")
+	return l.now()
+}
+
+func (l *loopTest) onlyRun() runs.Run {
+	l.Helper()
+	entries, err := runs.Store{Dir: os.Getenv("REANCHOR_STATE_DIR")}.List()
+	if err != nil || len(entries) != 1 {
+		l.Fatalf("want one run, have %d: %v", len(entries), err)
+	}
+	return entries[0].Run
+}
+
+func (l *loopTest) journal() string { return readFile(l, l.onlyRun().Journal().Path) }
+
+func (l *loopTest) recorded(kind protocol.Kind) (events []protocol.Event) {
+	l.Helper()
+	_, err := l.onlyRun().Journal().Read(0, func(e protocol.Event) {
+		if e.Kind == kind {
+			events = append(events, e)
+		}
+	})
+	fixture.Must(l, err)
+	return events
+}
+
+// wantStarts wants one process for each piece of text, which its command line must hold.
+func (l *loopTest) wantStarts(pieces ...string) {
+	l.Helper()
+	if len(l.agents) != len(pieces) {
+		l.Fatalf("the agent was started %d times, want %d:\n%s", len(l.agents), len(pieces), l.journal())
+	}
+	for i, piece := range pieces {
+		wantText(l, l.agents[i].commandLine, piece)
+	}
+}
+
+// wantTime wants a duration of the fake clock to be want, or later by no more than the loop's own pace.
+func (l *loopTest) wantTime(what string, got, want time.Duration) {
+	l.Helper()
+	if got < want || got > want+idlePace+time.Second {
+		l.Errorf("%s took %s, want %s", what, got, want)
+	}
+}
+
+type fakeProber struct{ *loopTest }
+
+// take reports whether a probe had its time before it was cancelled.
+func (p fakeProber) take(ctx context.Context, name string, duration time.Duration) bool {
+	p.step(name)
+	select {
+	case <-time.After(duration):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (p fakeProber) tree(ctx context.Context, dir string) (tree state.Tree) {
+	if p.take(ctx, "tree", fakeProbeTime) {
+		p.locked(func() {
+			tree = state.Tree{Repository: protocol.Repository{Root: dir, Branch: p.branch}, Digest: fmt.Sprint(p.edits, "/", p.edits)}
+		})
+	}
+	return tree
+}
+
+func (p fakeProber) place(ctx context.Context, _ string) state.Place {
+	p.take(ctx, "place", fakeProbeTime)
+	return p.here()
+}
+
+func (l *loopTest) here() (place state.Place) {
+	l.locked(func() { place = state.Place{Dir: l.dir, Branch: l.branch} })
+	if place.Branch != "" {
+		place.Root = l.dir
+	}
+	return place
+}
+
+func (p fakeProber) verify(ctx context.Context, _ brief.Subject, command string, tree state.Tree) (protocol.Event, state.Tree) {
+	verified := protocol.Event{Kind: protocol.Verified, Name: command, Digest: tree.Digest, Exit: new(0)}
+	switch {
+	case !p.take(ctx, "verify", fakeCheckTime):
+		verified.Exit = new(exitSignalBase + int(syscall.SIGKILL))
+	case p.passes != nil && !p.passes(command):
+		verified.Exit, verified.Text = new(1), "FAIL: total is 91"
+	}
+	p.note("%s exits %d", command, *verified.Exit)
+	return verified, tree
+}
+
+func (p fakeProber) work(context.Context, *state.Now, bool) (work night.Work, servers []protocol.ProcessID) {
+	p.step("work")
+	work.CPU = p.cpu(0)
+	p.locked(func() { servers = make([]protocol.ProcessID, p.servers) })
+	return work, servers
+}
+
+func (p fakeProber) cpu(int) (used time.Duration) {
+	p.locked(func() {
+		if p.busy {
+			used = time.Since(p.began)
+		}
+	})
+	return used
+}
+
+func (p fakeProber) processChanges(*state.Now) []protocol.Event {
+	p.step("process changes")
+	return nil
+}

@@ -1,0 +1,126 @@
+package supervisor
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"reanchor/internal/fixture"
+	"reanchor/internal/night"
+	"reanchor/protocol"
+)
+
+const (
+	twoTasks   = "- [ ] Write the lexer\n- [ ] Write the parser\n"
+	doesTask   = "Do the one task"
+	doesReview = "Review the work"
+)
+
+var taskFlags = []string{"--tasks=TODO.md", "--verify=make test"}
+
+// ticksAll is a script that ticks every box, whether or not it has done the work.
+func ticksAll(a *fakeProcess) {
+	fixture.Write(a.l, "TODO.md", strings.ReplaceAll(twoTasks, "[ ]", "[x]"))
+	works(a)
+}
+
+func TestRoundsGoOnUntilTheCheckPasses(t *testing.T) {
+	for flag, next := range map[string]string{"--fresh=false": "--resume session0 -- [reanchor] The user's check", "--fresh": "!--resume"} {
+		inLoop(t, func(l *loopTest) {
+			l.scripts = []script{works}
+			l.passes = func(string) bool { return len(l.agents) == 3 }
+			l.headless("--until=make test", flag).wants(0, "waiting for `make test`", "fails after 2 rounds")
+			l.wantStarts("", next, next)
+		})
+	}
+}
+
+func TestVerifyDecidesTheStatus(t *testing.T) {
+	for passes, status := range map[bool]int{true: 0, false: night.ExitUnmet} {
+		inLoop(t, func(l *loopTest) {
+			l.scripts, l.passes = []script{works}, func(string) bool { return passes }
+			l.headless("--verify=make test").wants(status)
+		})
+	}
+}
+
+func TestEachTaskGetsASessionAndThenTheReviewer(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		fixture.Write(t, "TODO.md", twoTasks)
+		l.scripts = []script{ticksAll, func(a *fakeProcess) {
+			wantText(t, readFile(t, "TODO.md"), "[x] Write the lexer", "[ ] Write the parser")
+			works(a)
+		}, crashes, works}
+		l.headless(append(taskFlags, "--review", "--until=make e2e")...).wants(0, "task 1 of 2", "task 2 of 2", "reviews the work")
+		l.wantStarts(doesTask, doesTask, doesReview, "--resume session2 -- [reanchor] "+doesReview)
+		wantText(t, readFile(t, "TODO.md"), "![ ]")
+		wantText(t, fmt.Sprint(l.did), "make test exits 0", "make test exits 0", "make e2e exits 0")
+		if ended := l.recorded(protocol.ReviewEnded); len(ended) != 1 || ended[0].Reason != protocol.Met {
+			t.Errorf("the review ended with %+v", ended)
+		}
+	})
+}
+
+func TestAFailingTaskStaysOpenAndIsResumed(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		fixture.Write(t, "TODO.md", twoTasks)
+		l.scripts, l.passes = []script{ticksAll}, func(string) bool { return false }
+		l.headless(append(taskFlags, "--max-rounds=2", "--review")...).wants(night.ExitUnmet, "task 1 of 2 stays open")
+		wantText(t, readFile(t, "TODO.md"), "![x]")
+		wantText(t, l.journal(), "!review_began")
+
+		l.scripts, l.passes = []script{works}, nil
+		l.resume(Options{Flags: []string{"--review=false"}}).wants(0, "task 1 of 2", "task 2 of 2")
+		wantText(t, readFile(t, "TODO.md"), "![ ]")
+	})
+}
+
+func TestAReviewThatIsCutOffIsOwed(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{works, crashes, works}
+		l.headless("--review", "--max-restarts=0").wants(killed, "the review did not finish")
+		l.resume(Options{}).wants(0)
+		l.wantStarts("", doesReview, doesReview)
+	})
+}
+
+func TestTasksOnAScreenEndEachProcess(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		fixture.Write(t, "TODO.md", twoTasks)
+		l.scripts = []script{func(a *fakeProcess) { works(a); a.hang() }}
+		l.onScreen(append(taskFlags, "--review")...).wants(0)
+		l.wantStarts(doesTask, doesTask, doesReview)
+	})
+}
+
+func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
+	for said, c := range map[string]struct {
+		flags, command []string
+		status         int
+	}{
+		"no command to run":         {nil, nil, exitOurFault},
+		"unknown flag":              {[]string{"--shove"}, []string{"tool"}, exitOurFault},
+		"nothing was not found":     {nil, []string{"nothing"}, exitNotFound},
+		"must be an executable":     {nil, []string{"./TODO.md"}, exitNotExecutable},
+		"only a known agent":        {taskFlags, []string{"tool"}, exitOurFault},
+		"only when --verify passes": {taskFlags[:1], []string{"claude", "-p"}, exitOurFault},
+		"--bare turns hooks off":    {taskFlags, []string{"claude", "-p", "--bare"}, exitOurFault},
+		"leave out the session":     {taskFlags, []string{"claude", "-p", "--resume", "00000000-0000-4000-8000-000000000001"}, exitOurFault},
+		"there is no file":          {[]string{"--tasks=missing.md", "--verify=true"}, []string{"claude", "-p"}, exitOurFault},
+	} {
+		inLoop(t, func(l *loopTest) {
+			fixture.Write(t, "TODO.md", twoTasks)
+			l.run(c.flags, c.command...).wants(c.status, said)
+			l.wantStarts()
+		})
+	}
+}
+
+func TestAnUnattendedLaunchWarnsOfWhatWillBeHeld(t *testing.T) {
+	for flag, said := range map[string]string{"--guard=on": "add --allow push", "--allow=push": "!--allow push", "--forbid=push": "--forbid push denies"} {
+		inLoop(t, func(l *loopTest) {
+			l.scripts = []script{works}
+			l.run([]string{flag}, "claude", "-p", "fix it and push").wants(0, said)
+		})
+	}
+}

@@ -1,0 +1,209 @@
+package supervisor
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+	"time"
+
+	"reanchor/internal/night"
+	"reanchor/protocol"
+)
+
+const timedOut = 124
+
+// hitsLimit is a script that exits on a usage limit of the given length.
+func hitsLimit(length time.Duration) script {
+	return func(a *fakeProcess) {
+		a.begin()
+		a.fail("rate_limit", a.l.now().Wall.Add(length))
+		a.exit(1)
+	}
+}
+
+func TestALimitAndAnOutageAreWaitedOut(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{hitsLimit(5 * time.Hour), func(a *fakeProcess) {
+			a.begin()
+			a.fail("server_error", time.Time{})
+			a.exit(1)
+		}, works}
+		l.headless("--max-restarts=0", notifyFlag).wants(0, "waiting until")
+		l.wantStarts("", resumesFirst, resumesFirst)
+		l.wantTime("the limit", l.agents[1].startedAt, 5*time.Hour)
+		wantText(t, l.journal(), `"waiting","reason":"limit"`, "wait_ended", `"waiting","reason":"server"`, "wait_ended")
+		wantText(t, l.notified(), `"event":"waiting_for_limit"`, `"event":"finished"`)
+	})
+}
+
+func TestAWaitFollowsTheMachinesSleepAndClock(t *testing.T) {
+	for name, c := range map[string]struct {
+		slept, setBack, awake time.Duration
+	}{
+		"it sleeps":             {slept: 40 * time.Minute, awake: 20 * time.Minute},
+		"its clock is set back": {setBack: 3 * time.Hour, awake: time.Hour},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLoop(t, func(l *loopTest) {
+				l.scripts = []script{hitsLimit(time.Hour), works}
+				time.AfterFunc(time.Minute, func() { l.locked(func() { l.slept, l.setBack = c.slept, c.setBack }) })
+				l.headless().wants(0)
+				l.wantTime("the wait", l.agents[1].startedAt, c.awake)
+			})
+		})
+	}
+}
+
+func TestAScreenIsWokenWhenItsLimitHasPassed(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			a.fail("rate_limit", time.Now().Add(10*time.Minute))
+			wantText(t, a.awaitWake(), "an error of the provider's")
+			l.wantTime("the limit", time.Since(l.began), 10*time.Minute)
+		}}
+		l.onScreen().wants(0)
+		l.wantStarts("")
+		wantText(t, l.journal(), `"failed"`, `"waiting"`, "wait_ended")
+	})
+}
+
+func TestBudgetsEndTheRun(t *testing.T) {
+	for name, c := range map[string]struct {
+		script script
+		flag   string
+		status int
+		at     time.Duration
+	}{
+		"time":               {hangs, "--timeout=10m", timedOut, 10 * time.Minute},
+		"time during a wait": {hitsLimit(time.Hour), "--timeout=10m", timedOut, 10 * time.Minute},
+		"tokens":             {func(a *fakeProcess) { a.begin(); a.reply(30_000); a.hang() }, "--max-tokens=20k", night.ExitUnmet, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLoop(t, func(l *loopTest) {
+				l.scripts = []script{c.script}
+				l.headless(c.flag).wants(c.status, c.flag[:8])
+				l.wantStarts("")
+				l.wantTime("the run", time.Since(l.began), c.at)
+				wantText(t, l.journal(), `"incomplete"`, "The run was ended")
+			})
+		})
+	}
+}
+
+func TestAHungHeadlessAgentIsNudgedAndThenRestarted(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{hangs, works}
+		l.headless().wants(0, "no progress for 30m")
+		l.wantStarts("", resumesFirst)
+		l.wantTime("the stall", l.agents[0].endedAt, 35*time.Minute)
+		wantText(t, l.journal(), `"name":"nudge"`, `"name":"restart"`)
+	})
+}
+
+func TestWhatIsNoStall(t *testing.T) {
+	for name, pause := range map[string]script{
+		"a busy command": func(a *fakeProcess) {
+			a.record(protocol.Event{Kind: protocol.CommandStarted, ID: "build"})
+			a.l.locked(func() { a.l.busy = true })
+			a.sleep(5 * time.Minute)
+		},
+		"the machine's sleep": func(a *fakeProcess) {
+			a.l.locked(func() { a.l.slept = 8 * time.Hour })
+			a.sleep(30 * time.Second)
+		},
+		"Ctrl-Z": func(a *fakeProcess) {
+			a.l.locked(func() { a.report(agentStopped{syscall.SIGTSTP}) })
+			a.sleep(5 * time.Minute)
+			a.l.signal(syscall.SIGCONT)
+		},
+		"a verification": func(a *fakeProcess) {
+			defer a.launch.MarkVerifying()()
+			a.sleep(5 * time.Minute)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLoop(t, func(l *loopTest) {
+				l.scripts = []script{func(a *fakeProcess) { a.begin(); pause(a); a.endTurn("Done.") }}
+				l.headless("--stall=1m").wants(0)
+				wantText(t, l.journal(), "!intervened")
+			})
+		})
+	}
+}
+
+func TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.passes = func(string) bool { return len(l.recorded(protocol.RoundEnded)) > 0 }
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			a.fail("server_error", time.Time{})
+			wantText(t, a.awaitWake(), "an error of the provider's")
+			wantText(t, await(a, a.keys), escapeKey)
+			a.record(protocol.Event{Kind: protocol.TurnInterrupted})
+			wantText(t, a.awaitWake(), "reanchor interrupted your turn")
+			a.endTurn("That should do.")
+			wantText(t, a.awaitWake(), "does not pass yet")
+			a.edit()
+			a.endTurn("Mended.")
+			a.hang()
+		}}
+		l.onScreen("--unattended", "--stall=1m", "--until=make test").wants(0)
+		l.wantStarts("")
+		wantText(t, l.journal(), `"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, "round_ended", "FAIL: total is 91", "round_ended")
+	})
+}
+
+func TestAScreenWithNoWaitingHookIsWokenByARestart(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			a.fail("server_error", time.Time{})
+			a.hang()
+		}, works}
+		l.onScreen("--unattended").wants(0)
+		l.wantStarts("", "--resume session0 -- [reanchor] Your last turn failed")
+	})
+}
+
+func TestADialogThatNobodyAnswersIsDeclined(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			a.record(protocol.Event{Kind: protocol.DialogOpened, Text: "Which database?"})
+			wantText(t, await(a, a.keys), escapeKey)
+			l.wantTime("the dialog", time.Since(l.began), 10*time.Minute)
+			wantText(t, a.awaitWake(), "reanchor declined the dialog")
+		}}
+		l.onScreen("--unattended", notifyFlag).wants(0)
+		wantText(t, l.notified(), `"event":"waiting_for_approval"`, "Which database?")
+		wantText(t, l.journal(), `"name":"decline"`, "!answered")
+	})
+}
+
+func TestAServerDoesNotKeepAFinishedAgentRunning(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.servers = 1
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			a.record(protocol.Event{Kind: protocol.TurnEnded, Text: "It is up.", Count: 1})
+			a.sleep(90 * time.Second)
+		}}
+		l.headless().wants(0)
+		wantText(t, fmt.Sprint(l.did), "ended a server")
+		wantText(t, l.journal(), "reanchor ended the server")
+	})
+}
+
+func TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			for a.begin(); ; a.sleep(time.Second / 2) {
+				a.record(protocol.Event{Kind: protocol.CommandStarted, ID: "1", Text: "cat missing.txt"}, protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1)})
+			}
+		}}
+		l.headless().wants(night.ExitUnmet, "`cat missing.txt` failed", "no change on disk")
+		l.wantStarts("", "!--resume")
+		wantText(t, l.journal(), "going in circles", `"kind":"restarting","reason":"fresh"`)
+	})
+}

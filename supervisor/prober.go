@@ -1,0 +1,77 @@
+package supervisor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"reanchor/internal/brief"
+	"reanchor/internal/night"
+	"reanchor/internal/procs"
+	"reanchor/internal/state"
+	"reanchor/protocol"
+)
+
+// prober is how the run loop looks at the worktree and at processes. Its tests put a fake in this place.
+type prober interface {
+	tree(ctx context.Context, dir string) state.Tree
+	place(ctx context.Context, dir string) state.Place
+	// verify runs one of the person's commands, and returns its event and the tree that it left.
+	verify(ctx context.Context, subject brief.Subject, command string, before state.Tree) (protocol.Event, state.Tree)
+	// work describes the agent's commands, and lists the servers among them that the agent waits for.
+	work(ctx context.Context, now *state.Now, countAgent bool) (work night.Work, servers []protocol.ProcessID)
+	cpu(pid int) time.Duration
+	// processChanges returns the events for the processes that have appeared or ended.
+	processChanges(now *state.Now) []protocol.Event
+}
+
+type systemProber struct{}
+
+func (systemProber) tree(ctx context.Context, dir string) state.Tree { return brief.Look(ctx, dir) }
+
+func (systemProber) place(ctx context.Context, dir string) state.Place {
+	return brief.PlaceOf(ctx, dir)
+}
+
+func (systemProber) verify(ctx context.Context, subject brief.Subject, command string, before state.Tree) (protocol.Event, state.Tree) {
+	return subject.Verify(ctx, command, before)
+}
+
+func (systemProber) cpu(pid int) time.Duration { return procs.CPU(pid) }
+
+func (systemProber) processChanges(now *state.Now) []protocol.Event {
+	live, _ := procs.Tree(brief.Scope(now)) // The farewell's own probe names a failure.
+	return brief.ProcessChanges(now, live)
+}
+
+func (systemProber) work(ctx context.Context, now *state.Now, countAgent bool) (work night.Work, servers []protocol.ProcessID) {
+	live, _ := procs.Snapshot(ctx, brief.Scope(now)) // It gives what it found.
+	var pids []int
+	if countAgent {
+		pids = append(pids, now.AgentProcess.PID)
+	}
+	for _, process := range live {
+		line, attached := lineage(process, now.AgentProcess.PID)
+		pids = append(pids, line...)
+		if attached && len(process.Ports) > 0 {
+			servers = append(servers, process.ProcessID)
+		}
+		work.Newest = process.Started // They come oldest first.
+	}
+	slices.Sort(pids)
+	work.CPU = procs.CPU(slices.Compact(pids)...)
+	return work, servers
+}
+
+// lineage gives a process, and if it is below the agent, those in between: the agent's own shells
+// are not listed, but count the time of each program that they have waited for.
+func lineage(process protocol.Process, agent int) (pids []int, attached bool) {
+	pids = []int{process.PID}
+	for err := error(nil); err == nil && process.Parent > 1; process, err = procs.Describe(process.Parent) {
+		if process.Parent == agent {
+			return pids, true
+		}
+		pids = append(pids, process.Parent)
+	}
+	return pids[:1], false
+}

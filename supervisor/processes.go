@@ -1,0 +1,65 @@
+package supervisor
+
+import (
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"reanchor/internal/halt"
+	"reanchor/internal/procs"
+	"reanchor/internal/runs"
+	"reanchor/internal/wake"
+	"reanchor/protocol"
+)
+
+// processes is what the run loop does to other processes. Its tests put a fake in this place.
+type processes interface {
+	// watch returns a channel that gets a value whenever a child of ours may have stopped or ended.
+	watch() (changed <-chan os.Signal, stop func())
+	start(agent *exec.Cmd) (pid int, err error)
+	// poll returns what has become of the agent, or nil if it still runs.
+	poll(agent int) hostEvent
+	signal(agent int, sig syscall.Signal)
+	// wake gives an idle agent a prompt, and reports whether a hook took it.
+	wake(launch runs.Launch, prompt string) bool
+	reapOrphans(agent int) (ends []protocol.Event)
+	endServer(server protocol.ProcessID)
+	// endLeftovers ends what the run's agent left running, and records each end.
+	endLeftovers(run runs.Run) error
+}
+
+type systemProcesses struct{}
+
+func (systemProcesses) watch() (changed <-chan os.Signal, stop func()) {
+	_ = procs.Adopt() // where that fails, orphans go to init and are known by their marker
+	children := make(chan os.Signal, 1)
+	signal.Notify(children, syscall.SIGCHLD)
+	return children, func() { signal.Stop(children) }
+}
+
+func (systemProcesses) start(agent *exec.Cmd) (pid int, err error) {
+	if err := agent.Start(); err != nil {
+		return 0, err
+	}
+	pid = agent.Process.Pid
+	_ = agent.Process.Release() // Wait would miss stops, so poll does the waiting
+	return pid, nil
+}
+
+func (systemProcesses) poll(agent int) hostEvent { return waitAgent(agent) }
+
+func (systemProcesses) signal(agent int, sig syscall.Signal) { send(agent, sig) }
+
+func (systemProcesses) wake(launch runs.Launch, prompt string) bool {
+	return wake.Send(launch.Dir, prompt)
+}
+
+func (systemProcesses) reapOrphans(agent int) []protocol.Event { return reapOrphans(agent) }
+
+func (systemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
+
+func (systemProcesses) endLeftovers(run runs.Run) error {
+	_, err := halt.Reap(run, grace) // What it spares is listed with the run's other survivors.
+	return err
+}

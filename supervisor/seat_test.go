@@ -1,0 +1,66 @@
+package supervisor
+
+import (
+	"os"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+
+	"reanchor/internal/terminal"
+)
+
+func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		near, client := linkPair(t)
+		seat := ptySeat{client: near, cleared: make(chan struct{}, 1), restore: func() {}, output: new(atomic.Bool)}
+		events := make(chan hostEvent)
+		go seat.serveClient(nil, terminal.Rescue{}, func(e hostEvent) { events <- e })
+
+		client.send(message{Printed: true})
+		client.send(message{Signal: syscall.SIGINT})
+		if event := <-events; event != (signalled{signal: syscall.SIGINT}) {
+			t.Errorf("a signal became %+v", event)
+		}
+		if printed, onScreen := seat.printed(); !printed || !onScreen {
+			t.Error("the output was not noted")
+		}
+		seat.press(escapeKey)
+		if m := <-client.inbox; m.Keys != escapeKey {
+			t.Errorf("the client got %+v for a key", m)
+		}
+		client.close()
+		if event := <-events; event != (clientLost{}) {
+			t.Errorf("the client's end became %+v", event)
+		}
+	})
+}
+
+func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
+	for name, c := range map[string]struct {
+		// The agent's pid when the signal is caught, and when the sentinel has answered.
+		caught, answered int64
+		delivered        bool
+	}{
+		"it was running":      {7, 7, true},
+		"it starts meanwhile": {0, 7, false},
+		"it is replaced":      {7, 8, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			near, sentinelEnd := linkPair(t)
+			seat := directSeat{sentinel: sentinel{&helper{link: near}}, agent: new(atomic.Int64)}
+			signals, events, finished := make(chan os.Signal), make(chan hostEvent), make(chan struct{})
+			defer close(finished)
+			go seat.forwardSignals(signals, events, finished)
+
+			seat.agent.Store(c.caught)
+			signals <- syscall.SIGINT
+			<-sentinelEnd.inbox
+			seat.agent.Store(c.answered)
+			sentinelEnd.send(message{Got: true})
+			if event := <-events; event != (signalled{syscall.SIGINT, c.delivered}) {
+				t.Errorf("%s: the event is %+v", name, event)
+			}
+		})
+	}
+}
