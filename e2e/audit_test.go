@@ -79,7 +79,9 @@ func (w *world) auditMatchesRequest(files map[string]string, dir string) {
 	w.headless("Say hello.")
 	request := string(w.firstWith("Say hello.").Body)
 	for path, mark := range marks {
-		if sent := strings.Contains(request, mark); sent != listed[path] {
+		// Codex's default model is given a skill's name without its description.
+		name := "- " + strings.TrimPrefix(mark, "mark-") + ": "
+		if sent := strings.Contains(request, mark) || w.agent.name == codex.name && strings.Contains(request, name); sent != listed[path] {
 			w.Errorf("%s: listed %v, in the first request %v", path, listed[path], sent)
 		}
 	}

@@ -23,7 +23,7 @@ func TestAHandoffGoesFromClaudeToCodex(t *testing.T) {
 	w.agent = codex
 	w.headless("Look around.")
 	w.text("codex's first request", w.firstWith("Look around.").Text()).
-		hasInOrder("# reanchor handoff", "no approval", "Keep cents in an integer.").lacks("may be stale")
+		hasInOrder("# reanchor handoff", "no approval", "Keep cents in an integer.").lacks("the handoff may be stale")
 
 	w.git("switch", "-c", "other")
 	w.model.Play(compaction(), origin.push("held"))

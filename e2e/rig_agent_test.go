@@ -75,7 +75,7 @@ var codex = agent{
 			Message string `json:"message"`
 		}{task}).In("multi_agent_v1")
 	},
-	ready:     "GPT-5.5",
+	ready:     "GPT-6",
 	cursor:    "›",
 	compacted: "Context compacted",
 	skills:    ".agents/skills",

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -77,7 +78,7 @@ func (c *call) lateResults(events []protocol.Event) []protocol.Event {
 		switch e.Kind {
 		case protocol.CommandEnded:
 			if command, awaited := s.Awaiting(e); awaited {
-				kept = append(kept, c.result(e, command))
+				kept = append(append(kept, c.unreportedBackground(command, e)...), c.result(e, command))
 			}
 		case protocol.Summarized:
 			kept = append(kept, summary.see(e)...)
@@ -89,4 +90,14 @@ func (c *call) lateResults(events []protocol.Event) []protocol.Event {
 		}
 	}
 	return kept
+}
+
+// unreportedBackground marks a command as one that ran in the background, if only the transcript
+// tells of its end. When Codex calls its tools through JavaScript, nothing else shows that.
+func (c *call) unreportedBackground(command state.Command, end protocol.Event) []protocol.Event {
+	neverReturned := slices.ContainsFunc(c.now.Open, func(open state.Command) bool { return open.ID == command.ID })
+	if !neverReturned || end.Exit == nil || command.ID == c.Tool.ID {
+		return nil
+	}
+	return []protocol.Event{{Kind: protocol.CommandEnded, ID: command.ID, Reason: protocol.Background, Time: end.Time}}
 }

@@ -74,6 +74,8 @@ type agent struct {
 	// only if that is true; with needsScope, only if its scope is every path.
 	scopeKey, alwaysKey string
 	needsScope          bool
+	// afterImport is the punctuation that the agent takes off the end of an import.
+	afterImport string
 	// hidesManual honours disable-model-invocation. With richSkills a skill can have a scope, and
 	// its first line stands in for a description.
 	hidesManual, richSkills bool
@@ -108,7 +110,7 @@ func agents() []agent {
 			in(agentHome, subagent, "agents/**/*.md"), in(fromRepo, subagent, ".claude/agents/**/*.md"),
 		},
 		settings: append(claudeSettings, claudeState), servers: []source{claudeState, files(fromTop, ".mcp.json")},
-		importHops: 4, importsWithin: workingDir, dropsComments: true, scopeKey: "paths", hidesManual: true, richSkills: true,
+		importHops: 4, afterImport: ".,;:!?)]}", importsWithin: workingDir, dropsComments: true, scopeKey: "paths", hidesManual: true, richSkills: true,
 		denyFile: ".claude/settings.json", strictJSON: true,
 	}, {
 		name: "codex", home: ".codex", homeVariable: "CODEX_HOME", managed: []string{"/etc/codex"},

@@ -39,7 +39,8 @@ func TestWhatEachAgentLoads(t *testing.T) {
 			".mcp.json":               `{"mcpServers": {"shared": {}, "off": {}}}`,
 			"~/.claude/settings.json": `{"enabledPlugins": {"a@m": true, "b@m": true}}`,
 			".claude/settings.json":   `{"disabledMcpjsonServers": ["off"], "enabledPlugins": {"b@m": false}}`,
-		}, "?local ?own ?shared ?a@m"},
+			"CLAUDE.md":               "(see @a.md).", "a.md": "yes",
+		}, "CLAUDE.md=3 a.md=1 ?local ?own ?shared ?a@m"},
 		"codex": {map[string]string{
 			"~/.codex/config.toml": "project_doc_fallback_filenames = ['TEAM.md']\nproject_doc_max_bytes = 8\n[mcp_servers.db]\n[mcp_servers.off]\nenabled = false\n",
 			"TEAM.md":              strings.Repeat("x", 99),

@@ -168,6 +168,7 @@ func (l *loader) include(f file) int {
 }
 
 func (l *loader) follow(from file, m mention) {
+	m.target = strings.TrimRight(m.target, l.agent.afterImport)
 	path := l.locate(filepath.Dir(from.path), m.target)
 	info, err := os.Stat(path)
 	if err != nil && meantAsFile(m.target) {
