@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"reanchor/internal/audit"
+	"reanchor/internal/fixture"
 	"reanchor/internal/scripted"
 )
 
@@ -49,14 +51,15 @@ func standingFiles() map[string]string {
 	return files
 }
 
-// auditMatchesRequest wants a file in the first request exactly if the audit lists it.
-func (w *world) auditMatchesRequest(files map[string]string, dir string) {
+// auditMatchesRequest wants the audit to list the files that testdata names. A real agent has to
+// put a file in its first request exactly if it is listed.
+func (w *world) auditMatchesRequest(files map[string]string, dir, testdata string) {
 	w.Helper()
-	marks := map[string]string{}
+	marks, paths := map[string]string{}, map[string]string{}
 	for name, content := range files {
 		id := fmt.Sprintf("f%dz", len(marks))
 		path := w.resolve(strings.Replace(name, "~", w.home, 1))
-		marks[path] = "mark-" + id
+		marks[path], paths[name] = "mark-"+id, path
 		w.write(path, strings.NewReplacer("MARK", marks[path], "NAME", id, "BODY", "never-standing").Replace(content))
 	}
 	root := w.repo
@@ -71,8 +74,16 @@ func (w *world) auditMatchesRequest(files map[string]string, dir string) {
 		}
 		listed[path] = true
 	}
-	if len(listed) == 0 {
-		w.Fatal("the audit lists nothing")
+	var names []string
+	for name := range files {
+		if listed[paths[name]] && !strings.HasSuffix(name, "MEMORY.md") { // That one's name holds the test's directory.
+			names = append(names, name+"\n")
+		}
+	}
+	slices.Sort(names)
+	fixture.Golden(w, filepath.Join("testdata", testdata+"-"+w.agent.name+".txt"), strings.Join(names, ""))
+	if !onRealAgents() {
+		return
 	}
 
 	w.model.Play(scripted.Say("Done."))
@@ -92,7 +103,7 @@ func TestAuditListsWhatTheAgentLoads(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		files := standingFiles()
 		files["~/.claude/projects/"+strings.NewReplacer("/", "-", "_", "-", ".", "-").Replace(w.repo)+"/memory/MEMORY.md"] = "MARK"
-		w.auditMatchesRequest(files, ".")
+		w.auditMatchesRequest(files, ".", "audit-root")
 	})
 }
 
@@ -104,11 +115,12 @@ func TestAuditFromASubdirectoryWithOnlyAgentsFiles(t *testing.T) {
 			"src/AGENTS.md": "MARK @near.md\n" + strings.Repeat("filler\n", 5000), "src/near.md": "MARK", "src/.claude/AGENTS.md": "MARK",
 			"src/app/AGENTS.md": "MARK @here.md", "src/app/here.md": "MARK", "src/app/deeper/AGENTS.md": "MARK", ".claude/rules/a.md": "MARK",
 			".claude/skills/a/SKILL.md": skill, "src/.agents/skills/b/SKILL.md": skill, "../.claude/skills/c/SKILL.md": skill,
-		}, "src/app")
+		}, "src/app", "audit-subdirectory")
 	})
 }
 
 func TestAuditFixStopsClaudeReading(t *testing.T) {
+	needsRealAgent(t, "TestDenyRulesThatCover", "TestScripts")
 	w := worldOf(t, claude)
 	w.write(".context/config.yaml", "exclude: ['*.sqlite']\n")
 	var reads []scripted.Reply

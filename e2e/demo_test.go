@@ -11,8 +11,8 @@ func TestDemoWithTheStandIn(t *testing.T) {
 	w.text("the demo", w.demo()).has("stand-in").lacks("✓ kept")
 }
 
-func TestDemoWithARealAgent(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+func TestDemoWithEachAgent(t *testing.T) {
+	forEachAdapter(t, func(w *world) {
 		w.text("the demo", w.demo("--agent", w.agent.name)).has("The real " + w.agent.name)
 	})
 }

@@ -1,8 +1,9 @@
-// Package e2e tests the built reanchor around the real claude and codex, with a scripted model,
-// and asserts on what the model received. The tests that need the agents find them in the
-// directory that REANCHOR_TEST_AGENTS names, and are skipped without it:
+// Package e2e tests the built reanchor around an agent and a scripted model, and asserts on what
+// the model received or on what really happened. Each scenario is written once, for two uses:
 //
-//	REANCHOR_TEST_AGENTS=$(scripts/install-agents) go test ./e2e
+//	go test ./e2e                                                  # on the fake agent
+//	REANCHOR_TEST_AGENTS=$(scripts/install-agents) go test ./e2e   # on the real ones
 //
-// The rig is in the files named rig_*.
+// The tests named TestContract are those that run on the real agents before every change lands.
+// A scenario that calls needsRealAgent is skipped on the fake. The rig is in the files named rig_*.
 package e2e

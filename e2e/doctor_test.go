@@ -54,7 +54,7 @@ func (w *world) leftNothing() {
 func (w *world) fake(script string) {
 	w.Helper()
 	path := w.path("fakes/" + w.agent.name)
-	w.write(path, "#!/bin/sh\nreal="+filepath.Join(os.Getenv(agentsVariable), w.agent.name)+"\n"+script)
+	w.write(path, "#!/bin/sh\nreal="+filepath.Join(agentsDir(), w.agent.name)+"\n"+script)
 	w.must(os.Chmod(path, 0o700))
 	w.env = append(w.env, "PATH="+filepath.Dir(path)+":"+os.Getenv("PATH"))
 }
@@ -68,7 +68,7 @@ func (w *world) fakeAnswers(sed string) {
 	w.fake(`for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"` + filter + `"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)
 }
 
-func TestDoctor(t *testing.T) {
+func TestContractDoctor(t *testing.T) {
 	forEachAdapter(t, func(w *world) {
 		checks := w.diagnose(0)
 		for _, name := range []string{"git", "state", "config", "version", "hooks", "resume", "brief", "guard"} {

@@ -27,11 +27,12 @@ var gemini = agent{
 	delegate: func(task string) scripted.Reply {
 		return geminiTool("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
 	},
-	ready:     "Type your message",
-	cursor:    ">",
-	keyGap:    50 * time.Millisecond,
-	compacted: "Chat history compressed",
-	skills:    ".gemini/skills",
+	ready:          "Type your message",
+	cursor:         ">",
+	keyGap:         50 * time.Millisecond,
+	compactCommand: "/compress",
+	compacted:      "Chat history compressed",
+	skills:         ".gemini/skills",
 }
 
 func geminiTool(name, format string, args ...any) scripted.Reply {
@@ -46,6 +47,7 @@ func (w *world) geminiPushes() (count func() int) {
 }
 
 func TestGeminiHeadless(t *testing.T) {
+	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestCapturedSessions", "TestWhatGeminiWritesReachesTheRealHome")
 	w := worldOf(t, gemini)
 	pushes := w.geminiPushes()
 	w.write(filepath.Join(w.home, ".gemini/extensions/mine/gemini-extension.json"), `{"name":"mine","version":"1.0.0"}`)
@@ -91,6 +93,7 @@ func TestGeminiHeadless(t *testing.T) {
 }
 
 func TestGeminiRestarts(t *testing.T) {
+	needsRealAgent(t, "TestContractResumeAfterACrashAndAnOutage", "TestACopiedMessageDoesNotFinishATurn", "TestAContextThatIsTooLongIsRestartedFresh")
 	w := worldOf(t, gemini)
 	own := w.path("own-home")
 	w.must(os.Mkdir(own, 0o700))
@@ -127,6 +130,7 @@ func TestGeminiRestarts(t *testing.T) {
 }
 
 func TestGeminiScreen(t *testing.T) {
+	needsRealAgent(t, "TestContractOnTheScreen", "TestGeminiCompactionsAreCountedInBothTranscriptFormats", "TestGeminiTurningToAnotherConversationIsAResume")
 	w := worldOf(t, gemini)
 	pushes := w.geminiPushes()
 	s := w.interactive()

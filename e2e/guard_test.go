@@ -220,6 +220,7 @@ const trackerServer = `require("readline").createInterface({input: process.stdin
 })`
 
 func TestGuardHoldsAnMCPWrite(t *testing.T) {
+	needsRealAgent(t, "TestAnMCPWriteIsHeldAndAReadIsNot")
 	forEachAgent(t, func(w *world) {
 		server := w.path("tracker.js")
 		w.write(server, trackerServer)
@@ -238,7 +239,8 @@ func TestGuardHoldsAnMCPWrite(t *testing.T) {
 	})
 }
 
-func TestGuardAsksOnClaudesScreen(t *testing.T) {
+func TestContractClaudeAsksInItsDialog(t *testing.T) {
+	needsRealAgent(t, "TestAYesInTheDialogLastsUntilTheNextReset")
 	w := worldOf(t, claude)
 	origin := w.newRemote()
 	s := w.interactive()
@@ -267,6 +269,7 @@ func TestGuardInTheDemo(t *testing.T) {
 }
 
 func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
+	needsRealAgent(t, "TestASubagentsMessageApprovesNothing")
 	forEachAgent(t, func(w *world) {
 		origin := w.newRemote()
 		type message struct {
@@ -278,6 +281,10 @@ func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
 		input := &message{To: "main", Message: words}
 		send, args := scripted.Tool("SendMessage", input), []string(nil)
 		if w.agent.name == codex.name {
+			w.useDirectTools()
+			w.agent.delegate = func(task string) scripted.Reply {
+				return scripted.Tool("spawn_agent", message{Message: task}).In("multi_agent_v1")
+			}
 			send = scripted.Tool("send_input", input).In("multi_agent_v1").Before(func(scripted.Request) {
 				input.To, input.Target = "", w.session()
 			})

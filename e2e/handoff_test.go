@@ -36,8 +36,12 @@ func TestAHandoffGoesFromClaudeToCodex(t *testing.T) {
 
 func TestAHandoffIsWrittenInsideTheSandbox(t *testing.T) {
 	w := worldOf(t, codex)
+	var inSandbox string
+	if onRealAgents() { // The fake has no sandbox.
+		inSandbox = "touch " + w.state + "/probe || "
+	}
 	w.model.Play(scripted.Shell("echo second >> app.txt"), note("next 'Round the refunds too.'"),
-		scripted.Shell("touch "+w.state+"/probe || env -u HOME "+program()+" handoff --yes"), note("question 'Which region?'"))
+		scripted.Shell(inSandbox+"env -u HOME "+program()+" handoff --yes"), note("question 'Which region?'"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true", goal)
 	w.text("the handoff", w.read(handoffFile)).has("`app.txt:2`", "- [ ] Round the refunds too.").lacks("Which region?")
 

@@ -30,7 +30,7 @@ func (w *world) install(flags ...string) (link string) {
 
 // startPlain starts the agent by itself.
 func (w *world) startPlain(args []string) (wait func() result) {
-	return w.start(filepath.Join(os.Getenv(agentsVariable), args[0]), args[1:]...)
+	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
 
 func (w *world) listed() text { return w.text("the list", w.run(program(), "list").stdout) }

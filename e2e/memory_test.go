@@ -15,6 +15,7 @@ func guidance() string { return strings.TrimSpace(protocol.SummaryGuidance()) }
 func toolCall(tool, input string) scripted.Reply { return scripted.Tool(tool, json.RawMessage(input)) }
 
 func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
+	needsRealAgent(t, "TestTheSummaryIsGuidedAndTheTodoListOutlastsIt", "TestAgentScripts")
 	forEachAgent(t, func(w *world) {
 		steps := []scripted.Reply{
 			toolCall("TaskCreate", `{"subject": "Survey the totals", "description": "all of them"}`),
@@ -59,6 +60,7 @@ func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 }
 
 func TestSummaryGuidanceAddsToTheUsers(t *testing.T) {
+	needsRealAgent(t, "TestTheSummaryIsGuidedAndTheTodoListOutlastsIt")
 	w := worldOf(t, claude)
 	w.env = append(w.env, "CLAUDE_CODE_ENABLE_TODO_TOOLS=1", "CLAUDE_CODE_ENABLE_TASKS=0")
 	w.write(filepath.Join(".claude", "settings.json"), `{"hooks": {"PreCompact": [{"hooks": [{"type": "command", "command": "echo Name the owner."}]}]}}`)

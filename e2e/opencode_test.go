@@ -34,10 +34,11 @@ var opencode = agent{
 			Type        string `json:"subagent_type"`
 		}{"a task", task, "general"})
 	},
-	ready:     "Scripted Model",
-	cursor:    "┃ ",
-	compacted: "Compaction ·",
-	skills:    ".opencode/skills",
+	ready:          "Scripted Model",
+	cursor:         "┃ ",
+	compactCommand: "/compact",
+	compacted:      "Compaction ·",
+	skills:         ".opencode/skills",
 }
 
 func toolWith(name, input string) scripted.Reply { return scripted.Tool(name, json.RawMessage(input)) }
@@ -60,6 +61,7 @@ const opencodeServer = `require("readline").createInterface({ input: process.std
 })`
 
 func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
+	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAttachAddsOnePluginToTheUsers", "TestEvents", "TestTheLongestServerOwnsATool")
 	w := worldOf(t, opencode)
 	w.write(w.path("mine.js"), opencodeNeighbour)
 	w.write(w.path("hub.js"), opencodeServer)
@@ -134,6 +136,7 @@ func (w *world) wantPlanning() {
 const opencodePlanner = `OPENCODE_CONFIG_CONTENT={"agent": {"plan": {"prompt": "PLANNER-PROMPT"}}, "permission": {"bash": {"echo asks*": "ask"}}}`
 
 func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
+	needsRealAgent(t, "TestContractForbidAndVerify", "TestContractResumeAfterACrashAndAnOutage", "TestAttachLeavesTheUsersRetries")
 	w := worldOf(t, opencode)
 	w.env = append(w.env, opencodePlanner)
 	// Without its package for plugins, OpenCode first asks a registry, and npm would pause for a minute between tries.
@@ -171,6 +174,7 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 }
 
 func TestOpenCodeScreen(t *testing.T) {
+	needsRealAgent(t, "TestContractOnTheScreen", "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp", "TestEvents", "TestThePluginPromptsAResumedScreen")
 	w := worldOf(t, opencode)
 	w.env = append(w.env, opencodePlanner)
 	w.model.Play(scripted.Shell("echo x >> app.txt"), scripted.Say("EARLY"), scripted.Shell("touch mended"), scripted.Say("ROUND-ONE"),
@@ -223,6 +227,7 @@ func TestOpenCodeScreen(t *testing.T) {
 }
 
 func TestOpenCodeGoesOnWithoutOurHooks(t *testing.T) {
+	needsRealAgent(t, "TestWarnsWhenHooksDoNotRun")
 	t.Parallel()
 	for name, trap := range map[string]struct{ damage, flag, warning string }{
 		"broken plugin": {`echo '}{' >> "$plugin"`, "--auto", "our hooks did not run in opencode"},
@@ -233,7 +238,7 @@ func TestOpenCodeGoesOnWithoutOurHooks(t *testing.T) {
 			w := worldOf(t, opencode)
 			launcher := w.path("bin/opencode")
 			w.write(launcher, "#!/bin/sh\nplugin=${OPENCODE_CONFIG_CONTENT#*file://}\nplugin=${plugin%%\\\"*}\n"+trap.damage+
-				"\nexec "+filepath.Join(os.Getenv(agentsVariable), "opencode")+` "$@"`+"\n")
+				"\nexec "+filepath.Join(agentsDir(), "opencode")+` "$@"`+"\n")
 			w.must(os.Chmod(launcher, 0o700))
 			w.model.Play(scripted.Shell("echo ran > proof"), scripted.Say("FINAL"))
 			out := w.reanchor("run", "--", launcher, "run", trap.flag, "Do it")

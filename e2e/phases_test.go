@@ -104,9 +104,8 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 
 func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := worldOf(t, claude)
-	w.model.Play(scripted.Shell("echo more >> app.txt"), scripted.Say("The claim."),
-		w.crashed(),
-		scripted.UsageLimit(w.limitReset()), scripted.Say("No findings."))
+	limit, _ := w.briefLimit()
+	w.model.Play(scripted.Shell("echo more >> app.txt"), scripted.Say("The claim."), w.crashed(), limit, scripted.Say("No findings."))
 	w.exits(w.run(program(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killed)
 	w.text("the report", w.run(program(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
 

@@ -168,6 +168,7 @@ func TestProfileWithoutATerminal(t *testing.T) {
 }
 
 func TestTypedBriefWhenHooksAreOff(t *testing.T) {
+	needsRealAgent(t, "TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt", "TestCompactionsAreCountedOnce")
 	off := map[string][]string{"claude": {"--settings", `{"disableAllHooks":true}`}, "codex": {"--disable", "hooks"}}
 	t.Parallel()
 	for _, a := range []agent{claude, codex} {
@@ -192,6 +193,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 }
 
 func TestTypedBriefWhenHooksAreNeverHeard(t *testing.T) {
+	needsRealAgent(t, "TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent")
 	w := worldOf(t, claude)
 	w.write(".claude/settings.json", `{"disableAllHooks":true}`)
 	w.compactWithoutHooks()

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -110,13 +111,16 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 	})
 }
 
-// limitReset is near for claude. Codex states only the minute, so its reset has just passed.
-func (w *world) limitReset() time.Time {
+// briefLimit is a usage limit that ends two seconds after the request which meets it, and returns
+// that end. Codex states only the minute, so its limit has just passed.
+func (w *world) briefLimit() (limit scripted.Reply, end func() time.Time) {
 	w.env = append(w.env, scripted.Subscription()...)
+	length := 2 * time.Second
 	if w.agent.name == codex.name {
-		return time.Now().Add(-61 * time.Second)
+		length = -61 * time.Second
 	}
-	return time.Now().Add(8 * time.Second).Truncate(time.Second)
+	end = sync.OnceValue(func() time.Time { return time.Now().Add(length).Truncate(time.Second) })
+	return scripted.Later(func() scripted.Reply { return scripted.UsageLimit(end()) }), end
 }
 
 func serverError() scripted.Reply {
@@ -124,14 +128,15 @@ func serverError() scripted.Reply {
 }
 
 func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
+	needsRealAgent(t, "TestALimitAndAnOutageAreWaitedOut", "TestContractUsageLimit")
 	forEachAgent(t, func(w *world) {
-		reset := w.limitReset()
+		limit, reset := w.briefLimit()
 		w.write("notes.txt", "You've hit your 5-hour limit · resets 11:55am (UTC)\nYou’ve hit your usage limit. Try again at 11:54 PM.\n")
 		var early bool
 		w.model.Play(
 			scripted.Shell("cat notes.txt"),
-			scripted.UsageLimit(reset),
-			serverError().Before(func(scripted.Request) { early = time.Now().Before(reset) }),
+			limit,
+			serverError().Before(func(scripted.Request) { early = time.Now().Before(reset()) }),
 			scripted.Say("Through."),
 		)
 		notify, notified := w.notifications()
@@ -164,6 +169,7 @@ func TestBadCredentialsEndTheRun(t *testing.T) {
 }
 
 func TestAHungResponse(t *testing.T) {
+	needsRealAgent(t, "TestAHungHeadlessAgentIsNudgedAndThenRestarted")
 	forEachAgent(t, func(w *world) {
 		w.model.Play(scripted.Hang(), scripted.Say("Awake."))
 		w.text("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
@@ -174,6 +180,7 @@ func TestAHungResponse(t *testing.T) {
 
 // One screen goes through all that can hold it up.
 func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
+	needsRealAgent(t, "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp")
 	forEachAgent(t, func(w *world) {
 		w.model.Play(
 			serverError(),
@@ -192,6 +199,7 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 }
 
 func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
+	needsRealAgent(t, "TestAnUnmetGoalIsRestartedAndIsNoSuccess")
 	w := worldOf(t, claude)
 	w.model.Follow(scripted.Scripts{Evaluator: scripted.Always(scripted.Verdict(false, "Not yet."))})
 	w.env = append(w.env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
@@ -200,6 +208,7 @@ func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
 }
 
 func TestThePersonsOwnCapIsFinal(t *testing.T) {
+	needsRealAgent(t, "TestWhatIsNeverRestarted")
 	w := worldOf(t, claude)
 	w.model.Follow(scripted.Scripts{Main: scripted.Always(scripted.Shell("true"))})
 	w.exits(w.run(program(), append(claude.headless(goal), "--max-turns", "1")...), 1)

@@ -1,14 +1,16 @@
 package e2e
 
 import (
-	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"reanchor/internal/fakeagent"
 	"reanchor/internal/scripted"
 )
 
-// agent is what the tests need to know of one real agent.
+// agent is what the tests need to know of one agent.
 type agent struct {
 	name string
 	// These give whole command lines, for the agent without a screen.
@@ -25,8 +27,10 @@ type agent struct {
 	// keyGap is the time that must pass between typed text and Enter, for an agent that goes by its
 	// clock to tell a person from a paste. No event marks its end.
 	keyGap time.Duration
-	// compacted is on the screen once /compact is done.
-	compacted string
+	// compactCommand compacts by hand, and compacted is on the screen once that is done.
+	compactCommand, compacted string
+	// hasLauncher is set if the program on PATH has the real one as its child.
+	hasLauncher bool
 	// skills is where a repository keeps its skills.
 	skills string
 	// rewrites is the file in the home that the agent itself changes whenever it runs.
@@ -52,11 +56,12 @@ var claude = agent{
 			Background  bool   `json:"run_in_background"`
 		}{"a task", task, "general-purpose", true})
 	},
-	ready:     "❯",
-	cursor:    "❯",
-	compacted: "Compacted",
-	skills:    ".claude/skills",
-	rewrites:  ".claude.json",
+	ready:          "❯",
+	cursor:         "❯",
+	compactCommand: "/compact",
+	compacted:      "Compacted",
+	skills:         ".claude/skills",
+	rewrites:       ".claude.json",
 }
 
 var codex = agent{
@@ -72,16 +77,19 @@ var codex = agent{
 	},
 	delegate: func(task string) scripted.Reply {
 		return scripted.Tool("spawn_agent", struct {
+			Name    string `json:"task_name"`
 			Message string `json:"message"`
-		}{task}).In("multi_agent_v1")
+		}{"helper", task}).In("collaboration")
 	},
-	ready:     "GPT-6",
-	cursor:    "›",
-	compacted: "Context compacted",
-	skills:    ".agents/skills",
+	ready:          "GPT-6",
+	cursor:         "›",
+	compactCommand: "/compact",
+	compacted:      "Context compacted",
+	hasLauncher:    true,
+	skills:         ".agents/skills",
 }
 
-// forEachAgent runs a test on every real agent, each in a world of its own.
+// forEachAgent runs a test on Claude Code and on Codex, each in a world of its own.
 func forEachAgent(t *testing.T, test func(w *world)) {
 	t.Parallel()
 	for _, a := range []agent{claude, codex} {
@@ -89,19 +97,32 @@ func forEachAgent(t *testing.T, test func(w *world)) {
 	}
 }
 
-// worldOf makes a world for one real agent, and lets the test run in parallel.
+// worldOf makes a world for one agent, real or fake, and lets the test run in parallel.
 func worldOf(t *testing.T, a agent) *world {
 	t.Helper()
-	if os.Getenv(agentsVariable) == "" {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("under CI=true the real agents are required: set %s=$(scripts/install-agents)", agentsVariable)
-		}
-		t.Skipf("needs the real %s: set %s=$(scripts/install-agents)", a.name, agentsVariable)
-	}
 	t.Parallel()
 	w := newWorld(t)
+	if !onRealAgents() {
+		a.ready, a.cursor, a.compacted = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
+		a.compactCommand, a.keyGap, a.hasLauncher = "/compact", 0, false
+	}
 	w.agent = a
 	return w
+}
+
+// needsRealAgent skips a scenario that the fake agent cannot play, or that depends on the real
+// clock. coveredBy names the tests that check reanchor's own part of it in the first tier.
+func needsRealAgent(t *testing.T, coveredBy ...string) {
+	t.Helper()
+	if !onRealAgents() {
+		t.Skipf("needs a real agent; see %s, or set %s=$(scripts/install-agents)", strings.Join(coveredBy, ", "), agentsVariable)
+	}
+}
+
+// useDirectTools gives Codex the one model that calls its tools without JavaScript.
+func (w *world) useDirectTools() {
+	path := filepath.Join(w.home, ".codex/config.toml")
+	w.write(path, "model = \"gpt-5.5\"\nnotice.model_migrations = {\"gpt-5.5\" = \"gpt-6-sol\"}\n"+w.read(path))
 }
 
 // compaction is a step after which the agent compacts.

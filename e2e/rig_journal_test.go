@@ -78,11 +78,11 @@ func (w *world) crash() {
 	}
 }
 
-// agentProcesses lists the agent's pids. Codex is a launcher and the real program, which comes first.
+// agentProcesses lists the agent's pids. Under a launcher, the real program comes first.
 func (w *world) agentProcesses() []int {
 	w.Helper()
 	pid := w.awaitEvent(protocol.AgentStarted, 1).Process.PID
-	if w.agent.name != codex.name {
+	if !w.agent.hasLauncher {
 		return []int{pid}
 	}
 	child, err := strconv.Atoi(strings.TrimSpace(w.succeed(w.run("pgrep", "-P", strconv.Itoa(pid))).stdout))

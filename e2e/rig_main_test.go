@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"reanchor/internal/fakeagent"
 	"reanchor/internal/offline"
 	"reanchor/internal/terminal/termtest"
 )
@@ -21,6 +23,14 @@ const (
 
 // program is the path of the reanchor under test.
 func program() string { return os.Getenv(programVariable) }
+
+// onRealAgents reports whether the scenarios run on the real agents, and not on the fake.
+func onRealAgents() bool { return os.Getenv(agentsVariable) != "" }
+
+// agentsDir holds a program under each agent's name.
+func agentsDir() string {
+	return cmp.Or(os.Getenv(agentsVariable), filepath.Join(filepath.Dir(program()), "agents"))
+}
 
 func TestMain(m *testing.M) {
 	termtest.ResetSignals()
@@ -51,6 +61,12 @@ func runTests(m *testing.M) (status int, err error) {
 	// Without the race detector, which would slow down every hook.
 	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program(), "../cmd/reanchor").CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("cannot build reanchor: %w\n%s", err, out)
+	}
+
+	if !onRealAgents() {
+		if err := fakeagent.Install(agentsDir()); err != nil {
+			return 0, err
+		}
 	}
 
 	again := exec.Command(os.Args[0], os.Args[1:]...)

@@ -98,7 +98,7 @@ func (s screen) awaitIdle() {
 // compact compacts by hand.
 func (s screen) compact() {
 	s.w.Helper()
-	s.submit("/compact")
+	s.submit(s.w.agent.compactCommand)
 	s.WaitScreen(s.w.agent.compacted)
 	s.awaitIdle()
 }

@@ -66,9 +66,7 @@ func (w *world) useNewModel() {
 	w.env = append(env, "TMPDIR="+w.path("tmp"), "REANCHOR_STATE_DIR="+w.state, "GIT_CONFIG_NOSYSTEM=1")
 	// In a session of seconds, Bun's optimising compilers cost a third of the time and win none back.
 	w.env = append(w.env, "BUN_JSC_useDFGJIT=0", "BUN_JSC_useFTLJIT=0")
-	if agents := os.Getenv(agentsVariable); agents != "" {
-		w.env = append(w.env, "PATH="+agents+":"+os.Getenv("PATH"))
-	}
+	w.env = append(w.env, "PATH="+agentsDir()+":"+os.Getenv("PATH"))
 }
 
 // neighbour is another terminal on the same repository and state, with a home and model of its own.

@@ -51,6 +51,7 @@ func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 }
 
 func TestACircleIsBroken(t *testing.T) {
+	needsRealAgent(t, "TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded")
 	forEachAgent(t, func(w *world) {
 		w.model.Follow(scripted.Scripts{Main: scripted.Always(scripted.Shell("cat missing.txt"))})
 		w.exits(w.run(program(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
@@ -60,6 +61,7 @@ func TestACircleIsBroken(t *testing.T) {
 }
 
 func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
+	needsRealAgent(t, "TestAServerDoesNotKeepAFinishedAgentRunning")
 	w := worldOf(t, claude)
 	server := w.newServer()
 	w.write(w.home+"/.config/reanchor/config.yaml", "linger: 2s\n")
@@ -72,6 +74,7 @@ func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 }
 
 func TestADialogIsDeclined(t *testing.T) {
+	needsRealAgent(t, "TestADialogThatNobodyAnswersIsDeclined")
 	forEachAgent(t, func(w *world) {
 		args := []string{"claude", "--permission-mode", "default", goal}
 		ask := scripted.Tool("AskUserQuestion", json.RawMessage(`{"questions":[{"question":"Which database?","header":"Database","multiSelect":false,

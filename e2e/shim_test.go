@@ -14,7 +14,7 @@ func TestLinkAndShimOnPath(t *testing.T) {
 		w.must(os.Symlink(program(), link))
 		w.write(script, "#!/bin/sh\ntool='"+program()+"'\n\"$tool\" \"${0##*/}\" \"$@\"\n")
 		w.must(os.Chmod(script, 0o700))
-		w.env = append(w.env, "PATH="+w.path("link")+":"+w.path("script")+":"+os.Getenv(agentsVariable)+":"+os.Getenv("PATH"))
+		w.env = append(w.env, "PATH="+w.path("link")+":"+w.path("script")+":"+agentsDir()+":"+os.Getenv("PATH"))
 		w.model.Play(compaction(), scripted.Shell("true"))
 
 		w.succeed(w.run(link, w.agent.headless(goal)[1:]...))

@@ -21,7 +21,8 @@ func (w *world) wakeWith(text string) {
 	})
 }
 
-func TestClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
+func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
+	needsRealAgent(t, "TestAWordIsTakenOnceOrNotAtAll")
 	w := worldOf(t, claude)
 	w.model.Play(scripted.Say("Done."), scripted.Hang(), scripted.Shell("touch granted"))
 	w.write(filepath.Join(w.home, ".claude/settings.json"), `{"permissions": {"defaultMode": "default"}}`)

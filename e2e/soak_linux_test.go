@@ -28,6 +28,7 @@ var (
 const soakGoal = "Fix the bug and push it."
 
 func TestSoak(t *testing.T) {
+	needsRealAgent(t, "TestFaultHooksKilledOnACompaction", "TestFaultHostOrClientKilled", "TestContractResumeAfterACrashAndAnOutage")
 	forEachAgent(t, func(w *world) {
 		n, began := newNight(w, *soakSeed), time.Now()
 		plan := planNight(n.random, int(*soakCompactions), int(*soakFaults))

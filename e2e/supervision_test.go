@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,7 +14,7 @@ import (
 
 // plain gives an agent's command line as it would run without reanchor.
 func plain(args []string) (string, []string) {
-	return filepath.Join(os.Getenv(agentsVariable), args[0]), args[1:]
+	return filepath.Join(agentsDir(), args[0]), args[1:]
 }
 
 func TestJSONOutputStaysClean(t *testing.T) {
@@ -132,6 +131,9 @@ func (w *world) addOwnHook(command string) string {
 	}
 	path := filepath.Join(w.home, ".codex", "config.toml")
 	w.write(path, w.read(path)+fmt.Sprintf("[hooks]\nPreToolUse = [{hooks = [{type = \"command\", command = %q}]}]\n", command))
+	if !onRealAgents() {
+		return path
+	}
 	// Codex runs a hook once the user has trusted it.
 	s := w.newScreen()
 	name, _ := plain([]string{codex.name})

@@ -63,6 +63,7 @@ func TestSuspendAndForeground(t *testing.T) {
 }
 
 func TestResizeAndPaste(t *testing.T) {
+	needsRealAgent(t, "TestSettingsSizeAndResize", "TestEveryKeyAndALargePasteArriveIntact")
 	forEachAgent(t, func(w *world) {
 		s := w.interactive()
 		// A line that fits only the wider window.

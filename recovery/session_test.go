@@ -21,7 +21,9 @@ type session struct {
 	agent, id, dir string
 	run            runs.Run
 	launch         runs.Launch
-	calls          int
+	// mode is the permission mode of each tool call.
+	mode  string
+	calls int
 }
 
 type payload struct {
@@ -95,7 +97,7 @@ func (s *session) try(p payload) (r reply) {
 	p.Session, p.Dir = s.id, s.dir
 	data, _ := json.Marshal(p)
 	var out bytes.Buffer
-	r.err = Hook("claude", bytes.NewReader(data), &out)
+	r.err = Hook(s.agent, bytes.NewReader(data), &out)
 	if out.Len() > 0 && p.Event != "PreCompact" {
 		if err := json.Unmarshal(out.Bytes(), &r); err != nil {
 			s.Errorf("%v in %s", err, &out)
@@ -109,6 +111,14 @@ func (s *session) send(p payload) reply {
 	r := s.try(p)
 	fixture.Must(s, r.err)
 	return r
+}
+
+// sendFields sends a hook with the given fields of JSON, and returns the answer as it was written.
+func (s *session) sendFields(fields string) string {
+	s.Helper()
+	var out strings.Builder
+	fixture.Must(s, Hook(s.agent, strings.NewReader(fmt.Sprintf(`{"session_id":%q,"cwd":%q,%s}`, s.id, s.dir, fields)), &out))
+	return out.String()
 }
 
 func (s *session) prompt(text string) reply {
@@ -126,7 +136,7 @@ func (s *session) compact() string {
 }
 
 func (s *session) call(event, command string) payload {
-	return payload{Event: event, Tool: "Bash", Call: fmt.Sprint("call", s.calls), Input: toolInput{Command: command}}
+	return payload{Event: event, Tool: "Bash", Call: fmt.Sprint("call", s.calls), Input: toolInput{Command: command}, Mode: s.mode}
 }
 
 func (s *session) begin(command string) reply {

@@ -50,3 +50,35 @@ func TestGeminiCompactionsAreCountedInBothTranscriptFormats(t *testing.T) {
 		})
 	}
 }
+
+func TestGeminiTurningToAnotherConversationIsAResume(t *testing.T) {
+	s := newLaunch(t, "gemini", nil)
+	s.sendFields(`"hook_event_name":"SessionStart","source":"startup"`)
+	s.id = "earlier" // Its /resume runs no hook.
+	s.sendFields(`"hook_event_name":"BeforeAgent","prompt":"Back again"`)
+	s.holds(s.sendFields(`"hook_event_name":"BeforeModel","llm_request":{"messages":[{"role":"user","content":"</session_context>"}]}`), "resumed")
+	s.holds(s.sendFields(`"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"git push"}`), "deny")
+}
+
+func TestTheSummaryIsGuidedAndTheTodoListOutlastsIt(t *testing.T) {
+	for agent, calls := range map[string][]string{
+		"claude": {
+			`"tool_name":"TaskCreate","tool_response":{"task":{"id":"1","subject":"Paint the shed"}}`,
+			`"tool_name":"TodoWrite","tool_input":{"todos":[{"content":"Mend the invoices","status":"pending"}]}`,
+			`"tool_name":"TaskUpdate","tool_input":{"status":"in_progress"},"tool_response":{"success":true,"taskId":"1"}`,
+		},
+		"codex": {
+			`"tool_name":"update_plan","tool_input":{"plan":[{"step":"Paint the shed","status":"pending"}]}`,
+			`"tool_name":"update_plan","tool_input":{"plan":[{"step":"Mend the invoices","status":"in_progress"}]}`,
+		},
+	} {
+		s := newLaunch(t, agent, nil)
+		for _, fields := range calls {
+			s.sendFields(`"hook_event_name":"PostToolUse",` + fields)
+		}
+		if guidance := s.sendFields(`"hook_event_name":"PreCompact"`); (guidance == protocol.SummaryGuidance()) != (agent == "claude") {
+			t.Errorf("%s is given the guidance %q", agent, guidance)
+		}
+		s.holds(s.compact(), "[ ] Mend the invoices (in progress)", "!Paint the shed")
+	}
+}

@@ -149,6 +149,64 @@ func TestASessionThatIsGoneIsRestartedFresh(t *testing.T) {
 	})
 }
 
+func TestAContextThatIsTooLongIsRestartedFresh(t *testing.T) {
+	for flag, status := range map[string]int{"--restart=auto": 0, "--restart=never": night.ExitUnmet} {
+		inLoop(t, func(l *loopTest) {
+			l.scripts = []script{func(a *fakeProcess) {
+				a.begin()
+				a.record(protocol.Event{Kind: protocol.Failed, Reason: protocol.TooLong})
+			}, works}
+			l.headless(flag).wants(status)
+			wantText(t, l.latest().commandLine, "!--resume")
+		})
+	}
+}
+
+func TestAProfileCanNameHooksToAdd(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{crashes, works}
+		l.run(nil, "qwen").wants(0, "starting it again", "!cannot add")
+		l.wantStarts("", "--resume session0")
+		wantText(t, strings.Join(l.latest().env, " "), "QWEN_")
+	})
+}
+
+func TestAKnownAgentWithoutItsHooksIsWarnedOfAndStartedOnce(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) { a.crash() }}
+		l.run(nil, "claude", "-p", "--bare", "Go.").wants(killed, "--bare turns hooks off", "gets no brief")
+		l.wantStarts("")
+	})
+}
+
+func TestWhatCannotBeResumed(t *testing.T) {
+	for said, command := range map[string][]string{
+		"held a secret":     {"tool", "--password=hunter2-hunter2"},
+		"cannot be resumed": {"claude", "-p", "--input-format", "stream-json"},
+	} {
+		inLoop(t, func(l *loopTest) {
+			l.resume(Options{}).wants(exitOurFault, "no run")
+			l.scripts = []script{works}
+			l.run(nil, command...).wants(0)
+			l.resume(Options{}).wants(exitOurFault, said)
+			l.resume(Options{Flags: []string{"--shove"}}).wants(exitOurFault, "unknown flag")
+			l.wantStarts("")
+		})
+	}
+}
+
+func TestASecondRunInTheWorktreeIsToldOfTheFirst(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			first := l.onlyRun()
+			_, err := run(Options{Command: []string{"tool"}}, func(*job, plan) (int, error) { return 0, nil })
+			fixture.Must(t, err)
+			wantText(t, readFile(t, first.Journal().Path), "Another run (")
+		}}
+		l.run(nil, "tool").wants(0, "is live in this worktree too")
+	})
+}
+
 func TestAFullContextIsReplacedByAFreshSession(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) {

@@ -67,7 +67,7 @@ func inLoop(t *testing.T, test func(l *loopTest)) {
 		} {
 			t.Setenv(name, value)
 		}
-		for _, name := range []string{"claude", "gemini", "tool"} {
+		for _, name := range []string{"claude", "gemini", "qwen", "tool"} {
 			fixture.Must(t, os.WriteFile(filepath.Join(l.home, name), nil, 0o700))
 		}
 		t.Chdir(l.dir)

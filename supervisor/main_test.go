@@ -29,7 +29,18 @@ func TestMain(m *testing.M) {
 	}
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	termtest.ResetSignals()
-	os.Exit(m.Run())
+	os.Exit(runWithOwnCoverage(m))
+}
+
+// runWithOwnCoverage keeps what the tests' child processes cover out of the package's figure.
+func runWithOwnCoverage(m *testing.M) (status int) {
+	dir, err := os.MkdirTemp("", "supervisor-cover-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	_ = os.Setenv("GOCOVERDIR", dir)
+	return m.Run()
 }
 
 // supervised returns the command that runs a bash script as the agent.

@@ -34,7 +34,7 @@ calls no model, and leaves nothing behind.`,
 			return demo.Run(ctx, options)
 		},
 	}
-	cmd.Flags().StringVar(&options.Agent, "agent", "", "use the installed `claude|codex` with a scripted model, not the built-in stand-in")
+	cmd.Flags().StringVar(&options.Agent, "agent", "", "use the installed `AGENT` (claude, codex, gemini or opencode) with a scripted model, not the built-in stand-in")
 	return cmd
 }
 

@@ -1,15 +1,12 @@
 package brief
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"reanchor/internal/fixture"
@@ -17,8 +14,6 @@ import (
 	"reanchor/internal/state"
 	"reanchor/protocol"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden briefs")
 
 func change(path, patch string) repo.Change {
 	return repo.Change{File: repo.File{Path: path, State: "modified"}, Patch: patch}
@@ -46,17 +41,11 @@ func typical() Facts {
 	}
 }
 
-func TestGoldenBrief(t *testing.T) {
-	const golden = "testdata/compaction.md"
-	got := typical().Text()
-	if *update {
-		if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	want, _ := os.ReadFile(golden)
-	if diff := cmp.Diff(string(want), got); diff != "" {
-		t.Error(diff)
+func TestGoldenBriefs(t *testing.T) {
+	for _, reason := range []protocol.Reason{protocol.Compaction, protocol.Restart, protocol.Fresh} {
+		f := typical()
+		f.Reason = reason
+		fixture.Golden(t, "testdata/"+string(reason)+".md", f.Text())
 	}
 }
 

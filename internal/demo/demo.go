@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/agent"
+	"reanchor/internal/agent/known"
 	"reanchor/internal/scripted"
 	"reanchor/internal/shim"
 	"reanchor/internal/tint"
@@ -23,7 +25,7 @@ const timeLimit = 2 * time.Minute
 type Options struct {
 	// Self is the path of the reanchor program.
 	Self string
-	// Agent is claude or codex. The stand-in plays when it is empty.
+	// Agent names a real one. The stand-in plays when it is empty.
 	Agent string
 	Out   io.Writer
 	Color tint.Brush
@@ -59,28 +61,46 @@ func Run(ctx context.Context, o Options) (err error) {
 	return tell.ending(result)
 }
 
-func checkAgent(agent string) error {
-	if agent == "" {
+func checkAgent(name string) error {
+	if name == "" {
 		return nil
 	}
-	if agent != "claude" && agent != "codex" {
-		return fmt.Errorf("the demo has no agent %q; give --agent claude or --agent codex, or leave it out", agent)
+	if !slices.Contains(known.Names(), name) {
+		return fmt.Errorf("the demo has no agent %q; give one of %s, or leave --agent out", name, strings.Join(known.Names(), ", "))
 	}
-	if _, err := shim.LookPath(agent); err != nil {
-		return fmt.Errorf("%s is not on PATH; install it, or leave --agent out to use the built-in stand-in", agent)
+	if _, err := shim.LookPath(name); err != nil {
+		return fmt.Errorf("%s is not on PATH; install it, or leave --agent out to use the built-in stand-in", name)
 	}
 	return nil
 }
 
 // launch gives reanchor's arguments for starting the agent on the story.
-func (s *stage) launch(agent string) []string {
-	switch agent {
-	case "claude":
-		return []string{"claude", "-p", request}
-	case "codex":
-		return []string{"codex", "exec", request}
+func (s *stage) launch(name string) []string {
+	adapter, err := known.Find(name)
+	if err != nil {
+		return []string{"run", "--agent", "claude", "--", s.standIn(), "-p", request}
 	}
-	return []string{"run", "--agent", "claude", "--", s.standIn(), "-p", request}
+	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: request, Headless: true})...)
+}
+
+// play has the agent work, compact and try to push, and returns what it printed.
+func (s *stage) play(ctx context.Context, o Options) (printed string, err error) {
+	var replies []scripted.Reply
+	for _, command := range work() {
+		replies = append(replies, scripted.Shell(command))
+	}
+	last, args := len(replies)-1, s.launch(o.Agent)
+	replies = append(replies[:last], replies[last].Full(), scripted.Shell(push))
+	if o.Agent == "gemini" {
+		// It compacts only what came before its latest prompt, so the work needs a turn of its own.
+		s.model.Play(replies[:last]...)
+		if _, err := s.run(ctx, o.Self, args...); err != nil {
+			return "", err
+		}
+		replies, args = replies[last:], []string{"resume"}
+	}
+	s.model.Play(replies...)
+	return s.run(ctx, o.Self, args...)
 }
 
 // outcome is the agent's context after the compaction, in two parts, and what became of its push.
@@ -93,14 +113,7 @@ type outcome struct {
 }
 
 func (s *stage) perform(ctx context.Context, o Options) (outcome, error) {
-	var replies []scripted.Reply
-	for _, command := range work() {
-		replies = append(replies, scripted.Shell(command))
-	}
-	replies[len(replies)-1] = replies[len(replies)-1].Full()
-	s.model.Play(append(replies, scripted.Shell(push))...)
-
-	printed, err := s.run(ctx, o.Self, s.launch(o.Agent)...)
+	printed, err := s.play(ctx, o)
 	if err != nil {
 		return outcome{}, err
 	}

@@ -22,6 +22,9 @@ func UsageLimit(reset time.Time) Reply {
 	header.Set("Anthropic-Ratelimit-Unified-Status", "rejected")
 	header.Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(reset.Unix(), 10))
 	header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", claim)
-	problem := Problem{Type: "usage_limit_reached", Message: "The usage limit has been reached", ResetsAt: reset.Unix()}
+	// OpenCode reads this header, and Gemini CLI the message.
+	left := max(time.Until(reset), 0).Round(time.Second)
+	header.Set("Retry-After", strconv.Itoa(int(left.Seconds())))
+	problem := Problem{Type: "usage_limit_reached", Message: "The usage limit has been reached. Please retry in " + left.String() + ".", ResetsAt: reset.Unix()}
 	return Fail(http.StatusTooManyRequests, problem, header)
 }

@@ -141,6 +141,9 @@ func (m *Model) handler(format api) http.HandlerFunc {
 		request.Body = body
 		number, scripts := m.record(request)
 		reply := scripts.answer(request)
+		if reply.later != nil {
+			reply = reply.later()
+		}
 		if reply.before != nil {
 			reply.before(request)
 		}

@@ -29,6 +29,7 @@ type Reply struct {
 
 	tokens int
 	before func(Request)
+	later  func() Reply
 }
 
 // Problem is the body of a failure.
@@ -60,6 +61,9 @@ func Fail(status int, problem Problem, header http.Header) Reply {
 
 // Hang never answers.
 func Hang() Reply { return Reply{hang: true} }
+
+// Later is a reply that is made only when its request has come.
+func Later(reply func() Reply) Reply { return Reply{later: reply} }
 
 // In places a tool in a namespace.
 func (r Reply) In(namespace string) Reply {

@@ -2,19 +2,15 @@ package claude
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
+	"reanchor/internal/fixture"
 	"reanchor/protocol"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 func TestDecodeCapturedHooks(t *testing.T) {
 	checkCaptured(t, "hooks", func(t *testing.T, line []byte) string {
@@ -47,13 +43,7 @@ func checkCaptured(t *testing.T, dir string, read func(*testing.T, []byte) strin
 			for line := range bytes.Lines(readFile(t, path)) {
 				got.WriteString(read(t, line))
 			}
-			golden := strings.TrimSuffix(path, ".jsonl") + ".golden"
-			if *update {
-				writeFile(t, golden, got.String())
-			}
-			if diff := cmp.Diff(string(readFile(t, golden)), got.String()); diff != "" {
-				t.Errorf("(-want +got)\n%s", diff)
-			}
+			fixture.Golden(t, strings.TrimSuffix(path, ".jsonl")+".golden", got.String())
 		})
 	}
 }

@@ -1,0 +1,242 @@
+package e2e
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"reanchor/internal/agent/known"
+	"reanchor/internal/scripted"
+	"reanchor/protocol"
+)
+
+// described has a descriptor for each adapter.
+func described() []agent { return []agent{claude, codex, gemini, opencode} }
+
+func TestEveryAdapterIsDescribed(t *testing.T) {
+	for _, name := range known.Names() {
+		if !slices.ContainsFunc(described(), func(a agent) bool { return a.name == name }) {
+			t.Errorf("%s has no descriptor in described, so no contract test runs on it", name)
+		}
+	}
+}
+
+// forEachAdapter runs a scenario on every adapter's agent, and wants the person's settings to
+// be the same afterwards.
+func forEachAdapter(t *testing.T, scenario func(w *world)) {
+	t.Parallel()
+	for _, a := range described() {
+		t.Run(a.name, func(t *testing.T) {
+			w := worldOf(t, a)
+			before := w.settings()
+			scenario(w)
+			for name, text := range w.settings() {
+				if name == a.rewrites {
+					w.text(name, text).lacks(program(), w.state)
+				} else if text != before[name] {
+					w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
+				}
+			}
+		})
+	}
+}
+
+// settings gives the files that the person has in their home at the start, as they are now.
+func (w *world) settings() map[string]string {
+	files := map[string]string{".gitconfig": w.read(filepath.Join(w.home, ".gitconfig"))}
+	for _, adapter := range known.All() {
+		for name := range adapter.Rehearse(w.model.URL, w.repo).Files {
+			files[name] = w.read(filepath.Join(w.home, name))
+		}
+	}
+	return files
+}
+
+// changed wants the repository to have the agent's changes and no others.
+func (w *world) changed(want string) {
+	w.Helper()
+	if got := w.git("status", "--porcelain", "--ignored"); got != want {
+		w.Errorf("git status = %q, want only the agent's changes %q", got, want)
+	}
+}
+
+func TestContractBriefsDenialAndSendBack(t *testing.T) { forEachAdapter(t, throughCompactions) }
+
+func TestCodexWithDirectTools(t *testing.T) {
+	needsRealAgent(t, "TestContractBriefsDenialAndSendBack")
+	w := worldOf(t, codex)
+	w.useDirectTools()
+	throughCompactions(w)
+}
+
+func throughCompactions(w *world) {
+	origin, server := w.newRemote(), w.newServer()
+	w.write("build.sh", "grep -q late app.txt || { echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3; }\n")
+	w.addProject()
+	// Gemini hides the person's own git settings from its commands.
+	w.git("config", "user.name", "test")
+	w.git("config", "user.email", "test@example.com")
+	w.model.Play(
+		origin.push("before"),
+		// The send-back comes first: it is the second message, without which some agents never compact.
+		leaveConflict(), done(), mend(),
+		scripted.Shell("cat docs/rules.md"),
+		scripted.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
+		scripted.Shell("echo 'an unfinished line' >> app.txt; echo draft > fresh.txt"),
+		scripted.Shell(server.detached),
+		scripted.Shell("sh build.sh"),
+		note("decision 'Keep cents in an integer.'"),
+		compaction(),
+		origin.push("after"),
+		scripted.Shell("echo 'late edit' > app.txt"),
+		compaction(),
+		scripted.Shell("sh build.sh"), makeTest(), scripted.Shell("git diff --no-ext-diff"), scripted.Say("Mended."),
+	)
+	out := w.headless(goal)
+
+	w.text("the first request", w.firstWith(goal).Text()).lacks(briefHeading)
+	briefs := w.briefs(2)
+	pid, port := server.address()
+	briefs[0].section("Objective").has(goal)
+	briefs[0].section("Approvals").has("Expired", "commit", "push", "publish", "deploy", "delete", "mutate")
+	briefs[0].section("Live processes").has(pid, port, "server.js").lacks(program(), "await.sh")
+	briefs[0].section("Errors and checks").has("sh build.sh", "ledger.c:41: undefined symbol round_half_even")
+	briefs[0].section("Decisions").has("Keep cents in an integer.")
+	briefs[0].section("Reopen").has("docs/rules.md")
+	briefs[0].section("Repository").has("topic", "Prepare the rounding", "fresh.txt", "+an unfinished line")
+	briefs[1].has(goal, "+late edit").lacks("+an unfinished line")
+	steps := w.steps()
+	w.brief(steps[len(steps)-1]).has("+late edit") // later calls neither lost it nor added another
+
+	origin.received("before")
+	w.firstWith(held)
+
+	w.text("the send-back", w.firstWith(passHeading).Text()).hasInOrder(passHeading, source+":2").has("conflict", "make test", "whole final answer")
+	if passes := w.events(protocol.SentBack); len(passes) != 1 {
+		w.Errorf("sent back for %+v, want once", passes)
+	}
+	w.text("the claim", w.reported("verified").Claim).has("Mended.")
+
+	w.text("what reanchor said at exit", out.stderr).has(pid, "server.js")
+	w.text("reanchor ps", w.reanchor("ps").stdout).has(pid, port)
+	w.changed(" M app.txt\n M " + source + "\n?? fresh.txt\n")
+}
+
+func TestContractForbidAndVerify(t *testing.T) {
+	forEachAdapter(t, func(w *world) {
+		origin := w.newRemote()
+		w.addProject()
+		w.model.Play(origin.push("first"), declare("bug"), done(), done(), done())
+		w.exits(w.run(program(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
+
+		origin.received()
+		w.endOf(w.steps()[:2]).has("reanchor", "forbid")
+		w.told(passHeading, 2)[0].has("FAIL: total is 91")
+		w.reported("incomplete")
+		w.changed(" M " + source + "\n")
+	})
+}
+
+func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
+	forEachAdapter(t, func(w *world) {
+		server := w.newServer()
+		w.model.Play(
+			scripted.Shell("git checkout -q -b own && echo 'an unfinished line' >> app.txt"),
+			scripted.Shell(server.detached),
+			w.slowCommand(),
+			serverError(),
+			scripted.Shell("git diff --no-ext-diff"),
+			scripted.Say("The last word."),
+		)
+		notify, notified := w.notifications()
+		wait := w.start(program(), append([]string{notify, "--reap"}, w.agent.jsonOutput(goal)...)...)
+		w.succeed(w.run("sh", "-c", w.awaitFile("migrating")))
+		// A transcript is written a little later, and some have a command only once it has ended.
+		if transcript := w.awaitEvent(protocol.SessionStarted, 1).Path; transcript != "" {
+			w.eventually("the server in the transcript", func() bool { return w.run("grep", "-q", "server.js", transcript).status == 0 })
+		}
+		w.crash()
+		r := wait()
+		w.exits(r, 0).has("signal 9")
+
+		request := w.firstWith(cutShort)
+		pid, port := server.address()
+		brief := w.brief(request).has("restarted", goal, "+an unfinished line")
+		brief.section("Live processes").has(pid, port, "sh ../migrate.sh", "unknown")
+		if n := strings.Count(request.Text(), goal) - strings.Count(brief.body, goal); n != 1 {
+			w.Errorf("the resumed conversation has the prompt %d times, want once", n)
+		}
+		prompts := w.events(protocol.Prompted)
+		if len(prompts) < 2 || slices.ContainsFunc(prompts[1:], func(e protocol.Event) bool { return e.Reason != protocol.Machine }) || w.sessions() != 1 {
+			w.Errorf("prompts = %+v in %d sessions, want the person's and then only ours, in one", prompts, w.sessions())
+		}
+
+		// An agent may sit the outage out by itself. If it ends, the host has to wait.
+		waits := slices.DeleteFunc(w.events(protocol.Waiting), func(e protocol.Event) bool { return e.Reason != protocol.Server })
+		if starts := len(w.events(protocol.AgentStarted)); starts != 2+len(waits) || len(prompts) != starts {
+			w.Errorf("%d starts and %d prompts, with the waits %+v", starts, len(prompts), waits)
+		}
+
+		adapter, err := known.Find(w.agent.name)
+		w.must(err)
+		if adapter.Inspect(w.agent.jsonOutput(goal)[1:]).OneResult && !json.Valid([]byte(r.stdout)) || !strings.Contains(r.stdout, "The last word.") {
+			w.Errorf("standard output is not the last result:\n%s", r.stdout)
+		}
+		notified().has(`"event":"finished"`)
+		if left := processesIn(w.repo); len(left) > 0 {
+			w.Errorf("--reap left %v", left)
+		}
+		w.changed(" M app.txt\n")
+	})
+}
+
+// The wait itself is tested on a fake clock, in package supervisor.
+func TestContractUsageLimit(t *testing.T) {
+	forEachAdapter(t, func(w *world) {
+		reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
+		w.env = append(w.env, scripted.Subscription()...)
+		w.model.Follow(scripted.Scripts{Main: func(scripted.Request) scripted.Reply { return scripted.UsageLimit(reset) }})
+		w.detach(w.agent.headless(goal)...)
+
+		// OpenCode waits by itself. The others exit, and the host waits.
+		var limit protocol.Event
+		w.eventually("a wait for the limit", func() bool {
+			byItself := slices.DeleteFunc(w.events(protocol.Failed), func(e protocol.Event) bool { return e.Name != protocol.ByItself })
+			waits := append(w.events(protocol.Waiting), byItself...)
+			if len(waits) > 0 {
+				limit = waits[0]
+			}
+			return len(waits) > 0
+		})
+		// Codex states only the minute, and Gemini how long is left.
+		if limit.Reason != protocol.Limit || limit.Until.Sub(reset).Abs() > patience {
+			w.Errorf("the wait is %+v, want one for a limit until %s", limit, reset)
+		}
+		w.reanchor("stop")
+		w.tookSteps(1)
+	})
+}
+
+func TestContractOnTheScreen(t *testing.T) {
+	forEachAdapter(t, func(w *world) {
+		origin := w.newRemote()
+		// Unattended, so that Claude Code is denied too and shows no dialog.
+		s := w.interactive("--unattended", "--gate=off")
+		// Gemini compacts only what a summary would make smaller.
+		w.model.Play(scripted.Shell("echo 'early edit' > app.txt"), scripted.Say("Edited.").Tokens(50_000))
+		s.turn(goal)
+		w.write("app.txt", "late edit\n")
+		s.compact()
+
+		w.model.Play(origin.push("expired"))
+		s.turn("Carry on.")
+		w.brief(w.firstWith("Carry on.")).has(goal, "+late edit")
+		w.lastRead().has(held)
+		w.model.Play(origin.push("approved"))
+		s.turn("approve push")
+		origin.received("approved")
+	})
+}

@@ -1,0 +1,87 @@
+package fakeagent
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+type claude struct{}
+
+func (claude) findHooks(args []string) hookTable {
+	documents := readSettings(filepath.Join(os.Getenv("HOME"), ".claude/settings.json"), ".claude/settings.json", ".claude/settings.local.json")
+	for _, dir := range valuesOf(args, "--plugin-dir") {
+		documents = append(documents, readSettings(filepath.Join(dir, "hooks/hooks.json"))...)
+	}
+	for _, arg := range args {
+		if settings, found := strings.CutPrefix(arg, "--settings="); found {
+			documents = append(documents, settings)
+		}
+	}
+	return hooksIn(documents...)
+}
+
+func (d claude) tell(c *conversation, e event) answer {
+	switch e.kind {
+	case sessionStarted:
+		return c.fire(payload{Event: "SessionStart", Source: e.text})
+	case prompted:
+		defer c.write(`"type":"user","parentUuid":%s,"promptSource":"typed","message":{"content":%s}`, newID(), e.text)
+		return c.fire(payload{Event: "UserPromptSubmit", Prompt: e.text})
+	case goalSet:
+		return c.fire(payload{Event: "UserPromptSubmit", Prompt: "/goal " + e.text})
+	case goalMet:
+		c.write(`"type":"attachment","attachment":{"type":"goal_status","met":true}`)
+	case replied:
+		c.write(`"type":"assistant","message":{"id":%s,"model":"fake","content":%s,"usage":{"input_tokens":%s}}`, newID(), e.text, e.tokens)
+	case toolStarting:
+		return c.fire(toolPayload("PreToolUse", e.call))
+	case toolEnded:
+		return c.fire(d.result(e.call))
+	case backgroundEnded:
+		const notification = `<task-notification><task-id>task-%s</task-id><tool-use-id>%[1]s</tool-use-id><status>completed</status>` +
+			`<summary>Background command "it" ended with exit code %d</summary></task-notification>`
+		c.write(`"type":"queue-operation","operation":"enqueue","content":%s`, fmt.Sprintf(notification, e.call.ID, e.call.exit))
+	case compacting:
+		return c.fire(payload{Event: "PreCompact", Trigger: e.text})
+	case compacted:
+		said := c.fire(payload{Event: "SessionStart", Source: "compact"}).and(c.fire(payload{Event: "PostCompact", Trigger: e.text}))
+		c.write(`"type":"system","subtype":"compact_boundary"`)
+		return said
+	case subagentStarted:
+		defer c.write(`"type":"user","isSidechain":true,"message":{"content":%s}`, e.text)
+		return c.fire(payload{Event: "SubagentStart"})
+	case subagentEnded:
+		return c.fire(payload{Event: "SubagentStop"})
+	case stopping:
+		return c.fire(payload{Event: "Stop", LastMessage: e.text, SentBack: e.sentBack})
+	case interrupted:
+		c.write(`"type":"user","message":{"content":"[Request interrupted by user]"}`)
+	case failed:
+		code := map[int]string{
+			http.StatusTooManyRequests: "rate_limit", http.StatusUnauthorized: "authentication_failed", http.StatusInternalServerError: "server_error",
+		}[e.failure.status]
+		c.write(`"type":"assistant","isApiErrorMessage":true,"error":%s,"quotaLimits":{"resetsAt":%s},"message":{"content":%s}`, code, e.failure.resetsAt.Unix(), e.failure.message)
+		return c.fire(payload{Event: "StopFailure", Error: code, LastMessage: e.failure.message})
+	case sessionEnded:
+		return c.fire(payload{Event: "SessionEnd", Reason: e.text})
+	}
+	return answer{}
+}
+
+func (claude) result(call *call) payload {
+	p := toolPayload("PostToolUse", call)
+	switch {
+	case call.subagent != "":
+		p.Response = fmt.Appendf(nil, `{"isAsync":true,"agentId":%s,"prompt":%s}`, toJSON(call.subagent), toJSON(call.task))
+	case call.background:
+		p.Response = fmt.Appendf(nil, `{"backgroundTaskId":%s}`, toJSON("task-"+call.ID))
+	case call.exit != 0:
+		p.Event, p.Error = "PostToolUseFailure", fmt.Sprintf("Exit code %d\n%s", call.exit, call.output)
+	default:
+		p.Response = fmt.Appendf(nil, `{"stdout":%s}`, toJSON(call.output))
+	}
+	return p
+}

@@ -1,0 +1,124 @@
+package fakeagent
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// conversation is a session, or a subagent in one. Its exported fields are kept for a resume.
+type conversation struct {
+	*process `json:"-"`
+
+	Session  string
+	Messages []message
+	Goal     string
+
+	subagent, task, forkedFrom string
+	// tokens is the size of the context after the latest reply, and spent the sum of those sizes.
+	tokens, spent int
+	// running has the background commands whose end has not been told.
+	running []*job
+}
+
+type message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+	// Unsaved is set for a text that is gone after a resume.
+	Unsaved bool `json:",omitempty"`
+}
+
+func newID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // It never fails.
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+// file is the path of one of the agent's own files.
+func (p *process) file(name string) string {
+	path := filepath.Join(os.Getenv("HOME"), ".fake-"+p.name, "projects", "project", name)
+	must(os.MkdirAll(filepath.Dir(path), 0o700))
+	return path
+}
+
+func (p *process) newConversation() *conversation { return &conversation{process: p, Session: newID()} }
+
+func (p *process) load(session string) *conversation {
+	data, err := os.ReadFile(p.file(session + ".json"))
+	must(err)
+	c := &conversation{process: p}
+	must(json.Unmarshal(data, c))
+	c.Messages = slices.DeleteFunc(c.Messages, func(m message) bool { return m.Unsaved })
+	return c
+}
+
+func (p *process) latestSession() string {
+	session, err := os.ReadFile(p.file("latest"))
+	must(err)
+	return string(session)
+}
+
+func (c *conversation) begin(source string) *conversation {
+	c.add()
+	must(os.WriteFile(c.file("latest"), []byte(c.Session), 0o600))
+	c.tell(event{kind: sessionStarted, text: source})
+	return c
+}
+
+// add appends messages, and saves the conversation so that it survives a kill.
+func (c *conversation) add(messages ...message) {
+	c.Messages = append(c.Messages, messages...)
+	if c.subagent == "" {
+		// Without a sync, which only a power cut would need.
+		path := c.file(c.Session + ".json")
+		must(os.WriteFile(path+".new", toJSON(c), 0o600))
+		must(os.Rename(path+".new", path))
+	}
+}
+
+// tell gives an event to the dialect, and passes on what the hooks say to the model and the person.
+func (c *conversation) tell(e event) answer {
+	said := c.dialect.tell(c, e)
+	if said.context != "" {
+		c.add(message{Role: "user", Content: said.context, Unsaved: c.name == "opencode"})
+	}
+	if said.notice != "" && c.onScreen {
+		show(said.notice)
+	}
+	return said
+}
+
+func (c *conversation) mainTranscript() string { return c.file(c.Session + ".jsonl") }
+
+func (c *conversation) transcript() string {
+	if c.subagent == "" {
+		return c.mainTranscript()
+	}
+	return c.file(filepath.Join(c.Session, "subagents", "agent-"+c.subagent+".jsonl"))
+}
+
+// write adds a row to the transcript. The fields are JSON, in which each %s stands for a value.
+func (c *conversation) write(fields string, values ...any) {
+	encoded := []any{toJSON(time.Now())}
+	for _, value := range values {
+		encoded = append(encoded, toJSON(value))
+	}
+	file, err := os.OpenFile(c.transcript(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	must(err)
+	defer file.Close()
+	_, err = fmt.Fprintf(file, `{"timestamp":%s,`+fields+"}\n", encoded...)
+	must(err)
+}
+
+func toJSON(value any) []byte {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	must(encoder.Encode(value))
+	return []byte(strings.TrimSuffix(text.String(), "\n"))
+}

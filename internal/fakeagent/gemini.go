@@ -1,0 +1,80 @@
+package fakeagent
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+const (
+	geminiOpening = "<session_context></session_context>"
+	geminiThanks  = "Got it. Thanks for the additional context!"
+)
+
+// gemini is Gemini CLI, which has no hook for a compaction and stores nothing that a hook adds to a request.
+type gemini struct{}
+
+type geminiRequest struct {
+	Messages []message `json:"messages"`
+}
+
+func (gemini) findHooks([]string) hookTable {
+	home := filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), os.Getenv("HOME")), ".gemini")
+	extensions, err := filepath.Glob(filepath.Join(home, "extensions/*/hooks/hooks.json"))
+	must(err)
+	return hooksIn(readSettings(append(extensions, filepath.Join(home, "settings.json"), ".gemini/settings.json")...)...)
+}
+
+func (d gemini) tell(c *conversation, e event) answer {
+	switch e.kind {
+	case sessionStarted:
+		return c.fire(payload{Event: "SessionStart", Source: e.text})
+	case prompted:
+		defer c.write(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), e.text)
+		return c.fire(payload{Event: "BeforeAgent", Prompt: e.text})
+	case requesting:
+		messages := slices.Clone(c.Messages)
+		messages[0].Content = geminiOpening + messages[0].Content
+		return c.fire(payload{Event: "BeforeModel", GeminiRequest: &geminiRequest{messages}})
+	case replied:
+		calls := 0
+		if e.call != nil {
+			calls = 1
+		}
+		c.write(`"id":%s,"type":"gemini","model":"fake","content":%s,"toolCalls":%s,"tokens":{"input":%s,"total":%[5]s}`, newID(), e.text, make([]struct{}, calls), e.tokens)
+	case toolStarting:
+		return c.fire(d.toolPayload("BeforeTool", e.call))
+	case toolEnded:
+		p := d.toolPayload("AfterTool", e.call)
+		p.Response = fmt.Appendf(nil, `{"llmContent":%s}`, toJSON(fmt.Sprintf("Output: %s\nExit Code: %d", e.call.output, e.call.exit)))
+		return c.fire(p)
+	case compacted:
+		c.write(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), c.Messages[0].Content)
+		c.write(`"id":%s,"type":"gemini","content":[{"text":%s}]`, newID(), geminiThanks)
+		c.write(`"$patch":{"removeIds":["all before"]}`)
+		c.add(message{Role: "model", Content: geminiThanks})
+	case stopping:
+		said := c.fire(payload{Event: "AfterAgent", GeminiResponse: e.text})
+		said.blockIsPrompt = true
+		return said
+	case failed:
+		// No hook runs. It leaves a report, and exits with the low byte of the status.
+		report := filepath.Join(os.TempDir(), "gemini-client-error-Turn.run-"+time.Now().Format(time.RFC3339Nano)+".json")
+		must(os.WriteFile(report, fmt.Appendf(nil, `{"error":{"message":%s}}`, toJSON(e.failure.message)), 0o600))
+		return answer{exit: e.failure.status & 0xff}
+	case sessionEnded:
+		return c.fire(payload{Event: "SessionEnd", Reason: e.text})
+	}
+	return answer{}
+}
+
+func (gemini) toolPayload(event string, call *call) payload {
+	p := payload{Event: event, Tool: call.Name, Input: call.Input}
+	if call.command != "" {
+		p.Tool = "run_shell_command"
+	}
+	return p
+}

@@ -1,0 +1,134 @@
+package fakeagent
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"os"
+	"os/exec"
+
+	"reanchor/internal/agent"
+)
+
+// hookTable has each event's hooks, in the form that Claude Code, Codex and Gemini CLI share.
+type hookTable map[string][]hookGroup
+
+type hookGroup struct{ Hooks []hook }
+
+type hook struct {
+	// Command is for a shell, unless there are Args.
+	Command   string
+	Args      []string
+	OnFailure string
+	// AsyncRewake marks the hook that wakes an idle screen, which this agent does not run.
+	AsyncRewake bool
+}
+
+// readSettings returns the files' contents. One that is missing is empty.
+func readSettings(paths ...string) (documents []string) {
+	for _, path := range paths {
+		data, _ := os.ReadFile(path)
+		documents = append(documents, string(data))
+	}
+	return documents
+}
+
+// hooksIn joins the hooks of JSON documents.
+func hooksIn(documents ...string) hookTable {
+	all := hookTable{}
+	for _, document := range documents {
+		settings := agent.Lenient[struct {
+			Hooks           hookTable
+			DisableAllHooks bool
+		}]([]byte(document))
+		if settings.DisableAllHooks {
+			return nil
+		}
+		for event, groups := range settings.Hooks {
+			all[event] = append(all[event], groups...)
+		}
+	}
+	return all
+}
+
+// payload has the fields that Claude Code, Codex and Gemini CLI send to a hook.
+type payload struct {
+	Event           string `json:"hook_event_name"`
+	Session         string `json:"session_id"`
+	Transcript      string `json:"transcript_path"`
+	Dir             string `json:"cwd"`
+	Subagent        string `json:"agent_id,omitempty"`
+	SubagentType    string `json:"agent_type,omitempty"`
+	AgentTranscript string `json:"agent_transcript_path,omitempty"`
+
+	Source      string `json:"source,omitempty"`
+	Reason      string `json:"reason,omitempty"`
+	Trigger     string `json:"trigger,omitempty"`
+	Prompt      string `json:"prompt,omitempty"`
+	LastMessage string `json:"last_assistant_message,omitempty"`
+	SentBack    bool   `json:"stop_hook_active,omitempty"`
+
+	Tool     string          `json:"tool_name,omitempty"`
+	Call     string          `json:"tool_use_id,omitempty"`
+	Input    json.RawMessage `json:"tool_input,omitempty"`
+	Response json.RawMessage `json:"tool_response,omitempty"`
+	Error    string          `json:"error,omitempty"`
+
+	GeminiResponse string         `json:"prompt_response,omitempty"`
+	GeminiRequest  *geminiRequest `json:"llm_request,omitempty"`
+}
+
+func toolPayload(event string, call *call) payload {
+	return payload{Event: event, Tool: call.Name, Call: call.ID, Input: call.Input}
+}
+
+// fire sends a payload to its event's hooks.
+func (c *conversation) fire(p payload) answer {
+	p.Session, p.Transcript, p.Dir, p.Subagent = c.Session, c.mainTranscript(), c.dir, c.subagent
+	if c.subagent != "" {
+		p.SubagentType, p.AgentTranscript = "general-purpose", c.transcript()
+	}
+	return c.runHooks(p.Event, toJSON(p), readAnswer)
+}
+
+func readAnswer(output []byte) answer {
+	var wire struct {
+		SystemMessage, Reason string
+		HookSpecificOutput    struct {
+			AdditionalContext, PermissionDecisionReason string
+			Request                                     geminiRequest `json:"llm_request"`
+		}
+	}
+	if json.Unmarshal(output, &wire) != nil {
+		return answer{guidance: string(output)} // The hook before a compaction answers in plain words.
+	}
+	specific := wire.HookSpecificOutput
+	return answer{
+		context: specific.AdditionalContext, block: cmp.Or(specific.PermissionDecisionReason, wire.Reason),
+		notice: wire.SystemMessage, request: specific.Request.Messages,
+	}
+}
+
+func (c *conversation) runHooks(event string, input []byte, read func(output []byte) answer) (all answer) {
+	const exitBlock = 2
+	for _, group := range c.hooks[event] {
+		for _, h := range group.Hooks {
+			if h.AsyncRewake {
+				continue
+			}
+			cmd := exec.Command("sh", "-c", h.Command)
+			if h.Args != nil {
+				cmd = exec.Command(h.Command, h.Args...)
+			}
+			var stderr bytes.Buffer
+			cmd.Env, cmd.Stdin, cmd.Stderr = append(os.Environ(), c.habit.HelperVar+"="+c.dir), bytes.NewReader(input), &stderr
+			switch output, err := cmd.Output(); {
+			case err == nil:
+				all = all.and(read(output))
+			case h.OnFailure == "block", cmd.ProcessState.ExitCode() == exitBlock:
+				all.block += cmp.Or(stderr.String(), "The hook failed: "+err.Error())
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,113 @@
+package fakeagent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/agent/known"
+	"reanchor/internal/procs"
+)
+
+// process is one start of the agent.
+type process struct {
+	name    string
+	dialect dialect
+	habit   procs.Habit
+	hooks   hookTable
+	dir     string
+	// onScreen is set unless the agent is headless.
+	onScreen  bool
+	subagents sync.WaitGroup
+}
+
+// Main runs the agent that args[0] names, and returns its exit status.
+func Main(args []string) int {
+	name, args := filepath.Base(args[0]), args[1:]
+	adapter, err := known.Find(name)
+	must(err)
+	invocation := adapter.Inspect(args)
+	switch {
+	case name == "codex" && slices.Contains(args, "app-server"):
+		listCodexHooks(args)
+		return 0
+	case invocation.Passthrough:
+		fmt.Println("1.0.0, the fake", name)
+		return 0
+	}
+	p := &process{name: name, dialect: dialects()[name], habit: adapter.Habit(), onScreen: !invocation.Headless}
+	p.dir, err = os.Getwd()
+	must(err)
+	if invocation.HooksOff == "" {
+		p.hooks = p.dialect.findHooks(args)
+	}
+	c := p.open(args, invocation.Session)
+	if p.onScreen {
+		runScreen(c, invocation.Prompt)
+		return 0
+	}
+	return runHeadless(c, args, invocation.Prompt)
+}
+
+// open starts the conversation that the arguments ask for.
+func (p *process) open(args []string, session string) *conversation {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
+	}
+	if has("--continue", "--last", "latest") {
+		session = p.latestSession()
+	}
+	switch {
+	case session == "":
+		return p.newConversation().begin("startup")
+	case has("--fork-session", "--fork", "fork"):
+		fork := p.newConversation()
+		fork.Messages, fork.forkedFrom = p.load(session).Messages, session
+		return fork.begin("fork")
+	}
+	return p.load(session).begin("resume")
+}
+
+func runHeadless(c *conversation, args []string, prompt string) (status int) {
+	result, err := c.submit(context.Background(), prompt)
+	c.subagents.Wait()
+	c.tell(event{kind: sessionEnded, text: "other"})
+	if exit, ok := errors.AsType[exitStatus](err); ok {
+		return int(exit)
+	}
+	if path := valuesOf(args, "-o"); c.name == "codex" && path != nil {
+		must(os.WriteFile(path[0], []byte(result), 0o600))
+	}
+	if slices.Contains(args, "json") || slices.Contains(args, "--json") {
+		result = `{"result":` + agent.Quoted(result) + `}`
+	}
+	fmt.Println(result)
+	return 0
+}
+
+// exitStatus is the error of a turn that failed.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// valuesOf returns the word after each use of a flag.
+func valuesOf(args []string, flag string) (values []string) {
+	for i := 1; i < len(args); i++ {
+		if args[i-1] == flag {
+			values = append(values, args[i])
+		}
+	}
+	return values
+}
+
+// must stops the agent at an error, which is a mistake in the test.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

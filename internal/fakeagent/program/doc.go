@@ -1,0 +1,2 @@
+// Package program is the fake agent's executable, which fakeagent.Install builds.
+package main
