@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"reanchor/internal/terminal"
 )
@@ -60,6 +61,27 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 			sentinelEnd.send(message{Got: true})
 			if event := <-events; event != (signalled{syscall.SIGINT, c.delivered}) {
 				t.Errorf("%s: the event is %+v", name, event)
+			}
+		})
+	}
+}
+
+func TestAPTYSeatWaitsOnlyAWhileForItsClientToClearTheScreen(t *testing.T) {
+	for answers, want := range map[bool]time.Duration{true: 0, false: answerLimit} {
+		synctest.Test(t, func(t *testing.T) {
+			near, client := linkPair(t)
+			restored := false
+			seat := ptySeat{client: near, cleared: make(chan struct{}, 1), restore: func() { restored = true }}
+			seat.cleared <- struct{}{} // The answer for an earlier agent, which came too late.
+			go func() {
+				if m := <-client.inbox; m.Vacated && answers {
+					seat.cleared <- struct{}{}
+				}
+			}()
+			began := time.Now()
+			seat.vacate()
+			if waited := time.Since(began); waited != want || !restored {
+				t.Errorf("with an answer %t: it waited %s, restored %t", answers, waited, restored)
 			}
 		})
 	}

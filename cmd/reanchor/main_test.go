@@ -5,27 +5,65 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/agent/known"
+	"reanchor/internal/fakeagent"
+	"reanchor/internal/fixture"
+	"reanchor/internal/scripted"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"reanchor": main}) }
 
+// TestScripts runs the scenarios that need no agent.
 func TestScripts(t *testing.T) {
-	formats, err := filepath.Abs("../../testdata/formats")
-	if err != nil {
-		t.Fatal(err)
+	t.Parallel()
+	runScripts(t, "testdata/script", func(*testscript.Env) error { return nil })
+}
+
+// TestAgentScripts runs scenarios on the fake agent, in each dialect. In a script,
+// `reanchor $AGENT $HEADLESS PROMPT` starts it without a screen.
+func TestAgentScripts(t *testing.T) {
+	t.Parallel()
+	agents := t.TempDir()
+	fixture.Must(t, fakeagent.Install(agents))
+	for _, adapter := range known.All() {
+		t.Run(adapter.Name(), func(t *testing.T) {
+			t.Parallel()
+			headless, _, _ := strings.Cut(adapter.Continue(nil, agent.Continuation{Headless: true})[0], "=")
+			runScripts(t, "testdata/agents", func(env *testscript.Env) error {
+				model, err := scripted.Start()
+				if err != nil {
+					return err
+				}
+				env.Defer(func() { _ = model.Close() })
+				env.Values[modelKey{}] = model
+				env.Vars = append(env.Vars, "AGENT="+adapter.Name(), "HEADLESS="+headless, "ANTHROPIC_BASE_URL="+model.URL, "PATH="+agents+":"+env.Getenv("PATH"))
+				return nil
+			})
+		})
 	}
+}
+
+func runScripts(t *testing.T, dir string, setUp func(*testscript.Env) error) {
+	formats, err := filepath.Abs("../../testdata/formats")
+	fixture.Must(t, err)
+	promised := promisedSurface(t)
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "HOME="+env.WorkDir+"/.home", "REANCHOR_STATE_DIR="+env.WorkDir+"/.state", "FORMATS="+formats, "DOCS="+filepath.Join(formats, "../../docs"),
 				"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 				"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com", "GORACE=atexit_sleep_ms=0")
-			return nil
+			return setUp(env)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "model": playReplies, "received": printRequest, "listedjson": listedJSON(promised),
+		},
 	})
 }
 
@@ -38,4 +76,33 @@ func exits(script *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		script.Fatalf("exit status %d", status)
 	}
+}
+
+type modelKey struct{}
+
+// playReplies is `model FILE`. Each line is the model's next reply: `$ COMMAND`, `compact`, or a text that ends the turn.
+func playReplies(script *testscript.TestScript, _ bool, args []string) {
+	var replies []scripted.Reply
+	for line := range strings.SplitSeq(strings.TrimSpace(script.ReadFile(args[0])), "\n") {
+		switch command, isCommand := strings.CutPrefix(line, "$ "); {
+		case isCommand:
+			replies = append(replies, scripted.Shell(command))
+		case line == "compact":
+			replies = append(replies, scripted.Shell("true").Full())
+		default:
+			replies = append(replies, scripted.Say(line))
+		}
+	}
+	script.Value(modelKey{}).(*scripted.Model).Play(replies...)
+}
+
+// printRequest is `received last`, or `received after-compaction` for the first request after the latest one.
+func printRequest(script *testscript.TestScript, _ bool, args []string) {
+	all := script.Value(modelKey{}).(*scripted.Model).Requests()
+	requests := map[string]scripted.Requests{"last": all.Of(scripted.Main), "after-compaction": all.AfterCompaction()}[args[0]]
+	if len(requests) == 0 {
+		script.Fatalf("the model has received no such request")
+	}
+	_, err := script.Stdout().Write([]byte(requests[len(requests)-1].Text() + "\n"))
+	script.Check(err)
 }

@@ -1,0 +1,199 @@
+package main
+
+import (
+	"cmp"
+	"encoding"
+	"encoding/json"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/audit"
+	"reanchor/internal/check"
+	"reanchor/internal/doctor"
+	"reanchor/internal/fixture"
+	"reanchor/internal/handoff"
+	"reanchor/internal/memory"
+	"reanchor/internal/report"
+)
+
+// The list is kept by hand: a line goes in when it is meant to stay, and never comes out.
+const surfaceList = "testdata/surface.txt"
+
+func TestTheReleasedSurfaceStays(t *testing.T) {
+	promised := promisedSurface(t)
+	current := slices.Concat(commandSurface(t), configSurface(t), jsonSurface())
+	for _, line := range promised {
+		if !slices.Contains(current, line) {
+			t.Errorf("%q is released, and is gone: put it back", line)
+		}
+	}
+	for _, line := range current {
+		if !slices.Contains(promised, line) {
+			t.Errorf("%q is new: add it to cmd/reanchor/%s", line, surfaceList)
+		}
+	}
+}
+
+func promisedSurface(t testing.TB) []string {
+	list, err := os.ReadFile(surfaceList)
+	fixture.Must(t, err)
+	return strings.Split(strings.TrimSpace(string(list)), "\n")
+}
+
+// commandSurface lists each subcommand, and each flag with whether it takes a value.
+func commandSurface(t *testing.T) (lines []string) {
+	var visit func(*cobra.Command)
+	visit = func(command *cobra.Command) {
+		if command.Hidden {
+			return
+		}
+		path := command.CommandPath()
+		lines = append(lines, "command "+path)
+		for _, alias := range command.Aliases {
+			lines = append(lines, "command "+command.Parent().CommandPath()+" "+alias)
+		}
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			value := ""
+			if flag.NoOptDefVal == "" {
+				value = " VALUE"
+			}
+			lines = append(lines, "flag "+path+" --"+flag.Name+value)
+			if flag.Shorthand != "" {
+				lines = append(lines, "flag "+path+" -"+flag.Shorthand+value)
+			}
+		})
+		if name := strings.TrimPrefix(path, "reanchor "); command.Flags().Lookup("json") != nil && jsonOutputs()[name] == nil {
+			t.Errorf("%s has --json, and is missing from jsonOutputs", path)
+		}
+		for _, sub := range command.Commands() {
+			visit(sub)
+		}
+	}
+	root := rootCommand()
+	root.InitDefaultVersionFlag()
+	root.InitDefaultCompletionCmd()
+	visit(root)
+	return lines
+}
+
+// schemaNode is a part of the configuration's schema, which another test keeps true to the code.
+type schemaNode struct {
+	Properties map[string]schemaNode
+	Items      *schemaNode
+}
+
+func configSurface(t *testing.T) (lines []string) {
+	data, err := os.ReadFile("../../docs/config.schema.json")
+	fixture.Must(t, err)
+	var root schemaNode
+	fixture.Must(t, json.Unmarshal(data, &root))
+	var visit func(prefix string, node schemaNode)
+	visit = func(prefix string, node schemaNode) {
+		if node.Items != nil {
+			node = *node.Items
+		}
+		for _, key := range slices.Sorted(maps.Keys(node.Properties)) {
+			lines = append(lines, "key "+prefix+key)
+			visit(prefix+key+".", node.Properties[key])
+		}
+	}
+	visit("", root)
+	return lines
+}
+
+// jsonOutputs has the types that each command prints under --json. The script released-journal.txtar
+// checks them against what the commands do print.
+func jsonOutputs() map[string][]reflect.Type {
+	facts := []reflect.Type{reflect.TypeFor[memory.View]()}
+	return map[string][]reflect.Type{
+		"audit":      {reflect.TypeFor[audit.Report]()},
+		"brief":      {reflect.TypeFor[briefView]()},
+		"check":      {reflect.TypeFor[check.Result]()},
+		"doctor":     {reflect.TypeFor[doctor.Report]()},
+		"explain":    {reflect.TypeFor[explanation]()},
+		"handoff":    {reflect.TypeFor[draftView](), reflect.TypeFor[handoff.Verdict](), reflect.TypeFor[handoff.Envelope]()},
+		"list":       {reflect.TypeFor[report.List]()},
+		"log":        {reflect.TypeFor[streamed]()},
+		"prune":      {reflect.TypeFor[pruned]()},
+		"ps":         {reflect.TypeFor[report.Processes]()},
+		"report":     {reflect.TypeFor[report.Final]()},
+		"status":     {reflect.TypeFor[report.Status]()},
+		"memory add": facts, "memory list": facts, "memory check": facts, "memory forget": facts,
+	}
+}
+
+func jsonSurface() (lines []string) {
+	for command, types := range jsonOutputs() {
+		for _, printed := range types {
+			lines = append(lines, jsonFields("json reanchor "+command+" ", printed)...)
+		}
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+// jsonFields lists the paths of the fields that encoding/json writes for a type. A list adds nothing
+// to a path, and a map adds "*".
+func jsonFields(prefix string, of reflect.Type) (paths []string) {
+	switch {
+	case reflect.PointerTo(of).Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		return nil
+	case of.Kind() == reflect.Pointer, of.Kind() == reflect.Slice:
+		return jsonFields(prefix, of.Elem())
+	case of.Kind() == reflect.Map:
+		return jsonFields(prefix+"*.", of.Elem())
+	case of.Kind() != reflect.Struct:
+		return nil
+	}
+	for field := range of.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
+		case name == "-", !field.IsExported() && !field.Anonymous:
+		case name == "" && field.Anonymous:
+			paths = append(paths, jsonFields(prefix, field.Type)...)
+		default:
+			path := prefix + cmp.Or(name, field.Name)
+			paths = append(append(paths, path), jsonFields(path+".", field.Type)...)
+		}
+	}
+	return paths
+}
+
+// listedJSON makes the script command `listedjson COMMAND`, which wants each field that the last
+// program printed to be in the list for that command.
+func listedJSON(promised []string) func(*testscript.TestScript, bool, []string) {
+	return func(script *testscript.TestScript, _ bool, args []string) {
+		prefix, fields := "json reanchor "+strings.Join(args, " ")+" ", 0
+		var visit func(prefix string, value json.RawMessage)
+		visit = func(prefix string, value json.RawMessage) {
+			for _, item := range agent.Lenient[[]json.RawMessage](value) {
+				visit(prefix, item)
+			}
+			for name, inner := range agent.Lenient[map[string]json.RawMessage](value) {
+				if fields++; !slices.Contains(promised, prefix+name) {
+					script.Fatalf("%q is printed, and is not in %s", prefix+name, surfaceList)
+				}
+				if name != "config" { // A launch's configuration is kept as it was written.
+					visit(prefix+name+".", inner)
+				}
+			}
+		}
+		for values := json.NewDecoder(strings.NewReader(script.ReadFile("stdout"))); values.More(); {
+			var value json.RawMessage
+			script.Check(values.Decode(&value))
+			visit(prefix, value)
+		}
+		if fields == 0 {
+			script.Fatalf("no field was printed")
+		}
+	}
+}

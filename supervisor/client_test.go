@@ -1,0 +1,81 @@
+package supervisor
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"reanchor/internal/fixture"
+	"reanchor/internal/terminal"
+)
+
+// startedClient is a client without a terminal, with the test as its host. Screen gives its output.
+func startedClient(t *testing.T) (c *client, host *link, screen func() string) {
+	t.Helper()
+	in, keyboard, err := os.Pipe()
+	fixture.Must(t, err)
+	out, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+	fixture.Must(t, err)
+	t.Cleanup(func() { _, _, _ = in.Close(), keyboard.Close(), out.Close() })
+	relay, err := terminal.NewRelay(in, out, func(terminal.Rescue) {})
+	fixture.Must(t, err)
+	relay.Start()
+	near, host := linkPair(t)
+	c = &client{relay: relay, host: &helper{link: near, wait: func() error { return nil }}, signals: make(chan os.Signal)}
+	return c, host, func() string { return readFile(t, out.Name()) }
+}
+
+// runClient gives the outcome of the client's run, once it has ended.
+func runClient(c *client) <-chan outcome {
+	ended := make(chan outcome, 1)
+	go func() {
+		status, err := c.run()
+		result := outcome{Status: status}
+		if err != nil {
+			result.Error = err.Error()
+		}
+		ended <- result
+	}()
+	return ended
+}
+
+func TestAClientServesItsHostUntilTheOutcome(t *testing.T) {
+	c, host, screen := startedClient(t)
+	ended := runClient(c)
+
+	host.send(message{Keys: "go on\n"})
+	if typed, err := bufio.NewReader(c.relay.TTY).ReadString('\n'); typed != "go on\n" {
+		t.Errorf("the agent read %q, %v", typed, err)
+	}
+	c.signals <- syscall.SIGWINCH // This one is the client's own.
+	c.signals <- syscall.SIGTERM
+	if m := <-host.inbox; m.Signal != syscall.SIGTERM {
+		t.Errorf("the host got %+v for a signal", m)
+	}
+
+	_, err := io.WriteString(c.relay.TTY, "last words\n")
+	fixture.Must(t, err)
+	host.send(message{Vacated: true})
+	if m := <-host.inbox; !m.Vacated {
+		t.Errorf("the host got %+v when the agent had gone", m)
+	}
+
+	host.send(message{Outcome: &outcome{Status: 3}})
+	if result := <-ended; result.Status != 3 || result.Error != "" {
+		t.Errorf("the outcome is %+v", result)
+	}
+	wantText(t, screen(), "last words")
+}
+
+func TestAClientThatLosesItsHostSaysHowToGoOn(t *testing.T) {
+	c, host, _ := startedClient(t)
+	ended := runClient(c)
+	host.close()
+	if result := <-ended; result.Status != exitOurFault || !strings.Contains(result.Error, "reanchor resume") {
+		t.Errorf("the outcome is %+v", result)
+	}
+}
