@@ -34,9 +34,9 @@ func forEachAdapter(t *testing.T, scenario func(w *world)) {
 			before := w.settings()
 			scenario(w)
 			for name, text := range w.settings() {
-				if name == a.rewrites {
-					w.text(name, text).lacks(program(), w.state)
-				} else if text != before[name] {
+				w.text(name, text).lacks(program(), w.state)
+				// On its screen Codex adds a table of the tips that it has shown.
+				if kept, _, _ := strings.Cut(text, "[tui]"); name != a.rewrites && kept != before[name] {
 					w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
 				}
 			}

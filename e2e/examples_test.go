@@ -51,7 +51,7 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 			return []string{"verify", unit}
 		},
 		"actionlint": func(w *world) []string {
-			return []string{w.source(exampleWorkflow), w.source(".github/workflows/test.yml")}
+			return []string{w.source(exampleWorkflow), w.source(".github/workflows/test.yml"), w.source(".github/workflows/scheduled.yml")}
 		},
 		"kubecheck": func(w *world) []string { return []string{w.source(exampleJob)} },
 	} {

@@ -25,6 +25,7 @@
 // # Where to start
 //
 // Read step in state.go, which is every decision on the agent's process, and then shift.work.
-// A launch goes from run.go through job.go, prepare.go (its plan) and start.go to the host, and
-// ends in conclude.go and farewell.go.
+// The host reaches the machine only through its clock, processes.go and prober.go, which the tests
+// in loop_*_test.go replace. A launch goes from run.go through job.go, prepare.go (its plan) and
+// start.go to the host, and ends in conclude.go and farewell.go.
 package supervisor
