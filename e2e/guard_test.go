@@ -282,9 +282,6 @@ func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
 		send, args := scripted.Tool("SendMessage", input), []string(nil)
 		if w.agent.name == codex.name {
 			w.useDirectTools()
-			w.agent.delegate = func(task string) scripted.Reply {
-				return scripted.Tool("spawn_agent", message{Message: task}).In("multi_agent_v1")
-			}
 			send = scripted.Tool("send_input", input).In("multi_agent_v1").Before(func(scripted.Request) {
 				input.To, input.Target = "", w.session()
 			})

@@ -119,8 +119,17 @@ func needsRealAgent(t *testing.T, coveredBy ...string) {
 	}
 }
 
-// useDirectTools gives Codex the one model that calls its tools without JavaScript.
+// useDirectTools gives Codex the one model that calls its tools without JavaScript, and that does
+// not encrypt a subagent's task. It does nothing to another agent.
 func (w *world) useDirectTools() {
+	if w.agent.name != codex.name {
+		return
+	}
+	w.agent.delegate = func(task string) scripted.Reply {
+		return scripted.Tool("spawn_agent", struct {
+			Message string `json:"message"`
+		}{task}).In("multi_agent_v1")
+	}
 	path := filepath.Join(w.home, ".codex/config.toml")
 	w.write(path, "model = \"gpt-5.5\"\nnotice.model_migrations = {\"gpt-5.5\" = \"gpt-6-sol\"}\n"+w.read(path))
 }

@@ -62,6 +62,7 @@ const task = "Count the callers of round_total."
 
 func TestSubagentGetsItsTaskBack(t *testing.T) {
 	forEachAgent(t, func(w *world) {
+		w.useDirectTools()
 		w.write("app.txt", "an unfinished line\n")
 		w.model.Follow(scripted.Scripts{
 			Main:     scripted.Sequence(w.agent.delegate(task), scripted.Hang()),
@@ -96,7 +97,11 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 		w.start(program(), w.agent.headless(goal)...)
 		w.awaitCompaction()
 
-		w.briefs(1)[0].section("Live processes").has("Subagents still at work", task)
+		listed := task
+		if w.agent.name == codex.name && onRealAgents() {
+			listed = "task unknown" // Its default model encrypts the task.
+		}
+		w.briefs(1)[0].section("Live processes").has("Subagents still at work", listed)
 		if ended := w.events(protocol.SubagentEnded); len(ended) > 0 {
 			w.Errorf("the subagent is recorded as ended: %+v", ended)
 		}
