@@ -256,7 +256,8 @@ func TestUnattendedRunTakesCtrlC(t *testing.T) {
 	for _, pty := range []string{"auto", "never"} {
 		t.Run(pty, func(t *testing.T) {
 			w := bashWorld(t)
-			s := w.onScreen(bash(`trap 'exit 9' INT; echo ready; `+awaitGo, "--unattended", "--pty="+pty)...)
+			// It waits in a builtin, because bash can lose an interrupt that comes while it starts a child.
+			s := w.onScreen(bash(`trap 'exit 9' INT; echo ready; while :; do read -t 1; done`, "--unattended", "--pty="+pty)...)
 			s.WaitOutput("ready")
 			s.Send("\x03")
 			w.wantStatus(s.Wait(), 9)

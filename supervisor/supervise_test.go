@@ -130,7 +130,8 @@ func TestBackgroundProcessSurvivesAndDoesNotHoldTheExit(t *testing.T) {
 
 func TestEachInterruptIsDeliveredOnce(t *testing.T) {
 	inBothSeats(t, func(t *testing.T, pty string) {
-		cmd := supervised(pty, `trap 'echo "int$((++n))"' INT; trap 'echo "total $n."' USR1; echo ready; while :; do sleep 0.01; done`)
+		// It waits in a builtin, because bash can lose an interrupt that comes while it starts a child.
+		cmd := supervised(pty, `trap 'echo "int$((++n))"' INT; trap 'echo "total $n."' USR1; echo ready; while :; do read -t 1; done`)
 		term := termtest.Start(t, cmd, 80, 24)
 		term.WaitOutput("ready")
 		term.Send("\x03")
