@@ -90,6 +90,10 @@ func standWatch(host *link) {
 			case sig := <-signals:
 				unclaimed[sig] = true
 			case <-lag:
+				// On a busy machine the time can run out before the signal has been handed on.
+				for awaitCaughtSignals(); len(signals) > 0; {
+					unclaimed[<-signals] = true
+				}
 				lag = nil
 			}
 		}

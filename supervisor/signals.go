@@ -21,6 +21,14 @@ func catchSignals(extra ...syscall.Signal) chan os.Signal {
 	return caught
 }
 
+// awaitCaughtSignals returns once every signal that has been caught is in its channel, which is
+// what signal.Stop waits for.
+func awaitCaughtSignals() {
+	spare := make(chan os.Signal, 1)
+	signal.Notify(spare, syscall.SIGCONT)
+	signal.Stop(spare)
+}
+
 // send signals a process, or a group if pid is negative. One that is gone needs no signal.
 func send(pid int, sig syscall.Signal) {
 	if pid != 0 { // That stands for no process here, and for our own group in the kernel.

@@ -108,6 +108,8 @@ func stepSignalled(s hostState, e signalled) (hostState, []effect) {
 	case !s.hasAgent():
 		return s, nil // The last one's pid may be another's by now.
 	case e.delivered:
+	case s.phase == suspended && e.signal == syscall.SIGTSTP:
+		// This one stopped the agent already. It may be handled after `fg`, and must not stop it again.
 	case e.signal == syscall.SIGTERM, e.signal == syscall.SIGUSR1, e.signal == syscall.SIGUSR2:
 		effects = append(effects, signalAgent(e.signal))
 	default: // those that a terminal sends, it sends to the whole job
