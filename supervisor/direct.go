@@ -39,8 +39,8 @@ type directSeat struct {
 	sentinel sentinel
 	tee      *tee
 	restore  func()
-	// agent is the pid of the running agent, or 0.
-	agent *atomic.Int64
+	// changes counts the agents' starts and ends, so it is odd while one runs.
+	changes *atomic.Int64
 }
 
 // forwardSignals turns each signal that we catch into an event, until finished is closed.
@@ -48,9 +48,9 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- hostE
 	for {
 		select {
 		case caught := <-signals:
-			sig, agent := caught.(syscall.Signal), s.agent.Load()
+			sig, changes := caught.(syscall.Signal), s.changes.Load()
 			// A signal to the whole group has not reached an agent that starts while we ask about it.
-			delivered := s.sentinel.alsoGot(sig) && agent != 0 && agent == s.agent.Load()
+			delivered := s.sentinel.alsoGot(sig) && changes%2 == 1 && changes == s.changes.Load()
 			select {
 			case events <- signalled{sig, delivered}:
 			case <-finished:
@@ -62,6 +62,7 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- hostE
 }
 
 func (s directSeat) place(agent *exec.Cmd) {
+	s.changes.Add(1) // Now, because the agent may be at work before its start has returned to us.
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if s.tee != nil {
 		if agent.Stdout = s.tee.to; sameFile(os.Stderr, os.Stdout) {
@@ -70,12 +71,9 @@ func (s directSeat) place(agent *exec.Cmd) {
 	}
 }
 
-func (s directSeat) started(agent int) {
-	s.agent.Store(int64(agent))
-	s.sentinel.watch(agent)
-}
+func (s directSeat) started(agent int) { s.sentinel.watch(agent) }
 
-func (s directSeat) reclaim() { s.agent.Store(0) }
+func (s directSeat) reclaim() { s.changes.Add(s.changes.Load() % 2) }
 
 func (s directSeat) vacate() {
 	s.sentinel.forget()
@@ -99,7 +97,7 @@ func (directSeat) suspend(cause syscall.Signal) {
 	// Without a terminal no shell will continue us: whoever stopped the agent continues only it.
 	if tty, err := os.Open("/dev/tty"); err == nil {
 		_ = tty.Close()
-		awaitCaughtSignals() // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
+		awaitCaughtSignals()               // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
 		send(os.Getpid(), syscall.SIGSTOP) // Go cannot give SIGTSTP its default back
 	}
 }

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"os"
+	"os/exec"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -38,26 +39,29 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 }
 
 func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
+	nothing := func(directSeat) {}
+	start := func(s directSeat) { s.place(&exec.Cmd{}) }
 	for name, c := range map[string]struct {
-		// The agent's pid when the signal is caught, and when the sentinel has answered.
-		caught, answered int64
-		delivered        bool
+		// What happens before the signal is caught, and before the sentinel has answered.
+		before, meanwhile func(directSeat)
+		delivered         bool
 	}{
-		"it was running":      {7, 7, true},
-		"it starts meanwhile": {0, 7, false},
-		"it is replaced":      {7, 8, false},
+		"it was running":      {start, nothing, true},
+		"it had ended":        {func(s directSeat) { start(s); s.reclaim() }, nothing, false},
+		"it starts meanwhile": {nothing, start, false},
+		"it is replaced":      {start, func(s directSeat) { s.reclaim(); start(s) }, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			near, sentinelEnd := linkPair(t)
-			seat := directSeat{sentinel: sentinel{&helper{link: near}}, agent: new(atomic.Int64)}
+			seat := directSeat{sentinel: sentinel{&helper{link: near}}, changes: new(atomic.Int64)}
 			signals, events, finished := make(chan os.Signal), make(chan hostEvent), make(chan struct{})
 			defer close(finished)
 			go seat.forwardSignals(signals, events, finished)
 
-			seat.agent.Store(c.caught)
+			c.before(seat)
 			signals <- syscall.SIGINT
 			<-sentinelEnd.inbox
-			seat.agent.Store(c.answered)
+			c.meanwhile(seat)
 			sentinelEnd.send(message{Got: true})
 			if event := <-events; event != (signalled{syscall.SIGINT, c.delivered}) {
 				t.Errorf("%s: the event is %+v", name, event)
