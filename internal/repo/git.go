@@ -109,8 +109,8 @@ func (g git) stream(ctx context.Context, read func(*bufio.Reader) error, args ..
 		if err = read(bufio.NewReaderSize(stdout, 64<<10)); err != nil {
 			_ = cmd.Cancel()
 			_ = wait()
-		} else {
-			err = wait()
+		} else if err = wait(); errors.Is(err, exec.ErrWaitDelay) {
+			err = nil // Git succeeded and its output is whole. Only its standard error is still open.
 		}
 	}
 	return g.explain(ctx, args[0], err, string(stderr))
