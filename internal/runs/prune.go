@@ -103,7 +103,7 @@ type pruner struct {
 
 // run removes a run unless it is in use, and says whether it did.
 func (p *pruner) run(e Entry) (removed bool) {
-	bytes, trash := size(e.dir), filepath.Join(e.Store().Dir, doomed+e.ID())
+	bytes := size(e.dir)
 	var err error
 	switch {
 	case p.inUse(e):
@@ -115,14 +115,10 @@ func (p *pruner) run(e Entry) (removed bool) {
 			if err != nil || now.Launch != e.Now.Launch {
 				return err // It was resumed meanwhile.
 			}
-			// In one step: deleted in place, the lock could go first and let a resume in.
-			err = os.Rename(e.dir, trash)
-			removed = err == nil
-			return err
+			removed = true
+			return e.Remove()
 		})
-		if removed {
-			err = os.RemoveAll(trash)
-		}
+		removed = removed && err == nil
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // Another prune was first.

@@ -38,14 +38,10 @@ func (r Run) Now() (*state.Now, error) { return journal.Fold[state.Now](r.Journa
 // State is all that is known of the run.
 func (r Run) State() (*state.State, error) { return journal.Fold[state.State](r.Journal(), "state") }
 
-// Live says whether a host is supervising the run.
+// Live says whether a host is supervising the run. A launch moves between runs in several steps,
+// and meanwhile both are live: neither has lost its host.
 func (r Run) Live(now *state.Now) bool {
-	if now.Launch == "" || now.Exit != nil {
-		return false
-	}
-	launch := r.Launch(now.Launch)
-	bound, err := launch.Run()
-	return err == nil && bound == r && (launch.Held() || procs.Alive(now.Starter))
+	return now.Launch != "" && now.Exit == nil && (r.Launch(now.Launch).Held() || procs.Alive(now.Starter))
 }
 
 // Claim runs take if no host has the run. Of several claims at once, only one succeeds, provided
@@ -63,5 +59,11 @@ func (r Run) Claim(take func() error) (claimed bool, err error) {
 	return true, take()
 }
 
-// Remove deletes the run.
-func (r Run) Remove() error { return os.RemoveAll(r.dir) }
+// Remove deletes the run. It goes in one step, so that nobody finds a part of it or writes into it.
+func (r Run) Remove() error {
+	trash := filepath.Join(r.Store().Dir, doomed+r.ID())
+	if err := os.Rename(r.dir, trash); err != nil {
+		return err
+	}
+	return os.RemoveAll(trash)
+}

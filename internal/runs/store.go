@@ -143,6 +143,12 @@ func (s Store) Latest(match func(Entry) bool) (Entry, error) {
 
 // named finds a run by its id, its name, or the start of its id.
 func (s Store) named(name string) (Run, error) {
+	// The id comes first: a list that is read while a launch moves may have it under neither run.
+	if run := (Run{filepath.Join(s.Dir, "runs", name)}); isID(name) {
+		if _, err := os.Stat(run.Journal().Path); err == nil {
+			return run, nil
+		}
+	}
 	entries, err := s.List()
 	if err != nil {
 		return Run{}, err
