@@ -20,7 +20,7 @@ func superviseDirectly(p plan) (status int, err error) {
 	defer watcher.dismiss()
 
 	tee := startTee(p)
-	seat := directSeat{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Int64)}
+	seat := directSeat{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}
 	events, finished := make(chan hostEvent), make(chan struct{})
 	defer close(finished)
 	go seat.forwardSignals(signals, events, finished)
@@ -39,8 +39,8 @@ type directSeat struct {
 	sentinel sentinel
 	tee      *tee
 	restore  func()
-	// changes counts the agents' starts and ends, so it is odd while one runs.
-	changes *atomic.Int64
+	// running is the agent that has the terminal, or nil.
+	running *atomic.Pointer[exec.Cmd]
 }
 
 // forwardSignals turns each signal that we catch into an event, until finished is closed.
@@ -48,9 +48,9 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- hostE
 	for {
 		select {
 		case caught := <-signals:
-			sig, changes := caught.(syscall.Signal), s.changes.Load()
+			sig, agent := caught.(syscall.Signal), s.running.Load()
 			// A signal to the whole group has not reached an agent that starts while we ask about it.
-			delivered := s.sentinel.alsoGot(sig) && changes%2 == 1 && changes == s.changes.Load()
+			delivered := s.sentinel.alsoGot(sig) && agent != nil && agent == s.running.Load()
 			select {
 			case events <- signalled{sig, delivered}:
 			case <-finished:
@@ -62,7 +62,7 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- hostE
 }
 
 func (s directSeat) place(agent *exec.Cmd) {
-	s.changes.Add(1) // Now, because the agent may be at work before its start has returned to us.
+	s.running.Store(agent) // Now, because the agent may be at work before its start has returned to us.
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if s.tee != nil {
 		if agent.Stdout = s.tee.to; sameFile(os.Stderr, os.Stdout) {
@@ -73,7 +73,7 @@ func (s directSeat) place(agent *exec.Cmd) {
 
 func (s directSeat) started(agent int) { s.sentinel.watch(agent) }
 
-func (s directSeat) reclaim() { s.changes.Add(s.changes.Load() % 2) }
+func (s directSeat) reclaim() { s.running.Store(nil) }
 
 func (s directSeat) vacate() {
 	s.sentinel.forget()
