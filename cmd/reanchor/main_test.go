@@ -52,7 +52,7 @@ func TestAgentScripts(t *testing.T) {
 func runScripts(t *testing.T, dir string, setUp func(*testscript.Env) error) {
 	formats, err := filepath.Abs("../../testdata/formats")
 	fixture.Must(t, err)
-	promised := promisedSurface(t)
+	promised := fixture.Lines(t, surfaceList)
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {

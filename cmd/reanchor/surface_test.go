@@ -25,28 +25,10 @@ import (
 	"reanchor/internal/report"
 )
 
-// The list is kept by hand: a line goes in when it is meant to stay, and never comes out.
 const surfaceList = "testdata/surface.txt"
 
 func TestTheReleasedSurfaceStays(t *testing.T) {
-	promised := promisedSurface(t)
-	current := slices.Concat(commandSurface(t), configSurface(t), jsonSurface())
-	for _, line := range promised {
-		if !slices.Contains(current, line) {
-			t.Errorf("%q is released, and is gone: put it back", line)
-		}
-	}
-	for _, line := range current {
-		if !slices.Contains(promised, line) {
-			t.Errorf("%q is new: add it to cmd/reanchor/%s", line, surfaceList)
-		}
-	}
-}
-
-func promisedSurface(t testing.TB) []string {
-	list, err := os.ReadFile(surfaceList)
-	fixture.Must(t, err)
-	return strings.Split(strings.TrimSpace(string(list)), "\n")
+	fixture.Promised(t, surfaceList, slices.Concat(commandSurface(t), configSurface(t), jsonSurface()))
 }
 
 // commandSurface lists each subcommand, and each flag with whether it takes a value.

@@ -2,37 +2,22 @@ package layout
 
 import (
 	"go/ast"
-	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"reanchor/internal/fixture"
 )
 
-const promisedList = "testdata/promised.txt"
-
-// The list is kept by hand: a name goes in when it is meant to stay, and never comes out.
 func TestPromisedNamesStay(t *testing.T) {
-	list, err := os.ReadFile(promisedList)
-	if err != nil {
-		t.Fatal(err)
-	}
-	promised, all := strings.Fields(string(list)), packages(t)
+	all := packages(t)
 	var exported []string
 	for _, dir := range []string{"protocol", "recovery", "supervisor"} {
 		for _, file := range all[dir] {
 			exported = append(exported, exportedIn(dir, file)...)
 		}
 	}
-	for _, name := range promised {
-		if !slices.Contains(exported, name) {
-			t.Errorf("%s is promised for good, and is gone: put it back", name)
-		}
-	}
-	for _, name := range exported {
-		if !slices.Contains(promised, name) {
-			t.Errorf("%s is newly exported: unexport it, or promise it in internal/layout/%s", name, promisedList)
-		}
-	}
+	fixture.Promised(t, "testdata/promised.txt", exported)
 }
 
 // exportedIn gives a file's exported names, with the fields and methods of its exported types.
