@@ -12,9 +12,9 @@ import (
 	"runtime"
 	"strings"
 
-	"reanchor/internal/spawn"
-
 	"golang.org/x/sys/unix"
+
+	"reanchor/internal/spawn"
 )
 
 // name is every copy's, so that the process table and the guard know it for ours.
