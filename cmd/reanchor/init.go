@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/redact"
 	"reanchor/internal/runs"
-	"reanchor/internal/setup"
+	"reanchor/internal/setup/project"
 )
 
 func initCommand() *cobra.Command {
@@ -26,16 +26,16 @@ func initCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		out := command.OutOrStdout()
 		if *show {
-			_, err := io.WriteString(out, setup.Block())
+			_, err := io.WriteString(out, project.Block())
 			return err
 		}
 		dir, err := runs.WorkingDir()
 		if err != nil {
 			return err
 		}
-		root, act := runs.Worktree(dir), setup.Init
+		root, act := runs.Worktree(dir), project.Init
 		if *remove {
-			act = setup.Remove
+			act = project.Remove
 		}
 		changes, err := act(root, *files)
 		for _, change := range changes {

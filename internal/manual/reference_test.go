@@ -79,7 +79,7 @@ func TestSchemaTakesTheSamplesAndTheTemplate(t *testing.T) {
 	if len(samples) == 0 {
 		t.Fatal("there is no sample")
 	}
-	for _, path := range append(samples, filepath.Join(Root, "internal/setup/config.yaml")) {
+	for _, path := range append(samples, filepath.Join(Root, "internal/setup/project/config.yaml")) {
 		data, err := os.ReadFile(path)
 		fixture.Must(t, err)
 		for _, document := range []string{string(data), strings.ReplaceAll(string(data), "\n# ", "\n")} {
