@@ -68,7 +68,7 @@ func (d *Draft) Write() error {
 		return fmt.Errorf("%s changed while the draft was shown, and is left as it is; run `reanchor handoff` again", Path)
 	}
 	if err == nil {
-		err = store(d.root, d.Content)
+		err = save(d.root, d.Content)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the handoff: %w", err)

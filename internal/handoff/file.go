@@ -46,8 +46,8 @@ func load(root string) (string, error) {
 	return readFile(filepath.Join(root, Path))
 }
 
-// store swaps the file in whole. os.Root keeps every step inside the worktree.
-func store(root, content string) error {
+// save swaps the file in whole. os.Root keeps every step inside the worktree.
+func save(root, content string) error {
 	tree, err := os.OpenRoot(root)
 	if err != nil {
 		return err
