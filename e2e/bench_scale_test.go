@@ -204,7 +204,7 @@ read -r line
 type fleet struct {
 	*testing.B
 	dir, agent string
-	store      runs.Store
+	store      runs.StateDir
 }
 
 func newFleet(b *testing.B) fleet {
@@ -212,7 +212,7 @@ func newFleet(b *testing.B) fleet {
 		reportMissing(b, "100 idle runs", "/proc")
 		b.Skip("it reads CPU time and memory from /proc")
 	}
-	f := fleet{b, b.TempDir(), filepath.Join(b.TempDir(), "claude"), runs.Store{Dir: b.TempDir()}}
+	f := fleet{b, b.TempDir(), filepath.Join(b.TempDir(), "claude"), runs.StateDir{Dir: b.TempDir()}}
 	fixture.Must(b, os.WriteFile(f.agent, []byte(idleAgent), 0o700))
 	b.Cleanup(func() {
 		for _, pid := range f.pids() {

@@ -34,7 +34,7 @@ func newBench(b *testing.B, files int) *bench {
 	for i := range min(files, 10) {
 		fixture.Write(b, filepath.Join(w.dir, fmt.Sprintf("dir0/file%d.go", i)), "package changed\n")
 	}
-	store := runs.Store{Dir: b.TempDir()}
+	store := runs.StateDir{Dir: b.TempDir()}
 	run, err := store.NewRun()
 	fixture.Must(b, err)
 	w.launch, err = store.NewLaunch(run)

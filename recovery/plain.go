@@ -48,7 +48,7 @@ func (c *call) joinPlainSession() bool {
 	return true
 }
 
-func (c *call) beginPlainSession(store runs.Store, launch runs.Launch) error {
+func (c *call) beginPlainSession(store runs.StateDir, launch runs.Launch) error {
 	worktree := runs.Worktree(c.Dir)
 	settings, warnings := config.Load(worktree)
 	caller, args := procs.Caller()

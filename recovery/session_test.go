@@ -65,7 +65,7 @@ func newLaunch(t *testing.T, agent string, files map[string]string, flags ...str
 	t.Helper()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	s := &session{T: t, agent: agent, id: "session", dir: fixture.Repo(t, files)}
-	s.relaunch(runs.Store{Dir: t.TempDir()}, flags...)
+	s.relaunch(runs.StateDir{Dir: t.TempDir()}, flags...)
 	return s
 }
 
@@ -77,7 +77,7 @@ func newSession(t *testing.T, files map[string]string, flags ...string) *session
 	return s
 }
 
-func (s *session) relaunch(store runs.Store, flags ...string) {
+func (s *session) relaunch(store runs.StateDir, flags ...string) {
 	s.Helper()
 	c, _ := config.Load(s.dir)
 	fixture.Must(s, config.Flags(&c).Parse(flags))

@@ -15,7 +15,7 @@ import (
 
 func TestHostHearsAcrossAClockJump(t *testing.T) {
 	for _, jump := range []time.Duration{-time.Hour, time.Hour} {
-		store := runs.Store{Dir: t.TempDir()}
+		store := runs.StateDir{Dir: t.TempDir()}
 		run, err := store.NewRun()
 		fixture.Must(t, err)
 		launch, err := store.NewLaunch(run)

@@ -27,7 +27,7 @@ func linkPair(t *testing.T) (near, far *link) {
 
 func newLaunch(t *testing.T) (runs.Launch, runs.Run) {
 	t.Helper()
-	store := runs.Store{Dir: t.TempDir()}
+	store := runs.StateDir{Dir: t.TempDir()}
 	run, err := store.NewRun()
 	fixture.Must(t, err)
 	launch, err := store.NewLaunch(run)

@@ -212,7 +212,7 @@ func (l *loopTest) clock() night.Clock {
 
 func (l *loopTest) onlyRun() runs.Run {
 	l.Helper()
-	entries, err := runs.Store{Dir: os.Getenv("REANCHOR_STATE_DIR")}.List()
+	entries, err := runs.StateDir{Dir: os.Getenv("REANCHOR_STATE_DIR")}.List()
 	if err != nil || len(entries) != 1 {
 		l.Fatalf("want one run, have %d: %v", len(entries), err)
 	}

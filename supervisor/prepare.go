@@ -59,7 +59,7 @@ func (j *job) prepare() plan {
 	return j.plan(ctx, j.command[1:])
 }
 
-func (j *job) beginIn(ctx context.Context, store runs.Store) error {
+func (j *job) beginIn(ctx context.Context, store runs.StateDir) error {
 	run, err := store.NewRun()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (j *job) beginIn(ctx context.Context, store runs.Store) error {
 // beginInTemp gives the run a state directory of its own, since without any there is no guard.
 func (j *job) beginInTemp(ctx context.Context) bool {
 	dir, err := os.MkdirTemp("", "reanchor-state-")
-	if err == nil && j.beginIn(ctx, runs.Store{Dir: dir}) != nil {
+	if err == nil && j.beginIn(ctx, runs.StateDir{Dir: dir}) != nil {
 		_ = os.RemoveAll(dir)
 		return false
 	}

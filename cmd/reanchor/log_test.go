@@ -12,7 +12,7 @@ import (
 )
 
 func TestCapturedOutputIsInertOnATerminal(t *testing.T) {
-	store := runs.Store{Dir: fixture.Dir(t)}
+	store := runs.StateDir{Dir: fixture.Dir(t)}
 	run, err := store.NewRun()
 	fixture.Must(t, err)
 	fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Ended, Exit: new(0)}))

@@ -22,7 +22,7 @@ const (
 
 // watcher keeps a board up to date. Between probes, a look at an unchanged run costs a stat and a lock.
 type watcher struct {
-	store runs.Store
+	store runs.StateDir
 	// only is set when a run was named. Otherwise each live run joins, and stays once it has ended.
 	only  bool
 	runs  []runs.Run

@@ -95,7 +95,7 @@ func (s *stage) run(ctx context.Context, program string, args ...string) (string
 // events gives what the stage's runs have recorded. A journal that cannot be read proves nothing.
 func (s *stage) events() []protocol.Event {
 	var events []protocol.Event
-	entries, _ := runs.Store{Dir: s.path("state")}.List()
+	entries, _ := runs.StateDir{Dir: s.path("state")}.List()
 	for _, entry := range slices.Backward(entries) {
 		_, _ = entry.Run.Journal().Read(0, func(e protocol.Event) { events = append(events, e) })
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 func launched(t *testing.T, starter protocol.ProcessID) (runs.Run, runs.Launch) {
-	store := runs.Store{Dir: fixture.Dir(t)}
+	store := runs.StateDir{Dir: fixture.Dir(t)}
 	run, err := store.NewRun()
 	fixture.Must(t, err)
 	launch, err := store.NewLaunch(run)

@@ -173,7 +173,7 @@ func TestTheGreetingWorksOutStaleness(t *testing.T) {
 func TestAtEnd(t *testing.T) {
 	s := shop(t)
 	var err error
-	s.Run, err = runs.Store{Dir: t.TempDir()}.NewRun()
+	s.Run, err = runs.StateDir{Dir: t.TempDir()}.NewRun()
 	fixture.Must(t, err)
 	end := func(kept, written bool) {
 		t.Helper()

@@ -30,7 +30,7 @@ type script struct {
 
 func begin(t *testing.T, dir string, command ...string) *script {
 	t.Helper()
-	store := runs.Store{Dir: fixture.Dir(t)}
+	store := runs.StateDir{Dir: fixture.Dir(t)}
 	run, err := store.NewRun()
 	fixture.Must(t, err)
 	launch, err := store.NewLaunch(run)

@@ -8,7 +8,7 @@ import (
 )
 
 func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
-	store := Store{fixture.Dir(t)}
+	store := StateDir{fixture.Dir(t)}
 	joined, _ := endedRun(t, store, day)
 	first, err := store.NewRun()
 	fixture.Must(t, err)

@@ -38,7 +38,7 @@ func Choose(name, dir string) (Run, error) {
 }
 
 // unreadable tells of a run that may be the one that was meant, as an addition to an error.
-func (s Store) unreadable() string {
+func (s StateDir) unreadable() string {
 	if entry, err := s.Latest(func(e Entry) bool { return e.Err != nil }); err == nil {
 		return fmt.Sprintf(" (run %s was passed over: %v)", entry.ID(), entry.Err)
 	}

@@ -127,7 +127,7 @@ func (l Launch) lostResetMarks() []string {
 }
 
 // SessionLaunch is the launch of a session that no host has: its hooks find it by the session's id.
-func (s Store) SessionLaunch(agent, session string) Launch {
+func (s StateDir) SessionLaunch(agent, session string) Launch {
 	return Launch{filepath.Join(s.Dir, "launches", fmt.Sprintf("%.8x", sha256.Sum256([]byte(agent+" "+session))))}
 }
 

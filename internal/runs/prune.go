@@ -48,7 +48,7 @@ type Pruned struct {
 }
 
 // Tidy prunes, unless that was done in the last day. A failure is left for `reanchor prune` to tell.
-func (s Store) Tidy(keepRuns int, keepFor time.Duration) {
+func (s StateDir) Tidy(keepRuns int, keepFor time.Duration) {
 	stamp := filepath.Join(s.Dir, "tidied")
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < tidyEvery {
 		return
@@ -58,7 +58,7 @@ func (s Store) Tidy(keepRuns int, keepFor time.Duration) {
 }
 
 // Prune removes the runs that are not to be kept, and what crashes left behind. It goes on past a failure.
-func (s Store) Prune(keep Retention, dryRun bool) (Pruned, error) {
+func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 	p := pruner{Pruned: Pruned{Runs: []string{}, Busy: []string{}, Debris: []string{}, DryRun: dryRun}}
 	entries, err := s.List()
 	if err != nil {

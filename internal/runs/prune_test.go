@@ -15,7 +15,7 @@ import (
 
 const day = 24 * time.Hour
 
-func endedRun(t *testing.T, store Store, age time.Duration) (Run, Launch) {
+func endedRun(t *testing.T, store StateDir, age time.Duration) (Run, Launch) {
 	run, err := store.NewRun()
 	fixture.Must(t, err)
 	launch, err := store.NewLaunch(run)
@@ -44,7 +44,7 @@ func wantPaths(t *testing.T, exist bool, paths ...string) {
 
 func TestPruneKeepsWithinEachBound(t *testing.T) {
 	for keep, kept := range map[Retention]int{{}: 3, {Runs: 1}: 1, {For: 4 * day}: 2, {Runs: 2, For: 2 * day}: 1, {Nothing: true}: 0} {
-		store := Store{fixture.Dir(t)}
+		store := StateDir{fixture.Dir(t)}
 		var dirs [][]string
 		for _, age := range []time.Duration{day, 3 * day, 5 * day} {
 			run, launch := endedRun(t, store, age)
@@ -59,7 +59,7 @@ func TestPruneKeepsWithinEachBound(t *testing.T) {
 }
 
 func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
-	store := Store{fixture.Dir(t)}
+	store := StateDir{fixture.Dir(t)}
 	write := func(path, content string) string {
 		path = filepath.Join(store.Dir, path)
 		fixture.Write(t, path, content)
@@ -100,7 +100,7 @@ func TestOfAPruneAndAResumeExactlyOneGetsTheRun(t *testing.T) {
 	self, err := procs.Identify(os.Getpid())
 	fixture.Must(t, err)
 	for i := range 40 {
-		store := Store{fixture.Dir(t)}
+		store := StateDir{fixture.Dir(t)}
 		run, _ := endedRun(t, store, day)
 		var pruning sync.WaitGroup
 		pruning.Go(func() { _, _ = store.Prune(Retention{Nothing: true}, false) })
@@ -118,7 +118,7 @@ func TestOfAPruneAndAResumeExactlyOneGetsTheRun(t *testing.T) {
 }
 
 func TestTidyWorksOnceADay(t *testing.T) {
-	store := Store{fixture.Dir(t)}
+	store := StateDir{fixture.Dir(t)}
 	first, _ := endedRun(t, store, 2*day)
 	store.Tidy(0, day)
 	second, _ := endedRun(t, store, 2*day)
@@ -131,7 +131,7 @@ func TestTidyWorksOnceADay(t *testing.T) {
 }
 
 func TestOutputIsReadOnceAcrossRotations(t *testing.T) {
-	run, _ := endedRun(t, Store{fixture.Dir(t)}, 0)
+	run, _ := endedRun(t, StateDir{fixture.Dir(t)}, 0)
 	output := run.ReadOutput()
 	defer output.Close()
 	var got strings.Builder

@@ -21,7 +21,7 @@ func (r Run) ID() string { return filepath.Base(r.dir) }
 func (r Run) File(name string) string { return filepath.Join(r.dir, name) }
 
 // Store is the state directory that holds the run.
-func (r Run) Store() Store { return Store{filepath.Dir(filepath.Dir(r.dir))} }
+func (r Run) Store() StateDir { return StateDir{filepath.Dir(filepath.Dir(r.dir))} }
 
 // Launch is the run's launch with that id.
 func (r Run) Launch(id string) Launch { return Launch{filepath.Join(r.Store().Dir, "launches", id)} }

@@ -19,36 +19,36 @@ import (
 // ErrNone means that no run fits.
 var ErrNone = errors.New("no run")
 
-// Store is a state directory.
-type Store struct{ Dir string }
+// StateDir is a state directory.
+type StateDir struct{ Dir string }
 
 // DefaultStore is the state directory that the environment names.
-func DefaultStore() (Store, error) {
+func DefaultStore() (StateDir, error) {
 	if dir := os.Getenv("REANCHOR_STATE_DIR"); dir != "" {
 		dir, err := filepath.Abs(dir)
-		return Store{dir}, err
+		return StateDir{dir}, err
 	}
 	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return Store{filepath.Join(dir, "reanchor")}, nil
+		return StateDir{filepath.Join(dir, "reanchor")}, nil
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return Store{}, fmt.Errorf("cannot find a state directory: %w; set REANCHOR_STATE_DIR", err)
+		return StateDir{}, fmt.Errorf("cannot find a state directory: %w; set REANCHOR_STATE_DIR", err)
 	}
-	return Store{filepath.Join(home, ".local", "state", "reanchor")}, nil
+	return StateDir{filepath.Join(home, ".local", "state", "reanchor")}, nil
 }
 
 // Cache is the directory for what adapters keep between launches.
-func (s Store) Cache() string { return filepath.Join(s.Dir, "cache") }
+func (s StateDir) Cache() string { return filepath.Join(s.Dir, "cache") }
 
 // NewRun makes an empty run.
-func (s Store) NewRun() (Run, error) {
+func (s StateDir) NewRun() (Run, error) {
 	dir, err := s.makeUnique("runs")
 	return Run{dir}, err
 }
 
 // NewLaunch makes a launch of run.
-func (s Store) NewLaunch(run Run) (Launch, error) {
+func (s StateDir) NewLaunch(run Run) (Launch, error) {
 	dir, err := s.makeUnique("launches")
 	if err != nil {
 		return Launch{}, err
@@ -56,7 +56,7 @@ func (s Store) NewLaunch(run Run) (Launch, error) {
 	return Launch{dir}, Launch{dir}.Bind(run)
 }
 
-func (s Store) makeUnique(kind string) (string, error) {
+func (s StateDir) makeUnique(kind string) (string, error) {
 	err := os.MkdirAll(filepath.Join(s.Dir, kind), 0o700)
 	for err == nil {
 		var id [4]byte
@@ -79,7 +79,7 @@ type Entry struct {
 }
 
 // List gives every run, the most recently active first.
-func (s Store) List() ([]Entry, error) {
+func (s StateDir) List() ([]Entry, error) {
 	dirs, err := os.ReadDir(filepath.Join(s.Dir, "runs"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot list the runs: %w", err)
@@ -115,7 +115,7 @@ func entryOf(run Run) (entry Entry) {
 }
 
 // LiveRuns gives the runs that have a host. It looks only at the launches, which are few.
-func (s Store) LiveRuns() (live []Entry) {
+func (s StateDir) LiveRuns() (live []Entry) {
 	dirs, _ := os.ReadDir(filepath.Join(s.Dir, "launches"))
 	for _, dir := range dirs {
 		run, err := Launch{filepath.Join(s.Dir, "launches", dir.Name())}.Run()
@@ -130,7 +130,7 @@ func (s Store) LiveRuns() (live []Entry) {
 }
 
 // Latest is the most recently active run that matches.
-func (s Store) Latest(match func(Entry) bool) (Entry, error) {
+func (s StateDir) Latest(match func(Entry) bool) (Entry, error) {
 	entries, err := s.List()
 	if i := slices.IndexFunc(entries, match); i >= 0 {
 		return entries[i], nil
@@ -142,7 +142,7 @@ func (s Store) Latest(match func(Entry) bool) (Entry, error) {
 }
 
 // named finds a run by its id, its name, or the start of its id.
-func (s Store) named(name string) (Run, error) {
+func (s StateDir) named(name string) (Run, error) {
 	// The id comes first: a list that is read while a launch moves may have it under neither run.
 	if run := (Run{filepath.Join(s.Dir, "runs", name)}); isID(name) {
 		if _, err := os.Stat(run.Journal().Path); err == nil {
