@@ -18,7 +18,7 @@ import (
 
 // joinPlainSession enters the launch of a session that has no host, and begins it if need be.
 func (c *call) joinPlainSession() bool {
-	store, err := runs.DefaultStore()
+	store, err := runs.DefaultStateDir()
 	if err != nil {
 		c.fault(err)
 		return false

@@ -43,7 +43,7 @@ func withTrail(env, args []string, programs ...string) []string {
 func (j *job) prepare() plan {
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
-	store, err := runs.DefaultStore()
+	store, err := runs.DefaultStateDir()
 	if err == nil {
 		err = j.beginIn(ctx, store)
 	}

@@ -103,7 +103,7 @@ func commandFor(s *state.State, options Options) ([]string, error) {
 
 // unfinished finds the run that --continue means.
 func (j *job) unfinished() (brief.Subject, bool) {
-	store, err := runs.DefaultStore()
+	store, err := runs.DefaultStateDir()
 	if err != nil {
 		return brief.Subject{}, false
 	}

@@ -96,7 +96,7 @@ func actionNames() (names []string) {
 
 // runNames gives the names of the runs, and their ids if asked, each with a description.
 func runNames(withIDs bool) (words []string) {
-	store, err := runs.DefaultStore()
+	store, err := runs.DefaultStateDir()
 	if err != nil {
 		return nil
 	}

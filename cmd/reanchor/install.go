@@ -88,7 +88,7 @@ func installTarget(name string, inProject bool) (install.Target, error) {
 	}
 	self, errSelf := os.Executable()
 	home, errHome := os.UserHomeDir()
-	store, errStore := runs.DefaultStore()
+	store, errStore := runs.DefaultStateDir()
 	site := agent.Site{Hook: []string{install.Program(self, os.Getenv("PATH")), "hook", name, "--installed"}, Home: home, Getenv: os.Getenv}
 	if inProject {
 		var dir string

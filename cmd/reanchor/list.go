@@ -14,7 +14,7 @@ func listCommand() *cobra.Command {
 		Example: "  reanchor list",
 		Args:    cobra.NoArgs,
 	}, func([]string) (view, error) {
-		store, err := runs.DefaultStore()
+		store, err := runs.DefaultStateDir()
 		if err != nil {
 			return nil, err
 		}

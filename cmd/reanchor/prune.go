@@ -29,7 +29,7 @@ A run that is live, or has a process running, always stays.`,
 	flags.Var(&age, "older-than", "remove the runs idle for this long, whatever is configured")
 	command.MarkFlagsMutuallyExclusive("all", "older-than")
 	return reader(command, func([]string) (view, error) {
-		store, err := runs.DefaultStore()
+		store, err := runs.DefaultStateDir()
 		if err != nil {
 			return nil, err
 		}

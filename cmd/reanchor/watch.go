@@ -37,7 +37,7 @@ type watchMark struct {
 }
 
 func watch(ctx context.Context, args []string) error {
-	store, err := runs.DefaultStore()
+	store, err := runs.DefaultStateDir()
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ type stateDir struct {
 }
 
 func examineState() Finding {
-	store, err := runs.DefaultStore()
+	store, err := runs.DefaultStateDir()
 	if err != nil {
 		return stateCheck.is(Failed, "%v", err).fix("Set HOME, or %s.", moveState)
 	}

@@ -22,7 +22,7 @@ func Choose(name, dir string) (Run, error) {
 			return run, nil
 		}
 	}
-	store, err := DefaultStore()
+	store, err := DefaultStateDir()
 	if err != nil {
 		return Run{}, err
 	}

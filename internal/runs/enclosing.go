@@ -10,7 +10,7 @@ import (
 // no host marks no environment, and may have another run's. Own is false where an agent that is no
 // part of the run stands in between.
 func Enclosing() (entry Entry, own, found bool) {
-	store, err := DefaultStore()
+	store, err := DefaultStateDir()
 	if err != nil {
 		return Entry{}, false, false
 	}

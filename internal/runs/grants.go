@@ -40,7 +40,7 @@ func RequirePerson() error {
 		return refusal
 	}
 	var agents []protocol.ProcessID
-	if store, err := DefaultStore(); err == nil {
+	if store, err := DefaultStateDir(); err == nil {
 		entries, _ := store.List() // The ancestors' own markers remain to go by.
 		for _, entry := range entries {
 			agents = slices.Concat(agents, entry.Processes, []protocol.ProcessID{entry.Host, entry.AgentProcess})

@@ -22,8 +22,8 @@ var ErrNone = errors.New("no run")
 // StateDir is a state directory.
 type StateDir struct{ Dir string }
 
-// DefaultStore is the state directory that the environment names.
-func DefaultStore() (StateDir, error) {
+// DefaultStateDir is the state directory that the environment names.
+func DefaultStateDir() (StateDir, error) {
 	if dir := os.Getenv("REANCHOR_STATE_DIR"); dir != "" {
 		dir, err := filepath.Abs(dir)
 		return StateDir{dir}, err
