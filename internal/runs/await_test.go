@@ -8,11 +8,11 @@ import (
 )
 
 func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
-	store := StateDir{fixture.Dir(t)}
-	joined, _ := endedRun(t, store, day)
-	first, err := store.NewRun()
+	stateDir := StateDir{fixture.Dir(t)}
+	joined, _ := endedRun(t, stateDir, day)
+	first, err := stateDir.NewRun()
 	fixture.Must(t, err)
-	launch, err := store.NewLaunch(first)
+	launch, err := stateDir.NewLaunch(first)
 	fixture.Must(t, err)
 	release, err := launch.Hold()
 	fixture.Must(t, err)
@@ -20,7 +20,7 @@ func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
 	fixture.Must(t, first.Record(launched))
 
 	wantLive := func(step string, runs ...Run) {
-		named, err := store.named(first.ID())
+		named, err := stateDir.named(first.ID())
 		fixture.Must(t, err)
 		for _, run := range append(runs, named) {
 			if _, over, err := run.Over(); over || err != nil {

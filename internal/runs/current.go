@@ -22,17 +22,17 @@ func Choose(name, dir string) (Run, error) {
 			return run, nil
 		}
 	}
-	store, err := DefaultStateDir()
+	stateDir, err := DefaultStateDir()
 	if err != nil {
 		return Run{}, err
 	}
 	if name != "" {
-		return store.named(name)
+		return stateDir.named(name)
 	}
 	place := Worktree(dir)
-	entry, err := store.Latest(func(e Entry) bool { return e.Worktree == place || slices.Index(e.Roots, place) == 0 })
+	entry, err := stateDir.Latest(func(e Entry) bool { return e.Worktree == place || slices.Index(e.Roots, place) == 0 })
 	if err != nil {
-		return Run{}, fmt.Errorf("%w in %s; start one with `reanchor claude`, or name one from `reanchor list`%s", err, place, store.unreadable())
+		return Run{}, fmt.Errorf("%w in %s; start one with `reanchor claude`, or name one from `reanchor list`%s", err, place, stateDir.unreadable())
 	}
 	return entry.Run, nil
 }

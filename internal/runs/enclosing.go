@@ -10,12 +10,12 @@ import (
 // no host marks no environment, and may have another run's. Own is false where an agent that is no
 // part of the run stands in between.
 func Enclosing() (entry Entry, own, found bool) {
-	store, err := DefaultStateDir()
+	stateDir, err := DefaultStateDir()
 	if err != nil {
 		return Entry{}, false, false
 	}
 	// Of the sessions that share an editor's process, the one that runs a command was heard last.
-	live := store.LiveRuns()
+	live := stateDir.LiveRuns()
 	slices.SortFunc(live, func(a, b Entry) int { return b.Updated.Compare(a.Updated) })
 	own = true
 	for id, isAgent := range procs.Ancestors() {

@@ -40,8 +40,8 @@ func RequirePerson() error {
 		return refusal
 	}
 	var agents []protocol.ProcessID
-	if store, err := DefaultStateDir(); err == nil {
-		entries, _ := store.List() // The ancestors' own markers remain to go by.
+	if stateDir, err := DefaultStateDir(); err == nil {
+		entries, _ := stateDir.List() // The ancestors' own markers remain to go by.
 		for _, entry := range entries {
 			agents = slices.Concat(agents, entry.Processes, []protocol.ProcessID{entry.Host, entry.AgentProcess})
 		}

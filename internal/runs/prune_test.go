@@ -15,10 +15,10 @@ import (
 
 const day = 24 * time.Hour
 
-func endedRun(t *testing.T, store StateDir, age time.Duration) (Run, Launch) {
-	run, err := store.NewRun()
+func endedRun(t *testing.T, stateDir StateDir, age time.Duration) (Run, Launch) {
+	run, err := stateDir.NewRun()
 	fixture.Must(t, err)
-	launch, err := store.NewLaunch(run)
+	launch, err := stateDir.NewLaunch(run)
 	fixture.Must(t, err)
 	then := time.Now().Add(-age)
 	fixture.Must(t, run.Record(
@@ -44,13 +44,13 @@ func wantPaths(t *testing.T, exist bool, paths ...string) {
 
 func TestPruneKeepsWithinEachBound(t *testing.T) {
 	for keep, kept := range map[Retention]int{{}: 3, {Runs: 1}: 1, {For: 4 * day}: 2, {Runs: 2, For: 2 * day}: 1, {Nothing: true}: 0} {
-		store := StateDir{fixture.Dir(t)}
+		stateDir := StateDir{fixture.Dir(t)}
 		var dirs [][]string
 		for _, age := range []time.Duration{day, 3 * day, 5 * day} {
-			run, launch := endedRun(t, store, age)
+			run, launch := endedRun(t, stateDir, age)
 			dirs = append(dirs, []string{run.dir, launch.Dir})
 		}
-		_, err := store.Prune(keep, false)
+		_, err := stateDir.Prune(keep, false)
 		fixture.Must(t, err)
 		for i, paths := range dirs {
 			wantPaths(t, i < kept, paths...)
@@ -59,22 +59,22 @@ func TestPruneKeepsWithinEachBound(t *testing.T) {
 }
 
 func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
-	store := StateDir{fixture.Dir(t)}
+	stateDir := StateDir{fixture.Dir(t)}
 	write := func(path, content string) string {
-		path = filepath.Join(store.Dir, path)
+		path = filepath.Join(stateDir.Dir, path)
 		fixture.Write(t, path, content)
 		aged(t, filepath.Dir(path))
 		return aged(t, path)
 	}
-	run, staleLaunch := endedRun(t, store, 0)
-	youngLaunch, err := store.NewLaunch(run)
+	run, staleLaunch := endedRun(t, stateDir, 0)
+	youngLaunch, err := stateDir.NewLaunch(run)
 	fixture.Must(t, err)
-	heldLaunch, err := store.NewLaunch(run)
+	heldLaunch, err := stateDir.NewLaunch(run)
 	fixture.Must(t, err)
 	release, err := heldLaunch.Hold()
 	fixture.Must(t, err)
 	defer release()
-	unborn, err := store.NewRun()
+	unborn, err := stateDir.NewRun()
 	fixture.Must(t, err)
 	foreign := []string{
 		write("runs/notes/journal.jsonl", ""), write("runs/aaaaaaaa/journal.jsonl", "dear diary\n"),
@@ -84,14 +84,14 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 	debris := []string{aged(t, staleLaunch.Dir), write("runs/"+run.ID()+"/journal.jsonl.now.123", ""), write("pruned-dddddddd/a", "")}
 
 	for _, dryRun := range []bool{true, false} {
-		pruned, err := store.Prune(Retention{}, dryRun)
+		pruned, err := stateDir.Prune(Retention{}, dryRun)
 		if err != nil || len(pruned.Debris) != len(debris) {
 			t.Errorf("%+v, %v", pruned, err)
 		}
 		wantPaths(t, dryRun, debris...)
 		wantPaths(t, true, kept...)
 	}
-	_, err = store.Prune(Retention{Nothing: true}, false)
+	_, err = stateDir.Prune(Retention{Nothing: true}, false)
 	fixture.Must(t, err)
 	wantPaths(t, true, foreign...)
 }
@@ -100,15 +100,15 @@ func TestOfAPruneAndAResumeExactlyOneGetsTheRun(t *testing.T) {
 	self, err := procs.Identify(os.Getpid())
 	fixture.Must(t, err)
 	for i := range 40 {
-		store := StateDir{fixture.Dir(t)}
-		run, _ := endedRun(t, store, day)
+		stateDir := StateDir{fixture.Dir(t)}
+		run, _ := endedRun(t, stateDir, day)
 		var pruning sync.WaitGroup
-		pruning.Go(func() { _, _ = store.Prune(Retention{Nothing: true}, false) })
+		pruning.Go(func() { _, _ = stateDir.Prune(Retention{Nothing: true}, false) })
 		for range i / 2 {
 			_, _ = procs.Values(LaunchVariable) // Vary who comes first.
 		}
 		resumed, _ := run.Claim(func() error {
-			launch, err := store.NewLaunch(run)
+			launch, err := stateDir.NewLaunch(run)
 			fixture.Must(t, err)
 			return run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Starter: self}})
 		})
@@ -118,15 +118,15 @@ func TestOfAPruneAndAResumeExactlyOneGetsTheRun(t *testing.T) {
 }
 
 func TestTidyWorksOnceADay(t *testing.T) {
-	store := StateDir{fixture.Dir(t)}
-	first, _ := endedRun(t, store, 2*day)
-	store.Tidy(0, day)
-	second, _ := endedRun(t, store, 2*day)
-	store.Tidy(0, day)
+	stateDir := StateDir{fixture.Dir(t)}
+	first, _ := endedRun(t, stateDir, 2*day)
+	stateDir.Tidy(0, day)
+	second, _ := endedRun(t, stateDir, 2*day)
+	stateDir.Tidy(0, day)
 	wantPaths(t, false, first.dir)
 	wantPaths(t, true, second.dir)
-	aged(t, filepath.Join(store.Dir, "tidied"))
-	store.Tidy(0, day)
+	aged(t, filepath.Join(stateDir.Dir, "tidied"))
+	stateDir.Tidy(0, day)
 	wantPaths(t, false, second.dir)
 }
 
