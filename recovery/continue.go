@@ -23,8 +23,8 @@ func (c *call) continueRun() error {
 			return nil
 		}
 	}
-	store := c.run.Store()
-	earlier, err := store.Latest(func(e runs.Entry) bool { return e.Knows(session) })
+	stateDir := c.run.Store()
+	earlier, err := stateDir.Latest(func(e runs.Entry) bool { return e.Knows(session) })
 	if err == nil {
 		if moved, err := earlier.Claim(func() error { return c.moveTo(earlier.Run, s) }); moved || err != nil {
 			return err
@@ -39,7 +39,7 @@ func (c *call) continueRun() error {
 	if c.now.Session == "" {
 		return nil
 	}
-	fresh, err := store.NewRun()
+	fresh, err := stateDir.NewRun()
 	if err != nil {
 		return err
 	}

@@ -18,13 +18,13 @@ import (
 
 // joinPlainSession enters the launch of a session that has no host, and begins it if need be.
 func (c *call) joinPlainSession() bool {
-	store, err := runs.DefaultStateDir()
+	stateDir, err := runs.DefaultStateDir()
 	if err != nil {
 		c.fault(err)
 		return false
 	}
 	c.plain = true
-	launch := store.SessionLaunch(c.adapter.Name(), c.Session)
+	launch := stateDir.SessionLaunch(c.adapter.Name(), c.Session)
 	open := func() bool { return c.enter(launch) == nil && c.now.Launch == launch.ID() && c.now.Exit == nil }
 	if c.Moment == agent.SessionEnd {
 		return open() // The agent may not have waited for this hook.
@@ -37,7 +37,7 @@ func (c *call) joinPlainSession() bool {
 		if underWay() {
 			return nil // A hook beside us was first.
 		}
-		if err := c.beginPlainSession(store, launch); err != nil {
+		if err := c.beginPlainSession(stateDir, launch); err != nil {
 			return err
 		}
 		return c.enter(launch)
@@ -48,7 +48,7 @@ func (c *call) joinPlainSession() bool {
 	return true
 }
 
-func (c *call) beginPlainSession(store runs.StateDir, launch runs.Launch) error {
+func (c *call) beginPlainSession(stateDir runs.StateDir, launch runs.Launch) error {
 	worktree := runs.Worktree(c.Dir)
 	settings, warnings := config.Load(worktree)
 	caller, args := procs.Caller()
@@ -66,13 +66,13 @@ func (c *call) beginPlainSession(store runs.StateDir, launch runs.Launch) error 
 		return errors.Join(launch.Freeze(settings), launch.Bind(run), run.Record(events...))
 	}
 	if c.event(protocol.SessionStarted).Kind == "" || c.resetReason() != "" {
-		if earlier, err := store.Latest(func(e runs.Entry) bool { return e.Knows(c.Session) }); err == nil {
+		if earlier, err := stateDir.Latest(func(e runs.Entry) bool { return e.Knows(c.Session) }); err == nil {
 			if claimed, err := earlier.Claim(func() error { return take(earlier.Run) }); claimed || err != nil {
 				return err
 			}
 		}
 	}
-	run, err := store.NewRun()
+	run, err := stateDir.NewRun()
 	if err != nil {
 		return err
 	}

@@ -77,14 +77,14 @@ func newSession(t *testing.T, files map[string]string, flags ...string) *session
 	return s
 }
 
-func (s *session) relaunch(store runs.StateDir, flags ...string) {
+func (s *session) relaunch(stateDir runs.StateDir, flags ...string) {
 	s.Helper()
 	c, _ := config.Load(s.dir)
 	fixture.Must(s, config.Flags(&c).Parse(flags))
 	var err error
-	s.run, err = store.NewRun()
+	s.run, err = stateDir.NewRun()
 	fixture.Must(s, err)
-	s.launch, err = store.NewLaunch(s.run)
+	s.launch, err = stateDir.NewLaunch(s.run)
 	fixture.Must(s, err)
 	fixture.Must(s, s.launch.Freeze(c))
 	launch := protocol.Launch{ID: s.launch.ID(), Agent: s.agent, Command: []string{s.agent}, Dir: s.dir, Worktree: s.dir, Goal: c.Goal, Pins: c.Pins, Config: c.Freeze()}
