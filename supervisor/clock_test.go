@@ -15,16 +15,16 @@ import (
 
 func TestHostHearsAcrossAClockJump(t *testing.T) {
 	for _, jump := range []time.Duration{-time.Hour, time.Hour} {
-		store := runs.StateDir{Dir: t.TempDir()}
-		run, err := store.NewRun()
+		stateDir := runs.StateDir{Dir: t.TempDir()}
+		run, err := stateDir.NewRun()
 		fixture.Must(t, err)
-		launch, err := store.NewLaunch(run)
+		launch, err := stateDir.NewLaunch(run)
 		fixture.Must(t, err)
 		now := night.Clock{Wall: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
 		s := &shift{origin: now.Wall, host: &host{clock: func() night.Clock { return now }}}
 		s.feed = feed{launch: launch, adapter: claude.Adapter{}, began: now.Wall, transcripts: map[string]*transcript{}}
 		s.watch.Started(now, false, true)
-		path := filepath.Join(store.Dir, "transcript")
+		path := filepath.Join(stateDir.Dir, "transcript")
 		fixture.Must(t, run.Record(
 			protocol.Event{Kind: protocol.TurnEnded, Session: "s", Time: now.Wall.Add(time.Minute)}, // an earlier launch's
 			protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID()}, Time: now.Wall},

@@ -27,10 +27,10 @@ func linkPair(t *testing.T) (near, far *link) {
 
 func newLaunch(t *testing.T) (runs.Launch, runs.Run) {
 	t.Helper()
-	store := runs.StateDir{Dir: t.TempDir()}
-	run, err := store.NewRun()
+	stateDir := runs.StateDir{Dir: t.TempDir()}
+	run, err := stateDir.NewRun()
 	fixture.Must(t, err)
-	launch, err := store.NewLaunch(run)
+	launch, err := stateDir.NewLaunch(run)
 	fixture.Must(t, err)
 	return launch, run
 }

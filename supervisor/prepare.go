@@ -43,9 +43,9 @@ func withTrail(env, args []string, programs ...string) []string {
 func (j *job) prepare() plan {
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
-	store, err := runs.DefaultStateDir()
+	stateDir, err := runs.DefaultStateDir()
 	if err == nil {
-		err = j.beginIn(ctx, store)
+		err = j.beginIn(ctx, stateDir)
 	}
 	const advice = "free some space, or set REANCHOR_STATE_DIR to a directory that you can write in"
 	switch {
@@ -59,8 +59,8 @@ func (j *job) prepare() plan {
 	return j.plan(ctx, j.command[1:])
 }
 
-func (j *job) beginIn(ctx context.Context, store runs.StateDir) error {
-	run, err := store.NewRun()
+func (j *job) beginIn(ctx context.Context, stateDir runs.StateDir) error {
+	run, err := stateDir.NewRun()
 	if err != nil {
 		return err
 	}

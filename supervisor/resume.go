@@ -103,11 +103,11 @@ func commandFor(s *state.State, options Options) ([]string, error) {
 
 // unfinished finds the run that --continue means.
 func (j *job) unfinished() (brief.Subject, bool) {
-	store, err := runs.DefaultStateDir()
+	stateDir, err := runs.DefaultStateDir()
 	if err != nil {
 		return brief.Subject{}, false
 	}
-	entry, err := store.Latest(func(e runs.Entry) bool {
+	entry, err := stateDir.Latest(func(e runs.Entry) bool {
 		return e.Err == nil && e.Name == j.config.Name && (e.Name != "" || e.Worktree == j.worktree) && e.Agent == j.agentName()
 	})
 	// An agent that is stopped or interrupted may exit 0 too.
