@@ -96,11 +96,11 @@ func actionNames() (names []string) {
 
 // runNames gives the names of the runs, and their ids if asked, each with a description.
 func runNames(withIDs bool) (words []string) {
-	store, err := runs.DefaultStateDir()
+	stateDir, err := runs.DefaultStateDir()
 	if err != nil {
 		return nil
 	}
-	entries, _ := store.List() // A shell has nowhere to show an error.
+	entries, _ := stateDir.List() // A shell has nowhere to show an error.
 	taken := map[string]bool{"": true}
 	for _, entry := range entries {
 		s := report.Summarise(entry)

@@ -88,13 +88,13 @@ func installTarget(name string, inProject bool) (install.Target, error) {
 	}
 	self, errSelf := os.Executable()
 	home, errHome := os.UserHomeDir()
-	store, errStore := runs.DefaultStateDir()
+	stateDir, errStore := runs.DefaultStateDir()
 	site := agent.Site{Hook: []string{install.Program(self, os.Getenv("PATH")), "hook", name, "--installed"}, Home: home, Getenv: os.Getenv}
 	if inProject {
 		var dir string
 		dir, err = runs.WorkingDir()
 		site.Project = runs.Worktree(dir)
 	}
-	target := install.Target{Name: name, Installer: installer, Site: site, Receipts: filepath.Join(store.Dir, "installs")}
+	target := install.Target{Name: name, Installer: installer, Site: site, Receipts: filepath.Join(stateDir.Dir, "installs")}
 	return target, errors.Join(err, errSelf, errHome, errStore)
 }

@@ -14,11 +14,11 @@ func listCommand() *cobra.Command {
 		Example: "  reanchor list",
 		Args:    cobra.NoArgs,
 	}, func([]string) (view, error) {
-		store, err := runs.DefaultStateDir()
+		stateDir, err := runs.DefaultStateDir()
 		if err != nil {
 			return nil, err
 		}
-		entries, err := store.List()
+		entries, err := stateDir.List()
 		if err != nil {
 			return nil, negative{err}
 		}

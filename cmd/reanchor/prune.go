@@ -29,7 +29,7 @@ A run that is live, or has a process running, always stays.`,
 	flags.Var(&age, "older-than", "remove the runs idle for this long, whatever is configured")
 	command.MarkFlagsMutuallyExclusive("all", "older-than")
 	return reader(command, func([]string) (view, error) {
-		store, err := runs.DefaultStateDir()
+		stateDir, err := runs.DefaultStateDir()
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +39,7 @@ A run that is live, or has a process running, always stays.`,
 				return nil, err
 			}
 		}
-		result, err := store.Prune(keep, *dryRun)
+		result, err := stateDir.Prune(keep, *dryRun)
 		if err != nil {
 			err = negative{err}
 		}

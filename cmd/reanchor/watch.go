@@ -37,11 +37,11 @@ type watchMark struct {
 }
 
 func watch(ctx context.Context, args []string) error {
-	store, err := runs.DefaultStateDir()
+	stateDir, err := runs.DefaultStateDir()
 	if err != nil {
 		return err
 	}
-	w := &watcher{store: store, only: len(args) > 0}
+	w := &watcher{store: stateDir, only: len(args) > 0}
 	if w.only {
 		run, err := chooseRun(args)
 		if err != nil {
