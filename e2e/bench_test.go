@@ -34,10 +34,10 @@ func newBench(b *testing.B, files int) *bench {
 	for i := range min(files, 10) {
 		fixture.Write(b, filepath.Join(w.dir, fmt.Sprintf("dir0/file%d.go", i)), "package changed\n")
 	}
-	store := runs.StateDir{Dir: b.TempDir()}
-	run, err := store.NewRun()
+	stateDir := runs.StateDir{Dir: b.TempDir()}
+	run, err := stateDir.NewRun()
 	fixture.Must(b, err)
-	w.launch, err = store.NewLaunch(run)
+	w.launch, err = stateDir.NewLaunch(run)
 	fixture.Must(b, err)
 	fixture.Must(b, w.launch.Freeze(config.Default()))
 	fixture.Must(b, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: w.launch.ID(), Agent: "claude", Dir: w.dir}}))
