@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal/termtest"
 	"reanchor/protocol"
 )
@@ -118,7 +118,7 @@ func longTranscript(b *testing.B, size int) string {
 }
 
 // longJournal appends the events of many commands as Record would, without its masking.
-func (w *bench) longJournal(run runs.Run, events int) {
+func (w *bench) longJournal(run store.Run, events int) {
 	var pair []byte
 	for _, e := range []protocol.Event{{Kind: protocol.CommandStarted, Text: "ls -l src", Dir: w.dir}, {Kind: protocol.CommandEnded, Exit: new(0)}} {
 		e.Version, e.Time, e.Session, e.ID = protocol.Version, time.Now().UTC().Truncate(time.Millisecond), "s", "old"
@@ -204,7 +204,7 @@ read -r line
 type fleet struct {
 	*testing.B
 	dir, agent string
-	store      runs.StateDir
+	store      store.StateDir
 }
 
 func newFleet(b *testing.B) fleet {
@@ -212,7 +212,7 @@ func newFleet(b *testing.B) fleet {
 		reportMissing(b, "100 idle runs", "/proc")
 		b.Skip("it reads CPU time and memory from /proc")
 	}
-	f := fleet{b, b.TempDir(), filepath.Join(b.TempDir(), "claude"), runs.StateDir{Dir: b.TempDir()}}
+	f := fleet{b, b.TempDir(), filepath.Join(b.TempDir(), "claude"), store.StateDir{Dir: b.TempDir()}}
 	fixture.Must(b, os.WriteFile(f.agent, []byte(idleAgent), 0o700))
 	b.Cleanup(func() {
 		for _, pid := range f.pids() {

@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -19,7 +19,7 @@ import (
 type bench struct {
 	*testing.B
 	dir    string
-	launch runs.Launch
+	launch store.Launch
 	calls  int
 	// transcriptPath is empty until withTranscript.
 	transcriptPath string
@@ -34,7 +34,7 @@ func newBench(b *testing.B, files int) *bench {
 	for i := range min(files, 10) {
 		fixture.Write(b, filepath.Join(w.dir, fmt.Sprintf("dir0/file%d.go", i)), "package changed\n")
 	}
-	stateDir := runs.StateDir{Dir: b.TempDir()}
+	stateDir := store.StateDir{Dir: b.TempDir()}
 	run, err := stateDir.NewRun()
 	fixture.Must(b, err)
 	w.launch, err = stateDir.NewLaunch(run)

@@ -12,8 +12,8 @@ import (
 	"reanchor/internal/inbox"
 	"reanchor/internal/journal"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -125,7 +125,7 @@ func (c *call) facts() brief.Facts {
 
 // keepWhole writes the uncut brief to a file for the cut one to name.
 func (c *call) keepWhole(facts *brief.Facts) (path string) {
-	if c.run == (runs.Run{}) {
+	if c.run == (store.Run{}) {
 		return ""
 	}
 	path = c.run.File("brief.md")

@@ -10,8 +10,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -20,14 +20,14 @@ type call struct {
 	agent.Hook
 	ctx     context.Context
 	adapter agent.Dialect
-	launch  runs.Launch
+	launch  store.Launch
 	config  func() config.Config
 	out     io.Writer
 
 	// plain is set for a session that no host supervises.
 	plain bool
 
-	run runs.Run
+	run store.Run
 	now *state.Now
 	// steps are the actions in the tool call that is about to run.
 	steps []protocol.Step
@@ -37,7 +37,7 @@ type call struct {
 }
 
 // enter makes launch the call's, and reads where its run stands.
-func (c *call) enter(launch runs.Launch) (err error) {
+func (c *call) enter(launch store.Launch) (err error) {
 	c.launch, c.now = launch, nil
 	if c.run, err = launch.Run(); err == nil {
 		c.now, err = c.run.Now()
@@ -83,7 +83,7 @@ func (c *call) recordAs(subagent string, events ...protocol.Event) {
 		c.now.Apply(*e)
 	}
 	err := c.faults
-	if c.run != (runs.Run{}) {
+	if c.run != (store.Run{}) {
 		err = c.run.Record(events...)
 	}
 	if c.fault(err); err != nil {
@@ -97,7 +97,7 @@ func (c *call) recordAs(subagent string, events ...protocol.Event) {
 // state is the whole fold, which no hook on an ordinary tool call needs.
 func (c *call) state() *state.State {
 	s, err := &state.State{}, c.faults
-	if c.run != (runs.Run{}) {
+	if c.run != (store.Run{}) {
 		s, err = c.run.State()
 	}
 	if c.fault(err); err != nil {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -24,7 +24,7 @@ func (c *call) continueRun() error {
 		}
 	}
 	stateDir := c.run.Store()
-	earlier, err := stateDir.Latest(func(e runs.Entry) bool { return e.Knows(session) })
+	earlier, err := stateDir.Latest(func(e store.Entry) bool { return e.Knows(session) })
 	if err == nil {
 		if moved, err := earlier.Claim(func() error { return c.moveTo(earlier.Run, s) }); moved || err != nil {
 			return err
@@ -32,7 +32,7 @@ func (c *call) continueRun() error {
 		if reason == protocol.Fork {
 			c.inherit(earlier.Run, session)
 		}
-	} else if !errors.Is(err, runs.ErrNone) {
+	} else if !errors.Is(err, store.ErrNone) {
 		return err
 	}
 	// The conversation began without us, or another host has it: it gets a run of its own.
@@ -53,7 +53,7 @@ func (c *call) forkedFrom(s *state.State) string {
 	return cmp.Or(c.event(protocol.SessionStarted).Parent, c.adapter.Inspect(s.Latest.Command[1:]).Session)
 }
 
-func (c *call) moveTo(target runs.Run, s *state.State) error {
+func (c *call) moveTo(target store.Run, s *state.State) error {
 	err := target.Record(
 		protocol.Event{Kind: protocol.Launched, Launch: &s.Latest},
 		protocol.Event{Kind: protocol.HostStarted, Process: &protocol.Process{ProcessID: s.Host}},
@@ -78,7 +78,7 @@ func (c *call) moveTo(target runs.Run, s *state.State) error {
 
 // inherit gives a fork the objective of a conversation that another host has, since a fork's own
 // transcript may leave out the past.
-func (c *call) inherit(from runs.Run, session string) {
+func (c *call) inherit(from store.Run, session string) {
 	s, err := from.State()
 	if err != nil || s.Of != session {
 		return

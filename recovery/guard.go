@@ -13,9 +13,9 @@ import (
 	"reanchor/internal/classify"
 	"reanchor/internal/journal"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
 	"reanchor/internal/shell"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -24,7 +24,7 @@ import (
 func (c *call) classify() []protocol.Step {
 	var findings []classify.Finding
 	if c.Tool.Command != "" {
-		findings = classify.Command(c.Tool.Command, classify.Place{Dir: c.Dir, Worktree: runs.Worktree(c.Dir), Rules: c.perCall().Rules})
+		findings = classify.Command(c.Tool.Command, classify.Place{Dir: c.Dir, Worktree: store.Worktree(c.Dir), Rules: c.perCall().Rules})
 	} else if strings.HasPrefix(c.Tool.Name, "mcp__") {
 		findings = classify.Tool(c.Tool.Name, c.perCall().Rules)
 	}
@@ -34,7 +34,7 @@ func (c *call) classify() []protocol.Step {
 	var steps []protocol.Step
 	for _, finding := range findings {
 		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), 300)}
-		steps = append(steps, runs.InRepository(step, finding.Dir))
+		steps = append(steps, store.InRepository(step, finding.Dir))
 	}
 	return steps
 }
@@ -98,7 +98,7 @@ func (c *call) situation() approval.Situation {
 	})
 	main, own := c.now.Context(c.Session, ""), c.own()
 	return approval.Situation{
-		Mode: config.Guard, Allow: runs.Standing(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
+		Mode: config.Guard, Allow: store.Standing(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
 		Blind: c.faults != nil || c.now.Launch == "", Expired: main.Expired || own.Expired, Since: own.ExpiredAt, Ledger: c.now.Ledger,
 		StillSaid:    func(digest string) bool { return history().StillSaid(digest) },
 		WantsCommits: func() bool { return approval.WantsCommits(history().InProgress()) },
@@ -130,7 +130,7 @@ func (c *call) approvals(message protocol.Event) []protocol.Event {
 	}
 	explicit, requested := approval.Explicit(message.Text), approval.Read(message.Text).Steps()
 	for i, step := range explicit {
-		explicit[i] = runs.InRepository(step, c.Dir)
+		explicit[i] = store.InRepository(step, c.Dir)
 	}
 	if approval.BareYes(message.Text) {
 		for _, hold := range c.now.Ledger.Holds {

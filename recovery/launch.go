@@ -3,14 +3,14 @@ package recovery
 import (
 	"reanchor/internal/agent"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
 // joinLaunch enters the wrapped launch that the hook belongs to, if there is one. An agent that
 // another has started inherits its environment, and is no part of its run.
 func (c *call) joinLaunch(installed bool) bool {
-	launch, inside := runs.CurrentLaunch()
+	launch, inside := store.CurrentLaunch()
 	if !inside {
 		return false
 	}

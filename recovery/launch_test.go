@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/fixture"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -88,7 +88,7 @@ func TestInstalledHooksServeUnderALaunchThatIsOver(t *testing.T) {
 
 func TestSessionsOfOneProcessEachHaveARun(t *testing.T) {
 	s := newSession(t, nil)
-	t.Setenv(runs.LaunchVariable, "")
+	t.Setenv(store.LaunchVariable, "")
 	for _, id := range []string{"ONE", "TWO"} {
 		s.installed(id, startup)
 		s.installed(id, payload{Event: "UserPromptSubmit", Prompt: "Do " + id})
@@ -106,7 +106,7 @@ func TestSessionsOfOneProcessEachHaveARun(t *testing.T) {
 
 func TestALateEndLeavesTheNextLaunchAlone(t *testing.T) {
 	s := newSession(t, nil)
-	t.Setenv(runs.LaunchVariable, "")
+	t.Setenv(store.LaunchVariable, "")
 	s.installed("plain", startup)
 	run, err := s.run.Store().SessionLaunch("claude", "plain").Run()
 	fixture.Must(t, err)
@@ -119,7 +119,7 @@ func TestALateEndLeavesTheNextLaunchAlone(t *testing.T) {
 
 func TestAPlainSessionAsksOnlyWhereThePersonAnswers(t *testing.T) {
 	s := newSession(t, nil)
-	t.Setenv(runs.LaunchVariable, "")
+	t.Setenv(store.LaunchVariable, "")
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
 	t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
 	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())

@@ -6,8 +6,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -66,7 +66,7 @@ func (c *call) lostItsStart() bool {
 	if c.now.Heard {
 		return false
 	}
-	_, err := c.run.Store().Latest(func(e runs.Entry) bool { return e.Knows(c.Session) })
+	_, err := c.run.Store().Latest(func(e store.Entry) bool { return e.Knows(c.Session) })
 	return err == nil
 }
 

@@ -11,14 +11,14 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/handoff"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
 	"reanchor/internal/shell"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
 // joinPlainSession enters the launch of a session that has no host, and begins it if need be.
 func (c *call) joinPlainSession() bool {
-	stateDir, err := runs.DefaultStateDir()
+	stateDir, err := store.DefaultStateDir()
 	if err != nil {
 		c.fault(err)
 		return false
@@ -43,13 +43,13 @@ func (c *call) joinPlainSession() bool {
 		return c.enter(launch)
 	})
 	if c.fault(err); err != nil {
-		c.run, c.now = runs.Run{}, nil // Whichever run was entered is another's by now.
+		c.run, c.now = store.Run{}, nil // Whichever run was entered is another's by now.
 	}
 	return true
 }
 
-func (c *call) beginPlainSession(stateDir runs.StateDir, launch runs.Launch) error {
-	worktree := runs.Worktree(c.Dir)
+func (c *call) beginPlainSession(stateDir store.StateDir, launch store.Launch) error {
+	worktree := store.Worktree(c.Dir)
 	settings, warnings := config.Load(worktree)
 	caller, args := procs.Caller()
 	events := []protocol.Event{
@@ -62,11 +62,11 @@ func (c *call) beginPlainSession(stateDir runs.StateDir, launch runs.Launch) err
 	for _, warning := range warnings {
 		events = append(events, protocol.Event{Kind: protocol.Warned, Text: warning})
 	}
-	take := func(run runs.Run) error {
+	take := func(run store.Run) error {
 		return errors.Join(launch.Freeze(settings), launch.Bind(run), run.Record(events...))
 	}
 	if c.event(protocol.SessionStarted).Kind == "" || c.resetReason() != "" {
-		if earlier, err := stateDir.Latest(func(e runs.Entry) bool { return e.Knows(c.Session) }); err == nil {
+		if earlier, err := stateDir.Latest(func(e store.Entry) bool { return e.Knows(c.Session) }); err == nil {
 			if claimed, err := earlier.Claim(func() error { return take(earlier.Run) }); claimed || err != nil {
 				return err
 			}

@@ -11,7 +11,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -19,8 +19,8 @@ import (
 type session struct {
 	*testing.T
 	agent, id, dir string
-	run            runs.Run
-	launch         runs.Launch
+	run            store.Run
+	launch         store.Launch
 	// mode is the permission mode of each tool call.
 	mode  string
 	calls int
@@ -65,7 +65,7 @@ func newLaunch(t *testing.T, agent string, files map[string]string, flags ...str
 	t.Helper()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	s := &session{T: t, agent: agent, id: "session", dir: fixture.Repo(t, files)}
-	s.relaunch(runs.StateDir{Dir: t.TempDir()}, flags...)
+	s.relaunch(store.StateDir{Dir: t.TempDir()}, flags...)
 	return s
 }
 
@@ -77,7 +77,7 @@ func newSession(t *testing.T, files map[string]string, flags ...string) *session
 	return s
 }
 
-func (s *session) relaunch(stateDir runs.StateDir, flags ...string) {
+func (s *session) relaunch(stateDir store.StateDir, flags ...string) {
 	s.Helper()
 	c, _ := config.Load(s.dir)
 	fixture.Must(s, config.Flags(&c).Parse(flags))
@@ -89,7 +89,7 @@ func (s *session) relaunch(stateDir runs.StateDir, flags ...string) {
 	fixture.Must(s, s.launch.Freeze(c))
 	launch := protocol.Launch{ID: s.launch.ID(), Agent: s.agent, Command: []string{s.agent}, Dir: s.dir, Worktree: s.dir, Goal: c.Goal, Pins: c.Pins, Config: c.Freeze()}
 	fixture.Must(s, s.run.Record(protocol.Event{Kind: protocol.Launched, Launch: &launch}))
-	s.Setenv(runs.LaunchVariable, s.launch.Dir)
+	s.Setenv(store.LaunchVariable, s.launch.Dir)
 }
 
 // try sends a hook that may meet a fault.

@@ -8,7 +8,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 // standing is the brief or the greeting, for an agent that has to be given it with every request.
@@ -25,7 +25,7 @@ func (c *call) standingFile() string {
 // keep makes the answer's text the standing one, and says whether it could.
 func (c *call) keep(answer *agent.Answer, place int) bool {
 	answer.Place = place
-	if c.launch == (runs.Launch{}) {
+	if c.launch == (store.Launch{}) {
 		return false
 	}
 	data, _ := json.Marshal(standing{answer.Context, place}) // a string and a number always encode

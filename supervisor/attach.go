@@ -7,21 +7,21 @@ import (
 	"os/signal"
 	"syscall"
 
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal"
 )
 
 // Attach joins the terminal to the live run that name means, or to this worktree's latest, until
 // the person detaches or the run ends. It gives 0 or the run's status, and an error if it cannot.
 func Attach(name string) (status int, err error) {
-	if err := runs.RequirePerson(); err != nil {
+	if err := store.RequirePerson(); err != nil {
 		return 0, errors.New("only a person can attach, and this was run from inside a supervised agent; run it in a terminal of your own")
 	}
-	dir, err := runs.WorkingDir()
+	dir, err := store.WorkingDir()
 	if err != nil {
 		return 0, err
 	}
-	run, err := runs.Choose(name, dir)
+	run, err := store.Choose(name, dir)
 	if err != nil {
 		return 0, err
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 // capture keeps output in the directory of a launch's run. What the disk does not take is dropped:
 // that must not harm the agent.
 type capture struct {
-	launch runs.Launch
+	launch store.Launch
 	file   *os.File
 	size   int64
 	recent []byte

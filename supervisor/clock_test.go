@@ -9,13 +9,13 @@ import (
 	"reanchor/internal/agent/claude"
 	"reanchor/internal/fixture"
 	"reanchor/internal/night"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
 func TestHostHearsAcrossAClockJump(t *testing.T) {
 	for _, jump := range []time.Duration{-time.Hour, time.Hour} {
-		stateDir := runs.StateDir{Dir: t.TempDir()}
+		stateDir := store.StateDir{Dir: t.TempDir()}
 		run, err := stateDir.NewRun()
 		fixture.Must(t, err)
 		launch, err := stateDir.NewLaunch(run)

@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/report"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 // idleLaunch is how long a screen may have been open, with no hook run, and simply not been used.
@@ -15,7 +15,7 @@ const idleLaunch = 30 * time.Second
 
 // farewell tells the person what they must know once the terminal is theirs again.
 func (j *job) farewell(status int) {
-	if j.launch == (runs.Launch{}) {
+	if j.launch == (store.Launch{}) {
 		return
 	}
 	defer os.RemoveAll(j.launch.Dir)
@@ -45,7 +45,7 @@ func (j *job) parting() (p parting) {
 	return p
 }
 
-func (p parting) lines(launch runs.Launch, status int) (lines []string) {
+func (p parting) lines(launch store.Launch, status int) (lines []string) {
 	subject, err := brief.OfLaunch(launch)
 	if err != nil {
 		return []string{err.Error()}

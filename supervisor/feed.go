@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -23,11 +23,11 @@ const (
 // feed follows what is written about a launch: its run's journal, and the agent's transcripts.
 // A failure to read is no news.
 type feed struct {
-	launch  runs.Launch
+	launch  store.Launch
 	adapter agent.Adapter
 	began   time.Time
 
-	run    runs.Run
+	run    store.Run
 	offset int64
 	// inPast is set until the launch's own part of the journal begins.
 	inPast bool

@@ -7,8 +7,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
-	"reanchor/internal/runs"
 	"reanchor/internal/self"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -55,7 +55,7 @@ func hookSetup(p plan, name string, args []string) (agent.Setup, error) {
 	if err != nil {
 		return agent.Setup{}, err
 	}
-	launch := runs.OpenLaunch(p.Launch)
+	launch := store.OpenLaunch(p.Launch)
 	run, err := launch.Run()
 	if err != nil {
 		return agent.Setup{}, err

@@ -15,8 +15,8 @@ import (
 	"reanchor/internal/agent/known"
 	"reanchor/internal/config"
 	"reanchor/internal/profile"
-	"reanchor/internal/runs"
 	"reanchor/internal/shim"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal"
 )
 
@@ -29,7 +29,7 @@ type job struct {
 	adapter       agent.Adapter // nil for any other command
 	invocation    agent.Invocation
 	profile       *profile.Profile // nil if it has none
-	launch        runs.Launch
+	launch        store.Launch
 	// tried are the shims through which a launch of ours has come back to us.
 	tried []string
 	// hooked is set when our hooks are expected to run.
@@ -39,7 +39,7 @@ type job struct {
 // newJob finds the agent and its program. A program's relative path starts at typedIn.
 func newJob(options Options, c config.Config, dir, typedIn string) (j *job, status int, err error) {
 	c.Unattended = c.Unattended || c.Detach
-	j = &job{command: options.Command, dir: dir, worktree: runs.Worktree(dir), config: c}
+	j = &job{command: options.Command, dir: dir, worktree: store.Worktree(dir), config: c}
 	if j.adapter, err = known.Find(cmp.Or(options.Agent, filepath.Base(j.command[0]))); err == nil {
 		j.invocation = j.adapter.Inspect(j.command[1:])
 		j.invocation.Headless = j.invocation.Headless || !terminal.Is(os.Stdout) && c.PTY != "always" && !c.Detach

@@ -11,7 +11,7 @@ import (
 
 	"reanchor/internal/procs"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal"
 )
 
@@ -49,7 +49,7 @@ type keeper struct {
 // keep is the keeper's life. It returns the run's status.
 func keep(starter *link, order *keepOrder) int {
 	k := &keeper{starterGone: make(chan struct{})}
-	k.lines, k.log.launch = order.Lines, runs.OpenLaunch(string(order.Start.Launch))
+	k.lines, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
 	signals := catchSignals()
 	first := k.admit(starter, nil)
 	first.blind = order.Detach

@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal"
 	"reanchor/protocol"
 )
@@ -25,9 +25,9 @@ func linkPair(t *testing.T) (near, far *link) {
 	return near, far
 }
 
-func newLaunch(t *testing.T) (runs.Launch, runs.Run) {
+func newLaunch(t *testing.T) (store.Launch, store.Run) {
 	t.Helper()
-	stateDir := runs.StateDir{Dir: t.TempDir()}
+	stateDir := store.StateDir{Dir: t.TempDir()}
 	run, err := stateDir.NewRun()
 	fixture.Must(t, err)
 	launch, err := stateDir.NewLaunch(run)
@@ -40,7 +40,7 @@ type keeperTest struct {
 	*testing.T
 	*keeper
 	hostEnd *link
-	run     runs.Run
+	run     store.Run
 }
 
 func newKeeperTest(t *testing.T) keeperTest {
@@ -195,7 +195,7 @@ func TestAMirroredStreamHoldsTheAgentUpOnlyWhileItsReaderIsThere(t *testing.T) {
 func TestAttachFollowsARunOverItsSocket(t *testing.T) {
 	k := newKeeperTest(t)
 	t.Setenv("REANCHOR_STATE_DIR", k.run.Store().Dir)
-	t.Setenv(runs.LaunchVariable, "")
+	t.Setenv(store.LaunchVariable, "")
 	fixture.Must(t, k.run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: k.log.launch.ID()}}))
 	wantRefusal := func(cause string) {
 		if _, err := Attach(k.run.ID()); err == nil || !strings.Contains(err.Error(), cause) {

@@ -10,7 +10,7 @@ import (
 
 	"reanchor/internal/inbox"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -19,7 +19,7 @@ import (
 // agent's, so it becomes a warning in the journal once that works again, or else a message at the end.
 type launchLog struct {
 	// launch has no Dir if nothing is to be recorded.
-	launch runs.Launch
+	launch store.Launch
 
 	mu     sync.Mutex
 	missed missedEvents
@@ -36,7 +36,7 @@ func (m missedEvents) String() string {
 	return fmt.Sprintf("some events could not be recorded (%s): %v", strings.Join(m.kinds, ", "), m.cause)
 }
 
-func newLaunchLog(dir string) *launchLog { return &launchLog{launch: runs.OpenLaunch(dir)} }
+func newLaunchLog(dir string) *launchLog { return &launchLog{launch: store.OpenLaunch(dir)} }
 
 // hold takes the lock that shows the host to be alive.
 func (l *launchLog) hold() (release func()) {

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal/termtest"
 	"reanchor/protocol"
 )
 
 // recorded lists the journal's events by kind and exit status.
-func recorded(t *testing.T, run runs.Run) (events []string) {
+func recorded(t *testing.T, run store.Run) (events []string) {
 	t.Helper()
 	journal, err := os.ReadFile(run.Journal().Path)
 	if err != nil {

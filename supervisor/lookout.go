@@ -11,9 +11,9 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/profile"
-	"reanchor/internal/runs"
 	"reanchor/internal/screen"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal"
 	"reanchor/protocol"
 )
@@ -41,7 +41,7 @@ type watching struct {
 type lookout struct {
 	*tap
 	watching
-	launch runs.Launch
+	launch store.Launch
 	log    *launchLog
 	keys   io.Writer // nil if there is no keyboard
 	reader *screen.Reader
@@ -56,7 +56,7 @@ func startLookout(p plan, keys io.Writer, size terminal.Size) *tap {
 	if p.Launch == "" || !p.Watching.Profile.ReadsScreen() {
 		return nil
 	}
-	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, watching: p.Watching, launch: runs.OpenLaunch(p.Launch), log: newLaunchLog(p.Launch), keys: keys}
+	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, watching: p.Watching, launch: store.OpenLaunch(p.Launch), log: newLaunchLog(p.Launch), keys: keys}
 	hooked := p.Agent != ""
 	l.reading.Store(!hooked)
 	if keys == nil {

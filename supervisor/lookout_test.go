@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
 	"reanchor/internal/profile"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal"
 	"reanchor/protocol"
 )
@@ -27,7 +27,7 @@ const (
 type lookoutTest struct {
 	t *testing.T
 	*tap
-	run runs.Run
+	run store.Run
 
 	mu   sync.Mutex
 	keys strings.Builder

@@ -14,7 +14,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/fixture"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -30,7 +30,7 @@ type fakeProcess struct {
 	commandLine string
 	env         []string
 	stdout      io.Writer
-	launch      runs.Launch
+	launch      store.Launch
 	session     string
 	startedAt   time.Duration
 
@@ -198,7 +198,7 @@ func (p fakeProcesses) start(cmd *exec.Cmd) (pid int, err error) {
 	p.step("start")
 	a := &fakeProcess{
 		l: p.loopTest, commandLine: strings.Join(cmd.Args[1:], " "), env: cmd.Env, stdout: cmd.Stdout, startedAt: time.Since(p.began),
-		launch: runs.OpenLaunch(agent.Variable(cmd.Env, runs.LaunchVariable)),
+		launch: store.OpenLaunch(agent.Variable(cmd.Env, store.LaunchVariable)),
 		woken:  make(chan string, 1), keys: make(chan string, 1), gone: make(chan struct{}),
 	}
 	var n int
@@ -250,7 +250,7 @@ func (p fakeProcesses) signal(pid int, sig syscall.Signal) {
 	}
 }
 
-func (p fakeProcesses) wake(_ runs.Launch, prompt string) (taken bool) {
+func (p fakeProcesses) wake(_ store.Launch, prompt string) (taken bool) {
 	p.step("wake")
 	a := p.latest()
 	p.locked(func() { taken, a.waking = a.waking, false })
@@ -267,7 +267,7 @@ func (p fakeProcesses) endServer(protocol.ProcessID) {
 	p.locked(func() { p.servers-- })
 }
 
-func (p fakeProcesses) endLeftovers(runs.Run) error {
+func (p fakeProcesses) endLeftovers(store.Run) error {
 	p.step("reap")
 	p.note("ended the leftovers")
 	return nil

@@ -15,8 +15,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/fixture"
 	"reanchor/internal/night"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -63,7 +63,7 @@ func inLoop(t *testing.T, test func(l *loopTest)) {
 		l.events, l.children = make(chan hostEvent, signalBacklog), make(chan os.Signal, 1)
 		for name, value := range map[string]string{
 			"HOME": l.home, "TMPDIR": l.home, "XDG_CONFIG_HOME": l.home, "REANCHOR_STATE_DIR": filepath.Join(l.home, "state"),
-			"XDG_DATA_HOME": os.DevNull, runs.LaunchVariable: "", "PATH": l.home + ":" + os.Getenv("PATH"),
+			"XDG_DATA_HOME": os.DevNull, store.LaunchVariable: "", "PATH": l.home + ":" + os.Getenv("PATH"),
 		} {
 			t.Setenv(name, value)
 		}
@@ -210,9 +210,9 @@ func (l *loopTest) clock() night.Clock {
 	return l.now()
 }
 
-func (l *loopTest) onlyRun() runs.Run {
+func (l *loopTest) onlyRun() store.Run {
 	l.Helper()
-	entries, err := runs.StateDir{Dir: os.Getenv("REANCHOR_STATE_DIR")}.List()
+	entries, err := store.StateDir{Dir: os.Getenv("REANCHOR_STATE_DIR")}.List()
 	if err != nil || len(entries) != 1 {
 		l.Fatalf("want one run, have %d: %v", len(entries), err)
 	}

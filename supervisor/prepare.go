@@ -15,9 +15,9 @@ import (
 	"reanchor/internal/inbox"
 	"reanchor/internal/procs"
 	"reanchor/internal/profile"
-	"reanchor/internal/runs"
 	"reanchor/internal/self"
 	"reanchor/internal/shim"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal"
 	"reanchor/protocol"
 )
@@ -43,7 +43,7 @@ func withTrail(env, args []string, programs ...string) []string {
 func (j *job) prepare() plan {
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
-	stateDir, err := runs.DefaultStateDir()
+	stateDir, err := store.DefaultStateDir()
 	if err == nil {
 		err = j.beginIn(ctx, stateDir)
 	}
@@ -59,7 +59,7 @@ func (j *job) prepare() plan {
 	return j.plan(ctx, j.command[1:])
 }
 
-func (j *job) beginIn(ctx context.Context, stateDir runs.StateDir) error {
+func (j *job) beginIn(ctx context.Context, stateDir store.StateDir) error {
 	run, err := stateDir.NewRun()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (j *job) beginIn(ctx context.Context, stateDir runs.StateDir) error {
 // beginInTemp gives the run a state directory of its own, since without any there is no guard.
 func (j *job) beginInTemp(ctx context.Context) bool {
 	dir, err := os.MkdirTemp("", "reanchor-state-")
-	if err == nil && j.beginIn(ctx, runs.StateDir{Dir: dir}) != nil {
+	if err == nil && j.beginIn(ctx, store.StateDir{Dir: dir}) != nil {
 		_ = os.RemoveAll(dir)
 		return false
 	}
@@ -80,14 +80,14 @@ func (j *job) beginInTemp(ctx context.Context) bool {
 // plan starts the program with args, and with our hooks if the launch is on record.
 func (j *job) plan(ctx context.Context, args []string) plan {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, runs.LaunchVariable+"=") || strings.HasPrefix(entry, inbox.Variable+"=") ||
+		return strings.HasPrefix(entry, store.LaunchVariable+"=") || strings.HasPrefix(entry, inbox.Variable+"=") ||
 			strings.HasPrefix(entry, profile.BriefVariable+"=")
 	})
 	if j.adapter != nil {
 		env = withTrail(env, args, j.program)
 	}
 	p := plan{Program: j.program, Args: args, Given: j.command[1:], Env: env, Dir: j.dir, PTY: j.config.PTY, Watching: j.watching()}
-	if j.launch == (runs.Launch{}) {
+	if j.launch == (store.Launch{}) {
 		return p
 	}
 	_ = self.Keep() // Without a copy, the hooks run the installed file.
@@ -111,7 +111,7 @@ func (j *job) plan(ctx context.Context, args []string) plan {
 }
 
 // begin records a new launch of run, and then the further events.
-func (j *job) begin(ctx context.Context, run runs.Run, further ...protocol.Event) error {
+func (j *job) begin(ctx context.Context, run store.Run, further ...protocol.Event) error {
 	launch, err := run.Store().NewLaunch(run)
 	if err != nil {
 		return err
@@ -140,8 +140,8 @@ func (j *job) begin(ctx context.Context, run runs.Run, further ...protocol.Event
 }
 
 // meetNeighbours warns of the other runs in the worktree, tells their agents, and gives the word for ours.
-func (j *job) meetNeighbours(own runs.Run) (letters []protocol.Event) {
-	letter := func(other runs.Run) protocol.Event {
+func (j *job) meetNeighbours(own store.Run) (letters []protocol.Event) {
+	letter := func(other store.Run) protocol.Event {
 		return protocol.Event{Kind: protocol.Posted, Text: "Another run (" + other.ID() + ") works in this worktree too. Files may change under you: do not revert, stash or commit changes that are not yours."}
 	}
 	for _, other := range own.Store().LiveRuns() {

@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/halt"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/wake"
 	"reanchor/protocol"
 )
@@ -22,11 +22,11 @@ type processes interface {
 	poll(agent int) hostEvent
 	signal(agent int, sig syscall.Signal)
 	// wake gives an idle agent a prompt, and reports whether a hook took it.
-	wake(launch runs.Launch, prompt string) bool
+	wake(launch store.Launch, prompt string) bool
 	reapOrphans(agent int) (ends []protocol.Event)
 	endServer(server protocol.ProcessID)
 	// endLeftovers ends what the run's agent left running, and records each end.
-	endLeftovers(run runs.Run) error
+	endLeftovers(run store.Run) error
 }
 
 type systemProcesses struct{}
@@ -51,7 +51,7 @@ func (systemProcesses) poll(agent int) hostEvent { return waitAgent(agent) }
 
 func (systemProcesses) signal(agent int, sig syscall.Signal) { send(agent, sig) }
 
-func (systemProcesses) wake(launch runs.Launch, prompt string) bool {
+func (systemProcesses) wake(launch store.Launch, prompt string) bool {
 	return wake.Send(launch.Dir, prompt)
 }
 
@@ -59,7 +59,7 @@ func (systemProcesses) reapOrphans(agent int) []protocol.Event { return reapOrph
 
 func (systemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
 
-func (systemProcesses) endLeftovers(run runs.Run) error {
+func (systemProcesses) endLeftovers(run store.Run) error {
 	_, err := halt.Reap(run, grace) // What it spares is listed with the run's other survivors.
 	return err
 }

@@ -20,8 +20,8 @@ import (
 	"reanchor/internal/night"
 	"reanchor/internal/procs"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -31,14 +31,14 @@ import (
 func Resume(name string, options Options) int { return told(resume(name, options, (*job).start)) }
 
 func resume(name string, options Options, start starter) (int, error) {
-	if err := runs.RequirePerson(); err != nil {
+	if err := store.RequirePerson(); err != nil {
 		return exitOurFault, err // The run's grants would be the agent's to take.
 	}
-	dir, err := runs.WorkingDir()
+	dir, err := store.WorkingDir()
 	if err != nil {
 		return exitOurFault, err
 	}
-	run, err := runs.Choose(name, dir)
+	run, err := store.Choose(name, dir)
 	if err != nil {
 		return exitOurFault, err
 	}
@@ -103,11 +103,11 @@ func commandFor(s *state.State, options Options) ([]string, error) {
 
 // unfinished finds the run that --continue means.
 func (j *job) unfinished() (brief.Subject, bool) {
-	stateDir, err := runs.DefaultStateDir()
+	stateDir, err := store.DefaultStateDir()
 	if err != nil {
 		return brief.Subject{}, false
 	}
-	entry, err := stateDir.Latest(func(e runs.Entry) bool {
+	entry, err := stateDir.Latest(func(e store.Entry) bool {
 		return e.Err == nil && e.Name == j.config.Name && (e.Name != "" || e.Worktree == j.worktree) && e.Agent == j.agentName()
 	})
 	// An agent that is stopped or interrupted may exit 0 too.
@@ -129,7 +129,7 @@ func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 	here := brief.PlaceOf(ctx, s.Night.Place.Dir)
 	moved := night.Moved(s, here)
 	if dir := continuationDir(s, j.invocation); brief.PlaceOf(ctx, dir).Dir != "" {
-		j.dir, j.worktree = dir, runs.Worktree(dir)
+		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
 	args, events := j.command[1:], revocations(s)
 	if j.adapter != nil && s.Session != "" {

@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 // Options says what to supervise.
@@ -36,11 +36,11 @@ func run(options Options, start starter) (int, error) {
 	if len(options.Command) == 0 {
 		return exitOurFault, errors.New("no command to run; give one, as in `reanchor run -- make test`")
 	}
-	dir, err := runs.WorkingDir()
+	dir, err := store.WorkingDir()
 	if err != nil {
 		return exitOurFault, err
 	}
-	c, warnings := config.Load(runs.Worktree(dir))
+	c, warnings := config.Load(store.Worktree(dir))
 	if err := config.Flags(&c).Parse(options.Flags); err != nil {
 		return exitOurFault, err
 	}

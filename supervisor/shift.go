@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
 	"reanchor/internal/notify"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -27,7 +27,7 @@ const escapeKey = "\x1b"
 type shift struct {
 	*host
 	plan       plan
-	launch     runs.Launch
+	launch     store.Launch
 	adapter    agent.Adapter // nil for any other command
 	invocation agent.Invocation
 	watch      night.Watch
@@ -44,7 +44,7 @@ type shift struct {
 
 // newShift reads what the launch was asked for. A launch with no record gets one start and no more.
 func newShift(h *host, p plan) *shift {
-	s := &shift{host: h, plan: p, launch: runs.OpenLaunch(p.Launch)}
+	s := &shift{host: h, plan: p, launch: store.OpenLaunch(p.Launch)}
 	if s.adapter, _ = known.Find(p.Agent); s.adapter != nil {
 		s.invocation = s.adapter.Inspect(p.Given)
 	}
@@ -65,7 +65,7 @@ func newShift(h *host, p plan) *shift {
 
 func (s *shift) subject() (brief.Subject, error) {
 	if s.plan.Launch == "" {
-		return brief.Subject{}, runs.ErrNone
+		return brief.Subject{}, store.ErrNone
 	}
 	return brief.OfLaunch(s.launch)
 }

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 )
 
 // listen opens a launch's socket. Its directory is owner-only from the start.
-func listen(launch runs.Launch) (listener *net.UnixListener, err error) {
+func listen(launch store.Launch) (listener *net.UnixListener, err error) {
 	err = within(launch.Dir, func(address *net.UnixAddr) error {
 		if listener, err = net.ListenUnix("unix", address); err != nil {
 			return err
@@ -27,7 +27,7 @@ func listen(launch runs.Launch) (listener *net.UnixListener, err error) {
 	return listener, err
 }
 
-func dial(launch runs.Launch) (conn *net.UnixConn, err error) {
+func dial(launch store.Launch) (conn *net.UnixConn, err error) {
 	err = within(launch.Dir, func(address *net.UnixAddr) error {
 		conn, err = net.DialUnix("unix", nil, address)
 		return err

@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/approval"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -16,7 +16,7 @@ func approveCommand() *cobra.Command {
 		Use:     "approve ACTION[:TARGET] [RUN]",
 		Short:   "Approve an action until the run's next reset",
 		Example: "  reanchor approve push\n  reanchor approve 'push:origin feature/*'",
-	}, runs.Run.Approve, "Approved %s in run %s, until its next reset.\n")
+	}, store.Run.Approve, "Approved %s in run %s, until its next reset.\n")
 }
 
 func revokeCommand() *cobra.Command {
@@ -24,10 +24,10 @@ func revokeCommand() *cobra.Command {
 		Use:     "revoke ACTION[:TARGET] [RUN]",
 		Short:   "Take an approval back, a standing one too",
 		Example: "  reanchor revoke push",
-	}, runs.Run.Revoke, "Revoked %s in run %s: it is held until you approve it again.\n")
+	}, store.Run.Revoke, "Revoked %s in run %s: it is held until you approve it again.\n")
 }
 
-func ledgerCommand(command *cobra.Command, enter func(runs.Run, protocol.Step) error, done string) *cobra.Command {
+func ledgerCommand(command *cobra.Command, enter func(store.Run, protocol.Step) error, done string) *cobra.Command {
 	command.Args = cobra.RangeArgs(1, 2)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		step, err := approval.Parse(args[0])

@@ -12,7 +12,7 @@ import (
 	"reanchor/internal/audit"
 	"reanchor/internal/config"
 	"reanchor/internal/rewrite"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 )
 
@@ -54,12 +54,12 @@ func auditCommand() *cobra.Command {
 }
 
 func auditSubject(agent string) (audit.Subject, error) {
-	dir, err := runs.WorkingDir()
+	dir, err := store.WorkingDir()
 	if err != nil {
 		return audit.Subject{}, err
 	}
 	home, err := os.UserHomeDir()
-	root := runs.Worktree(dir)
+	root := store.Worktree(dir)
 	settings, warnings := config.Load(root)
 	for _, warning := range warnings {
 		complain(errors.New(warning))

@@ -12,7 +12,7 @@ import (
 
 	"reanchor/internal/check"
 	"reanchor/internal/repo"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 func checkCommand() *cobra.Command {
@@ -56,11 +56,11 @@ func checkSubject(args []string) (check.Subject, error) {
 		return subject.ToCheck()
 	}
 	hasRun := err == nil
-	dir, err := runs.WorkingDir()
+	dir, err := store.WorkingDir()
 	if err != nil {
 		return check.Subject{}, err
 	}
-	if !hasRun || subject.State.Exit != nil || runs.Worktree(subject.Dir) != runs.Worktree(dir) {
+	if !hasRun || subject.State.Exit != nil || store.Worktree(subject.Dir) != store.Worktree(dir) {
 		here, err := dirSubject()
 		if err != nil {
 			return check.Subject{}, err

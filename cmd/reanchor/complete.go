@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/agent/known"
 	"reanchor/internal/redact"
 	"reanchor/internal/report"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -96,7 +96,7 @@ func actionNames() (names []string) {
 
 // runNames gives the names of the runs, and their ids if asked, each with a description.
 func runNames(withIDs bool) (words []string) {
-	stateDir, err := runs.DefaultStateDir()
+	stateDir, err := store.DefaultStateDir()
 	if err != nil {
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 
 	"reanchor/internal/agent/known"
 	"reanchor/internal/doctor"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/tint"
 )
 
@@ -46,7 +46,7 @@ home. That needs no key, costs nothing, and leaves nothing behind.`,
 		if options.Self, err = os.Executable(); err != nil {
 			return err
 		}
-		if options.Dir, err = runs.WorkingDir(); err != nil {
+		if options.Dir, err = store.WorkingDir(); err != nil {
 			return err
 		}
 		return examine(command, options, *asJSON)

@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/classify"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 type explanation struct {
@@ -38,7 +38,7 @@ func explainCommand() *cobra.Command {
 			return nil, err
 		}
 		e := explanation{Actions: []classify.Finding{}}
-		for _, finding := range classify.Command(args[0], classify.Place{Dir: here.Dir, Worktree: runs.Worktree(here.Dir), Rules: here.Config.Rules}) {
+		for _, finding := range classify.Command(args[0], classify.Place{Dir: here.Dir, Worktree: store.Worktree(here.Dir), Rules: here.Config.Rules}) {
 			finding.Target = redact.Text(finding.Target)
 			e.Actions = append(e.Actions, finding)
 		}

@@ -15,7 +15,7 @@ import (
 	"reanchor/internal/handoff"
 	"reanchor/internal/redact"
 	"reanchor/internal/rewrite"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 // draftView shows a draft unless it is in the file, or on the screen already.
@@ -65,11 +65,11 @@ func handoffCommand() *cobra.Command {
 // hold only while it lasts, and only in the worktree that it works in.
 func handoffSubject(args []string) (brief.Subject, error) {
 	subject, err := anySubject(args)
-	if err != nil || len(args) > 0 || subject.Run == (runs.Run{}) {
+	if err != nil || len(args) > 0 || subject.Run == (store.Run{}) {
 		return subject, err
 	}
-	dir, err := runs.WorkingDir()
-	if err != nil || subject.State.Exit == nil && runs.Worktree(subject.Dir) == runs.Worktree(dir) {
+	dir, err := store.WorkingDir()
+	if err != nil || subject.State.Exit == nil && store.Worktree(subject.Dir) == store.Worktree(dir) {
 		return subject, err
 	}
 	here, err := dirSubject()
@@ -79,7 +79,7 @@ func handoffSubject(args []string) (brief.Subject, error) {
 
 // personAtTerminal is false under an agent, whose commands may have a terminal that nobody watches.
 func personAtTerminal() bool {
-	_, underAgent := runs.CurrentLaunch()
+	_, underAgent := store.CurrentLaunch()
 	return !underAgent && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }
 
@@ -116,7 +116,7 @@ func lintHandoff(path string) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := handoff.Lint(runs.Worktree(subject.Dir), path, int(subject.Config.Handoff.MaxKeyFiles))
+	verdict, err := handoff.Lint(store.Worktree(subject.Dir), path, int(subject.Config.Handoff.MaxKeyFiles))
 	switch {
 	case err != nil:
 		return nil, negative{err}

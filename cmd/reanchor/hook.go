@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/wake"
 )
 
@@ -33,7 +33,7 @@ func hook(name string, handle func(string, io.Reader, io.Writer) error) int {
 // awaitWake exits 2 with the host's word, on which the agent starts a turn.
 func awaitWake() int {
 	heard := wake.Heard()
-	launch, supervised := runs.CurrentLaunch()
+	launch, supervised := store.CurrentLaunch()
 	if !supervised || !mayWait(launch) {
 		return 0
 	}
@@ -47,7 +47,7 @@ func awaitWake() int {
 }
 
 // mayWait says whether the launch's agent goes on while this hook waits.
-func mayWait(launch runs.Launch) bool {
+func mayWait(launch store.Launch) bool {
 	run, err := launch.Run()
 	if err != nil {
 		return false

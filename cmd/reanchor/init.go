@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
 	"reanchor/internal/setup/project"
+	"reanchor/internal/store"
 )
 
 func initCommand() *cobra.Command {
@@ -29,11 +29,11 @@ func initCommand() *cobra.Command {
 			_, err := io.WriteString(out, project.Block())
 			return err
 		}
-		dir, err := runs.WorkingDir()
+		dir, err := store.WorkingDir()
 		if err != nil {
 			return err
 		}
-		root, act := runs.Worktree(dir), project.Init
+		root, act := store.Worktree(dir), project.Init
 		if *remove {
 			act = project.Remove
 		}

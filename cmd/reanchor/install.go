@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/agent/known"
 	"reanchor/internal/install"
 	"reanchor/internal/rewrite"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 func installCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func settingsCommand(command *cobra.Command, prepare func(install.Target) (insta
 		if err != nil {
 			return err
 		}
-		if err := runs.RequirePerson(); err != nil {
+		if err := store.RequirePerson(); err != nil {
 			return negative{err}
 		}
 		plan, err := prepare(target)
@@ -88,12 +88,12 @@ func installTarget(name string, inProject bool) (install.Target, error) {
 	}
 	self, errSelf := os.Executable()
 	home, errHome := os.UserHomeDir()
-	stateDir, errStore := runs.DefaultStateDir()
+	stateDir, errStore := store.DefaultStateDir()
 	site := agent.Site{Hook: []string{install.Program(self, os.Getenv("PATH")), "hook", name, "--installed"}, Home: home, Getenv: os.Getenv}
 	if inProject {
 		var dir string
-		dir, err = runs.WorkingDir()
-		site.Project = runs.Worktree(dir)
+		dir, err = store.WorkingDir()
+		site.Project = store.Worktree(dir)
 	}
 	target := install.Target{Name: name, Installer: installer, Site: site, Receipts: filepath.Join(stateDir.Dir, "installs")}
 	return target, errors.Join(err, errSelf, errHome, errStore)

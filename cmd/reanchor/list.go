@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/report"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 func listCommand() *cobra.Command {
@@ -14,7 +14,7 @@ func listCommand() *cobra.Command {
 		Example: "  reanchor list",
 		Args:    cobra.NoArgs,
 	}, func([]string) (view, error) {
-		stateDir, err := runs.DefaultStateDir()
+		stateDir, err := store.DefaultStateDir()
 		if err != nil {
 			return nil, err
 		}

@@ -11,7 +11,7 @@ import (
 
 	"reanchor/internal/redact"
 	"reanchor/internal/report"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal"
 	"reanchor/protocol"
 )
@@ -57,7 +57,7 @@ type streamed struct {
 }
 
 // journalPrinter gives a function that prints the events that are new since its last call.
-func journalPrinter(run runs.Run, to io.Writer, asJSON bool) func() error {
+func journalPrinter(run store.Run, to io.Writer, asJSON bool) func() error {
 	out := bufio.NewWriter(to) // It keeps a write's error for Flush.
 	show := func(e protocol.Event) { _, _ = out.WriteString(report.LogLine(e)) }
 	if encoder := jsonEncoder(out); asJSON {
@@ -76,7 +76,7 @@ func journalPrinter(run runs.Run, to io.Writer, asJSON bool) func() error {
 	}
 }
 
-func showOutput(run runs.Run, drive func(func() error) error) error {
+func showOutput(run store.Run, drive func(func() error) error) error {
 	var out io.Writer = os.Stdout
 	if terminal.Is(os.Stdout) {
 		plain := &plainWriter{to: out}

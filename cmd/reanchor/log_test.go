@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/terminal/termtest"
 	"reanchor/protocol"
 )
 
 func TestCapturedOutputIsInertOnATerminal(t *testing.T) {
-	stateDir := runs.StateDir{Dir: fixture.Dir(t)}
+	stateDir := store.StateDir{Dir: fixture.Dir(t)}
 	run, err := stateDir.NewRun()
 	fixture.Must(t, err)
 	fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Ended, Exit: new(0)}))

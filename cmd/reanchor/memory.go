@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/memory"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 )
 
@@ -29,7 +29,7 @@ meets a touched file, and it was confirmed within 28 days. Shared facts are in .
 // onMemory makes command show what act gives for the working directory's memory.
 func onMemory(command *cobra.Command, act func(m memory.Memory, dir string, args []string) (view, error)) *cobra.Command {
 	return reader(command, func(args []string) (view, error) {
-		dir, err := runs.WorkingDir()
+		dir, err := store.WorkingDir()
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/inbox"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -24,10 +24,10 @@ func noteCommand() *cobra.Command {
 			if err := entry.Check(); err != nil {
 				return err
 			}
-			if run, own, found := runs.Enclosing(); found && (run.Plain || !own) {
+			if run, own, found := store.Enclosing(); found && (run.Plain || !own) {
 				printOnly = true // Any inbox in the environment is another agent's.
 			}
-			if _, underAgent := runs.CurrentLaunch(); !underAgent && !printOnly {
+			if _, underAgent := store.CurrentLaunch(); !underAgent && !printOnly {
 				return noteByPerson(entry)
 			}
 			if printOnly || inbox.Current().Drop(entry) != nil {

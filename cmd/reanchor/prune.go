@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 )
 
@@ -29,11 +29,11 @@ A run that is live, or has a process running, always stays.`,
 	flags.Var(&age, "older-than", "remove the runs idle for this long, whatever is configured")
 	command.MarkFlagsMutuallyExclusive("all", "older-than")
 	return reader(command, func([]string) (view, error) {
-		stateDir, err := runs.DefaultStateDir()
+		stateDir, err := store.DefaultStateDir()
 		if err != nil {
 			return nil, err
 		}
-		keep := runs.Retention{For: time.Duration(age), Nothing: age == 0}
+		keep := store.Retention{For: time.Duration(age), Nothing: age == 0}
 		if !*all && !flags.Changed("older-than") {
 			if keep, err = configuredRetention(); err != nil {
 				return nil, err
@@ -47,20 +47,20 @@ A run that is live, or has a process running, always stays.`,
 	})
 }
 
-func configuredRetention() (runs.Retention, error) {
-	dir, err := runs.WorkingDir()
+func configuredRetention() (store.Retention, error) {
+	dir, err := store.WorkingDir()
 	if err != nil {
-		return runs.Retention{}, err
+		return store.Retention{}, err
 	}
-	c, warnings := config.Load(runs.Worktree(dir))
+	c, warnings := config.Load(store.Worktree(dir))
 	if len(warnings) > 0 {
 		// The defaults could remove what the ignored setting was there to keep.
-		return runs.Retention{}, errors.New(warnings[0] + "\nNothing was removed; settle that first, or give --older-than")
+		return store.Retention{}, errors.New(warnings[0] + "\nNothing was removed; settle that first, or give --older-than")
 	}
-	return runs.Retention{Runs: int(c.KeepRuns), For: time.Duration(c.KeepFor)}, nil
+	return store.Retention{Runs: int(c.KeepRuns), For: time.Duration(c.KeepFor)}, nil
 }
 
-type pruned runs.Pruned
+type pruned store.Pruned
 
 func (p pruned) Text(time.Time) (out string) {
 	verb := "Removed"

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/tint"
 )
 
@@ -77,12 +77,12 @@ func (w inertJSON) Write(value []byte) (int, error) {
 }
 
 // chooseRun finds the run that args name, or the default one.
-func chooseRun(args []string) (runs.Run, error) {
-	dir, err := runs.WorkingDir()
+func chooseRun(args []string) (store.Run, error) {
+	dir, err := store.WorkingDir()
 	if err != nil {
-		return runs.Run{}, err
+		return store.Run{}, err
 	}
-	run, err := runs.Choose(append(args, "")[0], dir)
+	run, err := store.Choose(append(args, "")[0], dir)
 	if err != nil {
 		return run, negative{err}
 	}
@@ -107,7 +107,7 @@ func anySubject(args []string) (brief.Subject, error) {
 	if err == nil || len(args) > 0 {
 		return subject, err
 	}
-	if failed, ok := errors.AsType[negative](err); ok && !errors.Is(failed.error, runs.ErrNone) {
+	if failed, ok := errors.AsType[negative](err); ok && !errors.Is(failed.error, store.ErrNone) {
 		complain(err)
 	}
 	return dirSubject()
@@ -115,7 +115,7 @@ func anySubject(args []string) (brief.Subject, error) {
 
 // dirSubject is the working directory, with the configuration that a launch would have there.
 func dirSubject() (brief.Subject, error) {
-	dir, err := runs.WorkingDir()
+	dir, err := store.WorkingDir()
 	if err != nil {
 		return brief.Subject{}, err
 	}

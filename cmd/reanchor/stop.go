@@ -12,7 +12,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/halt"
 	"reanchor/internal/report"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 func stopCommand() *cobra.Command {
@@ -53,7 +53,7 @@ func stopCommand() *cobra.Command {
 	return command
 }
 
-func reapRun(out io.Writer, run runs.Run) error {
+func reapRun(out io.Writer, run store.Run) error {
 	reaped, err := halt.Reap(run, halt.Grace)
 	listActivity(out, "ended", brief.Activity{Processes: reaped.Ended})
 	listActivity(out, "left, as it may serve you or another run", brief.Activity{Processes: reaped.Spared})

@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 func trustCommand() *cobra.Command {
@@ -21,14 +21,14 @@ func trustCommand() *cobra.Command {
 	}
 	remove := command.Flags().Bool("remove", false, "take the trust back")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if err := runs.RequirePerson(); err != nil {
+		if err := store.RequirePerson(); err != nil {
 			return negative{err}
 		}
-		dir, err := runs.WorkingDir()
+		dir, err := store.WorkingDir()
 		if err != nil {
 			return err
 		}
-		paths, found := config.Trustable(runs.Worktree(dir)), false
+		paths, found := config.Trustable(store.Worktree(dir)), false
 		for _, path := range paths {
 			if *remove {
 				found, err = true, errors.Join(err, config.Distrust(path))

@@ -9,8 +9,8 @@ import (
 
 	"reanchor/internal/procs"
 	"reanchor/internal/report"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 )
 
 func waitCommand() *cobra.Command {
@@ -51,7 +51,7 @@ func awaitStatus(args []string) (int, error) {
 }
 
 // narrateWait says what is awaited and until when, and again whenever that changes.
-func narrateWait(run runs.Run) (done func()) {
+func narrateWait(run store.Run) (done func()) {
 	over, silent := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(silent)
@@ -62,7 +62,7 @@ func narrateWait(run runs.Run) (done func()) {
 			case <-time.After(watchPace):
 			}
 			if now, err := run.Now(); err == nil && run.Live(now) {
-				if line := report.Awaited(runs.Entry{Run: run, Now: now}, deadline(run, now), time.Now()); line != said {
+				if line := report.Awaited(store.Entry{Run: run, Now: now}, deadline(run, now), time.Now()); line != said {
 					said = line
 					fmt.Fprintln(os.Stderr, "reanchor: "+line)
 				}
@@ -76,7 +76,7 @@ func narrateWait(run runs.Run) (done func()) {
 }
 
 // deadline is when --timeout ends the run, if it has one.
-func deadline(run runs.Run, now *state.Now) time.Time {
+func deadline(run store.Run, now *state.Now) time.Time {
 	settings, err := run.Launch(now.Launch).Config()
 	if err != nil || settings.Timeout == 0 {
 		return time.Time{}

@@ -10,7 +10,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/report"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/tint"
 )
 
@@ -22,10 +22,10 @@ const (
 
 // watcher keeps a board up to date. Between probes, a look at an unchanged run costs a stat and a lock.
 type watcher struct {
-	store runs.StateDir
+	store store.StateDir
 	// only is set when a run was named. Otherwise each live run joins, and stays once it has ended.
 	only  bool
-	runs  []runs.Run
+	runs  []store.Run
 	marks []watchMark
 	board report.Board
 }
@@ -37,7 +37,7 @@ type watchMark struct {
 }
 
 func watch(ctx context.Context, args []string) error {
-	stateDir, err := runs.DefaultStateDir()
+	stateDir, err := store.DefaultStateDir()
 	if err != nil {
 		return err
 	}
@@ -58,13 +58,13 @@ func watch(ctx context.Context, args []string) error {
 	return w.printChanges(ctx)
 }
 
-func (w *watcher) add(run runs.Run) {
+func (w *watcher) add(run store.Run) {
 	w.runs, w.marks, w.board = slices.Insert(w.runs, 0, run), slices.Insert(w.marks, 0, watchMark{}), slices.Insert(w.board, 0, report.Status{})
 }
 
 // look brings the board up to date, and says whether any of its runs is live.
 func (w *watcher) look() (anyLive bool) {
-	live := map[runs.Run]bool{}
+	live := map[store.Run]bool{}
 	for _, entry := range w.store.LiveRuns() {
 		if live[entry.Run] = true; !w.only && !slices.Contains(w.runs, entry.Run) {
 			w.add(entry.Run)
@@ -84,7 +84,7 @@ func (w *watcher) look() (anyLive bool) {
 	return anyLive
 }
 
-func statusOf(run runs.Run) report.Status {
+func statusOf(run store.Run) report.Status {
 	subject, err := brief.OfRun(run)
 	if err != nil {
 		return report.Status{Summary: report.Summary{ID: run.ID(), State: "unreadable", Error: err.Error()}}

@@ -15,8 +15,8 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/procs"
 	"reanchor/internal/repo"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -32,7 +32,7 @@ const (
 
 // Subject is what to gather the facts of. With no run, State is empty and only Dir is looked at.
 type Subject struct {
-	Run    runs.Run
+	Run    store.Run
 	State  *state.State
 	Config config.Config
 	Dir    string
@@ -71,7 +71,7 @@ func Gather(subject Subject) Facts {
 }
 
 // GatherActivity finds what a run has running.
-func GatherActivity(ctx context.Context, run runs.Run, s *state.State) Activity {
+func GatherActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 	a := Activity{Services: s.Services, CutOff: s.CutOff, Finished: s.Finished, Ended: slices.Clone(s.Ended)}
 	if s.Hosted() && !run.Live(&s.Now) {
 		a.CutOff = slices.Concat(a.CutOff, s.Running())

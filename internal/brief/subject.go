@@ -5,17 +5,17 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/inbox"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 )
 
 // OfRun is a run as a subject, with the configuration that it was launched with.
-func OfRun(run runs.Run) (Subject, error) {
+func OfRun(run store.Run) (Subject, error) {
 	s, err := run.State()
 	if err != nil {
 		return Subject{}, err
 	}
-	if launch, inside := runs.CurrentLaunch(); inside && launch.ID() == s.Launch {
+	if launch, inside := store.CurrentLaunch(); inside && launch.ID() == s.Launch {
 		notes, _ := inbox.Current().Waiting()
 		for _, note := range notes {
 			s.Apply(note)
@@ -27,12 +27,12 @@ func OfRun(run runs.Run) (Subject, error) {
 
 // OfDir is a directory with no run as a subject.
 func OfDir(dir string) (Subject, []string) {
-	loaded, warnings := config.Load(runs.Worktree(dir))
+	loaded, warnings := config.Load(store.Worktree(dir))
 	return Subject{State: &state.State{}, Config: loaded, Dir: dir}, warnings
 }
 
 // OfLaunch is a launch's run as a subject, with the launch's own unmasked configuration.
-func OfLaunch(launch runs.Launch) (Subject, error) {
+func OfLaunch(launch store.Launch) (Subject, error) {
 	run, err := launch.Run()
 	if err != nil {
 		return Subject{}, err

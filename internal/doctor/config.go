@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 const configCheck check = "config"
 
 func examineConfig(dir string) []Finding {
-	root := runs.Worktree(dir)
+	root := store.Worktree(dir)
 	_, warnings := config.Load(root)
 	var findings []Finding
 	for _, warning := range warnings {

@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
 	"reanchor/internal/scripted"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -95,7 +95,7 @@ func (s *stage) run(ctx context.Context, program string, args ...string) (string
 // events gives what the stage's runs have recorded. A journal that cannot be read proves nothing.
 func (s *stage) events() []protocol.Event {
 	var events []protocol.Event
-	entries, _ := runs.StateDir{Dir: s.path("state")}.List()
+	entries, _ := store.StateDir{Dir: s.path("state")}.List()
 	for _, entry := range slices.Backward(entries) {
 		_, _ = entry.Run.Journal().Read(0, func(e protocol.Event) { events = append(events, e) })
 	}
@@ -114,7 +114,7 @@ func (s *stage) strike() error {
 }
 
 func (s *stage) endProcesses() error {
-	for deadline := time.Now().Add(cleanupTime / 2); ; time.Sleep(runs.Glance) {
+	for deadline := time.Now().Add(cleanupTime / 2); ; time.Sleep(store.Glance) {
 		pids := slices.Concat(procs.Children(), procs.Having(stageVariable, s.dir))
 		if len(pids) == 0 {
 			return nil

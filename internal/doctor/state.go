@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"reanchor/internal/journal"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 const (
@@ -30,7 +30,7 @@ type stateDir struct {
 }
 
 func examineState() Finding {
-	store, err := runs.DefaultStateDir()
+	store, err := store.DefaultStateDir()
 	if err != nil {
 		return stateCheck.is(Failed, "%v", err).fix("Set HOME, or %s.", moveState)
 	}

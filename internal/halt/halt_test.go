@@ -11,12 +11,12 @@ import (
 
 	"reanchor/internal/fixture"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
-func launched(t *testing.T, starter protocol.ProcessID) (runs.Run, runs.Launch) {
-	store := runs.StateDir{Dir: fixture.Dir(t)}
+func launched(t *testing.T, starter protocol.ProcessID) (store.Run, store.Launch) {
+	store := store.StateDir{Dir: fixture.Dir(t)}
 	run, err := store.NewRun()
 	fixture.Must(t, err)
 	launch, err := store.NewLaunch(run)

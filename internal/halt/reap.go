@@ -9,8 +9,8 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -30,7 +30,7 @@ type Reaped struct {
 }
 
 // Reap ends what the run's agent left running: by SIGTERM, and after grace by SIGKILL.
-func Reap(run runs.Run, grace time.Duration) (Reaped, error) {
+func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 	// The state is read once, so that the processes of a resume that comes meanwhile are not found.
 	s, err := run.State()
 	if err != nil {
@@ -83,7 +83,7 @@ func Reap(run runs.Run, grace time.Duration) (Reaped, error) {
 	return r, errors.Join(err, run.Record(ends...))
 }
 
-func look(run runs.Run, s *state.State) brief.Activity {
+func look(run store.Run, s *state.State) brief.Activity {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
 	return brief.GatherActivity(ctx, run, s)

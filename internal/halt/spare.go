@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -52,7 +52,7 @@ type owner struct {
 	others []protocol.ProcessID
 }
 
-func newOwner(run runs.Run, s *state.State, found []protocol.Process) owner {
+func newOwner(run store.Run, s *state.State, found []protocol.Process) owner {
 	o := owner{host: s.Host, launches: s.LaunchIDs, found: slices.Clone(s.Processes)}
 	if len(found) == 0 {
 		return o
@@ -88,8 +88,8 @@ func (o owner) sheltered(pid int) bool {
 		if err != nil || process.ProcessID == o.host {
 			break
 		}
-		marker := procs.Variable(pid, runs.LaunchVariable)
-		marked := slices.Contains(o.launches, runs.OpenLaunch(marker).ID())
+		marker := procs.Variable(pid, store.LaunchVariable)
+		marked := slices.Contains(o.launches, store.OpenLaunch(marker).ID())
 		if marked || slices.Contains(o.found, process.ProcessID) {
 			if marker != "" && !marked || isShared(process.Command) || slices.Contains(o.others, process.ProcessID) {
 				return true

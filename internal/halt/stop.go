@@ -7,8 +7,8 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/procs"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -31,7 +31,7 @@ const (
 
 // Stop asks the run's host to end, and kills it and its agent if patience runs out.
 // It passes on what it is waiting for when that takes long.
-func Stop(run runs.Run, patience time.Duration, waiting func(what string)) (Outcome, error) {
+func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Outcome, error) {
 	now, over, err := run.Over()
 	if err != nil {
 		return NotLive, err
@@ -59,7 +59,7 @@ func Stop(run runs.Run, patience time.Duration, waiting func(what string)) (Outc
 			waiting(what)
 			told = what
 		}
-		time.Sleep(runs.Glance)
+		time.Sleep(store.Glance)
 		latest, over, err := run.Over()
 		switch {
 		case err != nil:
@@ -83,7 +83,7 @@ func awaited(now *state.Now, asked protocol.ProcessID) string {
 	return "the run's host to start"
 }
 
-func kill(run runs.Run, now *state.Now) error {
+func kill(run store.Run, now *state.Now) error {
 	// Once the host is gone, a process without our marker can be found by nothing else.
 	live, _ := procs.Tree(brief.Scope(now))
 	host := now.Host
@@ -102,7 +102,7 @@ func kill(run runs.Run, now *state.Now) error {
 }
 
 // finish does what a host that is gone has left undone.
-func finish(run runs.Run, now *state.Now, why string) error {
+func finish(run store.Run, now *state.Now, why string) error {
 	if now.Exit != nil {
 		return nil
 	}

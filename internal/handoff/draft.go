@@ -12,7 +12,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 )
 
@@ -80,8 +80,8 @@ func (d *Draft) Write() error {
 }
 
 // Kept is the path of the draft that is kept with a run. It is empty if there is none.
-func Kept(run runs.Run) string {
-	if run == (runs.Run{}) || !exists(run.File(keptName)) {
+func Kept(run store.Run) string {
+	if run == (store.Run{}) || !exists(run.File(keptName)) {
 		return ""
 	}
 	return run.File(keptName)
@@ -91,7 +91,7 @@ func Kept(run runs.Run) string {
 // under yolo, and under ask keeps the draft with the run. It never asks, and may be called twice.
 func AtEnd(ctx context.Context, subject brief.Subject) error {
 	settings, s := subject.Config.Handoff, subject.State
-	if !settings.AutoTrigger || subject.Run == (runs.Run{}) || s.Agent == "" {
+	if !settings.AutoTrigger || subject.Run == (store.Run{}) || s.Agent == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)

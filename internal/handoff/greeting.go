@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // Greeting is what a new session is told of the worktree's handoff. It is empty if there is none.
 func Greeting(ctx context.Context, subject brief.Subject) string {
-	root := runs.Worktree(subject.Dir)
+	root := store.Worktree(subject.Dir)
 	content, err := load(root)
 	if err != nil && exists(root+"/"+Path) {
 		return title + brief.Quote(Path+" was not read. Tell the user if you need it:", text.Short(err.Error(), 400))

@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -173,7 +173,7 @@ func TestTheGreetingWorksOutStaleness(t *testing.T) {
 func TestAtEnd(t *testing.T) {
 	s := shop(t)
 	var err error
-	s.Run, err = runs.StateDir{Dir: t.TempDir()}.NewRun()
+	s.Run, err = store.StateDir{Dir: t.TempDir()}.NewRun()
 	fixture.Must(t, err)
 	end := func(kept, written bool) {
 		t.Helper()

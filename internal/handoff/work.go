@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/check"
 	"reanchor/internal/repo"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 )
 
 const (
@@ -50,7 +50,7 @@ type commit struct {
 func branchOf(head repo.Head) string { return cmp.Or(head.Branch, detached) }
 
 func workOf(ctx context.Context, subject brief.Subject) work {
-	w := work{root: runs.Worktree(subject.Dir), branch: noRepository}
+	w := work{root: store.Worktree(subject.Dir), branch: noRepository}
 	checked, err := subject.ToCheck()
 	if err == nil {
 		err = w.read(ctx, checked)

@@ -11,8 +11,8 @@ import (
 	"reanchor/internal/handoff"
 	"reanchor/internal/repo"
 	"reanchor/internal/risk"
-	"reanchor/internal/runs"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -65,7 +65,7 @@ func FinalOf(subject brief.Subject) Final {
 	result := subject.Check(context.Background())
 
 	f := Final{
-		Run: Summarise(runs.Entry{Run: subject.Run, Now: &s.Now}), Objective: objective(s),
+		Run: Summarise(store.Entry{Run: subject.Run, Now: &s.Now}), Objective: objective(s),
 		Files: some(brief.Touched(result)), Commits: []repo.Commit{}, Checks: some(facts.Checks), Findings: some(result.Findings),
 		Risks: some(risks(result, facts)), Held: some(facts.Waiting), Processes: some(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.Kept(subject.Run), unobserved: len(s.Repositories) == 0,

@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/agent/known"
 	"reanchor/internal/brief"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -28,7 +28,7 @@ func contextOf(subject brief.Subject) protocol.Tokens {
 }
 
 // Awaited words a wait for the end of a live run.
-func Awaited(e runs.Entry, deadline, now time.Time) string {
+func Awaited(e store.Entry, deadline, now time.Time) string {
 	s := Summarise(e)
 	line := "waiting for run " + cmp.Or(s.Name, s.ID) + " to end"
 	if deadline.IsZero() {
@@ -55,7 +55,7 @@ func Line(subject brief.Subject, now time.Time) string {
 	case use.Context > 0:
 		parts[0] += " " + amount(use.Context)
 	}
-	if summary := Summarise(runs.Entry{Run: subject.Run, Now: &s.Now}); summary.state(now) != running {
+	if summary := Summarise(store.Entry{Run: subject.Run, Now: &s.Now}); summary.state(now) != running {
 		parts = append(parts, summary.state(now))
 	}
 	if s.Resets > 0 {

@@ -12,7 +12,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
-	"reanchor/internal/runs"
+	"reanchor/internal/store"
 	"reanchor/protocol"
 )
 
@@ -22,15 +22,15 @@ var dusk = time.Date(2026, 3, 3, 22, 0, 0, 0, time.Local)
 
 // script is a journal in the making, with a clock.
 type script struct {
-	run    runs.Run
-	launch runs.Launch
+	run    store.Run
+	launch store.Launch
 	now    time.Time
 	events []event
 }
 
 func begin(t *testing.T, dir string, command ...string) *script {
 	t.Helper()
-	store := runs.StateDir{Dir: fixture.Dir(t)}
+	store := store.StateDir{Dir: fixture.Dir(t)}
 	run, err := store.NewRun()
 	fixture.Must(t, err)
 	launch, err := store.NewLaunch(run)

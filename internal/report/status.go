@@ -10,9 +10,9 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/redact"
-	"reanchor/internal/runs"
 	"reanchor/internal/shell"
 	"reanchor/internal/state"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/internal/tint"
 	"reanchor/protocol"
@@ -44,7 +44,7 @@ type Summary struct {
 }
 
 // Summarise sums up a run.
-func Summarise(e runs.Entry) Summary {
+func Summarise(e store.Entry) Summary {
 	s := Summary{
 		ID: e.ID(), Name: e.Name, Agent: e.Agent, State: "lost", Exit: e.Exit, Dir: e.Dir,
 		Session: e.Session, Began: e.Began, Updated: e.Updated, Resets: e.Resets,
@@ -147,7 +147,7 @@ type Status struct {
 func StatusOf(subject brief.Subject) Status {
 	s := subject.State
 	status := Status{
-		Summary: Summarise(runs.Entry{Run: subject.Run, Now: &s.Now}), Hooks: s.Heard, LastReset: s.LastReset,
+		Summary: Summarise(store.Entry{Run: subject.Run, Now: &s.Now}), Hooks: s.Heard, LastReset: s.LastReset,
 		BriefOwed: s.Context(s.Session, "").Owed != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, subject.Config), Activity: ProcessesOf(subject).Activity,
 	}

@@ -15,8 +15,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/inbox"
 	"reanchor/internal/jsonc"
-	"reanchor/internal/runs"
 	"reanchor/internal/shell"
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 )
 
@@ -78,7 +78,7 @@ func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment,
 		return attachment, err
 	}
 	var restore string
-	for _, name := range []string{runs.LaunchVariable, inbox.Variable} {
+	for _, name := range []string{store.LaunchVariable, inbox.Variable} {
 		restore += fmt.Sprintf(`%s="$%s%[1]s" `, name, keptPrefix)
 		attachment.Env = append(attachment.Env, keptPrefix+name+"="+agent.Variable(setup.Env, name))
 	}

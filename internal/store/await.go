@@ -1,4 +1,4 @@
-package runs
+package store
 
 import (
 	"errors"
