@@ -11,10 +11,10 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/inbox"
 	"reanchor/internal/journal"
-	"reanchor/internal/redact"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

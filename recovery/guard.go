@@ -12,11 +12,11 @@ import (
 	"reanchor/internal/approval"
 	"reanchor/internal/classify"
 	"reanchor/internal/journal"
-	"reanchor/internal/redact"
 	"reanchor/internal/shell"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

@@ -2,8 +2,8 @@ package recovery
 
 import (
 	"reanchor/internal/journal"
-	"reanchor/internal/redact"
 	"reanchor/internal/state"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

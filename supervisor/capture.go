@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 )
 
 const (

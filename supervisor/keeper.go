@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reanchor/internal/procs"
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
 	"reanchor/internal/terminal"
+	"reanchor/internal/text/redact"
 )
 
 // lastWords is how long a keeper waits for a viewer to take the end of the run.

@@ -11,9 +11,9 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
 	"reanchor/internal/planning"
-	"reanchor/internal/redact"
 	"reanchor/internal/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

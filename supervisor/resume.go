@@ -19,9 +19,9 @@ import (
 	"reanchor/internal/handoff"
 	"reanchor/internal/night"
 	"reanchor/internal/procs"
-	"reanchor/internal/redact"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

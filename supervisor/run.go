@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"reanchor/internal/config"
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 )
 
 // Options says what to supervise.

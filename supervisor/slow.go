@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // noticeable is how long a wait may last before the person is told what it is for.

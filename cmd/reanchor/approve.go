@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/approval"
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"reanchor/internal/agent/known"
-	"reanchor/internal/redact"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

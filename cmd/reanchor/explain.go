@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/classify"
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 )
 
 type explanation struct {

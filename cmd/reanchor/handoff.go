@@ -13,9 +13,9 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/handoff"
-	"reanchor/internal/redact"
 	"reanchor/internal/rewrite"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 )
 
 // draftView shows a draft unless it is in the file, or on the screen already.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/setup/project"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 )
 
 func initCommand() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
 	"reanchor/internal/terminal"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 	"reanchor/recovery"
 	"reanchor/supervisor"
 )

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/config"
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 func pruneCommand() *cobra.Command {

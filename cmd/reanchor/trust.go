@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/config"
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
+	"reanchor/internal/text/redact"
 )
 
 func trustCommand() *cobra.Command {

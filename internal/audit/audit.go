@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 // ErrUnknownAgent is the error for a name that is no agent's.

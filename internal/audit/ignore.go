@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"reanchor/internal/jsonc"
-	"reanchor/internal/redact"
 	"reanchor/internal/rewrite"
+	"reanchor/internal/text/redact"
 )
 
 // maxRules is how many exclusions are written into one file.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 // maxReferences is how many are looked up.

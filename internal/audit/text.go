@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 // maxShown is how many findings of one sort are printed.

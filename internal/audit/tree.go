@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 // maxEntries is how many paths of a project are looked at.

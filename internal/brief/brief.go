@@ -3,8 +3,8 @@ package brief
 import (
 	"fmt"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

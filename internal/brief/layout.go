@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // unlimited is a budget that nothing reaches.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"reanchor/internal/planning"
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // Phase is the part of the whole work that a session is for.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 func (f Facts) repositories() part {

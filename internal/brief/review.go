@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"reanchor/internal/check"
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/risk"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

@@ -8,9 +8,9 @@ import (
 	"testing/fstest"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/shell"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/risk"
+	"reanchor/internal/text/redact"
 )
 
 // maxMoveCandidates is how many deleted files a large new one is compared with.

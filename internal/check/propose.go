@@ -4,9 +4,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/risk"
 	"reanchor/internal/shell"
+	"reanchor/internal/text/redact"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/risk"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/tint"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/risk"
+	"reanchor/internal/text/redact"
 )
 
 // maxCodeLine is the longest line that is taken for code that someone wrote.

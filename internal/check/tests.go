@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // maxName is how much of a test's name is shown.

@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/approval"
 	"reanchor/internal/check"
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 // Config is every setting. A key has the same name in a file and in the journal.

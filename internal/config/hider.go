@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
+	"reanchor/internal/text/redact"
 )
 
 // Hider says whether the contents of a path, absolute or from its directory, must not be shown.

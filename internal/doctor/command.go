@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/tint"
 )
 

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 var citation = sync.OnceValue(func() *regexp.Regexp {

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // maxBlock is the longest code block that is not taken for a file's body.

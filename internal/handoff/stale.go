@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // staleness lists the ways in which the worktree is no longer what a handoff describes.

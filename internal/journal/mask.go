@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

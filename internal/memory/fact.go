@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 const (

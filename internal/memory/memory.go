@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"reanchor/internal/config"
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
+	"reanchor/internal/text/redact"
 )
 
 // SharedFile is where a repository keeps its facts.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // View is facts as a command shows them.

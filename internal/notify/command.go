@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"strings"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/task"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 func toCommand(ctx context.Context, command, dir string, body []byte) error {

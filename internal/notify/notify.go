@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"reanchor/internal/journal"
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 const bell = "\a"

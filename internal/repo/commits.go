@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 // errNoBase means that the commit to count from is gone, so nobody can tell which commits are new.

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/spawn"
+	"reanchor/internal/text/redact"
 )
 
 const (

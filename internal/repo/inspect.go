@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/risk"
+	"reanchor/internal/text/redact"
 )
 
 const (

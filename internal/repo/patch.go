@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/check"
-	"reanchor/internal/redact"
 	"reanchor/internal/repo"
+	"reanchor/internal/text/redact"
 )
 
 // Bounds on the diff in a page.

@@ -9,9 +9,9 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
 	"reanchor/internal/brief"
-	"reanchor/internal/redact"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 var (

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/redact"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // probeTime bounds the probes of a view.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/redact"
 	"reanchor/internal/shell"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 // chapter is a titled part of a final report. Its lines are outside text.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/state"
+	"reanchor/internal/text/redact"
 )
 
 // Review is what came of --review.

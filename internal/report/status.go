@@ -9,11 +9,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/redact"
 	"reanchor/internal/shell"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/tint"
 	"reanchor/protocol"
 )

@@ -3,8 +3,8 @@ package report
 import (
 	"slices"
 
-	"reanchor/internal/redact"
 	"reanchor/internal/state"
+	"reanchor/internal/text/redact"
 )
 
 // Task is one of --tasks that the run took up.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"reanchor/internal/journal"
-	"reanchor/internal/redact"
 	"reanchor/internal/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 

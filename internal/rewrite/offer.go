@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"golang.org/x/term"
 
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 // Why Offer wrote nothing.

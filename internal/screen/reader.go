@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/profile"
-	"reanchor/internal/redact"
+	"reanchor/internal/text/redact"
 )
 
 const (

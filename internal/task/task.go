@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"reanchor/internal/journal"
-	"reanchor/internal/redact"
 	"reanchor/internal/spawn"
+	"reanchor/internal/text/redact"
 )
 
 const (
