@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/jsonc"
+	"reanchor/internal/text/jsonc"
 )
 
 // Installer is an Adapter whose hooks can stand in the agent's own settings.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/jsonc"
 	"reanchor/internal/rewrite"
+	"reanchor/internal/text/jsonc"
 	"reanchor/internal/text/redact"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
-	"reanchor/internal/jsonc"
 	"reanchor/internal/text"
+	"reanchor/internal/text/jsonc"
 )
 
 var errNotStrict = errors.New("it has a comment or a trailing comma, for which the agent ignores all of it; take that out")

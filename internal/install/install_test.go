@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
 	"reanchor/internal/fixture"
-	"reanchor/internal/jsonc"
 	"reanchor/internal/rewrite"
+	"reanchor/internal/text/jsonc"
 )
 
 const secret = "s3cret"

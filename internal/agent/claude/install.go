@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/jsonc"
 	"reanchor/internal/shell"
+	"reanchor/internal/text/jsonc"
 )
 
 // noteRule ends the permission for a note, which changes nothing and must cost the person no dialog.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/jsonc"
 	"reanchor/internal/repo"
 	"reanchor/internal/text"
+	"reanchor/internal/text/jsonc"
 )
 
 // maxHooksFile is the size past which hooks.json is refused.

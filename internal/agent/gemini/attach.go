@@ -14,10 +14,10 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/inbox"
-	"reanchor/internal/jsonc"
 	"reanchor/internal/shell"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/text/jsonc"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/jsonc"
 	"reanchor/internal/store"
+	"reanchor/internal/text/jsonc"
 )
 
 // Install implements agent.Installer.

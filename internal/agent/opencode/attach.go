@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/jsonc"
+	"reanchor/internal/text/jsonc"
 )
 
 const (

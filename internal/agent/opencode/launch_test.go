@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/jsonc"
+	"reanchor/internal/text/jsonc"
 )
 
 func TestInspect(t *testing.T) {
