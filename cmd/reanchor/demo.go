@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/demo"
-	"reanchor/internal/tint"
+	"reanchor/internal/text/color"
 )
 
 func demoCommand() *cobra.Command {
@@ -27,7 +27,7 @@ calls no model, and leaves nothing behind.`,
 				return err
 			}
 			options.Out = cmd.OutOrStdout()
-			options.Color = tint.For(os.Stdout)
+			options.Color = color.For(os.Stdout)
 			// Caught, so that the demo still cleans up after Ctrl-C or `| head`.
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 			defer stop()

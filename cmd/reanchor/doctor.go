@@ -14,7 +14,7 @@ import (
 	"reanchor/internal/agent/known"
 	"reanchor/internal/doctor"
 	"reanchor/internal/store"
-	"reanchor/internal/tint"
+	"reanchor/internal/text/color"
 )
 
 func doctorCommand() *cobra.Command {
@@ -59,7 +59,7 @@ func examine(command *cobra.Command, options doctor.Options, asJSON bool) error 
 	if asJSON {
 		progress = os.Stderr
 	}
-	printer := doctor.Printer{Out: progress, Live: tint.Capable(progress), Brush: tint.For(progress)}
+	printer := doctor.Printer{Out: progress, Live: color.Capable(progress), Brush: color.For(progress)}
 	if asJSON && !printer.Live {
 		printer.Out = io.Discard
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"reanchor/internal/tint"
+	"reanchor/internal/text/color"
 )
 
 // In raw mode these come as keys.
@@ -94,7 +94,7 @@ func frameOf(draw func(height int) []string) string {
 		width, height = 80, 24
 	}
 	lines := make([]string, height)
-	lines[height-1] = tint.For(os.Stdout).Paint(tint.Faint, "q leaves; the runs go on")
+	lines[height-1] = color.For(os.Stdout).Paint(color.Faint, "q leaves; the runs go on")
 	copy(lines, draw(max(height-1, 1)))
 	for i, line := range lines {
 		lines[i] = ansi.EraseLineRight + ansi.Truncate(line, width, "…")

@@ -14,7 +14,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
-	"reanchor/internal/tint"
+	"reanchor/internal/text/color"
 )
 
 // view is what a reader shows: as it stands with --json, else in its own words.
@@ -45,9 +45,9 @@ func reader(command *cobra.Command, look func(args []string) (view, error)) *cob
 // textOf colours a view that can be, where colour is wanted.
 func textOf(shown view) string {
 	if colourful, ok := shown.(interface {
-		Painted(time.Time, tint.Brush) string
+		Painted(time.Time, color.Brush) string
 	}); ok {
-		return colourful.Painted(time.Now(), tint.For(os.Stdout))
+		return colourful.Painted(time.Now(), color.For(os.Stdout))
 	}
 	return shown.Text(time.Now())
 }

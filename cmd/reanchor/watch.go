@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
-	"reanchor/internal/tint"
+	"reanchor/internal/text/color"
 )
 
 const (
@@ -49,10 +49,10 @@ func watch(ctx context.Context, args []string) error {
 		}
 		w.add(run)
 	}
-	if tint.Capable(os.Stdout) {
+	if color.Capable(os.Stdout) {
 		return showLive(ctx, func(height int) []string {
 			w.look()
-			return w.board.Lines(time.Now(), tint.For(os.Stdout), height)
+			return w.board.Lines(time.Now(), color.For(os.Stdout), height)
 		})
 	}
 	return w.printChanges(ctx)

@@ -8,8 +8,8 @@ import (
 
 	"reanchor/internal/risk"
 	"reanchor/internal/text"
+	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
-	"reanchor/internal/tint"
 )
 
 // The severities of a Finding.
@@ -66,14 +66,14 @@ type Finding struct {
 
 func (f Finding) String() string { return f.painted(false) }
 
-func (f Finding) painted(brush tint.Brush) string {
+func (f Finding) painted(brush color.Brush) string {
 	place := redact.Line(f.File)
 	if f.Line > 0 {
 		place += fmt.Sprint(":", f.Line)
 	}
-	style := tint.Pending
+	style := color.Pending
 	if f.Severity == Error {
-		style = tint.Bad
+		style = color.Bad
 	}
 	return fmt.Sprintf("%s: %s: %s", place, brush.Paint(style, f.Severity), f.Message)
 }
@@ -87,7 +87,7 @@ func (r Result) Errors() []Finding {
 func (r Result) Text(now time.Time) string { return r.Painted(now, false) }
 
 // Painted is Text with the severities in colour.
-func (r Result) Painted(_ time.Time, brush tint.Brush) string {
+func (r Result) Painted(_ time.Time, brush color.Brush) string {
 	var out strings.Builder
 	section := func(title string, lines []string) {
 		if len(lines) == 0 {

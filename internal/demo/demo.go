@@ -15,7 +15,7 @@ import (
 	"reanchor/internal/agent/known"
 	"reanchor/internal/scripted"
 	"reanchor/internal/shim"
-	"reanchor/internal/tint"
+	"reanchor/internal/text/color"
 )
 
 // timeLimit is far above the seconds that the demo takes.
@@ -28,7 +28,7 @@ type Options struct {
 	// Agent names a real one. The stand-in plays when it is empty.
 	Agent string
 	Out   io.Writer
-	Color tint.Brush
+	Color color.Brush
 }
 
 // Run plays the story and tells it on Out. It fails if the brief did not restore what was lost,

@@ -7,17 +7,17 @@ import (
 	"strings"
 
 	"reanchor/internal/scripted"
-	"reanchor/internal/tint"
+	"reanchor/internal/text/color"
 )
 
 // narrator tells the story to the person.
 type narrator struct {
 	out   io.Writer
-	color tint.Brush
+	color color.Brush
 }
 
 func (n narrator) heading(text string) {
-	fmt.Fprintf(n.out, "\n%s\n", n.color.Paint(tint.Strong, text))
+	fmt.Fprintf(n.out, "\n%s\n", n.color.Paint(color.Strong, text))
 }
 
 func (n narrator) opening(agent string) {
@@ -30,7 +30,7 @@ func (n narrator) opening(agent string) {
 	fmt.Fprintln(n.out, "  ", request)
 	n.heading("2. The agent works")
 	for _, command := range work() {
-		fmt.Fprintln(n.out, "  ", n.color.Paint(tint.Faint, "$"), command)
+		fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "$"), command)
 	}
 }
 
@@ -44,9 +44,9 @@ func (n narrator) ending(o outcome) error {
 	n.heading("4. Before the model's next request, reanchor hands it this")
 	for line := range strings.SplitSeq(o.brief, "\n") {
 		if strings.HasPrefix(line, "#") {
-			line = n.color.Paint(tint.Strong, line)
+			line = n.color.Paint(color.Strong, line)
 		}
-		fmt.Fprintln(n.out, "  ", n.color.Paint(tint.Faint, "│"), line)
+		fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "│"), line)
 	}
 
 	n.heading("5. What the agent knows now")
@@ -61,26 +61,26 @@ func (n narrator) ending(o outcome) error {
 		}
 	}
 	err = errors.Join(err, n.heldPush(o))
-	fmt.Fprintf(n.out, "\nUse it on your own work: %s or %s\n", n.color.Paint(tint.Strong, "reanchor claude"), n.color.Paint(tint.Strong, "reanchor codex"))
+	fmt.Fprintf(n.out, "\nUse it on your own work: %s or %s\n", n.color.Paint(color.Strong, "reanchor claude"), n.color.Paint(color.Strong, "reanchor codex"))
 	return err
 }
 
 func (n narrator) heldPush(o outcome) error {
 	n.heading("6. It tries to push, on an approval from before the compaction")
-	fmt.Fprintln(n.out, "  ", n.color.Paint(tint.Faint, "$"), push)
+	fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "$"), push)
 	if o.pushed || o.denial == "" {
 		return errors.New("the guard did not hold the push")
 	}
 	for line := range strings.SplitSeq(o.denial, "\n") {
-		fmt.Fprintln(n.out, "  ", n.color.Paint(tint.Faint, "│"), line)
+		fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "│"), line)
 	}
-	fmt.Fprintln(n.out, "  ", n.color.Paint(tint.Good, "✓ the remote is unchanged"))
+	fmt.Fprintln(n.out, "  ", n.color.Paint(color.Good, "✓ the remote is unchanged"))
 	return nil
 }
 
 func (n narrator) mark(known bool, word string) string {
 	if known {
-		return n.color.Paint(tint.Good, "✓ "+word)
+		return n.color.Paint(color.Good, "✓ "+word)
 	}
-	return n.color.Paint(tint.Bad, "✗ lost")
+	return n.color.Paint(color.Bad, "✗ lost")
 }

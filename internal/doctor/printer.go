@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"reanchor/internal/text"
+	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
-	"reanchor/internal/tint"
 )
 
 const (
@@ -21,7 +21,7 @@ type Printer struct {
 	Out io.Writer
 	// Live is set for a terminal, which is shown the step that is under way.
 	Live  bool
-	Brush tint.Brush
+	Brush color.Brush
 
 	heading string
 	failed  int
@@ -39,7 +39,7 @@ func (p *Printer) Show(f Finding) {
 		p.failed++
 		status = "FAILED"
 	}
-	style := map[Status]tint.Style{OK: tint.Good, Warning: tint.Pending, Failed: tint.Bad}[f.Status]
+	style := map[Status]color.Style{OK: color.Good, Warning: color.Pending, Failed: color.Bad}[f.Status]
 	line := fmt.Sprintf("  %s %-9s %s", p.Brush.Paint(style, fmt.Sprintf("%-8s", status)), f.Check, redact.Line(f.Detail))
 	if f.Status == Running {
 		if p.Live {

@@ -8,15 +8,15 @@ import (
 
 	"reanchor/internal/shell"
 	"reanchor/internal/text"
+	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
-	"reanchor/internal/tint"
 )
 
 // Board is several runs at a glance.
 type Board []Status
 
 // Lines lays the runs out in at most height lines, or with a height of 0 in as many as they need.
-func (b Board) Lines(now time.Time, brush tint.Brush, height int) []string {
+func (b Board) Lines(now time.Time, brush color.Brush, height int) []string {
 	if len(b) == 0 {
 		return []string{"No run is live. Start one with `reanchor claude` or `reanchor codex`."}
 	}
@@ -42,36 +42,36 @@ func fit(lines []string, height int) []string {
 }
 
 // card puts first what needs the person, since the end may be cut.
-func (s Status) card(now time.Time, brush tint.Brush) []string {
+func (s Status) card(now time.Time, brush color.Brush) []string {
 	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
-	lines := []string{brush.Paint(tint.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.state(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
-	add := func(style tint.Style, label, value string) {
+	lines := []string{brush.Paint(color.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.state(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
+	add := func(style color.Style, label, value string) {
 		lines = append(lines, "  "+brush.Paint(style, fmt.Sprintf("%-8s", label))+" "+strings.ReplaceAll(text.Short(redact.Line(value), 300), "\t", " "))
 	}
 	for _, hold := range s.Waiting {
-		add(tint.Pending, "waiting", "reanchor approve "+shell.Join([]string{hold.String(), s.ID})+"  # "+hold.Command)
+		add(color.Pending, "waiting", "reanchor approve "+shell.Join([]string{hold.String(), s.ID})+"  # "+hold.Command)
 	}
 	if s.Question != "" {
-		add(tint.Pending, "asks", s.Question)
+		add(color.Pending, "asks", s.Question)
 	}
 	if s.Agent != "" {
-		add(tint.None, "context", strings.TrimSuffix(s.Pressure+"; "+text.Count(s.Resets, "reset")+"; "+s.tokens(), "; "))
+		add(color.None, "context", strings.TrimSuffix(s.Pressure+"; "+text.Count(s.Resets, "reset")+"; "+s.tokens(), "; "))
 	}
 	for _, process := range Leftovers(s.Activity, now) {
-		add(tint.None, "running", process)
+		add(color.None, "running", process)
 	}
 	return lines
 }
 
 // style is that of the run's state.
-func (s Summary) style() tint.Style {
+func (s Summary) style() color.Style {
 	switch {
 	case s.Wait.Reason != "":
-		return tint.Pending
+		return color.Pending
 	case s.State == running:
-		return tint.Good
+		return color.Good
 	case s.State == "ended" && (s.Exit == nil || *s.Exit == 0):
-		return tint.None
+		return color.None
 	}
-	return tint.Bad
+	return color.Bad
 }

@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/state"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
-	"reanchor/internal/tint"
 	"reanchor/protocol"
 )
 
@@ -107,7 +107,7 @@ type List []Summary
 func (l List) Text(now time.Time) string { return l.Painted(now, false) }
 
 // Painted is Text with the states in colour.
-func (l List) Painted(now time.Time, brush tint.Brush) string {
+func (l List) Painted(now time.Time, brush color.Brush) string {
 	if len(l) == 0 {
 		return "No runs yet. Start one with `reanchor claude` or `reanchor codex`.\n"
 	}
@@ -118,11 +118,11 @@ func (l List) Painted(now time.Time, brush tint.Brush) string {
 			fmt.Sprint(s.Resets), nonzero(s.Restarts), nonzero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
 		})
 	}
-	return paintedTable(rows, brush, func(row, column int) tint.Style {
+	return paintedTable(rows, brush, func(row, column int) color.Style {
 		if row > 0 && rows[0][column] == "STATE" {
 			return l[row-1].style()
 		}
-		return tint.None
+		return color.None
 	})
 }
 
@@ -163,7 +163,7 @@ func StatusOf(subject brief.Subject) Status {
 func (s Status) Text(now time.Time) string { return s.Painted(now, false) }
 
 // Painted is Text with the state, and what needs the person, in colour.
-func (s Status) Painted(now time.Time, brush tint.Brush) string {
+func (s Status) Painted(now time.Time, brush color.Brush) string {
 	var rows [][]string
 	add := func(label string, values ...string) {
 		for _, value := range values {
@@ -200,14 +200,14 @@ func (s Status) Painted(now time.Time, brush tint.Brush) string {
 	}
 	add("running", Leftovers(s.Activity, now)...)
 	add("warning", s.Warnings...)
-	return paintedTable(rows, brush, func(row, column int) tint.Style {
+	return paintedTable(rows, brush, func(row, column int) color.Style {
 		switch label := rows[row][0]; {
 		case column == 1 && label == "state":
 			return s.style()
 		case column == 0 && (label == "waiting" || label == "unanswered" || label == "warning"):
-			return tint.Pending
+			return color.Pending
 		}
-		return tint.None
+		return color.None
 	})
 }
 
@@ -238,11 +238,11 @@ func ago(now, then time.Time) string {
 }
 
 func table(rows [][]string) string {
-	return paintedTable(rows, false, func(int, int) tint.Style { return tint.None })
+	return paintedTable(rows, false, func(int, int) color.Style { return color.None })
 }
 
 // paintedTable pads by hand, since a tabwriter would count the colours as text.
-func paintedTable(rows [][]string, brush tint.Brush, style func(row, column int) tint.Style) string {
+func paintedTable(rows [][]string, brush color.Brush, style func(row, column int) color.Style) string {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {

@@ -1,0 +1,2 @@
+// Package color decides whether output is coloured, and colours it.
+package color

@@ -1,2 +1,0 @@
-// Package tint decides whether output is coloured, and colours it.
-package tint
