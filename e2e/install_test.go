@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"reanchor/internal/scripted"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -10,8 +10,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/procs"
 	"reanchor/internal/risk"
-	"reanchor/internal/shell"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

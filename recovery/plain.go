@@ -11,8 +11,8 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/handoff"
 	"reanchor/internal/procs"
-	"reanchor/internal/shell"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // explainMisuse has command, and each below it, answer a wrong use with its cause and the next step.

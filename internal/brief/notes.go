@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"reanchor/internal/self"
-	"reanchor/internal/shell"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/fixture"
 	"reanchor/internal/repo"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )

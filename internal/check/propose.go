@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"reanchor/internal/risk"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
 )
 

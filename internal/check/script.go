@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/task"
 	"reanchor/internal/text"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // carrier describes a program that runs a command, beyond the plain wrappers of package shell.

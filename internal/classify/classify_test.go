@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"reanchor/internal/repo"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // maxIncludes bounds git's configuration files that include one another.

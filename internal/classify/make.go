@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // maxExpansions bounds the variables that are expanded in one Makefile, which may refer to themselves.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 func isFlag(w shell.Word) bool { return len(w.Text) > 1 && w.Text[0] == '-' }

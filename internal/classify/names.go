@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

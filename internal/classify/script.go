@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

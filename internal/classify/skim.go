@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

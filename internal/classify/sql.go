@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

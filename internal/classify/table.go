@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

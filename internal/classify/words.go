@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // shown is a word as a target has it. Of a URL only the host is kept, since the rest may be secret.

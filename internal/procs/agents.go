@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // Habit is how an agent's processes can be told apart. Beyond this, an agent is taken to give each

@@ -4,7 +4,7 @@ import (
 	"os"
 	"slices"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // role is what a process is to the run. Only work is listed.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

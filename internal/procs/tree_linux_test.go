@@ -17,7 +17,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"

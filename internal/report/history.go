@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/shell"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

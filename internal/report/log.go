@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/shell"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )

@@ -9,9 +9,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/shell"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // hookTimeout, in seconds, is far above our own limits: claude drops a late answer in silence.

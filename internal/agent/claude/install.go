@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/jsonc"
 )
 

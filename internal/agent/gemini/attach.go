@@ -14,8 +14,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/inbox"
-	"reanchor/internal/shell"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/jsonc"
 )

@@ -13,7 +13,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/fixture"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 // copilot is the dialect of GitHub Copilot CLI, for hooks that are registered under Claude Code's names.

@@ -9,7 +9,7 @@ import (
 	"runtime"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/shell"
+	"reanchor/internal/sys/shell"
 )
 
 const (
