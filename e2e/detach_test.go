@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/procs"
 	"reanchor/internal/scripted"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

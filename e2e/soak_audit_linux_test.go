@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"reanchor/internal/journal"
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

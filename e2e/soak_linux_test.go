@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/procs"
 	"reanchor/internal/scripted"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

@@ -2,8 +2,8 @@ package recovery
 
 import (
 	"reanchor/internal/agent"
-	"reanchor/internal/procs"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

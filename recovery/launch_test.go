@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/procs"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/procs"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
-	"reanchor/internal/procs"
 	"reanchor/internal/risk"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )

@@ -10,8 +10,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/handoff"
-	"reanchor/internal/procs"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )

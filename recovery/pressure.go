@@ -9,8 +9,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
 	"reanchor/internal/night"
-	"reanchor/internal/procs"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

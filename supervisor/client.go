@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/terminal"
 )
 

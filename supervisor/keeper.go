@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/procs"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/terminal"
 	"reanchor/internal/text/redact"
 )

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"reanchor/internal/inbox"
-	"reanchor/internal/procs"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/terminal/termtest"
 	"reanchor/protocol"
 )

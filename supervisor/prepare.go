@@ -13,11 +13,11 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/inbox"
-	"reanchor/internal/procs"
 	"reanchor/internal/profile"
 	"reanchor/internal/self"
 	"reanchor/internal/shim"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/terminal"
 	"reanchor/protocol"
 )

@@ -7,8 +7,8 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
-	"reanchor/internal/procs"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

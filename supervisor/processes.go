@@ -7,8 +7,8 @@ import (
 	"syscall"
 
 	"reanchor/internal/halt"
-	"reanchor/internal/procs"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/wake"
 	"reanchor/protocol"
 )

@@ -18,9 +18,9 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/handoff"
 	"reanchor/internal/night"
-	"reanchor/internal/procs"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )

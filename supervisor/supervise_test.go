@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/terminal/termtest"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/procs"
 	"reanchor/internal/report"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 )
 
 func waitCommand() *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

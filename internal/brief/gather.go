@@ -13,10 +13,10 @@ import (
 
 	"reanchor/internal/check"
 	"reanchor/internal/config"
-	"reanchor/internal/procs"
 	"reanchor/internal/repo"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

@@ -12,9 +12,9 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
-	"reanchor/internal/procs"
 	"reanchor/internal/scripted"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 )
 
 // process is one start of the agent.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/procs"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

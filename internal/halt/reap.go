@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/procs"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

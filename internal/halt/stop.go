@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/procs"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 )
 
 // Enclosing finds the live run that this process works for by its ancestors, since a session with

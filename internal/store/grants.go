@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"reanchor/internal/config"
-	"reanchor/internal/procs"
 	"reanchor/internal/repo"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/procs"
 	"reanchor/internal/self"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

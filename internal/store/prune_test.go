@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"reanchor/internal/journal"
-	"reanchor/internal/procs"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 

@@ -2,7 +2,7 @@ package claude
 
 import (
 	"reanchor/internal/agent"
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 )
 
 // Adapter is the agent.Adapter for Claude Code.

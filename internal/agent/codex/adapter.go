@@ -2,7 +2,7 @@ package codex
 
 import (
 	"reanchor/internal/agent"
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 )
 
 // Adapter is the agent.Adapter for Codex.

@@ -9,7 +9,7 @@ import (
 	"reanchor/internal/agent/codex"
 	"reanchor/internal/agent/gemini"
 	"reanchor/internal/agent/opencode"
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 )
 
 // All gives every adapter.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/procs"
+	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
 
