@@ -15,7 +15,7 @@ import (
 
 	"reanchor/internal/fixture"
 	"reanchor/internal/store"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )
 

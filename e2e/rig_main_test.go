@@ -12,7 +12,7 @@ import (
 
 	"reanchor/internal/fakeagent"
 	"reanchor/internal/offline"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 )
 
 const (

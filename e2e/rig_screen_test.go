@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )
 

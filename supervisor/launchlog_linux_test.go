@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"reanchor/internal/store"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )
 

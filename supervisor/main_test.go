@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"reanchor/internal/sys/procs"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )
 

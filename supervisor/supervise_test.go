@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"reanchor/internal/sys/procs"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 )
 
 func TestRedirectedStreamsAreByteExact(t *testing.T) {

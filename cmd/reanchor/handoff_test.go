@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/fixture"
 	"reanchor/internal/handoff"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 )
 
 func TestHandoffAsksOnATerminal(t *testing.T) {

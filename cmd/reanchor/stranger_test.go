@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 )
 
 func TestAnotherUserCannotReadOrAttach(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 )
 
 // withLiveRun starts the run "night", and gives what makes commands beside it.

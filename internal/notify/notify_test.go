@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 )
 
 func TestMain(m *testing.M) {

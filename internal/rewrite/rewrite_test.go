@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/terminal/termtest"
+	"reanchor/internal/testkit/termtest"
 )
 
 func addLine(old string) (string, error) { return old + "new\n", nil }
