@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"reanchor/internal/store"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // Attach joins the terminal to the live run that name means, or to this worktree's latest, until

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"reanchor/internal/sys/procs"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // recheck is how often a client in the background looks whether it has the terminal again: a shell

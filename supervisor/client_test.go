@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // startedClient is a client without a terminal, with the test as its host. Screen gives its output.

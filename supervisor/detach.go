@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"reanchor/internal/config"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // startLimit is how long -d waits to hear of the first agent, which a host may have reason to put off.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // superviseDirectly hosts the agent in this process, on our own streams and in our own process

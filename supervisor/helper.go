@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/self"
 	"reanchor/internal/spawn"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // Host is the body of the hidden subcommand `reanchor host`, which reanchor starts for itself and

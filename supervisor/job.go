@@ -17,7 +17,7 @@ import (
 	"reanchor/internal/profile"
 	"reanchor/internal/shim"
 	"reanchor/internal/store"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // job is a launch being set up.

@@ -11,7 +11,7 @@ import (
 
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 	"reanchor/internal/text/redact"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"reanchor/internal/fixture"
 	"reanchor/internal/store"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 	"reanchor/protocol"
 )
 

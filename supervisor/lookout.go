@@ -14,7 +14,7 @@ import (
 	"reanchor/internal/screen"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 	"reanchor/protocol"
 )
 

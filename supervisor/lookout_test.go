@@ -14,7 +14,7 @@ import (
 	"reanchor/internal/fixture"
 	"reanchor/internal/profile"
 	"reanchor/internal/store"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 	"reanchor/protocol"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"syscall"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // message is one frame on a link: a line of JSON with one field set.

@@ -18,7 +18,7 @@ import (
 	"reanchor/internal/shim"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 	"reanchor/protocol"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/spawn"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // hostOnPTY runs in the leader of the PTY's session, whose standard output is the PTY.

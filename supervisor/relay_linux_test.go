@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // onBarePTY starts a script, which must first print a line, with no emulator to slow the reading.

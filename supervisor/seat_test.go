@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {

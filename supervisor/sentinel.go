@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 const (

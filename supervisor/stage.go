@@ -4,7 +4,7 @@ import (
 	"sync"
 	"syscall"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // stage is what a keeper shows: the agent's output, to the log and to at most one viewer.

@@ -3,7 +3,7 @@ package supervisor
 import (
 	"os"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // The statuses that are not the agent's own.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/screen"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 const (

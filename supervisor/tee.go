@@ -3,7 +3,7 @@ package supervisor
 import (
 	"os"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // tee lets a lookout read the output of a command that has no terminal, on its way to ours.

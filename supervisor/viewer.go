@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 )
 
 // offer is what a keeper has to show: a screen, or else lines of output.

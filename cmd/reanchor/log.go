@@ -11,7 +11,7 @@ import (
 
 	"reanchor/internal/report"
 	"reanchor/internal/store"
-	"reanchor/internal/terminal"
+	"reanchor/internal/sys/terminal"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
