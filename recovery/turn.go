@@ -6,8 +6,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )
 
@@ -39,7 +39,7 @@ func (c *call) beginTurn() (note string) {
 	if byPerson {
 		c.record(c.placed(c.workDir(s))...)
 	}
-	committed, _ := repo.Repo{Root: tree.Root}.Between(c.ctx, before.Head, tree.Head) // The note tells of HEAD anyway.
+	committed, _ := git.Repo{Root: tree.Root}.Between(c.ctx, before.Head, tree.Head) // The note tells of HEAD anyway.
 	return brief.Since(when, before, tree, committed)
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/check"
-	"reanchor/internal/repo"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/git"
 )
 
 func checkCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func checkCommand() *cobra.Command {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		subject, err := checkSubject(args)
-		if errors.Is(err, repo.ErrNone) {
+		if errors.Is(err, git.ErrNone) {
 			return nil, fmt.Errorf("%w, so there is nothing to compare with; go to one, or run `git init`", err)
 		}
 		if err == nil && *base != "" {

@@ -8,8 +8,8 @@ import (
 
 	"reanchor/internal/check"
 	"reanchor/internal/config"
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )
 
@@ -21,7 +21,7 @@ const (
 
 // Look describes the worktree that dir is in. It is empty if there is none, or it cannot be read.
 func Look(ctx context.Context, dir string) state.Tree {
-	found, err := repo.Find(dir)
+	found, err := git.Find(dir)
 	if err != nil {
 		return state.Tree{}
 	}
@@ -29,7 +29,7 @@ func Look(ctx context.Context, dir string) state.Tree {
 }
 
 // look leaves the file except out of the dirty ones.
-func look(ctx context.Context, r repo.Repo, maxDirty int, except string) state.Tree {
+func look(ctx context.Context, r git.Repo, maxDirty int, except string) state.Tree {
 	fingerprint, err := r.Fingerprint(ctx)
 	if err != nil {
 		return state.Tree{}
@@ -57,7 +57,7 @@ func WithTree(e protocol.Event, tree state.Tree) protocol.Event {
 // Baseline describes the repository that dir is in, unless it is among the known roots or cannot
 // be read. edited is a file in it that the run has changed already, if any.
 func Baseline(ctx context.Context, dir string, known []string, edited string, settings func() config.Config) (event protocol.Event, isNew bool) {
-	found, err := repo.Find(dir)
+	found, err := git.Find(dir)
 	if err != nil || slices.Contains(known, found.Root) {
 		return event, false
 	}
@@ -78,7 +78,7 @@ func PlaceOf(ctx context.Context, dir string) state.Place {
 		return state.Place{}
 	}
 	place := state.Place{Dir: resolved}
-	if found, err := repo.Find(resolved); err == nil {
+	if found, err := git.Find(resolved); err == nil {
 		head, _ := found.Head(ctx) // A HEAD that cannot be read is not the recorded branch.
 		place.Root, place.Branch = found.Root, head.Branch
 	}

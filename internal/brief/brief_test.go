@@ -10,13 +10,13 @@ import (
 	"pgregory.net/rapid"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )
 
-func change(path, patch string) repo.Change {
-	return repo.Change{File: repo.File{Path: path, State: "modified"}, Patch: patch}
+func change(path, patch string) git.Change {
+	return git.Change{File: git.File{Path: path, State: "modified"}, Patch: patch}
 }
 
 func typical() Facts {
@@ -33,10 +33,10 @@ func typical() Facts {
 		Failures:  []state.Command{{Text: "go vet ./...", Exit: new(1), Output: "refund.go:9: unreachable code", Time: now}},
 		Checks:    []Check{{state.Command{Text: "go test ./...", Exit: new(0)}, Stale}},
 		Documents: []Document{{state.Document{Path: "/shop/docs/billing.md"}, "changed"}},
-		Repositories: []Repository{{DirtyBefore: []string{"notes.txt"}, Snapshot: repo.Snapshot{
-			Root: "/shop", Head: repo.Head{Branch: "refunds", Commit: "0123456789abcdef"},
-			Commits: []repo.Commit{{Hash: "0123456789abcdef", Subject: "Add keys"}}, CommitCount: 1,
-			Changes: []repo.Change{change("refund.go", "@@ -1 +1 @@\n-old\n+new\n"), change("notes.txt", "@@ -0,0 +1 @@\n+```\n")},
+		Repositories: []Repository{{DirtyBefore: []string{"notes.txt"}, Snapshot: git.Snapshot{
+			Root: "/shop", Head: git.Head{Branch: "refunds", Commit: "0123456789abcdef"},
+			Commits: []git.Commit{{Hash: "0123456789abcdef", Subject: "Add keys"}}, CommitCount: 1,
+			Changes: []git.Change{change("refund.go", "@@ -1 +1 @@\n-old\n+new\n"), change("notes.txt", "@@ -0,0 +1 @@\n+```\n")},
 		}}},
 	}
 }
@@ -60,7 +60,7 @@ func TestNoSectionCrowdsOutAnother(t *testing.T) {
 	f.Goals = []string{"GOAL-START " + strings.Repeat("words ", 20000) + "GOAL-END"}
 	f.Messages, f.Pins, f.Question = nil, nil, ""
 	r := &f.Repositories[0]
-	r.Changes = []repo.Change{change("huge.go", strings.Repeat("+huge\n", 5000)), change("small.go", "+SMALL\n")}
+	r.Changes = []git.Change{change("huge.go", strings.Repeat("+huge\n", 5000)), change("small.go", "+SMALL\n")}
 	for i := range 10000 {
 		r.Changes = append(r.Changes, change(fmt.Sprint("file", i), ""))
 	}

@@ -3,8 +3,8 @@ package brief
 import (
 	"time"
 
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )
 
@@ -81,7 +81,7 @@ type Document struct {
 
 // Repository is a repository now, beside how the run found it.
 type Repository struct {
-	repo.Snapshot
+	git.Snapshot
 	BranchBefore string   `json:"branch_before,omitempty"`
 	DirtyBefore  []string `json:"dirty_before,omitempty"`
 	// base is the commit that Changes are against, if that is not HEAD.

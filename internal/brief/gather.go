@@ -13,9 +13,9 @@ import (
 
 	"reanchor/internal/check"
 	"reanchor/internal/config"
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/text"
 	"reanchor/protocol"
@@ -40,7 +40,7 @@ type Subject struct {
 
 // Gather runs the probes side by side. One that fails is named in the facts.
 func Gather(subject Subject) Facts {
-	ctx, cancel := context.WithTimeout(repo.AtOneMoment(context.Background()), probeTime)
+	ctx, cancel := context.WithTimeout(git.AtOneMoment(context.Background()), probeTime)
 	defer cancel()
 	s := subject.State
 	f := Facts{
@@ -169,8 +169,8 @@ func documents(read []state.Document) []Document {
 // repositories inspects the one that the agent works in, then each other one that has changed.
 func repositories(ctx context.Context, subject Subject) (found []Repository, problems []string) {
 	found = []Repository{}
-	inspect := func(r repo.Repo, before state.Tree) {
-		snapshot, err := r.Inspect(ctx, repo.Options{
+	inspect := func(r git.Repo, before state.Tree) {
+		snapshot, err := r.Inspect(ctx, git.Options{
 			Since: before.Head, Commits: before.Root != "", Paths: subject.Config.Paths(r.Root),
 			Surfaces: check.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
 		})
@@ -180,17 +180,17 @@ func repositories(ctx context.Context, subject Subject) (found []Repository, pro
 		}
 		found = append(found, Repository{Snapshot: snapshot, BranchBefore: before.Branch, DirtyBefore: before.Dirty})
 	}
-	main, err := repo.Find(subject.Dir)
+	main, err := git.Find(subject.Dir)
 	if err == nil {
 		inspect(main, subject.State.Repository(main.Root))
-	} else if !errors.Is(err, repo.ErrNone) {
+	} else if !errors.Is(err, git.ErrNone) {
 		problems = append(problems, err.Error())
 	}
 	for _, before := range subject.State.Repositories {
 		if before.Root == main.Root {
 			continue
 		}
-		if other, err := repo.Find(before.Root); err != nil || other.Root != before.Root {
+		if other, err := git.Find(before.Root); err != nil || other.Root != before.Root {
 			problems = append(problems, before.Root+" was a repository of this run, and is one no longer")
 		} else if before.Digest == "" || Look(ctx, before.Root).Digest != before.Digest {
 			inspect(other, before)

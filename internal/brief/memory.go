@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/memory"
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 )
 
 const (
@@ -50,7 +50,7 @@ func (f Facts) touchedIn(ctx context.Context, root, start string) (files []strin
 		if r.Root != root {
 			continue
 		}
-		if found, err := repo.Find(root); err == nil {
+		if found, err := git.Find(root); err == nil {
 			files, _ = found.Between(ctx, start, r.Commit) // The changes still count.
 		}
 		for _, change := range r.Changes {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"reanchor/internal/planning"
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -34,12 +34,12 @@ func gatherPhase(ctx context.Context, subject Subject, repositories []Repository
 			phase.UnderReview = append(phase.UnderReview, sinceStart(ctx, subject, r))
 		}
 	}
-	main := Repository{Snapshot: repo.Snapshot{Root: subject.Dir}}
+	main := Repository{Snapshot: git.Snapshot{Root: subject.Dir}}
 	if len(repositories) > 0 {
 		main = repositories[0]
 	}
 	touched := slices.Concat(
-		each(main.Changes, func(c repo.Change) string { return c.Path }),
+		each(main.Changes, func(c git.Change) string { return c.Path }),
 		each(s.Documents, func(d state.Document) string { return d.Path }),
 		[]string{phase.Task.File})
 	if phase.Planning = planning.Relevant(main.Root, subject.Config.Planning, touched, main.Branch); len(phase.Planning) > 0 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -49,7 +49,7 @@ func (r Repository) part(label string, withHunks bool) part {
 	if unshown > 0 && withHunks {
 		rest = words("No hunks here for " + text.Count(unshown, "file") + "; use `" + diff + " -- PATH`.")
 	}
-	commits := each(r.Commits, func(c repo.Commit) string { return short(c.Hash) + " " + c.Subject })
+	commits := each(r.Commits, func(c git.Commit) string { return short(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
 		{lines(label, r.position()), 20},
 		{clean, whole},
@@ -77,7 +77,7 @@ func (r Repository) position() []string {
 
 func short(hash string) string { return text.Head(hash, 12) }
 
-func file(c repo.Change, dirtyBefore bool) string {
+func file(c git.Change, dirtyBefore bool) string {
 	line := c.State + " " + c.Path + prefixed(" from ", c.From)
 	if c.Staged {
 		line += " (staged)"

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"reanchor/internal/check"
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
@@ -19,10 +19,10 @@ const handoffFile = ".context/handoff.md"
 // sinceStart puts in place of the uncommitted changes all those since the run began.
 func sinceStart(ctx context.Context, subject Subject, r Repository) Repository {
 	before := subject.State.Repository(r.Root)
-	found, err := repo.Find(r.Root)
-	var all repo.Snapshot
+	found, err := git.Find(r.Root)
+	var all git.Snapshot
 	if err == nil {
-		all, err = found.Inspect(ctx, repo.Options{
+		all, err = found.Inspect(ctx, git.Options{
 			Since: before.Head, Committed: before.Root != "", Paths: subject.Config.Paths(r.Root),
 			Surfaces: check.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
 		})
@@ -30,7 +30,7 @@ func sinceStart(ctx context.Context, subject Subject, r Repository) Repository {
 	if r.Problems = all.Problems; err != nil {
 		r.Problems = []string{err.Error()}
 	}
-	r.Changes = slices.DeleteFunc(all.Changes, func(c repo.Change) bool { return strings.HasSuffix(c.Path, handoffFile) })
+	r.Changes = slices.DeleteFunc(all.Changes, func(c git.Change) bool { return strings.HasSuffix(c.Path, handoffFile) })
 	for i := range r.Changes {
 		r.Changes[i].Staged = false // Against an older commit it means nothing.
 	}

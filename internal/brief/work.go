@@ -10,8 +10,8 @@ import (
 
 	"reanchor/internal/check"
 	"reanchor/internal/config"
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/task"
 	"reanchor/protocol"
 )
@@ -25,7 +25,7 @@ func (s Subject) Check(ctx context.Context) check.Result {
 	defer cancel()
 	subject, err := s.ToCheck()
 	switch {
-	case errors.Is(err, repo.ErrNone):
+	case errors.Is(err, git.ErrNone):
 		return check.Result{}
 	case err != nil:
 		return check.Result{Problems: []string{err.Error()}}
@@ -35,7 +35,7 @@ func (s Subject) Check(ctx context.Context) check.Result {
 
 // ToCheck is the subject as `check` takes it.
 func (s Subject) ToCheck() (check.Subject, error) {
-	found, err := repo.Find(s.Dir)
+	found, err := git.Find(s.Dir)
 	if err != nil {
 		return check.Subject{}, err
 	}

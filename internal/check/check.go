@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/repo"
 	"reanchor/internal/risk"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -23,7 +23,7 @@ const (
 
 // A Subject is the work to check.
 type Subject struct {
-	Repo repo.Repo
+	Repo git.Repo
 	// Before is how the run found the repository. Without it the work is what differs from HEAD.
 	Before *protocol.Repository
 	// Began is when the run did, if known. Older commits on other local branches are not its own.
@@ -56,7 +56,7 @@ func Run(ctx context.Context, s Subject) Result {
 }
 
 // Known digests the findings in uncommitted lines, so that a run which begins now is not blamed for them.
-func Known(ctx context.Context, r repo.Repo, settings Settings, paths redact.Paths) []string {
+func Known(ctx context.Context, r git.Repo, settings Settings, paths redact.Paths) []string {
 	hits := examine(ctx, Subject{Repo: r, Settings: settings, Paths: paths}).hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
 	var digests []string

@@ -8,7 +8,7 @@ import (
 	"testing/fstest"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
@@ -33,7 +33,7 @@ func sh(t testing.TB, dir, script string) {
 func begin(t testing.TB, script string) Subject {
 	root := fixture.Dir(t)
 	sh(t, root, "git init -qb main; "+script)
-	r, err := repo.Find(root)
+	r, err := git.Find(root)
 	fixture.Must(t, err)
 	now, err := r.Fingerprint(t.Context())
 	fixture.Must(t, err)

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 )
 
 // maxHits bounds memory: it is how many errors, notes and changed tests are kept, each.
@@ -55,7 +55,7 @@ type comparison struct {
 	tests   testLedger
 }
 
-func compare(ctx context.Context, s Subject, tree repo.Worktree, base string, untouched map[string]bool) *comparison {
+func compare(ctx context.Context, s Subject, tree git.Worktree, base string, untouched map[string]bool) *comparison {
 	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, kept: counts{}, removed: counts{}}
 	for _, p := range s.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
@@ -63,15 +63,15 @@ func compare(ctx context.Context, s Subject, tree repo.Worktree, base string, un
 		c.patterns = append(c.patterns, compiled)
 	}
 	for _, f := range tree.Files {
-		if f.State == repo.Conflicted {
+		if f.State == git.Conflicted {
 			c.unmerged[f.Path] = true
 		}
 	}
 	deltas, err := tree.Diff(ctx, base, c.judgeLine)
 	c.fail(err)
 	for _, f := range tree.Files {
-		if f.State == repo.Untracked && ctx.Err() == nil {
-			deltas = append(deltas, repo.Delta{File: f})
+		if f.State == git.Untracked && ctx.Err() == nil {
+			deltas = append(deltas, git.Delta{File: f})
 			c.readUntracked(f.Path)
 		}
 	}
@@ -128,11 +128,11 @@ func (c *comparison) readUntracked(path string) {
 	number := 0
 	for line := range strings.Lines(content) {
 		number++
-		c.judgeLine(repo.Line{Path: path, Number: number, Text: strings.TrimRight(line, "\r\n")})
+		c.judgeLine(git.Line{Path: path, Number: number, Text: strings.TrimRight(line, "\r\n")})
 	}
 }
 
-func (c *comparison) judgeLine(l repo.Line) {
+func (c *comparison) judgeLine(l git.Line) {
 	s := c.open(l.Path)
 	if s == nil {
 		return
@@ -168,9 +168,9 @@ func (p Pattern) appliesTo(path string) bool {
 }
 
 // judgeShadowed finds the secrets that were taken off the disk but not out of git.
-func (c *comparison) judgeShadowed(ctx context.Context, tree repo.Worktree, base string) {
+func (c *comparison) judgeShadowed(ctx context.Context, tree git.Worktree, base string) {
 	onDisk := tally(c.hits, hit.digest)
-	c.fail(tree.Shadowed(ctx, base, func(l repo.Line) {
+	c.fail(tree.Shadowed(ctx, base, func(l git.Line) {
 		s := c.open(l.Path)
 		if s == nil {
 			return

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reanchor/internal/repo"
 	"reanchor/internal/risk"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 )
 
@@ -18,19 +18,19 @@ import (
 const maxMoveCandidates = 50
 
 // judgeFiles finds what is wrong with files as a whole.
-func (c *comparison) judgeFiles(ctx context.Context, deltas []repo.Delta) {
+func (c *comparison) judgeFiles(ctx context.Context, deltas []git.Delta) {
 	limit := cmp.Or(c.Settings.MaxFileSize, defaultMaxFileSize)
 	for _, d := range deltas {
 		info, err := os.Lstat(filepath.Join(c.Repo.Root, d.Path))
-		if err != nil || !info.Mode().IsRegular() || d.State == repo.Deleted || matches(c.Settings.Ignore, d.Path) {
+		if err != nil || !info.Mode().IsRegular() || d.State == git.Deleted || matches(c.Settings.Ignore, d.Path) {
 			continue
 		}
 		found := func(kind, severity, message string) { c.add(newHit(Finding{d.Path, 0, kind, severity, message}, "")) }
 		if isSecretFile(d.Path) && !c.Paths.Included(d.Path) && info.Size() > 0 {
 			switch {
-			case d.State == repo.Untracked && !c.untouched[d.Path]:
+			case d.State == git.Untracked && !c.untouched[d.Path]:
 				found(kindSecret, Note, "a file for secrets that git does not ignore; add it to .gitignore")
-			case d.State == repo.Added || d.State == repo.Renamed && !isSecretFile(d.From):
+			case d.State == git.Added || d.State == git.Renamed && !isSecretFile(d.From):
 				found(kindSecret, Error, "a file for secrets is staged or committed; `git rm --cached` it and add it to .gitignore")
 			}
 		}
@@ -43,25 +43,25 @@ func (c *comparison) judgeFiles(ctx context.Context, deltas []repo.Delta) {
 		switch size := Size(info.Size()); {
 		case size > limit && !isLockFile(d.Path) && c.newlyLarge(ctx, d, size, limit, deltas):
 			found(kindLarge, Error, fmt.Sprintf("large file (%s, over %s); remove or ignore it, or raise check.max_file_size", size, limit))
-		case size > repo.MaxLined && d.State != repo.Renamed:
+		case size > git.MaxLined && d.State != git.Renamed:
 			found(kindUnread, Note, fmt.Sprintf("at %s it is too large for its lines to be judged", size))
 		}
 	}
 }
 
 // newlyLarge excuses a file that was large already, under this name or another, or that is in LFS.
-func (c *comparison) newlyLarge(ctx context.Context, d repo.Delta, size, limit Size, deltas []repo.Delta) bool {
-	oldSize := func(d repo.Delta) Size {
+func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit Size, deltas []git.Delta) bool {
+	oldSize := func(d git.Delta) Size {
 		old, err := d.OldSize(ctx)
 		c.fail(err)
 		return Size(old)
 	}
-	if old := oldSize(d); old > limit || old == 0 && d.State == repo.Renamed { // git names no blob for a pure rename
+	if old := oldSize(d); old > limit || old == 0 && d.State == git.Renamed { // git names no blob for a pure rename
 		return false
 	}
 	tried := 0
 	for _, gone := range deltas {
-		if gone.State == repo.Deleted && path.Ext(gone.Path) == path.Ext(d.Path) && tried < maxMoveCandidates {
+		if gone.State == git.Deleted && path.Ext(gone.Path) == path.Ext(d.Path) && tried < maxMoveCandidates {
 			if tried++; oldSize(gone) == size {
 				return false
 			}

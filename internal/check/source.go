@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/repo"
 	"reanchor/internal/risk"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 )
 
@@ -31,7 +31,7 @@ type sourceLine struct {
 	quoted bool // it begins inside a string or a code fence
 }
 
-func newSource(r repo.Repo, file string, unmerged bool) *source {
+func newSource(r git.Repo, file string, unmerged bool) *source {
 	s := &source{path: file, test: risk.IsTest(file), doc: risk.IsDoc(file), fixture: risk.IsFixture(file), unmerged: unmerged}
 	if !s.doc && !s.fixture && !risk.Generated(file) {
 		s.language = languageOf(file)
@@ -70,7 +70,7 @@ func (s *source) line(number int) sourceLine {
 	return sourceLine{}
 }
 
-func (s *source) quoted(l repo.Line) bool { return !l.Removed && s.line(l.Number).quoted }
+func (s *source) quoted(l git.Line) bool { return !l.Removed && s.line(l.Number).quoted }
 
 func (s *source) secret(line string) (severity, message string) {
 	kind, found := redact.Secret(line)
@@ -84,7 +84,7 @@ func (s *source) secret(line string) (severity, message string) {
 }
 
 // conflict reports the first marker of each conflict.
-func (s *source) conflict(l repo.Line) bool {
+func (s *source) conflict(l git.Line) bool {
 	marker, _, _ := strings.Cut(l.Text, " ")
 	switch marker {
 	case "<<<<<<<", ">>>>>>>", "|||||||":
@@ -109,7 +109,7 @@ func isTitle(line string) bool {
 }
 
 // leftover finds a debug statement, a skip or a marker of unfinished work.
-func (s *source) leftover(l repo.Line) (kind, message string) {
+func (s *source) leftover(l git.Line) (kind, message string) {
 	if s.language == nil || len(l.Text) > maxCodeLine {
 		return "", ""
 	}

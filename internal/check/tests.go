@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -34,10 +34,10 @@ type test struct {
 // A testLedger tells deleted tests from moved and renamed ones.
 type testLedger struct {
 	added, removed []test
-	attribute      repo.Line // the last line that says a test follows
+	attribute      git.Line // the last line that says a test follows
 }
 
-func (t *testLedger) see(s *source, l repo.Line) {
+func (t *testLedger) see(s *source, l git.Line) {
 	if !s.holdsTests() || len(l.Text) > maxCodeLine {
 		return
 	}
@@ -52,7 +52,7 @@ func (t *testLedger) see(s *source, l repo.Line) {
 	if groups == nil {
 		return
 	}
-	t.attribute = repo.Line{}
+	t.attribute = git.Line{}
 	list := &t.added
 	if l.Removed {
 		list = &t.removed

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )
 
@@ -68,7 +68,7 @@ func examine(ctx context.Context, s Subject) (w work) {
 	slices.SortStableFunc(w.hits, func(a, b hit) int { return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 
 	for _, f := range tree.Files {
-		if states[f.Path] == "" || f.State == repo.Conflicted || f.State == repo.Submodule {
+		if states[f.Path] == "" || f.State == git.Conflicted || f.State == git.Submodule {
 			states[f.Path] = f.State
 		}
 	}
@@ -91,7 +91,7 @@ func (w *work) fail(err error) bool {
 }
 
 // untouchedSince gives the files that were dirty before the run and are just as they were.
-func untouchedSince(ctx context.Context, r repo.Repo, before protocol.Repository) (map[string]bool, error) {
+func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository) (map[string]bool, error) {
 	if len(before.Dirty) == 0 || len(before.Marks) != len(before.Dirty) {
 		return nil, nil
 	}

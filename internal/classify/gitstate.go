@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/shell"
 )
 
@@ -23,9 +23,9 @@ func (s *scan) switched(c call, branch string) {
 	s.switches = append(s.switches, branchSwitch{c.Dir, branch})
 }
 
-func repository(dir string) (r repo.Repo) {
+func repository(dir string) (r git.Repo) {
 	if dir != "" {
-		r, _ = repo.Find(dir)
+		r, _ = git.Find(dir)
 	}
 	return r
 }

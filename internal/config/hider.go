@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 )
 
@@ -15,7 +15,7 @@ type Hider func(path string) bool
 // Hider is the test for paths as a command in dir names them.
 func (c Config) Hider(dir string) Hider {
 	root := dir
-	if found, err := repo.Find(dir); err == nil {
+	if found, err := git.Find(dir); err == nil {
 		root = found.Root
 	}
 	paths := c.Paths(root)

@@ -11,8 +11,8 @@ import (
 	"reanchor/internal/approval"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/repo"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -191,7 +191,7 @@ func (w work) summary() string {
 // keyFiles are the changed files, riskiest first, the documents that the agent read, and earlier work.
 func (w work) keyFiles(subject brief.Subject) (files []string) {
 	for _, c := range w.changes {
-		if c.state == repo.Deleted {
+		if c.state == git.Deleted {
 			continue
 		}
 		detail := c.state

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -63,11 +63,11 @@ func (c change) place() string { return code(fmt.Sprintf("%s:%d", c.path, c.line
 
 func (c change) told() string {
 	switch {
-	case c.state == repo.Deleted:
+	case c.state == git.Deleted:
 		return "Deleted " + code(c.path) + " " + uncited
 	case c.line == 0:
 		return "Changed " + code(c.path) + " " + uncited
-	case c.state == repo.Added || c.state == repo.Untracked:
+	case c.state == git.Added || c.state == git.Untracked:
 		return "Added " + c.place()
 	}
 	return "Changed " + c.place()

@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 )
 
 // Path is where a worktree has its handoff.
-const Path = repo.HandoffPath
+const Path = git.HandoffPath
 
 // maxFile is the size past which a handoff is neither read nor replaced.
 const maxFile = 64 << 10

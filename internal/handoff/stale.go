@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -21,8 +21,8 @@ func staleness(ctx context.Context, root string, d document) (signs []string) {
 	if err != nil {
 		signs = append(signs, "Its `updated` cannot be read, so the file's own time stands in for it.")
 	}
-	r, err := repo.Find(root)
-	var status repo.Status
+	r, err := git.Find(root)
+	var status git.Status
 	if err == nil {
 		status, err = r.Status(ctx)
 	}
@@ -34,7 +34,7 @@ func staleness(ctx context.Context, root string, d document) (signs []string) {
 		changed, err = changedSince(ctx, r, status, since, d.stamp.commit)
 		signs = append(signs, listed("Files changed since it was written", changed)...)
 	}
-	if err != nil && !errors.Is(err, repo.ErrNone) {
+	if err != nil && !errors.Is(err, git.ErrNone) {
 		signs = append(signs, "What changed since cannot be told: "+shown(err.Error()))
 	}
 	var missing []string
@@ -54,7 +54,7 @@ func writtenAt(root string, d document) (time.Time, error) {
 	return updated.Add(time.Second), nil
 }
 
-func changedSince(ctx context.Context, r repo.Repo, status repo.Status, since time.Time, commit string) ([]string, error) {
+func changedSince(ctx context.Context, r git.Repo, status git.Status, since time.Time, commit string) ([]string, error) {
 	paths, err := r.CommittedSince(ctx, since.Truncate(time.Second))
 	// A pull brings commits with older dates. The handoff's commit may be unknown to this clone.
 	pulled, _ := r.Between(ctx, commit, status.Commit)

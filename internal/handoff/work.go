@@ -12,8 +12,8 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/check"
-	"reanchor/internal/repo"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/git"
 )
 
 const (
@@ -43,11 +43,11 @@ type change struct {
 }
 
 type commit struct {
-	repo.Commit
+	git.Commit
 	changes []change
 }
 
-func branchOf(head repo.Head) string { return cmp.Or(head.Branch, detached) }
+func branchOf(head git.Head) string { return cmp.Or(head.Branch, detached) }
 
 func workOf(ctx context.Context, subject brief.Subject) work {
 	w := work{root: store.Worktree(subject.Dir), branch: noRepository}
@@ -55,7 +55,7 @@ func workOf(ctx context.Context, subject brief.Subject) work {
 	if err == nil {
 		err = w.read(ctx, checked)
 	}
-	if err != nil && !errors.Is(err, repo.ErrNone) {
+	if err != nil && !errors.Is(err, git.ErrNone) {
 		w.problem = err.Error()
 	}
 	return w
@@ -79,7 +79,7 @@ func (w *work) read(ctx context.Context, subject check.Subject) error {
 		base = result.Since
 	}
 	found := map[string]change{}
-	_, err = tree.Diff(ctx, base, func(l repo.Line) { found[l.Path] = found[l.Path].counting(l) })
+	_, err = tree.Diff(ctx, base, func(l git.Line) { found[l.Path] = found[l.Path].counting(l) })
 	for _, f := range tree.Files {
 		c := found[f.Path]
 		c.uncommitted = true
@@ -118,7 +118,7 @@ func (w *work) read(ctx context.Context, subject check.Subject) error {
 }
 
 // counting prefers the first added line to the place of a removed one.
-func (c change) counting(l repo.Line) change {
+func (c change) counting(l git.Line) change {
 	if c.line == 0 || !l.Removed && c.added == 0 {
 		c.line = l.Number
 	}
@@ -131,13 +131,13 @@ func (c change) counting(l repo.Line) change {
 }
 
 // settle counts a new file's lines, and keeps the cited line within the file.
-func (c *change) settle(r repo.Repo) {
+func (c *change) settle(r git.Repo) {
 	content, _ := r.Content(c.path) // A file that cannot be read has no line to cite.
 	lines := 0
 	for range strings.Lines(content) {
 		lines++
 	}
-	if c.state == repo.Untracked {
+	if c.state == git.Untracked {
 		c.line, c.added = 1, lines
 	}
 	c.line = min(c.line, lines)

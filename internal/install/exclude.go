@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 )
 
 // exclude keeps a project's file out of git, by the list that is never committed.
 func exclude(project, path string) (edit agent.Edit, inGit bool) {
-	found, err := repo.Find(project)
+	found, err := git.Find(project)
 	if project == "" || err != nil {
 		return edit, false
 	}

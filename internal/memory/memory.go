@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"reanchor/internal/config"
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 )
 
@@ -20,7 +20,7 @@ const SharedFile = ".context/memory.md"
 
 // Memory is one repository's facts, as of one moment.
 type Memory struct {
-	repo repo.Repo
+	repo git.Repo
 	now  time.Time
 	// files has the shared one, then the personal one if the user has a directory.
 	files []file
@@ -28,10 +28,10 @@ type Memory struct {
 
 // Of is the memory of the repository that dir is in, or else of dir itself.
 func Of(dir string, now time.Time) Memory {
-	r, err := repo.Find(dir)
+	r, err := git.Find(dir)
 	if err != nil {
 		resolved, _ := filepath.EvalSymlinks(dir)
-		r = repo.Repo{Root: cmp.Or(resolved, dir)}
+		r = git.Repo{Root: cmp.Or(resolved, dir)}
 	}
 	m := Memory{r, now, []file{{path: filepath.Join(r.Root, SharedFile)}}}
 	if user := config.UserDir(); user != "" {

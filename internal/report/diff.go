@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/check"
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 )
 
@@ -32,8 +32,8 @@ type patchLine struct{ Class, Text string }
 
 // diffOf shows how the files of the work differ from the commit that the run began on.
 func diffOf(subject brief.Subject, files []check.File) (patches []patch, problems []string) {
-	found, err := repo.Find(subject.Dir)
-	if errors.Is(err, repo.ErrNone) || len(files) == 0 {
+	found, err := git.Find(subject.Dir)
+	if errors.Is(err, git.ErrNone) || len(files) == 0 {
 		return nil, nil
 	} else if err != nil {
 		return nil, []string{redact.Line(err.Error())}
@@ -41,7 +41,7 @@ func diffOf(subject brief.Subject, files []check.File) (patches []patch, problem
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
 	before := subject.State.Repository(found.Root)
-	snapshot, err := found.Inspect(ctx, repo.Options{
+	snapshot, err := found.Inspect(ctx, git.Options{
 		Since: before.Head, Committed: before.Root != "", Paths: subject.Config.Paths(found.Root),
 		Surfaces: check.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxPatches, MaxFileBytes: maxPatchBytes,
 	})
@@ -52,7 +52,7 @@ func diffOf(subject brief.Subject, files []check.File) (patches []patch, problem
 	for _, file := range files {
 		ours[file.Path] = true
 	}
-	changes := slices.DeleteFunc(snapshot.Changes, func(c repo.Change) bool { return !ours[c.Path] })
+	changes := slices.DeleteFunc(snapshot.Changes, func(c git.Change) bool { return !ours[c.Path] })
 	for _, change := range changes[:min(len(changes), 2*maxPatches)] {
 		patches = append(patches, patchOf(change))
 	}
@@ -62,7 +62,7 @@ func diffOf(subject brief.Subject, files []check.File) (patches []patch, problem
 	return patches, snapshot.Problems
 }
 
-func patchOf(change repo.Change) patch {
+func patchOf(change git.Change) patch {
 	p := patch{Path: redact.Line(change.Path), State: change.State, Omitted: change.Omitted, Cut: change.Truncated}
 	for line := range strings.Lines(change.Patch) {
 		class := ""

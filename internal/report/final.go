@@ -9,10 +9,10 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/check"
 	"reanchor/internal/handoff"
-	"reanchor/internal/repo"
 	"reanchor/internal/risk"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -36,7 +36,7 @@ type Final struct {
 	Draft string `json:"handoff_draft,omitempty"`
 
 	Files       []check.File    `json:"files"`
-	Commits     []repo.Commit   `json:"commits"`
+	Commits     []git.Commit    `json:"commits"`
 	CommitCount int             `json:"commit_count"`
 	Checks      []brief.Check   `json:"checks"`
 	Findings    []check.Finding `json:"findings"`
@@ -66,7 +66,7 @@ func FinalOf(subject brief.Subject) Final {
 
 	f := Final{
 		Run: Summarise(store.Entry{Run: subject.Run, Now: &s.Now}), Objective: objective(s),
-		Files: some(brief.Touched(result)), Commits: []repo.Commit{}, Checks: some(facts.Checks), Findings: some(result.Findings),
+		Files: some(brief.Touched(result)), Commits: []git.Commit{}, Checks: some(facts.Checks), Findings: some(result.Findings),
 		Risks: some(risks(result, facts)), Held: some(facts.Waiting), Processes: some(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.Kept(subject.Run), unobserved: len(s.Repositories) == 0,
 	}

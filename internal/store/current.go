@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 )
 
 // Choose finds the run that a command means: the one named, else the one that the caller is part
@@ -47,7 +47,7 @@ func (s StateDir) unreadable() string {
 
 // Worktree is the root of the repository that dir is in, or else dir.
 func Worktree(dir string) string {
-	if found, err := repo.Find(dir); err == nil {
+	if found, err := git.Find(dir); err == nil {
 		return found.Root
 	}
 	return dir

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"reanchor/internal/config"
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
@@ -18,7 +18,7 @@ func InRepository(step protocol.Step, dir string) protocol.Step {
 		return step
 	}
 	step.Repo = "?"
-	if found, err := repo.Find(dir); err == nil && dir != "" {
+	if found, err := git.Find(dir); err == nil && dir != "" {
 		step.Repo = found.CommonDir
 	}
 	return step

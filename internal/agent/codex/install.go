@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/jsonc"
 )
@@ -59,7 +59,7 @@ func (Adapter) Install(site agent.Site) ([]agent.Edit, error) {
 
 // mainCheckout is where Codex takes the hooks of a linked worktree from.
 func mainCheckout(project string) string {
-	if found, err := repo.Find(project); err == nil && filepath.Base(found.CommonDir) == ".git" {
+	if found, err := git.Find(project); err == nil && filepath.Base(found.CommonDir) == ".git" {
 		return filepath.Dir(found.CommonDir)
 	}
 	return project

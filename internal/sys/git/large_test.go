@@ -1,4 +1,4 @@
-package repo_test
+package git_test
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/repo"
+	"reanchor/internal/sys/git"
 )
 
 func TestLargeFilesCannotCrowdOutASmallOne(t *testing.T) {
@@ -17,11 +17,11 @@ func TestLargeFilesCannotCrowdOutASmallOne(t *testing.T) {
 		fixture.Write(t, filepath.Join(dir, fmt.Sprint("a", i)), strings.Repeat("a\n", size/2))
 	}
 	fixture.Write(t, filepath.Join(dir, "z"), "small\n")
-	r, err := repo.Find(dir)
+	r, err := git.Find(dir)
 	fixture.Must(t, err)
-	s, err := r.Inspect(t.Context(), repo.Options{})
+	s, err := r.Inspect(t.Context(), git.Options{})
 	fixture.Must(t, err)
-	if c := s.Changes; c[large-2].Patch == "" || c[large-1].Omitted != repo.OmittedTooLarge || !strings.Contains(c[large].Patch, "+small") {
+	if c := s.Changes; c[large-2].Patch == "" || c[large-1].Omitted != git.OmittedTooLarge || !strings.Contains(c[large].Patch, "+small") {
 		t.Errorf("omitted: %q, %q, %q", c[large-2].Omitted, c[large-1].Omitted, c[large].Omitted)
 	}
 }
@@ -31,7 +31,7 @@ func TestCommittingManyFilesKeepsTheFingerprint(t *testing.T) {
 	for i := range 100 {
 		fixture.Write(t, filepath.Join(dir, fmt.Sprint("file", i)), fmt.Sprintln(i))
 	}
-	r, err := repo.Find(dir)
+	r, err := git.Find(dir)
 	fixture.Must(t, err)
 	hashed, err := r.Fingerprint(t.Context())
 	fixture.Must(t, err)
