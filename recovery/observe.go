@@ -8,8 +8,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
-	"reanchor/internal/risk"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/risk"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reanchor/internal/risk"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text/redact"
 )
 

@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"reanchor/internal/risk"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
 )

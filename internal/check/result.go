@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/risk"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"

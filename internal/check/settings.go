@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"reanchor/internal/risk"
+	"reanchor/internal/sys/git/risk"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/risk"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text/redact"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/check"
 	"reanchor/internal/config"
-	"reanchor/internal/risk"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/protocol"
 )
 

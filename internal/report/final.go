@@ -9,10 +9,10 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/check"
 	"reanchor/internal/handoff"
-	"reanchor/internal/risk"
 	"reanchor/internal/state"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

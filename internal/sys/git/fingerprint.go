@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/risk"
+	"reanchor/internal/sys/git/risk"
 )
 
 // maxHashed is the largest file that is known by its content and not by its size and time.

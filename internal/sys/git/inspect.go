@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/risk"
+	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text/redact"
 )
 
