@@ -12,7 +12,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/state"
 	"reanchor/internal/sys/git"
-	"reanchor/internal/task"
+	"reanchor/internal/sys/subprocess"
 	"reanchor/protocol"
 )
 
@@ -59,7 +59,7 @@ func (s Subject) Verify(ctx context.Context, command string, tree state.Tree) (p
 	if tree.Digest != "" && slices.ContainsFunc(s.State.Checks, passed) {
 		return event, tree
 	}
-	result := task.Task{Command: command, Dir: event.Dir, Limit: time.Duration(s.Config.VerifyTimeout)}.Run(ctx)
+	result := subprocess.Task{Command: command, Dir: event.Dir, Limit: time.Duration(s.Config.VerifyTimeout)}.Run(ctx)
 	if event.Exit = &result.Exit; result.Exit != 0 {
 		event.Text = s.Config.Hider(event.Dir).Output(result.Output, "")
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"reanchor/internal/sys/shell"
-	"reanchor/internal/task"
+	"reanchor/internal/sys/subprocess"
 	"reanchor/internal/text"
 )
 
@@ -41,7 +41,7 @@ func runScript(ctx context.Context, root string, settings Settings) []Finding {
 	if !scriptWaits(root) {
 		return nil
 	}
-	result := task.Task{
+	result := subprocess.Task{
 		Command: scriptVariable + "=" + shell.Join([]string{root}) + " ./" + scriptName,
 		Dir:     root, Limit: cmp.Or(max(settings.ScriptTimeout, 0), defaultScriptTimeout),
 	}.Run(ctx)

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"reanchor/internal/task"
+	"reanchor/internal/sys/subprocess"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -17,7 +17,7 @@ func toCommand(ctx context.Context, command, dir string, body []byte) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = "/"
 	}
-	result := task.Task{Command: command, Dir: dir, Input: string(body) + "\n", Limit: limit}.Run(ctx)
+	result := subprocess.Task{Command: command, Dir: dir, Input: string(body) + "\n", Limit: limit}.Run(ctx)
 	if result.Exit == 0 {
 		return nil
 	}

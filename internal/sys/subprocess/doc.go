@@ -1,0 +1,2 @@
+// Package subprocess runs a command that the person configured, such as --verify.
+package subprocess
