@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fakeagent"
-	"reanchor/internal/offline"
+	"reanchor/internal/sys/netns"
 	"reanchor/internal/testkit/termtest"
 )
 
@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 
 func runTests(m *testing.M) (status int, err error) {
 	if program() != "" {
-		if err := offline.RaiseLoopback(); err != nil {
+		if err := netns.RaiseLoopback(); err != nil {
 			return 0, fmt.Errorf("cannot bring up loopback: %w", err)
 		}
 		return m.Run(), nil
@@ -71,7 +71,7 @@ func runTests(m *testing.M) (status int, err error) {
 
 	again := exec.Command(os.Args[0], os.Args[1:]...)
 	again.Stdout, again.Stderr = os.Stdout, os.Stderr
-	if err := offline.Start(again, syscall.SIGKILL); err != nil {
+	if err := netns.Start(again, syscall.SIGKILL); err != nil {
 		fmt.Fprintf(os.Stderr, "e2e: no network namespace (%v); only their settings keep the agents offline\n", err)
 		return m.Run(), nil
 	}

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/offline"
+	"reanchor/internal/sys/netns"
 )
 
 const (
@@ -41,7 +41,7 @@ func rehearseApart(ctx context.Context, o Options, name, program string, tell fu
 	program, path := unshim(ctx, o.Limit, program)
 	what := order{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
 	// Some systems grant the namespace and then refuse its loopback.
-	began, err := what.send(ctx, path, tell, func(cmd *exec.Cmd) error { return offline.Start(cmd, syscall.SIGTERM) })
+	began, err := what.send(ctx, path, tell, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
 	if !began {
 		what.Online = err.Error()
 		_, err = what.send(ctx, path, tell, (*exec.Cmd).Start)
@@ -91,7 +91,7 @@ func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 	}
 	network := networkCheck.is(Warning, "no network namespace (%s): only its settings keep the agent offline", o.Online)
 	if o.Online == "" {
-		if err := offline.RaiseLoopback(); err != nil {
+		if err := netns.RaiseLoopback(); err != nil {
 			return fmt.Errorf("cannot bring up loopback: %w", err)
 		}
 		network = networkCheck.is(OK, "cut off, in a network namespace")

@@ -1,0 +1,2 @@
+// Package netns starts a process that can reach nothing but its own loopback.
+package netns
