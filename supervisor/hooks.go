@@ -7,8 +7,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
-	"reanchor/internal/self"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/self"
 	"reanchor/protocol"
 )
 

@@ -8,8 +8,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
-	"reanchor/internal/self"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/self"
 	"reanchor/protocol"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/self"
 	"reanchor/internal/state"
+	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )

@@ -7,7 +7,7 @@ import (
 	"hash/crc32"
 	"os"
 
-	"reanchor/internal/self"
+	"reanchor/internal/sys/self"
 	"reanchor/protocol"
 )
 

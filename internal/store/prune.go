@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/self"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/sys/self"
 	"reanchor/protocol"
 )
 
