@@ -15,8 +15,8 @@ import (
 	"reanchor/internal/agent/known"
 	"reanchor/internal/config"
 	"reanchor/internal/profile"
-	"reanchor/internal/shim"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/shim"
 	"reanchor/internal/sys/terminal"
 )
 

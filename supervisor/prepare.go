@@ -14,10 +14,10 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/inbox"
 	"reanchor/internal/profile"
-	"reanchor/internal/shim"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
+	"reanchor/internal/sys/shim"
 	"reanchor/internal/sys/terminal"
 	"reanchor/protocol"
 )

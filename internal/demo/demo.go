@@ -14,7 +14,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
 	"reanchor/internal/scripted"
-	"reanchor/internal/shim"
+	"reanchor/internal/sys/shim"
 	"reanchor/internal/text/color"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent/known"
-	"reanchor/internal/shim"
+	"reanchor/internal/sys/shim"
 )
 
 const installedCheck check = "installed"
