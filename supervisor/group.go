@@ -5,8 +5,8 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/spawn"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/sys/spawn"
 )
 
 // jobUnder returns the agent and those descendants of root that are in our process group,

@@ -6,8 +6,8 @@ import (
 	"os/exec"
 	"syscall"
 
-	"reanchor/internal/spawn"
 	"reanchor/internal/sys/self"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
 )
 

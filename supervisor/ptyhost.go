@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/spawn"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
 )
 

@@ -5,9 +5,9 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/spawn"
 	"reanchor/internal/state"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/sys/spawn"
 	"reanchor/protocol"
 )
 

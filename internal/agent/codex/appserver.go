@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/spawn"
+	"reanchor/internal/sys/spawn"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/spawn"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text/redact"
 )
 

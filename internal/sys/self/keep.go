@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/spawn"
+	"reanchor/internal/sys/spawn"
 )
 
 // name is every copy's, so that the process table and the guard know it for ours.

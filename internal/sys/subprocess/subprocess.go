@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"reanchor/internal/journal"
-	"reanchor/internal/spawn"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text/redact"
 )
 
