@@ -11,8 +11,8 @@ import (
 
 	"reanchor/internal/audit"
 	"reanchor/internal/config"
-	"reanchor/internal/rewrite"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text"
 )
 

@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/handoff"
-	"reanchor/internal/rewrite"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text/redact"
 )
 

@@ -12,8 +12,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
 	"reanchor/internal/install"
-	"reanchor/internal/rewrite"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/rewrite"
 )
 
 func installCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/rewrite"
+	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text/jsonc"
 	"reanchor/internal/text/redact"
 )

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/rewrite"
+	"reanchor/internal/sys/rewrite"
 )
 
 // Target is one agent's settings, the user's or a project's.

@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
 	"reanchor/internal/fixture"
-	"reanchor/internal/rewrite"
+	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text/jsonc"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/rewrite"
+	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text"
 )
 

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reanchor/internal/config"
-	"reanchor/internal/rewrite"
+	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text"
 )
 
