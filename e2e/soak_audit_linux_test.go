@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/journal"
+	"reanchor/internal/store/journal"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"reanchor/internal/journal"
 	"reanchor/internal/store"
+	"reanchor/internal/store/journal"
 )
 
 const (

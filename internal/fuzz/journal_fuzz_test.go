@@ -14,9 +14,9 @@ import (
 	"pgregory.net/rapid"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/journal"
 	"reanchor/internal/report"
 	"reanchor/internal/state"
+	"reanchor/internal/store/journal"
 	"reanchor/protocol"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"reanchor/internal/journal"
+	"reanchor/internal/store/journal"
 	"reanchor/internal/text/redact"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/config"
-	"reanchor/internal/journal"
+	"reanchor/internal/store/journal"
 	"reanchor/protocol"
 )
 

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"reanchor/internal/journal"
 	"reanchor/internal/state"
+	"reanchor/internal/store/journal"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/journal"
+	"reanchor/internal/store/journal"
 )
 
 const (

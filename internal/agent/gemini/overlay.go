@@ -15,7 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/journal"
+	"reanchor/internal/store/journal"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/journal"
+	"reanchor/internal/store/journal"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text/redact"
 )
