@@ -10,8 +10,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

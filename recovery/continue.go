@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

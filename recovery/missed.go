@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )

@@ -7,7 +7,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/handoff"
 	"reanchor/internal/inbox"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -2,7 +2,7 @@ package recovery
 
 import (
 	"reanchor/internal/agent"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

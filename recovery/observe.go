@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/shell"

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

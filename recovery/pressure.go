@@ -9,7 +9,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
 	"reanchor/internal/night"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )

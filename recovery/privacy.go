@@ -1,8 +1,8 @@
 package recovery
 
 import (
-	"reanchor/internal/state"
 	"reanchor/internal/store/journal"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )

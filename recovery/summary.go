@@ -3,7 +3,7 @@ package recovery
 import (
 	"cmp"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

@@ -12,8 +12,8 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/profile"
 	"reanchor/internal/screen"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/terminal"
 	"reanchor/protocol"
 )

@@ -15,8 +15,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/fixture"
 	"reanchor/internal/night"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

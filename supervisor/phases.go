@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
 	"reanchor/internal/planning"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"

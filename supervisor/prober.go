@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )

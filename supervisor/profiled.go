@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/agent/known"
 	"reanchor/internal/profile"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/spawn"
 	"reanchor/protocol"

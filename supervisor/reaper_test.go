@@ -3,7 +3,7 @@ package supervisor
 import (
 	"testing"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/handoff"
 	"reanchor/internal/night"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

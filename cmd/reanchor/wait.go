@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/report"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 )
 

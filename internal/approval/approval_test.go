@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -3,7 +3,7 @@ package approval
 import (
 	"slices"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

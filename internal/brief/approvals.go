@@ -5,7 +5,7 @@ import (
 
 	"reanchor/internal/approval"
 	"reanchor/internal/config"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

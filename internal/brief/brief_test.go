@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )

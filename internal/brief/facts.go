@@ -3,7 +3,7 @@ package brief
 import (
 	"time"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )

@@ -13,8 +13,8 @@ import (
 
 	"reanchor/internal/check"
 	"reanchor/internal/config"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/text"

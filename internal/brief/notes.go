@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"

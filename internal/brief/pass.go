@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"reanchor/internal/check"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"reanchor/internal/planning"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"

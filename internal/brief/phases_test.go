@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"reanchor/internal/config"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 )
 
 func TestPlanningDocumentsAreReopenedUnlessHidden(t *testing.T) {

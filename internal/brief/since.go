@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 )
 
 const sinceBudget = 900

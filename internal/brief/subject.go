@@ -5,8 +5,8 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/inbox"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 )
 
 // OfRun is a run as a subject, with the configuration that it was launched with.

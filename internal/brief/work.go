@@ -10,7 +10,7 @@ import (
 
 	"reanchor/internal/check"
 	"reanchor/internal/config"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/subprocess"
 	"reanchor/protocol"

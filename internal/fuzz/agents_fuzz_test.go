@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/agent/generic"
 	"reanchor/internal/agent/known"
 	"reanchor/internal/fixture"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

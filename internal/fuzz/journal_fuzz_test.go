@@ -15,8 +15,8 @@ import (
 
 	"reanchor/internal/fixture"
 	"reanchor/internal/report"
-	"reanchor/internal/state"
 	"reanchor/internal/store/journal"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )

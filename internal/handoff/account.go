@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/approval"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/protocol"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 )
 
 // The sections of the format.

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 )
 
 // The keys of the front matter.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 )
 
 const leftOut = "[approval left out]"

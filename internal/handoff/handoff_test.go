@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 )
 
 // Moved says how the place differs from the recorded one, or nothing if it does not. here has no

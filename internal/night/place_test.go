@@ -3,7 +3,7 @@ package night
 import (
 	"testing"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 )
 
 func TestOnlyASwitchThatWasCutOffExplainsAnotherBranch(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/notify"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

@@ -8,7 +8,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
 	"reanchor/internal/notify"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

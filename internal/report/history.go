@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text/redact"
 )
 

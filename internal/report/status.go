@@ -9,8 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/state"
 	"reanchor/internal/store"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"

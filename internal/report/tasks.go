@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text/redact"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/state"
 	"reanchor/internal/store/journal"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"

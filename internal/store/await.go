@@ -9,8 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"reanchor/internal/state"
 	"reanchor/internal/store/journal"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"reanchor/internal/approval"
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"reanchor/internal/state"
 	"reanchor/internal/store/journal"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/state"
+	"reanchor/internal/store/state"
 )
 
 // ErrNone means that no run fits.
