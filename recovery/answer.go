@@ -9,8 +9,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
-	"reanchor/internal/inbox"
 	"reanchor/internal/store"
+	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"

@@ -6,7 +6,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/handoff"
-	"reanchor/internal/inbox"
+	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/inbox"
+	"reanchor/internal/store/inbox"
 	"reanchor/protocol"
 )
 

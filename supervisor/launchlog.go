@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/inbox"
 	"reanchor/internal/store"
+	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/text"
 	"reanchor/protocol"

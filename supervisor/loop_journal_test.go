@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/fixture"
-	"reanchor/internal/inbox"
+	"reanchor/internal/store/inbox"
 	"reanchor/protocol"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/inbox"
 	"reanchor/internal/store"
+	"reanchor/internal/store/inbox"
 	"reanchor/protocol"
 )
 

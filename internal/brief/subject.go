@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"reanchor/internal/config"
-	"reanchor/internal/inbox"
 	"reanchor/internal/store"
+	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/state"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/inbox"
 	"reanchor/internal/store"
+	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/jsonc"
