@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"reanchor/internal/scripted"
-	"reanchor/internal/wake"
+	"reanchor/internal/store/wake"
 	"reanchor/protocol"
 )
 

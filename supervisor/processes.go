@@ -8,8 +8,8 @@ import (
 
 	"reanchor/internal/halt"
 	"reanchor/internal/store"
+	"reanchor/internal/store/wake"
 	"reanchor/internal/sys/procs"
-	"reanchor/internal/wake"
 	"reanchor/protocol"
 )
 

@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/known"
 	"reanchor/internal/store"
-	"reanchor/internal/wake"
+	"reanchor/internal/store/wake"
 )
 
 // hook exits 0 for every agent: any other status would disturb it, or lose an answer already given.
