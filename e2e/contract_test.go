@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/scripted"
 	"reanchor/protocol"
 )
@@ -17,7 +17,7 @@ import (
 func described() []agent { return []agent{claude, codex, gemini, opencode} }
 
 func TestEveryAdapterIsDescribed(t *testing.T) {
-	for _, name := range known.Names() {
+	for _, name := range registry.Names() {
 		if !slices.ContainsFunc(described(), func(a agent) bool { return a.name == name }) {
 			t.Errorf("%s has no descriptor in described, so no contract test runs on it", name)
 		}
@@ -47,7 +47,7 @@ func forEachAdapter(t *testing.T, scenario func(w *world)) {
 // settings gives the files that the person has in their home at the start, as they are now.
 func (w *world) settings() map[string]string {
 	files := map[string]string{".gitconfig": w.read(filepath.Join(w.home, ".gitconfig"))}
-	for _, adapter := range known.All() {
+	for _, adapter := range registry.All() {
 		for name := range adapter.Rehearse(w.model.URL, w.repo).Files {
 			files[name] = w.read(filepath.Join(w.home, name))
 		}
@@ -180,7 +180,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 			w.Errorf("%d starts and %d prompts, with the waits %+v", starts, len(prompts), waits)
 		}
 
-		adapter, err := known.Find(w.agent.name)
+		adapter, err := registry.Find(w.agent.name)
 		w.must(err)
 		if adapter.Inspect(w.agent.jsonOutput(goal)[1:]).OneResult && !json.Valid([]byte(r.stdout)) || !strings.Contains(r.stdout, "The last word.") {
 			w.Errorf("standard output is not the last result:\n%s", r.stdout)

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
 	"reanchor/internal/fixture"
 	"reanchor/protocol"
@@ -26,7 +26,7 @@ type capturedLine struct {
 }
 
 func TestCapturedSessions(t *testing.T) {
-	for _, name := range known.Names() {
+	for _, name := range registry.Names() {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				fixture.Golden(t, "testdata/"+name+".golden", replay(t, name))

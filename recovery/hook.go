@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/config"
 	"reanchor/protocol"
 )
@@ -39,7 +39,7 @@ func handleHook(agentName string, installed bool, in io.Reader, out io.Writer) (
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	adapter, err := known.Dialect(agentName)
+	adapter, err := registry.Dialect(agentName)
 	if err != nil {
 		return err
 	}

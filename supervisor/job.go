@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/config"
 	"reanchor/internal/profile"
 	"reanchor/internal/store"
@@ -40,7 +40,7 @@ type job struct {
 func newJob(options Options, c config.Config, dir, typedIn string) (j *job, status int, err error) {
 	c.Unattended = c.Unattended || c.Detach
 	j = &job{command: options.Command, dir: dir, worktree: store.Worktree(dir), config: c}
-	if j.adapter, err = known.Find(cmp.Or(options.Agent, filepath.Base(j.command[0]))); err == nil {
+	if j.adapter, err = registry.Find(cmp.Or(options.Agent, filepath.Base(j.command[0]))); err == nil {
 		j.invocation = j.adapter.Inspect(j.command[1:])
 		j.invocation.Headless = j.invocation.Headless || !terminal.Is(os.Stdout) && c.PTY != "always" && !c.Detach
 	}
@@ -78,7 +78,7 @@ func findProgram(name string, tried []string) (path string, status int, err erro
 		return path, exitOurFault, err
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		hint := "check its name and your PATH"
-		if slices.Contains(known.Names(), name) {
+		if slices.Contains(registry.Names(), name) {
 			hint = fmt.Sprintf("install it, or give its path: `reanchor run --agent %s -- /path/to/%[1]s`", name)
 		}
 		return "", exitNotFound, fmt.Errorf("%s was not found; %s", name, hint)

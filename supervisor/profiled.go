@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/profile"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
@@ -28,7 +28,7 @@ func (j *job) findProfile(chosen string) error {
 	case err != nil:
 		return fmt.Errorf("%w; mend the profile or move it away", err)
 	case found == nil && chosen != "" && j.adapter == nil:
-		names := slices.Compact(slices.Sorted(slices.Values(append(known.Names(), profile.Names(j.worktree)...))))
+		names := slices.Compact(slices.Sorted(slices.Values(append(registry.Names(), profile.Names(j.worktree)...))))
 		return fmt.Errorf("unknown agent %q; use one of %s, or write a profile for it", chosen, strings.Join(names, ", "))
 	}
 	return nil

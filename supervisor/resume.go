@@ -13,7 +13,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/handoff"
@@ -93,7 +93,7 @@ func commandFor(s *state.State, options Options) ([]string, error) {
 	if had && len(options.Command) == 0 {
 		return last, nil
 	}
-	adapter, err := known.Find(options.Agent)
+	adapter, err := registry.Find(options.Agent)
 	if err != nil {
 		return nil, err
 	}

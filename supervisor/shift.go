@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
 	"reanchor/internal/notify"
@@ -45,7 +45,7 @@ type shift struct {
 // newShift reads what the launch was asked for. A launch with no record gets one start and no more.
 func newShift(h *host, p plan) *shift {
 	s := &shift{host: h, plan: p, launch: store.OpenLaunch(p.Launch)}
-	if s.adapter, _ = known.Find(p.Agent); s.adapter != nil {
+	if s.adapter, _ = registry.Find(p.Agent); s.adapter != nil {
 		s.invocation = s.adapter.Inspect(p.Given)
 	}
 	s.feed = feed{launch: s.launch, adapter: s.adapter, began: h.clock().Wall, transcripts: map[string]*transcript{}}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
 	"reanchor/internal/text/redact"
@@ -49,7 +49,7 @@ func flagWords(flag *pflag.Flag) []string {
 	case "allow", "forbid":
 		return actionNames()
 	case "agent":
-		return known.Names()
+		return registry.Names()
 	case "name":
 		return runNames(false)
 	}
@@ -61,12 +61,12 @@ func completeLaunch(root *cobra.Command, args []string, typed string) ([]string,
 	if len(args) > 0 || root.Flags().NFlag() == 0 {
 		return beginning(typed, nil)
 	}
-	return beginning(typed, append(known.Names(), "run"))
+	return beginning(typed, append(registry.Names(), "run"))
 }
 
 func completeOperand(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	placeholders := strings.Fields(operands(command))
-	if lint, _ := command.Flags().GetBool("lint"); lint || command.Name() == "run" || slices.Contains(known.Names(), command.Name()) {
+	if lint, _ := command.Flags().GetBool("lint"); lint || command.Name() == "run" || slices.Contains(registry.Names(), command.Name()) {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	var words []string
@@ -77,7 +77,7 @@ func completeOperand(command *cobra.Command, args []string, typed string) ([]str
 		case "ACTION[:TARGET":
 			words = actionNames()
 		case "AGENT":
-			words = known.Names()
+			words = registry.Names()
 		}
 	}
 	return beginning(typed, words)

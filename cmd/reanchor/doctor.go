@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/doctor"
 	"reanchor/internal/store"
 	"reanchor/internal/text/color"
@@ -28,7 +28,7 @@ Each agent runs against a scripted model, in a temporary repository with a tempo
 home. That needs no key, costs nothing, and leaves nothing behind.`,
 		Example:   "  reanchor doctor\n  reanchor doctor codex --json",
 		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: known.Names(),
+		ValidArgs: registry.Names(),
 	}
 	var options doctor.Options
 	asJSON := jsonFlag(command)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
 	"reanchor/internal/store/wake"
 )
@@ -56,7 +56,7 @@ func mayWait(launch store.Launch) bool {
 	if err != nil {
 		return false
 	}
-	adapter, err := known.Find(now.Agent)
+	adapter, err := registry.Find(now.Agent)
 	screener, tells := adapter.(agent.Screener)
 	return err == nil && (!tells || screener.OnScreen())
 }

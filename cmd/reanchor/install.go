@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/install"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/rewrite"
@@ -38,7 +38,7 @@ func uninstallCommand() *cobra.Command {
 }
 
 func settingsCommand(command *cobra.Command, prepare func(install.Target) (install.Plan, error), done, unchanged string) *cobra.Command {
-	for _, adapter := range known.All() {
+	for _, adapter := range registry.All() {
 		if _, ok := adapter.(agent.Installer); ok {
 			command.ValidArgs = append(command.ValidArgs, adapter.Name())
 		}

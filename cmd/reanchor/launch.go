@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/config"
 	"reanchor/supervisor"
 )
@@ -28,7 +28,7 @@ func launch(args []string) (status int, launched bool) {
 var errNoLaunch = errors.New("not a launch")
 
 func parseLaunch(args []string) (options supervisor.Options, err error) {
-	launches := func(word string) bool { return word == "run" || slices.Contains(known.Names(), word) }
+	launches := func(word string) bool { return word == "run" || slices.Contains(registry.Names(), word) }
 	rest, err := takeFlags(launchFlags(), args, &options)
 	switch {
 	case err != nil && slices.ContainsFunc(args, launches):
@@ -75,7 +75,7 @@ func runFlags() *pflag.FlagSet {
 // agentCommands and runCommand only describe: launch has taken any real use of them.
 func agentCommands() []*cobra.Command {
 	var commands []*cobra.Command
-	for _, name := range known.Names() {
+	for _, name := range registry.Names() {
 		commands = append(commands, &cobra.Command{
 			Use:     name + " [ARG...]",
 			Short:   "Run " + name + "; everything after the name is its own",

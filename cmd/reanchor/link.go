@@ -7,14 +7,14 @@ import (
 	"slices"
 	"syscall"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 )
 
 // followLink turns `claude ARG...`, where claude is a link to us, into `reanchor claude ARG...`.
 // It starts us anew, because hooks and process lists go by our own path.
 func followLink() {
 	name := filepath.Base(os.Args[0])
-	if name == "reanchor" || !slices.Contains(known.Names(), name) {
+	if name == "reanchor" || !slices.Contains(registry.Names(), name) {
 		return
 	}
 	self, err := os.Executable()

@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/fakeagent"
 	"reanchor/internal/fixture"
 	"reanchor/internal/scripted"
@@ -31,7 +31,7 @@ func TestAgentScripts(t *testing.T) {
 	t.Parallel()
 	agents := t.TempDir()
 	fixture.Must(t, fakeagent.Install(agents))
-	for _, adapter := range known.All() {
+	for _, adapter := range registry.All() {
 		t.Run(adapter.Name(), func(t *testing.T) {
 			t.Parallel()
 			headless, _, _ := strings.Cut(adapter.Continue(nil, agent.Continuation{Headless: true})[0], "=")

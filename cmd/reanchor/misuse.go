@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/sys/shell"
 )
 
@@ -74,7 +74,7 @@ func chooseSubcommand(command *cobra.Command, args []string) error {
 	case len(args) > 0:
 		return unknownCommand(command, args)
 	case command.Flags().NFlag() > 0:
-		return fmt.Errorf("there is no agent to start; after the flags, name one of %s, or give `run -- COMMAND`", strings.Join(known.Names(), ", "))
+		return fmt.Errorf("there is no agent to start; after the flags, name one of %s, or give `run -- COMMAND`", strings.Join(registry.Names(), ", "))
 	}
 	return command.Help()
 }
@@ -100,11 +100,11 @@ func unknownCommand(parent *cobra.Command, args []string) error {
 	return fmt.Errorf("unknown command %q; %s%s", args[0], guess, next)
 }
 
-// findAgent is known.Find, with a guess at a mistyped name.
+// findAgent is registry.Find, with a guess at a mistyped name.
 func findAgent(name string) (agent.Adapter, error) {
-	adapter, err := known.Find(name)
-	if guess := didYouMean("", name, known.Names()); err != nil && guess != "" {
-		return nil, fmt.Errorf("unknown agent %q; %suse one of %s", name, guess, strings.Join(known.Names(), ", "))
+	adapter, err := registry.Find(name)
+	if guess := didYouMean("", name, registry.Names()); err != nil && guess != "" {
+		return nil, fmt.Errorf("unknown agent %q; %suse one of %s", name, guess, strings.Join(registry.Names(), ", "))
 	}
 	return adapter, err
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/scripted"
 	"reanchor/internal/sys/shim"
 	"reanchor/internal/text/color"
@@ -65,8 +65,8 @@ func checkAgent(name string) error {
 	if name == "" {
 		return nil
 	}
-	if !slices.Contains(known.Names(), name) {
-		return fmt.Errorf("the demo has no agent %q; give one of %s, or leave --agent out", name, strings.Join(known.Names(), ", "))
+	if !slices.Contains(registry.Names(), name) {
+		return fmt.Errorf("the demo has no agent %q; give one of %s, or leave --agent out", name, strings.Join(registry.Names(), ", "))
 	}
 	if _, err := shim.LookPath(name); err != nil {
 		return fmt.Errorf("%s is not on PATH; install it, or leave --agent out to use the built-in stand-in", name)
@@ -76,7 +76,7 @@ func checkAgent(name string) error {
 
 // launch gives reanchor's arguments for starting the agent on the story.
 func (s *stage) launch(name string) []string {
-	adapter, err := known.Find(name)
+	adapter, err := registry.Find(name)
 	if err != nil {
 		return []string{"run", "--agent", "claude", "--", s.standIn(), "-p", request}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/sys/shim"
 )
 
@@ -48,7 +48,7 @@ func Examine(ctx context.Context, o Options, show func(Finding)) Report {
 }
 
 func examineAgents(ctx context.Context, o Options, hasGit bool, tell func(Finding)) {
-	names, found := known.Names(), false
+	names, found := registry.Names(), false
 	if o.Agent != "" {
 		names = []string{o.Agent}
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/scripted"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
@@ -34,7 +34,7 @@ func (s *stage) path(name string) string { return filepath.Join(s.dir, name) }
 
 // build makes the stage. Even after an error it has to be struck.
 func (s *stage) build(ctx context.Context) (err error) {
-	if s.adapter, err = known.Find(s.Agent); err != nil {
+	if s.adapter, err = registry.Find(s.Agent); err != nil {
 		return err
 	}
 	_ = procs.Adopt() // without it, stageVariable still leads to the orphans

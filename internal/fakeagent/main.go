@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/sys/procs"
 )
 
@@ -29,7 +29,7 @@ type process struct {
 // Main runs the agent that args[0] names, and returns its exit status.
 func Main(args []string) int {
 	name, args := filepath.Base(args[0]), args[1:]
-	adapter, err := known.Find(name)
+	adapter, err := registry.Find(name)
 	must(err)
 	invocation := adapter.Inspect(args)
 	switch {

@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/fixture"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
@@ -17,7 +17,7 @@ import (
 
 func dialects() []agent.Dialect {
 	all := generic.Dialects()
-	for _, adapter := range known.All() {
+	for _, adapter := range registry.All() {
 		all = append(all, adapter)
 	}
 	return all

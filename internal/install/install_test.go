@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/fixture"
 	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text/jsonc"
@@ -27,7 +27,7 @@ type machine struct {
 }
 
 func newMachine(t rapid.TB, home, name string, inProject bool) *machine {
-	adapter, _ := known.Find(name)
+	adapter, _ := registry.Find(name)
 	site := agent.Site{Hook: []string{"/new bin/reanchor", "hook", name, "--installed"}, Home: home, Getenv: func(string) string { return "" }}
 	m := &machine{TB: t}
 	if inProject {
@@ -139,7 +139,7 @@ func (m *machine) furnish(t *rapid.T, path string) {
 
 func drawMachine(t *rapid.T, dir string) *machine {
 	home, _ := os.MkdirTemp(dir, "")
-	m := newMachine(t, home, rapid.SampledFrom(known.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
+	m := newMachine(t, home, rapid.SampledFrom(registry.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
 	for _, path := range m.paths {
 		m.furnish(t, path)
 	}

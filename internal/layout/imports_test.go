@@ -30,8 +30,8 @@ func objection(from, to string) string {
 	switch {
 	case layer(to) > layer(from), layer(to) == layer(from) && !strings.HasPrefix(to, "internal/"):
 		return "imports point one way: cmd, then supervisor or recovery, then internal, then protocol"
-	case isAdapter(to) && from != "internal/agent/known":
-		return "ask internal/agent/known for the adapter, and put what is particular to the agent behind an interface of internal/agent"
+	case isAdapter(to) && from != "internal/agent/registry":
+		return "ask internal/agent/registry for the adapter, and put what is particular to the agent behind an interface of internal/agent"
 	}
 	return ""
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/fixture"
 )
 
@@ -73,7 +73,7 @@ func TestGeneratedPictureAndBrief(t *testing.T) {
 
 // selfContained says whether an example needs no agent, ends by itself and stays in its repository.
 func (e Example) selfContained() bool {
-	needsMore := append(known.Names(), "run", "resume", "attach", "doctor", "demo", "--watch")
+	needsMore := append(registry.Names(), "run", "resume", "attach", "doctor", "demo", "--watch")
 	for _, args := range e.Calls {
 		installs := slices.Contains(args, "install") || slices.Contains(args, "uninstall")
 		if !installs && slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(needsMore, arg) }) {

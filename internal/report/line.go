@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
@@ -19,7 +19,7 @@ import (
 func contextOf(subject brief.Subject) protocol.Tokens {
 	s := subject.State
 	use := s.Night.Tokens
-	if adapter, err := known.Find(s.Agent); err == nil {
+	if adapter, err := registry.Find(s.Agent); err == nil {
 		if usage := adapter.Gauge(s.Context(s.Session, "").Transcript); usage != (agent.Usage{}) {
 			use.Context, use.Window = usage.Tokens, usage.Window
 		}

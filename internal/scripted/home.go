@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"reanchor/internal/agent/known"
+	"reanchor/internal/agent/registry"
 )
 
 // Settle furnishes the empty directory home so that the agents trust project, run the script's
@@ -12,7 +12,7 @@ import (
 // but PATH from ours, so that no real key is within reach.
 func (m *Model) Settle(home, project string) ([]string, error) {
 	env := []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8"}
-	for _, adapter := range known.All() {
+	for _, adapter := range registry.All() {
 		rehearsal := adapter.Rehearse(m.URL, project)
 		env = append(env, rehearsal.Env...)
 		for name, text := range rehearsal.Files {

@@ -1,3 +1,3 @@
 package procs_test
 
-import _ "reanchor/internal/agent/known" // teaches the real agents' habits
+import _ "reanchor/internal/agent/registry" // teaches the real agents' habits

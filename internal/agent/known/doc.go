@@ -1,2 +1,0 @@
-// Package known lists the agents that reanchor has an adapter for.
-package known
