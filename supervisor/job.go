@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/config"
-	"reanchor/internal/profile"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/shim"
 	"reanchor/internal/sys/terminal"

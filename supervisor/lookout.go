@@ -8,9 +8,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"reanchor/internal/agent/profile"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/profile"
 	"reanchor/internal/screen"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"

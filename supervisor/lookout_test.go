@@ -9,10 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"reanchor/internal/agent/profile"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
-	"reanchor/internal/profile"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 	"reanchor/protocol"

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/profile"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/agent/profile"
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
 	"reanchor/internal/memory"
 	"reanchor/internal/planning"
-	"reanchor/internal/profile"
 )
 
 func addFiles(f *testing.F, pattern string) {
@@ -55,7 +55,7 @@ func FuzzUntrustedConfig(f *testing.F) {
 }
 
 func FuzzProfile(f *testing.F) {
-	addFiles(f, "../profile/builtin/*.yaml")
+	addFiles(f, "../agent/profile/builtin/*.yaml")
 	addFiles(f, "../../testdata/formats/profile-*.yaml")
 	f.Fuzz(func(_ *testing.T, content string) {
 		if p, _, err := profile.Parse("any", content); err == nil {

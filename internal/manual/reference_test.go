@@ -13,9 +13,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"reanchor/internal/agent/profile"
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
-	"reanchor/internal/profile"
 )
 
 func TestGeneratedConfiguration(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/profile"
+	"reanchor/internal/agent/profile"
 	"reanchor/internal/text/redact"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/profile"
+	"reanchor/internal/agent/profile"
 )
 
 const (

@@ -3,7 +3,7 @@ package screen
 import (
 	"time"
 
-	"reanchor/internal/profile"
+	"reanchor/internal/agent/profile"
 )
 
 // repaintTime is the longest that a notice is missing while the screen is drawn again.

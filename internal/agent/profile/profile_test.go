@@ -28,7 +28,7 @@ func parse(t *testing.T, data string) *Profile {
 
 func TestTheSampleReadsAndReachesTheHost(t *testing.T) {
 	var p Profile
-	sample := parse(t, string(must(os.ReadFile("../../testdata/formats/profile-v1.yaml"))))
+	sample := parse(t, string(must(os.ReadFile("../../../testdata/formats/profile-v1.yaml"))))
 	if err := json.Unmarshal(must(json.Marshal(sample)), &p); err != nil {
 		t.Fatal(err)
 	}
