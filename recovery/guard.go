@@ -10,7 +10,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/approval"
-	"reanchor/internal/classify"
+	"reanchor/internal/guard/classify"
 	"reanchor/internal/store"
 	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/classify"
+	"reanchor/internal/guard/classify"
 	"reanchor/internal/store"
 	"reanchor/internal/text/redact"
 )

@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"reanchor/internal/approval"
-	"reanchor/internal/classify"
+	"reanchor/internal/guard/classify"
 	"reanchor/protocol"
 )
 
