@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/approval"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/guard/classify"
 	"reanchor/internal/store"
 	"reanchor/internal/store/journal"

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"reanchor/internal/agent/profile"
-	"reanchor/internal/approval"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/procs"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/approval"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/store"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"

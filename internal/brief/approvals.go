@@ -3,8 +3,8 @@ package brief
 import (
 	"slices"
 
-	"reanchor/internal/approval"
 	"reanchor/internal/config"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )

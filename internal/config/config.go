@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"reanchor/internal/approval"
 	"reanchor/internal/check"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/text/redact"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"reanchor/internal/approval"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/guard/classify"
 	"reanchor/protocol"
 )

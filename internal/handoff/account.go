@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/approval"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"reanchor/internal/approval"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
