@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/check"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/work/check"
 )
 
 func checkCommand() *cobra.Command {

@@ -17,12 +17,12 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/audit"
-	"reanchor/internal/check"
 	"reanchor/internal/doctor"
 	"reanchor/internal/fixture"
 	"reanchor/internal/handoff"
 	"reanchor/internal/memory"
 	"reanchor/internal/report"
+	"reanchor/internal/work/check"
 )
 
 const surfaceList = "testdata/surface.txt"

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"reanchor/internal/check"
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 

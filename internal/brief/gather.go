@@ -11,13 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"reanchor/internal/check"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/text"
+	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 

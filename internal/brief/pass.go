@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/check"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 

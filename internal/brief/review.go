@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/check"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 

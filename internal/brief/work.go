@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"reanchor/internal/check"
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/subprocess"
+	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 

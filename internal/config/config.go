@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"reanchor/internal/check"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/check"
 )
 
 // Config is every setting. A key has the same name in a file and in the journal.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"reanchor/internal/check"
 	"reanchor/internal/text"
+	"reanchor/internal/work/check"
 )
 
 // Trustable lists the files of the project at root that do nothing risky until they are trusted.

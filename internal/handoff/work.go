@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/check"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/work/check"
 )
 
 const (

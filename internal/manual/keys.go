@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/check"
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/check"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/check"
 )
 
 // Bounds on the diff in a page.

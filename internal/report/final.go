@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/check"
 	"reanchor/internal/handoff"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text"
+	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 
