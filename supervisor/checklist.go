@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reanchor/internal/planning"
+	"reanchor/internal/work/planning"
 )
 
 // checkPhases refuses a --tasks that cannot be carried out, and warns of such a --review.

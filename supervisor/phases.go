@@ -10,10 +10,10 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
 	"reanchor/internal/night"
-	"reanchor/internal/planning"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/planning"
 	"reanchor/protocol"
 )
 

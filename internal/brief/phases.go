@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"reanchor/internal/planning"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/planning"
 )
 
 // Phase is the part of the whole work that a session is for.

@@ -12,7 +12,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
 	"reanchor/internal/memory"
-	"reanchor/internal/planning"
+	"reanchor/internal/work/planning"
 )
 
 func addFiles(f *testing.F, pattern string) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/planning"
+	"reanchor/internal/work/planning"
 )
 
 // Envelope is what the next phase or a subagent needs, without the story of how it came about.
