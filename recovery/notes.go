@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/handoff"
+	"reanchor/internal/brief/handoff"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"

@@ -8,8 +8,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
+	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
-	"reanchor/internal/handoff"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/shell"

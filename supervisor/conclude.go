@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/handoff"
+	"reanchor/internal/brief/handoff"
 	"reanchor/internal/night"
 	"reanchor/internal/notify"
 	"reanchor/protocol"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/handoff"
+	"reanchor/internal/brief/handoff"
 	"reanchor/internal/night"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"

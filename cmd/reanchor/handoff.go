@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"reanchor/internal/brief"
+	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
-	"reanchor/internal/handoff"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text/redact"

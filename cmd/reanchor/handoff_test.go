@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"reanchor/internal/brief/handoff"
 	"reanchor/internal/fixture"
-	"reanchor/internal/handoff"
 	"reanchor/internal/testkit/termtest"
 )
 

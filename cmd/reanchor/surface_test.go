@@ -17,9 +17,9 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/audit"
+	"reanchor/internal/brief/handoff"
 	"reanchor/internal/doctor"
 	"reanchor/internal/fixture"
-	"reanchor/internal/handoff"
 	"reanchor/internal/memory"
 	"reanchor/internal/report"
 	"reanchor/internal/work/check"

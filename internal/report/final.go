@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/handoff"
+	"reanchor/internal/brief/handoff"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"

@@ -54,7 +54,7 @@ func write(t *testing.T, s brief.Subject) Draft {
 }
 
 func sample(t testing.TB) string {
-	content, err := readFile("../../testdata/formats/handoff-v1.md")
+	content, err := readFile("../../../testdata/formats/handoff-v1.md")
 	fixture.Must(t, err)
 	return content
 }
