@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/memory"
+	"reanchor/internal/brief/memory"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
 )

@@ -18,9 +18,9 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/audit"
 	"reanchor/internal/brief/handoff"
+	"reanchor/internal/brief/memory"
 	"reanchor/internal/doctor"
 	"reanchor/internal/fixture"
-	"reanchor/internal/memory"
 	"reanchor/internal/report"
 	"reanchor/internal/work/check"
 )

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"reanchor/internal/memory"
+	"reanchor/internal/brief/memory"
 	"reanchor/internal/sys/git"
 )
 

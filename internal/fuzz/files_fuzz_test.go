@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"reanchor/internal/agent/profile"
+	"reanchor/internal/brief/memory"
 	"reanchor/internal/config"
 	"reanchor/internal/fixture"
-	"reanchor/internal/memory"
 	"reanchor/internal/work/planning"
 )
 
