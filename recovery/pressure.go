@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
@@ -74,5 +74,5 @@ func (c *call) atBoundary() bool {
 
 // awaitOwnEnd holds the agent still until the host has ended it, so that no command begins meanwhile.
 func (c *call) awaitOwnEnd() {
-	procs.AwaitEnds(time.Now().Add(2*night.RenewTime), c.now.AgentProcess)
+	procs.AwaitEnds(time.Now().Add(2*policy.RenewTime), c.now.AgentProcess)
 }

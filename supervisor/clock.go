@@ -5,14 +5,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 )
 
 // clockSlack is how far the wall clock may be out before it is taken to have been set.
 const clockSlack = time.Second
 
 // followClock reads the clock, and moves what is remembered if it has been set back.
-func (s *shift) followClock() (now night.Clock, setBack time.Duration) {
+func (s *shift) followClock() (now policy.Clock, setBack time.Duration) {
 	now = s.clock()
 	origin := now.Wall.Add(-now.Elapsed)
 	setBack, s.origin = s.origin.Sub(origin), origin
@@ -31,14 +31,14 @@ func (s *shift) sightings() (news []sighting, stirred bool) {
 }
 
 // startClock gives the three clocks by which a launch tells sleep, and a wall clock that is set, from time that passed.
-func startClock() func() night.Clock {
+func startClock() func() policy.Clock {
 	sleepless := func() time.Duration {
 		var now unix.Timespec
 		_ = unix.ClockGettime(clockThroughSleep, &now) // It fails only for an unknown clock.
 		return time.Duration(now.Nano())
 	}
 	began, booted := time.Now(), sleepless()
-	return func() night.Clock {
-		return night.Clock{Wall: time.Now().Truncate(time.Millisecond), Elapsed: sleepless() - booted, Awake: time.Since(began)}
+	return func() policy.Clock {
+		return policy.Clock{Wall: time.Now().Truncate(time.Millisecond), Elapsed: sleepless() - booted, Awake: time.Since(began)}
 	}
 }

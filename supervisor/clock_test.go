@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/agent/claude"
 	"reanchor/internal/fixture"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
 	"reanchor/protocol"
 )
@@ -20,8 +20,8 @@ func TestHostHearsAcrossAClockJump(t *testing.T) {
 		fixture.Must(t, err)
 		launch, err := stateDir.NewLaunch(run)
 		fixture.Must(t, err)
-		now := night.Clock{Wall: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
-		s := &shift{origin: now.Wall, host: &host{clock: func() night.Clock { return now }}}
+		now := policy.Clock{Wall: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
+		s := &shift{origin: now.Wall, host: &host{clock: func() policy.Clock { return now }}}
 		s.feed = feed{launch: launch, adapter: claude.Adapter{}, began: now.Wall, transcripts: map[string]*transcript{}}
 		s.watch.Started(now, false, true)
 		path := filepath.Join(stateDir.Dir, "transcript")

@@ -7,13 +7,13 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/notify"
 	"reanchor/protocol"
 )
 
 // conclude ends the launch as ordered, once its last agent is gone, and gives its status.
-func (s *shift) conclude(order night.Order) int {
+func (s *shift) conclude(order policy.Order) int {
 	s.result.deliver()
 	if subject, err := s.subject(); err == nil {
 		endedWell := order.Status == 0
@@ -68,7 +68,7 @@ func (s *shift) verdict(ctx context.Context, subject brief.Subject) int {
 		verified, tree = s.prober.verify(ctx, subject, command, tree)
 		done()
 		if s.log.record(verified); *verified.Exit != 0 {
-			return night.ExitUnmet
+			return policy.ExitUnmet
 		}
 	}
 	return 0
@@ -83,7 +83,7 @@ func (s *shift) unfinished(ctx context.Context, subject brief.Subject, cause str
 }
 
 // lastNotice is not due for an end that the person made themselves.
-func lastNotice(order night.Order) (notice notify.Event, due bool) {
+func lastNotice(order policy.Order) (notice notify.Event, due bool) {
 	notice = notify.Event{Kind: notify.Finished, Text: "the run has finished", Exit: &order.Status}
 	if order.Status != 0 {
 		notice.Kind, notice.Text = notify.GaveUp, cmp.Or(order.Cause, fmt.Sprintf("the run ended with status %d", order.Status))

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/protocol"
 )
 
@@ -44,7 +44,7 @@ type host struct {
 	events <-chan hostEvent
 
 	// These are the machine's own, except in tests.
-	clock     func() night.Clock
+	clock     func() policy.Clock
 	processes processes
 	prober    prober
 

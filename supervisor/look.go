@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/self"
 	"reanchor/protocol"
@@ -17,7 +17,7 @@ import (
 const probeTime = 10 * time.Second
 
 // look brings the watch up to date, and records what only the transcripts tell.
-func (s *shift) look() night.Look {
+func (s *shift) look() policy.Look {
 	var news []sighting
 	var stirred bool
 	if s.plan.Launch != "" {
@@ -40,7 +40,7 @@ func (s *shift) look() night.Look {
 	}
 	s.log.record(unrecorded...)
 	s.refreshBrief(news, stirred)
-	return night.Look{Clock: s.clock(), Stirred: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.place}
+	return policy.Look{Clock: s.clock(), Stirred: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.place}
 }
 
 // recordLostReset records a reset that the journal did not take at the time. A known agent's next
@@ -72,7 +72,7 @@ func (s *shift) place() (moved string) {
 	return moved
 }
 
-func (s *shift) commands() (work night.Work) {
+func (s *shift) commands() (work policy.Work) {
 	var servers []protocol.ProcessID
 	s.probe(func(ctx context.Context, subject brief.Subject) {
 		// A command that is no known agent may do its work itself.

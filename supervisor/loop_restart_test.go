@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/protocol"
 )
 
@@ -111,7 +111,7 @@ func TestAnUnmetGoalIsRestartedAndIsNoSuccess(t *testing.T) {
 			a.record(protocol.Event{Kind: protocol.GoalSet, Text: "Round the totals."})
 			a.endTurn("Enough.")
 		}}
-		l.headless("--max-restarts=1").wants(night.ExitUnmet, "/goal unmet, after 1 restart")
+		l.headless("--max-restarts=1").wants(policy.ExitUnmet, "/goal unmet, after 1 restart")
 		l.wantStarts("", resumesFirst)
 	})
 }
@@ -150,7 +150,7 @@ func TestASessionThatIsGoneIsRestartedFresh(t *testing.T) {
 }
 
 func TestAContextThatIsTooLongIsRestartedFresh(t *testing.T) {
-	for flag, status := range map[string]int{"--restart=auto": 0, "--restart=never": night.ExitUnmet} {
+	for flag, status := range map[string]int{"--restart=auto": 0, "--restart=never": policy.ExitUnmet} {
 		inLoop(t, func(l *loopTest) {
 			l.scripts = []script{func(a *fakeProcess) {
 				a.begin()

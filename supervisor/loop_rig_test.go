@@ -14,7 +14,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/fixture"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
@@ -197,15 +197,15 @@ func (l *loopTest) note(format string, args ...any) {
 // signal sends the host a signal, as `kill` would.
 func (l *loopTest) signal(sig syscall.Signal) { l.events <- signalled{signal: sig} }
 
-func (l *loopTest) now() (now night.Clock) {
+func (l *loopTest) now() (now policy.Clock) {
 	awake := time.Since(l.began)
 	l.locked(func() {
-		now = night.Clock{Wall: time.Now().Add(l.slept - l.setBack).Truncate(time.Millisecond), Elapsed: awake + l.slept, Awake: awake}
+		now = policy.Clock{Wall: time.Now().Add(l.slept - l.setBack).Truncate(time.Millisecond), Elapsed: awake + l.slept, Awake: awake}
 	})
 	return now
 }
 
-func (l *loopTest) clock() night.Clock {
+func (l *loopTest) clock() policy.Clock {
 	l.step("clock")
 	return l.now()
 }
@@ -298,7 +298,7 @@ func (p fakeProber) verify(ctx context.Context, _ brief.Subject, command string,
 	return verified, tree
 }
 
-func (p fakeProber) work(context.Context, *state.Now, bool) (work night.Work, servers []protocol.ProcessID) {
+func (p fakeProber) work(context.Context, *state.Now, bool) (work policy.Work, servers []protocol.ProcessID) {
 	p.step("work")
 	work.CPU = p.cpu(0)
 	p.locked(func() { servers = make([]protocol.ProcessID, p.servers) })

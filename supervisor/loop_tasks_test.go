@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/protocol"
 )
 
@@ -36,7 +36,7 @@ func TestRoundsGoOnUntilTheCheckPasses(t *testing.T) {
 }
 
 func TestVerifyDecidesTheStatus(t *testing.T) {
-	for passes, status := range map[bool]int{true: 0, false: night.ExitUnmet} {
+	for passes, status := range map[bool]int{true: 0, false: policy.ExitUnmet} {
 		inLoop(t, func(l *loopTest) {
 			l.scripts, l.passes = []script{works}, func(string) bool { return passes }
 			l.headless("--verify=make test").wants(status)
@@ -65,7 +65,7 @@ func TestAFailingTaskStaysOpenAndIsResumed(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		fixture.Write(t, "TODO.md", twoTasks)
 		l.scripts, l.passes = []script{ticksAll}, func(string) bool { return false }
-		l.headless(append(taskFlags, "--max-rounds=2", "--review")...).wants(night.ExitUnmet, "task 1 of 2 stays open")
+		l.headless(append(taskFlags, "--max-rounds=2", "--review")...).wants(policy.ExitUnmet, "task 1 of 2 stays open")
 		wantText(t, readFile(t, "TODO.md"), "![x]")
 		wantText(t, l.journal(), "!review_began")
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/protocol"
 )
 
@@ -77,7 +77,7 @@ func TestBudgetsEndTheRun(t *testing.T) {
 	}{
 		"time":               {hangs, "--timeout=10m", timedOut, 10 * time.Minute},
 		"time during a wait": {hitsLimit(time.Hour), "--timeout=10m", timedOut, 10 * time.Minute},
-		"tokens":             {func(a *fakeProcess) { a.begin(); a.reply(30_000); a.hang() }, "--max-tokens=20k", night.ExitUnmet, 0},
+		"tokens":             {func(a *fakeProcess) { a.begin(); a.reply(30_000); a.hang() }, "--max-tokens=20k", policy.ExitUnmet, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inLoop(t, func(l *loopTest) {
@@ -202,7 +202,7 @@ func TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded(t *testing.T) {
 				a.record(protocol.Event{Kind: protocol.CommandStarted, ID: "1", Text: "cat missing.txt"}, protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1)})
 			}
 		}}
-		l.headless().wants(night.ExitUnmet, "`cat missing.txt` failed", "no change on disk")
+		l.headless().wants(policy.ExitUnmet, "`cat missing.txt` failed", "no change on disk")
 		l.wantStarts("", "!--resume")
 		wantText(t, l.journal(), "going in circles", `"kind":"restarting","reason":"fresh"`)
 	})

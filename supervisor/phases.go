@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -20,7 +20,7 @@ import (
 const maxTitle = 100
 
 // open gives the launch's first start: the open task, a review that was cut off, or else what its arguments say.
-func (s *shift) open() (plan, night.Order) {
+func (s *shift) open() (plan, policy.Order) {
 	order := s.first()
 	if s.watch.Tasks == "" && !s.watch.Review {
 		return s.plan, order
@@ -36,7 +36,7 @@ func (s *shift) open() (plan, night.Order) {
 	if s.watch.Tasks != "" {
 		order = s.nextTask(subject.State.Phases, false, order)
 	}
-	if order.Deed == night.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewOwed() {
+	if order.Deed == policy.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewOwed() {
 		order = s.beginReview()
 	}
 	if !order.Phase || s.told() {
@@ -55,12 +55,12 @@ func (s *shift) open() (plan, night.Order) {
 	return p, order
 }
 
-func fault(cause string) night.Order {
-	return night.Order{Deed: night.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: cause}
+func fault(cause string) policy.Order {
+	return policy.Order{Deed: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: cause}
 }
 
 // advance turns the end of a phase that went well into the start of the next one.
-func (s *shift) advance(order night.Order) night.Order {
+func (s *shift) advance(order policy.Order) policy.Order {
 	if s.watch.Tasks == "" && !s.watch.Review || !s.watch.EndedWell(order) {
 		return s.watch.InPhase(order)
 	}
@@ -94,7 +94,7 @@ func (s *shift) advance(order night.Order) night.Order {
 }
 
 // nextTask brings the checklist up to date, and begins its first open task. With none, it gives otherwise.
-func (s *shift) nextTask(phases state.Phases, passed bool, otherwise night.Order) night.Order {
+func (s *shift) nextTask(phases state.Phases, passed bool, otherwise policy.Order) policy.Order {
 	list, err := s.settleTicks(phases, passed)
 	if err != nil {
 		return fault("cannot go on with --tasks: " + err.Error())
@@ -139,14 +139,14 @@ func (s *shift) settleTicks(phases state.Phases, passed bool) (planning.Checklis
 	})
 }
 
-func (s *shift) beginReview() night.Order {
+func (s *shift) beginReview() policy.Order {
 	tree := s.worktree()
 	s.log.record(brief.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
 	return s.watch.BeginReview(tree.Digest)
 }
 
 // closePhase leaves the checklist and the record true to how far the launch came.
-func (s *shift) closePhase(order night.Order) night.Order {
+func (s *shift) closePhase(order policy.Order) policy.Order {
 	if s.watch.Tasks == "" && !s.watch.Reviewing() {
 		return order
 	}
@@ -172,7 +172,7 @@ func (s *shift) closePhase(order night.Order) night.Order {
 	if undone == "" {
 		return order
 	}
-	order.Status, order.Reason = cmp.Or(order.Status, night.ExitUnmet), cmp.Or(order.Reason, protocol.GaveUp)
+	order.Status, order.Reason = cmp.Or(order.Status, policy.ExitUnmet), cmp.Or(order.Reason, protocol.GaveUp)
 	order.Cause = strings.TrimSuffix(undone+": "+order.Cause, ": ")
 	return order
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
@@ -19,7 +19,7 @@ type prober interface {
 	// verify runs one of the person's commands, and returns its event and the tree that it left.
 	verify(ctx context.Context, subject brief.Subject, command string, before state.Tree) (protocol.Event, state.Tree)
 	// work describes the agent's commands, and lists the servers among them that the agent waits for.
-	work(ctx context.Context, now *state.Now, countAgent bool) (work night.Work, servers []protocol.ProcessID)
+	work(ctx context.Context, now *state.Now, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
 	cpu(pid int) time.Duration
 	// processChanges returns the events for the processes that have appeared or ended.
 	processChanges(now *state.Now) []protocol.Event
@@ -44,7 +44,7 @@ func (systemProber) processChanges(now *state.Now) []protocol.Event {
 	return brief.ProcessChanges(now, live)
 }
 
-func (systemProber) work(ctx context.Context, now *state.Now, countAgent bool) (work night.Work, servers []protocol.ProcessID) {
+func (systemProber) work(ctx context.Context, now *state.Now, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
 	live, _ := procs.Snapshot(ctx, brief.Scope(now)) // It gives what it found.
 	var pids []int
 	if countAgent {

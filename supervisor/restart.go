@@ -9,13 +9,13 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief/handoff"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 
 // relieve readies the agent's next process. It gives an End instead, if there is to be none.
-func (s *shift) relieve(order night.Order) (plan, night.Order) {
+func (s *shift) relieve(order policy.Order) (plan, policy.Order) {
 	if s.adapter != nil {
 		// The real program under a killed launcher must not write to the session beside its successor.
 		s.seat.signalJob(s.agent, syscall.SIGKILL)
@@ -32,8 +32,8 @@ func (s *shift) relieve(order night.Order) (plan, night.Order) {
 		return plan{}, ending
 	}
 
-	giveUp := func(reason protocol.Reason, cause string) (plan, night.Order) {
-		return plan{}, night.Order{Deed: night.End, Status: cmp.Or(s.state.status, night.ExitUnmet), Reason: reason, Cause: cause}
+	giveUp := func(reason protocol.Reason, cause string) (plan, policy.Order) {
+		return plan{}, policy.Order{Deed: policy.End, Status: cmp.Or(s.state.status, policy.ExitUnmet), Reason: reason, Cause: cause}
 	}
 	subject, err := s.subject()
 	if err != nil {
@@ -80,7 +80,7 @@ func (s *shift) relieve(order night.Order) (plan, night.Order) {
 // because the next brief forgets the command.
 func (s *shift) moved(ctx context.Context, run *state.State) string {
 	here := s.prober.place(ctx, run.Night.Place.Dir)
-	moved := night.Moved(run, here)
+	moved := policy.Moved(run, here)
 	if moved == "" && run.Night.Place.Dir != "" && here != run.Night.Place {
 		s.log.record(here.Event())
 	}
@@ -95,7 +95,7 @@ func inSeconds(wait time.Duration) string {
 }
 
 // waitUntil goes by the wall clock, which keeps running while the machine sleeps.
-func (s *shift) waitUntil(at time.Time) (ending night.Order, ends bool) {
+func (s *shift) waitUntil(at time.Time) (ending policy.Order, ends bool) {
 	for {
 		now, setBack := s.followClock()
 		if at = at.Add(-setBack); s.told() {
@@ -108,7 +108,7 @@ func (s *shift) waitUntil(at time.Time) (ending night.Order, ends bool) {
 	}
 }
 
-func restarting(s *state.State, order night.Order) (events []protocol.Event) {
+func restarting(s *state.State, order policy.Order) (events []protocol.Event) {
 	if s.Night.Wait.Reason != "" {
 		events = append(events, protocol.Event{Kind: protocol.WaitEnded})
 	}
@@ -125,7 +125,7 @@ func restarting(s *state.State, order night.Order) (events []protocol.Event) {
 // continuation resumes the run's session if it still exists, unless a fresh one is wanted.
 func continuation(s *state.State, fresh bool, prompt string, headless bool) agent.Continuation {
 	if prompt == "" && headless {
-		prompt = night.Prompt(night.GoOn)
+		prompt = policy.Prompt(policy.GoOn)
 	}
 	fresh = fresh || s.Night.Expected == protocol.Fresh // The last one died before it had a session.
 	// A transcript that the agent never named may still be there.

@@ -17,7 +17,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
@@ -127,7 +127,7 @@ func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 		return exitOurFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", j.invocation.NoRestart)
 	}
 	here := brief.PlaceOf(ctx, s.Night.Place.Dir)
-	moved := night.Moved(s, here)
+	moved := policy.Moved(s, here)
 	if dir := continuationDir(s, j.invocation); brief.PlaceOf(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
@@ -135,10 +135,10 @@ func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 	if j.adapter != nil && s.Session != "" {
 		prompt := ""
 		if s.InTurn || s.Pursuing || j.config.Unattended {
-			prompt = night.Prompt(night.GoOn)
+			prompt = policy.Prompt(policy.GoOn)
 		}
 		if j.agentName() != s.Agent {
-			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), night.Prompt(night.TakeOver)
+			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), policy.Prompt(policy.TakeOver)
 		}
 		next := continuation(s, moved != "", prompt, j.invocation.Headless)
 		if args = j.adapter.Continue(args, next); next.Session == "" {

@@ -8,7 +8,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
-	"reanchor/internal/night"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/notify"
 	"reanchor/internal/store"
 	"reanchor/protocol"
@@ -23,14 +23,14 @@ const (
 
 const escapeKey = "\x1b"
 
-// shift carries out what a night.Watch orders, from the agent's first start to the launch's end.
+// shift carries out what a policy.Watch orders, from the agent's first start to the launch's end.
 type shift struct {
 	*host
 	plan       plan
 	launch     store.Launch
 	adapter    agent.Adapter // nil for any other command
 	invocation agent.Invocation
-	watch      night.Watch
+	watch      policy.Watch
 	feed       feed
 	result     lastResult
 	file       briefFile
@@ -54,7 +54,7 @@ func newShift(h *host, p plan) *shift {
 		return s
 	}
 	s.origin, s.feed.run, s.feed.offset = s.feed.began, subject.Run, sizeOf(subject.Run.Journal().Path)
-	s.watch.Policy = night.Policy{
+	s.watch.Policy = policy.Policy{
 		Config: subject.Config, Known: subject.State.Agent != "", Hooked: s.adapter != nil,
 		Headless: subject.State.Headless, Irreplaceable: s.invocation.NoRestart != "",
 		Resumable: p.Watching.Profile.Resumes() && !p.Watching.Fallback,
@@ -72,7 +72,7 @@ func (s *shift) subject() (brief.Subject, error) {
 
 func (s *shift) work() (status int, err error) {
 	p, order := s.open()
-	for order.Deed == night.Restart {
+	for order.Deed == policy.Restart {
 		p = s.withBrief(p)
 		s.handleWaitingEvents()
 		if s.told() {
@@ -81,10 +81,10 @@ func (s *shift) work() (status int, err error) {
 		}
 		s.watch.Started(s.clock(), order.Fresh, order.Prompt != "")
 		if status, err = s.startAgent(p, s.redirect); err != nil {
-			order = night.Order{Deed: night.End, Status: status}
+			order = policy.Order{Deed: policy.End, Status: status}
 			break
 		}
-		if order = s.advance(s.attend()); order.Deed == night.Restart {
+		if order = s.advance(s.attend()); order.Deed == policy.Restart {
 			p, order = s.relieve(order)
 		}
 	}
@@ -92,8 +92,8 @@ func (s *shift) work() (status int, err error) {
 }
 
 // first describes the start that the launch's own arguments make.
-func (s *shift) first() night.Order {
-	order := night.Order{Deed: night.Restart}
+func (s *shift) first() policy.Order {
+	order := policy.Order{Deed: policy.Restart}
 	if s.adapter != nil {
 		order.Prompt = s.adapter.Inspect(s.plan.Args).Prompt
 	}
@@ -105,9 +105,9 @@ func (s *shift) first() night.Order {
 }
 
 // attend sees one process of the agent's to its end, and gives what follows: Restart or End.
-func (s *shift) attend() night.Order {
-	var order night.Order
-	for order.Deed == night.Nothing && !s.agentOver() {
+func (s *shift) attend() policy.Order {
+	var order policy.Order
+	for order.Deed == policy.Nothing && !s.agentOver() {
 		pace := idlePace
 		if s.watch.Busy() || s.keepsBrief() {
 			pace = busyPace
@@ -116,8 +116,8 @@ func (s *shift) attend() night.Order {
 			order = s.carryOut(s.watch.Tick(s.look()))
 		}
 	}
-	if s.agentOver() && order.Deed == night.Restart {
-		order = night.Order{} // It left while that was decided, perhaps because the person quit.
+	if s.agentOver() && order.Deed == policy.Restart {
+		order = policy.Order{} // It left while that was decided, perhaps because the person quit.
 	}
 	s.dismiss()
 	status := s.state.status
@@ -128,49 +128,49 @@ func (s *shift) attend() night.Order {
 	look := s.look()
 	switch {
 	case s.told():
-		return night.Order{Deed: night.End, Status: status, Reason: protocol.Stopped}
-	case order.Deed == night.Dismiss:
+		return policy.Order{Deed: policy.End, Status: status, Reason: protocol.Stopped}
+	case order.Deed == policy.Dismiss:
 		return s.carryOut(s.watch.Exited(0, look))
-	case order.Deed == night.Nothing:
+	case order.Deed == policy.Nothing:
 		return s.carryOut(s.watch.Exited(status, look))
 	}
 	return order
 }
 
 // carryOut does all of an order that leaves the agent's process as it is, and gives the rest.
-func (s *shift) carryOut(order night.Order) night.Order {
+func (s *shift) carryOut(order policy.Order) policy.Order {
 	s.log.record(order.Record...)
 	for _, notice := range order.Notices {
 		s.notify(notice)
 	}
 	switch order.Deed {
-	case night.Check:
+	case policy.Check:
 		return s.carryOut(s.checkRound())
-	case night.EndServers:
+	case policy.EndServers:
 		for _, server := range s.servers {
 			s.processes.endServer(server)
 		}
-		return night.Order{}
-	case night.Escape:
+		return policy.Order{}
+	case policy.Escape:
 		s.seat.press(escapeKey) // Where it cannot, the next step ends the agent instead.
-		return night.Order{}
-	case night.Wake:
+		return policy.Order{}
+	case policy.Wake:
 		if s.processes.wake(s.launch, order.Prompt) {
-			return night.Order{}
+			return policy.Order{}
 		}
-		order.Deed = night.Restart
+		order.Deed = policy.Restart
 	}
 	return order
 }
 
 // checkRound runs --until.
-func (s *shift) checkRound() night.Order {
+func (s *shift) checkRound() policy.Order {
 	if s.told() {
 		return s.stopped()
 	}
 	subject, err := s.subject()
 	if err != nil {
-		return night.Order{Deed: night.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: err.Error()}
+		return policy.Order{Deed: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: err.Error()}
 	}
 	ctx := context.Background()
 	if timeout := time.Duration(s.watch.Timeout); timeout > 0 {
@@ -193,8 +193,8 @@ func (s *shift) checkRound() night.Order {
 }
 
 // stopped is the end of a launch that was told to quit while no agent was there to give a status.
-func (s *shift) stopped() night.Order {
-	return night.Order{Deed: night.End, Status: exitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
+func (s *shift) stopped() policy.Order {
+	return policy.Order{Deed: policy.End, Status: exitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
 }
 
 // notify does not wait for the notifiers. One that fails gets a warning.

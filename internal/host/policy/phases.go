@@ -1,4 +1,4 @@
-package night
+package policy
 
 const (
 	doTask   = "Do the one task that the reanchor brief gives under Objective, then stop."
