@@ -6,7 +6,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"reanchor/internal/halt"
+	"reanchor/internal/host/stop"
 	"reanchor/internal/store"
 	"reanchor/internal/store/wake"
 	"reanchor/internal/sys/procs"
@@ -60,6 +60,6 @@ func (systemProcesses) reapOrphans(agent int) []protocol.Event { return reapOrph
 func (systemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
 
 func (systemProcesses) endLeftovers(run store.Run) error {
-	_, err := halt.Reap(run, grace) // What it spares is listed with the run's other survivors.
+	_, err := stop.Reap(run, grace) // What it spares is listed with the run's other survivors.
 	return err
 }

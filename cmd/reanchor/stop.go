@@ -10,7 +10,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/halt"
+	"reanchor/internal/host/stop"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
 )
@@ -30,17 +30,17 @@ func stopCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		outcome, err := halt.Stop(run, time.Duration(patience), func(what string) {
+		outcome, err := stop.Stop(run, time.Duration(patience), func(what string) {
 			command.PrintErrf("reanchor: waiting for %s; force follows within %s\n", what, patience)
 		})
 		if err != nil {
 			return negative{err}
 		}
 		out := command.OutOrStdout()
-		fmt.Fprintf(out, "Run %s %s.\n", run.ID(), map[halt.Outcome]string{
-			halt.NotLive: "is not running",
-			halt.Stopped: "has stopped",
-			halt.Killed:  "did not end in time, and was killed",
+		fmt.Fprintf(out, "Run %s %s.\n", run.ID(), map[stop.Outcome]string{
+			stop.NotLive: "is not running",
+			stop.Stopped: "has stopped",
+			stop.Killed:  "did not end in time, and was killed",
 		}[outcome])
 		if *reap {
 			return reapRun(out, run)
@@ -54,7 +54,7 @@ func stopCommand() *cobra.Command {
 }
 
 func reapRun(out io.Writer, run store.Run) error {
-	reaped, err := halt.Reap(run, halt.Grace)
+	reaped, err := stop.Reap(run, stop.Grace)
 	listActivity(out, "ended", brief.Activity{Processes: reaped.Ended})
 	listActivity(out, "left, as it may serve you or another run", brief.Activity{Processes: reaped.Spared})
 	listActivity(out, "left, outside the process tree", brief.Activity{Services: reaped.Services})

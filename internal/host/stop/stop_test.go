@@ -1,4 +1,4 @@
-package halt
+package stop
 
 import (
 	"bufio"
