@@ -7,8 +7,8 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
+	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
-	"reanchor/internal/notify"
 	"reanchor/protocol"
 )
 

@@ -8,8 +8,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
+	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
-	"reanchor/internal/notify"
 	"reanchor/internal/store"
 	"reanchor/protocol"
 )

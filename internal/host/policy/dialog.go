@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"reanchor/internal/notify"
+	"reanchor/internal/host/notify"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

@@ -3,7 +3,7 @@ package policy
 import (
 	"time"
 
-	"reanchor/internal/notify"
+	"reanchor/internal/host/notify"
 	"reanchor/protocol"
 )
 

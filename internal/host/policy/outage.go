@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"reanchor/internal/notify"
+	"reanchor/internal/host/notify"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"reanchor/internal/notify"
+	"reanchor/internal/host/notify"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"reanchor/internal/config"
-	"reanchor/internal/notify"
+	"reanchor/internal/host/notify"
 	"reanchor/protocol"
 )
 

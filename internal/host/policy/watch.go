@@ -7,7 +7,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
-	"reanchor/internal/notify"
+	"reanchor/internal/host/notify"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"
