@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/screen"
+	"reanchor/internal/host/screen"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/terminal"

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"reanchor/internal/screen"
+	"reanchor/internal/host/screen"
 	"reanchor/internal/sys/terminal"
 )
 
