@@ -11,7 +11,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/install"
+	"reanchor/internal/setup/install"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/rewrite"
 )
