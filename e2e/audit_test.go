@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/audit"
 	"reanchor/internal/fixture"
 	"reanchor/internal/scripted"
+	"reanchor/internal/setup/audit"
 )
 
 // standingFiles are files that one agent or another might load. MARK becomes a word of the file's own.

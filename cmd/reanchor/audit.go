@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/audit"
 	"reanchor/internal/config"
+	"reanchor/internal/setup/audit"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text"

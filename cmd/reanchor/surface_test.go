@@ -16,12 +16,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/audit"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/brief/memory"
 	"reanchor/internal/doctor"
 	"reanchor/internal/fixture"
 	"reanchor/internal/report"
+	"reanchor/internal/setup/audit"
 	"reanchor/internal/work/check"
 )
 
