@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/doctor"
+	"reanchor/internal/setup/doctor"
 )
 
 // diagnose runs the doctor on the world's agent, and gives its checks by name.

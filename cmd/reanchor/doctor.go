@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/doctor"
+	"reanchor/internal/setup/doctor"
 	"reanchor/internal/store"
 	"reanchor/internal/text/color"
 )
