@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/demo"
+	"reanchor/internal/setup/demo"
 	"reanchor/internal/text/color"
 )
 
