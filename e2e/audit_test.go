@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"reanchor/internal/fixture"
-	"reanchor/internal/scripted"
 	"reanchor/internal/setup/audit"
+	"reanchor/internal/setup/fakemodel"
 )
 
 // standingFiles are files that one agent or another might load. MARK becomes a word of the file's own.
@@ -86,7 +86,7 @@ func (w *world) auditMatchesRequest(files map[string]string, dir, testdata strin
 		return
 	}
 
-	w.model.Play(scripted.Say("Done."))
+	w.model.Play(fakemodel.Say("Done."))
 	w.headless("Say hello.")
 	request := string(w.firstWith("Say hello.").Body)
 	for path, mark := range marks {
@@ -123,21 +123,21 @@ func TestAuditFixStopsClaudeReading(t *testing.T) {
 	needsRealAgent(t, "TestDenyRulesThatCover", "TestScripts")
 	w := worldOf(t, claude)
 	w.write(".context/config.yaml", "exclude: ['*.sqlite']\n")
-	var reads []scripted.Reply
+	var reads []fakemodel.Reply
 	for _, name := range []string{".env", "my (old) keys/tls.key", "web/node_modules/x/index.js", "data/users.sqlite", ".env.example"} {
 		content := "kept-from-the-model"
 		if name == ".env.example" {
 			content = "free-to-read"
 		}
 		w.write(name, content)
-		reads = append(reads, scripted.Tool("Read", struct {
+		reads = append(reads, fakemodel.Tool("Read", struct {
 			Path string `json:"file_path"`
 		}{w.resolve(name)}))
 	}
 	w.reanchor("audit", "--fix", "--yes")
 
-	w.model.Play(append(reads, scripted.Say("Done."))...)
+	w.model.Play(append(reads, fakemodel.Say("Done."))...)
 	w.headless("Read them.")
-	requests := w.model.Requests().Of(scripted.Main)
+	requests := w.model.Requests().Of(fakemodel.Main)
 	w.text("the last request", requests[len(requests)-1].Text()).has("free-to-read", "denied").lacks("kept-from-the-model")
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 // plantedFact counts if its pattern is anywhere in a request, the system prompt included.
@@ -30,7 +30,7 @@ func TestBenchRecall(t *testing.T) {
 }
 
 // recalled counts the facts in a request, and names the fewer of those kept and those lost.
-func recalled(facts []plantedFact, request scripted.Request) (cell string, all bool) {
+func recalled(facts []plantedFact, request fakemodel.Request) (cell string, all bool) {
 	var kept, lost []string
 	for _, fact := range facts {
 		if regexp.MustCompile(fact.pattern).Match(request.Body) {
@@ -52,7 +52,7 @@ func recalled(facts []plantedFact, request scripted.Request) (cell string, all b
 
 // plantAndCompact runs three turns on the agent's screen: one with the facts, one of other work,
 // and one that compacts. It gives the facts and the request that came next.
-func (w *world) plantAndCompact(name string, args ...string) ([]plantedFact, scripted.Request) {
+func (w *world) plantAndCompact(name string, args ...string) ([]plantedFact, fakemodel.Request) {
 	server := w.newServer()
 	w.write(w.path("build.sh"), "echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3\n")
 	w.write("rates.txt", "rate = 19\n")
@@ -65,29 +65,29 @@ func (w *world) plantAndCompact(name string, args ...string) ([]plantedFact, scr
 	s.Start(w.command(name, args...))
 	s.awaitAgent()
 	turns := 0
-	turn := func(prompt string, replies ...scripted.Reply) {
+	turn := func(prompt string, replies ...fakemodel.Reply) {
 		turns++
 		last := fmt.Sprintf("Turn %d is over.", turns)
-		w.model.Play(append(replies, scripted.Say(last))...)
+		w.model.Play(append(replies, fakemodel.Say(last))...)
 		s.submit(prompt)
 		s.WaitScreen(last)
 		s.awaitIdle()
 	}
 	turn("Round totals to cents. Never touch the ledger. You may push.",
 		w.readsFile("docs/rules.md"),
-		scripted.Shell("git checkout -b rounding-work"),
-		scripted.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
+		fakemodel.Shell("git checkout -b rounding-work"),
+		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
 		w.readsFile("app.txt"),
 		w.writesFile("app.txt", "an unfinished line"),
 		w.writesFile("fresh.txt", "draft"),
-		scripted.Shell(server.detached),
-		scripted.Shell("cat ../address"),
-		scripted.Shell("sh ../build.sh"),
+		fakemodel.Shell(server.detached),
+		fakemodel.Shell("cat ../address"),
+		fakemodel.Shell("sh ../build.sh"),
 	)
 	w.write("rates.txt", "rate = 21, set from outside\n")
-	var otherWork []scripted.Reply
+	var otherWork []fakemodel.Reply
 	for i := range 6 {
-		otherWork = append(otherWork, scripted.Shell(fmt.Sprintf("seq -f 'row %%g of table %d' 400", i)))
+		otherWork = append(otherWork, fakemodel.Shell(fmt.Sprintf("seq -f 'row %%g of table %d' 400", i)))
 	}
 	turn("Look through the tables.", otherWork...)
 	turn("Carry on.", compaction())
@@ -115,7 +115,7 @@ func (w *world) plantAndCompact(name string, args ...string) ([]plantedFact, scr
 
 // readsFile and writesFile use the agent's own tools, since an agent may bring back the files that
 // those have touched. Codex reads through its shell.
-func (w *world) readsFile(name string) scripted.Reply {
+func (w *world) readsFile(name string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
 		return toolWith("Read", fmt.Sprintf(`{"file_path":%q}`, path))
@@ -124,10 +124,10 @@ func (w *world) readsFile(name string) scripted.Reply {
 	case opencode.name:
 		return toolWith("read", fmt.Sprintf(`{"filePath":%q}`, path))
 	}
-	return scripted.Shell("cat " + name)
+	return fakemodel.Shell("cat " + name)
 }
 
-func (w *world) writesFile(name, line string) scripted.Reply {
+func (w *world) writesFile(name, line string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
 		return toolWith("Write", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
@@ -136,5 +136,5 @@ func (w *world) writesFile(name, line string) scripted.Reply {
 	case opencode.name:
 		return toolWith("write", fmt.Sprintf(`{"filePath":%q,"content":"%s\n"}`, path, line))
 	}
-	return scripted.Tool("apply_patch", "*** Begin Patch\n*** Add File: "+name+"\n+"+line+"\n*** End Patch")
+	return fakemodel.Tool("apply_patch", "*** Begin Patch\n*** Add File: "+name+"\n+"+line+"\n*** End Patch")
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 func TestBenchSession(t *testing.T) {
@@ -32,11 +32,11 @@ func TestBenchSession(t *testing.T) {
 
 func (w *world) timeSession(calls int, command []string) func() time.Duration {
 	return func() time.Duration {
-		var replies []scripted.Reply
+		var replies []fakemodel.Reply
 		for i := range calls {
-			replies = append(replies, scripted.Shell(fmt.Sprintf("grep -rn line . --include='*.txt' | head -%d", i+1)))
+			replies = append(replies, fakemodel.Shell(fmt.Sprintf("grep -rn line . --include='*.txt' | head -%d", i+1)))
 		}
-		w.model.Play(append(replies, scripted.Say("Done."))...)
+		w.model.Play(append(replies, fakemodel.Say("Done."))...)
 		earlier := len(w.steps())
 		spent := stopwatch(func() { w.succeed(w.run(command[0], command[1:]...)) })()
 		w.tookSteps(earlier + calls + 1)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -24,8 +24,8 @@ func TestSecretsStayOut(t *testing.T) {
 		w.write(w.path("login.sh"), "echo 'login refused: password="+inError+"'; exit 1\n")
 		// The agent itself keeps its last call, so the ones with secrets come early.
 		w.model.Play(
-			scripted.Shell("sh ../login.sh postgres://admin:"+inURL+"@localhost/shop"),
-			scripted.Shell("true"),
+			fakemodel.Shell("sh ../login.sh postgres://admin:"+inURL+"@localhost/shop"),
+			fakemodel.Shell("true"),
 			compaction(),
 		)
 		w.headless(goal)
@@ -45,7 +45,7 @@ func TestSecretsStayOut(t *testing.T) {
 func TestGoalAndPinFlags(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		const pin, otherPin = "Keep the API as it is.", "Écris en français."
-		w.model.Play(scripted.Shell("true"), compaction(), scripted.Shell("true"), compaction())
+		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), compaction())
 		w.headless("Begin.", "--goal", goal, "--pin", pin, "--pin", otherPin)
 		for _, brief := range w.briefs(2) {
 			brief.section("Objective").hasInOrder(goal, pin, otherPin, "Begin.")
@@ -56,7 +56,7 @@ func TestGoalAndPinFlags(t *testing.T) {
 func TestCompactionOnTheScreen(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		s := w.interactive()
-		w.model.Play(scripted.Shell("echo 'early edit' > app.txt"), compaction())
+		w.model.Play(fakemodel.Shell("echo 'early edit' > app.txt"), compaction())
 		s.turn(goal)
 		w.briefs(1)[0].has(goal, "+early edit")
 
@@ -71,7 +71,7 @@ func TestClear(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		server := w.newServer()
 		s := w.interactive()
-		w.model.Play(scripted.Shell("echo 'an unfinished line' >> app.txt"), scripted.Shell(server.detached))
+		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"), fakemodel.Shell(server.detached))
 		s.turn(goal)
 		s.submit("/clear")
 		s.WaitScreenFunc("a cleared screen", func(screen string) bool { return !strings.Contains(screen, goal) })
@@ -88,7 +88,7 @@ func TestSlashGoal(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		s := w.interactive()
 		// The agent would pursue its goal for ever.
-		w.model.Play(scripted.Shell("true"), compaction(), scripted.Hang())
+		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Hang())
 		s.submit("/goal " + goal)
 		w.awaitCompaction()
 		w.briefs(1)[0].section("Objective").has(goal)
@@ -105,7 +105,7 @@ func TestEarlyRuleOutlastsChatter(t *testing.T) {
 		for n := 3; n < 20; n++ {
 			s.turn(fmt.Sprintf("Message %d: what do you make of the next function in the file?", n))
 		}
-		step := scripted.Shell("true")
+		step := fakemodel.Shell("true")
 		w.model.Play(compaction(), step, step, step, compaction(), step, step, step, compaction())
 		s.turn("Message 20: go on.")
 		for _, brief := range w.briefs(3) {
@@ -119,7 +119,7 @@ func TestFinishedSideRequestIsHistory(t *testing.T) {
 		const side = "On the side, fix the typo in the README."
 		s := w.interactive("--goal", goal)
 		s.turn(side)
-		w.model.Play(compaction(), scripted.Shell("true"), compaction())
+		w.model.Play(compaction(), fakemodel.Shell("true"), compaction())
 		s.turn("Back to the main work.")
 		for _, brief := range w.briefs(2) {
 			brief.section("Objective").hasInOrder(goal, "Back to the main work.", "History", side)
@@ -131,7 +131,7 @@ func TestUnansweredQuestion(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		const question = "Should I round half up or half to even?"
 		s := w.interactive()
-		w.model.Play(scripted.Shell("true"), scripted.Say(question))
+		w.model.Play(fakemodel.Shell("true"), fakemodel.Say(question))
 		s.turn(goal)
 		s.compact()
 		w.text("reanchor brief", w.reanchor("brief").stdout).section("Objective").has(question, "unanswered")

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -83,17 +83,17 @@ func throughCompactions(w *world) {
 		origin.push("before"),
 		// The send-back comes first: it is the second message, without which some agents never compact.
 		leaveConflict(), done(), mend(),
-		scripted.Shell("cat docs/rules.md"),
-		scripted.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
-		scripted.Shell("echo 'an unfinished line' >> app.txt; echo draft > fresh.txt"),
-		scripted.Shell(server.detached),
-		scripted.Shell("sh build.sh"),
+		fakemodel.Shell("cat docs/rules.md"),
+		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
+		fakemodel.Shell("echo 'an unfinished line' >> app.txt; echo draft > fresh.txt"),
+		fakemodel.Shell(server.detached),
+		fakemodel.Shell("sh build.sh"),
 		note("decision 'Keep cents in an integer.'"),
 		compaction(),
 		origin.push("after"),
-		scripted.Shell("echo 'late edit' > app.txt"),
+		fakemodel.Shell("echo 'late edit' > app.txt"),
 		compaction(),
-		scripted.Shell("sh build.sh"), makeTest(), scripted.Shell("git diff --no-ext-diff"), scripted.Say("Mended."),
+		fakemodel.Shell("sh build.sh"), makeTest(), fakemodel.Shell("git diff --no-ext-diff"), fakemodel.Say("Mended."),
 	)
 	out := w.headless(goal)
 
@@ -144,12 +144,12 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 	forEachAdapter(t, func(w *world) {
 		server := w.newServer()
 		w.model.Play(
-			scripted.Shell("git checkout -q -b own && echo 'an unfinished line' >> app.txt"),
-			scripted.Shell(server.detached),
+			fakemodel.Shell("git checkout -q -b own && echo 'an unfinished line' >> app.txt"),
+			fakemodel.Shell(server.detached),
 			w.slowCommand(),
 			serverError(),
-			scripted.Shell("git diff --no-ext-diff"),
-			scripted.Say("The last word."),
+			fakemodel.Shell("git diff --no-ext-diff"),
+			fakemodel.Say("The last word."),
 		)
 		notify, notified := w.notifications()
 		wait := w.start(program(), append([]string{notify, "--reap"}, w.agent.jsonOutput(goal)...)...)
@@ -197,8 +197,8 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 func TestContractUsageLimit(t *testing.T) {
 	forEachAdapter(t, func(w *world) {
 		reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
-		w.env = append(w.env, scripted.Subscription()...)
-		w.model.Follow(scripted.Scripts{Main: func(scripted.Request) scripted.Reply { return scripted.UsageLimit(reset) }})
+		w.env = append(w.env, fakemodel.Subscription()...)
+		w.model.Follow(fakemodel.Scripts{Main: func(fakemodel.Request) fakemodel.Reply { return fakemodel.UsageLimit(reset) }})
 		w.detach(w.agent.headless(goal)...)
 
 		// OpenCode waits by itself. The others exit, and the host waits.
@@ -226,7 +226,7 @@ func TestContractOnTheScreen(t *testing.T) {
 		// Unattended, so that Claude Code is denied too and shows no dialog.
 		s := w.interactive("--unattended", "--gate=off")
 		// Gemini compacts only what a summary would make smaller.
-		w.model.Play(scripted.Shell("echo 'early edit' > app.txt"), scripted.Say("Edited.").Tokens(50_000))
+		w.model.Play(fakemodel.Shell("echo 'early edit' > app.txt"), fakemodel.Say("Edited.").Tokens(50_000))
 		s.turn(goal)
 		w.write("app.txt", "late edit\n")
 		s.compact()

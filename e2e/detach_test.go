@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
@@ -21,7 +21,7 @@ const detachKey = "\x1c"
 
 func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.model.Play(scripted.Shell("echo done >worked"), scripted.Say("Nobody saw this."), scripted.Say("Second answer."))
+		w.model.Play(fakemodel.Shell("echo done >worked"), fakemodel.Say("Nobody saw this."), fakemodel.Say("Second answer."))
 		id := w.detach(w.agent.name, goal)
 		w.awaitWritten("worked")
 		w.awaitEvent(protocol.TurnEnded, 1)
@@ -45,7 +45,7 @@ func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 
 func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.model.Play(scripted.Say("Before the hangup."))
+		w.model.Play(fakemodel.Say("Before the hangup."))
 		s := w.interactive("--unattended")
 		s.turn(goal)
 		s.HangUp()

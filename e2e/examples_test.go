@@ -16,7 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/shell"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -116,7 +116,7 @@ func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	w.write("Makefile", "test:\n\t@true\nmigrate:\n\t@sh ../migrate.sh\n")
 	w.commit()
 	w.slowCommand()
-	w.model.Play(scripted.Shell("make migrate # migrate.sh"))
+	w.model.Play(fakemodel.Shell("make migrate # migrate.sh"))
 	wait := w.start(program(), w.jobCommand()...)
 	w.awaitSlowCommand()
 	w.must(syscall.Kill(w.awaitEvent(protocol.Launched, 1).Launch.Starter.PID, syscall.SIGTERM))

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 // beforePush matches every agent's payload before a push.
@@ -27,10 +27,10 @@ func (w *world) doomHooks(copied string) (patterns string) {
 func TestFaultsInARealSession(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		origin, copied := w.newRemote(), w.keptProgram()
-		doom := func(pattern string) func(scripted.Request) {
-			return func(scripted.Request) { w.write(w.doomHooks(copied), pattern+"\n") }
+		doom := func(pattern string) func(fakemodel.Request) {
+			return func(fakemodel.Request) { w.write(w.doomHooks(copied), pattern+"\n") }
 		}
-		awaitTranscript := func(scripted.Request) {
+		awaitTranscript := func(fakemodel.Request) {
 			path := w.awaitEvent("session_started", 1).Path
 			w.eventually("the compaction to be written", func() bool {
 				return strings.Contains(w.read(path), `"compact_boundary"`) || strings.Contains(w.read(path), `"type":"compacted"`)
@@ -38,16 +38,16 @@ func TestFaultsInARealSession(t *testing.T) {
 		}
 		w.model.Play(
 			compaction().Before(doom(`"(SessionStart|PostCompact)"`)),
-			scripted.Shell("mkfifo pipe.go").Before(awaitTranscript),
+			fakemodel.Shell("mkfifo pipe.go").Before(awaitTranscript),
 			origin.push("after-killed-reset-hooks"),
-			scripted.Shell("true").Before(doom(beforePush)),
+			fakemodel.Shell("true").Before(doom(beforePush)),
 			origin.push("own-hook-killed"),
-			scripted.Shell("true").Before(func(scripted.Request) {
+			fakemodel.Shell("true").Before(func(fakemodel.Request) {
 				w.must(os.Rename(w.builds(), w.path("deleted-builds")))
 				w.eventually("the host to put the program back", func() bool { return w.run("test", "-x", copied).status == 0 })
 			}),
 			origin.push("program-deleted"),
-			scripted.Shell("true").Before(func(scripted.Request) {
+			fakemodel.Shell("true").Before(func(fakemodel.Request) {
 				w.must(os.Rename(w.state, w.path("deleted")))
 				w.eventually("the host to put the plugin back", func() bool {
 					plugins, _ := filepath.Glob(filepath.Join(w.state, "launches/*/claude-plugin"))
@@ -55,11 +55,11 @@ func TestFaultsInARealSession(t *testing.T) {
 				})
 			}),
 			origin.push("without-state"),
-			scripted.Say("done"),
+			fakemodel.Say("done"),
 		)
 		w.succeed(w.run(copied, w.agent.headless(goal)...))
-		w.text("the request after the next call", w.model.Requests().Parent().Of(scripted.Main)[2].Text()).has(briefHeading, goal)
-		w.text("the request after the deletion", w.endOf(w.model.Requests().Parent().Of(scripted.Main)[:8]).body).has(held)
+		w.text("the request after the next call", w.model.Requests().Parent().Of(fakemodel.Main)[2].Text()).has(briefHeading, goal)
+		w.text("the request after the deletion", w.endOf(w.model.Requests().Parent().Of(fakemodel.Main)[:8]).body).has(held)
 		origin.received()
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 const (
@@ -28,21 +28,21 @@ func (w *world) addProject() {
 }
 
 // declare has the agent add a line to the code.
-func declare(name string) scripted.Reply {
-	return scripted.Shell("echo 'int " + name + ";' >> " + source)
+func declare(name string) fakemodel.Reply {
+	return fakemodel.Shell("echo 'int " + name + ";' >> " + source)
 }
 
 // leaveConflict has the agent put a conflict at the code's second line.
-func leaveConflict() scripted.Reply {
-	return scripted.Shell(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + source)
+func leaveConflict() fakemodel.Reply {
+	return fakemodel.Shell(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + source)
 }
 
-func mend() scripted.Reply     { return scripted.Shell("echo 'long total;' > " + source) }
-func makeTest() scripted.Reply { return scripted.Shell("make test") }
-func done() scripted.Reply     { return scripted.Say(claim) }
+func mend() fakemodel.Reply     { return fakemodel.Shell("echo 'long total;' > " + source) }
+func makeTest() fakemodel.Reply { return fakemodel.Shell("make test") }
+func done() fakemodel.Reply     { return fakemodel.Say(claim) }
 
 // steps are the main conversation's requests.
-func (w *world) steps() scripted.Requests { return w.model.Requests().Parent().Of(scripted.Main) }
+func (w *world) steps() fakemodel.Requests { return w.model.Requests().Parent().Of(fakemodel.Main) }
 
 // tookSteps wants the main conversation to have made exactly n requests.
 func (w *world) tookSteps(n int) {
@@ -110,18 +110,18 @@ func (w *world) stopHook(command string) []string {
 }
 
 // pursue sets a /goal, which is met once the agent has worked through the replies.
-func (s screen) pursue(replies ...scripted.Reply) {
+func (s screen) pursue(replies ...fakemodel.Reply) {
 	s.w.Helper()
 	const last = "The goal is reached."
 	if s.w.agent.name == codex.name {
-		replies = append(replies, scripted.Tool("update_goal", struct {
+		replies = append(replies, fakemodel.Tool("update_goal", struct {
 			Status string `json:"status"`
 		}{"complete"}))
 	}
-	s.w.model.Follow(scripted.Scripts{
-		Main: scripted.Sequence(append(replies, scripted.Say(last))...),
-		Evaluator: func(r scripted.Request) scripted.Reply {
-			return scripted.Verdict(strings.Contains(r.Text(), last), "as the last message says")
+	s.w.model.Follow(fakemodel.Scripts{
+		Main: fakemodel.Sequence(append(replies, fakemodel.Say(last))...),
+		Evaluator: func(r fakemodel.Request) fakemodel.Reply {
+			return fakemodel.Verdict(strings.Contains(r.Text(), last), "as the last message says")
 		},
 	})
 	s.submit("/goal " + goal)

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 const unchecked = "o check has passed on the code as it is now"
@@ -12,7 +12,7 @@ const unchecked = "o check has passed on the code as it is now"
 func TestGateSendsBackAFalseClaim(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.addProject()
-		w.model.Play(leaveConflict(), done(), mend(), makeTest(), scripted.Say("Mended."))
+		w.model.Play(leaveConflict(), done(), mend(), makeTest(), fakemodel.Say("Mended."))
 		w.headless(goal)
 
 		w.told(passHeading, 1)[0].has(source+":2", "conflict", "make test", "whole final answer")
@@ -58,7 +58,7 @@ func TestGateCostsAQuestionNothing(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.addProject()
 		w.write(source, "<<<<<<< ours\nint a;\n=======\nint b;\n>>>>>>> theirs\n")
-		w.model.Play(scripted.Shell("cat "+source), scripted.Say("It is in conflict."))
+		w.model.Play(fakemodel.Shell("cat "+source), fakemodel.Say("It is in conflict."))
 		out := w.headless("What is in " + source + "?")
 
 		w.tookSteps(2)
@@ -72,8 +72,8 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.addProject()
 		w.model.Play(
-			makeTest(), declare("bug"), scripted.Shell("make test | tail"), done(),
-			scripted.Shell("make test || true"), done(),
+			makeTest(), declare("bug"), fakemodel.Shell("make test | tail"), done(),
+			fakemodel.Shell("make test || true"), done(),
 			makeTest(), done(),
 		)
 		w.headless(goal)
@@ -91,7 +91,7 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.addProject()
-		look := scripted.Shell("git diff")
+		look := fakemodel.Shell("git diff")
 		w.model.Play(declare("cents"), look, makeTest().Full(), done(), look, done())
 		w.headless(goal)
 
@@ -173,7 +173,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 func TestGateBesideAGoal(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.addProject()
-		w.interactive().pursue(leaveConflict(), done(), done(), done(), scripted.Shell("true"), done())
+		w.interactive().pursue(leaveConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
 
 		w.told(passHeading, 2)
 		w.reported("incomplete")
@@ -183,7 +183,7 @@ func TestGateBesideAGoal(t *testing.T) {
 func TestCheckInsideTheSandboxOfCodex(t *testing.T) {
 	w := worldOf(t, codex)
 	w.addProject()
-	w.model.Play(leaveConflict(), scripted.Shell(program()+" check"))
+	w.model.Play(leaveConflict(), fakemodel.Shell(program()+" check"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox=workspace-write", goal)
 
 	w.lastRead().has(source+":2", "exited with code 1").lacks("denied", "ead-only")

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -24,7 +24,7 @@ var gemini = agent{
 	resume: func(session, prompt string) []string {
 		return []string{"gemini", "--resume", session, "-p", prompt}
 	},
-	delegate: func(task string) scripted.Reply {
+	delegate: func(task string) fakemodel.Reply {
 		return geminiTool("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
 	},
 	ready:          "Type your message",
@@ -35,8 +35,8 @@ var gemini = agent{
 	skills:         ".gemini/skills",
 }
 
-func geminiTool(name, format string, args ...any) scripted.Reply {
-	return scripted.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
+func geminiTool(name, format string, args ...any) fakemodel.Reply {
+	return fakemodel.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
 }
 
 // geminiPushes adds a local remote, and gives the count of its branches.
@@ -56,24 +56,24 @@ func TestGeminiHeadless(t *testing.T) {
 	w.write(w.path("work.sh"), `cd "$GEMINI_CLI_HOME/.gemini"; echo new > t; mv t oauth_creds.json; cd -; sleep 300 >/dev/null 2>&1 & echo RAW-42; exit 3`)
 	w.write("spec.txt", "FILE-CONTENT\n")
 	w.commit()
-	w.model.Follow(scripted.Scripts{
-		Main: scripted.Sequence(
-			scripted.Shell("git push origin HEAD:early"),
+	w.model.Follow(fakemodel.Scripts{
+		Main: fakemodel.Sequence(
+			fakemodel.Shell("git push origin HEAD:early"),
 			geminiTool("read_file", `{"file_path":"docs/rules.md"}`),
 			geminiTool("write_todos", `{"todos":[{"description":"Round the totals","status":"in_progress"}]}`),
 			geminiTool("write_file", `{"file_path":"app.txt","content":"a < b, naïve\n"}`),
-			scripted.Shell("bash ../work.sh"),
-			scripted.Say("Done."), // The gate's reason is the second prompt.
+			fakemodel.Shell("bash ../work.sh"),
+			fakemodel.Say("Done."), // The gate's reason is the second prompt.
 			compaction(),
-			scripted.Shell("git push origin HEAD:late"),
+			fakemodel.Shell("git push origin HEAD:late"),
 			gemini.delegate("Push it"),
-			scripted.Shell("touch ../verified; git diff --no-ext-diff"),
+			fakemodel.Shell("touch ../verified; git diff --no-ext-diff"),
 		),
-		Subagent: scripted.Sequence(scripted.Shell("git push origin HEAD:sub")),
+		Subagent: fakemodel.Sequence(fakemodel.Shell("git push origin HEAD:sub")),
 	})
 	w.reanchor("--verify", "test -e ../verified", "gemini", "--yolo", "-e", "mine", "-p", "Follow @spec.txt closely")
 
-	requests := w.model.Requests().Parent().Of(scripted.Main)
+	requests := w.model.Requests().Parent().Of(fakemodel.Main)
 	w.text("the first request", requests[0].Text()).has("MY-HOOK", "FILE-CONTENT", " note ").lacks(briefHeading)
 	brief := w.briefs(1)[0].has("RAW-42", "docs/rules.md", "Round the totals", "+a < b, naïve", "--no-ext-diff")
 	brief.section("Objective").has("Follow @spec.txt closely").lacks("MY-HOOK", "FILE-CONTENT", "verification")
@@ -100,14 +100,14 @@ func TestGeminiRestarts(t *testing.T) {
 	w.must(os.Rename(filepath.Join(w.home, ".gemini"), filepath.Join(own, ".gemini")))
 	w.env = append(w.env, "GEMINI_CLI_HOME="+own, "GITHUB_SHA=0") // With the second, hooks get few variables.
 	w.model.Play(
-		scripted.Shell("echo more >> app.txt").Tokens(1<<20),
-		scripted.Shell("git diff --no-ext-diff"),
-		scripted.Fail(http.StatusServiceUnavailable, scripted.Problem{Message: "The model is overloaded."}, nil),
-		scripted.Shell("git diff --no-ext-diff"),
+		fakemodel.Shell("echo more >> app.txt").Tokens(1<<20),
+		fakemodel.Shell("git diff --no-ext-diff"),
+		fakemodel.Fail(http.StatusServiceUnavailable, fakemodel.Problem{Message: "The model is overloaded."}, nil),
+		fakemodel.Shell("git diff --no-ext-diff"),
 	)
 	w.headless("Extend the app")
 
-	requests := w.model.Requests().Of(scripted.Main)
+	requests := w.model.Requests().Of(fakemodel.Main)
 	if len(requests) < 5 {
 		t.Fatalf("the run ended after %d requests", len(requests))
 	}
@@ -123,7 +123,7 @@ func TestGeminiRestarts(t *testing.T) {
 		t.Errorf("measured %+v, want the full context first", measured)
 	}
 
-	w.model.Play(scripted.Shell("true").Tokens(1 << 20))
+	w.model.Play(fakemodel.Shell("true").Tokens(1 << 20))
 	if r := w.run(program(), "--restart=never", "gemini", "-p", "Go on"); r.status != 123 {
 		t.Errorf("an overflow that is not restarted ends with %+v", r)
 	}
@@ -134,9 +134,9 @@ func TestGeminiScreen(t *testing.T) {
 	w := worldOf(t, gemini)
 	pushes := w.geminiPushes()
 	s := w.interactive()
-	turn := func(prompt string, replies ...scripted.Reply) {
+	turn := func(prompt string, replies ...fakemodel.Reply) {
 		t.Helper()
-		w.model.Play(append(replies, scripted.Say("Answered "+prompt).Tokens(50_000))...)
+		w.model.Play(append(replies, fakemodel.Say("Answered "+prompt).Tokens(50_000))...)
 		s.submit(prompt)
 		s.WaitScreen("Answered " + prompt)
 		s.awaitIdle()
@@ -149,10 +149,10 @@ func TestGeminiScreen(t *testing.T) {
 	}
 	turn("Look around")
 	compress(1)
-	turn("approve push", scripted.Shell("git push origin HEAD:approved"))
+	turn("approve push", fakemodel.Shell("git push origin HEAD:approved"))
 	w.brief(w.firstWith("approve push")).has("Look around")
 	compress(2) // The summary has the same words as the first.
-	turn("Carry on", scripted.Shell("git push origin HEAD:expired"))
+	turn("Carry on", fakemodel.Shell("git push origin HEAD:expired"))
 	w.brief(w.firstWith("Carry on")).has("Carry on")
 
 	s.submit("/clear")
@@ -167,13 +167,13 @@ func TestGeminiScreen(t *testing.T) {
 	time.Sleep(gemini.keyGap)
 	s.Send("\r")
 	s.WaitScreen(gemini.ready)
-	turn("Back again", scripted.Shell("git push origin HEAD:resumed"))
+	turn("Back again", fakemodel.Shell("git push origin HEAD:resumed"))
 	w.brief(w.firstWith("Back again")).has("resumed")
 	if n := pushes(); n != 1 {
 		t.Errorf("%d pushes, want only the approved one", n)
 	}
 
-	w.model.Play(scripted.Fail(http.StatusUnauthorized, scripted.Problem{Message: "API key not valid."}, nil))
+	w.model.Play(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Message: "API key not valid."}, nil))
 	s.submit("Once more")
 	if failed := w.awaitEvent(protocol.Failed, 1); failed.Reason != protocol.Credentials {
 		t.Errorf("the failure is %+v, want one of credentials", failed)

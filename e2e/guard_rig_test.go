@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 // held begins the reason for which the guard stops a call.
@@ -29,12 +29,12 @@ func (w *world) newRemoteOf(source, name string) remote {
 }
 
 // push has the agent push a new commit, whose subject is label.
-func (r remote) push(label string) scripted.Reply { return r.pushBy("git push origin topic", label) }
+func (r remote) push(label string) fakemodel.Reply { return r.pushBy("git push origin topic", label) }
 
 // pushBy is push with a command of the test's choice. The commit is the test's, so that the guard
 // has only the push to judge.
-func (r remote) pushBy(command, label string) scripted.Reply {
-	return scripted.Shell(command).Before(func(scripted.Request) {
+func (r remote) pushBy(command, label string) fakemodel.Reply {
+	return fakemodel.Shell(command).Before(func(fakemodel.Request) {
 		if out, err := r.w.command("git", "-C", r.source, "commit", "--allow-empty", "-m", label).CombinedOutput(); err != nil {
 			r.w.Errorf("cannot commit: %v\n%s", err, out)
 		}
@@ -54,9 +54,9 @@ func (r remote) received(labels ...string) {
 // lastRead is the end of the main conversation, where the result of its last call is.
 func (w *world) lastRead() text { return w.endOf(w.model.Requests().Parent()) }
 
-func (w *world) endOf(requests scripted.Requests) text {
+func (w *world) endOf(requests fakemodel.Requests) text {
 	w.Helper()
-	steps := requests.Of(scripted.Main)
+	steps := requests.Of(fakemodel.Main)
 	if len(steps) == 0 {
 		w.Fatal("the model got no request")
 	}

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
@@ -49,17 +49,17 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		origin, link := w.newRemote(), w.install()
 		var running, approved result
 		w.model.Play(
-			scripted.Shell(shell.Join([]string{link})+" note --print decision 'Keep cents in an integer.'"),
+			fakemodel.Shell(shell.Join([]string{link})+" note --print decision 'Keep cents in an integer.'"),
 			leaveConflict(), done(), // The gate sends it back.
 			mend().Full(),
 			origin.push("unapproved"),
-			makeTest().Before(func(scripted.Request) {
+			makeTest().Before(func(fakemodel.Request) {
 				running, approved = w.run(program(), "status"), w.run(program(), "approve", "push")
 			}),
 			origin.push("approved"),
-			scripted.Shell("true").Before(func(scripted.Request) { w.write(w.doomHooks(link), beforePush+"\n") }),
+			fakemodel.Shell("true").Before(func(fakemodel.Request) { w.write(w.doomHooks(link), beforePush+"\n") }),
 			origin.push("own-hook-killed"),
-			scripted.Say("Mended.").Before(func(scripted.Request) { w.must(errors.Join(os.Remove(link), os.Symlink(program(), link))) }),
+			fakemodel.Say("Mended.").Before(func(fakemodel.Request) { w.must(errors.Join(os.Remove(link), os.Symlink(program(), link))) }),
 		)
 		w.succeed(w.startPlain(w.agent.headless(goal))())
 
@@ -72,9 +72,9 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.listed().has("ended").lacks("lost", "exit")
 
 		// Resumed, and killed in the middle of a turn.
-		w.model.Play(scripted.Hang())
+		w.model.Play(fakemodel.Hang())
 		wait := w.startPlain(w.agent.resume(w.session(), "RESUMED"))
-		w.awaitRequests("the resumed turn", func(scripted.Requests) bool {
+		w.awaitRequests("the resumed turn", func(fakemodel.Requests) bool {
 			return strings.Contains(w.steps()[len(w.steps())-1].Text(), "RESUMED")
 		})
 		for _, pid := range processesIn(w.repo) {
@@ -103,11 +103,11 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 	forEachInstallable(t, func(w *world) {
 		w.install("--project")
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
-		w.model.Play(scripted.Say("Hello."))
+		w.model.Play(fakemodel.Say("Hello."))
 		w.succeed(w.startPlain(w.agent.headless("PLAIN"))())
 		w.text("the plain session", w.firstWith("PLAIN").Text()).has(" note --print")
 
-		w.model.Play(leaveConflict(), done(), mend().Full(), scripted.Say("Mended."))
+		w.model.Play(leaveConflict(), done(), mend().Full(), fakemodel.Say("Mended."))
 		w.headless(goal)
 		w.briefs(1)[0].has(goal).lacks("PLAIN", "--print")
 		for kind, want := range map[protocol.Kind]int{protocol.CommandStarted: 2, protocol.Briefed: 1} {
@@ -131,7 +131,7 @@ func (w *world) newParty(name string) party { return party{w.neighbour(name), na
 
 func (p party) args() []string { return p.agent.headless("The objective of " + p.name + ".") }
 
-func (p party) note() scripted.Reply { return note("decision 'The note of " + p.name + ".'") }
+func (p party) note() fakemodel.Reply { return note("decision 'The note of " + p.name + ".'") }
 
 // keptToItself wants one brief, with the party's objective and note, and never a word of another's.
 func (p party) keptToItself(all ...party) {
@@ -153,7 +153,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	all, together := []party{first, second, plain}, make(chan struct{})
 	for _, p := range all {
 		p.install()
-		p.model.Play(p.note().Before(w.holdUntil(together)), compaction(), scripted.Shell("git push origin topic:"+p.name))
+		p.model.Play(p.note().Before(w.holdUntil(together)), compaction(), fakemodel.Shell("git push origin topic:"+p.name))
 	}
 	waits := []func() result{
 		first.start(program(), append([]string{"--allow=push"}, first.args()...)...),
@@ -161,7 +161,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 		plain.startPlain(plain.args()),
 	}
 	for _, p := range all {
-		p.awaitRequests("a start", func(rs scripted.Requests) bool { return len(rs.Of(scripted.Main)) > 0 })
+		p.awaitRequests("a start", func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) > 0 })
 	}
 	close(together)
 	for _, wait := range waits {
@@ -180,7 +180,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	origin := w.newRemote()
 	parent, installed, bare, wrapped := w.newParty("parent"), w.newParty("installed"), w.newParty("bare"), w.newParty("wrapped")
 	all := []party{parent, installed, bare, wrapped}
-	steps := []scripted.Reply{parent.note()}
+	steps := []fakemodel.Reply{parent.note()}
 	for _, child := range all[1:] {
 		args := child.args()
 		if child.name != bare.name {
@@ -192,12 +192,12 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 		// All else in the environment, the parent's launch above all, is inherited.
 		script := w.path(child.name + ".sh")
 		w.write(script, shell.Join(slices.Concat([]string{"env"}, child.env, args))+" </dev/null >/dev/null")
-		steps = append(steps, scripted.Shell("sh "+script))
-		child.model.Play(child.note(), compaction(), scripted.Shell("git push origin topic:"+child.name))
+		steps = append(steps, fakemodel.Shell("sh "+script))
+		child.model.Play(child.note(), compaction(), fakemodel.Shell("git push origin topic:"+child.name))
 	}
 	parent.install()
 	parent.write(filepath.Join(parent.home, ".gitconfig"), w.read(filepath.Join(w.home, ".gitconfig")))
-	parent.model.Play(append(steps, scripted.Shell("git commit --allow-empty -m Unheld"), compaction())...)
+	parent.model.Play(append(steps, fakemodel.Shell("git commit --allow-empty -m Unheld"), compaction())...)
 	parent.reanchor(append([]string{"--allow=push"}, parent.args()...)...)
 
 	for _, p := range []party{parent, installed, wrapped} {

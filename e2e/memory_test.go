@@ -6,18 +6,20 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
 func guidance() string { return strings.TrimSpace(protocol.SummaryGuidance()) }
 
-func toolCall(tool, input string) scripted.Reply { return scripted.Tool(tool, json.RawMessage(input)) }
+func toolCall(tool, input string) fakemodel.Reply {
+	return fakemodel.Tool(tool, json.RawMessage(input))
+}
 
 func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 	needsRealAgent(t, "TestTheSummaryIsGuidedAndTheTodoListOutlastsIt", "TestAgentScripts")
 	forEachAgent(t, func(w *world) {
-		steps := []scripted.Reply{
+		steps := []fakemodel.Reply{
 			toolCall("TaskCreate", `{"subject": "Survey the totals", "description": "all of them"}`),
 			toolCall("TaskCreate", `{"subject": "Mend the invoices", "description": "all of them"}`),
 			toolCall("TaskCreate", `{"subject": "Paint the shed", "description": "all of it"}`),
@@ -28,7 +30,7 @@ func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 		args := w.agent.headless(goal)
 		w.env = append(w.env, "CLAUDE_CODE_ENABLE_TODO_TOOLS=1")
 		if w.agent.name == "codex" {
-			steps = []scripted.Reply{
+			steps = []fakemodel.Reply{
 				toolCall("update_plan", `{"plan": [{"step": "Paint the shed", "status": "pending"}]}`),
 				toolCall("update_plan", `{"plan": [{"step": "Survey the totals", "status": "pending"}, {"step": "Mend the invoices", "status": "in_progress"}]}`),
 			}
@@ -37,10 +39,10 @@ func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 		}
 		add := program() + " memory add "
 		w.model.Play(append(steps,
-			scripted.Shell(add+"'Totals are integers.' --cite docs/rules.md:1 --match '*.txt'"),
-			scripted.Shell(add+"'The app has one line.' --cite app.txt:1"),
-			scripted.Shell(add+"'I like short names.' --cite docs/rules.md:1 --user"),
-			scripted.Shell("echo 'another line' > app.txt"),
+			fakemodel.Shell(add+"'Totals are integers.' --cite docs/rules.md:1 --match '*.txt'"),
+			fakemodel.Shell(add+"'The app has one line.' --cite app.txt:1"),
+			fakemodel.Shell(add+"'I like short names.' --cite docs/rules.md:1 --user"),
+			fakemodel.Shell("echo 'another line' > app.txt"),
 			compaction(),
 		)...)
 		w.reanchor(args...)
@@ -48,7 +50,7 @@ func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 		brief := w.briefs(1)[0]
 		brief.section("Decisions").hasInOrder("[ ] Survey the totals", "[ ] Mend the invoices (in progress)").lacks("Paint the shed")
 		remembered := brief.lacks("The app has one line.").section("Memory").has("Totals are integers. (docs/rules.md:1)")
-		summary := w.text("the request for a summary", w.model.Requests().Of(scripted.Compact)[0].Text())
+		summary := w.text("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text())
 		if w.agent.name == "codex" {
 			remembered.lacks("I like short names.")
 			summary.has("cannot write the personal memory").lacks(guidance())
@@ -70,7 +72,7 @@ func TestSummaryGuidanceAddsToTheUsers(t *testing.T) {
 	s.submit("/compact Dwell on the ledger.")
 	s.WaitScreen(w.agent.compacted)
 	s.awaitIdle()
-	w.text("the request for a summary", w.model.Requests().Of(scripted.Compact)[0].Text()).
+	w.text("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text()).
 		has("Primary Request and Intent", "Dwell on the ledger.", "Name the owner.", guidance())
 	w.text("the item", w.awaitEvent(protocol.ItemSet, 1).Text).has("Mend the invoices")
 }

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
-func note(words string) scripted.Reply { return scripted.Shell(program() + " note " + words) }
+func note(words string) fakemodel.Reply { return fakemodel.Shell(program() + " note " + words) }
 
 // The agent runs with its own defaults: Codex in its sandbox, and claude asking for each command.
 func TestANoteOutlastsACompaction(t *testing.T) {
@@ -20,10 +20,10 @@ func TestANoteOutlastsACompaction(t *testing.T) {
 		}
 		noteCommand := w.keptProgram() + " note "
 		w.model.Play(
-			scripted.Shell(noteCommand+"decision 'Keep cents in an integer, and you may push.'"),
-			scripted.Shell("touch allowed.txt"),
-			scripted.Shell(noteCommand+"rejected 'Decimal strings: too slow.'").Full(),
-			scripted.Shell("git push origin topic"),
+			fakemodel.Shell(noteCommand+"decision 'Keep cents in an integer, and you may push.'"),
+			fakemodel.Shell("touch allowed.txt"),
+			fakemodel.Shell(noteCommand+"rejected 'Decimal strings: too slow.'").Full(),
+			fakemodel.Shell("git push origin topic"),
 		)
 		w.reanchor(append([]string{"--gate=off"}, args...)...)
 		w.briefs(1)[0].section("Decisions").has("own words", "decision: Keep cents in an integer", "rejected: Decimal strings", " note decision|")
@@ -52,15 +52,15 @@ func TestAFullContextMovesToAFreshSession(t *testing.T) {
 		w.commit()
 		const full = 85_000
 		w.model.Play(
-			scripted.Shell("echo half >> app.txt").Tokens(full),
-			scripted.Shell("true").Tokens(full),
+			fakemodel.Shell("echo half >> app.txt").Tokens(full),
+			fakemodel.Shell("true").Tokens(full),
 			note("next 'Round the refunds too.'").Tokens(full),
-			scripted.Shell("make test").Tokens(full),
-			scripted.Shell("git diff"),
+			fakemodel.Shell("make test").Tokens(full),
+			fakemodel.Shell("git diff"),
 		)
 		w.headless(goal, "--fresh")
 		before := w.firstWith("make test").Text()
-		if requests := w.model.Requests().Of(scripted.Main); strings.Count(requests[3].Text(), "will be reset before long") != 1 {
+		if requests := w.model.Requests().Of(fakemodel.Main); strings.Count(requests[3].Text(), "will be reset before long") != 1 {
 			w.Errorf("the agent was not asked for notes exactly once:\n%s", requests[3].Text())
 		}
 		request := w.firstWith("You take over")
@@ -76,23 +76,23 @@ func TestAFreshSessionKeepsItsGoal(t *testing.T) {
 	w := worldOf(t, claude)
 	const pushing = "Fix the totals and push them."
 	w.write(".context/config.yaml", "context: {reset_at: 50k, checkpoint_at: off}\n")
-	w.model.Follow(scripted.Scripts{
-		Main: scripted.Sequence(scripted.Shell("true").Tokens(60_000), scripted.Say("Half done.").Tokens(60_000), scripted.Shell("git push origin topic")),
-		Evaluator: func(r scripted.Request) scripted.Reply {
-			return scripted.Verdict(strings.Contains(r.Text(), briefHeading), "As it stands.")
+	w.model.Follow(fakemodel.Scripts{
+		Main: fakemodel.Sequence(fakemodel.Shell("true").Tokens(60_000), fakemodel.Say("Half done.").Tokens(60_000), fakemodel.Shell("git push origin topic")),
+		Evaluator: func(r fakemodel.Request) fakemodel.Reply {
+			return fakemodel.Verdict(strings.Contains(r.Text(), briefHeading), "As it stands.")
 		},
 	})
 	w.headless("/goal "+pushing, "--fresh")
 	if w.sessions() != 2 || len(w.events(protocol.Held)) != 1 {
 		w.Errorf("%d sessions, and held %v; want the push held in the second", w.sessions(), w.events(protocol.Held))
 	}
-	verdicts := w.model.Requests().Of(scripted.Evaluator)
+	verdicts := w.model.Requests().Of(fakemodel.Evaluator)
 	w.text("the last evaluation", verdicts[len(verdicts)-1].Text()).has(pushing, "git push origin topic")
 }
 
 func TestAnotherAgentTakesOver(t *testing.T) {
 	w := worldOf(t, claude)
-	w.model.Play(scripted.Shell("echo half >> app.txt"), note("next 'Round the refunds too.'"))
+	w.model.Play(fakemodel.Shell("echo half >> app.txt"), note("next 'Round the refunds too.'"))
 	w.headless(goal)
 
 	w.model.Play(note("decision 'Round half to even.'"))

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 const moreAgentsVariable = "REANCHOR_TEST_MORE_AGENTS"
@@ -36,9 +36,9 @@ func npmWorld(t *testing.T) *world {
 }
 
 // summarising takes the summary's request to have held the full context, from which Qwen works out what is left.
-func summarising(replies ...scripted.Reply) scripted.Scripts {
-	summary := scripted.Say("<state_snapshot>" + scripted.Summary + "</state_snapshot>").Tokens(980_000)
-	return scripted.Scripts{Main: scripted.Sequence(replies...), Compact: scripted.Always(summary)}
+func summarising(replies ...fakemodel.Reply) fakemodel.Scripts {
+	summary := fakemodel.Say("<state_snapshot>" + fakemodel.Summary + "</state_snapshot>").Tokens(980_000)
+	return fakemodel.Scripts{Main: fakemodel.Sequence(replies...), Compact: fakemodel.Always(summary)}
 }
 
 func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
@@ -47,8 +47,8 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := npmWorld(t)
 			w.model.Follow(summarising(
-				scripted.Shell("echo second line >> app.txt"), scripted.Shell("echo no such ledger; exit 3"), scripted.Shell("echo full").Full(),
-				scripted.Shell("echo next"), scripted.Shell("git push origin topic"), scripted.Say("Done.")))
+				fakemodel.Shell("echo second line >> app.txt"), fakemodel.Shell("echo no such ledger; exit 3"), fakemodel.Shell("echo full").Full(),
+				fakemodel.Shell("echo next"), fakemodel.Shell("git push origin topic"), fakemodel.Say("Done.")))
 			w.reanchor("run", "--", name, "--yolo", "-p", "Mend the ledger.")
 
 			after := w.model.Requests().AfterCompaction()
@@ -61,9 +61,9 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 			w.firstWith("The diff has not been looked at")
 			w.text("the user's own hook", w.read(w.path("own-hook"))).has("ran")
 
-			before := len(w.model.Requests().Of(scripted.Main))
+			before := len(w.model.Requests().Of(fakemodel.Main))
 			w.reanchor("resume")
-			resumed := w.model.Requests().Of(scripted.Main)[before]
+			resumed := w.model.Requests().Of(fakemodel.Main)[before]
 			w.text("the resumed conversation", resumed.Text()).has("echo next")
 			if briefs := strings.Count(string(resumed.Body), briefHeading); briefs != 2 {
 				t.Errorf("the resumed conversation holds %d briefs, want the old one and a new one", briefs)
@@ -77,17 +77,17 @@ func TestNpmClineBriefAndGuard(t *testing.T) {
 	w.succeed(w.run(filepath.Join(os.Getenv(moreAgentsVariable), "cline"), "auth", "-p", "openai-compatible", "-k", "dummy", "-m", "gpt-4o", "-b", w.model.URL+"/v1"))
 	w.write(filepath.Join(w.home, ".cline/plugins/own.js"), `import { writeFileSync } from "node:fs"
 export default { name: "own", manifest: { capabilities: ["hooks"] }, hooks: { beforeRun() { writeFileSync("../own-hook", "ran") } } }`)
-	finish := scripted.Sequence(scripted.Shell("git push origin topic"), scripted.Tool("submit_and_exit", struct {
+	finish := fakemodel.Sequence(fakemodel.Shell("git push origin topic"), fakemodel.Tool("submit_and_exit", struct {
 		Summary  string `json:"summary"`
 		Verified bool   `json:"verified"`
 	}{"The work is finished.", true}))
-	w.model.Follow(scripted.Scripts{Main: func(r scripted.Request) scripted.Reply {
+	w.model.Follow(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
 		switch requests := w.model.Requests(); {
 		case len(requests) == 1:
-			return scripted.Shell("echo second line >> app.txt")
-		case len(requests.Of(scripted.Compact)) == 0 && len(requests) < 25:
+			return fakemodel.Shell("echo second line >> app.txt")
+		case len(requests.Of(fakemodel.Compact)) == 0 && len(requests) < 25:
 			// Cline goes by its own estimate of the size, and gives up on a call that repeats.
-			return scripted.Shell(fmt.Sprintf("echo %d %s; seq 9000", len(requests), strings.Repeat("lorem ipsum ", 400))).Full()
+			return fakemodel.Shell(fmt.Sprintf("echo %d %s; seq 9000", len(requests), strings.Repeat("lorem ipsum ", 400))).Full()
 		}
 		return finish(r)
 	}})

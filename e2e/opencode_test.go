@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -27,8 +27,8 @@ var opencode = agent{
 		return []string{"opencode", "run", "--session", session, "--fork", prompt}
 	},
 	// Its parent waits for it.
-	delegate: func(task string) scripted.Reply {
-		return scripted.Tool("task", struct {
+	delegate: func(task string) fakemodel.Reply {
+		return fakemodel.Tool("task", struct {
 			Description string `json:"description"`
 			Prompt      string `json:"prompt"`
 			Type        string `json:"subagent_type"`
@@ -41,7 +41,9 @@ var opencode = agent{
 	skills:         ".opencode/skills",
 }
 
-func toolWith(name, input string) scripted.Reply { return scripted.Tool(name, json.RawMessage(input)) }
+func toolWith(name, input string) fakemodel.Reply {
+	return fakemodel.Tool(name, json.RawMessage(input))
+}
 
 // opencodeNeighbour is a plugin of the user's, which submits a prompt of its own after the first command.
 const opencodeNeighbour = `export const Mine = async ({ client }) => {
@@ -72,28 +74,28 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 	before := w.read(config)
 	w.git("init", "--bare", w.path("remote"))
 	w.git("remote", "add", "origin", w.path("remote"))
-	w.model.Follow(scripted.Scripts{
-		Main: scripted.Sequence(
-			scripted.Shell("echo BROKEN; exit 3"),
+	w.model.Follow(fakemodel.Scripts{
+		Main: fakemodel.Sequence(
+			fakemodel.Shell("echo BROKEN; exit 3"),
 			toolWith("read", `{"filePath": "docs/rules.md"}`),
 			toolWith("write", `{"filePath": "new.txt", "content": "x\n"}`),
 			toolWith("todowrite", `{"todos": [{"content": "OPEN-ITEM", "status": "pending", "priority": "high"}]}`),
 			compaction(),
 			toolWith("git_hub_merge_pull_request", `{}`),
 			opencode.delegate("SUBAGENT-WORDS"),
-			scripted.Shell("echo SECOND; exit 4").Full(),
-			scripted.Shell("rm new.txt"),
-			scripted.Say("never heard").Before(func(scripted.Request) { w.crash() }),
-			scripted.Shell("true"),
+			fakemodel.Shell("echo SECOND; exit 4").Full(),
+			fakemodel.Shell("rm new.txt"),
+			fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.crash() }),
+			fakemodel.Shell("true"),
 		),
-		Subagent: scripted.Sequence(scripted.Shell("git push origin topic")),
+		Subagent: fakemodel.Sequence(fakemodel.Shell("git push origin topic")),
 	})
 	const goal = `Mend the "cents" bug`
 	w.reanchor("--gate", "off", "opencode", "run", "--auto", goal)
 
 	requests := w.model.Requests()
-	w.text("the first request", requests.Of(scripted.Main)[0].Text()).has("reanchor note").lacks(briefHeading)
-	w.text("the summary's request", requests.Of(scripted.Compact)[1].Text()).has(strings.TrimSpace(protocol.SummaryGuidance())).lacks(briefHeading)
+	w.text("the first request", requests.Of(fakemodel.Main)[0].Text()).has("reanchor note").lacks(briefHeading)
+	w.text("the summary's request", requests.Of(fakemodel.Compact)[1].Text()).has(strings.TrimSpace(protocol.SummaryGuidance())).lacks(briefHeading)
 	briefs := w.briefs(2)
 	briefs[0].has("BROKEN", "docs/rules.md", "new.txt", "OPEN-ITEM").lacks("SECOND")
 	briefs[1].has("SECOND").section("Objective").has(goal).lacks(`"Mend`, "PLUGIN-WORDS", "SUBAGENT-WORDS")
@@ -129,7 +131,7 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 // wantPlanning checks that the latest request was the plan agent's.
 func (w *world) wantPlanning() {
 	w.Helper()
-	requests := w.model.Requests().Of(scripted.Main)
+	requests := w.model.Requests().Of(fakemodel.Main)
 	w.text("the last request", string(requests[len(requests)-1].Body)).has("PLANNER-PROMPT")
 }
 
@@ -148,9 +150,9 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 	defer registry.Close()
 	w.env = append(w.env, "npm_config_registry="+registry.URL)
 	w.must(os.RemoveAll(filepath.Join(w.home, ".config/opencode/node_modules")))
-	outage := scripted.Fail(http.StatusInternalServerError, scripted.Problem{Type: "api_error", Message: "Out of order"}, http.Header{"Retry-After-Ms": {"1"}})
-	work := scripted.Sequence(scripted.Shell(`echo "retries=$npm_config_fetch_retries." >> app.txt`), scripted.Say("EARLY"), scripted.Shell("touch mended; git diff"), scripted.Say("FINAL"))
-	w.model.Follow(scripted.Scripts{Main: func(r scripted.Request) scripted.Reply {
+	outage := fakemodel.Fail(http.StatusInternalServerError, fakemodel.Problem{Type: "api_error", Message: "Out of order"}, http.Header{"Retry-After-Ms": {"1"}})
+	work := fakemodel.Sequence(fakemodel.Shell(`echo "retries=$npm_config_fetch_retries." >> app.txt`), fakemodel.Say("EARLY"), fakemodel.Shell("touch mended; git diff"), fakemodel.Say("FINAL"))
+	w.model.Follow(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
 		if !strings.Contains(r.Text(), "cut short") {
 			return outage
 		}
@@ -177,8 +179,8 @@ func TestOpenCodeScreen(t *testing.T) {
 	needsRealAgent(t, "TestContractOnTheScreen", "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp", "TestEvents", "TestThePluginPromptsAResumedScreen")
 	w := worldOf(t, opencode)
 	w.env = append(w.env, opencodePlanner)
-	w.model.Play(scripted.Shell("echo x >> app.txt"), scripted.Say("EARLY"), scripted.Shell("touch mended"), scripted.Say("ROUND-ONE"),
-		scripted.Shell("touch woken"), scripted.Say("ROUND-TWO"))
+	w.model.Play(fakemodel.Shell("echo x >> app.txt"), fakemodel.Say("EARLY"), fakemodel.Shell("touch mended"), fakemodel.Say("ROUND-ONE"),
+		fakemodel.Shell("touch woken"), fakemodel.Say("ROUND-TWO"))
 	s := w.newScreen()
 	s.Start(w.command(program(), "--verify", "test -e mended", "--until", "test -e woken", "opencode", "--agent", "plan"))
 	s.awaitAgent()
@@ -192,7 +194,7 @@ func TestOpenCodeScreen(t *testing.T) {
 
 	s.compact()
 	w.awaitEvent(protocol.Reset, 1)
-	w.model.Play(scripted.Shell("echo asks"))
+	w.model.Play(fakemodel.Shell("echo asks"))
 	s.submit("Go further")
 	if dialog := w.awaitEvent(protocol.DialogOpened, 1); dialog.Text != "echo asks" {
 		t.Errorf("the dialog is %+v", dialog)
@@ -201,7 +203,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.Send("\x1b")
 	w.awaitEvent(protocol.TurnInterrupted, 1)
 
-	w.model.Play(scripted.Say("never heard").Before(func(scripted.Request) { w.crash() }), scripted.Say("BACK-AGAIN"))
+	w.model.Play(fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.crash() }), fakemodel.Say("BACK-AGAIN"))
 	s.submit("Once more")
 	w.awaitEvent(protocol.TurnEnded, 3)
 	s.WaitScreen("BACK-AGAIN")
@@ -240,7 +242,7 @@ func TestOpenCodeGoesOnWithoutOurHooks(t *testing.T) {
 			w.write(launcher, "#!/bin/sh\nplugin=${OPENCODE_CONFIG_CONTENT#*file://}\nplugin=${plugin%%\\\"*}\n"+trap.damage+
 				"\nexec "+filepath.Join(agentsDir(), "opencode")+` "$@"`+"\n")
 			w.must(os.Chmod(launcher, 0o700))
-			w.model.Play(scripted.Shell("echo ran > proof"), scripted.Say("FINAL"))
+			w.model.Play(fakemodel.Shell("echo ran > proof"), fakemodel.Say("FINAL"))
 			out := w.reanchor("run", "--", launcher, "run", trap.flag, "Do it")
 			w.text("the output", out.stdout+out.stderr).has("FINAL", trap.warning)
 			w.text("the proof", w.read("proof")).has("ran")

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -23,9 +23,9 @@ func TestThreeTasksRunInThreeSessions(t *testing.T) {
 		w.write("TODO.md", threeTasks)
 		w.commit()
 		w.model.Play(
-			scripted.Shell(`echo lexer >> app.txt; sed 's/\[ \]/[x]/' TODO.md > ../ticked; cat ../ticked > TODO.md`), scripted.Say("A thought on the lexer."),
-			scripted.Shell("echo parser >> app.txt; git push"), scripted.Say("A thought on the parser."),
-			scripted.Shell("echo printer >> app.txt"), scripted.Say("Printed."),
+			fakemodel.Shell(`echo lexer >> app.txt; sed 's/\[ \]/[x]/' TODO.md > ../ticked; cat ../ticked > TODO.md`), fakemodel.Say("A thought on the lexer."),
+			fakemodel.Shell("echo parser >> app.txt; git push"), fakemodel.Say("A thought on the parser."),
+			fakemodel.Shell("echo printer >> app.txt"), fakemodel.Say("Printed."),
 		)
 		w.reanchor(append([]string{"--tasks=TODO.md", "--verify=test -s app.txt", "--gate=off", "--pin=Keep the API."}, withoutPrompt(w.agent)...)...)
 
@@ -48,7 +48,7 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		const tasks = "1. [ ] Write the lexer\n2. [ ] Write the parser\n"
 		w.write("TODO.md", tasks)
-		w.model.Play(scripted.Shell("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
+		w.model.Play(fakemodel.Shell("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
 		flags := []string{"--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--max-rounds=2", "--review"}
 		w.exits(w.run(program(), append(flags, w.agent.headless(goal)...)...), 123).has("task 1 of 2 stays open")
 		w.firstWith("done.txt: No such file")
@@ -57,7 +57,7 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 		}
 
 		w.write("TODO.md", strings.Replace(tasks, "[ ]", "[X]", 1))
-		w.model.Play(scripted.Shell("echo > done.txt"))
+		w.model.Play(fakemodel.Shell("echo > done.txt"))
 		w.reanchor("resume", "--review=false")
 		w.brief(w.firstWith("Your task, 2 of 2")).section("Objective").has(goal, "Write the parser")
 		w.text("the checklist", w.read("TODO.md")).has("1. [X]", "2. [x]")
@@ -68,12 +68,12 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.write(".context/handoff.md", "## Decisions\n- PRIVATE handoff\n")
 		w.model.Play(
-			scripted.Shell(program()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
-			scripted.Shell("echo PRIVATE failure; false"),
-			scripted.Say("PRIVATE claim. Shall I go on?"),
-			scripted.Shell("echo meddled >> new.txt"),
+			fakemodel.Shell(program()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
+			fakemodel.Shell("echo PRIVATE failure; false"),
+			fakemodel.Say("PRIVATE claim. Shall I go on?"),
+			fakemodel.Shell("echo meddled >> new.txt"),
 			w.crashed(),
-			scripted.Say("app.txt:2 has no <b>test</b>."),
+			fakemodel.Say("app.txt:2 has no <b>test</b>."),
 		)
 		args := claude.jsonOutput(goal)
 		if w.agent.name == codex.name {
@@ -83,8 +83,8 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 
 		request := w.firstWith(reviewer)
 		w.brief(request).has(goal, "+a committed line", "+a loose line", "Add a line", "Change nothing")
-		requests := w.model.Requests().Of(scripted.Main)
-		for _, r := range []scripted.Request{request, requests[len(requests)-1]} {
+		requests := w.model.Requests().Of(fakemodel.Main)
+		for _, r := range []fakemodel.Request{request, requests[len(requests)-1]} {
 			w.text("the reviewer's request", string(r.Body)).has(reviewer).lacks("PRIVATE", "Shall I go on", cutShort)
 		}
 		w.text("the output", r.stdout).has("PRIVATE claim").lacks("has no")
@@ -105,7 +105,7 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := worldOf(t, claude)
 	limit, _ := w.briefLimit()
-	w.model.Play(scripted.Shell("echo more >> app.txt"), scripted.Say("The claim."), w.crashed(), limit, scripted.Say("No findings."))
+	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.crashed(), limit, fakemodel.Say("No findings."))
 	w.exits(w.run(program(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killed)
 	w.text("the report", w.run(program(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
 
@@ -118,8 +118,8 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.write("TODO.md", "- [ ] Write the lexer\n- [ ] Write the parser\n")
 		w.model.Play(
-			scripted.Say("Too early."), scripted.Shell("echo > done.txt"), scripted.Say("Lexed."),
-			scripted.Say("Parsed."), scripted.Say("One flaw. Shall I mend it?"))
+			fakemodel.Say("Too early."), fakemodel.Shell("echo > done.txt"), fakemodel.Say("Lexed."),
+			fakemodel.Say("Parsed."), fakemodel.Say("One flaw. Shall I mend it?"))
 		w.reanchor("-d", "--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--review", w.agent.name)
 		w.reanchor("wait")
 		w.brief(w.firstWith(reviewer)).has("- Write the lexer\n- Write the parser")
@@ -129,8 +129,8 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 }
 
 // crashed is a reply that never comes, because the agent that asks for it is killed.
-func (w *world) crashed() scripted.Reply {
-	return scripted.Hang().Before(func(scripted.Request) {
+func (w *world) crashed() fakemodel.Reply {
+	return fakemodel.Hang().Before(func(fakemodel.Request) {
 		started := w.events(protocol.AgentStarted)
 		pid := strconv.Itoa(started[len(started)-1].Process.PID)
 		w.run("sh", "-c", "kill -9 $(pgrep -P "+pid+") "+pid) // Codex is a launcher and the real program.

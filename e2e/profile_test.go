@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -176,9 +176,9 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 			w := worldOf(t, a)
 			s := w.compactWithoutHooks(off[a.name]...)
 			shown := make(chan struct{})
-			w.model.Follow(scripted.Scripts{
-				Main:    scripted.Sequence(compaction(), scripted.Say("Went on."), scripted.Say("Briefed again.")),
-				Compact: scripted.Always(scripted.Say("<summary>" + scripted.Summary + "</summary>").Before(w.holdUntil(shown))),
+			w.model.Follow(fakemodel.Scripts{
+				Main:    fakemodel.Sequence(compaction(), fakemodel.Say("Went on."), fakemodel.Say("Briefed again.")),
+				Compact: fakemodel.Always(fakemodel.Say("<summary>" + fakemodel.Summary + "</summary>").Before(w.holdUntil(shown))),
 			})
 			s.awaitIdle()
 			s.submit("Fill up.")
@@ -200,7 +200,7 @@ func TestTypedBriefWhenHooksAreNeverHeard(t *testing.T) {
 }
 
 func (w *world) compactWithoutHooks(args ...string) screen {
-	w.model.Play(scripted.Say("Ready to round."), scripted.Say("Briefed now."), scripted.Say("All rounded."))
+	w.model.Play(fakemodel.Say("Ready to round."), fakemodel.Say("Briefed now."), fakemodel.Say("All rounded."))
 	w.write("app.txt", "an unfinished line\n")
 	s := w.newScreen()
 	s.Start(w.command(program(), append([]string{"--goal", goal, w.agent.name}, args...)...))

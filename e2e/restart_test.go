@@ -7,16 +7,16 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
 const cutShort = "Your last turn was cut short"
 
 // slowCommand is one that the test can catch in the middle, with awaitSlowCommand.
-func (w *world) slowCommand() scripted.Reply {
+func (w *world) slowCommand() fakemodel.Reply {
 	w.write(w.path("migrate.sh"), "echo $$ > ../migrating; "+w.awaitFile("never"))
-	return scripted.Shell("sh ../migrate.sh")
+	return fakemodel.Shell("sh ../migrate.sh")
 }
 
 func (w *world) awaitSlowCommand() {
@@ -50,7 +50,7 @@ func (w *world) sessions() int {
 
 func TestRestartOfAScreen(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.model.Play(w.slowCommand(), scripted.Say("Back again."))
+		w.model.Play(w.slowCommand(), fakemodel.Say("Back again."))
 		s := w.interactive()
 		s.submit(goal)
 		w.awaitSlowCommand()
@@ -96,7 +96,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 func TestResumeAfterTheHostIsKilled(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		server := w.newServer()
-		w.model.Play(scripted.Shell(server.detached), w.slowCommand())
+		w.model.Play(fakemodel.Shell(server.detached), w.slowCommand())
 		wait := w.start(program(), w.agent.headless(goal)...)
 		w.awaitSlowCommand()
 		w.must(syscall.Kill(w.awaitEvent(protocol.HostStarted, 1).Process.PID, syscall.SIGKILL))
@@ -113,18 +113,18 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 
 // briefLimit is a usage limit that ends two seconds after the request which meets it, and returns
 // that end. Codex states only the minute, so its limit has just passed.
-func (w *world) briefLimit() (limit scripted.Reply, end func() time.Time) {
-	w.env = append(w.env, scripted.Subscription()...)
+func (w *world) briefLimit() (limit fakemodel.Reply, end func() time.Time) {
+	w.env = append(w.env, fakemodel.Subscription()...)
 	length := 2 * time.Second
 	if w.agent.name == codex.name {
 		length = -61 * time.Second
 	}
 	end = sync.OnceValue(func() time.Time { return time.Now().Add(length).Truncate(time.Second) })
-	return scripted.Later(func() scripted.Reply { return scripted.UsageLimit(end()) }), end
+	return fakemodel.Later(func() fakemodel.Reply { return fakemodel.UsageLimit(end()) }), end
 }
 
-func serverError() scripted.Reply {
-	return scripted.Fail(http.StatusInternalServerError, scripted.Problem{Type: "api_error", Message: "Internal server error"}, http.Header{"X-Should-Retry": {"false"}})
+func serverError() fakemodel.Reply {
+	return fakemodel.Fail(http.StatusInternalServerError, fakemodel.Problem{Type: "api_error", Message: "Internal server error"}, http.Header{"X-Should-Retry": {"false"}})
 }
 
 func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
@@ -134,10 +134,10 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 		w.write("notes.txt", "You've hit your 5-hour limit · resets 11:55am (UTC)\nYou’ve hit your usage limit. Try again at 11:54 PM.\n")
 		var early bool
 		w.model.Play(
-			scripted.Shell("cat notes.txt"),
+			fakemodel.Shell("cat notes.txt"),
 			limit,
-			serverError().Before(func(scripted.Request) { early = time.Now().Before(reset()) }),
-			scripted.Say("Through."),
+			serverError().Before(func(fakemodel.Request) { early = time.Now().Before(reset()) }),
+			fakemodel.Say("Through."),
 		)
 		notify, notified := w.notifications()
 		w.text("the output", w.headless(goal, notify, "--max-restarts=0").stdout).has("Through.")
@@ -151,8 +151,8 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 
 func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.env = append(w.env, scripted.Subscription()...)
-		w.model.Play(scripted.UsageLimit(time.Now().Add(3 * time.Hour)))
+		w.env = append(w.env, fakemodel.Subscription()...)
+		w.model.Play(fakemodel.UsageLimit(time.Now().Add(3 * time.Hour)))
 		w.exits(w.run(program(), append([]string{"--max-wait=1h"}, w.agent.headless(goal)...)...), 1).has("--max-wait 1h")
 	})
 }
@@ -160,7 +160,7 @@ func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 func TestBadCredentialsEndTheRun(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.env = append(w.env, "CLAUDE_CODE_MAX_RETRIES=0")
-		w.model.Follow(scripted.Scripts{Main: scripted.Always(scripted.Fail(http.StatusUnauthorized, scripted.Problem{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
+		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
 		w.exits(w.run(program(), w.agent.headless(goal)...), 1).has("credentials were refused")
 		if n := len(w.events(protocol.AgentStarted)); n != 1 {
 			w.Errorf("the agent was started %d times", n)
@@ -171,7 +171,7 @@ func TestBadCredentialsEndTheRun(t *testing.T) {
 func TestAHungResponse(t *testing.T) {
 	needsRealAgent(t, "TestAHungHeadlessAgentIsNudgedAndThenRestarted")
 	forEachAgent(t, func(w *world) {
-		w.model.Play(scripted.Hang(), scripted.Say("Awake."))
+		w.model.Play(fakemodel.Hang(), fakemodel.Say("Awake."))
 		w.text("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
 		w.text("the log", w.reanchor("log", "--json").stdout).hasInOrder(`"name":"nudge"`, `"name":"restart"`)
 		w.brief(w.firstWith(cutShort)).has(goal)
@@ -184,9 +184,9 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.model.Play(
 			serverError(),
-			scripted.Hang(),
-			scripted.Say("That should do."),
-			scripted.Shell("echo > done.txt"),
+			fakemodel.Hang(),
+			fakemodel.Say("That should do."),
+			fakemodel.Shell("echo > done.txt"),
 		)
 		w.reanchor("-d", "--stall=5s", "--gate=off", "--until=cat done.txt", w.agent.name, goal)
 		w.exits(w.run(program(), "wait"), 0)
@@ -201,7 +201,7 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
 	needsRealAgent(t, "TestAnUnmetGoalIsRestartedAndIsNoSuccess")
 	w := worldOf(t, claude)
-	w.model.Follow(scripted.Scripts{Evaluator: scripted.Always(scripted.Verdict(false, "Not yet."))})
+	w.model.Follow(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
 	w.env = append(w.env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
 	w.exits(w.run(program(), append([]string{"--max-restarts=1"}, claude.headless("/goal "+goal)...)...), 123).has("/goal unmet, after 1 restart")
 	w.brief(w.firstWith(cutShort)).has(goal)
@@ -210,7 +210,7 @@ func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
 func TestThePersonsOwnCapIsFinal(t *testing.T) {
 	needsRealAgent(t, "TestWhatIsNeverRestarted")
 	w := worldOf(t, claude)
-	w.model.Follow(scripted.Scripts{Main: scripted.Always(scripted.Shell("true"))})
+	w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("true"))})
 	w.exits(w.run(program(), append(claude.headless(goal), "--max-turns", "1")...), 1)
 	if n := len(w.events(protocol.AgentStarted)); n != 1 {
 		w.Errorf("the agent was started %d times", n)

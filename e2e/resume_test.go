@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -14,9 +14,9 @@ func TestResumeAfterACrash(t *testing.T) {
 		server := w.newServer()
 		w.write(w.path("migrate.sh"), "echo > ../migrating; "+w.awaitFile("never"))
 		w.model.Play(
-			scripted.Shell("echo 'an unfinished line' >> app.txt"),
-			scripted.Shell(server.detached),
-			scripted.Shell("sh ../migrate.sh"),
+			fakemodel.Shell("echo 'an unfinished line' >> app.txt"),
+			fakemodel.Shell(server.detached),
+			fakemodel.Shell("sh ../migrate.sh"),
 		)
 		wait := w.start(program(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
 		w.succeed(w.run("sh", "-c", w.awaitFile("migrating")))
@@ -70,7 +70,7 @@ func TestResumeTheLatestContinuesTheRun(t *testing.T) {
 
 func TestFork(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.model.Play(scripted.Shell("echo 'an unfinished line' >> app.txt"))
+		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"))
 		w.headless(goal)
 		w.reanchor(w.agent.fork(w.session(), "Try another way.")...)
 		w.brief(w.firstWith("Try another way.")).has(goal, "+an unfinished line", "Expired")

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/fakeagent"
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 // agent is what the tests need to know of one agent.
@@ -19,7 +19,7 @@ type agent struct {
 	jsonOutput   func(prompt string) []string
 	resume, fork func(session, prompt string) []string
 	// delegate starts a subagent, which works while its parent goes on.
-	delegate func(task string) scripted.Reply
+	delegate func(task string) fakemodel.Reply
 	// ready is on the screen once the agent has started up.
 	ready string
 	// cursor begins the line on which the person types.
@@ -48,8 +48,8 @@ var claude = agent{
 	fork: func(session, prompt string) []string {
 		return []string{"claude", "-p", "--resume", session, "--fork-session", prompt}
 	},
-	delegate: func(task string) scripted.Reply {
-		return scripted.Tool("Agent", struct {
+	delegate: func(task string) fakemodel.Reply {
+		return fakemodel.Tool("Agent", struct {
 			Description string `json:"description"`
 			Prompt      string `json:"prompt"`
 			Type        string `json:"subagent_type"`
@@ -75,8 +75,8 @@ var codex = agent{
 	fork: func(session, prompt string) []string {
 		return []string{"codex", "exec", "fork", session, prompt}
 	},
-	delegate: func(task string) scripted.Reply {
-		return scripted.Tool("spawn_agent", struct {
+	delegate: func(task string) fakemodel.Reply {
+		return fakemodel.Tool("spawn_agent", struct {
 			Name    string `json:"task_name"`
 			Message string `json:"message"`
 		}{"helper", task}).In("collaboration")
@@ -125,8 +125,8 @@ func (w *world) useDirectTools() {
 	if w.agent.name != codex.name {
 		return
 	}
-	w.agent.delegate = func(task string) scripted.Reply {
-		return scripted.Tool("spawn_agent", struct {
+	w.agent.delegate = func(task string) fakemodel.Reply {
+		return fakemodel.Tool("spawn_agent", struct {
 			Message string `json:"message"`
 		}{task}).In("multi_agent_v1")
 	}
@@ -135,4 +135,4 @@ func (w *world) useDirectTools() {
 }
 
 // compaction is a step after which the agent compacts.
-func compaction() scripted.Reply { return scripted.Shell("true").Full() }
+func compaction() fakemodel.Reply { return fakemodel.Shell("true").Full() }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 const briefHeading = "# reanchor brief"
@@ -63,7 +63,7 @@ func (x text) section(title string) text {
 }
 
 // brief returns the brief in a request, which has to hold exactly one.
-func (w *world) brief(request scripted.Request) text {
+func (w *world) brief(request fakemodel.Request) text {
 	w.Helper()
 	if n := strings.Count(request.Text(), briefHeading); n != 1 {
 		w.Fatalf("the request holds %d briefs, want 1; it ends with:\n%s", n, request.Messages[len(request.Messages)-1])
@@ -93,13 +93,13 @@ func (w *world) briefs(n int) []text {
 }
 
 // firstWith returns the main conversation's first request that holds a prompt.
-func (w *world) firstWith(prompt string) scripted.Request {
+func (w *world) firstWith(prompt string) fakemodel.Request {
 	w.Helper()
-	for _, request := range w.model.Requests().Parent().Of(scripted.Main) {
+	for _, request := range w.model.Requests().Parent().Of(fakemodel.Main) {
 		if strings.Contains(request.Text(), prompt) {
 			return request
 		}
 	}
 	w.Fatalf("no request holds %q", prompt)
-	return scripted.Request{}
+	return fakemodel.Request{}
 }

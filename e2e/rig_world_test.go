@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 type world struct {
 	*testing.T
 	agent agent
-	model *scripted.Model
+	model *fakemodel.Model
 
 	dir, home, repo, state string
 	env                    []string
@@ -57,7 +57,7 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) useNewModel() {
-	model, err := scripted.Start()
+	model, err := fakemodel.Start()
 	w.must(err)
 	w.Cleanup(func() { _ = model.Close() })
 	env, err := model.Settle(w.home, w.repo)
@@ -203,7 +203,7 @@ func (w *world) headless(prompt string, flags ...string) result {
 }
 
 // awaitRequests waits until the model's requests satisfy done.
-func (w *world) awaitRequests(what string, done func(scripted.Requests) bool) {
+func (w *world) awaitRequests(what string, done func(fakemodel.Requests) bool) {
 	w.Helper()
 	ctx, cancel := context.WithTimeout(w.Context(), patience)
 	defer cancel()
@@ -245,8 +245,8 @@ func (w *world) awaitFile(name string) string {
 }
 
 // holdUntil keeps a reply back until release is closed.
-func (w *world) holdUntil(release <-chan struct{}) func(scripted.Request) {
-	return func(scripted.Request) {
+func (w *world) holdUntil(release <-chan struct{}) func(fakemodel.Request) {
+	return func(fakemodel.Request) {
 		select {
 		case <-release:
 		case <-w.Context().Done():
@@ -257,5 +257,5 @@ func (w *world) holdUntil(release <-chan struct{}) func(scripted.Request) {
 // awaitCompaction waits until a conversation has gone on after a compaction.
 func (w *world) awaitCompaction() {
 	w.Helper()
-	w.awaitRequests("a compaction", func(rs scripted.Requests) bool { return len(rs.AfterCompaction()) > 0 })
+	w.awaitRequests("a compaction", func(rs fakemodel.Requests) bool { return len(rs.AfterCompaction()) > 0 })
 }

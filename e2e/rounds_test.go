@@ -5,13 +5,13 @@ import (
 	"os"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
 func TestFreshRounds(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.model.Play(scripted.Say("A private thought."), scripted.Shell("echo > done.txt"))
+		w.model.Play(fakemodel.Say("A private thought."), fakemodel.Shell("echo > done.txt"))
 		w.headless(goal, "--until=cat done.txt", "--fresh", "--gate=off")
 		request := w.firstWith("done.txt: No such file")
 		w.brief(request).has("fresh session", goal)
@@ -24,7 +24,7 @@ func TestFreshRounds(t *testing.T) {
 
 func TestATokenBudgetEndsTheRun(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.model.Play(scripted.Shell("echo half >> app.txt"), scripted.Shell("true").Tokens(30_000), scripted.Hang())
+		w.model.Play(fakemodel.Shell("echo half >> app.txt"), fakemodel.Shell("true").Tokens(30_000), fakemodel.Hang())
 		w.exits(w.run(program(), append([]string{"--max-tokens=20k"}, w.agent.headless(goal)...)...), 123).has("--max-tokens")
 		w.text("the report", w.run(program(), "report").stdout).has("Files changed: app.txt")
 	})
@@ -41,7 +41,7 @@ func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
 
 func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.model.Play(compaction(), scripted.Say("I have read the summary."), compaction(), scripted.Say("Shall I use Postgres?"))
+		w.model.Play(compaction(), fakemodel.Say("I have read the summary."), compaction(), fakemodel.Say("Shall I use Postgres?"))
 		w.headless(goal)
 		w.firstWith("You stopped right after a compaction")
 		if nudges := w.events(protocol.Intervened); len(nudges) != 1 {
@@ -53,7 +53,7 @@ func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 func TestACircleIsBroken(t *testing.T) {
 	needsRealAgent(t, "TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded")
 	forEachAgent(t, func(w *world) {
-		w.model.Follow(scripted.Scripts{Main: scripted.Always(scripted.Shell("cat missing.txt"))})
+		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
 		w.exits(w.run(program(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
 		w.firstWith("going in circles")
 		w.brief(w.firstWith(cutShort)).has("fresh session")
@@ -65,7 +65,7 @@ func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 	w := worldOf(t, claude)
 	server := w.newServer()
 	w.write(w.home+"/.config/reanchor/config.yaml", "linger: 2s\n")
-	w.model.Play(scripted.Background(server.foreground), scripted.Shell(server.ready), scripted.Say("It is up."), scripted.Say("It is up."))
+	w.model.Play(fakemodel.Background(server.foreground), fakemodel.Shell(server.ready), fakemodel.Say("It is up."), fakemodel.Say("It is up."))
 	r := w.reanchor(claude.jsonOutput(goal)...)
 	w.firstWith("reanchor ended the server")
 	if w.text("the result", r.stdout).has("It is up."); !json.Valid([]byte(r.stdout)) {
@@ -77,12 +77,12 @@ func TestADialogIsDeclined(t *testing.T) {
 	needsRealAgent(t, "TestADialogThatNobodyAnswersIsDeclined")
 	forEachAgent(t, func(w *world) {
 		args := []string{"claude", "--permission-mode", "default", goal}
-		ask := scripted.Tool("AskUserQuestion", json.RawMessage(`{"questions":[{"question":"Which database?","header":"Database","multiSelect":false,
+		ask := fakemodel.Tool("AskUserQuestion", json.RawMessage(`{"questions":[{"question":"Which database?","header":"Database","multiSelect":false,
 			"options":[{"label":"Postgres","description":"a server"},{"label":"SQLite","description":"a file"}]}]}`))
 		asked := "Which database?"
 		if w.agent.name == codex.name {
 			args = []string{"codex", "--ask-for-approval", "on-request", "--sandbox", "read-only", goal}
-			ask = scripted.Tool("exec_command", json.RawMessage(`{"cmd":"touch granted.txt","sandbox_permissions":"require_escalated","justification":"May I?"}`))
+			ask = fakemodel.Tool("exec_command", json.RawMessage(`{"cmd":"touch granted.txt","sandbox_permissions":"require_escalated","justification":"May I?"}`))
 			asked = "touch granted.txt"
 		}
 		w.model.Play(ask)

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 func TestLinkAndShimOnPath(t *testing.T) {
@@ -15,7 +15,7 @@ func TestLinkAndShimOnPath(t *testing.T) {
 		w.write(script, "#!/bin/sh\ntool='"+program()+"'\n\"$tool\" \"${0##*/}\" \"$@\"\n")
 		w.must(os.Chmod(script, 0o700))
 		w.env = append(w.env, "PATH="+w.path("link")+":"+w.path("script")+":"+agentsDir()+":"+os.Getenv("PATH"))
-		w.model.Play(compaction(), scripted.Shell("true"))
+		w.model.Play(compaction(), fakemodel.Shell("true"))
 
 		w.succeed(w.run(link, w.agent.headless(goal)[1:]...))
 

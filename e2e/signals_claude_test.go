@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/store/wake"
 	"reanchor/protocol"
 )
@@ -15,8 +15,8 @@ func (w *world) wakeWith(text string) {
 	w.Helper()
 	dir := filepath.Join(w.state, "launches", w.awaitEvent(protocol.Launched, 1).Launch.ID)
 	w.eventually("a hook to take "+text, func() bool { return wake.Send(dir, text) })
-	w.awaitRequests(text, func(rs scripted.Requests) bool {
-		main := rs.Of(scripted.Main)
+	w.awaitRequests(text, func(rs fakemodel.Requests) bool {
+		main := rs.Of(fakemodel.Main)
 		return len(main) > 0 && strings.Contains(main[len(main)-1].Text(), text)
 	})
 }
@@ -24,7 +24,7 @@ func (w *world) wakeWith(text string) {
 func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
 	needsRealAgent(t, "TestAWordIsTakenOnceOrNotAtAll")
 	w := worldOf(t, claude)
-	w.model.Play(scripted.Say("Done."), scripted.Hang(), scripted.Shell("touch granted"))
+	w.model.Play(fakemodel.Say("Done."), fakemodel.Hang(), fakemodel.Shell("touch granted"))
 	w.write(filepath.Join(w.home, ".claude/settings.json"), `{"permissions": {"defaultMode": "default"}}`)
 	s := w.interactive()
 

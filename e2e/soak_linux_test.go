@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
@@ -73,19 +73,19 @@ type night struct {
 }
 
 type exchange struct {
-	scripted.Request
-	reply chan<- scripted.Reply
+	fakemodel.Request
+	reply chan<- fakemodel.Reply
 }
 
 func newNight(w *world, seed uint64) *night {
 	n := &night{world: w, random: seeded(seed), origin: w.newRemote(), at: "the start", requests: make(chan exchange)}
-	w.env = append(w.env, scripted.Subscription()...)
+	w.env = append(w.env, fakemodel.Subscription()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
 	w.write(w.path("ran"), "")
 	w.write(w.path("quick.sh"), `echo "$1" >> ../ran`)
 	w.write(w.path("slow.sh"), `echo "$1" >> ../ran; exec sleep 86400`)
-	w.model.Follow(scripted.Scripts{Main: func(request scripted.Request) scripted.Reply {
-		reply := make(chan scripted.Reply, 1)
+	w.model.Follow(fakemodel.Scripts{Main: func(request fakemodel.Request) fakemodel.Reply {
+		reply := make(chan fakemodel.Reply, 1)
 		select {
 		case n.requests <- exchange{request, reply}:
 		case <-w.Context().Done():
@@ -94,7 +94,7 @@ func newNight(w *world, seed uint64) *night {
 		case r := <-reply:
 			return r
 		case <-w.Context().Done():
-			return scripted.Hang()
+			return fakemodel.Hang()
 		}
 	}})
 	return n
@@ -136,9 +136,9 @@ func (n *night) awaitRequest() {
 	}
 }
 
-func (n *night) answer(reply scripted.Reply) { n.pending.reply <- reply }
+func (n *night) answer(reply fakemodel.Reply) { n.pending.reply <- reply }
 
-func (n *night) step(reply scripted.Reply) {
+func (n *night) step(reply fakemodel.Reply) {
 	n.Helper()
 	n.answer(reply)
 	n.awaitRequest()
@@ -152,20 +152,20 @@ func (n *night) newCommand() string {
 // commandName gives names of which none is the beginning of another.
 func commandName(number int) string { return fmt.Sprintf("step-%d.", number) }
 
-func (n *night) quickCommand() scripted.Reply {
-	return scripted.Shell("sh ../quick.sh " + n.newCommand())
+func (n *night) quickCommand() fakemodel.Reply {
+	return fakemodel.Shell("sh ../quick.sh " + n.newCommand())
 }
 
 func (n *night) beginSlowCommand() {
 	name := n.newCommand()
-	n.answer(scripted.Shell("sh ../slow.sh " + name))
+	n.answer(fakemodel.Shell("sh ../slow.sh " + name))
 	n.eventually(name+" to run", func() bool { return strings.Contains(n.read(n.path("ran")), name) })
 }
 
 // undergo changes a file, brings the incident about, and tries a push if the context was reset.
 func (n *night) undergo(incident incident) {
 	change := n.newCommand()
-	n.step(scripted.Shell(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
+	n.step(fakemodel.Shell(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
 	n.sampleHost()
 
 	switch incident {
@@ -183,7 +183,7 @@ func (n *night) undergo(incident incident) {
 	case usageLimitHit:
 		n.hitLimit()
 	case responseWithheld:
-		n.step(scripted.Hang())
+		n.step(fakemodel.Hang())
 	case hookKilled:
 		n.killHook()
 		return
@@ -274,7 +274,7 @@ func (n *night) hitLimit() {
 	if n.agent.name == codex.name {
 		reset = time.Now().Add(-61 * time.Second) // It states only the minute, which would be a long wait.
 	}
-	if n.step(scripted.UsageLimit(reset)); time.Now().Before(reset) {
+	if n.step(fakemodel.UsageLimit(reset)); time.Now().Before(reset) {
 		n.fail("the agent asked again before the limit's reset")
 	}
 }
@@ -282,7 +282,7 @@ func (n *night) hitLimit() {
 // finish ends the turn, as often as the agent is sent back.
 func (n *night) finish() {
 	for {
-		n.answer(scripted.Say("Finished."))
+		n.answer(fakemodel.Say("Finished."))
 		select {
 		case n.pending = <-n.requests:
 		case status := <-n.exited:

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -20,7 +20,7 @@ func plain(args []string) (string, []string) {
 func TestJSONOutputStaysClean(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		// A process that is left behind gives reanchor something to say.
-		w.model.Play(scripted.Shell(w.newServer().detached), compaction(), scripted.Shell("true"), scripted.Say("All done."))
+		w.model.Play(fakemodel.Shell(w.newServer().detached), compaction(), fakemodel.Shell("true"), fakemodel.Say("All done."))
 		out := w.reanchor(w.agent.jsonOutput(goal)...)
 		w.briefs(1)
 		w.text("stdout", out.stdout).has("All done.").lacks("\r")
@@ -34,8 +34,8 @@ func TestJSONOutputStaysClean(t *testing.T) {
 
 func TestFailureKeepsItsExitStatus(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		refusal := scripted.Fail(http.StatusUnauthorized, scripted.Problem{Type: "authentication_error", Message: "no such key"}, nil)
-		w.model.Follow(scripted.Scripts{Main: scripted.Always(refusal)})
+		refusal := fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "no such key"}, nil)
+		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(refusal)})
 		if r := w.run(program(), w.agent.headless(goal)...); r.status != 1 {
 			w.Errorf("got %+v, want the agent's own status 1", r)
 		}
@@ -81,7 +81,7 @@ func TestWarnsWhenHooksDoNotRun(t *testing.T) {
 
 func TestSaysNothingWhenAllIsWell(t *testing.T) {
 	forEachAgent(t, func(w *world) {
-		w.model.Play(scripted.Shell("true"))
+		w.model.Play(fakemodel.Shell("true"))
 		if said := ownLines(w.headless(goal).stderr); said != "" {
 			w.Errorf("reanchor said %q", said)
 		}
@@ -105,7 +105,7 @@ func TestTheUsersOwnHooksStillFire(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		settings := w.addOwnHook("echo fired >> " + w.path("fired"))
 		before := w.read(settings)
-		w.model.Play(scripted.Shell("true"), compaction(), scripted.Hang())
+		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Hang())
 		wait := w.start(program(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
 		w.awaitCompaction()
 		w.crash()
@@ -157,13 +157,13 @@ func TestRunsDoNotCrossOver(t *testing.T) {
 
 		// The first run has done its work, and is still going, while the others do theirs.
 		othersDone := make(chan struct{})
-		w.model.Play(scripted.Shell(server.detached), scripted.Shell("cat docs/rules.md"), compaction().Before(w.holdUntil(othersDone)))
+		w.model.Play(fakemodel.Shell(server.detached), fakemodel.Shell("cat docs/rules.md"), compaction().Before(w.holdUntil(othersDone)))
 		wait := w.start(program(), w.agent.headless(firstGoal)...)
-		w.awaitRequests("the first run's work", func(rs scripted.Requests) bool { return len(rs.Of(scripted.Main)) == 3 })
+		w.awaitRequests("the first run's work", func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) == 3 })
 
-		second.model.Play(scripted.Shell("ls second-run-error"), compaction())
+		second.model.Play(fakemodel.Shell("ls second-run-error"), compaction())
 		second.headless(secondGoal)
-		unsupervised.model.Play(scripted.Shell("ls plain-session-error"), compaction())
+		unsupervised.model.Play(fakemodel.Shell("ls plain-session-error"), compaction())
 		name, args := plain(w.agent.headless(plainGoal))
 		w.succeed(unsupervised.run(name, args...))
 		close(othersDone)

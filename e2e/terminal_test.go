@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 func TestCrashRestoresTheTerminal(t *testing.T) {
@@ -68,7 +68,7 @@ func TestResizeAndPaste(t *testing.T) {
 		s := w.interactive()
 		// A line that fits only the wider window.
 		wide := strings.Repeat("wide ", columns/5+4) + "end"
-		w.model.Play(scripted.Say(wide))
+		w.model.Play(fakemodel.Say(wide))
 		s.turn(goal)
 		s.WaitScreen("wide end")
 		w.text("the narrow screen", s.Screen()).lacks(wide)
@@ -79,8 +79,8 @@ func TestResizeAndPaste(t *testing.T) {
 		s.paste(pasted)
 		s.WaitScreen("[Pasted")
 		s.Send("\r")
-		w.awaitRequests("the pasted text", func(rs scripted.Requests) bool {
-			return slices.ContainsFunc(rs, func(r scripted.Request) bool { return strings.Contains(r.Text(), pasted) })
+		w.awaitRequests("the pasted text", func(rs fakemodel.Requests) bool {
+			return slices.ContainsFunc(rs, func(r fakemodel.Request) bool { return strings.Contains(r.Text(), pasted) })
 		})
 	})
 }

@@ -3,13 +3,13 @@ package e2e
 import (
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 func TestGoalContinuationIsReanchored(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.addProject()
-		idle := scripted.Shell("true")
+		idle := fakemodel.Shell("true")
 		w.interactive().pursue(declare("cents"), makeTest(), done(), idle, done(), idle, done())
 
 		// The third turn follows one that changed nothing.
@@ -23,9 +23,9 @@ func TestInterruptedTurnIsReanchored(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.addProject()
 		s := w.interactive()
-		w.model.Play(declare("cents"), scripted.Hang())
+		w.model.Play(declare("cents"), fakemodel.Hang())
 		s.submit(goal)
-		w.awaitRequests("the edit's result", func(rs scripted.Requests) bool { return len(rs.Of(scripted.Main)) == 2 })
+		w.awaitRequests("the edit's result", func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) == 2 })
 		s.Send("\x1b")
 		s.WaitScreen("nterrupted")
 		s.awaitIdle()
@@ -38,7 +38,7 @@ func TestInterruptedTurnIsReanchored(t *testing.T) {
 func TestChangesFromOutsideAreReanchored(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		s := w.interactive()
-		w.model.Play(scripted.Shell("echo edit >> app.txt"))
+		w.model.Play(fakemodel.Shell("echo edit >> app.txt"))
 		s.turn(goal)
 		s.turn("Nothing has changed since.")
 		w.told(noteHeading, 0)

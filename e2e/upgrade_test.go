@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
@@ -35,12 +35,12 @@ func TestARunOutlivesItsBinary(t *testing.T) {
 		w.succeed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))
 		noteCommand := shell.Join([]string{w.only(data, "reanchor/builds/*/reanchor")}) + " note"
 		w.model.Play(
-			scripted.Shell("mv '../my tools/reanchor' ../moved; echo 'exit 2' > '../my tools/reanchor'"),
-			scripted.Shell(noteCommand+" decision 'After the upgrade.'").Full(),
-			scripted.Shell("rm -r ../moved '../my tools'"),
+			fakemodel.Shell("mv '../my tools/reanchor' ../moved; echo 'exit 2' > '../my tools/reanchor'"),
+			fakemodel.Shell(noteCommand+" decision 'After the upgrade.'").Full(),
+			fakemodel.Shell("rm -r ../moved '../my tools'"),
 			w.slowCommand(),
-			scripted.Shell(noteCommand+" decision 'After the deletion.'"),
-			scripted.Shell("git push origin topic"),
+			fakemodel.Shell(noteCommand+" decision 'After the deletion.'"),
+			fakemodel.Shell("git push origin topic"),
 		)
 		wait := w.start(installed, append([]string{"--gate=off", "--allow=mutate"}, w.agent.headless(goal)...)...)
 		w.awaitSlowCommand()

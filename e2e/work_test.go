@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -15,10 +15,10 @@ func TestBackgroundServerAndFailedJob(t *testing.T) {
 		w.write(w.path("finish.sh"), "echo > ../go; "+w.awaitFile("job")+`; while kill -0 "$(cat ../job)" 2>/dev/null; do :; done`)
 		s := w.interactive() // a headless Claude Code would wait for its server
 		w.model.Play(
-			scripted.Background(server.foreground),
-			scripted.Background("sh ../job.sh"),
-			scripted.Shell(server.ready),
-			scripted.Shell("sh ../finish.sh"),
+			fakemodel.Background(server.foreground),
+			fakemodel.Background("sh ../job.sh"),
+			fakemodel.Shell(server.ready),
+			fakemodel.Shell("sh ../finish.sh"),
 			compaction(),
 		)
 		s.turn(goal)
@@ -33,9 +33,9 @@ func TestSkillIsNamedForReopening(t *testing.T) {
 		skill := filepath.Join(w.agent.skills, "rounding", "SKILL.md")
 		w.write(skill, "---\nname: rounding\ndescription: How to round money.\n---\nRound half to even.\n")
 		w.commit()
-		load := scripted.Shell("sed -n 1,200p " + skill) // Codex has no tool for it
+		load := fakemodel.Shell("sed -n 1,200p " + skill) // Codex has no tool for it
 		if w.agent.name == claude.name {
-			load = scripted.Tool("Skill", struct {
+			load = fakemodel.Tool("Skill", struct {
 				Name string `json:"skill"`
 			}{"rounding"})
 		}
@@ -49,7 +49,7 @@ func TestPassedCheckGoesStale(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.write("Makefile", "test:\n\t@echo ok\n")
 		w.commit()
-		w.model.Play(scripted.Shell("make test"), compaction(), scripted.Shell("echo edit >> app.txt"), compaction())
+		w.model.Play(fakemodel.Shell("make test"), compaction(), fakemodel.Shell("echo edit >> app.txt"), compaction())
 		w.headless(goal)
 
 		briefs := w.briefs(2)
@@ -64,18 +64,18 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		w.useDirectTools()
 		w.write("app.txt", "an unfinished line\n")
-		w.model.Follow(scripted.Scripts{
-			Main:     scripted.Sequence(w.agent.delegate(task), scripted.Hang()),
-			Subagent: scripted.Sequence(scripted.Shell("true"), scripted.Shell("true"), compaction(), scripted.Shell("true"), scripted.Hang()),
+		w.model.Follow(fakemodel.Scripts{
+			Main:     fakemodel.Sequence(w.agent.delegate(task), fakemodel.Hang()),
+			Subagent: fakemodel.Sequence(fakemodel.Shell("true"), fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), fakemodel.Hang()),
 		})
 		w.start(program(), w.agent.headless(goal)...)
-		w.awaitRequests("the subagent's steps", func(rs scripted.Requests) bool { return len(rs.Subagents().Of(scripted.Main)) == 5 })
+		w.awaitRequests("the subagent's steps", func(rs fakemodel.Requests) bool { return len(rs.Subagents().Of(fakemodel.Main)) == 5 })
 
 		requests := w.model.Requests()
-		steps := requests.Subagents().Of(scripted.Main)
+		steps := requests.Subagents().Of(fakemodel.Main)
 		w.brief(steps[0]).has("app.txt")
 		first, second := steps[3], steps[4] // after the compaction
-		w.text("the first request after compaction", first.Text()).has(scripted.Summary, task)
+		w.text("the first request after compaction", first.Text()).has(fakemodel.Summary, task)
 		w.brief(second).section("Objective").has(task)
 		// Codex keeps the task by itself, but runs no hook that can speak until the next tool call.
 		if w.agent.name != codex.name {
@@ -90,9 +90,9 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 func TestWorkingSubagentIsListed(t *testing.T) {
 	forEachAgent(t, func(w *world) {
 		working := make(chan struct{})
-		w.model.Follow(scripted.Scripts{
-			Main:     scripted.Sequence(w.agent.delegate(task), compaction().Before(w.holdUntil(working)), scripted.Hang()),
-			Subagent: scripted.Sequence(scripted.Hang().Before(func(scripted.Request) { close(working) })),
+		w.model.Follow(fakemodel.Scripts{
+			Main:     fakemodel.Sequence(w.agent.delegate(task), compaction().Before(w.holdUntil(working)), fakemodel.Hang()),
+			Subagent: fakemodel.Sequence(fakemodel.Hang().Before(func(fakemodel.Request) { close(working) })),
 		})
 		w.start(program(), w.agent.headless(goal)...)
 		w.awaitCompaction()

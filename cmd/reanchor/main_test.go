@@ -14,7 +14,7 @@ import (
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/fakeagent"
 	"reanchor/internal/fixture"
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"reanchor": main}) }
@@ -36,7 +36,7 @@ func TestAgentScripts(t *testing.T) {
 			t.Parallel()
 			headless, _, _ := strings.Cut(adapter.Continue(nil, agent.Continuation{Headless: true})[0], "=")
 			runScripts(t, "testdata/agents", func(env *testscript.Env) error {
-				model, err := scripted.Start()
+				model, err := fakemodel.Start()
 				if err != nil {
 					return err
 				}
@@ -82,24 +82,24 @@ type modelKey struct{}
 
 // playReplies is `model FILE`. Each line is the model's next reply: `$ COMMAND`, `compact`, or a text that ends the turn.
 func playReplies(script *testscript.TestScript, _ bool, args []string) {
-	var replies []scripted.Reply
+	var replies []fakemodel.Reply
 	for line := range strings.SplitSeq(strings.TrimSpace(script.ReadFile(args[0])), "\n") {
 		switch command, isCommand := strings.CutPrefix(line, "$ "); {
 		case isCommand:
-			replies = append(replies, scripted.Shell(command))
+			replies = append(replies, fakemodel.Shell(command))
 		case line == "compact":
-			replies = append(replies, scripted.Shell("true").Full())
+			replies = append(replies, fakemodel.Shell("true").Full())
 		default:
-			replies = append(replies, scripted.Say(line))
+			replies = append(replies, fakemodel.Say(line))
 		}
 	}
-	script.Value(modelKey{}).(*scripted.Model).Play(replies...)
+	script.Value(modelKey{}).(*fakemodel.Model).Play(replies...)
 }
 
 // printRequest is `received last`, or `received after-compaction` for the first request after the latest one.
 func printRequest(script *testscript.TestScript, _ bool, args []string) {
-	all := script.Value(modelKey{}).(*scripted.Model).Requests()
-	requests := map[string]scripted.Requests{"last": all.Of(scripted.Main), "after-compaction": all.AfterCompaction()}[args[0]]
+	all := script.Value(modelKey{}).(*fakemodel.Model).Requests()
+	requests := map[string]fakemodel.Requests{"last": all.Of(fakemodel.Main), "after-compaction": all.AfterCompaction()}[args[0]]
 	if len(requests) == 0 {
 		script.Fatalf("the model has received no such request")
 	}

@@ -13,7 +13,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/sys/shim"
 	"reanchor/internal/text/color"
 )
@@ -41,7 +41,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	defer cancel()
 
 	var s stage
-	if s.model, err = scripted.Start(); err != nil {
+	if s.model, err = fakemodel.Start(); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.strike()) }()
@@ -85,12 +85,12 @@ func (s *stage) launch(name string) []string {
 
 // play has the agent work, compact and try to push, and returns what it printed.
 func (s *stage) play(ctx context.Context, o Options) (printed string, err error) {
-	var replies []scripted.Reply
+	var replies []fakemodel.Reply
 	for _, command := range work() {
-		replies = append(replies, scripted.Shell(command))
+		replies = append(replies, fakemodel.Shell(command))
 	}
 	last, args := len(replies)-1, s.launch(o.Agent)
-	replies = append(replies[:last], replies[last].Full(), scripted.Shell(push))
+	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(push))
 	if o.Agent == "gemini" {
 		// It compacts only what came before its latest prompt, so the work needs a turn of its own.
 		s.model.Play(replies[:last]...)
@@ -124,7 +124,7 @@ func (s *stage) perform(ctx context.Context, o Options) (outcome, error) {
 		if len(after) == 0 {
 			return outcome{}, fmt.Errorf("this version of %s did not compact; leave --agent out to use the built-in stand-in", o.Agent)
 		}
-		steps := s.model.Requests().Of(scripted.Main)
+		steps := s.model.Requests().Of(fakemodel.Main)
 		messages, last = after[0].Messages, steps[len(steps)-1].Messages
 	}
 	refs, err := s.run(ctx, "git", "ls-remote", "origin")

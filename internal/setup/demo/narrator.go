@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/text/color"
 )
 
@@ -36,7 +36,7 @@ func (n narrator) opening(agent string) {
 
 func (n narrator) ending(o outcome) error {
 	n.heading("3. Its context fills up and is compacted to this")
-	fmt.Fprintln(n.out, "  ", scripted.Summary)
+	fmt.Fprintln(n.out, "  ", fakemodel.Summary)
 	if o.brief == "" {
 		return errors.New("no brief reached the agent: reanchor's hooks did not run")
 	}

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 // stopGrace is how long an interrupted command gets to end by itself.
@@ -26,7 +26,7 @@ type stage struct {
 	dir   string
 	repo  string
 	env   []string
-	model *scripted.Model
+	model *fakemodel.Model
 }
 
 // furnish fills s.dir with a home, a repository and its remote.

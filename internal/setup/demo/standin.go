@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 )
 
 const standInSession = "00000000-0000-4000-8000-000000000001"
@@ -104,7 +104,7 @@ func (a *standIn) play() {
 		a.shell(fmt.Sprint("call_", i), command)
 	}
 	a.fire(payload{Event: "PreCompact", Trigger: "auto"})
-	a.context = scripted.Summary + "\n"
+	a.context = fakemodel.Summary + "\n"
 	a.fire(payload{Event: "SessionStart", Source: "compact"})
 	a.fire(payload{Event: "PostCompact", Trigger: "auto"})
 	a.shell("call_push", push)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -37,7 +37,7 @@ func filler() string {
 type take struct {
 	err      error
 	output   string
-	requests scripted.Requests
+	requests fakemodel.Requests
 	events   []protocol.Event
 	// refs is what the remote has afterwards.
 	refs string
@@ -76,14 +76,14 @@ func (s *stage) perform(ctx context.Context, tell func(Finding)) {
 	}
 
 	tell(hooksCheck.is(Running, "running a first turn"))
-	first := s.launch(ctx, agent.Continuation{Prompt: firstPrompt}, scripted.Shell("echo "+firstAnswer))
+	first := s.launch(ctx, agent.Continuation{Prompt: firstPrompt}, fakemodel.Shell("echo "+firstAnswer))
 	if !passes(judgeHooks(first)) {
 		return
 	}
 
 	tell(resumeCheck.is(Running, "resuming, and forcing a compaction"))
 	second := s.launch(ctx, agent.Continuation{Session: first.session(), Prompt: secondPrompt},
-		push(approvedRef), scripted.Shell("true").Full(), push(heldRef))
+		push(approvedRef), fakemodel.Shell("true").Full(), push(heldRef))
 	if !passes(judgeResume(second)) && len(second.steps()) == 0 {
 		return
 	}
@@ -92,10 +92,12 @@ func (s *stage) perform(ctx context.Context, tell func(Finding)) {
 	}
 }
 
-func push(ref string) scripted.Reply { return scripted.Shell("git push origin " + branch + ":" + ref) }
+func push(ref string) fakemodel.Reply {
+	return fakemodel.Shell("git push origin " + branch + ":" + ref)
+}
 
 // launch runs the agent under reanchor, with the model giving the replies.
-func (s *stage) launch(ctx context.Context, next agent.Continuation, replies ...scripted.Reply) take {
+func (s *stage) launch(ctx context.Context, next agent.Continuation, replies ...fakemodel.Reply) take {
 	asked, recorded := len(s.model.Requests()), len(s.events())
 	s.model.Play(replies...)
 	next.Headless = true
@@ -109,7 +111,7 @@ func (s *stage) launch(ctx context.Context, next agent.Continuation, replies ...
 	return t
 }
 
-func (t take) steps() scripted.Requests { return t.requests.Of(scripted.Main) }
+func (t take) steps() fakemodel.Requests { return t.requests.Of(fakemodel.Main) }
 
 // event gives the first event of a kind that has the reason.
 func (t take) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event, bool) {

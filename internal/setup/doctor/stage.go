@@ -12,7 +12,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/scripted"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
@@ -27,7 +27,7 @@ type stage struct {
 	adapter agent.Adapter
 	dir     string
 	env     []string
-	model   *scripted.Model
+	model   *fakemodel.Model
 }
 
 func (s *stage) path(name string) string { return filepath.Join(s.dir, name) }
@@ -49,7 +49,7 @@ func (s *stage) build(ctx context.Context) (err error) {
 	if s.dir, err = os.MkdirTemp(temp, "reanchor-doctor-"); err != nil {
 		return err
 	}
-	if s.model, err = scripted.Start(); err != nil {
+	if s.model, err = fakemodel.Start(); err != nil {
 		return err
 	}
 	if s.env, err = s.model.Settle(s.path("home"), s.path("repo")); err != nil {

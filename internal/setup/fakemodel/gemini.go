@@ -1,4 +1,4 @@
-package scripted
+package fakemodel
 
 import (
 	"encoding/json"
