@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/setup/audit"
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/testkit/fixture"
 )
 
 // standingFiles are files that one agent or another might load. MARK becomes a word of the file's own.

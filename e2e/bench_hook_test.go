@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 var safetyNet = flag.String("bench.safety-net", "", "the path of cc-safety-net")

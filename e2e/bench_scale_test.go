@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )

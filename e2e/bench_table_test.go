@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 var benchTable = flag.String("bench.table", "", "the file to which each measurement adds its rows, for scripts/bench")

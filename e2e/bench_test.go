@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 var project = map[string]string{"go.mod": "module shop\n", "main.go": "package main\n"}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

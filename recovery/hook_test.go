@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestMissedBriefComesOnceWithTheNextHook(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"os"
 	"testing"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/store/inbox"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/testkit/fixture"
 )
 
 // startedClient is a client without a terminal, with the test as its host. Screen gives its output.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"reanchor/internal/agent/claude"
-	"reanchor/internal/fixture"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

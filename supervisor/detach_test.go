@@ -9,7 +9,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/claude"
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestADetachedStartWaitsForTheAgentOrTheReasonWhyNot(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"testing"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestFramesDecodeAsJSONWould(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

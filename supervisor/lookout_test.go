@@ -12,9 +12,9 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/fixture"
 	"reanchor/internal/store/inbox"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

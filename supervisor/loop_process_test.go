@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/fixture"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

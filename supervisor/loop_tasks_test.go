@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -6,9 +6,9 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 // slowlyReadGit has exited the first time while its output is still open, so nobody waits for it yet.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"reanchor/internal/brief/handoff"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
 )
 

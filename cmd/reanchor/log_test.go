@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )

@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/fakeagent"
-	"reanchor/internal/fixture"
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"reanchor": main}) }

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
 )
 

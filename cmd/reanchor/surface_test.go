@@ -18,10 +18,10 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/brief/memory"
-	"reanchor/internal/fixture"
 	"reanchor/internal/report"
 	"reanchor/internal/setup/audit"
 	"reanchor/internal/setup/doctor"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/work/check"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

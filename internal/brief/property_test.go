@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

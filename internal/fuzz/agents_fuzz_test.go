@@ -10,8 +10,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/fixture"
 	"reanchor/internal/store/state"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

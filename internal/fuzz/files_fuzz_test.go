@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/brief/memory"
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/work/planning"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/report"
 	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -10,7 +10,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 // Page is the README or a page under docs.

@@ -15,7 +15,7 @@ import (
 
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestGeneratedConfiguration(t *testing.T) {

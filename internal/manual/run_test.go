@@ -15,7 +15,7 @@ import (
 	"github.com/creack/pty"
 
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 // scratch is a repository with a home of its own, and the real program on PATH.

@@ -11,8 +11,8 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

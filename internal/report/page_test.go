@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -3,7 +3,7 @@ package store
 import (
 	"testing"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

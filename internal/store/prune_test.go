@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestCutsStayWithinTheLimitAndValid(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

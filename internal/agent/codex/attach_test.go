@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 // standIn sets up a codex that counts its starts and then runs script.

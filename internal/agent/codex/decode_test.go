@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestGauge(t *testing.T) {

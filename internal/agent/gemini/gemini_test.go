@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/fixture"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 // launcher attaches again and again, as launches do that follow a kill of everything.

@@ -12,9 +12,9 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 const (

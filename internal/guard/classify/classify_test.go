@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
 )
 

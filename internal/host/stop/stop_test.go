@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func subjectWith(t *testing.T, agent string, files map[string]string) Subject {

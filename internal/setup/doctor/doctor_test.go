@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/fixture"
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 

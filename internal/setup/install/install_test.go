@@ -12,8 +12,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/fixture"
 	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/text/jsonc"
 )
 

@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"reanchor/internal/config"
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestBlockComesAndGoesWithoutATrace(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestLargeFilesCannotCrowdOutASmallOne(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"reanchor/internal/fixture"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestCPUCountsChildrenThatWereWaitedFor(t *testing.T) {

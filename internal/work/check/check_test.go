@@ -7,9 +7,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"reanchor/internal/fixture"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
