@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/fakeagent"
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/testkit/fakeagent"
 )
 
 // agent is what the tests need to know of one agent.

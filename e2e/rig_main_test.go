@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/fakeagent"
 	"reanchor/internal/sys/netns"
+	"reanchor/internal/testkit/fakeagent"
 	"reanchor/internal/testkit/termtest"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/fakeagent"
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/testkit/fakeagent"
 	"reanchor/internal/testkit/fixture"
 )
 

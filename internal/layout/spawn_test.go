@@ -7,7 +7,7 @@ import (
 )
 
 // These never run in a process that collects orphans.
-var packagesWithoutAReaper = []string{"internal/setup/demo", "internal/setup/doctor", "internal/fakeagent", "internal/testkit/fixture"}
+var packagesWithoutAReaper = []string{"internal/setup/demo", "internal/setup/doctor", "internal/testkit/fakeagent", "internal/testkit/fixture"}
 
 // agentStarter makes the command for the agent, whose pid the reaper is told.
 const agentStarter = "supervisor/host.go"

@@ -3,7 +3,7 @@ package main
 import (
 	"os"
 
-	"reanchor/internal/fakeagent"
+	"reanchor/internal/testkit/fakeagent"
 )
 
 func main() { os.Exit(fakeagent.Main(os.Args)) }
