@@ -19,7 +19,7 @@ type files map[string]*ast.File
 // packages reads the module's packages, by their directories.
 func packages(t *testing.T) map[string]files {
 	t.Helper()
-	root, found := os.DirFS("../.."), map[string]files{}
+	root, found := os.DirFS("../../.."), map[string]files{}
 	visit := func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

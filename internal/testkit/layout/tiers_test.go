@@ -12,7 +12,7 @@ import (
 func TestScenariosThatNeedARealAgentAreCoveredInTheFirstTier(t *testing.T) {
 	test := regexp.MustCompile(`(?m)^func (Test\w+)\(t \*testing.T\) \{(?:\n\tneedsRealAgent\(t(.*)\))?`)
 	inFirstTier, coveredBy, calls := map[string]bool{}, map[string][]string{}, 0
-	root := os.DirFS("../..")
+	root := os.DirFS("../../..")
 	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
 		if name == ".git" {
 			return fs.SkipDir
