@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reanchor/internal/manual"
+	"reanchor/internal/testkit/manual"
 )
 
 func TestGeneratedCommands(t *testing.T) {

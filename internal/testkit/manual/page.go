@@ -14,7 +14,7 @@ import (
 )
 
 // Root is the checkout, as seen from the tests that use this package.
-const Root = "../.."
+const Root = "../../.."
 
 // Part is generated text, and its place in the checkout.
 type Part struct {
