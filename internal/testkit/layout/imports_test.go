@@ -22,7 +22,7 @@ func layer(dir string) int {
 
 // isAdapter leaves out generic, which serves every agent that has no adapter.
 func isAdapter(dir string) bool {
-	return path.Dir(dir) == "internal/agent" && path.Base(dir) != "known" && path.Base(dir) != "generic"
+	return path.Dir(dir) == "internal/agent" && path.Base(dir) != "registry" && path.Base(dir) != "generic"
 }
 
 // objection says why one package may not import another. It is empty if it may.
