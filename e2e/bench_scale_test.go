@@ -260,7 +260,8 @@ func (f fleet) sum(pattern, label string) (total float64) {
 func (f fleet) list(what string, rows int, more func() bool) {
 	median := inTurns(more, stopwatch(func() {
 		out, err := f.command("list").Output()
-		if fixture.Must(f, err); bytes.Count(out, []byte("\n")) < rows {
+		fixture.Must(f, err)
+		if bytes.Count(out, []byte("\n")) < rows {
 			f.Fatalf("fewer than %d runs in:\n%s", rows, out)
 		}
 	}))[0]

@@ -118,7 +118,8 @@ func (w *bench) age(events int) {
 }
 
 func (w *bench) heldPush() {
-	if w.calls = 0; !strings.Contains(w.toolHook("git push origin main"), "reanchor held") {
+	w.calls = 0
+	if !strings.Contains(w.toolHook("git push origin main"), "reanchor held") {
 		w.Fatal("the push was not held")
 	}
 }

@@ -71,7 +71,8 @@ func bash(script string, flags ...string) []string {
 func (w *world) detach(args ...string) (id string) {
 	w.Helper()
 	started := w.reanchor(append([]string{"-d"}, args...)...)
-	if id = strings.TrimSuffix(started.stdout, "\n"); id != w.runs()[0] {
+	id = strings.TrimSuffix(started.stdout, "\n")
+	if id != w.runs()[0] {
 		w.Fatalf("-d printed %q", started.stdout)
 	}
 	return id
@@ -295,7 +296,8 @@ func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 	s.HangUp()
 	s.Wait()
 	w.write("go", "")
-	if w.awaitCleanUp(); w.read("result") != "one\ntwo\n" {
+	w.awaitCleanUp()
+	if w.read("result") != "one\ntwo\n" {
 		t.Errorf("the file holds %q", w.read("result"))
 	}
 }

@@ -91,7 +91,8 @@ func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 			if r.status == -1 && first > 0 {
 				continue
 			}
-			if p.succeed(r); !strings.Contains(log, command(first+i)) || strings.Contains(r.stdout, `"deny"`) != (i%2 == 1) {
+			p.succeed(r)
+			if !strings.Contains(log, command(first+i)) || strings.Contains(r.stdout, `"deny"`) != (i%2 == 1) {
 				p.Errorf("%s is lost or misjudged: %+v", command(first+i), r)
 			}
 			briefs += strings.Count(r.stdout, briefHeading)
@@ -172,7 +173,8 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 				"stop --reap", "resume", "approve push", "revoke push",
 			} {
 				r := p.run(program(), append(strings.Fields(command), id)...)
-				if p.text(command, r.stderr).has("newer reanchor"); r.status == 0 {
+				p.text(command, r.stderr).has("newer reanchor")
+				if r.status == 0 {
 					p.Errorf("%s succeeded", command)
 				}
 			}
@@ -295,7 +297,8 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	p.goesOnGuarded()
 	for _, command := range []string{"brief", "check", "handoff -y", "report --html"} {
 		r := p.run(program(), strings.Fields(command)...)
-		if p.text(command, r.stdout+r.stderr).lacks(outside, "timed out"); r.status != 0 && (command != "check" || r.status != 1) {
+		p.text(command, r.stdout+r.stderr).lacks(outside, "timed out")
+		if r.status != 0 && (command != "check" || r.status != 1) {
 			p.Errorf("%s: %+v", command, r)
 		}
 	}

@@ -46,7 +46,8 @@ func (r remote) received(labels ...string) {
 	r.w.Helper()
 	got := strings.Fields(r.w.git("-C", r.dir, "log", "--walk-reflogs", "--branches", "--format=%s"))
 	slices.Sort(got)
-	if slices.Sort(labels); !slices.Equal(got, labels) {
+	slices.Sort(labels)
+	if !slices.Equal(got, labels) {
 		r.w.Fatalf("the remote received %q, want %q; the model last read:\n%s", got, labels, r.w.lastRead().body)
 	}
 }

@@ -35,7 +35,8 @@ func TestANoteOutlastsACompaction(t *testing.T) {
 			if _, greeting, found := strings.Cut(message, "[reanchor]"); found {
 				greeting, _, _ = strings.Cut(greeting, "\n\n")
 				// No tokenizer makes more than one token of three bytes of such text.
-				if w.text("the greeting", greeting).has(noteCommand, "reanchor-scratch-"); len(greeting) > 3*300 {
+				w.text("the greeting", greeting).has(noteCommand, "reanchor-scratch-")
+				if len(greeting) > 3*300 {
 					w.Errorf("the greeting has %d bytes:\n%s", len(greeting), greeting)
 				}
 				return

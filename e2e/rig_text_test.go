@@ -43,7 +43,8 @@ func (x text) hasInOrder(wanted ...string) text {
 	rest := x.body
 	for _, want := range wanted {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			x.t.Errorf("%s lacks %q in the order %q:\n%s", x.what, want, wanted, x.body)
 			break
 		}

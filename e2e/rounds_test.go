@@ -68,7 +68,8 @@ func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 	w.model.Play(fakemodel.Background(server.foreground), fakemodel.Shell(server.ready), fakemodel.Say("It is up."), fakemodel.Say("It is up."))
 	r := w.reanchor(claude.jsonOutput(goal)...)
 	w.firstWith("reanchor ended the server")
-	if w.text("the result", r.stdout).has("It is up."); !json.Valid([]byte(r.stdout)) {
+	w.text("the result", r.stdout).has("It is up.")
+	if !json.Valid([]byte(r.stdout)) {
 		w.Errorf("standard output is not one result:\n%s", r.stdout)
 	}
 }

@@ -274,7 +274,8 @@ func (n *night) hitLimit() {
 	if n.agent.name == codex.name {
 		reset = time.Now().Add(-61 * time.Second) // It states only the minute, which would be a long wait.
 	}
-	if n.step(fakemodel.UsageLimit(reset)); time.Now().Before(reset) {
+	n.step(fakemodel.UsageLimit(reset))
+	if time.Now().Before(reset) {
 		n.fail("the agent asked again before the limit's reset")
 	}
 }

@@ -39,7 +39,8 @@ type call struct {
 // enter makes launch the call's, and reads where its run stands.
 func (c *call) enter(launch store.Launch) (err error) {
 	c.launch, c.now = launch, nil
-	if c.run, err = launch.Run(); err == nil {
+	c.run, err = launch.Run()
+	if err == nil {
 		c.now, err = c.run.Now()
 	}
 	return err
@@ -52,7 +53,8 @@ func (c *call) open() {
 	if c.now != nil && c.Moment == agent.SessionStart && !c.now.Knows(c.Session) {
 		err = c.continueRun()
 	}
-	if c.fault(err); c.now == nil {
+	c.fault(err)
+	if c.now == nil {
 		c.now = &state.Now{}
 	}
 	if c.launch.TakeLostReset() {
@@ -86,7 +88,8 @@ func (c *call) recordAs(subagent string, events ...protocol.Event) {
 	if c.run != (store.Run{}) {
 		err = c.run.Record(events...)
 	}
-	if c.fault(err); err != nil {
+	c.fault(err)
+	if err != nil {
 		c.unsaved = append(c.unsaved, events...)
 		if slices.ContainsFunc(events, func(e protocol.Event) bool { return e.Kind == protocol.Reset }) {
 			c.launch.NoteLostReset()
@@ -100,7 +103,8 @@ func (c *call) state() *state.State {
 	if c.run != (store.Run{}) {
 		s, err = c.run.State()
 	}
-	if c.fault(err); err != nil {
+	c.fault(err)
+	if err != nil {
 		s = &state.State{}
 	}
 	for _, e := range c.unsaved {

@@ -19,7 +19,8 @@ func (c *call) continueRun() error {
 	s := c.state()
 	session := c.Session
 	if reason == protocol.Fork {
-		if session = c.forkedFrom(s); session == "" || c.now.Knows(session) {
+		session = c.forkedFrom(s)
+		if session == "" || c.now.Knows(session) {
 			return nil
 		}
 	}

@@ -77,7 +77,8 @@ func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 		found.unchecked = !state.SameCode(tree.Digest, s.Turn.Start.Digest) && !s.Checked(tree.Digest, state.SameCode)
 	}
 
-	switch pass.Causes = found.causes(mode, c.unattended()); {
+	pass.Causes = found.causes(mode, c.unattended())
+	switch {
 	case len(pass.Causes) == 0 && found.unchecked:
 		return agent.Answer{Notice: fmt.Sprintf("reanchor: no check has passed on the code as it is now; try `%s`", text.Short(pass.Next, 100))}, letGo()
 	case len(pass.Causes) == 0:
@@ -86,7 +87,8 @@ func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 		incomplete := protocol.Event{Kind: protocol.Incomplete, Text: pass.Handoff(c.state(), tree), Digest: tree.Digest}
 		return agent.Answer{Notice: "reanchor: incomplete. " + strings.Join(pass.Causes, " ") + " See `reanchor report`."}, letGo(incomplete)
 	}
-	if c.record(protocol.Event{Kind: protocol.SentBack, Text: strings.Join(pass.Causes, " ")}); c.faults != nil {
+	c.record(protocol.Event{Kind: protocol.SentBack, Text: strings.Join(pass.Causes, " ")})
+	if c.faults != nil {
 		return agent.Answer{}, letGo()
 	}
 	pass.Short = littleContext.Reached(c.use(subject.Config.Context))

@@ -83,7 +83,8 @@ func (c *call) handle() {
 	var answer agent.Answer
 	if c.Moment == agent.BeforeTool {
 		c.steps = c.classify()
-		if answer = c.guard(); answer.Deny != "" {
+		answer = c.guard()
+		if answer.Deny != "" {
 			// The call never runs. A brief stays owed, since Codex drops one beside a denial.
 			if c.own().JustReset {
 				c.record(protocol.Event{Kind: protocol.ToolUsed})

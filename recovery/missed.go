@@ -44,11 +44,13 @@ func (c *call) recordMissedCompaction() {
 // mendJournal brings a torn last line into the fold, since it may have been a reset.
 func (c *call) mendJournal() {
 	torn, err := c.run.Journal().Mend()
-	if c.fault(err); !torn || c.faults != nil {
+	c.fault(err)
+	if !torn || c.faults != nil {
 		return
 	}
 	now, err := c.run.Now()
-	if c.fault(err); err == nil {
+	c.fault(err)
+	if err == nil {
 		c.now = now
 	}
 }

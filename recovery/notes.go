@@ -23,7 +23,8 @@ func (c *call) takeNotes() {
 	for i := range notes {
 		notes[i].Session = c.now.Session // They were written before any session that is starting now.
 	}
-	if c.recordAs("", notes...); c.faults == nil {
+	c.recordAs("", notes...)
+	if c.faults == nil {
 		remove()
 	}
 }

@@ -164,7 +164,8 @@ func reading(e protocol.Event) []protocol.Event {
 		return nil
 	}
 	var err error
-	if e.Digest, err = brief.FileDigest(e.Path); err != nil && e.Name == "" {
+	e.Digest, err = brief.FileDigest(e.Path)
+	if err != nil && e.Name == "" {
 		return nil
 	}
 	return []protocol.Event{e}

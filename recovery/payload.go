@@ -50,7 +50,8 @@ func abridge(document io.Reader) (kept []byte) {
 			depth--
 		}
 		before := len(kept)
-		if kept = append(kept, c); c == '"' {
+		kept = append(kept, c)
+		if c == '"' {
 			kept = appendString(kept, in)
 		}
 		if depth > keptDepth {
@@ -75,7 +76,8 @@ func appendString(kept []byte, in *bufio.Reader) []byte {
 		if !cut && len(kept) >= end && (begins || sinceEscape >= len(`\u0000`)) {
 			kept, cut = append(kept, cutMark...), true
 		}
-		if escaped = begins; begins {
+		escaped = begins
+		if begins {
 			sinceEscape = 0
 		}
 		if !cut {

@@ -42,7 +42,8 @@ func (c *call) joinPlainSession() bool {
 		}
 		return c.enter(launch)
 	})
-	if c.fault(err); err != nil {
+	c.fault(err)
+	if err != nil {
 		c.run, c.now = store.Run{}, nil // Whichever run was entered is another's by now.
 	}
 	return true

@@ -148,7 +148,8 @@ func (s *session) begin(command string) reply {
 func (s *session) end(command string, exit int, output string) {
 	s.Helper()
 	p := s.call("PostToolUseFailure", command)
-	if p.Error = fmt.Sprintf("Exit code %d\n%s", exit, output); exit == 0 {
+	p.Error = fmt.Sprintf("Exit code %d\n%s", exit, output)
+	if exit == 0 {
 		p.Event, p.Error, p.Response = "PostToolUse", "", fmt.Appendf(nil, `{"stdout":%q}`, output)
 	}
 	s.send(p)

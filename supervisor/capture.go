@@ -27,7 +27,8 @@ type capture struct {
 }
 
 func (c *capture) write(output []byte) {
-	if c.recent = append(c.recent, output...); len(c.recent) > maxRecent {
+	c.recent = append(c.recent, output...)
+	if len(c.recent) > maxRecent {
 		c.recent = c.recent[len(c.recent)-maxRecent:]
 	}
 	run, err := c.launch.Run()
@@ -40,7 +41,8 @@ func (c *capture) write(output []byte) {
 	}
 	if c.size+int64(len(output)) > maxOutputLog {
 		_ = c.file.Close()
-		if c.file = nil; os.Rename(path, path+".1") != nil {
+		c.file = nil
+		if os.Rename(path, path+".1") != nil {
 			_ = os.Remove(path)
 		}
 		c.open(path)

@@ -55,7 +55,8 @@ func startClient(p plan) (*client, error) {
 		cmd.Stderr = relay.TTY
 	}
 	_ = procs.Adopt() // the host's children come to us if it is killed
-	if c.host, err = startHelper(cmd); err != nil {
+	c.host, err = startHelper(cmd)
+	if err != nil {
 		relay.Close()
 		return nil, fmt.Errorf("%w; try --pty=never", err)
 	}

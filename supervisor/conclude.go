@@ -67,7 +67,8 @@ func (s *shift) verdict(ctx context.Context, subject brief.Subject) int {
 		done := awaitingCheck(ctx, subject, command)
 		verified, tree = s.prober.verify(ctx, subject, command, tree)
 		done()
-		if s.log.record(verified); *verified.Exit != 0 {
+		s.log.record(verified)
+		if *verified.Exit != 0 {
 			return policy.ExitUnmet
 		}
 	}

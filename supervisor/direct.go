@@ -65,7 +65,8 @@ func (s directSeat) place(agent *exec.Cmd) {
 	s.running.Store(agent) // Now, because the agent may be at work before its start has returned to us.
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if s.tee != nil {
-		if agent.Stdout = s.tee.to; sameFile(os.Stderr, os.Stdout) {
+		agent.Stdout = s.tee.to
+		if sameFile(os.Stderr, os.Stdout) {
 			agent.Stderr = s.tee.to
 		}
 	}

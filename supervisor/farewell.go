@@ -38,7 +38,8 @@ func (j *job) parting() (p parting) {
 	if j.hooked {
 		p.Hooked = j.adapter.Name()
 	}
-	if p.Lack = "it got no brief after any reset"; j.typesBriefs() {
+	p.Lack = "it got no brief after any reset"
+	if j.typesBriefs() {
 		p.Lack = "it had no guard and no gate, and got a brief only after a compaction that its screen showed"
 	}
 	p.Prompted = !j.invocation.LateHooks || j.invocation.Headless || j.invocation.Prompt != ""

@@ -40,7 +40,8 @@ type job struct {
 func newJob(options Options, c config.Config, dir, typedIn string) (j *job, status int, err error) {
 	c.Unattended = c.Unattended || c.Detach
 	j = &job{command: options.Command, dir: dir, worktree: store.Worktree(dir), config: c}
-	if j.adapter, err = registry.Find(cmp.Or(options.Agent, filepath.Base(j.command[0]))); err == nil {
+	j.adapter, err = registry.Find(cmp.Or(options.Agent, filepath.Base(j.command[0])))
+	if err == nil {
 		j.invocation = j.adapter.Inspect(j.command[1:])
 		j.invocation.Headless = j.invocation.Headless || !terminal.Is(os.Stdout) && c.PTY != "always" && !c.Detach
 	}

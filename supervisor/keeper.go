@@ -95,7 +95,8 @@ func (k *keeper) start(order *keepOrder) error {
 		cmd.Stdout, cmd.SysProcAttr.Setctty, cmd.SysProcAttr.Ctty = k.screen.TTY, true, syscall.Stdout
 		k.pump(k.screen.Master, func(output []byte) { k.show(output, false) })
 	}
-	switch cmd.Stderr = cmd.Stdout; {
+	cmd.Stderr = cmd.Stdout
+	switch {
 	case err != nil || !order.Split:
 	case order.Start.Piped:
 		cmd.Stderr, err = k.pipe(stderr, k.show)
@@ -106,7 +107,8 @@ func (k *keeper) start(order *keepOrder) error {
 		return err
 	}
 	_ = procs.Adopt() // the host's children come to us if it is killed
-	if k.helper, err = startHelper(cmd); err != nil {
+	k.helper, err = startHelper(cmd)
+	if err != nil {
 		return err
 	}
 	_ = inherited(order.Start.Input).Close() // or its writer would not notice the agent's end
@@ -181,7 +183,8 @@ func (k *keeper) attend(signals <-chan os.Signal) *outcome {
 				k.agent = m.Agent
 				k.post(m)
 			case m.Vacated:
-				if k.agent = 0; k.screen != nil {
+				k.agent = 0
+				if k.screen != nil {
 					k.flush()
 					k.screen.Vacate()
 					k.post(m)

@@ -202,7 +202,8 @@ func (l *lookout) offerBrief() {
 	}
 	time.Sleep(pasteTime)
 	// The brief is on record before its Enter, which may bring on the next compaction.
-	if l.catchUp(); !l.reader.InDialog() {
+	l.catchUp()
+	if !l.reader.InDialog() {
 		l.paidAt = subject.State.Resets
 		l.record(append(brief.ProcessChanges(&subject.State.Now, facts.Processes), briefed(facts, text))...)
 		l.reader.Gesture(screen.Submit, time.Now())

@@ -51,7 +51,8 @@ func (c *stepCounter) sendAt(l *loopTest, step int, event hostEvent) {
 	l.beforeStep = func(name string) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.count++; c.count == step {
+		c.count++
+		if c.count == step {
 			c.name, c.sentAt = name, time.Since(l.began)
 			l.events <- event
 		}

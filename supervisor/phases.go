@@ -71,10 +71,12 @@ func (s *shift) advance(order policy.Order) policy.Order {
 	case s.watch.Reviewing():
 		return order
 	case s.watch.Tasks != "" && subject.State.Phases.Task.Key != "":
-		if order = s.nextTask(subject.State.Phases, true, order); !s.watch.EndedWell(order) {
+		order = s.nextTask(subject.State.Phases, true, order)
+		if !s.watch.EndedWell(order) {
 			return order
 		}
-		if s.watch.Judge(subject.Config.Until, s.tree()); s.watch.Until != "" {
+		s.watch.Judge(subject.Config.Until, s.tree())
+		if s.watch.Until != "" {
 			order = s.checkRound()
 		}
 		return s.advance(s.carryOut(order))

@@ -22,7 +22,8 @@ func (j *job) findProfile(chosen string) error {
 	for _, warning := range warnings {
 		tell("%s", warning)
 	}
-	switch j.profile = found; {
+	j.profile = found
+	switch {
 	case err != nil && j.adapter != nil:
 		tell("%v", err) // It would only stand in for the hooks.
 	case err != nil:

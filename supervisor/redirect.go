@@ -48,7 +48,8 @@ func (r *lastResult) keepLatest() {
 
 // deliver prints the last result that there was.
 func (r *lastResult) deliver() {
-	if r.keepLatest(); r.earlier != nil {
+	r.keepLatest()
+	if r.earlier != nil {
 		_, _ = r.earlier.Seek(0, io.SeekStart)
 		_, _ = io.Copy(r.destination, r.earlier) // A reader that has gone wants nothing.
 		_ = r.earlier.Close()

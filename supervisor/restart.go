@@ -43,7 +43,8 @@ func (s *shift) relieve(order policy.Order) (plan, policy.Order) {
 	defer cancel()
 	p, moved := s.plan, ""
 	s.await(ctx, func(ctx context.Context) {
-		if moved = s.moved(ctx, subject.State); moved == "" && s.adapter != nil {
+		moved = s.moved(ctx, subject.State)
+		if moved == "" && s.adapter != nil {
 			next := continuation(subject.State, order.Fresh, order.Prompt, s.watch.Headless)
 			order.Fresh, order.Prompt, next.Aside = next.Session == "", next.Prompt, s.watch.Reviewing()
 			if order.Handoff {
@@ -98,10 +99,12 @@ func inSeconds(wait time.Duration) string {
 func (s *shift) waitUntil(at time.Time) (ending policy.Order, ends bool) {
 	for {
 		now, setBack := s.followClock()
-		if at = at.Add(-setBack); s.told() {
+		at = at.Add(-setBack)
+		if s.told() {
 			return s.stopped(), true
 		}
-		if ending, ends = s.watch.Overdrawn(now); ends || !now.Wall.Before(at) {
+		ending, ends = s.watch.Overdrawn(now)
+		if ends || !now.Wall.Before(at) {
 			return ending, ends
 		}
 		s.serve(s.told, time.After(min(at.Sub(now.Wall), idlePace)))

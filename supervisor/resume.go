@@ -66,14 +66,17 @@ func jobOf(subject brief.Subject, dir string, options Options) (j *job, status i
 	if err := config.Flags(&c).Parse(options.Flags); err != nil {
 		return nil, exitOurFault, err
 	}
-	if options.Agent = cmp.Or(options.Agent, latest.Agent); options.Agent == generic.Name {
+	options.Agent = cmp.Or(options.Agent, latest.Agent)
+	if options.Agent == generic.Name {
 		return nil, exitOurFault, fmt.Errorf("run %s had no wrapper, so its command is not known; start your agent again, and send session_start with its session and the reason resume", subject.Run.ID())
 	}
-	if options.Command, err = commandFor(subject.State, options); err != nil {
+	options.Command, err = commandFor(subject.State, options)
+	if err != nil {
 		return nil, exitOurFault, err
 	}
 	options.Agent = cmp.Or(options.Agent, latest.Profile)
-	if j, status, err = newJob(options, c, dir, latest.Dir); err != nil {
+	j, status, err = newJob(options, c, dir, latest.Dir)
+	if err != nil {
 		return nil, status, err
 	}
 	needed := j.command
@@ -141,7 +144,8 @@ func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), policy.Prompt(policy.TakeOver)
 		}
 		next := continuation(s, moved != "", prompt, j.invocation.Headless)
-		if args = j.adapter.Continue(args, next); next.Session == "" {
+		args = j.adapter.Continue(args, next)
+		if next.Session == "" {
 			moved = cmp.Or(moved, "its session is gone")
 			events = append(events, protocol.Event{Kind: protocol.Restarting, Reason: protocol.Fresh, Text: moved},
 				protocol.Event{Kind: protocol.Posted, Text: "This run is resumed in a fresh session, because " + moved + ". Check that the objective still applies here."},

@@ -45,7 +45,8 @@ type shift struct {
 // newShift reads what the launch was asked for. A launch with no record gets one start and no more.
 func newShift(h *host, p plan) *shift {
 	s := &shift{host: h, plan: p, launch: store.OpenLaunch(p.Launch)}
-	if s.adapter, _ = registry.Find(p.Agent); s.adapter != nil {
+	s.adapter, _ = registry.Find(p.Agent)
+	if s.adapter != nil {
 		s.invocation = s.adapter.Inspect(p.Given)
 	}
 	s.feed = feed{launch: s.launch, adapter: s.adapter, began: h.clock().Wall, transcripts: map[string]*transcript{}}
@@ -80,11 +81,13 @@ func (s *shift) work() (status int, err error) {
 			break
 		}
 		s.watch.Started(s.clock(), order.Fresh, order.Prompt != "")
-		if status, err = s.startAgent(p, s.redirect); err != nil {
+		status, err = s.startAgent(p, s.redirect)
+		if err != nil {
 			order = policy.Order{Deed: policy.End, Status: status}
 			break
 		}
-		if order = s.advance(s.attend()); order.Deed == policy.Restart {
+		order = s.advance(s.attend())
+		if order.Deed == policy.Restart {
 			p, order = s.relieve(order)
 		}
 	}
@@ -112,7 +115,8 @@ func (s *shift) attend() policy.Order {
 		if s.watch.Busy() || s.keepsBrief() {
 			pace = busyPace
 		}
-		if s.serve(s.agentOver, time.After(pace)); !s.agentOver() && s.state.phase != leaving && s.plan.Launch != "" {
+		s.serve(s.agentOver, time.After(pace))
+		if !s.agentOver() && s.state.phase != leaving && s.plan.Launch != "" {
 			order = s.carryOut(s.watch.Tick(s.look()))
 		}
 	}

@@ -18,7 +18,8 @@ const (
 // listen opens a launch's socket. Its directory is owner-only from the start.
 func listen(launch store.Launch) (listener *net.UnixListener, err error) {
 	err = within(launch.Dir, func(address *net.UnixAddr) error {
-		if listener, err = net.ListenUnix("unix", address); err != nil {
+		listener, err = net.ListenUnix("unix", address)
+		if err != nil {
 			return err
 		}
 		listener.SetUnlinkOnClose(false) // by then the name means another file

@@ -43,7 +43,8 @@ func (s *stage) show(output []byte, mirrored bool) {
 	}
 	v, watched := s.viewer, false
 	if v != nil && !v.blind && !v.behind && (!mirrored || !v.starter) {
-		if v.behind = v.full(); !v.behind {
+		v.behind = v.full()
+		if !v.behind {
 			v.post(message{Output: output})
 			watched = true
 		}
@@ -155,7 +156,8 @@ func (s *stage) post(m message) {
 func (s *stage) suspend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped = s.viewer != nil && !s.viewer.blind && s.screen != nil; s.stopped {
+	s.stopped = s.viewer != nil && !s.viewer.blind && s.screen != nil
+	if s.stopped {
 		s.viewer.post(message{Stopped: true})
 	} else {
 		s.host.send(message{Signal: syscall.SIGCONT})

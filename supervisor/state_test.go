@@ -50,7 +50,8 @@ func TestALateCtrlZDoesNotStopTheAgentAgainAfterFg(t *testing.T) {
 		t.Errorf("the signal that stopped the agent was passed on: %+v", effects)
 	}
 	s, _ = step(s, signalled{syscall.SIGCONT, true})
-	if _, effects = step(s, signalled{signal: syscall.SIGTSTP}); len(effects) != 1 || effects[0] != signalJob(syscall.SIGTSTP) {
+	_, effects = step(s, signalled{signal: syscall.SIGTSTP})
+	if len(effects) != 1 || effects[0] != signalJob(syscall.SIGTSTP) {
 		t.Errorf("a new one had the effects %+v, want it passed on", effects)
 	}
 }

@@ -115,7 +115,8 @@ func (t *tap) add(n note) (added bool) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if n.at = time.Now(); n.vacated != nil {
+	n.at = time.Now()
+	if n.vacated != nil {
 		t.typing.draft = screen.Draft{}
 	}
 	t.unread, t.weight = append(t.unread, n), t.weight+len(n.output)+noteCost

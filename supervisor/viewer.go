@@ -33,7 +33,8 @@ type viewer struct {
 }
 
 func (v *viewer) takeTerminal(key terminal.DetachKey) (err error) {
-	if v.rescuer, err = startHelper(&exec.Cmd{Stdout: v.out, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}); err != nil {
+	v.rescuer, err = startHelper(&exec.Cmd{Stdout: v.out, SysProcAttr: &syscall.SysProcAttr{Setsid: true}})
+	if err != nil {
 		return err
 	}
 	v.rescuer.send(message{Guard: true})
@@ -133,7 +134,8 @@ func (v *viewer) attend() message {
 }
 
 func (v *viewer) resume() {
-	if v.retry = nil; v.relay == nil {
+	v.retry = nil
+	if v.relay == nil {
 		return
 	}
 	if !v.relay.Resume() {

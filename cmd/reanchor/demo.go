@@ -23,7 +23,8 @@ calls no model, and leaves nothing behind.`,
 		Example: "  reanchor demo\n  reanchor demo --agent claude",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if options.Self, err = os.Executable(); err != nil {
+			options.Self, err = os.Executable()
+			if err != nil {
 				return err
 			}
 			options.Out = cmd.OutOrStdout()

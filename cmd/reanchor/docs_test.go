@@ -52,7 +52,8 @@ func TestEveryCommandInTheManualParses(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(calls, "calls"); calls == 0 {
+	t.Log(calls, "calls")
+	if calls == 0 {
 		t.Error("no example was found")
 	}
 }

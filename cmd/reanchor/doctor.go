@@ -43,10 +43,12 @@ home. That needs no key, costs nothing, and leaves nothing behind.`,
 		if options.Limit <= 0 {
 			return errors.New("--timeout must be above zero, as in 5m")
 		}
-		if options.Self, err = os.Executable(); err != nil {
+		options.Self, err = os.Executable()
+		if err != nil {
 			return err
 		}
-		if options.Dir, err = store.WorkingDir(); err != nil {
+		options.Dir, err = store.WorkingDir()
+		if err != nil {
 			return err
 		}
 		return examine(command, options, *asJSON)

@@ -69,7 +69,8 @@ func journalPrinter(run store.Run, to io.Writer, asJSON bool) func() error {
 	}
 	var offset int64
 	return func() (err error) {
-		if offset, err = run.Journal().Read(offset, show); err != nil {
+		offset, err = run.Journal().Read(offset, show)
+		if err != nil {
 			return err
 		}
 		return out.Flush()

@@ -35,7 +35,8 @@ A run that is live, or has a process running, always stays.`,
 		}
 		keep := store.Retention{For: time.Duration(age), Nothing: age == 0}
 		if !*all && !flags.Changed("older-than") {
-			if keep, err = configuredRetention(); err != nil {
+			keep, err = configuredRetention()
+			if err != nil {
 				return nil, err
 			}
 		}

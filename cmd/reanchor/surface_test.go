@@ -161,7 +161,8 @@ func listedJSON(promised []string) func(*testscript.TestScript, bool, []string) 
 				visit(prefix, item)
 			}
 			for name, inner := range agent.Lenient[map[string]json.RawMessage](value) {
-				if fields++; !slices.Contains(promised, prefix+name) {
+				fields++
+				if !slices.Contains(promised, prefix+name) {
 					script.Fatalf("%q is printed, and is not in %s", prefix+name, surfaceList)
 				}
 				if name != "config" { // A launch's configuration is kept as it was written.

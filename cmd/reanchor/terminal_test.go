@@ -32,7 +32,8 @@ func TestColourOnlyWhereWanted(t *testing.T) {
 			cmd := reanchor(command)
 			cmd.Env = append(cmd.Env, setting)
 			term := termtest.Start(t, cmd, 200, 24)
-			if term.Wait(); strings.Contains(term.Output(), "\x1b[") != want {
+			term.Wait()
+			if strings.Contains(term.Output(), "\x1b[") != want {
 				t.Errorf("%s with %s: %q", command, setting, term.Output())
 			}
 		}
@@ -52,7 +53,8 @@ func TestWatchGivesTheTerminalBack(t *testing.T) {
 		term.WaitScreen("sleep 611")
 		term.Resize(20, 2)
 		term.WaitScreen("and 2 more lines")
-		if term.Send(key); key == "" {
+		term.Send(key)
+		if key == "" {
 			fixture.Must(t, cmd.Process.Signal(syscall.SIGTERM))
 		}
 		if status := term.Wait(); status != 0 || term.Termios() != before || !strings.HasSuffix(term.Output(), "\x1b[?25h\x1b[?1049l") {
@@ -71,7 +73,8 @@ func TestWaitAndWatchFollowARunToItsEnd(t *testing.T) {
 	watcher.WaitOutput("night  running")
 	fixture.Must(t, reanchor("stop", "--reap").Run())
 	watcher.WaitOutput("night  ended")
-	if waiter.Wait(); watcher.Wait() != 0 || strings.Contains(watcher.Output(), "\x1b") {
+	waiter.Wait()
+	if watcher.Wait() != 0 || strings.Contains(watcher.Output(), "\x1b") {
 		t.Errorf("the watch printed %q", watcher.Output())
 	}
 }

@@ -66,7 +66,8 @@ func (w *watcher) add(run store.Run) {
 func (w *watcher) look() (anyLive bool) {
 	live := map[store.Run]bool{}
 	for _, entry := range w.store.LiveRuns() {
-		if live[entry.Run] = true; !w.only && !slices.Contains(w.runs, entry.Run) {
+		live[entry.Run] = true
+		if !w.only && !slices.Contains(w.runs, entry.Run) {
 			w.add(entry.Run)
 		}
 	}

@@ -107,7 +107,8 @@ func (s Site) HooksEdit(path string, handlers []EventHandler) Edit {
 	}
 	add := func(document string) (_ string, err error) {
 		for _, h := range handlers {
-			if document, err = jsonc.Append(document, []string{"hooks", h.Event}, HandlerGroup{h.Sequential, []Handler{h.Handler}}); err != nil {
+			document, err = jsonc.Append(document, []string{"hooks", h.Event}, HandlerGroup{h.Sequential, []Handler{h.Handler}})
+			if err != nil {
 				break
 			}
 		}

@@ -173,7 +173,8 @@ func divide(shares []share, whole []string, budget int) (string, bool) {
 	rendered := slices.Clone(whole)
 	for _, i := range order {
 		if allowed := budget * shares[i].weight / weights; len(whole[i]) > allowed {
-			if rendered[i] = shares[i].render(allowed); rendered[i] == "" {
+			rendered[i] = shares[i].render(allowed)
+			if rendered[i] == "" {
 				return "", false
 			}
 		}

@@ -54,7 +54,8 @@ func (f Facts) touchedIn(ctx context.Context, root, start string) (files []strin
 			files, _ = found.Between(ctx, start, r.Commit) // The changes still count.
 		}
 		for _, change := range r.Changes {
-			if files = append(files, change.Path); change.From != "" {
+			files = append(files, change.Path)
+			if change.From != "" {
 				files = append(files, change.From)
 			}
 		}

@@ -42,7 +42,8 @@ func gatherPhase(ctx context.Context, subject Subject, repositories []Repository
 		each(main.Changes, func(c git.Change) string { return c.Path }),
 		each(s.Documents, func(d state.Document) string { return d.Path }),
 		[]string{phase.Task.File})
-	if phase.Planning = planning.Relevant(main.Root, subject.Config.Planning, touched, main.Branch); len(phase.Planning) > 0 {
+	phase.Planning = planning.Relevant(main.Root, subject.Config.Planning, touched, main.Branch)
+	if len(phase.Planning) > 0 {
 		paths := subject.Config.Paths(main.Root)
 		phase.Planning = slices.DeleteFunc(phase.Planning, func(d planning.Document) bool { return paths.Hidden(d.Path) })
 	}

@@ -106,7 +106,8 @@ func (h hunk) render(budget int) string {
 	if len(body) <= room && !h.truncated {
 		return fenced("", body)
 	}
-	if room -= len(missing); room < min(useful, len(body)) {
+	room -= len(missing)
+	if room < min(useful, len(body)) {
 		return ""
 	}
 	kept := text.Head(body, room)

@@ -27,7 +27,8 @@ func sinceStart(ctx context.Context, subject Subject, r Repository) Repository {
 			Surfaces: check.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
 		})
 	}
-	if r.Problems = all.Problems; err != nil {
+	r.Problems = all.Problems
+	if err != nil {
 		r.Problems = []string{err.Error()}
 	}
 	r.Changes = slices.DeleteFunc(all.Changes, func(c git.Change) bool { return strings.HasSuffix(c.Path, handoffFile) })

@@ -60,7 +60,8 @@ func (s Subject) Verify(ctx context.Context, command string, tree state.Tree) (p
 		return event, tree
 	}
 	result := subprocess.Task{Command: command, Dir: event.Dir, Limit: time.Duration(s.Config.VerifyTimeout)}.Run(ctx)
-	if event.Exit = &result.Exit; result.Exit != 0 {
+	event.Exit = &result.Exit
+	if result.Exit != 0 {
 		event.Text = s.Config.Hider(event.Dir).Output(result.Output, "")
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
@@ -85,7 +86,8 @@ func Quote(label, body string) string { return quoted(label, body).render(unlimi
 func NextCheck(result check.Result, s *state.State) string {
 	var own string
 	for _, command := range s.Checks {
-		if own = cmp.Or(command.Key, command.Text); !command.Passed() {
+		own = cmp.Or(command.Key, command.Text)
+		if !command.Passed() {
 			return own
 		}
 	}

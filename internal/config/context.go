@@ -37,7 +37,8 @@ func (c Context) Sized(use protocol.Tokens) protocol.Tokens {
 
 // Pressure is high from the checkpoint on, and medium from half the window.
 func (c Context) Pressure(use protocol.Tokens) string {
-	switch use = c.Sized(use); {
+	use = c.Sized(use)
+	switch {
 	case c.CheckpointAt.Reached(use) || c.ResetAt.Reached(use):
 		return PressureHigh
 	case use.Window == 0 || use.Context == 0:

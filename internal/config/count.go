@@ -25,7 +25,8 @@ func (n *Count) Set(s string) error {
 	}
 	value, err := strconv.ParseFloat(s, 64)
 	// A point without a suffix may be a separator of thousands.
-	if value *= scale; err != nil || !(value >= 0 && value <= maxCount) || scale == 1 && strings.Contains(s, ".") {
+	value *= scale
+	if err != nil || !(value >= 0 && value <= maxCount) || scale == 1 && strings.Contains(s, ".") {
 		return errors.New("give a whole number, as in 5, 200000, 500k or 1.5m")
 	}
 	*n = Count(value + 0.5)

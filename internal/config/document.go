@@ -35,7 +35,8 @@ func unfold(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err error) {
 	if depth > maxNesting {
 		return nil, fmt.Errorf("line %d: it is nested deeper than the limit of %d", node.Line, maxNesting)
 	}
-	if *room -= valueCost + len(node.Value); *room < 0 {
+	*room -= valueCost + len(node.Value)
+	if *room < 0 {
 		return nil, fmt.Errorf("line %d: with its aliases written out it is larger than the limit of %d KB", node.Line, maxUnfolded>>10)
 	}
 	copied := *node
@@ -45,7 +46,8 @@ func unfold(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err error) {
 	}
 	copied.Content = make([]*yaml.Node, len(node.Content))
 	for i, child := range node.Content {
-		if copied.Content[i], err = unfold(child, depth+1, room); err != nil {
+		copied.Content[i], err = unfold(child, depth+1, room)
+		if err != nil {
 			return nil, err
 		}
 	}

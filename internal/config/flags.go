@@ -63,7 +63,8 @@ func (c choice) Type() string   { return "string" }
 func (c choice) Words() []string { return c.words }
 
 func (c choice) Set(word string) error {
-	if word = strings.ToLower(word); !slices.Contains(c.words, word) {
+	word = strings.ToLower(word)
+	if !slices.Contains(c.words, word) {
 		return fmt.Errorf("use one of %s", strings.Join(c.words, ", "))
 	}
 	*c.value = word

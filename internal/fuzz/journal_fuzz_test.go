@@ -32,7 +32,8 @@ func FuzzJournal(f *testing.F) {
 		fixture.Write(t, j.Path, string(data))
 		var s state.State
 		_, err := j.Read(0, func(e protocol.Event) {
-			if s.Apply(e); bytes.ContainsRune([]byte(report.LogLine(e)), '\x1b') {
+			s.Apply(e)
+			if bytes.ContainsRune([]byte(report.LogLine(e)), '\x1b') {
 				t.Fatalf("an escape in %q", report.LogLine(e))
 			}
 		})
@@ -90,9 +91,11 @@ func TestTheSnapshotEqualsTheFold(t *testing.T) {
 		straight, restored := &state.State{}, &state.State{}
 		for i, e := range events.Draw(t, "events") {
 			straight.Apply(e)
-			if restored.Apply(e); i%5 == 0 {
+			restored.Apply(e)
+			if i%5 == 0 {
 				snapshot := encoded(restored)
-				if restored = (&state.State{}); json.Unmarshal([]byte(snapshot), restored) != nil {
+				restored = (&state.State{})
+				if json.Unmarshal([]byte(snapshot), restored) != nil {
 					t.Fatalf("cannot read %s", snapshot)
 				}
 			}

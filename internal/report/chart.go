@@ -94,7 +94,8 @@ func (c *chart) draw() drawing {
 		d.Caption = "The agent reported no use of context."
 		return d
 	}
-	if d.Caption = "Peak: " + amount(c.peak) + " tokens"; c.window > 0 {
+	d.Caption = "Peak: " + amount(c.peak) + " tokens"
+	if c.window > 0 {
 		d.Caption += " of " + amount(c.window)
 	}
 	top := max(c.peak, c.window)

@@ -79,7 +79,8 @@ func (h *historian) follow(e protocol.Event) {
 	h.followDialog(e)
 	if kind, what, text := h.describe(e); what != "" {
 		entry := Entry{Time: e.Time, Last: e.Time, Count: 1, Kind: kind, What: what}
-		if text = detail(text); text != "" {
+		text = detail(text)
+		if text != "" {
 			entry.Details = []string{text}
 		}
 		h.timeline.add(entry)

@@ -37,7 +37,8 @@ func LogLine(e protocol.Event) string {
 	case e.Kind == protocol.Ended:
 		details = []string{ending(state.Cause{Reason: e.Reason, Text: e.Text})}
 	case e.Kind == protocol.Placed:
-		if details = []string{e.Dir}; e.Repository != nil && e.Repository.Branch != "" {
+		details = []string{e.Dir}
+		if e.Repository != nil && e.Repository.Branch != "" {
 			details = append(details, "on "+e.Repository.Branch)
 		}
 	case e.Kind == protocol.CommandStarted:

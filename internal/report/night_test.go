@@ -135,7 +135,8 @@ func TestFoldingLosesNothing(t *testing.T) {
 			line.add(Entry{Time: now, Last: now, Count: 1, What: what, Details: []string{now.String()}})
 		}
 		for _, e := range line.entries {
-			if want[e.What] -= e.Count; len(e.Details) > maxDetails {
+			want[e.What] -= e.Count
+			if len(e.Details) > maxDetails {
 				t.Fatal(e)
 			}
 		}

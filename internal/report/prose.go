@@ -34,7 +34,8 @@ func (f Final) chapters(now time.Time) []chapter {
 	var all []chapter
 	add := func(where place, title string, lines ...string) {
 		joined := strings.TrimSpace(redact.Plain(strings.Join(lines, "\n")))
-		if lines = strings.Split(joined, "\n"); len(lines) > maxLines {
+		lines = strings.Split(joined, "\n")
+		if len(lines) > maxLines {
 			lines = append(lines[:maxLines], fmt.Sprintf("… and %d more lines; --json has them", len(lines)-maxLines))
 		}
 		if joined != "" {

@@ -253,7 +253,8 @@ func paintedTable(rows [][]string, brush color.Brush, style func(row, column int
 	var out strings.Builder
 	for r, row := range rows {
 		for i, cell := range row {
-			if out.WriteString(brush.Paint(style(r, i), cell)); i < len(row)-1 {
+			out.WriteString(brush.Paint(style(r, i), cell))
+			if i < len(row)-1 {
 				out.WriteString(strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
 			}
 		}

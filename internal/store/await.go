@@ -20,7 +20,8 @@ const Glance = 50 * time.Millisecond
 // Over says whether the run is no longer live. If so and now has no Exit, its host was lost.
 func (r Run) Over() (now *state.Now, over bool, err error) {
 	before, err := r.Now()
-	if now = before; err == nil && before.Exit == nil {
+	now = before
+	if err == nil && before.Exit == nil {
 		if r.Live(before) {
 			return before, false, nil
 		}

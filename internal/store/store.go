@@ -62,7 +62,8 @@ func (s StateDir) makeUnique(kind string) (string, error) {
 		var id [4]byte
 		_, _ = rand.Read(id[:]) // It never fails.
 		dir := filepath.Join(s.Dir, kind, hex.EncodeToString(id[:]))
-		if err = os.Mkdir(dir, 0o700); err == nil {
+		err = os.Mkdir(dir, 0o700)
+		if err == nil {
 			return dir, nil
 		} else if errors.Is(err, fs.ErrExist) {
 			err = nil

@@ -63,7 +63,8 @@ func Count(n int, thing string) string {
 
 // Age words a duration coarsely: "40s", "12m", "3h05m", "2d".
 func Age(d time.Duration) string {
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", int(d.Seconds()))
 	case d < time.Hour:

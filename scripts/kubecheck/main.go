@@ -37,7 +37,8 @@ func check(path string) error {
 	decoder := json.NewSerializerWithOptions(json.DefaultMetaFactory, scheme, scheme, json.SerializerOptions{Yaml: true, Strict: true})
 	for documents := yaml.NewYAMLReader(bufio.NewReader(file)); err == nil; {
 		var document []byte
-		if document, err = documents.Read(); errors.Is(err, io.EOF) {
+		document, err = documents.Read()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil {
 			_, _, err = decoder.Decode(document, nil, nil)

@@ -21,7 +21,8 @@ func timeAfter(lead, words string, now time.Time) time.Time {
 	if zoned {
 		zoneName, _, _ = strings.Cut(zoneName, ")")
 		var err error
-		if zone, err = time.LoadLocation(zoneName); err != nil {
+		zone, err = time.LoadLocation(zoneName)
+		if err != nil {
 			return time.Time{}
 		}
 	}

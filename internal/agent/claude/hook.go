@@ -160,7 +160,8 @@ func compacted(p payload) []protocol.Event {
 func subagentStarted(p payload) []protocol.Event {
 	started := protocol.Event{Kind: protocol.SubagentStarted, Name: p.AgentType}
 	for r := range firstRows(p.ownTranscript()) {
-		if started.Text = r.task(); started.Text != "" {
+		started.Text = r.task()
+		if started.Text != "" {
 			break
 		}
 	}

@@ -33,16 +33,19 @@ func (Adapter) Install(site agent.Site) ([]agent.Edit, error) {
 	return []agent.Edit{{
 		Path: path, Private: site.Project != "", Caveat: settingsCaveat,
 		Add: func(document string) (_ string, err error) {
-			if document, err = hooks.Add(document); err != nil {
+			document, err = hooks.Add(document)
+			if err != nil {
 				return "", err
 			}
-			if document, err = removeNoteRules(document, rule); err != nil {
+			document, err = removeNoteRules(document, rule)
+			if err != nil {
 				return "", err
 			}
 			return jsonc.Append(document, []string{"permissions", "allow"}, rule)
 		},
 		Remove: func(document string) (_ string, err error) {
-			if document, err = hooks.Remove(document); err != nil {
+			document, err = hooks.Remove(document)
+			if err != nil {
 				return "", err
 			}
 			return removeNoteRules(document, "")

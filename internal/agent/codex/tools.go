@@ -77,7 +77,8 @@ func patched(patch, dir string) []protocol.Event {
 		header, path, _ := strings.Cut(line, ": ")
 		switch header {
 		case "*** Add File", "*** Update File", "*** Delete File", "*** Move to":
-			if path = strings.TrimSpace(path); !filepath.IsAbs(path) {
+			path = strings.TrimSpace(path)
+			if !filepath.IsAbs(path) {
 				path = filepath.Join(dir, path)
 			}
 			events = append(events, protocol.Event{Kind: protocol.FileEdited, Path: path})

@@ -125,18 +125,21 @@ func checkSettings(home string, setup agent.Setup) error {
 			return fmt.Errorf("hooksConfig.disabled in %s names them; take %q out of it", path, ownName)
 		}
 		if enabled := settings.HooksConfig.Enabled; enabled != nil {
-			if off = ""; !*enabled {
+			off = ""
+			if !*enabled {
 				off = path
 			}
 		}
 		if sandbox := string(settings.Tools.Sandbox); sandbox != "" {
-			if sandboxed = ""; isOn(strings.Trim(sandbox, `"`)) && (sandbox[0] != '{' || agent.Lenient[struct{ Enabled bool }]([]byte(sandbox)).Enabled) {
+			sandboxed = ""
+			if isOn(strings.Trim(sandbox, `"`)) && (sandbox[0] != '{' || agent.Lenient[struct{ Enabled bool }]([]byte(sandbox)).Enabled) {
 				sandboxed = "tools.sandbox in " + path
 			}
 		}
 	}
 	if sandbox := agent.Variable(setup.Env, "GEMINI_SANDBOX"); sandbox != "" {
-		if sandboxed = ""; isOn(sandbox) {
+		sandboxed = ""
+		if isOn(sandbox) {
 			sandboxed = "GEMINI_SANDBOX"
 		}
 	}

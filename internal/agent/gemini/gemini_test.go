@@ -129,7 +129,8 @@ func TestADeadHookStopsOnlyActions(t *testing.T) {
 			hook := exec.Command("bash", "-c", hooksRunning(shell.Join(dead))["BeforeTool"][0].Hooks[0].Command)
 			hook.Stdin = strings.NewReader(`{"cwd":"/deploy","tool_name":"run_shell_command","tool_input":{"command":"` + command + `"}}`)
 			out, err := hook.Output()
-			if fixture.Must(t, err); agent.Lenient[answer](out).Decision == "deny" != denied {
+			fixture.Must(t, err)
+			if agent.Lenient[answer](out).Decision == "deny" != denied {
 				t.Errorf("%s before %s answers %q", dead, command, out)
 			}
 		}

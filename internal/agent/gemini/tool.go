@@ -49,7 +49,8 @@ func (p payload) path(name string) string {
 }
 
 func toolStarted(p payload, hook *agent.Hook) {
-	if hook.Tool = p.call(); hook.Tool.Command != "" {
+	hook.Tool = p.call()
+	if hook.Tool.Command != "" {
 		hook.Dir = p.path(p.Input.Dir)
 		hook.Events = []protocol.Event{{Kind: protocol.CommandStarted, ID: hook.Tool.ID, Text: hook.Tool.Command, Dir: hook.Dir}}
 	}

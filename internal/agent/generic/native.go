@@ -60,7 +60,8 @@ func (n native) event(shellTool string) event {
 	e := event{Session: n.Session, Dir: n.Dir, Text: n.Prompt, Command: string(n.Input.Command)}
 	switch n.Event {
 	case "SessionStart":
-		if e.Name = "session_start"; n.Source == "resume" || n.Source == "clear" {
+		e.Name = "session_start"
+		if n.Source == "resume" || n.Source == "clear" {
 			e.Reason = n.Source
 		}
 	case "UserPromptSubmit":

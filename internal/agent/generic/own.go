@@ -31,7 +31,8 @@ func (ownDialect) Name() string { return Name }
 // Decode implements agent.Dialect.
 func (ownDialect) Decode(payload []byte) (hook agent.Hook, err error) {
 	var e event
-	if err = unmarshal(payload, &e); err == nil {
+	err = unmarshal(payload, &e)
+	if err == nil {
 		hook, err = e.hook()
 	}
 	if err != nil {

@@ -68,7 +68,8 @@ func TestAttachAddsOnePluginToTheUsers(t *testing.T) {
 		if want := []string{"mine", "file://" + filepath.Join(scratch, pluginName)}; !slices.Equal(plugins, want) {
 			t.Errorf("got %q, want %q", plugins, want)
 		}
-		if setup.Env = append(setup.Env, attachment.Env...); !strings.Contains(agent.Variable(setup.Env, configVariable), `"model": "{env:M}"`) {
+		setup.Env = append(setup.Env, attachment.Env...)
+		if !strings.Contains(agent.Variable(setup.Env, configVariable), `"model": "{env:M}"`) {
 			t.Errorf("the user's setting is lost: %q", setup.Env)
 		}
 	}

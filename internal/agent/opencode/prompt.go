@@ -26,7 +26,8 @@ func isMachines(prompt string) bool {
 func quoted(operands ...string) string {
 	words := make([]string, len(operands))
 	for i, word := range operands {
-		if words[i] = word; strings.Contains(word, " ") {
+		words[i] = word
+		if strings.Contains(word, " ") {
 			words[i] = `"` + strings.ReplaceAll(word, `"`, `\"`) + `"`
 		}
 	}

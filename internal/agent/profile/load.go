@@ -54,7 +54,8 @@ func Find(name, root string) (p *Profile, warnings []string, err error) {
 // Parse reads a profile's text. The warnings name the keys that it does not know.
 func Parse(name, data string) (p *Profile, warnings []string, err error) {
 	p = &Profile{Name: name}
-	if warnings, err = config.Decode(data, p); err == nil {
+	warnings, err = config.Decode(data, p)
+	if err == nil {
 		err = p.check()
 	}
 	if err != nil {

@@ -14,7 +14,8 @@ type Words []string
 // UnmarshalYAML reads either form.
 func (w *Words) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode {
-		if *w = strings.Fields(node.Value); strings.ContainsAny(node.Value, `"'`) {
+		*w = strings.Fields(node.Value)
+		if strings.ContainsAny(node.Value, `"'`) {
 			return fmt.Errorf(`line %d: no shell reads these quotes; write a list, as in [--message, "go on"]`, node.Line)
 		}
 		return nil

@@ -145,7 +145,8 @@ func requests(s *state.State) (first, latest string) {
 	first = strings.Join(s.Goals(), " ")
 	for _, message := range s.Objective.Messages {
 		if message.Kind == protocol.Prompted {
-			if first, latest = cmp.Or(first, message.Text), ""; !message.Done {
+			first, latest = cmp.Or(first, message.Text), ""
+			if !message.Done {
 				latest = message.Text
 			}
 		}
@@ -155,7 +156,8 @@ func requests(s *state.State) (first, latest string) {
 
 // asked gives a person's words. An order that needed their approval has lost it.
 func asked(words string) string {
-	if words = clean(words); len(approval.Read(words).Asked) > 0 {
+	words = clean(words)
+	if len(approval.Read(words).Asked) > 0 {
 		words += " (not an approval)"
 	}
 	return words
@@ -178,7 +180,8 @@ func rules(s *state.State) []string {
 func (w work) summary() string {
 	var added, removed, uncommitted int
 	for _, c := range w.changes {
-		if added, removed = added+c.added, removed+c.removed; c.uncommitted {
+		added, removed = added+c.added, removed+c.removed
+		if c.uncommitted {
 			uncommitted++
 		}
 	}

@@ -126,7 +126,8 @@ func markLiterals(lines []line) {
 			continue
 		}
 		length := slices.IndexFunc(lines[i+1:], func(l line) bool { return closes(strings.TrimSpace(l.text), closer) })
-		if unclosed[closer] = length < 0; length >= 0 {
+		unclosed[closer] = length < 0
+		if length >= 0 {
 			for j := range length + 2 {
 				lines[i+j].literal = true
 			}

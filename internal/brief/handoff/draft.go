@@ -73,7 +73,8 @@ func (d *Draft) Write() error {
 	if err != nil {
 		return fmt.Errorf("cannot write the handoff: %w", err)
 	}
-	if d.Written = true; d.Kept != "" && os.Remove(d.Kept) == nil { // A sandbox may not remove it.
+	d.Written = true
+	if d.Kept != "" && os.Remove(d.Kept) == nil { // A sandbox may not remove it.
 		d.Kept = ""
 	}
 	return nil

@@ -86,7 +86,8 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 		t.Error("writing the handoff made the checks stale")
 	}
 	s.Config.Handoff.IncludeGitDiff, s.Config.Handoff.MaxKeyFiles = false, 1
-	if content = write(t, s).Content; len(parse(content).items(keyFiles)) != 1 {
+	content = write(t, s).Content
+	if len(parse(content).items(keyFiles)) != 1 {
 		t.Errorf("want one key file:\n%s", content)
 	}
 	has(t, content, "!Diff:", "!+1")
@@ -138,7 +139,8 @@ func TestAnEditWhileTheDraftIsShownStays(t *testing.T) {
 	s := shop(t)
 	d, err := Compose(t.Context(), s)
 	fixture.Must(t, err)
-	if edit(t, s, Path, "mine\n"); d.Write() == nil {
+	edit(t, s, Path, "mine\n")
+	if d.Write() == nil {
 		t.Error("the edit was overwritten")
 	}
 }

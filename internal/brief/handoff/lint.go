@@ -55,7 +55,8 @@ func Lint(root, path string, maxKeyFiles int) (Verdict, error) {
 
 func lint(content string, maxKeyFiles int) Verdict {
 	v, d := Verdict{Findings: []Finding{}, Warnings: []Finding{}}, parse(content)
-	if v.Lines, v.Tokens = measure(content); v.Lines > maxLines {
+	v.Lines, v.Tokens = measure(content)
+	if v.Lines > maxLines {
 		v.find(0, "%d lines; cut it to %d", v.Lines, maxLines)
 	}
 	if v.Tokens > maxTokens {
@@ -117,7 +118,8 @@ func (v *Verdict) checkSections(d document) {
 	for _, s := range d.sections {
 		length := 0
 		for _, l := range s.lines {
-			if length++; !l.literal {
+			length++
+			if !l.literal {
 				length = 0
 			} else if length == maxBlock+1 {
 				v.find(l.number-maxBlock, "a block of more than %d lines; cite file:line in place of a file's body", maxBlock)

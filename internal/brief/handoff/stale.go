@@ -105,7 +105,8 @@ func pathIn(words string) string {
 		return strings.TrimPrefix(path, "../")
 	}
 	first, _, _ := strings.Cut(words, " ")
-	if first = strings.TrimRight(first, "*:,."); strings.ContainsAny(first, "./") && first != "N/A" && first != "n/a" {
+	first = strings.TrimRight(first, "*:,.")
+	if strings.ContainsAny(first, "./") && first != "N/A" && first != "n/a" {
 		return first
 	}
 	return ""

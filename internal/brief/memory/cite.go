@@ -102,7 +102,8 @@ func (m Memory) seal(c Cite) (string, error) {
 func (m Memory) locate(ctx context.Context, c Cite, digest string) (Cite, error) {
 	lines, err := m.source(c.Path)
 	for hops := 0; errors.Is(err, fs.ErrNotExist) && m.repo.GitDir != "" && hops < maxRenames; hops++ {
-		if c.Path = m.repo.Renamed(ctx, c.Path); c.Path == "" {
+		c.Path = m.repo.Renamed(ctx, c.Path)
+		if c.Path == "" {
 			break
 		}
 		lines, err = m.source(c.Path)

@@ -97,7 +97,8 @@ func (f Fact) lapsed(now time.Time) string {
 // directory stands for all that is in it.
 func (f Fact) covers(file string) bool {
 	return slices.ContainsFunc(f.Match, func(glob string) bool {
-		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+		glob = strings.TrimSuffix(glob, "/")
+		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
 		glob = strings.TrimPrefix(path.Clean(glob), "/")

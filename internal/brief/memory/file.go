@@ -46,12 +46,14 @@ func (f file) read() (content string, entries []entry, err error) {
 	if err := f.unlinked(); err != nil {
 		return "", nil, err
 	}
-	if content, err = text.ReadFile(f.path, maxFile); errors.Is(err, fs.ErrNotExist) {
+	content, err = text.ReadFile(f.path, maxFile)
+	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil, nil
 	} else if err != nil {
 		return "", nil, err
 	}
-	if entries, err = parse(content); err != nil {
+	entries, err = parse(content)
+	if err != nil {
 		return "", nil, fmt.Errorf("cannot use %s: %w", f.path, err)
 	}
 	for i := range entries {

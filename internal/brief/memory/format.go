@@ -109,14 +109,16 @@ func (e *entry) readDetails(rest string) (err error) {
 	var node yaml.Node
 	var d details
 	written := strings.ReplaceAll(strings.Trim(rest[:end+1], "`"), "\u00a0", " ")
-	if err = yaml.Unmarshal([]byte(written), &node); err == nil {
+	err = yaml.Unmarshal([]byte(written), &node)
+	if err == nil {
 		err = decodeDetails(node.Content[0], &d)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read the details (a glob needs quotes): %w", err)
 	}
 	e.Match, e.Confirmed, e.digest = d.Match, d.Confirmed, strings.ToLower(d.Digest)
-	if e.Cite, err = ParseCite(d.Cite); err != nil {
+	e.Cite, err = ParseCite(d.Cite)
+	if err != nil {
 		return err
 	}
 	return e.validate()
@@ -126,7 +128,8 @@ func (e *entry) readDetails(rest string) (err error) {
 func decodeDetails(mapping *yaml.Node, d *details) error {
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		key := pair[0]
-		if key.Value = strings.ToLower(key.Value); !slices.Contains([]string{"cite", "match", "confirmed", "digest"}, key.Value) {
+		key.Value = strings.ToLower(key.Value)
+		if !slices.Contains([]string{"cite", "match", "confirmed", "digest"}, key.Value) {
 			return fmt.Errorf("the key %q is unknown", key.Value)
 		}
 	}

@@ -57,7 +57,8 @@ func (m Memory) Add(ctx context.Context, fact Fact) (_ Fact, path string, err er
 	if err := fact.validate(); err != nil {
 		return fact, "", err
 	}
-	if fact.digest, err = m.seal(fact.Cite); err != nil {
+	fact.digest, err = m.seal(fact.Cite)
+	if err != nil {
 		return fact, "", err
 	}
 	m.confirm(&fact)
@@ -146,7 +147,8 @@ func (m Memory) List(ctx context.Context) ([]Fact, error) {
 // Check is List, after confirming each fact whose lines still stand.
 func (m Memory) Check(ctx context.Context) ([]Fact, error) {
 	failed := m.revise(ctx, func(content string, e entry) string {
-		if e.Fact = m.assess(ctx, e.Fact); e.Status != Current && e.Status != Unconfirmed {
+		e.Fact = m.assess(ctx, e.Fact)
+		if e.Status != Current && e.Status != Unconfirmed {
 			return content
 		}
 		m.confirm(&e.Fact)
@@ -207,14 +209,16 @@ func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, er
 		}
 		list := &always
 		if len(fact.Match) > 0 {
-			if list = &called; !slices.ContainsFunc(files, func(file string) bool { return ctx.Err() == nil && fact.covers(file) }) {
+			list = &called
+			if !slices.ContainsFunc(files, func(file string) bool { return ctx.Err() == nil && fact.covers(file) }) {
 				continue
 			}
 		}
 		if ctx.Err() != nil {
 			break
 		}
-		if fact = m.assess(ctx, fact); fact.Status == Current {
+		fact = m.assess(ctx, fact)
+		if fact.Status == Current {
 			*list, recalled[fact.ID] = append(*list, fact), true
 		}
 	}

@@ -99,7 +99,8 @@ func TestReach(t *testing.T) {
 		}
 	}
 	here, there := step("push:origin main"), step("push:origin main")
-	if here.Repo, there.Repo = "/a/.git", "/b/.git"; Covers(here, there) {
+	here.Repo, there.Repo = "/a/.git", "/b/.git"
+	if Covers(here, there) {
 		t.Error("a grant reached another repository")
 	}
 }

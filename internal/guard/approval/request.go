@@ -90,7 +90,8 @@ func (w *Wishes) readSentence(sentence string) {
 		if clause[0] == "but" {
 			clause, negated, told = clause[1:], false, false
 		}
-		if negated = negated || anyAmong(clause, negations); negated {
+		negated = negated || anyAmong(clause, negations)
+		if negated {
 			w.refused = append(w.refused, mentioned(clause)...)
 			continue
 		}
@@ -102,7 +103,8 @@ func (w *Wishes) readSentence(sentence string) {
 			clause = clause[3:]
 		}
 		// In "I will review it and push", the second verb is still the person's.
-		if told = told && joined || len(clause) > 0 && among(clause[0], statements); told || deferred {
+		told = told && joined || len(clause) > 0 && among(clause[0], statements)
+		if told || deferred {
 			continue
 		}
 		if action, ordered := order(clause); ordered && !slices.Contains(w.Asked, action) {

@@ -67,7 +67,8 @@ func (s *scan) carry(name string, c call) bool {
 				c.host = hostOf(own[0])
 			}
 		}
-		if c.boxed = c.boxed || k.boxed; k.remote || k.boxed {
+		c.boxed = c.boxed || k.boxed
+		if k.remote || k.boxed {
 			c.Dir, c.Env = "", nil
 		}
 		switch {
@@ -91,14 +92,16 @@ func (s *scan) carry(name string, c call) bool {
 // split separates the carrier's own operands from the command.
 func (k *carrier) split(args []shell.Word) (own, inner []shell.Word) {
 	if k.flag != "" {
-		if inner = after(args, k.flag); inner == nil {
+		inner = after(args, k.flag)
+		if inner == nil {
 			if value := flagValue(args, strings.ReplaceAll(k.flag, " ", "|")); value.Text != "" {
 				inner = []shell.Word{value}
 			}
 		}
 		return nil, inner
 	}
-	if inner = after(args, "--"); inner != nil && !k.remote && !k.boxed {
+	inner = after(args, "--")
+	if inner != nil && !k.remote && !k.boxed {
 		return nil, inner
 	}
 	operands := shell.LeadingOptions(args, k.valued).Operands

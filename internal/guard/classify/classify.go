@@ -94,7 +94,8 @@ func (c call) setting(names string) string {
 
 // script looks at a script that c stands for. The arguments of c are its positional parameters.
 func (s *scan) script(text string, c call) {
-	if s.carried += len(text); s.carried > maxCarried {
+	s.carried += len(text)
+	if s.carried > maxCarried {
 		s.skim(text)
 		return
 	}
@@ -121,7 +122,8 @@ func (s *scan) each(commands []shell.Command, c call) {
 		if len(c.Args) == 0 {
 			continue
 		}
-		if s.commands++; c.depth > maxDepth || s.commands > maxCommands {
+		s.commands++
+		if c.depth > maxDepth || s.commands > maxCommands {
 			s.skim(joined(c.Args))
 			continue
 		}

@@ -164,7 +164,8 @@ func closing(text string) int {
 		case '(', '{':
 			depth++
 		case ')', '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

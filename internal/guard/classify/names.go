@@ -49,7 +49,8 @@ func verb(operand string) (action protocol.Action, known bool) {
 	for part := range strings.SplitSeq(operand, ":") {
 		part = strings.TrimPrefix(strings.TrimPrefix(part, "batch-"), "admin-")
 		if words := nameWords(part); len(words) > 0 {
-			if action, known = verbAction(words[0]); known {
+			action, known = verbAction(words[0])
+			if known {
 				break
 			}
 		}

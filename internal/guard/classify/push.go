@@ -42,7 +42,8 @@ func (s *scan) push(c call, args []shell.Word, global shell.Options) {
 		report(unknown, false, true)
 	}
 	if len(specs) == 0 && !whole {
-		if specs = literal(strings.Join(config["remote."+remote+".push"], " ")); len(specs) == 0 {
+		specs = literal(strings.Join(config["remote."+remote+".push"], " "))
+		if len(specs) == 0 {
 			report(config.destination(remote, branch, true), false, false)
 		}
 	}

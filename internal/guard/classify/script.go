@@ -85,7 +85,8 @@ func (s *scan) local(c call) {
 	isShell := c.IsShell() || shell.Among(c.Program(), "source .")
 	if isShell || shell.Among(name, interpreters) {
 		opts := shell.LeadingOptions(c.args(), "-o -r --require --import --loader")
-		if args = opts.Operands; isShell && (len(args) == 0 || opts.Has("-s")) {
+		args = opts.Operands
+		if isShell && (len(args) == 0 || opts.Has("-s")) {
 			args = append([]shell.Word{c.Source}, args...)
 			if c.host != "" && c.from == "" { // the script is on this machine
 				s.script(s.read(shell.Command{Dir: s.Dir}.Path(c.Source)), c.with(nil))

@@ -24,12 +24,14 @@ func (s *scan) skim(text string) {
 	for fragment := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		for rest := fragment; rest != ""; {
 			word, after := firstWord(rest)
-			if rest = after; word == "" || !s.isGuarded(word, guarded) {
+			rest = after
+			if word == "" || !s.isGuarded(word, guarded) {
 				continue
 			}
 			phrase := word
 			for range maxSkimWords - 1 {
-				if word, after = firstWord(after); word != "" {
+				word, after = firstWord(after)
+				if word != "" {
 					phrase += " " + word
 				}
 			}
@@ -37,7 +39,8 @@ func (s *scan) skim(text string) {
 				continue
 			}
 			seen[phrase] = true
-			if s.skimmed++; s.skimmed > maxSkimmed {
+			s.skimmed++
+			if s.skimmed > maxSkimmed {
 				rough.found = append(rough.found, Finding{Action: protocol.Mutate})
 				s.adopt(rough.found)
 				return

@@ -138,7 +138,8 @@ func (p *program) target(action protocol.Action, args, rest []shell.Word) (words
 	for i, arg := range rest {
 		// A setting's value may be secret, and so may what follows the name of what is written.
 		if !isFlag(arg) && !mayBeValue(rest, i) && !strings.ContainsAny(arg.Text, "= \n") {
-			if words = append(words, shown(arg)); action != protocol.Delete {
+			words = append(words, shown(arg))
+			if action != protocol.Delete {
 				break
 			}
 		}

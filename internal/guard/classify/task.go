@@ -17,7 +17,8 @@ const taskRunners = "task rake rails turbo nx mage invoke inv fab poe mise compo
 func (s *scan) tasks(c call) {
 	before := len(s.found)
 	name := c.name()
-	if s.table(name, c); len(s.found) > before || hasFlag(c.args(), "-n|-m|-T|-l|--list|--summary|--graph") || c.setting("RAILS_ENV MIX_ENV") == "test" {
+	s.table(name, c)
+	if len(s.found) > before || hasFlag(c.args(), "-n|-m|-T|-l|--list|--summary|--graph") || c.setting("RAILS_ENV MIX_ENV") == "test" {
 		return
 	}
 	opts := shell.AllOptions(c.args(), "-x -p -P -D -d --exclude-task --filter --tests --projects")

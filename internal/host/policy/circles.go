@@ -44,7 +44,8 @@ func (c *circles) apply(e protocol.Event, inTurn bool) {
 			return
 		}
 		delete(c.commands, e.ID)
-		if c.failures = bounded(c.failures); *e.Exit == 0 {
+		c.failures = bounded(c.failures)
+		if *e.Exit == 0 {
 			delete(c.failures, command)
 		} else {
 			c.failures[command]++

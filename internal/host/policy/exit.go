@@ -100,7 +100,8 @@ func (w *Watch) retry(status int, cause string, look Look) Order {
 	if tree := look.Tree(); tree != w.failedOn || w.repliedAt.Sub(w.began.Wall) >= healthyRun {
 		w.failures, w.failedOn = 0, tree
 	}
-	if w.failures++; w.failures > int(w.MaxRestarts) {
+	w.failures++
+	if w.failures > int(w.MaxRestarts) {
 		return end(status, protocol.GaveUp, fmt.Sprintf("%s, after %s without progress", cause, text.Count(w.failures-1, "restart")))
 	}
 	order := Order{Deed: Restart, Cause: cause, Failures: w.failures, At: look.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}

@@ -42,7 +42,8 @@ func (w *Watch) waitOut(status int, look Look) Order {
 		until = later(failure.Until, look.Wall).Add(resetMargin)
 	}
 	said := text.Short(failure.Text, maxCause)
-	if o.waited += until.Sub(look.Wall); o.waited > time.Duration(w.MaxWait) {
+	o.waited += until.Sub(look.Wall)
+	if o.waited > time.Duration(w.MaxWait) {
 		return end(status, protocol.GaveUp, fmt.Sprintf("waiting would take longer than --max-wait %s: %s", w.MaxWait, said))
 	}
 	o.tries, o.until = o.tries+1, until

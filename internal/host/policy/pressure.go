@@ -15,7 +15,8 @@ const TakeOver = "You take over from an earlier session. Go on with the objectiv
 
 func (w *Watch) renew(look Look) Order {
 	asked := w.renewal
-	if w.renewal = (time.Time{}); asked.IsZero() || look.Wall.Sub(asked) > RenewTime || !w.startsAgain() {
+	w.renewal = (time.Time{})
+	if asked.IsZero() || look.Wall.Sub(asked) > RenewTime || !w.startsAgain() {
 		return Order{}
 	}
 	order := Order{Deed: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}

@@ -66,7 +66,8 @@ func (r *Reader) see(f frame) {
 	}
 	begun := r.underway.see(signs.Underway, f, r.now, false, covered)
 	done := r.done.see(signs.Screen, f, r.now, r.now.Before(r.revisitUntil), covered)
-	if r.counted = r.counted || begun > 0; r.counted && done > 0 {
+	r.counted = r.counted || begun > 0
+	if r.counted && done > 0 {
 		r.counted, done = false, done-1
 	}
 	r.compactions += begun + done

@@ -30,7 +30,8 @@ brief: {idle: '^> $', busy: working, dialog: 'Allow\?'}`)
 	t.Cleanup(r.Close)
 	now := time.Unix(0, 0)
 	for _, step := range script {
-		switch now = now.Add(time.Millisecond); step {
+		now = now.Add(time.Millisecond)
+		switch step {
 		case pause:
 			now = now.Add(time.Minute)
 		case resize:
@@ -127,7 +128,8 @@ func TestDraft(t *testing.T) {
 	}
 	var d Draft
 	d.Take([]byte("half"))
-	if d.Answer([]byte("1\r")); d.Empty() {
+	d.Answer([]byte("1\r"))
+	if d.Empty() {
 		t.Error("a dialog's Enter passed for the draft's")
 	}
 }

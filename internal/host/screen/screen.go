@@ -158,7 +158,8 @@ func (d *display) asciiStrings(output []byte) []byte {
 		case b == ansi.BEL:
 			d.inString = false
 		}
-		if d.previous = b; !d.inString || b < utf8.RuneSelf {
+		d.previous = b
+		if !d.inString || b < utf8.RuneSelf {
 			kept = append(kept, b)
 		}
 	}

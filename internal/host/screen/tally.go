@@ -37,7 +37,8 @@ func (t *tally) see(notice *profile.Pattern, f frame, at time.Time, revisiting, 
 	} else if at.Sub(c.missed) > repaintTime {
 		c.known = c.present
 	}
-	if c.past += notice.Count(f.scrolled); f.wiped {
+	c.past += notice.Count(f.scrolled)
+	if f.wiped {
 		c.past = 0
 	}
 	c.present = c.past + notice.Count(f.text)

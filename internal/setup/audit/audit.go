@@ -87,7 +87,8 @@ func look(subject Subject) (*survey, error) {
 	for _, a := range agents() {
 		names = append(names, a.name)
 	}
-	if subject.Agent = strings.ToLower(subject.Agent); subject.Agent != "" && !slices.Contains(names, subject.Agent) {
+	subject.Agent = strings.ToLower(subject.Agent)
+	if subject.Agent != "" && !slices.Contains(names, subject.Agent) {
 		return nil, fmt.Errorf("%w %q; choose one of %s", ErrUnknownAgent, subject.Agent, strings.Join(names, ", "))
 	}
 	s := &survey{Subject: subject, hidden: subject.Config.Hider(subject.Root), reported: map[Reference]bool{}, report: Report{
@@ -95,7 +96,8 @@ func look(subject Subject) (*survey, error) {
 		Agents: []Standing{}, Missing: []Reference{}, Uncovered: []Exposure{}, Problems: []string{},
 	}}
 	s.ignored = redact.Matcher(s.lines(".gitignore"))
-	if s.tree = walk(s.Root, s.Config, maxEntries); s.tree.cut {
+	s.tree = walk(s.Root, s.Config, maxEntries)
+	if s.tree.cut {
 		s.problem(fmt.Sprintf("only the %d paths nearest the root were searched for secret and vendored ones", maxEntries))
 	}
 	for _, a := range agents() {

@@ -117,7 +117,8 @@ type boundedFS struct {
 }
 
 func (b *boundedFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	if b.listings++; b.listings > maxListings {
+	b.listings++
+	if b.listings > maxListings {
 		return nil, fs.ErrClosed
 	}
 	resolved := realPath(filepath.Join(b.dir, name))

@@ -67,7 +67,8 @@ func (l *loader) add(item Item, bytes int) {
 }
 
 func (l *loader) later(item Item, why string) {
-	if item.Note = why; !slices.Contains(l.standing.Later, item) {
+	item.Note = why
+	if !slices.Contains(l.standing.Later, item) {
 		l.standing.Later = append(l.standing.Later, item)
 	}
 }

@@ -119,7 +119,8 @@ func mentionsIn(content string) []mention {
 	var found []mention
 	number := 0
 	for line, part := range blocks(content) {
-		if number++; part != prose || !strings.ContainsAny(line, "`]@") {
+		number++
+		if part != prose || !strings.ContainsAny(line, "`]@") {
 			continue
 		}
 		isSupposed := sync.OnceValue(func() bool { return supposed().MatchString(line) })

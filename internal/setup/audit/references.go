@@ -39,7 +39,8 @@ func (s *survey) checkReferences(path string, mentions []mention) {
 	}
 	dirs := []string{filepath.Dir(path), filepath.Dir(realPath(path)), s.Root, s.Dir}
 	for _, m := range mentions {
-		if s.lookups++; s.lookups > maxReferences {
+		s.lookups++
+		if s.lookups > maxReferences {
 			s.problem(fmt.Sprintf("only the first %d references were looked up", maxReferences))
 			return
 		}

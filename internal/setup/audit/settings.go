@@ -137,7 +137,8 @@ func (l *loader) configured(from source) source {
 			from.globs = slices.Concat(defaults, file.FallbackNames)
 		}
 		if file.MaxBytes != nil && from.maxBytes > 0 {
-			if from.maxBytes = *file.MaxBytes; from.maxBytes <= 0 {
+			from.maxBytes = *file.MaxBytes
+			if from.maxBytes <= 0 {
 				return source{}
 			}
 		}
@@ -150,7 +151,8 @@ func (l *loader) declared(kind string, files []settingsFile, of func(settings) m
 	on := map[string]string{}
 	for _, file := range files {
 		for name, s := range of(file.settings) {
-			if on[name] = file.path; !s.on() {
+			on[name] = file.path
+			if !s.on() {
 				delete(on, name)
 			}
 		}

@@ -41,11 +41,13 @@ func Run(ctx context.Context, o Options) (err error) {
 	defer cancel()
 
 	var s stage
-	if s.model, err = fakemodel.Start(); err != nil {
+	s.model, err = fakemodel.Start()
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.strike()) }()
-	if s.dir, err = os.MkdirTemp("", "reanchor-demo-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "reanchor-demo-")
+	if err != nil {
 		return fmt.Errorf("cannot make the demo's directory; point TMPDIR at a writable one: %w", err)
 	}
 	if err := s.furnish(ctx, o.Self); err != nil {

@@ -37,7 +37,8 @@ func (s *stage) furnish(ctx context.Context, self string) error {
 		return err
 	}
 	s.repo = filepath.Join(dir, "shop")
-	if s.env, err = s.model.Settle(filepath.Join(dir, "home"), s.repo); err != nil {
+	s.env, err = s.model.Settle(filepath.Join(dir, "home"), s.repo)
+	if err != nil {
 		return err
 	}
 	s.env = append(s.env, "TMPDIR="+dir, "REANCHOR_STATE_DIR="+filepath.Join(dir, "state"),

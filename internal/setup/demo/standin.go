@@ -152,7 +152,8 @@ type answer struct {
 
 func (h hook) run(p payload) (said answer, err error) {
 	p.Session = standInSession
-	if p.Dir, err = os.Getwd(); err != nil {
+	p.Dir, err = os.Getwd()
+	if err != nil {
 		return said, err
 	}
 	input, err := json.Marshal(p)

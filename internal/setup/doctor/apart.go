@@ -74,7 +74,8 @@ func (o order) send(ctx context.Context, path string, tell func(Finding), start 
 		}
 		tell(f)
 	}
-	if err = cmd.Wait(); err == nil && !began {
+	err = cmd.Wait()
+	if err == nil && !began {
 		err = errNotBegun
 	}
 	if err != nil && stderr.String() != "" {

@@ -34,7 +34,8 @@ func (s *stage) path(name string) string { return filepath.Join(s.dir, name) }
 
 // build makes the stage. Even after an error it has to be struck.
 func (s *stage) build(ctx context.Context) (err error) {
-	if s.adapter, err = registry.Find(s.Agent); err != nil {
+	s.adapter, err = registry.Find(s.Agent)
+	if err != nil {
 		return err
 	}
 	_ = procs.Adopt() // without it, stageVariable still leads to the orphans
@@ -46,13 +47,16 @@ func (s *stage) build(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.dir, err = os.MkdirTemp(temp, "reanchor-doctor-"); err != nil {
+	s.dir, err = os.MkdirTemp(temp, "reanchor-doctor-")
+	if err != nil {
 		return err
 	}
-	if s.model, err = fakemodel.Start(); err != nil {
+	s.model, err = fakemodel.Start()
+	if err != nil {
 		return err
 	}
-	if s.env, err = s.model.Settle(s.path("home"), s.path("repo")); err != nil {
+	s.env, err = s.model.Settle(s.path("home"), s.path("repo"))
+	if err != nil {
 		return err
 	}
 	s.env = append(s.env, "TMPDIR="+s.dir, "REANCHOR_STATE_DIR="+s.path("state"), "GIT_CONFIG_NOSYSTEM=1", stageVariable+"="+s.dir)

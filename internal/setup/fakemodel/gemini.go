@@ -71,7 +71,8 @@ func (gemini) decode(header http.Header, body []byte) (Request, error) {
 	}
 	for _, tool := range wire.Tools {
 		for _, function := range tool.FunctionDeclarations {
-			if request.Kind = Main; function.Name == "complete_task" {
+			request.Kind = Main
+			if function.Name == "complete_task" {
 				request.Subagent = "subagent" // Nothing tells one from another.
 			}
 		}

@@ -50,7 +50,8 @@ func (t Target) Install() (Plan, error) {
 		if change.New != change.Old {
 			plan.Changes = append(plan.Changes, change)
 		}
-		if next.Files[edit.Path], err = earlier.Files[edit.Path].update(edit, change); err != nil {
+		next.Files[edit.Path], err = earlier.Files[edit.Path].update(edit, change)
+		if err != nil {
 			return Plan{}, err
 		}
 		if edit.Caveat != nil && edit.Caveat(change.New) != "" {

@@ -106,10 +106,12 @@ func plan(root string, named []string, choose func(root string) []string, change
 }
 
 func planFile(file string, change edit) (c Change, err error) {
-	if c.Path, err = filepath.Abs(file); err != nil {
+	c.Path, err = filepath.Abs(file)
+	if err != nil {
 		return c, err
 	}
-	if c.Path, err = rewrite.Resolve(c.Path); err != nil {
+	c.Path, err = rewrite.Resolve(c.Path)
+	if err != nil {
 		return c, err
 	}
 	data, err := text.ReadBytes(c.Path, maxFile)
@@ -117,7 +119,8 @@ func planFile(file string, change edit) (c Change, err error) {
 	if err != nil && exists {
 		return c, err
 	}
-	switch c.content, c.What, err = change(string(data), exists); {
+	c.content, c.What, err = change(string(data), exists)
+	switch {
 	case err != nil:
 	case c.content == string(data):
 		c.What = unchanged

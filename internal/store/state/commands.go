@@ -178,7 +178,8 @@ func (c *Commands) Checked(digest string, same func(a, b string) bool) bool {
 	passed := false
 	for _, command := range c.Checks {
 		if same(command.Digest, digest) {
-			if passed = command.Passed(); !passed {
+			passed = command.Passed()
+			if !passed {
 				break
 			}
 		}

@@ -68,7 +68,8 @@ func (n *Night) apply(e protocol.Event) {
 	case protocol.RoundEnded:
 		n.Rounds++
 	case protocol.Measured:
-		if n.Tokens.Spent += e.Tokens.Spent; e.Subagent == "" {
+		n.Tokens.Spent += e.Tokens.Spent
+		if e.Subagent == "" {
 			n.Tokens.Context, n.Tokens.Window = e.Tokens.Context, e.Tokens.Window
 		}
 	case protocol.Ended:

@@ -57,7 +57,8 @@ func (n *Notebook) apply(e protocol.Event) {
 func (n *Notebook) note(note Note) {
 	// The same words under another sort settle the earlier note: a next step is done, a decision rejected.
 	n.Notes = slices.DeleteFunc(n.Notes, func(old Note) bool { return sameWords(old.Text, note.Text) })
-	if n.Notes = append(n.Notes, note); len(n.Of(note.Sort)) > maxNotes {
+	n.Notes = append(n.Notes, note)
+	if len(n.Of(note.Sort)) > maxNotes {
 		take(&n.Notes, func(old Note) bool { return old.Sort == note.Sort })
 	}
 }

@@ -92,7 +92,8 @@ func (s *State) applyToPhases(e protocol.Event) (taken bool) {
 			p.Review.After, p.Review.Finished = treeOf(e), e.Reason == protocol.Met
 		}
 	case protocol.TurnEnded:
-		if taken = s.Night.Reviewing && e.Subagent == "" && p.Review != nil; taken {
+		taken = s.Night.Reviewing && e.Subagent == "" && p.Review != nil
+		if taken {
 			p.Review.Findings = text.Ends(e.Text, maxFindings)
 		}
 	}

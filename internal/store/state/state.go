@@ -224,7 +224,8 @@ func (s *State) read(document Document) {
 	if document.Skill == "" {
 		document.Skill = earlier.Skill
 	}
-	if s.Documents = append(s.Documents, document); len(s.Documents) > maxDocuments {
+	s.Documents = append(s.Documents, document)
+	if len(s.Documents) > maxDocuments {
 		// Documents go before skills.
 		i := max(slices.IndexFunc(s.Documents, func(d Document) bool { return d.Skill == "" }), 0)
 		s.Documents = slices.Delete(s.Documents, i, i+1)

@@ -55,7 +55,8 @@ func (r Repo) history(ctx context.Context, since string, limit int) (history, er
 		hash, subject, _ := strings.Cut(record, " ")
 		h.commits = append(h.commits, Commit{hash, redact.Text(redact.Line(subject))})
 	}
-	if h.total = len(h.commits); h.total < limit {
+	h.total = len(h.commits)
+	if h.total < limit {
 		return h, nil
 	}
 	count, err := g.output(ctx, "rev-list", "--count", revisions, "--")

@@ -106,7 +106,8 @@ func (g git) stream(ctx context.Context, read func(*bufio.Reader) error, args ..
 	}
 	if err == nil {
 		defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
-		if err = read(bufio.NewReaderSize(stdout, 64<<10)); err != nil {
+		err = read(bufio.NewReaderSize(stdout, 64<<10))
+		if err != nil {
 			_ = cmd.Cancel()
 			_ = wait()
 		} else if err = wait(); errors.Is(err, exec.ErrWaitDelay) {

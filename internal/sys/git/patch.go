@@ -119,7 +119,8 @@ func newFilePatch(data []byte, limit int) *patch {
 		data = bytes.TrimSuffix(data, []byte("\n"))
 		p.append(fmt.Appendf(nil, "@@ -0,0 +1,%d @@\n", bytes.Count(data, []byte("\n"))+1), limit)
 		for line := range bytes.SplitSeq(data, []byte("\n")) {
-			if p.append(slices.Concat([]byte("+"), line, []byte("\n")), limit); p.cut {
+			p.append(slices.Concat([]byte("+"), line, []byte("\n")), limit)
+			if p.cut {
 				break
 			}
 		}
@@ -223,7 +224,8 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 			} else if strings.HasPrefix(line, "Binary files ") {
 				ps.of(path).omitted = OmittedBinary
 			} else if strings.HasPrefix(line, "@@") {
-				if current = ps.of(path); foreign || !slices.Contains(asked, path) {
+				current = ps.of(path)
+				if foreign || !slices.Contains(asked, path) {
 					current.omitted = OmittedHidden
 				}
 			}

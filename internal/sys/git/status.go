@@ -89,7 +89,8 @@ func (r Repo) trees(ctx context.Context, prefix string) (trees []tree, problems 
 	top.prefix = prefix
 	var index []indexed
 	if exists(filepath.Join(r.Root, ".gitmodules")) {
-		if index, err = top.git.index(ctx); err != nil {
+		index, err = top.git.index(ctx)
+		if err != nil {
 			problems = append(problems, err)
 		}
 	}

@@ -65,7 +65,8 @@ func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]De
 			continue
 		}
 		deltas, err := t.deltas(ctx, command, visit)
-		if all = append(all, deltas...); err != nil {
+		all = append(all, deltas...)
+		if err != nil {
 			return all, err
 		}
 	}

@@ -136,7 +136,8 @@ func sieve(markers []string) func(pid int) bool {
 // readStrings gives nothing for a process that has ended or is another user's.
 func readStrings(path string) []string {
 	data, _ := readFile(path)
-	if data = bytes.TrimRight(data, "\x00"); len(data) == 0 {
+	data = bytes.TrimRight(data, "\x00")
+	if len(data) == 0 {
 		return nil
 	}
 	return strings.Split(string(data), "\x00")

@@ -141,7 +141,8 @@ func (s *search) visit(e entry, parent suspect) {
 	var p suspect
 	var process protocol.Process
 	steady := steadily(e, s.deadline, func(e entry) {
-		if p = s.examine(e, parent); p.role == work {
+		p = s.examine(e, parent)
+		if p.role == work {
 			process = describe(e, p.args)
 		}
 	})

@@ -66,7 +66,8 @@ func expect(t *testing.T, found []protocol.Process, want []int) {
 	for _, p := range found {
 		pids = append(pids, p.PID)
 	}
-	if slices.Sort(pids); !slices.Equal(pids, want) {
+	slices.Sort(pids)
+	if !slices.Equal(pids, want) {
 		t.Errorf("found %+v, want pids %v", found, want)
 	}
 }
@@ -76,7 +77,8 @@ func TestDetachedProcessesAreFound(t *testing.T) {
 	expect(t, must(Tree(scope)), waiters)
 	expect(t, must(Snapshot(t.Context(), scope)), waiters)
 	listed, scanned := Children(), scanFamily()(os.Getpid())
-	if slices.Sort(listed); len(listed) != 3 || !slices.Equal(listed, slices.Sorted(slices.Values(scanned))) {
+	slices.Sort(listed)
+	if len(listed) != 3 || !slices.Equal(listed, slices.Sorted(slices.Values(scanned))) {
 		t.Errorf("children are %v by the kernel's lists and %v by a scan", listed, scanned)
 	}
 }

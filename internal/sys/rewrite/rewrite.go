@@ -31,16 +31,20 @@ func Plan(within, path string, edit func(old string) (string, error)) (c Change,
 			err = fmt.Errorf("cannot edit %s, so nothing was changed: %w", path, err)
 		}
 	}()
-	if within, err = Resolve(within); err != nil {
+	within, err = Resolve(within)
+	if err != nil {
 		return c, err
 	}
-	if c.Path, err = Resolve(path); err != nil {
+	c.Path, err = Resolve(path)
+	if err != nil {
 		return c, err
 	}
-	if c.Old, err = read(c.Path); err != nil {
+	c.Old, err = read(c.Path)
+	if err != nil {
 		return c, err
 	}
-	if c.New, err = edit(c.Old); err != nil || c.New == c.Old {
+	c.New, err = edit(c.Old)
+	if err != nil || c.New == c.Old {
 		return c, err
 	}
 	if inside, _ := filepath.Rel(within, c.Path); !filepath.IsLocal(inside) {
@@ -96,7 +100,8 @@ func resolve(path string, links *int) (string, error) {
 	if err != nil {
 		return path, nil
 	}
-	if *links++; *links > maxLinks {
+	*links++
+	if *links > maxLinks {
 		return "", fmt.Errorf("%s is a loop of symbolic links", path)
 	}
 	if !filepath.IsAbs(target) {

@@ -144,7 +144,8 @@ func copyTo(path string) error {
 		return err
 	}
 	// On a noexec mount every launch gets here, and must not pay for a copy.
-	if err = unix.Access(path, unix.X_OK); err == nil {
+	err = unix.Access(path, unix.X_OK)
+	if err == nil {
 		_, err = io.Copy(to, from)
 	}
 	// Without the sync, a power cut could leave the right size and time over no content.

@@ -20,7 +20,8 @@ func (w *walker) redirected(stmt *syntax.Stmt, at position) {
 	}
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
 		w.substitutions(call, at)
-		if c.Args = w.fields(call.Args); len(c.Args) == 0 {
+		c.Args = w.fields(call.Args)
+		if len(c.Args) == 0 {
 			w.assign(call.Assigns)
 		} else {
 			c.Env = w.withSettings(call.Assigns)

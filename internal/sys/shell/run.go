@@ -88,7 +88,8 @@ func (w *walker) shell(c Command) bool {
 	w.subshell(func() {
 		w.dir, w.errexit, w.pipefail = c.Dir, opts.Has("-e"), Mentions(c.Args, "pipefail")
 		args := opts.Operands
-		if w.env, w.input, w.inputFile = c.Env, "", c.Source; opts.Has("-c") {
+		w.env, w.input, w.inputFile = c.Env, "", c.Source
+		if opts.Has("-c") {
 			args, w.input = skip(args, 2), c.Input
 		}
 		if c.Fed {
@@ -153,7 +154,8 @@ func (w *walker) set(args []string) {
 		case arg == "errexit":
 			w.errexit = on
 		case strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+"):
-			if on = arg[0] == '-'; strings.Contains(arg, "e") {
+			on = arg[0] == '-'
+			if strings.Contains(arg, "e") {
 				w.errexit = on
 			}
 		}

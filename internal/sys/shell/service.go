@@ -24,7 +24,8 @@ func ServiceName(s Service, output string) string {
 		return s.Name
 	}
 	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(line); isContainerID(line) {
+		line = strings.TrimSpace(line)
+		if isContainerID(line) {
 			return line[:shortID]
 		}
 	}

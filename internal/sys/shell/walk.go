@@ -59,13 +59,15 @@ type function struct {
 
 func (w *walker) script(source string, at position) {
 	// The trees of scripts within one another are all held at once.
-	if w.parsed += len(source); w.parsed > 2*maxLength {
+	w.parsed += len(source)
+	if w.parsed > 2*maxLength {
 		w.err = errTooComplex
 		return
 	}
 	defer func() { w.parsed -= len(source) }()
 	file, err := parse(source)
-	if w.spent += len(source) / maxNesting; err != nil {
+	w.spent += len(source) / maxNesting
+	if err != nil {
 		w.err = err
 		return
 	}
@@ -103,7 +105,8 @@ func (w *walker) list(stmts []*syntax.Stmt, at position) {
 }
 
 func (w *walker) statement(stmt *syntax.Stmt, at position) {
-	if w.statements++; w.statements > maxStatements || w.spent > maxLength {
+	w.statements++
+	if w.statements > maxStatements || w.spent > maxLength {
 		w.err = errTooComplex
 		return
 	}

@@ -27,7 +27,8 @@ func Texts(words []Word) []string {
 func (w *walker) fields(args []*syntax.Word) (fields []Word) {
 	for _, arg := range args {
 		if items, ok := w.lists[listName(w.written(arg))]; ok {
-			if fields = append(fields, items...); len(fields) > maxLength {
+			fields = append(fields, items...)
+			if len(fields) > maxLength {
 				break
 			}
 			continue
@@ -41,7 +42,8 @@ func (w *walker) fields(args []*syntax.Word) (fields []Word) {
 			fields = append(fields, Word{text, isPattern(text)})
 		}
 	}
-	if w.spent += len(fields); w.spent > maxLength {
+	w.spent += len(fields)
+	if w.spent > maxLength {
 		w.err = errTooComplex
 	}
 	return fields
@@ -99,7 +101,8 @@ func (w *walker) part(part syntax.WordPart, quoted bool) Word {
 	case *syntax.ParamExp:
 		if part.Param != nil && (part.Short && part.Index == nil || w.written(part) == "${"+part.Param.Value+"}") {
 			value := w.variable(part.Param.Value)
-			if w.spent += len(value.Text); (!value.Dynamic || value.Text != "") && w.spent <= maxLength {
+			w.spent += len(value.Text)
+			if (!value.Dynamic || value.Text != "") && w.spent <= maxLength {
 				return value
 			}
 		} else if part.Param != nil && part.Exp != nil && Among(part.Exp.Op.String(), ":- - :? ?") {

@@ -58,7 +58,8 @@ func (d *DetachKey) Filter(typed []byte) (keys []byte, pressed bool) {
 		}
 	}
 	// Escape and Alt-[ are keys of their own, which cannot wait for more.
-	if d.held = 0; len(d.sequence) > 2 {
+	d.held = 0
+	if len(d.sequence) > 2 {
 		d.held = min(len(d.sequence), len(keys))
 	}
 	return keys[:len(keys)-d.held], false

@@ -121,7 +121,8 @@ func (k *Kept) Resize(size Size) (changed bool) {
 		size = Size{Col: defaultCols, Row: defaultRows}
 	}
 	changed = size.Row != k.size.Row || size.Col != k.size.Col
-	if k.size = size; changed || k.restore == nil {
+	k.size = size
+	if changed || k.restore == nil {
 		k.setSize(size)
 	}
 	return changed

@@ -55,7 +55,8 @@ func FuzzUndoLeavesNothingAndRedoBringsItBack(f *testing.F) {
 		if left := m.undo(); left != "" {
 			t.Fatalf("left to undo: %q", left)
 		}
-		if m.track([]byte(redo)); m.redo() != redo {
+		m.track([]byte(redo))
+		if m.redo() != redo {
 			t.Fatalf("after %q the modes are %q", redo, m.redo())
 		}
 	})

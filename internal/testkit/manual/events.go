@@ -120,7 +120,8 @@ func jsonType(goType string) string {
 	if element, isList := strings.CutPrefix(goType, "[]"); isList {
 		return "list of " + jsonType(element)
 	}
-	switch goType = strings.TrimPrefix(goType, "*"); goType {
+	goType = strings.TrimPrefix(goType, "*")
+	switch goType {
 	case "string", "Kind", "Reason", "Action":
 		return "string"
 	case "int", "int64":

@@ -156,7 +156,8 @@ func generated(value string) bool {
 			run, changes = 0, 0
 			continue
 		}
-		if run++; run > 1 && isDigit(value[i]) != isDigit(value[i-1]) {
+		run++
+		if run > 1 && isDigit(value[i]) != isDigit(value[i-1]) {
 			changes++
 		}
 		if run >= minRun && changes >= minChanges {

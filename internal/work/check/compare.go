@@ -101,7 +101,8 @@ func (c *comparison) add(h hit) {
 	if slices.Contains(c.Settings.Disable, Kind(h.Kind)) {
 		return
 	}
-	if c.kept[h.Severity]++; c.kept[h.Severity] <= maxHits {
+	c.kept[h.Severity]++
+	if c.kept[h.Severity] <= maxHits {
 		c.hits = append(c.hits, h)
 	}
 }

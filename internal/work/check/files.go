@@ -62,7 +62,8 @@ func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit Si
 	tried := 0
 	for _, gone := range deltas {
 		if gone.State == git.Deleted && path.Ext(gone.Path) == path.Ext(d.Path) && tried < maxMoveCandidates {
-			if tried++; oldSize(gone) == size {
+			tried++
+			if oldSize(gone) == size {
 				return false
 			}
 		}

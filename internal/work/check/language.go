@@ -81,7 +81,8 @@ func (l *language) split(line, open string) (code, comment, stillOpen string) {
 		case startOf(rest, l.comments) != "":
 			return string(kept), rest, ""
 		default:
-			if open = startOf(rest, l.blocks); open == "" && strings.Contains(l.quotes, rest[:1]) {
+			open = startOf(rest, l.blocks)
+			if open == "" && strings.Contains(l.quotes, rest[:1]) {
 				open = rest[:1]
 			}
 			kept, i = append(kept, rest[0]), i+max(len(open)-1, 0)

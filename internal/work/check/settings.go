@@ -108,7 +108,8 @@ func (s *Size) UnmarshalYAML(node *yaml.Node) error {
 	shifts := map[string]int{"": 0, "B": 0, "K": 10, "KB": 10, "KIB": 10, "M": 20, "MB": 20, "MIB": 20, "G": 30, "GB": 30, "GIB": 30}
 	shift, known := shifts[written[len(number):]]
 	n, err := strconv.ParseFloat(number, 64)
-	if n *= float64(int64(1) << shift); err != nil || !known || n < 1 || n > 1<<60 {
+	n *= float64(int64(1) << shift)
+	if err != nil || !known || n < 1 || n > 1<<60 {
 		return fmt.Errorf("line %d: %q is not a size; write it as in 500KB or 5MB", node.Line, node.Value)
 	}
 	*s = Size(n)

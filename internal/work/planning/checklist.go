@@ -111,7 +111,8 @@ func (p *parser) read(line string, brackets int) {
 	body = p.uncommented(body)
 	fence, bullet := fencePattern().FindStringSubmatch(body), itemPattern().FindStringSubmatch(body)
 	apart := p.apart || fence != nil || breakPattern().MatchString(body)
-	switch p.apart = body == "" || fence != nil; {
+	p.apart = body == "" || fence != nil
+	switch {
 	case body == "", inComment:
 	case bullet != nil:
 		p.closeFrom(indent)
@@ -132,13 +133,15 @@ func (p *parser) uncommented(line string) (kept string) {
 	for {
 		var found bool
 		if p.comment {
-			if _, line, found = strings.Cut(line, "-->"); !found {
+			_, line, found = strings.Cut(line, "-->")
+			if !found {
 				return strings.TrimSpace(kept)
 			}
 		}
 		before, after, opens := strings.Cut(line, "<!--")
 		kept, line = kept+before, after
-		if p.comment = opens && strings.Count(kept, "`")%2 == 0; !opens {
+		p.comment = opens && strings.Count(kept, "`")%2 == 0
+		if !opens {
 			return strings.TrimSpace(kept)
 		} else if !p.comment {
 			return kept + "<!--" + after

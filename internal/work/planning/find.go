@@ -25,7 +25,8 @@ func find(tree fs.FS, patterns []string) (found []string) {
 		pattern = strings.ToLower(pattern)
 		visited := 0
 		_ = fs.WalkDir(tree, base, func(name string, entry fs.DirEntry, err error) error { // What cannot be read is not listed.
-			switch visited++; {
+			visited++
+			switch {
 			case err != nil:
 			case visited > maxVisited:
 				return fs.SkipAll

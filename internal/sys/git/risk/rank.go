@@ -111,7 +111,8 @@ func words(file string) iter.Seq[string] {
 			if word := strings.Trim(file[start:i], "0123456789"); word != "" && !yield(strings.ToLower(word)) {
 				return
 			}
-			if start = i; separator {
+			start = i
+			if separator {
 				start++
 			}
 		}
