@@ -30,7 +30,7 @@ type shift struct {
 	launch     store.Launch
 	adapter    agent.Adapter // nil for any other command
 	invocation agent.Invocation
-	watch      policy.Watch
+	watch      policy.State
 	feed       feed
 	result     lastResult
 	file       briefFile

@@ -8,7 +8,7 @@ import (
 
 // SetBack follows a wall clock that was set back, so that what happens next still counts as later
 // than what is remembered, and no wait grows longer.
-func (w *Watch) SetBack(by time.Duration) {
+func (w *State) SetBack(by time.Duration) {
 	times := []*time.Time{&w.began.Wall, &w.promptedAt, &w.repliedAt, &w.renewal, &w.dialog.opened.Time, &w.outage.until, &w.outage.abandoned}
 	for _, e := range []*protocol.Event{w.stop, w.failure} {
 		if e != nil {

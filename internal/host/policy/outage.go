@@ -30,7 +30,7 @@ type outage struct {
 }
 
 // waitOut begins a wait, or gives up if that would take too long.
-func (w *Watch) waitOut(status int, look Look) Order {
+func (w *State) waitOut(status int, look Look) Order {
 	failure, o := w.failure, &w.outage
 	first := time.Second
 	if failure.Reason == protocol.Limit || !w.unattended() {
@@ -55,7 +55,7 @@ func (w *Watch) waitOut(status int, look Look) Order {
 }
 
 // mindFailure looks after a screen whose turn failed. A headless agent exits instead.
-func (w *Watch) mindFailure(look Look) Order {
+func (w *State) mindFailure(look Look) Order {
 	failure, o := w.failure, &w.outage
 	switch {
 	case failure == nil && !o.until.IsZero():
@@ -93,7 +93,7 @@ func (w *Watch) mindFailure(look Look) Order {
 }
 
 // wake starts a turn on an idle screen. If that turn never begins, it is a stall like any other.
-func (w *Watch) wake(look Look, cause, prompt string) Order {
+func (w *State) wake(look Look, cause, prompt string) Order {
 	w.inTurn, w.failure, w.stop, w.escaped, w.promptedAt, w.stall.since = true, nil, nil, "", look.Wall, look.Awake
 	return Order{Deed: Wake, Cause: cause, Prompt: Prompt(prompt)}
 }

@@ -6,35 +6,35 @@ const (
 )
 
 // BeginTask starts a session on one task, whose rounds are judged by --verify. tree is the worktree's digest.
-func (w *Watch) BeginTask(cause, tree string) Order {
+func (w *State) BeginTask(cause, tree string) Order {
 	w.Judge(w.Verify, tree)
 	return Order{Deed: Restart, Fresh: true, Phase: true, Cause: cause, Prompt: Prompt(doTask)}
 }
 
 // BeginReview starts the reviewer's session, which no command judges.
-func (w *Watch) BeginReview(tree string) Order {
+func (w *State) BeginReview(tree string) Order {
 	w.Judge("", tree)
 	w.reviewing = true
 	return Order{Deed: Restart, Fresh: true, Phase: true, Cause: "a fresh session reviews the work", Prompt: Prompt(doReview)}
 }
 
 // Judge makes command the one that ends the rounds, and counts all that bounds them anew.
-func (w *Watch) Judge(command, tree string) {
+func (w *State) Judge(command, tree string) {
 	w.Until, w.rounds, w.circles = command, rounds{tree: tree}, circles{tree: tree}
 	w.failures, w.failedOn = 0, tree
 }
 
 // EndedWell says whether an order ends the launch only because the phase's work is done.
-func (w *Watch) EndedWell(order Order) bool {
+func (w *State) EndedWell(order Order) bool {
 	return order.Deed == End && order.Status == 0 && order.Reason == "" &&
 		w.failure == nil && !w.impossible && !w.pursuing && w.Unproven() == ""
 }
 
 // Reviewing says whether the review has begun.
-func (w *Watch) Reviewing() bool { return w.reviewing }
+func (w *State) Reviewing() bool { return w.reviewing }
 
 // InPhase keeps a reviewer that is started again from taking up the author's objective.
-func (w *Watch) InPhase(order Order) Order {
+func (w *State) InPhase(order Order) Order {
 	if w.reviewing && order.Deed == Restart {
 		order.Prompt, order.Handoff = Prompt(doReview), false
 	}
@@ -43,6 +43,6 @@ func (w *Watch) InPhase(order Order) Order {
 
 // yieldsScreen says whether a screen whose turn has ended makes way: the author's for the review,
 // and the reviewer's for good, even if it offers to mend what it found.
-func (w *Watch) yieldsScreen(question string) bool {
+func (w *State) yieldsScreen(question string) bool {
 	return w.reviewing || w.Review && w.Unattended && w.startsAgain() && question == "" && !w.impossible && w.capped == nil
 }

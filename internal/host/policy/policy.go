@@ -32,10 +32,10 @@ func (p Policy) startsAgain() bool { return !p.Irreplaceable && p.Known == p.Hoo
 // hasScreen says whether the agent stays when its turn ends.
 func (p Policy) hasScreen() bool { return p.Known && !p.Headless }
 
-func (w *Watch) unattended() bool { return w.Unattended || w.Headless || w.pursuing }
+func (w *State) unattended() bool { return w.Unattended || w.Headless || w.pursuing }
 
 // stallTime is zero when stalls are not looked for.
-func (w *Watch) stallTime() time.Duration {
+func (w *State) stallTime() time.Duration {
 	switch {
 	case w.Stall != nil:
 		return time.Duration(*w.Stall)

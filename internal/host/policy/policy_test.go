@@ -13,7 +13,7 @@ import (
 // stage plays a launch to a watch, on a clock of its own.
 type stage struct {
 	*testing.T
-	Watch
+	State
 	clock   Clock
 	tree    string
 	moved   string

@@ -26,7 +26,7 @@ type rounds struct {
 }
 
 // mindStop looks at an agent whose turn is over and that is still there.
-func (w *Watch) mindStop(look Look) Order {
+func (w *State) mindStop(look Look) Order {
 	stop := w.stop
 	switch {
 	case stop == nil, look.Stirred, w.awaitsBackground():
@@ -52,13 +52,13 @@ func (w *Watch) mindStop(look Look) Order {
 }
 
 // awaitsBackground says whether the turn ended only to wait for a check or a subagent.
-func (w *Watch) awaitsBackground() bool {
+func (w *State) awaitsBackground() bool {
 	return w.stop != nil && (w.stop.Reason == protocol.Background || len(w.subagents) > 0 && w.stop.Count > 0)
 }
 
 // mindLinger frees a headless agent that has finished, but waits for a server of its own to end.
 // Claude Code prints no result if it is ended itself, so that comes second.
-func (w *Watch) mindLinger(look Look) Order {
+func (w *State) mindLinger(look Look) Order {
 	if w.Linger == 0 || w.stop.Count == 0 || !w.quietFor(time.Duration(w.Linger), look) || int64(w.stall.work.Servers) < w.stop.Count {
 		return Order{}
 	}
@@ -71,7 +71,7 @@ func (w *Watch) mindLinger(look Look) Order {
 }
 
 // mindGoal wakes a screen whose /goal has not begun the next turn by itself, as after an error.
-func (w *Watch) mindGoal(look Look) Order {
+func (w *State) mindGoal(look Look) Order {
 	const ownTime = 5 * time.Minute
 	if !w.restarts() || w.stallTime() == 0 || w.stop.Count > 0 || state.ClosingQuestion(w.stop.Text) != "" || look.Awake-w.stall.stirred < min(ownTime, w.stallTime()) {
 		return Order{}
@@ -89,7 +89,7 @@ func (w *Watch) mindGoal(look Look) Order {
 
 // Checked decides what follows a round. verified is the result of --until, and failure words it
 // for the agent.
-func (w *Watch) Checked(verified protocol.Event, failure string, running bool, look Look) Order {
+func (w *State) Checked(verified protocol.Event, failure string, running bool, look Look) Order {
 	r := &w.rounds
 	r.count, r.passed = r.count+1, *verified.Exit == 0
 	if tree := cmp.Or(verified.Digest, verified.Text); tree == r.tree {
@@ -121,7 +121,7 @@ func (w *Watch) Checked(verified protocol.Event, failure string, running bool, l
 
 const nextRound = "The user's check does not pass yet; its output comes with this message. Go on with the objective until it does. Mend the cause, and leave the check as it is."
 
-func (w *Watch) afterRound(look Look) Order {
+func (w *State) afterRound(look Look) Order {
 	r := w.rounds
 	fails := fmt.Sprintf("`%s` fails after %s", text.Short(w.Until, maxCause), text.Count(r.count, "round"))
 	if r.passed {
@@ -141,10 +141,10 @@ func (w *Watch) afterRound(look Look) Order {
 }
 
 // owesRound says whether a screen would wait all night if it were started without a prompt.
-func (w *Watch) owesRound() bool { return w.Unattended && w.everReplied && w.Unproven() != "" }
+func (w *State) owesRound() bool { return w.Unattended && w.everReplied && w.Unproven() != "" }
 
 // Unproven is the command of --until, unless it has just passed.
-func (w *Watch) Unproven() string {
+func (w *State) Unproven() string {
 	if w.rounds.passed {
 		return ""
 	}

@@ -16,8 +16,8 @@ import (
 // maxCause bounds the agent's words in a cause.
 const maxCause = 200
 
-// Watch is what is remembered of one launch.
-type Watch struct {
+// State is what is remembered of one launch.
+type State struct {
 	Policy
 	attempt
 	outage  outage
@@ -75,7 +75,7 @@ type attempt struct {
 }
 
 // Inherit takes over what an earlier launch of the run left.
-func (w *Watch) Inherit(s *state.State) {
+func (w *State) Inherit(s *state.State) {
 	w.session, w.pursuing = s.Session != "", s.Pursuing
 	if !w.session && len(s.Repositories) > 0 {
 		w.Apply(protocol.Event{Kind: protocol.RepositoryFound, Digest: s.Repositories[0].Digest})
@@ -83,7 +83,7 @@ func (w *Watch) Inherit(s *state.State) {
 }
 
 // Started notes a new process of the agent's.
-func (w *Watch) Started(at Clock, fresh, prompted bool) {
+func (w *State) Started(at Clock, fresh, prompted bool) {
 	w.attempt = attempt{
 		began: at, promptedAt: at.Wall, resumed: w.session && !fresh, owesTurn: prompted,
 		open: map[string]bool{}, subagents: map[string]bool{}, stall: stall{since: at.Awake},
@@ -93,7 +93,7 @@ func (w *Watch) Started(at Clock, fresh, prompted bool) {
 }
 
 // Apply folds in an event of the journal or the transcript. Some come by both ways.
-func (w *Watch) Apply(e protocol.Event) {
+func (w *State) Apply(e protocol.Event) {
 	w.circles.apply(e, w.inTurn)
 	w.dialog.apply(e)
 	w.applyPressure(e)
@@ -120,7 +120,7 @@ func (w *Watch) Apply(e protocol.Event) {
 	}
 }
 
-func (w *Watch) applyToConversation(e protocol.Event) {
+func (w *State) applyToConversation(e protocol.Event) {
 	current := !e.Time.Before(w.promptedAt)
 	switch e.Kind {
 	case protocol.SessionStarted:
@@ -163,17 +163,17 @@ func (w *Watch) applyToConversation(e protocol.Event) {
 }
 
 // IsNews says whether a failure is of the current turn, and says more than is known of it.
-func (w *Watch) IsNews(failed protocol.Event) bool {
+func (w *State) IsNews(failed protocol.Event) bool {
 	known := w.failure
 	return !failed.Time.Before(w.promptedAt) && (known == nil ||
 		known.Until.IsZero() && !failed.Until.IsZero() || known.Reason == "" && failed.Reason != "" || known.Name == "" && failed.Name != "")
 }
 
 // Busy says whether something may need a decision soon.
-func (w *Watch) Busy() bool { return w.inTurn || w.unattended() || w.failure != nil || w.Until != "" }
+func (w *State) Busy() bool { return w.inTurn || w.unattended() || w.failure != nil || w.Until != "" }
 
 // Tick decides what to do about an agent that is running.
-func (w *Watch) Tick(look Look) Order {
+func (w *State) Tick(look Look) Order {
 	if order, over := w.Overdrawn(look.Clock); over {
 		return order
 	}
@@ -187,7 +187,7 @@ func (w *Watch) Tick(look Look) Order {
 }
 
 // Overdrawn ends the run if its time or its tokens are used up.
-func (w *Watch) Overdrawn(now Clock) (Order, bool) {
+func (w *State) Overdrawn(now Clock) (Order, bool) {
 	switch {
 	case w.Timeout > 0 && now.Elapsed >= time.Duration(w.Timeout):
 		return end(exitTimeout, protocol.OutOfTime, fmt.Sprintf("--timeout %s passed", w.Timeout)), true
@@ -198,7 +198,7 @@ func (w *Watch) Overdrawn(now Clock) (Order, bool) {
 }
 
 // warnOfTimeout gives the agent the last tenth of its time, at most five minutes, to come to a rest.
-func (w *Watch) warnOfTimeout(look Look) Order {
+func (w *State) warnOfTimeout(look Look) Order {
 	timeout := time.Duration(w.Timeout)
 	left := timeout - look.Elapsed
 	if w.warned || !w.Hooked || timeout == 0 || left > min(timeout/10, 5*time.Minute) {
@@ -208,7 +208,7 @@ func (w *Watch) warnOfTimeout(look Look) Order {
 	return Order{}.recording(letter(fmt.Sprintf("This run's time is up in %s. Start nothing new, and leave the files in a state that someone can take over.", config.Duration(left.Round(time.Second)))))
 }
 
-func (w *Watch) tellOfHolds(Look) (order Order) {
+func (w *State) tellOfHolds(Look) (order Order) {
 	for _, held := range w.holds {
 		order = order.telling(notify.WaitingForApproval, "`"+text.Short(held.Text, maxCause)+"` is held; `reanchor approve` lets it through")
 	}
