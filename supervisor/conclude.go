@@ -13,7 +13,7 @@ import (
 )
 
 // conclude ends the launch as ordered, once its last agent is gone, and gives its status.
-func (s *shift) conclude(order policy.Order) int {
+func (s *shift) conclude(order policy.Decision) int {
 	s.result.deliver()
 	if subject, err := s.subject(); err == nil {
 		endedWell := order.Status == 0
@@ -84,7 +84,7 @@ func (s *shift) unfinished(ctx context.Context, subject brief.Subject, cause str
 }
 
 // lastNotice is not due for an end that the person made themselves.
-func lastNotice(order policy.Order) (notice notify.Event, due bool) {
+func lastNotice(order policy.Decision) (notice notify.Event, due bool) {
 	notice = notify.Event{Kind: notify.Finished, Text: "the run has finished", Exit: &order.Status}
 	if order.Status != 0 {
 		notice.Kind, notice.Text = notify.GaveUp, cmp.Or(order.Cause, fmt.Sprintf("the run ended with status %d", order.Status))

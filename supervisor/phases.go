@@ -20,7 +20,7 @@ import (
 const maxTitle = 100
 
 // open gives the launch's first start: the open task, a review that was cut off, or else what its arguments say.
-func (s *shift) open() (plan, policy.Order) {
+func (s *shift) open() (plan, policy.Decision) {
 	order := s.first()
 	if s.watch.Tasks == "" && !s.watch.Review {
 		return s.plan, order
@@ -55,12 +55,12 @@ func (s *shift) open() (plan, policy.Order) {
 	return p, order
 }
 
-func fault(cause string) policy.Order {
-	return policy.Order{Deed: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: cause}
+func fault(cause string) policy.Decision {
+	return policy.Decision{Deed: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: cause}
 }
 
 // advance turns the end of a phase that went well into the start of the next one.
-func (s *shift) advance(order policy.Order) policy.Order {
+func (s *shift) advance(order policy.Decision) policy.Decision {
 	if s.watch.Tasks == "" && !s.watch.Review || !s.watch.EndedWell(order) {
 		return s.watch.InPhase(order)
 	}
@@ -96,7 +96,7 @@ func (s *shift) advance(order policy.Order) policy.Order {
 }
 
 // nextTask brings the checklist up to date, and begins its first open task. With none, it gives otherwise.
-func (s *shift) nextTask(phases state.Phases, passed bool, otherwise policy.Order) policy.Order {
+func (s *shift) nextTask(phases state.Phases, passed bool, otherwise policy.Decision) policy.Decision {
 	list, err := s.settleTicks(phases, passed)
 	if err != nil {
 		return fault("cannot go on with --tasks: " + err.Error())
@@ -141,14 +141,14 @@ func (s *shift) settleTicks(phases state.Phases, passed bool) (planning.Checklis
 	})
 }
 
-func (s *shift) beginReview() policy.Order {
+func (s *shift) beginReview() policy.Decision {
 	tree := s.worktree()
 	s.log.record(brief.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
 	return s.watch.BeginReview(tree.Digest)
 }
 
 // closePhase leaves the checklist and the record true to how far the launch came.
-func (s *shift) closePhase(order policy.Order) policy.Order {
+func (s *shift) closePhase(order policy.Decision) policy.Decision {
 	if s.watch.Tasks == "" && !s.watch.Reviewing() {
 		return order
 	}

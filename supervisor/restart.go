@@ -15,7 +15,7 @@ import (
 )
 
 // relieve readies the agent's next process. It gives an End instead, if there is to be none.
-func (s *shift) relieve(order policy.Order) (plan, policy.Order) {
+func (s *shift) relieve(order policy.Decision) (plan, policy.Decision) {
 	if s.adapter != nil {
 		// The real program under a killed launcher must not write to the session beside its successor.
 		s.seat.signalJob(s.agent, syscall.SIGKILL)
@@ -32,8 +32,8 @@ func (s *shift) relieve(order policy.Order) (plan, policy.Order) {
 		return plan{}, ending
 	}
 
-	giveUp := func(reason protocol.Reason, cause string) (plan, policy.Order) {
-		return plan{}, policy.Order{Deed: policy.End, Status: cmp.Or(s.state.status, policy.ExitUnmet), Reason: reason, Cause: cause}
+	giveUp := func(reason protocol.Reason, cause string) (plan, policy.Decision) {
+		return plan{}, policy.Decision{Deed: policy.End, Status: cmp.Or(s.state.status, policy.ExitUnmet), Reason: reason, Cause: cause}
 	}
 	subject, err := s.subject()
 	if err != nil {
@@ -96,7 +96,7 @@ func inSeconds(wait time.Duration) string {
 }
 
 // waitUntil goes by the wall clock, which keeps running while the machine sleeps.
-func (s *shift) waitUntil(at time.Time) (ending policy.Order, ends bool) {
+func (s *shift) waitUntil(at time.Time) (ending policy.Decision, ends bool) {
 	for {
 		now, setBack := s.followClock()
 		at = at.Add(-setBack)
@@ -111,7 +111,7 @@ func (s *shift) waitUntil(at time.Time) (ending policy.Order, ends bool) {
 	}
 }
 
-func restarting(s *state.State, order policy.Order) (events []protocol.Event) {
+func restarting(s *state.State, order policy.Decision) (events []protocol.Event) {
 	if s.Night.Wait.Reason != "" {
 		events = append(events, protocol.Event{Kind: protocol.WaitEnded})
 	}

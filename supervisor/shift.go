@@ -83,7 +83,7 @@ func (s *shift) work() (status int, err error) {
 		s.watch.Started(s.clock(), order.Fresh, order.Prompt != "")
 		status, err = s.startAgent(p, s.redirect)
 		if err != nil {
-			order = policy.Order{Deed: policy.End, Status: status}
+			order = policy.Decision{Deed: policy.End, Status: status}
 			break
 		}
 		order = s.advance(s.attend())
@@ -95,8 +95,8 @@ func (s *shift) work() (status int, err error) {
 }
 
 // first describes the start that the launch's own arguments make.
-func (s *shift) first() policy.Order {
-	order := policy.Order{Deed: policy.Restart}
+func (s *shift) first() policy.Decision {
+	order := policy.Decision{Deed: policy.Restart}
 	if s.adapter != nil {
 		order.Prompt = s.adapter.Inspect(s.plan.Args).Prompt
 	}
@@ -108,8 +108,8 @@ func (s *shift) first() policy.Order {
 }
 
 // attend sees one process of the agent's to its end, and gives what follows: Restart or End.
-func (s *shift) attend() policy.Order {
-	var order policy.Order
+func (s *shift) attend() policy.Decision {
+	var order policy.Decision
 	for order.Deed == policy.Nothing && !s.agentOver() {
 		pace := idlePace
 		if s.watch.Busy() || s.keepsBrief() {
@@ -121,7 +121,7 @@ func (s *shift) attend() policy.Order {
 		}
 	}
 	if s.agentOver() && order.Deed == policy.Restart {
-		order = policy.Order{} // It left while that was decided, perhaps because the person quit.
+		order = policy.Decision{} // It left while that was decided, perhaps because the person quit.
 	}
 	s.dismiss()
 	status := s.state.status
@@ -132,7 +132,7 @@ func (s *shift) attend() policy.Order {
 	look := s.look()
 	switch {
 	case s.told():
-		return policy.Order{Deed: policy.End, Status: status, Reason: protocol.Stopped}
+		return policy.Decision{Deed: policy.End, Status: status, Reason: protocol.Stopped}
 	case order.Deed == policy.Dismiss:
 		return s.carryOut(s.watch.Exited(0, look))
 	case order.Deed == policy.Nothing:
@@ -142,7 +142,7 @@ func (s *shift) attend() policy.Order {
 }
 
 // carryOut does all of an order that leaves the agent's process as it is, and gives the rest.
-func (s *shift) carryOut(order policy.Order) policy.Order {
+func (s *shift) carryOut(order policy.Decision) policy.Decision {
 	s.log.record(order.Record...)
 	for _, notice := range order.Notices {
 		s.notify(notice)
@@ -154,13 +154,13 @@ func (s *shift) carryOut(order policy.Order) policy.Order {
 		for _, server := range s.servers {
 			s.processes.endServer(server)
 		}
-		return policy.Order{}
+		return policy.Decision{}
 	case policy.Escape:
 		s.seat.press(escapeKey) // Where it cannot, the next step ends the agent instead.
-		return policy.Order{}
+		return policy.Decision{}
 	case policy.Wake:
 		if s.processes.wake(s.launch, order.Prompt) {
-			return policy.Order{}
+			return policy.Decision{}
 		}
 		order.Deed = policy.Restart
 	}
@@ -168,13 +168,13 @@ func (s *shift) carryOut(order policy.Order) policy.Order {
 }
 
 // checkRound runs --until.
-func (s *shift) checkRound() policy.Order {
+func (s *shift) checkRound() policy.Decision {
 	if s.told() {
 		return s.stopped()
 	}
 	subject, err := s.subject()
 	if err != nil {
-		return policy.Order{Deed: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: err.Error()}
+		return policy.Decision{Deed: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: err.Error()}
 	}
 	ctx := context.Background()
 	if timeout := time.Duration(s.watch.Timeout); timeout > 0 {
@@ -197,8 +197,8 @@ func (s *shift) checkRound() policy.Order {
 }
 
 // stopped is the end of a launch that was told to quit while no agent was there to give a status.
-func (s *shift) stopped() policy.Order {
-	return policy.Order{Deed: policy.End, Status: exitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
+func (s *shift) stopped() policy.Decision {
+	return policy.Decision{Deed: policy.End, Status: exitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
 }
 
 // notify does not wait for the notifiers. One that fails gets a warning.

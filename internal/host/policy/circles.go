@@ -76,10 +76,10 @@ func (c *circles) found() string {
 }
 
 // breakCircle tells the agent, then starts it afresh, then stops the run.
-func (w *State) breakCircle(look Look) Order {
+func (w *State) breakCircle(look Look) Decision {
 	c := &w.circles
 	if !c.unchecked || !w.unattended() {
-		return Order{}
+		return Decision{}
 	}
 	c.unchecked = false
 	if tree := look.Tree(); tree != c.tree || tree == "" {
@@ -87,15 +87,15 @@ func (w *State) breakCircle(look Look) Order {
 	}
 	cause := c.found()
 	if cause == "" {
-		return Order{}
+		return Decision{}
 	}
 	c.compactions, c.failures, c.step = 0, nil, c.step+1
 	advice := letter("The work is going in circles: " + cause + ". Do not repeat it. Take a different, smaller step that changes a file, or stop and say what blocks you.")
 	switch {
 	case c.step == 1:
-		return Order{}.recording(intervened(protocol.Circle, protocol.Nudge, cause), advice)
+		return Decision{}.recording(intervened(protocol.Circle, protocol.Nudge, cause), advice)
 	case c.step == 2 && w.restarts():
-		return Order{Deed: Restart, Fresh: true, Cause: cause, Prompt: Prompt(GoOn)}.recording(intervened(protocol.Circle, protocol.Renew, cause), advice)
+		return Decision{Deed: Restart, Fresh: true, Cause: cause, Prompt: Prompt(GoOn)}.recording(intervened(protocol.Circle, protocol.Renew, cause), advice)
 	}
 	return end(ExitUnmet, protocol.Stuck, cause).recording(intervened(protocol.Circle, protocol.End, cause))
 }

@@ -41,10 +41,10 @@ func (d *dialog) apply(e protocol.Event) {
 }
 
 // mindDialog tells of a dialog, and declines one that blocks an unattended run. It never accepts.
-func (w *State) mindDialog(look Look) Order {
+func (w *State) mindDialog(look Look) Decision {
 	d := &w.dialog
 	if !d.open() {
-		return Order{}
+		return Decision{}
 	}
 	d.seen = cmp.Or(d.seen, look.Awake)
 	waited, what := look.Awake-d.seen, text.Short(cmp.Or(d.opened.Text, d.opened.Name), maxCause)
@@ -52,17 +52,17 @@ func (w *State) mindDialog(look Look) Order {
 	declines := d.reported && w.unattended() && w.DialogWait > 0 && waited >= time.Duration(w.DialogWait)
 	switch {
 	case !reports && !declines:
-		return Order{}
+		return Decision{}
 	case len(w.open) > 0 && look.Work().Newest.After(d.opened.Time):
 		*d = dialog{} // The person said yes, and the command is running.
-		return Order{}
+		return Decision{}
 	case reports:
 		d.reported = true
-		return Order{}.telling(notify.WaitingForApproval, "the agent asks: "+what)
+		return Decision{}.telling(notify.WaitingForApproval, "the agent asks: "+what)
 	}
 	*d, w.stall.stirred = dialog{}, look.Awake
 	if w.failure == nil {
 		w.escaped = "Nobody is there to answer, so reanchor declined the dialog and noted it for the user. Do not ask again or work around it. Go on with what you can do without it."
 	}
-	return Order{Deed: Escape}.recording(intervened(protocol.Dialog, protocol.Decline, what))
+	return Decision{Deed: Escape}.recording(intervened(protocol.Dialog, protocol.Decline, what))
 }

@@ -30,7 +30,7 @@ const goalUnmet = "the agent stopped with its /goal unmet"
 const GoOn = "Your last turn was cut short. Go on with the objective in the reanchor brief, from what is on disk. For which processes still run, trust the brief over any other notice."
 
 // Exited decides what follows the end of the agent's process.
-func (w *State) Exited(status int, look Look) Order {
+func (w *State) Exited(status int, look Look) Decision {
 	order := w.afterExit(status, look)
 	if overdrawn, over := w.Overdrawn(look.Clock); over && order.Deed == Restart {
 		return overdrawn
@@ -38,12 +38,12 @@ func (w *State) Exited(status int, look Look) Order {
 	return order
 }
 
-func (w *State) afterExit(status int, look Look) Order {
+func (w *State) afterExit(status int, look Look) Decision {
 	var signal syscall.Signal
 	if status > signalBase && status <= signalBase+maxSignal {
 		signal = syscall.Signal(status - signalBase)
 	}
-	asItIs := Order{Deed: End, Status: status}
+	asItIs := Decision{Deed: End, Status: status}
 	switch {
 	case slices.Contains([]syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE}, signal):
 		return end(status, protocol.Stopped, "")
@@ -60,7 +60,7 @@ func (w *State) afterExit(status int, look Look) Order {
 	case status == 0 && w.pursuing && w.restarts():
 		return w.retry(ExitUnmet, goalUnmet, look)
 	case status == 0 && w.Until != "" && w.failure == nil:
-		return Order{Deed: Check}
+		return Decision{Deed: Check}
 	case status == 0, !w.restarts(), w.Known && !w.session:
 		return asItIs
 	case w.Resumable && w.Restart == config.RestartAuto && status == exitUsage:
@@ -76,7 +76,7 @@ func (w *State) afterExit(status int, look Look) Order {
 }
 
 // afterFailure decides for an agent whose turn failed, and that is gone or is to be replaced.
-func (w *State) afterFailure(status int, look Look) Order {
+func (w *State) afterFailure(status int, look Look) Decision {
 	said := text.Short(w.failure.Text, maxCause)
 	switch reason := w.failure.Reason; {
 	case reason == protocol.Limit, reason == protocol.Server:
@@ -96,7 +96,7 @@ func (w *State) afterFailure(status int, look Look) Order {
 }
 
 // retry counts a failure, and restarts unless there have been too many without progress.
-func (w *State) retry(status int, cause string, look Look) Order {
+func (w *State) retry(status int, cause string, look Look) Decision {
 	if tree := look.Tree(); tree != w.failedOn || w.repliedAt.Sub(w.began.Wall) >= healthyRun {
 		w.failures, w.failedOn = 0, tree
 	}
@@ -104,14 +104,14 @@ func (w *State) retry(status int, cause string, look Look) Order {
 	if w.failures > int(w.MaxRestarts) {
 		return end(status, protocol.GaveUp, fmt.Sprintf("%s, after %s without progress", cause, text.Count(w.failures-1, "restart")))
 	}
-	order := Order{Deed: Restart, Cause: cause, Failures: w.failures, At: look.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}
+	order := Decision{Deed: Restart, Cause: cause, Failures: w.failures, At: look.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}
 	if w.Headless || w.inTurn || w.pursuing || w.failure != nil || w.escaped != "" || !w.heard && w.owesTurn || w.owesRound() {
 		order.Prompt = Prompt(GoOn)
 	}
 	return order
 }
 
-func afresh(order Order) Order {
+func afresh(order Decision) Decision {
 	order.Fresh = true
 	return order
 }

@@ -36,8 +36,8 @@ const (
 	End
 )
 
-// Order is one decision.
-type Order struct {
+// Decision is one decision.
+type Decision struct {
 	Deed Deed
 	// Record goes into the journal, and Notices to the person's notifiers, before the deed is done.
 	Record  []protocol.Event
@@ -61,18 +61,18 @@ type Order struct {
 	Cause  string
 }
 
-func (o Order) recording(events ...protocol.Event) Order {
+func (o Decision) recording(events ...protocol.Event) Decision {
 	o.Record = append(events, o.Record...)
 	return o
 }
 
-func (o Order) telling(kind notify.Kind, text string) Order {
+func (o Decision) telling(kind notify.Kind, text string) Decision {
 	o.Notices = append(o.Notices, notify.Event{Kind: kind, Text: text, Until: o.At})
 	return o
 }
 
-func end(status int, reason protocol.Reason, cause string) Order {
-	return Order{Deed: End, Status: status, Reason: reason, Cause: cause}
+func end(status int, reason protocol.Reason, cause string) Decision {
+	return Decision{Deed: End, Status: status, Reason: reason, Cause: cause}
 }
 
 func intervened(against protocol.Reason, step, what string) protocol.Event {

@@ -30,7 +30,7 @@ type outage struct {
 }
 
 // waitOut begins a wait, or gives up if that would take too long.
-func (w *State) waitOut(status int, look Look) Order {
+func (w *State) waitOut(status int, look Look) Decision {
 	failure, o := w.failure, &w.outage
 	first := time.Second
 	if failure.Reason == protocol.Limit || !w.unattended() {
@@ -47,7 +47,7 @@ func (w *State) waitOut(status int, look Look) Order {
 		return end(status, protocol.GaveUp, fmt.Sprintf("waiting would take longer than --max-wait %s: %s", w.MaxWait, said))
 	}
 	o.tries, o.until = o.tries+1, until
-	order := Order{At: until, Cause: said}.recording(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: said, Until: until})
+	order := Decision{At: until, Cause: said}.recording(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: said, Until: until})
 	if failure.Reason == protocol.Limit && (o.tries == 1 || failure.Until.After(look.Wall)) {
 		order = order.telling(notify.WaitingForLimit, said)
 	}
@@ -55,36 +55,36 @@ func (w *State) waitOut(status int, look Look) Order {
 }
 
 // mindFailure looks after a screen whose turn failed. A headless agent exits instead.
-func (w *State) mindFailure(look Look) Order {
+func (w *State) mindFailure(look Look) Decision {
 	failure, o := w.failure, &w.outage
 	switch {
 	case failure == nil && !o.until.IsZero():
 		o.until = time.Time{}
-		return Order{}.recording(protocol.Event{Kind: protocol.WaitEnded})
+		return Decision{}.recording(protocol.Event{Kind: protocol.WaitEnded})
 	case failure == nil, !w.hasScreen(), !w.restarts(), failure.Time.Equal(o.abandoned):
-		return Order{}
+		return Decision{}
 	case look.Stirred && o.until.IsZero():
-		return Order{} // The hook and the transcript each tell a part.
+		return Decision{} // The hook and the transcript each tell a part.
 	case failure.Reason != protocol.Limit && failure.Reason != protocol.Server:
 		if !w.unattended() {
-			return Order{} // The person reads the error on the screen.
+			return Decision{} // The person reads the error on the screen.
 		}
 		return w.afterFailure(ExitUnmet, look)
 	case o.until.IsZero():
 		order := w.waitOut(ExitUnmet, look)
 		if order.Deed == End && !w.unattended() {
 			o.abandoned = failure.Time
-			return Order{}.telling(notify.GaveUp, order.Cause)
+			return Decision{}.telling(notify.GaveUp, order.Cause)
 		}
 		return order
 	case look.Wall.Before(o.until), failure.Name == protocol.ByItself && look.Wall.Before(o.until.Add(ownResumeTime)):
-		return Order{}
+		return Decision{}
 	}
 	o.until = time.Time{}
 	if moved := look.Moved(); moved != "" {
 		order := end(ExitUnmet, protocol.Moved, moved+", so the agent was not woken")
 		if !w.Unattended {
-			o.abandoned, order = failure.Time, Order{}.telling(notify.GaveUp, order.Cause).recording(protocol.Event{Kind: protocol.Warned, Text: order.Cause})
+			o.abandoned, order = failure.Time, Decision{}.telling(notify.GaveUp, order.Cause).recording(protocol.Event{Kind: protocol.Warned, Text: order.Cause})
 		}
 		return order.recording(protocol.Event{Kind: protocol.WaitEnded})
 	}
@@ -93,9 +93,9 @@ func (w *State) mindFailure(look Look) Order {
 }
 
 // wake starts a turn on an idle screen. If that turn never begins, it is a stall like any other.
-func (w *State) wake(look Look, cause, prompt string) Order {
+func (w *State) wake(look Look, cause, prompt string) Decision {
 	w.inTurn, w.failure, w.stop, w.escaped, w.promptedAt, w.stall.since = true, nil, nil, "", look.Wall, look.Awake
-	return Order{Deed: Wake, Cause: cause, Prompt: Prompt(prompt)}
+	return Decision{Deed: Wake, Cause: cause, Prompt: Prompt(prompt)}
 }
 
 func later(a, b time.Time) time.Time {

@@ -78,7 +78,7 @@ func (s *stage) pass(d time.Duration) (orders []string) {
 	return orders
 }
 
-func describe(order Order) string {
+func describe(order Decision) string {
 	said := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[order.Deed]
 	if order.Deed == End {
 		said += fmt.Sprint(" ", order.Status)

@@ -13,13 +13,13 @@ const RenewTime = 10 * time.Second
 // TakeOver is the prompt of a session that continues another's work.
 const TakeOver = "You take over from an earlier session. Go on with the objective in the reanchor brief, from the handoff and what is on disk."
 
-func (w *State) renew(look Look) Order {
+func (w *State) renew(look Look) Decision {
 	asked := w.renewal
 	w.renewal = (time.Time{})
 	if asked.IsZero() || look.Wall.Sub(asked) > RenewTime || !w.startsAgain() {
-		return Order{}
+		return Decision{}
 	}
-	order := Order{Deed: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
+	order := Decision{Deed: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
 	if w.inTurn || w.pursuing {
 		order.Prompt = Prompt(TakeOver)
 	}

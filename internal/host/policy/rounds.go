@@ -26,11 +26,11 @@ type rounds struct {
 }
 
 // mindStop looks at an agent whose turn is over and that is still there.
-func (w *State) mindStop(look Look) Order {
+func (w *State) mindStop(look Look) Decision {
 	stop := w.stop
 	switch {
 	case stop == nil, look.Stirred, w.awaitsBackground():
-		return Order{}
+		return Decision{}
 	case w.Headless:
 		return w.mindLinger(look)
 	case w.pursuing:
@@ -40,15 +40,15 @@ func (w *State) mindStop(look Look) Order {
 	question := state.ClosingQuestion(stop.Text)
 	switch {
 	case w.Until != "" && !w.rounds.over && !w.impossible && w.capped == nil && (w.Unattended || question == ""):
-		return Order{Deed: Check}
+		return Decision{Deed: Check}
 	case w.yieldsScreen(question):
-		return Order{Deed: End}
+		return Decision{Deed: End}
 	case !w.Unattended:
-		return Order{}
+		return Decision{}
 	case question != "":
-		return Order{}.telling(notify.WaitingForApproval, "the agent asks: "+text.Short(question, maxCause))
+		return Decision{}.telling(notify.WaitingForApproval, "the agent asks: "+text.Short(question, maxCause))
 	}
-	return Order{}.telling(notify.Finished, "the agent has ended its turn, and its screen stays open")
+	return Decision{}.telling(notify.Finished, "the agent has ended its turn, and its screen stays open")
 }
 
 // awaitsBackground says whether the turn ended only to wait for a check or a subagent.
@@ -58,23 +58,23 @@ func (w *State) awaitsBackground() bool {
 
 // mindLinger frees a headless agent that has finished, but waits for a server of its own to end.
 // Claude Code prints no result if it is ended itself, so that comes second.
-func (w *State) mindLinger(look Look) Order {
+func (w *State) mindLinger(look Look) Decision {
 	if w.Linger == 0 || w.stop.Count == 0 || !w.quietFor(time.Duration(w.Linger), look) || int64(w.stall.work.Servers) < w.stop.Count {
-		return Order{}
+		return Decision{}
 	}
 	if w.lingered {
-		return Order{Deed: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "only a server keeps the agent running"))
+		return Decision{Deed: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "only a server keeps the agent running"))
 	}
 	w.lingered, w.stall.since = true, look.Awake
-	return Order{Deed: EndServers}.recording(intervened(protocol.Linger, protocol.Nudge, "only a server kept the agent running, so that was ended"),
+	return Decision{Deed: EndServers}.recording(intervened(protocol.Linger, protocol.Nudge, "only a server kept the agent running, so that was ended"),
 		letter("Your work is over, so reanchor ended the server that you left in the background. Do not start it again. Repeat your final answer in full, and stop."))
 }
 
 // mindGoal wakes a screen whose /goal has not begun the next turn by itself, as after an error.
-func (w *State) mindGoal(look Look) Order {
+func (w *State) mindGoal(look Look) Decision {
 	const ownTime = 5 * time.Minute
 	if !w.restarts() || w.stallTime() == 0 || w.stop.Count > 0 || state.ClosingQuestion(w.stop.Text) != "" || look.Awake-w.stall.stirred < min(ownTime, w.stallTime()) {
-		return Order{}
+		return Decision{}
 	}
 	order := w.retry(ExitUnmet, goalUnmet, look)
 	switch {
@@ -82,14 +82,14 @@ func (w *State) mindGoal(look Look) Order {
 		return w.wake(look, goalUnmet, "The user's goal is not met yet. Go on with it.").recording(intervened(protocol.Idle, protocol.Nudge, goalUnmet))
 	case !w.Unattended:
 		w.pursuing, w.stop = false, nil
-		return Order{}.telling(notify.GaveUp, order.Cause)
+		return Decision{}.telling(notify.GaveUp, order.Cause)
 	}
 	return order
 }
 
 // Checked decides what follows a round. verified is the result of --until, and failure words it
 // for the agent.
-func (w *State) Checked(verified protocol.Event, failure string, running bool, look Look) Order {
+func (w *State) Checked(verified protocol.Event, failure string, running bool, look Look) Decision {
 	r := &w.rounds
 	r.count, r.passed = r.count+1, *verified.Exit == 0
 	if tree := cmp.Or(verified.Digest, verified.Text); tree == r.tree {
@@ -103,13 +103,13 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 		// The screen is the person's again.
 		r.over = true
 		if order.Status == 0 {
-			order = Order{}.telling(notify.Finished, "`"+text.Short(w.Until, maxCause)+"` passes")
+			order = Decision{}.telling(notify.Finished, "`"+text.Short(w.Until, maxCause)+"` passes")
 		} else {
-			order = Order{}.telling(notify.GaveUp, order.Cause)
+			order = Decision{}.telling(notify.GaveUp, order.Cause)
 		}
 	case order.Deed == End:
 	case running && w.inTurn:
-		order = Order{} // The person has begun a turn meanwhile.
+		order = Decision{} // The person has begun a turn meanwhile.
 	case running && !w.Fresh:
 		order = w.wake(look, order.Cause, nextRound).recording(letter(failure))
 		order.Round = true
@@ -121,11 +121,11 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 
 const nextRound = "The user's check does not pass yet; its output comes with this message. Go on with the objective until it does. Mend the cause, and leave the check as it is."
 
-func (w *State) afterRound(look Look) Order {
+func (w *State) afterRound(look Look) Decision {
 	r := w.rounds
 	fails := fmt.Sprintf("`%s` fails after %s", text.Short(w.Until, maxCause), text.Count(r.count, "round"))
 	if r.passed {
-		return Order{Deed: End}
+		return Decision{Deed: End}
 	}
 	switch overdrawn, over := w.Overdrawn(look.Clock); {
 	case over:
@@ -137,7 +137,7 @@ func (w *State) afterRound(look Look) Order {
 	case !w.startsAgain():
 		return end(ExitUnmet, protocol.GaveUp, fails+", and this agent cannot be started again")
 	}
-	return Order{Deed: Restart, Round: true, Fresh: w.Fresh, Cause: fails, Prompt: Prompt(nextRound)}
+	return Decision{Deed: Restart, Round: true, Fresh: w.Fresh, Cause: fails, Prompt: Prompt(nextRound)}
 }
 
 // owesRound says whether a screen would wait all night if it were started without a prompt.

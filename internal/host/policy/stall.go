@@ -56,7 +56,7 @@ func (w *State) quietFor(limit time.Duration, look Look) bool {
 }
 
 // mindStall nudges, then interrupts, then restarts an agent that should be working and is not.
-func (w *State) mindStall(look Look) Order {
+func (w *State) mindStall(look Look) Decision {
 	s, limit := &w.stall, w.stallTime()
 	if w.hasScreen() && !w.heard {
 		return w.mindStartUp(look)
@@ -65,29 +65,29 @@ func (w *State) mindStall(look Look) Order {
 	waits := w.dialog.open() || w.hasScreen() && (w.failure != nil || !working)
 	if limit == 0 || waits {
 		s.since = look.Awake
-		return Order{}
+		return Decision{}
 	}
 	cause := fmt.Sprintf("no progress for %s", config.Duration(limit))
 	if s.step > 0 {
 		limit = min(limit, maxStepTime)
 	}
 	if !w.quietFor(limit, look) {
-		return Order{}
+		return Decision{}
 	}
 	s.since, s.step = look.Awake, s.step+1
 	step := func(name string) protocol.Event { return intervened(protocol.Stall, name, cause) }
 	advice := "There has been " + cause + ". If a command hangs or waits for input, end it and take another way. Go on with the objective."
 	switch {
 	case w.Headless && w.stop != nil:
-		return Order{Deed: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "the agent's last turn is over, and what it left running does nothing"))
+		return Decision{Deed: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "the agent's last turn is over, and what it left running does nothing"))
 	case w.hasScreen() && !w.inTurn:
 		return w.wake(look, cause, advice).recording(step(protocol.Nudge))
 	case s.step == 1 && w.Hooked:
-		return Order{}.recording(step(protocol.Nudge), letter(advice))
+		return Decision{}.recording(step(protocol.Nudge), letter(advice))
 	case s.step == 2 && w.hasScreen():
 		w.escaped = "reanchor interrupted your turn, and the user did not. " + advice
 		s.stirred = look.Awake
-		return Order{Deed: Escape}.recording(step(protocol.Interrupt))
+		return Decision{Deed: Escape}.recording(step(protocol.Interrupt))
 	case !w.restarts():
 		return end(ExitUnmet, protocol.GaveUp, cause).recording(step(protocol.End))
 	}
@@ -97,20 +97,20 @@ func (w *State) mindStall(look Look) Order {
 
 // mindStartUp tells of a screen that never took up its prompt. A question about trust or a login
 // comes before any hook, and is the person's to answer.
-func (w *State) mindStartUp(look Look) Order {
+func (w *State) mindStartUp(look Look) Decision {
 	if !w.Hooked || !w.owesTurn || !w.Unattended || w.stall.reported || look.Awake-w.began.Awake < startUpTime {
-		return Order{}
+		return Decision{}
 	}
 	w.stall.reported = true
 	const what = "the agent has not begun, and may be asking something; see `reanchor attach`"
-	return Order{}.recording(protocol.Event{Kind: protocol.Warned, Text: what}).telling(notify.WaitingForApproval, what)
+	return Decision{}.recording(protocol.Event{Kind: protocol.Warned, Text: what}).telling(notify.WaitingForApproval, what)
 }
 
 // followEscape sets the agent going again, once the screen has come to rest after our key.
-func (w *State) followEscape(look Look) Order {
+func (w *State) followEscape(look Look) Decision {
 	const settleTime = 2 * time.Second
 	if w.escaped == "" || look.Awake-w.stall.stirred < settleTime {
-		return Order{}
+		return Decision{}
 	}
 	return w.wake(look, "its turn was interrupted", w.escaped)
 }

@@ -173,42 +173,42 @@ func (w *State) IsNews(failed protocol.Event) bool {
 func (w *State) Busy() bool { return w.inTurn || w.unattended() || w.failure != nil || w.Until != "" }
 
 // Tick decides what to do about an agent that is running.
-func (w *State) Tick(look Look) Order {
+func (w *State) Tick(look Look) Decision {
 	if order, over := w.Overdrawn(look.Clock); over {
 		return order
 	}
 	w.stall.note(look)
-	for _, rule := range []func(Look) Order{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.mindStall} {
+	for _, rule := range []func(Look) Decision{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.mindStall} {
 		if order := rule(look); order.Deed != Nothing || len(order.Record)+len(order.Notices) > 0 {
 			return order
 		}
 	}
-	return Order{}
+	return Decision{}
 }
 
 // Overdrawn ends the run if its time or its tokens are used up.
-func (w *State) Overdrawn(now Clock) (Order, bool) {
+func (w *State) Overdrawn(now Clock) (Decision, bool) {
 	switch {
 	case w.Timeout > 0 && now.Elapsed >= time.Duration(w.Timeout):
 		return end(exitTimeout, protocol.OutOfTime, fmt.Sprintf("--timeout %s passed", w.Timeout)), true
 	case w.MaxTokens > 0 && w.spent >= int64(w.MaxTokens):
 		return end(ExitUnmet, protocol.Spent, fmt.Sprintf("the model spent %d tokens, and --max-tokens is %s", w.spent, w.MaxTokens)), true
 	}
-	return Order{}, false
+	return Decision{}, false
 }
 
 // warnOfTimeout gives the agent the last tenth of its time, at most five minutes, to come to a rest.
-func (w *State) warnOfTimeout(look Look) Order {
+func (w *State) warnOfTimeout(look Look) Decision {
 	timeout := time.Duration(w.Timeout)
 	left := timeout - look.Elapsed
 	if w.warned || !w.Hooked || timeout == 0 || left > min(timeout/10, 5*time.Minute) {
-		return Order{}
+		return Decision{}
 	}
 	w.warned = true
-	return Order{}.recording(letter(fmt.Sprintf("This run's time is up in %s. Start nothing new, and leave the files in a state that someone can take over.", config.Duration(left.Round(time.Second)))))
+	return Decision{}.recording(letter(fmt.Sprintf("This run's time is up in %s. Start nothing new, and leave the files in a state that someone can take over.", config.Duration(left.Round(time.Second)))))
 }
 
-func (w *State) tellOfHolds(Look) (order Order) {
+func (w *State) tellOfHolds(Look) (order Decision) {
 	for _, held := range w.holds {
 		order = order.telling(notify.WaitingForApproval, "`"+text.Short(held.Text, maxCause)+"` is held; `reanchor approve` lets it through")
 	}
