@@ -13,12 +13,12 @@ const (
 	exitTimeout = 124
 )
 
-// Deed is what the host is to do with the agent.
-type Deed int
+// Op is what the host is to do with the agent.
+type Op int
 
 // The deeds.
 const (
-	Nothing Deed = iota
+	Nothing Op = iota
 	// Wake gives an idle agent the Prompt: by a hook if one waits, or else as Restart does.
 	Wake
 	// Escape presses the key that declines a dialog and interrupts a turn. It is the only one that
@@ -38,7 +38,7 @@ const (
 
 // Decision is one decision.
 type Decision struct {
-	Deed Deed
+	Deed Op
 	// Record goes into the journal, and Notices to the person's notifiers, before the deed is done.
 	Record  []protocol.Event
 	Notices []notify.Event
