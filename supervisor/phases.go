@@ -36,7 +36,7 @@ func (s *shift) open() (plan, policy.Decision) {
 	if s.watch.Tasks != "" {
 		order = s.nextTask(subject.State.Phases, false, order)
 	}
-	if order.Deed == policy.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewOwed() {
+	if order.Op == policy.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewOwed() {
 		order = s.beginReview()
 	}
 	if !order.Phase || s.told() {
@@ -56,7 +56,7 @@ func (s *shift) open() (plan, policy.Decision) {
 }
 
 func fault(cause string) policy.Decision {
-	return policy.Decision{Deed: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: cause}
+	return policy.Decision{Op: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: cause}
 }
 
 // advance turns the end of a phase that went well into the start of the next one.

@@ -33,7 +33,7 @@ func (s *shift) relieve(order policy.Decision) (plan, policy.Decision) {
 	}
 
 	giveUp := func(reason protocol.Reason, cause string) (plan, policy.Decision) {
-		return plan{}, policy.Decision{Deed: policy.End, Status: cmp.Or(s.state.status, policy.ExitUnmet), Reason: reason, Cause: cause}
+		return plan{}, policy.Decision{Op: policy.End, Status: cmp.Or(s.state.status, policy.ExitUnmet), Reason: reason, Cause: cause}
 	}
 	subject, err := s.subject()
 	if err != nil {

@@ -73,7 +73,7 @@ func (s *shift) subject() (brief.Subject, error) {
 
 func (s *shift) work() (status int, err error) {
 	p, order := s.open()
-	for order.Deed == policy.Restart {
+	for order.Op == policy.Restart {
 		p = s.withBrief(p)
 		s.handleWaitingEvents()
 		if s.told() {
@@ -83,11 +83,11 @@ func (s *shift) work() (status int, err error) {
 		s.watch.Started(s.clock(), order.Fresh, order.Prompt != "")
 		status, err = s.startAgent(p, s.redirect)
 		if err != nil {
-			order = policy.Decision{Deed: policy.End, Status: status}
+			order = policy.Decision{Op: policy.End, Status: status}
 			break
 		}
 		order = s.advance(s.attend())
-		if order.Deed == policy.Restart {
+		if order.Op == policy.Restart {
 			p, order = s.relieve(order)
 		}
 	}
@@ -96,7 +96,7 @@ func (s *shift) work() (status int, err error) {
 
 // first describes the start that the launch's own arguments make.
 func (s *shift) first() policy.Decision {
-	order := policy.Decision{Deed: policy.Restart}
+	order := policy.Decision{Op: policy.Restart}
 	if s.adapter != nil {
 		order.Prompt = s.adapter.Inspect(s.plan.Args).Prompt
 	}
@@ -110,7 +110,7 @@ func (s *shift) first() policy.Decision {
 // attend sees one process of the agent's to its end, and gives what follows: Restart or End.
 func (s *shift) attend() policy.Decision {
 	var order policy.Decision
-	for order.Deed == policy.Nothing && !s.agentOver() {
+	for order.Op == policy.Nothing && !s.agentOver() {
 		pace := idlePace
 		if s.watch.Busy() || s.keepsBrief() {
 			pace = busyPace
@@ -120,7 +120,7 @@ func (s *shift) attend() policy.Decision {
 			order = s.carryOut(s.watch.Tick(s.look()))
 		}
 	}
-	if s.agentOver() && order.Deed == policy.Restart {
+	if s.agentOver() && order.Op == policy.Restart {
 		order = policy.Decision{} // It left while that was decided, perhaps because the person quit.
 	}
 	s.dismiss()
@@ -132,10 +132,10 @@ func (s *shift) attend() policy.Decision {
 	look := s.look()
 	switch {
 	case s.told():
-		return policy.Decision{Deed: policy.End, Status: status, Reason: protocol.Stopped}
-	case order.Deed == policy.Dismiss:
+		return policy.Decision{Op: policy.End, Status: status, Reason: protocol.Stopped}
+	case order.Op == policy.Dismiss:
 		return s.carryOut(s.watch.Exited(0, look))
-	case order.Deed == policy.Nothing:
+	case order.Op == policy.Nothing:
 		return s.carryOut(s.watch.Exited(status, look))
 	}
 	return order
@@ -147,7 +147,7 @@ func (s *shift) carryOut(order policy.Decision) policy.Decision {
 	for _, notice := range order.Notices {
 		s.notify(notice)
 	}
-	switch order.Deed {
+	switch order.Op {
 	case policy.Check:
 		return s.carryOut(s.checkRound())
 	case policy.EndServers:
@@ -162,7 +162,7 @@ func (s *shift) carryOut(order policy.Decision) policy.Decision {
 		if s.processes.wake(s.launch, order.Prompt) {
 			return policy.Decision{}
 		}
-		order.Deed = policy.Restart
+		order.Op = policy.Restart
 	}
 	return order
 }
@@ -174,7 +174,7 @@ func (s *shift) checkRound() policy.Decision {
 	}
 	subject, err := s.subject()
 	if err != nil {
-		return policy.Decision{Deed: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: err.Error()}
+		return policy.Decision{Op: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: err.Error()}
 	}
 	ctx := context.Background()
 	if timeout := time.Duration(s.watch.Timeout); timeout > 0 {
@@ -198,7 +198,7 @@ func (s *shift) checkRound() policy.Decision {
 
 // stopped is the end of a launch that was told to quit while no agent was there to give a status.
 func (s *shift) stopped() policy.Decision {
-	return policy.Decision{Deed: policy.End, Status: exitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
+	return policy.Decision{Op: policy.End, Status: exitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
 }
 
 // notify does not wait for the notifiers. One that fails gets a warning.

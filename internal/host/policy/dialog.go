@@ -64,5 +64,5 @@ func (w *State) mindDialog(look Look) Decision {
 	if w.failure == nil {
 		w.escaped = "Nobody is there to answer, so reanchor declined the dialog and noted it for the user. Do not ask again or work around it. Go on with what you can do without it."
 	}
-	return Decision{Deed: Escape}.recording(intervened(protocol.Dialog, protocol.Decline, what))
+	return Decision{Op: Escape}.recording(intervened(protocol.Dialog, protocol.Decline, what))
 }

@@ -32,7 +32,7 @@ const GoOn = "Your last turn was cut short. Go on with the objective in the rean
 // Exited decides what follows the end of the agent's process.
 func (w *State) Exited(status int, look Look) Decision {
 	order := w.afterExit(status, look)
-	if overdrawn, over := w.Overdrawn(look.Clock); over && order.Deed == Restart {
+	if overdrawn, over := w.Overdrawn(look.Clock); over && order.Op == Restart {
 		return overdrawn
 	}
 	return order
@@ -43,7 +43,7 @@ func (w *State) afterExit(status int, look Look) Decision {
 	if status > signalBase && status <= signalBase+maxSignal {
 		signal = syscall.Signal(status - signalBase)
 	}
-	asItIs := Decision{Deed: End, Status: status}
+	asItIs := Decision{Op: End, Status: status}
 	switch {
 	case slices.Contains([]syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE}, signal):
 		return end(status, protocol.Stopped, "")
@@ -60,7 +60,7 @@ func (w *State) afterExit(status int, look Look) Decision {
 	case status == 0 && w.pursuing && w.restarts():
 		return w.retry(ExitUnmet, goalUnmet, look)
 	case status == 0 && w.Until != "" && w.failure == nil:
-		return Decision{Deed: Check}
+		return Decision{Op: Check}
 	case status == 0, !w.restarts(), w.Known && !w.session:
 		return asItIs
 	case w.Resumable && w.Restart == config.RestartAuto && status == exitUsage:
@@ -81,8 +81,8 @@ func (w *State) afterFailure(status int, look Look) Decision {
 	switch reason := w.failure.Reason; {
 	case reason == protocol.Limit, reason == protocol.Server:
 		order := w.waitOut(status, look)
-		if order.Deed != End {
-			order.Deed, order.Prompt = Restart, Prompt(GoOn)
+		if order.Op != End {
+			order.Op, order.Prompt = Restart, Prompt(GoOn)
 		}
 		return order
 	case reason == protocol.Credentials:
@@ -104,7 +104,7 @@ func (w *State) retry(status int, cause string, look Look) Decision {
 	if w.failures > int(w.MaxRestarts) {
 		return end(status, protocol.GaveUp, fmt.Sprintf("%s, after %s without progress", cause, text.Count(w.failures-1, "restart")))
 	}
-	order := Decision{Deed: Restart, Cause: cause, Failures: w.failures, At: look.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}
+	order := Decision{Op: Restart, Cause: cause, Failures: w.failures, At: look.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}
 	if w.Headless || w.inTurn || w.pursuing || w.failure != nil || w.escaped != "" || !w.heard && w.owesTurn || w.owesRound() {
 		order.Prompt = Prompt(GoOn)
 	}

@@ -38,7 +38,7 @@ const (
 
 // Decision is one decision.
 type Decision struct {
-	Deed Op
+	Op Op
 	// Record goes into the journal, and Notices to the person's notifiers, before the deed is done.
 	Record  []protocol.Event
 	Notices []notify.Event
@@ -72,7 +72,7 @@ func (o Decision) telling(kind notify.Kind, text string) Decision {
 }
 
 func end(status int, reason protocol.Reason, cause string) Decision {
-	return Decision{Deed: End, Status: status, Reason: reason, Cause: cause}
+	return Decision{Op: End, Status: status, Reason: reason, Cause: cause}
 }
 
 func intervened(against protocol.Reason, step, what string) protocol.Event {

@@ -72,7 +72,7 @@ func (w *State) mindFailure(look Look) Decision {
 		return w.afterFailure(ExitUnmet, look)
 	case o.until.IsZero():
 		order := w.waitOut(ExitUnmet, look)
-		if order.Deed == End && !w.unattended() {
+		if order.Op == End && !w.unattended() {
 			o.abandoned = failure.Time
 			return Decision{}.telling(notify.GaveUp, order.Cause)
 		}
@@ -95,7 +95,7 @@ func (w *State) mindFailure(look Look) Decision {
 // wake starts a turn on an idle screen. If that turn never begins, it is a stall like any other.
 func (w *State) wake(look Look, cause, prompt string) Decision {
 	w.inTurn, w.failure, w.stop, w.escaped, w.promptedAt, w.stall.since = true, nil, nil, "", look.Wall, look.Awake
-	return Decision{Deed: Wake, Cause: cause, Prompt: Prompt(prompt)}
+	return Decision{Op: Wake, Cause: cause, Prompt: Prompt(prompt)}
 }
 
 func later(a, b time.Time) time.Time {

@@ -8,14 +8,14 @@ const (
 // BeginTask starts a session on one task, whose rounds are judged by --verify. tree is the worktree's digest.
 func (w *State) BeginTask(cause, tree string) Decision {
 	w.Judge(w.Verify, tree)
-	return Decision{Deed: Restart, Fresh: true, Phase: true, Cause: cause, Prompt: Prompt(doTask)}
+	return Decision{Op: Restart, Fresh: true, Phase: true, Cause: cause, Prompt: Prompt(doTask)}
 }
 
 // BeginReview starts the reviewer's session, which no command judges.
 func (w *State) BeginReview(tree string) Decision {
 	w.Judge("", tree)
 	w.reviewing = true
-	return Decision{Deed: Restart, Fresh: true, Phase: true, Cause: "a fresh session reviews the work", Prompt: Prompt(doReview)}
+	return Decision{Op: Restart, Fresh: true, Phase: true, Cause: "a fresh session reviews the work", Prompt: Prompt(doReview)}
 }
 
 // Judge makes command the one that ends the rounds, and counts all that bounds them anew.
@@ -26,7 +26,7 @@ func (w *State) Judge(command, tree string) {
 
 // EndedWell says whether an order ends the launch only because the phase's work is done.
 func (w *State) EndedWell(order Decision) bool {
-	return order.Deed == End && order.Status == 0 && order.Reason == "" &&
+	return order.Op == End && order.Status == 0 && order.Reason == "" &&
 		w.failure == nil && !w.impossible && !w.pursuing && w.Unproven() == ""
 }
 
@@ -35,7 +35,7 @@ func (w *State) Reviewing() bool { return w.reviewing }
 
 // InPhase keeps a reviewer that is started again from taking up the author's objective.
 func (w *State) InPhase(order Decision) Decision {
-	if w.reviewing && order.Deed == Restart {
+	if w.reviewing && order.Op == Restart {
 		order.Prompt, order.Handoff = Prompt(doReview), false
 	}
 	return order

@@ -71,7 +71,7 @@ func (s *stage) pass(d time.Duration) (orders []string) {
 		if said := describe(order); said != "" {
 			orders = append(orders, fmt.Sprintf("%d:%s", int(passed.Minutes()), said))
 		}
-		if order.Deed == Restart || order.Deed == End || order.Deed == Dismiss {
+		if order.Op == Restart || order.Op == End || order.Op == Dismiss {
 			break
 		}
 	}
@@ -79,11 +79,11 @@ func (s *stage) pass(d time.Duration) (orders []string) {
 }
 
 func describe(order Decision) string {
-	said := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[order.Deed]
-	if order.Deed == End {
+	said := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[order.Op]
+	if order.Op == End {
 		said += fmt.Sprint(" ", order.Status)
 	}
-	if order.Fresh && order.Deed == Restart {
+	if order.Fresh && order.Op == Restart {
 		said += " fresh"
 	}
 	for _, e := range order.Record {
@@ -156,7 +156,7 @@ func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 	crash := func() string {
 		order := s.Exited(137, s.look())
 		defer s.start()
-		if order.Deed == End {
+		if order.Op == End {
 			return order.Cause
 		}
 		return order.At.Sub(s.clock.Wall).String()
@@ -217,7 +217,7 @@ func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
 	for range 10 {
 		s.see(failed(protocol.Server))
 		order := s.Exited(1, s.look())
-		if order.Deed == End {
+		if order.Op == End {
 			break
 		}
 		waits = append(waits, order.At.Sub(s.clock.Wall).String())

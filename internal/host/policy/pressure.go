@@ -19,7 +19,7 @@ func (w *State) renew(look Look) Decision {
 	if asked.IsZero() || look.Wall.Sub(asked) > RenewTime || !w.startsAgain() {
 		return Decision{}
 	}
-	order := Decision{Deed: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
+	order := Decision{Op: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
 	if w.inTurn || w.pursuing {
 		order.Prompt = Prompt(TakeOver)
 	}

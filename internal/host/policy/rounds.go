@@ -40,9 +40,9 @@ func (w *State) mindStop(look Look) Decision {
 	question := state.ClosingQuestion(stop.Text)
 	switch {
 	case w.Until != "" && !w.rounds.over && !w.impossible && w.capped == nil && (w.Unattended || question == ""):
-		return Decision{Deed: Check}
+		return Decision{Op: Check}
 	case w.yieldsScreen(question):
-		return Decision{Deed: End}
+		return Decision{Op: End}
 	case !w.Unattended:
 		return Decision{}
 	case question != "":
@@ -63,10 +63,10 @@ func (w *State) mindLinger(look Look) Decision {
 		return Decision{}
 	}
 	if w.lingered {
-		return Decision{Deed: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "only a server keeps the agent running"))
+		return Decision{Op: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "only a server keeps the agent running"))
 	}
 	w.lingered, w.stall.since = true, look.Awake
-	return Decision{Deed: EndServers}.recording(intervened(protocol.Linger, protocol.Nudge, "only a server kept the agent running, so that was ended"),
+	return Decision{Op: EndServers}.recording(intervened(protocol.Linger, protocol.Nudge, "only a server kept the agent running, so that was ended"),
 		letter("Your work is over, so reanchor ended the server that you left in the background. Do not start it again. Repeat your final answer in full, and stop."))
 }
 
@@ -78,7 +78,7 @@ func (w *State) mindGoal(look Look) Decision {
 	}
 	order := w.retry(ExitUnmet, goalUnmet, look)
 	switch {
-	case order.Deed != End:
+	case order.Op != End:
 		return w.wake(look, goalUnmet, "The user's goal is not met yet. Go on with it.").recording(intervened(protocol.Idle, protocol.Nudge, goalUnmet))
 	case !w.Unattended:
 		w.pursuing, w.stop = false, nil
@@ -99,7 +99,7 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 	}
 	order := w.afterRound(look)
 	switch {
-	case order.Deed == End && running && !w.Unattended && order.Reason != protocol.OutOfTime:
+	case order.Op == End && running && !w.Unattended && order.Reason != protocol.OutOfTime:
 		// The screen is the person's again.
 		r.over = true
 		if order.Status == 0 {
@@ -107,7 +107,7 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 		} else {
 			order = Decision{}.telling(notify.GaveUp, order.Cause)
 		}
-	case order.Deed == End:
+	case order.Op == End:
 	case running && w.inTurn:
 		order = Decision{} // The person has begun a turn meanwhile.
 	case running && !w.Fresh:
@@ -125,7 +125,7 @@ func (w *State) afterRound(look Look) Decision {
 	r := w.rounds
 	fails := fmt.Sprintf("`%s` fails after %s", text.Short(w.Until, maxCause), text.Count(r.count, "round"))
 	if r.passed {
-		return Decision{Deed: End}
+		return Decision{Op: End}
 	}
 	switch overdrawn, over := w.Overdrawn(look.Clock); {
 	case over:
@@ -137,7 +137,7 @@ func (w *State) afterRound(look Look) Decision {
 	case !w.startsAgain():
 		return end(ExitUnmet, protocol.GaveUp, fails+", and this agent cannot be started again")
 	}
-	return Decision{Deed: Restart, Round: true, Fresh: w.Fresh, Cause: fails, Prompt: Prompt(nextRound)}
+	return Decision{Op: Restart, Round: true, Fresh: w.Fresh, Cause: fails, Prompt: Prompt(nextRound)}
 }
 
 // owesRound says whether a screen would wait all night if it were started without a prompt.

@@ -79,7 +79,7 @@ func (w *State) mindStall(look Look) Decision {
 	advice := "There has been " + cause + ". If a command hangs or waits for input, end it and take another way. Go on with the objective."
 	switch {
 	case w.Headless && w.stop != nil:
-		return Decision{Deed: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "the agent's last turn is over, and what it left running does nothing"))
+		return Decision{Op: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "the agent's last turn is over, and what it left running does nothing"))
 	case w.hasScreen() && !w.inTurn:
 		return w.wake(look, cause, advice).recording(step(protocol.Nudge))
 	case s.step == 1 && w.Hooked:
@@ -87,7 +87,7 @@ func (w *State) mindStall(look Look) Decision {
 	case s.step == 2 && w.hasScreen():
 		w.escaped = "reanchor interrupted your turn, and the user did not. " + advice
 		s.stirred = look.Awake
-		return Decision{Deed: Escape}.recording(step(protocol.Interrupt))
+		return Decision{Op: Escape}.recording(step(protocol.Interrupt))
 	case !w.restarts():
 		return end(ExitUnmet, protocol.GaveUp, cause).recording(step(protocol.End))
 	}

@@ -179,7 +179,7 @@ func (w *State) Tick(look Look) Decision {
 	}
 	w.stall.note(look)
 	for _, rule := range []func(Look) Decision{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.mindStall} {
-		if order := rule(look); order.Deed != Nothing || len(order.Record)+len(order.Notices) > 0 {
+		if order := rule(look); order.Op != Nothing || len(order.Record)+len(order.Notices) > 0 {
 			return order
 		}
 	}
