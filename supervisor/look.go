@@ -17,7 +17,7 @@ import (
 const probeTime = 10 * time.Second
 
 // look brings the watch up to date, and records what only the transcripts tell.
-func (s *shift) look() policy.Look {
+func (s *shift) look() policy.Observation {
 	var news []sighting
 	var stirred bool
 	if s.plan.Launch != "" {
@@ -40,7 +40,7 @@ func (s *shift) look() policy.Look {
 	}
 	s.log.record(unrecorded...)
 	s.refreshBrief(news, stirred)
-	return policy.Look{Clock: s.clock(), Stirred: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.place}
+	return policy.Observation{Clock: s.clock(), Stirred: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.place}
 }
 
 // recordLostReset records a reset that the journal did not take at the time. A known agent's next

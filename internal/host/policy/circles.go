@@ -76,7 +76,7 @@ func (c *circles) found() string {
 }
 
 // breakCircle tells the agent, then starts it afresh, then stops the run.
-func (w *State) breakCircle(look Look) Decision {
+func (w *State) breakCircle(look Observation) Decision {
 	c := &w.circles
 	if !c.unchecked || !w.unattended() {
 		return Decision{}

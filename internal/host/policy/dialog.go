@@ -41,7 +41,7 @@ func (d *dialog) apply(e protocol.Event) {
 }
 
 // mindDialog tells of a dialog, and declines one that blocks an unattended run. It never accepts.
-func (w *State) mindDialog(look Look) Decision {
+func (w *State) mindDialog(look Observation) Decision {
 	d := &w.dialog
 	if !d.open() {
 		return Decision{}

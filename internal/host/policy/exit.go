@@ -30,7 +30,7 @@ const goalUnmet = "the agent stopped with its /goal unmet"
 const GoOn = "Your last turn was cut short. Go on with the objective in the reanchor brief, from what is on disk. For which processes still run, trust the brief over any other notice."
 
 // Exited decides what follows the end of the agent's process.
-func (w *State) Exited(status int, look Look) Decision {
+func (w *State) Exited(status int, look Observation) Decision {
 	order := w.afterExit(status, look)
 	if overdrawn, over := w.Overdrawn(look.Clock); over && order.Op == Restart {
 		return overdrawn
@@ -38,7 +38,7 @@ func (w *State) Exited(status int, look Look) Decision {
 	return order
 }
 
-func (w *State) afterExit(status int, look Look) Decision {
+func (w *State) afterExit(status int, look Observation) Decision {
 	var signal syscall.Signal
 	if status > signalBase && status <= signalBase+maxSignal {
 		signal = syscall.Signal(status - signalBase)
@@ -76,7 +76,7 @@ func (w *State) afterExit(status int, look Look) Decision {
 }
 
 // afterFailure decides for an agent whose turn failed, and that is gone or is to be replaced.
-func (w *State) afterFailure(status int, look Look) Decision {
+func (w *State) afterFailure(status int, look Observation) Decision {
 	said := text.Short(w.failure.Text, maxCause)
 	switch reason := w.failure.Reason; {
 	case reason == protocol.Limit, reason == protocol.Server:
@@ -96,7 +96,7 @@ func (w *State) afterFailure(status int, look Look) Decision {
 }
 
 // retry counts a failure, and restarts unless there have been too many without progress.
-func (w *State) retry(status int, cause string, look Look) Decision {
+func (w *State) retry(status int, cause string, look Observation) Decision {
 	if tree := look.Tree(); tree != w.failedOn || w.repliedAt.Sub(w.began.Wall) >= healthyRun {
 		w.failures, w.failedOn = 0, tree
 	}

@@ -89,8 +89,8 @@ type Clock struct {
 	Elapsed, Awake time.Duration
 }
 
-// Look is what the host sees at one moment. The probes cost, so they are called only when needed.
-type Look struct {
+// Observation is what the host sees at one moment. The probes cost, so they are called only when needed.
+type Observation struct {
 	Clock
 	// Stirred is set when a hook ran or the transcript grew since the last look, or the person has
 	// the agent suspended.

@@ -30,7 +30,7 @@ type outage struct {
 }
 
 // waitOut begins a wait, or gives up if that would take too long.
-func (w *State) waitOut(status int, look Look) Decision {
+func (w *State) waitOut(status int, look Observation) Decision {
 	failure, o := w.failure, &w.outage
 	first := time.Second
 	if failure.Reason == protocol.Limit || !w.unattended() {
@@ -55,7 +55,7 @@ func (w *State) waitOut(status int, look Look) Decision {
 }
 
 // mindFailure looks after a screen whose turn failed. A headless agent exits instead.
-func (w *State) mindFailure(look Look) Decision {
+func (w *State) mindFailure(look Observation) Decision {
 	failure, o := w.failure, &w.outage
 	switch {
 	case failure == nil && !o.until.IsZero():
@@ -93,7 +93,7 @@ func (w *State) mindFailure(look Look) Decision {
 }
 
 // wake starts a turn on an idle screen. If that turn never begins, it is a stall like any other.
-func (w *State) wake(look Look, cause, prompt string) Decision {
+func (w *State) wake(look Observation, cause, prompt string) Decision {
 	w.inTurn, w.failure, w.stop, w.escaped, w.promptedAt, w.stall.since = true, nil, nil, "", look.Wall, look.Awake
 	return Decision{Op: Wake, Cause: cause, Prompt: Prompt(prompt)}
 }

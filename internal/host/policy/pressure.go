@@ -13,7 +13,7 @@ const RenewTime = 10 * time.Second
 // TakeOver is the prompt of a session that continues another's work.
 const TakeOver = "You take over from an earlier session. Go on with the objective in the reanchor brief, from the handoff and what is on disk."
 
-func (w *State) renew(look Look) Decision {
+func (w *State) renew(look Observation) Decision {
 	asked := w.renewal
 	w.renewal = (time.Time{})
 	if asked.IsZero() || look.Wall.Sub(asked) > RenewTime || !w.startsAgain() {

@@ -26,7 +26,7 @@ type rounds struct {
 }
 
 // mindStop looks at an agent whose turn is over and that is still there.
-func (w *State) mindStop(look Look) Decision {
+func (w *State) mindStop(look Observation) Decision {
 	stop := w.stop
 	switch {
 	case stop == nil, look.Stirred, w.awaitsBackground():
@@ -58,7 +58,7 @@ func (w *State) awaitsBackground() bool {
 
 // mindLinger frees a headless agent that has finished, but waits for a server of its own to end.
 // Claude Code prints no result if it is ended itself, so that comes second.
-func (w *State) mindLinger(look Look) Decision {
+func (w *State) mindLinger(look Observation) Decision {
 	if w.Linger == 0 || w.stop.Count == 0 || !w.quietFor(time.Duration(w.Linger), look) || int64(w.stall.work.Servers) < w.stop.Count {
 		return Decision{}
 	}
@@ -71,7 +71,7 @@ func (w *State) mindLinger(look Look) Decision {
 }
 
 // mindGoal wakes a screen whose /goal has not begun the next turn by itself, as after an error.
-func (w *State) mindGoal(look Look) Decision {
+func (w *State) mindGoal(look Observation) Decision {
 	const ownTime = 5 * time.Minute
 	if !w.restarts() || w.stallTime() == 0 || w.stop.Count > 0 || state.ClosingQuestion(w.stop.Text) != "" || look.Awake-w.stall.stirred < min(ownTime, w.stallTime()) {
 		return Decision{}
@@ -89,7 +89,7 @@ func (w *State) mindGoal(look Look) Decision {
 
 // Checked decides what follows a round. verified is the result of --until, and failure words it
 // for the agent.
-func (w *State) Checked(verified protocol.Event, failure string, running bool, look Look) Decision {
+func (w *State) Checked(verified protocol.Event, failure string, running bool, look Observation) Decision {
 	r := &w.rounds
 	r.count, r.passed = r.count+1, *verified.Exit == 0
 	if tree := cmp.Or(verified.Digest, verified.Text); tree == r.tree {
@@ -121,7 +121,7 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 
 const nextRound = "The user's check does not pass yet; its output comes with this message. Go on with the objective until it does. Mend the cause, and leave the check as it is."
 
-func (w *State) afterRound(look Look) Decision {
+func (w *State) afterRound(look Observation) Decision {
 	r := w.rounds
 	fails := fmt.Sprintf("`%s` fails after %s", text.Short(w.Until, maxCause), text.Count(r.count, "round"))
 	if r.passed {

@@ -34,7 +34,7 @@ type stall struct {
 	reported bool
 }
 
-func (s *stall) note(look Look) {
+func (s *stall) note(look Observation) {
 	if look.Stirred {
 		s.since, s.stirred = look.Awake, look.Awake
 	}
@@ -42,7 +42,7 @@ func (s *stall) note(look Look) {
 
 // quietFor says whether nothing has happened for limit. Processor time counts only while the agent
 // waits for its commands: a busy server must not hide a response that hangs.
-func (w *State) quietFor(limit time.Duration, look Look) bool {
+func (w *State) quietFor(limit time.Duration, look Observation) bool {
 	s, pace := &w.stall, min(limit/4, maxSampleTime)
 	if passed := look.Awake - s.sampled; passed >= pace && look.Awake-s.since >= pace {
 		work := look.Work()
@@ -56,7 +56,7 @@ func (w *State) quietFor(limit time.Duration, look Look) bool {
 }
 
 // mindStall nudges, then interrupts, then restarts an agent that should be working and is not.
-func (w *State) mindStall(look Look) Decision {
+func (w *State) mindStall(look Observation) Decision {
 	s, limit := &w.stall, w.stallTime()
 	if w.hasScreen() && !w.heard {
 		return w.mindStartUp(look)
@@ -97,7 +97,7 @@ func (w *State) mindStall(look Look) Decision {
 
 // mindStartUp tells of a screen that never took up its prompt. A question about trust or a login
 // comes before any hook, and is the person's to answer.
-func (w *State) mindStartUp(look Look) Decision {
+func (w *State) mindStartUp(look Observation) Decision {
 	if !w.Hooked || !w.owesTurn || !w.Unattended || w.stall.reported || look.Awake-w.began.Awake < startUpTime {
 		return Decision{}
 	}
@@ -107,7 +107,7 @@ func (w *State) mindStartUp(look Look) Decision {
 }
 
 // followEscape sets the agent going again, once the screen has come to rest after our key.
-func (w *State) followEscape(look Look) Decision {
+func (w *State) followEscape(look Observation) Decision {
 	const settleTime = 2 * time.Second
 	if w.escaped == "" || look.Awake-w.stall.stirred < settleTime {
 		return Decision{}

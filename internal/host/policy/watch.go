@@ -173,12 +173,12 @@ func (w *State) IsNews(failed protocol.Event) bool {
 func (w *State) Busy() bool { return w.inTurn || w.unattended() || w.failure != nil || w.Until != "" }
 
 // Tick decides what to do about an agent that is running.
-func (w *State) Tick(look Look) Decision {
+func (w *State) Tick(look Observation) Decision {
 	if order, over := w.Overdrawn(look.Clock); over {
 		return order
 	}
 	w.stall.note(look)
-	for _, rule := range []func(Look) Decision{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.mindStall} {
+	for _, rule := range []func(Observation) Decision{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.mindStall} {
 		if order := rule(look); order.Op != Nothing || len(order.Record)+len(order.Notices) > 0 {
 			return order
 		}
@@ -198,7 +198,7 @@ func (w *State) Overdrawn(now Clock) (Decision, bool) {
 }
 
 // warnOfTimeout gives the agent the last tenth of its time, at most five minutes, to come to a rest.
-func (w *State) warnOfTimeout(look Look) Decision {
+func (w *State) warnOfTimeout(look Observation) Decision {
 	timeout := time.Duration(w.Timeout)
 	left := timeout - look.Elapsed
 	if w.warned || !w.Hooked || timeout == 0 || left > min(timeout/10, 5*time.Minute) {
@@ -208,7 +208,7 @@ func (w *State) warnOfTimeout(look Look) Decision {
 	return Decision{}.recording(letter(fmt.Sprintf("This run's time is up in %s. Start nothing new, and leave the files in a state that someone can take over.", config.Duration(left.Round(time.Second)))))
 }
 
-func (w *State) tellOfHolds(Look) (order Decision) {
+func (w *State) tellOfHolds(Observation) (order Decision) {
 	for _, held := range w.holds {
 		order = order.telling(notify.WaitingForApproval, "`"+text.Short(held.Text, maxCause)+"` is held; `reanchor approve` lets it through")
 	}
