@@ -40,7 +40,7 @@ func (s *shift) look() policy.Observation {
 	}
 	s.log.record(unrecorded...)
 	s.refreshBrief(news, stirred)
-	return policy.Observation{Clock: s.clock(), Stirred: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.place}
+	return policy.Observation{Clock: s.clock(), Active: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.place}
 }
 
 // recordLostReset records a reset that the journal did not take at the time. A known agent's next

@@ -92,9 +92,9 @@ type Clock struct {
 // Observation is what the host sees at one moment. The probes cost, so they are called only when needed.
 type Observation struct {
 	Clock
-	// Stirred is set when a hook ran or the transcript grew since the last look, or the person has
+	// Active is set when a hook ran or the transcript grew since the last look, or the person has
 	// the agent suspended.
-	Stirred bool
+	Active bool
 	// Tree gives the worktree's digest, or nothing if it has none.
 	Tree func() string
 	Work func() Work

@@ -63,7 +63,7 @@ func (w *State) mindFailure(look Observation) Decision {
 		return Decision{}.recording(protocol.Event{Kind: protocol.WaitEnded})
 	case failure == nil, !w.hasScreen(), !w.restarts(), failure.Time.Equal(o.abandoned):
 		return Decision{}
-	case look.Stirred && o.until.IsZero():
+	case look.Active && o.until.IsZero():
 		return Decision{} // The hook and the transcript each tell a part.
 	case failure.Reason != protocol.Limit && failure.Reason != protocol.Server:
 		if !w.unattended() {

@@ -54,7 +54,7 @@ func (s *stage) see(events ...protocol.Event) {
 
 func (s *stage) look() Observation {
 	defer func() { s.stirred = false }()
-	return Observation{Clock: s.clock, Stirred: s.stirred, Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved }}
+	return Observation{Clock: s.clock, Active: s.stirred, Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved }}
 }
 
 func (s *stage) sleep(d time.Duration) {

@@ -29,7 +29,7 @@ type rounds struct {
 func (w *State) mindStop(look Observation) Decision {
 	stop := w.stop
 	switch {
-	case stop == nil, look.Stirred, w.awaitsBackground():
+	case stop == nil, look.Active, w.awaitsBackground():
 		return Decision{}
 	case w.Headless:
 		return w.mindLinger(look)

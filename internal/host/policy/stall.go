@@ -35,7 +35,7 @@ type stall struct {
 }
 
 func (s *stall) note(look Observation) {
-	if look.Stirred {
+	if look.Active {
 		s.since, s.stirred = look.Awake, look.Awake
 	}
 }
