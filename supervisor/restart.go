@@ -103,7 +103,7 @@ func (s *shift) waitUntil(at time.Time) (ending policy.Decision, ends bool) {
 		if s.told() {
 			return s.stopped(), true
 		}
-		ending, ends = s.watch.Overdrawn(now)
+		ending, ends = s.watch.BudgetExceeded(now)
 		if ends || !now.Wall.Before(at) {
 			return ending, ends
 		}

@@ -32,7 +32,7 @@ const GoOn = "Your last turn was cut short. Go on with the objective in the rean
 // Exited decides what follows the end of the agent's process.
 func (w *State) Exited(status int, look Observation) Decision {
 	order := w.afterExit(status, look)
-	if overdrawn, over := w.Overdrawn(look.Clock); over && order.Op == Restart {
+	if overdrawn, over := w.BudgetExceeded(look.Clock); over && order.Op == Restart {
 		return overdrawn
 	}
 	return order

@@ -127,7 +127,7 @@ func (w *State) afterRound(look Observation) Decision {
 	if r.passed {
 		return Decision{Op: End}
 	}
-	switch overdrawn, over := w.Overdrawn(look.Clock); {
+	switch overdrawn, over := w.BudgetExceeded(look.Clock); {
 	case over:
 		return overdrawn
 	case w.MaxRounds > 0 && r.count >= int(w.MaxRounds):

@@ -174,7 +174,7 @@ func (w *State) Busy() bool { return w.inTurn || w.unattended() || w.failure != 
 
 // Tick decides what to do about an agent that is running.
 func (w *State) Tick(look Observation) Decision {
-	if order, over := w.Overdrawn(look.Clock); over {
+	if order, over := w.BudgetExceeded(look.Clock); over {
 		return order
 	}
 	w.stall.note(look)
@@ -186,8 +186,8 @@ func (w *State) Tick(look Observation) Decision {
 	return Decision{}
 }
 
-// Overdrawn ends the run if its time or its tokens are used up.
-func (w *State) Overdrawn(now Clock) (Decision, bool) {
+// BudgetExceeded ends the run if its time or its tokens are used up.
+func (w *State) BudgetExceeded(now Clock) (Decision, bool) {
 	switch {
 	case w.Timeout > 0 && now.Elapsed >= time.Duration(w.Timeout):
 		return end(exitTimeout, protocol.OutOfTime, fmt.Sprintf("--timeout %s passed", w.Timeout)), true
