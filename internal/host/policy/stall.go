@@ -55,8 +55,8 @@ func (w *State) quietFor(limit time.Duration, look Observation) bool {
 	return look.Awake-s.since >= limit
 }
 
-// mindStall nudges, then interrupts, then restarts an agent that should be working and is not.
-func (w *State) mindStall(look Observation) Decision {
+// checkStall nudges, then interrupts, then restarts an agent that should be working and is not.
+func (w *State) checkStall(look Observation) Decision {
 	s, limit := &w.stall, w.stallTime()
 	if w.hasScreen() && !w.heard {
 		return w.mindStartUp(look)

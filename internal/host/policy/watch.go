@@ -178,7 +178,7 @@ func (w *State) Tick(look Observation) Decision {
 		return order
 	}
 	w.stall.note(look)
-	for _, rule := range []func(Observation) Decision{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.mindStall} {
+	for _, rule := range []func(Observation) Decision{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.checkStall} {
 		if order := rule(look); order.Op != Nothing || len(order.Record)+len(order.Notices) > 0 {
 			return order
 		}
