@@ -15,8 +15,8 @@ const (
 	maxCommands = 256
 )
 
-// circles counts what has been repeated since the worktree last changed.
-type circles struct {
+// loopDetector counts what has been repeated since the worktree last changed.
+type loopDetector struct {
 	tree        string
 	compactions int
 	failures    map[string]int
@@ -27,7 +27,7 @@ type circles struct {
 	step      int
 }
 
-func (c *circles) apply(e protocol.Event, inTurn bool) {
+func (c *loopDetector) apply(e protocol.Event, inTurn bool) {
 	switch e.Kind {
 	case protocol.RepositoryFound:
 		c.tree = cmp.Or(c.tree, e.Digest)
@@ -63,7 +63,7 @@ func bounded[T any](m map[string]T) map[string]T {
 }
 
 // found describes the circle that the agent is in, if any.
-func (c *circles) found() string {
+func (c *loopDetector) found() string {
 	if c.compactions >= circleCompactions {
 		return fmt.Sprintf("%d compactions with no change on disk", c.compactions)
 	}
@@ -83,7 +83,7 @@ func (w *State) breakCircle(look Observation) Decision {
 	}
 	c.unchecked = false
 	if tree := look.Tree(); tree != c.tree || tree == "" {
-		*c = circles{tree: tree, commands: c.commands}
+		*c = loopDetector{tree: tree, commands: c.commands}
 	}
 	cause := c.found()
 	if cause == "" {

@@ -20,7 +20,7 @@ func (w *State) BeginReview(tree string) Decision {
 
 // Judge makes command the one that ends the rounds, and counts all that bounds them anew.
 func (w *State) Judge(command, tree string) {
-	w.Until, w.rounds, w.circles = command, rounds{tree: tree}, circles{tree: tree}
+	w.Until, w.rounds, w.circles = command, rounds{tree: tree}, loopDetector{tree: tree}
 	w.failures, w.failedOn = 0, tree
 }
 

@@ -21,7 +21,7 @@ type State struct {
 	Policy
 	attempt
 	outage  outage
-	circles circles
+	circles loopDetector
 	rounds  rounds
 	// reviewing is set once the work is done and the session is a reviewer's.
 	reviewing bool
