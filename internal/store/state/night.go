@@ -6,8 +6,8 @@ import (
 	"reanchor/protocol"
 )
 
-// Night is how the host has kept the run going.
-type Night struct {
+// Supervision is how the host has kept the run going.
+type Supervision struct {
 	Place Place `json:",omitzero"`
 	// Expected is the reset that the next session begins with, because the host is restarting the agent.
 	Expected protocol.Reason `json:",omitempty"`
@@ -44,7 +44,7 @@ type Cause struct {
 	Until  time.Time       `json:"until,omitzero"`
 }
 
-func (n *Night) apply(e protocol.Event) {
+func (n *Supervision) apply(e protocol.Event) {
 	n.applyPhase(e)
 	switch e.Kind {
 	case protocol.Launched:

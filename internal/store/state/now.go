@@ -22,16 +22,16 @@ const MaxProcesses = 256
 
 // Now is where a run stands.
 type Now struct {
-	Name     string    `json:",omitempty"`
-	Agent    string    `json:",omitempty"`
-	Dir      string    `json:",omitempty"`
-	Worktree string    `json:",omitempty"`
-	Launch   string    `json:",omitempty"` // the latest launch's id
-	Alias    string    `json:",omitempty"` // the id of the run that the latest launch began in
-	Began    time.Time `json:",omitzero"`
-	Updated  time.Time `json:",omitzero"`
-	Exit     *int      `json:",omitempty"`
-	Night    Night     `json:",omitzero"`
+	Name     string      `json:",omitempty"`
+	Agent    string      `json:",omitempty"`
+	Dir      string      `json:",omitempty"`
+	Worktree string      `json:",omitempty"`
+	Launch   string      `json:",omitempty"` // the latest launch's id
+	Alias    string      `json:",omitempty"` // the id of the run that the latest launch began in
+	Began    time.Time   `json:",omitzero"`
+	Updated  time.Time   `json:",omitzero"`
+	Exit     *int        `json:",omitempty"`
+	Night    Supervision `json:",omitzero"`
 
 	Starter      protocol.ProcessID `json:",omitzero"`
 	Host         protocol.ProcessID `json:",omitzero"`

@@ -53,7 +53,7 @@ func (r Review) ChangedTree() bool {
 	return r.Before.Root != "" && r.After.Root != "" && (r.Before.Digest != r.After.Digest || r.Before.Head != r.After.Head)
 }
 
-func (n *Night) applyPhase(e protocol.Event) {
+func (n *Supervision) applyPhase(e protocol.Event) {
 	switch e.Kind {
 	case protocol.TaskBegan, protocol.ReviewBegan:
 		n.Expected, n.Reviewing = protocol.Fresh, e.Kind == protocol.ReviewBegan
