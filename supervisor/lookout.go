@@ -94,13 +94,13 @@ func (l *lookout) awaitHooks() (heard bool) {
 	return true
 }
 
-func (l *lookout) now() *state.Now {
+func (l *lookout) now() *state.Summary {
 	if run, err := l.launch.Run(); err == nil {
 		if now, err := run.Now(); err == nil {
 			return now
 		}
 	}
-	return &state.Now{}
+	return &state.Summary{}
 }
 
 func (l *lookout) heard() bool { return l.Fallback && l.now().Heard }
@@ -205,7 +205,7 @@ func (l *lookout) offerBrief() {
 	l.catchUp()
 	if !l.reader.InDialog() {
 		l.paidAt = subject.State.Resets
-		l.record(append(brief.ProcessChanges(&subject.State.Now, facts.Processes), briefed(facts, text))...)
+		l.record(append(brief.ProcessChanges(&subject.State.Summary, facts.Processes), briefed(facts, text))...)
 		l.reader.Gesture(screen.Submit, time.Now())
 		l.press("\r")
 	}

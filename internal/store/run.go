@@ -33,14 +33,14 @@ func (r Run) Journal() journal.Journal { return journal.Journal{Path: r.File("jo
 func (r Run) Record(events ...protocol.Event) error { return r.Journal().Append(events...) }
 
 // Now is where the run stands. It is cheap enough for every hook.
-func (r Run) Now() (*state.Now, error) { return journal.Fold[state.Now](r.Journal(), "now") }
+func (r Run) Now() (*state.Summary, error) { return journal.Fold[state.Summary](r.Journal(), "now") }
 
 // State is all that is known of the run.
 func (r Run) State() (*state.State, error) { return journal.Fold[state.State](r.Journal(), "state") }
 
 // Live says whether a host is supervising the run. A launch moves between runs in several steps,
 // and meanwhile both are live: neither has lost its host.
-func (r Run) Live(now *state.Now) bool {
+func (r Run) Live(now *state.Summary) bool {
 	return now.Launch != "" && now.Exit == nil && (r.Launch(now.Launch).Held() || procs.Alive(now.Starter))
 }
 

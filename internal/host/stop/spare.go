@@ -62,7 +62,7 @@ func newOwner(run store.Run, s *state.State, found []protocol.Process) owner {
 	}
 	entries, _ := run.Store().List() // Their agents' markers remain to go by.
 	for _, entry := range entries {
-		if entry.Now.Launch != s.Launch && entry.Live(entry.Now) {
+		if entry.Summary.Launch != s.Launch && entry.Live(entry.Summary) {
 			o.others = append(o.others, entry.Starter, entry.Host)
 		}
 	}
