@@ -58,7 +58,7 @@ type Summary struct {
 	Working bool `json:",omitempty"`
 	Ledger  Ledger
 	// Mail is what the agent has yet to be told.
-	Mail []Letter `json:",omitempty"`
+	Mail []PendingMessage `json:",omitempty"`
 	// Posted counts the run's letters, which gives each its number.
 	Posted int `json:",omitempty"`
 
@@ -67,8 +67,8 @@ type Summary struct {
 	Roots     []string             `json:",omitempty"` // of the repositories found
 }
 
-// Letter is a line for the agent.
-type Letter struct {
+// PendingMessage is a line for the agent.
+type PendingMessage struct {
 	Number int
 	Text   string
 	// Lapses is set when it tells of an approval, which a reset makes untrue.
@@ -155,7 +155,7 @@ func (n *Summary) Apply(e protocol.Event) {
 	case protocol.Posted:
 		if e.Text != "" {
 			n.Posted++
-			n.Mail = last(append(n.Mail, Letter{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxMail)
+			n.Mail = last(append(n.Mail, PendingMessage{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxMail)
 		}
 	case protocol.ReviewBegan:
 		n.Mail = nil // It was for the author.
@@ -196,7 +196,7 @@ func (n *Summary) delivered(e protocol.Event) {
 		n.Mail = n.Mail[min(max(int(e.Count), 0), len(n.Mail)):]
 		return
 	}
-	n.Mail = slices.DeleteFunc(n.Mail, func(letter Letter) bool { return letter.Number <= newest })
+	n.Mail = slices.DeleteFunc(n.Mail, func(letter PendingMessage) bool { return letter.Number <= newest })
 }
 
 // Hosted says whether the latest launch has had a supervisor.
@@ -241,7 +241,7 @@ func (n *Summary) applyToContext(e protocol.Event) {
 		if e.Subagent == "" {
 			n.Resets++
 			n.Pursuing = n.Pursuing && e.Reason != protocol.Clear && e.Reason != protocol.Fresh
-			n.Mail = slices.DeleteFunc(n.Mail, func(letter Letter) bool { return letter.Lapses })
+			n.Mail = slices.DeleteFunc(n.Mail, func(letter PendingMessage) bool { return letter.Lapses })
 		}
 	case protocol.SessionStarted:
 		if e.Path != "" && e.Path != c.Transcript {
