@@ -142,7 +142,7 @@ func (c *call) approvals(message protocol.Event) []protocol.Event {
 	if len(explicit)+len(requested) == 0 || !c.state().Objective.FromPerson(message) {
 		return nil
 	}
-	said := state.Said(journal.Masked(message.Text, journal.MaxText))
+	said := state.MessageDigest(journal.Masked(message.Text, journal.MaxText))
 	return slices.DeleteFunc([]protocol.Event{
 		{Kind: protocol.Approved, Reason: protocol.Chat, Steps: explicit, Digest: said},
 		{Kind: protocol.Approved, Reason: protocol.Requested, Steps: requested, Digest: said},

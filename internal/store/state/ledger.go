@@ -46,8 +46,8 @@ type Hold struct {
 	Fresh bool `json:"fresh,omitempty"`
 }
 
-// Said is the digest by which a grant names a message.
-func Said(message string) string {
+// MessageDigest is the digest by which a grant names a message.
+func MessageDigest(message string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(strings.Fields(message), " "))))
 }
 

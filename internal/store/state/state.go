@@ -164,8 +164,8 @@ func (s *State) InProgress() []string {
 
 // StillSaid says whether the words with that digest are still part of the objective.
 func (s *State) StillSaid(digest string) bool {
-	return Said(s.Objective.Goal) == digest ||
-		slices.ContainsFunc(s.Objective.Messages, func(m Message) bool { return Said(m.Text) == digest })
+	return MessageDigest(s.Objective.Goal) == digest ||
+		slices.ContainsFunc(s.Objective.Messages, func(m Message) bool { return MessageDigest(m.Text) == digest })
 }
 
 func (s *State) applyToConversation(e protocol.Event) {
