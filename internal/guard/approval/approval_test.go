@@ -108,7 +108,7 @@ func TestReach(t *testing.T) {
 func TestDecide(t *testing.T) {
 	push := []protocol.Step{step("push")}
 	entry := func(how protocol.Reason, number int, said string) []state.Grant {
-		return []state.Grant{{Step: push[0], How: how, Number: number, Said: said}}
+		return []state.Grant{{Step: push[0], How: how, Number: number, MessageDigest: said}}
 	}
 	for name, c := range map[string]struct {
 		Situation

@@ -76,5 +76,5 @@ func (s Situation) reaches(g state.Grant, step protocol.Step) bool {
 	if g.How == protocol.Requested && s.Mode == Strict {
 		return false
 	}
-	return Covers(g.Step, step) && (g.Said == "" || s.StillSaid(g.Said))
+	return Covers(g.Step, step) && (g.MessageDigest == "" || s.StillSaid(g.MessageDigest))
 }

@@ -30,8 +30,8 @@ type Grant struct {
 	protocol.Step
 	How    protocol.Reason `json:"how,omitempty"`
 	Number int             `json:"number"`
-	// Said is the digest of the message that it rests on, if any.
-	Said string `json:"said,omitempty"`
+	// MessageDigest is the digest of the message that it rests on, if any.
+	MessageDigest string `json:"said,omitempty"`
 }
 
 // Hold is a step that was stopped, and has not been carried out since.
@@ -78,7 +78,7 @@ func (l *Ledger) apply(e protocol.Event) {
 func (l *Ledger) enter(e protocol.Event) {
 	for _, step := range e.Steps {
 		l.Count++
-		entry := Grant{Step: step, How: e.Reason, Number: l.Count, Said: e.Digest}
+		entry := Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest}
 		if e.Kind == protocol.Approved {
 			l.Grants = last(append(l.Grants, entry), maxGrants)
 		} else {
