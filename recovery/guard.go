@@ -100,7 +100,7 @@ func (c *call) situation() approval.Situation {
 	return approval.Situation{
 		Mode: config.Guard, Allow: store.Standing(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
 		Blind: c.faults != nil || c.now.Launch == "", Expired: main.Expired || own.Expired, Since: own.ExpiredAt, Ledger: c.now.Ledger,
-		StillSaid:    func(digest string) bool { return history().StillSaid(digest) },
+		StillSaid:    func(digest string) bool { return history().HasMessage(digest) },
 		WantsCommits: func() bool { return approval.WantsCommits(history().InProgress()) },
 	}
 }

@@ -162,8 +162,8 @@ func (s *State) InProgress() []string {
 	return words
 }
 
-// StillSaid says whether the words with that digest are still part of the objective.
-func (s *State) StillSaid(digest string) bool {
+// HasMessage says whether the words with that digest are still part of the objective.
+func (s *State) HasMessage(digest string) bool {
 	return MessageDigest(s.Objective.Goal) == digest ||
 		slices.ContainsFunc(s.Objective.Messages, func(m Message) bool { return MessageDigest(m.Text) == digest })
 }
