@@ -273,13 +273,13 @@ func (p fakeProber) tree(ctx context.Context, dir string) (tree state.Tree) {
 	return tree
 }
 
-func (p fakeProber) place(ctx context.Context, _ string) state.Place {
+func (p fakeProber) place(ctx context.Context, _ string) state.Location {
 	p.take(ctx, "place", fakeProbeTime)
 	return p.here()
 }
 
-func (l *loopTest) here() (place state.Place) {
-	l.locked(func() { place = state.Place{Dir: l.dir, Branch: l.branch} })
+func (l *loopTest) here() (place state.Location) {
+	l.locked(func() { place = state.Location{Dir: l.dir, Branch: l.branch} })
 	if place.Branch != "" {
 		place.Root = l.dir
 	}

@@ -72,12 +72,12 @@ func Baseline(ctx context.Context, dir string, known []string, edited string, se
 }
 
 // PlaceOf is where dir is now. It is empty if dir is gone.
-func PlaceOf(ctx context.Context, dir string) state.Place {
+func PlaceOf(ctx context.Context, dir string) state.Location {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		return state.Place{}
+		return state.Location{}
 	}
-	place := state.Place{Dir: resolved}
+	place := state.Location{Dir: resolved}
 	if found, err := git.Find(resolved); err == nil {
 		head, _ := found.Head(ctx) // A HEAD that cannot be read is not the recorded branch.
 		place.Root, place.Branch = found.Root, head.Branch

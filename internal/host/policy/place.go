@@ -11,7 +11,7 @@ import (
 
 // Moved says how the place differs from the recorded one, or nothing if it does not. here has no
 // Dir when the directory is gone.
-func Moved(s *state.State, here state.Place) string {
+func Moved(s *state.State, here state.Location) string {
 	recorded := s.Night.Place
 	// A command that was cut off could not report the branch that it switched to.
 	switchedTo := func(c state.Command) bool {

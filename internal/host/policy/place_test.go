@@ -9,10 +9,10 @@ import (
 func TestOnlyASwitchThatWasCutOffExplainsAnotherBranch(t *testing.T) {
 	moved := func(c state.Command) bool {
 		var s state.State
-		s.Night.Place = state.Place{Dir: "/r", Root: "/r", Branch: "topic"}
+		s.Night.Place = state.Location{Dir: "/r", Root: "/r", Branch: "topic"}
 		c.Branch = new("topic")
 		s.Unsettled = append(s.Unsettled, c)
-		return Moved(&s, state.Place{Dir: "/r", Root: "/r", Branch: "main"}) != ""
+		return Moved(&s, state.Location{Dir: "/r", Root: "/r", Branch: "main"}) != ""
 	}
 	for command, want := range map[string]bool{
 		"git switch main && make":         false,

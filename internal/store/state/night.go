@@ -8,7 +8,7 @@ import (
 
 // Supervision is how the host has kept the run going.
 type Supervision struct {
-	Place Place `json:",omitzero"`
+	Place Location `json:",omitzero"`
 	// Expected is the reset that the next session begins with, because the host is restarting the agent.
 	Expected protocol.Reason `json:",omitempty"`
 	// Wait is the wait in progress, and Ending why reanchor ended the latest launch, if it did.
@@ -23,13 +23,13 @@ type Supervision struct {
 	Tokens   protocol.Tokens `json:",omitzero"` // Spent is the whole run's
 }
 
-// Place is where the work is. Root and Branch are empty outside a repository, and Branch on a detached HEAD.
-type Place struct {
+// Location is where the work is. Root and Branch are empty outside a repository, and Branch on a detached HEAD.
+type Location struct {
 	Dir, Root, Branch string
 }
 
 // Event is the record of the place.
-func (p Place) Event() protocol.Event {
+func (p Location) Event() protocol.Event {
 	e := protocol.Event{Kind: protocol.Placed, Dir: p.Dir}
 	if p.Root != "" {
 		e.Repository = &protocol.Repository{Root: p.Root, Branch: p.Branch}
@@ -51,7 +51,7 @@ func (n *Supervision) apply(e protocol.Event) {
 		n.Expected, n.Wait, n.Ending = "", Cause{}, Cause{}
 	case protocol.Placed:
 		tree := treeOf(e)
-		n.Place = Place{e.Dir, tree.Root, tree.Branch}
+		n.Place = Location{e.Dir, tree.Root, tree.Branch}
 	case protocol.Restarting:
 		n.Expected, n.Wait = e.Reason, Cause{}
 		if e.Name != protocol.NextRound {
