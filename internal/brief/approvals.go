@@ -17,9 +17,9 @@ type Approvals struct {
 	Revoked   []protocol.Step `json:"revoked,omitempty"`
 	Forbidden []protocol.Step `json:"forbidden,omitempty"`
 	// Commits is set when the objective itself asks for commits.
-	Commits    bool            `json:"objective_asks_for_commits,omitempty"`
-	Waiting    []state.Hold    `json:"waiting,omitempty"`
-	CarriedOut []state.Command `json:"carried_out,omitempty"`
+	Commits    bool             `json:"objective_asks_for_commits,omitempty"`
+	Waiting    []state.HeldStep `json:"waiting,omitempty"`
+	CarriedOut []state.Command  `json:"carried_out,omitempty"`
 }
 
 // ApprovalsOf reads a run's ledger.
@@ -42,7 +42,7 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 	for _, revocation := range s.Ledger.Revocations {
 		a.Revoked = append(a.Revoked, revocation.Step)
 	}
-	a.Waiting = slices.DeleteFunc(slices.Clone(s.Ledger.Holds), func(hold state.Hold) bool {
+	a.Waiting = slices.DeleteFunc(slices.Clone(s.Ledger.Holds), func(hold state.HeldStep) bool {
 		return slices.ContainsFunc(a.Granted, func(grant protocol.Step) bool { return approval.Covers(grant, hold.Step) })
 	})
 	return a
@@ -67,6 +67,6 @@ func (a Approvals) approvalsPart() part {
 		share{lines("Revoked:", named(a.Revoked)), 4},
 		share{lines("Already carried out, newest first; do not repeat one that succeeded:", done), 4},
 		share{lines("Approved since the reset:", named(a.Granted)), 2},
-		share{lines("Held, and waiting for the user:", each(a.Waiting, func(h state.Hold) string { return h.String() })), 2},
+		share{lines("Held, and waiting for the user:", each(a.Waiting, func(h state.HeldStep) string { return h.String() })), 2},
 	)
 }

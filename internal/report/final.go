@@ -42,7 +42,7 @@ type Final struct {
 	Findings    []check.Finding `json:"findings"`
 	Risks       []string        `json:"remaining_risk"`
 
-	Held      []state.Hold       `json:"held"`
+	Held      []state.HeldStep   `json:"held"`
 	Processes []protocol.Process `json:"processes"`
 	Services  []state.Service    `json:"services,omitempty"`
 	// Claim is the agent's last message, which nothing vouches for.

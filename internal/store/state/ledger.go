@@ -19,10 +19,10 @@ const (
 // Ledger is what the person has approved since the last reset, and what waits for them.
 type Ledger struct {
 	// Count numbers the entries, so that their order does not depend on the clock.
-	Count       int     `json:",omitempty"`
-	Grants      []Grant `json:",omitempty"`
-	Revocations []Grant `json:",omitempty"` // of this launch
-	Holds       []Hold  `json:",omitempty"`
+	Count       int        `json:",omitempty"`
+	Grants      []Grant    `json:",omitempty"`
+	Revocations []Grant    `json:",omitempty"` // of this launch
+	Holds       []HeldStep `json:",omitempty"`
 }
 
 // Grant is an approval, or its revocation.
@@ -34,8 +34,8 @@ type Grant struct {
 	MessageDigest string `json:"said,omitempty"`
 }
 
-// Hold is a step that was stopped, and has not been carried out since.
-type Hold struct {
+// HeldStep is a step that was stopped, and has not been carried out since.
+type HeldStep struct {
 	protocol.Step
 	Command string    `json:"command"`
 	Dir     string    `json:"dir,omitempty"`
@@ -58,9 +58,9 @@ func (l *Ledger) apply(e protocol.Event) {
 	case protocol.Held:
 		l.held(e)
 	case protocol.CommandStarted:
-		l.Holds = slices.DeleteFunc(l.Holds, func(h Hold) bool { return h.Call != e.ID && slices.Contains(e.Steps, h.Step) })
+		l.Holds = slices.DeleteFunc(l.Holds, func(h HeldStep) bool { return h.Call != e.ID && slices.Contains(e.Steps, h.Step) })
 	case protocol.CommandEnded:
-		l.Holds = slices.DeleteFunc(l.Holds, func(h Hold) bool { return h.Call != "" && h.Call == e.ID })
+		l.Holds = slices.DeleteFunc(l.Holds, func(h HeldStep) bool { return h.Call != "" && h.Call == e.ID })
 	case protocol.Prompted, protocol.Answered:
 		if e.Reason != protocol.Machine {
 			l.age()
@@ -112,11 +112,11 @@ func (l *Ledger) held(e protocol.Event) {
 		return
 	}
 	for _, step := range e.Steps {
-		hold := Hold{Step: step, Command: text.Short(e.Text, 300), Dir: e.Dir, Time: e.Time, Fresh: true}
+		hold := HeldStep{Step: step, Command: text.Short(e.Text, 300), Dir: e.Dir, Time: e.Time, Fresh: true}
 		if e.Reason == protocol.Dialog {
 			hold.Call, hold.Fresh = e.ID, false
 		}
-		others := slices.DeleteFunc(l.Holds, func(h Hold) bool { return h.Step == step })
+		others := slices.DeleteFunc(l.Holds, func(h HeldStep) bool { return h.Step == step })
 		l.Holds = last(append(others, hold), maxHolds)
 	}
 }
