@@ -70,7 +70,7 @@ func (c *call) lockAndReload(lock string) (current *state.Summary, unlock func()
 	if err != nil {
 		unlock = func() {}
 	}
-	current, err = c.run.Now()
+	current, err = c.run.Summary()
 	if err != nil {
 		current = c.now
 	}

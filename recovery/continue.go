@@ -62,7 +62,7 @@ func (c *call) moveTo(target store.Run, s *state.State) error {
 	if err != nil {
 		return err
 	}
-	now, err := target.Now()
+	now, err := target.Summary()
 	if err != nil {
 		return err
 	}

@@ -96,7 +96,7 @@ func (l *lookout) awaitHooks() (heard bool) {
 
 func (l *lookout) now() *state.Summary {
 	if run, err := l.launch.Run(); err == nil {
-		if now, err := run.Now(); err == nil {
+		if now, err := run.Summary(); err == nil {
 			return now
 		}
 	}

@@ -52,7 +52,7 @@ func mayWait(launch store.Launch) bool {
 	if err != nil {
 		return false
 	}
-	now, err := run.Now()
+	now, err := run.Summary()
 	if err != nil {
 		return false
 	}

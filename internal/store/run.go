@@ -32,8 +32,10 @@ func (r Run) Journal() journal.Journal { return journal.Journal{Path: r.File("jo
 // Record appends to the journal.
 func (r Run) Record(events ...protocol.Event) error { return r.Journal().Append(events...) }
 
-// Now is where the run stands. It is cheap enough for every hook.
-func (r Run) Now() (*state.Summary, error) { return journal.Fold[state.Summary](r.Journal(), "now") }
+// Summary is where the run stands. It is cheap enough for every hook.
+func (r Run) Summary() (*state.Summary, error) {
+	return journal.Fold[state.Summary](r.Journal(), "now")
+}
 
 // State is all that is known of the run.
 func (r Run) State() (*state.State, error) { return journal.Fold[state.State](r.Journal(), "state") }
@@ -52,7 +54,7 @@ func (r Run) Claim(take func() error) (claimed bool, err error) {
 		return false, err
 	}
 	defer unlock()
-	now, err := r.Now()
+	now, err := r.Summary()
 	if err != nil || r.Live(now) {
 		return false, err
 	}

@@ -108,7 +108,7 @@ func entryOf(run Run) (entry Entry) {
 			entry = Entry{run, &state.Summary{}, fmt.Errorf("internal error: %v", cause)}
 		}
 	}()
-	now, err := run.Now()
+	now, err := run.Summary()
 	if err != nil {
 		now = &state.Summary{}
 	}
@@ -123,7 +123,7 @@ func (s StateDir) LiveRuns() (live []Entry) {
 		if err != nil {
 			continue
 		}
-		if now, err := run.Now(); err == nil && now.Launch == dir.Name() && run.Live(now) {
+		if now, err := run.Summary(); err == nil && now.Launch == dir.Name() && run.Live(now) {
 			live = append(live, Entry{Run: run, Summary: now})
 		}
 	}
