@@ -103,7 +103,7 @@ func TestResumeOfALiveConversationGetsItsOwnRun(t *testing.T) {
 	s := newSession(t, nil)
 	s.prompt("REQUEST")
 	first := s.run
-	release, err := s.launch.Hold()
+	release, err := s.launch.Lock()
 	fixture.Must(t, err)
 	resumed := func() bool {
 		s.relaunch(first.Store())

@@ -41,7 +41,7 @@ func newLaunchLog(dir string) *launchLog { return &launchLog{launch: store.OpenL
 // hold takes the lock that shows the host to be alive.
 func (l *launchLog) hold() (release func()) {
 	if l.launch.Dir != "" {
-		if release, err := l.launch.Hold(); err == nil {
+		if release, err := l.launch.Lock(); err == nil {
 			return release
 		}
 	}

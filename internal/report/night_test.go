@@ -167,7 +167,7 @@ func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 
 func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
 	s := begin(t, fixture.Dir(t), "claude")
-	release, err := s.launch.Hold()
+	release, err := s.launch.Lock()
 	fixture.Must(t, err)
 	s.after(time.Minute, event{Kind: protocol.Waiting, Reason: protocol.Limit, Text: "Limit reached", Until: dusk.Add(5 * time.Hour)})
 	status := StatusOf(s.subject(t))

@@ -14,7 +14,7 @@ func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
 	fixture.Must(t, err)
 	launch, err := stateDir.NewLaunch(first)
 	fixture.Must(t, err)
-	release, err := launch.Hold()
+	release, err := launch.Lock()
 	fixture.Must(t, err)
 	launched := protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Run: first.ID()}}
 	fixture.Must(t, first.Record(launched))

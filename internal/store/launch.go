@@ -62,8 +62,8 @@ func (l Launch) Record(events ...protocol.Event) error {
 	return run.Record(events...)
 }
 
-// Hold takes the lock that proves the host alive. The system drops it however the host ends.
-func (l Launch) Hold() (release func(), err error) {
+// Lock takes the lock that proves the host alive. The system drops it however the host ends.
+func (l Launch) Lock() (release func(), err error) {
 	// The wait only has to outlast a reader's test of the lock.
 	return journal.Lock(l.File("lock"), time.Second)
 }

@@ -71,7 +71,7 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 	fixture.Must(t, err)
 	heldLaunch, err := stateDir.NewLaunch(run)
 	fixture.Must(t, err)
-	release, err := heldLaunch.Hold()
+	release, err := heldLaunch.Lock()
 	fixture.Must(t, err)
 	defer release()
 	unborn, err := stateDir.NewRun()

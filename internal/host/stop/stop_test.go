@@ -136,7 +136,7 @@ func TestStopWaitsForAHostThatHasYetToStart(t *testing.T) {
 
 func TestStopLeavesAHostOutOfReachItsRun(t *testing.T) {
 	run, launch := launched(t, protocol.ProcessID{})
-	release, err := launch.Hold()
+	release, err := launch.Lock()
 	fixture.Must(t, err)
 	defer release()
 	_, err = Stop(run, 0, func(string) {})
