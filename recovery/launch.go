@@ -16,7 +16,7 @@ func (c *call) joinLaunch(installed bool) bool {
 	}
 	if err := c.enter(launch); err != nil {
 		// The variable outlives its launch in whatever that started, such as an editor or tmux.
-		if installed && !launch.Held() {
+		if installed && !launch.Locked() {
 			return false
 		}
 		c.fault(err)

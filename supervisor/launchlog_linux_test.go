@@ -46,14 +46,14 @@ func TestHostReapsOrphansAndRecordsItsLife(t *testing.T) {
 		cmd.Env = append(os.Environ(), "TEST_LAUNCH="+launch.Dir)
 		term := termtest.Start(t, cmd, 80, 24)
 		term.WaitOutput("reaped")
-		if !launch.Held() {
+		if !launch.Locked() {
 			t.Error("the live host does not hold the launch")
 		}
 		term.Send("\r")
 		term.Wait()
 		want := []string{"host_started", "agent_started", "process_ended 9", "process_ended 9", "agent_exited 4", "ended 4"}
-		if got := recorded(t, run); !slices.Equal(got, want) || launch.Held() {
-			t.Errorf("recorded %q, want %q; held: %v", got, want, launch.Held())
+		if got := recorded(t, run); !slices.Equal(got, want) || launch.Locked() {
+			t.Errorf("recorded %q, want %q; held: %v", got, want, launch.Locked())
 		}
 	})
 }

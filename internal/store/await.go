@@ -45,7 +45,7 @@ func (r Run) Await() (*state.Summary, error) {
 			return now, err
 		}
 		// Until the host has the lock, only the starter keeps the run live.
-		if launch := r.Launch(now.Launch); !launch.Held() || launch.awaitRelease() != nil {
+		if launch := r.Launch(now.Launch); !launch.Locked() || launch.awaitRelease() != nil {
 			time.Sleep(Glance)
 		}
 	}

@@ -68,8 +68,8 @@ func (l Launch) Lock() (release func(), err error) {
 	return journal.Lock(l.File("lock"), time.Second)
 }
 
-// Held says whether a host holds the launch.
-func (l Launch) Held() bool { return journal.Locked(l.File("lock")) }
+// Locked says whether a host holds the launch.
+func (l Launch) Locked() bool { return journal.Locked(l.File("lock")) }
 
 // MarkVerifying shows the host, until done is called, that a hook is running --verify.
 func (l Launch) MarkVerifying() (done func()) {

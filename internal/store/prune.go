@@ -140,7 +140,7 @@ func (p *pruner) inUse(e Entry) bool {
 }
 
 func (p *pruner) stale(l Launch) bool {
-	if l.Held() || slices.Contains(p.marked, l.ID()) {
+	if l.Locked() || slices.Contains(p.marked, l.ID()) {
 		return false
 	}
 	run, err := l.Run()

@@ -43,7 +43,7 @@ func (r Run) State() (*state.State, error) { return journal.Fold[state.State](r.
 // Live says whether a host is supervising the run. A launch moves between runs in several steps,
 // and meanwhile both are live: neither has lost its host.
 func (r Run) Live(now *state.Summary) bool {
-	return now.Launch != "" && now.Exit == nil && (r.Launch(now.Launch).Held() || procs.Alive(now.Starter))
+	return now.Launch != "" && now.Exit == nil && (r.Launch(now.Launch).Locked() || procs.Alive(now.Starter))
 }
 
 // Claim runs take if no host has the run. Of several claims at once, only one succeeds, provided

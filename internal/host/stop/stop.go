@@ -94,7 +94,7 @@ func kill(run store.Run, now *state.Summary) error {
 	if !procs.AwaitEnds(time.Now().Add(killTime), host) {
 		return fmt.Errorf("cannot kill the host of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), host.PID)
 	}
-	if !reached && run.Launch(now.Launch).Held() {
+	if !reached && run.Launch(now.Launch).Locked() {
 		return fmt.Errorf("the host of run %s is out of reach, as in a container that shares the state directory; stop it from there", run.ID())
 	}
 	_ = run.Record(brief.ProcessChanges(now, live)...) // The record of the end tells of a journal that fails.
