@@ -39,7 +39,7 @@ func newBench(b *testing.B, files int) *bench {
 	fixture.Must(b, err)
 	w.launch, err = stateDir.NewLaunch(run)
 	fixture.Must(b, err)
-	fixture.Must(b, w.launch.Freeze(config.Default()))
+	fixture.Must(b, w.launch.SaveConfig(config.Default()))
 	fixture.Must(b, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: w.launch.ID(), Agent: "claude", Dir: w.dir}}))
 	host := exec.Command("sleep", "3600") // It stands for one that has started nothing.
 	fixture.Must(b, host.Start())

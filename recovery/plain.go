@@ -64,7 +64,7 @@ func (c *call) beginPlainSession(stateDir store.StateDir, launch store.Launch) e
 		events = append(events, protocol.Event{Kind: protocol.Warned, Text: warning})
 	}
 	take := func(run store.Run) error {
-		return errors.Join(launch.Freeze(settings), launch.Bind(run), run.Record(events...))
+		return errors.Join(launch.SaveConfig(settings), launch.Bind(run), run.Record(events...))
 	}
 	if c.event(protocol.SessionStarted).Kind == "" || c.resetReason() != "" {
 		if earlier, err := stateDir.Latest(func(e store.Entry) bool { return e.Knows(c.Session) }); err == nil {

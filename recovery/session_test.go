@@ -86,7 +86,7 @@ func (s *session) relaunch(stateDir store.StateDir, flags ...string) {
 	fixture.Must(s, err)
 	s.launch, err = stateDir.NewLaunch(s.run)
 	fixture.Must(s, err)
-	fixture.Must(s, s.launch.Freeze(c))
+	fixture.Must(s, s.launch.SaveConfig(c))
 	launch := protocol.Launch{ID: s.launch.ID(), Agent: s.agent, Command: []string{s.agent}, Dir: s.dir, Worktree: s.dir, Goal: c.Goal, Pins: c.Pins, Config: c.Freeze()}
 	fixture.Must(s, s.run.Record(protocol.Event{Kind: protocol.Launched, Launch: &launch}))
 	s.Setenv(store.LaunchVariable, s.launch.Dir)

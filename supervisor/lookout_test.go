@@ -63,7 +63,7 @@ func withLookout(t *testing.T, agent string, test func(l *lookoutTest)) {
 	fixture.Must(t, err)
 	synctest.Test(t, func(t *testing.T) {
 		launch, run := newLaunch(t)
-		fixture.Must(t, launch.Freeze(config.Default()))
+		fixture.Must(t, launch.SaveConfig(config.Default()))
 		fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Dir: dir}}))
 		l := &lookoutTest{t: t, run: run}
 		p := plan{Launch: launch.Dir, Agent: agent, Watching: watching{Profile: found, Fallback: true, Prompt: "THE-PROMPT"}}

@@ -116,7 +116,7 @@ func (j *job) begin(ctx context.Context, run store.Run, further ...protocol.Even
 	if err != nil {
 		return err
 	}
-	if err := launch.Freeze(j.config); err != nil {
+	if err := launch.SaveConfig(j.config); err != nil {
 		return err
 	}
 	launched := &protocol.Launch{

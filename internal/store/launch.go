@@ -82,9 +82,9 @@ func (l Launch) MarkVerifying() (done func()) {
 // Verifying says whether a hook is.
 func (l Launch) Verifying() bool { return journal.Locked(l.File("verify.lock")) }
 
-// Freeze keeps the launch's configuration for its hooks. The journal's copy is masked, which
+// SaveConfig keeps the launch's configuration for its hooks. The journal's copy is masked, which
 // could spoil a command.
-func (l Launch) Freeze(c config.Config) error {
+func (l Launch) SaveConfig(c config.Config) error {
 	if err := os.WriteFile(l.File("config.json"), c.Freeze(), 0o600); err != nil {
 		return fmt.Errorf("cannot write in the state directory: %w", err)
 	}
