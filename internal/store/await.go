@@ -14,8 +14,8 @@ import (
 	"reanchor/protocol"
 )
 
-// Glance is how often we look at what gives no sign when it changes.
-const Glance = 50 * time.Millisecond
+// PollInterval is how often we look at what gives no sign when it changes.
+const PollInterval = 50 * time.Millisecond
 
 // Over says whether the run is no longer live. If so and now has no Exit, its host was lost.
 func (r Run) Over() (now *state.Summary, over bool, err error) {
@@ -46,7 +46,7 @@ func (r Run) Await() (*state.Summary, error) {
 		}
 		// Until the host has the lock, only the starter keeps the run live.
 		if launch := r.Launch(now.Launch); !launch.Locked() || launch.awaitRelease() != nil {
-			time.Sleep(Glance)
+			time.Sleep(PollInterval)
 		}
 	}
 }

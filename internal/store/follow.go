@@ -14,7 +14,7 @@ import (
 
 // Follow calls catchUp again and again, for the last time once the run is over.
 func (r Run) Follow(catchUp func() error) error {
-	for ; ; time.Sleep(2 * Glance) {
+	for ; ; time.Sleep(2 * PollInterval) {
 		_, over, err := r.Over()
 		if err == nil {
 			err = catchUp()

@@ -59,7 +59,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 			waiting(what)
 			told = what
 		}
-		time.Sleep(store.Glance)
+		time.Sleep(store.PollInterval)
 		latest, over, err := run.Over()
 		switch {
 		case err != nil:

@@ -118,7 +118,7 @@ func (s *stage) strike() error {
 }
 
 func (s *stage) endProcesses() error {
-	for deadline := time.Now().Add(cleanupTime / 2); ; time.Sleep(store.Glance) {
+	for deadline := time.Now().Add(cleanupTime / 2); ; time.Sleep(store.PollInterval) {
 		pids := slices.Concat(procs.Children(), procs.Having(stageVariable, s.dir))
 		if len(pids) == 0 {
 			return nil
