@@ -98,7 +98,7 @@ func (c *call) situation() approval.Situation {
 	})
 	main, own := c.now.Context(c.Session, ""), c.own()
 	return approval.Situation{
-		Mode: config.Guard, Allow: store.Standing(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
+		Mode: config.Guard, Allow: store.StandingGrants(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
 		Blind: c.faults != nil || c.now.Launch == "", Expired: main.Expired || own.Expired, Since: own.ExpiredAt, Ledger: c.now.Ledger,
 		StillSaid:    func(digest string) bool { return history().HasMessage(digest) },
 		WantsCommits: func() bool { return approval.WantsCommits(history().InProgress()) },

@@ -24,8 +24,8 @@ func InRepository(step protocol.Step, dir string) protocol.Step {
 	return step
 }
 
-// Standing gives the grants that outlast resets, for a run in worktree.
-func Standing(c config.Config, worktree string) []protocol.Step {
+// StandingGrants gives the grants that outlast resets, for a run in worktree.
+func StandingGrants(c config.Config, worktree string) []protocol.Step {
 	steps := c.Allow.Steps()
 	for i, step := range steps {
 		steps[i] = InRepository(step, worktree)
