@@ -21,7 +21,7 @@ func Attach(name string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	run, err := store.Choose(name, dir)
+	run, err := store.FindRun(name, dir)
 	if err != nil {
 		return 0, err
 	}

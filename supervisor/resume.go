@@ -38,7 +38,7 @@ func resume(name string, options Options, start starter) (int, error) {
 	if err != nil {
 		return exitOurFault, err
 	}
-	run, err := store.Choose(name, dir)
+	run, err := store.FindRun(name, dir)
 	if err != nil {
 		return exitOurFault, err
 	}

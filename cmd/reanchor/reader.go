@@ -82,7 +82,7 @@ func chooseRun(args []string) (store.Run, error) {
 	if err != nil {
 		return store.Run{}, err
 	}
-	run, err := store.Choose(append(args, "")[0], dir)
+	run, err := store.FindRun(append(args, "")[0], dir)
 	if err != nil {
 		return run, negative{err}
 	}

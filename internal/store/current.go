@@ -9,9 +9,9 @@ import (
 	"reanchor/internal/sys/git"
 )
 
-// Choose finds the run that a command means: the one named, else the one that the caller is part
+// FindRun finds the run that a command means: the one named, else the one that the caller is part
 // of, else the latest of the worktree that dir is in.
-func Choose(name, dir string) (Run, error) {
+func FindRun(name, dir string) (Run, error) {
 	if name == "" {
 		if entry, _, found := Enclosing(); found && entry.Plain {
 			return entry.Run, nil
