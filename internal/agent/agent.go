@@ -36,7 +36,7 @@ type Adapter interface {
 	// Gauge reads the context's current use from the end of its transcript.
 	Gauge(transcript string) Usage
 	// Habit tells the agent's own processes from those of its commands.
-	Habit() procs.Habit
+	Habit() procs.ProcessSignature
 	// Rehearse sets the agent up to run offline against the scripted model at modelURL, trusting
 	// project and running commands unasked.
 	Rehearse(modelURL, project string) Rehearsal

@@ -23,8 +23,8 @@ func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 }
 
 // Habit implements agent.Adapter.
-func (Adapter) Habit() procs.Habit {
-	return procs.Habit{
+func (Adapter) Habit() procs.ProcessSignature {
+	return procs.ProcessSignature{
 		Program: "claude", CommandVar: "CLAUDE_CODE_EXECPATH", HelperVar: "CLAUDE_PROJECT_DIR",
 		Sandbox: []string{"bwrap"}, Preamble: "pwd -P >|",
 	}

@@ -19,8 +19,8 @@ func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 }
 
 // Habit implements agent.Adapter.
-func (Adapter) Habit() procs.Habit {
-	return procs.Habit{
+func (Adapter) Habit() procs.ProcessSignature {
+	return procs.ProcessSignature{
 		Program: "codex", CommandVar: "CODEX_THREAD_ID", HelperVar: "CODEX_MANAGED_PACKAGE_ROOT", Strict: true,
 		Sandbox: []string{"bwrap", "codex-linux-sandbox"},
 	}

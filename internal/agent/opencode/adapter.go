@@ -49,6 +49,6 @@ func (Adapter) Transcribe([]byte) []protocol.Event { return nil }
 func (Adapter) Gauge(string) agent.Usage { return agent.Usage{} }
 
 // Habit implements agent.Adapter.
-func (Adapter) Habit() procs.Habit {
-	return procs.Habit{Program: "opencode", CommandVar: commandVariable, HelperVar: "OPENCODE_PID"}
+func (Adapter) Habit() procs.ProcessSignature {
+	return procs.ProcessSignature{Program: "opencode", CommandVar: commandVariable, HelperVar: "OPENCODE_PID"}
 }

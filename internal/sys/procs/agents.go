@@ -8,9 +8,9 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// Habit is how an agent's processes can be told apart. Beyond this, an agent is taken to give each
+// ProcessSignature is how an agent's processes can be told apart. Beyond this, an agent is taken to give each
 // command a session of its own, and to keep MCP servers in its own.
-type Habit struct {
+type ProcessSignature struct {
 	Program string
 	// CommandVar is set for tool commands alone. HelperVar is set for hooks and other helpers,
 	// and tells of one only where CommandVar is missing.
@@ -26,12 +26,12 @@ type Habit struct {
 	Before, After string
 }
 
-var habits []Habit
+var habits []ProcessSignature
 
 // Learn adds an agent's habit. It is called at start-up, before any search.
-func Learn(h Habit) { habits = append(habits, h) }
+func Learn(h ProcessSignature) { habits = append(habits, h) }
 
-func anyHabit(holds func(Habit) bool) bool { return slices.ContainsFunc(habits, holds) }
+func anyHabit(holds func(ProcessSignature) bool) bool { return slices.ContainsFunc(habits, holds) }
 
 // program is the bare name in args[i], or nothing.
 func program(args []string, i int) string {
@@ -47,13 +47,13 @@ func isAgent(args []string) bool {
 	for script < len(args) && strings.HasPrefix(args[script], "--") { // the interpreter's own flags
 		script++
 	}
-	return anyHabit(func(h Habit) bool {
+	return anyHabit(func(h ProcessSignature) bool {
 		return program(args, 0) == h.Program || strings.TrimSuffix(program(args, script), ".js") == h.Program
 	})
 }
 
 func isSandbox(args []string) bool {
-	return anyHabit(func(h Habit) bool { return slices.Contains(h.Sandbox, program(args, 0)) })
+	return anyHabit(func(h ProcessSignature) bool { return slices.Contains(h.Sandbox, program(args, 0)) })
 }
 
 // commandLine words a process as the command that was asked for.
@@ -68,7 +68,7 @@ func commandLine(name string, args []string) string {
 	if !ok {
 		return shell.Join(args)
 	}
-	if anyHabit(func(h Habit) bool { return h.Preamble != "" && strings.Contains(script, h.Preamble) }) {
+	if anyHabit(func(h ProcessSignature) bool { return h.Preamble != "" && strings.Contains(script, h.Preamble) }) {
 		if asked, ok := shell.Evaluated(script); ok {
 			return asked
 		}

@@ -51,7 +51,7 @@ func (j judge) role(p, parent suspect) role {
 	env := p.env()
 	atHome := slices.Contains(j.sessions, p.session)
 	switch {
-	case anyHabit(func(h Habit) bool { return j.gained(env, h.CommandVar) }):
+	case anyHabit(func(h ProcessSignature) bool { return j.gained(env, h.CommandVar) }):
 		return work
 	case atHome && isAgent(p.args):
 		return agent
@@ -59,7 +59,7 @@ func (j judge) role(p, parent suspect) role {
 		return helper
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
 		return helper // a fork, which has yet to start its program
-	case anyHabit(func(h Habit) bool {
+	case anyHabit(func(h ProcessSignature) bool {
 		unmarked := h.Strict && program(parent.args, 0) == h.Program && carries(env, j.markers)
 		return setting(env, h.CommandVar) == "" && unmarked || j.gained(env, h.HelperVar)
 	}):

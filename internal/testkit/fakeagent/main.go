@@ -18,7 +18,7 @@ import (
 type process struct {
 	name    string
 	dialect dialect
-	habit   procs.Habit
+	habit   procs.ProcessSignature
 	hooks   hookTable
 	dir     string
 	// onScreen is set unless the agent is headless.
