@@ -18,8 +18,8 @@ const (
 	work               // what the agent's commands started
 )
 
-// suspect is what is known of a process when its role is decided.
-type suspect struct {
+// candidate is what is known of a process when its role is decided.
+type candidate struct {
 	role    role
 	known   bool // it was taken for work earlier
 	session int
@@ -37,7 +37,7 @@ type judge struct {
 	executable string   // ours
 }
 
-func (j judge) role(p, parent suspect) role {
+func (j judge) role(p, parent candidate) role {
 	switch {
 	case j.isOurs(p.args):
 		return helper

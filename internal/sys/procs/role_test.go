@@ -8,12 +8,12 @@ import (
 // The sessions and variables are those of Claude Code 2.1 and Codex 0.169.
 func TestRoles(t *testing.T) {
 	const home, own = 1, 2
-	claude := suspect{role: agent, args: []string{"claude"}}
-	launcher := suspect{role: agent, args: []string{"node", "/bin/codex"}}
-	codex := suspect{role: agent, args: []string{"/vendor/codex"}}
+	claude := candidate{role: agent, args: []string{"claude"}}
+	launcher := candidate{role: agent, args: []string{"node", "/bin/codex"}}
+	codex := candidate{role: agent, args: []string{"/vendor/codex"}}
 	for _, tt := range []struct {
 		name                 string
-		parent               suspect
+		parent               candidate
 		session              int
 		args, env, inherited string
 		want                 role
@@ -22,21 +22,21 @@ func TestRoles(t *testing.T) {
 		{"claude's MCP server", claude, home, "python3", "RUN=1 CLAUDE_PROJECT_DIR=x", "", helper},
 		{"claude's hook", claude, own, "sh", "RUN=1 CLAUDE_PROJECT_DIR=x", "", helper},
 		{"claude's fork, before it runs a hook", claude, own, "claude", "RUN=1", "", helper},
-		{"a hook's orphan", suspect{}, own, "sleep", "RUN=1 CLAUDE_PROJECT_DIR=x", "", helper},
-		{"an orphan without environment", suspect{}, own, "sleep", "", "", work},
+		{"a hook's orphan", candidate{}, own, "sleep", "RUN=1 CLAUDE_PROJECT_DIR=x", "", helper},
+		{"an orphan without environment", candidate{}, own, "sleep", "", "", work},
 		{"codex below its launcher", launcher, home, "/vendor/codex", "RUN=1 CODEX_MANAGED_PACKAGE_ROOT=x", "", agent},
 		{"codex's command", codex, own, "bash", "RUN=1 CODEX_MANAGED_PACKAGE_ROOT=x CODEX_THREAD_ID=x", "", work},
 		{"codex's command under env -i", codex, own, "sleep", "", "", work},
 		{"codex's MCP server", codex, home, "python3", "", "", helper},
 		{"codex's hook", codex, own, "sh", "RUN=1", "", helper},
-		{"an MCP server's browser", suspect{role: helper}, own, "chrome", "", "", helper},
-		{"an agent run as a command", suspect{role: work}, own, "claude", "CLAUDE_PROJECT_DIR=x", "", work},
+		{"an MCP server's browser", candidate{role: helper}, own, "chrome", "", "", helper},
+		{"an agent run as a command", candidate{role: work}, own, "claude", "CLAUDE_PROJECT_DIR=x", "", work},
 		{"a server, launched from claude's shell", claude, home, "python3", "CLAUDE_CODE_EXECPATH=x", "CLAUDE_CODE_EXECPATH=x", helper},
 		{"a command, launched from claude's hook", claude, own, "bash", "CLAUDE_PROJECT_DIR=x", "CLAUDE_PROJECT_DIR=x", work},
-		{"our hook", suspect{role: work}, own, "/bin/reanchor hook claude", "", "", helper},
+		{"our hook", candidate{role: work}, own, "/bin/reanchor hook claude", "", "", helper},
 	} {
 		j := judge{helpers: true, markers: []string{"RUN=1"}, sessions: []int{home}, inherited: strings.Fields(tt.inherited)}
-		p := suspect{session: tt.session, args: strings.Fields(tt.args), env: func() []string { return strings.Fields(tt.env) }}
+		p := candidate{session: tt.session, args: strings.Fields(tt.args), env: func() []string { return strings.Fields(tt.env) }}
 		if got := j.role(p, tt.parent); got != tt.want {
 			t.Errorf("%s: role %d, want %d", tt.name, got, tt.want)
 		}
@@ -45,8 +45,8 @@ func TestRoles(t *testing.T) {
 
 func TestKnownWorkStaysWorkUnlessItBecomesOurHook(t *testing.T) {
 	for args, want := range map[string]role{"sleep 600": work, "/bin/reanchor hook wake": helper} {
-		p := suspect{known: true, args: strings.Fields(args)}
-		if got := (judge{helpers: true}).role(p, suspect{role: helper}); got != want {
+		p := candidate{known: true, args: strings.Fields(args)}
+		if got := (judge{helpers: true}).role(p, candidate{role: helper}); got != want {
 			t.Errorf("%s: role %d, want %d", args, got, want)
 		}
 	}

@@ -48,7 +48,7 @@ func Snapshot(ctx context.Context, scope Scope) ([]protocol.Process, error) {
 	s.tree()
 	for _, id := range scope.Known {
 		if e, ok := living(id); ok {
-			s.visit(e, suspect{role: work})
+			s.visit(e, candidate{role: work})
 		}
 	}
 	if err := s.carriers(ctx); err != nil {
@@ -95,7 +95,7 @@ func (s *search) tree() {
 	// The agent goes first: a child that is orphaned meanwhile is then met below the host.
 	for _, id := range []protocol.ProcessID{s.scope.Agent, s.scope.Host} {
 		if e, ok := living(id); ok {
-			s.visit(e, suspect{})
+			s.visit(e, candidate{})
 		}
 	}
 }
@@ -125,12 +125,12 @@ func (s *search) carriers(ctx context.Context) error {
 	// Parents go before their children, whose roles follow from theirs.
 	slices.SortFunc(carriers, func(a, b entry) int { return cmp.Or(a.started.Compare(b.started), a.PID-b.PID) })
 	for _, e := range carriers {
-		s.visit(e, suspect{role: host})
+		s.visit(e, candidate{role: host})
 	}
 	return nil
 }
 
-func (s *search) visit(e entry, parent suspect) {
+func (s *search) visit(e entry, parent candidate) {
 	if s.visited[e.PID] || e.zombie {
 		return
 	}
@@ -138,7 +138,7 @@ func (s *search) visit(e entry, parent suspect) {
 	if e.PID == s.self && e.ProcessID != s.scope.Host && e.ProcessID != s.scope.Agent {
 		return
 	}
-	var p suspect
+	var p candidate
 	var process protocol.Process
 	steady := steadily(e, s.deadline, func(e entry) {
 		p = s.examine(e, parent)
@@ -162,8 +162,8 @@ func (s *search) visit(e entry, parent suspect) {
 	}
 }
 
-func (s *search) examine(e entry, parent suspect) suspect {
-	p := suspect{
+func (s *search) examine(e entry, parent candidate) candidate {
+	p := candidate{
 		known:   slices.Contains(s.scope.Known, e.ProcessID),
 		session: e.session,
 		image:   e.image,
