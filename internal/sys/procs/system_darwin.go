@@ -58,8 +58,8 @@ func environment(pid int) []string {
 	return env
 }
 
-// sieve has no cheaper look to offer than the whole environment.
-func sieve([]string) func(pid int) bool { return func(int) bool { return true } }
+// envFilter has no cheaper look to offer than the whole environment.
+func envFilter([]string) func(pid int) bool { return func(int) bool { return true } }
 
 // startup reads a count, the executable's path, padding, the arguments and then the environment.
 func startup(pid int) (args, env []string) {

@@ -118,8 +118,8 @@ func family() func(pid int) []int {
 func arguments(pid int) []string   { return readStrings(procPath(pid, "cmdline")) }
 func environment(pid int) []string { return readStrings(procPath(pid, "environ")) }
 
-// sieve returns a test that rules out most processes with one read, and no garbage to collect.
-func sieve(markers []string) func(pid int) bool {
+// envFilter returns a test that rules out most processes with one read, and no garbage to collect.
+func envFilter(markers []string) func(pid int) bool {
 	buffer := make([]byte, 64<<10)
 	return func(pid int) bool {
 		fd, err := unix.Open(procPath(pid, "environ"), unix.O_RDONLY|unix.O_CLOEXEC, 0)

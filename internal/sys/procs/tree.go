@@ -110,7 +110,7 @@ func (s *search) carriers(ctx context.Context) error {
 		return err
 	}
 	var carriers []entry
-	mayCarry := sieve(s.scope.Markers)
+	mayCarry := envFilter(s.scope.Markers)
 	for _, pid := range pids {
 		if err := ctx.Err(); err != nil {
 			return err
