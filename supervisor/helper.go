@@ -15,7 +15,7 @@ import (
 // instructs through standard input. It returns the exit status.
 func Host() int {
 	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeSocket != 0 {
-		self.Hold()
+		self.PinBuild()
 		l := newLink(os.Stdin)
 		var rescue terminal.Rescue // the client takes the terminal before it orders the start
 		for m := range l.inbox {

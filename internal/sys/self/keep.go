@@ -79,8 +79,8 @@ func shelve(dir string) error {
 	return nil
 }
 
-// Hold is Keep for a process that may have been started from the copy, and makes none.
-func Hold() {
+// PinBuild is Keep for a process that may have been started from the copy, and makes none.
+func PinBuild() {
 	if isThisBuild(filepath.Join(ownDir(), name)) {
 		_ = Keep() // Path still gives the file that we run.
 	}
