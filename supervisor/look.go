@@ -21,7 +21,7 @@ func (s *shift) look() policy.Observation {
 	var news []sighting
 	var stirred bool
 	if s.plan.Launch != "" {
-		self.Mend()
+		self.Restore()
 		if mender, ok := s.adapter.(agent.Mender); ok {
 			mender.Mend(s.launch.Dir)
 		}

@@ -48,8 +48,8 @@ func Keep() error {
 	return shelve(dir)
 }
 
-// Mend puts the copy back if it has been deleted.
-func Mend() {
+// Restore puts the copy back if it has been deleted.
+func Restore() {
 	if path := kept.Load(); path != nil {
 		if _, err := os.Stat(*path); errors.Is(err, fs.ErrNotExist) {
 			_ = shelve(filepath.Dir(*path)) // The next call tries again.
