@@ -8,8 +8,8 @@ import (
 	"reanchor/protocol"
 )
 
-// Wishes are the actions that a text plainly asks for, and those that it tells the agent not to do.
-type Wishes struct {
+// Requests are the actions that a text plainly asks for, and those that it tells the agent not to do.
+type Requests struct {
 	Asked, refused []protocol.Action
 	// forced is set when it asks for a push by force.
 	forced bool
@@ -17,8 +17,8 @@ type Wishes struct {
 
 // Read finds the orders in a person's English text. It errs towards finding none: a missed order
 // costs one question, an invented one an action that nobody wanted.
-func Read(message string) Wishes {
-	var w Wishes
+func Read(message string) Requests {
+	var w Requests
 	if strings.HasPrefix(strings.TrimSpace(message), "/") {
 		return w // A skill's argument is replayed to the model after a reset, as if just said.
 	}
@@ -47,7 +47,7 @@ func WantsCommits(texts []string) bool {
 }
 
 // Steps are the grants that the wishes amount to. A forced push has to be asked for as such.
-func (w Wishes) Steps() []protocol.Step {
+func (w Requests) Steps() []protocol.Step {
 	var steps []protocol.Step
 	for _, action := range w.Asked {
 		step := protocol.Step{Action: action}
@@ -79,7 +79,7 @@ const (
 	remarks = "is isn't was wasn't were failed fails broke breaks means takes gives says didn't doesn't myself"
 )
 
-func (w *Wishes) readSentence(sentence string) {
+func (w *Requests) readSentence(sentence string) {
 	all := state.Words(sentence)
 	deferred := anyAmong(all, deferrals) || slices.Contains(all, "i") && anyAmong(all, "say tell")
 	negated, told := false, false
