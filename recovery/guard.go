@@ -89,7 +89,7 @@ func (c *call) denyOnPanic() {
 
 func (c *call) unattended() bool { return c.now.Headless || c.now.Pursuing || c.config().Unattended }
 
-func (c *call) situation() approval.Situation {
+func (c *call) situation() approval.Input {
 	config := c.config()
 	// Only a step that the person's words would let through pays for the history.
 	history := sync.OnceValue(func() *state.State {
@@ -97,7 +97,7 @@ func (c *call) situation() approval.Situation {
 		return c.state()
 	})
 	main, own := c.now.Context(c.Session, ""), c.own()
-	return approval.Situation{
+	return approval.Input{
 		Mode: config.Guard, Allow: store.StandingGrants(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
 		Blind: c.faults != nil || c.now.Launch == "", Expired: main.Expired || own.Expired, Since: own.ExpiredAt, Ledger: c.now.Ledger,
 		StillSaid:    func(digest string) bool { return history().HasMessage(digest) },
@@ -105,7 +105,7 @@ func (c *call) situation() approval.Situation {
 	}
 }
 
-func (c *call) whyHeld(s approval.Situation) string {
+func (c *call) whyHeld(s approval.Input) string {
 	switch {
 	case s.Blind:
 		return fmt.Sprintf("its approval cannot be checked (%v)", cmp.Or(c.faults, errors.New("the journal has lost its start")))

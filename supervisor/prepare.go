@@ -161,7 +161,7 @@ func (j *job) heldOvernight() []string {
 		return nil
 	}
 	objective := append([]string{j.config.Goal, prompt}, j.config.Pins...)
-	situation := approval.Situation{
+	situation := approval.Input{
 		Mode: j.config.Guard, Forbid: j.config.Forbid.Steps(), Expired: true,
 		WantsCommits: func() bool { return approval.WantsCommits(objective) },
 	}

@@ -111,25 +111,25 @@ func TestDecide(t *testing.T) {
 		return []state.Grant{{Step: push[0], How: how, Number: number, MessageDigest: said}}
 	}
 	for name, c := range map[string]struct {
-		Situation
+		Input
 		want Verdict
 	}{
-		"before a reset":      {Situation{}, Pass},
-		"after one":           {Situation{Expired: true}, Hold},
-		"off":                 {Situation{Expired: true, Mode: Off}, Pass},
-		"standing":            {Situation{Expired: true, Allow: push}, Pass},
-		"forbidden":           {Situation{Mode: Off, Allow: push, Forbid: push}, Forbid},
-		"no journal":          {Situation{Blind: true}, Hold},
-		"requested":           {Situation{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Pass},
-		"requested, strict":   {Situation{Expired: true, Mode: Strict, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Hold},
-		"approved, strict":    {Situation{Expired: true, Mode: Strict, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "said")}}, Pass},
-		"withdrawn":           {Situation{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "gone")}}, Hold},
-		"subagent compacted":  {Situation{Expired: true, Since: 1, Ledger: state.Ledger{Grants: entry(protocol.Terminal, 1, "")}}, Hold},
-		"standing is revoked": {Situation{Allow: push, Ledger: state.Ledger{Revocations: entry("", 1, "")}}, Hold},
-		"approved again":      {Situation{Ledger: state.Ledger{Revocations: entry("", 1, ""), Grants: entry(protocol.Terminal, 2, "")}}, Pass},
+		"before a reset":      {Input{}, Pass},
+		"after one":           {Input{Expired: true}, Hold},
+		"off":                 {Input{Expired: true, Mode: Off}, Pass},
+		"standing":            {Input{Expired: true, Allow: push}, Pass},
+		"forbidden":           {Input{Mode: Off, Allow: push, Forbid: push}, Forbid},
+		"no journal":          {Input{Blind: true}, Hold},
+		"requested":           {Input{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Pass},
+		"requested, strict":   {Input{Expired: true, Mode: Strict, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Hold},
+		"approved, strict":    {Input{Expired: true, Mode: Strict, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "said")}}, Pass},
+		"withdrawn":           {Input{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "gone")}}, Hold},
+		"subagent compacted":  {Input{Expired: true, Since: 1, Ledger: state.Ledger{Grants: entry(protocol.Terminal, 1, "")}}, Hold},
+		"standing is revoked": {Input{Allow: push, Ledger: state.Ledger{Revocations: entry("", 1, "")}}, Hold},
+		"approved again":      {Input{Ledger: state.Ledger{Revocations: entry("", 1, ""), Grants: entry(protocol.Terminal, 2, "")}}, Pass},
 	} {
 		c.StillSaid = func(digest string) bool { return digest == "said" }
-		if got := Decide(c.Situation, step("push:origin main")); got != c.want {
+		if got := Decide(c.Input, step("push:origin main")); got != c.want {
 			t.Errorf("%s: %v", name, got)
 		}
 	}

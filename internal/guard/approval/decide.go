@@ -24,8 +24,8 @@ const (
 	Off    = "off"
 )
 
-// Situation is all that a verdict depends on.
-type Situation struct {
+// Input is all that a verdict depends on.
+type Input struct {
 	Mode          string
 	Allow, Forbid []protocol.Step
 	// Blind is set when the journal cannot be relied on.
@@ -41,7 +41,7 @@ type Situation struct {
 }
 
 // Decide is the guard's every rule.
-func Decide(s Situation, step protocol.Step) Verdict {
+func Decide(s Input, step protocol.Step) Verdict {
 	revoked := s.revokedAt(step)
 	switch {
 	case slices.ContainsFunc(s.Forbid, func(ban protocol.Step) bool { return bars(ban, step) }):
@@ -63,7 +63,7 @@ func Decide(s Situation, step protocol.Step) Verdict {
 }
 
 // revokedAt is the ledger's count when the step was last revoked, or 0.
-func (s Situation) revokedAt(step protocol.Step) (number int) {
+func (s Input) revokedAt(step protocol.Step) (number int) {
 	for _, revocation := range s.Ledger.Revocations {
 		if bars(revocation.Step, step) {
 			number = revocation.Number
@@ -72,7 +72,7 @@ func (s Situation) revokedAt(step protocol.Step) (number int) {
 	return number
 }
 
-func (s Situation) reaches(g state.Grant, step protocol.Step) bool {
+func (s Input) reaches(g state.Grant, step protocol.Step) bool {
 	if g.How == protocol.Requested && s.Mode == Strict {
 		return false
 	}
