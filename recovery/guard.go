@@ -99,7 +99,7 @@ func (c *call) situation() approval.Input {
 	main, own := c.now.Context(c.Session, ""), c.own()
 	return approval.Input{
 		Mode: config.Guard, Allow: store.StandingGrants(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
-		Blind: c.faults != nil || c.now.Launch == "", Expired: main.Expired || own.Expired, Since: own.ExpiredAt, Ledger: c.now.Ledger,
+		JournalUnreliable: c.faults != nil || c.now.Launch == "", Expired: main.Expired || own.Expired, Since: own.ExpiredAt, Ledger: c.now.Ledger,
 		StillSaid:    func(digest string) bool { return history().HasMessage(digest) },
 		WantsCommits: func() bool { return approval.WantsCommits(history().InProgress()) },
 	}
@@ -107,7 +107,7 @@ func (c *call) situation() approval.Input {
 
 func (c *call) whyHeld(s approval.Input) string {
 	switch {
-	case s.Blind:
+	case s.JournalUnreliable:
 		return fmt.Sprintf("its approval cannot be checked (%v)", cmp.Or(c.faults, errors.New("the journal has lost its start")))
 	case !s.Expired:
 		return "the user revoked its approval"

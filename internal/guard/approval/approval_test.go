@@ -119,7 +119,7 @@ func TestDecide(t *testing.T) {
 		"off":                 {Input{Expired: true, Mode: Off}, Pass},
 		"standing":            {Input{Expired: true, Allow: push}, Pass},
 		"forbidden":           {Input{Mode: Off, Allow: push, Forbid: push}, Forbid},
-		"no journal":          {Input{Blind: true}, Hold},
+		"no journal":          {Input{JournalUnreliable: true}, Hold},
 		"requested":           {Input{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Pass},
 		"requested, strict":   {Input{Expired: true, Mode: Strict, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Hold},
 		"approved, strict":    {Input{Expired: true, Mode: Strict, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "said")}}, Pass},

@@ -28,8 +28,8 @@ const (
 type Input struct {
 	Mode          string
 	Allow, Forbid []protocol.Step
-	// Blind is set when the journal cannot be relied on.
-	Blind bool
+	// JournalUnreliable is set when the journal cannot be relied on.
+	JournalUnreliable bool
 	// Expired is set when the context has been reset; Since is the ledger's count at the time.
 	Expired bool
 	Since   int
@@ -50,7 +50,7 @@ func Decide(s Input, step protocol.Step) Verdict {
 		return Pass
 	case revoked == 0 && slices.ContainsFunc(s.Allow, func(grant protocol.Step) bool { return Covers(grant, step) }):
 		return Pass
-	case s.Blind:
+	case s.JournalUnreliable:
 		return Hold
 	case revoked == 0 && !s.Expired:
 		return Pass
