@@ -100,7 +100,7 @@ func (c *call) situation() approval.Input {
 	return approval.Input{
 		Mode: config.Guard, Allow: store.StandingGrants(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
 		JournalUnreliable: c.faults != nil || c.now.Launch == "", Expired: main.Expired || own.Expired, Since: own.ExpiredAt, Ledger: c.now.Ledger,
-		StillSaid:    func(digest string) bool { return history().HasMessage(digest) },
+		HasMessage:   func(digest string) bool { return history().HasMessage(digest) },
 		WantsCommits: func() bool { return approval.WantsCommits(history().InProgress()) },
 	}
 }

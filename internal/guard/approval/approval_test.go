@@ -128,7 +128,7 @@ func TestDecide(t *testing.T) {
 		"standing is revoked": {Input{Allow: push, Ledger: state.Ledger{Revocations: entry("", 1, "")}}, Hold},
 		"approved again":      {Input{Ledger: state.Ledger{Revocations: entry("", 1, ""), Grants: entry(protocol.Terminal, 2, "")}}, Pass},
 	} {
-		c.StillSaid = func(digest string) bool { return digest == "said" }
+		c.HasMessage = func(digest string) bool { return digest == "said" }
 		if got := Decide(c.Input, step("push:origin main")); got != c.want {
 			t.Errorf("%s: %v", name, got)
 		}

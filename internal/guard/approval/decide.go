@@ -34,8 +34,8 @@ type Input struct {
 	Expired bool
 	Since   int
 	Ledger  state.Ledger
-	// StillSaid says whether a message is still the person's: not withdrawn, rewound or a machine's.
-	StillSaid func(digest string) bool
+	// HasMessage says whether a message is still the person's: not withdrawn, rewound or a machine's.
+	HasMessage func(digest string) bool
 	// WantsCommits says whether the objective in progress asks for commits.
 	WantsCommits func() bool
 }
@@ -76,5 +76,5 @@ func (s Input) reaches(g state.Grant, step protocol.Step) bool {
 	if g.How == protocol.Requested && s.Mode == Strict {
 		return false
 	}
-	return Covers(g.Step, step) && (g.MessageDigest == "" || s.StillSaid(g.MessageDigest))
+	return Covers(g.Step, step) && (g.MessageDigest == "" || s.HasMessage(g.MessageDigest))
 }
