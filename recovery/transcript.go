@@ -29,7 +29,7 @@ func (c *call) readTranscript() {
 	}
 	var events []protocol.Event
 	start := read.Count
-	witness, _ := c.adapter.(agent.Witness)
+	witness, _ := c.adapter.(agent.CompactionDetector)
 	read.Count = scanTranscript(c.Transcript, start, func(line []byte) {
 		events = append(events, c.adapter.Transcribe(line)...)
 		if own.Compacting && witness != nil && witness.Compacted(line) {

@@ -26,9 +26,9 @@ type Mender interface {
 	Mend(scratch string)
 }
 
-// Witness is an Adapter whose transcript shows that a compaction went through. That makes up for
+// CompactionDetector is an Adapter whose transcript shows that a compaction went through. That makes up for
 // hooks that died.
-type Witness interface {
+type CompactionDetector interface {
 	// Compacted reports whether a line of the transcript marks a finished compaction.
 	Compacted(line []byte) bool
 }
