@@ -22,7 +22,7 @@ func (s *shift) look() policy.Observation {
 	var stirred bool
 	if s.plan.Launch != "" {
 		self.Restore()
-		if mender, ok := s.adapter.(agent.Mender); ok {
+		if mender, ok := s.adapter.(agent.HookRestorer); ok {
 			mender.Mend(s.launch.Dir)
 		}
 		s.recordLostReset()

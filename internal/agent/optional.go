@@ -20,8 +20,8 @@ type Screener interface {
 	OnScreen() bool
 }
 
-// Mender is an Adapter whose agent stops running our hooks once Setup.Scratch is deleted.
-type Mender interface {
+// HookRestorer is an Adapter whose agent stops running our hooks once Setup.Scratch is deleted.
+type HookRestorer interface {
 	// Mend puts back as much of scratch as the running agent needs, if it is gone.
 	Mend(scratch string)
 }
