@@ -57,7 +57,7 @@ func mayWait(launch store.Launch) bool {
 		return false
 	}
 	adapter, err := registry.Find(now.Agent)
-	screener, tells := adapter.(agent.Screener)
+	screener, tells := adapter.(agent.InteractiveChecker)
 	return err == nil && (!tells || screener.OnScreen())
 }
 

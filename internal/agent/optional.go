@@ -14,8 +14,8 @@ type Exit struct {
 	Env    []string // that it was started with
 }
 
-// Screener is an Adapter whose agent may run Setup.Wake where it has no screen, and would wait for it there.
-type Screener interface {
+// InteractiveChecker is an Adapter whose agent may run Setup.Wake where it has no screen, and would wait for it there.
+type InteractiveChecker interface {
 	// OnScreen reports whether the agent that started this hook shows its screen.
 	OnScreen() bool
 }
