@@ -101,7 +101,7 @@ func (c *call) endPlainSession() {
 
 // hookMayAnswer says whether, in a session with no host, a dialog's Yes might not be the person's.
 func (c *call) hookMayAnswer() bool {
-	answerer, ok := c.adapter.(agent.Answerer)
+	answerer, ok := c.adapter.(agent.DialogHookDetector)
 	return ok && c.plain && answerer.HookMayAnswer(agent.Setup{Args: c.state().Latest.Command, Env: os.Environ(), Dir: c.now.Dir})
 }
 

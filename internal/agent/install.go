@@ -15,9 +15,9 @@ type Installer interface {
 	Install(site Site) ([]Edit, error)
 }
 
-// Answerer is an Adapter whose dialogs a hook of the user's can answer. Attach looks for such a
+// DialogHookDetector is an Adapter whose dialogs a hook of the user's can answer. Attach looks for such a
 // hook, but a session with installed hooks was never attached.
-type Answerer interface {
+type DialogHookDetector interface {
 	HookMayAnswer(setup Setup) bool
 }
 
