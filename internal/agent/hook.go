@@ -2,12 +2,12 @@ package agent
 
 import "reanchor/protocol"
 
-// Moment is the point in an agent's work at which a hook runs.
-type Moment int
+// HookPoint is the point in an agent's work at which a hook runs.
+type HookPoint int
 
 // The moments.
 const (
-	Other Moment = iota
+	Other HookPoint = iota
 	SessionStart
 	Prompt
 	BeforeTool
@@ -23,7 +23,7 @@ const (
 
 // Hook is a hook's payload in our words.
 type Hook struct {
-	Moment Moment
+	Moment HookPoint
 	// Native is the agent's own name for the event.
 	Native string
 	// Session is the main conversation's id, in a subagent's hooks too.

@@ -14,7 +14,7 @@ import (
 // hookEvent is one of claude's events, and how to read it.
 type hookEvent struct {
 	name    string
-	moment  agent.Moment
+	moment  agent.HookPoint
 	carries bool
 	read    func(payload) []protocol.Event
 }

@@ -41,7 +41,7 @@ func TestSessionStart(t *testing.T) {
 
 func TestDecode(t *testing.T) {
 	for name, want := range map[string]struct {
-		moment  agent.Moment
+		moment  agent.HookPoint
 		carries bool
 		events  events
 	}{

@@ -24,7 +24,7 @@ const (
 // hookEvent is one of Gemini's events, and how to read it.
 type hookEvent struct {
 	name   string
-	moment agent.Moment
+	moment agent.HookPoint
 	read   func(payload, *agent.Hook)
 }
 

@@ -65,7 +65,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
-func (p payload) read() (moment agent.Moment, carries bool, events []protocol.Event) {
+func (p payload) read() (moment agent.HookPoint, carries bool, events []protocol.Event) {
 	one := func(e protocol.Event) []protocol.Event { return []protocol.Event{e} }
 	switch p.Event {
 	case "session.start":
