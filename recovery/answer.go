@@ -22,16 +22,16 @@ import (
 // takes the place of a turn's few lines.
 func (c *call) answer(verdict agent.Answer) {
 	switch {
-	case c.Moment == agent.BeforeCompaction:
+	case c.Point == agent.BeforeCompaction:
 		verdict.Guidance = protocol.SummaryGuidance()
 		c.say(verdict)
-	case c.BriefsLater && (c.Moment == agent.SessionStart || c.own().Owed != ""):
+	case c.BriefsLater && (c.Point == agent.SessionStart || c.own().Owed != ""):
 		c.putOff(verdict)
 	case c.Carries && c.own().Owed != "":
 		c.deliverBrief(verdict)
 	case c.Request != nil:
 		c.say(c.repeated(verdict))
-	case c.Carries && (c.Moment == agent.SubagentStart || c.WantsBrief):
+	case c.Carries && (c.Point == agent.SubagentStart || c.WantsBrief):
 		c.say(agent.Answer{Context: c.facts().Text()})
 	case c.Carries && c.Subagent == "" && len(c.now.Mail) > 0:
 		c.deliverMail(verdict)

@@ -50,7 +50,7 @@ func (c *call) enter(launch store.Launch) (err error) {
 // alone still makes a brief.
 func (c *call) open() {
 	var err error
-	if c.now != nil && c.Moment == agent.SessionStart && !c.now.Knows(c.Session) {
+	if c.now != nil && c.Point == agent.SessionStart && !c.now.Knows(c.Session) {
 		err = c.continueRun()
 	}
 	c.fault(err)
@@ -119,7 +119,7 @@ func (c *call) fault(err error) { c.faults = cmp.Or(c.faults, err) }
 // say gives the agent the answer. A fault is shown to the person where that does not nag: at the
 // start of a session, and beside a brief that may be the poorer for it.
 func (c *call) say(answer agent.Answer) bool {
-	if c.faults != nil && (c.Moment == agent.SessionStart || answer.Context != "") {
+	if c.faults != nil && (c.Point == agent.SessionStart || answer.Context != "") {
 		answer.Notice = "reanchor: " + c.faults.Error()
 	}
 	encoded := c.adapter.Encode(c.Hook, answer)

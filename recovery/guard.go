@@ -80,7 +80,7 @@ func (c *call) guard() agent.Answer {
 // denyOnPanic stops an action that a bug of ours has kept the guard from judging.
 func (c *call) denyOnPanic() {
 	if cause := recover(); cause != nil {
-		if c.Moment == agent.BeforeTool && len(c.steps) > 0 {
+		if c.Point == agent.BeforeTool && len(c.steps) > 0 {
 			c.say(agent.Answer{Deny: fmt.Sprintf("reanchor failed while it checked this action (%v). Do not work around it; tell the user.", cause)})
 		}
 		panic(cause)
@@ -168,10 +168,10 @@ func (c *call) dialogApproval() []protocol.Event {
 func (c *call) otherTool() []protocol.Event {
 	open := slices.ContainsFunc(c.now.Open, func(command state.Command) bool { return command.ID == c.Tool.ID })
 	switch {
-	case c.Moment == agent.BeforeTool && len(c.steps) > 0 && c.event(protocol.CommandStarted).Kind == "":
+	case c.Point == agent.BeforeTool && len(c.steps) > 0 && c.event(protocol.CommandStarted).Kind == "":
 		text := journal.Masked(cmp.Or(c.Tool.Command, c.Tool.Name), maxCommand)
 		return []protocol.Event{{Kind: protocol.CommandStarted, ID: c.Tool.ID, Text: text, Dir: c.Dir, Steps: c.steps}}
-	case c.Moment == agent.AfterTool && open && c.event(protocol.CommandEnded).Kind == "":
+	case c.Point == agent.AfterTool && open && c.event(protocol.CommandEnded).Kind == "":
 		exit := 0
 		if c.Tool.Failed {
 			exit = 1

@@ -67,7 +67,7 @@ func handleHook(agentName string, installed bool, in io.Reader, out io.Writer) (
 	defer c.denyOnPanic()
 	c.handleSwitch()
 	c.handle()
-	if c.plain && c.Moment == agent.SessionEnd {
+	if c.plain && c.Point == agent.SessionEnd {
 		c.endPlainSession()
 	}
 	return c.faults
@@ -81,7 +81,7 @@ func (c *call) handle() {
 	c.recordMissedCompaction()
 	c.recordMissedStart()
 	var answer agent.Answer
-	if c.Moment == agent.BeforeTool {
+	if c.Point == agent.BeforeTool {
 		c.steps = c.classify()
 		answer = c.guard()
 		if answer.Deny != "" {
@@ -93,19 +93,19 @@ func (c *call) handle() {
 			return
 		}
 	}
-	if c.Moment == agent.SessionStart {
+	if c.Point == agent.SessionStart {
 		// The session must be known before its transcript's past can be placed.
 		c.record(c.observe()...)
 		c.readTranscript()
 		answer.Context = c.greet()
 	} else {
-		if onTool := c.Moment == agent.BeforeTool || c.Moment == agent.AfterTool; !onTool || c.own().Unread >= transcriptEvery {
+		if onTool := c.Point == agent.BeforeTool || c.Point == agent.AfterTool; !onTool || c.own().Unread >= transcriptEvery {
 			c.readTranscript()
 		}
 		answer.Context = c.beginTurn()
 		c.record(c.observe()...)
 	}
-	if c.Moment == agent.Stop && c.Subagent == "" {
+	if c.Point == agent.Stop && c.Subagent == "" {
 		var events []protocol.Event
 		answer, events = c.gate(c.event(protocol.TurnEnded))
 		if nudge, idle := c.nudgeIfIdle(answer); idle {

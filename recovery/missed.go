@@ -14,7 +14,7 @@ import (
 // recordMissedStart makes up for a hook that died before a command: the agent runs it all the same.
 func (c *call) recordMissedStart() {
 	ended := c.event(protocol.CommandEnded)
-	if c.Moment != agent.AfterTool || c.Tool.Command == "" || ended.ID == "" || c.started(ended) {
+	if c.Point != agent.AfterTool || c.Tool.Command == "" || ended.ID == "" || c.started(ended) {
 		return
 	}
 	c.steps = c.classify()
@@ -58,7 +58,7 @@ func (c *call) mendJournal() {
 // lostItsStart says whether the agent is at work on an earlier conversation, or in the place of one,
 // though no SessionStart was heard: that hook has died.
 func (c *call) lostItsStart() bool {
-	if c.Moment != agent.Prompt && c.Moment != agent.BeforeTool || c.Subagent != "" || c.Anywhere || c.MaySwitch {
+	if c.Point != agent.Prompt && c.Point != agent.BeforeTool || c.Subagent != "" || c.Anywhere || c.MaySwitch {
 		return false
 	}
 	if c.now.Night.Expected != "" {
@@ -81,7 +81,7 @@ func (c *call) handleSwitch() {
 		return
 	}
 	hook, out := c.Hook, c.out
-	c.Moment, c.Carries, c.out = agent.SessionStart, false, io.Discard
+	c.Point, c.Carries, c.out = agent.SessionStart, false, io.Discard
 	c.Events = []protocol.Event{{Kind: protocol.SessionStarted, Path: c.Transcript}, {Kind: protocol.Reset, Reason: protocol.Resume}}
 	if c.now.Night.Expected == protocol.Fresh {
 		c.Events[1].Reason = protocol.Fresh

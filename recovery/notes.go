@@ -13,7 +13,7 @@ import (
 
 // takeNotes moves the inbox into the journal. A subagent's notes are the main conversation's too.
 func (c *call) takeNotes() {
-	if c.Moment == agent.SessionEnd {
+	if c.Point == agent.SessionEnd {
 		inbox.TidyScratch(c.Session)
 	}
 	if c.plain {

@@ -18,7 +18,7 @@ import (
 // observe gives the hook's events, with what only the disk and the command lines can add.
 func (c *call) observe() []protocol.Event {
 	var events []protocol.Event
-	if c.Moment == agent.AfterTool {
+	if c.Point == agent.AfterTool {
 		events = c.dialogApproval()
 	}
 	events = append(events, c.otherTool()...)
@@ -26,7 +26,7 @@ func (c *call) observe() []protocol.Event {
 		switch e.Kind {
 		case protocol.Prompted, protocol.Answered, protocol.GoalSet:
 			events = append(events, e)
-			if c.Moment != agent.SessionStart {
+			if c.Point != agent.SessionStart {
 				events = append(events, c.approvals(e)...)
 			}
 		case protocol.SessionStarted:
@@ -49,7 +49,7 @@ func (c *call) observe() []protocol.Event {
 			events = append(events, e)
 		}
 	}
-	if c.Moment == agent.Stop {
+	if c.Point == agent.Stop {
 		events = append(events, c.watchProcesses()...)
 	}
 	return events

@@ -32,7 +32,7 @@ func decode(adapter agent.Dialect, in io.Reader) (hook agent.Hook, err error) {
 	} else if hook, err = adapter.Decode(payload); err == nil {
 		return hook, nil
 	}
-	if hook, failed := adapter.Decode(abridge(whole)); failed == nil && hook.Moment == agent.BeforeTool {
+	if hook, failed := adapter.Decode(abridge(whole)); failed == nil && hook.Point == agent.BeforeTool {
 		return hook, nil
 	}
 	return agent.Hook{}, err

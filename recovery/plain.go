@@ -26,7 +26,7 @@ func (c *call) joinPlainSession() bool {
 	c.plain = true
 	launch := stateDir.SessionLaunch(c.adapter.Name(), c.Session)
 	open := func() bool { return c.enter(launch) == nil && c.now.Launch == launch.ID() && c.now.Exit == nil }
-	if c.Moment == agent.SessionEnd {
+	if c.Point == agent.SessionEnd {
 		return open() // The agent may not have waited for this hook.
 	}
 	underWay := func() bool { return open() && c.run.Live(c.now) }

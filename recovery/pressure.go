@@ -23,7 +23,7 @@ func (c *call) use(settings config.Context) protocol.Tokens {
 // mindPressure asks for notes, suggests a new session or moves to one, as the context fills.
 func (c *call) mindPressure(answer agent.Answer) agent.Answer {
 	own := c.own()
-	if c.Moment != agent.AfterTool && c.Moment != agent.Stop || c.Subagent != "" || own.Owed != "" || c.faults != nil || c.now.Night.Reviewing {
+	if c.Point != agent.AfterTool && c.Point != agent.Stop || c.Subagent != "" || own.Owed != "" || c.faults != nil || c.now.Night.Reviewing {
 		return answer
 	}
 	marks := c.perCall().Context
@@ -55,7 +55,7 @@ func fullness(use protocol.Tokens) string {
 // atBoundary says whether the hook ends a piece of work: a turn that another will follow, a check
 // that passed, or a commit.
 func (c *call) atBoundary() bool {
-	if c.Moment == agent.Stop {
+	if c.Point == agent.Stop {
 		return !c.now.InTurn && !c.now.Working && (c.now.Pursuing || !c.now.Headless && c.config().Until == "" && c.config().Tasks == "")
 	}
 	end := c.event(protocol.CommandEnded)

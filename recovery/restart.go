@@ -12,11 +12,11 @@ import (
 // restart for a resume, and a fresh session for no reset at all.
 func (c *call) nameRestart() {
 	for i, e := range c.Events {
-		if e.Kind == protocol.GoalSet && c.Moment == agent.Prompt && c.own().JustReset && c.rearms(e.Text) {
+		if e.Kind == protocol.GoalSet && c.Point == agent.Prompt && c.own().JustReset && c.rearms(e.Text) {
 			c.Events[i].Reason = protocol.Machine
 		}
 	}
-	if c.Moment != agent.SessionStart || c.Subagent != "" {
+	if c.Point != agent.SessionStart || c.Subagent != "" {
 		return
 	}
 	i := slices.IndexFunc(c.Events, func(e protocol.Event) bool { return e.Kind == protocol.Reset })

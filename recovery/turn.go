@@ -17,11 +17,11 @@ const longIdle = 30 * time.Minute
 // beginTurn notes the tree that a turn starts from, and gives the few lines that re-anchor it.
 // A /goal continuation has no prompt, so its first tool call stands in.
 func (c *call) beginTurn() (note string) {
-	prompted := c.Moment == agent.Prompt
-	if c.Moment == agent.BeforeTool && (!c.now.Working || c.own().JustReset) {
+	prompted := c.Point == agent.Prompt
+	if c.Point == agent.BeforeTool && (!c.now.Working || c.own().JustReset) {
 		defer c.record(protocol.Event{Kind: protocol.ToolUsed})
 	}
-	if c.Subagent != "" || !prompted && (c.Moment != agent.BeforeTool || c.now.InTurn) {
+	if c.Subagent != "" || !prompted && (c.Point != agent.BeforeTool || c.now.InTurn) {
 		return ""
 	}
 	s := c.state()

@@ -23,7 +23,7 @@ const (
 
 // Hook is a hook's payload in our words.
 type Hook struct {
-	Moment HookPoint
+	Point HookPoint
 	// Native is the agent's own name for the event.
 	Native string
 	// Session is the main conversation's id, in a subagent's hooks too.

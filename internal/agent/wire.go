@@ -32,7 +32,7 @@ func EncodeAnswer(hook Hook, answer Answer) []byte {
 		specific.Event = hook.Native
 	}
 	wire := wireAnswer{SystemMessage: answer.Notice, Specific: specific}
-	if hook.Moment == Stop && answer.SendBack != "" {
+	if hook.Point == Stop && answer.SendBack != "" {
 		wire.Decision, wire.Reason = "block", answer.SendBack
 	}
 	if wire == (wireAnswer{}) {
@@ -46,7 +46,7 @@ func EncodeAnswer(hook Hook, answer Answer) []byte {
 func decision(hook Hook, answer Answer) (decision, reason string) {
 	reason = cmp.Or(answer.Deny, answer.Ask)
 	switch {
-	case hook.Moment != BeforeTool || reason == "":
+	case hook.Point != BeforeTool || reason == "":
 		return "", ""
 	case answer.Deny == "" && hook.Asks:
 		return "ask", reason

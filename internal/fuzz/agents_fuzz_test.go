@@ -71,7 +71,7 @@ func FuzzHookPayload(f *testing.F) {
 			}
 			mustFold(t, hook.Events)
 			said := dialect.Encode(hook, agent.Answer{Context: "brief", Deny: "HELD"})
-			if len(said) > 0 && !json.Valid(said) || hook.Moment == agent.BeforeTool && !bytes.Contains(said, []byte("HELD")) {
+			if len(said) > 0 && !json.Valid(said) || hook.Point == agent.BeforeTool && !bytes.Contains(said, []byte("HELD")) {
 				t.Fatalf("%s answers %s", dialect.Name(), said)
 			}
 		}

@@ -15,7 +15,7 @@ func (Adapter) Name() string { return "claude" }
 
 // Encode implements agent.Adapter.
 func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
-	if hook.Moment == agent.BeforeCompaction {
+	if hook.Point == agent.BeforeCompaction {
 		// Whatever this hook prints, JSON too, is appended to the instructions for the summary.
 		return []byte(answer.Guidance)
 	}

@@ -87,13 +87,13 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	hook.Subagent, hook.Transcript = p.AgentID, p.ownTranscript()
 	for _, event := range hookEvents() {
 		if event.name == p.Event {
-			hook.Moment, hook.Carries, hook.Events = event.moment, event.carries, event.read(p)
+			hook.Point, hook.Carries, hook.Events = event.moment, event.carries, event.read(p)
 		}
 	}
-	if hook.Moment == agent.BeforeTool || hook.Moment == agent.AfterTool {
+	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {
 		hook.Tool = p.call()
 	}
-	hook.Asks = hook.Moment == agent.BeforeTool && p.asks()
+	hook.Asks = hook.Point == agent.BeforeTool && p.asks()
 	return hook, nil
 }
 

@@ -45,33 +45,33 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	}
 	switch p.Event {
 	case "SessionStart":
-		hook.Moment, hook.Carries, hook.Events = agent.SessionStart, true, p.sessionStarted()
+		hook.Point, hook.Carries, hook.Events = agent.SessionStart, true, p.sessionStarted()
 	case "UserPromptSubmit":
-		hook.Moment, hook.Carries, hook.Events = agent.Prompt, true, p.prompted()
+		hook.Point, hook.Carries, hook.Events = agent.Prompt, true, p.prompted()
 	case "PreToolUse":
-		hook.Moment, hook.Carries, hook.Events = agent.BeforeTool, true, p.toolStarted()
+		hook.Point, hook.Carries, hook.Events = agent.BeforeTool, true, p.toolStarted()
 		hook.Tool = p.call()
 	case "PostToolUse":
-		hook.Moment, hook.Carries, hook.Events = agent.AfterTool, true, p.toolEnded()
+		hook.Point, hook.Carries, hook.Events = agent.AfterTool, true, p.toolEnded()
 		hook.Tool = p.call()
 	case "PermissionRequest":
 		hook.Events = p.permissionDialog()
 	case "PreCompact":
-		hook.Moment, hook.Events = agent.BeforeCompaction, one(protocol.Event{Kind: protocol.Compacting})
+		hook.Point, hook.Events = agent.BeforeCompaction, one(protocol.Event{Kind: protocol.Compacting})
 	case "PostCompact":
 		// For a subagent this is the only sign: no SessionStart follows.
-		hook.Moment, hook.Events = agent.AfterCompaction, one(reset(protocol.Compaction))
+		hook.Point, hook.Events = agent.AfterCompaction, one(reset(protocol.Compaction))
 	case "SubagentStart":
-		hook.Moment, hook.Carries = agent.SubagentStart, true
+		hook.Point, hook.Carries = agent.SubagentStart, true
 		hook.Events = one(protocol.Event{Kind: protocol.SubagentStarted, Name: p.AgentType})
 	case "SubagentStop":
-		hook.Moment, hook.Events = agent.SubagentStop, one(protocol.Event{Kind: protocol.SubagentEnded})
+		hook.Point, hook.Events = agent.SubagentStop, one(protocol.Event{Kind: protocol.SubagentEnded})
 	case "Stop":
-		hook.Moment, hook.Events = agent.Stop, one(protocol.Event{Kind: protocol.TurnEnded, Text: p.LastMessage})
+		hook.Point, hook.Events = agent.Stop, one(protocol.Event{Kind: protocol.TurnEnded, Text: p.LastMessage})
 		hook.Events = append(hook.Events, p.planDialog()...)
 	case "SessionEnd":
 		// The payload is the same whether the person left or a turn failed.
-		hook.Moment, hook.Events = agent.SessionEnd, one(protocol.Event{Kind: protocol.SessionEnded})
+		hook.Point, hook.Events = agent.SessionEnd, one(protocol.Event{Kind: protocol.SessionEnded})
 	}
 	return hook, nil
 }

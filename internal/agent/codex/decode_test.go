@@ -75,7 +75,7 @@ func TestDecode(t *testing.T) {
 		"subagent-stop":      {agent.SubagentStop, false, events{{Kind: protocol.SubagentEnded}}},
 	} {
 		hook := decoded(t, name)
-		same(t, name+" moment", hook.Moment, want.moment)
+		same(t, name+" moment", hook.Point, want.moment)
 		same(t, name+" carries", hook.Carries, want.carries)
 		same(t, name, hook.Events, want.events)
 	}

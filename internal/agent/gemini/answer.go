@@ -31,9 +31,9 @@ type specific struct {
 func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 	a := answer{Notice: given.Notice}
 	switch {
-	case hook.Moment == agent.BeforeTool:
+	case hook.Point == agent.BeforeTool:
 		a.Reason = cmp.Or(given.Deny, given.Ask)
-	case hook.Moment == agent.Stop && given.SendBack != "":
+	case hook.Point == agent.Stop && given.SendBack != "":
 		// It comes back as a prompt.
 		a.Reason = agent.OwnPrefix + " " + advised(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
 	case given.Context == "" || !hook.Carries:

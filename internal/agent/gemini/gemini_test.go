@@ -33,7 +33,7 @@ func decode(t *testing.T, event, fields string) agent.Hook {
 
 func TestOnlyASummaryTellsOfACompaction(t *testing.T) {
 	for _, event := range []string{"PreCompress", "SomethingNew"} {
-		if hook := decode(t, event, `"trigger":"auto","prompt":7`); hook.Moment != agent.Other || hook.Events != nil {
+		if hook := decode(t, event, `"trigger":"auto","prompt":7`); hook.Point != agent.Other || hook.Events != nil {
 			t.Errorf("%s gives %+v", event, hook)
 		}
 	}

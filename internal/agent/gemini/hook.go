@@ -84,11 +84,11 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	hook := agent.Hook{Native: p.Event, Session: p.Session, Transcript: p.Transcript, Dir: p.Dir, BriefsLater: true}
 	for _, event := range hookEvents() {
 		if event.name == p.Event {
-			hook.Moment = event.moment
+			hook.Point = event.moment
 			event.read(p, &hook)
 		}
 	}
-	if hook.Moment == agent.SessionStart || hook.Moment == agent.Prompt || hook.Moment == agent.Stop {
+	if hook.Point == agent.SessionStart || hook.Point == agent.Prompt || hook.Point == agent.Stop {
 		// So a kill of everything leaves little behind. A fault is told at the exit.
 		_ = syncOverlay(os.Getenv(homeVariable))
 	}
@@ -130,7 +130,7 @@ func typed(prompt string) string {
 // stopped tells a turn's end from its failure, since Gemini fires the same hook after both.
 func stopped(p payload, hook *agent.Hook) {
 	if end, cutShort := unfinished(p.Transcript); cutShort {
-		hook.Moment, hook.Events = agent.Failure, []protocol.Event{end}
+		hook.Point, hook.Events = agent.Failure, []protocol.Event{end}
 		return
 	}
 	hook.Events = []protocol.Event{{Kind: protocol.TurnEnded, Text: strings.TrimPrefix(p.Response, noResponse)}}

@@ -61,31 +61,31 @@ func (e event) hook() (agent.Hook, error) {
 	case "":
 		return agent.Hook{}, required("event", e.Name)
 	case "session_start":
-		hook.Moment, hook.Events = agent.SessionStart, []protocol.Event{{Kind: protocol.SessionStarted}}
+		hook.Point, hook.Events = agent.SessionStart, []protocol.Event{{Kind: protocol.SessionStarted}}
 		if e.Reason != "" {
 			var reset protocol.Event
 			reset, fault = e.reset()
 			hook.Events = append(hook.Events, reset)
 		}
 	case "prompt":
-		hook.Moment, hook.Events, fault = agent.Prompt, []protocol.Event{e.prompt()}, required("text", e.Text)
+		hook.Point, hook.Events, fault = agent.Prompt, []protocol.Event{e.prompt()}, required("text", e.Text)
 	case "reset":
 		var reset protocol.Event
 		reset, fault = e.reset()
 		// Without the first event, two compactions in a row would pass for two reports of one.
-		hook.Moment, hook.Events = agent.AfterCompaction, []protocol.Event{{Kind: protocol.Compacting}, reset}
+		hook.Point, hook.Events = agent.AfterCompaction, []protocol.Event{{Kind: protocol.Compacting}, reset}
 	case "command":
-		hook.Moment, hook.Tool, fault = agent.BeforeTool, e.tool(), required("command", e.Command)
+		hook.Point, hook.Tool, fault = agent.BeforeTool, e.tool(), required("command", e.Command)
 		hook.Events = []protocol.Event{{Kind: protocol.CommandStarted, ID: hook.Tool.ID, Text: e.Command}}
 	case "result":
-		hook.Moment, hook.Tool, fault = agent.AfterTool, e.tool(), required("command", e.Command)
+		hook.Point, hook.Tool, fault = agent.AfterTool, e.tool(), required("command", e.Command)
 		hook.Events = []protocol.Event{{Kind: protocol.CommandEnded, ID: hook.Tool.ID, Exit: e.Exit, Text: e.Output}}
 	case "brief":
 		hook.WantsBrief = true
 	case "stop":
-		hook.Moment, hook.Carries, hook.Events = agent.Stop, false, []protocol.Event{{Kind: protocol.TurnEnded, Text: e.Text}}
+		hook.Point, hook.Carries, hook.Events = agent.Stop, false, []protocol.Event{{Kind: protocol.TurnEnded, Text: e.Text}}
 	case "session_end":
-		hook.Moment, hook.Carries, hook.Events = agent.SessionEnd, false, []protocol.Event{{Kind: protocol.SessionEnded}}
+		hook.Point, hook.Carries, hook.Events = agent.SessionEnd, false, []protocol.Event{{Kind: protocol.SessionEnded}}
 	default:
 		return agent.Hook{}, nil
 	}

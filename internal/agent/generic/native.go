@@ -90,7 +90,7 @@ func (n native) hook(e event) (hook agent.Hook, err error) {
 	case onTool && e.Command == "", e.Name == "prompt" && e.Text == "":
 		hook = agent.Hook{Session: e.Session, Dir: e.Dir, Carries: true, Anywhere: true}
 		if e.Name == "command" {
-			hook.Moment, hook.Tool.Name = agent.BeforeTool, n.Tool
+			hook.Point, hook.Tool.Name = agent.BeforeTool, n.Tool
 		}
 	default:
 		hook, err = e.hook()

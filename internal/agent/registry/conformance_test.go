@@ -104,7 +104,7 @@ func TestAnUnknownEventIsIgnored(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, known agent.Hook) {
 		payload = bytes.ReplaceAll(payload, []byte(agent.Quoted(known.Native)), []byte(`"FromALaterVersion"`))
 		hook, err := adapter.Decode(payload)
-		if err != nil || hook.Moment != agent.Other || slices.ContainsFunc(hook.Events, tellsOfWork) || len(adapter.Encode(hook, agent.Answer{})) > 0 {
+		if err != nil || hook.Point != agent.Other || slices.ContainsFunc(hook.Events, tellsOfWork) || len(adapter.Encode(hook, agent.Answer{})) > 0 {
 			t.Fatalf("%s\ngives %+v, %v", payload, hook, err)
 		}
 	})
@@ -113,7 +113,7 @@ func TestAnUnknownEventIsIgnored(t *testing.T) {
 func TestAnUnknownFieldOfAPayloadIsIgnored(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, want agent.Hook) {
 		got, err := adapter.Decode(withUnknownField(payload))
-		if err != nil || got.Moment != want.Moment || got.Tool != want.Tool || !cmp.Equal(got.Events, want.Events) {
+		if err != nil || got.Point != want.Point || got.Tool != want.Tool || !cmp.Equal(got.Events, want.Events) {
 			t.Fatalf("%s\ngives %+v, %v\nwant %+v", payload, got, err, want)
 		}
 	})
@@ -161,7 +161,7 @@ func TestNoAnswerAllows(t *testing.T) {
 			if strings.Contains(said, `"allow"`) || strings.Contains(said, `"approve"`) {
 				t.Fatalf("%+v at %s is worded %s", answer, hook.Native, said)
 			}
-			if hook.Moment == agent.BeforeTool && answer.Deny+answer.Ask != "" && !strings.Contains(said, `"x"`) {
+			if hook.Point == agent.BeforeTool && answer.Deny+answer.Ask != "" && !strings.Contains(said, `"x"`) {
 				t.Fatalf("%+v at %s is lost: %s", answer, hook.Native, said)
 			}
 		}
