@@ -27,13 +27,13 @@ func (c *call) answer(verdict agent.Answer) {
 		c.say(verdict)
 	case c.BriefsLater && (c.Point == agent.SessionStart || c.own().Owed != ""):
 		c.putOff(verdict)
-	case c.Carries && c.own().Owed != "":
+	case c.CanInjectContext && c.own().Owed != "":
 		c.deliverBrief(verdict)
 	case c.Request != nil:
 		c.say(c.repeated(verdict))
-	case c.Carries && (c.Point == agent.SubagentStart || c.WantsBrief):
+	case c.CanInjectContext && (c.Point == agent.SubagentStart || c.WantsBrief):
 		c.say(agent.Answer{Context: c.facts().Text()})
-	case c.Carries && c.Subagent == "" && len(c.now.Mail) > 0:
+	case c.CanInjectContext && c.Subagent == "" && len(c.now.Mail) > 0:
 		c.deliverMail(verdict)
 	default:
 		c.say(verdict)

@@ -81,7 +81,7 @@ func (c *call) handleSwitch() {
 		return
 	}
 	hook, out := c.Hook, c.out
-	c.Point, c.Carries, c.out = agent.SessionStart, false, io.Discard
+	c.Point, c.CanInjectContext, c.out = agent.SessionStart, false, io.Discard
 	c.Events = []protocol.Event{{Kind: protocol.SessionStarted, Path: c.Transcript}, {Kind: protocol.Reset, Reason: protocol.Resume}}
 	if c.now.Night.Expected == protocol.Fresh {
 		c.Events[1].Reason = protocol.Fresh

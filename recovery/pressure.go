@@ -30,7 +30,7 @@ func (c *call) mindPressure(answer agent.Answer) agent.Answer {
 	use := c.use(marks)
 	pressed := func(step string) { c.record(protocol.Event{Kind: protocol.Pressed, Name: step, Tokens: use}) }
 	switch full := marks.ResetAt.Reached(use); {
-	case c.Carries && !own.Checkpointed && marks.CheckpointAt > 0 && (full || marks.CheckpointAt.Reached(use)):
+	case c.CanInjectContext && !own.Checkpointed && marks.CheckpointAt > 0 && (full || marks.CheckpointAt.Reached(use)):
 		// The move waits for a later boundary, so that the notes can be taken.
 		pressed(protocol.Checkpoint)
 		answer.Context += fmt.Sprintf(protocol.CheckpointText(), fullness(use), c.noteCommand())

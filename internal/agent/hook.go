@@ -32,8 +32,8 @@ type Hook struct {
 	// Transcript is the file that holds this context's conversation.
 	Transcript string
 	Dir        string
-	// Carries is set when Answer.Context would reach the model's next request.
-	Carries bool
+	// CanInjectContext is set when Answer.Context would reach the model's next request.
+	CanInjectContext bool
 	// BriefsLater is set when a hook with a Request comes before the model's next one. The brief and
 	// the greeting wait for that.
 	BriefsLater bool

@@ -24,7 +24,7 @@ type wireSpecific struct {
 // there for a malformed answer.
 func EncodeAnswer(hook Hook, answer Answer) []byte {
 	var specific wireSpecific
-	if hook.Carries {
+	if hook.CanInjectContext {
 		specific.Context = answer.Context
 	}
 	specific.Decision, specific.Reason = decision(hook, answer)

@@ -19,7 +19,7 @@ func TestDecodeCapturedHooks(t *testing.T) {
 			t.Fatal(err)
 		}
 		heading := strings.TrimSpace(hook.Native + " " + hook.Subagent)
-		if hook.Carries {
+		if hook.CanInjectContext {
 			heading += " (carries)"
 		}
 		return heading + "\n" + describe("  ", hook.Events)

@@ -87,7 +87,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	hook.Subagent, hook.Transcript = p.AgentID, p.ownTranscript()
 	for _, event := range hookEvents() {
 		if event.name == p.Event {
-			hook.Point, hook.Carries, hook.Events = event.moment, event.carries, event.read(p)
+			hook.Point, hook.CanInjectContext, hook.Events = event.moment, event.carries, event.read(p)
 		}
 	}
 	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {

@@ -45,14 +45,14 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	}
 	switch p.Event {
 	case "SessionStart":
-		hook.Point, hook.Carries, hook.Events = agent.SessionStart, true, p.sessionStarted()
+		hook.Point, hook.CanInjectContext, hook.Events = agent.SessionStart, true, p.sessionStarted()
 	case "UserPromptSubmit":
-		hook.Point, hook.Carries, hook.Events = agent.Prompt, true, p.prompted()
+		hook.Point, hook.CanInjectContext, hook.Events = agent.Prompt, true, p.prompted()
 	case "PreToolUse":
-		hook.Point, hook.Carries, hook.Events = agent.BeforeTool, true, p.toolStarted()
+		hook.Point, hook.CanInjectContext, hook.Events = agent.BeforeTool, true, p.toolStarted()
 		hook.Tool = p.call()
 	case "PostToolUse":
-		hook.Point, hook.Carries, hook.Events = agent.AfterTool, true, p.toolEnded()
+		hook.Point, hook.CanInjectContext, hook.Events = agent.AfterTool, true, p.toolEnded()
 		hook.Tool = p.call()
 	case "PermissionRequest":
 		hook.Events = p.permissionDialog()
@@ -62,7 +62,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		// For a subagent this is the only sign: no SessionStart follows.
 		hook.Point, hook.Events = agent.AfterCompaction, one(reset(protocol.Compaction))
 	case "SubagentStart":
-		hook.Point, hook.Carries = agent.SubagentStart, true
+		hook.Point, hook.CanInjectContext = agent.SubagentStart, true
 		hook.Events = one(protocol.Event{Kind: protocol.SubagentStarted, Name: p.AgentType})
 	case "SubagentStop":
 		hook.Point, hook.Events = agent.SubagentStop, one(protocol.Event{Kind: protocol.SubagentEnded})

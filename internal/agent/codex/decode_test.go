@@ -34,7 +34,7 @@ func TestSessionStart(t *testing.T) {
 		hook := decoded(t, name)
 		started := events{{Kind: protocol.SessionStarted, Path: hook.Transcript, Parent: want.parent}}
 		same(t, name, hook.Events, slices.Concat(started, want.then))
-		same(t, name+" carries", hook.Carries, true)
+		same(t, name+" carries", hook.CanInjectContext, true)
 		same(t, name+" subagent", hook.Subagent, "")
 	}
 }
@@ -76,7 +76,7 @@ func TestDecode(t *testing.T) {
 	} {
 		hook := decoded(t, name)
 		same(t, name+" moment", hook.Point, want.moment)
-		same(t, name+" carries", hook.Carries, want.carries)
+		same(t, name+" carries", hook.CanInjectContext, want.carries)
 		same(t, name, hook.Events, want.events)
 	}
 }

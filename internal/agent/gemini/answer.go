@@ -36,7 +36,7 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 	case hook.Point == agent.Stop && given.SendBack != "":
 		// It comes back as a prompt.
 		a.Reason = agent.OwnPrefix + " " + advised(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
-	case given.Context == "" || !hook.Carries:
+	case given.Context == "" || !hook.CanInjectContext:
 	case hook.Request != nil:
 		a.Specific = specific{Event: hook.Native, Request: withText(hook.Request.Native, given.Place, advised(given.Context))}
 	default:

@@ -113,7 +113,7 @@ func prompted(p payload, hook *agent.Hook) {
 	if strings.Contains("\n"+e.Text, "\n"+agent.OwnPrefix) {
 		e.Reason = protocol.Machine
 	}
-	hook.Carries, hook.Events = true, []protocol.Event{e}
+	hook.CanInjectContext, hook.Events = true, []protocol.Event{e}
 	hook.MaySwitch = true // by /resume
 }
 

@@ -57,7 +57,7 @@ func toolStarted(p payload, hook *agent.Hook) {
 }
 
 func toolEnded(p payload, hook *agent.Hook) {
-	hook.Tool, hook.Carries = p.call(), true
+	hook.Tool, hook.CanInjectContext = p.call(), true
 	switch {
 	case hook.Tool.Command != "":
 		hook.Dir, hook.Events = p.path(p.Input.Dir), []protocol.Event{commandEnded(hook.Tool, string(p.Result.Content))}

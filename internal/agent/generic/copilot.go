@@ -52,7 +52,7 @@ func (copilot) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	case answer.SendBack != "":
 		// It comes back as a prompt, which must not pass for the person's.
 		return line(wire{Decision: "block", Reason: agent.OwnPrefix + " " + strings.TrimPrefix(answer.SendBack, agent.OwnPrefix+" ")})
-	case hook.Carries && answer.Context != "":
+	case hook.CanInjectContext && answer.Context != "":
 		return line(wire{Context: answer.Context})
 	}
 	return nil

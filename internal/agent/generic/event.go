@@ -55,7 +55,7 @@ func (e event) hook() (agent.Hook, error) {
 		return agent.Hook{}, fmt.Errorf(`"v" is %d, and this reanchor reads version %d`, e.Version, version)
 	}
 	dir, err := filepath.Abs(e.Dir)
-	hook := agent.Hook{Native: e.Name, Session: e.Session, Dir: dir, Carries: true, Anywhere: true}
+	hook := agent.Hook{Native: e.Name, Session: e.Session, Dir: dir, CanInjectContext: true, Anywhere: true}
 	var fault error
 	switch strings.ToLower(e.Name) {
 	case "":
@@ -83,9 +83,9 @@ func (e event) hook() (agent.Hook, error) {
 	case "brief":
 		hook.WantsBrief = true
 	case "stop":
-		hook.Point, hook.Carries, hook.Events = agent.Stop, false, []protocol.Event{{Kind: protocol.TurnEnded, Text: e.Text}}
+		hook.Point, hook.CanInjectContext, hook.Events = agent.Stop, false, []protocol.Event{{Kind: protocol.TurnEnded, Text: e.Text}}
 	case "session_end":
-		hook.Point, hook.Carries, hook.Events = agent.SessionEnd, false, []protocol.Event{{Kind: protocol.SessionEnded}}
+		hook.Point, hook.CanInjectContext, hook.Events = agent.SessionEnd, false, []protocol.Event{{Kind: protocol.SessionEnded}}
 	default:
 		return agent.Hook{}, nil
 	}

@@ -88,14 +88,14 @@ func (n native) hook(e event) (hook agent.Hook, err error) {
 	case e.Name == "":
 		return hook, nil
 	case onTool && e.Command == "", e.Name == "prompt" && e.Text == "":
-		hook = agent.Hook{Session: e.Session, Dir: e.Dir, Carries: true, Anywhere: true}
+		hook = agent.Hook{Session: e.Session, Dir: e.Dir, CanInjectContext: true, Anywhere: true}
 		if e.Name == "command" {
 			hook.Point, hook.Tool.Name = agent.BeforeTool, n.Tool
 		}
 	default:
 		hook, err = e.hook()
 	}
-	hook.Native, hook.Carries = n.Event, hook.Carries && e.Name != "command" && e.Name != "reset"
+	hook.Native, hook.CanInjectContext = n.Event, hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
 	return hook, err
 }
 

@@ -31,7 +31,7 @@ func TestExitStatusComesFromTheResultsLastLines(t *testing.T) {
 
 func TestQwenTellsPromptsApart(t *testing.T) {
 	const submit = `"hook_event_name":"UserPromptSubmit",`
-	if hook := decode(t, qwen{}, submit+`"prompt":""`); len(hook.Events) > 0 || !hook.Carries {
+	if hook := decode(t, qwen{}, submit+`"prompt":""`); len(hook.Events) > 0 || !hook.CanInjectContext {
 		t.Errorf("a tool's result gave %+v", hook)
 	}
 	if e := decode(t, qwen{}, submit+`"prompt":"approve push"`).Events[0]; e.Reason != protocol.Machine {

@@ -44,7 +44,7 @@ func (ownDialect) Decode(payload []byte) (hook agent.Hook, err error) {
 // Encode implements agent.Dialect.
 func (ownDialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	r := reply{Version: version, Deny: cmp.Or(answer.Deny, answer.Ask), Continue: answer.SendBack, Notice: answer.Notice}
-	if hook.Carries {
+	if hook.CanInjectContext {
 		r.Context = answer.Context
 	}
 	return line(r)

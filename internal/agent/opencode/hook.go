@@ -57,7 +57,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	used := agent.Lenient[usage](p.Usage)
 	hook := agent.Hook{Native: p.Event, Session: p.Session, Subagent: p.Subagent, Dir: p.Dir, Usage: used.gauge()}
 	var events []protocol.Event
-	hook.Point, hook.Carries, events = p.read()
+	hook.Point, hook.CanInjectContext, events = p.read()
 	hook.Events = append(used.measured(), events...)
 	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {
 		hook.Tool, hook.Dir = p.call(), p.workDir()
