@@ -45,7 +45,7 @@ func (s *shift) open() (plan, policy.Decision) {
 	tell("%s", order.Cause)
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
-	p, next := s.plan, agent.Continuation{Prompt: order.Prompt, Aside: s.watch.Reviewing()}
+	p, next := s.plan, agent.Continuation{Prompt: order.Prompt, OmitOutputFlags: s.watch.Reviewing()}
 	s.await(ctx, func(ctx context.Context) {
 		p, err = attached(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
 	})

@@ -46,7 +46,7 @@ func (s *shift) relieve(order policy.Decision) (plan, policy.Decision) {
 		moved = s.moved(ctx, subject.State)
 		if moved == "" && s.adapter != nil {
 			next := continuation(subject.State, order.Fresh, order.Prompt, s.watch.Headless)
-			order.Fresh, order.Prompt, next.Aside = next.Session == "", next.Prompt, s.watch.Reviewing()
+			order.Fresh, order.Prompt, next.OmitOutputFlags = next.Session == "", next.Prompt, s.watch.Reviewing()
 			if order.Handoff {
 				s.log.record(protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
 			}

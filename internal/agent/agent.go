@@ -60,8 +60,8 @@ type Continuation struct {
 	Goal string
 	// Headless asks for no screen, even if the arguments do not.
 	Headless bool
-	// Aside leaves out the flags that shape or store the run's result, which this session does not give.
-	Aside bool
+	// OmitOutputFlags leaves out the flags that shape or store the run's result, which this session does not give.
+	OmitOutputFlags bool
 }
 
 // Usage is how full a context is. What is not known is zero.

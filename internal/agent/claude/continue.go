@@ -7,7 +7,7 @@ func (Adapter) Continue(args []string, next agent.Continuation) []string {
 	var kept []string
 	line := parseArgs(args)
 	for _, o := range line.options {
-		if !onlyAtFirst(o.name) && (!next.Aside || o.name != "--json-schema") {
+		if !onlyAtFirst(o.name) && (!next.OmitOutputFlags || o.name != "--json-schema") {
 			kept = append(kept, o.words...)
 		}
 	}

@@ -14,7 +14,7 @@ func (Adapter) Continue(args []string, next agent.Continuation) []string {
 	for i, opt := range line.options {
 		switch written := args[opt.from:opt.to]; {
 		case opt.opensWork(), opt.overriddenBy(line.options[i+1:]):
-		case next.Aside && (opt.name == "--output-last-message" || opt.name == "--output-schema"):
+		case next.OmitOutputFlags && (opt.name == "--output-last-message" || opt.name == "--output-schema"):
 		case opt.under == "":
 			root = append(root, written...)
 		case opt.under == "exec":

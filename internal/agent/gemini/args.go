@@ -110,7 +110,7 @@ func (Adapter) Inspect(args []string) agent.Invocation {
 // Continue implements agent.Adapter.
 func (a Adapter) Continue(args []string, next agent.Continuation) (kept []string) {
 	spent := []string{"", "--prompt", "--prompt-interactive", "--resume", "--session-id", "--session-file", "--worktree"}
-	if next.Aside {
+	if next.OmitOutputFlags {
 		spent = append(spent, "--output-format")
 	}
 	for _, o := range parseArgs(args) {

@@ -177,7 +177,7 @@ func TestAContinuationDropsThePrompt(t *testing.T) {
 			if got := adapter.Inspect(args); got.Prompt != prompt || got.Headless != first.Headless || got.Session != first.Session {
 				t.Errorf("%q reads as %+v, want %+v", args, got, first)
 			}
-			for _, next := range []agent.Continuation{{Session: session}, {Session: session, Prompt: "Go on."}, {Prompt: "Go on."}, {Prompt: "Go on.", Headless: true, Aside: true}} {
+			for _, next := range []agent.Continuation{{Session: session}, {Session: session, Prompt: "Go on."}, {Prompt: "Go on."}, {Prompt: "Go on.", Headless: true, OmitOutputFlags: true}} {
 				if got := adapter.Continue(args, next); strings.Contains(fmt.Sprint(got), prompt) || adapter.Inspect(got).Session != next.Session {
 					t.Errorf("%q goes on with %+v as %q", args, next, got)
 				}
