@@ -39,11 +39,11 @@ type Adapter interface {
 	Habit() procs.ProcessSignature
 	// Rehearse sets the agent up to run offline against the scripted model at modelURL, trusting
 	// project and running commands unasked.
-	Rehearse(modelURL, project string) Rehearsal
+	Rehearse(modelURL, project string) OfflineSetup
 }
 
-// Rehearsal furnishes an empty home directory.
-type Rehearsal struct {
+// OfflineSetup furnishes an empty home directory.
+type OfflineSetup struct {
 	// Files has each one's content by its path in that home.
 	Files map[string]string
 	Env   []string

@@ -22,8 +22,8 @@ const rehearsalSettings = `{"permissions": {"defaultMode": "default", "allow": [
 `
 
 // Rehearse implements agent.Adapter.
-func (Adapter) Rehearse(modelURL, project string) agent.Rehearsal {
-	return agent.Rehearsal{
+func (Adapter) Rehearse(modelURL, project string) agent.OfflineSetup {
+	return agent.OfflineSetup{
 		Files: map[string]string{".claude.json": fmt.Sprintf(rehearsalState, agent.Quoted(project)), ".claude/settings.json": rehearsalSettings},
 		Env: []string{
 			"ANTHROPIC_BASE_URL=" + modelURL,

@@ -31,6 +31,6 @@ trust_level = "trusted"
 `
 
 // Rehearse implements agent.Adapter.
-func (Adapter) Rehearse(modelURL, project string) agent.Rehearsal {
-	return agent.Rehearsal{Files: map[string]string{".codex/config.toml": fmt.Sprintf(rehearsalConfig, modelURL, agent.Quoted(project))}}
+func (Adapter) Rehearse(modelURL, project string) agent.OfflineSetup {
+	return agent.OfflineSetup{Files: map[string]string{".codex/config.toml": fmt.Sprintf(rehearsalConfig, modelURL, agent.Quoted(project))}}
 }

@@ -38,8 +38,8 @@ allowRedirection = true
 `
 
 // Rehearse implements agent.Adapter. Naming a model keeps Gemini from asking one which to use.
-func (Adapter) Rehearse(modelURL, _ string) agent.Rehearsal {
-	return agent.Rehearsal{
+func (Adapter) Rehearse(modelURL, _ string) agent.OfflineSetup {
+	return agent.OfflineSetup{
 		Files: map[string]string{".gemini/settings.json": rehearsalSettings, ".gemini/policies/rehearsal.toml": rehearsalPolicy},
 		Env: []string{
 			"GOOGLE_GEMINI_BASE_URL=" + modelURL,

@@ -21,8 +21,8 @@ const rehearsalConfig = `{
 `
 
 // Rehearse implements agent.Adapter.
-func (Adapter) Rehearse(modelURL, _ string) agent.Rehearsal {
-	return agent.Rehearsal{
+func (Adapter) Rehearse(modelURL, _ string) agent.OfflineSetup {
+	return agent.OfflineSetup{
 		Files: map[string]string{
 			".config/opencode/opencode.json": fmt.Sprintf(rehearsalConfig, agent.Quoted(modelURL+"/v1")),
 			// With these two, OpenCode takes its package for plugins to be installed, and asks no registry.
