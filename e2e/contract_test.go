@@ -48,7 +48,7 @@ func forEachAdapter(t *testing.T, scenario func(w *world)) {
 func (w *world) settings() map[string]string {
 	files := map[string]string{".gitconfig": w.read(filepath.Join(w.home, ".gitconfig"))}
 	for _, adapter := range registry.All() {
-		for name := range adapter.Rehearse(w.model.URL, w.repo).Files {
+		for name := range adapter.OfflineSetup(w.model.URL, w.repo).Files {
 			files[name] = w.read(filepath.Join(w.home, name))
 		}
 	}

@@ -37,9 +37,9 @@ type Adapter interface {
 	Gauge(transcript string) Usage
 	// Habit tells the agent's own processes from those of its commands.
 	Habit() procs.ProcessSignature
-	// Rehearse sets the agent up to run offline against the scripted model at modelURL, trusting
+	// OfflineSetup sets the agent up to run offline against the scripted model at modelURL, trusting
 	// project and running commands unasked.
-	Rehearse(modelURL, project string) OfflineSetup
+	OfflineSetup(modelURL, project string) OfflineSetup
 }
 
 // OfflineSetup furnishes an empty home directory.

@@ -21,8 +21,8 @@ const rehearsalState = `{
 const rehearsalSettings = `{"permissions": {"defaultMode": "default", "allow": ["Bash", "Read", "Edit", "Write", "Agent", "Skill"]}}
 `
 
-// Rehearse implements agent.Adapter.
-func (Adapter) Rehearse(modelURL, project string) agent.OfflineSetup {
+// OfflineSetup implements agent.Adapter.
+func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 	return agent.OfflineSetup{
 		Files: map[string]string{".claude.json": fmt.Sprintf(rehearsalState, agent.Quoted(project)), ".claude/settings.json": rehearsalSettings},
 		Env: []string{

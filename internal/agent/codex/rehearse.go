@@ -30,7 +30,7 @@ stream_max_retries = 0
 trust_level = "trusted"
 `
 
-// Rehearse implements agent.Adapter.
-func (Adapter) Rehearse(modelURL, project string) agent.OfflineSetup {
+// OfflineSetup implements agent.Adapter.
+func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 	return agent.OfflineSetup{Files: map[string]string{".codex/config.toml": fmt.Sprintf(rehearsalConfig, modelURL, agent.Quoted(project))}}
 }

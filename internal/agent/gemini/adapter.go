@@ -37,8 +37,8 @@ priority = 900
 allowRedirection = true
 `
 
-// Rehearse implements agent.Adapter. Naming a model keeps Gemini from asking one which to use.
-func (Adapter) Rehearse(modelURL, _ string) agent.OfflineSetup {
+// OfflineSetup implements agent.Adapter. Naming a model keeps Gemini from asking one which to use.
+func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
 	return agent.OfflineSetup{
 		Files: map[string]string{".gemini/settings.json": rehearsalSettings, ".gemini/policies/rehearsal.toml": rehearsalPolicy},
 		Env: []string{

@@ -20,8 +20,8 @@ const rehearsalConfig = `{
 }
 `
 
-// Rehearse implements agent.Adapter.
-func (Adapter) Rehearse(modelURL, _ string) agent.OfflineSetup {
+// OfflineSetup implements agent.Adapter.
+func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
 	return agent.OfflineSetup{
 		Files: map[string]string{
 			".config/opencode/opencode.json": fmt.Sprintf(rehearsalConfig, agent.Quoted(modelURL+"/v1")),

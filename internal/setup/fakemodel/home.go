@@ -13,7 +13,7 @@ import (
 func (m *Model) Settle(home, project string) ([]string, error) {
 	env := []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8"}
 	for _, adapter := range registry.All() {
-		rehearsal := adapter.Rehearse(m.URL, project)
+		rehearsal := adapter.OfflineSetup(m.URL, project)
 		env = append(env, rehearsal.Env...)
 		for name, text := range rehearsal.Files {
 			path := filepath.Join(home, name)
