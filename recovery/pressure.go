@@ -16,7 +16,7 @@ import (
 
 // use is how full the hook's context is.
 func (c *call) use(settings config.Context) protocol.Tokens {
-	usage := cmp.Or(c.Usage, c.adapter.Gauge(c.Transcript))
+	usage := cmp.Or(c.Usage, c.adapter.ContextUsage(c.Transcript))
 	return settings.Sized(protocol.Tokens{Context: usage.Tokens, Window: usage.Window})
 }
 

@@ -33,8 +33,8 @@ type Adapter interface {
 	// Transcribe gives the events that one line of the transcript tells of. It is called for
 	// every line, so it passes over most without parsing them.
 	Transcribe(line []byte) []protocol.Event
-	// Gauge reads the context's current use from the end of its transcript.
-	Gauge(transcript string) Usage
+	// ContextUsage reads the context's current use from the end of its transcript.
+	ContextUsage(transcript string) Usage
 	// Habit tells the agent's own processes from those of its commands.
 	Habit() procs.ProcessSignature
 	// OfflineSetup sets the agent up to run offline against the scripted model at modelURL, trusting

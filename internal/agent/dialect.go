@@ -10,5 +10,5 @@ type Dialect interface {
 	Decode(payload []byte) (Hook, error)
 	Encode(hook Hook, answer Answer) []byte
 	Transcribe(line []byte) []protocol.Event
-	Gauge(transcript string) Usage
+	ContextUsage(transcript string) Usage
 }

@@ -87,7 +87,7 @@ func FuzzTranscriptLine(f *testing.F) {
 		fixture.Write(t, path, string(line)+"\n")
 		for _, dialect := range dialects() {
 			mustFold(t, dialect.Transcribe(line))
-			dialect.Gauge(path)
+			dialect.ContextUsage(path)
 		}
 	})
 }

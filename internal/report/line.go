@@ -20,7 +20,7 @@ func contextOf(subject brief.Subject) protocol.Tokens {
 	s := subject.State
 	use := s.Night.Tokens
 	if adapter, err := registry.Find(s.Agent); err == nil {
-		if usage := adapter.Gauge(s.Context(s.Session, "").Transcript); usage != (agent.Usage{}) {
+		if usage := adapter.ContextUsage(s.Context(s.Session, "").Transcript); usage != (agent.Usage{}) {
 			use.Context, use.Window = usage.Tokens, usage.Window
 		}
 	}

@@ -23,8 +23,8 @@ func (t tokens) measure(model string) protocol.Tokens {
 	return protocol.Tokens{Context: t.total(), Window: windowHolding(model, t.total()), Spent: t.Input + t.CacheWrite + t.Output}
 }
 
-// Gauge implements agent.Adapter.
-func (Adapter) Gauge(transcript string) agent.Usage {
+// ContextUsage implements agent.Adapter.
+func (Adapter) ContextUsage(transcript string) agent.Usage {
 	const nearEnd = 32 << 10 // Every tool call pays for this look.
 	if size := fileSize(transcript); size > nearEnd {
 		if usage := gauge(text.ReadEnd(transcript, nearEnd)); usage.Model != "" {

@@ -30,7 +30,7 @@ func TestGauge(t *testing.T) {
 		"past the default": {reply("claude-opus-4-6", 300_000), agent.Usage{Tokens: 300_007, Model: "claude-opus-4-6"}},
 		"out of reach":     {transcript: reply(opus, 100) + strings.Repeat("x", maxEnd)},
 	} {
-		if got := (Adapter{}).Gauge(writeFile(t, filepath.Join(t.TempDir(), "t.jsonl"), c.transcript)); got != c.want {
+		if got := (Adapter{}).ContextUsage(writeFile(t, filepath.Join(t.TempDir(), "t.jsonl"), c.transcript)); got != c.want {
 			t.Errorf("%s: %+v, want %+v", name, got, c.want)
 		}
 	}

@@ -45,8 +45,8 @@ func (c tokenCount) measured(at time.Time) []protocol.Event {
 	})
 }
 
-// Gauge implements agent.Adapter.
-func (Adapter) Gauge(transcript string) agent.Usage {
+// ContextUsage implements agent.Adapter.
+func (Adapter) ContextUsage(transcript string) agent.Usage {
 	const nearEnd = 32 << 10 // Every tool call pays for this look.
 	if usage := gauge(transcript, nearEnd); usage.Tokens > 0 && usage.Window > 0 {
 		return usage

@@ -15,7 +15,7 @@ func TestGauge(t *testing.T) {
 		return fmt.Sprintf(`{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":991020},"last_token_usage":{"total_tokens":%d},"model_context_window":258400}}}`, tokens)
 	}
 	path := filepath.Join(t.TempDir(), "rollout.jsonl")
-	same(t, "no rollout", Adapter{}.Gauge(path), agent.Usage{})
+	same(t, "no rollout", Adapter{}.ContextUsage(path), agent.Usage{})
 
 	rollout := `{"type":"turn_context","payload":{"model":"gpt-5.5"}}` + "\n"
 	for _, step := range []struct {
@@ -29,6 +29,6 @@ func TestGauge(t *testing.T) {
 	} {
 		rollout += step.line + "\n"
 		fixture.Must(t, os.WriteFile(path, []byte(rollout), 0o600))
-		same(t, step.line, Adapter{}.Gauge(path), agent.Usage{Tokens: step.tokens, Window: 258_400, Model: "gpt-5.5"})
+		same(t, step.line, Adapter{}.ContextUsage(path), agent.Usage{Tokens: step.tokens, Window: 258_400, Model: "gpt-5.5"})
 	}
 }

@@ -55,7 +55,7 @@ func unfinished(transcript string) (end protocol.Event, cutShort bool) {
 			continue
 		}
 		// Past half of the window, Gemini has tried to compact.
-		if use := (Adapter{}).Gauge(transcript); use.Tokens*2 > use.Window {
+		if use := (Adapter{}).ContextUsage(transcript); use.Tokens*2 > use.Window {
 			return protocol.Event{Kind: protocol.Failed, Reason: protocol.TooLong, Text: "the context is full, and Gemini cannot compact it"}, true
 		}
 		return protocol.Event{Kind: protocol.Failed, Text: "Gemini ended the turn before the model had answered"}, true

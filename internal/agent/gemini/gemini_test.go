@@ -55,7 +55,7 @@ func TestTheGaugeStopsAtAChangedConversation(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "chat.jsonl")
 		write(t, path, answer+next+"\n")
-		if got := (Adapter{}).Gauge(path).Tokens; got != want {
+		if got := (Adapter{}).ContextUsage(path).Tokens; got != want {
 			t.Errorf("after %s the context holds %d tokens, want %d", next, got, want)
 		}
 	}

@@ -109,8 +109,8 @@ func (r row) summary() (event protocol.Event, found bool) {
 	return event, false
 }
 
-// Gauge implements agent.Adapter.
-func (Adapter) Gauge(transcript string) agent.Usage {
+// ContextUsage implements agent.Adapter.
+func (Adapter) ContextUsage(transcript string) agent.Usage {
 	for r := range lastRows(transcript) {
 		if r.Tokens.Total > 0 {
 			return agent.Usage{Tokens: r.Tokens.Total, Window: window(r.Model), Model: r.Model}

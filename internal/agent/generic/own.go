@@ -73,5 +73,5 @@ func (hooksOnly) Inspect([]string) agent.Invocation { return agent.Invocation{} 
 // Transcribe implements agent.Dialect.
 func (hooksOnly) Transcribe([]byte) []protocol.Event { return nil }
 
-// Gauge implements agent.Dialect.
-func (hooksOnly) Gauge(string) agent.Usage { return agent.Usage{} }
+// ContextUsage implements agent.Dialect.
+func (hooksOnly) ContextUsage(string) agent.Usage { return agent.Usage{} }

@@ -45,8 +45,8 @@ func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 // Transcribe implements agent.Adapter. There is no transcript: the hooks tell everything.
 func (Adapter) Transcribe([]byte) []protocol.Event { return nil }
 
-// Gauge implements agent.Adapter. Each hook has the Usage instead.
-func (Adapter) Gauge(string) agent.Usage { return agent.Usage{} }
+// ContextUsage implements agent.Adapter. Each hook has the Usage instead.
+func (Adapter) ContextUsage(string) agent.Usage { return agent.Usage{} }
 
 // Habit implements agent.Adapter.
 func (Adapter) Habit() procs.ProcessSignature {
