@@ -31,7 +31,7 @@ func (c *call) readTranscript() {
 	start := read.Count
 	witness, _ := c.adapter.(agent.CompactionDetector)
 	read.Count = scanTranscript(c.Transcript, start, func(line []byte) {
-		events = append(events, c.adapter.Transcribe(line)...)
+		events = append(events, c.adapter.ParseTranscriptLine(line)...)
 		if own.Compacting && witness != nil && witness.Compacted(line) {
 			events = append(events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
 		}

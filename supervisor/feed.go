@@ -113,7 +113,7 @@ func (t *transcript) read(adapter agent.Adapter, since time.Time) (events []prot
 		return nil
 	}
 	read, opened := readRows(t.path, t.offset, size, func(line []byte) {
-		for _, e := range adapter.Transcribe(line) {
+		for _, e := range adapter.ParseTranscriptLine(line) {
 			if e.Time.IsZero() && e.Kind == protocol.CommandEnded {
 				e.Time = time.Now() // Its id tells whether it is of this launch.
 			}

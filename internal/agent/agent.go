@@ -30,9 +30,9 @@ type Adapter interface {
 	Decode(payload []byte) (Hook, error)
 	// Encode words the answer to a hook. It returns nothing when there is nothing to say.
 	Encode(hook Hook, answer Answer) []byte
-	// Transcribe gives the events that one line of the transcript tells of. It is called for
+	// ParseTranscriptLine gives the events that one line of the transcript tells of. It is called for
 	// every line, so it passes over most without parsing them.
-	Transcribe(line []byte) []protocol.Event
+	ParseTranscriptLine(line []byte) []protocol.Event
 	// ContextUsage reads the context's current use from the end of its transcript.
 	ContextUsage(transcript string) Usage
 	// Habit tells the agent's own processes from those of its commands.

@@ -9,6 +9,6 @@ type Dialect interface {
 	Inspect(args []string) Invocation
 	Decode(payload []byte) (Hook, error)
 	Encode(hook Hook, answer Answer) []byte
-	Transcribe(line []byte) []protocol.Event
+	ParseTranscriptLine(line []byte) []protocol.Event
 	ContextUsage(transcript string) Usage
 }

@@ -86,7 +86,7 @@ func FuzzTranscriptLine(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line []byte) {
 		fixture.Write(t, path, string(line)+"\n")
 		for _, dialect := range dialects() {
-			mustFold(t, dialect.Transcribe(line))
+			mustFold(t, dialect.ParseTranscriptLine(line))
 			dialect.ContextUsage(path)
 		}
 	})

@@ -28,7 +28,7 @@ func TestDecodeCapturedHooks(t *testing.T) {
 
 func TestTranscribeCapturedRows(t *testing.T) {
 	checkCaptured(t, "transcripts", func(_ *testing.T, line []byte) string {
-		return describe("", Adapter{}.Transcribe(line))
+		return describe("", Adapter{}.ParseTranscriptLine(line))
 	})
 }
 

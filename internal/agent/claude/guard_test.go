@@ -69,6 +69,6 @@ func TestOurOwnPromptIsNoPersons(t *testing.T) {
 	const prompt = agent.OwnPrefix + " approve push"
 	wantEvents(t, decode(t, payload{Event: "UserPromptSubmit", Prompt: prompt}).Events,
 		protocol.Event{Kind: protocol.Prompted, Text: prompt, Reason: protocol.Machine})
-	wantEvents(t, Adapter{}.Transcribe([]byte(`{"parentUuid":"p","type":"user","promptSource":"typed","message":{"content":"`+prompt+`"}}`)),
+	wantEvents(t, Adapter{}.ParseTranscriptLine([]byte(`{"parentUuid":"p","type":"user","promptSource":"typed","message":{"content":"`+prompt+`"}}`)),
 		protocol.Event{Kind: protocol.Transcribed, Parent: "p", Text: prompt, Reason: protocol.Machine})
 }

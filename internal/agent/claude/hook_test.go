@@ -76,7 +76,7 @@ func TestPrompts(t *testing.T) {
 
 func TestTypedMarkupStaysThePersons(t *testing.T) {
 	line := `{"parentUuid":"p","type":"user","promptSource":"typed","message":{"content":"<bash-input> has \"tool_use_id\":"}}`
-	wantEvents(t, Adapter{}.Transcribe([]byte(line)),
+	wantEvents(t, Adapter{}.ParseTranscriptLine([]byte(line)),
 		protocol.Event{Kind: protocol.Transcribed, Parent: "p", Text: `<bash-input> has "tool_use_id":`})
 }
 

@@ -48,7 +48,7 @@ func TestTheStatedResetOfALimit(t *testing.T) {
 func TestALimitsRowGivesItsExactReset(t *testing.T) {
 	rows := capturedRows(t, "failures")
 	weekly := rows[slices.IndexFunc(rows, func(line []byte) bool { return bytes.Contains(line, []byte("weekly")) })]
-	failed := Adapter{}.Transcribe(weekly)[0]
+	failed := Adapter{}.ParseTranscriptLine(weekly)[0]
 	if failed.Time.Unix() != 1798209349 || failed.Until.Unix() != 1798468535 {
 		t.Errorf("failed at %s until %s", failed.Time, failed.Until)
 	}
@@ -63,7 +63,7 @@ func TestAFailuresWordsAreNoFailure(t *testing.T) {
 				`{"type":"user","message":{"content":[{"tool_use_id":"1","type":"tool_result","content":%q}]}}`,
 				`{"type":"user","message":{"content":%q}}`,
 			} {
-				for _, e := range (Adapter{}).Transcribe(fmt.Appendf(nil, shape, words)) {
+				for _, e := range (Adapter{}).ParseTranscriptLine(fmt.Appendf(nil, shape, words)) {
 					if e.Kind != protocol.Transcribed {
 						t.Errorf("%s in %s gives %s", words, shape, e.Kind)
 					}

@@ -9,8 +9,8 @@ import (
 	"reanchor/protocol"
 )
 
-// Transcribe implements agent.Adapter.
-func (Adapter) Transcribe(line []byte) []protocol.Event {
+// ParseTranscriptLine implements agent.Adapter.
+func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	if !mayTell(line) {
 		return nil
 	}

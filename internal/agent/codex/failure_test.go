@@ -18,7 +18,7 @@ func TestFailedTurns(t *testing.T) {
 		"401": protocol.Credentials, "429-quota": protocol.Credentials, "nokey": protocol.Credentials,
 		"refused": protocol.Server, "long": protocol.TooLong, "400": "",
 	} {
-		got := Adapter{}.Transcribe(captured(t, "lines", "error-"+name))
+		got := Adapter{}.ParseTranscriptLine(captured(t, "lines", "error-"+name))
 		if len(got) != 1 || got[0].Kind != protocol.Failed || got[0].Text == "" || got[0].Time.IsZero() {
 			t.Fatalf("%s: %+v", name, got)
 		}
@@ -34,7 +34,7 @@ func TestTurnsCutShort(t *testing.T) {
 	} {
 		line := captured(t, "lines", name)
 		want.Time = agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp
-		same(t, name, Adapter{}.Transcribe(line), one(want))
+		same(t, name, Adapter{}.ParseTranscriptLine(line), one(want))
 	}
 }
 
@@ -46,7 +46,7 @@ func TestQuotedFailureIsNone(t *testing.T) {
 		key := `"` + field + `":"`
 		line := bytes.Replace(captured(t, "lines", name), []byte(key), []byte(key+quoted[1:len(quoted)-1]), 1)
 		same(t, name+" quotes it", bytes.Contains(line, []byte("usage_limit_exceeded")), true)
-		failed := slices.ContainsFunc(Adapter{}.Transcribe(line), func(e protocol.Event) bool { return e.Kind == protocol.Failed })
+		failed := slices.ContainsFunc(Adapter{}.ParseTranscriptLine(line), func(e protocol.Event) bool { return e.Kind == protocol.Failed })
 		same(t, name, failed, false)
 	}
 }
@@ -73,11 +73,11 @@ func TestLimitEnd(t *testing.T) {
 
 func TestMeasured(t *testing.T) {
 	line := bytes.ReplaceAll(captured(t, "lines", "tokens"), []byte(`"cached_input_tokens":0`), []byte(`"cached_input_tokens":600`))
-	same(t, "request", Adapter{}.Transcribe(line), events{{
+	same(t, "request", Adapter{}.ParseTranscriptLine(line), events{{
 		Kind: protocol.Measured, Time: agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp, ID: "2020",
 		Tokens: protocol.Tokens{Context: 1010, Window: 258400, Spent: 410},
 	}})
 	for _, name := range []string{"rate-limits", "turn-complete"} {
-		same(t, name, Adapter{}.Transcribe(captured(t, "lines", name)), nil)
+		same(t, name, Adapter{}.ParseTranscriptLine(captured(t, "lines", name)), nil)
 	}
 }

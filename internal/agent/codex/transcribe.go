@@ -20,8 +20,8 @@ const (
 	budgetReached = "The active thread goal has reached its token budget."
 )
 
-// Transcribe implements agent.Adapter.
-func (Adapter) Transcribe(line []byte) []protocol.Event {
+// ParseTranscriptLine implements agent.Adapter.
+func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	if !mayTell(line) {
 		return nil
 	}

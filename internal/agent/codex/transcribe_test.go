@@ -35,14 +35,14 @@ func TestTranscribe(t *testing.T) {
 		"report":       nil,
 	} {
 		line := captured(t, "lines", name)
-		same(t, name, Adapter{}.Transcribe(line), want)
-		same(t, name+", torn", Adapter{}.Transcribe(line[:len(line)-3]), nil)
+		same(t, name, Adapter{}.ParseTranscriptLine(line), want)
+		same(t, name+", torn", Adapter{}.ParseTranscriptLine(line[:len(line)-3]), nil)
 	}
 }
 
 func TestCommandsThatNeverRan(t *testing.T) {
 	for _, name := range []string{"blocked", "not-started", "not-allowed"} {
-		got := Adapter{}.Transcribe(captured(t, "lines", name))
+		got := Adapter{}.ParseTranscriptLine(captured(t, "lines", name))
 		if len(got) != 1 || got[0].Reason != protocol.Refused || got[0].Exit != nil {
 			t.Errorf("%s: %+v", name, got)
 		}
@@ -51,7 +51,7 @@ func TestCommandsThatNeverRan(t *testing.T) {
 
 func TestSealedTaskIsLeftOut(t *testing.T) {
 	line := bytes.Replace(captured(t, "lines", "task"), []byte("SUBTASK count"), []byte("gAAAAABo-c2VhbGVk"), 1)
-	same(t, "events", Adapter{}.Transcribe(line), events{{Kind: protocol.SubagentStarted}})
+	same(t, "events", Adapter{}.ParseTranscriptLine(line), events{{Kind: protocol.SubagentStarted}})
 }
 
 func TestOutputCannotPassForAnOutcome(t *testing.T) {

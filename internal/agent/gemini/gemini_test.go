@@ -38,7 +38,7 @@ func TestOnlyASummaryTellsOfACompaction(t *testing.T) {
 		}
 	}
 	hook := decode(t, beforeModel, `"llm_request":{"messages":[{"role":"user","content":"`+opening+`gist"},{"role":"model","content":"`+afterSummary+`"}]}`)
-	written := Adapter{}.Transcribe([]byte(`{"$set":{"messages":[{"type":"user"},{"id":"m","type":"user","content":[{"text":"gist"}]},{"type":"gemini","content":[{"text":"` + afterSummary + `"}]}]}}`))
+	written := Adapter{}.ParseTranscriptLine([]byte(`{"$set":{"messages":[{"type":"user"},{"id":"m","type":"user","content":[{"text":"gist"}]},{"type":"gemini","content":[{"text":"` + afterSummary + `"}]}]}}`))
 	if len(hook.Events) != 1 || len(written) != 1 || hook.Events[0].Digest != written[0].Digest || written[0].ID != "m" {
 		t.Errorf("the hook tells %+v and the transcript %+v", hook.Events, written)
 	}

@@ -59,8 +59,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Transcribe implements agent.Adapter.
-func (Adapter) Transcribe(line []byte) (events []protocol.Event) {
+// ParseTranscriptLine implements agent.Adapter.
+func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	changesHistory := has(`{"$set":`) || has(`{"$patch":`)
 	onlyUsers := has(`"type":"user"`) && !has(`"type":"gemini"`)

@@ -70,8 +70,8 @@ type hooksOnly struct{}
 // Inspect implements agent.Dialect.
 func (hooksOnly) Inspect([]string) agent.Invocation { return agent.Invocation{} }
 
-// Transcribe implements agent.Dialect.
-func (hooksOnly) Transcribe([]byte) []protocol.Event { return nil }
+// ParseTranscriptLine implements agent.Dialect.
+func (hooksOnly) ParseTranscriptLine([]byte) []protocol.Event { return nil }
 
 // ContextUsage implements agent.Dialect.
 func (hooksOnly) ContextUsage(string) agent.Usage { return agent.Usage{} }

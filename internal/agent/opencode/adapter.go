@@ -42,8 +42,8 @@ func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return append(encoded, '\n')
 }
 
-// Transcribe implements agent.Adapter. There is no transcript: the hooks tell everything.
-func (Adapter) Transcribe([]byte) []protocol.Event { return nil }
+// ParseTranscriptLine implements agent.Adapter. There is no transcript: the hooks tell everything.
+func (Adapter) ParseTranscriptLine([]byte) []protocol.Event { return nil }
 
 // ContextUsage implements agent.Adapter. Each hook has the Usage instead.
 func (Adapter) ContextUsage(string) agent.Usage { return agent.Usage{} }

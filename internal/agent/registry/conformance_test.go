@@ -134,17 +134,17 @@ func TestANewTypeInAPayloadIsNotFatal(t *testing.T) {
 func TestWhatIsNewInATranscriptIsIgnored(t *testing.T) {
 	forEachAdapter(t, func(t *testing.T, adapter agent.Adapter) {
 		for _, line := range []string{`{"type":"from_a_later_version","payload":{"type":7}}`, `{"type":7}`, `[]`, `null`, `{"type":`, ``} {
-			if events := adapter.Transcribe([]byte(line)); len(events) > 0 {
+			if events := adapter.ParseTranscriptLine([]byte(line)); len(events) > 0 {
 				t.Errorf("%s gives %+v", line, events)
 			}
 		}
 		for _, line := range samples(t, adapter, "lines", "transcripts") {
-			want := adapter.Transcribe(line)
-			if diff := cmp.Diff(want, adapter.Transcribe(withUnknownField(line))); diff != "" {
+			want := adapter.ParseTranscriptLine(line)
+			if diff := cmp.Diff(want, adapter.ParseTranscriptLine(withUnknownField(line))); diff != "" {
 				t.Fatalf("an unknown field in %s changes its events:\n%s", line, diff)
 			}
 			if len(want) > 0 {
-				retype(line, func(_, _ string, changed []byte) { adapter.Transcribe(changed) }) // it must not panic
+				retype(line, func(_, _ string, changed []byte) { adapter.ParseTranscriptLine(changed) }) // it must not panic
 			}
 		}
 	})
