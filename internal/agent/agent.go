@@ -35,8 +35,8 @@ type Adapter interface {
 	ParseTranscriptLine(line []byte) []protocol.Event
 	// ContextUsage reads the context's current use from the end of its transcript.
 	ContextUsage(transcript string) Usage
-	// Habit tells the agent's own processes from those of its commands.
-	Habit() procs.ProcessSignature
+	// ProcessSignature tells the agent's own processes from those of its commands.
+	ProcessSignature() procs.ProcessSignature
 	// OfflineSetup sets the agent up to run offline against the scripted model at modelURL, trusting
 	// project and running commands unasked.
 	OfflineSetup(modelURL, project string) OfflineSetup

@@ -22,8 +22,8 @@ func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return agent.EncodeAnswer(hook, answer)
 }
 
-// Habit implements agent.Adapter.
-func (Adapter) Habit() procs.ProcessSignature {
+// ProcessSignature implements agent.Adapter.
+func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{
 		Program: "claude", CommandVar: "CLAUDE_CODE_EXECPATH", HelperVar: "CLAUDE_PROJECT_DIR",
 		Sandbox: []string{"bwrap"}, Preamble: "pwd -P >|",

@@ -18,8 +18,8 @@ func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return agent.EncodeAnswer(hook, answer)
 }
 
-// Habit implements agent.Adapter.
-func (Adapter) Habit() procs.ProcessSignature {
+// ProcessSignature implements agent.Adapter.
+func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{
 		Program: "codex", CommandVar: "CODEX_THREAD_ID", HelperVar: "CODEX_MANAGED_PACKAGE_ROOT", Strict: true,
 		Sandbox: []string{"bwrap", "codex-linux-sandbox"},

@@ -13,8 +13,8 @@ var _ agent.Closer = Adapter{}
 // Name implements agent.Adapter.
 func (Adapter) Name() string { return "gemini" }
 
-// Habit implements agent.Adapter.
-func (Adapter) Habit() procs.ProcessSignature {
+// ProcessSignature implements agent.Adapter.
+func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{
 		Program: "gemini", CommandVar: "GEMINI_CLI", HelperVar: "GEMINI_PROJECT_DIR",
 		Before: `"$_bgpids_file"' EXIT` + "\n", After: "\n)\n__code=",

@@ -48,7 +48,7 @@ func (Adapter) ParseTranscriptLine([]byte) []protocol.Event { return nil }
 // ContextUsage implements agent.Adapter. Each hook has the Usage instead.
 func (Adapter) ContextUsage(string) agent.Usage { return agent.Usage{} }
 
-// Habit implements agent.Adapter.
-func (Adapter) Habit() procs.ProcessSignature {
+// ProcessSignature implements agent.Adapter.
+func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{Program: "opencode", CommandVar: commandVariable, HelperVar: "OPENCODE_PID"}
 }

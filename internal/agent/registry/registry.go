@@ -19,7 +19,7 @@ func All() []agent.Adapter {
 
 func init() {
 	for _, adapter := range All() {
-		procs.Learn(adapter.Habit())
+		procs.Learn(adapter.ProcessSignature())
 	}
 }
 

@@ -40,7 +40,7 @@ func Main(args []string) int {
 		fmt.Println("1.0.0, the fake", name)
 		return 0
 	}
-	p := &process{name: name, dialect: dialects()[name], habit: adapter.Habit(), onScreen: !invocation.Headless}
+	p := &process{name: name, dialect: dialects()[name], habit: adapter.ProcessSignature(), onScreen: !invocation.Headless}
 	p.dir, err = os.Getwd()
 	must(err)
 	if invocation.HooksOff == "" {
