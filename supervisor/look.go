@@ -23,7 +23,7 @@ func (s *shift) look() policy.Observation {
 	if s.plan.Launch != "" {
 		self.Restore()
 		if mender, ok := s.adapter.(agent.HookRestorer); ok {
-			mender.Mend(s.launch.Dir)
+			mender.RestoreHooks(s.launch.Dir)
 		}
 		s.recordLostReset()
 		s.readTranscripts()

@@ -22,8 +22,8 @@ type InteractiveChecker interface {
 
 // HookRestorer is an Adapter whose agent stops running our hooks once Setup.Scratch is deleted.
 type HookRestorer interface {
-	// Mend puts back as much of scratch as the running agent needs, if it is gone.
-	Mend(scratch string)
+	// RestoreHooks puts back as much of scratch as the running agent needs, if it is gone.
+	RestoreHooks(scratch string)
 }
 
 // CompactionDetector is an Adapter whose transcript shows that a compaction went through. That makes up for

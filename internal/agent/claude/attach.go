@@ -68,8 +68,8 @@ func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, e
 	return attachment, nil
 }
 
-// Mend implements agent.Mender. Claude remembers a plugin's hooks, but skips them while its directory is missing.
-func (Adapter) Mend(scratch string) {
+// RestoreHooks implements agent.Mender. Claude remembers a plugin's hooks, but skips them while its directory is missing.
+func (Adapter) RestoreHooks(scratch string) {
 	_ = os.MkdirAll(filepath.Join(scratch, pluginName), 0o700) // The next call tries again.
 }
 
