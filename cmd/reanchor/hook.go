@@ -58,7 +58,7 @@ func mayWait(launch store.Launch) bool {
 	}
 	adapter, err := registry.Find(now.Agent)
 	screener, tells := adapter.(agent.InteractiveChecker)
-	return err == nil && (!tells || screener.OnScreen())
+	return err == nil && (!tells || screener.IsInteractive())
 }
 
 func hookCommand() *cobra.Command {

@@ -16,8 +16,8 @@ type Exit struct {
 
 // InteractiveChecker is an Adapter whose agent may run Setup.Wake where it has no screen, and would wait for it there.
 type InteractiveChecker interface {
-	// OnScreen reports whether the agent that started this hook shows its screen.
-	OnScreen() bool
+	// IsInteractive reports whether the agent that started this hook shows its screen.
+	IsInteractive() bool
 }
 
 // HookRestorer is an Adapter whose agent stops running our hooks once Setup.Scratch is deleted.

@@ -17,8 +17,8 @@ const answeredVariable = "REANCHOR_CLAUDE_DIALOGS_ANSWERED"
 // onScreen reports whether the claude that started this hook shows its interactive screen.
 func onScreen() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" }
 
-// OnScreen implements agent.Screener.
-func (Adapter) OnScreen() bool { return onScreen() }
+// IsInteractive implements agent.Screener.
+func (Adapter) IsInteractive() bool { return onScreen() }
 
 // asks reports whether an "ask" answer opens a dialog that only the person answers. On the screen
 // it does in these modes, over any allow rule and in subagents, and offers only Yes and No.
