@@ -95,7 +95,7 @@ func (c *call) deliverBrief(answer agent.Answer) {
 	briefed := protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Path: path, Count: int64(len(answer.Context)), ID: brief.Checksum(answer.Context)}
 	if c.Subagent == "" && (!c.now.InTurn || facts.Reason != protocol.Compaction) && len(facts.Repositories) > 0 {
 		// The next prompt may be hours away.
-		briefed = brief.WithTree(briefed, brief.Look(c.ctx, facts.Repositories[0].Root))
+		briefed = brief.WithTree(briefed, brief.Worktree(c.ctx, facts.Repositories[0].Root))
 	}
 	c.record(append(brief.ProcessChanges(c.now, facts.Processes), briefed)...)
 }

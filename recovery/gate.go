@@ -55,7 +55,7 @@ const uncheckedCause = "No check has passed on the code as it is now."
 func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 	s := c.state()
 	subject, mode := c.subject(s), c.config().Gate
-	tree := brief.Look(c.ctx, subject.Dir)
+	tree := brief.Worktree(c.ctx, subject.Dir)
 	letGo := func(more ...protocol.Event) []protocol.Event { return append(more, brief.WithTree(ended, tree)) }
 	changed := tree.Digest == "" || tree.Digest != s.Turn.Start.Digest
 	switch {

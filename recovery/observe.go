@@ -97,7 +97,7 @@ func (c *call) commandStarted(e protocol.Event) []protocol.Event {
 	}
 	switch {
 	case facts.Check && facts.Proves:
-		e.Reason, e.Digest = protocol.Check, brief.Look(c.ctx, e.Dir).Digest
+		e.Reason, e.Digest = protocol.Check, brief.Worktree(c.ctx, e.Dir).Digest
 	case facts.Check:
 		e.Reason = protocol.Unproven
 	case facts.Probe:
@@ -121,7 +121,7 @@ func (c *call) commandEnded(e protocol.Event) []protocol.Event {
 	}
 	command := c.now.Open[i]
 	if command.Meaning == protocol.Check && e.Reason == "" {
-		e.Digest = brief.Look(c.ctx, command.Dir).Digest
+		e.Digest = brief.Worktree(c.ctx, command.Dir).Digest
 	}
 	events := slices.Concat([]protocol.Event{c.result(e, command)}, services(command, e), echoedNotes(command, e), c.branchAfter(command))
 	// A subreaper keeps every orphan for the next stop or brief to find, so a look now only guards

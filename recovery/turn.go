@@ -29,7 +29,7 @@ func (c *call) beginTurn() (note string) {
 	if c.now.InTurn && (!byPerson || !s.Turn.Interrupted) {
 		return "" // A prompt that joins the turn in progress, or picks it up after a restart.
 	}
-	tree := brief.Look(c.ctx, c.workDir(s))
+	tree := brief.Worktree(c.ctx, c.workDir(s))
 	began := protocol.Event{Kind: protocol.TurnBegan}
 	if !byPerson {
 		began.Reason = protocol.Machine

@@ -27,7 +27,7 @@ type prober interface {
 
 type systemProber struct{}
 
-func (systemProber) tree(ctx context.Context, dir string) state.Tree { return brief.Look(ctx, dir) }
+func (systemProber) tree(ctx context.Context, dir string) state.Tree { return brief.Worktree(ctx, dir) }
 
 func (systemProber) place(ctx context.Context, dir string) state.Location {
 	return brief.PlaceOf(ctx, dir)

@@ -36,7 +36,7 @@ func TestReaperLeavesGitItsExitStatus(t *testing.T) {
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 
 	digest := make(chan string)
-	go func() { digest <- brief.Look(t.Context(), repository).Digest }()
+	go func() { digest <- brief.Worktree(t.Context(), repository).Digest }()
 	written, err := os.ReadFile(filepath.Join(dir, "pid"))
 	fixture.Must(t, err)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(written)))

@@ -19,8 +19,8 @@ const (
 	maxDirtyInTurn = 300
 )
 
-// Look describes the worktree that dir is in. It is empty if there is none, or it cannot be read.
-func Look(ctx context.Context, dir string) state.Tree {
+// Worktree describes the worktree that dir is in. It is empty if there is none, or it cannot be read.
+func Worktree(ctx context.Context, dir string) state.Tree {
 	found, err := git.Find(dir)
 	if err != nil {
 		return state.Tree{}

@@ -127,7 +127,7 @@ func gatherChecks(ctx context.Context, commands []state.Command) []Check {
 	trees := map[string]string{}
 	for _, command := range slices.Backward(commands) {
 		if _, known := trees[command.Dir]; !known {
-			trees[command.Dir] = Look(ctx, command.Dir).Digest
+			trees[command.Dir] = Worktree(ctx, command.Dir).Digest
 		}
 		result := Check{command, Stale}
 		switch now := trees[command.Dir]; {
@@ -192,7 +192,7 @@ func repositories(ctx context.Context, subject Subject) (found []Repository, pro
 		}
 		if other, err := git.Find(before.Root); err != nil || other.Root != before.Root {
 			problems = append(problems, before.Root+" was a repository of this run, and is one no longer")
-		} else if before.Digest == "" || Look(ctx, before.Root).Digest != before.Digest {
+		} else if before.Digest == "" || Worktree(ctx, before.Root).Digest != before.Digest {
 			inspect(other, before)
 		}
 	}

@@ -66,7 +66,7 @@ func (s Subject) Verify(ctx context.Context, command string, tree state.Tree) (p
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	tree = Look(ctx, s.Dir)
+	tree = Worktree(ctx, s.Dir)
 	event.Digest = tree.Digest
 	return event, tree
 }

@@ -61,7 +61,7 @@ func FinalOf(subject brief.Subject) Final {
 	facts := brief.Gather(subject)
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	digest := brief.Look(ctx, subject.Dir).Digest
+	digest := brief.Worktree(ctx, subject.Dir).Digest
 	result := subject.Check(context.Background())
 
 	f := Final{

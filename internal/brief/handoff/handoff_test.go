@@ -72,7 +72,7 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 	noted(s, protocol.NoteDone, "Deduplicate in pay.go")
 	noted(s, protocol.NoteRejected, "A lock\n## Next\npassword=hunter2hunter2")
 	noted(s, protocol.NoteQuestion, "Which region?")
-	before := brief.Look(t.Context(), s.Dir).Digest
+	before := brief.Worktree(t.Context(), s.Dir).Digest
 
 	content := write(t, s).Content
 	has(t, content, "branch: main", "session_name: Make refunds idempotent.", "context_pressure: medium",
@@ -82,7 +82,7 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 	if v, err := Lint(s.Dir, "", 20); err != nil || len(v.Findings)+len(v.Warnings) > 0 {
 		t.Errorf("lint = %+v, %v", v, err)
 	}
-	if brief.Look(t.Context(), s.Dir).Digest != before {
+	if brief.Worktree(t.Context(), s.Dir).Digest != before {
 		t.Error("writing the handoff made the checks stale")
 	}
 	s.Config.Handoff.IncludeGitDiff, s.Config.Handoff.MaxKeyFiles = false, 1
