@@ -130,7 +130,7 @@ func (j *job) begin(ctx context.Context, run store.Run, further ...protocol.Even
 		if baseline, found := brief.Baseline(ctx, j.dir, nil, "", func() config.Config { return j.config }); found {
 			events = append(events, baseline)
 		}
-		events = append(events, brief.PlaceOf(ctx, j.dir).Event())
+		events = append(events, brief.Locate(ctx, j.dir).Event())
 	}
 	if err := run.Record(slices.Concat(events, further, j.meetNeighbours(run))...); err != nil {
 		return err

@@ -30,7 +30,7 @@ type systemProber struct{}
 func (systemProber) tree(ctx context.Context, dir string) state.Tree { return brief.Worktree(ctx, dir) }
 
 func (systemProber) place(ctx context.Context, dir string) state.Location {
-	return brief.PlaceOf(ctx, dir)
+	return brief.Locate(ctx, dir)
 }
 
 func (systemProber) verify(ctx context.Context, subject brief.Subject, command string, before state.Tree) (protocol.Event, state.Tree) {

@@ -129,9 +129,9 @@ func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 	if j.invocation.NoRestart != "" {
 		return exitOurFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", j.invocation.NoRestart)
 	}
-	here := brief.PlaceOf(ctx, s.Night.Place.Dir)
+	here := brief.Locate(ctx, s.Night.Place.Dir)
 	moved := policy.Moved(s, here)
-	if dir := continuationDir(s, j.invocation); brief.PlaceOf(ctx, dir).Dir != "" {
+	if dir := continuationDir(s, j.invocation); brief.Locate(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
 	args, events := j.command[1:], revocations(s)

@@ -71,8 +71,8 @@ func Baseline(ctx context.Context, dir string, known []string, edited string, se
 	return WithTree(protocol.Event{Kind: protocol.RepositoryFound}, tree), tree.Root != ""
 }
 
-// PlaceOf is where dir is now. It is empty if dir is gone.
-func PlaceOf(ctx context.Context, dir string) state.Location {
+// Locate is where dir is now. It is empty if dir is gone.
+func Locate(ctx context.Context, dir string) state.Location {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return state.Location{}
