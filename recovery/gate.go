@@ -103,5 +103,5 @@ func (c *call) verify(subject brief.Subject, tree state.Tree) (failure string, a
 	defer c.launch.MarkVerifying()()
 	verified, after := subject.Verify(ctx, subject.Config.Verify, tree)
 	c.record(verified)
-	return brief.Failure(verified), after
+	return brief.FailureText(verified), after
 }

@@ -192,7 +192,7 @@ func (s *shift) checkRound() policy.Decision {
 	if s.told() {
 		return s.stopped()
 	}
-	failure := brief.Quote("The user's check fails:", brief.Failure(verified))
+	failure := brief.Quote("The user's check fails:", brief.FailureText(verified))
 	return s.watch.Checked(verified, failure, !s.agentOver(), s.look())
 }
 

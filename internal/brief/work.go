@@ -71,8 +71,8 @@ func (s Subject) Verify(ctx context.Context, command string, tree state.Tree) (p
 	return event, tree
 }
 
-// Failure words a Verified event that failed. It is empty for one that passed.
-func Failure(verified protocol.Event) string {
+// FailureText words a Verified event that failed. It is empty for one that passed.
+func FailureText(verified protocol.Event) string {
 	if *verified.Exit == 0 {
 		return ""
 	}
