@@ -172,7 +172,7 @@ func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 	if len(j.config.Allow) > 0 {
 		tell("still allowed: %s", strings.Join(names(j.config.Allow.Steps()), ", "))
 	}
-	for _, process := range brief.GatherActivity(ctx, run, s).Processes {
+	for _, process := range brief.ReadActivity(ctx, run, s).Processes {
 		tell("still running: %s", brief.Facts{Time: time.Now()}.Process(process))
 	}
 	return start(j, j.plan(ctx, args))

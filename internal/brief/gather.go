@@ -55,7 +55,7 @@ func Gather(subject Subject) Facts {
 	var probes sync.WaitGroup
 	if s.Launch != "" {
 		f.Run = subject.Run.ID()
-		probes.Go(func() { f.Activity = GatherActivity(ctx, subject.Run, s) })
+		probes.Go(func() { f.Activity = ReadActivity(ctx, subject.Run, s) })
 		if s.Host.PID == os.Getpid() {
 			probes.Wait() // The host's own git would pass for one of the agent's orphans.
 		}
@@ -70,8 +70,8 @@ func Gather(subject Subject) Facts {
 	return f
 }
 
-// GatherActivity finds what a run has running.
-func GatherActivity(ctx context.Context, run store.Run, s *state.State) Activity {
+// ReadActivity finds what a run has running.
+func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 	a := Activity{Services: s.Services, CutOff: s.CutOff, Finished: s.Finished, Ended: slices.Clone(s.Ended)}
 	if s.Hosted() && !run.Live(&s.Summary) {
 		a.CutOff = slices.Concat(a.CutOff, s.Running())

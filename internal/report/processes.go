@@ -21,7 +21,7 @@ type Processes struct{ brief.Activity }
 func ProcessesOf(subject brief.Subject) Processes {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	return Processes{brief.GatherActivity(ctx, subject.Run, subject.State)}
+	return Processes{brief.ReadActivity(ctx, subject.Run, subject.State)}
 }
 
 // Text is a table, then what has no pid.

@@ -86,7 +86,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 func look(run store.Run, s *state.State) brief.Activity {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	return brief.GatherActivity(ctx, run, s)
+	return brief.ReadActivity(ctx, run, s)
 }
 
 func isCaller(id protocol.ProcessID) bool { return id.PID == syscall.Getpid() && procs.Alive(id) }
