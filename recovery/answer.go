@@ -62,7 +62,7 @@ func (c *call) deliverMail(answer agent.Answer) {
 // lockAndReload takes one of the run's locks, and returns where the run stands once it is held.
 // After a fault the call's own copy is the better one. A lock that cannot be taken is done without,
 // since to say something twice is better than never.
-func (c *call) lockAndReload(lock string) (current *state.Summary, unlock func()) {
+func (c *call) lockAndReload(lock string) (current *state.Current, unlock func()) {
 	if c.faults != nil {
 		return c.now, func() {}
 	}

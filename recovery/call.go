@@ -28,7 +28,7 @@ type call struct {
 	plain bool
 
 	run store.Run
-	now *state.Summary
+	now *state.Current
 	// steps are the actions in the tool call that is about to run.
 	steps []protocol.Step
 	// unsaved are the events that the journal did not take.
@@ -55,7 +55,7 @@ func (c *call) open() {
 	}
 	c.fault(err)
 	if c.now == nil {
-		c.now = &state.Summary{}
+		c.now = &state.Current{}
 	}
 	if c.launch.TakeLostReset() {
 		c.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})

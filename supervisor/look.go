@@ -76,7 +76,7 @@ func (s *shift) commands() (work policy.Work) {
 	var servers []protocol.ProcessID
 	s.probe(func(ctx context.Context, subject brief.Subject) {
 		// A command that is no known agent may do its work itself.
-		work, servers = s.prober.work(ctx, &subject.State.Summary, s.adapter == nil)
+		work, servers = s.prober.work(ctx, &subject.State.Current, s.adapter == nil)
 	})
 	s.servers, work.Servers, work.Verifying = servers, len(servers), s.launch.Verifying()
 	return work

@@ -94,13 +94,13 @@ func (l *lookout) awaitHooks() (heard bool) {
 	return true
 }
 
-func (l *lookout) now() *state.Summary {
+func (l *lookout) now() *state.Current {
 	if run, err := l.launch.Run(); err == nil {
 		if now, err := run.Summary(); err == nil {
 			return now
 		}
 	}
-	return &state.Summary{}
+	return &state.Current{}
 }
 
 func (l *lookout) heard() bool { return l.Fallback && l.now().Heard }
@@ -205,7 +205,7 @@ func (l *lookout) offerBrief() {
 	l.catchUp()
 	if !l.reader.InDialog() {
 		l.paidAt = subject.State.Resets
-		l.record(append(brief.ProcessChanges(&subject.State.Summary, facts.Processes), briefed(facts, text))...)
+		l.record(append(brief.ProcessChanges(&subject.State.Current, facts.Processes), briefed(facts, text))...)
 		l.reader.Gesture(screen.Submit, time.Now())
 		l.press("\r")
 	}

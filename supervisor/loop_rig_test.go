@@ -298,7 +298,7 @@ func (p fakeProber) verify(ctx context.Context, _ brief.Subject, command string,
 	return verified, tree
 }
 
-func (p fakeProber) work(context.Context, *state.Summary, bool) (work policy.Work, servers []protocol.ProcessID) {
+func (p fakeProber) work(context.Context, *state.Current, bool) (work policy.Work, servers []protocol.ProcessID) {
 	p.step("work")
 	work.CPU = p.cpu(0)
 	p.locked(func() { servers = make([]protocol.ProcessID, p.servers) })
@@ -314,7 +314,7 @@ func (p fakeProber) cpu(int) (used time.Duration) {
 	return used
 }
 
-func (p fakeProber) processChanges(*state.Summary) []protocol.Event {
+func (p fakeProber) processChanges(*state.Current) []protocol.Event {
 	p.step("process changes")
 	return nil
 }

@@ -19,10 +19,10 @@ type prober interface {
 	// verify runs one of the person's commands, and returns its event and the tree that it left.
 	verify(ctx context.Context, subject brief.Subject, command string, before state.Tree) (protocol.Event, state.Tree)
 	// work describes the agent's commands, and lists the servers among them that the agent waits for.
-	work(ctx context.Context, now *state.Summary, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
+	work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
 	cpu(pid int) time.Duration
 	// processChanges returns the events for the processes that have appeared or ended.
-	processChanges(now *state.Summary) []protocol.Event
+	processChanges(now *state.Current) []protocol.Event
 }
 
 type systemProber struct{}
@@ -39,12 +39,12 @@ func (systemProber) verify(ctx context.Context, subject brief.Subject, command s
 
 func (systemProber) cpu(pid int) time.Duration { return procs.CPU(pid) }
 
-func (systemProber) processChanges(now *state.Summary) []protocol.Event {
+func (systemProber) processChanges(now *state.Current) []protocol.Event {
 	live, _ := procs.Tree(brief.Scope(now)) // The farewell's own probe names a failure.
 	return brief.ProcessChanges(now, live)
 }
 
-func (systemProber) work(ctx context.Context, now *state.Summary, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
+func (systemProber) work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
 	live, _ := procs.Snapshot(ctx, brief.Scope(now)) // It gives what it found.
 	var pids []int
 	if countAgent {

@@ -29,7 +29,7 @@ func TestTheProberFindsAnAgentsCommand(t *testing.T) {
 	self, err := procs.Identify(os.Getpid())
 	fixture.Must(t, err)
 	command, endedBy := startSleeper(t)
-	now := &state.Summary{Host: self, AgentProcess: self, Processes: []protocol.ProcessID{command}}
+	now := &state.Current{Host: self, AgentProcess: self, Processes: []protocol.ProcessID{command}}
 	if work, servers := (systemProber{}).work(t.Context(), now, true); work.Newest.IsZero() || len(servers) > 0 {
 		t.Errorf("the work is %+v, with the servers %v", work, servers)
 	}

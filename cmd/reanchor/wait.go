@@ -62,7 +62,7 @@ func narrateWait(run store.Run) (done func()) {
 			case <-time.After(watchPace):
 			}
 			if now, err := run.Summary(); err == nil && run.Live(now) {
-				if line := report.Awaited(store.Entry{Run: run, Summary: now}, deadline(run, now), time.Now()); line != said {
+				if line := report.Awaited(store.Entry{Run: run, Current: now}, deadline(run, now), time.Now()); line != said {
 					said = line
 					fmt.Fprintln(os.Stderr, "reanchor: "+line)
 				}
@@ -76,7 +76,7 @@ func narrateWait(run store.Run) (done func()) {
 }
 
 // deadline is when --timeout ends the run, if it has one.
-func deadline(run store.Run, now *state.Summary) time.Time {
+func deadline(run store.Run, now *state.Current) time.Time {
 	settings, err := run.Launch(now.Launch).Config()
 	if err != nil || settings.Timeout == 0 {
 		return time.Time{}

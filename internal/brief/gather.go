@@ -73,12 +73,12 @@ func Gather(subject Subject) Facts {
 // ReadActivity finds what a run has running.
 func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 	a := Activity{Services: s.Services, CutOff: s.CutOff, Finished: s.Finished, Ended: slices.Clone(s.Ended)}
-	if s.Hosted() && !run.Live(&s.Summary) {
+	if s.Hosted() && !run.Live(&s.Current) {
 		a.CutOff = slices.Concat(a.CutOff, s.Running())
 	} else {
 		a.Subagents, a.Running = s.AtWork(), s.Running()
 	}
-	scope := Scope(&s.Summary)
+	scope := Scope(&s.Current)
 	for _, id := range s.LaunchIDs {
 		scope.Markers = append(scope.Markers, run.Launch(id).Marker())
 	}
@@ -100,12 +100,12 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 }
 
 // Scope says where a run's processes are to be found.
-func Scope(now *state.Summary) procs.Scope {
+func Scope(now *state.Current) procs.Scope {
 	return procs.Scope{Host: now.Host, Agent: now.AgentProcess, Helpers: now.Agent != "", Known: now.Processes}
 }
 
 // ProcessChanges gives the processes that are new, and the known ones that have ended.
-func ProcessChanges(now *state.Summary, live []protocol.Process) []protocol.Event {
+func ProcessChanges(now *state.Current, live []protocol.Process) []protocol.Event {
 	var events []protocol.Event
 	for _, id := range now.Processes {
 		if !procs.Alive(id) {

@@ -65,7 +65,7 @@ func FinalOf(subject brief.Subject) Final {
 	result := subject.Check(context.Background())
 
 	f := Final{
-		Run: Summarise(store.Entry{Run: subject.Run, Summary: &s.Summary}), Objective: objective(s),
+		Run: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Objective: objective(s),
 		Files: some(brief.Touched(result)), Commits: []git.Commit{}, Checks: some(facts.Checks), Findings: some(result.Findings),
 		Risks: some(risks(result, facts)), Held: some(facts.Waiting), Processes: some(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.Kept(subject.Run), unobserved: len(s.Repositories) == 0,

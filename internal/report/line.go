@@ -55,7 +55,7 @@ func Line(subject brief.Subject, now time.Time) string {
 	case use.Context > 0:
 		parts[0] += " " + amount(use.Context)
 	}
-	if summary := Summarise(store.Entry{Run: subject.Run, Summary: &s.Summary}); summary.state(now) != running {
+	if summary := Summarise(store.Entry{Run: subject.Run, Current: &s.Current}); summary.state(now) != running {
 		parts = append(parts, summary.state(now))
 	}
 	if s.Resets > 0 {

@@ -52,7 +52,7 @@ type checkRow struct {
 func Page(subject brief.Subject, now time.Time) (string, error) {
 	s := subject.State
 	h := &historian{timeline: timeline{room: pageful}, chart: &chart{from: s.Began, to: s.Updated}}
-	if subject.Run.Live(&s.Summary) {
+	if subject.Run.Live(&s.Current) {
 		h.chart.to = now
 	}
 	f, err := h.report(subject)

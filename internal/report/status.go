@@ -53,11 +53,11 @@ func Summarise(e store.Entry) Summary {
 	switch {
 	case e.Err != nil:
 		s.State, s.Error = "unreadable", e.Err.Error()
-	case e.Plain && !e.Live(e.Summary):
+	case e.Plain && !e.Live(e.Current):
 		s.State, s.Exit = "ended", nil // Only a host learns the agent's exit status.
 	case e.Exit != nil:
 		s.State = "ended"
-	case e.Live(e.Summary):
+	case e.Live(e.Current):
 		s.State, s.Wait = running, e.Night.Wait
 	}
 	return s
@@ -147,7 +147,7 @@ type Status struct {
 func StatusOf(subject brief.Subject) Status {
 	s := subject.State
 	status := Status{
-		Summary: Summarise(store.Entry{Run: subject.Run, Summary: &s.Summary}), Hooks: s.Heard, LastReset: s.LastReset,
+		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Hooks: s.Heard, LastReset: s.LastReset,
 		BriefOwed: s.Context(s.Session, "").Owed != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, subject.Config), Activity: ProcessesOf(subject).Activity,
 	}

@@ -18,7 +18,7 @@ import (
 const PollInterval = 50 * time.Millisecond
 
 // Over says whether the run is no longer live. If so and now has no Exit, its host was lost.
-func (r Run) Over() (now *state.Summary, over bool, err error) {
+func (r Run) Over() (now *state.Current, over bool, err error) {
 	before, err := r.Summary()
 	now = before
 	if err == nil && before.Exit == nil {
@@ -34,7 +34,7 @@ func (r Run) Over() (now *state.Summary, over bool, err error) {
 }
 
 // Await returns once the run is over.
-func (r Run) Await() (*state.Summary, error) {
+func (r Run) Await() (*state.Current, error) {
 	for {
 		now, over, err := r.Over()
 		if over || err != nil {

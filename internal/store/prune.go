@@ -72,7 +72,7 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 		p.marked = append(p.marked, OpenLaunch(dir).ID())
 	}
 	// A journal that we cannot read may be a newer release's, or not a journal at all.
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !isID(e.ID()) || e.Summary.Launch == "" })
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !isID(e.ID()) || e.Current.Launch == "" })
 	for i, entry := range entries {
 		if keep.keeps(i, time.Since(entry.Updated)) || !p.run(entry) {
 			p.drafts(entry.Run)
@@ -112,7 +112,7 @@ func (p *pruner) run(e Entry) (removed bool) {
 	default:
 		_, err = e.Claim(func() error {
 			now, err := e.Run.Summary()
-			if err != nil || now.Launch != e.Summary.Launch {
+			if err != nil || now.Launch != e.Current.Launch {
 				return err // It was resumed meanwhile.
 			}
 			removed = true
@@ -134,7 +134,7 @@ func (p *pruner) run(e Entry) (removed bool) {
 
 func (p *pruner) inUse(e Entry) bool {
 	s, err := e.State()
-	return err != nil || e.Live(&s.Summary) ||
+	return err != nil || e.Live(&s.Current) ||
 		slices.ContainsFunc(append([]protocol.ProcessID{s.Host, s.AgentProcess}, s.Processes...), procs.Alive) ||
 		slices.ContainsFunc(s.LaunchIDs, func(id string) bool { return slices.Contains(p.marked, id) })
 }

@@ -33,8 +33,8 @@ func (r Run) Journal() journal.Journal { return journal.Journal{Path: r.File("jo
 func (r Run) Record(events ...protocol.Event) error { return r.Journal().Append(events...) }
 
 // Summary is where the run stands. It is cheap enough for every hook.
-func (r Run) Summary() (*state.Summary, error) {
-	return journal.Fold[state.Summary](r.Journal(), "now")
+func (r Run) Summary() (*state.Current, error) {
+	return journal.Fold[state.Current](r.Journal(), "now")
 }
 
 // State is all that is known of the run.
@@ -42,7 +42,7 @@ func (r Run) State() (*state.State, error) { return journal.Fold[state.State](r.
 
 // Live says whether a host is supervising the run. A launch moves between runs in several steps,
 // and meanwhile both are live: neither has lost its host.
-func (r Run) Live(now *state.Summary) bool {
+func (r Run) Live(now *state.Current) bool {
 	return now.Launch != "" && now.Exit == nil && (r.Launch(now.Launch).Locked() || procs.Alive(now.Starter))
 }
 

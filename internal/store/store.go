@@ -75,7 +75,7 @@ func (s StateDir) makeUnique(kind string) (string, error) {
 // Entry is a run and where it stands, or why that cannot be told.
 type Entry struct {
 	Run
-	*state.Summary
+	*state.Current
 	Err error
 }
 
@@ -105,12 +105,12 @@ func entryOf(run Run) (entry Entry) {
 	defer func() {
 		// No caller can recover on a reader's goroutine, and a crashed hook blocks the agent.
 		if cause := recover(); cause != nil {
-			entry = Entry{run, &state.Summary{}, fmt.Errorf("internal error: %v", cause)}
+			entry = Entry{run, &state.Current{}, fmt.Errorf("internal error: %v", cause)}
 		}
 	}()
 	now, err := run.Summary()
 	if err != nil {
-		now = &state.Summary{}
+		now = &state.Current{}
 	}
 	return Entry{run, now, err}
 }
@@ -124,7 +124,7 @@ func (s StateDir) LiveRuns() (live []Entry) {
 			continue
 		}
 		if now, err := run.Summary(); err == nil && now.Launch == dir.Name() && run.Live(now) {
-			live = append(live, Entry{Run: run, Summary: now})
+			live = append(live, Entry{Run: run, Current: now})
 		}
 	}
 	return live

@@ -36,7 +36,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 	if err != nil {
 		return Reaped{}, err
 	}
-	if run.Live(&s.Summary) && !isCaller(s.Host) {
+	if run.Live(&s.Current) && !isCaller(s.Host) {
 		return Reaped{}, errors.New("the run is live, so its processes were left alone; stop it first")
 	}
 	var r Reaped

@@ -62,7 +62,7 @@ func newOwner(run store.Run, s *state.State, found []protocol.Process) owner {
 	}
 	entries, _ := run.Store().List() // Their agents' markers remain to go by.
 	for _, entry := range entries {
-		if entry.Summary.Launch != s.Launch && entry.Live(entry.Summary) {
+		if entry.Current.Launch != s.Launch && entry.Live(entry.Current) {
 			o.others = append(o.others, entry.Starter, entry.Host)
 		}
 	}

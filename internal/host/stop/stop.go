@@ -73,7 +73,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 	}
 }
 
-func awaited(now *state.Summary, asked protocol.ProcessID) string {
+func awaited(now *state.Current, asked protocol.ProcessID) string {
 	switch {
 	case procs.Alive(now.AgentProcess):
 		return fmt.Sprintf("the agent (pid %d) to end", now.AgentProcess.PID)
@@ -83,7 +83,7 @@ func awaited(now *state.Summary, asked protocol.ProcessID) string {
 	return "the run's host to start"
 }
 
-func kill(run store.Run, now *state.Summary) error {
+func kill(run store.Run, now *state.Current) error {
 	// Once the host is gone, a process without our marker can be found by nothing else.
 	live, _ := procs.Tree(brief.Scope(now))
 	host := now.Host
@@ -102,7 +102,7 @@ func kill(run store.Run, now *state.Summary) error {
 }
 
 // finish does what a host that is gone has left undone.
-func finish(run store.Run, now *state.Summary, why string) error {
+func finish(run store.Run, now *state.Current, why string) error {
 	if now.Exit != nil {
 		return nil
 	}

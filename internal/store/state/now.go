@@ -20,8 +20,8 @@ const (
 // MaxProcesses is how many live processes the journal follows. A probe still finds the rest.
 const MaxProcesses = 256
 
-// Summary is where a run stands.
-type Summary struct {
+// Current is where a run stands.
+type Current struct {
 	Name     string      `json:",omitempty"`
 	Agent    string      `json:",omitempty"`
 	Dir      string      `json:",omitempty"`
@@ -101,7 +101,7 @@ type Context struct {
 }
 
 // Context finds a context. One that is not known yet comes back empty.
-func (n *Summary) Context(session, subagent string) Context {
+func (n *Current) Context(session, subagent string) Context {
 	if i := n.indexOf(session, subagent); i >= 0 {
 		return n.Contexts[i]
 	}
@@ -112,20 +112,20 @@ func (n *Summary) Context(session, subagent string) Context {
 }
 
 // Knows says whether a session belongs to the run.
-func (n *Summary) Knows(session string) bool { return n.indexOf(session, "") >= 0 }
+func (n *Current) Knows(session string) bool { return n.indexOf(session, "") >= 0 }
 
-func (n *Summary) indexOf(session, subagent string) int {
+func (n *Current) indexOf(session, subagent string) int {
 	return slices.IndexFunc(n.Contexts, func(c Context) bool { return c.Session == session && c.Subagent == subagent })
 }
 
 // Repeats says whether a reset is a further report of the compaction just recorded: agents tell
 // of one in up to two hooks.
-func (n *Summary) Repeats(e protocol.Event) bool {
+func (n *Current) Repeats(e protocol.Event) bool {
 	return e.Kind == protocol.Reset && e.Reason == protocol.Compaction && n.Context(e.Session, e.Subagent).JustReset
 }
 
 // Apply folds in one event.
-func (n *Summary) Apply(e protocol.Event) {
+func (n *Current) Apply(e protocol.Event) {
 	if n.Repeats(e) {
 		return
 	}
@@ -190,7 +190,7 @@ func (n *Summary) Apply(e protocol.Event) {
 
 // delivered removes the letters that a hook has given. It goes by their numbers, because the queue
 // may have changed since the hook read it. Older journals have only the count.
-func (n *Summary) delivered(e protocol.Event) {
+func (n *Current) delivered(e protocol.Event) {
 	newest, err := strconv.Atoi(e.ID)
 	if err != nil {
 		n.Mail = n.Mail[min(max(int(e.Count), 0), len(n.Mail)):]
@@ -200,12 +200,12 @@ func (n *Summary) delivered(e protocol.Event) {
 }
 
 // Hosted says whether the latest launch has had a supervisor.
-func (n *Summary) Hosted() bool { return n.Host.PID != 0 }
+func (n *Current) Hosted() bool { return n.Host.PID != 0 }
 
 // RootsFull says whether the run follows as many repositories as it can.
-func (n *Summary) RootsFull() bool { return len(n.Roots) >= maxRoots }
+func (n *Current) RootsFull() bool { return len(n.Roots) >= maxRoots }
 
-func (n *Summary) launched(e protocol.Event) {
+func (n *Current) launched(e protocol.Event) {
 	launch := e.Launch
 	if launch == nil {
 		return
@@ -222,7 +222,7 @@ func (n *Summary) launched(e protocol.Event) {
 	n.Exit, n.Heard, n.Open, n.Mail, n.Headless = nil, false, nil, nil, launch.Headless
 }
 
-func (n *Summary) applyToContext(e protocol.Event) {
+func (n *Current) applyToContext(e protocol.Event) {
 	n.Heard = true
 	if e.Subagent == "" {
 		n.Session = e.Session
@@ -269,7 +269,7 @@ func (n *Summary) applyToContext(e protocol.Event) {
 }
 
 // forgetOldestContext makes room. The current session outlasts any number of subagents.
-func (n *Summary) forgetOldestContext() {
+func (n *Current) forgetOldestContext() {
 	oldest, _ := take(&n.Contexts, func(c Context) bool { return c.Session != n.Session || c.Subagent != "" })
 	// A subagent that is forgotten may still be at work, and must not get its expired approvals back.
 	if parent := n.indexOf(oldest.Session, ""); oldest.Expired && parent >= 0 {

@@ -22,7 +22,7 @@ const (
 
 // State is all that the journal knows of a run.
 type State struct {
-	Summary
+	Current
 	Commands
 	Conversation
 	Phases Phases `json:",omitzero"`
@@ -77,7 +77,7 @@ func (s *State) Apply(e protocol.Event) {
 	if s.Repeats(e) {
 		return
 	}
-	s.Summary.Apply(e)
+	s.Current.Apply(e)
 	s.applyToCommands(e)
 	if s.applyToPhases(e) {
 		return

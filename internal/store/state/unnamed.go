@@ -7,10 +7,10 @@ import (
 )
 
 // Resumable is the id of the conversation, as a hook or else a profile has told it.
-func (n *Summary) Resumable() string { return cmp.Or(n.Session, n.SeenSession) }
+func (n *Current) Resumable() string { return cmp.Or(n.Session, n.SeenSession) }
 
 // applyUnnamed folds in what a profile found, which names no session and means the current one.
-func (n *Summary) applyUnnamed(e protocol.Event) {
+func (n *Current) applyUnnamed(e protocol.Event) {
 	c := &n.Unnamed
 	if i := n.indexOf(n.Session, ""); i >= 0 {
 		c = &n.Contexts[i]
