@@ -59,7 +59,7 @@ func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 	letGo := func(more ...protocol.Event) []protocol.Event { return append(more, brief.WithTree(ended, tree)) }
 	changed := tree.Digest == "" || tree.Digest != s.Turn.Start.Digest
 	switch {
-	case mode == config.GateOff || s.Night.Reviewing || !s.Working || !changed || c.faults != nil:
+	case mode == config.GateOff || s.Supervision.Reviewing || !s.Working || !changed || c.faults != nil:
 		// Without a journal the send-backs could not be counted, and the agent would be trapped.
 		return agent.Answer{}, letGo()
 	case ended.Count > 0 && s.AwaitsWork():

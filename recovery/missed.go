@@ -61,7 +61,7 @@ func (c *call) lostItsStart() bool {
 	if c.Point != agent.Prompt && c.Point != agent.BeforeTool || c.Subagent != "" || c.Anywhere || c.MaySwitch {
 		return false
 	}
-	if c.now.Night.Expected != "" {
+	if c.now.Supervision.Expected != "" {
 		caller, _ := procs.Caller()
 		return procs.Alive(c.now.AgentProcess) && (caller.ProcessID == c.now.AgentProcess || caller.Parent == c.now.AgentProcess.PID)
 	}
@@ -77,13 +77,13 @@ func (c *call) handleSwitch() {
 	if c.now == nil {
 		return
 	}
-	if switched := c.MaySwitch && c.now.Heard && c.now.Night.Expected == "" && c.now.Session != c.Session; !switched && !c.lostItsStart() {
+	if switched := c.MaySwitch && c.now.Heard && c.now.Supervision.Expected == "" && c.now.Session != c.Session; !switched && !c.lostItsStart() {
 		return
 	}
 	hook, out := c.Hook, c.out
 	c.Point, c.CanInjectContext, c.out = agent.SessionStart, false, io.Discard
 	c.Events = []protocol.Event{{Kind: protocol.SessionStarted, Path: c.Transcript}, {Kind: protocol.Reset, Reason: protocol.Resume}}
-	if c.now.Night.Expected == protocol.Fresh {
+	if c.now.Supervision.Expected == protocol.Fresh {
 		c.Events[1].Reason = protocol.Fresh
 	}
 	c.handle()

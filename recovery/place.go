@@ -14,7 +14,7 @@ import (
 // placed records where the work is, if that is news. Only the person's word or the agent's own
 // command moves it: after any other change, a restart would be in the wrong place.
 func (c *call) placed(dir string) []protocol.Event {
-	if here := brief.Locate(c.ctx, dir); here.Dir != "" && here != c.now.Night.Place {
+	if here := brief.Locate(c.ctx, dir); here.Dir != "" && here != c.now.Supervision.Place {
 		return []protocol.Event{here.Event()}
 	}
 	return nil
@@ -26,15 +26,15 @@ func (c *call) branchBefore(command string) *protocol.Repository {
 	maySwitch := func(word string) bool {
 		return slices.Contains([]string{"git", "gh", "glab", "jj", "gt"}, filepath.Base(word)) || strings.HasSuffix(word, ".sh")
 	}
-	if c.now.Night.Place.Root == "" || !slices.ContainsFunc(words, maySwitch) {
+	if c.now.Supervision.Place.Root == "" || !slices.ContainsFunc(words, maySwitch) {
 		return nil
 	}
-	return brief.Locate(c.ctx, c.now.Night.Place.Dir).Event().Repository
+	return brief.Locate(c.ctx, c.now.Supervision.Place.Dir).Event().Repository
 }
 
 // branchAfter records the branch that a command switched to.
 func (c *call) branchAfter(command state.Command) []protocol.Event {
-	if dir := c.now.Night.Place.Dir; command.Branch != nil && brief.Locate(c.ctx, dir).Branch != *command.Branch {
+	if dir := c.now.Supervision.Place.Dir; command.Branch != nil && brief.Locate(c.ctx, dir).Branch != *command.Branch {
 		return c.placed(dir)
 	}
 	return nil

@@ -20,7 +20,7 @@ func (c *call) nameRestart() {
 		return
 	}
 	i := slices.IndexFunc(c.Events, func(e protocol.Event) bool { return e.Kind == protocol.Reset })
-	switch expected := c.now.Night.Expected; {
+	switch expected := c.now.Supervision.Expected; {
 	case expected == protocol.Restart && i >= 0 && c.Events[i].Reason == protocol.Resume:
 		c.Events[i].Reason = expected
 	case expected == protocol.Restart && i < 0 && c.Anywhere && !c.now.Knows(c.Session):

@@ -118,8 +118,8 @@ func (a *fakeProcess) begin() {
 	fixture.Must(a.l, err)
 	now, err := run.Summary()
 	fixture.Must(a.l, err)
-	if now.Night.Expected != "" {
-		a.record(protocol.Event{Kind: protocol.Reset, Reason: now.Night.Expected})
+	if now.Supervision.Expected != "" {
+		a.record(protocol.Event{Kind: protocol.Reset, Reason: now.Supervision.Expected})
 	}
 	a.record(a.l.here().Event())
 	a.write(`"type":"system"`)

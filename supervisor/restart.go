@@ -80,9 +80,9 @@ func (s *shift) relieve(order policy.Decision) (plan, policy.Decision) {
 // moved says how the place differs from the record. A switch that was cut off is recorded now,
 // because the next brief forgets the command.
 func (s *shift) moved(ctx context.Context, run *state.State) string {
-	here := s.prober.place(ctx, run.Night.Place.Dir)
+	here := s.prober.place(ctx, run.Supervision.Place.Dir)
 	moved := policy.Moved(run, here)
-	if moved == "" && run.Night.Place.Dir != "" && here != run.Night.Place {
+	if moved == "" && run.Supervision.Place.Dir != "" && here != run.Supervision.Place {
 		s.log.record(here.Event())
 	}
 	return moved
@@ -112,7 +112,7 @@ func (s *shift) waitUntil(at time.Time) (ending policy.Decision, ends bool) {
 }
 
 func restarting(s *state.State, order policy.Decision) (events []protocol.Event) {
-	if s.Night.Wait.Reason != "" {
+	if s.Supervision.Wait.Reason != "" {
 		events = append(events, protocol.Event{Kind: protocol.WaitEnded})
 	}
 	e := protocol.Event{Kind: protocol.Restarting, Reason: protocol.Restart, Text: order.Cause, Count: int64(order.Failures)}
@@ -130,7 +130,7 @@ func continuation(s *state.State, fresh bool, prompt string, headless bool) agen
 	if prompt == "" && headless {
 		prompt = policy.Prompt(policy.GoOn)
 	}
-	fresh = fresh || s.Night.Expected == protocol.Fresh // The last one died before it had a session.
+	fresh = fresh || s.Supervision.Expected == protocol.Fresh // The last one died before it had a session.
 	// A transcript that the agent never named may still be there.
 	if transcript := s.Context(s.Session, "").Transcript; fresh || transcript != "" && sizeOf(transcript) == 0 {
 		next := agent.Continuation{Prompt: prompt}
@@ -147,5 +147,5 @@ func continuationDir(s *state.State, invocation agent.Invocation) string {
 	if invocation.ChoosesDir {
 		return s.Dir
 	}
-	return cmp.Or(s.Night.Place.Dir, s.Dir)
+	return cmp.Or(s.Supervision.Place.Dir, s.Dir)
 }

@@ -114,7 +114,7 @@ func (j *job) unfinished() (brief.Subject, bool) {
 		return e.Err == nil && e.Name == j.config.Name && (e.Name != "" || e.Worktree == j.worktree) && e.Agent == j.agentName()
 	})
 	// An agent that is stopped or interrupted may exit 0 too.
-	if err != nil || entry.Exit != nil && *entry.Exit == 0 && !entry.InTurn && entry.Night.Ending.Reason != protocol.Stopped {
+	if err != nil || entry.Exit != nil && *entry.Exit == 0 && !entry.InTurn && entry.Supervision.Ending.Reason != protocol.Stopped {
 		return brief.Subject{}, false
 	}
 	subject, err := brief.OfRun(entry.Run)
@@ -129,7 +129,7 @@ func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 	if j.invocation.NoRestart != "" {
 		return exitOurFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", j.invocation.NoRestart)
 	}
-	here := brief.Locate(ctx, s.Night.Place.Dir)
+	here := brief.Locate(ctx, s.Supervision.Place.Dir)
 	moved := policy.Moved(s, here)
 	if dir := continuationDir(s, j.invocation); brief.Locate(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)

@@ -101,7 +101,7 @@ func (s *shift) first() policy.Decision {
 		order.Prompt = s.adapter.Inspect(s.plan.Args).Prompt
 	}
 	if subject, err := s.subject(); err == nil {
-		order.Fresh = subject.State.Night.Expected == protocol.Fresh
+		order.Fresh = subject.State.Supervision.Expected == protocol.Fresh
 		s.beside(func() { subject.Run.Store().Tidy(int(subject.Config.KeepRuns), time.Duration(subject.Config.KeepFor)) })
 	}
 	return order

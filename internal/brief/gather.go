@@ -49,7 +49,7 @@ func Gather(subject Subject) Facts {
 		Approvals: ApprovalsOf(s, subject.Config),
 		Failures:  s.Failures,
 	}
-	if !s.Night.Reviewing {
+	if !s.Supervision.Reviewing {
 		f.Notebook = s.Notebook
 	}
 	var probes sync.WaitGroup

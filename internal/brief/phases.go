@@ -28,7 +28,7 @@ func gatherPhase(ctx context.Context, subject Subject, repositories []Repository
 	if subject.Config.Tasks != "" {
 		phase.Task = s.Phases.Task
 	}
-	if s.Night.Reviewing {
+	if s.Supervision.Reviewing {
 		phase.Reviewing = true
 		for _, r := range repositories {
 			phase.UnderReview = append(phase.UnderReview, sinceStart(ctx, subject, r))

@@ -104,7 +104,7 @@ func (h *historian) describe(e protocol.Event) (kind protocol.Kind, what, text s
 		return e.Kind, "launched", text
 	case protocol.Reset:
 		// A restart has its own entry.
-		if e.Subagent == "" && h.state.Night.Expected == "" {
+		if e.Subagent == "" && h.state.Supervision.Expected == "" {
 			if e.Reason == protocol.Compaction {
 				return e.Kind, "compacted", ""
 			}

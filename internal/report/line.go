@@ -18,7 +18,7 @@ import (
 // contextOf is the run's use of tokens, with the context as its transcript has it now.
 func contextOf(subject brief.Subject) protocol.Tokens {
 	s := subject.State
-	use := s.Night.Tokens
+	use := s.Supervision.Tokens
 	if adapter, err := registry.Find(s.Agent); err == nil {
 		if usage := adapter.ContextUsage(s.Context(s.Session, "").Transcript); usage != (agent.Usage{}) {
 			use.Context, use.Window = usage.Tokens, usage.Window

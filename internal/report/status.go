@@ -48,7 +48,7 @@ func Summarise(e store.Entry) Summary {
 	s := Summary{
 		ID: e.ID(), Name: e.Name, Agent: e.Agent, State: "lost", Exit: e.Exit, Dir: e.Dir,
 		Session: e.Session, Began: e.Began, Updated: e.Updated, Resets: e.Resets,
-		Restarts: e.Night.Restarts, Rounds: e.Night.Rounds, Tokens: e.Night.Tokens, Ending: e.Night.Ending,
+		Restarts: e.Supervision.Restarts, Rounds: e.Supervision.Rounds, Tokens: e.Supervision.Tokens, Ending: e.Supervision.Ending,
 	}
 	switch {
 	case e.Err != nil:
@@ -58,7 +58,7 @@ func Summarise(e store.Entry) Summary {
 	case e.Exit != nil:
 		s.State = "ended"
 	case e.Live(e.Current):
-		s.State, s.Wait = running, e.Night.Wait
+		s.State, s.Wait = running, e.Supervision.Wait
 	}
 	return s
 }

@@ -58,7 +58,7 @@ func cutLabel(words string) (label, rest string) {
 func accountOf(subject brief.Subject, w work, now time.Time) account {
 	s := subject.State
 	a := account{updated: now, branch: w.branch, commit: w.commit, items: map[string][]string{}}
-	if pressure := subject.Config.Context.Pressure(s.Night.Tokens); pressure != config.PressureUnknown {
+	if pressure := subject.Config.Context.Pressure(s.Supervision.Tokens); pressure != config.PressureUnknown {
 		a.pressure = pressure
 	}
 	add := func(section, label, words string) {

@@ -12,7 +12,7 @@ import (
 // Moved says how the place differs from the recorded one, or nothing if it does not. here has no
 // Dir when the directory is gone.
 func Moved(s *state.State, here state.Location) string {
-	recorded := s.Night.Place
+	recorded := s.Supervision.Place
 	// A command that was cut off could not report the branch that it switched to.
 	switchedTo := func(c state.Command) bool {
 		return c.Branch != nil && !c.Returned && *c.Branch == recorded.Branch && switches(c.Text, here.Branch)

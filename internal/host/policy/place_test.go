@@ -9,7 +9,7 @@ import (
 func TestOnlyASwitchThatWasCutOffExplainsAnotherBranch(t *testing.T) {
 	moved := func(c state.Command) bool {
 		var s state.State
-		s.Night.Place = state.Location{Dir: "/r", Root: "/r", Branch: "topic"}
+		s.Supervision.Place = state.Location{Dir: "/r", Root: "/r", Branch: "topic"}
 		c.Branch = new("topic")
 		s.Unsettled = append(s.Unsettled, c)
 		return Moved(&s, state.Location{Dir: "/r", Root: "/r", Branch: "main"}) != ""

@@ -116,7 +116,7 @@ func TestStopKillsAHostThatDoesNotEnd(t *testing.T) {
 	fixture.Must(t, err)
 	now, err := run.Await()
 	fixture.Must(t, err)
-	if outcome != Killed || procs.Alive(host) || procs.Alive(agent) || now.Exit == nil || now.Night.Ending.Reason != protocol.Stopped {
+	if outcome != Killed || procs.Alive(host) || procs.Alive(agent) || now.Exit == nil || now.Supervision.Ending.Reason != protocol.Stopped {
 		t.Errorf("outcome %d, %+v", outcome, now)
 	}
 }

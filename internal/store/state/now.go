@@ -22,16 +22,16 @@ const MaxProcesses = 256
 
 // Current is where a run stands.
 type Current struct {
-	Name     string      `json:",omitempty"`
-	Agent    string      `json:",omitempty"`
-	Dir      string      `json:",omitempty"`
-	Worktree string      `json:",omitempty"`
-	Launch   string      `json:",omitempty"` // the latest launch's id
-	Alias    string      `json:",omitempty"` // the id of the run that the latest launch began in
-	Began    time.Time   `json:",omitzero"`
-	Updated  time.Time   `json:",omitzero"`
-	Exit     *int        `json:",omitempty"`
-	Night    Supervision `json:",omitzero"`
+	Name        string      `json:",omitempty"`
+	Agent       string      `json:",omitempty"`
+	Dir         string      `json:",omitempty"`
+	Worktree    string      `json:",omitempty"`
+	Launch      string      `json:",omitempty"` // the latest launch's id
+	Alias       string      `json:",omitempty"` // the id of the run that the latest launch began in
+	Began       time.Time   `json:",omitzero"`
+	Updated     time.Time   `json:",omitzero"`
+	Exit        *int        `json:",omitempty"`
+	Supervision Supervision `json:",omitzero"`
 
 	Starter      protocol.ProcessID `json:",omitzero"`
 	Host         protocol.ProcessID `json:",omitzero"`
@@ -131,7 +131,7 @@ func (n *Current) Apply(e protocol.Event) {
 	}
 	n.Updated = cmp.Or(e.Time, n.Updated)
 	n.Ledger.apply(e)
-	n.Night.apply(e)
+	n.Supervision.apply(e)
 	if e.Session != "" {
 		n.applyToContext(e)
 	} else {

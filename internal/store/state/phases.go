@@ -92,7 +92,7 @@ func (s *State) applyToPhases(e protocol.Event) (taken bool) {
 			p.Review.After, p.Review.Finished = treeOf(e), e.Reason == protocol.Met
 		}
 	case protocol.TurnEnded:
-		taken = s.Night.Reviewing && e.Subagent == "" && p.Review != nil
+		taken = s.Supervision.Reviewing && e.Subagent == "" && p.Review != nil
 		if taken {
 			p.Review.Findings = text.Ends(e.Text, maxFindings)
 		}
