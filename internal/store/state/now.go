@@ -71,8 +71,8 @@ type Current struct {
 type PendingMessage struct {
 	Number int
 	Text   string
-	// Lapses is set when it tells of an approval, which a reset makes untrue.
-	Lapses bool `json:",omitempty"`
+	// ExpiresOnReset is set when it tells of an approval, which a reset makes untrue.
+	ExpiresOnReset bool `json:",omitempty"`
 }
 
 // Context is one conversation: a session, or a subagent in it.
@@ -241,7 +241,7 @@ func (n *Current) applyToContext(e protocol.Event) {
 		if e.Subagent == "" {
 			n.Resets++
 			n.Pursuing = n.Pursuing && e.Reason != protocol.Clear && e.Reason != protocol.Fresh
-			n.Mail = slices.DeleteFunc(n.Mail, func(letter PendingMessage) bool { return letter.Lapses })
+			n.Mail = slices.DeleteFunc(n.Mail, func(letter PendingMessage) bool { return letter.ExpiresOnReset })
 		}
 	case protocol.SessionStarted:
 		if e.Path != "" && e.Path != c.Transcript {
