@@ -33,7 +33,7 @@ func (c *call) answer(verdict agent.Answer) {
 		c.say(c.repeated(verdict))
 	case c.CanInjectContext && (c.Point == agent.SubagentStart || c.WantsBrief):
 		c.say(agent.Answer{Context: c.facts().Text()})
-	case c.CanInjectContext && c.Subagent == "" && len(c.now.Mail) > 0:
+	case c.CanInjectContext && c.Subagent == "" && len(c.now.PendingMessages) > 0:
 		c.deliverMail(verdict)
 	default:
 		c.say(verdict)
@@ -46,7 +46,7 @@ func (c *call) deliverMail(answer agent.Answer) {
 	current, unlock := c.lockAndReload("mail.lock")
 	defer unlock()
 	delivered := protocol.Event{Kind: protocol.Delivered}
-	for _, letter := range current.Mail {
+	for _, letter := range current.PendingMessages {
 		line := text.Ends(agent.OwnPrefix+" "+redact.Plain(letter.Text), brief.Budget-1) + "\n"
 		if len(answer.Context)+len(line) > brief.Budget {
 			break

@@ -57,8 +57,8 @@ type Current struct {
 	InTurn  bool `json:",omitempty"`
 	Working bool `json:",omitempty"`
 	Ledger  Ledger
-	// Mail is what the agent has yet to be told.
-	Mail []PendingMessage `json:",omitempty"`
+	// PendingMessages is what the agent has yet to be told.
+	PendingMessages []PendingMessage `json:",omitempty"`
 	// Posted counts the run's letters, which gives each its number.
 	Posted int `json:",omitempty"`
 
@@ -155,10 +155,10 @@ func (n *Current) Apply(e protocol.Event) {
 	case protocol.Posted:
 		if e.Text != "" {
 			n.Posted++
-			n.Mail = last(append(n.Mail, PendingMessage{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxMail)
+			n.PendingMessages = last(append(n.PendingMessages, PendingMessage{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxMail)
 		}
 	case protocol.ReviewBegan:
-		n.Mail = nil // It was for the author.
+		n.PendingMessages = nil // It was for the author.
 	case protocol.Delivered:
 		n.delivered(e)
 	case protocol.HostStarted:
@@ -193,10 +193,10 @@ func (n *Current) Apply(e protocol.Event) {
 func (n *Current) delivered(e protocol.Event) {
 	newest, err := strconv.Atoi(e.ID)
 	if err != nil {
-		n.Mail = n.Mail[min(max(int(e.Count), 0), len(n.Mail)):]
+		n.PendingMessages = n.PendingMessages[min(max(int(e.Count), 0), len(n.PendingMessages)):]
 		return
 	}
-	n.Mail = slices.DeleteFunc(n.Mail, func(letter PendingMessage) bool { return letter.Number <= newest })
+	n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(letter PendingMessage) bool { return letter.Number <= newest })
 }
 
 // Hosted says whether the latest launch has had a supervisor.
@@ -219,7 +219,7 @@ func (n *Current) launched(e protocol.Event) {
 	n.Agent, n.Dir, n.Worktree, n.Launch = launch.Agent, launch.Dir, launch.Worktree, launch.ID
 	n.Host = protocol.ProcessID{}
 	n.Starter, n.Alias, n.Plain = launch.Starter, launch.Run, launch.Plain
-	n.Exit, n.Heard, n.Open, n.Mail, n.Headless = nil, false, nil, nil, launch.Headless
+	n.Exit, n.Heard, n.Open, n.PendingMessages, n.Headless = nil, false, nil, nil, launch.Headless
 }
 
 func (n *Current) applyToContext(e protocol.Event) {
@@ -241,7 +241,7 @@ func (n *Current) applyToContext(e protocol.Event) {
 		if e.Subagent == "" {
 			n.Resets++
 			n.Pursuing = n.Pursuing && e.Reason != protocol.Clear && e.Reason != protocol.Fresh
-			n.Mail = slices.DeleteFunc(n.Mail, func(letter PendingMessage) bool { return letter.ExpiresOnReset })
+			n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(letter PendingMessage) bool { return letter.ExpiresOnReset })
 		}
 	case protocol.SessionStarted:
 		if e.Path != "" && e.Path != c.Transcript {
