@@ -25,9 +25,9 @@ func (c *call) answer(verdict agent.Answer) {
 	case c.Point == agent.BeforeCompaction:
 		verdict.Guidance = protocol.SummaryGuidance()
 		c.say(verdict)
-	case c.BriefsLater && (c.Point == agent.SessionStart || c.own().Owed != ""):
+	case c.BriefsLater && (c.Point == agent.SessionStart || c.own().PendingBrief != ""):
 		c.putOff(verdict)
-	case c.CanInjectContext && c.own().Owed != "":
+	case c.CanInjectContext && c.own().PendingBrief != "":
 		c.deliverBrief(verdict)
 	case c.Request != nil:
 		c.say(c.repeated(verdict))
@@ -82,7 +82,7 @@ func (c *call) deliverBrief(answer agent.Answer) {
 	// Parallel tool calls each find the brief owed; only the first may give it.
 	current, unlock := c.lockAndReload("brief.lock")
 	defer unlock()
-	if current.Context(c.Session, c.Subagent).Owed == "" {
+	if current.Context(c.Session, c.Subagent).PendingBrief == "" {
 		c.say(c.repeated(answer))
 		return
 	}
@@ -103,7 +103,7 @@ func (c *call) deliverBrief(answer agent.Answer) {
 func (c *call) facts() brief.Facts {
 	s := c.state()
 	facts := brief.Gather(c.subject(s))
-	facts.Reason = c.own().Owed
+	facts.Reason = c.own().PendingBrief
 	if c.Subagent == "" {
 		facts.Scratch, facts.NoteCommand = inbox.Scratch(c.Session), c.noteCommand()
 		return facts

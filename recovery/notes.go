@@ -39,7 +39,7 @@ func echoedNotes(command state.Command, end protocol.Event) []protocol.Event {
 
 // greet is what a new session starts with: how to take notes, and the handoff if there is one.
 func (c *call) greet() string {
-	if c.resetReason() != "" || c.own().Owed != "" || c.Subagent != "" || c.now.Supervision.Reviewing {
+	if c.resetReason() != "" || c.own().PendingBrief != "" || c.Subagent != "" || c.now.Supervision.Reviewing {
 		return ""
 	}
 	greeting := fmt.Sprintf(protocol.NotesText(), c.noteCommand())

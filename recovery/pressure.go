@@ -23,7 +23,7 @@ func (c *call) use(settings config.Context) protocol.Tokens {
 // mindPressure asks for notes, suggests a new session or moves to one, as the context fills.
 func (c *call) mindPressure(answer agent.Answer) agent.Answer {
 	own := c.own()
-	if c.Point != agent.AfterTool && c.Point != agent.Stop || c.Subagent != "" || own.Owed != "" || c.faults != nil || c.now.Supervision.Reviewing {
+	if c.Point != agent.AfterTool && c.Point != agent.Stop || c.Subagent != "" || own.PendingBrief != "" || c.faults != nil || c.now.Supervision.Reviewing {
 		return answer
 	}
 	marks := c.perCall().Context

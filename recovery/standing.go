@@ -48,7 +48,7 @@ func (c *call) repeated(answer agent.Answer) agent.Answer {
 
 // putOff leaves the text to the next request: a greeting is kept, and the rest yields to the brief.
 func (c *call) putOff(answer agent.Answer) {
-	if c.own().Owed == "" && answer.Context != "" {
+	if c.own().PendingBrief == "" && answer.Context != "" {
 		c.keep(&answer, 0)
 	}
 	answer.Context = ""

@@ -83,7 +83,7 @@ func (s *shift) writeBrief() {
 	body := p.Defuse(facts.Text())
 	err = renameio.WriteFile(s.launch.File(briefFileName), []byte(body), 0o600)
 	s.file.written, s.file.notBefore = began, began.Add(max(refreshPace, refreshShare*time.Since(began)))
-	if err == nil && p.Rereads() && subject.State.Context(subject.State.Session, "").Owed != "" {
+	if err == nil && p.Rereads() && subject.State.Context(subject.State.Session, "").PendingBrief != "" {
 		s.log.record(briefed(facts, body))
 	}
 }

@@ -185,7 +185,7 @@ func (l *lookout) offerBrief() {
 	if l.keys == nil || !l.Profile.Types() || !l.ready() {
 		return
 	}
-	if now := l.now(); now.Context(now.Session, "").Owed == "" || now.Resets == l.paidAt {
+	if now := l.now(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == l.paidAt {
 		return
 	}
 	subject, err := brief.OfLaunch(l.launch)

@@ -79,8 +79,8 @@ type PendingMessage struct {
 type Context struct {
 	Session  string
 	Subagent string `json:",omitempty"`
-	// Owed is the reset that has had no brief yet.
-	Owed protocol.Reason `json:",omitempty"`
+	// PendingBrief is the reset that has had no brief yet.
+	PendingBrief protocol.Reason `json:",omitempty"`
 	// Expired is set once a reset has ended its approvals, when the ledger's count was ExpiredAt.
 	Expired   bool `json:",omitempty"`
 	ExpiredAt int  `json:",omitempty"`
@@ -236,7 +236,7 @@ func (n *Current) applyToContext(e protocol.Event) {
 	case protocol.SubagentEnded:
 		return
 	case protocol.Reset:
-		c.Owed, c.JustReset, c.Checkpointed, c.Pressed = e.Reason, true, false, false
+		c.PendingBrief, c.JustReset, c.Checkpointed, c.Pressed = e.Reason, true, false, false
 		c.Expired, c.ExpiredAt = e.Reason != protocol.Clear, n.Ledger.Count
 		if e.Subagent == "" {
 			n.Resets++
@@ -252,7 +252,7 @@ func (n *Current) applyToContext(e protocol.Event) {
 	case protocol.Summarized:
 		c.Summary, c.SummaryID = e.Digest, e.ID
 	case protocol.Briefed:
-		c.Owed = ""
+		c.PendingBrief = ""
 	case protocol.TranscriptRead:
 		c.Transcript, c.Offset, c.Unread = e.Path, e.Count, 0
 	case protocol.CommandStarted:

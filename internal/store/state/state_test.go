@@ -95,8 +95,8 @@ func TestOneCompactionIsOneReset(t *testing.T) {
 		"back to back":   {[]event{compacting, compacted, briefed, compacting, compacted}, 2, protocol.Compaction},
 		"a subagent's":   {[]event{prompt("a"), {Kind: protocol.Reset, Reason: protocol.Compaction, Subagent: "x"}}, 0, ""},
 	} {
-		if s := fold(c.events...); s.Resets != c.resets || s.Context("s", "").Owed != c.owed {
-			t.Errorf("%s: %d resets, owed %q", name, s.Resets, s.Context("s", "").Owed)
+		if s := fold(c.events...); s.Resets != c.resets || s.Context("s", "").PendingBrief != c.owed {
+			t.Errorf("%s: %d resets, owed %q", name, s.Resets, s.Context("s", "").PendingBrief)
 		}
 	}
 }

@@ -19,9 +19,9 @@ func (n *Current) applyUnnamed(e protocol.Event) {
 	case protocol.SessionSeen:
 		n.SeenSession = e.ID
 	case protocol.Reset:
-		c.Owed, c.Expired, c.ExpiredAt = e.Reason, true, n.Ledger.Count
+		c.PendingBrief, c.Expired, c.ExpiredAt = e.Reason, true, n.Ledger.Count
 		n.Resets++
 	case protocol.Briefed:
-		c.Owed = ""
+		c.PendingBrief = ""
 	}
 }
