@@ -33,9 +33,9 @@ func (c *call) speaksForLaunch() bool {
 	if c.now.Launch != "" && c.now.Agent != c.adapter.Name() && !c.Anywhere {
 		return false
 	}
-	if caller, _ := procs.Caller(); caller.ProcessID == c.now.Speaker {
+	if caller, _ := procs.Caller(); caller.ProcessID == c.now.HookProcess {
 		return true
 	}
 	// The place of an agent that has died goes to one that starts, and not to one that it left running.
-	return !procs.Alive(c.now.Speaker) && (!c.now.Heard || c.Point == agent.SessionStart && c.resetReason() != protocol.Compaction || c.Anywhere)
+	return !procs.Alive(c.now.HookProcess) && (!c.now.Heard || c.Point == agent.SessionStart && c.resetReason() != protocol.Compaction || c.Anywhere)
 }

@@ -19,7 +19,7 @@ func Enclosing() (entry Entry, own, found bool) {
 	slices.SortFunc(live, func(a, b Entry) int { return b.Updated.Compare(a.Updated) })
 	own = true
 	for id, isAgent := range procs.Ancestors() {
-		if i := slices.IndexFunc(live, func(e Entry) bool { return id == e.Speaker || id == e.AgentProcess || id == e.Host }); i >= 0 {
+		if i := slices.IndexFunc(live, func(e Entry) bool { return id == e.HookProcess || id == e.AgentProcess || id == e.Host }); i >= 0 {
 			return live[i], own, true
 		}
 		own = own && !isAgent

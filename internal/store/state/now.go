@@ -36,8 +36,8 @@ type Current struct {
 	Starter      protocol.ProcessID `json:",omitzero"`
 	Host         protocol.ProcessID `json:",omitzero"`
 	AgentProcess protocol.ProcessID `json:",omitzero"`
-	// Speaker is the process that runs the agent's hooks, which is not AgentProcess under a launcher.
-	Speaker protocol.ProcessID `json:",omitzero"`
+	// HookProcess is the process that runs the agent's hooks, which is not AgentProcess under a launcher.
+	HookProcess protocol.ProcessID `json:",omitzero"`
 	// Plain is set when the latest launch is a session with installed hooks and no host.
 	Plain bool `json:",omitempty"`
 	// Heard is set once a hook has run in the latest launch.
@@ -164,9 +164,9 @@ func (n *Current) Apply(e protocol.Event) {
 	case protocol.HostStarted:
 		n.Host = processID(e)
 	case protocol.AgentStarted:
-		n.AgentProcess, n.Speaker = processID(e), protocol.ProcessID{}
+		n.AgentProcess, n.HookProcess = processID(e), protocol.ProcessID{}
 	case protocol.SessionStarted:
-		n.Speaker = cmp.Or(n.Speaker, processID(e))
+		n.HookProcess = cmp.Or(n.HookProcess, processID(e))
 	case protocol.AgentExited:
 		n.Open = nil
 	case protocol.Ended:
