@@ -48,7 +48,7 @@ func (c *call) continueRun() error {
 }
 
 func (c *call) forkedFrom(s *state.State) string {
-	if c.now.Heard || len(s.Latest.Command) == 0 {
+	if c.now.HookSeen || len(s.Latest.Command) == 0 {
 		return c.event(protocol.SessionStarted).Parent
 	}
 	return cmp.Or(c.event(protocol.SessionStarted).Parent, c.adapter.Inspect(s.Latest.Command[1:]).Session)

@@ -37,5 +37,5 @@ func (c *call) speaksForLaunch() bool {
 		return true
 	}
 	// The place of an agent that has died goes to one that starts, and not to one that it left running.
-	return !procs.Alive(c.now.HookProcess) && (!c.now.Heard || c.Point == agent.SessionStart && c.resetReason() != protocol.Compaction || c.Anywhere)
+	return !procs.Alive(c.now.HookProcess) && (!c.now.HookSeen || c.Point == agent.SessionStart && c.resetReason() != protocol.Compaction || c.Anywhere)
 }

@@ -65,7 +65,7 @@ func (c *call) lostItsStart() bool {
 		caller, _ := procs.Caller()
 		return procs.Alive(c.now.AgentProcess) && (caller.ProcessID == c.now.AgentProcess || caller.Parent == c.now.AgentProcess.PID)
 	}
-	if c.now.Heard {
+	if c.now.HookSeen {
 		return false
 	}
 	_, err := c.run.Store().Latest(func(e store.Entry) bool { return e.Knows(c.Session) })
@@ -77,7 +77,7 @@ func (c *call) handleSwitch() {
 	if c.now == nil {
 		return
 	}
-	if switched := c.MaySwitch && c.now.Heard && c.now.Supervision.Expected == "" && c.now.Session != c.Session; !switched && !c.lostItsStart() {
+	if switched := c.MaySwitch && c.now.HookSeen && c.now.Supervision.Expected == "" && c.now.Session != c.Session; !switched && !c.lostItsStart() {
 		return
 	}
 	hook, out := c.Hook, c.out

@@ -62,7 +62,7 @@ func (c *call) sessionStarted(e protocol.Event) []protocol.Event {
 		events = append(events, protocol.Event{Kind: protocol.SessionStarted, Session: e.Parent, Dir: e.Dir})
 	}
 	events = append(events, e)
-	if c.resetReason() == "" && c.now.Heard && c.Subagent == "" && !c.now.Knows(c.Session) {
+	if c.resetReason() == "" && c.now.HookSeen && c.Subagent == "" && !c.now.Knows(c.Session) {
 		// A second new conversation in one launch, as with Codex's /new, is a clear by another name.
 		events = append(events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Clear})
 	}

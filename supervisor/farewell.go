@@ -52,7 +52,7 @@ func (p parting) lines(launch store.Launch, status int) (lines []string) {
 		return []string{err.Error()}
 	}
 	s := subject.State
-	if p.Hooked != "" && !s.Heard && (p.Prompted || time.Since(s.Began) > idleLaunch) && status == 0 {
+	if p.Hooked != "" && !s.HookSeen && (p.Prompted || time.Since(s.Began) > idleLaunch) && status == 0 {
 		lines = append(lines, "our hooks did not run in "+p.Hooked+", so "+p.Lack+". Check that its settings do not turn hooks off, and that it is up to date")
 	}
 	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).Farewell(time.Now()))

@@ -103,7 +103,7 @@ func (l *lookout) now() *state.Current {
 	return &state.Current{}
 }
 
-func (l *lookout) heard() bool { return l.Fallback && l.now().Heard }
+func (l *lookout) heard() bool { return l.Fallback && l.now().HookSeen }
 
 func (l *lookout) watch(size terminal.Size) {
 	l.reader = screen.NewReader(l.Profile, int(size.Col), int(size.Row))

@@ -63,7 +63,7 @@ func resumedBy(p *profile.Profile, given []string, s *state.State, reason protoc
 	if p == nil {
 		return given, nil
 	}
-	if !s.Heard {
+	if !s.HookSeen {
 		reset = []protocol.Event{{Kind: protocol.Reset, Reason: reason}}
 	}
 	if reason == protocol.Fresh {

@@ -147,7 +147,7 @@ type Status struct {
 func StatusOf(subject brief.Subject) Status {
 	s := subject.State
 	status := Status{
-		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Hooks: s.Heard, LastReset: s.LastReset,
+		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Hooks: s.HookSeen, LastReset: s.LastReset,
 		BriefOwed: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, subject.Config), Activity: ProcessesOf(subject).Activity,
 	}

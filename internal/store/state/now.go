@@ -40,8 +40,8 @@ type Current struct {
 	HookProcess protocol.ProcessID `json:",omitzero"`
 	// Plain is set when the latest launch is a session with installed hooks and no host.
 	Plain bool `json:",omitempty"`
-	// Heard is set once a hook has run in the latest launch.
-	Heard bool `json:",omitempty"`
+	// HookSeen is set once a hook has run in the latest launch.
+	HookSeen bool `json:",omitempty"`
 
 	Session  string    `json:",omitempty"`
 	Contexts []Context `json:",omitempty"`
@@ -219,11 +219,11 @@ func (n *Current) launched(e protocol.Event) {
 	n.Agent, n.Dir, n.Worktree, n.Launch = launch.Agent, launch.Dir, launch.Worktree, launch.ID
 	n.Host = protocol.ProcessID{}
 	n.Starter, n.Alias, n.Plain = launch.Starter, launch.Run, launch.Plain
-	n.Exit, n.Heard, n.Open, n.PendingMessages, n.Headless = nil, false, nil, nil, launch.Headless
+	n.Exit, n.HookSeen, n.Open, n.PendingMessages, n.Headless = nil, false, nil, nil, launch.Headless
 }
 
 func (n *Current) applyToContext(e protocol.Event) {
-	n.Heard = true
+	n.HookSeen = true
 	if e.Subagent == "" {
 		n.Session = e.Session
 	}
