@@ -24,7 +24,7 @@ func noteCommand() *cobra.Command {
 			if err := entry.Check(); err != nil {
 				return err
 			}
-			if run, own, found := store.Enclosing(); found && (run.Plain || !own) {
+			if run, own, found := store.Enclosing(); found && (run.Unsupervised || !own) {
 				printOnly = true // Any inbox in the environment is another agent's.
 			}
 			if _, underAgent := store.CurrentLaunch(); !underAgent && !printOnly {

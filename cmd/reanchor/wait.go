@@ -41,7 +41,7 @@ func awaitStatus(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if now.Plain {
+	if now.Unsupervised {
 		return 0, nil // Only a host learns the agent's exit status.
 	}
 	if now.Exit == nil {

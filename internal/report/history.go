@@ -98,7 +98,7 @@ func (h *historian) describe(e protocol.Event) (kind protocol.Kind, what, text s
 		if e.Launch != nil {
 			text = shell.Join(e.Launch.Command)
 		}
-		if h.state.Launch != "" && h.state.Exit == nil && !h.state.Plain {
+		if h.state.Launch != "" && h.state.Exit == nil && !h.state.Unsupervised {
 			return e.Kind, "launched after the host was lost", text
 		}
 		return e.Kind, "launched", text

@@ -53,7 +53,7 @@ func Summarise(e store.Entry) Summary {
 	switch {
 	case e.Err != nil:
 		s.State, s.Error = "unreadable", e.Err.Error()
-	case e.Plain && !e.Live(e.Current):
+	case e.Unsupervised && !e.Live(e.Current):
 		s.State, s.Exit = "ended", nil // Only a host learns the agent's exit status.
 	case e.Exit != nil:
 		s.State = "ended"

@@ -13,7 +13,7 @@ import (
 // of, else the latest of the worktree that dir is in.
 func FindRun(name, dir string) (Run, error) {
 	if name == "" {
-		if entry, _, found := Enclosing(); found && entry.Plain {
+		if entry, _, found := Enclosing(); found && entry.Unsupervised {
 			return entry.Run, nil
 		}
 	}

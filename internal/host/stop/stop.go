@@ -42,7 +42,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 		}
 		return Stopped, finish(run, now, "its host was lost, and `reanchor stop` ended its agent")
 	}
-	if now.Plain { // Its process may be an editor's, with other sessions in it.
+	if now.Unsupervised { // Its process may be an editor's, with other sessions in it.
 		return NotLive, fmt.Errorf("run %s was not started by reanchor; end its session in %s itself", run.ID(), now.Agent)
 	}
 	var asked protocol.ProcessID

@@ -38,8 +38,8 @@ type Current struct {
 	AgentProcess protocol.ProcessID `json:",omitzero"`
 	// HookProcess is the process that runs the agent's hooks, which is not AgentProcess under a launcher.
 	HookProcess protocol.ProcessID `json:",omitzero"`
-	// Plain is set when the latest launch is a session with installed hooks and no host.
-	Plain bool `json:",omitempty"`
+	// Unsupervised is set when the latest launch is a session with installed hooks and no host.
+	Unsupervised bool `json:",omitempty"`
 	// HookSeen is set once a hook has run in the latest launch.
 	HookSeen bool `json:",omitempty"`
 
@@ -218,7 +218,7 @@ func (n *Current) launched(e protocol.Event) {
 	}
 	n.Agent, n.Dir, n.Worktree, n.Launch = launch.Agent, launch.Dir, launch.Worktree, launch.ID
 	n.Host = protocol.ProcessID{}
-	n.Starter, n.Alias, n.Plain = launch.Starter, launch.Run, launch.Plain
+	n.Starter, n.Alias, n.Unsupervised = launch.Starter, launch.Run, launch.Plain
 	n.Exit, n.HookSeen, n.Open, n.PendingMessages, n.Headless = nil, false, nil, nil, launch.Headless
 }
 
