@@ -87,7 +87,9 @@ func (c *call) denyOnPanic() {
 	}
 }
 
-func (c *call) unattended() bool { return c.now.Headless || c.now.Pursuing || c.config().Unattended }
+func (c *call) unattended() bool {
+	return c.now.Headless || c.now.PursuingGoal || c.config().Unattended
+}
 
 func (c *call) situation() approval.Input {
 	config := c.config()

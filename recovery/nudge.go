@@ -10,7 +10,7 @@ import (
 // it tends to take for the end of the work. A /goal has its own way to go on.
 func (c *call) nudgeIfIdle(gate agent.Answer) (answer agent.Answer, idle bool) {
 	stall := c.config().Stall
-	if gate.SendBack != "" || c.now.Supervision.Reviewing || !c.unattended() || c.now.Pursuing || stall != nil && *stall == 0 ||
+	if gate.SendBack != "" || c.now.Supervision.Reviewing || !c.unattended() || c.now.PursuingGoal || stall != nil && *stall == 0 ||
 		state.ClosingQuestion(c.event(protocol.TurnEnded).Text) != "" || !c.state().Turn.JustCompacted {
 		return answer, false
 	}

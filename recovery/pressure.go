@@ -56,7 +56,7 @@ func fullness(use protocol.Tokens) string {
 // that passed, or a commit.
 func (c *call) atBoundary() bool {
 	if c.Point == agent.Stop {
-		return !c.now.InTurn && !c.now.Working && (c.now.Pursuing || !c.now.Headless && c.config().Until == "" && c.config().Tasks == "")
+		return !c.now.InTurn && !c.now.Working && (c.now.PursuingGoal || !c.now.Headless && c.config().Until == "" && c.config().Tasks == "")
 	}
 	end := c.event(protocol.CommandEnded)
 	if end.ID == "" || len(c.now.Open) > 0 {

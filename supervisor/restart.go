@@ -134,7 +134,7 @@ func continuation(s *state.State, fresh bool, prompt string, headless bool) agen
 	// A transcript that the agent never named may still be there.
 	if transcript := s.Context(s.Session, "").Transcript; fresh || transcript != "" && sizeOf(transcript) == 0 {
 		next := agent.Continuation{Prompt: prompt}
-		if s.Pursuing && prompt != "" {
+		if s.PursuingGoal && prompt != "" {
 			next.Goal = s.Objective.Goal
 		}
 		return next

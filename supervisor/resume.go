@@ -137,7 +137,7 @@ func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
 	args, events := j.command[1:], revocations(s)
 	if j.adapter != nil && s.Session != "" {
 		prompt := ""
-		if s.InTurn || s.Pursuing || j.config.Unattended {
+		if s.InTurn || s.PursuingGoal || j.config.Unattended {
 			prompt = policy.Prompt(policy.GoOn)
 		}
 		if j.agentName() != s.Agent {

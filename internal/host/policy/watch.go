@@ -76,7 +76,7 @@ type attempt struct {
 
 // Inherit takes over what an earlier launch of the run left.
 func (w *State) Inherit(s *state.State) {
-	w.session, w.pursuing = s.Session != "", s.Pursuing
+	w.session, w.pursuing = s.Session != "", s.PursuingGoal
 	if !w.session && len(s.Repositories) > 0 {
 		w.Apply(protocol.Event{Kind: protocol.RepositoryFound, Digest: s.Repositories[0].Digest})
 	}

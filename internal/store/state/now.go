@@ -51,8 +51,8 @@ type Current struct {
 	SeenSession string  `json:",omitempty"`
 
 	// Headless and Pursuing, a /goal, each mean that nobody is there to answer.
-	Headless bool `json:",omitempty"`
-	Pursuing bool `json:",omitempty"`
+	Headless     bool `json:",omitempty"`
+	PursuingGoal bool `json:",omitempty"`
 	// InTurn is set while the main conversation has a turn open, and Working once a tool was used in it.
 	InTurn  bool `json:",omitempty"`
 	Working bool `json:",omitempty"`
@@ -145,7 +145,7 @@ func (n *Current) Apply(e protocol.Event) {
 			n.Contexts[i].Expired = true
 		}
 	case protocol.GoalSet, protocol.GoalEnded:
-		n.Pursuing = e.Kind == protocol.GoalSet
+		n.PursuingGoal = e.Kind == protocol.GoalSet
 	case protocol.TurnBegan:
 		n.InTurn, n.Working = true, n.Working && e.Reason == protocol.Machine
 	case protocol.ToolUsed:
@@ -240,7 +240,7 @@ func (n *Current) applyToContext(e protocol.Event) {
 		c.Expired, c.ExpiredAt = e.Reason != protocol.Clear, n.Ledger.Count
 		if e.Subagent == "" {
 			n.Resets++
-			n.Pursuing = n.Pursuing && e.Reason != protocol.Clear && e.Reason != protocol.Fresh
+			n.PursuingGoal = n.PursuingGoal && e.Reason != protocol.Clear && e.Reason != protocol.Fresh
 			n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(letter PendingMessage) bool { return letter.ExpiresOnReset })
 		}
 	case protocol.SessionStarted:
