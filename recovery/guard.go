@@ -135,7 +135,7 @@ func (c *call) approvals(message protocol.Event) []protocol.Event {
 		explicit[i] = store.InRepository(step, c.Dir)
 	}
 	if approval.BareYes(message.Text) {
-		for _, hold := range c.now.Ledger.Holds {
+		for _, hold := range c.now.Ledger.Held {
 			if hold.Fresh {
 				explicit = append(explicit, hold.Step)
 			}
@@ -155,7 +155,7 @@ func (c *call) approvals(message protocol.Event) []protocol.Event {
 // call never runs.
 func (c *call) dialogApproval() []protocol.Event {
 	yes := protocol.Event{Kind: protocol.Approved, Reason: protocol.Dialog}
-	for _, hold := range c.now.Ledger.Holds {
+	for _, hold := range c.now.Ledger.Held {
 		if hold.Call != "" && hold.Call == c.Tool.ID {
 			yes.Steps = append(yes.Steps, hold.Step)
 		}

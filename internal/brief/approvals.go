@@ -42,7 +42,7 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 	for _, revocation := range s.Ledger.Revocations {
 		a.Revoked = append(a.Revoked, revocation.Step)
 	}
-	a.Waiting = slices.DeleteFunc(slices.Clone(s.Ledger.Holds), func(hold state.HeldStep) bool {
+	a.Waiting = slices.DeleteFunc(slices.Clone(s.Ledger.Held), func(hold state.HeldStep) bool {
 		return slices.ContainsFunc(a.Granted, func(grant protocol.Step) bool { return approval.Covers(grant, hold.Step) })
 	})
 	return a

@@ -39,7 +39,7 @@ func Awaited(e store.Entry, deadline, now time.Time) string {
 	if s.Wait.Reason != "" {
 		line += "; it is " + s.state(now)
 	}
-	if held := len(e.Ledger.Holds); held > 0 {
+	if held := len(e.Ledger.Held); held > 0 {
 		line += "; it has " + text.Count(held, "action") + " held, which `reanchor status " + s.ID + "` shows"
 	}
 	return redact.Line(line)
@@ -61,7 +61,7 @@ func Line(subject brief.Subject, now time.Time) string {
 	if s.Resets > 0 {
 		parts = append(parts, text.Count(s.Resets, "reset"))
 	}
-	if held := len(s.Ledger.Holds); held > 0 {
+	if held := len(s.Ledger.Held); held > 0 {
 		parts = append(parts, fmt.Sprint(held, " held"))
 	}
 	return strings.Join(parts, " · ")

@@ -26,8 +26,8 @@ func (r Run) Approve(step protocol.Step) error {
 		return fmt.Errorf("%s is forbidden in run %s; only a launch without that --forbid lifts it", step, r.ID())
 	}
 	// A target that waits means the repository that it was held in.
-	if i := slices.IndexFunc(now.Ledger.Holds, func(h state.HeldStep) bool { return h.String() == step.String() }); i >= 0 {
-		step = now.Ledger.Holds[i].Step
+	if i := slices.IndexFunc(now.Ledger.Held, func(h state.HeldStep) bool { return h.String() == step.String() }); i >= 0 {
+		step = now.Ledger.Held[i].Step
 	} else {
 		step = InRepository(step, now.Worktree)
 	}

@@ -22,7 +22,7 @@ type Ledger struct {
 	Count       int        `json:",omitempty"`
 	Grants      []Grant    `json:",omitempty"`
 	Revocations []Grant    `json:",omitempty"` // of this launch
-	Holds       []HeldStep `json:",omitempty"`
+	Held        []HeldStep `json:",omitempty"`
 }
 
 // Grant is an approval, or its revocation.
@@ -58,9 +58,9 @@ func (l *Ledger) apply(e protocol.Event) {
 	case protocol.Held:
 		l.held(e)
 	case protocol.CommandStarted:
-		l.Holds = slices.DeleteFunc(l.Holds, func(h HeldStep) bool { return h.Call != e.ID && slices.Contains(e.Steps, h.Step) })
+		l.Held = slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Call != e.ID && slices.Contains(e.Steps, h.Step) })
 	case protocol.CommandEnded:
-		l.Holds = slices.DeleteFunc(l.Holds, func(h HeldStep) bool { return h.Call != "" && h.Call == e.ID })
+		l.Held = slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Call != "" && h.Call == e.ID })
 	case protocol.Prompted, protocol.Answered:
 		if e.Reason != protocol.Machine {
 			l.age()
@@ -116,13 +116,13 @@ func (l *Ledger) held(e protocol.Event) {
 		if e.Reason == protocol.Dialog {
 			hold.Call, hold.Fresh = e.ID, false
 		}
-		others := slices.DeleteFunc(l.Holds, func(h HeldStep) bool { return h.Step == step })
-		l.Holds = last(append(others, hold), maxHolds)
+		others := slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Step == step })
+		l.Held = last(append(others, hold), maxHolds)
 	}
 }
 
 func (l *Ledger) age() {
-	for i := range l.Holds {
-		l.Holds[i].Fresh = false
+	for i := range l.Held {
+		l.Held[i].Fresh = false
 	}
 }
