@@ -70,7 +70,7 @@ func (c *call) lockAndReload(lock string) (current *state.Current, unlock func()
 	if err != nil {
 		unlock = func() {}
 	}
-	current, err = c.run.Summary()
+	current, err = c.run.Current()
 	if err != nil {
 		current = c.now
 	}

@@ -41,7 +41,7 @@ func (c *call) enter(launch store.Launch) (err error) {
 	c.launch, c.now = launch, nil
 	c.run, err = launch.Run()
 	if err == nil {
-		c.now, err = c.run.Summary()
+		c.now, err = c.run.Current()
 	}
 	return err
 }

@@ -62,7 +62,7 @@ func (c *call) moveTo(target store.Run, s *state.State) error {
 	if err != nil {
 		return err
 	}
-	now, err := target.Summary()
+	now, err := target.Current()
 	if err != nil {
 		return err
 	}

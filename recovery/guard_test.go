@@ -133,7 +133,7 @@ func TestNoNumberOfRevocationsLiftsAnEarlierOne(t *testing.T) {
 	s.expect("", "git commit -m step")
 	s.prompt("approve push")
 	s.expect("", "git push origin branch0")
-	if now, err := s.run.Summary(); err != nil || len(now.Ledger.Revocations) > 64 {
+	if now, err := s.run.Current(); err != nil || len(now.Ledger.Revocations) > 64 {
 		t.Errorf("the revocations are not bounded: %v", err)
 	}
 }

@@ -112,7 +112,7 @@ func TestALateEndLeavesTheNextLaunchAlone(t *testing.T) {
 	fixture.Must(t, err)
 	fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: "wrapped"}}))
 	s.installed("plain", payload{Event: "SessionEnd"})
-	if now, err := run.Summary(); err != nil || now.Exit != nil {
+	if now, err := run.Current(); err != nil || now.Exit != nil {
 		t.Errorf("the run was ended: %v", err)
 	}
 }

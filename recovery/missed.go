@@ -48,7 +48,7 @@ func (c *call) mendJournal() {
 	if !torn || c.faults != nil {
 		return
 	}
-	now, err := c.run.Summary()
+	now, err := c.run.Current()
 	c.fault(err)
 	if err == nil {
 		c.now = now

@@ -25,7 +25,7 @@ func Attach(name string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	now, err := run.Summary()
+	now, err := run.Current()
 	if err != nil {
 		return 0, err
 	}

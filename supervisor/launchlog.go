@@ -114,7 +114,7 @@ func (l *launchLog) survivors(prober prober) {
 	if l.launch.Dir == "" || err != nil {
 		return
 	}
-	if now, err := run.Summary(); err == nil {
+	if now, err := run.Current(); err == nil {
 		l.record(prober.processChanges(now)...)
 	}
 }

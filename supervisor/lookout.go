@@ -96,7 +96,7 @@ func (l *lookout) awaitHooks() (heard bool) {
 
 func (l *lookout) now() *state.Current {
 	if run, err := l.launch.Run(); err == nil {
-		if now, err := run.Summary(); err == nil {
+		if now, err := run.Current(); err == nil {
 			return now
 		}
 	}

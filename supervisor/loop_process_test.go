@@ -116,7 +116,7 @@ func (a *fakeProcess) begin() {
 	a.record(protocol.Event{Kind: protocol.SessionStarted, Path: a.transcript(), Dir: a.l.dir})
 	run, err := a.launch.Run()
 	fixture.Must(a.l, err)
-	now, err := run.Summary()
+	now, err := run.Current()
 	fixture.Must(a.l, err)
 	if now.Supervision.Expected != "" {
 		a.record(protocol.Event{Kind: protocol.Reset, Reason: now.Supervision.Expected})

@@ -52,7 +52,7 @@ func mayWait(launch store.Launch) bool {
 	if err != nil {
 		return false
 	}
-	now, err := run.Summary()
+	now, err := run.Current()
 	if err != nil {
 		return false
 	}

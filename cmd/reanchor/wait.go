@@ -61,7 +61,7 @@ func narrateWait(run store.Run) (done func()) {
 				return
 			case <-time.After(watchPace):
 			}
-			if now, err := run.Summary(); err == nil && run.Live(now) {
+			if now, err := run.Current(); err == nil && run.Live(now) {
 				if line := report.Awaited(store.Entry{Run: run, Current: now}, deadline(run, now), time.Now()); line != said {
 					said = line
 					fmt.Fprintln(os.Stderr, "reanchor: "+line)

@@ -19,13 +19,13 @@ const PollInterval = 50 * time.Millisecond
 
 // Over says whether the run is no longer live. If so and now has no Exit, its host was lost.
 func (r Run) Over() (now *state.Current, over bool, err error) {
-	before, err := r.Summary()
+	before, err := r.Current()
 	now = before
 	if err == nil && before.Exit == nil {
 		if r.Live(before) {
 			return before, false, nil
 		}
-		now, err = r.Summary() // The host may have ended in good order since the first look.
+		now, err = r.Current() // The host may have ended in good order since the first look.
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("run %s is gone: it was pruned, or joined the run whose conversation it resumed; see `reanchor list`", r.ID())
@@ -64,7 +64,7 @@ func (r Run) EndFor(launch string, ended protocol.Event) error {
 		return err
 	}
 	defer unlock()
-	now, err := r.Summary()
+	now, err := r.Current()
 	if err != nil || now.Launch != launch || now.Exit != nil {
 		return err
 	}

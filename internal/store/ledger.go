@@ -14,7 +14,7 @@ func (r Run) Approve(step protocol.Step) error {
 	if err := RequirePerson(); err != nil {
 		return err
 	}
-	now, err := r.Summary()
+	now, err := r.Current()
 	if err != nil {
 		return err
 	}

@@ -111,7 +111,7 @@ func (p *pruner) run(e Entry) (removed bool) {
 		removed = true
 	default:
 		_, err = e.Claim(func() error {
-			now, err := e.Run.Summary()
+			now, err := e.Run.Current()
 			if err != nil || now.Launch != e.Current.Launch {
 				return err // It was resumed meanwhile.
 			}
@@ -150,7 +150,7 @@ func (p *pruner) stale(l Launch) bool {
 	if slices.Contains(p.Runs, run.ID()) {
 		return true
 	}
-	now, err := run.Summary()
+	now, err := run.Current()
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist) && isAbandoned(l.Dir)
 	}

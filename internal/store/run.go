@@ -32,8 +32,8 @@ func (r Run) Journal() journal.Journal { return journal.Journal{Path: r.File("jo
 // Record appends to the journal.
 func (r Run) Record(events ...protocol.Event) error { return r.Journal().Append(events...) }
 
-// Summary is where the run stands. It is cheap enough for every hook.
-func (r Run) Summary() (*state.Current, error) {
+// Current is where the run stands. It is cheap enough for every hook.
+func (r Run) Current() (*state.Current, error) {
 	return journal.Fold[state.Current](r.Journal(), "now")
 }
 
@@ -54,7 +54,7 @@ func (r Run) Claim(take func() error) (claimed bool, err error) {
 		return false, err
 	}
 	defer unlock()
-	now, err := r.Summary()
+	now, err := r.Current()
 	if err != nil || r.Live(now) {
 		return false, err
 	}

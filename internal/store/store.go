@@ -108,7 +108,7 @@ func entryOf(run Run) (entry Entry) {
 			entry = Entry{run, &state.Current{}, fmt.Errorf("internal error: %v", cause)}
 		}
 	}()
-	now, err := run.Summary()
+	now, err := run.Current()
 	if err != nil {
 		now = &state.Current{}
 	}
@@ -123,7 +123,7 @@ func (s StateDir) LiveRuns() (live []Entry) {
 		if err != nil {
 			continue
 		}
-		if now, err := run.Summary(); err == nil && now.Launch == dir.Name() && run.Live(now) {
+		if now, err := run.Current(); err == nil && now.Launch == dir.Name() && run.Live(now) {
 			live = append(live, Entry{Run: run, Current: now})
 		}
 	}
