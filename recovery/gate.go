@@ -96,7 +96,7 @@ func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 }
 
 // verify runs --verify, and gives its failure and the tree that it left.
-func (c *call) verify(subject brief.Subject, tree state.Tree) (failure string, after state.Tree) {
+func (c *call) verify(subject brief.Run, tree state.Tree) (failure string, after state.Tree) {
 	// The agent ends a hook when the person interrupts it; the command must end too.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()

@@ -59,6 +59,6 @@ func anchor(s *state.State, byPerson bool, now time.Time) (when string, before s
 
 func (c *call) workDir(s *state.State) string { return cmp.Or(s.SessionDir, s.Dir, c.Dir) }
 
-func (c *call) subject(s *state.State) brief.Subject {
-	return brief.Subject{Run: c.run, State: s, Config: c.config(), Dir: c.workDir(s)}
+func (c *call) subject(s *state.State) brief.Run {
+	return brief.Run{Run: c.run, State: s, Config: c.config(), Dir: c.workDir(s)}
 }

@@ -49,7 +49,7 @@ func (s *shift) conclude(order policy.Decision) int {
 }
 
 // verdict is the status of a run whose agent ended well: whether the person's own commands pass.
-func (s *shift) verdict(ctx context.Context, subject brief.Subject) int {
+func (s *shift) verdict(ctx context.Context, subject brief.Run) int {
 	c, state := subject.Config, subject.State
 	if c.Verify == "" && c.Until == "" {
 		return 0
@@ -76,7 +76,7 @@ func (s *shift) verdict(ctx context.Context, subject brief.Subject) int {
 }
 
 // unfinished says where the work stood when reanchor ended it.
-func (s *shift) unfinished(ctx context.Context, subject brief.Subject, cause string) protocol.Event {
+func (s *shift) unfinished(ctx context.Context, subject brief.Run, cause string) protocol.Event {
 	tree := s.prober.tree(ctx, subject.Dir)
 	pass := brief.Pass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
 	pass.Next = cmp.Or(subject.Config.Until, subject.Config.Verify, brief.NextCheck(pass.Result, subject.State))

@@ -286,7 +286,7 @@ func (l *loopTest) here() (place state.Location) {
 	return place
 }
 
-func (p fakeProber) verify(ctx context.Context, _ brief.Subject, command string, tree state.Tree) (protocol.Event, state.Tree) {
+func (p fakeProber) verify(ctx context.Context, _ brief.Run, command string, tree state.Tree) (protocol.Event, state.Tree) {
 	verified := protocol.Event{Kind: protocol.Verified, Name: command, Digest: tree.Digest, Exit: new(0)}
 	switch {
 	case !p.take(ctx, "verify", fakeCheckTime):

@@ -17,7 +17,7 @@ type prober interface {
 	tree(ctx context.Context, dir string) state.Tree
 	place(ctx context.Context, dir string) state.Location
 	// verify runs one of the person's commands, and returns its event and the tree that it left.
-	verify(ctx context.Context, subject brief.Subject, command string, before state.Tree) (protocol.Event, state.Tree)
+	verify(ctx context.Context, subject brief.Run, command string, before state.Tree) (protocol.Event, state.Tree)
 	// work describes the agent's commands, and lists the servers among them that the agent waits for.
 	work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
 	cpu(pid int) time.Duration
@@ -33,7 +33,7 @@ func (systemProber) place(ctx context.Context, dir string) state.Location {
 	return brief.Locate(ctx, dir)
 }
 
-func (systemProber) verify(ctx context.Context, subject brief.Subject, command string, before state.Tree) (protocol.Event, state.Tree) {
+func (systemProber) verify(ctx context.Context, subject brief.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
 	return subject.Verify(ctx, command, before)
 }
 

@@ -54,7 +54,7 @@ func resume(name string, options Options, start starter) (int, error) {
 }
 
 // jobOf is the job that a run's latest launch had.
-func jobOf(subject brief.Subject, dir string, options Options) (j *job, status int, err error) {
+func jobOf(subject brief.Run, dir string, options Options) (j *job, status int, err error) {
 	latest, c := subject.State.Latest, subject.Config
 	if len(latest.Command) == 0 {
 		return nil, exitOurFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; launch the agent with its own resume flag", subject.Run.ID())
@@ -105,24 +105,24 @@ func commandFor(s *state.State, options Options) ([]string, error) {
 }
 
 // unfinished finds the run that --continue means.
-func (j *job) unfinished() (brief.Subject, bool) {
+func (j *job) unfinished() (brief.Run, bool) {
 	stateDir, err := store.DefaultStateDir()
 	if err != nil {
-		return brief.Subject{}, false
+		return brief.Run{}, false
 	}
 	entry, err := stateDir.Latest(func(e store.Entry) bool {
 		return e.Err == nil && e.Name == j.config.Name && (e.Name != "" || e.Worktree == j.worktree) && e.Agent == j.agentName()
 	})
 	// An agent that is stopped or interrupted may exit 0 too.
 	if err != nil || entry.Exit != nil && *entry.Exit == 0 && !entry.InTurn && entry.Supervision.Ending.Reason != protocol.Stopped {
-		return brief.Subject{}, false
+		return brief.Run{}, false
 	}
 	subject, err := brief.OfRun(entry.Run)
 	return subject, err == nil
 }
 
 // takeUp starts the job as a further launch of a run.
-func (j *job) takeUp(subject brief.Subject, start starter) (int, error) {
+func (j *job) takeUp(subject brief.Run, start starter) (int, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
 	s, run := subject.State, subject.Run

@@ -64,9 +64,9 @@ func newShift(h *host, p plan) *shift {
 	return s
 }
 
-func (s *shift) subject() (brief.Subject, error) {
+func (s *shift) subject() (brief.Run, error) {
 	if s.plan.Launch == "" {
-		return brief.Subject{}, store.ErrNone
+		return brief.Run{}, store.ErrNone
 	}
 	return brief.OfLaunch(s.launch)
 }

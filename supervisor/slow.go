@@ -35,6 +35,6 @@ func awaiting(ctx context.Context, what string, limit time.Duration) (done func(
 }
 
 // awaitingCheck is awaiting for --verify or --until.
-func awaitingCheck(ctx context.Context, subject brief.Subject, command string) (done func()) {
+func awaitingCheck(ctx context.Context, subject brief.Run, command string) (done func()) {
 	return awaiting(ctx, "`"+text.Short(redact.Line(command), 80)+"`", time.Duration(subject.Config.VerifyTimeout))
 }

@@ -63,7 +63,7 @@ func handoffCommand() *cobra.Command {
 
 // handoffSubject is the named run, or else the worktree that we are in. A run's frozen settings
 // hold only while it lasts, and only in the worktree that it works in.
-func handoffSubject(args []string) (brief.Subject, error) {
+func handoffSubject(args []string) (brief.Run, error) {
 	subject, err := anySubject(args)
 	if err != nil || len(args) > 0 || subject.Run == (store.Run{}) {
 		return subject, err
@@ -83,7 +83,7 @@ func personAtTerminal() bool {
 	return !underAgent && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }
 
-func writeHandoff(subject brief.Subject, agreed, canAsk bool) (view, error) {
+func writeHandoff(subject brief.Run, agreed, canAsk bool) (view, error) {
 	draft, err := handoff.Compose(context.Background(), subject)
 	if err != nil {
 		return nil, negative{err}

@@ -89,10 +89,10 @@ func chooseRun(args []string) (store.Run, error) {
 	return run, nil
 }
 
-func runSubject(args []string) (brief.Subject, error) {
+func runSubject(args []string) (brief.Run, error) {
 	run, err := chooseRun(args)
 	if err != nil {
-		return brief.Subject{}, err
+		return brief.Run{}, err
 	}
 	subject, err := brief.OfRun(run)
 	if err != nil {
@@ -102,7 +102,7 @@ func runSubject(args []string) (brief.Subject, error) {
 }
 
 // anySubject falls back on the working directory when there is no run to be had.
-func anySubject(args []string) (brief.Subject, error) {
+func anySubject(args []string) (brief.Run, error) {
 	subject, err := runSubject(args)
 	if err == nil || len(args) > 0 {
 		return subject, err
@@ -114,10 +114,10 @@ func anySubject(args []string) (brief.Subject, error) {
 }
 
 // dirSubject is the working directory, with the configuration that a launch would have there.
-func dirSubject() (brief.Subject, error) {
+func dirSubject() (brief.Run, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return brief.Subject{}, err
+		return brief.Run{}, err
 	}
 	subject, warnings := brief.OfDir(dir)
 	for _, warning := range warnings {

@@ -52,7 +52,7 @@ func reportCommand() *cobra.Command {
 }
 
 // writePage writes the page to the file at path, or with no path to out.
-func writePage(subject brief.Subject, path string, out io.Writer) error {
+func writePage(subject brief.Run, path string, out io.Writer) error {
 	page, err := report.Page(subject, time.Now())
 	if err != nil {
 		return negative{err}

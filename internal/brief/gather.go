@@ -30,8 +30,8 @@ const (
 	maxDocument  = 8 << 20
 )
 
-// Subject is what to gather the facts of. With no run, State is empty and only Dir is looked at.
-type Subject struct {
+// Run is what to gather the facts of. With no run, State is empty and only Dir is looked at.
+type Run struct {
 	Run    store.Run
 	State  *state.State
 	Config config.Config
@@ -39,7 +39,7 @@ type Subject struct {
 }
 
 // Gather runs the probes side by side. One that fails is named in the facts.
-func Gather(subject Subject) Facts {
+func Gather(subject Run) Facts {
 	ctx, cancel := context.WithTimeout(git.AtOneMoment(context.Background()), probeTime)
 	defer cancel()
 	s := subject.State
@@ -167,7 +167,7 @@ func documents(read []state.Document) []Document {
 }
 
 // repositories inspects the one that the agent works in, then each other one that has changed.
-func repositories(ctx context.Context, subject Subject) (found []Repository, problems []string) {
+func repositories(ctx context.Context, subject Run) (found []Repository, problems []string) {
 	found = []Repository{}
 	inspect := func(r git.Repo, before state.Tree) {
 		snapshot, err := r.Inspect(ctx, git.Options{

@@ -21,7 +21,7 @@ type Memory struct {
 	MemoryProblem string        `json:"memory_problem,omitempty"`
 }
 
-func recall(subject Subject, f Facts) Memory {
+func recall(subject Run, f Facts) Memory {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTime)
 	defer cancel()
 	m := memory.Of(subject.Dir, f.Time)

@@ -22,7 +22,7 @@ type Phase struct {
 	UnderReview []Repository `json:"-"`
 }
 
-func gatherPhase(ctx context.Context, subject Subject, repositories []Repository) Phase {
+func gatherPhase(ctx context.Context, subject Run, repositories []Repository) Phase {
 	s := subject.State
 	phase := Phase{Passed: s.Phases.Passed}
 	if subject.Config.Tasks != "" {

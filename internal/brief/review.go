@@ -17,7 +17,7 @@ import (
 const handoffFile = ".context/handoff.md"
 
 // sinceStart puts in place of the uncommitted changes all those since the run began.
-func sinceStart(ctx context.Context, subject Subject, r Repository) Repository {
+func sinceStart(ctx context.Context, subject Run, r Repository) Repository {
 	before := subject.State.Repository(r.Root)
 	found, err := git.Find(r.Root)
 	var all git.Snapshot

@@ -20,7 +20,7 @@ import (
 const checkTime = 5 * time.Minute
 
 // Check judges what the work added. With no repository there is nothing to judge.
-func (s Subject) Check(ctx context.Context) check.Result {
+func (s Run) Check(ctx context.Context) check.Result {
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
 	subject, err := s.ToCheck()
@@ -34,7 +34,7 @@ func (s Subject) Check(ctx context.Context) check.Result {
 }
 
 // ToCheck is the subject as `check` takes it.
-func (s Subject) ToCheck() (check.Subject, error) {
+func (s Run) ToCheck() (check.Subject, error) {
 	found, err := git.Find(s.Dir)
 	if err != nil {
 		return check.Subject{}, err
@@ -51,7 +51,7 @@ func (s Subject) ToCheck() (check.Subject, error) {
 
 // Verify runs one of the person's commands, unless it has passed on this very tree. It gives the
 // event to record, and the tree as the command left it.
-func (s Subject) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
+func (s Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
 	event := protocol.Event{Kind: protocol.Verified, Name: command, Dir: cmp.Or(s.State.SessionDir, s.Dir), Digest: tree.Digest, Exit: new(0)}
 	passed := func(c state.Command) bool {
 		return c.Ours && c.Text == command && c.Passed() && c.Digest == tree.Digest

@@ -31,7 +31,7 @@ type patch struct {
 type patchLine struct{ Class, Text string }
 
 // diffOf shows how the files of the work differ from the commit that the run began on.
-func diffOf(subject brief.Subject, files []check.File) (patches []patch, problems []string) {
+func diffOf(subject brief.Run, files []check.File) (patches []patch, problems []string) {
 	found, err := git.Find(subject.Dir)
 	if errors.Is(err, git.ErrNone) || len(files) == 0 {
 		return nil, nil

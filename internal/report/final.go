@@ -56,7 +56,7 @@ type Final struct {
 }
 
 // FinalOf looks at a run.
-func FinalOf(subject brief.Subject) Final {
+func FinalOf(subject brief.Run) Final {
 	s := subject.State
 	facts := brief.Gather(subject)
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)

@@ -36,7 +36,7 @@ type Dialog struct {
 }
 
 // MorningOf is FinalOf with the run's history, which costs a reading of the whole journal.
-func MorningOf(subject brief.Subject) (Final, error) {
+func MorningOf(subject brief.Run) (Final, error) {
 	return (&historian{timeline: timeline{room: screenful}}).report(subject)
 }
 
@@ -50,7 +50,7 @@ type historian struct {
 	wait, dialog protocol.Event
 }
 
-func (h *historian) report(subject brief.Subject) (Final, error) {
+func (h *historian) report(subject brief.Run) (Final, error) {
 	f := FinalOf(subject)
 	if _, err := subject.Run.Journal().Read(0, h.follow); err != nil {
 		return f, err

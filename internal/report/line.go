@@ -16,7 +16,7 @@ import (
 )
 
 // contextOf is the run's use of tokens, with the context as its transcript has it now.
-func contextOf(subject brief.Subject) protocol.Tokens {
+func contextOf(subject brief.Run) protocol.Tokens {
 	s := subject.State
 	use := s.Supervision.Tokens
 	if adapter, err := registry.Find(s.Agent); err == nil {
@@ -46,7 +46,7 @@ func Awaited(e store.Entry, deadline, now time.Time) string {
 }
 
 // Line is a run in a few words, for a status bar. It runs no probe.
-func Line(subject brief.Subject, now time.Time) string {
+func Line(subject brief.Run, now time.Time) string {
 	s, use := subject.State, contextOf(subject)
 	parts := []string{"context " + subject.Config.Context.Pressure(use)}
 	switch {

@@ -56,7 +56,7 @@ func (s *script) compact(d time.Duration) {
 	s.after(d, event{Kind: protocol.Compacting}, reset, reset) // Agents tell of one twice.
 }
 
-func (s *script) subject(t *testing.T) brief.Subject {
+func (s *script) subject(t *testing.T) brief.Run {
 	t.Helper()
 	fixture.Must(t, s.run.Record(s.events...))
 	s.events = nil

@@ -49,7 +49,7 @@ type checkRow struct {
 }
 
 // Page is the report as one HTML page, which runs nothing and fetches nothing.
-func Page(subject brief.Subject, now time.Time) (string, error) {
+func Page(subject brief.Run, now time.Time) (string, error) {
 	s := subject.State
 	h := &historian{timeline: timeline{room: pageful}, chart: &chart{from: s.Began, to: s.Updated}}
 	if subject.Run.Live(&s.Current) {
@@ -105,7 +105,7 @@ func (f Final) figures(lasted time.Duration) []figure {
 	}, func(f figure) bool { return f.Value == "0" || f.Value == "0s" })
 }
 
-func checkRows(checks []brief.Check, subject brief.Subject) []checkRow {
+func checkRows(checks []brief.Check, subject brief.Run) []checkRow {
 	const maxOutput = 4000
 	var rows []checkRow
 	for _, c := range checks {

@@ -18,7 +18,7 @@ const probeTime = 10 * time.Second
 type Processes struct{ brief.Activity }
 
 // ProcessesOf looks at a run's processes.
-func ProcessesOf(subject brief.Subject) Processes {
+func ProcessesOf(subject brief.Run) Processes {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
 	return Processes{brief.ReadActivity(ctx, subject.Run, subject.State)}

@@ -144,7 +144,7 @@ type Status struct {
 }
 
 // StatusOf looks at a run.
-func StatusOf(subject brief.Subject) Status {
+func StatusOf(subject brief.Run) Status {
 	s := subject.State
 	status := Status{
 		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Hooks: s.HookSeen, LastReset: s.LastReset,

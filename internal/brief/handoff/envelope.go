@@ -19,7 +19,7 @@ type Envelope struct {
 }
 
 // EnvelopeOf sorts the run's notes and the handoff's items, of which none is left out to fit.
-func EnvelopeOf(ctx context.Context, subject brief.Subject) Envelope {
+func EnvelopeOf(ctx context.Context, subject brief.Run) Envelope {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	w := workOf(ctx, subject)

@@ -21,7 +21,7 @@ const (
 )
 
 // Greeting is what a new session is told of the worktree's handoff. It is empty if there is none.
-func Greeting(ctx context.Context, subject brief.Subject) string {
+func Greeting(ctx context.Context, subject brief.Run) string {
 	root := store.Worktree(subject.Dir)
 	content, err := load(root)
 	if err != nil && exists(root+"/"+Path) {
@@ -46,7 +46,7 @@ func Greeting(ctx context.Context, subject brief.Subject) string {
 }
 
 // Carried is the handoff of a run as it stands, worded for the session that takes over from it.
-func Carried(ctx context.Context, subject brief.Subject) string {
+func Carried(ctx context.Context, subject brief.Run) string {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	w := workOf(ctx, subject)
@@ -63,7 +63,7 @@ func Carried(ctx context.Context, subject brief.Subject) string {
 }
 
 // readable is the worktree's handoff if it can and may be shown.
-func readable(subject brief.Subject, root string) string {
+func readable(subject brief.Run, root string) string {
 	content, err := load(root)
 	if err != nil || subject.Config.Paths(root).Hidden(Path) {
 		return ""

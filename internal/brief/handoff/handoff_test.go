@@ -28,24 +28,24 @@ func has(t *testing.T, content string, wanted ...string) {
 }
 
 // shop is a run that has just found its repository.
-func shop(t *testing.T) brief.Subject {
+func shop(t *testing.T) brief.Run {
 	dir := fixture.Repo(t, map[string]string{"pay.go": "a\nb\nc\n", "old.go": "x\n", "docs/rules.md": "cents\n"})
-	s := brief.Subject{State: &state.State{}, Config: config.Default(), Dir: dir}
+	s := brief.Run{State: &state.State{}, Config: config.Default(), Dir: dir}
 	found, _ := brief.Baseline(t.Context(), dir, nil, "", config.Default)
 	s.State.Apply(found)
 	s.State.Agent = "claude"
 	return s
 }
 
-func noted(s brief.Subject, sort, words string) {
+func noted(s brief.Run, sort, words string) {
 	s.State.Apply(protocol.Event{Kind: protocol.Noted, Name: sort, Text: words, Time: time.Now()})
 }
 
-func edit(t *testing.T, s brief.Subject, path, content string) {
+func edit(t *testing.T, s brief.Run, path, content string) {
 	fixture.Write(t, filepath.Join(s.Dir, path), content)
 }
 
-func write(t *testing.T, s brief.Subject) Draft {
+func write(t *testing.T, s brief.Run) Draft {
 	t.Helper()
 	d, err := Compose(t.Context(), s)
 	fixture.Must(t, err)

@@ -49,7 +49,7 @@ type commit struct {
 
 func branchOf(head git.Head) string { return cmp.Or(head.Branch, detached) }
 
-func workOf(ctx context.Context, subject brief.Subject) work {
+func workOf(ctx context.Context, subject brief.Run) work {
 	w := work{root: store.Worktree(subject.Dir), branch: noRepository}
 	checked, err := subject.ToCheck()
 	if err == nil {
