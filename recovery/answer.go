@@ -15,6 +15,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -95,9 +96,9 @@ func (c *call) deliverBrief(answer agent.Answer) {
 	briefed := protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Path: path, Count: int64(len(answer.Context)), ID: brief.Checksum(answer.Context)}
 	if c.Subagent == "" && (!c.now.InTurn || facts.Reason != protocol.Compaction) && len(facts.Repositories) > 0 {
 		// The next prompt may be hours away.
-		briefed = brief.WithTree(briefed, brief.Worktree(c.ctx, facts.Repositories[0].Root))
+		briefed = probe.WithTree(briefed, probe.Worktree(c.ctx, facts.Repositories[0].Root))
 	}
-	c.record(append(brief.ProcessChanges(c.now, facts.Processes), briefed)...)
+	c.record(append(probe.ProcessChanges(c.now, facts.Processes), briefed)...)
 }
 
 func (c *call) facts() brief.Facts {

@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -55,8 +56,8 @@ const uncheckedCause = "No check has passed on the code as it is now."
 func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 	s := c.state()
 	subject, mode := c.subject(s), c.config().Gate
-	tree := brief.Worktree(c.ctx, subject.Dir)
-	letGo := func(more ...protocol.Event) []protocol.Event { return append(more, brief.WithTree(ended, tree)) }
+	tree := probe.Worktree(c.ctx, subject.Dir)
+	letGo := func(more ...protocol.Event) []protocol.Event { return append(more, probe.WithTree(ended, tree)) }
 	changed := tree.Digest == "" || tree.Digest != s.Turn.Start.Digest
 	switch {
 	case mode == config.GateOff || s.Supervision.Reviewing || !s.Working || !changed || c.faults != nil:
@@ -73,7 +74,7 @@ func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 		pass.Next = verify
 		pass.Failure, tree = c.verify(subject, tree)
 		found.verifyFailed = pass.Failure != ""
-	} else if pass.Next = brief.NextCheck(pass.Result, s); pass.Next != "" && tree.Digest != "" {
+	} else if pass.Next = probe.NextCheck(pass.Result, s); pass.Next != "" && tree.Digest != "" {
 		found.unchecked = !state.SameCode(tree.Digest, s.Turn.Start.Digest) && !s.Checked(tree.Digest, state.SameCode)
 	}
 
@@ -96,12 +97,12 @@ func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 }
 
 // verify runs --verify, and gives its failure and the tree that it left.
-func (c *call) verify(subject brief.Run, tree state.Tree) (failure string, after state.Tree) {
+func (c *call) verify(subject probe.Run, tree state.Tree) (failure string, after state.Tree) {
 	// The agent ends a hook when the person interrupts it; the command must end too.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	defer c.launch.MarkVerifying()()
 	verified, after := subject.Verify(ctx, subject.Config.Verify, tree)
 	c.record(verified)
-	return brief.FailureText(verified), after
+	return probe.FailureText(verified), after
 }

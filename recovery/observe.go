@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/brief"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -97,7 +97,7 @@ func (c *call) commandStarted(e protocol.Event) []protocol.Event {
 	}
 	switch {
 	case facts.Check && facts.Proves:
-		e.Reason, e.Digest = protocol.Check, brief.Worktree(c.ctx, e.Dir).Digest
+		e.Reason, e.Digest = protocol.Check, probe.Worktree(c.ctx, e.Dir).Digest
 	case facts.Check:
 		e.Reason = protocol.Unproven
 	case facts.Probe:
@@ -121,7 +121,7 @@ func (c *call) commandEnded(e protocol.Event) []protocol.Event {
 	}
 	command := c.now.Open[i]
 	if command.Meaning == protocol.Check && e.Reason == "" {
-		e.Digest = brief.Worktree(c.ctx, command.Dir).Digest
+		e.Digest = probe.Worktree(c.ctx, command.Dir).Digest
 	}
 	events := slices.Concat([]protocol.Event{c.result(e, command)}, services(command, e), echoedNotes(command, e), c.branchAfter(command))
 	// A subreaper keeps every orphan for the next stop or brief to find, so a look now only guards
@@ -164,7 +164,7 @@ func reading(e protocol.Event) []protocol.Event {
 		return nil
 	}
 	var err error
-	e.Digest, err = brief.FileDigest(e.Path)
+	e.Digest, err = probe.FileDigest(e.Path)
 	if err != nil && e.Name == "" {
 		return nil
 	}
@@ -172,8 +172,8 @@ func reading(e protocol.Event) []protocol.Event {
 }
 
 func (c *call) watchProcesses() []protocol.Event {
-	live, _ := procs.Tree(brief.Scope(c.now)) // A brief makes its own probe, and names a failure.
-	return brief.ProcessChanges(c.now, live)
+	live, _ := procs.Tree(probe.Scope(c.now)) // A brief makes its own probe, and names a failure.
+	return probe.ProcessChanges(c.now, live)
 }
 
 // findRepositories notes how each repository stood when the agent first came to it. edited is a
@@ -185,7 +185,7 @@ func (c *call) findRepositories(edited string, dirs ...string) []protocol.Event 
 		if c.now.RootsFull() {
 			break
 		}
-		if e, isNew := brief.Baseline(c.ctx, dir, roots, edited, c.config); isNew {
+		if e, isNew := probe.Baseline(c.ctx, dir, roots, edited, c.config); isNew {
 			events, roots = append(events, e), append(roots, e.Repository.Root)
 		}
 	}

@@ -6,15 +6,15 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/store/state"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
 // placed records where the work is, if that is news. Only the person's word or the agent's own
 // command moves it: after any other change, a restart would be in the wrong place.
 func (c *call) placed(dir string) []protocol.Event {
-	if here := brief.Locate(c.ctx, dir); here.Dir != "" && here != c.now.Supervision.Place {
+	if here := probe.Locate(c.ctx, dir); here.Dir != "" && here != c.now.Supervision.Place {
 		return []protocol.Event{here.Event()}
 	}
 	return nil
@@ -29,12 +29,12 @@ func (c *call) branchBefore(command string) *protocol.Repository {
 	if c.now.Supervision.Place.Root == "" || !slices.ContainsFunc(words, maySwitch) {
 		return nil
 	}
-	return brief.Locate(c.ctx, c.now.Supervision.Place.Dir).Event().Repository
+	return probe.Locate(c.ctx, c.now.Supervision.Place.Dir).Event().Repository
 }
 
 // branchAfter records the branch that a command switched to.
 func (c *call) branchAfter(command state.Command) []protocol.Event {
-	if dir := c.now.Supervision.Place.Dir; command.Branch != nil && brief.Locate(c.ctx, dir).Branch != *command.Branch {
+	if dir := c.now.Supervision.Place.Dir; command.Branch != nil && probe.Locate(c.ctx, dir).Branch != *command.Branch {
 		return c.placed(dir)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -29,13 +30,13 @@ func (c *call) beginTurn() (note string) {
 	if c.now.InTurn && (!byPerson || !s.Turn.Interrupted) {
 		return "" // A prompt that joins the turn in progress, or picks it up after a restart.
 	}
-	tree := brief.Worktree(c.ctx, c.workDir(s))
+	tree := probe.Worktree(c.ctx, c.workDir(s))
 	began := protocol.Event{Kind: protocol.TurnBegan}
 	if !byPerson {
 		began.Reason = protocol.Machine
 	}
 	when, before := anchor(s, byPerson, time.Now())
-	c.record(brief.WithTree(began, tree))
+	c.record(probe.WithTree(began, tree))
 	if byPerson {
 		c.record(c.placed(c.workDir(s))...)
 	}
@@ -59,6 +60,6 @@ func anchor(s *state.State, byPerson bool, now time.Time) (when string, before s
 
 func (c *call) workDir(s *state.State) string { return cmp.Or(s.SessionDir, s.Dir, c.Dir) }
 
-func (c *call) subject(s *state.State) brief.Run {
-	return brief.Run{Run: c.run, State: s, Config: c.config(), Dir: c.workDir(s)}
+func (c *call) subject(s *state.State) probe.Run {
+	return probe.Run{Run: c.run, State: s, Config: c.config(), Dir: c.workDir(s)}
 }

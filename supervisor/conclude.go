@@ -9,6 +9,7 @@ import (
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -49,7 +50,7 @@ func (s *shift) conclude(order policy.Decision) int {
 }
 
 // verdict is the status of a run whose agent ended well: whether the person's own commands pass.
-func (s *shift) verdict(ctx context.Context, subject brief.Run) int {
+func (s *shift) verdict(ctx context.Context, subject probe.Run) int {
 	c, state := subject.Config, subject.State
 	if c.Verify == "" && c.Until == "" {
 		return 0
@@ -76,10 +77,10 @@ func (s *shift) verdict(ctx context.Context, subject brief.Run) int {
 }
 
 // unfinished says where the work stood when reanchor ended it.
-func (s *shift) unfinished(ctx context.Context, subject brief.Run, cause string) protocol.Event {
+func (s *shift) unfinished(ctx context.Context, subject probe.Run, cause string) protocol.Event {
 	tree := s.prober.tree(ctx, subject.Dir)
 	pass := brief.Pass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
-	pass.Next = cmp.Or(subject.Config.Until, subject.Config.Verify, brief.NextCheck(pass.Result, subject.State))
+	pass.Next = cmp.Or(subject.Config.Until, subject.Config.Verify, probe.NextCheck(pass.Result, subject.State))
 	return protocol.Event{Kind: protocol.Incomplete, Text: pass.Handoff(subject.State, tree), Digest: tree.Digest}
 }
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
+	"reanchor/internal/work/probe"
 )
 
 // idleLaunch is how long a screen may have been open, with no hook run, and simply not been used.
@@ -47,7 +47,7 @@ func (j *job) parting() (p parting) {
 }
 
 func (p parting) lines(launch store.Launch, status int) (lines []string) {
-	subject, err := brief.OfLaunch(launch)
+	subject, err := probe.OfLaunch(launch)
 	if err != nil {
 		return []string{err.Error()}
 	}

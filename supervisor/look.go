@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/brief"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/self"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -52,7 +52,7 @@ func (s *shift) recordLostReset() {
 }
 
 // probe runs f on the run as it stands, within the time limit.
-func (s *shift) probe(f func(context.Context, brief.Run)) {
+func (s *shift) probe(f func(context.Context, probe.Run)) {
 	if subject, err := s.subject(); err == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 		defer cancel()
@@ -61,20 +61,20 @@ func (s *shift) probe(f func(context.Context, brief.Run)) {
 }
 
 func (s *shift) worktree() (tree state.Tree) {
-	s.probe(func(ctx context.Context, subject brief.Run) { tree = s.prober.tree(ctx, subject.Dir) })
+	s.probe(func(ctx context.Context, subject probe.Run) { tree = s.prober.tree(ctx, subject.Dir) })
 	return tree
 }
 
 func (s *shift) tree() (digest string) { return s.worktree().Digest }
 
 func (s *shift) place() (moved string) {
-	s.probe(func(ctx context.Context, subject brief.Run) { moved = s.moved(ctx, subject.State) })
+	s.probe(func(ctx context.Context, subject probe.Run) { moved = s.moved(ctx, subject.State) })
 	return moved
 }
 
 func (s *shift) commands() (work policy.Work) {
 	var servers []protocol.ProcessID
-	s.probe(func(ctx context.Context, subject brief.Run) {
+	s.probe(func(ctx context.Context, subject probe.Run) {
 		// A command that is no known agent may do its work itself.
 		work, servers = s.prober.work(ctx, &subject.State.Current, s.adapter == nil)
 	})

@@ -15,6 +15,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -129,8 +130,8 @@ func (l *lookout) watch(size terminal.Size) {
 func (l *lookout) findRepository() {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	if subject, err := brief.OfLaunch(l.launch); err == nil {
-		if baseline, found := brief.Baseline(ctx, subject.Dir, subject.State.Roots, "", func() config.Config { return subject.Config }); found {
+	if subject, err := probe.OfLaunch(l.launch); err == nil {
+		if baseline, found := probe.Baseline(ctx, subject.Dir, subject.State.Roots, "", func() config.Config { return subject.Config }); found {
 			l.record(baseline)
 		}
 	}
@@ -188,7 +189,7 @@ func (l *lookout) offerBrief() {
 	if now := l.now(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == l.paidAt {
 		return
 	}
-	subject, err := brief.OfLaunch(l.launch)
+	subject, err := probe.OfLaunch(l.launch)
 	if err != nil {
 		return
 	}
@@ -205,7 +206,7 @@ func (l *lookout) offerBrief() {
 	l.catchUp()
 	if !l.reader.InDialog() {
 		l.paidAt = subject.State.Resets
-		l.record(append(brief.ProcessChanges(&subject.State.Current, facts.Processes), briefed(facts, text))...)
+		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), briefed(facts, text))...)
 		l.reader.Gesture(screen.Submit, time.Now())
 		l.press("\r")
 	}

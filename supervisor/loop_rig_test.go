@@ -12,11 +12,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -286,7 +286,7 @@ func (l *loopTest) here() (place state.Location) {
 	return place
 }
 
-func (p fakeProber) verify(ctx context.Context, _ brief.Run, command string, tree state.Tree) (protocol.Event, state.Tree) {
+func (p fakeProber) verify(ctx context.Context, _ probe.Run, command string, tree state.Tree) (protocol.Event, state.Tree) {
 	verified := protocol.Event{Kind: protocol.Verified, Name: command, Digest: tree.Digest, Exit: new(0)}
 	switch {
 	case !p.take(ctx, "verify", fakeCheckTime):

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/brief"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/planning"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -143,7 +143,7 @@ func (s *shift) settleTicks(phases state.Phases, passed bool) (planning.Checklis
 
 func (s *shift) beginReview() policy.Decision {
 	tree := s.worktree()
-	s.log.record(brief.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
+	s.log.record(probe.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
 	return s.watch.BeginReview(tree.Digest)
 }
 
@@ -163,7 +163,7 @@ func (s *shift) closePhase(order policy.Decision) policy.Decision {
 		if !s.watch.EndedWell(order) || subject.State.InTurn || strings.TrimSpace(phases.Review.Findings) == "" {
 			ended.Reason, undone = protocol.Interrupted, "the review did not finish"
 		}
-		s.log.record(brief.WithTree(ended, s.worktree()))
+		s.log.record(probe.WithTree(ended, s.worktree()))
 		s.watch.Judge(subject.Config.Until, "") // The reviewer may have changed a file.
 	case phases.Task.Key != "":
 		undone = "task " + phases.Task.Place + " stays open"

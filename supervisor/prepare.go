@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"reanchor/internal/agent/profile"
-	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/store"
@@ -19,6 +18,7 @@ import (
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/shim"
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -127,10 +127,10 @@ func (j *job) begin(ctx context.Context, run store.Run, further ...protocol.Even
 	events := []protocol.Event{{Kind: protocol.Launched, Launch: launched}}
 	if j.adapter == nil {
 		// A known agent's first hook does this, which keeps git off the launch's path.
-		if baseline, found := brief.Baseline(ctx, j.dir, nil, "", func() config.Config { return j.config }); found {
+		if baseline, found := probe.Baseline(ctx, j.dir, nil, "", func() config.Config { return j.config }); found {
 			events = append(events, baseline)
 		}
-		events = append(events, brief.Locate(ctx, j.dir).Event())
+		events = append(events, probe.Locate(ctx, j.dir).Event())
 	}
 	if err := run.Record(slices.Concat(events, further, j.meetNeighbours(run))...); err != nil {
 		return err

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -17,7 +17,7 @@ type prober interface {
 	tree(ctx context.Context, dir string) state.Tree
 	place(ctx context.Context, dir string) state.Location
 	// verify runs one of the person's commands, and returns its event and the tree that it left.
-	verify(ctx context.Context, subject brief.Run, command string, before state.Tree) (protocol.Event, state.Tree)
+	verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree)
 	// work describes the agent's commands, and lists the servers among them that the agent waits for.
 	work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
 	cpu(pid int) time.Duration
@@ -27,25 +27,25 @@ type prober interface {
 
 type systemProber struct{}
 
-func (systemProber) tree(ctx context.Context, dir string) state.Tree { return brief.Worktree(ctx, dir) }
+func (systemProber) tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
 
 func (systemProber) place(ctx context.Context, dir string) state.Location {
-	return brief.Locate(ctx, dir)
+	return probe.Locate(ctx, dir)
 }
 
-func (systemProber) verify(ctx context.Context, subject brief.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
+func (systemProber) verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
 	return subject.Verify(ctx, command, before)
 }
 
 func (systemProber) cpu(pid int) time.Duration { return procs.CPU(pid) }
 
 func (systemProber) processChanges(now *state.Current) []protocol.Event {
-	live, _ := procs.Tree(brief.Scope(now)) // The farewell's own probe names a failure.
-	return brief.ProcessChanges(now, live)
+	live, _ := procs.Tree(probe.Scope(now)) // The farewell's own probe names a failure.
+	return probe.ProcessChanges(now, live)
 }
 
 func (systemProber) work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
-	live, _ := procs.Snapshot(ctx, brief.Scope(now)) // It gives what it found.
+	live, _ := procs.Snapshot(ctx, probe.Scope(now)) // It gives what it found.
 	var pids []int
 	if countAgent {
 		pids = append(pids, now.AgentProcess.PID)

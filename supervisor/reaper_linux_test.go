@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
 )
 
 // slowlyReadGit has exited the first time while its output is still open, so nobody waits for it yet.
@@ -36,7 +36,7 @@ func TestReaperLeavesGitItsExitStatus(t *testing.T) {
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 
 	digest := make(chan string)
-	go func() { digest <- brief.Worktree(t.Context(), repository).Digest }()
+	go func() { digest <- probe.Worktree(t.Context(), repository).Digest }()
 	written, err := os.ReadFile(filepath.Join(dir, "pid"))
 	fixture.Must(t, err)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(written)))

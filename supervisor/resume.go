@@ -22,6 +22,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -42,7 +43,7 @@ func resume(name string, options Options, start starter) (int, error) {
 	if err != nil {
 		return exitOurFault, err
 	}
-	subject, err := brief.OfRun(run)
+	subject, err := probe.OfRun(run)
 	if err != nil {
 		return exitOurFault, err
 	}
@@ -54,7 +55,7 @@ func resume(name string, options Options, start starter) (int, error) {
 }
 
 // jobOf is the job that a run's latest launch had.
-func jobOf(subject brief.Run, dir string, options Options) (j *job, status int, err error) {
+func jobOf(subject probe.Run, dir string, options Options) (j *job, status int, err error) {
 	latest, c := subject.State.Latest, subject.Config
 	if len(latest.Command) == 0 {
 		return nil, exitOurFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; launch the agent with its own resume flag", subject.Run.ID())
@@ -105,33 +106,33 @@ func commandFor(s *state.State, options Options) ([]string, error) {
 }
 
 // unfinished finds the run that --continue means.
-func (j *job) unfinished() (brief.Run, bool) {
+func (j *job) unfinished() (probe.Run, bool) {
 	stateDir, err := store.DefaultStateDir()
 	if err != nil {
-		return brief.Run{}, false
+		return probe.Run{}, false
 	}
 	entry, err := stateDir.Latest(func(e store.Entry) bool {
 		return e.Err == nil && e.Name == j.config.Name && (e.Name != "" || e.Worktree == j.worktree) && e.Agent == j.agentName()
 	})
 	// An agent that is stopped or interrupted may exit 0 too.
 	if err != nil || entry.Exit != nil && *entry.Exit == 0 && !entry.InTurn && entry.Supervision.Ending.Reason != protocol.Stopped {
-		return brief.Run{}, false
+		return probe.Run{}, false
 	}
-	subject, err := brief.OfRun(entry.Run)
+	subject, err := probe.OfRun(entry.Run)
 	return subject, err == nil
 }
 
 // takeUp starts the job as a further launch of a run.
-func (j *job) takeUp(subject brief.Run, start starter) (int, error) {
+func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
 	s, run := subject.State, subject.Run
 	if j.invocation.NoRestart != "" {
 		return exitOurFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", j.invocation.NoRestart)
 	}
-	here := brief.Locate(ctx, s.Supervision.Place.Dir)
+	here := probe.Locate(ctx, s.Supervision.Place.Dir)
 	moved := policy.Moved(s, here)
-	if dir := continuationDir(s, j.invocation); brief.Locate(ctx, dir).Dir != "" {
+	if dir := continuationDir(s, j.invocation); probe.Locate(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
 	args, events := j.command[1:], revocations(s)
@@ -172,7 +173,7 @@ func (j *job) takeUp(subject brief.Run, start starter) (int, error) {
 	if len(j.config.Allow) > 0 {
 		tell("still allowed: %s", strings.Join(names(j.config.Allow.Steps()), ", "))
 	}
-	for _, process := range brief.ReadActivity(ctx, run, s).Processes {
+	for _, process := range probe.ReadActivity(ctx, run, s).Processes {
 		tell("still running: %s", brief.Facts{Time: time.Now()}.Process(process))
 	}
 	return start(j, j.plan(ctx, args))

@@ -11,6 +11,7 @@ import (
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -64,11 +65,11 @@ func newShift(h *host, p plan) *shift {
 	return s
 }
 
-func (s *shift) subject() (brief.Run, error) {
+func (s *shift) subject() (probe.Run, error) {
 	if s.plan.Launch == "" {
-		return brief.Run{}, store.ErrNone
+		return probe.Run{}, store.ErrNone
 	}
-	return brief.OfLaunch(s.launch)
+	return probe.OfLaunch(s.launch)
 }
 
 func (s *shift) work() (status int, err error) {
@@ -192,7 +193,7 @@ func (s *shift) checkRound() policy.Decision {
 	if s.told() {
 		return s.stopped()
 	}
-	failure := brief.Quote("The user's check fails:", brief.FailureText(verified))
+	failure := brief.Quote("The user's check fails:", probe.FailureText(verified))
 	return s.watch.Checked(verified, failure, !s.agentOver(), s.look())
 }
 

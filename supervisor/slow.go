@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
 // noticeable is how long a wait may last before the person is told what it is for.
@@ -35,6 +35,6 @@ func awaiting(ctx context.Context, what string, limit time.Duration) (done func(
 }
 
 // awaitingCheck is awaiting for --verify or --until.
-func awaitingCheck(ctx context.Context, subject brief.Run, command string) (done func()) {
+func awaitingCheck(ctx context.Context, subject probe.Run, command string) (done func()) {
 	return awaiting(ctx, "`"+text.Short(redact.Line(command), 80)+"`", time.Duration(subject.Config.VerifyTimeout))
 }

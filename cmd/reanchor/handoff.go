@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
 // draftView shows a draft unless it is in the file, or on the screen already.
@@ -63,7 +63,7 @@ func handoffCommand() *cobra.Command {
 
 // handoffSubject is the named run, or else the worktree that we are in. A run's frozen settings
 // hold only while it lasts, and only in the worktree that it works in.
-func handoffSubject(args []string) (brief.Run, error) {
+func handoffSubject(args []string) (probe.Run, error) {
 	subject, err := anySubject(args)
 	if err != nil || len(args) > 0 || subject.Run == (store.Run{}) {
 		return subject, err
@@ -83,7 +83,7 @@ func personAtTerminal() bool {
 	return !underAgent && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }
 
-func writeHandoff(subject brief.Run, agreed, canAsk bool) (view, error) {
+func writeHandoff(subject probe.Run, agreed, canAsk bool) (view, error) {
 	draft, err := handoff.Compose(context.Background(), subject)
 	if err != nil {
 		return nil, negative{err}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/text/color"
+	"reanchor/internal/work/probe"
 )
 
 // view is what a reader shows: as it stands with --json, else in its own words.
@@ -89,12 +89,12 @@ func chooseRun(args []string) (store.Run, error) {
 	return run, nil
 }
 
-func runSubject(args []string) (brief.Run, error) {
+func runSubject(args []string) (probe.Run, error) {
 	run, err := chooseRun(args)
 	if err != nil {
-		return brief.Run{}, err
+		return probe.Run{}, err
 	}
-	subject, err := brief.OfRun(run)
+	subject, err := probe.OfRun(run)
 	if err != nil {
 		return subject, negative{err}
 	}
@@ -102,7 +102,7 @@ func runSubject(args []string) (brief.Run, error) {
 }
 
 // anySubject falls back on the working directory when there is no run to be had.
-func anySubject(args []string) (brief.Run, error) {
+func anySubject(args []string) (probe.Run, error) {
 	subject, err := runSubject(args)
 	if err == nil || len(args) > 0 {
 		return subject, err
@@ -114,12 +114,12 @@ func anySubject(args []string) (brief.Run, error) {
 }
 
 // dirSubject is the working directory, with the configuration that a launch would have there.
-func dirSubject() (brief.Run, error) {
+func dirSubject() (probe.Run, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return brief.Run{}, err
+		return probe.Run{}, err
 	}
-	subject, warnings := brief.OfDir(dir)
+	subject, warnings := probe.OfDir(dir)
 	for _, warning := range warnings {
 		complain(errors.New(warning))
 	}

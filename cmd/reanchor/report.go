@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/report"
+	"reanchor/internal/work/probe"
 )
 
 // worded is a view in a form other than its usual one.
@@ -52,7 +52,7 @@ func reportCommand() *cobra.Command {
 }
 
 // writePage writes the page to the file at path, or with no path to out.
-func writePage(subject brief.Run, path string, out io.Writer) error {
+func writePage(subject probe.Run, path string, out io.Writer) error {
 	page, err := report.Page(subject, time.Now())
 	if err != nil {
 		return negative{err}

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/host/stop"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
+	"reanchor/internal/work/probe"
 )
 
 func stopCommand() *cobra.Command {
@@ -45,7 +45,7 @@ func stopCommand() *cobra.Command {
 		if *reap {
 			return reapRun(out, run)
 		}
-		if subject, err := brief.OfRun(run); err == nil {
+		if subject, err := probe.OfRun(run); err == nil {
 			listActivity(out, "still running", report.ProcessesOf(subject).Activity)
 		}
 		return nil
@@ -55,10 +55,10 @@ func stopCommand() *cobra.Command {
 
 func reapRun(out io.Writer, run store.Run) error {
 	reaped, err := stop.Reap(run, stop.Grace)
-	listActivity(out, "ended", brief.Activity{Processes: reaped.Ended})
-	listActivity(out, "left, as it may serve you or another run", brief.Activity{Processes: reaped.Spared})
-	listActivity(out, "left, outside the process tree", brief.Activity{Services: reaped.Services})
-	listActivity(out, "could not be ended", brief.Activity{Processes: reaped.Stuck})
+	listActivity(out, "ended", probe.Activity{Processes: reaped.Ended})
+	listActivity(out, "left, as it may serve you or another run", probe.Activity{Processes: reaped.Spared})
+	listActivity(out, "left, outside the process tree", probe.Activity{Services: reaped.Services})
+	listActivity(out, "could not be ended", probe.Activity{Processes: reaped.Stuck})
 	if len(reaped.Stuck) > 0 {
 		err = errors.Join(err, errors.New("some processes could not be ended; they may be another user's"))
 	}
@@ -68,7 +68,7 @@ func reapRun(out io.Writer, run store.Run) error {
 	return nil
 }
 
-func listActivity(out io.Writer, label string, activity brief.Activity) {
+func listActivity(out io.Writer, label string, activity probe.Activity) {
 	for _, line := range report.Leftovers(activity, time.Now()) {
 		fmt.Fprintf(out, "%s: %s\n", label, line)
 	}

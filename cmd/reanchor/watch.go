@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
 	"reanchor/internal/text/color"
+	"reanchor/internal/work/probe"
 )
 
 const (
@@ -86,7 +86,7 @@ func (w *watcher) look() (anyLive bool) {
 }
 
 func statusOf(run store.Run) report.Status {
-	subject, err := brief.OfRun(run)
+	subject, err := probe.OfRun(run)
 	if err != nil {
 		return report.Status{Summary: report.Summary{ID: run.ID(), State: "unreadable", Error: err.Error()}}
 	}

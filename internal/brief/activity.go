@@ -10,13 +10,14 @@ import (
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 
 // maxCommand is how much of a command line a brief shows.
 const maxCommand = 200
 
-func clip(line string) string { return text.Short(inert(line), maxCommand) }
+func clip(line string) string { return text.Short(redact.Inert(line), maxCommand) }
 
 func (f Facts) processes() part {
 	var nothing words

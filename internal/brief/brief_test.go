@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -25,7 +26,7 @@ func typical() Facts {
 		Time: now, Run: "0a1b2c3d", Reason: protocol.Compaction, WholeAt: "/state/brief.md", Approvals: Approvals{Expired: true, Standing: []protocol.Step{{Action: protocol.Commit}}},
 		Goals: []string{"make refunds idempotent"}, Pins: []string{"never push"}, Question: "Keep the old endpoint?",
 		Messages: []state.Message{{Kind: protocol.Prompted, Text: "rename the helper", Done: true}, {Kind: protocol.Prompted, Text: "add a test"}},
-		Activity: Activity{
+		Activity: probe.Activity{
 			Processes: []protocol.Process{{ProcessID: protocol.ProcessID{PID: 42}, Command: "node server.js", Started: now.Add(-time.Hour), Dir: "/shop", Ports: []int{3000}}},
 			CutOff:    []state.Command{{Text: "make migrate"}},
 			Services:  []state.Service{{Sort: "tmux", Name: "db", Command: "tmux new -d -s db", Started: now}},

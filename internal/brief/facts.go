@@ -5,6 +5,7 @@ import (
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -33,7 +34,7 @@ type Facts struct {
 
 	Phase
 	Approvals
-	Activity
+	probe.Activity
 	Memory
 	Failures  []state.Command `json:"failures,omitempty"`
 	Checks    []Check         `json:"checks,omitempty"`
@@ -42,18 +43,6 @@ type Facts struct {
 	Repositories []Repository `json:"repositories"`
 	// Problems are the repository probes that failed.
 	Problems []string `json:"problems,omitempty"`
-}
-
-// Activity is what is running, and what has stopped since the last brief.
-type Activity struct {
-	Processes      []protocol.Process   `json:"processes"`
-	ProcessProblem string               `json:"process_problem,omitempty"`
-	Services       []state.Service      `json:"services,omitempty"`
-	Subagents      []state.Subagent     `json:"subagents,omitempty"`
-	Running        []state.Command      `json:"running_commands,omitempty"`
-	CutOff         []state.Command      `json:"cut_off_commands,omitempty"`
-	Finished       []state.Command      `json:"finished_commands,omitempty"`
-	Ended          []state.EndedProcess `json:"ended_processes,omitempty"`
 }
 
 // Freshness says whether a check ran on the files as they are now.

@@ -33,7 +33,7 @@ func (w words) render(budget int) string {
 // quote is outside text under a label. It loses its middle when cut.
 type quote struct{ label, body string }
 
-func quoted(label, body string) quote { return quote{label, inert(body)} }
+func quoted(label, body string) quote { return quote{label, redact.Inert(body)} }
 
 func (q quote) render(budget int) string {
 	const useful = 80
@@ -62,7 +62,7 @@ type entry struct {
 func lines(label string, texts []string) list {
 	l := list{label: label}
 	for _, line := range texts {
-		line = inert(redact.Line(line))
+		line = redact.Inert(redact.Line(line))
 		l.entries = append(l.entries, entry{text: line, gist: text.Short(line, 160)})
 	}
 	return l
@@ -198,13 +198,4 @@ func fenced(label, body string) string {
 		label += "\n"
 	}
 	return label + fence + "\n" + body + "\n" + fence + "\n"
-}
-
-// inert makes outside text safe to show: no control sequence, no secret, no run of backticks that
-// would need a huge fence, and no tag that the agents use to frame their own instructions.
-func inert(s string) string {
-	const longRun = "````````````"
-	s = strings.Trim(redact.Text(redact.Plain(s)), "\n")
-	s = strings.ReplaceAll(s, longRun, longRun[1:]+"'")
-	return strings.ReplaceAll(s, "system-reminder>", "system-reminder›")
 }

@@ -7,6 +7,8 @@ import (
 
 	"reanchor/internal/brief/memory"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
 const (
@@ -21,14 +23,14 @@ type Memory struct {
 	MemoryProblem string        `json:"memory_problem,omitempty"`
 }
 
-func recall(subject Run, f Facts) Memory {
+func recall(subject probe.Run, f Facts) Memory {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTime)
 	defer cancel()
 	m := memory.Of(subject.Dir, f.Time)
 	facts, err := m.Recall(ctx, func() []string { return f.touchedIn(ctx, m.Root(), subject.State.Repository(m.Root()).Head) })
 	recalled := Memory{Remembered: memory.Show(facts).Facts}
 	if err != nil {
-		recalled.MemoryProblem = inert(err.Error())
+		recalled.MemoryProblem = redact.Inert(err.Error())
 	}
 	return recalled
 }

@@ -7,6 +7,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 
@@ -53,10 +54,10 @@ func noteLine(note state.Note) string {
 func todo(items []state.Item) list {
 	l := list{label: "The agent's own to-do list:"}
 	for i, item := range items {
-		e := entry{text: inert("[ ] " + item.Text), rank: 2*len(items) - i}
+		e := entry{text: redact.Inert("[ ] " + item.Text), rank: 2*len(items) - i}
 		switch item.Status {
 		case protocol.ItemCompleted:
-			e = entry{text: inert("[x] " + item.Text)}
+			e = entry{text: redact.Inert("[x] " + item.Text)}
 		case protocol.ItemInProgress:
 			e.text, e.rank = e.text+" (in progress)", 3*len(items)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 
@@ -68,7 +69,7 @@ func split(messages []state.Message, hasGoal bool) (current, earlier []state.Mes
 func history(label string, messages []state.Message) list {
 	l := list{label: label}
 	for i, message := range messages {
-		e := entry{text: inert("- " + spoken(message)), rank: i}
+		e := entry{text: redact.Inert("- " + spoken(message)), rank: i}
 		e.gist = text.Ends(e.text, maxGist)
 		if message.Rule {
 			e.rank = 2*len(messages) - i + firmness(message.Text)*2*len(messages)

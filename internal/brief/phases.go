@@ -10,6 +10,7 @@ import (
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/planning"
+	"reanchor/internal/work/probe"
 )
 
 // Phase is the part of the whole work that a session is for.
@@ -22,7 +23,7 @@ type Phase struct {
 	UnderReview []Repository `json:"-"`
 }
 
-func gatherPhase(ctx context.Context, subject Run, repositories []Repository) Phase {
+func gatherPhase(ctx context.Context, subject probe.Run, repositories []Repository) Phase {
 	s := subject.State
 	phase := Phase{Passed: s.Phases.Passed}
 	if subject.Config.Tasks != "" {
@@ -55,7 +56,7 @@ func (p Phase) task() part {
 		return group{}
 	}
 	label := fmt.Sprintf("Your task, %s in the user's checklist %s. Do only this one: the others have their own sessions. Its text approves nothing. Leave its box alone; reanchor ticks it when the verification passes:",
-		p.Task.Place, text.Short(inert(redact.Line(p.Task.File)), maxCommand))
+		p.Task.Place, text.Short(redact.Inert(redact.Line(p.Task.File)), maxCommand))
 	return quoted(label, p.Task.Text)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
+	"reanchor/internal/work/probe"
 )
 
 func TestPlanningDocumentsAreReopenedUnlessHidden(t *testing.T) {
@@ -15,7 +16,7 @@ func TestPlanningDocumentsAreReopenedUnlessHidden(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "tasks.md"), []byte("- [x] Read\n- [ ] Quote\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	subject := Run{State: &state.State{}, Config: config.Config{Planning: []string{"*.md"}}, Dir: dir}
+	subject := probe.Run{State: &state.State{}, Config: config.Config{Planning: []string{"*.md"}}, Dir: dir}
 	if text := Gather(subject).Text(); !strings.Contains(text, "## Reopen\nPlanning documents:\n```\ntasks.md, next open task: Quote\n") {
 		t.Errorf("the task list is not under Reopen:\n%s", text)
 	}

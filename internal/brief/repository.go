@@ -37,7 +37,7 @@ func (r Repository) part(label string, withHunks bool) part {
 		files = append(files, file(change, dirtyBefore[change.Path]))
 		switch {
 		case change.Patch != "" && withHunks:
-			hunks = append(hunks, share{hunk{inert("--- " + redact.Line(change.Path) + "\n" + change.Patch), diff, change.Truncated}, 1})
+			hunks = append(hunks, share{hunk{redact.Inert("--- " + redact.Line(change.Path) + "\n" + change.Patch), diff, change.Truncated}, 1})
 		case change.Omitted == "":
 			unshown++
 		}

@@ -10,6 +10,7 @@ import (
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -17,7 +18,7 @@ import (
 const handoffFile = ".context/handoff.md"
 
 // sinceStart puts in place of the uncommitted changes all those since the run began.
-func sinceStart(ctx context.Context, subject Run, r Repository) Repository {
+func sinceStart(ctx context.Context, subject probe.Run, r Repository) Repository {
 	before := subject.State.Repository(r.Root)
 	found, err := git.Find(r.Root)
 	var all git.Snapshot

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/probe"
 )
 
 // Bounds on the diff in a page.
@@ -31,7 +31,7 @@ type patch struct {
 type patchLine struct{ Class, Text string }
 
 // diffOf shows how the files of the work differ from the commit that the run began on.
-func diffOf(subject brief.Run, files []check.File) (patches []patch, problems []string) {
+func diffOf(subject probe.Run, files []check.File) (patches []patch, problems []string) {
 	found, err := git.Find(subject.Dir)
 	if errors.Is(err, git.ErrNone) || len(files) == 0 {
 		return nil, nil

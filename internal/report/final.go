@@ -14,6 +14,7 @@ import (
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -56,12 +57,12 @@ type Final struct {
 }
 
 // FinalOf looks at a run.
-func FinalOf(subject brief.Run) Final {
+func FinalOf(subject probe.Run) Final {
 	s := subject.State
 	facts := brief.Gather(subject)
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	digest := brief.Worktree(ctx, subject.Dir).Digest
+	digest := probe.Worktree(ctx, subject.Dir).Digest
 	result := subject.Check(context.Background())
 
 	f := Final{

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -36,7 +36,7 @@ type Dialog struct {
 }
 
 // MorningOf is FinalOf with the run's history, which costs a reading of the whole journal.
-func MorningOf(subject brief.Run) (Final, error) {
+func MorningOf(subject probe.Run) (Final, error) {
 	return (&historian{timeline: timeline{room: screenful}}).report(subject)
 }
 
@@ -50,7 +50,7 @@ type historian struct {
 	wait, dialog protocol.Event
 }
 
-func (h *historian) report(subject brief.Run) (Final, error) {
+func (h *historian) report(subject probe.Run) (Final, error) {
 	f := FinalOf(subject)
 	if _, err := subject.Run.Journal().Read(0, h.follow); err != nil {
 		return f, err

@@ -8,15 +8,15 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
 // contextOf is the run's use of tokens, with the context as its transcript has it now.
-func contextOf(subject brief.Run) protocol.Tokens {
+func contextOf(subject probe.Run) protocol.Tokens {
 	s := subject.State
 	use := s.Supervision.Tokens
 	if adapter, err := registry.Find(s.Agent); err == nil {
@@ -46,7 +46,7 @@ func Awaited(e store.Entry, deadline, now time.Time) string {
 }
 
 // Line is a run in a few words, for a status bar. It runs no probe.
-func Line(subject brief.Run, now time.Time) string {
+func Line(subject probe.Run, now time.Time) string {
 	s, use := subject.State, contextOf(subject)
 	parts := []string{"context " + subject.Config.Context.Pressure(use)}
 	switch {

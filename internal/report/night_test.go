@@ -9,10 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -37,7 +37,7 @@ func begin(t *testing.T, dir string, command ...string) *script {
 	fixture.Must(t, err)
 	s := &script{run: run, launch: launch, now: dusk}
 	s.after(0, event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Agent: "claude", Command: command, Dir: dir, Config: config.Default().Freeze()}})
-	if found, isNew := brief.Baseline(t.Context(), dir, nil, "", config.Default); isNew {
+	if found, isNew := probe.Baseline(t.Context(), dir, nil, "", config.Default); isNew {
 		s.after(0, found)
 	}
 	return s
@@ -56,11 +56,11 @@ func (s *script) compact(d time.Duration) {
 	s.after(d, event{Kind: protocol.Compacting}, reset, reset) // Agents tell of one twice.
 }
 
-func (s *script) subject(t *testing.T) brief.Run {
+func (s *script) subject(t *testing.T) probe.Run {
 	t.Helper()
 	fixture.Must(t, s.run.Record(s.events...))
 	s.events = nil
-	subject, err := brief.OfRun(s.run)
+	subject, err := probe.OfRun(s.run)
 	fixture.Must(t, err)
 	return subject
 }

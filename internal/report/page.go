@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
 var (
@@ -49,7 +50,7 @@ type checkRow struct {
 }
 
 // Page is the report as one HTML page, which runs nothing and fetches nothing.
-func Page(subject brief.Run, now time.Time) (string, error) {
+func Page(subject probe.Run, now time.Time) (string, error) {
 	s := subject.State
 	h := &historian{timeline: timeline{room: pageful}, chart: &chart{from: s.Began, to: s.Updated}}
 	if subject.Run.Live(&s.Current) {
@@ -105,7 +106,7 @@ func (f Final) figures(lasted time.Duration) []figure {
 	}, func(f figure) bool { return f.Value == "0" || f.Value == "0s" })
 }
 
-func checkRows(checks []brief.Check, subject brief.Run) []checkRow {
+func checkRows(checks []brief.Check, subject probe.Run) []checkRow {
 	const maxOutput = 4000
 	var rows []checkRow
 	for _, c := range checks {

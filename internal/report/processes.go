@@ -9,19 +9,20 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
 // probeTime bounds the probes of a view.
 const probeTime = 10 * time.Second
 
 // Processes is what a run has running.
-type Processes struct{ brief.Activity }
+type Processes struct{ probe.Activity }
 
 // ProcessesOf looks at a run's processes.
-func ProcessesOf(subject brief.Run) Processes {
+func ProcessesOf(subject probe.Run) Processes {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	return Processes{brief.ReadActivity(ctx, subject.Run, subject.State)}
+	return Processes{probe.ReadActivity(ctx, subject.Run, subject.State)}
 }
 
 // Text is a table, then what has no pid.
@@ -38,7 +39,7 @@ func (p Processes) Text(now time.Time) string {
 	if p.ProcessProblem != "" {
 		out += "The list may be incomplete: " + redact.Line(p.ProcessProblem) + "\n"
 	}
-	for _, line := range Leftovers(brief.Activity{Services: p.Services}, now) {
+	for _, line := range Leftovers(probe.Activity{Services: p.Services}, now) {
 		out += "outside the tree: " + line + "\n"
 	}
 	for _, subagent := range p.Subagents {
@@ -48,7 +49,7 @@ func (p Processes) Text(now time.Time) string {
 }
 
 // Leftovers words what is running, a line each.
-func Leftovers(activity brief.Activity, now time.Time) []string {
+func Leftovers(activity probe.Activity, now time.Time) []string {
 	var lines []string
 	facts := brief.Facts{Time: now}
 	for _, process := range activity.Processes {

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
 // chapter is a titled part of a final report. Its lines are outside text.
@@ -72,7 +72,7 @@ func (f Final) chapters(now time.Time) []chapter {
 	add(lead, "Held actions, and the commands to run", held...)
 	add(lead, "Dialogs that nobody answered", f.dialogLines(now)...)
 	add(rest, "Draft of a handoff, which `reanchor handoff` writes", redact.Line(f.Draft))
-	add(rest, "Still running", Leftovers(brief.Activity{Processes: f.Processes, Services: f.Services}, now)...)
+	add(rest, "Still running", Leftovers(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
 	add(rest, "The agent's claim, which nothing vouches for", f.Claim)
 	return all
 }
@@ -149,6 +149,6 @@ func (f Final) Farewell(now time.Time) []string {
 		}
 	}
 	listed("held, and not carried out: ", held, "report")
-	listed("still running: ", Leftovers(brief.Activity{Processes: f.Processes, Services: f.Services}, now), "ps")
+	listed("still running: ", Leftovers(probe.Activity{Processes: f.Processes, Services: f.Services}, now), "ps")
 	return lines
 }

@@ -15,6 +15,7 @@ import (
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -140,11 +141,11 @@ type Status struct {
 	Question  string   `json:"unanswered_question,omitempty"`
 	Warnings  []string `json:"warnings,omitempty"`
 	brief.Approvals
-	brief.Activity
+	probe.Activity
 }
 
 // StatusOf looks at a run.
-func StatusOf(subject brief.Run) Status {
+func StatusOf(subject probe.Run) Status {
 	s := subject.State
 	status := Status{
 		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Hooks: s.HookSeen, LastReset: s.LastReset,

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -55,7 +55,7 @@ func cutLabel(words string) (label, rest string) {
 }
 
 // accountOf words what a run noted and what the disk shows.
-func accountOf(subject brief.Run, w work, now time.Time) account {
+func accountOf(subject probe.Run, w work, now time.Time) account {
 	s := subject.State
 	a := account{updated: now, branch: w.branch, commit: w.commit, items: map[string][]string{}}
 	if pressure := subject.Config.Context.Pressure(s.Supervision.Tokens); pressure != config.PressureUnknown {
@@ -192,7 +192,7 @@ func (w work) summary() string {
 }
 
 // keyFiles are the changed files, riskiest first, the documents that the agent read, and earlier work.
-func (w work) keyFiles(subject brief.Run) (files []string) {
+func (w work) keyFiles(subject probe.Run) (files []string) {
 	for _, c := range w.changes {
 		if c.state == git.Deleted {
 			continue

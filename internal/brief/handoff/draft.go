@@ -10,10 +10,10 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
+	"reanchor/internal/work/probe"
 )
 
 const (
@@ -35,13 +35,13 @@ type Draft struct {
 }
 
 // Compose drafts the worktree's handoff. It fails if there is one that it cannot read, and so could not keep.
-func Compose(ctx context.Context, subject brief.Run) (Draft, error) {
+func Compose(ctx context.Context, subject probe.Run) (Draft, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	return compose(subject, workOf(ctx, subject))
 }
 
-func compose(subject brief.Run, w work) (Draft, error) {
+func compose(subject probe.Run, w work) (Draft, error) {
 	before, err := load(w.root)
 	if err != nil {
 		return Draft{}, fmt.Errorf("cannot read the handoff that is there: %w. It is left as it is: mend it or move it away", err)
@@ -90,7 +90,7 @@ func Kept(run store.Run) string {
 
 // AtEnd is handoff.auto_trigger, for the end of a session. If work was done, it writes the handoff
 // under yolo, and under ask keeps the draft with the run. It never asks, and may be called twice.
-func AtEnd(ctx context.Context, subject brief.Run) error {
+func AtEnd(ctx context.Context, subject probe.Run) error {
 	settings, s := subject.Config.Handoff, subject.State
 	if !settings.AutoTrigger || subject.Run == (store.Run{}) || s.Agent == "" {
 		return nil

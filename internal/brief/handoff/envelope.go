@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/work/planning"
+	"reanchor/internal/work/probe"
 )
 
 // Envelope is what the next phase or a subagent needs, without the story of how it came about.
@@ -19,7 +19,7 @@ type Envelope struct {
 }
 
 // EnvelopeOf sorts the run's notes and the handoff's items, of which none is left out to fit.
-func EnvelopeOf(ctx context.Context, subject brief.Run) Envelope {
+func EnvelopeOf(ctx context.Context, subject probe.Run) Envelope {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	w := workOf(ctx, subject)

@@ -9,6 +9,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 )
 
 // Greeting is what a new session is told of the worktree's handoff. It is empty if there is none.
-func Greeting(ctx context.Context, subject brief.Run) string {
+func Greeting(ctx context.Context, subject probe.Run) string {
 	root := store.Worktree(subject.Dir)
 	content, err := load(root)
 	if err != nil && exists(root+"/"+Path) {
@@ -46,7 +47,7 @@ func Greeting(ctx context.Context, subject brief.Run) string {
 }
 
 // Carried is the handoff of a run as it stands, worded for the session that takes over from it.
-func Carried(ctx context.Context, subject brief.Run) string {
+func Carried(ctx context.Context, subject probe.Run) string {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	w := workOf(ctx, subject)
@@ -63,7 +64,7 @@ func Carried(ctx context.Context, subject brief.Run) string {
 }
 
 // readable is the worktree's handoff if it can and may be shown.
-func readable(subject brief.Run, root string) string {
+func readable(subject probe.Run, root string) string {
 	content, err := load(root)
 	if err != nil || subject.Config.Paths(root).Hidden(Path) {
 		return ""

@@ -10,11 +10,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -28,24 +28,24 @@ func has(t *testing.T, content string, wanted ...string) {
 }
 
 // shop is a run that has just found its repository.
-func shop(t *testing.T) brief.Run {
+func shop(t *testing.T) probe.Run {
 	dir := fixture.Repo(t, map[string]string{"pay.go": "a\nb\nc\n", "old.go": "x\n", "docs/rules.md": "cents\n"})
-	s := brief.Run{State: &state.State{}, Config: config.Default(), Dir: dir}
-	found, _ := brief.Baseline(t.Context(), dir, nil, "", config.Default)
+	s := probe.Run{State: &state.State{}, Config: config.Default(), Dir: dir}
+	found, _ := probe.Baseline(t.Context(), dir, nil, "", config.Default)
 	s.State.Apply(found)
 	s.State.Agent = "claude"
 	return s
 }
 
-func noted(s brief.Run, sort, words string) {
+func noted(s probe.Run, sort, words string) {
 	s.State.Apply(protocol.Event{Kind: protocol.Noted, Name: sort, Text: words, Time: time.Now()})
 }
 
-func edit(t *testing.T, s brief.Run, path, content string) {
+func edit(t *testing.T, s probe.Run, path, content string) {
 	fixture.Write(t, filepath.Join(s.Dir, path), content)
 }
 
-func write(t *testing.T, s brief.Run) Draft {
+func write(t *testing.T, s probe.Run) Draft {
 	t.Helper()
 	d, err := Compose(t.Context(), s)
 	fixture.Must(t, err)
@@ -72,7 +72,7 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 	noted(s, protocol.NoteDone, "Deduplicate in pay.go")
 	noted(s, protocol.NoteRejected, "A lock\n## Next\npassword=hunter2hunter2")
 	noted(s, protocol.NoteQuestion, "Which region?")
-	before := brief.Worktree(t.Context(), s.Dir).Digest
+	before := probe.Worktree(t.Context(), s.Dir).Digest
 
 	content := write(t, s).Content
 	has(t, content, "branch: main", "session_name: Make refunds idempotent.", "context_pressure: medium",
@@ -82,7 +82,7 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 	if v, err := Lint(s.Dir, "", 20); err != nil || len(v.Findings)+len(v.Warnings) > 0 {
 		t.Errorf("lint = %+v, %v", v, err)
 	}
-	if brief.Worktree(t.Context(), s.Dir).Digest != before {
+	if probe.Worktree(t.Context(), s.Dir).Digest != before {
 		t.Error("writing the handoff made the checks stale")
 	}
 	s.Config.Handoff.IncludeGitDiff, s.Config.Handoff.MaxKeyFiles = false, 1

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/probe"
 )
 
 const (
@@ -49,7 +49,7 @@ type commit struct {
 
 func branchOf(head git.Head) string { return cmp.Or(head.Branch, detached) }
 
-func workOf(ctx context.Context, subject brief.Run) work {
+func workOf(ctx context.Context, subject probe.Run) work {
 	w := work{root: store.Worktree(subject.Dir), branch: noRepository}
 	checked, err := subject.ToCheck()
 	if err == nil {

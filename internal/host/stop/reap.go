@@ -7,10 +7,10 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -83,10 +83,10 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 	return r, errors.Join(err, run.Record(ends...))
 }
 
-func look(run store.Run, s *state.State) brief.Activity {
+func look(run store.Run, s *state.State) probe.Activity {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	return brief.ReadActivity(ctx, run, s)
+	return probe.ReadActivity(ctx, run, s)
 }
 
 func isCaller(id protocol.ProcessID) bool { return id.PID == syscall.Getpid() && procs.Alive(id) }

@@ -5,10 +5,10 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -85,7 +85,7 @@ func awaited(now *state.Current, asked protocol.ProcessID) string {
 
 func kill(run store.Run, now *state.Current) error {
 	// Once the host is gone, a process without our marker can be found by nothing else.
-	live, _ := procs.Tree(brief.Scope(now))
+	live, _ := procs.Tree(probe.Scope(now))
 	host := now.Host
 	if !procs.Alive(host) {
 		host = now.Starter
@@ -97,7 +97,7 @@ func kill(run store.Run, now *state.Current) error {
 	if !reached && run.Launch(now.Launch).Locked() {
 		return fmt.Errorf("the host of run %s is out of reach, as in a container that shares the state directory; stop it from there", run.ID())
 	}
-	_ = run.Record(brief.ProcessChanges(now, live)...) // The record of the end tells of a journal that fails.
+	_ = run.Record(probe.ProcessChanges(now, live)...) // The record of the end tells of a journal that fails.
 	return finish(run, now, "its host did not end in time, and `reanchor stop` killed it")
 }
 

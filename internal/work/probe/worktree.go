@@ -1,7 +1,9 @@
-package brief
+package probe
 
 import (
 	"context"
+	"fmt"
+	"hash/crc32"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -9,6 +11,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/text"
 	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
@@ -83,4 +86,15 @@ func Locate(ctx context.Context, dir string) state.Location {
 		place.Root, place.Branch = found.Root, head.Branch
 	}
 	return place
+}
+
+const maxDocument = 8 << 20
+
+// FileDigest stands for a document's content.
+func FileDigest(path string) (string, error) {
+	data, err := text.ReadBytes(path, maxDocument)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%x.%x", len(data), crc32.ChecksumIEEE(data)), nil
 }

@@ -1,0 +1,75 @@
+package probe
+
+import (
+	"context"
+	"slices"
+
+	"reanchor/internal/store"
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/procs"
+	"reanchor/internal/text/redact"
+	"reanchor/protocol"
+)
+
+// Activity is what is running, and what has stopped since the last brief.
+type Activity struct {
+	Processes      []protocol.Process   `json:"processes"`
+	ProcessProblem string               `json:"process_problem,omitempty"`
+	Services       []state.Service      `json:"services,omitempty"`
+	Subagents      []state.Subagent     `json:"subagents,omitempty"`
+	Running        []state.Command      `json:"running_commands,omitempty"`
+	CutOff         []state.Command      `json:"cut_off_commands,omitempty"`
+	Finished       []state.Command      `json:"finished_commands,omitempty"`
+	Ended          []state.EndedProcess `json:"ended_processes,omitempty"`
+}
+
+// ReadActivity finds what a run has running.
+func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
+	a := Activity{Services: s.Services, CutOff: s.CutOff, Finished: s.Finished, Ended: slices.Clone(s.Ended)}
+	if s.Hosted() && !run.Live(&s.Current) {
+		a.CutOff = slices.Concat(a.CutOff, s.Running())
+	} else {
+		a.Subagents, a.Running = s.AtWork(), s.Running()
+	}
+	scope := Scope(&s.Current)
+	for _, id := range s.LaunchIDs {
+		scope.Markers = append(scope.Markers, run.Launch(id).Marker())
+	}
+	live, err := procs.Snapshot(ctx, scope)
+	if err != nil {
+		a.ProcessProblem = err.Error()
+	}
+	a.Processes = []protocol.Process{}
+	for _, process := range live {
+		process.Command = redact.Inert(process.Command)
+		a.Processes = append(a.Processes, process)
+	}
+	for _, process := range s.Seen {
+		if !procs.Alive(process.ProcessID) {
+			a.Ended = append(a.Ended, state.EndedProcess{Process: process})
+		}
+	}
+	return a
+}
+
+// Scope says where a run's processes are to be found.
+func Scope(now *state.Current) procs.Scope {
+	return procs.Scope{Host: now.Host, Agent: now.AgentProcess, Helpers: now.Agent != "", Known: now.Processes}
+}
+
+// ProcessChanges gives the processes that are new, and the known ones that have ended.
+func ProcessChanges(now *state.Current, live []protocol.Process) []protocol.Event {
+	var events []protocol.Event
+	for _, id := range now.Processes {
+		if !procs.Alive(id) {
+			events = append(events, protocol.Event{Kind: protocol.ProcessEnded, Process: &protocol.Process{ProcessID: id}})
+		}
+	}
+	room := state.MaxProcesses - len(now.Processes) + len(events)
+	for _, process := range live {
+		if room > 0 && !slices.Contains(now.Processes, process.ProcessID) {
+			events, room = append(events, protocol.Event{Kind: protocol.ProcessSeen, Process: &process}), room-1
+		}
+	}
+	return events
+}

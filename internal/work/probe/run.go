@@ -1,0 +1,144 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"reanchor/internal/config"
+	"reanchor/internal/store"
+	"reanchor/internal/store/inbox"
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/subprocess"
+	"reanchor/internal/work/check"
+	"reanchor/protocol"
+)
+
+// Run is what to gather the facts of. With no run, State is empty and only Dir is looked at.
+type Run struct {
+	Run    store.Run
+	State  *state.State
+	Config config.Config
+	Dir    string
+}
+
+// OfRun is a run as a subject, with the configuration that it was launched with.
+func OfRun(run store.Run) (Run, error) {
+	s, err := run.State()
+	if err != nil {
+		return Run{}, err
+	}
+	if launch, inside := store.CurrentLaunch(); inside && launch.ID() == s.Launch {
+		notes, _ := inbox.Current().Waiting()
+		for _, note := range notes {
+			s.Apply(note)
+		}
+	}
+	frozen, _ := config.Thaw(s.Latest.Config) // What it gives for a damaged one shows no contents.
+	return Run{Run: run, State: s, Config: frozen, Dir: cmp.Or(s.SessionDir, s.Dir)}, nil
+}
+
+// OfDir is a directory with no run as a subject.
+func OfDir(dir string) (Run, []string) {
+	loaded, warnings := config.Load(store.Worktree(dir))
+	return Run{State: &state.State{}, Config: loaded, Dir: dir}, warnings
+}
+
+// OfLaunch is a launch's run as a subject, with the launch's own unmasked configuration.
+func OfLaunch(launch store.Launch) (Run, error) {
+	run, err := launch.Run()
+	if err != nil {
+		return Run{}, err
+	}
+	subject, err := OfRun(run)
+	if err != nil {
+		return subject, err
+	}
+	subject.Config, err = launch.Config()
+	return subject, err
+}
+
+// Timeout bounds the probes that the agent waits for.
+const Timeout = 10 * time.Second
+
+// checkTime bounds `check`, the repository's own script included.
+const checkTime = 5 * time.Minute
+
+// Check judges what the work added. With no repository there is nothing to judge.
+func (s Run) Check(ctx context.Context) check.Result {
+	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	subject, err := s.ToCheck()
+	switch {
+	case errors.Is(err, git.ErrNone):
+		return check.Result{}
+	case err != nil:
+		return check.Result{Problems: []string{err.Error()}}
+	}
+	return check.Run(ctx, subject)
+}
+
+// ToCheck is the subject as `check` takes it.
+func (s Run) ToCheck() (check.Subject, error) {
+	found, err := git.Find(s.Dir)
+	if err != nil {
+		return check.Subject{}, err
+	}
+	subject := check.Subject{
+		Repo: found, Settings: s.Config.Check, Surfaces: s.Config.Surfaces, Paths: s.Config.Paths(found.Root),
+		Script: config.TrustedNow(check.ScriptPath(found.Root)), Began: s.State.Began,
+	}
+	if before := s.State.Repository(found.Root); before.Root != "" {
+		subject.Before = &before.Repository
+	}
+	return subject, nil
+}
+
+// Verify runs one of the person's commands, unless it has passed on this very tree. It gives the
+// event to record, and the tree as the command left it.
+func (s Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
+	event := protocol.Event{Kind: protocol.Verified, Name: command, Dir: cmp.Or(s.State.SessionDir, s.Dir), Digest: tree.Digest, Exit: new(0)}
+	passed := func(c state.Command) bool {
+		return c.Ours && c.Text == command && c.Passed() && c.Digest == tree.Digest
+	}
+	if tree.Digest != "" && slices.ContainsFunc(s.State.Checks, passed) {
+		return event, tree
+	}
+	result := subprocess.Task{Command: command, Dir: event.Dir, Limit: time.Duration(s.Config.VerifyTimeout)}.Run(ctx)
+	event.Exit = &result.Exit
+	if result.Exit != 0 {
+		event.Text = s.Config.Hider(event.Dir).Output(result.Output, "")
+	}
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	tree = Worktree(ctx, s.Dir)
+	event.Digest = tree.Digest
+	return event, tree
+}
+
+// FailureText words a Verified event that failed. It is empty for one that passed.
+func FailureText(verified protocol.Event) string {
+	if *verified.Exit == 0 {
+		return ""
+	}
+	return fmt.Sprintf("$ %s\n%s\n(exit %d)", verified.Name, verified.Text, *verified.Exit)
+}
+
+// NextCheck is the check to run: the one that failed last, else the narrowest, else the agent's own.
+func NextCheck(result check.Result, s *state.State) string {
+	var own string
+	for _, command := range s.Checks {
+		own = cmp.Or(command.Key, command.Text)
+		if !command.Passed() {
+			return own
+		}
+	}
+	if len(result.Checks) > 0 {
+		return result.Checks[0]
+	}
+	return own
+}
