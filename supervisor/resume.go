@@ -60,7 +60,7 @@ func jobOf(subject probe.Run, dir string, options Options) (j *job, status int, 
 	if len(latest.Command) == 0 {
 		return nil, exitOurFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; launch the agent with its own resume flag", subject.Run.ID())
 	}
-	if kept := slices.DeleteFunc(slices.Clone(c.Notify), redact.Masked); len(kept) < len(c.Notify) {
+	if kept := slices.DeleteFunc(slices.Clone(c.Notify), redact.HasMask); len(kept) < len(c.Notify) {
 		tell("a notifier held a secret, which was not stored; give --notify again to have it")
 		c.Notify = kept
 	}
@@ -84,7 +84,7 @@ func jobOf(subject probe.Run, dir string, options Options) (j *job, status int, 
 	if j.adapter != nil {
 		needed = j.adapter.Continue(j.command[1:], agent.Continuation{})
 	}
-	if slices.ContainsFunc(slices.Concat(needed, []string{c.Until, c.Verify}), redact.Masked) {
+	if slices.ContainsFunc(slices.Concat(needed, []string{c.Until, c.Verify}), redact.HasMask) {
 		return nil, exitOurFault, errors.New("the run's command line held a secret, which was not stored; launch it again as you did, with --continue")
 	}
 	return j, 0, nil

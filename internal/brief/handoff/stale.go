@@ -85,7 +85,7 @@ func missingKeyFiles(root string, d document) (missing []item) {
 		path := pathIn(i.words)
 		bare, _, _ := strings.Cut(strings.ReplaceAll(path, "#L", ":"), ":")
 		bare = strings.ReplaceAll(bare, `\`, "/")
-		checkable := filepath.IsLocal(bare) && !strings.ContainsAny(path, "*{~") && !strings.Contains(path, "://") && !redact.Masked(path)
+		checkable := filepath.IsLocal(bare) && !strings.ContainsAny(path, "*{~") && !strings.Contains(path, "://") && !redact.HasMask(path)
 		if checkable && !exists(filepath.Join(root, path)) && !exists(filepath.Join(root, bare)) {
 			missing = append(missing, item{i.number, bare})
 		}

@@ -96,5 +96,5 @@ func cover(s string, spans []span) string {
 	return out.String()
 }
 
-// Masked says whether something was taken out of s.
-func Masked(s string) bool { return strings.Contains(s, mask) }
+// HasMask says whether something was taken out of s.
+func HasMask(s string) bool { return strings.Contains(s, mask) }
