@@ -62,7 +62,7 @@ func (c *call) guard() agent.Answer {
 		return agent.Answer{}
 	}
 
-	held := protocol.Event{Kind: protocol.Held, ID: c.Tool.ID, Steps: stopped, Text: journal.Masked(cmp.Or(c.Tool.Command, c.Tool.Name), maxCommand), Dir: c.Dir}
+	held := protocol.Event{Kind: protocol.Held, ID: c.Tool.ID, Steps: stopped, Text: redact.Masked(cmp.Or(c.Tool.Command, c.Tool.Name), maxCommand), Dir: c.Dir}
 	named, why := describe(stopped), c.whyHeld(situation)
 	var answer agent.Answer
 	switch {
@@ -144,7 +144,7 @@ func (c *call) approvals(message protocol.Event) []protocol.Event {
 	if len(explicit)+len(requested) == 0 || !c.state().Objective.FromPerson(message) {
 		return nil
 	}
-	said := state.MessageDigest(journal.Masked(message.Text, journal.MaxText))
+	said := state.MessageDigest(redact.Masked(message.Text, journal.MaxText))
 	return slices.DeleteFunc([]protocol.Event{
 		{Kind: protocol.Approved, Reason: protocol.Chat, Steps: explicit, Digest: said},
 		{Kind: protocol.Approved, Reason: protocol.Requested, Steps: requested, Digest: said},
@@ -171,7 +171,7 @@ func (c *call) otherTool() []protocol.Event {
 	open := slices.ContainsFunc(c.now.Open, func(command state.Command) bool { return command.ID == c.Tool.ID })
 	switch {
 	case c.Point == agent.BeforeTool && len(c.steps) > 0 && c.event(protocol.CommandStarted).Kind == "":
-		text := journal.Masked(cmp.Or(c.Tool.Command, c.Tool.Name), maxCommand)
+		text := redact.Masked(cmp.Or(c.Tool.Command, c.Tool.Name), maxCommand)
 		return []protocol.Event{{Kind: protocol.CommandStarted, ID: c.Tool.ID, Text: text, Dir: c.Dir, Steps: c.steps}}
 	case c.Point == agent.AfterTool && open && c.event(protocol.CommandEnded).Kind == "":
 		exit := 0

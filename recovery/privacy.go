@@ -1,7 +1,6 @@
 package recovery
 
 import (
-	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
@@ -15,7 +14,7 @@ const (
 
 // withoutHiddenInput withholds a command that writes a hidden file, since it may hold the contents.
 func (c *call) withoutHiddenInput(e protocol.Event, writes []string) protocol.Event {
-	e.Text, e.Name = journal.Masked(e.Text, maxCommand), journal.Masked(e.Name, maxCommand)
+	e.Text, e.Name = redact.Masked(e.Text, maxCommand), redact.Masked(e.Name, maxCommand)
 	if len(writes) == 0 {
 		return e
 	}
@@ -35,6 +34,6 @@ func (c *call) result(e protocol.Event, command state.Command) protocol.Event {
 		e.Text = ""
 		return e
 	}
-	e.Text = c.config().Hider(command.Dir).Output(journal.Masked(redact.Plain(e.Text), maxOutput), command.Text)
+	e.Text = c.config().Hider(command.Dir).Output(redact.Masked(redact.Plain(e.Text), maxOutput), command.Text)
 	return e
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -17,7 +16,7 @@ import (
 const maxDetail = 200
 
 func detail(s string) string {
-	return text.Short(redact.Line(strings.TrimSpace(journal.Masked(redact.Plain(s), 8*maxDetail))), maxDetail)
+	return text.Short(redact.Line(strings.TrimSpace(redact.Masked(redact.Plain(s), 8*maxDetail))), maxDetail)
 }
 
 // explained joins our words to the text that bears them out, if there is any.

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"reanchor/internal/store/journal"
 	"reanchor/internal/text/redact"
 )
 
@@ -51,7 +50,7 @@ func Send(ctx context.Context, targets []string, event Event) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	event.Time = cmp.Or(event.Time, time.Now())
-	event.Text, event.Name = journal.Masked(redact.Plain(event.Text), maxText), redact.Text(redact.Line(event.Name))
+	event.Text, event.Name = redact.Masked(redact.Plain(event.Text), maxText), redact.Text(redact.Line(event.Name))
 	body, err := json.Marshal(event)
 	if err != nil {
 		return fmt.Errorf("cannot encode the notification: %w", err)

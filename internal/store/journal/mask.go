@@ -3,7 +3,6 @@ package journal
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -19,7 +18,7 @@ func stored(event protocol.Event) protocol.Event {
 		event.Time = time.Now()
 	}
 	event.Time = event.Time.UTC().Truncate(time.Millisecond)
-	event.Text, event.Name = Masked(event.Text, MaxText), Masked(event.Name, MaxText)
+	event.Text, event.Name = redact.Masked(event.Text, MaxText), redact.Masked(event.Name, MaxText)
 	event.Steps = slices.Clone(event.Steps)
 	for i := range event.Steps {
 		event.Steps[i].Target = redact.Text(event.Steps[i].Target)
@@ -27,28 +26,15 @@ func stored(event protocol.Event) protocol.Event {
 	if event.Launch != nil {
 		launch := *event.Launch
 		launch.Command, launch.Pins = redact.Args(launch.Command), redact.Args(launch.Pins)
-		launch.Goal, launch.Config = Masked(launch.Goal, MaxText), maskedJSON(launch.Config)
+		launch.Goal, launch.Config = redact.Masked(launch.Goal, MaxText), maskedJSON(launch.Config)
 		event.Launch = &launch
 	}
 	if event.Process != nil {
 		process := *event.Process
-		process.Command = text.Short(Masked(process.Command, MaxText), 1000)
+		process.Command = text.Short(redact.Masked(process.Command, MaxText), 1000)
 		event.Process = &process
 	}
 	return event
-}
-
-// Masked is s without its secrets, within limit bytes. It masks before the last cut, which could
-// otherwise leave the unrecognisable half of a secret.
-func Masked(s string, limit int) string {
-	const margin = 16 << 10
-	if len(s) <= limit+2*margin {
-		return text.Ends(redact.Text(s), limit)
-	}
-	keep := limit/2 - 32
-	head := text.Head(redact.Text(text.Head(s, keep+margin)), keep)
-	tail := text.Tail(redact.Text(text.Tail(s, keep+margin)), keep)
-	return fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", head, len(s)-len(head)-len(tail), tail)
 }
 
 // maskedJSON masks each string of a JSON document and keeps its shape.

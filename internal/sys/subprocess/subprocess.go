@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"reanchor/internal/store/journal"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text/redact"
 )
@@ -51,7 +50,7 @@ func (t Task) Run(ctx context.Context) Result {
 	}
 	_ = cmd.Cancel() // Most often nothing is left.
 
-	result := Result{cmd.ProcessState.ExitCode(), journal.Masked(redact.Plain(output.String()), maxOutput)}
+	result := Result{cmd.ProcessState.ExitCode(), redact.Masked(redact.Plain(output.String()), maxOutput)}
 	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
 	switch {
 	case status.Signaled() && errors.Is(ctx.Err(), context.DeadlineExceeded):
