@@ -11,8 +11,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
-	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
@@ -67,7 +67,7 @@ func (c *call) lockAndReload(lock string) (current *state.Current, unlock func()
 	if c.faults != nil {
 		return c.now, func() {}
 	}
-	unlock, err := journal.Lock(c.run.File(lock), 2*probeTime)
+	unlock, err := fsutil.Lock(c.run.File(lock), 2*probeTime)
 	if err != nil {
 		unlock = func() {}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/protocol"
 )
 
@@ -59,7 +59,7 @@ func (l Launch) awaitRelease() error {
 
 // EndFor records the end of a launch for a host that cannot, unless it has one or a later launch has begun.
 func (r Run) EndFor(launch string, ended protocol.Event) error {
-	unlock, err := journal.Lock(r.File("claim.lock"), 5*time.Second)
+	unlock, err := fsutil.Lock(r.File("claim.lock"), 5*time.Second)
 	if err != nil {
 		return err
 	}

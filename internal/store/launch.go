@@ -12,7 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/config"
-	"reanchor/internal/store/journal"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/protocol"
 )
 
@@ -65,22 +65,22 @@ func (l Launch) Record(events ...protocol.Event) error {
 // Lock takes the lock that proves the host alive. The system drops it however the host ends.
 func (l Launch) Lock() (release func(), err error) {
 	// The wait only has to outlast a reader's test of the lock.
-	return journal.Lock(l.File("lock"), time.Second)
+	return fsutil.Lock(l.File("lock"), time.Second)
 }
 
 // Locked says whether a host holds the launch.
-func (l Launch) Locked() bool { return journal.Locked(l.File("lock")) }
+func (l Launch) Locked() bool { return fsutil.Locked(l.File("lock")) }
 
 // MarkVerifying shows the host, until done is called, that a hook is running --verify.
 func (l Launch) MarkVerifying() (done func()) {
-	if unlock, err := journal.Lock(l.File("verify.lock"), time.Second); err == nil {
+	if unlock, err := fsutil.Lock(l.File("verify.lock"), time.Second); err == nil {
 		return unlock
 	}
 	return func() {}
 }
 
 // Verifying says whether a hook is.
-func (l Launch) Verifying() bool { return journal.Locked(l.File("verify.lock")) }
+func (l Launch) Verifying() bool { return fsutil.Locked(l.File("verify.lock")) }
 
 // SaveConfig keeps the launch's configuration for its hooks. The journal's copy is masked, which
 // could spoil a command.
@@ -136,7 +136,7 @@ func (l Launch) Begin(setUp func() error) error {
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
 		return fmt.Errorf("cannot write in the state directory: %w", err)
 	}
-	unlock, err := journal.Lock(l.File("begin.lock"), 5*time.Second)
+	unlock, err := fsutil.Lock(l.File("begin.lock"), 5*time.Second)
 	if err != nil {
 		return err
 	}

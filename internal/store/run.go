@@ -7,6 +7,7 @@ import (
 
 	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
@@ -49,7 +50,7 @@ func (r Run) Live(now *state.Current) bool {
 // Claim runs take if no host has the run. Of several claims at once, only one succeeds, provided
 // that take makes the run live.
 func (r Run) Claim(take func() error) (claimed bool, err error) {
-	unlock, err := journal.Lock(r.File("claim.lock"), 5*time.Second)
+	unlock, err := fsutil.Lock(r.File("claim.lock"), 5*time.Second)
 	if err != nil {
 		return false, err
 	}

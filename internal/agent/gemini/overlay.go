@@ -15,7 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/store/journal"
+	"reanchor/internal/sys/fsutil"
 )
 
 const (
@@ -69,7 +69,7 @@ func syncOverlay(dir string) error {
 // sync moves to the real home what Gemini has written beside the links or over them, and links
 // what the real home has gained.
 func (o overlay) sync() error {
-	unlock, err := journal.Lock(filepath.Join(o.dir, ownFiles+"lock"), lockWait)
+	unlock, err := fsutil.Lock(filepath.Join(o.dir, ownFiles+"lock"), lockWait)
 	if err != nil {
 		return err
 	}

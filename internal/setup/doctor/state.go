@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"reanchor/internal/store"
-	"reanchor/internal/store/journal"
+	"reanchor/internal/sys/fsutil"
 )
 
 const (
@@ -106,12 +106,12 @@ func (d *stateDir) try(dir string) error {
 }
 
 func tryLock(path string) error {
-	unlock, err := journal.Lock(path, 0)
+	unlock, err := fsutil.Lock(path, 0)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if unlockAgain, err := journal.Lock(path, 0); err == nil {
+	if unlockAgain, err := fsutil.Lock(path, 0); err == nil {
 		unlockAgain()
 		return errors.New("a lock that was held could be taken again")
 	}

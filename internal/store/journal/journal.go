@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -53,7 +54,7 @@ func (j Journal) write(lines []byte, sync bool) error {
 		return err
 	}
 	defer file.Close()
-	unlock, err := Lock(j.Path, lockWait)
+	unlock, err := fsutil.Lock(j.Path, lockWait)
 	if err != nil {
 		return err
 	}

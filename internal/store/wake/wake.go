@@ -6,10 +6,10 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/sys/fsutil"
+
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
-
-	"reanchor/internal/store/journal"
 )
 
 const (
@@ -27,7 +27,7 @@ func lockFile(dir string) string { return filepath.Join(dir, "wake.lock") }
 // Send hands text to the hook that waits in the launch's directory, and says whether one took it.
 // It returns within about two seconds.
 func Send(dir, text string) bool {
-	if !soon(func() bool { return journal.Locked(lockFile(dir)) }) || renameio.WriteFile(wordFile(dir), []byte(text), 0o600) != nil {
+	if !soon(func() bool { return fsutil.Locked(lockFile(dir)) }) || renameio.WriteFile(wordFile(dir), []byte(text), 0o600) != nil {
 		return false
 	}
 	soon(func() bool {
@@ -52,7 +52,7 @@ func soon(done func() bool) bool {
 
 // Await waits for the host's word while wanted holds. It gives up if another hook already waits.
 func Await(dir string, wanted func() bool) (text string, sent bool) {
-	release, err := journal.Lock(lockFile(dir), patience)
+	release, err := fsutil.Lock(lockFile(dir), patience)
 	if err != nil {
 		return "", false
 	}

@@ -1,4 +1,4 @@
-package journal
+package fsutil
 
 import (
 	"context"

@@ -1,0 +1,3 @@
+// Package fsutil holds the file operations that several packages share: locks and the user's
+// standard directories.
+package fsutil
