@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/guard/approval"
+	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
@@ -30,7 +30,7 @@ func revokeCommand() *cobra.Command {
 func ledgerCommand(command *cobra.Command, enter func(store.Run, protocol.Step) error, done string) *cobra.Command {
 	command.Args = cobra.RangeArgs(1, 2)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		step, err := approval.Parse(args[0])
+		step, err := config.ParseStep(args[0])
 		if err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ type Approvals struct {
 func ApprovalsOf(s *state.State, c config.Config) Approvals {
 	a := Approvals{
 		Expired: s.Context(s.Session, "").Expired, Forbidden: c.Forbid.Steps(), CarriedOut: s.CarriedOut,
-		Commits: c.Guard != approval.Strict && approval.WantsCommits(s.InProgress()),
+		Commits: c.Guard != config.GuardStrict && approval.WantsCommits(s.InProgress()),
 	}
 	revokedSince := func(number int, step protocol.Step) bool {
 		return slices.ContainsFunc(s.Ledger.Revocations, func(r state.Grant) bool { return r.Number > number && approval.Covers(r.Step, step) })
@@ -34,7 +34,7 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 	a.Standing = slices.DeleteFunc(c.Allow.Steps(), func(step protocol.Step) bool { return revokedSince(0, step) })
 	a.Commits = a.Commits && !revokedSince(0, protocol.Step{Action: protocol.Commit})
 	for _, grant := range s.Ledger.Grants {
-		counts := grant.How != protocol.Requested || c.Guard != approval.Strict
+		counts := grant.How != protocol.Requested || c.Guard != config.GuardStrict
 		if counts && !revokedSince(grant.Number, grant.Step) && !slices.Contains(a.Granted, grant.Step) {
 			a.Granted = append(a.Granted, grant.Step)
 		}
@@ -51,7 +51,7 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 func (a Approvals) approvalsPart() part {
 	var expired, commits words
 	if a.Expired {
-		expired = words("Expired: " + approval.Names(protocol.Actions()) + ". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
+		expired = words("Expired: " + config.ActionNames(protocol.Actions()) + ". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
 	}
 	if a.Expired && a.Commits {
 		commits = "The objective asks for commits, so you may commit."

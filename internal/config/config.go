@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"reanchor/internal/guard/approval"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
 )
@@ -97,7 +96,7 @@ const (
 // Default is the configuration when nothing is set.
 func Default() Config {
 	return Config{
-		PTY: "auto", Guard: approval.On, Gate: GateOn, VerifyTimeout: Duration(10 * time.Minute), DetachKey: `ctrl-\`,
+		PTY: "auto", Guard: GuardOn, Gate: GateOn, VerifyTimeout: Duration(10 * time.Minute), DetachKey: `ctrl-\`,
 		Restart: RestartAuto, MaxRestarts: 5, MaxWait: Duration(6 * time.Hour), DialogWait: Duration(10 * time.Minute),
 		Linger: Duration(time.Minute), KeepRuns: 200, KeepFor: Duration(30 * 24 * time.Hour),
 		Context: Context{CheckpointAt: 70, ResetAt: 80, MaxStandingTokens: 10_000},

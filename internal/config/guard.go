@@ -2,12 +2,11 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"reanchor/internal/guard/approval"
-	"reanchor/internal/guard/classify"
 	"reanchor/protocol"
 )
 
@@ -21,7 +20,7 @@ func (s *Scopes) Set(value string) error {
 		items = strings.Split(value, ",")
 	}
 	for _, item := range items {
-		step, err := approval.Parse(item)
+		step, err := ParseStep(item)
 		if err != nil {
 			return err
 		}
@@ -59,7 +58,7 @@ func (s *Scopes) String() string { return strings.Join(*s, ", ") }
 func (s Scopes) Steps() []protocol.Step {
 	var steps []protocol.Step
 	for _, item := range s {
-		if step, err := approval.Parse(item); err == nil {
+		if step, err := ParseStep(item); err == nil {
 			steps = append(steps, step)
 		}
 	}
@@ -67,16 +66,16 @@ func (s Scopes) Steps() []protocol.Step {
 }
 
 // Rules are additions to the classifier's table, which each source adds to.
-type Rules []classify.Rule
+type Rules []Rule
 
 // UnmarshalYAML adds a sequence of rules.
 func (r *Rules) UnmarshalYAML(node *yaml.Node) error {
-	var rules []classify.Rule
+	var rules []Rule
 	if err := node.Decode(&rules); err != nil {
 		return err
 	}
 	for i, rule := range rules {
-		step, err := approval.Parse(string(rule.Action))
+		step, err := ParseStep(string(rule.Action))
 		if err != nil {
 			return fmt.Errorf("line %d: %w", node.Content[i].Line, err)
 		}
@@ -88,3 +87,36 @@ func (r *Rules) UnmarshalYAML(node *yaml.Node) error {
 	}
 	return nil
 }
+
+// Rule is what configuration adds to the built-in tables.
+type Rule struct {
+	Command string          `yaml:"command" json:"command"` // leading words, such as "shipit release"; globs allowed
+	Action  protocol.Action `yaml:"action" json:"action"`
+	Unless  []string        `yaml:"unless" json:"unless,omitempty"` // flags that make it harmless
+}
+
+// ParseStep reads ACTION or ACTION:TARGET.
+func ParseStep(s string) (protocol.Step, error) {
+	name, target, _ := strings.Cut(s, ":")
+	action := protocol.Action(strings.ToLower(strings.TrimSpace(name)))
+	if !slices.Contains(protocol.Actions(), action) {
+		return protocol.Step{}, fmt.Errorf("unknown action %q; use one of %s", name, ActionNames(protocol.Actions()))
+	}
+	return protocol.Step{Action: action, Target: strings.Join(strings.Fields(target), " ")}, nil
+}
+
+// ActionNames words a list of actions.
+func ActionNames(actions []protocol.Action) string {
+	var names []string
+	for _, action := range actions {
+		names = append(names, string(action))
+	}
+	return strings.Join(names, ", ")
+}
+
+// The settings of the guard.
+const (
+	GuardOn     = "on"
+	GuardStrict = "strict"
+	GuardOff    = "off"
+)

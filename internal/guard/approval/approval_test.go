@@ -5,12 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 
 func step(s string) protocol.Step {
-	parsed, err := Parse(s)
+	parsed, err := config.ParseStep(s)
 	if err != nil {
 		panic(err)
 	}
@@ -41,7 +42,7 @@ func TestPlainRequests(t *testing.T) {
 		},
 	} {
 		for _, message := range messages {
-			if got := Names(Read(message).Asked); got != want {
+			if got := config.ActionNames(Read(message).Asked); got != want {
 				t.Errorf("%q: %q, want %q", message, got, want)
 			}
 		}
@@ -116,13 +117,13 @@ func TestDecide(t *testing.T) {
 	}{
 		"before a reset":      {Input{}, Pass},
 		"after one":           {Input{Expired: true}, Hold},
-		"off":                 {Input{Expired: true, Mode: Off}, Pass},
+		"off":                 {Input{Expired: true, Mode: config.GuardOff}, Pass},
 		"standing":            {Input{Expired: true, Allow: push}, Pass},
-		"forbidden":           {Input{Mode: Off, Allow: push, Forbid: push}, Forbid},
+		"forbidden":           {Input{Mode: config.GuardOff, Allow: push, Forbid: push}, Forbid},
 		"no journal":          {Input{JournalUnreliable: true}, Hold},
 		"requested":           {Input{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Pass},
-		"requested, strict":   {Input{Expired: true, Mode: Strict, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Hold},
-		"approved, strict":    {Input{Expired: true, Mode: Strict, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "said")}}, Pass},
+		"requested, strict":   {Input{Expired: true, Mode: config.GuardStrict, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Hold},
+		"approved, strict":    {Input{Expired: true, Mode: config.GuardStrict, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "said")}}, Pass},
 		"withdrawn":           {Input{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "gone")}}, Hold},
 		"subagent compacted":  {Input{Expired: true, Since: 1, Ledger: state.Ledger{Grants: entry(protocol.Terminal, 1, "")}}, Hold},
 		"standing is revoked": {Input{Allow: push, Ledger: state.Ledger{Revocations: entry("", 1, "")}}, Hold},

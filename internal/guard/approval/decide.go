@@ -3,6 +3,7 @@ package approval
 import (
 	"slices"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
@@ -15,13 +16,6 @@ const (
 	Pass Verdict = iota
 	Hold
 	Forbid
-)
-
-// The settings of the guard.
-const (
-	On     = "on"
-	Strict = "strict"
-	Off    = "off"
 )
 
 // Input is all that a verdict depends on.
@@ -46,7 +40,7 @@ func Decide(s Input, step protocol.Step) Verdict {
 	switch {
 	case slices.ContainsFunc(s.Forbid, func(ban protocol.Step) bool { return bars(ban, step) }):
 		return Forbid
-	case s.Mode == Off:
+	case s.Mode == config.GuardOff:
 		return Pass
 	case revoked == 0 && slices.ContainsFunc(s.Allow, func(grant protocol.Step) bool { return Covers(grant, step) }):
 		return Pass
@@ -56,7 +50,7 @@ func Decide(s Input, step protocol.Step) Verdict {
 		return Pass
 	case slices.ContainsFunc(s.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, s.Since) && s.reaches(g, step) }):
 		return Pass
-	case revoked == 0 && step.Action == protocol.Commit && s.Mode != Strict && s.WantsCommits():
+	case revoked == 0 && step.Action == protocol.Commit && s.Mode != config.GuardStrict && s.WantsCommits():
 		return Pass
 	}
 	return Hold
@@ -73,7 +67,7 @@ func (s Input) revokedAt(step protocol.Step) (number int) {
 }
 
 func (s Input) reaches(g state.Grant, step protocol.Step) bool {
-	if g.How == protocol.Requested && s.Mode == Strict {
+	if g.How == protocol.Requested && s.Mode == config.GuardStrict {
 		return false
 	}
 	return Covers(g.Step, step) && (g.MessageDigest == "" || s.HasMessage(g.MessageDigest))

@@ -1,31 +1,11 @@
 package approval
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"reanchor/protocol"
 )
-
-// Parse reads ACTION or ACTION:TARGET.
-func Parse(s string) (protocol.Step, error) {
-	name, target, _ := strings.Cut(s, ":")
-	action := protocol.Action(strings.ToLower(strings.TrimSpace(name)))
-	if !slices.Contains(protocol.Actions(), action) {
-		return protocol.Step{}, fmt.Errorf("unknown action %q; use one of %s", name, Names(protocol.Actions()))
-	}
-	return protocol.Step{Action: action, Target: strings.Join(strings.Fields(target), " ")}, nil
-}
-
-// Names words a list of actions.
-func Names(actions []protocol.Action) string {
-	var names []string
-	for _, action := range actions {
-		names = append(names, string(action))
-	}
-	return strings.Join(names, ", ")
-}
 
 // Covers says whether a grant reaches a step. Without a target it reaches every step of its action.
 // With one, it reaches neither another repository, nor a target that is known only at run time,

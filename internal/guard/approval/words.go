@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
@@ -30,7 +31,7 @@ func Explicit(message string) []protocol.Step {
 		}
 		var named []protocol.Step
 		for _, name := range names {
-			if step, err := Parse(name); err == nil {
+			if step, err := config.ParseStep(name); err == nil {
 				named = append(named, step)
 			}
 		}

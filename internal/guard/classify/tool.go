@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
@@ -13,7 +14,7 @@ const localServers = "playwright puppeteer browser chrome devtools filesystem fs
 
 // Tool classifies an MCP tool, such as mcp__github__create_issue, by the words of its name.
 // A rule of one word applies to the tools that it matches.
-func Tool(name string, rules []Rule) (found []Finding) {
+func Tool(name string, rules []config.Rule) (found []Finding) {
 	add := func(action protocol.Action) {
 		if f := (Finding{Action: action, Target: name}); action != "" && !slices.Contains(found, f) {
 			found = append(found, f)
