@@ -30,7 +30,7 @@ type Subject struct {
 	Began time.Time
 	// Base, in place of Before, is a commit after which everything is the work.
 	Base     string
-	Settings Settings
+	Settings CheckSettings
 	Surfaces []Surface
 	Paths    redact.Paths
 	// Script runs the repository's own script. The caller has checked that it is trusted.
@@ -56,7 +56,7 @@ func Run(ctx context.Context, s Subject) Result {
 }
 
 // Known digests the findings in uncommitted lines, so that a run which begins now is not blamed for them.
-func Known(ctx context.Context, r git.Repo, settings Settings, paths redact.Paths) []string {
+func Known(ctx context.Context, r git.Repo, settings CheckSettings, paths redact.Paths) []string {
 	hits := examine(ctx, Subject{Repo: r, Settings: settings, Paths: paths}).hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
 	var digests []string

@@ -37,7 +37,7 @@ func scriptWaits(root string) bool {
 	return err == nil && info.Mode().IsRegular() && os.Getenv(scriptVariable) != root
 }
 
-func runScript(ctx context.Context, root string, settings Settings) []Finding {
+func runScript(ctx context.Context, root string, settings CheckSettings) []Finding {
 	if !scriptWaits(root) {
 		return nil
 	}

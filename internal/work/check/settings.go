@@ -18,8 +18,8 @@ const (
 	defaultScriptTimeout = 2 * time.Minute
 )
 
-// Settings adjust what is found. The zero value has the defaults.
-type Settings struct {
+// CheckSettings adjust what is found. The zero value has the defaults.
+type CheckSettings struct {
 	Ignore        List[string]  `yaml:"ignore" json:"ignore,omitempty"` // globs of files that are listed but not judged
 	Disable       List[Kind]    `yaml:"disable" json:"disable,omitempty"`
 	Patterns      List[Pattern] `yaml:"patterns" json:"patterns,omitempty"`
