@@ -20,28 +20,28 @@ const (
 
 // CheckSettings adjust what is found. The zero value has the defaults.
 type CheckSettings struct {
-	Ignore        List[string]  `yaml:"ignore" json:"ignore,omitempty"` // globs of files that are listed but not judged
-	Disable       List[Kind]    `yaml:"disable" json:"disable,omitempty"`
-	Patterns      List[Pattern] `yaml:"patterns" json:"patterns,omitempty"`
-	MaxFileSize   Size          `yaml:"max_file_size" json:"max_file_size,omitempty"`
-	ScriptTimeout time.Duration `yaml:"script_timeout" json:"script_timeout,omitempty"`
+	Ignore        ListOf[string]  `yaml:"ignore" json:"ignore,omitempty"` // globs of files that are listed but not judged
+	Disable       ListOf[Kind]    `yaml:"disable" json:"disable,omitempty"`
+	Patterns      ListOf[Pattern] `yaml:"patterns" json:"patterns,omitempty"`
+	MaxFileSize   Size            `yaml:"max_file_size" json:"max_file_size,omitempty"`
+	ScriptTimeout time.Duration   `yaml:"script_timeout" json:"script_timeout,omitempty"`
 }
 
 // A Pattern is a project's own thing to find in added lines.
 type Pattern struct {
-	Match    Regexp       `yaml:"match" json:"match"`
-	Message  string       `yaml:"message" json:"message,omitempty"`
-	Severity string       `yaml:"severity" json:"severity,omitempty" enum:"note,error"`
-	Paths    List[string] `yaml:"paths" json:"paths,omitempty"` // every file if empty
+	Match    Regexp         `yaml:"match" json:"match"`
+	Message  string         `yaml:"message" json:"message,omitempty"`
+	Severity string         `yaml:"severity" json:"severity,omitempty" enum:"note,error"`
+	Paths    ListOf[string] `yaml:"paths" json:"paths,omitempty"` // every file if empty
 }
 
 // A Surface is a sensitive part of a project.
 type Surface struct {
-	Name   string       `yaml:"name" json:"name"`
-	Paths  List[string] `yaml:"paths" json:"paths"`
-	Risk   risk.Level   `yaml:"risk" json:"risk,omitempty"`     // if unset, the words of each path decide
-	Reopen List[string] `yaml:"reopen" json:"reopen,omitempty"` // documents and skills
-	Check  string       `yaml:"check" json:"check,omitempty"`   // proposed, never run
+	Name   string         `yaml:"name" json:"name"`
+	Paths  ListOf[string] `yaml:"paths" json:"paths"`
+	Risk   risk.Level     `yaml:"risk" json:"risk,omitempty"`     // if unset, the words of each path decide
+	Reopen ListOf[string] `yaml:"reopen" json:"reopen,omitempty"` // documents and skills
+	Check  string         `yaml:"check" json:"check,omitempty"`   // proposed, never run
 }
 
 // RiskSurfaces gives what the ranking needs of surfaces.
@@ -56,10 +56,10 @@ func RiskSurfaces(surfaces []Surface) []risk.Surface {
 func matches(globs []string, file string) bool { return risk.Surface{Paths: globs}.Matches(file) }
 
 // A List is a setting that each configuration file adds to.
-type List[T any] []T
+type ListOf[T any] []T
 
 // UnmarshalYAML adds a sequence, or a single value.
-func (l *List[T]) UnmarshalYAML(node *yaml.Node) error {
+func (l *ListOf[T]) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.SequenceNode {
 		node = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{node}}
 	}
