@@ -62,7 +62,7 @@ func (k key) words() (words []string) {
 	switch k.element() {
 	case reflect.TypeFor[protocol.Action]():
 		return actions()
-	case reflect.TypeFor[check.Kind]():
+	case reflect.TypeFor[check.FindingKind]():
 		return check.Kinds()
 	case reflect.TypeFor[risk.Level]():
 		for level := risk.Money; level <= risk.Docs; level++ {

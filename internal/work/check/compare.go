@@ -98,7 +98,7 @@ func (c *comparison) fail(err error) {
 }
 
 func (c *comparison) add(h hit) {
-	if slices.Contains(c.Settings.Disable, Kind(h.Kind)) {
+	if slices.Contains(c.Settings.Disable, FindingKind(h.Kind)) {
 		return
 	}
 	c.kept[h.Severity]++

@@ -20,11 +20,11 @@ const (
 
 // CheckSettings adjust what is found. The zero value has the defaults.
 type CheckSettings struct {
-	Ignore        ListOf[string]  `yaml:"ignore" json:"ignore,omitempty"` // globs of files that are listed but not judged
-	Disable       ListOf[Kind]    `yaml:"disable" json:"disable,omitempty"`
-	Patterns      ListOf[Pattern] `yaml:"patterns" json:"patterns,omitempty"`
-	MaxFileSize   Size            `yaml:"max_file_size" json:"max_file_size,omitempty"`
-	ScriptTimeout time.Duration   `yaml:"script_timeout" json:"script_timeout,omitempty"`
+	Ignore        ListOf[string]      `yaml:"ignore" json:"ignore,omitempty"` // globs of files that are listed but not judged
+	Disable       ListOf[FindingKind] `yaml:"disable" json:"disable,omitempty"`
+	Patterns      ListOf[Pattern]     `yaml:"patterns" json:"patterns,omitempty"`
+	MaxFileSize   Size                `yaml:"max_file_size" json:"max_file_size,omitempty"`
+	ScriptTimeout time.Duration       `yaml:"script_timeout" json:"script_timeout,omitempty"`
 }
 
 // A Pattern is a project's own thing to find in added lines.
@@ -70,7 +70,7 @@ func (l *ListOf[T]) UnmarshalYAML(node *yaml.Node) error {
 }
 
 // A Kind names a built-in finding that can be disabled.
-type Kind string
+type FindingKind string
 
 // Kinds names each Kind.
 func Kinds() []string {
@@ -78,13 +78,13 @@ func Kinds() []string {
 }
 
 // UnmarshalText refuses a kind that does not exist.
-func (k *Kind) UnmarshalText(text []byte) error {
+func (k *FindingKind) UnmarshalText(text []byte) error {
 	kinds := Kinds()
 	name := strings.ReplaceAll(strings.ToLower(string(text)), "_", "-")
 	if !slices.Contains(kinds, name) {
 		return fmt.Errorf("unknown kind of finding %q: use one of %s", text, strings.Join(kinds, ", "))
 	}
-	*k = Kind(name)
+	*k = FindingKind(name)
 	return nil
 }
 
