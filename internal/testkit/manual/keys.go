@@ -63,7 +63,7 @@ func (k key) words() (words []string) {
 	case reflect.TypeFor[protocol.Action]():
 		return actions()
 	case reflect.TypeFor[check.FindingKind]():
-		return check.Kinds()
+		return check.FindingKinds()
 	case reflect.TypeFor[risk.Level]():
 		for level := risk.Money; level <= risk.Docs; level++ {
 			words = append(words, level.String())

@@ -72,14 +72,14 @@ func (l *ListOf[T]) UnmarshalYAML(node *yaml.Node) error {
 // A Kind names a built-in finding that can be disabled.
 type FindingKind string
 
-// Kinds names each Kind.
-func Kinds() []string {
+// FindingKinds names each Kind.
+func FindingKinds() []string {
 	return []string{kindConflict, kindSecret, kindLarge, kindDebug, kindTodo, kindDeletedTest, kindSkippedTest}
 }
 
 // UnmarshalText refuses a kind that does not exist.
 func (k *FindingKind) UnmarshalText(text []byte) error {
-	kinds := Kinds()
+	kinds := FindingKinds()
 	name := strings.ReplaceAll(strings.ToLower(string(text)), "_", "-")
 	if !slices.Contains(kinds, name) {
 		return fmt.Errorf("unknown kind of finding %q: use one of %s", text, strings.Join(kinds, ", "))
