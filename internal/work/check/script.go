@@ -20,8 +20,8 @@ const (
 	maxScriptOutput = 2 << 10
 )
 
-// ScriptPath is where a repository's own script is, or would be.
-func ScriptPath(root string) string { return filepath.Join(root, scriptName) }
+// CheckScriptPath is where a repository's own script is, or would be.
+func CheckScriptPath(root string) string { return filepath.Join(root, scriptName) }
 
 // UntrustedScript says how to enable the repository's script, if it has one that is not to be run.
 func (s Subject) UntrustedScript() []Finding {
@@ -33,7 +33,7 @@ func (s Subject) UntrustedScript() []Finding {
 
 // scriptWaits reports whether there is a script, and it is not what called us.
 func scriptWaits(root string) bool {
-	info, err := os.Stat(ScriptPath(root))
+	info, err := os.Stat(CheckScriptPath(root))
 	return err == nil && info.Mode().IsRegular() && os.Getenv(scriptVariable) != root
 }
 
