@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
-	"reanchor/internal/work/check"
 	"reanchor/internal/work/probe"
 )
 
@@ -96,7 +96,7 @@ func repositories(ctx context.Context, subject probe.Run) (found []Repository, p
 	inspect := func(r git.Repo, before state.Tree) {
 		snapshot, err := r.Inspect(ctx, git.Options{
 			Since: before.Head, Commits: before.Root != "", Paths: subject.Config.Paths(r.Root),
-			Surfaces: check.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
+			Surfaces: config.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
 		})
 		if err != nil {
 			problems = append(problems, fmt.Sprintf("%s: %v", r.Root, err))

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
-	"reanchor/internal/work/check"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -25,7 +25,7 @@ func sinceStart(ctx context.Context, subject probe.Run, r Repository) Repository
 	if err == nil {
 		all, err = found.Inspect(ctx, git.Options{
 			Since: before.Head, Committed: before.Root != "", Paths: subject.Config.Paths(r.Root),
-			Surfaces: check.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
+			Surfaces: config.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
 		})
 	}
 	r.Problems = all.Problems

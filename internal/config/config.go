@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"reanchor/internal/text/redact"
-	"reanchor/internal/work/check"
 )
 
 // Config is every setting. A key has the same name in a file and in the journal.
@@ -57,11 +56,11 @@ type Config struct {
 	Forbid Scopes `yaml:"forbid" json:"forbid,omitempty"`
 	Rules  Rules  `yaml:"rules" json:"rules,omitempty"`
 
-	Gate          string              `yaml:"gate" json:"gate" enum:"on,strict,report,off" trust:"strict"`
-	Verify        string              `yaml:"verify" json:"verify,omitempty" trust:""`
-	VerifyTimeout Duration            `yaml:"verify_timeout" json:"verify_timeout"`
-	Check         check.CheckSettings `yaml:"check" json:"check,omitzero"`
-	Surfaces      []check.Surface     `yaml:"surfaces" json:"surfaces,omitempty"`
+	Gate          string        `yaml:"gate" json:"gate" enum:"on,strict,report,off" trust:"strict"`
+	Verify        string        `yaml:"verify" json:"verify,omitempty" trust:""`
+	VerifyTimeout Duration      `yaml:"verify_timeout" json:"verify_timeout"`
+	Check         CheckSettings `yaml:"check" json:"check,omitzero"`
+	Surfaces      []Surface     `yaml:"surfaces" json:"surfaces,omitempty"`
 }
 
 // Handoff is how `.context/handoff.md` is written.

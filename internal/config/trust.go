@@ -10,12 +10,11 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/text"
-	"reanchor/internal/work/check"
 )
 
 // Trustable lists the files of the project at root that do nothing risky until they are trusted.
 func Trustable(root string) []string {
-	return append([]string{ProjectFile(root), check.CheckScriptPath(root)}, ProfilesIn(ProjectProfiles(root))...)
+	return append([]string{ProjectFile(root), CheckScriptPath(root)}, ProfilesIn(ProjectProfiles(root))...)
 }
 
 // Trusted says whether the user has trusted the file at path with exactly this content.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
@@ -43,7 +44,7 @@ func diffOf(subject probe.Run, files []check.File) (patches []patch, problems []
 	before := subject.State.Repository(found.Root)
 	snapshot, err := found.Inspect(ctx, git.Options{
 		Since: before.Head, Committed: before.Root != "", Paths: subject.Config.Paths(found.Root),
-		Surfaces: check.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxPatches, MaxFileBytes: maxPatchBytes,
+		Surfaces: config.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxPatches, MaxFileBytes: maxPatchBytes,
 	})
 	if err != nil {
 		return nil, []string{redact.Line(err.Error())}

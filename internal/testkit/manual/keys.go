@@ -9,7 +9,6 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git/risk"
-	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 
@@ -62,8 +61,8 @@ func (k key) words() (words []string) {
 	switch k.element() {
 	case reflect.TypeFor[protocol.Action]():
 		return actions()
-	case reflect.TypeFor[check.FindingKind]():
-		return check.FindingKinds()
+	case reflect.TypeFor[config.FindingKind]():
+		return config.FindingKinds()
 	case reflect.TypeFor[risk.Level]():
 		for level := risk.Money; level <= risk.Docs; level++ {
 			words = append(words, level.String())
@@ -92,7 +91,7 @@ func (k key) sort() string {
 		return "count"
 	case reflect.TypeFor[config.Mark]():
 		return "mark"
-	case reflect.TypeFor[check.Size]():
+	case reflect.TypeFor[config.Size]():
 		return "size"
 	}
 	switch kind := k.element().Kind(); {

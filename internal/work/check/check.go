@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text/redact"
@@ -30,8 +31,8 @@ type Subject struct {
 	Began time.Time
 	// Base, in place of Before, is a commit after which everything is the work.
 	Base     string
-	Settings CheckSettings
-	Surfaces []Surface
+	Settings config.CheckSettings
+	Surfaces []config.Surface
 	Paths    redact.Paths
 	// Script runs the repository's own script. The caller has checked that it is trusted.
 	Script bool
@@ -56,7 +57,7 @@ func Run(ctx context.Context, s Subject) Result {
 }
 
 // Known digests the findings in uncommitted lines, so that a run which begins now is not blamed for them.
-func Known(ctx context.Context, r git.Repo, settings CheckSettings, paths redact.Paths) []string {
+func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths redact.Paths) []string {
 	hits := examine(ctx, Subject{Repo: r, Settings: settings, Paths: paths}).hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
 	var digests []string
@@ -66,8 +67,8 @@ func Known(ctx context.Context, r git.Repo, settings CheckSettings, paths redact
 	return digests
 }
 
-func rank(files []File, surfaces []Surface) []File {
-	ranked, levels := make([]File, len(files)), RiskSurfaces(surfaces)
+func rank(files []File, surfaces []config.Surface) []File {
+	ranked, levels := make([]File, len(files)), config.RiskSurfaces(surfaces)
 	for i, f := range files {
 		f.Risk = risk.Rank(f.Path, levels)
 		for _, s := range levels {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/testkit/fixture"
@@ -37,7 +38,7 @@ func begin(t testing.TB, script string) Subject {
 	fixture.Must(t, err)
 	now, err := r.Fingerprint(t.Context())
 	fixture.Must(t, err)
-	before := &protocol.Repository{Root: root, Head: now.Head.Commit, Known: Known(t.Context(), r, CheckSettings{}, redact.Paths{})}
+	before := &protocol.Repository{Root: root, Head: now.Head.Commit, Known: Known(t.Context(), r, config.CheckSettings{}, redact.Paths{})}
 	for path, mark := range now.Dirty {
 		before.Dirty, before.Marks = append(before.Dirty, path), append(before.Marks, mark)
 	}

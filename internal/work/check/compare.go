@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 )
 
@@ -32,7 +33,7 @@ func (h hit) digest() string { return shortDigest(h.File + h.cause) }
 
 // place is the same whichever base the hit was found against.
 func (h hit) place() string {
-	if h.Kind == kindDeletedTest { // its line is the base's
+	if h.Kind == config.FindingDeletedTest { // its line is the base's
 		return h.digest()
 	}
 	return fmt.Sprint(h.digest(), ":", h.Line)
@@ -98,7 +99,7 @@ func (c *comparison) fail(err error) {
 }
 
 func (c *comparison) add(h hit) {
-	if slices.Contains(c.Settings.Disable, FindingKind(h.Kind)) {
+	if slices.Contains(c.Settings.Disable, config.FindingKind(h.Kind)) {
 		return
 	}
 	c.kept[h.Severity]++
@@ -147,16 +148,16 @@ func (c *comparison) judgeLine(l git.Line) {
 		}
 	}
 	if severity, message := s.secret(l.Text); message != "" {
-		found(kindSecret, severity, message)
+		found(config.FindingSecret, severity, message)
 	}
 	if !l.Removed && s.conflict(l) {
-		found(kindConflict, Error, "conflict marker")
+		found(config.FindingConflict, Error, "conflict marker")
 	}
 	if kind, message := s.leftover(l); kind != "" {
 		found(kind, Note, message)
 	}
 	for i, p := range c.Settings.Patterns {
-		if p.Match != "" && c.patterns[i] != nil && c.patterns[i].MatchString(l.Text) && p.appliesTo(l.Path) {
+		if p.Match != "" && c.patterns[i] != nil && c.patterns[i].MatchString(l.Text) && appliesTo(p, l.Path) {
 			found(kindPattern, cmp.Or(p.Severity, Note), oneLine(cmp.Or(p.Message, "matches "+string(p.Match))))
 		}
 	}
@@ -164,7 +165,7 @@ func (c *comparison) judgeLine(l git.Line) {
 }
 
 // appliesTo leaves out the configuration, where a pattern would find itself.
-func (p Pattern) appliesTo(path string) bool {
+func appliesTo(p config.Pattern, path string) bool {
 	return matches(p.Paths, path) || len(p.Paths) == 0 && path != ".context/config.yaml"
 }
 
@@ -177,7 +178,7 @@ func (c *comparison) judgeShadowed(ctx context.Context, tree git.Worktree, base 
 			return
 		}
 		if severity, message := s.secret(l.Text); message != "" {
-			h := newHit(Finding{l.Path, l.Number, kindSecret, severity, message + ", in the staged or committed version"}, l.Text)
+			h := newHit(Finding{l.Path, l.Number, config.FindingSecret, severity, message + ", in the staged or committed version"}, l.Text)
 			if !onDisk.take(h.digest()) {
 				c.add(h)
 			}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text/redact"
@@ -29,20 +30,20 @@ func (c *comparison) judgeFiles(ctx context.Context, deltas []git.Delta) {
 		if isSecretFile(d.Path) && !c.Paths.Included(d.Path) && info.Size() > 0 {
 			switch {
 			case d.State == git.Untracked && !c.untouched[d.Path]:
-				found(kindSecret, Note, "a file for secrets that git does not ignore; add it to .gitignore")
+				found(config.FindingSecret, Note, "a file for secrets that git does not ignore; add it to .gitignore")
 			case d.State == git.Added || d.State == git.Renamed && !isSecretFile(d.From):
-				found(kindSecret, Error, "a file for secrets is staged or committed; `git rm --cached` it and add it to .gitignore")
+				found(config.FindingSecret, Error, "a file for secrets is staged or committed; `git rm --cached` it and add it to .gitignore")
 			}
 		}
 		if c.untouched[d.Path] {
 			continue
 		}
 		if c.unmerged[d.Path] {
-			found(kindConflict, Note, "git still has it as unmerged; `git add` it once it is resolved")
+			found(config.FindingConflict, Note, "git still has it as unmerged; `git add` it once it is resolved")
 		}
-		switch size := Size(info.Size()); {
+		switch size := config.Size(info.Size()); {
 		case size > limit && !isLockFile(d.Path) && c.newlyLarge(ctx, d, size, limit, deltas):
-			found(kindLarge, Error, fmt.Sprintf("large file (%s, over %s); remove or ignore it, or raise check.max_file_size", size, limit))
+			found(config.FindingLarge, Error, fmt.Sprintf("large file (%s, over %s); remove or ignore it, or raise check.max_file_size", size, limit))
 		case size > git.MaxLined && d.State != git.Renamed:
 			found(kindUnread, Note, fmt.Sprintf("at %s it is too large for its lines to be judged", size))
 		}
@@ -50,11 +51,11 @@ func (c *comparison) judgeFiles(ctx context.Context, deltas []git.Delta) {
 }
 
 // newlyLarge excuses a file that was large already, under this name or another, or that is in LFS.
-func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit Size, deltas []git.Delta) bool {
-	oldSize := func(d git.Delta) Size {
+func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit config.Size, deltas []git.Delta) bool {
+	oldSize := func(d git.Delta) config.Size {
 		old, err := d.OldSize(ctx)
 		c.fail(err)
-		return Size(old)
+		return config.Size(old)
 	}
 	if old := oldSize(d); old > limit || old == 0 && d.State == git.Renamed { // git names no blob for a pure rename
 		return false

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
@@ -40,7 +41,7 @@ func (s suite) narrowest(targets []string) string {
 }
 
 // propose gives what to run and what to read for the files, which come riskiest first.
-func propose(root fs.FS, files []File, surfaces []Surface) (checks, wider, reopen []string) {
+func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider, reopen []string) {
 	checks, wider, reopen = []string{}, []string{}, []string{}
 	p, targets := projects{files: root, listings: map[string][]string{}, suites: map[string]answer{}}, map[suite][]string{}
 	var suites []suite

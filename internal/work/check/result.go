@@ -20,16 +20,9 @@ const (
 
 // The kinds of Finding.
 const (
-	kindConflict    = "conflict"
-	kindSecret      = "secret"
-	kindLarge       = "large"
-	kindDebug       = "debug"
-	kindTodo        = "todo"
-	kindDeletedTest = "deleted-test"
-	kindSkippedTest = "skipped-test"
-	kindPattern     = "pattern"
-	kindScript      = "script"
-	kindUnread      = "unread"
+	kindPattern = "pattern"
+	kindScript  = "script"
+	kindUnread  = "unread"
 )
 
 // maxShown is how many lines a section of the text has.

@@ -5,49 +5,45 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/sys/subprocess"
 	"reanchor/internal/text"
 )
 
 const (
-	CheckScript = "scripts/completion-check"
 	// scriptVariable holds the root of the repository whose script is running.
 	scriptVariable  = "REANCHOR_CHECKING"
 	maxScriptOutput = 2 << 10
 )
-
-// CheckScriptPath is where a repository's own script is, or would be.
-func CheckScriptPath(root string) string { return filepath.Join(root, CheckScript) }
 
 // UntrustedScript says how to enable the repository's script, if it has one that is not to be run.
 func (s Subject) UntrustedScript() []Finding {
 	if s.Script || !scriptWaits(s.Repo.Root) {
 		return nil
 	}
-	return []Finding{{CheckScript, 0, kindScript, Note, "not run; read it, and `reanchor trust` will enable it"}}
+	return []Finding{{config.CheckScript, 0, kindScript, Note, "not run; read it, and `reanchor trust` will enable it"}}
 }
 
 // scriptWaits reports whether there is a script, and it is not what called us.
 func scriptWaits(root string) bool {
-	info, err := os.Stat(CheckScriptPath(root))
+	info, err := os.Stat(config.CheckScriptPath(root))
 	return err == nil && info.Mode().IsRegular() && os.Getenv(scriptVariable) != root
 }
 
-func runScript(ctx context.Context, root string, settings CheckSettings) []Finding {
+func runScript(ctx context.Context, root string, settings config.CheckSettings) []Finding {
 	if !scriptWaits(root) {
 		return nil
 	}
 	result := subprocess.Task{
-		Command: scriptVariable + "=" + shell.Join([]string{root}) + " ./" + CheckScript,
+		Command: scriptVariable + "=" + shell.Join([]string{root}) + " ./" + config.CheckScript,
 		Dir:     root, Limit: cmp.Or(max(settings.ScriptTimeout, 0), defaultScriptTimeout),
 	}.Run(ctx)
 	if result.Exit == 0 {
 		return nil
 	}
 	message := fmt.Sprintf("exited %d\n%s", result.Exit, text.Tail(result.Output, maxScriptOutput))
-	return []Finding{{CheckScript, 0, kindScript, Error, strings.TrimSpace(message)}}
+	return []Finding{{config.CheckScript, 0, kindScript, Error, strings.TrimSpace(message)}}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text/redact"
@@ -115,13 +116,13 @@ func (s *source) leftover(l git.Line) (kind, message string) {
 	}
 	code, comment, _ := s.language.split(l.Text, "")
 	if word := mention(code, s.language.debuggers); word != "" {
-		kind, message = kindDebug, "debug statement ("+word+")"
+		kind, message = config.FindingDebug, "debug statement ("+word+")"
 	} else if word := mention(code, s.language.prints); word != "" && !s.commandLine() {
-		kind, message = kindDebug, "debug statement ("+word+")"
+		kind, message = config.FindingDebug, "debug statement ("+word+")"
 	} else if word := s.skip(code); word != "" {
-		kind, message = kindSkippedTest, "newly skipped test ("+word+")"
+		kind, message = config.FindingSkippedTest, "newly skipped test ("+word+")"
 	} else if word := todoMarker(comment); word != "" {
-		kind, message = kindTodo, word+" marker"
+		kind, message = config.FindingTodo, word+" marker"
 	}
 	if kind == "" || s.quoted(l) {
 		return "", ""

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -82,7 +83,7 @@ func (t test) hit(paths redact.Paths) hit {
 	if !paths.Hidden(t.file) {
 		message += " (" + text.Short(oneLine(t.name), maxName) + ")"
 	}
-	return newHit(Finding{t.file, t.line, kindDeletedTest, Note, message}, t.name)
+	return newHit(Finding{t.file, t.line, config.FindingDeletedTest, Note, message}, t.name)
 }
 
 func oneLine(s string) string { return redact.Text(redact.Line(s)) }

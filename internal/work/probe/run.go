@@ -90,7 +90,7 @@ func (s Run) ToCheck() (check.Subject, error) {
 	}
 	subject := check.Subject{
 		Repo: found, Settings: s.Config.Check, Surfaces: s.Config.Surfaces, Paths: s.Config.Paths(found.Root),
-		Script: config.TrustedNow(check.CheckScriptPath(found.Root)), Began: s.State.Began,
+		Script: config.TrustedNow(config.CheckScriptPath(found.Root)), Began: s.State.Began,
 	}
 	if before := s.State.Repository(found.Root); before.Root != "" {
 		subject.Before = &before.Repository
