@@ -11,6 +11,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/guard/classify"
+	"reanchor/internal/guard/grant"
 	"reanchor/internal/store"
 	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
@@ -34,7 +35,7 @@ func (c *call) classify() []protocol.Step {
 	var steps []protocol.Step
 	for _, finding := range findings {
 		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), 300)}
-		steps = append(steps, store.InRepository(step, finding.Dir))
+		steps = append(steps, grant.InRepository(step, finding.Dir))
 	}
 	return steps
 }
@@ -100,7 +101,7 @@ func (c *call) situation() approval.Input {
 	})
 	main, own := c.now.Context(c.Session, ""), c.own()
 	return approval.Input{
-		Mode: config.Guard, Allow: store.StandingGrants(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
+		Mode: config.Guard, Allow: grant.Standing(config, c.now.Worktree), Forbid: config.Forbid.Steps(),
 		JournalUnreliable: c.faults != nil || c.now.Launch == "", Expired: main.Expired || own.Expired, Since: own.ExpiredAt, Ledger: c.now.Ledger,
 		HasMessage:   func(digest string) bool { return history().HasMessage(digest) },
 		WantsCommits: func() bool { return approval.WantsCommits(history().InProgress()) },
@@ -132,7 +133,7 @@ func (c *call) approvals(message protocol.Event) []protocol.Event {
 	}
 	explicit, requested := approval.Explicit(message.Text), approval.Read(message.Text).Steps()
 	for i, step := range explicit {
-		explicit[i] = store.InRepository(step, c.Dir)
+		explicit[i] = grant.InRepository(step, c.Dir)
 	}
 	if approval.BareYes(message.Text) {
 		for _, hold := range c.now.Ledger.Held {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"reanchor/internal/config"
+	"reanchor/internal/guard/grant"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -125,7 +126,7 @@ func TestProjectLoosensNothingUntilTrusted(t *testing.T) {
 func TestNoNumberOfRevocationsLiftsAnEarlierOne(t *testing.T) {
 	s := newSession(t, nil, "--unattended", "--allow=push", "--allow=commit")
 	for i := range 200 {
-		fixture.Must(t, s.run.Revoke(protocol.Step{Action: protocol.Push, Target: fmt.Sprint("origin branch", i)}))
+		fixture.Must(t, grant.Revoke(s.run, protocol.Step{Action: protocol.Push, Target: fmt.Sprint("origin branch", i)}))
 	}
 	for _, i := range []int{0, 100, 199} {
 		s.expect("deny", fmt.Sprint("git push origin branch", i))

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/guard/grant"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -254,7 +255,7 @@ func TestContinueTakesUpOnlyAnUnfinishedRun(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{crashes, works}
 		l.headless("--continue", "--restart=never").wants(killed, "!resuming")
-		fixture.Must(t, l.onlyRun().Revoke(protocol.Step{Action: protocol.Push}))
+		fixture.Must(t, grant.Revoke(l.onlyRun(), protocol.Step{Action: protocol.Push}))
 		l.headless("--continue").wants(0, "resuming run")
 		l.wantStarts("", resumesFirst)
 		if revoked := l.recorded(protocol.Revoked); len(revoked) != 2 {

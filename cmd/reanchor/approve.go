@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/config"
+	"reanchor/internal/guard/grant"
 	"reanchor/internal/store"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
@@ -16,7 +17,7 @@ func approveCommand() *cobra.Command {
 		Use:     "approve ACTION[:TARGET] [RUN]",
 		Short:   "Approve an action until the run's next reset",
 		Example: "  reanchor approve push\n  reanchor approve 'push:origin feature/*'",
-	}, store.Run.Approve, "Approved %s in run %s, until its next reset.\n")
+	}, grant.Approve, "Approved %s in run %s, until its next reset.\n")
 }
 
 func revokeCommand() *cobra.Command {
@@ -24,7 +25,7 @@ func revokeCommand() *cobra.Command {
 		Use:     "revoke ACTION[:TARGET] [RUN]",
 		Short:   "Take an approval back, a standing one too",
 		Example: "  reanchor revoke push",
-	}, store.Run.Revoke, "Revoked %s in run %s: it is held until you approve it again.\n")
+	}, grant.Revoke, "Revoked %s in run %s: it is held until you approve it again.\n")
 }
 
 func ledgerCommand(command *cobra.Command, enter func(store.Run, protocol.Step) error, done string) *cobra.Command {

@@ -5,33 +5,9 @@ import (
 	"os"
 	"slices"
 
-	"reanchor/internal/config"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
-
-// InRepository ties a commit or a push to the repository that dir is in, since "origin main" means
-// something else in each. Linked worktrees are one repository.
-func InRepository(step protocol.Step, dir string) protocol.Step {
-	if step.Action != protocol.Commit && step.Action != protocol.Push {
-		return step
-	}
-	step.Repo = "?"
-	if found, err := git.Find(dir); err == nil && dir != "" {
-		step.Repo = found.CommonDir
-	}
-	return step
-}
-
-// StandingGrants gives the grants that outlast resets, for a run in worktree.
-func StandingGrants(c config.Config, worktree string) []protocol.Step {
-	steps := c.Allow.Steps()
-	for i, step := range steps {
-		steps[i] = InRepository(step, worktree)
-	}
-	return steps
-}
 
 // RequirePerson fails in a process that a supervised agent started, however it got there.
 func RequirePerson() error {

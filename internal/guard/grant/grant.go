@@ -1,17 +1,20 @@
-package store
+package grant
 
 import (
 	"fmt"
 	"slices"
 
+	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
+	"reanchor/internal/store"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )
 
 // Approve records the person's approval, and has the agent told of it.
-func (r Run) Approve(step protocol.Step) error {
-	if err := RequirePerson(); err != nil {
+func Approve(r store.Run, step protocol.Step) error {
+	if err := store.RequirePerson(); err != nil {
 		return err
 	}
 	now, err := r.Current()
@@ -37,8 +40,30 @@ func (r Run) Approve(step protocol.Step) error {
 }
 
 // Revoke takes back every approval of a step. Anyone may: it only tightens the guard.
-func (r Run) Revoke(step protocol.Step) error {
+func Revoke(r store.Run, step protocol.Step) error {
 	return r.Record(
 		protocol.Event{Kind: protocol.Revoked, Steps: []protocol.Step{step}},
 		protocol.Event{Kind: protocol.Posted, Text: fmt.Sprintf("The user has revoked `%s`.", step)})
+}
+
+// InRepository ties a commit or a push to the repository that dir is in, since "origin main" means
+// something else in each. Linked worktrees are one repository.
+func InRepository(step protocol.Step, dir string) protocol.Step {
+	if step.Action != protocol.Commit && step.Action != protocol.Push {
+		return step
+	}
+	step.Repo = "?"
+	if found, err := git.Find(dir); err == nil && dir != "" {
+		step.Repo = found.CommonDir
+	}
+	return step
+}
+
+// Standing gives the grants that outlast resets, for a run in worktree.
+func Standing(c config.Config, worktree string) []protocol.Step {
+	steps := c.Allow.Steps()
+	for i, step := range steps {
+		steps[i] = InRepository(step, worktree)
+	}
+	return steps
 }
