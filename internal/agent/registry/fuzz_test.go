@@ -1,15 +1,13 @@
-package fuzz
+package registry
 
 import (
 	"bytes"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"testing"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
-	"reanchor/internal/agent/registry"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -17,28 +15,15 @@ import (
 
 func dialects() []agent.Dialect {
 	all := generic.Dialects()
-	for _, adapter := range registry.All() {
+	for _, adapter := range All() {
 		all = append(all, adapter)
 	}
 	return all
 }
 
-func files(f *testing.F, pattern string) (contents [][]byte) {
-	paths, _ := filepath.Glob(pattern)
-	if len(paths) == 0 {
-		f.Fatalf("nothing matches %s", pattern)
-	}
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		fixture.Must(f, err)
-		contents = append(contents, data)
-	}
-	return contents
-}
-
 // addObjects seeds f with the short JSON objects in the files, each on one line.
 func addObjects(f *testing.F, pattern string) {
-	for _, data := range files(f, pattern) {
+	for _, data := range fixture.ReadAll(f, pattern) {
 		var object json.RawMessage
 		for decoder := json.NewDecoder(bytes.NewReader(data)); decoder.Decode(&object) == nil; {
 			if line := new(bytes.Buffer); json.Compact(line, object) == nil && line.Len() < 2<<10 {
@@ -59,7 +44,7 @@ func mustFold(t *testing.T, events []protocol.Event) {
 }
 
 func FuzzHookPayload(f *testing.F) {
-	addObjects(f, "../agent/*/testdata/hooks/*.json*")
+	addObjects(f, "../*/testdata/hooks/*.json*")
 	f.Add([]byte(`{"v":1,"event":"command","session":"s","dir":"/","id":"1","command":"git push"}`))
 	f.Add([]byte(`{"event":"result","session":"s","command":"make","exit":2,"output":"no"}`))
 	f.Add([]byte(`{"event":"session_start","session":"s","reason":"resume"}`))
@@ -79,8 +64,8 @@ func FuzzHookPayload(f *testing.F) {
 }
 
 func FuzzTranscriptLine(f *testing.F) {
-	addObjects(f, "../agent/*/testdata/transcripts/*.json*")
-	addObjects(f, "../agent/*/testdata/lines/*.json*")
+	addObjects(f, "../*/testdata/transcripts/*.json*")
+	addObjects(f, "../*/testdata/lines/*.json*")
 	f.Add([]byte(`{"id":"1","timestamp":"2026-01-01T00:00:00Z","type":"gemini","content":"x","tokens":{"input":9,"output":1,"cached":2}}`))
 	path := filepath.Join(f.TempDir(), "transcript.jsonl")
 	f.Fuzz(func(t *testing.T, line []byte) {

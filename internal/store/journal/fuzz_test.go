@@ -1,4 +1,4 @@
-package fuzz
+package journal_test
 
 import (
 	"bytes"
@@ -21,7 +21,7 @@ import (
 )
 
 func FuzzJournal(f *testing.F) {
-	for _, data := range files(f, "../../testdata/formats/journal-*.jsonl") {
+	for _, data := range fixture.ReadAll(f, "../../../testdata/formats/journal-*.jsonl") {
 		f.Add(data)
 	}
 	for _, kind := range declared(f, "Kind") {
@@ -45,7 +45,7 @@ func FuzzJournal(f *testing.F) {
 
 // declared reads the protocol's constants of a type from its source, so that a new one is tried too.
 func declared(t testing.TB, typeName string) (values []string) {
-	paths, _ := filepath.Glob("../../protocol/*.go")
+	paths, _ := filepath.Glob("../../../protocol/*.go")
 	for _, path := range paths {
 		source, err := os.ReadFile(path)
 		fixture.Must(t, err)
