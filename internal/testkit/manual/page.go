@@ -13,8 +13,20 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-// Root is the checkout, as seen from the tests that use this package.
-const Root = "../../.."
+// Root is the path from the directory in which a test runs to the repository's root.
+var Root = findRoot()
+
+func findRoot() string {
+	dir, _ := os.Getwd()
+	root := "."
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		root = filepath.Join(root, "..")
+	}
+	return root
+}
 
 // Part is generated text, and its place in the checkout.
 type Part struct {
