@@ -1,0 +1,61 @@
+package fsutil
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Exists reports whether there is a file at path. A symbolic link counts even if it is broken.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// ConfigHome returns $XDG_CONFIG_HOME if it is an absolute path, and otherwise ~/.config.
+func ConfigHome() (string, error) { return xdgDir("XDG_CONFIG_HOME", ".config") }
+
+// StateHome returns $XDG_STATE_HOME if it is an absolute path, and otherwise ~/.local/state.
+func StateHome() (string, error) { return xdgDir("XDG_STATE_HOME", ".local/state") }
+
+// DataHome returns $XDG_DATA_HOME if it is an absolute path, and otherwise ~/.local/share.
+func DataHome() (string, error) { return xdgDir("XDG_DATA_HOME", ".local/share") }
+
+func xdgDir(variable, inHome string) (string, error) {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(home, inHome), nil
+}
+
+// Lock takes the lock on path, waiting no longer than wait.
+func Lock(path string, wait time.Duration) (unlock func(), err error) {
+	lock := flock.New(path)
+	held, err := lock.TryLock()
+	if !held && err == nil {
+		ctx, cancel := context.WithTimeout(context.Background(), wait)
+		defer cancel()
+		_, err = lock.TryLockContext(ctx, time.Millisecond)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("another process has held the lock on %s for %s", path, wait)
+	}
+	return func() { _ = lock.Close() }, err
+}
+
+// Locked reports whether any process holds the lock on path.
+func Locked(path string) bool {
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
