@@ -26,12 +26,19 @@ type ProcessSignature struct {
 	Before, After string
 }
 
-var habits []ProcessSignature
+var learned []ProcessSignature
 
-// Learn adds an agent's habit. It is called at start-up, before any search.
-func Learn(h ProcessSignature) { habits = append(habits, h) }
+// Learn adds a signature for the calls that pass none.
+//
+// Deprecated: pass the signatures. Delete learned and orLearned with this function.
+func Learn(s ProcessSignature) { learned = append(learned, s) }
 
-func anyHabit(holds func(ProcessSignature) bool) bool { return slices.ContainsFunc(habits, holds) }
+func orLearned(signatures []ProcessSignature) []ProcessSignature {
+	if len(signatures) == 0 {
+		return learned
+	}
+	return signatures
+}
 
 // program is the bare name in args[i], or nothing.
 func program(args []string, i int) string {
@@ -42,22 +49,22 @@ func program(args []string, i int) string {
 }
 
 // isAgent recognises an agent's binary, or an interpreter that runs its launcher.
-func isAgent(args []string) bool {
+func isAgent(args []string, signatures []ProcessSignature) bool {
 	script := 1
 	for script < len(args) && strings.HasPrefix(args[script], "--") { // the interpreter's own flags
 		script++
 	}
-	return anyHabit(func(h ProcessSignature) bool {
+	return slices.ContainsFunc(signatures, func(h ProcessSignature) bool {
 		return program(args, 0) == h.Program || strings.TrimSuffix(program(args, script), ".js") == h.Program
 	})
 }
 
-func isSandbox(args []string) bool {
-	return anyHabit(func(h ProcessSignature) bool { return slices.Contains(h.Sandbox, program(args, 0)) })
+func isSandbox(args []string, signatures []ProcessSignature) bool {
+	return slices.ContainsFunc(signatures, func(h ProcessSignature) bool { return slices.Contains(h.Sandbox, program(args, 0)) })
 }
 
 // commandLine words a process as the command that was asked for.
-func commandLine(name string, args []string) string {
+func commandLine(name string, args []string, signatures []ProcessSignature) string {
 	switch len(args) {
 	case 0:
 		return name
@@ -68,12 +75,12 @@ func commandLine(name string, args []string) string {
 	if !ok {
 		return shell.Join(args)
 	}
-	if anyHabit(func(h ProcessSignature) bool { return h.Preamble != "" && strings.Contains(script, h.Preamble) }) {
+	if slices.ContainsFunc(signatures, func(h ProcessSignature) bool { return h.Preamble != "" && strings.Contains(script, h.Preamble) }) {
 		if asked, ok := shell.Evaluated(script); ok {
 			return asked
 		}
 	}
-	for _, h := range habits {
+	for _, h := range signatures {
 		_, rest, opened := strings.Cut(script, h.Before)
 		if end := strings.LastIndex(rest, h.After); h.Before != "" && opened && end >= 0 {
 			return rest[:end]

@@ -8,10 +8,10 @@ import (
 )
 
 // Ancestors gives those of this process, the nearest first, and says of each whether it is an agent.
-func Ancestors() iter.Seq2[protocol.ProcessID, bool] {
+func Ancestors(signatures ...ProcessSignature) iter.Seq2[protocol.ProcessID, bool] {
 	return func(yield func(protocol.ProcessID, bool) bool) {
 		for e, err := lookup(os.Getppid()); err == nil; e, err = lookup(e.parent) {
-			if !yield(e.ProcessID, isAgent(arguments(e.PID))) {
+			if !yield(e.ProcessID, isAgent(arguments(e.PID), orLearned(signatures))) {
 				return
 			}
 		}

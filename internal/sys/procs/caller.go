@@ -14,7 +14,7 @@ func Caller() (caller protocol.Process, args []string) {
 	for e, err := lookup(os.Getppid()); err == nil; e, err = lookup(e.parent) {
 		args = arguments(e.PID)
 		if _, isShell := shell.Script(args); !isShell && !isSubshell(e, args) {
-			return describe(e, args), args
+			return describe(e, args, nil), args
 		}
 	}
 	return protocol.Process{}, nil

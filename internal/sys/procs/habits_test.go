@@ -1,3 +1,15 @@
 package procs_test
 
-import _ "reanchor/internal/agent/registry" // teaches the real agents' habits
+import (
+	"testing"
+
+	"reanchor/internal/agent/registry"
+	"reanchor/internal/sys/procs"
+)
+
+func TestMain(m *testing.M) {
+	for _, adapter := range registry.All() {
+		procs.RealSignatures = append(procs.RealSignatures, adapter.ProcessSignature())
+	}
+	m.Run()
+}

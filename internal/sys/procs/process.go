@@ -43,21 +43,21 @@ func living(id protocol.ProcessID) (entry, bool) {
 }
 
 // Describe tells all but the ports of a process. A zombie's command is its bare name.
-func Describe(pid int) (protocol.Process, error) {
+func Describe(pid int, signatures ...ProcessSignature) (protocol.Process, error) {
 	e, err := lookup(pid)
 	if err != nil {
 		return protocol.Process{}, fmt.Errorf("cannot describe process %d: %w", pid, err)
 	}
 	var process protocol.Process
-	steadily(e, time.Now().Add(settleTime), func(e entry) { process = describe(e, arguments(pid)) })
+	steadily(e, time.Now().Add(settleTime), func(e entry) { process = describe(e, arguments(pid), orLearned(signatures)) })
 	return process, nil
 }
 
-func describe(e entry, args []string) protocol.Process {
+func describe(e entry, args []string, signatures []ProcessSignature) protocol.Process {
 	return protocol.Process{
 		ProcessID: e.ProcessID,
 		Parent:    e.parent,
-		Command:   commandLine(e.name, args),
+		Command:   commandLine(e.name, args, signatures),
 		Started:   e.started,
 		Dir:       directory(e.PID),
 		Terminal:  terminal(e),

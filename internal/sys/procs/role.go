@@ -30,6 +30,7 @@ type candidate struct {
 
 // judge decides roles.
 type judge struct {
+	signatures []ProcessSignature
 	helpers    bool     // the agent is a known one
 	markers    []string // the run's
 	inherited  []string // the launch's environment, which may come from another agent's shell
@@ -51,15 +52,15 @@ func (j judge) role(p, parent candidate) role {
 	env := p.env()
 	atHome := slices.Contains(j.sessions, p.session)
 	switch {
-	case anyHabit(func(h ProcessSignature) bool { return j.gained(env, h.CommandVar) }):
+	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool { return j.gained(env, h.CommandVar) }):
 		return work
-	case atHome && isAgent(p.args):
+	case atHome && isAgent(p.args, j.signatures):
 		return agent
 	case atHome, parent.role == helper:
 		return helper
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
 		return helper // a fork, which has yet to start its program
-	case anyHabit(func(h ProcessSignature) bool {
+	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool {
 		unmarked := h.Strict && program(parent.args, 0) == h.Program && carries(env, j.markers)
 		return setting(env, h.CommandVar) == "" && unmarked || j.gained(env, h.HelperVar)
 	}):

@@ -5,6 +5,9 @@ import (
 	"testing"
 )
 
+// RealSignatures is set by package procs_test, which can import the adapters without a cycle.
+var RealSignatures []ProcessSignature
+
 // The sessions and variables are those of Claude Code 2.1 and Codex 0.169.
 func TestRoles(t *testing.T) {
 	const home, own = 1, 2
@@ -35,7 +38,7 @@ func TestRoles(t *testing.T) {
 		{"a command, launched from claude's hook", claude, own, "bash", "CLAUDE_PROJECT_DIR=x", "CLAUDE_PROJECT_DIR=x", work},
 		{"our hook", candidate{role: work}, own, "/bin/reanchor hook claude", "", "", helper},
 	} {
-		j := judge{helpers: true, markers: []string{"RUN=1"}, sessions: []int{home}, inherited: strings.Fields(tt.inherited)}
+		j := judge{signatures: RealSignatures, helpers: true, markers: []string{"RUN=1"}, sessions: []int{home}, inherited: strings.Fields(tt.inherited)}
 		p := candidate{session: tt.session, args: strings.Fields(tt.args), env: func() []string { return strings.Fields(tt.env) }}
 		if got := j.role(p, tt.parent); got != tt.want {
 			t.Errorf("%s: role %d, want %d", tt.name, got, tt.want)
@@ -62,7 +65,7 @@ func TestCommandLine(t *testing.T) {
 		"echo 'it' | cat": {"/bin/bash", "-c", "-l", wrapped},
 		"npm start":       {"bash", "-c", "shopt -u promptvars; _bgpids_file=/tmp/p\n(\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\nnpm start\n)\n__code=$?\nexit $__code"},
 	} {
-		if got := commandLine("name", args); got != want {
+		if got := commandLine("name", args, RealSignatures); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -18,6 +18,8 @@ type Scope struct {
 	// Helpers is set for a known agent, whose own helpers are left out. Such an agent runs each
 	// command in a session of its own.
 	Helpers bool
+	// Signatures describe every supported agent, since one agent may run another as a command.
+	Signatures []ProcessSignature
 	// Markers are "NAME=value" entries of the environment, one for each launch of the run.
 	Markers []string
 	// Known are the processes that were seen earlier.
@@ -73,6 +75,7 @@ type search struct {
 }
 
 func newSearch(scope Scope) (*search, error) {
+	scope.Signatures = orLearned(scope.Signatures)
 	s := &search{scope: scope, children: family(), self: os.Getpid(), deadline: time.Now().Add(settleTime), visited: map[int]bool{}}
 	e, err := lookup(s.self)
 	if err != nil {
@@ -81,7 +84,7 @@ func newSearch(scope Scope) (*search, error) {
 	for ; err == nil && !slices.Contains(s.lineage, e.PID); e, err = lookup(e.parent) {
 		s.lineage = append(s.lineage, e.PID)
 	}
-	s.judge = judge{helpers: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
+	s.judge = judge{signatures: scope.Signatures, helpers: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
 		if e, ok := living(id); ok && scope.Helpers {
 			s.judge.sessions = append(s.judge.sessions, e.session)
@@ -143,7 +146,7 @@ func (s *search) visit(e entry, parent candidate) {
 	steady := steadily(e, s.deadline, func(e entry) {
 		p = s.examine(e, parent)
 		if p.role == work {
-			process = describe(e, p.args)
+			process = describe(e, p.args, s.scope.Signatures)
 		}
 	})
 	// What is once taken for work stays so, which a guess must not bring about.
@@ -151,7 +154,7 @@ func (s *search) visit(e entry, parent candidate) {
 		p.role = helper
 	}
 	children := s.children(e.PID)
-	wrapper := s.scope.Helpers && (isSandbox(p.args) || onlyWaits(p.args, children))
+	wrapper := s.scope.Helpers && (isSandbox(p.args, s.scope.Signatures) || onlyWaits(p.args, children, s.scope.Signatures))
 	if p.role == work && !wrapper && !slices.Contains(s.lineage, e.PID) {
 		s.found = append(s.found, process)
 	}
@@ -182,13 +185,13 @@ func (s *search) examine(e entry, parent candidate) candidate {
 }
 
 // onlyWaits recognises a shell whose whole script is its one child, which would read as a second copy.
-func onlyWaits(args []string, children []int) bool {
+func onlyWaits(args []string, children []int, signatures []ProcessSignature) bool {
 	_, isShell := shell.Script(args)
 	if !isShell || len(children) != 1 {
 		return false
 	}
 	child := arguments(children[0]) // A subshell has its parent's.
-	return slices.Equal(args, child) || commandLine("", args) == shell.Join(child)
+	return slices.Equal(args, child) || commandLine("", args, signatures) == shell.Join(child)
 }
 
 func (s *search) result() []protocol.Process {

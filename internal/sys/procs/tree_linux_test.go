@@ -57,7 +57,7 @@ func launch(t testing.TB, script string, count int) (scope Scope, waiters []int)
 		waiters = append(waiters, numbers([]string{lines.Text()})...)
 	}
 	slices.Sort(waiters)
-	return Scope{Host: must(Identify(os.Getpid())), Agent: must(Identify(cmd.Process.Pid)), Markers: []string{marker}}, waiters
+	return Scope{Host: must(Identify(os.Getpid())), Agent: must(Identify(cmd.Process.Pid)), Markers: []string{marker}, Signatures: RealSignatures}, waiters
 }
 
 func expect(t *testing.T, found []protocol.Process, want []int) {
@@ -168,7 +168,7 @@ func BenchmarkSearch(b *testing.B) {
 func TestAWaitingShellIsNoSecondCopy(t *testing.T) {
 	_, waiters := launch(t, `sh -c 'echo $$; read x < "$0"' `+fifo(t)+" &", 1)
 	child := shell.Join(arguments(waiters[0]))
-	if !onlyWaits([]string{"bash", "-c", child}, waiters) || onlyWaits([]string{"bash", "-c", child + "; make"}, waiters) {
+	if !onlyWaits([]string{"bash", "-c", child}, waiters, nil) || onlyWaits([]string{"bash", "-c", child + "; make"}, waiters, nil) {
 		t.Error("only a shell with nothing else to do is a copy of its child")
 	}
 }
