@@ -34,7 +34,7 @@ func typical() Facts {
 		Failures:  []state.Command{{Text: "go vet ./...", Exit: new(1), Output: "refund.go:9: unreachable code", Time: now}},
 		Checks:    []Check{{state.Command{Text: "go test ./...", Exit: new(0)}, Stale}},
 		Documents: []Document{{state.Document{Path: "/shop/docs/billing.md"}, "changed"}},
-		Repositories: []Repository{{DirtyBefore: []string{"notes.txt"}, Snapshot: git.Snapshot{
+		Repositories: []probe.Repository{{DirtyBefore: []string{"notes.txt"}, Snapshot: git.Snapshot{
 			Root: "/shop", Head: git.Head{Branch: "refunds", Commit: "0123456789abcdef"},
 			Commits: []git.Commit{{Hash: "0123456789abcdef", Subject: "Add keys"}}, CommitCount: 1,
 			Changes: []git.Change{change("refund.go", "@@ -1 +1 @@\n-old\n+new\n"), change("notes.txt", "@@ -0,0 +1 @@\n+```\n")},

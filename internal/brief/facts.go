@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -40,7 +39,7 @@ type Facts struct {
 	Checks    []Check         `json:"checks,omitempty"`
 	Documents []Document      `json:"documents,omitempty"`
 
-	Repositories []Repository `json:"repositories"`
+	Repositories []probe.Repository `json:"repositories"`
 	// Problems are the repository probes that failed.
 	Problems []string `json:"problems,omitempty"`
 }
@@ -66,13 +65,4 @@ type Document struct {
 	state.Document
 	// Change is "changed" or "deleted" when the file is no longer what the agent read.
 	Change string `json:"change,omitempty"`
-}
-
-// Repository is a repository now, beside how the run found it.
-type Repository struct {
-	git.Snapshot
-	BranchBefore string   `json:"branch_before,omitempty"`
-	DirtyBefore  []string `json:"dirty_before,omitempty"`
-	// base is the commit that Changes are against, if that is not HEAD.
-	base string
 }

@@ -3,23 +3,15 @@ package brief
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
-	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/work/probe"
-)
-
-const (
-	// maxFiles and maxFileBytes bound the hunks of a whole brief.
-	maxFiles     = 60
-	maxFileBytes = 32 << 10
 )
 
 // Gather runs the probes side by side. One that fails is named in the facts.
@@ -44,7 +36,7 @@ func Gather(subject probe.Run) Facts {
 			probes.Wait() // The host's own git would pass for one of the agent's orphans.
 		}
 	}
-	probes.Go(func() { f.Repositories, f.Problems = repositories(ctx, subject) })
+	probes.Go(func() { f.Repositories, f.Problems = subject.Repositories(ctx) })
 	probes.Go(func() { f.Checks = gatherChecks(ctx, s.Checks) })
 	probes.Go(func() { f.Documents = documents(s.Documents) })
 	probes.Wait()
@@ -88,37 +80,4 @@ func documents(read []state.Document) []Document {
 		all = append(all, document)
 	}
 	return all
-}
-
-// repositories inspects the one that the agent works in, then each other one that has changed.
-func repositories(ctx context.Context, subject probe.Run) (found []Repository, problems []string) {
-	found = []Repository{}
-	inspect := func(r git.Repo, before state.Tree) {
-		snapshot, err := r.Inspect(ctx, git.Options{
-			Since: before.Head, Commits: before.Root != "", Paths: subject.Config.Paths(r.Root),
-			Surfaces: config.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
-		})
-		if err != nil {
-			problems = append(problems, fmt.Sprintf("%s: %v", r.Root, err))
-			return
-		}
-		found = append(found, Repository{Snapshot: snapshot, BranchBefore: before.Branch, DirtyBefore: before.Dirty})
-	}
-	main, err := git.Find(subject.Dir)
-	if err == nil {
-		inspect(main, subject.State.Repository(main.Root))
-	} else if !errors.Is(err, git.ErrNone) {
-		problems = append(problems, err.Error())
-	}
-	for _, before := range subject.State.Repositories {
-		if before.Root == main.Root {
-			continue
-		}
-		if other, err := git.Find(before.Root); err != nil || other.Root != before.Root {
-			problems = append(problems, before.Root+" was a repository of this run, and is one no longer")
-		} else if before.Digest == "" || probe.Worktree(ctx, before.Root).Digest != before.Digest {
-			inspect(other, before)
-		}
-	}
-	return found, problems
 }

@@ -2,11 +2,9 @@ package brief
 
 import (
 	"context"
-	"path/filepath"
 	"time"
 
 	"reanchor/internal/brief/memory"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 )
@@ -27,7 +25,7 @@ func recall(subject probe.Run, f Facts) Memory {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTime)
 	defer cancel()
 	m := memory.Of(subject.Dir, f.Time)
-	facts, err := m.Recall(ctx, func() []string { return f.touchedIn(ctx, m.Root(), subject.State.Repository(m.Root()).Head) })
+	facts, err := m.Recall(ctx, func() []string { return subject.TouchedFiles(ctx, m.Root(), f.Repositories) })
 	recalled := Memory{Remembered: memory.Show(facts).Facts}
 	if err != nil {
 		recalled.MemoryProblem = redact.Inert(err.Error())
@@ -36,7 +34,7 @@ func recall(subject probe.Run, f Facts) Memory {
 }
 
 // withholdMemoryHunks keeps a stale fact from reaching the brief as a line of the diff.
-func withholdMemoryHunks(repositories []Repository) {
+func withholdMemoryHunks(repositories []probe.Repository) {
 	for _, r := range repositories {
 		for i := range r.Changes {
 			if change := &r.Changes[i]; change.Path == memory.SharedFile {
@@ -44,30 +42,6 @@ func withholdMemoryHunks(repositories []Repository) {
 			}
 		}
 	}
-}
-
-// touchedIn lists the files under root that are changed, were committed since start, or are documents in use.
-func (f Facts) touchedIn(ctx context.Context, root, start string) (files []string) {
-	for _, r := range f.Repositories {
-		if r.Root != root {
-			continue
-		}
-		if found, err := git.Find(root); err == nil {
-			files, _ = found.Between(ctx, start, r.Commit) // The changes still count.
-		}
-		for _, change := range r.Changes {
-			files = append(files, change.Path)
-			if change.From != "" {
-				files = append(files, change.From)
-			}
-		}
-	}
-	for _, document := range f.Documents {
-		if relative, err := filepath.Rel(root, document.Path); err == nil && filepath.IsLocal(relative) {
-			files = append(files, relative)
-		}
-	}
-	return files
 }
 
 func (m Memory) memoryPart() part {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/planning"
@@ -20,10 +19,10 @@ type Phase struct {
 	Planning  []planning.Document `json:"planning,omitempty"`
 	Reviewing bool                `json:"reviewing,omitempty"`
 	// UnderReview has each repository against the commit that the run began on.
-	UnderReview []Repository `json:"-"`
+	UnderReview []probe.Repository `json:"-"`
 }
 
-func gatherPhase(ctx context.Context, subject probe.Run, repositories []Repository) Phase {
+func gatherPhase(ctx context.Context, subject probe.Run, repositories []probe.Repository) Phase {
 	s := subject.State
 	phase := Phase{Passed: s.Phases.Passed}
 	if subject.Config.Tasks != "" {
@@ -32,22 +31,10 @@ func gatherPhase(ctx context.Context, subject probe.Run, repositories []Reposito
 	if s.Supervision.Reviewing {
 		phase.Reviewing = true
 		for _, r := range repositories {
-			phase.UnderReview = append(phase.UnderReview, sinceStart(ctx, subject, r))
+			phase.UnderReview = append(phase.UnderReview, subject.ForReview(ctx, r))
 		}
 	}
-	main := Repository{Snapshot: git.Snapshot{Root: subject.Dir}}
-	if len(repositories) > 0 {
-		main = repositories[0]
-	}
-	touched := slices.Concat(
-		each(main.Changes, func(c git.Change) string { return c.Path }),
-		each(s.Documents, func(d state.Document) string { return d.Path }),
-		[]string{phase.Task.File})
-	phase.Planning = planning.Relevant(main.Root, subject.Config.Planning, touched, main.Branch)
-	if len(phase.Planning) > 0 {
-		paths := subject.Config.Paths(main.Root)
-		phase.Planning = slices.DeleteFunc(phase.Planning, func(d planning.Document) bool { return paths.Hidden(d.Path) })
-	}
+	phase.Planning = subject.PlanningDocuments(repositories, phase.Task.File)
 	return phase
 }
 

@@ -33,7 +33,7 @@ func fill(t *rapid.T, value reflect.Value, text *rapid.Generator[string]) {
 		}
 	case reflect.Struct:
 		for field, inner := range value.Fields() {
-			if ours := []string{"WholeAt", "Scratch", "NoteCommand", "Place"}; inner.CanSet() && !slices.Contains(ours, field.Name) {
+			if ours := []string{"WholeAt", "Scratch", "NoteCommand", "Place", "DiffBase"}; inner.CanSet() && !slices.Contains(ours, field.Name) {
 				fill(t, inner, text)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
 func (f Facts) repositories() part {
@@ -20,19 +21,19 @@ func (f Facts) repositories() part {
 		if i > 0 {
 			label, weight = "Another repository that changed during the run:", 2
 		}
-		shares = append(shares, share{r.part(label, f.Subagent == nil || f.Reason != ""), weight})
+		shares = append(shares, share{repositoryPart(r, label, f.Subagent == nil || f.Reason != ""), weight})
 	}
 	return section("Repository", shares...)
 }
 
-func (r Repository) part(label string, withHunks bool) part {
+func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	dirtyBefore := make(map[string]bool, len(r.DirtyBefore))
 	for _, path := range r.DirtyBefore {
 		dirtyBefore[path] = true
 	}
 	var files []string
 	var hunks []share
-	unshown, diff := 0, "git diff "+cmp.Or(short(r.base), "HEAD")
+	unshown, diff := 0, "git diff "+cmp.Or(short(r.DiffBase), "HEAD")
 	for _, change := range r.Changes {
 		files = append(files, file(change, dirtyBefore[change.Path]))
 		switch {
@@ -51,7 +52,7 @@ func (r Repository) part(label string, withHunks bool) part {
 	}
 	commits := each(r.Commits, func(c git.Commit) string { return short(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
-		{lines(label, r.position()), 20},
+		{lines(label, position(r)), 20},
 		{clean, whole},
 		{lines(text.Count(r.CommitCount, "commit")+" since the run began, newest first:", commits), 2},
 		{lines(text.Count(len(files), "changed file")+", riskiest first:", files), 8},
@@ -60,7 +61,7 @@ func (r Repository) part(label string, withHunks bool) part {
 	}}
 }
 
-func (r Repository) position() []string {
+func position(r probe.Repository) []string {
 	branch := "branch " + r.Branch
 	if r.Branch == "" {
 		branch = "detached (no branch)"

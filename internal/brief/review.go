@@ -1,44 +1,13 @@
 package brief
 
 import (
-	"context"
-	"slices"
 	"strings"
 
-	"reanchor/internal/config"
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
-	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
-
-// handoffFile is the author's account, wherever the work has put it.
-const handoffFile = ".context/handoff.md"
-
-// sinceStart puts in place of the uncommitted changes all those since the run began.
-func sinceStart(ctx context.Context, subject probe.Run, r Repository) Repository {
-	before := subject.State.Repository(r.Root)
-	found, err := git.Find(r.Root)
-	var all git.Snapshot
-	if err == nil {
-		all, err = found.Inspect(ctx, git.Options{
-			Since: before.Head, Committed: before.Root != "", Paths: subject.Config.Paths(r.Root),
-			Surfaces: config.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxFiles, MaxFileBytes: maxFileBytes,
-		})
-	}
-	r.Problems = all.Problems
-	if err != nil {
-		r.Problems = []string{err.Error()}
-	}
-	r.Changes = slices.DeleteFunc(all.Changes, func(c git.Change) bool { return strings.HasSuffix(c.Path, handoffFile) })
-	for i := range r.Changes {
-		r.Changes[i].Staged = false // Against an older commit it means nothing.
-	}
-	r.base = before.Head
-	return r
-}
 
 // review is a reviewer's whole brief. It names what goes in, so nothing else of the author's can.
 func (f Facts) review(budget int) string {
@@ -52,7 +21,7 @@ func (f Facts) review(budget int) string {
 		diffs = append(diffs, share{words("There is no diff to show. Look at the files themselves."), whole})
 	}
 	for _, r := range f.UnderReview {
-		diffs = append(diffs, share{r.part("All that changed since the run began, committed or not:", true), 8})
+		diffs = append(diffs, share{repositoryPart(r, "All that changed since the run began, committed or not:", true), 8})
 	}
 	body := group{shares: []share{
 		{section("Objective",

@@ -6,20 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
 	"reanchor/internal/work/probe"
 )
 
-// Bounds on the diff in a page.
-const (
-	maxPatches    = 60
-	maxPatchBytes = 32 << 10
-	// maxUnfolded is the lines of the longest patch that is shown without a click.
-	maxUnfolded = 80
-)
+// maxUnfolded is the most lines that a patch may have and still be shown without a click.
+const maxUnfolded = 80
 
 // patch is one file's diff, or the reason for having none.
 type patch struct {
@@ -33,20 +27,15 @@ type patchLine struct{ Class, Text string }
 
 // diffOf shows how the files of the work differ from the commit that the run began on.
 func diffOf(subject probe.Run, files []check.File) (patches []patch, problems []string) {
-	found, err := git.Find(subject.Dir)
-	if errors.Is(err, git.ErrNone) || len(files) == 0 {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
+	defer cancel()
+	snapshot, err := subject.DiffSinceStart(ctx, subject.Dir)
+	if errors.Is(err, git.ErrNone) {
 		return nil, nil
 	} else if err != nil {
-		return nil, []string{redact.Line(err.Error())}
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
-	defer cancel()
-	before := subject.State.Repository(found.Root)
-	snapshot, err := found.Inspect(ctx, git.Options{
-		Since: before.Head, Committed: before.Root != "", Paths: subject.Config.Paths(found.Root),
-		Surfaces: config.RiskSurfaces(subject.Config.Surfaces), MaxFiles: maxPatches, MaxFileBytes: maxPatchBytes,
-	})
-	if err != nil {
 		return nil, []string{redact.Line(err.Error())}
 	}
 	ours := map[string]bool{}
@@ -54,7 +43,7 @@ func diffOf(subject probe.Run, files []check.File) (patches []patch, problems []
 		ours[file.Path] = true
 	}
 	changes := slices.DeleteFunc(snapshot.Changes, func(c git.Change) bool { return !ours[c.Path] })
-	for _, change := range changes[:min(len(changes), 2*maxPatches)] {
+	for _, change := range changes[:min(len(changes), 2*probe.MaxPatches)] {
 		patches = append(patches, patchOf(change))
 	}
 	if len(changes) > len(patches) {

@@ -1,0 +1,145 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reanchor/internal/config"
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/git"
+	"reanchor/internal/work/planning"
+)
+
+// The limits on the patches of one repository: how many files get one, and the size of each.
+const (
+	MaxPatches    = 60
+	maxPatchBytes = 32 << 10
+)
+
+// Repository is the current state of a repository, and its state when the run first saw it.
+type Repository struct {
+	git.Snapshot
+	BranchBefore string   `json:"branch_before,omitempty"`
+	DirtyBefore  []string `json:"dirty_before,omitempty"`
+	// DiffBase is the commit that Changes are relative to. Empty means HEAD.
+	DiffBase string `json:"-"`
+}
+
+// Repositories inspects the repository that the agent works in, then every other repository of the
+// run that has changed. Each failure becomes one of the problems.
+func (r Run) Repositories(ctx context.Context) (found []Repository, problems []string) {
+	found = []Repository{}
+	inspect := func(repo git.Repo, before state.Tree) {
+		options := r.inspectOptions(repo, before)
+		options.Commits = before.Root != ""
+		snapshot, err := repo.Inspect(ctx, options)
+		if err != nil {
+			problems = append(problems, fmt.Sprintf("%s: %v", repo.Root, err))
+			return
+		}
+		found = append(found, Repository{Snapshot: snapshot, BranchBefore: before.Branch, DirtyBefore: before.Dirty})
+	}
+	main, err := git.Find(r.Dir)
+	if err == nil {
+		inspect(main, r.State.Repository(main.Root))
+	} else if !errors.Is(err, git.ErrNone) {
+		problems = append(problems, err.Error())
+	}
+	for _, before := range r.State.Repositories {
+		if before.Root == main.Root {
+			continue
+		}
+		if other, err := git.Find(before.Root); err != nil || other.Root != before.Root {
+			problems = append(problems, before.Root+" was a repository of this run, and is one no longer")
+		} else if before.Digest == "" || Worktree(ctx, before.Root).Digest != before.Digest {
+			inspect(other, before)
+		}
+	}
+	return found, problems
+}
+
+func (r Run) inspectOptions(repo git.Repo, before state.Tree) git.Options {
+	return git.Options{
+		Since: before.Head, Paths: r.Config.Paths(repo.Root), Surfaces: config.RiskSurfaces(r.Config.Surfaces),
+		MaxFiles: MaxPatches, MaxFileBytes: maxPatchBytes,
+	}
+}
+
+// DiffSinceStart compares the repository that contains dir with the commit that the run began on.
+func (r Run) DiffSinceStart(ctx context.Context, dir string) (git.Snapshot, error) {
+	repo, err := git.Find(dir)
+	if err != nil {
+		return git.Snapshot{}, err
+	}
+	before := r.State.Repository(repo.Root)
+	options := r.inspectOptions(repo, before)
+	options.Committed = before.Root != ""
+	return repo.Inspect(ctx, options)
+}
+
+// ForReview replaces the uncommitted changes of repo with all changes since the run began. It leaves
+// out handoff files, in any directory, because a reviewer must not see the author's own account.
+func (r Run) ForReview(ctx context.Context, repo Repository) Repository {
+	diff, err := r.DiffSinceStart(ctx, repo.Root)
+	repo.Problems = diff.Problems
+	if err != nil {
+		repo.Problems = []string{err.Error()}
+	}
+	repo.Changes = slices.DeleteFunc(diff.Changes, func(c git.Change) bool { return strings.HasSuffix(c.Path, git.HandoffPath) })
+	for i := range repo.Changes {
+		repo.Changes[i].Staged = false // Staging means nothing relative to an older commit.
+	}
+	repo.DiffBase = r.State.Repository(repo.Root).Head
+	return repo
+}
+
+// TouchedFiles lists the files under root that are dirty, were committed during the run, or are
+// documents that the agent has read.
+func (r Run) TouchedFiles(ctx context.Context, root string, repositories []Repository) (files []string) {
+	for _, repo := range repositories {
+		if repo.Root != root {
+			continue
+		}
+		if found, err := git.Find(root); err == nil {
+			files, _ = found.Between(ctx, r.State.Repository(root).Head, repo.Commit) // After an error, the dirty files still count.
+		}
+		for _, change := range repo.Changes {
+			files = append(files, change.Path)
+			if change.From != "" {
+				files = append(files, change.From)
+			}
+		}
+	}
+	for _, document := range r.State.Documents {
+		if relative, err := filepath.Rel(root, document.Path); err == nil && filepath.IsLocal(relative) {
+			files = append(files, relative)
+		}
+	}
+	return files
+}
+
+// PlanningDocuments returns the planning documents that relate to the work in the first repository,
+// or in r.Dir if there is none. It leaves out the paths that the configuration hides.
+func (r Run) PlanningDocuments(repositories []Repository, taskFile string) []planning.Document {
+	main := git.Snapshot{Root: r.Dir}
+	if len(repositories) > 0 {
+		main = repositories[0].Snapshot
+	}
+	var touched []string
+	for _, change := range main.Changes {
+		touched = append(touched, change.Path)
+	}
+	for _, document := range r.State.Documents {
+		touched = append(touched, document.Path)
+	}
+	documents := planning.Relevant(main.Root, r.Config.Planning, append(touched, taskFile), main.Branch)
+	if len(documents) == 0 {
+		return documents
+	}
+	paths := r.Config.Paths(main.Root)
+	return slices.DeleteFunc(documents, func(d planning.Document) bool { return paths.Hidden(d.Path) })
+}
