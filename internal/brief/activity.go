@@ -11,6 +11,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -107,11 +108,11 @@ func (f Facts) errors() part {
 	return section("Errors and checks", shares...)
 }
 
-func (f Facts) check(c Check) string {
-	verdict := map[Freshness]string{
-		Current: "passed, current (no edit since)",
-		Stale:   "passed, but stale (files changed since)",
-		Unknown: "passed, freshness unknown",
+func (f Facts) check(c probe.CheckStatus) string {
+	verdict := map[probe.Freshness]string{
+		probe.Current: "passed, current (no edit since)",
+		probe.Stale:   "passed, but stale (files changed since)",
+		probe.Unknown: "passed, freshness unknown",
 	}[c.Freshness]
 	if !c.Passed() {
 		verdict = "failed with " + status(c.Exit)

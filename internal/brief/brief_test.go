@@ -32,8 +32,8 @@ func typical() Facts {
 			Services:  []state.Service{{Sort: "tmux", Name: "db", Command: "tmux new -d -s db", Started: now}},
 		},
 		Failures:  []state.Command{{Text: "go vet ./...", Exit: new(1), Output: "refund.go:9: unreachable code", Time: now}},
-		Checks:    []Check{{state.Command{Text: "go test ./...", Exit: new(0)}, Stale}},
-		Documents: []Document{{state.Document{Path: "/shop/docs/billing.md"}, "changed"}},
+		Checks:    []probe.CheckStatus{{Command: state.Command{Text: "go test ./...", Exit: new(0)}, Freshness: probe.Stale}},
+		Documents: []probe.Document{{Document: state.Document{Path: "/shop/docs/billing.md"}, Change: "changed"}},
 		Repositories: []probe.Repository{{DirtyBefore: []string{"notes.txt"}, Snapshot: git.Snapshot{
 			Root: "/shop", Head: git.Head{Branch: "refunds", Commit: "0123456789abcdef"},
 			Commits: []git.Commit{{Hash: "0123456789abcdef", Subject: "Add keys"}}, CommitCount: 1,

@@ -35,34 +35,11 @@ type Facts struct {
 	Approvals
 	probe.Activity
 	Memory
-	Failures  []state.Command `json:"failures,omitempty"`
-	Checks    []Check         `json:"checks,omitempty"`
-	Documents []Document      `json:"documents,omitempty"`
+	Failures  []state.Command     `json:"failures,omitempty"`
+	Checks    []probe.CheckStatus `json:"checks,omitempty"`
+	Documents []probe.Document    `json:"documents,omitempty"`
 
 	Repositories []probe.Repository `json:"repositories"`
 	// Problems are the repository probes that failed.
 	Problems []string `json:"problems,omitempty"`
-}
-
-// Freshness says whether a check ran on the files as they are now.
-type Freshness string
-
-// The answers.
-const (
-	Current Freshness = "current"
-	Stale   Freshness = "stale"
-	Unknown Freshness = "unknown"
-)
-
-// Check is the latest result of one check.
-type Check struct {
-	state.Command
-	Freshness Freshness `json:"freshness"`
-}
-
-// Document is a document or skill in use.
-type Document struct {
-	state.Document
-	// Change is "changed" or "deleted" when the file is no longer what the agent read.
-	Change string `json:"change,omitempty"`
 }

@@ -36,12 +36,12 @@ type Final struct {
 	// Draft is the path of the handoff that was drafted when the run ended, until one is written.
 	Draft string `json:"handoff_draft,omitempty"`
 
-	Files       []check.File    `json:"files"`
-	Commits     []git.Commit    `json:"commits"`
-	CommitCount int             `json:"commit_count"`
-	Checks      []brief.Check   `json:"checks"`
-	Findings    []check.Finding `json:"findings"`
-	Risks       []string        `json:"remaining_risk"`
+	Files       []check.File        `json:"files"`
+	Commits     []git.Commit        `json:"commits"`
+	CommitCount int                 `json:"commit_count"`
+	Checks      []probe.CheckStatus `json:"checks"`
+	Findings    []check.Finding     `json:"findings"`
+	Risks       []string            `json:"remaining_risk"`
 
 	Held      []state.HeldStep   `json:"held"`
 	Processes []protocol.Process `json:"processes"`
@@ -100,7 +100,7 @@ func objective(s *state.State) []string {
 }
 
 func (f Final) judge(s *state.State, result check.Result, digest string) (outcome, why string) {
-	failing := slices.IndexFunc(f.Checks, func(c brief.Check) bool { return !c.Passed() && c.Freshness != brief.Stale })
+	failing := slices.IndexFunc(f.Checks, func(c probe.CheckStatus) bool { return !c.Passed() && c.Freshness != probe.Stale })
 	stopped := f.Run.State != running
 	switch {
 	case cutShort(f.Run.Ending.Reason) != "":
@@ -145,8 +145,8 @@ func risks(result check.Result, facts brief.Facts) []string {
 		}
 	}
 	for _, wider := range result.WiderChecks {
-		if !slices.ContainsFunc(facts.Checks, func(c brief.Check) bool {
-			return c.Passed() && c.Freshness == brief.Current && strings.Contains(c.Text, wider)
+		if !slices.ContainsFunc(facts.Checks, func(c probe.CheckStatus) bool {
+			return c.Passed() && c.Freshness == probe.Current && strings.Contains(c.Text, wider)
 		}) {
 			all = append(all, "the wider check has not passed: "+wider)
 		}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/brief"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
@@ -46,7 +45,7 @@ type figure struct{ Value, Name string }
 type checkRow struct {
 	Verdict, Command, Output string
 	Exit                     int
-	Freshness                brief.Freshness
+	Freshness                probe.Freshness
 }
 
 // Page is the report as one HTML page, which runs nothing and fetches nothing.
@@ -106,7 +105,7 @@ func (f Final) figures(lasted time.Duration) []figure {
 	}, func(f figure) bool { return f.Value == "0" || f.Value == "0s" })
 }
 
-func checkRows(checks []brief.Check, subject probe.Run) []checkRow {
+func checkRows(checks []probe.CheckStatus, subject probe.Run) []checkRow {
 	const maxOutput = 4000
 	var rows []checkRow
 	for _, c := range checks {

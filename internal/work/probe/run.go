@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -142,3 +143,43 @@ func NextCheck(result check.Result, s *state.State) string {
 	}
 	return own
 }
+
+// Freshness tells whether a check ran on the files as they are now.
+type Freshness string
+
+// The values of Freshness.
+const (
+	Current Freshness = "current"
+	Stale   Freshness = "stale"
+	Unknown Freshness = "unknown"
+)
+
+// CheckStatus is the latest result of one check command.
+type CheckStatus struct {
+	state.Command
+	Freshness Freshness `json:"freshness"`
+}
+
+// CheckStatuses returns the checks that have run, newest first, each compared with the current worktree.
+func (s Run) CheckStatuses(ctx context.Context) (checks []CheckStatus) {
+	digests := map[string]string{} // by directory
+	for _, command := range slices.Backward(s.State.Checks) {
+		digest, cached := digests[command.Dir]
+		if !cached {
+			digest = Worktree(ctx, command.Dir).Digest
+			digests[command.Dir] = digest
+		}
+		freshness := Stale
+		switch {
+		case digest == "" || command.Digest == "":
+			freshness = Unknown
+		case digest == command.Digest:
+			freshness = Current
+		}
+		checks = append(checks, CheckStatus{command, freshness})
+	}
+	return checks
+}
+
+// IsHost reports whether the calling process is the run's host.
+func (s Run) IsHost() bool { return s.State.Host.PID == os.Getpid() }

@@ -2,8 +2,10 @@ package probe
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -97,4 +99,28 @@ func FileDigest(path string) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("%x.%x", len(data), crc32.ChecksumIEEE(data)), nil
+}
+
+// Document is a document or skill that the agent has read.
+type Document struct {
+	state.Document
+	// Change is "changed" or "deleted" if the file is no longer what the agent read.
+	Change string `json:"change,omitempty"`
+}
+
+// Documents compares each document that the agent has read with the file on disk.
+func (r Run) Documents() (documents []Document) {
+	for _, read := range r.State.Documents {
+		document := Document{Document: read}
+		digest, err := FileDigest(read.Path)
+		switch {
+		case read.Digest == "":
+		case errors.Is(err, fs.ErrNotExist):
+			document.Change = "deleted"
+		case digest != read.Digest:
+			document.Change = "changed"
+		}
+		documents = append(documents, document)
+	}
+	return documents
 }
