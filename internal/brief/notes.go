@@ -5,20 +5,13 @@ import (
 	"strings"
 
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/self"
-	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
-// Program is our command as the agent is to type it. A login shell may have reset its PATH.
-func Program() string {
-	program, err := self.Path()
-	if err != nil {
-		return "reanchor"
-	}
-	return shell.Join([]string{program})
-}
+// Deprecated: use probe.SelfCommand.
+func Program() string { return probe.SelfCommand() }
 
 func (f Facts) decisions() part {
 	noted := func(label string, sorts ...string) list {

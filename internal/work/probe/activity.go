@@ -7,6 +7,8 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/sys/self"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -72,4 +74,14 @@ func ProcessChanges(now *state.Current, live []protocol.Process) []protocol.Even
 		}
 	}
 	return events
+}
+
+// SelfCommand returns reanchor's own path, quoted for the agent's shell. The bare name is only a
+// fallback, because a login shell may have reset PATH.
+func SelfCommand() string {
+	program, err := self.Path()
+	if err != nil {
+		return "reanchor"
+	}
+	return shell.Join([]string{program})
 }
