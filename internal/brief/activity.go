@@ -25,13 +25,16 @@ func (f Facts) processes() part {
 	if f.Run != "" && len(f.Processes) == 0 && f.ProcessProblem == "" {
 		nothing = "No process of yours is running."
 	}
+	subagents := each(f.Subagents, func(s state.Subagent) string {
+		return fmt.Sprintf("%s%s, %s: %s", s.ID, prefixed(" ", s.Type), runningFor(s.Started, f.Time), clip(cmp.Or(s.Task, "task unknown")))
+	})
 	return section("Live processes",
 		share{quoted("The processes could not be listed:", f.ProcessProblem), 4},
 		share{nothing, whole},
-		share{lines("Running now; do not start these again:", each(f.Processes, f.Process)), 6},
+		share{lines("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
 		share{lines("Cut off, outcome unknown; check before you repeat one:", each(f.CutOff, command)), 3},
-		share{lines("Subagents still at work:", each(f.Subagents, f.subagent)), 3},
-		share{lines("Started outside the process tree, and not seen to be stopped:", each(f.Services, f.Service)), 3},
+		share{lines("Subagents still at work:", subagents), 3},
+		share{lines("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
 		share{lines("Ended since the last brief:", slices.Concat(each(f.Finished, finished), each(f.Ended, ended))), 3},
 		share{lines("Commands with no result yet:", each(f.Running, command)), 2},
 	)
@@ -45,31 +48,36 @@ func each[T any](items []T, describe func(T) string) []string {
 	return described
 }
 
-// Process describes a live process on one line, with what matters most first.
-func (f Facts) Process(p protocol.Process) string {
+// ActivityLines describes each process and each service of a on one line.
+func ActivityLines(a probe.Activity, now time.Time) (lines []string) {
+	for _, p := range a.Processes {
+		lines = append(lines, ProcessLine(p, now))
+	}
+	for _, s := range a.Services {
+		lines = append(lines, fmt.Sprintf("%s%s, started %s ago by: %s", s.Sort, prefixed(" ", s.Name), text.Age(now.Sub(s.Started)), clip(s.Command)))
+	}
+	return lines
+}
+
+// Deprecated: use ProcessLine.
+func (f Facts) Process(p protocol.Process) string { return ProcessLine(p, f.Time) }
+
+// ProcessLine describes a live process. The most important details come first, since the line may be cut.
+func ProcessLine(p protocol.Process, now time.Time) string {
 	line := "pid " + strconv.Itoa(p.PID)
 	if len(p.Ports) > 0 {
 		line += ", listening on port " + strings.Join(each(p.Ports, strconv.Itoa), ", ")
 	}
-	details := slices.DeleteFunc([]string{f.since(p.Started), prefixed("in ", p.Dir), prefixed("terminal ", p.Terminal)},
+	details := slices.DeleteFunc([]string{runningFor(p.Started, now), prefixed("in ", p.Dir), prefixed("terminal ", p.Terminal)},
 		func(detail string) bool { return detail == "" })
 	return fmt.Sprintf("%s: %s (%s)", line, clip(p.Command), strings.Join(details, ", "))
 }
 
-// Service describes something outside the process tree on one line.
-func (f Facts) Service(s state.Service) string {
-	return fmt.Sprintf("%s%s, started %s ago by: %s", s.Sort, prefixed(" ", s.Name), text.Age(f.Time.Sub(s.Started)), clip(s.Command))
-}
-
-func (f Facts) subagent(s state.Subagent) string {
-	return fmt.Sprintf("%s%s, %s: %s", s.ID, prefixed(" ", s.Type), f.since(s.Started), clip(cmp.Or(s.Task, "task unknown")))
-}
-
-func (f Facts) since(start time.Time) string {
+func runningFor(start, now time.Time) string {
 	if start.IsZero() {
 		return ""
 	}
-	return "running " + text.Age(f.Time.Sub(start))
+	return "running " + text.Age(now.Sub(start))
 }
 
 func prefixed(prefix, s string) string {

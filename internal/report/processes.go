@@ -50,13 +50,9 @@ func (p Processes) Text(now time.Time) string {
 
 // Leftovers words what is running, a line each.
 func Leftovers(activity probe.Activity, now time.Time) []string {
-	var lines []string
-	facts := brief.Facts{Time: now}
-	for _, process := range activity.Processes {
-		lines = append(lines, redact.Line(facts.Process(process)))
-	}
-	for _, service := range activity.Services {
-		lines = append(lines, redact.Line(facts.Service(service)))
+	lines := brief.ActivityLines(activity, now)
+	for i, line := range lines {
+		lines[i] = redact.Line(line)
 	}
 	return lines
 }
