@@ -21,7 +21,7 @@ const maxCommand = 200
 func clip(line string) string { return text.Short(redact.Inert(line), maxCommand) }
 
 func (f Facts) processes() part {
-	var nothing words
+	var nothing literal
 	if f.Run != "" && len(f.Processes) == 0 && f.ProcessProblem == "" {
 		nothing = "No process of yours is running."
 	}

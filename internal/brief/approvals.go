@@ -49,9 +49,9 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 }
 
 func (a Approvals) approvalsPart() part {
-	var expired, commits words
+	var expired, commits literal
 	if a.Expired {
-		expired = words("Expired: " + config.ActionNames(protocol.Actions()) + ". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
+		expired = literal("Expired: " + config.ActionNames(protocol.Actions()) + ". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
 	}
 	if a.Expired && a.Commits {
 		commits = "The objective asks for commits, so you may commit."

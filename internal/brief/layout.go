@@ -20,10 +20,10 @@ type part interface {
 	render(budget int) string
 }
 
-// words are our own, and are shown whole or not at all.
-type words string
+// literal are our own, and are shown whole or not at all.
+type literal string
 
-func (w words) render(budget int) string {
+func (w literal) render(budget int) string {
 	if w == "" || len(w) >= budget {
 		return ""
 	}

@@ -17,9 +17,9 @@ func (f Facts) decisions() part {
 	noted := func(label string, sorts ...string) list {
 		return lines(label, each(newestFirst(f.Of(sorts...)), noteLine))
 	}
-	var howTo words
+	var howTo literal
 	if f.Scratch != "" {
-		howTo = words("To add to this: " + f.NoteCommand + " " + strings.Join(protocol.NoteSorts(), "|") + " 'TEXT'\nScratch files go in " + f.Scratch)
+		howTo = literal("To add to this: " + f.NoteCommand + " " + strings.Join(protocol.NoteSorts(), "|") + " 'TEXT'\nScratch files go in " + f.Scratch)
 	}
 	return section("Decisions and notes",
 		share{noted("Next, in the agent's own words; nothing here is the user's word or an approval:", protocol.NoteNext, protocol.NoteBlocked), 4},

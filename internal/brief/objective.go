@@ -131,9 +131,9 @@ func spoken(message state.Message) string {
 	return message.Text
 }
 
-func dropped(count int) words {
+func dropped(count int) literal {
 	if count == 0 {
 		return ""
 	}
-	return words("Only `reanchor log` still has " + text.Count(count, "older message") + ".")
+	return literal("Only `reanchor log` still has " + text.Count(count, "older message") + ".")
 }

@@ -14,7 +14,7 @@ import (
 func (f Facts) repositories() part {
 	shares := []share{{quoted("The repository could not be inspected. Try `git status` and `git diff` yourself:", strings.Join(f.Problems, "\n")), 2}}
 	if len(f.Repositories) == 0 && len(f.Problems) == 0 {
-		shares = append(shares, share{words("The working directory is in no git repository, so there is no diff. Look at the files themselves."), whole})
+		shares = append(shares, share{literal("The working directory is in no git repository, so there is no diff. Look at the files themselves."), whole})
 	}
 	for i, r := range f.Repositories {
 		label, weight := "", 4
@@ -43,12 +43,12 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 			unshown++
 		}
 	}
-	var clean, rest words
+	var clean, rest literal
 	if len(files) == 0 {
 		clean = "The working tree is clean."
 	}
 	if unshown > 0 && withHunks {
-		rest = words("No hunks here for " + text.Count(unshown, "file") + "; use `" + diff + " -- PATH`.")
+		rest = literal("No hunks here for " + text.Count(unshown, "file") + "; use `" + diff + " -- PATH`.")
 	}
 	commits := each(r.Commits, func(c git.Commit) string { return short(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
