@@ -30,12 +30,12 @@ func (w literal) render(budget int) string {
 	return string(w) + "\n"
 }
 
-// quote is outside text under a label. It loses its middle when cut.
-type quote struct{ label, body string }
+// quotedText is outside text under a label. It loses its middle when cut.
+type quotedText struct{ label, body string }
 
-func quoted(label, body string) quote { return quote{label, redact.Inert(body)} }
+func quoted(label, body string) quotedText { return quotedText{label, redact.Inert(body)} }
 
-func (q quote) render(budget int) string {
+func (q quotedText) render(budget int) string {
 	const useful = 80
 	body := q.body
 	room := budget - len(fenced(q.label, body)) + len(body)
