@@ -25,22 +25,22 @@ func (f Facts) processes() part {
 	if f.Run != "" && len(f.Processes) == 0 && f.ProcessProblem == "" {
 		nothing = "No process of yours is running."
 	}
-	subagents := each(f.Subagents, func(s state.Subagent) string {
+	subagents := mapToStrings(f.Subagents, func(s state.Subagent) string {
 		return fmt.Sprintf("%s%s, %s: %s", s.ID, prefixed(" ", s.Type), runningFor(s.Started, f.Time), clip(cmp.Or(s.Task, "task unknown")))
 	})
 	return section("Live processes",
 		share{quoted("The processes could not be listed:", f.ProcessProblem), 4},
 		share{nothing, whole},
 		share{lines("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
-		share{lines("Cut off, outcome unknown; check before you repeat one:", each(f.CutOff, command)), 3},
+		share{lines("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, command)), 3},
 		share{lines("Subagents still at work:", subagents), 3},
 		share{lines("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
-		share{lines("Ended since the last brief:", slices.Concat(each(f.Finished, finished), each(f.Ended, ended))), 3},
-		share{lines("Commands with no result yet:", each(f.Running, command)), 2},
+		share{lines("Ended since the last brief:", slices.Concat(mapToStrings(f.Finished, finished), mapToStrings(f.Ended, ended))), 3},
+		share{lines("Commands with no result yet:", mapToStrings(f.Running, command)), 2},
 	)
 }
 
-func each[T any](items []T, describe func(T) string) []string {
+func mapToStrings[T any](items []T, describe func(T) string) []string {
 	var described []string
 	for _, item := range items {
 		described = append(described, describe(item))
@@ -66,7 +66,7 @@ func (f Facts) Process(p protocol.Process) string { return ProcessLine(p, f.Time
 func ProcessLine(p protocol.Process, now time.Time) string {
 	line := "pid " + strconv.Itoa(p.PID)
 	if len(p.Ports) > 0 {
-		line += ", listening on port " + strings.Join(each(p.Ports, strconv.Itoa), ", ")
+		line += ", listening on port " + strings.Join(mapToStrings(p.Ports, strconv.Itoa), ", ")
 	}
 	details := slices.DeleteFunc([]string{runningFor(p.Started, now), prefixed("in ", p.Dir), prefixed("terminal ", p.Terminal)},
 		func(detail string) bool { return detail == "" })
@@ -108,7 +108,7 @@ func status(exit *int) string {
 }
 
 func (f Facts) errors() part {
-	shares := []share{{lines("Checks, against the files as they are now:", each(f.Checks, f.check)), 2}}
+	shares := []share{{lines("Checks, against the files as they are now:", mapToStrings(f.Checks, f.check)), 2}}
 	for _, failure := range slices.Backward(f.Failures) {
 		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), status(failure.Exit))
 		shares = append(shares, share{quoted(label, "$ "+clip(failure.Text)+"\n"+failure.Output), 3})

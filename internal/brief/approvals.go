@@ -56,8 +56,8 @@ func (a Approvals) approvalsPart() part {
 	if a.Expired && a.Commits {
 		commits = "The objective asks for commits, so you may commit."
 	}
-	named := func(steps []protocol.Step) []string { return each(steps, protocol.Step.String) }
-	done := each(a.CarriedOut, func(c state.Command) string { return status(c.Exit) + ": " + clip(c.Text) })
+	named := func(steps []protocol.Step) []string { return mapToStrings(steps, protocol.Step.String) }
+	done := mapToStrings(a.CarriedOut, func(c state.Command) string { return status(c.Exit) + ": " + clip(c.Text) })
 	slices.Reverse(done)
 	return section("Approvals",
 		share{expired, whole},
@@ -67,6 +67,6 @@ func (a Approvals) approvalsPart() part {
 		share{lines("Revoked:", named(a.Revoked)), 4},
 		share{lines("Already carried out, newest first; do not repeat one that succeeded:", done), 4},
 		share{lines("Approved since the reset:", named(a.Granted)), 2},
-		share{lines("Held, and waiting for the user:", each(a.Waiting, func(h state.HeldStep) string { return h.String() })), 2},
+		share{lines("Held, and waiting for the user:", mapToStrings(a.Waiting, func(h state.HeldStep) string { return h.String() })), 2},
 	)
 }

@@ -34,8 +34,8 @@ type Pass struct {
 // Text words the pass.
 func (p Pass) Text() string {
 	head := "[reanchor] Completion pass: not done yet. " + strings.Join(p.Causes, " ") + "\n"
-	files := each(Touched(p.Result), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })
-	findings := func(found []check.Finding) []string { return each(found, check.Finding.String) }
+	files := mapToStrings(Touched(p.Result), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })
+	findings := func(found []check.Finding) []string { return mapToStrings(found, check.Finding.String) }
 	if p.Short {
 		head += "Little context is left, so only review the diff of these files, mend the errors, run the check, and give your whole final answer again with what you skipped.\n"
 		return head + group{shares: []share{

@@ -50,7 +50,7 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	if unshown > 0 && withHunks {
 		rest = literal("No hunks here for " + text.Count(unshown, "file") + "; use `" + diff + " -- PATH`.")
 	}
-	commits := each(r.Commits, func(c git.Commit) string { return short(c.Hash) + " " + c.Subject })
+	commits := mapToStrings(r.Commits, func(c git.Commit) string { return short(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
 		{lines(label, position(r)), 20},
 		{clean, whole},
