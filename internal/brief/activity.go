@@ -18,7 +18,7 @@ import (
 // maxCommand is how much of a command line a brief shows.
 const maxCommand = 200
 
-func clip(line string) string { return text.Short(redact.Inert(line), maxCommand) }
+func shortCommand(line string) string { return text.Short(redact.Inert(line), maxCommand) }
 
 func (f Facts) processes() part {
 	var nothing literal
@@ -26,7 +26,7 @@ func (f Facts) processes() part {
 		nothing = "No process of yours is running."
 	}
 	subagents := mapToStrings(f.Subagents, func(s state.Subagent) string {
-		return fmt.Sprintf("%s%s, %s: %s", s.ID, prefixed(" ", s.Type), runningFor(s.Started, f.Time), clip(cmp.Or(s.Task, "task unknown")))
+		return fmt.Sprintf("%s%s, %s: %s", s.ID, prefixed(" ", s.Type), runningFor(s.Started, f.Time), shortCommand(cmp.Or(s.Task, "task unknown")))
 	})
 	return section("Live processes",
 		share{quoted("The processes could not be listed:", f.ProcessProblem), 4},
@@ -54,7 +54,7 @@ func ActivityLines(a probe.Activity, now time.Time) (lines []string) {
 		lines = append(lines, ProcessLine(p, now))
 	}
 	for _, s := range a.Services {
-		lines = append(lines, fmt.Sprintf("%s%s, started %s ago by: %s", s.Sort, prefixed(" ", s.Name), text.Age(now.Sub(s.Started)), clip(s.Command)))
+		lines = append(lines, fmt.Sprintf("%s%s, started %s ago by: %s", s.Sort, prefixed(" ", s.Name), text.Age(now.Sub(s.Started)), shortCommand(s.Command)))
 	}
 	return lines
 }
@@ -70,7 +70,7 @@ func ProcessLine(p protocol.Process, now time.Time) string {
 	}
 	details := slices.DeleteFunc([]string{runningFor(p.Started, now), prefixed("in ", p.Dir), prefixed("terminal ", p.Terminal)},
 		func(detail string) bool { return detail == "" })
-	return fmt.Sprintf("%s: %s (%s)", line, clip(p.Command), strings.Join(details, ", "))
+	return fmt.Sprintf("%s: %s (%s)", line, shortCommand(p.Command), strings.Join(details, ", "))
 }
 
 func runningFor(start, now time.Time) string {
@@ -89,15 +89,15 @@ func prefixed(prefix, s string) string {
 
 func command(c state.Command) string {
 	if c.Task != "" {
-		return "background task " + c.Task + ": " + clip(c.Text)
+		return "background task " + c.Task + ": " + shortCommand(c.Text)
 	}
-	return clip(c.Text)
+	return shortCommand(c.Text)
 }
 
 func finished(c state.Command) string { return status(c.Exit) + ", " + command(c) }
 
 func ended(p state.EndedProcess) string {
-	return fmt.Sprintf("%s, pid %d: %s", status(p.Exit), p.PID, clip(p.Command))
+	return fmt.Sprintf("%s, pid %d: %s", status(p.Exit), p.PID, shortCommand(p.Command))
 }
 
 func status(exit *int) string {
@@ -111,7 +111,7 @@ func (f Facts) errors() part {
 	shares := []share{{lines("Checks, against the files as they are now:", mapToStrings(f.Checks, f.check)), 2}}
 	for _, failure := range slices.Backward(f.Failures) {
 		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), status(failure.Exit))
-		shares = append(shares, share{quoted(label, "$ "+clip(failure.Text)+"\n"+failure.Output), 3})
+		shares = append(shares, share{quoted(label, "$ "+shortCommand(failure.Text)+"\n"+failure.Output), 3})
 	}
 	return section("Errors and checks", shares...)
 }
@@ -125,7 +125,7 @@ func (f Facts) check(c probe.CheckStatus) string {
 	if !c.Passed() {
 		verdict = "failed with " + status(c.Exit)
 	}
-	return verdict + ": " + clip(c.Text)
+	return verdict + ": " + shortCommand(c.Text)
 }
 
 func (f Facts) reopen() part {
