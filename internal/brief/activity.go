@@ -32,11 +32,11 @@ func (f Facts) processes() part {
 		share{quoted("The processes could not be listed:", f.ProcessProblem), 4},
 		share{nothing, whole},
 		share{lines("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
-		share{lines("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, command)), 3},
+		share{lines("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, commandLine)), 3},
 		share{lines("Subagents still at work:", subagents), 3},
 		share{lines("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
 		share{lines("Ended since the last brief:", slices.Concat(mapToStrings(f.Finished, finished), mapToStrings(f.Ended, ended))), 3},
-		share{lines("Commands with no result yet:", mapToStrings(f.Running, command)), 2},
+		share{lines("Commands with no result yet:", mapToStrings(f.Running, commandLine)), 2},
 	)
 }
 
@@ -87,14 +87,14 @@ func prefixed(prefix, s string) string {
 	return prefix + s
 }
 
-func command(c state.Command) string {
+func commandLine(c state.Command) string {
 	if c.Task != "" {
 		return "background task " + c.Task + ": " + shortCommand(c.Text)
 	}
 	return shortCommand(c.Text)
 }
 
-func finished(c state.Command) string { return status(c.Exit) + ", " + command(c) }
+func finished(c state.Command) string { return status(c.Exit) + ", " + commandLine(c) }
 
 func ended(p state.EndedProcess) string {
 	return fmt.Sprintf("%s, pid %d: %s", status(p.Exit), p.PID, shortCommand(p.Command))
