@@ -35,7 +35,7 @@ func (f Facts) processes() part {
 		share{lines("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, commandLine)), 3},
 		share{lines("Subagents still at work:", subagents), 3},
 		share{lines("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
-		share{lines("Ended since the last brief:", slices.Concat(mapToStrings(f.Finished, finishedLine), mapToStrings(f.Ended, ended))), 3},
+		share{lines("Ended since the last brief:", slices.Concat(mapToStrings(f.Finished, finishedLine), mapToStrings(f.Ended, endedLine))), 3},
 		share{lines("Commands with no result yet:", mapToStrings(f.Running, commandLine)), 2},
 	)
 }
@@ -96,7 +96,7 @@ func commandLine(c state.Command) string {
 
 func finishedLine(c state.Command) string { return status(c.Exit) + ", " + commandLine(c) }
 
-func ended(p state.EndedProcess) string {
+func endedLine(p state.EndedProcess) string {
 	return fmt.Sprintf("%s, pid %d: %s", status(p.Exit), p.PID, shortCommand(p.Command))
 }
 
