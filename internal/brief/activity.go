@@ -94,13 +94,13 @@ func commandLine(c state.Command) string {
 	return shortCommand(c.Text)
 }
 
-func finishedLine(c state.Command) string { return status(c.Exit) + ", " + commandLine(c) }
+func finishedLine(c state.Command) string { return exitText(c.Exit) + ", " + commandLine(c) }
 
 func endedLine(p state.EndedProcess) string {
-	return fmt.Sprintf("%s, pid %d: %s", status(p.Exit), p.PID, shortCommand(p.Command))
+	return fmt.Sprintf("%s, pid %d: %s", exitText(p.Exit), p.PID, shortCommand(p.Command))
 }
 
-func status(exit *int) string {
+func exitText(exit *int) string {
 	if exit == nil {
 		return "exit status unknown"
 	}
@@ -110,7 +110,7 @@ func status(exit *int) string {
 func (f Facts) errors() part {
 	shares := []share{{lines("Checks, against the files as they are now:", mapToStrings(f.Checks, f.check)), 2}}
 	for _, failure := range slices.Backward(f.Failures) {
-		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), status(failure.Exit))
+		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), exitText(failure.Exit))
 		shares = append(shares, share{quoted(label, "$ "+shortCommand(failure.Text)+"\n"+failure.Output), 3})
 	}
 	return section("Errors and checks", shares...)
@@ -123,7 +123,7 @@ func (f Facts) check(c probe.CheckStatus) string {
 		probe.Unknown: "passed, freshness unknown",
 	}[c.Freshness]
 	if !c.Passed() {
-		verdict = "failed with " + status(c.Exit)
+		verdict = "failed with " + exitText(c.Exit)
 	}
 	return verdict + ": " + shortCommand(c.Text)
 }

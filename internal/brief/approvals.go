@@ -57,7 +57,7 @@ func (a Approvals) approvalsPart() part {
 		commits = "The objective asks for commits, so you may commit."
 	}
 	named := func(steps []protocol.Step) []string { return mapToStrings(steps, protocol.Step.String) }
-	done := mapToStrings(a.CarriedOut, func(c state.Command) string { return status(c.Exit) + ": " + shortCommand(c.Text) })
+	done := mapToStrings(a.CarriedOut, func(c state.Command) string { return exitText(c.Exit) + ": " + shortCommand(c.Text) })
 	slices.Reverse(done)
 	return section("Approvals",
 		share{expired, whole},
