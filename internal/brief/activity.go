@@ -31,12 +31,12 @@ func (f Facts) processes() part {
 	return section("Live processes",
 		share{quoted("The processes could not be listed:", f.ProcessProblem), 4},
 		share{nothing, whole},
-		share{lines("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
-		share{lines("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, commandLine)), 3},
-		share{lines("Subagents still at work:", subagents), 3},
-		share{lines("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
-		share{lines("Ended since the last brief:", slices.Concat(mapToStrings(f.Finished, finishedLine), mapToStrings(f.Ended, endedLine))), 3},
-		share{lines("Commands with no result yet:", mapToStrings(f.Running, commandLine)), 2},
+		share{listOf("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
+		share{listOf("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, commandLine)), 3},
+		share{listOf("Subagents still at work:", subagents), 3},
+		share{listOf("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
+		share{listOf("Ended since the last brief:", slices.Concat(mapToStrings(f.Finished, finishedLine), mapToStrings(f.Ended, endedLine))), 3},
+		share{listOf("Commands with no result yet:", mapToStrings(f.Running, commandLine)), 2},
 	)
 }
 
@@ -108,7 +108,7 @@ func exitText(exit *int) string {
 }
 
 func (f Facts) errors() part {
-	shares := []share{{lines("Checks, against the files as they are now:", mapToStrings(f.Checks, f.check)), 2}}
+	shares := []share{{listOf("Checks, against the files as they are now:", mapToStrings(f.Checks, f.check)), 2}}
 	for _, failure := range slices.Backward(f.Failures) {
 		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), exitText(failure.Exit))
 		shares = append(shares, share{quoted(label, "$ "+shortCommand(failure.Text)+"\n"+failure.Output), 3})
@@ -142,7 +142,7 @@ func (f Facts) reopen() part {
 		}
 	}
 	return section("Reopen",
-		share{lines("Skills in use:", skills), 1},
+		share{listOf("Skills in use:", skills), 1},
 		share{f.plans(), 1},
-		share{lines("Documents that you read:", documents), 1})
+		share{listOf("Documents that you read:", documents), 1})
 }

@@ -62,11 +62,11 @@ func (a Approvals) approvalsPart() part {
 	return section("Approvals",
 		share{expired, whole},
 		share{commits, whole},
-		share{lines("Standing, through every reset:", named(a.Standing)), 8},
-		share{lines("Forbidden:", named(a.Forbidden)), 8},
-		share{lines("Revoked:", named(a.Revoked)), 4},
-		share{lines("Already carried out, newest first; do not repeat one that succeeded:", done), 4},
-		share{lines("Approved since the reset:", named(a.Granted)), 2},
-		share{lines("Held, and waiting for the user:", mapToStrings(a.Waiting, func(h state.HeldStep) string { return h.String() })), 2},
+		share{listOf("Standing, through every reset:", named(a.Standing)), 8},
+		share{listOf("Forbidden:", named(a.Forbidden)), 8},
+		share{listOf("Revoked:", named(a.Revoked)), 4},
+		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", done), 4},
+		share{listOf("Approved since the reset:", named(a.Granted)), 2},
+		share{listOf("Held, and waiting for the user:", mapToStrings(a.Waiting, func(h state.HeldStep) string { return h.String() })), 2},
 	)
 }

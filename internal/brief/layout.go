@@ -59,7 +59,7 @@ type entry struct {
 	rank int
 }
 
-func lines(label string, texts []string) list {
+func listOf(label string, texts []string) list {
 	l := list{label: label}
 	for _, line := range texts {
 		line = redact.Inert(redact.Line(line))

@@ -47,7 +47,7 @@ func withholdMemoryHunks(repositories []probe.Repository) {
 func (m Memory) memoryPart() part {
 	facts := mapToStrings(m.Remembered, func(f memory.Fact) string { return "- " + f.Text + " (" + f.Cite.String() + ")" })
 	return capped{section("Memory",
-		share{lines("Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:", facts), 4},
+		share{listOf("Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:", facts), 4},
 		share{quoted("The memory could not be read in full:", m.MemoryProblem), 1},
 	), maxMemory}
 }

@@ -15,7 +15,7 @@ func Program() string { return probe.SelfCommand() }
 
 func (f Facts) decisions() part {
 	noted := func(label string, sorts ...string) list {
-		return lines(label, mapToStrings(newestFirst(f.Of(sorts...)), noteLine))
+		return listOf(label, mapToStrings(newestFirst(f.Of(sorts...)), noteLine))
 	}
 	var howTo literal
 	if f.Scratch != "" {

@@ -27,7 +27,7 @@ func (f Facts) objective() part {
 		share{quoted(goal, strings.Join(f.Goals, "\n\n")), 8},
 		share{history("Pinned by the user, and always in force:", pinned(f.Pins)), 8})
 	if f.Subagent != nil {
-		return section("Objective", append(shares, share{lines("Rules that the user has laid down:", rules(f.Messages)), 4})...)
+		return section("Objective", append(shares, share{listOf("Rules that the user has laid down:", rules(f.Messages)), 4})...)
 	}
 
 	current, earlier, label := split(f.Messages, len(f.Goals) > 0 || f.Task.Key != "")

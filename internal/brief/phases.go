@@ -50,11 +50,11 @@ func (p Phase) task() part {
 func (p Phase) passed() part {
 	titles := mapToStrings(p.Passed, state.Task.Title)
 	slices.Reverse(titles)
-	return lines("Tasks that are done, newest first; do not take one up again:", titles)
+	return listOf("Tasks that are done, newest first; do not take one up again:", titles)
 }
 
 func (p Phase) plans() part {
-	return lines("Planning documents:", mapToStrings(p.Planning, func(d planning.Document) string {
+	return listOf("Planning documents:", mapToStrings(p.Planning, func(d planning.Document) string {
 		return d.Path + prefixed(", next open task: ", d.NextTask)
 	}))
 }

@@ -52,10 +52,10 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	}
 	commits := mapToStrings(r.Commits, func(c git.Commit) string { return short(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
-		{lines(label, position(r)), 20},
+		{listOf(label, position(r)), 20},
 		{clean, whole},
-		{lines(text.Count(r.CommitCount, "commit")+" since the run began, newest first:", commits), 2},
-		{lines(text.Count(len(files), "changed file")+", riskiest first:", files), 8},
+		{listOf(text.Count(r.CommitCount, "commit")+" since the run began, newest first:", commits), 2},
+		{listOf(text.Count(len(files), "changed file")+", riskiest first:", files), 8},
 		{group{shares: hunks}, 5},
 		{rest, whole},
 	}}

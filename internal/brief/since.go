@@ -33,5 +33,5 @@ func Since(when string, before, now state.Tree, committed []string) string {
 			changes = append(changes, "files changed; see `git status`")
 		}
 	}
-	return lines("[reanchor] Since "+when+", this has changed on disk. Reread a file before you rely on it:", changes).render(sinceBudget)
+	return listOf("[reanchor] Since "+when+", this has changed on disk. Reread a file before you rely on it:", changes).render(sinceBudget)
 }
