@@ -30,7 +30,7 @@ func (f Facts) processes() part {
 	})
 	return section("Live processes",
 		share{quoted("The processes could not be listed:", f.ProcessProblem), 4},
-		share{nothing, whole},
+		share{nothing, neverCut},
 		share{listOf("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
 		share{listOf("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, commandLine)), 3},
 		share{listOf("Subagents still at work:", subagents), 3},

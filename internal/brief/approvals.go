@@ -60,8 +60,8 @@ func (a Approvals) approvalsPart() part {
 	done := mapToStrings(a.CarriedOut, func(c state.Command) string { return exitText(c.Exit) + ": " + shortCommand(c.Text) })
 	slices.Reverse(done)
 	return section("Approvals",
-		share{expired, whole},
-		share{commits, whole},
+		share{expired, neverCut},
+		share{commits, neverCut},
 		share{listOf("Standing, through every reset:", named(a.Standing)), 8},
 		share{listOf("Forbidden:", named(a.Forbidden)), 8},
 		share{listOf("Revoked:", named(a.Revoked)), 4},

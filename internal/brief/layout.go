@@ -183,8 +183,8 @@ func divide(shares []share, whole []string, budget int) (string, bool) {
 	return strings.Join(rendered, ""), true
 }
 
-// whole is the weight of a short part that must not be cut.
-const whole = 1000
+// neverCut is the weight of a short part that must not be cut.
+const neverCut = 1000
 
 func section(title string, shares ...share) group { return group{"\n## " + title + "\n", shares} }
 

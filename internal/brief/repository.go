@@ -14,7 +14,7 @@ import (
 func (f Facts) repositories() part {
 	shares := []share{{quoted("The repository could not be inspected. Try `git status` and `git diff` yourself:", strings.Join(f.Problems, "\n")), 2}}
 	if len(f.Repositories) == 0 && len(f.Problems) == 0 {
-		shares = append(shares, share{literal("The working directory is in no git repository, so there is no diff. Look at the files themselves."), whole})
+		shares = append(shares, share{literal("The working directory is in no git repository, so there is no diff. Look at the files themselves."), neverCut})
 	}
 	for i, r := range f.Repositories {
 		label, weight := "", 4
@@ -53,11 +53,11 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	commits := mapToStrings(r.Commits, func(c git.Commit) string { return short(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
 		{listOf(label, position(r)), 20},
-		{clean, whole},
+		{clean, neverCut},
 		{listOf(text.Count(r.CommitCount, "commit")+" since the run began, newest first:", commits), 2},
 		{listOf(text.Count(len(files), "changed file")+", riskiest first:", files), 8},
 		{group{shares: hunks}, 5},
-		{rest, whole},
+		{rest, neverCut},
 	}}
 }
 

@@ -18,7 +18,7 @@ func (f Facts) review(budget int) string {
 	}
 	diffs := []share{{quoted("The repository could not be inspected:", strings.Join(f.Problems, "\n")), 1}}
 	if len(f.UnderReview) == 0 {
-		diffs = append(diffs, share{literal("There is no diff to show. Look at the files themselves."), whole})
+		diffs = append(diffs, share{literal("There is no diff to show. Look at the files themselves."), neverCut})
 	}
 	for _, r := range f.UnderReview {
 		diffs = append(diffs, share{repositoryPart(r, "All that changed since the run began, committed or not:", true), 8})
