@@ -30,7 +30,7 @@ func (f Facts) objective() part {
 		return section("Objective", append(shares, share{listOf("Rules that the user has laid down:", rules(f.Messages)), 4})...)
 	}
 
-	current, earlier, label := split(f.Messages, len(f.Goals) > 0 || f.Task.Key != "")
+	current, earlier, label := splitMessages(f.Messages, len(f.Goals) > 0 || f.Task.Key != "")
 	var request []string
 	for _, message := range current {
 		request = append(request, spoken(message))
@@ -44,9 +44,9 @@ func (f Facts) objective() part {
 	)...)
 }
 
-// split parts the request in progress from the history. With neither a goal nor an open request,
+// splitMessages parts the request in progress from the history. With neither a goal nor an open request,
 // the latest request is the nearest thing to an objective.
-func split(messages []state.Message, hasGoal bool) (current, earlier []state.Message, label string) {
+func splitMessages(messages []state.Message, hasGoal bool) (current, earlier []state.Message, label string) {
 	for _, message := range messages {
 		if message.Done {
 			earlier = append(earlier, message)
