@@ -25,7 +25,7 @@ func (f Facts) objective() part {
 	shares = append(shares,
 		share{f.task(), 12},
 		share{quoted(goal, strings.Join(f.Goals, "\n\n")), 8},
-		share{history("Pinned by the user, and always in force:", pinned(f.Pins)), 8})
+		share{messageList("Pinned by the user, and always in force:", pinned(f.Pins)), 8})
 	if f.Subagent != nil {
 		return section("Objective", append(shares, share{listOf("Rules that the user has laid down:", rules(f.Messages)), 4})...)
 	}
@@ -38,7 +38,7 @@ func (f Facts) objective() part {
 	return section("Objective", append(shares,
 		share{quoted(label, strings.Join(request, "\n\n")), 8},
 		share{quoted("You asked this, and it is unanswered. Do not assume an answer:", f.Question), 3},
-		share{history("History, oldest first. You have dealt with these; do not take one up again, but the rules in them still hold:", earlier), 5},
+		share{messageList("History, oldest first. You have dealt with these; do not take one up again, but the rules in them still hold:", earlier), 5},
 		share{f.passed(), 2},
 		share{dropped(f.Dropped), neverCut},
 	)...)
@@ -64,9 +64,9 @@ func splitMessages(messages []state.Message, hasGoal bool) (current, earlier []s
 	return earlier[latest:], earlier[:latest], "Latest request, in the user's words. You have ended a turn on it:"
 }
 
-// history ranks what to keep when not all fits: rules, the earliest first, then the first request,
+// messageList ranks what to keep when not all fits: rules, the earliest first, then the first request,
 // then the most recent.
-func history(label string, messages []state.Message) list {
+func messageList(label string, messages []state.Message) list {
 	l := list{label: label}
 	for i, message := range messages {
 		e := entry{text: redact.Inert("- " + spoken(message)), rank: i}
