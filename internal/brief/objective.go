@@ -25,7 +25,7 @@ func (f Facts) objective() part {
 	shares = append(shares,
 		share{f.task(), 12},
 		share{quoted(goal, strings.Join(f.Goals, "\n\n")), 8},
-		share{messageList("Pinned by the user, and always in force:", pinned(f.Pins)), 8})
+		share{messageList("Pinned by the user, and always in force:", pinMessages(f.Pins)), 8})
 	if f.Subagent != nil {
 		return section("Objective", append(shares, share{listOf("Rules that the user has laid down:", rules(f.Messages)), 4})...)
 	}
@@ -105,7 +105,7 @@ func firmestFirst(sentences []string) []string {
 	return sentences
 }
 
-func pinned(pins []string) []state.Message {
+func pinMessages(pins []string) []state.Message {
 	var messages []state.Message
 	for _, pin := range pins {
 		messages = append(messages, state.Message{Text: pin})

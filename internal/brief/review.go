@@ -26,7 +26,7 @@ func (f Facts) review(budget int) string {
 	body := group{shares: []share{
 		{section("Objective",
 			share{quoted("The author's goal, in the user's words:", strings.Join(f.Goals, "\n\n")), 8},
-			share{messageList("Pinned by the user:", pinned(f.Pins)), 4},
+			share{messageList("Pinned by the user:", pinMessages(f.Pins)), 4},
 			share{quoted("What the user asked of the author, oldest first:", strings.Join(requests, "\n\n")), 8},
 			share{quoted("The author's tasks:", strings.Join(mapToStrings(f.Passed, func(t state.Task) string { return "- " + t.Text }), "\n")), 8}), 3},
 		{section("Repository", diffs...), 5},
