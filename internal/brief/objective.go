@@ -27,7 +27,7 @@ func (f Facts) objective() part {
 		share{quoted(goal, strings.Join(f.Goals, "\n\n")), 8},
 		share{messageList("Pinned by the user, and always in force:", pinMessages(f.Pins)), 8})
 	if f.Subagent != nil {
-		return section("Objective", append(shares, share{listOf("Rules that the user has laid down:", rules(f.Messages)), 4})...)
+		return section("Objective", append(shares, share{listOf("Rules that the user has laid down:", strictRules(f.Messages)), 4})...)
 	}
 
 	current, earlier, label := splitMessages(f.Messages, len(f.Goals) > 0 || f.Task.Key != "")
@@ -113,7 +113,7 @@ func pinMessages(pins []string) []state.Message {
 	return messages
 }
 
-func rules(messages []state.Message) []string {
+func strictRules(messages []state.Message) []string {
 	var found []string
 	for _, message := range messages {
 		found = append(found, state.Rules(message.Text)...)
