@@ -72,7 +72,7 @@ func messageList(label string, messages []state.Message) list {
 		e := entry{text: redact.Inert("- " + spoken(message)), rank: i}
 		e.gist = text.Ends(e.text, maxGist)
 		if message.Rule {
-			e.rank = 2*len(messages) - i + firmness(message.Text)*2*len(messages)
+			e.rank = 2*len(messages) - i + strictness(message.Text)*2*len(messages)
 			if len(e.text) > maxGist && i > 0 {
 				e.gist = "- (only its rules; the rest is cut) " + text.Short(strings.Join(firmestFirst(state.Rules(e.text[2:])), " … "), 2*maxGist)
 			}
@@ -89,8 +89,8 @@ func messageList(label string, messages []state.Message) list {
 	return l
 }
 
-// firmness tells an outright ban or order from a sentence that merely has a "not" in it.
-func firmness(s string) int {
+// strictness tells an outright ban or order from a sentence that merely has a "not" in it.
+func strictness(s string) int {
 	words := " " + strings.Join(state.Words(s), " ") + " "
 	for _, firm := range []string{" never ", " always ", " must ", " don't ", " do not "} {
 		if strings.Contains(words, firm) {
@@ -101,7 +101,7 @@ func firmness(s string) int {
 }
 
 func firmestFirst(sentences []string) []string {
-	slices.SortStableFunc(sentences, func(a, b string) int { return firmness(b) - firmness(a) })
+	slices.SortStableFunc(sentences, func(a, b string) int { return strictness(b) - strictness(a) })
 	return sentences
 }
 
@@ -118,7 +118,7 @@ func strictRules(messages []state.Message) []string {
 	for _, message := range messages {
 		found = append(found, state.Rules(message.Text)...)
 	}
-	return slices.DeleteFunc(found, func(rule string) bool { return firmness(rule) == 0 })
+	return slices.DeleteFunc(found, func(rule string) bool { return strictness(rule) == 0 })
 }
 
 func spoken(message state.Message) string {
