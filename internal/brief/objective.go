@@ -74,13 +74,13 @@ func messageList(label string, messages []state.Message) list {
 		if message.Rule {
 			e.rank = 2*len(messages) - i + strictness(message.Text)*2*len(messages)
 			if len(e.text) > maxGist && i > 0 {
-				e.gist = "- (only its rules; the rest is cut) " + text.Short(strings.Join(firmestFirst(state.Rules(e.text[2:])), " … "), 2*maxGist)
+				e.gist = "- (only its rules; the rest is cut) " + text.Short(strings.Join(strictestFirst(state.Rules(e.text[2:])), " … "), 2*maxGist)
 			}
 		}
 		if i == 0 {
 			// The first request sets the scene, so its start is kept beside its rules.
 			if rules := state.Rules(e.text); len(e.text) > maxGist && len(rules) > 0 {
-				e.gist += "\n(its rules) " + text.Short(strings.Join(firmestFirst(rules), " … "), maxGist)
+				e.gist += "\n(its rules) " + text.Short(strings.Join(strictestFirst(rules), " … "), maxGist)
 			}
 			e.rank = unlimited
 		}
@@ -100,7 +100,7 @@ func strictness(s string) int {
 	return 0
 }
 
-func firmestFirst(sentences []string) []string {
+func strictestFirst(sentences []string) []string {
 	slices.SortStableFunc(sentences, func(a, b string) int { return strictness(b) - strictness(a) })
 	return sentences
 }
