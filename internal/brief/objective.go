@@ -33,7 +33,7 @@ func (f Facts) objective() part {
 	current, earlier, label := splitMessages(f.Messages, len(f.Goals) > 0 || f.Task.Key != "")
 	var request []string
 	for _, message := range current {
-		request = append(request, spoken(message))
+		request = append(request, messageText(message))
 	}
 	return section("Objective", append(shares,
 		share{quoted(label, strings.Join(request, "\n\n")), 8},
@@ -69,7 +69,7 @@ func splitMessages(messages []state.Message, hasGoal bool) (current, earlier []s
 func messageList(label string, messages []state.Message) list {
 	l := list{label: label}
 	for i, message := range messages {
-		e := entry{text: redact.Inert("- " + spoken(message)), rank: i}
+		e := entry{text: redact.Inert("- " + messageText(message)), rank: i}
 		e.gist = text.Ends(e.text, maxGist)
 		if message.Rule {
 			e.rank = 2*len(messages) - i + strictness(message.Text)*2*len(messages)
@@ -121,7 +121,7 @@ func strictRules(messages []state.Message) []string {
 	return slices.DeleteFunc(found, func(rule string) bool { return strictness(rule) == 0 })
 }
 
-func spoken(message state.Message) string {
+func messageText(message state.Message) string {
 	switch message.Kind {
 	case protocol.Answered:
 		return "(answering: " + message.Question + ") " + message.Text

@@ -14,7 +14,7 @@ func (f Facts) review(budget int) string {
 	head := Heading + protocol.ReviewProtocol()
 	var requests []string
 	for _, message := range f.Messages {
-		requests = append(requests, spoken(message))
+		requests = append(requests, messageText(message))
 	}
 	diffs := []share{{quoted("The repository could not be inspected:", strings.Join(f.Problems, "\n")), 1}}
 	if len(f.UnderReview) == 0 {
