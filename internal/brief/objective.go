@@ -40,7 +40,7 @@ func (f Facts) objective() part {
 		share{quoted("You asked this, and it is unanswered. Do not assume an answer:", f.Question), 3},
 		share{messageList("History, oldest first. You have dealt with these; do not take one up again, but the rules in them still hold:", earlier), 5},
 		share{f.passed(), 2},
-		share{dropped(f.Dropped), neverCut},
+		share{droppedNotice(f.Dropped), neverCut},
 	)...)
 }
 
@@ -131,7 +131,7 @@ func messageText(message state.Message) string {
 	return message.Text
 }
 
-func dropped(count int) literal {
+func droppedNotice(count int) literal {
 	if count == 0 {
 		return ""
 	}
