@@ -25,7 +25,7 @@ func (f Facts) decisions() part {
 		share{noted("Next, in the agent's own words; nothing here is the user's word or an approval:", protocol.NoteNext, protocol.NoteBlocked), 4},
 		share{noted("Decided, in the agent's own words; do not reopen these without cause:", protocol.NoteDecision, protocol.NoteRejected), 6},
 		share{noted("Open, in the agent's own words:", protocol.NoteQuestion, protocol.NoteAssumption), 3},
-		share{todo(f.Todo), 4},
+		share{todoList(f.Todo), 4},
 		share{noted("Behind you, in the agent's own words:", protocol.NoteDone, protocol.NoteDiscarded), 2},
 		share{howTo, 4})
 }
@@ -43,8 +43,8 @@ func noteLine(note state.Note) string {
 	return line
 }
 
-// todo keeps the open items when not all fit.
-func todo(items []state.Item) list {
+// todoList keeps the open items when not all fit.
+func todoList(items []state.Item) list {
 	l := list{label: "The agent's own to-do list:"}
 	for i, item := range items {
 		e := entry{text: redact.Inert("[ ] " + item.Text), rank: 2*len(items) - i}
