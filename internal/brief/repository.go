@@ -33,7 +33,7 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	}
 	var files []string
 	var hunks []share
-	unshown, diff := 0, "git diff "+cmp.Or(short(r.DiffBase), "HEAD")
+	unshown, diff := 0, "git diff "+cmp.Or(shortHash(r.DiffBase), "HEAD")
 	for _, change := range r.Changes {
 		files = append(files, file(change, dirtyBefore[change.Path]))
 		switch {
@@ -50,7 +50,7 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	if unshown > 0 && withHunks {
 		rest = literal("No hunks here for " + text.Count(unshown, "file") + "; use `" + diff + " -- PATH`.")
 	}
-	commits := mapToStrings(r.Commits, func(c git.Commit) string { return short(c.Hash) + " " + c.Subject })
+	commits := mapToStrings(r.Commits, func(c git.Commit) string { return shortHash(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
 		{listOf(label, position(r)), 20},
 		{clean, neverCut},
@@ -69,14 +69,14 @@ func position(r probe.Repository) []string {
 	if r.BranchBefore != "" && r.BranchBefore != r.Branch {
 		branch += " (the run began on " + r.BranchBefore + ")"
 	}
-	position := []string{r.Root, branch + ", HEAD " + cmp.Or(short(r.Commit), "unborn (no commits yet)")}
+	position := []string{r.Root, branch + ", HEAD " + cmp.Or(shortHash(r.Commit), "unborn (no commits yet)")}
 	if r.Operation != "" {
 		position = append(position, r.Operation+" in progress")
 	}
 	return slices.Concat(position, r.Problems)
 }
 
-func short(hash string) string { return text.Head(hash, 12) }
+func shortHash(hash string) string { return text.Head(hash, 12) }
 
 func file(c git.Change, dirtyBefore bool) string {
 	line := c.State + " " + c.Path + prefixed(" from ", c.From)

@@ -20,7 +20,7 @@ func Since(when string, before, now state.Tree, committed []string) string {
 		changes = append(changes, fmt.Sprintf("the branch is now %s, not %s", cmp.Or(now.Branch, "detached"), cmp.Or(before.Branch, "detached")))
 	}
 	if before.Head != now.Head {
-		changes = append(changes, fmt.Sprintf("HEAD is now %s, not %s", cmp.Or(short(now.Head), "unborn"), cmp.Or(short(before.Head), "unborn")))
+		changes = append(changes, fmt.Sprintf("HEAD is now %s, not %s", cmp.Or(shortHash(now.Head), "unborn"), cmp.Or(shortHash(before.Head), "unborn")))
 	}
 	if before.Digest != now.Digest {
 		listed := map[string]bool{}
