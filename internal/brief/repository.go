@@ -35,7 +35,7 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	var hunks []share
 	unshown, diff := 0, "git diff "+cmp.Or(shortHash(r.DiffBase), "HEAD")
 	for _, change := range r.Changes {
-		files = append(files, file(change, dirtyBefore[change.Path]))
+		files = append(files, changeLine(change, dirtyBefore[change.Path]))
 		switch {
 		case change.Patch != "" && withHunks:
 			hunks = append(hunks, share{hunk{redact.Inert("--- " + redact.Line(change.Path) + "\n" + change.Patch), diff, change.Truncated}, 1})
@@ -78,7 +78,7 @@ func position(r probe.Repository) []string {
 
 func shortHash(hash string) string { return text.Head(hash, 12) }
 
-func file(c git.Change, dirtyBefore bool) string {
+func changeLine(c git.Change, dirtyBefore bool) string {
 	line := c.State + " " + c.Path + prefixed(" from ", c.From)
 	if c.Staged {
 		line += " (staged)"
