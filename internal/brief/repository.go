@@ -52,7 +52,7 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	}
 	commits := mapToStrings(r.Commits, func(c git.Commit) string { return shortHash(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
-		{listOf(label, position(r)), 20},
+		{listOf(label, positionLines(r)), 20},
 		{clean, neverCut},
 		{listOf(text.Count(r.CommitCount, "commit")+" since the run began, newest first:", commits), 2},
 		{listOf(text.Count(len(files), "changed file")+", riskiest first:", files), 8},
@@ -61,7 +61,7 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	}}
 }
 
-func position(r probe.Repository) []string {
+func positionLines(r probe.Repository) []string {
 	branch := "branch " + r.Branch
 	if r.Branch == "" {
 		branch = "detached (no branch)"
