@@ -54,16 +54,16 @@ type list struct {
 // entry holds text that is inert already.
 type entry struct {
 	text string
-	// gist stands in for a text that is too long to show.
-	gist string
-	rank int
+	// short stands in for a text that is too long to show.
+	short string
+	rank  int
 }
 
 func listOf(label string, texts []string) list {
 	l := list{label: label}
 	for _, line := range texts {
 		line = redact.Inert(redact.Line(line))
-		l.entries = append(l.entries, entry{text: line, gist: text.Short(line, 160)})
+		l.entries = append(l.entries, entry{text: line, short: text.Short(line, 160)})
 	}
 	return l
 }
@@ -103,7 +103,7 @@ func (l list) choose(texts []string, room int) []string {
 	chosen := make([]string, len(texts))
 	for n, i := range order {
 		gist := texts[i]
-		if short := l.entries[i].gist; short != "" && len(short) < len(gist) {
+		if short := l.entries[i].short; short != "" && len(short) < len(gist) {
 			gist = short
 		}
 		if len(gist) >= room {

@@ -70,17 +70,17 @@ func messageList(label string, messages []state.Message) list {
 	l := list{label: label}
 	for i, message := range messages {
 		e := entry{text: redact.Inert("- " + messageText(message)), rank: i}
-		e.gist = text.Ends(e.text, maxShortMessage)
+		e.short = text.Ends(e.text, maxShortMessage)
 		if message.Rule {
 			e.rank = 2*len(messages) - i + strictness(message.Text)*2*len(messages)
 			if len(e.text) > maxShortMessage && i > 0 {
-				e.gist = "- (only its rules; the rest is cut) " + text.Short(strings.Join(strictestFirst(state.Rules(e.text[2:])), " … "), 2*maxShortMessage)
+				e.short = "- (only its rules; the rest is cut) " + text.Short(strings.Join(strictestFirst(state.Rules(e.text[2:])), " … "), 2*maxShortMessage)
 			}
 		}
 		if i == 0 {
 			// The first request sets the scene, so its start is kept beside its rules.
 			if rules := state.Rules(e.text); len(e.text) > maxShortMessage && len(rules) > 0 {
-				e.gist += "\n(its rules) " + text.Short(strings.Join(strictestFirst(rules), " … "), maxShortMessage)
+				e.short += "\n(its rules) " + text.Short(strings.Join(strictestFirst(rules), " … "), maxShortMessage)
 			}
 			e.rank = unlimited
 		}
