@@ -86,15 +86,15 @@ func (l list) render(budget int) string {
 	if room < 0 {
 		return ""
 	}
-	kept := l.choose(shown, room)
+	kept := l.selectEntries(shown, room)
 	if left := len(shown) - len(kept); left > 0 {
 		kept = append(kept, fmt.Sprintf(missing, left))
 	}
 	return fenced(l.label, strings.Join(kept, "\n"))
 }
 
-// choose fits as many entries as it can by their gists, then spends what is left on whole texts.
-func (l list) choose(texts []string, room int) []string {
+// selectEntries fits as many entries as it can by their gists, then spends what is left on whole texts.
+func (l list) selectEntries(texts []string, room int) []string {
 	order := make([]int, len(texts))
 	for i := range order {
 		order[i] = i
