@@ -55,7 +55,7 @@ func (m Memory) memoryPart() part {
 // capped is a part that never takes more than most.
 type capped struct {
 	part
-	most int
+	limit int
 }
 
-func (c capped) render(budget int) string { return c.part.render(min(budget, c.most)) }
+func (c capped) render(budget int) string { return c.part.render(min(budget, c.limit)) }
