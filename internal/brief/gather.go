@@ -35,7 +35,7 @@ func Gather(subject probe.Run) Facts {
 	probes.Go(func() { f.Checks = subject.CheckStatuses(ctx) })
 	probes.Go(func() { f.Documents = subject.Documents() })
 	probes.Wait()
-	f.Memory = recall(subject, f)
+	f.Memory = recallMemory(subject, f)
 	withholdMemoryHunks(f.Repositories)
 	f.Phase = gatherPhase(ctx, subject, f.Repositories)
 	return f

@@ -21,7 +21,7 @@ type Memory struct {
 	MemoryProblem string        `json:"memory_problem,omitempty"`
 }
 
-func recall(subject probe.Run, f Facts) Memory {
+func recallMemory(subject probe.Run, f Facts) Memory {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTime)
 	defer cancel()
 	m := memory.Of(subject.Dir, f.Time)
