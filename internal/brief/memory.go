@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	recallTime = 2 * time.Second
+	recallTimeout = 2 * time.Second
 	// maxMemory holds even when there is room to spare, since the facts may be a stranger's.
 	maxMemory = 1200
 )
@@ -22,7 +22,7 @@ type Memory struct {
 }
 
 func recallMemory(subject probe.Run, f Facts) Memory {
-	ctx, cancel := context.WithTimeout(context.Background(), recallTime)
+	ctx, cancel := context.WithTimeout(context.Background(), recallTimeout)
 	defer cancel()
 	m := memory.Of(subject.Dir, f.Time)
 	facts, err := m.Recall(ctx, func() []string { return subject.TouchedFiles(ctx, m.Root(), f.Repositories) })
