@@ -20,16 +20,16 @@ const (
 // Text is the brief within its budget.
 func (f Facts) Text() string {
 	if f.Subagent != nil && f.Reason == "" {
-		return f.within(subagentBudget)
+		return f.render(subagentBudget)
 	}
-	return f.within(Budget)
+	return f.render(Budget)
 }
 
 // Whole is the brief with nothing cut to fit.
-func (f Facts) Whole() string { return f.within(unlimited) }
+func (f Facts) Whole() string { return f.render(unlimited) }
 
-// within lays out the brief. Each weight is the bytes that a section is sure of in a full brief.
-func (f Facts) within(budget int) string {
+// render lays out the brief. Each weight is the bytes that a section is sure of in a full brief.
+func (f Facts) render(budget int) string {
 	if f.Reviewing {
 		return f.review(budget)
 	}
