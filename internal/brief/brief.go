@@ -33,7 +33,7 @@ func (f Facts) render(budget int) string {
 	if f.Reviewing {
 		return f.review(budget)
 	}
-	head := Heading + f.opening()
+	head := Heading + f.introduction()
 	body := group{shares: []share{
 		{f.objective(), 3100},
 		{f.approvalsPart(), 550},
@@ -51,7 +51,7 @@ func (f Facts) render(budget int) string {
 	return head + body.render(budget-len(head))
 }
 
-func (f Facts) opening() string {
+func (f Facts) introduction() string {
 	stamp := f.Time.UTC().Format("2006-01-02 15:04:05 UTC")
 	switch {
 	case f.Subagent != nil && f.Reason == "":
