@@ -31,7 +31,7 @@ func (f Facts) Whole() string { return f.render(unlimited) }
 // render lays out the brief. Each weight is the bytes that a section is sure of in a full brief.
 func (f Facts) render(budget int) string {
 	if f.Reviewing {
-		return f.review(budget)
+		return f.renderReview(budget)
 	}
 	head := Heading + f.introduction()
 	body := group{shares: []share{

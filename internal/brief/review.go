@@ -9,8 +9,8 @@ import (
 	"reanchor/protocol"
 )
 
-// review is a reviewer's whole brief. It names what goes in, so nothing else of the author's can.
-func (f Facts) review(budget int) string {
+// renderReview is a reviewer's whole brief. It names what goes in, so nothing else of the author's can.
+func (f Facts) renderReview(budget int) string {
 	head := Heading + protocol.ReviewProtocol()
 	var requests []string
 	for _, message := range f.Messages {
