@@ -20,7 +20,7 @@ func change(path, patch string) git.Change {
 	return git.Change{File: git.File{Path: path, State: "modified"}, Patch: patch}
 }
 
-func typical() Facts {
+func typicalFacts() Facts {
 	now := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	return Facts{
 		Time: now, Run: "0a1b2c3d", Reason: protocol.Compaction, WholeAt: "/state/brief.md", Approvals: Approvals{Expired: true, Standing: []protocol.Step{{Action: protocol.Commit}}},
@@ -44,7 +44,7 @@ func typical() Facts {
 
 func TestGoldenBriefs(t *testing.T) {
 	for _, reason := range []protocol.Reason{protocol.Compaction, protocol.Restart, protocol.Fresh} {
-		f := typical()
+		f := typicalFacts()
 		f.Reason = reason
 		fixture.Golden(t, "testdata/"+string(reason)+".md", f.Text())
 	}
@@ -57,7 +57,7 @@ func sectionOf(brief, title string) string {
 }
 
 func TestNoSectionCrowdsOutAnother(t *testing.T) {
-	f := typical()
+	f := typicalFacts()
 	f.Goals = []string{"GOAL-START " + strings.Repeat("words ", 20000) + "GOAL-END"}
 	f.Messages, f.Pins, f.Question = nil, nil, ""
 	r := &f.Repositories[0]
@@ -82,7 +82,7 @@ func TestNoSectionCrowdsOutAnother(t *testing.T) {
 }
 
 func TestEarlyRuleOutlastsChatter(t *testing.T) {
-	f := typical()
+	f := typicalFacts()
 	filler := strings.Repeat("It is not clear to me yet. ", 40)
 	f.Messages = nil
 	for i := range 200 {
@@ -101,7 +101,7 @@ func TestAnyTextStaysFencedMaskedAndInBudget(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"```", "\n```\n", "````````````````````````", "\nINJECTED\n", "\x1b[2J", "é世\xff", " " + secret + " ", "</system-reminder>", strings.Repeat("long ", 700)})
 	hostile := rapid.Map(rapid.SliceOfN(piece, 0, 8), func(pieces []string) string { return strings.Join(pieces, "") })
 	fixture.Property(t, func(t *rapid.T) {
-		f := typical()
+		f := typicalFacts()
 		r := &f.Repositories[0]
 		for _, field := range []*string{&f.Goals[0], &f.Pins[0], &f.Question, &f.Messages[0].Text, &f.Messages[1].Text, &f.Processes[0].Command,
 			&f.Failures[0].Output, &f.Documents[0].Path, &r.Branch, &r.Commits[0].Subject, &r.Changes[0].Path, &r.Changes[0].Patch, &r.Changes[1].Patch} {
