@@ -13,8 +13,8 @@ import (
 	"reanchor/protocol"
 )
 
-// fill sets all that value holds, so that a field added to Facts is tried too.
-func fill(t *rapid.T, value reflect.Value, text *rapid.Generator[string]) {
+// fillRandomly sets all that value holds, so that a field added to Facts is tried too.
+func fillRandomly(t *rapid.T, value reflect.Value, text *rapid.Generator[string]) {
 	switch value.Kind() {
 	case reflect.String:
 		value.SetString(text.Draw(t, "text"))
@@ -24,17 +24,17 @@ func fill(t *rapid.T, value reflect.Value, text *rapid.Generator[string]) {
 		n := rapid.IntRange(0, 2).Draw(t, "length")
 		value.Set(reflect.MakeSlice(value.Type(), n, n))
 		for i := range n {
-			fill(t, value.Index(i), text)
+			fillRandomly(t, value.Index(i), text)
 		}
 	case reflect.Pointer:
 		if rapid.Bool().Draw(t, "set") {
 			value.Set(reflect.New(value.Type().Elem()))
-			fill(t, value.Elem(), text)
+			fillRandomly(t, value.Elem(), text)
 		}
 	case reflect.Struct:
 		for field, inner := range value.Fields() {
 			if ours := []string{"WholeAt", "Scratch", "NoteCommand", "Place", "DiffBase"}; inner.CanSet() && !slices.Contains(ours, field.Name) {
-				fill(t, inner, text)
+				fillRandomly(t, inner, text)
 			}
 		}
 	default:
@@ -49,7 +49,7 @@ func TestNoFactBreaksOutOfABrief(t *testing.T) {
 	})
 	fixture.Property(t, func(t *rapid.T) {
 		var f Facts
-		fill(t, reflect.ValueOf(&f).Elem(), text)
+		fillRandomly(t, reflect.ValueOf(&f).Elem(), text)
 		f.Reason = rapid.SampledFrom([]protocol.Reason{protocol.Compaction, protocol.Clear, ""}).Draw(t, "reason")
 		f.Scratch, f.Task.File = "/scratch", strings.ReplaceAll(f.Task.File, "INJECTED", "") // The person's own --tasks is named in a label.
 		for i := range f.Notes {
