@@ -21,11 +21,11 @@ type Memory struct {
 	MemoryProblem string        `json:"memory_problem,omitempty"`
 }
 
-func recallMemory(subject probe.Run, f Facts) Memory {
+func recallMemory(run probe.Run, f Facts) Memory {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTimeout)
 	defer cancel()
-	m := memory.Of(subject.Dir, f.Time)
-	facts, err := m.Recall(ctx, func() []string { return subject.TouchedFiles(ctx, m.Root(), f.Repositories) })
+	m := memory.Of(run.Dir, f.Time)
+	facts, err := m.Recall(ctx, func() []string { return run.TouchedFiles(ctx, m.Root(), f.Repositories) })
 	recalled := Memory{Remembered: memory.Show(facts).Facts}
 	if err != nil {
 		recalled.MemoryProblem = redact.Inert(err.Error())

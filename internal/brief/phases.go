@@ -22,19 +22,19 @@ type Phase struct {
 	UnderReview []probe.Repository `json:"-"`
 }
 
-func gatherPhase(ctx context.Context, subject probe.Run, repositories []probe.Repository) Phase {
-	s := subject.State
+func gatherPhase(ctx context.Context, run probe.Run, repositories []probe.Repository) Phase {
+	s := run.State
 	phase := Phase{Passed: s.Phases.Passed}
-	if subject.Config.Tasks != "" {
+	if run.Config.Tasks != "" {
 		phase.Task = s.Phases.Task
 	}
 	if s.Supervision.Reviewing {
 		phase.Reviewing = true
 		for _, r := range repositories {
-			phase.UnderReview = append(phase.UnderReview, subject.ForReview(ctx, r))
+			phase.UnderReview = append(phase.UnderReview, run.ForReview(ctx, r))
 		}
 	}
-	phase.Planning = subject.PlanningDocuments(repositories, phase.Task.File)
+	phase.Planning = run.PlanningDocuments(repositories, phase.Task.File)
 	return phase
 }
 
