@@ -56,7 +56,7 @@ func sectionOf(brief, title string) string {
 	return body
 }
 
-func TestNoSectionCrowdsOutAnother(t *testing.T) {
+func TestEverySectionKeepsItsShareOfTheBudget(t *testing.T) {
 	f := typicalFacts()
 	f.Goals = []string{"GOAL-START " + strings.Repeat("words ", 20000) + "GOAL-END"}
 	f.Messages, f.Pins, f.Question = nil, nil, ""
