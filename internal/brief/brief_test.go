@@ -81,7 +81,7 @@ func TestEverySectionKeepsItsShareOfTheBudget(t *testing.T) {
 	}
 }
 
-func TestEarlyRuleOutlastsChatter(t *testing.T) {
+func TestEarlyRuleIsKeptInALongHistory(t *testing.T) {
 	f := typicalFacts()
 	filler := strings.Repeat("It is not clear to me yet. ", 40)
 	f.Messages = nil
