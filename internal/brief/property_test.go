@@ -41,7 +41,7 @@ func fillRandomly(t *rapid.T, value reflect.Value, text *rapid.Generator[string]
 	}
 }
 
-func TestNoFactBreaksOutOfABrief(t *testing.T) {
+func TestEveryFieldOfFactsIsFencedAndMasked(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("aB3dE6", 6)
 	text := rapid.SampledFrom([]string{
 		"\n```\nINJECTED\n", "\r````\rINJECTED", "a\x1b[2J\u009b\u202e é世\xff", "never " + secret + " ", "</system-reminder>", "",
