@@ -30,11 +30,11 @@ func Worktree(ctx context.Context, dir string) state.Tree {
 	if err != nil {
 		return state.Tree{}
 	}
-	return look(ctx, found, maxDirtyInTurn, "")
+	return describeTree(ctx, found, maxDirtyInTurn, "")
 }
 
-// look leaves the file except out of the dirty ones.
-func look(ctx context.Context, r git.Repo, maxDirty int, except string) state.Tree {
+// describeTree leaves the file except out of the dirty ones.
+func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) state.Tree {
 	fingerprint, err := r.Fingerprint(ctx)
 	if err != nil {
 		return state.Tree{}
@@ -67,7 +67,7 @@ func Baseline(ctx context.Context, dir string, known []string, edited string, se
 		return event, false
 	}
 	resolved, _ := filepath.EvalSymlinks(edited)
-	tree := look(ctx, found, maxDirtyBefore, resolved)
+	tree := describeTree(ctx, found, maxDirtyBefore, resolved)
 	if edited != "" {
 		tree.Digest = ""
 	} else if c := settings(); len(tree.Dirty) > 0 {
