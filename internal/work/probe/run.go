@@ -66,12 +66,12 @@ func OfLaunch(launch store.Launch) (Run, error) {
 // Timeout bounds the probes that the agent waits for.
 const Timeout = 10 * time.Second
 
-// checkTime bounds `check`, the repository's own script included.
-const checkTime = 5 * time.Minute
+// checkTimeout bounds `check`, the repository's own script included.
+const checkTimeout = 5 * time.Minute
 
 // Check judges what the work added. With no repository there is nothing to judge.
 func (s Run) Check(ctx context.Context) check.Result {
-	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	subject, err := s.ToCheck()
 	switch {
