@@ -90,11 +90,11 @@ func Locate(ctx context.Context, dir string) state.Location {
 	return place
 }
 
-const maxDocument = 8 << 20
+const maxDocumentBytes = 8 << 20
 
 // FileDigest stands for a document's content.
 func FileDigest(path string) (string, error) {
-	data, err := text.ReadBytes(path, maxDocument)
+	data, err := text.ReadBytes(path, maxDocumentBytes)
 	if err != nil {
 		return "", err
 	}
