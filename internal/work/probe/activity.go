@@ -55,21 +55,21 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 }
 
 // Scope says where a run's processes are to be found.
-func Scope(now *state.Current) procs.Scope {
-	return procs.Scope{Host: now.Host, Agent: now.AgentProcess, Helpers: now.Agent != "", Known: now.Processes}
+func Scope(current *state.Current) procs.Scope {
+	return procs.Scope{Host: current.Host, Agent: current.AgentProcess, Helpers: current.Agent != "", Known: current.Processes}
 }
 
 // ProcessChanges gives the processes that are new, and the known ones that have ended.
-func ProcessChanges(now *state.Current, live []protocol.Process) []protocol.Event {
+func ProcessChanges(current *state.Current, live []protocol.Process) []protocol.Event {
 	var events []protocol.Event
-	for _, id := range now.Processes {
+	for _, id := range current.Processes {
 		if !procs.Alive(id) {
 			events = append(events, protocol.Event{Kind: protocol.ProcessEnded, Process: &protocol.Process{ProcessID: id}})
 		}
 	}
-	room := state.MaxProcesses - len(now.Processes) + len(events)
+	room := state.MaxProcesses - len(current.Processes) + len(events)
 	for _, process := range live {
-		if room > 0 && !slices.Contains(now.Processes, process.ProcessID) {
+		if room > 0 && !slices.Contains(current.Processes, process.ProcessID) {
 			events, room = append(events, protocol.Event{Kind: protocol.ProcessSeen, Process: &process}), room-1
 		}
 	}
