@@ -82,12 +82,12 @@ func Locate(ctx context.Context, dir string) state.Location {
 	if err != nil {
 		return state.Location{}
 	}
-	place := state.Location{Dir: resolved}
+	location := state.Location{Dir: resolved}
 	if found, err := git.Find(resolved); err == nil {
 		head, _ := found.Head(ctx) // A HEAD that cannot be read is not the recorded branch.
-		place.Root, place.Branch = found.Root, head.Branch
+		location.Root, location.Branch = found.Root, head.Branch
 	}
-	return place
+	return location
 }
 
 const maxDocumentBytes = 8 << 20
