@@ -40,7 +40,7 @@ type Subject struct {
 
 // Run checks the work. What it cannot do is among the result's Problems.
 func Run(ctx context.Context, s Subject) Result {
-	w := examine(ctx, s)
+	w := findWork(ctx, s)
 	r := Result{Since: w.since, Files: rank(w.files, s.Surfaces), Findings: []Finding{}, Problems: []string{}}
 	for _, h := range w.hits {
 		r.Findings = append(r.Findings, h.Finding)
@@ -58,7 +58,7 @@ func Run(ctx context.Context, s Subject) Result {
 
 // Known digests the findings in uncommitted lines, so that a run which begins now is not blamed for them.
 func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths redact.Paths) []string {
-	hits := examine(ctx, Subject{Repo: r, Settings: settings, Paths: paths}).hits
+	hits := findWork(ctx, Subject{Repo: r, Settings: settings, Paths: paths}).hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
 	var digests []string
 	for _, h := range hits[:min(len(hits), maxKnown)] {
