@@ -41,7 +41,7 @@ type Subject struct {
 // Run checks the work. What it cannot do is among the result's Problems.
 func Run(ctx context.Context, s Subject) Result {
 	w := findWork(ctx, s)
-	r := Result{Since: w.since, Files: rank(w.files, s.Surfaces), Findings: []Finding{}, Problems: []string{}}
+	r := Result{Since: w.since, Files: rankByRisk(w.files, s.Surfaces), Findings: []Finding{}, Problems: []string{}}
 	for _, h := range w.hits {
 		r.Findings = append(r.Findings, h.Finding)
 	}
@@ -67,7 +67,7 @@ func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths
 	return digests
 }
 
-func rank(files []File, surfaces []config.Surface) []File {
+func rankByRisk(files []File, surfaces []config.Surface) []File {
 	ranked, levels := make([]File, len(files)), config.RiskSurfaces(surfaces)
 	for i, f := range files {
 		f.Risk = risk.Rank(f.Path, levels)

@@ -117,7 +117,7 @@ func TestProposals(t *testing.T) {
 		"a.c":                 "make test",
 		"README.md":           "",
 	} {
-		checks, _, _ := propose(root, rank([]File{{Path: file}}, nil), nil)
+		checks, _, _ := propose(root, rankByRisk([]File{{Path: file}}, nil), nil)
 		if got := strings.Join(checks, "; "); got != want {
 			t.Errorf("%s: got %q, want %q", file, got, want)
 		} else if facts := shell.Observe(got, "/"); got != "" && (!facts.Check || !facts.Proves) {
