@@ -19,7 +19,7 @@ const maxHits = 20_000
 // A hit is a finding with a digest of the text that caused it.
 type hit struct {
 	Finding
-	cause string
+	causeDigest string
 }
 
 func newHit(f Finding, cause string) hit {
@@ -29,7 +29,7 @@ func newHit(f Finding, cause string) hit {
 func shortDigest(s string) string { return fmt.Sprintf("%.5x", sha256.Sum256([]byte(s))) }
 
 // digest stays the same when the line moves within its file.
-func (h hit) digest() string { return shortDigest(h.File + h.cause) }
+func (h hit) digest() string { return shortDigest(h.File + h.causeDigest) }
 
 // place is the same whichever base the hit was found against.
 func (h hit) place() string {
@@ -77,7 +77,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 		}
 	}
 	c.judgeShadowed(ctx, tree, base)
-	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return c.removed.take(h.cause) })
+	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return c.removed.take(h.causeDigest) })
 	for _, d := range deltas {
 		c.states[d.Path] = d.State
 	}
@@ -144,7 +144,7 @@ func (c *comparison) judgeLine(l git.Line) {
 		if !l.Removed {
 			c.add(h)
 		} else if len(c.removed) < maxHits {
-			c.removed[h.cause]++
+			c.removed[h.causeDigest]++
 		}
 	}
 	if severity, message := s.secret(l.Text); message != "" {
