@@ -31,8 +31,8 @@ func shortDigest(s string) string { return fmt.Sprintf("%.5x", sha256.Sum256([]b
 // digest stays the same when the line moves within its file.
 func (h hit) digest() string { return shortDigest(h.File + h.causeDigest) }
 
-// place is the same whichever base the hit was found against.
-func (h hit) place() string {
+// locationKey is the same whichever base the hit was found against.
+func (h hit) locationKey() string {
 	if h.Kind == config.FindingDeletedTest { // its line is the base's
 		return h.digest()
 	}

@@ -60,8 +60,8 @@ func findWork(ctx context.Context, s Subject) (w work) {
 			continue
 		}
 		maps.DeleteFunc(states, func(path, _ string) bool { return c.states[path] == "" })
-		also := tally(c.hits, hit.place)
-		w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return !also.take(h.place()) })
+		also := tally(c.hits, hit.locationKey)
+		w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return !also.take(h.locationKey()) })
 	}
 	known := tally(before.Known, func(digest string) string { return digest })
 	w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return known.take(h.digest()) })
