@@ -60,7 +60,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, kept: counts{}, removed: counts{}}
 	for _, p := range s.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
-		c.fail(err)
+		c.addProblem(err)
 		c.patterns = append(c.patterns, compiled)
 	}
 	for _, f := range tree.Files {
@@ -69,7 +69,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 		}
 	}
 	deltas, err := tree.Diff(ctx, base, c.judgeLine)
-	c.fail(err)
+	c.addProblem(err)
 	for _, f := range tree.Files {
 		if f.State == git.Untracked && ctx.Err() == nil {
 			deltas = append(deltas, git.Delta{File: f})
@@ -88,11 +88,11 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 	if dropped := c.kept[Note] - maxHits; dropped > 0 {
 		c.hits = append(c.hits, newHit(Finding{".", 0, kindUnread, Note, fmt.Sprintf("%d more notes are left out", dropped)}, ""))
 	}
-	c.fail(ctx.Err())
+	c.addProblem(ctx.Err())
 	return c
 }
 
-func (c *comparison) fail(err error) {
+func (c *comparison) addProblem(err error) {
 	if err != nil && len(c.problems) < maxShown {
 		c.problems = append(c.problems, err)
 	}
@@ -126,7 +126,7 @@ func (c *comparison) readUntracked(path string) {
 		return
 	}
 	content, err := s.content()
-	c.fail(err)
+	c.addProblem(err)
 	number := 0
 	for line := range strings.Lines(content) {
 		number++
@@ -172,7 +172,7 @@ func appliesTo(p config.Pattern, path string) bool {
 // judgeShadowed finds the secrets that were taken off the disk but not out of git.
 func (c *comparison) judgeShadowed(ctx context.Context, tree git.Worktree, base string) {
 	onDisk := tally(c.hits, hit.digest)
-	c.fail(tree.Shadowed(ctx, base, func(l git.Line) {
+	c.addProblem(tree.Shadowed(ctx, base, func(l git.Line) {
 		s := c.open(l.Path)
 		if s == nil {
 			return

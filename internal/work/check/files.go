@@ -54,7 +54,7 @@ func (c *comparison) judgeFiles(ctx context.Context, deltas []git.Delta) {
 func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit config.Size, deltas []git.Delta) bool {
 	oldSize := func(d git.Delta) config.Size {
 		old, err := d.OldSize(ctx)
-		c.fail(err)
+		c.addProblem(err)
 		return config.Size(old)
 	}
 	if old := oldSize(d); old > limit || old == 0 && d.State == git.Renamed { // git names no blob for a pure rename
@@ -70,7 +70,7 @@ func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit co
 		}
 	}
 	inLFS, err := c.Repo.InLFS(ctx, d.Path)
-	c.fail(err)
+	c.addProblem(err)
 	return !inLFS
 }
 
