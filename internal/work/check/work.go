@@ -31,11 +31,11 @@ func findWork(ctx context.Context, s Subject) (w work) {
 	marking.Go(func() { untouched, marksErr = untouchedSince(ctx, s.Repo, before) })
 	tree, err := s.Repo.Worktree(ctx)
 	marking.Wait()
-	if w.fail(err) {
+	if w.addProblem(err) {
 		return w
 	}
 	w.problems = tree.Problems
-	w.fail(marksErr)
+	w.addProblem(marksErr)
 
 	bases := []string{cmp.Or(s.Base, tree.Head.Commit)}
 	if s.Base == "" {
@@ -43,7 +43,7 @@ func findWork(ctx context.Context, s Subject) (w work) {
 		if s.Before != nil {
 			start = before.Head
 		}
-		if found, err := s.Repo.Bases(ctx, start, tree.Head.Commit, s.Began); !w.fail(err) {
+		if found, err := s.Repo.Bases(ctx, start, tree.Head.Commit, s.Began); !w.addProblem(err) {
 			bases = found
 		}
 	}
@@ -83,7 +83,7 @@ func findWork(ctx context.Context, s Subject) (w work) {
 	return w
 }
 
-func (w *work) fail(err error) bool {
+func (w *work) addProblem(err error) bool {
 	if err != nil {
 		w.problems = append(w.problems, err)
 	}
