@@ -83,7 +83,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 	}
 	c.judgeFiles(ctx, deltas)
 	for _, test := range c.tests.deleted() {
-		c.add(test.hit(c.Paths))
+		c.addHit(test.hit(c.Paths))
 	}
 	if dropped := c.kept[Note] - maxHits; dropped > 0 {
 		c.hits = append(c.hits, newHit(Finding{".", 0, kindUnread, Note, fmt.Sprintf("%d more notes are left out", dropped)}, ""))
@@ -98,7 +98,7 @@ func (c *comparison) addProblem(err error) {
 	}
 }
 
-func (c *comparison) add(h hit) {
+func (c *comparison) addHit(h hit) {
 	if slices.Contains(c.Settings.Disable, config.FindingKind(h.Kind)) {
 		return
 	}
@@ -142,7 +142,7 @@ func (c *comparison) judgeLine(l git.Line) {
 	found := func(kind, severity, message string) {
 		h := newHit(Finding{l.Path, l.Number, kind, severity, message}, l.Text)
 		if !l.Removed {
-			c.add(h)
+			c.addHit(h)
 		} else if len(c.removed) < maxHits {
 			c.removed[h.causeDigest]++
 		}
@@ -180,7 +180,7 @@ func (c *comparison) judgeShadowed(ctx context.Context, tree git.Worktree, base 
 		if severity, message := s.secret(l.Text); message != "" {
 			h := newHit(Finding{l.Path, l.Number, config.FindingSecret, severity, message + ", in the staged or committed version"}, l.Text)
 			if !onDisk.take(h.digest()) {
-				c.add(h)
+				c.addHit(h)
 			}
 		}
 	}))

@@ -26,7 +26,9 @@ func (c *comparison) judgeFiles(ctx context.Context, deltas []git.Delta) {
 		if err != nil || !info.Mode().IsRegular() || d.State == git.Deleted || matches(c.Settings.Ignore, d.Path) {
 			continue
 		}
-		found := func(kind, severity, message string) { c.add(newHit(Finding{d.Path, 0, kind, severity, message}, "")) }
+		found := func(kind, severity, message string) {
+			c.addHit(newHit(Finding{d.Path, 0, kind, severity, message}, ""))
+		}
 		if isSecretFile(d.Path) && !c.Paths.Included(d.Path) && info.Size() > 0 {
 			switch {
 			case d.State == git.Untracked && !c.untouched[d.Path]:
