@@ -108,8 +108,8 @@ func (c *comparison) addHit(h hit) {
 	}
 }
 
-// open gives the file at path, or nil if its lines are not to be judged.
-func (c *comparison) open(path string) *source {
+// sourceFor gives the file at path, or nil if its lines are not to be judged.
+func (c *comparison) sourceFor(path string) *source {
 	if c.source == nil || c.source.path != path {
 		c.source = newSource(c.Repo, path, c.unmerged[path])
 		c.source.skipped = c.untouched[path] || matches(c.Settings.Ignore, path)
@@ -121,7 +121,7 @@ func (c *comparison) open(path string) *source {
 }
 
 func (c *comparison) readUntracked(path string) {
-	s := c.open(path)
+	s := c.sourceFor(path)
 	if s == nil {
 		return
 	}
@@ -135,7 +135,7 @@ func (c *comparison) readUntracked(path string) {
 }
 
 func (c *comparison) judgeLine(l git.Line) {
-	s := c.open(l.Path)
+	s := c.sourceFor(l.Path)
 	if s == nil {
 		return
 	}
@@ -173,7 +173,7 @@ func appliesTo(p config.Pattern, path string) bool {
 func (c *comparison) judgeShadowed(ctx context.Context, tree git.Worktree, base string) {
 	onDisk := tally(c.hits, hit.digest)
 	c.addProblem(tree.Shadowed(ctx, base, func(l git.Line) {
-		s := c.open(l.Path)
+		s := c.sourceFor(l.Path)
 		if s == nil {
 			return
 		}
