@@ -68,7 +68,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 			c.unmerged[f.Path] = true
 		}
 	}
-	deltas, err := tree.Diff(ctx, base, c.judgeLine)
+	deltas, err := tree.Diff(ctx, base, c.checkLine)
 	c.addProblem(err)
 	for _, f := range tree.Files {
 		if f.State == git.Untracked && ctx.Err() == nil {
@@ -130,11 +130,11 @@ func (c *comparison) readUntracked(path string) {
 	number := 0
 	for line := range strings.Lines(content) {
 		number++
-		c.judgeLine(git.Line{Path: path, Number: number, Text: strings.TrimRight(line, "\r\n")})
+		c.checkLine(git.Line{Path: path, Number: number, Text: strings.TrimRight(line, "\r\n")})
 	}
 }
 
-func (c *comparison) judgeLine(l git.Line) {
+func (c *comparison) checkLine(l git.Line) {
 	s := c.sourceFor(l.Path)
 	if s == nil {
 		return
