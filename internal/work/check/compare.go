@@ -81,7 +81,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 	for _, d := range deltas {
 		c.states[d.Path] = d.State
 	}
-	c.judgeFiles(ctx, deltas)
+	c.checkFiles(ctx, deltas)
 	for _, test := range c.tests.deleted() {
 		c.addHit(test.hit(c.Paths))
 	}

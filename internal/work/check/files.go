@@ -18,8 +18,8 @@ import (
 // maxMoveCandidates is how many deleted files a large new one is compared with.
 const maxMoveCandidates = 50
 
-// judgeFiles finds what is wrong with files as a whole.
-func (c *comparison) judgeFiles(ctx context.Context, deltas []git.Delta) {
+// checkFiles finds what is wrong with files as a whole.
+func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 	limit := cmp.Or(c.Settings.MaxFileSize, defaultMaxFileSize)
 	for _, d := range deltas {
 		info, err := os.Lstat(filepath.Join(c.Repo.Root, d.Path))
