@@ -76,7 +76,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 			c.readUntracked(f.Path)
 		}
 	}
-	c.judgeShadowed(ctx, tree, base)
+	c.checkStagedSecrets(ctx, tree, base)
 	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return c.removed.take(h.causeDigest) })
 	for _, d := range deltas {
 		c.states[d.Path] = d.State
@@ -169,8 +169,8 @@ func appliesTo(p config.Pattern, path string) bool {
 	return matches(p.Paths, path) || len(p.Paths) == 0 && path != ".context/config.yaml"
 }
 
-// judgeShadowed finds the secrets that were taken off the disk but not out of git.
-func (c *comparison) judgeShadowed(ctx context.Context, tree git.Worktree, base string) {
+// checkStagedSecrets finds the secrets that were taken off the disk but not out of git.
+func (c *comparison) checkStagedSecrets(ctx context.Context, tree git.Worktree, base string) {
 	onDisk := tally(c.hits, hit.digest)
 	c.addProblem(tree.Shadowed(ctx, base, func(l git.Line) {
 		s := c.sourceFor(l.Path)
