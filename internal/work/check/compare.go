@@ -73,7 +73,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 	for _, f := range tree.Files {
 		if f.State == git.Untracked && ctx.Err() == nil {
 			deltas = append(deltas, git.Delta{File: f})
-			c.readUntracked(f.Path)
+			c.checkUntracked(f.Path)
 		}
 	}
 	c.checkStagedSecrets(ctx, tree, base)
@@ -120,7 +120,7 @@ func (c *comparison) sourceFor(path string) *source {
 	return c.source
 }
 
-func (c *comparison) readUntracked(path string) {
+func (c *comparison) checkUntracked(path string) {
 	s := c.sourceFor(path)
 	if s == nil {
 		return
