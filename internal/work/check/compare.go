@@ -50,14 +50,14 @@ type comparison struct {
 	hits     []hit
 	problems []error
 
-	source  *source // the file whose lines are coming
-	kept    counts  // hits, by severity
-	removed counts  // causes on removed lines: the same cause on an added line has only moved
-	tests   testLedger
+	source    *source // the file whose lines are coming
+	hitCounts counts  // hits, by severity
+	removed   counts  // causes on removed lines: the same cause on an added line has only moved
+	tests     testLedger
 }
 
 func compare(ctx context.Context, s Subject, tree git.Worktree, base string, untouched map[string]bool) *comparison {
-	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, kept: counts{}, removed: counts{}}
+	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, hitCounts: counts{}, removed: counts{}}
 	for _, p := range s.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
 		c.addProblem(err)
@@ -85,7 +85,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 	for _, test := range c.tests.deleted() {
 		c.addHit(test.hit(c.Paths))
 	}
-	if dropped := c.kept[Note] - maxHits; dropped > 0 {
+	if dropped := c.hitCounts[Note] - maxHits; dropped > 0 {
 		c.hits = append(c.hits, newHit(Finding{".", 0, kindUnread, Note, fmt.Sprintf("%d more notes are left out", dropped)}, ""))
 	}
 	c.addProblem(ctx.Err())
@@ -102,8 +102,8 @@ func (c *comparison) addHit(h hit) {
 	if slices.Contains(c.Settings.Disable, config.FindingKind(h.Kind)) {
 		return
 	}
-	c.kept[h.Severity]++
-	if c.kept[h.Severity] <= maxHits {
+	c.hitCounts[h.Severity]++
+	if c.hitCounts[h.Severity] <= maxHits {
 		c.hits = append(c.hits, h)
 	}
 }
