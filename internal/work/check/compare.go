@@ -50,14 +50,14 @@ type comparison struct {
 	hits     []hit
 	problems []error
 
-	source    *source // the file whose lines are coming
-	hitCounts counts  // hits, by severity
-	removed   counts  // causes on removed lines: the same cause on an added line has only moved
-	tests     testLedger
+	source        *source // the file whose lines are coming
+	hitCounts     counts  // hits, by severity
+	removedCauses counts  // causes on removed lines: the same cause on an added line has only moved
+	tests         testLedger
 }
 
 func compare(ctx context.Context, s Subject, tree git.Worktree, base string, untouched map[string]bool) *comparison {
-	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, hitCounts: counts{}, removed: counts{}}
+	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, hitCounts: counts{}, removedCauses: counts{}}
 	for _, p := range s.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
 		c.addProblem(err)
@@ -77,7 +77,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 		}
 	}
 	c.checkStagedSecrets(ctx, tree, base)
-	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return c.removed.take(h.causeDigest) })
+	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return c.removedCauses.take(h.causeDigest) })
 	for _, d := range deltas {
 		c.states[d.Path] = d.State
 	}
@@ -143,8 +143,8 @@ func (c *comparison) checkLine(l git.Line) {
 		h := newHit(Finding{l.Path, l.Number, kind, severity, message}, l.Text)
 		if !l.Removed {
 			c.addHit(h)
-		} else if len(c.removed) < maxHits {
-			c.removed[h.causeDigest]++
+		} else if len(c.removedCauses) < maxHits {
+			c.removedCauses[h.causeDigest]++
 		}
 	}
 	if severity, message := s.secret(l.Text); message != "" {
