@@ -53,7 +53,7 @@ type comparison struct {
 	source        *source // the file whose lines are coming
 	hitCounts     counts  // hits, by severity
 	removedCauses counts  // causes on removed lines: the same cause on an added line has only moved
-	tests         testLedger
+	tests         testChanges
 }
 
 func compare(ctx context.Context, s Subject, tree git.Worktree, base string, untouched map[string]bool) *comparison {

@@ -32,13 +32,13 @@ type test struct {
 	line, hunk int
 }
 
-// A testLedger tells deleted tests from moved and renamed ones.
-type testLedger struct {
+// A testChanges tells deleted tests from moved and renamed ones.
+type testChanges struct {
 	added, removed []test
 	attribute      git.Line // the last line that says a test follows
 }
 
-func (t *testLedger) see(s *source, l git.Line) {
+func (t *testChanges) see(s *source, l git.Line) {
 	if !s.holdsTests() || len(l.Text) > maxCodeLine {
 		return
 	}
@@ -64,7 +64,7 @@ func (t *testLedger) see(s *source, l git.Line) {
 }
 
 // deleted gives the removed tests whose name is not added anywhere, and whose place no new test took.
-func (t *testLedger) deleted() []test {
+func (t *testChanges) deleted() []test {
 	added, removed := t.added, t.removed
 	for _, key := range []func(test) string{
 		func(t test) string { return t.file + "\x00" + t.name },
