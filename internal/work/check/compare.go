@@ -161,7 +161,7 @@ func (c *comparison) checkLine(l git.Line) {
 			found(kindPattern, cmp.Or(p.Severity, Note), oneLine(cmp.Or(p.Message, "matches "+string(p.Match))))
 		}
 	}
-	c.tests.see(s, l)
+	c.tests.addLine(s, l)
 }
 
 // appliesTo leaves out the configuration, where a pattern would find itself.

@@ -38,7 +38,7 @@ type testChanges struct {
 	attribute      git.Line // the last line that says a test follows
 }
 
-func (t *testChanges) see(s *source, l git.Line) {
+func (t *testChanges) addLine(s *source, l git.Line) {
 	if !s.holdsTests() || len(l.Text) > maxCodeLine {
 		return
 	}
