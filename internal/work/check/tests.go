@@ -27,14 +27,14 @@ var (
 )
 
 // A test is a declaration that was added or removed.
-type test struct {
+type testDecl struct {
 	name, file string
 	line, hunk int
 }
 
 // A testChanges tells deleted tests from moved and renamed ones.
 type testChanges struct {
-	added, removed []test
+	added, removed []testDecl
 	attribute      git.Line // the last line that says a test follows
 }
 
@@ -59,26 +59,26 @@ func (t *testChanges) addLine(s *source, l git.Line) {
 		list = &t.removed
 	}
 	if name := strings.Join(groups[1:], ""); len(*list) < maxHits && name != "TestMain" {
-		*list = append(*list, test{strings.Clone(name), l.Path, l.Number, l.Hunk})
+		*list = append(*list, testDecl{strings.Clone(name), l.Path, l.Number, l.Hunk})
 	}
 }
 
 // deleted gives the removed tests whose name is not added anywhere, and whose place no new test took.
-func (t *testChanges) deleted() []test {
+func (t *testChanges) deleted() []testDecl {
 	added, removed := t.added, t.removed
-	for _, key := range []func(test) string{
-		func(t test) string { return t.file + "\x00" + t.name },
-		func(t test) string { return t.name },
-		func(t test) string { return t.file + "\x00" + strconv.Itoa(t.hunk) },
+	for _, key := range []func(testDecl) string{
+		func(t testDecl) string { return t.file + "\x00" + t.name },
+		func(t testDecl) string { return t.name },
+		func(t testDecl) string { return t.file + "\x00" + strconv.Itoa(t.hunk) },
 	} {
 		inAdded, inRemoved := tally(added, key), tally(removed, key)
-		added = slices.DeleteFunc(added, func(t test) bool { return inRemoved.take(key(t)) })
-		removed = slices.DeleteFunc(removed, func(t test) bool { return inAdded.take(key(t)) })
+		added = slices.DeleteFunc(added, func(t testDecl) bool { return inRemoved.take(key(t)) })
+		removed = slices.DeleteFunc(removed, func(t testDecl) bool { return inAdded.take(key(t)) })
 	}
 	return removed
 }
 
-func (t test) hit(paths redact.Paths) hit {
+func (t testDecl) hit(paths redact.Paths) hit {
 	message := "deleted test"
 	if !paths.Hidden(t.file) {
 		message += " (" + text.Short(oneLine(t.name), maxName) + ")"
