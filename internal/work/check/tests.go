@@ -22,8 +22,8 @@ var (
 		return regexp.MustCompile(`^(?:func (?:\([^)]*\) )?((?:Test|Fuzz|test)\w*)\(|(?:async )?def (test\w*)|(?:public )?function (test\w*)|` +
 			`[xf]?(?:it|test)(?:\.(?:skip|only|fixme|concurrent))?[( ]\s*(?:"(.+?)"|'(.+?)'|` + "`(.+?)`" + `))`)
 	})
-	// function captures the name of a function, which an attribute before it makes a test.
-	function = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:fn|fun|void|Task) (\w+)`) })
+	// functionName captures the name of a function, which an attribute before it makes a test.
+	functionName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:fn|fun|void|Task) (\w+)`) })
 )
 
 // A test is a declaration that was added or removed.
@@ -47,7 +47,7 @@ func (t *testChanges) addLine(s *source, l git.Line) {
 		t.attribute = l
 	}
 	if t.attribute.Path == l.Path && t.attribute.Hunk == l.Hunk && t.attribute.Removed == l.Removed {
-		declaration = function()
+		declaration = functionName()
 	}
 	groups := declaration.FindStringSubmatch(line)
 	if groups == nil {
