@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// maxName is how much of a test's name is shown.
-const maxName = 80
+// maxTestName is how much of a test's name is shown.
+const maxTestName = 80
 
 var (
 	// testDefinition captures the name of a test that one line declares.
@@ -81,7 +81,7 @@ func (t *testChanges) deleted() []testDecl {
 func (t testDecl) hit(paths redact.Paths) hit {
 	message := "deleted test"
 	if !paths.Hidden(t.file) {
-		message += " (" + text.Short(oneLine(t.name), maxName) + ")"
+		message += " (" + text.Short(oneLine(t.name), maxTestName) + ")"
 	}
 	return newHit(Finding{t.file, t.line, config.FindingDeletedTest, Note, message}, t.name)
 }
