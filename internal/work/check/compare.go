@@ -50,14 +50,14 @@ type comparison struct {
 	hits     []hit
 	problems []error
 
-	source        *source // the file whose lines are coming
-	hitCounts     counts  // hits, by severity
-	removedCauses counts  // causes on removed lines: the same cause on an added line has only moved
+	source        *source  // the file whose lines are coming
+	hitCounts     multiset // hits, by severity
+	removedCauses multiset // causes on removed lines: the same cause on an added line has only moved
 	tests         testChanges
 }
 
 func compare(ctx context.Context, s Subject, tree git.Worktree, base string, untouched map[string]bool) *comparison {
-	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, hitCounts: counts{}, removedCauses: counts{}}
+	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, hitCounts: multiset{}, removedCauses: multiset{}}
 	for _, p := range s.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
 		c.addProblem(err)

@@ -103,11 +103,11 @@ func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository)
 	return untouched, err
 }
 
-// counts is a set that may hold a key several times.
-type counts map[string]int
+// multiset is a set that may hold a key several times.
+type multiset map[string]int
 
-func tally[T any](items []T, key func(T) string) counts {
-	c := counts{}
+func tally[T any](items []T, key func(T) string) multiset {
+	c := multiset{}
 	for _, item := range items {
 		c[key(item)]++
 	}
@@ -115,7 +115,7 @@ func tally[T any](items []T, key func(T) string) counts {
 }
 
 // take removes key once, and reports whether it was there.
-func (c counts) take(key string) bool {
+func (c multiset) take(key string) bool {
 	if c[key] == 0 {
 		return false
 	}
