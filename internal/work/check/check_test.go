@@ -80,7 +80,7 @@ func TestFindings(t *testing.T) {
 			}
 			want := strings.FieldsFunc(c.want, func(r rune) bool { return r == ',' })
 			same := func(s string) string { return s }
-			if fmt.Sprint(tally(got, same)) != fmt.Sprint(tally(want, same)) || len(r.Problems) > 0 || strings.Contains(fmt.Sprint(r), "ghp_") {
+			if fmt.Sprint(multisetOf(got, same)) != fmt.Sprint(multisetOf(want, same)) || len(r.Problems) > 0 || strings.Contains(fmt.Sprint(r), "ghp_") {
 				t.Errorf("got %q and %q, want %q", got, r.Problems, want)
 			}
 		})

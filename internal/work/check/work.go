@@ -60,10 +60,10 @@ func findWork(ctx context.Context, s Subject) (w work) {
 			continue
 		}
 		maps.DeleteFunc(states, func(path, _ string) bool { return c.states[path] == "" })
-		also := tally(c.hits, hit.locationKey)
+		also := multisetOf(c.hits, hit.locationKey)
 		w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return !also.take(h.locationKey()) })
 	}
-	known := tally(before.Known, func(digest string) string { return digest })
+	known := multisetOf(before.Known, func(digest string) string { return digest })
 	w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return known.take(h.digest()) })
 	slices.SortStableFunc(w.hits, func(a, b hit) int { return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 
@@ -106,7 +106,7 @@ func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository)
 // multiset is a set that may hold a key several times.
 type multiset map[string]int
 
-func tally[T any](items []T, key func(T) string) multiset {
+func multisetOf[T any](items []T, key func(T) string) multiset {
 	c := multiset{}
 	for _, item := range items {
 		c[key(item)]++
