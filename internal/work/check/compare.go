@@ -77,7 +77,7 @@ func compare(ctx context.Context, s Subject, tree git.Worktree, base string, unt
 		}
 	}
 	c.checkStagedSecrets(ctx, tree, base)
-	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return c.removedCauses.take(h.causeDigest) })
+	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return c.removedCauses.remove(h.causeDigest) })
 	for _, d := range deltas {
 		c.states[d.Path] = d.State
 	}
@@ -179,7 +179,7 @@ func (c *comparison) checkStagedSecrets(ctx context.Context, tree git.Worktree, 
 		}
 		if severity, message := s.secret(l.Text); message != "" {
 			h := newHit(Finding{l.Path, l.Number, config.FindingSecret, severity, message + ", in the staged or committed version"}, l.Text)
-			if !onDisk.take(h.digest()) {
+			if !onDisk.remove(h.digest()) {
 				c.addHit(h)
 			}
 		}

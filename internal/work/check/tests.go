@@ -72,8 +72,8 @@ func (t *testChanges) deleted() []testDecl {
 		func(t testDecl) string { return t.file + "\x00" + strconv.Itoa(t.hunk) },
 	} {
 		inAdded, inRemoved := multisetOf(added, key), multisetOf(removed, key)
-		added = slices.DeleteFunc(added, func(t testDecl) bool { return inRemoved.take(key(t)) })
-		removed = slices.DeleteFunc(removed, func(t testDecl) bool { return inAdded.take(key(t)) })
+		added = slices.DeleteFunc(added, func(t testDecl) bool { return inRemoved.remove(key(t)) })
+		removed = slices.DeleteFunc(removed, func(t testDecl) bool { return inAdded.remove(key(t)) })
 	}
 	return removed
 }

@@ -61,10 +61,10 @@ func findWork(ctx context.Context, s Subject) (w work) {
 		}
 		maps.DeleteFunc(states, func(path, _ string) bool { return c.states[path] == "" })
 		also := multisetOf(c.hits, hit.locationKey)
-		w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return !also.take(h.locationKey()) })
+		w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return !also.remove(h.locationKey()) })
 	}
 	known := multisetOf(before.Known, func(digest string) string { return digest })
-	w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return known.take(h.digest()) })
+	w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return known.remove(h.digest()) })
 	slices.SortStableFunc(w.hits, func(a, b hit) int { return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 
 	for _, f := range tree.Files {
@@ -114,8 +114,8 @@ func multisetOf[T any](items []T, key func(T) string) multiset {
 	return c
 }
 
-// take removes key once, and reports whether it was there.
-func (c multiset) take(key string) bool {
+// remove removes key once, and reports whether it was there.
+func (c multiset) remove(key string) bool {
 	if c[key] == 0 {
 		return false
 	}
