@@ -78,10 +78,10 @@ func (l *language) split(line, open string) (code, comment, stillOpen string) {
 			}
 		case strings.IndexByte("/#-<\"'`", rest[0]) < 0:
 			kept = append(kept, rest[0])
-		case startOf(rest, l.comments) != "":
+		case matchPrefix(rest, l.comments) != "":
 			return string(kept), rest, ""
 		default:
-			open = startOf(rest, l.blocks)
+			open = matchPrefix(rest, l.blocks)
 			if open == "" && strings.Contains(l.quotes, rest[:1]) {
 				open = rest[:1]
 			}
@@ -94,8 +94,8 @@ func (l *language) split(line, open string) (code, comment, stillOpen string) {
 	return string(kept), "", open
 }
 
-// startOf gives the word of list that s starts with.
-func startOf(s, list string) string {
+// matchPrefix gives the word of list that s starts with.
+func matchPrefix(s, list string) string {
 	for word := range strings.SplitSeq(list, " ") {
 		if strings.HasPrefix(s, word) {
 			return word
@@ -119,7 +119,7 @@ func mention(code, list string) string {
 				inName(word[len(word)-1]) && from < len(code) && inName(code[from])
 			declared := among(before[strings.LastIndexAny(before, " \t")+1:], "def func fn fun function")
 			// A bare word, such as `debugger`, is a statement only at the start of one.
-			variable := !strings.ContainsAny(word, ".(@[") && (strings.Trim(before, "\t") != "" && !strings.ContainsAny(before[len(before)-1:], ";{)") || startOf(after, "= . : ,") != "")
+			variable := !strings.ContainsAny(word, ".(@[") && (strings.Trim(before, "\t") != "" && !strings.ContainsAny(before[len(before)-1:], ";{)") || matchPrefix(after, "= . : ,") != "")
 			if !joined && !declared && !variable {
 				return strings.Trim(word, "(#[")
 			}

@@ -58,7 +58,7 @@ func (s *source) readLines() []sourceLine {
 				open = ""
 			}
 		case s.doc && !strings.HasSuffix(s.path, ".rst"):
-			open = startOf(trimmed, "```` ``` ~~~")
+			open = matchPrefix(trimmed, "```` ``` ~~~")
 		}
 	}
 	return lines

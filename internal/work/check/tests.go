@@ -43,7 +43,7 @@ func (t *testChanges) addLine(s *source, l git.Line) {
 		return
 	}
 	line, declaration := strings.TrimSpace(l.Text), testDefinition()
-	if startOf(line, "#[test] #[tokio::test @Test @ParameterizedTest [Fact [Test]") != "" {
+	if matchPrefix(line, "#[test] #[tokio::test @Test @ParameterizedTest [Fact [Test]") != "" {
 		t.attribute = l
 	}
 	if t.attribute.Path == l.Path && t.attribute.Hunk == l.Hunk && t.attribute.Removed == l.Removed {
