@@ -104,8 +104,8 @@ func matchPrefix(s, list string) string {
 	return ""
 }
 
-// mention gives the first word of list that code has, other than as a part of a longer name.
-func mention(code, list string) string {
+// findStatement gives the first word of list that code has, other than as a part of a longer name.
+func findStatement(code, list string) string {
 	for word := range strings.SplitSeq(list, " ") {
 		for from := 0; word != ""; {
 			at := strings.Index(code[from:], word)

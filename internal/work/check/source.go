@@ -115,9 +115,9 @@ func (s *source) leftover(l git.Line) (kind, message string) {
 		return "", ""
 	}
 	code, comment, _ := s.language.split(l.Text, "")
-	if word := mention(code, s.language.debuggers); word != "" {
+	if word := findStatement(code, s.language.debuggers); word != "" {
 		kind, message = config.FindingDebug, "debug statement ("+word+")"
-	} else if word := mention(code, s.language.prints); word != "" && !s.commandLine() {
+	} else if word := findStatement(code, s.language.prints); word != "" && !s.commandLine() {
 		kind, message = config.FindingDebug, "debug statement ("+word+")"
 	} else if word := s.skip(code); word != "" {
 		kind, message = config.FindingSkippedTest, "newly skipped test ("+word+")"
@@ -134,7 +134,7 @@ func (s *source) skip(code string) string {
 	if !s.holdsTests() {
 		return ""
 	}
-	return mention(code, s.language.skips)
+	return findStatement(code, s.language.skips)
 }
 
 func (s *source) holdsTests() bool {
