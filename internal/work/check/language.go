@@ -115,8 +115,8 @@ func findStatement(code, list string) string {
 			at += from
 			from = at + len(word)
 			before, after := strings.TrimRight(code[:at], " "), strings.TrimLeft(code[from:], " ")
-			joined := at > 0 && (inName(code[at-1]) || code[at-1] == '.' || code[at-1] == '>') ||
-				inName(word[len(word)-1]) && from < len(code) && inName(code[from])
+			joined := at > 0 && (isNameByte(code[at-1]) || code[at-1] == '.' || code[at-1] == '>') ||
+				isNameByte(word[len(word)-1]) && from < len(code) && isNameByte(code[from])
 			declared := among(before[strings.LastIndexAny(before, " \t")+1:], "def func fn fun function")
 			// A bare word, such as `debugger`, is a statement only at the start of one.
 			variable := !strings.ContainsAny(word, ".(@[") && (strings.Trim(before, "\t") != "" && !strings.ContainsAny(before[len(before)-1:], ";{)") || matchPrefix(after, "= . : ,") != "")
@@ -128,7 +128,7 @@ func findStatement(code, list string) string {
 	return ""
 }
 
-func inName(c byte) bool {
+func isNameByte(c byte) bool {
 	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 

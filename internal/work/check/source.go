@@ -146,7 +146,7 @@ func todoMarker(comment string) string {
 	comment = strings.TrimLeft(comment, "/*#-<!@ \t")
 	for word := range strings.SplitSeq("TODO FIXME XXX HACK", " ") {
 		rest, opens := strings.CutPrefix(comment, word)
-		if opens && (rest == "" || !inName(rest[0])) || strings.Contains(comment, " "+word+":") {
+		if opens && (rest == "" || !isNameByte(rest[0])) || strings.Contains(comment, " "+word+":") {
 			return word
 		}
 	}
