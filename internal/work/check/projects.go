@@ -32,7 +32,7 @@ func (p projects) suiteFor(file string) (suite, string) {
 			return s, target
 		}
 	}
-	if among(base, "go.mod go.sum") {
+	if inList(base, "go.mod go.sum") {
 		s, _ := p.golang(dir)
 		return s, ""
 	}
@@ -49,7 +49,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	// A file of no one language, such as a template or a migration, goes with the nearest project.
 	home, _ := p.nearest(dir, "go.mod", "Cargo.toml", "package.json", "pyproject.toml")
 	is := func(extensions, manifest string) bool {
-		return among(ext, extensions) || !among(ext, ".go .rs .js .jsx .ts .tsx .py") && p.has(home, manifest)
+		return inList(ext, extensions) || !inList(ext, ".go .rs .js .jsx .ts .tsx .py") && p.has(home, manifest)
 	}
 	switch {
 	case is(".go", "go.mod"):
@@ -63,7 +63,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	case is("", "pyproject.toml"):
 		s = p.pytest(home)
 	}
-	if s.whole == "" || target == "" && s.command != "" && !among(ext, ".go .py") {
+	if s.whole == "" || target == "" && s.command != "" && !inList(ext, ".go .py") {
 		return cmp.Or(p.makefile(dir), s), ""
 	}
 	return s, target
@@ -126,7 +126,7 @@ func (p projects) node(from string) suite {
 func (p projects) packageManager(from string) string {
 	for _, dir := range upwards(from) {
 		switch name, _, _ := strings.Cut(p.manifest(dir).PackageManager, "@"); {
-		case among(name, "npm pnpm yarn bun"):
+		case inList(name, "npm pnpm yarn bun"):
 			return name
 		case p.has(dir, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
 			return "pnpm"
@@ -165,8 +165,8 @@ func (p projects) python(file string) (suite, string) {
 // pytest gives nothing for a project with no sign of tests.
 func (p projects) pytest(home string) suite {
 	for _, name := range p.list(home) {
-		if among(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py") ||
-			among(name, "tests test") && (p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)) {
+		if inList(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py") ||
+			inList(name, "tests test") && (p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)) {
 			command := p.pytestCommand(home)
 			return suite{home, command, command}
 		}
