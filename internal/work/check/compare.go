@@ -112,7 +112,7 @@ func (c *comparison) addHit(h hit) {
 func (c *comparison) sourceFor(path string) *source {
 	if c.source == nil || c.source.path != path {
 		c.source = newSource(c.Repo, path, c.unmerged[path])
-		c.source.skipped = c.untouched[path] || matches(c.Settings.Ignore, path)
+		c.source.skipped = c.untouched[path] || matchesGlobs(c.Settings.Ignore, path)
 	}
 	if c.source.skipped {
 		return nil
@@ -166,7 +166,7 @@ func (c *comparison) checkLine(l git.Line) {
 
 // appliesTo leaves out the configuration, where a pattern would find itself.
 func appliesTo(p config.Pattern, path string) bool {
-	return matches(p.Paths, path) || len(p.Paths) == 0 && path != ".context/config.yaml"
+	return matchesGlobs(p.Paths, path) || len(p.Paths) == 0 && path != ".context/config.yaml"
 }
 
 // checkStagedSecrets finds the secrets that were taken off the disk but not out of git.

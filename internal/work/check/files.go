@@ -23,7 +23,7 @@ func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 	limit := cmp.Or(c.Settings.MaxFileSize, defaultMaxFileSize)
 	for _, d := range deltas {
 		info, err := os.Lstat(filepath.Join(c.Repo.Root, d.Path))
-		if err != nil || !info.Mode().IsRegular() || d.State == git.Deleted || matches(c.Settings.Ignore, d.Path) {
+		if err != nil || !info.Mode().IsRegular() || d.State == git.Deleted || matchesGlobs(c.Settings.Ignore, d.Path) {
 			continue
 		}
 		found := func(kind, severity, message string) {

@@ -51,14 +51,14 @@ func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider
 		}
 		hasOwnCheck := false
 		for _, s := range surfaces {
-			if matches(s.Paths, f.Path) {
+			if matchesGlobs(s.Paths, f.Path) {
 				wider, hasOwnCheck = appendNew(wider, redact.Line(s.Check)), hasOwnCheck || s.Check != ""
 				for _, document := range s.Reopen {
 					reopen = appendNew(reopen, redact.Line(document))
 				}
 			}
 		}
-		if risk.IsDoc(f.Path) && !risk.IsFixture(f.Path) || matches([]string{"node_modules", ".venv", "__pycache__", ".context", ".gitignore"}, f.Path) {
+		if risk.IsDoc(f.Path) && !risk.IsFixture(f.Path) || matchesGlobs([]string{"node_modules", ".venv", "__pycache__", ".context", ".gitignore"}, f.Path) {
 			continue
 		}
 		s, target := p.suiteFor(f.Path)

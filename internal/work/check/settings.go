@@ -11,4 +11,4 @@ const (
 	defaultScriptTimeout = 2 * time.Minute
 )
 
-func matches(globs []string, file string) bool { return risk.Surface{Paths: globs}.Matches(file) }
+func matchesGlobs(globs []string, file string) bool { return risk.Surface{Paths: globs}.Matches(file) }
