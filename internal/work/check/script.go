@@ -21,20 +21,20 @@ const (
 
 // UntrustedScript says how to enable the repository's script, if it has one that is not to be run.
 func (s Subject) UntrustedScript() []Finding {
-	if s.Script || !scriptWaits(s.Repo.Root) {
+	if s.Script || !canRunScript(s.Repo.Root) {
 		return nil
 	}
 	return []Finding{{config.CheckScript, 0, kindScript, Note, "not run; read it, and `reanchor trust` will enable it"}}
 }
 
-// scriptWaits reports whether there is a script, and it is not what called us.
-func scriptWaits(root string) bool {
+// canRunScript reports whether there is a script, and it is not what called us.
+func canRunScript(root string) bool {
 	info, err := os.Stat(config.CheckScriptPath(root))
 	return err == nil && info.Mode().IsRegular() && os.Getenv(scriptVariable) != root
 }
 
 func runScript(ctx context.Context, root string, settings config.CheckSettings) []Finding {
-	if !scriptWaits(root) {
+	if !canRunScript(root) {
 		return nil
 	}
 	result := subprocess.Task{
