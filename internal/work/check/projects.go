@@ -16,10 +16,10 @@ const maxManifest = 1 << 20
 type projects struct {
 	files    fs.FS
 	listings map[string][]string
-	suites   map[string]answer
+	suites   map[string]cachedSuite
 }
 
-type answer struct {
+type cachedSuite struct {
 	suite  suite
 	target string
 }

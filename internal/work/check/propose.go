@@ -43,7 +43,7 @@ func (s suite) narrowest(targets []string) string {
 // propose gives what to run and what to read for the files, which come riskiest first.
 func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider, reopen []string) {
 	checks, wider, reopen = []string{}, []string{}, []string{}
-	p, targets := projects{files: root, listings: map[string][]string{}, suites: map[string]answer{}}, map[suite][]string{}
+	p, targets := projects{files: root, listings: map[string][]string{}, suites: map[string]cachedSuite{}}, map[suite][]string{}
 	var suites []suite
 	for _, f := range files {
 		if f.Before {
