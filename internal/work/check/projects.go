@@ -28,7 +28,7 @@ type cachedSuite struct {
 func (p projects) suiteFor(file string) (suite, string) {
 	dir, base, ext := path.Dir(file), path.Base(file), path.Ext(file)
 	if ext == ".py" {
-		if s, target := p.python(file); s.whole != "" {
+		if s, target := p.python(file); s.runAll != "" {
 			return s, target
 		}
 	}
@@ -56,14 +56,14 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 		s, target = p.golang(dir)
 	case is(".rs", "Cargo.toml"):
 		if crate, found := p.nearest(dir, "Cargo.toml"); found {
-			s = suite{dir: crate, whole: "cargo test"}
+			s = suite{dir: crate, runAll: "cargo test"}
 		}
 	case is(".js .jsx .mjs .cjs .ts .tsx .vue .svelte", "package.json"):
 		s = p.node(dir)
 	case is("", "pyproject.toml"):
 		s = p.pytest(home)
 	}
-	if s.whole == "" || target == "" && s.command != "" && !inList(ext, ".go .py") {
+	if s.runAll == "" || target == "" && s.command != "" && !inList(ext, ".go .py") {
 		return cmp.Or(p.makefile(dir), s), ""
 	}
 	return s, target
@@ -71,13 +71,13 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 
 // widest is the command for everything that s is a part of.
 func (p projects) widest(s suite) string {
-	if s.whole == "cargo test" && strings.Contains(p.read(".", "Cargo.toml"), "[workspace]") {
+	if s.runAll == "cargo test" && strings.Contains(p.read(".", "Cargo.toml"), "[workspace]") {
 		return "cargo test --workspace"
 	}
 	if s.dir != "." && p.has(s.dir, "package.json") {
 		s = cmp.Or(p.node(path.Dir(s.dir)), s)
 	}
-	return s.in(s.whole)
+	return s.in(s.runAll)
 }
 
 func (p projects) golang(dir string) (suite, string) {
@@ -117,7 +117,7 @@ func (p projects) node(from string) suite {
 			if name != "test" || manager == "bun" { // `bun test` is bun's own runner
 				manager += " run"
 			}
-			return suite{dir: dir, whole: manager + " " + name}
+			return suite{dir: dir, runAll: manager + " " + name}
 		}
 	}
 	return suite{}
@@ -195,7 +195,7 @@ func (p projects) makefile(from string) suite {
 		}
 		for _, name := range []string{"test", "tests", "check", "lint"} {
 			if slices.Contains(targets, name) {
-				return suite{dir: dir, whole: "make " + name}
+				return suite{dir: dir, runAll: "make " + name}
 			}
 		}
 	}

@@ -21,7 +21,7 @@ const (
 type suite struct {
 	dir     string
 	command string // takes targets
-	whole   string
+	runAll  string
 }
 
 func (s suite) in(command string) string {
@@ -34,7 +34,7 @@ func (s suite) in(command string) string {
 // narrowest runs the targets, of which an empty one stands for everything.
 func (s suite) narrowest(targets []string) string {
 	if len(targets) > maxTargets || slices.Contains(targets, "") {
-		return s.in(s.whole)
+		return s.in(s.runAll)
 	}
 	slices.Sort(targets)
 	return s.in(s.command + " " + redact.Line(shell.Join(targets)))
@@ -62,7 +62,7 @@ func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider
 			continue
 		}
 		s, target := p.suiteFor(f.Path)
-		if s.whole == "" {
+		if s.runAll == "" {
 			continue
 		}
 		if targets[s] == nil {
