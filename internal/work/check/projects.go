@@ -63,7 +63,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	case is("", "pyproject.toml"):
 		s = p.pytest(home)
 	}
-	if s.runAll == "" || target == "" && s.command != "" && !inList(ext, ".go .py") {
+	if s.runAll == "" || target == "" && s.runTargets != "" && !inList(ext, ".go .py") {
 		return cmp.Or(p.makefile(dir), s), ""
 	}
 	return s, target

@@ -19,9 +19,9 @@ const (
 
 // A suite is a project's tests.
 type suite struct {
-	dir     string
-	command string // takes targets
-	runAll  string
+	dir        string
+	runTargets string // takes targets
+	runAll     string
 }
 
 func (s suite) in(command string) string {
@@ -37,7 +37,7 @@ func (s suite) narrowest(targets []string) string {
 		return s.in(s.runAll)
 	}
 	slices.Sort(targets)
-	return s.in(s.command + " " + redact.Line(shell.Join(targets)))
+	return s.in(s.runTargets + " " + redact.Line(shell.Join(targets)))
 }
 
 // propose gives what to run and what to read for the files, which come riskiest first.
