@@ -77,7 +77,7 @@ func (p projects) widest(s suite) string {
 	if s.dir != "." && p.has(s.dir, "package.json") {
 		s = cmp.Or(p.node(path.Dir(s.dir)), s)
 	}
-	return s.in(s.runAll)
+	return s.inDir(s.runAll)
 }
 
 func (p projects) golang(dir string) (suite, string) {

@@ -24,7 +24,7 @@ type suite struct {
 	runAll     string
 }
 
-func (s suite) in(command string) string {
+func (s suite) inDir(command string) string {
 	if s.dir == "." {
 		return command
 	}
@@ -34,10 +34,10 @@ func (s suite) in(command string) string {
 // narrowest runs the targets, of which an empty one stands for everything.
 func (s suite) narrowest(targets []string) string {
 	if len(targets) > maxTargets || slices.Contains(targets, "") {
-		return s.in(s.runAll)
+		return s.inDir(s.runAll)
 	}
 	slices.Sort(targets)
-	return s.in(s.runTargets + " " + redact.Line(shell.Join(targets)))
+	return s.inDir(s.runTargets + " " + redact.Line(shell.Join(targets)))
 }
 
 // propose gives what to run and what to read for the files, which come riskiest first.
