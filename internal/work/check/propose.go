@@ -31,8 +31,8 @@ func (s suite) inDir(command string) string {
 	return redact.Line("(cd " + shell.Join([]string{"./" + s.dir}) + " && " + command + ")")
 }
 
-// narrowest runs the targets, of which an empty one stands for everything.
-func (s suite) narrowest(targets []string) string {
+// commandFor runs the targets, of which an empty one stands for everything.
+func (s suite) commandFor(targets []string) string {
 	if len(targets) > maxTargets || slices.Contains(targets, "") {
 		return s.inDir(s.runAll)
 	}
@@ -76,7 +76,7 @@ func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider
 		}
 	}
 	for _, s := range suites[:min(len(suites), maxCommands)] {
-		checks = appendNew(checks, s.narrowest(targets[s]))
+		checks = appendNew(checks, s.commandFor(targets[s]))
 	}
 	wider = slices.DeleteFunc(wider, func(command string) bool { return slices.Contains(checks, command) })
 	return checks, wider[:min(len(wider), maxCommands)], reopen
