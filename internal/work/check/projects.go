@@ -69,8 +69,8 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	return s, target
 }
 
-// widest is the command for everything that s is a part of.
-func (p projects) widest(s suite) string {
+// widestCommand is the command for everything that s is a part of.
+func (p projects) widestCommand(s suite) string {
 	if s.runAll == "cargo test" && strings.Contains(p.read(".", "Cargo.toml"), "[workspace]") {
 		return "cargo test --workspace"
 	}

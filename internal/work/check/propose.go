@@ -72,7 +72,7 @@ func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider
 			targets[s] = append(targets[s], target)
 		}
 		if f.Risk <= risk.Data && !hasOwnCheck {
-			wider = appendNew(wider, p.widest(s))
+			wider = appendNew(wider, p.widestCommand(s))
 		}
 	}
 	for _, s := range suites[:min(len(suites), maxCommands)] {
