@@ -33,7 +33,7 @@ func (p projects) suiteFor(file string) (suite, string) {
 		}
 	}
 	if inList(base, "go.mod go.sum") {
-		s, _ := p.golang(dir)
+		s, _ := p.goSuite(dir)
 		return s, ""
 	}
 	key := dir + "/*" + ext
@@ -53,7 +53,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	}
 	switch {
 	case is(".go", "go.mod"):
-		s, target = p.golang(dir)
+		s, target = p.goSuite(dir)
 	case is(".rs", "Cargo.toml"):
 		if crate, found := p.nearest(dir, "Cargo.toml"); found {
 			s = suite{dir: crate, runAll: "cargo test"}
@@ -80,7 +80,7 @@ func (p projects) widestCommand(s suite) string {
 	return s.inDir(s.runAll)
 }
 
-func (p projects) golang(dir string) (suite, string) {
+func (p projects) goSuite(dir string) (suite, string) {
 	if above, _, found := strings.Cut("/"+dir+"/", "/testdata/"); found {
 		dir = path.Clean("." + above)
 	}
