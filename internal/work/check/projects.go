@@ -59,7 +59,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 			s = suite{dir: crate, runAll: "cargo test"}
 		}
 	case is(".js .jsx .mjs .cjs .ts .tsx .vue .svelte", "package.json"):
-		s = p.node(dir)
+		s = p.nodeSuite(dir)
 	case is("", "pyproject.toml"):
 		s = p.pytest(home)
 	}
@@ -75,7 +75,7 @@ func (p projects) widestCommand(s suite) string {
 		return "cargo test --workspace"
 	}
 	if s.dir != "." && p.has(s.dir, "package.json") {
-		s = cmp.Or(p.node(path.Dir(s.dir)), s)
+		s = cmp.Or(p.nodeSuite(path.Dir(s.dir)), s)
 	}
 	return s.inDir(s.runAll)
 }
@@ -106,7 +106,7 @@ func (p projects) manifest(dir string) (m manifest) {
 	return m
 }
 
-func (p projects) node(from string) suite {
+func (p projects) nodeSuite(from string) suite {
 	for _, dir := range upwards(from) {
 		scripts := p.manifest(dir).Scripts
 		for _, name := range []string{"test", "test:unit", "check", "typecheck", "lint", "build"} {
