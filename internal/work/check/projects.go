@@ -28,7 +28,7 @@ type cachedSuite struct {
 func (p projects) suiteFor(file string) (suite, string) {
 	dir, base, ext := path.Dir(file), path.Base(file), path.Ext(file)
 	if ext == ".py" {
-		if s, target := p.python(file); s.runAll != "" {
+		if s, target := p.pythonFileSuite(file); s.runAll != "" {
 			return s, target
 		}
 	}
@@ -141,7 +141,7 @@ func (p projects) packageManager(from string) string {
 	return "npm"
 }
 
-func (p projects) python(file string) (suite, string) {
+func (p projects) pythonFileSuite(file string) (suite, string) {
 	dir, base := path.Dir(file), path.Base(file)
 	home, _ := p.nearest(dir, "pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini")
 	names := []string{"test_" + base, strings.TrimSuffix(base, ".py") + "_test.py"}
