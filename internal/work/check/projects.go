@@ -61,7 +61,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	case is(".js .jsx .mjs .cjs .ts .tsx .vue .svelte", "package.json"):
 		s = p.nodeSuite(dir)
 	case is("", "pyproject.toml"):
-		s = p.pytest(home)
+		s = p.pytestSuite(home)
 	}
 	if s.runAll == "" || target == "" && s.runTargets != "" && !inList(ext, ".go .py") {
 		return cmp.Or(p.makefile(dir), s), ""
@@ -159,11 +159,11 @@ func (p projects) pythonFileSuite(file string) (suite, string) {
 			}
 		}
 	}
-	return p.pytest(home), ""
+	return p.pytestSuite(home), ""
 }
 
-// pytest gives nothing for a project with no sign of tests.
-func (p projects) pytest(home string) suite {
+// pytestSuite gives nothing for a project with no sign of tests.
+func (p projects) pytestSuite(home string) suite {
 	for _, name := range p.list(home) {
 		if inList(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py") ||
 			inList(name, "tests test") && (p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)) {
