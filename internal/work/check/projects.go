@@ -64,7 +64,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 		s = p.pytestSuite(home)
 	}
 	if s.runAll == "" || target == "" && s.runTargets != "" && !inList(ext, ".go .py") {
-		return cmp.Or(p.makefile(dir), s), ""
+		return cmp.Or(p.makeSuite(dir), s), ""
 	}
 	return s, target
 }
@@ -185,7 +185,7 @@ func (p projects) pytestCommand(home string) string {
 	return "pytest"
 }
 
-func (p projects) makefile(from string) suite {
+func (p projects) makeSuite(from string) suite {
 	for _, dir := range upwards(from) {
 		var targets []string
 		for line := range strings.Lines(p.read(dir, "GNUmakefile") + "\n" + p.read(dir, "Makefile") + "\n" + p.read(dir, "makefile")) {
