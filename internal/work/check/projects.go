@@ -107,7 +107,7 @@ func (p projects) manifest(dir string) (m manifest) {
 }
 
 func (p projects) nodeSuite(from string) suite {
-	for _, dir := range upwards(from) {
+	for _, dir := range dirAndParents(from) {
 		scripts := p.manifest(dir).Scripts
 		for _, name := range []string{"test", "test:unit", "check", "typecheck", "lint", "build"} {
 			if script := scripts[name]; script == "" || strings.Contains(script, "no test specified") {
@@ -124,7 +124,7 @@ func (p projects) nodeSuite(from string) suite {
 }
 
 func (p projects) packageManager(from string) string {
-	for _, dir := range upwards(from) {
+	for _, dir := range dirAndParents(from) {
 		switch name, _, _ := strings.Cut(p.manifest(dir).PackageManager, "@"); {
 		case inList(name, "npm pnpm yarn bun"):
 			return name
@@ -186,7 +186,7 @@ func (p projects) pytestCommand(home string) string {
 }
 
 func (p projects) makeSuite(from string) suite {
-	for _, dir := range upwards(from) {
+	for _, dir := range dirAndParents(from) {
 		var targets []string
 		for line := range strings.Lines(p.read(dir, "GNUmakefile") + "\n" + p.read(dir, "Makefile") + "\n" + p.read(dir, "makefile")) {
 			if names, rest, isRule := strings.Cut(line, ":"); isRule && !strings.HasPrefix(rest, "=") && !strings.ContainsAny(names, "\t#=") {
@@ -204,7 +204,7 @@ func (p projects) makeSuite(from string) suite {
 
 // nearest gives the first directory from dir upwards that has one of the names, or else the root.
 func (p projects) nearest(from string, names ...string) (string, bool) {
-	for _, dir := range upwards(from) {
+	for _, dir := range dirAndParents(from) {
 		if p.has(dir, names...) {
 			return dir, true
 		}
@@ -244,7 +244,7 @@ func (p projects) read(dir, name string) string {
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
-func upwards(dir string) []string {
+func dirAndParents(dir string) []string {
 	dirs := []string{dir}
 	for dir != "." {
 		dir = path.Dir(dir)
