@@ -92,7 +92,7 @@ func (p projects) goSuite(dir string) (suite, string) {
 	if !slices.ContainsFunc(p.list(dir), func(name string) bool { return strings.HasSuffix(name, ".go") }) {
 		return s, ""
 	}
-	return s, relative(module, dir)
+	return s, dotRelative(module, dir)
 }
 
 type manifest struct {
@@ -148,14 +148,14 @@ func (p projects) pythonFileSuite(file string) (suite, string) {
 	if strings.HasPrefix(base, "test_") || strings.HasSuffix(base, "_test.py") {
 		names = []string{base}
 	}
-	_, mirrored, _ := strings.Cut(strings.TrimPrefix(relative(home, dir)[1:], "/src"), "/")
+	_, mirrored, _ := strings.Cut(strings.TrimPrefix(dotRelative(home, dir)[1:], "/src"), "/")
 	_, inPackage, _ := strings.Cut(mirrored, "/")
 	tests := path.Join(home, "tests")
 	for _, place := range []string{dir, path.Join(dir, "tests"), path.Join(tests, mirrored), path.Join(tests, inPackage), tests, path.Join(home, "test")} {
 		for _, name := range names {
 			if p.has(place, name) {
 				command := p.pytestCommand(home)
-				return suite{home, command, command}, relative(home, path.Join(place, name))
+				return suite{home, command, command}, dotRelative(home, path.Join(place, name))
 			}
 		}
 	}
@@ -253,8 +253,8 @@ func dirAndParents(dir string) []string {
 	return dirs
 }
 
-// relative spells a path under dir so that no command takes it for an option or a module's name.
-func relative(dir, file string) string {
+// dotRelative spells a path under dir so that no command takes it for an option or a module's name.
+func dotRelative(dir, file string) string {
 	if file == dir {
 		return "."
 	}
