@@ -153,7 +153,7 @@ func (c *comparison) checkLine(l git.Line) {
 	if !l.Removed && s.conflict(l) {
 		found(config.FindingConflict, Error, "conflict marker")
 	}
-	if kind, message := s.leftover(l); kind != "" {
+	if kind, message := s.findLeftover(l); kind != "" {
 		found(kind, Note, message)
 	}
 	for i, p := range c.Settings.Patterns {

@@ -109,8 +109,8 @@ func isTitle(line string) bool {
 	return line != "" && len(line) <= len("=======") && 'A' <= line[0] && line[0] <= 'Z'
 }
 
-// leftover finds a debug statement, a skip or a marker of unfinished work.
-func (s *source) leftover(l git.Line) (kind, message string) {
+// findLeftover finds a debug statement, a skip or a marker of unfinished work.
+func (s *source) findLeftover(l git.Line) (kind, message string) {
 	if s.language == nil || len(l.Text) > maxCodeLine {
 		return "", ""
 	}
