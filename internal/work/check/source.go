@@ -119,7 +119,7 @@ func (s *source) findLeftover(l git.Line) (kind, message string) {
 		kind, message = config.FindingDebug, "debug statement ("+word+")"
 	} else if word := findStatement(code, s.language.prints); word != "" && !s.commandLine() {
 		kind, message = config.FindingDebug, "debug statement ("+word+")"
-	} else if word := s.skip(code); word != "" {
+	} else if word := s.findSkip(code); word != "" {
 		kind, message = config.FindingSkippedTest, "newly skipped test ("+word+")"
 	} else if word := todoMarker(comment); word != "" {
 		kind, message = config.FindingTodo, word+" marker"
@@ -130,7 +130,7 @@ func (s *source) findLeftover(l git.Line) (kind, message string) {
 	return kind, message
 }
 
-func (s *source) skip(code string) string {
+func (s *source) findSkip(code string) string {
 	if !s.holdsTests() {
 		return ""
 	}
