@@ -147,7 +147,7 @@ func (c *comparison) checkLine(l git.Line) {
 			c.removedCauses[h.causeDigest]++
 		}
 	}
-	if severity, message := s.secret(l.Text); message != "" {
+	if severity, message := s.findSecret(l.Text); message != "" {
 		found(config.FindingSecret, severity, message)
 	}
 	if !l.Removed && s.conflict(l) {
@@ -177,7 +177,7 @@ func (c *comparison) checkStagedSecrets(ctx context.Context, tree git.Worktree, 
 		if s == nil {
 			return
 		}
-		if severity, message := s.secret(l.Text); message != "" {
+		if severity, message := s.findSecret(l.Text); message != "" {
 			h := newHit(Finding{l.Path, l.Number, config.FindingSecret, severity, message + ", in the staged or committed version"}, l.Text)
 			if !onDisk.remove(h.digest()) {
 				c.addHit(h)

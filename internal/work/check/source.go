@@ -73,7 +73,7 @@ func (s *source) line(number int) sourceLine {
 
 func (s *source) quoted(l git.Line) bool { return !l.Removed && s.line(l.Number).quoted }
 
-func (s *source) secret(line string) (severity, message string) {
+func (s *source) findSecret(line string) (severity, message string) {
 	kind, found := redact.Secret(line)
 	switch {
 	case !found:
