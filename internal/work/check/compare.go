@@ -150,7 +150,7 @@ func (c *comparison) checkLine(l git.Line) {
 	if severity, message := s.findSecret(l.Text); message != "" {
 		found(config.FindingSecret, severity, message)
 	}
-	if !l.Removed && s.conflict(l) {
+	if !l.Removed && s.startsConflict(l) {
 		found(config.FindingConflict, Error, "conflict marker")
 	}
 	if kind, message := s.findLeftover(l); kind != "" {

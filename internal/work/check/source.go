@@ -84,8 +84,8 @@ func (s *source) findSecret(line string) (severity, message string) {
 	return Error, "a secret (" + kind + ")"
 }
 
-// conflict reports the first marker of each conflict.
-func (s *source) conflict(l git.Line) bool {
+// startsConflict reports the first marker of each conflict.
+func (s *source) startsConflict(l git.Line) bool {
 	marker, _, _ := strings.Cut(l.Text, " ")
 	switch marker {
 	case "<<<<<<<", ">>>>>>>", "|||||||":
