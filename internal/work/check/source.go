@@ -71,7 +71,7 @@ func (s *source) line(number int) sourceLine {
 	return sourceLine{}
 }
 
-func (s *source) quoted(l git.Line) bool { return !l.Removed && s.line(l.Number).quoted }
+func (s *source) isQuoted(l git.Line) bool { return !l.Removed && s.line(l.Number).quoted }
 
 func (s *source) findSecret(line string) (severity, message string) {
 	kind, found := redact.Secret(line)
@@ -91,13 +91,13 @@ func (s *source) startsConflict(l git.Line) bool {
 	case "<<<<<<<", ">>>>>>>", "|||||||":
 	case "=======":
 		// In a comment or a string it underlines a title as wide as itself.
-		if s.language == nil || l.Text != marker || s.quoted(l) || isTitle(s.line(l.Number-1).text) {
+		if s.language == nil || l.Text != marker || s.isQuoted(l) || isTitle(s.line(l.Number-1).text) {
 			return false
 		}
 	default:
 		return false
 	}
-	if !s.unmerged && (s.fixture || (s.test || s.doc) && s.quoted(l)) {
+	if !s.unmerged && (s.fixture || (s.test || s.doc) && s.isQuoted(l)) {
 		return false
 	}
 	first := marker == "<<<<<<<" || !s.inConflict
@@ -124,7 +124,7 @@ func (s *source) findLeftover(l git.Line) (kind, message string) {
 	} else if word := todoMarker(comment); word != "" {
 		kind, message = config.FindingTodo, word+" marker"
 	}
-	if kind == "" || s.quoted(l) {
+	if kind == "" || s.isQuoted(l) {
 		return "", ""
 	}
 	return kind, message
