@@ -131,13 +131,13 @@ func (s *source) findLeftover(l git.Line) (kind, message string) {
 }
 
 func (s *source) findSkip(code string) string {
-	if !s.holdsTests() {
+	if !s.mayHaveTests() {
 		return ""
 	}
 	return findStatement(code, s.language.skips)
 }
 
-func (s *source) holdsTests() bool {
+func (s *source) mayHaveTests() bool {
 	return s.language != nil && (s.test || strings.HasSuffix(s.path, ".rs"))
 }
 

@@ -39,7 +39,7 @@ type testChanges struct {
 }
 
 func (t *testChanges) addLine(s *source, l git.Line) {
-	if !s.holdsTests() || len(l.Text) > maxCodeLine {
+	if !s.mayHaveTests() || len(l.Text) > maxCodeLine {
 		return
 	}
 	line, declaration := strings.TrimSpace(l.Text), testDefinition()
