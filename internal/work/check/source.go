@@ -22,9 +22,9 @@ type source struct {
 	test, doc, fixture, unmerged bool
 	skipped, inConflict          bool
 
-	content     func() (string, error)
-	lines       func() []sourceLine
-	commandLine func() bool
+	content func() (string, error)
+	lines   func() []sourceLine
+	isCLI   func() bool
 }
 
 type sourceLine struct {
@@ -39,7 +39,7 @@ func newSource(r git.Repo, file string, unmerged bool) *source {
 	}
 	s.content = sync.OnceValues(func() (string, error) { return r.Content(file) })
 	s.lines = sync.OnceValue(s.readLines)
-	s.commandLine = sync.OnceValue(func() bool { return s.isCommandLine(r.Root) })
+	s.isCLI = sync.OnceValue(func() bool { return s.isCommandLine(r.Root) })
 	return s
 }
 
@@ -117,7 +117,7 @@ func (s *source) findLeftover(l git.Line) (kind, message string) {
 	code, comment, _ := s.language.split(l.Text, "")
 	if word := findStatement(code, s.language.debuggers); word != "" {
 		kind, message = config.FindingDebug, "debug statement ("+word+")"
-	} else if word := findStatement(code, s.language.prints); word != "" && !s.commandLine() {
+	} else if word := findStatement(code, s.language.prints); word != "" && !s.isCLI() {
 		kind, message = config.FindingDebug, "debug statement ("+word+")"
 	} else if word := s.findSkip(code); word != "" {
 		kind, message = config.FindingSkippedTest, "newly skipped test ("+word+")"
