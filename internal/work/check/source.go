@@ -39,7 +39,7 @@ func newSource(r git.Repo, file string, unmerged bool) *source {
 	}
 	s.content = sync.OnceValues(func() (string, error) { return r.Content(file) })
 	s.lines = sync.OnceValue(s.readLines)
-	s.isCLI = sync.OnceValue(func() bool { return s.isCommandLine(r.Root) })
+	s.isCLI = sync.OnceValue(func() bool { return s.detectCLI(r.Root) })
 	return s
 }
 
@@ -153,8 +153,8 @@ func todoMarker(comment string) string {
 	return ""
 }
 
-// isCommandLine reports whether printing is the file's job.
-func (s *source) isCommandLine(root string) bool {
+// detectCLI reports whether printing is the file's job.
+func (s *source) detectCLI(root string) bool {
 	for part := range strings.SplitSeq(strings.TrimSuffix(strings.ToLower(s.path), path.Ext(s.path)), "/") {
 		if inList(part, "cmd bin cli commands script scripts tools example examples __main__") {
 			return true
