@@ -57,9 +57,9 @@ type Finding struct {
 	Message  string `json:"message"`
 }
 
-func (f Finding) String() string { return f.painted(false) }
+func (f Finding) String() string { return f.format(false) }
 
-func (f Finding) painted(brush color.Brush) string {
+func (f Finding) format(brush color.Brush) string {
 	place := redact.Line(f.File)
 	if f.Line > 0 {
 		place += fmt.Sprint(":", f.Line)
@@ -100,7 +100,7 @@ func (r Result) Painted(_ time.Time, brush color.Brush) string {
 		files = append(files, f.line())
 	}
 	for _, f := range r.Findings {
-		findings = append(findings, f.painted(brush))
+		findings = append(findings, f.format(brush))
 	}
 	section("Files, riskiest first", files)
 	section("Findings", findings)
