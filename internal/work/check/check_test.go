@@ -30,8 +30,8 @@ func sh(t testing.TB, dir, script string) {
 	}
 }
 
-// begin is a run that begins after script.
-func begin(t testing.TB, script string) Subject {
+// startRun is a run that begins after script.
+func startRun(t testing.TB, script string) Subject {
 	root := fixture.Dir(t)
 	sh(t, root, "git init -qb main; "+script)
 	r, err := git.Find(root)
@@ -71,7 +71,7 @@ func TestFindings(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := begin(t, c.before)
+			s := startRun(t, c.before)
 			sh(t, s.Repo.Root, c.work)
 			r := Run(t.Context(), s)
 			var got []string
@@ -88,7 +88,7 @@ func TestFindings(t *testing.T) {
 }
 
 func TestFilesAndFailedProbes(t *testing.T) {
-	s := begin(t, `put same x; save; put author.go x`)
+	s := startRun(t, `put same x; save; put author.go x`)
 	sh(t, s.Repo.Root, `put auth.go x; git add auth.go; git commit -qm x; touch -t 200001010000 same`)
 	if got := fmt.Sprint(Run(t.Context(), s).Files); got != "[{auth.go added auth  false} {author.go untracked code  true}]" {
 		t.Error(got)
@@ -131,7 +131,7 @@ func BenchmarkTenThousandFiles(b *testing.B) {
 	const edits = `for i in $(seq 10); do put f$i.go x; done; `
 	for name, c := range map[string][2]string{"edits": {"", edits}, "commits and earlier edits": {"put f99.go x", edits + "git commit -qm x f1.go"}} {
 		b.Run(name, func(b *testing.B) {
-			s := begin(b, files+c[0])
+			s := startRun(b, files+c[0])
 			sh(b, s.Repo.Root, c[1])
 			for b.Loop() {
 				Run(b.Context(), s)
