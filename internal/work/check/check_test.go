@@ -87,7 +87,7 @@ func TestFindings(t *testing.T) {
 	}
 }
 
-func TestFilesAndFailedProbes(t *testing.T) {
+func TestRunListsFilesAndReportsAMissingBase(t *testing.T) {
 	s := startRun(t, `put same x; save; put author.go x`)
 	sh(t, s.Repo.Root, `put auth.go x; git add auth.go; git commit -qm x; touch -t 200001010000 same`)
 	if got := fmt.Sprint(Run(t.Context(), s).Files); got != "[{auth.go added auth  false} {author.go untracked code  true}]" {
