@@ -81,7 +81,7 @@ func FinalOf(subject probe.Run) Final {
 		f.Handoff = s.Turn.Handoff
 	}
 	f.Tasks, f.Review = tasksOf(s.Phases), reviewOf(s.Phases, digest)
-	f.Outcome, f.Why = f.judge(s, result, digest)
+	f.Outcome, f.Why = f.outcome(s, result, digest)
 	return f
 }
 
@@ -99,7 +99,7 @@ func objective(s *state.State) []string {
 	return slices.Compact(words)
 }
 
-func (f Final) judge(s *state.State, result check.Result, digest string) (outcome, why string) {
+func (f Final) outcome(s *state.State, result check.Result, digest string) (outcome, why string) {
 	failing := slices.IndexFunc(f.Checks, func(c probe.CheckStatus) bool { return !c.Passed() && c.Freshness != probe.Stale })
 	stopped := f.Run.State != running
 	switch {
