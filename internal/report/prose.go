@@ -30,7 +30,7 @@ const (
 // maxLines bounds a chapter; --json has everything.
 const maxLines = 60
 
-func (f Final) chapters(now time.Time) []chapter {
+func (f Final) sections(now time.Time) []chapter {
 	var all []chapter
 	add := func(where place, title string, lines ...string) {
 		joined := strings.TrimSpace(redact.Plain(strings.Join(lines, "\n")))
@@ -107,7 +107,7 @@ func (f Final) resumeCommand() string {
 // Text is the report for a terminal.
 func (f Final) Text(now time.Time) string {
 	out := fmt.Sprintf("Outcome: %s (%s)\n%s\n", f.Outcome, redact.Line(f.Why), f.headline(now))
-	for _, c := range f.chapters(now) {
+	for _, c := range f.sections(now) {
 		out += "\n" + c.Title + "\n  " + strings.Join(c.Lines, "\n  ") + "\n"
 	}
 	return out
@@ -117,7 +117,7 @@ func (f Final) Text(now time.Time) string {
 func (f Final) Markdown(now time.Time) string {
 	block := func(lines ...string) string { return "\n    " + strings.Join(lines, "\n    ") + "\n" }
 	out := fmt.Sprintf("# Outcome: %s\n\n%s\n%s", f.Outcome, f.headline(now), block(redact.Line(f.Why)))
-	for _, c := range f.chapters(now) {
+	for _, c := range f.sections(now) {
 		out += "\n## " + c.Title + "\n" + block(c.Lines...)
 	}
 	return out
