@@ -52,8 +52,8 @@ type Final struct {
 	Review *Review `json:"review,omitempty"`
 	History
 
-	// unobserved is set when the run never saw the repository, so its changes cannot be told from older ones.
-	unobserved bool
+	// noBaseline is set when the run never saw the repository, so its changes cannot be told from older ones.
+	noBaseline bool
 }
 
 // FinalOf looks at a run.
@@ -69,12 +69,12 @@ func FinalOf(subject probe.Run) Final {
 		Run: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Objective: objective(s),
 		Files: some(brief.Touched(result)), Commits: []git.Commit{}, Checks: some(facts.Checks), Findings: some(result.Findings),
 		Risks: some(risks(result, facts)), Held: some(facts.Waiting), Processes: some(facts.Processes), Services: facts.Services,
-		Claim: s.LastMessage, Draft: handoff.Kept(subject.Run), unobserved: len(s.Repositories) == 0,
+		Claim: s.LastMessage, Draft: handoff.Kept(subject.Run), noBaseline: len(s.Repositories) == 0,
 	}
 	if len(facts.Repositories) > 0 {
 		f.Commits, f.CommitCount = some(facts.Repositories[0].Commits), facts.Repositories[0].CommitCount
 	}
-	if f.unobserved && len(f.Files) > 0 {
+	if f.noBaseline && len(f.Files) > 0 {
 		f.Risks = append(f.Risks, "no hook ran, so these files may have changed before the run")
 	}
 	if s.Turn.HandoffDigest == digest {

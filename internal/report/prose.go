@@ -128,7 +128,7 @@ func (f Final) Farewell(now time.Time) []string {
 	var lines []string
 	if resume := f.resumeCommand(); resume != "" {
 		lines = append(lines, fmt.Sprintf("%s: %s. `%s` goes on; see `reanchor report %s`", f.Outcome, strings.TrimSuffix(f.Why, "."), resume, f.Run.ID))
-	} else if len(f.Files) > 0 && !f.unobserved || f.CommitCount > 0 || f.Outcome == Incomplete && len(f.Checks) > 0 {
+	} else if len(f.Files) > 0 && !f.noBaseline || f.CommitCount > 0 || f.Outcome == Incomplete && len(f.Checks) > 0 {
 		lines = append(lines, fmt.Sprintf("%s: %s; %s changed, %s. See `reanchor report %s`",
 			f.Outcome, f.Why, text.Count(len(f.Files), "file"), text.Count(f.CommitCount, "commit"), f.Run.ID))
 	}
