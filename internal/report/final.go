@@ -105,8 +105,8 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	switch {
 	case cutShort(f.Run.Ending.Reason) != "":
 		return Incomplete, ending(f.Run.Ending)
-	case f.openPhase() != "":
-		return Incomplete, f.openPhase()
+	case f.unfinishedPhase() != "":
+		return Incomplete, f.unfinishedPhase()
 	case len(result.Errors()) > 0:
 		return Incomplete, "`reanchor check` finds " + text.Count(len(result.Errors()), "error")
 	case failing >= 0:

@@ -34,8 +34,8 @@ func (f Final) taskLines() (lines []string) {
 	return lines
 }
 
-// openPhase says which phase keeps the run from being complete, if any.
-func (f Final) openPhase() string {
+// unfinishedPhase says which phase keeps the run from being complete, if any.
+func (f Final) unfinishedPhase() string {
 	if i := slices.IndexFunc(f.Tasks, func(t Task) bool { return !t.Passed }); i >= 0 {
 		return "task " + f.Tasks[i].Place + " is open"
 	}
