@@ -35,7 +35,7 @@ type page struct {
 	Chart        drawing
 	Timeline     []row
 	Checks       []checkRow
-	Lead, Rest   []chapter // before the chart, and after the checks
+	Lead, Rest   []section // before the chart, and after the checks
 	Diff         []patch
 	DiffProblems []string
 }

@@ -11,8 +11,8 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// chapter is a titled part of a final report. Its lines are outside text.
-type chapter struct {
+// section is a titled part of a final report. Its lines are outside text.
+type section struct {
 	Title string
 	Lines []string
 	place place
@@ -30,8 +30,8 @@ const (
 // maxLines bounds a chapter; --json has everything.
 const maxLines = 60
 
-func (f Final) sections(now time.Time) []chapter {
-	var all []chapter
+func (f Final) sections(now time.Time) []section {
+	var all []section
 	add := func(where place, title string, lines ...string) {
 		joined := strings.TrimSpace(redact.Plain(strings.Join(lines, "\n")))
 		lines = strings.Split(joined, "\n")
@@ -39,7 +39,7 @@ func (f Final) sections(now time.Time) []chapter {
 			lines = append(lines[:maxLines], fmt.Sprintf("… and %d more lines; --json has them", len(lines)-maxLines))
 		}
 		if joined != "" {
-			all = append(all, chapter{title, lines, where})
+			all = append(all, section{title, lines, where})
 		}
 	}
 	var files, commits, checks, findings, held []string
