@@ -15,16 +15,16 @@ import (
 type section struct {
 	Title string
 	Lines []string
-	place place
+	place placement
 }
 
-// place is where a chapter goes in the page.
-type place int
+// placement is where a chapter goes in the page.
+type placement int
 
 const (
-	lead  place = iota // what the person must see first
-	rest               // after the checks
-	drawn              // nowhere: the page has its own form of it
+	lead  placement = iota // what the person must see first
+	rest                   // after the checks
+	drawn                  // nowhere: the page has its own form of it
 )
 
 // maxLines bounds a chapter; --json has everything.
@@ -32,7 +32,7 @@ const maxLines = 60
 
 func (f Final) sections(now time.Time) []section {
 	var all []section
-	add := func(where place, title string, lines ...string) {
+	add := func(where placement, title string, lines ...string) {
 		joined := strings.TrimSpace(redact.Plain(strings.Join(lines, "\n")))
 		lines = strings.Split(joined, "\n")
 		if len(lines) > maxLines {
