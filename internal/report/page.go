@@ -69,7 +69,7 @@ func Page(subject probe.Run, now time.Time) (string, error) {
 		Figures: f.figures(h.chart.to.Sub(h.chart.from)), Chart: h.chart.draw(), Timeline: rowsOf(f.Timeline), Checks: checkRows(f.Checks, subject),
 	}
 	for _, c := range f.sections(now) {
-		switch c.place {
+		switch c.placement {
 		case lead:
 			p.Lead = append(p.Lead, c)
 		case rest:

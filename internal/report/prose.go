@@ -13,9 +13,9 @@ import (
 
 // section is a titled part of a final report. Its lines are outside text.
 type section struct {
-	Title string
-	Lines []string
-	place placement
+	Title     string
+	Lines     []string
+	placement placement
 }
 
 // placement is where a chapter goes in the page.
