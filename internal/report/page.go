@@ -70,7 +70,7 @@ func Page(subject probe.Run, now time.Time) (string, error) {
 	}
 	for _, c := range f.sections(now) {
 		switch c.placement {
-		case lead:
+		case beforeChart:
 			p.Lead = append(p.Lead, c)
 		case rest:
 			p.Rest = append(p.Rest, c)

@@ -22,9 +22,9 @@ type section struct {
 type placement int
 
 const (
-	lead  placement = iota // what the person must see first
-	rest                   // after the checks
-	drawn                  // nowhere: the page has its own form of it
+	beforeChart placement = iota // what the person must see first
+	rest                         // after the checks
+	drawn                        // nowhere: the page has its own form of it
 )
 
 // maxLines bounds a chapter; --json has everything.
@@ -58,19 +58,19 @@ func (f Final) sections(now time.Time) []section {
 	for _, hold := range f.Held {
 		held = append(held, redact.Line(hold.String()), "  "+redact.Line("cd "+shell.Join([]string{hold.Dir})+" && "+hold.Command))
 	}
-	add(lead, "Objective", f.Objective...)
-	add(lead, "Incomplete handoff", f.Handoff)
-	add(lead, "Tasks", f.taskLines()...)
-	add(lead, "Review", f.Review.caveats()...)
-	add(lead, "The reviewer's findings, in its own words", f.Review.findings())
+	add(beforeChart, "Objective", f.Objective...)
+	add(beforeChart, "Incomplete handoff", f.Handoff)
+	add(beforeChart, "Tasks", f.taskLines()...)
+	add(beforeChart, "Review", f.Review.caveats()...)
+	add(beforeChart, "The reviewer's findings, in its own words", f.Review.findings())
 	add(drawn, "Timeline", timelineLines(f.Timeline)...)
 	add(rest, "Files changed: "+fmt.Sprint(len(f.Files)), files...)
 	add(rest, "Commits: "+fmt.Sprint(f.CommitCount), commits...)
 	add(drawn, "Checks", checks...)
 	add(rest, "Findings", findings...)
 	add(rest, "Remaining risk", f.Risks...)
-	add(lead, "Held actions, and the commands to run", held...)
-	add(lead, "Dialogs that nobody answered", f.dialogLines(now)...)
+	add(beforeChart, "Held actions, and the commands to run", held...)
+	add(beforeChart, "Dialogs that nobody answered", f.dialogLines(now)...)
 	add(rest, "Draft of a handoff, which `reanchor handoff` writes", redact.Line(f.Draft))
 	add(rest, "Still running", Leftovers(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
 	add(rest, "The agent's claim, which nothing vouches for", f.Claim)
