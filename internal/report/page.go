@@ -72,7 +72,7 @@ func Page(subject probe.Run, now time.Time) (string, error) {
 		switch c.placement {
 		case beforeChart:
 			p.Lead = append(p.Lead, c)
-		case rest:
+		case afterChecks:
 			p.Rest = append(p.Rest, c)
 		}
 	}

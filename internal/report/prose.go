@@ -23,7 +23,7 @@ type placement int
 
 const (
 	beforeChart placement = iota // what the person must see first
-	rest                         // after the checks
+	afterChecks                  // after the checks
 	drawn                        // nowhere: the page has its own form of it
 )
 
@@ -64,16 +64,16 @@ func (f Final) sections(now time.Time) []section {
 	add(beforeChart, "Review", f.Review.caveats()...)
 	add(beforeChart, "The reviewer's findings, in its own words", f.Review.findings())
 	add(drawn, "Timeline", timelineLines(f.Timeline)...)
-	add(rest, "Files changed: "+fmt.Sprint(len(f.Files)), files...)
-	add(rest, "Commits: "+fmt.Sprint(f.CommitCount), commits...)
+	add(afterChecks, "Files changed: "+fmt.Sprint(len(f.Files)), files...)
+	add(afterChecks, "Commits: "+fmt.Sprint(f.CommitCount), commits...)
 	add(drawn, "Checks", checks...)
-	add(rest, "Findings", findings...)
-	add(rest, "Remaining risk", f.Risks...)
+	add(afterChecks, "Findings", findings...)
+	add(afterChecks, "Remaining risk", f.Risks...)
 	add(beforeChart, "Held actions, and the commands to run", held...)
 	add(beforeChart, "Dialogs that nobody answered", f.dialogLines(now)...)
-	add(rest, "Draft of a handoff, which `reanchor handoff` writes", redact.Line(f.Draft))
-	add(rest, "Still running", Leftovers(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
-	add(rest, "The agent's claim, which nothing vouches for", f.Claim)
+	add(afterChecks, "Draft of a handoff, which `reanchor handoff` writes", redact.Line(f.Draft))
+	add(afterChecks, "Still running", Leftovers(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
+	add(afterChecks, "The agent's claim, which nothing vouches for", f.Claim)
 	return all
 }
 
