@@ -24,7 +24,7 @@ type placement int
 const (
 	beforeChart placement = iota // what the person must see first
 	afterChecks                  // after the checks
-	drawn                        // nowhere: the page has its own form of it
+	textOnly                     // nowhere: the page has its own form of it
 )
 
 // maxLines bounds a chapter; --json has everything.
@@ -63,10 +63,10 @@ func (f Final) sections(now time.Time) []section {
 	add(beforeChart, "Tasks", f.taskLines()...)
 	add(beforeChart, "Review", f.Review.caveats()...)
 	add(beforeChart, "The reviewer's findings, in its own words", f.Review.findings())
-	add(drawn, "Timeline", timelineLines(f.Timeline)...)
+	add(textOnly, "Timeline", timelineLines(f.Timeline)...)
 	add(afterChecks, "Files changed: "+fmt.Sprint(len(f.Files)), files...)
 	add(afterChecks, "Commits: "+fmt.Sprint(f.CommitCount), commits...)
-	add(drawn, "Checks", checks...)
+	add(textOnly, "Checks", checks...)
 	add(afterChecks, "Findings", findings...)
 	add(afterChecks, "Remaining risk", f.Risks...)
 	add(beforeChart, "Held actions, and the commands to run", held...)
