@@ -67,12 +67,12 @@ func FinalOf(subject probe.Run) Final {
 
 	f := Final{
 		Run: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Objective: objective(s),
-		Files: some(brief.Touched(result)), Commits: []git.Commit{}, Checks: some(facts.Checks), Findings: some(result.Findings),
-		Risks: some(risks(result, facts)), Held: some(facts.Waiting), Processes: some(facts.Processes), Services: facts.Services,
+		Files: nonNil(brief.Touched(result)), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
+		Risks: nonNil(risks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.Kept(subject.Run), noBaseline: len(s.Repositories) == 0,
 	}
 	if len(facts.Repositories) > 0 {
-		f.Commits, f.CommitCount = some(facts.Repositories[0].Commits), facts.Repositories[0].CommitCount
+		f.Commits, f.CommitCount = nonNil(facts.Repositories[0].Commits), facts.Repositories[0].CommitCount
 	}
 	if f.noBaseline && len(f.Files) > 0 {
 		f.Risks = append(f.Risks, "no hook ran, so these files may have changed before the run")
@@ -85,11 +85,11 @@ func FinalOf(subject probe.Run) Final {
 	return f
 }
 
-// some makes an empty list show as [] in JSON.
-func some[T any](items []T) []T { return append([]T{}, items...) }
+// nonNil makes an empty list show as [] in JSON.
+func nonNil[T any](items []T) []T { return append([]T{}, items...) }
 
 func objective(s *state.State) []string {
-	words := some(s.Goals())
+	words := nonNil(s.Goals())
 	if len(words) == 0 && s.LastGoal != "" {
 		words = append(words, s.LastGoal)
 	}

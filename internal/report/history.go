@@ -66,7 +66,7 @@ func (h *historian) report(subject probe.Run) (Final, error) {
 func (h *historian) close(end time.Time) History {
 	h.endWait(end)
 	h.leaveDialog()
-	h.Timeline, h.Dialogs = some(h.timeline.entries), some(h.Dialogs)
+	h.Timeline, h.Dialogs = nonNil(h.timeline.entries), nonNil(h.Dialogs)
 	return h.History
 }
 
