@@ -38,7 +38,7 @@ func reportCommand() *cobra.Command {
 		if *html {
 			return nil, writePage(subject, *output, command.OutOrStdout())
 		}
-		final, err := report.MorningOf(subject)
+		final, err := report.FinalWithHistory(subject)
 		if err != nil {
 			return nil, negative{err}
 		}

@@ -35,8 +35,8 @@ type Dialog struct {
 	Declined bool      `json:"declined"`
 }
 
-// MorningOf is FinalOf with the run's history, which costs a reading of the whole journal.
-func MorningOf(subject probe.Run) (Final, error) {
+// FinalWithHistory is FinalOf with the run's history, which costs a reading of the whole journal.
+func FinalWithHistory(subject probe.Run) (Final, error) {
 	return (&historian{timeline: timeline{room: screenful}}).report(subject)
 }
 

@@ -67,7 +67,7 @@ func (s *script) subject(t *testing.T) probe.Run {
 
 func (s *script) morning(t *testing.T) Final {
 	t.Helper()
-	f, err := MorningOf(s.subject(t))
+	f, err := FinalWithHistory(s.subject(t))
 	fixture.Must(t, err)
 	return f
 }
