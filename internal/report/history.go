@@ -37,11 +37,11 @@ type Dialog struct {
 
 // FinalWithHistory is FinalOf with the run's history, which costs a reading of the whole journal.
 func FinalWithHistory(subject probe.Run) (Final, error) {
-	return (&historian{timeline: timeline{room: screenful}}).report(subject)
+	return (&historyBuilder{timeline: timeline{room: screenful}}).report(subject)
 }
 
-// historian follows a journal in bounded memory.
-type historian struct {
+// historyBuilder follows a journal in bounded memory.
+type historyBuilder struct {
 	History
 	timeline timeline
 	chart    *chart // if one is wanted
@@ -50,7 +50,7 @@ type historian struct {
 	wait, dialog protocol.Event
 }
 
-func (h *historian) report(subject probe.Run) (Final, error) {
+func (h *historyBuilder) report(subject probe.Run) (Final, error) {
 	f := FinalOf(subject)
 	if _, err := subject.Run.Journal().Read(0, h.follow); err != nil {
 		return f, err
@@ -63,14 +63,14 @@ func (h *historian) report(subject probe.Run) (Final, error) {
 	return f, nil
 }
 
-func (h *historian) close(end time.Time) History {
+func (h *historyBuilder) close(end time.Time) History {
 	h.endWait(end)
 	h.leaveDialog()
 	h.Timeline, h.Dialogs = nonNil(h.timeline.entries), nonNil(h.Dialogs)
 	return h.History
 }
 
-func (h *historian) follow(e protocol.Event) {
+func (h *historyBuilder) follow(e protocol.Event) {
 	if h.state.Repeats(e) {
 		return
 	}
@@ -92,7 +92,7 @@ func (h *historian) follow(e protocol.Event) {
 }
 
 // describe words an event that belongs on the timeline. Any check is of the kind Verified.
-func (h *historian) describe(e protocol.Event) (kind protocol.Kind, what, text string) {
+func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, text string) {
 	switch e.Kind {
 	case protocol.Launched:
 		if e.Launch != nil {
@@ -160,7 +160,7 @@ func exited(exit *int) string {
 	return fmt.Sprintf(" (exit %d)", *exit)
 }
 
-func (h *historian) followWait(e protocol.Event) {
+func (h *historyBuilder) followWait(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Waiting:
 		h.endWait(e.Time)
@@ -172,7 +172,7 @@ func (h *historian) followWait(e protocol.Event) {
 	}
 }
 
-func (h *historian) endWait(at time.Time) {
+func (h *historyBuilder) endWait(at time.Time) {
 	if h.wait.Kind == "" {
 		return
 	}
@@ -185,7 +185,7 @@ func (h *historian) endWait(at time.Time) {
 	h.wait = protocol.Event{}
 }
 
-func (h *historian) followDialog(e protocol.Event) {
+func (h *historyBuilder) followDialog(e protocol.Event) {
 	switch e.Kind {
 	case protocol.DialogOpened:
 		h.dialog = e
@@ -204,13 +204,13 @@ func (h *historian) followDialog(e protocol.Event) {
 	}
 }
 
-func (h *historian) leaveDialog() {
+func (h *historyBuilder) leaveDialog() {
 	if h.dialog.Kind != "" {
 		h.listDialog(Dialog{Time: h.dialog.Time, Text: explained(h.dialog.Name, h.dialog.Text)})
 	}
 }
 
-func (h *historian) listDialog(d Dialog) {
+func (h *historyBuilder) listDialog(d Dialog) {
 	d.Text, h.dialog = detail(d.Text), protocol.Event{}
 	h.DialogCount++
 	h.Dialogs = append(slices.Delete(h.Dialogs, 0, max(len(h.Dialogs)+1-maxDialogs, 0)), d)
