@@ -37,7 +37,7 @@ type Dialog struct {
 
 // FinalWithHistory is FinalOf with the run's history, which costs a reading of the whole journal.
 func FinalWithHistory(subject probe.Run) (Final, error) {
-	return (&historyBuilder{timeline: timeline{room: screenful}}).report(subject)
+	return (&historyBuilder{timeline: timeline{room: screenful}}).buildReport(subject)
 }
 
 // historyBuilder follows a journal in bounded memory.
@@ -50,7 +50,7 @@ type historyBuilder struct {
 	wait, dialog protocol.Event
 }
 
-func (h *historyBuilder) report(subject probe.Run) (Final, error) {
+func (h *historyBuilder) buildReport(subject probe.Run) (Final, error) {
 	f := FinalOf(subject)
 	if _, err := subject.Run.Journal().Read(0, h.follow); err != nil {
 		return f, err

@@ -55,7 +55,7 @@ func Page(subject probe.Run, now time.Time) (string, error) {
 	if subject.Run.Live(&s.Current) {
 		h.chart.to = now
 	}
-	f, err := h.report(subject)
+	f, err := h.buildReport(subject)
 	if err != nil {
 		return "", err
 	}
