@@ -52,7 +52,7 @@ type historyBuilder struct {
 
 func (h *historyBuilder) buildReport(subject probe.Run) (Final, error) {
 	f := FinalOf(subject)
-	if _, err := subject.Run.Journal().Read(0, h.follow); err != nil {
+	if _, err := subject.Run.Journal().Read(0, h.addEvent); err != nil {
 		return f, err
 	}
 	end := h.state.Updated
@@ -70,7 +70,7 @@ func (h *historyBuilder) close(end time.Time) History {
 	return h.History
 }
 
-func (h *historyBuilder) follow(e protocol.Event) {
+func (h *historyBuilder) addEvent(e protocol.Event) {
 	if h.state.Repeats(e) {
 		return
 	}
