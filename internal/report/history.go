@@ -59,11 +59,11 @@ func (h *historyBuilder) buildReport(subject probe.Run) (Final, error) {
 	if f.Run.State == running {
 		end = time.Now()
 	}
-	f.History = h.close(end)
+	f.History = h.finish(end)
 	return f, nil
 }
 
-func (h *historyBuilder) close(end time.Time) History {
+func (h *historyBuilder) finish(end time.Time) History {
 	h.endWait(end)
 	h.leaveDialog()
 	h.Timeline, h.Dialogs = nonNil(h.timeline.entries), nonNil(h.Dialogs)
