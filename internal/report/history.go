@@ -75,7 +75,7 @@ func (h *historyBuilder) addEvent(e protocol.Event) {
 		return
 	}
 	e.Time = cmp.Or(e.Time, h.state.Updated, time.Now())
-	h.followWait(e)
+	h.trackWait(e)
 	h.followDialog(e)
 	if kind, what, text := h.describe(e); what != "" {
 		entry := Entry{Time: e.Time, Last: e.Time, Count: 1, Kind: kind, What: what}
@@ -160,7 +160,7 @@ func exited(exit *int) string {
 	return fmt.Sprintf(" (exit %d)", *exit)
 }
 
-func (h *historyBuilder) followWait(e protocol.Event) {
+func (h *historyBuilder) trackWait(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Waiting:
 		h.endWait(e.Time)
