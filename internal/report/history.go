@@ -76,7 +76,7 @@ func (h *historyBuilder) addEvent(e protocol.Event) {
 	}
 	e.Time = cmp.Or(e.Time, h.state.Updated, time.Now())
 	h.trackWait(e)
-	h.followDialog(e)
+	h.trackDialog(e)
 	if kind, what, text := h.describe(e); what != "" {
 		entry := Entry{Time: e.Time, Last: e.Time, Count: 1, Kind: kind, What: what}
 		text = detail(text)
@@ -185,7 +185,7 @@ func (h *historyBuilder) endWait(at time.Time) {
 	h.wait = protocol.Event{}
 }
 
-func (h *historyBuilder) followDialog(e protocol.Event) {
+func (h *historyBuilder) trackDialog(e protocol.Event) {
 	switch e.Kind {
 	case protocol.DialogOpened:
 		h.dialog = e
