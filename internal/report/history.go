@@ -65,7 +65,7 @@ func (h *historyBuilder) buildReport(subject probe.Run) (Final, error) {
 
 func (h *historyBuilder) finish(end time.Time) History {
 	h.endWait(end)
-	h.leaveDialog()
+	h.recordUnansweredDialog()
 	h.Timeline, h.Dialogs = nonNil(h.timeline.entries), nonNil(h.Dialogs)
 	return h.History
 }
@@ -194,7 +194,7 @@ func (h *historyBuilder) trackDialog(e protocol.Event) {
 			h.listDialog(Dialog{e.Time, cmp.Or(e.Text, explained(h.dialog.Name, h.dialog.Text)), e.Name == protocol.Decline})
 		}
 	case protocol.AgentExited, protocol.Launched:
-		h.leaveDialog()
+		h.recordUnansweredDialog()
 	case protocol.CommandEnded, protocol.FileEdited, protocol.FileRead, protocol.Answered, protocol.Planned,
 		protocol.Prompted, protocol.TurnEnded, protocol.TurnInterrupted:
 		// The agent went on, so someone answered.
@@ -204,7 +204,7 @@ func (h *historyBuilder) trackDialog(e protocol.Event) {
 	}
 }
 
-func (h *historyBuilder) leaveDialog() {
+func (h *historyBuilder) recordUnansweredDialog() {
 	if h.dialog.Kind != "" {
 		h.listDialog(Dialog{Time: h.dialog.Time, Text: explained(h.dialog.Name, h.dialog.Text)})
 	}
