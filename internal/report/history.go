@@ -191,7 +191,7 @@ func (h *historyBuilder) trackDialog(e protocol.Event) {
 		h.dialog = e
 	case protocol.Intervened:
 		if e.Reason == protocol.Dialog {
-			h.listDialog(Dialog{e.Time, cmp.Or(e.Text, explained(h.dialog.Name, h.dialog.Text)), e.Name == protocol.Decline})
+			h.recordDialog(Dialog{e.Time, cmp.Or(e.Text, explained(h.dialog.Name, h.dialog.Text)), e.Name == protocol.Decline})
 		}
 	case protocol.AgentExited, protocol.Launched:
 		h.recordUnansweredDialog()
@@ -206,11 +206,11 @@ func (h *historyBuilder) trackDialog(e protocol.Event) {
 
 func (h *historyBuilder) recordUnansweredDialog() {
 	if h.dialog.Kind != "" {
-		h.listDialog(Dialog{Time: h.dialog.Time, Text: explained(h.dialog.Name, h.dialog.Text)})
+		h.recordDialog(Dialog{Time: h.dialog.Time, Text: explained(h.dialog.Name, h.dialog.Text)})
 	}
 }
 
-func (h *historyBuilder) listDialog(d Dialog) {
+func (h *historyBuilder) recordDialog(d Dialog) {
 	d.Text, h.dialog = detail(d.Text), protocol.Event{}
 	h.DialogCount++
 	h.Dialogs = append(slices.Delete(h.Dialogs, 0, max(len(h.Dialogs)+1-maxDialogs, 0)), d)
