@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// screenful is the room of a timeline in a terminal.
-	screenful  = 24
-	maxDialogs = 20
+	// maxTerminalEntries is the room of a timeline in a terminal.
+	maxTerminalEntries = 24
+	maxDialogs         = 20
 )
 
 // History is what only the whole journal tells.
@@ -37,7 +37,7 @@ type Dialog struct {
 
 // FinalWithHistory is FinalOf with the run's history, which costs a reading of the whole journal.
 func FinalWithHistory(subject probe.Run) (Final, error) {
-	return (&historyBuilder{timeline: timeline{room: screenful}}).buildReport(subject)
+	return (&historyBuilder{timeline: timeline{room: maxTerminalEntries}}).buildReport(subject)
 }
 
 // historyBuilder follows a journal in bounded memory.

@@ -116,7 +116,7 @@ func TestALongNightReadsInAScreenful(t *testing.T) {
 		waited += e.Waited
 	}
 	t.Log(f.Text(s.now))
-	if len(f.Timeline) > screenful || counts[protocol.Reset] != 200 || counts[protocol.Restarting] != 13 || waited != 13*300 || waited != f.Waited {
+	if len(f.Timeline) > maxTerminalEntries || counts[protocol.Reset] != 200 || counts[protocol.Restarting] != 13 || waited != 13*300 || waited != f.Waited {
 		t.Errorf("%d entries hold %v and %v seconds of waiting", len(f.Timeline), counts, waited)
 	}
 	if last := f.Timeline[len(f.Timeline)-1]; last.Kind != protocol.Ended {
