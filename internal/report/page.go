@@ -21,8 +21,8 @@ var (
 	pageStyle string
 )
 
-// pageful is the room of a timeline in a page.
-const pageful = 40
+// maxPageEntries is the room of a timeline in a page.
+const maxPageEntries = 40
 
 // page is what the template shows. No text of the run's goes into an attribute.
 type page struct {
@@ -51,7 +51,7 @@ type checkRow struct {
 // Page is the report as one HTML page, which runs nothing and fetches nothing.
 func Page(subject probe.Run, now time.Time) (string, error) {
 	s := subject.State
-	h := &historyBuilder{timeline: timeline{room: pageful}, chart: &chart{from: s.Began, to: s.Updated}}
+	h := &historyBuilder{timeline: timeline{room: maxPageEntries}, chart: &chart{from: s.Began, to: s.Updated}}
 	if subject.Run.Live(&s.Current) {
 		h.chart.to = now
 	}
