@@ -37,7 +37,7 @@ type Dialog struct {
 
 // FinalWithHistory is FinalOf with the run's history, which costs a reading of the whole journal.
 func FinalWithHistory(subject probe.Run) (Final, error) {
-	return (&historyBuilder{timeline: timeline{room: maxTerminalEntries}}).buildReport(subject)
+	return (&historyBuilder{timeline: timeline{maxEntries: maxTerminalEntries}}).buildReport(subject)
 }
 
 // historyBuilder follows a journal in bounded memory.

@@ -126,7 +126,7 @@ func TestALongNightReadsInAScreenful(t *testing.T) {
 
 func TestFoldingLosesNothing(t *testing.T) {
 	fixture.Property(t, func(t *rapid.T) {
-		line, now, want := timeline{room: 8}, dusk, map[string]int{}
+		line, now, want := timeline{maxEntries: 8}, dusk, map[string]int{}
 		for range rapid.IntRange(0, 300).Draw(t, "entries") {
 			// A clock may jump either way.
 			now = now.Add(time.Duration(rapid.IntRange(-600, 90_000).Draw(t, "seconds")) * time.Second)
@@ -141,7 +141,7 @@ func TestFoldingLosesNothing(t *testing.T) {
 			}
 		}
 		for what, lost := range want {
-			if lost != 0 || len(line.entries) > line.room {
+			if lost != 0 || len(line.entries) > line.maxEntries {
 				t.Fatalf("%d entries; lost %d of %q", len(line.entries), lost, what)
 			}
 		}

@@ -51,7 +51,7 @@ type checkRow struct {
 // Page is the report as one HTML page, which runs nothing and fetches nothing.
 func Page(subject probe.Run, now time.Time) (string, error) {
 	s := subject.State
-	h := &historyBuilder{timeline: timeline{room: maxPageEntries}, chart: &chart{from: s.Began, to: s.Updated}}
+	h := &historyBuilder{timeline: timeline{maxEntries: maxPageEntries}, chart: &chart{from: s.Began, to: s.Updated}}
 	if subject.Run.Live(&s.Current) {
 		h.chart.to = now
 	}

@@ -40,9 +40,9 @@ func (e *Entry) absorb(later Entry) {
 // timeline stays within its room by folding like entries together: neighbours always, and when it
 // is full those of one period, which doubles until they fit.
 type timeline struct {
-	entries []Entry
-	room    int
-	period  time.Duration
+	entries    []Entry
+	maxEntries int
+	period     time.Duration
 }
 
 func (t *timeline) add(e Entry) {
@@ -51,9 +51,9 @@ func (t *timeline) add(e Entry) {
 		return
 	}
 	// The newest entry is left out of the folding, so that the end of a run is its last line.
-	for t.period = max(t.period, time.Minute); len(t.entries) >= t.room; t.period *= 2 {
+	for t.period = max(t.period, time.Minute); len(t.entries) >= t.maxEntries; t.period *= 2 {
 		t.fold()
-		if len(t.entries) < t.room || t.period > min(e.Time.Sub(t.entries[0].Time), maxPeriod) {
+		if len(t.entries) < t.maxEntries || t.period > min(e.Time.Sub(t.entries[0].Time), maxPeriod) {
 			break
 		}
 	}
