@@ -52,7 +52,7 @@ func (t *timeline) add(e Entry) {
 	}
 	// The newest entry is left out of the folding, so that the end of a run is its last line.
 	for t.period = max(t.period, time.Minute); len(t.entries) >= t.maxEntries; t.period *= 2 {
-		t.fold()
+		t.mergeByPeriod()
 		if len(t.entries) < t.maxEntries || t.period > min(e.Time.Sub(t.entries[0].Time), maxPeriod) {
 			break
 		}
@@ -60,7 +60,7 @@ func (t *timeline) add(e Entry) {
 	t.entries = append(t.entries, e)
 }
 
-func (t *timeline) fold() {
+func (t *timeline) mergeByPeriod() {
 	period := func(e Entry) time.Duration { return e.Time.Sub(t.entries[0].Time) / t.period }
 	var kept []Entry
 	for _, e := range t.entries {
