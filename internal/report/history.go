@@ -178,7 +178,7 @@ func (h *historyBuilder) endWait(at time.Time) {
 	}
 	lasted := max(at.Sub(h.wait.Time), 0)
 	h.Waited += lasted.Seconds()
-	h.timeline.waited(waitedOut(h.wait), lasted)
+	h.timeline.addWait(waitedOut(h.wait), lasted)
 	if h.chart != nil {
 		h.chart.shade(h.wait.Time, at)
 	}

@@ -73,8 +73,8 @@ func (t *timeline) mergeByPeriod() {
 	t.entries = kept
 }
 
-// waited credits a wait to the latest entry that says what.
-func (t *timeline) waited(what string, d time.Duration) {
+// addWait credits a wait to the latest entry that says what.
+func (t *timeline) addWait(what string, d time.Duration) {
 	for i, e := range slices.Backward(t.entries) {
 		if e.What == what {
 			t.entries[i].Waited += d.Seconds()
