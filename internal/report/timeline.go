@@ -30,7 +30,7 @@ type Entry struct {
 	Waited float64 `json:"waited_seconds,omitempty"`
 }
 
-func (e *Entry) absorb(later Entry) {
+func (e *Entry) merge(later Entry) {
 	e.Last, e.Count, e.Waited = later.Last, e.Count+later.Count, e.Waited+later.Waited
 	e.Details = slices.DeleteFunc(e.Details, func(d string) bool { return slices.Contains(later.Details, d) })
 	e.Details = append(e.Details, later.Details...)
@@ -47,7 +47,7 @@ type timeline struct {
 
 func (t *timeline) add(e Entry) {
 	if n := len(t.entries); n > 0 && t.entries[n-1].What == e.What {
-		t.entries[n-1].absorb(e)
+		t.entries[n-1].merge(e)
 		return
 	}
 	// The newest entry is left out of the folding, so that the end of a run is its last line.
@@ -65,7 +65,7 @@ func (t *timeline) mergeByPeriod() {
 	var kept []Entry
 	for _, e := range t.entries {
 		if i := slices.IndexFunc(kept, func(k Entry) bool { return k.What == e.What && period(k) >= period(e) }); i >= 0 {
-			kept[i].absorb(e)
+			kept[i].merge(e)
 		} else {
 			kept = append(kept, e)
 		}
