@@ -33,7 +33,7 @@ type page struct {
 
 	Figures      []figure
 	Chart        drawing
-	Timeline     []row
+	Timeline     []timelineRow
 	Checks       []checkRow
 	Lead, Rest   []section // before the chart, and after the checks
 	Diff         []patch

@@ -83,17 +83,17 @@ func (t *timeline) addWait(what string, d time.Duration) {
 	}
 }
 
-// row is an entry in words. Day is set where the date changes.
-type row struct {
+// timelineRow is an entry in words. Day is set where the date changes.
+type timelineRow struct {
 	Day, When, What, Details string
 	Kind                     protocol.Kind
 }
 
-func rowsOf(entries []Entry) []row {
-	var rows []row
+func rowsOf(entries []Entry) []timelineRow {
+	var rows []timelineRow
 	var today string
 	for _, e := range entries {
-		r := row{When: clock(e.Time, e.Time), What: e.What, Details: strings.Join(e.Details, "; "), Kind: e.Kind}
+		r := timelineRow{When: clock(e.Time, e.Time), What: e.What, Details: strings.Join(e.Details, "; "), Kind: e.Kind}
 		if day := e.Time.Local().Format("Mon 2 Jan 2006"); day != today {
 			r.Day, today = day, day
 		}
