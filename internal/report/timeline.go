@@ -89,7 +89,7 @@ type timelineRow struct {
 	Kind                     protocol.Kind
 }
 
-func rowsOf(entries []Entry) []timelineRow {
+func timelineRows(entries []Entry) []timelineRow {
 	var rows []timelineRow
 	var today string
 	for _, e := range entries {
@@ -113,7 +113,7 @@ func rowsOf(entries []Entry) []timelineRow {
 
 func timelineLines(entries []Entry) []string {
 	var lines []string
-	for _, r := range rowsOf(entries) {
+	for _, r := range timelineRows(entries) {
 		if r.Day != "" {
 			lines = append(lines, r.Day)
 		}
