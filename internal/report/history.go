@@ -121,7 +121,7 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 	case protocol.Failed:
 		return e.Kind, "failed on " + trouble(e.Reason), e.Text
 	case protocol.Waiting:
-		return e.Kind, waitedOut(e), ""
+		return e.Kind, waitLabel(e), ""
 	case protocol.Intervened:
 		return e.Kind, intervention(e), e.Text
 	case protocol.TaskBegan:
@@ -144,7 +144,7 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 	return "", "", ""
 }
 
-func waitedOut(e protocol.Event) string { return "waited on " + trouble(e.Reason) }
+func waitLabel(e protocol.Event) string { return "waited on " + trouble(e.Reason) }
 
 func verdict(exit *int) string {
 	if exit != nil && *exit == 0 {
@@ -178,7 +178,7 @@ func (h *historyBuilder) endWait(at time.Time) {
 	}
 	lasted := max(at.Sub(h.wait.Time), 0)
 	h.Waited += lasted.Seconds()
-	h.timeline.addWait(waitedOut(h.wait), lasted)
+	h.timeline.addWait(waitLabel(h.wait), lasted)
 	if h.chart != nil {
 		h.chart.shade(h.wait.Time, at)
 	}
