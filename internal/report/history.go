@@ -129,12 +129,12 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 	case protocol.ReviewBegan:
 		return e.Kind, "review began", ""
 	case protocol.RoundEnded:
-		return e.Kind, "round " + verdict(e.Exit), fmt.Sprint("number ", e.Count, exited(e.Exit))
+		return e.Kind, "round " + passedOrFailed(e.Exit), fmt.Sprint("number ", e.Count, exited(e.Exit))
 	case protocol.Verified:
-		return e.Kind, "check " + verdict(e.Exit), e.Name + exited(e.Exit)
+		return e.Kind, "check " + passedOrFailed(e.Exit), e.Name + exited(e.Exit)
 	case protocol.CommandEnded:
 		if command, found := h.state.Awaiting(e); found && command.Meaning == protocol.Check && e.Exit != nil {
-			return protocol.Verified, "check " + verdict(e.Exit), command.Text + exited(e.Exit)
+			return protocol.Verified, "check " + passedOrFailed(e.Exit), command.Text + exited(e.Exit)
 		}
 	case protocol.Ended:
 		return e.Kind, "ended", ending(state.Cause{Reason: e.Reason, Text: e.Text}) + exited(e.Exit)
@@ -146,7 +146,7 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 
 func waitLabel(e protocol.Event) string { return "waited on " + trouble(e.Reason) }
 
-func verdict(exit *int) string {
+func passedOrFailed(exit *int) string {
 	if exit != nil && *exit == 0 {
 		return "passed"
 	}

@@ -33,7 +33,7 @@ func LogLine(e protocol.Event) string {
 	case e.Kind == protocol.Intervened:
 		details = []string{intervention(e), e.Text}
 	case e.Kind == protocol.RoundEnded:
-		details = []string{fmt.Sprint("round ", e.Count, " ", verdict(e.Exit))}
+		details = []string{fmt.Sprint("round ", e.Count, " ", passedOrFailed(e.Exit))}
 	case e.Kind == protocol.Ended:
 		details = []string{ending(state.Cause{Reason: e.Reason, Text: e.Text})}
 	case e.Kind == protocol.Placed:

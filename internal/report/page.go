@@ -109,7 +109,7 @@ func checkRows(checks []probe.CheckStatus, subject probe.Run) []checkRow {
 	const maxOutput = 4000
 	var rows []checkRow
 	for _, c := range checks {
-		r := checkRow{Verdict: verdict(c.Exit), Command: redact.Line(c.Text), Exit: *c.Exit, Freshness: c.Freshness}
+		r := checkRow{Verdict: passedOrFailed(c.Exit), Command: redact.Line(c.Text), Exit: *c.Exit, Freshness: c.Freshness}
 		for _, failure := range subject.State.Failures {
 			if failure.Text == c.Text && failure.Dir == c.Dir {
 				r.Output = text.Ends(redact.Text(redact.Plain(failure.Output)), maxOutput)
