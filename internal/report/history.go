@@ -129,15 +129,15 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 	case protocol.ReviewBegan:
 		return e.Kind, "review began", ""
 	case protocol.RoundEnded:
-		return e.Kind, "round " + passedOrFailed(e.Exit), fmt.Sprint("number ", e.Count, exited(e.Exit))
+		return e.Kind, "round " + passedOrFailed(e.Exit), fmt.Sprint("number ", e.Count, exitSuffix(e.Exit))
 	case protocol.Verified:
-		return e.Kind, "check " + passedOrFailed(e.Exit), e.Name + exited(e.Exit)
+		return e.Kind, "check " + passedOrFailed(e.Exit), e.Name + exitSuffix(e.Exit)
 	case protocol.CommandEnded:
 		if command, found := h.state.Awaiting(e); found && command.Meaning == protocol.Check && e.Exit != nil {
-			return protocol.Verified, "check " + passedOrFailed(e.Exit), command.Text + exited(e.Exit)
+			return protocol.Verified, "check " + passedOrFailed(e.Exit), command.Text + exitSuffix(e.Exit)
 		}
 	case protocol.Ended:
-		return e.Kind, "ended", ending(state.Cause{Reason: e.Reason, Text: e.Text}) + exited(e.Exit)
+		return e.Kind, "ended", ending(state.Cause{Reason: e.Reason, Text: e.Text}) + exitSuffix(e.Exit)
 	case protocol.Damaged:
 		return e.Kind, "a line of the journal cannot be read", ""
 	}
@@ -153,7 +153,7 @@ func passedOrFailed(exit *int) string {
 	return "failed"
 }
 
-func exited(exit *int) string {
+func exitSuffix(exit *int) string {
 	if exit == nil || *exit == 0 {
 		return ""
 	}
