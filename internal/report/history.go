@@ -79,7 +79,7 @@ func (h *historyBuilder) addEvent(e protocol.Event) {
 	h.trackDialog(e)
 	if kind, what, text := h.describe(e); what != "" {
 		entry := Entry{Time: e.Time, Last: e.Time, Count: 1, Kind: kind, What: what}
-		text = detail(text)
+		text = shortDetail(text)
 		if text != "" {
 			entry.Details = []string{text}
 		}
@@ -211,7 +211,7 @@ func (h *historyBuilder) recordUnansweredDialog() {
 }
 
 func (h *historyBuilder) recordDialog(d Dialog) {
-	d.Text, h.dialog = detail(d.Text), protocol.Event{}
+	d.Text, h.dialog = shortDetail(d.Text), protocol.Event{}
 	h.DialogCount++
 	h.Dialogs = append(slices.Delete(h.Dialogs, 0, max(len(h.Dialogs)+1-maxDialogs, 0)), d)
 }

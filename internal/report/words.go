@@ -15,7 +15,7 @@ import (
 // maxDetail bounds the outside text in a line.
 const maxDetail = 200
 
-func detail(s string) string {
+func shortDetail(s string) string {
 	return text.Short(redact.Line(strings.TrimSpace(redact.Masked(redact.Plain(s), 8*maxDetail))), maxDetail)
 }
 
@@ -46,14 +46,14 @@ func cutShort(reason protocol.Reason) string {
 
 // ending words why a launch ended. It is empty when the agent simply did.
 func ending(cause state.Cause) string {
-	words := cmp.Or(cutShort(cause.Reason), detail(string(cause.Reason)))
+	words := cmp.Or(cutShort(cause.Reason), shortDetail(string(cause.Reason)))
 	switch cause.Reason {
 	case protocol.Quit:
 		words = "the person quit"
 	case protocol.Stopped:
 		words = "it was stopped"
 	}
-	return explained(words, detail(cause.Text))
+	return explained(words, shortDetail(cause.Text))
 }
 
 // trouble words what the agent failed on, or the host waited for or stepped in against.
