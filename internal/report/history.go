@@ -191,7 +191,7 @@ func (h *historyBuilder) trackDialog(e protocol.Event) {
 		h.dialog = e
 	case protocol.Intervened:
 		if e.Reason == protocol.Dialog {
-			h.recordDialog(Dialog{e.Time, cmp.Or(e.Text, explained(h.dialog.Name, h.dialog.Text)), e.Name == protocol.Decline})
+			h.recordDialog(Dialog{e.Time, cmp.Or(e.Text, joinLabel(h.dialog.Name, h.dialog.Text)), e.Name == protocol.Decline})
 		}
 	case protocol.AgentExited, protocol.Launched:
 		h.recordUnansweredDialog()
@@ -206,7 +206,7 @@ func (h *historyBuilder) trackDialog(e protocol.Event) {
 
 func (h *historyBuilder) recordUnansweredDialog() {
 	if h.dialog.Kind != "" {
-		h.recordDialog(Dialog{Time: h.dialog.Time, Text: explained(h.dialog.Name, h.dialog.Text)})
+		h.recordDialog(Dialog{Time: h.dialog.Time, Text: joinLabel(h.dialog.Name, h.dialog.Text)})
 	}
 }
 
@@ -226,7 +226,7 @@ func (h History) dialogLines(now time.Time) []string {
 		if d.Declined {
 			fate = "declined"
 		}
-		lines = append(lines, clock(d.Time, now)+"  "+explained(fate, d.Text))
+		lines = append(lines, clock(d.Time, now)+"  "+joinLabel(fate, d.Text))
 	}
 	return lines
 }

@@ -117,7 +117,7 @@ func timelineLines(entries []Entry) []string {
 		if r.Day != "" {
 			lines = append(lines, r.Day)
 		}
-		lines = append(lines, "  "+r.When+"  "+text.Short(explained(r.What, r.Details), maxDetail))
+		lines = append(lines, "  "+r.When+"  "+text.Short(joinLabel(r.What, r.Details), maxDetail))
 	}
 	return lines
 }

@@ -19,8 +19,8 @@ func shortDetail(s string) string {
 	return text.Short(redact.Line(strings.TrimSpace(redact.Masked(redact.Plain(s), 8*maxDetail))), maxDetail)
 }
 
-// explained joins our words to the text that bears them out, if there is any.
-func explained(words, text string) string {
+// joinLabel joins our words to the text that bears them out, if there is any.
+func joinLabel(words, text string) string {
 	if words == "" || text == "" {
 		return words + text
 	}
@@ -53,7 +53,7 @@ func ending(cause state.Cause) string {
 	case protocol.Stopped:
 		words = "it was stopped"
 	}
-	return explained(words, shortDetail(cause.Text))
+	return joinLabel(words, shortDetail(cause.Text))
 }
 
 // trouble words what the agent failed on, or the host waited for or stepped in against.
