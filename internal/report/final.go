@@ -103,7 +103,7 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	failing := slices.IndexFunc(f.Checks, func(c probe.CheckStatus) bool { return !c.Passed() && c.Freshness != probe.Stale })
 	stopped := f.Run.State != running
 	switch {
-	case cutShort(f.Run.Ending.Reason) != "":
+	case abortText(f.Run.Ending.Reason) != "":
 		return Incomplete, ending(f.Run.Ending)
 	case f.unfinishedPhase() != "":
 		return Incomplete, f.unfinishedPhase()

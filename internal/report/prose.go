@@ -98,7 +98,7 @@ func (f Final) headline(now time.Time) string {
 
 // resumeCommand goes on with a run that reanchor cut short. It is empty for any other.
 func (f Final) resumeCommand() string {
-	if cutShort(f.Run.Ending.Reason) == "" {
+	if abortText(f.Run.Ending.Reason) == "" {
 		return ""
 	}
 	return "reanchor resume " + f.Run.ID

@@ -27,8 +27,8 @@ func joinLabel(words, text string) string {
 	return words + ": " + text
 }
 
-// cutShort words the reasons for which reanchor ends a run whose work is not done. It is empty for any other.
-func cutShort(reason protocol.Reason) string {
+// abortText words the reasons for which reanchor ends a run whose work is not done. It is empty for any other.
+func abortText(reason protocol.Reason) string {
 	switch reason {
 	case protocol.GaveUp:
 		return "reanchor gave up"
@@ -46,7 +46,7 @@ func cutShort(reason protocol.Reason) string {
 
 // ending words why a launch ended. It is empty when the agent simply did.
 func ending(cause state.Cause) string {
-	words := cmp.Or(cutShort(cause.Reason), shortDetail(string(cause.Reason)))
+	words := cmp.Or(abortText(cause.Reason), shortDetail(string(cause.Reason)))
 	switch cause.Reason {
 	case protocol.Quit:
 		words = "the person quit"
