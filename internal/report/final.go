@@ -104,7 +104,7 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	stopped := f.Run.State != running
 	switch {
 	case abortText(f.Run.Ending.Reason) != "":
-		return Incomplete, ending(f.Run.Ending)
+		return Incomplete, endingText(f.Run.Ending)
 	case f.unfinishedPhase() != "":
 		return Incomplete, f.unfinishedPhase()
 	case len(result.Errors()) > 0:

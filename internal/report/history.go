@@ -137,7 +137,7 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 			return protocol.Verified, "check " + passedOrFailed(e.Exit), command.Text + exitSuffix(e.Exit)
 		}
 	case protocol.Ended:
-		return e.Kind, "ended", ending(state.Cause{Reason: e.Reason, Text: e.Text}) + exitSuffix(e.Exit)
+		return e.Kind, "ended", endingText(state.Cause{Reason: e.Reason, Text: e.Text}) + exitSuffix(e.Exit)
 	case protocol.Damaged:
 		return e.Kind, "a line of the journal cannot be read", ""
 	}

@@ -35,7 +35,7 @@ func LogLine(e protocol.Event) string {
 	case e.Kind == protocol.RoundEnded:
 		details = []string{fmt.Sprint("round ", e.Count, " ", passedOrFailed(e.Exit))}
 	case e.Kind == protocol.Ended:
-		details = []string{ending(state.Cause{Reason: e.Reason, Text: e.Text})}
+		details = []string{endingText(state.Cause{Reason: e.Reason, Text: e.Text})}
 	case e.Kind == protocol.Placed:
 		details = []string{e.Dir}
 		if e.Repository != nil && e.Repository.Branch != "" {

@@ -74,7 +74,7 @@ func (s Summary) state(now time.Time) string {
 	case s.Exit == nil:
 		return s.State
 	case s.Ending.Reason != "":
-		return fmt.Sprintf("%s (exit %d, %s)", s.State, *s.Exit, ending(state.Cause{Reason: s.Ending.Reason}))
+		return fmt.Sprintf("%s (exit %d, %s)", s.State, *s.Exit, endingText(state.Cause{Reason: s.Ending.Reason}))
 	}
 	return fmt.Sprintf("%s (exit %d)", s.State, *s.Exit)
 }

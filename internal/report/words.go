@@ -44,8 +44,8 @@ func abortText(reason protocol.Reason) string {
 	return ""
 }
 
-// ending words why a launch ended. It is empty when the agent simply did.
-func ending(cause state.Cause) string {
+// endingText words why a launch ended. It is empty when the agent simply did.
+func endingText(cause state.Cause) string {
 	words := cmp.Or(abortText(cause.Reason), shortDetail(string(cause.Reason)))
 	switch cause.Reason {
 	case protocol.Quit:
