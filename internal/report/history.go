@@ -119,7 +119,7 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 		}
 		return e.Kind, "restarted", e.Text
 	case protocol.Failed:
-		return e.Kind, "failed on " + trouble(e.Reason), e.Text
+		return e.Kind, "failed on " + causeText(e.Reason), e.Text
 	case protocol.Waiting:
 		return e.Kind, waitLabel(e), ""
 	case protocol.Intervened:
@@ -144,7 +144,7 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 	return "", "", ""
 }
 
-func waitLabel(e protocol.Event) string { return "waited on " + trouble(e.Reason) }
+func waitLabel(e protocol.Event) string { return "waited on " + causeText(e.Reason) }
 
 func passedOrFailed(exit *int) string {
 	if exit != nil && *exit == 0 {

@@ -56,8 +56,8 @@ func endingText(cause state.Cause) string {
 	return joinLabel(words, shortDetail(cause.Text))
 }
 
-// trouble words what the agent failed on, or the host waited for or stepped in against.
-func trouble(reason protocol.Reason) string {
+// causeText words what the agent failed on, or the host waited for or stepped in against.
+func causeText(reason protocol.Reason) string {
 	switch reason {
 	case protocol.Limit:
 		return "a usage limit"
@@ -83,7 +83,7 @@ func intervention(e protocol.Event) string {
 	verb := "stepped in"
 	switch e.Name {
 	case protocol.Decline:
-		return "declined " + trouble(e.Reason)
+		return "declined " + causeText(e.Reason)
 	case protocol.Nudge:
 		verb = "nudged"
 	case protocol.Interrupt:
@@ -95,7 +95,7 @@ func intervention(e protocol.Event) string {
 	case protocol.End:
 		verb = "ended the agent"
 	}
-	return verb + " after " + trouble(e.Reason)
+	return verb + " after " + causeText(e.Reason)
 }
 
 // clock is a local time, with its date if that is not the date of near.
