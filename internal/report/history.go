@@ -123,7 +123,7 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 	case protocol.Waiting:
 		return e.Kind, waitLabel(e), ""
 	case protocol.Intervened:
-		return e.Kind, intervention(e), e.Text
+		return e.Kind, interventionText(e), e.Text
 	case protocol.TaskBegan:
 		return e.Kind, "task began", e.Name
 	case protocol.ReviewBegan:

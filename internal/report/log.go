@@ -31,7 +31,7 @@ func LogLine(e protocol.Event) string {
 	case e.Kind == protocol.Restarting && e.Count > 0:
 		details = []string{string(e.Reason), fmt.Sprint("after ", text.Count(int(e.Count), "failure"), " in a row"), e.Text}
 	case e.Kind == protocol.Intervened:
-		details = []string{intervention(e), e.Text}
+		details = []string{interventionText(e), e.Text}
 	case e.Kind == protocol.RoundEnded:
 		details = []string{fmt.Sprint("round ", e.Count, " ", passedOrFailed(e.Exit))}
 	case e.Kind == protocol.Ended:

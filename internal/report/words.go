@@ -79,7 +79,7 @@ func causeText(reason protocol.Reason) string {
 	return "an error"
 }
 
-func intervention(e protocol.Event) string {
+func interventionText(e protocol.Event) string {
 	verb := "stepped in"
 	switch e.Name {
 	case protocol.Decline:
