@@ -150,7 +150,7 @@ func (c *chart) times() []label {
 	var labels []label
 	previous := c.from
 	for t := c.from.Add(zone).Truncate(min(step, day)).Add(step - zone); !t.After(c.to) && len(labels) <= most; t = t.Add(step) {
-		text := clock(t, previous)
+		text := formatTime(t, previous)
 		if step < time.Minute {
 			text = t.Local().Format(time.TimeOnly)
 		}

@@ -226,7 +226,7 @@ func (h History) dialogLines(now time.Time) []string {
 		if d.Declined {
 			fate = "declined"
 		}
-		lines = append(lines, clock(d.Time, now)+"  "+joinLabel(fate, d.Text))
+		lines = append(lines, formatTime(d.Time, now)+"  "+joinLabel(fate, d.Text))
 	}
 	return lines
 }

@@ -93,7 +93,7 @@ func timelineRows(entries []Entry) []timelineRow {
 	var rows []timelineRow
 	var today string
 	for _, e := range entries {
-		r := timelineRow{When: clock(e.Time, e.Time), What: e.What, Details: strings.Join(e.Details, "; "), Kind: e.Kind}
+		r := timelineRow{When: formatTime(e.Time, e.Time), What: e.What, Details: strings.Join(e.Details, "; "), Kind: e.Kind}
 		if day := e.Time.Local().Format("Mon 2 Jan 2006"); day != today {
 			r.Day, today = day, day
 		}
@@ -103,7 +103,7 @@ func timelineRows(entries []Entry) []timelineRow {
 		if e.Waited >= 1 {
 			r.What += " for " + text.Age(time.Duration(e.Waited)*time.Second)
 		}
-		if last := clock(e.Last, e.Time); last != r.When {
+		if last := formatTime(e.Last, e.Time); last != r.When {
 			r.What += " (last at " + last + ")"
 		}
 		rows = append(rows, r)

@@ -98,8 +98,8 @@ func interventionText(e protocol.Event) string {
 	return verb + " after " + causeText(e.Reason)
 }
 
-// clock is a local time, with its date if that is not the date of near.
-func clock(t, near time.Time) string {
+// formatTime is a local time, with its date if that is not the date of near.
+func formatTime(t, near time.Time) string {
 	if t.Local().Format(time.DateOnly) == near.Local().Format(time.DateOnly) {
 		return t.Local().Format("15:04")
 	}
@@ -110,7 +110,7 @@ func until(t, near time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return "until " + clock(t, near)
+	return "until " + formatTime(t, near)
 }
 
 // amount words a number of tokens: "950", "12k", "3.4M".
