@@ -34,7 +34,7 @@ func Awaited(e store.Entry, deadline, now time.Time) string {
 	if deadline.IsZero() {
 		line += ", with no time limit"
 	} else {
-		line += ", " + until(deadline, now) + " at the latest"
+		line += ", " + untilText(deadline, now) + " at the latest"
 	}
 	if s.Wait.Reason != "" {
 		line += "; it is " + s.state(now)

@@ -20,12 +20,12 @@ func LogLine(e protocol.Event) string {
 	case e.Kind == protocol.TranscriptRead || e.Kind == protocol.Transcribed || e.Kind == protocol.Measured:
 		return ""
 	case e.Kind == protocol.Failed:
-		details = []string{causeText(e.Reason), until(e.Until, e.Time), e.Text}
+		details = []string{causeText(e.Reason), untilText(e.Until, e.Time), e.Text}
 		if e.Name == protocol.ByItself {
 			details[0] += " (the agent goes on by itself)"
 		}
 	case e.Kind == protocol.Waiting:
-		details = []string{"on " + causeText(e.Reason), until(e.Until, e.Time), e.Text}
+		details = []string{"on " + causeText(e.Reason), untilText(e.Until, e.Time), e.Text}
 	case e.Kind == protocol.Restarting && e.Name == protocol.NextRound:
 		details = []string{string(e.Reason), "for the next round", e.Text}
 	case e.Kind == protocol.Restarting && e.Count > 0:

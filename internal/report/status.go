@@ -70,7 +70,7 @@ func (s Summary) Live() bool { return s.State == running }
 func (s Summary) state(now time.Time) string {
 	switch {
 	case s.Wait.Reason != "":
-		return strings.TrimSpace("waiting on " + causeText(s.Wait.Reason) + " " + until(s.Wait.Until, now))
+		return strings.TrimSpace("waiting on " + causeText(s.Wait.Reason) + " " + untilText(s.Wait.Until, now))
 	case s.Exit == nil:
 		return s.State
 	case s.Ending.Reason != "":

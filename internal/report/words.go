@@ -106,7 +106,7 @@ func formatTime(t, near time.Time) string {
 	return t.Local().Format("Jan 2 15:04")
 }
 
-func until(t, near time.Time) string {
+func untilText(t, near time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
