@@ -94,13 +94,13 @@ func (c *chart) draw() drawing {
 		d.Caption = "The agent reported no use of context."
 		return d
 	}
-	d.Caption = "Peak: " + amount(c.peak) + " tokens"
+	d.Caption = "Peak: " + formatTokens(c.peak) + " tokens"
 	if c.window > 0 {
-		d.Caption += " of " + amount(c.window)
+		d.Caption += " of " + formatTokens(c.window)
 	}
 	top := max(c.peak, c.window)
 	for quarter := range int64(5) {
-		d.Levels = append(d.Levels, label{int(plotHeight - quarter*plotHeight/4), amount(top / 4 * quarter)})
+		d.Levels = append(d.Levels, label{int(plotHeight - quarter*plotHeight/4), formatTokens(top / 4 * quarter)})
 	}
 	d.Line, d.Area = c.curve(top)
 	return d

@@ -53,7 +53,7 @@ func Line(subject probe.Run, now time.Time) string {
 	case use.Context > 0 && use.Window > 0:
 		parts[0] += fmt.Sprintf(" %d%%", use.Context*100/use.Window)
 	case use.Context > 0:
-		parts[0] += " " + amount(use.Context)
+		parts[0] += " " + formatTokens(use.Context)
 	}
 	if summary := Summarise(store.Entry{Run: subject.Run, Current: &s.Current}); summary.state(now) != running {
 		parts = append(parts, summary.state(now))

@@ -99,7 +99,7 @@ func (f Final) figures(lasted time.Duration) []figure {
 		counted(f.Run.Resets, "reset"),
 		counted(f.Run.Restarts, "restart"),
 		counted(f.Run.Rounds, "round"),
-		{amount(f.Run.Tokens.Spent), "tokens spent"},
+		{formatTokens(f.Run.Tokens.Spent), "tokens spent"},
 		counted(len(f.Files), "changed file"),
 		counted(f.CommitCount, "commit"),
 	}, func(f figure) bool { return f.Value == "0" || f.Value == "0s" })

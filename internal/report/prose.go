@@ -87,7 +87,7 @@ func (f Final) headline(now time.Time) string {
 		counts += ", " + text.Count(run.Rounds, "round")
 	}
 	if run.Tokens.Spent > 0 {
-		counts += ", " + amount(run.Tokens.Spent) + " tokens spent"
+		counts += ", " + formatTokens(run.Tokens.Spent) + " tokens spent"
 	}
 	line := fmt.Sprintf("Run %s is %s, after %s.", run.ID, run.state(now), counts)
 	if resume := f.resumeCommand(); resume != "" {

@@ -82,11 +82,11 @@ func (s Summary) state(now time.Time) string {
 func (s Summary) tokens() string {
 	var parts []string
 	if s.Tokens.Spent > 0 {
-		parts = append(parts, amount(s.Tokens.Spent)+" spent")
+		parts = append(parts, formatTokens(s.Tokens.Spent)+" spent")
 	}
-	if used := amount(s.Tokens.Context); s.Tokens.Context > 0 {
+	if used := formatTokens(s.Tokens.Context); s.Tokens.Context > 0 {
 		if s.Tokens.Window > 0 {
-			used += " of " + amount(s.Tokens.Window)
+			used += " of " + formatTokens(s.Tokens.Window)
 		}
 		parts = append(parts, used+" in the context")
 	}

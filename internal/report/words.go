@@ -113,8 +113,8 @@ func untilText(t, near time.Time) string {
 	return "until " + formatTime(t, near)
 }
 
-// amount words a number of tokens: "950", "12k", "3.4M".
-func amount(n int64) string {
+// formatTokens words a number of tokens: "950", "12k", "3.4M".
+func formatTokens(n int64) string {
 	switch {
 	case n >= 999_500:
 		return strings.Replace(fmt.Sprintf("%.1fM", float64(n)/1e6), ".0", "", 1)
