@@ -93,8 +93,8 @@ func (s Summary) tokens() string {
 	return strings.Join(parts, "; ")
 }
 
-// nonzero words a count, unless there is nothing to count.
-func nonzero(n int) string {
+// blankIfZero words a count, unless there is nothing to count.
+func blankIfZero(n int) string {
 	if n == 0 {
 		return ""
 	}
@@ -116,7 +116,7 @@ func (l List) Painted(now time.Time, brush color.Brush) string {
 	for _, s := range l {
 		rows = append(rows, []string{
 			s.ID, s.Name, s.Agent, s.state(now),
-			fmt.Sprint(s.Resets), nonzero(s.Restarts), nonzero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
+			fmt.Sprint(s.Resets), blankIfZero(s.Restarts), blankIfZero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
 		})
 	}
 	return paintedTable(rows, brush, func(row, column int) color.Style {
@@ -186,8 +186,8 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 	add("request", s.Request)
 	add("unanswered", s.Question)
 	add("resets", s.resets(now))
-	add("restarts", nonzero(s.Restarts))
-	add("rounds", nonzero(s.Rounds))
+	add("restarts", blankIfZero(s.Restarts))
+	add("rounds", blankIfZero(s.Rounds))
 	if s.Agent != "" {
 		add("pressure", s.Pressure)
 	}
