@@ -50,7 +50,7 @@ func LogLine(e protocol.Event) string {
 	case e.Repository != nil:
 		details = []string{e.Repository.Root, e.Repository.Branch}
 	}
-	details = append(names(e.Steps), details...)
+	details = append(stepNames(e.Steps), details...)
 	if e.Exit != nil {
 		details = slices.Insert(details, 0, fmt.Sprint("exit ", *e.Exit))
 	}

@@ -192,10 +192,10 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 		add("pressure", s.Pressure)
 	}
 	add("tokens", s.tokens())
-	add("allowed", names(s.Standing)...)
-	add("approved", names(s.Granted)...)
-	add("revoked", names(s.Revoked)...)
-	add("forbidden", names(s.Forbidden)...)
+	add("allowed", stepNames(s.Standing)...)
+	add("approved", stepNames(s.Granted)...)
+	add("revoked", stepNames(s.Revoked)...)
+	add("forbidden", stepNames(s.Forbidden)...)
 	for _, hold := range s.Waiting {
 		add("waiting", hold.Command, "to let it: reanchor approve "+shell.Join([]string{hold.String()}))
 	}
@@ -212,7 +212,7 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 	})
 }
 
-func names(steps []protocol.Step) []string {
+func stepNames(steps []protocol.Step) []string {
 	var all []string
 	for _, step := range steps {
 		all = append(all, step.String())
