@@ -24,17 +24,17 @@ func (b Board) Lines(now time.Time, brush color.Brush, height int) []string {
 	for _, s := range b {
 		card := s.card(now, brush)
 		if height > 0 {
-			card = fit(card, max(height/len(b), 3))
+			card = truncateLines(card, max(height/len(b), 3))
 		}
 		lines = append(lines, card...)
 	}
 	if height > 0 {
-		return fit(lines, height)
+		return truncateLines(lines, height)
 	}
 	return lines
 }
 
-func fit(lines []string, height int) []string {
+func truncateLines(lines []string, height int) []string {
 	if len(lines) <= height {
 		return lines
 	}
