@@ -119,7 +119,7 @@ func (l List) Painted(now time.Time, brush color.Brush) string {
 			fmt.Sprint(s.Resets), blankIfZero(s.Restarts), blankIfZero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
 		})
 	}
-	return paintedTable(rows, brush, func(row, column int) color.Style {
+	return coloredTable(rows, brush, func(row, column int) color.Style {
 		if row > 0 && rows[0][column] == "STATE" {
 			return l[row-1].style()
 		}
@@ -201,7 +201,7 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 	}
 	add("running", Leftovers(s.Activity, now)...)
 	add("warning", s.Warnings...)
-	return paintedTable(rows, brush, func(row, column int) color.Style {
+	return coloredTable(rows, brush, func(row, column int) color.Style {
 		switch label := rows[row][0]; {
 		case column == 1 && label == "state":
 			return s.style()
@@ -239,11 +239,11 @@ func ago(now, then time.Time) string {
 }
 
 func table(rows [][]string) string {
-	return paintedTable(rows, false, func(int, int) color.Style { return color.None })
+	return coloredTable(rows, false, func(int, int) color.Style { return color.None })
 }
 
-// paintedTable pads by hand, since a tabwriter would count the colours as text.
-func paintedTable(rows [][]string, brush color.Brush, style func(row, column int) color.Style) string {
+// coloredTable pads by hand, since a tabwriter would count the colours as text.
+func coloredTable(rows [][]string, brush color.Brush, style func(row, column int) color.Style) string {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {
