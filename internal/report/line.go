@@ -15,8 +15,8 @@ import (
 	"reanchor/protocol"
 )
 
-// contextOf is the run's use of tokens, with the context as its transcript has it now.
-func contextOf(subject probe.Run) protocol.Tokens {
+// tokenUse is the run's use of tokens, with the context as its transcript has it now.
+func tokenUse(subject probe.Run) protocol.Tokens {
 	s := subject.State
 	use := s.Supervision.Tokens
 	if adapter, err := registry.Find(s.Agent); err == nil {
@@ -47,7 +47,7 @@ func Awaited(e store.Entry, deadline, now time.Time) string {
 
 // Line is a run in a few words, for a status bar. It runs no probe.
 func Line(subject probe.Run, now time.Time) string {
-	s, use := subject.State, contextOf(subject)
+	s, use := subject.State, tokenUse(subject)
 	parts := []string{"context " + subject.Config.Context.Pressure(use)}
 	switch {
 	case use.Context > 0 && use.Window > 0:

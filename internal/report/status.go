@@ -152,7 +152,7 @@ func StatusOf(subject probe.Run) Status {
 		BriefOwed: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, subject.Config), Activity: ProcessesOf(subject).Activity,
 	}
-	status.Tokens = contextOf(subject)
+	status.Tokens = tokenUse(subject)
 	status.Pressure = subject.Config.Context.Pressure(status.Tokens)
 	if messages := s.Objective.Messages; len(messages) > 0 {
 		status.Request = messages[len(messages)-1].Text
