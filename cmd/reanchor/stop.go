@@ -69,7 +69,7 @@ func reapRun(out io.Writer, run store.Run) error {
 }
 
 func listActivity(out io.Writer, label string, activity probe.Activity) {
-	for _, line := range report.Leftovers(activity, time.Now()) {
+	for _, line := range report.ActivityLines(activity, time.Now()) {
 		fmt.Fprintf(out, "%s: %s\n", label, line)
 	}
 }

@@ -57,7 +57,7 @@ func (s Status) card(now time.Time, brush color.Brush) []string {
 	if s.Agent != "" {
 		add(color.None, "context", strings.TrimSuffix(s.Pressure+"; "+text.Count(s.Resets, "reset")+"; "+s.tokens(), "; "))
 	}
-	for _, process := range Leftovers(s.Activity, now) {
+	for _, process := range ActivityLines(s.Activity, now) {
 		add(color.None, "running", process)
 	}
 	return lines

@@ -39,7 +39,7 @@ func (p Processes) Text(now time.Time) string {
 	if p.ProcessProblem != "" {
 		out += "The list may be incomplete: " + redact.Line(p.ProcessProblem) + "\n"
 	}
-	for _, line := range Leftovers(probe.Activity{Services: p.Services}, now) {
+	for _, line := range ActivityLines(probe.Activity{Services: p.Services}, now) {
 		out += "outside the tree: " + line + "\n"
 	}
 	for _, subagent := range p.Subagents {
@@ -48,8 +48,8 @@ func (p Processes) Text(now time.Time) string {
 	return out
 }
 
-// Leftovers words what is running, a line each.
-func Leftovers(activity probe.Activity, now time.Time) []string {
+// ActivityLines words what is running, a line each.
+func ActivityLines(activity probe.Activity, now time.Time) []string {
 	lines := brief.ActivityLines(activity, now)
 	for i, line := range lines {
 		lines[i] = redact.Line(line)

@@ -72,7 +72,7 @@ func (f Final) sections(now time.Time) []section {
 	add(beforeChart, "Held actions, and the commands to run", held...)
 	add(beforeChart, "Dialogs that nobody answered", f.dialogLines(now)...)
 	add(afterChecks, "Draft of a handoff, which `reanchor handoff` writes", redact.Line(f.Draft))
-	add(afterChecks, "Still running", Leftovers(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
+	add(afterChecks, "Still running", ActivityLines(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
 	add(afterChecks, "The agent's claim, which nothing vouches for", f.Claim)
 	return all
 }
@@ -149,6 +149,6 @@ func (f Final) Farewell(now time.Time) []string {
 		}
 	}
 	listed("held, and not carried out: ", held, "report")
-	listed("still running: ", Leftovers(probe.Activity{Processes: f.Processes, Services: f.Services}, now), "ps")
+	listed("still running: ", ActivityLines(probe.Activity{Processes: f.Processes, Services: f.Services}, now), "ps")
 	return lines
 }

@@ -199,7 +199,7 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 	for _, hold := range s.Waiting {
 		add("waiting", hold.Command, "to let it: reanchor approve "+shell.Join([]string{hold.String()}))
 	}
-	add("running", Leftovers(s.Activity, now)...)
+	add("running", ActivityLines(s.Activity, now)...)
 	add("warning", s.Warnings...)
 	return coloredTable(rows, brush, func(row, column int) color.Style {
 		switch label := rows[row][0]; {
