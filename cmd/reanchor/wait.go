@@ -62,7 +62,7 @@ func narrateWait(run store.Run) (done func()) {
 			case <-time.After(watchPace):
 			}
 			if now, err := run.Current(); err == nil && run.Live(now) {
-				if line := report.Awaited(store.Entry{Run: run, Current: now}, deadline(run, now), time.Now()); line != said {
+				if line := report.WaitLine(store.Entry{Run: run, Current: now}, deadline(run, now), time.Now()); line != said {
 					said = line
 					fmt.Fprintln(os.Stderr, "reanchor: "+line)
 				}

@@ -27,8 +27,8 @@ func tokenUse(subject probe.Run) protocol.Tokens {
 	return subject.Config.Context.Sized(use)
 }
 
-// Awaited words a wait for the end of a live run.
-func Awaited(e store.Entry, deadline, now time.Time) string {
+// WaitLine words a wait for the end of a live run.
+func WaitLine(e store.Entry, deadline, now time.Time) string {
 	s := Summarise(e)
 	line := "waiting for run " + cmp.Or(s.Name, s.ID) + " to end"
 	if deadline.IsZero() {
