@@ -26,7 +26,7 @@ func statusCommand() *cobra.Command {
 		subject, err := runSubject(args)
 		switch {
 		case *line && err == nil:
-			fmt.Fprintln(command.OutOrStdout(), report.Line(subject, time.Now()))
+			fmt.Fprintln(command.OutOrStdout(), report.StatusLine(subject, time.Now()))
 			return nil, nil
 		case *line && len(args) == 0:
 			return nil, nil

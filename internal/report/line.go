@@ -45,8 +45,8 @@ func WaitLine(e store.Entry, deadline, now time.Time) string {
 	return redact.Line(line)
 }
 
-// Line is a run in a few words, for a status bar. It runs no probe.
-func Line(subject probe.Run, now time.Time) string {
+// StatusLine is a run in a few words, for a status bar. It runs no probe.
+func StatusLine(subject probe.Run, now time.Time) string {
 	s, use := subject.State, tokenUse(subject)
 	parts := []string{"context " + subject.Config.Context.Pressure(use)}
 	switch {
