@@ -44,7 +44,7 @@ func truncateLines(lines []string, height int) []string {
 // card puts first what needs the person, since the end may be cut.
 func (s Status) card(now time.Time, brush color.Brush) []string {
 	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
-	lines := []string{brush.Paint(color.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.state(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
+	lines := []string{brush.Paint(color.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.stateText(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
 	add := func(style color.Style, label, value string) {
 		lines = append(lines, "  "+brush.Paint(style, fmt.Sprintf("%-8s", label))+" "+strings.ReplaceAll(text.Short(redact.Line(value), 300), "\t", " "))
 	}

@@ -37,7 +37,7 @@ func WaitLine(e store.Entry, deadline, now time.Time) string {
 		line += ", " + untilText(deadline, now) + " at the latest"
 	}
 	if s.Wait.Reason != "" {
-		line += "; it is " + s.state(now)
+		line += "; it is " + s.stateText(now)
 	}
 	if held := len(e.Ledger.Held); held > 0 {
 		line += "; it has " + text.Count(held, "action") + " held, which `reanchor status " + s.ID + "` shows"
@@ -55,8 +55,8 @@ func StatusLine(subject probe.Run, now time.Time) string {
 	case use.Context > 0:
 		parts[0] += " " + formatTokens(use.Context)
 	}
-	if summary := Summarise(store.Entry{Run: subject.Run, Current: &s.Current}); summary.state(now) != running {
-		parts = append(parts, summary.state(now))
+	if summary := Summarise(store.Entry{Run: subject.Run, Current: &s.Current}); summary.stateText(now) != running {
+		parts = append(parts, summary.stateText(now))
 	}
 	if s.Resets > 0 {
 		parts = append(parts, text.Count(s.Resets, "reset"))

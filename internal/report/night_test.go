@@ -175,8 +175,8 @@ func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
 	contains(t, status.Text(s.now), waiting, "Limit reached")
 	contains(t, List{status.Summary}.Text(s.now), waiting)
 	release()
-	if lost := s.morning(t); lost.Run.state(s.now) != "lost" || lost.Waited != 0 {
-		t.Errorf("the run is %s, and waited %v seconds", lost.Run.state(s.now), lost.Waited)
+	if lost := s.morning(t); lost.Run.stateText(s.now) != "lost" || lost.Waited != 0 {
+		t.Errorf("the run is %s, and waited %v seconds", lost.Run.stateText(s.now), lost.Waited)
 	}
 }
 

@@ -65,7 +65,7 @@ func Page(subject probe.Run, now time.Time) (string, error) {
 		Style:  template.CSS(pageStyle),
 
 		Run: redact.Line(strings.TrimSpace(f.Run.ID + " " + f.Run.Name)), Outcome: f.Outcome, Why: redact.Line(f.Why),
-		State: f.Run.state(now), Resume: f.resumeCommand(), Dir: redact.Line(f.Run.Dir), Written: now.Local().Format("Mon 2 Jan 2006 15:04 MST"),
+		State: f.Run.stateText(now), Resume: f.resumeCommand(), Dir: redact.Line(f.Run.Dir), Written: now.Local().Format("Mon 2 Jan 2006 15:04 MST"),
 		Figures: f.figures(h.chart.to.Sub(h.chart.from)), Chart: h.chart.draw(), Timeline: timelineRows(f.Timeline), Checks: checkRows(f.Checks, subject),
 	}
 	for _, c := range f.sections(now) {

@@ -89,7 +89,7 @@ func (f Final) headline(now time.Time) string {
 	if run.Tokens.Spent > 0 {
 		counts += ", " + formatTokens(run.Tokens.Spent) + " tokens spent"
 	}
-	line := fmt.Sprintf("Run %s is %s, after %s.", run.ID, run.state(now), counts)
+	line := fmt.Sprintf("Run %s is %s, after %s.", run.ID, run.stateText(now), counts)
 	if resume := f.resumeCommand(); resume != "" {
 		line += " `" + resume + "` goes on."
 	}

@@ -67,7 +67,7 @@ func Summarise(e store.Entry) Summary {
 // Live says whether the run is running.
 func (s Summary) Live() bool { return s.State == running }
 
-func (s Summary) state(now time.Time) string {
+func (s Summary) stateText(now time.Time) string {
 	switch {
 	case s.Wait.Reason != "":
 		return strings.TrimSpace("waiting on " + causeText(s.Wait.Reason) + " " + untilText(s.Wait.Until, now))
@@ -115,7 +115,7 @@ func (l List) Painted(now time.Time, brush color.Brush) string {
 	rows := [][]string{{"RUN", "NAME", "AGENT", "STATE", "RESETS", "RESTARTS", "ROUNDS", "ACTIVE", "DIRECTORY"}}
 	for _, s := range l {
 		rows = append(rows, []string{
-			s.ID, s.Name, s.Agent, s.state(now),
+			s.ID, s.Name, s.Agent, s.stateText(now),
 			fmt.Sprint(s.Resets), blankIfZero(s.Restarts), blankIfZero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
 		})
 	}
@@ -174,7 +174,7 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 		}
 	}
 	add("run", strings.TrimSpace(s.ID+" "+s.Name))
-	add("state", fmt.Sprintf("%s; began %s, last active %s", s.state(now), ago(now, s.Began), ago(now, s.Updated)))
+	add("state", fmt.Sprintf("%s; began %s, last active %s", s.stateText(now), ago(now, s.Began), ago(now, s.Updated)))
 	add("cause", s.Wait.Text, s.Ending.Text)
 	add("agent", s.Agent)
 	add("session", s.Session)
