@@ -55,7 +55,7 @@ func (s Status) card(now time.Time, brush color.Brush) []string {
 		add(color.Pending, "asks", s.Question)
 	}
 	if s.Agent != "" {
-		add(color.None, "context", strings.TrimSuffix(s.Pressure+"; "+text.Count(s.Resets, "reset")+"; "+s.tokens(), "; "))
+		add(color.None, "context", strings.TrimSuffix(s.Pressure+"; "+text.Count(s.Resets, "reset")+"; "+s.tokensText(), "; "))
 	}
 	for _, process := range ActivityLines(s.Activity, now) {
 		add(color.None, "running", process)

@@ -79,7 +79,7 @@ func (s Summary) stateText(now time.Time) string {
 	return fmt.Sprintf("%s (exit %d)", s.State, *s.Exit)
 }
 
-func (s Summary) tokens() string {
+func (s Summary) tokensText() string {
 	var parts []string
 	if s.Tokens.Spent > 0 {
 		parts = append(parts, formatTokens(s.Tokens.Spent)+" spent")
@@ -191,7 +191,7 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 	if s.Agent != "" {
 		add("pressure", s.Pressure)
 	}
-	add("tokens", s.tokens())
+	add("tokens", s.tokensText())
 	add("allowed", stepNames(s.Standing)...)
 	add("approved", stepNames(s.Granted)...)
 	add("revoked", stepNames(s.Revoked)...)
