@@ -185,7 +185,7 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 	add("goal", s.Goals...)
 	add("request", s.Request)
 	add("unanswered", s.Question)
-	add("resets", s.resets(now))
+	add("resets", s.resetsText(now))
 	add("restarts", blankIfZero(s.Restarts))
 	add("rounds", blankIfZero(s.Rounds))
 	if s.Agent != "" {
@@ -220,7 +220,7 @@ func stepNames(steps []protocol.Step) []string {
 	return all
 }
 
-func (s Status) resets(now time.Time) string {
+func (s Status) resetsText(now time.Time) string {
 	if s.Resets == 0 {
 		return "none"
 	}
