@@ -130,8 +130,8 @@ func (l List) Painted(now time.Time, brush color.Brush) string {
 // Status is where one run stands.
 type Status struct {
 	Summary
-	// Hooks is false while no hook has run in the latest launch.
-	Hooks     bool        `json:"hooks_heard"`
+	// HookSeen is false while no hook has run in the latest launch.
+	HookSeen  bool        `json:"hooks_heard"`
 	LastReset state.Reset `json:"last_reset,omitzero"`
 	// Pressure is how full the context is: low, medium, high or unknown.
 	Pressure  string   `json:"context_pressure"`
@@ -148,7 +148,7 @@ type Status struct {
 func StatusOf(subject probe.Run) Status {
 	s := subject.State
 	status := Status{
-		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Hooks: s.HookSeen, LastReset: s.LastReset,
+		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), HookSeen: s.HookSeen, LastReset: s.LastReset,
 		BriefOwed: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, subject.Config), Activity: ProcessesOf(subject).Activity,
 	}
@@ -179,7 +179,7 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 	add("agent", s.Agent)
 	add("session", s.Session)
 	add("directory", s.Dir)
-	if s.Agent != "" && !s.Hooks {
+	if s.Agent != "" && !s.HookSeen {
 		add("hooks", "none has run yet; if the agent has had a prompt, they are turned off, and it gets only the briefs that can be typed")
 	}
 	add("goal", s.Goals...)
