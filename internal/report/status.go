@@ -134,12 +134,12 @@ type Status struct {
 	HookSeen  bool        `json:"hooks_heard"`
 	LastReset state.Reset `json:"last_reset,omitzero"`
 	// Pressure is how full the context is: low, medium, high or unknown.
-	Pressure  string   `json:"context_pressure"`
-	BriefOwed bool     `json:"brief_owed"`
-	Goals     []string `json:"goals,omitempty"`
-	Request   string   `json:"request,omitempty"`
-	Question  string   `json:"unanswered_question,omitempty"`
-	Warnings  []string `json:"warnings,omitempty"`
+	Pressure     string   `json:"context_pressure"`
+	PendingBrief bool     `json:"brief_owed"`
+	Goals        []string `json:"goals,omitempty"`
+	Request      string   `json:"request,omitempty"`
+	Question     string   `json:"unanswered_question,omitempty"`
+	Warnings     []string `json:"warnings,omitempty"`
 	brief.Approvals
 	probe.Activity
 }
@@ -149,7 +149,7 @@ func StatusOf(subject probe.Run) Status {
 	s := subject.State
 	status := Status{
 		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), HookSeen: s.HookSeen, LastReset: s.LastReset,
-		BriefOwed: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
+		PendingBrief: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, subject.Config), Activity: ProcessesOf(subject).Activity,
 	}
 	status.Tokens = tokenUse(subject)
@@ -225,7 +225,7 @@ func (s Status) resetsText(now time.Time) string {
 		return "none"
 	}
 	delivery := "brief delivered"
-	if s.BriefOwed {
+	if s.PendingBrief {
 		delivery = "brief owed"
 	}
 	return fmt.Sprintf("%d; the last was a %s %s, %s", s.Resets, s.LastReset.Reason, ago(now, s.LastReset.Time), delivery)
