@@ -22,7 +22,7 @@ func (b Board) Lines(now time.Time, brush color.Brush, height int) []string {
 	}
 	var lines []string
 	for _, s := range b {
-		card := s.card(now, brush)
+		card := s.boardLines(now, brush)
 		if height > 0 {
 			card = truncateLines(card, max(height/len(b), 3))
 		}
@@ -41,8 +41,8 @@ func truncateLines(lines []string, height int) []string {
 	return append(lines[:height-1], fmt.Sprintf("  and %d more lines", len(lines)-height+1))
 }
 
-// card puts first what needs the person, since the end may be cut.
-func (s Status) card(now time.Time, brush color.Brush) []string {
+// boardLines puts first what needs the person, since the end may be cut.
+func (s Status) boardLines(now time.Time, brush color.Brush) []string {
 	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
 	lines := []string{brush.Paint(color.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.stateText(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
 	add := func(style color.Style, label, value string) {
