@@ -61,7 +61,7 @@ func (f Final) sections(now time.Time) []section {
 	add(beforeChart, "Objective", f.Objective...)
 	add(beforeChart, "Incomplete handoff", f.Handoff)
 	add(beforeChart, "Tasks", f.taskLines()...)
-	add(beforeChart, "Review", f.Review.caveats()...)
+	add(beforeChart, "Review", f.Review.warnings()...)
 	add(beforeChart, "The reviewer's findings, in its own words", f.Review.findings())
 	add(textOnly, "Timeline", timelineLines(f.Timeline)...)
 	add(afterChecks, "Files changed: "+fmt.Sprint(len(f.Files)), files...)

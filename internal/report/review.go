@@ -35,8 +35,8 @@ func reviewOf(p state.Phases, digest string) *Review {
 	return review
 }
 
-// caveats are our own words on a review.
-func (r *Review) caveats() (lines []string) {
+// warnings are our own words on a review.
+func (r *Review) warnings() (lines []string) {
 	if r == nil {
 		return nil
 	}
