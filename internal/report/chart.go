@@ -35,7 +35,7 @@ func (c *chart) x(t time.Time) int {
 	return int(min(max(share, 0), 1) * plotWidth)
 }
 
-func (c *chart) follow(e protocol.Event) {
+func (c *chart) addEvent(e protocol.Event) {
 	if e.Subagent != "" {
 		return
 	}

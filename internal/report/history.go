@@ -86,7 +86,7 @@ func (h *historyBuilder) addEvent(e protocol.Event) {
 		h.timeline.add(entry)
 	}
 	if h.chart != nil {
-		h.chart.follow(e)
+		h.chart.addEvent(e)
 	}
 	h.state.Apply(e)
 }

@@ -57,7 +57,7 @@ func TestTheChartKeepsAPeakAmongManyMeasurements(t *testing.T) {
 		if i == 54_321 {
 			used = 200
 		}
-		c.follow(event{Kind: protocol.Measured, Time: dusk.Add(time.Duration(i) * time.Second), Tokens: protocol.Tokens{Context: used}})
+		c.addEvent(event{Kind: protocol.Measured, Time: dusk.Add(time.Duration(i) * time.Second), Tokens: protocol.Tokens{Context: used}})
 	}
 	if line := c.draw().Line; len(line) > 10*plotWidth || strings.Count(line, "V0") != 1 {
 		t.Error(line)
