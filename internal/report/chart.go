@@ -58,7 +58,7 @@ func (c *chart) addEvent(e protocol.Event) {
 	}
 }
 
-func (c *chart) shade(from, to time.Time) {
+func (c *chart) markWaiting(from, to time.Time) {
 	for x := c.x(from); x <= c.x(to); x++ {
 		c.columns[x].waiting = true
 	}

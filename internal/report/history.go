@@ -180,7 +180,7 @@ func (h *historyBuilder) endWait(at time.Time) {
 	h.Waited += lasted.Seconds()
 	h.timeline.addWait(waitLabel(h.wait), lasted)
 	if h.chart != nil {
-		h.chart.shade(h.wait.Time, at)
+		h.chart.markWaiting(h.wait.Time, at)
 	}
 	h.wait = protocol.Event{}
 }
