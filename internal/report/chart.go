@@ -89,7 +89,7 @@ func (c *chart) draw() drawing {
 			fmt.Fprintf(&waits, "M%d 0h1v%dh-1z", x, plotHeight)
 		}
 	}
-	d := drawing{Resets: resets.String(), Restarts: restarts.String(), Waits: waits.String(), Times: c.times()}
+	d := drawing{Resets: resets.String(), Restarts: restarts.String(), Waits: waits.String(), Times: c.timeLabels()}
 	if c.peak == 0 {
 		d.Caption = "The agent reported no use of context."
 		return d
@@ -132,8 +132,8 @@ func (c *chart) curve(top int64) (line, area string) {
 	return line, area
 }
 
-// times labels the axis at round local times.
-func (c *chart) times() []label {
+// timeLabels labels the axis at round local times.
+func (c *chart) timeLabels() []label {
 	const most, day = 9, 24 * time.Hour
 	span := c.to.Sub(c.from)
 	step := (span/most/day + 1) * day
