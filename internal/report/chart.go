@@ -67,11 +67,11 @@ func (c *chart) markWaiting(from, to time.Time) {
 // drawing is a chart as SVG paths and labels.
 type drawing struct {
 	Line, Area, Resets, Restarts, Waits string
-	Levels, Times                       []label
+	Levels, Times                       []axisLabel
 	Caption                             string
 }
 
-type label struct {
+type axisLabel struct {
 	At   int
 	Text string
 }
@@ -100,7 +100,7 @@ func (c *chart) draw() drawing {
 	}
 	top := max(c.peak, c.window)
 	for quarter := range int64(5) {
-		d.Levels = append(d.Levels, label{int(plotHeight - quarter*plotHeight/4), formatTokens(top / 4 * quarter)})
+		d.Levels = append(d.Levels, axisLabel{int(plotHeight - quarter*plotHeight/4), formatTokens(top / 4 * quarter)})
 	}
 	d.Line, d.Area = c.curve(top)
 	return d
@@ -133,7 +133,7 @@ func (c *chart) curve(top int64) (line, area string) {
 }
 
 // timeLabels labels the axis at round local times.
-func (c *chart) timeLabels() []label {
+func (c *chart) timeLabels() []axisLabel {
 	const most, day = 9, 24 * time.Hour
 	span := c.to.Sub(c.from)
 	step := (span/most/day + 1) * day
@@ -147,14 +147,14 @@ func (c *chart) timeLabels() []label {
 	}
 	_, offset := c.from.Local().Zone()
 	zone := time.Duration(offset) * time.Second
-	var labels []label
+	var labels []axisLabel
 	previous := c.from
 	for t := c.from.Add(zone).Truncate(min(step, day)).Add(step - zone); !t.After(c.to) && len(labels) <= most; t = t.Add(step) {
 		text := formatTime(t, previous)
 		if step < time.Minute {
 			text = t.Local().Format(time.TimeOnly)
 		}
-		labels, previous = append(labels, label{c.x(t), text}), t
+		labels, previous = append(labels, axisLabel{c.x(t), text}), t
 	}
 	return labels
 }
