@@ -18,7 +18,7 @@ import (
 
 type event = protocol.Event
 
-var dusk = time.Date(2026, 3, 3, 22, 0, 0, 0, time.Local)
+var startTime = time.Date(2026, 3, 3, 22, 0, 0, 0, time.Local)
 
 // script is a journal in the making, with a clock.
 type script struct {
@@ -35,7 +35,7 @@ func begin(t *testing.T, dir string, command ...string) *script {
 	fixture.Must(t, err)
 	launch, err := store.NewLaunch(run)
 	fixture.Must(t, err)
-	s := &script{run: run, launch: launch, now: dusk}
+	s := &script{run: run, launch: launch, now: startTime}
 	s.after(0, event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Agent: "claude", Command: command, Dir: dir, Config: config.Default().Freeze()}})
 	if found, isNew := probe.Baseline(t.Context(), dir, nil, "", config.Default); isNew {
 		s.after(0, found)
@@ -126,7 +126,7 @@ func TestALongNightReadsInAScreenful(t *testing.T) {
 
 func TestFoldingLosesNothing(t *testing.T) {
 	fixture.Property(t, func(t *rapid.T) {
-		line, now, want := timeline{maxEntries: 8}, dusk, map[string]int{}
+		line, now, want := timeline{maxEntries: 8}, startTime, map[string]int{}
 		for range rapid.IntRange(0, 300).Draw(t, "entries") {
 			// A clock may jump either way.
 			now = now.Add(time.Duration(rapid.IntRange(-600, 90_000).Draw(t, "seconds")) * time.Second)
@@ -169,7 +169,7 @@ func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
 	s := begin(t, fixture.Dir(t), "claude")
 	release, err := s.launch.Lock()
 	fixture.Must(t, err)
-	s.after(time.Minute, event{Kind: protocol.Waiting, Reason: protocol.Limit, Text: "Limit reached", Until: dusk.Add(5 * time.Hour)})
+	s.after(time.Minute, event{Kind: protocol.Waiting, Reason: protocol.Limit, Text: "Limit reached", Until: startTime.Add(5 * time.Hour)})
 	status := StatusOf(s.subject(t))
 	const waiting = "waiting on a usage limit until Mar 4 03:00"
 	contains(t, status.Text(s.now), waiting, "Limit reached")

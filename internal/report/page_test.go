@@ -51,13 +51,13 @@ func TestThePageShowsTheWorkAndNoSecret(t *testing.T) {
 }
 
 func TestTheChartKeepsAPeakAmongManyMeasurements(t *testing.T) {
-	c := chart{from: dusk, to: dusk.Add(100_000 * time.Second)}
+	c := chart{from: startTime, to: startTime.Add(100_000 * time.Second)}
 	for i := range 100_000 {
 		used := int64(100)
 		if i == 54_321 {
 			used = 200
 		}
-		c.addEvent(event{Kind: protocol.Measured, Time: dusk.Add(time.Duration(i) * time.Second), Tokens: protocol.Tokens{Context: used}})
+		c.addEvent(event{Kind: protocol.Measured, Time: startTime.Add(time.Duration(i) * time.Second), Tokens: protocol.Tokens{Context: used}})
 	}
 	if line := c.draw().Line; len(line) > 10*plotWidth || strings.Count(line, "V0") != 1 {
 		t.Error(line)
