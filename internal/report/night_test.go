@@ -20,22 +20,22 @@ type event = protocol.Event
 
 var startTime = time.Date(2026, 3, 3, 22, 0, 0, 0, time.Local)
 
-// script is a journal in the making, with a clock.
-type script struct {
+// testRun is a journal in the making, with a clock.
+type testRun struct {
 	run    store.Run
 	launch store.Launch
 	now    time.Time
 	events []event
 }
 
-func begin(t *testing.T, dir string, command ...string) *script {
+func begin(t *testing.T, dir string, command ...string) *testRun {
 	t.Helper()
 	store := store.StateDir{Dir: fixture.Dir(t)}
 	run, err := store.NewRun()
 	fixture.Must(t, err)
 	launch, err := store.NewLaunch(run)
 	fixture.Must(t, err)
-	s := &script{run: run, launch: launch, now: startTime}
+	s := &testRun{run: run, launch: launch, now: startTime}
 	s.after(0, event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Agent: "claude", Command: command, Dir: dir, Config: config.Default().Freeze()}})
 	if found, isNew := probe.Baseline(t.Context(), dir, nil, "", config.Default); isNew {
 		s.after(0, found)
@@ -43,7 +43,7 @@ func begin(t *testing.T, dir string, command ...string) *script {
 	return s
 }
 
-func (s *script) after(d time.Duration, events ...event) {
+func (s *testRun) after(d time.Duration, events ...event) {
 	s.now = s.now.Add(d)
 	for _, e := range events {
 		e.Time, e.Session = s.now, "s"
@@ -51,12 +51,12 @@ func (s *script) after(d time.Duration, events ...event) {
 	}
 }
 
-func (s *script) compact(d time.Duration) {
+func (s *testRun) compact(d time.Duration) {
 	reset := event{Kind: protocol.Reset, Reason: protocol.Compaction}
 	s.after(d, event{Kind: protocol.Compacting}, reset, reset) // Agents tell of one twice.
 }
 
-func (s *script) subject(t *testing.T) probe.Run {
+func (s *testRun) subject(t *testing.T) probe.Run {
 	t.Helper()
 	fixture.Must(t, s.run.Record(s.events...))
 	s.events = nil
@@ -65,7 +65,7 @@ func (s *script) subject(t *testing.T) probe.Run {
 	return subject
 }
 
-func (s *script) morning(t *testing.T) Final {
+func (s *testRun) morning(t *testing.T) Final {
 	t.Helper()
 	f, err := FinalWithHistory(s.subject(t))
 	fixture.Must(t, err)
@@ -73,7 +73,7 @@ func (s *script) morning(t *testing.T) Final {
 }
 
 // work adds compactions, with a fault after every fourth.
-func (s *script) work(compactions int) {
+func (s *testRun) work(compactions int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range compactions {
 		for used := int64(20_000); used < 170_000; used += 5000 + random.Int64N(20_000) {

@@ -20,7 +20,7 @@ import (
 	"reanchor/protocol"
 )
 
-func (s *script) page(t *testing.T) string {
+func (s *testRun) page(t *testing.T) string {
 	t.Helper()
 	page, err := Page(s.subject(t), s.now)
 	fixture.Must(t, err)
