@@ -28,7 +28,7 @@ type testRun struct {
 	events []event
 }
 
-func begin(t *testing.T, dir string, command ...string) *testRun {
+func startRun(t *testing.T, dir string, command ...string) *testRun {
 	t.Helper()
 	store := store.StateDir{Dir: fixture.Dir(t)}
 	run, err := store.NewRun()
@@ -106,7 +106,7 @@ func contains(t *testing.T, got string, wants ...string) {
 }
 
 func TestALongNightReadsInAScreenful(t *testing.T) {
-	s := begin(t, fixture.Dir(t), "claude")
+	s := startRun(t, fixture.Dir(t), "claude")
 	s.work(200)
 	s.after(time.Minute, event{Kind: protocol.Ended, Reason: protocol.OutOfTime, Exit: new(124)})
 	f := s.morning(t)
@@ -153,7 +153,7 @@ func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 		protocol.GaveUp: "gave up", protocol.Moved: "no longer where", protocol.OutOfTime: "time ran out",
 		protocol.Spent: "budget", protocol.Stuck: "nothing was changing", protocol.Quit: "", protocol.Stopped: "",
 	} {
-		s := begin(t, fixture.Dir(t), "claude")
+		s := startRun(t, fixture.Dir(t), "claude")
 		s.after(time.Minute, event{Kind: protocol.Ended, Reason: reason, Text: "the \x1b[2Jcause", Exit: new(0)})
 		f := FinalOf(s.subject(t))
 		farewell := strings.Join(f.Farewell(s.now), "\n")
@@ -166,7 +166,7 @@ func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 }
 
 func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
-	s := begin(t, fixture.Dir(t), "claude")
+	s := startRun(t, fixture.Dir(t), "claude")
 	release, err := s.launch.Lock()
 	fixture.Must(t, err)
 	s.after(time.Minute, event{Kind: protocol.Waiting, Reason: protocol.Limit, Text: "Limit reached", Until: startTime.Add(5 * time.Hour)})
@@ -181,7 +181,7 @@ func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
 }
 
 func TestOnlyDialogsThatNobodyAnsweredAreListed(t *testing.T) {
-	s := begin(t, fixture.Dir(t), "claude")
+	s := startRun(t, fixture.Dir(t), "claude")
 	opened := func(text string) event { return event{Kind: protocol.DialogOpened, Text: text} }
 	s.after(0, opened("answered"), event{Kind: protocol.CommandEnded})
 	s.after(0, opened("buy more"), event{Kind: protocol.Intervened, Reason: protocol.Dialog, Name: protocol.Decline})

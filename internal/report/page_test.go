@@ -31,7 +31,7 @@ func TestThePageShowsTheWorkAndNoSecret(t *testing.T) {
 	token := "ghp_" + strings.Repeat("aB3x9Q", 6)
 	dir := fixture.Repo(t, map[string]string{"pay.go": "down\n", ".env": "A=first-private\n", "old.pem": "moved-private\n", "gone.txt": "bye\n"})
 	fixture.Write(t, filepath.Join(dir, "mine.txt"), "from-before\n")
-	s := begin(t, dir, "claude")
+	s := startRun(t, dir, "claude")
 	fixture.Write(t, filepath.Join(dir, "pay.go"), "committed\n"+token+"\n")
 	fixture.Write(t, filepath.Join(dir, ".env"), "A=second-private\n")
 	fixture.Git(t, dir, "mv", "old.pem", "moved.txt")
@@ -117,7 +117,7 @@ func TestTextFromTheRunStaysTextInABrowser(t *testing.T) {
 	const markup = `"'><img src=fetched onerror=document.body.id=6*7>{{.}}`
 	const closing = `</pre></code></title></style></svg><script>document.body.id=6*7</script><link rel=stylesheet href=fetched>` + markup
 	dir := fixture.Repo(t, map[string]string{"a.txt": "a\n"})
-	s := begin(t, dir, "claude", "argument"+strings.ReplaceAll(closing, "'", ""))
+	s := startRun(t, dir, "claude", "argument"+strings.ReplaceAll(closing, "'", ""))
 	s.events[0].Launch.Name = "name" + closing
 	fixture.Write(t, filepath.Join(dir, "file"+markup), "diff"+closing+"\n")
 	fixture.Git(t, dir, "add", ".")
