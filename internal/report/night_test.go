@@ -56,7 +56,7 @@ func (s *testRun) compact(d time.Duration) {
 	s.after(d, event{Kind: protocol.Compacting}, reset, reset) // Agents tell of one twice.
 }
 
-func (s *testRun) subject(t *testing.T) probe.Run {
+func (s *testRun) load(t *testing.T) probe.Run {
 	t.Helper()
 	fixture.Must(t, s.run.Record(s.events...))
 	s.events = nil
@@ -67,7 +67,7 @@ func (s *testRun) subject(t *testing.T) probe.Run {
 
 func (s *testRun) morning(t *testing.T) Final {
 	t.Helper()
-	f, err := FinalWithHistory(s.subject(t))
+	f, err := FinalWithHistory(s.load(t))
 	fixture.Must(t, err)
 	return f
 }
@@ -155,7 +155,7 @@ func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 	} {
 		s := startRun(t, fixture.Dir(t), "claude")
 		s.after(time.Minute, event{Kind: protocol.Ended, Reason: reason, Text: "the \x1b[2Jcause", Exit: new(0)})
-		f := FinalOf(s.subject(t))
+		f := FinalOf(s.load(t))
 		farewell := strings.Join(f.Farewell(s.now), "\n")
 		if words != "" {
 			contains(t, farewell, "incomplete: ", words, ": the cause", "`reanchor resume "+s.run.ID()+"` goes on")
@@ -170,7 +170,7 @@ func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
 	release, err := s.launch.Lock()
 	fixture.Must(t, err)
 	s.after(time.Minute, event{Kind: protocol.Waiting, Reason: protocol.Limit, Text: "Limit reached", Until: startTime.Add(5 * time.Hour)})
-	status := StatusOf(s.subject(t))
+	status := StatusOf(s.load(t))
 	const waiting = "waiting on a usage limit until Mar 4 03:00"
 	contains(t, status.Text(s.now), waiting, "Limit reached")
 	contains(t, List{status.Summary}.Text(s.now), waiting)

@@ -22,7 +22,7 @@ import (
 
 func (s *testRun) page(t *testing.T) string {
 	t.Helper()
-	page, err := Page(s.subject(t), s.now)
+	page, err := Page(s.load(t), s.now)
 	fixture.Must(t, err)
 	return page
 }
