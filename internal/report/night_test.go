@@ -65,7 +65,7 @@ func (s *testRun) load(t *testing.T) probe.Run {
 	return subject
 }
 
-func (s *testRun) morning(t *testing.T) Final {
+func (s *testRun) finalWithHistory(t *testing.T) Final {
 	t.Helper()
 	f, err := FinalWithHistory(s.load(t))
 	fixture.Must(t, err)
@@ -109,7 +109,7 @@ func TestALongNightReadsInAScreenful(t *testing.T) {
 	s := startRun(t, fixture.Dir(t), "claude")
 	s.work(200)
 	s.after(time.Minute, event{Kind: protocol.Ended, Reason: protocol.OutOfTime, Exit: new(124)})
-	f := s.morning(t)
+	f := s.finalWithHistory(t)
 	counts, waited := map[protocol.Kind]int{}, 0.0
 	for _, e := range f.Timeline {
 		counts[e.Kind] += e.Count
@@ -175,7 +175,7 @@ func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
 	contains(t, status.Text(s.now), waiting, "Limit reached")
 	contains(t, List{status.Summary}.Text(s.now), waiting)
 	release()
-	if lost := s.morning(t); lost.Run.stateText(s.now) != "lost" || lost.Waited != 0 {
+	if lost := s.finalWithHistory(t); lost.Run.stateText(s.now) != "lost" || lost.Waited != 0 {
 		t.Errorf("the run is %s, and waited %v seconds", lost.Run.stateText(s.now), lost.Waited)
 	}
 }
@@ -186,7 +186,7 @@ func TestOnlyDialogsThatNobodyAnsweredAreListed(t *testing.T) {
 	s.after(0, opened("answered"), event{Kind: protocol.CommandEnded})
 	s.after(0, opened("buy more"), event{Kind: protocol.Intervened, Reason: protocol.Dialog, Name: protocol.Decline})
 	s.after(0, opened("still open"))
-	got := strings.Join(s.morning(t).dialogLines(s.now), "|")
+	got := strings.Join(s.finalWithHistory(t).dialogLines(s.now), "|")
 	if want := "22:00  declined: buy more|22:00  unanswered: still open"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
