@@ -72,8 +72,8 @@ func (s *testRun) finalWithHistory(t *testing.T) Final {
 	return f
 }
 
-// work adds compactions, with a fault after every fourth.
-func (s *testRun) work(compactions int) {
+// addCompactions adds compactions, with a fault after every fourth.
+func (s *testRun) addCompactions(compactions int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range compactions {
 		for used := int64(20_000); used < 170_000; used += 5000 + random.Int64N(20_000) {
@@ -107,7 +107,7 @@ func contains(t *testing.T, got string, wants ...string) {
 
 func TestALongNightReadsInAScreenful(t *testing.T) {
 	s := startRun(t, fixture.Dir(t), "claude")
-	s.work(200)
+	s.addCompactions(200)
 	s.after(time.Minute, event{Kind: protocol.Ended, Reason: protocol.OutOfTime, Exit: new(124)})
 	f := s.finalWithHistory(t)
 	counts, waited := map[protocol.Kind]int{}, 0.0

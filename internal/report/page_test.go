@@ -123,7 +123,7 @@ func TestTextFromTheRunStaysTextInABrowser(t *testing.T) {
 	fixture.Git(t, dir, "add", ".")
 	fixture.Git(t, dir, "commit", "-m", "subject"+markup)
 	s.after(0, event{Kind: protocol.Prompted, Text: "prompt" + closing})
-	s.work(8)
+	s.addCompactions(8)
 	s.after(time.Minute,
 		event{Kind: protocol.CommandStarted, ID: "1", Reason: protocol.Check, Dir: dir, Text: "command" + closing},
 		event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1), Text: "output" + closing},
