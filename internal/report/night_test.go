@@ -96,7 +96,7 @@ func (s *testRun) addCompactions(compactions int) {
 	}
 }
 
-func contains(t *testing.T, got string, wants ...string) {
+func requireContains(t *testing.T, got string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
 		if !strings.Contains(got, want) {
@@ -158,7 +158,7 @@ func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 		f := FinalOf(s.load(t))
 		farewell := strings.Join(f.Farewell(s.now), "\n")
 		if words != "" {
-			contains(t, farewell, "incomplete: ", words, ": the cause", "`reanchor resume "+s.run.ID()+"` goes on")
+			requireContains(t, farewell, "incomplete: ", words, ": the cause", "`reanchor resume "+s.run.ID()+"` goes on")
 		} else if f.Outcome == Incomplete || farewell != "" {
 			t.Errorf("%s: %s, %q", reason, f.Outcome, farewell)
 		}
@@ -172,8 +172,8 @@ func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
 	s.after(time.Minute, event{Kind: protocol.Waiting, Reason: protocol.Limit, Text: "Limit reached", Until: startTime.Add(5 * time.Hour)})
 	status := StatusOf(s.load(t))
 	const waiting = "waiting on a usage limit until Mar 4 03:00"
-	contains(t, status.Text(s.now), waiting, "Limit reached")
-	contains(t, List{status.Summary}.Text(s.now), waiting)
+	requireContains(t, status.Text(s.now), waiting, "Limit reached")
+	requireContains(t, List{status.Summary}.Text(s.now), waiting)
 	release()
 	if lost := s.finalWithHistory(t); lost.Run.stateText(s.now) != "lost" || lost.Waited != 0 {
 		t.Errorf("the run is %s, and waited %v seconds", lost.Run.stateText(s.now), lost.Waited)

@@ -39,7 +39,7 @@ func TestThePageShowsTheWorkAndNoSecret(t *testing.T) {
 	fixture.Git(t, dir, "commit", "-am", "Work")
 	fixture.Write(t, filepath.Join(dir, "new.txt"), "untracked\n"+strings.Repeat("a long file\n", 50_000))
 	page := html.UnescapeString(s.page(t))
-	contains(t, page, "-down", "+committed", "-bye", "+untracked", "cut short", "not shown: secret or excluded")
+	requireContains(t, page, "-down", "+committed", "-bye", "+untracked", "cut short", "not shown: secret or excluded")
 	for _, private := range []string{token, "-private", "from-before"} {
 		if strings.Contains(page, private) {
 			t.Errorf("the page shows %q", private)
@@ -150,9 +150,9 @@ func TestTextFromTheRunStaysTextInABrowser(t *testing.T) {
 			}
 		}
 		shown := html.UnescapeString(dom)
-		contains(t, shown, "file"+markup, "subject"+markup, `class="line" d="M`, `class="waits" d="M`, `class="resets" d="M`, `class="restarts" d="M`)
+		requireContains(t, shown, "file"+markup, "subject"+markup, `class="line" d="M`, `class="waits" d="M`, `class="resets" d="M`, `class="restarts" d="M`)
 		for _, source := range strings.Fields("name prompt diff command output error dialog claim cause") {
-			contains(t, shown, source+closing)
+			requireContains(t, shown, source+closing)
 		}
 	})
 	t.Run("the policy holds without escaping", func(t *testing.T) {
