@@ -26,13 +26,13 @@ type patch struct {
 type patchLine struct{ Class, Text string }
 
 // diffOf shows how the files of the work differ from the commit that the run began on.
-func diffOf(subject probe.Run, files []check.File) (patches []patch, problems []string) {
+func diffOf(run probe.Run, files []check.File) (patches []patch, problems []string) {
 	if len(files) == 0 {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
-	snapshot, err := subject.DiffSinceStart(ctx, subject.Dir)
+	snapshot, err := run.DiffSinceStart(ctx, run.Dir)
 	if errors.Is(err, git.ErrNone) {
 		return nil, nil
 	} else if err != nil {

@@ -57,19 +57,19 @@ type Final struct {
 }
 
 // FinalOf looks at a run.
-func FinalOf(subject probe.Run) Final {
-	s := subject.State
-	facts := brief.Gather(subject)
+func FinalOf(run probe.Run) Final {
+	s := run.State
+	facts := brief.Gather(run)
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	digest := probe.Worktree(ctx, subject.Dir).Digest
-	result := subject.Check(context.Background())
+	digest := probe.Worktree(ctx, run.Dir).Digest
+	result := run.Check(context.Background())
 
 	f := Final{
-		Run: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), Objective: objective(s),
+		Run: Summarise(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objective(s),
 		Files: nonNil(brief.Touched(result)), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
 		Risks: nonNil(risks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
-		Claim: s.LastMessage, Draft: handoff.Kept(subject.Run), noBaseline: len(s.Repositories) == 0,
+		Claim: s.LastMessage, Draft: handoff.Kept(run.Run), noBaseline: len(s.Repositories) == 0,
 	}
 	if len(facts.Repositories) > 0 {
 		f.Commits, f.CommitCount = nonNil(facts.Repositories[0].Commits), facts.Repositories[0].CommitCount

@@ -36,8 +36,8 @@ type Dialog struct {
 }
 
 // FinalWithHistory is FinalOf with the run's history, which costs a reading of the whole journal.
-func FinalWithHistory(subject probe.Run) (Final, error) {
-	return (&historyBuilder{timeline: timeline{maxEntries: maxTerminalEntries}}).buildReport(subject)
+func FinalWithHistory(run probe.Run) (Final, error) {
+	return (&historyBuilder{timeline: timeline{maxEntries: maxTerminalEntries}}).buildReport(run)
 }
 
 // historyBuilder follows a journal in bounded memory.
@@ -50,9 +50,9 @@ type historyBuilder struct {
 	wait, dialog protocol.Event
 }
 
-func (h *historyBuilder) buildReport(subject probe.Run) (Final, error) {
-	f := FinalOf(subject)
-	if _, err := subject.Run.Journal().Read(0, h.addEvent); err != nil {
+func (h *historyBuilder) buildReport(run probe.Run) (Final, error) {
+	f := FinalOf(run)
+	if _, err := run.Run.Journal().Read(0, h.addEvent); err != nil {
 		return f, err
 	}
 	end := h.state.Updated

@@ -16,15 +16,15 @@ import (
 )
 
 // tokenUse is the run's use of tokens, with the context as its transcript has it now.
-func tokenUse(subject probe.Run) protocol.Tokens {
-	s := subject.State
+func tokenUse(run probe.Run) protocol.Tokens {
+	s := run.State
 	use := s.Supervision.Tokens
 	if adapter, err := registry.Find(s.Agent); err == nil {
 		if usage := adapter.ContextUsage(s.Context(s.Session, "").Transcript); usage != (agent.Usage{}) {
 			use.Context, use.Window = usage.Tokens, usage.Window
 		}
 	}
-	return subject.Config.Context.Sized(use)
+	return run.Config.Context.Sized(use)
 }
 
 // WaitLine words a wait for the end of a live run.
@@ -46,16 +46,16 @@ func WaitLine(e store.Entry, deadline, now time.Time) string {
 }
 
 // StatusLine is a run in a few words, for a status bar. It runs no probe.
-func StatusLine(subject probe.Run, now time.Time) string {
-	s, use := subject.State, tokenUse(subject)
-	parts := []string{"context " + subject.Config.Context.Pressure(use)}
+func StatusLine(run probe.Run, now time.Time) string {
+	s, use := run.State, tokenUse(run)
+	parts := []string{"context " + run.Config.Context.Pressure(use)}
 	switch {
 	case use.Context > 0 && use.Window > 0:
 		parts[0] += fmt.Sprintf(" %d%%", use.Context*100/use.Window)
 	case use.Context > 0:
 		parts[0] += " " + formatTokens(use.Context)
 	}
-	if summary := Summarise(store.Entry{Run: subject.Run, Current: &s.Current}); summary.stateText(now) != running {
+	if summary := Summarise(store.Entry{Run: run.Run, Current: &s.Current}); summary.stateText(now) != running {
 		parts = append(parts, summary.stateText(now))
 	}
 	if s.Resets > 0 {

@@ -60,9 +60,9 @@ func (s *testRun) load(t *testing.T) probe.Run {
 	t.Helper()
 	fixture.Must(t, s.run.Record(s.events...))
 	s.events = nil
-	subject, err := probe.OfRun(s.run)
+	run, err := probe.OfRun(s.run)
 	fixture.Must(t, err)
-	return subject
+	return run
 }
 
 func (s *testRun) finalWithHistory(t *testing.T) Final {

@@ -49,13 +49,13 @@ type checkRow struct {
 }
 
 // Page is the report as one HTML page, which runs nothing and fetches nothing.
-func Page(subject probe.Run, now time.Time) (string, error) {
-	s := subject.State
+func Page(run probe.Run, now time.Time) (string, error) {
+	s := run.State
 	h := &historyBuilder{timeline: timeline{maxEntries: maxPageEntries}, chart: &chart{from: s.Began, to: s.Updated}}
-	if subject.Run.Live(&s.Current) {
+	if run.Run.Live(&s.Current) {
 		h.chart.to = now
 	}
-	f, err := h.buildReport(subject)
+	f, err := h.buildReport(run)
 	if err != nil {
 		return "", err
 	}
@@ -66,7 +66,7 @@ func Page(subject probe.Run, now time.Time) (string, error) {
 
 		Run: redact.Line(strings.TrimSpace(f.Run.ID + " " + f.Run.Name)), Outcome: f.Outcome, Why: redact.Line(f.Why),
 		State: f.Run.stateText(now), Resume: f.resumeCommand(), Dir: redact.Line(f.Run.Dir), Written: now.Local().Format("Mon 2 Jan 2006 15:04 MST"),
-		Figures: f.figures(h.chart.to.Sub(h.chart.from)), Chart: h.chart.draw(), Timeline: timelineRows(f.Timeline), Checks: checkRows(f.Checks, subject),
+		Figures: f.figures(h.chart.to.Sub(h.chart.from)), Chart: h.chart.draw(), Timeline: timelineRows(f.Timeline), Checks: checkRows(f.Checks, run),
 	}
 	for _, c := range f.sections(now) {
 		switch c.placement {
@@ -76,7 +76,7 @@ func Page(subject probe.Run, now time.Time) (string, error) {
 			p.Rest = append(p.Rest, c)
 		}
 	}
-	p.Diff, p.DiffProblems = diffOf(subject, f.Files)
+	p.Diff, p.DiffProblems = diffOf(run, f.Files)
 
 	// Parsed here, since the binary starts on every tool call.
 	parsed, err := template.New("page").Parse(pageTemplate)
@@ -105,12 +105,12 @@ func (f Final) figures(lasted time.Duration) []figure {
 	}, func(f figure) bool { return f.Value == "0" || f.Value == "0s" })
 }
 
-func checkRows(checks []probe.CheckStatus, subject probe.Run) []checkRow {
+func checkRows(checks []probe.CheckStatus, run probe.Run) []checkRow {
 	const maxOutput = 4000
 	var rows []checkRow
 	for _, c := range checks {
 		r := checkRow{Verdict: passedOrFailed(c.Exit), Command: redact.Line(c.Text), Exit: *c.Exit, Freshness: c.Freshness}
-		for _, failure := range subject.State.Failures {
+		for _, failure := range run.State.Failures {
 			if failure.Text == c.Text && failure.Dir == c.Dir {
 				r.Output = text.Ends(redact.Text(redact.Plain(failure.Output)), maxOutput)
 			}

@@ -19,10 +19,10 @@ const probeTime = 10 * time.Second
 type Processes struct{ probe.Activity }
 
 // ProcessesOf looks at a run's processes.
-func ProcessesOf(subject probe.Run) Processes {
+func ProcessesOf(run probe.Run) Processes {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
-	return Processes{probe.ReadActivity(ctx, subject.Run, subject.State)}
+	return Processes{probe.ReadActivity(ctx, run.Run, run.State)}
 }
 
 // Text is a table, then what has no pid.

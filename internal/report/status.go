@@ -145,15 +145,15 @@ type Status struct {
 }
 
 // StatusOf looks at a run.
-func StatusOf(subject probe.Run) Status {
-	s := subject.State
+func StatusOf(run probe.Run) Status {
+	s := run.State
 	status := Status{
-		Summary: Summarise(store.Entry{Run: subject.Run, Current: &s.Current}), HookSeen: s.HookSeen, LastReset: s.LastReset,
+		Summary: Summarise(store.Entry{Run: run.Run, Current: &s.Current}), HookSeen: s.HookSeen, LastReset: s.LastReset,
 		PendingBrief: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
-		Approvals: brief.ApprovalsOf(s, subject.Config), Activity: ProcessesOf(subject).Activity,
+		Approvals: brief.ApprovalsOf(s, run.Config), Activity: ProcessesOf(run).Activity,
 	}
-	status.Tokens = tokenUse(subject)
-	status.Pressure = subject.Config.Context.Pressure(status.Tokens)
+	status.Tokens = tokenUse(run)
+	status.Pressure = run.Config.Context.Pressure(status.Tokens)
 	if messages := s.Objective.Messages; len(messages) > 0 {
 		status.Request = messages[len(messages)-1].Text
 	}
