@@ -105,7 +105,7 @@ func requireContains(t *testing.T, got string, wants ...string) {
 	}
 }
 
-func TestALongNightReadsInAScreenful(t *testing.T) {
+func TestTimelineOfALongRunFitsOnOneScreen(t *testing.T) {
 	s := startRun(t, fixture.Dir(t), "claude")
 	s.addCompactions(200)
 	s.after(time.Minute, event{Kind: protocol.Ended, Reason: protocol.OutOfTime, Exit: new(124)})
