@@ -124,7 +124,7 @@ func TestTimelineOfALongRunFitsOnOneScreen(t *testing.T) {
 	}
 }
 
-func TestFoldingLosesNothing(t *testing.T) {
+func TestMergingTimelineEntriesKeepsTheCounts(t *testing.T) {
 	fixture.Property(t, func(t *rapid.T) {
 		line, now, want := timeline{maxEntries: 8}, startTime, map[string]int{}
 		for range rapid.IntRange(0, 300).Draw(t, "entries") {
