@@ -165,7 +165,7 @@ func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 	}
 }
 
-func TestAWaitShowsOnlyWhileItsHostLives(t *testing.T) {
+func TestWaitIsShownOnlyWhileTheHostRuns(t *testing.T) {
 	s := startRun(t, fixture.Dir(t), "claude")
 	release, err := s.launch.Lock()
 	fixture.Must(t, err)
