@@ -40,7 +40,7 @@ func ledgerCommand(command *cobra.Command, enter func(store.Run, protocol.Step) 
 			return err
 		}
 		if err := enter(run, step); err != nil {
-			return negative{err}
+			return failure{err}
 		}
 		_, err = fmt.Fprintf(command.OutOrStdout(), done, redact.Line(step.String()), run.ID())
 		return err

@@ -18,7 +18,7 @@ exits with its status.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			status, err := supervisor.Attach(append(args, "")[0])
 			if err != nil {
-				return negative{err}
+				return failure{err}
 			}
 			return exitStatus(status)
 		},

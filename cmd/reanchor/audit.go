@@ -80,7 +80,7 @@ func fixIgnoreFiles(agent string, yes bool, out io.Writer) error {
 		err = rewrite.Offer(changes, yes, os.Stdin, out)
 	}
 	if err != nil {
-		return negative{err}
+		return failure{err}
 	}
 	if len(changes) == 0 {
 		fmt.Fprintln(out, "There is nothing to add.")

@@ -86,7 +86,7 @@ func personAtTerminal() bool {
 func writeHandoff(subject probe.Run, agreed, canAsk bool) (view, error) {
 	draft, err := handoff.Compose(context.Background(), subject)
 	if err != nil {
-		return nil, negative{err}
+		return nil, failure{err}
 	}
 	v := draftView{Draft: draft}
 	if !agreed && canAsk {
@@ -103,7 +103,7 @@ func writeHandoff(subject probe.Run, agreed, canAsk bool) (view, error) {
 	}
 	if agreed {
 		if err := v.Write(); err != nil {
-			return nil, negative{err}
+			return nil, failure{err}
 		}
 	} else if draft.Kept != "" {
 		complain(errors.New("the draft from the end of the run is in " + draft.Kept))
@@ -119,7 +119,7 @@ func lintHandoff(path string) (view, error) {
 	verdict, err := handoff.Lint(store.Worktree(subject.Dir), path, int(subject.Config.Handoff.MaxKeyFiles))
 	switch {
 	case err != nil:
-		return nil, negative{err}
+		return nil, failure{err}
 	case len(verdict.Findings) > 0:
 		return verdict, exitStatus(1)
 	}

@@ -42,7 +42,7 @@ func initCommand() *cobra.Command {
 			fmt.Fprintln(out, change.What, redact.Line(strings.TrimPrefix(change.Path, root+"/")))
 		}
 		if err != nil {
-			return negative{err}
+			return failure{err}
 		}
 		if len(changes) == 0 {
 			fmt.Fprintln(out, "There is nothing to remove.")

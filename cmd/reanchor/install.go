@@ -55,7 +55,7 @@ func settingsCommand(command *cobra.Command, prepare func(install.Target) (insta
 			return err
 		}
 		if err := store.RequirePerson(); err != nil {
-			return negative{err}
+			return failure{err}
 		}
 		plan, err := prepare(target)
 		outcome := unchanged
@@ -66,7 +66,7 @@ func settingsCommand(command *cobra.Command, prepare func(install.Target) (insta
 			err = plan.Finish()
 		}
 		if err != nil {
-			return negative{err}
+			return failure{err}
 		}
 		for _, caveat := range plan.Caveats {
 			complain(errors.New(caveat))

@@ -20,7 +20,7 @@ func listCommand() *cobra.Command {
 		}
 		entries, err := stateDir.List()
 		if err != nil {
-			return nil, negative{err}
+			return nil, failure{err}
 		}
 		list := report.List{}
 		for _, entry := range entries {

@@ -34,7 +34,7 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 		if frame := frameOf(draw); frame != shown {
 			shown = frame
 			if _, err := fmt.Print(frame); err != nil {
-				return negative{err}
+				return failure{err}
 			}
 		}
 		select {

@@ -42,7 +42,7 @@ func logCommand() *cobra.Command {
 			err = drive(journalPrinter(run, command.OutOrStdout(), *asJSON))
 		}
 		if err != nil {
-			return negative{err}
+			return failure{err}
 		}
 		return nil
 	}

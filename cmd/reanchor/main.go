@@ -39,7 +39,7 @@ func run(args []string) int {
 		return int(status)
 	}
 	complain(err)
-	if _, ok := errors.AsType[negative](err); ok {
+	if _, ok := errors.AsType[failure](err); ok {
 		return 1
 	}
 	return 2
@@ -50,7 +50,7 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-// negative is an error that is a finding and not a misuse.
-type negative struct{ error }
+// failure is an error that is a finding and not a misuse.
+type failure struct{ error }
 
 func complain(err error) { fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(err.Error())) }

@@ -88,7 +88,7 @@ func memoryListCommand() *cobra.Command {
 func listed(facts []memory.Fact, err error) (memory.View, error) {
 	shown := memory.Show(facts)
 	if err != nil {
-		return shown, negative{err}
+		return shown, failure{err}
 	}
 	if len(facts) == 0 {
 		shown.Remark = "No facts yet. Add one: reanchor memory add TEXT --cite FILE:LINES"
@@ -107,7 +107,7 @@ func memoryCheckCommand() *cobra.Command {
 		shown, err := listed(check(command.Context()))
 		bad := slices.DeleteFunc(slices.Clone(shown.Facts), func(f memory.Fact) bool { return f.Status != memory.Stale && f.Status != memory.Invalid })
 		if err == nil && len(bad) > 0 {
-			err = negative{fmt.Errorf("%s stale or invalid; add each again with a new --cite, or `reanchor memory forget ID`", text.Count(len(bad), "fact"))}
+			err = failure{fmt.Errorf("%s stale or invalid; add each again with a new --cite, or `reanchor memory forget ID`", text.Count(len(bad), "fact"))}
 		}
 		return shown, err
 	})
@@ -118,7 +118,7 @@ func memoryForgetCommand() *cobra.Command {
 	return onMemory(command, func(m memory.Memory, _ string, args []string) (view, error) {
 		gone, err := m.Forget(command.Context(), args[0])
 		if err != nil {
-			return nil, negative{err}
+			return nil, failure{err}
 		}
 		shown := memory.Show(gone)
 		shown.Remark = "Forgotten."

@@ -42,7 +42,7 @@ A run that is live, or has a process running, always stays.`,
 		}
 		result, err := stateDir.Prune(keep, *dryRun)
 		if err != nil {
-			err = negative{err}
+			err = failure{err}
 		}
 		return pruned(result), err
 	})

@@ -84,7 +84,7 @@ func chooseRun(args []string) (store.Run, error) {
 	}
 	run, err := store.FindRun(append(args, "")[0], dir)
 	if err != nil {
-		return run, negative{err}
+		return run, failure{err}
 	}
 	return run, nil
 }
@@ -96,7 +96,7 @@ func runSubject(args []string) (probe.Run, error) {
 	}
 	subject, err := probe.OfRun(run)
 	if err != nil {
-		return subject, negative{err}
+		return subject, failure{err}
 	}
 	return subject, nil
 }
@@ -107,7 +107,7 @@ func anySubject(args []string) (probe.Run, error) {
 	if err == nil || len(args) > 0 {
 		return subject, err
 	}
-	if failed, ok := errors.AsType[negative](err); ok && !errors.Is(failed.error, store.ErrNone) {
+	if failed, ok := errors.AsType[failure](err); ok && !errors.Is(failed.error, store.ErrNone) {
 		complain(err)
 	}
 	return dirSubject()

@@ -40,7 +40,7 @@ func reportCommand() *cobra.Command {
 		}
 		final, err := report.FinalWithHistory(subject)
 		if err != nil {
-			return nil, negative{err}
+			return nil, failure{err}
 		}
 		if *markdown {
 			return worded(final.Markdown), nil
@@ -55,7 +55,7 @@ func reportCommand() *cobra.Command {
 func writePage(subject probe.Run, path string, out io.Writer) error {
 	page, err := report.Page(subject, time.Now())
 	if err != nil {
-		return negative{err}
+		return failure{err}
 	}
 	if path == "" {
 		_, err = io.WriteString(out, page)
@@ -63,7 +63,7 @@ func writePage(subject probe.Run, path string, out io.Writer) error {
 	}
 	// Owner-only, as is the journal that it quotes.
 	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
-		return negative{fmt.Errorf("cannot write the page: %w", err)}
+		return failure{fmt.Errorf("cannot write the page: %w", err)}
 	}
 	return nil
 }

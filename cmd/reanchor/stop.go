@@ -34,7 +34,7 @@ func stopCommand() *cobra.Command {
 			command.PrintErrf("reanchor: waiting for %s; force follows within %s\n", what, patience)
 		})
 		if err != nil {
-			return negative{err}
+			return failure{err}
 		}
 		out := command.OutOrStdout()
 		fmt.Fprintf(out, "Run %s %s.\n", run.ID(), map[stop.Outcome]string{
@@ -63,7 +63,7 @@ func reapRun(out io.Writer, run store.Run) error {
 		err = errors.Join(err, errors.New("some processes could not be ended; they may be another user's"))
 	}
 	if err != nil {
-		return negative{err}
+		return failure{err}
 	}
 	return nil
 }

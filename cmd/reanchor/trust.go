@@ -22,7 +22,7 @@ func trustCommand() *cobra.Command {
 	remove := command.Flags().Bool("remove", false, "take the trust back")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if err := store.RequirePerson(); err != nil {
-			return negative{err}
+			return failure{err}
 		}
 		dir, err := store.WorkingDir()
 		if err != nil {
@@ -36,11 +36,11 @@ func trustCommand() *cobra.Command {
 				found = true
 				fmt.Fprint(command.OutOrStdout(), redact.Plain(fmt.Sprintf("Trusted until it changes: %s\n\n%s\n", path, content)))
 			} else if !errors.Is(failed, fs.ErrNotExist) {
-				return negative{failed}
+				return failure{failed}
 			}
 		}
 		if !found {
-			return negative{fmt.Errorf("there is nothing to trust: %s does not exist", paths[0])}
+			return failure{fmt.Errorf("there is nothing to trust: %s does not exist", paths[0])}
 		}
 		return err
 	}

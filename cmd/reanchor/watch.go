@@ -102,7 +102,7 @@ func (w *watcher) printChanges(ctx context.Context) error {
 			last = timeless
 			now := time.Now()
 			if _, err := fmt.Printf("%s\n%s\n\n", now.Format(time.DateTime), strings.Join(w.board.Lines(now, false, 0), "\n")); err != nil {
-				return negative{err}
+				return failure{err}
 			}
 		}
 		if !anyLive {
