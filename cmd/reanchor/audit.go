@@ -62,7 +62,7 @@ func auditSubject(agent string) (audit.Subject, error) {
 	root := store.Worktree(dir)
 	settings, warnings := config.Load(root)
 	for _, warning := range warnings {
-		complain(errors.New(warning))
+		printError(errors.New(warning))
 	}
 	return audit.Subject{Dir: dir, Root: root, Home: home, Getenv: os.Getenv, Config: settings, Agent: agent}, err
 }

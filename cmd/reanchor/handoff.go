@@ -94,19 +94,19 @@ func writeHandoff(subject probe.Run, agreed, canAsk bool) (view, error) {
 		v.shown = true
 	}
 	for _, warning := range draft.Warnings {
-		complain(errors.New(warning))
+		printError(errors.New(warning))
 	}
 	if v.shown {
 		agreed = rewrite.Ask("\nWrite this to "+redact.Line(draft.Path)+"?", os.Stdin, os.Stdout)
 	} else if !agreed {
-		complain(errors.New("this is a draft, and nothing was written; `reanchor handoff --yes` writes it to " + handoff.Path))
+		printError(errors.New("this is a draft, and nothing was written; `reanchor handoff --yes` writes it to " + handoff.Path))
 	}
 	if agreed {
 		if err := v.Write(); err != nil {
 			return nil, failure{err}
 		}
 	} else if draft.Kept != "" {
-		complain(errors.New("the draft from the end of the run is in " + draft.Kept))
+		printError(errors.New("the draft from the end of the run is in " + draft.Kept))
 	}
 	return v, nil
 }

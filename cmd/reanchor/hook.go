@@ -25,7 +25,7 @@ func hook(name string, handle func(string, io.Reader, io.Writer) error) int {
 		return 2
 	}
 	if err := handle(name, os.Stdin, os.Stdout); err != nil {
-		complain(fmt.Errorf("hook: %w; the agent goes on", err))
+		printError(fmt.Errorf("hook: %w; the agent goes on", err))
 	}
 	return 0
 }

@@ -23,7 +23,7 @@ func installCommand() *cobra.Command {
 		Example: "  reanchor install claude\n  reanchor install codex --project --yes",
 	}, func(target install.Target) (install.Plan, error) {
 		if program := target.Site.Hook[0]; install.Temporary(program) {
-			complain(fmt.Errorf("the hooks will run %s, which looks temporary; install again once reanchor is on PATH", program))
+			printError(fmt.Errorf("the hooks will run %s, which looks temporary; install again once reanchor is on PATH", program))
 		}
 		return target.Install()
 	}, "Installed. New sessions of %s have the hooks.\n", "The hooks for %s are installed and up to date.\n")
@@ -69,7 +69,7 @@ func settingsCommand(command *cobra.Command, prepare func(install.Target) (insta
 			return failure{err}
 		}
 		for _, caveat := range plan.Caveats {
-			complain(errors.New(caveat))
+			printError(errors.New(caveat))
 		}
 		_, err = fmt.Fprintf(command.OutOrStdout(), outcome, target.Name)
 		return err

@@ -19,7 +19,7 @@ func launch(args []string) (status int, launched bool) {
 	case errors.Is(err, errNoLaunch), errors.Is(err, pflag.ErrHelp):
 		return 0, false
 	case err != nil:
-		complain(flagError(err, flagsBefore(args), "reanchor's own flags are in `reanchor --help`, and the agent's go after its name"))
+		printError(flagError(err, flagsBefore(args), "reanchor's own flags are in `reanchor --help`, and the agent's go after its name"))
 		return 125, true
 	}
 	return supervisor.Run(options), true

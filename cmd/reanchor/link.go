@@ -27,6 +27,6 @@ func followLink() {
 	if err == nil {
 		err = syscall.Exec(self, append([]string{self, name}, os.Args[1:]...), os.Environ())
 	}
-	complain(fmt.Errorf("cannot follow the link %s: %w; use `reanchor %s`", os.Args[0], err, name))
+	printError(fmt.Errorf("cannot follow the link %s: %w; use `reanchor %s`", os.Args[0], err, name))
 	os.Exit(125)
 }

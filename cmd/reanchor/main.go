@@ -38,7 +38,7 @@ func run(args []string) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	complain(err)
+	printError(err)
 	if _, ok := errors.AsType[failure](err); ok {
 		return 1
 	}
@@ -53,4 +53,4 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 // failure is an error that is a finding and not a misuse.
 type failure struct{ error }
 
-func complain(err error) { fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(err.Error())) }
+func printError(err error) { fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(err.Error())) }

@@ -108,7 +108,7 @@ func anySubject(args []string) (probe.Run, error) {
 		return subject, err
 	}
 	if failed, ok := errors.AsType[failure](err); ok && !errors.Is(failed.error, store.ErrNone) {
-		complain(err)
+		printError(err)
 	}
 	return dirSubject()
 }
@@ -121,7 +121,7 @@ func dirSubject() (probe.Run, error) {
 	}
 	subject, warnings := probe.OfDir(dir)
 	for _, warning := range warnings {
-		complain(errors.New(warning))
+		printError(errors.New(warning))
 	}
 	return subject, nil
 }

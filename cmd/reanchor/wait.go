@@ -22,7 +22,7 @@ func waitCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			status, err := awaitStatus(args)
 			if err != nil {
-				complain(err)
+				printError(err)
 				return exitStatus(125) // 1 and 2 would pass for the run's own.
 			}
 			return exitStatus(status)
