@@ -10,9 +10,9 @@ import (
 	"reanchor/internal/agent/registry"
 )
 
-// followLink turns `claude ARG...`, where claude is a link to us, into `reanchor claude ARG...`.
+// reexecIfLinked turns `claude ARG...`, where claude is a link to us, into `reanchor claude ARG...`.
 // It starts us anew, because hooks and process lists go by our own path.
-func followLink() {
+func reexecIfLinked() {
 	name := filepath.Base(os.Args[0])
 	if name == "reanchor" || !slices.Contains(registry.Names(), name) {
 		return

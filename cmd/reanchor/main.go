@@ -11,7 +11,7 @@ import (
 )
 
 func main() {
-	followLink()
+	reexecIfLinked()
 	os.Exit(run(os.Args[1:]))
 }
 
