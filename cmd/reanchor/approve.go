@@ -13,7 +13,7 @@ import (
 )
 
 func approveCommand() *cobra.Command {
-	return ledgerCommand(&cobra.Command{
+	return approvalCommand(&cobra.Command{
 		Use:     "approve ACTION[:TARGET] [RUN]",
 		Short:   "Approve an action until the run's next reset",
 		Example: "  reanchor approve push\n  reanchor approve 'push:origin feature/*'",
@@ -21,14 +21,14 @@ func approveCommand() *cobra.Command {
 }
 
 func revokeCommand() *cobra.Command {
-	return ledgerCommand(&cobra.Command{
+	return approvalCommand(&cobra.Command{
 		Use:     "revoke ACTION[:TARGET] [RUN]",
 		Short:   "Take an approval back, a standing one too",
 		Example: "  reanchor revoke push",
 	}, grant.Revoke, "Revoked %s in run %s: it is held until you approve it again.\n")
 }
 
-func ledgerCommand(command *cobra.Command, enter func(store.Run, protocol.Step) error, done string) *cobra.Command {
+func approvalCommand(command *cobra.Command, enter func(store.Run, protocol.Step) error, done string) *cobra.Command {
 	command.Args = cobra.RangeArgs(1, 2)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		step, err := config.ParseStep(args[0])
