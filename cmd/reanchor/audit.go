@@ -26,7 +26,7 @@ func auditCommand() *cobra.Command {
 	agent := command.Flags().String("agent", "", "look only at the agent `NAME`, in use here or not")
 	fix := command.Flags().Bool("fix", false, "add what is not covered to the agents' ignore files, showing the change first")
 	yes := command.Flags().BoolP("yes", "y", false, "with --fix, write without asking")
-	show := reader(command, func([]string) (view, error) {
+	show := viewCommand(command, func([]string) (view, error) {
 		subject, err := auditSubject(*agent)
 		if err != nil {
 			return nil, err

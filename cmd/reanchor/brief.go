@@ -23,7 +23,7 @@ func briefCommand() *cobra.Command {
 		Example: "  reanchor brief --whole",
 	}
 	whole := command.Flags().Bool("whole", false, "cut nothing to fit")
-	return reader(command, func(args []string) (view, error) {
+	return viewCommand(command, func(args []string) (view, error) {
 		subject, err := anySubject(args)
 		if err != nil {
 			return nil, err

@@ -22,7 +22,7 @@ func checkCommand() *cobra.Command {
 		Example: "  reanchor check\n  reanchor check --base origin/main --json",
 	}
 	base := command.Flags().String("base", "", "judge everything since HEAD left `REV`, whatever a run did")
-	return reader(command, func(args []string) (view, error) {
+	return viewCommand(command, func(args []string) (view, error) {
 		// The repository's script has a session of its own, which a Ctrl-C does not reach.
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()

@@ -27,7 +27,7 @@ func (e explanation) Text(time.Time) string {
 }
 
 func explainCommand() *cobra.Command {
-	return reader(&cobra.Command{
+	return viewCommand(&cobra.Command{
 		Use:     "explain 'COMMAND'",
 		Short:   "Show which actions the guard finds in a command, without running it",
 		Example: "  reanchor explain 'npm test && git push origin main'",

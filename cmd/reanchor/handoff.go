@@ -43,7 +43,7 @@ func handoffCommand() *cobra.Command {
 	yes := command.Flags().BoolP("yes", "y", false, "write the draft without showing it first")
 	lint := command.Flags().Bool("lint", false, "check the handoff, or FILE; exit 1 on an error")
 	envelope := command.Flags().Bool("envelope", false, "print what the next phase or a subagent needs")
-	reader(command, func(args []string) (view, error) {
+	viewCommand(command, func(args []string) (view, error) {
 		if *lint {
 			return lintHandoff(append(args, "")[0])
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 func listCommand() *cobra.Command {
-	return reader(&cobra.Command{
+	return viewCommand(&cobra.Command{
 		Use:     "list",
 		Short:   "List the runs, the most recently active first",
 		Example: "  reanchor list",

@@ -28,7 +28,7 @@ meets a touched file, and it was confirmed within 28 days. Shared facts are in .
 
 // onMemory makes command show what act gives for the working directory's memory.
 func onMemory(command *cobra.Command, act func(m memory.Memory, dir string, args []string) (view, error)) *cobra.Command {
-	return reader(command, func(args []string) (view, error) {
+	return viewCommand(command, func(args []string) (view, error) {
 		dir, err := store.WorkingDir()
 		if err != nil {
 			return nil, err

@@ -28,7 +28,7 @@ A run that is live, or has a process running, always stays.`,
 	var age config.Duration
 	flags.Var(&age, "older-than", "remove the runs idle for this long, whatever is configured")
 	command.MarkFlagsMutuallyExclusive("all", "older-than")
-	return reader(command, func([]string) (view, error) {
+	return viewCommand(command, func([]string) (view, error) {
 		stateDir, err := store.DefaultStateDir()
 		if err != nil {
 			return nil, err

@@ -7,7 +7,7 @@ import (
 )
 
 func psCommand() *cobra.Command {
-	return reader(&cobra.Command{
+	return viewCommand(&cobra.Command{
 		Use:     "ps [RUN]",
 		Short:   "List what a run's agent has running",
 		Example: "  reanchor ps --json",

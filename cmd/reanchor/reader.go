@@ -20,8 +20,8 @@ import (
 // view is what a reader shows: as it stands with --json, else in its own words.
 type view interface{ Text(now time.Time) string }
 
-// reader makes command show a view. Its optional argument names a run.
-func reader(command *cobra.Command, look func(args []string) (view, error)) *cobra.Command {
+// viewCommand makes command show a view. Its optional argument names a run.
+func viewCommand(command *cobra.Command, look func(args []string) (view, error)) *cobra.Command {
 	asJSON := jsonFlag(command)
 	if command.Args == nil {
 		command.Args = cobra.MaximumNArgs(1)

@@ -27,7 +27,7 @@ func reportCommand() *cobra.Command {
 	markdown := command.Flags().Bool("markdown", false, "print Markdown")
 	html := command.Flags().Bool("html", false, "print one self-contained page, with a chart and the diff")
 	output := command.Flags().StringP("output", "o", "", "write the page of --html to `FILE`")
-	reader(command, func(args []string) (view, error) {
+	viewCommand(command, func(args []string) (view, error) {
 		if *output != "" && !*html {
 			return nil, errors.New("--output is for the page: add --html, or redirect the output")
 		}

@@ -17,7 +17,7 @@ func statusCommand() *cobra.Command {
 	}
 	line := command.Flags().Bool("line", false, "print one short line for a status bar, or nothing if there is no run")
 	live := command.Flags().BoolP("watch", "w", false, "keep the live runs, or RUN, in view until q; in a pipe, print each change until none is live")
-	reader(command, func(args []string) (view, error) {
+	viewCommand(command, func(args []string) (view, error) {
 		if *live {
 			ctx, stop := untilInterrupted(command)
 			defer stop()
