@@ -55,15 +55,15 @@ func textOf(shown view) string {
 func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
 
 func jsonEncoder(out io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(inertJSON{out})
+	encoder := json.NewEncoder(controlEscaper{out})
 	encoder.SetEscapeHTML(false)
 	return encoder
 }
 
-// inertJSON escapes what JSON leaves raw and a terminal would act on. An encoder writes whole values.
-type inertJSON struct{ io.Writer }
+// controlEscaper escapes what JSON leaves raw and a terminal would act on. An encoder writes whole values.
+type controlEscaper struct{ io.Writer }
 
-func (w inertJSON) Write(value []byte) (int, error) {
+func (w controlEscaper) Write(value []byte) (int, error) {
 	escaped := make([]byte, 0, len(value))
 	for _, r := range string(value) {
 		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
