@@ -35,7 +35,7 @@ func approvalCommand(command *cobra.Command, enter func(store.Run, protocol.Step
 		if err != nil {
 			return err
 		}
-		run, err := chooseRun(args[1:])
+		run, err := findRun(args[1:])
 		if err != nil {
 			return err
 		}

@@ -28,7 +28,7 @@ func logCommand() *cobra.Command {
 	output := command.Flags().Bool("output", false, "show what the agent of a detached run printed")
 	command.MarkFlagsMutuallyExclusive("json", "output")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := chooseRun(args)
+		run, err := findRun(args)
 		if err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ func noteCommand() *cobra.Command {
 }
 
 func noteByPerson(entry inbox.Entry) error {
-	run, err := chooseRun(nil)
+	run, err := findRun(nil)
 	if err != nil {
 		return err
 	}

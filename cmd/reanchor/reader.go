@@ -76,8 +76,8 @@ func (w controlEscaper) Write(value []byte) (int, error) {
 	return len(value), err
 }
 
-// chooseRun finds the run that args name, or the default one.
-func chooseRun(args []string) (store.Run, error) {
+// findRun finds the run that args name, or the default one.
+func findRun(args []string) (store.Run, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {
 		return store.Run{}, err
@@ -90,7 +90,7 @@ func chooseRun(args []string) (store.Run, error) {
 }
 
 func runSubject(args []string) (probe.Run, error) {
-	run, err := chooseRun(args)
+	run, err := findRun(args)
 	if err != nil {
 		return probe.Run{}, err
 	}

@@ -26,7 +26,7 @@ func stopCommand() *cobra.Command {
 	patience := config.Duration(30 * time.Second)
 	command.Flags().Var(&patience, "kill-after", "how long the host has to end before it is killed")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := chooseRun(args)
+		run, err := findRun(args)
 		if err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func waitCommand() *cobra.Command {
 }
 
 func awaitStatus(args []string) (int, error) {
-	run, err := chooseRun(args)
+	run, err := findRun(args)
 	if err != nil {
 		return 0, err
 	}

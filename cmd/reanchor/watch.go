@@ -43,7 +43,7 @@ func watch(ctx context.Context, args []string) error {
 	}
 	w := &watcher{store: stateDir, only: len(args) > 0}
 	if w.only {
-		run, err := chooseRun(args)
+		run, err := findRun(args)
 		if err != nil {
 			return err
 		}
