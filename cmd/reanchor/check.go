@@ -48,7 +48,7 @@ func checkCommand() *cobra.Command {
 // checkSubject is the named run's repository, or else the one that we are in. A run's frozen
 // settings hold only while it lasts, and only in the worktree that it works in.
 func checkSubject(args []string) (check.Subject, error) {
-	subject, err := runSubject(args)
+	subject, err := loadRun(args)
 	if len(args) > 0 {
 		if err != nil {
 			return check.Subject{}, err

@@ -12,7 +12,7 @@ func psCommand() *cobra.Command {
 		Short:   "List what a run's agent has running",
 		Example: "  reanchor ps --json",
 	}, func(args []string) (view, error) {
-		subject, err := runSubject(args)
+		subject, err := loadRun(args)
 		if err != nil {
 			return nil, err
 		}

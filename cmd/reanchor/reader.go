@@ -89,7 +89,7 @@ func findRun(args []string) (store.Run, error) {
 	return run, nil
 }
 
-func runSubject(args []string) (probe.Run, error) {
+func loadRun(args []string) (probe.Run, error) {
 	run, err := findRun(args)
 	if err != nil {
 		return probe.Run{}, err
@@ -103,7 +103,7 @@ func runSubject(args []string) (probe.Run, error) {
 
 // anySubject falls back on the working directory when there is no run to be had.
 func anySubject(args []string) (probe.Run, error) {
-	subject, err := runSubject(args)
+	subject, err := loadRun(args)
 	if err == nil || len(args) > 0 {
 		return subject, err
 	}

@@ -31,7 +31,7 @@ func reportCommand() *cobra.Command {
 		if *output != "" && !*html {
 			return nil, errors.New("--output is for the page: add --html, or redirect the output")
 		}
-		subject, err := runSubject(args)
+		subject, err := loadRun(args)
 		if err != nil {
 			return nil, err
 		}

@@ -23,7 +23,7 @@ func statusCommand() *cobra.Command {
 			defer stop()
 			return nil, watch(ctx, args)
 		}
-		subject, err := runSubject(args)
+		subject, err := loadRun(args)
 		switch {
 		case *line && err == nil:
 			fmt.Fprintln(command.OutOrStdout(), report.StatusLine(subject, time.Now()))
