@@ -24,7 +24,7 @@ func briefCommand() *cobra.Command {
 	}
 	whole := command.Flags().Bool("whole", false, "cut nothing to fit")
 	return viewCommand(command, func(args []string) (view, error) {
-		subject, err := anySubject(args)
+		subject, err := loadRunOrDir(args)
 		if err != nil {
 			return nil, err
 		}

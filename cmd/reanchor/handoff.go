@@ -64,7 +64,7 @@ func handoffCommand() *cobra.Command {
 // handoffSubject is the named run, or else the worktree that we are in. A run's frozen settings
 // hold only while it lasts, and only in the worktree that it works in.
 func handoffSubject(args []string) (probe.Run, error) {
-	subject, err := anySubject(args)
+	subject, err := loadRunOrDir(args)
 	if err != nil || len(args) > 0 || subject.Run == (store.Run{}) {
 		return subject, err
 	}

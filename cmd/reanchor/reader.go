@@ -101,8 +101,8 @@ func loadRun(args []string) (probe.Run, error) {
 	return subject, nil
 }
 
-// anySubject falls back on the working directory when there is no run to be had.
-func anySubject(args []string) (probe.Run, error) {
+// loadRunOrDir falls back on the working directory when there is no run to be had.
+func loadRunOrDir(args []string) (probe.Run, error) {
 	subject, err := loadRun(args)
 	if err == nil || len(args) > 0 {
 		return subject, err
