@@ -61,7 +61,7 @@ func checkSubject(args []string) (check.Subject, error) {
 		return check.Subject{}, err
 	}
 	if !hasRun || subject.State.Exit != nil || store.Worktree(subject.Dir) != store.Worktree(dir) {
-		here, err := dirSubject()
+		here, err := loadWorkingDir()
 		if err != nil {
 			return check.Subject{}, err
 		}

@@ -33,7 +33,7 @@ func explainCommand() *cobra.Command {
 		Example: "  reanchor explain 'npm test && git push origin main'",
 		Args:    cobra.ExactArgs(1),
 	}, func(args []string) (view, error) {
-		here, err := dirSubject()
+		here, err := loadWorkingDir()
 		if err != nil {
 			return nil, err
 		}

@@ -72,7 +72,7 @@ func handoffSubject(args []string) (probe.Run, error) {
 	if err != nil || subject.State.Exit == nil && store.Worktree(subject.Dir) == store.Worktree(dir) {
 		return subject, err
 	}
-	here, err := dirSubject()
+	here, err := loadWorkingDir()
 	here.Run, here.State = subject.Run, subject.State
 	return here, err
 }
@@ -112,7 +112,7 @@ func writeHandoff(subject probe.Run, agreed, canAsk bool) (view, error) {
 }
 
 func lintHandoff(path string) (view, error) {
-	subject, err := dirSubject()
+	subject, err := loadWorkingDir()
 	if err != nil {
 		return nil, err
 	}

@@ -110,11 +110,11 @@ func loadRunOrDir(args []string) (probe.Run, error) {
 	if failed, ok := errors.AsType[failure](err); ok && !errors.Is(failed.error, store.ErrNone) {
 		printError(err)
 	}
-	return dirSubject()
+	return loadWorkingDir()
 }
 
-// dirSubject is the working directory, with the configuration that a launch would have there.
-func dirSubject() (probe.Run, error) {
+// loadWorkingDir is the working directory, with the configuration that a launch would have there.
+func loadWorkingDir() (probe.Run, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {
 		return probe.Run{}, err
