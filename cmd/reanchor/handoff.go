@@ -47,7 +47,7 @@ func handoffCommand() *cobra.Command {
 		if *lint {
 			return lintHandoff(append(args, "")[0])
 		}
-		subject, err := handoffSubject(args)
+		subject, err := loadForHandoff(args)
 		if err != nil {
 			return nil, err
 		}
@@ -61,9 +61,9 @@ func handoffCommand() *cobra.Command {
 	return command
 }
 
-// handoffSubject is the named run, or else the worktree that we are in. A run's frozen settings
+// loadForHandoff is the named run, or else the worktree that we are in. A run's frozen settings
 // hold only while it lasts, and only in the worktree that it works in.
-func handoffSubject(args []string) (probe.Run, error) {
+func loadForHandoff(args []string) (probe.Run, error) {
 	subject, err := loadRunOrDir(args)
 	if err != nil || len(args) > 0 || subject.Run == (store.Run{}) {
 		return subject, err
