@@ -26,7 +26,7 @@ func checkCommand() *cobra.Command {
 		// The repository's script has a session of its own, which a Ctrl-C does not reach.
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
-		subject, err := checkSubject(args)
+		subject, err := checkInput(args)
 		if errors.Is(err, git.ErrNone) {
 			return nil, fmt.Errorf("%w, so there is nothing to compare with; go to one, or run `git init`", err)
 		}
@@ -45,9 +45,9 @@ func checkCommand() *cobra.Command {
 	})
 }
 
-// checkSubject is the named run's repository, or else the one that we are in. A run's frozen
+// checkInput is the named run's repository, or else the one that we are in. A run's frozen
 // settings hold only while it lasts, and only in the worktree that it works in.
-func checkSubject(args []string) (check.Subject, error) {
+func checkInput(args []string) (check.Subject, error) {
 	subject, err := loadRun(args)
 	if len(args) > 0 {
 		if err != nil {
