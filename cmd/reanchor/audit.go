@@ -27,7 +27,7 @@ func auditCommand() *cobra.Command {
 	fix := command.Flags().Bool("fix", false, "add what is not covered to the agents' ignore files, showing the change first")
 	yes := command.Flags().BoolP("yes", "y", false, "with --fix, write without asking")
 	show := viewCommand(command, func([]string) (view, error) {
-		subject, err := auditSubject(*agent)
+		subject, err := auditInput(*agent)
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +53,7 @@ func auditCommand() *cobra.Command {
 	return command
 }
 
-func auditSubject(agent string) (audit.Subject, error) {
+func auditInput(agent string) (audit.Subject, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {
 		return audit.Subject{}, err
@@ -68,7 +68,7 @@ func auditSubject(agent string) (audit.Subject, error) {
 }
 
 func fixIgnoreFiles(agent string, yes bool, out io.Writer) error {
-	subject, err := auditSubject(agent)
+	subject, err := auditInput(agent)
 	if err != nil {
 		return err
 	}
