@@ -15,10 +15,10 @@ import (
 	"reanchor/protocol"
 )
 
-// offerCompletions completes command, and each below it, by the placeholders in its help.
-func offerCompletions(command *cobra.Command) {
+// addCompletions completes command, and each below it, by the placeholders in its help.
+func addCompletions(command *cobra.Command) {
 	for _, sub := range command.Commands() {
-		offerCompletions(sub)
+		addCompletions(sub)
 	}
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		if placeholder, _ := pflag.UnquoteUsage(flag); placeholder != "FILE" && placeholder != "COMMAND" && flag.NoOptDefVal == "" {

@@ -38,6 +38,6 @@ hands it your objective, a fresh diff and its live processes, before it goes on.
 	root.AddCommand(standInCommand(), rehearseCommand())
 	arrangeHelp(root, "Other")
 	explainMisuse(root)
-	offerCompletions(root)
+	addCompletions(root)
 	return root
 }
