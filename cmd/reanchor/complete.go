@@ -36,8 +36,8 @@ func addCompletions(command *cobra.Command) {
 	}
 }
 
-// completing says whether a shell has asked for completions.
-func completing() bool {
+// isCompletionRequest says whether a shell has asked for completions.
+func isCompletionRequest() bool {
 	return len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd)
 }
 

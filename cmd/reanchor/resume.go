@@ -18,7 +18,7 @@ func resumeCommand() *cobra.Command {
 	command.Flags().SortFlags = false
 	command.Flags().AddFlagSet(resumeFlags())
 	// The flags are handed on as they were given, to be laid over the run's own. To complete them, cobra must parse them.
-	command.DisableFlagParsing = !completing()
+	command.DisableFlagParsing = !isCompletionRequest()
 	command.RunE = func(command *cobra.Command, args []string) error {
 		flags := resumeFlags()
 		flags.SetInterspersed(true)
