@@ -23,7 +23,7 @@ func addCompletions(command *cobra.Command) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		if placeholder, _ := pflag.UnquoteUsage(flag); placeholder != "FILE" && placeholder != "COMMAND" && flag.NoOptDefVal == "" {
 			_ = command.RegisterFlagCompletionFunc(flag.Name, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-				return beginning(typed, flagWords(flag))
+				return withPrefix(typed, flagWords(flag))
 			}) // It fails only for a flag that has one.
 		}
 	})
@@ -59,9 +59,9 @@ func flagWords(flag *pflag.Flag) []string {
 // completeLaunch offers what may follow launch flags. Without any, cobra offers every command.
 func completeLaunch(root *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 || root.Flags().NFlag() == 0 {
-		return beginning(typed, nil)
+		return withPrefix(typed, nil)
 	}
-	return beginning(typed, append(registry.Names(), "run"))
+	return withPrefix(typed, append(registry.Names(), "run"))
 }
 
 func completeOperand(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -80,10 +80,10 @@ func completeOperand(command *cobra.Command, args []string, typed string) ([]str
 			words = registry.Names()
 		}
 	}
-	return beginning(typed, words)
+	return withPrefix(typed, words)
 }
 
-func beginning(typed string, words []string) ([]string, cobra.ShellCompDirective) {
+func withPrefix(typed string, words []string) ([]string, cobra.ShellCompDirective) {
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, typed) }), cobra.ShellCompDirectiveNoFileComp
 }
 
