@@ -23,7 +23,7 @@ func addCompletions(command *cobra.Command) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		if placeholder, _ := pflag.UnquoteUsage(flag); placeholder != "FILE" && placeholder != "COMMAND" && flag.NoOptDefVal == "" {
 			_ = command.RegisterFlagCompletionFunc(flag.Name, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-				return withPrefix(typed, flagWords(flag))
+				return withPrefix(typed, flagValues(flag))
 			}) // It fails only for a flag that has one.
 		}
 	})
@@ -41,7 +41,7 @@ func isCompletionRequest() bool {
 	return len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd)
 }
 
-func flagWords(flag *pflag.Flag) []string {
+func flagValues(flag *pflag.Flag) []string {
 	if choice, ok := flag.Value.(interface{ Words() []string }); ok {
 		return choice.Words()
 	}
