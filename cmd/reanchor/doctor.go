@@ -51,12 +51,12 @@ home. That needs no key, costs nothing, and leaves nothing behind.`,
 		if err != nil {
 			return err
 		}
-		return examine(command, options, *asJSON)
+		return runDoctor(command, options, *asJSON)
 	}
 	return command
 }
 
-func examine(command *cobra.Command, options doctor.Options, asJSON bool) error {
+func runDoctor(command *cobra.Command, options doctor.Options, asJSON bool) error {
 	progress := os.Stdout
 	if asJSON {
 		progress = os.Stderr
