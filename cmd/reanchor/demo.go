@@ -39,7 +39,7 @@ calls no model, and leaves nothing behind.`,
 	return cmd
 }
 
-func standInCommand() *cobra.Command {
+func demoAgentCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:                "stand-in",
 		Short:              "Play the demo's agent",
