@@ -85,7 +85,7 @@ func runDoctor(command *cobra.Command, options doctor.Options, asJSON bool) erro
 	return nil
 }
 
-func rehearseCommand() *cobra.Command {
+func doctorTrialCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    doctor.RehearseCommand + " ORDER",
 		Short:  "Try one agent for the doctor",

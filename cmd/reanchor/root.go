@@ -35,7 +35,7 @@ hands it your objective, a fresh diff and its live processes, before it goes on.
 	group("Approve", approveCommand(), revokeCommand(), explainCommand())
 	group("Set up", demoCommand(), doctorCommand(), initCommand(), installCommand(), uninstallCommand(), auditCommand(), trustCommand())
 	group("Other", pruneCommand(), hookCommand())
-	root.AddCommand(demoAgentCommand(), rehearseCommand())
+	root.AddCommand(demoAgentCommand(), doctorTrialCommand())
 	arrangeHelp(root, "Other")
 	explainMisuse(root)
 	addCompletions(root)
