@@ -65,7 +65,7 @@ func runDoctor(command *cobra.Command, options doctor.Options, asJSON bool) erro
 	if asJSON && !printer.Live {
 		printer.Out = io.Discard
 	}
-	ctx, stop := untilInterrupted(command)
+	ctx, stop := interruptContext(command)
 	defer stop()
 	report := doctor.Examine(ctx, options, printer.Show)
 	printer.Conclude(report)
@@ -92,14 +92,14 @@ func doctorTrialCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx, stop := untilInterrupted(command)
+			ctx, stop := interruptContext(command)
 			defer stop()
 			return doctor.Rehearse(ctx, args[0], command.OutOrStdout())
 		},
 	}
 }
 
-// untilInterrupted catches Ctrl-C, a closed terminal and `| head`, so that there is time to clean up.
-func untilInterrupted(command *cobra.Command) (context.Context, context.CancelFunc) {
+// interruptContext catches Ctrl-C, a closed terminal and `| head`, so that there is time to clean up.
+func interruptContext(command *cobra.Command) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 }

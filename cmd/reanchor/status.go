@@ -19,7 +19,7 @@ func statusCommand() *cobra.Command {
 	live := command.Flags().BoolP("watch", "w", false, "keep the live runs, or RUN, in view until q; in a pipe, print each change until none is live")
 	viewCommand(command, func(args []string) (view, error) {
 		if *live {
-			ctx, stop := untilInterrupted(command)
+			ctx, stop := interruptContext(command)
 			defer stop()
 			return nil, watch(ctx, args)
 		}
