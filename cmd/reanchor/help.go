@@ -38,7 +38,7 @@ func flagHelp(flags *pflag.FlagSet) string {
 		some.SortFlags = false
 		flags.VisitAll(func(flag *pflag.Flag) {
 			if belongs(flag.Name) {
-				some.AddFlag(plainSwitch(*flag))
+				some.AddFlag(withoutBoolHint(*flag))
 				listed = append(listed, flag.Name)
 			}
 		})
@@ -57,8 +57,8 @@ func flagHelp(flags *pflag.FlagSet) string {
 	return strings.TrimRight(strings.Join(parts, "\n"), "\n")
 }
 
-// plainSwitch keeps pflag from writing [=true|false] after a switch, which it does by the value's type.
-func plainSwitch(flag pflag.Flag) *pflag.Flag {
+// withoutBoolHint keeps pflag from writing [=true|false] after a switch, which it does by the value's type.
+func withoutBoolHint(flag pflag.Flag) *pflag.Flag {
 	if flag.Value.Type() == "bool" {
 		flag.Value = untyped{flag.Value}
 		flag.NoOptDefVal = ""
