@@ -60,15 +60,15 @@ func flagHelp(flags *pflag.FlagSet) string {
 // withoutBoolHint keeps pflag from writing [=true|false] after a switch, which it does by the value's type.
 func withoutBoolHint(flag pflag.Flag) *pflag.Flag {
 	if flag.Value.Type() == "bool" {
-		flag.Value = untyped{flag.Value}
+		flag.Value = untypedValue{flag.Value}
 		flag.NoOptDefVal = ""
 	}
 	return &flag
 }
 
-type untyped struct{ pflag.Value }
+type untypedValue struct{ pflag.Value }
 
-func (untyped) Type() string { return "" }
+func (untypedValue) Type() string { return "" }
 
 // arrangeHelp fits cobra's own commands and its layout to ours.
 func arrangeHelp(root *cobra.Command, group string) {
