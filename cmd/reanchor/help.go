@@ -70,8 +70,8 @@ type untypedValue struct{ pflag.Value }
 
 func (untypedValue) Type() string { return "" }
 
-// arrangeHelp fits cobra's own commands and its layout to ours.
-func arrangeHelp(root *cobra.Command, group string) {
+// configureHelp fits cobra's own commands and its layout to ours.
+func configureHelp(root *cobra.Command, group string) {
 	cobra.AddTemplateFunc("flagHelp", flagHelp)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "Flags:\n{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}", "{{flagHelp .LocalFlags}}", 1))
 	root.SetHelpCommandGroupID(group)

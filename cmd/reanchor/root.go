@@ -36,7 +36,7 @@ hands it your objective, a fresh diff and its live processes, before it goes on.
 	group("Set up", demoCommand(), doctorCommand(), initCommand(), installCommand(), uninstallCommand(), auditCommand(), trustCommand())
 	group("Other", pruneCommand(), hookCommand())
 	root.AddCommand(demoAgentCommand(), doctorTrialCommand())
-	arrangeHelp(root, "Other")
+	configureHelp(root, "Other")
 	explainMisuse(root)
 	addCompletions(root)
 	return root
