@@ -29,22 +29,22 @@ var errNoLaunch = errors.New("not a launch")
 
 func parseLaunch(args []string) (options supervisor.Options, err error) {
 	launches := func(word string) bool { return word == "run" || slices.Contains(registry.Names(), word) }
-	rest, err := takeFlags(launchFlags(), args, &options)
+	rest, err := parseFlags(launchFlags(), args, &options)
 	switch {
 	case err != nil && slices.ContainsFunc(args, launches):
 		return options, err
 	case err != nil || len(rest) == 0 || !launches(rest[0]):
 		return options, errNoLaunch
 	case rest[0] == "run":
-		options.Command, err = takeFlags(runFlags(), rest[1:], &options)
+		options.Command, err = parseFlags(runFlags(), rest[1:], &options)
 	default:
 		options.Agent, options.Command = rest[0], rest
 	}
 	return options, err
 }
 
-// takeFlags moves the leading flags of args into options, and gives the rest.
-func takeFlags(flags *pflag.FlagSet, args []string, options *supervisor.Options) ([]string, error) {
+// parseFlags moves the leading flags of args into options, and gives the rest.
+func parseFlags(flags *pflag.FlagSet, args []string, options *supervisor.Options) ([]string, error) {
 	err := flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
 		if flag.Name == "agent" {
 			options.Agent = value

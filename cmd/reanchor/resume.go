@@ -23,7 +23,7 @@ func resumeCommand() *cobra.Command {
 		flags := resumeFlags()
 		flags.SetInterspersed(true)
 		var options supervisor.Options
-		names, err := takeFlags(flags, args, &options)
+		names, err := parseFlags(flags, args, &options)
 		if dash := flags.ArgsLenAtDash(); dash >= 0 {
 			names, options.Command = names[:dash:dash], names[dash:]
 		}
