@@ -19,7 +19,7 @@ func launch(args []string) (status int, launched bool) {
 	case errors.Is(err, errNoLaunch), errors.Is(err, pflag.ErrHelp):
 		return 0, false
 	case err != nil:
-		printError(flagError(err, flagsBefore(args), "reanchor's own flags are in `reanchor --help`, and the agent's go after its name"))
+		printError(flagError(err, flagSetFor(args), "reanchor's own flags are in `reanchor --help`, and the agent's go after its name"))
 		return 125, true
 	}
 	return supervisor.Run(options), true
@@ -56,8 +56,8 @@ func parseFlags(flags *pflag.FlagSet, args []string, options *supervisor.Options
 	return flags.Args(), err
 }
 
-// flagsBefore gives the flags that args may have meant.
-func flagsBefore(args []string) *pflag.FlagSet {
+// flagSetFor gives the flags that args may have meant.
+func flagSetFor(args []string) *pflag.FlagSet {
 	if slices.Contains(args, "run") {
 		return runFlags()
 	}
