@@ -49,8 +49,8 @@ func logCommand() *cobra.Command {
 	return command
 }
 
-// streamed is a line of `log --json`. Run and Seq let a collector tell each event from every other.
-type streamed struct {
+// logEntry is a line of `log --json`. Run and Seq let a collector tell each event from every other.
+type logEntry struct {
 	protocol.Event
 	Run string `json:"run"`
 	Seq int    `json:"seq"`
@@ -61,7 +61,7 @@ func journalPrinter(run store.Run, to io.Writer, asJSON bool) func() error {
 	out := bufio.NewWriter(to) // It keeps a write's error for Flush.
 	show := func(e protocol.Event) { _, _ = out.WriteString(report.LogLine(e)) }
 	if encoder := jsonEncoder(out); asJSON {
-		line := streamed{Run: run.ID()}
+		line := logEntry{Run: run.ID()}
 		show = func(e protocol.Event) {
 			line.Event, line.Seq = e, line.Seq+1
 			_ = encoder.Encode(line)

@@ -104,7 +104,7 @@ func jsonOutputs() map[string][]reflect.Type {
 		"explain":    {reflect.TypeFor[explanation]()},
 		"handoff":    {reflect.TypeFor[draftView](), reflect.TypeFor[handoff.Verdict](), reflect.TypeFor[handoff.Envelope]()},
 		"list":       {reflect.TypeFor[report.List]()},
-		"log":        {reflect.TypeFor[streamed]()},
+		"log":        {reflect.TypeFor[logEntry]()},
 		"prune":      {reflect.TypeFor[pruned]()},
 		"ps":         {reflect.TypeFor[report.Processes]()},
 		"report":     {reflect.TypeFor[report.Final]()},
