@@ -95,24 +95,24 @@ func showOutput(run store.Run, drive func(func() error) error) error {
 
 // plainWriter strips control sequences. It works on whole lines, so as not to cut one in two.
 type plainWriter struct {
-	to   io.Writer
-	held []byte
+	to      io.Writer
+	pending []byte
 }
 
 func (w *plainWriter) Write(p []byte) (int, error) {
 	const maxHeld = 64 << 10
-	w.held = append(w.held, p...)
-	end := bytes.LastIndexByte(w.held, '\n') + 1
-	if len(w.held)-end > maxHeld {
-		end = len(w.held)
+	w.pending = append(w.pending, p...)
+	end := bytes.LastIndexByte(w.pending, '\n') + 1
+	if len(w.pending)-end > maxHeld {
+		end = len(w.pending)
 	}
-	_, err := io.WriteString(w.to, redact.Plain(string(w.held[:end])))
-	w.held = w.held[end:]
+	_, err := io.WriteString(w.to, redact.Plain(string(w.pending[:end])))
+	w.pending = w.pending[end:]
 	return len(p), err
 }
 
 func (w *plainWriter) finish() {
-	if len(w.held) > 0 {
+	if len(w.pending) > 0 {
 		_, _ = w.Write([]byte("\n"))
 	}
 }
