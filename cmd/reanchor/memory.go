@@ -26,8 +26,8 @@ meets a touched file, and it was confirmed within 28 days. Shared facts are in .
 	return command
 }
 
-// onMemory makes command show what act gives for the working directory's memory.
-func onMemory(command *cobra.Command, act func(m memory.Memory, dir string, args []string) (view, error)) *cobra.Command {
+// memoryViewCommand makes command show what act gives for the working directory's memory.
+func memoryViewCommand(command *cobra.Command, act func(m memory.Memory, dir string, args []string) (view, error)) *cobra.Command {
 	return viewCommand(command, func(args []string) (view, error) {
 		dir, err := store.WorkingDir()
 		if err != nil {
@@ -47,7 +47,7 @@ func memoryAddCommand() *cobra.Command {
 	cites := command.Flags().StringArray("cite", nil, "the lines that show it, as `FILE:LINES`: a.go:7 or a.go:7-12")
 	match := command.Flags().StringArray("match", nil, "tell it only when a touched file meets this `GLOB`; may be repeated")
 	personal := command.Flags().Bool("user", false, "keep it to yourself, outside the repository")
-	return onMemory(command, func(m memory.Memory, dir string, args []string) (view, error) {
+	return memoryViewCommand(command, func(m memory.Memory, dir string, args []string) (view, error) {
 		if len(*cites) != 1 {
 			return nil, errors.New("a fact needs one --cite FILE:LINES, the lines that show it")
 		}
@@ -80,7 +80,7 @@ func fromRoot(root, dir, path string) string {
 
 func memoryListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "Show every fact and where it stands", Example: "  reanchor memory list --json", Args: cobra.NoArgs}
-	return onMemory(command, func(m memory.Memory, _ string, _ []string) (view, error) {
+	return memoryViewCommand(command, func(m memory.Memory, _ string, _ []string) (view, error) {
 		return listed(m.List(command.Context()))
 	})
 }
@@ -99,7 +99,7 @@ func listed(facts []memory.Fact, err error) (memory.View, error) {
 func memoryCheckCommand() *cobra.Command {
 	command := &cobra.Command{Use: "check", Short: "Confirm the facts whose lines still stand; exit 1 if one is stale", Example: "  reanchor memory check --dry-run", Args: cobra.NoArgs}
 	dry := command.Flags().Bool("dry-run", false, "confirm nothing, and write nothing")
-	return onMemory(command, func(m memory.Memory, _ string, _ []string) (view, error) {
+	return memoryViewCommand(command, func(m memory.Memory, _ string, _ []string) (view, error) {
 		check := m.Check
 		if *dry {
 			check = m.List
@@ -115,7 +115,7 @@ func memoryCheckCommand() *cobra.Command {
 
 func memoryForgetCommand() *cobra.Command {
 	command := &cobra.Command{Use: "forget ID|TEXT", Short: "Remove a fact, shared or personal", Example: "  reanchor memory forget 'Amounts are in cents.'", Args: cobra.ExactArgs(1)}
-	return onMemory(command, func(m memory.Memory, _ string, args []string) (view, error) {
+	return memoryViewCommand(command, func(m memory.Memory, _ string, args []string) (view, error) {
 		gone, err := m.Forget(command.Context(), args[0])
 		if err != nil {
 			return nil, failure{err}
