@@ -55,7 +55,7 @@ func memoryAddCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		cite.Path = fromRoot(m.Root(), dir, cite.Path)
+		cite.Path = relativeToRoot(m.Root(), dir, cite.Path)
 		fact, file, err := m.Add(command.Context(), memory.Fact{Text: args[0], Cite: cite, Match: *match, Personal: *personal})
 		if err != nil {
 			return nil, err
@@ -66,8 +66,8 @@ func memoryAddCommand() *cobra.Command {
 	})
 }
 
-// fromRoot names from root a file that was named in dir.
-func fromRoot(root, dir, path string) string {
+// relativeToRoot names from root a file that was named in dir.
+func relativeToRoot(root, dir, path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
