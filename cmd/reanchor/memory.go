@@ -81,11 +81,11 @@ func relativeToRoot(root, dir, path string) string {
 func memoryListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "Show every fact and where it stands", Example: "  reanchor memory list --json", Args: cobra.NoArgs}
 	return memoryViewCommand(command, func(m memory.Memory, _ string, _ []string) (view, error) {
-		return listed(m.List(command.Context()))
+		return factsView(m.List(command.Context()))
 	})
 }
 
-func listed(facts []memory.Fact, err error) (memory.View, error) {
+func factsView(facts []memory.Fact, err error) (memory.View, error) {
 	shown := memory.Show(facts)
 	if err != nil {
 		return shown, failure{err}
@@ -104,7 +104,7 @@ func memoryCheckCommand() *cobra.Command {
 		if *dry {
 			check = m.List
 		}
-		shown, err := listed(check(command.Context()))
+		shown, err := factsView(check(command.Context()))
 		bad := slices.DeleteFunc(slices.Clone(shown.Facts), func(f memory.Fact) bool { return f.Status != memory.Stale && f.Status != memory.Invalid })
 		if err == nil && len(bad) > 0 {
 			err = failure{fmt.Errorf("%s stale or invalid; add each again with a new --cite, or `reanchor memory forget ID`", text.Count(len(bad), "fact"))}
