@@ -15,10 +15,10 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// explainMisuse has command, and each below it, answer a wrong use with its cause and the next step.
-func explainMisuse(command *cobra.Command) {
+// addUsageErrors has command, and each below it, answer a wrong use with its cause and the next step.
+func addUsageErrors(command *cobra.Command) {
 	for _, sub := range command.Commands() {
-		explainMisuse(sub)
+		addUsageErrors(sub)
 	}
 	if command.HasSubCommands() {
 		command.Args, command.RunE = cobra.ArbitraryArgs, chooseSubcommand

@@ -37,7 +37,7 @@ hands it your objective, a fresh diff and its live processes, before it goes on.
 	group("Other", pruneCommand(), hookCommand())
 	root.AddCommand(demoAgentCommand(), doctorTrialCommand())
 	configureHelp(root, "Other")
-	explainMisuse(root)
+	addUsageErrors(root)
 	addCompletions(root)
 	return root
 }
