@@ -33,7 +33,7 @@ func addUsageErrors(command *cobra.Command) {
 		case len(args) == 0:
 			return fmt.Errorf("`%s` needs %s, as in `%s`", command.CommandPath(), operands(command), firstExample(command))
 		}
-		return surplus(command, args)
+		return tooManyArgsError(command, args)
 	}
 }
 
@@ -47,7 +47,7 @@ func firstExample(command *cobra.Command) string {
 	return strings.TrimSpace(first)
 }
 
-func surplus(command *cobra.Command, args []string) error {
+func tooManyArgsError(command *cobra.Command, args []string) error {
 	if operands(command) == "" {
 		return fmt.Errorf("`%s` takes no argument, and got %q; see `%[1]s --help`", command.CommandPath(), args[0])
 	}

@@ -33,7 +33,7 @@ func resumeCommand() *cobra.Command {
 		case err != nil:
 			return command.FlagErrorFunc()(command, err)
 		case len(names) > 1:
-			return surplus(command, names)
+			return tooManyArgsError(command, names)
 		}
 		return exitStatus(supervisor.Resume(append(names, "")[0], options))
 	}
