@@ -29,7 +29,7 @@ func addUsageErrors(command *cobra.Command) {
 	command.Args = func(command *cobra.Command, args []string) error {
 		switch {
 		case accepts == nil || accepts(command, args) == nil:
-			return clashingFlags(command)
+			return checkFlagConflicts(command)
 		case len(args) == 0:
 			return fmt.Errorf("`%s` needs %s, as in `%s`", command.CommandPath(), operands(command), firstExample(command))
 		}
@@ -54,8 +54,8 @@ func tooManyArgsError(command *cobra.Command, args []string) error {
 	return fmt.Errorf("`%s` takes %s, and got %d arguments; put quotes around one that has spaces, or see `%[1]s --help`", command.CommandPath(), operands(command), len(args))
 }
 
-// clashingFlags rewords cobra's error, which ends in "; [a b] were all set".
-func clashingFlags(command *cobra.Command) error {
+// checkFlagConflicts rewords cobra's error, which ends in "; [a b] were all set".
+func checkFlagConflicts(command *cobra.Command) error {
 	err := command.ValidateFlagGroups()
 	if err == nil {
 		return nil
