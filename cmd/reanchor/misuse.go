@@ -21,7 +21,7 @@ func addUsageErrors(command *cobra.Command) {
 		addUsageErrors(sub)
 	}
 	if command.HasSubCommands() {
-		command.Args, command.RunE = cobra.ArbitraryArgs, chooseSubcommand
+		command.Args, command.RunE = cobra.ArbitraryArgs, runWithoutSubcommand
 		command.Flags().SetInterspersed(false) // The flags after a mistyped name are not ours to judge.
 		return
 	}
@@ -68,8 +68,8 @@ func checkFlagConflicts(command *cobra.Command) error {
 	return fmt.Errorf("--%s do not go together; give one of them", strings.ReplaceAll(set, " ", " and --"))
 }
 
-// chooseSubcommand is what a command with subcommands does when args name none of them.
-func chooseSubcommand(command *cobra.Command, args []string) error {
+// runWithoutSubcommand is what a command with subcommands does when args name none of them.
+func runWithoutSubcommand(command *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0:
 		return unknownCommand(command, args)
