@@ -84,7 +84,7 @@ func configureHelp(root *cobra.Command, group string) {
 	help.Run, help.RunE = nil, func(_ *cobra.Command, args []string) error {
 		topic, rest, _ := root.Find(args) // What it cannot find is in rest.
 		if len(rest) > 0 && topic.HasSubCommands() {
-			return unknownCommand(topic, rest)
+			return unknownCommandError(topic, rest)
 		}
 		topic.InitDefaultHelpFlag()
 		return topic.Help()

@@ -72,14 +72,14 @@ func checkFlagConflicts(command *cobra.Command) error {
 func runWithoutSubcommand(command *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0:
-		return unknownCommand(command, args)
+		return unknownCommandError(command, args)
 	case command.Flags().NFlag() > 0:
 		return fmt.Errorf("there is no agent to start; after the flags, name one of %s, or give `run -- COMMAND`", strings.Join(registry.Names(), ", "))
 	}
 	return command.Help()
 }
 
-func unknownCommand(parent *cobra.Command, args []string) error {
+func unknownCommandError(parent *cobra.Command, args []string) error {
 	var names []string
 	for _, sub := range parent.Commands() {
 		if !sub.Hidden {
