@@ -44,7 +44,7 @@ A run that is live, or has a process running, always stays.`,
 		if err != nil {
 			err = failure{err}
 		}
-		return pruned(result), err
+		return pruneView(result), err
 	})
 }
 
@@ -61,9 +61,9 @@ func configuredRetention() (store.Retention, error) {
 	return store.Retention{Runs: int(c.KeepRuns), For: time.Duration(c.KeepFor)}, nil
 }
 
-type pruned store.Pruned
+type pruneView store.Pruned
 
-func (p pruned) Text(time.Time) (out string) {
+func (p pruneView) Text(time.Time) (out string) {
 	verb := "Removed"
 	if p.DryRun {
 		verb = "Would remove"

@@ -105,7 +105,7 @@ func jsonOutputs() map[string][]reflect.Type {
 		"handoff":    {reflect.TypeFor[draftView](), reflect.TypeFor[handoff.Verdict](), reflect.TypeFor[handoff.Envelope]()},
 		"list":       {reflect.TypeFor[report.List]()},
 		"log":        {reflect.TypeFor[logEntry]()},
-		"prune":      {reflect.TypeFor[pruned]()},
+		"prune":      {reflect.TypeFor[pruneView]()},
 		"ps":         {reflect.TypeFor[report.Processes]()},
 		"report":     {reflect.TypeFor[report.Final]()},
 		"status":     {reflect.TypeFor[report.Status]()},
