@@ -13,10 +13,10 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// worded is a view in a form other than its usual one.
-type worded func(now time.Time) string
+// viewFunc is a view in a form other than its usual one.
+type viewFunc func(now time.Time) string
 
-func (w worded) Text(now time.Time) string { return w(now) }
+func (w viewFunc) Text(now time.Time) string { return w(now) }
 
 func reportCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -43,7 +43,7 @@ func reportCommand() *cobra.Command {
 			return nil, failure{err}
 		}
 		if *markdown {
-			return worded(final.Markdown), nil
+			return viewFunc(final.Markdown), nil
 		}
 		return final, nil
 	})
