@@ -11,11 +11,11 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-type explanation struct {
+type explainView struct {
 	Actions []classify.Finding `json:"actions"`
 }
 
-func (e explanation) Text(time.Time) string {
+func (e explainView) Text(time.Time) string {
 	if len(e.Actions) == 0 {
 		return "No action that needs approval.\n"
 	}
@@ -37,7 +37,7 @@ func explainCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		e := explanation{Actions: []classify.Finding{}}
+		e := explainView{Actions: []classify.Finding{}}
 		for _, finding := range classify.Command(args[0], classify.Place{Dir: here.Dir, Worktree: store.Worktree(here.Dir), Rules: here.Config.Rules}) {
 			finding.Target = redact.Text(finding.Target)
 			e.Actions = append(e.Actions, finding)

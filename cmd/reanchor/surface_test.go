@@ -101,7 +101,7 @@ func jsonOutputs() map[string][]reflect.Type {
 		"brief":      {reflect.TypeFor[briefView]()},
 		"check":      {reflect.TypeFor[check.Result]()},
 		"doctor":     {reflect.TypeFor[doctor.Report]()},
-		"explain":    {reflect.TypeFor[explanation]()},
+		"explain":    {reflect.TypeFor[explainView]()},
 		"handoff":    {reflect.TypeFor[draftView](), reflect.TypeFor[handoff.Verdict](), reflect.TypeFor[handoff.Envelope]()},
 		"list":       {reflect.TypeFor[report.List]()},
 		"log":        {reflect.TypeFor[logEntry]()},
