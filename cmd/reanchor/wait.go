@@ -35,7 +35,7 @@ func awaitStatus(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	done := narrateWait(run)
+	done := printWaitProgress(run)
 	now, err := run.Await()
 	done()
 	if err != nil {
@@ -50,8 +50,8 @@ func awaitStatus(args []string) (int, error) {
 	return *now.Exit, nil
 }
 
-// narrateWait says what is awaited and until when, and again whenever that changes.
-func narrateWait(run store.Run) (done func()) {
+// printWaitProgress says what is awaited and until when, and again whenever that changes.
+func printWaitProgress(run store.Run) (done func()) {
 	over, silent := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(silent)
