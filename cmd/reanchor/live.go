@@ -42,7 +42,7 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 			return nil
 		case <-redraw:
 			shown = ""
-		case <-time.After(watchPace):
+		case <-time.After(refreshInterval):
 		case key := <-keys:
 			switch key {
 			case 'q', 'Q', ctrlC, ctrlD:
@@ -52,7 +52,7 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 				_ = syscall.Kill(0, syscall.SIGTSTP) // With no shell to continue us, it stops nothing.
 				select {
 				case <-redraw:
-				case <-time.After(watchPace):
+				case <-time.After(refreshInterval):
 				}
 				giveBack, shown = takeScreen(), ""
 			}

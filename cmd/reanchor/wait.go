@@ -59,7 +59,7 @@ func printWaitProgress(run store.Run) (done func()) {
 			select {
 			case <-over:
 				return
-			case <-time.After(watchPace):
+			case <-time.After(refreshInterval):
 			}
 			if now, err := run.Current(); err == nil && run.Live(now) {
 				if line := report.WaitLine(store.Entry{Run: run, Current: now}, deadline(run, now), time.Now()); line != said {

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	watchPace = time.Second
+	refreshInterval = time.Second
 	// probePace is how often we look for what changes with no word in a journal: processes, and the context.
 	probePace = 5 * time.Second
 )
@@ -111,7 +111,7 @@ func (w *watcher) printChanges(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(watchPace):
+		case <-time.After(refreshInterval):
 		}
 	}
 }
