@@ -16,8 +16,8 @@ import (
 
 const (
 	refreshInterval = time.Second
-	// probePace is how often we look for what changes with no word in a journal: processes, and the context.
-	probePace = 5 * time.Second
+	// probeInterval is how often we look for what changes with no word in a journal: processes, and the context.
+	probeInterval = 5 * time.Second
 )
 
 // watcher keeps a board up to date. Between probes, a look at an unchanged run costs a stat and a lock.
@@ -76,7 +76,7 @@ func (w *watcher) look() (anyLive bool) {
 		if info, err := os.Stat(run.Journal().Path); err == nil {
 			mark.size = info.Size()
 		}
-		if mark != w.marks[i] || time.Since(mark.probed) >= probePace && (w.board[i].Live() || len(w.board[i].Processes) > 0) || mark.probed.IsZero() {
+		if mark != w.marks[i] || time.Since(mark.probed) >= probeInterval && (w.board[i].Live() || len(w.board[i].Processes) > 0) || mark.probed.IsZero() {
 			mark.probed = time.Now()
 			w.marks[i], w.board[i] = mark, statusOf(run)
 		}
