@@ -51,7 +51,7 @@ func watch(ctx context.Context, args []string) error {
 	}
 	if color.Capable(os.Stdout) {
 		return showLive(ctx, func(height int) []string {
-			w.look()
+			w.refresh()
 			return w.board.Lines(time.Now(), color.For(os.Stdout), height)
 		})
 	}
@@ -62,8 +62,8 @@ func (w *watcher) add(run store.Run) {
 	w.runs, w.marks, w.board = slices.Insert(w.runs, 0, run), slices.Insert(w.marks, 0, watchMark{}), slices.Insert(w.board, 0, report.Status{})
 }
 
-// look brings the board up to date, and says whether any of its runs is live.
-func (w *watcher) look() (anyLive bool) {
+// refresh brings the board up to date, and says whether any of its runs is live.
+func (w *watcher) refresh() (anyLive bool) {
 	live := map[store.Run]bool{}
 	for _, entry := range w.store.LiveRuns() {
 		live[entry.Run] = true
@@ -97,7 +97,7 @@ func statusOf(run store.Run) report.Status {
 func (w *watcher) printChanges(ctx context.Context) error {
 	var last []string
 	for began := time.Now(); ; {
-		anyLive := w.look()
+		anyLive := w.refresh()
 		if timeless := w.board.Lines(began, false, 0); !slices.Equal(timeless, last) {
 			last = timeless
 			now := time.Now()
