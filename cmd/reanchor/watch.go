@@ -22,7 +22,7 @@ const (
 
 // watcher keeps a board up to date. Between probes, a look at an unchanged run costs a stat and a lock.
 type watcher struct {
-	store store.StateDir
+	stateDir store.StateDir
 	// only is set when a run was named. Otherwise each live run joins, and stays once it has ended.
 	only  bool
 	runs  []store.Run
@@ -41,7 +41,7 @@ func watch(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	w := &watcher{store: stateDir, only: len(args) > 0}
+	w := &watcher{stateDir: stateDir, only: len(args) > 0}
 	if w.only {
 		run, err := findRun(args)
 		if err != nil {
@@ -65,7 +65,7 @@ func (w *watcher) add(run store.Run) {
 // refresh brings the board up to date, and says whether any of its runs is live.
 func (w *watcher) refresh() (anyLive bool) {
 	live := map[store.Run]bool{}
-	for _, entry := range w.store.LiveRuns() {
+	for _, entry := range w.stateDir.LiveRuns() {
 		live[entry.Run] = true
 		if !w.only && !slices.Contains(w.runs, entry.Run) {
 			w.add(entry.Run)
