@@ -23,11 +23,11 @@ const (
 // watcher keeps a board up to date. Between probes, a look at an unchanged run costs a stat and a lock.
 type watcher struct {
 	stateDir store.StateDir
-	// only is set when a run was named. Otherwise each live run joins, and stays once it has ended.
-	only  bool
-	runs  []store.Run
-	marks []watchMark
-	board report.Board
+	// singleRun is set when a run was named. Otherwise each live run joins, and stays once it has ended.
+	singleRun bool
+	runs      []store.Run
+	marks     []watchMark
+	board     report.Board
 }
 
 type watchMark struct {
@@ -41,8 +41,8 @@ func watch(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	w := &watcher{stateDir: stateDir, only: len(args) > 0}
-	if w.only {
+	w := &watcher{stateDir: stateDir, singleRun: len(args) > 0}
+	if w.singleRun {
 		run, err := findRun(args)
 		if err != nil {
 			return err
@@ -67,7 +67,7 @@ func (w *watcher) refresh() (anyLive bool) {
 	live := map[store.Run]bool{}
 	for _, entry := range w.stateDir.LiveRuns() {
 		live[entry.Run] = true
-		if !w.only && !slices.Contains(w.runs, entry.Run) {
+		if !w.singleRun && !slices.Contains(w.runs, entry.Run) {
 			w.add(entry.Run)
 		}
 	}
