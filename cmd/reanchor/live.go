@@ -27,7 +27,7 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 	redraw := make(chan os.Signal, 1)
 	signal.Notify(redraw, syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(redraw)
-	giveBack := takeScreen()
+	giveBack := enterFullScreen()
 	defer func() { giveBack() }()
 	keys := readKeys()
 	for shown := ""; ; {
@@ -54,13 +54,13 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 				case <-redraw:
 				case <-time.After(refreshInterval):
 				}
-				giveBack, shown = takeScreen(), ""
+				giveBack, shown = enterFullScreen(), ""
 			}
 		}
 	}
 }
 
-func takeScreen() (giveBack func()) {
+func enterFullScreen() (giveBack func()) {
 	in := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(in) // Without a keyboard, a signal ends the view.
 	fmt.Print(ansi.SetModeAltScreenSaveCursor + ansi.HideCursor)
