@@ -31,7 +31,7 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 	defer func() { giveBack() }()
 	keys := readKeys()
 	for shown := ""; ; {
-		if frame := frameOf(draw); frame != shown {
+		if frame := renderFrame(draw); frame != shown {
 			shown = frame
 			if _, err := fmt.Print(frame); err != nil {
 				return failure{err}
@@ -87,8 +87,8 @@ func readKeys() <-chan byte {
 	return keys
 }
 
-// frameOf draws over the last frame, which flickers less than clearing it.
-func frameOf(draw func(height int) []string) string {
+// renderFrame draws over the last frame, which flickers less than clearing it.
+func renderFrame(draw func(height int) []string) string {
 	width, height, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil || width == 0 || height == 0 {
 		width, height = 80, 24
