@@ -29,7 +29,7 @@ func TestAnotherUserCannotReadOrAttach(t *testing.T) {
 	program, err := exec.LookPath("reanchor")
 	fixture.Must(t, err)
 	fixture.Must(t, shell(`cp "$1" . && chmod 755 reanchor`, program).Run())
-	if stranger(shell("reanchor --help")).Run() != nil {
+	if asOtherUser(shell("reanchor --help")).Run() != nil {
 		t.Skip("there is no second user here")
 	}
 
@@ -39,18 +39,18 @@ func TestAnotherUserCannotReadOrAttach(t *testing.T) {
 	if len(sockets) != 1 {
 		t.Fatalf("sockets: %q", sockets)
 	}
-	out, _ := stranger(shell(`grep -rI PRIVATE .; reanchor brief mine; reanchor log mine; test -w "$1" && echo PRIVATE socket`, sockets[0])).CombinedOutput()
+	out, _ := asOtherUser(shell(`grep -rI PRIVATE .; reanchor brief mine; reanchor log mine; test -w "$1" && echo PRIVATE socket`, sockets[0])).CombinedOutput()
 	if strings.Contains(string(out), "PRIVATE") || !strings.Contains(string(out), "denied") {
 		t.Errorf("the stranger got:\n%s", out)
 	}
-	if termtest.Start(t, stranger(shell("exec reanchor attach mine")), 80, 24).Wait() == 0 {
+	if termtest.Start(t, asOtherUser(shell("exec reanchor attach mine")), 80, 24).Wait() == 0 {
 		t.Error("the stranger attached")
 	}
 	owner.Send("\r")
 	owner.Wait()
 }
 
-func stranger(cmd *exec.Cmd) *exec.Cmd {
+func asOtherUser(cmd *exec.Cmd) *exec.Cmd {
 	const nobody = 65534
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	return cmd
