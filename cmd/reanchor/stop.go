@@ -23,15 +23,15 @@ func stopCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	reap := command.Flags().Bool("reap", false, "also end what the agent left running, even if the run has ended")
-	patience := config.Duration(30 * time.Second)
-	command.Flags().Var(&patience, "kill-after", "how long the host has to end before it is killed")
+	killAfter := config.Duration(30 * time.Second)
+	command.Flags().Var(&killAfter, "kill-after", "how long the host has to end before it is killed")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		run, err := findRun(args)
 		if err != nil {
 			return err
 		}
-		outcome, err := stop.Stop(run, time.Duration(patience), func(what string) {
-			command.PrintErrf("reanchor: waiting for %s; force follows within %s\n", what, patience)
+		outcome, err := stop.Stop(run, time.Duration(killAfter), func(what string) {
+			command.PrintErrf("reanchor: waiting for %s; force follows within %s\n", what, killAfter)
 		})
 		if err != nil {
 			return failure{err}
