@@ -57,8 +57,8 @@ func mayWait(launch store.Launch) bool {
 		return false
 	}
 	adapter, err := registry.Find(now.Agent)
-	screener, tells := adapter.(agent.InteractiveChecker)
-	return err == nil && (!tells || screener.IsInteractive())
+	checker, tells := adapter.(agent.InteractiveChecker)
+	return err == nil && (!tells || checker.IsInteractive())
 }
 
 func hookCommand() *cobra.Command {
