@@ -57,8 +57,8 @@ func mayWait(launch store.Launch) bool {
 		return false
 	}
 	adapter, err := registry.Find(now.Agent)
-	checker, tells := adapter.(agent.InteractiveChecker)
-	return err == nil && (!tells || checker.IsInteractive())
+	checker, canCheck := adapter.(agent.InteractiveChecker)
+	return err == nil && (!canCheck || checker.IsInteractive())
 }
 
 func hookCommand() *cobra.Command {
