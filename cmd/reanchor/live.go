@@ -27,8 +27,8 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 	redraw := make(chan os.Signal, 1)
 	signal.Notify(redraw, syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(redraw)
-	giveBack := enterFullScreen()
-	defer func() { giveBack() }()
+	restore := enterFullScreen()
+	defer func() { restore() }()
 	keys := readKeys()
 	for shown := ""; ; {
 		if frame := renderFrame(draw); frame != shown {
@@ -48,19 +48,19 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 			case 'q', 'Q', ctrlC, ctrlD:
 				return nil
 			case ctrlZ:
-				giveBack()
+				restore()
 				_ = syscall.Kill(0, syscall.SIGTSTP) // With no shell to continue us, it stops nothing.
 				select {
 				case <-redraw:
 				case <-time.After(refreshInterval):
 				}
-				giveBack, shown = enterFullScreen(), ""
+				restore, shown = enterFullScreen(), ""
 			}
 		}
 	}
 }
 
-func enterFullScreen() (giveBack func()) {
+func enterFullScreen() (restore func()) {
 	in := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(in) // Without a keyboard, a signal ends the view.
 	fmt.Print(ansi.SetModeAltScreenSaveCursor + ansi.HideCursor)
