@@ -44,10 +44,10 @@ func viewCommand(command *cobra.Command, look func(args []string) (view, error))
 
 // textOf colours a view that can be, where colour is wanted.
 func textOf(shown view) string {
-	if colourful, ok := shown.(interface {
+	if colored, ok := shown.(interface {
 		Painted(time.Time, color.Brush) string
 	}); ok {
-		return colourful.Painted(time.Now(), color.For(os.Stdout))
+		return colored.Painted(time.Now(), color.For(os.Stdout))
 	}
 	return shown.Text(time.Now())
 }
