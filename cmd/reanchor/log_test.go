@@ -11,7 +11,7 @@ import (
 	"reanchor/protocol"
 )
 
-func TestCapturedOutputIsInertOnATerminal(t *testing.T) {
+func TestLogOutputStripsControlSequencesOnATerminal(t *testing.T) {
 	stateDir := store.StateDir{Dir: fixture.Dir(t)}
 	run, err := stateDir.NewRun()
 	fixture.Must(t, err)
