@@ -27,7 +27,7 @@ import (
 
 const surfaceList = "testdata/surface.txt"
 
-func TestTheReleasedSurfaceStays(t *testing.T) {
+func TestReleasedCommandsFlagsAndFieldsRemain(t *testing.T) {
 	fixture.Promised(t, surfaceList, slices.Concat(commandSurface(t), configSurface(t), jsonSurface()))
 }
 
