@@ -43,7 +43,7 @@ func TestColourOnlyWhereWanted(t *testing.T) {
 	}
 }
 
-func TestWatchGivesTheTerminalBack(t *testing.T) {
+func TestWatchRestoresTheTerminal(t *testing.T) {
 	t.Parallel()
 	reanchor := withLiveRun(t)
 	for _, key := range []string{"q", "\x03", ""} {
