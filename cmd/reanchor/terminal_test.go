@@ -24,7 +24,7 @@ func withLiveRun(t *testing.T) func(args ...string) *exec.Cmd {
 	return reanchor
 }
 
-func TestColourOnlyWhereWanted(t *testing.T) {
+func TestColorOnlyOnACapableTerminal(t *testing.T) {
 	t.Parallel()
 	reanchor := withLiveRun(t)
 	for _, command := range []string{"list", "status"} {
