@@ -15,6 +15,8 @@ import (
 type Attacher func(agent.Setup) (agent.Attachment, error)
 
 // Attachers gives each one by the name that a profile calls it.
+//
+// Deprecated: use registry.Attachers.
 func Attachers() map[string]Attacher {
 	return map[string]Attacher{"cline": attachCline, "copilot": attachCopilot, "qwen": attachQwen}
 }

@@ -8,6 +8,7 @@ import (
 	"reanchor/internal/agent/claude"
 	"reanchor/internal/agent/codex"
 	"reanchor/internal/agent/gemini"
+	"reanchor/internal/agent/generic"
 	"reanchor/internal/agent/opencode"
 	"reanchor/internal/sys/procs"
 )
@@ -41,3 +42,7 @@ func Find(name string) (agent.Adapter, error) {
 	}
 	return nil, fmt.Errorf("unknown agent %q; use one of %s", name, strings.Join(Names(), ", "))
 }
+
+// Attachers returns the functions that add our hooks to one launch of an agent that has no adapter.
+// The key is the name that a profile gives under `hooks`.
+func Attachers() map[string]generic.Attacher { return generic.Attachers() }
