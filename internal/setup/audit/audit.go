@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
-	"reanchor/internal/text/redact"
+	"reanchor/internal/text/ignore"
 )
 
 // ErrUnknownAgent is the error for a name that is no agent's.
@@ -64,13 +64,13 @@ func (r Report) Over() bool {
 // survey is an audit under way.
 type survey struct {
 	Subject
-	report   Report
-	tree     tree
-	hidden   config.Hider
-	ignored  func(rel string) bool // by git
-	reported map[Reference]bool
-	lookups  int
-	guards   []guard
+	report    Report
+	tree      tree
+	hidden    config.Hider
+	gitignore ignore.List
+	reported  map[Reference]bool
+	lookups   int
+	guards    []guard
 }
 
 // Run audits s.
@@ -95,7 +95,7 @@ func look(subject Subject) (*survey, error) {
 		Limit: int(subject.Config.Context.MaxStandingTokens), Method: method,
 		Agents: []Standing{}, Missing: []Reference{}, Uncovered: []Exposure{}, Problems: []string{},
 	}}
-	s.ignored = redact.Matcher(s.lines(".gitignore"))
+	s.gitignore = ignore.Parse(s.lines(".gitignore"))
 	s.tree = walk(s.Root, s.Config, maxEntries)
 	if s.tree.cut {
 		s.problem(fmt.Sprintf("only the %d paths nearest the root were searched for secret and vendored ones", maxEntries))

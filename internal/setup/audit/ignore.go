@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/text/ignore"
 	"reanchor/internal/text/jsonc"
-	"reanchor/internal/text/redact"
 )
 
 // maxRules is how many exclusions are written into one file.
@@ -28,18 +28,18 @@ type Exposure struct {
 type guard struct {
 	agent
 	// lists is empty for an agent that cannot be told.
-	lists []func(rel string) bool
+	lists []ignore.List
 }
 
 func (g guard) covers(rel string) bool {
-	return slices.ContainsFunc(g.lists, func(matches func(string) bool) bool { return matches(probe(rel)) })
+	return slices.ContainsFunc(g.lists, func(list ignore.List) bool { return list.Match(probe(rel)) })
 }
 
 func (l *loader) guard() guard {
 	g := guard{agent: l.agent}
 	for _, name := range append([]string{l.agent.ignoreFile}, l.agent.alsoIgnores...) {
 		if name != "" {
-			g.lists = append(g.lists, redact.Matcher(l.lines(name)))
+			g.lists = append(g.lists, ignore.Parse(l.lines(name)))
 		}
 	}
 	if l.agent.denyFile != "" {
@@ -54,7 +54,7 @@ func (l *loader) guard() guard {
 				patterns = append(patterns, l.deniedPattern(denied, file.path))
 			}
 		}
-		g.lists = append(g.lists, redact.Matcher(patterns))
+		g.lists = append(g.lists, ignore.Parse(patterns))
 	}
 	return g
 }
@@ -158,9 +158,9 @@ func (s *survey) lacking(g guard) []string {
 			}
 		}
 	}
-	configured := redact.Matcher(patterns)
+	configured := ignore.Parse(patterns)
 	for _, e := range s.tree.offLimits {
-		if len(patterns) <= maxRules && !g.covers(e.Path) && !configured(probe(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
+		if len(patterns) <= maxRules && !g.covers(e.Path) && !configured.Match(probe(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
 			patterns = append(patterns, patternFor(e.Path))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
+	"reanchor/internal/text/ignore"
 	"reanchor/internal/text/redact"
 )
 
@@ -34,7 +35,7 @@ type tree struct {
 // sees what git ignores, since that is where secrets are.
 func walk(root string, c config.Config, limit int) tree {
 	t := tree{byName: map[string][]string{}}
-	isExcluded, isIncluded := redact.Matcher(exclusions(c)), redact.Matcher(c.Include)
+	exclude, include := ignore.Parse(exclusions(c)), ignore.Parse(c.Include)
 	for queue := []string{""}; len(queue) > 0 && !t.cut; queue = queue[1:] {
 		entries := list(filepath.Join(root, queue[0]), limit+1)
 		limit -= len(entries)
@@ -48,15 +49,15 @@ func walk(root string, c config.Config, limit int) tree {
 			}
 			switch {
 			case name == ".git":
-			case isExcluded(probe(rel)):
+			case exclude.Match(probe(rel)):
 				t.offLimits = append(t.offLimits, Exposure{Path: rel, Kind: excluded})
 			case entry.IsDir() && isVendored(name):
-				if !isIncluded(probe(rel)) {
+				if !include.Match(probe(rel)) {
 					t.offLimits = append(t.offLimits, Exposure{Path: rel, Kind: vendored})
 				}
 			case entry.IsDir():
 				queue = append(queue, rel)
-			case redact.Paths{}.Hidden(rel) && !isIncluded(rel):
+			case redact.Paths{}.Hidden(rel) && !include.Match(rel):
 				t.offLimits = append(t.offLimits, Exposure{Path: rel, Kind: secret})
 			}
 		}

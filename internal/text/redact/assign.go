@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"reanchor/internal/text"
 )
 
 // A hint is how strongly a name suggests that its value is a secret.
@@ -171,12 +173,12 @@ func generated(value string) bool {
 func isWord(value string) bool {
 	const words = " true false yes no on off none null nil undefined string str bytes int bool boolean number any text" +
 		" required optional write read inherit flag option is and or to the a for with in "
-	return len(value) < 10 && (len(value) == 1 || strings.Contains(words, " "+lowerASCII(value)+" "))
+	return len(value) < 10 && (len(value) == 1 || strings.Contains(words, " "+text.LowerASCII(value)+" "))
 }
 
 // isLabel recognises messages and constants that name a secret: "Enter your password", "API_TOKEN".
 func isLabel(value string) bool {
-	lower := lowerASCII(value)
+	lower := text.LowerASCII(value)
 	names := containsAny(lower, "password", "secret", "token", "key")
 	constant := all(value, isName) && !some(value, isLower) && !some(value, isDigit)
 	return names && (constant || strings.Contains(value, " ")) || value[0] == ' '
@@ -202,5 +204,5 @@ func isCode(value string, alone bool) bool {
 	case some(value, isDigit):
 		return false
 	}
-	return !alone || containsAny(lowerASCII(value), "pass", "pwd", "secret", "token", "key", "_")
+	return !alone || containsAny(text.LowerASCII(value), "pass", "pwd", "secret", "token", "key", "_")
 }

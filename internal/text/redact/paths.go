@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"reanchor/internal/text"
+	"reanchor/internal/text/ignore"
+	"reanchor/internal/text/textfile"
 )
 
 // maxIgnoreFile is how much of an agent's ignore file is read.
@@ -19,39 +19,36 @@ const maxIgnoreFile = 1 << 20
 // built-in list alone. Patterns have the syntax of .gitignore and ignore letter case.
 type Paths struct {
 	// Each source has its own list, so that a ! in one cannot undo another.
-	excludes []patternList
-	include  patternList
+	excludes []ignore.List
+	include  ignore.List
 }
 
 // NewPaths combines the configured patterns with the agents' ignore files in root.
 func NewPaths(root string, exclude, include []string) Paths {
-	p := Paths{excludes: []patternList{parsePatterns(exclude)}, include: parsePatterns(include)}
+	p := Paths{excludes: []ignore.List{ignore.Parse(exclude)}, include: ignore.Parse(include)}
 	for _, name := range []string{".clineignore", ".aiderignore", ".geminiignore", ".cursorignore"} {
-		p.excludes = append(p.excludes, parsePatterns(readLines(filepath.Join(root, name))))
+		p.excludes = append(p.excludes, ignore.Parse(readLines(filepath.Join(root, name))))
 	}
 	return p
 }
 
 // Hidden reports whether the file at rel, a path from the root, may be named but not shown.
 func (p Paths) Hidden(rel string) bool {
-	rel = normalize(rel)
-	return p.excluded(rel) || holdsSecrets(rel) && !p.include.matches(rel)
+	return p.excluded(rel) || holdsSecrets(rel) && !p.include.Match(rel)
 }
 
 // Included reports whether the user asked to see rel although a built-in list
 // would hide or summarise it. Exclusion wins.
 func (p Paths) Included(rel string) bool {
-	rel = normalize(rel)
-	return p.include.matches(rel) && !p.excluded(rel)
+	return p.include.Match(rel) && !p.excluded(rel)
 }
 
 func (p Paths) excluded(rel string) bool {
-	return slices.ContainsFunc(p.excludes, func(l patternList) bool { return l.matches(rel) })
+	return slices.ContainsFunc(p.excludes, func(l ignore.List) bool { return l.Match(rel) })
 }
 
-func normalize(rel string) string { return lowerASCII(path.Clean(rel)) }
-
 func holdsSecrets(rel string) bool {
+	rel = text.LowerASCII(path.Clean(rel))
 	base, rooted := path.Base(rel), "/"+rel
 	if hasAnySuffix(base, ".example", ".sample", ".template", ".dist", ".pub") || containsAny(base, ".example.", ".sample.") {
 		return false
@@ -86,66 +83,9 @@ func readLines(name string) []string {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	data, err := text.ReadBytes(name, maxIgnoreFile)
+	content, err := textfile.Read(name, maxIgnoreFile)
 	if err != nil {
 		return []string{"*"} // what it excludes is unknown, so show nothing
 	}
-	return strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n")
-}
-
-type pathPattern struct {
-	glob                       string
-	negated, anchored, dirOnly bool
-}
-
-type patternList []pathPattern
-
-func parsePatterns(lines []string) patternList {
-	var list patternList
-	for _, line := range lines {
-		glob := strings.TrimRight(lowerASCII(line), " \t\r")
-		if glob == "" || glob[0] == '#' {
-			continue
-		}
-		if strings.HasSuffix(glob, `\`) {
-			glob += " "
-		}
-		var p pathPattern
-		glob, p.negated = strings.CutPrefix(glob, "!")
-		glob, p.dirOnly = strings.CutSuffix(glob, "/")
-		p.anchored = strings.Contains(glob, "/")
-		p.glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-		if strings.HasSuffix(p.glob, "/**") {
-			p.glob += "/*" // what is inside, not the directory itself
-		}
-		list = append(list, p)
-	}
-	return list
-}
-
-// matches follows git: the last pattern that fits decides, and nothing comes
-// back out of a directory that is matched.
-func (l patternList) matches(rel string) bool {
-	for end := 1; len(l) > 0 && end <= len(rel); end++ {
-		isDir := end < len(rel)
-		if isDir && rel[end] != '/' {
-			continue
-		}
-		for _, p := range slices.Backward(l) {
-			if p.fits(rel[:end], isDir) {
-				if !p.negated {
-					return true
-				}
-				break
-			}
-		}
-	}
-	return false
-}
-
-func (p pathPattern) fits(name string, isDir bool) bool {
-	if !p.anchored {
-		name = path.Base(name)
-	}
-	return (isDir || !p.dirOnly) && (name == p.glob || doublestar.MatchUnvalidated(p.glob, name))
+	return strings.Split(content, "\n")
 }

@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"reanchor/internal/text"
 )
 
 const mask = "[masked]"
@@ -75,7 +77,7 @@ func secrets(s string) []span {
 	for _, t := range providerTokens(s) {
 		spans = append(spans, t.span)
 	}
-	lower := lowerASCII(s)
+	lower := text.LowerASCII(s)
 	spans = append(spans, assignments(s, lower)...)
 	return append(spans, patternMatches(s, lower)...)
 }

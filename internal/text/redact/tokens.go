@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"reanchor/internal/text"
+)
 
 const kindJWT = "JSON web token"
 
@@ -98,7 +102,7 @@ func (p provider) issues(body string) bool {
 // convincing reports whether a token looks drawn at random rather than typed.
 func convincing(token string) bool {
 	const minDistinct = 12
-	lower := lowerASCII(token)
+	lower := text.LowerASCII(token)
 	if containsAny(lower, "example", "sample", "dummy", "fake", "test", "your", "placeholder", "redacted", "xxxx", "123456", "abcdef", "000000") {
 		return false
 	}
