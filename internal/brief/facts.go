@@ -1,9 +1,15 @@
 package brief
 
 import (
+	"context"
+	"sync"
 	"time"
 
+	"reanchor/internal/brief/memory"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/git"
+	"reanchor/internal/text/redact"
+	"reanchor/internal/work/planning"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -42,4 +48,91 @@ type Facts struct {
 	Repositories []probe.Repository `json:"repositories"`
 	// Problems are the repository probes that failed.
 	Problems []string `json:"problems,omitempty"`
+}
+
+// Gather runs the probes side by side. One that fails is named in the facts.
+func Gather(run probe.Run) Facts {
+	ctx, cancel := context.WithTimeout(git.AtOneMoment(context.Background()), probe.Timeout)
+	defer cancel()
+	s := run.State
+	f := Facts{
+		Time: time.Now(), Reason: s.LastReset.Reason, WholeAt: "`reanchor brief --whole`",
+		Goals: s.Goals(), Pins: s.Pins, Messages: s.Objective.Messages, Dropped: s.Objective.Dropped, Question: s.Objective.Question,
+		Approvals: ApprovalsOf(s, run.Config),
+		Failures:  s.Failures,
+	}
+	if !s.Supervision.Reviewing {
+		f.Notebook = s.Notebook
+	}
+	var probes sync.WaitGroup
+	if s.Launch != "" {
+		f.Run = run.Run.ID()
+		probes.Go(func() { f.Activity = probe.ReadActivity(ctx, run.Run, s) })
+		if run.IsHost() {
+			probes.Wait() // The host's own git would pass for one of the agent's orphans.
+		}
+	}
+	probes.Go(func() { f.Repositories, f.Problems = run.Repositories(ctx) })
+	probes.Go(func() { f.Checks = run.CheckStatuses(ctx) })
+	probes.Go(func() { f.Documents = run.Documents() })
+	probes.Wait()
+	f.Memory = recallMemory(run, f)
+	withholdMemoryHunks(f.Repositories)
+	f.Phase = gatherPhase(ctx, run, f.Repositories)
+	return f
+}
+
+// Phase is the part of the whole work that a session is for.
+type Phase struct {
+	Task      state.Task          `json:"task,omitzero"`
+	Passed    []state.Task        `json:"passed_tasks,omitempty"`
+	Planning  []planning.Document `json:"planning,omitempty"`
+	Reviewing bool                `json:"reviewing,omitempty"`
+	// UnderReview has each repository against the commit that the run began on.
+	UnderReview []probe.Repository `json:"-"`
+}
+
+func gatherPhase(ctx context.Context, run probe.Run, repositories []probe.Repository) Phase {
+	s := run.State
+	phase := Phase{Passed: s.Phases.Passed}
+	if run.Config.Tasks != "" {
+		phase.Task = s.Phases.Task
+	}
+	if s.Supervision.Reviewing {
+		phase.Reviewing = true
+		for _, r := range repositories {
+			phase.UnderReview = append(phase.UnderReview, run.ForReview(ctx, r))
+		}
+	}
+	phase.Planning = run.PlanningDocuments(repositories, phase.Task.File)
+	return phase
+}
+
+// Memory is the remembered facts that bear on the work.
+type Memory struct {
+	Remembered    []memory.Fact `json:"memory,omitempty"`
+	MemoryProblem string        `json:"memory_problem,omitempty"`
+}
+
+func recallMemory(run probe.Run, f Facts) Memory {
+	ctx, cancel := context.WithTimeout(context.Background(), recallTimeout)
+	defer cancel()
+	m := memory.Of(run.Dir, f.Time)
+	facts, err := m.Recall(ctx, func() []string { return run.TouchedFiles(ctx, m.Root(), f.Repositories) })
+	recalled := Memory{Remembered: memory.Show(facts).Facts}
+	if err != nil {
+		recalled.MemoryProblem = redact.Inert(err.Error())
+	}
+	return recalled
+}
+
+// withholdMemoryHunks keeps a stale fact from reaching the brief as a line of the diff.
+func withholdMemoryHunks(repositories []probe.Repository) {
+	for _, r := range repositories {
+		for i := range r.Changes {
+			if change := &r.Changes[i]; change.Path == memory.SharedFile {
+				change.Patch, change.Truncated, change.Omitted = "", false, "see `reanchor memory list`"
+			}
+		}
+	}
 }

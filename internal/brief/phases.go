@@ -1,7 +1,6 @@
 package brief
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -9,34 +8,7 @@ import (
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/planning"
-	"reanchor/internal/work/probe"
 )
-
-// Phase is the part of the whole work that a session is for.
-type Phase struct {
-	Task      state.Task          `json:"task,omitzero"`
-	Passed    []state.Task        `json:"passed_tasks,omitempty"`
-	Planning  []planning.Document `json:"planning,omitempty"`
-	Reviewing bool                `json:"reviewing,omitempty"`
-	// UnderReview has each repository against the commit that the run began on.
-	UnderReview []probe.Repository `json:"-"`
-}
-
-func gatherPhase(ctx context.Context, run probe.Run, repositories []probe.Repository) Phase {
-	s := run.State
-	phase := Phase{Passed: s.Phases.Passed}
-	if run.Config.Tasks != "" {
-		phase.Task = s.Phases.Task
-	}
-	if s.Supervision.Reviewing {
-		phase.Reviewing = true
-		for _, r := range repositories {
-			phase.UnderReview = append(phase.UnderReview, run.ForReview(ctx, r))
-		}
-	}
-	phase.Planning = run.PlanningDocuments(repositories, phase.Task.File)
-	return phase
-}
 
 func (p Phase) task() part {
 	if p.Task.Key == "" {
