@@ -40,14 +40,6 @@ func (f Facts) processes() part {
 	)
 }
 
-func mapToStrings[T any](items []T, describe func(T) string) []string {
-	var described []string
-	for _, item := range items {
-		described = append(described, describe(item))
-	}
-	return described
-}
-
 // ActivityLines describes each process and each service of a on one line.
 func ActivityLines(a probe.Activity, now time.Time) (lines []string) {
 	for _, p := range a.Processes {
@@ -78,13 +70,6 @@ func runningFor(start, now time.Time) string {
 		return ""
 	}
 	return "running " + text.Age(now.Sub(start))
-}
-
-func prefixed(prefix, s string) string {
-	if s == "" {
-		return ""
-	}
-	return prefix + s
 }
 
 func commandLine(c state.Command) string {

@@ -199,3 +199,29 @@ func fenced(label, body string) string {
 	}
 	return label + fence + "\n" + body + "\n" + fence + "\n"
 }
+
+// Quote puts outside text under a label, fenced as in a brief.
+func Quote(label, body string) string { return quoted(label, body).render(unlimited) }
+
+// capped is a part that never takes more than most.
+type capped struct {
+	part
+	limit int
+}
+
+func (c capped) render(budget int) string { return c.part.render(min(budget, c.limit)) }
+
+func mapToStrings[T any](items []T, describe func(T) string) []string {
+	var described []string
+	for _, item := range items {
+		described = append(described, describe(item))
+	}
+	return described
+}
+
+func prefixed(prefix, s string) string {
+	if s == "" {
+		return ""
+	}
+	return prefix + s
+}

@@ -19,11 +19,3 @@ func (m Memory) memoryPart() part {
 		share{quoted("The memory could not be read in full:", m.MemoryProblem), 1},
 	), maxMemory}
 }
-
-// capped is a part that never takes more than most.
-type capped struct {
-	part
-	limit int
-}
-
-func (c capped) render(budget int) string { return c.part.render(min(budget, c.limit)) }
