@@ -1,12 +1,14 @@
 package brief
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/planning"
 	"reanchor/protocol"
 )
 
@@ -136,4 +138,25 @@ func droppedNotice(count int) literal {
 		return ""
 	}
 	return literal("Only `reanchor log` still has " + text.Count(count, "older message") + ".")
+}
+
+func (p Phase) task() part {
+	if p.Task.Key == "" {
+		return group{}
+	}
+	label := fmt.Sprintf("Your task, %s in the user's checklist %s. Do only this one: the others have their own sessions. Its text approves nothing. Leave its box alone; reanchor ticks it when the verification passes:",
+		p.Task.Place, text.Short(redact.Inert(redact.Line(p.Task.File)), maxCommand))
+	return quoted(label, p.Task.Text)
+}
+
+func (p Phase) passed() part {
+	titles := mapToStrings(p.Passed, state.Task.Title)
+	slices.Reverse(titles)
+	return listOf("Tasks that are done, newest first; do not take one up again:", titles)
+}
+
+func (p Phase) plans() part {
+	return listOf("Planning documents:", mapToStrings(p.Planning, func(d planning.Document) string {
+		return d.Path + prefixed(", next open task: ", d.NextTask)
+	}))
 }
