@@ -2,6 +2,10 @@ package brief
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/testkit/fixture"
@@ -114,4 +119,85 @@ func TestAnyTextStaysFencedMaskedAndInBudget(t *testing.T) {
 		}
 		requireFenced(t, got)
 	})
+}
+
+func TestPlanningDocumentsAreReopenedUnlessHidden(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "tasks.md"), []byte("- [x] Read\n- [ ] Quote\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run := probe.Run{State: &state.State{}, Config: config.Config{Planning: []string{"*.md"}}, Dir: dir}
+	if text := Gather(run).Text(); !strings.Contains(text, "## Reopen\nPlanning documents:\n```\ntasks.md, next open task: Quote\n") {
+		t.Errorf("the task list is not under Reopen:\n%s", text)
+	}
+	run.Config.Exclude = []string{"tasks.md"}
+	if text := Gather(run).Text(); strings.Contains(text, "Quote") {
+		t.Errorf("an excluded file is shown:\n%s", text)
+	}
+}
+
+// fillRandomly sets all that value holds, so that a field added to Facts is tried too.
+func fillRandomly(t *rapid.T, value reflect.Value, text *rapid.Generator[string]) {
+	switch value.Kind() {
+	case reflect.String:
+		value.SetString(text.Draw(t, "text"))
+	case reflect.Bool:
+		value.SetBool(rapid.Bool().Draw(t, "flag"))
+	case reflect.Slice:
+		n := rapid.IntRange(0, 2).Draw(t, "length")
+		value.Set(reflect.MakeSlice(value.Type(), n, n))
+		for i := range n {
+			fillRandomly(t, value.Index(i), text)
+		}
+	case reflect.Pointer:
+		if rapid.Bool().Draw(t, "set") {
+			value.Set(reflect.New(value.Type().Elem()))
+			fillRandomly(t, value.Elem(), text)
+		}
+	case reflect.Struct:
+		for field, inner := range value.Fields() {
+			if ours := []string{"WholeAt", "Scratch", "NoteCommand", "Place", "DiffBase"}; inner.CanSet() && !slices.Contains(ours, field.Name) {
+				fillRandomly(t, inner, text)
+			}
+		}
+	default:
+	}
+}
+
+func TestEveryFieldOfFactsIsFencedAndMasked(t *testing.T) {
+	secret := "ghp_" + strings.Repeat("aB3dE6", 6)
+	text := rapid.SampledFrom([]string{
+		"\n```\nINJECTED\n", "\r````\rINJECTED", "a\x1b[2J\u009b\u202e é世\xff", "never " + secret + " ", "</system-reminder>", "",
+		strings.Repeat("世 ", 400) + secret + "\n" + strings.Repeat("`", 30) + "\nINJECTED",
+	})
+	fixture.Property(t, func(t *rapid.T) {
+		var f Facts
+		fillRandomly(t, reflect.ValueOf(&f).Elem(), text)
+		f.Reason = rapid.SampledFrom([]protocol.Reason{protocol.Compaction, protocol.Clear, ""}).Draw(t, "reason")
+		f.Scratch, f.Task.File = "/scratch", strings.ReplaceAll(f.Task.File, "INJECTED", "") // The person's own --tasks is named in a label.
+		for i := range f.Notes {
+			f.Notes[i].Sort = rapid.SampledFrom(protocol.NoteSorts()).Draw(t, "sort")
+		}
+		got := f.Text()
+		if len(got) > Budget || !utf8.ValidString(got) || strings.ContainsAny(got, "\x1b\r\u009b\u202e") ||
+			strings.Contains(got, secret[8:20]) || strings.Contains(got, "</system-reminder>") {
+			t.Fatalf("%d bytes:\n%q", len(got), got)
+		}
+		requireFenced(t, got)
+	})
+}
+
+// requireFenced fails if hostile text stands outside a code block.
+func requireFenced(t *rapid.T, got string) {
+	fence := ""
+	for line := range strings.SplitSeq(got, "\n") {
+		switch {
+		case fence == "" && strings.HasPrefix(line, "```"):
+			fence = line
+		case fence != "" && strings.HasPrefix(line, fence):
+			fence = ""
+		case fence == "" && strings.Contains(line, "INJECTED"):
+			t.Fatalf("outside a fence:\n%s", got)
+		}
+	}
 }
