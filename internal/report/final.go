@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -158,4 +160,82 @@ func risks(result check.Result, facts brief.Facts) []string {
 		all = append(all, "another repository changed, and was not checked: "+other.Root)
 	}
 	return slices.Concat(all, result.Problems, facts.Problems)
+}
+
+// Task is one of --tasks that the run took up.
+type Task struct {
+	state.Task
+	Passed bool `json:"passed"`
+}
+
+func tasksOf(p state.Phases) (tasks []Task) {
+	for _, task := range p.Passed {
+		tasks = append(tasks, Task{task, true})
+	}
+	if p.Task.Key != "" {
+		tasks = append(tasks, Task{p.Task, false})
+	}
+	return tasks
+}
+
+// unfinishedPhase says which phase keeps the run from being complete, if any.
+func (f Final) unfinishedPhase() string {
+	if i := slices.IndexFunc(f.Tasks, func(t Task) bool { return !t.Passed }); i >= 0 {
+		return "task " + f.Tasks[i].Place + " is open"
+	}
+	if f.Review != nil && !f.Review.Finished {
+		return "the review has not finished"
+	}
+	return ""
+}
+
+// Review is what came of --review.
+type Review struct {
+	Finished bool `json:"finished"`
+	// Findings are the reviewer's words, which nothing vouches for. One that was cut off has none.
+	Findings string `json:"findings"`
+	// ChangedTree is set if the files or HEAD changed during the review. Changed has the uncommitted ones.
+	ChangedTree bool     `json:"changed_tree"`
+	Changed     []string `json:"changed_files,omitempty"`
+	// Stale is set if the files have changed since.
+	Stale bool `json:"stale"`
+}
+
+func reviewOf(p state.Phases, digest string) *Review {
+	if p.Review == nil {
+		return nil
+	}
+	before, after := p.Review.Before, p.Review.After
+	review := &Review{Finished: p.Review.Finished}
+	if review.Finished {
+		review.Findings, review.Stale = p.Review.Findings, after.Digest != digest
+	}
+	if p.Review.ChangedTree() {
+		review.ChangedTree, review.Changed = true, after.ChangedSince(before)
+	}
+	return review
+}
+
+// warnings are our own words on a review.
+func (r *Review) warnings() (lines []string) {
+	if r == nil {
+		return nil
+	}
+	if !r.Finished {
+		lines = append(lines, "The review has not finished, so there are no findings.")
+	}
+	if r.ChangedTree {
+		lines = append(lines, redact.Line("The reviewer changed the tree, though told not to: "+cmp.Or(strings.Join(r.Changed, ", "), "see `git log`")))
+	}
+	if r.Stale {
+		lines = append(lines, "The files have changed since the review.")
+	}
+	return lines
+}
+
+func (r *Review) findings() string {
+	if r == nil {
+		return ""
+	}
+	return r.Findings
 }
