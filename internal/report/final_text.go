@@ -1,7 +1,9 @@
 package report
 
 import (
+	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -151,4 +153,32 @@ func (f Final) Farewell(now time.Time) []string {
 	listed("held, and not carried out: ", held, "report")
 	listed("still running: ", ActivityLines(probe.Activity{Processes: f.Processes, Services: f.Services}, now), "ps")
 	return lines
+}
+
+func (f Final) taskLines() (lines []string) {
+	for _, task := range f.Tasks {
+		verdict := "open"
+		if task.Passed {
+			verdict = "passed"
+		}
+		lines = append(lines, redact.Line(verdict+", "+task.Place+": "+task.Title()))
+	}
+	return lines
+}
+
+func (f Final) figures(lasted time.Duration) []figure {
+	counted := func(n int, thing string) figure {
+		value, name, _ := strings.Cut(text.Count(n, thing), " ")
+		return figure{value, name}
+	}
+	return slices.DeleteFunc([]figure{
+		{text.Age(lasted), "in all"},
+		{text.Age(time.Duration(f.Waited) * time.Second), "waiting"},
+		counted(f.Run.Resets, "reset"),
+		counted(f.Run.Restarts, "restart"),
+		counted(f.Run.Rounds, "round"),
+		{formatTokens(f.Run.Tokens.Spent), "tokens spent"},
+		counted(len(f.Files), "changed file"),
+		counted(f.CommitCount, "commit"),
+	}, func(f figure) bool { return f.Value == "0" || f.Value == "0s" })
 }

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"html/template"
-	"slices"
 	"strings"
 	"time"
 
@@ -86,23 +85,6 @@ func Page(run probe.Run, now time.Time) (string, error) {
 	var out strings.Builder
 	err = parsed.Execute(&out, p)
 	return out.String(), err
-}
-
-func (f Final) figures(lasted time.Duration) []figure {
-	counted := func(n int, thing string) figure {
-		value, name, _ := strings.Cut(text.Count(n, thing), " ")
-		return figure{value, name}
-	}
-	return slices.DeleteFunc([]figure{
-		{text.Age(lasted), "in all"},
-		{text.Age(time.Duration(f.Waited) * time.Second), "waiting"},
-		counted(f.Run.Resets, "reset"),
-		counted(f.Run.Restarts, "restart"),
-		counted(f.Run.Rounds, "round"),
-		{formatTokens(f.Run.Tokens.Spent), "tokens spent"},
-		counted(len(f.Files), "changed file"),
-		counted(f.CommitCount, "commit"),
-	}, func(f figure) bool { return f.Value == "0" || f.Value == "0s" })
 }
 
 func checkRows(checks []probe.CheckStatus, run probe.Run) []checkRow {
