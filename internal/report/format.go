@@ -6,8 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -122,4 +125,69 @@ func formatTokens(n int64) string {
 		return fmt.Sprintf("%.0fk", float64(n)/1e3)
 	}
 	return fmt.Sprint(n)
+}
+
+// blankIfZero words a count, unless there is nothing to count.
+func blankIfZero(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(n)
+}
+
+func stepNames(steps []protocol.Step) []string {
+	var all []string
+	for _, step := range steps {
+		all = append(all, step.String())
+	}
+	return all
+}
+
+func ago(now, then time.Time) string {
+	if then.IsZero() {
+		return ""
+	}
+	return text.Age(now.Sub(then)) + " ago"
+}
+
+func table(rows [][]string) string {
+	return coloredTable(rows, false, func(int, int) color.Style { return color.None })
+}
+
+// coloredTable pads by hand, since a tabwriter would count the colours as text.
+func coloredTable(rows [][]string, brush color.Brush, style func(row, column int) color.Style) string {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = strings.ReplaceAll(redact.Line(cmp.Or(cell, "-")), "\t", " ")
+			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+		}
+	}
+	var out strings.Builder
+	for r, row := range rows {
+		for i, cell := range row {
+			out.WriteString(brush.Paint(style(r, i), cell))
+			if i < len(row)-1 {
+				out.WriteString(strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+			}
+		}
+		out.WriteString("\n")
+	}
+	return out.String()
+}
+
+func waitLabel(e protocol.Event) string { return "waited on " + causeText(e.Reason) }
+
+func passedOrFailed(exit *int) string {
+	if exit != nil && *exit == 0 {
+		return "passed"
+	}
+	return "failed"
+}
+
+func exitSuffix(exit *int) string {
+	if exit == nil || *exit == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (exit %d)", *exit)
 }

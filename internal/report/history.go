@@ -144,22 +144,6 @@ func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, t
 	return "", "", ""
 }
 
-func waitLabel(e protocol.Event) string { return "waited on " + causeText(e.Reason) }
-
-func passedOrFailed(exit *int) string {
-	if exit != nil && *exit == 0 {
-		return "passed"
-	}
-	return "failed"
-}
-
-func exitSuffix(exit *int) string {
-	if exit == nil || *exit == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" (exit %d)", *exit)
-}
-
 func (h *historyBuilder) trackWait(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Waiting:

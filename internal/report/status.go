@@ -6,15 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
-	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -91,14 +88,6 @@ func (s Summary) tokensText() string {
 		parts = append(parts, used+" in the context")
 	}
 	return strings.Join(parts, "; ")
-}
-
-// blankIfZero words a count, unless there is nothing to count.
-func blankIfZero(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprint(n)
 }
 
 // List is every run.
@@ -212,14 +201,6 @@ func (s Status) Painted(now time.Time, brush color.Brush) string {
 	})
 }
 
-func stepNames(steps []protocol.Step) []string {
-	var all []string
-	for _, step := range steps {
-		all = append(all, step.String())
-	}
-	return all
-}
-
 func (s Status) resetsText(now time.Time) string {
 	if s.Resets == 0 {
 		return "none"
@@ -229,37 +210,4 @@ func (s Status) resetsText(now time.Time) string {
 		delivery = "brief owed"
 	}
 	return fmt.Sprintf("%d; the last was a %s %s, %s", s.Resets, s.LastReset.Reason, ago(now, s.LastReset.Time), delivery)
-}
-
-func ago(now, then time.Time) string {
-	if then.IsZero() {
-		return ""
-	}
-	return text.Age(now.Sub(then)) + " ago"
-}
-
-func table(rows [][]string) string {
-	return coloredTable(rows, false, func(int, int) color.Style { return color.None })
-}
-
-// coloredTable pads by hand, since a tabwriter would count the colours as text.
-func coloredTable(rows [][]string, brush color.Brush, style func(row, column int) color.Style) string {
-	widths := map[int]int{}
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = strings.ReplaceAll(redact.Line(cmp.Or(cell, "-")), "\t", " ")
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
-		}
-	}
-	var out strings.Builder
-	for r, row := range rows {
-		for i, cell := range row {
-			out.WriteString(brush.Paint(style(r, i), cell))
-			if i < len(row)-1 {
-				out.WriteString(strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
-			}
-		}
-		out.WriteString("\n")
-	}
-	return out.String()
 }
