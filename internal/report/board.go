@@ -62,16 +62,3 @@ func (s Status) boardLines(now time.Time, brush color.Brush) []string {
 	}
 	return lines
 }
-
-// style is that of the run's state.
-func (s Summary) style() color.Style {
-	switch {
-	case s.Wait.Reason != "":
-		return color.Pending
-	case s.State == running:
-		return color.Good
-	case s.State == "ended" && (s.Exit == nil || *s.Exit == 0):
-		return color.None
-	}
-	return color.Bad
-}

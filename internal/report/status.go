@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -13,108 +12,7 @@ import (
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
 	"reanchor/internal/work/probe"
-	"reanchor/protocol"
 )
-
-const running = "running"
-
-// Summary is a run in a line.
-type Summary struct {
-	ID    string `json:"id"`
-	Name  string `json:"name,omitempty"`
-	Agent string `json:"agent,omitempty"`
-	// State is running, ended, lost (its host died without a word) or unreadable.
-	State   string    `json:"state"`
-	Exit    *int      `json:"exit,omitempty"`
-	Dir     string    `json:"dir"`
-	Session string    `json:"session,omitempty"`
-	Began   time.Time `json:"began,omitzero"`
-	Updated time.Time `json:"updated,omitzero"`
-	Resets  int       `json:"resets"`
-	Error   string    `json:"error,omitempty"`
-
-	Restarts int             `json:"restarts"`
-	Rounds   int             `json:"rounds"`
-	Tokens   protocol.Tokens `json:"tokens,omitzero"`
-	// Wait is what a running run waits for, and Ending why an ended one did, unless its agent simply exited.
-	Wait   state.Cause `json:"wait,omitzero"`
-	Ending state.Cause `json:"ending,omitzero"`
-}
-
-// Summarise sums up a run.
-func Summarise(e store.Entry) Summary {
-	s := Summary{
-		ID: e.ID(), Name: e.Name, Agent: e.Agent, State: "lost", Exit: e.Exit, Dir: e.Dir,
-		Session: e.Session, Began: e.Began, Updated: e.Updated, Resets: e.Resets,
-		Restarts: e.Supervision.Restarts, Rounds: e.Supervision.Rounds, Tokens: e.Supervision.Tokens, Ending: e.Supervision.Ending,
-	}
-	switch {
-	case e.Err != nil:
-		s.State, s.Error = "unreadable", e.Err.Error()
-	case e.Unsupervised && !e.Live(e.Current):
-		s.State, s.Exit = "ended", nil // Only a host learns the agent's exit status.
-	case e.Exit != nil:
-		s.State = "ended"
-	case e.Live(e.Current):
-		s.State, s.Wait = running, e.Supervision.Wait
-	}
-	return s
-}
-
-// Live says whether the run is running.
-func (s Summary) Live() bool { return s.State == running }
-
-func (s Summary) stateText(now time.Time) string {
-	switch {
-	case s.Wait.Reason != "":
-		return strings.TrimSpace("waiting on " + causeText(s.Wait.Reason) + " " + untilText(s.Wait.Until, now))
-	case s.Exit == nil:
-		return s.State
-	case s.Ending.Reason != "":
-		return fmt.Sprintf("%s (exit %d, %s)", s.State, *s.Exit, endingText(state.Cause{Reason: s.Ending.Reason}))
-	}
-	return fmt.Sprintf("%s (exit %d)", s.State, *s.Exit)
-}
-
-func (s Summary) tokensText() string {
-	var parts []string
-	if s.Tokens.Spent > 0 {
-		parts = append(parts, formatTokens(s.Tokens.Spent)+" spent")
-	}
-	if used := formatTokens(s.Tokens.Context); s.Tokens.Context > 0 {
-		if s.Tokens.Window > 0 {
-			used += " of " + formatTokens(s.Tokens.Window)
-		}
-		parts = append(parts, used+" in the context")
-	}
-	return strings.Join(parts, "; ")
-}
-
-// List is every run.
-type List []Summary
-
-// Text is a table.
-func (l List) Text(now time.Time) string { return l.Painted(now, false) }
-
-// Painted is Text with the states in colour.
-func (l List) Painted(now time.Time, brush color.Brush) string {
-	if len(l) == 0 {
-		return "No runs yet. Start one with `reanchor claude` or `reanchor codex`.\n"
-	}
-	rows := [][]string{{"RUN", "NAME", "AGENT", "STATE", "RESETS", "RESTARTS", "ROUNDS", "ACTIVE", "DIRECTORY"}}
-	for _, s := range l {
-		rows = append(rows, []string{
-			s.ID, s.Name, s.Agent, s.stateText(now),
-			fmt.Sprint(s.Resets), blankIfZero(s.Restarts), blankIfZero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
-		})
-	}
-	return coloredTable(rows, brush, func(row, column int) color.Style {
-		if row > 0 && rows[0][column] == "STATE" {
-			return l[row-1].style()
-		}
-		return color.None
-	})
-}
 
 // Status is where one run stands.
 type Status struct {
