@@ -1,6 +1,8 @@
 package report
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 )
 
@@ -108,4 +111,71 @@ func (s Status) resetsText(now time.Time) string {
 		delivery = "brief owed"
 	}
 	return fmt.Sprintf("%d; the last was a %s %s, %s", s.Resets, s.LastReset.Reason, ago(now, s.LastReset.Time), delivery)
+}
+
+// probeTime bounds the probes of a view.
+const probeTime = 10 * time.Second
+
+// Processes is what a run has running.
+type Processes struct{ probe.Activity }
+
+// ProcessesOf looks at a run's processes.
+func ProcessesOf(run probe.Run) Processes {
+	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	defer cancel()
+	return Processes{probe.ReadActivity(ctx, run.Run, run.State)}
+}
+
+// Text is a table, then what has no pid.
+func (p Processes) Text(now time.Time) string {
+	out := "No process of this run is running.\n"
+	if len(p.Processes) > 0 {
+		rows := [][]string{{"PID", "AGE", "PORTS", "TERMINAL", "DIRECTORY", "COMMAND"}}
+		for _, process := range p.Processes {
+			ports := strings.ReplaceAll(strings.Trim(fmt.Sprint(process.Ports), "[]"), " ", ",")
+			rows = append(rows, []string{fmt.Sprint(process.PID), text.Age(now.Sub(process.Started)), ports, process.Terminal, process.Dir, text.Short(process.Command, 200)})
+		}
+		out = table(rows)
+	}
+	if p.ProcessProblem != "" {
+		out += "The list may be incomplete: " + redact.Line(p.ProcessProblem) + "\n"
+	}
+	for _, line := range ActivityLines(probe.Activity{Services: p.Services}, now) {
+		out += "outside the tree: " + line + "\n"
+	}
+	for _, subagent := range p.Subagents {
+		out += redact.Line(fmt.Sprintf("subagent %s: %s", subagent.ID, text.Short(subagent.Task, 200))) + "\n"
+	}
+	return out
+}
+
+// ActivityLines words what is running, a line each.
+func ActivityLines(activity probe.Activity, now time.Time) []string {
+	lines := brief.ActivityLines(activity, now)
+	for i, line := range lines {
+		lines[i] = redact.Line(line)
+	}
+	return lines
+}
+
+// boardLines puts first what needs the person, since the end may be cut.
+func (s Status) boardLines(now time.Time, brush color.Brush) []string {
+	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
+	lines := []string{brush.Paint(color.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.stateText(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
+	add := func(style color.Style, label, value string) {
+		lines = append(lines, "  "+brush.Paint(style, fmt.Sprintf("%-8s", label))+" "+strings.ReplaceAll(text.Short(redact.Line(value), 300), "\t", " "))
+	}
+	for _, hold := range s.Waiting {
+		add(color.Pending, "waiting", "reanchor approve "+shell.Join([]string{hold.String(), s.ID})+"  # "+hold.Command)
+	}
+	if s.Question != "" {
+		add(color.Pending, "asks", s.Question)
+	}
+	if s.Agent != "" {
+		add(color.None, "context", strings.TrimSuffix(s.Pressure+"; "+text.Count(s.Resets, "reset")+"; "+s.tokensText(), "; "))
+	}
+	for _, process := range ActivityLines(s.Activity, now) {
+		add(color.None, "running", process)
+	}
+	return lines
 }
