@@ -3,12 +3,16 @@ package main
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"reanchor/internal/brief/handoff"
+	"reanchor/internal/store"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
+	"reanchor/protocol"
 )
 
 // withLiveRun starts the run "night", and gives what makes commands beside it.
@@ -77,4 +81,77 @@ func TestWaitAndWatchFollowARunToItsEnd(t *testing.T) {
 	if watcher.Wait() != 0 || strings.Contains(watcher.Output(), "\x1b") {
 		t.Errorf("the watch printed %q", watcher.Output())
 	}
+}
+
+func TestHandoffAsksOnATerminal(t *testing.T) {
+	for keys, writes := range map[string]bool{"Y\r": true, "\r": false, "\x04": false} {
+		cmd := exec.Command("reanchor", "handoff")
+		cmd.Dir, cmd.Env = fixture.Repo(t, nil), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}
+		term := termtest.Start(t, cmd, 200, 40)
+		term.WaitOutput("## Key Files")
+		term.WaitOutput("[y/N]")
+		term.Send(keys)
+		status := term.Wait()
+		if _, err := os.Stat(filepath.Join(cmd.Dir, handoff.Path)); status != 0 || (err == nil) != writes {
+			t.Errorf("after %q: status %d, %v", keys, status, err)
+		}
+	}
+}
+
+func TestLogOutputStripsControlSequencesOnATerminal(t *testing.T) {
+	stateDir := store.StateDir{Dir: fixture.Dir(t)}
+	run, err := stateDir.NewRun()
+	fixture.Must(t, err)
+	fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Ended, Exit: new(0)}))
+	fixture.Write(t, run.File("output.log.1"), "one\x1b]52;c;aGk=\a\r\ntwo\x1b[")
+	fixture.Write(t, run.File("output.log"), "2J three")
+	cmd := exec.Command("reanchor", "log", "--output", run.ID())
+	cmd.Env = append(cmd.Environ(), "REANCHOR_STATE_DIR="+stateDir.Dir)
+	if before := termtest.Start(t, cmd, 80, 24).WaitOutput("three"); strings.ReplaceAll(before, "\r", "") != "one\ntwo " {
+		t.Errorf("got %q", before)
+	}
+}
+
+func TestAnotherUserCannotReadOrAttach(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can act as a second user")
+	}
+	// The directory is open to all, so only what reanchor makes keeps the stranger out.
+	dir, err := os.MkdirTemp("/tmp", "reanchor-test-")
+	fixture.Must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	fixture.Must(t, os.Chmod(dir, 0o755))
+	shell := func(script string, args ...string) *exec.Cmd {
+		cmd := exec.Command("sh", append([]string{"-c", script, "sh"}, args...)...)
+		cmd.Dir, cmd.Env = dir, []string{"PATH=" + dir + ":/usr/bin:/bin", "HOME=" + dir, "TMPDIR=" + dir, "GORACE=atexit_sleep_ms=0"}
+		return cmd
+	}
+	program, err := exec.LookPath("reanchor")
+	fixture.Must(t, err)
+	fixture.Must(t, shell(`cp "$1" . && chmod 755 reanchor`, program).Run())
+	if asOtherUser(shell("reanchor --help")).Run() != nil {
+		t.Skip("there is no second user here")
+	}
+
+	owner := termtest.Start(t, shell(`umask 0; exec reanchor --unattended --name mine --goal PRIVATE run -- sh -c 'reanchor note next PRIVATE; echo ready; read _'`), 80, 24)
+	owner.WaitOutput("ready")
+	sockets, _ := filepath.Glob(dir + "/.local/state/reanchor/launches/*/attach.sock")
+	if len(sockets) != 1 {
+		t.Fatalf("sockets: %q", sockets)
+	}
+	out, _ := asOtherUser(shell(`grep -rI PRIVATE .; reanchor brief mine; reanchor log mine; test -w "$1" && echo PRIVATE socket`, sockets[0])).CombinedOutput()
+	if strings.Contains(string(out), "PRIVATE") || !strings.Contains(string(out), "denied") {
+		t.Errorf("the stranger got:\n%s", out)
+	}
+	if termtest.Start(t, asOtherUser(shell("exec reanchor attach mine")), 80, 24).Wait() == 0 {
+		t.Error("the stranger attached")
+	}
+	owner.Send("\r")
+	owner.Wait()
+}
+
+func asOtherUser(cmd *exec.Cmd) *exec.Cmd {
+	const nobody = 65534
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	return cmd
 }
