@@ -3,8 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"reanchor/internal/testkit/manual"
@@ -67,4 +69,24 @@ func TestAWrongExampleDoesNotParse(t *testing.T) {
 			t.Errorf("%q parses", args)
 		}
 	}
+}
+
+func TestEveryCommandHasAGroupAndAnExample(t *testing.T) {
+	root := rootCommand()
+	var visit func(*cobra.Command)
+	visit = func(command *cobra.Command) {
+		if command.Hidden {
+			return
+		}
+		if !strings.Contains(command.Example, "reanchor ") || !strings.Contains(command.Example, command.Name()) {
+			t.Errorf("%s has no example of itself", command.CommandPath())
+		}
+		if command.Parent() == root && command.GroupID == "" {
+			t.Errorf("%s is in no group", command.CommandPath())
+		}
+		for _, sub := range command.Commands() {
+			visit(sub)
+		}
+	}
+	visit(root)
 }
