@@ -46,3 +46,12 @@ func Find(name string) (agent.Adapter, error) {
 // Attachers returns the functions that add our hooks to one launch of an agent that has no adapter.
 // The key is the name that a profile gives under `hooks`.
 func Attachers() map[string]generic.Attacher { return generic.Attachers() }
+
+// Signatures returns the process signature of every adapter.
+func Signatures() []procs.ProcessSignature {
+	var signatures []procs.ProcessSignature
+	for _, adapter := range All() {
+		signatures = append(signatures, adapter.ProcessSignature())
+	}
+	return signatures
+}
