@@ -52,14 +52,14 @@ func (r Run) Await() (*state.Current, error) {
 }
 
 func (l Launch) awaitRelease() error {
-	lock := flock.New(l.File("lock"), flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(l.hostLock(), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	return lock.RLock()
 }
 
 // EndFor records the end of a launch for a host that cannot, unless it has one or a later launch has begun.
 func (r Run) EndFor(launch string, ended protocol.Event) error {
-	unlock, err := fsutil.Lock(r.File("claim.lock"), 5*time.Second)
+	unlock, err := fsutil.Lock(r.claimLock(), 5*time.Second)
 	if err != nil {
 		return err
 	}

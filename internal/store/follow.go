@@ -44,8 +44,8 @@ func (o *OutputReader) Close() { _ = o.file.Close() }
 func (o *OutputReader) CatchUp(to io.Writer) error {
 	// The newest is opened first: a rotation in between then shows one file twice, and hides none.
 	var files []*os.File
-	for _, name := range []string{"output.log", "output.log.1"} {
-		file, err := text.Open(o.run.File(name))
+	for _, path := range []string{o.run.OutputLog(), o.run.OlderOutputLog()} {
+		file, err := text.Open(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

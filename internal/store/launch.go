@@ -16,10 +16,6 @@ import (
 	"reanchor/protocol"
 )
 
-// LaunchVariable holds the launch's directory in the agent's environment. It leads a hook to its
-// run, and marks the run's processes.
-const LaunchVariable = "REANCHOR_LAUNCH"
-
 // Launch is one start of reanchor. It stands apart from its run because which conversation it
 // continues may only be known once the agent is up.
 type Launch struct{ Dir string }
@@ -31,6 +27,8 @@ func OpenLaunch(dir string) Launch { return Launch{dir} }
 func (l Launch) ID() string { return filepath.Base(l.Dir) }
 
 // File is the path of one of the launch's files.
+//
+// Deprecated: use a method of files.go.
 func (l Launch) File(name string) string { return filepath.Join(l.Dir, name) }
 
 // Marker is the environment entry that the launch's processes carry.
@@ -38,7 +36,7 @@ func (l Launch) Marker() string { return LaunchVariable + "=" + l.Dir }
 
 // Bind makes run the one that the launch records in.
 func (l Launch) Bind(run Run) error {
-	if err := renameio.Symlink(filepath.Join("..", "..", "runs", run.ID()), l.File("run")); err != nil {
+	if err := renameio.Symlink(filepath.Join("..", "..", "runs", run.ID()), l.runLink()); err != nil {
 		return fmt.Errorf("cannot write in the state directory: %w", err)
 	}
 	return nil
@@ -46,7 +44,7 @@ func (l Launch) Bind(run Run) error {
 
 // Run is the run that the launch records in.
 func (l Launch) Run() (Run, error) {
-	target, err := os.Readlink(l.File("run"))
+	target, err := os.Readlink(l.runLink())
 	if err != nil {
 		return Run{}, fmt.Errorf("cannot find this launch's run: %w", err)
 	}
@@ -65,27 +63,27 @@ func (l Launch) Record(events ...protocol.Event) error {
 // Lock takes the lock that proves the host alive. The system drops it however the host ends.
 func (l Launch) Lock() (release func(), err error) {
 	// The wait only has to outlast a reader's test of the lock.
-	return fsutil.Lock(l.File("lock"), time.Second)
+	return fsutil.Lock(l.hostLock(), time.Second)
 }
 
 // Locked says whether a host holds the launch.
-func (l Launch) Locked() bool { return fsutil.Locked(l.File("lock")) }
+func (l Launch) Locked() bool { return fsutil.Locked(l.hostLock()) }
 
 // MarkVerifying shows the host, until done is called, that a hook is running --verify.
 func (l Launch) MarkVerifying() (done func()) {
-	if unlock, err := fsutil.Lock(l.File("verify.lock"), time.Second); err == nil {
+	if unlock, err := fsutil.Lock(l.verifyLock(), time.Second); err == nil {
 		return unlock
 	}
 	return func() {}
 }
 
 // Verifying says whether a hook is.
-func (l Launch) Verifying() bool { return fsutil.Locked(l.File("verify.lock")) }
+func (l Launch) Verifying() bool { return fsutil.Locked(l.verifyLock()) }
 
 // SaveConfig keeps the launch's configuration for its hooks. The journal's copy is masked, which
 // could spoil a command.
 func (l Launch) SaveConfig(c config.Config) error {
-	if err := os.WriteFile(l.File("config.json"), c.Freeze(), 0o600); err != nil {
+	if err := os.WriteFile(l.configFile(), c.Freeze(), 0o600); err != nil {
 		return fmt.Errorf("cannot write in the state directory: %w", err)
 	}
 	return nil
@@ -93,13 +91,13 @@ func (l Launch) SaveConfig(c config.Config) error {
 
 // Config is the launch's configuration. With an error it is a cautious stand-in.
 func (l Launch) Config() (config.Config, error) {
-	frozen, _ := os.ReadFile(l.File("config.json")) // Thaw refuses an empty one.
+	frozen, _ := os.ReadFile(l.configFile()) // Thaw refuses an empty one.
 	return config.Thaw(frozen)
 }
 
 // PerCall is a part of Config, or nothing with an error.
 func (l Launch) PerCall() (part config.PerCall, err error) {
-	frozen, _ := os.ReadFile(l.File("config.json")) // An empty one does not decode.
+	frozen, _ := os.ReadFile(l.configFile()) // An empty one does not decode.
 	err = json.Unmarshal(frozen, &part)
 	return part, err
 }
@@ -107,7 +105,7 @@ func (l Launch) PerCall() (part config.PerCall, err error) {
 // NoteLostReset leaves word of a reset that the journal did not take. A link needs no free block,
 // and the temporary directory may be on another disk.
 func (l Launch) NoteLostReset() {
-	for _, path := range l.lostResetMarks() {
+	for _, path := range l.lostResetMarkers() {
 		if os.Symlink("reset", path) == nil {
 			return
 		}
@@ -116,19 +114,15 @@ func (l Launch) NoteLostReset() {
 
 // TakeLostReset says whether there is such word, and clears it.
 func (l Launch) TakeLostReset() (lost bool) {
-	for _, path := range l.lostResetMarks() {
+	for _, path := range l.lostResetMarkers() {
 		lost = syscall.Unlink(path) == nil || lost
 	}
 	return lost
 }
 
-func (l Launch) lostResetMarks() []string {
-	return []string{l.File("lost-reset"), filepath.Join(os.TempDir(), "reanchor-lost-reset-"+l.ID())}
-}
-
 // SessionLaunch is the launch of a session that no host has: its hooks find it by the session's id.
 func (s StateDir) SessionLaunch(agent, session string) Launch {
-	return Launch{filepath.Join(s.Dir, "launches", fmt.Sprintf("%.8x", sha256.Sum256([]byte(agent+" "+session))))}
+	return Launch{filepath.Join(s.launchesDir(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(agent+" "+session))))}
 }
 
 // Begin makes the launch's directory, and runs setUp while no other hook does.
@@ -136,7 +130,7 @@ func (l Launch) Begin(setUp func() error) error {
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
 		return fmt.Errorf("cannot write in the state directory: %w", err)
 	}
-	unlock, err := fsutil.Lock(l.File("begin.lock"), 5*time.Second)
+	unlock, err := fsutil.Lock(l.setupLock(), 5*time.Second)
 	if err != nil {
 		return err
 	}

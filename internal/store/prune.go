@@ -19,8 +19,6 @@ const (
 	// abandoned is how long something half made must have lain, for its maker to be taken for gone.
 	abandoned = time.Hour
 	tidyEvery = 24 * time.Hour
-	// doomed begins the name that a run has while it is deleted.
-	doomed = "pruned-"
 )
 
 // Retention says which runs are kept: the newest Runs, each for so long after its last event.
@@ -49,7 +47,7 @@ type Pruned struct {
 
 // Tidy prunes, unless that was done in the last day. A failure is left for `reanchor prune` to tell.
 func (s StateDir) Tidy(keepRuns int, keepFor time.Duration) {
-	stamp := filepath.Join(s.Dir, "tidied")
+	stamp := s.pruneStamp()
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < tidyEvery {
 		return
 	}
@@ -78,17 +76,17 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 			p.drafts(entry.Run)
 		}
 	}
-	for _, dir := range idDirs(filepath.Join(s.Dir, "launches"), "") {
+	for _, dir := range idDirs(s.launchesDir(), "") {
 		if p.stale(Launch{dir}) {
 			p.debris(dir)
 		}
 	}
-	for _, dir := range idDirs(filepath.Join(s.Dir, "runs"), "") {
+	for _, dir := range idDirs(s.runsDir(), "") {
 		if isEmpty(dir) && isAbandoned(dir) {
 			p.debris(dir)
 		}
 	}
-	for _, dir := range idDirs(s.Dir, doomed) {
+	for _, dir := range idDirs(s.Dir, prunedPrefix) {
 		p.debris(dir)
 	}
 	self.EachUnused(p.debris)
@@ -161,9 +159,9 @@ func (p *pruner) stale(l Launch) bool {
 func (p *pruner) drafts(run Run) {
 	files, _ := os.ReadDir(run.dir) // What cannot be listed is not removed.
 	for _, file := range files {
-		rest, found := strings.CutPrefix(file.Name(), "journal.jsonl.")
+		rest, found := strings.CutPrefix(file.Name(), journalName+".")
 		_, pid, _ := strings.Cut(rest, ".")
-		if path := run.File(file.Name()); found && pid != "" && strings.Trim(pid, "0123456789") == "" && file.Type().IsRegular() && isAbandoned(path) {
+		if path := filepath.Join(run.dir, file.Name()); found && pid != "" && strings.Trim(pid, "0123456789") == "" && file.Type().IsRegular() && isAbandoned(path) {
 			p.debris(path)
 		}
 	}

@@ -141,9 +141,9 @@ func TestOutputIsReadOnceAcrossRotations(t *testing.T) {
 		case '.':
 			fixture.Must(t, output.CatchUp(&got))
 		case '/':
-			fixture.Must(t, os.Rename(run.File("output.log"), run.File("output.log.1")))
+			fixture.Must(t, os.Rename(run.OutputLog(), run.OlderOutputLog()))
 		default:
-			file, err := os.OpenFile(run.File("output.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+			file, err := os.OpenFile(run.OutputLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 			fixture.Must(t, err)
 			_, err = file.WriteString(string(step))
 			fixture.Must(t, err)

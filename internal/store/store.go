@@ -24,7 +24,7 @@ type StateDir struct{ Dir string }
 
 // DefaultStateDir is the state directory that the environment names.
 func DefaultStateDir() (StateDir, error) {
-	if dir := os.Getenv("REANCHOR_STATE_DIR"); dir != "" {
+	if dir := os.Getenv(StateDirVariable); dir != "" {
 		dir, err := filepath.Abs(dir)
 		return StateDir{dir}, err
 	}
@@ -38,30 +38,27 @@ func DefaultStateDir() (StateDir, error) {
 	return StateDir{filepath.Join(home, ".local", "state", "reanchor")}, nil
 }
 
-// Cache is the directory for what adapters keep between launches.
-func (s StateDir) Cache() string { return filepath.Join(s.Dir, "cache") }
-
 // NewRun makes an empty run.
 func (s StateDir) NewRun() (Run, error) {
-	dir, err := s.makeUnique("runs")
+	dir, err := makeUnique(s.runsDir())
 	return Run{dir}, err
 }
 
 // NewLaunch makes a launch of run.
 func (s StateDir) NewLaunch(run Run) (Launch, error) {
-	dir, err := s.makeUnique("launches")
+	dir, err := makeUnique(s.launchesDir())
 	if err != nil {
 		return Launch{}, err
 	}
 	return Launch{dir}, Launch{dir}.Bind(run)
 }
 
-func (s StateDir) makeUnique(kind string) (string, error) {
-	err := os.MkdirAll(filepath.Join(s.Dir, kind), 0o700)
+func makeUnique(parent string) (string, error) {
+	err := os.MkdirAll(parent, 0o700)
 	for err == nil {
 		var id [4]byte
 		_, _ = rand.Read(id[:]) // It never fails.
-		dir := filepath.Join(s.Dir, kind, hex.EncodeToString(id[:]))
+		dir := filepath.Join(parent, hex.EncodeToString(id[:]))
 		err = os.Mkdir(dir, 0o700)
 		if err == nil {
 			return dir, nil
@@ -81,7 +78,7 @@ type Entry struct {
 
 // List gives every run, the most recently active first.
 func (s StateDir) List() ([]Entry, error) {
-	dirs, err := os.ReadDir(filepath.Join(s.Dir, "runs"))
+	dirs, err := os.ReadDir(s.runsDir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot list the runs: %w", err)
 	}
@@ -91,7 +88,7 @@ func (s StateDir) List() ([]Entry, error) {
 	for first := range min(cores, len(dirs)) {
 		readers.Go(func() {
 			for i := first; i < len(dirs); i += cores {
-				entries[i] = entryOf(Run{filepath.Join(s.Dir, "runs", dirs[i].Name())})
+				entries[i] = entryOf(Run{filepath.Join(s.runsDir(), dirs[i].Name())})
 			}
 		})
 	}
@@ -117,9 +114,9 @@ func entryOf(run Run) (entry Entry) {
 
 // LiveRuns gives the runs that have a host. It looks only at the launches, which are few.
 func (s StateDir) LiveRuns() (live []Entry) {
-	dirs, _ := os.ReadDir(filepath.Join(s.Dir, "launches"))
+	dirs, _ := os.ReadDir(s.launchesDir())
 	for _, dir := range dirs {
-		run, err := Launch{filepath.Join(s.Dir, "launches", dir.Name())}.Run()
+		run, err := Launch{filepath.Join(s.launchesDir(), dir.Name())}.Run()
 		if err != nil {
 			continue
 		}
@@ -145,7 +142,7 @@ func (s StateDir) Latest(match func(Entry) bool) (Entry, error) {
 // named finds a run by its id, its name, or the start of its id.
 func (s StateDir) named(name string) (Run, error) {
 	// The id comes first: a list that is read while a launch moves may have it under neither run.
-	if run := (Run{filepath.Join(s.Dir, "runs", name)}); isID(name) {
+	if run := (Run{filepath.Join(s.runsDir(), name)}); isID(name) {
 		if _, err := os.Stat(run.Journal().Path); err == nil {
 			return run, nil
 		}

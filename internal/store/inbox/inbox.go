@@ -12,13 +12,14 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"reanchor/internal/store"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
 const (
-	// Variable holds the inbox's directory in the agent's environment.
-	Variable = "REANCHOR_INBOX"
+	// Deprecated: use store.InboxVariable.
+	Variable = store.InboxVariable
 	// maxNote is the most bytes in a note.
 	maxNote = 2000
 	// maxEntry leaves room for a note whose every byte needs an escape.
@@ -83,7 +84,7 @@ func Echoed(output string) (notes []protocol.Event) {
 type Inbox string
 
 // Current is the inbox of the launch that this process runs under.
-func Current() Inbox { return Inbox(os.Getenv(Variable)) }
+func Current() Inbox { return Inbox(os.Getenv(store.InboxVariable)) }
 
 // Drop leaves an entry for the next hook.
 func (in Inbox) Drop(e Entry) error {

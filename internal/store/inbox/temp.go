@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"reanchor/internal/store"
 )
 
 // Make makes the inbox of a launch. It is empty if there can be none.
@@ -20,10 +22,10 @@ func Scratch(session string) string { return makePrivate(scratchName(session)) }
 // TidyScratch removes a session's scratch directory if nothing was left in it.
 func TidyScratch(session string) { _ = syscall.Rmdir(ownDir(scratchName(session))) }
 
-func inboxName(launch string) string { return "reanchor-inbox-" + launch }
+func inboxName(launch string) string { return store.InboxPrefix + launch }
 
 func scratchName(session string) string {
-	return fmt.Sprintf("reanchor-scratch-%08x", crc32.ChecksumIEEE([]byte(session)))
+	return fmt.Sprintf("%s%08x", store.ScratchPrefix, crc32.ChecksumIEEE([]byte(session)))
 }
 
 func makePrivate(name string) string {

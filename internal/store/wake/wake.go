@@ -2,14 +2,14 @@ package wake
 
 import (
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
-	"reanchor/internal/sys/fsutil"
-
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"reanchor/internal/store"
+	"reanchor/internal/sys/fsutil"
 )
 
 const (
@@ -20,25 +20,22 @@ const (
 	patience = time.Second
 )
 
-func wordFile(dir string) string { return filepath.Join(dir, "wake") }
-func bellFile(dir string) string { return filepath.Join(dir, "wake.bell") }
-func lockFile(dir string) string { return filepath.Join(dir, "wake.lock") }
-
 // Send hands text to the hook that waits in the launch's directory, and says whether one took it.
 // It returns within about two seconds.
 func Send(dir, text string) bool {
-	if !soon(func() bool { return fsutil.Locked(lockFile(dir)) }) || renameio.WriteFile(wordFile(dir), []byte(text), 0o600) != nil {
+	launch := store.OpenLaunch(dir)
+	if !soon(func() bool { return fsutil.Locked(launch.WakeLock()) }) || renameio.WriteFile(launch.WakeFile(), []byte(text), 0o600) != nil {
 		return false
 	}
 	soon(func() bool {
-		if bell, err := os.OpenFile(bellFile(dir), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+		if bell, err := os.OpenFile(launch.WakeFIFO(), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
 			_, _ = bell.WriteString("\n")
 			_ = bell.Close()
 		}
-		_, err := os.Stat(wordFile(dir))
+		_, err := os.Stat(launch.WakeFile())
 		return err != nil
 	})
-	return os.IsNotExist(os.Remove(wordFile(dir)))
+	return os.IsNotExist(os.Remove(launch.WakeFile()))
 }
 
 func soon(done func() bool) bool {
@@ -52,19 +49,20 @@ func soon(done func() bool) bool {
 
 // Await waits for the host's word while wanted holds. It gives up if another hook already waits.
 func Await(dir string, wanted func() bool) (text string, sent bool) {
-	release, err := fsutil.Lock(lockFile(dir), patience)
+	launch := store.OpenLaunch(dir)
+	release, err := fsutil.Lock(launch.WakeLock(), patience)
 	if err != nil {
 		return "", false
 	}
 	defer release()
-	_ = syscall.Mkfifo(bellFile(dir), 0o600) // An earlier hook may have made it.
-	bell, err := unix.Open(bellFile(dir), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	_ = syscall.Mkfifo(launch.WakeFIFO(), 0o600) // An earlier hook may have made it.
+	bell, err := unix.Open(launch.WakeFIFO(), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return "", false
 	}
 	defer unix.Close(bell)
 	for wanted() {
-		if word, err := os.ReadFile(wordFile(dir)); err == nil && os.Remove(wordFile(dir)) == nil {
+		if word, err := os.ReadFile(launch.WakeFile()); err == nil && os.Remove(launch.WakeFile()) == nil {
 			return string(word), true
 		}
 		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(bell), Events: unix.POLLIN}}, int(recheck.Milliseconds()))
