@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/protocol"
 )
 
@@ -13,7 +14,6 @@ const (
 	maxMessages     = 500
 	maxMessageBytes = 2 << 20
 	maxScheduled    = 32
-	maxQuestion     = 600
 )
 
 // Objective is what the person asked for, in their own words.
@@ -76,7 +76,7 @@ func (o *Objective) apply(e protocol.Event) {
 	case protocol.GoalEnded:
 		o.Goal = ""
 	case protocol.Asked:
-		o.Question = text.Short(e.Text, maxQuestion)
+		o.Question = text.Short(e.Text, english.MaxQuestion)
 	case protocol.TurnEnded:
 		o.turnEnded(e.Text)
 	}
@@ -92,7 +92,7 @@ func (o *Objective) add(e protocol.Event) {
 }
 
 func (o *Objective) insert(at int, message Message) {
-	message.Rule = len(Rules(message.Text)) > 0
+	message.Rule = len(english.Rules(message.Text)) > 0
 	o.Messages = slices.Insert(o.Messages, at, message)
 	for len(o.Messages) > maxMessages || len(o.Messages) > 2 && o.size() > maxMessageBytes {
 		// The first and the latest stay, and chatter goes before rules.
@@ -172,7 +172,7 @@ func (o *Objective) turnEnded(lastMessage string) {
 			message.Done, first = first || message.Confirmed, false
 		}
 	}
-	if question := ClosingQuestion(lastMessage); question != "" {
+	if question := english.ClosingQuestion(lastMessage); question != "" {
 		o.Question = question
 	}
 }

@@ -1,4 +1,4 @@
-package state
+package english
 
 import (
 	"slices"
@@ -7,6 +7,9 @@ import (
 
 	"reanchor/internal/text"
 )
+
+// MaxQuestion is the most bytes that are kept of a question.
+const MaxQuestion = 600
 
 // Rules picks the sentences of a message that lay down a rule, such as "never push".
 func Rules(message string) []string {
@@ -54,7 +57,7 @@ func ClosingQuestion(message string) string {
 	for i := len(lines) - 1; i >= 0; i-- {
 		line := strings.Trim(lines[i], " \t\r*_")
 		if slices.ContainsFunc(Sentences(line), isQuestion) {
-			return text.Tail(strings.Join(lines[i:], "\n"), maxQuestion)
+			return text.Tail(strings.Join(lines[i:], "\n"), MaxQuestion)
 		}
 		if listed := line == "" || strings.ContainsAny(strings.TrimSpace(lines[i])[:1], "-*0123456789"); !listed {
 			break
