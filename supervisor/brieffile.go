@@ -32,10 +32,10 @@ type briefFile struct {
 	named bool
 }
 
-func (s *shift) keepsBrief() bool { return s.adapter == nil && s.plan.Launch != "" }
+func (s *runLoop) keepsBrief() bool { return s.adapter == nil && s.plan.Launch != "" }
 
 // withBrief writes the brief for a process that is about to start, and leads it there.
-func (s *shift) withBrief(p plan) plan {
+func (s *runLoop) withBrief(p plan) plan {
 	if !s.keepsBrief() {
 		return p
 	}
@@ -53,7 +53,7 @@ func (s *shift) withBrief(p plan) plan {
 }
 
 // refreshBrief writes it again after a reset, and now and then while the command is active.
-func (s *shift) refreshBrief(news []sighting, stirred bool) {
+func (s *runLoop) refreshBrief(news []sighting, stirred bool) {
 	if !s.keepsBrief() || s.agentOver() {
 		return
 	}
@@ -73,7 +73,7 @@ func (s *shift) refreshBrief(news []sighting, stirred bool) {
 	}
 }
 
-func (s *shift) writeBrief() {
+func (s *runLoop) writeBrief() {
 	subject, err := s.subject()
 	if err != nil {
 		return
@@ -88,7 +88,7 @@ func (s *shift) writeBrief() {
 	}
 }
 
-func (s *shift) transcripts() []string {
+func (s *runLoop) transcripts() []string {
 	p := s.plan.Watching.Profile
 	if p == nil || p.Compaction.File == "" {
 		return nil
@@ -101,7 +101,7 @@ func (s *shift) transcripts() []string {
 }
 
 // readTranscripts records what the profile finds in their new lines.
-func (s *shift) readTranscripts() {
+func (s *runLoop) readTranscripts() {
 	if !s.keepsBrief() {
 		return
 	}
@@ -114,7 +114,7 @@ func (s *shift) readTranscripts() {
 	}
 }
 
-func (s *shift) readTranscript(path string, from, to int64) (read int64) {
+func (s *runLoop) readTranscript(path string, from, to int64) (read int64) {
 	p := s.plan.Watching.Profile
 	read, _ = readRows(path, from, to, func(line []byte) {
 		row := strings.TrimRight(string(line), "\r\n")

@@ -12,7 +12,7 @@ import (
 const clockSlack = time.Second
 
 // followClock reads the clock, and moves what is remembered if it has been set back.
-func (s *shift) followClock() (now policy.Clock, setBack time.Duration) {
+func (s *runLoop) followClock() (now policy.Clock, setBack time.Duration) {
 	now = s.clock()
 	origin := now.Wall.Add(-now.Elapsed)
 	setBack, s.origin = s.origin.Sub(origin), origin
@@ -25,7 +25,7 @@ func (s *shift) followClock() (now policy.Clock, setBack time.Duration) {
 }
 
 // sightings gives the feed's news in the order of its time, by the clock as it now stands.
-func (s *shift) sightings() (news []sighting, stirred bool) {
+func (s *runLoop) sightings() (news []sighting, stirred bool) {
 	now, setBack := s.followClock()
 	return s.feed.read(now.Wall, setBack)
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // closeAgent lets the adapter tidy up after its agent's process, and say why that ended.
-func (s *shift) closeAgent(status int) {
+func (s *runLoop) closeAgent(status int) {
 	closer, closes := s.adapter.(agent.Closer)
 	if !closes {
 		return

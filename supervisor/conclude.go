@@ -14,7 +14,7 @@ import (
 )
 
 // conclude ends the launch as ordered, once its last agent is gone, and gives its status.
-func (s *shift) conclude(order policy.Decision) int {
+func (s *runLoop) conclude(order policy.Decision) int {
 	s.result.deliver()
 	if subject, err := s.subject(); err == nil {
 		endedWell := order.Status == 0
@@ -50,7 +50,7 @@ func (s *shift) conclude(order policy.Decision) int {
 }
 
 // verdict is the status of a run whose agent ended well: whether the person's own commands pass.
-func (s *shift) verdict(ctx context.Context, subject probe.Run) int {
+func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
 	c, state := subject.Config, subject.State
 	if c.Verify == "" && c.Until == "" {
 		return 0
@@ -77,7 +77,7 @@ func (s *shift) verdict(ctx context.Context, subject probe.Run) int {
 }
 
 // unfinished says where the work stood when reanchor ended it.
-func (s *shift) unfinished(ctx context.Context, subject probe.Run, cause string) protocol.Event {
+func (s *runLoop) unfinished(ctx context.Context, subject probe.Run, cause string) protocol.Event {
 	tree := s.prober.tree(ctx, subject.Dir)
 	pass := brief.Pass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
 	pass.Next = cmp.Or(subject.Config.Until, subject.Config.Verify, probe.NextCheck(pass.Result, subject.State))

@@ -29,7 +29,7 @@ func attached(ctx context.Context, adapter agent.Adapter, p plan, args []string,
 }
 
 // withProfileHooks adds the hooks that a profile names. Without them the command still runs.
-func (s *shift) withProfileHooks(p plan) plan {
+func (s *runLoop) withProfileHooks(p plan) plan {
 	if p.Watching.Profile == nil || p.Watching.Profile.Hooks == "" {
 		return p
 	}

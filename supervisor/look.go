@@ -17,7 +17,7 @@ import (
 const probeTime = 10 * time.Second
 
 // look brings the watch up to date, and records what only the transcripts tell.
-func (s *shift) look() policy.Observation {
+func (s *runLoop) look() policy.Observation {
 	var news []sighting
 	var stirred bool
 	if s.plan.Launch != "" {
@@ -45,14 +45,14 @@ func (s *shift) look() policy.Observation {
 
 // recordLostReset records a reset that the journal did not take at the time. A known agent's next
 // hook does that instead.
-func (s *shift) recordLostReset() {
+func (s *runLoop) recordLostReset() {
 	if s.keepsBrief() && s.launch.TakeLostReset() {
 		s.log.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
 	}
 }
 
 // probe runs f on the run as it stands, within the time limit.
-func (s *shift) probe(f func(context.Context, probe.Run)) {
+func (s *runLoop) probe(f func(context.Context, probe.Run)) {
 	if subject, err := s.subject(); err == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 		defer cancel()
@@ -60,19 +60,19 @@ func (s *shift) probe(f func(context.Context, probe.Run)) {
 	}
 }
 
-func (s *shift) worktree() (tree state.Tree) {
+func (s *runLoop) worktree() (tree state.Tree) {
 	s.probe(func(ctx context.Context, subject probe.Run) { tree = s.prober.tree(ctx, subject.Dir) })
 	return tree
 }
 
-func (s *shift) tree() (digest string) { return s.worktree().Digest }
+func (s *runLoop) tree() (digest string) { return s.worktree().Digest }
 
-func (s *shift) place() (moved string) {
+func (s *runLoop) place() (moved string) {
 	s.probe(func(ctx context.Context, subject probe.Run) { moved = s.moved(ctx, subject.State) })
 	return moved
 }
 
-func (s *shift) commands() (work policy.Work) {
+func (s *runLoop) commands() (work policy.Work) {
 	var servers []protocol.ProcessID
 	s.probe(func(ctx context.Context, subject probe.Run) {
 		// A command that is no known agent may do its work itself.

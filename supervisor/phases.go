@@ -20,7 +20,7 @@ import (
 const maxTitle = 100
 
 // open gives the launch's first start: the open task, a review that was cut off, or else what its arguments say.
-func (s *shift) open() (plan, policy.Decision) {
+func (s *runLoop) open() (plan, policy.Decision) {
 	order := s.first()
 	if s.watch.Tasks == "" && !s.watch.Review {
 		return s.plan, order
@@ -60,7 +60,7 @@ func fault(cause string) policy.Decision {
 }
 
 // advance turns the end of a phase that went well into the start of the next one.
-func (s *shift) advance(order policy.Decision) policy.Decision {
+func (s *runLoop) advance(order policy.Decision) policy.Decision {
 	if s.watch.Tasks == "" && !s.watch.Review || !s.watch.EndedWell(order) {
 		return s.watch.InPhase(order)
 	}
@@ -96,7 +96,7 @@ func (s *shift) advance(order policy.Decision) policy.Decision {
 }
 
 // nextTask brings the checklist up to date, and begins its first open task. With none, it gives otherwise.
-func (s *shift) nextTask(phases state.Phases, passed bool, otherwise policy.Decision) policy.Decision {
+func (s *runLoop) nextTask(phases state.Phases, passed bool, otherwise policy.Decision) policy.Decision {
 	list, err := s.settleTicks(phases, passed)
 	if err != nil {
 		return fault("cannot go on with --tasks: " + err.Error())
@@ -125,7 +125,7 @@ func closing(task state.Task, passed bool) protocol.Event {
 }
 
 // settleTicks takes back each tick that was made while the agent worked, and gives one to its task if that passed.
-func (s *shift) settleTicks(phases state.Phases, passed bool) (planning.Checklist, error) {
+func (s *runLoop) settleTicks(phases state.Phases, passed bool) (planning.Checklist, error) {
 	return planning.Mark(s.watch.Tasks, func(list planning.Checklist) {
 		own, found := list.Find(phases.Task.Key, phases.Task.Title())
 		for i, task := range list {
@@ -141,14 +141,14 @@ func (s *shift) settleTicks(phases state.Phases, passed bool) (planning.Checklis
 	})
 }
 
-func (s *shift) beginReview() policy.Decision {
+func (s *runLoop) beginReview() policy.Decision {
 	tree := s.worktree()
 	s.log.record(probe.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
 	return s.watch.BeginReview(tree.Digest)
 }
 
 // closePhase leaves the checklist and the record true to how far the launch came.
-func (s *shift) closePhase(order policy.Decision) policy.Decision {
+func (s *runLoop) closePhase(order policy.Decision) policy.Decision {
 	if s.watch.Tasks == "" && !s.watch.Reviewing() {
 		return order
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // redirect fits a process's streams to the fact that it may not be the only one.
-func (s *shift) redirect(agent *exec.Cmd) {
+func (s *runLoop) redirect(agent *exec.Cmd) {
 	if s.restarted && s.watch.Headless {
 		agent.Stdin = nil // What is left there is the original prompt, or would be waited for.
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // relieve readies the agent's next process. It gives an End instead, if there is to be none.
-func (s *shift) relieve(order policy.Decision) (plan, policy.Decision) {
+func (s *runLoop) relieve(order policy.Decision) (plan, policy.Decision) {
 	if s.adapter != nil {
 		// The real program under a killed launcher must not write to the session beside its successor.
 		s.seat.signalJob(s.agent, syscall.SIGKILL)
@@ -79,7 +79,7 @@ func (s *shift) relieve(order policy.Decision) (plan, policy.Decision) {
 
 // moved says how the place differs from the record. A switch that was cut off is recorded now,
 // because the next brief forgets the command.
-func (s *shift) moved(ctx context.Context, run *state.State) string {
+func (s *runLoop) moved(ctx context.Context, run *state.State) string {
 	here := s.prober.place(ctx, run.Supervision.Place.Dir)
 	moved := policy.Moved(run, here)
 	if moved == "" && run.Supervision.Place.Dir != "" && here != run.Supervision.Place {
@@ -96,7 +96,7 @@ func inSeconds(wait time.Duration) string {
 }
 
 // waitUntil goes by the wall clock, which keeps running while the machine sleeps.
-func (s *shift) waitUntil(at time.Time) (ending policy.Decision, ends bool) {
+func (s *runLoop) waitUntil(at time.Time) (ending policy.Decision, ends bool) {
 	for {
 		now, setBack := s.followClock()
 		at = at.Add(-setBack)

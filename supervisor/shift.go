@@ -24,8 +24,8 @@ const (
 
 const escapeKey = "\x1b"
 
-// shift carries out what a policy.Watch orders, from the agent's first start to the launch's end.
-type shift struct {
+// runLoop carries out what a policy.Watch orders, from the agent's first start to the launch's end.
+type runLoop struct {
 	*host
 	plan       plan
 	launch     store.Launch
@@ -44,8 +44,8 @@ type shift struct {
 }
 
 // newShift reads what the launch was asked for. A launch with no record gets one start and no more.
-func newShift(h *host, p plan) *shift {
-	s := &shift{host: h, plan: p, launch: store.OpenLaunch(p.Launch)}
+func newShift(h *host, p plan) *runLoop {
+	s := &runLoop{host: h, plan: p, launch: store.OpenLaunch(p.Launch)}
 	s.adapter, _ = registry.Find(p.Agent)
 	if s.adapter != nil {
 		s.invocation = s.adapter.Inspect(p.Given)
@@ -65,14 +65,14 @@ func newShift(h *host, p plan) *shift {
 	return s
 }
 
-func (s *shift) subject() (probe.Run, error) {
+func (s *runLoop) subject() (probe.Run, error) {
 	if s.plan.Launch == "" {
 		return probe.Run{}, store.ErrNone
 	}
 	return probe.OfLaunch(s.launch)
 }
 
-func (s *shift) work() (status int, err error) {
+func (s *runLoop) work() (status int, err error) {
 	p, order := s.open()
 	for order.Op == policy.Restart {
 		p = s.withBrief(p)
@@ -96,7 +96,7 @@ func (s *shift) work() (status int, err error) {
 }
 
 // first describes the start that the launch's own arguments make.
-func (s *shift) first() policy.Decision {
+func (s *runLoop) first() policy.Decision {
 	order := policy.Decision{Op: policy.Restart}
 	if s.adapter != nil {
 		order.Prompt = s.adapter.Inspect(s.plan.Args).Prompt
@@ -109,7 +109,7 @@ func (s *shift) first() policy.Decision {
 }
 
 // attend sees one process of the agent's to its end, and gives what follows: Restart or End.
-func (s *shift) attend() policy.Decision {
+func (s *runLoop) attend() policy.Decision {
 	var order policy.Decision
 	for order.Op == policy.Nothing && !s.agentOver() {
 		pace := idlePace
@@ -143,7 +143,7 @@ func (s *shift) attend() policy.Decision {
 }
 
 // carryOut does all of an order that leaves the agent's process as it is, and gives the rest.
-func (s *shift) carryOut(order policy.Decision) policy.Decision {
+func (s *runLoop) carryOut(order policy.Decision) policy.Decision {
 	s.log.record(order.Record...)
 	for _, notice := range order.Notices {
 		s.notify(notice)
@@ -169,7 +169,7 @@ func (s *shift) carryOut(order policy.Decision) policy.Decision {
 }
 
 // checkRound runs --until.
-func (s *shift) checkRound() policy.Decision {
+func (s *runLoop) checkRound() policy.Decision {
 	if s.told() {
 		return s.stopped()
 	}
@@ -198,12 +198,12 @@ func (s *shift) checkRound() policy.Decision {
 }
 
 // stopped is the end of a launch that was told to quit while no agent was there to give a status.
-func (s *shift) stopped() policy.Decision {
+func (s *runLoop) stopped() policy.Decision {
 	return policy.Decision{Op: policy.End, Status: exitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
 }
 
 // notify does not wait for the notifiers. One that fails gets a warning.
-func (s *shift) notify(event notify.Event) {
+func (s *runLoop) notify(event notify.Event) {
 	if len(s.watch.Notify) == 0 {
 		return
 	}
