@@ -106,7 +106,7 @@ func (j *job) keepOrder(p plan, screen bool, keys *os.File) (order *keepOrder, l
 	case !screen, !j.config.Detach && info.Mode()&os.ModeCharDevice == 0:
 		order.Start.Input = lent.lend(syscall.Stdin)
 	case info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0:
-		tell("a detached screen takes keys from `reanchor attach`, so standard input is not read; to give it as data, run the agent headless")
+		warnf("a detached screen takes keys from `reanchor attach`, so standard input is not read; to give it as data, run the agent headless")
 	}
 	if j.config.Detach {
 		return order, lent
@@ -135,7 +135,7 @@ func detachKey(name string) terminal.DetachKey {
 	key, err := terminal.ParseDetachKey(name)
 	if err != nil {
 		fallback := config.Default().DetachKey
-		tell("detach_key: %v. Until then it is %s", err, fallback)
+		warnf("detach_key: %v. Until then it is %s", err, fallback)
 		key, _ = terminal.ParseDetachKey(fallback)
 	}
 	return key
@@ -148,7 +148,7 @@ func (v *viewer) announce() (status int, over bool) {
 		case m, ok := <-v.keeper.inbox:
 			switch {
 			case !ok:
-				tell("the run's keeper ended before the agent started; try again without -d")
+				warnf("the run's keeper ended before the agent started; try again without -d")
 				return exitOurFault, true
 			case m.Outcome != nil:
 				return m.Outcome.tell(), true

@@ -42,7 +42,7 @@ func (s *runLoop) open() (plan, policy.Decision) {
 	if !order.Phase || s.told() {
 		return s.plan, order
 	}
-	tell("%s", order.Cause)
+	warnf("%s", order.Cause)
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
 	p, next := s.plan, agent.Continuation{Prompt: order.Prompt, OmitOutputFlags: s.watch.Reviewing()}

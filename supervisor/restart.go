@@ -22,11 +22,11 @@ func (s *runLoop) relieve(order policy.Decision) (plan, policy.Decision) {
 	}
 	s.seat.vacate()
 	if wait := order.At.Sub(s.clock().Wall); order.Phase {
-		tell("%s", order.Cause)
+		warnf("%s", order.Cause)
 	} else if wait > time.Minute {
-		tell("%s; waiting until %s", order.Cause, order.At.Local().Format("Mon 15:04 MST"))
+		warnf("%s; waiting until %s", order.Cause, order.At.Local().Format("Mon 15:04 MST"))
 	} else {
-		tell("%s; starting it again%s", order.Cause, inSeconds(wait))
+		warnf("%s; starting it again%s", order.Cause, inSeconds(wait))
 	}
 	if ending, ends := s.waitUntil(order.At); ends {
 		return plan{}, ending

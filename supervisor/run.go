@@ -27,7 +27,7 @@ func Run(options Options) int { return told(run(options, (*job).start)) }
 // told gives the status, once the person has been told of the error.
 func told(status int, err error) int {
 	if err != nil {
-		tell("%v", err)
+		warnf("%v", err)
 	}
 	return status
 }
@@ -52,7 +52,7 @@ func run(options Options, start starter) (int, error) {
 		return j.become()
 	}
 	for _, warning := range append(warnings, j.heldOvernight()...) {
-		tell("%s", warning)
+		warnf("%s", warning)
 	}
 	if c.Continue {
 		if subject, found := j.unfinished(); found {
@@ -65,7 +65,7 @@ func run(options Options, start starter) (int, error) {
 	return start(j, j.prepare())
 }
 
-// tell prints a message of ours.
-func tell(format string, args ...any) {
+// warnf prints a message of ours.
+func warnf(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(fmt.Sprintf(format, args...)))
 }

@@ -25,7 +25,7 @@ func awaiting(ctx context.Context, what string, limit time.Duration) (done func(
 	said := make(chan struct{})
 	timer := time.AfterFunc(noticeable, func() {
 		defer close(said)
-		tell("waiting for %s", what)
+		warnf("waiting for %s", what)
 	})
 	return func() {
 		if !timer.Stop() {

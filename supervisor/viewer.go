@@ -79,9 +79,9 @@ func (v *viewer) watch() (status int, over bool) {
 	case last.Outcome != nil:
 		return last.Outcome.tell(), true
 	case last.Replaced:
-		tell("another terminal has attached to run %s", v.run)
+		warnf("another terminal has attached to run %s", v.run)
 	default:
-		tell("run %s goes on; `reanchor attach %[1]s` returns to it", v.run)
+		warnf("run %s goes on; `reanchor attach %[1]s` returns to it", v.run)
 	}
 	return 0, false
 }
