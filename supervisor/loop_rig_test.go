@@ -150,7 +150,7 @@ func (l *loopTest) resume(options Options) ending {
 
 func (l *loopTest) launch(start func() (int, error)) ending {
 	e := ending{T: l.T}
-	e.said = stderrOf(l, func() { e.status = told(start()) })
+	e.said = stderrOf(l, func() { e.status = reportError(start()) })
 	synctest.Wait()
 	return e
 }

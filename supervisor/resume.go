@@ -29,7 +29,9 @@ import (
 // Resume takes up a run that is not live, in the mode that it had, and gives the exit status.
 // Without a name it is the worktree's latest run. The options' Flags are laid over the run's own.
 // Their Agent takes over from the run's, and their Command has only that agent's arguments.
-func Resume(name string, options Options) int { return told(resume(name, options, (*job).start)) }
+func Resume(name string, options Options) int {
+	return reportError(resume(name, options, (*job).start))
+}
 
 func resume(name string, options Options, start starter) (int, error) {
 	if err := store.RequirePerson(); err != nil {

@@ -22,10 +22,10 @@ type Options struct {
 
 // Run supervises a command until it ends, and gives the exit status. Messages go to stderr.
 // The program must hand its subcommands `host` and `hook` to Host and recovery.Hook.
-func Run(options Options) int { return told(run(options, (*job).start)) }
+func Run(options Options) int { return reportError(run(options, (*job).start)) }
 
-// told gives the status, once the person has been told of the error.
-func told(status int, err error) int {
+// reportError gives the status, once the person has been told of the error.
+func reportError(status int, err error) int {
 	if err != nil {
 		warnf("%v", err)
 	}
