@@ -18,10 +18,10 @@ func (s *runLoop) conclude(order policy.Decision) int {
 	s.result.deliver()
 	if subject, err := s.subject(); err == nil {
 		endedWell := order.Status == 0
-		if endedWell && !s.told() {
+		if endedWell && !s.stopRequested() {
 			s.await(context.Background(), func(ctx context.Context) { order.Status = s.verdict(ctx, subject) })
 		}
-		if unproven := s.watch.Verify != "" || s.watch.Unproven() != ""; endedWell && unproven && s.told() {
+		if unproven := s.watch.Verify != "" || s.watch.Unproven() != ""; endedWell && unproven && s.stopRequested() {
 			order = s.stopped() // A check that was skipped or cut off has neither passed nor failed.
 		}
 		if order.Cause != "" {

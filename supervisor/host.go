@@ -121,9 +121,9 @@ func (h *host) collect() {
 	h.log.orphansEnded(h.processes.reapOrphans(h.agent))
 }
 
-func (h *host) agentOver() bool { return !h.state.hasAgent() }
-func (h *host) idle() bool      { return h.errands == 0 }
-func (h *host) told() bool      { return h.state.quit != 0 }
+func (h *host) agentOver() bool     { return !h.state.hasAgent() }
+func (h *host) idle() bool          { return h.errands == 0 }
+func (h *host) stopRequested() bool { return h.state.quit != 0 }
 
 // beside starts an errand.
 func (h *host) beside(errand func()) {

@@ -39,7 +39,7 @@ func (s *runLoop) open() (plan, policy.Decision) {
 	if order.Op == policy.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewOwed() {
 		order = s.beginReview()
 	}
-	if !order.Phase || s.told() {
+	if !order.Phase || s.stopRequested() {
 		return s.plan, order
 	}
 	warnf("%s", order.Cause)
@@ -49,7 +49,7 @@ func (s *runLoop) open() (plan, policy.Decision) {
 	s.await(ctx, func(ctx context.Context) {
 		p, err = attached(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
 	})
-	if err != nil && !s.told() {
+	if err != nil && !s.stopRequested() {
 		return p, fault("cannot start the agent: " + err.Error())
 	}
 	return p, order
@@ -82,12 +82,12 @@ func (s *runLoop) advance(order policy.Decision) policy.Decision {
 		return s.advance(s.carryOut(order))
 	case !s.watch.Review:
 		return order
-	case s.told():
+	case s.stopRequested():
 		return s.stopped()
 	}
 	s.await(context.Background(), func(ctx context.Context) { order.Status = s.verdict(ctx, subject) })
 	switch {
-	case s.told():
+	case s.stopRequested():
 		return s.stopped()
 	case order.Status != 0:
 		return order

@@ -55,7 +55,7 @@ func (s *runLoop) relieve(order policy.Decision) (plan, policy.Decision) {
 		}
 	})
 	switch {
-	case s.told():
+	case s.stopRequested():
 		return plan{}, s.stopped()
 	case moved != "":
 		return giveUp(protocol.Moved, moved+", so the agent was not started again")
@@ -100,14 +100,14 @@ func (s *runLoop) waitUntil(at time.Time) (ending policy.Decision, ends bool) {
 	for {
 		now, setBack := s.followClock()
 		at = at.Add(-setBack)
-		if s.told() {
+		if s.stopRequested() {
 			return s.stopped(), true
 		}
 		ending, ends = s.watch.BudgetExceeded(now)
 		if ends || !now.Wall.Before(at) {
 			return ending, ends
 		}
-		s.serve(s.told, time.After(min(at.Sub(now.Wall), idlePace)))
+		s.serve(s.stopRequested, time.After(min(at.Sub(now.Wall), idlePace)))
 	}
 }
 

@@ -77,7 +77,7 @@ func (s *runLoop) work() (status int, err error) {
 	for order.Op == policy.Restart {
 		p = s.withBrief(p)
 		s.handleWaitingEvents()
-		if s.told() {
+		if s.stopRequested() {
 			order = s.stopped()
 			break
 		}
@@ -132,7 +132,7 @@ func (s *runLoop) attend() policy.Decision {
 	s.closeAgent(status)
 	look := s.look()
 	switch {
-	case s.told():
+	case s.stopRequested():
 		return policy.Decision{Op: policy.End, Status: status, Reason: protocol.Stopped}
 	case order.Op == policy.Dismiss:
 		return s.carryOut(s.watch.Exited(0, look))
@@ -170,7 +170,7 @@ func (s *runLoop) carryOut(order policy.Decision) policy.Decision {
 
 // checkRound runs --until.
 func (s *runLoop) checkRound() policy.Decision {
-	if s.told() {
+	if s.stopRequested() {
 		return s.stopped()
 	}
 	subject, err := s.subject()
@@ -190,7 +190,7 @@ func (s *runLoop) checkRound() policy.Decision {
 	s.await(ctx, func(ctx context.Context) {
 		verified, _ = s.prober.verify(ctx, subject, s.watch.Until, s.prober.tree(ctx, subject.Dir))
 	})
-	if s.told() {
+	if s.stopRequested() {
 		return s.stopped()
 	}
 	failure := brief.Quote("The user's check fails:", probe.FailureText(verified))
