@@ -35,7 +35,7 @@ type briefFile struct {
 func (s *runLoop) keepsBrief() bool { return s.adapter == nil && s.plan.Launch != "" }
 
 // withBrief writes the brief for a process that is about to start, and leads it there.
-func (s *runLoop) withBrief(p plan) plan {
+func (s *runLoop) withBrief(p Plan) Plan {
 	if !s.keepsBrief() {
 		return p
 	}

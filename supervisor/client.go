@@ -32,7 +32,7 @@ type client struct {
 	retry   <-chan time.Time
 }
 
-func startClient(p plan) (*client, error) {
+func startClient(p Plan) (*client, error) {
 	c := &client{}
 	relay, err := terminal.NewRelay(os.Stdin, os.Stdout, func(rescue terminal.Rescue) {
 		c.host.send(message{Rescue: &rescue})

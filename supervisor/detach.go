@@ -29,7 +29,7 @@ func (j *job) wantsScreen() bool {
 }
 
 // startKept carries out the plan under a keeper, and stays to watch unless it is to detach.
-func (j *job) startKept(p plan) (int, error) {
+func (j *job) startKept(p Plan) (int, error) {
 	key := detachKey(j.config.DetachKey)
 	v := &viewer{in: os.Stdin, out: os.Stdout, starter: true}
 	if run, err := j.launch.Run(); err == nil {
@@ -89,7 +89,7 @@ func keyboard() *os.File {
 }
 
 // keepOrder also gives the descriptors that the order lends to the next child.
-func (j *job) keepOrder(p plan, screen bool, keys *os.File) (order *keepOrder, lent loans) {
+func (j *job) keepOrder(p Plan, screen bool, keys *os.File) (order *keepOrder, lent loans) {
 	if screen && j.config.Detach {
 		p.Env = withTerm(p.Env)
 	}

@@ -10,7 +10,7 @@ type feeler struct {
 }
 
 // feel feeds tap, and for a command without hooks tells the host when there is output.
-func feel(p plan, host *link, tap *tap) feeler {
+func feel(p Plan, host *link, tap *tap) feeler {
 	f := feeler{tap: tap}
 	if p.Agent == "" && p.Launch != "" {
 		f.printed = make(chan struct{}, 1)

@@ -13,7 +13,7 @@ import (
 )
 
 // attached is the plan that starts the agent with args and our hooks.
-func attached(ctx context.Context, adapter agent.Adapter, p plan, args []string, headless bool) (plan, error) {
+func attached(ctx context.Context, adapter agent.Adapter, p Plan, args []string, headless bool) (Plan, error) {
 	setup, err := hookSetup(p, adapter.Name(), args)
 	if err != nil {
 		return p, err
@@ -29,7 +29,7 @@ func attached(ctx context.Context, adapter agent.Adapter, p plan, args []string,
 }
 
 // withProfileHooks adds the hooks that a profile names. Without them the command still runs.
-func (s *runLoop) withProfileHooks(p plan) plan {
+func (s *runLoop) withProfileHooks(p Plan) Plan {
 	if p.Watching.Profile == nil || p.Watching.Profile.Hooks == "" {
 		return p
 	}
@@ -50,7 +50,7 @@ func (s *runLoop) withProfileHooks(p plan) plan {
 }
 
 // hookSetup is what it takes to add `reanchor hook NAME` to the plan's program, started with args.
-func hookSetup(p plan, name string, args []string) (agent.Setup, error) {
+func hookSetup(p Plan, name string, args []string) (agent.Setup, error) {
 	program, err := self.Path()
 	if err != nil {
 		return agent.Setup{}, err

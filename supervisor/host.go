@@ -62,7 +62,7 @@ func newHost(seat seat, events <-chan hostEvent) *host {
 	return &host{seat: seat, events: events, clock: startClock(), processes: systemProcesses{}, prober: systemProber{}}
 }
 
-func (h *host) run(p plan) (status int, err error) {
+func (h *host) run(p Plan) (status int, err error) {
 	h.log = newLaunchLog(p.Launch)
 	release := h.log.hold()
 	defer release()
@@ -156,7 +156,7 @@ func (h *host) dismiss() {
 }
 
 // startAgent lets redirect change the streams that the seat gives the agent.
-func (h *host) startAgent(p plan, redirect func(*exec.Cmd)) (status int, err error) {
+func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err error) {
 	// A missing directory fails in the child with the same error as a missing program.
 	if _, err := os.Stat(p.Dir); p.Dir != "" && err != nil {
 		return exitOurFault, fmt.Errorf("cannot enter the working directory: %w", err)

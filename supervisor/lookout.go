@@ -53,7 +53,7 @@ type lookout struct {
 }
 
 // startLookout gives the tap that feeds it, or nil if the plan needs none.
-func startLookout(p plan, keys io.Writer, size terminal.Size) *tap {
+func startLookout(p Plan, keys io.Writer, size terminal.Size) *tap {
 	if p.Launch == "" || !p.Watching.Profile.ReadsScreen() {
 		return nil
 	}

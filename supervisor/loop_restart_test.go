@@ -200,7 +200,7 @@ func TestASecondRunInTheWorktreeIsToldOfTheFirst(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) {
 			first := l.onlyRun()
-			_, err := run(Options{Command: []string{"tool"}}, func(*job, plan) (int, error) { return 0, nil })
+			_, err := run(Options{Command: []string{"tool"}}, func(*job, Plan) (int, error) { return 0, nil })
 			fixture.Must(t, err)
 			wantText(t, readFile(t, first.Journal().Path), "Another run (")
 		}}

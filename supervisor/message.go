@@ -57,7 +57,7 @@ type startOrder struct {
 	Input int
 }
 
-func orderFor(p plan) *startOrder {
+func orderFor(p Plan) *startOrder {
 	return &startOrder{
 		Program: []byte(p.Program), Dir: []byte(p.Dir), Launch: []byte(p.Launch),
 		Args: convertAll[[]byte](p.Args), Env: convertAll[[]byte](p.Env), Given: convertAll[[]byte](p.Given), Agent: p.Agent,
@@ -65,8 +65,8 @@ func orderFor(p plan) *startOrder {
 	}
 }
 
-func (o *startOrder) plan() plan {
-	return plan{
+func (o *startOrder) plan() Plan {
+	return Plan{
 		Program: string(o.Program), Dir: string(o.Dir), Launch: string(o.Launch),
 		Args: convertAll[string](o.Args), Env: convertAll[string](o.Env), Given: convertAll[string](o.Given), Agent: o.Agent,
 		Watching: o.Watching,

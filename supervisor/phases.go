@@ -20,7 +20,7 @@ import (
 const maxTitle = 100
 
 // open gives the launch's first start: the open task, a review that was cut off, or else what its arguments say.
-func (s *runLoop) open() (plan, policy.Decision) {
+func (s *runLoop) open() (Plan, policy.Decision) {
 	order := s.first()
 	if s.watch.Tasks == "" && !s.watch.Review {
 		return s.plan, order

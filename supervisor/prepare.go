@@ -40,7 +40,7 @@ func withTrail(env, args []string, programs ...string) []string {
 
 // prepare makes the plan of a new run. Whatever fails here, the agent still starts: the person is
 // told what they are going without.
-func (j *job) prepare() plan {
+func (j *job) prepare() Plan {
 	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
 	defer cancel()
 	stateDir, err := store.DefaultStateDir()
@@ -78,7 +78,7 @@ func (j *job) beginInTemp(ctx context.Context) bool {
 }
 
 // plan starts the program with args, and with our hooks if the launch is on record.
-func (j *job) plan(ctx context.Context, args []string) plan {
+func (j *job) plan(ctx context.Context, args []string) Plan {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, store.LaunchVariable+"=") || strings.HasPrefix(entry, inbox.Variable+"=") ||
 			strings.HasPrefix(entry, profile.BriefVariable+"=")
@@ -86,7 +86,7 @@ func (j *job) plan(ctx context.Context, args []string) plan {
 	if j.adapter != nil {
 		env = withTrail(env, args, j.program)
 	}
-	p := plan{Program: j.program, Args: args, Given: j.command[1:], Env: env, Dir: j.dir, PTY: j.config.PTY, Watching: j.watching()}
+	p := Plan{Program: j.program, Args: args, Given: j.command[1:], Env: env, Dir: j.dir, PTY: j.config.PTY, Watching: j.watching()}
 	if j.launch == (store.Launch{}) {
 		return p
 	}

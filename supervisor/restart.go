@@ -15,7 +15,7 @@ import (
 )
 
 // relieve readies the agent's next process. It gives an End instead, if there is to be none.
-func (s *runLoop) relieve(order policy.Decision) (plan, policy.Decision) {
+func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 	if s.adapter != nil {
 		// The real program under a killed launcher must not write to the session beside its successor.
 		s.seat.signalJob(s.agent, syscall.SIGKILL)
@@ -29,11 +29,11 @@ func (s *runLoop) relieve(order policy.Decision) (plan, policy.Decision) {
 		warnf("%s; starting it again%s", order.Cause, inSeconds(wait))
 	}
 	if ending, ends := s.waitUntil(order.At); ends {
-		return plan{}, ending
+		return Plan{}, ending
 	}
 
-	giveUp := func(reason protocol.Reason, cause string) (plan, policy.Decision) {
-		return plan{}, policy.Decision{Op: policy.End, Status: cmp.Or(s.state.status, policy.ExitUnmet), Reason: reason, Cause: cause}
+	giveUp := func(reason protocol.Reason, cause string) (Plan, policy.Decision) {
+		return Plan{}, policy.Decision{Op: policy.End, Status: cmp.Or(s.state.status, policy.ExitUnmet), Reason: reason, Cause: cause}
 	}
 	subject, err := s.subject()
 	if err != nil {
@@ -56,7 +56,7 @@ func (s *runLoop) relieve(order policy.Decision) (plan, policy.Decision) {
 	})
 	switch {
 	case s.stopRequested():
-		return plan{}, s.stopped()
+		return Plan{}, s.stopped()
 	case moved != "":
 		return giveUp(protocol.Moved, moved+", so the agent was not started again")
 	case err != nil:

@@ -3,10 +3,10 @@ package supervisor
 import "errors"
 
 // starter carries out a job's plan. It is job.start, except in tests.
-type starter func(*job, plan) (status int, err error)
+type starter func(*job, Plan) (status int, err error)
 
 // start carries out the plan, and gives the status that this process is to exit with.
-func (j *job) start(p plan) (int, error) {
+func (j *job) start(p Plan) (int, error) {
 	switch {
 	case j.config.Detach && p.Launch == "":
 		return exitOurFault, errors.New("a detached run could not be found again without the state directory, so the agent was not started")

@@ -14,8 +14,8 @@ const (
 	exitSignalBase    = 128
 )
 
-// plan is what the host carries out. It reaches a host process through a pipe, never argv or disk.
-type plan struct {
+// Plan is what the host carries out. It reaches a host process through a pipe, never argv or disk.
+type Plan struct {
 	Program string
 	Args    []string // without argv[0]
 	Env     []string
@@ -32,7 +32,7 @@ type plan struct {
 
 // supervise runs the agent to its end, and returns with the terminal restored.
 // The status is the agent's, or 128+n for a signal; 125 to 127 come with an error.
-func supervise(p plan) (status int, err error) {
+func supervise(p Plan) (status int, err error) {
 	if p.PTY == "never" || p.PTY != "always" && !atTerminal() {
 		return superviseDirectly(p)
 	}
