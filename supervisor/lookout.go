@@ -28,8 +28,8 @@ const (
 	hookTime = 5 * time.Second
 )
 
-// watching is what a launch wants of its screen.
-type watching struct {
+// ScreenConfig is what a launch wants of its screen.
+type ScreenConfig struct {
 	Profile *profile.Profile
 	// Fallback is set for a known agent, whose screen is read only while no hook has been heard.
 	Fallback bool
@@ -41,7 +41,7 @@ type watching struct {
 // lookout reads the screen beside the relay: it records compactions and types the briefs.
 type lookout struct {
 	*tap
-	watching
+	ScreenConfig
 	launch store.Launch
 	log    *launchLog
 	keys   io.Writer // nil if there is no keyboard
@@ -57,7 +57,7 @@ func startLookout(p Plan, keys io.Writer, size terminal.Size) *tap {
 	if p.Launch == "" || !p.Watching.Profile.ReadsScreen() {
 		return nil
 	}
-	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, watching: p.Watching, launch: store.OpenLaunch(p.Launch), log: newLaunchLog(p.Launch), keys: keys}
+	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Watching, launch: store.OpenLaunch(p.Launch), log: newLaunchLog(p.Launch), keys: keys}
 	hooked := p.Agent != ""
 	l.reading.Store(!hooked)
 	if keys == nil {

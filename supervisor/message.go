@@ -48,7 +48,7 @@ type startOrder struct {
 	Program, Dir, Launch []byte
 	Args, Env, Given     [][]byte
 	Agent                string
-	Watching             watching
+	Watching             ScreenConfig
 	// Terminal is an inherited descriptor of the person's terminal, for a rescue alone; or 0.
 	Terminal int
 	// Piped is set when the host's streams are a keeper's pipes, and no PTY.

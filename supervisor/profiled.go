@@ -35,8 +35,8 @@ func (j *job) findProfile(chosen string) error {
 	return nil
 }
 
-func (j *job) watching() watching {
-	return watching{Profile: j.profile, Fallback: j.adapter != nil, Prompt: j.invocation.Prompt, LateHooks: j.invocation.LateHooks}
+func (j *job) watching() ScreenConfig {
+	return ScreenConfig{Profile: j.profile, Fallback: j.adapter != nil, Prompt: j.invocation.Prompt, LateHooks: j.invocation.LateHooks}
 }
 
 // profileName is empty for a known agent, whose own name finds its profile.

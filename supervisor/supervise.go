@@ -27,7 +27,7 @@ type Plan struct {
 	Agent string
 	Given []string
 	// Watching has the profile, if there is one.
-	Watching watching
+	Watching ScreenConfig
 }
 
 // supervise runs the agent to its end, and returns with the terminal restored.
