@@ -47,7 +47,7 @@ func (s *runLoop) withBrief(p Plan) Plan {
 	}
 	s.file.named = false
 	s.writeBrief()
-	args, env := p.Watching.Profile.Briefed(p.Args, s.launch.File(briefFileName))
+	args, env := p.Screen.Profile.Briefed(p.Args, s.launch.File(briefFileName))
 	p.Args, p.Env = args, slices.Concat(p.Env, env)
 	return s.withProfileHooks(p)
 }
@@ -78,7 +78,7 @@ func (s *runLoop) writeBrief() {
 	if err != nil {
 		return
 	}
-	began, p := time.Now(), s.plan.Watching.Profile
+	began, p := time.Now(), s.plan.Screen.Profile
 	facts := brief.Gather(subject)
 	body := p.Defuse(facts.Text())
 	err = renameio.WriteFile(s.launch.File(briefFileName), []byte(body), 0o600)
@@ -89,7 +89,7 @@ func (s *runLoop) writeBrief() {
 }
 
 func (s *runLoop) transcripts() []string {
-	p := s.plan.Watching.Profile
+	p := s.plan.Screen.Profile
 	if p == nil || p.Compaction.File == "" {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (s *runLoop) readTranscripts() {
 }
 
 func (s *runLoop) readTranscript(path string, from, to int64) (read int64) {
-	p := s.plan.Watching.Profile
+	p := s.plan.Screen.Profile
 	read, _ = readRows(path, from, to, func(line []byte) {
 		row := strings.TrimRight(string(line), "\r\n")
 		if id := p.Resume.Session.ID(row); id != "" && !s.file.named {

@@ -30,10 +30,10 @@ func attached(ctx context.Context, adapter agent.Adapter, p Plan, args []string,
 
 // withProfileHooks adds the hooks that a profile names. Without them the command still runs.
 func (s *runLoop) withProfileHooks(p Plan) Plan {
-	if p.Watching.Profile == nil || p.Watching.Profile.Hooks == "" {
+	if p.Screen.Profile == nil || p.Screen.Profile.Hooks == "" {
 		return p
 	}
-	name := p.Watching.Profile.Hooks
+	name := p.Screen.Profile.Hooks
 	var attachment agent.Attachment
 	setup, err := hookSetup(p, name, p.Args)
 	if err == nil {

@@ -54,10 +54,10 @@ type lookout struct {
 
 // startLookout gives the tap that feeds it, or nil if the plan needs none.
 func startLookout(p Plan, keys io.Writer, size terminal.Size) *tap {
-	if p.Launch == "" || !p.Watching.Profile.ReadsScreen() {
+	if p.Launch == "" || !p.Screen.Profile.ReadsScreen() {
 		return nil
 	}
-	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Watching, launch: store.OpenLaunch(p.Launch), log: newLaunchLog(p.Launch), keys: keys}
+	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: newLaunchLog(p.Launch), keys: keys}
 	hooked := p.Agent != ""
 	l.reading.Store(!hooked)
 	if keys == nil {

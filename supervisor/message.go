@@ -61,7 +61,7 @@ func orderFor(p Plan) *startOrder {
 	return &startOrder{
 		Program: []byte(p.Program), Dir: []byte(p.Dir), Launch: []byte(p.Launch),
 		Args: convertAll[[]byte](p.Args), Env: convertAll[[]byte](p.Env), Given: convertAll[[]byte](p.Given), Agent: p.Agent,
-		Watching: p.Watching,
+		Watching: p.Screen,
 	}
 }
 
@@ -69,7 +69,7 @@ func (o *startOrder) plan() Plan {
 	return Plan{
 		Program: string(o.Program), Dir: string(o.Dir), Launch: string(o.Launch),
 		Args: convertAll[string](o.Args), Env: convertAll[string](o.Env), Given: convertAll[string](o.Given), Agent: o.Agent,
-		Watching: o.Watching,
+		Screen: o.Watching,
 	}
 }
 

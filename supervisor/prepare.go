@@ -86,7 +86,7 @@ func (j *job) plan(ctx context.Context, args []string) Plan {
 	if j.adapter != nil {
 		env = withTrail(env, args, j.program)
 	}
-	p := Plan{Program: j.program, Args: args, Given: j.command[1:], Env: env, Dir: j.dir, PTY: j.config.PTY, Watching: j.watching()}
+	p := Plan{Program: j.program, Args: args, Given: j.command[1:], Env: env, Dir: j.dir, PTY: j.config.PTY, Screen: j.watching()}
 	if j.launch == (store.Launch{}) {
 		return p
 	}

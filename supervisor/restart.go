@@ -69,7 +69,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 		if order.Fresh {
 			reason = protocol.Fresh
 		}
-		args, reset := resumedBy(p.Watching.Profile, p.Given, subject.State, reason)
+		args, reset := resumedBy(p.Screen.Profile, p.Given, subject.State, reason)
 		p.Args = args
 		s.log.record(reset...)
 	}

@@ -59,7 +59,7 @@ func newShift(h *host, p Plan) *runLoop {
 	s.watch.Policy = policy.Policy{
 		Config: subject.Config, Known: subject.State.Agent != "", Hooked: s.adapter != nil,
 		Headless: subject.State.Headless, Irreplaceable: s.invocation.NoRestart != "",
-		Resumable: p.Watching.Profile.Resumes() && !p.Watching.Fallback,
+		Resumable: p.Screen.Profile.Resumes() && !p.Screen.Fallback,
 	}
 	s.watch.Inherit(subject.State)
 	return s

@@ -26,8 +26,8 @@ type Plan struct {
 	// those of a restart are made.
 	Agent string
 	Given []string
-	// Watching has the profile, if there is one.
-	Watching ScreenConfig
+	// Screen has the profile, if there is one.
+	Screen ScreenConfig
 }
 
 // supervise runs the agent to its end, and returns with the terminal restored.

@@ -16,7 +16,7 @@ type tee struct {
 
 // startTee gives nil if there is nothing to read, or a pipe would take a terminal from the command.
 func startTee(p Plan) *tee {
-	if p.Watching.Fallback || !p.Watching.Profile.ReadsScreen() || terminal.Is(os.Stdout) {
+	if p.Screen.Fallback || !p.Screen.Profile.ReadsScreen() || terminal.Is(os.Stdout) {
 		return nil
 	}
 	var lent loans
