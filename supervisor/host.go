@@ -48,7 +48,7 @@ type host struct {
 	processes processes
 	prober    prober
 
-	log      *launchLog
+	log      *Recorder
 	agent    int
 	state    hostState
 	deadline <-chan time.Time

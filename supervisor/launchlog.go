@@ -15,9 +15,9 @@ import (
 	"reanchor/protocol"
 )
 
-// launchLog records a host's events. A failure must not harm the agent, and the screen is the
+// Recorder records a host's events. A failure must not harm the agent, and the screen is the
 // agent's, so it becomes a warning in the journal once that works again, or else a message at the end.
-type launchLog struct {
+type Recorder struct {
 	// launch has no Dir if nothing is to be recorded.
 	launch store.Launch
 
@@ -36,10 +36,10 @@ func (m missedEvents) String() string {
 	return fmt.Sprintf("some events could not be recorded (%s): %v", strings.Join(m.kinds, ", "), m.cause)
 }
 
-func newLaunchLog(dir string) *launchLog { return &launchLog{launch: store.OpenLaunch(dir)} }
+func newLaunchLog(dir string) *Recorder { return &Recorder{launch: store.OpenLaunch(dir)} }
 
 // hold takes the lock that shows the host to be alive.
-func (l *launchLog) hold() (release func()) {
+func (l *Recorder) hold() (release func()) {
 	if l.launch.Dir != "" {
 		if release, err := l.launch.Lock(); err == nil {
 			return release
@@ -48,14 +48,14 @@ func (l *launchLog) hold() (release func()) {
 	return func() {}
 }
 
-func (l *launchLog) started(kind protocol.Kind, pid int) {
+func (l *Recorder) started(kind protocol.Kind, pid int) {
 	process, _ := procs.Describe(pid)
 	process.PID = pid
 	l.record(protocol.Event{Kind: kind, Process: &process})
 }
 
 // record reports whether the journal took the events.
-func (l *launchLog) record(events ...protocol.Event) (recorded bool) {
+func (l *Recorder) record(events ...protocol.Event) (recorded bool) {
 	if l.launch.Dir == "" || len(events) == 0 {
 		return true
 	}
@@ -77,14 +77,14 @@ func (l *launchLog) record(events ...protocol.Event) (recorded bool) {
 	return false
 }
 
-func (l *launchLog) takeMissed() (missed missedEvents) {
+func (l *Recorder) takeMissed() (missed missedEvents) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	missed, l.missed = l.missed, missedEvents{}
 	return missed
 }
 
-func (l *launchLog) addMissed(kinds []string, cause error) {
+func (l *Recorder) addMissed(kinds []string, cause error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.missed.cause = cmp.Or(l.missed.cause, cause)
@@ -96,7 +96,7 @@ func (l *launchLog) addMissed(kinds []string, cause error) {
 }
 
 // orphansEnded records the ends of the agent's work.
-func (l *launchLog) orphansEnded(ends []protocol.Event) {
+func (l *Recorder) orphansEnded(ends []protocol.Event) {
 	if l.launch.Dir == "" || len(ends) == 0 {
 		return
 	}
@@ -109,7 +109,7 @@ func (l *launchLog) orphansEnded(ends []protocol.Event) {
 
 // survivors records what the agent left running. Once the host is gone, a process without our
 // marker can be found by nothing else.
-func (l *launchLog) survivors(prober prober) {
+func (l *Recorder) survivors(prober prober) {
 	run, err := l.launch.Run()
 	if l.launch.Dir == "" || err != nil {
 		return
@@ -120,18 +120,18 @@ func (l *launchLog) survivors(prober prober) {
 }
 
 // takeNotes records those that no hook came after. They stay in the inbox if that fails.
-func (l *launchLog) takeNotes() {
+func (l *Recorder) takeNotes() {
 	notes, remove := l.inbox().Waiting()
 	if l.record(notes...) {
 		remove()
 	}
 }
 
-func (l *launchLog) inbox() inbox.Inbox { return inbox.Of(l.launch.ID()) }
+func (l *Recorder) inbox() inbox.Inbox { return inbox.Of(l.launch.ID()) }
 
 // close removes the inbox unless it has the only copy of a note, and returns what the person must
 // be told because the journal cannot.
-func (l *launchLog) close() (problems []string) {
+func (l *Recorder) close() (problems []string) {
 	l.takeNotes()
 	if missed := l.takeMissed(); missed.cause != nil {
 		problems = append(problems, missed.String()+"; check that the state directory can be written")

@@ -43,7 +43,7 @@ type lookout struct {
 	*tap
 	ScreenConfig
 	launch store.Launch
-	log    *launchLog
+	log    *Recorder
 	keys   io.Writer // nil if there is no keyboard
 	reader *screen.Reader
 	// session is the id that is on record.
