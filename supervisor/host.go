@@ -63,7 +63,7 @@ func newHost(seat seat, events <-chan hostEvent) *host {
 }
 
 func (h *host) run(p Plan) (status int, err error) {
-	h.log = newLaunchLog(p.Launch)
+	h.log = NewRecorder(p.Launch)
 	release := h.log.hold()
 	defer release()
 	h.log.started(protocol.HostStarted, os.Getpid())

@@ -36,7 +36,7 @@ func (m missedEvents) String() string {
 	return fmt.Sprintf("some events could not be recorded (%s): %v", strings.Join(m.kinds, ", "), m.cause)
 }
 
-func newLaunchLog(dir string) *Recorder { return &Recorder{launch: store.OpenLaunch(dir)} }
+func NewRecorder(dir string) *Recorder { return &Recorder{launch: store.OpenLaunch(dir)} }
 
 // hold takes the lock that shows the host to be alive.
 func (l *Recorder) hold() (release func()) {

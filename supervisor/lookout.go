@@ -57,7 +57,7 @@ func startLookout(p Plan, keys io.Writer, size terminal.Size) *tap {
 	if p.Launch == "" || !p.Screen.Profile.ReadsScreen() {
 		return nil
 	}
-	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: newLaunchLog(p.Launch), keys: keys}
+	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: NewRecorder(p.Launch), keys: keys}
 	hooked := p.Agent != ""
 	l.reading.Store(!hooked)
 	if keys == nil {
