@@ -24,8 +24,8 @@ func (j *job) farewell(status int) {
 	}
 }
 
-// parting is what a farewell must know of the launch.
-type parting struct {
+// ExitSummary is what a farewell must know of the launch.
+type ExitSummary struct {
 	// Hooked names the agent, if our hooks are expected to run in it.
 	Hooked string
 	// Prompted is set if they run without the person typing anything.
@@ -34,7 +34,7 @@ type parting struct {
 	Lack string
 }
 
-func (j *job) parting() (p parting) {
+func (j *job) parting() (p ExitSummary) {
 	if j.hooked {
 		p.Hooked = j.adapter.Name()
 	}
@@ -46,7 +46,7 @@ func (j *job) parting() (p parting) {
 	return p
 }
 
-func (p parting) lines(launch store.Launch, status int) (lines []string) {
+func (p ExitSummary) lines(launch store.Launch, status int) (lines []string) {
 	subject, err := probe.OfLaunch(launch)
 	if err != nil {
 		return []string{err.Error()}

@@ -21,7 +21,7 @@ const lastWords = time.Minute
 // keepOrder starts a keeper.
 type keepOrder struct {
 	Start   *startOrder
-	Parting parting
+	Parting ExitSummary
 	Detach  bool
 	// Lines is set when the output is to be logged.
 	Lines bool
