@@ -26,8 +26,8 @@ func (j *job) farewell(status int) {
 
 // ExitSummary is what a farewell must know of the launch.
 type ExitSummary struct {
-	// Hooked names the agent, if our hooks are expected to run in it.
-	Hooked string
+	// HookedAgent names the agent, if our hooks are expected to run in it.
+	HookedAgent string
 	// Prompted is set if they run without the person typing anything.
 	Prompted bool
 	// Lack is what it went without, if they did not.
@@ -36,7 +36,7 @@ type ExitSummary struct {
 
 func (j *job) parting() (p ExitSummary) {
 	if j.hooked {
-		p.Hooked = j.adapter.Name()
+		p.HookedAgent = j.adapter.Name()
 	}
 	p.Lack = "it got no brief after any reset"
 	if j.typesBriefs() {
@@ -52,8 +52,8 @@ func (p ExitSummary) lines(launch store.Launch, status int) (lines []string) {
 		return []string{err.Error()}
 	}
 	s := subject.State
-	if p.Hooked != "" && !s.HookSeen && (p.Prompted || time.Since(s.Began) > idleLaunch) && status == 0 {
-		lines = append(lines, "our hooks did not run in "+p.Hooked+", so "+p.Lack+". Check that its settings do not turn hooks off, and that it is up to date")
+	if p.HookedAgent != "" && !s.HookSeen && (p.Prompted || time.Since(s.Began) > idleLaunch) && status == 0 {
+		lines = append(lines, "our hooks did not run in "+p.HookedAgent+", so "+p.Lack+". Check that its settings do not turn hooks off, and that it is up to date")
 	}
 	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).Farewell(time.Now()))
 }
