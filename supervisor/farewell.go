@@ -28,8 +28,8 @@ func (j *job) farewell(status int) {
 type ExitSummary struct {
 	// HookedAgent names the agent, if our hooks are expected to run in it.
 	HookedAgent string
-	// Prompted is set if they run without the person typing anything.
-	Prompted bool
+	// ExpectsHooks is set if they run without the person typing anything.
+	ExpectsHooks bool
 	// Lack is what it went without, if they did not.
 	Lack string
 }
@@ -42,7 +42,7 @@ func (j *job) parting() (p ExitSummary) {
 	if j.typesBriefs() {
 		p.Lack = "it had no guard and no gate, and got a brief only after a compaction that its screen showed"
 	}
-	p.Prompted = !j.invocation.LateHooks || j.invocation.Headless || j.invocation.Prompt != ""
+	p.ExpectsHooks = !j.invocation.LateHooks || j.invocation.Headless || j.invocation.Prompt != ""
 	return p
 }
 
@@ -52,7 +52,7 @@ func (p ExitSummary) lines(launch store.Launch, status int) (lines []string) {
 		return []string{err.Error()}
 	}
 	s := subject.State
-	if p.HookedAgent != "" && !s.HookSeen && (p.Prompted || time.Since(s.Began) > idleLaunch) && status == 0 {
+	if p.HookedAgent != "" && !s.HookSeen && (p.ExpectsHooks || time.Since(s.Began) > idleLaunch) && status == 0 {
 		lines = append(lines, "our hooks did not run in "+p.HookedAgent+", so "+p.Lack+". Check that its settings do not turn hooks off, and that it is up to date")
 	}
 	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).Farewell(time.Now()))
