@@ -30,17 +30,17 @@ type ExitSummary struct {
 	HookedAgent string
 	// ExpectsHooks is set if they run without the person typing anything.
 	ExpectsHooks bool
-	// Lack is what it went without, if they did not.
-	Lack string
+	// WithoutHooks is what it went without, if they did not.
+	WithoutHooks string
 }
 
 func (j *job) parting() (p ExitSummary) {
 	if j.hooked {
 		p.HookedAgent = j.adapter.Name()
 	}
-	p.Lack = "it got no brief after any reset"
+	p.WithoutHooks = "it got no brief after any reset"
 	if j.typesBriefs() {
-		p.Lack = "it had no guard and no gate, and got a brief only after a compaction that its screen showed"
+		p.WithoutHooks = "it had no guard and no gate, and got a brief only after a compaction that its screen showed"
 	}
 	p.ExpectsHooks = !j.invocation.LateHooks || j.invocation.Headless || j.invocation.Prompt != ""
 	return p
@@ -53,7 +53,7 @@ func (p ExitSummary) lines(launch store.Launch, status int) (lines []string) {
 	}
 	s := subject.State
 	if p.HookedAgent != "" && !s.HookSeen && (p.ExpectsHooks || time.Since(s.Began) > idleLaunch) && status == 0 {
-		lines = append(lines, "our hooks did not run in "+p.HookedAgent+", so "+p.Lack+". Check that its settings do not turn hooks off, and that it is up to date")
+		lines = append(lines, "our hooks did not run in "+p.HookedAgent+", so "+p.WithoutHooks+". Check that its settings do not turn hooks off, and that it is up to date")
 	}
 	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).Farewell(time.Now()))
 }
