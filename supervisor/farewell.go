@@ -10,8 +10,8 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// idleLaunch is how long a screen may have been open, with no hook run, and simply not been used.
-const idleLaunch = 30 * time.Second
+// maxUnusedTime is how long a screen may have been open, with no hook run, and simply not been used.
+const maxUnusedTime = 30 * time.Second
 
 // farewell tells the person what they must know once the terminal is theirs again.
 func (j *job) farewell(status int) {
@@ -52,7 +52,7 @@ func (p ExitSummary) lines(launch store.Launch, status int) (lines []string) {
 		return []string{err.Error()}
 	}
 	s := subject.State
-	if p.HookedAgent != "" && !s.HookSeen && (p.ExpectsHooks || time.Since(s.Began) > idleLaunch) && status == 0 {
+	if p.HookedAgent != "" && !s.HookSeen && (p.ExpectsHooks || time.Since(s.Began) > maxUnusedTime) && status == 0 {
 		lines = append(lines, "our hooks did not run in "+p.HookedAgent+", so "+p.WithoutHooks+". Check that its settings do not turn hooks off, and that it is up to date")
 	}
 	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).Farewell(time.Now()))
