@@ -18,8 +18,8 @@ import (
 // grace is how long an agent that was told to end has to save its session. Tests shorten it.
 var grace = 5 * time.Second
 
-// seat is what differs between a host on a PTY and one that shares the agent's streams.
-type seat interface {
+// AgentIO is what differs between a host on a PTY and one that shares the agent's streams.
+type AgentIO interface {
 	// place gives the agent its streams and its process group.
 	place(agent *exec.Cmd)
 	started(agent int)
@@ -40,7 +40,7 @@ type seat interface {
 // host runs the agent's processes, one after the other. One goroutine feeds their events to step
 // and carries out the effects; a shift decides when one starts or has to end.
 type host struct {
-	seat   seat
+	seat   AgentIO
 	events <-chan hostEvent
 
 	// These are the machine's own, except in tests.
@@ -58,7 +58,7 @@ type host struct {
 	errandDone chan struct{}
 }
 
-func newHost(seat seat, events <-chan hostEvent) *host {
+func newHost(seat AgentIO, events <-chan hostEvent) *host {
 	return &host{seat: seat, events: events, clock: startClock(), processes: systemProcesses{}, prober: systemProber{}}
 }
 
