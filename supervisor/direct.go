@@ -61,7 +61,7 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- hostE
 	}
 }
 
-func (s directSeat) place(agent *exec.Cmd) {
+func (s directSeat) Connect(agent *exec.Cmd) {
 	s.running.Store(agent) // Now, because the agent may be at work before its start has returned to us.
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if s.tee != nil {

@@ -20,8 +20,8 @@ var grace = 5 * time.Second
 
 // AgentIO is what differs between a host on a PTY and one that shares the agent's streams.
 type AgentIO interface {
-	// place gives the agent its streams and its process group.
-	place(agent *exec.Cmd)
+	// Connect gives the agent its streams and its process group.
+	Connect(agent *exec.Cmd)
 	started(agent int)
 	// reclaim has the terminal's signals come to the host, once the agent is gone.
 	reclaim()
@@ -163,7 +163,7 @@ func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err err
 	}
 	cmd := exec.Command(p.Program, p.Args...)
 	cmd.Env, cmd.Dir = p.Env, p.Dir
-	h.seat.place(cmd)
+	h.seat.Connect(cmd)
 	redirect(cmd)
 	pid, err := h.processes.start(cmd)
 	switch {

@@ -15,7 +15,7 @@ import (
 // prober is how the run loop looks at the worktree and at processes. Its tests put a fake in this place.
 type prober interface {
 	tree(ctx context.Context, dir string) state.Tree
-	place(ctx context.Context, dir string) state.Location
+	Connect(ctx context.Context, dir string) state.Location
 	// verify runs one of the person's commands, and returns its event and the tree that it left.
 	verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree)
 	// work describes the agent's commands, and lists the servers among them that the agent waits for.
@@ -29,7 +29,7 @@ type systemProber struct{}
 
 func (systemProber) tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
 
-func (systemProber) place(ctx context.Context, dir string) state.Location {
+func (systemProber) Connect(ctx context.Context, dir string) state.Location {
 	return probe.Locate(ctx, dir)
 }
 

@@ -114,7 +114,7 @@ func takeForeground() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTTOU) // Reset would leave it ignored
 }
 
-func (s ptySeat) place(agent *exec.Cmd) {
+func (s ptySeat) Connect(agent *exec.Cmd) {
 	agent.Stdout, agent.Stderr = os.Stdout, os.Stderr
 	agent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Foreground: !s.piped, Ctty: syscall.Stdout}
 	if s.input != nil {

@@ -40,7 +40,7 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 
 func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 	nothing := func(directSeat) {}
-	start := func(s directSeat) { s.place(&exec.Cmd{}) }
+	start := func(s directSeat) { s.Connect(&exec.Cmd{}) }
 	for name, c := range map[string]struct {
 		// What happens before the signal is caught, and before the sentinel has answered.
 		before, meanwhile func(directSeat)
