@@ -79,7 +79,7 @@ func (c *client) run() (status int, err error) {
 	reapAsInit()
 	told := c.attend()
 	result := dismissHost(c.host, c.agent, told, c.relay.Close)
-	c.tap.vacate()
+	c.tap.ResetTerminal()
 	if result.Error != "" {
 		return result.Status, errors.New(result.Error)
 	}
@@ -115,7 +115,7 @@ func (c *client) attend() *outcome {
 			case m.Vacated:
 				c.agent = 0
 				c.relay.Vacate()
-				c.tap.vacate()
+				c.tap.ResetTerminal()
 				c.host.send(m)
 			case m.Keys != "":
 				c.relay.Type(m.Keys)

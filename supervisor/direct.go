@@ -26,7 +26,7 @@ func superviseDirectly(p Plan) (status int, err error) {
 	go seat.forwardSignals(signals, events, finished)
 
 	status, err = newHost(seat, events).run(p)
-	tee.vacate()
+	tee.ResetTerminal()
 	restoreOutput()
 	// With the output piped, a pager may have changed the settings and still need them.
 	if status == exitSignalBase+int(syscall.SIGKILL) {
@@ -76,9 +76,9 @@ func (s directSeat) started(agent int) { s.sentinel.watch(agent) }
 
 func (s directSeat) reclaim() { s.running.Store(nil) }
 
-func (s directSeat) vacate() {
+func (s directSeat) ResetTerminal() {
 	s.sentinel.forget()
-	s.tee.vacate()
+	s.tee.ResetTerminal()
 	s.restore()
 }
 

@@ -25,8 +25,8 @@ type AgentIO interface {
 	started(agent int)
 	// reclaim has the terminal's signals come to the host, once the agent is gone.
 	reclaim()
-	// vacate makes the terminal as it was at launch, after an agent that is not the last.
-	vacate()
+	// ResetTerminal makes the terminal as it was at launch, after an agent that is not the last.
+	ResetTerminal()
 	signalJob(agent int, sig syscall.Signal)
 	suspend(cause syscall.Signal)
 	// press types keys at the agent, and says whether it could.

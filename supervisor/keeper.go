@@ -64,7 +64,7 @@ func keep(starter *link, order *keepOrder) int {
 		}()
 		told := k.attend(signals)
 		result = dismissHost(k.helper, k.agent, told, k.flush)
-		k.feeler.vacate()
+		k.feeler.ResetTerminal()
 	}
 
 	result.Farewell = order.Parting.lines(k.log.launch, result.Status)
@@ -189,7 +189,7 @@ func (k *keeper) attend(signals <-chan os.Signal) *outcome {
 					k.screen.Vacate()
 					k.post(m)
 				}
-				k.feeler.vacate()
+				k.feeler.ResetTerminal()
 				k.host.send(m)
 			case m.Keys != "":
 				k.screen.Type(m.Keys)

@@ -278,7 +278,7 @@ type fakeSeat struct{ *loopTest }
 func (s fakeSeat) Connect(agent *exec.Cmd) { agent.Stdout = os.Stderr }
 func (s fakeSeat) started(int)             { s.step("started") }
 func (s fakeSeat) reclaim()                { s.step("reclaim") }
-func (s fakeSeat) vacate()                 { s.step("vacate") }
+func (s fakeSeat) ResetTerminal()          { s.step("vacate") }
 func (s fakeSeat) remind()                 { s.note("reminded the typist") }
 
 func (s fakeSeat) signalJob(pid int, sig syscall.Signal) { fakeProcesses(s).signal(pid, sig) }

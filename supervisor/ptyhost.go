@@ -92,7 +92,7 @@ type ptySeat struct {
 
 func (ptySeat) reclaim() { takeForeground() }
 
-func (s ptySeat) vacate() {
+func (s ptySeat) ResetTerminal() {
 	select {
 	case <-s.cleared: // one that came too late
 	default:

@@ -20,7 +20,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 		// The real program under a killed launcher must not write to the session beside its successor.
 		s.seat.signalJob(s.agent, syscall.SIGKILL)
 	}
-	s.seat.vacate()
+	s.seat.ResetTerminal()
 	if wait := order.At.Sub(s.clock().Wall); order.Phase {
 		warnf("%s", order.Cause)
 	} else if wait > time.Minute {

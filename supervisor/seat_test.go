@@ -83,7 +83,7 @@ func TestAPTYSeatWaitsOnlyAWhileForItsClientToClearTheScreen(t *testing.T) {
 				}
 			}()
 			began := time.Now()
-			seat.vacate()
+			seat.ResetTerminal()
 			if waited := time.Since(began); waited != want || !restored {
 				t.Errorf("with an answer %t: it waited %s, restored %t", answers, waited, restored)
 			}

@@ -98,8 +98,8 @@ func (t *tap) Resized(size terminal.Size) { t.add(note{size: &size}) }
 // remind has the lookout see whether a brief is owed.
 func (t *tap) remind() { t.add(note{}) }
 
-// vacate gives the lookout a moment for the last words of the agent's process.
-func (t *tap) vacate() {
+// ResetTerminal gives the lookout a moment for the last words of the agent's process.
+func (t *tap) ResetTerminal() {
 	read := make(chan struct{})
 	if t.add(note{vacated: read}) && t.reading.Load() {
 		select {

@@ -36,11 +36,11 @@ func startTee(p Plan) *tee {
 	return t
 }
 
-// vacate passes on all that a process has printed.
-func (t *tee) vacate() {
+// ResetTerminal passes on all that a process has printed.
+func (t *tee) ResetTerminal() {
 	if t != nil {
 		t.stop()
-		t.tap.vacate()
+		t.tap.ResetTerminal()
 		t.stop = terminal.Pump(t.from, t.sink)
 	}
 }
