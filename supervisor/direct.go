@@ -74,7 +74,7 @@ func (s directSeat) Connect(agent *exec.Cmd) {
 
 func (s directSeat) started(agent int) { s.sentinel.watch(agent) }
 
-func (s directSeat) reclaim() { s.running.Store(nil) }
+func (s directSeat) TakeForeground() { s.running.Store(nil) }
 
 func (s directSeat) ResetTerminal() {
 	s.sentinel.forget()

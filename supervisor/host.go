@@ -23,8 +23,8 @@ type AgentIO interface {
 	// Connect gives the agent its streams and its process group.
 	Connect(agent *exec.Cmd)
 	started(agent int)
-	// reclaim has the terminal's signals come to the host, once the agent is gone.
-	reclaim()
+	// TakeForeground has the terminal's signals come to the host, once the agent is gone.
+	TakeForeground()
 	// ResetTerminal makes the terminal as it was at launch, after an agent that is not the last.
 	ResetTerminal()
 	signalJob(agent int, sig syscall.Signal)
@@ -115,7 +115,7 @@ func (h *host) collect() {
 			h.handle(event)
 		}
 		if h.agentOver() {
-			h.seat.reclaim()
+			h.seat.TakeForeground()
 		}
 	}
 	h.log.orphansEnded(h.processes.reapOrphans(h.agent))

@@ -277,7 +277,7 @@ type fakeSeat struct{ *loopTest }
 
 func (s fakeSeat) Connect(agent *exec.Cmd) { agent.Stdout = os.Stderr }
 func (s fakeSeat) started(int)             { s.step("started") }
-func (s fakeSeat) reclaim()                { s.step("reclaim") }
+func (s fakeSeat) TakeForeground()         { s.step("reclaim") }
 func (s fakeSeat) ResetTerminal()          { s.step("vacate") }
 func (s fakeSeat) remind()                 { s.note("reminded the typist") }
 

@@ -90,7 +90,7 @@ type ptySeat struct {
 	output *atomic.Bool
 }
 
-func (ptySeat) reclaim() { takeForeground() }
+func (ptySeat) TakeForeground() { takeForeground() }
 
 func (s ptySeat) ResetTerminal() {
 	select {

@@ -47,9 +47,9 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 		delivered         bool
 	}{
 		"it was running":      {start, nothing, true},
-		"it had ended":        {func(s directSeat) { start(s); s.reclaim() }, nothing, false},
+		"it had ended":        {func(s directSeat) { start(s); s.TakeForeground() }, nothing, false},
 		"it starts meanwhile": {nothing, start, false},
-		"it is replaced":      {start, func(s directSeat) { s.reclaim(); start(s) }, false},
+		"it is replaced":      {start, func(s directSeat) { s.TakeForeground(); start(s) }, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			near, sentinelEnd := linkPair(t)
