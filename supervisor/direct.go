@@ -82,7 +82,7 @@ func (s directSeat) ResetTerminal() {
 	s.restore()
 }
 
-func (directSeat) press(string) bool { return false }
+func (directSeat) SendKeys(string) bool { return false }
 
 // signalJob picks the job out of our group, which may also hold a pipeline or the calling script.
 func (directSeat) signalJob(agent int, sig syscall.Signal) {

@@ -29,8 +29,8 @@ type AgentIO interface {
 	ResetTerminal()
 	signalJob(agent int, sig syscall.Signal)
 	suspend(cause syscall.Signal)
-	// press types keys at the agent, and says whether it could.
-	press(keys string) bool
+	// SendKeys types keys at the agent, and says whether it could.
+	SendKeys(keys string) bool
 	// printed says whether there has been output since it was last asked, and whether on a screen.
 	printed() (printed, onScreen bool)
 	// remind tells whoever types the briefs that one may be owed.

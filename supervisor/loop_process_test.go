@@ -285,7 +285,7 @@ func (s fakeSeat) signalJob(pid int, sig syscall.Signal) { fakeProcesses(s).sign
 func (s fakeSeat) suspend(syscall.Signal)                { s.note("suspended") }
 func (fakeSeat) printed() (printed, onScreen bool)       { return false, false }
 
-func (s fakeSeat) press(keys string) bool {
+func (s fakeSeat) SendKeys(keys string) bool {
 	s.note("pressed %q", keys)
 	select {
 	case s.latest().keys <- keys:

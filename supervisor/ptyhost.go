@@ -128,7 +128,7 @@ func (s ptySeat) started(agent int)                     { s.client.send(message{
 func (ptySeat) signalJob(agent int, sig syscall.Signal) { send(-agent, sig) }
 func (s ptySeat) suspend(syscall.Signal)                { s.client.send(message{Stopped: true}) }
 
-func (s ptySeat) press(keys string) bool {
+func (s ptySeat) SendKeys(keys string) bool {
 	if !s.piped {
 		s.client.send(message{Keys: keys})
 	}

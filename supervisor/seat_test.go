@@ -27,7 +27,7 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 		if printed, onScreen := seat.printed(); !printed || !onScreen {
 			t.Error("the output was not noted")
 		}
-		seat.press(escapeKey)
+		seat.SendKeys(escapeKey)
 		if m := <-client.inbox; m.Keys != escapeKey {
 			t.Errorf("the client got %+v for a key", m)
 		}

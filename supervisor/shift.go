@@ -157,7 +157,7 @@ func (s *runLoop) carryOut(order policy.Decision) policy.Decision {
 		}
 		return policy.Decision{}
 	case policy.Escape:
-		s.seat.press(escapeKey) // Where it cannot, the next step ends the agent instead.
+		s.seat.SendKeys(escapeKey) // Where it cannot, the next step ends the agent instead.
 		return policy.Decision{}
 	case policy.Wake:
 		if s.processes.wake(s.launch, order.Prompt) {
