@@ -66,7 +66,7 @@ func (s *runLoop) refreshBrief(news []sighting, stirred bool) {
 	f.cpu = cpu
 	reset := slices.ContainsFunc(news, func(e sighting) bool { return e.Kind == protocol.Reset })
 	if reset {
-		s.seat.remind()
+		s.seat.NotifyBriefPending()
 	}
 	if reset || f.written.Before(f.active.Add(afterglow)) && now.After(f.notBefore) {
 		s.await(context.Background(), func(context.Context) { s.writeBrief() })

@@ -120,7 +120,7 @@ func (c *client) attend() *outcome {
 			case m.Keys != "":
 				c.relay.Type(m.Keys)
 			case m.Owed:
-				c.tap.remind()
+				c.tap.NotifyBriefPending()
 			case m.Stopped:
 				c.suspend()
 			}

@@ -105,4 +105,4 @@ func (directSeat) suspend(cause syscall.Signal) {
 
 func (directSeat) printed() (printed, onScreen bool) { return false, false }
 
-func (directSeat) remind() {}
+func (directSeat) NotifyBriefPending() {}

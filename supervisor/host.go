@@ -33,8 +33,8 @@ type AgentIO interface {
 	SendKeys(keys string) bool
 	// printed says whether there has been output since it was last asked, and whether on a screen.
 	printed() (printed, onScreen bool)
-	// remind tells whoever types the briefs that one may be owed.
-	remind()
+	// NotifyBriefPending tells whoever types the briefs that one may be owed.
+	NotifyBriefPending()
 }
 
 // host runs the agent's processes, one after the other. One goroutine feeds their events to step

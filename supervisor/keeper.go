@@ -194,7 +194,7 @@ func (k *keeper) attend(signals <-chan os.Signal) *outcome {
 			case m.Keys != "":
 				k.screen.Type(m.Keys)
 			case m.Owed:
-				k.feeler.remind()
+				k.feeler.NotifyBriefPending()
 			case m.Stopped:
 				k.suspend()
 			}

@@ -70,7 +70,7 @@ func withLookout(t *testing.T, agent string, test func(l *lookoutTest)) {
 		l.tap = startLookout(p, l, terminal.Size{Row: 24, Col: 80})
 		test(l)
 		l.hearHook() // That ends a lookout.
-		l.remind()
+		l.NotifyBriefPending()
 		time.Sleep(time.Minute)
 	})
 }

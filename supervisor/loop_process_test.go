@@ -279,7 +279,7 @@ func (s fakeSeat) Connect(agent *exec.Cmd) { agent.Stdout = os.Stderr }
 func (s fakeSeat) started(int)             { s.step("started") }
 func (s fakeSeat) TakeForeground()         { s.step("reclaim") }
 func (s fakeSeat) ResetTerminal()          { s.step("vacate") }
-func (s fakeSeat) remind()                 { s.note("reminded the typist") }
+func (s fakeSeat) NotifyBriefPending()     { s.note("reminded the typist") }
 
 func (s fakeSeat) signalJob(pid int, sig syscall.Signal) { fakeProcesses(s).signal(pid, sig) }
 func (s fakeSeat) suspend(syscall.Signal)                { s.note("suspended") }

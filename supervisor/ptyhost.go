@@ -137,4 +137,4 @@ func (s ptySeat) SendKeys(keys string) bool {
 
 func (s ptySeat) printed() (printed, onScreen bool) { return s.output.Swap(false), !s.piped }
 
-func (s ptySeat) remind() { s.client.send(message{Owed: true}) }
+func (s ptySeat) NotifyBriefPending() { s.client.send(message{Owed: true}) }

@@ -95,8 +95,8 @@ func (t *tap) typed() typing {
 // Resized takes the window's size.
 func (t *tap) Resized(size terminal.Size) { t.add(note{size: &size}) }
 
-// remind has the lookout see whether a brief is owed.
-func (t *tap) remind() { t.add(note{}) }
+// NotifyBriefPending has the lookout see whether a brief is owed.
+func (t *tap) NotifyBriefPending() { t.add(note{}) }
 
 // ResetTerminal gives the lookout a moment for the last words of the agent's process.
 func (t *tap) ResetTerminal() {
