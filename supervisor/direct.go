@@ -84,8 +84,8 @@ func (s directSeat) ResetTerminal() {
 
 func (directSeat) SendKeys(string) bool { return false }
 
-// signalJob picks the job out of our group, which may also hold a pipeline or the calling script.
-func (directSeat) signalJob(agent int, sig syscall.Signal) {
+// SignalJob picks the job out of our group, which may also hold a pipeline or the calling script.
+func (directSeat) SignalJob(agent int, sig syscall.Signal) {
 	for _, pid := range hostedJob(agent) {
 		send(pid, sig)
 	}

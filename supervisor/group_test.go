@@ -19,7 +19,7 @@ func TestSignallingTheJobSparesOurOwnCommandsAsTheyStart(t *testing.T) {
 	var signalling sync.WaitGroup
 	signalling.Go(func() {
 		for !over.Load() {
-			directSeat{}.signalJob(agent.Process.Pid, syscall.SIGKILL)
+			directSeat{}.SignalJob(agent.Process.Pid, syscall.SIGKILL)
 		}
 	})
 	defer signalling.Wait()

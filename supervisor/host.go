@@ -27,7 +27,7 @@ type AgentIO interface {
 	TakeForeground()
 	// ResetTerminal makes the terminal as it was at launch, after an agent that is not the last.
 	ResetTerminal()
-	signalJob(agent int, sig syscall.Signal)
+	SignalJob(agent int, sig syscall.Signal)
 	suspend(cause syscall.Signal)
 	// SendKeys types keys at the agent, and says whether it could.
 	SendKeys(keys string) bool
@@ -186,7 +186,7 @@ func (h *host) handle(event hostEvent) {
 		case signalAgent:
 			h.processes.signal(h.agent, syscall.Signal(e))
 		case signalJob:
-			h.seat.signalJob(h.agent, syscall.Signal(e))
+			h.seat.SignalJob(h.agent, syscall.Signal(e))
 		case startGrace:
 			h.deadline = time.After(grace)
 		case suspendUs:

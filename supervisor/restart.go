@@ -18,7 +18,7 @@ import (
 func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 	if s.adapter != nil {
 		// The real program under a killed launcher must not write to the session beside its successor.
-		s.seat.signalJob(s.agent, syscall.SIGKILL)
+		s.seat.SignalJob(s.agent, syscall.SIGKILL)
 	}
 	s.seat.ResetTerminal()
 	if wait := order.At.Sub(s.clock().Wall); order.Phase {
