@@ -58,7 +58,7 @@ func (s *runLoop) refreshBrief(news []sighting, stirred bool) {
 		return
 	}
 	f, now, cpu := &s.file, time.Now(), s.prober.cpu(s.agent)
-	printed, onScreen := s.seat.printed()
+	printed, onScreen := s.seat.TakeOutputFlag()
 	// A screen uses a little of the processor even while it waits.
 	if used := (cpu - f.cpu).Abs(); stirred || printed || used > 0 && !onScreen || used > busyPace/refreshShare {
 		f.active = now

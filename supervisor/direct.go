@@ -103,6 +103,6 @@ func (directSeat) suspend(cause syscall.Signal) {
 	}
 }
 
-func (directSeat) printed() (printed, onScreen bool) { return false, false }
+func (directSeat) TakeOutputFlag() (printed, onScreen bool) { return false, false }
 
 func (directSeat) NotifyBriefPending() {}

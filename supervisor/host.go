@@ -31,8 +31,8 @@ type AgentIO interface {
 	suspend(cause syscall.Signal)
 	// SendKeys types keys at the agent, and says whether it could.
 	SendKeys(keys string) bool
-	// printed says whether there has been output since it was last asked, and whether on a screen.
-	printed() (printed, onScreen bool)
+	// TakeOutputFlag says whether there has been output since it was last asked, and whether on a screen.
+	TakeOutputFlag() (printed, onScreen bool)
 	// NotifyBriefPending tells whoever types the briefs that one may be owed.
 	NotifyBriefPending()
 }

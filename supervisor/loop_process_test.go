@@ -281,9 +281,9 @@ func (s fakeSeat) TakeForeground()         { s.step("reclaim") }
 func (s fakeSeat) ResetTerminal()          { s.step("vacate") }
 func (s fakeSeat) NotifyBriefPending()     { s.note("reminded the typist") }
 
-func (s fakeSeat) SignalJob(pid int, sig syscall.Signal) { fakeProcesses(s).signal(pid, sig) }
-func (s fakeSeat) suspend(syscall.Signal)                { s.note("suspended") }
-func (fakeSeat) printed() (printed, onScreen bool)       { return false, false }
+func (s fakeSeat) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).signal(pid, sig) }
+func (s fakeSeat) suspend(syscall.Signal)                 { s.note("suspended") }
+func (fakeSeat) TakeOutputFlag() (printed, onScreen bool) { return false, false }
 
 func (s fakeSeat) SendKeys(keys string) bool {
 	s.note("pressed %q", keys)

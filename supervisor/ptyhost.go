@@ -135,6 +135,6 @@ func (s ptySeat) SendKeys(keys string) bool {
 	return !s.piped
 }
 
-func (s ptySeat) printed() (printed, onScreen bool) { return s.output.Swap(false), !s.piped }
+func (s ptySeat) TakeOutputFlag() (printed, onScreen bool) { return s.output.Swap(false), !s.piped }
 
 func (s ptySeat) NotifyBriefPending() { s.client.send(message{Owed: true}) }

@@ -24,7 +24,7 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 		if event := <-events; event != (signalled{signal: syscall.SIGINT}) {
 			t.Errorf("a signal became %+v", event)
 		}
-		if printed, onScreen := seat.printed(); !printed || !onScreen {
+		if printed, onScreen := seat.TakeOutputFlag(); !printed || !onScreen {
 			t.Error("the output was not noted")
 		}
 		seat.SendKeys(escapeKey)
