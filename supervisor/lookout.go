@@ -38,8 +38,8 @@ type ScreenConfig struct {
 	LateHooks bool
 }
 
-// lookout reads the screen beside the relay: it records compactions and types the briefs.
-type lookout struct {
+// screenWatcher reads the screen beside the relay: it records compactions and types the briefs.
+type screenWatcher struct {
 	*tap
 	ScreenConfig
 	launch store.Launch
@@ -57,7 +57,7 @@ func startLookout(p Plan, keys io.Writer, size terminal.Size) *tap {
 	if p.Launch == "" || !p.Screen.Profile.ReadsScreen() {
 		return nil
 	}
-	l := &lookout{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: NewRecorder(p.Launch), keys: keys}
+	l := &screenWatcher{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: NewRecorder(p.Launch), keys: keys}
 	hooked := p.Agent != ""
 	l.reading.Store(!hooked)
 	if keys == nil {
@@ -79,7 +79,7 @@ func startLookout(p Plan, keys io.Writer, size terminal.Size) *tap {
 }
 
 // awaitHooks says whether they run. Meanwhile the output only piles up.
-func (l *lookout) awaitHooks() (heard bool) {
+func (l *screenWatcher) awaitHooks() (heard bool) {
 	var due time.Time
 	for !l.heard() {
 		switch {
@@ -95,7 +95,7 @@ func (l *lookout) awaitHooks() (heard bool) {
 	return true
 }
 
-func (l *lookout) now() *state.Current {
+func (l *screenWatcher) now() *state.Current {
 	if run, err := l.launch.Run(); err == nil {
 		if now, err := run.Current(); err == nil {
 			return now
@@ -104,9 +104,9 @@ func (l *lookout) now() *state.Current {
 	return &state.Current{}
 }
 
-func (l *lookout) heard() bool { return l.Fallback && l.now().HookSeen }
+func (l *screenWatcher) heard() bool { return l.Fallback && l.now().HookSeen }
 
-func (l *lookout) watch(size terminal.Size) {
+func (l *screenWatcher) watch(size terminal.Size) {
 	l.reader = screen.NewReader(l.Profile, int(size.Col), int(size.Row))
 	defer l.reader.Close()
 	if l.Fallback {
@@ -127,7 +127,7 @@ func (l *lookout) watch(size terminal.Size) {
 }
 
 // findRepository does what a known agent's first hook would have done.
-func (l *lookout) findRepository() {
+func (l *screenWatcher) findRepository() {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
 	if subject, err := probe.OfLaunch(l.launch); err == nil {
@@ -137,7 +137,7 @@ func (l *lookout) findRepository() {
 	}
 }
 
-func (l *lookout) catchUp() {
+func (l *screenWatcher) catchUp() {
 	for n, found := l.next(); found; n, found = l.next() {
 		switch {
 		case n.vacated != nil:
@@ -160,7 +160,7 @@ func (l *lookout) catchUp() {
 	}
 }
 
-func (l *lookout) compacted() {
+func (l *screenWatcher) compacted() {
 	if l.heard() {
 		return
 	}
@@ -172,17 +172,17 @@ func (l *lookout) compacted() {
 }
 
 // ready says whether a paste would land in an empty prompt. Whatever changes that brings news.
-func (l *lookout) ready() bool {
+func (l *screenWatcher) ready() bool {
 	l.catchUp()
 	draft := l.typed().draft
 	return l.untilCalm() <= 0 && l.reader.Idle() && draft.Empty()
 }
 
-func (l *lookout) untilCalm() time.Duration {
+func (l *screenWatcher) untilCalm() time.Duration {
 	return calmTime - min(time.Since(l.reader.Changed), time.Since(l.typed().pressed))
 }
 
-func (l *lookout) offerBrief() {
+func (l *screenWatcher) offerBrief() {
 	if l.keys == nil || !l.Profile.Types() || !l.ready() {
 		return
 	}
@@ -216,7 +216,7 @@ func briefed(facts brief.Facts, text string) protocol.Event {
 	return protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Count: int64(len(text)), ID: brief.Checksum(text)}
 }
 
-func (l *lookout) SendKeys(keys string) (ok bool) {
+func (l *screenWatcher) SendKeys(keys string) (ok bool) {
 	n, err := io.WriteString(l.keys, keys)
 	if err != nil && n > 0 {
 		l.warn("the brief was typed only in part, and not submitted: %v", err)
@@ -224,8 +224,8 @@ func (l *lookout) SendKeys(keys string) (ok bool) {
 	return err == nil
 }
 
-func (l *lookout) record(events ...protocol.Event) { l.log.record(events...) }
+func (l *screenWatcher) record(events ...protocol.Event) { l.log.record(events...) }
 
-func (l *lookout) warn(format string, args ...any) {
+func (l *screenWatcher) warn(format string, args ...any) {
 	l.record(protocol.Event{Kind: protocol.Warned, Text: fmt.Sprintf(format, args...)})
 }
