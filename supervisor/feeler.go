@@ -2,16 +2,16 @@ package supervisor
 
 import "time"
 
-// feeler is what a client or a keeper does with the agent's terminal beside relaying it.
-type feeler struct {
+// activityTap is what a client or a keeper does with the agent's terminal beside relaying it.
+type activityTap struct {
 	*tap
 	// printed has a value while the host is to be told of output.
 	printed chan struct{}
 }
 
 // feel feeds tap, and for a command without hooks tells the host when there is output.
-func feel(p Plan, host *link, tap *tap) feeler {
-	f := feeler{tap: tap}
+func feel(p Plan, host *link, tap *tap) activityTap {
+	f := activityTap{tap: tap}
 	if p.Agent == "" && p.Launch != "" {
 		f.printed = make(chan struct{}, 1)
 		go func() {
@@ -25,7 +25,7 @@ func feel(p Plan, host *link, tap *tap) feeler {
 }
 
 // Output takes what the agent prints.
-func (f feeler) Output(output []byte) {
+func (f activityTap) Output(output []byte) {
 	f.tap.Output(output)
 	select {
 	case f.printed <- struct{}{}:

@@ -13,7 +13,7 @@ type stage struct {
 	// lines is set when the output is lines to keep, and not an agent's redrawn screen.
 	lines  bool
 	host   *link
-	feeler feeler
+	feeler activityTap
 
 	mu      sync.Mutex
 	log     capture
