@@ -53,7 +53,7 @@ func (s *runLoop) withBrief(p Plan) Plan {
 }
 
 // refreshBrief writes it again after a reset, and now and then while the command is active.
-func (s *runLoop) refreshBrief(news []sighting, stirred bool) {
+func (s *runLoop) refreshBrief(news []observedEvent, stirred bool) {
 	if !s.keepsBrief() || s.agentOver() {
 		return
 	}
@@ -64,7 +64,7 @@ func (s *runLoop) refreshBrief(news []sighting, stirred bool) {
 		f.active = now
 	}
 	f.cpu = cpu
-	reset := slices.ContainsFunc(news, func(e sighting) bool { return e.Kind == protocol.Reset })
+	reset := slices.ContainsFunc(news, func(e observedEvent) bool { return e.Kind == protocol.Reset })
 	if reset {
 		s.seat.NotifyBriefPending()
 	}

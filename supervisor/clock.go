@@ -25,7 +25,7 @@ func (s *runLoop) followClock() (now policy.Clock, setBack time.Duration) {
 }
 
 // sightings gives the feed's news in the order of its time, by the clock as it now stands.
-func (s *runLoop) sightings() (news []sighting, stirred bool) {
+func (s *runLoop) sightings() (news []observedEvent, stirred bool) {
 	now, setBack := s.followClock()
 	return s.feed.read(now.Wall, setBack)
 }

@@ -44,15 +44,15 @@ type transcript struct {
 	spent   int64
 }
 
-// sighting is an event, and whether the journal lacks it.
-type sighting struct {
+// observedEvent is an event, and whether the journal lacks it.
+type observedEvent struct {
 	protocol.Event
 	unrecorded bool
 }
 
 // read gives the news in the order of its time, and says whether the agent has stirred at all.
 // The wall clock shows now, and may have been set back since the last call.
-func (f *feed) read(now time.Time, setBack time.Duration) (news []sighting, stirred bool) {
+func (f *feed) read(now time.Time, setBack time.Duration) (news []observedEvent, stirred bool) {
 	run, err := f.launch.Run()
 	if err != nil {
 		return nil, false
@@ -66,7 +66,7 @@ func (f *feed) read(now time.Time, setBack time.Duration) (news []sighting, stir
 			// Only the host records these two without a session, and it has them already.
 			if !f.inPast && (e.Session != "" || e.Kind != protocol.Measured && e.Kind != protocol.Failed) {
 				f.follow(e)
-				news, stirred = append(news, sighting{Event: e}), stirred || e.Session != ""
+				news, stirred = append(news, observedEvent{Event: e}), stirred || e.Session != ""
 			}
 		})
 	}
@@ -77,7 +77,7 @@ func (f *feed) read(now time.Time, setBack time.Duration) (news []sighting, stir
 				continue // An earlier launch wrote it, before the clock was set back.
 			}
 			e.Subagent = subagent
-			news = append(news, sighting{e, true})
+			news = append(news, observedEvent{e, true})
 		}
 		stirred = stirred || t.offset != before
 	}
@@ -89,7 +89,7 @@ func (f *feed) read(now time.Time, setBack time.Duration) (news []sighting, stir
 			delete(f.transcripts, e.Subagent)
 		}
 	}
-	slices.SortStableFunc(news, func(a, b sighting) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(news, func(a, b observedEvent) int { return a.Time.Compare(b.Time) })
 	return news, stirred
 }
 

@@ -18,7 +18,7 @@ const probeTime = 10 * time.Second
 
 // look brings the watch up to date, and records what only the transcripts tell.
 func (s *runLoop) look() policy.Observation {
-	var news []sighting
+	var news []observedEvent
 	var stirred bool
 	if s.plan.Launch != "" {
 		self.Restore()
@@ -31,7 +31,7 @@ func (s *runLoop) look() policy.Observation {
 	}
 	var unrecorded []protocol.Event
 	for _, e := range news {
-		repeats := func(hook sighting) bool { return !hook.unrecorded && hook.Kind == e.Kind && hook.Text == e.Text }
+		repeats := func(hook observedEvent) bool { return !hook.unrecorded && hook.Kind == e.Kind && hook.Text == e.Text }
 		failed := e.Kind == protocol.Failed && e.Subagent == "" && s.watch.IsNews(e.Event) && !slices.ContainsFunc(news, repeats)
 		if e.unrecorded && (e.Kind == protocol.Measured || failed) {
 			unrecorded = append(unrecorded, e.Event)
