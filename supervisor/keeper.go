@@ -34,9 +34,9 @@ type keepOrder struct {
 	Split bool
 }
 
-// keeper stands where a client would, in a run that outlives its terminal: it holds the far end of
+// attachServer stands where a client would, in a run that outlives its terminal: it holds the far end of
 // the agent's streams, and lets viewers come and go.
-type keeper struct {
+type attachServer struct {
 	stage
 	helper *helper
 	agent  int
@@ -48,7 +48,7 @@ type keeper struct {
 
 // keep is the keeper's life. It returns the run's status.
 func keep(starter *link, order *keepOrder) int {
-	k := &keeper{starterGone: make(chan struct{})}
+	k := &attachServer{starterGone: make(chan struct{})}
 	k.lines, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
 	signals := catchSignals()
 	first := k.admit(starter, nil)
@@ -82,7 +82,7 @@ func keep(starter *link, order *keepOrder) int {
 	return result.Status
 }
 
-func (k *keeper) start(order *keepOrder) error {
+func (k *attachServer) start(order *keepOrder) error {
 	stdout, stderr := inherited(order.Stdout), inherited(order.Stderr)
 	listener, err := listen(k.log.launch)
 	if err != nil {
@@ -120,7 +120,7 @@ func (k *keeper) start(order *keepOrder) error {
 }
 
 // feel has the agent's output read, before there is any.
-func (k *keeper) feel(order *keepOrder) {
+func (k *attachServer) feel(order *keepOrder) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	p := order.Start.plan()
@@ -133,7 +133,7 @@ func (k *keeper) feel(order *keepOrder) {
 }
 
 // welcome tells a new viewer what there is to see, and admits it once it has given its size.
-func (k *keeper) welcome(l *link) {
+func (k *attachServer) welcome(l *link) {
 	l.send(message{Offer: &offer{Screen: k.screen != nil}})
 	if m := <-l.inbox; m.Size != nil {
 		k.serve(l, k.admit(l, m.Size))
@@ -142,7 +142,7 @@ func (k *keeper) welcome(l *link) {
 }
 
 // pipe makes a stream for the agent, whose output goes to sink and, if it is not nil, to copyTo.
-func (k *keeper) pipe(copyTo *os.File, sink func(output []byte, mirrored bool)) (*os.File, error) {
+func (k *attachServer) pipe(copyTo *os.File, sink func(output []byte, mirrored bool)) (*os.File, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a pipe for the output: %w", err)
@@ -155,7 +155,7 @@ func (k *keeper) pipe(copyTo *os.File, sink func(output []byte, mirrored bool)) 
 	return w, nil
 }
 
-func (k *keeper) pump(from *os.File, sink func([]byte)) {
+func (k *attachServer) pump(from *os.File, sink func([]byte)) {
 	stop := terminal.Pump(from, sink)
 	k.flushes = append(k.flushes, func() {
 		stop()
@@ -163,14 +163,14 @@ func (k *keeper) pump(from *os.File, sink func([]byte)) {
 	})
 }
 
-func (k *keeper) flush() {
+func (k *attachServer) flush() {
 	for _, flush := range k.flushes {
 		flush()
 	}
 }
 
 // attend serves the host until it tells the outcome. It returns nil if the host is lost.
-func (k *keeper) attend(signals <-chan os.Signal) *outcome {
+func (k *attachServer) attend(signals <-chan os.Signal) *outcome {
 	for {
 		select {
 		case sig := <-signals:

@@ -38,13 +38,13 @@ func newLaunch(t *testing.T) (store.Launch, store.Run) {
 // keeperTest is a keeper of piped output, with the test as its host.
 type keeperTest struct {
 	*testing.T
-	*keeper
+	*attachServer
 	hostEnd *link
 	run     store.Run
 }
 
 func newKeeperTest(t *testing.T) keeperTest {
-	k := keeperTest{T: t, keeper: &keeper{starterGone: make(chan struct{})}}
+	k := keeperTest{T: t, attachServer: &attachServer{starterGone: make(chan struct{})}}
 	k.lines = true
 	k.log.launch, k.run = newLaunch(t)
 	k.host, k.hostEnd = linkPair(t)
