@@ -37,7 +37,7 @@ type keepOrder struct {
 // attachServer stands where a client would, in a run that outlives its terminal: it holds the far end of
 // the agent's streams, and lets viewers come and go.
 type attachServer struct {
-	stage
+	outputHub
 	helper *helper
 	agent  int
 	// flushes each pass on what one of the agent's streams holds.

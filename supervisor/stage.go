@@ -7,8 +7,8 @@ import (
 	"reanchor/internal/sys/terminal"
 )
 
-// stage is what a keeper shows: the agent's output, to the log and to at most one viewer.
-type stage struct {
+// outputHub is what a keeper shows: the agent's output, to the log and to at most one viewer.
+type outputHub struct {
 	screen *terminal.Kept // nil when the agent has pipes
 	// lines is set when the output is lines to keep, and not an agent's redrawn screen.
 	lines  bool
@@ -34,7 +34,7 @@ type spectator struct {
 }
 
 // show passes on the agent's output. The starter has it already if it is mirrored.
-func (s *stage) show(output []byte, mirrored bool) {
+func (s *outputHub) show(output []byte, mirrored bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.feeler.Output(output)
@@ -55,14 +55,14 @@ func (s *stage) show(output []byte, mirrored bool) {
 }
 
 // record passes output on to the log alone.
-func (s *stage) record(output []byte) {
+func (s *outputHub) record(output []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.log.write(output)
 }
 
 // admit makes l the viewer, in place of any other. The starter, which has seen all, gives no size.
-func (s *stage) admit(l *link, size *terminal.Size) *spectator {
+func (s *outputHub) admit(l *link, size *terminal.Size) *spectator {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v := &spectator{starter: size == nil}
@@ -82,7 +82,7 @@ func (s *stage) admit(l *link, size *terminal.Size) *spectator {
 }
 
 // greet shows the viewer where things stand.
-func (s *stage) greet(resized bool) {
+func (s *outputHub) greet(resized bool) {
 	var lines []byte
 	if s.lines {
 		lines = s.log.lastLines()
@@ -98,7 +98,7 @@ func (s *stage) greet(resized bool) {
 }
 
 // catchUp starts afresh for a viewer that has missed output.
-func (s *stage) catchUp() {
+func (s *outputHub) catchUp() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if v := s.viewer; v != nil && v.behind {
@@ -110,7 +110,7 @@ func (s *stage) catchUp() {
 }
 
 // serve carries out what a viewer sends, until it is gone.
-func (s *stage) serve(l *link, v *spectator) {
+func (s *outputHub) serve(l *link, v *spectator) {
 	for m := range l.inbox {
 		s.mu.Lock()
 		current := s.viewer == v
@@ -134,7 +134,7 @@ func (s *stage) serve(l *link, v *spectator) {
 	}
 }
 
-func (s *stage) dismissViewer() {
+func (s *outputHub) dismissViewer() {
 	s.viewer.close()
 	s.viewer = nil
 	if s.stopped {
@@ -144,7 +144,7 @@ func (s *stage) dismissViewer() {
 }
 
 // post tells the viewer, if there is one.
-func (s *stage) post(m message) {
+func (s *outputHub) post(m message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.viewer != nil {
@@ -153,7 +153,7 @@ func (s *stage) post(m message) {
 }
 
 // suspend leaves a stopped agent to the viewer's shell. With none, nobody would continue it.
-func (s *stage) suspend() {
+func (s *outputHub) suspend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopped = s.viewer != nil && !s.viewer.blind && s.screen != nil
@@ -165,7 +165,7 @@ func (s *stage) suspend() {
 }
 
 // end tells the viewer the outcome, and gives what is closed once that is sent.
-func (s *stage) end(result outcome) <-chan struct{} {
+func (s *outputHub) end(result outcome) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outcome = &result
