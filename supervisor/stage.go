@@ -17,13 +17,13 @@ type outputHub struct {
 
 	mu      sync.Mutex
 	log     capture
-	viewer  *spectator
+	viewer  *clientConn
 	stopped bool     // the agent is, until the viewer has it continued
 	outcome *outcome // once the run is over
 }
 
-// spectator is the keeper's end of a viewer.
-type spectator struct {
+// clientConn is the keeper's end of a viewer.
+type clientConn struct {
 	*outbox
 	// starter is set for the process that started the run, whose redirected streams are mirrored.
 	starter bool
@@ -62,10 +62,10 @@ func (s *outputHub) record(output []byte) {
 }
 
 // admit makes l the viewer, in place of any other. The starter, which has seen all, gives no size.
-func (s *outputHub) admit(l *link, size *terminal.Size) *spectator {
+func (s *outputHub) admit(l *link, size *terminal.Size) *clientConn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v := &spectator{starter: size == nil}
+	v := &clientConn{starter: size == nil}
 	v.outbox = newOutbox(l, s.catchUp)
 	if s.viewer != nil {
 		s.viewer.post(message{Replaced: true})
@@ -110,7 +110,7 @@ func (s *outputHub) catchUp() {
 }
 
 // serve carries out what a viewer sends, until it is gone.
-func (s *outputHub) serve(l *link, v *spectator) {
+func (s *outputHub) serve(l *link, v *clientConn) {
 	for m := range l.inbox {
 		s.mu.Lock()
 		current := s.viewer == v
