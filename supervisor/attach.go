@@ -40,7 +40,7 @@ func Attach(name string) (status int, err error) {
 	} else if err != nil {
 		return 0, fmt.Errorf("cannot reach run %s: %w; `reanchor status %[1]s` tells where it stands", run.ID(), err)
 	}
-	v := &viewer{keeper: newLink(conn), run: run.ID(), in: os.Stdin, out: os.Stdout}
+	v := &attachClient{keeper: newLink(conn), run: run.ID(), in: os.Stdin, out: os.Stdout}
 	defer v.keeper.close()
 	offered := (<-v.keeper.inbox).Offer
 	switch {

@@ -31,7 +31,7 @@ func (j *job) wantsScreen() bool {
 // startKept carries out the plan under a keeper, and stays to watch unless it is to detach.
 func (j *job) startKept(p Plan) (int, error) {
 	key := detachKey(j.config.DetachKey)
-	v := &viewer{in: os.Stdin, out: os.Stdout, starter: true}
+	v := &attachClient{in: os.Stdin, out: os.Stdout, starter: true}
 	if run, err := j.launch.Run(); err == nil {
 		v.run = run.ID()
 	}
@@ -142,7 +142,7 @@ func detachKey(name string) terminal.DetachKey {
 }
 
 // announce prints the run's id once its agent has started, or else why it has not.
-func (v *viewer) announce() (status int, over bool) {
+func (v *attachClient) announce() (status int, over bool) {
 	for limit := time.After(startLimit); limit != nil; {
 		select {
 		case m, ok := <-v.keeper.inbox:

@@ -31,7 +31,7 @@ func TestADetachedStartWaitsForTheAgentOrTheReasonWhyNot(t *testing.T) {
 				end.said = stderrOf(t, func() {
 					defer func(own *os.File) { os.Stdout = own }(os.Stdout)
 					os.Stdout = os.Stderr
-					end.status, _ = (&viewer{keeper: near, run: "night"}).announce()
+					end.status, _ = (&attachClient{keeper: near, run: "night"}).announce()
 				})
 				end.wants(c.status, c.printed)
 			})

@@ -13,8 +13,8 @@ import (
 // offer is what a keeper has to show: a screen, or else lines of output.
 type offer struct{ Screen bool }
 
-// viewer shows a kept run on the person's terminal.
-type viewer struct {
+// attachClient shows a kept run on the person's terminal.
+type attachClient struct {
 	keeper  *link
 	run     string
 	in, out *os.File
@@ -32,7 +32,7 @@ type viewer struct {
 	retry   <-chan time.Time
 }
 
-func (v *viewer) takeTerminal(key terminal.DetachKey) (err error) {
+func (v *attachClient) takeTerminal(key terminal.DetachKey) (err error) {
 	v.rescuer, err = startHelper(&exec.Cmd{Stdout: v.out, SysProcAttr: &syscall.SysProcAttr{Setsid: true}})
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func standToRescue(viewer *link) {
 }
 
 // watch shows the run, and returns with the terminal restored and the last word said.
-func (v *viewer) watch() (status int, over bool) {
+func (v *attachClient) watch() (status int, over bool) {
 	if v.relay != nil {
 		v.relay.Start()
 	}
@@ -87,7 +87,7 @@ func (v *viewer) watch() (status int, over bool) {
 }
 
 // attend returns the keeper's last message, or an empty one if it is we who leave.
-func (v *viewer) attend() message {
+func (v *attachClient) attend() message {
 	for {
 		select {
 		case m, ok := <-v.keeper.inbox:
@@ -133,7 +133,7 @@ func (v *viewer) attend() message {
 	}
 }
 
-func (v *viewer) resume() {
+func (v *attachClient) resume() {
 	v.retry = nil
 	if v.relay == nil {
 		return
@@ -148,11 +148,11 @@ func (v *viewer) resume() {
 	}
 }
 
-func (v *viewer) sendSize() {
+func (v *attachClient) sendSize() {
 	v.keeper.send(message{Size: new(terminal.SizeOf(v.in, os.Stdout))})
 }
 
-func (v *viewer) passKeys() {
+func (v *attachClient) passKeys() {
 	typed := make([]byte, 4096)
 	for {
 		n, err := v.relay.TTY.Read(typed)
