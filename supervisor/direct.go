@@ -36,7 +36,7 @@ func superviseDirectly(p Plan) (status int, err error) {
 }
 
 type directSeat struct {
-	sentinel sentinel
+	sentinel watchdog
 	tee      *tee
 	restore  func()
 	// running is the agent that has the terminal, or nil.

@@ -53,7 +53,7 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			near, sentinelEnd := linkPair(t)
-			seat := directSeat{sentinel: sentinel{&helper{link: near}}, running: new(atomic.Pointer[exec.Cmd])}
+			seat := directSeat{sentinel: watchdog{&helper{link: near}}, running: new(atomic.Pointer[exec.Cmd])}
 			signals, events, finished := make(chan os.Signal), make(chan hostEvent), make(chan struct{})
 			defer close(finished)
 			go seat.forwardSignals(signals, events, finished)

@@ -17,40 +17,40 @@ const (
 	answerLimit = time.Second
 )
 
-// sentinel is an idle process in the group that a direct host shares with the agent. It ends the
+// watchdog is an idle process in the group that a direct host shares with the agent. It ends the
 // agent if the host is killed. It also tells a signal to the whole group, such as Ctrl-C, from one
 // to the host alone, which Go cannot: only the second kind is to be passed on.
 //
 // If it could not be started the helper is nil, and the host does without.
-type sentinel struct{ helper *helper }
+type watchdog struct{ helper *helper }
 
-func startSentinel() sentinel {
+func startSentinel() watchdog {
 	cmd := &exec.Cmd{}
 	if terminal.Is(os.Stdout) {
 		cmd.Stdout = os.Stdout
 	}
 	h, err := startHelper(cmd)
 	if err != nil {
-		return sentinel{}
+		return watchdog{}
 	}
 	h.send(message{Watch: true})
 	<-h.inbox // from here on it misses no signal
-	return sentinel{h}
+	return watchdog{h}
 }
 
-func (s sentinel) watch(agent int) {
+func (s watchdog) watch(agent int) {
 	if s.helper != nil {
 		s.helper.send(message{Agent: agent})
 	}
 }
 
-func (s sentinel) forget() {
+func (s watchdog) forget() {
 	if s.helper != nil {
 		s.helper.send(message{Vacated: true})
 	}
 }
 
-func (s sentinel) alsoGot(sig syscall.Signal) bool {
+func (s watchdog) alsoGot(sig syscall.Signal) bool {
 	if s.helper == nil {
 		return false
 	}
@@ -64,7 +64,7 @@ func (s sentinel) alsoGot(sig syscall.Signal) bool {
 	}
 }
 
-func (s sentinel) dismiss() {
+func (s watchdog) dismiss() {
 	if s.helper != nil {
 		_ = s.helper.process.Kill()
 		_ = s.helper.wait()
