@@ -30,7 +30,7 @@ func Host() int {
 				standToRescue(l)
 				return 0
 			case m.Watch:
-				standWatch(l)
+				runWatchdog(l)
 				return 0
 			}
 		}

@@ -72,8 +72,8 @@ func (s watchdog) dismiss() {
 	}
 }
 
-// standWatch is the sentinel's life.
-func standWatch(host *link) {
+// runWatchdog is the sentinel's life.
+func runWatchdog(host *link) {
 	signals := catchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	restore := terminal.Remember(os.Stdout) // a shell takes the terminal back and does this itself; a script does not
 	defer restore()
