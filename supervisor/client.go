@@ -43,7 +43,7 @@ func startClient(p Plan) (*client, error) {
 	c.relay = relay
 
 	order := orderFor(p)
-	var lent loans
+	var lent inheritedFDs
 	defer func() { lent.close() }()
 	if term.IsTerminal(syscall.Stdout) {
 		order.Terminal = lent.lend(syscall.Stdout)

@@ -89,7 +89,7 @@ func keyboard() *os.File {
 }
 
 // keepOrder also gives the descriptors that the order lends to the next child.
-func (j *job) keepOrder(p Plan, screen bool, keys *os.File) (order *keepOrder, lent loans) {
+func (j *job) keepOrder(p Plan, screen bool, keys *os.File) (order *keepOrder, lent inheritedFDs) {
 	if screen && j.config.Detach {
 		p.Env = withTerm(p.Env)
 	}

@@ -5,11 +5,11 @@ import (
 	"syscall"
 )
 
-// loans are descriptors that the next child will inherit under the same numbers.
-type loans []int
+// inheritedFDs are descriptors that the next child will inherit under the same numbers.
+type inheritedFDs []int
 
 // lend gives the number of a copy of fd, or 0 if there can be none.
-func (l *loans) lend(fd int) int {
+func (l *inheritedFDs) lend(fd int) int {
 	lent, err := syscall.Dup(fd)
 	if err != nil {
 		return 0
@@ -18,7 +18,7 @@ func (l *loans) lend(fd int) int {
 	return lent
 }
 
-func (l loans) close() {
+func (l inheritedFDs) close() {
 	for _, fd := range l {
 		_ = syscall.Close(fd)
 	}

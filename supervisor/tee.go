@@ -19,7 +19,7 @@ func startTee(p Plan) *tee {
 	if p.Screen.Fallback || !p.Screen.Profile.ReadsScreen() || terminal.Is(os.Stdout) {
 		return nil
 	}
-	var lent loans
+	var lent inheritedFDs
 	out := inherited(lent.lend(1)) // A broken pipe on the descriptor 1 itself would end us.
 	from, to, err := os.Pipe()
 	if out == nil || err != nil {
