@@ -26,8 +26,8 @@ func reapAsInit() {
 	}()
 }
 
-// outstay keeps the container up for a run that goes on unwatched, and gives the run's status.
-func outstay(keeper *helper, signals <-chan os.Signal) int {
+// waitAsInit keeps the container up for a run that goes on unwatched, and gives the run's status.
+func waitAsInit(keeper *helper, signals <-chan os.Signal) int {
 	go func() {
 		for sig := range signals {
 			if sig != syscall.SIGHUP {

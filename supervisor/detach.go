@@ -69,7 +69,7 @@ func (j *job) startKept(p Plan) (int, error) {
 	}
 	keeper.close()
 	if !over && isInit() {
-		return outstay(keeper, v.signals), nil
+		return waitAsInit(keeper, v.signals), nil
 	}
 	return status, nil
 }
