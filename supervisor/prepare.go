@@ -25,9 +25,9 @@ import (
 // setupTime bounds what a launch waits for before it starts the agent regardless.
 const setupTime = 30 * time.Second
 
-// become replaces this process with the agent, for a subcommand that starts no conversation, or a
+// execAgent replaces this process with the agent, for a subcommand that starts no conversation, or a
 // launch that is already supervised.
-func (j *job) become() (int, error) {
+func (j *job) execAgent() (int, error) {
 	err := syscall.Exec(j.program, j.command, withTrail(os.Environ(), j.command[1:], append(j.tried, j.program)...))
 	return exitNotExecutable, fmt.Errorf("cannot run %s: %w", j.program, err)
 }

@@ -49,7 +49,7 @@ func run(options Options, start starter) (int, error) {
 		return status, err
 	}
 	if j.invocation.Passthrough || j.tried != nil {
-		return j.become()
+		return j.execAgent()
 	}
 	for _, warning := range append(warnings, j.heldOvernight()...) {
 		warnf("%s", warning)
