@@ -15,8 +15,8 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// lastWords is how long a keeper waits for a viewer to take the end of the run.
-const lastWords = time.Minute
+// drainTimeout is how long a keeper waits for a viewer to take the end of the run.
+const drainTimeout = time.Minute
 
 // keepOrder starts a keeper.
 type keepOrder struct {
@@ -76,7 +76,7 @@ func keep(starter *link, order *keepOrder) int {
 	if sent := k.end(result); sent != nil {
 		select {
 		case <-sent:
-		case <-time.After(lastWords):
+		case <-time.After(drainTimeout):
 		}
 	}
 	return result.Status
