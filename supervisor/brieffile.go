@@ -18,8 +18,8 @@ const (
 	// than one part in refreshShare of the time.
 	refreshPace  = time.Second
 	refreshShare = 20
-	// afterglow is how long a command counts as active after its last sign of life.
-	afterglow = 4 * time.Second
+	// activityWindow is how long a command counts as active after its last sign of life.
+	activityWindow = 4 * time.Second
 )
 
 // briefFile is what the host remembers to keep $REANCHOR_BRIEF fresh, for a command without our hooks.
@@ -68,7 +68,7 @@ func (s *runLoop) refreshBrief(news []observedEvent, stirred bool) {
 	if reset {
 		s.seat.NotifyBriefPending()
 	}
-	if reset || f.written.Before(f.active.Add(afterglow)) && now.After(f.notBefore) {
+	if reset || f.written.Before(f.active.Add(activityWindow)) && now.After(f.notBefore) {
 		s.await(context.Background(), func(context.Context) { s.writeBrief() })
 	}
 }
