@@ -32,8 +32,8 @@ func endAbandoned(agent int, signalJob func(syscall.Signal)) {
 	signalJob(syscall.SIGHUP)
 	send(agent, syscall.SIGTERM) // under nohup it ignores the hangup
 	signalJob(syscall.SIGCONT)
-	if !procs.AwaitEnds(time.Now().Add(grace), id) {
+	if !procs.AwaitEnds(time.Now().Add(GracePeriod), id) {
 		signalJob(syscall.SIGKILL)
-		procs.AwaitEnds(time.Now().Add(grace), id)
+		procs.AwaitEnds(time.Now().Add(GracePeriod), id)
 	}
 }

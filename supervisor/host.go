@@ -15,8 +15,8 @@ import (
 	"reanchor/protocol"
 )
 
-// grace is how long an agent that was told to end has to save its session. Tests shorten it.
-var grace = 5 * time.Second
+// GracePeriod is how long an agent that was told to end has to save its session. Tests shorten it.
+var GracePeriod = 5 * time.Second
 
 // AgentIO is what differs between a host on a PTY and one that shares the agent's streams.
 type AgentIO interface {
@@ -188,7 +188,7 @@ func (h *host) handle(event hostEvent) {
 		case signalJob:
 			h.seat.SignalJob(h.agent, syscall.Signal(e))
 		case startGrace:
-			h.deadline = time.After(grace)
+			h.deadline = time.After(GracePeriod)
 		case suspendUs:
 			h.seat.suspend(syscall.Signal(e))
 		}

@@ -32,7 +32,7 @@ func TestAnAgentThatIgnoresASignalIsKilledAfterTheGrace(t *testing.T) {
 		}}
 		l.headless().wants(killed)
 		l.wantStarts("")
-		if a := l.agents[0]; a.endedAt != time.Millisecond+grace || a.signals[0] != syscall.SIGTERM {
+		if a := l.agents[0]; a.endedAt != time.Millisecond+GracePeriod || a.signals[0] != syscall.SIGTERM {
 			t.Errorf("it got %v, and ended after %s", a.signals, a.endedAt)
 		}
 	})

@@ -16,7 +16,7 @@ import (
 
 // TestMain lets the test binary stand in for reanchor: `host`, and `supervise PTY COMMAND...`.
 func TestMain(m *testing.M) {
-	grace = time.Second
+	GracePeriod = time.Second
 	switch args := os.Args[1:]; {
 	case len(args) == 1 && args[0] == "host":
 		os.Exit(Host())

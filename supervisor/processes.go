@@ -60,6 +60,6 @@ func (systemProcesses) reapOrphans(agent int) []protocol.Event { return reapOrph
 func (systemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
 
 func (systemProcesses) endLeftovers(run store.Run) error {
-	_, err := stop.Reap(run, grace) // What it spares is listed with the run's other survivors.
+	_, err := stop.Reap(run, GracePeriod) // What it spares is listed with the run's other survivors.
 	return err
 }
