@@ -87,7 +87,7 @@ func (directSeat) SendKeys(string) bool { return false }
 // SignalJob picks the job out of our group, which may also hold a pipeline or the calling script.
 func (directSeat) SignalJob(agent int, sig syscall.Signal) {
 	for _, pid := range hostedJob(agent) {
-		send(pid, sig)
+		Signal(pid, sig)
 	}
 }
 
@@ -98,8 +98,8 @@ func (directSeat) suspend(cause syscall.Signal) {
 	// Without a terminal no shell will continue us: whoever stopped the agent continues only it.
 	if tty, err := os.Open("/dev/tty"); err == nil {
 		_ = tty.Close()
-		awaitCaughtSignals()               // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
-		send(os.Getpid(), syscall.SIGSTOP) // Go cannot give SIGTSTP its default back
+		awaitCaughtSignals()                 // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
+		Signal(os.Getpid(), syscall.SIGSTOP) // Go cannot give SIGTSTP its default back
 	}
 }
 

@@ -30,7 +30,7 @@ func jobUnder(root, agent int) []int {
 func endAbandoned(agent int, signalJob func(syscall.Signal)) {
 	id, _ := procs.Identify(agent) // one that is gone already is not alive under any identity
 	signalJob(syscall.SIGHUP)
-	send(agent, syscall.SIGTERM) // under nohup it ignores the hangup
+	Signal(agent, syscall.SIGTERM) // under nohup it ignores the hangup
 	signalJob(syscall.SIGCONT)
 	if !procs.AwaitEnds(time.Now().Add(GracePeriod), id) {
 		signalJob(syscall.SIGKILL)

@@ -49,7 +49,7 @@ func (systemProcesses) start(agent *exec.Cmd) (pid int, err error) {
 
 func (systemProcesses) poll(agent int) hostEvent { return waitAgent(agent) }
 
-func (systemProcesses) signal(agent int, sig syscall.Signal) { send(agent, sig) }
+func (systemProcesses) signal(agent int, sig syscall.Signal) { Signal(agent, sig) }
 
 func (systemProcesses) wake(launch store.Launch, prompt string) bool {
 	return wake.Send(launch.Dir, prompt)

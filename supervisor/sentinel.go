@@ -104,7 +104,7 @@ func runWatchdog(host *link) {
 		job := jobUnder(agent, agent) // now, while the agent still holds its children together
 		endAbandoned(agent, func(sig syscall.Signal) {
 			for _, pid := range job {
-				send(pid, sig)
+				Signal(pid, sig)
 			}
 		})
 	}

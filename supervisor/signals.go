@@ -29,8 +29,8 @@ func awaitCaughtSignals() {
 	signal.Stop(spare)
 }
 
-// send signals a process, or a group if pid is negative. One that is gone needs no signal.
-func send(pid int, sig syscall.Signal) {
+// Signal signals a process, or a group if pid is negative. One that is gone needs no signal.
+func Signal(pid int, sig syscall.Signal) {
 	if pid != 0 { // That stands for no process here, and for our own group in the kernel.
 		_ = syscall.Kill(pid, sig)
 	}

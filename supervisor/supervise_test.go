@@ -136,9 +136,9 @@ func TestEachInterruptIsDeliveredOnce(t *testing.T) {
 		term.WaitOutput("ready")
 		term.Send("\x03")
 		term.WaitOutput("int1")
-		send(cmd.Process.Pid, syscall.SIGUSR1) // queues behind any second copy
+		Signal(cmd.Process.Pid, syscall.SIGUSR1) // queues behind any second copy
 		term.WaitOutput("total 1.")
-		send(cmd.Process.Pid, syscall.SIGINT)
+		Signal(cmd.Process.Pid, syscall.SIGINT)
 		term.WaitOutput("int2")
 	})
 }
@@ -228,7 +228,7 @@ func TestHoweverItEndsTheTerminalIsRestoredAndNothingLingers(t *testing.T) {
 				term.Start(cmd)
 				client, host, agent, child := announced(t, term), announced(t, term), announced(t, term), announced(t, term)
 				victim := map[string]int{"client": client.PID, "host": host.PID, "agent": agent.PID}[c.victim]
-				send(victim, c.signal)
+				Signal(victim, c.signal)
 				awaitEnd(t, client, host, agent, child)
 				want := c.status
 				if pty == "never" && c.victim == "host" {
@@ -255,7 +255,7 @@ func TestStubbornAgentIsKilledWhenTheWindowClosesOrTheHostDies(t *testing.T) {
 			if closeWindow {
 				term.HangUp()
 			} else {
-				send(host.PID, syscall.SIGKILL)
+				Signal(host.PID, syscall.SIGKILL)
 			}
 			awaitEnd(t, host, agent, child)
 		}
