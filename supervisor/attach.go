@@ -58,7 +58,7 @@ func Attach(name string) (status int, err error) {
 			return 0, err
 		}
 	}
-	v.signals = catchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	v.signals = CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(v.signals)
 	status, _ = v.watch()
 	return status, nil

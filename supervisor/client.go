@@ -60,7 +60,7 @@ func startClient(p Plan) (*client, error) {
 		relay.Close()
 		return nil, fmt.Errorf("%w; try --pty=never", err)
 	}
-	c.signals = catchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	c.signals = CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	c.tap = startLookout(p, relay.Keyboard(), terminal.SizeOf(os.Stdin, os.Stdout))
 	relay.Tap = feel(p, c.host.link, c.tap)
 	relay.Start()

@@ -55,7 +55,7 @@ func (j *job) startKept(p Plan) (int, error) {
 	if err != nil {
 		return j.failed(err)
 	}
-	v.keeper, v.signals = keeper.link, catchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	v.keeper, v.signals = keeper.link, CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(v.signals)
 	reapAsInit()
 	keeper.send(message{Keep: order})

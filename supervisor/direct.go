@@ -14,7 +14,7 @@ import (
 // group, so that the terminal and the shell treat it as if it had been started in our place.
 func superviseDirectly(p Plan) (status int, err error) {
 	restoreInput, restoreOutput := terminal.Remember(os.Stdin), terminal.Remember(os.Stdout)
-	signals := catchSignals(syscall.SIGTSTP, syscall.SIGCONT)
+	signals := CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	defer signal.Stop(signals)
 	watcher := startSentinel()
 	defer watcher.dismiss()

@@ -50,7 +50,7 @@ type attachServer struct {
 func keep(starter *link, order *keepOrder) int {
 	k := &attachServer{starterGone: make(chan struct{})}
 	k.lines, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
-	signals := catchSignals()
+	signals := CatchSignals()
 	first := k.admit(starter, nil)
 	first.blind = order.Detach
 

@@ -27,7 +27,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 		for sig := range signals {
 			report(signalled{signal: sig.(syscall.Signal)})
 		}
-	}(catchSignals())
+	}(CatchSignals())
 	seat := ptySeat{
 		client: client, cleared: make(chan struct{}, 1), restore: terminal.Remember(os.Stdout),
 		piped: order.Piped, input: inherited(order.Input), output: new(atomic.Bool),

@@ -74,7 +74,7 @@ func (s watchdog) dismiss() {
 
 // runWatchdog is the sentinel's life.
 func runWatchdog(host *link) {
-	signals := catchSignals(syscall.SIGTSTP, syscall.SIGCONT)
+	signals := CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	restore := terminal.Remember(os.Stdout) // a shell takes the terminal back and does this itself; a script does not
 	defer restore()
 	unclaimed := map[os.Signal]bool{}

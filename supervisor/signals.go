@@ -9,9 +9,9 @@ import (
 // signalBacklog is room for more signals than arrive while one is handled.
 const signalBacklog = 32
 
-// catchSignals catches those that are meant for the agent, and the extra ones.
+// CatchSignals catches those that are meant for the agent, and the extra ones.
 // A signal that we were started ignoring stays ignored, so that the agent inherits that.
-func catchSignals(extra ...syscall.Signal) chan os.Signal {
+func CatchSignals(extra ...syscall.Signal) chan os.Signal {
 	caught := make(chan os.Signal, signalBacklog)
 	for _, sig := range append(extra, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2) {
 		if !signal.Ignored(sig) {
