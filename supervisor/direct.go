@@ -98,7 +98,7 @@ func (directSeat) suspend(cause syscall.Signal) {
 	// Without a terminal no shell will continue us: whoever stopped the agent continues only it.
 	if tty, err := os.Open("/dev/tty"); err == nil {
 		_ = tty.Close()
-		awaitCaughtSignals()                 // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
+		AwaitCaughtSignals()                 // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
 		Signal(os.Getpid(), syscall.SIGSTOP) // Go cannot give SIGTSTP its default back
 	}
 }

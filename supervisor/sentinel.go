@@ -91,7 +91,7 @@ func runWatchdog(host *link) {
 				unclaimed[sig] = true
 			case <-lag:
 				// On a busy machine the time can run out before the signal has been handed on.
-				for awaitCaughtSignals(); len(signals) > 0; {
+				for AwaitCaughtSignals(); len(signals) > 0; {
 					unclaimed[<-signals] = true
 				}
 				lag = nil

@@ -21,9 +21,9 @@ func CatchSignals(extra ...syscall.Signal) chan os.Signal {
 	return caught
 }
 
-// awaitCaughtSignals returns once every signal that has been caught is in its channel, which is
+// AwaitCaughtSignals returns once every signal that has been caught is in its channel, which is
 // what signal.Stop waits for.
-func awaitCaughtSignals() {
+func AwaitCaughtSignals() {
 	spare := make(chan os.Signal, 1)
 	signal.Notify(spare, syscall.SIGCONT)
 	signal.Stop(spare)
