@@ -146,7 +146,7 @@ func (c *client) attend() *outcome {
 func (c *client) suspend() {
 	c.relay.Pause()
 	c.stopped, c.retry = true, time.After(recheck)
-	suspendOwnJob()
+	SuspendOwnJob()
 }
 
 func (c *client) resume() {

@@ -36,5 +36,5 @@ func Signal(pid int, sig syscall.Signal) {
 	}
 }
 
-// suspendOwnJob stops our whole process group, as Ctrl-Z would have.
-func suspendOwnJob() { _ = syscall.Kill(0, syscall.SIGTSTP) }
+// SuspendOwnJob stops our whole process group, as Ctrl-Z would have.
+func SuspendOwnJob() { _ = syscall.Kill(0, syscall.SIGTSTP) }

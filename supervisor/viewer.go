@@ -108,7 +108,7 @@ func (v *attachClient) attend() message {
 			case m.Stopped:
 				v.relay.Pause()
 				v.stopped = true
-				suspendOwnJob()
+				SuspendOwnJob()
 				time.Sleep(recheck) // the stop takes hold meanwhile, unless no shell could continue us
 				v.resume()
 			}
