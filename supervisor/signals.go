@@ -6,13 +6,13 @@ import (
 	"syscall"
 )
 
-// signalBacklog is room for more signals than arrive while one is handled.
-const signalBacklog = 32
+// SignalBacklog is room for more signals than arrive while one is handled.
+const SignalBacklog = 32
 
 // CatchSignals catches those that are meant for the agent, and the extra ones.
 // A signal that we were started ignoring stays ignored, so that the agent inherits that.
 func CatchSignals(extra ...syscall.Signal) chan os.Signal {
-	caught := make(chan os.Signal, signalBacklog)
+	caught := make(chan os.Signal, SignalBacklog)
 	for _, sig := range append(extra, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2) {
 		if !signal.Ignored(sig) {
 			signal.Notify(caught, sig)
