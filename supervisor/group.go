@@ -9,9 +9,9 @@ import (
 	"reanchor/internal/sys/spawn"
 )
 
-// jobUnder returns the agent and those descendants of root that are in our process group,
+// JobUnder returns the agent and those descendants of root that are in our process group,
 // without our own helpers.
-func jobUnder(root, agent int) []int {
+func JobUnder(root, agent int) []int {
 	var job []int
 	for next := childrenOf(root); len(next) > 0; next = next[1:] {
 		pid := next[0]

@@ -101,7 +101,7 @@ func runWatchdog(host *link) {
 		delete(unclaimed, m.Ask)
 	}
 	if agent != 0 {
-		job := jobUnder(agent, agent) // now, while the agent still holds its children together
+		job := JobUnder(agent, agent) // now, while the agent still holds its children together
 		endAbandoned(agent, func(sig syscall.Signal) {
 			for _, pid := range job {
 				Signal(pid, sig)

@@ -17,6 +17,6 @@ func childrenOf(parent int) (children []int) {
 }
 
 // hostedJob is the agent's job. We adopt no orphans, so our other children are our own commands.
-func hostedJob(agent int) []int { return jobUnder(agent, agent) }
+func hostedJob(agent int) []int { return JobUnder(agent, agent) }
 
 const clockThroughSleep = unix.CLOCK_MONOTONIC

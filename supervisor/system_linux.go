@@ -37,7 +37,7 @@ func childrenOf(parent int) (children []int) {
 func hostedJob(agent int) []int {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return jobUnder(os.Getpid(), agent)
+	return JobUnder(os.Getpid(), agent)
 }
 
 const clockThroughSleep = unix.CLOCK_BOOTTIME
