@@ -86,7 +86,7 @@ func (directSeat) SendKeys(string) bool { return false }
 
 // SignalJob picks the job out of our group, which may also hold a pipeline or the calling script.
 func (directSeat) SignalJob(agent int, sig syscall.Signal) {
-	for _, pid := range hostedJob(agent) {
+	for _, pid := range HostedJob(agent) {
 		Signal(pid, sig)
 	}
 }

@@ -16,7 +16,7 @@ func childrenOf(parent int) (children []int) {
 	return children
 }
 
-// hostedJob is the agent's job. We adopt no orphans, so our other children are our own commands.
-func hostedJob(agent int) []int { return JobUnder(agent, agent) }
+// HostedJob is the agent's job. We adopt no orphans, so our other children are our own commands.
+func HostedJob(agent int) []int { return JobUnder(agent, agent) }
 
 const clockThroughSleep = unix.CLOCK_MONOTONIC

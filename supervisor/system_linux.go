@@ -32,9 +32,9 @@ func childrenOf(parent int) (children []int) {
 	return children
 }
 
-// hostedJob is the agent's job, with the orphans that we adopted from it. A command of our own is in
+// HostedJob is the agent's job, with the orphans that we adopted from it. A command of our own is in
 // our group too from its fork until it leaves, which it does before its start releases ForkLock.
-func hostedJob(agent int) []int {
+func HostedJob(agent int) []int {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return JobUnder(os.Getpid(), agent)
