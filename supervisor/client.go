@@ -90,7 +90,7 @@ func (c *client) run() (status int, err error) {
 // release once the agent is gone.
 func dismissHost(host *helper, agent int, told *outcome, release func()) outcome {
 	if told == nil && agent != 0 {
-		endAbandoned(agent, func(sig syscall.Signal) { Signal(-agent, sig) })
+		EndAbandonedAgent(agent, func(sig syscall.Signal) { Signal(-agent, sig) })
 	}
 	release()
 	host.close()

@@ -26,8 +26,8 @@ func JobUnder(root, agent int) []int {
 	return job
 }
 
-// endAbandoned ends an agent whose host is gone.
-func endAbandoned(agent int, signalJob func(syscall.Signal)) {
+// EndAbandonedAgent ends an agent whose host is gone.
+func EndAbandonedAgent(agent int, signalJob func(syscall.Signal)) {
 	id, _ := procs.Identify(agent) // one that is gone already is not alive under any identity
 	signalJob(syscall.SIGHUP)
 	Signal(agent, syscall.SIGTERM) // under nohup it ignores the hangup

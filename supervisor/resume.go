@@ -199,6 +199,6 @@ func names(steps []protocol.Step) (all []string) {
 // endStrayAgent ends an agent that outlived all of its supervisors: a session takes only one writer.
 func endStrayAgent(s *state.State) {
 	if pid := s.AgentProcess.PID; procs.Alive(s.AgentProcess) && pid != os.Getpid() {
-		endAbandoned(pid, func(sig syscall.Signal) { Signal(pid, sig) })
+		EndAbandonedAgent(pid, func(sig syscall.Signal) { Signal(pid, sig) })
 	}
 }

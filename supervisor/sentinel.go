@@ -102,7 +102,7 @@ func runWatchdog(host *link) {
 	}
 	if agent != 0 {
 		job := JobUnder(agent, agent) // now, while the agent still holds its children together
-		endAbandoned(agent, func(sig syscall.Signal) {
+		EndAbandonedAgent(agent, func(sig syscall.Signal) {
 			for _, pid := range job {
 				Signal(pid, sig)
 			}
