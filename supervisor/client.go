@@ -95,7 +95,7 @@ func dismissHost(host *helper, agent int, told *outcome, release func()) outcome
 	release()
 	host.close()
 	err := host.wait()
-	reapOrphans(0)
+	ReapOrphans(0)
 	if told == nil {
 		return outcome{Status: exitOurFault, Error: fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", err)}
 	}

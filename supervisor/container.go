@@ -21,7 +21,7 @@ func reapAsInit() {
 	signal.Notify(children, syscall.SIGCHLD)
 	go func() {
 		for range children {
-			reapOrphans(0)
+			ReapOrphans(0)
 		}
 	}()
 }

@@ -55,7 +55,7 @@ func (systemProcesses) wake(launch store.Launch, prompt string) bool {
 	return wake.Send(launch.Dir, prompt)
 }
 
-func (systemProcesses) reapOrphans(agent int) []protocol.Event { return reapOrphans(agent) }
+func (systemProcesses) reapOrphans(agent int) []protocol.Event { return ReapOrphans(agent) }
 
 func (systemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
 

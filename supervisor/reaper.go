@@ -30,8 +30,8 @@ func waitAgent(pid int) hostEvent {
 	}
 }
 
-// reapOrphans collects the adopted children that have ended, and returns the noteworthy ends.
-func reapOrphans(agent int) (ends []protocol.Event) {
+// ReapOrphans collects the adopted children that have ended, and returns the noteworthy ends.
+func ReapOrphans(agent int) (ends []protocol.Event) {
 	defer spawn.Pause()()
 	for _, pid := range procs.Children() {
 		if pid == agent || spawn.Awaited(pid) || !isZombie(pid) {

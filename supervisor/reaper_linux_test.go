@@ -42,7 +42,7 @@ func TestReaperLeavesGitItsExitStatus(t *testing.T) {
 	pid, err := strconv.Atoi(strings.TrimSpace(string(written)))
 	fixture.Must(t, err)
 	eventually(t, "git to exit", func() bool { return isZombie(pid) })
-	reapOrphans(0)
+	ReapOrphans(0)
 	fixture.Write(t, filepath.Join(dir, "release"), "")
 	if <-digest == "" {
 		t.Error("the look at the worktree failed")
