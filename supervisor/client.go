@@ -97,7 +97,7 @@ func dismissHost(host *helper, agent int, told *outcome, release func()) outcome
 	err := host.wait()
 	ReapOrphans(0)
 	if told == nil {
-		return outcome{Status: exitOurFault, Error: fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", err)}
+		return outcome{Status: ExitFault, Error: fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", err)}
 	}
 	return *told
 }

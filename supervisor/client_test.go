@@ -75,7 +75,7 @@ func TestAClientThatLosesItsHostSaysHowToGoOn(t *testing.T) {
 	c, host, _ := startedClient(t)
 	ended := runClient(c)
 	host.close()
-	if result := <-ended; result.Status != exitOurFault || !strings.Contains(result.Error, "reanchor resume") {
+	if result := <-ended; result.Status != ExitFault || !strings.Contains(result.Error, "reanchor resume") {
 		t.Errorf("the outcome is %+v", result)
 	}
 }

@@ -42,5 +42,5 @@ func waitAsInit(keeper *helper, signals <-chan os.Signal) int {
 	case exit.Exited():
 		return exit.ExitCode()
 	}
-	return exitOurFault
+	return ExitFault
 }

@@ -75,8 +75,8 @@ func (j *job) startKept(p Plan) (int, error) {
 }
 
 func (j *job) failed(err error) (int, error) {
-	j.farewell(exitOurFault)
-	return exitOurFault, err
+	j.farewell(ExitFault)
+	return ExitFault, err
 }
 
 // keyboard is where keys come from when standard input is the agent's data.
@@ -149,7 +149,7 @@ func (v *attachClient) announce() (status int, over bool) {
 			switch {
 			case !ok:
 				warnf("the run's keeper ended before the agent started; try again without -d")
-				return exitOurFault, true
+				return ExitFault, true
 			case m.Outcome != nil:
 				return m.Outcome.tell(), true
 			case m.Agent != 0:

@@ -21,7 +21,7 @@ func TestADetachedStartWaitsForTheAgentOrTheReasonWhyNot(t *testing.T) {
 		"it starts":          {func(k *link) { k.send(message{Agent: 7}) }, 0, "night\n"},
 		"it is put off":      {func(*link) {}, 0, "night\n"},
 		"it cannot run":      {func(k *link) { k.send(message{Outcome: &outcome{Status: exitNotFound, Error: "cannot run"}}) }, exitNotFound, "cannot run"},
-		"the keeper is lost": {(*link).close, exitOurFault, "try again without -d"},
+		"the keeper is lost": {(*link).close, ExitFault, "try again without -d"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

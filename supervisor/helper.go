@@ -36,7 +36,7 @@ func Host() int {
 		}
 	}
 	fmt.Fprintln(os.Stderr, "reanchor: only reanchor itself starts `host`; to supervise a command, use `reanchor run -- COMMAND`")
-	return exitOurFault
+	return ExitFault
 }
 
 // helper is a `reanchor host` process of ours. Its link is its standard input, which leaves the

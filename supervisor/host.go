@@ -159,7 +159,7 @@ func (h *host) dismiss() {
 func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err error) {
 	// A missing directory fails in the child with the same error as a missing program.
 	if _, err := os.Stat(p.Dir); p.Dir != "" && err != nil {
-		return exitOurFault, fmt.Errorf("cannot enter the working directory: %w", err)
+		return ExitFault, fmt.Errorf("cannot enter the working directory: %w", err)
 	}
 	cmd := exec.Command(p.Program, p.Args...)
 	cmd.Env, cmd.Dir = p.Env, p.Dir

@@ -46,10 +46,10 @@ func newJob(options Options, c config.Config, dir, typedIn string) (j *job, stat
 		j.invocation.Headless = j.invocation.Headless || !terminal.Is(os.Stdout) && c.PTY != "always" && !c.Detach
 	}
 	if err := j.findProfile(options.Agent); err != nil {
-		return nil, exitOurFault, err
+		return nil, ExitFault, err
 	}
 	if err := j.checkPhases(); err != nil {
-		return nil, exitOurFault, err
+		return nil, ExitFault, err
 	}
 	name := j.command[0]
 	if strings.Contains(name, "/") && !filepath.IsAbs(name) && typedIn != dir {
@@ -76,7 +76,7 @@ func findProgram(name string, tried []string) (path string, status int, err erro
 		return "", exitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; install it, or add its directory to PATH, after the shim's", path, err, filepath.Base(name))
 	case err == nil || errors.Is(err, exec.ErrDot):
 		path, err = filepath.Abs(path)
-		return path, exitOurFault, err
+		return path, ExitFault, err
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		hint := "check its name and your PATH"
 		if slices.Contains(registry.Names(), name) {

@@ -54,7 +54,7 @@ func keep(starter *link, order *keepOrder) int {
 	first := k.admit(starter, nil)
 	first.blind = order.Detach
 
-	result := outcome{Status: exitOurFault}
+	result := outcome{Status: ExitFault}
 	if err := k.start(order); err != nil {
 		result.Error = err.Error()
 	} else {

@@ -228,7 +228,7 @@ func TestHowAViewerEnds(t *testing.T) {
 		"the run ends":   {func(k *link, _ chan<- os.Signal) { k.send(message{Outcome: &outcome{Status: 9, Error: "a fault"}}) }, 9, "a fault"},
 		"it is replaced": {func(k *link, _ chan<- os.Signal) { k.send(message{Replaced: true}) }, 0, "another terminal"},
 		"a hangup":       {func(_ *link, signals chan<- os.Signal) { signals <- syscall.SIGHUP }, 0, "goes on"},
-		"a lost keeper":  {func(k *link, _ chan<- os.Signal) { k.close() }, exitOurFault, "lost the link"},
+		"a lost keeper":  {func(k *link, _ chan<- os.Signal) { k.close() }, ExitFault, "lost the link"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -186,11 +186,11 @@ func TestWhatCannotBeResumed(t *testing.T) {
 		"cannot be resumed": {"claude", "-p", "--input-format", "stream-json"},
 	} {
 		inLoop(t, func(l *loopTest) {
-			l.resume(Options{}).wants(exitOurFault, "no run")
+			l.resume(Options{}).wants(ExitFault, "no run")
 			l.scripts = []script{works}
 			l.run(nil, command...).wants(0)
-			l.resume(Options{}).wants(exitOurFault, said)
-			l.resume(Options{Flags: []string{"--shove"}}).wants(exitOurFault, "unknown flag")
+			l.resume(Options{}).wants(ExitFault, said)
+			l.resume(Options{Flags: []string{"--shove"}}).wants(ExitFault, "unknown flag")
 			l.wantStarts("")
 		})
 	}

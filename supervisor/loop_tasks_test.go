@@ -98,15 +98,15 @@ func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
 		flags, command []string
 		status         int
 	}{
-		"no command to run":         {nil, nil, exitOurFault},
-		"unknown flag":              {[]string{"--shove"}, []string{"tool"}, exitOurFault},
+		"no command to run":         {nil, nil, ExitFault},
+		"unknown flag":              {[]string{"--shove"}, []string{"tool"}, ExitFault},
 		"nothing was not found":     {nil, []string{"nothing"}, exitNotFound},
 		"must be an executable":     {nil, []string{"./TODO.md"}, exitNotExecutable},
-		"only a known agent":        {taskFlags, []string{"tool"}, exitOurFault},
-		"only when --verify passes": {taskFlags[:1], []string{"claude", "-p"}, exitOurFault},
-		"--bare turns hooks off":    {taskFlags, []string{"claude", "-p", "--bare"}, exitOurFault},
-		"leave out the session":     {taskFlags, []string{"claude", "-p", "--resume", "00000000-0000-4000-8000-000000000001"}, exitOurFault},
-		"there is no file":          {[]string{"--tasks=missing.md", "--verify=true"}, []string{"claude", "-p"}, exitOurFault},
+		"only a known agent":        {taskFlags, []string{"tool"}, ExitFault},
+		"only when --verify passes": {taskFlags[:1], []string{"claude", "-p"}, ExitFault},
+		"--bare turns hooks off":    {taskFlags, []string{"claude", "-p", "--bare"}, ExitFault},
+		"leave out the session":     {taskFlags, []string{"claude", "-p", "--resume", "00000000-0000-4000-8000-000000000001"}, ExitFault},
+		"there is no file":          {[]string{"--tasks=missing.md", "--verify=true"}, []string{"claude", "-p"}, ExitFault},
 	} {
 		inLoop(t, func(l *loopTest) {
 			fixture.Write(t, "TODO.md", twoTasks)

@@ -34,15 +34,15 @@ func reportError(status int, err error) int {
 
 func run(options Options, start starter) (int, error) {
 	if len(options.Command) == 0 {
-		return exitOurFault, errors.New("no command to run; give one, as in `reanchor run -- make test`")
+		return ExitFault, errors.New("no command to run; give one, as in `reanchor run -- make test`")
 	}
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return exitOurFault, err
+		return ExitFault, err
 	}
 	c, warnings := config.Load(store.Worktree(dir))
 	if err := config.Flags(&c).Parse(options.Flags); err != nil {
-		return exitOurFault, err
+		return ExitFault, err
 	}
 	j, status, err := newJob(options, c, dir, dir)
 	if err != nil {
@@ -60,7 +60,7 @@ func run(options Options, start starter) (int, error) {
 		}
 	}
 	if err := j.takeChecklist(); err != nil {
-		return exitOurFault, err
+		return ExitFault, err
 	}
 	return start(j, j.prepare())
 }

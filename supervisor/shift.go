@@ -175,7 +175,7 @@ func (s *runLoop) checkRound() policy.Decision {
 	}
 	subject, err := s.subject()
 	if err != nil {
-		return policy.Decision{Op: policy.End, Status: exitOurFault, Reason: protocol.GaveUp, Cause: err.Error()}
+		return policy.Decision{Op: policy.End, Status: ExitFault, Reason: protocol.GaveUp, Cause: err.Error()}
 	}
 	ctx := context.Background()
 	if timeout := time.Duration(s.watch.Timeout); timeout > 0 {

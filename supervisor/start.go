@@ -9,7 +9,7 @@ type starter func(*job, Plan) (status int, err error)
 func (j *job) start(p Plan) (int, error) {
 	switch {
 	case j.config.Detach && p.Launch == "":
-		return exitOurFault, errors.New("a detached run could not be found again without the state directory, so the agent was not started")
+		return ExitFault, errors.New("a detached run could not be found again without the state directory, so the agent was not started")
 	case !j.config.Detach && (!j.config.Unattended || p.Launch == ""):
 	case !j.config.Detach && p.PTY == "never" && j.adapter != nil && !j.invocation.Headless:
 		warnf("with --pty=never the agent's screen is this terminal, so the run ends with it")

@@ -8,7 +8,7 @@ import (
 
 // The statuses that are not the agent's own.
 const (
-	exitOurFault      = 125
+	ExitFault         = 125
 	exitNotExecutable = 126
 	exitNotFound      = 127
 	exitSignalBase    = 128
@@ -41,7 +41,7 @@ func supervise(p Plan) (status int, err error) {
 	case err == nil:
 		return c.run()
 	case p.PTY == "always":
-		return exitOurFault, err
+		return ExitFault, err
 	default:
 		return superviseDirectly(p) // the lack of a PTY must not cost the session
 	}

@@ -93,7 +93,7 @@ func (v *attachClient) attend() message {
 		case m, ok := <-v.keeper.inbox:
 			switch {
 			case !ok:
-				return message{Outcome: &outcome{Status: exitOurFault, Error: fmt.Sprintf("lost the link to run %s; `reanchor status %[1]s` tells where it stands", v.run)}}
+				return message{Outcome: &outcome{Status: ExitFault, Error: fmt.Sprintf("lost the link to run %s; `reanchor status %[1]s` tells where it stands", v.run)}}
 			case m.Outcome != nil, m.Replaced:
 				return m
 			case m.Output != nil && v.relay != nil:
