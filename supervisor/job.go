@@ -84,5 +84,5 @@ func findProgram(name string, tried []string) (path string, status int, err erro
 		}
 		return "", exitNotFound, fmt.Errorf("%s was not found; %s", name, hint)
 	}
-	return "", exitNotExecutable, fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
+	return "", ExitNotExecutable, fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
 }

@@ -101,7 +101,7 @@ func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
 		"no command to run":         {nil, nil, ExitFault},
 		"unknown flag":              {[]string{"--shove"}, []string{"tool"}, ExitFault},
 		"nothing was not found":     {nil, []string{"nothing"}, exitNotFound},
-		"must be an executable":     {nil, []string{"./TODO.md"}, exitNotExecutable},
+		"must be an executable":     {nil, []string{"./TODO.md"}, ExitNotExecutable},
 		"only a known agent":        {taskFlags, []string{"tool"}, ExitFault},
 		"only when --verify passes": {taskFlags[:1], []string{"claude", "-p"}, ExitFault},
 		"--bare turns hooks off":    {taskFlags, []string{"claude", "-p", "--bare"}, ExitFault},

@@ -29,7 +29,7 @@ const setupTime = 30 * time.Second
 // launch that is already supervised.
 func (j *job) execAgent() (int, error) {
 	err := syscall.Exec(j.program, j.command, withTrail(os.Environ(), j.command[1:], append(j.tried, j.program)...))
-	return exitNotExecutable, fmt.Errorf("cannot run %s: %w", j.program, err)
+	return ExitNotExecutable, fmt.Errorf("cannot run %s: %w", j.program, err)
 }
 
 // withTrail lets us know args again, should the last of programs be a shim that hands them back.

@@ -9,7 +9,7 @@ import (
 // The statuses that are not the agent's own.
 const (
 	ExitFault         = 125
-	exitNotExecutable = 126
+	ExitNotExecutable = 126
 	exitNotFound      = 127
 	exitSignalBase    = 128
 )
