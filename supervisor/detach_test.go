@@ -20,7 +20,7 @@ func TestADetachedStartWaitsForTheAgentOrTheReasonWhyNot(t *testing.T) {
 	}{
 		"it starts":          {func(k *link) { k.send(message{Agent: 7}) }, 0, "night\n"},
 		"it is put off":      {func(*link) {}, 0, "night\n"},
-		"it cannot run":      {func(k *link) { k.send(message{Outcome: &outcome{Status: exitNotFound, Error: "cannot run"}}) }, exitNotFound, "cannot run"},
+		"it cannot run":      {func(k *link) { k.send(message{Outcome: &outcome{Status: ExitNotFound, Error: "cannot run"}}) }, ExitNotFound, "cannot run"},
 		"the keeper is lost": {(*link).close, ExitFault, "try again without -d"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -168,7 +168,7 @@ func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err err
 	pid, err := h.processes.start(cmd)
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return exitNotFound, fmt.Errorf("cannot run %s: %w; check that it is installed, and its interpreter if it is a script", p.Program, errors.Unwrap(err))
+		return ExitNotFound, fmt.Errorf("cannot run %s: %w; check that it is installed, and its interpreter if it is a script", p.Program, errors.Unwrap(err))
 	case err != nil:
 		return ExitNotExecutable, fmt.Errorf("cannot run %s: %w; check that it is an executable for this system", p.Program, errors.Unwrap(err))
 	}

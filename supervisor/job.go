@@ -73,7 +73,7 @@ func findProgram(name string, tried []string) (path string, status int, err erro
 	path, err = shim.LookPath(name, tried...)
 	switch {
 	case errors.Is(err, shim.ErrOnlyShim):
-		return "", exitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; install it, or add its directory to PATH, after the shim's", path, err, filepath.Base(name))
+		return "", ExitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; install it, or add its directory to PATH, after the shim's", path, err, filepath.Base(name))
 	case err == nil || errors.Is(err, exec.ErrDot):
 		path, err = filepath.Abs(path)
 		return path, ExitFault, err
@@ -82,7 +82,7 @@ func findProgram(name string, tried []string) (path string, status int, err erro
 		if slices.Contains(registry.Names(), name) {
 			hint = fmt.Sprintf("install it, or give its path: `reanchor run --agent %s -- /path/to/%[1]s`", name)
 		}
-		return "", exitNotFound, fmt.Errorf("%s was not found; %s", name, hint)
+		return "", ExitNotFound, fmt.Errorf("%s was not found; %s", name, hint)
 	}
 	return "", ExitNotExecutable, fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
 }

@@ -100,7 +100,7 @@ func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
 	}{
 		"no command to run":         {nil, nil, ExitFault},
 		"unknown flag":              {[]string{"--shove"}, []string{"tool"}, ExitFault},
-		"nothing was not found":     {nil, []string{"nothing"}, exitNotFound},
+		"nothing was not found":     {nil, []string{"nothing"}, ExitNotFound},
 		"must be an executable":     {nil, []string{"./TODO.md"}, ExitNotExecutable},
 		"only a known agent":        {taskFlags, []string{"tool"}, ExitFault},
 		"only when --verify passes": {taskFlags[:1], []string{"claude", "-p"}, ExitFault},

@@ -10,7 +10,7 @@ import (
 const (
 	ExitFault         = 125
 	ExitNotExecutable = 126
-	exitNotFound      = 127
+	ExitNotFound      = 127
 	exitSignalBase    = 128
 )
 
