@@ -29,7 +29,7 @@ func superviseDirectly(p Plan) (status int, err error) {
 	tee.ResetTerminal()
 	restoreOutput()
 	// With the output piped, a pager may have changed the settings and still need them.
-	if status == exitSignalBase+int(syscall.SIGKILL) {
+	if status == ExitSignalBase+int(syscall.SIGKILL) {
 		restoreInput()
 	}
 	return status, err

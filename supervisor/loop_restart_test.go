@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	killed     = exitSignalBase + int(syscall.SIGKILL)
-	terminated = exitSignalBase + int(syscall.SIGTERM)
+	killed     = ExitSignalBase + int(syscall.SIGKILL)
+	terminated = ExitSignalBase + int(syscall.SIGTERM)
 	// resumesFirst is in the command line that goes on with the first process's conversation.
 	resumesFirst = "--resume session0 -- [reanchor] Your last turn was cut short"
 )

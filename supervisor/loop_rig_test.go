@@ -290,7 +290,7 @@ func (p fakeProber) verify(ctx context.Context, _ probe.Run, command string, tre
 	verified := protocol.Event{Kind: protocol.Verified, Name: command, Digest: tree.Digest, Exit: new(0)}
 	switch {
 	case !p.take(ctx, "verify", fakeCheckTime):
-		verified.Exit = new(exitSignalBase + int(syscall.SIGKILL))
+		verified.Exit = new(ExitSignalBase + int(syscall.SIGKILL))
 	case p.passes != nil && !p.passes(command):
 		verified.Exit, verified.Text = new(1), "FAIL: total is 91"
 	}

@@ -45,7 +45,7 @@ func ReapOrphans(agent int) (ends []protocol.Event) {
 		}
 		exit := status.ExitStatus()
 		if status.Signaled() {
-			exit = exitSignalBase + int(status.Signal())
+			exit = ExitSignalBase + int(status.Signal())
 		}
 		if exit != 0 || time.Since(process.Started) > noteworthyLife {
 			ends = append(ends, protocol.Event{Kind: protocol.ProcessEnded, Process: &process, Exit: &exit})

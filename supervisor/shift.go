@@ -199,7 +199,7 @@ func (s *runLoop) checkRound() policy.Decision {
 
 // stopped is the end of a launch that was told to quit while no agent was there to give a status.
 func (s *runLoop) stopped() policy.Decision {
-	return policy.Decision{Op: policy.End, Status: exitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
+	return policy.Decision{Op: policy.End, Status: ExitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
 }
 
 // notify does not wait for the notifiers. One that fails gets a warning.

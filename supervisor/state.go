@@ -83,7 +83,7 @@ func step(s hostState, event hostEvent) (hostState, []effect) {
 		return hostState{over, e.code, s.quit}, nil
 	case agentKilled:
 		// The agent may be a launcher, as npm's codex is, whose real program must not go on alone.
-		return hostState{over, exitSignalBase + int(e.signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
+		return hostState{over, ExitSignalBase + int(e.signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
 	case graceOver:
 		if s.hasAgent() {
 			return s, []effect{signalJob(syscall.SIGKILL)}

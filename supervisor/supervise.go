@@ -11,7 +11,7 @@ const (
 	ExitFault         = 125
 	ExitNotExecutable = 126
 	ExitNotFound      = 127
-	exitSignalBase    = 128
+	ExitSignalBase    = 128
 )
 
 // Plan is what the host carries out. It reaches a host process through a pipe, never argv or disk.
