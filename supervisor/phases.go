@@ -43,7 +43,7 @@ func (s *runLoop) open() (Plan, policy.Decision) {
 		return s.plan, order
 	}
 	warnf("%s", order.Cause)
-	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
+	ctx, cancel := context.WithTimeout(context.Background(), SetupTimeout)
 	defer cancel()
 	p, next := s.plan, agent.Continuation{Prompt: order.Prompt, OmitOutputFlags: s.watch.Reviewing()}
 	s.await(ctx, func(ctx context.Context) {

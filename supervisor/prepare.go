@@ -22,8 +22,8 @@ import (
 	"reanchor/protocol"
 )
 
-// setupTime bounds what a launch waits for before it starts the agent regardless.
-const setupTime = 30 * time.Second
+// SetupTimeout bounds what a launch waits for before it starts the agent regardless.
+const SetupTimeout = 30 * time.Second
 
 // execAgent replaces this process with the agent, for a subcommand that starts no conversation, or a
 // launch that is already supervised.
@@ -41,7 +41,7 @@ func withTrail(env, args []string, programs ...string) []string {
 // prepare makes the plan of a new run. Whatever fails here, the agent still starts: the person is
 // told what they are going without.
 func (j *job) prepare() Plan {
-	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
+	ctx, cancel := context.WithTimeout(context.Background(), SetupTimeout)
 	defer cancel()
 	stateDir, err := store.DefaultStateDir()
 	if err == nil {

@@ -39,7 +39,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 	if err != nil {
 		return giveUp(protocol.GaveUp, "cannot restart the agent: "+err.Error())
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
+	ctx, cancel := context.WithTimeout(context.Background(), SetupTimeout)
 	defer cancel()
 	p, moved := s.plan, ""
 	s.await(ctx, func(ctx context.Context) {

@@ -126,7 +126,7 @@ func (j *job) unfinished() (probe.Run, bool) {
 
 // takeUp starts the job as a further launch of a run.
 func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), setupTime)
+	ctx, cancel := context.WithTimeout(context.Background(), SetupTimeout)
 	defer cancel()
 	s, run := subject.State, subject.Run
 	if j.invocation.NoRestart != "" {
