@@ -60,7 +60,7 @@ func (s *runLoop) refreshBrief(news []observedEvent, stirred bool) {
 	f, now, cpu := &s.file, time.Now(), s.prober.cpu(s.agent)
 	printed, onScreen := s.seat.TakeOutputFlag()
 	// A screen uses a little of the processor even while it waits.
-	if used := (cpu - f.cpu).Abs(); stirred || printed || used > 0 && !onScreen || used > busyPace/refreshShare {
+	if used := (cpu - f.cpu).Abs(); stirred || printed || used > 0 && !onScreen || used > PollInterval/refreshShare {
 		f.active = now
 	}
 	f.cpu = cpu

@@ -17,7 +17,7 @@ func feel(p Plan, host *link, tap *tap) activityTap {
 		go func() {
 			for range f.printed {
 				host.send(message{Printed: true})
-				time.Sleep(busyPace / 2)
+				time.Sleep(PollInterval / 2)
 			}
 		}()
 	}

@@ -90,7 +90,7 @@ func (l *screenWatcher) awaitHooks() (heard bool) {
 		case time.Now().After(due):
 			return false
 		}
-		time.Sleep(busyPace)
+		time.Sleep(PollInterval)
 	}
 	return true
 }

@@ -71,9 +71,9 @@ func TestAResetThatTheJournalMissedIsRecordedLater(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			repair := l.breakJournal()
 			appendTo(l, "chat.log", "squeezed\n")
-			a.sleep(3 * busyPace)
+			a.sleep(3 * PollInterval)
 			repair()
-			a.sleep(2 * busyPace)
+			a.sleep(2 * PollInterval)
 			wantText(t, readFile(t, a.launch.File(briefFileName)), "compacted")
 		}}
 		l.run(nil, "tool").wants(0, "could not be recorded (reset)")

@@ -276,7 +276,7 @@ func TestACommandWithAProfileIsResumedAndItsBriefFileKeptFresh(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			wantText(t, briefOf(a), "!compacted", "THE-GOAL")
 			appendTo(l, "chat.log", "session abc\nsqueezed\n")
-			a.sleep(2 * busyPace)
+			a.sleep(2 * PollInterval)
 			wantText(t, briefOf(a), "compacted", "THE-GOAL")
 			a.exit(1)
 		}, func(a *fakeProcess) { wantText(t, briefOf(a), "restarted") }}

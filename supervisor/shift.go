@@ -18,8 +18,8 @@ import (
 // How often the host looks at two files' sizes. No hook runs when a response hangs or, in Codex,
 // when a turn fails, and no timer knows that the machine has slept.
 const (
-	busyPace = time.Second
-	idlePace = 3 * time.Second
+	PollInterval = time.Second
+	idlePace     = 3 * time.Second
 )
 
 const escapeKey = "\x1b"
@@ -114,7 +114,7 @@ func (s *runLoop) attend() policy.Decision {
 	for order.Op == policy.Nothing && !s.agentOver() {
 		pace := idlePace
 		if s.watch.Busy() || s.keepsBrief() {
-			pace = busyPace
+			pace = PollInterval
 		}
 		s.serve(s.agentOver, time.After(pace))
 		if !s.agentOver() && s.state.phase != leaving && s.plan.Launch != "" {
