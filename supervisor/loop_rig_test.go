@@ -246,7 +246,7 @@ func (l *loopTest) wantStarts(pieces ...string) {
 // wantTime wants a duration of the fake clock to be want, or later by no more than the loop's own pace.
 func (l *loopTest) wantTime(what string, got, want time.Duration) {
 	l.Helper()
-	if got < want || got > want+idlePace+time.Second {
+	if got < want || got > want+IdlePollInterval+time.Second {
 		l.Errorf("%s took %s, want %s", what, got, want)
 	}
 }

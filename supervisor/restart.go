@@ -107,7 +107,7 @@ func (s *runLoop) waitUntil(at time.Time) (ending policy.Decision, ends bool) {
 		if ends || !now.Wall.Before(at) {
 			return ending, ends
 		}
-		s.serve(s.stopRequested, time.After(min(at.Sub(now.Wall), idlePace)))
+		s.serve(s.stopRequested, time.After(min(at.Sub(now.Wall), IdlePollInterval)))
 	}
 }
 

@@ -18,8 +18,8 @@ import (
 // How often the host looks at two files' sizes. No hook runs when a response hangs or, in Codex,
 // when a turn fails, and no timer knows that the machine has slept.
 const (
-	PollInterval = time.Second
-	idlePace     = 3 * time.Second
+	PollInterval     = time.Second
+	IdlePollInterval = 3 * time.Second
 )
 
 const escapeKey = "\x1b"
@@ -112,7 +112,7 @@ func (s *runLoop) first() policy.Decision {
 func (s *runLoop) attend() policy.Decision {
 	var order policy.Decision
 	for order.Op == policy.Nothing && !s.agentOver() {
-		pace := idlePace
+		pace := IdlePollInterval
 		if s.watch.Busy() || s.keepsBrief() {
 			pace = PollInterval
 		}
