@@ -12,8 +12,8 @@ import (
 	"reanchor/protocol"
 )
 
-// attached is the plan that starts the agent with args and our hooks.
-func attached(ctx context.Context, adapter agent.Adapter, p Plan, args []string, headless bool) (Plan, error) {
+// Attach0 is the plan that starts the agent with args and our hooks.
+func Attach0(ctx context.Context, adapter agent.Adapter, p Plan, args []string, headless bool) (Plan, error) {
 	setup, err := hookSetup(p, adapter.Name(), args)
 	if err != nil {
 		return p, err

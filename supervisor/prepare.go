@@ -98,7 +98,7 @@ func (j *job) plan(ctx context.Context, args []string) Plan {
 	if terminal.Is(os.Stderr) {
 		defer awaiting(ctx, j.adapter.Name()+" to accept our hooks", 0)()
 	}
-	p, err := attached(ctx, j.adapter, p, args, j.invocation.Headless)
+	p, err := Attach0(ctx, j.adapter, p, args, j.invocation.Headless)
 	switch {
 	case err != nil:
 		warnf("cannot add our hooks to %s: %v. It %s", j.adapter.Name(), err, j.withoutHooks())

@@ -51,7 +51,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 				s.log.record(protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
 			}
 			p.Dir = continuationDir(subject.State, s.invocation)
-			p, err = attached(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
+			p, err = Attach0(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
 		}
 	})
 	switch {
