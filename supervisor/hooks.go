@@ -23,7 +23,7 @@ func Attach0(ctx context.Context, adapter agent.Adapter, p Plan, args []string, 
 	}
 	attachment, err := adapter.Attach(ctx, setup)
 	if err == nil {
-		p.Args, p.Env = attachment.Args, withTrail(slices.Concat(p.Env, attachment.Env), attachment.Args, p.Program)
+		p.Args, p.Env = attachment.Args, WithTrail(slices.Concat(p.Env, attachment.Env), attachment.Args, p.Program)
 	}
 	return p, err
 }

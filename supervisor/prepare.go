@@ -28,12 +28,12 @@ const SetupTimeout = 30 * time.Second
 // execAgent replaces this process with the agent, for a subcommand that starts no conversation, or a
 // launch that is already supervised.
 func (j *job) execAgent() (int, error) {
-	err := syscall.Exec(j.program, j.command, withTrail(os.Environ(), j.command[1:], append(j.tried, j.program)...))
+	err := syscall.Exec(j.program, j.command, WithTrail(os.Environ(), j.command[1:], append(j.tried, j.program)...))
 	return ExitNotExecutable, fmt.Errorf("cannot run %s: %w", j.program, err)
 }
 
-// withTrail lets us know args again, should the last of programs be a shim that hands them back.
-func withTrail(env, args []string, programs ...string) []string {
+// WithTrail lets us know args again, should the last of programs be a shim that hands them back.
+func WithTrail(env, args []string, programs ...string) []string {
 	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, shim.Variable+"=") })
 	return append(env, shim.Trail(args, programs...))
 }
@@ -84,7 +84,7 @@ func (j *job) plan(ctx context.Context, args []string) Plan {
 			strings.HasPrefix(entry, profile.BriefVariable+"=")
 	})
 	if j.adapter != nil {
-		env = withTrail(env, args, j.program)
+		env = WithTrail(env, args, j.program)
 	}
 	p := Plan{Program: j.program, Args: args, Given: j.command[1:], Env: env, Dir: j.dir, PTY: j.config.PTY, Screen: j.watching()}
 	if j.launch == (store.Launch{}) {
