@@ -96,7 +96,7 @@ func (j *job) plan(ctx context.Context, args []string) Plan {
 		return p
 	}
 	if terminal.Is(os.Stderr) {
-		defer awaiting(ctx, j.adapter.Name()+" to accept our hooks", 0)()
+		defer AnnounceWait(ctx, j.adapter.Name()+" to accept our hooks", 0)()
 	}
 	p, err := Attach0(ctx, j.adapter, p, args, j.invocation.Headless)
 	switch {

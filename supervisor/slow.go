@@ -12,9 +12,9 @@ import (
 // noticeable is how long a wait may last before the person is told what it is for.
 const noticeable = 2 * time.Second
 
-// awaiting tells the person what is awaited and until when, unless done is called soon.
+// AnnounceWait tells the person what is awaited and until when, unless done is called soon.
 // No agent may have the screen meanwhile.
-func awaiting(ctx context.Context, what string, limit time.Duration) (done func()) {
+func AnnounceWait(ctx context.Context, what string, limit time.Duration) (done func()) {
 	end, bounded := ctx.Deadline()
 	if own := time.Now().Add(limit); limit > 0 && (!bounded || own.Before(end)) {
 		end, bounded = own, true
@@ -36,5 +36,5 @@ func awaiting(ctx context.Context, what string, limit time.Duration) (done func(
 
 // awaitingCheck is awaiting for --verify or --until.
 func awaitingCheck(ctx context.Context, subject probe.Run, command string) (done func()) {
-	return awaiting(ctx, "`"+text.Short(redact.Line(command), 80)+"`", time.Duration(subject.Config.VerifyTimeout))
+	return AnnounceWait(ctx, "`"+text.Short(redact.Line(command), 80)+"`", time.Duration(subject.Config.VerifyTimeout))
 }
