@@ -45,7 +45,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 	s.await(ctx, func(ctx context.Context) {
 		moved = s.moved(ctx, subject.State)
 		if moved == "" && s.adapter != nil {
-			next := continuation(subject.State, order.Fresh, order.Prompt, s.watch.Headless)
+			next := Continuation(subject.State, order.Fresh, order.Prompt, s.watch.Headless)
 			order.Fresh, order.Prompt, next.OmitOutputFlags = next.Session == "", next.Prompt, s.watch.Reviewing()
 			if order.Handoff {
 				s.log.record(protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
@@ -125,8 +125,8 @@ func restarting(s *state.State, order policy.Decision) (events []protocol.Event)
 	return append(events, e)
 }
 
-// continuation resumes the run's session if it still exists, unless a fresh one is wanted.
-func continuation(s *state.State, fresh bool, prompt string, headless bool) agent.Continuation {
+// Continuation resumes the run's session if it still exists, unless a fresh one is wanted.
+func Continuation(s *state.State, fresh bool, prompt string, headless bool) agent.Continuation {
 	if prompt == "" && headless {
 		prompt = policy.Prompt(policy.GoOn)
 	}

@@ -146,7 +146,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 		if j.agentName() != s.Agent {
 			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), policy.Prompt(policy.TakeOver)
 		}
-		next := continuation(s, moved != "", prompt, j.invocation.Headless)
+		next := Continuation(s, moved != "", prompt, j.invocation.Headless)
 		args = j.adapter.Continue(args, next)
 		if next.Session == "" {
 			moved = cmp.Or(moved, "its session is gone")
