@@ -50,7 +50,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 			if order.Handoff {
 				s.log.record(protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
 			}
-			p.Dir = continuationDir(subject.State, s.invocation)
+			p.Dir = ContinuationDir(subject.State, s.invocation)
 			p, err = Attach0(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
 		}
 	})
@@ -142,8 +142,8 @@ func Continuation(s *state.State, fresh bool, prompt string, headless bool) agen
 	return agent.Continuation{Session: s.Session, Prompt: prompt}
 }
 
-// continuationDir is where the session began, unless the agent's own arguments lead there.
-func continuationDir(s *state.State, invocation agent.Invocation) string {
+// ContinuationDir is where the session began, unless the agent's own arguments lead there.
+func ContinuationDir(s *state.State, invocation agent.Invocation) string {
 	if invocation.ChoosesDir {
 		return s.Dir
 	}

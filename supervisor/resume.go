@@ -134,7 +134,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 	}
 	here := probe.Locate(ctx, s.Supervision.Place.Dir)
 	moved := policy.Moved(s, here)
-	if dir := continuationDir(s, j.invocation); probe.Locate(ctx, dir).Dir != "" {
+	if dir := ContinuationDir(s, j.invocation); probe.Locate(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
 	args, events := j.command[1:], revocations(s)
