@@ -84,7 +84,7 @@ func (s *runLoop) writeBrief() {
 	err = renameio.WriteFile(s.launch.File(briefFileName), []byte(body), 0o600)
 	s.file.written, s.file.notBefore = began, began.Add(max(refreshPace, refreshShare*time.Since(began)))
 	if err == nil && p.Rereads() && subject.State.Context(subject.State.Session, "").PendingBrief != "" {
-		s.log.record(briefed(facts, body))
+		s.log.record(BriefedEvent(facts, body))
 	}
 }
 

@@ -206,13 +206,13 @@ func (l *screenWatcher) offerBrief() {
 	l.catchUp()
 	if !l.reader.InDialog() {
 		l.paidAt = subject.State.Resets
-		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), briefed(facts, text))...)
+		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), BriefedEvent(facts, text))...)
 		l.reader.Gesture(screen.Submit, time.Now())
 		l.SendKeys("\r")
 	}
 }
 
-func briefed(facts brief.Facts, text string) protocol.Event {
+func BriefedEvent(facts brief.Facts, text string) protocol.Event {
 	return protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Count: int64(len(text)), ID: brief.Checksum(text)}
 }
 
