@@ -40,7 +40,7 @@ func (s *runLoop) look() policy.Observation {
 	}
 	s.log.record(unrecorded...)
 	s.refreshBrief(news, stirred)
-	return policy.Observation{Clock: s.clock(), Active: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.Connect}
+	return policy.Observation{Clock: s.clock(), Active: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.describeMove}
 }
 
 // recordLostReset records a reset that the journal did not take at the time. A known agent's next
@@ -67,7 +67,7 @@ func (s *runLoop) worktree() (tree state.Tree) {
 
 func (s *runLoop) tree() (digest string) { return s.worktree().Digest }
 
-func (s *runLoop) Connect() (moved string) {
+func (s *runLoop) describeMove() (moved string) {
 	s.probe(func(ctx context.Context, subject probe.Run) { moved = s.moved(ctx, subject.State) })
 	return moved
 }
