@@ -198,7 +198,7 @@ func (l *screenWatcher) offerBrief() {
 
 	l.keyboard.Lock()
 	defer l.keyboard.Unlock()
-	if !l.ready() || l.now().Resets != subject.State.Resets || !l.SendKeys(screen.Paste(text)) {
+	if !l.ready() || l.now().Resets != subject.State.Resets || !l.typeKeys(screen.Paste(text)) {
 		return
 	}
 	time.Sleep(pasteTime)
@@ -208,7 +208,7 @@ func (l *screenWatcher) offerBrief() {
 		l.paidAt = subject.State.Resets
 		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), BriefedEvent(facts, text))...)
 		l.reader.Gesture(screen.Submit, time.Now())
-		l.SendKeys("\r")
+		l.typeKeys("\r")
 	}
 }
 
@@ -216,7 +216,7 @@ func BriefedEvent(facts brief.Facts, text string) protocol.Event {
 	return protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Count: int64(len(text)), ID: brief.Checksum(text)}
 }
 
-func (l *screenWatcher) SendKeys(keys string) (ok bool) {
+func (l *screenWatcher) typeKeys(keys string) (ok bool) {
 	n, err := io.WriteString(l.keys, keys)
 	if err != nil && n > 0 {
 		l.warn("the brief was typed only in part, and not submitted: %v", err)
