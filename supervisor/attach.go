@@ -48,7 +48,7 @@ func Attach(name string) (status int, err error) {
 		return 0, over
 	case !offered.Screen:
 		if terminal.Is(os.Stderr) {
-			warnf("following the output of run %s; Ctrl-C leaves it running", v.run)
+			Warnf("following the output of run %s; Ctrl-C leaves it running", v.run)
 		}
 	case !terminal.Is(os.Stdin) || !terminal.Is(os.Stdout):
 		return 0, fmt.Errorf("run %s has a screen, which needs a terminal; with ssh, add -t. Or try `reanchor log -f %[1]s`", v.run)

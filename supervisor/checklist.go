@@ -22,7 +22,7 @@ func (j *job) checkPhases() error {
 			obstacle = "an attended screen has no end of the work; add --unattended"
 		}
 		if c.Review && obstacle != "" {
-			warnf("there will be no review: %s", obstacle)
+			Warnf("there will be no review: %s", obstacle)
 			c.Review = false
 		}
 		return nil

@@ -14,7 +14,7 @@ func (s *runLoop) closeAgent(status int) {
 	s.look() // What the process said itself comes first.
 	events, err := closer.Close(agent.Exit{Status: status, Env: s.plan.Env})
 	if err != nil {
-		warnf("%v", err)
+		Warnf("%v", err)
 		events = append(events, protocol.Event{Kind: protocol.Warned, Text: err.Error()})
 	}
 	for i := range events {

@@ -106,7 +106,7 @@ func (j *job) keepOrder(p Plan, screen bool, keys *os.File) (order *keepOrder, l
 	case !screen, !j.config.Detach && info.Mode()&os.ModeCharDevice == 0:
 		order.Start.Input = lent.lend(syscall.Stdin)
 	case info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0:
-		warnf("a detached screen takes keys from `reanchor attach`, so standard input is not read; to give it as data, run the agent headless")
+		Warnf("a detached screen takes keys from `reanchor attach`, so standard input is not read; to give it as data, run the agent headless")
 	}
 	if j.config.Detach {
 		return order, lent
@@ -135,7 +135,7 @@ func detachKey(name string) terminal.DetachKey {
 	key, err := terminal.ParseDetachKey(name)
 	if err != nil {
 		fallback := config.Default().DetachKey
-		warnf("detach_key: %v. Until then it is %s", err, fallback)
+		Warnf("detach_key: %v. Until then it is %s", err, fallback)
 		key, _ = terminal.ParseDetachKey(fallback)
 	}
 	return key
@@ -148,7 +148,7 @@ func (v *attachClient) announce() (status int, over bool) {
 		case m, ok := <-v.keeper.inbox:
 			switch {
 			case !ok:
-				warnf("the run's keeper ended before the agent started; try again without -d")
+				Warnf("the run's keeper ended before the agent started; try again without -d")
 				return ExitFault, true
 			case m.Outcome != nil:
 				return m.Outcome.tell(), true

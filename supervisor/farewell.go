@@ -20,7 +20,7 @@ func (j *job) farewell(status int) {
 	}
 	defer os.RemoveAll(j.launch.Dir)
 	for _, line := range j.parting().lines(j.launch, status) {
-		warnf("%s", line)
+		Warnf("%s", line)
 	}
 }
 

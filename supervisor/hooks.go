@@ -42,7 +42,7 @@ func (s *runLoop) withProfileHooks(p Plan) Plan {
 	if err != nil {
 		warning := fmt.Sprintf("cannot add our hooks to %s: %v. It runs without briefs and the guard", name, err)
 		s.log.record(protocol.Event{Kind: protocol.Warned, Text: warning})
-		warnf("%s", warning)
+		Warnf("%s", warning)
 		return p
 	}
 	p.Args, p.Env = attachment.Args, slices.Concat(p.Env, attachment.Env)

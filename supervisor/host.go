@@ -73,7 +73,7 @@ func (h *host) run(p Plan) (status int, err error) {
 	h.children, h.errandDone = children, make(chan struct{})
 	status, err = newShift(h, p).work()
 	for _, problem := range h.log.close() {
-		warnf("%s", problem)
+		Warnf("%s", problem)
 	}
 	return status, err
 }

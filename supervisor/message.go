@@ -101,7 +101,7 @@ func (o outcome) lines() []string {
 // tell prints what there is to say, and gives the status.
 func (o outcome) tell() int {
 	for _, line := range o.lines() {
-		warnf("%s", line)
+		Warnf("%s", line)
 	}
 	return o.Status
 }

@@ -42,7 +42,7 @@ func (s *runLoop) open() (Plan, policy.Decision) {
 	if !order.Phase || s.stopRequested() {
 		return s.plan, order
 	}
-	warnf("%s", order.Cause)
+	Warnf("%s", order.Cause)
 	ctx, cancel := context.WithTimeout(context.Background(), SetupTimeout)
 	defer cancel()
 	p, next := s.plan, agent.Continuation{Prompt: order.Prompt, OmitOutputFlags: s.watch.Reviewing()}

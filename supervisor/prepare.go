@@ -52,9 +52,9 @@ func (j *job) prepare() Plan {
 	case err == nil:
 	case j.adapter != nil && !j.config.Detach && j.beginInTemp(ctx):
 		run, _ := j.launch.Run() // It has just been bound.
-		warnf("%v. This run is kept in %s, which other commands need as REANCHOR_STATE_DIR; for the next, %s", err, run.Store().Dir, advice)
+		Warnf("%v. This run is kept in %s, which other commands need as REANCHOR_STATE_DIR; for the next, %s", err, run.Store().Dir, advice)
 	default:
-		warnf("%v. The agent runs without briefs or the guard; %s", err, advice)
+		Warnf("%v. The agent runs without briefs or the guard; %s", err, advice)
 	}
 	return j.plan(ctx, j.command[1:])
 }
@@ -101,9 +101,9 @@ func (j *job) plan(ctx context.Context, args []string) Plan {
 	p, err := Attach0(ctx, j.adapter, p, args, j.invocation.Headless)
 	switch {
 	case err != nil:
-		warnf("cannot add our hooks to %s: %v. It %s", j.adapter.Name(), err, j.withoutHooks())
+		Warnf("cannot add our hooks to %s: %v. It %s", j.adapter.Name(), err, j.withoutHooks())
 	case j.invocation.HooksOff != "":
-		warnf("%s turns hooks off, so %s %s; leave it out to have them", j.invocation.HooksOff, j.adapter.Name(), j.withoutHooks())
+		Warnf("%s turns hooks off, so %s %s; leave it out to have them", j.invocation.HooksOff, j.adapter.Name(), j.withoutHooks())
 	default:
 		j.hooked, p.Agent = true, j.adapter.Name()
 	}
@@ -146,7 +146,7 @@ func (j *job) meetNeighbours(own store.Run) (letters []protocol.Event) {
 	}
 	for _, other := range own.Store().LiveRuns() {
 		if other.Run != own && other.Worktree == j.worktree {
-			warnf("run %s is live in this worktree too, and each may undo the other's changes; `git worktree add` gives it one of its own", other.ID())
+			Warnf("run %s is live in this worktree too, and each may undo the other's changes; `git worktree add` gives it one of its own", other.ID())
 			_ = other.Record(letter(own)) // That run's fault is not ours to tell.
 			letters = append(letters, letter(other.Run))
 		}

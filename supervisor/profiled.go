@@ -20,12 +20,12 @@ func (j *job) findProfile(chosen string) error {
 	}
 	found, warnings, err := profile.Find(cmp.Or(chosen, filepath.Base(j.command[0])), j.worktree)
 	for _, warning := range warnings {
-		warnf("%s", warning)
+		Warnf("%s", warning)
 	}
 	j.profile = found
 	switch {
 	case err != nil && j.adapter != nil:
-		warnf("%v", err) // It would only stand in for the hooks.
+		Warnf("%v", err) // It would only stand in for the hooks.
 	case err != nil:
 		return fmt.Errorf("%w; mend the profile or move it away", err)
 	case found == nil && chosen != "" && j.adapter == nil:

@@ -22,11 +22,11 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 	}
 	s.seat.ResetTerminal()
 	if wait := order.At.Sub(s.clock().Wall); order.Phase {
-		warnf("%s", order.Cause)
+		Warnf("%s", order.Cause)
 	} else if wait > time.Minute {
-		warnf("%s; waiting until %s", order.Cause, order.At.Local().Format("Mon 15:04 MST"))
+		Warnf("%s; waiting until %s", order.Cause, order.At.Local().Format("Mon 15:04 MST"))
 	} else {
-		warnf("%s; starting it again%s", order.Cause, inSeconds(wait))
+		Warnf("%s; starting it again%s", order.Cause, inSeconds(wait))
 	}
 	if ending, ends := s.waitUntil(order.At); ends {
 		return Plan{}, ending

@@ -63,7 +63,7 @@ func jobOf(subject probe.Run, dir string, options Options) (j *job, status int, 
 		return nil, ExitFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; launch the agent with its own resume flag", subject.Run.ID())
 	}
 	if kept := slices.DeleteFunc(slices.Clone(c.Notify), redact.HasMask); len(kept) < len(c.Notify) {
-		warnf("a notifier held a secret, which was not stored; give --notify again to have it")
+		Warnf("a notifier held a secret, which was not stored; give --notify again to have it")
 		c.Notify = kept
 	}
 	if err := config.Flags(&c).Parse(options.Flags); err != nil {
@@ -168,15 +168,15 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 		return ExitFault, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, or end it with `reanchor stop`", run.ID())
 	}
 	endStrayAgent(s)
-	warnf("resuming run %s in %s", run.ID(), j.dir)
+	Warnf("resuming run %s in %s", run.ID(), j.dir)
 	if moved != "" {
-		warnf("%s, so this is a fresh session with the brief", moved)
+		Warnf("%s, so this is a fresh session with the brief", moved)
 	}
 	if len(j.config.Allow) > 0 {
-		warnf("still allowed: %s", strings.Join(names(j.config.Allow.Steps()), ", "))
+		Warnf("still allowed: %s", strings.Join(names(j.config.Allow.Steps()), ", "))
 	}
 	for _, process := range probe.ReadActivity(ctx, run, s).Processes {
-		warnf("still running: %s", brief.Facts{Time: time.Now()}.Process(process))
+		Warnf("still running: %s", brief.Facts{Time: time.Now()}.Process(process))
 	}
 	return start(j, j.plan(ctx, args))
 }

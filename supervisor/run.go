@@ -27,7 +27,7 @@ func Run(options Options) int { return reportError(run(options, (*job).start)) }
 // reportError gives the status, once the person has been told of the error.
 func reportError(status int, err error) int {
 	if err != nil {
-		warnf("%v", err)
+		Warnf("%v", err)
 	}
 	return status
 }
@@ -52,7 +52,7 @@ func run(options Options, start starter) (int, error) {
 		return j.execAgent()
 	}
 	for _, warning := range append(warnings, j.heldOvernight()...) {
-		warnf("%s", warning)
+		Warnf("%s", warning)
 	}
 	if c.Continue {
 		if subject, found := j.unfinished(); found {
@@ -65,7 +65,7 @@ func run(options Options, start starter) (int, error) {
 	return start(j, j.prepare())
 }
 
-// warnf prints a message of ours.
-func warnf(format string, args ...any) {
+// Warnf prints a message of ours.
+func Warnf(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(fmt.Sprintf(format, args...)))
 }

@@ -25,7 +25,7 @@ func AnnounceWait(ctx context.Context, what string, limit time.Duration) (done f
 	said := make(chan struct{})
 	timer := time.AfterFunc(noticeable, func() {
 		defer close(said)
-		warnf("waiting for %s", what)
+		Warnf("waiting for %s", what)
 	})
 	return func() {
 		if !timer.Stop() {

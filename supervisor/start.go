@@ -12,7 +12,7 @@ func (j *job) start(p Plan) (int, error) {
 		return ExitFault, errors.New("a detached run could not be found again without the state directory, so the agent was not started")
 	case !j.config.Detach && (!j.config.Unattended || p.Launch == ""):
 	case !j.config.Detach && p.PTY == "never" && j.adapter != nil && !j.invocation.Headless:
-		warnf("with --pty=never the agent's screen is this terminal, so the run ends with it")
+		Warnf("with --pty=never the agent's screen is this terminal, so the run ends with it")
 	default:
 		return j.startKept(p)
 	}

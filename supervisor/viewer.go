@@ -79,9 +79,9 @@ func (v *attachClient) watch() (status int, over bool) {
 	case last.Outcome != nil:
 		return last.Outcome.tell(), true
 	case last.Replaced:
-		warnf("another terminal has attached to run %s", v.run)
+		Warnf("another terminal has attached to run %s", v.run)
 	default:
-		warnf("run %s goes on; `reanchor attach %[1]s` returns to it", v.run)
+		Warnf("run %s goes on; `reanchor attach %[1]s` returns to it", v.run)
 	}
 	return 0, false
 }
