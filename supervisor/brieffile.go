@@ -84,7 +84,7 @@ func (s *runLoop) writeBrief() {
 	err = renameio.WriteFile(s.launch.File(briefFileName), []byte(body), 0o600)
 	s.file.written, s.file.notBefore = began, began.Add(max(refreshPace, refreshShare*time.Since(began)))
 	if err == nil && p.Rereads() && subject.State.Context(subject.State.Session, "").PendingBrief != "" {
-		s.log.record(BriefedEvent(facts, body))
+		s.log.Record(BriefedEvent(facts, body))
 	}
 }
 
@@ -120,10 +120,10 @@ func (s *runLoop) readTranscript(path string, from, to int64) (read int64) {
 		row := strings.TrimRight(string(line), "\r\n")
 		if id := p.Resume.Session.ID(row); id != "" && !s.file.named {
 			s.file.named = true
-			s.log.record(protocol.Event{Kind: protocol.SessionSeen, ID: id})
+			s.log.Record(protocol.Event{Kind: protocol.SessionSeen, ID: id})
 		}
 		if p.Compaction.Line.In(row) {
-			s.log.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
+			s.log.Record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
 		}
 	})
 	return read

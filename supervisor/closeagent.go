@@ -21,5 +21,5 @@ func (s *runLoop) closeAgent(status int) {
 		events[i].Time = s.clock().Wall
 		s.watch.Apply(events[i])
 	}
-	s.log.record(events...)
+	s.log.Record(events...)
 }

@@ -25,18 +25,18 @@ func (s *runLoop) conclude(order policy.Decision) int {
 			order = s.stopped() // A check that was skipped or cut off has neither passed nor failed.
 		}
 		if order.Cause != "" {
-			s.await(context.Background(), func(ctx context.Context) { s.log.record(s.unfinished(ctx, subject, order.Cause)) })
+			s.await(context.Background(), func(ctx context.Context) { s.log.Record(s.unfinished(ctx, subject, order.Cause)) })
 		}
 		s.await(context.Background(), func(ctx context.Context) {
 			if err := handoff.AtEnd(ctx, subject); err != nil {
-				s.log.record(protocol.Event{Kind: protocol.Warned, Text: err.Error()})
+				s.log.Record(protocol.Event{Kind: protocol.Warned, Text: err.Error()})
 			}
 		})
 		if s.watch.Reap {
 			s.serve(s.idle, nil) // A notifier is no leftover.
 			s.await(context.Background(), func(context.Context) {
 				if err := s.processes.endLeftovers(subject.Run); err != nil {
-					s.log.record(protocol.Event{Kind: protocol.Warned, Text: "--reap: " + err.Error()})
+					s.log.Record(protocol.Event{Kind: protocol.Warned, Text: "--reap: " + err.Error()})
 				}
 			})
 		}
@@ -45,7 +45,7 @@ func (s *runLoop) conclude(order policy.Decision) int {
 		s.notify(notice)
 	}
 	s.serve(s.idle, nil)
-	s.log.record(protocol.Event{Kind: protocol.Ended, Exit: &order.Status, Reason: order.Reason, Text: order.Cause})
+	s.log.Record(protocol.Event{Kind: protocol.Ended, Exit: &order.Status, Reason: order.Reason, Text: order.Cause})
 	return order.Status
 }
 
@@ -68,7 +68,7 @@ func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
 		done := awaitingCheck(ctx, subject, command)
 		verified, tree = s.prober.verify(ctx, subject, command, tree)
 		done()
-		s.log.record(verified)
+		s.log.Record(verified)
 		if *verified.Exit != 0 {
 			return policy.ExitUnmet
 		}

@@ -41,7 +41,7 @@ func (s *runLoop) withProfileHooks(p Plan) Plan {
 	}
 	if err != nil {
 		warning := fmt.Sprintf("cannot add our hooks to %s: %v. It runs without briefs and the guard", name, err)
-		s.log.record(protocol.Event{Kind: protocol.Warned, Text: warning})
+		s.log.Record(protocol.Event{Kind: protocol.Warned, Text: warning})
 		Warnf("%s", warning)
 		return p
 	}

@@ -51,11 +51,11 @@ func (l *Recorder) hold() (release func()) {
 func (l *Recorder) started(kind protocol.Kind, pid int) {
 	process, _ := procs.Describe(pid)
 	process.PID = pid
-	l.record(protocol.Event{Kind: kind, Process: &process})
+	l.Record(protocol.Event{Kind: kind, Process: &process})
 }
 
-// record reports whether the journal took the events.
-func (l *Recorder) record(events ...protocol.Event) (recorded bool) {
+// Record reports whether the journal took the events.
+func (l *Recorder) Record(events ...protocol.Event) (recorded bool) {
 	if l.launch.Dir == "" || len(events) == 0 {
 		return true
 	}
@@ -102,7 +102,7 @@ func (l *Recorder) orphansEnded(ends []protocol.Event) {
 	}
 	if run, err := l.launch.Run(); err == nil {
 		if s, err := run.State(); err == nil {
-			l.record(endsOfWork(s, ends)...)
+			l.Record(endsOfWork(s, ends)...)
 		}
 	}
 }
@@ -115,14 +115,14 @@ func (l *Recorder) survivors(prober prober) {
 		return
 	}
 	if now, err := run.Current(); err == nil {
-		l.record(prober.processChanges(now)...)
+		l.Record(prober.processChanges(now)...)
 	}
 }
 
 // takeNotes records those that no hook came after. They stay in the inbox if that fails.
 func (l *Recorder) takeNotes() {
 	notes, remove := l.inbox().Waiting()
-	if l.record(notes...) {
+	if l.Record(notes...) {
 		remove()
 	}
 }

@@ -38,7 +38,7 @@ func (s *runLoop) look() policy.Observation {
 		}
 		s.watch.Apply(e.Event)
 	}
-	s.log.record(unrecorded...)
+	s.log.Record(unrecorded...)
 	s.refreshBrief(news, stirred)
 	return policy.Observation{Clock: s.clock(), Active: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.describeMove}
 }
@@ -47,7 +47,7 @@ func (s *runLoop) look() policy.Observation {
 // hook does that instead.
 func (s *runLoop) recordLostReset() {
 	if s.keepsBrief() && s.launch.TakeLostReset() {
-		s.log.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
+		s.log.Record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
 	}
 }
 

@@ -224,7 +224,7 @@ func (l *screenWatcher) typeKeys(keys string) (ok bool) {
 	return err == nil
 }
 
-func (l *screenWatcher) record(events ...protocol.Event) { l.log.record(events...) }
+func (l *screenWatcher) record(events ...protocol.Event) { l.log.Record(events...) }
 
 func (l *screenWatcher) warn(format string, args ...any) {
 	l.record(protocol.Event{Kind: protocol.Warned, Text: fmt.Sprintf(format, args...)})

@@ -103,14 +103,14 @@ func (s *runLoop) nextTask(phases state.Phases, passed bool, otherwise policy.De
 	}
 	open := list.Open()
 	if passed || len(open) == 0 && phases.Task.Key != "" {
-		s.log.record(closing(phases.Task, passed))
+		s.log.Record(closing(phases.Task, passed))
 	}
 	if len(open) == 0 {
 		return otherwise
 	}
 	task := open[0]
 	place := fmt.Sprintf("%d of %d", slices.Index(list.Keys(), task.Key)+1, len(list))
-	s.log.record(protocol.Event{
+	s.log.Record(protocol.Event{
 		Kind: protocol.TaskBegan, ID: task.Key, Path: s.watch.Tasks, Name: place, Text: task.Text(), Digest: strings.Join(open.Keys(), " "),
 	})
 	return s.watch.BeginTask("task "+place+": "+text.Short(redact.Text(task.Title), maxTitle), s.tree())
@@ -136,14 +136,14 @@ func (s *runLoop) settleTicks(phases state.Phases, passed bool) (planning.Checkl
 			}
 		}
 		if passed && !found {
-			s.log.record(protocol.Event{Kind: protocol.Warned, Text: "task " + phases.Task.Place + " passed, but is no longer in " + s.watch.Tasks + ", so nothing was ticked for it"})
+			s.log.Record(protocol.Event{Kind: protocol.Warned, Text: "task " + phases.Task.Place + " passed, but is no longer in " + s.watch.Tasks + ", so nothing was ticked for it"})
 		}
 	})
 }
 
 func (s *runLoop) beginReview() policy.Decision {
 	tree := s.worktree()
-	s.log.record(probe.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
+	s.log.Record(probe.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
 	return s.watch.BeginReview(tree.Digest)
 }
 
@@ -163,12 +163,12 @@ func (s *runLoop) closePhase(order policy.Decision) policy.Decision {
 		if !s.watch.EndedWell(order) || subject.State.InTurn || strings.TrimSpace(phases.Review.Findings) == "" {
 			ended.Reason, undone = protocol.Interrupted, "the review did not finish"
 		}
-		s.log.record(probe.WithTree(ended, s.worktree()))
+		s.log.Record(probe.WithTree(ended, s.worktree()))
 		s.watch.Judge(subject.Config.Until, "") // The reviewer may have changed a file.
 	case phases.Task.Key != "":
 		undone = "task " + phases.Task.Place + " stays open"
 		if _, err := s.settleTicks(phases, false); err != nil && order.Status != ExitFault {
-			s.log.record(protocol.Event{Kind: protocol.Warned, Text: "a tick of the agent's may be left in the checklist: " + err.Error()})
+			s.log.Record(protocol.Event{Kind: protocol.Warned, Text: "a tick of the agent's may be left in the checklist: " + err.Error()})
 		}
 	}
 	if undone == "" {

@@ -48,7 +48,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 			next := Continuation(subject.State, order.Fresh, order.Prompt, s.watch.Headless)
 			order.Fresh, order.Prompt, next.OmitOutputFlags = next.Session == "", next.Prompt, s.watch.Reviewing()
 			if order.Handoff {
-				s.log.record(protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
+				s.log.Record(protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
 			}
 			p.Dir = ContinuationDir(subject.State, s.invocation)
 			p, err = Attach0(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
@@ -63,7 +63,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 		return giveUp(protocol.GaveUp, "cannot restart the agent: "+err.Error())
 	}
 	s.look() // The last words of the old process must not pass for the new one's.
-	s.log.record(restarting(subject.State, order)...)
+	s.log.Record(restarting(subject.State, order)...)
 	if s.adapter == nil {
 		reason := protocol.Restart
 		if order.Fresh {
@@ -71,7 +71,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 		}
 		args, reset := resumedBy(p.Screen.Profile, p.Given, subject.State, reason)
 		p.Args = args
-		s.log.record(reset...)
+		s.log.Record(reset...)
 	}
 	s.restarted = true
 	return p, order
@@ -83,7 +83,7 @@ func (s *runLoop) moved(ctx context.Context, run *state.State) string {
 	here := s.prober.Connect(ctx, run.Supervision.Place.Dir)
 	moved := policy.Moved(run, here)
 	if moved == "" && run.Supervision.Place.Dir != "" && here != run.Supervision.Place {
-		s.log.record(here.Event())
+		s.log.Record(here.Event())
 	}
 	return moved
 }

@@ -126,7 +126,7 @@ func (s *runLoop) attend() policy.Decision {
 	}
 	s.dismiss()
 	status := s.state.status
-	s.log.record(protocol.Event{Kind: protocol.AgentExited, Exit: &status})
+	s.log.Record(protocol.Event{Kind: protocol.AgentExited, Exit: &status})
 	s.log.survivors(s.prober)
 	s.log.takeNotes()
 	s.closeAgent(status)
@@ -144,7 +144,7 @@ func (s *runLoop) attend() policy.Decision {
 
 // carryOut does all of an order that leaves the agent's process as it is, and gives the rest.
 func (s *runLoop) carryOut(order policy.Decision) policy.Decision {
-	s.log.record(order.Record...)
+	s.log.Record(order.Record...)
 	for _, notice := range order.Notices {
 		s.notify(notice)
 	}
@@ -214,7 +214,7 @@ func (s *runLoop) notify(event notify.Event) {
 	targets := s.watch.Notify
 	s.beside(func() {
 		if err := notify.Send(context.Background(), targets, event); err != nil {
-			s.log.record(protocol.Event{Kind: protocol.Warned, Text: err.Error()})
+			s.log.Record(protocol.Event{Kind: protocol.Warned, Text: err.Error()})
 		}
 	})
 }
