@@ -64,7 +64,7 @@ func newHost(seat AgentIO, events <-chan hostEvent) *host {
 
 func (h *host) run(p Plan) (status int, err error) {
 	h.log = NewRecorder(p.Launch)
-	release := h.log.hold()
+	release := h.log.Lock()
 	defer release()
 	h.log.started(protocol.HostStarted, os.Getpid())
 

@@ -203,7 +203,7 @@ func TestAttachFollowsARunOverItsSocket(t *testing.T) {
 		}
 	}
 	wantRefusal("is not live")
-	defer NewRecorder(k.log.launch.Dir).hold()()
+	defer NewRecorder(k.log.launch.Dir).Lock()()
 	wantRefusal("-d or --unattended")
 
 	listener, err := listen(k.log.launch)

@@ -38,8 +38,8 @@ func (m missedEvents) String() string {
 
 func NewRecorder(dir string) *Recorder { return &Recorder{launch: store.OpenLaunch(dir)} }
 
-// hold takes the lock that shows the host to be alive.
-func (l *Recorder) hold() (release func()) {
+// Lock takes the lock that shows the host to be alive.
+func (l *Recorder) Lock() (release func()) {
 	if l.launch.Dir != "" {
 		if release, err := l.launch.Lock(); err == nil {
 			return release
