@@ -66,7 +66,7 @@ func (h *host) run(p Plan) (status int, err error) {
 	h.log = NewRecorder(p.Launch)
 	release := h.log.Lock()
 	defer release()
-	h.log.started(protocol.HostStarted, os.Getpid())
+	h.log.RecordStart(protocol.HostStarted, os.Getpid())
 
 	children, stopWatching := h.processes.watch()
 	defer stopWatching()
@@ -174,7 +174,7 @@ func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err err
 	}
 	h.agent, h.state.phase, h.deadline = pid, running, nil
 	h.seat.started(h.agent)
-	h.log.started(protocol.AgentStarted, h.agent)
+	h.log.RecordStart(protocol.AgentStarted, h.agent)
 	return 0, nil
 }
 

@@ -48,7 +48,7 @@ func (l *Recorder) Lock() (release func()) {
 	return func() {}
 }
 
-func (l *Recorder) started(kind protocol.Kind, pid int) {
+func (l *Recorder) RecordStart(kind protocol.Kind, pid int) {
 	process, _ := procs.Describe(pid)
 	process.PID = pid
 	l.Record(protocol.Event{Kind: kind, Process: &process})
