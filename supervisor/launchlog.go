@@ -119,8 +119,8 @@ func (l *Recorder) survivors(prober prober) {
 	}
 }
 
-// takeNotes records those that no hook came after. They stay in the inbox if that fails.
-func (l *Recorder) takeNotes() {
+// RecordNotes records those that no hook came after. They stay in the inbox if that fails.
+func (l *Recorder) RecordNotes() {
 	notes, remove := l.inbox().Waiting()
 	if l.Record(notes...) {
 		remove()
@@ -132,7 +132,7 @@ func (l *Recorder) inbox() inbox.Inbox { return inbox.Of(l.launch.ID()) }
 // close removes the inbox unless it has the only copy of a note, and returns what the person must
 // be told because the journal cannot.
 func (l *Recorder) close() (problems []string) {
-	l.takeNotes()
+	l.RecordNotes()
 	if missed := l.takeMissed(); missed.cause != nil {
 		problems = append(problems, missed.String()+"; check that the state directory can be written")
 	}

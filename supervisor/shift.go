@@ -128,7 +128,7 @@ func (s *runLoop) attend() policy.Decision {
 	status := s.state.status
 	s.log.Record(protocol.Event{Kind: protocol.AgentExited, Exit: &status})
 	s.log.survivors(s.prober)
-	s.log.takeNotes()
+	s.log.RecordNotes()
 	s.closeAgent(status)
 	look := s.look()
 	switch {
