@@ -72,7 +72,7 @@ func (h *host) run(p Plan) (status int, err error) {
 	defer stopWatching()
 	h.children, h.errandDone = children, make(chan struct{})
 	status, err = newShift(h, p).work()
-	for _, problem := range h.log.close() {
+	for _, problem := range h.log.Close() {
 		Warnf("%s", problem)
 	}
 	return status, err

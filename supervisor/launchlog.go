@@ -129,9 +129,9 @@ func (l *Recorder) RecordNotes() {
 
 func (l *Recorder) inbox() inbox.Inbox { return inbox.Of(l.launch.ID()) }
 
-// close removes the inbox unless it has the only copy of a note, and returns what the person must
+// Close removes the inbox unless it has the only copy of a note, and returns what the person must
 // be told because the journal cannot.
-func (l *Recorder) close() (problems []string) {
+func (l *Recorder) Close() (problems []string) {
 	l.RecordNotes()
 	if missed := l.takeMissed(); missed.cause != nil {
 		problems = append(problems, missed.String()+"; check that the state directory can be written")
