@@ -19,7 +19,7 @@ func (j *job) farewell(status int) {
 		return
 	}
 	defer os.RemoveAll(j.launch.Dir)
-	for _, line := range j.parting().lines(j.launch, status) {
+	for _, line := range j.parting().Lines(j.launch, status) {
 		Warnf("%s", line)
 	}
 }
@@ -46,7 +46,7 @@ func (j *job) parting() (p ExitSummary) {
 	return p
 }
 
-func (p ExitSummary) lines(launch store.Launch, status int) (lines []string) {
+func (p ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
 	subject, err := probe.OfLaunch(launch)
 	if err != nil {
 		return []string{err.Error()}

@@ -67,7 +67,7 @@ func keep(starter *link, order *keepOrder) int {
 		k.feeler.ResetTerminal()
 	}
 
-	result.Farewell = order.Parting.lines(k.log.launch, result.Status)
+	result.Farewell = order.Parting.Lines(k.log.launch, result.Status)
 	k.catchUp()
 	for _, line := range result.lines() {
 		k.record([]byte("reanchor: " + redact.Plain(line) + "\n"))
