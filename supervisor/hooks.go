@@ -12,8 +12,8 @@ import (
 	"reanchor/protocol"
 )
 
-// Attach0 is the plan that starts the agent with args and our hooks.
-func Attach0(ctx context.Context, adapter agent.Adapter, p Plan, args []string, headless bool) (Plan, error) {
+// WithHooks is the plan that starts the agent with args and our hooks.
+func WithHooks(ctx context.Context, adapter agent.Adapter, p Plan, args []string, headless bool) (Plan, error) {
 	setup, err := hookSetup(p, adapter.Name(), args)
 	if err != nil {
 		return p, err

@@ -47,7 +47,7 @@ func (s *runLoop) open() (Plan, policy.Decision) {
 	defer cancel()
 	p, next := s.plan, agent.Continuation{Prompt: order.Prompt, OmitOutputFlags: s.watch.Reviewing()}
 	s.await(ctx, func(ctx context.Context) {
-		p, err = Attach0(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
+		p, err = WithHooks(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
 	})
 	if err != nil && !s.stopRequested() {
 		return p, fault("cannot start the agent: " + err.Error())

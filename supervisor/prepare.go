@@ -98,7 +98,7 @@ func (j *job) plan(ctx context.Context, args []string) Plan {
 	if terminal.Is(os.Stderr) {
 		defer AnnounceWait(ctx, j.adapter.Name()+" to accept our hooks", 0)()
 	}
-	p, err := Attach0(ctx, j.adapter, p, args, j.invocation.Headless)
+	p, err := WithHooks(ctx, j.adapter, p, args, j.invocation.Headless)
 	switch {
 	case err != nil:
 		Warnf("cannot add our hooks to %s: %v. It %s", j.adapter.Name(), err, j.withoutHooks())

@@ -51,7 +51,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 				s.log.Record(protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
 			}
 			p.Dir = ContinuationDir(subject.State, s.invocation)
-			p, err = Attach0(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
+			p, err = WithHooks(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
 		}
 	})
 	switch {
