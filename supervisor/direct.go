@@ -21,7 +21,7 @@ func superviseDirectly(p Plan) (status int, err error) {
 
 	tee := startTee(p)
 	seat := directSeat{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}
-	events, finished := make(chan hostEvent), make(chan struct{})
+	events, finished := make(chan Event), make(chan struct{})
 	defer close(finished)
 	go seat.forwardSignals(signals, events, finished)
 
@@ -44,7 +44,7 @@ type directSeat struct {
 }
 
 // forwardSignals turns each signal that we catch into an event, until finished is closed.
-func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- hostEvent, finished <-chan struct{}) {
+func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- Event, finished <-chan struct{}) {
 	for {
 		select {
 		case caught := <-signals:

@@ -41,7 +41,7 @@ type AgentIO interface {
 // and carries out the effects; a shift decides when one starts or has to end.
 type host struct {
 	seat   AgentIO
-	events <-chan hostEvent
+	events <-chan Event
 
 	// These are the machine's own, except in tests.
 	clock     func() policy.Clock
@@ -58,7 +58,7 @@ type host struct {
 	errandDone chan struct{}
 }
 
-func newHost(seat AgentIO, events <-chan hostEvent) *host {
+func newHost(seat AgentIO, events <-chan Event) *host {
 	return &host{seat: seat, events: events, clock: startClock(), processes: systemProcesses{}, prober: systemProber{}}
 }
 
@@ -178,7 +178,7 @@ func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err err
 	return 0, nil
 }
 
-func (h *host) handle(event hostEvent) {
+func (h *host) handle(event Event) {
 	var effects []effect
 	h.state, effects = step(h.state, event)
 	for _, effect := range effects {

@@ -42,12 +42,12 @@ type fakeProcess struct {
 	waking   bool // a hook waits for the host's word
 	signals  []syscall.Signal
 	// news is what the host has yet to learn by waiting for it.
-	news    []hostEvent
+	news    []Event
 	endedAt time.Duration
 }
 
 // end takes effect only the first time.
-func (a *fakeProcess) end(how hostEvent) {
+func (a *fakeProcess) end(how Event) {
 	a.l.locked(func() {
 		if !a.ended() {
 			a.endedAt = time.Since(a.l.began)
@@ -57,7 +57,7 @@ func (a *fakeProcess) end(how hostEvent) {
 	})
 }
 
-func (a *fakeProcess) report(event hostEvent) {
+func (a *fakeProcess) report(event Event) {
 	a.news = append(a.news, event)
 	select {
 	case a.l.children <- syscall.SIGCHLD:
@@ -226,7 +226,7 @@ func (l *loopTest) latest() (a *fakeProcess) {
 	return a
 }
 
-func (p fakeProcesses) poll(pid int) (event hostEvent) {
+func (p fakeProcesses) poll(pid int) (event Event) {
 	p.step("poll")
 	a := p.agent(pid)
 	p.locked(func() {

@@ -32,7 +32,7 @@ type loopTest struct {
 	*testing.T
 	dir, home string
 	began     time.Time
-	events    chan hostEvent
+	events    chan Event
 	children  chan os.Signal
 
 	// scripts has what each of the agent's processes does. The last one serves for all further ones.
@@ -60,7 +60,7 @@ func inLoop(t *testing.T, test func(l *loopTest)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		l := &loopTest{T: t, dir: fixture.Dir(t), home: fixture.Dir(t), began: time.Now()}
-		l.events, l.children = make(chan hostEvent, SignalBacklog), make(chan os.Signal, 1)
+		l.events, l.children = make(chan Event, SignalBacklog), make(chan os.Signal, 1)
 		for name, value := range map[string]string{
 			"HOME": l.home, "TMPDIR": l.home, "XDG_CONFIG_HOME": l.home, "REANCHOR_STATE_DIR": filepath.Join(l.home, "state"),
 			"XDG_DATA_HOME": os.DevNull, store.LaunchVariable: "", "PATH": l.home + ":" + os.Getenv("PATH"),

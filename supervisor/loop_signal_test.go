@@ -47,7 +47,7 @@ type stepCounter struct {
 	sentAt time.Duration
 }
 
-func (c *stepCounter) sendAt(l *loopTest, step int, event hostEvent) {
+func (c *stepCounter) sendAt(l *loopTest, step int, event Event) {
 	l.beforeStep = func(name string) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -62,10 +62,10 @@ func (c *stepCounter) sendAt(l *loopTest, step int, event hostEvent) {
 // The launch goes through every part of the loop: set-up, a crash, a limit, a failed round, the
 // change of task, --until, --verify, the review and the clean-up.
 func TestASignalAtEveryStepEndsTheLaunchAndLosesNothing(t *testing.T) {
-	others := []hostEvent{signalled{signal: syscall.SIGINT}, signalled{signal: syscall.SIGHUP}, clientLost{}}
+	others := []Event{signalled{signal: syscall.SIGINT}, signalled{signal: syscall.SIGHUP}, clientLost{}}
 	seen := map[string]bool{}
 	for step, reached := 1, true; reached; step++ {
-		for _, event := range []hostEvent{signalled{signal: syscall.SIGTERM}, others[step%len(others)]} {
+		for _, event := range []Event{signalled{signal: syscall.SIGTERM}, others[step%len(others)]} {
 			t.Run(fmt.Sprintf("%d %+v", step, event), func(t *testing.T) {
 				inLoop(t, func(l *loopTest) {
 					name := signalAtStep(l, step, event)
@@ -81,7 +81,7 @@ func TestASignalAtEveryStepEndsTheLaunchAndLosesNothing(t *testing.T) {
 	}
 }
 
-func signalAtStep(l *loopTest, step int, event hostEvent) (name string) {
+func signalAtStep(l *loopTest, step int, event Event) (name string) {
 	fixture.Write(l, "TODO.md", twoTasks)
 	l.scripts = []script{crashes, hitsLimit(time.Second), ticksAll, works}
 	l.passes = func(string) bool { return len(l.agents) > 3 }

@@ -19,7 +19,7 @@ type processes interface {
 	watch() (changed <-chan os.Signal, stop func())
 	start(agent *exec.Cmd) (pid int, err error)
 	// poll returns what has become of the agent, or nil if it still runs.
-	poll(agent int) hostEvent
+	poll(agent int) Event
 	signal(agent int, sig syscall.Signal)
 	// wake gives an idle agent a prompt, and reports whether a hook took it.
 	wake(launch store.Launch, prompt string) bool
@@ -47,7 +47,7 @@ func (systemProcesses) start(agent *exec.Cmd) (pid int, err error) {
 	return pid, nil
 }
 
-func (systemProcesses) poll(agent int) hostEvent { return waitAgent(agent) }
+func (systemProcesses) poll(agent int) Event { return waitAgent(agent) }
 
 func (systemProcesses) signal(agent int, sig syscall.Signal) { Signal(agent, sig) }
 

@@ -16,8 +16,8 @@ import (
 // Under a keeper that may be a pipe instead.
 func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 	screen := inherited(order.Terminal)
-	events, finished, clientGone := make(chan hostEvent), make(chan struct{}), make(chan struct{})
-	report := func(event hostEvent) {
+	events, finished, clientGone := make(chan Event), make(chan struct{}), make(chan struct{})
+	report := func(event Event) {
 		select {
 		case events <- event:
 		case <-finished:
@@ -54,7 +54,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 }
 
 // serveClient turns the client's messages into events, and restores the terminal if it did not.
-func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report func(hostEvent)) {
+func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report func(Event)) {
 	for m := range s.client.inbox {
 		switch {
 		case m.Vacated:

@@ -15,7 +15,7 @@ import (
 const noteworthyLife = time.Second
 
 // waitAgent returns what has become of the agent, or nil if it just runs on.
-func waitAgent(pid int) hostEvent {
+func waitAgent(pid int) Event {
 	var status syscall.WaitStatus
 	switch got, _ := syscall.Wait4(pid, &status, syscall.WNOHANG|syscall.WUNTRACED, nil); {
 	case got != pid:

@@ -16,8 +16,8 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, client := linkPair(t)
 		seat := ptySeat{client: near, cleared: make(chan struct{}, 1), restore: func() {}, output: new(atomic.Bool)}
-		events := make(chan hostEvent)
-		go seat.serveClient(nil, terminal.Rescue{}, func(e hostEvent) { events <- e })
+		events := make(chan Event)
+		go seat.serveClient(nil, terminal.Rescue{}, func(e Event) { events <- e })
 
 		client.send(message{Printed: true})
 		client.send(message{Signal: syscall.SIGINT})
@@ -54,7 +54,7 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			near, sentinelEnd := linkPair(t)
 			seat := directSeat{sentinel: watchdog{&helper{link: near}}, running: new(atomic.Pointer[exec.Cmd])}
-			signals, events, finished := make(chan os.Signal), make(chan hostEvent), make(chan struct{})
+			signals, events, finished := make(chan os.Signal), make(chan Event), make(chan struct{})
 			defer close(finished)
 			go seat.forwardSignals(signals, events, finished)
 

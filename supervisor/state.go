@@ -24,8 +24,8 @@ type hostState struct {
 // hasAgent reports whether there is a process to signal and wait for.
 func (s hostState) hasAgent() bool { return s.phase != notStarted && s.phase != over }
 
-// hostEvent is something that happened to the host.
-type hostEvent interface{ isHostEvent() }
+// Event is something that happened to the host.
+type Event interface{ isHostEvent() }
 
 type (
 	// signalled is a signal meant for the agent. It is delivered if the agent got it as we did.
@@ -68,7 +68,7 @@ func (startGrace) isEffect()  {}
 func (suspendUs) isEffect()   {}
 
 // step is every decision on the agent's process.
-func step(s hostState, event hostEvent) (hostState, []effect) {
+func step(s hostState, event Event) (hostState, []effect) {
 	switch e := event.(type) {
 	case signalled:
 		return stepSignalled(s, e)

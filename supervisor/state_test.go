@@ -10,7 +10,7 @@ func TestStep(t *testing.T) {
 	const hup, term, cont = syscall.SIGHUP, syscall.SIGTERM, syscall.SIGCONT
 	for name, c := range map[string]struct {
 		from    phase
-		event   hostEvent
+		event   Event
 		to      hostState
 		effects []effect
 	}{
