@@ -52,7 +52,7 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- Event
 			// A signal to the whole group has not reached an agent that starts while we ask about it.
 			delivered := s.sentinel.alsoGot(sig) && agent != nil && agent == s.running.Load()
 			select {
-			case events <- signalled{sig, delivered}:
+			case events <- Signalled{sig, delivered}:
 			case <-finished:
 			}
 		case <-finished:

@@ -21,7 +21,7 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 
 		client.send(message{Printed: true})
 		client.send(message{Signal: syscall.SIGINT})
-		if event := <-events; event != (signalled{signal: syscall.SIGINT}) {
+		if event := <-events; event != (Signalled{signal: syscall.SIGINT}) {
 			t.Errorf("a signal became %+v", event)
 		}
 		if printed, onScreen := seat.TakeOutputFlag(); !printed || !onScreen {
@@ -63,7 +63,7 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 			<-sentinelEnd.inbox
 			c.meanwhile(seat)
 			sentinelEnd.send(message{Got: true})
-			if event := <-events; event != (signalled{syscall.SIGINT, c.delivered}) {
+			if event := <-events; event != (Signalled{syscall.SIGINT, c.delivered}) {
 				t.Errorf("%s: the event is %+v", name, event)
 			}
 		})

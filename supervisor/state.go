@@ -28,8 +28,8 @@ func (s hostState) hasAgent() bool { return s.phase != notStarted && s.phase != 
 type Event interface{ isHostEvent() }
 
 type (
-	// signalled is a signal meant for the agent. It is delivered if the agent got it as we did.
-	signalled struct {
+	// Signalled is a signal meant for the agent. It is delivered if the agent got it as we did.
+	Signalled struct {
 		signal    syscall.Signal
 		delivered bool
 	}
@@ -42,7 +42,7 @@ type (
 	dismissed struct{}
 )
 
-func (signalled) isHostEvent()    {}
+func (Signalled) isHostEvent()    {}
 func (agentStopped) isHostEvent() {}
 func (agentExited) isHostEvent()  {}
 func (agentKilled) isHostEvent()  {}
@@ -70,10 +70,10 @@ func (suspendUs) isEffect()   {}
 // step is every decision on the agent's process.
 func step(s hostState, event Event) (hostState, []effect) {
 	switch e := event.(type) {
-	case signalled:
+	case Signalled:
 		return stepSignalled(s, e)
 	case clientLost:
-		return stepSignalled(s, signalled{signal: syscall.SIGHUP})
+		return stepSignalled(s, Signalled{signal: syscall.SIGHUP})
 	case agentStopped:
 		if s.phase == leaving {
 			return s, []effect{signalJob(syscall.SIGCONT)}
@@ -89,14 +89,14 @@ func step(s hostState, event Event) (hostState, []effect) {
 			return s, []effect{signalJob(syscall.SIGKILL)}
 		}
 	case dismissed:
-		next, effects := stepSignalled(s, signalled{signal: syscall.SIGTERM})
+		next, effects := stepSignalled(s, Signalled{signal: syscall.SIGTERM})
 		next.quit = s.quit
 		return next, effects
 	}
 	return s, nil
 }
 
-func stepSignalled(s hostState, e signalled) (hostState, []effect) {
+func stepSignalled(s hostState, e Signalled) (hostState, []effect) {
 	switch e.signal {
 	case syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM:
 		s.quit = e.signal
