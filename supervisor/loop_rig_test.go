@@ -195,7 +195,7 @@ func (l *loopTest) note(format string, args ...any) {
 }
 
 // signal sends the host a signal, as `kill` would.
-func (l *loopTest) signal(sig syscall.Signal) { l.events <- Signalled{signal: sig} }
+func (l *loopTest) signal(sig syscall.Signal) { l.events <- Signalled{Signal: sig} }
 
 func (l *loopTest) now() (now policy.Clock) {
 	awake := time.Since(l.began)

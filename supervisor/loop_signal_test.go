@@ -62,10 +62,10 @@ func (c *stepCounter) sendAt(l *loopTest, step int, event Event) {
 // The launch goes through every part of the loop: set-up, a crash, a limit, a failed round, the
 // change of task, --until, --verify, the review and the clean-up.
 func TestASignalAtEveryStepEndsTheLaunchAndLosesNothing(t *testing.T) {
-	others := []Event{Signalled{signal: syscall.SIGINT}, Signalled{signal: syscall.SIGHUP}, clientLost{}}
+	others := []Event{Signalled{Signal: syscall.SIGINT}, Signalled{Signal: syscall.SIGHUP}, clientLost{}}
 	seen := map[string]bool{}
 	for step, reached := 1, true; reached; step++ {
-		for _, event := range []Event{Signalled{signal: syscall.SIGTERM}, others[step%len(others)]} {
+		for _, event := range []Event{Signalled{Signal: syscall.SIGTERM}, others[step%len(others)]} {
 			t.Run(fmt.Sprintf("%d %+v", step, event), func(t *testing.T) {
 				inLoop(t, func(l *loopTest) {
 					name := signalAtStep(l, step, event)

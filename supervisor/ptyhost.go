@@ -25,7 +25,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 	}
 	go func(signals <-chan os.Signal) {
 		for sig := range signals {
-			report(Signalled{signal: sig.(syscall.Signal)})
+			report(Signalled{Signal: sig.(syscall.Signal)})
 		}
 	}(CatchSignals())
 	seat := ptySeat{
@@ -67,7 +67,7 @@ func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report fun
 		case m.Rescue != nil:
 			rescue = *m.Rescue
 		case m.Signal != 0:
-			report(Signalled{signal: m.Signal})
+			report(Signalled{Signal: m.Signal})
 		}
 	}
 	close(s.cleared)

@@ -21,7 +21,7 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 
 		client.send(message{Printed: true})
 		client.send(message{Signal: syscall.SIGINT})
-		if event := <-events; event != (Signalled{signal: syscall.SIGINT}) {
+		if event := <-events; event != (Signalled{Signal: syscall.SIGINT}) {
 			t.Errorf("a signal became %+v", event)
 		}
 		if printed, onScreen := seat.TakeOutputFlag(); !printed || !onScreen {

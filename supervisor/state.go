@@ -30,7 +30,7 @@ type Event interface{ isHostEvent() }
 type (
 	// Signalled is a signal meant for the agent. It is delivered if the agent got it as we did.
 	Signalled struct {
-		signal    syscall.Signal
+		Signal    syscall.Signal
 		delivered bool
 	}
 	agentStopped struct{ signal syscall.Signal }
@@ -73,7 +73,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 	case Signalled:
 		return stepSignalled(s, e)
 	case clientLost:
-		return stepSignalled(s, Signalled{signal: syscall.SIGHUP})
+		return stepSignalled(s, Signalled{Signal: syscall.SIGHUP})
 	case agentStopped:
 		if s.phase == leaving {
 			return s, []effect{signalJob(syscall.SIGCONT)}
@@ -89,7 +89,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 			return s, []effect{signalJob(syscall.SIGKILL)}
 		}
 	case dismissed:
-		next, effects := stepSignalled(s, Signalled{signal: syscall.SIGTERM})
+		next, effects := stepSignalled(s, Signalled{Signal: syscall.SIGTERM})
 		next.quit = s.quit
 		return next, effects
 	}
@@ -97,29 +97,29 @@ func step(s hostState, event Event) (hostState, []effect) {
 }
 
 func stepSignalled(s hostState, e Signalled) (hostState, []effect) {
-	switch e.signal {
+	switch e.Signal {
 	case syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM:
-		s.quit = e.signal
+		s.quit = e.Signal
 	}
 	var effects []effect
 	switch {
-	case !s.hasAgent() && e.signal == syscall.SIGTSTP:
-		return s, []effect{suspendUs(e.signal)}
+	case !s.hasAgent() && e.Signal == syscall.SIGTSTP:
+		return s, []effect{suspendUs(e.Signal)}
 	case !s.hasAgent():
 		return s, nil // The last one's pid may be another's by now.
 	case e.delivered:
-	case s.phase == suspended && e.signal == syscall.SIGTSTP:
+	case s.phase == suspended && e.Signal == syscall.SIGTSTP:
 		// This one stopped the agent already. It may be handled after `fg`, and must not stop it again.
-	case e.signal == syscall.SIGTERM, e.signal == syscall.SIGUSR1, e.signal == syscall.SIGUSR2:
-		effects = append(effects, signalAgent(e.signal))
+	case e.Signal == syscall.SIGTERM, e.Signal == syscall.SIGUSR1, e.Signal == syscall.SIGUSR2:
+		effects = append(effects, signalAgent(e.Signal))
 	default: // those that a terminal sends, it sends to the whole job
-		effects = append(effects, signalJob(e.signal))
+		effects = append(effects, signalJob(e.Signal))
 	}
 	switch {
-	case s.phase != leaving && (e.signal == syscall.SIGTERM || e.signal == syscall.SIGHUP):
+	case s.phase != leaving && (e.Signal == syscall.SIGTERM || e.Signal == syscall.SIGHUP):
 		s.phase = leaving
 		effects = append(effects, signalJob(syscall.SIGCONT), startGrace{}) // a stopped agent cannot end
-	case s.phase == suspended && e.signal == syscall.SIGCONT:
+	case s.phase == suspended && e.Signal == syscall.SIGCONT:
 		s.phase = running
 	}
 	return s, effects

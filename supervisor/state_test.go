@@ -45,12 +45,12 @@ func TestStep(t *testing.T) {
 
 func TestALateCtrlZDoesNotStopTheAgentAgainAfterFg(t *testing.T) {
 	s, _ := step(hostState{phase: running}, agentStopped{syscall.SIGTSTP})
-	s, effects := step(s, Signalled{signal: syscall.SIGTSTP})
+	s, effects := step(s, Signalled{Signal: syscall.SIGTSTP})
 	if len(effects) > 0 {
 		t.Errorf("the signal that stopped the agent was passed on: %+v", effects)
 	}
 	s, _ = step(s, Signalled{syscall.SIGCONT, true})
-	_, effects = step(s, Signalled{signal: syscall.SIGTSTP})
+	_, effects = step(s, Signalled{Signal: syscall.SIGTSTP})
 	if len(effects) != 1 || effects[0] != signalJob(syscall.SIGTSTP) {
 		t.Errorf("a new one had the effects %+v, want it passed on", effects)
 	}
