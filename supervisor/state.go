@@ -31,7 +31,7 @@ type (
 	// Signalled is a signal meant for the agent. It is delivered if the agent got it as we did.
 	Signalled struct {
 		Signal    syscall.Signal
-		delivered bool
+		Delivered bool
 	}
 	agentStopped struct{ signal syscall.Signal }
 	agentExited  struct{ code int }
@@ -107,7 +107,7 @@ func stepSignalled(s hostState, e Signalled) (hostState, []effect) {
 		return s, []effect{suspendUs(e.Signal)}
 	case !s.hasAgent():
 		return s, nil // The last one's pid may be another's by now.
-	case e.delivered:
+	case e.Delivered:
 	case s.phase == suspended && e.Signal == syscall.SIGTSTP:
 		// This one stopped the agent already. It may be handled after `fg`, and must not stop it again.
 	case e.Signal == syscall.SIGTERM, e.Signal == syscall.SIGUSR1, e.Signal == syscall.SIGUSR2:
