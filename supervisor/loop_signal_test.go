@@ -62,7 +62,7 @@ func (c *stepCounter) sendAt(l *loopTest, step int, event Event) {
 // The launch goes through every part of the loop: set-up, a crash, a limit, a failed round, the
 // change of task, --until, --verify, the review and the clean-up.
 func TestASignalAtEveryStepEndsTheLaunchAndLosesNothing(t *testing.T) {
-	others := []Event{Signalled{Signal: syscall.SIGINT}, Signalled{Signal: syscall.SIGHUP}, clientLost{}}
+	others := []Event{Signalled{Signal: syscall.SIGINT}, Signalled{Signal: syscall.SIGHUP}, ClientLost{}}
 	seen := map[string]bool{}
 	for step, reached := 1, true; reached; step++ {
 		for _, event := range []Event{Signalled{Signal: syscall.SIGTERM}, others[step%len(others)]} {

@@ -71,7 +71,7 @@ func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report fun
 		}
 	}
 	close(s.cleared)
-	report(clientLost{})
+	report(ClientLost{})
 	if screen != nil {
 		rescue.Apply(screen)
 	}

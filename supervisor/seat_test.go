@@ -32,7 +32,7 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 			t.Errorf("the client got %+v for a key", m)
 		}
 		client.close()
-		if event := <-events; event != (clientLost{}) {
+		if event := <-events; event != (ClientLost{}) {
 			t.Errorf("the client's end became %+v", event)
 		}
 	})

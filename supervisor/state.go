@@ -36,7 +36,7 @@ type (
 	agentStopped struct{ signal syscall.Signal }
 	agentExited  struct{ code int }
 	agentKilled  struct{ signal syscall.Signal }
-	clientLost   struct{}
+	ClientLost   struct{}
 	graceOver    struct{}
 	// dismissed is our own decision that the agent is to end.
 	dismissed struct{}
@@ -46,7 +46,7 @@ func (Signalled) isHostEvent()    {}
 func (agentStopped) isHostEvent() {}
 func (agentExited) isHostEvent()  {}
 func (agentKilled) isHostEvent()  {}
-func (clientLost) isHostEvent()   {}
+func (ClientLost) isHostEvent()   {}
 func (graceOver) isHostEvent()    {}
 func (dismissed) isHostEvent()    {}
 
@@ -72,7 +72,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 	switch e := event.(type) {
 	case Signalled:
 		return stepSignalled(s, e)
-	case clientLost:
+	case ClientLost:
 		return stepSignalled(s, Signalled{Signal: syscall.SIGHUP})
 	case agentStopped:
 		if s.phase == leaving {
