@@ -45,7 +45,7 @@ type host struct {
 
 	// These are the machine's own, except in tests.
 	clock     func() policy.Clock
-	processes processes
+	processes Processes
 	prober    prober
 
 	log      *Recorder

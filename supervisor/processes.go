@@ -13,8 +13,8 @@ import (
 	"reanchor/protocol"
 )
 
-// processes is what the run loop does to other processes. Its tests put a fake in this place.
-type processes interface {
+// Processes is what the run loop does to other processes. Its tests put a fake in this place.
+type Processes interface {
 	// watch returns a channel that gets a value whenever a child of ours may have stopped or ended.
 	watch() (changed <-chan os.Signal, stop func())
 	start(agent *exec.Cmd) (pid int, err error)
