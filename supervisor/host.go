@@ -46,7 +46,7 @@ type host struct {
 	// These are the machine's own, except in tests.
 	clock     func() policy.Clock
 	processes Processes
-	prober    prober
+	prober    Prober
 
 	log      *Recorder
 	agent    int

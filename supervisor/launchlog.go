@@ -109,7 +109,7 @@ func (l *Recorder) orphansEnded(ends []protocol.Event) {
 
 // survivors records what the agent left running. Once the host is gone, a process without our
 // marker can be found by nothing else.
-func (l *Recorder) survivors(prober prober) {
+func (l *Recorder) survivors(prober Prober) {
 	run, err := l.launch.Run()
 	if l.launch.Dir == "" || err != nil {
 		return

@@ -12,8 +12,8 @@ import (
 	"reanchor/protocol"
 )
 
-// prober is how the run loop looks at the worktree and at processes. Its tests put a fake in this place.
-type prober interface {
+// Prober is how the run loop looks at the worktree and at processes. Its tests put a fake in this place.
+type Prober interface {
 	tree(ctx context.Context, dir string) state.Tree
 	Connect(ctx context.Context, dir string) state.Location
 	// verify runs one of the person's commands, and returns its event and the tree that it left.
