@@ -34,7 +34,7 @@ func TestTheProberFindsAnAgentsCommand(t *testing.T) {
 		t.Errorf("the work is %+v, with the servers %v", work, servers)
 	}
 
-	systemProcesses{}.endServer(command)
+	SystemProcesses{}.endServer(command)
 	if sig := endedBy(); sig != syscall.SIGTERM {
 		t.Errorf("the command got %v", sig)
 	}

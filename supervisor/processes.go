@@ -29,16 +29,16 @@ type Processes interface {
 	endLeftovers(run store.Run) error
 }
 
-type systemProcesses struct{}
+type SystemProcesses struct{}
 
-func (systemProcesses) watch() (changed <-chan os.Signal, stop func()) {
+func (SystemProcesses) watch() (changed <-chan os.Signal, stop func()) {
 	_ = procs.Adopt() // where that fails, orphans go to init and are known by their marker
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	return children, func() { signal.Stop(children) }
 }
 
-func (systemProcesses) start(agent *exec.Cmd) (pid int, err error) {
+func (SystemProcesses) start(agent *exec.Cmd) (pid int, err error) {
 	if err := agent.Start(); err != nil {
 		return 0, err
 	}
@@ -47,19 +47,19 @@ func (systemProcesses) start(agent *exec.Cmd) (pid int, err error) {
 	return pid, nil
 }
 
-func (systemProcesses) poll(agent int) Event { return waitAgent(agent) }
+func (SystemProcesses) poll(agent int) Event { return waitAgent(agent) }
 
-func (systemProcesses) signal(agent int, sig syscall.Signal) { Signal(agent, sig) }
+func (SystemProcesses) signal(agent int, sig syscall.Signal) { Signal(agent, sig) }
 
-func (systemProcesses) wake(launch store.Launch, prompt string) bool {
+func (SystemProcesses) wake(launch store.Launch, prompt string) bool {
 	return wake.Send(launch.Dir, prompt)
 }
 
-func (systemProcesses) reapOrphans(agent int) []protocol.Event { return ReapOrphans(agent) }
+func (SystemProcesses) reapOrphans(agent int) []protocol.Event { return ReapOrphans(agent) }
 
-func (systemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
+func (SystemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
 
-func (systemProcesses) endLeftovers(run store.Run) error {
+func (SystemProcesses) endLeftovers(run store.Run) error {
 	_, err := stop.Reap(run, GracePeriod) // What it spares is listed with the run's other survivors.
 	return err
 }
