@@ -59,7 +59,7 @@ type host struct {
 }
 
 func newHost(seat AgentIO, events <-chan Event) *host {
-	return &host{seat: seat, events: events, clock: startClock(), processes: SystemProcesses{}, prober: systemProber{}}
+	return &host{seat: seat, events: events, clock: startClock(), processes: SystemProcesses{}, prober: SystemProber{}}
 }
 
 func (h *host) run(p Plan) (status int, err error) {

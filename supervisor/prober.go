@@ -25,26 +25,26 @@ type Prober interface {
 	processChanges(now *state.Current) []protocol.Event
 }
 
-type systemProber struct{}
+type SystemProber struct{}
 
-func (systemProber) tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
+func (SystemProber) tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
 
-func (systemProber) Connect(ctx context.Context, dir string) state.Location {
+func (SystemProber) Connect(ctx context.Context, dir string) state.Location {
 	return probe.Locate(ctx, dir)
 }
 
-func (systemProber) verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
+func (SystemProber) verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
 	return subject.Verify(ctx, command, before)
 }
 
-func (systemProber) cpu(pid int) time.Duration { return procs.CPU(pid) }
+func (SystemProber) cpu(pid int) time.Duration { return procs.CPU(pid) }
 
-func (systemProber) processChanges(now *state.Current) []protocol.Event {
+func (SystemProber) processChanges(now *state.Current) []protocol.Event {
 	live, _ := procs.Tree(probe.Scope(now)) // The farewell's own probe names a failure.
 	return probe.ProcessChanges(now, live)
 }
 
-func (systemProber) work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
+func (SystemProber) work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
 	live, _ := procs.Snapshot(ctx, probe.Scope(now)) // It gives what it found.
 	var pids []int
 	if countAgent {
