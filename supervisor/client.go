@@ -122,7 +122,7 @@ func (c *client) attend() *outcome {
 			case m.Owed:
 				c.tap.NotifyBriefPending()
 			case m.Stopped:
-				c.suspend()
+				c.Suspend()
 			}
 		case sig := <-c.signals:
 			switch sig {
@@ -141,9 +141,9 @@ func (c *client) attend() *outcome {
 	}
 }
 
-// suspend stops our whole job, as Ctrl-Z would have. With no shell to continue it the kernel
+// Suspend stops our whole job, as Ctrl-Z would have. With no shell to continue it the kernel
 // discards the signal, and the retry has the agent go on.
-func (c *client) suspend() {
+func (c *client) Suspend() {
 	c.relay.Pause()
 	c.stopped, c.retry = true, time.After(recheck)
 	SuspendOwnJob()

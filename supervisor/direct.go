@@ -91,7 +91,7 @@ func (directSeat) SignalJob(agent int, sig syscall.Signal) {
 	}
 }
 
-func (directSeat) suspend(cause syscall.Signal) {
+func (directSeat) Suspend(cause syscall.Signal) {
 	if cause == syscall.SIGTTIN || cause == syscall.SIGTTOU {
 		return // the terminal has stopped the whole group, us included
 	}

@@ -28,7 +28,7 @@ type AgentIO interface {
 	// ResetTerminal makes the terminal as it was at launch, after an agent that is not the last.
 	ResetTerminal()
 	SignalJob(agent int, sig syscall.Signal)
-	suspend(cause syscall.Signal)
+	Suspend(cause syscall.Signal)
 	// SendKeys types keys at the agent, and says whether it could.
 	SendKeys(keys string) bool
 	// TakeOutputFlag says whether there has been output since it was last asked, and whether on a screen.
@@ -190,7 +190,7 @@ func (h *host) handle(event Event) {
 		case startGrace:
 			h.deadline = time.After(GracePeriod)
 		case suspendUs:
-			h.seat.suspend(syscall.Signal(e))
+			h.seat.Suspend(syscall.Signal(e))
 		}
 	}
 }

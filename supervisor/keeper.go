@@ -196,7 +196,7 @@ func (k *attachServer) attend(signals <-chan os.Signal) *outcome {
 			case m.Owed:
 				k.feeler.NotifyBriefPending()
 			case m.Stopped:
-				k.suspend()
+				k.Suspend()
 			}
 		}
 	}

@@ -282,7 +282,7 @@ func (s fakeSeat) ResetTerminal()          { s.step("vacate") }
 func (s fakeSeat) NotifyBriefPending()     { s.note("reminded the typist") }
 
 func (s fakeSeat) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).signal(pid, sig) }
-func (s fakeSeat) suspend(syscall.Signal)                 { s.note("suspended") }
+func (s fakeSeat) Suspend(syscall.Signal)                 { s.note("suspended") }
 func (fakeSeat) TakeOutputFlag() (printed, onScreen bool) { return false, false }
 
 func (s fakeSeat) SendKeys(keys string) bool {

@@ -126,7 +126,7 @@ func (s ptySeat) Connect(agent *exec.Cmd) {
 
 func (s ptySeat) started(agent int)                     { s.client.send(message{Agent: agent}) }
 func (ptySeat) SignalJob(agent int, sig syscall.Signal) { Signal(-agent, sig) }
-func (s ptySeat) suspend(syscall.Signal)                { s.client.send(message{Stopped: true}) }
+func (s ptySeat) Suspend(syscall.Signal)                { s.client.send(message{Stopped: true}) }
 
 func (s ptySeat) SendKeys(keys string) bool {
 	if !s.piped {

@@ -152,8 +152,8 @@ func (s *outputHub) post(m message) {
 	}
 }
 
-// suspend leaves a stopped agent to the viewer's shell. With none, nobody would continue it.
-func (s *outputHub) suspend() {
+// Suspend leaves a stopped agent to the viewer's shell. With none, nobody would continue it.
+func (s *outputHub) Suspend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopped = s.viewer != nil && !s.viewer.blind && s.screen != nil
