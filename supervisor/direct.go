@@ -72,7 +72,7 @@ func (s directSeat) Connect(agent *exec.Cmd) {
 	}
 }
 
-func (s directSeat) started(agent int) { s.sentinel.watch(agent) }
+func (s directSeat) Started(agent int) { s.sentinel.watch(agent) }
 
 func (s directSeat) TakeForeground() { s.running.Store(nil) }
 

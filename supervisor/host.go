@@ -22,7 +22,7 @@ var GracePeriod = 5 * time.Second
 type AgentIO interface {
 	// Connect gives the agent its streams and its process group.
 	Connect(agent *exec.Cmd)
-	started(agent int)
+	Started(agent int)
 	// TakeForeground has the terminal's signals come to the host, once the agent is gone.
 	TakeForeground()
 	// ResetTerminal makes the terminal as it was at launch, after an agent that is not the last.
@@ -173,7 +173,7 @@ func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err err
 		return ExitNotExecutable, fmt.Errorf("cannot run %s: %w; check that it is an executable for this system", p.Program, errors.Unwrap(err))
 	}
 	h.agent, h.state.phase, h.deadline = pid, running, nil
-	h.seat.started(h.agent)
+	h.seat.Started(h.agent)
 	h.log.RecordStart(protocol.AgentStarted, h.agent)
 	return 0, nil
 }

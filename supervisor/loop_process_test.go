@@ -276,7 +276,7 @@ func (p fakeProcesses) endLeftovers(store.Run) error {
 type fakeSeat struct{ *loopTest }
 
 func (s fakeSeat) Connect(agent *exec.Cmd) { agent.Stdout = os.Stderr }
-func (s fakeSeat) started(int)             { s.step("started") }
+func (s fakeSeat) Started(int)             { s.step("started") }
 func (s fakeSeat) TakeForeground()         { s.step("reclaim") }
 func (s fakeSeat) ResetTerminal()          { s.step("vacate") }
 func (s fakeSeat) NotifyBriefPending()     { s.note("reminded the typist") }

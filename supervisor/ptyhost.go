@@ -124,7 +124,7 @@ func (s ptySeat) Connect(agent *exec.Cmd) {
 	}
 }
 
-func (s ptySeat) started(agent int)                     { s.client.send(message{Agent: agent}) }
+func (s ptySeat) Started(agent int)                     { s.client.send(message{Agent: agent}) }
 func (ptySeat) SignalJob(agent int, sig syscall.Signal) { Signal(-agent, sig) }
 func (s ptySeat) Suspend(syscall.Signal)                { s.client.send(message{Stopped: true}) }
 
