@@ -273,7 +273,7 @@ func (p fakeProber) tree(ctx context.Context, dir string) (tree state.Tree) {
 	return tree
 }
 
-func (p fakeProber) Connect(ctx context.Context, _ string) state.Location {
+func (p fakeProber) place(ctx context.Context, _ string) state.Location {
 	p.take(ctx, "place", fakeProbeTime)
 	return p.here()
 }

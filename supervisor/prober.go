@@ -15,7 +15,7 @@ import (
 // Prober is how the run loop looks at the worktree and at processes. Its tests put a fake in this place.
 type Prober interface {
 	tree(ctx context.Context, dir string) state.Tree
-	Connect(ctx context.Context, dir string) state.Location
+	place(ctx context.Context, dir string) state.Location
 	// verify runs one of the person's commands, and returns its event and the tree that it left.
 	verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree)
 	// work describes the agent's commands, and lists the servers among them that the agent waits for.
@@ -29,7 +29,7 @@ type SystemProber struct{}
 
 func (SystemProber) tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
 
-func (SystemProber) Connect(ctx context.Context, dir string) state.Location {
+func (SystemProber) place(ctx context.Context, dir string) state.Location {
 	return probe.Locate(ctx, dir)
 }
 
