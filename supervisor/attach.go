@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 )
@@ -58,7 +59,7 @@ func Attach(name string) (status int, err error) {
 			return 0, err
 		}
 	}
-	v.signals = CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	v.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(v.signals)
 	status, _ = v.watch()
 	return status, nil

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/terminal"
 )
@@ -60,7 +61,7 @@ func startClient(p Plan) (*client, error) {
 		relay.Close()
 		return nil, fmt.Errorf("%w; try --pty=never", err)
 	}
-	c.signals = CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	c.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	c.tap = startLookout(p, relay.Keyboard(), terminal.SizeOf(os.Stdin, os.Stdout))
 	relay.Tap = feel(p, c.host.link, c.tap)
 	relay.Start()
@@ -76,7 +77,7 @@ func sameFile(a, b *os.File) bool {
 
 func (c *client) run() (status int, err error) {
 	defer signal.Stop(c.signals)
-	reapAsInit()
+	process.ReapAsInit()
 	told := c.attend()
 	result := dismissHost(c.host, c.agent, told, c.relay.Close)
 	c.tap.ResetTerminal()
@@ -90,14 +91,14 @@ func (c *client) run() (status int, err error) {
 // release once the agent is gone.
 func dismissHost(host *helper, agent int, told *outcome, release func()) outcome {
 	if told == nil && agent != 0 {
-		EndAbandonedAgent(agent, func(sig syscall.Signal) { Signal(-agent, sig) })
+		process.EndAbandonedAgent(agent, func(sig syscall.Signal) { process.Signal(-agent, sig) })
 	}
 	release()
 	host.close()
 	err := host.wait()
-	ReapOrphans(0)
+	process.ReapOrphans(0)
 	if told == nil {
-		return outcome{Status: ExitFault, Error: fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", err)}
+		return outcome{Status: process.ExitFault, Error: fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", err)}
 	}
 	return *told
 }
@@ -146,7 +147,7 @@ func (c *client) attend() *outcome {
 func (c *client) Suspend() {
 	c.relay.Pause()
 	c.stopped, c.retry = true, time.After(recheck)
-	SuspendOwnJob()
+	process.SuspendOwnJob()
 }
 
 func (c *client) resume() {

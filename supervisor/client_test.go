@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/testkit/fixture"
 )
@@ -26,7 +27,7 @@ func startedClient(t *testing.T) (c *client, host *link, screen func() string) {
 	relay.Start()
 	near, host := linkPair(t)
 	c = &client{relay: relay, host: &helper{link: near, wait: func() error { return nil }}, signals: make(chan os.Signal)}
-	return c, host, func() string { return readFile(t, out.Name()) }
+	return c, host, func() string { return fixture.ReadFile(t, out.Name()) }
 }
 
 // runClient gives the outcome of the client's run, once it has ended.
@@ -68,14 +69,14 @@ func TestAClientServesItsHostUntilTheOutcome(t *testing.T) {
 	if result := <-ended; result.Status != 3 || result.Error != "" {
 		t.Errorf("the outcome is %+v", result)
 	}
-	wantText(t, screen(), "last words")
+	fixture.WantText(t, screen(), "last words")
 }
 
 func TestAClientThatLosesItsHostSaysHowToGoOn(t *testing.T) {
 	c, host, _ := startedClient(t)
 	ended := runClient(c)
 	host.close()
-	if result := <-ended; result.Status != ExitFault || !strings.Contains(result.Error, "reanchor resume") {
+	if result := <-ended; result.Status != process.ExitFault || !strings.Contains(result.Error, "reanchor resume") {
 		t.Errorf("the outcome is %+v", result)
 	}
 }

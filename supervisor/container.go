@@ -4,27 +4,10 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"os/signal"
 	"syscall"
+
+	"reanchor/internal/host/process"
 )
-
-// isInit says whether we are the first process of a container, which ends when we do.
-func isInit() bool { return os.Getpid() == 1 }
-
-// reapAsInit collects the orphans of processes that entered the container from outside, in a first
-// process that is not the host.
-func reapAsInit() {
-	if !isInit() {
-		return
-	}
-	children := make(chan os.Signal, 1)
-	signal.Notify(children, syscall.SIGCHLD)
-	go func() {
-		for range children {
-			ReapOrphans(0)
-		}
-	}()
-}
 
 // waitAsInit keeps the container up for a run that goes on unwatched, and gives the run's status.
 func waitAsInit(keeper *helper, signals <-chan os.Signal) int {
@@ -42,5 +25,5 @@ func waitAsInit(keeper *helper, signals <-chan os.Signal) int {
 	case exit.Exited():
 		return exit.ExitCode()
 	}
-	return ExitFault
+	return process.ExitFault
 }

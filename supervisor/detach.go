@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"reanchor/internal/config"
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -55,9 +56,9 @@ func (j *job) startKept(p Plan) (int, error) {
 	if err != nil {
 		return j.failed(err)
 	}
-	v.keeper, v.signals = keeper.link, CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	v.keeper, v.signals = keeper.link, process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(v.signals)
-	reapAsInit()
+	process.ReapAsInit()
 	keeper.send(message{Keep: order})
 
 	var status int
@@ -68,15 +69,15 @@ func (j *job) startKept(p Plan) (int, error) {
 		status, over = v.watch()
 	}
 	keeper.close()
-	if !over && isInit() {
+	if !over && process.IsInit() {
 		return waitAsInit(keeper, v.signals), nil
 	}
 	return status, nil
 }
 
 func (j *job) failed(err error) (int, error) {
-	j.farewell(ExitFault)
-	return ExitFault, err
+	j.farewell(process.ExitFault)
+	return process.ExitFault, err
 }
 
 // keyboard is where keys come from when standard input is the agent's data.
@@ -149,7 +150,7 @@ func (v *attachClient) announce() (status int, over bool) {
 			switch {
 			case !ok:
 				Warnf("the run's keeper ended before the agent started; try again without -d")
-				return ExitFault, true
+				return process.ExitFault, true
 			case m.Outcome != nil:
 				return m.Outcome.tell(), true
 			case m.Agent != 0:

@@ -9,6 +9,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/claude"
 	"reanchor/internal/config"
+	"reanchor/internal/host/process"
 	"reanchor/internal/testkit/fixture"
 )
 
@@ -20,15 +21,15 @@ func TestADetachedStartWaitsForTheAgentOrTheReasonWhyNot(t *testing.T) {
 	}{
 		"it starts":          {func(k *link) { k.send(message{Agent: 7}) }, 0, "night\n"},
 		"it is put off":      {func(*link) {}, 0, "night\n"},
-		"it cannot run":      {func(k *link) { k.send(message{Outcome: &outcome{Status: ExitNotFound, Error: "cannot run"}}) }, ExitNotFound, "cannot run"},
-		"the keeper is lost": {(*link).close, ExitFault, "try again without -d"},
+		"it cannot run":      {func(k *link) { k.send(message{Outcome: &outcome{Status: process.ExitNotFound, Error: "cannot run"}}) }, process.ExitNotFound, "cannot run"},
+		"the keeper is lost": {(*link).close, process.ExitFault, "try again without -d"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				near, keeper := linkPair(t)
 				go c.keeper(keeper)
 				end := ending{T: t}
-				end.said = stderrOf(t, func() {
+				end.said = fixture.StderrOf(t, func() {
 					defer func(own *os.File) { os.Stdout = own }(os.Stdout)
 					os.Stdout = os.Stderr
 					end.status, _ = (&attachClient{keeper: near, run: "night"}).announce()
@@ -64,11 +65,11 @@ func TestWhatAKeeperIsOrderedToDo(t *testing.T) {
 }
 
 func TestAWrongDetachKeyIsNamedAndReplaced(t *testing.T) {
-	said := stderrOf(t, func() {
+	said := fixture.StderrOf(t, func() {
 		key := detachKey("hyper-space")
 		if _, pressed := key.Filter([]byte("\x1c")); !pressed {
 			t.Error("the default key does not detach")
 		}
 	})
-	wantText(t, said, "detach_key", "hyper-space")
+	fixture.WantText(t, said, "detach_key", "hyper-space")
 }

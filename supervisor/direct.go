@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -14,7 +15,7 @@ import (
 // group, so that the terminal and the shell treat it as if it had been started in our place.
 func superviseDirectly(p Plan) (status int, err error) {
 	restoreInput, restoreOutput := terminal.Remember(os.Stdin), terminal.Remember(os.Stdout)
-	signals := CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
+	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	defer signal.Stop(signals)
 	watcher := startSentinel()
 	defer watcher.dismiss()
@@ -29,7 +30,7 @@ func superviseDirectly(p Plan) (status int, err error) {
 	tee.ResetTerminal()
 	restoreOutput()
 	// With the output piped, a pager may have changed the settings and still need them.
-	if status == ExitSignalBase+int(syscall.SIGKILL) {
+	if status == process.ExitSignalBase+int(syscall.SIGKILL) {
 		restoreInput()
 	}
 	return status, err
@@ -84,12 +85,7 @@ func (s directSeat) ResetTerminal() {
 
 func (directSeat) SendKeys(string) bool { return false }
 
-// SignalJob picks the job out of our group, which may also hold a pipeline or the calling script.
-func (directSeat) SignalJob(agent int, sig syscall.Signal) {
-	for _, pid := range HostedJob(agent) {
-		Signal(pid, sig)
-	}
-}
+func (directSeat) SignalJob(agent int, sig syscall.Signal) { process.SignalHostedJob(agent, sig) }
 
 func (directSeat) Suspend(cause syscall.Signal) {
 	if cause == syscall.SIGTTIN || cause == syscall.SIGTTOU {
@@ -98,8 +94,8 @@ func (directSeat) Suspend(cause syscall.Signal) {
 	// Without a terminal no shell will continue us: whoever stopped the agent continues only it.
 	if tty, err := os.Open("/dev/tty"); err == nil {
 		_ = tty.Close()
-		AwaitCaughtSignals()                 // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
-		Signal(os.Getpid(), syscall.SIGSTOP) // Go cannot give SIGTSTP its default back
+		process.AwaitCaughtSignals()                 // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
+		process.Signal(os.Getpid(), syscall.SIGSTOP) // Go cannot give SIGTSTP its default back
 	}
 }
 

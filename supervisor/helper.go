@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"syscall"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
@@ -36,7 +37,7 @@ func Host() int {
 		}
 	}
 	fmt.Fprintln(os.Stderr, "reanchor: only reanchor itself starts `host`; to supervise a command, use `reanchor run -- COMMAND`")
-	return ExitFault
+	return process.ExitFault
 }
 
 // helper is a `reanchor host` process of ours. Its link is its standard input, which leaves the

@@ -12,11 +12,9 @@ import (
 	"time"
 
 	"reanchor/internal/host/policy"
+	"reanchor/internal/host/process"
 	"reanchor/protocol"
 )
-
-// GracePeriod is how long an agent that was told to end has to save its session. Tests shorten it.
-var GracePeriod = 5 * time.Second
 
 // AgentIO is what differs between a host on a PTY and one that shares the agent's streams.
 type AgentIO interface {
@@ -159,7 +157,7 @@ func (h *host) dismiss() {
 func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err error) {
 	// A missing directory fails in the child with the same error as a missing program.
 	if _, err := os.Stat(p.Dir); p.Dir != "" && err != nil {
-		return ExitFault, fmt.Errorf("cannot enter the working directory: %w", err)
+		return process.ExitFault, fmt.Errorf("cannot enter the working directory: %w", err)
 	}
 	cmd := exec.Command(p.Program, p.Args...)
 	cmd.Env, cmd.Dir = p.Env, p.Dir
@@ -168,9 +166,9 @@ func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err err
 	pid, err := h.processes.start(cmd)
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return ExitNotFound, fmt.Errorf("cannot run %s: %w; check that it is installed, and its interpreter if it is a script", p.Program, errors.Unwrap(err))
+		return process.ExitNotFound, fmt.Errorf("cannot run %s: %w; check that it is installed, and its interpreter if it is a script", p.Program, errors.Unwrap(err))
 	case err != nil:
-		return ExitNotExecutable, fmt.Errorf("cannot run %s: %w; check that it is an executable for this system", p.Program, errors.Unwrap(err))
+		return process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w; check that it is an executable for this system", p.Program, errors.Unwrap(err))
 	}
 	h.agent, h.state.phase, h.deadline = pid, running, nil
 	h.seat.Started(h.agent)
@@ -188,7 +186,7 @@ func (h *host) handle(event Event) {
 		case signalJob:
 			h.seat.SignalJob(h.agent, syscall.Signal(e))
 		case startGrace:
-			h.deadline = time.After(GracePeriod)
+			h.deadline = time.After(process.GracePeriod)
 		case suspendUs:
 			h.seat.Suspend(syscall.Signal(e))
 		}

@@ -15,6 +15,7 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/config"
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/shim"
 	"reanchor/internal/sys/terminal"
@@ -46,10 +47,10 @@ func newJob(options Options, c config.Config, dir, typedIn string) (j *job, stat
 		j.invocation.Headless = j.invocation.Headless || !terminal.Is(os.Stdout) && c.PTY != "always" && !c.Detach
 	}
 	if err := j.findProfile(options.Agent); err != nil {
-		return nil, ExitFault, err
+		return nil, process.ExitFault, err
 	}
 	if err := j.checkPhases(); err != nil {
-		return nil, ExitFault, err
+		return nil, process.ExitFault, err
 	}
 	name := j.command[0]
 	if strings.Contains(name, "/") && !filepath.IsAbs(name) && typedIn != dir {
@@ -73,16 +74,16 @@ func findProgram(name string, tried []string) (path string, status int, err erro
 	path, err = shim.LookPath(name, tried...)
 	switch {
 	case errors.Is(err, shim.ErrOnlyShim):
-		return "", ExitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; install it, or add its directory to PATH, after the shim's", path, err, filepath.Base(name))
+		return "", process.ExitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; install it, or add its directory to PATH, after the shim's", path, err, filepath.Base(name))
 	case err == nil || errors.Is(err, exec.ErrDot):
 		path, err = filepath.Abs(path)
-		return path, ExitFault, err
+		return path, process.ExitFault, err
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		hint := "check its name and your PATH"
 		if slices.Contains(registry.Names(), name) {
 			hint = fmt.Sprintf("install it, or give its path: `reanchor run --agent %s -- /path/to/%[1]s`", name)
 		}
-		return "", ExitNotFound, fmt.Errorf("%s was not found; %s", name, hint)
+		return "", process.ExitNotFound, fmt.Errorf("%s was not found; %s", name, hint)
 	}
-	return "", ExitNotExecutable, fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
+	return "", process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
 }

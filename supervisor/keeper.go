@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/terminal"
@@ -50,11 +51,11 @@ type attachServer struct {
 func keep(starter *link, order *keepOrder) int {
 	k := &attachServer{starterGone: make(chan struct{})}
 	k.lines, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
-	signals := CatchSignals()
+	signals := process.CatchSignals()
 	first := k.admit(starter, nil)
 	first.blind = order.Detach
 
-	result := outcome{Status: ExitFault}
+	result := outcome{Status: process.ExitFault}
 	if err := k.start(order); err != nil {
 		result.Error = err.Error()
 	} else {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/testkit/fixture"
@@ -84,14 +85,14 @@ func TestANewViewerSeesRecentOutputAndReplacesTheLast(t *testing.T) {
 			t.Error("the first viewer was not told")
 		}
 		k.show([]byte("late"), false)
-		wantText(t, string((<-second.inbox).Output), "late")
+		fixture.WantText(t, string((<-second.inbox).Output), "late")
 
 		sent := k.end(outcome{Status: 4})
 		if m := <-second.inbox; m.Outcome.Status != 4 {
 			t.Errorf("the viewer got %+v", m)
 		}
 		<-sent
-		wantText(t, readFile(t, k.run.File(outputLog)), "early", "late")
+		fixture.WantText(t, fixture.ReadFile(t, k.run.File(outputLog)), "early", "late")
 	})
 }
 
@@ -125,7 +126,7 @@ func TestTheOutputLogFollowsALaunchToAnEarlierRun(t *testing.T) {
 	fixture.Must(t, err)
 	fixture.Must(t, k.log.launch.Bind(earlier))
 	k.record([]byte("after"))
-	wantText(t, readFile(t, earlier.File(outputLog)), "before after")
+	fixture.WantText(t, fixture.ReadFile(t, earlier.File(outputLog)), "before after")
 }
 
 func TestAKeeperPassesMessagesBetweenTheHostAndAScreensViewer(t *testing.T) {
@@ -187,7 +188,7 @@ func TestAMirroredStreamHoldsTheAgentUpOnlyWhileItsReaderIsThere(t *testing.T) {
 	_, err = agentOutput.WriteString(strings.Repeat("x", 1<<20) + "two") // More than any pipe holds.
 	fixture.Must(t, err)
 	k.flush()
-	if logged := readFile(t, k.run.File(outputLog)); !strings.HasSuffix(logged, "two") {
+	if logged := fixture.ReadFile(t, k.run.File(outputLog)); !strings.HasSuffix(logged, "two") {
 		t.Errorf("the log has %d bytes", len(logged))
 	}
 }
@@ -211,12 +212,12 @@ func TestAttachFollowsARunOverItsSocket(t *testing.T) {
 	defer listener.Close()
 	go accept(listener, k.welcome)
 	k.end(outcome{Status: 4, Farewell: []string{"the last word"}})
-	said := stderrOf(t, func() {
+	said := fixture.StderrOf(t, func() {
 		if status, err := Attach(k.run.ID()); status != 4 || err != nil {
 			t.Errorf("the status is %d: %v", status, err)
 		}
 	})
-	wantText(t, said, "the last word")
+	fixture.WantText(t, said, "the last word")
 }
 
 func TestHowAViewerEnds(t *testing.T) {
@@ -228,7 +229,7 @@ func TestHowAViewerEnds(t *testing.T) {
 		"the run ends":   {func(k *link, _ chan<- os.Signal) { k.send(message{Outcome: &outcome{Status: 9, Error: "a fault"}}) }, 9, "a fault"},
 		"it is replaced": {func(k *link, _ chan<- os.Signal) { k.send(message{Replaced: true}) }, 0, "another terminal"},
 		"a hangup":       {func(_ *link, signals chan<- os.Signal) { signals <- syscall.SIGHUP }, 0, "goes on"},
-		"a lost keeper":  {func(k *link, _ chan<- os.Signal) { k.close() }, ExitFault, "lost the link"},
+		"a lost keeper":  {func(k *link, _ chan<- os.Signal) { k.close() }, process.ExitFault, "lost the link"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -249,9 +250,9 @@ func TestHowAViewerEnds(t *testing.T) {
 					c.last(keeper, v.signals)
 				}()
 				end := ending{T: t}
-				end.said = stderrOf(t, func() { end.status, _ = v.watch() })
+				end.said = fixture.StderrOf(t, func() { end.status, _ = v.watch() })
 				end.wants(c.status, c.said)
-				wantText(t, readFile(t, out.Name()), "shown")
+				fixture.WantText(t, fixture.ReadFile(t, out.Name()), "shown")
 			})
 		})
 	}

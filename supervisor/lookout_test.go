@@ -45,7 +45,7 @@ func (l *lookoutTest) wantTyped(pieces ...string) {
 	time.Sleep(time.Minute)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	wantText(l.t, l.keys.String(), pieces...)
+	fixture.WantText(l.t, l.keys.String(), pieces...)
 }
 
 func (l *lookoutTest) hearHook() {
@@ -99,7 +99,7 @@ func TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt(t *testing.T) {
 		if n := strings.Count(l.keys.String(), brief.Heading); n != 1 {
 			t.Errorf("%d briefs were typed", n)
 		}
-		wantText(t, readFile(t, l.run.Journal().Path), `"reset"`, `"session_seen","id":"abc"`, `"briefed"`)
+		fixture.WantText(t, fixture.ReadFile(t, l.run.Journal().Path), `"reset"`, `"session_seen","id":"abc"`, `"briefed"`)
 	})
 }
 

@@ -42,7 +42,7 @@ func TestANoteIsKeptUntilTheJournalTakesIt(t *testing.T) {
 			}
 		}}
 		l.headless().wants(0, "some events could not be recorded (agent_exited, noted)")
-		wantText(t, l.journal(), "Keep cents in an integer.")
+		fixture.WantText(t, l.journal(), "Keep cents in an integer.")
 		if _, err := os.Stat(string(l.agents[0].inbox())); err == nil {
 			t.Error("the empty inbox is still there")
 		}
@@ -74,7 +74,7 @@ func TestAResetThatTheJournalMissedIsRecordedLater(t *testing.T) {
 			a.sleep(3 * PollInterval)
 			repair()
 			a.sleep(2 * PollInterval)
-			wantText(t, readFile(t, a.launch.File(briefFileName)), "compacted")
+			fixture.WantText(t, fixture.ReadFile(t, a.launch.File(briefFileName)), "compacted")
 		}}
 		l.run(nil, "tool").wants(0, "could not be recorded (reset)")
 		if resets := l.recorded(protocol.Reset); len(resets) != 1 {

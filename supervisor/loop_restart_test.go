@@ -11,13 +11,14 @@ import (
 
 	"reanchor/internal/guard/grant"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/host/process"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
 const (
-	killed     = ExitSignalBase + int(syscall.SIGKILL)
-	terminated = ExitSignalBase + int(syscall.SIGTERM)
+	killed     = process.ExitSignalBase + int(syscall.SIGKILL)
+	terminated = process.ExitSignalBase + int(syscall.SIGTERM)
 	// resumesFirst is in the command line that goes on with the first process's conversation.
 	resumesFirst = "--resume session0 -- [reanchor] Your last turn was cut short"
 )
@@ -27,9 +28,9 @@ func TestAnAgentThatFinishesIsLeftAlone(t *testing.T) {
 		l.scripts = []script{works}
 		l.headless(notifyFlag, "--reap").wants(0, "!could not")
 		l.wantStarts("-p Round the totals.")
-		wantText(t, l.journal(), `"launched"`, `"host_started"`, `"agent_started"`, `"agent_exited"`, `"measured"`, `"kind":"ended"`, "!warned")
-		wantText(t, l.notified(), `"event":"finished"`)
-		wantText(t, fmt.Sprint(l.did), "ended the leftovers")
+		fixture.WantText(t, l.journal(), `"launched"`, `"host_started"`, `"agent_started"`, `"agent_exited"`, `"measured"`, `"kind":"ended"`, "!warned")
+		fixture.WantText(t, l.notified(), `"event":"finished"`)
+		fixture.WantText(t, fmt.Sprint(l.did), "ended the leftovers")
 	})
 }
 
@@ -38,7 +39,7 @@ func TestACrashedAgentIsResumed(t *testing.T) {
 		l.scripts = []script{crashes, works}
 		l.headless().wants(0, "signal 9", "starting it again")
 		l.wantStarts("Round the totals.", resumesFirst)
-		wantText(t, l.agents[1].commandLine, "!Round the totals.")
+		fixture.WantText(t, l.agents[1].commandLine, "!Round the totals.")
 		if pause := l.agents[1].startedAt - l.agents[0].endedAt; pause > time.Second {
 			t.Errorf("the restart took %s", pause)
 		}
@@ -56,8 +57,8 @@ func TestRestartsBackOffAndGiveUp(t *testing.T) {
 				t.Errorf("pause %d is %s, want %s", i+1, pause, want)
 			}
 		}
-		wantText(t, l.notified(), `"event":"gave_up"`)
-		wantText(t, l.journal(), `"incomplete"`, `"kind":"ended"`)
+		fixture.WantText(t, l.notified(), `"event":"gave_up"`)
+		fixture.WantText(t, l.journal(), `"incomplete"`, `"kind":"ended"`)
 	})
 }
 
@@ -123,13 +124,13 @@ func TestAChangedBranchStopsARestartAndResumesFresh(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
 			_, err := resume("", Options{}, l.host)
-			wantText(t, fmt.Sprint(err), "is live")
+			fixture.WantText(t, fmt.Sprint(err), "is live")
 			l.locked(func() { l.branch = "elsewhere" })
 			a.crash()
 		}, works}
 		l.headless(notifyFlag, "--allow=push").wants(killed, "the branch was main and is now elsewhere")
 		l.wantStarts("")
-		wantText(t, l.notified(), `"event":"gave_up"`)
+		fixture.WantText(t, l.notified(), `"event":"gave_up"`)
 
 		fixture.Git(t, l.dir, "init", "-qb", "elsewhere") // Resume has its own look at the worktree.
 		l.resume(Options{}).wants(0, "resuming run", "is now elsewhere", "fresh session", "still allowed: push")
@@ -146,7 +147,7 @@ func TestASessionThatIsGoneIsRestartedFresh(t *testing.T) {
 		}, works}
 		l.headless().wants(0)
 		l.wantStarts("", "!--resume")
-		wantText(t, l.journal(), `"kind":"restarting","reason":"fresh"`)
+		fixture.WantText(t, l.journal(), `"kind":"restarting","reason":"fresh"`)
 	})
 }
 
@@ -158,7 +159,7 @@ func TestAContextThatIsTooLongIsRestartedFresh(t *testing.T) {
 				a.record(protocol.Event{Kind: protocol.Failed, Reason: protocol.TooLong})
 			}, works}
 			l.headless(flag).wants(status)
-			wantText(t, l.latest().commandLine, "!--resume")
+			fixture.WantText(t, l.latest().commandLine, "!--resume")
 		})
 	}
 }
@@ -168,7 +169,7 @@ func TestAProfileCanNameHooksToAdd(t *testing.T) {
 		l.scripts = []script{crashes, works}
 		l.run(nil, "qwen").wants(0, "starting it again", "!cannot add")
 		l.wantStarts("", "--resume session0")
-		wantText(t, strings.Join(l.latest().env, " "), "QWEN_")
+		fixture.WantText(t, strings.Join(l.latest().env, " "), "QWEN_")
 	})
 }
 
@@ -186,11 +187,11 @@ func TestWhatCannotBeResumed(t *testing.T) {
 		"cannot be resumed": {"claude", "-p", "--input-format", "stream-json"},
 	} {
 		inLoop(t, func(l *loopTest) {
-			l.resume(Options{}).wants(ExitFault, "no run")
+			l.resume(Options{}).wants(process.ExitFault, "no run")
 			l.scripts = []script{works}
 			l.run(nil, command...).wants(0)
-			l.resume(Options{}).wants(ExitFault, said)
-			l.resume(Options{Flags: []string{"--shove"}}).wants(ExitFault, "unknown flag")
+			l.resume(Options{}).wants(process.ExitFault, said)
+			l.resume(Options{Flags: []string{"--shove"}}).wants(process.ExitFault, "unknown flag")
 			l.wantStarts("")
 		})
 	}
@@ -202,7 +203,7 @@ func TestASecondRunInTheWorktreeIsToldOfTheFirst(t *testing.T) {
 			first := l.onlyRun()
 			_, err := run(Options{Command: []string{"tool"}}, func(*job, Plan) (int, error) { return 0, nil })
 			fixture.Must(t, err)
-			wantText(t, readFile(t, first.Journal().Path), "Another run (")
+			fixture.WantText(t, fixture.ReadFile(t, first.Journal().Path), "Another run (")
 		}}
 		l.run(nil, "tool").wants(0, "is live in this worktree too")
 	})
@@ -217,7 +218,7 @@ func TestAFullContextIsReplacedByAFreshSession(t *testing.T) {
 		}, works}
 		l.headless("--fresh").wants(0, "the context is nearly full")
 		l.wantStarts("", "You take over")
-		wantText(t, l.journal(), `"kind":"posted"`, `"kind":"restarting","reason":"fresh"`)
+		fixture.WantText(t, l.journal(), `"kind":"posted"`, `"kind":"restarting","reason":"fresh"`)
 	})
 }
 
@@ -272,14 +273,14 @@ func TestACommandWithAProfileIsResumedAndItsBriefFileKeptFresh(t *testing.T) {
 			`resume: {session: 'session (\w+)', args: [--resume, '{session}']}`,
 			"brief: {env: {NOTES: '{brief}'}}",
 		}, "\n"))
-		briefOf := func(a *fakeProcess) string { return readFile(t, a.launch.File(briefFileName)) }
+		briefOf := func(a *fakeProcess) string { return fixture.ReadFile(t, a.launch.File(briefFileName)) }
 		l.scripts = []script{func(a *fakeProcess) {
-			wantText(t, briefOf(a), "!compacted", "THE-GOAL")
+			fixture.WantText(t, briefOf(a), "!compacted", "THE-GOAL")
 			appendTo(l, "chat.log", "session abc\nsqueezed\n")
 			a.sleep(2 * PollInterval)
-			wantText(t, briefOf(a), "compacted", "THE-GOAL")
+			fixture.WantText(t, briefOf(a), "compacted", "THE-GOAL")
 			a.exit(1)
-		}, func(a *fakeProcess) { wantText(t, briefOf(a), "restarted") }}
+		}, func(a *fakeProcess) { fixture.WantText(t, briefOf(a), "restarted") }}
 		l.run([]string{"--goal=THE-GOAL"}, "tool").wants(0, "exited 1")
 		l.wantStarts("", "--resume abc")
 	})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"reanchor/internal/host/policy"
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
@@ -60,7 +60,7 @@ func inLoop(t *testing.T, test func(l *loopTest)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		l := &loopTest{T: t, dir: fixture.Dir(t), home: fixture.Dir(t), began: time.Now()}
-		l.events, l.children = make(chan Event, SignalBacklog), make(chan os.Signal, 1)
+		l.events, l.children = make(chan Event, process.SignalBacklog), make(chan os.Signal, 1)
 		for name, value := range map[string]string{
 			"HOME": l.home, "TMPDIR": l.home, "XDG_CONFIG_HOME": l.home, "REANCHOR_STATE_DIR": filepath.Join(l.home, "state"),
 			"XDG_DATA_HOME": os.DevNull, store.LaunchVariable: "", "PATH": l.home + ":" + os.Getenv("PATH"),
@@ -88,46 +88,7 @@ func (e ending) wants(status int, words ...string) {
 	if e.status != status {
 		e.Errorf("the status is %d, want %d; it said:\n%s", e.status, status, e.said)
 	}
-	wantText(e, e.said, words...)
-}
-
-// wantText wants each piece after the one before it. A piece that begins with "!" must be absent.
-func wantText(t testing.TB, text string, pieces ...string) {
-	t.Helper()
-	rest := text
-	for _, piece := range pieces {
-		if unwanted, absent := strings.CutPrefix(piece, "!"); absent {
-			if strings.Contains(text, unwanted) {
-				t.Errorf("found %q in:\n%s", unwanted, text)
-			}
-			continue
-		}
-		_, after, found := strings.Cut(rest, piece)
-		if !found {
-			t.Errorf("missing %q of %q in:\n%s", piece, pieces, text)
-			return
-		}
-		rest = after
-	}
-}
-
-// stderrOf returns what f prints on standard error.
-func stderrOf(t testing.TB, f func()) string {
-	t.Helper()
-	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
-	fixture.Must(t, err)
-	defer file.Close()
-	defer func(own *os.File) { os.Stderr = own }(os.Stderr)
-	os.Stderr = file
-	f()
-	return readFile(t, file.Name())
-}
-
-func readFile(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	fixture.Must(t, err)
-	return string(data)
+	fixture.WantText(e, e.said, words...)
 }
 
 // headless runs `reanchor FLAGS claude -p PROMPT`.
@@ -150,7 +111,7 @@ func (l *loopTest) resume(options Options) ending {
 
 func (l *loopTest) launch(start func() (int, error)) ending {
 	e := ending{T: l.T}
-	e.said = stderrOf(l, func() { e.status = reportError(start()) })
+	e.said = fixture.StderrOf(l, func() { e.status = reportError(start()) })
 	synctest.Wait()
 	return e
 }
@@ -176,7 +137,7 @@ func (l *loopTest) withNotifier(flags []string) (all []string) {
 	return all
 }
 
-func (l *loopTest) notified() string { return readFile(l, filepath.Join(l.home, "notified")) }
+func (l *loopTest) notified() string { return fixture.ReadFile(l, filepath.Join(l.home, "notified")) }
 
 func (l *loopTest) step(name string) {
 	if l.beforeStep != nil {
@@ -219,7 +180,7 @@ func (l *loopTest) onlyRun() store.Run {
 	return entries[0].Run
 }
 
-func (l *loopTest) journal() string { return readFile(l, l.onlyRun().Journal().Path) }
+func (l *loopTest) journal() string { return fixture.ReadFile(l, l.onlyRun().Journal().Path) }
 
 func (l *loopTest) recorded(kind protocol.Kind) (events []protocol.Event) {
 	l.Helper()
@@ -239,7 +200,7 @@ func (l *loopTest) wantStarts(pieces ...string) {
 		l.Fatalf("the agent was started %d times, want %d:\n%s", len(l.agents), len(pieces), l.journal())
 	}
 	for i, piece := range pieces {
-		wantText(l, l.agents[i].commandLine, piece)
+		fixture.WantText(l, l.agents[i].commandLine, piece)
 	}
 }
 
@@ -290,7 +251,7 @@ func (p fakeProber) verify(ctx context.Context, _ probe.Run, command string, tre
 	verified := protocol.Event{Kind: protocol.Verified, Name: command, Digest: tree.Digest, Exit: new(0)}
 	switch {
 	case !p.take(ctx, "verify", fakeCheckTime):
-		verified.Exit = new(ExitSignalBase + int(syscall.SIGKILL))
+		verified.Exit = new(process.ExitSignalBase + int(syscall.SIGKILL))
 	case p.passes != nil && !p.passes(command):
 		verified.Exit, verified.Text = new(1), "FAIL: total is 91"
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -19,7 +20,7 @@ func TestASignalDuringSetUpKeepsTheAgentFromStarting(t *testing.T) {
 		time.AfterFunc(fakeProbeTime/2, func() { l.signal(syscall.SIGTERM) })
 		l.headless(taskFlags...).wants(terminated)
 		l.wantStarts()
-		wantText(t, l.journal(), `"kind":"ended","reason":"stopped"`)
+		fixture.WantText(t, l.journal(), `"kind":"ended","reason":"stopped"`)
 	})
 }
 
@@ -32,7 +33,7 @@ func TestAnAgentThatIgnoresASignalIsKilledAfterTheGrace(t *testing.T) {
 		}}
 		l.headless().wants(killed)
 		l.wantStarts("")
-		if a := l.agents[0]; a.endedAt != time.Millisecond+GracePeriod || a.signals[0] != syscall.SIGTERM {
+		if a := l.agents[0]; a.endedAt != time.Millisecond+process.GracePeriod || a.signals[0] != syscall.SIGTERM {
 			t.Errorf("it got %v, and ended after %s", a.signals, a.endedAt)
 		}
 	})
@@ -115,7 +116,7 @@ func signalAtStep(l *loopTest, step int, event Event) (name string) {
 		l.Error("the status is 0, though the work is not done")
 	}
 	passed := slices.DeleteFunc(l.recorded(protocol.TaskEnded), func(e protocol.Event) bool { return !met(e) })
-	if ticks := strings.Count(readFile(l, "TODO.md"), "[x]"); ticks != len(passed) {
+	if ticks := strings.Count(fixture.ReadFile(l, "TODO.md"), "[x]"); ticks != len(passed) {
 		l.Errorf("%d tasks are ticked, and %d have passed", ticks, len(passed))
 	}
 	return counter.name

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"reanchor/internal/host/policy"
+	"reanchor/internal/host/process"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -48,13 +49,13 @@ func TestEachTaskGetsASessionAndThenTheReviewer(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		fixture.Write(t, "TODO.md", twoTasks)
 		l.scripts = []script{ticksAll, func(a *fakeProcess) {
-			wantText(t, readFile(t, "TODO.md"), "[x] Write the lexer", "[ ] Write the parser")
+			fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "[x] Write the lexer", "[ ] Write the parser")
 			works(a)
 		}, crashes, works}
 		l.headless(append(taskFlags, "--review", "--until=make e2e")...).wants(0, "task 1 of 2", "task 2 of 2", "reviews the work")
 		l.wantStarts(doesTask, doesTask, doesReview, "--resume session2 -- [reanchor] "+doesReview)
-		wantText(t, readFile(t, "TODO.md"), "![ ]")
-		wantText(t, fmt.Sprint(l.did), "make test exits 0", "make test exits 0", "make e2e exits 0")
+		fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "![ ]")
+		fixture.WantText(t, fmt.Sprint(l.did), "make test exits 0", "make test exits 0", "make e2e exits 0")
 		if ended := l.recorded(protocol.ReviewEnded); len(ended) != 1 || ended[0].Reason != protocol.Met {
 			t.Errorf("the review ended with %+v", ended)
 		}
@@ -66,12 +67,12 @@ func TestAFailingTaskStaysOpenAndIsResumed(t *testing.T) {
 		fixture.Write(t, "TODO.md", twoTasks)
 		l.scripts, l.passes = []script{ticksAll}, func(string) bool { return false }
 		l.headless(append(taskFlags, "--max-rounds=2", "--review")...).wants(policy.ExitUnmet, "task 1 of 2 stays open")
-		wantText(t, readFile(t, "TODO.md"), "![x]")
-		wantText(t, l.journal(), "!review_began")
+		fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "![x]")
+		fixture.WantText(t, l.journal(), "!review_began")
 
 		l.scripts, l.passes = []script{works}, nil
 		l.resume(Options{Flags: []string{"--review=false"}}).wants(0, "task 1 of 2", "task 2 of 2")
-		wantText(t, readFile(t, "TODO.md"), "![ ]")
+		fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "![ ]")
 	})
 }
 
@@ -98,15 +99,15 @@ func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
 		flags, command []string
 		status         int
 	}{
-		"no command to run":         {nil, nil, ExitFault},
-		"unknown flag":              {[]string{"--shove"}, []string{"tool"}, ExitFault},
-		"nothing was not found":     {nil, []string{"nothing"}, ExitNotFound},
-		"must be an executable":     {nil, []string{"./TODO.md"}, ExitNotExecutable},
-		"only a known agent":        {taskFlags, []string{"tool"}, ExitFault},
-		"only when --verify passes": {taskFlags[:1], []string{"claude", "-p"}, ExitFault},
-		"--bare turns hooks off":    {taskFlags, []string{"claude", "-p", "--bare"}, ExitFault},
-		"leave out the session":     {taskFlags, []string{"claude", "-p", "--resume", "00000000-0000-4000-8000-000000000001"}, ExitFault},
-		"there is no file":          {[]string{"--tasks=missing.md", "--verify=true"}, []string{"claude", "-p"}, ExitFault},
+		"no command to run":         {nil, nil, process.ExitFault},
+		"unknown flag":              {[]string{"--shove"}, []string{"tool"}, process.ExitFault},
+		"nothing was not found":     {nil, []string{"nothing"}, process.ExitNotFound},
+		"must be an executable":     {nil, []string{"./TODO.md"}, process.ExitNotExecutable},
+		"only a known agent":        {taskFlags, []string{"tool"}, process.ExitFault},
+		"only when --verify passes": {taskFlags[:1], []string{"claude", "-p"}, process.ExitFault},
+		"--bare turns hooks off":    {taskFlags, []string{"claude", "-p", "--bare"}, process.ExitFault},
+		"leave out the session":     {taskFlags, []string{"claude", "-p", "--resume", "00000000-0000-4000-8000-000000000001"}, process.ExitFault},
+		"there is no file":          {[]string{"--tasks=missing.md", "--verify=true"}, []string{"claude", "-p"}, process.ExitFault},
 	} {
 		inLoop(t, func(l *loopTest) {
 			fixture.Write(t, "TODO.md", twoTasks)

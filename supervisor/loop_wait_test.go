@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/host/policy"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
@@ -31,8 +32,8 @@ func TestALimitAndAnOutageAreWaitedOut(t *testing.T) {
 		l.headless("--max-restarts=0", notifyFlag).wants(0, "waiting until")
 		l.wantStarts("", resumesFirst, resumesFirst)
 		l.wantTime("the limit", l.agents[1].startedAt, 5*time.Hour)
-		wantText(t, l.journal(), `"waiting","reason":"limit"`, "wait_ended", `"waiting","reason":"server"`, "wait_ended")
-		wantText(t, l.notified(), `"event":"waiting_for_limit"`, `"event":"finished"`)
+		fixture.WantText(t, l.journal(), `"waiting","reason":"limit"`, "wait_ended", `"waiting","reason":"server"`, "wait_ended")
+		fixture.WantText(t, l.notified(), `"event":"waiting_for_limit"`, `"event":"finished"`)
 	})
 }
 
@@ -59,12 +60,12 @@ func TestAScreenIsWokenWhenItsLimitHasPassed(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
 			a.fail("rate_limit", time.Now().Add(10*time.Minute))
-			wantText(t, a.awaitWake(), "an error of the provider's")
+			fixture.WantText(t, a.awaitWake(), "an error of the provider's")
 			l.wantTime("the limit", time.Since(l.began), 10*time.Minute)
 		}}
 		l.onScreen().wants(0)
 		l.wantStarts("")
-		wantText(t, l.journal(), `"failed"`, `"waiting"`, "wait_ended")
+		fixture.WantText(t, l.journal(), `"failed"`, `"waiting"`, "wait_ended")
 	})
 }
 
@@ -85,7 +86,7 @@ func TestBudgetsEndTheRun(t *testing.T) {
 				l.headless(c.flag).wants(c.status, c.flag[:8])
 				l.wantStarts("")
 				l.wantTime("the run", time.Since(l.began), c.at)
-				wantText(t, l.journal(), `"incomplete"`, "The run was ended")
+				fixture.WantText(t, l.journal(), `"incomplete"`, "The run was ended")
 			})
 		})
 	}
@@ -97,7 +98,7 @@ func TestAHungHeadlessAgentIsNudgedAndThenRestarted(t *testing.T) {
 		l.headless().wants(0, "no progress for 30m")
 		l.wantStarts("", resumesFirst)
 		l.wantTime("the stall", l.agents[0].endedAt, 35*time.Minute)
-		wantText(t, l.journal(), `"name":"nudge"`, `"name":"restart"`)
+		fixture.WantText(t, l.journal(), `"name":"nudge"`, `"name":"restart"`)
 	})
 }
 
@@ -126,7 +127,7 @@ func TestWhatIsNoStall(t *testing.T) {
 			inLoop(t, func(l *loopTest) {
 				l.scripts = []script{func(a *fakeProcess) { a.begin(); pause(a); a.endTurn("Done.") }}
 				l.headless("--stall=1m").wants(0)
-				wantText(t, l.journal(), "!intervened")
+				fixture.WantText(t, l.journal(), "!intervened")
 			})
 		})
 	}
@@ -138,19 +139,19 @@ func TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
 			a.fail("server_error", time.Time{})
-			wantText(t, a.awaitWake(), "an error of the provider's")
-			wantText(t, await(a, a.keys), escapeKey)
+			fixture.WantText(t, a.awaitWake(), "an error of the provider's")
+			fixture.WantText(t, await(a, a.keys), escapeKey)
 			a.record(protocol.Event{Kind: protocol.TurnInterrupted})
-			wantText(t, a.awaitWake(), "reanchor interrupted your turn")
+			fixture.WantText(t, a.awaitWake(), "reanchor interrupted your turn")
 			a.endTurn("That should do.")
-			wantText(t, a.awaitWake(), "does not pass yet")
+			fixture.WantText(t, a.awaitWake(), "does not pass yet")
 			a.edit()
 			a.endTurn("Mended.")
 			a.hang()
 		}}
 		l.onScreen("--unattended", "--stall=1m", "--until=make test").wants(0)
 		l.wantStarts("")
-		wantText(t, l.journal(), `"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, "round_ended", "FAIL: total is 91", "round_ended")
+		fixture.WantText(t, l.journal(), `"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, "round_ended", "FAIL: total is 91", "round_ended")
 	})
 }
 
@@ -171,13 +172,13 @@ func TestADialogThatNobodyAnswersIsDeclined(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
 			a.record(protocol.Event{Kind: protocol.DialogOpened, Text: "Which database?"})
-			wantText(t, await(a, a.keys), escapeKey)
+			fixture.WantText(t, await(a, a.keys), escapeKey)
 			l.wantTime("the dialog", time.Since(l.began), 10*time.Minute)
-			wantText(t, a.awaitWake(), "reanchor declined the dialog")
+			fixture.WantText(t, a.awaitWake(), "reanchor declined the dialog")
 		}}
 		l.onScreen("--unattended", notifyFlag).wants(0)
-		wantText(t, l.notified(), `"event":"waiting_for_approval"`, "Which database?")
-		wantText(t, l.journal(), `"name":"decline"`, "!answered")
+		fixture.WantText(t, l.notified(), `"event":"waiting_for_approval"`, "Which database?")
+		fixture.WantText(t, l.journal(), `"name":"decline"`, "!answered")
 	})
 }
 
@@ -190,8 +191,8 @@ func TestAServerDoesNotKeepAFinishedAgentRunning(t *testing.T) {
 			a.sleep(90 * time.Second)
 		}}
 		l.headless().wants(0)
-		wantText(t, fmt.Sprint(l.did), "ended a server")
-		wantText(t, l.journal(), "reanchor ended the server")
+		fixture.WantText(t, fmt.Sprint(l.did), "ended a server")
+		fixture.WantText(t, l.journal(), "reanchor ended the server")
 	})
 }
 
@@ -204,6 +205,6 @@ func TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded(t *testing.T) {
 		}}
 		l.headless().wants(policy.ExitUnmet, "`cat missing.txt` failed", "no change on disk")
 		l.wantStarts("", "!--resume")
-		wantText(t, l.journal(), "going in circles", `"kind":"restarting","reason":"fresh"`)
+		fixture.WantText(t, l.journal(), "going in circles", `"kind":"restarting","reason":"fresh"`)
 	})
 }

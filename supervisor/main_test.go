@@ -9,14 +9,16 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )
 
 // TestMain lets the test binary stand in for reanchor: `host`, and `supervise PTY COMMAND...`.
 func TestMain(m *testing.M) {
-	GracePeriod = time.Second
+	process.GracePeriod = time.Second
 	switch args := os.Args[1:]; {
 	case len(args) == 1 && args[0] == "host":
 		os.Exit(Host())
@@ -75,19 +77,9 @@ func announced(t testing.TB, term *termtest.Terminal) protocol.ProcessID {
 	return id
 }
 
-// eventually waits for what gives no event to wait on, such as the end of another's child.
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 func awaitEnd(t *testing.T, ids ...protocol.ProcessID) {
 	t.Helper()
 	for _, id := range ids {
-		eventually(t, fmt.Sprintf("process %d to end", id.PID), func() bool { return !procs.Alive(id) })
+		fixture.Eventually(t, fmt.Sprintf("process %d to end", id.PID), func() bool { return !procs.Alive(id) })
 	}
 }

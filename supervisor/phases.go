@@ -9,6 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/host/process"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -56,7 +57,7 @@ func (s *runLoop) open() (Plan, policy.Decision) {
 }
 
 func fault(cause string) policy.Decision {
-	return policy.Decision{Op: policy.End, Status: ExitFault, Reason: protocol.GaveUp, Cause: cause}
+	return policy.Decision{Op: policy.End, Status: process.ExitFault, Reason: protocol.GaveUp, Cause: cause}
 }
 
 // advance turns the end of a phase that went well into the start of the next one.
@@ -167,7 +168,7 @@ func (s *runLoop) closePhase(order policy.Decision) policy.Decision {
 		s.watch.Judge(subject.Config.Until, "") // The reviewer may have changed a file.
 	case phases.Task.Key != "":
 		undone = "task " + phases.Task.Place + " stays open"
-		if _, err := s.settleTicks(phases, false); err != nil && order.Status != ExitFault {
+		if _, err := s.settleTicks(phases, false); err != nil && order.Status != process.ExitFault {
 			s.log.Record(protocol.Event{Kind: protocol.Warned, Text: "a tick of the agent's may be left in the checklist: " + err.Error()})
 		}
 	}

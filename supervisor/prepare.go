@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/procs"
@@ -29,7 +30,7 @@ const SetupTimeout = 30 * time.Second
 // launch that is already supervised.
 func (j *job) execAgent() (int, error) {
 	err := syscall.Exec(j.program, j.command, WithTrail(os.Environ(), j.command[1:], append(j.tried, j.program)...))
-	return ExitNotExecutable, fmt.Errorf("cannot run %s: %w", j.program, err)
+	return process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w", j.program, err)
 }
 
 // WithTrail lets us know args again, should the last of programs be a shim that hands them back.

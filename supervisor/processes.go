@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/host/stop"
 	"reanchor/internal/store"
 	"reanchor/internal/store/wake"
@@ -49,17 +50,17 @@ func (SystemProcesses) start(agent *exec.Cmd) (pid int, err error) {
 
 func (SystemProcesses) poll(agent int) Event { return waitAgent(agent) }
 
-func (SystemProcesses) signal(agent int, sig syscall.Signal) { Signal(agent, sig) }
+func (SystemProcesses) signal(agent int, sig syscall.Signal) { process.Signal(agent, sig) }
 
 func (SystemProcesses) wake(launch store.Launch, prompt string) bool {
 	return wake.Send(launch.Dir, prompt)
 }
 
-func (SystemProcesses) reapOrphans(agent int) []protocol.Event { return ReapOrphans(agent) }
+func (SystemProcesses) reapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
 
 func (SystemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
 
 func (SystemProcesses) endLeftovers(run store.Run) error {
-	_, err := stop.Reap(run, GracePeriod) // What it spares is listed with the run's other survivors.
+	_, err := stop.Reap(run, process.GracePeriod) // What it spares is listed with the run's other survivors.
 	return err
 }

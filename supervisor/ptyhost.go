@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
 )
@@ -27,7 +28,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 		for sig := range signals {
 			report(Signalled{Signal: sig.(syscall.Signal)})
 		}
-	}(CatchSignals())
+	}(process.CatchSignals())
 	seat := ptySeat{
 		client: client, cleared: make(chan struct{}, 1), restore: terminal.Remember(os.Stdout),
 		piped: order.Piped, input: inherited(order.Input), output: new(atomic.Bool),
@@ -125,7 +126,7 @@ func (s ptySeat) Connect(agent *exec.Cmd) {
 }
 
 func (s ptySeat) Started(agent int)                     { s.client.send(message{Agent: agent}) }
-func (ptySeat) SignalJob(agent int, sig syscall.Signal) { Signal(-agent, sig) }
+func (ptySeat) SignalJob(agent int, sig syscall.Signal) { process.Signal(-agent, sig) }
 func (s ptySeat) Suspend(syscall.Signal)                { s.client.send(message{Stopped: true}) }
 
 func (s ptySeat) SendKeys(keys string) bool {

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -81,7 +82,7 @@ func BenchmarkResidentMemory(b *testing.B) {
 				_, _ = io.CopyN(io.Discard, master, 1<<20)
 			}
 			total := 0
-			for _, pid := range append(childrenOf(pid), pid) {
+			for _, pid := range append(process.ChildrenOf(pid), pid) {
 				if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid)); strings.HasPrefix(string(name), "yes") {
 					continue
 				}

@@ -18,6 +18,7 @@ import (
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
@@ -35,19 +36,19 @@ func Resume(name string, options Options) int {
 
 func resume(name string, options Options, start starter) (int, error) {
 	if err := store.RequirePerson(); err != nil {
-		return ExitFault, err // The run's grants would be the agent's to take.
+		return process.ExitFault, err // The run's grants would be the agent's to take.
 	}
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return ExitFault, err
+		return process.ExitFault, err
 	}
 	run, err := store.FindRun(name, dir)
 	if err != nil {
-		return ExitFault, err
+		return process.ExitFault, err
 	}
 	subject, err := probe.OfRun(run)
 	if err != nil {
-		return ExitFault, err
+		return process.ExitFault, err
 	}
 	j, status, err := jobOf(subject, dir, options)
 	if err != nil {
@@ -60,22 +61,22 @@ func resume(name string, options Options, start starter) (int, error) {
 func jobOf(subject probe.Run, dir string, options Options) (j *job, status int, err error) {
 	latest, c := subject.State.Latest, subject.Config
 	if len(latest.Command) == 0 {
-		return nil, ExitFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; launch the agent with its own resume flag", subject.Run.ID())
+		return nil, process.ExitFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; launch the agent with its own resume flag", subject.Run.ID())
 	}
 	if kept := slices.DeleteFunc(slices.Clone(c.Notify), redact.HasMask); len(kept) < len(c.Notify) {
 		Warnf("a notifier held a secret, which was not stored; give --notify again to have it")
 		c.Notify = kept
 	}
 	if err := config.Flags(&c).Parse(options.Flags); err != nil {
-		return nil, ExitFault, err
+		return nil, process.ExitFault, err
 	}
 	options.Agent = cmp.Or(options.Agent, latest.Agent)
 	if options.Agent == generic.Name {
-		return nil, ExitFault, fmt.Errorf("run %s had no wrapper, so its command is not known; start your agent again, and send session_start with its session and the reason resume", subject.Run.ID())
+		return nil, process.ExitFault, fmt.Errorf("run %s had no wrapper, so its command is not known; start your agent again, and send session_start with its session and the reason resume", subject.Run.ID())
 	}
 	options.Command, err = commandFor(subject.State, options)
 	if err != nil {
-		return nil, ExitFault, err
+		return nil, process.ExitFault, err
 	}
 	options.Agent = cmp.Or(options.Agent, latest.Profile)
 	j, status, err = newJob(options, c, dir, latest.Dir)
@@ -87,7 +88,7 @@ func jobOf(subject probe.Run, dir string, options Options) (j *job, status int, 
 		needed = j.adapter.Continue(j.command[1:], agent.Continuation{})
 	}
 	if slices.ContainsFunc(slices.Concat(needed, []string{c.Until, c.Verify}), redact.HasMask) {
-		return nil, ExitFault, errors.New("the run's command line held a secret, which was not stored; launch it again as you did, with --continue")
+		return nil, process.ExitFault, errors.New("the run's command line held a secret, which was not stored; launch it again as you did, with --continue")
 	}
 	return j, 0, nil
 }
@@ -130,7 +131,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 	defer cancel()
 	s, run := subject.State, subject.Run
 	if j.invocation.NoRestart != "" {
-		return ExitFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", j.invocation.NoRestart)
+		return process.ExitFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", j.invocation.NoRestart)
 	}
 	here := probe.Locate(ctx, s.Supervision.Place.Dir)
 	moved := policy.Moved(s, here)
@@ -163,9 +164,9 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 	claimed, err := run.Claim(func() error { return j.begin(ctx, run, events...) })
 	switch {
 	case err != nil:
-		return ExitFault, err
+		return process.ExitFault, err
 	case !claimed:
-		return ExitFault, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, or end it with `reanchor stop`", run.ID())
+		return process.ExitFault, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, or end it with `reanchor stop`", run.ID())
 	}
 	endStrayAgent(s)
 	Warnf("resuming run %s in %s", run.ID(), j.dir)
@@ -199,6 +200,6 @@ func names(steps []protocol.Step) (all []string) {
 // endStrayAgent ends an agent that outlived all of its supervisors: a session takes only one writer.
 func endStrayAgent(s *state.State) {
 	if pid := s.AgentProcess.PID; procs.Alive(s.AgentProcess) && pid != os.Getpid() {
-		EndAbandonedAgent(pid, func(sig syscall.Signal) { Signal(pid, sig) })
+		process.EndAbandonedAgent(pid, func(sig syscall.Signal) { process.Signal(pid, sig) })
 	}
 }

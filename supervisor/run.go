@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"reanchor/internal/config"
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/text/redact"
 )
@@ -34,15 +35,15 @@ func reportError(status int, err error) int {
 
 func run(options Options, start starter) (int, error) {
 	if len(options.Command) == 0 {
-		return ExitFault, errors.New("no command to run; give one, as in `reanchor run -- make test`")
+		return process.ExitFault, errors.New("no command to run; give one, as in `reanchor run -- make test`")
 	}
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return ExitFault, err
+		return process.ExitFault, err
 	}
 	c, warnings := config.Load(store.Worktree(dir))
 	if err := config.Flags(&c).Parse(options.Flags); err != nil {
-		return ExitFault, err
+		return process.ExitFault, err
 	}
 	j, status, err := newJob(options, c, dir, dir)
 	if err != nil {
@@ -60,7 +61,7 @@ func run(options Options, start starter) (int, error) {
 		}
 	}
 	if err := j.takeChecklist(); err != nil {
-		return ExitFault, err
+		return process.ExitFault, err
 	}
 	return start(j, j.prepare())
 }

@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -74,7 +75,7 @@ func (s watchdog) dismiss() {
 
 // runWatchdog is the sentinel's life.
 func runWatchdog(host *link) {
-	signals := CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
+	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	restore := terminal.Remember(os.Stdout) // a shell takes the terminal back and does this itself; a script does not
 	defer restore()
 	unclaimed := map[os.Signal]bool{}
@@ -91,7 +92,7 @@ func runWatchdog(host *link) {
 				unclaimed[sig] = true
 			case <-lag:
 				// On a busy machine the time can run out before the signal has been handed on.
-				for AwaitCaughtSignals(); len(signals) > 0; {
+				for process.AwaitCaughtSignals(); len(signals) > 0; {
 					unclaimed[<-signals] = true
 				}
 				lag = nil
@@ -101,10 +102,10 @@ func runWatchdog(host *link) {
 		delete(unclaimed, m.Ask)
 	}
 	if agent != 0 {
-		job := JobUnder(agent, agent) // now, while the agent still holds its children together
-		EndAbandonedAgent(agent, func(sig syscall.Signal) {
+		job := process.JobUnder(agent, agent) // now, while the agent still holds its children together
+		process.EndAbandonedAgent(agent, func(sig syscall.Signal) {
 			for _, pid := range job {
-				Signal(pid, sig)
+				process.Signal(pid, sig)
 			}
 		})
 	}

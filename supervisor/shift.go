@@ -10,6 +10,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -175,7 +176,7 @@ func (s *runLoop) checkRound() policy.Decision {
 	}
 	subject, err := s.subject()
 	if err != nil {
-		return policy.Decision{Op: policy.End, Status: ExitFault, Reason: protocol.GaveUp, Cause: err.Error()}
+		return policy.Decision{Op: policy.End, Status: process.ExitFault, Reason: protocol.GaveUp, Cause: err.Error()}
 	}
 	ctx := context.Background()
 	if timeout := time.Duration(s.watch.Timeout); timeout > 0 {
@@ -199,7 +200,7 @@ func (s *runLoop) checkRound() policy.Decision {
 
 // stopped is the end of a launch that was told to quit while no agent was there to give a status.
 func (s *runLoop) stopped() policy.Decision {
-	return policy.Decision{Op: policy.End, Status: ExitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
+	return policy.Decision{Op: policy.End, Status: process.ExitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
 }
 
 // notify does not wait for the notifiers. One that fails gets a warning.

@@ -1,6 +1,10 @@
 package supervisor
 
-import "errors"
+import (
+	"errors"
+
+	"reanchor/internal/host/process"
+)
 
 // starter carries out a job's plan. It is job.start, except in tests.
 type starter func(*job, Plan) (status int, err error)
@@ -9,7 +13,7 @@ type starter func(*job, Plan) (status int, err error)
 func (j *job) start(p Plan) (int, error) {
 	switch {
 	case j.config.Detach && p.Launch == "":
-		return ExitFault, errors.New("a detached run could not be found again without the state directory, so the agent was not started")
+		return process.ExitFault, errors.New("a detached run could not be found again without the state directory, so the agent was not started")
 	case !j.config.Detach && (!j.config.Unattended || p.Launch == ""):
 	case !j.config.Detach && p.PTY == "never" && j.adapter != nil && !j.invocation.Headless:
 		Warnf("with --pty=never the agent's screen is this terminal, so the run ends with it")

@@ -1,6 +1,10 @@
 package supervisor
 
-import "syscall"
+import (
+	"syscall"
+
+	"reanchor/internal/host/process"
+)
 
 // phase is where the agent is in its life.
 type phase int
@@ -83,7 +87,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 		return hostState{over, e.code, s.quit}, nil
 	case agentKilled:
 		// The agent may be a launcher, as npm's codex is, whose real program must not go on alone.
-		return hostState{over, ExitSignalBase + int(e.signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
+		return hostState{over, process.ExitSignalBase + int(e.signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
 	case graceOver:
 		if s.hasAgent() {
 			return s, []effect{signalJob(syscall.SIGKILL)}

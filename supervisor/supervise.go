@@ -3,15 +3,8 @@ package supervisor
 import (
 	"os"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
-)
-
-// The statuses that are not the agent's own.
-const (
-	ExitFault         = 125
-	ExitNotExecutable = 126
-	ExitNotFound      = 127
-	ExitSignalBase    = 128
 )
 
 // Plan is what the host carries out. It reaches a host process through a pipe, never argv or disk.
@@ -41,7 +34,7 @@ func supervise(p Plan) (status int, err error) {
 	case err == nil:
 		return c.run()
 	case p.PTY == "always":
-		return ExitFault, err
+		return process.ExitFault, err
 	default:
 		return superviseDirectly(p) // the lack of a PTY must not cost the session
 	}

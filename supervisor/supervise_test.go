@@ -11,7 +11,9 @@ import (
 	"syscall"
 	"testing"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
 )
 
@@ -124,7 +126,7 @@ func TestBackgroundProcessSurvivesAndDoesNotHoldTheExit(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "ping"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the survivor's answer", func() bool { return os.Rename(filepath.Join(dir, "pong"), filepath.Join(dir, "ping")) == nil })
+	fixture.Eventually(t, "the survivor's answer", func() bool { return os.Rename(filepath.Join(dir, "pong"), filepath.Join(dir, "ping")) == nil })
 	_ = os.Remove(filepath.Join(dir, "ping"))
 }
 
@@ -136,9 +138,9 @@ func TestEachInterruptIsDeliveredOnce(t *testing.T) {
 		term.WaitOutput("ready")
 		term.Send("\x03")
 		term.WaitOutput("int1")
-		Signal(cmd.Process.Pid, syscall.SIGUSR1) // queues behind any second copy
+		process.Signal(cmd.Process.Pid, syscall.SIGUSR1) // queues behind any second copy
 		term.WaitOutput("total 1.")
-		Signal(cmd.Process.Pid, syscall.SIGINT)
+		process.Signal(cmd.Process.Pid, syscall.SIGINT)
 		term.WaitOutput("int2")
 	})
 }
@@ -192,7 +194,7 @@ func TestSuspendedJobCanBeKilledOrRunInTheBackground(t *testing.T) {
 		term.WaitOutput("going on")
 		term.Send("fg\r")
 		term.WaitOutput(`"$@"`)
-		eventually(t, "Ctrl-Z to stop the job", func() bool {
+		fixture.Eventually(t, "Ctrl-Z to stop the job", func() bool {
 			term.Send("\x1a")
 			return strings.Count(term.Output(), "Stopped") > 1
 		})
@@ -228,15 +230,15 @@ func TestHoweverItEndsTheTerminalIsRestoredAndNothingLingers(t *testing.T) {
 				term.Start(cmd)
 				client, host, agent, child := announced(t, term), announced(t, term), announced(t, term), announced(t, term)
 				victim := map[string]int{"client": client.PID, "host": host.PID, "agent": agent.PID}[c.victim]
-				Signal(victim, c.signal)
+				process.Signal(victim, c.signal)
 				awaitEnd(t, client, host, agent, child)
 				want := c.status
 				if pty == "never" && c.victim == "host" {
 					want = 137 // the host is the process that the script started
 				}
 				term.WaitOutput(fmt.Sprintf("status %d.", want))
-				eventually(t, "the settings to be restored", func() bool { return term.Termios() == before })
-				eventually(t, "the modes to be undone", func() bool {
+				fixture.Eventually(t, "the settings to be restored", func() bool { return term.Termios() == before })
+				fixture.Eventually(t, "the modes to be undone", func() bool {
 					return pty == "never" || strings.Contains(term.Output(), "\x1b[<1u\x1b[?1049l\x1b[?1000l\x1b[?2004l")
 				})
 			})
@@ -255,7 +257,7 @@ func TestStubbornAgentIsKilledWhenTheWindowClosesOrTheHostDies(t *testing.T) {
 			if closeWindow {
 				term.HangUp()
 			} else {
-				Signal(host.PID, syscall.SIGKILL)
+				process.Signal(host.PID, syscall.SIGKILL)
 			}
 			awaitEnd(t, host, agent, child)
 		}

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -93,7 +94,7 @@ func (v *attachClient) attend() message {
 		case m, ok := <-v.keeper.inbox:
 			switch {
 			case !ok:
-				return message{Outcome: &outcome{Status: ExitFault, Error: fmt.Sprintf("lost the link to run %s; `reanchor status %[1]s` tells where it stands", v.run)}}
+				return message{Outcome: &outcome{Status: process.ExitFault, Error: fmt.Sprintf("lost the link to run %s; `reanchor status %[1]s` tells where it stands", v.run)}}
 			case m.Outcome != nil, m.Replaced:
 				return m
 			case m.Output != nil && v.relay != nil:
@@ -108,7 +109,7 @@ func (v *attachClient) attend() message {
 			case m.Stopped:
 				v.relay.Pause()
 				v.stopped = true
-				SuspendOwnJob()
+				process.SuspendOwnJob()
 				time.Sleep(recheck) // the stop takes hold meanwhile, unless no shell could continue us
 				v.resume()
 			}

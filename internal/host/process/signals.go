@@ -1,9 +1,10 @@
-package supervisor
+package process
 
 import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // SignalBacklog is room for more signals than arrive while one is handled.
@@ -38,3 +39,6 @@ func Signal(pid int, sig syscall.Signal) {
 
 // SuspendOwnJob stops our whole process group, as Ctrl-Z would have.
 func SuspendOwnJob() { _ = syscall.Kill(0, syscall.SIGTSTP) }
+
+// GracePeriod is how long an agent that was told to end has to save its session. Tests shorten it.
+var GracePeriod = 5 * time.Second

@@ -1,4 +1,4 @@
-package supervisor
+package process
 
 import (
 	"os"
@@ -41,7 +41,7 @@ func TestReaperLeavesGitItsExitStatus(t *testing.T) {
 	fixture.Must(t, err)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(written)))
 	fixture.Must(t, err)
-	eventually(t, "git to exit", func() bool { return isZombie(pid) })
+	fixture.Eventually(t, "git to exit", func() bool { return isZombie(pid) })
 	ReapOrphans(0)
 	fixture.Write(t, filepath.Join(dir, "release"), "")
 	if <-digest == "" {

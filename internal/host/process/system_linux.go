@@ -1,4 +1,4 @@
-package supervisor
+package process
 
 import (
 	"fmt"
@@ -18,8 +18,8 @@ func isZombie(pid int) bool {
 	return err == nil && info.Signo != 0
 }
 
-// childrenOf lists the children of any process. One that is gone has none.
-func childrenOf(parent int) (children []int) {
+// ChildrenOf lists the children of any process. One that is gone has none.
+func ChildrenOf(parent int) (children []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
 	for _, path := range lists {
 		list, _ := os.ReadFile(path)
@@ -32,12 +32,10 @@ func childrenOf(parent int) (children []int) {
 	return children
 }
 
-// HostedJob is the agent's job, with the orphans that we adopted from it. A command of our own is in
+// hostedJob is the agent's job, with the orphans that we adopted from it. A command of our own is in
 // our group too from its fork until it leaves, which it does before its start releases ForkLock.
-func HostedJob(agent int) []int {
+func hostedJob(agent int) []int {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return JobUnder(os.Getpid(), agent)
 }
-
-const clockThroughSleep = unix.CLOCK_BOOTTIME

@@ -1,4 +1,4 @@
-package supervisor
+package process
 
 import (
 	"os/exec"
@@ -19,7 +19,7 @@ func TestSignallingTheJobSparesOurOwnCommandsAsTheyStart(t *testing.T) {
 	var signalling sync.WaitGroup
 	signalling.Go(func() {
 		for !over.Load() {
-			directSeat{}.SignalJob(agent.Process.Pid, syscall.SIGKILL)
+			SignalHostedJob(agent.Process.Pid, syscall.SIGKILL)
 		}
 	})
 	defer signalling.Wait()

@@ -1,4 +1,4 @@
-package supervisor
+package process
 
 import (
 	"slices"
@@ -13,11 +13,11 @@ import (
 // without our own helpers.
 func JobUnder(root, agent int) []int {
 	var job []int
-	for next := childrenOf(root); len(next) > 0; next = next[1:] {
+	for next := ChildrenOf(root); len(next) > 0; next = next[1:] {
 		pid := next[0]
 		if group, _ := syscall.Getpgid(pid); group == syscall.Getpgrp() && !spawn.Awaited(pid) {
 			job = append(job, pid)
-			next = append(next, childrenOf(pid)...)
+			next = append(next, ChildrenOf(pid)...)
 		}
 	}
 	if !slices.Contains(job, agent) {
@@ -35,5 +35,13 @@ func EndAbandonedAgent(agent int, signalJob func(syscall.Signal)) {
 	if !procs.AwaitEnds(time.Now().Add(GracePeriod), id) {
 		signalJob(syscall.SIGKILL)
 		procs.AwaitEnds(time.Now().Add(GracePeriod), id)
+	}
+}
+
+// SignalHostedJob signals the job of an agent that shares our process group. It spares the rest of
+// the group, which may also hold a pipeline or the calling script.
+func SignalHostedJob(agent int, sig syscall.Signal) {
+	for _, pid := range hostedJob(agent) {
+		Signal(pid, sig)
 	}
 }

@@ -1,0 +1,5 @@
+package supervisor
+
+import "golang.org/x/sys/unix"
+
+const clockThroughSleep = unix.CLOCK_MONOTONIC

@@ -1,0 +1,7 @@
+package supervisor
+
+import (
+	"golang.org/x/sys/unix"
+)
+
+const clockThroughSleep = unix.CLOCK_BOOTTIME
