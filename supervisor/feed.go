@@ -8,7 +8,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -139,12 +139,12 @@ func (t *transcript) count(e *protocol.Event) bool {
 
 // readRows visits the whole lines between two offsets of a transcript, and gives the bytes they took.
 func readRows(path string, from, to int64, visit func(line []byte)) (read int64, opened bool) {
-	file, err := text.Open(path)
+	file, err := textfile.Open(path)
 	if err != nil {
 		return 0, false
 	}
 	defer file.Close()
-	read, _ = text.Lines(io.NewSectionReader(file, from, to-from), maxRow, func(line []byte) error {
+	read, _ = textfile.Lines(io.NewSectionReader(file, from, to-from), maxRow, func(line []byte) error {
 		visit(line)
 		return nil
 	})

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/generic"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/self"
 	"reanchor/protocol"
@@ -37,7 +37,7 @@ func (s *runLoop) withProfileHooks(p Plan) Plan {
 	var attachment agent.Attachment
 	setup, err := hookSetup(p, name, p.Args)
 	if err == nil {
-		attachment, err = generic.Attachers()[name](setup)
+		attachment, err = registry.Attachers()[name](setup)
 	}
 	if err != nil {
 		warning := fmt.Sprintf("cannot add our hooks to %s: %v. It runs without briefs and the guard", name, err)

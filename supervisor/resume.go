@@ -177,7 +177,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 		Warnf("still allowed: %s", strings.Join(names(j.config.Allow.Steps()), ", "))
 	}
 	for _, process := range probe.ReadActivity(ctx, run, s).Processes {
-		Warnf("still running: %s", brief.Facts{Time: time.Now()}.Process(process))
+		Warnf("still running: %s", brief.ProcessLine(process, time.Now()))
 	}
 	return start(j, j.plan(ctx, args))
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 // maxFile is the size past which a profile is refused.
@@ -27,7 +27,7 @@ func Find(name, root string) (p *Profile, warnings []string, err error) {
 			if nameOf(path) != name {
 				continue
 			}
-			data, err := text.ReadFile(path, maxFile)
+			data, err := textfile.Read(path, maxFile)
 			if dir == config.ProjectProfiles(root) && !config.Trusted(path, data) {
 				warnings = append(warnings, path+": a profile can add arguments and type, and is ignored until you read the file and run `reanchor trust`")
 				continue

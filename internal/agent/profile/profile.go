@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/agent/generic"
+	"reanchor/internal/agent/registry"
 )
 
 // BriefVariable names the file that holds a command's current brief.
@@ -121,8 +121,8 @@ func adding(given, flags []string) []string {
 func (p *Profile) check() error {
 	c := p.Compaction
 	switch {
-	case p.Hooks != "" && generic.Attachers()[p.Hooks] == nil:
-		return fmt.Errorf("hooks: %q is not one of %s", p.Hooks, strings.Join(slices.Sorted(maps.Keys(generic.Attachers())), ", "))
+	case p.Hooks != "" && registry.Attachers()[p.Hooks] == nil:
+		return fmt.Errorf("hooks: %q is not one of %s", p.Hooks, strings.Join(slices.Sorted(maps.Keys(registry.Attachers())), ", "))
 	case (c.File == "") != (c.Line == nil):
 		return errors.New("compaction.file and compaction.line go together; give both")
 	case c.File != "" && (c.Screen != nil || c.Underway != nil):
