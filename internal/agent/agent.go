@@ -8,63 +8,89 @@ import (
 	"reanchor/protocol"
 )
 
-// OwnPrefix begins every prompt that reanchor submits, so that none passes for a person's.
+// OwnPrefix begins every prompt that reanchor submits, so that none is taken for a person's.
 const OwnPrefix = "[reanchor]"
 
 // StopTimeout is how long the hook at Stop may take. It runs the user's verification, which has a
 // limit of its own.
 const StopTimeout = 24 * time.Hour
 
-// Adapter holds all that is particular to one agent.
+// Adapter holds all that is particular to one agent with hooks. Its users each take only one part.
 type Adapter interface {
-	// Name is the agent's subcommand, and the program that is looked up on PATH.
-	Name() string
-	// Inspect reads the agent's arguments.
-	Inspect(args []string) Invocation
-	// Attach adds our hooks for one launch, without touching a file of the user's.
-	Attach(ctx context.Context, setup Setup) (Attachment, error)
-	// Continue gives the arguments that take up the work which args began: the same flags, without
-	// the prompt and without what chose the conversation.
-	Continue(args []string, next Continuation) []string
-	// Decode reads a hook's payload. An event or field that it does not know is no error.
-	Decode(payload []byte) (Hook, error)
-	// Encode words the answer to a hook. It returns nothing when there is nothing to say.
-	Encode(hook Hook, answer Answer) []byte
-	// ParseTranscriptLine gives the events that one line of the transcript tells of. It is called for
-	// every line, so it passes over most without parsing them.
-	ParseTranscriptLine(line []byte) []protocol.Event
-	// ContextUsage reads the context's current use from the end of its transcript.
-	ContextUsage(transcript string) Usage
-	// ProcessSignature tells the agent's own processes from those of its commands.
+	Launcher
+	Dialect
+	// ProcessSignature returns what distinguishes the agent's own processes from those of its commands.
 	ProcessSignature() procs.ProcessSignature
-	// OfflineSetup sets the agent up to run offline against the scripted model at modelURL, trusting
-	// project and running commands unasked.
+	// OfflineSetup returns settings with which the agent talks to the scripted model at modelURL,
+	// trusts project, and runs commands without asking.
 	OfflineSetup(modelURL, project string) OfflineSetup
 }
 
-// OfflineSetup furnishes an empty home directory.
+// Launcher is what the supervisor and the host need to start an agent. A command without an adapter
+// gets its Launcher from package profile.
+type Launcher interface {
+	// Name is the agent's subcommand, and the program that is looked up on PATH.
+	Name() string
+	// Inspect parses the agent's arguments.
+	Inspect(args []string) Invocation
+	// Attach adds our hooks for one launch, without changing a file of the user's.
+	Attach(ctx context.Context, setup Setup) (Attachment, error)
+	// Continue returns the arguments that continue the work which args began: the same flags, without
+	// the prompt and without those that chose the conversation.
+	Continue(args []string, next Continuation) []string
+}
+
+// Dialect is what the hook needs. An agent that only sends hooks, and has no subcommand, has just this.
+type Dialect interface {
+	HookCodec
+	TranscriptReader
+	Name() string
+	Inspect(args []string) Invocation
+}
+
+// HookCodec translates between an agent's hook format and ours.
+type HookCodec interface {
+	// Decode parses a hook's payload. An unknown event or field is not an error.
+	Decode(payload []byte) (Hook, error)
+	// Encode returns what the hook prints, or nil if there is nothing to say.
+	Encode(hook Hook, answer Answer) []byte
+}
+
+// TranscriptReader reads the file in which an agent stores a conversation.
+type TranscriptReader interface {
+	// ParseTranscriptLine returns the events in one line. It is called for every line, so it skips
+	// most without parsing them.
+	ParseTranscriptLine(line []byte) []protocol.Event
+	// ContextUsage reads how full the context is from the end of the transcript.
+	ContextUsage(transcript string) Usage
+}
+
+// OfflineSetup is the content of a temporary home directory, and the environment that goes with it.
 type OfflineSetup struct {
-	// Files has each one's content by its path in that home.
+	// Files maps each path in that home to its content.
 	Files map[string]string
 	Env   []string
 }
 
-// Continuation is how an agent's work goes on.
+// Continuation says how an agent's next process goes on with the work.
 type Continuation struct {
 	// Session is the conversation to resume. Without one, a new conversation starts.
 	Session string
-	// Prompt is submitted at once. It is empty only for a screen that is to wait for the person.
+	// OrLatest asks a command with a profile to resume its latest conversation if Session is empty.
+	OrLatest bool
+	// Prompt is submitted at once. It is empty only for an interactive agent that is to wait for the person.
 	Prompt string
 	// Goal is the /goal of the conversation that a new one replaces. An agent that can be started
 	// on a goal gets that in place of the prompt.
 	Goal string
 	// Headless asks for no screen, even if the arguments do not.
 	Headless bool
-	// OmitOutputFlags leaves out the flags that shape or store the run's result, which this session does not give.
+	// OmitOutputFlags leaves out the flags that format or store the run's result, for a session that
+	// does not produce that result.
 	OmitOutputFlags bool
 }
 
-// Usage is how full a context is. What is not known is zero.
+// Usage is how full a context is. An unknown value is zero.
 type Usage struct {
 	Tokens, Window int64
 	Model          string
@@ -83,7 +109,7 @@ type Invocation struct {
 	LateHooks bool
 	// HooksOff names the argument that keeps hooks from running, if there is one.
 	HooksOff string
-	// ChoosesDir is set when the arguments name the working directory, and go on doing so in a continuation.
+	// ChoosesDir is set when the arguments name the working directory, and still do in a continuation.
 	ChoosesDir bool
 	// MakesWorktree is set when the first start moves to a worktree of its own.
 	MakesWorktree bool
@@ -92,9 +118,15 @@ type Invocation struct {
 	// NoRestart names the argument under which a second process could not take the first one's
 	// place, such as a protocol on standard input.
 	NoRestart string
+	// NoSessions is set when no hook is sure to report the command's sessions. The host then records
+	// its resets and keeps its brief in a file, and cannot run tasks or a review.
+	NoSessions bool
+	// Standalone is set when the program does its work itself. An agent with an adapter works through
+	// child processes, and its program may be a shim or a wrapper around the real one.
+	Standalone bool
 }
 
-// Setup is what an adapter has to attach with.
+// Setup is the input of Launcher.Attach.
 type Setup struct {
 	Program string   // the agent's absolute path
 	Args    []string // the user's arguments
@@ -102,17 +134,53 @@ type Setup struct {
 	Dir     string // where the agent will run
 	// Hook is our hook's command line. It is the same from launch to launch.
 	Hook []string
-	// Lasting is set when the hook's program is put back if it is deleted, so that no failure to start it lasts.
+	// Lasting is set when the host restores the hook's program if it is deleted.
 	Lasting bool
-	// Wake is the command line of a hook that waits for the host's word to an idle agent, prints it
-	// on standard error and exits 2. It is empty when the agent is never idle.
+	// Wake is the command line of a hook that waits until the host has a prompt for an idle agent,
+	// prints it on standard error and exits 2. It is empty when the agent is never idle.
 	Wake []string
 	// Scratch is an owner-only directory that lasts as long as the launch; Cache outlasts it.
 	Scratch, Cache string
+	// BriefFile is where the host keeps the brief of a command with NoSessions.
+	BriefFile string
 }
 
 // Attachment is how to start the agent with our hooks.
 type Attachment struct {
 	Args []string // all of them, the user's included
 	Env  []string // to add
+	// Warning says what the agent has to run without, if anything.
+	Warning string
+}
+
+// Closer is an Adapter that has work left when a process of its agent has ended.
+type Closer interface {
+	// Close cleans up, and returns what neither a hook nor the transcript reports about the end.
+	Close(exit Exit) ([]protocol.Event, error)
+}
+
+// Exit is how an agent's process ended.
+type Exit struct {
+	Status int
+	Env    []string // the environment that it was started with
+}
+
+// InteractiveChecker is an Adapter whose agent may run Setup.Wake when it has no screen, and would
+// then wait for that hook for ever.
+type InteractiveChecker interface {
+	// IsInteractive reports whether the agent that started this hook shows its screen.
+	IsInteractive() bool
+}
+
+// HookRestorer is an Adapter whose agent stops running our hooks once Setup.Scratch is deleted.
+type HookRestorer interface {
+	// RestoreHooks recreates the files in scratch that the running agent needs, if they are gone.
+	RestoreHooks(scratch string)
+}
+
+// CompactionDetector is an Adapter whose transcript shows a finished compaction, so that one is
+// noticed even if its hooks were killed.
+type CompactionDetector interface {
+	// Compacted reports whether a line of the transcript marks a finished compaction.
+	Compacted(line []byte) bool
 }
