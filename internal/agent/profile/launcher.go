@@ -1,0 +1,80 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/agent/registry"
+)
+
+// Launcher is the agent.Launcher of a command that has no adapter.
+type Launcher struct {
+	// Profile is nil if the command has no profile either.
+	Profile *Profile
+}
+
+// Name is empty, because only an agent with an adapter has a subcommand.
+func (Launcher) Name() string { return "" }
+
+// Inspect ignores the arguments, because a profile does not describe them.
+func (Launcher) Inspect([]string) agent.Invocation {
+	return agent.Invocation{NoSessions: true, Standalone: true}
+}
+
+// Attach points the command at the brief's file, and adds the hooks that the profile names. If the
+// hooks cannot be added, the command still runs.
+func (l Launcher) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+	p := cmp.Or(l.Profile, &Profile{})
+	briefed := agent.Attachment{
+		Args: addFlags(setup.Args, p.Brief.Args.with(briefMark, setup.BriefFile)),
+		Env:  []string{BriefVariable + "=" + setup.BriefFile},
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Brief.Env)) {
+		briefed.Env = append(briefed.Env, name+"="+strings.ReplaceAll(p.Brief.Env[name], briefMark, setup.BriefFile))
+	}
+	if p.Hooks == "" {
+		return briefed, nil
+	}
+	setup.Args, setup.Env = briefed.Args, slices.Concat(setup.Env, briefed.Env)
+	setup.Hook = []string{setup.Hook[0], "hook", p.Hooks}
+	hooked, err := registry.Attachers()[p.Hooks](setup)
+	if err != nil {
+		briefed.Warning = fmt.Sprintf("cannot add our hooks to %s: %v. It runs without briefs and the guard", p.Hooks, err)
+		return briefed, nil
+	}
+	hooked.Env = append(briefed.Env, hooked.Env...)
+	return hooked, nil
+}
+
+// Continue adds the profile's resume arguments, unless a new conversation is wanted.
+func (l Launcher) Continue(args []string, next agent.Continuation) []string {
+	if l.Profile == nil || next.Session == "" && !next.OrLatest {
+		return args
+	}
+	given := func(flag string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
+	}
+	resume := l.Profile.Resume
+	added := resume.Args
+	if added.have(sessionMark) && (next.Session == "" || slices.ContainsFunc(resume.ChosenBy, given)) {
+		added = resume.Latest
+	}
+	if len(added) > 0 && given(added[0]) || slices.ContainsFunc(resume.Unless, given) {
+		return args // Many programs refuse a flag that comes twice.
+	}
+	return addFlags(args, added.with(sessionMark, next.Session))
+}
+
+// addFlags puts flags at the end of args, but before a `--`.
+func addFlags(args, flags []string) []string {
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	return slices.Concat(args[:end], flags, args[end:])
+}
