@@ -14,7 +14,7 @@ type entry struct {
 	parent, session int
 	name            string
 	started         time.Time
-	device          uint64 // the controlling terminal
+	ttyDevice       uint64 // the controlling terminal
 	zombie          bool
 	image           image
 }

@@ -32,7 +32,7 @@ func lookup(pid int) (entry, error) {
 		session:   session,
 		name:      unix.ByteSliceToString(info.Proc.P_comm[:]),
 		started:   started,
-		device:    uint64(uint32(info.Eproc.Tdev)),
+		ttyDevice: uint64(uint32(info.Eproc.Tdev)),
 		zombie:    info.Proc.P_stat == zombie,
 	}, nil
 }
@@ -78,10 +78,10 @@ func directory(int) string { return "" }
 
 func terminal(e entry) string {
 	const ptyMajor = 16
-	if unix.Major(e.device) != ptyMajor {
+	if unix.Major(e.ttyDevice) != ptyMajor {
 		return ""
 	}
-	return fmt.Sprintf("/dev/ttys%03d", unix.Minor(e.device))
+	return fmt.Sprintf("/dev/ttys%03d", unix.Minor(e.ttyDevice))
 }
 
 func addPorts(ctx context.Context, processes []protocol.Process) error {

@@ -86,7 +86,7 @@ func lookup(pid int) (entry, error) {
 		session:   number(session),
 		name:      string(stat[open+1 : closing]),
 		started:   bootTime().Add(time.Duration(number(start)) * tick),
-		device:    uint64(number(device)),
+		ttyDevice: uint64(number(device)),
 		// A process whose first thread has ended shows as a zombie while the others run.
 		zombie: fields[state] == "X" || fields[state] == "Z" && number(threads) <= 1,
 		// The kernel gives the code an address only once the arguments and the environment are in place.
@@ -150,8 +150,8 @@ func directory(pid int) string {
 
 func terminal(e entry) string {
 	const ptsMajor = 136
-	if unix.Major(e.device) == ptsMajor {
-		return "/dev/pts/" + strconv.Itoa(int(unix.Minor(e.device)))
+	if unix.Major(e.ttyDevice) == ptsMajor {
+		return "/dev/pts/" + strconv.Itoa(int(unix.Minor(e.ttyDevice)))
 	}
 	// A sandboxed command reads a terminal that is not its controlling one.
 	if input, _ := os.Readlink(procPath(e.PID, "fd/0")); strings.HasPrefix(input, "/dev/pts/") {
