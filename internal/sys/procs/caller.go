@@ -11,7 +11,7 @@ import (
 // Caller is the program that had this process run, past any shell in between, with its arguments.
 // It is empty if that cannot be told.
 func Caller() (caller protocol.Process, args []string) {
-	for e, err := lookup(os.Getppid()); err == nil; e, err = lookup(e.parent) {
+	for e, err := readEntry(os.Getppid()); err == nil; e, err = readEntry(e.parent) {
 		args = arguments(e.PID)
 		if _, isShell := shell.Script(args); !isShell && !isSubshell(e, args) {
 			return describe(e, args, nil), args

@@ -21,7 +21,7 @@ type entry struct {
 
 // Identify returns the lasting identity of the process that has pid now.
 func Identify(pid int) (protocol.ProcessID, error) {
-	e, err := lookup(pid)
+	e, err := readEntry(pid)
 	if err != nil {
 		return protocol.ProcessID{}, fmt.Errorf("cannot identify process %d: %w", pid, err)
 	}
@@ -38,13 +38,13 @@ func living(id protocol.ProcessID) (entry, bool) {
 	if id.PID <= 0 {
 		return entry{}, false
 	}
-	e, err := lookup(id.PID)
+	e, err := readEntry(id.PID)
 	return e, err == nil && e.ProcessID == id && !e.zombie
 }
 
 // Describe tells all but the ports of a process. A zombie's command is its bare name.
 func Describe(pid int, signatures ...ProcessSignature) (protocol.Process, error) {
-	e, err := lookup(pid)
+	e, err := readEntry(pid)
 	if err != nil {
 		return protocol.Process{}, fmt.Errorf("cannot describe process %d: %w", pid, err)
 	}
@@ -72,7 +72,7 @@ func scanFamily() func(pid int) []int {
 	children := map[int][]int{}
 	pids, _ := allPIDs() // without a table nobody has children; Snapshot reports the cause
 	for _, pid := range pids {
-		if e, err := lookup(pid); err == nil && e.parent != pid {
+		if e, err := readEntry(pid); err == nil && e.parent != pid {
 			children[e.parent] = append(children[e.parent], pid)
 		}
 	}

@@ -17,7 +17,7 @@ type image struct {
 
 // hidesImages holds on an emulated kernel that shows every process as unloaded.
 var hidesImages = sync.OnceValue(func() bool {
-	self, _ := lookup(os.Getpid())
+	self, _ := readEntry(os.Getpid())
 	return self.image.unloaded
 })
 

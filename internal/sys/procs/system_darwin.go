@@ -18,7 +18,7 @@ import (
 // Adopt does nothing: macOS gives every orphan to launchd.
 func Adopt() error { return nil }
 
-func lookup(pid int) (entry, error) {
+func readEntry(pid int) (entry, error) {
 	const zombie = 5 // SZOMB
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {

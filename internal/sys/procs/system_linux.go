@@ -64,7 +64,7 @@ func readFile(path string) ([]byte, error) {
 	}
 }
 
-func lookup(pid int) (entry, error) {
+func readEntry(pid int) (entry, error) {
 	stat, err := readFile(procPath(pid, "stat"))
 	if err != nil {
 		return entry{}, err

@@ -77,11 +77,11 @@ type search struct {
 func newSearch(scope Scope) (*search, error) {
 	scope.Signatures = orLearned(scope.Signatures)
 	s := &search{scope: scope, children: family(), self: os.Getpid(), deadline: time.Now().Add(settleTime), visited: map[int]bool{}}
-	e, err := lookup(s.self)
+	e, err := readEntry(s.self)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the process table: %w", err)
 	}
-	for ; err == nil && !slices.Contains(s.lineage, e.PID); e, err = lookup(e.parent) {
+	for ; err == nil && !slices.Contains(s.lineage, e.PID); e, err = readEntry(e.parent) {
 		s.lineage = append(s.lineage, e.PID)
 	}
 	s.judge = judge{signatures: scope.Signatures, helpers: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
@@ -121,7 +121,7 @@ func (s *search) carriers(ctx context.Context) error {
 		if s.visited[pid] || !mayCarry(pid) || !carries(environment(pid), s.scope.Markers) {
 			continue
 		}
-		if e, err := lookup(pid); err == nil && (e.parent != s.self || s.self == s.scope.Host.PID) {
+		if e, err := readEntry(pid); err == nil && (e.parent != s.self || s.self == s.scope.Host.PID) {
 			carriers = append(carriers, e)
 		}
 	}
@@ -159,7 +159,7 @@ func (s *search) visit(e entry, parent candidate) {
 		s.found = append(s.found, process)
 	}
 	for _, pid := range children {
-		if child, err := lookup(pid); err == nil {
+		if child, err := readEntry(pid); err == nil {
 			s.visit(child, p)
 		}
 	}
