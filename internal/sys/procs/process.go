@@ -30,11 +30,11 @@ func Identify(pid int) (protocol.ProcessID, error) {
 
 // Alive reports whether the process still runs. A zombie does not.
 func Alive(id protocol.ProcessID) bool {
-	_, ok := living(id)
+	_, ok := liveEntry(id)
 	return ok
 }
 
-func living(id protocol.ProcessID) (entry, bool) {
+func liveEntry(id protocol.ProcessID) (entry, bool) {
 	if id.PID <= 0 {
 		return entry{}, false
 	}

@@ -26,7 +26,7 @@ var hidesImages = sync.OnceValue(func() bool {
 func steadily(e entry, deadline time.Time, read func(entry)) bool {
 	for {
 		read(e)
-		after, alive := living(e.ProcessID)
+		after, alive := liveEntry(e.ProcessID)
 		switch {
 		case !alive:
 			return false

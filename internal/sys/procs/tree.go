@@ -49,7 +49,7 @@ func Snapshot(ctx context.Context, scope Scope) ([]protocol.Process, error) {
 	}
 	s.tree()
 	for _, id := range scope.Known {
-		if e, ok := living(id); ok {
+		if e, ok := liveEntry(id); ok {
 			s.visit(e, candidate{role: work})
 		}
 	}
@@ -86,7 +86,7 @@ func newSearch(scope Scope) (*search, error) {
 	}
 	s.judge = judge{signatures: scope.Signatures, helpers: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
-		if e, ok := living(id); ok && scope.Helpers {
+		if e, ok := liveEntry(id); ok && scope.Helpers {
 			s.judge.sessions = append(s.judge.sessions, e.session)
 			s.judge.inherited = environment(id.PID)
 		}
@@ -97,7 +97,7 @@ func newSearch(scope Scope) (*search, error) {
 func (s *search) tree() {
 	// The agent goes first: a child that is orphaned meanwhile is then met below the host.
 	for _, id := range []protocol.ProcessID{s.scope.Agent, s.scope.Host} {
-		if e, ok := living(id); ok {
+		if e, ok := liveEntry(id); ok {
 			s.visit(e, candidate{})
 		}
 	}
