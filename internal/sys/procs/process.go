@@ -65,7 +65,7 @@ func describe(e entry, args []string, signatures []ProcessSignature) protocol.Pr
 }
 
 // Children lists this process's direct children, zombies included.
-func Children() []int { return family()(os.Getpid()) }
+func Children() []int { return childLister()(os.Getpid()) }
 
 // scanFamily reads the whole process table once, and answers from it who a process's children are.
 func scanFamily() func(pid int) []int {

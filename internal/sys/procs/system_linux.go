@@ -99,8 +99,8 @@ func allPIDs() ([]int, error) {
 	return numbers(list), err
 }
 
-// family returns a way to list children: the kernel's own lists if it keeps them.
-func family() func(pid int) []int {
+// childLister returns a way to list children: the kernel's own lists if it keeps them.
+func childLister() func(pid int) []int {
 	self := os.Getpid()
 	if _, err := os.Stat(procPath(self, "task/"+strconv.Itoa(self)+"/children")); err != nil {
 		return scanFamily()
