@@ -67,8 +67,8 @@ func describe(e entry, args []string, signatures []ProcessSignature) protocol.Pr
 // Children lists this process's direct children, zombies included.
 func Children() []int { return childLister()(os.Getpid()) }
 
-// scanFamily reads the whole process table once, and answers from it who a process's children are.
-func scanFamily() func(pid int) []int {
+// scanChildren reads the whole process table once, and answers from it who a process's children are.
+func scanChildren() func(pid int) []int {
 	children := map[int][]int{}
 	pids, _ := allPIDs() // without a table nobody has children; Snapshot reports the cause
 	for _, pid := range pids {

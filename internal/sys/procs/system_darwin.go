@@ -46,7 +46,7 @@ func allPIDs() ([]int, error) {
 	return pids, err
 }
 
-func childLister() func(pid int) []int { return scanFamily() }
+func childLister() func(pid int) []int { return scanChildren() }
 
 func arguments(pid int) []string {
 	args, _ := startup(pid)

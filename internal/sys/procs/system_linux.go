@@ -103,7 +103,7 @@ func allPIDs() ([]int, error) {
 func childLister() func(pid int) []int {
 	self := os.Getpid()
 	if _, err := os.Stat(procPath(self, "task/"+strconv.Itoa(self)+"/children")); err != nil {
-		return scanFamily()
+		return scanChildren()
 	}
 	return func(pid int) (children []int) {
 		threads, _ := names(procPath(pid, "task")) // a process that has ended has no children

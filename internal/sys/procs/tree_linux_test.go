@@ -76,7 +76,7 @@ func TestDetachedProcessesAreFound(t *testing.T) {
 	scope, waiters := launch(t, strings.ReplaceAll("W & (setsid nohup W &); (env -i W &)", "W", waiter), 3)
 	expect(t, must(Tree(scope)), waiters)
 	expect(t, must(Snapshot(t.Context(), scope)), waiters)
-	listed, scanned := Children(), scanFamily()(os.Getpid())
+	listed, scanned := Children(), scanChildren()(os.Getpid())
 	slices.Sort(listed)
 	if len(listed) != 3 || !slices.Equal(listed, slices.Sorted(slices.Values(scanned))) {
 		t.Errorf("children are %v by the kernel's lists and %v by a scan", listed, scanned)
