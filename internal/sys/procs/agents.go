@@ -40,8 +40,8 @@ func orLearned(signatures []ProcessSignature) []ProcessSignature {
 	return signatures
 }
 
-// program is the bare name in args[i], or nothing.
-func program(args []string, i int) string {
+// programName is the bare name in args[i], or nothing.
+func programName(args []string, i int) string {
 	if i >= len(args) {
 		return ""
 	}
@@ -55,12 +55,12 @@ func isAgent(args []string, signatures []ProcessSignature) bool {
 		script++
 	}
 	return slices.ContainsFunc(signatures, func(h ProcessSignature) bool {
-		return program(args, 0) == h.Program || strings.TrimSuffix(program(args, script), ".js") == h.Program
+		return programName(args, 0) == h.Program || strings.TrimSuffix(programName(args, script), ".js") == h.Program
 	})
 }
 
 func isSandbox(args []string, signatures []ProcessSignature) bool {
-	return slices.ContainsFunc(signatures, func(h ProcessSignature) bool { return slices.Contains(h.Sandbox, program(args, 0)) })
+	return slices.ContainsFunc(signatures, func(h ProcessSignature) bool { return slices.Contains(h.Sandbox, programName(args, 0)) })
 }
 
 // commandLine words a process as the command that was asked for.

@@ -61,7 +61,7 @@ func (j judge) role(p, parent candidate) role {
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
 		return helper // a fork, which has yet to start its program
 	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool {
-		unmarked := h.Strict && program(parent.args, 0) == h.Program && carries(env, j.markers)
+		unmarked := h.Strict && programName(parent.args, 0) == h.Program && carries(env, j.markers)
 		return setting(env, h.CommandVar) == "" && unmarked || j.gained(env, h.HelperVar)
 	}):
 		return helper
@@ -86,7 +86,7 @@ func (j judge) isOurs(args []string) bool {
 	if len(args) < 2 || args[1] != "hook" && args[1] != "host" {
 		return false
 	}
-	return program(args, 0) == "reanchor" || program(args, 0) == filepath.Base(j.executable)
+	return programName(args, 0) == "reanchor" || programName(args, 0) == filepath.Base(j.executable)
 }
 
 // setting is the entry for name in env, or nothing.
