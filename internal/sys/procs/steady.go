@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// settleTime bounds the wait for processes that are starting a program or ending.
-const settleTime = 50 * time.Millisecond
+// settleTimeout bounds the wait for processes that are starting a program or ending.
+const settleTimeout = 50 * time.Millisecond
 
 // image tells one program of a process from the next. It is empty where the system does not say.
 type image struct {

@@ -76,7 +76,7 @@ type search struct {
 
 func newSearch(scope Scope) (*search, error) {
 	scope.Signatures = orLearned(scope.Signatures)
-	s := &search{scope: scope, children: childLister(), self: os.Getpid(), deadline: time.Now().Add(settleTime), visited: map[int]bool{}}
+	s := &search{scope: scope, children: childLister(), self: os.Getpid(), deadline: time.Now().Add(settleTimeout), visited: map[int]bool{}}
 	e, err := readEntry(s.self)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the process table: %w", err)
