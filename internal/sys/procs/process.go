@@ -49,7 +49,7 @@ func Describe(pid int, signatures ...ProcessSignature) (protocol.Process, error)
 		return protocol.Process{}, fmt.Errorf("cannot describe process %d: %w", pid, err)
 	}
 	var process protocol.Process
-	steadily(e, time.Now().Add(settleTimeout), func(e entry) { process = describe(e, arguments(pid), orLearned(signatures)) })
+	readWhileStable(e, time.Now().Add(settleTimeout), func(e entry) { process = describe(e, arguments(pid), orLearned(signatures)) })
 	return process, nil
 }
 

@@ -21,9 +21,9 @@ var hidesImages = sync.OnceValue(func() bool {
 	return self.image.unloaded
 })
 
-// steadily repeats read until the process ran one program from its start to its end, and reports
+// readWhileStable repeats read until the process ran one program from its start to its end, and reports
 // whether it did. It gives up at the deadline, or when the process has ended.
-func steadily(e entry, deadline time.Time, read func(entry)) bool {
+func readWhileStable(e entry, deadline time.Time, read func(entry)) bool {
 	for {
 		read(e)
 		after, alive := liveEntry(e.ProcessID)

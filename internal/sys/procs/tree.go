@@ -143,7 +143,7 @@ func (s *search) visit(e entry, parent candidate) {
 	}
 	var p candidate
 	var process protocol.Process
-	steady := steadily(e, s.deadline, func(e entry) {
+	steady := readWhileStable(e, s.deadline, func(e entry) {
 		p = s.examine(e, parent)
 		if p.role == work {
 			process = describe(e, p.args, s.scope.Signatures)
