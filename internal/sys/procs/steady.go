@@ -15,8 +15,8 @@ type image struct {
 	unloaded    bool // between two programs, or ending: it shows no arguments and no environment
 }
 
-// hidesImages holds on an emulated kernel that shows every process as unloaded.
-var hidesImages = sync.OnceValue(func() bool {
+// imagesUnavailable holds on an emulated kernel that shows every process as unloaded.
+var imagesUnavailable = sync.OnceValue(func() bool {
 	self, _ := readEntry(os.Getpid())
 	return self.image.unloaded
 })
@@ -30,7 +30,7 @@ func readWhileStable(e entry, deadline time.Time, read func(entry)) bool {
 		switch {
 		case !alive:
 			return false
-		case after.image == e.image && (!e.image.unloaded || hidesImages()):
+		case after.image == e.image && (!e.image.unloaded || imagesUnavailable()):
 			return true
 		case time.Now().After(deadline):
 			return false
