@@ -28,8 +28,8 @@ type candidate struct {
 	env     func() []string // read only if it is needed
 }
 
-// judge decides roles.
-type judge struct {
+// roleClassifier decides roles.
+type roleClassifier struct {
 	signatures []ProcessSignature
 	helpers    bool     // the agent is a known one
 	markers    []string // the run's
@@ -38,7 +38,7 @@ type judge struct {
 	executable string   // ours
 }
 
-func (j judge) role(p, parent candidate) role {
+func (j roleClassifier) role(p, parent candidate) role {
 	switch {
 	case j.isOurs(p.args):
 		return helper
@@ -70,12 +70,12 @@ func (j judge) role(p, parent candidate) role {
 }
 
 // gained reports whether the variable was set on the way from the launch to env.
-func (j judge) gained(env []string, name string) bool {
+func (j roleClassifier) gained(env []string, name string) bool {
 	entry := setting(env, name)
 	return entry != "" && entry != setting(j.inherited, name)
 }
 
-func (j judge) isOurs(args []string) bool {
+func (j roleClassifier) isOurs(args []string) bool {
 	if script, ok := shell.Script(args); ok {
 		args = strings.Fields(strings.NewReplacer("'", "", `"`, "").Replace(script))
 		if quoted, ok := strings.CutPrefix(script, "'"); ok { // The path may have spaces.
