@@ -31,7 +31,7 @@ type candidate struct {
 // roleClassifier decides roles.
 type roleClassifier struct {
 	signatures []ProcessSignature
-	helpers    bool     // the agent is a known one
+	knownAgent bool     // the agent is a known one
 	markers    []string // the run's
 	inherited  []string // the launch's environment, which may come from another agent's shell
 	sessions   []int    // the host's and the agent's
@@ -44,9 +44,9 @@ func (j roleClassifier) role(p, parent candidate) role {
 		return helper
 	case p.known, parent.role == work:
 		return work
-	case !j.helpers && parent.role == helper:
+	case !j.knownAgent && parent.role == helper:
 		return helper
-	case !j.helpers:
+	case !j.knownAgent:
 		return work
 	}
 	env := p.env()

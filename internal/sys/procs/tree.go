@@ -84,7 +84,7 @@ func newSearch(scope Scope) (*search, error) {
 	for ; err == nil && !slices.Contains(s.lineage, e.PID); e, err = readEntry(e.parent) {
 		s.lineage = append(s.lineage, e.PID)
 	}
-	s.judge = roleClassifier{signatures: scope.Signatures, helpers: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
+	s.judge = roleClassifier{signatures: scope.Signatures, knownAgent: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
 		if e, ok := liveEntry(id); ok && scope.Helpers {
 			s.judge.sessions = append(s.judge.sessions, e.session)
