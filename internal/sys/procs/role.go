@@ -33,7 +33,7 @@ type roleClassifier struct {
 	signatures []ProcessSignature
 	knownAgent bool     // the agent is a known one
 	markers    []string // the run's
-	inherited  []string // the launch's environment, which may come from another agent's shell
+	launchEnv  []string // the launch's environment, which may come from another agent's shell
 	sessions   []int    // the host's and the agent's
 	executable string   // ours
 }
@@ -72,7 +72,7 @@ func (j roleClassifier) role(p, parent candidate) role {
 // gained reports whether the variable was set on the way from the launch to env.
 func (j roleClassifier) gained(env []string, name string) bool {
 	entry := setting(env, name)
-	return entry != "" && entry != setting(j.inherited, name)
+	return entry != "" && entry != setting(j.launchEnv, name)
 }
 
 func (j roleClassifier) isOurs(args []string) bool {

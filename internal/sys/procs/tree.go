@@ -88,7 +88,7 @@ func newSearch(scope Scope) (*search, error) {
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
 		if e, ok := liveEntry(id); ok && scope.Helpers {
 			s.judge.sessions = append(s.judge.sessions, e.session)
-			s.judge.inherited = environment(id.PID)
+			s.judge.launchEnv = environment(id.PID)
 		}
 	}
 	return s, nil
