@@ -52,7 +52,7 @@ func (j roleClassifier) role(p, parent candidate) role {
 	env := p.env()
 	atHome := slices.Contains(j.sessions, p.session)
 	switch {
-	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool { return j.gained(env, h.CommandVar) }):
+	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool { return j.setSinceLaunch(env, h.CommandVar) }):
 		return work
 	case atHome && isAgent(p.args, j.signatures):
 		return agent
@@ -62,15 +62,15 @@ func (j roleClassifier) role(p, parent candidate) role {
 		return helper // a fork, which has yet to start its program
 	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool {
 		unmarked := h.Strict && programName(parent.args, 0) == h.Program && carries(env, j.markers)
-		return setting(env, h.CommandVar) == "" && unmarked || j.gained(env, h.HelperVar)
+		return setting(env, h.CommandVar) == "" && unmarked || j.setSinceLaunch(env, h.HelperVar)
 	}):
 		return helper
 	}
 	return work // in doubt, a process is shown
 }
 
-// gained reports whether the variable was set on the way from the launch to env.
-func (j roleClassifier) gained(env []string, name string) bool {
+// setSinceLaunch reports whether the variable was set on the way from the launch to env.
+func (j roleClassifier) setSinceLaunch(env []string, name string) bool {
 	entry := setting(env, name)
 	return entry != "" && entry != setting(j.launchEnv, name)
 }
