@@ -40,7 +40,7 @@ type roleClassifier struct {
 
 func (j roleClassifier) role(p, parent candidate) role {
 	switch {
-	case j.isOurs(p.args):
+	case j.isHookOrHost(p.args):
 		return helper
 	case p.known, parent.role == work:
 		return work
@@ -75,7 +75,7 @@ func (j roleClassifier) setSinceLaunch(env []string, name string) bool {
 	return entry != "" && entry != setting(j.launchEnv, name)
 }
 
-func (j roleClassifier) isOurs(args []string) bool {
+func (j roleClassifier) isHookOrHost(args []string) bool {
 	if script, ok := shell.Script(args); ok {
 		args = strings.Fields(strings.NewReplacer("'", "", `"`, "").Replace(script))
 		if quoted, ok := strings.CutPrefix(script, "'"); ok { // The path may have spaces.
