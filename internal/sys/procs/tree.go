@@ -65,7 +65,7 @@ func Snapshot(ctx context.Context, scope Scope) ([]protocol.Process, error) {
 
 type search struct {
 	scope    Scope
-	judge    roleClassifier
+	roles    roleClassifier
 	children func(pid int) []int
 	self     int
 	lineage  []int     // the caller and its ancestors
@@ -84,11 +84,11 @@ func newSearch(scope Scope) (*search, error) {
 	for ; err == nil && !slices.Contains(s.lineage, e.PID); e, err = readEntry(e.parent) {
 		s.lineage = append(s.lineage, e.PID)
 	}
-	s.judge = roleClassifier{signatures: scope.Signatures, knownAgent: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
+	s.roles = roleClassifier{signatures: scope.Signatures, knownAgent: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
 		if e, ok := liveEntry(id); ok && scope.Helpers {
-			s.judge.sessions = append(s.judge.sessions, e.session)
-			s.judge.launchEnv = environment(id.PID)
+			s.roles.sessions = append(s.roles.sessions, e.session)
+			s.roles.launchEnv = environment(id.PID)
 		}
 	}
 	return s, nil
@@ -179,7 +179,7 @@ func (s *search) examine(e entry, parent candidate) candidate {
 	case s.scope.Agent:
 		p.role = agent
 	default:
-		p.role = s.judge.role(p, parent)
+		p.role = s.roles.role(p, parent)
 	}
 	return p
 }
