@@ -64,14 +64,14 @@ func Snapshot(ctx context.Context, scope Scope) ([]protocol.Process, error) {
 }
 
 type search struct {
-	scope    Scope
-	roles    roleClassifier
-	children func(pid int) []int
-	self     int
-	lineage  []int     // the caller and its ancestors
-	deadline time.Time // for all that is in the middle of a change
-	visited  map[int]bool
-	found    []protocol.Process
+	scope     Scope
+	roles     roleClassifier
+	children  func(pid int) []int
+	self      int
+	ancestors []int     // the caller and its ancestors
+	deadline  time.Time // for all that is in the middle of a change
+	visited   map[int]bool
+	found     []protocol.Process
 }
 
 func newSearch(scope Scope) (*search, error) {
@@ -81,8 +81,8 @@ func newSearch(scope Scope) (*search, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the process table: %w", err)
 	}
-	for ; err == nil && !slices.Contains(s.lineage, e.PID); e, err = readEntry(e.parent) {
-		s.lineage = append(s.lineage, e.PID)
+	for ; err == nil && !slices.Contains(s.ancestors, e.PID); e, err = readEntry(e.parent) {
+		s.ancestors = append(s.ancestors, e.PID)
 	}
 	s.roles = roleClassifier{signatures: scope.Signatures, knownAgent: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
@@ -155,7 +155,7 @@ func (s *search) visit(e entry, parent candidate) {
 	}
 	children := s.children(e.PID)
 	wrapper := s.scope.Helpers && (isSandbox(p.args, s.scope.Signatures) || onlyWaits(p.args, children, s.scope.Signatures))
-	if p.role == work && !wrapper && !slices.Contains(s.lineage, e.PID) {
+	if p.role == work && !wrapper && !slices.Contains(s.ancestors, e.PID) {
 		s.found = append(s.found, process)
 	}
 	for _, pid := range children {
