@@ -36,7 +36,7 @@ func Tree(scope Scope) ([]protocol.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.tree()
+	s.visitTree()
 	return s.result(), nil
 }
 
@@ -47,7 +47,7 @@ func Snapshot(ctx context.Context, scope Scope) ([]protocol.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.tree()
+	s.visitTree()
 	for _, id := range scope.Known {
 		if e, ok := liveEntry(id); ok {
 			s.visit(e, candidate{role: work})
@@ -94,7 +94,7 @@ func newSearch(scope Scope) (*search, error) {
 	return s, nil
 }
 
-func (s *search) tree() {
+func (s *search) visitTree() {
 	// The agent goes first: a child that is orphaned meanwhile is then met below the host.
 	for _, id := range []protocol.ProcessID{s.scope.Agent, s.scope.Host} {
 		if e, ok := liveEntry(id); ok {
