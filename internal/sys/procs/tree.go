@@ -53,7 +53,7 @@ func Snapshot(ctx context.Context, scope Scope) ([]protocol.Process, error) {
 			s.visit(e, candidate{role: work})
 		}
 	}
-	if err := s.carriers(ctx); err != nil {
+	if err := s.visitMarked(ctx); err != nil {
 		return s.result(), fmt.Errorf("cannot search for the run's processes: %w", err)
 	}
 	found := s.result()
@@ -103,7 +103,7 @@ func (s *search) visitTree() {
 	}
 }
 
-func (s *search) carriers(ctx context.Context) error {
+func (s *search) visitMarked(ctx context.Context) error {
 	// Reading every environment costs more than git does, and nothing escapes a run's only host while it lives.
 	if len(s.scope.Markers) == 0 || len(s.scope.Markers) == 1 && Subreaps && Alive(s.scope.Host) {
 		return nil
