@@ -20,12 +20,12 @@ const (
 
 // candidate is what is known of a process when its role is decided.
 type candidate struct {
-	role    role
-	known   bool // it was taken for work earlier
-	session int
-	image   image
-	args    []string
-	env     func() []string // read only if it is needed
+	role      role
+	knownWork bool // it was taken for work earlier
+	session   int
+	image     image
+	args      []string
+	env       func() []string // read only if it is needed
 }
 
 // roleClassifier decides roles.
@@ -42,7 +42,7 @@ func (j roleClassifier) role(p, parent candidate) role {
 	switch {
 	case j.isHookOrHost(p.args):
 		return helper
-	case p.known, parent.role == work:
+	case p.knownWork, parent.role == work:
 		return work
 	case !j.knownAgent && parent.role == helper:
 		return helper

@@ -48,7 +48,7 @@ func TestRoles(t *testing.T) {
 
 func TestKnownWorkStaysWorkUnlessItBecomesOurHook(t *testing.T) {
 	for args, want := range map[string]role{"sleep 600": work, "/bin/reanchor hook wake": helper} {
-		p := candidate{known: true, args: strings.Fields(args)}
+		p := candidate{knownWork: true, args: strings.Fields(args)}
 		if got := (roleClassifier{knownAgent: true}).role(p, candidate{role: helper}); got != want {
 			t.Errorf("%s: role %d, want %d", args, got, want)
 		}

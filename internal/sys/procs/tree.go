@@ -150,7 +150,7 @@ func (s *search) visit(e entry, parent candidate) {
 		}
 	})
 	// What is once taken for work stays so, which a guess must not bring about.
-	if !steady && p.role == work && (!p.known && parent.role != work || !Alive(e.ProcessID)) {
+	if !steady && p.role == work && (!p.knownWork && parent.role != work || !Alive(e.ProcessID)) {
 		p.role = helper
 	}
 	children := s.children(e.PID)
@@ -167,11 +167,11 @@ func (s *search) visit(e entry, parent candidate) {
 
 func (s *search) examine(e entry, parent candidate) candidate {
 	p := candidate{
-		known:   slices.Contains(s.scope.Known, e.ProcessID),
-		session: e.session,
-		image:   e.image,
-		args:    arguments(e.PID),
-		env:     func() []string { return environment(e.PID) },
+		knownWork: slices.Contains(s.scope.Known, e.ProcessID),
+		session:   e.session,
+		image:     e.image,
+		args:      arguments(e.PID),
+		env:       func() []string { return environment(e.PID) },
 	}
 	switch e.ProcessID {
 	case s.scope.Host:
