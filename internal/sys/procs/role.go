@@ -62,7 +62,7 @@ func (j roleClassifier) role(p, parent candidate) role {
 		return helper // a fork, which has yet to start its program
 	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool {
 		unmarked := h.Strict && programName(parent.args, 0) == h.Program && carries(env, j.markers)
-		return setting(env, h.CommandVar) == "" && unmarked || j.setSinceLaunch(env, h.HelperVar)
+		return envEntry(env, h.CommandVar) == "" && unmarked || j.setSinceLaunch(env, h.HelperVar)
 	}):
 		return helper
 	}
@@ -71,8 +71,8 @@ func (j roleClassifier) role(p, parent candidate) role {
 
 // setSinceLaunch reports whether the variable was set on the way from the launch to env.
 func (j roleClassifier) setSinceLaunch(env []string, name string) bool {
-	entry := setting(env, name)
-	return entry != "" && entry != setting(j.launchEnv, name)
+	entry := envEntry(env, name)
+	return entry != "" && entry != envEntry(j.launchEnv, name)
 }
 
 func (j roleClassifier) isHookOrHost(args []string) bool {
@@ -89,8 +89,8 @@ func (j roleClassifier) isHookOrHost(args []string) bool {
 	return programName(args, 0) == "reanchor" || programName(args, 0) == filepath.Base(j.executable)
 }
 
-// setting is the entry for name in env, or nothing.
-func setting(env []string, name string) string {
+// envEntry is the entry for name in env, or nothing.
+func envEntry(env []string, name string) string {
 	for _, entry := range env {
 		if rest, ok := strings.CutPrefix(entry, name); ok && strings.HasPrefix(rest, "=") {
 			return entry

@@ -200,4 +200,4 @@ func (s *search) result() []protocol.Process {
 }
 
 // HasVariable says whether a process was started with the variable set.
-func HasVariable(pid int, name string) bool { return setting(environment(pid), name) != "" }
+func HasVariable(pid int, name string) bool { return envEntry(environment(pid), name) != "" }

@@ -4,7 +4,7 @@ import "strings"
 
 // Variable is the value that a process was started with, or nothing.
 func Variable(pid int, name string) string {
-	return strings.TrimPrefix(setting(environment(pid), name), name+"=")
+	return strings.TrimPrefix(envEntry(environment(pid), name), name+"=")
 }
 
 // Values gives the variable's value in every process that has it and that we may look at.
