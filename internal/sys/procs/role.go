@@ -61,7 +61,7 @@ func (j roleClassifier) role(p, parent candidate) role {
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
 		return helper // a fork, which has yet to start its program
 	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool {
-		unmarked := h.Strict && programName(parent.args, 0) == h.Program && carries(env, j.markers)
+		unmarked := h.Strict && programName(parent.args, 0) == h.Program && hasMarker(env, j.markers)
 		return envEntry(env, h.CommandVar) == "" && unmarked || j.setSinceLaunch(env, h.HelperVar)
 	}):
 		return helper
@@ -99,6 +99,6 @@ func envEntry(env []string, name string) string {
 	return ""
 }
 
-func carries(env, markers []string) bool {
+func hasMarker(env, markers []string) bool {
 	return slices.ContainsFunc(markers, func(marker string) bool { return marker != "" && slices.Contains(env, marker) })
 }

@@ -118,7 +118,7 @@ func (s *search) visitMarked(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if s.visited[pid] || !mayCarry(pid) || !carries(environment(pid), s.scope.Markers) {
+		if s.visited[pid] || !mayCarry(pid) || !hasMarker(environment(pid), s.scope.Markers) {
 			continue
 		}
 		if e, err := readEntry(pid); err == nil && (e.parent != s.self || s.self == s.scope.Host.PID) {
