@@ -154,7 +154,7 @@ func (s *search) visit(e entry, parent candidate) {
 		p.role = helper
 	}
 	children := s.children(e.PID)
-	wrapper := s.scope.Helpers && (isSandbox(p.args, s.scope.Signatures) || onlyWaits(p.args, children, s.scope.Signatures))
+	wrapper := s.scope.Helpers && (isSandbox(p.args, s.scope.Signatures) || isShellForOneChild(p.args, children, s.scope.Signatures))
 	if p.role == work && !wrapper && !slices.Contains(s.ancestors, e.PID) {
 		s.found = append(s.found, process)
 	}
@@ -184,8 +184,8 @@ func (s *search) examine(e entry, parent candidate) candidate {
 	return p
 }
 
-// onlyWaits recognises a shell whose whole script is its one child, which would read as a second copy.
-func onlyWaits(args []string, children []int, signatures []ProcessSignature) bool {
+// isShellForOneChild recognises a shell whose whole script is its one child, which would read as a second copy.
+func isShellForOneChild(args []string, children []int, signatures []ProcessSignature) bool {
 	_, isShell := shell.Script(args)
 	if !isShell || len(children) != 1 {
 		return false

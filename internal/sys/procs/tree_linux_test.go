@@ -168,7 +168,7 @@ func BenchmarkSearch(b *testing.B) {
 func TestAWaitingShellIsNoSecondCopy(t *testing.T) {
 	_, waiters := launch(t, `sh -c 'echo $$; read x < "$0"' `+fifo(t)+" &", 1)
 	child := shell.Join(arguments(waiters[0]))
-	if !onlyWaits([]string{"bash", "-c", child}, waiters, nil) || onlyWaits([]string{"bash", "-c", child + "; make"}, waiters, nil) {
+	if !isShellForOneChild([]string{"bash", "-c", child}, waiters, nil) || isShellForOneChild([]string{"bash", "-c", child + "; make"}, waiters, nil) {
 		t.Error("only a shell with nothing else to do is a copy of its child")
 	}
 }
