@@ -40,7 +40,7 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 
 // sockets lists the inodes of a process's sockets.
 func sockets(pid int) (inodes []string) {
-	fds, _ := names(procPath(pid, "fd"))
+	fds, _ := dirNames(procPath(pid, "fd"))
 	for _, fd := range fds {
 		target, _ := os.Readlink(procPath(pid, "fd/"+fd))
 		if inode, ok := strings.CutPrefix(target, "socket:["); ok {

@@ -95,7 +95,7 @@ func readEntry(pid int) (entry, error) {
 }
 
 func allPIDs() ([]int, error) {
-	list, err := names("/proc")
+	list, err := dirNames("/proc")
 	return numbers(list), err
 }
 
@@ -106,7 +106,7 @@ func childLister() func(pid int) []int {
 		return scanChildren()
 	}
 	return func(pid int) (children []int) {
-		threads, _ := names(procPath(pid, "task")) // a process that has ended has no children
+		threads, _ := dirNames(procPath(pid, "task")) // a process that has ended has no children
 		for _, thread := range threads {
 			list, _ := readFile(procPath(pid, "task/"+thread+"/children"))
 			children = append(children, numbers(strings.Fields(string(list)))...)
@@ -160,7 +160,7 @@ func terminal(e entry) string {
 	return ""
 }
 
-func names(dir string) ([]string, error) {
+func dirNames(dir string) ([]string, error) {
 	f, err := os.Open(dir)
 	if err != nil {
 		return nil, err
