@@ -14,7 +14,7 @@ func cpu(pid int) (total time.Duration) {
 	if len(fields) <= last {
 		return 0
 	}
-	for _, ticks := range numbers(fields[first : last+1]) {
+	for _, ticks := range parseInts(fields[first : last+1]) {
 		total += time.Duration(ticks) * tick
 	}
 	return total

@@ -96,7 +96,7 @@ func readEntry(pid int) (entry, error) {
 
 func allPIDs() ([]int, error) {
 	list, err := dirNames("/proc")
-	return numbers(list), err
+	return parseInts(list), err
 }
 
 // childLister returns a way to list children: the kernel's own lists if it keeps them.
@@ -109,7 +109,7 @@ func childLister() func(pid int) []int {
 		threads, _ := dirNames(procPath(pid, "task")) // a process that has ended has no children
 		for _, thread := range threads {
 			list, _ := readFile(procPath(pid, "task/"+thread+"/children"))
-			children = append(children, numbers(strings.Fields(string(list)))...)
+			children = append(children, parseInts(strings.Fields(string(list)))...)
 		}
 		return children
 	}
@@ -169,7 +169,7 @@ func dirNames(dir string) ([]string, error) {
 	return f.Readdirnames(0)
 }
 
-func numbers(texts []string) (list []int) {
+func parseInts(texts []string) (list []int) {
 	for _, text := range texts {
 		if n, err := strconv.Atoi(text); err == nil {
 			list = append(list, n)

@@ -54,7 +54,7 @@ func launch(t testing.TB, script string, count int) (scope Scope, waiters []int)
 	})
 	for range count + 1 {
 		lines.Scan()
-		waiters = append(waiters, numbers([]string{lines.Text()})...)
+		waiters = append(waiters, parseInts([]string{lines.Text()})...)
 	}
 	slices.Sort(waiters)
 	return Scope{Host: must(Identify(os.Getpid())), Agent: must(Identify(cmd.Process.Pid)), Markers: []string{marker}, Signatures: RealSignatures}, waiters
