@@ -19,7 +19,7 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 			return err
 		}
 		p := &processes[i]
-		held := sockets(p.PID)
+		held := socketInodes(p.PID)
 		if len(held) == 0 {
 			continue
 		}
@@ -38,8 +38,8 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 	return nil
 }
 
-// sockets lists the inodes of a process's sockets.
-func sockets(pid int) (inodes []string) {
+// socketInodes lists the inodes of a process's sockets.
+func socketInodes(pid int) (inodes []string) {
 	fds, _ := dirNames(procPath(pid, "fd"))
 	for _, fd := range fds {
 		target, _ := os.Readlink(procPath(pid, "fd/"+fd))
