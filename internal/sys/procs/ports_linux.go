@@ -25,7 +25,7 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 		}
 		namespace, _ := os.Readlink(procPath(p.PID, "ns/net"))
 		if tables[namespace] == nil {
-			tables[namespace] = listeners(p.PID)
+			tables[namespace] = listeningPorts(p.PID)
 		}
 		for _, inode := range held {
 			if port, ok := tables[namespace][inode]; ok {
@@ -50,8 +50,8 @@ func socketInodes(pid int) (inodes []string) {
 	return inodes
 }
 
-// listeners maps inodes to ports in a process's network namespace. It is nil if the process has ended.
-func listeners(pid int) map[string]int {
+// listeningPorts maps inodes to ports in a process's network namespace. It is nil if the process has ended.
+func listeningPorts(pid int) map[string]int {
 	const address, state, inode, listening = 1, 3, 9, "0A"
 	four, err := readFile(procPath(pid, "net/tcp"))
 	if err != nil {
