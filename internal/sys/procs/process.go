@@ -59,7 +59,7 @@ func describe(e entry, args []string, signatures []ProcessSignature) protocol.Pr
 		Parent:    e.parent,
 		Command:   commandLine(e.name, args, signatures),
 		Started:   e.started,
-		Dir:       directory(e.PID),
+		Dir:       workingDir(e.PID),
 		Terminal:  terminal(e),
 	}
 }

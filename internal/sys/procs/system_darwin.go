@@ -73,8 +73,8 @@ func startup(pid int) (args, env []string) {
 	return list[:count], list[count:]
 }
 
-// directory is told only by libproc, which needs cgo.
-func directory(int) string { return "" }
+// workingDir is told only by libproc, which needs cgo.
+func workingDir(int) string { return "" }
 
 func terminal(e entry) string {
 	const ptyMajor = 16

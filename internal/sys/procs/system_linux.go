@@ -143,7 +143,7 @@ func readStrings(path string) []string {
 	return strings.Split(string(data), "\x00")
 }
 
-func directory(pid int) string {
+func workingDir(pid int) string {
 	dir, _ := os.Readlink(procPath(pid, "cwd"))
 	return dir
 }
