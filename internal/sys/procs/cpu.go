@@ -7,7 +7,7 @@ import "time"
 func CPU(pids ...int) time.Duration {
 	var total time.Duration
 	for _, pid := range pids {
-		total += cpu(pid)
+		total += cpuTime(pid)
 	}
 	return total
 }

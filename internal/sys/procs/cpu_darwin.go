@@ -19,8 +19,8 @@ type usage struct {
 	_                      [4]uint64
 }
 
-// cpu makes the call behind libproc's proc_pid_rusage, since the library needs cgo.
-func cpu(pid int) time.Duration {
+// cpuTime makes the call behind libproc's proc_pid_rusage, since the library needs cgo.
+func cpuTime(pid int) time.Duration {
 	const pidRusage, version = 9, 1
 	var u usage
 	if _, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, pidRusage, uintptr(pid), version, 0, uintptr(unsafe.Pointer(&u)), 0); errno != 0 {

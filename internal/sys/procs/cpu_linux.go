@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-func cpu(pid int) (total time.Duration) {
+func cpuTime(pid int) (total time.Duration) {
 	// User and system time, then the same for waited-for children, counted from after the name.
 	const first, last = 11, 14
 	stat, _ := readFile(procPath(pid, "stat"))
