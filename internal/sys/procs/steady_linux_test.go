@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// sightings counts the commands that are listed, in search upon search, while the agent runs a
+// countListedCommands counts the commands that are listed, in search upon search, while the agent runs a
 // process again and again that starts one program after another.
-func sightings(t *testing.T, variable string) map[string]int {
+func countListedCommands(t *testing.T, variable string) map[string]int {
 	t.Helper()
 	done := filepath.Join(t.TempDir(), "done")
 	execs := variable + " setsid " + strings.Repeat("env ", 10) + "true"
@@ -25,13 +25,13 @@ func sightings(t *testing.T, variable string) map[string]int {
 }
 
 func TestAHelperIsNoWorkWhileItStartsOrEnds(t *testing.T) {
-	if seen := sightings(t, "CLAUDE_PROJECT_DIR=/test"); len(seen) > 0 {
+	if seen := countListedCommands(t, "CLAUDE_PROJECT_DIR=/test"); len(seen) > 0 {
 		t.Errorf("taken for work, so many times: %v", seen)
 	}
 }
 
 func TestWorkIsNamedInFullWhileItStartsOrEnds(t *testing.T) {
-	for command, times := range sightings(t, "CLAUDE_CODE_EXECPATH=/test") {
+	for command, times := range countListedCommands(t, "CLAUDE_CODE_EXECPATH=/test") {
 		if !strings.HasSuffix(command, "true") {
 			t.Errorf("listed %d times as %q", times, command)
 		}
