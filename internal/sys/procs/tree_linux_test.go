@@ -60,7 +60,7 @@ func launch(t testing.TB, script string, count int) (scope Scope, waiters []int)
 	return Scope{Host: must(Identify(os.Getpid())), Agent: must(Identify(cmd.Process.Pid)), Markers: []string{marker}, Signatures: RealSignatures}, waiters
 }
 
-func expect(t *testing.T, found []protocol.Process, want []int) {
+func expectPIDs(t *testing.T, found []protocol.Process, want []int) {
 	t.Helper()
 	var pids []int
 	for _, p := range found {
@@ -74,8 +74,8 @@ func expect(t *testing.T, found []protocol.Process, want []int) {
 
 func TestDetachedProcessesAreFound(t *testing.T) {
 	scope, waiters := launch(t, strings.ReplaceAll("W & (setsid nohup W &); (env -i W &)", "W", waiter), 3)
-	expect(t, must(Tree(scope)), waiters)
-	expect(t, must(Snapshot(t.Context(), scope)), waiters)
+	expectPIDs(t, must(Tree(scope)), waiters)
+	expectPIDs(t, must(Snapshot(t.Context(), scope)), waiters)
 	listed, scanned := Children(), scanChildren()(os.Getpid())
 	slices.Sort(listed)
 	if len(listed) != 3 || !slices.Equal(listed, slices.Sorted(slices.Values(scanned))) {
@@ -95,13 +95,13 @@ func TestHelpersAreLeftOut(t *testing.T) {
 func TestSurvivorsOfALostHost(t *testing.T) {
 	scope, waiters := launch(t, "env -i "+waiter+" &", 1)
 	lost := Scope{Host: protocol.ProcessID{PID: scope.Host.PID, Start: "an earlier process"}}
-	expect(t, must(Snapshot(t.Context(), lost)), nil)
+	expectPIDs(t, must(Snapshot(t.Context(), lost)), nil)
 	lost.Known = []protocol.ProcessID{must(Identify(waiters[0]))}
-	expect(t, must(Snapshot(t.Context(), lost)), waiters)
+	expectPIDs(t, must(Snapshot(t.Context(), lost)), waiters)
 
 	marked := "PROCS_MARK=" + strconv.Itoa(os.Getpid())
 	_, waiters = launch(t, marked+` sh -c 'echo $$; read x < "$0"' `+fifo(t)+" &", 1)
-	expect(t, must(Snapshot(t.Context(), Scope{Markers: []string{marked}})), waiters)
+	expectPIDs(t, must(Snapshot(t.Context(), Scope{Markers: []string{marked}})), waiters)
 }
 
 func fifo(t *testing.T) string {
