@@ -50,13 +50,13 @@ func (j roleClassifier) role(p, parent candidate) role {
 		return work
 	}
 	env := p.env()
-	atHome := slices.Contains(j.sessions, p.session)
+	inAgentSession := slices.Contains(j.sessions, p.session)
 	switch {
 	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool { return j.setSinceLaunch(env, h.CommandVar) }):
 		return work
-	case atHome && isAgent(p.args, j.signatures):
+	case inAgentSession && isAgent(p.args, j.signatures):
 		return agent
-	case atHome, parent.role == helper:
+	case inAgentSession, parent.role == helper:
 		return helper
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
 		return helper // a fork, which has yet to start its program
