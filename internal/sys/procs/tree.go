@@ -113,12 +113,12 @@ func (s *search) visitMarked(ctx context.Context) error {
 		return err
 	}
 	var carriers []entry
-	mayCarry := envFilter(s.scope.Markers)
+	mayHaveMarker := envFilter(s.scope.Markers)
 	for _, pid := range pids {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if s.visited[pid] || !mayCarry(pid) || !hasMarker(environment(pid), s.scope.Markers) {
+		if s.visited[pid] || !mayHaveMarker(pid) || !hasMarker(environment(pid), s.scope.Markers) {
 			continue
 		}
 		if e, err := readEntry(pid); err == nil && (e.parent != s.self || s.self == s.scope.Host.PID) {
