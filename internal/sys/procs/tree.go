@@ -112,7 +112,7 @@ func (s *search) visitMarked(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var carriers []entry
+	var marked []entry
 	mayHaveMarker := envFilter(s.scope.Markers)
 	for _, pid := range pids {
 		if err := ctx.Err(); err != nil {
@@ -122,12 +122,12 @@ func (s *search) visitMarked(ctx context.Context) error {
 			continue
 		}
 		if e, err := readEntry(pid); err == nil && (e.parent != s.self || s.self == s.scope.Host.PID) {
-			carriers = append(carriers, e)
+			marked = append(marked, e)
 		}
 	}
 	// Parents go before their children, whose roles follow from theirs.
-	slices.SortFunc(carriers, func(a, b entry) int { return cmp.Or(a.started.Compare(b.started), a.PID-b.PID) })
-	for _, e := range carriers {
+	slices.SortFunc(marked, func(a, b entry) int { return cmp.Or(a.started.Compare(b.started), a.PID-b.PID) })
+	for _, e := range marked {
 		s.visit(e, candidate{role: host})
 	}
 	return nil
