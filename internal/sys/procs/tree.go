@@ -143,14 +143,14 @@ func (s *search) visit(e entry, parent candidate) {
 	}
 	var p candidate
 	var process protocol.Process
-	steady := readWhileStable(e, s.deadline, func(e entry) {
+	stable := readWhileStable(e, s.deadline, func(e entry) {
 		p = s.examine(e, parent)
 		if p.role == work {
 			process = describe(e, p.args, s.scope.Signatures)
 		}
 	})
 	// What is once taken for work stays so, which a guess must not bring about.
-	if !steady && p.role == work && (!p.knownWork && parent.role != work || !Alive(e.ProcessID)) {
+	if !stable && p.role == work && (!p.knownWork && parent.role != work || !Alive(e.ProcessID)) {
 		p.role = helper
 	}
 	children := s.children(e.PID)
