@@ -24,7 +24,7 @@ func countListedCommands(t *testing.T, variable string) map[string]int {
 	return seen
 }
 
-func TestAHelperIsNoWorkWhileItStartsOrEnds(t *testing.T) {
+func TestHelperIsNotListedWhileItStartsOrEnds(t *testing.T) {
 	if seen := countListedCommands(t, "CLAUDE_PROJECT_DIR=/test"); len(seen) > 0 {
 		t.Errorf("taken for work, so many times: %v", seen)
 	}
