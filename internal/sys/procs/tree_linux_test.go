@@ -165,7 +165,7 @@ func BenchmarkSearch(b *testing.B) {
 	})
 }
 
-func TestAWaitingShellIsNoSecondCopy(t *testing.T) {
+func TestShellThatOnlyRunsOneChildIsRecognized(t *testing.T) {
 	_, waiters := launch(t, `sh -c 'echo $$; read x < "$0"' `+fifo(t)+" &", 1)
 	child := shell.Join(arguments(waiters[0]))
 	if !isShellForOneChild([]string{"bash", "-c", child}, waiters, nil) || isShellForOneChild([]string{"bash", "-c", child + "; make"}, waiters, nil) {
