@@ -112,7 +112,7 @@ func fifo(t *testing.T) string {
 	return path
 }
 
-func TestDetailsAndDeath(t *testing.T) {
+func TestDetailsOfALiveProcessAndOfAZombie(t *testing.T) {
 	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	socket := must(listener.File())
 	master, tty, err := pty.Open()
