@@ -92,7 +92,7 @@ func TestHelpersAreLeftOut(t *testing.T) {
 	}
 }
 
-func TestSurvivorsOfALostHost(t *testing.T) {
+func TestProcessesAreFoundAfterTheHostIsGone(t *testing.T) {
 	scope, waiters := launch(t, "env -i "+waiter+" &", 1)
 	lost := Scope{Host: protocol.ProcessID{PID: scope.Host.PID, Start: "an earlier process"}}
 	expectPIDs(t, must(Snapshot(t.Context(), lost)), nil)
