@@ -17,8 +17,8 @@ import (
 	"reanchor/internal/sys/spawn"
 )
 
-// name is every copy's, so that the process table and the guard know it for ours.
-const name = "reanchor"
+// programName is every copy's, so that the process table and the guard know it for ours.
+const programName = "reanchor"
 
 // shelf has a directory for each build. It is apart from the state directory, because the guard
 // must still answer when that is full or gone.
@@ -68,7 +68,7 @@ func shelve(dir string) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(dir, name)
+	path := filepath.Join(dir, programName)
 	if !isThisBuild(path) {
 		if err := place(path); err != nil {
 			_ = unix.Close(held)
@@ -81,7 +81,7 @@ func shelve(dir string) error {
 
 // PinBuild is Keep for a process that may have been started from the copy, and makes none.
 func PinBuild() {
-	if isThisBuild(filepath.Join(ownDir(), name)) {
+	if isThisBuild(filepath.Join(ownDir(), programName)) {
 		_ = Keep() // Path still gives the file that we run.
 	}
 }
