@@ -20,9 +20,9 @@ import (
 // programName is every copy's, so that the process table and the guard know it for ours.
 const programName = "reanchor"
 
-// shelf has a directory for each build. It is apart from the state directory, because the guard
+// buildsDir has a directory for each build. It is apart from the state directory, because the guard
 // must still answer when that is full or gone.
-func shelf() string {
+func buildsDir() string {
 	dir := os.Getenv("XDG_DATA_HOME")
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(os.Getenv("HOME"), ".local", "share")
@@ -32,7 +32,7 @@ func shelf() string {
 
 // ownDir is the same for every launch of a build, as agents trust a hook by its command line.
 func ownDir() string {
-	return filepath.Join(shelf(), fmt.Sprintf("%.4x", sha256.Sum256([]byte(Build()))))
+	return filepath.Join(buildsDir(), fmt.Sprintf("%.4x", sha256.Sum256([]byte(Build()))))
 }
 
 // Keep makes Path give a copy, which stays for as long as this process lives. Only a build's first
@@ -155,9 +155,9 @@ func copyTo(path string) error {
 // EachUnused calls remove with the directory of each other build that no process holds.
 // No launch can take it up meanwhile.
 func EachUnused(remove func(dir string)) {
-	entries, _ := os.ReadDir(shelf()) // What cannot be listed is not removed.
+	entries, _ := os.ReadDir(buildsDir()) // What cannot be listed is not removed.
 	for _, entry := range entries {
-		dir := filepath.Join(shelf(), entry.Name())
+		dir := filepath.Join(buildsDir(), entry.Name())
 		if !entry.IsDir() || dir == ownDir() || len(entry.Name()) != 8 || strings.Trim(entry.Name(), "0123456789abcdef") != "" {
 			continue
 		}
