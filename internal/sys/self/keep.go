@@ -30,15 +30,15 @@ func buildsDir() string {
 	return filepath.Join(dir, "reanchor", "builds")
 }
 
-// ownDir is the same for every launch of a build, as agents trust a hook by its command line.
-func ownDir() string {
+// thisBuildDir is the same for every launch of a build, as agents trust a hook by its command line.
+func thisBuildDir() string {
 	return filepath.Join(buildsDir(), fmt.Sprintf("%.4x", sha256.Sum256([]byte(Build()))))
 }
 
 // Keep makes Path give a copy, which stays for as long as this process lives. Only a build's first
 // call writes anything. After an error Path gives the program's own file.
 func Keep() error {
-	dir := ownDir()
+	dir := thisBuildDir()
 	switch {
 	case kept.Load() != nil:
 		return nil
@@ -81,7 +81,7 @@ func shelve(dir string) error {
 
 // PinBuild is Keep for a process that may have been started from the copy, and makes none.
 func PinBuild() {
-	if isThisBuild(filepath.Join(ownDir(), programName)) {
+	if isThisBuild(filepath.Join(thisBuildDir(), programName)) {
 		_ = Keep() // Path still gives the file that we run.
 	}
 }
@@ -158,7 +158,7 @@ func EachUnused(remove func(dir string)) {
 	entries, _ := os.ReadDir(buildsDir()) // What cannot be listed is not removed.
 	for _, entry := range entries {
 		dir := filepath.Join(buildsDir(), entry.Name())
-		if !entry.IsDir() || dir == ownDir() || len(entry.Name()) != 8 || strings.Trim(entry.Name(), "0123456789abcdef") != "" {
+		if !entry.IsDir() || dir == thisBuildDir() || len(entry.Name()) != 8 || strings.Trim(entry.Name(), "0123456789abcdef") != "" {
 			continue
 		}
 		if fd, err := lock(dir, unix.LOCK_EX); err == nil {
