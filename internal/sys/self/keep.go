@@ -45,14 +45,14 @@ func Keep() error {
 	case !filepath.IsAbs(dir):
 		return errors.New("there is no home directory")
 	}
-	return shelve(dir)
+	return keepIn(dir)
 }
 
 // Restore puts the copy back if it has been deleted.
 func Restore() {
 	if path := kept.Load(); path != nil {
 		if _, err := os.Stat(*path); errors.Is(err, fs.ErrNotExist) {
-			_ = shelve(filepath.Dir(*path)) // The next call tries again.
+			_ = keepIn(filepath.Dir(*path)) // The next call tries again.
 		}
 	}
 }
@@ -60,7 +60,7 @@ func Restore() {
 // Kept says whether there is a copy for Mend to look after.
 func Kept() bool { return kept.Load() != nil }
 
-func shelve(dir string) error {
+func keepIn(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
