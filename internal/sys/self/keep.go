@@ -64,7 +64,7 @@ func keepIn(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	held, err := lock(dir, unix.LOCK_SH)
+	held, err := lockDir(dir, unix.LOCK_SH)
 	if err != nil {
 		return err
 	}
@@ -86,8 +86,8 @@ func PinBuild() {
 	}
 }
 
-// lock gives a bare descriptor, which no finalizer closes.
-func lock(dir string, how int) (int, error) {
+// lockDir gives a bare descriptor, which no finalizer closes.
+func lockDir(dir string, how int) (int, error) {
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return 0, err
@@ -161,7 +161,7 @@ func EachUnused(remove func(dir string)) {
 		if !entry.IsDir() || dir == thisBuildDir() || len(entry.Name()) != 8 || strings.Trim(entry.Name(), "0123456789abcdef") != "" {
 			continue
 		}
-		if fd, err := lock(dir, unix.LOCK_EX); err == nil {
+		if fd, err := lockDir(dir, unix.LOCK_EX); err == nil {
 			remove(dir)
 			_ = unix.Close(fd)
 		}
