@@ -70,7 +70,7 @@ func keepIn(dir string) error {
 	}
 	path := filepath.Join(dir, programName)
 	if !isThisBuild(path) {
-		if err := place(path); err != nil {
+		if err := linkOrCopy(path); err != nil {
 			_ = unix.Close(held)
 			return err
 		}
@@ -104,8 +104,8 @@ func isThisBuild(path string) bool {
 	return err == nil && buildOf(info) == Build() && unix.Access(path, unix.X_OK) == nil
 }
 
-// place puts a hard link at path, or a copy where the system refuses one.
-func place(path string) error {
+// linkOrCopy puts a hard link at path, or a copy where the system refuses one.
+func linkOrCopy(path string) error {
 	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
 	_ = os.Remove(draft) // A crash may have left one.
 	defer os.Remove(draft)
