@@ -110,7 +110,7 @@ func linkOrCopy(path string) error {
 	_ = os.Remove(draft) // A crash may have left one.
 	defer os.Remove(draft)
 	// Only Linux refuses to overwrite a running program in place, which would reach a link too.
-	if runtime.GOOS != "linux" || unix.Linkat(unix.AT_FDCWD, image(), unix.AT_FDCWD, draft, unix.AT_SYMLINK_FOLLOW) != nil {
+	if runtime.GOOS != "linux" || unix.Linkat(unix.AT_FDCWD, executablePath(), unix.AT_FDCWD, draft, unix.AT_SYMLINK_FOLLOW) != nil {
 		if err := copyTo(draft); err != nil {
 			return err
 		}
@@ -130,7 +130,7 @@ func linkOrCopy(path string) error {
 }
 
 func copyTo(path string) error {
-	from, err := os.Open(image())
+	from, err := os.Open(executablePath())
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func Build() string { return build() }
 
 // build is asked once, since a later look could find another file in our place.
 var build = sync.OnceValue(func() string {
-	info, err := os.Stat(image())
+	info, err := os.Stat(executablePath())
 	if err != nil {
 		return "unknown"
 	}
@@ -37,8 +37,8 @@ func buildOf(info os.FileInfo) string {
 	return fmt.Sprintf("%x.%x", info.Size(), info.ModTime().UnixNano())
 }
 
-// image is the file that this process runs. Linux still has it when its name is gone.
-func image() string {
+// executablePath is the file that this process runs. Linux still has it when its name is gone.
+func executablePath() string {
 	if runtime.GOOS == "linux" {
 		return "/proc/self/exe"
 	}
