@@ -40,7 +40,7 @@ func thisBuildDir() string {
 func Keep() error {
 	dir := thisBuildDir()
 	switch {
-	case kept.Load() != nil:
+	case keptPath.Load() != nil:
 		return nil
 	case !filepath.IsAbs(dir):
 		return errors.New("there is no home directory")
@@ -50,7 +50,7 @@ func Keep() error {
 
 // Restore puts the copy back if it has been deleted.
 func Restore() {
-	if path := kept.Load(); path != nil {
+	if path := keptPath.Load(); path != nil {
 		if _, err := os.Stat(*path); errors.Is(err, fs.ErrNotExist) {
 			_ = keepIn(filepath.Dir(*path)) // The next call tries again.
 		}
@@ -58,7 +58,7 @@ func Restore() {
 }
 
 // Kept says whether there is a copy for Mend to look after.
-func Kept() bool { return kept.Load() != nil }
+func Kept() bool { return keptPath.Load() != nil }
 
 func keepIn(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -75,7 +75,7 @@ func keepIn(dir string) error {
 			return err
 		}
 	}
-	kept.Store(&path)
+	keptPath.Store(&path)
 	return nil
 }
 

@@ -8,12 +8,12 @@ import (
 	"sync/atomic"
 )
 
-// kept is the path of the copy that this process holds.
-var kept atomic.Pointer[string]
+// keptPath is the path of the copy that this process holds.
+var keptPath atomic.Pointer[string]
 
 // Path is what starts this build of the program: its copy after Keep, or else its own file.
 func Path() (string, error) {
-	if path := kept.Load(); path != nil {
+	if path := keptPath.Load(); path != nil {
 		if _, err := os.Stat(*path); err == nil {
 			return *path, nil
 		}
