@@ -101,7 +101,7 @@ func lockDir(dir string, how int) (int, error) {
 
 func isThisBuild(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && buildOf(info) == Build() && unix.Access(path, unix.X_OK) == nil
+	return err == nil && buildID(info) == Build() && unix.Access(path, unix.X_OK) == nil
 }
 
 // linkOrCopy puts a hard link at path, or a copy where the system refuses one.

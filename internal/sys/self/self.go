@@ -30,10 +30,10 @@ var build = sync.OnceValue(func() string {
 	if err != nil {
 		return "unknown"
 	}
-	return buildOf(info)
+	return buildID(info)
 })
 
-func buildOf(info os.FileInfo) string {
+func buildID(info os.FileInfo) string {
 	return fmt.Sprintf("%x.%x", info.Size(), info.ModTime().UnixNano())
 }
 
