@@ -106,27 +106,27 @@ func isThisBuild(path string) bool {
 
 // linkOrCopy puts a hard link at path, or a copy where the system refuses one.
 func linkOrCopy(path string) error {
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	_ = os.Remove(draft) // A crash may have left one.
-	defer os.Remove(draft)
+	temp := fmt.Sprintf("%s.%d", path, os.Getpid())
+	_ = os.Remove(temp) // A crash may have left one.
+	defer os.Remove(temp)
 	// Only Linux refuses to overwrite a running program in place, which would reach a link too.
-	if runtime.GOOS != "linux" || unix.Linkat(unix.AT_FDCWD, executablePath(), unix.AT_FDCWD, draft, unix.AT_SYMLINK_FOLLOW) != nil {
-		if err := copyTo(draft); err != nil {
+	if runtime.GOOS != "linux" || unix.Linkat(unix.AT_FDCWD, executablePath(), unix.AT_FDCWD, temp, unix.AT_SYMLINK_FOLLOW) != nil {
+		if err := copyTo(temp); err != nil {
 			return err
 		}
 	}
-	if !isThisBuild(draft) {
+	if !isThisBuild(temp) {
 		return errors.New("the copy differs from the program, or may not be run")
 	}
 	// A security policy may forbid what the file's mode allows.
-	trial := exec.Command(draft, "host")
+	trial := exec.Command(temp, "host")
 	wait, err := spawn.Start(trial)
 	if err != nil {
 		return err
 	}
 	_ = trial.Process.Kill() // That it started is all we ask.
 	_ = wait()
-	return os.Rename(draft, path)
+	return os.Rename(temp, path)
 }
 
 func copyTo(path string) error {
