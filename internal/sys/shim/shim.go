@@ -26,7 +26,7 @@ func LookPath(name string, tried ...string) (string, error) {
 		return first, err
 	}
 	if strings.Contains(name, "/") {
-		if isAmong(first, tried) {
+		if isSameFileAsAny(first, tried) {
 			return first, ErrOnlyShim
 		}
 		return first, nil
@@ -35,14 +35,14 @@ func LookPath(name string, tried ...string) (string, error) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && !isAmong(path, tried) && !isShim(path) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && !isSameFileAsAny(path, tried) && !isShim(path) {
 			return path, nil
 		}
 	}
 	return first, ErrOnlyShim
 }
 
-func isAmong(path string, others []string) bool {
+func isSameFileAsAny(path string, others []string) bool {
 	info, err := os.Stat(path)
 	return err == nil && slices.ContainsFunc(others, func(other string) bool {
 		otherInfo, err := os.Stat(other)
