@@ -64,11 +64,11 @@ func isShim(path string) bool {
 	}
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, maxScript)) // What cannot be read is no script.
-	return forwards(string(head), name)
+	return forwardsToReanchor(string(head), name)
 }
 
-// forwards says whether a script hands its arguments to reanchor's launch of name.
-func forwards(script, name string) bool {
+// forwardsToReanchor says whether a script hands its arguments to reanchor's launch of name.
+func forwardsToReanchor(script, name string) bool {
 	if !strings.Contains(script, "reanchor") {
 		return false
 	}

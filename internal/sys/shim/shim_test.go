@@ -17,7 +17,7 @@ func TestForwards(t *testing.T) {
 		`reanchor note next x; exec /opt/claude "$@"`:   false,
 		`exec /opt/reanchor/node_modules/claude a "$@"`: false,
 	} {
-		if got := forwards("#!/bin/sh\n"+script+"\n", "claude"); got != want {
+		if got := forwardsToReanchor("#!/bin/sh\n"+script+"\n", "claude"); got != want {
 			t.Errorf("%s: got %v", script, got)
 		}
 	}
