@@ -14,7 +14,7 @@ const Variable = "REANCHOR_TRAIL"
 
 // Trail is the environment entry for starting the last of programs with args.
 func Trail(args []string, programs ...string) string {
-	return fmt.Sprintf("%s=%d:%s:%s", Variable, len(args), digest(args), strings.Join(programs, ":"))
+	return fmt.Sprintf("%s=%d:%s:%s", Variable, len(args), argsDigest(args), strings.Join(programs, ":"))
 }
 
 // Tried gives the programs through which args have come back to us, if they have. A shim may have
@@ -25,13 +25,13 @@ func Tried(args []string) []string {
 		return nil
 	}
 	n, err := strconv.Atoi(fields[0])
-	if err != nil || n > len(args) || n < min(len(args), 1) || digest(args[len(args)-n:]) != fields[1] {
+	if err != nil || n > len(args) || n < min(len(args), 1) || argsDigest(args[len(args)-n:]) != fields[1] {
 		return nil
 	}
 	return fields[2:]
 }
 
-func digest(args []string) string {
+func argsDigest(args []string) string {
 	sum := sha256.Sum256([]byte(strings.Join(args, "\x00")))
 	return fmt.Sprintf("%x", sum[:8])
 }
