@@ -40,7 +40,7 @@ type Result struct {
 func (t Task) Run(ctx context.Context) Result {
 	ctx, cancel := context.WithTimeout(ctx, t.Limit)
 	defer cancel()
-	var output edges
+	var output headTailBuffer
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", t.Command)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, strings.NewReader(t.Input), &output, &output
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, pipeGrace
@@ -61,14 +61,14 @@ func (t Task) Run(ctx context.Context) Result {
 	return result
 }
 
-// edges keeps the start and the end of what is written to it.
-type edges struct{ head, tail []byte }
+// headTailBuffer keeps the start and the end of what is written to it.
+type headTailBuffer struct{ head, tail []byte }
 
-func (e *edges) Write(p []byte) (int, error) {
+func (e *headTailBuffer) Write(p []byte) (int, error) {
 	n := min(len(p), keptEdge-len(e.head))
 	e.head, e.tail = append(e.head, p[:n]...), append(e.tail, p[n:]...)
 	e.tail = e.tail[max(len(e.tail)-keptEdge, 0):]
 	return len(p), nil
 }
 
-func (e *edges) String() string { return string(e.head) + string(e.tail) }
+func (e *headTailBuffer) String() string { return string(e.head) + string(e.tail) }
