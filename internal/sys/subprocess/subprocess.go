@@ -18,8 +18,8 @@ const (
 	timedOut = 124
 	// maxOutput is what is reported of a command's output: its start and its end.
 	maxOutput = 4 << 10
-	// keptEdge is how much of each end is held meanwhile, so that masking sees whole secrets.
-	keptEdge = 64 << 10
+	// maxHeadOrTail is how much of each end is held meanwhile, so that masking sees whole secrets.
+	maxHeadOrTail = 64 << 10
 	// pipeGrace is how long something that the command left behind may keep its output open.
 	pipeGrace = time.Second
 )
@@ -65,9 +65,9 @@ func (t Task) Run(ctx context.Context) Result {
 type headTailBuffer struct{ head, tail []byte }
 
 func (e *headTailBuffer) Write(p []byte) (int, error) {
-	n := min(len(p), keptEdge-len(e.head))
+	n := min(len(p), maxHeadOrTail-len(e.head))
 	e.head, e.tail = append(e.head, p[:n]...), append(e.tail, p[n:]...)
-	e.tail = e.tail[max(len(e.tail)-keptEdge, 0):]
+	e.tail = e.tail[max(len(e.tail)-maxHeadOrTail, 0):]
 	return len(p), nil
 }
 
