@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// timedOut is the exit status of a command that was ended at its time limit.
-	timedOut = 124
+	// exitTimedOut is the exit status of a command that was ended at its time limit.
+	exitTimedOut = 124
 	// maxOutput is what is reported of a command's output: its start and its end.
 	maxOutput = 4 << 10
 	// maxHeadOrTail is how much of each end is held meanwhile, so that masking sees whole secrets.
@@ -54,7 +54,7 @@ func (t Task) Run(ctx context.Context) Result {
 	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
 	switch {
 	case status.Signaled() && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		result.Exit, result.Output = timedOut, fmt.Sprintf("%s\n(ended at its time limit of %s)", result.Output, t.Limit)
+		result.Exit, result.Output = exitTimedOut, fmt.Sprintf("%s\n(ended at its time limit of %s)", result.Output, t.Limit)
 	case status.Signaled():
 		result.Exit = 128 + int(status.Signal())
 	}

@@ -18,7 +18,7 @@ func TestRun(t *testing.T) {
 			t.Errorf("%s: %+v", command, got)
 		}
 	}
-	if got := (Task{Command: "sleep 600 | cat", Limit: 100 * time.Millisecond}).Run(t.Context()); got.Exit != timedOut || !strings.Contains(got.Output, "time limit") {
+	if got := (Task{Command: "sleep 600 | cat", Limit: 100 * time.Millisecond}).Run(t.Context()); got.Exit != exitTimedOut || !strings.Contains(got.Output, "time limit") {
 		t.Errorf("%+v", got)
 	}
 }
