@@ -20,8 +20,8 @@ var (
 	errNoTerminal = errors.New("nothing was written, as there is no terminal to ask on; add --yes to write this")
 )
 
-// unified is the change as a unified diff that is safe to print: plain, and with secrets masked.
-func (c Change) unified() string {
+// unifiedDiff is the change as a unified diff that is safe to print: plain, and with secrets masked.
+func (c Change) unifiedDiff() string {
 	name := redact.Line(c.Path)
 	_, hunks, _ := strings.Cut(string(diff.Diff(name, []byte(c.Old), name, []byte(c.New))), "\n")
 	return redact.Text(redact.Plain(hunks))
@@ -30,7 +30,7 @@ func (c Change) unified() string {
 // Offer shows the changes on out and applies them, if yes is set or the person at in agrees.
 func Offer(changes []Change, yes bool, in *os.File, out io.Writer) error {
 	for _, c := range changes {
-		if _, err := fmt.Fprintln(out, c.unified()); err != nil {
+		if _, err := fmt.Fprintln(out, c.unifiedDiff()); err != nil {
 			return err
 		}
 	}

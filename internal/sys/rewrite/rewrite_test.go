@@ -59,7 +59,7 @@ func TestPlanRefusesLinksThatLeadOutOrNowhere(t *testing.T) {
 
 func TestDiffMasksSecrets(t *testing.T) {
 	old := `"API_TOKEN": "q8Zr2LmX0vB7nK4w"` + "\n"
-	if got := (Change{"f", old, old + "new\x1b[2J\n"}).unified(); strings.Contains(got, "q8Zr2") || !strings.HasSuffix(got, "+new\n") {
+	if got := (Change{"f", old, old + "new\x1b[2J\n"}).unifiedDiff(); strings.Contains(got, "q8Zr2") || !strings.HasSuffix(got, "+new\n") {
 		t.Errorf("got %q", got)
 	}
 }
