@@ -39,7 +39,7 @@ func Plan(within, path string, edit func(old string) (string, error)) (c Change,
 	if err != nil {
 		return c, err
 	}
-	c.Old, err = read(c.Path)
+	c.Old, err = readOrEmpty(c.Path)
 	if err != nil {
 		return c, err
 	}
@@ -61,7 +61,7 @@ func Plan(within, path string, edit func(old string) (string, error)) (c Change,
 func Apply(changes []Change) error {
 	for _, c := range changes {
 		resolved, _ := Resolve(c.Path)
-		if now, err := read(c.Path); err != nil || now != c.Old || resolved != c.Path {
+		if now, err := readOrEmpty(c.Path); err != nil || now != c.Old || resolved != c.Path {
 			return fmt.Errorf("%s changed meanwhile, so nothing was written; try again", c.Path)
 		}
 	}
@@ -110,7 +110,7 @@ func resolve(path string, links *int) (string, error) {
 	return resolve(filepath.Clean(target), links)
 }
 
-func read(path string) (string, error) {
+func readOrEmpty(path string) (string, error) {
 	data, err := text.ReadBytes(path, maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil

@@ -29,7 +29,7 @@ func TestOfferWritesOnlyOnAYes(t *testing.T) {
 		change, terminal := planned(t), termtest.New(t, 80, 24)
 		terminal.Send(keys)
 		err := Offer([]Change{change}, false, terminal.TTY, io.Discard)
-		content, _ := read(change.Path)
+		content, _ := readOrEmpty(change.Path)
 		info, _ := os.Lstat(change.Path)
 		if !errors.Is(err, want) || (content == change.New) != (want == nil) || info.Mode() != 0o640 || filepath.Base(change.Path) != "real" {
 			t.Errorf("%q: %v, and %s is %v with %q", keys, err, change.Path, info.Mode(), content)
@@ -41,7 +41,7 @@ func TestAnEditMadeMeanwhileIsKept(t *testing.T) {
 	change := planned(t)
 	fixture.Write(t, change.Path, "theirs\n")
 	err := Apply([]Change{change})
-	if content, _ := read(change.Path); err == nil || content != "theirs\n" {
+	if content, _ := readOrEmpty(change.Path); err == nil || content != "theirs\n" {
 		t.Errorf("%v, and the file holds %q", err, content)
 	}
 }
