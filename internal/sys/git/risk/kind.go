@@ -16,12 +16,12 @@ func IsTest(file string) bool {
 	stem = strings.ToLower(stem)
 	return hasSuffix(stem, "_test", ".test", "-test", "_tests", ".tests", "_spec", ".spec", ".cy") ||
 		strings.HasPrefix(stem, "test_") || stem == "conftest" || stem == "tests" || stem == "test" ||
-		under(file, "test", "tests", "__tests__", "__mocks__", "__snapshots__", "testdata", "spec", "e2e", "cypress")
+		inDirNamed(file, "test", "tests", "__tests__", "__mocks__", "__snapshots__", "testdata", "spec", "e2e", "cypress")
 }
 
 // IsFixture reports whether file is a sample that tests read, which may hold anything.
 func IsFixture(file string) bool {
-	return under(file, "testdata", "fixtures", "__fixtures__", "__snapshots__") ||
+	return inDirNamed(file, "testdata", "fixtures", "__fixtures__", "__snapshots__") ||
 		hasSuffix(strings.ToLower(file), ".txtar", ".golden", ".snap", ".patch", ".diff")
 }
 
@@ -38,9 +38,9 @@ func IsDoc(file string) bool {
 		case "readme", "license", "licence", "copying", "notice", "authors", "contributors", "contributing", "changelog", "changes", "notes", "todo":
 			return true
 		}
-		return ext != "" && under(file, "doc", "docs") && !strings.HasPrefix(base, "requirements") && base != "cmakelists.txt"
+		return ext != "" && inDirNamed(file, "doc", "docs") && !strings.HasPrefix(base, "requirements") && base != "cmakelists.txt"
 	case ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".html":
-		return under(file, "doc", "docs")
+		return inDirNamed(file, "doc", "docs")
 	}
 	return false
 }
@@ -57,7 +57,7 @@ func Generated(file string) bool {
 		".pb.go", ".pb.gw.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", "_gen.go", ".gen.go", ".gen.ts",
 		"_generated.go", ".g.dart", ".freezed.dart", ".designer.cs", ".pyc") ||
 		strings.Contains(base, ".generated.") || strings.HasPrefix(base, "zz_generated") ||
-		under(file, "vendor", "node_modules", "third_party", "bower_components", "generated", "__generated__",
+		inDirNamed(file, "vendor", "node_modules", "third_party", "bower_components", "generated", "__generated__",
 			"__pycache__", "dist", ".next", ".venv", "site-packages")
 }
 
@@ -65,8 +65,8 @@ func hasSuffix(s string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
-// under reports whether any directory above file has one of the names.
-func under(file string, dirs ...string) bool {
+// inDirNamed reports whether any directory above file has one of the names.
+func inDirNamed(file string, dirs ...string) bool {
 	parent, _ := path.Split(file)
 	for dir := range strings.SplitSeq(strings.ToLower(parent), "/") {
 		if slices.Contains(dirs, dir) {
