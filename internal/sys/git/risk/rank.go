@@ -49,7 +49,7 @@ func Rank(file string, extra []Surface) Level {
 	}
 	level = Code
 	previous := ""
-	for word := range words(file) {
+	for word := range pathWords(file) {
 		level = min(level, levelOf(word), levelOf(strings.TrimSuffix(word, "s")), levelOfPair(previous, word))
 		previous = word
 	}
@@ -94,9 +94,9 @@ func levelOfPair(first, second string) Level {
 	return Code
 }
 
-// words yields the lower-cased words of a path: HTTPAuth2/pay_out has http, auth, pay and out.
+// pathWords yields the lower-cased words of a path: HTTPAuth2/pay_out has http, auth, pay and out.
 // A digit between letters stays, for k8s and i18n.
-func words(file string) iter.Seq[string] {
+func pathWords(file string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		lower := func(i int) bool { return i < len(file) && ('a' <= file[i] && file[i] <= 'z' || file[i] >= 0x80) }
 		upper := func(i int) bool { return i < len(file) && 'A' <= file[i] && file[i] <= 'Z' }
