@@ -22,13 +22,13 @@ const (
 	Docs             // and tests
 )
 
-var names = [...]string{"money", "auth", "deploy", "data", "runtime", "user-facing", "code", "docs"}
+var levelNames = [...]string{"money", "auth", "deploy", "data", "runtime", "user-facing", "code", "docs"}
 
 func (l Level) String() string {
 	if l < Money || l > Docs {
 		return fmt.Sprintf("level(%d)", int(l))
 	}
-	return names[l-Money]
+	return levelNames[l-Money]
 }
 
 // MarshalText writes the level's name.
@@ -37,9 +37,9 @@ func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 // UnmarshalText reads a level's name in any letter case.
 func (l *Level) UnmarshalText(text []byte) error {
 	name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(text))), "_", "-")
-	i := slices.Index(names[:], name)
+	i := slices.Index(levelNames[:], name)
 	if i < 0 {
-		return fmt.Errorf("unknown risk level %q: use one of %s", text, strings.Join(names[:], ", "))
+		return fmt.Errorf("unknown risk level %q: use one of %s", text, strings.Join(levelNames[:], ", "))
 	}
 	*l = Money + Level(i)
 	return nil
