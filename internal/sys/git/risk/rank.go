@@ -50,13 +50,13 @@ func Rank(file string, extra []Surface) Level {
 	level = Code
 	previous := ""
 	for word := range pathWords(file) {
-		level = min(level, levelOf(word), levelOf(strings.TrimSuffix(word, "s")), levelOfPair(previous, word))
+		level = min(level, levelOfWord(word), levelOfWord(strings.TrimSuffix(word, "s")), levelOfPair(previous, word))
 		previous = word
 	}
 	return level
 }
 
-func levelOf(word string) Level {
+func levelOfWord(word string) Level {
 	switch word {
 	case "billing", "payment", "pay", "payout", "payroll", "paywall", "invoice", "invoicing", "checkout", "price", "pricing",
 		"refund", "charge", "subscription", "stripe", "paypal", "wallet", "ledger", "tax", "taxes", "money", "currency",
