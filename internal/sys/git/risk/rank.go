@@ -104,8 +104,8 @@ func pathWords(file string) iter.Seq[string] {
 		start := 0
 		for i := 0; i <= len(file); i++ {
 			separator := !lower(i) && !upper(i) && !digit(i)
-			hump := upper(i) && i > start && (!upper(i-1) || lower(i+1))
-			if !separator && !hump {
+			startsWord := upper(i) && i > start && (!upper(i-1) || lower(i+1))
+			if !separator && !startsWord {
 				continue
 			}
 			if word := strings.Trim(file[start:i], "0123456789"); word != "" && !yield(strings.ToLower(word)) {
