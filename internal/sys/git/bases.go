@@ -59,7 +59,7 @@ func (r Repo) Bases(ctx context.Context, start, head string, began time.Time) ([
 
 // ownCommits maps the commits that the work made to their parents. They are no older than the
 // work, and either no remote has them or the reflog shows that they were made here.
-func (g git) ownCommits(ctx context.Context, start, head string, began time.Time) (map[string][]string, error) {
+func (g runner) ownCommits(ctx context.Context, start, head string, began time.Time) (map[string][]string, error) {
 	span := head
 	if start != "" {
 		span = start + ".." + head

@@ -27,17 +27,17 @@ const (
 	emptyVariable = "REANCHOR_EMPTY"
 )
 
-// git runs read-only commands in one worktree. Commands that look at the
+// runner runs read-only commands in one worktree. Commands that look at the
 // worktree's files need the one from Repo.worktreeGit. Diffs must come from
 // plumbing: `git diff` rewrites the index whatever it is told.
-type git struct {
+type runner struct {
 	root    string
 	options []string
 	stdin   string
 }
 
-func (r Repo) git() git {
-	g := git{root: r.Root, options: []string{"--no-optional-locks", "--no-pager", "--literal-pathspecs"}}
+func (r Repo) git() runner {
+	g := runner{root: r.Root, options: []string{"--no-optional-locks", "--no-pager", "--literal-pathspecs"}}
 	for _, setting := range []string{
 		"core.fsmonitor=", "core.hooksPath=/dev/null", "log.showSignature=false", "status.submoduleSummary=false",
 		"core.quotePath=true", "core.safecrlf=false", "color.ui=false", "diff.suppressBlankEmpty=false",
@@ -50,11 +50,11 @@ func (r Repo) git() git {
 }
 
 // worktreeGit also switches off every filter driver, which git can do only by name.
-func (r Repo) worktreeGit(ctx context.Context) (git, error) {
+func (r Repo) worktreeGit(ctx context.Context) (runner, error) {
 	g := r.git()
 	keys, err := g.output(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
 	if err != nil && !answeredNo(err) {
-		return git{}, err
+		return runner{}, err
 	}
 	for _, key := range records(keys) {
 		driver := key[:strings.LastIndexByte(key, '.')+1]
@@ -70,12 +70,12 @@ func (r Repo) worktreeGit(ctx context.Context) (git, error) {
 }
 
 // withInput returns a git whose commands read stdin.
-func (g git) withInput(stdin string) git {
+func (g runner) withInput(stdin string) runner {
 	g.stdin = stdin
 	return g
 }
 
-func (g git) output(ctx context.Context, args ...string) (string, error) {
+func (g runner) output(ctx context.Context, args ...string) (string, error) {
 	var out strings.Builder
 	err := g.stream(ctx, func(r *bufio.Reader) error {
 		n, err := io.Copy(&out, io.LimitReader(r, maxOutput))
@@ -88,7 +88,7 @@ func (g git) output(ctx context.Context, args ...string) (string, error) {
 }
 
 // stream hands git's output to read, which must take all of it or fail.
-func (g git) stream(ctx context.Context, read func(*bufio.Reader) error, args ...string) error {
+func (g runner) stream(ctx context.Context, read func(*bufio.Reader) error, args ...string) error {
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(g.options, args)...)
 	cmd.Dir, cmd.Env = g.root, environment(os.Environ(), g.root)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -118,7 +118,7 @@ func (g git) stream(ctx context.Context, read func(*bufio.Reader) error, args ..
 }
 
 // explain names the cause of a failure and, where there is one, the way out.
-func (g git) explain(ctx context.Context, command string, err error, stderr string) error {
+func (g runner) explain(ctx context.Context, command string, err error, stderr string) error {
 	switch {
 	case err == nil:
 		return nil

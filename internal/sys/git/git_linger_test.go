@@ -16,7 +16,7 @@ func TestGitSucceedsThoughItsStandardErrorStaysOpen(t *testing.T) {
 	}
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	var line string
-	err := git{root: dir}.stream(t.Context(), func(out *bufio.Reader) (err error) {
+	err := runner{root: dir}.stream(t.Context(), func(out *bufio.Reader) (err error) {
 		line, err = out.ReadString('\n')
 		return err
 	}, "status")

@@ -56,7 +56,7 @@ func (r Repo) readRef(name string) string {
 	return before[strings.LastIndexByte(before, '\n')+1:]
 }
 
-func (g git) head(ctx context.Context) (Head, error) {
+func (g runner) head(ctx context.Context) (Head, error) {
 	branch, err := g.output(ctx, "symbolic-ref", "-q", "HEAD")
 	if err != nil && !answeredNo(err) {
 		return Head{}, err

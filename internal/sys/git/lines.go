@@ -21,7 +21,7 @@ type Line struct {
 type Delta struct {
 	File
 	oldBlob string
-	git     *git
+	git     *runner
 }
 
 // A diffParser reads a diff without context, and holds one line of it at a time.

@@ -17,7 +17,7 @@ type indexed struct {
 	plain, executable bool
 }
 
-func (g git) index(ctx context.Context) ([]indexed, error) {
+func (g runner) index(ctx context.Context) ([]indexed, error) {
 	out, err := g.output(ctx, "ls-files", "--stage", "-z")
 	index := make([]indexed, 0, strings.Count(out, "\x00"))
 	for _, record := range records(out) {
@@ -32,7 +32,7 @@ func (g git) index(ctx context.Context) ([]indexed, error) {
 }
 
 // orEmptyTree gives commit, or what stands for it on an unborn branch.
-func (g git) orEmptyTree(ctx context.Context, commit string) (string, error) {
+func (g runner) orEmptyTree(ctx context.Context, commit string) (string, error) {
 	if commit != "" {
 		return commit, nil
 	}
@@ -41,7 +41,7 @@ func (g git) orEmptyTree(ctx context.Context, commit string) (string, error) {
 }
 
 // hashFiles returns the blob ids that the regular files would get, line ends converted. It stores nothing.
-func (g git) hashFiles(ctx context.Context, paths []string) ([]string, error) {
+func (g runner) hashFiles(ctx context.Context, paths []string) ([]string, error) {
 	quoted := make([]string, len(paths))
 	for i, path := range paths {
 		quoted[i] = quote(path)
@@ -66,7 +66,7 @@ func (g git) hashFiles(ctx context.Context, paths []string) ([]string, error) {
 }
 
 // blobSizes returns the size of each blob, or 0 for one that is missing.
-func (g git) blobSizes(ctx context.Context, blobs []string) (map[string]int64, error) {
+func (g runner) blobSizes(ctx context.Context, blobs []string) (map[string]int64, error) {
 	answers, err := g.eachLine(ctx, blobs, "cat-file", "--batch-check=%(objectsize)")
 	sizes := make(map[string]int64, len(answers))
 	for i, answer := range answers {
@@ -76,7 +76,7 @@ func (g git) blobSizes(ctx context.Context, blobs []string) (map[string]int64, e
 }
 
 // eachLine runs a command that answers each line of input with one line.
-func (g git) eachLine(ctx context.Context, lines []string, args ...string) ([]string, error) {
+func (g runner) eachLine(ctx context.Context, lines []string, args ...string) ([]string, error) {
 	if len(lines) == 0 {
 		return nil, nil
 	}

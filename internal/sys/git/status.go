@@ -37,7 +37,7 @@ type Status struct {
 
 // A tree is one repository's own status. A submodule has a tree of its own.
 type tree struct {
-	git     git
+	git     runner
 	head    Head
 	prefix  string // from the outermost root: empty, or ending in a slash
 	entries []entry
