@@ -19,7 +19,7 @@ const (
 
 // MergeBase returns the commit at which HEAD left revision.
 func (r Repo) MergeBase(ctx context.Context, revision string) (string, error) {
-	out, err := r.git().output(ctx, "merge-base", "--end-of-options", revision, "HEAD")
+	out, err := r.runner().output(ctx, "merge-base", "--end-of-options", revision, "HEAD")
 	if err != nil {
 		return "", fmt.Errorf("cannot find where HEAD left %q (a shallow clone must fetch it first): %w", revision, err)
 	}
@@ -37,7 +37,7 @@ func (r Repo) Bases(ctx context.Context, start, head string, began time.Time) ([
 	if head == start || head == "" {
 		return bases, nil
 	}
-	own, err := r.git().ownCommits(ctx, start, head, began)
+	own, err := r.runner().ownCommits(ctx, start, head, began)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell which commits were made since %.12s, so only uncommitted lines are judged: %w", start, err)
 	}

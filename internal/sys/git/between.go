@@ -7,6 +7,6 @@ func (r Repo) Between(ctx context.Context, from, to string) ([]string, error) {
 	if from == to || from == "" || to == "" {
 		return nil, nil
 	}
-	out, err := r.git().output(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", from, to, "--")
+	out, err := r.runner().output(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", from, to, "--")
 	return records(out), err
 }

@@ -36,7 +36,7 @@ func (r Repo) history(ctx context.Context, since string, limit int) (history, er
 	if err != nil || head.Commit == "" || head.Commit == since {
 		return history{}, err
 	}
-	g, revisions := r.git(), head.Commit
+	g, revisions := r.runner(), head.Commit
 	if since != "" {
 		base, err := g.output(ctx, "rev-parse", "-q", "--verify", "--end-of-options", since+"^{commit}")
 		if answeredNo(err) {

@@ -121,7 +121,7 @@ func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
 
 // statIndex reads the index, and looks at its files while git status does the same.
 func (r Repo) statIndex(ctx context.Context) ([]indexed, error) {
-	index, err := r.git().index(ctx)
+	index, err := r.runner().index(ctx)
 	if err != nil {
 		return nil, err
 	}

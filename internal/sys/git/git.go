@@ -36,7 +36,7 @@ type runner struct {
 	stdin   string
 }
 
-func (r Repo) git() runner {
+func (r Repo) runner() runner {
 	g := runner{root: r.Root, options: []string{"--no-optional-locks", "--no-pager", "--literal-pathspecs"}}
 	for _, setting := range []string{
 		"core.fsmonitor=", "core.hooksPath=/dev/null", "log.showSignature=false", "status.submoduleSummary=false",
@@ -51,7 +51,7 @@ func (r Repo) git() runner {
 
 // worktreeGit also switches off every filter driver, which git can do only by name.
 func (r Repo) worktreeGit(ctx context.Context) (runner, error) {
-	g := r.git()
+	g := r.runner()
 	keys, err := g.output(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
 	if err != nil && !answeredNo(err) {
 		return runner{}, err

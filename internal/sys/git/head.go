@@ -22,7 +22,7 @@ func (r Repo) Head(ctx context.Context) (Head, error) {
 		if head, ok := r.headFromFiles(); ok {
 			return head, nil
 		}
-		return r.git().head(ctx)
+		return r.runner().head(ctx)
 	})()
 }
 

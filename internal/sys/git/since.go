@@ -14,7 +14,7 @@ func (r Repo) CommittedSince(ctx context.Context, since time.Time) ([]string, er
 	if head, err := r.Head(ctx); err != nil || head.Commit == "" {
 		return nil, err
 	}
-	out, err := r.git().output(ctx, "log", "-z", "--format=", "--name-only", "--no-renames", "--max-count=1000",
+	out, err := r.runner().output(ctx, "log", "-z", "--format=", "--name-only", "--no-renames", "--max-count=1000",
 		"--since="+since.UTC().Format(time.RFC3339), "HEAD", "--")
 	return records(out), err
 }

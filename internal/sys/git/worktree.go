@@ -118,7 +118,7 @@ func (d Delta) OldSize(ctx context.Context) (int64, error) {
 
 // InLFS reports whether git would keep the file out of the repository, in large file storage.
 func (r Repo) InLFS(ctx context.Context, path string) (bool, error) {
-	out, err := r.git().output(ctx, "check-attr", "-z", "filter", "--", path)
+	out, err := r.runner().output(ctx, "check-attr", "-z", "filter", "--", path)
 	return strings.HasSuffix(out, "\x00lfs\x00"), err
 }
 
