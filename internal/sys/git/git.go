@@ -28,7 +28,7 @@ const (
 )
 
 // runner runs read-only commands in one worktree. Commands that look at the
-// worktree's files need the one from Repo.worktreeGit. Diffs must come from
+// worktree's files need the one from Repo.worktreeRunner. Diffs must come from
 // plumbing: `git diff` rewrites the index whatever it is told.
 type runner struct {
 	root    string
@@ -49,8 +49,8 @@ func (r Repo) runner() runner {
 	return g
 }
 
-// worktreeGit also switches off every filter driver, which git can do only by name.
-func (r Repo) worktreeGit(ctx context.Context) (runner, error) {
+// worktreeRunner also switches off every filter driver, which git can do only by name.
+func (r Repo) worktreeRunner(ctx context.Context) (runner, error) {
 	g := r.runner()
 	keys, err := g.output(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
 	if err != nil && !answeredNo(err) {

@@ -130,7 +130,7 @@ func (r Repo) tree(ctx context.Context) (tree, error) {
 }
 
 func (r Repo) readTree(ctx context.Context) (tree, error) {
-	g, err := r.worktreeGit(ctx)
+	g, err := r.worktreeRunner(ctx)
 	if err != nil {
 		return tree{}, err
 	}
