@@ -114,11 +114,11 @@ func (g runner) stream(ctx context.Context, read func(*bufio.Reader) error, args
 			err = nil // Git succeeded and its output is whole. Only its standard error is still open.
 		}
 	}
-	return g.explain(ctx, args[0], err, string(stderr))
+	return g.explainError(ctx, args[0], err, string(stderr))
 }
 
-// explain names the cause of a failure and, where there is one, the way out.
-func (g runner) explain(ctx context.Context, command string, err error, stderr string) error {
+// explainError names the cause of a failure and, where there is one, the way out.
+func (g runner) explainError(ctx context.Context, command string, err error, stderr string) error {
 	switch {
 	case err == nil:
 		return nil
