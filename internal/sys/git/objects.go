@@ -51,7 +51,7 @@ func (g runner) hashFiles(ctx context.Context, paths []string) ([]string, error)
 	var shares []func() ([]string, error)
 	for share := range slices.Chunk(quoted, max(leastShare, len(quoted)/runtime.NumCPU()+1)) {
 		shares = append(shares, begin(ctx, "git hash-object", func() ([]string, error) {
-			return g.eachLine(ctx, share, "hash-object", "--stdin-paths")
+			return g.batch(ctx, share, "hash-object", "--stdin-paths")
 		}))
 	}
 	var blobs []string
@@ -67,7 +67,7 @@ func (g runner) hashFiles(ctx context.Context, paths []string) ([]string, error)
 
 // blobSizes returns the size of each blob, or 0 for one that is missing.
 func (g runner) blobSizes(ctx context.Context, blobs []string) (map[string]int64, error) {
-	answers, err := g.eachLine(ctx, blobs, "cat-file", "--batch-check=%(objectsize)")
+	answers, err := g.batch(ctx, blobs, "cat-file", "--batch-check=%(objectsize)")
 	sizes := make(map[string]int64, len(answers))
 	for i, answer := range answers {
 		sizes[blobs[i]], _ = strconv.ParseInt(answer, 10, 64)
@@ -75,8 +75,8 @@ func (g runner) blobSizes(ctx context.Context, blobs []string) (map[string]int64
 	return sizes, err
 }
 
-// eachLine runs a command that answers each line of input with one line.
-func (g runner) eachLine(ctx context.Context, lines []string, args ...string) ([]string, error) {
+// batch runs a command that answers each line of input with one line.
+func (g runner) batch(ctx context.Context, lines []string, args ...string) ([]string, error) {
 	if len(lines) == 0 {
 		return nil, nil
 	}
