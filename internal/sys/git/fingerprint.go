@@ -121,7 +121,7 @@ func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
 
 // statIndex reads the index, and looks at its files while git status does the same.
 func (r Repo) statIndex(ctx context.Context) ([]indexed, error) {
-	index, err := r.runner().index(ctx)
+	index, err := r.runner().readIndex(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ type indexed struct {
 	plain, executable bool
 }
 
-func (g runner) index(ctx context.Context) ([]indexed, error) {
+func (g runner) readIndex(ctx context.Context) ([]indexed, error) {
 	out, err := g.output(ctx, "ls-files", "--stage", "-z")
 	index := make([]indexed, 0, strings.Count(out, "\x00"))
 	for _, record := range records(out) {

@@ -89,7 +89,7 @@ func (r Repo) trees(ctx context.Context, prefix string) (trees []tree, problems 
 	top.prefix = prefix
 	var index []indexed
 	if exists(filepath.Join(r.Root, ".gitmodules")) {
-		index, err = top.git.index(ctx)
+		index, err = top.git.readIndex(ctx)
 		if err != nil {
 			problems = append(problems, err)
 		}
