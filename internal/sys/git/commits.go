@@ -39,7 +39,7 @@ func (r Repo) history(ctx context.Context, since string, limit int) (history, er
 	g, revisions := r.runner(), head.Commit
 	if since != "" {
 		base, err := g.output(ctx, "rev-parse", "-q", "--verify", "--end-of-options", since+"^{commit}")
-		if answeredNo(err) {
+		if foundNothing(err) {
 			return history{}, fmt.Errorf("cannot list the commits since %.12s: %w", redact.Line(since), errNoBase)
 		} else if err != nil {
 			return history{}, err

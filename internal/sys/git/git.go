@@ -53,7 +53,7 @@ func (r Repo) runner() runner {
 func (r Repo) worktreeRunner(ctx context.Context) (runner, error) {
 	g := r.runner()
 	keys, err := g.output(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
-	if err != nil && !answeredNo(err) {
+	if err != nil && !foundNothing(err) {
 		return runner{}, err
 	}
 	for _, key := range records(keys) {
@@ -141,8 +141,8 @@ func interrupted(ctx context.Context, what string) error {
 	return fmt.Errorf("%s was stopped: %w", what, ctx.Err())
 }
 
-// answeredNo reports whether git exited 1, its way of saying that it found nothing.
-func answeredNo(err error) bool {
+// foundNothing reports whether git exited 1, its way of saying that it found nothing.
+func foundNothing(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1
 }

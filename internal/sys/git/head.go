@@ -58,11 +58,11 @@ func (r Repo) readRef(name string) string {
 
 func (g runner) head(ctx context.Context) (Head, error) {
 	branch, err := g.output(ctx, "symbolic-ref", "-q", "HEAD")
-	if err != nil && !answeredNo(err) {
+	if err != nil && !foundNothing(err) {
 		return Head{}, err
 	}
 	commit, err := g.output(ctx, "rev-parse", "-q", "--verify", "HEAD")
-	if err != nil && !answeredNo(err) {
+	if err != nil && !foundNothing(err) {
 		return Head{}, err
 	}
 	return Head{strings.TrimPrefix(strings.TrimSpace(branch), "refs/heads/"), strings.TrimSpace(commit)}, nil
