@@ -8,5 +8,5 @@ func (r Repo) Between(ctx context.Context, from, to string) ([]string, error) {
 		return nil, nil
 	}
 	out, err := r.runner().output(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", from, to, "--")
-	return records(out), err
+	return splitNUL(out), err
 }

@@ -51,7 +51,7 @@ func (r Repo) history(ctx context.Context, since string, limit int) (history, er
 		return history{}, err
 	}
 	var h history
-	for _, record := range records(log) {
+	for _, record := range splitNUL(log) {
 		hash, subject, _ := strings.Cut(record, " ")
 		h.commits = append(h.commits, Commit{hash, redact.Text(redact.Line(subject))})
 	}

@@ -56,7 +56,7 @@ func (r Repo) worktreeRunner(ctx context.Context) (runner, error) {
 	if err != nil && !foundNothing(err) {
 		return runner{}, err
 	}
-	for _, key := range records(keys) {
+	for _, key := range splitNUL(keys) {
 		driver := key[:strings.LastIndexByte(key, '.')+1]
 		for _, setting := range []string{"clean", "smudge", "process", "required"} {
 			if strings.Contains(driver, "=") { // -c would split the name there
@@ -160,8 +160,8 @@ func environment(inherited []string, root string) []string {
 		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0")
 }
 
-// records splits the output of a -z command.
-func records(out string) []string {
+// splitNUL splits the output of a -z command.
+func splitNUL(out string) []string {
 	if out == "" {
 		return nil
 	}

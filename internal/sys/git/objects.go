@@ -20,7 +20,7 @@ type indexed struct {
 func (g runner) readIndex(ctx context.Context) ([]indexed, error) {
 	out, err := g.output(ctx, "ls-files", "--stage", "-z")
 	index := make([]indexed, 0, strings.Count(out, "\x00"))
-	for _, record := range records(out) {
+	for _, record := range splitNUL(out) {
 		meta, path, _ := strings.Cut(record, "\t")
 		mode, rest, _ := strings.Cut(meta, " ")
 		blob, _, _ := strings.Cut(rest, " ")

@@ -11,7 +11,7 @@ import (
 func (r Repo) Renamed(ctx context.Context, path string) string {
 	in := func(command string, args ...string) string {
 		out, _ := r.runner().output(ctx, slices.Concat([]string{command, "-r", "-z", "-M", "--name-status", "--diff-filter=R"}, args, []string{"--"})...)
-		for rename := range slices.Chunk(records(out), 3) { // score, from, to
+		for rename := range slices.Chunk(splitNUL(out), 3) { // score, from, to
 			if len(rename) == 3 && rename[1] == path {
 				return rename[2]
 			}

@@ -16,5 +16,5 @@ func (r Repo) CommittedSince(ctx context.Context, since time.Time) ([]string, er
 	}
 	out, err := r.runner().output(ctx, "log", "-z", "--format=", "--name-only", "--no-renames", "--max-count=1000",
 		"--since="+since.UTC().Format(time.RFC3339), "HEAD", "--")
-	return records(out), err
+	return splitNUL(out), err
 }

@@ -139,7 +139,7 @@ func (r Repo) readTree(ctx context.Context) (tree, error) {
 	if err != nil {
 		return tree{}, err
 	}
-	head, entries, err := parseStatus(records(out))
+	head, entries, err := parseStatus(splitNUL(out))
 	return tree{git: g, head: head, entries: slices.Clip(entries)}, err
 }
 
