@@ -97,7 +97,7 @@ func (g runner) stream(ctx context.Context, read func(*bufio.Reader) error, args
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
 	}
-	var stderr tail
+	var stderr tailBuffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
 	var wait func() error
@@ -168,10 +168,10 @@ func splitNUL(out string) []string {
 	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
 }
 
-// tail keeps the end of what is written to it, where git puts the fatal line.
-type tail []byte
+// tailBuffer keeps the end of what is written to it, where git puts the fatal line.
+type tailBuffer []byte
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *tailBuffer) Write(p []byte) (int, error) {
 	*t = append(*t, p...)
 	*t = (*t)[max(0, len(*t)-maxStderr):]
 	return len(p), nil
