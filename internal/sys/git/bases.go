@@ -65,7 +65,7 @@ func (g runner) ownCommits(ctx context.Context, start, head string, began time.T
 		span = start + ".." + head
 	}
 	ask := func(args ...string) func() (string, error) {
-		return begin(ctx, "git "+args[0], func() (string, error) { return g.output(ctx, args...) })
+		return async(ctx, "git "+args[0], func() (string, error) { return g.output(ctx, args...) })
 	}
 	awaitUnpushed := ask("rev-list", span, "--not", "--remotes", "--")
 	awaitReflog := ask("log", "--walk-reflogs", "--format=%H %gs", fmt.Sprint("--max-count=", maxReflog), "HEAD", "--")

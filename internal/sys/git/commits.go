@@ -22,7 +22,7 @@ type Commit struct {
 // Commits returns the newest limit commits that HEAD has and since has not, and
 // how many there are in all. An empty since stands for a branch that was unborn.
 func (r Repo) Commits(ctx context.Context, since string, limit int) (commits []Commit, total int, err error) {
-	h, err := begin(ctx, "git log", func() (history, error) { return r.history(ctx, since, limit) })()
+	h, err := async(ctx, "git log", func() (history, error) { return r.history(ctx, since, limit) })()
 	return h.commits, h.total, err
 }
 

@@ -38,7 +38,7 @@ func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 		}
 		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty}, nil
 	}
-	return begin(ctx, "git's look at the worktree", func() (Fingerprint, error) { return once(ctx, r.Root, look) })()
+	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return once(ctx, r.Root, look) })()
 }
 
 // A digest is a sum, so the order of its files does not matter.
@@ -66,7 +66,7 @@ func (d *digest) add(path, content string) {
 }
 
 func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
-	awaitIndex := begin(ctx, "git ls-files", func() ([]indexed, error) { return r.statIndex(ctx) })
+	awaitIndex := async(ctx, "git ls-files", func() ([]indexed, error) { return r.statIndex(ctx) })
 	t, err := r.tree(ctx)
 	index, indexErr := awaitIndex()
 	if err != nil {

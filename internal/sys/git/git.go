@@ -177,9 +177,9 @@ func (t *tailBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// begin starts work and returns the way to wait for it. The wait ends with ctx
+// async starts work and returns the way to wait for it. The wait ends with ctx
 // even if work is stuck on a dead disk, where no signal helps.
-func begin[T any](ctx context.Context, what string, work func() (T, error)) func() (T, error) {
+func async[T any](ctx context.Context, what string, work func() (T, error)) func() (T, error) {
 	var value T
 	var err error
 	done := make(chan struct{})

@@ -18,7 +18,7 @@ type Head struct {
 
 // Head starts git only where the plain files do not tell: an unborn branch, reftable, SHA-256.
 func (r Repo) Head(ctx context.Context) (Head, error) {
-	return begin(ctx, "reading HEAD", func() (Head, error) {
+	return async(ctx, "reading HEAD", func() (Head, error) {
 		if head, ok := r.headFromFiles(); ok {
 			return head, nil
 		}

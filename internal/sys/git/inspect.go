@@ -72,13 +72,13 @@ type pending struct {
 
 // Inspect fails only if the files cannot be listed. Any later failure is one of the Problems.
 func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
-	awaitHistory := begin(ctx, "git log", func() (history, error) {
+	awaitHistory := async(ctx, "git log", func() (history, error) {
 		if !opts.Commits {
 			return history{}, nil
 		}
 		return r.history(ctx, opts.Since, maxCommits)
 	})
-	list, err := begin(ctx, "git status", func() (listing, error) { return r.list(ctx, opts) })()
+	list, err := async(ctx, "git status", func() (listing, error) { return r.list(ctx, opts) })()
 	h, historyErr := awaitHistory()
 	if err != nil {
 		return Snapshot{}, err
@@ -195,8 +195,8 @@ func (t tree) attachPatches(ctx context.Context, wanted []*pending, limit int) e
 			tracked = append(tracked, p.entry)
 		}
 	}
-	awaitDiffs := begin(ctx, "git diff-index", func() (patches, error) { return t.diff(ctx, tracked, limit) })
-	fresh, freshErr := begin(ctx, "reading untracked files", func() (patches, error) { return t.readUntracked(ctx, untracked, limit) })()
+	awaitDiffs := async(ctx, "git diff-index", func() (patches, error) { return t.diff(ctx, tracked, limit) })
+	fresh, freshErr := async(ctx, "reading untracked files", func() (patches, error) { return t.readUntracked(ctx, untracked, limit) })()
 	diffs, err := awaitDiffs()
 	for _, p := range wanted {
 		source := diffs

@@ -50,7 +50,7 @@ func (g runner) hashFiles(ctx context.Context, paths []string) ([]string, error)
 	const leastShare = 16
 	var shares []func() ([]string, error)
 	for share := range slices.Chunk(quoted, max(leastShare, len(quoted)/runtime.NumCPU()+1)) {
-		shares = append(shares, begin(ctx, "git hash-object", func() ([]string, error) {
+		shares = append(shares, async(ctx, "git hash-object", func() ([]string, error) {
 			return g.batch(ctx, share, "hash-object", "--stdin-paths")
 		}))
 	}

@@ -169,7 +169,7 @@ func (t tree) diff(ctx context.Context, entries []entry, limit int) (patches, er
 	}
 	var parts []func() (patches, error)
 	for part := range slices.Chunk(paths, share) {
-		parts = append(parts, begin(ctx, "git "+args[0], func() (patches, error) { return t.compare(ctx, args, part, limit) }))
+		parts = append(parts, async(ctx, "git "+args[0], func() (patches, error) { return t.compare(ctx, args, part, limit) }))
 	}
 	for _, await := range parts {
 		part, partErr := await()

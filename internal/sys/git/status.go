@@ -54,7 +54,7 @@ type entry struct {
 
 // Status lists what differs from HEAD, untracked files and edits in submodules included.
 func (r Repo) Status(ctx context.Context) (Status, error) {
-	return begin(ctx, "git status", func() (Status, error) {
+	return async(ctx, "git status", func() (Status, error) {
 		trees, problems, err := r.trees(ctx, "")
 		if err := errors.Join(append(problems, err)...); err != nil {
 			return Status{}, err

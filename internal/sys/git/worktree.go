@@ -26,7 +26,7 @@ type Worktree struct {
 
 // Worktree takes that look.
 func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
-	return begin(ctx, "git status", func() (Worktree, error) {
+	return async(ctx, "git status", func() (Worktree, error) {
 		trees, problems, err := r.trees(ctx, "")
 		if err != nil {
 			return Worktree{}, err
