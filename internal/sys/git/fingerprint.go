@@ -84,7 +84,7 @@ func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
 	var unhashed, modes []string
 	for path, blob := range worktreeBlobs(index, t.entries) {
 		if ctx.Err() != nil {
-			return interrupted(ctx, "reading the worktree")
+			return contextError(ctx, "reading the worktree")
 		}
 		name := filepath.Join(r.Root, path)
 		info, err := os.Lstat(name)

@@ -123,7 +123,7 @@ func (g runner) explainError(ctx context.Context, command string, err error, std
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
-		return interrupted(ctx, "git "+command)
+		return contextError(ctx, "git "+command)
 	case errors.Is(err, exec.ErrNotFound):
 		return fmt.Errorf("git is missing: install it or add it to PATH: %w", err)
 	case strings.Contains(stderr, "dubious ownership"):
@@ -134,7 +134,7 @@ func (g runner) explainError(ctx context.Context, command string, err error, std
 	return fmt.Errorf("git %s failed: %w", command, err)
 }
 
-func interrupted(ctx context.Context, what string) error {
+func contextError(ctx context.Context, what string) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("%s timed out: %w", what, ctx.Err())
 	}
@@ -203,7 +203,7 @@ func async[T any](ctx context.Context, what string, work func() (T, error)) func
 			return value, err
 		default:
 			var zero T
-			return zero, interrupted(ctx, what)
+			return zero, contextError(ctx, what)
 		}
 	}
 }
