@@ -62,11 +62,11 @@ func open(root string) (Repo, error) {
 	case info.Size() == 0:
 		return Repo{}, ErrNone
 	default:
-		r.GitDir, err = follow(r.GitDir, "gitdir: ")
+		r.GitDir, err = followPathFile(r.GitDir, "gitdir: ")
 	}
 	r.CommonDir = r.GitDir
 	if pointer := filepath.Join(r.GitDir, "commondir"); err == nil && exists(pointer) {
-		r.CommonDir, err = follow(pointer, "")
+		r.CommonDir, err = followPathFile(pointer, "")
 	}
 	if err != nil {
 		return Repo{}, fmt.Errorf("cannot open the repository at %s (if it was moved, run `git worktree repair`): %w", root, err)
@@ -74,8 +74,8 @@ func open(root string) (Repo, error) {
 	return r, nil
 }
 
-// follow resolves a file that holds the path of a directory.
-func follow(pointer, prefix string) (string, error) {
+// followPathFile resolves a file that holds the path of a directory.
+func followPathFile(pointer, prefix string) (string, error) {
 	data, err := readRegular(pointer, maxMetadata)
 	if err != nil {
 		return "", err
