@@ -38,7 +38,7 @@ func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 		}
 		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty}, nil
 	}
-	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return once(ctx, r.Root, look) })()
+	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return cached(ctx, r.Root, look) })()
 }
 
 // A digest is a sum, so the order of its files does not matter.

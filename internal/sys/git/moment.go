@@ -13,8 +13,8 @@ func AtOneMoment(ctx context.Context) context.Context {
 	return context.WithValue(ctx, momentKey{}, new(sync.Map))
 }
 
-// once shares the result of look, which callers must not change, within a moment.
-func once[T any](ctx context.Context, root string, look func() (T, error)) (T, error) {
+// cached shares the result of look, which callers must not change, within a moment.
+func cached[T any](ctx context.Context, root string, look func() (T, error)) (T, error) {
 	looks, shared := ctx.Value(momentKey{}).(*sync.Map)
 	if !shared {
 		return look()

@@ -126,7 +126,7 @@ func (r Repo) nested(rel string) (Repo, error) {
 }
 
 func (r Repo) tree(ctx context.Context) (tree, error) {
-	return once(ctx, r.Root, func() (tree, error) { return r.readTree(ctx) })
+	return cached(ctx, r.Root, func() (tree, error) { return r.readTree(ctx) })
 }
 
 func (r Repo) readTree(ctx context.Context) (tree, error) {
