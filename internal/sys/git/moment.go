@@ -5,17 +5,17 @@ import (
 	"sync"
 )
 
-type momentKey struct{}
+type cacheKey struct{}
 
 // AtOneMoment gives a context in which a worktree's status and fingerprint are each taken once,
 // however many probes ask for them.
 func AtOneMoment(ctx context.Context) context.Context {
-	return context.WithValue(ctx, momentKey{}, new(sync.Map))
+	return context.WithValue(ctx, cacheKey{}, new(sync.Map))
 }
 
 // cached shares the result of look, which callers must not change, within a moment.
 func cached[T any](ctx context.Context, root string, look func() (T, error)) (T, error) {
-	looks, shared := ctx.Value(momentKey{}).(*sync.Map)
+	looks, shared := ctx.Value(cacheKey{}).(*sync.Map)
 	if !shared {
 		return look()
 	}
