@@ -7,7 +7,7 @@ import (
 )
 
 // against is the tree as if HEAD were still base, so that what was committed since counts as changed.
-func (t tree) against(ctx context.Context, base string) (tree, error) {
+func (t repoStatus) against(ctx context.Context, base string) (repoStatus, error) {
 	from, err := t.git.orEmptyTree(ctx, base)
 	if err != nil {
 		return t, err

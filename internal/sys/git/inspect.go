@@ -101,7 +101,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 
 // A listing has the changes in order. Those that are to get a patch have no Omitted yet.
 type listing struct {
-	trees     []tree
+	trees     []repoStatus
 	changes   []*pending
 	operation string
 	problems  []error
@@ -183,7 +183,7 @@ func (l listing) wanted(tree int) []*pending {
 }
 
 // attachPatches gives each change a patch or the reason for having none.
-func (t tree) attachPatches(ctx context.Context, wanted []*pending, limit int) error {
+func (t repoStatus) attachPatches(ctx context.Context, wanted []*pending, limit int) error {
 	if len(wanted) == 0 {
 		return nil
 	}

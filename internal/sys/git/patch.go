@@ -67,7 +67,7 @@ func (p *patch) finish(limit int) (text string, truncated bool, omitted string) 
 }
 
 // unfit says why the file on disk cannot be shown, or nothing if it can. A large one is taken from largeRoom.
-func (t tree) unfit(e entry, largeRoom *int64) string {
+func (t repoStatus) unfit(e entry, largeRoom *int64) string {
 	info, err := os.Lstat(filepath.Join(t.git.root, e.Path))
 	switch {
 	case err != nil && e.State == Untracked:
@@ -84,7 +84,7 @@ func (t tree) unfit(e entry, largeRoom *int64) string {
 	return ""
 }
 
-func (t tree) readUntracked(ctx context.Context, entries []entry, limit int) (patches, error) {
+func (t repoStatus) readUntracked(ctx context.Context, entries []entry, limit int) (patches, error) {
 	found := patches{}
 	var readable []string
 	for _, e := range entries {
@@ -129,7 +129,7 @@ func newFilePatch(data []byte, limit int) *patch {
 }
 
 // diff compares the worktree with HEAD. After a failure it returns the patches that it has.
-func (t tree) diff(ctx context.Context, entries []entry, limit int) (patches, error) {
+func (t repoStatus) diff(ctx context.Context, entries []entry, limit int) (patches, error) {
 	var blobs, paths []string
 	for _, e := range entries {
 		if e.headBlob != "" {
@@ -179,7 +179,7 @@ func (t tree) diff(ctx context.Context, entries []entry, limit int) (patches, er
 	return found, err
 }
 
-func (t tree) compare(ctx context.Context, command, paths []string, limit int) (patches, error) {
+func (t repoStatus) compare(ctx context.Context, command, paths []string, limit int) (patches, error) {
 	found := patches{}
 	read := func(r *bufio.Reader) error { return found.parse(r, paths, limit) }
 	if err := t.git.stream(ctx, read, slices.Concat(command, []string{"--"}, paths)...); err != nil {

@@ -36,7 +36,7 @@ type Status struct {
 }
 
 // A tree is one repository's own status. A submodule has a tree of its own.
-type tree struct {
+type repoStatus struct {
 	git     runner
 	head    Head
 	prefix  string // from the outermost root: empty, or ending in a slash
@@ -71,7 +71,7 @@ func (r Repo) Status(ctx context.Context) (Status, error) {
 }
 
 // file returns the entry with paths from the outermost root.
-func (t tree) file(e entry) File {
+func (t repoStatus) file(e entry) File {
 	e.Path = t.prefix + e.Path
 	if e.From != "" {
 		e.From = t.prefix + e.From
@@ -81,7 +81,7 @@ func (t tree) file(e entry) File {
 
 // trees returns r's tree, then those of its submodules, and why any of these could not be read.
 // Git's own look into a submodule would run the filters that are configured there.
-func (r Repo) trees(ctx context.Context, prefix string) (trees []tree, problems []error, err error) {
+func (r Repo) trees(ctx context.Context, prefix string) (trees []repoStatus, problems []error, err error) {
 	top, err := r.tree(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -99,7 +99,7 @@ func (r Repo) trees(ctx context.Context, prefix string) (trees []tree, problems 
 			continue
 		}
 		sub, err := r.nested(link.path)
-		var inner []tree
+		var inner []repoStatus
 		var innerProblems []error
 		if err == nil {
 			inner, innerProblems, err = sub.trees(ctx, prefix+link.path+"/")
@@ -113,7 +113,7 @@ func (r Repo) trees(ctx context.Context, prefix string) (trees []tree, problems 
 		}
 		trees, problems = append(trees, inner...), append(problems, innerProblems...)
 	}
-	return append([]tree{top}, trees...), problems, nil
+	return append([]repoStatus{top}, trees...), problems, nil
 }
 
 // nested opens the repository at rel, unless a symbolic link leads there.
@@ -125,22 +125,22 @@ func (r Repo) nested(rel string) (Repo, error) {
 	return open(root)
 }
 
-func (r Repo) tree(ctx context.Context) (tree, error) {
-	return cached(ctx, r.Root, func() (tree, error) { return r.readTree(ctx) })
+func (r Repo) tree(ctx context.Context) (repoStatus, error) {
+	return cached(ctx, r.Root, func() (repoStatus, error) { return r.readTree(ctx) })
 }
 
-func (r Repo) readTree(ctx context.Context) (tree, error) {
+func (r Repo) readTree(ctx context.Context) (repoStatus, error) {
 	g, err := r.worktreeRunner(ctx)
 	if err != nil {
-		return tree{}, err
+		return repoStatus{}, err
 	}
 	out, err := g.output(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
 		"--untracked-files=all", "--ignore-submodules=dirty", "--find-renames")
 	if err != nil {
-		return tree{}, err
+		return repoStatus{}, err
 	}
 	head, entries, err := parseStatus(splitNUL(out))
-	return tree{git: g, head: head, entries: slices.Clip(entries)}, err
+	return repoStatus{git: g, head: head, entries: slices.Clip(entries)}, err
 }
 
 // parseStatus reads the porcelain v2 format of git-status(1).

@@ -21,7 +21,7 @@ type Worktree struct {
 	Head     Head
 	Files    []File  // what differs from HEAD
 	Problems []error // submodules that could not be read
-	trees    []tree
+	trees    []repoStatus
 }
 
 // Worktree takes that look.
@@ -97,7 +97,7 @@ func (w Worktree) Shadowed(ctx context.Context, base string, visit func(Line)) e
 	return err
 }
 
-func (t tree) deltas(ctx context.Context, command []string, visit func(Line)) ([]Delta, error) {
+func (t repoStatus) deltas(ctx context.Context, command []string, visit func(Line)) ([]Delta, error) {
 	p := diffParser{prefix: t.prefix, visit: visit}
 	options := []string{"-p", "-U0", "-M", "-l200", "--full-index", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"}
 	err := t.git.stream(ctx, func(r *bufio.Reader) error { return p.parse(r) }, slices.Concat(command[:1], options, command[1:], []string{"--"})...)
