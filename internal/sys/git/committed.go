@@ -14,9 +14,9 @@ func (t repoStatus) against(ctx context.Context, base string) (repoStatus, error
 	}
 	deltas, err := t.deltas(ctx, []string{"diff-index", from}, func(Line) {})
 	t.head.Commit = base
-	t.entries = slices.DeleteFunc(slices.Clone(t.entries), func(e entry) bool { return e.State != Untracked })
+	t.entries = slices.DeleteFunc(slices.Clone(t.entries), func(e statusEntry) bool { return e.State != Untracked })
 	for _, d := range deltas {
-		e := entry{File: d.File}
+		e := statusEntry{File: d.File}
 		e.Staged = true // so that the patch is made from base, and not from the index
 		if strings.Trim(d.oldBlob, "0") != "" {
 			e.headBlob = d.oldBlob

@@ -140,7 +140,7 @@ func (r Repo) statIndex(ctx context.Context) ([]indexed, error) {
 }
 
 // addUnchanged adds the plain files that status does not name, which are nearly all, and returns the rest.
-func (d *digest) addUnchanged(prefix string, index []indexed, entries []entry) (rest []indexed) {
+func (d *digest) addUnchanged(prefix string, index []indexed, entries []statusEntry) (rest []indexed) {
 	named := map[string]bool{}
 	for _, e := range entries {
 		named[e.Path], named[e.From] = true, true
@@ -156,7 +156,7 @@ func (d *digest) addUnchanged(prefix string, index []indexed, entries []entry) (
 }
 
 // worktreeBlobs maps each path to its blob id, or to nothing where the index does not know it.
-func worktreeBlobs(index []indexed, entries []entry) map[string]string {
+func worktreeBlobs(index []indexed, entries []statusEntry) map[string]string {
 	blobs := make(map[string]string, len(index))
 	for _, file := range index {
 		blobs[file.path] = file.blob

@@ -67,7 +67,7 @@ type Change struct {
 type pending struct {
 	Change
 	tree  int
-	entry entry
+	entry statusEntry
 }
 
 // Inspect fails only if the files cannot be listed. Any later failure is one of the Problems.
@@ -187,7 +187,7 @@ func (t repoStatus) attachPatches(ctx context.Context, wanted []*pending, limit 
 	if len(wanted) == 0 {
 		return nil
 	}
-	var tracked, untracked []entry
+	var tracked, untracked []statusEntry
 	for _, p := range wanted {
 		if p.State == Untracked {
 			untracked = append(untracked, p.entry)

@@ -67,7 +67,7 @@ func (p *patch) finish(limit int) (text string, truncated bool, omitted string) 
 }
 
 // unfit says why the file on disk cannot be shown, or nothing if it can. A large one is taken from largeRoom.
-func (t repoStatus) unfit(e entry, largeRoom *int64) string {
+func (t repoStatus) unfit(e statusEntry, largeRoom *int64) string {
 	info, err := os.Lstat(filepath.Join(t.git.root, e.Path))
 	switch {
 	case err != nil && e.State == Untracked:
@@ -84,7 +84,7 @@ func (t repoStatus) unfit(e entry, largeRoom *int64) string {
 	return ""
 }
 
-func (t repoStatus) readUntracked(ctx context.Context, entries []entry, limit int) (patches, error) {
+func (t repoStatus) readUntracked(ctx context.Context, entries []statusEntry, limit int) (patches, error) {
 	found := patches{}
 	var readable []string
 	for _, e := range entries {
@@ -129,7 +129,7 @@ func newFilePatch(data []byte, limit int) *patch {
 }
 
 // diff compares the worktree with HEAD. After a failure it returns the patches that it has.
-func (t repoStatus) diff(ctx context.Context, entries []entry, limit int) (patches, error) {
+func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) (patches, error) {
 	var blobs, paths []string
 	for _, e := range entries {
 		if e.headBlob != "" {
@@ -155,7 +155,7 @@ func (t repoStatus) diff(ctx context.Context, entries []entry, limit int) (patch
 	// Some gits spend 10 µs an index entry on a diff-index of a few paths, so it is kept for
 	// when the index differs from HEAD.
 	args := []string{"diff-files", "-p", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all"}
-	if slices.ContainsFunc(entries, func(e entry) bool { return e.Staged || e.State != Modified && e.State != Deleted }) {
+	if slices.ContainsFunc(entries, func(e statusEntry) bool { return e.Staged || e.State != Modified && e.State != Deleted }) {
 		base, err := t.git.orEmptyTree(ctx, t.head.Commit)
 		if err != nil {
 			return found, err

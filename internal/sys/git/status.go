@@ -40,13 +40,13 @@ type repoStatus struct {
 	git     runner
 	head    Head
 	prefix  string // from the outermost root: empty, or ending in a slash
-	entries []entry
+	entries []statusEntry
 	// hiddenBlobs is what changed files that must not be shown held in HEAD.
 	hiddenBlobs []string
 }
 
 // An entry is a line of status, with paths from its tree's root.
-type entry struct {
+type statusEntry struct {
 	File
 	headBlob string // empty if HEAD does not have the file
 	unstaged bool
@@ -71,7 +71,7 @@ func (r Repo) Status(ctx context.Context) (Status, error) {
 }
 
 // file returns the entry with paths from the outermost root.
-func (t repoStatus) file(e entry) File {
+func (t repoStatus) file(e statusEntry) File {
 	e.Path = t.prefix + e.Path
 	if e.From != "" {
 		e.From = t.prefix + e.From
@@ -107,9 +107,9 @@ func (r Repo) trees(ctx context.Context, prefix string) (trees []repoStatus, pro
 		if err != nil && !errors.Is(err, ErrNone) {
 			problems = append(problems, fmt.Errorf("cannot read submodule %q: %w", prefix+link.path, err))
 		}
-		listed := slices.ContainsFunc(top.entries, func(e entry) bool { return e.Path == link.path })
+		listed := slices.ContainsFunc(top.entries, func(e statusEntry) bool { return e.Path == link.path })
 		if !listed && err == nil && len(inner[0].entries) > 0 {
-			top.entries = append(top.entries, entry{File: File{Path: link.path, State: Submodule}})
+			top.entries = append(top.entries, statusEntry{File: File{Path: link.path, State: Submodule}})
 		}
 		trees, problems = append(trees, inner...), append(problems, innerProblems...)
 	}
@@ -144,7 +144,7 @@ func (r Repo) readTree(ctx context.Context) (repoStatus, error) {
 }
 
 // parseStatus reads the porcelain v2 format of git-status(1).
-func parseStatus(lines []string) (head Head, entries []entry, err error) {
+func parseStatus(lines []string) (head Head, entries []statusEntry, err error) {
 	for i := 0; i < len(lines); i++ {
 		kind, rest, _ := strings.Cut(lines[i], " ")
 		var columns int
@@ -157,7 +157,7 @@ func parseStatus(lines []string) (head Head, entries []entry, err error) {
 			}
 			continue
 		case "?":
-			entries = append(entries, entry{File: File{Path: rest, State: Untracked}, unstaged: true})
+			entries = append(entries, statusEntry{File: File{Path: rest, State: Untracked}, unstaged: true})
 			continue
 		case "1":
 			columns = 8
@@ -171,7 +171,7 @@ func parseStatus(lines []string) (head Head, entries []entry, err error) {
 			return Head{}, nil, fmt.Errorf("cannot understand git status: %.80q", lines[i])
 		}
 		xy, blob := fields[0], fields[5]
-		e := entry{File: File{Path: fields[columns-1], State: stateOf(xy, fields[1]), Staged: xy[0] != '.'}, unstaged: xy[1] != '.'}
+		e := statusEntry{File: File{Path: fields[columns-1], State: stateOf(xy, fields[1]), Staged: xy[0] != '.'}, unstaged: xy[1] != '.'}
 		switch kind {
 		case "2":
 			i++

@@ -49,8 +49,8 @@ func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]De
 		if i > 0 {
 			base = t.head.Commit
 		}
-		tracked := func(e entry) bool { return e.State != Untracked }
-		inIndex := func(e entry) bool { return e.Staged || tracked(e) && e.State != Modified && e.State != Deleted }
+		tracked := func(e statusEntry) bool { return e.State != Untracked }
+		inIndex := func(e statusEntry) bool { return e.Staged || tracked(e) && e.State != Modified && e.State != Deleted }
 		var command []string
 		switch {
 		case base != t.head.Commit || slices.ContainsFunc(t.entries, inIndex):
