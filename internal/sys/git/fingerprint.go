@@ -66,7 +66,7 @@ func (d *digest) add(path, content string) {
 }
 
 func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
-	awaitIndex := async(ctx, "git ls-files", func() ([]indexed, error) { return r.statIndex(ctx) })
+	awaitIndex := async(ctx, "git ls-files", func() ([]indexEntry, error) { return r.statIndex(ctx) })
 	t, err := r.tree(ctx)
 	index, indexErr := awaitIndex()
 	if err != nil {
@@ -120,7 +120,7 @@ func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
 }
 
 // statIndex reads the index, and looks at its files while git status does the same.
-func (r Repo) statIndex(ctx context.Context) ([]indexed, error) {
+func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
 	index, err := r.runner().readIndex(ctx)
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func (r Repo) statIndex(ctx context.Context) ([]indexed, error) {
 }
 
 // addUnchanged adds the plain files that status does not name, which are nearly all, and returns the rest.
-func (d *digest) addUnchanged(prefix string, index []indexed, entries []statusEntry) (rest []indexed) {
+func (d *digest) addUnchanged(prefix string, index []indexEntry, entries []statusEntry) (rest []indexEntry) {
 	named := map[string]bool{}
 	for _, e := range entries {
 		named[e.Path], named[e.From] = true, true
@@ -156,7 +156,7 @@ func (d *digest) addUnchanged(prefix string, index []indexed, entries []statusEn
 }
 
 // worktreeBlobs maps each path to its blob id, or to nothing where the index does not know it.
-func worktreeBlobs(index []indexed, entries []statusEntry) map[string]string {
+func worktreeBlobs(index []indexEntry, entries []statusEntry) map[string]string {
 	blobs := make(map[string]string, len(index))
 	for _, file := range index {
 		blobs[file.path] = file.blob

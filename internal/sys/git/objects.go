@@ -10,22 +10,22 @@ import (
 )
 
 // An indexed file is a line of the index. A conflicted path has several.
-type indexed struct {
+type indexEntry struct {
 	path, blob string
 	submodule  bool
 	// plain and executable describe it on disk, once statIndex has looked.
 	plain, executable bool
 }
 
-func (g runner) readIndex(ctx context.Context) ([]indexed, error) {
+func (g runner) readIndex(ctx context.Context) ([]indexEntry, error) {
 	out, err := g.output(ctx, "ls-files", "--stage", "-z")
-	index := make([]indexed, 0, strings.Count(out, "\x00"))
+	index := make([]indexEntry, 0, strings.Count(out, "\x00"))
 	for _, record := range splitNUL(out) {
 		meta, path, _ := strings.Cut(record, "\t")
 		mode, rest, _ := strings.Cut(meta, " ")
 		blob, _, _ := strings.Cut(rest, " ")
 		if len(index) == 0 || index[len(index)-1].path != path {
-			index = append(index, indexed{path: path, blob: blob, submodule: mode == "160000"})
+			index = append(index, indexEntry{path: path, blob: blob, submodule: mode == "160000"})
 		}
 	}
 	return index, err

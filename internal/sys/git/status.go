@@ -87,7 +87,7 @@ func (r Repo) trees(ctx context.Context, prefix string) (trees []repoStatus, pro
 		return nil, nil, err
 	}
 	top.prefix = prefix
-	var index []indexed
+	var index []indexEntry
 	if exists(filepath.Join(r.Root, ".gitmodules")) {
 		index, err = top.git.readIndex(ctx)
 		if err != nil {
