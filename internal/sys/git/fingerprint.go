@@ -133,7 +133,7 @@ func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
 	var stat unix.Stat_t
 	for i, fd := 0, int(root.Fd()); i < len(index) && ctx.Err() == nil; i++ {
 		if file := &index[i]; unix.Fstatat(fd, file.path, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
-			file.plain, file.executable = stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Size <= maxHashed, stat.Mode&0o100 != 0
+			file.regular, file.executable = stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Size <= maxHashed, stat.Mode&0o100 != 0
 		}
 	}
 	return index, nil
@@ -146,7 +146,7 @@ func (d *digest) addUnchanged(prefix string, index []indexEntry, entries []statu
 		named[e.Path], named[e.From] = true, true
 	}
 	for _, file := range index {
-		if file.plain && !named[file.path] {
+		if file.regular && !named[file.path] {
 			d.add(prefix+file.path, file.blob+executable(file.executable))
 		} else {
 			rest = append(rest, file)

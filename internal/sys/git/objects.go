@@ -13,8 +13,8 @@ import (
 type indexEntry struct {
 	path, blob string
 	submodule  bool
-	// plain and executable describe it on disk, once statIndex has looked.
-	plain, executable bool
+	// regular and executable describe it on disk, once statIndex has looked.
+	regular, executable bool
 }
 
 func (g runner) readIndex(ctx context.Context) ([]indexEntry, error) {
