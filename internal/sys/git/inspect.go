@@ -108,7 +108,7 @@ type listing struct {
 }
 
 func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
-	trees, problems, err := r.trees(ctx, "")
+	trees, problems, err := r.statusWithSubmodules(ctx, "")
 	if err == nil && opts.Committed {
 		trees[0], err = trees[0].against(ctx, opts.Since)
 	}

@@ -55,7 +55,7 @@ type statusEntry struct {
 // Status lists what differs from HEAD, untracked files and edits in submodules included.
 func (r Repo) Status(ctx context.Context) (Status, error) {
 	return async(ctx, "git status", func() (Status, error) {
-		trees, problems, err := r.trees(ctx, "")
+		trees, problems, err := r.statusWithSubmodules(ctx, "")
 		if err := errors.Join(append(problems, err)...); err != nil {
 			return Status{}, err
 		}
@@ -79,9 +79,9 @@ func (t repoStatus) file(e statusEntry) File {
 	return e.File
 }
 
-// trees returns r's tree, then those of its submodules, and why any of these could not be read.
+// statusWithSubmodules returns r's tree, then those of its submodules, and why any of these could not be read.
 // Git's own look into a submodule would run the filters that are configured there.
-func (r Repo) trees(ctx context.Context, prefix string) (trees []repoStatus, problems []error, err error) {
+func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (trees []repoStatus, problems []error, err error) {
 	top, err := r.tree(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -102,7 +102,7 @@ func (r Repo) trees(ctx context.Context, prefix string) (trees []repoStatus, pro
 		var inner []repoStatus
 		var innerProblems []error
 		if err == nil {
-			inner, innerProblems, err = sub.trees(ctx, prefix+link.path+"/")
+			inner, innerProblems, err = sub.statusWithSubmodules(ctx, prefix+link.path+"/")
 		}
 		if err != nil && !errors.Is(err, ErrNone) {
 			problems = append(problems, fmt.Errorf("cannot read submodule %q: %w", prefix+link.path, err))

@@ -27,7 +27,7 @@ type Worktree struct {
 // Worktree takes that look.
 func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
 	return async(ctx, "git status", func() (Worktree, error) {
-		trees, problems, err := r.trees(ctx, "")
+		trees, problems, err := r.statusWithSubmodules(ctx, "")
 		if err != nil {
 			return Worktree{}, err
 		}
