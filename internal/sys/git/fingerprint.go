@@ -67,7 +67,7 @@ func (d *digest) add(path, content string) {
 
 func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
 	awaitIndex := async(ctx, "git ls-files", func() ([]indexEntry, error) { return r.statIndex(ctx) })
-	t, err := r.tree(ctx)
+	t, err := r.status(ctx)
 	index, indexErr := awaitIndex()
 	if err != nil {
 		return err

@@ -82,7 +82,7 @@ func (t repoStatus) file(e statusEntry) File {
 // statusWithSubmodules returns r's tree, then those of its submodules, and why any of these could not be read.
 // Git's own look into a submodule would run the filters that are configured there.
 func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (trees []repoStatus, problems []error, err error) {
-	top, err := r.tree(ctx)
+	top, err := r.status(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -125,7 +125,7 @@ func (r Repo) nested(rel string) (Repo, error) {
 	return open(root)
 }
 
-func (r Repo) tree(ctx context.Context) (repoStatus, error) {
+func (r Repo) status(ctx context.Context) (repoStatus, error) {
 	return cached(ctx, r.Root, func() (repoStatus, error) { return r.readTree(ctx) })
 }
 
