@@ -126,10 +126,10 @@ func (r Repo) nested(rel string) (Repo, error) {
 }
 
 func (r Repo) status(ctx context.Context) (repoStatus, error) {
-	return cached(ctx, r.Root, func() (repoStatus, error) { return r.readTree(ctx) })
+	return cached(ctx, r.Root, func() (repoStatus, error) { return r.readStatus(ctx) })
 }
 
-func (r Repo) readTree(ctx context.Context) (repoStatus, error) {
+func (r Repo) readStatus(ctx context.Context) (repoStatus, error) {
 	g, err := r.worktreeRunner(ctx)
 	if err != nil {
 		return repoStatus{}, err
