@@ -94,7 +94,7 @@ func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
 				d.add(prefix+path, blob)
 			}
 		case info.IsDir():
-			sub, err := r.nested(path)
+			sub, err := r.openNested(path)
 			if err == nil {
 				err = sub.digest(ctx, prefix+path+"/", d)
 			}

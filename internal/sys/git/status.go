@@ -98,7 +98,7 @@ func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (trees []
 		if !link.submodule {
 			continue
 		}
-		sub, err := r.nested(link.path)
+		sub, err := r.openNested(link.path)
 		var inner []repoStatus
 		var innerProblems []error
 		if err == nil {
@@ -116,8 +116,8 @@ func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (trees []
 	return append([]repoStatus{top}, trees...), problems, nil
 }
 
-// nested opens the repository at rel, unless a symbolic link leads there.
-func (r Repo) nested(rel string) (Repo, error) {
+// openNested opens the repository at rel, unless a symbolic link leads there.
+func (r Repo) openNested(rel string) (Repo, error) {
 	root := filepath.Join(r.Root, rel)
 	if resolved, err := filepath.EvalSymlinks(root); err != nil || resolved != root {
 		return Repo{}, ErrNone
