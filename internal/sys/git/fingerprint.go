@@ -33,7 +33,7 @@ type Fingerprint struct {
 func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	look := func() (Fingerprint, error) {
 		d := digest{dirty: map[string]string{}}
-		if err := r.digest(ctx, "", &d); err != nil {
+		if err := r.addFilesTo(ctx, "", &d); err != nil {
 			return Fingerprint{}, err
 		}
 		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty}, nil
@@ -65,7 +65,7 @@ func (d *digest) add(path, content string) {
 	}
 }
 
-func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
+func (r Repo) addFilesTo(ctx context.Context, prefix string, d *digest) error {
 	awaitIndex := async(ctx, "git ls-files", func() ([]indexEntry, error) { return r.statIndex(ctx) })
 	t, err := r.status(ctx)
 	index, indexErr := awaitIndex()
@@ -96,7 +96,7 @@ func (r Repo) digest(ctx context.Context, prefix string, d *digest) error {
 		case info.IsDir():
 			sub, err := r.openNested(path)
 			if err == nil {
-				err = sub.digest(ctx, prefix+path+"/", d)
+				err = sub.addFilesTo(ctx, prefix+path+"/", d)
 			}
 			if err != nil && !errors.Is(err, ErrNone) {
 				return err
