@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// against is the tree as if HEAD were still base, so that what was committed since counts as changed.
-func (t repoStatus) against(ctx context.Context, base string) (repoStatus, error) {
+// sinceCommit is the tree as if HEAD were still base, so that what was committed since counts as changed.
+func (t repoStatus) sinceCommit(ctx context.Context, base string) (repoStatus, error) {
 	from, err := t.git.orEmptyTree(ctx, base)
 	if err != nil {
 		return t, err

@@ -110,7 +110,7 @@ type listing struct {
 func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 	trees, problems, err := r.statusWithSubmodules(ctx, "")
 	if err == nil && opts.Committed {
-		trees[0], err = trees[0].against(ctx, opts.Since)
+		trees[0], err = trees[0].sinceCommit(ctx, opts.Since)
 	}
 	if err != nil {
 		return listing{}, err
