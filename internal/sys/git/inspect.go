@@ -150,7 +150,7 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 		if p.Omitted == "" && room <= 0 {
 			p.Omitted = OmittedOverLimit
 		} else if p.Omitted == "" {
-			p.Omitted = trees[p.tree].unfit(p.entry, &largeRoom)
+			p.Omitted = trees[p.tree].omissionReason(p.entry, &largeRoom)
 			if p.Omitted == "" {
 				room--
 			}

@@ -66,8 +66,8 @@ func (p *patch) finish(limit int) (text string, truncated bool, omitted string) 
 	return strings.ToValidUTF8(text, ""), true, ""
 }
 
-// unfit says why the file on disk cannot be shown, or nothing if it can. A large one is taken from largeRoom.
-func (t repoStatus) unfit(e statusEntry, largeRoom *int64) string {
+// omissionReason says why the file on disk cannot be shown, or nothing if it can. A large one is taken from largeRoom.
+func (t repoStatus) omissionReason(e statusEntry, largeRoom *int64) string {
 	info, err := os.Lstat(filepath.Join(t.git.root, e.Path))
 	switch {
 	case err != nil && e.State == Untracked:
