@@ -169,7 +169,7 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 	}
 	var parts []func() (patches, error)
 	for part := range slices.Chunk(paths, share) {
-		parts = append(parts, async(ctx, "git "+args[0], func() (patches, error) { return t.compare(ctx, args, part, limit) }))
+		parts = append(parts, async(ctx, "git "+args[0], func() (patches, error) { return t.runDiff(ctx, args, part, limit) }))
 	}
 	for _, await := range parts {
 		part, partErr := await()
@@ -179,7 +179,7 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 	return found, err
 }
 
-func (t repoStatus) compare(ctx context.Context, command, paths []string, limit int) (patches, error) {
+func (t repoStatus) runDiff(ctx context.Context, command, paths []string, limit int) (patches, error) {
 	found := patches{}
 	read := func(r *bufio.Reader) error { return found.parse(r, paths, limit) }
 	if err := t.git.stream(ctx, read, slices.Concat(command, []string{"--"}, paths)...); err != nil {
