@@ -125,7 +125,7 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 			return path != "" && (opts.Paths.Hidden(t.prefix+path) || i > 0 && own.Hidden(path))
 		}
 		for _, e := range t.entries {
-			p := &pending{Change: Change{File: t.file(e)}, tree: i, entry: e}
+			p := &pending{Change: Change{File: t.fileFromRoot(e)}, tree: i, entry: e}
 			p.Risk = risk.Rank(p.Path, opts.Surfaces)
 			switch {
 			case hidden(e.Path) || hidden(e.From):

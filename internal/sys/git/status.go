@@ -62,7 +62,7 @@ func (r Repo) Status(ctx context.Context) (Status, error) {
 		status := Status{Head: trees[0].head, Operation: r.operation()}
 		for _, t := range trees {
 			for _, e := range t.entries {
-				status.Files = append(status.Files, t.file(e))
+				status.Files = append(status.Files, t.fileFromRoot(e))
 			}
 		}
 		slices.SortStableFunc(status.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
@@ -70,8 +70,8 @@ func (r Repo) Status(ctx context.Context) (Status, error) {
 	})()
 }
 
-// file returns the entry with paths from the outermost root.
-func (t repoStatus) file(e statusEntry) File {
+// fileFromRoot returns the entry with paths from the outermost root.
+func (t repoStatus) fileFromRoot(e statusEntry) File {
 	e.Path = t.prefix + e.Path
 	if e.From != "" {
 		e.From = t.prefix + e.From

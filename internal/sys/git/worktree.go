@@ -34,7 +34,7 @@ func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
 		w := Worktree{Head: trees[0].head, Problems: problems, trees: trees}
 		for _, t := range trees {
 			for _, e := range t.entries {
-				w.Files = append(w.Files, t.file(e))
+				w.Files = append(w.Files, t.fileFromRoot(e))
 			}
 		}
 		return w, nil
