@@ -12,7 +12,7 @@ func (t repoStatus) sinceCommit(ctx context.Context, base string) (repoStatus, e
 	if err != nil {
 		return t, err
 	}
-	deltas, err := t.deltas(ctx, []string{"diff-index", from}, func(Line) {})
+	deltas, err := t.diffLines(ctx, []string{"diff-index", from}, func(Line) {})
 	t.head.Commit = base
 	t.entries = slices.DeleteFunc(slices.Clone(t.entries), func(e statusEntry) bool { return e.State != Untracked })
 	for _, d := range deltas {

@@ -64,7 +64,7 @@ func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]De
 		default:
 			continue
 		}
-		deltas, err := t.deltas(ctx, command, visit)
+		deltas, err := t.diffLines(ctx, command, visit)
 		all = append(all, deltas...)
 		if err != nil {
 			return all, err
@@ -89,7 +89,7 @@ func (w Worktree) Shadowed(ctx context.Context, base string, visit func(Line)) e
 	if err != nil {
 		return err
 	}
-	_, err = t.deltas(ctx, []string{"diff-index", "--cached", tree}, func(l Line) {
+	_, err = t.diffLines(ctx, []string{"diff-index", "--cached", tree}, func(l Line) {
 		if shadowed[l.Path] && !l.Removed {
 			visit(l)
 		}
@@ -97,7 +97,7 @@ func (w Worktree) Shadowed(ctx context.Context, base string, visit func(Line)) e
 	return err
 }
 
-func (t repoStatus) deltas(ctx context.Context, command []string, visit func(Line)) ([]Delta, error) {
+func (t repoStatus) diffLines(ctx context.Context, command []string, visit func(Line)) ([]Delta, error) {
 	p := diffParser{prefix: t.prefix, visit: visit}
 	options := []string{"-p", "-U0", "-M", "-l200", "--full-index", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"}
 	err := t.git.stream(ctx, func(r *bufio.Reader) error { return p.parse(r) }, slices.Concat(command[:1], options, command[1:], []string{"--"})...)
