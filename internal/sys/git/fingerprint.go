@@ -32,7 +32,7 @@ type Fingerprint struct {
 // Fingerprint digests the worktree, with the repositories inside it.
 func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	look := func() (Fingerprint, error) {
-		d := digest{dirty: map[string]string{}}
+		d := fileSum{dirty: map[string]string{}}
 		if err := r.addFilesTo(ctx, "", &d); err != nil {
 			return Fingerprint{}, err
 		}
@@ -42,13 +42,13 @@ func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 }
 
 // A digest is a sum, so the order of its files does not matter.
-type digest struct {
+type fileSum struct {
 	all, code uint64
 	head      Head
 	dirty     map[string]string
 }
 
-func (d *digest) add(path, content string) {
+func (d *fileSum) add(path, content string) {
 	if path == HandoffPath {
 		delete(d.dirty, path)
 		return
@@ -65,7 +65,7 @@ func (d *digest) add(path, content string) {
 	}
 }
 
-func (r Repo) addFilesTo(ctx context.Context, prefix string, d *digest) error {
+func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 	awaitIndex := async(ctx, "git ls-files", func() ([]indexEntry, error) { return r.statIndex(ctx) })
 	t, err := r.status(ctx)
 	index, indexErr := awaitIndex()
@@ -140,7 +140,7 @@ func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
 }
 
 // addUnchanged adds the plain files that status does not name, which are nearly all, and returns the rest.
-func (d *digest) addUnchanged(prefix string, index []indexEntry, entries []statusEntry) (rest []indexEntry) {
+func (d *fileSum) addUnchanged(prefix string, index []indexEntry, entries []statusEntry) (rest []indexEntry) {
 	named := map[string]bool{}
 	for _, e := range entries {
 		named[e.Path], named[e.From] = true, true
