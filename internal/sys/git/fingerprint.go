@@ -107,9 +107,9 @@ func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 		case !info.Mode().IsRegular() || info.Size() > maxHashed || blob == "" && unix.Access(name, unix.R_OK) != nil:
 			d.add(prefix+path, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
 		case blob == "":
-			unhashed, modes = append(unhashed, path), append(modes, executable(info.Mode()&0o100 != 0))
+			unhashed, modes = append(unhashed, path), append(modes, modeSuffix(info.Mode()&0o100 != 0))
 		default:
-			d.add(prefix+path, blob+executable(info.Mode()&0o100 != 0))
+			d.add(prefix+path, blob+modeSuffix(info.Mode()&0o100 != 0))
 		}
 	}
 	blobs, err := t.git.hashFiles(ctx, unhashed)
@@ -147,7 +147,7 @@ func (d *fileSum) addUnchanged(prefix string, index []indexEntry, entries []stat
 	}
 	for _, file := range index {
 		if file.regular && !named[file.path] {
-			d.add(prefix+file.path, file.blob+executable(file.executable))
+			d.add(prefix+file.path, file.blob+modeSuffix(file.executable))
 		} else {
 			rest = append(rest, file)
 		}
@@ -177,7 +177,7 @@ func worktreeBlobs(index []indexEntry, entries []statusEntry) map[string]string 
 	return blobs
 }
 
-func executable(is bool) string {
+func modeSuffix(is bool) string {
 	if is {
 		return " executable"
 	}
