@@ -64,7 +64,7 @@ type Change struct {
 }
 
 // A pending change remembers where its patch is to come from.
-type pending struct {
+type pendingChange struct {
 	Change
 	tree  int
 	entry statusEntry
@@ -102,7 +102,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 // A listing has the changes in order. Those that are to get a patch have no Omitted yet.
 type listing struct {
 	trees     []repoStatus
-	changes   []*pending
+	changes   []*pendingChange
 	operation string
 	problems  []error
 }
@@ -125,7 +125,7 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 			return path != "" && (opts.Paths.Hidden(t.prefix+path) || i > 0 && own.Hidden(path))
 		}
 		for _, e := range t.entries {
-			p := &pending{Change: Change{File: t.fileFromRoot(e)}, tree: i, entry: e}
+			p := &pendingChange{Change: Change{File: t.fileFromRoot(e)}, tree: i, entry: e}
 			p.Risk = risk.Rank(p.Path, opts.Surfaces)
 			switch {
 			case hidden(e.Path) || hidden(e.From):
@@ -142,7 +142,7 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 			l.changes = append(l.changes, p)
 		}
 	}
-	slices.SortFunc(l.changes, func(a, b *pending) int {
+	slices.SortFunc(l.changes, func(a, b *pendingChange) int {
 		return cmp.Or(cmp.Compare(a.Risk, b.Risk), cmp.Compare(a.urgency(), b.urgency()), strings.Compare(a.Path, b.Path))
 	})
 	room, largeRoom := cmp.Or(opts.MaxFiles, defaultMaxFiles), int64(maxLargeInput)
@@ -160,7 +160,7 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 }
 
 // urgency orders files of one level, so that a heap of new files cannot bury an edit.
-func (p *pending) urgency() int {
+func (p *pendingChange) urgency() int {
 	switch {
 	case p.State == Conflicted:
 		return 0
@@ -172,8 +172,8 @@ func (p *pending) urgency() int {
 	return 1
 }
 
-func (l listing) wanted(tree int) []*pending {
-	var wanted []*pending
+func (l listing) wanted(tree int) []*pendingChange {
+	var wanted []*pendingChange
 	for _, p := range l.changes {
 		if p.tree == tree && p.Omitted == "" {
 			wanted = append(wanted, p)
@@ -183,7 +183,7 @@ func (l listing) wanted(tree int) []*pending {
 }
 
 // attachPatches gives each change a patch or the reason for having none.
-func (t repoStatus) attachPatches(ctx context.Context, wanted []*pending, limit int) error {
+func (t repoStatus) attachPatches(ctx context.Context, wanted []*pendingChange, limit int) error {
 	if len(wanted) == 0 {
 		return nil
 	}
