@@ -66,7 +66,7 @@ type Change struct {
 // A pending change remembers where its patch is to come from.
 type pendingChange struct {
 	Change
-	tree  int
+	repo  int
 	entry statusEntry
 }
 
@@ -125,7 +125,7 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 			return path != "" && (opts.Paths.Hidden(t.prefix+path) || i > 0 && own.Hidden(path))
 		}
 		for _, e := range t.entries {
-			p := &pendingChange{Change: Change{File: t.fileFromRoot(e)}, tree: i, entry: e}
+			p := &pendingChange{Change: Change{File: t.fileFromRoot(e)}, repo: i, entry: e}
 			p.Risk = risk.Rank(p.Path, opts.Surfaces)
 			switch {
 			case hidden(e.Path) || hidden(e.From):
@@ -150,7 +150,7 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 		if p.Omitted == "" && room <= 0 {
 			p.Omitted = OmittedOverLimit
 		} else if p.Omitted == "" {
-			p.Omitted = trees[p.tree].omissionReason(p.entry, &largeRoom)
+			p.Omitted = trees[p.repo].omissionReason(p.entry, &largeRoom)
 			if p.Omitted == "" {
 				room--
 			}
@@ -175,7 +175,7 @@ func (p *pendingChange) urgency() int {
 func (l listing) wanted(tree int) []*pendingChange {
 	var wanted []*pendingChange
 	for _, p := range l.changes {
-		if p.tree == tree && p.Omitted == "" {
+		if p.repo == tree && p.Omitted == "" {
 			wanted = append(wanted, p)
 		}
 	}
