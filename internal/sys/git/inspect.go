@@ -143,7 +143,7 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 		}
 	}
 	slices.SortFunc(l.changes, func(a, b *pendingChange) int {
-		return cmp.Or(cmp.Compare(a.Risk, b.Risk), cmp.Compare(a.urgency(), b.urgency()), strings.Compare(a.Path, b.Path))
+		return cmp.Or(cmp.Compare(a.Risk, b.Risk), cmp.Compare(a.sortRank(), b.sortRank()), strings.Compare(a.Path, b.Path))
 	})
 	room, largeRoom := cmp.Or(opts.MaxFiles, defaultMaxFiles), int64(maxLargeInput)
 	for _, p := range l.changes {
@@ -159,8 +159,8 @@ func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
 	return l, nil
 }
 
-// urgency orders files of one level, so that a heap of new files cannot bury an edit.
-func (p *pendingChange) urgency() int {
+// sortRank orders files of one level, so that a heap of new files cannot bury an edit.
+func (p *pendingChange) sortRank() int {
 	switch {
 	case p.State == Conflicted:
 		return 0
