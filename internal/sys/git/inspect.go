@@ -78,7 +78,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 		}
 		return r.history(ctx, opts.Since, maxCommits)
 	})
-	list, err := async(ctx, "git status", func() (listing, error) { return r.list(ctx, opts) })()
+	list, err := async(ctx, "git status", func() (changeList, error) { return r.list(ctx, opts) })()
 	h, historyErr := awaitHistory()
 	if err != nil {
 		return Snapshot{}, err
@@ -100,22 +100,22 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 }
 
 // A listing has the changes in order. Those that are to get a patch have no Omitted yet.
-type listing struct {
+type changeList struct {
 	trees     []repoStatus
 	changes   []*pendingChange
 	operation string
 	problems  []error
 }
 
-func (r Repo) list(ctx context.Context, opts Options) (listing, error) {
+func (r Repo) list(ctx context.Context, opts Options) (changeList, error) {
 	trees, problems, err := r.statusWithSubmodules(ctx, "")
 	if err == nil && opts.Committed {
 		trees[0], err = trees[0].sinceCommit(ctx, opts.Since)
 	}
 	if err != nil {
-		return listing{}, err
+		return changeList{}, err
 	}
-	l := listing{trees: trees, operation: r.operation(), problems: problems}
+	l := changeList{trees: trees, operation: r.operation(), problems: problems}
 	for i, t := range trees {
 		var own redact.Paths // a submodule has ignore files of its own
 		if i > 0 {
@@ -172,7 +172,7 @@ func (p *pendingChange) sortRank() int {
 	return 1
 }
 
-func (l listing) wanted(tree int) []*pendingChange {
+func (l changeList) wanted(tree int) []*pendingChange {
 	var wanted []*pendingChange
 	for _, p := range l.changes {
 		if p.repo == tree && p.Omitted == "" {
