@@ -83,9 +83,9 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s := Snapshot{Root: r.Root, Head: list.trees[0].head, Operation: list.operation, Commits: h.commits, CommitCount: h.total}
+	s := Snapshot{Root: r.Root, Head: list.repos[0].head, Operation: list.operation, Commits: h.commits, CommitCount: h.total}
 	problems := append(list.problems, historyErr)
-	for i, t := range list.trees {
+	for i, t := range list.repos {
 		problems = append(problems, t.attachPatches(ctx, list.wanted(i), cmp.Or(max(opts.MaxFileBytes, 0), defaultMaxFileBytes)))
 	}
 	for _, p := range list.changes {
@@ -101,7 +101,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 
 // A listing has the changes in order. Those that are to get a patch have no Omitted yet.
 type changeList struct {
-	trees     []repoStatus
+	repos     []repoStatus
 	changes   []*pendingChange
 	operation string
 	problems  []error
@@ -115,7 +115,7 @@ func (r Repo) list(ctx context.Context, opts Options) (changeList, error) {
 	if err != nil {
 		return changeList{}, err
 	}
-	l := changeList{trees: trees, operation: r.operation(), problems: problems}
+	l := changeList{repos: trees, operation: r.operation(), problems: problems}
 	for i, t := range trees {
 		var own redact.Paths // a submodule has ignore files of its own
 		if i > 0 {
