@@ -86,7 +86,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 	s := Snapshot{Root: r.Root, Head: list.repos[0].head, Operation: list.operation, Commits: h.commits, CommitCount: h.total}
 	problems := append(list.problems, historyErr)
 	for i, t := range list.repos {
-		problems = append(problems, t.attachPatches(ctx, list.wanted(i), cmp.Or(max(opts.MaxFileBytes, 0), defaultMaxFileBytes)))
+		problems = append(problems, t.attachPatches(ctx, list.needingPatch(i), cmp.Or(max(opts.MaxFileBytes, 0), defaultMaxFileBytes)))
 	}
 	for _, p := range list.changes {
 		s.Changes = append(s.Changes, p.Change)
@@ -172,7 +172,7 @@ func (p *pendingChange) sortRank() int {
 	return 1
 }
 
-func (l changeList) wanted(tree int) []*pendingChange {
+func (l changeList) needingPatch(tree int) []*pendingChange {
 	var wanted []*pendingChange
 	for _, p := range l.changes {
 		if p.repo == tree && p.Omitted == "" {
