@@ -21,7 +21,7 @@ type Worktree struct {
 	Head     Head
 	Files    []File  // what differs from HEAD
 	Problems []error // submodules that could not be read
-	trees    []repoStatus
+	repos    []repoStatus
 }
 
 // Worktree takes that look.
@@ -31,7 +31,7 @@ func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
 		if err != nil {
 			return Worktree{}, err
 		}
-		w := Worktree{Head: trees[0].head, Problems: problems, trees: trees}
+		w := Worktree{Head: trees[0].head, Problems: problems, repos: trees}
 		for _, t := range trees {
 			for _, e := range t.entries {
 				w.Files = append(w.Files, t.fileFromRoot(e))
@@ -45,7 +45,7 @@ func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
 // files. An empty base is an unborn branch. A submodule is compared with its own HEAD.
 func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]Delta, error) {
 	var all []Delta
-	for i, t := range w.trees {
+	for i, t := range w.repos {
 		if i > 0 {
 			base = t.head.Commit
 		}
@@ -76,7 +76,7 @@ func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]De
 // Shadowed visits the lines that the index adds to base in files that have changed on disk since:
 // what a commit has or would have, and Diff may not show.
 func (w Worktree) Shadowed(ctx context.Context, base string, visit func(Line)) error {
-	t, shadowed := w.trees[0], map[string]bool{}
+	t, shadowed := w.repos[0], map[string]bool{}
 	for _, e := range t.entries {
 		if e.unstaged && e.State != Untracked && (e.Staged || base != t.head.Commit) {
 			shadowed[e.Path] = true
