@@ -78,7 +78,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 		}
 		return r.history(ctx, opts.Since, maxCommits)
 	})
-	list, err := async(ctx, "git status", func() (changeList, error) { return r.list(ctx, opts) })()
+	list, err := async(ctx, "git status", func() (changeList, error) { return r.listChanges(ctx, opts) })()
 	h, historyErr := awaitHistory()
 	if err != nil {
 		return Snapshot{}, err
@@ -107,7 +107,7 @@ type changeList struct {
 	problems  []error
 }
 
-func (r Repo) list(ctx context.Context, opts Options) (changeList, error) {
+func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error) {
 	trees, problems, err := r.statusWithSubmodules(ctx, "")
 	if err == nil && opts.Committed {
 		trees[0], err = trees[0].sinceCommit(ctx, opts.Since)
