@@ -186,12 +186,12 @@ func (t repoStatus) runDiff(ctx context.Context, command, paths []string, limit 
 		return found, err
 	}
 	for _, path := range paths {
-		found.of(path)
+		found.getOrAdd(path)
 	}
 	return found, nil
 }
 
-func (ps patches) of(path string) *patch {
+func (ps patches) getOrAdd(path string) *patch {
 	if ps[path] == nil {
 		ps[path] = &patch{}
 	}
@@ -222,9 +222,9 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 			} else if name, ok := strings.CutPrefix(line, "rename to "); ok {
 				path = unquote(name)
 			} else if strings.HasPrefix(line, "Binary files ") {
-				ps.of(path).omitted = OmittedBinary
+				ps.getOrAdd(path).omitted = OmittedBinary
 			} else if strings.HasPrefix(line, "@@") {
-				current = ps.of(path)
+				current = ps.getOrAdd(path)
 				if foreign || !slices.Contains(asked, path) {
 					current.omitted = OmittedHidden
 				}
