@@ -33,9 +33,9 @@ const (
 
 // A patch is the raw start of one file's hunks, or the reason for having none.
 type patch struct {
-	hunks   []byte
-	cut     bool
-	omitted string
+	hunks     []byte
+	truncated bool
+	omitted   string
 }
 
 type patches map[string]*patch
@@ -43,7 +43,7 @@ type patches map[string]*patch
 func (p *patch) append(text []byte, limit int) {
 	room := limit + maskSlack - len(p.hunks)
 	p.hunks = append(p.hunks, text[:min(len(text), room)]...)
-	p.cut = p.cut || len(text) > room
+	p.truncated = p.truncated || len(text) > room
 }
 
 // finish masks the hunks and cuts them to limit, at the end of a line unless that loses most of them.
@@ -54,7 +54,7 @@ func (p *patch) finish(limit int) (text string, truncated bool, omitted string) 
 		return "", false, OmittedNoLines
 	}
 	text = redact.Text(redact.Plain(string(p.hunks)))
-	if p.cut {
+	if p.truncated {
 		limit = min(limit, max(len(text)-maskSlack/2, strings.LastIndexByte(text, '\n')+1))
 	} else if len(text) <= limit {
 		return text, false, ""
@@ -120,7 +120,7 @@ func newFilePatch(data []byte, limit int) *patch {
 		p.append(fmt.Appendf(nil, "@@ -0,0 +1,%d @@\n", bytes.Count(data, []byte("\n"))+1), limit)
 		for line := range bytes.SplitSeq(data, []byte("\n")) {
 			p.append(slices.Concat([]byte("+"), line, []byte("\n")), limit)
-			if p.cut {
+			if p.truncated {
 				break
 			}
 		}
