@@ -23,8 +23,8 @@ const (
 	maxDiffInput = 2 << 20
 	// Files above largeFile share maxLargeInput, since comparing them is most of a brief's time.
 	largeFile, maxLargeInput = 256 << 10, 8 << 20
-	// maxDiffers is how many gits may share a large diff.
-	maxDiffers = 4
+	// maxDiffProcesses is how many gits may share a large diff.
+	maxDiffProcesses = 4
 	// maskSlack is read past a patch's limit, so that a secret across the cut is still recognised.
 	maskSlack = 1 << 10
 	// binaryProbe is how far git looks for a NUL.
@@ -165,7 +165,7 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 	// One git compares on one core. A rename is found only by a git that sees both names.
 	share := len(paths)
 	if total > maxDiffInput && args[0] == "diff-files" {
-		share = (len(paths)-1)/min(runtime.NumCPU(), maxDiffers) + 1
+		share = (len(paths)-1)/min(runtime.NumCPU(), maxDiffProcesses) + 1
 	}
 	var parts []func() (patches, error)
 	for part := range slices.Chunk(paths, share) {
