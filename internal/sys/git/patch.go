@@ -25,8 +25,8 @@ const (
 	largeFile, maxLargeInput = 256 << 10, 8 << 20
 	// maxDiffProcesses is how many gits may share a large diff.
 	maxDiffProcesses = 4
-	// maskSlack is read past a patch's limit, so that a secret across the cut is still recognised.
-	maskSlack = 1 << 10
+	// maskMargin is read past a patch's limit, so that a secret across the cut is still recognised.
+	maskMargin = 1 << 10
 	// binaryProbe is how far git looks for a NUL.
 	binaryProbe = 8000
 )
@@ -41,7 +41,7 @@ type patch struct {
 type patches map[string]*patch
 
 func (p *patch) append(text []byte, limit int) {
-	room := limit + maskSlack - len(p.hunks)
+	room := limit + maskMargin - len(p.hunks)
 	p.hunks = append(p.hunks, text[:min(len(text), room)]...)
 	p.truncated = p.truncated || len(text) > room
 }
@@ -55,7 +55,7 @@ func (p *patch) finish(limit int) (text string, truncated bool, omitted string) 
 	}
 	text = redact.Text(redact.Plain(string(p.hunks)))
 	if p.truncated {
-		limit = min(limit, max(len(text)-maskSlack/2, strings.LastIndexByte(text, '\n')+1))
+		limit = min(limit, max(len(text)-maskMargin/2, strings.LastIndexByte(text, '\n')+1))
 	} else if len(text) <= limit {
 		return text, false, ""
 	}
