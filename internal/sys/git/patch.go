@@ -27,8 +27,8 @@ const (
 	maxDiffProcesses = 4
 	// maskMargin is read past a patch's limit, so that a secret across the cut is still recognised.
 	maskMargin = 1 << 10
-	// binaryProbe is how far git looks for a NUL.
-	binaryProbe = 8000
+	// binarySniffBytes is how far git looks for a NUL.
+	binarySniffBytes = 8000
 )
 
 // A patch is the raw start of one file's hunks, or the reason for having none.
@@ -113,7 +113,7 @@ func (t repoStatus) readUntracked(ctx context.Context, entries []statusEntry, li
 
 func newFilePatch(data []byte, limit int) *patch {
 	p := &patch{}
-	if bytes.IndexByte(data[:min(len(data), binaryProbe)], 0) >= 0 {
+	if bytes.IndexByte(data[:min(len(data), binarySniffBytes)], 0) >= 0 {
 		p.omitted = OmittedBinary
 	} else if len(data) > 0 {
 		data = bytes.TrimSuffix(data, []byte("\n"))

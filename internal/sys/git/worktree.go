@@ -134,7 +134,7 @@ func (r Repo) Content(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	if bytes.IndexByte(data[:min(len(data), binaryProbe)], 0) >= 0 {
+	if bytes.IndexByte(data[:min(len(data), binarySniffBytes)], 0) >= 0 {
 		return "", nil
 	}
 	return strings.TrimPrefix(string(data), "\ufeff"), nil
