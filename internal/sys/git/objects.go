@@ -44,7 +44,7 @@ func (g runner) orEmptyTree(ctx context.Context, commit string) (string, error) 
 func (g runner) hashFiles(ctx context.Context, paths []string) ([]string, error) {
 	quoted := make([]string, len(paths))
 	for i, path := range paths {
-		quoted[i] = quote(path)
+		quoted[i] = quotePath(path)
 	}
 	// One git hashes on one core, and a few files are not worth the start of another.
 	const leastShare = 16
@@ -91,8 +91,8 @@ func (g runner) batch(ctx context.Context, lines []string, args ...string) ([]st
 	return answers, nil
 }
 
-// quote writes a path in git's C style, which has octal escapes but not Go's others.
-func quote(path string) string {
+// quotePath writes a path in git's C style, which has octal escapes but not Go's others.
+func quotePath(path string) string {
 	quoted := []byte{'"'}
 	for _, c := range []byte(path) {
 		if c < ' ' || c == '"' || c == '\\' {
