@@ -42,7 +42,7 @@ func (p *diffParser) parse(r io.Reader) error {
 		line := lines.Text()
 		if names, ok := strings.CutPrefix(line, "diff --git "); ok {
 			// The two names are equally long, unless "rename to" follows and corrects this.
-			path := strings.TrimPrefix(unquote(names[(len(names)+1)/2:]), "b/")
+			path := strings.TrimPrefix(unquotePath(names[(len(names)+1)/2:]), "b/")
 			p.deltas, p.inHunk = append(p.deltas, Delta{File: File{Path: p.prefix + path, State: Modified}}), false
 			continue
 		}
@@ -71,9 +71,9 @@ func (p *diffParser) parse(r io.Reader) error {
 
 func (d *Delta) readHeader(line, prefix string) {
 	if name, ok := strings.CutPrefix(line, "rename from "); ok {
-		d.From, d.State = prefix+unquote(name), Renamed
+		d.From, d.State = prefix+unquotePath(name), Renamed
 	} else if name, ok := strings.CutPrefix(line, "rename to "); ok {
-		d.Path = prefix + unquote(name)
+		d.Path = prefix + unquotePath(name)
 	} else if blobs, ok := strings.CutPrefix(line, "index "); ok {
 		d.oldBlob, _, _ = strings.Cut(blobs, "..")
 	} else if strings.HasPrefix(line, "new file ") {

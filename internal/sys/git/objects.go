@@ -104,8 +104,8 @@ func quotePath(path string) string {
 	return string(quoted) + `"`
 }
 
-// unquote reads a path that git may have quoted.
-func unquote(path string) string {
+// unquotePath reads a path that git may have quoted.
+func unquotePath(path string) string {
 	if plain, err := strconv.Unquote(path); err == nil && path[0] == '"' {
 		return plain
 	}

@@ -216,11 +216,11 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 			line := strings.TrimSuffix(string(chunk), "\n")
 			if names, ok := strings.CutPrefix(line, "diff --git "); ok {
 				// The two names are equally long, unless "rename to" follows and corrects this.
-				path, current, foreign = strings.TrimPrefix(unquote(names[(len(names)+1)/2:]), "b/"), nil, false
+				path, current, foreign = strings.TrimPrefix(unquotePath(names[(len(names)+1)/2:]), "b/"), nil, false
 			} else if name, ok := strings.CutPrefix(line, "rename from "); ok {
-				foreign = !slices.Contains(asked, unquote(name))
+				foreign = !slices.Contains(asked, unquotePath(name))
 			} else if name, ok := strings.CutPrefix(line, "rename to "); ok {
-				path = unquote(name)
+				path = unquotePath(name)
 			} else if strings.HasPrefix(line, "Binary files ") {
 				ps.getOrAdd(path).omitted = OmittedBinary
 			} else if strings.HasPrefix(line, "@@") {
