@@ -86,7 +86,7 @@ func (g runner) ownCommits(ctx context.Context, start, head string, began time.T
 		local[hash] = true
 	}
 	for move := range strings.Lines(reflog) {
-		if hash, subject, _ := strings.Cut(move, " "); makesCommit(subject) {
+		if hash, subject, _ := strings.Cut(move, " "); isCommitEntry(subject) {
 			local[hash] = true
 		}
 	}
@@ -100,8 +100,8 @@ func (g runner) ownCommits(ctx context.Context, start, head string, began time.T
 	return own, nil
 }
 
-// makesCommit tells a reflog entry that made a commit from one that only moved to it.
-func makesCommit(subject string) bool {
+// isCommitEntry tells a reflog entry that made a commit from one that only moved to it.
+func isCommitEntry(subject string) bool {
 	action, detail, _ := strings.Cut(subject, ": ")
 	verb, _, _ := strings.Cut(action, " ")
 	_, step, _ := strings.Cut(action, " (")
