@@ -108,15 +108,15 @@ type changeList struct {
 }
 
 func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error) {
-	trees, problems, err := r.statusWithSubmodules(ctx, "")
+	repos, problems, err := r.statusWithSubmodules(ctx, "")
 	if err == nil && opts.Committed {
-		trees[0], err = trees[0].sinceCommit(ctx, opts.Since)
+		repos[0], err = repos[0].sinceCommit(ctx, opts.Since)
 	}
 	if err != nil {
 		return changeList{}, err
 	}
-	l := changeList{repos: trees, operation: r.operation(), problems: problems}
-	for i, t := range trees {
+	l := changeList{repos: repos, operation: r.operation(), problems: problems}
+	for i, t := range repos {
 		var own redact.Paths // a submodule has ignore files of its own
 		if i > 0 {
 			own = redact.NewPaths(t.git.root, nil, []string{"*"})
@@ -131,7 +131,7 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 			case hidden(e.Path) || hidden(e.From):
 				p.Omitted = OmittedHidden
 				if e.headBlob != "" {
-					trees[i].hiddenBlobs = append(trees[i].hiddenBlobs, e.headBlob)
+					repos[i].hiddenBlobs = append(repos[i].hiddenBlobs, e.headBlob)
 				}
 			case e.State == Submodule:
 				p.Omitted = OmittedSubmodule
@@ -150,7 +150,7 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 		if p.Omitted == "" && room <= 0 {
 			p.Omitted = OmittedOverLimit
 		} else if p.Omitted == "" {
-			p.Omitted = trees[p.repo].omissionReason(p.entry, &largeRoom)
+			p.Omitted = repos[p.repo].omissionReason(p.entry, &largeRoom)
 			if p.Omitted == "" {
 				room--
 			}

@@ -55,12 +55,12 @@ type statusEntry struct {
 // Status lists what differs from HEAD, untracked files and edits in submodules included.
 func (r Repo) Status(ctx context.Context) (Status, error) {
 	return async(ctx, "git status", func() (Status, error) {
-		trees, problems, err := r.statusWithSubmodules(ctx, "")
+		repos, problems, err := r.statusWithSubmodules(ctx, "")
 		if err := errors.Join(append(problems, err)...); err != nil {
 			return Status{}, err
 		}
-		status := Status{Head: trees[0].head, Operation: r.operation()}
-		for _, t := range trees {
+		status := Status{Head: repos[0].head, Operation: r.operation()}
+		for _, t := range repos {
 			for _, e := range t.entries {
 				status.Files = append(status.Files, t.fileFromRoot(e))
 			}
@@ -81,7 +81,7 @@ func (t repoStatus) fileFromRoot(e statusEntry) File {
 
 // statusWithSubmodules returns r's tree, then those of its submodules, and why any of these could not be read.
 // Git's own look into a submodule would run the filters that are configured there.
-func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (trees []repoStatus, problems []error, err error) {
+func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (repos []repoStatus, problems []error, err error) {
 	top, err := r.status(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -111,9 +111,9 @@ func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (trees []
 		if !listed && err == nil && len(inner[0].entries) > 0 {
 			top.entries = append(top.entries, statusEntry{File: File{Path: link.path, State: Submodule}})
 		}
-		trees, problems = append(trees, inner...), append(problems, innerProblems...)
+		repos, problems = append(repos, inner...), append(problems, innerProblems...)
 	}
-	return append([]repoStatus{top}, trees...), problems, nil
+	return append([]repoStatus{top}, repos...), problems, nil
 }
 
 // openNested opens the repository at rel, unless a symbolic link leads there.

@@ -27,12 +27,12 @@ type Worktree struct {
 // Worktree takes that look.
 func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
 	return async(ctx, "git status", func() (Worktree, error) {
-		trees, problems, err := r.statusWithSubmodules(ctx, "")
+		repos, problems, err := r.statusWithSubmodules(ctx, "")
 		if err != nil {
 			return Worktree{}, err
 		}
-		w := Worktree{Head: trees[0].head, Problems: problems, repos: trees}
-		for _, t := range trees {
+		w := Worktree{Head: repos[0].head, Problems: problems, repos: repos}
+		for _, t := range repos {
 			for _, e := range t.entries {
 				w.Files = append(w.Files, t.fileFromRoot(e))
 			}
