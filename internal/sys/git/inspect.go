@@ -145,12 +145,12 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 	slices.SortFunc(l.changes, func(a, b *pendingChange) int {
 		return cmp.Or(cmp.Compare(a.Risk, b.Risk), cmp.Compare(a.sortRank(), b.sortRank()), strings.Compare(a.Path, b.Path))
 	})
-	room, largeRoom := cmp.Or(opts.MaxFiles, defaultMaxFiles), int64(maxLargeInput)
+	room, largeBudget := cmp.Or(opts.MaxFiles, defaultMaxFiles), int64(maxLargeInput)
 	for _, p := range l.changes {
 		if p.Omitted == "" && room <= 0 {
 			p.Omitted = OmittedOverLimit
 		} else if p.Omitted == "" {
-			p.Omitted = repos[p.repo].omissionReason(p.entry, &largeRoom)
+			p.Omitted = repos[p.repo].omissionReason(p.entry, &largeBudget)
 			if p.Omitted == "" {
 				room--
 			}

@@ -67,7 +67,7 @@ func (p *patch) finish(limit int) (text string, truncated bool, omitted string) 
 }
 
 // omissionReason says why the file on disk cannot be shown, or nothing if it can. A large one is taken from largeRoom.
-func (t repoStatus) omissionReason(e statusEntry, largeRoom *int64) string {
+func (t repoStatus) omissionReason(e statusEntry, largeBudget *int64) string {
 	info, err := os.Lstat(filepath.Join(t.git.root, e.Path))
 	switch {
 	case err != nil && e.State == Untracked:
@@ -76,10 +76,10 @@ func (t repoStatus) omissionReason(e statusEntry, largeRoom *int64) string {
 		return ""
 	case !info.Mode().IsRegular():
 		return OmittedIrregular
-	case info.Size() > maxDiffInput, info.Size() > max(largeFile, *largeRoom):
+	case info.Size() > maxDiffInput, info.Size() > max(largeFile, *largeBudget):
 		return OmittedTooLarge
 	case info.Size() > largeFile:
-		*largeRoom -= info.Size()
+		*largeBudget -= info.Size()
 	}
 	return ""
 }
