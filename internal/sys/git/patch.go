@@ -203,7 +203,7 @@ func (ps patches) getOrAdd(path string) *patch {
 func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 	var path string
 	var current *patch // nil in a file's header
-	foreign := false
+	renamedFromOther := false
 	for continued := false; ; {
 		chunk, err := r.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
@@ -216,16 +216,16 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 			line := strings.TrimSuffix(string(chunk), "\n")
 			if names, ok := strings.CutPrefix(line, "diff --git "); ok {
 				// The two names are equally long, unless "rename to" follows and corrects this.
-				path, current, foreign = strings.TrimPrefix(unquotePath(names[(len(names)+1)/2:]), "b/"), nil, false
+				path, current, renamedFromOther = strings.TrimPrefix(unquotePath(names[(len(names)+1)/2:]), "b/"), nil, false
 			} else if name, ok := strings.CutPrefix(line, "rename from "); ok {
-				foreign = !slices.Contains(asked, unquotePath(name))
+				renamedFromOther = !slices.Contains(asked, unquotePath(name))
 			} else if name, ok := strings.CutPrefix(line, "rename to "); ok {
 				path = unquotePath(name)
 			} else if strings.HasPrefix(line, "Binary files ") {
 				ps.getOrAdd(path).omitted = OmittedBinary
 			} else if strings.HasPrefix(line, "@@") {
 				current = ps.getOrAdd(path)
-				if foreign || !slices.Contains(asked, path) {
+				if renamedFromOther || !slices.Contains(asked, path) {
 					current.omitted = OmittedHidden
 				}
 			}
