@@ -31,14 +31,14 @@ type Fingerprint struct {
 
 // Fingerprint digests the worktree, with the repositories inside it.
 func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
-	look := func() (Fingerprint, error) {
+	read := func() (Fingerprint, error) {
 		d := fileSum{dirty: map[string]string{}}
 		if err := r.addFilesTo(ctx, "", &d); err != nil {
 			return Fingerprint{}, err
 		}
 		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty}, nil
 	}
-	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return cached(ctx, r.Root, look) })()
+	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return cached(ctx, r.Root, read) })()
 }
 
 // A digest is a sum, so the order of its files does not matter.
