@@ -15,11 +15,11 @@ func AtOneMoment(ctx context.Context) context.Context {
 
 // cached shares the result of look, which callers must not change, within a moment.
 func cached[T any](ctx context.Context, root string, read func() (T, error)) (T, error) {
-	looks, shared := ctx.Value(cacheKey{}).(*sync.Map)
+	cache, shared := ctx.Value(cacheKey{}).(*sync.Map)
 	if !shared {
 		return read()
 	}
 	type key struct{ root string } // a type of its own for each T
-	first, _ := looks.LoadOrStore(key{root}, sync.OnceValues(read))
+	first, _ := cache.LoadOrStore(key{root}, sync.OnceValues(read))
 	return first.(func() (T, error))()
 }
