@@ -50,7 +50,7 @@ var carriers = [...]carrier{
 func (s *scan) carry(name string, c call) bool {
 	for i := range carriers {
 		k := &carriers[i]
-		if !shell.Among(name, k.names) {
+		if !shell.InList(name, k.names) {
 			continue
 		}
 		args, ok := match(k.verbs, c.args())

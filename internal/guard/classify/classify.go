@@ -85,7 +85,7 @@ func (c call) name() string {
 // setting is the value that the line gives to the last of the named variables.
 func (c call) setting(names string) string {
 	for _, pair := range slices.Backward(c.Env) {
-		if name, value, _ := strings.Cut(pair, "="); shell.Among(name, names) {
+		if name, value, _ := strings.Cut(pair, "="); shell.InList(name, names) {
 			return value
 		}
 	}
@@ -137,14 +137,14 @@ func (s *scan) each(commands []shell.Command, c call) {
 func (s *scan) command(c call) {
 	s.configured(c)
 	name := c.name()
-	if shell.Among(name, "echo printf cat ls cd grep rg sed awk head tail test [ mkdir true") || s.carry(name, c) {
+	if shell.InList(name, "echo printf cat ls cd grep rg sed awk head tail test [ mkdir true") || s.carry(name, c) {
 		return
 	}
 	if name == "git" {
 		s.git(c)
 		return
 	}
-	if args := c.args(); shell.Among(name, "cargo cross") && len(args) > 0 && strings.HasPrefix(args[0].Text, "+") {
+	if args := c.args(); shell.InList(name, "cargo cross") && len(args) > 0 && strings.HasPrefix(args[0].Text, "+") {
 		c = c.with(slices.Delete(slices.Clone(c.Args), 1, 2)) // rustup's choice of toolchain
 	}
 	if isRehearsal(c.args()) {
@@ -162,29 +162,29 @@ func reader(name string) func(*scan, call) {
 	switch {
 	case name == "rm":
 		return (*scan).remove
-	case shell.Among(name, "rimraf del trash"):
+	case shell.InList(name, "rimraf del trash"):
 		return (*scan).removeAll
 	case name == "find":
 		return (*scan).find
-	case shell.Among(name, "rsync scp"):
+	case shell.InList(name, "rsync scp"):
 		return (*scan).copyToHost
-	case shell.Among(name, "curl wget"):
+	case shell.InList(name, "curl wget"):
 		return (*scan).curl
-	case shell.Among(name, "http https xh xhs httpie curlie"):
+	case shell.InList(name, "http https xh xhs httpie curlie"):
 		return (*scan).httpie
-	case shell.Among(name, "gh glab"):
+	case shell.InList(name, "gh glab"):
 		return (*scan).forge
-	case shell.Among(name, "npm pnpm yarn bun"):
+	case shell.InList(name, "npm pnpm yarn bun"):
 		return (*scan).packageManager
-	case shell.Among(name, "make gmake just"):
+	case shell.InList(name, "make gmake just"):
 		return (*scan).make
-	case shell.Among(name, taskRunners):
+	case shell.InList(name, taskRunners):
 		return (*scan).tasks
-	case shell.Among(name, sqlClients):
+	case shell.InList(name, sqlClients):
 		return (*scan).sqlClient
-	case shell.Among(name, "mongo mongosh"):
+	case shell.InList(name, "mongo mongosh"):
 		return (*scan).mongo
-	case shell.Among(name, "redis valkey keydb"):
+	case shell.InList(name, "redis valkey keydb"):
 		return (*scan).redis
 	}
 	return nil
@@ -195,8 +195,8 @@ func isRehearsal(args []shell.Word) bool {
 	for i, arg := range args {
 		name, value, _ := strings.Cut(strings.ToLower(arg.Text), "=")
 		switch {
-		case shell.Among(name, "--help -help --dry-run -dry-run --dryrun --dry_run --dry --what-if --pretend --noop --validate-only --generate-cli-skeleton"):
-			if !shell.Among(value, "false none 0 no") {
+		case shell.InList(name, "--help -help --dry-run -dry-run --dryrun --dry_run --dry --what-if --pretend --noop --validate-only --generate-cli-skeleton"):
+			if !shell.InList(value, "false none 0 no") {
 				return true
 			}
 		case arg.Text == "-h" && i == len(args)-1, name == "help" && i == 0, name == "--version" && len(args) == 1:

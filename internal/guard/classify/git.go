@@ -28,7 +28,7 @@ func (s *scan) git(c call) {
 		c.Dir = strings.TrimSuffix(c.Path(gitDir), "/.git")
 	}
 	sub, args := global.Verb()
-	if sub == "" || global.Has("--help -h --version") || shell.Among(sub, gitReads) {
+	if sub == "" || global.Has("--help -h --version") || shell.InList(sub, gitReads) {
 		return
 	}
 	if sub == "config" {
@@ -81,7 +81,7 @@ func (s *scan) git(c call) {
 		paths := s.checkout(c, sub, args)
 		deleteIf(len(paths) > 0 || opts.Has("--force --discard-changes") || shell.Mentions(args, "-f"), paths...)
 	case "stash":
-		deleteIf(shell.Among(first, "drop clear"), append(literal("stash"), rest...)...)
+		deleteIf(shell.InList(first, "drop clear"), append(literal("stash"), rest...)...)
 	case "branch":
 		deleteIf(opts.Has("-D") || opts.Has("-d --delete") && opts.Has("-f --force"), opts.Operands...)
 		if shell.Mentions(args, "-m -M --move") {
@@ -90,7 +90,7 @@ func (s *scan) git(c call) {
 	case "worktree":
 		deleteIf(first == "remove" && opts.Has("-f --force") && len(rest) > 0 && !isScratch(c.Path(rest[0])), rest...)
 	case "reflog":
-		deleteIf(shell.Among(first, "expire delete"), literal("reflog")...)
+		deleteIf(shell.InList(first, "expire delete"), literal("reflog")...)
 	case "update-ref":
 		deleteIf(opts.Has("-d"), opts.Operands...)
 	case "gc", "prune", "filter-branch", "filter-repo":
@@ -152,7 +152,7 @@ func (s *scan) checkout(c call, sub string, args []shell.Word) (paths []shell.Wo
 // isPathspec tells files from a branch. A directory may share its name with a branch, which wins.
 func isPathspec(c call, w shell.Word) bool {
 	if strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/") || strings.Contains(w.Text, "*") && !strings.Contains(w.Text, "$") ||
-		shell.Among(filepath.Ext(w.Text), ".go .py .js .ts .tsx .jsx .rs .rb .java .c .h .md .json .yaml .yml .toml .lock .txt .css .html .sum .mod .sh") {
+		shell.InList(filepath.Ext(w.Text), ".go .py .js .ts .tsx .jsx .rs .rb .java .c .h .md .json .yaml .yml .toml .lock .txt .css .html .sum .mod .sh") {
 		return true
 	}
 	info, err := os.Lstat(c.Path(w))

@@ -46,7 +46,7 @@ func isLocal(host string) bool {
 // request reports a write to a URL, unless it is local or only asks a question.
 func (s *scan) request(c call, method string, url shell.Word, body string) {
 	host := hostOf(url)
-	if host == "" || isLocal(host) && c.host == "" || !shell.Among(method, writeMethods) && !strings.Contains(method, "$") {
+	if host == "" || isLocal(host) && c.host == "" || !shell.InList(method, writeMethods) && !strings.Contains(method, "$") {
 		return
 	}
 	path, _, _ := strings.Cut(url.Text, "?")
@@ -88,7 +88,7 @@ func (s *scan) httpie(c call) {
 	opts := shell.AllOptions(c.args(), "-a -A -o -p --auth --auth-type --output --print --session --timeout --raw")
 	first, rest := opts.Verb()
 	method, words := strings.ToUpper(first), opts.Operands
-	if shell.Among(method, writeMethods+" GET HEAD OPTIONS") {
+	if shell.InList(method, writeMethods+" GET HEAD OPTIONS") {
 		words = rest
 	} else if c.Input != "" || c.Source.Text != "" || len(rest) > 0 && slices.ContainsFunc(rest, isDataItem) {
 		method = "POST"
@@ -128,7 +128,7 @@ func (s *scan) forge(c call) {
 			return
 		}
 	}
-	if shell.Among(method, writeMethods) {
+	if shell.InList(method, writeMethods) {
 		s.report(c, protocol.Mutate, shown(rest[0]))
 	}
 }

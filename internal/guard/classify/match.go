@@ -14,7 +14,7 @@ func isFlag(w shell.Word) bool { return len(w.Text) > 1 && w.Text[0] == '-' }
 // so both readings are tried.
 func mayBeValue(args []shell.Word, i int) bool {
 	return i > 0 && isFlag(args[i-1]) && !strings.Contains(args[i-1].Text, "=") &&
-		!shell.Among(args[i-1].Text, "-- -y --yes --force --recursive --prod --all -auto-approve")
+		!shell.InList(args[i-1].Text, "-- -y --yes --force --recursive --prod --all -auto-approve")
 }
 
 func flagValue(args []shell.Word, names string) shell.Word {

@@ -60,15 +60,15 @@ func verb(operand string) (action protocol.Action, known bool) {
 
 func verbAction(word string) (action protocol.Action, known bool) {
 	switch {
-	case shell.Among(word, readVerbs):
+	case shell.InList(word, readVerbs):
 		return "", true
-	case shell.Among(word, deleteVerbs):
+	case shell.InList(word, deleteVerbs):
 		return protocol.Delete, true
-	case shell.Among(word, deployVerbs):
+	case shell.InList(word, deployVerbs):
 		return protocol.Deploy, true
 	case word == "publish":
 		return protocol.Publish, true
-	case shell.Among(word, writeVerbs):
+	case shell.InList(word, writeVerbs):
 		return protocol.Mutate, true
 	}
 	return "", false
@@ -82,7 +82,7 @@ func named(name string) protocol.Action {
 	}
 	has := func(list string) bool { return anyAmong(words, list) }
 	switch {
-	case len(words) == 0, has(harmlessWords), shell.Among(words[0], readVerbs), shell.Among(words[0], "pre post assemble bundle compile package install clean"):
+	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs), shell.InList(words[0], "pre post assemble bundle compile package install clean"):
 		return ""
 	case has("destroy undeploy unpublish"), has("drop reset wipe truncate purge nuke") && has("db database ecto schema prod production"),
 		has("teardown") && has("prod production staging infra cluster"):

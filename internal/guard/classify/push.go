@@ -56,7 +56,7 @@ func (s *scan) push(c call, args []shell.Word, global shell.Options) {
 		switch {
 		case text == ":", strings.Contains(text, "*"), spec.Dynamic && (!explicit || strings.ContainsAny(ref, "$`{})?[")):
 			ref = unknown
-		case !explicit && shell.Among(source, "HEAD @"):
+		case !explicit && shell.InList(source, "HEAD @"):
 			ref = branch
 		case !explicit:
 			ref = config.destination(remote, strings.TrimPrefix(source, "refs/heads/"), false)

@@ -97,11 +97,11 @@ func within(path, dir string) bool { return strings.HasPrefix(path, strings.Trim
 // find looks at -delete, and at each -exec with {} standing for something under each root.
 func (s *scan) find(c call) {
 	args := c.args()
-	for len(args) > 0 && shell.Among(args[0].Text, "-H -L -P") {
+	for len(args) > 0 && shell.InList(args[0].Text, "-H -L -P") {
 		args = args[1:]
 	}
 	roots := args
-	if i := slices.IndexFunc(args, func(w shell.Word) bool { return isFlag(w) || shell.Among(w.Text, "( !") }); i >= 0 {
+	if i := slices.IndexFunc(args, func(w shell.Word) bool { return isFlag(w) || shell.InList(w.Text, "( !") }); i >= 0 {
 		roots = args[:i]
 	}
 	if len(roots) == 0 {
@@ -111,7 +111,7 @@ func (s *scan) find(c call) {
 	removes := shell.Mentions(args, "-delete")
 	for rest := after(args, execs); len(rest) > 0; rest = after(rest, execs) {
 		var inner []shell.Word
-		for ; len(rest) > 0 && !shell.Among(rest[0].Text, "; +"); rest = rest[1:] {
+		for ; len(rest) > 0 && !shell.InList(rest[0].Text, "; +"); rest = rest[1:] {
 			text := strings.ReplaceAll(rest[0].Text, "{}", "${item}")
 			inner = append(inner, shell.Word{Text: text, Dynamic: rest[0].Dynamic || text != rest[0].Text})
 		}

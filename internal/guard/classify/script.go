@@ -16,7 +16,7 @@ const (
 )
 
 func isScriptName(name string) bool {
-	return strings.HasPrefix(name, "./") || strings.Contains(name, "bin/") || shell.Among(filepath.Ext(name), scriptExtensions)
+	return strings.HasPrefix(name, "./") || strings.Contains(name, "bin/") || shell.InList(filepath.Ext(name), scriptExtensions)
 }
 
 // remember keeps what a command writes to a file, which a later one may run.
@@ -82,8 +82,8 @@ func (s *scan) within(key string, look func()) {
 // local looks at a command that no table knows, which may be one of the project's scripts.
 func (s *scan) local(c call) {
 	args, name := c.Args, strings.TrimRight(c.name(), "0123456789.")
-	isShell := c.IsShell() || shell.Among(c.Program(), "source .")
-	if isShell || shell.Among(name, interpreters) {
+	isShell := c.IsShell() || shell.InList(c.Program(), "source .")
+	if isShell || shell.InList(name, interpreters) {
 		opts := shell.LeadingOptions(c.args(), "-o -r --require --import --loader")
 		args = opts.Operands
 		if isShell && (len(args) == 0 || opts.Has("-s")) {
@@ -104,7 +104,7 @@ func (s *scan) local(c call) {
 	file := args[0]
 	s.byName(c, filepath.Base(file.Text), shown(file), args[1:], func() bool {
 		path := s.locate(c, file)
-		if extension := filepath.Ext(path); !isShell && (extension != "" && !shell.Among(extension, ".sh .bash .zsh") || strings.HasPrefix(path, "/usr/") && !within(path, s.Worktree) || within(path, "/bin")) {
+		if extension := filepath.Ext(path); !isShell && (extension != "" && !shell.InList(extension, ".sh .bash .zsh") || strings.HasPrefix(path, "/usr/") && !within(path, s.Worktree) || within(path, "/bin")) {
 			return false
 		}
 		content := s.open(c, path)
@@ -122,7 +122,7 @@ func (s *scan) local(c call) {
 // byName judges a script or task by what look finds in it, and by its name where that finds nothing.
 // The name of a deployment always counts: its last step is often a program that no table knows.
 func (s *scan) byName(c call, name, target string, args []shell.Word, look func() (read bool)) {
-	if shell.Among(c.setting("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
+	if shell.InList(c.setting("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
 		return
 	}
 	earlier := s.found
@@ -135,10 +135,10 @@ func (s *scan) byName(c call, name, target string, args []shell.Word, look func(
 	}
 	action := named(name)
 	if len(args) > 0 && !isFlag(args[0]) {
-		if shell.Among(args[0].Text, "status help plan diff list check logs create new generate") {
+		if shell.InList(args[0].Text, "status help plan diff list check logs create new generate") {
 			return
 		}
-		if action == "" && !read && shell.Among(args[0].Text, "deploy publish migrate") {
+		if action == "" && !read && shell.InList(args[0].Text, "deploy publish migrate") {
 			action = named(args[0].Text)
 		}
 	}

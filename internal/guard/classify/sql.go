@@ -30,13 +30,13 @@ func (s *scan) sqlClient(c call) {
 		case database == "" && !mayBeValue(args, i) && !strings.ContainsAny(text, " \n"):
 			database = shown(arg)
 		}
-		if strings.HasSuffix(text, ".sql") && !strings.Contains(text, " ") && (i == 0 || !shell.Among(args[i-1].Text, "-o --output")) {
+		if strings.HasSuffix(text, ".sql") && !strings.Contains(text, " ") && (i == 0 || !shell.InList(args[i-1].Text, "-o --output")) {
 			files = append(files, shell.Word{Text: strings.TrimPrefix(text, "@"), Dynamic: arg.Dynamic})
 		} else if strings.ContainsAny(text, " \n") {
 			scripts = append(scripts, text)
 		}
 	}
-	if shell.Among(c.name(), "sqlite3 sqlite duckdb") && (database == "" || database == ":memory:" || isScratch(database)) {
+	if shell.InList(c.name(), "sqlite3 sqlite duckdb") && (database == "" || database == ":memory:" || isScratch(database)) {
 		return
 	}
 	target := cmp.Or(shown(flagValue(args, "-h|--host|-S")), database, shown(flagValue(args, "-d|--dbname|--database")))
@@ -63,20 +63,20 @@ func sqlActions(script string) (actions []protocol.Action) {
 	for _, words := range statements(script) {
 		has := func(list string) bool { return anyAmong(words, list) }
 		switch first := words[0]; {
-		case shell.Among(first, "begin start"):
+		case shell.InList(first, "begin start"):
 			begun = len(actions)
 		case first == "commit":
 			begun = -1
 		case first == "rollback" && begun >= 0 && !has("to"):
 			actions, begun = actions[:begun], -1
-		case shell.Among(first, "drop truncate"):
+		case shell.InList(first, "drop truncate"):
 			actions = append(actions, protocol.Delete)
-		case first == "create" && len(words) > 1 && shell.Among(words[1], "temp temporary"):
+		case first == "create" && len(words) > 1 && shell.InList(words[1], "temp temporary"):
 		case first == "alter" && has("drop") && has("column partition") && !has("default null"):
 			actions = append(actions, protocol.Delete)
-		case shell.Among(first, sqlWrites), shell.Among(first, `\i source .read .import`),
-			shell.Among(first, `copy \copy`) && has("from") && !has("to"),
-			(shell.Among(first, "with do match") || first == "explain" && has("analyze")) && has("insert update delete") && !has("for"):
+		case shell.InList(first, sqlWrites), shell.InList(first, `\i source .read .import`),
+			shell.InList(first, `copy \copy`) && has("from") && !has("to"),
+			(shell.InList(first, "with do match") || first == "explain" && has("analyze")) && has("insert update delete") && !has("for"):
 			actions = append(actions, protocol.Mutate)
 		}
 	}
@@ -142,9 +142,9 @@ func (s *scan) redis(c call) {
 	for line := range strings.SplitSeq(joined(opts.Operands)+"\n"+c.Input, "\n") {
 		command, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), " ")
 		switch {
-		case shell.Among(command, "flushall flushdb"):
+		case shell.InList(command, "flushall flushdb"):
 			s.report(c, protocol.Delete, host)
-		case host != "" && !isLocal(host) && shell.Among(command, "set setex setnx mset del unlink expire incr incrby decr hset hmset hdel lpush rpush lpop rpop lrem ltrim sadd srem zadd zrem xadd xdel rename publish"):
+		case host != "" && !isLocal(host) && shell.InList(command, "set setex setnx mset del unlink expire incr incrby decr hset hmset hdel lpush rpush lpop rpop lrem ltrim sadd srem zadd zrem xadd xdel rename publish"):
 			s.report(c, protocol.Mutate, host)
 		}
 	}

@@ -56,7 +56,7 @@ var programsByName = sync.OnceValue(func() map[string]bool {
 func (s *scan) table(name string, c call) bool {
 	for _, table := range tables() {
 		for i := range table {
-			if p := &table[i]; strings.Contains(p.names, name) && shell.Among(name, p.names) {
+			if p := &table[i]; strings.Contains(p.names, name) && shell.InList(name, p.names) {
 				s.row(p, c)
 				return true
 			}

@@ -23,7 +23,7 @@ func (s *scan) tasks(c call) {
 	}
 	opts := shell.AllOptions(c.args(), "-x -p -P -D -d --exclude-task --filter --tests --projects")
 	tasks := slices.Concat(opts.Operands, literal(flagValue(c.args(), "--target|--targets").Text))
-	if first, _ := opts.Verb(); shell.Among(first, "g generate new test require show routes runner install add use release") && shell.Among(name, "rails mix composer mise") || shell.Mentions(tasks, "RAILS_ENV") && strings.Contains(joined(tasks), "=test") {
+	if first, _ := opts.Verb(); shell.InList(first, "g generate new test require show routes runner install add use release") && shell.InList(name, "rails mix composer mise") || shell.Mentions(tasks, "RAILS_ENV") && strings.Contains(joined(tasks), "=test") {
 		return
 	}
 	for _, task := range tasks {
@@ -69,13 +69,13 @@ func (s *scan) packageManager(c call) {
 		c.Dir = c.Path(opts.Value(chdir))
 	}
 	selected, words := opts.Value(selectors+" -w"), opts.Operands
-	if len(words) > 2 && shell.Among(words[0].Text, "workspace workspaces") {
+	if len(words) > 2 && shell.InList(words[0].Text, "workspace workspaces") {
 		selected, words = words[1], words[2:]
 	}
 	if len(words) > 1 && words[0].Text == "npm" {
 		words = words[1:]
 	}
-	if len(words) == 0 || shell.Among(words[0].Text, packageCommands) || isLocalEndpoint(c.args()) {
+	if len(words) == 0 || shell.InList(words[0].Text, packageCommands) || isLocalEndpoint(c.args()) {
 		return
 	}
 	switch command := words[0].Text; {
@@ -87,9 +87,9 @@ func (s *scan) packageManager(c call) {
 		}
 		m, _ := s.manifest(c)
 		s.report(c, protocol.Publish, cmp.Or(shown(selected), m.Name))
-	case shell.Among(command, "unpublish deprecate dist-tag owner access version"):
+	case shell.InList(command, "unpublish deprecate dist-tag owner access version"):
 		s.table("npm", c)
-	case shell.Among(command, "run run-script"):
+	case shell.InList(command, "run run-script"):
 		if len(words) > 1 {
 			s.packageScript(c, words[1], selected)
 		}

@@ -43,7 +43,7 @@ func toolAction(server, words []string) protocol.Action {
 	for i, word := range words {
 		action, known := verbAction(word)
 		switch {
-		case shell.Among(word, "push merge") && !slices.Contains(words[i+1:], "get") && !slices.Contains(words[i+1:], "list"):
+		case shell.InList(word, "push merge") && !slices.Contains(words[i+1:], "get") && !slices.Contains(words[i+1:], "list"):
 			return protocol.Push
 		case word == "commit" && i == len(words)-1:
 			return protocol.Commit
@@ -54,7 +54,7 @@ func toolAction(server, words []string) protocol.Action {
 			return protocol.Deploy
 		case word == "create" && words[len(words)-1] == "release":
 			return protocol.Publish
-		case action == protocol.Mutate && (slices.Equal(server, []string{"git"}) || shell.Among(words[len(words)-1], "get list read search")):
+		case action == protocol.Mutate && (slices.Equal(server, []string{"git"}) || shell.InList(words[len(words)-1], "get list read search")):
 			return ""
 		case known:
 			return action

@@ -37,12 +37,12 @@ func literal(text string) (words []shell.Word) {
 
 // after is what follows the first of the arguments that is among names.
 func after(args []shell.Word, names string) []shell.Word {
-	if i := slices.IndexFunc(args, func(w shell.Word) bool { return shell.Among(w.Text, names) }); i >= 0 {
+	if i := slices.IndexFunc(args, func(w shell.Word) bool { return shell.InList(w.Text, names) }); i >= 0 {
 		return args[i+1:]
 	}
 	return nil
 }
 
 func anyAmong(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return shell.Among(word, list) })
+	return slices.ContainsFunc(words, func(word string) bool { return shell.InList(word, list) })
 }

@@ -47,7 +47,7 @@ func isCheck(c Command) bool {
 		return false
 	}
 	for _, k := range &checkers {
-		if Among(c.Program(), k.names) && k.matches(c.Args[1:]) {
+		if InList(c.Program(), k.names) && k.matches(c.Args[1:]) {
 			return true
 		}
 	}
@@ -68,12 +68,12 @@ func (k checker) matches(args []Word) bool {
 		if operands[0] == "workspace" && len(operands) > 2 {
 			operands = operands[2:]
 		}
-		if Among(operands[0], "run run-script") && len(operands) > 1 {
+		if InList(operands[0], "run run-script") && len(operands) > 1 {
 			operands = operands[1:]
 		}
-		return namesCheck(operands[0]) || Among(operands[0], "t tsc jest vitest eslint")
+		return namesCheck(operands[0]) || InList(operands[0], "t tsc jest vitest eslint")
 	}
-	return k.verbs == "" || Among(operands[0], k.verbs)
+	return k.verbs == "" || InList(operands[0], k.verbs)
 }
 
 // isSetting recognises an operand that comes before or beside the one that says what is done.
@@ -86,7 +86,7 @@ func isSetting(operand string) bool {
 func namesCheck(name string) bool {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":-_.", r) })
 	has := func(list string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return Among(part, list) })
+		return slices.ContainsFunc(parts, func(part string) bool { return InList(part, list) })
 	}
 	return has("test tests runtests lint check typecheck vet verify build compile assemble e2e spec") &&
 		!has("watch deploy publish release clean install setup")
@@ -101,7 +101,7 @@ func isCheckScript(c Command) bool {
 			return false
 		}
 		script, _ = opts.Verb()
-	} else if !strings.Contains(script, "/") || Among(filepath.Dir(script), "/bin /usr/bin") {
+	} else if !strings.Contains(script, "/") || InList(filepath.Dir(script), "/bin /usr/bin") {
 		return false
 	}
 	name := filepath.Base(script)

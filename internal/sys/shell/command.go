@@ -57,7 +57,7 @@ func (c Command) Path(w Word) string {
 }
 
 // IsShell reports whether the program reads scripts of this language.
-func (c Command) IsShell() bool { return Among(c.Program(), "sh bash zsh dash ksh ash") }
+func (c Command) IsShell() bool { return InList(c.Program(), "sh bash zsh dash ksh ash") }
 
 func (c Command) shellOptions() Options { return LeadingOptions(c.Args[1:], "-o -O --rcfile") }
 
@@ -78,7 +78,7 @@ func (c Command) output() (text string, file Word) {
 	switch c.Program() {
 	case "echo", "printf":
 		args := Texts(c.Args[1:])
-		for len(args) > 0 && (Among(args[0], `-e -n -ne -en -- %s %s\n %b %s;\n`)) {
+		for len(args) > 0 && (InList(args[0], `-e -n -ne -en -- %s %s\n %b %s;\n`)) {
 			args = args[1:]
 		}
 		return strings.ReplaceAll(strings.Join(args, " "), `\n`, "\n"), Word{}
@@ -95,8 +95,8 @@ func (c Command) output() (text string, file Word) {
 	return "", Word{}
 }
 
-// Among reports whether name is in a list separated by spaces. Such lists cost nothing at start-up.
-func Among(name, list string) bool {
+// InList reports whether name is in a list separated by spaces. Such lists cost nothing at start-up.
+func InList(name, list string) bool {
 	for item := range strings.SplitSeq(list, " ") {
 		if item == name {
 			return name != ""

@@ -46,7 +46,7 @@ func (r reader) files(opts Options) []Word {
 func reads(c Command) []Word {
 	files := redirected(c, syntax.RdrIn)
 	for _, r := range &readers {
-		if !Among(c.Program(), r.names) {
+		if !InList(c.Program(), r.names) {
 			continue
 		}
 		if opts := AllOptions(c.Args[1:], r.valued); !opts.Has(r.silent) {

@@ -68,8 +68,8 @@ func without(list, gone []Service) []Service {
 // isTrimming recognises what is put round a command to place it or to shape its output.
 func isTrimming(c Command) bool {
 	return len(c.Args) == 0 || c.inner ||
-		Among(c.Program(), "cd pushd popd set echo printf true : exit sleep source .") ||
-		c.piped && Among(c.Program(), "head tail grep egrep rg tee cat less sed awk sort uniq wc cut tr jq")
+		InList(c.Program(), "cd pushd popd set echo printf true : exit sleep source .") ||
+		c.piped && InList(c.Program(), "head tail grep egrep rg tee cat less sed awk sort uniq wc cut tr jq")
 }
 
 // essentials are the commands that a rerun would repeat. What prepares a check is not among them.
@@ -108,7 +108,7 @@ func isProbe(c Command) bool {
 	switch c.Program() {
 	case "git":
 		verb, args := gitOptions(c).Verb()
-		return Among(verb, "grep check-ignore") || Among(verb, "diff diff-index rev-parse show-ref merge-base config ls-files") &&
+		return InList(verb, "grep check-ignore") || InList(verb, "diff diff-index rev-parse show-ref merge-base config ls-files") &&
 			Mentions(args, "--quiet -q --exit-code --no-index --is-ancestor --get --error-unmatch")
 	case "tmux":
 		return Mentions(c.Args, "has-session has")
@@ -119,7 +119,7 @@ func isProbe(c Command) bool {
 	case "nc":
 		return AllOptions(c.Args[1:], "").Has("-z")
 	}
-	return Among(c.Program(), "grep egrep fgrep zgrep rg ag ack test [ diff cmp which type command hash pgrep pidof lsof")
+	return InList(c.Program(), "grep egrep fgrep zgrep rg ag ack test [ diff cmp which type command hash pgrep pidof lsof")
 }
 
 func showsDiff(c Command) bool {
@@ -127,8 +127,8 @@ func showsDiff(c Command) bool {
 		return false
 	}
 	verb, args := gitOptions(c).Verb()
-	return Mentions(args, "-p --patch") && Among(verb, "log diff show diff-index") ||
-		Among(verb, "diff show") && !Mentions(args, "--stat --shortstat --numstat --name-only --name-status --quiet --check --no-patch -s")
+	return Mentions(args, "-p --patch") && InList(verb, "log diff show diff-index") ||
+		InList(verb, "diff show") && !Mentions(args, "--stat --shortstat --numstat --name-only --name-status --quiet --check --no-patch -s")
 }
 
 func gitOptions(c Command) Options {

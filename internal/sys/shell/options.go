@@ -39,7 +39,7 @@ func readOptions(args []Word, valued string, permute bool) (o Options) {
 		}
 		o.flags = append(o.flags, splitFlags(arg, valued)...)
 		last := &o.flags[len(o.flags)-1]
-		if Among(last.name, valued) && last.Value.Text == "" && !strings.HasSuffix(arg.Text, "=") && len(args) > 0 {
+		if InList(last.name, valued) && last.Value.Text == "" && !strings.HasSuffix(arg.Text, "=") && len(args) > 0 {
 			last.Value, args = args[0], args[1:]
 		}
 	}
@@ -49,12 +49,12 @@ func readOptions(args []Word, valued string, permute bool) (o Options) {
 
 // splitFlags reads one argument: `--name=value`, or a cluster such as `-dmSname`.
 func splitFlags(arg Word, valued string) (flags []flag) {
-	if name, value, _ := strings.Cut(arg.Text, "="); strings.HasPrefix(name, "--") || Among(name, valued) {
+	if name, value, _ := strings.Cut(arg.Text, "="); strings.HasPrefix(name, "--") || InList(name, valued) {
 		return []flag{{name, Word{value, arg.Dynamic}}}
 	}
 	for i := 1; i < len(arg.Text); i++ {
 		name := "-" + arg.Text[i:i+1]
-		if Among(name, valued) {
+		if InList(name, valued) {
 			return append(flags, flag{name, Word{arg.Text[i+1:], arg.Dynamic}})
 		}
 		flags = append(flags, flag{name: name})
@@ -64,13 +64,13 @@ func splitFlags(arg Word, valued string) (flags []flag) {
 
 // Has reports whether any of the named flags is given.
 func (o Options) Has(names string) bool {
-	return slices.ContainsFunc(o.flags, func(f flag) bool { return Among(f.name, names) })
+	return slices.ContainsFunc(o.flags, func(f flag) bool { return InList(f.name, names) })
 }
 
 // Value is that of the last of the named flags.
 func (o Options) Value(names string) Word {
 	for _, f := range slices.Backward(o.flags) {
-		if Among(f.name, names) {
+		if InList(f.name, names) {
 			return f.Value
 		}
 	}
@@ -89,14 +89,14 @@ func (o Options) Verb() (string, []Word) {
 func Mentions(args []Word, names string) bool {
 	return slices.ContainsFunc(args, func(w Word) bool {
 		name, _, _ := strings.Cut(w.Text, "=")
-		return Among(name, names)
+		return InList(name, names)
 	})
 }
 
 // Values are those of all the named flags, in order.
 func (o Options) Values(names string) (values []Word) {
 	for _, f := range o.flags {
-		if Among(f.name, names) {
+		if InList(f.name, names) {
 			values = append(values, f.Value)
 		}
 	}

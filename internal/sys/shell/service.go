@@ -20,7 +20,7 @@ const shortID = 12
 
 // ServiceName is the name of s, or else the id that its command printed.
 func ServiceName(s Service, output string) string {
-	if s.Name != "" || !Among(s.Sort, "docker podman") {
+	if s.Name != "" || !InList(s.Sort, "docker podman") {
 		return s.Name
 	}
 	for line := range strings.Lines(output) {
@@ -105,11 +105,11 @@ func managed(sort string, opts Options, starts, stops string) (started, stopped 
 		list = append(list, Service{sort, text})
 	}
 	switch {
-	case Among(verb, starts):
+	case InList(verb, starts):
 		return list, nil
-	case Among(verb, stops) && opts.Has("--all -a"):
+	case InList(verb, stops) && opts.Has("--all -a"):
 		return nil, one(sort, "")
-	case Among(verb, stops):
+	case InList(verb, stops):
 		return nil, list
 	}
 	return nil, nil
@@ -119,7 +119,7 @@ func tmux(args []Word) (started, stopped []Service) {
 	verb, rest := LeadingOptions(args, "-L -S -f").Verb()
 	opts := LeadingOptions(rest, "-s -t -n -c -x -y -e -F")
 	switch target := strings.TrimPrefix(opts.Value("-t").Text, "="); {
-	case Among(verb, "new new-session"):
+	case InList(verb, "new new-session"):
 		return one("tmux", opts.Value("-s").Text), nil
 	case verb == "kill-session" && target != "" && !opts.Has("-a"):
 		return nil, one("tmux", target)
@@ -181,7 +181,7 @@ func compose(c Command, args []Word) (started, stopped []Service) {
 	switch {
 	case verb == "start", verb == "up" && (own.Has("-d --detach --wait") || c.behind):
 		return project, nil
-	case Among(verb, "down stop kill") && len(own.Operands) == 0:
+	case InList(verb, "down stop kill") && len(own.Operands) == 0:
 		return nil, project
 	}
 	return nil, nil
@@ -194,7 +194,7 @@ func tunnel(args []Word) (started, stopped []Service) {
 	opts := Options{flags: append(before.flags, LeadingOptions(rest, valued).flags...)}
 	switch {
 	case host == "":
-	case Among(opts.Value("-O").Text, "exit stop"):
+	case InList(opts.Value("-O").Text, "exit stop"):
 		return nil, one("ssh", host)
 	case opts.Has("-f"):
 		return one("ssh", host), nil

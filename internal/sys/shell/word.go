@@ -52,7 +52,7 @@ func (w *walker) fields(args []*syntax.Word) (fields []Word) {
 // listName is the array that an argument such as "$@" or "${name[@]}" stands for.
 func listName(written string) string {
 	name := strings.Trim(written, `"`)
-	if Among(name, "$@ $* ${@} ${*}") {
+	if InList(name, "$@ $* ${@} ${*}") {
 		return "@"
 	}
 	if name, ok := strings.CutSuffix(name, "[@]}"); ok {
@@ -105,7 +105,7 @@ func (w *walker) part(part syntax.WordPart, quoted bool) Word {
 			if (!value.Dynamic || value.Text != "") && w.spent <= maxLength {
 				return value
 			}
-		} else if part.Param != nil && part.Exp != nil && Among(part.Exp.Op.String(), ":- - :? ?") {
+		} else if part.Param != nil && part.Exp != nil && InList(part.Exp.Op.String(), ":- - :? ?") {
 			if value := w.vars[part.Param.Value]; value.Text != "" {
 				w.spent += len(value.Text)
 				return value

@@ -46,7 +46,7 @@ func unwrap(c Command) (Command, bool) {
 		return c, true
 	}
 	for _, w := range &wrappers {
-		if Among(name, w.names) {
+		if InList(name, w.names) {
 			return w.unwrap(c)
 		}
 	}
@@ -57,7 +57,7 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 	opts := LeadingOptions(c.Args[1:], w.valued)
 	if w.verbs != "" {
 		verb, rest := opts.Verb()
-		if !Among(verb, w.verbs) {
+		if !InList(verb, w.verbs) {
 			return c, false
 		}
 		after := LeadingOptions(rest, w.valued)
