@@ -79,12 +79,12 @@ func (s *scan) git(c call) {
 		deleteIf(!opts.Has("--staged -S") || opts.Has("--worktree -W"), opts.Operands...)
 	case "checkout", "switch":
 		paths := s.checkout(c, sub, args)
-		deleteIf(len(paths) > 0 || opts.Has("--force --discard-changes") || shell.Mentions(args, "-f"), paths...)
+		deleteIf(len(paths) > 0 || opts.Has("--force --discard-changes") || shell.HasAnyArg(args, "-f"), paths...)
 	case "stash":
 		deleteIf(shell.InList(first, "drop clear"), append(literal("stash"), rest...)...)
 	case "branch":
 		deleteIf(opts.Has("-D") || opts.Has("-d --delete") && opts.Has("-f --force"), opts.Operands...)
-		if shell.Mentions(args, "-m -M --move") {
+		if shell.HasAnyArg(args, "-m -M --move") {
 			s.renamed(c, args)
 		}
 	case "worktree":

@@ -108,7 +108,7 @@ func (s *scan) find(c call) {
 		roots = literal(".")
 	}
 	const execs = "-exec -execdir -ok -okdir"
-	removes := shell.Mentions(args, "-delete")
+	removes := shell.HasAnyArg(args, "-delete")
 	for rest := after(args, execs); len(rest) > 0; rest = after(rest, execs) {
 		var inner []shell.Word
 		for ; len(rest) > 0 && !shell.InList(rest[0].Text, "; +"); rest = rest[1:] {

@@ -43,7 +43,7 @@ var checkers = [...]checker{
 }
 
 func isCheck(c Command) bool {
-	if len(c.Args) == 0 || Mentions(c.Args[1:], inert) {
+	if len(c.Args) == 0 || HasAnyArg(c.Args[1:], inert) {
 		return false
 	}
 	for _, k := range &checkers {
@@ -55,7 +55,7 @@ func isCheck(c Command) bool {
 }
 
 func (k checker) matches(args []Word) bool {
-	if Mentions(args, k.inert) || k.needs != "" && !Mentions(args, k.needs) {
+	if HasAnyArg(args, k.inert) || k.needs != "" && !HasAnyArg(args, k.needs) {
 		return false
 	}
 	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valued).Operands), isSetting)
@@ -105,5 +105,5 @@ func isCheckScript(c Command) bool {
 		return false
 	}
 	name := filepath.Base(script)
-	return namesCheck(name) || strings.HasSuffix(script, ".ci/run") || name == "manage.py" && Mentions(c.Args, "test")
+	return namesCheck(name) || strings.HasSuffix(script, ".ci/run") || name == "manage.py" && HasAnyArg(c.Args, "test")
 }

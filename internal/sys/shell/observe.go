@@ -109,13 +109,13 @@ func isProbe(c Command) bool {
 	case "git":
 		verb, args := gitOptions(c).Verb()
 		return InList(verb, "grep check-ignore") || InList(verb, "diff diff-index rev-parse show-ref merge-base config ls-files") &&
-			Mentions(args, "--quiet -q --exit-code --no-index --is-ancestor --get --error-unmatch")
+			HasAnyArg(args, "--quiet -q --exit-code --no-index --is-ancestor --get --error-unmatch")
 	case "tmux":
-		return Mentions(c.Args, "has-session has")
+		return HasAnyArg(c.Args, "has-session has")
 	case "systemctl":
-		return Mentions(c.Args, "is-active is-enabled status")
+		return HasAnyArg(c.Args, "is-active is-enabled status")
 	case "kill":
-		return Mentions(c.Args, "-0")
+		return HasAnyArg(c.Args, "-0")
 	case "nc":
 		return AllOptions(c.Args[1:], "").Has("-z")
 	}
@@ -127,8 +127,8 @@ func showsDiff(c Command) bool {
 		return false
 	}
 	verb, args := gitOptions(c).Verb()
-	return Mentions(args, "-p --patch") && InList(verb, "log diff show diff-index") ||
-		InList(verb, "diff show") && !Mentions(args, "--stat --shortstat --numstat --name-only --name-status --quiet --check --no-patch -s")
+	return HasAnyArg(args, "-p --patch") && InList(verb, "log diff show diff-index") ||
+		InList(verb, "diff show") && !HasAnyArg(args, "--stat --shortstat --numstat --name-only --name-status --quiet --check --no-patch -s")
 }
 
 func gitOptions(c Command) Options {

@@ -85,8 +85,8 @@ func (o Options) Verb() (string, []Word) {
 	return o.Operands[0].Text, o.Operands[1:]
 }
 
-// Mentions reports whether any argument, up to its `=`, is among names.
-func Mentions(args []Word, names string) bool {
+// HasAnyArg reports whether any argument, up to its `=`, is among names.
+func HasAnyArg(args []Word, names string) bool {
 	return slices.ContainsFunc(args, func(w Word) bool {
 		name, _, _ := strings.Cut(w.Text, "=")
 		return InList(name, names)

@@ -86,7 +86,7 @@ func (w *walker) shell(c Command) bool {
 	}
 	w.keepRedirects(c)
 	w.subshell(func() {
-		w.dir, w.errexit, w.pipefail = c.Dir, opts.Has("-e"), Mentions(c.Args, "pipefail")
+		w.dir, w.errexit, w.pipefail = c.Dir, opts.Has("-e"), HasAnyArg(c.Args, "pipefail")
 		args := opts.Operands
 		w.env, w.input, w.inputFile = c.Env, "", c.Source
 		if opts.Has("-c") {

@@ -37,7 +37,7 @@ func isContainerID(text string) bool {
 }
 
 func services(c Command) (started, stopped []Service) {
-	if len(c.Args) == 0 || Mentions(c.Args, "--help --dry-run") {
+	if len(c.Args) == 0 || HasAnyArg(c.Args, "--help --dry-run") {
 		return nil, nil
 	}
 	args := c.Args[1:]
@@ -61,7 +61,7 @@ func services(c Command) (started, stopped []Service) {
 			return one("emulator", avd), nil
 		}
 	case "adb":
-		if Mentions(args, "emu") && Mentions(args, "kill") {
+		if HasAnyArg(args, "emu") && HasAnyArg(args, "kill") {
 			return nil, one("emulator", "")
 		}
 	case "xcrun":
@@ -74,7 +74,7 @@ func services(c Command) (started, stopped []Service) {
 			return one("systemd", strings.TrimSuffix(opts.Value("-u --unit").Text, ".service")), nil
 		}
 	case "systemctl":
-		if Mentions(args, "--now") {
+		if HasAnyArg(args, "--now") {
 			return managed("systemd", AllOptions(args, ""), "enable", "disable")
 		}
 		return managed("systemd", AllOptions(args, "-s --signal"), "start restart", "stop kill")
@@ -133,7 +133,7 @@ func screen(args []Word) (started, stopped []Service) {
 	opts := LeadingOptions(args, "-S -c -t -p -Logfile")
 	name := opts.Value("-S").Text
 	switch {
-	case opts.Has("-X") && Mentions(opts.Operands, "quit kill"):
+	case opts.Has("-X") && HasAnyArg(opts.Operands, "quit kill"):
 		if at := slices.Index(Texts(args), "-S"); name == "" && at >= 0 && at+1 < len(args) {
 			name = args[at+1].Text
 		}
