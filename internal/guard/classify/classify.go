@@ -108,7 +108,7 @@ func (s *scan) script(text string, c call) {
 
 // run looks at a command that was put together from another's arguments.
 func (s *scan) run(c call) {
-	commands, err := shell.Unwrap(c.Command)
+	commands, err := shell.ExpandCommand(c.Command)
 	s.each(commands, c)
 	if err != nil {
 		s.skim(joined(c.Args))

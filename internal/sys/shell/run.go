@@ -39,8 +39,8 @@ func (w *walker) run(c Command) {
 	w.builtin(c)
 }
 
-// Unwrap lists what c runs, for a command that was put together from another's arguments.
-func Unwrap(c Command) ([]Command, error) {
+// ExpandCommand lists what c runs, for a command that was put together from another's arguments.
+func ExpandCommand(c Command) ([]Command, error) {
 	w := newWalker(c.Dir)
 	w.run(c)
 	return w.commands, w.err
