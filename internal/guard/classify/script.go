@@ -21,7 +21,7 @@ func isScriptName(name string) bool {
 
 // remember keeps what a command writes to a file, which a later one may run.
 func (s *scan) remember(c call) {
-	files, content := c.Written()
+	files, content := c.WrittenFiles()
 	for _, file := range files {
 		if path := c.Path(file); path != "" && content != "" && len(s.files[path]) < maxFile {
 			s.keep(path, s.files[path]+content+"\n") // whether it appends or not, all of it counts

@@ -61,8 +61,8 @@ func (c Command) IsShell() bool { return InList(c.Program(), "sh bash zsh dash k
 
 func (c Command) shellOptions() Options { return LeadingOptions(c.Args[1:], "-o -O --rcfile") }
 
-// Written lists the files that the command's text is sent to, and that text as far as it is known.
-func (c Command) Written() (files []Word, text string) {
+// WrittenFiles lists the files that the command's text is sent to, and that text as far as it is known.
+func (c Command) WrittenFiles() (files []Word, text string) {
 	files = redirected(c, syntax.RdrOut, syntax.AppOut, syntax.RdrClob)
 	if c.Program() == "tee" {
 		files = append(files, AllOptions(c.Args[1:], "").Operands...)
