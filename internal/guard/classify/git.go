@@ -27,7 +27,7 @@ func (s *scan) git(c call) {
 	if gitDir := global.Value("--git-dir"); gitDir.Text != "" || c.setting("GIT_DIR") != "" {
 		c.Dir = strings.TrimSuffix(c.Path(gitDir), "/.git")
 	}
-	sub, args := global.Verb()
+	sub, args := global.Subcommand()
 	if sub == "" || global.Has("--help -h --version") || shell.InList(sub, gitReads) {
 		return
 	}
@@ -45,7 +45,7 @@ func (s *scan) git(c call) {
 	if opts.Has("--help --dry-run --abort --quit --show-current-patch --edit-todo") || len(args) == 1 && opts.Has("-h") {
 		return
 	}
-	first, rest := opts.Verb()
+	first, rest := opts.Subcommand()
 	commitIf := func(holds bool) {
 		if holds {
 			s.report(c, protocol.Commit, s.branch(c))

@@ -86,7 +86,7 @@ func (s *scan) curl(c call) {
 
 func (s *scan) httpie(c call) {
 	opts := shell.AllOptions(c.args(), "-a -A -o -p --auth --auth-type --output --print --session --timeout --raw")
-	first, rest := opts.Verb()
+	first, rest := opts.Subcommand()
 	method, words := strings.ToUpper(first), opts.Operands
 	if shell.InList(method, writeMethods+" GET HEAD OPTIONS") {
 		words = rest
@@ -108,7 +108,7 @@ func isDataItem(w shell.Word) bool {
 func (s *scan) forge(c call) {
 	const fields = "-f -F --field --raw-field --input"
 	opts := shell.AllOptions(c.args(), fields+" -X --method -H --header -q --jq -t --template --hostname --cache -R --repo")
-	sub, rest := opts.Verb()
+	sub, rest := opts.Subcommand()
 	if sub != "api" || len(rest) == 0 {
 		s.table("gh", c)
 		return

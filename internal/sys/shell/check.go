@@ -100,7 +100,7 @@ func isCheckScript(c Command) bool {
 		if opts.Has("-c -n") {
 			return false
 		}
-		script, _ = opts.Verb()
+		script, _ = opts.Subcommand()
 	} else if !strings.Contains(script, "/") || InList(filepath.Dir(script), "/bin /usr/bin") {
 		return false
 	}

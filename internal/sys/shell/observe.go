@@ -107,7 +107,7 @@ func probes(commands []Command) bool {
 func isProbe(c Command) bool {
 	switch c.Program() {
 	case "git":
-		verb, args := gitOptions(c).Verb()
+		verb, args := gitOptions(c).Subcommand()
 		return InList(verb, "grep check-ignore") || InList(verb, "diff diff-index rev-parse show-ref merge-base config ls-files") &&
 			HasAnyArg(args, "--quiet -q --exit-code --no-index --is-ancestor --get --error-unmatch")
 	case "tmux":
@@ -126,7 +126,7 @@ func showsDiff(c Command) bool {
 	if c.Program() != "git" || c.inner {
 		return false
 	}
-	verb, args := gitOptions(c).Verb()
+	verb, args := gitOptions(c).Subcommand()
 	return HasAnyArg(args, "-p --patch") && InList(verb, "log diff show diff-index") ||
 		InList(verb, "diff show") && !HasAnyArg(args, "--stat --shortstat --numstat --name-only --name-status --quiet --check --no-patch -s")
 }

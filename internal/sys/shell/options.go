@@ -77,8 +77,8 @@ func (o Options) Value(names string) Word {
 	return Word{}
 }
 
-// Verb splits the operands into a subcommand and its arguments.
-func (o Options) Verb() (string, []Word) {
+// Subcommand splits the operands into a subcommand and its arguments.
+func (o Options) Subcommand() (string, []Word) {
 	if len(o.Operands) == 0 {
 		return "", nil
 	}

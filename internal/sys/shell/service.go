@@ -65,7 +65,7 @@ func services(c Command) (started, stopped []Service) {
 			return nil, one("emulator", "")
 		}
 	case "xcrun":
-		if tool, rest := LeadingOptions(args, "").Verb(); tool == "simctl" {
+		if tool, rest := LeadingOptions(args, "").Subcommand(); tool == "simctl" {
 			return managed("simulator", AllOptions(rest, ""), "boot", "shutdown")
 		}
 	case "systemd-run":
@@ -79,7 +79,7 @@ func services(c Command) (started, stopped []Service) {
 		}
 		return managed("systemd", AllOptions(args, "-s --signal"), "start restart", "stop kill")
 	case "brew":
-		if verb, rest := LeadingOptions(args, "").Verb(); verb == "services" {
+		if verb, rest := LeadingOptions(args, "").Subcommand(); verb == "services" {
 			return managed(name, AllOptions(rest, ""), "start run restart", "stop kill")
 		}
 	case "pm2":
@@ -92,7 +92,7 @@ func one(sort, name string) []Service { return []Service{{sort, name}} }
 
 // managed reads the form `VERB NAME...`.
 func managed(sort string, opts Options, starts, stops string) (started, stopped []Service) {
-	verb, names := opts.Verb()
+	verb, names := opts.Subcommand()
 	var list []Service
 	for _, name := range names {
 		text := strings.TrimSuffix(name.Text, ".service")
@@ -116,7 +116,7 @@ func managed(sort string, opts Options, starts, stops string) (started, stopped 
 }
 
 func tmux(args []Word) (started, stopped []Service) {
-	verb, rest := LeadingOptions(args, "-L -S -f").Verb()
+	verb, rest := LeadingOptions(args, "-L -S -f").Subcommand()
 	opts := LeadingOptions(rest, "-s -t -n -c -x -y -e -F")
 	switch target := strings.TrimPrefix(opts.Value("-t").Text, "="); {
 	case InList(verb, "new new-session"):
@@ -151,10 +151,10 @@ const containerValued = "--name -p -v -e -w -u -l -m -h --publish --volume --env
 
 func container(c Command) (started, stopped []Service) {
 	opts := LeadingOptions(c.Args[1:], "-H -c --host --context")
-	verb, rest := opts.Verb()
+	verb, rest := opts.Subcommand()
 	if verb == "container" {
 		opts.Operands = rest
-		verb, rest = opts.Verb()
+		verb, rest = opts.Subcommand()
 	}
 	switch verb {
 	case "compose":
@@ -176,7 +176,7 @@ func compose(c Command, args []Word) (started, stopped []Service) {
 	}
 	dir = cmp.Or(c.Path(opts.Value("--project-directory")), dir)
 	project := one("compose", cmp.Or(opts.Value("-p --project-name").Text, strings.ToLower(filepath.Base(dir))))
-	verb, rest := opts.Verb()
+	verb, rest := opts.Subcommand()
 	own := AllOptions(rest, "-t --timeout --rmi -s")
 	switch {
 	case verb == "start", verb == "up" && (own.Has("-d --detach --wait") || c.behind):
@@ -190,7 +190,7 @@ func compose(c Command, args []Word) (started, stopped []Service) {
 func tunnel(args []Word) (started, stopped []Service) {
 	const valued = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
 	before := LeadingOptions(slices.DeleteFunc(slices.Clone(args), isMonitorPort), valued)
-	host, rest := before.Verb()
+	host, rest := before.Subcommand()
 	opts := Options{flags: append(before.flags, LeadingOptions(rest, valued).flags...)}
 	switch {
 	case host == "":
@@ -207,7 +207,7 @@ func isMonitorPort(w Word) bool { return w.Text == "0" }
 
 func pm2(args []Word) (started, stopped []Service) {
 	opts := AllOptions(args, "-n -i --name --interpreter --cwd")
-	verb, rest := opts.Verb()
+	verb, rest := opts.Subcommand()
 	switch {
 	case verb == "kill":
 		return nil, one("pm2", "")

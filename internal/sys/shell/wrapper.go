@@ -56,7 +56,7 @@ func unwrap(c Command) (Command, bool) {
 func (w wrapper) unwrap(c Command) (Command, bool) {
 	opts := LeadingOptions(c.Args[1:], w.valued)
 	if w.verbs != "" {
-		verb, rest := opts.Verb()
+		verb, rest := opts.Subcommand()
 		if !InList(verb, w.verbs) {
 			return c, false
 		}
