@@ -34,7 +34,7 @@ func exitsBadly(stmt *syntax.Stmt) bool {
 
 func (w *walker) compound(cmd syntax.Command, at position) {
 	branch := at
-	branch.vouched = false
+	branch.provenBySuccess = false
 	condition := branch
 	condition.blamed, condition.tested = false, true
 
@@ -86,10 +86,10 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 		left.tested = true
 	case syntax.OrStmt:
 		fatal := exitsBadly(cmd.Y)
-		left.vouched, left.blamed, left.tested = at.vouched && fatal, at.blamed && fatal, true
-		right.vouched = false
+		left.provenBySuccess, left.blamed, left.tested = at.provenBySuccess && fatal, at.blamed && fatal, true
+		right.provenBySuccess = false
 	default:
-		left.vouched, left.blamed = at.vouched && w.pipefail, at.blamed && w.pipefail
+		left.provenBySuccess, left.blamed = at.provenBySuccess && w.pipefail, at.blamed && w.pipefail
 		right.piped = true
 		before := len(w.commands)
 		w.subshell(func() { w.statement(cmd.X, left) })

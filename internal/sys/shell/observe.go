@@ -48,7 +48,7 @@ func Observe(line, dir string) Facts {
 		facts.Stopped = appendNew(facts.Stopped, stopped...)
 		facts.ShowsDiff = facts.ShowsDiff || showsDiff(c)
 		if isCheck(c) {
-			facts.Check, proves = true, proves && c.vouched
+			facts.Check, proves = true, proves && c.provenBySuccess
 		}
 	}
 	facts.Proves = facts.Check && proves

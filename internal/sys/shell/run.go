@@ -8,7 +8,7 @@ import (
 
 // run records a simple command, or walks the script or function that it stands for.
 func (w *walker) run(c Command) {
-	c.vouched = c.vouched && !w.mayHaveLeft
+	c.provenBySuccess = c.provenBySuccess && !w.mayHaveLeft
 	if len(c.Args) == 0 {
 		w.keepRedirects(c)
 		return

@@ -11,7 +11,7 @@ import (
 // With an error it gives those that it could read.
 func flatten(line, dir string) ([]Command, error) {
 	w := newWalker(dir)
-	w.script(line, position{vouched: true, blamed: true})
+	w.script(line, position{provenBySuccess: true, blamed: true})
 	return w.commands, w.err
 }
 
@@ -98,7 +98,7 @@ func (w *walker) list(stmts []*syntax.Stmt, at position) {
 	for i, stmt := range stmts {
 		here := at
 		if i < len(stmts)-1 && !w.stopsOnFailure(stmt, at) {
-			here.vouched, here.blamed = false, false
+			here.provenBySuccess, here.blamed = false, false
 		}
 		w.statement(stmt, here)
 	}
@@ -111,10 +111,10 @@ func (w *walker) statement(stmt *syntax.Stmt, at position) {
 		return
 	}
 	if stmt.Negated {
-		at.vouched, at.tested = false, true
+		at.provenBySuccess, at.tested = false, true
 	}
 	if stmt.Background {
-		at.vouched, at.blamed, at.behind = false, false, true
+		at.provenBySuccess, at.blamed, at.behind = false, false, true
 		w.subshell(func() { w.redirected(stmt, at) })
 		return
 	}

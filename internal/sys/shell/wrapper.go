@@ -81,7 +81,7 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 			}
 		}
 	}
-	c.Args, c.vouched = args, c.vouched && !w.loose
+	c.Args, c.provenBySuccess = args, c.provenBySuccess && !w.loose
 	return c, true
 }
 
