@@ -23,7 +23,7 @@ type Command struct {
 // position is how a command's place in the line ties it to the line's exit status.
 type position struct {
 	provenBySuccess bool // if the line succeeds, the command ran and succeeded
-	blamed          bool // if the command fails, that can be the line's status
+	canFailLine     bool // if the command fails, that can be the line's status
 	tested          bool // it is part of a condition, where `set -e` has no force
 	piped           bool // it reads another command's output
 	inner           bool // it is in a substitution

@@ -36,7 +36,7 @@ func (w *walker) compound(cmd syntax.Command, at position) {
 	branch := at
 	branch.provenBySuccess = false
 	condition := branch
-	condition.blamed, condition.tested = false, true
+	condition.canFailLine, condition.tested = false, true
 
 	switch cmd := cmd.(type) {
 	case nil:
@@ -86,10 +86,10 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 		left.tested = true
 	case syntax.OrStmt:
 		fatal := exitsBadly(cmd.Y)
-		left.provenBySuccess, left.blamed, left.tested = at.provenBySuccess && fatal, at.blamed && fatal, true
+		left.provenBySuccess, left.canFailLine, left.tested = at.provenBySuccess && fatal, at.canFailLine && fatal, true
 		right.provenBySuccess = false
 	default:
-		left.provenBySuccess, left.blamed = at.provenBySuccess && w.pipefail, at.blamed && w.pipefail
+		left.provenBySuccess, left.canFailLine = at.provenBySuccess && w.pipefail, at.canFailLine && w.pipefail
 		right.piped = true
 		before := len(w.commands)
 		w.subshell(func() { w.statement(cmd.X, left) })

@@ -94,7 +94,7 @@ func probes(commands []Command) bool {
 	found := false
 	for _, c := range commands {
 		switch {
-		case !c.blamed:
+		case !c.canFailLine:
 		case isProbe(c):
 			found = true
 		case !isTrimming(c):

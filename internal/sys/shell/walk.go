@@ -11,7 +11,7 @@ import (
 // With an error it gives those that it could read.
 func flatten(line, dir string) ([]Command, error) {
 	w := newWalker(dir)
-	w.script(line, position{provenBySuccess: true, blamed: true})
+	w.script(line, position{provenBySuccess: true, canFailLine: true})
 	return w.commands, w.err
 }
 
@@ -98,7 +98,7 @@ func (w *walker) list(stmts []*syntax.Stmt, at position) {
 	for i, stmt := range stmts {
 		here := at
 		if i < len(stmts)-1 && !w.stopsOnFailure(stmt, at) {
-			here.provenBySuccess, here.blamed = false, false
+			here.provenBySuccess, here.canFailLine = false, false
 		}
 		w.statement(stmt, here)
 	}
@@ -114,7 +114,7 @@ func (w *walker) statement(stmt *syntax.Stmt, at position) {
 		at.provenBySuccess, at.tested = false, true
 	}
 	if stmt.Background {
-		at.provenBySuccess, at.blamed, at.behind = false, false, true
+		at.provenBySuccess, at.canFailLine, at.behind = false, false, true
 		w.subshell(func() { w.redirected(stmt, at) })
 		return
 	}
