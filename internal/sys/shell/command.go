@@ -24,7 +24,7 @@ type Command struct {
 type position struct {
 	provenBySuccess bool // if the line succeeds, the command ran and succeeded
 	canFailLine     bool // if the command fails, that can be the line's status
-	tested          bool // it is part of a condition, where `set -e` has no force
+	inCondition     bool // it is part of a condition, where `set -e` has no force
 	piped           bool // it reads another command's output
 	inner           bool // it is in a substitution
 	behind          bool // it runs in the background

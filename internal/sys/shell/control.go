@@ -18,7 +18,7 @@ func (w *walker) stopsOnFailure(stmt *syntax.Stmt, at position) bool {
 			return exitsBadly(binary.Y)
 		}
 	}
-	return w.errexit && !at.tested
+	return w.errexit && !at.inCondition
 }
 
 // exitsBadly recognises `exit 1`, alone or at the end of a block.
@@ -36,7 +36,7 @@ func (w *walker) compound(cmd syntax.Command, at position) {
 	branch := at
 	branch.provenBySuccess = false
 	condition := branch
-	condition.canFailLine, condition.tested = false, true
+	condition.canFailLine, condition.inCondition = false, true
 
 	switch cmd := cmd.(type) {
 	case nil:
@@ -83,10 +83,10 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 	left, right := at, at
 	switch cmd.Op {
 	case syntax.AndStmt:
-		left.tested = true
+		left.inCondition = true
 	case syntax.OrStmt:
 		fatal := exitsBadly(cmd.Y)
-		left.provenBySuccess, left.canFailLine, left.tested = at.provenBySuccess && fatal, at.canFailLine && fatal, true
+		left.provenBySuccess, left.canFailLine, left.inCondition = at.provenBySuccess && fatal, at.canFailLine && fatal, true
 		right.provenBySuccess = false
 	default:
 		left.provenBySuccess, left.canFailLine = at.provenBySuccess && w.pipefail, at.canFailLine && w.pipefail

@@ -96,7 +96,7 @@ func (w *walker) shell(c Command) bool {
 			args = append(slices.Clip(args), Word{Dynamic: true})
 		}
 		w.bind(args)
-		c.tested = false
+		c.inCondition = false
 		w.script(script, c.position)
 	})
 	return true

@@ -111,7 +111,7 @@ func (w *walker) statement(stmt *syntax.Stmt, at position) {
 		return
 	}
 	if stmt.Negated {
-		at.provenBySuccess, at.tested = false, true
+		at.provenBySuccess, at.inCondition = false, true
 	}
 	if stmt.Background {
 		at.provenBySuccess, at.canFailLine, at.behind = false, false, true
