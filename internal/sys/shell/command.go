@@ -26,7 +26,7 @@ type position struct {
 	canFailLine     bool // if the command fails, that can be the line's status
 	inCondition     bool // it is part of a condition, where `set -e` has no force
 	piped           bool // it reads another command's output
-	inner           bool // it is in a substitution
+	inSubstitution  bool // it is in a substitution
 	behind          bool // it runs in the background
 }
 

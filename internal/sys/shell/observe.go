@@ -67,7 +67,7 @@ func without(list, gone []Service) []Service {
 
 // isTrimming recognises what is put round a command to place it or to shape its output.
 func isTrimming(c Command) bool {
-	return len(c.Args) == 0 || c.inner ||
+	return len(c.Args) == 0 || c.inSubstitution ||
 		InList(c.Program(), "cd pushd popd set echo printf true : exit sleep source .") ||
 		c.piped && InList(c.Program(), "head tail grep egrep rg tee cat less sed awk sort uniq wc cut tr jq")
 }
@@ -123,7 +123,7 @@ func isProbe(c Command) bool {
 }
 
 func showsDiff(c Command) bool {
-	if c.Program() != "git" || c.inner {
+	if c.Program() != "git" || c.inSubstitution {
 		return false
 	}
 	verb, args := gitOptions(c).Subcommand()

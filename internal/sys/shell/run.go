@@ -33,7 +33,7 @@ func (w *walker) run(c Command) {
 		return
 	}
 	if c.Program() == "trap" && len(c.Args) > 2 {
-		w.subshell(func() { w.script(c.Args[1].Text, position{inner: true}) })
+		w.subshell(func() { w.script(c.Args[1].Text, position{inSubstitution: true}) })
 	}
 	w.commands = append(w.commands, c)
 	w.builtin(c)

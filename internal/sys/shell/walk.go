@@ -134,7 +134,7 @@ func (w *walker) withSettings(assigns []*syntax.Assign) []string {
 
 // substitutions walks the commands in the words under node.
 func (w *walker) substitutions(node syntax.Node, at position) {
-	inner := position{inner: true, behind: at.behind}
+	inner := position{inSubstitution: true, behind: at.behind}
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CmdSubst:
