@@ -27,7 +27,7 @@ type position struct {
 	inCondition     bool // it is part of a condition, where `set -e` has no force
 	piped           bool // it reads another command's output
 	inSubstitution  bool // it is in a substitution
-	behind          bool // it runs in the background
+	background      bool // it runs in the background
 }
 
 type redirect struct {

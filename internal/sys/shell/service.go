@@ -160,7 +160,7 @@ func container(c Command) (started, stopped []Service) {
 	case "compose":
 		return compose(c, rest)
 	case "run":
-		if run := LeadingOptions(rest, containerValued); run.Has("-d --detach") || c.behind {
+		if run := LeadingOptions(rest, containerValued); run.Has("-d --detach") || c.background {
 			return one(c.Program(), run.Value("--name").Text), nil
 		}
 	}
@@ -179,7 +179,7 @@ func compose(c Command, args []Word) (started, stopped []Service) {
 	verb, rest := opts.Subcommand()
 	own := AllOptions(rest, "-t --timeout --rmi -s")
 	switch {
-	case verb == "start", verb == "up" && (own.Has("-d --detach --wait") || c.behind):
+	case verb == "start", verb == "up" && (own.Has("-d --detach --wait") || c.background):
 		return project, nil
 	case InList(verb, "down stop kill") && len(own.Operands) == 0:
 		return nil, project

@@ -114,7 +114,7 @@ func (w *walker) statement(stmt *syntax.Stmt, at position) {
 		at.provenBySuccess, at.inCondition = false, true
 	}
 	if stmt.Background {
-		at.provenBySuccess, at.canFailLine, at.behind = false, false, true
+		at.provenBySuccess, at.canFailLine, at.background = false, false, true
 		w.subshell(func() { w.redirected(stmt, at) })
 		return
 	}
@@ -134,7 +134,7 @@ func (w *walker) withSettings(assigns []*syntax.Assign) []string {
 
 // substitutions walks the commands in the words under node.
 func (w *walker) substitutions(node syntax.Node, at position) {
-	inner := position{inSubstitution: true, behind: at.behind}
+	inner := position{inSubstitution: true, background: at.background}
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CmdSubst:
