@@ -26,11 +26,11 @@ func Expand(script string, c Command) ([]Command, error) {
 }
 
 func newWalker(dir string) *walker {
-	return &walker{state: state{dir: dir, vars: map[string]Word{}, lists: map[string][]Word{}}, functions: map[string]function{}}
+	return &walker{shellState: shellState{dir: dir, vars: map[string]Word{}, lists: map[string][]Word{}}, functions: map[string]function{}}
 }
 
 type walker struct {
-	state
+	shellState
 	source    string // the script being walked
 	functions map[string]function
 	commands  []Command
@@ -39,8 +39,8 @@ type walker struct {
 	nesting, statements, spent, parsed int // measured against the limits
 }
 
-// state is what a subshell has its own copy of.
-type state struct {
+// shellState is what a subshell has its own copy of.
+type shellState struct {
 	dir, previous     string
 	pushed            []string
 	vars              map[string]Word
@@ -88,10 +88,10 @@ func (w *walker) enter(source string, walk func()) {
 }
 
 func (w *walker) subshell(walk func()) {
-	outer := w.state
+	outer := w.shellState
 	w.vars, w.lists, w.pushed = maps.Clone(w.vars), maps.Clone(w.lists), slices.Clone(w.pushed)
 	walk()
-	w.state = outer
+	w.shellState = outer
 }
 
 func (w *walker) list(stmts []*syntax.Stmt, at position) {
