@@ -115,9 +115,9 @@ func (w *walker) builtin(c Command) {
 			target = operands[0]
 		}
 		if target.Text == "-" {
-			target.Text = w.previous
+			target.Text = w.previousDir
 		}
-		w.dir, w.previous = c.Path(target), w.dir
+		w.dir, w.previousDir = c.Path(target), w.dir
 	case "popd":
 		w.dir = ""
 		if last := len(w.pushed) - 1; last >= 0 {

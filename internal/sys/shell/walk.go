@@ -41,7 +41,7 @@ type walker struct {
 
 // shellState is what a subshell has its own copy of.
 type shellState struct {
-	dir, previous     string
+	dir, previousDir  string
 	pushed            []string
 	vars              map[string]Word
 	lists             map[string][]Word // arrays, and "@"
