@@ -107,7 +107,7 @@ func (w *walker) builtin(c Command) {
 	args := c.Args[1:]
 	switch c.Program() {
 	case "pushd":
-		w.pushed = append(w.pushed, w.dir)
+		w.dirStack = append(w.dirStack, w.dir)
 		fallthrough
 	case "cd":
 		target := w.variable("HOME")
@@ -120,8 +120,8 @@ func (w *walker) builtin(c Command) {
 		w.dir, w.previousDir = c.Path(target), w.dir
 	case "popd":
 		w.dir = ""
-		if last := len(w.pushed) - 1; last >= 0 {
-			w.dir, w.pushed = w.pushed[last], w.pushed[:last]
+		if last := len(w.dirStack) - 1; last >= 0 {
+			w.dir, w.dirStack = w.dirStack[last], w.dirStack[:last]
 		}
 	case "shift":
 		count := 1

@@ -42,7 +42,7 @@ type walker struct {
 // shellState is what a subshell has its own copy of.
 type shellState struct {
 	dir, previousDir  string
-	pushed            []string
+	dirStack          []string
 	vars              map[string]Word
 	lists             map[string][]Word // arrays, and "@"
 	env               []string
@@ -89,7 +89,7 @@ func (w *walker) enter(source string, walk func()) {
 
 func (w *walker) subshell(walk func()) {
 	outer := w.shellState
-	w.vars, w.lists, w.pushed = maps.Clone(w.vars), maps.Clone(w.lists), slices.Clone(w.pushed)
+	w.vars, w.lists, w.dirStack = maps.Clone(w.vars), maps.Clone(w.lists), slices.Clone(w.dirStack)
 	walk()
 	w.shellState = outer
 }
