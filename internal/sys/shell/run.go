@@ -8,7 +8,7 @@ import (
 
 // run records a simple command, or walks the script or function that it stands for.
 func (w *walker) run(c Command) {
-	c.provenBySuccess = c.provenBySuccess && !w.mayHaveLeft
+	c.provenBySuccess = c.provenBySuccess && !w.mayHaveExited
 	if len(c.Args) == 0 {
 		w.keepRedirects(c)
 		return
@@ -139,7 +139,7 @@ func (w *walker) builtin(c Command) {
 			w.vars[name.Text] = Word{Dynamic: true}
 		}
 	case "exit", "return":
-		w.mayHaveLeft = w.mayHaveLeft || len(args) == 0 || args[0].Dynamic || args[0].Text == "0"
+		w.mayHaveExited = w.mayHaveExited || len(args) == 0 || args[0].Dynamic || args[0].Text == "0"
 	}
 }
 

@@ -49,7 +49,7 @@ type shellState struct {
 	input             string // what a command reads unless it is redirected
 	inputFile         Word
 	errexit, pipefail bool
-	mayHaveLeft       bool // an `exit 0` may have come first, so success vouches for nothing more
+	mayHaveExited     bool // an `exit 0` may have come first, so success vouches for nothing more
 }
 
 type function struct {
