@@ -36,7 +36,7 @@ type walker struct {
 	commands  []Command
 	err       error
 
-	nesting, statements, spent, parsed int // measured against the limits
+	nesting, statements, cost, parsed int // measured against the limits
 }
 
 // shellState is what a subshell has its own copy of.
@@ -66,7 +66,7 @@ func (w *walker) script(source string, at position) {
 	}
 	defer func() { w.parsed -= len(source) }()
 	file, err := parse(source)
-	w.spent += len(source) / maxNesting
+	w.cost += len(source) / maxNesting
 	if err != nil {
 		w.err = err
 		return
@@ -106,7 +106,7 @@ func (w *walker) list(stmts []*syntax.Stmt, at position) {
 
 func (w *walker) statement(stmt *syntax.Stmt, at position) {
 	w.statements++
-	if w.statements > maxStatements || w.spent > maxLength {
+	if w.statements > maxStatements || w.cost > maxLength {
 		w.err = errTooComplex
 		return
 	}

@@ -42,8 +42,8 @@ func (w *walker) fields(args []*syntax.Word) (fields []Word) {
 			fields = append(fields, Word{text, isPattern(text)})
 		}
 	}
-	w.spent += len(fields)
-	if w.spent > maxLength {
+	w.cost += len(fields)
+	if w.cost > maxLength {
 		w.err = errTooComplex
 	}
 	return fields
@@ -101,13 +101,13 @@ func (w *walker) part(part syntax.WordPart, quoted bool) Word {
 	case *syntax.ParamExp:
 		if part.Param != nil && (part.Short && part.Index == nil || w.written(part) == "${"+part.Param.Value+"}") {
 			value := w.variable(part.Param.Value)
-			w.spent += len(value.Text)
-			if (!value.Dynamic || value.Text != "") && w.spent <= maxLength {
+			w.cost += len(value.Text)
+			if (!value.Dynamic || value.Text != "") && w.cost <= maxLength {
 				return value
 			}
 		} else if part.Param != nil && part.Exp != nil && InList(part.Exp.Op.String(), ":- - :? ?") {
 			if value := w.vars[part.Param.Value]; value.Text != "" {
-				w.spent += len(value.Text)
+				w.cost += len(value.Text)
 				return value
 			}
 		}
