@@ -36,7 +36,7 @@ type walker struct {
 	commands  []Command
 	err       error
 
-	nesting, statements, cost, parsed int // measured against the limits
+	nesting, statements, cost, parsedBytes int // measured against the limits
 }
 
 // shellState is what a subshell has its own copy of.
@@ -59,12 +59,12 @@ type function struct {
 
 func (w *walker) script(source string, at position) {
 	// The trees of scripts within one another are all held at once.
-	w.parsed += len(source)
-	if w.parsed > 2*maxLength {
+	w.parsedBytes += len(source)
+	if w.parsedBytes > 2*maxLength {
 		w.err = errTooComplex
 		return
 	}
-	defer func() { w.parsed -= len(source) }()
+	defer func() { w.parsedBytes -= len(source) }()
 	file, err := parse(source)
 	w.cost += len(source) / maxNesting
 	if err != nil {
