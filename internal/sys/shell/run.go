@@ -16,7 +16,7 @@ func (w *walker) run(c Command) {
 	if inner, ok := unwrap(c); ok {
 		w.keepRedirects(c)
 		inner.redirects = nil
-		w.enter(w.source, func() { w.run(inner) })
+		w.nested(w.source, func() { w.run(inner) })
 		return
 	}
 	if f, ok := w.functions[c.Args[0].Text]; ok {
@@ -52,7 +52,7 @@ func (w *walker) call(f function, c Command) {
 	outer := w.bind(c.Args[1:])
 	input := w.input
 	w.input = c.Input
-	w.enter(f.source, func() { w.statement(f.body, c.position) })
+	w.nested(f.source, func() { w.statement(f.body, c.position) })
 	w.input = input
 	w.bind(outer)
 	w.functions[name] = f

@@ -71,10 +71,10 @@ func (w *walker) script(source string, at position) {
 		w.err = err
 		return
 	}
-	w.enter(source, func() { w.list(file.Stmts, at) })
+	w.nested(source, func() { w.list(file.Stmts, at) })
 }
 
-func (w *walker) enter(source string, walk func()) {
+func (w *walker) nested(source string, walk func()) {
 	if w.nesting >= maxNesting {
 		w.err = errTooComplex
 		return
