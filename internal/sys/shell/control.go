@@ -69,7 +69,7 @@ func (w *walker) compound(cmd syntax.Command, at position) {
 		}
 	case *syntax.DeclClause:
 		w.substitutions(cmd, at)
-		w.env = w.withSettings(cmd.Args)
+		w.env = w.envWith(cmd.Args)
 		w.assign(cmd.Args)
 	case *syntax.TestClause:
 		w.substitutions(cmd, at)

@@ -24,7 +24,7 @@ func (w *walker) redirected(stmt *syntax.Stmt, at position) {
 		if len(c.Args) == 0 {
 			w.assign(call.Assigns)
 		} else {
-			c.Env = w.withSettings(call.Assigns)
+			c.Env = w.envWith(call.Assigns)
 		}
 		w.run(c)
 		return

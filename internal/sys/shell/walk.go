@@ -121,8 +121,8 @@ func (w *walker) statement(stmt *syntax.Stmt, at position) {
 	w.redirected(stmt, at)
 }
 
-// withSettings is the environment with assigns added. The oldest settings make room.
-func (w *walker) withSettings(assigns []*syntax.Assign) []string {
+// envWith is the environment with assigns added. The oldest settings make room.
+func (w *walker) envWith(assigns []*syntax.Assign) []string {
 	env := slices.Clip(w.env[max(0, len(w.env)-maxRounds):])
 	for _, a := range assigns {
 		if a.Name != nil && a.Value != nil {
