@@ -8,8 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// stopsOnFailure reports whether the script ends if stmt fails.
-func (w *walker) stopsOnFailure(stmt *syntax.Stmt, at position) bool {
+// exitsOnFailure reports whether the script ends if stmt fails.
+func (w *walker) exitsOnFailure(stmt *syntax.Stmt, at position) bool {
 	if binary, ok := stmt.Cmd.(*syntax.BinaryCmd); ok {
 		if binary.Op == syntax.AndStmt {
 			return false // `set -e` passes over a failure on the left

@@ -97,7 +97,7 @@ func (w *walker) subshell(walk func()) {
 func (w *walker) list(stmts []*syntax.Stmt, at position) {
 	for i, stmt := range stmts {
 		here := at
-		if i < len(stmts)-1 && !w.stopsOnFailure(stmt, at) {
+		if i < len(stmts)-1 && !w.exitsOnFailure(stmt, at) {
 			here.provenBySuccess, here.canFailLine = false, false
 		}
 		w.statement(stmt, here)
