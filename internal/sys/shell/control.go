@@ -94,7 +94,7 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 		before := len(w.commands)
 		w.subshell(func() { w.statement(cmd.X, left) })
 		w.subshell(func() {
-			w.receive(w.commands[before:])
+			w.pipeFrom(w.commands[before:])
 			w.statement(cmd.Y, right)
 		})
 		return
@@ -103,8 +103,8 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 	w.statement(cmd.Y, right)
 }
 
-// receive makes the output of the last of the commands the input of what follows.
-func (w *walker) receive(commands []Command) {
+// pipeFrom makes the output of the last of the commands the input of what follows.
+func (w *walker) pipeFrom(commands []Command) {
 	w.input, w.inputFile = "", Word{}
 	if len(commands) > 0 {
 		w.input, w.inputFile = commands[len(commands)-1].output()
