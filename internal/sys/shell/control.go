@@ -62,7 +62,7 @@ func (w *walker) compound(cmd syntax.Command, at position) {
 		w.loop(cmd, branch)
 	case *syntax.CaseClause:
 		w.substitutions(cmd.Word, at)
-		w.choose(cmd, branch)
+		w.caseClause(cmd, branch)
 	case *syntax.FuncDecl:
 		if cmd.Name != nil {
 			w.functions[cmd.Name.Value] = function{cmd.Body, w.source}
@@ -111,8 +111,8 @@ func (w *walker) pipeFrom(commands []Command) {
 	}
 }
 
-// choose walks the branches of a case that can be taken.
-func (w *walker) choose(cmd *syntax.CaseClause, at position) {
+// caseClause walks the branches of a case that can be taken.
+func (w *walker) caseClause(cmd *syntax.CaseClause, at position) {
 	subject := w.word(cmd.Word)
 	for _, item := range cmd.Items {
 		certain := false
