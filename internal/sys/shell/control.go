@@ -59,7 +59,7 @@ func (w *walker) compound(cmd syntax.Command, at position) {
 		w.list(cmd.Cond, condition)
 		w.list(cmd.Do, branch)
 	case *syntax.ForClause:
-		w.loop(cmd, branch)
+		w.forClause(cmd, branch)
 	case *syntax.CaseClause:
 		w.substitutions(cmd.Word, at)
 		w.caseClause(cmd, branch)
@@ -132,8 +132,8 @@ func (w *walker) caseClause(cmd *syntax.CaseClause, at position) {
 	}
 }
 
-// loop walks the body once for each item that is written out, or else once.
-func (w *walker) loop(cmd *syntax.ForClause, at position) {
+// forClause walks the body once for each item that is written out, or else once.
+func (w *walker) forClause(cmd *syntax.ForClause, at position) {
 	w.substitutions(cmd.Loop, at)
 	iter, ok := cmd.Loop.(*syntax.WordIter)
 	if !ok {
