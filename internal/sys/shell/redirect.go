@@ -2,7 +2,7 @@ package shell
 
 import "mvdan.cc/sh/v3/syntax"
 
-func (w *walker) redirected(stmt *syntax.Stmt, at position) {
+func (w *walker) command(stmt *syntax.Stmt, at position) {
 	c := Command{Dir: w.dir, Input: w.input, Source: w.inputFile, Env: w.env, position: at}
 	for _, r := range stmt.Redirs {
 		w.substitutions(r, at)

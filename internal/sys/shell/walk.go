@@ -115,10 +115,10 @@ func (w *walker) statement(stmt *syntax.Stmt, at position) {
 	}
 	if stmt.Background {
 		at.provenBySuccess, at.canFailLine, at.background = false, false, true
-		w.subshell(func() { w.redirected(stmt, at) })
+		w.subshell(func() { w.command(stmt, at) })
 		return
 	}
-	w.redirected(stmt, at)
+	w.command(stmt, at)
 }
 
 // envWith is the environment with assigns added. The oldest settings make room.
