@@ -29,7 +29,7 @@ func (w *walker) command(stmt *syntax.Stmt, at position) {
 		w.run(c)
 		return
 	}
-	w.keepRedirects(c)
+	w.recordRedirects(c)
 	w.compound(stmt.Cmd, at)
 }
 
@@ -43,8 +43,8 @@ func (w *walker) hereDocument(r *syntax.Redirect) string {
 	return w.join(r.Hdoc.Parts, true).Text
 }
 
-// keepRedirects records the redirections of a command that is not itself recorded.
-func (w *walker) keepRedirects(c Command) {
+// recordRedirects records the redirections of a command that is not itself recorded.
+func (w *walker) recordRedirects(c Command) {
 	if len(c.redirects) > 0 {
 		w.commands = append(w.commands, Command{Dir: c.Dir, redirects: c.redirects})
 	}

@@ -10,22 +10,22 @@ import (
 func (w *walker) run(c Command) {
 	c.provenBySuccess = c.provenBySuccess && !w.mayHaveExited
 	if len(c.Args) == 0 {
-		w.keepRedirects(c)
+		w.recordRedirects(c)
 		return
 	}
 	if inner, ok := unwrap(c); ok {
-		w.keepRedirects(c)
+		w.recordRedirects(c)
 		inner.redirects = nil
 		w.nested(w.source, func() { w.run(inner) })
 		return
 	}
 	if f, ok := w.functions[c.Args[0].Text]; ok {
-		w.keepRedirects(c)
+		w.recordRedirects(c)
 		w.call(f, c)
 		return
 	}
 	if c.Program() == "eval" {
-		w.keepRedirects(c)
+		w.recordRedirects(c)
 		w.script(strings.Join(Texts(c.Args[1:]), " "), c.position)
 		return
 	}
@@ -84,7 +84,7 @@ func (w *walker) shell(c Command) bool {
 	case script == "" || len(opts.Operands) > 0 && !opts.Has("-s") && opts.Operands[0].Text != "-":
 		return false
 	}
-	w.keepRedirects(c)
+	w.recordRedirects(c)
 	w.subshell(func() {
 		w.dir, w.errexit, w.pipefail = c.Dir, opts.Has("-e"), HasAnyArg(c.Args, "pipefail")
 		args := opts.Operands
