@@ -26,7 +26,7 @@ func (w *walker) command(stmt *syntax.Stmt, at position) {
 		} else {
 			c.Env = w.envWith(call.Assigns)
 		}
-		w.run(c)
+		w.simpleCommand(c)
 		return
 	}
 	w.recordRedirects(c)

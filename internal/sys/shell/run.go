@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// run records a simple command, or walks the script or function that it stands for.
-func (w *walker) run(c Command) {
+// simpleCommand records a simple command, or walks the script or function that it stands for.
+func (w *walker) simpleCommand(c Command) {
 	c.provenBySuccess = c.provenBySuccess && !w.mayHaveExited
 	if len(c.Args) == 0 {
 		w.recordRedirects(c)
@@ -16,7 +16,7 @@ func (w *walker) run(c Command) {
 	if inner, ok := unwrap(c); ok {
 		w.recordRedirects(c)
 		inner.redirects = nil
-		w.nested(w.source, func() { w.run(inner) })
+		w.nested(w.source, func() { w.simpleCommand(inner) })
 		return
 	}
 	if f, ok := w.functions[c.Args[0].Text]; ok {
@@ -42,7 +42,7 @@ func (w *walker) run(c Command) {
 // ExpandCommand lists what c runs, for a command that was put together from another's arguments.
 func ExpandCommand(c Command) ([]Command, error) {
 	w := newWalker(c.Dir)
-	w.run(c)
+	w.simpleCommand(c)
 	return w.commands, w.err
 }
 
