@@ -21,7 +21,7 @@ func (w *walker) simpleCommand(c Command) {
 	}
 	if f, ok := w.functions[c.Args[0].Text]; ok {
 		w.recordRedirects(c)
-		w.call(f, c)
+		w.callFunction(f, c)
 		return
 	}
 	if c.Program() == "eval" {
@@ -46,7 +46,7 @@ func ExpandCommand(c Command) ([]Command, error) {
 	return w.commands, w.err
 }
 
-func (w *walker) call(f function, c Command) {
+func (w *walker) callFunction(f function, c Command) {
 	name := c.Args[0].Text
 	delete(w.functions, name) // a call to itself is read as a call to the program that it wraps
 	outer := w.bind(c.Args[1:])
