@@ -49,17 +49,17 @@ func ExpandCommand(c Command) ([]Command, error) {
 func (w *walker) callFunction(f function, c Command) {
 	name := c.Args[0].Text
 	delete(w.functions, name) // a call to itself is read as a call to the program that it wraps
-	outer := w.bind(c.Args[1:])
+	outer := w.setPositional(c.Args[1:])
 	input := w.input
 	w.input = c.Input
 	w.nested(f.source, func() { w.statement(f.body, c.position) })
 	w.input = input
-	w.bind(outer)
+	w.setPositional(outer)
 	w.functions[name] = f
 }
 
-// bind sets $@ and $1 to $9 and returns what they were.
-func (w *walker) bind(args []Word) (outer []Word) {
+// setPositional sets $@ and $1 to $9 and returns what they were.
+func (w *walker) setPositional(args []Word) (outer []Word) {
 	outer, w.lists["@"] = w.lists["@"], args
 	w.vars["*"] = Word{Join(Texts(args)), slices.ContainsFunc(args, func(arg Word) bool { return arg.Dynamic })}
 	w.vars["@"] = w.vars["*"]
@@ -95,7 +95,7 @@ func (w *walker) shell(c Command) bool {
 		if c.Fed {
 			args = append(slices.Clip(args), Word{Dynamic: true})
 		}
-		w.bind(args)
+		w.setPositional(args)
 		c.inCondition = false
 		w.script(script, c.position)
 	})
@@ -128,10 +128,10 @@ func (w *walker) builtin(c Command) {
 		if len(args) > 0 {
 			count, _ = strconv.Atoi(args[0].Text)
 		}
-		w.bind(skip(w.lists["@"], max(count, 0)))
+		w.setPositional(skip(w.lists["@"], max(count, 0)))
 	case "set":
 		if len(args) > 0 && args[0].Text == "--" {
-			w.bind(args[1:])
+			w.setPositional(args[1:])
 		}
 		w.set(Texts(args))
 	case "read", "unset":

@@ -20,7 +20,7 @@ func flatten(line, dir string) ([]Command, error) {
 func Expand(script string, c Command) ([]Command, error) {
 	w := newWalker(c.Dir)
 	w.input, w.inputFile, w.env = c.Input, c.Source, c.Env
-	w.bind(c.Args)
+	w.setPositional(c.Args)
 	w.script(script, position{})
 	return w.commands, w.err
 }
