@@ -29,7 +29,7 @@ func (w *walker) simpleCommand(c Command) {
 		w.script(strings.Join(Texts(c.Args[1:]), " "), c.position)
 		return
 	}
-	if c.IsShell() && w.shell(c) {
+	if c.IsShell() && w.shellScript(c) {
 		return
 	}
 	if c.Program() == "trap" && len(c.Args) > 2 {
@@ -73,8 +73,8 @@ func (w *walker) setPositional(args []Word) (outer []Word) {
 	return outer
 }
 
-// shell walks the script that a shell is given by -c or on its input, if there is one.
-func (w *walker) shell(c Command) bool {
+// shellScript walks the script that a shell is given by -c or on its input, if there is one.
+func (w *walker) shellScript(c Command) bool {
 	opts, script := c.shellOptions(), c.Input
 	switch {
 	case opts.Has("-n"):
