@@ -36,7 +36,7 @@ func (w *walker) simpleCommand(c Command) {
 		w.subshell(func() { w.script(c.Args[1].Text, position{inSubstitution: true}) })
 	}
 	w.commands = append(w.commands, c)
-	w.builtin(c)
+	w.applyBuiltin(c)
 }
 
 // ExpandCommand lists what c runs, for a command that was put together from another's arguments.
@@ -102,8 +102,8 @@ func (w *walker) shellScript(c Command) bool {
 	return true
 }
 
-// builtin applies what a command does to the shell itself.
-func (w *walker) builtin(c Command) {
+// applyBuiltin applies what a command does to the shell itself.
+func (w *walker) applyBuiltin(c Command) {
 	args := c.Args[1:]
 	switch c.Program() {
 	case "pushd":
