@@ -133,7 +133,7 @@ func (w *walker) applyBuiltin(c Command) {
 		if len(args) > 0 && args[0].Text == "--" {
 			w.setPositional(args[1:])
 		}
-		w.set(Texts(args))
+		w.setOptions(Texts(args))
 	case "read", "unset":
 		for _, name := range args {
 			w.vars[name.Text] = Word{Dynamic: true}
@@ -143,7 +143,7 @@ func (w *walker) applyBuiltin(c Command) {
 	}
 }
 
-func (w *walker) set(args []string) {
+func (w *walker) setOptions(args []string) {
 	on := false
 	for _, arg := range args {
 		switch {
