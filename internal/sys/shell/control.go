@@ -73,7 +73,7 @@ func (w *walker) compound(cmd syntax.Command, at position) {
 		w.assign(cmd.Args)
 	case *syntax.TestClause:
 		w.substitutions(cmd, at)
-		w.simpleCommand(Command{Args: []Word{{Text: "test"}, {w.written(cmd.X), true}}, Dir: w.dir, position: at})
+		w.simpleCommand(Command{Args: []Word{{Text: "test"}, {w.sourceText(cmd.X), true}}, Dir: w.dir, position: at})
 	default:
 		w.substitutions(cmd, at)
 	}

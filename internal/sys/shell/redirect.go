@@ -37,7 +37,7 @@ func (w *walker) hereDocument(r *syntax.Redirect) string {
 	if r.Hdoc == nil {
 		return ""
 	}
-	if w.written(r.Word) != w.word(r.Word).Text {
+	if w.sourceText(r.Word) != w.word(r.Word).Text {
 		return r.Hdoc.Lit() // a quoted delimiter turns expansion off
 	}
 	return w.join(r.Hdoc.Parts, true).Text

@@ -26,7 +26,7 @@ func Texts(words []Word) []string {
 // fields expands arguments. A bare variable is split at spaces, as in `$RUN test`.
 func (w *walker) fields(args []*syntax.Word) (fields []Word) {
 	for _, arg := range args {
-		if items, ok := w.lists[listName(w.written(arg))]; ok {
+		if items, ok := w.lists[listName(w.sourceText(arg))]; ok {
 			fields = append(fields, items...)
 			if len(fields) > maxLength {
 				break
@@ -99,7 +99,7 @@ func (w *walker) part(part syntax.WordPart, quoted bool) Word {
 	case *syntax.DblQuoted:
 		return w.join(part.Parts, true)
 	case *syntax.ParamExp:
-		if part.Param != nil && (part.Short && part.Index == nil || w.written(part) == "${"+part.Param.Value+"}") {
+		if part.Param != nil && (part.Short && part.Index == nil || w.sourceText(part) == "${"+part.Param.Value+"}") {
 			value := w.variable(part.Param.Value)
 			w.cost += len(value.Text)
 			if (!value.Dynamic || value.Text != "") && w.cost <= maxLength {
@@ -112,7 +112,7 @@ func (w *walker) part(part syntax.WordPart, quoted bool) Word {
 			}
 		}
 	}
-	return Word{w.written(part), true}
+	return Word{w.sourceText(part), true}
 }
 
 func (w *walker) variable(name string) Word {
@@ -129,8 +129,8 @@ func (w *walker) variable(name string) Word {
 	return Word{Dynamic: true}
 }
 
-// written is a node's text in the script.
-func (w *walker) written(node syntax.Node) string {
+// sourceText is a node's text in the script.
+func (w *walker) sourceText(node syntax.Node) string {
 	end := min(int(node.End().Offset()), len(w.source))
 	return w.source[min(int(node.Pos().Offset()), end):end]
 }
