@@ -40,7 +40,7 @@ func (w *walker) hereDocument(r *syntax.Redirect) string {
 	if w.sourceText(r.Word) != w.word(r.Word).Text {
 		return r.Hdoc.Lit() // a quoted delimiter turns expansion off
 	}
-	return w.join(r.Hdoc.Parts, true).Text
+	return w.joinParts(r.Hdoc.Parts, true).Text
 }
 
 // recordRedirects records the redirections of a command that is not itself recorded.

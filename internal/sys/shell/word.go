@@ -65,7 +65,7 @@ func (w *walker) word(arg *syntax.Word) Word {
 	if arg == nil || len(arg.Parts) == 0 {
 		return Word{}
 	}
-	result := w.join(arg.Parts, false)
+	result := w.joinParts(arg.Parts, false)
 	if first, ok := arg.Parts[0].(*syntax.Lit); ok && strings.HasPrefix(first.Value, "~") {
 		home := w.variable("HOME")
 		if home.Dynamic || result.Text != "~" && !strings.HasPrefix(result.Text, "~/") {
@@ -76,7 +76,7 @@ func (w *walker) word(arg *syntax.Word) Word {
 	return result
 }
 
-func (w *walker) join(parts []syntax.WordPart, quoted bool) Word {
+func (w *walker) joinParts(parts []syntax.WordPart, quoted bool) Word {
 	var text strings.Builder
 	dynamic := false
 	for _, part := range parts {
@@ -97,7 +97,7 @@ func (w *walker) part(part syntax.WordPart, quoted bool) Word {
 		}
 		return Word{Text: part.Value}
 	case *syntax.DblQuoted:
-		return w.join(part.Parts, true)
+		return w.joinParts(part.Parts, true)
 	case *syntax.ParamExp:
 		if part.Param != nil && (part.Short && part.Index == nil || w.sourceText(part) == "${"+part.Param.Value+"}") {
 			value := w.variable(part.Param.Value)
