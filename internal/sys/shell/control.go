@@ -15,17 +15,17 @@ func (w *walker) exitsOnFailure(stmt *syntax.Stmt, at position) bool {
 			return false // `set -e` passes over a failure on the left
 		}
 		if binary.Op == syntax.OrStmt {
-			return exitsBadly(binary.Y)
+			return isFailingExit(binary.Y)
 		}
 	}
 	return w.errexit && !at.inCondition
 }
 
-// exitsBadly recognises `exit 1`, alone or at the end of a block.
-func exitsBadly(stmt *syntax.Stmt) bool {
+// isFailingExit recognises `exit 1`, alone or at the end of a block.
+func isFailingExit(stmt *syntax.Stmt) bool {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.Block:
-		return len(cmd.Stmts) > 0 && exitsBadly(cmd.Stmts[len(cmd.Stmts)-1])
+		return len(cmd.Stmts) > 0 && isFailingExit(cmd.Stmts[len(cmd.Stmts)-1])
 	case *syntax.CallExpr:
 		return len(cmd.Args) == 2 && cmd.Args[0].Lit() == "exit" && cmd.Args[1].Lit() != "" && cmd.Args[1].Lit() != "0"
 	}
@@ -85,7 +85,7 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 	case syntax.AndStmt:
 		left.inCondition = true
 	case syntax.OrStmt:
-		fatal := exitsBadly(cmd.Y)
+		fatal := isFailingExit(cmd.Y)
 		left.provenBySuccess, left.canFailLine, left.inCondition = at.provenBySuccess && fatal, at.canFailLine && fatal, true
 		right.provenBySuccess = false
 	default:
