@@ -27,18 +27,18 @@ func parse(script string) (*syntax.File, error) {
 	if len(script) > maxLength {
 		return nil, errTooComplex
 	}
-	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(script)}, "")
+	file, err := syntax.NewParser().Parse(depthLimitedReader{strings.NewReader(script)}, "")
 	if err != nil {
 		return nil, fmt.Errorf("cannot parse the command: %w", err)
 	}
 	return file, nil
 }
 
-// shallowReader stops a parser that has recursed too far. The parser has no limit of its own,
+// depthLimitedReader stops a parser that has recursed too far. The parser has no limit of its own,
 // and a stack overflow cannot be recovered from.
-type shallowReader struct{ io.Reader }
+type depthLimitedReader struct{ io.Reader }
 
-func (r shallowReader) Read(p []byte) (int, error) {
+func (r depthLimitedReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr
 	if runtime.Callers(maxFrames, frame[:]) > 0 {
 		return 0, errTooComplex
