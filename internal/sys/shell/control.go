@@ -141,7 +141,7 @@ func (w *walker) forClause(cmd *syntax.ForClause, at position) {
 		return
 	}
 	items := w.fields(iter.Items)
-	if len(items) == 0 || len(items) > maxRounds {
+	if len(items) == 0 || len(items) > maxLoopItems {
 		items = []Word{{Dynamic: true}}
 	}
 	for _, item := range items {

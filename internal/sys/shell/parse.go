@@ -18,7 +18,7 @@ const (
 	maxStatements = 10_000    // loops and function calls included
 	maxValue      = 4096      // bytes in a variable that is resolved
 	maxListed     = 1000      // paths or services in one list; the rest are left out
-	maxRounds     = 64        // items of a loop that is unrolled
+	maxLoopItems  = 64        // items of a loop that is unrolled
 )
 
 var errTooComplex = errors.New("the command is too long or too deeply nested to be read: put it in a script")

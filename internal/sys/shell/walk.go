@@ -123,7 +123,7 @@ func (w *walker) statement(stmt *syntax.Stmt, at position) {
 
 // envWith is the environment with assigns added. The oldest settings make room.
 func (w *walker) envWith(assigns []*syntax.Assign) []string {
-	env := slices.Clip(w.env[max(0, len(w.env)-maxRounds):])
+	env := slices.Clip(w.env[max(0, len(w.env)-maxLoopItems):])
 	for _, a := range assigns {
 		if a.Name != nil && a.Value != nil {
 			env = append(env, a.Name.Value+"="+w.word(a.Value).Text)
