@@ -10,7 +10,7 @@ func Join(args []string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
 		assignment := i == 0 && strings.Contains(arg, "=")
-		if arg == "" || assignment || strings.ContainsFunc(arg, special) {
+		if arg == "" || assignment || strings.ContainsFunc(arg, needsQuoting) {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 		quoted[i] = arg
@@ -18,6 +18,6 @@ func Join(args []string) string {
 	return strings.Join(quoted, " ")
 }
 
-func special(r rune) bool {
+func needsQuoting(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=./:,@%", r)
 }
