@@ -90,7 +90,7 @@ func (w *walker) joinParts(parts []syntax.WordPart, quoted bool) Word {
 func (w *walker) part(part syntax.WordPart, quoted bool) Word {
 	switch part := part.(type) {
 	case *syntax.Lit:
-		return literal(part.Value, quoted)
+		return unescape(part.Value, quoted)
 	case *syntax.SglQuoted:
 		if part.Dollar && strings.Contains(part.Value, `\`) {
 			return Word{strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\'`, "'").Replace(part.Value), true}
@@ -135,8 +135,8 @@ func (w *walker) sourceText(node syntax.Node) string {
 	return w.source[min(int(node.Pos().Offset()), end):end]
 }
 
-// literal takes the backslashes out of text, and notices globs and brace lists.
-func literal(text string, quoted bool) Word {
+// unescape takes the backslashes out of text, and notices globs and brace lists.
+func unescape(text string, quoted bool) Word {
 	var plain, bare strings.Builder
 	for i := 0; i < len(text); i++ {
 		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
