@@ -63,7 +63,7 @@ func (c Command) shellOptions() Options { return LeadingOptions(c.Args[1:], "-o 
 
 // WrittenFiles lists the files that the command's text is sent to, and that text as far as it is known.
 func (c Command) WrittenFiles() (files []Word, text string) {
-	files = redirected(c, syntax.RdrOut, syntax.AppOut, syntax.RdrClob)
+	files = redirectTargets(c, syntax.RdrOut, syntax.AppOut, syntax.RdrClob)
 	if c.Program() == "tee" {
 		files = append(files, AllOptions(c.Args[1:], "").Operands...)
 	}

@@ -44,7 +44,7 @@ func (r reader) files(opts Options) []Word {
 }
 
 func reads(c Command) []Word {
-	files := redirected(c, syntax.RdrIn)
+	files := redirectTargets(c, syntax.RdrIn)
 	for _, r := range &readers {
 		if !InList(c.Program(), r.names) {
 			continue
@@ -59,7 +59,7 @@ func reads(c Command) []Word {
 }
 
 func writes(c Command) []Word {
-	files := redirected(c, syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll)
+	files := redirectTargets(c, syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll)
 	switch c.Program() {
 	case "tee", "rm":
 		files = append(files, AllOptions(c.Args[1:], "").Operands...)
@@ -126,7 +126,7 @@ func visits(c Command) []Word {
 	return nil
 }
 
-func redirected(c Command, ops ...syntax.RedirOperator) (files []Word) {
+func redirectTargets(c Command, ops ...syntax.RedirOperator) (files []Word) {
 	for _, r := range c.redirects {
 		if slices.Contains(ops, r.op) {
 			files = append(files, r.target)
