@@ -7,13 +7,13 @@ import (
 
 // wrapper describes a program that runs the rest of its arguments as a command.
 type wrapper struct {
-	names    string
-	verbs    string // the subcommands that do so, if it has subcommands
-	valued   string // flags that take a value
-	chdir    string // flags that name the command's directory
-	inert    string // flags with which nothing is run
-	operands int    // arguments of its own before the command
-	loose    bool   // its success says nothing of the command's
+	names       string
+	subcommands string // the subcommands that do so, if it has subcommands
+	valued      string // flags that take a value
+	chdir       string // flags that name the command's directory
+	inert       string // flags with which nothing is run
+	operands    int    // arguments of its own before the command
+	loose       bool   // its success says nothing of the command's
 }
 
 var wrappers = [...]wrapper{
@@ -30,9 +30,9 @@ var wrappers = [...]wrapper{
 	{names: "xvfb-run", valued: "-n -s -f -e --server-args"},
 	{names: "xargs", valued: "-a -d -E -I -L -n -P -s --max-args --max-procs", loose: true},
 	{names: "npx bunx pnpx uvx", valued: "-p --package --from --with --python"},
-	{names: "npm pnpm yarn bun", verbs: "exec dlx x", valued: "-p --package --filter -F -C --dir", chdir: "-C --dir"},
-	{names: "uv poetry pipenv pdm hatch pipx rye pixi", verbs: "run", valued: "-p --python --with --extra --group --package --project --directory --env-file --spec", chdir: "--directory"},
-	{names: "bundle", verbs: "exec"},
+	{names: "npm pnpm yarn bun", subcommands: "exec dlx x", valued: "-p --package --filter -F -C --dir", chdir: "-C --dir"},
+	{names: "uv poetry pipenv pdm hatch pipx rye pixi", subcommands: "run", valued: "-p --python --with --extra --group --package --project --directory --env-file --spec", chdir: "--directory"},
+	{names: "bundle", subcommands: "exec"},
 }
 
 // unwrap takes one wrapper off a command.
@@ -55,9 +55,9 @@ func unwrap(c Command) (Command, bool) {
 
 func (w wrapper) unwrap(c Command) (Command, bool) {
 	opts := LeadingOptions(c.Args[1:], w.valued)
-	if w.verbs != "" {
+	if w.subcommands != "" {
 		verb, rest := opts.Subcommand()
-		if !InList(verb, w.verbs) {
+		if !InList(verb, w.subcommands) {
 			return c, false
 		}
 		after := LeadingOptions(rest, w.valued)
