@@ -9,7 +9,7 @@ import (
 type wrapper struct {
 	names       string
 	subcommands string // the subcommands that do so, if it has subcommands
-	valued      string // flags that take a value
+	valueFlags  string // flags that take a value
 	chdir       string // flags that name the command's directory
 	inert       string // flags with which nothing is run
 	operands    int    // arguments of its own before the command
@@ -17,21 +17,21 @@ type wrapper struct {
 }
 
 var wrappers = [...]wrapper{
-	{names: "sudo doas", valued: "-u -g -h -p -C -D -R -T -U --user --group --chdir", chdir: "-D --chdir", inert: "-l -v -e"},
-	{names: "env", valued: "-u -C --unset --chdir", chdir: "-C --chdir"},
-	{names: "timeout gtimeout", valued: "-s -k --signal --kill-after", operands: 1},
+	{names: "sudo doas", valueFlags: "-u -g -h -p -C -D -R -T -U --user --group --chdir", chdir: "-D --chdir", inert: "-l -v -e"},
+	{names: "env", valueFlags: "-u -C --unset --chdir", chdir: "-C --chdir"},
+	{names: "timeout gtimeout", valueFlags: "-s -k --signal --kill-after", operands: 1},
 	{names: "nohup busybox corepack noglob builtin chronic unbuffer caffeinate cross-env"},
 	{names: "setsid", loose: true},
 	{names: "command", inert: "-v -V"},
-	{names: "exec", valued: "-a"},
-	{names: "time", valued: "-f -o --format --output"},
-	{names: "nice ionice", valued: "-n -c --adjustment"},
-	{names: "stdbuf", valued: "-i -o -e"},
-	{names: "xvfb-run", valued: "-n -s -f -e --server-args"},
-	{names: "xargs", valued: "-a -d -E -I -L -n -P -s --max-args --max-procs", loose: true},
-	{names: "npx bunx pnpx uvx", valued: "-p --package --from --with --python"},
-	{names: "npm pnpm yarn bun", subcommands: "exec dlx x", valued: "-p --package --filter -F -C --dir", chdir: "-C --dir"},
-	{names: "uv poetry pipenv pdm hatch pipx rye pixi", subcommands: "run", valued: "-p --python --with --extra --group --package --project --directory --env-file --spec", chdir: "--directory"},
+	{names: "exec", valueFlags: "-a"},
+	{names: "time", valueFlags: "-f -o --format --output"},
+	{names: "nice ionice", valueFlags: "-n -c --adjustment"},
+	{names: "stdbuf", valueFlags: "-i -o -e"},
+	{names: "xvfb-run", valueFlags: "-n -s -f -e --server-args"},
+	{names: "xargs", valueFlags: "-a -d -E -I -L -n -P -s --max-args --max-procs", loose: true},
+	{names: "npx bunx pnpx uvx", valueFlags: "-p --package --from --with --python"},
+	{names: "npm pnpm yarn bun", subcommands: "exec dlx x", valueFlags: "-p --package --filter -F -C --dir", chdir: "-C --dir"},
+	{names: "uv poetry pipenv pdm hatch pipx rye pixi", subcommands: "run", valueFlags: "-p --python --with --extra --group --package --project --directory --env-file --spec", chdir: "--directory"},
 	{names: "bundle", subcommands: "exec"},
 }
 
@@ -54,13 +54,13 @@ func unwrap(c Command) (Command, bool) {
 }
 
 func (w wrapper) unwrap(c Command) (Command, bool) {
-	opts := LeadingOptions(c.Args[1:], w.valued)
+	opts := LeadingOptions(c.Args[1:], w.valueFlags)
 	if w.subcommands != "" {
 		verb, rest := opts.Subcommand()
 		if !InList(verb, w.subcommands) {
 			return c, false
 		}
-		after := LeadingOptions(rest, w.valued)
+		after := LeadingOptions(rest, w.valueFlags)
 		opts = Options{append(opts.flags, after.flags...), after.Operands}
 	}
 	args := skip(opts.Operands, w.operands)
