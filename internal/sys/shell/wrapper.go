@@ -10,15 +10,15 @@ type wrapper struct {
 	names       string
 	subcommands string // the subcommands that do so, if it has subcommands
 	valueFlags  string // flags that take a value
-	chdir       string // flags that name the command's directory
+	dirFlags    string // flags that name the command's directory
 	inert       string // flags with which nothing is run
 	operands    int    // arguments of its own before the command
 	loose       bool   // its success says nothing of the command's
 }
 
 var wrappers = [...]wrapper{
-	{names: "sudo doas", valueFlags: "-u -g -h -p -C -D -R -T -U --user --group --chdir", chdir: "-D --chdir", inert: "-l -v -e"},
-	{names: "env", valueFlags: "-u -C --unset --chdir", chdir: "-C --chdir"},
+	{names: "sudo doas", valueFlags: "-u -g -h -p -C -D -R -T -U --user --group --chdir", dirFlags: "-D --chdir", inert: "-l -v -e"},
+	{names: "env", valueFlags: "-u -C --unset --chdir", dirFlags: "-C --chdir"},
 	{names: "timeout gtimeout", valueFlags: "-s -k --signal --kill-after", operands: 1},
 	{names: "nohup busybox corepack noglob builtin chronic unbuffer caffeinate cross-env"},
 	{names: "setsid", loose: true},
@@ -30,8 +30,8 @@ var wrappers = [...]wrapper{
 	{names: "xvfb-run", valueFlags: "-n -s -f -e --server-args"},
 	{names: "xargs", valueFlags: "-a -d -E -I -L -n -P -s --max-args --max-procs", loose: true},
 	{names: "npx bunx pnpx uvx", valueFlags: "-p --package --from --with --python"},
-	{names: "npm pnpm yarn bun", subcommands: "exec dlx x", valueFlags: "-p --package --filter -F -C --dir", chdir: "-C --dir"},
-	{names: "uv poetry pipenv pdm hatch pipx rye pixi", subcommands: "run", valueFlags: "-p --python --with --extra --group --package --project --directory --env-file --spec", chdir: "--directory"},
+	{names: "npm pnpm yarn bun", subcommands: "exec dlx x", valueFlags: "-p --package --filter -F -C --dir", dirFlags: "-C --dir"},
+	{names: "uv poetry pipenv pdm hatch pipx rye pixi", subcommands: "run", valueFlags: "-p --python --with --extra --group --package --project --directory --env-file --spec", dirFlags: "--directory"},
 	{names: "bundle", subcommands: "exec"},
 }
 
@@ -70,8 +70,8 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 	if len(args) == 0 || opts.Has(w.inert) || opts.Has("--help --version") {
 		return c, false
 	}
-	if opts.Has(w.chdir) {
-		c.Dir = c.Path(opts.Value(w.chdir))
+	if opts.Has(w.dirFlags) {
+		c.Dir = c.Path(opts.Value(w.dirFlags))
 	}
 	if w.names == "xargs" {
 		args, c.Fed = slices.Clone(args), true
