@@ -11,18 +11,18 @@ type wrapper struct {
 	subcommands string // the subcommands that do so, if it has subcommands
 	valueFlags  string // flags that take a value
 	dirFlags    string // flags that name the command's directory
-	inert       string // flags with which nothing is run
+	noRunFlags  string // flags with which nothing is run
 	operands    int    // arguments of its own before the command
 	loose       bool   // its success says nothing of the command's
 }
 
 var wrappers = [...]wrapper{
-	{names: "sudo doas", valueFlags: "-u -g -h -p -C -D -R -T -U --user --group --chdir", dirFlags: "-D --chdir", inert: "-l -v -e"},
+	{names: "sudo doas", valueFlags: "-u -g -h -p -C -D -R -T -U --user --group --chdir", dirFlags: "-D --chdir", noRunFlags: "-l -v -e"},
 	{names: "env", valueFlags: "-u -C --unset --chdir", dirFlags: "-C --chdir"},
 	{names: "timeout gtimeout", valueFlags: "-s -k --signal --kill-after", operands: 1},
 	{names: "nohup busybox corepack noglob builtin chronic unbuffer caffeinate cross-env"},
 	{names: "setsid", loose: true},
-	{names: "command", inert: "-v -V"},
+	{names: "command", noRunFlags: "-v -V"},
 	{names: "exec", valueFlags: "-a"},
 	{names: "time", valueFlags: "-f -o --format --output"},
 	{names: "nice ionice", valueFlags: "-n -c --adjustment"},
@@ -67,7 +67,7 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 	for len(args) > 0 && strings.Contains(args[0].Text, "=") {
 		c.Env, args = append(slices.Clip(c.Env), args[0].Text), args[1:]
 	}
-	if len(args) == 0 || opts.Has(w.inert) || opts.Has("--help --version") {
+	if len(args) == 0 || opts.Has(w.noRunFlags) || opts.Has("--help --version") {
 		return c, false
 	}
 	if opts.Has(w.dirFlags) {
