@@ -13,7 +13,7 @@ type wrapper struct {
 	dirFlags    string // flags that name the command's directory
 	noRunFlags  string // flags with which nothing is run
 	operands    int    // arguments of its own before the command
-	loose       bool   // its success says nothing of the command's
+	hidesStatus bool   // its success says nothing of the command's
 }
 
 var wrappers = [...]wrapper{
@@ -21,14 +21,14 @@ var wrappers = [...]wrapper{
 	{names: "env", valueFlags: "-u -C --unset --chdir", dirFlags: "-C --chdir"},
 	{names: "timeout gtimeout", valueFlags: "-s -k --signal --kill-after", operands: 1},
 	{names: "nohup busybox corepack noglob builtin chronic unbuffer caffeinate cross-env"},
-	{names: "setsid", loose: true},
+	{names: "setsid", hidesStatus: true},
 	{names: "command", noRunFlags: "-v -V"},
 	{names: "exec", valueFlags: "-a"},
 	{names: "time", valueFlags: "-f -o --format --output"},
 	{names: "nice ionice", valueFlags: "-n -c --adjustment"},
 	{names: "stdbuf", valueFlags: "-i -o -e"},
 	{names: "xvfb-run", valueFlags: "-n -s -f -e --server-args"},
-	{names: "xargs", valueFlags: "-a -d -E -I -L -n -P -s --max-args --max-procs", loose: true},
+	{names: "xargs", valueFlags: "-a -d -E -I -L -n -P -s --max-args --max-procs", hidesStatus: true},
 	{names: "npx bunx pnpx uvx", valueFlags: "-p --package --from --with --python"},
 	{names: "npm pnpm yarn bun", subcommands: "exec dlx x", valueFlags: "-p --package --filter -F -C --dir", dirFlags: "-C --dir"},
 	{names: "uv poetry pipenv pdm hatch pipx rye pixi", subcommands: "run", valueFlags: "-p --python --with --extra --group --package --project --directory --env-file --spec", dirFlags: "--directory"},
@@ -81,7 +81,7 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 			}
 		}
 	}
-	c.Args, c.provenBySuccess = args, c.provenBySuccess && !w.loose
+	c.Args, c.provenBySuccess = args, c.provenBySuccess && !w.hidesStatus
 	return c, true
 }
 
