@@ -8,8 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// reader describes a program that shows the files among its operands.
-type reader struct {
+// fileViewer describes a program that shows the files among its operands.
+type fileViewer struct {
 	names  string
 	valued string // flags that take a value
 	script string // if its first operand is a script or pattern, the flags that give one instead
@@ -18,7 +18,7 @@ type reader struct {
 
 const sedValued = "-e -f -l --expression --file"
 
-var readers = [...]reader{
+var readers = [...]fileViewer{
 	{names: "cat tac more"},
 	{names: "less", valued: "-p -x -P"},
 	{names: "head tail", valued: "-n -c --lines --bytes"},
@@ -36,7 +36,7 @@ var readers = [...]reader{
 	},
 }
 
-func (r reader) files(opts Options) []Word {
+func (r fileViewer) files(opts Options) []Word {
 	if r.script != "" && !opts.Has(r.script) {
 		return skip(opts.Operands, 1)
 	}
@@ -87,7 +87,7 @@ func editedInPlace(args []Word) []Word {
 	if !opts.Has("-i --in-place") {
 		return nil
 	}
-	return reader{script: "-e -f --expression --file"}.files(opts)
+	return fileViewer{script: "-e -f --expression --file"}.files(opts)
 }
 
 func destinations(opts Options) (files []Word) {
