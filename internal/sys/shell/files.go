@@ -18,7 +18,7 @@ type fileViewer struct {
 
 const sedValued = "-e -f -l --expression --file"
 
-var readers = [...]fileViewer{
+var fileViewers = [...]fileViewer{
 	{names: "cat tac more"},
 	{names: "less", valued: "-p -x -P"},
 	{names: "head tail", valued: "-n -c --lines --bytes"},
@@ -45,7 +45,7 @@ func (r fileViewer) files(opts Options) []Word {
 
 func reads(c Command) []Word {
 	files := redirectTargets(c, syntax.RdrIn)
-	for _, r := range &readers {
+	for _, r := range &fileViewers {
 		if !InList(c.Program(), r.names) {
 			continue
 		}
