@@ -10,28 +10,28 @@ import (
 
 // fileViewer describes a program that shows the files among its operands.
 type fileViewer struct {
-	names  string
-	valued string // flags that take a value
-	script string // if its first operand is a script or pattern, the flags that give one instead
-	silent string // flags with which the contents are not shown
+	names      string
+	valueFlags string // flags that take a value
+	script     string // if its first operand is a script or pattern, the flags that give one instead
+	silent     string // flags with which the contents are not shown
 }
 
 const sedValued = "-e -f -l --expression --file"
 
 var fileViewers = [...]fileViewer{
 	{names: "cat tac more"},
-	{names: "less", valued: "-p -x -P"},
-	{names: "head tail", valued: "-n -c --lines --bytes"},
-	{names: "bat batcat", valued: "-l -r -H --language --line-range --style --theme --paging --color"},
-	{names: "nl", valued: "-b -n -s -w -v -i"},
-	{names: "sed gsed", valued: sedValued, script: "-e -f --expression --file", silent: "-i --in-place"},
-	{names: "awk gawk mawk", valued: "-F -v -f", script: "-f"},
+	{names: "less", valueFlags: "-p -x -P"},
+	{names: "head tail", valueFlags: "-n -c --lines --bytes"},
+	{names: "bat batcat", valueFlags: "-l -r -H --language --line-range --style --theme --paging --color"},
+	{names: "nl", valueFlags: "-b -n -s -w -v -i"},
+	{names: "sed gsed", valueFlags: sedValued, script: "-e -f --expression --file", silent: "-i --in-place"},
+	{names: "awk gawk mawk", valueFlags: "-F -v -f", script: "-f"},
 	{
-		names: "grep egrep fgrep", valued: "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir --max-count --context",
+		names: "grep egrep fgrep", valueFlags: "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir --max-count --context",
 		script: "-e -f --regexp --file", silent: "-q -l -L -c -r -R --quiet --count --files-with-matches --recursive",
 	},
 	{
-		names: "rg", valued: "-e -f -m -A -B -C -g -t -T -r -j -M --regexp --file --glob --type --max-count --context --color --sort --max-depth",
+		names: "rg", valueFlags: "-e -f -m -A -B -C -g -t -T -r -j -M --regexp --file --glob --type --max-count --context --color --sort --max-depth",
 		script: "-e -f --regexp --file", silent: "-q -l -c --quiet --count --files --files-with-matches",
 	},
 }
@@ -49,7 +49,7 @@ func reads(c Command) []Word {
 		if !InList(c.Program(), r.names) {
 			continue
 		}
-		if opts := AllOptions(c.Args[1:], r.valued); !opts.Has(r.silent) {
+		if opts := AllOptions(c.Args[1:], r.valueFlags); !opts.Has(r.silent) {
 			files = append(files, r.files(opts)...)
 		}
 	}
