@@ -10,10 +10,10 @@ import (
 
 // fileViewer describes a program that shows the files among its operands.
 type fileViewer struct {
-	names      string
-	valueFlags string // flags that take a value
-	script     string // if its first operand is a script or pattern, the flags that give one instead
-	silent     string // flags with which the contents are not shown
+	names       string
+	valueFlags  string // flags that take a value
+	scriptFlags string // if its first operand is a script or pattern, the flags that give one instead
+	silent      string // flags with which the contents are not shown
 }
 
 const sedValued = "-e -f -l --expression --file"
@@ -24,20 +24,20 @@ var fileViewers = [...]fileViewer{
 	{names: "head tail", valueFlags: "-n -c --lines --bytes"},
 	{names: "bat batcat", valueFlags: "-l -r -H --language --line-range --style --theme --paging --color"},
 	{names: "nl", valueFlags: "-b -n -s -w -v -i"},
-	{names: "sed gsed", valueFlags: sedValued, script: "-e -f --expression --file", silent: "-i --in-place"},
-	{names: "awk gawk mawk", valueFlags: "-F -v -f", script: "-f"},
+	{names: "sed gsed", valueFlags: sedValued, scriptFlags: "-e -f --expression --file", silent: "-i --in-place"},
+	{names: "awk gawk mawk", valueFlags: "-F -v -f", scriptFlags: "-f"},
 	{
 		names: "grep egrep fgrep", valueFlags: "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir --max-count --context",
-		script: "-e -f --regexp --file", silent: "-q -l -L -c -r -R --quiet --count --files-with-matches --recursive",
+		scriptFlags: "-e -f --regexp --file", silent: "-q -l -L -c -r -R --quiet --count --files-with-matches --recursive",
 	},
 	{
 		names: "rg", valueFlags: "-e -f -m -A -B -C -g -t -T -r -j -M --regexp --file --glob --type --max-count --context --color --sort --max-depth",
-		script: "-e -f --regexp --file", silent: "-q -l -c --quiet --count --files --files-with-matches",
+		scriptFlags: "-e -f --regexp --file", silent: "-q -l -c --quiet --count --files --files-with-matches",
 	},
 }
 
 func (r fileViewer) files(opts Options) []Word {
-	if r.script != "" && !opts.Has(r.script) {
+	if r.scriptFlags != "" && !opts.Has(r.scriptFlags) {
 		return skip(opts.Operands, 1)
 	}
 	return opts.Operands
@@ -87,7 +87,7 @@ func editedInPlace(args []Word) []Word {
 	if !opts.Has("-i --in-place") {
 		return nil
 	}
-	return fileViewer{script: "-e -f --expression --file"}.files(opts)
+	return fileViewer{scriptFlags: "-e -f --expression --file"}.files(opts)
 }
 
 func destinations(opts Options) (files []Word) {
