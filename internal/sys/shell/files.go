@@ -13,7 +13,7 @@ type fileViewer struct {
 	names       string
 	valueFlags  string // flags that take a value
 	scriptFlags string // if its first operand is a script or pattern, the flags that give one instead
-	silent      string // flags with which the contents are not shown
+	quietFlags  string // flags with which the contents are not shown
 }
 
 const sedValued = "-e -f -l --expression --file"
@@ -24,15 +24,15 @@ var fileViewers = [...]fileViewer{
 	{names: "head tail", valueFlags: "-n -c --lines --bytes"},
 	{names: "bat batcat", valueFlags: "-l -r -H --language --line-range --style --theme --paging --color"},
 	{names: "nl", valueFlags: "-b -n -s -w -v -i"},
-	{names: "sed gsed", valueFlags: sedValued, scriptFlags: "-e -f --expression --file", silent: "-i --in-place"},
+	{names: "sed gsed", valueFlags: sedValued, scriptFlags: "-e -f --expression --file", quietFlags: "-i --in-place"},
 	{names: "awk gawk mawk", valueFlags: "-F -v -f", scriptFlags: "-f"},
 	{
 		names: "grep egrep fgrep", valueFlags: "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir --max-count --context",
-		scriptFlags: "-e -f --regexp --file", silent: "-q -l -L -c -r -R --quiet --count --files-with-matches --recursive",
+		scriptFlags: "-e -f --regexp --file", quietFlags: "-q -l -L -c -r -R --quiet --count --files-with-matches --recursive",
 	},
 	{
 		names: "rg", valueFlags: "-e -f -m -A -B -C -g -t -T -r -j -M --regexp --file --glob --type --max-count --context --color --sort --max-depth",
-		scriptFlags: "-e -f --regexp --file", silent: "-q -l -c --quiet --count --files --files-with-matches",
+		scriptFlags: "-e -f --regexp --file", quietFlags: "-q -l -c --quiet --count --files --files-with-matches",
 	},
 }
 
@@ -49,7 +49,7 @@ func reads(c Command) []Word {
 		if !InList(c.Program(), r.names) {
 			continue
 		}
-		if opts := AllOptions(c.Args[1:], r.valueFlags); !opts.Has(r.silent) {
+		if opts := AllOptions(c.Args[1:], r.valueFlags); !opts.Has(r.quietFlags) {
 			files = append(files, r.files(opts)...)
 		}
 	}
