@@ -16,7 +16,7 @@ type fileViewer struct {
 	quietFlags  string // flags with which the contents are not shown
 }
 
-const sedValued = "-e -f -l --expression --file"
+const sedValueFlags = "-e -f -l --expression --file"
 
 var fileViewers = [...]fileViewer{
 	{names: "cat tac more"},
@@ -24,7 +24,7 @@ var fileViewers = [...]fileViewer{
 	{names: "head tail", valueFlags: "-n -c --lines --bytes"},
 	{names: "bat batcat", valueFlags: "-l -r -H --language --line-range --style --theme --paging --color"},
 	{names: "nl", valueFlags: "-b -n -s -w -v -i"},
-	{names: "sed gsed", valueFlags: sedValued, scriptFlags: "-e -f --expression --file", quietFlags: "-i --in-place"},
+	{names: "sed gsed", valueFlags: sedValueFlags, scriptFlags: "-e -f --expression --file", quietFlags: "-i --in-place"},
 	{names: "awk gawk mawk", valueFlags: "-F -v -f", scriptFlags: "-f"},
 	{
 		names: "grep egrep fgrep", valueFlags: "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir --max-count --context",
@@ -83,7 +83,7 @@ func editedInPlace(args []Word) []Word {
 			plain = append(plain, arg)
 		}
 	}
-	opts := AllOptions(plain, sedValued)
+	opts := AllOptions(plain, sedValueFlags)
 	if !opts.Has("-i --in-place") {
 		return nil
 	}
