@@ -144,8 +144,8 @@ func screen(args []Word) (started, stopped []Service) {
 	return nil, nil
 }
 
-// containerValued are the common flags of `docker run` that take a value.
-const containerValued = "--name -p -v -e -w -u -l -m -h --publish --volume --env --env-file --workdir --user --label " +
+// containerValueFlags are the common flags of `docker run` that take a value.
+const containerValueFlags = "--name -p -v -e -w -u -l -m -h --publish --volume --env --env-file --workdir --user --label " +
 	"--network --net --restart --mount --entrypoint --platform --memory --cpus --hostname --add-host --cap-add " +
 	"--device --gpus --tmpfs --pull --shm-size --ulimit --security-opt --health-cmd --health-interval --expose --link --pod"
 
@@ -160,7 +160,7 @@ func container(c Command) (started, stopped []Service) {
 	case "compose":
 		return compose(c, rest)
 	case "run":
-		if run := LeadingOptions(rest, containerValued); run.Has("-d --detach") || c.background {
+		if run := LeadingOptions(rest, containerValueFlags); run.Has("-d --detach") || c.background {
 			return one(c.Program(), run.Value("--name").Text), nil
 		}
 	}
