@@ -8,32 +8,32 @@ import (
 
 // checker describes programs that run tests, a linter, a type check or a build.
 type checker struct {
-	names  string
-	verbs  string // the subcommands that do so, if only some do
-	tasks  bool   // its operands name tasks, and the name tells
-	bare   bool   // with no task it builds
-	valued string // flags that take a value
-	needs  string // it checks only with one of these arguments
-	inert  string // with one of these it checks nothing
+	names       string
+	subcommands string // the subcommands that do so, if only some do
+	tasks       bool   // its operands name tasks, and the name tells
+	bare        bool   // with no task it builds
+	valued      string // flags that take a value
+	needs       string // it checks only with one of these arguments
+	inert       string // with one of these it checks nothing
 }
 
 // inert are the arguments with which no program checks anything.
 const inert = "--help -h -help --version --list -list --list-tests --listTests --collect-only --dry-run --showConfig --init"
 
 var checkers = [...]checker{
-	{names: "go", verbs: "test vet build", valued: "-C", inert: "-n"},
-	{names: "cargo", verbs: "test t nextest check c clippy build b", valued: "-C -Z --config"},
-	{names: "cargo dotnet", verbs: "fmt format", needs: "--check --verify-no-changes"},
+	{names: "go", subcommands: "test vet build", valued: "-C", inert: "-n"},
+	{names: "cargo", subcommands: "test t nextest check c clippy build b", valued: "-C -Z --config"},
+	{names: "cargo dotnet", subcommands: "fmt format", needs: "--check --verify-no-changes"},
 	{names: "npm pnpm yarn bun", tasks: true, valued: "-C -F --prefix --dir --cwd --filter --workspace"},
 	{names: "make gmake", tasks: true, bare: true, valued: "-C -f -I --directory --file", inert: "-n -q --just-print"},
 	{names: "just task rake turbo nx composer", tasks: true, inert: "-n"},
-	{names: "mvn mvnw", verbs: "test verify package compile install", valued: "-pl -f -P -D"},
+	{names: "mvn mvnw", subcommands: "test verify package compile install", valued: "-pl -f -P -D"},
 	{names: "gradle gradlew sbt", tasks: true, valued: "-x -p -D -P", inert: "-m"},
-	{names: "dotnet swift zig bazel bazelisk deno mix flutter dart stack cabal meson rails", verbs: "test build check lint analyze compile"},
-	{names: "golangci-lint pre-commit", verbs: "run"},
-	{names: "ruff biome", verbs: "check lint ci"},
-	{names: "playwright cypress", verbs: "test run"},
-	{names: "next vite docker", verbs: "build"},
+	{names: "dotnet swift zig bazel bazelisk deno mix flutter dart stack cabal meson rails", subcommands: "test build check lint analyze compile"},
+	{names: "golangci-lint pre-commit", subcommands: "run"},
+	{names: "ruff biome", subcommands: "check lint ci"},
+	{names: "playwright cypress", subcommands: "test run"},
+	{names: "next vite docker", subcommands: "build"},
 	{names: "prettier black ruff", needs: "--check"},
 	{names: "node", needs: "--test"},
 	{names: "cmake", needs: "--build"},
@@ -61,7 +61,7 @@ func (k checker) matches(args []Word) bool {
 	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valued).Operands), isSetting)
 	switch {
 	case len(operands) == 0:
-		return k.bare || !k.tasks && k.verbs == ""
+		return k.bare || !k.tasks && k.subcommands == ""
 	case k.bare:
 		return slices.Contains(operands, "all") || slices.ContainsFunc(operands, namesCheck)
 	case k.tasks:
@@ -73,7 +73,7 @@ func (k checker) matches(args []Word) bool {
 		}
 		return namesCheck(operands[0]) || InList(operands[0], "t tsc jest vitest eslint")
 	}
-	return k.verbs == "" || InList(operands[0], k.verbs)
+	return k.subcommands == "" || InList(operands[0], k.subcommands)
 }
 
 // isSetting recognises an operand that comes before or beside the one that says what is done.
