@@ -10,7 +10,7 @@ import (
 type checker struct {
 	names       string
 	subcommands string // the subcommands that do so, if only some do
-	tasks       bool   // its operands name tasks, and the name tells
+	takesTasks  bool   // its operands name tasks, and the name tells
 	bare        bool   // with no task it builds
 	valued      string // flags that take a value
 	needs       string // it checks only with one of these arguments
@@ -24,11 +24,11 @@ var checkers = [...]checker{
 	{names: "go", subcommands: "test vet build", valued: "-C", inert: "-n"},
 	{names: "cargo", subcommands: "test t nextest check c clippy build b", valued: "-C -Z --config"},
 	{names: "cargo dotnet", subcommands: "fmt format", needs: "--check --verify-no-changes"},
-	{names: "npm pnpm yarn bun", tasks: true, valued: "-C -F --prefix --dir --cwd --filter --workspace"},
-	{names: "make gmake", tasks: true, bare: true, valued: "-C -f -I --directory --file", inert: "-n -q --just-print"},
-	{names: "just task rake turbo nx composer", tasks: true, inert: "-n"},
+	{names: "npm pnpm yarn bun", takesTasks: true, valued: "-C -F --prefix --dir --cwd --filter --workspace"},
+	{names: "make gmake", takesTasks: true, bare: true, valued: "-C -f -I --directory --file", inert: "-n -q --just-print"},
+	{names: "just task rake turbo nx composer", takesTasks: true, inert: "-n"},
 	{names: "mvn mvnw", subcommands: "test verify package compile install", valued: "-pl -f -P -D"},
-	{names: "gradle gradlew sbt", tasks: true, valued: "-x -p -D -P", inert: "-m"},
+	{names: "gradle gradlew sbt", takesTasks: true, valued: "-x -p -D -P", inert: "-m"},
 	{names: "dotnet swift zig bazel bazelisk deno mix flutter dart stack cabal meson rails", subcommands: "test build check lint analyze compile"},
 	{names: "golangci-lint pre-commit", subcommands: "run"},
 	{names: "ruff biome", subcommands: "check lint ci"},
@@ -61,10 +61,10 @@ func (k checker) matches(args []Word) bool {
 	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valued).Operands), isSetting)
 	switch {
 	case len(operands) == 0:
-		return k.bare || !k.tasks && k.subcommands == ""
+		return k.bare || !k.takesTasks && k.subcommands == ""
 	case k.bare:
 		return slices.Contains(operands, "all") || slices.ContainsFunc(operands, namesCheck)
-	case k.tasks:
+	case k.takesTasks:
 		if operands[0] == "workspace" && len(operands) > 2 {
 			operands = operands[2:]
 		}
