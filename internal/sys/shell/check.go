@@ -8,13 +8,13 @@ import (
 
 // checker describes programs that run tests, a linter, a type check or a build.
 type checker struct {
-	names       string
-	subcommands string // the subcommands that do so, if only some do
-	takesTasks  bool   // its operands name tasks, and the name tells
-	bare        bool   // with no task it builds
-	valued      string // flags that take a value
-	needs       string // it checks only with one of these arguments
-	inert       string // with one of these it checks nothing
+	names           string
+	subcommands     string // the subcommands that do so, if only some do
+	takesTasks      bool   // its operands name tasks, and the name tells
+	buildsByDefault bool   // with no task it builds
+	valued          string // flags that take a value
+	needs           string // it checks only with one of these arguments
+	inert           string // with one of these it checks nothing
 }
 
 // inert are the arguments with which no program checks anything.
@@ -25,7 +25,7 @@ var checkers = [...]checker{
 	{names: "cargo", subcommands: "test t nextest check c clippy build b", valued: "-C -Z --config"},
 	{names: "cargo dotnet", subcommands: "fmt format", needs: "--check --verify-no-changes"},
 	{names: "npm pnpm yarn bun", takesTasks: true, valued: "-C -F --prefix --dir --cwd --filter --workspace"},
-	{names: "make gmake", takesTasks: true, bare: true, valued: "-C -f -I --directory --file", inert: "-n -q --just-print"},
+	{names: "make gmake", takesTasks: true, buildsByDefault: true, valued: "-C -f -I --directory --file", inert: "-n -q --just-print"},
 	{names: "just task rake turbo nx composer", takesTasks: true, inert: "-n"},
 	{names: "mvn mvnw", subcommands: "test verify package compile install", valued: "-pl -f -P -D"},
 	{names: "gradle gradlew sbt", takesTasks: true, valued: "-x -p -D -P", inert: "-m"},
@@ -61,8 +61,8 @@ func (k checker) matches(args []Word) bool {
 	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valued).Operands), isSetting)
 	switch {
 	case len(operands) == 0:
-		return k.bare || !k.takesTasks && k.subcommands == ""
-	case k.bare:
+		return k.buildsByDefault || !k.takesTasks && k.subcommands == ""
+	case k.buildsByDefault:
 		return slices.Contains(operands, "all") || slices.ContainsFunc(operands, namesCheck)
 	case k.takesTasks:
 		if operands[0] == "workspace" && len(operands) > 2 {
