@@ -12,7 +12,7 @@ type checker struct {
 	subcommands     string // the subcommands that do so, if only some do
 	takesTasks      bool   // its operands name tasks, and the name tells
 	buildsByDefault bool   // with no task it builds
-	valued          string // flags that take a value
+	valueFlags      string // flags that take a value
 	needs           string // it checks only with one of these arguments
 	inert           string // with one of these it checks nothing
 }
@@ -21,14 +21,14 @@ type checker struct {
 const inert = "--help -h -help --version --list -list --list-tests --listTests --collect-only --dry-run --showConfig --init"
 
 var checkers = [...]checker{
-	{names: "go", subcommands: "test vet build", valued: "-C", inert: "-n"},
-	{names: "cargo", subcommands: "test t nextest check c clippy build b", valued: "-C -Z --config"},
+	{names: "go", subcommands: "test vet build", valueFlags: "-C", inert: "-n"},
+	{names: "cargo", subcommands: "test t nextest check c clippy build b", valueFlags: "-C -Z --config"},
 	{names: "cargo dotnet", subcommands: "fmt format", needs: "--check --verify-no-changes"},
-	{names: "npm pnpm yarn bun", takesTasks: true, valued: "-C -F --prefix --dir --cwd --filter --workspace"},
-	{names: "make gmake", takesTasks: true, buildsByDefault: true, valued: "-C -f -I --directory --file", inert: "-n -q --just-print"},
+	{names: "npm pnpm yarn bun", takesTasks: true, valueFlags: "-C -F --prefix --dir --cwd --filter --workspace"},
+	{names: "make gmake", takesTasks: true, buildsByDefault: true, valueFlags: "-C -f -I --directory --file", inert: "-n -q --just-print"},
 	{names: "just task rake turbo nx composer", takesTasks: true, inert: "-n"},
-	{names: "mvn mvnw", subcommands: "test verify package compile install", valued: "-pl -f -P -D"},
-	{names: "gradle gradlew sbt", takesTasks: true, valued: "-x -p -D -P", inert: "-m"},
+	{names: "mvn mvnw", subcommands: "test verify package compile install", valueFlags: "-pl -f -P -D"},
+	{names: "gradle gradlew sbt", takesTasks: true, valueFlags: "-x -p -D -P", inert: "-m"},
 	{names: "dotnet swift zig bazel bazelisk deno mix flutter dart stack cabal meson rails", subcommands: "test build check lint analyze compile"},
 	{names: "golangci-lint pre-commit", subcommands: "run"},
 	{names: "ruff biome", subcommands: "check lint ci"},
@@ -58,7 +58,7 @@ func (k checker) matches(args []Word) bool {
 	if HasAnyArg(args, k.inert) || k.needs != "" && !HasAnyArg(args, k.needs) {
 		return false
 	}
-	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valued).Operands), isSetting)
+	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valueFlags).Operands), isSetting)
 	switch {
 	case len(operands) == 0:
 		return k.buildsByDefault || !k.takesTasks && k.subcommands == ""
