@@ -13,7 +13,7 @@ type checker struct {
 	takesTasks      bool   // its operands name tasks, and the name tells
 	buildsByDefault bool   // with no task it builds
 	valueFlags      string // flags that take a value
-	needs           string // it checks only with one of these arguments
+	requiredArgs    string // it checks only with one of these arguments
 	inert           string // with one of these it checks nothing
 }
 
@@ -23,7 +23,7 @@ const inert = "--help -h -help --version --list -list --list-tests --listTests -
 var checkers = [...]checker{
 	{names: "go", subcommands: "test vet build", valueFlags: "-C", inert: "-n"},
 	{names: "cargo", subcommands: "test t nextest check c clippy build b", valueFlags: "-C -Z --config"},
-	{names: "cargo dotnet", subcommands: "fmt format", needs: "--check --verify-no-changes"},
+	{names: "cargo dotnet", subcommands: "fmt format", requiredArgs: "--check --verify-no-changes"},
 	{names: "npm pnpm yarn bun", takesTasks: true, valueFlags: "-C -F --prefix --dir --cwd --filter --workspace"},
 	{names: "make gmake", takesTasks: true, buildsByDefault: true, valueFlags: "-C -f -I --directory --file", inert: "-n -q --just-print"},
 	{names: "just task rake turbo nx composer", takesTasks: true, inert: "-n"},
@@ -34,9 +34,9 @@ var checkers = [...]checker{
 	{names: "ruff biome", subcommands: "check lint ci"},
 	{names: "playwright cypress", subcommands: "test run"},
 	{names: "next vite docker", subcommands: "build"},
-	{names: "prettier black ruff", needs: "--check"},
-	{names: "node", needs: "--test"},
-	{names: "cmake", needs: "--build"},
+	{names: "prettier black ruff", requiredArgs: "--check"},
+	{names: "node", requiredArgs: "--test"},
+	{names: "cmake", requiredArgs: "--build"},
 	{names: "pytest py.test unittest tox nox", inert: "--co --fixtures --markers"},
 	{names: "jest vitest mocha ava tsc vue-tsc eslint", inert: "list --watch --watchAll"},
 	{names: "mypy pyright flake8 pylint staticcheck gotestsum shellcheck rspec rubocop phpunit phpstan ctest ninja xcodebuild bats"},
@@ -55,7 +55,7 @@ func isCheck(c Command) bool {
 }
 
 func (k checker) matches(args []Word) bool {
-	if HasAnyArg(args, k.inert) || k.needs != "" && !HasAnyArg(args, k.needs) {
+	if HasAnyArg(args, k.inert) || k.requiredArgs != "" && !HasAnyArg(args, k.requiredArgs) {
 		return false
 	}
 	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valueFlags).Operands), isSetting)
