@@ -14,21 +14,21 @@ type checker struct {
 	buildsByDefault bool   // with no task it builds
 	valueFlags      string // flags that take a value
 	requiredArgs    string // it checks only with one of these arguments
-	inert           string // with one of these it checks nothing
+	noCheckArgs     string // with one of these it checks nothing
 }
 
 // inert are the arguments with which no program checks anything.
 const inert = "--help -h -help --version --list -list --list-tests --listTests --collect-only --dry-run --showConfig --init"
 
 var checkers = [...]checker{
-	{names: "go", subcommands: "test vet build", valueFlags: "-C", inert: "-n"},
+	{names: "go", subcommands: "test vet build", valueFlags: "-C", noCheckArgs: "-n"},
 	{names: "cargo", subcommands: "test t nextest check c clippy build b", valueFlags: "-C -Z --config"},
 	{names: "cargo dotnet", subcommands: "fmt format", requiredArgs: "--check --verify-no-changes"},
 	{names: "npm pnpm yarn bun", takesTasks: true, valueFlags: "-C -F --prefix --dir --cwd --filter --workspace"},
-	{names: "make gmake", takesTasks: true, buildsByDefault: true, valueFlags: "-C -f -I --directory --file", inert: "-n -q --just-print"},
-	{names: "just task rake turbo nx composer", takesTasks: true, inert: "-n"},
+	{names: "make gmake", takesTasks: true, buildsByDefault: true, valueFlags: "-C -f -I --directory --file", noCheckArgs: "-n -q --just-print"},
+	{names: "just task rake turbo nx composer", takesTasks: true, noCheckArgs: "-n"},
 	{names: "mvn mvnw", subcommands: "test verify package compile install", valueFlags: "-pl -f -P -D"},
-	{names: "gradle gradlew sbt", takesTasks: true, valueFlags: "-x -p -D -P", inert: "-m"},
+	{names: "gradle gradlew sbt", takesTasks: true, valueFlags: "-x -p -D -P", noCheckArgs: "-m"},
 	{names: "dotnet swift zig bazel bazelisk deno mix flutter dart stack cabal meson rails", subcommands: "test build check lint analyze compile"},
 	{names: "golangci-lint pre-commit", subcommands: "run"},
 	{names: "ruff biome", subcommands: "check lint ci"},
@@ -37,8 +37,8 @@ var checkers = [...]checker{
 	{names: "prettier black ruff", requiredArgs: "--check"},
 	{names: "node", requiredArgs: "--test"},
 	{names: "cmake", requiredArgs: "--build"},
-	{names: "pytest py.test unittest tox nox", inert: "--co --fixtures --markers"},
-	{names: "jest vitest mocha ava tsc vue-tsc eslint", inert: "list --watch --watchAll"},
+	{names: "pytest py.test unittest tox nox", noCheckArgs: "--co --fixtures --markers"},
+	{names: "jest vitest mocha ava tsc vue-tsc eslint", noCheckArgs: "list --watch --watchAll"},
 	{names: "mypy pyright flake8 pylint staticcheck gotestsum shellcheck rspec rubocop phpunit phpstan ctest ninja xcodebuild bats"},
 }
 
@@ -55,7 +55,7 @@ func isCheck(c Command) bool {
 }
 
 func (k checker) matches(args []Word) bool {
-	if HasAnyArg(args, k.inert) || k.requiredArgs != "" && !HasAnyArg(args, k.requiredArgs) {
+	if HasAnyArg(args, k.noCheckArgs) || k.requiredArgs != "" && !HasAnyArg(args, k.requiredArgs) {
 		return false
 	}
 	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valueFlags).Operands), isSetting)
