@@ -17,8 +17,8 @@ type checker struct {
 	noCheckArgs     string // with one of these it checks nothing
 }
 
-// inert are the arguments with which no program checks anything.
-const inert = "--help -h -help --version --list -list --list-tests --listTests --collect-only --dry-run --showConfig --init"
+// noCheckArgs are the arguments with which no program checks anything.
+const noCheckArgs = "--help -h -help --version --list -list --list-tests --listTests --collect-only --dry-run --showConfig --init"
 
 var checkers = [...]checker{
 	{names: "go", subcommands: "test vet build", valueFlags: "-C", noCheckArgs: "-n"},
@@ -43,7 +43,7 @@ var checkers = [...]checker{
 }
 
 func isCheck(c Command) bool {
-	if len(c.Args) == 0 || HasAnyArg(c.Args[1:], inert) {
+	if len(c.Args) == 0 || HasAnyArg(c.Args[1:], noCheckArgs) {
 		return false
 	}
 	for _, k := range &checkers {
