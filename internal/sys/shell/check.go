@@ -58,7 +58,7 @@ func (k checker) matches(args []Word) bool {
 	if HasAnyArg(args, k.noCheckArgs) || k.requiredArgs != "" && !HasAnyArg(args, k.requiredArgs) {
 		return false
 	}
-	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valueFlags).Operands), isSetting)
+	operands := slices.DeleteFunc(Texts(AllOptions(args, k.valueFlags).Operands), isModifier)
 	switch {
 	case len(operands) == 0:
 		return k.buildsByDefault || !k.takesTasks && k.subcommands == ""
@@ -76,8 +76,8 @@ func (k checker) matches(args []Word) bool {
 	return k.subcommands == "" || InList(operands[0], k.subcommands)
 }
 
-// isSetting recognises an operand that comes before or beside the one that says what is done.
-func isSetting(operand string) bool {
+// isModifier recognises an operand that comes before or beside the one that says what is done.
+func isModifier(operand string) bool {
 	return operand == "clean" || strings.HasPrefix(operand, "+") || strings.Contains(operand, "=") ||
 		strings.Trim(operand, "0123456789") == ""
 }
