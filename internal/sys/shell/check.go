@@ -63,7 +63,7 @@ func (k checker) matches(args []Word) bool {
 	case len(operands) == 0:
 		return k.buildsByDefault || !k.takesTasks && k.subcommands == ""
 	case k.buildsByDefault:
-		return slices.Contains(operands, "all") || slices.ContainsFunc(operands, namesCheck)
+		return slices.Contains(operands, "all") || slices.ContainsFunc(operands, isCheckName)
 	case k.takesTasks:
 		if operands[0] == "workspace" && len(operands) > 2 {
 			operands = operands[2:]
@@ -71,7 +71,7 @@ func (k checker) matches(args []Word) bool {
 		if InList(operands[0], "run run-script") && len(operands) > 1 {
 			operands = operands[1:]
 		}
-		return namesCheck(operands[0]) || InList(operands[0], "t tsc jest vitest eslint")
+		return isCheckName(operands[0]) || InList(operands[0], "t tsc jest vitest eslint")
 	}
 	return k.subcommands == "" || InList(operands[0], k.subcommands)
 }
@@ -82,8 +82,8 @@ func isModifier(operand string) bool {
 		strings.Trim(operand, "0123456789") == ""
 }
 
-// namesCheck recognises the name of a task or script such as `test:unit` or `run_tests`.
-func namesCheck(name string) bool {
+// isCheckName recognises the name of a task or script such as `test:unit` or `run_tests`.
+func isCheckName(name string) bool {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":-_.", r) })
 	has := func(list string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return InList(part, list) })
@@ -105,5 +105,5 @@ func isCheckScript(c Command) bool {
 		return false
 	}
 	name := filepath.Base(script)
-	return namesCheck(name) || strings.HasSuffix(script, ".ci/run") || name == "manage.py" && HasAnyArg(c.Args, "test")
+	return isCheckName(name) || strings.HasSuffix(script, ".ci/run") || name == "manage.py" && HasAnyArg(c.Args, "test")
 }
