@@ -43,7 +43,7 @@ func (r fileViewer) files(opts Options) []Word {
 	return opts.Operands
 }
 
-func reads(c Command) []Word {
+func filesRead(c Command) []Word {
 	files := redirectTargets(c, syntax.RdrIn)
 	for _, r := range &fileViewers {
 		if !InList(c.Program(), r.names) {
