@@ -58,7 +58,7 @@ func filesRead(c Command) []Word {
 	})
 }
 
-func writes(c Command) []Word {
+func filesWritten(c Command) []Word {
 	files := redirectTargets(c, syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll)
 	switch c.Program() {
 	case "tee", "rm":

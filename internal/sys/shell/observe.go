@@ -41,7 +41,7 @@ func Observe(line, dir string) Facts {
 	proves := true
 	for _, c := range commands {
 		facts.Reads = appendPaths(facts.Reads, c, filesRead(c))
-		facts.Writes = appendPaths(facts.Writes, c, writes(c))
+		facts.Writes = appendPaths(facts.Writes, c, filesWritten(c))
 		facts.Dirs = appendPaths(facts.Dirs, c, visits(c))
 		started, stopped := services(c)
 		facts.Started = appendNew(without(facts.Started, stopped), started...)
