@@ -107,8 +107,8 @@ func destinations(opts Options) (files []Word) {
 	return files
 }
 
-// visits gives the directories that a command goes to.
-func visits(c Command) []Word {
+// dirsEntered gives the directories that a command goes to.
+func dirsEntered(c Command) []Word {
 	switch c.Program() {
 	case "cd", "pushd":
 		return LeadingOptions(c.Args[1:], "").Operands

@@ -42,7 +42,7 @@ func Observe(line, dir string) Facts {
 	for _, c := range commands {
 		facts.Reads = appendPaths(facts.Reads, c, filesRead(c))
 		facts.Writes = appendPaths(facts.Writes, c, filesWritten(c))
-		facts.Dirs = appendPaths(facts.Dirs, c, visits(c))
+		facts.Dirs = appendPaths(facts.Dirs, c, dirsEntered(c))
 		started, stopped := services(c)
 		facts.Started = appendNew(without(facts.Started, stopped), started...)
 		facts.Stopped = appendNew(facts.Stopped, stopped...)
