@@ -65,8 +65,8 @@ func without(list, gone []Service) []Service {
 	})
 }
 
-// isTrimming recognises what is put round a command to place it or to shape its output.
-func isTrimming(c Command) bool {
+// isIncidental recognises what is put round a command to place it or to shape its output.
+func isIncidental(c Command) bool {
 	return len(c.Args) == 0 || c.inSubstitution ||
 		InList(c.Program(), "cd pushd popd set echo printf true : exit sleep source .") ||
 		c.piped && InList(c.Program(), "head tail grep egrep rg tee cat less sed awk sort uniq wc cut tr jq")
@@ -75,7 +75,7 @@ func isTrimming(c Command) bool {
 // essentials are the commands that a rerun would repeat. What prepares a check is not among them.
 func essentials(commands []Command) []Command {
 	first := max(slices.IndexFunc(commands, isCheck), 0)
-	return slices.DeleteFunc(slices.Clone(commands[first:]), func(c Command) bool { return isTrimming(c) && !isCheck(c) })
+	return slices.DeleteFunc(slices.Clone(commands[first:]), func(c Command) bool { return isIncidental(c) && !isCheck(c) })
 }
 
 func key(commands []Command) string {
@@ -97,7 +97,7 @@ func probes(commands []Command) bool {
 		case !c.canFailLine:
 		case isProbe(c):
 			found = true
-		case !isTrimming(c):
+		case !isIncidental(c):
 			return false
 		}
 	}
