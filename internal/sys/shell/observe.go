@@ -53,7 +53,7 @@ func Observe(line, dir string) Facts {
 	}
 	facts.Proves = facts.Check && proves
 	facts.Probe = probes(commands)
-	if core := essentials(commands); len(core) > 0 {
+	if core := essentialCommands(commands); len(core) > 0 {
 		facts.Key, facts.Dir = key(core), core[0].Dir
 	}
 	return facts
@@ -72,8 +72,8 @@ func isIncidental(c Command) bool {
 		c.piped && InList(c.Program(), "head tail grep egrep rg tee cat less sed awk sort uniq wc cut tr jq")
 }
 
-// essentials are the commands that a rerun would repeat. What prepares a check is not among them.
-func essentials(commands []Command) []Command {
+// essentialCommands are the commands that a rerun would repeat. What prepares a check is not among them.
+func essentialCommands(commands []Command) []Command {
 	first := max(slices.IndexFunc(commands, isCheck), 0)
 	return slices.DeleteFunc(slices.Clone(commands[first:]), func(c Command) bool { return isIncidental(c) && !isCheck(c) })
 }
