@@ -54,7 +54,7 @@ func Observe(line, dir string) Facts {
 	facts.Proves = facts.Check && proves
 	facts.Probe = probes(commands)
 	if core := essentialCommands(commands); len(core) > 0 {
-		facts.Key, facts.Dir = key(core), core[0].Dir
+		facts.Key, facts.Dir = rerunKey(core), core[0].Dir
 	}
 	return facts
 }
@@ -78,7 +78,7 @@ func essentialCommands(commands []Command) []Command {
 	return slices.DeleteFunc(slices.Clone(commands[first:]), func(c Command) bool { return isIncidental(c) && !isCheck(c) })
 }
 
-func key(commands []Command) string {
+func rerunKey(commands []Command) string {
 	parts := make([]string, len(commands))
 	for i, c := range commands {
 		parts[i] = Join(Texts(c.Args))
