@@ -52,7 +52,7 @@ func Observe(line, dir string) Facts {
 		}
 	}
 	facts.Proves = facts.Check && proves
-	facts.Probe = probes(commands)
+	facts.Probe = onlyProbesCanFail(commands)
 	if core := essentialCommands(commands); len(core) > 0 {
 		facts.Key, facts.Dir = rerunKey(core), core[0].Dir
 	}
@@ -89,8 +89,8 @@ func rerunKey(commands []Command) string {
 	return strings.Join(parts, "; ")
 }
 
-// probes reports whether only a probe can be to blame for a failure.
-func probes(commands []Command) bool {
+// onlyProbesCanFail reports whether only a probe can be to blame for a failure.
+func onlyProbesCanFail(commands []Command) bool {
 	found := false
 	for _, c := range commands {
 		switch {
