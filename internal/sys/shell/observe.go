@@ -44,7 +44,7 @@ func Observe(line, dir string) Facts {
 		facts.Writes = appendPaths(facts.Writes, c, filesWritten(c))
 		facts.Dirs = appendPaths(facts.Dirs, c, dirsEntered(c))
 		started, stopped := services(c)
-		facts.Started = appendNew(without(facts.Started, stopped), started...)
+		facts.Started = appendNew(withoutStopped(facts.Started, stopped), started...)
 		facts.Stopped = appendNew(facts.Stopped, stopped...)
 		facts.ShowsDiff = facts.ShowsDiff || showsDiff(c)
 		if isCheck(c) {
@@ -59,7 +59,7 @@ func Observe(line, dir string) Facts {
 	return facts
 }
 
-func without(list, gone []Service) []Service {
+func withoutStopped(list, gone []Service) []Service {
 	return slices.DeleteFunc(list, func(s Service) bool {
 		return slices.Contains(gone, s) || slices.Contains(gone, Service{Sort: s.Sort})
 	})
