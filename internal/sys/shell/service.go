@@ -58,11 +58,11 @@ func services(c Command) (started, stopped []Service) {
 			avd = args[i].Text[1:]
 		}
 		if avd != "" {
-			return one("emulator", avd), nil
+			return oneService("emulator", avd), nil
 		}
 	case "adb":
 		if HasAnyArg(args, "emu") && HasAnyArg(args, "kill") {
-			return nil, one("emulator", "")
+			return nil, oneService("emulator", "")
 		}
 	case "xcrun":
 		if tool, rest := LeadingOptions(args, "").Subcommand(); tool == "simctl" {
@@ -71,7 +71,7 @@ func services(c Command) (started, stopped []Service) {
 	case "systemd-run":
 		opts := LeadingOptions(args, "-u -p -E --unit --property --setenv --description --working-directory")
 		if len(opts.Operands) > 0 && !opts.Has("--scope --wait --pty --pipe -t -P") {
-			return one("systemd", strings.TrimSuffix(opts.Value("-u --unit").Text, ".service")), nil
+			return oneService("systemd", strings.TrimSuffix(opts.Value("-u --unit").Text, ".service")), nil
 		}
 	case "systemctl":
 		if HasAnyArg(args, "--now") {
@@ -88,7 +88,7 @@ func services(c Command) (started, stopped []Service) {
 	return nil, nil
 }
 
-func one(sort, name string) []Service { return []Service{{sort, name}} }
+func oneService(sort, name string) []Service { return []Service{{sort, name}} }
 
 // managed reads the form `VERB NAME...`.
 func managed(sort string, opts Options, starts, stops string) (started, stopped []Service) {
@@ -108,7 +108,7 @@ func managed(sort string, opts Options, starts, stops string) (started, stopped 
 	case InList(verb, starts):
 		return list, nil
 	case InList(verb, stops) && opts.Has("--all -a"):
-		return nil, one(sort, "")
+		return nil, oneService(sort, "")
 	case InList(verb, stops):
 		return nil, list
 	}
@@ -120,11 +120,11 @@ func tmux(args []Word) (started, stopped []Service) {
 	opts := LeadingOptions(rest, "-s -t -n -c -x -y -e -F")
 	switch target := strings.TrimPrefix(opts.Value("-t").Text, "="); {
 	case InList(verb, "new new-session"):
-		return one("tmux", opts.Value("-s").Text), nil
+		return oneService("tmux", opts.Value("-s").Text), nil
 	case verb == "kill-session" && target != "" && !opts.Has("-a"):
-		return nil, one("tmux", target)
+		return nil, oneService("tmux", target)
 	case verb == "kill-server":
-		return nil, one("tmux", "")
+		return nil, oneService("tmux", "")
 	}
 	return nil, nil
 }
@@ -137,9 +137,9 @@ func screen(args []Word) (started, stopped []Service) {
 		if at := slices.Index(Texts(args), "-S"); name == "" && at >= 0 && at+1 < len(args) {
 			name = args[at+1].Text
 		}
-		return nil, one("screen", name)
+		return nil, oneService("screen", name)
 	case opts.Has("-d") && opts.Has("-m"):
-		return one("screen", name), nil
+		return oneService("screen", name), nil
 	}
 	return nil, nil
 }
@@ -161,7 +161,7 @@ func container(c Command) (started, stopped []Service) {
 		return compose(c, rest)
 	case "run":
 		if run := LeadingOptions(rest, containerValueFlags); run.Has("-d --detach") || c.background {
-			return one(c.Program(), run.Value("--name").Text), nil
+			return oneService(c.Program(), run.Value("--name").Text), nil
 		}
 	}
 	return managed(c.Program(), AllOptions(opts.Operands, "-t -s --time --timeout --signal"), "start restart", "stop kill rm")
@@ -175,7 +175,7 @@ func compose(c Command, args []Word) (started, stopped []Service) {
 		dir = filepath.Dir(file)
 	}
 	dir = cmp.Or(c.Path(opts.Value("--project-directory")), dir)
-	project := one("compose", cmp.Or(opts.Value("-p --project-name").Text, strings.ToLower(filepath.Base(dir))))
+	project := oneService("compose", cmp.Or(opts.Value("-p --project-name").Text, strings.ToLower(filepath.Base(dir))))
 	verb, rest := opts.Subcommand()
 	own := AllOptions(rest, "-t --timeout --rmi -s")
 	switch {
@@ -195,9 +195,9 @@ func tunnel(args []Word) (started, stopped []Service) {
 	switch {
 	case host == "":
 	case InList(opts.Value("-O").Text, "exit stop"):
-		return nil, one("ssh", host)
+		return nil, oneService("ssh", host)
 	case opts.Has("-f"):
-		return one("ssh", host), nil
+		return oneService("ssh", host), nil
 	}
 	return nil, nil
 }
@@ -210,10 +210,10 @@ func pm2(args []Word) (started, stopped []Service) {
 	verb, rest := opts.Subcommand()
 	switch {
 	case verb == "kill":
-		return nil, one("pm2", "")
+		return nil, oneService("pm2", "")
 	case verb == "start" && len(rest) > 0:
 		script := filepath.Base(rest[0].Text)
-		return one("pm2", cmp.Or(opts.Value("-n --name").Text, strings.TrimSuffix(script, filepath.Ext(script)))), nil
+		return oneService("pm2", cmp.Or(opts.Value("-n --name").Text, strings.TrimSuffix(script, filepath.Ext(script)))), nil
 	}
 	return managed("pm2", opts, "restart", "stop delete del")
 }
