@@ -66,7 +66,7 @@ func services(c Command) (started, stopped []Service) {
 		}
 	case "xcrun":
 		if tool, rest := LeadingOptions(args, "").Subcommand(); tool == "simctl" {
-			return managed("simulator", AllOptions(rest, ""), "boot", "shutdown")
+			return servicesByVerb("simulator", AllOptions(rest, ""), "boot", "shutdown")
 		}
 	case "systemd-run":
 		opts := LeadingOptions(args, "-u -p -E --unit --property --setenv --description --working-directory")
@@ -75,12 +75,12 @@ func services(c Command) (started, stopped []Service) {
 		}
 	case "systemctl":
 		if HasAnyArg(args, "--now") {
-			return managed("systemd", AllOptions(args, ""), "enable", "disable")
+			return servicesByVerb("systemd", AllOptions(args, ""), "enable", "disable")
 		}
-		return managed("systemd", AllOptions(args, "-s --signal"), "start restart", "stop kill")
+		return servicesByVerb("systemd", AllOptions(args, "-s --signal"), "start restart", "stop kill")
 	case "brew":
 		if verb, rest := LeadingOptions(args, "").Subcommand(); verb == "services" {
-			return managed(name, AllOptions(rest, ""), "start run restart", "stop kill")
+			return servicesByVerb(name, AllOptions(rest, ""), "start run restart", "stop kill")
 		}
 	case "pm2":
 		return pm2(args)
@@ -90,8 +90,8 @@ func services(c Command) (started, stopped []Service) {
 
 func oneService(sort, name string) []Service { return []Service{{sort, name}} }
 
-// managed reads the form `VERB NAME...`.
-func managed(sort string, opts Options, starts, stops string) (started, stopped []Service) {
+// servicesByVerb reads the form `VERB NAME...`.
+func servicesByVerb(sort string, opts Options, starts, stops string) (started, stopped []Service) {
 	verb, names := opts.Subcommand()
 	var list []Service
 	for _, name := range names {
@@ -164,7 +164,7 @@ func container(c Command) (started, stopped []Service) {
 			return oneService(c.Program(), run.Value("--name").Text), nil
 		}
 	}
-	return managed(c.Program(), AllOptions(opts.Operands, "-t -s --time --timeout --signal"), "start restart", "stop kill rm")
+	return servicesByVerb(c.Program(), AllOptions(opts.Operands, "-t -s --time --timeout --signal"), "start restart", "stop kill rm")
 }
 
 // compose names a project as Compose does: by its flag, or else by its directory.
@@ -215,5 +215,5 @@ func pm2(args []Word) (started, stopped []Service) {
 		script := filepath.Base(rest[0].Text)
 		return oneService("pm2", cmp.Or(opts.Value("-n --name").Text, strings.TrimSuffix(script, filepath.Ext(script)))), nil
 	}
-	return managed("pm2", opts, "restart", "stop delete del")
+	return servicesByVerb("pm2", opts, "restart", "stop delete del")
 }
