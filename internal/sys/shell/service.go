@@ -43,7 +43,7 @@ func services(c Command) (started, stopped []Service) {
 	args := c.Args[1:]
 	switch name := c.Program(); name {
 	case "tmux":
-		return tmux(args)
+		return tmuxServices(args)
 	case "screen":
 		return screen(args)
 	case "docker", "podman":
@@ -115,7 +115,7 @@ func servicesByVerb(sort string, opts Options, starts, stops string) (started, s
 	return nil, nil
 }
 
-func tmux(args []Word) (started, stopped []Service) {
+func tmuxServices(args []Word) (started, stopped []Service) {
 	verb, rest := LeadingOptions(args, "-L -S -f").Subcommand()
 	opts := LeadingOptions(rest, "-s -t -n -c -x -y -e -F")
 	switch target := strings.TrimPrefix(opts.Value("-t").Text, "="); {
