@@ -45,7 +45,7 @@ func services(c Command) (started, stopped []Service) {
 	case "tmux":
 		return tmuxServices(args)
 	case "screen":
-		return screen(args)
+		return screenServices(args)
 	case "docker", "podman":
 		return container(c)
 	case "docker-compose", "podman-compose":
@@ -129,7 +129,7 @@ func tmuxServices(args []Word) (started, stopped []Service) {
 	return nil, nil
 }
 
-func screen(args []Word) (started, stopped []Service) {
+func screenServices(args []Word) (started, stopped []Service) {
 	opts := LeadingOptions(args, "-S -c -t -p -Logfile")
 	name := opts.Value("-S").Text
 	switch {
