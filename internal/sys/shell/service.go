@@ -47,7 +47,7 @@ func services(c Command) (started, stopped []Service) {
 	case "screen":
 		return screenServices(args)
 	case "docker", "podman":
-		return container(c)
+		return containerServices(c)
 	case "docker-compose", "podman-compose":
 		return compose(c, args)
 	case "ssh", "autossh":
@@ -149,7 +149,7 @@ const containerValueFlags = "--name -p -v -e -w -u -l -m -h --publish --volume -
 	"--network --net --restart --mount --entrypoint --platform --memory --cpus --hostname --add-host --cap-add " +
 	"--device --gpus --tmpfs --pull --shm-size --ulimit --security-opt --health-cmd --health-interval --expose --link --pod"
 
-func container(c Command) (started, stopped []Service) {
+func containerServices(c Command) (started, stopped []Service) {
 	opts := LeadingOptions(c.Args[1:], "-H -c --host --context")
 	verb, rest := opts.Subcommand()
 	if verb == "container" {
