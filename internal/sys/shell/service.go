@@ -49,7 +49,7 @@ func services(c Command) (started, stopped []Service) {
 	case "docker", "podman":
 		return containerServices(c)
 	case "docker-compose", "podman-compose":
-		return compose(c, args)
+		return composeServices(c, args)
 	case "ssh", "autossh":
 		return tunnel(args)
 	case "emulator":
@@ -158,7 +158,7 @@ func containerServices(c Command) (started, stopped []Service) {
 	}
 	switch verb {
 	case "compose":
-		return compose(c, rest)
+		return composeServices(c, rest)
 	case "run":
 		if run := LeadingOptions(rest, containerValueFlags); run.Has("-d --detach") || c.background {
 			return oneService(c.Program(), run.Value("--name").Text), nil
@@ -167,8 +167,8 @@ func containerServices(c Command) (started, stopped []Service) {
 	return servicesByVerb(c.Program(), AllOptions(opts.Operands, "-t -s --time --timeout --signal"), "start restart", "stop kill rm")
 }
 
-// compose names a project as Compose does: by its flag, or else by its directory.
-func compose(c Command, args []Word) (started, stopped []Service) {
+// composeServices names a project as Compose does: by its flag, or else by its directory.
+func composeServices(c Command, args []Word) (started, stopped []Service) {
 	opts := LeadingOptions(args, "-p -f --project-name --file --project-directory --profile --env-file")
 	dir := c.Dir
 	if file := c.Path(opts.Value("-f --file")); file != "" {
