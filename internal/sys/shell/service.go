@@ -51,7 +51,7 @@ func services(c Command) (started, stopped []Service) {
 	case "docker-compose", "podman-compose":
 		return composeServices(c, args)
 	case "ssh", "autossh":
-		return tunnel(args)
+		return sshServices(args)
 	case "emulator":
 		avd := AllOptions(args, "-avd").Value("-avd").Text
 		if i := slices.IndexFunc(args, func(w Word) bool { return strings.HasPrefix(w.Text, "@") }); i >= 0 {
@@ -187,7 +187,7 @@ func composeServices(c Command, args []Word) (started, stopped []Service) {
 	return nil, nil
 }
 
-func tunnel(args []Word) (started, stopped []Service) {
+func sshServices(args []Word) (started, stopped []Service) {
 	const valued = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
 	before := LeadingOptions(slices.DeleteFunc(slices.Clone(args), isMonitorPort), valued)
 	host, rest := before.Subcommand()
