@@ -83,7 +83,7 @@ func services(c Command) (started, stopped []Service) {
 			return servicesByVerb(name, AllOptions(rest, ""), "start run restart", "stop kill")
 		}
 	case "pm2":
-		return pm2(args)
+		return pm2Services(args)
 	}
 	return nil, nil
 }
@@ -205,7 +205,7 @@ func sshServices(args []Word) (started, stopped []Service) {
 // isMonitorPort recognises the value in autossh's usual `-M 0`; to ssh, -M takes none.
 func isMonitorPort(w Word) bool { return w.Text == "0" }
 
-func pm2(args []Word) (started, stopped []Service) {
+func pm2Services(args []Word) (started, stopped []Service) {
 	opts := AllOptions(args, "-n -i --name --interpreter --cwd")
 	verb, rest := opts.Subcommand()
 	switch {
