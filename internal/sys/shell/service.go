@@ -15,8 +15,8 @@ type Service struct {
 	Name string
 }
 
-// shortID is how much of a container's id its tools show.
-const shortID = 12
+// shortIDLength is how much of a container's id its tools show.
+const shortIDLength = 12
 
 // ServiceName is the name of s, or else the id that its command printed.
 func ServiceName(s Service, output string) string {
@@ -26,7 +26,7 @@ func ServiceName(s Service, output string) string {
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)
 		if isContainerID(line) {
-			return line[:shortID]
+			return line[:shortIDLength]
 		}
 	}
 	return ""
@@ -97,7 +97,7 @@ func servicesByVerb(sort string, opts Options, starts, stops string) (started, s
 	for _, name := range names {
 		text := strings.TrimSuffix(name.Text, ".service")
 		if isContainerID(text) {
-			text = text[:shortID]
+			text = text[:shortIDLength]
 		}
 		if text == "all" {
 			text = ""
