@@ -17,12 +17,14 @@ type flag struct {
 }
 
 // AllOptions reads flags wherever they stand. The flags listed in valued take a value.
-func AllOptions(args []Word, valued string) Options { return readOptions(args, valued, true) }
+func AllOptions(args []Word, valueFlags string) Options { return readOptions(args, valueFlags, true) }
 
 // LeadingOptions reads flags up to the first operand.
-func LeadingOptions(args []Word, valued string) Options { return readOptions(args, valued, false) }
+func LeadingOptions(args []Word, valueFlags string) Options {
+	return readOptions(args, valueFlags, false)
+}
 
-func readOptions(args []Word, valued string, permute bool) (o Options) {
+func readOptions(args []Word, valueFlags string, permute bool) (o Options) {
 	for len(args) > 0 {
 		arg := args[0]
 		isFlag := len(arg.Text) > 1 && arg.Text[0] == '-'
@@ -37,9 +39,9 @@ func readOptions(args []Word, valued string, permute bool) (o Options) {
 			o.Operands = append(o.Operands, arg)
 			continue
 		}
-		o.flags = append(o.flags, splitFlags(arg, valued)...)
+		o.flags = append(o.flags, splitFlags(arg, valueFlags)...)
 		last := &o.flags[len(o.flags)-1]
-		if InList(last.name, valued) && last.Value.Text == "" && !strings.HasSuffix(arg.Text, "=") && len(args) > 0 {
+		if InList(last.name, valueFlags) && last.Value.Text == "" && !strings.HasSuffix(arg.Text, "=") && len(args) > 0 {
 			last.Value, args = args[0], args[1:]
 		}
 	}
@@ -48,13 +50,13 @@ func readOptions(args []Word, valued string, permute bool) (o Options) {
 }
 
 // splitFlags reads one argument: `--name=value`, or a cluster such as `-dmSname`.
-func splitFlags(arg Word, valued string) (flags []flag) {
-	if name, value, _ := strings.Cut(arg.Text, "="); strings.HasPrefix(name, "--") || InList(name, valued) {
+func splitFlags(arg Word, valueFlags string) (flags []flag) {
+	if name, value, _ := strings.Cut(arg.Text, "="); strings.HasPrefix(name, "--") || InList(name, valueFlags) {
 		return []flag{{name, Word{value, arg.Dynamic}}}
 	}
 	for i := 1; i < len(arg.Text); i++ {
 		name := "-" + arg.Text[i:i+1]
-		if InList(name, valued) {
+		if InList(name, valueFlags) {
 			return append(flags, flag{name, Word{arg.Text[i+1:], arg.Dynamic}})
 		}
 		flags = append(flags, flag{name: name})

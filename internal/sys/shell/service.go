@@ -188,10 +188,10 @@ func composeServices(c Command, args []Word) (started, stopped []Service) {
 }
 
 func sshServices(args []Word) (started, stopped []Service) {
-	const valued = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
-	before := LeadingOptions(slices.DeleteFunc(slices.Clone(args), isMonitorPort), valued)
+	const valueFlags = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
+	before := LeadingOptions(slices.DeleteFunc(slices.Clone(args), isMonitorPort), valueFlags)
 	host, rest := before.Subcommand()
-	opts := Options{flags: append(before.flags, LeadingOptions(rest, valued).flags...)}
+	opts := Options{flags: append(before.flags, LeadingOptions(rest, valueFlags).flags...)}
 	switch {
 	case host == "":
 	case InList(opts.Value("-O").Text, "exit stop"):
