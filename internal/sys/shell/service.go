@@ -88,10 +88,10 @@ func services(c Command) (started, stopped []Service) {
 	return nil, nil
 }
 
-func oneService(sort, name string) []Service { return []Service{{sort, name}} }
+func oneService(kind, name string) []Service { return []Service{{kind, name}} }
 
 // servicesByVerb reads the form `VERB NAME...`.
-func servicesByVerb(sort string, opts Options, starts, stops string) (started, stopped []Service) {
+func servicesByVerb(kind string, opts Options, starts, stops string) (started, stopped []Service) {
 	verb, names := opts.Subcommand()
 	var list []Service
 	for _, name := range names {
@@ -102,13 +102,13 @@ func servicesByVerb(sort string, opts Options, starts, stops string) (started, s
 		if text == "all" {
 			text = ""
 		}
-		list = append(list, Service{sort, text})
+		list = append(list, Service{kind, text})
 	}
 	switch {
 	case InList(verb, starts):
 		return list, nil
 	case InList(verb, stops) && opts.Has("--all -a"):
-		return nil, oneService(sort, "")
+		return nil, oneService(kind, "")
 	case InList(verb, stops):
 		return nil, list
 	}
