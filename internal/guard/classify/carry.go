@@ -47,7 +47,7 @@ var carriers = [...]carrier{
 }
 
 // carry looks at the command that c carries, and reports whether it carries one.
-func (s *scan) carry(name string, c call) bool {
+func (s *scanner) carry(name string, c call) bool {
 	for i := range carriers {
 		k := &carriers[i]
 		if !shell.InList(name, k.names) {

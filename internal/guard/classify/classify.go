@@ -24,7 +24,7 @@ const unknown = "?"
 
 // Command lists the steps of a command line that need approval, each once.
 func Command(line string, place Place) (found []Finding) {
-	s := &scan{Place: place}
+	s := &scanner{Place: place}
 	defer func() {
 		if recover() != nil { // a fault in the parser must not let a step through
 			s.skim(line)
@@ -35,8 +35,8 @@ func Command(line string, place Place) (found []Finding) {
 	return s.found
 }
 
-// scan is what is known after the commands seen so far.
-type scan struct {
+// scanner is what is known after the commands seen so far.
+type scanner struct {
 	Place
 	found    []Finding
 	files    map[string]string // by path: what the line wrote, and what was read
@@ -93,7 +93,7 @@ func (c call) setting(names string) string {
 }
 
 // script looks at a script that c stands for. The arguments of c are its positional parameters.
-func (s *scan) script(text string, c call) {
+func (s *scanner) script(text string, c call) {
 	s.carried += len(text)
 	if s.carried > maxCarried {
 		s.skim(text)
@@ -107,7 +107,7 @@ func (s *scan) script(text string, c call) {
 }
 
 // run looks at a command that was put together from another's arguments.
-func (s *scan) run(c call) {
+func (s *scanner) run(c call) {
 	commands, err := shell.ExpandCommand(c.Command)
 	s.each(commands, c)
 	if err != nil {
@@ -115,7 +115,7 @@ func (s *scan) run(c call) {
 	}
 }
 
-func (s *scan) each(commands []shell.Command, c call) {
+func (s *scanner) each(commands []shell.Command, c call) {
 	c.depth++
 	for _, c.Command = range commands {
 		s.remember(c)
@@ -134,7 +134,7 @@ func (s *scan) each(commands []shell.Command, c call) {
 	}
 }
 
-func (s *scan) command(c call) {
+func (s *scanner) command(c call) {
 	s.configured(c)
 	name := c.name()
 	if shell.InList(name, "echo printf cat ls cd grep rg sed awk head tail test [ mkdir true") || s.carry(name, c) {
@@ -158,34 +158,34 @@ func (s *scan) command(c call) {
 }
 
 // reader gives the function for a program whose arguments a table cannot describe.
-func reader(name string) func(*scan, call) {
+func reader(name string) func(*scanner, call) {
 	switch {
 	case name == "rm":
-		return (*scan).remove
+		return (*scanner).remove
 	case shell.InList(name, "rimraf del trash"):
-		return (*scan).removeAll
+		return (*scanner).removeAll
 	case name == "find":
-		return (*scan).find
+		return (*scanner).find
 	case shell.InList(name, "rsync scp"):
-		return (*scan).copyToHost
+		return (*scanner).copyToHost
 	case shell.InList(name, "curl wget"):
-		return (*scan).curl
+		return (*scanner).curl
 	case shell.InList(name, "http https xh xhs httpie curlie"):
-		return (*scan).httpie
+		return (*scanner).httpie
 	case shell.InList(name, "gh glab"):
-		return (*scan).forge
+		return (*scanner).forge
 	case shell.InList(name, "npm pnpm yarn bun"):
-		return (*scan).packageManager
+		return (*scanner).packageManager
 	case shell.InList(name, "make gmake just"):
-		return (*scan).make
+		return (*scanner).make
 	case shell.InList(name, taskRunners):
-		return (*scan).tasks
+		return (*scanner).tasks
 	case shell.InList(name, sqlClients):
-		return (*scan).sqlClient
+		return (*scanner).sqlClient
 	case shell.InList(name, "mongo mongosh"):
-		return (*scan).mongo
+		return (*scanner).mongo
 	case shell.InList(name, "redis valkey keydb"):
-		return (*scan).redis
+		return (*scanner).redis
 	}
 	return nil
 }
@@ -207,7 +207,7 @@ func isRehearsal(args []shell.Word) bool {
 }
 
 // report records a finding. Its target is the words given, or else the program's name.
-func (s *scan) report(c call, action protocol.Action, target ...string) {
+func (s *scanner) report(c call, action protocol.Action, target ...string) {
 	if action == "" {
 		return
 	}

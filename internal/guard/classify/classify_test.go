@@ -121,7 +121,7 @@ func FuzzCommand(f *testing.F) {
 		f.Add(e.line)
 	}
 	f.Fuzz(func(_ *testing.T, line string) { // without Command's recovery, so that a panic shows
-		(&scan{Place: project}).script(line, call{Command: shell.Command{Dir: project.Dir}})
+		(&scanner{Place: project}).script(line, call{Command: shell.Command{Dir: project.Dir}})
 	})
 }
 

@@ -19,7 +19,7 @@ const gitReads = "status diff log show add fetch pull clone init grep blame rev-
 // gitValued lists the flags of subcommands that take a value, which may look like a flag.
 const gitValued = "-m -F --message --file --author --date --source --exclude --format --sort --strategy --onto --trailer"
 
-func (s *scan) git(c call) {
+func (s *scanner) git(c call) {
 	global := shell.LeadingOptions(c.args(), "-C -c --git-dir --work-tree --namespace --config-env")
 	for _, dir := range global.Values("-C") {
 		c.Dir = c.Path(dir)
@@ -107,7 +107,7 @@ func (s *scan) git(c call) {
 	}
 }
 
-func (s *scan) alias(c call, name string, args []shell.Word, global shell.Options) {
+func (s *scanner) alias(c call, name string, args []shell.Word, global shell.Options) {
 	definition := s.gitConfig(c, global).get("alias." + name)
 	key := "git " + name
 	if definition == "" || slices.Contains(s.running, key) {
@@ -125,7 +125,7 @@ func (s *scan) alias(c call, name string, args []shell.Word, global shell.Option
 }
 
 // checkout notes a change of branch, or gives the paths whose changes are thrown away.
-func (s *scan) checkout(c call, sub string, args []shell.Word) (paths []shell.Word) {
+func (s *scanner) checkout(c call, sub string, args []shell.Word) (paths []shell.Word) {
 	const creates = "-b -B -c -C --create --force-create --orphan"
 	opts := shell.AllOptions(args, creates)
 	switch operands := opts.Operands; {
@@ -160,7 +160,7 @@ func isPathspec(c call, w shell.Word) bool {
 }
 
 // renamed follows `git branch -m NEW`, which renames the branch that is checked out.
-func (s *scan) renamed(c call, args []shell.Word) {
+func (s *scanner) renamed(c call, args []shell.Word) {
 	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && shown(names[0]) == s.branch(c) {
 		s.switched(c, shown(names[len(names)-1]))
 	}

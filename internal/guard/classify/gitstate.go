@@ -19,7 +19,7 @@ const maxIncludes = 3
 // branchSwitch is a change of branch earlier on the line.
 type branchSwitch struct{ dir, branch string }
 
-func (s *scan) switched(c call, branch string) {
+func (s *scanner) switched(c call, branch string) {
 	s.switches = append(s.switches, branchSwitch{c.Dir, branch})
 }
 
@@ -31,7 +31,7 @@ func repository(dir string) (r git.Repo) {
 }
 
 // branch is the one that is checked out when c runs.
-func (s *scan) branch(c call) string {
+func (s *scanner) branch(c call) string {
 	if c.Dir == "" {
 		return unknown
 	}
@@ -75,7 +75,7 @@ func configKey(key string) string {
 }
 
 // gitConfig reads the user's and the repository's files, then what the line sets.
-func (s *scan) gitConfig(c call, global shell.Options) gitConfig {
+func (s *scanner) gitConfig(c call, global shell.Options) gitConfig {
 	g := gitConfig{}
 	home := os.Getenv("HOME")
 	files := []string{filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "config"), filepath.Join(home, ".gitconfig")}
@@ -95,7 +95,7 @@ func (s *scan) gitConfig(c call, global shell.Options) gitConfig {
 	return g
 }
 
-func (s *scan) readConfig(g gitConfig, file string, includes int) {
+func (s *scanner) readConfig(g gitConfig, file string, includes int) {
 	parsed := config.New()
 	_ = config.NewDecoder(strings.NewReader(s.read(file))).Decode(parsed) // what precedes a fault still counts
 	for _, section := range parsed.Sections {

@@ -44,7 +44,7 @@ func isLocal(host string) bool {
 }
 
 // request reports a write to a URL, unless it is local or only asks a question.
-func (s *scan) request(c call, method string, url shell.Word, body string) {
+func (s *scanner) request(c call, method string, url shell.Word, body string) {
 	host := hostOf(url)
 	if host == "" || isLocal(host) && c.host == "" || !shell.InList(method, writeMethods) && !strings.Contains(method, "$") {
 		return
@@ -61,7 +61,7 @@ func isQuery(body string) bool {
 	return strings.Contains(body, "{") && !strings.Contains(body, "mutation")
 }
 
-func (s *scan) curl(c call) {
+func (s *scanner) curl(c call) {
 	valued, bodies := curlValued, curlBodies
 	if c.name() == "wget" { // its short flags mean other things
 		valued, bodies = "-O -o -P --method --header --post-data --post-file --body-data --body-file", "--post-data --post-file"
@@ -84,7 +84,7 @@ func (s *scan) curl(c call) {
 	}
 }
 
-func (s *scan) httpie(c call) {
+func (s *scanner) httpie(c call) {
 	opts := shell.AllOptions(c.args(), "-a -A -o -p --auth --auth-type --output --print --session --timeout --raw")
 	first, rest := opts.Subcommand()
 	method, words := strings.ToUpper(first), opts.Operands
@@ -105,7 +105,7 @@ func isDataItem(w shell.Word) bool {
 }
 
 // forge looks at gh and glab, whose `api` is an HTTP client.
-func (s *scan) forge(c call) {
+func (s *scanner) forge(c call) {
 	const fields = "-f -F --field --raw-field --input"
 	opts := shell.AllOptions(c.args(), fields+" -X --method -H --header -q --jq -t --template --hostname --cache -R --repo")
 	sub, rest := opts.Subcommand()

@@ -23,7 +23,7 @@ type target struct {
 	seen          bool
 }
 
-func (s *scan) make(c call) {
+func (s *scanner) make(c call) {
 	opts := shell.AllOptions(c.args(), "-C -f -I -o -W --directory --file --makefile --justfile")
 	if opts.Has("-n -q --just-print --recon --question --list --show --summary") {
 		return
@@ -60,7 +60,7 @@ func (s *scan) make(c call) {
 	}
 }
 
-func (s *scan) makeTarget(c call, file *makefile, path string, goal shell.Word) {
+func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Word) {
 	t := file.targets[goal.Text]
 	if t != nil && t.seen {
 		return

@@ -9,7 +9,7 @@ import (
 )
 
 // push reports each ref that `git push` would change, as "REMOTE BRANCH".
-func (s *scan) push(c call, args []shell.Word, global shell.Options) {
+func (s *scanner) push(c call, args []shell.Word, global shell.Options) {
 	opts := shell.AllOptions(args, "-o --push-option --repo --receive-pack --exec")
 	if opts.Has("-n --dry-run") && !opts.Has("--no-dry-run") || opts.Has("-h --help") {
 		return

@@ -16,20 +16,20 @@ const (
 	cacheDirs = "/.cache/ /Library/Caches/ /.npm/_cacache/ /.npm/_npx/ /DerivedData/ /.gradle/caches/ /var/lib/apt/lists/ /node_modules/ /__pycache__/"
 )
 
-func (s *scan) remove(c call) {
+func (s *scanner) remove(c call) {
 	if shell.AllOptions(c.args(), "").Has("-r -R --recursive") {
 		s.removeAll(c)
 	}
 }
 
-func (s *scan) removeAll(c call) {
+func (s *scanner) removeAll(c call) {
 	for _, operand := range shell.AllOptions(c.args(), "").Operands {
 		s.removeTree(c, operand, true)
 	}
 }
 
 // removeTree reports the removal of what is under a path, or with whole, of the path too.
-func (s *scan) removeTree(c call, w shell.Word, whole bool) {
+func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 	if c.boxed && c.host == "" || w.Text == "" {
 		return
 	}
@@ -63,7 +63,7 @@ func (s *scan) removeTree(c call, w shell.Word, whole bool) {
 }
 
 // isPrecious holds for what is outside the worktree, for the worktree itself and for its history.
-func (s *scan) isPrecious(path string) bool {
+func (s *scanner) isPrecious(path string) bool {
 	root := s.Worktree
 	if root == "" {
 		root = s.Dir
@@ -95,7 +95,7 @@ func isScratch(path string) bool {
 func within(path, dir string) bool { return strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/") }
 
 // find looks at -delete, and at each -exec with {} standing for something under each root.
-func (s *scan) find(c call) {
+func (s *scanner) find(c call) {
 	args := c.args()
 	for len(args) > 0 && shell.InList(args[0].Text, "-H -L -P") {
 		args = args[1:]
@@ -126,7 +126,7 @@ func (s *scan) find(c call) {
 }
 
 // copyToHost reports files that rsync or scp put on another machine.
-func (s *scan) copyToHost(c call) {
+func (s *scanner) copyToHost(c call) {
 	valued := "-e -f --rsh --exclude --include --filter --exclude-from"
 	if c.name() == "scp" {
 		valued = "-P -i -o -F -J -l"

@@ -20,7 +20,7 @@ func isScriptName(name string) bool {
 }
 
 // remember keeps what a command writes to a file, which a later one may run.
-func (s *scan) remember(c call) {
+func (s *scanner) remember(c call) {
 	files, content := c.WrittenFiles()
 	for _, file := range files {
 		if path := c.Path(file); path != "" && content != "" && len(s.files[path]) < maxFile {
@@ -29,7 +29,7 @@ func (s *scan) remember(c call) {
 	}
 }
 
-func (s *scan) keep(path, content string) {
+func (s *scanner) keep(path, content string) {
 	if s.files == nil {
 		s.files = map[string]string{}
 	}
@@ -37,7 +37,7 @@ func (s *scan) keep(path, content string) {
 }
 
 // read gives a regular file's text, or nothing.
-func (s *scan) read(path string) string {
+func (s *scanner) read(path string) string {
 	content, known := s.files[path]
 	if !known && path != "" && s.reads < maxFiles {
 		s.reads++
@@ -49,7 +49,7 @@ func (s *scan) read(path string) string {
 
 // locate gives the path of a file that c names. One under an unknown directory, as in
 // "$(dirname "$0")/x.sh", is looked for in the line's own.
-func (s *scan) locate(c call, w shell.Word) string {
+func (s *scanner) locate(c call, w shell.Word) string {
 	if c.host != "" || c.boxed {
 		return ""
 	}
@@ -63,7 +63,7 @@ func (s *scan) locate(c call, w shell.Word) string {
 }
 
 // open reads a file of commands, unless c itself came from another: one level is read.
-func (s *scan) open(c call, path string) string {
+func (s *scanner) open(c call, path string) string {
 	if c.from != "" && c.from != path {
 		return ""
 	}
@@ -71,7 +71,7 @@ func (s *scan) open(c call, path string) string {
 }
 
 // within runs look, unless it is already running under that key.
-func (s *scan) within(key string, look func()) {
+func (s *scanner) within(key string, look func()) {
 	if !slices.Contains(s.running, key) && len(s.running) < maxDepth {
 		s.running = append(s.running, key)
 		look()
@@ -80,7 +80,7 @@ func (s *scan) within(key string, look func()) {
 }
 
 // local looks at a command that no table knows, which may be one of the project's scripts.
-func (s *scan) local(c call) {
+func (s *scanner) local(c call) {
 	args, name := c.Args, strings.TrimRight(c.name(), "0123456789.")
 	isShell := c.IsShell() || shell.InList(c.Program(), "source .")
 	if isShell || shell.InList(name, interpreters) {
@@ -121,7 +121,7 @@ func (s *scan) local(c call) {
 
 // byName judges a script or task by what look finds in it, and by its name where that finds nothing.
 // The name of a deployment always counts: its last step is often a program that no table knows.
-func (s *scan) byName(c call, name, target string, args []shell.Word, look func() (read bool)) {
+func (s *scanner) byName(c call, name, target string, args []shell.Word, look func() (read bool)) {
 	if shell.InList(c.setting("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
 		return
 	}

@@ -15,11 +15,11 @@ const (
 
 // skim looks at text that cannot be parsed: wherever it names a guarded program, the words that
 // follow are read as a command. No target is trusted.
-func (s *scan) skim(text string) {
+func (s *scanner) skim(text string) {
 	if s.skimming || s.skimmed > maxSkimmed {
 		return
 	}
-	rough := &scan{Place: s.Place, skimming: true, reads: maxFiles}
+	rough := &scanner{Place: s.Place, skimming: true, reads: maxFiles}
 	seen, guarded := map[string]bool{}, map[string]bool{}
 	for fragment := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		for rest := fragment; rest != ""; {
@@ -61,14 +61,14 @@ func firstWord(text string) (word, rest string) {
 	return text, ""
 }
 
-func (s *scan) adopt(found []Finding) {
+func (s *scanner) adopt(found []Finding) {
 	for _, f := range found {
 		s.report(call{}, f.Action, unknown)
 	}
 }
 
 // isGuarded reports whether a word names a program that has an action. Answers are kept in known.
-func (s *scan) isGuarded(word string, known map[string]bool) bool {
+func (s *scanner) isGuarded(word string, known map[string]bool) bool {
 	guarded, ok := known[word]
 	if !ok {
 		name := call{Command: shell.Command{Args: []shell.Word{{Text: word}}}}.name()

@@ -16,7 +16,7 @@ const (
 )
 
 // sqlClient looks at the statements that a client is given by argument, on its input or in a file.
-func (s *scan) sqlClient(c call) {
+func (s *scanner) sqlClient(c call) {
 	args := c.args()
 	scripts, files := []string{c.Input}, []shell.Word{c.Source}
 	database := ""
@@ -119,7 +119,7 @@ func statements(script string) (list [][]string) {
 	return list
 }
 
-func (s *scan) mongo(c call) {
+func (s *scanner) mongo(c call) {
 	script := joined(c.args()) + "\n" + c.Input
 	calls := func(methods string) bool {
 		return slices.ContainsFunc(strings.Fields(methods), func(method string) bool { return strings.Contains(script, "."+method) })
@@ -136,7 +136,7 @@ func (s *scan) mongo(c call) {
 	}
 }
 
-func (s *scan) redis(c call) {
+func (s *scanner) redis(c call) {
 	opts := shell.LeadingOptions(c.args(), "-h -p -a -n -u -s --user --pass --pattern")
 	host := cmp.Or(hostOf(opts.Value("-h -u")), c.host)
 	for line := range strings.SplitSeq(joined(opts.Operands)+"\n"+c.Input, "\n") {

@@ -53,7 +53,7 @@ var programsByName = sync.OnceValue(func() map[string]bool {
 })
 
 // table judges c by the row for name, and reports whether there is one.
-func (s *scan) table(name string, c call) bool {
+func (s *scanner) table(name string, c call) bool {
 	for _, table := range tables() {
 		for i := range table {
 			if p := &table[i]; strings.Contains(p.names, name) && shell.InList(name, p.names) {
@@ -65,7 +65,7 @@ func (s *scan) table(name string, c call) bool {
 	return false
 }
 
-func (s *scan) row(p *program, c call) {
+func (s *scanner) row(p *program, c call) {
 	args := c.args()
 	if _, ok := match(p.quiet, args); ok || isLocalEndpoint(args) {
 		return
@@ -148,7 +148,7 @@ func (p *program) target(action protocol.Action, args, rest []shell.Word) (words
 }
 
 // configured applies the rules from configuration.
-func (s *scan) configured(c call) {
+func (s *scanner) configured(c call) {
 	for _, rule := range s.Rules {
 		words := strings.Fields(rule.Command)
 		if len(words) == 0 || !glob(words[0], c.Args[0].Text) && !glob(path.Base(words[0]), c.Program()) {

@@ -14,7 +14,7 @@ import (
 // taskRunners are judged by the names of the tasks that they are given.
 const taskRunners = "task rake rails turbo nx mage invoke inv fab poe mise composer gulp grunt moon mix gradle gradlew sbt fastlane tox nox run-s run-p npm-run-all"
 
-func (s *scan) tasks(c call) {
+func (s *scanner) tasks(c call) {
 	before := len(s.found)
 	name := c.name()
 	s.table(name, c)
@@ -40,7 +40,7 @@ type manifest struct {
 }
 
 // manifest finds the package that c's directory is in.
-func (s *scan) manifest(c call) (m manifest, path string) {
+func (s *scanner) manifest(c call) (m manifest, path string) {
 	for dir := s.locate(c, shell.Word{Text: "."}); dir != ""; dir = filepath.Dir(dir) {
 		path = filepath.Join(dir, "package.json")
 		if content := s.read(path); content != "" {
@@ -58,7 +58,7 @@ func (s *scan) manifest(c call) (m manifest, path string) {
 const packageCommands = "install i ci add remove rm uninstall update up upgrade ls list view info show outdated audit why pack init create " +
 	"link unlink config cache search whoami login dedupe prune rebuild store pkg bin root"
 
-func (s *scan) packageManager(c call) {
+func (s *scanner) packageManager(c call) {
 	const selectors, chdir = "-F --filter --workspace", "-C --prefix --dir --cwd"
 	valued := selectors + " " + chdir + " --registry --tag --access --otp --loglevel --include --from"
 	if c.name() == "npm" {
@@ -98,7 +98,7 @@ func (s *scan) packageManager(c call) {
 	}
 }
 
-func (s *scan) packageScript(c call, script, selected shell.Word) {
+func (s *scanner) packageScript(c call, script, selected shell.Word) {
 	args := after(c.args(), script.Text)
 	if len(args) > 0 && args[0].Text == "--" {
 		args = args[1:]
