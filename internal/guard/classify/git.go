@@ -110,7 +110,7 @@ func (s *scanner) git(c call) {
 func (s *scanner) alias(c call, name string, args []shell.Word, global shell.Options) {
 	definition := s.gitConfig(c, global).get("alias." + name)
 	key := "git " + name
-	if definition == "" || slices.Contains(s.running, key) {
+	if definition == "" || slices.Contains(s.expanding, key) {
 		return
 	}
 	script, isShell := strings.CutPrefix(definition, "!")

@@ -72,10 +72,10 @@ func (s *scanner) open(c call, path string) string {
 
 // within runs look, unless it is already running under that key.
 func (s *scanner) within(key string, look func()) {
-	if !slices.Contains(s.running, key) && len(s.running) < maxDepth {
-		s.running = append(s.running, key)
+	if !slices.Contains(s.expanding, key) && len(s.expanding) < maxDepth {
+		s.expanding = append(s.expanding, key)
 		look()
-		s.running = s.running[:len(s.running)-1]
+		s.expanding = s.expanding[:len(s.expanding)-1]
 	}
 }
 
