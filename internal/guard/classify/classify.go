@@ -38,11 +38,11 @@ func Command(line string, place Place) (found []Finding) {
 // scanner is what is known after the commands seen so far.
 type scanner struct {
 	Place
-	found     []Finding
-	files     map[string]string // by path: what the line wrote, and what was read
-	switches  []branchSwitch
-	settings  []string // KEY=VALUE from `git config`
-	expanding []string // the tasks that are being looked into
+	found       []Finding
+	files       map[string]string // by path: what the line wrote, and what was read
+	switches    []branchSwitch
+	gitSettings []string // KEY=VALUE from `git config`
+	expanding   []string // the tasks that are being looked into
 
 	skimming bool
 

@@ -33,7 +33,7 @@ func (s *scanner) git(c call) {
 	}
 	if sub == "config" {
 		if words := shell.AllOptions(args, "-f --file").Operands; len(words) >= 2 {
-			s.settings = append(s.settings, words[len(words)-2].Text+"="+words[len(words)-1].Text)
+			s.gitSettings = append(s.gitSettings, words[len(words)-2].Text+"="+words[len(words)-1].Text)
 		}
 		return
 	}

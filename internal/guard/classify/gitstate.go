@@ -88,7 +88,7 @@ func (s *scanner) gitConfig(c call, global shell.Options) gitConfig {
 	for _, file := range files {
 		s.readConfig(g, file, maxIncludes)
 	}
-	for _, setting := range slices.Concat(s.settings, shell.Texts(global.Values("-c"))) {
+	for _, setting := range slices.Concat(s.gitSettings, shell.Texts(global.Values("-c"))) {
 		key, value, _ := strings.Cut(setting, "=")
 		g.add(key, value)
 	}
