@@ -46,7 +46,7 @@ type scanner struct {
 
 	skimming bool
 
-	commands, carried, reads, skimmed int // measured against the limits
+	commands, scriptBytes, reads, skimmed int // measured against the limits
 }
 
 // call is a simple command and how it was reached.
@@ -94,8 +94,8 @@ func (c call) setting(names string) string {
 
 // script looks at a script that c stands for. The arguments of c are its positional parameters.
 func (s *scanner) script(text string, c call) {
-	s.carried += len(text)
-	if s.carried > maxCarried {
+	s.scriptBytes += len(text)
+	if s.scriptBytes > maxCarried {
 		s.skim(text)
 		return
 	}
