@@ -39,8 +39,8 @@ func (s *scanner) keep(path, content string) {
 // read gives a regular file's text, or nothing.
 func (s *scanner) read(path string) string {
 	content, known := s.files[path]
-	if !known && path != "" && s.reads < maxFiles {
-		s.reads++
+	if !known && path != "" && s.filesRead < maxFiles {
+		s.filesRead++
 		content, _ = text.ReadFile(path, maxFile)
 		s.keep(path, content)
 	}

@@ -19,7 +19,7 @@ func (s *scanner) skim(text string) {
 	if s.skimming || s.skimmed > maxSkimmed {
 		return
 	}
-	rough := &scanner{Place: s.Place, skimming: true, reads: maxFiles}
+	rough := &scanner{Place: s.Place, skimming: true, filesRead: maxFiles}
 	seen, guarded := map[string]bool{}, map[string]bool{}
 	for fragment := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		for rest := fragment; rest != ""; {
