@@ -73,7 +73,7 @@ func (s *scanner) carry(name string, c call) bool {
 		}
 		switch {
 		case len(inner) == 0 && name == "ssh":
-			s.run(c.with(literal("sh")))
+			s.derivedCommand(c.with(literal("sh")))
 		case len(inner) == 0:
 			return false
 		case k.joins || strings.Contains(inner[0].Text, " "):
@@ -82,7 +82,7 @@ func (s *scanner) carry(name string, c call) bool {
 			}
 			s.script(joined(inner), c.with(nil))
 		default:
-			s.run(c.with(inner))
+			s.derivedCommand(c.with(inner))
 		}
 		return true
 	}

@@ -106,8 +106,8 @@ func (s *scanner) script(text string, c call) {
 	}
 }
 
-// run looks at a command that was put together from another's arguments.
-func (s *scanner) run(c call) {
+// derivedCommand looks at a command that was put together from another's arguments.
+func (s *scanner) derivedCommand(c call) {
 	commands, err := shell.ExpandCommand(c.Command)
 	s.each(commands, c)
 	if err != nil {

@@ -116,7 +116,7 @@ func (s *scanner) find(c call) {
 			inner = append(inner, shell.Word{Text: text, Dynamic: rest[0].Dynamic || text != rest[0].Text})
 		}
 		removes = removes || len(inner) > 0 && c.with(inner).name() == "rm"
-		s.run(c.with(inner))
+		s.derivedCommand(c.with(inner))
 	}
 	for _, root := range roots {
 		if removes {

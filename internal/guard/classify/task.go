@@ -106,7 +106,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 	m, path := s.manifest(c)
 	_, defined := m.Scripts[script.Text]
 	if inner := c.with(append([]shell.Word{script}, args...)); !defined && c.name() != "npm" && (programsByName()[inner.name()] || isScriptName(script.Text)) {
-		s.run(inner) // yarn, pnpm and bun run a program of that name
+		s.derivedCommand(inner) // yarn, pnpm and bun run a program of that name
 		return
 	}
 	s.byName(c, script.Text, shown(script), args, func() bool {
