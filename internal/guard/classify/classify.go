@@ -100,7 +100,7 @@ func (s *scanner) script(text string, c call) {
 		return
 	}
 	commands, err := shell.Expand(text, c.Command)
-	s.each(commands, c)
+	s.commandList(commands, c)
 	if err != nil {
 		s.skim(text)
 	}
@@ -109,13 +109,13 @@ func (s *scanner) script(text string, c call) {
 // derivedCommand looks at a command that was put together from another's arguments.
 func (s *scanner) derivedCommand(c call) {
 	commands, err := shell.ExpandCommand(c.Command)
-	s.each(commands, c)
+	s.commandList(commands, c)
 	if err != nil {
 		s.skim(joined(c.Args))
 	}
 }
 
-func (s *scanner) each(commands []shell.Command, c call) {
+func (s *scanner) commandList(commands []shell.Command, c call) {
 	c.depth++
 	for _, c.Command = range commands {
 		s.remember(c)
