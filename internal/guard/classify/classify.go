@@ -152,7 +152,7 @@ func (s *scanner) command(c call) {
 	}
 	if read := reader(name); read != nil {
 		read(s, c)
-	} else if !s.table(name, c) {
+	} else if !s.applyTable(name, c) {
 		s.local(c)
 	}
 }

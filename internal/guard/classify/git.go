@@ -101,7 +101,7 @@ func (s *scanner) git(c call) {
 			s.script(joined(inner), c.with(nil))
 		}
 	default:
-		if !s.table("git-"+sub, c.with(append(literal("git-"+sub), args...))) {
+		if !s.applyTable("git-"+sub, c.with(append(literal("git-"+sub), args...))) {
 			s.alias(c, sub, args, global)
 		}
 	}

@@ -110,7 +110,7 @@ func (s *scanner) forge(c call) {
 	opts := shell.AllOptions(c.args(), fields+" -X --method -H --header -q --jq -t --template --hostname --cache -R --repo")
 	sub, rest := opts.Subcommand()
 	if sub != "api" || len(rest) == 0 {
-		s.table("gh", c)
+		s.applyTable("gh", c)
 		return
 	}
 	method := strings.ToUpper(opts.Value("-X --method").Text)

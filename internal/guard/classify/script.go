@@ -95,7 +95,7 @@ func (s *scanner) local(c call) {
 		if len(args) == 0 || args[0].Text == "" || opts.Has("-n -c --check --test") || !isShell && opts.Has("-e -p") {
 			return
 		}
-		if !isShell && s.table(c.with(args).name(), c.with(args)) {
+		if !isShell && s.applyTable(c.with(args).name(), c.with(args)) {
 			return
 		}
 	} else if !strings.Contains(args[0].Text, "/") && !isScriptName(args[0].Text) {

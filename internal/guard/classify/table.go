@@ -52,8 +52,8 @@ var programsByName = sync.OnceValue(func() map[string]bool {
 	return known
 })
 
-// table judges c by the row for name, and reports whether there is one.
-func (s *scanner) table(name string, c call) bool {
+// applyTable judges c by the row for name, and reports whether there is one.
+func (s *scanner) applyTable(name string, c call) bool {
 	for _, table := range tables() {
 		for i := range table {
 			if p := &table[i]; strings.Contains(p.names, name) && shell.InList(name, p.names) {

@@ -17,7 +17,7 @@ const taskRunners = "task rake rails turbo nx mage invoke inv fab poe mise compo
 func (s *scanner) tasks(c call) {
 	before := len(s.found)
 	name := c.name()
-	s.table(name, c)
+	s.applyTable(name, c)
 	if len(s.found) > before || hasFlag(c.args(), "-n|-m|-T|-l|--list|--summary|--graph") || c.setting("RAILS_ENV MIX_ENV") == "test" {
 		return
 	}
@@ -88,7 +88,7 @@ func (s *scanner) packageManager(c call) {
 		m, _ := s.manifest(c)
 		s.report(c, protocol.Publish, cmp.Or(shown(selected), m.Name))
 	case shell.InList(command, "unpublish deprecate dist-tag owner access version"):
-		s.table("npm", c)
+		s.applyTable("npm", c)
 	case shell.InList(command, "run run-script"):
 		if len(words) > 1 {
 			s.packageScript(c, words[1], selected)
