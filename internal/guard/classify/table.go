@@ -57,7 +57,7 @@ func (s *scanner) applyTable(name string, c call) bool {
 	for _, table := range tables() {
 		for i := range table {
 			if p := &table[i]; strings.Contains(p.names, name) && shell.InList(name, p.names) {
-				s.row(p, c)
+				s.applyRow(p, c)
 				return true
 			}
 		}
@@ -65,7 +65,7 @@ func (s *scanner) applyTable(name string, c call) bool {
 	return false
 }
 
-func (s *scanner) row(p *program, c call) {
+func (s *scanner) applyRow(p *program, c call) {
 	args := c.args()
 	if _, ok := match(p.quiet, args); ok || isLocalEndpoint(args) {
 		return
