@@ -147,8 +147,8 @@ func (p *program) target(action protocol.Action, args, rest []shell.Word) (words
 	return words
 }
 
-// configured applies the rules from configuration.
-func (s *scanner) configured(c call) {
+// applyUserRules applies the rules from configuration.
+func (s *scanner) applyUserRules(c call) {
 	for _, rule := range s.Rules {
 		words := strings.Fields(rule.Command)
 		if len(words) == 0 || !glob(words[0], c.Args[0].Text) && !glob(path.Base(words[0]), c.Program()) {
