@@ -46,8 +46,8 @@ var carriers = [...]carrier{
 	{names: "tmux", verbs: "new|new-session|new-window|split-window|send-keys", valued: "-s -n -t -c", joins: true},
 }
 
-// carry looks at the command that c carries, and reports whether it carries one.
-func (s *scanner) carry(name string, c call) bool {
+// wrappedCommand looks at the command that c carries, and reports whether it carries one.
+func (s *scanner) wrappedCommand(name string, c call) bool {
 	for i := range carriers {
 		k := &carriers[i]
 		if !shell.InList(name, k.names) {

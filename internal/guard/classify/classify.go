@@ -137,7 +137,7 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 func (s *scanner) command(c call) {
 	s.applyUserRules(c)
 	name := c.name()
-	if shell.InList(name, "echo printf cat ls cd grep rg sed awk head tail test [ mkdir true") || s.carry(name, c) {
+	if shell.InList(name, "echo printf cat ls cd grep rg sed awk head tail test [ mkdir true") || s.wrappedCommand(name, c) {
 		return
 	}
 	if name == "git" {
