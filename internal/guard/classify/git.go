@@ -38,7 +38,7 @@ func (s *scanner) git(c call) {
 		return
 	}
 	if sub == "push" {
-		s.push(c, args, global)
+		s.gitPush(c, args, global)
 		return
 	}
 	opts := shell.AllOptions(args, gitValued)

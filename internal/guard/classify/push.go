@@ -8,8 +8,8 @@ import (
 	"reanchor/protocol"
 )
 
-// push reports each ref that `git push` would change, as "REMOTE BRANCH".
-func (s *scanner) push(c call, args []shell.Word, global shell.Options) {
+// gitPush reports each ref that `git push` would change, as "REMOTE BRANCH".
+func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
 	opts := shell.AllOptions(args, "-o --push-option --repo --receive-pack --exec")
 	if opts.Has("-n --dry-run") && !opts.Has("--no-dry-run") || opts.Has("-h --help") {
 		return
