@@ -102,12 +102,12 @@ func (s *scanner) git(c call) {
 		}
 	default:
 		if !s.applyTable("git-"+sub, c.with(append(literal("git-"+sub), args...))) {
-			s.alias(c, sub, args, global)
+			s.gitAlias(c, sub, args, global)
 		}
 	}
 }
 
-func (s *scanner) alias(c call, name string, args []shell.Word, global shell.Options) {
+func (s *scanner) gitAlias(c call, name string, args []shell.Word, global shell.Options) {
 	definition := s.gitConfig(c, global).get("alias." + name)
 	key := "git " + name
 	if definition == "" || slices.Contains(s.expanding, key) {
