@@ -78,7 +78,7 @@ func (s *scanner) git(c call) {
 	case "restore":
 		deleteIf(!opts.Has("--staged -S") || opts.Has("--worktree -W"), opts.Operands...)
 	case "checkout", "switch":
-		paths := s.checkout(c, sub, args)
+		paths := s.gitCheckout(c, sub, args)
 		deleteIf(len(paths) > 0 || opts.Has("--force --discard-changes") || shell.HasAnyArg(args, "-f"), paths...)
 	case "stash":
 		deleteIf(shell.InList(first, "drop clear"), append(literal("stash"), rest...)...)
@@ -124,8 +124,8 @@ func (s *scanner) gitAlias(c call, name string, args []shell.Word, global shell.
 	s.within(key, func() { s.script(script+` "$@"`, c.with(args)) })
 }
 
-// checkout notes a change of branch, or gives the paths whose changes are thrown away.
-func (s *scanner) checkout(c call, sub string, args []shell.Word) (paths []shell.Word) {
+// gitCheckout notes a change of branch, or gives the paths whose changes are thrown away.
+func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []shell.Word) {
 	const creates = "-b -B -c -C --create --force-create --orphan"
 	opts := shell.AllOptions(args, creates)
 	switch operands := opts.Operands; {
