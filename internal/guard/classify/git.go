@@ -85,7 +85,7 @@ func (s *scanner) git(c call) {
 	case "branch":
 		deleteIf(opts.Has("-D") || opts.Has("-d --delete") && opts.Has("-f --force"), opts.Operands...)
 		if shell.HasAnyArg(args, "-m -M --move") {
-			s.renamed(c, args)
+			s.recordRename(c, args)
 		}
 	case "worktree":
 		deleteIf(first == "remove" && opts.Has("-f --force") && len(rest) > 0 && !isScratch(c.Path(rest[0])), rest...)
@@ -159,8 +159,8 @@ func isPathspec(c call, w shell.Word) bool {
 	return err == nil && !info.IsDir()
 }
 
-// renamed follows `git branch -m NEW`, which renames the branch that is checked out.
-func (s *scanner) renamed(c call, args []shell.Word) {
+// recordRename follows `git branch -m NEW`, which renames the branch that is checked out.
+func (s *scanner) recordRename(c call, args []shell.Word) {
 	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && shown(names[0]) == s.branch(c) {
 		s.switched(c, shown(names[len(names)-1]))
 	}
