@@ -130,21 +130,21 @@ func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []sh
 	opts := shell.AllOptions(args, creates)
 	switch operands := opts.Operands; {
 	case opts.Has(creates):
-		s.switched(c, shown(opts.Value(creates)))
+		s.recordSwitch(c, shown(opts.Value(creates)))
 	case opts.Has("--ours --theirs"): // settles a conflict
 	case len(after(args, "--")) > 0:
 		return after(args, "--")
 	case opts.Has("-d --detach -t --track"):
-		s.switched(c, unknown)
+		s.recordSwitch(c, unknown)
 	case len(operands) == 0:
 	case sub == "checkout" && isPathspec(c, operands[0]):
 		return operands
 	case sub == "checkout" && len(operands) > 1:
 		return operands[1:]
 	case strings.ContainsAny(operands[0].Text, "@~^") || operands[0].Text == "-":
-		s.switched(c, unknown)
+		s.recordSwitch(c, unknown)
 	default:
-		s.switched(c, shown(operands[0]))
+		s.recordSwitch(c, shown(operands[0]))
 	}
 	return nil
 }
@@ -162,6 +162,6 @@ func isPathspec(c call, w shell.Word) bool {
 // recordRename follows `git branch -m NEW`, which renames the branch that is checked out.
 func (s *scanner) recordRename(c call, args []shell.Word) {
 	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && shown(names[0]) == s.branch(c) {
-		s.switched(c, shown(names[len(names)-1]))
+		s.recordSwitch(c, shown(names[len(names)-1]))
 	}
 }

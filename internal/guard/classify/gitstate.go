@@ -19,7 +19,7 @@ const maxIncludes = 3
 // branchSwitch is a change of branch earlier on the line.
 type branchSwitch struct{ dir, branch string }
 
-func (s *scanner) switched(c call, branch string) {
+func (s *scanner) recordSwitch(c call, branch string) {
 	s.switches = append(s.switches, branchSwitch{c.Dir, branch})
 }
 
