@@ -48,7 +48,7 @@ func (s *scanner) git(c call) {
 	first, rest := opts.Subcommand()
 	commitIf := func(holds bool) {
 		if holds {
-			s.report(c, protocol.Commit, s.branch(c))
+			s.report(c, protocol.Commit, s.currentBranch(c))
 		}
 	}
 	deleteIf := func(holds bool, what ...shell.Word) {
@@ -161,7 +161,7 @@ func isPathspec(c call, w shell.Word) bool {
 
 // recordRename follows `git branch -m NEW`, which renames the branch that is checked out.
 func (s *scanner) recordRename(c call, args []shell.Word) {
-	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && shown(names[0]) == s.branch(c) {
+	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && shown(names[0]) == s.currentBranch(c) {
 		s.recordSwitch(c, shown(names[len(names)-1]))
 	}
 }

@@ -30,8 +30,8 @@ func repository(dir string) (r git.Repo) {
 	return r
 }
 
-// branch is the one that is checked out when c runs.
-func (s *scanner) branch(c call) string {
+// currentBranch is the one that is checked out when c runs.
+func (s *scanner) currentBranch(c call) string {
 	if c.Dir == "" {
 		return unknown
 	}

@@ -14,7 +14,7 @@ func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
 	if opts.Has("-n --dry-run") && !opts.Has("--no-dry-run") || opts.Has("-h --help") {
 		return
 	}
-	config, branch := s.gitConfig(c, global), s.branch(c)
+	config, branch := s.gitConfig(c, global), s.currentBranch(c)
 	remote, specs := config.pushRemote(branch), opts.Operands
 	if len(specs) > 0 {
 		remote, specs = remoteName(specs[0]), specs[1:]
