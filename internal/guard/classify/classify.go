@@ -118,7 +118,7 @@ func (s *scanner) derivedCommand(c call) {
 func (s *scanner) commandList(commands []shell.Command, c call) {
 	c.depth++
 	for _, c.Command = range commands {
-		s.remember(c)
+		s.recordWrites(c)
 		if len(c.Args) == 0 {
 			continue
 		}

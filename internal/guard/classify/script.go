@@ -19,8 +19,8 @@ func isScriptName(name string) bool {
 	return strings.HasPrefix(name, "./") || strings.Contains(name, "bin/") || shell.InList(filepath.Ext(name), scriptExtensions)
 }
 
-// remember keeps what a command writes to a file, which a later one may run.
-func (s *scanner) remember(c call) {
+// recordWrites keeps what a command writes to a file, which a later one may run.
+func (s *scanner) recordWrites(c call) {
 	files, content := c.WrittenFiles()
 	for _, file := range files {
 		if path := c.Path(file); path != "" && content != "" && len(s.files[path]) < maxFile {
