@@ -24,12 +24,12 @@ func (s *scanner) recordWrites(c call) {
 	files, content := c.WrittenFiles()
 	for _, file := range files {
 		if path := c.Path(file); path != "" && content != "" && len(s.files[path]) < maxFile {
-			s.keep(path, s.files[path]+content+"\n") // whether it appends or not, all of it counts
+			s.cacheFile(path, s.files[path]+content+"\n") // whether it appends or not, all of it counts
 		}
 	}
 }
 
-func (s *scanner) keep(path, content string) {
+func (s *scanner) cacheFile(path, content string) {
 	if s.files == nil {
 		s.files = map[string]string{}
 	}
@@ -42,7 +42,7 @@ func (s *scanner) read(path string) string {
 	if !known && path != "" && s.filesRead < maxFiles {
 		s.filesRead++
 		content, _ = text.ReadFile(path, maxFile)
-		s.keep(path, content)
+		s.cacheFile(path, content)
 	}
 	return content
 }
