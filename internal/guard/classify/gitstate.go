@@ -47,7 +47,7 @@ func (s *scanner) currentBranch(c call) string {
 	if r.Root == "" {
 		return unknown
 	}
-	name, ok := strings.CutPrefix(strings.TrimSpace(s.read(filepath.Join(r.GitDir, "HEAD"))), "ref: refs/heads/")
+	name, ok := strings.CutPrefix(strings.TrimSpace(s.readFile(filepath.Join(r.GitDir, "HEAD"))), "ref: refs/heads/")
 	if !ok || name == ".invalid" { // detached, or kept in a reftable
 		return unknown
 	}
@@ -97,7 +97,7 @@ func (s *scanner) gitConfig(c call, global shell.Options) gitConfig {
 
 func (s *scanner) readConfig(g gitConfig, file string, includes int) {
 	parsed := config.New()
-	_ = config.NewDecoder(strings.NewReader(s.read(file))).Decode(parsed) // what precedes a fault still counts
+	_ = config.NewDecoder(strings.NewReader(s.readFile(file))).Decode(parsed) // what precedes a fault still counts
 	for _, section := range parsed.Sections {
 		for _, option := range section.Options {
 			g.add(section.Name+"."+option.Key, option.Value)

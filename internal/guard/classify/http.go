@@ -121,7 +121,7 @@ func (s *scanner) forge(c call) {
 		body := joined(opts.Values(fields)) + c.Input
 		for _, field := range opts.Values(fields) {
 			if file, ok := strings.CutPrefix(field.Text, "query=@"); ok {
-				body += s.read(s.locate(c, shell.Word{Text: file}))
+				body += s.readFile(s.locate(c, shell.Word{Text: file}))
 			}
 		}
 		if isQuery(body) {

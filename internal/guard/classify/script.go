@@ -36,8 +36,8 @@ func (s *scanner) cacheFile(path, content string) {
 	s.files[path] = content
 }
 
-// read gives a regular file's text, or nothing.
-func (s *scanner) read(path string) string {
+// readFile gives a regular file's text, or nothing.
+func (s *scanner) readFile(path string) string {
 	content, known := s.files[path]
 	if !known && path != "" && s.filesRead < maxFiles {
 		s.filesRead++
@@ -67,7 +67,7 @@ func (s *scanner) open(c call, path string) string {
 	if c.from != "" && c.from != path {
 		return ""
 	}
-	return s.read(path)
+	return s.readFile(path)
 }
 
 // within runs look, unless it is already running under that key.
@@ -89,7 +89,7 @@ func (s *scanner) local(c call) {
 		if isShell && (len(args) == 0 || opts.Has("-s")) {
 			args = append([]shell.Word{c.Source}, args...)
 			if c.host != "" && c.from == "" { // the script is on this machine
-				s.script(s.read(shell.Command{Dir: s.Dir}.Path(c.Source)), c.with(nil))
+				s.script(s.readFile(shell.Command{Dir: s.Dir}.Path(c.Source)), c.with(nil))
 			}
 		}
 		if len(args) == 0 || args[0].Text == "" || opts.Has("-n -c --check --test") || !isShell && opts.Has("-e -p") {

@@ -41,7 +41,7 @@ func (s *scanner) sqlClient(c call) {
 	}
 	target := cmp.Or(shown(flagValue(args, "-h|--host|-S")), database, shown(flagValue(args, "-d|--dbname|--database")))
 	for _, file := range append(files, flagValue(args, "-f|--file")) {
-		if content := s.read(s.locate(c, file)); content != "" {
+		if content := s.readFile(s.locate(c, file)); content != "" {
 			scripts = append(scripts, content)
 		} else if file.Text != "" && file.Text != "-" && file.Text != "/dev/null" && !anyAmong(nameWords(file.Text), "select query queries report check count stats") {
 			s.report(c, protocol.Mutate, target)

@@ -43,7 +43,7 @@ type manifest struct {
 func (s *scanner) manifest(c call) (m manifest, path string) {
 	for dir := s.locate(c, shell.Word{Text: "."}); dir != ""; dir = filepath.Dir(dir) {
 		path = filepath.Join(dir, "package.json")
-		if content := s.read(path); content != "" {
+		if content := s.readFile(path); content != "" {
 			_ = json.Unmarshal([]byte(content), &m) // a broken one leaves the script's name to judge
 			break
 		}
