@@ -40,7 +40,7 @@ func (s *scanner) make(c call) {
 	var path, content string
 	for i := 0; i < len(names) && content == ""; i++ {
 		path = s.locate(c, names[i])
-		content = s.open(c, path)
+		content = s.readScript(c, path)
 	}
 	file := parseMakefile(content)
 	var goals []shell.Word

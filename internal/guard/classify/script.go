@@ -62,8 +62,8 @@ func (s *scanner) locate(c call, w shell.Word) string {
 	return c.Path(w)
 }
 
-// open reads a file of commands, unless c itself came from another: one level is read.
-func (s *scanner) open(c call, path string) string {
+// readScript reads a file of commands, unless c itself came from another: one level is read.
+func (s *scanner) readScript(c call, path string) string {
 	if c.from != "" && c.from != path {
 		return ""
 	}
@@ -107,7 +107,7 @@ func (s *scanner) local(c call) {
 		if extension := filepath.Ext(path); !isShell && (extension != "" && !shell.InList(extension, ".sh .bash .zsh") || strings.HasPrefix(path, "/usr/") && !within(path, s.Worktree) || within(path, "/bin")) {
 			return false
 		}
-		content := s.open(c, path)
+		content := s.readScript(c, path)
 		if first, _, _ := strings.Cut(content, "\n"); content == "" || strings.ContainsRune(content, 0) ||
 			!isShell && strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh") {
 			return false

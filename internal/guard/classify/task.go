@@ -110,7 +110,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 		return
 	}
 	s.byName(c, script.Text, shown(script), args, func() bool {
-		if !defined || selected.Text != "" || s.open(c, path) == "" {
+		if !defined || selected.Text != "" || s.readScript(c, path) == "" {
 			return false
 		}
 		c.from, c.Dir = path, filepath.Dir(path)
