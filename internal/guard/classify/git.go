@@ -121,7 +121,7 @@ func (s *scanner) gitAlias(c call, name string, args []shell.Word, global shell.
 		}
 		script = shell.Join(prefix) + " " + definition
 	}
-	s.within(key, func() { s.script(script+` "$@"`, c.with(args)) })
+	s.expandOnce(key, func() { s.script(script+` "$@"`, c.with(args)) })
 }
 
 // gitCheckout notes a change of branch, or gives the paths whose changes are thrown away.

@@ -70,7 +70,7 @@ func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Wor
 			return false
 		}
 		t.seen, c.from = true, path
-		s.within(path+" "+goal.Text, func() {
+		s.expandOnce(path+" "+goal.Text, func() {
 			for _, need := range literal(file.expand(strings.Join(t.needs, " "))) {
 				if file.targets[need.Text] != nil {
 					s.makeTarget(c, file, path, need)

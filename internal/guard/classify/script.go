@@ -70,8 +70,8 @@ func (s *scanner) readScript(c call, path string) string {
 	return s.readFile(path)
 }
 
-// within runs look, unless it is already running under that key.
-func (s *scanner) within(key string, look func()) {
+// expandOnce runs look, unless it is already running under that key.
+func (s *scanner) expandOnce(key string, look func()) {
 	if !slices.Contains(s.expanding, key) && len(s.expanding) < maxDepth {
 		s.expanding = append(s.expanding, key)
 		look()
@@ -114,7 +114,7 @@ func (s *scanner) local(c call) {
 		}
 		inner := c.with(args[1:])
 		inner.from = path
-		s.within(path, func() { s.script(content, inner) })
+		s.expandOnce(path, func() { s.script(content, inner) })
 		return true
 	})
 }

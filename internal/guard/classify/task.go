@@ -114,7 +114,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 			return false
 		}
 		c.from, c.Dir = path, filepath.Dir(path)
-		s.within(path+" "+script.Text, func() {
+		s.expandOnce(path+" "+script.Text, func() {
 			s.script(m.Scripts["pre"+script.Text], c.with(nil))
 			s.script(m.Scripts[script.Text]+` "$@"`, c.with(args))
 			s.script(m.Scripts["post"+script.Text], c.with(nil))
