@@ -153,7 +153,7 @@ func (s *scanner) command(c call) {
 	if read := reader(name); read != nil {
 		read(s, c)
 	} else if !s.applyTable(name, c) {
-		s.local(c)
+		s.localScript(c)
 	}
 }
 

@@ -79,8 +79,8 @@ func (s *scanner) expandOnce(key string, look func()) {
 	}
 }
 
-// local looks at a command that no table knows, which may be one of the project's scripts.
-func (s *scanner) local(c call) {
+// localScript looks at a command that no table knows, which may be one of the project's scripts.
+func (s *scanner) localScript(c call) {
 	args, name := c.Args, strings.TrimRight(c.name(), "0123456789.")
 	isShell := c.IsShell() || shell.InList(c.Program(), "source .")
 	if isShell || shell.InList(name, interpreters) {
