@@ -102,7 +102,7 @@ func (s *scanner) localScript(c call) {
 		return
 	}
 	file := args[0]
-	s.byName(c, filepath.Base(file.Text), shown(file), args[1:], func() bool {
+	s.byContentOrName(c, filepath.Base(file.Text), shown(file), args[1:], func() bool {
 		path := s.locate(c, file)
 		if extension := filepath.Ext(path); !isShell && (extension != "" && !shell.InList(extension, ".sh .bash .zsh") || strings.HasPrefix(path, "/usr/") && !within(path, s.Worktree) || within(path, "/bin")) {
 			return false
@@ -119,9 +119,9 @@ func (s *scanner) localScript(c call) {
 	})
 }
 
-// byName judges a script or task by what look finds in it, and by its name where that finds nothing.
+// byContentOrName judges a script or task by what look finds in it, and by its name where that finds nothing.
 // The name of a deployment always counts: its last step is often a program that no table knows.
-func (s *scanner) byName(c call, name, target string, args []shell.Word, look func() (read bool)) {
+func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word, look func() (read bool)) {
 	if shell.InList(c.setting("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
 		return
 	}

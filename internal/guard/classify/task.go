@@ -109,7 +109,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 		s.derivedCommand(inner) // yarn, pnpm and bun run a program of that name
 		return
 	}
-	s.byName(c, script.Text, shown(script), args, func() bool {
+	s.byContentOrName(c, script.Text, shown(script), args, func() bool {
 		if !defined || selected.Text != "" || s.readScript(c, path) == "" {
 			return false
 		}
