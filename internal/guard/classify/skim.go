@@ -42,13 +42,13 @@ func (s *scanner) skim(text string) {
 			s.skimmed++
 			if s.skimmed > maxSkimmed {
 				rough.found = append(rough.found, Finding{Action: protocol.Mutate})
-				s.adopt(rough.found)
+				s.reportUnknownTargets(rough.found)
 				return
 			}
 			rough.command(call{Command: shell.Command{Args: literal(phrase), Dir: s.Dir}})
 		}
 	}
-	s.adopt(rough.found)
+	s.reportUnknownTargets(rough.found)
 }
 
 // firstWord spares skim a list of all the words, of which there may be millions.
@@ -61,7 +61,7 @@ func firstWord(text string) (word, rest string) {
 	return text, ""
 }
 
-func (s *scanner) adopt(found []Finding) {
+func (s *scanner) reportUnknownTargets(found []Finding) {
 	for _, f := range found {
 		s.report(call{}, f.Action, unknown)
 	}
