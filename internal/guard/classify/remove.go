@@ -54,7 +54,7 @@ func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 		}
 		return
 	}
-	if path != "" && s.isPrecious(path) {
+	if path != "" && s.isProtectedPath(path) {
 		if !w.Dynamic {
 			w.Text = c.Path(w)
 		}
@@ -62,8 +62,8 @@ func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 	}
 }
 
-// isPrecious holds for what is outside the worktree, for the worktree itself and for its history.
-func (s *scanner) isPrecious(path string) bool {
+// isProtectedPath holds for what is outside the worktree, for the worktree itself and for its history.
+func (s *scanner) isProtectedPath(path string) bool {
 	root := s.Worktree
 	if root == "" {
 		root = s.Dir
