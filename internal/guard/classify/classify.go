@@ -173,7 +173,7 @@ func reader(name string) func(*scanner, call) {
 	case shell.InList(name, "http https xh xhs httpie curlie"):
 		return (*scanner).httpie
 	case shell.InList(name, "gh glab"):
-		return (*scanner).forge
+		return (*scanner).ghOrGlab
 	case shell.InList(name, "npm pnpm yarn bun"):
 		return (*scanner).packageManager
 	case shell.InList(name, "make gmake just"):

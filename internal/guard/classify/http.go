@@ -104,8 +104,8 @@ func isDataItem(w shell.Word) bool {
 	return ok && !strings.HasPrefix(value, "=") && !strings.Contains(strings.TrimSuffix(name, ":"), ":")
 }
 
-// forge looks at gh and glab, whose `api` is an HTTP client.
-func (s *scanner) forge(c call) {
+// ghOrGlab looks at gh and glab, whose `api` is an HTTP client.
+func (s *scanner) ghOrGlab(c call) {
 	const fields = "-f -F --field --raw-field --input"
 	opts := shell.AllOptions(c.args(), fields+" -X --method -H --header -q --jq -t --template --hostname --cache -R --repo")
 	sub, rest := opts.Subcommand()
