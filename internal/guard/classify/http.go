@@ -43,8 +43,8 @@ func isLocal(host string) bool {
 	return glob("localhost|*.localhost|*.test|host.docker.internal", host)
 }
 
-// request reports a write to a URL, unless it is local or only asks a question.
-func (s *scanner) request(c call, method string, url shell.Word, body string) {
+// httpRequest reports a write to a URL, unless it is local or only asks a question.
+func (s *scanner) httpRequest(c call, method string, url shell.Word, body string) {
 	host := hostOf(url)
 	if host == "" || isLocal(host) && c.host == "" || !shell.InList(method, writeMethods) && !strings.Contains(method, "$") {
 		return
@@ -80,7 +80,7 @@ func (s *scanner) curl(c call) {
 		urls = slices.DeleteFunc(urls, func(w shell.Word) bool { return !isURL(w) })
 	}
 	for _, url := range urls {
-		s.request(c, method, url, joined(opts.Values(bodies))+c.Input)
+		s.httpRequest(c, method, url, joined(opts.Values(bodies))+c.Input)
 	}
 }
 
@@ -94,7 +94,7 @@ func (s *scanner) httpie(c call) {
 		method = "POST"
 	}
 	if len(words) > 0 && !opts.Has("--offline") {
-		s.request(c, method, words[0], joined(words[1:]))
+		s.httpRequest(c, method, words[0], joined(words[1:]))
 	}
 }
 
