@@ -179,7 +179,7 @@ func reader(name string) func(*scanner, call) {
 	case shell.InList(name, "make gmake just"):
 		return (*scanner).make
 	case shell.InList(name, taskRunners):
-		return (*scanner).tasks
+		return (*scanner).taskRunner
 	case shell.InList(name, sqlClients):
 		return (*scanner).sqlClient
 	case shell.InList(name, "mongo mongosh"):
