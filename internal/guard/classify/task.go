@@ -39,8 +39,8 @@ type manifest struct {
 	Scripts map[string]string `json:"scripts"`
 }
 
-// manifest finds the package that c's directory is in.
-func (s *scanner) manifest(c call) (m manifest, path string) {
+// findManifest finds the package that c's directory is in.
+func (s *scanner) findManifest(c call) (m manifest, path string) {
 	for dir := s.locate(c, shell.Word{Text: "."}); dir != ""; dir = filepath.Dir(dir) {
 		path = filepath.Join(dir, "package.json")
 		if content := s.readFile(path); content != "" {
@@ -85,7 +85,7 @@ func (s *scanner) packageManager(c call) {
 		} else if opts.Has("-r --recursive --workspaces") {
 			selected = shell.Word{Dynamic: true}
 		}
-		m, _ := s.manifest(c)
+		m, _ := s.findManifest(c)
 		s.report(c, protocol.Publish, cmp.Or(shown(selected), m.Name))
 	case shell.InList(command, "unpublish deprecate dist-tag owner access version"):
 		s.applyTable("npm", c)
@@ -103,7 +103,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 	if len(args) > 0 && args[0].Text == "--" {
 		args = args[1:]
 	}
-	m, path := s.manifest(c)
+	m, path := s.findManifest(c)
 	_, defined := m.Scripts[script.Text]
 	if inner := c.with(append([]shell.Word{script}, args...)); !defined && c.name() != "npm" && (programsByName()[inner.name()] || isScriptName(script.Text)) {
 		s.derivedCommand(inner) // yarn, pnpm and bun run a program of that name
