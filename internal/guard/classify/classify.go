@@ -27,7 +27,7 @@ func Command(line string, place Place) (found []Finding) {
 	s := &scanner{Place: place}
 	defer func() {
 		if recover() != nil { // a fault in the parser must not let a step through
-			s.skim(line)
+			s.scanUnparsed(line)
 			found = s.found
 		}
 	}()
@@ -96,13 +96,13 @@ func (c call) setting(names string) string {
 func (s *scanner) script(text string, c call) {
 	s.scriptBytes += len(text)
 	if s.scriptBytes > maxCarried {
-		s.skim(text)
+		s.scanUnparsed(text)
 		return
 	}
 	commands, err := shell.Expand(text, c.Command)
 	s.commandList(commands, c)
 	if err != nil {
-		s.skim(text)
+		s.scanUnparsed(text)
 	}
 }
 
@@ -111,7 +111,7 @@ func (s *scanner) derivedCommand(c call) {
 	commands, err := shell.ExpandCommand(c.Command)
 	s.commandList(commands, c)
 	if err != nil {
-		s.skim(joined(c.Args))
+		s.scanUnparsed(joined(c.Args))
 	}
 }
 
@@ -124,7 +124,7 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 		}
 		s.commands++
 		if c.depth > maxDepth || s.commands > maxCommands {
-			s.skim(joined(c.Args))
+			s.scanUnparsed(joined(c.Args))
 			continue
 		}
 		if c.Fed {

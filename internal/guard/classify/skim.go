@@ -13,9 +13,9 @@ const (
 	maxSkimWords = 12   // words that are read after each
 )
 
-// skim looks at text that cannot be parsed: wherever it names a guarded program, the words that
+// scanUnparsed looks at text that cannot be parsed: wherever it names a guarded program, the words that
 // follow are read as a command. No target is trusted.
-func (s *scanner) skim(text string) {
+func (s *scanner) scanUnparsed(text string) {
 	if s.skimming || s.skimmed > maxSkimmed {
 		return
 	}
