@@ -44,7 +44,7 @@ type scanner struct {
 	gitSettings []string // KEY=VALUE from `git config`
 	expanding   []string // the tasks that are being looked into
 
-	skimming bool
+	inUnparsed bool
 
 	commands, scriptBytes, filesRead, skimmed int // measured against the limits
 }

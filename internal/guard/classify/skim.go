@@ -16,10 +16,10 @@ const (
 // scanUnparsed looks at text that cannot be parsed: wherever it names a guarded program, the words that
 // follow are read as a command. No target is trusted.
 func (s *scanner) scanUnparsed(text string) {
-	if s.skimming || s.skimmed > maxSkimmed {
+	if s.inUnparsed || s.skimmed > maxSkimmed {
 		return
 	}
-	rough := &scanner{Place: s.Place, skimming: true, filesRead: maxFiles}
+	rough := &scanner{Place: s.Place, inUnparsed: true, filesRead: maxFiles}
 	seen, guarded := map[string]bool{}, map[string]bool{}
 	for fragment := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		for rest := fragment; rest != ""; {
