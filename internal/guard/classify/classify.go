@@ -46,7 +46,7 @@ type scanner struct {
 
 	inUnparsed bool
 
-	commands, scriptBytes, filesRead, skimmed int // measured against the limits
+	commands, scriptBytes, filesRead, unparsedMentions int // measured against the limits
 }
 
 // call is a simple command and how it was reached.

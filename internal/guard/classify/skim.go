@@ -16,7 +16,7 @@ const (
 // scanUnparsed looks at text that cannot be parsed: wherever it names a guarded program, the words that
 // follow are read as a command. No target is trusted.
 func (s *scanner) scanUnparsed(text string) {
-	if s.inUnparsed || s.skimmed > maxSkimmed {
+	if s.inUnparsed || s.unparsedMentions > maxSkimmed {
 		return
 	}
 	rough := &scanner{Place: s.Place, inUnparsed: true, filesRead: maxFiles}
@@ -39,8 +39,8 @@ func (s *scanner) scanUnparsed(text string) {
 				continue
 			}
 			seen[phrase] = true
-			s.skimmed++
-			if s.skimmed > maxSkimmed {
+			s.unparsedMentions++
+			if s.unparsedMentions > maxSkimmed {
 				rough.found = append(rough.found, Finding{Action: protocol.Mutate})
 				s.reportUnknownTargets(rough.found)
 				return
