@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	maxSkimmed   = 2000 // mentions of a program that are looked at in text that cannot be parsed
-	maxSkimWords = 12   // words that are read after each
+	maxUnparsedMentions = 2000 // mentions of a program that are looked at in text that cannot be parsed
+	maxSkimWords        = 12   // words that are read after each
 )
 
 // scanUnparsed looks at text that cannot be parsed: wherever it names a guarded program, the words that
 // follow are read as a command. No target is trusted.
 func (s *scanner) scanUnparsed(text string) {
-	if s.inUnparsed || s.unparsedMentions > maxSkimmed {
+	if s.inUnparsed || s.unparsedMentions > maxUnparsedMentions {
 		return
 	}
 	rough := &scanner{Place: s.Place, inUnparsed: true, filesRead: maxFiles}
@@ -40,7 +40,7 @@ func (s *scanner) scanUnparsed(text string) {
 			}
 			seen[phrase] = true
 			s.unparsedMentions++
-			if s.unparsedMentions > maxSkimmed {
+			if s.unparsedMentions > maxUnparsedMentions {
 				rough.found = append(rough.found, Finding{Action: protocol.Mutate})
 				s.reportUnknownTargets(rough.found)
 				return
@@ -77,7 +77,7 @@ func (s *scanner) isGuarded(word string, known map[string]bool) bool {
 			first, _, _ := strings.Cut(strings.TrimSpace(rule.Command), " ")
 			guarded = guarded || glob(path.Base(first), name)
 		}
-		if len(known) < maxSkimmed {
+		if len(known) < maxUnparsedMentions {
 			known[word] = guarded
 		}
 	}
