@@ -10,7 +10,7 @@ import (
 
 const (
 	maxUnparsedMentions = 2000 // mentions of a program that are looked at in text that cannot be parsed
-	maxSkimWords        = 12   // words that are read after each
+	maxUnparsedWords    = 12   // words that are read after each
 )
 
 // scanUnparsed looks at text that cannot be parsed: wherever it names a guarded program, the words that
@@ -29,7 +29,7 @@ func (s *scanner) scanUnparsed(text string) {
 				continue
 			}
 			phrase := word
-			for range maxSkimWords - 1 {
+			for range maxUnparsedWords - 1 {
 				word, after = firstWord(after)
 				if word != "" {
 					phrase += " " + word
