@@ -10,13 +10,13 @@ import (
 
 // Limits on what is looked at, all far above real use.
 const (
-	maxDepth    = 24        // commands that carry one another
-	maxCommands = 20_000    // simple commands, scripts included
-	maxCarried  = 4 << 20   // bytes of script that are parsed besides the line
-	maxFile     = 512 << 10 // bytes in one file
-	maxFiles    = 64        // files that are read
-	maxFindings = 1000      // then each action is reported once more, with an unknown target
-	maxTarget   = 1024      // bytes in a target; a longer one is unknown
+	maxDepth       = 24        // commands that carry one another
+	maxCommands    = 20_000    // simple commands, scripts included
+	maxScriptBytes = 4 << 20   // bytes of script that are parsed besides the line
+	maxFile        = 512 << 10 // bytes in one file
+	maxFiles       = 64        // files that are read
+	maxFindings    = 1000      // then each action is reported once more, with an unknown target
+	maxTarget      = 1024      // bytes in a target; a longer one is unknown
 )
 
 // unknown stands for a word of a target that is known only at run time.
@@ -95,7 +95,7 @@ func (c call) setting(names string) string {
 // script looks at a script that c stands for. The arguments of c are its positional parameters.
 func (s *scanner) script(text string, c call) {
 	s.scriptBytes += len(text)
-	if s.scriptBytes > maxCarried {
+	if s.scriptBytes > maxScriptBytes {
 		s.scanUnparsed(text)
 		return
 	}
