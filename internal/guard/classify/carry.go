@@ -67,7 +67,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 				c.host = hostOf(own[0])
 			}
 		}
-		c.boxed = c.boxed || k.boxed
+		c.inContainer = c.inContainer || k.boxed
 		if k.remote || k.boxed {
 			c.Dir, c.Env = "", nil
 		}

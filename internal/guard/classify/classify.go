@@ -52,10 +52,10 @@ type scanner struct {
 // call is a simple command and how it was reached.
 type call struct {
 	shell.Command
-	host  string // the other machine that it runs on
-	boxed bool   // it runs in a local container, whose files do not matter
-	from  string // the file that it was read from
-	depth int
+	host        string // the other machine that it runs on
+	inContainer bool   // it runs in a local container, whose files do not matter
+	from        string // the file that it was read from
+	depth       int
 }
 
 func (c call) args() []shell.Word { return c.Args[1:] }

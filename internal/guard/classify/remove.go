@@ -30,7 +30,7 @@ func (s *scanner) removeAll(c call) {
 
 // removeTree reports the removal of what is under a path, or with whole, of the path too.
 func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
-	if c.boxed && c.host == "" || w.Text == "" {
+	if c.inContainer && c.host == "" || w.Text == "" {
 		return
 	}
 	known := w

@@ -50,7 +50,7 @@ func (s *scanner) readFile(path string) string {
 // locate gives the path of a file that c names. One under an unknown directory, as in
 // "$(dirname "$0")/x.sh", is looked for in the line's own.
 func (s *scanner) locate(c call, w shell.Word) string {
-	if c.host != "" || c.boxed {
+	if c.host != "" || c.inContainer {
 		return ""
 	}
 	if c.Dir == "" {
