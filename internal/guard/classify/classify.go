@@ -54,7 +54,7 @@ type call struct {
 	shell.Command
 	host        string // the other machine that it runs on
 	inContainer bool   // it runs in a local container, whose files do not matter
-	from        string // the file that it was read from
+	sourceFile  string // the file that it was read from
 	depth       int
 }
 

@@ -69,7 +69,7 @@ func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Wor
 		if t == nil {
 			return false
 		}
-		t.seen, c.from = true, path
+		t.seen, c.sourceFile = true, path
 		s.expandOnce(path+" "+goal.Text, func() {
 			for _, need := range literal(file.expand(strings.Join(t.needs, " "))) {
 				if file.targets[need.Text] != nil {

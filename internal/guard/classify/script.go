@@ -64,7 +64,7 @@ func (s *scanner) locate(c call, w shell.Word) string {
 
 // readScript reads a file of commands, unless c itself came from another: one level is read.
 func (s *scanner) readScript(c call, path string) string {
-	if c.from != "" && c.from != path {
+	if c.sourceFile != "" && c.sourceFile != path {
 		return ""
 	}
 	return s.readFile(path)
@@ -88,7 +88,7 @@ func (s *scanner) localScript(c call) {
 		args = opts.Operands
 		if isShell && (len(args) == 0 || opts.Has("-s")) {
 			args = append([]shell.Word{c.Source}, args...)
-			if c.host != "" && c.from == "" { // the script is on this machine
+			if c.host != "" && c.sourceFile == "" { // the script is on this machine
 				s.script(s.readFile(shell.Command{Dir: s.Dir}.Path(c.Source)), c.with(nil))
 			}
 		}
@@ -113,7 +113,7 @@ func (s *scanner) localScript(c call) {
 			return false
 		}
 		inner := c.with(args[1:])
-		inner.from = path
+		inner.sourceFile = path
 		s.expandOnce(path, func() { s.script(content, inner) })
 		return true
 	})

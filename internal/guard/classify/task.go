@@ -113,7 +113,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 		if !defined || selected.Text != "" || s.readScript(c, path) == "" {
 			return false
 		}
-		c.from, c.Dir = path, filepath.Dir(path)
+		c.sourceFile, c.Dir = path, filepath.Dir(path)
 		s.expandOnce(path+" "+script.Text, func() {
 			s.script(m.Scripts["pre"+script.Text], c.with(nil))
 			s.script(m.Scripts[script.Text]+` "$@"`, c.with(args))
