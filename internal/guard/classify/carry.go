@@ -73,16 +73,16 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 		}
 		switch {
 		case len(inner) == 0 && name == "ssh":
-			s.derivedCommand(c.with(literal("sh")))
+			s.derivedCommand(c.withArgs(literal("sh")))
 		case len(inner) == 0:
 			return false
 		case k.joins || strings.Contains(inner[0].Text, " "):
 			if name == "tmux" || k.flag != "" {
 				inner = inner[:1]
 			}
-			s.script(joined(inner), c.with(nil))
+			s.script(joined(inner), c.withArgs(nil))
 		default:
-			s.derivedCommand(c.with(inner))
+			s.derivedCommand(c.withArgs(inner))
 		}
 		return true
 	}

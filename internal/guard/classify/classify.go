@@ -60,8 +60,8 @@ type call struct {
 
 func (c call) args() []shell.Word { return c.Args[1:] }
 
-// with is the same call with other arguments.
-func (c call) with(args []shell.Word) call {
+// withArgs is the same call with other arguments.
+func (c call) withArgs(args []shell.Word) call {
 	c.Args = args
 	return c
 }
@@ -145,7 +145,7 @@ func (s *scanner) command(c call) {
 		return
 	}
 	if args := c.args(); shell.InList(name, "cargo cross") && len(args) > 0 && strings.HasPrefix(args[0].Text, "+") {
-		c = c.with(slices.Delete(slices.Clone(c.Args), 1, 2)) // rustup's choice of toolchain
+		c = c.withArgs(slices.Delete(slices.Clone(c.Args), 1, 2)) // rustup's choice of toolchain
 	}
 	if isRehearsal(c.args()) {
 		return

@@ -98,10 +98,10 @@ func (s *scanner) git(c call) {
 	case "submodule":
 		if inner := shell.LeadingOptions(after(args, "foreach"), "").Operands; len(inner) > 0 {
 			c.Dir = ""
-			s.script(joined(inner), c.with(nil))
+			s.script(joined(inner), c.withArgs(nil))
 		}
 	default:
-		if !s.applyTable("git-"+sub, c.with(append(literal("git-"+sub), args...))) {
+		if !s.applyTable("git-"+sub, c.withArgs(append(literal("git-"+sub), args...))) {
 			s.gitAlias(c, sub, args, global)
 		}
 	}
@@ -121,7 +121,7 @@ func (s *scanner) gitAlias(c call, name string, args []shell.Word, global shell.
 		}
 		script = shell.Join(prefix) + " " + definition
 	}
-	s.expandOnce(key, func() { s.script(script+` "$@"`, c.with(args)) })
+	s.expandOnce(key, func() { s.script(script+` "$@"`, c.withArgs(args)) })
 }
 
 // gitCheckout notes a change of branch, or gives the paths whose changes are thrown away.

@@ -77,7 +77,7 @@ func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Wor
 				}
 			}
 			for _, line := range t.recipe {
-				s.script(strings.TrimLeft(file.expand(line), "@-+ \t"), c.with(nil))
+				s.script(strings.TrimLeft(file.expand(line), "@-+ \t"), c.withArgs(nil))
 			}
 		})
 		return true

@@ -115,8 +115,8 @@ func (s *scanner) find(c call) {
 			text := strings.ReplaceAll(rest[0].Text, "{}", "${item}")
 			inner = append(inner, shell.Word{Text: text, Dynamic: rest[0].Dynamic || text != rest[0].Text})
 		}
-		removes = removes || len(inner) > 0 && c.with(inner).name() == "rm"
-		s.derivedCommand(c.with(inner))
+		removes = removes || len(inner) > 0 && c.withArgs(inner).name() == "rm"
+		s.derivedCommand(c.withArgs(inner))
 	}
 	for _, root := range roots {
 		if removes {

@@ -89,13 +89,13 @@ func (s *scanner) localScript(c call) {
 		if isShell && (len(args) == 0 || opts.Has("-s")) {
 			args = append([]shell.Word{c.Source}, args...)
 			if c.host != "" && c.sourceFile == "" { // the script is on this machine
-				s.script(s.readFile(shell.Command{Dir: s.Dir}.Path(c.Source)), c.with(nil))
+				s.script(s.readFile(shell.Command{Dir: s.Dir}.Path(c.Source)), c.withArgs(nil))
 			}
 		}
 		if len(args) == 0 || args[0].Text == "" || opts.Has("-n -c --check --test") || !isShell && opts.Has("-e -p") {
 			return
 		}
-		if !isShell && s.applyTable(c.with(args).name(), c.with(args)) {
+		if !isShell && s.applyTable(c.withArgs(args).name(), c.withArgs(args)) {
 			return
 		}
 	} else if !strings.Contains(args[0].Text, "/") && !isScriptName(args[0].Text) {
@@ -112,7 +112,7 @@ func (s *scanner) localScript(c call) {
 			!isShell && strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh") {
 			return false
 		}
-		inner := c.with(args[1:])
+		inner := c.withArgs(args[1:])
 		inner.sourceFile = path
 		s.expandOnce(path, func() { s.script(content, inner) })
 		return true

@@ -71,7 +71,7 @@ func (s *scanner) applyRow(p *program, c call) {
 		return
 	}
 	if rest, ok := match(p.sql, args); ok {
-		s.sqlClient(c.with(slices.Concat(c.Args[:1], rest)))
+		s.sqlClient(c.withArgs(slices.Concat(c.Args[:1], rest)))
 		return
 	}
 	action, rest := p.judge(args)

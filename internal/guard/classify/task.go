@@ -105,7 +105,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 	}
 	m, path := s.findManifest(c)
 	_, defined := m.Scripts[script.Text]
-	if inner := c.with(append([]shell.Word{script}, args...)); !defined && c.name() != "npm" && (programsByName()[inner.name()] || isScriptName(script.Text)) {
+	if inner := c.withArgs(append([]shell.Word{script}, args...)); !defined && c.name() != "npm" && (programsByName()[inner.name()] || isScriptName(script.Text)) {
 		s.derivedCommand(inner) // yarn, pnpm and bun run a program of that name
 		return
 	}
@@ -115,9 +115,9 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 		}
 		c.sourceFile, c.Dir = path, filepath.Dir(path)
 		s.expandOnce(path+" "+script.Text, func() {
-			s.script(m.Scripts["pre"+script.Text], c.with(nil))
-			s.script(m.Scripts[script.Text]+` "$@"`, c.with(args))
-			s.script(m.Scripts["post"+script.Text], c.with(nil))
+			s.script(m.Scripts["pre"+script.Text], c.withArgs(nil))
+			s.script(m.Scripts[script.Text]+` "$@"`, c.withArgs(args))
+			s.script(m.Scripts["post"+script.Text], c.withArgs(nil))
 		})
 		return true
 	})
