@@ -82,8 +82,8 @@ func (c call) name() string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), "-cli")
 }
 
-// setting is the value that the line gives to the last of the named variables.
-func (c call) setting(names string) string {
+// envValue is the value that the line gives to the last of the named variables.
+func (c call) envValue(names string) string {
 	for _, pair := range slices.Backward(c.Env) {
 		if name, value, _ := strings.Cut(pair, "="); shell.InList(name, names) {
 			return value

@@ -24,7 +24,7 @@ func (s *scanner) git(c call) {
 	for _, dir := range global.Values("-C") {
 		c.Dir = c.Path(dir)
 	}
-	if gitDir := global.Value("--git-dir"); gitDir.Text != "" || c.setting("GIT_DIR") != "" {
+	if gitDir := global.Value("--git-dir"); gitDir.Text != "" || c.envValue("GIT_DIR") != "" {
 		c.Dir = strings.TrimSuffix(c.Path(gitDir), "/.git")
 	}
 	sub, args := global.Subcommand()

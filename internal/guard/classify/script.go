@@ -122,7 +122,7 @@ func (s *scanner) localScript(c call) {
 // byContentOrName judges a script or task by what look finds in it, and by its name where that finds nothing.
 // The name of a deployment always counts: its last step is often a program that no table knows.
 func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word, look func() (read bool)) {
-	if shell.InList(c.setting("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
+	if shell.InList(c.envValue("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
 		return
 	}
 	earlier := s.found

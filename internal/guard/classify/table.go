@@ -78,7 +78,7 @@ func (s *scanner) applyRow(p *program, c call) {
 	if action == protocol.Publish && len(rest) > 0 && strings.ContainsRune(rest[0].Text, '/') && isLocal(hostOf(rest[0])) {
 		return
 	}
-	if action == protocol.Mutate && c.setting("RAILS_ENV MIX_ENV NODE_ENV APP_ENV") == "test" {
+	if action == protocol.Mutate && c.envValue("RAILS_ENV MIX_ENV NODE_ENV APP_ENV") == "test" {
 		return
 	}
 	if action != "" {

@@ -18,7 +18,7 @@ func (s *scanner) taskRunner(c call) {
 	before := len(s.found)
 	name := c.name()
 	s.applyTable(name, c)
-	if len(s.found) > before || hasFlag(c.args(), "-n|-m|-T|-l|--list|--summary|--graph") || c.setting("RAILS_ENV MIX_ENV") == "test" {
+	if len(s.found) > before || hasFlag(c.args(), "-n|-m|-T|-l|--list|--summary|--graph") || c.envValue("RAILS_ENV MIX_ENV") == "test" {
 		return
 	}
 	opts := shell.AllOptions(c.args(), "-x -p -P -D -d --exclude-task --filter --tests --projects")
