@@ -150,15 +150,15 @@ func (s *scanner) command(c call) {
 	if isRehearsal(c.args()) {
 		return
 	}
-	if read := reader(name); read != nil {
+	if read := handlerFor(name); read != nil {
 		read(s, c)
 	} else if !s.applyTable(name, c) {
 		s.localScript(c)
 	}
 }
 
-// reader gives the function for a program whose arguments a table cannot describe.
-func reader(name string) func(*scanner, call) {
+// handlerFor gives the function for a program whose arguments a table cannot describe.
+func handlerFor(name string) func(*scanner, call) {
 	switch {
 	case name == "rm":
 		return (*scanner).remove
