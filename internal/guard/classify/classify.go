@@ -147,7 +147,7 @@ func (s *scanner) command(c call) {
 	if args := c.args(); shell.InList(name, "cargo cross") && len(args) > 0 && strings.HasPrefix(args[0].Text, "+") {
 		c = c.withArgs(slices.Delete(slices.Clone(c.Args), 1, 2)) // rustup's choice of toolchain
 	}
-	if isRehearsal(c.args()) {
+	if isHelpOrDryRun(c.args()) {
 		return
 	}
 	if read := handlerFor(name); read != nil {
@@ -190,8 +190,8 @@ func handlerFor(name string) func(*scanner, call) {
 	return nil
 }
 
-// isRehearsal recognises a request for help and a dry run, in the spellings that programs share.
-func isRehearsal(args []shell.Word) bool {
+// isHelpOrDryRun recognises a request for help and a dry run, in the spellings that programs share.
+func isHelpOrDryRun(args []shell.Word) bool {
 	for i, arg := range args {
 		name, value, _ := strings.Cut(strings.ToLower(arg.Text), "=")
 		switch {

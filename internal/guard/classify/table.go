@@ -154,7 +154,7 @@ func (s *scanner) applyUserRules(c call) {
 		if len(words) == 0 || !glob(words[0], c.Args[0].Text) && !glob(path.Base(words[0]), c.Program()) {
 			continue
 		}
-		harmless := isRehearsal(c.args()) || slices.ContainsFunc(rule.Unless, func(flag string) bool { return hasFlag(c.args(), flag) })
+		harmless := isHelpOrDryRun(c.args()) || slices.ContainsFunc(rule.Unless, func(flag string) bool { return hasFlag(c.args(), flag) })
 		if rest, ok := match(strings.Join(words[1:], " ")+" ...", c.args()); ok && !harmless {
 			s.report(c, rule.Action, new(program).target(rule.Action, c.args(), rest)...)
 		}
