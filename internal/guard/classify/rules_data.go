@@ -1,7 +1,7 @@
 package classify
 
 // dataAndServices covers migrations, databases, queues, payments, stores and trackers.
-var dataAndServices = [...]program{
+var dataAndServices = [...]row{
 	{names: "prisma", quiet: "--create-only", delete: "migrate reset, db push --force-reset", mutate: "migrate deploy|dev|resolve, db push|seed|execute"},
 	{names: "drizzle-kit", mutate: "push*|migrate"},
 	{names: "knex sequelize typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm", delete: "db:drop|schema:drop", mutate: "migrate:latest|migrate:up|migrate:down|migrate:rollback|seed:run|db:migrate|db:migrate:undo*|db:seed*|db:create|migration:run|migration:revert|migration:up|migration:down|schema:sync"},

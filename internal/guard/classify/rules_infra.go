@@ -3,7 +3,7 @@ package classify
 import "reanchor/protocol"
 
 // infrastructure covers clusters, infrastructure as code and the large clouds.
-var infrastructure = [...]program{
+var infrastructure = [...]row{
 	{
 		names: "kubectl oc k", scope: "--context|--cluster -n|--namespace", quiet: "--local, apply view-last-applied",
 		delete: "delete|delete-project",

@@ -1,7 +1,7 @@
 package classify
 
 // platforms covers hosting services.
-var platforms = [...]program{
+var platforms = [...]row{
 	{
 		names: "fly flyctl", verbs: 3, quiet: "auth|agent|proxy, config save, launch --no-deploy",
 		deploy: "launch, scale count|vm|memory, machine|machines run|update, apps restart",

@@ -1,7 +1,7 @@
 package classify
 
 // registries covers packages, images and releases.
-var registries = [...]program{
+var registries = [...]row{
 	{names: "npm", delete: "unpublish", publish: "deprecate, dist-tag add|rm|set", mutate: "owner add|rm, access set|grant|revoke|public|restricted", commit: "version * !--no-git-tag-version"},
 	{names: "cargo", quiet: "-n", publish: "publish|yank, release|smart-release --execute|-x, workspaces|ws publish", mutate: "owner --add|--remove|-a|-r", deploy: "lambda|shuttle deploy", scope: "-p|--package"},
 	{names: "uv poetry hatch flit pdm rye pixi dart flutter jsr vsce ovsx changeset changesets lerna rush wasm-pack gleam clojure", publish: "publish, pub|release publish", delete: "unpublish"},

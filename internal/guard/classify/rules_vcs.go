@@ -1,7 +1,7 @@
 package classify
 
 // versionControl covers forges, git's extensions and other version control. Git itself is in git.go.
-var versionControl = [...]program{
+var versionControl = [...]row{
 	{
 		names: "gh", verbs: 3, scope: "--repo|-R",
 		quiet:   "auth|config|alias|extension|ext|completion|search|browse|status|copilot|attestation, repo clone|set-default, pr|mr checkout|checks",

@@ -10,7 +10,7 @@ import (
 	"reanchor/protocol"
 )
 
-// program is a row of the built-in tables. Rows are plain strings, which cost nothing at start-up.
+// row is a row of the built-in tables. Rows are plain strings, which cost nothing at start-up.
 //
 // The fields from quiet to mutate hold patterns, separated by commas, and the first field with a
 // match decides. A pattern's words match the leading operands; each is a glob, or several joined
@@ -19,7 +19,7 @@ import (
 //	--flag   the flag must be given, anywhere ("!--flag": it must not)
 //	...      any operands
 //	.        no further operand
-type program struct {
+type row struct {
 	names                                                string
 	quiet, delete, publish, deploy, push, commit, mutate string
 
@@ -36,8 +36,8 @@ type program struct {
 // commonScope is the scope of a program that names none.
 const commonScope = "--project --app|-a --stack|--stack-name --cluster --namespace --stage --env|--environment"
 
-func tables() [5][]program {
-	return [...][]program{versionControl[:], registries[:], infrastructure[:], platforms[:], dataAndServices[:]}
+func tables() [5][]row {
+	return [...][]row{versionControl[:], registries[:], infrastructure[:], platforms[:], dataAndServices[:]}
 }
 
 var programsByName = sync.OnceValue(func() map[string]bool {
@@ -65,7 +65,7 @@ func (s *scanner) applyTable(name string, c call) bool {
 	return false
 }
 
-func (s *scanner) applyRow(p *program, c call) {
+func (s *scanner) applyRow(p *row, c call) {
 	args := c.args()
 	if _, ok := match(p.quiet, args); ok || isLocalEndpoint(args) {
 		return
@@ -93,7 +93,7 @@ func isLocalEndpoint(args []shell.Word) bool {
 }
 
 // judge gives the action, and the arguments after the words that tell it.
-func (p *program) judge(args []shell.Word) (protocol.Action, []shell.Word) {
+func (p *row) judge(args []shell.Word) (protocol.Action, []shell.Word) {
 	for _, field := range [...]struct {
 		action   protocol.Action
 		patterns string
@@ -122,7 +122,7 @@ func (p *program) judge(args []shell.Word) (protocol.Action, []shell.Word) {
 	return "", nil
 }
 
-func (p *program) target(action protocol.Action, args, rest []shell.Word) (words []string) {
+func (p *row) target(action protocol.Action, args, rest []shell.Word) (words []string) {
 	scope := p.scope
 	if scope == "" {
 		scope = commonScope
@@ -156,7 +156,7 @@ func (s *scanner) applyUserRules(c call) {
 		}
 		harmless := isHelpOrDryRun(c.args()) || slices.ContainsFunc(rule.Unless, func(flag string) bool { return hasFlag(c.args(), flag) })
 		if rest, ok := match(strings.Join(words[1:], " ")+" ...", c.args()); ok && !harmless {
-			s.report(c, rule.Action, new(program).target(rule.Action, c.args(), rest)...)
+			s.report(c, rule.Action, new(row).target(rule.Action, c.args(), rest)...)
 		}
 	}
 }
