@@ -5,7 +5,7 @@ import "reanchor/protocol"
 // infrastructure covers clusters, infrastructure as code and the large clouds.
 var infrastructure = [...]row{
 	{
-		names: "kubectl oc k", scope: "--context|--cluster -n|--namespace", quiet: "--local, apply view-last-applied",
+		names: "kubectl oc k", scope: "--context|--cluster -n|--namespace", harmless: "--local, apply view-last-applied",
 		delete: "delete|delete-project",
 		deploy: "apply|create|replace|patch|edit|scale|autoscale|set|expose|run|label|annotate|taint|drain|cordon|uncordon|new-app|start-build, " +
 			"rollout restart|undo|pause|resume, argo rollouts promote|abort|undo|restart|set",
@@ -13,7 +13,7 @@ var infrastructure = [...]row{
 	{names: "helm", scope: "--kube-context -n|--namespace", deploy: "install|upgrade|rollback, secrets install|upgrade", delete: "uninstall|delete|del|un", publish: "push|cm-push"},
 	{names: "helmfile kapp skaffold tilt tk devspace garden werf", deploy: "apply|sync|deploy|run|converge", delete: "destroy|delete|purge"},
 	{names: "argocd argo", verbs: 3, writes: protocol.Deploy, deploy: "app sync"},
-	{names: "flux", verbs: 1, writes: protocol.Deploy, quiet: "--export", deploy: "reconcile|bootstrap|install"},
+	{names: "flux", verbs: 1, writes: protocol.Deploy, harmless: "--export", deploy: "reconcile|bootstrap|install"},
 	{names: "istioctl eksctl kops nomad velero kn rosa", verbs: 2, writes: protocol.Deploy, deploy: "install|run, job run"},
 	{
 		names: "terraform tofu terragrunt tf", scope: "-chdir",
@@ -21,33 +21,33 @@ var infrastructure = [...]row{
 		deploy: "apply, run-all|run apply",
 		mutate: "import|taint|untaint|force-unlock, state mv|push|replace-provider",
 	},
-	{names: "pulumi", scope: "-s|--stack", quiet: "--preview-only", deploy: "up|update", delete: "destroy|down, stack rm, state delete", mutate: "import"},
+	{names: "pulumi", scope: "-s|--stack", harmless: "--preview-only", deploy: "up|update", delete: "destroy|down, stack rm, state delete", mutate: "import"},
 	{names: "cdk aws-cdk cdktf cdk8s", deploy: "deploy|bootstrap|apply|watch", delete: "destroy"},
 	{names: "sam serverless sls sst chalice zappa copilot amplify ampx eb azd", deploy: "deploy|sync|rollback|up|push|publish|provision|update, svc|job|env deploy", delete: "delete|remove|undeploy|terminate|down, svc|app|env delete"},
 	{names: "ansible-playbook", scope: "-l|--limit -i|--inventory", deploy: "!--check !-C !--syntax-check !--list-*"},
-	{names: "ansible", quiet: "--check|-C|--list-hosts, ... ping|setup|debug|gather_facts|stat|uptime", deploy: "-m|-a"},
+	{names: "ansible", harmless: "--check|-C|--list-hosts, ... ping|setup|debug|gather_facts|stat|uptime", deploy: "-m|-a"},
 	{names: "kamal cap dep mina", deploy: "deploy|redeploy|rollback|setup, * deploy|deploy:rollback", delete: "remove"},
 	{names: "salt puppet nixos-rebuild colmena", deploy: "... state.apply|state.highstate|apply|switch"},
 	{
 		names: "aws", verbs: 2, scope: "--stack-name --cluster --function-name --bucket --table-name --db-instance-identifier --instance-ids",
-		quiet:  "configure|sso|sts, ... help, eks update-kubeconfig, ssm start-session, logs start-query|stop-query|start-live-tail, --no-execute-changeset, deploy get-*|list-*",
-		delete: "logs delete-*",
+		harmless: "configure|sso|sts, ... help, eks update-kubeconfig, ssm start-session, logs start-query|stop-query|start-live-tail, --no-execute-changeset, deploy get-*|list-*",
+		delete:   "logs delete-*",
 		deploy: "cloudformation deploy|create-stack|update-stack|execute-change-set, ecs update-service|create-service, lambda update-function-*|create-function|publish-*, " +
 			"* create-deployment|start-deployment|update-environment",
 		mutate: "s3 cp|sync|mv * s3://*, s3 mv|mb, sns publish, * run-*|request-*|copy-*|transact-write-*, logs put-*|create-*",
 	},
 	{
-		names: "gcloud", verbs: 5, quiet: "config|auth|components|help|topic|emulators, ... configure-docker|ssh",
+		names: "gcloud", verbs: 5, harmless: "config|auth|components|help|topic|emulators, ... configure-docker|ssh",
 		deploy: "builds submit, run services update|update-traffic|replace", mutate: "storage cp|mv|rsync * gs://*, pubsub topics publish, scheduler jobs run",
 	},
 	{names: "gsutil", delete: "rm|rb", mutate: "cp|mv|rsync * gs://*, mb|setmeta, * set|ch"},
 	{names: "bq", sql: "query", delete: "rm", mutate: "load|mk|cp|update|insert"},
 	{
-		names: "az", verbs: 5, quiet: "account|config|configure|extension|bicep|upgrade, ... what-if",
+		names: "az", verbs: 5, harmless: "account|config|configure|extension|bicep|upgrade, ... what-if",
 		deploy: "deployment * create, webapp|containerapp up, webapp|functionapp deployment * config-zip|swap, containerapp update", publish: "acr build|import", push: "repos pr create",
 	},
-	{names: "doctl hcloud linode vultr scw oci ibmcloud openstack aliyun civo exo", verbs: 4, quiet: "auth|context|config, ... kubeconfig", deploy: "apps create|update|create-deployment"},
-	{names: "rclone", quiet: "-n", delete: "delete|purge|deletefile", mutate: "copy|sync|move|copyto * *:*"},
+	{names: "doctl hcloud linode vultr scw oci ibmcloud openstack aliyun civo exo", verbs: 4, harmless: "auth|context|config, ... kubeconfig", deploy: "apps create|update|create-deployment"},
+	{names: "rclone", harmless: "-n", delete: "delete|purge|deletefile", mutate: "copy|sync|move|copyto * *:*"},
 	{names: "s3cmd s5cmd mc azcopy", delete: "rm|rb|del|remove", mutate: "put|mb, cp|sync|copy * *://*"},
 	{names: "vault consul etcdctl", verbs: 3},
 }

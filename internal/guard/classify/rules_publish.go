@@ -3,7 +3,7 @@ package classify
 // registries covers packages, images and releases.
 var registries = [...]row{
 	{names: "npm", delete: "unpublish", publish: "deprecate, dist-tag add|rm|set", mutate: "owner add|rm, access set|grant|revoke|public|restricted", commit: "version * !--no-git-tag-version"},
-	{names: "cargo", quiet: "-n", publish: "publish|yank, release|smart-release --execute|-x, workspaces|ws publish", mutate: "owner --add|--remove|-a|-r", deploy: "lambda|shuttle deploy", scope: "-p|--package"},
+	{names: "cargo", harmless: "-n", publish: "publish|yank, release|smart-release --execute|-x, workspaces|ws publish", mutate: "owner --add|--remove|-a|-r", deploy: "lambda|shuttle deploy", scope: "-p|--package"},
 	{names: "uv poetry hatch flit pdm rye pixi dart flutter jsr vsce ovsx changeset changesets lerna rush wasm-pack gleam clojure", publish: "publish, pub|release publish", delete: "unpublish"},
 	{names: "twine maturin conan anaconda cabal stack luarocks ansible-galaxy", publish: "upload|publish, collection publish"},
 	{names: "setup.py", publish: "... upload"},
@@ -25,8 +25,8 @@ var registries = [...]row{
 	{names: "skopeo", publish: "copy|sync * docker://*", delete: "delete"},
 	{names: "crane", publish: "push|copy|cp|tag", delete: "delete"},
 	{names: "ko", publish: "build|publish !--local !-L !--push=false", deploy: "apply"},
-	{names: "goreleaser", quiet: "--snapshot|--skip-publish|--skip=*publish*", publish: "release|publish, ."},
-	{names: "semantic-release release-it np", quiet: "-d|--preview|--print|--changelog|--release-version, changelog", publish: "..."},
+	{names: "goreleaser", harmless: "--snapshot|--skip-publish|--skip=*publish*", publish: "release|publish, ."},
+	{names: "semantic-release release-it np", harmless: "-d|--preview|--print|--changelog|--release-version, changelog", publish: "..."},
 	{names: "release-plz jreleaser buf", publish: "release|full-release|push"},
 	{names: "hf huggingface", publish: "upload|upload-large-folder", delete: "repo delete", mutate: "repo create"},
 	{names: "eas", publish: "submit|update, build --auto-submit", deploy: "deploy"},

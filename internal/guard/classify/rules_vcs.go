@@ -4,10 +4,10 @@ package classify
 var versionControl = [...]row{
 	{
 		names: "gh", verbs: 3, scope: "--repo|-R",
-		quiet:   "auth|config|alias|extension|ext|completion|search|browse|status|copilot|attestation, repo clone|set-default, pr|mr checkout|checks",
-		publish: "release create|upload|edit",
-		push:    "pr|mr create|new|merge|update-branch|accept, repo sync, repo create --push",
-		mutate:  "pr|mr|issue review|ready|note|pin|unpin|develop, workflow|ci|pipeline run, label clone, project item-add|item-create|item-edit|item-archive|field-create",
+		harmless: "auth|config|alias|extension|ext|completion|search|browse|status|copilot|attestation, repo clone|set-default, pr|mr checkout|checks",
+		publish:  "release create|upload|edit",
+		push:     "pr|mr create|new|merge|update-branch|accept, repo sync, repo create --push",
+		mutate:   "pr|mr|issue review|ready|note|pin|unpin|develop, workflow|ci|pipeline run, label clone, project item-add|item-create|item-edit|item-archive|field-create",
 	},
 	{names: "hub", push: "push|pull-request|merge", publish: "release create", delete: "delete", commit: "commit"},
 	{names: "tea", verbs: 2, push: "pr|pulls create|merge", publish: "release|releases create"},

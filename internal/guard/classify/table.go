@@ -20,8 +20,8 @@ import (
 //	...      any operands
 //	.        no further operand
 type row struct {
-	names                                                string
-	quiet, delete, publish, deploy, push, commit, mutate string
+	names                                                   string
+	harmless, delete, publish, deploy, push, commit, mutate string
 
 	// verbs is how many leading operands are searched for a general verb when no pattern matches.
 	verbs int
@@ -67,7 +67,7 @@ func (s *scanner) applyTable(name string, c call) bool {
 
 func (s *scanner) applyRow(p *row, c call) {
 	args := c.args()
-	if _, ok := match(p.quiet, args); ok || isLocalEndpoint(args) {
+	if _, ok := match(p.harmless, args); ok || isLocalEndpoint(args) {
 		return
 	}
 	if rest, ok := match(p.sql, args); ok {
