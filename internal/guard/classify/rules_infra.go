@@ -12,9 +12,9 @@ var infrastructure = [...]row{
 	},
 	{names: "helm", scope: "--kube-context -n|--namespace", deploy: "install|upgrade|rollback, secrets install|upgrade", delete: "uninstall|delete|del|un", publish: "push|cm-push"},
 	{names: "helmfile kapp skaffold tilt tk devspace garden werf", deploy: "apply|sync|deploy|run|converge", delete: "destroy|delete|purge"},
-	{names: "argocd argo", verbs: 3, writes: protocol.Deploy, deploy: "app sync"},
-	{names: "flux", verbs: 1, writes: protocol.Deploy, harmless: "--export", deploy: "reconcile|bootstrap|install"},
-	{names: "istioctl eksctl kops nomad velero kn rosa", verbs: 2, writes: protocol.Deploy, deploy: "install|run, job run"},
+	{names: "argocd argo", verbDepth: 3, writes: protocol.Deploy, deploy: "app sync"},
+	{names: "flux", verbDepth: 1, writes: protocol.Deploy, harmless: "--export", deploy: "reconcile|bootstrap|install"},
+	{names: "istioctl eksctl kops nomad velero kn rosa", verbDepth: 2, writes: protocol.Deploy, deploy: "install|run, job run"},
 	{
 		names: "terraform tofu terragrunt tf", scope: "-chdir",
 		delete: "destroy, apply -destroy|--destroy, run-all|run destroy, state rm, workspace delete",
@@ -29,7 +29,7 @@ var infrastructure = [...]row{
 	{names: "kamal cap dep mina", deploy: "deploy|redeploy|rollback|setup, * deploy|deploy:rollback", delete: "remove"},
 	{names: "salt puppet nixos-rebuild colmena", deploy: "... state.apply|state.highstate|apply|switch"},
 	{
-		names: "aws", verbs: 2, scope: "--stack-name --cluster --function-name --bucket --table-name --db-instance-identifier --instance-ids",
+		names: "aws", verbDepth: 2, scope: "--stack-name --cluster --function-name --bucket --table-name --db-instance-identifier --instance-ids",
 		harmless: "configure|sso|sts, ... help, eks update-kubeconfig, ssm start-session, logs start-query|stop-query|start-live-tail, --no-execute-changeset, deploy get-*|list-*",
 		delete:   "logs delete-*",
 		deploy: "cloudformation deploy|create-stack|update-stack|execute-change-set, ecs update-service|create-service, lambda update-function-*|create-function|publish-*, " +
@@ -37,17 +37,17 @@ var infrastructure = [...]row{
 		mutate: "s3 cp|sync|mv * s3://*, s3 mv|mb, sns publish, * run-*|request-*|copy-*|transact-write-*, logs put-*|create-*",
 	},
 	{
-		names: "gcloud", verbs: 5, harmless: "config|auth|components|help|topic|emulators, ... configure-docker|ssh",
+		names: "gcloud", verbDepth: 5, harmless: "config|auth|components|help|topic|emulators, ... configure-docker|ssh",
 		deploy: "builds submit, run services update|update-traffic|replace", mutate: "storage cp|mv|rsync * gs://*, pubsub topics publish, scheduler jobs run",
 	},
 	{names: "gsutil", delete: "rm|rb", mutate: "cp|mv|rsync * gs://*, mb|setmeta, * set|ch"},
 	{names: "bq", sql: "query", delete: "rm", mutate: "load|mk|cp|update|insert"},
 	{
-		names: "az", verbs: 5, harmless: "account|config|configure|extension|bicep|upgrade, ... what-if",
+		names: "az", verbDepth: 5, harmless: "account|config|configure|extension|bicep|upgrade, ... what-if",
 		deploy: "deployment * create, webapp|containerapp up, webapp|functionapp deployment * config-zip|swap, containerapp update", publish: "acr build|import", push: "repos pr create",
 	},
-	{names: "doctl hcloud linode vultr scw oci ibmcloud openstack aliyun civo exo", verbs: 4, harmless: "auth|context|config, ... kubeconfig", deploy: "apps create|update|create-deployment"},
+	{names: "doctl hcloud linode vultr scw oci ibmcloud openstack aliyun civo exo", verbDepth: 4, harmless: "auth|context|config, ... kubeconfig", deploy: "apps create|update|create-deployment"},
 	{names: "rclone", harmless: "-n", delete: "delete|purge|deletefile", mutate: "copy|sync|move|copyto * *:*"},
 	{names: "s3cmd s5cmd mc azcopy", delete: "rm|rb|del|remove", mutate: "put|mb, cp|sync|copy * *://*"},
-	{names: "vault consul etcdctl", verbs: 3},
+	{names: "vault consul etcdctl", verbDepth: 3},
 }

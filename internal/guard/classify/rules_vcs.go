@@ -3,14 +3,14 @@ package classify
 // versionControl covers forges, git's extensions and other version control. Git itself is in git.go.
 var versionControl = [...]row{
 	{
-		names: "gh", verbs: 3, scope: "--repo|-R",
+		names: "gh", verbDepth: 3, scope: "--repo|-R",
 		harmless: "auth|config|alias|extension|ext|completion|search|browse|status|copilot|attestation, repo clone|set-default, pr|mr checkout|checks",
 		publish:  "release create|upload|edit",
 		push:     "pr|mr create|new|merge|update-branch|accept, repo sync, repo create --push",
 		mutate:   "pr|mr|issue review|ready|note|pin|unpin|develop, workflow|ci|pipeline run, label clone, project item-add|item-create|item-edit|item-archive|field-create",
 	},
 	{names: "hub", push: "push|pull-request|merge", publish: "release create", delete: "delete", commit: "commit"},
-	{names: "tea", verbs: 2, push: "pr|pulls create|merge", publish: "release|releases create"},
+	{names: "tea", verbDepth: 2, push: "pr|pulls create|merge", publish: "release|releases create"},
 	{names: "git-lfs", push: "push"},
 	{names: "git-subtree", push: "push", commit: "add|merge|pull"},
 	{names: "git-svn git-p4", push: "dcommit|submit"},

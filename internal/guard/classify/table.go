@@ -23,8 +23,8 @@ type row struct {
 	names                                                   string
 	harmless, delete, publish, deploy, push, commit, mutate string
 
-	// verbs is how many leading operands are searched for a general verb when no pattern matches.
-	verbs int
+	// verbDepth is how many leading operands are searched for a general verb when no pattern matches.
+	verbDepth int
 	// writes is the action of a general verb that changes something; mutate if empty.
 	writes protocol.Action
 	// sql holds the patterns of the subcommands that run SQL.
@@ -105,7 +105,7 @@ func (p *row) judge(args []shell.Word) (protocol.Action, []shell.Word) {
 			return field.action, rest
 		}
 	}
-	for i, left := 0, p.verbs; i < len(args) && left > 0; i++ {
+	for i, left := 0, p.verbDepth; i < len(args) && left > 0; i++ {
 		if isFlag(args[i]) {
 			continue
 		}
