@@ -12,9 +12,9 @@ var infrastructure = [...]row{
 	},
 	{names: "helm", scope: "--kube-context -n|--namespace", deploy: "install|upgrade|rollback, secrets install|upgrade", delete: "uninstall|delete|del|un", publish: "push|cm-push"},
 	{names: "helmfile kapp skaffold tilt tk devspace garden werf", deploy: "apply|sync|deploy|run|converge", delete: "destroy|delete|purge"},
-	{names: "argocd argo", verbDepth: 3, writes: protocol.Deploy, deploy: "app sync"},
-	{names: "flux", verbDepth: 1, writes: protocol.Deploy, harmless: "--export", deploy: "reconcile|bootstrap|install"},
-	{names: "istioctl eksctl kops nomad velero kn rosa", verbDepth: 2, writes: protocol.Deploy, deploy: "install|run, job run"},
+	{names: "argocd argo", verbDepth: 3, writeAction: protocol.Deploy, deploy: "app sync"},
+	{names: "flux", verbDepth: 1, writeAction: protocol.Deploy, harmless: "--export", deploy: "reconcile|bootstrap|install"},
+	{names: "istioctl eksctl kops nomad velero kn rosa", verbDepth: 2, writeAction: protocol.Deploy, deploy: "install|run, job run"},
 	{
 		names: "terraform tofu terragrunt tf", scope: "-chdir",
 		delete: "destroy, apply -destroy|--destroy, run-all|run destroy, state rm, workspace delete",

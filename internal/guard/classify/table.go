@@ -25,8 +25,8 @@ type row struct {
 
 	// verbDepth is how many leading operands are searched for a general verb when no pattern matches.
 	verbDepth int
-	// writes is the action of a general verb that changes something; mutate if empty.
-	writes protocol.Action
+	// writeAction is the action of a general verb that changes something; mutate if empty.
+	writeAction protocol.Action
 	// sql holds the patterns of the subcommands that run SQL.
 	sql string
 	// scope lists the flags whose values make the target, in order; "|" joins spellings of one.
@@ -110,8 +110,8 @@ func (p *row) judge(args []shell.Word) (protocol.Action, []shell.Word) {
 			continue
 		}
 		action, known := verb(args[i].Text)
-		if action == protocol.Mutate && p.writes != "" {
-			action = p.writes
+		if action == protocol.Mutate && p.writeAction != "" {
+			action = p.writeAction
 		}
 		if isValue := mayBeValue(args, i); known && (!isValue || !strings.ContainsAny(args[i].Text, "-_")) {
 			return action, args[i+1:]
