@@ -5,31 +5,31 @@ import "reanchor/protocol"
 // infrastructure covers clusters, infrastructure as code and the large clouds.
 var infrastructure = [...]row{
 	{
-		names: "kubectl oc k", scope: "--context|--cluster -n|--namespace", harmless: "--local, apply view-last-applied",
+		names: "kubectl oc k", targetFlags: "--context|--cluster -n|--namespace", harmless: "--local, apply view-last-applied",
 		delete: "delete|delete-project",
 		deploy: "apply|create|replace|patch|edit|scale|autoscale|set|expose|run|label|annotate|taint|drain|cordon|uncordon|new-app|start-build, " +
 			"rollout restart|undo|pause|resume, argo rollouts promote|abort|undo|restart|set",
 	},
-	{names: "helm", scope: "--kube-context -n|--namespace", deploy: "install|upgrade|rollback, secrets install|upgrade", delete: "uninstall|delete|del|un", publish: "push|cm-push"},
+	{names: "helm", targetFlags: "--kube-context -n|--namespace", deploy: "install|upgrade|rollback, secrets install|upgrade", delete: "uninstall|delete|del|un", publish: "push|cm-push"},
 	{names: "helmfile kapp skaffold tilt tk devspace garden werf", deploy: "apply|sync|deploy|run|converge", delete: "destroy|delete|purge"},
 	{names: "argocd argo", verbDepth: 3, writeAction: protocol.Deploy, deploy: "app sync"},
 	{names: "flux", verbDepth: 1, writeAction: protocol.Deploy, harmless: "--export", deploy: "reconcile|bootstrap|install"},
 	{names: "istioctl eksctl kops nomad velero kn rosa", verbDepth: 2, writeAction: protocol.Deploy, deploy: "install|run, job run"},
 	{
-		names: "terraform tofu terragrunt tf", scope: "-chdir",
+		names: "terraform tofu terragrunt tf", targetFlags: "-chdir",
 		delete: "destroy, apply -destroy|--destroy, run-all|run destroy, state rm, workspace delete",
 		deploy: "apply, run-all|run apply",
 		mutate: "import|taint|untaint|force-unlock, state mv|push|replace-provider",
 	},
-	{names: "pulumi", scope: "-s|--stack", harmless: "--preview-only", deploy: "up|update", delete: "destroy|down, stack rm, state delete", mutate: "import"},
+	{names: "pulumi", targetFlags: "-s|--stack", harmless: "--preview-only", deploy: "up|update", delete: "destroy|down, stack rm, state delete", mutate: "import"},
 	{names: "cdk aws-cdk cdktf cdk8s", deploy: "deploy|bootstrap|apply|watch", delete: "destroy"},
 	{names: "sam serverless sls sst chalice zappa copilot amplify ampx eb azd", deploy: "deploy|sync|rollback|up|push|publish|provision|update, svc|job|env deploy", delete: "delete|remove|undeploy|terminate|down, svc|app|env delete"},
-	{names: "ansible-playbook", scope: "-l|--limit -i|--inventory", deploy: "!--check !-C !--syntax-check !--list-*"},
+	{names: "ansible-playbook", targetFlags: "-l|--limit -i|--inventory", deploy: "!--check !-C !--syntax-check !--list-*"},
 	{names: "ansible", harmless: "--check|-C|--list-hosts, ... ping|setup|debug|gather_facts|stat|uptime", deploy: "-m|-a"},
 	{names: "kamal cap dep mina", deploy: "deploy|redeploy|rollback|setup, * deploy|deploy:rollback", delete: "remove"},
 	{names: "salt puppet nixos-rebuild colmena", deploy: "... state.apply|state.highstate|apply|switch"},
 	{
-		names: "aws", verbDepth: 2, scope: "--stack-name --cluster --function-name --bucket --table-name --db-instance-identifier --instance-ids",
+		names: "aws", verbDepth: 2, targetFlags: "--stack-name --cluster --function-name --bucket --table-name --db-instance-identifier --instance-ids",
 		harmless: "configure|sso|sts, ... help, eks update-kubeconfig, ssm start-session, logs start-query|stop-query|start-live-tail, --no-execute-changeset, deploy get-*|list-*",
 		delete:   "logs delete-*",
 		deploy: "cloudformation deploy|create-stack|update-stack|execute-change-set, ecs update-service|create-service, lambda update-function-*|create-function|publish-*, " +

@@ -10,7 +10,7 @@ var platforms = [...]row{
 	{names: "netlify ntl", verbDepth: 2, harmless: "build|link|functions:*"},
 	{
 		names: "wrangler", verbDepth: 4, harmless: "--local, types", sql: "d1 execute",
-		deploy: "publish, pages publish", scope: "--name|--project-name -e|--env",
+		deploy: "publish, pages publish", targetFlags: "--name|--project-name -e|--env",
 	},
 	{names: "firebase firebase-tools", verbDepth: 1, harmless: "emulators:*|use|target:*", deploy: "hosting:clone"},
 	{

@@ -3,7 +3,7 @@ package classify
 // registries covers packages, images and releases.
 var registries = [...]row{
 	{names: "npm", delete: "unpublish", publish: "deprecate, dist-tag add|rm|set", mutate: "owner add|rm, access set|grant|revoke|public|restricted", commit: "version * !--no-git-tag-version"},
-	{names: "cargo", harmless: "-n", publish: "publish|yank, release|smart-release --execute|-x, workspaces|ws publish", mutate: "owner --add|--remove|-a|-r", deploy: "lambda|shuttle deploy", scope: "-p|--package"},
+	{names: "cargo", harmless: "-n", publish: "publish|yank, release|smart-release --execute|-x, workspaces|ws publish", mutate: "owner --add|--remove|-a|-r", deploy: "lambda|shuttle deploy", targetFlags: "-p|--package"},
 	{names: "uv poetry hatch flit pdm rye pixi dart flutter jsr vsce ovsx changeset changesets lerna rush wasm-pack gleam clojure", publish: "publish, pub|release publish", delete: "unpublish"},
 	{names: "twine maturin conan anaconda cabal stack luarocks ansible-galaxy", publish: "upload|publish, collection publish"},
 	{names: "setup.py", publish: "... upload"},
@@ -17,7 +17,7 @@ var registries = [...]row{
 	{names: "mix", publish: "hex.publish"},
 	{names: "fastlane", publish: "... deliver|pilot|supply|beta|upload_to_*"},
 	{
-		names: "docker podman buildah nerdctl docker-compose", scope: "-t|--tag",
+		names: "docker podman buildah nerdctl docker-compose", targetFlags: "-t|--tag",
 		publish: "push, image|manifest|compose push, ... build|bake --push|--output=type=registry*, buildx imagetools create",
 		deploy:  "stack deploy, service create|update|scale|rollback",
 		delete:  "stack|service rm",

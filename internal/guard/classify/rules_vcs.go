@@ -3,7 +3,7 @@ package classify
 // versionControl covers forges, git's extensions and other version control. Git itself is in git.go.
 var versionControl = [...]row{
 	{
-		names: "gh", verbDepth: 3, scope: "--repo|-R",
+		names: "gh", verbDepth: 3, targetFlags: "--repo|-R",
 		harmless: "auth|config|alias|extension|ext|completion|search|browse|status|copilot|attestation, repo clone|set-default, pr|mr checkout|checks",
 		publish:  "release create|upload|edit",
 		push:     "pr|mr create|new|merge|update-branch|accept, repo sync, repo create --push",

@@ -29,8 +29,8 @@ type row struct {
 	writeAction protocol.Action
 	// sql holds the patterns of the subcommands that run SQL.
 	sql string
-	// scope lists the flags whose values make the target, in order; "|" joins spellings of one.
-	scope string
+	// targetFlags lists the flags whose values make the target, in order; "|" joins spellings of one.
+	targetFlags string
 }
 
 // commonScope is the scope of a program that names none.
@@ -123,7 +123,7 @@ func (p *row) judge(args []shell.Word) (protocol.Action, []shell.Word) {
 }
 
 func (p *row) target(action protocol.Action, args, rest []shell.Word) (words []string) {
-	scope := p.scope
+	scope := p.targetFlags
 	if scope == "" {
 		scope = commonScope
 	}
