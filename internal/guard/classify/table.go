@@ -74,7 +74,7 @@ func (s *scanner) applyRow(p *row, c call) {
 		s.sqlClient(c.withArgs(slices.Concat(c.Args[:1], rest)))
 		return
 	}
-	action, rest := p.judge(args)
+	action, rest := p.action(args)
 	if action == protocol.Publish && len(rest) > 0 && strings.ContainsRune(rest[0].Text, '/') && isLocal(hostOf(rest[0])) {
 		return
 	}
@@ -92,8 +92,8 @@ func isLocalEndpoint(args []shell.Word) bool {
 	return endpoint.Text != "" && isLocal(hostOf(endpoint))
 }
 
-// judge gives the action, and the arguments after the words that tell it.
-func (p *row) judge(args []shell.Word) (protocol.Action, []shell.Word) {
+// action gives the action, and the arguments after the words that tell it.
+func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 	for _, field := range [...]struct {
 		action   protocol.Action
 		patterns string
