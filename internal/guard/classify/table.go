@@ -33,8 +33,8 @@ type row struct {
 	targetFlags string
 }
 
-// commonScope is the scope of a program that names none.
-const commonScope = "--project --app|-a --stack|--stack-name --cluster --namespace --stage --env|--environment"
+// defaultTargetFlags is the scope of a program that names none.
+const defaultTargetFlags = "--project --app|-a --stack|--stack-name --cluster --namespace --stage --env|--environment"
 
 func tables() [5][]row {
 	return [...][]row{versionControl[:], registries[:], infrastructure[:], platforms[:], dataAndServices[:]}
@@ -125,7 +125,7 @@ func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 func (p *row) target(action protocol.Action, args, rest []shell.Word) (words []string) {
 	scope := p.targetFlags
 	if scope == "" {
-		scope = commonScope
+		scope = defaultTargetFlags
 	}
 	for names := range strings.FieldsSeq(scope) {
 		if value := flagValue(args, names); value.Text != "" {
