@@ -40,7 +40,7 @@ func tables() [5][]row {
 	return [...][]row{versionControl[:], registries[:], infrastructure[:], platforms[:], dataAndServices[:]}
 }
 
-var programsByName = sync.OnceValue(func() map[string]bool {
+var tablePrograms = sync.OnceValue(func() map[string]bool {
 	known := map[string]bool{}
 	for _, table := range tables() {
 		for _, p := range table {

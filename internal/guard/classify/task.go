@@ -105,7 +105,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 	}
 	m, path := s.findManifest(c)
 	_, defined := m.Scripts[script.Text]
-	if inner := c.withArgs(append([]shell.Word{script}, args...)); !defined && c.name() != "npm" && (programsByName()[inner.name()] || isScriptName(script.Text)) {
+	if inner := c.withArgs(append([]shell.Word{script}, args...)); !defined && c.name() != "npm" && (tablePrograms()[inner.name()] || isScriptName(script.Text)) {
 		s.derivedCommand(inner) // yarn, pnpm and bun run a program of that name
 		return
 	}
