@@ -53,7 +53,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 		if !shell.InList(name, k.names) {
 			continue
 		}
-		args, ok := match(k.verbs, c.args())
+		args, ok := matchPatterns(k.verbs, c.args())
 		if k.verbs == "" {
 			args, ok = c.args(), true
 		}

@@ -31,8 +31,8 @@ func flagValue(args []shell.Word, names string) shell.Word {
 	return shell.Word{}
 }
 
-// match gives the arguments that are left by the first of the patterns that matches.
-func match(patterns string, args []shell.Word) ([]shell.Word, bool) {
+// matchPatterns gives the arguments that are left by the first of the patterns that matches.
+func matchPatterns(patterns string, args []shell.Word) ([]shell.Word, bool) {
 	for pattern := range strings.SplitSeq(patterns, ",") {
 		var operands []string
 		words, possible := strings.Fields(pattern), true

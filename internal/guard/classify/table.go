@@ -67,10 +67,10 @@ func (s *scanner) applyTable(name string, c call) bool {
 
 func (s *scanner) applyRow(p *row, c call) {
 	args := c.args()
-	if _, ok := match(p.harmless, args); ok || isLocalEndpoint(args) {
+	if _, ok := matchPatterns(p.harmless, args); ok || isLocalEndpoint(args) {
 		return
 	}
-	if rest, ok := match(p.sql, args); ok {
+	if rest, ok := matchPatterns(p.sql, args); ok {
 		s.sqlClient(c.withArgs(slices.Concat(c.Args[:1], rest)))
 		return
 	}
@@ -101,7 +101,7 @@ func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 		{protocol.Delete, p.delete}, {protocol.Publish, p.publish}, {protocol.Deploy, p.deploy},
 		{protocol.Push, p.push}, {protocol.Commit, p.commit}, {protocol.Mutate, p.mutate},
 	} {
-		if rest, ok := match(field.patterns, args); ok {
+		if rest, ok := matchPatterns(field.patterns, args); ok {
 			return field.action, rest
 		}
 	}
@@ -155,7 +155,7 @@ func (s *scanner) applyUserRules(c call) {
 			continue
 		}
 		harmless := isHelpOrDryRun(c.args()) || slices.ContainsFunc(rule.Unless, func(flag string) bool { return hasFlag(c.args(), flag) })
-		if rest, ok := match(strings.Join(words[1:], " ")+" ...", c.args()); ok && !harmless {
+		if rest, ok := matchPatterns(strings.Join(words[1:], " ")+" ...", c.args()); ok && !harmless {
 			s.report(c, rule.Action, new(row).target(rule.Action, c.args(), rest)...)
 		}
 	}
