@@ -7,8 +7,8 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// carrier describes a program that runs a command, beyond the plain wrappers of package shell.
-type carrier struct {
+// wrapper describes a program that runs a command, beyond the plain wrappers of package shell.
+type wrapper struct {
 	names    string
 	verbs    string // the pattern of the subcommand that does so
 	valued   string // flags that take a value
@@ -24,7 +24,7 @@ const (
 	containerValued = "-e -u -w -v -p -l -m --env --env-file --user --workdir --volume --name --network --net --entrypoint --platform --mount --publish --add-host"
 )
 
-var carriers = [...]carrier{
+var carriers = [...]wrapper{
 	{names: "ssh", valued: sshValued, operands: 1, joins: true, remote: true},
 	{names: "kubectl oc k", verbs: "exec|run", flag: "--", remote: true},
 	{names: "gcloud", verbs: "compute ssh", flag: "--command --", remote: true},
@@ -90,7 +90,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 }
 
 // split separates the carrier's own operands from the command.
-func (k *carrier) split(args []shell.Word) (own, inner []shell.Word) {
+func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 	if k.flag != "" {
 		inner = after(args, k.flag)
 		if inner == nil {
