@@ -24,7 +24,7 @@ const (
 	containerValued = "-e -u -w -v -p -l -m --env --env-file --user --workdir --volume --name --network --net --entrypoint --platform --mount --publish --add-host"
 )
 
-var carriers = [...]wrapper{
+var wrappers = [...]wrapper{
 	{names: "ssh", valued: sshValued, operands: 1, joins: true, remote: true},
 	{names: "kubectl oc k", verbs: "exec|run", flag: "--", remote: true},
 	{names: "gcloud", verbs: "compute ssh", flag: "--command --", remote: true},
@@ -48,8 +48,8 @@ var carriers = [...]wrapper{
 
 // wrappedCommand looks at the command that c carries, and reports whether it carries one.
 func (s *scanner) wrappedCommand(name string, c call) bool {
-	for i := range carriers {
-		k := &carriers[i]
+	for i := range wrappers {
+		k := &wrappers[i]
 		if !shell.InList(name, k.names) {
 			continue
 		}
