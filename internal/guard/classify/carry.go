@@ -9,14 +9,14 @@ import (
 
 // wrapper describes a program that runs a command, beyond the plain wrappers of package shell.
 type wrapper struct {
-	names    string
-	verbs    string // the pattern of the subcommand that does so
-	valued   string // flags that take a value
-	operands int    // arguments of its own before the command, unless "--" marks their end
-	flag     string // flags that the command follows, if it is given that way
-	joins    bool   // the words are joined and read by a shell
-	remote   bool   // the command runs on another machine
-	boxed    bool   // the command runs in a local container
+	names       string
+	subcommands string // the pattern of the subcommand that does so
+	valued      string // flags that take a value
+	operands    int    // arguments of its own before the command, unless "--" marks their end
+	flag        string // flags that the command follows, if it is given that way
+	joins       bool   // the words are joined and read by a shell
+	remote      bool   // the command runs on another machine
+	boxed       bool   // the command runs in a local container
 }
 
 const (
@@ -26,24 +26,24 @@ const (
 
 var wrappers = [...]wrapper{
 	{names: "ssh", valued: sshValued, operands: 1, joins: true, remote: true},
-	{names: "kubectl oc k", verbs: "exec|run", flag: "--", remote: true},
-	{names: "gcloud", verbs: "compute ssh", flag: "--command --", remote: true},
-	{names: "fly flyctl", verbs: "ssh console", flag: "-C --command", remote: true},
-	{names: "heroku", verbs: "run|run:detached", valued: "-a -r -s --app --remote --size", joins: true, remote: true},
-	{names: "docker podman", verbs: "exec|run, container exec|run, compose exec|run", valued: containerValued, operands: 1, boxed: true},
-	{names: "docker-compose", verbs: "exec|run", valued: containerValued, operands: 1, boxed: true},
+	{names: "kubectl oc k", subcommands: "exec|run", flag: "--", remote: true},
+	{names: "gcloud", subcommands: "compute ssh", flag: "--command --", remote: true},
+	{names: "fly flyctl", subcommands: "ssh console", flag: "-C --command", remote: true},
+	{names: "heroku", subcommands: "run|run:detached", valued: "-a -r -s --app --remote --size", joins: true, remote: true},
+	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valued: containerValued, operands: 1, boxed: true},
+	{names: "docker-compose", subcommands: "exec|run", valued: containerValued, operands: 1, boxed: true},
 	{names: "su runuser script nix-shell fish", flag: "-c --command --run -qc -lc"},
-	{names: "nix", verbs: "develop|shell", flag: "-c --command"},
+	{names: "nix", subcommands: "develop|shell", flag: "-c --command"},
 	{names: "flock", valued: "-w -E --timeout", operands: 1},
 	{names: "watch", valued: "-n --interval", joins: true},
 	{names: "parallel", valued: "-j -N -n --jobs", joins: true},
 	{names: "sshpass", valued: "-p -f"},
-	{names: "dotenv env-cmd dotenvx", verbs: "run, ...", valued: "-e -f -c -v"},
-	{names: "doppler op infisical railway conda mamba micromamba devbox volta", verbs: "run", valued: "-n -p -c -e -s --name --config --project --env --env-file --service --environment"},
-	{names: "aws-vault direnv chamber", verbs: "exec", operands: 1},
-	{names: "mise asdf rbenv pyenv fnm composer lerna", verbs: "exec|x"},
+	{names: "dotenv env-cmd dotenvx", subcommands: "run, ...", valued: "-e -f -c -v"},
+	{names: "doppler op infisical railway conda mamba micromamba devbox volta", subcommands: "run", valued: "-n -p -c -e -s --name --config --project --env --env-file --service --environment"},
+	{names: "aws-vault direnv chamber", subcommands: "exec", operands: 1},
+	{names: "mise asdf rbenv pyenv fnm composer lerna", subcommands: "exec|x"},
 	{names: "strace ltrace proxychains proxychains4 torsocks retry gosu fakeroot", valued: "-o -e -f -t"},
-	{names: "tmux", verbs: "new|new-session|new-window|split-window|send-keys", valued: "-s -n -t -c", joins: true},
+	{names: "tmux", subcommands: "new|new-session|new-window|split-window|send-keys", valued: "-s -n -t -c", joins: true},
 }
 
 // wrappedCommand looks at the command that c carries, and reports whether it carries one.
@@ -53,8 +53,8 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 		if !shell.InList(name, k.names) {
 			continue
 		}
-		args, ok := matchPatterns(k.verbs, c.args())
-		if k.verbs == "" {
+		args, ok := matchPatterns(k.subcommands, c.args())
+		if k.subcommands == "" {
 			args, ok = c.args(), true
 		}
 		if !ok {
