@@ -11,7 +11,7 @@ import (
 type wrapper struct {
 	names       string
 	subcommands string // the pattern of the subcommand that does so
-	valued      string // flags that take a value
+	valueFlags  string // flags that take a value
 	operands    int    // arguments of its own before the command, unless "--" marks their end
 	flag        string // flags that the command follows, if it is given that way
 	joins       bool   // the words are joined and read by a shell
@@ -25,25 +25,25 @@ const (
 )
 
 var wrappers = [...]wrapper{
-	{names: "ssh", valued: sshValued, operands: 1, joins: true, remote: true},
+	{names: "ssh", valueFlags: sshValued, operands: 1, joins: true, remote: true},
 	{names: "kubectl oc k", subcommands: "exec|run", flag: "--", remote: true},
 	{names: "gcloud", subcommands: "compute ssh", flag: "--command --", remote: true},
 	{names: "fly flyctl", subcommands: "ssh console", flag: "-C --command", remote: true},
-	{names: "heroku", subcommands: "run|run:detached", valued: "-a -r -s --app --remote --size", joins: true, remote: true},
-	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valued: containerValued, operands: 1, boxed: true},
-	{names: "docker-compose", subcommands: "exec|run", valued: containerValued, operands: 1, boxed: true},
+	{names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", joins: true, remote: true},
+	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValued, operands: 1, boxed: true},
+	{names: "docker-compose", subcommands: "exec|run", valueFlags: containerValued, operands: 1, boxed: true},
 	{names: "su runuser script nix-shell fish", flag: "-c --command --run -qc -lc"},
 	{names: "nix", subcommands: "develop|shell", flag: "-c --command"},
-	{names: "flock", valued: "-w -E --timeout", operands: 1},
-	{names: "watch", valued: "-n --interval", joins: true},
-	{names: "parallel", valued: "-j -N -n --jobs", joins: true},
-	{names: "sshpass", valued: "-p -f"},
-	{names: "dotenv env-cmd dotenvx", subcommands: "run, ...", valued: "-e -f -c -v"},
-	{names: "doppler op infisical railway conda mamba micromamba devbox volta", subcommands: "run", valued: "-n -p -c -e -s --name --config --project --env --env-file --service --environment"},
+	{names: "flock", valueFlags: "-w -E --timeout", operands: 1},
+	{names: "watch", valueFlags: "-n --interval", joins: true},
+	{names: "parallel", valueFlags: "-j -N -n --jobs", joins: true},
+	{names: "sshpass", valueFlags: "-p -f"},
+	{names: "dotenv env-cmd dotenvx", subcommands: "run, ...", valueFlags: "-e -f -c -v"},
+	{names: "doppler op infisical railway conda mamba micromamba devbox volta", subcommands: "run", valueFlags: "-n -p -c -e -s --name --config --project --env --env-file --service --environment"},
 	{names: "aws-vault direnv chamber", subcommands: "exec", operands: 1},
 	{names: "mise asdf rbenv pyenv fnm composer lerna", subcommands: "exec|x"},
-	{names: "strace ltrace proxychains proxychains4 torsocks retry gosu fakeroot", valued: "-o -e -f -t"},
-	{names: "tmux", subcommands: "new|new-session|new-window|split-window|send-keys", valued: "-s -n -t -c", joins: true},
+	{names: "strace ltrace proxychains proxychains4 torsocks retry gosu fakeroot", valueFlags: "-o -e -f -t"},
+	{names: "tmux", subcommands: "new|new-session|new-window|split-window|send-keys", valueFlags: "-s -n -t -c", joins: true},
 }
 
 // wrappedCommand looks at the command that c carries, and reports whether it carries one.
@@ -104,9 +104,9 @@ func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 	if inner != nil && !k.remote && !k.boxed {
 		return nil, inner
 	}
-	operands := shell.LeadingOptions(args, k.valued).Operands
+	operands := shell.LeadingOptions(args, k.valueFlags).Operands
 	own = operands[:min(k.operands, len(operands))]
-	inner = shell.LeadingOptions(operands[len(own):], k.valued).Operands
+	inner = shell.LeadingOptions(operands[len(own):], k.valueFlags).Operands
 	if k.boxed && len(own) > 0 && len(inner) > 0 { // an image such as hashicorp/terraform is its program
 		image, _, _ := strings.Cut(own[0].Text, ":")
 		if _, known := verb(inner[0].Text); known && strings.Contains(image, "/") {
