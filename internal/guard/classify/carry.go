@@ -9,14 +9,14 @@ import (
 
 // wrapper describes a program that runs a command, beyond the plain wrappers of package shell.
 type wrapper struct {
-	names       string
-	subcommands string // the pattern of the subcommand that does so
-	valueFlags  string // flags that take a value
-	operands    int    // arguments of its own before the command, unless "--" marks their end
-	flag        string // flags that the command follows, if it is given that way
-	joins       bool   // the words are joined and read by a shell
-	remote      bool   // the command runs on another machine
-	boxed       bool   // the command runs in a local container
+	names        string
+	subcommands  string // the pattern of the subcommand that does so
+	valueFlags   string // flags that take a value
+	operands     int    // arguments of its own before the command, unless "--" marks their end
+	commandFlags string // flags that the command follows, if it is given that way
+	joins        bool   // the words are joined and read by a shell
+	remote       bool   // the command runs on another machine
+	boxed        bool   // the command runs in a local container
 }
 
 const (
@@ -26,14 +26,14 @@ const (
 
 var wrappers = [...]wrapper{
 	{names: "ssh", valueFlags: sshValued, operands: 1, joins: true, remote: true},
-	{names: "kubectl oc k", subcommands: "exec|run", flag: "--", remote: true},
-	{names: "gcloud", subcommands: "compute ssh", flag: "--command --", remote: true},
-	{names: "fly flyctl", subcommands: "ssh console", flag: "-C --command", remote: true},
+	{names: "kubectl oc k", subcommands: "exec|run", commandFlags: "--", remote: true},
+	{names: "gcloud", subcommands: "compute ssh", commandFlags: "--command --", remote: true},
+	{names: "fly flyctl", subcommands: "ssh console", commandFlags: "-C --command", remote: true},
 	{names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", joins: true, remote: true},
 	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValued, operands: 1, boxed: true},
 	{names: "docker-compose", subcommands: "exec|run", valueFlags: containerValued, operands: 1, boxed: true},
-	{names: "su runuser script nix-shell fish", flag: "-c --command --run -qc -lc"},
-	{names: "nix", subcommands: "develop|shell", flag: "-c --command"},
+	{names: "su runuser script nix-shell fish", commandFlags: "-c --command --run -qc -lc"},
+	{names: "nix", subcommands: "develop|shell", commandFlags: "-c --command"},
 	{names: "flock", valueFlags: "-w -E --timeout", operands: 1},
 	{names: "watch", valueFlags: "-n --interval", joins: true},
 	{names: "parallel", valueFlags: "-j -N -n --jobs", joins: true},
@@ -77,7 +77,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 		case len(inner) == 0:
 			return false
 		case k.joins || strings.Contains(inner[0].Text, " "):
-			if name == "tmux" || k.flag != "" {
+			if name == "tmux" || k.commandFlags != "" {
 				inner = inner[:1]
 			}
 			s.script(joined(inner), c.withArgs(nil))
@@ -91,10 +91,10 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 
 // split separates the carrier's own operands from the command.
 func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
-	if k.flag != "" {
-		inner = after(args, k.flag)
+	if k.commandFlags != "" {
+		inner = after(args, k.commandFlags)
 		if inner == nil {
-			if value := flagValue(args, strings.ReplaceAll(k.flag, " ", "|")); value.Text != "" {
+			if value := flagValue(args, strings.ReplaceAll(k.commandFlags, " ", "|")); value.Text != "" {
 				inner = []shell.Word{value}
 			}
 		}
