@@ -14,7 +14,7 @@ type wrapper struct {
 	valueFlags   string // flags that take a value
 	operands     int    // arguments of its own before the command, unless "--" marks their end
 	commandFlags string // flags that the command follows, if it is given that way
-	joins        bool   // the words are joined and read by a shell
+	viaShell     bool   // the words are joined and read by a shell
 	remote       bool   // the command runs on another machine
 	boxed        bool   // the command runs in a local container
 }
@@ -25,25 +25,25 @@ const (
 )
 
 var wrappers = [...]wrapper{
-	{names: "ssh", valueFlags: sshValued, operands: 1, joins: true, remote: true},
+	{names: "ssh", valueFlags: sshValued, operands: 1, viaShell: true, remote: true},
 	{names: "kubectl oc k", subcommands: "exec|run", commandFlags: "--", remote: true},
 	{names: "gcloud", subcommands: "compute ssh", commandFlags: "--command --", remote: true},
 	{names: "fly flyctl", subcommands: "ssh console", commandFlags: "-C --command", remote: true},
-	{names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", joins: true, remote: true},
+	{names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", viaShell: true, remote: true},
 	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValued, operands: 1, boxed: true},
 	{names: "docker-compose", subcommands: "exec|run", valueFlags: containerValued, operands: 1, boxed: true},
 	{names: "su runuser script nix-shell fish", commandFlags: "-c --command --run -qc -lc"},
 	{names: "nix", subcommands: "develop|shell", commandFlags: "-c --command"},
 	{names: "flock", valueFlags: "-w -E --timeout", operands: 1},
-	{names: "watch", valueFlags: "-n --interval", joins: true},
-	{names: "parallel", valueFlags: "-j -N -n --jobs", joins: true},
+	{names: "watch", valueFlags: "-n --interval", viaShell: true},
+	{names: "parallel", valueFlags: "-j -N -n --jobs", viaShell: true},
 	{names: "sshpass", valueFlags: "-p -f"},
 	{names: "dotenv env-cmd dotenvx", subcommands: "run, ...", valueFlags: "-e -f -c -v"},
 	{names: "doppler op infisical railway conda mamba micromamba devbox volta", subcommands: "run", valueFlags: "-n -p -c -e -s --name --config --project --env --env-file --service --environment"},
 	{names: "aws-vault direnv chamber", subcommands: "exec", operands: 1},
 	{names: "mise asdf rbenv pyenv fnm composer lerna", subcommands: "exec|x"},
 	{names: "strace ltrace proxychains proxychains4 torsocks retry gosu fakeroot", valueFlags: "-o -e -f -t"},
-	{names: "tmux", subcommands: "new|new-session|new-window|split-window|send-keys", valueFlags: "-s -n -t -c", joins: true},
+	{names: "tmux", subcommands: "new|new-session|new-window|split-window|send-keys", valueFlags: "-s -n -t -c", viaShell: true},
 }
 
 // wrappedCommand looks at the command that c carries, and reports whether it carries one.
@@ -76,7 +76,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 			s.derivedCommand(c.withArgs(literal("sh")))
 		case len(inner) == 0:
 			return false
-		case k.joins || strings.Contains(inner[0].Text, " "):
+		case k.viaShell || strings.Contains(inner[0].Text, " "):
 			if name == "tmux" || k.commandFlags != "" {
 				inner = inner[:1]
 			}
