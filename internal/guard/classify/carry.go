@@ -16,7 +16,7 @@ type wrapper struct {
 	commandFlags string // flags that the command follows, if it is given that way
 	viaShell     bool   // the words are joined and read by a shell
 	remote       bool   // the command runs on another machine
-	boxed        bool   // the command runs in a local container
+	inContainer  bool   // the command runs in a local container
 }
 
 const (
@@ -30,8 +30,8 @@ var wrappers = [...]wrapper{
 	{names: "gcloud", subcommands: "compute ssh", commandFlags: "--command --", remote: true},
 	{names: "fly flyctl", subcommands: "ssh console", commandFlags: "-C --command", remote: true},
 	{names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", viaShell: true, remote: true},
-	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValued, operands: 1, boxed: true},
-	{names: "docker-compose", subcommands: "exec|run", valueFlags: containerValued, operands: 1, boxed: true},
+	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValued, operands: 1, inContainer: true},
+	{names: "docker-compose", subcommands: "exec|run", valueFlags: containerValued, operands: 1, inContainer: true},
 	{names: "su runuser script nix-shell fish", commandFlags: "-c --command --run -qc -lc"},
 	{names: "nix", subcommands: "develop|shell", commandFlags: "-c --command"},
 	{names: "flock", valueFlags: "-w -E --timeout", operands: 1},
@@ -67,8 +67,8 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 				c.host = hostOf(own[0])
 			}
 		}
-		c.inContainer = c.inContainer || k.boxed
-		if k.remote || k.boxed {
+		c.inContainer = c.inContainer || k.inContainer
+		if k.remote || k.inContainer {
 			c.Dir, c.Env = "", nil
 		}
 		switch {
@@ -101,13 +101,13 @@ func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 		return nil, inner
 	}
 	inner = after(args, "--")
-	if inner != nil && !k.remote && !k.boxed {
+	if inner != nil && !k.remote && !k.inContainer {
 		return nil, inner
 	}
 	operands := shell.LeadingOptions(args, k.valueFlags).Operands
 	own = operands[:min(k.operands, len(operands))]
 	inner = shell.LeadingOptions(operands[len(own):], k.valueFlags).Operands
-	if k.boxed && len(own) > 0 && len(inner) > 0 { // an image such as hashicorp/terraform is its program
+	if k.inContainer && len(own) > 0 && len(inner) > 0 { // an image such as hashicorp/terraform is its program
 		image, _, _ := strings.Cut(own[0].Text, ":")
 		if _, known := verb(inner[0].Text); known && strings.Contains(image, "/") {
 			inner = slices.Concat(literal(image), inner)
