@@ -20,12 +20,12 @@ type wrapper struct {
 }
 
 const (
-	sshValued       = "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
+	sshValueFlags   = "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 	containerValued = "-e -u -w -v -p -l -m --env --env-file --user --workdir --volume --name --network --net --entrypoint --platform --mount --publish --add-host"
 )
 
 var wrappers = [...]wrapper{
-	{names: "ssh", valueFlags: sshValued, operands: 1, viaShell: true, remote: true},
+	{names: "ssh", valueFlags: sshValueFlags, operands: 1, viaShell: true, remote: true},
 	{names: "kubectl oc k", subcommands: "exec|run", commandFlags: "--", remote: true},
 	{names: "gcloud", subcommands: "compute ssh", commandFlags: "--command --", remote: true},
 	{names: "fly flyctl", subcommands: "ssh console", commandFlags: "-C --command", remote: true},
