@@ -20,8 +20,8 @@ type wrapper struct {
 }
 
 const (
-	sshValueFlags   = "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
-	containerValued = "-e -u -w -v -p -l -m --env --env-file --user --workdir --volume --name --network --net --entrypoint --platform --mount --publish --add-host"
+	sshValueFlags       = "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
+	containerValueFlags = "-e -u -w -v -p -l -m --env --env-file --user --workdir --volume --name --network --net --entrypoint --platform --mount --publish --add-host"
 )
 
 var wrappers = [...]wrapper{
@@ -30,8 +30,8 @@ var wrappers = [...]wrapper{
 	{names: "gcloud", subcommands: "compute ssh", commandFlags: "--command --", remote: true},
 	{names: "fly flyctl", subcommands: "ssh console", commandFlags: "-C --command", remote: true},
 	{names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", viaShell: true, remote: true},
-	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValued, operands: 1, inContainer: true},
-	{names: "docker-compose", subcommands: "exec|run", valueFlags: containerValued, operands: 1, inContainer: true},
+	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValueFlags, operands: 1, inContainer: true},
+	{names: "docker-compose", subcommands: "exec|run", valueFlags: containerValueFlags, operands: 1, inContainer: true},
 	{names: "su runuser script nix-shell fish", commandFlags: "-c --command --run -qc -lc"},
 	{names: "nix", subcommands: "develop|shell", commandFlags: "-c --command"},
 	{names: "flock", valueFlags: "-w -E --timeout", operands: 1},
