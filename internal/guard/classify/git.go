@@ -16,8 +16,8 @@ const gitReads = "status diff log show add fetch pull clone init grep blame rev-
 	"diff-index format-patch archive fsck help version notes range-diff cherry name-rev count-objects sparse-checkout " +
 	"hash-object update-index write-tree read-tree commit-tree merge-tree difftool mergetool bundle var whatchanged"
 
-// gitValued lists the flags of subcommands that take a value, which may look like a flag.
-const gitValued = "-m -F --message --file --author --date --source --exclude --format --sort --strategy --onto --trailer"
+// gitValueFlags lists the flags of subcommands that take a value, which may look like a flag.
+const gitValueFlags = "-m -F --message --file --author --date --source --exclude --format --sort --strategy --onto --trailer"
 
 func (s *scanner) git(c call) {
 	global := shell.LeadingOptions(c.args(), "-C -c --git-dir --work-tree --namespace --config-env")
@@ -41,7 +41,7 @@ func (s *scanner) git(c call) {
 		s.gitPush(c, args, global)
 		return
 	}
-	opts := shell.AllOptions(args, gitValued)
+	opts := shell.AllOptions(args, gitValueFlags)
 	if opts.Has("--help --dry-run --abort --quit --show-current-patch --edit-todo") || len(args) == 1 && opts.Has("-h") {
 		return
 	}
