@@ -12,8 +12,8 @@ import (
 
 const (
 	writeMethods   = "POST PUT PATCH DELETE"
-	curlBodies     = "-d -F --data --data-raw --data-binary --data-urlencode --data-ascii --form --form-string --json -T --upload-file --post-data --post-file --body-data"
-	curlValueFlags = curlBodies + " -X -H -o -u -A -b -c -e -m -w -x -E -K -D -r --request --method --url --header --output --user --user-agent --cookie --cookie-jar " +
+	curlBodyFlags  = "-d -F --data --data-raw --data-binary --data-urlencode --data-ascii --form --form-string --json -T --upload-file --post-data --post-file --body-data"
+	curlValueFlags = curlBodyFlags + " -X -H -o -u -A -b -c -e -m -w -x -E -K -D -r --request --method --url --header --output --user --user-agent --cookie --cookie-jar " +
 		"--max-time --connect-timeout --retry --retry-delay --write-out --proxy --cacert --cert --key --resolve --unix-socket --oauth2-bearer --aws-sigv4 --output-document"
 )
 
@@ -62,7 +62,7 @@ func isQuery(body string) bool {
 }
 
 func (s *scanner) curl(c call) {
-	valued, bodies := curlValueFlags, curlBodies
+	valued, bodies := curlValueFlags, curlBodyFlags
 	if c.name() == "wget" { // its short flags mean other things
 		valued, bodies = "-O -o -P --method --header --post-data --post-file --body-data --body-file", "--post-data --post-file"
 	}
