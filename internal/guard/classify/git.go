@@ -10,8 +10,8 @@ import (
 	"reanchor/protocol"
 )
 
-// gitReads are the other subcommands that git has. No alias can replace one, so none is looked up.
-const gitReads = "status diff log show add fetch pull clone init grep blame rev-parse rev-list ls-files ls-tree ls-remote cat-file " +
+// harmlessGitCommands are the other subcommands that git has. No alias can replace one, so none is looked up.
+const harmlessGitCommands = "status diff log show add fetch pull clone init grep blame rev-parse rev-list ls-files ls-tree ls-remote cat-file " +
 	"remote describe shortlog apply mv rm bisect merge-base show-ref symbolic-ref for-each-ref check-ignore diff-tree " +
 	"diff-index format-patch archive fsck help version notes range-diff cherry name-rev count-objects sparse-checkout " +
 	"hash-object update-index write-tree read-tree commit-tree merge-tree difftool mergetool bundle var whatchanged"
@@ -28,7 +28,7 @@ func (s *scanner) git(c call) {
 		c.Dir = strings.TrimSuffix(c.Path(gitDir), "/.git")
 	}
 	sub, args := global.Subcommand()
-	if sub == "" || global.Has("--help -h --version") || shell.InList(sub, gitReads) {
+	if sub == "" || global.Has("--help -h --version") || shell.InList(sub, harmlessGitCommands) {
 		return
 	}
 	if sub == "config" {
