@@ -213,7 +213,7 @@ func (s *scanner) report(c call, action protocol.Action, target ...string) {
 	}
 	f := Finding{action, strings.Join(slices.DeleteFunc(target, func(t string) bool { return t == "" }), " "), c.Dir}
 	if f.Target == "" {
-		f.Target = shown(shell.Word{Text: c.name(), Dynamic: c.Args[0].Dynamic})
+		f.Target = targetText(shell.Word{Text: c.name(), Dynamic: c.Args[0].Dynamic})
 	}
 	if len(s.found) >= maxFindings || len(f.Target) > maxTarget {
 		f.Target, f.Dir = unknown, ""

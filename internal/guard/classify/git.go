@@ -69,7 +69,7 @@ func (s *scanner) git(c call) {
 	case "tag":
 		deleteIf(opts.Has("-d --delete"), opts.Operands...)
 		if first != "" && !opts.Has("-l --list -d --delete -v --verify -n --contains --no-contains --points-at --merged --no-merged") {
-			s.report(c, protocol.Commit, shown(opts.Operands[0]))
+			s.report(c, protocol.Commit, targetText(opts.Operands[0]))
 		}
 	case "reset":
 		deleteIf(opts.Has("--hard"))
@@ -130,7 +130,7 @@ func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []sh
 	opts := shell.AllOptions(args, creates)
 	switch operands := opts.Operands; {
 	case opts.Has(creates):
-		s.recordSwitch(c, shown(opts.Value(creates)))
+		s.recordSwitch(c, targetText(opts.Value(creates)))
 	case opts.Has("--ours --theirs"): // settles a conflict
 	case len(after(args, "--")) > 0:
 		return after(args, "--")
@@ -144,7 +144,7 @@ func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []sh
 	case strings.ContainsAny(operands[0].Text, "@~^") || operands[0].Text == "-":
 		s.recordSwitch(c, unknown)
 	default:
-		s.recordSwitch(c, shown(operands[0]))
+		s.recordSwitch(c, targetText(operands[0]))
 	}
 	return nil
 }
@@ -161,7 +161,7 @@ func isPathspec(c call, w shell.Word) bool {
 
 // recordRename follows `git branch -m NEW`, which renames the branch that is checked out.
 func (s *scanner) recordRename(c call, args []shell.Word) {
-	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && shown(names[0]) == s.currentBranch(c) {
-		s.recordSwitch(c, shown(names[len(names)-1]))
+	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && targetText(names[0]) == s.currentBranch(c) {
+		s.recordSwitch(c, targetText(names[len(names)-1]))
 	}
 }

@@ -129,6 +129,6 @@ func (s *scanner) ghOrGlab(c call) {
 		}
 	}
 	if shell.InList(method, writeMethods) {
-		s.report(c, protocol.Mutate, shown(rest[0]))
+		s.report(c, protocol.Mutate, targetText(rest[0]))
 	}
 }

@@ -65,7 +65,7 @@ func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Wor
 	if t != nil && t.seen {
 		return
 	}
-	s.byContentOrName(c, filepath.Base(goal.Text), shown(goal), nil, func() bool {
+	s.byContentOrName(c, filepath.Base(goal.Text), targetText(goal), nil, func() bool {
 		if t == nil {
 			return false
 		}

@@ -50,7 +50,7 @@ func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 	}
 	if c.host != "" {
 		if !isScratch(path) {
-			s.report(c, protocol.Delete, c.host+":"+shown(w))
+			s.report(c, protocol.Delete, c.host+":"+targetText(w))
 		}
 		return
 	}
@@ -58,7 +58,7 @@ func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 		if !w.Dynamic {
 			w.Text = c.Path(w)
 		}
-		s.report(c, protocol.Delete, shown(w))
+		s.report(c, protocol.Delete, targetText(w))
 	}
 }
 

@@ -102,7 +102,7 @@ func (s *scanner) localScript(c call) {
 		return
 	}
 	file := args[0]
-	s.byContentOrName(c, filepath.Base(file.Text), shown(file), args[1:], func() bool {
+	s.byContentOrName(c, filepath.Base(file.Text), targetText(file), args[1:], func() bool {
 		path := s.locate(c, file)
 		if extension := filepath.Ext(path); !isShell && (extension != "" && !shell.InList(extension, ".sh .bash .zsh") || strings.HasPrefix(path, "/usr/") && !within(path, s.Worktree) || within(path, "/bin")) {
 			return false

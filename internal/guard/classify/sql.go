@@ -28,7 +28,7 @@ func (s *scanner) sqlClient(c call) {
 		case isFlag(arg):
 			text = text[2:]
 		case database == "" && !mayBeValue(args, i) && !strings.ContainsAny(text, " \n"):
-			database = shown(arg)
+			database = targetText(arg)
 		}
 		if strings.HasSuffix(text, ".sql") && !strings.Contains(text, " ") && (i == 0 || !shell.InList(args[i-1].Text, "-o --output")) {
 			files = append(files, shell.Word{Text: strings.TrimPrefix(text, "@"), Dynamic: arg.Dynamic})
@@ -39,7 +39,7 @@ func (s *scanner) sqlClient(c call) {
 	if shell.InList(c.name(), "sqlite3 sqlite duckdb") && (database == "" || database == ":memory:" || isScratch(database)) {
 		return
 	}
-	target := cmp.Or(shown(flagValue(args, "-h|--host|-S")), database, shown(flagValue(args, "-d|--dbname|--database")))
+	target := cmp.Or(targetText(flagValue(args, "-h|--host|-S")), database, targetText(flagValue(args, "-d|--dbname|--database")))
 	for _, file := range append(files, flagValue(args, "-f|--file")) {
 		if content := s.readFile(s.locate(c, file)); content != "" {
 			scripts = append(scripts, content)
@@ -124,9 +124,9 @@ func (s *scanner) mongo(c call) {
 	calls := func(methods string) bool {
 		return slices.ContainsFunc(strings.Fields(methods), func(method string) bool { return strings.Contains(script, "."+method) })
 	}
-	target := shown(flagValue(c.args(), "--host"))
+	target := targetText(flagValue(c.args(), "--host"))
 	if operands := shell.AllOptions(c.args(), "--eval --host --port -u -p --username --password").Operands; len(operands) > 0 {
-		target = cmp.Or(target, shown(operands[0]))
+		target = cmp.Or(target, targetText(operands[0]))
 	}
 	if calls("drop") {
 		s.report(c, protocol.Delete, target)

@@ -129,7 +129,7 @@ func (p *row) target(action protocol.Action, args, rest []shell.Word) (words []s
 	}
 	for names := range strings.FieldsSeq(scope) {
 		if value := flagValue(args, names); value.Text != "" {
-			words = append(words, shown(value))
+			words = append(words, targetText(value))
 		}
 	}
 	if len(words) > 0 && action != protocol.Delete {
@@ -138,7 +138,7 @@ func (p *row) target(action protocol.Action, args, rest []shell.Word) (words []s
 	for i, arg := range rest {
 		// A setting's value may be secret, and so may what follows the name of what is written.
 		if !isFlag(arg) && !mayBeValue(rest, i) && !strings.ContainsAny(arg.Text, "= \n") {
-			words = append(words, shown(arg))
+			words = append(words, targetText(arg))
 			if action != protocol.Delete {
 				break
 			}

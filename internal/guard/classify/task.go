@@ -28,7 +28,7 @@ func (s *scanner) taskRunner(c call) {
 	}
 	for _, task := range tasks {
 		if !strings.ContainsAny(task.Text, "/=") {
-			s.report(c, named(task.Text), shown(task))
+			s.report(c, named(task.Text), targetText(task))
 		}
 	}
 }
@@ -86,7 +86,7 @@ func (s *scanner) packageManager(c call) {
 			selected = shell.Word{Dynamic: true}
 		}
 		m, _ := s.findManifest(c)
-		s.report(c, protocol.Publish, cmp.Or(shown(selected), m.Name))
+		s.report(c, protocol.Publish, cmp.Or(targetText(selected), m.Name))
 	case shell.InList(command, "unpublish deprecate dist-tag owner access version"):
 		s.applyTable("npm", c)
 	case shell.InList(command, "run run-script"):
@@ -109,7 +109,7 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 		s.derivedCommand(inner) // yarn, pnpm and bun run a program of that name
 		return
 	}
-	s.byContentOrName(c, script.Text, shown(script), args, func() bool {
+	s.byContentOrName(c, script.Text, targetText(script), args, func() bool {
 		if !defined || selected.Text != "" || s.readScript(c, path) == "" {
 			return false
 		}

@@ -7,8 +7,8 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// shown is a word as a target has it. Of a URL only the host is kept, since the rest may be secret.
-func shown(w shell.Word) string {
+// targetText is a word as a target has it. Of a URL only the host is kept, since the rest may be secret.
+func targetText(w shell.Word) string {
 	switch {
 	case strings.Contains(w.Text, "://"):
 		return hostOf(w)
@@ -21,7 +21,7 @@ func shown(w shell.Word) string {
 func allShown(words []shell.Word) []string {
 	list := make([]string, len(words))
 	for i, w := range words {
-		list[i] = shown(w)
+		list[i] = targetText(w)
 	}
 	return list
 }
