@@ -56,7 +56,7 @@ func (s *scanner) git(c call) {
 			what = literal(".")
 		}
 		if holds {
-			s.report(c, protocol.Delete, allShown(what)...)
+			s.report(c, protocol.Delete, targetTexts(what)...)
 		}
 	}
 	switch sub {

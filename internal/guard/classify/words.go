@@ -18,7 +18,7 @@ func targetText(w shell.Word) string {
 	return w.Text
 }
 
-func allShown(words []shell.Word) []string {
+func targetTexts(words []shell.Word) []string {
 	list := make([]string, len(words))
 	for i, w := range words {
 		list[i] = targetText(w)
