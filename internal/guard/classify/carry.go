@@ -80,7 +80,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 			if name == "tmux" || k.commandFlags != "" {
 				inner = inner[:1]
 			}
-			s.script(joined(inner), c.withArgs(nil))
+			s.script(joinWords(inner), c.withArgs(nil))
 		default:
 			s.derivedCommand(c.withArgs(inner))
 		}

@@ -111,7 +111,7 @@ func (s *scanner) derivedCommand(c call) {
 	commands, err := shell.ExpandCommand(c.Command)
 	s.commandList(commands, c)
 	if err != nil {
-		s.scanUnparsed(joined(c.Args))
+		s.scanUnparsed(joinWords(c.Args))
 	}
 }
 
@@ -124,7 +124,7 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 		}
 		s.commands++
 		if c.depth > maxDepth || s.commands > maxCommands {
-			s.scanUnparsed(joined(c.Args))
+			s.scanUnparsed(joinWords(c.Args))
 			continue
 		}
 		if c.Fed {

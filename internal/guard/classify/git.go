@@ -98,7 +98,7 @@ func (s *scanner) git(c call) {
 	case "submodule":
 		if inner := shell.LeadingOptions(after(args, "foreach"), "").Operands; len(inner) > 0 {
 			c.Dir = ""
-			s.script(joined(inner), c.withArgs(nil))
+			s.script(joinWords(inner), c.withArgs(nil))
 		}
 	default:
 		if !s.applyTable("git-"+sub, c.withArgs(append(literal("git-"+sub), args...))) {

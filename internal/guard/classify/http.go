@@ -80,7 +80,7 @@ func (s *scanner) curl(c call) {
 		urls = slices.DeleteFunc(urls, func(w shell.Word) bool { return !isURL(w) })
 	}
 	for _, url := range urls {
-		s.httpRequest(c, method, url, joined(opts.Values(bodies))+c.Input)
+		s.httpRequest(c, method, url, joinWords(opts.Values(bodies))+c.Input)
 	}
 }
 
@@ -94,7 +94,7 @@ func (s *scanner) httpie(c call) {
 		method = "POST"
 	}
 	if len(words) > 0 && !opts.Has("--offline") {
-		s.httpRequest(c, method, words[0], joined(words[1:]))
+		s.httpRequest(c, method, words[0], joinWords(words[1:]))
 	}
 }
 
@@ -118,7 +118,7 @@ func (s *scanner) ghOrGlab(c call) {
 		method = cmp.Or(method, "POST")
 	}
 	if rest[0].Text == "graphql" {
-		body := joined(opts.Values(fields)) + c.Input
+		body := joinWords(opts.Values(fields)) + c.Input
 		for _, field := range opts.Values(fields) {
 			if file, ok := strings.CutPrefix(field.Text, "query=@"); ok {
 				body += s.readFile(s.locate(c, shell.Word{Text: file}))

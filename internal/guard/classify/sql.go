@@ -120,7 +120,7 @@ func statements(script string) (list [][]string) {
 }
 
 func (s *scanner) mongo(c call) {
-	script := joined(c.args()) + "\n" + c.Input
+	script := joinWords(c.args()) + "\n" + c.Input
 	calls := func(methods string) bool {
 		return slices.ContainsFunc(strings.Fields(methods), func(method string) bool { return strings.Contains(script, "."+method) })
 	}
@@ -139,7 +139,7 @@ func (s *scanner) mongo(c call) {
 func (s *scanner) redis(c call) {
 	opts := shell.LeadingOptions(c.args(), "-h -p -a -n -u -s --user --pass --pattern")
 	host := cmp.Or(hostOf(opts.Value("-h -u")), c.host)
-	for line := range strings.SplitSeq(joined(opts.Operands)+"\n"+c.Input, "\n") {
+	for line := range strings.SplitSeq(joinWords(opts.Operands)+"\n"+c.Input, "\n") {
 		command, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), " ")
 		switch {
 		case shell.InList(command, "flushall flushdb"):

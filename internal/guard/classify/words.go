@@ -26,7 +26,7 @@ func targetTexts(words []shell.Word) []string {
 	return list
 }
 
-func joined(words []shell.Word) string { return strings.Join(shell.Texts(words), " ") }
+func joinWords(words []shell.Word) string { return strings.Join(shell.Texts(words), " ") }
 
 func literal(text string) (words []shell.Word) {
 	for field := range strings.FieldsSeq(text) {
