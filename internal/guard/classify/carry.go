@@ -73,7 +73,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 		}
 		switch {
 		case len(inner) == 0 && name == "ssh":
-			s.derivedCommand(c.withArgs(literal("sh")))
+			s.derivedCommand(c.withArgs(splitWords("sh")))
 		case len(inner) == 0:
 			return false
 		case k.viaShell || strings.Contains(inner[0].Text, " "):
@@ -110,7 +110,7 @@ func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 	if k.inContainer && len(own) > 0 && len(inner) > 0 { // an image such as hashicorp/terraform is its program
 		image, _, _ := strings.Cut(own[0].Text, ":")
 		if _, known := verb(inner[0].Text); known && strings.Contains(image, "/") {
-			inner = slices.Concat(literal(image), inner)
+			inner = slices.Concat(splitWords(image), inner)
 		}
 	}
 	return own, inner

@@ -53,7 +53,7 @@ func (s *scanner) git(c call) {
 	}
 	deleteIf := func(holds bool, what ...shell.Word) {
 		if holds && len(what) == 0 {
-			what = literal(".")
+			what = splitWords(".")
 		}
 		if holds {
 			s.report(c, protocol.Delete, targetTexts(what)...)
@@ -81,7 +81,7 @@ func (s *scanner) git(c call) {
 		paths := s.gitCheckout(c, sub, args)
 		deleteIf(len(paths) > 0 || opts.Has("--force --discard-changes") || shell.HasAnyArg(args, "-f"), paths...)
 	case "stash":
-		deleteIf(shell.InList(first, "drop clear"), append(literal("stash"), rest...)...)
+		deleteIf(shell.InList(first, "drop clear"), append(splitWords("stash"), rest...)...)
 	case "branch":
 		deleteIf(opts.Has("-D") || opts.Has("-d --delete") && opts.Has("-f --force"), opts.Operands...)
 		if shell.HasAnyArg(args, "-m -M --move") {
@@ -90,7 +90,7 @@ func (s *scanner) git(c call) {
 	case "worktree":
 		deleteIf(first == "remove" && opts.Has("-f --force") && len(rest) > 0 && !isScratch(c.Path(rest[0])), rest...)
 	case "reflog":
-		deleteIf(shell.InList(first, "expire delete"), literal("reflog")...)
+		deleteIf(shell.InList(first, "expire delete"), splitWords("reflog")...)
 	case "update-ref":
 		deleteIf(opts.Has("-d"), opts.Operands...)
 	case "gc", "prune", "filter-branch", "filter-repo":
@@ -101,7 +101,7 @@ func (s *scanner) git(c call) {
 			s.script(joinWords(inner), c.withArgs(nil))
 		}
 	default:
-		if !s.applyTable("git-"+sub, c.withArgs(append(literal("git-"+sub), args...))) {
+		if !s.applyTable("git-"+sub, c.withArgs(append(splitWords("git-"+sub), args...))) {
 			s.gitAlias(c, sub, args, global)
 		}
 	}

@@ -33,9 +33,9 @@ func (s *scanner) make(c call) {
 	}
 	names, isJust := opts.Values("-f --file --makefile --justfile"), c.name() == "just"
 	if len(names) == 0 && isJust {
-		names = literal("justfile Justfile .justfile")
+		names = splitWords("justfile Justfile .justfile")
 	} else if len(names) == 0 {
-		names = literal("GNUmakefile makefile Makefile")
+		names = splitWords("GNUmakefile makefile Makefile")
 	}
 	var path, content string
 	for i := 0; i < len(names) && content == ""; i++ {
@@ -53,7 +53,7 @@ func (s *scanner) make(c call) {
 		}
 	}
 	if len(goals) == 0 {
-		goals = literal(file.first)
+		goals = splitWords(file.first)
 	}
 	for _, goal := range goals {
 		s.makeTarget(c, file, path, goal)
@@ -71,7 +71,7 @@ func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Wor
 		}
 		t.seen, c.sourceFile = true, path
 		s.expandOnce(path+" "+goal.Text, func() {
-			for _, need := range literal(file.expand(strings.Join(t.needs, " "))) {
+			for _, need := range splitWords(file.expand(strings.Join(t.needs, " "))) {
 				if file.targets[need.Text] != nil {
 					s.makeTarget(c, file, path, need)
 				}

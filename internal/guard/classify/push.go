@@ -42,7 +42,7 @@ func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
 		report(unknown, false, true)
 	}
 	if len(specs) == 0 && !whole {
-		specs = literal(strings.Join(config["remote."+remote+".push"], " "))
+		specs = splitWords(strings.Join(config["remote."+remote+".push"], " "))
 		if len(specs) == 0 {
 			report(config.destination(remote, branch, true), false, false)
 		}

@@ -105,7 +105,7 @@ func (s *scanner) find(c call) {
 		roots = args[:i]
 	}
 	if len(roots) == 0 {
-		roots = literal(".")
+		roots = splitWords(".")
 	}
 	const execs = "-exec -execdir -ok -okdir"
 	removes := shell.HasAnyArg(args, "-delete")

@@ -45,7 +45,7 @@ func (s *scanner) scanUnparsed(text string) {
 				s.reportUnknownTargets(rough.found)
 				return
 			}
-			rough.command(call{Command: shell.Command{Args: literal(phrase), Dir: s.Dir}})
+			rough.command(call{Command: shell.Command{Args: splitWords(phrase), Dir: s.Dir}})
 		}
 	}
 	s.reportUnknownTargets(rough.found)

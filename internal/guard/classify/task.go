@@ -22,7 +22,7 @@ func (s *scanner) taskRunner(c call) {
 		return
 	}
 	opts := shell.AllOptions(c.args(), "-x -p -P -D -d --exclude-task --filter --tests --projects")
-	tasks := slices.Concat(opts.Operands, literal(flagValue(c.args(), "--target|--targets").Text))
+	tasks := slices.Concat(opts.Operands, splitWords(flagValue(c.args(), "--target|--targets").Text))
 	if first, _ := opts.Subcommand(); shell.InList(first, "g generate new test require show routes runner install add use release") && shell.InList(name, "rails mix composer mise") || shell.HasAnyArg(tasks, "RAILS_ENV") && strings.Contains(joinWords(tasks), "=test") {
 		return
 	}

@@ -28,7 +28,7 @@ func targetTexts(words []shell.Word) []string {
 
 func joinWords(words []shell.Word) string { return strings.Join(shell.Texts(words), " ") }
 
-func literal(text string) (words []shell.Word) {
+func splitWords(text string) (words []shell.Word) {
 	for field := range strings.FieldsSeq(text) {
 		words = append(words, shell.Word{Text: field, Dynamic: strings.ContainsAny(field, "$`")})
 	}
