@@ -92,7 +92,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 // split separates the carrier's own operands from the command.
 func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 	if k.commandFlags != "" {
-		inner = after(args, k.commandFlags)
+		inner = argsAfter(args, k.commandFlags)
 		if inner == nil {
 			if value := flagValue(args, strings.ReplaceAll(k.commandFlags, " ", "|")); value.Text != "" {
 				inner = []shell.Word{value}
@@ -100,7 +100,7 @@ func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 		}
 		return nil, inner
 	}
-	inner = after(args, "--")
+	inner = argsAfter(args, "--")
 	if inner != nil && !k.remote && !k.inContainer {
 		return nil, inner
 	}

@@ -96,7 +96,7 @@ func (s *scanner) git(c call) {
 	case "gc", "prune", "filter-branch", "filter-repo":
 		deleteIf((sub != "gc" || hasFlag(args, "--prune=now|--prune=all")) && !opts.Has("-n --analyze"))
 	case "submodule":
-		if inner := shell.LeadingOptions(after(args, "foreach"), "").Operands; len(inner) > 0 {
+		if inner := shell.LeadingOptions(argsAfter(args, "foreach"), "").Operands; len(inner) > 0 {
 			c.Dir = ""
 			s.script(joinWords(inner), c.withArgs(nil))
 		}
@@ -132,8 +132,8 @@ func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []sh
 	case opts.Has(creates):
 		s.recordSwitch(c, targetText(opts.Value(creates)))
 	case opts.Has("--ours --theirs"): // settles a conflict
-	case len(after(args, "--")) > 0:
-		return after(args, "--")
+	case len(argsAfter(args, "--")) > 0:
+		return argsAfter(args, "--")
 	case opts.Has("-d --detach -t --track"):
 		s.recordSwitch(c, unknown)
 	case len(operands) == 0:

@@ -109,7 +109,7 @@ func (s *scanner) find(c call) {
 	}
 	const execs = "-exec -execdir -ok -okdir"
 	removes := shell.HasAnyArg(args, "-delete")
-	for rest := after(args, execs); len(rest) > 0; rest = after(rest, execs) {
+	for rest := argsAfter(args, execs); len(rest) > 0; rest = argsAfter(rest, execs) {
 		var inner []shell.Word
 		for ; len(rest) > 0 && !shell.InList(rest[0].Text, "; +"); rest = rest[1:] {
 			text := strings.ReplaceAll(rest[0].Text, "{}", "${item}")

@@ -99,7 +99,7 @@ func (s *scanner) packageManager(c call) {
 }
 
 func (s *scanner) packageScript(c call, script, selected shell.Word) {
-	args := after(c.args(), script.Text)
+	args := argsAfter(c.args(), script.Text)
 	if len(args) > 0 && args[0].Text == "--" {
 		args = args[1:]
 	}

@@ -35,8 +35,8 @@ func splitWords(text string) (words []shell.Word) {
 	return words
 }
 
-// after is what follows the first of the arguments that is among names.
-func after(args []shell.Word, names string) []shell.Word {
+// argsAfter is what follows the first of the arguments that is among names.
+func argsAfter(args []shell.Word, names string) []shell.Word {
 	if i := slices.IndexFunc(args, func(w shell.Word) bool { return shell.InList(w.Text, names) }); i >= 0 {
 		return args[i+1:]
 	}
