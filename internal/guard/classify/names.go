@@ -80,7 +80,7 @@ func named(name string) protocol.Action {
 	if i := slices.Index(words, "and"); i >= 0 {
 		words = words[i+1:] // build-and-deploy
 	}
-	has := func(list string) bool { return anyAmong(words, list) }
+	has := func(list string) bool { return anyInList(words, list) }
 	switch {
 	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs), shell.InList(words[0], "pre post assemble bundle compile package install clean"):
 		return ""

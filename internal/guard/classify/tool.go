@@ -36,10 +36,10 @@ func Tool(name string, rules []config.Rule) (found []Finding) {
 }
 
 func toolAction(server, words []string) protocol.Action {
-	if anyAmong(server, localServers) || len(words) == 0 || words[0] == "browser" {
+	if anyInList(server, localServers) || len(words) == 0 || words[0] == "browser" {
 		return ""
 	}
-	has := func(list string) bool { return anyAmong(words, list) }
+	has := func(list string) bool { return anyInList(words, list) }
 	for i, word := range words {
 		action, known := verbAction(word)
 		switch {

@@ -43,6 +43,6 @@ func argsAfter(args []shell.Word, names string) []shell.Word {
 	return nil
 }
 
-func anyAmong(words []string, list string) bool {
+func anyInList(words []string, list string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return shell.InList(word, list) })
 }
