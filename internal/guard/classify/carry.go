@@ -109,7 +109,7 @@ func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 	inner = shell.LeadingOptions(operands[len(own):], k.valueFlags).Operands
 	if k.inContainer && len(own) > 0 && len(inner) > 0 { // an image such as hashicorp/terraform is its program
 		image, _, _ := strings.Cut(own[0].Text, ":")
-		if _, known := verb(inner[0].Text); known && strings.Contains(image, "/") {
+		if _, known := subcommandAction(inner[0].Text); known && strings.Contains(image, "/") {
 			inner = slices.Concat(splitWords(image), inner)
 		}
 	}

@@ -41,8 +41,8 @@ func nameWords(name string) []string {
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// verb reads a subcommand such as `delete-bucket` or `config:set`. A read is known, with no action.
-func verb(operand string) (action protocol.Action, known bool) {
+// subcommandAction reads a subcommand such as `delete-bucket` or `config:set`. A read is known, with no action.
+func subcommandAction(operand string) (action protocol.Action, known bool) {
 	if strings.ContainsAny(operand, "/.= $") {
 		return "", false
 	}

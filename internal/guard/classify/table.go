@@ -109,7 +109,7 @@ func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 		if isFlag(args[i]) {
 			continue
 		}
-		action, known := verb(args[i].Text)
+		action, known := subcommandAction(args[i].Text)
 		if action == protocol.Mutate && p.writeAction != "" {
 			action = p.writeAction
 		}
