@@ -74,8 +74,8 @@ func verbAction(word string) (action protocol.Action, known bool) {
 	return "", false
 }
 
-// named is the action that the name of a script or task announces.
-func named(name string) protocol.Action {
+// actionOfName is the action that the name of a script or task announces.
+func actionOfName(name string) protocol.Action {
 	words := nameWords(name)
 	if i := slices.Index(words, "and"); i >= 0 {
 		words = words[i+1:] // build-and-deploy

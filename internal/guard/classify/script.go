@@ -133,13 +133,13 @@ func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word
 	for _, f := range inside {
 		s.report(call{Command: shell.Command{Dir: f.Dir}}, f.Action, f.Target)
 	}
-	action := named(name)
+	action := actionOfName(name)
 	if len(args) > 0 && !isFlag(args[0]) {
 		if shell.InList(args[0].Text, "status help plan diff list check logs create new generate") {
 			return
 		}
 		if action == "" && !read && shell.InList(args[0].Text, "deploy publish migrate") {
-			action = named(args[0].Text)
+			action = actionOfName(args[0].Text)
 		}
 	}
 	sameKind := slices.ContainsFunc(inside, func(f Finding) bool { return f.Action == action })

@@ -28,7 +28,7 @@ func (s *scanner) taskRunner(c call) {
 	}
 	for _, task := range tasks {
 		if !strings.ContainsAny(task.Text, "/=") {
-			s.report(c, named(task.Text), targetText(task))
+			s.report(c, actionOfName(task.Text), targetText(task))
 		}
 	}
 }
