@@ -88,7 +88,7 @@ func (s *scanner) git(c call) {
 			s.recordRename(c, args)
 		}
 	case "worktree":
-		deleteIf(first == "remove" && opts.Has("-f --force") && len(rest) > 0 && !isScratch(c.Path(rest[0])), rest...)
+		deleteIf(first == "remove" && opts.Has("-f --force") && len(rest) > 0 && !isTempOrCache(c.Path(rest[0])), rest...)
 	case "reflog":
 		deleteIf(shell.InList(first, "expire delete"), splitWords("reflog")...)
 	case "update-ref":

@@ -49,7 +49,7 @@ func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 		path = filepath.Join(path, "_")
 	}
 	if c.host != "" {
-		if !isScratch(path) {
+		if !isTempOrCache(path) {
 			s.report(c, protocol.Delete, c.host+":"+targetText(w))
 		}
 		return
@@ -72,7 +72,7 @@ func (s *scanner) isProtectedPath(path string) bool {
 		switch path := resolve(path); {
 		case path == root || within(root, path) || path == filepath.Join(root, ".git"):
 			return true
-		case within(path, root) || isScratch(path):
+		case within(path, root) || isTempOrCache(path):
 			return false
 		}
 	}
@@ -87,7 +87,7 @@ func resolveParent(path string) string {
 	return path
 }
 
-func isScratch(path string) bool {
+func isTempOrCache(path string) bool {
 	return slices.ContainsFunc(append(strings.Fields(tempDirs), filepath.Clean(os.TempDir())), func(dir string) bool { return within(path, dir) }) ||
 		slices.ContainsFunc(strings.Fields(cacheDirs), func(dir string) bool { return strings.Contains(path+"/", dir) })
 }

@@ -36,7 +36,7 @@ func (s *scanner) sqlClient(c call) {
 			scripts = append(scripts, text)
 		}
 	}
-	if shell.InList(c.name(), "sqlite3 sqlite duckdb") && (database == "" || database == ":memory:" || isScratch(database)) {
+	if shell.InList(c.name(), "sqlite3 sqlite duckdb") && (database == "" || database == ":memory:" || isTempOrCache(database)) {
 		return
 	}
 	target := cmp.Or(targetText(flagValue(args, "-h|--host|-S")), database, targetText(flagValue(args, "-d|--dbname|--database")))
