@@ -70,9 +70,9 @@ func (s *scanner) isProtectedPath(path string) bool {
 	}
 	for _, resolve := range []func(string) string{filepath.Clean, resolveParent} {
 		switch path := resolve(path); {
-		case path == root || within(root, path) || path == filepath.Join(root, ".git"):
+		case path == root || isInside(root, path) || path == filepath.Join(root, ".git"):
 			return true
-		case within(path, root) || isTempOrCache(path):
+		case isInside(path, root) || isTempOrCache(path):
 			return false
 		}
 	}
@@ -88,11 +88,13 @@ func resolveParent(path string) string {
 }
 
 func isTempOrCache(path string) bool {
-	return slices.ContainsFunc(append(strings.Fields(tempDirs), filepath.Clean(os.TempDir())), func(dir string) bool { return within(path, dir) }) ||
+	return slices.ContainsFunc(append(strings.Fields(tempDirs), filepath.Clean(os.TempDir())), func(dir string) bool { return isInside(path, dir) }) ||
 		slices.ContainsFunc(strings.Fields(cacheDirs), func(dir string) bool { return strings.Contains(path+"/", dir) })
 }
 
-func within(path, dir string) bool { return strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/") }
+func isInside(path, dir string) bool {
+	return strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
 
 // find looks at -delete, and at each -exec with {} standing for something under each root.
 func (s *scanner) find(c call) {

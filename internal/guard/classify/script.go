@@ -104,7 +104,7 @@ func (s *scanner) localScript(c call) {
 	file := args[0]
 	s.byContentOrName(c, filepath.Base(file.Text), targetText(file), args[1:], func() bool {
 		path := s.locate(c, file)
-		if extension := filepath.Ext(path); !isShell && (extension != "" && !shell.InList(extension, ".sh .bash .zsh") || strings.HasPrefix(path, "/usr/") && !within(path, s.Worktree) || within(path, "/bin")) {
+		if extension := filepath.Ext(path); !isShell && (extension != "" && !shell.InList(extension, ".sh .bash .zsh") || strings.HasPrefix(path, "/usr/") && !isInside(path, s.Worktree) || isInside(path, "/bin")) {
 			return false
 		}
 		content := s.readScript(c, path)
