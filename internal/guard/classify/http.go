@@ -36,7 +36,7 @@ func hostOf(w shell.Word) string {
 	return strings.ToLower(host)
 }
 
-func isLocal(host string) bool {
+func isLocalHost(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.IsLoopback() || address.IsUnspecified()
 	}
@@ -46,7 +46,7 @@ func isLocal(host string) bool {
 // httpRequest reports a write to a URL, unless it is local or only asks a question.
 func (s *scanner) httpRequest(c call, method string, url shell.Word, body string) {
 	host := hostOf(url)
-	if host == "" || isLocal(host) && c.host == "" || !shell.InList(method, writeMethods) && !strings.Contains(method, "$") {
+	if host == "" || isLocalHost(host) && c.host == "" || !shell.InList(method, writeMethods) && !strings.Contains(method, "$") {
 		return
 	}
 	path, _, _ := strings.Cut(url.Text, "?")

@@ -138,7 +138,7 @@ func (s *scanner) copyToHost(c call) {
 		return
 	}
 	last := opts.Operands[len(opts.Operands)-1]
-	if host, _, remote := strings.Cut(last.Text, ":"); remote && !strings.Contains(host, "/") && !isLocal(hostOf(last)) {
+	if host, _, remote := strings.Cut(last.Text, ":"); remote && !strings.Contains(host, "/") && !isLocalHost(hostOf(last)) {
 		s.report(c, protocol.Deploy, hostOf(last))
 	}
 }

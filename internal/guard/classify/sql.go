@@ -144,7 +144,7 @@ func (s *scanner) redis(c call) {
 		switch {
 		case shell.InList(command, "flushall flushdb"):
 			s.report(c, protocol.Delete, host)
-		case host != "" && !isLocal(host) && shell.InList(command, "set setex setnx mset del unlink expire incr incrby decr hset hmset hdel lpush rpush lpop rpop lrem ltrim sadd srem zadd zrem xadd xdel rename publish"):
+		case host != "" && !isLocalHost(host) && shell.InList(command, "set setex setnx mset del unlink expire incr incrby decr hset hmset hdel lpush rpush lpop rpop lrem ltrim sadd srem zadd zrem xadd xdel rename publish"):
 			s.report(c, protocol.Mutate, host)
 		}
 	}

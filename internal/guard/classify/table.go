@@ -75,7 +75,7 @@ func (s *scanner) applyRow(p *row, c call) {
 		return
 	}
 	action, rest := p.action(args)
-	if action == protocol.Publish && len(rest) > 0 && strings.ContainsRune(rest[0].Text, '/') && isLocal(hostOf(rest[0])) {
+	if action == protocol.Publish && len(rest) > 0 && strings.ContainsRune(rest[0].Text, '/') && isLocalHost(hostOf(rest[0])) {
 		return
 	}
 	if action == protocol.Mutate && c.envValue("RAILS_ENV MIX_ENV NODE_ENV APP_ENV") == "test" {
@@ -89,7 +89,7 @@ func (s *scanner) applyRow(p *row, c call) {
 // isLocalEndpoint recognises a cloud's client that is pointed at an emulator.
 func isLocalEndpoint(args []shell.Word) bool {
 	endpoint := flagValue(args, "--endpoint-url|--endpoint|--registry")
-	return endpoint.Text != "" && isLocal(hostOf(endpoint))
+	return endpoint.Text != "" && isLocalHost(hostOf(endpoint))
 }
 
 // action gives the action, and the arguments after the words that tell it.
