@@ -50,14 +50,14 @@ func (s *scanner) httpRequest(c call, method string, url shell.Word, body string
 		return
 	}
 	path, _, _ := strings.Cut(url.Text, "?")
-	if method == "POST" && (glob("*/_search|*/_count|*/_msearch|*/search|*/query", path) || strings.Contains(path, "graphql") && isQuery(body)) {
+	if method == "POST" && (glob("*/_search|*/_count|*/_msearch|*/search|*/query", path) || strings.Contains(path, "graphql") && isGraphQLQuery(body)) {
 		return
 	}
 	s.report(c, protocol.Mutate, host)
 }
 
-// isQuery recognises a GraphQL request that is written out and changes nothing.
-func isQuery(body string) bool {
+// isGraphQLQuery recognises a GraphQL request that is written out and changes nothing.
+func isGraphQLQuery(body string) bool {
 	return strings.Contains(body, "{") && !strings.Contains(body, "mutation")
 }
 
@@ -124,7 +124,7 @@ func (s *scanner) ghOrGlab(c call) {
 				body += s.readFile(s.locate(c, shell.Word{Text: file}))
 			}
 		}
-		if isQuery(body) {
+		if isGraphQLQuery(body) {
 			return
 		}
 	}
