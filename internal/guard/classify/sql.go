@@ -60,7 +60,7 @@ func sqlActions(script string) (actions []protocol.Action) {
 		_, script, _ = strings.Cut(script, "\n")
 	}
 	begun := -1
-	for _, words := range statements(script) {
+	for _, words := range sqlStatements(script) {
 		has := func(list string) bool { return anyInList(words, list) }
 		switch first := words[0]; {
 		case shell.InList(first, "begin start"):
@@ -83,8 +83,8 @@ func sqlActions(script string) (actions []protocol.Action) {
 	return actions
 }
 
-// statements splits SQL into lists of lower-case words, without strings and comments.
-func statements(script string) (list [][]string) {
+// sqlStatements splits SQL into lists of lower-case words, without strings and comments.
+func sqlStatements(script string) (list [][]string) {
 	var plain strings.Builder
 	for script != "" {
 		end := ""
