@@ -138,7 +138,7 @@ func (m *makefile) expand(text string) string {
 		name := rest[:1]
 		text = rest[1:]
 		if name == "(" || name == "{" {
-			end := closing(rest)
+			end := closingBracket(rest)
 			name, text = rest[1:end], rest[min(end+1, len(rest)):]
 		}
 		value, defined := m.vars[name]
@@ -156,8 +156,8 @@ func (m *makefile) expand(text string) string {
 	}
 }
 
-// closing is the index of the bracket that closes the one at the start of text.
-func closing(text string) int {
+// closingBracket is the index of the bracket that closes the one at the start of text.
+func closingBracket(text string) int {
 	depth := 0
 	for i, r := range text {
 		switch r {
