@@ -13,12 +13,12 @@ const maxExpansions = 5000
 // makefile is a Makefile or a justfile, read loosely: both sides of a conditional count.
 type makefile struct {
 	first      string
-	targets    map[string]*target
+	targets    map[string]*makeRule
 	vars       map[string]string
 	expansions int
 }
 
-type target struct {
+type makeRule struct {
 	needs, recipe []string
 	seen          bool
 }
@@ -85,8 +85,8 @@ func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Wor
 }
 
 func parseMakefile(content string) *makefile {
-	file := &makefile{targets: map[string]*target{}, vars: map[string]string{"MAKE": "make"}}
-	var current []*target
+	file := &makefile{targets: map[string]*makeRule{}, vars: map[string]string{"MAKE": "make"}}
+	var current []*makeRule
 	for line := range strings.SplitSeq(strings.ReplaceAll(content, "\\\n", " "), "\n") {
 		if strings.HasPrefix(line, "\t") || strings.HasPrefix(line, " ") && len(current) > 0 {
 			for _, t := range current {
@@ -110,11 +110,11 @@ func parseMakefile(content string) *makefile {
 	return file
 }
 
-func (m *makefile) addRule(names []string, needs, inline string) (added []*target) {
+func (m *makefile) addRule(names []string, needs, inline string) (added []*makeRule) {
 	for _, name := range names[:min(len(names), maxFiles)] {
 		name = strings.TrimPrefix(name, "@")
 		if m.targets[name] == nil {
-			m.targets[name] = &target{}
+			m.targets[name] = &makeRule{}
 		}
 		if m.first == "" && !strings.HasPrefix(name, ".") && !strings.Contains(name, "%") {
 			m.first = name
