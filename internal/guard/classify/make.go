@@ -19,8 +19,8 @@ type makefile struct {
 }
 
 type makeRule struct {
-	needs, recipe []string
-	seen          bool
+	prerequisites, recipe []string
+	seen                  bool
 }
 
 func (s *scanner) make(c call) {
@@ -71,7 +71,7 @@ func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Wor
 		}
 		t.seen, c.sourceFile = true, path
 		s.expandOnce(path+" "+goal.Text, func() {
-			for _, need := range splitWords(file.expand(strings.Join(t.needs, " "))) {
+			for _, need := range splitWords(file.expand(strings.Join(t.prerequisites, " "))) {
 				if file.targets[need.Text] != nil {
 					s.makeTarget(c, file, path, need)
 				}
@@ -120,7 +120,7 @@ func (m *makefile) addRule(names []string, needs, inline string) (added []*makeR
 			m.first = name
 		}
 		t := m.targets[name]
-		t.needs, t.recipe = append(t.needs, needs), append(t.recipe, inline)
+		t.prerequisites, t.recipe = append(t.prerequisites, needs), append(t.recipe, inline)
 		added = append(added, t)
 	}
 	return added
