@@ -12,10 +12,10 @@ const maxExpansions = 5000
 
 // makefile is a Makefile or a justfile, read loosely: both sides of a conditional count.
 type makefile struct {
-	first      string
-	targets    map[string]*makeRule
-	vars       map[string]string
-	expansions int
+	defaultGoal string
+	targets     map[string]*makeRule
+	vars        map[string]string
+	expansions  int
 }
 
 type makeRule struct {
@@ -53,7 +53,7 @@ func (s *scanner) make(c call) {
 		}
 	}
 	if len(goals) == 0 {
-		goals = splitWords(file.first)
+		goals = splitWords(file.defaultGoal)
 	}
 	for _, goal := range goals {
 		s.makeTarget(c, file, path, goal)
@@ -116,8 +116,8 @@ func (m *makefile) addRule(names []string, needs, inline string) (added []*makeR
 		if m.targets[name] == nil {
 			m.targets[name] = &makeRule{}
 		}
-		if m.first == "" && !strings.HasPrefix(name, ".") && !strings.Contains(name, "%") {
-			m.first = name
+		if m.defaultGoal == "" && !strings.HasPrefix(name, ".") && !strings.Contains(name, "%") {
+			m.defaultGoal = name
 		}
 		t := m.targets[name]
 		t.prerequisites, t.recipe = append(t.prerequisites, needs), append(t.recipe, inline)
