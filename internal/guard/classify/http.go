@@ -62,11 +62,11 @@ func isGraphQLQuery(body string) bool {
 }
 
 func (s *scanner) curl(c call) {
-	valued, bodies := curlValueFlags, curlBodyFlags
+	valueFlags, bodies := curlValueFlags, curlBodyFlags
 	if c.name() == "wget" { // its short flags mean other things
-		valued, bodies = "-O -o -P --method --header --post-data --post-file --body-data --body-file", "--post-data --post-file"
+		valueFlags, bodies = "-O -o -P --method --header --post-data --post-file --body-data --body-file", "--post-data --post-file"
 	}
-	opts := shell.AllOptions(c.args(), valued)
+	opts := shell.AllOptions(c.args(), valueFlags)
 	method := strings.ToUpper(opts.Value("-X --request --method").Text)
 	if method == "" && opts.Has(bodies) && !opts.Has("-G --get") {
 		method = "POST"

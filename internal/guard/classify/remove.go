@@ -129,11 +129,11 @@ func (s *scanner) find(c call) {
 
 // copyToHost reports files that rsync or scp put on another machine.
 func (s *scanner) copyToHost(c call) {
-	valued := "-e -f --rsh --exclude --include --filter --exclude-from"
+	valueFlags := "-e -f --rsh --exclude --include --filter --exclude-from"
 	if c.name() == "scp" {
-		valued = "-P -i -o -F -J -l"
+		valueFlags = "-P -i -o -F -J -l"
 	}
-	opts := shell.AllOptions(c.args(), valued)
+	opts := shell.AllOptions(c.args(), valueFlags)
 	if len(opts.Operands) < 2 || opts.Has("-n --list-only") {
 		return
 	}

@@ -60,11 +60,11 @@ const packageCommands = "install i ci add remove rm uninstall update up upgrade 
 
 func (s *scanner) packageManager(c call) {
 	const selectors, chdir = "-F --filter --workspace", "-C --prefix --dir --cwd"
-	valued := selectors + " " + chdir + " --registry --tag --access --otp --loglevel --include --from"
+	valueFlags := selectors + " " + chdir + " --registry --tag --access --otp --loglevel --include --from"
 	if c.name() == "npm" {
-		valued += " -w"
+		valueFlags += " -w"
 	}
-	opts := shell.AllOptions(c.args(), valued)
+	opts := shell.AllOptions(c.args(), valueFlags)
 	if opts.Has(chdir) {
 		c.Dir = c.Path(opts.Value(chdir))
 	}
