@@ -19,7 +19,7 @@ func (s *scanner) scanUnparsed(text string) {
 	if s.inUnparsed || s.unparsedMentions > maxUnparsedMentions {
 		return
 	}
-	rough := &scanner{Place: s.Place, inUnparsed: true, filesRead: maxFiles}
+	inner := &scanner{Place: s.Place, inUnparsed: true, filesRead: maxFiles}
 	seen, guarded := map[string]bool{}, map[string]bool{}
 	for fragment := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		for rest := fragment; rest != ""; {
@@ -41,14 +41,14 @@ func (s *scanner) scanUnparsed(text string) {
 			seen[phrase] = true
 			s.unparsedMentions++
 			if s.unparsedMentions > maxUnparsedMentions {
-				rough.found = append(rough.found, Finding{Action: protocol.Mutate})
-				s.reportUnknownTargets(rough.found)
+				inner.found = append(inner.found, Finding{Action: protocol.Mutate})
+				s.reportUnknownTargets(inner.found)
 				return
 			}
-			rough.command(call{Command: shell.Command{Args: splitWords(phrase), Dir: s.Dir}})
+			inner.command(call{Command: shell.Command{Args: splitWords(phrase), Dir: s.Dir}})
 		}
 	}
-	s.reportUnknownTargets(rough.found)
+	s.reportUnknownTargets(inner.found)
 }
 
 // firstWord spares skim a list of all the words, of which there may be millions.
