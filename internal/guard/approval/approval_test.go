@@ -95,7 +95,7 @@ func TestReach(t *testing.T) {
 		{"push:* (force)", "push:origin main", true, false},
 		{"push:origin main --force", "push:origin main (force)", true, true},
 	} {
-		if covers, barred := Covers(step(c.scope), step(c.step)), bars(step(c.scope), step(c.step)); covers != c.covers || barred != c.bars {
+		if covers, barred := Covers(step(c.scope), step(c.step)), forbids(step(c.scope), step(c.step)); covers != c.covers || barred != c.bars {
 			t.Errorf("%s, %s: covers %v, bars %v", c.scope, c.step, covers, barred)
 		}
 	}

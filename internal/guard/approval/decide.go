@@ -38,7 +38,7 @@ type Input struct {
 func Decide(s Input, step protocol.Step) Verdict {
 	revoked := s.revokedAt(step)
 	switch {
-	case slices.ContainsFunc(s.Forbid, func(ban protocol.Step) bool { return bars(ban, step) }):
+	case slices.ContainsFunc(s.Forbid, func(ban protocol.Step) bool { return forbids(ban, step) }):
 		return Forbid
 	case s.Mode == config.GuardOff:
 		return Pass
@@ -59,7 +59,7 @@ func Decide(s Input, step protocol.Step) Verdict {
 // revokedAt is the ledger's count when the step was last revoked, or 0.
 func (s Input) revokedAt(step protocol.Step) (number int) {
 	for _, revocation := range s.Ledger.Revocations {
-		if bars(revocation.Step, step) {
+		if forbids(revocation.Step, step) {
 			number = revocation.Number
 		}
 	}

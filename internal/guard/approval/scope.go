@@ -20,8 +20,8 @@ func Covers(grant, step protocol.Step) bool {
 		!slices.ContainsFunc(gotMarks, func(mark string) bool { return !slices.Contains(wantMarks, mark) })
 }
 
-// bars says whether a ban reaches a step. Where Covers is in doubt it says no; bars says yes.
-func bars(ban, step protocol.Step) bool {
+// forbids says whether a ban reaches a step. Where Covers is in doubt it says no; bars says yes.
+func forbids(ban, step protocol.Step) bool {
 	want, wantMarks := split(ban.Target)
 	got, gotMarks := split(step.Target)
 	return ban.Action == step.Action && fits(want, got, true) &&
