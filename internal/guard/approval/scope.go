@@ -14,22 +14,22 @@ func Covers(grant, step protocol.Step) bool {
 	if grant.Action != step.Action || grant.Target == "" {
 		return grant.Action == step.Action
 	}
-	want, wantMarks := split(grant.Target)
-	got, gotMarks := split(step.Target)
+	want, wantMarks := splitTarget(grant.Target)
+	got, gotMarks := splitTarget(step.Target)
 	return (grant.Repo == "" || grant.Repo == step.Repo) && fits(want, got, false) &&
 		!slices.ContainsFunc(gotMarks, func(mark string) bool { return !slices.Contains(wantMarks, mark) })
 }
 
 // forbids says whether a ban reaches a step. Where Covers is in doubt it says no; bars says yes.
 func forbids(ban, step protocol.Step) bool {
-	want, wantMarks := split(ban.Target)
-	got, gotMarks := split(step.Target)
+	want, wantMarks := splitTarget(ban.Target)
+	got, gotMarks := splitTarget(step.Target)
 	return ban.Action == step.Action && fits(want, got, true) &&
 		!slices.ContainsFunc(wantMarks, func(mark string) bool { return !slices.Contains(gotMarks, mark) })
 }
 
-// split parts a target's words from its marks, such as "(force)".
-func split(target string) (words, marks []string) {
+// splitTarget parts a target's words from its marks, such as "(force)".
+func splitTarget(target string) (words, marks []string) {
 	for word := range strings.FieldsSeq(target) {
 		switch word {
 		case "(force)", "--force":
