@@ -16,7 +16,7 @@ func Covers(grant, step protocol.Step) bool {
 	}
 	want, wantMarks := splitTarget(grant.Target)
 	got, gotMarks := splitTarget(step.Target)
-	return (grant.Repo == "" || grant.Repo == step.Repo) && fits(want, got, false) &&
+	return (grant.Repo == "" || grant.Repo == step.Repo) && matchesTarget(want, got, false) &&
 		!slices.ContainsFunc(gotMarks, func(mark string) bool { return !slices.Contains(wantMarks, mark) })
 }
 
@@ -24,7 +24,7 @@ func Covers(grant, step protocol.Step) bool {
 func forbids(ban, step protocol.Step) bool {
 	want, wantMarks := splitTarget(ban.Target)
 	got, gotMarks := splitTarget(step.Target)
-	return ban.Action == step.Action && fits(want, got, true) &&
+	return ban.Action == step.Action && matchesTarget(want, got, true) &&
 		!slices.ContainsFunc(wantMarks, func(mark string) bool { return !slices.Contains(gotMarks, mark) })
 }
 
@@ -43,8 +43,8 @@ func splitTarget(target string) (words, marks []string) {
 	return words, marks
 }
 
-// fits matches the leading words of a target, so "origin" stands for every branch there.
-func fits(patterns, words []string, inDoubt bool) bool {
+// matchesTarget matches the leading words of a target, so "origin" stands for every branch there.
+func matchesTarget(patterns, words []string, inDoubt bool) bool {
 	for i, pattern := range patterns {
 		switch {
 		case i < len(words) && pattern == words[i], pattern == "*":
