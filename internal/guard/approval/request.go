@@ -59,11 +59,11 @@ func (w Requests) Steps() []protocol.Step {
 	return steps
 }
 
-// among says whether word is in a list of words parted by spaces.
-func among(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
+// inList says whether word is in a list of words parted by spaces.
+func inList(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
 
 func anyAmong(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return among(word, list) })
+	return slices.ContainsFunc(words, func(word string) bool { return inList(word, list) })
 }
 
 const (
@@ -95,15 +95,15 @@ func (w *Requests) readSentence(sentence string) {
 			w.refused = append(w.refused, mentioned(clause)...)
 			continue
 		}
-		joined := len(clause) > 0 && among(clause[0], "and then or")
-		for len(clause) > 0 && among(clause[0], "and then or") {
+		joined := len(clause) > 0 && inList(clause[0], "and then or")
+		for len(clause) > 0 && inList(clause[0], "and then or") {
 			clause = clause[1:]
 		}
-		if len(clause) > 3 && clause[0] == "i" && among(clause[1], "want need") && clause[2] == "you" {
+		if len(clause) > 3 && clause[0] == "i" && inList(clause[1], "want need") && clause[2] == "you" {
 			clause = clause[3:]
 		}
 		// In "I will review it and push", the second verb is still the person's.
-		told = told && joined || len(clause) > 0 && among(clause[0], statements)
+		told = told && joined || len(clause) > 0 && inList(clause[0], statements)
 		if told || deferred {
 			continue
 		}
@@ -121,7 +121,7 @@ func clauses(sentence string) [][]string {
 	for _, piece := range strings.FieldsFunc(spaced, func(r rune) bool { return strings.ContainsRune(",;—", r) }) {
 		start, words := 0, state.Words(piece)
 		for i := 1; i <= len(words); i++ {
-			if i == len(words) || among(words[i], "and then or but") && !among(words[i-1], "and but") {
+			if i == len(words) || inList(words[i], "and then or but") && !inList(words[i-1], "and but") {
 				all, start = append(all, words[start:i]), i
 			}
 		}
@@ -158,11 +158,11 @@ func order(clause []string) (protocol.Action, bool) {
 	}
 	for i, word := range clause {
 		for _, v := range verbs() {
-			if among(word, v.words) && (v.takes(clause[i+1:]) || v.alone && i > 0 && clause[i-1] == "git") {
+			if inList(word, v.words) && (v.takes(clause[i+1:]) || v.alone && i > 0 && clause[i-1] == "git") {
 				return v.action, true
 			}
 		}
-		if !among(word, openers) && strings.Trim(word, "0123456789") != "" {
+		if !inList(word, openers) && strings.Trim(word, "0123456789") != "" {
 			break
 		}
 	}
@@ -176,17 +176,17 @@ func (v verb) takes(rest []string) bool {
 		articles  = "the a an your my our this that these those all each every new current latest old pending"
 	)
 	if v.alone {
-		i := slices.IndexFunc(rest, func(word string) bool { return !among(word, particles) })
-		if i < 0 || among(rest[i], links+" force") && !anyAmong(rest, "queue stack array list left right top bottom topic") {
+		i := slices.IndexFunc(rest, func(word string) bool { return !inList(word, particles) })
+		if i < 0 || inList(rest[i], links+" force") && !anyAmong(rest, "queue stack array list left right top bottom topic") {
 			return true
 		}
 	}
 	for i, word := range rest {
-		if among(word, v.objects) {
+		if inList(word, v.objects) {
 			// In "make the commit message shorter" the object is the message.
-			return i+1 == len(rest) || !among(rest[i+1], "message messages script hook button template handler logic test tests")
+			return i+1 == len(rest) || !inList(rest[i+1], "message messages script hook button template handler logic test tests")
 		}
-		if !among(word, articles) && (i == 0 || i > 2 || !among(rest[i-1], articles)) {
+		if !inList(word, articles) && (i == 0 || i > 2 || !inList(rest[i-1], articles)) {
 			break
 		}
 	}
