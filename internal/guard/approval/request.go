@@ -62,7 +62,7 @@ func (w Requests) Steps() []protocol.Step {
 // inList says whether word is in a list of words parted by spaces.
 func inList(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
 
-func anyAmong(words []string, list string) bool {
+func anyInList(words []string, list string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return inList(word, list) })
 }
 
@@ -81,7 +81,7 @@ const (
 
 func (w *Requests) readSentence(sentence string) {
 	all := state.Words(sentence)
-	deferred := anyAmong(all, deferrals) || slices.Contains(all, "i") && anyAmong(all, "say tell")
+	deferred := anyInList(all, deferrals) || slices.Contains(all, "i") && anyInList(all, "say tell")
 	negated, told := false, false
 	for _, clause := range clauses(sentence) {
 		if len(clause) == 1 && clause[0] == "no" {
@@ -90,7 +90,7 @@ func (w *Requests) readSentence(sentence string) {
 		if clause[0] == "but" {
 			clause, negated, told = clause[1:], false, false
 		}
-		negated = negated || anyAmong(clause, negations)
+		negated = negated || anyInList(clause, negations)
 		if negated {
 			w.refused = append(w.refused, mentioned(clause)...)
 			continue
@@ -153,7 +153,7 @@ func verbs() []verb {
 
 // order reads a clause that opens with an order.
 func order(clause []string) (protocol.Action, bool) {
-	if anyAmong(clause, remarks) {
+	if anyInList(clause, remarks) {
 		return "", false
 	}
 	for i, word := range clause {
@@ -177,7 +177,7 @@ func (v verb) takes(rest []string) bool {
 	)
 	if v.alone {
 		i := slices.IndexFunc(rest, func(word string) bool { return !inList(word, particles) })
-		if i < 0 || inList(rest[i], links+" force") && !anyAmong(rest, "queue stack array list left right top bottom topic") {
+		if i < 0 || inList(rest[i], links+" force") && !anyInList(rest, "queue stack array list left right top bottom topic") {
 			return true
 		}
 	}
