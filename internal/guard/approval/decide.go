@@ -48,7 +48,7 @@ func Decide(s Input, step protocol.Step) Verdict {
 		return Hold
 	case revoked == 0 && !s.Expired:
 		return Pass
-	case slices.ContainsFunc(s.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, s.Since) && s.reaches(g, step) }):
+	case slices.ContainsFunc(s.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, s.Since) && s.grantApplies(g, step) }):
 		return Pass
 	case revoked == 0 && step.Action == protocol.Commit && s.Mode != config.GuardStrict && s.WantsCommits():
 		return Pass
@@ -66,7 +66,7 @@ func (s Input) revokedAt(step protocol.Step) (number int) {
 	return number
 }
 
-func (s Input) reaches(g state.Grant, step protocol.Step) bool {
+func (s Input) grantApplies(g state.Grant, step protocol.Step) bool {
 	if g.How == protocol.Requested && s.Mode == config.GuardStrict {
 		return false
 	}
