@@ -22,7 +22,7 @@ func Read(message string) Requests {
 	if strings.HasPrefix(strings.TrimSpace(message), "/") {
 		return w // A skill's argument is replayed to the model after a reset, as if just said.
 	}
-	for _, line := range ownLines(message) {
+	for _, line := range typedLines(message) {
 		for _, sentence := range state.Sentences(unquoted(line)) {
 			if !strings.HasSuffix(sentence, "?") {
 				w.readSentence(sentence)

@@ -19,7 +19,7 @@ const (
 // Explicit gives the steps of a message's `approve ACTION[:TARGET]` lines.
 func Explicit(message string) []protocol.Step {
 	var steps []protocol.Step
-	for _, line := range ownLines(message) {
+	for _, line := range typedLines(message) {
 		verb, rest, _ := strings.Cut(strings.TrimPrefix(line, "reanchor "), " ")
 		if !strings.EqualFold(verb, "approve") {
 			continue
@@ -54,8 +54,8 @@ func BareYes(message string) bool {
 	return agrees && !strings.Contains(message, "?") && (rest == "" || rest == "please" || rest == "thanks")
 }
 
-// ownLines leaves out what a message only quotes: pastes, code blocks and quoted lines.
-func ownLines(message string) []string {
+// typedLines leaves out what a message only quotes: pastes, code blocks and quoted lines.
+func typedLines(message string) []string {
 	var lines []string
 	closer := ""
 	for line := range strings.Lines(message) {
