@@ -9,11 +9,11 @@ import (
 	"reanchor/protocol"
 )
 
-// A message longer than maxTyped lines is mostly a paste, which not every agent marks: only the
+// A message longer than maxTypedLines lines is mostly a paste, which not every agent marks: only the
 // lines at its edges are taken for the person's own.
 const (
-	maxTyped  = 40
-	edgeLines = 3
+	maxTypedLines = 40
+	edgeLines     = 3
 )
 
 // Explicit gives the steps of a message's `approve ACTION[:TARGET]` lines.
@@ -76,7 +76,7 @@ func typedLines(message string) []string {
 			lines = append(lines, line)
 		}
 	}
-	if len(lines) > maxTyped {
+	if len(lines) > maxTypedLines {
 		return slices.Concat(lines[:edgeLines], lines[len(lines)-edgeLines:])
 	}
 	return lines
