@@ -70,8 +70,8 @@ const (
 	negations = "not no never don't dont shouldn't mustn't can't cannot won't without avoid stop nor neither nothing skip"
 	// deferrals put the action off until the person's word.
 	deferrals = "ask wait until unless tomorrow later confirm approve approval permission"
-	// statements open a clause that tells or asks, and orders nothing.
-	statements = "i i'll i'm i've i'd we'll we're we've he she they it it's this that the ci someone " +
+	// statementStarts open a clause that tells or asks, and orders nothing.
+	statementStarts = "i i'll i'm i've i'd we'll we're we've he she they it it's this that the ci someone " +
 		"what why how where which who did does do is are was were should would could can shall will explain describe"
 	openers = "now please ok okay yes so also just finally first next always great good perfect thanks lgtm " +
 		"you may can are free allowed feel to go ahead let's lets make sure remember run do git force"
@@ -103,7 +103,7 @@ func (w *Requests) readSentence(sentence string) {
 			clause = clause[3:]
 		}
 		// In "I will review it and push", the second verb is still the person's.
-		told = told && joined || len(clause) > 0 && inList(clause[0], statements)
+		told = told && joined || len(clause) > 0 && inList(clause[0], statementStarts)
 		if told || deferred {
 			continue
 		}
