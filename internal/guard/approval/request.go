@@ -73,7 +73,7 @@ const (
 	// statementStarts open a clause that tells or asks, and orders nothing.
 	statementStarts = "i i'll i'm i've i'd we'll we're we've he she they it it's this that the ci someone " +
 		"what why how where which who did does do is are was were should would could can shall will explain describe"
-	openers = "now please ok okay yes so also just finally first next always great good perfect thanks lgtm " +
+	fillerWords = "now please ok okay yes so also just finally first next always great good perfect thanks lgtm " +
 		"you may can are free allowed feel to go ahead let's lets make sure remember run do git force"
 	// remarks turn "push to main" into a subject, as in "push to main failed".
 	remarks = "is isn't was wasn't were failed fails broke breaks means takes gives says didn't doesn't myself"
@@ -162,7 +162,7 @@ func order(clause []string) (protocol.Action, bool) {
 				return v.action, true
 			}
 		}
-		if !inList(word, openers) && strings.Trim(word, "0123456789") != "" {
+		if !inList(word, fillerWords) && strings.Trim(word, "0123456789") != "" {
 			break
 		}
 	}
