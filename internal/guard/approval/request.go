@@ -75,8 +75,8 @@ const (
 		"what why how where which who did does do is are was were should would could can shall will explain describe"
 	fillerWords = "now please ok okay yes so also just finally first next always great good perfect thanks lgtm " +
 		"you may can are free allowed feel to go ahead let's lets make sure remember run do git force"
-	// remarks turn "push to main" into a subject, as in "push to main failed".
-	remarks = "is isn't was wasn't were failed fails broke breaks means takes gives says didn't doesn't myself"
+	// predicateWords turn "push to main" into a subject, as in "push to main failed".
+	predicateWords = "is isn't was wasn't were failed fails broke breaks means takes gives says didn't doesn't myself"
 )
 
 func (w *Requests) readSentence(sentence string) {
@@ -153,7 +153,7 @@ func verbs() []verb {
 
 // order reads a clause that opens with an order.
 func order(clause []string) (protocol.Action, bool) {
-	if anyInList(clause, remarks) {
+	if anyInList(clause, predicateWords) {
 		return "", false
 	}
 	for i, word := range clause {
