@@ -107,7 +107,7 @@ func (w *Requests) readSentence(sentence string) {
 		if told || deferred {
 			continue
 		}
-		if action, ordered := order(clause); ordered && !slices.Contains(w.Asked, action) {
+		if action, ordered := orderedAction(clause); ordered && !slices.Contains(w.Asked, action) {
 			w.Asked = append(w.Asked, action)
 			w.forced = w.forced || action == protocol.Push && slices.Contains(clause, "force")
 		}
@@ -151,8 +151,8 @@ func verbs() []verb {
 	}
 }
 
-// order reads a clause that opens with an order.
-func order(clause []string) (protocol.Action, bool) {
+// orderedAction reads a clause that opens with an order.
+func orderedAction(clause []string) (protocol.Action, bool) {
 	if anyInList(clause, predicateWords) {
 		return "", false
 	}
