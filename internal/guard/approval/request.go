@@ -92,7 +92,7 @@ func (w *Requests) readSentence(sentence string) {
 		}
 		negated = negated || anyInList(clause, negations)
 		if negated {
-			w.refused = append(w.refused, mentioned(clause)...)
+			w.refused = append(w.refused, mentionedActions(clause)...)
 			continue
 		}
 		joined := len(clause) > 0 && inList(clause[0], "and then or")
@@ -193,7 +193,7 @@ func (v verb) takes(rest []string) bool {
 	return false
 }
 
-func mentioned(clause []string) []protocol.Action {
+func mentionedActions(clause []string) []protocol.Action {
 	var actions []protocol.Action
 	for _, action := range protocol.Actions() {
 		if slices.ContainsFunc(clause, func(word string) bool { return strings.HasPrefix(word, strings.TrimSuffix(string(action), "e")) }) {
