@@ -23,7 +23,7 @@ func Read(message string) Requests {
 		return w // A skill's argument is replayed to the model after a reset, as if just said.
 	}
 	for _, line := range typedLines(message) {
-		for _, sentence := range state.Sentences(unquoted(line)) {
+		for _, sentence := range state.Sentences(withoutQuotations(line)) {
 			if !strings.HasSuffix(sentence, "?") {
 				w.readSentence(sentence)
 			}
@@ -203,8 +203,8 @@ func mentionedActions(clause []string) []protocol.Action {
 	return actions
 }
 
-// unquoted blanks what a line quotes. A command that the agent is told to run stays.
-func unquoted(line string) string {
+// withoutQuotations blanks what a line quotes. A command that the agent is told to run stays.
+func withoutQuotations(line string) string {
 	for _, marks := range [][2]string{{`"`, `"`}, {"“", "”"}, {"`", "`"}, {" '", "'"}, {"‘", "’"}} {
 		var kept strings.Builder
 		for rest := " " + line; rest != ""; {
