@@ -133,8 +133,8 @@ func clauses(sentence string) [][]string {
 type verb struct {
 	words, objects string
 	action         protocol.Action
-	// alone is set when the word means the action with no object, or with "it".
-	alone bool
+	// objectOptional is set when the word means the action with no object, or with "it".
+	objectOptional bool
 }
 
 func verbs() []verb {
@@ -158,7 +158,7 @@ func orderedAction(clause []string) (protocol.Action, bool) {
 	}
 	for i, word := range clause {
 		for _, v := range verbs() {
-			if inList(word, v.words) && (v.takes(clause[i+1:]) || v.alone && i > 0 && clause[i-1] == "git") {
+			if inList(word, v.words) && (v.takes(clause[i+1:]) || v.objectOptional && i > 0 && clause[i-1] == "git") {
 				return v.action, true
 			}
 		}
@@ -175,7 +175,7 @@ func (v verb) takes(rest []string) bool {
 		links     = "to after when once if as with in on at before using separately"
 		articles  = "the a an your my our this that these those all each every new current latest old pending"
 	)
-	if v.alone {
+	if v.objectOptional {
 		i := slices.IndexFunc(rest, func(word string) bool { return !inList(word, particles) })
 		if i < 0 || inList(rest[i], links+" force") && !anyInList(rest, "queue stack array list left right top bottom topic") {
 			return true
