@@ -158,7 +158,7 @@ func orderedAction(clause []string) (protocol.Action, bool) {
 	}
 	for i, word := range clause {
 		for _, v := range verbs() {
-			if inList(word, v.words) && (v.takes(clause[i+1:]) || v.objectOptional && i > 0 && clause[i-1] == "git") {
+			if inList(word, v.words) && (v.accepts(clause[i+1:]) || v.objectOptional && i > 0 && clause[i-1] == "git") {
 				return v.action, true
 			}
 		}
@@ -169,7 +169,7 @@ func orderedAction(clause []string) (protocol.Action, bool) {
 	return "", false
 }
 
-func (v verb) takes(rest []string) bool {
+func (v verb) accepts(rest []string) bool {
 	const (
 		particles = "it this that them these those everything all now please again too up often regularly frequently"
 		links     = "to after when once if as with in on at before using separately"
