@@ -37,11 +37,11 @@ func Read(message string) Requests {
 func WantsCommits(texts []string) bool {
 	wanted := false
 	for _, text := range texts {
-		wishes := Read(text)
-		if slices.Contains(wishes.refused, protocol.Commit) {
+		requests := Read(text)
+		if slices.Contains(requests.refused, protocol.Commit) {
 			return false
 		}
-		wanted = wanted || slices.Contains(wishes.Asked, protocol.Commit)
+		wanted = wanted || slices.Contains(requests.Asked, protocol.Commit)
 	}
 	return wanted
 }
