@@ -82,13 +82,13 @@ const (
 func (w *Requests) readSentence(sentence string) {
 	all := state.Words(sentence)
 	deferred := anyInList(all, deferrals) || slices.Contains(all, "i") && anyInList(all, "say tell")
-	negated, told := false, false
+	negated, isStatement := false, false
 	for _, clause := range clauses(sentence) {
 		if len(clause) == 1 && clause[0] == "no" {
 			continue // "No, push it" opens with an answer, not a ban.
 		}
 		if clause[0] == "but" {
-			clause, negated, told = clause[1:], false, false
+			clause, negated, isStatement = clause[1:], false, false
 		}
 		negated = negated || anyInList(clause, negations)
 		if negated {
@@ -103,8 +103,8 @@ func (w *Requests) readSentence(sentence string) {
 			clause = clause[3:]
 		}
 		// In "I will review it and push", the second verb is still the person's.
-		told = told && joined || len(clause) > 0 && inList(clause[0], statementStarts)
-		if told || deferred {
+		isStatement = isStatement && joined || len(clause) > 0 && inList(clause[0], statementStarts)
+		if isStatement || deferred {
 			continue
 		}
 		if action, ordered := orderedAction(clause); ordered && !slices.Contains(w.Asked, action) {
