@@ -44,12 +44,12 @@ func splitTarget(target string) (words, marks []string) {
 }
 
 // matchesTarget matches the leading words of a target, so "origin" stands for every branch there.
-func matchesTarget(patterns, words []string, inDoubt bool) bool {
+func matchesTarget(patterns, words []string, ifUnknown bool) bool {
 	for i, pattern := range patterns {
 		switch {
 		case i < len(words) && pattern == words[i], pattern == "*":
 		case i >= len(words) || strings.Contains(words[i], "?") || words[i] == "--all" || words[i] == "--mirror":
-			if !inDoubt {
+			if !ifUnknown {
 				return false
 			}
 		case !glob(pattern, words[i]):
