@@ -76,7 +76,7 @@ func TestExplicitApprovals(t *testing.T) {
 	}
 }
 
-func TestReach(t *testing.T) {
+func TestCoversAndForbids(t *testing.T) {
 	for _, c := range []struct {
 		scope, step  string
 		covers, bars bool
