@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"reanchor/internal/sys/git"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 // Path is where a worktree has its handoff.
@@ -20,7 +20,7 @@ const Path = git.HandoffPath
 const maxFile = 64 << 10
 
 func readFile(path string) (string, error) {
-	content, err := text.ReadFile(path, maxFile)
+	content, err := textfile.Read(path, maxFile)
 	if err == nil && strings.ContainsRune(content, 0) {
 		return "", fmt.Errorf("%s is not text; save it as UTF-8", path)
 	}

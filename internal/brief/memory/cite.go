@@ -16,6 +16,7 @@ import (
 	"unicode"
 
 	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 const (
@@ -67,7 +68,7 @@ func (m Memory) source(name string) ([]string, error) {
 	if relative, _ := filepath.Rel(m.repo.Root, resolved); !inTree(relative) {
 		return nil, fmt.Errorf("%s leads outside the repository's files", name)
 	}
-	content, err := text.ReadFile(resolved, maxCitedFile)
+	content, err := textfile.Read(resolved, maxCitedFile)
 	var lines []string
 	for line := range strings.Lines(content) {
 		lines = append(lines, strings.TrimRightFunc(line, unicode.IsSpace))

@@ -1,26 +1,23 @@
 package memory
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
+
+	"reanchor/internal/text/textfile"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
-
-	"reanchor/internal/text"
 )
 
 const (
 	maxFile  = 256 << 10
 	lockWait = 10 * time.Second
-	bom      = "\ufeff"
 	// attributes has git keep both sides' lines where two branches added facts.
 	attributes = "memory.md merge=union\n"
 )
@@ -46,7 +43,7 @@ func (f file) read() (content string, entries []entry, err error) {
 	if err := f.unlinked(); err != nil {
 		return "", nil, err
 	}
-	content, err = text.ReadFile(f.path, maxFile)
+	content, err = textfile.Read(f.path, maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil, nil
 	} else if err != nil {
@@ -88,13 +85,8 @@ func (f file) update(ctx context.Context, change func(content string, entries []
 
 // write keeps the file's line ends, its BOM and its permissions.
 func (f file) write(content string) error {
-	old, _ := text.ReadBytes(f.path, maxFile) // there may be none
-	if bytes.Contains(old, []byte("\r\n")) {
-		content = strings.ReplaceAll(content, "\n", "\r\n")
-	}
-	if bytes.HasPrefix(old, []byte(bom)) {
-		content = bom + content
-	}
+	old, _ := textfile.ReadBytes(f.path, maxFile) // there may be none
+	content = textfile.FormatLike(string(old), content)
 	if len(content) > maxFile {
 		return fmt.Errorf("%s would pass the limit of %d KB; forget some facts", f.path, maxFile>>10)
 	}

@@ -52,7 +52,7 @@ func TestWhatReachesABrief(t *testing.T) {
 		"unchanged":       {fresh, source, Current},
 		"moved":           {fresh, "zero\n" + source, Current},
 		"moved up":        {line("x", "a.txt:900-901", "2030-03-29"), source, Current},
-		"CRLF and BOM":    {fresh, bom + "one \r\n\ttwo", Current},
+		"CRLF and BOM":    {fresh, "\ufeff" + "one \r\n\ttwo", Current},
 		"wrapped by hand": {strings.Replace(fresh, " `{cite", "\n  `{Cite", 1), source, Current},
 		"no-break spaces": {strings.ReplaceAll(fresh, " ", "\u00a0"), source, Current},
 		"changed":         {fresh, "one\n\ttwo!\n", Stale},
@@ -97,7 +97,7 @@ func TestGlobs(t *testing.T) {
 }
 
 func TestLayoutIsKept(t *testing.T) {
-	saved := func(s string) string { return bom + strings.ReplaceAll(s, "\n", "\r\n") }
+	saved := func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") }
 	const prose = "# Ours\n\n- a plain item\n<!--\n- off {cite: a.txt:9}\n-->\n```\n- sample {cite: a.txt:9}\n```\n"
 	kept := func(date string) string {
 		return strings.Replace(line("kept", "a.txt:1-2", date), "\n", " <!-- why -->\n", 1) + "\nThe end.\n"

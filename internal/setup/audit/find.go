@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"reanchor/internal/text/textfile"
 
-	"reanchor/internal/text"
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 const (
@@ -143,7 +143,7 @@ func exists(path string) bool {
 
 // lines are those of a file at the root, if it is there.
 func (s *survey) lines(name string) []string {
-	content, err := text.ReadFile(filepath.Join(s.Root, name), maxFile)
+	content, err := textfile.Read(filepath.Join(s.Root, name), maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.problem(err.Error())
 	}

@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/sys/rewrite"
 	"reanchor/internal/text/ignore"
 	"reanchor/internal/text/jsonc"
+	"reanchor/internal/text/textfile"
 )
 
 // maxRules is how many exclusions are written into one file.
@@ -182,14 +183,11 @@ func patternFor(rel string) string {
 
 // withLines leaves out a line that is there already: the person has undone it with a later "!".
 func withLines(old string, patterns []string) (string, error) {
-	if strings.ContainsRune(old, 0) {
-		return "", errors.New("it is UTF-16 or binary, which the agents do not read; save it as UTF-8")
+	if err := textfile.CheckEditable(old); err != nil {
+		return "", err
 	}
-	eol := "\n"
-	if strings.Contains(old, "\r\n") {
-		eol = "\r\n"
-	}
-	present := strings.FieldsFunc(old, func(r rune) bool { return r == '\r' || r == '\n' || r == '\ufeff' })
+	eol := textfile.LineEnd(old)
+	present := strings.Split(textfile.ToLF(textfile.TrimBOM(old)), "\n")
 	for _, pattern := range patterns {
 		if slices.Contains(present, pattern) {
 			continue

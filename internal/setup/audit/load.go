@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 const (
@@ -88,7 +89,7 @@ func (l *loader) read(kind, path string) (content string, ok bool) {
 		l.add(Item{Kind: kind, Path: l.show(path), Note: "too large to read, so counted whole"}, int(info.Size()))
 		return "", false
 	}
-	content, err := text.ReadFile(path, maxFile)
+	content, err := textfile.Read(path, maxFile)
 	if err != nil {
 		l.problem(err.Error())
 	}

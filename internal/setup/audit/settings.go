@@ -11,8 +11,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
-	"reanchor/internal/text"
 	"reanchor/internal/text/jsonc"
+	"reanchor/internal/text/textfile"
 )
 
 var errNotStrict = errors.New("it has a comment or a trailing comma, for which the agent ignores all of it; take that out")
@@ -85,7 +85,7 @@ func (l *loader) readSettings(sources []source) []settingsFile {
 	for _, from := range sources {
 		for _, path := range l.find(from) {
 			file := settingsFile{path: path}
-			content, err := text.ReadFile(path, maxSettings)
+			content, err := textfile.Read(path, maxSettings)
 			if err == nil && l.agent.strictJSON && jsonc.HasExtras(content) {
 				err = errNotStrict
 			}

@@ -1,18 +1,17 @@
 package project
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
 const (
 	beginMarker = "<!-- reanchor:begin -->"
 	endMarker   = "<!-- reanchor:end -->"
-	bom         = "\ufeff"
 )
 
 // Block is the instructions between their markers.
@@ -54,11 +53,9 @@ func withoutBlock(content string) (string, error) {
 	return before + after, nil
 }
 
+// lineEnd returns the line end of the first line, even if later lines end differently.
 func lineEnd(content string) string {
-	if first, _, found := strings.Cut(content, "\n"); found && strings.HasSuffix(first, "\r") {
-		return "\r\n"
-	}
-	return "\n"
+	return textfile.LineEnd(content[:strings.IndexByte(content, '\n')+1])
 }
 
 type marker struct {
@@ -68,8 +65,8 @@ type marker struct {
 
 // cutBlock gives an empty block if content has none.
 func cutBlock(content string) (before, block, after string, err error) {
-	if strings.ContainsRune(content, 0) {
-		return "", "", "", errors.New("it is UTF-16 or binary, which the agents do not read; save it as UTF-8")
+	if err := textfile.CheckEditable(content); err != nil {
+		return "", "", "", err
 	}
 	switch found := markers(content); {
 	case len(found) == 0:
@@ -88,7 +85,7 @@ func markers(content string) []marker {
 	fence, beforeFence, number, offset := "", 0, 0, 0
 	for line := range strings.Lines(content) {
 		number++
-		switch trimmed := strings.TrimSpace(strings.TrimPrefix(line, bom)); {
+		switch trimmed := strings.TrimSpace(textfile.TrimBOM(line)); {
 		case trimmed == beginMarker || trimmed == endMarker:
 			found = append(found, marker{trimmed, number, offset + strings.Index(line, trimmed)})
 		case fence != "":

@@ -14,7 +14,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/rewrite"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 // maxFile is the size past which a file of instructions is refused.
@@ -70,7 +70,7 @@ func Remove(root string, files []string) ([]Change, error) {
 		return nil, err
 	}
 	path := config.ProjectFile(root)
-	if content, _ := text.ReadFile(path, maxFile); content == commentedConfig && len(files) == 0 {
+	if content, _ := textfile.Read(path, maxFile); content == commentedConfig && len(files) == 0 {
 		changes = append(changes, Change{Path: path, What: removed})
 		defer os.Remove(filepath.Dir(path)) // This fails, as it should, if anything else is there.
 	}
@@ -114,7 +114,7 @@ func planFile(file string, change edit) (c Change, err error) {
 	if err != nil {
 		return c, err
 	}
-	data, err := text.ReadBytes(c.Path, maxFile)
+	data, err := textfile.ReadBytes(c.Path, maxFile)
 	exists := !errors.Is(err, fs.ErrNotExist)
 	if err != nil && exists {
 		return c, err

@@ -11,7 +11,7 @@ import (
 )
 
 func TestBlockComesAndGoesWithoutATrace(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"text", "\n", "\r\n", "\r", bom, " ", "\xe9", "```\n", "see " + beginMarker})
+	pieces := rapid.SampledFrom([]string{"text", "\n", "\r\n", "\r", "\ufeff", " ", "\xe9", "```\n", "see " + beginMarker})
 	fixture.Property(t, func(t *rapid.T) {
 		original := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
 		once, err := withBlock(original)

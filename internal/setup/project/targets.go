@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 // instructionFiles are all that the block may have been put in.
@@ -42,7 +42,7 @@ func present(root string, names ...string) []string {
 }
 
 func importsAgents(path string) bool {
-	content, _ := text.ReadFile(path, maxFile) // If it cannot be read, editing it will say so.
+	content, _ := textfile.Read(path, maxFile) // If it cannot be read, editing it will say so.
 	imports := []string{"@AGENTS.md", "@./AGENTS.md"}
 	if filepath.Base(filepath.Dir(path)) == ".claude" {
 		imports = []string{"@../AGENTS.md"}

@@ -1,7 +1,6 @@
 package manual
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/text/textfile"
 )
 
 // Page is the README or a page under docs.
@@ -29,16 +29,16 @@ func Pages(t *testing.T) (pages []Page) {
 	paths, err := filepath.Glob(filepath.Join(Root, "docs", "*.md"))
 	fixture.Must(t, err)
 	for _, path := range append(paths, filepath.Join(Root, "README.md")) {
-		data, err := os.ReadFile(path)
+		content, err := textfile.Read(path, maxPage)
 		fixture.Must(t, err)
-		pages = append(pages, parsePage(strings.TrimPrefix(path, Root+"/"), string(data)))
+		pages = append(pages, parsePage(strings.TrimPrefix(path, Root+"/"), content))
 	}
 	return pages
 }
 
 func parsePage(path, text string) Page {
 	page, fence := Page{Path: path}, ""
-	for line := range strings.Lines(strings.ReplaceAll(text, "\r\n", "\n")) {
+	for line := range strings.Lines(text) {
 		switch bare := strings.TrimSpace(line); {
 		case fence == "" && strings.HasPrefix(bare, "```"):
 			language := strings.TrimLeft(bare, "`")

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/text/textfile"
 )
 
 // Root is the path from the directory in which a test runs to the repository's root.
@@ -38,6 +39,7 @@ type Part struct {
 }
 
 const (
+	maxPage   = 4 << 20
 	beginMark = "<!-- scripts/generate: begin -->\n"
 	endMark   = "<!-- scripts/generate: end -->\n"
 )
@@ -46,8 +48,8 @@ const (
 func (p Part) Keep(t *testing.T) {
 	t.Helper()
 	path := filepath.Join(Root, p.Path)
-	data, _ := os.ReadFile(path) // A missing file is a stale one.
-	have, want := strings.ReplaceAll(string(data), "\r\n", "\n"), p.Text
+	have, _ := textfile.Read(path, maxPage) // A missing file is a stale one.
+	want := p.Text
 	if p.Inset {
 		before, rest, _ := strings.Cut(have, beginMark)
 		_, after, found := strings.Cut(rest, endMark)

@@ -3,7 +3,6 @@ package manual
 import (
 	"bytes"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/config"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/text/textfile"
 )
 
 func TestGeneratedConfiguration(t *testing.T) {
@@ -80,9 +80,9 @@ func TestSchemaTakesTheSamplesAndTheTemplate(t *testing.T) {
 		t.Fatal("there is no sample")
 	}
 	for _, path := range append(samples, filepath.Join(Root, "internal/setup/project/config.yaml")) {
-		data, err := os.ReadFile(path)
+		sample, err := textfile.Read(path, maxPage)
 		fixture.Must(t, err)
-		for _, document := range []string{string(data), strings.ReplaceAll(string(data), "\n# ", "\n")} {
+		for _, document := range []string{sample, strings.ReplaceAll(sample, "\n# ", "\n")} {
 			if err := validate(document); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"reanchor/internal/text/textfile"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -12,10 +14,7 @@ import (
 type style struct{ eol, step string }
 
 func styleOf(document string) style {
-	s := style{eol: "\n", step: "  "}
-	if strings.Contains(document, "\r\n") {
-		s.eol = "\r\n"
-	}
+	s := style{eol: textfile.LineEnd(document), step: "  "}
 	for line := range strings.Lines(document) {
 		if indent := indentOf(line); indent != "" && strings.HasPrefix(line[len(indent):], `"`) {
 			s.step = indent

@@ -8,14 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/text/textfile"
+
 	"github.com/tailscale/hujson"
 )
 
-const (
-	bom = "\ufeff"
-	// maxDepth keeps the recursive parser's stack small.
-	maxDepth = 1000
-)
+// maxDepth keeps the recursive parser's stack small.
+const maxDepth = 1000
 
 // Decode fills v. A blank document is an empty object. Errors never quote the document, which may
 // hold secrets.
@@ -118,7 +117,7 @@ func canonical(v hujson.Value) string {
 	return fmt.Sprintf("%c%q", v.Value.Kind(), parts)
 }
 
-func isBlank(document string) bool { return strings.TrimSpace(strings.TrimPrefix(document, bom)) == "" }
+func isBlank(document string) bool { return strings.TrimSpace(textfile.TrimBOM(document)) == "" }
 
 // parse gives values whose offsets are those in document.
 func parse(document string) (hujson.Value, error) {
@@ -129,9 +128,10 @@ func parse(document string) (hujson.Value, error) {
 		return hujson.Value{}, errors.New("it is UTF-16 or binary; save it as UTF-8")
 	case tooDeep(document):
 		return hujson.Value{}, fmt.Errorf("it is nested more than %d deep", maxDepth)
-	case strings.HasPrefix(document, bom):
-		document = strings.Repeat(" ", len(bom)) + document[len(bom):]
 	}
+	// Spaces in place of a BOM keep the offsets.
+	body := textfile.TrimBOM(document)
+	document = strings.Repeat(" ", len(document)-len(body)) + body
 	root, err := hujson.Parse([]byte(document + "\n")) // A last comment needs its line end.
 	if err != nil {
 		line, column := 1, 1

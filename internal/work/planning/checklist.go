@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // Task is an item of a checklist that has a box.
@@ -87,9 +89,11 @@ type parser struct {
 }
 
 // parse reads Markdown whose lines end in a line feed.
-func parse(markdown string) Checklist {
+func parse(content string) Checklist {
+	content, _ = unicode.UTF8.NewDecoder().String(content) // This replaces invalid bytes, and cannot fail.
+	content = strings.ReplaceAll(content, noBreakSpace, " ")
 	p, brackets := parser{seen: map[string]int{}}, 0
-	for line := range strings.SplitSeq(markdown, "\n") {
+	for line := range strings.SplitSeq(content, "\n") {
 		p.read(line, brackets)
 		brackets += strings.Count(line, "[")
 	}

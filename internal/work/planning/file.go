@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
+
+	"reanchor/internal/text/textfile"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"reanchor/internal/text"
 )
 
 // maxFile is the size past which a checklist is refused.
@@ -20,15 +16,10 @@ const maxFile = 1 << 20
 // noBreakSpace is what a web page or a word processor may give for a space.
 const noBreakSpace = "\u00a0"
 
-// Read gives the checklist in a file.
+// Read returns the checklist in a file.
 func Read(path string) (Checklist, error) {
-	data, err := text.ReadBytes(path, maxFile)
-	return parseBytes(data), err
-}
-
-func parseBytes(data []byte) Checklist {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // Bad bytes are replaced.
-	return parse(strings.NewReplacer("\r\n", "\n", "\r", "\n", noBreakSpace, " ").Replace(string(decoded)))
+	content, err := textfile.Read(path, maxFile)
+	return parse(content), err
 }
 
 // Mark reads the file as it is now, lets change set each task's Done, and writes those boxes and
@@ -38,25 +29,14 @@ func Mark(path string, change func(Checklist)) (Checklist, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := text.ReadBytes(path, maxFile)
+	data, err := textfile.ReadBytes(path, maxFile)
 	if err != nil {
 		return nil, err
 	}
-	list, marked := parseBytes(data), bytes.Clone(data)
+	content := textfile.Decode(data)
+	list := parse(textfile.ToLF(content))
 	change(list)
-	boxes := afterBrackets(data)
-	lastFirst := slices.SortedFunc(slices.Values(list), func(a, b Task) int { return b.bracket - a.bracket })
-	for _, t := range lastFirst {
-		switch at := boxes[t.bracket]; {
-		case t.Done == (data[at] == 'x' || data[at] == 'X'):
-		case !t.Done:
-			marked[at] = ' '
-		case bytes.HasPrefix(data[at:], []byte(noBreakSpace)):
-			marked = slices.Replace(marked, at, at+len(noBreakSpace), 'x')
-		default:
-			marked[at] = 'x'
-		}
-	}
+	marked := textfile.ReplaceChars(data, changedBoxes(content, list))
 	if bytes.Equal(data, marked) {
 		return list, nil
 	}
@@ -66,19 +46,23 @@ func Mark(path string, change func(Checklist)) (Checklist, error) {
 	return list, nil
 }
 
-// afterBrackets gives, for each opening bracket, the offset of the next character's low byte.
-func afterBrackets(data []byte) (offsets []int) {
-	bracket, next := []byte("["), 1
-	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		bracket, next = []byte("[\x00"), 2
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		bracket, next = []byte("\x00["), 3
-	}
-	for i := 0; i < len(data); i += len(bracket) {
-		if bytes.HasPrefix(data[i:], bracket) {
-			offsets = append(offsets, i+next)
+// changedBoxes returns the new character for each box that differs from its task, by offset in content.
+func changedBoxes(content string, list Checklist) map[int]byte {
+	var afterBracket []int
+	for i := range len(content) {
+		if content[i] == '[' {
+			afterBracket = append(afterBracket, i+1)
 		}
 	}
-	return offsets
+	boxes := map[int]byte{}
+	for _, t := range list {
+		at := afterBracket[t.bracket]
+		ticked := content[at] == 'x' || content[at] == 'X'
+		if t.Done && !ticked {
+			boxes[at] = 'x'
+		} else if !t.Done && ticked {
+			boxes[at] = ' '
+		}
+	}
+	return boxes
 }
