@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"reanchor/internal/store/state"
+	"reanchor/internal/text/markdown"
 )
 
 // The sections of the format.
@@ -111,28 +112,30 @@ func underline(text string) bool {
 	return len(text) > 1 && (strings.Trim(text, "=") == "" || strings.Trim(text, "-") == "")
 }
 
-// markLiterals takes a block that is never closed for prose, or it would swallow what a rewrite adds.
+// markLiterals marks the lines of code blocks and comments. A block that is never closed counts as
+// prose, because it would otherwise swallow whatever a rewrite appends.
 func markLiterals(lines []line) {
 	unclosed := map[string]bool{}
 	for i := 0; i < len(lines); i++ {
-		text, closer, closes := strings.TrimSpace(lines[i].text), "", strings.HasPrefix
-		switch {
-		case strings.HasPrefix(text, "```"), strings.HasPrefix(text, "~~~"):
-			closer = text[:len(text)-len(strings.TrimLeft(text, text[:1]))]
-		case strings.HasPrefix(text, "<!--") && !strings.Contains(text, "-->"):
-			closer, closes = "-->", strings.Contains
-		}
+		scanner := markdown.Scanner{Fences: markdown.CloseAtStart, Comments: true}
+		scanner.Scan(lines[i].text)
+		closer := scanner.Closer()
 		if closer == "" || unclosed[closer] {
 			continue
 		}
-		length := slices.IndexFunc(lines[i+1:], func(l line) bool { return closes(strings.TrimSpace(l.text), closer) })
-		unclosed[closer] = length < 0
-		if length >= 0 {
-			for j := range length + 2 {
-				lines[i+j].literal = true
-			}
-			i += length + 1
+		last := i
+		for scanner.Closer() != "" && last+1 < len(lines) {
+			last++
+			scanner.Scan(lines[last].text)
 		}
+		if scanner.Closer() != "" {
+			unclosed[closer] = true
+			continue
+		}
+		for j := i; j <= last; j++ {
+			lines[j].literal = true
+		}
+		i = last
 	}
 }
 

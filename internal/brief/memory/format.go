@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"reanchor/internal/config"
+	"reanchor/internal/text/markdown"
 )
 
 const (
@@ -68,27 +69,23 @@ type listItem struct{ start, text, end int }
 
 func listItems(content string) (items []listItem) {
 	bullet := regexp.MustCompile(`^[ \t]*(?:[-*+]|\d+[.)])[ \t\x{a0}]+`)
-	var closing string // of the comment or code block that is open
-	at, open := 0, false
+	scanner := markdown.Scanner{Fences: markdown.CloseAnywhere, Comments: true}
+	at, inItem := 0, false
 	for line := range strings.Lines(content) {
-		trimmed, end := strings.TrimSpace(line), at+len(strings.TrimRight(line, " \t\n"))
-		indented, continues := line[0] == ' ' || line[0] == '\t', open
-		open = false
+		kind := scanner.Scan(line)
+		trimmed := strings.TrimSpace(line)
+		end := at + len(strings.TrimRight(line, " \t\n"))
+		indented := line[0] == ' ' || line[0] == '\t'
 		switch marker := bullet.FindString(line); {
-		case closing != "":
-			if strings.Contains(line, closing) {
-				closing = ""
-			}
-		case strings.HasPrefix(trimmed, "<!--"):
-			if !strings.Contains(line, "-->") {
-				closing = "-->"
-			}
-		case strings.HasPrefix(trimmed, "```"), strings.HasPrefix(trimmed, "~~~"):
-			closing = trimmed[:3]
+		case kind != markdown.Prose, trimmed == "", strings.HasPrefix(trimmed, "<!--"):
+			inItem = false
 		case marker != "":
-			items, open = append(items, listItem{at, min(at+len(marker), end), end}), true
-		case continues && indented && trimmed != "":
-			items[len(items)-1].end, open = end, true
+			items = append(items, listItem{at, min(at+len(marker), end), end})
+			inItem = true
+		case inItem && indented:
+			items[len(items)-1].end = end
+		default:
+			inItem = false
 		}
 		at += len(line)
 	}

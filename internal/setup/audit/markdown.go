@@ -1,15 +1,14 @@
 package audit
 
 import (
-	"iter"
 	"net/url"
 	"regexp"
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
+	"reanchor/internal/text/markdown"
 
-	"reanchor/internal/text"
+	"go.yaml.in/yaml/v3"
 )
 
 // maxFrontMatter is the size past which front matter is not worth a parser's time.
@@ -50,41 +49,21 @@ func frontMatter(content string) (front map[string]string, body string) {
 	return front, body
 }
 
-// The parts of Markdown.
-const (
-	prose = iota
-	fenced
-	comment
-)
-
-// blocks gives each line, and what it is part of.
-func blocks(content string) iter.Seq2[string, int] {
-	return func(yield func(string, int) bool) {
-		part, closer := prose, ""
-		for line := range strings.Lines(content) {
-			trimmed := strings.TrimSpace(line)
-			ends := part == fenced && text.ClosesFence(trimmed, closer)
-			switch {
-			case part != prose:
-			case text.OpenedFence(trimmed) != "":
-				part, closer = fenced, text.OpenedFence(trimmed)
-			case strings.HasPrefix(trimmed, "<!--") && (strings.HasSuffix(trimmed, "-->") || !strings.Contains(trimmed, "-->")):
-				part = comment
-			}
-			if !yield(line, part) {
-				return
-			}
-			if ends || part == comment && strings.Contains(trimmed, "-->") {
-				part = prose
-			}
-		}
+// lineKind is Scan, except that it also counts a comment of one line.
+func lineKind(scanner *markdown.Scanner, line string) markdown.Kind {
+	kind := scanner.Scan(line)
+	line = strings.TrimSpace(line)
+	if kind == markdown.Prose && strings.HasPrefix(line, "<!--") && strings.HasSuffix(line, "-->") {
+		return markdown.Comment
 	}
+	return kind
 }
 
 func withoutComments(content string) string {
 	var kept strings.Builder
-	for line, part := range blocks(content) {
-		if part != comment {
+	scanner := markdown.Scanner{Comments: true}
+	for line := range strings.Lines(content) {
+		if lineKind(&scanner, line) != markdown.Comment {
 			kept.WriteString(line)
 		}
 	}
@@ -117,10 +96,12 @@ var (
 // mentionsIn passes over fenced code and comments.
 func mentionsIn(content string) []mention {
 	var found []mention
+	scanner := markdown.Scanner{Comments: true}
 	number := 0
-	for line, part := range blocks(content) {
+	for line := range strings.Lines(content) {
 		number++
-		if part != prose || !strings.ContainsAny(line, "`]@") {
+		kind := lineKind(&scanner, line)
+		if kind != markdown.Prose || !strings.ContainsAny(line, "`]@") {
 			continue
 		}
 		isSupposed := sync.OnceValue(func() bool { return supposed().MatchString(line) })

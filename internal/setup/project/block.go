@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"reanchor/internal/text"
+	"reanchor/internal/text/markdown"
 	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
@@ -82,18 +82,19 @@ func cutBlock(content string) (before, block, after string, err error) {
 // markers finds those that have a line to themselves, outside any closed code fence.
 func markers(content string) []marker {
 	var found []marker
-	fence, beforeFence, number, offset := "", 0, 0, 0
+	var scanner markdown.Scanner
+	beforeFence, number, offset := 0, 0, 0
 	for line := range strings.Lines(content) {
 		number++
-		switch trimmed := strings.TrimSpace(textfile.TrimBOM(line)); {
-		case trimmed == beginMarker || trimmed == endMarker:
+		trimmed := strings.TrimSpace(textfile.TrimBOM(line))
+		switch scanner.Scan(trimmed) {
+		case markdown.FenceStart:
+			beforeFence = len(found)
+		case markdown.FenceEnd:
+			found = found[:beforeFence]
+		}
+		if trimmed == beginMarker || trimmed == endMarker {
 			found = append(found, marker{trimmed, number, offset + strings.Index(line, trimmed)})
-		case fence != "":
-			if text.ClosesFence(trimmed, fence) {
-				fence, found = "", found[:beforeFence]
-			}
-		case text.OpenedFence(trimmed) != "":
-			fence, beforeFence = text.OpenedFence(trimmed), len(found)
 		}
 		offset += len(line)
 	}

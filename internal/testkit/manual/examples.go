@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/text/markdown"
 	"reanchor/internal/text/textfile"
 )
 
@@ -37,17 +38,15 @@ func Pages(t *testing.T) (pages []Page) {
 }
 
 func parsePage(path, text string) Page {
-	page, fence := Page{Path: path}, ""
+	page := Page{Path: path}
+	var scanner markdown.Scanner
 	for line := range strings.Lines(text) {
-		switch bare := strings.TrimSpace(line); {
-		case fence == "" && strings.HasPrefix(bare, "```"):
-			language := strings.TrimLeft(bare, "`")
-			fence, page.blocks = strings.TrimSuffix(bare, language), append(page.blocks, block{language: language})
-		case fence == "":
+		switch scanner.Scan(line) {
+		case markdown.Prose:
 			page.prose += line
-		case bare == fence:
-			fence = ""
-		default:
+		case markdown.FenceStart:
+			page.blocks = append(page.blocks, block{language: strings.Trim(line, "`~ \n")})
+		case markdown.Code:
 			page.blocks[len(page.blocks)-1].text += line
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"reanchor/internal/text/markdown"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -67,7 +69,6 @@ func (c Checklist) Find(key, title string) (Task, bool) {
 var (
 	itemPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[-*+]|\d{1,9}[.)])\s+(.*)$`) })
 	boxPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[([ xX])\]\s+(\S.*)$`) })
-	fencePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:(`{3,})[^`]*|(~{3,}).*)$") })
 	breakPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:#{1,6}(?:\s|$)|>|[-*_=]{3,}$)`) })
 )
 
@@ -82,7 +83,7 @@ type parser struct {
 	list    Checklist
 	nest    []item
 	seen    map[string]int
-	fence   string
+	fences  markdown.Scanner
 	comment bool
 	// apart is set when the next line cannot go on from the last unless it is indented.
 	apart bool
@@ -104,18 +105,17 @@ func parse(content string) Checklist {
 func (p *parser) read(line string, brackets int) {
 	body := strings.TrimSpace(line)
 	indent := len(strings.ReplaceAll(line[:strings.Index(line, body)], "\t", "    "))
-	if p.fence != "" {
-		if strings.HasPrefix(body, p.fence) && strings.Trim(body, p.fence[:1]) == "" {
-			p.fence = ""
-		}
+	if p.fences.Closer() != "" {
+		p.fences.Scan(body)
 		p.detail(line)
 		return
 	}
 	inComment := p.comment || strings.HasPrefix(body, "<!--")
 	body = p.uncommented(body)
-	fence, bullet := fencePattern().FindStringSubmatch(body), itemPattern().FindStringSubmatch(body)
-	apart := p.apart || fence != nil || breakPattern().MatchString(body)
-	p.apart = body == "" || fence != nil
+	opensFence := !inComment && p.fences.Scan(body) == markdown.FenceStart
+	bullet := itemPattern().FindStringSubmatch(body)
+	apart := p.apart || opensFence || breakPattern().MatchString(body)
+	p.apart = body == "" || opensFence
 	switch {
 	case body == "", inComment:
 	case bullet != nil:
@@ -124,9 +124,6 @@ func (p *parser) read(line string, brackets int) {
 	default:
 		if apart {
 			p.closeFrom(indent)
-		}
-		if fence != nil {
-			p.fence = fence[1] + fence[2]
 		}
 		p.detail(line[:len(line)-len(strings.TrimLeft(line, " \t"))] + body)
 	}
