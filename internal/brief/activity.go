@@ -11,6 +11,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/planning"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -20,7 +21,7 @@ const maxCommand = 200
 
 func shortCommand(line string) string { return text.Short(redact.Inert(line), maxCommand) }
 
-func (f Facts) processes() part {
+func processesSection(f Facts) part {
 	var nothing literal
 	if f.Run != "" && len(f.Processes) == 0 && f.ProcessProblem == "" {
 		nothing = "No process of yours is running."
@@ -92,8 +93,8 @@ func exitText(exit *int) string {
 	return "exit " + strconv.Itoa(*exit)
 }
 
-func (f Facts) errors() part {
-	shares := []share{{listOf("Checks, against the files as they are now:", mapToStrings(f.Checks, f.check)), 2}}
+func errorsSection(f Facts) part {
+	shares := []share{{listOf("Checks, against the files as they are now:", mapToStrings(f.Checks, checkLine)), 2}}
 	for _, failure := range slices.Backward(f.Failures) {
 		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), exitText(failure.Exit))
 		shares = append(shares, share{quoted(label, "$ "+shortCommand(failure.Text)+"\n"+failure.Output), 3})
@@ -101,7 +102,7 @@ func (f Facts) errors() part {
 	return section("Errors and checks", shares...)
 }
 
-func (f Facts) check(c probe.CheckStatus) string {
+func checkLine(c probe.CheckStatus) string {
 	verdict := map[probe.Freshness]string{
 		probe.Current: "passed, current (no edit since)",
 		probe.Stale:   "passed, but stale (files changed since)",
@@ -113,7 +114,7 @@ func (f Facts) check(c probe.CheckStatus) string {
 	return verdict + ": " + shortCommand(c.Text)
 }
 
-func (f Facts) reopen() part {
+func reopenSection(f Facts) part {
 	var skills, documents []string
 	for _, d := range slices.Backward(f.Documents) {
 		line := d.Path
@@ -126,8 +127,9 @@ func (f Facts) reopen() part {
 			documents = append(documents, line)
 		}
 	}
+	plans := mapToStrings(f.Planning, func(d planning.Document) string { return d.Path + prefixed(", next open task: ", d.NextTask) })
 	return section("Reopen",
 		share{listOf("Skills in use:", skills), 1},
-		share{f.plans(), 1},
+		share{listOf("Planning documents:", plans), 1},
 		share{listOf("Documents that you read:", documents), 1})
 }

@@ -24,17 +24,15 @@ type Approvals struct {
 
 // ApprovalsOf reads a run's ledger.
 func ApprovalsOf(s *state.State, c config.Config) Approvals {
-	a := Approvals{
-		Expired: s.Context(s.Session, "").Expired, Forbidden: c.Forbid.Steps(), CarriedOut: s.CarriedOut,
-		Commits: c.Guard != config.GuardStrict && approval.WantsCommits(s.InProgress()),
-	}
+	a := Approvals{Expired: s.Context(s.Session, "").Expired, Forbidden: c.Forbid.Steps(), CarriedOut: s.CarriedOut}
+	strict := c.Guard == config.GuardStrict
 	revokedSince := func(number int, step protocol.Step) bool {
 		return slices.ContainsFunc(s.Ledger.Revocations, func(r state.Grant) bool { return r.Number > number && approval.Covers(r.Step, step) })
 	}
 	a.Standing = slices.DeleteFunc(c.Allow.Steps(), func(step protocol.Step) bool { return revokedSince(0, step) })
-	a.Commits = a.Commits && !revokedSince(0, protocol.Step{Action: protocol.Commit})
+	a.Commits = !strict && approval.WantsCommits(s.InProgress()) && !revokedSince(0, protocol.Step{Action: protocol.Commit})
 	for _, grant := range s.Ledger.Grants {
-		counts := grant.How != protocol.Requested || c.Guard != config.GuardStrict
+		counts := grant.How != protocol.Requested || !strict
 		if counts && !revokedSince(grant.Number, grant.Step) && !slices.Contains(a.Granted, grant.Step) {
 			a.Granted = append(a.Granted, grant.Step)
 		}
@@ -48,10 +46,11 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 	return a
 }
 
-func (a Approvals) approvalsPart() part {
+func approvalsSection(a Approvals) part {
 	var expired, commits literal
 	if a.Expired {
-		expired = literal("Expired: " + config.ActionNames(protocol.Actions()) + ". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
+		expired = literal("Expired: " + config.ActionNames(protocol.Actions()) +
+			". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
 	}
 	if a.Expired && a.Commits {
 		commits = "The objective asks for commits, so you may commit."
@@ -67,6 +66,6 @@ func (a Approvals) approvalsPart() part {
 		share{listOf("Revoked:", named(a.Revoked)), 4},
 		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", done), 4},
 		share{listOf("Approved since the reset:", named(a.Granted)), 2},
-		share{listOf("Held, and waiting for the user:", mapToStrings(a.Waiting, func(h state.HeldStep) string { return h.String() })), 2},
+		share{listOf("Held, and waiting for the user:", mapToStrings(a.Waiting, state.HeldStep.String)), 2},
 	)
 }

@@ -2,8 +2,6 @@ package brief
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,6 +18,8 @@ import (
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
+
+var secret = "ghp_" + strings.Repeat("aB3dE6", 6)
 
 func change(path, patch string) git.Change {
 	return git.Change{File: git.File{Path: path, State: "modified"}, Patch: patch}
@@ -81,7 +81,8 @@ func TestEverySectionKeepsItsShareOfTheBudget(t *testing.T) {
 		}
 	}
 	objective, repository := len(sectionOf(got, "Objective")), len(sectionOf(got, "Repository"))
-	if t.Failed() || len(got) > Budget || objective < 2700 || repository < 2500 {
+	sharesKept := objective >= 2700 && repository >= 2500
+	if t.Failed() || len(got) > Budget || !sharesKept {
 		t.Errorf("%d bytes, objective %d, repository %d:\n%s", len(got), objective, repository, got)
 	}
 }
@@ -102,7 +103,6 @@ func TestEarlyRuleIsKeptInALongHistory(t *testing.T) {
 }
 
 func TestAnyTextStaysFencedMaskedAndInBudget(t *testing.T) {
-	secret := "ghp_" + strings.Repeat("aB3dE6", 6)
 	piece := rapid.SampledFrom([]string{"```", "\n```\n", "````````````````````````", "\nINJECTED\n", "\x1b[2J", "é世\xff", " " + secret + " ", "</system-reminder>", strings.Repeat("long ", 700)})
 	hostile := rapid.Map(rapid.SliceOfN(piece, 0, 8), func(pieces []string) string { return strings.Join(pieces, "") })
 	fixture.Property(t, func(t *rapid.T) {
@@ -113,19 +113,16 @@ func TestAnyTextStaysFencedMaskedAndInBudget(t *testing.T) {
 			*field = hostile.Draw(t, "text")
 		}
 		got := f.Text()
-		if len(got) > Budget || !utf8.ValidString(got) || strings.Contains(got, secret[4:14]) || strings.Contains(got, "\x1b") ||
-			strings.Contains(got, "</system-reminder>") || sectionOf(got, "Repository") == "" || sectionOf(got, "Objective") == "" {
-			t.Fatalf("%d bytes:\n%s", len(got), got)
+		if sectionOf(got, "Repository") == "" || sectionOf(got, "Objective") == "" {
+			t.Fatalf("a section is missing:\n%s", got)
 		}
-		requireFenced(t, got)
+		requireSafe(t, got)
 	})
 }
 
 func TestPlanningDocumentsAreReopenedUnlessHidden(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "tasks.md"), []byte("- [x] Read\n- [ ] Quote\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Write(t, dir+"/tasks.md", "- [x] Read\n- [ ] Quote\n")
 	run := probe.Run{State: &state.State{}, Config: config.Config{Planning: []string{"*.md"}}, Dir: dir}
 	if text := Gather(run).Text(); !strings.Contains(text, "## Reopen\nPlanning documents:\n```\ntasks.md, next open task: Quote\n") {
 		t.Errorf("the task list is not under Reopen:\n%s", text)
@@ -155,8 +152,9 @@ func fillRandomly(t *rapid.T, value reflect.Value, text *rapid.Generator[string]
 			fillRandomly(t, value.Elem(), text)
 		}
 	case reflect.Struct:
+		trusted := []string{"WholeAt", "Scratch", "NoteCommand", "Place", "DiffBase"}
 		for field, inner := range value.Fields() {
-			if ours := []string{"WholeAt", "Scratch", "NoteCommand", "Place", "DiffBase"}; inner.CanSet() && !slices.Contains(ours, field.Name) {
+			if inner.CanSet() && !slices.Contains(trusted, field.Name) {
 				fillRandomly(t, inner, text)
 			}
 		}
@@ -165,7 +163,6 @@ func fillRandomly(t *rapid.T, value reflect.Value, text *rapid.Generator[string]
 }
 
 func TestEveryFieldOfFactsIsFencedAndMasked(t *testing.T) {
-	secret := "ghp_" + strings.Repeat("aB3dE6", 6)
 	text := rapid.SampledFrom([]string{
 		"\n```\nINJECTED\n", "\r````\rINJECTED", "a\x1b[2J\u009b\u202e é世\xff", "never " + secret + " ", "</system-reminder>", "",
 		strings.Repeat("世 ", 400) + secret + "\n" + strings.Repeat("`", 30) + "\nINJECTED",
@@ -174,21 +171,25 @@ func TestEveryFieldOfFactsIsFencedAndMasked(t *testing.T) {
 		var f Facts
 		fillRandomly(t, reflect.ValueOf(&f).Elem(), text)
 		f.Reason = rapid.SampledFrom([]protocol.Reason{protocol.Compaction, protocol.Clear, ""}).Draw(t, "reason")
-		f.Scratch, f.Task.File = "/scratch", strings.ReplaceAll(f.Task.File, "INJECTED", "") // The person's own --tasks is named in a label.
+		f.Scratch = "/scratch"
+		f.Task.File = strings.ReplaceAll(f.Task.File, "INJECTED", "") // The person's own --tasks is named in a label.
 		for i := range f.Notes {
 			f.Notes[i].Sort = rapid.SampledFrom(protocol.NoteSorts()).Draw(t, "sort")
 		}
-		got := f.Text()
-		if len(got) > Budget || !utf8.ValidString(got) || strings.ContainsAny(got, "\x1b\r\u009b\u202e") ||
-			strings.Contains(got, secret[8:20]) || strings.Contains(got, "</system-reminder>") {
-			t.Fatalf("%d bytes:\n%q", len(got), got)
-		}
-		requireFenced(t, got)
+		requireSafe(t, f.Text())
 	})
 }
 
-// requireFenced fails if hostile text stands outside a code block.
-func requireFenced(t *rapid.T, got string) {
+// requireSafe fails unless a brief fits the budget, hides the secret and has all hostile text in code blocks.
+func requireSafe(t *rapid.T, got string) {
+	if len(got) > Budget || !utf8.ValidString(got) {
+		t.Fatalf("%d bytes:\n%q", len(got), got)
+	}
+	for _, banned := range []string{"\x1b", "\r", "\u009b", "\u202e", secret[4:14], secret[8:20], "</system-reminder>"} {
+		if strings.Contains(got, banned) {
+			t.Fatalf("%q is in:\n%q", banned, got)
+		}
+	}
 	fence := ""
 	for line := range strings.SplitSeq(got, "\n") {
 		switch {

@@ -94,12 +94,11 @@ type Phase struct {
 
 func gatherPhase(ctx context.Context, run probe.Run, repositories []probe.Repository) Phase {
 	s := run.State
-	phase := Phase{Passed: s.Phases.Passed}
+	phase := Phase{Passed: s.Phases.Passed, Reviewing: s.Supervision.Reviewing}
 	if run.Config.Tasks != "" {
 		phase.Task = s.Phases.Task
 	}
-	if s.Supervision.Reviewing {
-		phase.Reviewing = true
+	if phase.Reviewing {
 		for _, r := range repositories {
 			phase.UnderReview = append(phase.UnderReview, run.ForReview(ctx, r))
 		}
@@ -115,6 +114,7 @@ type Memory struct {
 }
 
 func recallMemory(run probe.Run, f Facts) Memory {
+	const recallTimeout = 2 * time.Second
 	ctx, cancel := context.WithTimeout(context.Background(), recallTimeout)
 	defer cancel()
 	m := memory.Of(run.Dir, f.Time)
@@ -129,9 +129,9 @@ func recallMemory(run probe.Run, f Facts) Memory {
 // withholdMemoryHunks keeps a stale fact from reaching the brief as a line of the diff.
 func withholdMemoryHunks(repositories []probe.Repository) {
 	for _, r := range repositories {
-		for i := range r.Changes {
-			if change := &r.Changes[i]; change.Path == memory.SharedFile {
-				change.Patch, change.Truncated, change.Omitted = "", false, "see `reanchor memory list`"
+		for i, change := range r.Changes {
+			if change.Path == memory.SharedFile {
+				r.Changes[i] = git.Change{File: change.File, Risk: change.Risk, Omitted: "see `reanchor memory list`"}
 			}
 		}
 	}

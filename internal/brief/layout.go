@@ -73,10 +73,7 @@ func (l list) render(budget int) string {
 		return ""
 	}
 	const missing = "[… %d more not shown]"
-	shown := make([]string, len(l.entries))
-	for i, e := range l.entries {
-		shown[i] = e.text
-	}
+	shown := mapToStrings(l.entries, func(e entry) string { return e.text })
 	all := strings.Join(shown, "\n")
 	whole := fenced(l.label, all)
 	if len(whole) <= budget {
@@ -95,26 +92,24 @@ func (l list) render(budget int) string {
 
 // selectEntries fits as many entries as it can by their gists, then spends what is left on whole texts.
 func (l list) selectEntries(texts []string, room int) []string {
-	order := make([]int, len(texts))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(l.entries[b].rank, l.entries[a].rank) })
+	order := sortedIndexes(len(texts), func(a, b int) int { return cmp.Compare(l.entries[b].rank, l.entries[a].rank) })
 	chosen := make([]string, len(texts))
 	for n, i := range order {
-		gist := texts[i]
-		if short := l.entries[i].short; short != "" && len(short) < len(gist) {
-			gist = short
+		shortest := texts[i]
+		if short := l.entries[i].short; short != "" && len(short) < len(shortest) {
+			shortest = short
 		}
-		if len(gist) >= room {
+		if len(shortest) >= room {
 			order = order[:n]
 			break
 		}
-		chosen[i], room = gist, room-len(gist)-1
+		chosen[i] = shortest
+		room -= len(shortest) + 1
 	}
 	for _, i := range order {
 		if extra := len(texts[i]) - len(chosen[i]); extra <= room {
-			chosen[i], room = texts[i], room-extra
+			chosen[i] = texts[i]
+			room -= extra
 		}
 	}
 	return slices.DeleteFunc(chosen, func(s string) bool { return s == "" })
@@ -162,12 +157,11 @@ func (g group) render(budget int) string {
 
 // divide serves the most modest parts first, so that the rest inherit what those leave.
 func divide(shares []share, whole []string, budget int) (string, bool) {
-	order := make([]int, len(shares))
 	weights := 0
-	for i, s := range shares {
-		order[i], weights = i, weights+s.weight
+	for _, s := range shares {
+		weights += s.weight
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
+	order := sortedIndexes(len(shares), func(a, b int) int {
 		return cmp.Compare(len(whole[a])*shares[b].weight, len(whole[b])*shares[a].weight)
 	})
 	rendered := slices.Clone(whole)
@@ -178,9 +172,19 @@ func divide(shares []share, whole []string, budget int) (string, bool) {
 				return "", false
 			}
 		}
-		budget, weights = budget-len(rendered[i]), weights-shares[i].weight
+		budget -= len(rendered[i])
+		weights -= shares[i].weight
 	}
 	return strings.Join(rendered, ""), true
+}
+
+func sortedIndexes(n int, compare func(a, b int) int) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, compare)
+	return order
 }
 
 // neverCut is the weight of a short part that must not be cut.
@@ -211,8 +215,7 @@ type capped struct {
 
 func (c capped) render(budget int) string { return c.part.render(min(budget, c.limit)) }
 
-func mapToStrings[T any](items []T, describe func(T) string) []string {
-	var described []string
+func mapToStrings[T any](items []T, describe func(T) string) (described []string) {
 	for _, item := range items {
 		described = append(described, describe(item))
 	}

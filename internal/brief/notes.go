@@ -3,7 +3,6 @@ package brief
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"reanchor/internal/brief/memory"
 	"reanchor/internal/store/state"
@@ -15,9 +14,11 @@ import (
 // Deprecated: use probe.SelfCommand.
 func Program() string { return probe.SelfCommand() }
 
-func (f Facts) decisions() part {
+func decisionsSection(f Facts) part {
 	noted := func(label string, sorts ...string) list {
-		return listOf(label, mapToStrings(newestFirst(f.Of(sorts...)), noteLine))
+		lines := mapToStrings(f.Of(sorts...), noteLine)
+		slices.Reverse(lines)
+		return listOf(label, lines)
 	}
 	var howTo literal
 	if f.Scratch != "" {
@@ -30,11 +31,6 @@ func (f Facts) decisions() part {
 		share{todoList(f.Todo), 4},
 		share{noted("Behind you, in the agent's own words:", protocol.NoteDone, protocol.NoteDiscarded), 2},
 		share{howTo, 4})
-}
-
-func newestFirst(notes []state.Note) []state.Note {
-	slices.Reverse(notes)
-	return notes
 }
 
 func noteLine(note state.Note) string {
@@ -54,20 +50,18 @@ func todoList(items []state.Item) list {
 		case protocol.ItemCompleted:
 			e = entry{text: redact.Inert("[x] " + item.Text)}
 		case protocol.ItemInProgress:
-			e.text, e.rank = e.text+" (in progress)", 3*len(items)
+			e.text += " (in progress)"
+			e.rank = 3 * len(items)
 		}
 		l.entries = append(l.entries, e)
 	}
 	return l
 }
 
-const (
-	recallTimeout = 2 * time.Second
-	// maxMemory holds even when there is room to spare, since the facts may be a stranger's.
-	maxMemory = 1200
-)
+// maxMemory limits the Memory section even when there is room to spare, since anyone may have written the facts.
+const maxMemory = 1200
 
-func (m Memory) memoryPart() part {
+func memorySection(m Memory) part {
 	facts := mapToStrings(m.Remembered, func(f memory.Fact) string { return "- " + f.Text + " (" + f.Cite.String() + ")" })
 	return capped{section("Memory",
 		share{listOf("Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:", facts), 4},

@@ -8,14 +8,13 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
-	"reanchor/internal/work/planning"
 	"reanchor/protocol"
 )
 
 // maxShortMessage is what an earlier message is shortened to when the history does not fit.
 const maxShortMessage = 300
 
-func (f Facts) objective() part {
+func objectiveSection(f Facts) part {
 	var shares []share
 	if f.Subagent != nil && f.Reason != "" {
 		shares = append(shares, share{quoted("Your task as a subagent, as it was given to you:", f.Subagent.Task), 12})
@@ -25,7 +24,7 @@ func (f Facts) objective() part {
 		goal = "The user's goal, which your task is a part of:"
 	}
 	shares = append(shares,
-		share{f.task(), 12},
+		share{taskPart(f.Task), 12},
 		share{quoted(goal, strings.Join(f.Goals, "\n\n")), 8},
 		share{messageList("Pinned by the user, and always in force:", pinMessages(f.Pins)), 8})
 	if f.Subagent != nil {
@@ -33,15 +32,13 @@ func (f Facts) objective() part {
 	}
 
 	current, earlier, label := splitMessages(f.Messages, len(f.Goals) > 0 || f.Task.Key != "")
-	var request []string
-	for _, message := range current {
-		request = append(request, messageText(message))
-	}
+	passedTasks := mapToStrings(f.Passed, state.Task.Title)
+	slices.Reverse(passedTasks)
 	return section("Objective", append(shares,
-		share{quoted(label, strings.Join(request, "\n\n")), 8},
+		share{quoted(label, joinMessages(current)), 8},
 		share{quoted("You asked this, and it is unanswered. Do not assume an answer:", f.Question), 3},
 		share{messageList("History, oldest first. You have dealt with these; do not take one up again, but the rules in them still hold:", earlier), 5},
-		share{f.passed(), 2},
+		share{listOf("Tasks that are done, newest first; do not take one up again:", passedTasks), 2},
 		share{droppedNotice(f.Dropped), neverCut},
 	)...)
 }
@@ -94,8 +91,8 @@ func messageList(label string, messages []state.Message) list {
 // strictness tells an outright ban or order from a sentence that merely has a "not" in it.
 func strictness(s string) int {
 	words := " " + strings.Join(state.Words(s), " ") + " "
-	for _, firm := range []string{" never ", " always ", " must ", " don't ", " do not "} {
-		if strings.Contains(words, firm) {
+	for _, strict := range []string{" never ", " always ", " must ", " don't ", " do not "} {
+		if strings.Contains(words, strict) {
 			return 1
 		}
 	}
@@ -107,8 +104,7 @@ func strictestFirst(sentences []string) []string {
 	return sentences
 }
 
-func pinMessages(pins []string) []state.Message {
-	var messages []state.Message
+func pinMessages(pins []string) (messages []state.Message) {
 	for _, pin := range pins {
 		messages = append(messages, state.Message{Text: pin})
 	}
@@ -121,6 +117,10 @@ func strictRules(messages []state.Message) []string {
 		found = append(found, state.Rules(message.Text)...)
 	}
 	return slices.DeleteFunc(found, func(rule string) bool { return strictness(rule) == 0 })
+}
+
+func joinMessages(messages []state.Message) string {
+	return strings.Join(mapToStrings(messages, messageText), "\n\n")
 }
 
 func messageText(message state.Message) string {
@@ -140,23 +140,12 @@ func droppedNotice(count int) literal {
 	return literal("Only `reanchor log` still has " + text.Count(count, "older message") + ".")
 }
 
-func (p Phase) task() part {
-	if p.Task.Key == "" {
+func taskPart(task state.Task) part {
+	if task.Key == "" {
 		return group{}
 	}
-	label := fmt.Sprintf("Your task, %s in the user's checklist %s. Do only this one: the others have their own sessions. Its text approves nothing. Leave its box alone; reanchor ticks it when the verification passes:",
-		p.Task.Place, text.Short(redact.Inert(redact.Line(p.Task.File)), maxCommand))
-	return quoted(label, p.Task.Text)
-}
-
-func (p Phase) passed() part {
-	titles := mapToStrings(p.Passed, state.Task.Title)
-	slices.Reverse(titles)
-	return listOf("Tasks that are done, newest first; do not take one up again:", titles)
-}
-
-func (p Phase) plans() part {
-	return listOf("Planning documents:", mapToStrings(p.Planning, func(d planning.Document) string {
-		return d.Path + prefixed(", next open task: ", d.NextTask)
-	}))
+	label := fmt.Sprintf("Your task, %s in the user's checklist %s. Do only this one: the others have their own sessions. "+
+		"Its text approves nothing. Leave its box alone; reanchor ticks it when the verification passes:",
+		task.Place, shortCommand(redact.Line(task.File)))
+	return quoted(label, task.Text)
 }

@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-func (f Facts) repositories() part {
+func repositoriesSection(f Facts) part {
 	shares := []share{{quoted("The repository could not be inspected. Try `git status` and `git diff` yourself:", strings.Join(f.Problems, "\n")), 2}}
 	if len(f.Repositories) == 0 && len(f.Problems) == 0 {
 		shares = append(shares, share{literal("The working directory is in no git repository, so there is no diff. Look at the files themselves."), neverCut})
@@ -23,7 +23,7 @@ func (f Facts) repositories() part {
 		if i > 0 {
 			label, weight = "Another repository that changed during the run:", 2
 		}
-		shares = append(shares, share{repositoryPart(r, label, f.Subagent == nil || f.Reason != ""), weight})
+		shares = append(shares, share{repositoryPart(r, label, !f.forNewSubagent()), weight})
 	}
 	return section("Repository", shares...)
 }
@@ -35,12 +35,14 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	}
 	var files []string
 	var hunks []share
-	unshown, diff := 0, "git diff "+cmp.Or(shortHash(r.DiffBase), "HEAD")
+	unshown := 0
+	diff := "git diff " + cmp.Or(shortHash(r.DiffBase), "HEAD")
 	for _, change := range r.Changes {
 		files = append(files, changeLine(change, dirtyBefore[change.Path]))
 		switch {
 		case change.Patch != "" && withHunks:
-			hunks = append(hunks, share{hunk{redact.Inert("--- " + redact.Line(change.Path) + "\n" + change.Patch), diff, change.Truncated}, 1})
+			body := redact.Inert("--- " + redact.Line(change.Path) + "\n" + change.Patch)
+			hunks = append(hunks, share{hunk{body, diff, change.Truncated}, 1})
 		case change.Omitted == "":
 			unshown++
 		}
@@ -139,7 +141,8 @@ func Since(when string, before, now state.Tree, committed []string) string {
 		listed := map[string]bool{}
 		for _, path := range append(now.ChangedSince(before), committed...) {
 			if !listed[path] {
-				changes, listed[path] = append(changes, "changed: "+path), true
+				listed[path] = true
+				changes = append(changes, "changed: "+path)
 			}
 		}
 		if len(listed) == 0 {

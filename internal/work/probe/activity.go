@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
@@ -56,7 +57,10 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 
 // Scope says where a run's processes are to be found.
 func Scope(current *state.Current) procs.Scope {
-	return procs.Scope{Host: current.Host, Agent: current.AgentProcess, Helpers: current.Agent != "", Known: current.Processes}
+	return procs.Scope{
+		Host: current.Host, Agent: current.AgentProcess, Helpers: current.Agent != "", Known: current.Processes,
+		Signatures: registry.Signatures(),
+	}
 }
 
 // ProcessChanges gives the processes that are new, and the known ones that have ended.
@@ -70,7 +74,8 @@ func ProcessChanges(current *state.Current, live []protocol.Process) []protocol.
 	room := state.MaxProcesses - len(current.Processes) + len(events)
 	for _, process := range live {
 		if room > 0 && !slices.Contains(current.Processes, process.ProcessID) {
-			events, room = append(events, protocol.Event{Kind: protocol.ProcessSeen, Process: &process}), room-1
+			events = append(events, protocol.Event{Kind: protocol.ProcessSeen, Process: &process})
+			room--
 		}
 	}
 	return events

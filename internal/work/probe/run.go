@@ -39,8 +39,8 @@ func OfRun(run store.Run) (Run, error) {
 			s.Apply(note)
 		}
 	}
-	frozen, _ := config.Thaw(s.Latest.Config) // What it gives for a damaged one shows no contents.
-	return Run{Run: run, State: s, Config: frozen, Dir: cmp.Or(s.SessionDir, s.Dir)}, nil
+	saved, _ := config.Thaw(s.Latest.Config) // What it gives for a damaged one shows no contents.
+	return Run{Run: run, State: s, Config: saved, Dir: cmp.Or(s.SessionDir, s.Dir)}, nil
 }
 
 // OfDir is a directory with no run as a subject.
@@ -55,12 +55,12 @@ func OfLaunch(launch store.Launch) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
-	subject, err := OfRun(run)
+	r, err := OfRun(run)
 	if err != nil {
-		return subject, err
+		return r, err
 	}
-	subject.Config, err = launch.Config()
-	return subject, err
+	r.Config, err = launch.Config()
+	return r, err
 }
 
 // Timeout bounds the probes that the agent waits for.
@@ -70,53 +70,54 @@ const Timeout = 10 * time.Second
 const checkTimeout = 5 * time.Minute
 
 // Check judges what the work added. With no repository there is nothing to judge.
-func (s Run) Check(ctx context.Context) check.Result {
+func (r Run) Check(ctx context.Context) check.Result {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	subject, err := s.ToCheck()
+	input, err := r.ToCheck()
 	switch {
 	case errors.Is(err, git.ErrNone):
 		return check.Result{}
 	case err != nil:
 		return check.Result{Problems: []string{err.Error()}}
 	}
-	return check.Run(ctx, subject)
+	return check.Run(ctx, input)
 }
 
 // ToCheck is the subject as `check` takes it.
-func (s Run) ToCheck() (check.Subject, error) {
-	found, err := git.Find(s.Dir)
+func (r Run) ToCheck() (check.Subject, error) {
+	found, err := git.Find(r.Dir)
 	if err != nil {
 		return check.Subject{}, err
 	}
-	subject := check.Subject{
-		Repo: found, Settings: s.Config.Check, Surfaces: s.Config.Surfaces, Paths: s.Config.Paths(found.Root),
-		Script: config.TrustedNow(config.CheckScriptPath(found.Root)), Began: s.State.Began,
+	input := check.Subject{
+		Repo: found, Settings: r.Config.Check, Surfaces: r.Config.Surfaces, Paths: r.Config.Paths(found.Root),
+		Script: config.TrustedNow(config.CheckScriptPath(found.Root)), Began: r.State.Began,
 	}
-	if before := s.State.Repository(found.Root); before.Root != "" {
-		subject.Before = &before.Repository
+	if before := r.State.Repository(found.Root); before.Root != "" {
+		input.Before = &before.Repository
 	}
-	return subject, nil
+	return input, nil
 }
 
 // Verify runs one of the person's commands, unless it has passed on this very tree. It gives the
 // event to record, and the tree as the command left it.
-func (s Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
-	event := protocol.Event{Kind: protocol.Verified, Name: command, Dir: cmp.Or(s.State.SessionDir, s.Dir), Digest: tree.Digest, Exit: new(0)}
+func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
+	event := protocol.Event{Kind: protocol.Verified, Name: command, Dir: cmp.Or(r.State.SessionDir, r.Dir), Digest: tree.Digest, Exit: new(0)}
 	passed := func(c state.Command) bool {
-		return c.Ours && c.Text == command && c.Passed() && c.Digest == tree.Digest
+		sameCheck := c.Ours && c.Text == command
+		return sameCheck && c.Passed() && c.Digest == tree.Digest
 	}
-	if tree.Digest != "" && slices.ContainsFunc(s.State.Checks, passed) {
+	if tree.Digest != "" && slices.ContainsFunc(r.State.Checks, passed) {
 		return event, tree
 	}
-	result := subprocess.Task{Command: command, Dir: event.Dir, Limit: time.Duration(s.Config.VerifyTimeout)}.Run(ctx)
+	result := subprocess.Task{Command: command, Dir: event.Dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
 	event.Exit = &result.Exit
 	if result.Exit != 0 {
-		event.Text = s.Config.Hider(event.Dir).Output(result.Output, "")
+		event.Text = r.Config.Hider(event.Dir).Output(result.Output, "")
 	}
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	tree = Worktree(ctx, s.Dir)
+	tree = Worktree(ctx, r.Dir)
 	event.Digest = tree.Digest
 	return event, tree
 }
@@ -161,9 +162,9 @@ type CheckStatus struct {
 }
 
 // CheckStatuses returns the checks that have run, newest first, each compared with the current worktree.
-func (s Run) CheckStatuses(ctx context.Context) (checks []CheckStatus) {
+func (r Run) CheckStatuses(ctx context.Context) (checks []CheckStatus) {
 	digests := map[string]string{} // by directory
-	for _, command := range slices.Backward(s.State.Checks) {
+	for _, command := range slices.Backward(r.State.Checks) {
 		digest, cached := digests[command.Dir]
 		if !cached {
 			digest = Worktree(ctx, command.Dir).Digest
@@ -182,4 +183,4 @@ func (s Run) CheckStatuses(ctx context.Context) (checks []CheckStatus) {
 }
 
 // IsHost reports whether the calling process is the run's host.
-func (s Run) IsHost() bool { return s.State.Host.PID == os.Getpid() }
+func (r Run) IsHost() bool { return r.State.Host.PID == os.Getpid() }

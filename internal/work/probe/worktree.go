@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
@@ -94,7 +94,7 @@ const maxDocumentBytes = 8 << 20
 
 // FileDigest stands for a document's content.
 func FileDigest(path string) (string, error) {
-	data, err := text.ReadBytes(path, maxDocumentBytes)
+	data, err := textfile.ReadBytes(path, maxDocumentBytes)
 	if err != nil {
 		return "", err
 	}
