@@ -2,21 +2,13 @@ package probe
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/git"
-	"reanchor/internal/sys/subprocess"
-	"reanchor/internal/work/check"
-	"reanchor/protocol"
 )
 
 // Run is what to gather the facts of. With no run, State is empty and only Dir is looked at.
@@ -65,122 +57,6 @@ func OfLaunch(launch store.Launch) (Run, error) {
 
 // Timeout bounds the probes that the agent waits for.
 const Timeout = 10 * time.Second
-
-// checkTimeout bounds `check`, the repository's own script included.
-const checkTimeout = 5 * time.Minute
-
-// Check judges what the work added. With no repository there is nothing to judge.
-func (r Run) Check(ctx context.Context) check.Result {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	input, err := r.ToCheck()
-	switch {
-	case errors.Is(err, git.ErrNone):
-		return check.Result{}
-	case err != nil:
-		return check.Result{Problems: []string{err.Error()}}
-	}
-	return check.Run(ctx, input)
-}
-
-// ToCheck is the subject as `check` takes it.
-func (r Run) ToCheck() (check.Subject, error) {
-	found, err := git.Find(r.Dir)
-	if err != nil {
-		return check.Subject{}, err
-	}
-	input := check.Subject{
-		Repo: found, Settings: r.Config.Check, Surfaces: r.Config.Surfaces, Paths: r.Config.Paths(found.Root),
-		Script: config.TrustedNow(config.CheckScriptPath(found.Root)), Began: r.State.Began,
-	}
-	if before := r.State.Repository(found.Root); before.Root != "" {
-		input.Before = &before.Repository
-	}
-	return input, nil
-}
-
-// Verify runs one of the person's commands, unless it has passed on this very tree. It gives the
-// event to record, and the tree as the command left it.
-func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
-	event := protocol.Event{Kind: protocol.Verified, Name: command, Dir: cmp.Or(r.State.SessionDir, r.Dir), Digest: tree.Digest, Exit: new(0)}
-	passed := func(c state.Command) bool {
-		sameCheck := c.Ours && c.Text == command
-		return sameCheck && c.Passed() && c.Digest == tree.Digest
-	}
-	if tree.Digest != "" && slices.ContainsFunc(r.State.Checks, passed) {
-		return event, tree
-	}
-	result := subprocess.Task{Command: command, Dir: event.Dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
-	event.Exit = &result.Exit
-	if result.Exit != 0 {
-		event.Text = r.Config.Hider(event.Dir).Output(result.Output, "")
-	}
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	tree = Worktree(ctx, r.Dir)
-	event.Digest = tree.Digest
-	return event, tree
-}
-
-// FailureText words a Verified event that failed. It is empty for one that passed.
-func FailureText(verified protocol.Event) string {
-	if *verified.Exit == 0 {
-		return ""
-	}
-	return fmt.Sprintf("$ %s\n%s\n(exit %d)", verified.Name, verified.Text, *verified.Exit)
-}
-
-// NextCheck is the check to run: the one that failed last, else the narrowest, else the agent's own.
-func NextCheck(result check.Result, s *state.State) string {
-	var own string
-	for _, command := range s.Checks {
-		own = cmp.Or(command.Key, command.Text)
-		if !command.Passed() {
-			return own
-		}
-	}
-	if len(result.Checks) > 0 {
-		return result.Checks[0]
-	}
-	return own
-}
-
-// Freshness tells whether a check ran on the files as they are now.
-type Freshness string
-
-// The values of Freshness.
-const (
-	Current Freshness = "current"
-	Stale   Freshness = "stale"
-	Unknown Freshness = "unknown"
-)
-
-// CheckStatus is the latest result of one check command.
-type CheckStatus struct {
-	state.Command
-	Freshness Freshness `json:"freshness"`
-}
-
-// CheckStatuses returns the checks that have run, newest first, each compared with the current worktree.
-func (r Run) CheckStatuses(ctx context.Context) (checks []CheckStatus) {
-	digests := map[string]string{} // by directory
-	for _, command := range slices.Backward(r.State.Checks) {
-		digest, cached := digests[command.Dir]
-		if !cached {
-			digest = Worktree(ctx, command.Dir).Digest
-			digests[command.Dir] = digest
-		}
-		freshness := Stale
-		switch {
-		case digest == "" || command.Digest == "":
-			freshness = Unknown
-		case digest == command.Digest:
-			freshness = Current
-		}
-		checks = append(checks, CheckStatus{command, freshness})
-	}
-	return checks
-}
 
 // IsHost reports whether the calling process is the run's host.
 func (r Run) IsHost() bool { return r.State.Host.PID == os.Getpid() }
