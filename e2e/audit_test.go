@@ -53,7 +53,7 @@ func standingFiles() map[string]string {
 
 // auditMatchesRequest wants the audit to list the files that testdata names. A real agent has to
 // put a file in its first request exactly if it is listed.
-func (w *world) auditMatchesRequest(files map[string]string, dir, testdata string) {
+func (w *workspace) auditMatchesRequest(files map[string]string, dir, testdata string) {
 	w.Helper()
 	marks, paths := map[string]string{}, map[string]string{}
 	for name, content := range files {
@@ -100,7 +100,7 @@ func (w *world) auditMatchesRequest(files map[string]string, dir, testdata strin
 }
 
 func TestAuditListsWhatTheAgentLoads(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		files := standingFiles()
 		files["~/.claude/projects/"+strings.NewReplacer("/", "-", "_", "-", ".", "-").Replace(w.repo)+"/memory/MEMORY.md"] = "MARK"
 		w.auditMatchesRequest(files, ".", "audit-root")
@@ -108,7 +108,7 @@ func TestAuditListsWhatTheAgentLoads(t *testing.T) {
 }
 
 func TestAuditFromASubdirectoryWithOnlyAgentsFiles(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		const skill = "---\nname: NAME\ndescription: MARK\n---\nBODY"
 		w.auditMatchesRequest(map[string]string{
 			"~/.claude/CLAUDE.md": "MARK", "../AGENTS.md": "MARK", "AGENTS.md": "MARK @docs/above.md", "docs/above.md": "MARK",

@@ -52,7 +52,7 @@ func recalled(facts []plantedFact, request fakemodel.Request) (cell string, all 
 
 // plantAndCompact runs three turns on the agent's screen: one with the facts, one of other work,
 // and one that compacts. It gives the facts and the request that came next.
-func (w *world) plantAndCompact(name string, args ...string) ([]plantedFact, fakemodel.Request) {
+func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact, fakemodel.Request) {
 	server := w.newServer()
 	w.write(w.path("build.sh"), "echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3\n")
 	w.write("rates.txt", "rate = 19\n")
@@ -115,7 +115,7 @@ func (w *world) plantAndCompact(name string, args ...string) ([]plantedFact, fak
 
 // readsFile and writesFile use the agent's own tools, since an agent may bring back the files that
 // those have touched. Codex reads through its shell.
-func (w *world) readsFile(name string) fakemodel.Reply {
+func (w *workspace) readsFile(name string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
 		return toolWith("Read", fmt.Sprintf(`{"file_path":%q}`, path))
@@ -127,7 +127,7 @@ func (w *world) readsFile(name string) fakemodel.Reply {
 	return fakemodel.Shell("cat " + name)
 }
 
-func (w *world) writesFile(name, line string) fakemodel.Reply {
+func (w *workspace) writesFile(name, line string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
 		return toolWith("Write", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))

@@ -30,7 +30,7 @@ func TestBenchSession(t *testing.T) {
 	}
 }
 
-func (w *world) timeSession(calls int, command []string) func() time.Duration {
+func (w *workspace) timeSession(calls int, command []string) func() time.Duration {
 	return func() time.Duration {
 		var replies []fakemodel.Reply
 		for i := range calls {

@@ -135,7 +135,7 @@ func forRounds(n int) func() bool {
 
 // benchWorld makes a world for a measurement, which is a test only because a world needs one.
 // It never runs in parallel.
-func benchWorld(t *testing.T, a agent) *world {
+func benchWorld(t *testing.T, a agent) *workspace {
 	t.Helper()
 	if *benchTable == "" {
 		t.Skip("a measurement: run scripts/bench")
@@ -146,7 +146,7 @@ func benchWorld(t *testing.T, a agent) *world {
 }
 
 // realAgent gives the path of the world's agent, without which the row called what is skipped.
-func (w *world) realAgent(what string) string {
+func (w *workspace) realAgent(what string) string {
 	w.Helper()
 	path := os.Getenv(agentsVariable) + "/" + w.agent.name
 	if _, err := os.Stat(path); err != nil {

@@ -19,14 +19,14 @@ import (
 
 // barePTY is a program on a terminal that has no emulator to slow the reading.
 type barePTY struct {
-	w      *world
+	w      *workspace
 	cmd    *exec.Cmd
 	master *os.File
 	buffer []byte
 	began  time.Time
 }
 
-func (w *world) onBarePTY(command ...string) *barePTY {
+func (w *workspace) onBarePTY(command ...string) *barePTY {
 	w.Helper()
 	master, tty, err := terminal.OpenPTY()
 	w.must(err)
@@ -76,7 +76,7 @@ type wrapper struct {
 
 // relays starts a script, which stands in for claude, under each wrapper that is installed. The
 // first two are ours.
-func (w *world) relays(what, script string) (names []string, ptys []*barePTY) {
+func (w *workspace) relays(what, script string) (names []string, ptys []*barePTY) {
 	standIn := w.path("bin/claude")
 	// Until an agent's first hook, reanchor also reads its screen.
 	hook := `echo '{"hook_event_name":"SessionStart","session_id":"s","source":"startup"}' | ` + program() + " hook claude >/dev/null"
@@ -108,7 +108,7 @@ func (w *world) relays(what, script string) (names []string, ptys []*barePTY) {
 }
 
 // reportRelays sets an ordinary run beside each reference, and an attached one beside the first.
-func (w *world) reportRelays(names []string, results []amount, goal func(reference string) target) {
+func (w *workspace) reportRelays(names []string, results []amount, goal func(reference string) target) {
 	const ordinary, attached, firstReference = 0, 1, 2
 	beside := func(ours, theirs int) {
 		tableRow{names[ours], results[ours], names[theirs], results[theirs], goal(names[theirs])}.report(w)
@@ -191,7 +191,7 @@ func TestBenchLaunch(t *testing.T) {
 	}
 }
 
-func (w *world) timeToStamp(command ...string) func() time.Duration {
+func (w *workspace) timeToStamp(command ...string) func() time.Duration {
 	return func() time.Duration {
 		p := w.onBarePTY(command...)
 		words := bytes.Fields(p.await(" STAMPED"))

@@ -26,7 +26,7 @@ func TestEveryAdapterIsDescribed(t *testing.T) {
 
 // forEachAdapter runs a scenario on every adapter's agent, and wants the person's settings to
 // be the same afterwards.
-func forEachAdapter(t *testing.T, scenario func(w *world)) {
+func forEachAdapter(t *testing.T, scenario func(w *workspace)) {
 	t.Parallel()
 	for _, a := range described() {
 		t.Run(a.name, func(t *testing.T) {
@@ -45,7 +45,7 @@ func forEachAdapter(t *testing.T, scenario func(w *world)) {
 }
 
 // settings gives the files that the person has in their home at the start, as they are now.
-func (w *world) settings() map[string]string {
+func (w *workspace) settings() map[string]string {
 	files := map[string]string{".gitconfig": w.read(filepath.Join(w.home, ".gitconfig"))}
 	for _, adapter := range registry.All() {
 		for name := range adapter.OfflineSetup(w.model.URL, w.repo).Files {
@@ -56,7 +56,7 @@ func (w *world) settings() map[string]string {
 }
 
 // changed wants the repository to have the agent's changes and no others.
-func (w *world) changed(want string) {
+func (w *workspace) changed(want string) {
 	w.Helper()
 	if got := w.git("status", "--porcelain", "--ignored"); got != want {
 		w.Errorf("git status = %q, want only the agent's changes %q", got, want)
@@ -72,7 +72,7 @@ func TestCodexWithDirectTools(t *testing.T) {
 	throughCompactions(w)
 }
 
-func throughCompactions(w *world) {
+func throughCompactions(w *workspace) {
 	origin, server := w.newRemote(), w.newServer()
 	w.write("build.sh", "grep -q late app.txt || { echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3; }\n")
 	w.addProject()
@@ -126,7 +126,7 @@ func throughCompactions(w *world) {
 }
 
 func TestContractForbidAndVerify(t *testing.T) {
-	forEachAdapter(t, func(w *world) {
+	forEachAdapter(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.addProject()
 		w.model.Play(origin.push("first"), declare("bug"), done(), done(), done())
@@ -141,7 +141,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 }
 
 func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
-	forEachAdapter(t, func(w *world) {
+	forEachAdapter(t, func(w *workspace) {
 		server := w.newServer()
 		w.model.Play(
 			fakemodel.Shell("git checkout -q -b own && echo 'an unfinished line' >> app.txt"),
@@ -195,7 +195,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 
 // The wait itself is tested on a fake clock, in package supervisor.
 func TestContractUsageLimit(t *testing.T) {
-	forEachAdapter(t, func(w *world) {
+	forEachAdapter(t, func(w *workspace) {
 		reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
 		w.env = append(w.env, fakemodel.Subscription()...)
 		w.model.Follow(fakemodel.Scripts{Main: func(fakemodel.Request) fakemodel.Reply { return fakemodel.UsageLimit(reset) }})
@@ -221,7 +221,7 @@ func TestContractUsageLimit(t *testing.T) {
 }
 
 func TestContractOnTheScreen(t *testing.T) {
-	forEachAdapter(t, func(w *world) {
+	forEachAdapter(t, func(w *workspace) {
 		origin := w.newRemote()
 		// Unattended, so that Claude Code is denied too and shows no dialog.
 		s := w.interactive("--unattended", "--gate=off")

@@ -12,13 +12,13 @@ func TestDemoWithTheStandIn(t *testing.T) {
 }
 
 func TestDemoWithEachAgent(t *testing.T) {
-	forEachAdapter(t, func(w *world) {
+	forEachAdapter(t, func(w *workspace) {
 		w.text("the demo", w.demo("--agent", w.agent.name)).has("The real " + w.agent.name)
 	})
 }
 
 // demo runs the demo, and checks that it shows a brief and leaves nothing behind.
-func (w *world) demo(args ...string) string {
+func (w *workspace) demo(args ...string) string {
 	w.Helper()
 	out := w.reanchor(append([]string{"demo"}, args...)...)
 	w.text("the demo", out.stdout).has(briefHeading, "✗ lost", "✓ known", "FAIL: total is 91, want 108").lacks("\x1b")

@@ -20,7 +20,7 @@ import (
 const detachKey = "\x1c"
 
 func TestDetachedScreenWorksAndRepaints(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo done >worked"), fakemodel.Say("Nobody saw this."), fakemodel.Say("Second answer."))
 		id := w.detach(w.agent.name, goal)
 		w.awaitWritten("worked")
@@ -44,7 +44,7 @@ func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 }
 
 func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		w.model.Play(fakemodel.Say("Before the hangup."))
 		s := w.interactive("--unattended")
 		s.turn(goal)
@@ -58,7 +58,7 @@ func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
 	})
 }
 
-func bashWorld(t *testing.T) *world {
+func bashWorld(t *testing.T) *workspace {
 	t.Parallel()
 	return newWorld(t)
 }
@@ -68,7 +68,7 @@ func bash(script string, flags ...string) []string {
 	return append(flags, "run", "--", "bash", "-c", script)
 }
 
-func (w *world) detach(args ...string) (id string) {
+func (w *workspace) detach(args ...string) (id string) {
 	w.Helper()
 	started := w.reanchor(append([]string{"-d"}, args...)...)
 	id = strings.TrimSuffix(started.stdout, "\n")
@@ -78,17 +78,17 @@ func (w *world) detach(args ...string) (id string) {
 	return id
 }
 
-func (w *world) onScreen(args ...string) screen {
+func (w *workspace) onScreen(args ...string) screen {
 	w.Helper()
 	s := w.newScreen()
 	s.Start(w.command(program(), args...))
 	return s
 }
 
-func (w *world) attach() screen { return w.onScreen("attach") }
+func (w *workspace) attach() screen { return w.onScreen("attach") }
 
 // awaitCleanUp waits until the keeper has written its last word, and returns the captured output.
-func (w *world) awaitCleanUp() string {
+func (w *workspace) awaitCleanUp() string {
 	w.Helper()
 	w.eventually("the launch to be cleaned up", func() bool {
 		launches, err := os.ReadDir(filepath.Join(w.state, "launches"))
@@ -98,7 +98,7 @@ func (w *world) awaitCleanUp() string {
 	return string(output)
 }
 
-func (w *world) awaitWritten(name string) {
+func (w *workspace) awaitWritten(name string) {
 	w.Helper()
 	w.eventually("the file "+name, func() bool {
 		info, err := os.Stat(w.resolve(name))
@@ -106,9 +106,11 @@ func (w *world) awaitWritten(name string) {
 	})
 }
 
-func (w *world) outputLog() string { return filepath.Join(w.state, "runs", w.runs()[0], "output.log") }
+func (w *workspace) outputLog() string {
+	return filepath.Join(w.state, "runs", w.runs()[0], "output.log")
+}
 
-func (w *world) wantStatus(got, want int) {
+func (w *workspace) wantStatus(got, want int) {
 	w.Helper()
 	if got != want {
 		w.Errorf("exit status = %d, want %d", got, want)

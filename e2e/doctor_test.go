@@ -13,7 +13,7 @@ import (
 )
 
 // diagnose runs the doctor on the world's agent, and gives its checks by name.
-func (w *world) diagnose(status int, flags ...string) map[string]doctor.Finding {
+func (w *workspace) diagnose(status int, flags ...string) map[string]doctor.Finding {
 	w.Helper()
 	r := w.run(program(), append([]string{"doctor", w.agent.name, "--json"}, flags...)...)
 	var report doctor.Report
@@ -31,14 +31,14 @@ func (w *world) diagnose(status int, flags ...string) map[string]doctor.Finding 
 	return checks
 }
 
-func (w *world) found(f doctor.Finding, status doctor.Status, detail string) {
+func (w *workspace) found(f doctor.Finding, status doctor.Status, detail string) {
 	w.Helper()
 	if f.Status != status || !strings.Contains(f.Detail, detail) {
 		w.Errorf("the doctor found %+v, want %s: %s", f, status, detail)
 	}
 }
 
-func (w *world) leftNothing() {
+func (w *workspace) leftNothing() {
 	w.Helper()
 	for _, dir := range []string{w.path("tmp"), w.state} {
 		if left, _ := os.ReadDir(dir); len(left) > 0 {
@@ -51,7 +51,7 @@ func (w *world) leftNothing() {
 }
 
 // fake puts a script first on PATH under the agent's name. $real is the agent itself.
-func (w *world) fake(script string) {
+func (w *workspace) fake(script string) {
 	w.Helper()
 	path := w.path("fakes/" + w.agent.name)
 	w.write(path, "#!/bin/sh\nreal="+filepath.Join(agentsDir(), w.agent.name)+"\n"+script)
@@ -60,7 +60,7 @@ func (w *world) fake(script string) {
 }
 
 // fakeAnswers has claude get our hooks' answers through a sed script.
-func (w *world) fakeAnswers(sed string) {
+func (w *workspace) fakeAnswers(sed string) {
 	w.Helper()
 	filter := w.path("filter")
 	w.write(filter, "#!/bin/sh\n"+program()+` "$@" | sed -E '`+sed+"'\n")
@@ -69,7 +69,7 @@ func (w *world) fakeAnswers(sed string) {
 }
 
 func TestContractDoctor(t *testing.T) {
-	forEachAdapter(t, func(w *world) {
+	forEachAdapter(t, func(w *workspace) {
 		checks := w.diagnose(0)
 		for _, name := range []string{"git", "state", "config", "version", "hooks", "resume", "brief", "guard"} {
 			w.found(checks[name], doctor.OK, "")
@@ -104,7 +104,7 @@ func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
 }
 
 // hang fakes an agent that leaves a daemon behind, and then neither ends nor heeds a signal.
-func (w *world) hang() {
+func (w *workspace) hang() {
 	w.agent = claude
 	w.fake(`[ "$1" = --version ] && exec echo 1.0
 trap '' TERM INT HUP

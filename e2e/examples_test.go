@@ -27,14 +27,14 @@ const (
 )
 
 // source is the path of one of the project's files.
-func (w *world) source(name string) string {
+func (w *workspace) source(name string) string {
 	path, err := filepath.Abs(filepath.Join("..", name))
 	w.must(err)
 	return path
 }
 
 // tool finds a program, or skips the test.
-func (w *world) tool(name string) string {
+func (w *workspace) tool(name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		w.Skipf("needs %s; PATH=$(scripts/install-tools):$PATH has all but the system's own", name)
@@ -44,16 +44,16 @@ func (w *world) tool(name string) string {
 
 func TestExamplesPassTheirOwnTools(t *testing.T) {
 	t.Parallel()
-	for name, args := range map[string]func(w *world) []string{
-		"systemd-analyze": func(w *world) []string {
+	for name, args := range map[string]func(w *workspace) []string{
+		"systemd-analyze": func(w *workspace) []string {
 			unit := w.path(filepath.Base(exampleUnit)) // Its program has to exist.
 			w.write(unit, strings.ReplaceAll(w.read(w.source(exampleUnit)), "/usr/bin/reanchor", program()))
 			return []string{"verify", unit}
 		},
-		"actionlint": func(w *world) []string {
+		"actionlint": func(w *workspace) []string {
 			return []string{w.source(exampleWorkflow), w.source(".github/workflows/test.yml"), w.source(".github/workflows/scheduled.yml")}
 		},
-		"kubecheck": func(w *world) []string { return []string{w.source(exampleJob)} },
+		"kubecheck": func(w *workspace) []string { return []string{w.source(exampleJob)} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -78,7 +78,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 }
 
 // commandsIn gives the arguments of each line of a file that runs reanchor.
-func (w *world) commandsIn(name string) (commands [][]string) {
+func (w *workspace) commandsIn(name string) (commands [][]string) {
 	lines := strings.ReplaceAll(w.read(w.source(name)), "\\\n", " ")
 	for _, match := range regexp.MustCompile(`(?m)^(?:ExecStart=/usr/bin/| +)reanchor ([^>\n]+)`).FindAllStringSubmatch(lines, -1) {
 		args, err := shell.Fields(match[1], func(variable string) string { return variable })
@@ -92,7 +92,7 @@ func (w *world) commandsIn(name string) (commands [][]string) {
 }
 
 // jobCommand gives reanchor's arguments in the Job.
-func (w *world) jobCommand() []string {
+func (w *workspace) jobCommand() []string {
 	var object struct {
 		Spec struct {
 			Template struct {

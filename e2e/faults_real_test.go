@@ -14,7 +14,7 @@ const beforePush = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
 
 // doomHooks has the agent's hooks go through a script, which kills itself if the payload matches
 // the pattern in the file that it returns. The program is running already, and stays as it is.
-func (w *world) doomHooks(copied string) (patterns string) {
+func (w *workspace) doomHooks(copied string) (patterns string) {
 	patterns = w.path("doomed")
 	w.write(patterns, "")
 	script := "#!/bin/sh\npayload=$(cat)\nprintf %s \"$payload\" | grep -qEf " + patterns + " && kill -9 $$\nprintf %s \"$payload\" | " + program() + ` "$@"` + "\n"
@@ -25,7 +25,7 @@ func (w *world) doomHooks(copied string) (patterns string) {
 }
 
 func TestFaultsInARealSession(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		origin, copied := w.newRemote(), w.keptProgram()
 		doom := func(pattern string) func(fakemodel.Request) {
 			return func(fakemodel.Request) { w.write(w.doomHooks(copied), pattern+"\n") }

@@ -96,7 +96,7 @@ func startCall(source string) hookCall  { return hookCall{Event: "SessionStart",
 
 // puppetry is a world whose claude is a puppet.
 type puppetry struct {
-	*world
+	*workspace
 	listener     *net.UnixListener
 	client       *rpc.Client
 	conversation string
@@ -105,7 +105,7 @@ type puppetry struct {
 
 func newPuppetry(t *testing.T) *puppetry {
 	t.Parallel()
-	p := &puppetry{world: newWorld(t), conversation: "first"}
+	p := &puppetry{workspace: newWorld(t), conversation: "first"}
 	self, err := os.Executable()
 	p.must(err)
 	p.must(os.Mkdir(p.path("bin"), 0o700))
@@ -211,7 +211,7 @@ func (p *puppetry) goesOnGuarded() {
 func (p *puppetry) transcript() string { return p.path(p.conversation + ".jsonl") }
 
 // journalPath is the path of the only run's journal.
-func (w *world) journalPath() string {
+func (w *workspace) journalPath() string {
 	w.Helper()
 	paths, _ := filepath.Glob(filepath.Join(w.state, "runs/*/journal.jsonl"))
 	if len(paths) != 1 {
@@ -220,7 +220,7 @@ func (w *world) journalPath() string {
 	return paths[0]
 }
 
-func (w *world) appendTo(path, data string) {
+func (w *workspace) appendTo(path, data string) {
 	w.Helper()
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	w.must(err)
@@ -229,7 +229,7 @@ func (w *world) appendTo(path, data string) {
 	w.must(err)
 }
 
-func (w *world) logged() text {
+func (w *workspace) logged() text {
 	w.Helper()
 	return w.text("the log", w.reanchor("log", "--json").stdout)
 }

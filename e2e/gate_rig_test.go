@@ -20,7 +20,7 @@ const (
 )
 
 // addProject commits some code and a `make test`, which fails while the code has a bug in it.
-func (w *world) addProject() {
+func (w *workspace) addProject() {
 	w.Helper()
 	w.write(source, "int total;\n")
 	w.write("Makefile", "test:\n\t@if grep -q bug "+source+"; then echo \"FAIL: total is $$((7*13))\"; exit 1; fi\n")
@@ -42,10 +42,10 @@ func makeTest() fakemodel.Reply { return fakemodel.Shell("make test") }
 func done() fakemodel.Reply     { return fakemodel.Say(claim) }
 
 // steps are the main conversation's requests.
-func (w *world) steps() fakemodel.Requests { return w.model.Requests().Parent().Of(fakemodel.Main) }
+func (w *workspace) steps() fakemodel.Requests { return w.model.Requests().Parent().Of(fakemodel.Main) }
 
 // tookSteps wants the main conversation to have made exactly n requests.
-func (w *world) tookSteps(n int) {
+func (w *workspace) tookSteps(n int) {
 	w.Helper()
 	if got := len(w.steps()); got != n {
 		w.Errorf("the agent made %d requests, want %d; the model last read:\n%s", got, n, w.lastRead().body)
@@ -53,7 +53,7 @@ func (w *world) tookSteps(n int) {
 }
 
 // told wants the last request to hold exactly n texts that begin with heading, and returns them.
-func (w *world) told(heading string, n int) []text {
+func (w *workspace) told(heading string, n int) []text {
 	w.Helper()
 	steps := w.steps()
 	var texts []text
@@ -85,7 +85,7 @@ type report struct {
 type reportedFile struct{ Path string }
 
 // reported wants the latest run to have an outcome, with the code among its changes.
-func (w *world) reported(outcome string) report {
+func (w *workspace) reported(outcome string) report {
 	w.Helper()
 	out := w.run(program(), "report", "--json")
 	var r report
@@ -102,7 +102,7 @@ func (r result) ownLines() []string {
 }
 
 // stopHook gives the agent's arguments for a Stop hook of the user's own.
-func (w *world) stopHook(command string) []string {
+func (w *workspace) stopHook(command string) []string {
 	if w.agent.name == codex.name {
 		return []string{"--dangerously-bypass-hook-trust", "-c", `hooks.Stop=[{hooks=[{type="command",command="` + command + `"}]}]`}
 	}

@@ -40,7 +40,7 @@ func geminiTool(name, format string, args ...any) fakemodel.Reply {
 }
 
 // geminiPushes adds a local remote, and gives the count of its branches.
-func (w *world) geminiPushes() (count func() int) {
+func (w *workspace) geminiPushes() (count func() int) {
 	w.git("init", "--bare", w.path("remote.git"))
 	w.git("remote", "add", "origin", w.path("remote.git"))
 	return func() int { return strings.Count(w.git("ls-remote", "origin"), "\n") }

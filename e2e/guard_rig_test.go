@@ -12,14 +12,14 @@ const held = "reanchor held"
 
 // remote is a bare repository that remembers every push that landed.
 type remote struct {
-	w           *world
+	w           *workspace
 	dir, source string
 }
 
-func (w *world) newRemote() remote { return w.newRemoteOf(w.repo, "origin.git") }
+func (w *workspace) newRemote() remote { return w.newRemoteOf(w.repo, "origin.git") }
 
 // newRemoteOf makes the origin of the repository source.
-func (w *world) newRemoteOf(source, name string) remote {
+func (w *workspace) newRemoteOf(source, name string) remote {
 	w.Helper()
 	r := remote{w, w.path(name), source}
 	w.git("init", "--bare", r.dir)
@@ -53,9 +53,9 @@ func (r remote) received(labels ...string) {
 }
 
 // lastRead is the end of the main conversation, where the result of its last call is.
-func (w *world) lastRead() text { return w.endOf(w.model.Requests().Parent()) }
+func (w *workspace) lastRead() text { return w.endOf(w.model.Requests().Parent()) }
 
-func (w *world) endOf(requests fakemodel.Requests) text {
+func (w *workspace) endOf(requests fakemodel.Requests) text {
 	w.Helper()
 	steps := requests.Of(fakemodel.Main)
 	if len(steps) == 0 {
@@ -67,7 +67,7 @@ func (w *world) endOf(requests fakemodel.Requests) text {
 }
 
 // headlessWith is headless with arguments for the agent. Claude Code's lists need their "=".
-func (w *world) headlessWith(prompt string, args ...string) {
+func (w *workspace) headlessWith(prompt string, args ...string) {
 	w.Helper()
 	w.reanchor(slices.Insert(w.agent.headless(prompt), 2, args...)...)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // install adds the hooks to the agent's settings, by a link on PATH whose path needs quoting.
-func (w *world) install(flags ...string) (link string) {
+func (w *workspace) install(flags ...string) (link string) {
 	w.Helper()
 	link = w.path("it's a <bin>/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(link), 0o700))
@@ -29,13 +29,13 @@ func (w *world) install(flags ...string) (link string) {
 }
 
 // startPlain starts the agent by itself.
-func (w *world) startPlain(args []string) (wait func() result) {
+func (w *workspace) startPlain(args []string) (wait func() result) {
 	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
 
-func (w *world) listed() text { return w.text("the list", w.run(program(), "list").stdout) }
+func (w *workspace) listed() text { return w.text("the list", w.run(program(), "list").stdout) }
 
-func forEachInstallable(t *testing.T, test func(w *world)) {
+func forEachInstallable(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
 	for _, a := range described() {
 		t.Run(a.name, func(t *testing.T) { test(worldOf(t, a)) })
@@ -43,7 +43,7 @@ func forEachInstallable(t *testing.T, test func(w *world)) {
 }
 
 func TestInstalledHooksNeedNoHost(t *testing.T) {
-	forEachInstallable(t, func(w *world) {
+	forEachInstallable(t, func(w *workspace) {
 		w.addProject()
 		settings := w.settings()
 		origin, link := w.newRemote(), w.install()
@@ -100,7 +100,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 
 // The hooks are the project's here, and the plain session shows that they run.
 func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
-	forEachInstallable(t, func(w *world) {
+	forEachInstallable(t, func(w *workspace) {
 		w.install("--project")
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
@@ -123,11 +123,11 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 
 // party is one of several sessions at work in a repository. Its name is in all that is its own.
 type party struct {
-	*world
+	*workspace
 	name string
 }
 
-func (w *world) newParty(name string) party { return party{w.neighbour(name), name} }
+func (w *workspace) newParty(name string) party { return party{w.neighbour(name), name} }
 
 func (p party) args() []string { return p.agent.headless("The objective of " + p.name + ".") }
 

@@ -13,7 +13,7 @@ import (
 const moreAgentsVariable = "REANCHOR_TEST_MORE_AGENTS"
 
 // npmWorld sets Cline, Copilot and Qwen up to talk only to the scripted model.
-func npmWorld(t *testing.T) *world {
+func npmWorld(t *testing.T) *workspace {
 	t.Helper()
 	dir := os.Getenv(moreAgentsVariable)
 	if dir == "" {

@@ -129,7 +129,7 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 }
 
 // wantPlanning checks that the latest request was the plan agent's.
-func (w *world) wantPlanning() {
+func (w *workspace) wantPlanning() {
 	w.Helper()
 	requests := w.model.Requests().Of(fakemodel.Main)
 	w.text("the last request", string(requests[len(requests)-1].Body)).has("PLANNER-PROMPT")

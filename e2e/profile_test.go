@@ -34,7 +34,7 @@ done
 `
 
 // standInWorld has the stand-in, and a profile for it. Its brief is long, and holds the notice.
-func standInWorld(t *testing.T) *world {
+func standInWorld(t *testing.T) *workspace {
 	t.Helper()
 	t.Parallel()
 	w := newWorld(t)
@@ -48,11 +48,11 @@ func standInWorld(t *testing.T) *world {
 	return w
 }
 
-func (w *world) writeProfile(name, body string) {
+func (w *workspace) writeProfile(name, body string) {
 	w.write(w.path("config/reanchor/profiles/"+name+".yaml"), body)
 }
 
-func (w *world) standIn(flags ...string) screen {
+func (w *workspace) standIn(flags ...string) screen {
 	w.Helper()
 	s := w.newScreen()
 	s.Start(w.command(program(), append(append([]string{"run"}, flags...), "--", w.path("standin"))...))
@@ -60,9 +60,9 @@ func (w *world) standIn(flags ...string) screen {
 	return s
 }
 
-func (w *world) received() string { return w.read(w.path("received")) }
+func (w *workspace) received() string { return w.read(w.path("received")) }
 
-func (w *world) awaitTyped(n int) {
+func (w *workspace) awaitTyped(n int) {
 	w.Helper()
 	w.eventually("the typed brief", func() bool { return strings.Count(w.received(), "\x1b[201~\n") >= n })
 }
@@ -199,7 +199,7 @@ func TestTypedBriefWhenHooksAreNeverHeard(t *testing.T) {
 	w.compactWithoutHooks()
 }
 
-func (w *world) compactWithoutHooks(args ...string) screen {
+func (w *workspace) compactWithoutHooks(args ...string) screen {
 	w.model.Play(fakemodel.Say("Ready to round."), fakemodel.Say("Briefed now."), fakemodel.Say("All rounded."))
 	w.write("app.txt", "an unfinished line\n")
 	s := w.newScreen()

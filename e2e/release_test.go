@@ -14,7 +14,7 @@ import (
 )
 
 // untaggedClone commits the project's files, as they are now, to a repository with no tag or remote.
-func (w *world) untaggedClone() (dir, commit string) {
+func (w *workspace) untaggedClone() (dir, commit string) {
 	dir = w.path("the source")
 	w.must(os.Mkdir(dir, 0o700))
 	for _, name := range []string{"cmd", "internal", "protocol", "recovery", "supervisor", "scripts"} {
@@ -30,7 +30,7 @@ func (w *world) untaggedClone() (dir, commit string) {
 }
 
 // build runs a command in dir, with the caches of whoever runs the tests and no network.
-func (w *world) build(dir, name string, args ...string) {
+func (w *workspace) build(dir, name string, args ...string) {
 	w.Helper()
 	cmd := exec.CommandContext(w.Context(), name, args...)
 	cmd.Dir = dir
@@ -41,7 +41,7 @@ func (w *world) build(dir, name string, args ...string) {
 }
 
 // only is the one file in dir that matches.
-func (w *world) only(dir, pattern string) string {
+func (w *workspace) only(dir, pattern string) string {
 	w.Helper()
 	found, err := filepath.Glob(filepath.Join(dir, pattern))
 	if err != nil || len(found) != 1 {
@@ -51,7 +51,7 @@ func (w *world) only(dir, pattern string) string {
 }
 
 // tryInstalled does what a new user would, once the source is gone.
-func (w *world) tryInstalled(installed, source, commit string) {
+func (w *workspace) tryInstalled(installed, source, commit string) {
 	w.Helper()
 	w.must(os.RemoveAll(source))
 	w.text("the version", w.succeed(w.run(installed, "--version")).stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")

@@ -14,19 +14,19 @@ import (
 const cutShort = "Your last turn was cut short"
 
 // slowCommand is one that the test can catch in the middle, with awaitSlowCommand.
-func (w *world) slowCommand() fakemodel.Reply {
+func (w *workspace) slowCommand() fakemodel.Reply {
 	w.write(w.path("migrate.sh"), "echo $$ > ../migrating; "+w.awaitFile("never"))
 	return fakemodel.Shell("sh ../migrate.sh")
 }
 
-func (w *world) awaitSlowCommand() {
+func (w *workspace) awaitSlowCommand() {
 	w.succeed(w.run("sh", "-c", w.awaitFile("migrating")))
 	// The transcript is written a little later, and without it there is no session to resume.
 	transcript := w.awaitEvent(protocol.SessionStarted, 1).Path
 	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })
 }
 
-func (w *world) exits(r result, status int) text {
+func (w *workspace) exits(r result, status int) text {
 	w.Helper()
 	if r.status != status {
 		w.Fatalf("exit status = %d, want %d\n%s\n%s", r.status, status, r.stderr, w.run(program(), "log").stdout)
@@ -35,12 +35,12 @@ func (w *world) exits(r result, status int) text {
 }
 
 // notifications gives the flag that collects them, and a function that reads them.
-func (w *world) notifications() (flag string, read func() text) {
+func (w *workspace) notifications() (flag string, read func() text) {
 	w.write(w.path("notified"), "")
 	return "--notify=cat >> " + w.path("notified"), func() text { return w.text("the notifications", w.read(w.path("notified"))) }
 }
 
-func (w *world) sessions() int {
+func (w *workspace) sessions() int {
 	distinct := map[string]bool{}
 	for _, e := range w.events(protocol.SessionStarted) {
 		distinct[e.Session] = true
@@ -49,7 +49,7 @@ func (w *world) sessions() int {
 }
 
 func TestRestartOfAScreen(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		w.model.Play(w.slowCommand(), fakemodel.Say("Back again."))
 		s := w.interactive()
 		s.submit(goal)
@@ -68,7 +68,7 @@ func TestRestartOfAScreen(t *testing.T) {
 }
 
 func TestAChangedBranchStopsARestart(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		w.model.Play(w.slowCommand())
 		notify, notified := w.notifications()
 		wait := w.start(program(), append([]string{notify, "--allow=push"}, w.agent.headless(goal)...)...)
@@ -94,7 +94,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 }
 
 func TestResumeAfterTheHostIsKilled(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		server := w.newServer()
 		w.model.Play(fakemodel.Shell(server.detached), w.slowCommand())
 		wait := w.start(program(), w.agent.headless(goal)...)
@@ -113,7 +113,7 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 
 // briefLimit is a usage limit that ends two seconds after the request which meets it, and returns
 // that end. Codex states only the minute, so its limit has just passed.
-func (w *world) briefLimit() (limit fakemodel.Reply, end func() time.Time) {
+func (w *workspace) briefLimit() (limit fakemodel.Reply, end func() time.Time) {
 	w.env = append(w.env, fakemodel.Subscription()...)
 	length := 2 * time.Second
 	if w.agent.name == codex.name {
@@ -129,7 +129,7 @@ func serverError() fakemodel.Reply {
 
 func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 	needsRealAgent(t, "TestALimitAndAnOutageAreWaitedOut", "TestContractUsageLimit")
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		limit, reset := w.briefLimit()
 		w.write("notes.txt", "You've hit your 5-hour limit · resets 11:55am (UTC)\nYou’ve hit your usage limit. Try again at 11:54 PM.\n")
 		var early bool
@@ -150,7 +150,7 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 }
 
 func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		w.env = append(w.env, fakemodel.Subscription()...)
 		w.model.Play(fakemodel.UsageLimit(time.Now().Add(3 * time.Hour)))
 		w.exits(w.run(program(), append([]string{"--max-wait=1h"}, w.agent.headless(goal)...)...), 1).has("--max-wait 1h")
@@ -158,7 +158,7 @@ func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 }
 
 func TestBadCredentialsEndTheRun(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		w.env = append(w.env, "CLAUDE_CODE_MAX_RETRIES=0")
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
 		w.exits(w.run(program(), w.agent.headless(goal)...), 1).has("credentials were refused")
@@ -170,7 +170,7 @@ func TestBadCredentialsEndTheRun(t *testing.T) {
 
 func TestAHungResponse(t *testing.T) {
 	needsRealAgent(t, "TestAHungHeadlessAgentIsNudgedAndThenRestarted")
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		w.model.Play(fakemodel.Hang(), fakemodel.Say("Awake."))
 		w.text("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
 		w.text("the log", w.reanchor("log", "--json").stdout).hasInOrder(`"name":"nudge"`, `"name":"restart"`)
@@ -181,7 +181,7 @@ func TestAHungResponse(t *testing.T) {
 // One screen goes through all that can hold it up.
 func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 	needsRealAgent(t, "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp")
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		w.model.Play(
 			serverError(),
 			fakemodel.Hang(),

@@ -90,7 +90,7 @@ var codex = agent{
 }
 
 // forEachAgent runs a test on Claude Code and on Codex, each in a world of its own.
-func forEachAgent(t *testing.T, test func(w *world)) {
+func forEachAgent(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
 	for _, a := range []agent{claude, codex} {
 		t.Run(a.name, func(t *testing.T) { test(worldOf(t, a)) })
@@ -98,7 +98,7 @@ func forEachAgent(t *testing.T, test func(w *world)) {
 }
 
 // worldOf makes a world for one agent, real or fake, and lets the test run in parallel.
-func worldOf(t *testing.T, a agent) *world {
+func worldOf(t *testing.T, a agent) *workspace {
 	t.Helper()
 	t.Parallel()
 	w := newWorld(t)
@@ -121,7 +121,7 @@ func needsRealAgent(t *testing.T, coveredBy ...string) {
 
 // useDirectTools gives Codex the one model that calls its tools without JavaScript, and that does
 // not encrypt a subagent's task. It does nothing to another agent.
-func (w *world) useDirectTools() {
+func (w *workspace) useDirectTools() {
 	if w.agent.name != codex.name {
 		return
 	}

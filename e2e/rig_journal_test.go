@@ -12,7 +12,7 @@ import (
 )
 
 // events returns the latest run's events of one kind. It has none before the run begins.
-func (w *world) events(kind protocol.Kind) []protocol.Event {
+func (w *workspace) events(kind protocol.Kind) []protocol.Event {
 	w.Helper()
 	var events []protocol.Event
 	for line := range strings.Lines(w.run(program(), "log", "--json").stdout) {
@@ -26,7 +26,7 @@ func (w *world) events(kind protocol.Kind) []protocol.Event {
 }
 
 // logJournals shows how each run ended, since a failure may not come again.
-func (w *world) logJournals() {
+func (w *workspace) logJournals() {
 	const shown = 12 << 10
 	paths, _ := filepath.Glob(filepath.Join(w.state, "runs/*/journal.jsonl")) // The pattern is sound.
 	for _, path := range paths {
@@ -37,7 +37,7 @@ func (w *world) logJournals() {
 }
 
 // awaitEvent waits for the nth event of a kind, counting from one.
-func (w *world) awaitEvent(kind protocol.Kind, n int) protocol.Event {
+func (w *workspace) awaitEvent(kind protocol.Kind, n int) protocol.Event {
 	w.Helper()
 	var events []protocol.Event
 	w.eventually("the event "+string(kind), func() bool {
@@ -48,13 +48,13 @@ func (w *world) awaitEvent(kind protocol.Kind, n int) protocol.Event {
 }
 
 // session is the id of the run's first conversation.
-func (w *world) session() string {
+func (w *workspace) session() string {
 	w.Helper()
 	return w.awaitEvent(protocol.SessionStarted, 1).Session
 }
 
 // runs returns the id of every run.
-func (w *world) runs() []string {
+func (w *workspace) runs() []string {
 	w.Helper()
 	var runs []struct {
 		ID string `json:"id"`
@@ -71,7 +71,7 @@ func (w *world) runs() []string {
 const killed = 128 + int(syscall.SIGKILL)
 
 // crash kills the run's first agent with SIGKILL.
-func (w *world) crash() {
+func (w *workspace) crash() {
 	w.Helper()
 	for _, pid := range w.agentProcesses() {
 		_ = syscall.Kill(pid, syscall.SIGKILL) // a launcher follows its child at once
@@ -79,7 +79,7 @@ func (w *world) crash() {
 }
 
 // agentProcesses lists the agent's pids. Under a launcher, the real program comes first.
-func (w *world) agentProcesses() []int {
+func (w *workspace) agentProcesses() []int {
 	w.Helper()
 	pid := w.awaitEvent(protocol.AgentStarted, 1).Process.PID
 	if !w.agent.hasLauncher {

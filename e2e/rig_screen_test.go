@@ -16,10 +16,10 @@ const columns, rows = 140, 50
 // screen is the agent's interactive screen.
 type screen struct {
 	*termtest.Terminal
-	w *world
+	w *workspace
 }
 
-func (w *world) newScreen() screen {
+func (w *workspace) newScreen() screen {
 	w.Helper()
 	s := screen{termtest.New(w.T, columns, rows), w}
 	s.Timeout = patience
@@ -32,7 +32,7 @@ func (w *world) newScreen() screen {
 }
 
 // interactive opens the agent's screen, under reanchor with the given flags.
-func (w *world) interactive(flags ...string) screen {
+func (w *workspace) interactive(flags ...string) screen {
 	w.Helper()
 	s := w.newScreen()
 	s.Start(w.command(program(), append(flags, w.agent.name)...))

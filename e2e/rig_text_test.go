@@ -15,7 +15,7 @@ type text struct {
 	what, body string
 }
 
-func (w *world) text(what, body string) text { return text{w.T, what, body} }
+func (w *workspace) text(what, body string) text { return text{w.T, what, body} }
 
 func (x text) has(wanted ...string) text {
 	x.t.Helper()
@@ -64,7 +64,7 @@ func (x text) section(title string) text {
 }
 
 // brief returns the brief in a request, which has to hold exactly one.
-func (w *world) brief(request fakemodel.Request) text {
+func (w *workspace) brief(request fakemodel.Request) text {
 	w.Helper()
 	if n := strings.Count(request.Text(), briefHeading); n != 1 {
 		w.Fatalf("the request holds %d briefs, want 1; it ends with:\n%s", n, request.Messages[len(request.Messages)-1])
@@ -80,7 +80,7 @@ func (w *world) brief(request fakemodel.Request) text {
 }
 
 // briefs returns the brief that followed each of the main conversation's n compactions.
-func (w *world) briefs(n int) []text {
+func (w *workspace) briefs(n int) []text {
 	w.Helper()
 	requests := w.model.Requests().Parent().AfterCompaction()
 	if len(requests) != n {
@@ -94,7 +94,7 @@ func (w *world) briefs(n int) []text {
 }
 
 // firstWith returns the main conversation's first request that holds a prompt.
-func (w *world) firstWith(prompt string) fakemodel.Request {
+func (w *workspace) firstWith(prompt string) fakemodel.Request {
 	w.Helper()
 	for _, request := range w.model.Requests().Parent().Of(fakemodel.Main) {
 		if strings.Contains(request.Text(), prompt) {

@@ -24,8 +24,8 @@ const (
 	pollInterval = 50 * time.Millisecond
 )
 
-// world is one test's home, repository, state directory and model.
-type world struct {
+// workspace is one test's home, repository, state directory and model.
+type workspace struct {
 	*testing.T
 	agent agent
 	model *fakemodel.Model
@@ -35,9 +35,9 @@ type world struct {
 }
 
 // newWorld makes a world whose repository has one commit, on the branch "topic".
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T) *workspace {
 	t.Helper()
-	w := &world{T: t}
+	w := &workspace{T: t}
 	// Not t.TempDir: its names are too long for sockets, and would show the test's name in briefs.
 	dir, err := os.MkdirTemp("", "e2e")
 	w.must(err)
@@ -56,7 +56,7 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-func (w *world) useNewModel() {
+func (w *workspace) useNewModel() {
 	model, err := fakemodel.Start()
 	w.must(err)
 	w.Cleanup(func() { _ = model.Close() })
@@ -70,7 +70,7 @@ func (w *world) useNewModel() {
 }
 
 // neighbour is another terminal on the same repository and state, with a home and model of its own.
-func (w *world) neighbour(name string) *world {
+func (w *workspace) neighbour(name string) *workspace {
 	other := *w
 	other.home = w.path(name)
 	other.useNewModel()
@@ -78,7 +78,7 @@ func (w *world) neighbour(name string) *world {
 }
 
 // destroy ends every process that the test started, which all work inside w.dir.
-func (w *world) destroy() {
+func (w *workspace) destroy() {
 	w.eventually("the test's processes to end", func() bool {
 		pids := processesIn(w.dir)
 		for _, pid := range pids {
@@ -92,14 +92,14 @@ func (w *world) destroy() {
 	w.must(os.RemoveAll(w.dir))
 }
 
-func (w *world) must(err error) {
+func (w *workspace) must(err error) {
 	w.Helper()
 	if err != nil {
 		w.Fatal(err)
 	}
 }
 
-func (w *world) eventually(what string, done func() bool) {
+func (w *workspace) eventually(what string, done func() bool) {
 	w.Helper()
 	for began := time.Now(); !done(); {
 		waited := time.Since(began)
@@ -111,42 +111,42 @@ func (w *world) eventually(what string, done func() bool) {
 }
 
 // path names a file of the test's own, outside the repository.
-func (w *world) path(name string) string { return filepath.Join(w.dir, name) }
+func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
 
 // resolve takes a relative name to be in the repository.
-func (w *world) resolve(name string) string {
+func (w *workspace) resolve(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(w.repo, name)
 }
 
-func (w *world) write(name, text string) {
+func (w *workspace) write(name, text string) {
 	w.Helper()
 	w.must(os.MkdirAll(filepath.Dir(w.resolve(name)), 0o700))
 	w.must(os.WriteFile(w.resolve(name), []byte(text), 0o600))
 }
 
-func (w *world) read(name string) string {
+func (w *workspace) read(name string) string {
 	w.Helper()
 	data, err := os.ReadFile(w.resolve(name))
 	w.must(err)
 	return string(data)
 }
 
-func (w *world) git(args ...string) string {
+func (w *workspace) git(args ...string) string {
 	w.Helper()
 	return w.succeed(w.run("git", args...)).stdout
 }
 
-func (w *world) commit() {
+func (w *workspace) commit() {
 	w.Helper()
 	w.git("add", ".")
 	w.git("commit", "-m", "Start")
 }
 
 // command prepares a program to run in the repository.
-func (w *world) command(name string, args ...string) *exec.Cmd {
+func (w *workspace) command(name string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 	w.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, name, args...)
@@ -161,7 +161,7 @@ type result struct {
 }
 
 // start starts a program without a terminal, and returns the function that waits for it.
-func (w *world) start(name string, args ...string) (wait func() result) {
+func (w *workspace) start(name string, args ...string) (wait func() result) {
 	w.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := w.command(name, args...)
@@ -177,12 +177,12 @@ func (w *world) start(name string, args ...string) (wait func() result) {
 	}
 }
 
-func (w *world) run(name string, args ...string) result {
+func (w *workspace) run(name string, args ...string) result {
 	w.Helper()
 	return w.start(name, args...)()
 }
 
-func (w *world) succeed(r result) result {
+func (w *workspace) succeed(r result) result {
 	w.Helper()
 	if r.status != 0 {
 		w.Fatalf("exit status %d\nstdout: %s\nstderr: %s", r.status, r.stdout, r.stderr)
@@ -191,19 +191,19 @@ func (w *world) succeed(r result) result {
 }
 
 // reanchor runs reanchor, which has to succeed.
-func (w *world) reanchor(args ...string) result {
+func (w *workspace) reanchor(args ...string) result {
 	w.Helper()
 	return w.succeed(w.run(program(), args...))
 }
 
 // headless has the agent work on a prompt, under reanchor with the given flags.
-func (w *world) headless(prompt string, flags ...string) result {
+func (w *workspace) headless(prompt string, flags ...string) result {
 	w.Helper()
 	return w.reanchor(append(flags, w.agent.headless(prompt)...)...)
 }
 
 // awaitRequests waits until the model's requests satisfy done.
-func (w *world) awaitRequests(what string, done func(fakemodel.Requests) bool) {
+func (w *workspace) awaitRequests(what string, done func(fakemodel.Requests) bool) {
 	w.Helper()
 	ctx, cancel := context.WithTimeout(w.Context(), patience)
 	defer cancel()
@@ -214,12 +214,12 @@ func (w *world) awaitRequests(what string, done func(fakemodel.Requests) bool) {
 
 // server is a process that listens on a port.
 type server struct {
-	w *world
+	w *workspace
 	// foreground runs it; detached leaves it behind as a daemon; ready waits until it listens.
 	foreground, detached, ready string
 }
 
-func (w *world) newServer() server {
+func (w *workspace) newServer() server {
 	w.Helper()
 	node, err := exec.LookPath("node") // wherever Codex runs, node does
 	w.must(err)
@@ -239,13 +239,13 @@ func (s server) address() (pid, port string) {
 }
 
 // awaitFile gives a command that ends once the test's own file name has something in it.
-func (w *world) awaitFile(name string) string {
+func (w *workspace) awaitFile(name string) string {
 	w.write(w.path("await.sh"), fmt.Sprintf(`until [ -s "$1" ]; do sleep %g; done`, pollInterval.Seconds()))
 	return "sh ../await.sh ../" + name
 }
 
 // holdUntil keeps a reply back until release is closed.
-func (w *world) holdUntil(release <-chan struct{}) func(fakemodel.Request) {
+func (w *workspace) holdUntil(release <-chan struct{}) func(fakemodel.Request) {
 	return func(fakemodel.Request) {
 		select {
 		case <-release:
@@ -255,7 +255,7 @@ func (w *world) holdUntil(release <-chan struct{}) func(fakemodel.Request) {
 }
 
 // awaitCompaction waits until a conversation has gone on after a compaction.
-func (w *world) awaitCompaction() {
+func (w *workspace) awaitCompaction() {
 	w.Helper()
 	w.awaitRequests("a compaction", func(rs fakemodel.Requests) bool { return len(rs.AfterCompaction()) > 0 })
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // wakeWith sends text to the idle agent, and waits until the model has it.
-func (w *world) wakeWith(text string) {
+func (w *workspace) wakeWith(text string) {
 	w.Helper()
 	dir := filepath.Join(w.state, "launches", w.awaitEvent(protocol.Launched, 1).Launch.ID)
 	w.eventually("a hook to take "+text, func() bool { return wake.Send(dir, text) })

@@ -29,7 +29,7 @@ const soakGoal = "Fix the bug and push it."
 
 func TestSoak(t *testing.T) {
 	needsRealAgent(t, "TestFaultHooksKilledOnACompaction", "TestFaultHostOrClientKilled", "TestContractResumeAfterACrashAndAnOutage")
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		n, began := newNight(w, *soakSeed), time.Now()
 		plan := planNight(n.random, int(*soakCompactions), int(*soakFaults))
 		flags := []string{"--reap"}
@@ -57,7 +57,7 @@ func TestSoak(t *testing.T) {
 
 // night plays the model, one request at a time, and does harm in between.
 type night struct {
-	*world
+	*workspace
 	random *rand.Rand
 	origin remote
 	// at says how far the night has come.
@@ -77,8 +77,8 @@ type exchange struct {
 	reply chan<- fakemodel.Reply
 }
 
-func newNight(w *world, seed uint64) *night {
-	n := &night{world: w, random: seeded(seed), origin: w.newRemote(), at: "the start", requests: make(chan exchange)}
+func newNight(w *workspace, seed uint64) *night {
+	n := &night{workspace: w, random: seeded(seed), origin: w.newRemote(), at: "the start", requests: make(chan exchange)}
 	w.env = append(w.env, fakemodel.Subscription()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
 	w.write(w.path("ran"), "")

@@ -12,16 +12,16 @@ import (
 )
 
 // builds is where the copies that hooks run are kept.
-func (w *world) builds() string { return filepath.Join(w.home, ".local/share/reanchor/builds") }
+func (w *workspace) builds() string { return filepath.Join(w.home, ".local/share/reanchor/builds") }
 
 // keptProgram is the path by which the agent will know reanchor.
-func (w *world) keptProgram() string {
+func (w *workspace) keptProgram() string {
 	w.succeed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), program(), "run", "--", "true"))
 	return w.only(w.builds(), "*/reanchor")
 }
 
 // otherBuild installs the program with a time of its own, under a path with spaces.
-func (w *world) otherBuild() string {
+func (w *workspace) otherBuild() string {
 	installed := w.path("my tools/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(installed), 0o700))
 	w.succeed(w.run("cp", program(), installed))
@@ -29,7 +29,7 @@ func (w *world) otherBuild() string {
 }
 
 func TestARunOutlivesItsBinary(t *testing.T) {
-	forEachAgent(t, func(w *world) {
+	forEachAgent(t, func(w *workspace) {
 		installed, data := w.otherBuild(), w.path("my data")
 		w.env = append(w.env, "XDG_DATA_HOME="+data)
 		w.succeed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))
