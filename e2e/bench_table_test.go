@@ -140,7 +140,7 @@ func benchWorld(t *testing.T, a agent) *workspace {
 	if *benchTable == "" {
 		t.Skip("a measurement: run scripts/bench")
 	}
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	w.agent = a
 	return w
 }

@@ -7,7 +7,7 @@ import (
 
 func TestDemoWithTheStandIn(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	w.text("the demo", w.demo()).has("stand-in").lacks("✓ kept")
 }
 
@@ -36,7 +36,7 @@ func (w *workspace) demo(args ...string) string {
 
 func TestDemoExplainsWhatItLacks(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	w.env = append(w.env, "PATH="+w.home)
 	for agent, want := range map[string]string{"codex": "codex is not on PATH", "emacs": `no agent "emacs"`} {
 		r := w.run(program(), "demo", "--agent", agent)

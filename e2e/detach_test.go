@@ -60,7 +60,7 @@ func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
 
 func bashWorld(t *testing.T) *workspace {
 	t.Parallel()
-	return newWorld(t)
+	return serialWorkspace(t)
 }
 
 // bash gives the arguments that run a script as the agent.

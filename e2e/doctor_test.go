@@ -114,7 +114,7 @@ echo > ` + w.path("hanging") + "; exec sleep 600")
 
 func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	w.hang()
 	// On a busy machine an earlier step may be the one that runs out of time.
 	var details string
@@ -126,7 +126,7 @@ func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 
 func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	w.hang()
 	s := w.newScreen()
 	s.Start(w.command(program(), "doctor", "claude"))

@@ -57,7 +57,7 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t)
+			w := serialWorkspace(t)
 			r := w.succeed(w.run(w.tool(name), args(w)...))
 			w.text("its output", r.stderr).lacks(filepath.Base(exampleUnit)) // systemd exits 0 on an unknown key.
 		})
@@ -66,7 +66,7 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 
 func TestExampleCommandLinesParse(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	w.env = append(w.env, "PATH="+w.home)
 	for _, args := range slices.Concat(w.commandsIn(exampleUnit), w.commandsIn(exampleWorkflow), [][]string{w.jobCommand()}) {
 		if slices.Contains(args, claude.name) { // The agent is looked for once our flags are read.

@@ -105,7 +105,7 @@ type puppetry struct {
 
 func newPuppetry(t *testing.T) *puppetry {
 	t.Parallel()
-	p := &puppetry{workspace: newWorld(t), conversation: "first"}
+	p := &puppetry{workspace: serialWorkspace(t), conversation: "first"}
 	self, err := os.Executable()
 	p.must(err)
 	p.must(os.Mkdir(p.path("bin"), 0o700))

@@ -181,7 +181,7 @@ func TestGeminiScreen(t *testing.T) {
 }
 
 func TestGeminiDeniesWithBrokenState(t *testing.T) {
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	hook := w.command(program(), "hook", "gemini")
 	hook.Env = append(hook.Env, "REANCHOR_LAUNCH="+w.path("gone"))
 	hook.Stdin = strings.NewReader(fmt.Sprintf(

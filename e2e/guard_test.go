@@ -264,7 +264,7 @@ const clearDraft = "\x15"
 
 func TestGuardInTheDemo(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	w.text("the demo", w.demo()).hasInOrder("git push origin", held, "the remote is unchanged")
 }
 

@@ -20,7 +20,7 @@ func npmWorld(t *testing.T) *workspace {
 		t.Skipf("set %s=$(scripts/install-more-agents)", moreAgentsVariable)
 	}
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	url := w.model.URL + "/v1"
 	w.env = append(w.env, "PATH="+dir+":"+os.Getenv("PATH"),
 		"OPENAI_API_KEY=dummy", "OPENAI_BASE_URL="+url, "OPENAI_MODEL=scripted",

@@ -37,7 +37,7 @@ done
 func standInWorld(t *testing.T) *workspace {
 	t.Helper()
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	sample, err := os.ReadFile("../testdata/formats/profile-v1.yaml")
 	w.must(err)
 	w.writeProfile("standin", string(sample))

@@ -60,7 +60,7 @@ func (w *workspace) tryInstalled(installed, source, commit string) {
 
 func TestReleaseInstallsFromThePackage(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	w.tool("goreleaser")
 	source, commit := w.untaggedClone()
 	w.build(source, "scripts/release", "--this-machine")
@@ -102,7 +102,7 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 
 func TestReleaseInstallsFromAGitURL(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	origin, commit := w.untaggedClone()
 	clone := w.path("my clone")
 	w.git("clone", "file://"+origin, clone)

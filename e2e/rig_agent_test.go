@@ -101,7 +101,7 @@ func forEachAgent(t *testing.T, test func(w *workspace)) {
 func worldOf(t *testing.T, a agent) *workspace {
 	t.Helper()
 	t.Parallel()
-	w := newWorld(t)
+	w := serialWorkspace(t)
 	if !onRealAgents() {
 		a.ready, a.cursor, a.compacted = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
 		a.compactCommand, a.keyGap, a.hasLauncher = "/compact", 0, false

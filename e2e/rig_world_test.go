@@ -34,8 +34,8 @@ type workspace struct {
 	env                    []string
 }
 
-// newWorld makes a world whose repository has one commit, on the branch "topic".
-func newWorld(t *testing.T) *workspace {
+// serialWorkspace makes a world whose repository has one commit, on the branch "topic".
+func serialWorkspace(t *testing.T) *workspace {
 	t.Helper()
 	w := &workspace{T: t}
 	// Not t.TempDir: its names are too long for sockets, and would show the test's name in briefs.

@@ -112,7 +112,7 @@ func TestCtrlCEndsACheckAfterTheAgent(t *testing.T) {
 	for _, flag := range []string{"--until", "--verify"} {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t)
+			w := serialWorkspace(t)
 			s := w.newScreen()
 			s.Start(w.command(program(), flag, "echo > ../checking; "+w.awaitFile("never"), "run", "--", "true"))
 			w.succeed(w.run("sh", "-c", w.awaitFile("checking")))

@@ -9,7 +9,7 @@ func TestTheCopyOnAnotherFileSystem(t *testing.T) {
 	t.Parallel()
 	for options, want := range map[string]string{"exec": "kept", "noexec": "", "ro": "", "size=64k": ""} {
 		t.Run(options, func(t *testing.T) {
-			w := newWorld(t)
+			w := serialWorkspace(t)
 			data := w.path("data")
 			w.must(os.Mkdir(data, 0o700))
 			w.env = append(w.env, "XDG_DATA_HOME="+data)
