@@ -58,7 +58,7 @@ func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
 	})
 }
 
-func bashWorld(t *testing.T) *workspace {
+func newWorkspace(t *testing.T) *workspace {
 	t.Parallel()
 	return serialWorkspace(t)
 }
@@ -126,7 +126,7 @@ func noise(size int) []byte {
 const awaitGo = `until test -e go; do sleep 0.02; done; `
 
 func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	input := noise(1 << 20)
 	cmd := w.command(program(), bash(`cat >got; echo out; echo err >&2; exit 3`, "-d")...)
 	cmd.Stdin = bytes.NewReader(input)
@@ -140,7 +140,7 @@ func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 }
 
 func TestDetachTellsOfAProgramThatCannotRun(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	w.write("broken", "#!/no/such/interpreter\n")
 	w.must(os.Chmod(w.resolve("broken"), 0o700))
 	r := w.run(program(), "-d", "run", "--", "./broken")
@@ -149,7 +149,7 @@ func TestDetachTellsOfAProgramThatCannotRun(t *testing.T) {
 }
 
 func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	w.state = w.path(strings.Repeat("long", 40))
 	w.env = append(w.env, "REANCHOR_STATE_DIR="+w.state)
 	w.detach(bash(`echo early; ` + awaitGo + `echo late; exit 4`)...)
@@ -170,7 +170,7 @@ func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
 }
 
 func TestAttachRefusals(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	w.detach(bash(program()+` attach 2>refusal; echo >tried; `+awaitGo, "--pty=always")...)
 	w.awaitWritten("tried")
 	w.text("the agent's attempt", w.read("refusal")).has("only a person")
@@ -184,7 +184,7 @@ func TestAttachRefusals(t *testing.T) {
 }
 
 func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	w.detach(bash(`stty -icanon -echo -isig; printf '\e[?1049h\e[?2004h\e[>1u\e[5;7H\e[6n'; head -c 6 >reply
 		trap 'resized=1' WINCH # bash drops a signal that comes while its trap runs
 		echo >asked
@@ -220,7 +220,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 }
 
 func TestStoppedViewerDoesNotHoldTheAgentUp(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	w.detach(bash(`echo ready; ` + awaitGo + `yes "$(printf %0999d 0)" | head -c 30000000; echo the end; echo >printed; until test -e quit; do sleep 0.02; done`)...)
 	cmd := w.command(program(), "attach")
 	out, err := os.Create(w.path("seen"))
@@ -244,7 +244,7 @@ func TestStoppedViewerDoesNotHoldTheAgentUp(t *testing.T) {
 }
 
 func TestUnattendedStreamsAreByteExact(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	input := noise(10 << 20)
 	var stdout, stderr bytes.Buffer
 	cmd := w.command(program(), bash(`cat; echo e >&2; exit 7`, "--unattended")...)
@@ -258,7 +258,7 @@ func TestUnattendedStreamsAreByteExact(t *testing.T) {
 func TestUnattendedRunTakesCtrlC(t *testing.T) {
 	for _, pty := range []string{"auto", "never"} {
 		t.Run(pty, func(t *testing.T) {
-			w := bashWorld(t)
+			w := newWorkspace(t)
 			// It waits in a builtin, because bash can lose an interrupt that comes while it starts a child.
 			s := w.onScreen(bash(`trap 'exit 9' INT; echo ready; while :; do read -t 1; done`, "--unattended", "--pty="+pty)...)
 			s.WaitOutput("ready")
@@ -269,7 +269,7 @@ func TestUnattendedRunTakesCtrlC(t *testing.T) {
 }
 
 func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	w.env = append(w.env, "PS1=shell> ")
 	s := w.newScreen()
 	s.Start(w.command("bash", "--norc", "--noediting", "-i"))
@@ -291,7 +291,7 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 }
 
 func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	s := w.newScreen()
 	s.Start(w.command("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`, program(), `echo one; echo ready >&2; `+awaitGo+`echo two`))
 	s.WaitOutput("ready")
@@ -307,7 +307,7 @@ func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 func TestKilledHostOrKeeperLeavesNoAgent(t *testing.T) {
 	for _, name := range []string{"host auto", "host always", "keeper auto", "keeper always"} {
 		t.Run(name, func(t *testing.T) {
-			w := bashWorld(t)
+			w := newWorkspace(t)
 			victim, pty, _ := strings.Cut(name, " ")
 			w.detach(bash(awaitGo, "--pty="+pty)...)
 			host, agent := w.awaitEvent(protocol.HostStarted, 1).Process, w.awaitEvent(protocol.AgentStarted, 1).Process
@@ -332,7 +332,7 @@ func TestAsFirstProcessOfAContainer(t *testing.T) {
 	for _, flag := range []string{"--pty=auto", "--unattended", "-d"} {
 		args := append(append(container[:len(container):len(container)], program()), bash(script, flag)...)
 		t.Run(flag, func(t *testing.T) {
-			w := bashWorld(t)
+			w := newWorkspace(t)
 			w.wantStatus(w.run("unshare", args...).status, 6)
 			w.read("saved")
 
@@ -348,7 +348,7 @@ func TestTerminalIsSaneBetweenTwoAgents(t *testing.T) {
 		stty -g >settings; stty raw -echo; printf '\e[?1000h'; kill -9 $$`
 	for _, flag := range []string{"--pty=auto", "--unattended"} {
 		t.Run(flag, func(t *testing.T) {
-			w := bashWorld(t)
+			w := newWorkspace(t)
 			s := w.onScreen(bash(script, flag, "--restart=on-failure")...)
 			if before := s.WaitOutput("same"); len(modesLeftOn(before)) > 0 || !strings.Contains(before, "\x1b[?1000h") {
 				t.Errorf("before the second agent: %q", before)
@@ -360,7 +360,7 @@ func TestTerminalIsSaneBetweenTwoAgents(t *testing.T) {
 }
 
 func TestCtrlCEndsTheWaitBetweenTwoAgents(t *testing.T) {
-	w := bashWorld(t)
+	w := newWorkspace(t)
 	s := w.onScreen(bash(`test -e twice && exec cat; test -e once && echo >twice; echo >once; stty raw; exit 1`, "--restart=on-failure")...)
 	s.WaitOutput("starting it again") // at once
 	s.WaitOutput("starting it again")
