@@ -121,7 +121,7 @@ func TestAuditFromASubdirectoryWithOnlyAgentsFiles(t *testing.T) {
 
 func TestAuditFixStopsClaudeReading(t *testing.T) {
 	needsRealAgent(t, "TestDenyRulesThatCover", "TestScripts")
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.write(".context/config.yaml", "exclude: ['*.sqlite']\n")
 	var reads []fakemodel.Reply
 	for _, name := range []string{".env", "my (old) keys/tls.key", "web/node_modules/x/index.js", "data/users.sqlite", ".env.example"} {

@@ -30,7 +30,7 @@ func forEachAdapter(t *testing.T, scenario func(w *workspace)) {
 	t.Parallel()
 	for _, a := range described() {
 		t.Run(a.name, func(t *testing.T) {
-			w := worldOf(t, a)
+			w := agentWorkspace(t, a)
 			before := w.settings()
 			scenario(w)
 			for name, text := range w.settings() {
@@ -67,7 +67,7 @@ func TestContractBriefsDenialAndSendBack(t *testing.T) { forEachAdapter(t, throu
 
 func TestCodexWithDirectTools(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack")
-	w := worldOf(t, codex)
+	w := agentWorkspace(t, codex)
 	w.useDirectTools()
 	throughCompactions(w)
 }

@@ -87,7 +87,7 @@ func TestContractDoctor(t *testing.T) {
 }
 
 func TestDoctorFindsAnAgentThatIgnoresHooks(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.fake(`for arg; do [ -d "$arg/hooks" ] && rm -r "$arg/hooks"; done; exec $real "$@"`)
 	checks := w.diagnose(1)
 	w.found(checks["hooks"], doctor.Failed, "did not run reanchor's hooks")
@@ -95,7 +95,7 @@ func TestDoctorFindsAnAgentThatIgnoresHooks(t *testing.T) {
 }
 
 func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.fakeAnswers(`s/(## Repository)([^"\\]|\\.)*/\1/; /"deny"/d`)
 	checks := w.diagnose(1)
 	w.found(checks["resume"], doctor.OK, "")

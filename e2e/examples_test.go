@@ -112,7 +112,7 @@ func (w *workspace) jobCommand() []string {
 
 // An eviction is SIGTERM, and then the same command with nothing but the home and the worktree.
 func TestExampleJobResumesAfterAnEviction(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.write("Makefile", "test:\n\t@true\nmigrate:\n\t@sh ../migrate.sh\n")
 	w.commit()
 	w.slowCommand()

@@ -181,7 +181,7 @@ func TestGateBesideAGoal(t *testing.T) {
 }
 
 func TestCheckInsideTheSandboxOfCodex(t *testing.T) {
-	w := worldOf(t, codex)
+	w := agentWorkspace(t, codex)
 	w.addProject()
 	w.model.Play(leaveConflict(), fakemodel.Shell(program()+" check"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox=workspace-write", goal)

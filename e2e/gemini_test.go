@@ -48,7 +48,7 @@ func (w *workspace) geminiPushes() (count func() int) {
 
 func TestGeminiHeadless(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestCapturedSessions", "TestWhatGeminiWritesReachesTheRealHome")
-	w := worldOf(t, gemini)
+	w := agentWorkspace(t, gemini)
 	pushes := w.geminiPushes()
 	w.write(filepath.Join(w.home, ".gemini/extensions/mine/gemini-extension.json"), `{"name":"mine","version":"1.0.0"}`)
 	w.write(filepath.Join(w.home, ".gemini/extensions/mine/hooks/hooks.json"),
@@ -94,7 +94,7 @@ func TestGeminiHeadless(t *testing.T) {
 
 func TestGeminiRestarts(t *testing.T) {
 	needsRealAgent(t, "TestContractResumeAfterACrashAndAnOutage", "TestACopiedMessageDoesNotFinishATurn", "TestAContextThatIsTooLongIsRestartedFresh")
-	w := worldOf(t, gemini)
+	w := agentWorkspace(t, gemini)
 	own := w.path("own-home")
 	w.must(os.Mkdir(own, 0o700))
 	w.must(os.Rename(filepath.Join(w.home, ".gemini"), filepath.Join(own, ".gemini")))
@@ -131,7 +131,7 @@ func TestGeminiRestarts(t *testing.T) {
 
 func TestGeminiScreen(t *testing.T) {
 	needsRealAgent(t, "TestContractOnTheScreen", "TestGeminiCompactionsAreCountedInBothTranscriptFormats", "TestGeminiTurningToAnotherConversationIsAResume")
-	w := worldOf(t, gemini)
+	w := agentWorkspace(t, gemini)
 	pushes := w.geminiPushes()
 	s := w.interactive()
 	turn := func(prompt string, replies ...fakemodel.Reply) {

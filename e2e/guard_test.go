@@ -195,7 +195,7 @@ func TestGuardHoldsInEveryPermissionMode(t *testing.T) {
 		{codex, "--dangerously-bypass-approvals-and-sandbox"},
 	} {
 		t.Run(mode.agent.name+mode.arg, func(t *testing.T) {
-			w := worldOf(t, mode.agent)
+			w := agentWorkspace(t, mode.agent)
 			w.env = append(w.env, "IS_SANDBOX=1") // or Claude Code keeps root from bypassing permissions
 			origin := w.newRemote()
 			w.model.Play(compaction(), origin.push("after"))
@@ -241,7 +241,7 @@ func TestGuardHoldsAnMCPWrite(t *testing.T) {
 
 func TestContractClaudeAsksInItsDialog(t *testing.T) {
 	needsRealAgent(t, "TestAYesInTheDialogLastsUntilTheNextReset")
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
 	s := w.interactive()
 	const yes, no = "1", "2"

@@ -10,7 +10,7 @@ import (
 const handoffFile = ".context/handoff.md"
 
 func TestAHandoffGoesFromClaudeToCodex(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
 	w.write(".context/config.yaml", "handoff: {mode: yolo}\ngate: off\n")
 	w.reanchor("trust")
@@ -35,7 +35,7 @@ func TestAHandoffGoesFromClaudeToCodex(t *testing.T) {
 }
 
 func TestAHandoffIsWrittenInsideTheSandbox(t *testing.T) {
-	w := worldOf(t, codex)
+	w := agentWorkspace(t, codex)
 	var inSandbox string
 	if onRealAgents() { // The fake has no sandbox.
 		inSandbox = "touch " + w.state + "/probe || "

@@ -38,7 +38,7 @@ func (w *workspace) listed() text { return w.text("the list", w.run(program(), "
 func forEachInstallable(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
 	for _, a := range described() {
-		t.Run(a.name, func(t *testing.T) { test(worldOf(t, a)) })
+		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
 	}
 }
 
@@ -147,7 +147,7 @@ func (p party) keptToItself(all ...party) {
 }
 
 func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
 	first, second, plain := w.newParty("first"), w.newParty("second"), w.newParty("plain")
 	all, together := []party{first, second, plain}, make(chan struct{})
@@ -176,7 +176,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 }
 
 func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
 	parent, installed, bare, wrapped := w.newParty("parent"), w.newParty("installed"), w.newParty("bare"), w.newParty("wrapped")
 	all := []party{parent, installed, bare, wrapped}

@@ -63,7 +63,7 @@ func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 
 func TestSummaryGuidanceAddsToTheUsers(t *testing.T) {
 	needsRealAgent(t, "TestTheSummaryIsGuidedAndTheTodoListOutlastsIt")
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.env = append(w.env, "CLAUDE_CODE_ENABLE_TODO_TOOLS=1", "CLAUDE_CODE_ENABLE_TASKS=0")
 	w.write(filepath.Join(".claude", "settings.json"), `{"hooks": {"PreCompact": [{"hooks": [{"type": "command", "command": "echo Name the owner."}]}]}}`)
 	s := w.interactive()

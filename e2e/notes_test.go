@@ -74,7 +74,7 @@ func TestAFullContextMovesToAFreshSession(t *testing.T) {
 }
 
 func TestAFreshSessionKeepsItsGoal(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	const pushing = "Fix the totals and push them."
 	w.write(".context/config.yaml", "context: {reset_at: 50k, checkpoint_at: off}\n")
 	w.model.Follow(fakemodel.Scripts{
@@ -92,7 +92,7 @@ func TestAFreshSessionKeepsItsGoal(t *testing.T) {
 }
 
 func TestAnotherAgentTakesOver(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.model.Play(fakemodel.Shell("echo half >> app.txt"), note("next 'Round the refunds too.'"))
 	w.headless(goal)
 

@@ -64,7 +64,7 @@ const opencodeServer = `require("readline").createInterface({ input: process.std
 
 func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAttachAddsOnePluginToTheUsers", "TestEvents", "TestTheLongestServerOwnsATool")
-	w := worldOf(t, opencode)
+	w := agentWorkspace(t, opencode)
 	w.write(w.path("mine.js"), opencodeNeighbour)
 	w.write(w.path("hub.js"), opencodeServer)
 	w.env = append(w.env, `OPENCODE_CONFIG_CONTENT={ // mine
@@ -139,7 +139,7 @@ const opencodePlanner = `OPENCODE_CONFIG_CONTENT={"agent": {"plan": {"prompt": "
 
 func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 	needsRealAgent(t, "TestContractForbidAndVerify", "TestContractResumeAfterACrashAndAnOutage", "TestAttachLeavesTheUsersRetries")
-	w := worldOf(t, opencode)
+	w := agentWorkspace(t, opencode)
 	w.env = append(w.env, opencodePlanner)
 	// Without its package for plugins, OpenCode first asks a registry, and npm would pause for a minute between tries.
 	var tries atomic.Int64
@@ -177,7 +177,7 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 
 func TestOpenCodeScreen(t *testing.T) {
 	needsRealAgent(t, "TestContractOnTheScreen", "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp", "TestEvents", "TestThePluginPromptsAResumedScreen")
-	w := worldOf(t, opencode)
+	w := agentWorkspace(t, opencode)
 	w.env = append(w.env, opencodePlanner)
 	w.model.Play(fakemodel.Shell("echo x >> app.txt"), fakemodel.Say("EARLY"), fakemodel.Shell("touch mended"), fakemodel.Say("ROUND-ONE"),
 		fakemodel.Shell("touch woken"), fakemodel.Say("ROUND-TWO"))
@@ -237,7 +237,7 @@ func TestOpenCodeGoesOnWithoutOurHooks(t *testing.T) {
 		"pure":          {"", "--pure", "--pure turns hooks off"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := worldOf(t, opencode)
+			w := agentWorkspace(t, opencode)
 			launcher := w.path("bin/opencode")
 			w.write(launcher, "#!/bin/sh\nplugin=${OPENCODE_CONFIG_CONTENT#*file://}\nplugin=${plugin%%\\\"*}\n"+trap.damage+
 				"\nexec "+filepath.Join(agentsDir(), "opencode")+` "$@"`+"\n")

@@ -103,7 +103,7 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 }
 
 func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	limit, _ := w.briefLimit()
 	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.crashed(), limit, fakemodel.Say("No findings."))
 	w.exits(w.run(program(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killed)

@@ -173,7 +173,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 	t.Parallel()
 	for _, a := range []agent{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
-			w := worldOf(t, a)
+			w := agentWorkspace(t, a)
 			s := w.compactWithoutHooks(off[a.name]...)
 			shown := make(chan struct{})
 			w.model.Follow(fakemodel.Scripts{
@@ -194,7 +194,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 
 func TestTypedBriefWhenHooksAreNeverHeard(t *testing.T) {
 	needsRealAgent(t, "TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent")
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.write(".claude/settings.json", `{"disableAllHooks":true}`)
 	w.compactWithoutHooks()
 }

@@ -200,7 +200,7 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 
 func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
 	needsRealAgent(t, "TestAnUnmetGoalIsRestartedAndIsNoSuccess")
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.model.Follow(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
 	w.env = append(w.env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
 	w.exits(w.run(program(), append([]string{"--max-restarts=1"}, claude.headless("/goal "+goal)...)...), 123).has("/goal unmet, after 1 restart")
@@ -209,7 +209,7 @@ func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
 
 func TestThePersonsOwnCapIsFinal(t *testing.T) {
 	needsRealAgent(t, "TestWhatIsNeverRestarted")
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("true"))})
 	w.exits(w.run(program(), append(claude.headless(goal), "--max-turns", "1")...), 1)
 	if n := len(w.events(protocol.AgentStarted)); n != 1 {

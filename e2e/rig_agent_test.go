@@ -93,12 +93,12 @@ var codex = agent{
 func forEachAgent(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
 	for _, a := range []agent{claude, codex} {
-		t.Run(a.name, func(t *testing.T) { test(worldOf(t, a)) })
+		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
 	}
 }
 
-// worldOf makes a world for one agent, real or fake, and lets the test run in parallel.
-func worldOf(t *testing.T, a agent) *workspace {
+// agentWorkspace makes a world for one agent, real or fake, and lets the test run in parallel.
+func agentWorkspace(t *testing.T, a agent) *workspace {
 	t.Helper()
 	t.Parallel()
 	w := serialWorkspace(t)

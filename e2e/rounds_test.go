@@ -62,7 +62,7 @@ func TestACircleIsBroken(t *testing.T) {
 
 func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 	needsRealAgent(t, "TestAServerDoesNotKeepAFinishedAgentRunning")
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	server := w.newServer()
 	w.write(w.home+"/.config/reanchor/config.yaml", "linger: 2s\n")
 	w.model.Play(fakemodel.Background(server.foreground), fakemodel.Shell(server.ready), fakemodel.Say("It is up."), fakemodel.Say("It is up."))

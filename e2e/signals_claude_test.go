@@ -23,7 +23,7 @@ func (w *workspace) wakeWith(text string) {
 
 func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
 	needsRealAgent(t, "TestAWordIsTakenOnceOrNotAtAll")
-	w := worldOf(t, claude)
+	w := agentWorkspace(t, claude)
 	w.model.Play(fakemodel.Say("Done."), fakemodel.Hang(), fakemodel.Shell("touch granted"))
 	w.write(filepath.Join(w.home, ".claude/settings.json"), `{"permissions": {"defaultMode": "default"}}`)
 	s := w.interactive()

@@ -68,7 +68,7 @@ func TestWarnsWhenHooksDoNotRun(t *testing.T) {
 		"codex --disable":      {agent: codex, args: []string{"--disable", "hooks"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := worldOf(t, c.agent)
+			w := agentWorkspace(t, c.agent)
 			if c.settings != "" {
 				w.write(".claude/settings.json", c.settings)
 			}
