@@ -16,10 +16,10 @@ func TestBenchRecall(t *testing.T) {
 	for _, a := range described() {
 		t.Run(a.name, func(t *testing.T) {
 			what := "facts in " + a.name + "'s request after a compaction"
-			bare := benchWorld(t, a)
+			bare := benchWorkspace(t, a)
 			bareCell, _ := recalled(bare.plantAndCompact(bare.realAgent(what)))
 			// The gate would add a turn, which the bare session does not have.
-			cell, all := recalled(benchWorld(t, a).plantAndCompact(program(), "--gate=off", a.name))
+			cell, all := recalled(benchWorkspace(t, a).plantAndCompact(program(), "--gate=off", a.name))
 			met := "**no**"
 			if all {
 				met = "yes"

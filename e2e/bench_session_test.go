@@ -13,11 +13,11 @@ func TestBenchSession(t *testing.T) {
 	const calls = 100
 	for _, a := range []agent{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
-			w, what := benchWorld(t, a), fmt.Sprintf("%d-call session of %s", calls, a.name)
+			w, what := benchWorkspace(t, a), fmt.Sprintf("%d-call session of %s", calls, a.name)
 			bare := slices.Concat([]string{w.realAgent(what)}, a.headless(goal)[1:])
 			wrapped := slices.Concat([]string{program()}, a.headless(goal))
 			w.timeSession(1, wrapped)() // an agent's first start fills its caches, and ours
-			hooked := benchWorld(t, a)
+			hooked := benchWorkspace(t, a)
 			hooked.addOwnHook("true")
 			hooked.timeSession(1, bare)()
 			medians := inTurns(forRounds(3), w.timeSession(calls, wrapped), w.timeSession(calls, bare), hooked.timeSession(calls, bare))

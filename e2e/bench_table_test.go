@@ -133,9 +133,9 @@ func forRounds(n int) func() bool {
 	return func() bool { n--; return n >= 0 }
 }
 
-// benchWorld makes a world for a measurement, which is a test only because a world needs one.
+// benchWorkspace makes a world for a measurement, which is a test only because a world needs one.
 // It never runs in parallel.
-func benchWorld(t *testing.T, a agent) *workspace {
+func benchWorkspace(t *testing.T, a agent) *workspace {
 	t.Helper()
 	if *benchTable == "" {
 		t.Skip("a measurement: run scripts/bench")

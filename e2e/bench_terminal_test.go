@@ -120,7 +120,7 @@ func (w *workspace) reportRelays(names []string, results []amount, goal func(ref
 }
 
 func TestBenchThroughput(t *testing.T) {
-	w := benchWorld(t, claude)
+	w := benchWorkspace(t, claude)
 	// Less than an attached terminal may fall behind, so that none of it is skipped.
 	log := strings.Repeat("an ordinary line of a build's log, about as long as such lines tend to be\n", 50_000)
 	w.write(w.path("log"), log)
@@ -146,7 +146,7 @@ func TestBenchThroughput(t *testing.T) {
 }
 
 func TestBenchEcho(t *testing.T) {
-	w := benchWorld(t, claude)
+	w := benchWorkspace(t, claude)
 	names, ptys := w.relays("keystroke echo", `stty raw -echo; echo READY; exec cat`)
 	var samplers []func() time.Duration
 	for _, p := range ptys {
@@ -176,7 +176,7 @@ func main() {
 func TestBenchLaunch(t *testing.T) {
 	for _, a := range []agent{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
-			w, what := benchWorld(t, a), "launch, to the exec of "+a.name
+			w, what := benchWorkspace(t, a), "launch, to the exec of "+a.name
 			if a.name == codex.name {
 				w.env = append(w.env, "REAL_CODEX="+w.realAgent(what))
 			}
