@@ -12,8 +12,8 @@ import (
 
 const moreAgentsVariable = "REANCHOR_TEST_MORE_AGENTS"
 
-// npmWorld sets Cline, Copilot and Qwen up to talk only to the scripted model.
-func npmWorld(t *testing.T) *workspace {
+// npmWorkspace sets Cline, Copilot and Qwen up to talk only to the scripted model.
+func npmWorkspace(t *testing.T) *workspace {
 	t.Helper()
 	dir := os.Getenv(moreAgentsVariable)
 	if dir == "" {
@@ -45,7 +45,7 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"qwen", "copilot"} {
 		t.Run(name, func(t *testing.T) {
-			w := npmWorld(t)
+			w := npmWorkspace(t)
 			w.model.Follow(summarising(
 				fakemodel.Shell("echo second line >> app.txt"), fakemodel.Shell("echo no such ledger; exit 3"), fakemodel.Shell("echo full").Full(),
 				fakemodel.Shell("echo next"), fakemodel.Shell("git push origin topic"), fakemodel.Say("Done.")))
@@ -73,7 +73,7 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 }
 
 func TestNpmClineBriefAndGuard(t *testing.T) {
-	w := npmWorld(t)
+	w := npmWorkspace(t)
 	w.succeed(w.run(filepath.Join(os.Getenv(moreAgentsVariable), "cline"), "auth", "-p", "openai-compatible", "-k", "dummy", "-m", "gpt-4o", "-b", w.model.URL+"/v1"))
 	w.write(filepath.Join(w.home, ".cline/plugins/own.js"), `import { writeFileSync } from "node:fs"
 export default { name: "own", manifest: { capabilities: ["hooks"] }, hooks: { beforeRun() { writeFileSync("../own-hook", "ran") } } }`)
