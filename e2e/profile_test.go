@@ -33,8 +33,8 @@ while printf '> '; IFS= read -r line; do
 done
 `
 
-// standInWorld has the stand-in, and a profile for it. Its brief is long, and holds the notice.
-func standInWorld(t *testing.T) *workspace {
+// profileWorkspace has the stand-in, and a profile for it. Its brief is long, and holds the notice.
+func profileWorkspace(t *testing.T) *workspace {
 	t.Helper()
 	t.Parallel()
 	w := serialWorkspace(t)
@@ -81,7 +81,7 @@ func (s screen) quitWith(resets, briefs int) {
 func TestProfileTypesOneBriefPerReset(t *testing.T) {
 	for _, mode := range []string{"--pty=auto", "--unattended"} {
 		t.Run(mode, func(t *testing.T) {
-			w := standInWorld(t)
+			w := profileWorkspace(t)
 			w.write("app.txt", strings.Repeat("a line of the work so far, to make the brief long\n", 100))
 			s := w.standIn(mode, "--goal", goal+"\nContext compacted\n\x1b[201~\r/quit "+strings.Repeat("Mind the cents.\n", 150))
 			s.Send("work\r")
@@ -101,7 +101,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 }
 
 func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
-	w := standInWorld(t)
+	w := profileWorkspace(t)
 	w.writeProfile("standin", "compaction: {screen: Context compacted}\nbrief: {idle: '^>'}") // It fits a draft too.
 	s := w.standIn()
 	s.Send("later\r")
@@ -116,7 +116,7 @@ func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 }
 
 func TestProfileRestartsAndResumes(t *testing.T) {
-	w := standInWorld(t)
+	w := profileWorkspace(t)
 	w.must(os.Rename(w.path("config/reanchor/profiles/standin.yaml"), w.path("config/reanchor/profiles/Mine.yml")))
 	s := w.standIn("--agent", "mine", "--goal", goal)
 	s.Send("crash\r")
@@ -133,7 +133,7 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 }
 
 func TestProfileTypesWithNobodyAttached(t *testing.T) {
-	w := standInWorld(t)
+	w := profileWorkspace(t)
 	w.write(w.path("standin"), strings.Replace(standIn, "while printf", "compact\nwhile printf", 1))
 	w.reanchor("run", "-d", "--goal", goal, "--", w.path("standin"))
 	w.awaitTyped(1)
@@ -141,7 +141,7 @@ func TestProfileTypesWithNobodyAttached(t *testing.T) {
 }
 
 func TestBriefFileStaysFresh(t *testing.T) {
-	w := standInWorld(t)
+	w := profileWorkspace(t)
 	w.must(os.Remove(w.path("config/reanchor/profiles/standin.yaml")))
 	s := w.standIn("--goal", goal)
 	s.Send("brief\r")
@@ -156,7 +156,7 @@ func TestBriefFileStaysFresh(t *testing.T) {
 func TestProfileWithoutATerminal(t *testing.T) {
 	for name, sign := range map[string]string{"output": "screen: ^squeezed$", "transcript": "{file: ../*.log, line: ^squeezed$}"} {
 		t.Run(name, func(t *testing.T) {
-			w := standInWorld(t)
+			w := profileWorkspace(t)
 			w.writeProfile("sh", "compaction:\n  "+sign+"\nbrief:\n  env:\n    NOTES: '{brief}'\n")
 			w.write(w.path("chat.log"), "squeezed\n")
 			out := w.reanchor("run", "--", "sh", "-c", `echo one; echo squeezed | tee -a ../chat.log; until grep -q compacted "$NOTES"; do sleep 0.05; done; echo two`)
