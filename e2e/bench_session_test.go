@@ -11,7 +11,7 @@ import (
 
 func TestBenchSession(t *testing.T) {
 	const calls = 100
-	for _, a := range []agent{claude, codex} {
+	for _, a := range []agentSpec{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
 			w, what := benchWorkspace(t, a), fmt.Sprintf("%d-call session of %s", calls, a.name)
 			bare := slices.Concat([]string{w.realAgent(what)}, a.headless(goal)[1:])

@@ -135,7 +135,7 @@ func forRounds(n int) func() bool {
 
 // benchWorkspace makes a world for a measurement, which is a test only because a world needs one.
 // It never runs in parallel.
-func benchWorkspace(t *testing.T, a agent) *workspace {
+func benchWorkspace(t *testing.T, a agentSpec) *workspace {
 	t.Helper()
 	if *benchTable == "" {
 		t.Skip("a measurement: run scripts/bench")

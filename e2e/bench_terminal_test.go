@@ -174,7 +174,7 @@ func main() {
 `
 
 func TestBenchLaunch(t *testing.T) {
-	for _, a := range []agent{claude, codex} {
+	for _, a := range []agentSpec{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
 			w, what := benchWorkspace(t, a), "launch, to the exec of "+a.name
 			if a.name == codex.name {

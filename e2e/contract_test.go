@@ -14,11 +14,11 @@ import (
 )
 
 // described has a descriptor for each adapter.
-func described() []agent { return []agent{claude, codex, gemini, opencode} }
+func described() []agentSpec { return []agentSpec{claude, codex, gemini, opencode} }
 
 func TestEveryAdapterIsDescribed(t *testing.T) {
 	for _, name := range registry.Names() {
-		if !slices.ContainsFunc(described(), func(a agent) bool { return a.name == name }) {
+		if !slices.ContainsFunc(described(), func(a agentSpec) bool { return a.name == name }) {
 			t.Errorf("%s has no descriptor in described, so no contract test runs on it", name)
 		}
 	}

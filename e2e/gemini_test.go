@@ -16,7 +16,7 @@ import (
 
 // Gemini cuts its history only at a prompt, so compaction() works from a session's second one on.
 // It cannot fork, and its subagents keep their parent waiting.
-var gemini = agent{
+var gemini = agentSpec{
 	name:         "gemini",
 	headless:     func(prompt string) []string { return []string{"gemini", "-p", prompt} },
 	resumeLatest: func(prompt string) []string { return []string{"gemini", "--resume", "latest", "-p", prompt} },

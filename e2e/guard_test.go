@@ -182,7 +182,7 @@ func TestGuardKeepsTheParentsApprovalWhenASubagentCompacts(t *testing.T) {
 func TestGuardHoldsInEveryPermissionMode(t *testing.T) {
 	t.Parallel()
 	for _, mode := range []struct {
-		agent agent
+		agent agentSpec
 		arg   string
 	}{
 		{claude, "--permission-mode=acceptEdits"},

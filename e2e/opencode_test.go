@@ -15,7 +15,7 @@ import (
 	"reanchor/protocol"
 )
 
-var opencode = agent{
+var opencode = agentSpec{
 	name:         "opencode",
 	headless:     func(prompt string) []string { return []string{"opencode", "run", prompt} },
 	resumeLatest: func(prompt string) []string { return []string{"opencode", "run", "--continue", prompt} },

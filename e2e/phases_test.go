@@ -16,7 +16,7 @@ const (
 )
 
 // withoutPrompt is the agent's headless command line with nothing to say.
-func withoutPrompt(a agent) []string { return a.headless("")[:2] }
+func withoutPrompt(a agentSpec) []string { return a.headless("")[:2] }
 
 func TestThreeTasksRunInThreeSessions(t *testing.T) {
 	forEachAgent(t, func(w *workspace) {

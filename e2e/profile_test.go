@@ -171,7 +171,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 	needsRealAgent(t, "TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt", "TestCompactionsAreCountedOnce")
 	off := map[string][]string{"claude": {"--settings", `{"disableAllHooks":true}`}, "codex": {"--disable", "hooks"}}
 	t.Parallel()
-	for _, a := range []agent{claude, codex} {
+	for _, a := range []agentSpec{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
 			w := agentWorkspace(t, a)
 			s := w.compactWithoutHooks(off[a.name]...)

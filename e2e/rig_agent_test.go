@@ -10,8 +10,8 @@ import (
 	"reanchor/internal/testkit/fakeagent"
 )
 
-// agent is what the tests need to know of one agent.
-type agent struct {
+// agentSpec is what the tests need to know of one agent.
+type agentSpec struct {
 	name string
 	// These give whole command lines, for the agent without a screen.
 	headless     func(prompt string) []string
@@ -37,7 +37,7 @@ type agent struct {
 	rewrites string
 }
 
-var claude = agent{
+var claude = agentSpec{
 	name:         "claude",
 	headless:     func(prompt string) []string { return []string{"claude", "-p", prompt} },
 	resumeLatest: func(prompt string) []string { return []string{"claude", "-p", "--continue", prompt} },
@@ -64,7 +64,7 @@ var claude = agent{
 	rewrites:       ".claude.json",
 }
 
-var codex = agent{
+var codex = agentSpec{
 	name:         "codex",
 	headless:     func(prompt string) []string { return []string{"codex", "exec", prompt} },
 	resumeLatest: func(prompt string) []string { return []string{"codex", "exec", "resume", "--last", prompt} },
@@ -92,13 +92,13 @@ var codex = agent{
 // forEachAgent runs a test on Claude Code and on Codex, each in a world of its own.
 func forEachAgent(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
-	for _, a := range []agent{claude, codex} {
+	for _, a := range []agentSpec{claude, codex} {
 		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
 	}
 }
 
 // agentWorkspace makes a world for one agent, real or fake, and lets the test run in parallel.
-func agentWorkspace(t *testing.T, a agent) *workspace {
+func agentWorkspace(t *testing.T, a agentSpec) *workspace {
 	t.Helper()
 	t.Parallel()
 	w := serialWorkspace(t)

@@ -27,7 +27,7 @@ const (
 // workspace is one test's home, repository, state directory and model.
 type workspace struct {
 	*testing.T
-	agent agent
+	agent agentSpec
 	model *fakemodel.Model
 
 	dir, home, repo, state string

@@ -59,7 +59,7 @@ func TestSubcommandsPassThrough(t *testing.T) {
 func TestWarnsWhenHooksDoNotRun(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		agent    agent
+		agent    agentSpec
 		args     []string
 		settings string
 	}{
