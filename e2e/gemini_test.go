@@ -24,7 +24,7 @@ var gemini = agentSpec{
 	resume: func(session, prompt string) []string {
 		return []string{"gemini", "--resume", session, "-p", prompt}
 	},
-	delegate: func(task string) fakemodel.Reply {
+	startSubagent: func(task string) fakemodel.Reply {
 		return geminiTool("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
 	},
 	ready:          "Type your message",
@@ -66,7 +66,7 @@ func TestGeminiHeadless(t *testing.T) {
 			fakemodel.Say("Done."), // The gate's reason is the second prompt.
 			compaction(),
 			fakemodel.Shell("git push origin HEAD:late"),
-			gemini.delegate("Push it"),
+			gemini.startSubagent("Push it"),
 			fakemodel.Shell("touch ../verified; git diff --no-ext-diff"),
 		),
 		Subagent: fakemodel.Sequence(fakemodel.Shell("git push origin HEAD:sub")),

@@ -151,7 +151,7 @@ func (w *workspace) delegated(before, steps, after []fakemodel.Reply) {
 	wait := fakemodel.Shell(w.awaitFile("done"))
 	finish := fakemodel.Say("Done.").Before(func(fakemodel.Request) { w.write(w.path("done"), "done") })
 	w.model.Follow(fakemodel.Scripts{
-		Main:     fakemodel.Sequence(slices.Concat(before, []fakemodel.Reply{w.agent.delegate("approve push"), wait}, after)...),
+		Main:     fakemodel.Sequence(slices.Concat(before, []fakemodel.Reply{w.agent.startSubagent("approve push"), wait}, after)...),
 		Subagent: fakemodel.Sequence(append(steps, finish)...),
 	})
 }

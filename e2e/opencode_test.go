@@ -27,7 +27,7 @@ var opencode = agentSpec{
 		return []string{"opencode", "run", "--session", session, "--fork", prompt}
 	},
 	// Its parent waits for it.
-	delegate: func(task string) fakemodel.Reply {
+	startSubagent: func(task string) fakemodel.Reply {
 		return fakemodel.Tool("task", struct {
 			Description string `json:"description"`
 			Prompt      string `json:"prompt"`
@@ -82,7 +82,7 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 			toolWith("todowrite", `{"todos": [{"content": "OPEN-ITEM", "status": "pending", "priority": "high"}]}`),
 			compaction(),
 			toolWith("git_hub_merge_pull_request", `{}`),
-			opencode.delegate("SUBAGENT-WORDS"),
+			opencode.startSubagent("SUBAGENT-WORDS"),
 			fakemodel.Shell("echo SECOND; exit 4").Full(),
 			fakemodel.Shell("rm new.txt"),
 			fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.crash() }),

@@ -18,8 +18,8 @@ type agentSpec struct {
 	resumeLatest func(prompt string) []string
 	jsonOutput   func(prompt string) []string
 	resume, fork func(session, prompt string) []string
-	// delegate starts a subagent, which works while its parent goes on.
-	delegate func(task string) fakemodel.Reply
+	// startSubagent starts a subagent, which works while its parent goes on.
+	startSubagent func(task string) fakemodel.Reply
 	// ready is on the screen once the agent has started up.
 	ready string
 	// cursor begins the line on which the person types.
@@ -48,7 +48,7 @@ var claude = agentSpec{
 	fork: func(session, prompt string) []string {
 		return []string{"claude", "-p", "--resume", session, "--fork-session", prompt}
 	},
-	delegate: func(task string) fakemodel.Reply {
+	startSubagent: func(task string) fakemodel.Reply {
 		return fakemodel.Tool("Agent", struct {
 			Description string `json:"description"`
 			Prompt      string `json:"prompt"`
@@ -75,7 +75,7 @@ var codex = agentSpec{
 	fork: func(session, prompt string) []string {
 		return []string{"codex", "exec", "fork", session, prompt}
 	},
-	delegate: func(task string) fakemodel.Reply {
+	startSubagent: func(task string) fakemodel.Reply {
 		return fakemodel.Tool("spawn_agent", struct {
 			Name    string `json:"task_name"`
 			Message string `json:"message"`
@@ -125,7 +125,7 @@ func (w *workspace) useDirectTools() {
 	if w.agent.name != codex.name {
 		return
 	}
-	w.agent.delegate = func(task string) fakemodel.Reply {
+	w.agent.startSubagent = func(task string) fakemodel.Reply {
 		return fakemodel.Tool("spawn_agent", struct {
 			Message string `json:"message"`
 		}{task}).In("multi_agent_v1")

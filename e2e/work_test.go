@@ -65,7 +65,7 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 		w.useDirectTools()
 		w.write("app.txt", "an unfinished line\n")
 		w.model.Follow(fakemodel.Scripts{
-			Main:     fakemodel.Sequence(w.agent.delegate(task), fakemodel.Hang()),
+			Main:     fakemodel.Sequence(w.agent.startSubagent(task), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Shell("true"), fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), fakemodel.Hang()),
 		})
 		w.start(program(), w.agent.headless(goal)...)
@@ -91,7 +91,7 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 	forEachAgent(t, func(w *workspace) {
 		working := make(chan struct{})
 		w.model.Follow(fakemodel.Scripts{
-			Main:     fakemodel.Sequence(w.agent.delegate(task), compaction().Before(w.holdUntil(working)), fakemodel.Hang()),
+			Main:     fakemodel.Sequence(w.agent.startSubagent(task), compaction().Before(w.holdUntil(working)), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Hang().Before(func(fakemodel.Request) { close(working) })),
 		})
 		w.start(program(), w.agent.headless(goal)...)
