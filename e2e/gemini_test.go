@@ -27,7 +27,7 @@ var gemini = agentSpec{
 	startSubagent: func(task string) fakemodel.Reply {
 		return geminiTool("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
 	},
-	ready:          "Type your message",
+	readyText:      "Type your message",
 	cursor:         ">",
 	keyGap:         50 * time.Millisecond,
 	compactCommand: "/compress",
@@ -166,7 +166,7 @@ func TestGeminiScreen(t *testing.T) {
 	s.WaitScreen("❯ #2")
 	time.Sleep(gemini.keyGap)
 	s.Send("\r")
-	s.WaitScreen(gemini.ready)
+	s.WaitScreen(gemini.readyText)
 	turn("Back again", fakemodel.Shell("git push origin HEAD:resumed"))
 	w.brief(w.firstWith("Back again")).has("resumed")
 	if n := pushes(); n != 1 {

@@ -34,7 +34,7 @@ var opencode = agentSpec{
 			Type        string `json:"subagent_type"`
 		}{"a task", task, "general"})
 	},
-	ready:          "Scripted Model",
+	readyText:      "Scripted Model",
 	cursor:         "┃ ",
 	compactCommand: "/compact",
 	compacted:      "Compaction ·",

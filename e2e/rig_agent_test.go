@@ -20,8 +20,8 @@ type agentSpec struct {
 	resume, fork func(session, prompt string) []string
 	// startSubagent starts a subagent, which works while its parent goes on.
 	startSubagent func(task string) fakemodel.Reply
-	// ready is on the screen once the agent has started up.
-	ready string
+	// readyText is on the screen once the agent has started up.
+	readyText string
 	// cursor begins the line on which the person types.
 	cursor string
 	// keyGap is the time that must pass between typed text and Enter, for an agent that goes by its
@@ -56,7 +56,7 @@ var claude = agentSpec{
 			Background  bool   `json:"run_in_background"`
 		}{"a task", task, "general-purpose", true})
 	},
-	ready:          "❯",
+	readyText:      "❯",
 	cursor:         "❯",
 	compactCommand: "/compact",
 	compacted:      "Compacted",
@@ -81,7 +81,7 @@ var codex = agentSpec{
 			Message string `json:"message"`
 		}{"helper", task}).In("collaboration")
 	},
-	ready:          "GPT-6",
+	readyText:      "GPT-6",
 	cursor:         "›",
 	compactCommand: "/compact",
 	compacted:      "Context compacted",
@@ -103,7 +103,7 @@ func agentWorkspace(t *testing.T, a agentSpec) *workspace {
 	t.Parallel()
 	w := serialWorkspace(t)
 	if !onRealAgents() {
-		a.ready, a.cursor, a.compacted = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
+		a.readyText, a.cursor, a.compacted = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
 		a.compactCommand, a.keyGap, a.hasLauncher = "/compact", 0, false
 	}
 	w.agent = a

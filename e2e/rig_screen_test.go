@@ -44,7 +44,7 @@ func (w *workspace) interactive(flags ...string) screen {
 func (s screen) awaitAgent() {
 	s.w.Helper()
 	s.WaitOutput("\x1b[?2004h") // bracketed paste
-	s.WaitScreen(s.w.agent.ready)
+	s.WaitScreen(s.w.agent.readyText)
 }
 
 // paste puts text in the input box.
@@ -57,10 +57,10 @@ func (s screen) paste(text string) {
 func (s screen) submit(line string) {
 	s.w.Helper()
 	if s.w.agent.keyGap > 0 {
-		s.WaitScreen(s.w.agent.ready)
+		s.WaitScreen(s.w.agent.readyText)
 		s.Send(line)
 		// The same line may be further up.
-		s.WaitScreenFunc("a draft", func(screen string) bool { return !strings.Contains(screen, s.w.agent.ready) })
+		s.WaitScreenFunc("a draft", func(screen string) bool { return !strings.Contains(screen, s.w.agent.readyText) })
 		if name, isCommand := strings.CutPrefix(line, "/"); isCommand {
 			// Until its commands have loaded and are suggested, Gemini takes one for a prompt.
 			s.WaitScreenFunc("the suggestion of "+line, regexp.MustCompile(`(?m)^ +`+name+` {2,}\S`).MatchString)
