@@ -29,7 +29,7 @@ var gemini = agentSpec{
 	},
 	readyText:      "Type your message",
 	cursor:         ">",
-	keyGap:         50 * time.Millisecond,
+	enterDelay:     50 * time.Millisecond,
 	compactCommand: "/compress",
 	compacted:      "Chat history compressed",
 	skills:         ".gemini/skills",
@@ -164,7 +164,7 @@ func TestGeminiScreen(t *testing.T) {
 	s.WaitScreen("Chat Sessions")
 	s.Send("\x1b[B")
 	s.WaitScreen("❯ #2")
-	time.Sleep(gemini.keyGap)
+	time.Sleep(gemini.enterDelay)
 	s.Send("\r")
 	s.WaitScreen(gemini.readyText)
 	turn("Back again", fakemodel.Shell("git push origin HEAD:resumed"))

@@ -24,9 +24,9 @@ type agentSpec struct {
 	readyText string
 	// cursor begins the line on which the person types.
 	cursor string
-	// keyGap is the time that must pass between typed text and Enter, for an agent that goes by its
+	// enterDelay is the time that must pass between typed text and Enter, for an agent that goes by its
 	// clock to tell a person from a paste. No event marks its end.
-	keyGap time.Duration
+	enterDelay time.Duration
 	// compactCommand compacts by hand, and compacted is on the screen once that is done.
 	compactCommand, compacted string
 	// hasLauncher is set if the program on PATH has the real one as its child.
@@ -104,7 +104,7 @@ func agentWorkspace(t *testing.T, a agentSpec) *workspace {
 	w := serialWorkspace(t)
 	if !onRealAgents() {
 		a.readyText, a.cursor, a.compacted = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
-		a.compactCommand, a.keyGap, a.hasLauncher = "/compact", 0, false
+		a.compactCommand, a.enterDelay, a.hasLauncher = "/compact", 0, false
 	}
 	w.agent = a
 	return w

@@ -56,7 +56,7 @@ func (s screen) paste(text string) {
 // submit enters one line.
 func (s screen) submit(line string) {
 	s.w.Helper()
-	if s.w.agent.keyGap > 0 {
+	if s.w.agent.enterDelay > 0 {
 		s.WaitScreen(s.w.agent.readyText)
 		s.Send(line)
 		// The same line may be further up.
@@ -72,7 +72,7 @@ func (s screen) submit(line string) {
 		// Claude Code follows its cursor with a no-break space.
 		return strings.Contains(strings.ReplaceAll(screen, "\u00a0", " "), s.w.agent.cursor+" "+line)
 	})
-	time.Sleep(s.w.agent.keyGap)
+	time.Sleep(s.w.agent.enterDelay)
 	s.Send("\r")
 }
 
