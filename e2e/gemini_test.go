@@ -31,7 +31,7 @@ var gemini = agentSpec{
 	cursor:         ">",
 	enterDelay:     50 * time.Millisecond,
 	compactCommand: "/compress",
-	compacted:      "Chat history compressed",
+	compactedText:  "Chat history compressed",
 	skills:         ".gemini/skills",
 }
 
@@ -144,7 +144,7 @@ func TestGeminiScreen(t *testing.T) {
 	compress := func(n int) {
 		t.Helper()
 		s.submit("/compress")
-		s.WaitScreenFunc("the compaction", func(screen string) bool { return strings.Count(screen, gemini.compacted) == n })
+		s.WaitScreenFunc("the compaction", func(screen string) bool { return strings.Count(screen, gemini.compactedText) == n })
 		s.awaitIdle()
 	}
 	turn("Look around")

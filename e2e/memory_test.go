@@ -70,7 +70,7 @@ func TestSummaryGuidanceAddsToTheUsers(t *testing.T) {
 	w.model.Play(toolCall("TodoWrite", `{"todos": [{"content": "Mend the invoices", "status": "in_progress", "activeForm": "Mending"}]}`))
 	s.turn(goal)
 	s.submit("/compact Dwell on the ledger.")
-	s.WaitScreen(w.agent.compacted)
+	s.WaitScreen(w.agent.compactedText)
 	s.awaitIdle()
 	w.text("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text()).
 		has("Primary Request and Intent", "Dwell on the ledger.", "Name the owner.", guidance())

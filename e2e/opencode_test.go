@@ -37,7 +37,7 @@ var opencode = agentSpec{
 	readyText:      "Scripted Model",
 	cursor:         "┃ ",
 	compactCommand: "/compact",
-	compacted:      "Compaction ·",
+	compactedText:  "Compaction ·",
 	skills:         ".opencode/skills",
 }
 

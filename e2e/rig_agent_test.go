@@ -28,7 +28,7 @@ type agentSpec struct {
 	// clock to tell a person from a paste. No event marks its end.
 	enterDelay time.Duration
 	// compactCommand compacts by hand, and compacted is on the screen once that is done.
-	compactCommand, compacted string
+	compactCommand, compactedText string
 	// hasLauncher is set if the program on PATH has the real one as its child.
 	hasLauncher bool
 	// skills is where a repository keeps its skills.
@@ -59,7 +59,7 @@ var claude = agentSpec{
 	readyText:      "❯",
 	cursor:         "❯",
 	compactCommand: "/compact",
-	compacted:      "Compacted",
+	compactedText:  "Compacted",
 	skills:         ".claude/skills",
 	rewrites:       ".claude.json",
 }
@@ -84,7 +84,7 @@ var codex = agentSpec{
 	readyText:      "GPT-6",
 	cursor:         "›",
 	compactCommand: "/compact",
-	compacted:      "Context compacted",
+	compactedText:  "Context compacted",
 	hasLauncher:    true,
 	skills:         ".agents/skills",
 }
@@ -103,7 +103,7 @@ func agentWorkspace(t *testing.T, a agentSpec) *workspace {
 	t.Parallel()
 	w := serialWorkspace(t)
 	if !onRealAgents() {
-		a.readyText, a.cursor, a.compacted = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
+		a.readyText, a.cursor, a.compactedText = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
 		a.compactCommand, a.enterDelay, a.hasLauncher = "/compact", 0, false
 	}
 	w.agent = a

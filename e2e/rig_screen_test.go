@@ -99,6 +99,6 @@ func (s screen) awaitIdle() {
 func (s screen) compact() {
 	s.w.Helper()
 	s.submit(s.w.agent.compactCommand)
-	s.WaitScreen(s.w.agent.compacted)
+	s.WaitScreen(s.w.agent.compactedText)
 	s.awaitIdle()
 }
