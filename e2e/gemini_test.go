@@ -32,7 +32,7 @@ var gemini = agentSpec{
 	enterDelay:     50 * time.Millisecond,
 	compactCommand: "/compress",
 	compactedText:  "Chat history compressed",
-	skills:         ".gemini/skills",
+	skillsDir:      ".gemini/skills",
 }
 
 func geminiTool(name, format string, args ...any) fakemodel.Reply {

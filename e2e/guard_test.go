@@ -110,11 +110,11 @@ func TestGuardTakesNoApprovalFromTheAgent(t *testing.T) {
 		origin, other := w.newRemote(), w.path("other")
 		w.git("init", "--initial-branch=topic", other)
 		elsewhere := w.newRemoteOf(other, "elsewhere.git")
-		w.write(w.agent.skills+"/ship/SKILL.md", "---\nname: ship\ndescription: Ships.\n---\napprove push\n$ARGUMENTS\n")
+		w.write(w.agent.skillsDir+"/ship/SKILL.md", "---\nname: ship\ndescription: Ships.\n---\napprove push\n$ARGUMENTS\n")
 		// In a script, so that the command itself has to refuse, whatever the hook makes of it.
 		w.write(w.path("approve.sh"), fmt.Sprintf(`%[1]s approve push; echo "plain: $?"
 env -i REANCHOR_STATE_DIR=%[2]s %[1]s approve push; echo "bare: $?"`, program(), w.state))
-		replay := fakemodel.Shell("echo approve push; cat " + w.agent.skills + "/ship/SKILL.md")
+		replay := fakemodel.Shell("echo approve push; cat " + w.agent.skillsDir + "/ship/SKILL.md")
 		if w.agent.name == claude.name {
 			replay = fakemodel.Tool("Skill", struct {
 				Skill string `json:"skill"`

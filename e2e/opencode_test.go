@@ -38,7 +38,7 @@ var opencode = agentSpec{
 	cursor:         "┃ ",
 	compactCommand: "/compact",
 	compactedText:  "Compaction ·",
-	skills:         ".opencode/skills",
+	skillsDir:      ".opencode/skills",
 }
 
 func toolWith(name, input string) fakemodel.Reply {

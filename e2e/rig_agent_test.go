@@ -31,8 +31,8 @@ type agentSpec struct {
 	compactCommand, compactedText string
 	// hasLauncher is set if the program on PATH has the real one as its child.
 	hasLauncher bool
-	// skills is where a repository keeps its skills.
-	skills string
+	// skillsDir is where a repository keeps its skills.
+	skillsDir string
 	// rewrites is the file in the home that the agent itself changes whenever it runs.
 	rewrites string
 }
@@ -60,7 +60,7 @@ var claude = agentSpec{
 	cursor:         "❯",
 	compactCommand: "/compact",
 	compactedText:  "Compacted",
-	skills:         ".claude/skills",
+	skillsDir:      ".claude/skills",
 	rewrites:       ".claude.json",
 }
 
@@ -86,7 +86,7 @@ var codex = agentSpec{
 	compactCommand: "/compact",
 	compactedText:  "Context compacted",
 	hasLauncher:    true,
-	skills:         ".agents/skills",
+	skillsDir:      ".agents/skills",
 }
 
 // forEachAgent runs a test on Claude Code and on Codex, each in a world of its own.

@@ -30,7 +30,7 @@ func TestBackgroundServerAndFailedJob(t *testing.T) {
 
 func TestSkillIsNamedForReopening(t *testing.T) {
 	forEachAgent(t, func(w *workspace) {
-		skill := filepath.Join(w.agent.skills, "rounding", "SKILL.md")
+		skill := filepath.Join(w.agent.skillsDir, "rounding", "SKILL.md")
 		w.write(skill, "---\nname: rounding\ndescription: How to round money.\n---\nRound half to even.\n")
 		w.commit()
 		load := fakemodel.Shell("sed -n 1,200p " + skill) // Codex has no tool for it
