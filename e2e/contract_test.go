@@ -36,7 +36,7 @@ func forEachAdapter(t *testing.T, scenario func(w *workspace)) {
 			for name, text := range w.settings() {
 				w.text(name, text).lacks(program(), w.state)
 				// On its screen Codex adds a table of the tips that it has shown.
-				if kept, _, _ := strings.Cut(text, "\n[tui]"); name != a.rewrites && kept != before[name] {
+				if kept, _, _ := strings.Cut(text, "\n[tui]"); name != a.selfEditedFile && kept != before[name] {
 					w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
 				}
 			}

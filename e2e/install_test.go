@@ -91,7 +91,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 
 		w.reanchor("uninstall", w.agent.name, "--yes")
 		for name, text := range w.settings() {
-			if name != w.agent.rewrites && text != settings[name] {
+			if name != w.agent.selfEditedFile && text != settings[name] {
 				w.Errorf("after the uninstall, %s is\n%s", name, text)
 			}
 		}

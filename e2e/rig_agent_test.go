@@ -33,8 +33,8 @@ type agentSpec struct {
 	hasLauncher bool
 	// skillsDir is where a repository keeps its skills.
 	skillsDir string
-	// rewrites is the file in the home that the agent itself changes whenever it runs.
-	rewrites string
+	// selfEditedFile is the file in the home that the agent itself changes whenever it runs.
+	selfEditedFile string
 }
 
 var claude = agentSpec{
@@ -61,7 +61,7 @@ var claude = agentSpec{
 	compactCommand: "/compact",
 	compactedText:  "Compacted",
 	skillsDir:      ".claude/skills",
-	rewrites:       ".claude.json",
+	selfEditedFile: ".claude.json",
 }
 
 var codex = agentSpec{
