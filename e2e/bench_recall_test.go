@@ -13,7 +13,7 @@ import (
 type plantedFact struct{ name, pattern string }
 
 func TestBenchRecall(t *testing.T) {
-	for _, a := range described() {
+	for _, a := range allAgents() {
 		t.Run(a.name, func(t *testing.T) {
 			what := "facts in " + a.name + "'s request after a compaction"
 			bare := benchWorkspace(t, a)

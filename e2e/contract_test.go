@@ -13,12 +13,12 @@ import (
 	"reanchor/protocol"
 )
 
-// described has a descriptor for each adapter.
-func described() []agentSpec { return []agentSpec{claude, codex, gemini, opencode} }
+// allAgents has a descriptor for each adapter.
+func allAgents() []agentSpec { return []agentSpec{claude, codex, gemini, opencode} }
 
 func TestEveryAdapterIsDescribed(t *testing.T) {
 	for _, name := range registry.Names() {
-		if !slices.ContainsFunc(described(), func(a agentSpec) bool { return a.name == name }) {
+		if !slices.ContainsFunc(allAgents(), func(a agentSpec) bool { return a.name == name }) {
 			t.Errorf("%s has no descriptor in described, so no contract test runs on it", name)
 		}
 	}
@@ -28,7 +28,7 @@ func TestEveryAdapterIsDescribed(t *testing.T) {
 // be the same afterwards.
 func forEachAdapter(t *testing.T, scenario func(w *workspace)) {
 	t.Parallel()
-	for _, a := range described() {
+	for _, a := range allAgents() {
 		t.Run(a.name, func(t *testing.T) {
 			w := agentWorkspace(t, a)
 			before := w.settings()

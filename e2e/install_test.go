@@ -37,7 +37,7 @@ func (w *workspace) listed() text { return w.text("the list", w.run(program(), "
 
 func forEachInstallable(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
-	for _, a := range described() {
+	for _, a := range allAgents() {
 		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
 	}
 }
