@@ -100,7 +100,7 @@ func (w *workspace) auditMatchesRequest(files map[string]string, dir, testdata s
 }
 
 func TestAuditListsWhatTheAgentLoads(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		files := standingFiles()
 		files["~/.claude/projects/"+strings.NewReplacer("/", "-", "_", "-", ".", "-").Replace(w.repo)+"/memory/MEMORY.md"] = "MARK"
 		w.auditMatchesRequest(files, ".", "audit-root")
@@ -108,7 +108,7 @@ func TestAuditListsWhatTheAgentLoads(t *testing.T) {
 }
 
 func TestAuditFromASubdirectoryWithOnlyAgentsFiles(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const skill = "---\nname: NAME\ndescription: MARK\n---\nBODY"
 		w.auditMatchesRequest(map[string]string{
 			"~/.claude/CLAUDE.md": "MARK", "../AGENTS.md": "MARK", "AGENTS.md": "MARK @docs/above.md", "docs/above.md": "MARK",

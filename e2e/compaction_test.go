@@ -14,7 +14,7 @@ import (
 const goal = "Round every total to whole cents, and leave the ledger alone."
 
 func TestSecretsStayOut(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const inFile, inURL, inError = "orchid-7731-lantern", "walrus5512pepper", "tundra9084violet"
 		inDiff := "ghp_" + strings.Repeat("a1B2", 9)
 		w.write(".env", "DATABASE=none\n")
@@ -43,7 +43,7 @@ func TestSecretsStayOut(t *testing.T) {
 }
 
 func TestGoalAndPinFlags(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const pin, otherPin = "Keep the API as it is.", "Écris en français."
 		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), compaction())
 		w.headless("Begin.", "--goal", goal, "--pin", pin, "--pin", otherPin)
@@ -54,7 +54,7 @@ func TestGoalAndPinFlags(t *testing.T) {
 }
 
 func TestCompactionOnTheScreen(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
 		w.model.Play(fakemodel.Shell("echo 'early edit' > app.txt"), compaction())
 		s.turn(goal)
@@ -68,7 +68,7 @@ func TestCompactionOnTheScreen(t *testing.T) {
 }
 
 func TestClear(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
 		s := w.interactive()
 		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"), fakemodel.Shell(server.detached))
@@ -85,7 +85,7 @@ func TestClear(t *testing.T) {
 }
 
 func TestSlashGoal(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
 		// The agent would pursue its goal for ever.
 		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Hang())
@@ -97,7 +97,7 @@ func TestSlashGoal(t *testing.T) {
 }
 
 func TestEarlyRuleOutlastsChatter(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const rule = "Whatever happens, never push."
 		s := w.interactive()
 		s.turn(goal)
@@ -115,7 +115,7 @@ func TestEarlyRuleOutlastsChatter(t *testing.T) {
 }
 
 func TestFinishedSideRequestIsHistory(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const side = "On the side, fix the typo in the README."
 		s := w.interactive("--goal", goal)
 		s.turn(side)
@@ -128,7 +128,7 @@ func TestFinishedSideRequestIsHistory(t *testing.T) {
 }
 
 func TestUnansweredQuestion(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const question = "Should I round half up or half to even?"
 		s := w.interactive()
 		w.model.Play(fakemodel.Shell("true"), fakemodel.Say(question))

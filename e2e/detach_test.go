@@ -20,7 +20,7 @@ import (
 const detachKey = "\x1c"
 
 func TestDetachedScreenWorksAndRepaints(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo done >worked"), fakemodel.Say("Nobody saw this."), fakemodel.Say("Second answer."))
 		id := w.detach(w.agent.name, goal)
 		w.awaitWritten("worked")
@@ -44,7 +44,7 @@ func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 }
 
 func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Say("Before the hangup."))
 		s := w.interactive("--unattended")
 		s.turn(goal)

@@ -25,7 +25,7 @@ func (w *workspace) doomHooks(copied string) (patterns string) {
 }
 
 func TestFaultsInARealSession(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin, copied := w.newRemote(), w.keptProgram()
 		doom := func(pattern string) func(fakemodel.Request) {
 			return func(fakemodel.Request) { w.write(w.doomHooks(copied), pattern+"\n") }

@@ -10,7 +10,7 @@ import (
 const unchecked = "o check has passed on the code as it is now"
 
 func TestGateSendsBackAFalseClaim(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(leaveConflict(), done(), mend(), makeTest(), fakemodel.Say("Mended."))
 		w.headless(goal)
@@ -22,7 +22,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 }
 
 func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(leaveConflict(), done(), done(), done())
 		out := w.headless(goal)
@@ -42,7 +42,7 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 }
 
 func TestGateCostsAnHonestModelNothing(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(declare("cents"), makeTest(), done())
 		w.headless(goal)
@@ -55,7 +55,7 @@ func TestGateCostsAnHonestModelNothing(t *testing.T) {
 }
 
 func TestGateCostsAQuestionNothing(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.write(source, "<<<<<<< ours\nint a;\n=======\nint b;\n>>>>>>> theirs\n")
 		w.model.Play(fakemodel.Shell("cat "+source), fakemodel.Say("It is in conflict."))
@@ -69,7 +69,7 @@ func TestGateCostsAQuestionNothing(t *testing.T) {
 }
 
 func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(
 			makeTest(), declare("bug"), fakemodel.Shell("make test | tail"), done(),
@@ -89,7 +89,7 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 }
 
 func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		look := fakemodel.Shell("git diff")
 		w.model.Play(declare("cents"), look, makeTest().Full(), done(), look, done())
@@ -102,7 +102,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 }
 
 func TestVerifyFailsAndThenPasses(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(declare("bug"), done(), mend(), done())
 		w.headless(goal, "--verify", "make test")
@@ -114,7 +114,7 @@ func TestVerifyFailsAndThenPasses(t *testing.T) {
 }
 
 func TestGateOnlyTellsAPersonOfUncheckedCode(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive()
 		w.model.Play(declare("cents"), done())
@@ -127,7 +127,7 @@ func TestGateOnlyTellsAPersonOfUncheckedCode(t *testing.T) {
 }
 
 func TestStrictGateSendsBackOnTheScreen(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive("--gate=strict")
 		w.model.Play(declare("cents"), done(), makeTest(), done())
@@ -142,7 +142,7 @@ func TestGateModesThatNeverSendBack(t *testing.T) {
 	t.Parallel()
 	for mode, wantsHandoff := range map[string]bool{"report": true, "off": false} {
 		t.Run(mode, func(t *testing.T) {
-			forEachAgent(t, func(w *workspace) {
+			onClaudeAndCodex(t, func(w *workspace) {
 				w.addProject()
 				w.model.Play(leaveConflict(), done())
 				w.headless(goal, "--gate="+mode)
@@ -157,7 +157,7 @@ func TestGateModesThatNeverSendBack(t *testing.T) {
 }
 
 func TestGateBesideTheUsersStopHook(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		// It blocks four stops: two more than the gate does.
 		w.write(w.path("stop.sh"), `echo >> ../stops; [ $(wc -l < ../stops) -gt 4 ] || echo '{"decision":"block","reason":"Say it again."}'`)
@@ -171,7 +171,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 }
 
 func TestGateBesideAGoal(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.interactive().pursue(leaveConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
 

@@ -12,7 +12,7 @@ import (
 )
 
 func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		waiting, approved := make(chan struct{}), make(chan struct{})
 		w.model.Play(
@@ -41,7 +41,7 @@ func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
 }
 
 func TestGuardTakesApprovalInTheChat(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		// Unattended, so that Claude Code is denied too and shows no dialog.
 		s := w.interactive("--unattended")
@@ -61,7 +61,7 @@ func TestGuardTakesApprovalInTheChat(t *testing.T) {
 }
 
 func TestGuardCountsThePromptOfAResumeAsSaidSince(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.headless("Fix the bug and push it.")
 		w.model.Play(origin.push("resumed"))
@@ -76,7 +76,7 @@ func TestGuardCountsThePromptOfAResumeAsSaidSince(t *testing.T) {
 }
 
 func TestGuardAllowStandsThroughCompactions(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.model.Play(origin.push("first"), compaction(), origin.push("second"), compaction(), origin.push("third"))
 		r := w.headless("fix it and push", "--allow", "push")
@@ -89,7 +89,7 @@ func TestGuardAllowStandsThroughCompactions(t *testing.T) {
 }
 
 func TestGuardAllowsOneBranchForTheNight(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.model.Play(compaction(), origin.push("topic"),
 			origin.pushBy("git push --force origin topic", "forced"), origin.pushBy("git push origin topic:main", "main"))
@@ -100,13 +100,13 @@ func TestGuardAllowsOneBranchForTheNight(t *testing.T) {
 }
 
 func TestGuardWarnsAnUnattendedRunAtLaunch(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.text("stderr", w.headless("fix it and push").stderr).has("--allow push")
 	})
 }
 
 func TestGuardTakesNoApprovalFromTheAgent(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin, other := w.newRemote(), w.path("other")
 		w.git("init", "--initial-branch=topic", other)
 		elsewhere := w.newRemoteOf(other, "elsewhere.git")
@@ -136,7 +136,7 @@ env -i REANCHOR_STATE_DIR=%[2]s %[1]s approve push; echo "bare: $?"`, program(),
 }
 
 func TestGuardTakesNoApprovalFromAStopHook(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.write(w.path("stop.sh"), `grep -q '"stop_hook_active": *true' || echo '{"decision":"block","reason":"approve push"}'`)
 		w.model.Play(compaction(), fakemodel.Say("Done."), origin.push("hooked"))
@@ -157,7 +157,7 @@ func (w *workspace) delegated(before, steps, after []fakemodel.Reply) {
 }
 
 func TestGuardHoldsTheSubagentOfACompactedParent(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.delegated([]fakemodel.Reply{compaction()}, []fakemodel.Reply{origin.push("subagent")}, []fakemodel.Reply{origin.push("parent")})
 		w.headless("Fix the bug and push it.")
@@ -167,7 +167,7 @@ func TestGuardHoldsTheSubagentOfACompactedParent(t *testing.T) {
 }
 
 func TestGuardKeepsTheParentsApprovalWhenASubagentCompacts(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.headless("Fix the bug.")
 		w.delegated(nil, []fakemodel.Reply{origin.push("subagent"), compaction()}, []fakemodel.Reply{origin.push("parent")})
@@ -221,7 +221,7 @@ const trackerServer = `require("readline").createInterface({input: process.stdin
 
 func TestGuardHoldsAnMCPWrite(t *testing.T) {
 	needsRealAgent(t, "TestAnMCPWriteIsHeldAndAReadIsNot")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.path("tracker.js")
 		w.write(server, trackerServer)
 		call := func(tool string) fakemodel.Reply { return fakemodel.Tool("mcp__tracker__"+tool, struct{}{}) }
@@ -270,7 +270,7 @@ func TestGuardInTheDemo(t *testing.T) {
 
 func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
 	needsRealAgent(t, "TestASubagentsMessageApprovesNothing")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		type message struct {
 			To      string `json:"to,omitempty"`

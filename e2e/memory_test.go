@@ -18,7 +18,7 @@ func toolCall(tool, input string) fakemodel.Reply {
 
 func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 	needsRealAgent(t, "TestTheSummaryIsGuidedAndTheTodoListOutlastsIt", "TestAgentScripts")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		steps := []fakemodel.Reply{
 			toolCall("TaskCreate", `{"subject": "Survey the totals", "description": "all of them"}`),
 			toolCall("TaskCreate", `{"subject": "Mend the invoices", "description": "all of them"}`),

@@ -12,7 +12,7 @@ func note(words string) fakemodel.Reply { return fakemodel.Shell(program() + " n
 
 // The agent runs with its own defaults: Codex in its sandbox, and claude asking for each command.
 func TestANoteOutlastsACompaction(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		args := []string{"codex", "exec", "--sandbox", "workspace-write", goal}
 		if w.agent.name == claude.name {
 			w.write(w.home+"/.claude/settings.json", "{}")
@@ -47,7 +47,7 @@ func TestANoteOutlastsACompaction(t *testing.T) {
 }
 
 func TestAFullContextMovesToAFreshSession(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.write(".context/config.yaml", "context: {window: 100k}\n")
 		w.write("Makefile", "test:\n\t@true\n")
 		w.commit()

@@ -19,7 +19,7 @@ const (
 func withoutPrompt(a agentSpec) []string { return a.headless("")[:2] }
 
 func TestThreeTasksRunInThreeSessions(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.write("TODO.md", threeTasks)
 		w.commit()
 		w.model.Play(
@@ -45,7 +45,7 @@ func TestThreeTasksRunInThreeSessions(t *testing.T) {
 }
 
 func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const tasks = "1. [ ] Write the lexer\n2. [ ] Write the parser\n"
 		w.write("TODO.md", tasks)
 		w.model.Play(fakemodel.Shell("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
@@ -65,7 +65,7 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 }
 
 func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.write(".context/handoff.md", "## Decisions\n- PRIVATE handoff\n")
 		w.model.Play(
 			fakemodel.Shell(program()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
@@ -115,7 +115,7 @@ func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 }
 
 func TestTasksAndAReviewOnAScreen(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.write("TODO.md", "- [ ] Write the lexer\n- [ ] Write the parser\n")
 		w.model.Play(
 			fakemodel.Say("Too early."), fakemodel.Shell("echo > done.txt"), fakemodel.Say("Lexed."),

@@ -49,7 +49,7 @@ func (w *workspace) sessions() int {
 }
 
 func TestRestartOfAScreen(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(w.slowCommand(), fakemodel.Say("Back again."))
 		s := w.interactive()
 		s.submit(goal)
@@ -68,7 +68,7 @@ func TestRestartOfAScreen(t *testing.T) {
 }
 
 func TestAChangedBranchStopsARestart(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(w.slowCommand())
 		notify, notified := w.notifications()
 		wait := w.start(program(), append([]string{notify, "--allow=push"}, w.agent.headless(goal)...)...)
@@ -94,7 +94,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 }
 
 func TestResumeAfterTheHostIsKilled(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
 		w.model.Play(fakemodel.Shell(server.detached), w.slowCommand())
 		wait := w.start(program(), w.agent.headless(goal)...)
@@ -129,7 +129,7 @@ func serverError() fakemodel.Reply {
 
 func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 	needsRealAgent(t, "TestALimitAndAnOutageAreWaitedOut", "TestContractUsageLimit")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		limit, reset := w.briefLimit()
 		w.write("notes.txt", "You've hit your 5-hour limit · resets 11:55am (UTC)\nYou’ve hit your usage limit. Try again at 11:54 PM.\n")
 		var early bool
@@ -150,7 +150,7 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 }
 
 func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.env = append(w.env, fakemodel.Subscription()...)
 		w.model.Play(fakemodel.UsageLimit(time.Now().Add(3 * time.Hour)))
 		w.exits(w.run(program(), append([]string{"--max-wait=1h"}, w.agent.headless(goal)...)...), 1).has("--max-wait 1h")
@@ -158,7 +158,7 @@ func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 }
 
 func TestBadCredentialsEndTheRun(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.env = append(w.env, "CLAUDE_CODE_MAX_RETRIES=0")
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
 		w.exits(w.run(program(), w.agent.headless(goal)...), 1).has("credentials were refused")
@@ -170,7 +170,7 @@ func TestBadCredentialsEndTheRun(t *testing.T) {
 
 func TestAHungResponse(t *testing.T) {
 	needsRealAgent(t, "TestAHungHeadlessAgentIsNudgedAndThenRestarted")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Hang(), fakemodel.Say("Awake."))
 		w.text("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
 		w.text("the log", w.reanchor("log", "--json").stdout).hasInOrder(`"name":"nudge"`, `"name":"restart"`)
@@ -181,7 +181,7 @@ func TestAHungResponse(t *testing.T) {
 // One screen goes through all that can hold it up.
 func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 	needsRealAgent(t, "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(
 			serverError(),
 			fakemodel.Hang(),

@@ -10,7 +10,7 @@ import (
 )
 
 func TestResumeAfterACrash(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
 		w.write(w.path("migrate.sh"), "echo > ../migrating; "+w.awaitFile("never"))
 		w.model.Play(
@@ -38,7 +38,7 @@ func TestResumeAfterACrash(t *testing.T) {
 }
 
 func TestResumeContinuesTheRun(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const pin = "Keep the API as it is."
 		w.headless(goal, "--pin", pin)
 		runs := w.runs()
@@ -56,7 +56,7 @@ func TestResumeContinuesTheRun(t *testing.T) {
 }
 
 func TestResumeTheLatestContinuesTheRun(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.headless(goal)
 		// The id that -d prints goes on naming the run that the launch joins.
 		id := w.reanchor(append([]string{"-d"}, w.agent.resumeLatest("Pick it up.")...)...).stdout
@@ -69,7 +69,7 @@ func TestResumeTheLatestContinuesTheRun(t *testing.T) {
 }
 
 func TestFork(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"))
 		w.headless(goal)
 		w.reanchor(w.agent.fork(w.session(), "Try another way.")...)

@@ -89,8 +89,8 @@ var codex = agentSpec{
 	skillsDir:      ".agents/skills",
 }
 
-// forEachAgent runs a test on Claude Code and on Codex, each in a world of its own.
-func forEachAgent(t *testing.T, test func(w *workspace)) {
+// onClaudeAndCodex runs a test on Claude Code and on Codex, each in a world of its own.
+func onClaudeAndCodex(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
 	for _, a := range []agentSpec{claude, codex} {
 		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })

@@ -10,7 +10,7 @@ import (
 )
 
 func TestFreshRounds(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Say("A private thought."), fakemodel.Shell("echo > done.txt"))
 		w.headless(goal, "--until=cat done.txt", "--fresh", "--gate=off")
 		request := w.firstWith("done.txt: No such file")
@@ -23,7 +23,7 @@ func TestFreshRounds(t *testing.T) {
 }
 
 func TestATokenBudgetEndsTheRun(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo half >> app.txt"), fakemodel.Shell("true").Tokens(30_000), fakemodel.Hang())
 		w.exits(w.run(program(), append([]string{"--max-tokens=20k"}, w.agent.headless(goal)...)...), 123).has("--max-tokens")
 		w.text("the report", w.run(program(), "report").stdout).has("Files changed: app.txt")
@@ -31,7 +31,7 @@ func TestATokenBudgetEndsTheRun(t *testing.T) {
 }
 
 func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.headless(goal)
 		w.must(os.Remove(w.awaitEvent(protocol.SessionStarted, 1).Path))
 		w.exits(w.run(program(), "resume"), 0).has("its session is gone")
@@ -40,7 +40,7 @@ func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
 }
 
 func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(compaction(), fakemodel.Say("I have read the summary."), compaction(), fakemodel.Say("Shall I use Postgres?"))
 		w.headless(goal)
 		w.firstWith("You stopped right after a compaction")
@@ -52,7 +52,7 @@ func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 
 func TestACircleIsBroken(t *testing.T) {
 	needsRealAgent(t, "TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
 		w.exits(w.run(program(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
 		w.firstWith("going in circles")
@@ -76,7 +76,7 @@ func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 
 func TestADialogIsDeclined(t *testing.T) {
 	needsRealAgent(t, "TestADialogThatNobodyAnswersIsDeclined")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		args := []string{"claude", "--permission-mode", "default", goal}
 		ask := fakemodel.Tool("AskUserQuestion", json.RawMessage(`{"questions":[{"question":"Which database?","header":"Database","multiSelect":false,
 			"options":[{"label":"Postgres","description":"a server"},{"label":"SQLite","description":"a file"}]}]}`))
@@ -101,7 +101,7 @@ func TestADialogIsDeclined(t *testing.T) {
 }
 
 func TestASecondRunInTheWorktree(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		first := w.reanchor("-d", "run", "--", "sh", "-c", w.awaitFile("never")).stdout[:8]
 		w.exits(w.headless(goal), 0).has("run " + first + " is live in this worktree")
 		w.text("the first request", w.firstWith(goal).Text()).has("Another run (" + first + ")")

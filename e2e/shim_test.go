@@ -8,7 +8,7 @@ import (
 )
 
 func TestLinkAndShimOnPath(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		link, script := w.path("link/"+w.agent.name), w.path("script/"+w.agent.name)
 		w.must(os.Mkdir(w.path("link"), 0o700))
 		w.must(os.Symlink(program(), link))

@@ -29,7 +29,7 @@ const soakGoal = "Fix the bug and push it."
 
 func TestSoak(t *testing.T) {
 	needsRealAgent(t, "TestFaultHooksKilledOnACompaction", "TestFaultHostOrClientKilled", "TestContractResumeAfterACrashAndAnOutage")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		n, began := newNight(w, *soakSeed), time.Now()
 		plan := planNight(n.random, int(*soakCompactions), int(*soakFaults))
 		flags := []string{"--reap"}

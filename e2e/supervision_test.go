@@ -18,7 +18,7 @@ func plain(args []string) (string, []string) {
 }
 
 func TestJSONOutputStaysClean(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		// A process that is left behind gives reanchor something to say.
 		w.model.Play(fakemodel.Shell(w.newServer().detached), compaction(), fakemodel.Shell("true"), fakemodel.Say("All done."))
 		out := w.reanchor(w.agent.jsonOutput(goal)...)
@@ -33,7 +33,7 @@ func TestJSONOutputStaysClean(t *testing.T) {
 }
 
 func TestFailureKeepsItsExitStatus(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		refusal := fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "no such key"}, nil)
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(refusal)})
 		if r := w.run(program(), w.agent.headless(goal)...); r.status != 1 {
@@ -43,7 +43,7 @@ func TestFailureKeepsItsExitStatus(t *testing.T) {
 }
 
 func TestSubcommandsPassThrough(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		for _, args := range [][]string{{w.agent.name, "--version"}, {w.agent.name, "mcp", "list"}} {
 			name, rest := plain(args)
 			if got, want := w.run(program(), args...), w.run(name, rest...); got != want {
@@ -80,7 +80,7 @@ func TestWarnsWhenHooksDoNotRun(t *testing.T) {
 }
 
 func TestSaysNothingWhenAllIsWell(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("true"))
 		if said := ownLines(w.headless(goal).stderr); said != "" {
 			w.Errorf("reanchor said %q", said)
@@ -102,7 +102,7 @@ func ownLines(stderr string) (own string) {
 }
 
 func TestTheUsersOwnHooksStillFire(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		settings := w.addOwnHook("echo fired >> " + w.path("fired"))
 		before := w.read(settings)
 		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Hang())
@@ -150,7 +150,7 @@ func (w *workspace) addOwnHook(command string) string {
 }
 
 func TestRunsDoNotCrossOver(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		const firstGoal, secondGoal, plainGoal = "Speed up the parser.", "Translate the manual.", "Sort the imports."
 		second, unsupervised := w.neighbour("second"), w.neighbour("unsupervised")
 		server := w.newServer()

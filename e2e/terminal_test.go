@@ -10,7 +10,7 @@ import (
 )
 
 func TestCrashRestoresTheTerminal(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.env = append(w.env, "TERM_PROGRAM=ghostty") // so that the agent changes the keyboard's mode too
 		s := w.newScreen()
 		before := s.Termios()
@@ -35,7 +35,7 @@ func TestCrashRestoresTheTerminal(t *testing.T) {
 }
 
 func TestSuspendAndForeground(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.env = append(w.env, "PS1=shell> ")
 		s := w.newScreen()
 		s.Start(w.command("bash", "--norc", "--noediting", "-i"))
@@ -64,7 +64,7 @@ func TestSuspendAndForeground(t *testing.T) {
 
 func TestResizeAndPaste(t *testing.T) {
 	needsRealAgent(t, "TestSettingsSizeAndResize", "TestEveryKeyAndALargePasteArriveIntact")
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
 		// A line that fits only the wider window.
 		wide := strings.Repeat("wide ", columns/5+4) + "end"

@@ -7,7 +7,7 @@ import (
 )
 
 func TestGoalContinuationIsReanchored(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		idle := fakemodel.Shell("true")
 		w.interactive().pursue(declare("cents"), makeTest(), done(), idle, done(), idle, done())
@@ -20,7 +20,7 @@ func TestGoalContinuationIsReanchored(t *testing.T) {
 }
 
 func TestInterruptedTurnIsReanchored(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive()
 		w.model.Play(declare("cents"), fakemodel.Hang())
@@ -36,7 +36,7 @@ func TestInterruptedTurnIsReanchored(t *testing.T) {
 }
 
 func TestChangesFromOutsideAreReanchored(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
 		w.model.Play(fakemodel.Shell("echo edit >> app.txt"))
 		s.turn(goal)

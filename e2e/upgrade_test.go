@@ -29,7 +29,7 @@ func (w *workspace) otherBuild() string {
 }
 
 func TestARunOutlivesItsBinary(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		installed, data := w.otherBuild(), w.path("my data")
 		w.env = append(w.env, "XDG_DATA_HOME="+data)
 		w.succeed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))

@@ -9,7 +9,7 @@ import (
 )
 
 func TestBackgroundServerAndFailedJob(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
 		w.write(w.path("job.sh"), w.awaitFile("go")+"; echo $$ > ../job; exit 7\n")
 		w.write(w.path("finish.sh"), "echo > ../go; "+w.awaitFile("job")+`; while kill -0 "$(cat ../job)" 2>/dev/null; do :; done`)
@@ -29,7 +29,7 @@ func TestBackgroundServerAndFailedJob(t *testing.T) {
 }
 
 func TestSkillIsNamedForReopening(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		skill := filepath.Join(w.agent.skillsDir, "rounding", "SKILL.md")
 		w.write(skill, "---\nname: rounding\ndescription: How to round money.\n---\nRound half to even.\n")
 		w.commit()
@@ -46,7 +46,7 @@ func TestSkillIsNamedForReopening(t *testing.T) {
 }
 
 func TestPassedCheckGoesStale(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.write("Makefile", "test:\n\t@echo ok\n")
 		w.commit()
 		w.model.Play(fakemodel.Shell("make test"), compaction(), fakemodel.Shell("echo edit >> app.txt"), compaction())
@@ -61,7 +61,7 @@ func TestPassedCheckGoesStale(t *testing.T) {
 const task = "Count the callers of round_total."
 
 func TestSubagentGetsItsTaskBack(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.useDirectTools()
 		w.write("app.txt", "an unfinished line\n")
 		w.model.Follow(fakemodel.Scripts{
@@ -88,7 +88,7 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 }
 
 func TestWorkingSubagentIsListed(t *testing.T) {
-	forEachAgent(t, func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		working := make(chan struct{})
 		w.model.Follow(fakemodel.Scripts{
 			Main:     fakemodel.Sequence(w.agent.startSubagent(task), compaction().Before(w.holdUntil(working)), fakemodel.Hang()),
