@@ -35,7 +35,7 @@ func (w *workspace) startPlain(args []string) (wait func() result) {
 
 func (w *workspace) listed() text { return w.text("the list", w.run(program(), "list").stdout) }
 
-func forEachInstallable(t *testing.T, test func(w *workspace)) {
+func onAllAgents(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
 	for _, a := range allAgents() {
 		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
@@ -43,7 +43,7 @@ func forEachInstallable(t *testing.T, test func(w *workspace)) {
 }
 
 func TestInstalledHooksNeedNoHost(t *testing.T) {
-	forEachInstallable(t, func(w *workspace) {
+	onAllAgents(t, func(w *workspace) {
 		w.addProject()
 		settings := w.settings()
 		origin, link := w.newRemote(), w.install()
@@ -100,7 +100,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 
 // The hooks are the project's here, and the plain session shows that they run.
 func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
-	forEachInstallable(t, func(w *workspace) {
+	onAllAgents(t, func(w *workspace) {
 		w.install("--project")
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
