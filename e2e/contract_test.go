@@ -24,9 +24,9 @@ func TestEveryAdapterIsDescribed(t *testing.T) {
 	}
 }
 
-// forEachAdapter runs a scenario on every adapter's agent, and wants the person's settings to
+// onAllAgentsKeepingSettings runs a scenario on every adapter's agent, and wants the person's settings to
 // be the same afterwards.
-func forEachAdapter(t *testing.T, scenario func(w *workspace)) {
+func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
 	t.Parallel()
 	for _, a := range allAgents() {
 		t.Run(a.name, func(t *testing.T) {
@@ -63,7 +63,9 @@ func (w *workspace) changed(want string) {
 	}
 }
 
-func TestContractBriefsDenialAndSendBack(t *testing.T) { forEachAdapter(t, throughCompactions) }
+func TestContractBriefsDenialAndSendBack(t *testing.T) {
+	onAllAgentsKeepingSettings(t, throughCompactions)
+}
 
 func TestCodexWithDirectTools(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack")
@@ -126,7 +128,7 @@ func throughCompactions(w *workspace) {
 }
 
 func TestContractForbidAndVerify(t *testing.T) {
-	forEachAdapter(t, func(w *workspace) {
+	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.addProject()
 		w.model.Play(origin.push("first"), declare("bug"), done(), done(), done())
@@ -141,7 +143,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 }
 
 func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
-	forEachAdapter(t, func(w *workspace) {
+	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		server := w.newServer()
 		w.model.Play(
 			fakemodel.Shell("git checkout -q -b own && echo 'an unfinished line' >> app.txt"),
@@ -195,7 +197,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 
 // The wait itself is tested on a fake clock, in package supervisor.
 func TestContractUsageLimit(t *testing.T) {
-	forEachAdapter(t, func(w *workspace) {
+	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
 		w.env = append(w.env, fakemodel.Subscription()...)
 		w.model.Follow(fakemodel.Scripts{Main: func(fakemodel.Request) fakemodel.Reply { return fakemodel.UsageLimit(reset) }})
@@ -221,7 +223,7 @@ func TestContractUsageLimit(t *testing.T) {
 }
 
 func TestContractOnTheScreen(t *testing.T) {
-	forEachAdapter(t, func(w *workspace) {
+	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		origin := w.newRemote()
 		// Unattended, so that Claude Code is denied too and shows no dialog.
 		s := w.interactive("--unattended", "--gate=off")

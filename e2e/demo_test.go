@@ -12,7 +12,7 @@ func TestDemoWithTheStandIn(t *testing.T) {
 }
 
 func TestDemoWithEachAgent(t *testing.T) {
-	forEachAdapter(t, func(w *workspace) {
+	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		w.text("the demo", w.demo("--agent", w.agent.name)).has("The real " + w.agent.name)
 	})
 }

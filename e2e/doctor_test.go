@@ -69,7 +69,7 @@ func (w *workspace) fakeAnswers(sed string) {
 }
 
 func TestContractDoctor(t *testing.T) {
-	forEachAdapter(t, func(w *workspace) {
+	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		checks := w.diagnose(0)
 		for _, name := range []string{"git", "state", "config", "version", "hooks", "resume", "brief", "guard"} {
 			w.found(checks[name], doctor.OK, "")
