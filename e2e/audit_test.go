@@ -82,7 +82,7 @@ func (w *workspace) auditMatchesRequest(files map[string]string, dir, testdata s
 	}
 	slices.Sort(names)
 	fixture.Golden(w, filepath.Join("testdata", testdata+"-"+w.agent.name+".txt"), strings.Join(names, ""))
-	if !onRealAgents() {
+	if !usingRealAgents() {
 		return
 	}
 

@@ -37,7 +37,7 @@ func TestAHandoffGoesFromClaudeToCodex(t *testing.T) {
 func TestAHandoffIsWrittenInsideTheSandbox(t *testing.T) {
 	w := agentWorkspace(t, codex)
 	var inSandbox string
-	if onRealAgents() { // The fake has no sandbox.
+	if usingRealAgents() { // The fake has no sandbox.
 		inSandbox = "touch " + w.state + "/probe || "
 	}
 	w.model.Play(fakemodel.Shell("echo second >> app.txt"), note("next 'Round the refunds too.'"),

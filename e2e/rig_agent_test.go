@@ -102,7 +102,7 @@ func agentWorkspace(t *testing.T, a agentSpec) *workspace {
 	t.Helper()
 	t.Parallel()
 	w := serialWorkspace(t)
-	if !onRealAgents() {
+	if !usingRealAgents() {
 		a.readyText, a.cursor, a.compactedText = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
 		a.compactCommand, a.enterDelay, a.hasLauncher = "/compact", 0, false
 	}
@@ -114,7 +114,7 @@ func agentWorkspace(t *testing.T, a agentSpec) *workspace {
 // clock. coveredBy names the tests that check reanchor's own part of it in the first tier.
 func needsRealAgent(t *testing.T, coveredBy ...string) {
 	t.Helper()
-	if !onRealAgents() {
+	if !usingRealAgents() {
 		t.Skipf("needs a real agent; see %s, or set %s=$(scripts/install-agents)", strings.Join(coveredBy, ", "), agentsVariable)
 	}
 }

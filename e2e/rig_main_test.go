@@ -24,8 +24,8 @@ const (
 // program is the path of the reanchor under test.
 func program() string { return os.Getenv(programVariable) }
 
-// onRealAgents reports whether the scenarios run on the real agents, and not on the fake.
-func onRealAgents() bool { return os.Getenv(agentsVariable) != "" }
+// usingRealAgents reports whether the scenarios run on the real agents, and not on the fake.
+func usingRealAgents() bool { return os.Getenv(agentsVariable) != "" }
 
 // agentsDir holds a program under each agent's name.
 func agentsDir() string {
@@ -63,7 +63,7 @@ func runTests(m *testing.M) (status int, err error) {
 		return 0, fmt.Errorf("cannot build reanchor: %w\n%s", err, out)
 	}
 
-	if !onRealAgents() {
+	if !usingRealAgents() {
 		if err := fakeagent.Install(agentsDir()); err != nil {
 			return 0, err
 		}

@@ -131,7 +131,7 @@ func (w *workspace) addOwnHook(command string) string {
 	}
 	path := filepath.Join(w.home, ".codex", "config.toml")
 	w.write(path, w.read(path)+fmt.Sprintf("[hooks]\nPreToolUse = [{hooks = [{type = \"command\", command = %q}]}]\n", command))
-	if !onRealAgents() {
+	if !usingRealAgents() {
 		return path
 	}
 	// Codex runs a hook once the user has trusted it.

@@ -98,7 +98,7 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 		w.awaitCompaction()
 
 		listed := task
-		if w.agent.name == codex.name && onRealAgents() {
+		if w.agent.name == codex.name && usingRealAgents() {
 			listed = "task unknown" // Its default model encrypts the task.
 		}
 		w.briefs(1)[0].section("Live processes").has("Subagents still at work", listed)
