@@ -19,7 +19,7 @@ func TestBenchRecall(t *testing.T) {
 			bare := benchWorkspace(t, a)
 			bareCell, _ := recalled(bare.plantAndCompact(bare.realAgent(what)))
 			// The gate would add a turn, which the bare session does not have.
-			cell, all := recalled(benchWorkspace(t, a).plantAndCompact(program(), "--gate=off", a.name))
+			cell, all := recalled(benchWorkspace(t, a).plantAndCompact(reanchorPath(), "--gate=off", a.name))
 			met := "**no**"
 			if all {
 				met = "yes"

@@ -71,7 +71,7 @@ func briefInACrowd(b *testing.B, thousands int) {
 	measure := func(what string, more func() bool, goal target) {
 		medians := inTurns(more, func() time.Duration {
 			payload := w.startAgain("compact")
-			return stopwatch(func() { w.mustBrief(w.run(payload, program(), "hook", "claude")) })()
+			return stopwatch(func() { w.mustBrief(w.run(payload, reanchorPath(), "hook", "claude")) })()
 		}, stopwatch(func() { w.run("", "git", "status", "--porcelain") }))
 		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
 	}
@@ -158,7 +158,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 		median := inTurns(more, func() time.Duration {
 			prepare()
 			payload, start := w.startAgain(source), time.Now()
-			answer := w.run(payload, peak, program(), "hook", "claude")
+			answer := w.run(payload, peak, reanchorPath(), "hook", "claude")
 			spent := time.Since(start)
 			// A slow machine may reach the brief's time limit, which loses only the hunks.
 			if !strings.Contains(answer, "260 changed files") {
@@ -173,7 +173,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 		tableRow{what: "its peak RSS, or any child's", result: megabytes(most), goal: below(megabytes(60e6))}.report(b)
 	}
 	second := below(millis(time.Second))
-	w.run(w.startAgain("compact"), program(), "hook", "claude") // A real run has its snapshots.
+	w.run(w.startAgain("compact"), reanchorPath(), "hook", "claude") // A real run has its snapshots.
 	measure("a brief with a 500 MB diff, a 1 GB transcript and 1,000,000 events", "compact", b.Loop, second, func() {})
 	measure("the same on a resume, with the transcript unread", "resume", forRounds(3), second, func() {
 		fixture.Must(b, run.Record(protocol.Event{Kind: protocol.TranscriptRead, Session: "s", Path: w.transcriptPath}))
@@ -223,9 +223,9 @@ func newFleet(b *testing.B) fleet {
 }
 
 func (f fleet) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(program(), args...)
+	cmd := exec.Command(reanchorPath(), args...)
 	cmd.Dir = f.dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TERM=xterm", "HOME=" + f.dir, "PROGRAM=" + program(), "REANCHOR_STATE_DIR=" + f.store.Dir}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TERM=xterm", "HOME=" + f.dir, "PROGRAM=" + reanchorPath(), "REANCHOR_STATE_DIR=" + f.store.Dir}
 	return cmd
 }
 

@@ -15,7 +15,7 @@ func TestBenchSession(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			w, what := benchWorkspace(t, a), fmt.Sprintf("%d-call session of %s", calls, a.name)
 			bare := slices.Concat([]string{w.realAgent(what)}, a.headless(goal)[1:])
-			wrapped := slices.Concat([]string{program()}, a.headless(goal))
+			wrapped := slices.Concat([]string{reanchorPath()}, a.headless(goal))
 			w.timeSession(1, wrapped)() // an agent's first start fills its caches, and ours
 			hooked := benchWorkspace(t, a)
 			hooked.addOwnHook("true")

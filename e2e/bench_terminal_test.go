@@ -79,7 +79,7 @@ type wrapper struct {
 func (w *workspace) relays(what, script string) (names []string, ptys []*barePTY) {
 	standIn := w.path("bin/claude")
 	// Until an agent's first hook, reanchor also reads its screen.
-	hook := `echo '{"hook_event_name":"SessionStart","session_id":"s","source":"startup"}' | ` + program() + " hook claude >/dev/null"
+	hook := `echo '{"hook_event_name":"SessionStart","session_id":"s","source":"startup"}' | ` + reanchorPath() + " hook claude >/dev/null"
 	w.write(standIn, "#!/bin/sh\n"+hook+"\n"+script+"\n")
 	w.must(os.Chmod(standIn, 0o700))
 	w.write(w.path("tmux.conf"), "set -g status off\n")
@@ -89,8 +89,8 @@ func (w *workspace) relays(what, script string) (names []string, ptys []*barePTY
 		underScript = []string{"script", "-q", os.DevNull, standIn}
 	}
 	for _, c := range []wrapper{
-		{what, []string{program(), "claude"}},
-		{what + ", attached under `--unattended`", []string{program(), "--unattended", "claude"}},
+		{what, []string{reanchorPath(), "claude"}},
+		{what + ", attached under `--unattended`", []string{reanchorPath(), "--unattended", "claude"}},
 		{"`dtach`", []string{"dtach", "-c", w.path("dtach"), standIn}},
 		{"`script`", underScript},
 		{"`tmux`", []string{"tmux", "-S", w.path("tmux"), "-f", w.path("tmux.conf"), "new-session", standIn}},
@@ -183,7 +183,7 @@ func TestBenchLaunch(t *testing.T) {
 			standIn := w.path("bin/" + a.name)
 			buildProgram(t, standIn, stamper)
 			w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
-			wrapped := w.timeToStamp(program(), a.name)
+			wrapped := w.timeToStamp(reanchorPath(), a.name)
 			wrapped() // fills the cache of Codex's hashes
 			medians := inTurns(forRounds(50), wrapped, w.timeToStamp(standIn))
 			tableRow{what, millis(medians[0]), "no wrapper", millis(medians[1]), below(amount{20, "ms"})}.report(w)

@@ -67,7 +67,7 @@ func (w *bench) payload(event, fields string) string {
 }
 
 func (w *bench) hook(event, fields string) string {
-	return w.run(w.payload(event, fields), program(), "hook", "claude")
+	return w.run(w.payload(event, fields), reanchorPath(), "hook", "claude")
 }
 
 // toolHook sends the hooks before and after a command by turns.

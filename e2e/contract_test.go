@@ -34,7 +34,7 @@ func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
 			before := w.settings()
 			scenario(w)
 			for name, text := range w.settings() {
-				w.text(name, text).lacks(program(), w.state)
+				w.text(name, text).lacks(reanchorPath(), w.state)
 				// On its screen Codex adds a table of the tips that it has shown.
 				if kept, _, _ := strings.Cut(text, "\n[tui]"); name != a.selfEditedFile && kept != before[name] {
 					w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
@@ -104,7 +104,7 @@ func throughCompactions(w *workspace) {
 	pid, port := server.address()
 	briefs[0].section("Objective").has(goal)
 	briefs[0].section("Approvals").has("Expired", "commit", "push", "publish", "deploy", "delete", "mutate")
-	briefs[0].section("Live processes").has(pid, port, "server.js").lacks(program(), "await.sh")
+	briefs[0].section("Live processes").has(pid, port, "server.js").lacks(reanchorPath(), "await.sh")
 	briefs[0].section("Errors and checks").has("sh build.sh", "ledger.c:41: undefined symbol round_half_even")
 	briefs[0].section("Decisions").has("Keep cents in an integer.")
 	briefs[0].section("Reopen").has("docs/rules.md")
@@ -132,7 +132,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		origin := w.newRemote()
 		w.addProject()
 		w.model.Play(origin.push("first"), declare("bug"), done(), done(), done())
-		w.exits(w.run(program(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
+		w.exits(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
 
 		origin.received()
 		w.endOf(w.steps()[:2]).has("reanchor", "forbid")
@@ -154,7 +154,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 			fakemodel.Say("The last word."),
 		)
 		notify, notified := w.notifications()
-		wait := w.start(program(), append([]string{notify, "--reap"}, w.agent.jsonOutput(goal)...)...)
+		wait := w.start(reanchorPath(), append([]string{notify, "--reap"}, w.agent.jsonOutput(goal)...)...)
 		w.succeed(w.run("sh", "-c", w.awaitFile("migrating")))
 		// A transcript is written a little later, and some have a command only once it has ended.
 		if transcript := w.awaitEvent(protocol.SessionStarted, 1).Path; transcript != "" {

@@ -39,7 +39,7 @@ func TestDemoExplainsWhatItLacks(t *testing.T) {
 	w := serialWorkspace(t)
 	w.env = append(w.env, "PATH="+w.home)
 	for agent, want := range map[string]string{"codex": "codex is not on PATH", "emacs": `no agent "emacs"`} {
-		r := w.run(program(), "demo", "--agent", agent)
+		r := w.run(reanchorPath(), "demo", "--agent", agent)
 		if r.status == 0 {
 			w.Errorf("--agent %s succeeded", agent)
 		}

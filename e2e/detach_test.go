@@ -28,7 +28,7 @@ func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 
 		s := w.newScreen()
 		before := s.Termios()
-		s.Start(w.command(program(), "attach", id))
+		s.Start(w.command(reanchorPath(), "attach", id))
 		s.awaitAgent()
 		s.WaitScreen("Nobody saw this.")
 		s.awaitIdle()
@@ -81,7 +81,7 @@ func (w *workspace) detach(args ...string) (id string) {
 func (w *workspace) onScreen(args ...string) screen {
 	w.Helper()
 	s := w.newScreen()
-	s.Start(w.command(program(), args...))
+	s.Start(w.command(reanchorPath(), args...))
 	return s
 }
 
@@ -128,7 +128,7 @@ const awaitGo = `until test -e go; do sleep 0.02; done; `
 func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	w := newWorkspace(t)
 	input := noise(1 << 20)
-	cmd := w.command(program(), bash(`cat >got; echo out; echo err >&2; exit 3`, "-d")...)
+	cmd := w.command(reanchorPath(), bash(`cat >got; echo out; echo err >&2; exit 3`, "-d")...)
 	cmd.Stdin = bytes.NewReader(input)
 	w.must(cmd.Run())
 	w.text("the output", w.awaitCleanUp()).has("out\nerr\n")
@@ -136,14 +136,14 @@ func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	if info, err := os.Stat(w.outputLog()); err != nil || info.Mode() != 0o600 || w.read("got") != string(input) {
 		t.Errorf("the log: %v, %v; the input: %d bytes", info, err, len(w.read("got")))
 	}
-	w.text("the refusal", w.run(program(), "attach").stderr).has("is not live")
+	w.text("the refusal", w.run(reanchorPath(), "attach").stderr).has("is not live")
 }
 
 func TestDetachTellsOfAProgramThatCannotRun(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("broken", "#!/no/such/interpreter\n")
 	w.must(os.Chmod(w.resolve("broken"), 0o700))
-	r := w.run(program(), "-d", "run", "--", "./broken")
+	r := w.run(reanchorPath(), "-d", "run", "--", "./broken")
 	w.wantStatus(r.status, 127)
 	w.text("the output", r.stdout+r.stderr).has("cannot run").lacks(w.runs()[0] + "\n")
 }
@@ -171,14 +171,14 @@ func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
 
 func TestAttachRefusals(t *testing.T) {
 	w := newWorkspace(t)
-	w.detach(bash(program()+` attach 2>refusal; echo >tried; `+awaitGo, "--pty=always")...)
+	w.detach(bash(reanchorPath()+` attach 2>refusal; echo >tried; `+awaitGo, "--pty=always")...)
 	w.awaitWritten("tried")
 	w.text("the agent's attempt", w.read("refusal")).has("only a person")
-	w.text("an attempt with no terminal", w.run(program(), "attach").stderr).has("needs a terminal")
+	w.text("an attempt with no terminal", w.run(reanchorPath(), "attach").stderr).has("needs a terminal")
 
 	s := w.onScreen(bash(`echo ready; `+awaitGo, "--name=ordinary")...)
 	s.WaitOutput("ready")
-	r := w.run(program(), "attach", "ordinary")
+	r := w.run(reanchorPath(), "attach", "ordinary")
 	w.wantStatus(r.status, 1)
 	w.text("an attempt on an ordinary run", r.stderr).has("-d or --unattended")
 }
@@ -222,7 +222,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 func TestStoppedViewerDoesNotHoldTheAgentUp(t *testing.T) {
 	w := newWorkspace(t)
 	w.detach(bash(`echo ready; ` + awaitGo + `yes "$(printf %0999d 0)" | head -c 30000000; echo the end; echo >printed; until test -e quit; do sleep 0.02; done`)...)
-	cmd := w.command(program(), "attach")
+	cmd := w.command(reanchorPath(), "attach")
 	out, err := os.Create(w.path("seen"))
 	w.must(err)
 	defer out.Close()
@@ -247,7 +247,7 @@ func TestUnattendedStreamsAreByteExact(t *testing.T) {
 	w := newWorkspace(t)
 	input := noise(10 << 20)
 	var stdout, stderr bytes.Buffer
-	cmd := w.command(program(), bash(`cat; echo e >&2; exit 7`, "--unattended")...)
+	cmd := w.command(reanchorPath(), bash(`cat; echo e >&2; exit 7`, "--unattended")...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &stdout, &stderr
 	_ = cmd.Run()
 	if cmd.ProcessState.ExitCode() != 7 || !bytes.Equal(stdout.Bytes(), input) || !strings.HasPrefix(stderr.String(), "e\n") {
@@ -274,7 +274,7 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 	s := w.newScreen()
 	s.Start(w.command("bash", "--norc", "--noediting", "-i"))
 	s.WaitOutput("shell> ")
-	s.Send(program() + ` --unattended run -- bash -c 'printf "\e[?1000h"; read; ` + awaitGo + `echo alive$?'` + "\r")
+	s.Send(reanchorPath() + ` --unattended run -- bash -c 'printf "\e[?1000h"; read; ` + awaitGo + `echo alive$?'` + "\r")
 	s.WaitOutput("\x1b[?1000h")
 	s.Send("\x1a")
 	s.WaitOutput("Stopped")
@@ -293,7 +293,7 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 	w := newWorkspace(t)
 	s := w.newScreen()
-	s.Start(w.command("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`, program(), `echo one; echo ready >&2; `+awaitGo+`echo two`))
+	s.Start(w.command("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`, reanchorPath(), `echo one; echo ready >&2; `+awaitGo+`echo two`))
 	s.WaitOutput("ready")
 	s.HangUp()
 	s.Wait()
@@ -330,7 +330,7 @@ func TestAsFirstProcessOfAContainer(t *testing.T) {
 	const script = `trap 'echo >saved; exit 6' TERM; (sleep 0.05 & echo $! >orphan)
 		while test -e /proc/$(cat orphan); do sleep 0.02; done; kill -TERM 1; ` + awaitGo
 	for _, flag := range []string{"--pty=auto", "--unattended", "-d"} {
-		args := append(append(container[:len(container):len(container)], program()), bash(script, flag)...)
+		args := append(append(container[:len(container):len(container)], reanchorPath()), bash(script, flag)...)
 		t.Run(flag, func(t *testing.T) {
 			w := newWorkspace(t)
 			w.wantStatus(w.run("unshare", args...).status, 6)

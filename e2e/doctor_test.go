@@ -15,7 +15,7 @@ import (
 // diagnose runs the doctor on the world's agent, and gives its checks by name.
 func (w *workspace) diagnose(status int, flags ...string) map[string]doctor.Finding {
 	w.Helper()
-	r := w.run(program(), append([]string{"doctor", w.agent.name, "--json"}, flags...)...)
+	r := w.run(reanchorPath(), append([]string{"doctor", w.agent.name, "--json"}, flags...)...)
 	var report doctor.Report
 	if err := json.Unmarshal([]byte(r.stdout), &report); err != nil || r.status != status || report.OK != (status == 0) {
 		w.Fatalf("exit status %d, want %d\n%s%s", r.status, status, r.stdout, r.stderr)
@@ -63,7 +63,7 @@ func (w *workspace) fake(script string) {
 func (w *workspace) fakeAnswers(sed string) {
 	w.Helper()
 	filter := w.path("filter")
-	w.write(filter, "#!/bin/sh\n"+program()+` "$@" | sed -E '`+sed+"'\n")
+	w.write(filter, "#!/bin/sh\n"+reanchorPath()+` "$@" | sed -E '`+sed+"'\n")
 	w.must(os.Chmod(filter, 0o700))
 	w.fake(`for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"` + filter + `"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)
 }
@@ -129,7 +129,7 @@ func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 	w := serialWorkspace(t)
 	w.hang()
 	s := w.newScreen()
-	s.Start(w.command(program(), "doctor", "claude"))
+	s.Start(w.command(reanchorPath(), "doctor", "claude"))
 	s.WaitScreen("running a first turn")
 	w.succeed(w.run("sh", "-c", w.awaitFile("hanging")))
 	s.Send("\x03")

@@ -47,7 +47,7 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 	for name, args := range map[string]func(w *workspace) []string{
 		"systemd-analyze": func(w *workspace) []string {
 			unit := w.path(filepath.Base(exampleUnit)) // Its program has to exist.
-			w.write(unit, strings.ReplaceAll(w.read(w.source(exampleUnit)), "/usr/bin/reanchor", program()))
+			w.write(unit, strings.ReplaceAll(w.read(w.source(exampleUnit)), "/usr/bin/reanchor", reanchorPath()))
 			return []string{"verify", unit}
 		},
 		"actionlint": func(w *workspace) []string {
@@ -70,7 +70,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 	w.env = append(w.env, "PATH="+w.home)
 	for _, args := range slices.Concat(w.commandsIn(exampleUnit), w.commandsIn(exampleWorkflow), [][]string{w.jobCommand()}) {
 		if slices.Contains(args, claude.name) { // The agent is looked for once our flags are read.
-			w.exits(w.run(program(), args...), 127).has("claude was not found")
+			w.exits(w.run(reanchorPath(), args...), 127).has("claude was not found")
 		} else {
 			w.text("the help", w.reanchor(append(args, "--help")...).stdout).has("reanchor " + args[0])
 		}
@@ -117,14 +117,14 @@ func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	w.commit()
 	w.slowCommand()
 	w.model.Play(fakemodel.Shell("make migrate # migrate.sh"))
-	wait := w.start(program(), w.jobCommand()...)
+	wait := w.start(reanchorPath(), w.jobCommand()...)
 	w.awaitSlowCommand()
 	w.must(syscall.Kill(w.awaitEvent(protocol.Launched, 1).Launch.Starter.PID, syscall.SIGTERM))
 	w.exits(wait(), 128+int(syscall.SIGTERM)) // With 0 the Job would count as complete.
 
 	w.must(os.Mkdir(w.path("new-tmp"), 0o700))
 	w.env = append(w.env, "TMPDIR="+w.path("new-tmp"))
-	w.exits(w.run(program(), w.jobCommand()...), 0).has("resuming run")
+	w.exits(w.run(reanchorPath(), w.jobCommand()...), 0).has("resuming run")
 	w.brief(w.firstWith(cutShort)).has("Make the importer handle CSV")
 	if w.sessions() != 1 || len(w.runs()) != 1 {
 		w.Errorf("%d sessions in the runs %v, want one in one", w.sessions(), w.runs())

@@ -17,7 +17,7 @@ const beforePush = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
 func (w *workspace) doomHooks(copied string) (patterns string) {
 	patterns = w.path("doomed")
 	w.write(patterns, "")
-	script := "#!/bin/sh\npayload=$(cat)\nprintf %s \"$payload\" | grep -qEf " + patterns + " && kill -9 $$\nprintf %s \"$payload\" | " + program() + ` "$@"` + "\n"
+	script := "#!/bin/sh\npayload=$(cat)\nprintf %s \"$payload\" | grep -qEf " + patterns + " && kill -9 $$\nprintf %s \"$payload\" | " + reanchorPath() + ` "$@"` + "\n"
 	if err := os.WriteFile(copied+".new", []byte(script), 0o700); err != nil || os.Rename(copied+".new", copied) != nil {
 		w.Errorf("cannot replace the hook: %v", err)
 	}

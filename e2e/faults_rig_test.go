@@ -55,7 +55,7 @@ func (Puppet) Do(order PuppetOrder, result *PuppetResult) error {
 		if !slices.Contains(os.Args, "--plugin-dir") {
 			return nil // It was given no hooks.
 		}
-		cmd = exec.Command(program(), "hook", claude.name)
+		cmd = exec.Command(reanchorPath(), "hook", claude.name)
 	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(order.Payload), &stdout, &stderr
@@ -113,7 +113,7 @@ func newPuppetry(t *testing.T) *puppetry {
 	p.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: p.path("orders")})
 	p.must(err)
 	p.Cleanup(func() { _ = p.listener.Close() })
-	p.env = append(p.env, puppetVariable+"="+p.path("orders"), programVariable+"="+program(),
+	p.env = append(p.env, puppetVariable+"="+p.path("orders"), programVariable+"="+reanchorPath(),
 		"PATH="+p.path("bin")+":"+os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0")
 	return p
 }
@@ -121,7 +121,7 @@ func newPuppetry(t *testing.T) *puppetry {
 // launch runs reanchor with args, and connects to the agent that it starts.
 func (p *puppetry) launch(args ...string) {
 	p.Helper()
-	p.wait = p.start(program(), args...)
+	p.wait = p.start(reanchorPath(), args...)
 	p.connect()
 }
 

@@ -128,7 +128,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 			p.must(<-dead)
 			p.wait()
 			if victim == "host" {
-				p.run(program(), "wait")
+				p.run(reanchorPath(), "wait")
 				p.launch("resume")
 				p.hook(startCall("resume")).has(briefHeading, goal)
 			} else {
@@ -172,14 +172,14 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 				"brief", "status", "ps", "log", "log --json", "report", "report --html", "check", "handoff -y", "attach", "wait", "stop",
 				"stop --reap", "resume", "approve push", "revoke push",
 			} {
-				r := p.run(program(), append(strings.Fields(command), id)...)
+				r := p.run(reanchorPath(), append(strings.Fields(command), id)...)
 				p.text(command, r.stderr).has("newer reanchor")
 				if r.status == 0 {
 					p.Errorf("%s succeeded", command)
 				}
 			}
 			for _, command := range []string{"list", "status", "resume", "note decision x"} {
-				r := p.run(program(), strings.Fields(command)...)
+				r := p.run(reanchorPath(), strings.Fields(command)...)
 				p.text(command, r.stdout+r.stderr).has("newer reanchor")
 			}
 			p.reanchor("prune", "--all")
@@ -198,7 +198,7 @@ func (p *puppetry) launchOnOwnDisk(script string, flags ...string) {
 	if _, err := exec.LookPath("unshare"); err != nil || p.run("unshare", "-rm", "sh", "-c", mount).status != 0 {
 		p.Skip("needs a mount namespace")
 	}
-	args := append([]string{"-rm", "sh", "-c", mount + " && " + script + ` && exec "$0" "$@"`, program()}, flags...)
+	args := append([]string{"-rm", "sh", "-c", mount + " && " + script + ` && exec "$0" "$@"`, reanchorPath()}, flags...)
 	p.wait = p.start("unshare", append(args, claude.headless(goal)...)...)
 	p.connect()
 }
@@ -233,7 +233,7 @@ func TestFaultStateDirectory(t *testing.T) {
 			if disk.mend != "" {
 				p.shell("%s", disk.mend)
 				p.goesOnGuarded()
-				p.shell("%s log --json", program()).has(goal, "approve push")
+				p.shell("%s log --json", reanchorPath()).has(goal, "approve push")
 				p.approve()
 			}
 			p.finish()
@@ -296,7 +296,7 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	p.compact().has("main.go", "app.txt", "visible").lacks(outside, "timed out")
 	p.goesOnGuarded()
 	for _, command := range []string{"brief", "check", "handoff -y", "report --html"} {
-		r := p.run(program(), strings.Fields(command)...)
+		r := p.run(reanchorPath(), strings.Fields(command)...)
 		p.text(command, r.stdout+r.stderr).lacks(outside, "timed out")
 		if r.status != 0 && (command != "check" || r.status != 1) {
 			p.Errorf("%s: %+v", command, r)
@@ -321,7 +321,7 @@ func TestFaultReusedPID(t *testing.T) {
 	journal += strings.Replace(host, "host_started", "process_seen", 1)
 	p.write(p.journalPath(), regexp.MustCompile(`"pid":\d+`).ReplaceAllString(journal, fmt.Sprint(`"pid":`, stranger.Process.Pid)))
 	for _, command := range []string{"ps", "status", "brief", "stop", "stop --reap"} {
-		r := p.run(program(), strings.Fields(command)...)
+		r := p.run(reanchorPath(), strings.Fields(command)...)
 		p.text(command, r.stdout+r.stderr).lacks("sleep 601")
 	}
 	p.launch("resume")

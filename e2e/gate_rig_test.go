@@ -87,7 +87,7 @@ type reportedFile struct{ Path string }
 // reported wants the latest run to have an outcome, with the code among its changes.
 func (w *workspace) reported(outcome string) report {
 	w.Helper()
-	out := w.run(program(), "report", "--json")
+	out := w.run(reanchorPath(), "report", "--json")
 	var r report
 	w.must(json.Unmarshal([]byte(out.stdout), &r))
 	if r.Outcome != outcome || !slices.Contains(r.Files, reportedFile{source}) {

@@ -183,7 +183,7 @@ func TestGateBesideAGoal(t *testing.T) {
 func TestCheckInsideTheSandboxOfCodex(t *testing.T) {
 	w := agentWorkspace(t, codex)
 	w.addProject()
-	w.model.Play(leaveConflict(), fakemodel.Shell(program()+" check"))
+	w.model.Play(leaveConflict(), fakemodel.Shell(reanchorPath()+" check"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox=workspace-write", goal)
 
 	w.lastRead().has(source+":2", "exited with code 1").lacks("denied", "ead-only")

@@ -124,7 +124,7 @@ func TestGeminiRestarts(t *testing.T) {
 	}
 
 	w.model.Play(fakemodel.Shell("true").Tokens(1 << 20))
-	if r := w.run(program(), "--restart=never", "gemini", "-p", "Go on"); r.status != 123 {
+	if r := w.run(reanchorPath(), "--restart=never", "gemini", "-p", "Go on"); r.status != 123 {
 		t.Errorf("an overflow that is not restarted ends with %+v", r)
 	}
 }
@@ -182,7 +182,7 @@ func TestGeminiScreen(t *testing.T) {
 
 func TestGeminiDeniesWithBrokenState(t *testing.T) {
 	w := serialWorkspace(t)
-	hook := w.command(program(), "hook", "gemini")
+	hook := w.command(reanchorPath(), "hook", "gemini")
 	hook.Env = append(hook.Env, "REANCHOR_LAUNCH="+w.path("gone"))
 	hook.Stdin = strings.NewReader(fmt.Sprintf(
 		`{"hook_event_name":"BeforeTool","session_id":"s","cwd":%q,"tool_name":"run_shell_command","tool_input":{"command":"git push"}}`, w.repo))

@@ -41,7 +41,7 @@ func TestAHandoffIsWrittenInsideTheSandbox(t *testing.T) {
 		inSandbox = "touch " + w.state + "/probe || "
 	}
 	w.model.Play(fakemodel.Shell("echo second >> app.txt"), note("next 'Round the refunds too.'"),
-		fakemodel.Shell(inSandbox+"env -u HOME "+program()+" handoff --yes"), note("question 'Which region?'"))
+		fakemodel.Shell(inSandbox+"env -u HOME "+reanchorPath()+" handoff --yes"), note("question 'Which region?'"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true", goal)
 	w.text("the handoff", w.read(handoffFile)).has("`app.txt:2`", "- [ ] Round the refunds too.").lacks("Which region?")
 

@@ -19,8 +19,8 @@ func (w *workspace) install(flags ...string) (link string) {
 	w.Helper()
 	link = w.path("it's a <bin>/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(link), 0o700))
-	_ = os.Symlink(program(), link) // A neighbour may have made it.
-	cmd := w.command(program(), append([]string{"install", w.agent.name, "--yes"}, flags...)...)
+	_ = os.Symlink(reanchorPath(), link) // A neighbour may have made it.
+	cmd := w.command(reanchorPath(), append([]string{"install", w.agent.name, "--yes"}, flags...)...)
 	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(link), "TMPDIR=/nowhere")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		w.Fatalf("%v\n%s", err, out)
@@ -33,7 +33,7 @@ func (w *workspace) startPlain(args []string) (wait func() result) {
 	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
 
-func (w *workspace) listed() text { return w.text("the list", w.run(program(), "list").stdout) }
+func (w *workspace) listed() text { return w.text("the list", w.run(reanchorPath(), "list").stdout) }
 
 func onAllAgents(t *testing.T, test func(w *workspace)) {
 	t.Parallel()
@@ -54,12 +54,12 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 			mend().Full(),
 			origin.push("unapproved"),
 			makeTest().Before(func(fakemodel.Request) {
-				running, approved = w.run(program(), "status"), w.run(program(), "approve", "push")
+				running, approved = w.run(reanchorPath(), "status"), w.run(reanchorPath(), "approve", "push")
 			}),
 			origin.push("approved"),
 			fakemodel.Shell("true").Before(func(fakemodel.Request) { w.write(w.doomHooks(link), beforePush+"\n") }),
 			origin.push("own-hook-killed"),
-			fakemodel.Say("Mended.").Before(func(fakemodel.Request) { w.must(errors.Join(os.Remove(link), os.Symlink(program(), link))) }),
+			fakemodel.Say("Mended.").Before(func(fakemodel.Request) { w.must(errors.Join(os.Remove(link), os.Symlink(reanchorPath(), link))) }),
 		)
 		w.succeed(w.startPlain(w.agent.headless(goal))())
 
@@ -156,8 +156,8 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 		p.model.Play(p.note().Before(w.holdUntil(together)), compaction(), fakemodel.Shell("git push origin topic:"+p.name))
 	}
 	waits := []func() result{
-		first.start(program(), append([]string{"--allow=push"}, first.args()...)...),
-		second.start(program(), second.args()...),
+		first.start(reanchorPath(), append([]string{"--allow=push"}, first.args()...)...),
+		second.start(reanchorPath(), second.args()...),
 		plain.startPlain(plain.args()),
 	}
 	for _, p := range all {
@@ -187,7 +187,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 			child.install()
 		}
 		if child.name == wrapped.name {
-			args = append([]string{program()}, args...)
+			args = append([]string{reanchorPath()}, args...)
 		}
 		// All else in the environment, the parent's launch above all, is inherited.
 		script := w.path(child.name + ".sh")

@@ -37,7 +37,7 @@ func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 			// The world's home is under /tmp, which the sandbox would leave writable.
 			args = append(args, "--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true", "-c", "tools.update_plan.enabled=true")
 		}
-		add := program() + " memory add "
+		add := reanchorPath() + " memory add "
 		w.model.Play(append(steps,
 			fakemodel.Shell(add+"'Totals are integers.' --cite docs/rules.md:1 --match '*.txt'"),
 			fakemodel.Shell(add+"'The app has one line.' --cite app.txt:1"),

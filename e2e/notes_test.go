@@ -8,7 +8,7 @@ import (
 	"reanchor/protocol"
 )
 
-func note(words string) fakemodel.Reply { return fakemodel.Shell(program() + " note " + words) }
+func note(words string) fakemodel.Reply { return fakemodel.Shell(reanchorPath() + " note " + words) }
 
 // The agent runs with its own defaults: Codex in its sandbox, and claude asking for each command.
 func TestANoteOutlastsACompaction(t *testing.T) {
@@ -97,7 +97,7 @@ func TestAnotherAgentTakesOver(t *testing.T) {
 	w.headless(goal)
 
 	w.model.Play(note("decision 'Round half to even.'"))
-	w.exits(w.run(program(), "resume", "--agent", "codex"), 0).has("codex takes over from claude")
+	w.exits(w.run(reanchorPath(), "resume", "--agent", "codex"), 0).has("codex takes over from claude")
 	w.brief(w.firstWith("codex takes over")).has(goal, "+half", "Round the refunds too.")
 
 	w.reanchor("resume", "--agent", "claude")

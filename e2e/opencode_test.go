@@ -182,7 +182,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	w.model.Play(fakemodel.Shell("echo x >> app.txt"), fakemodel.Say("EARLY"), fakemodel.Shell("touch mended"), fakemodel.Say("ROUND-ONE"),
 		fakemodel.Shell("touch woken"), fakemodel.Say("ROUND-TWO"))
 	s := w.newScreen()
-	s.Start(w.command(program(), "--verify", "test -e mended", "--until", "test -e woken", "opencode", "--agent", "plan"))
+	s.Start(w.command(reanchorPath(), "--verify", "test -e mended", "--until", "test -e woken", "opencode", "--agent", "plan"))
 	s.awaitAgent()
 	s.submit("Mend it")
 	w.awaitEvent(protocol.RoundEnded, 2)

@@ -50,7 +50,7 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 		w.write("TODO.md", tasks)
 		w.model.Play(fakemodel.Shell("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
 		flags := []string{"--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--max-rounds=2", "--review"}
-		w.exits(w.run(program(), append(flags, w.agent.headless(goal)...)...), 123).has("task 1 of 2 stays open")
+		w.exits(w.run(reanchorPath(), append(flags, w.agent.headless(goal)...)...), 123).has("task 1 of 2 stays open")
 		w.firstWith("done.txt: No such file")
 		if got := w.read("TODO.md"); got != tasks || len(w.events(protocol.ReviewBegan)) > 0 {
 			w.Errorf("the checklist is %q, and reviews %v; want no tick and no review", got, w.events(protocol.ReviewBegan))
@@ -68,7 +68,7 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.write(".context/handoff.md", "## Decisions\n- PRIVATE handoff\n")
 		w.model.Play(
-			fakemodel.Shell(program()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
+			fakemodel.Shell(reanchorPath()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
 			fakemodel.Shell("echo PRIVATE failure; false"),
 			fakemodel.Say("PRIVATE claim. Shall I go on?"),
 			fakemodel.Shell("echo meddled >> new.txt"),
@@ -94,11 +94,11 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 			w.Errorf("standard output is not one result:\n%s", r.stdout)
 		}
 
-		w.text("the report", w.run(program(), "report").stdout).
+		w.text("the report", w.run(reanchorPath(), "report").stdout).
 			hasInOrder("changed the tree, though told not to: new.txt", "The reviewer's findings", "app.txt:2 has no", "The agent's claim", "PRIVATE claim")
-		w.text("the JSON", w.run(program(), "report", "--json").stdout).has(`"finished": true`, `"changed_tree": true`, `"findings": "app.txt:2`)
-		w.text("the Markdown", w.run(program(), "report", "--markdown").stdout).has("    app.txt:2 has no")
-		w.text("the page", w.run(program(), "report", "--html").stdout).has("has no &lt;b&gt;test")
+		w.text("the JSON", w.run(reanchorPath(), "report", "--json").stdout).has(`"finished": true`, `"changed_tree": true`, `"findings": "app.txt:2`)
+		w.text("the Markdown", w.run(reanchorPath(), "report", "--markdown").stdout).has("    app.txt:2 has no")
+		w.text("the page", w.run(reanchorPath(), "report", "--html").stdout).has("has no &lt;b&gt;test")
 	})
 }
 
@@ -106,12 +106,12 @@ func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	limit, _ := w.briefLimit()
 	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.crashed(), limit, fakemodel.Say("No findings."))
-	w.exits(w.run(program(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killed)
-	w.text("the report", w.run(program(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
+	w.exits(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killed)
+	w.text("the report", w.run(reanchorPath(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
 
 	w.write("app.txt", "edited in between\n")
 	w.reanchor("resume")
-	w.text("the report", w.run(program(), "report").stdout).hasInOrder("No findings.", "The claim.").lacks("has not finished", "changed the tree")
+	w.text("the report", w.run(reanchorPath(), "report").stdout).hasInOrder("No findings.", "The claim.").lacks("has not finished", "changed the tree")
 }
 
 func TestTasksAndAReviewOnAScreen(t *testing.T) {

@@ -55,7 +55,7 @@ func (w *workspace) writeProfile(name, body string) {
 func (w *workspace) standIn(flags ...string) screen {
 	w.Helper()
 	s := w.newScreen()
-	s.Start(w.command(program(), append(append([]string{"run"}, flags...), "--", w.path("standin"))...))
+	s.Start(w.command(reanchorPath(), append(append([]string{"run"}, flags...), "--", w.path("standin"))...))
 	s.WaitScreen("session s0")
 	return s
 }
@@ -126,7 +126,7 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 	w.text("the status", w.reanchor("report").stdout).has("1 reset")
 
 	s = w.newScreen()
-	s.Start(w.command(program(), "resume"))
+	s.Start(w.command(reanchorPath(), "resume"))
 	w.awaitTyped(2)
 	w.text("what it received", w.received()).hasInOrder("START --resume s2\n", "was resumed")
 	s.quitWith(2, 2)
@@ -203,7 +203,7 @@ func (w *workspace) compactWithoutHooks(args ...string) screen {
 	w.model.Play(fakemodel.Say("Ready to round."), fakemodel.Say("Briefed now."), fakemodel.Say("All rounded."))
 	w.write("app.txt", "an unfinished line\n")
 	s := w.newScreen()
-	s.Start(w.command(program(), append([]string{"--goal", goal, w.agent.name}, args...)...))
+	s.Start(w.command(reanchorPath(), append([]string{"--goal", goal, w.agent.name}, args...)...))
 	s.awaitAgent()
 	s.submit("Begin.")
 	s.WaitScreen("Ready to round.")

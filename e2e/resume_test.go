@@ -18,7 +18,7 @@ func TestResumeAfterACrash(t *testing.T) {
 			fakemodel.Shell(server.detached),
 			fakemodel.Shell("sh ../migrate.sh"),
 		)
-		wait := w.start(program(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
+		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
 		w.succeed(w.run("sh", "-c", w.awaitFile("migrating")))
 		w.crash()
 		if r := wait(); r.status != killed {

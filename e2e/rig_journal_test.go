@@ -15,7 +15,7 @@ import (
 func (w *workspace) events(kind protocol.Kind) []protocol.Event {
 	w.Helper()
 	var events []protocol.Event
-	for line := range strings.Lines(w.run(program(), "log", "--json").stdout) {
+	for line := range strings.Lines(w.run(reanchorPath(), "log", "--json").stdout) {
 		var event protocol.Event
 		w.must(json.Unmarshal([]byte(line), &event))
 		if event.Kind == kind {

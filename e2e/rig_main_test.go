@@ -21,15 +21,15 @@ const (
 	programVariable = "REANCHOR_TEST_PROGRAM"
 )
 
-// program is the path of the reanchor under test.
-func program() string { return os.Getenv(programVariable) }
+// reanchorPath is the path of the reanchor under test.
+func reanchorPath() string { return os.Getenv(programVariable) }
 
 // usingRealAgents reports whether the scenarios run on the real agents, and not on the fake.
 func usingRealAgents() bool { return os.Getenv(agentsVariable) != "" }
 
 // agentsDir holds a program under each agent's name.
 func agentsDir() string {
-	return cmp.Or(os.Getenv(agentsVariable), filepath.Join(filepath.Dir(program()), "agents"))
+	return cmp.Or(os.Getenv(agentsVariable), filepath.Join(filepath.Dir(reanchorPath()), "agents"))
 }
 
 func TestMain(m *testing.M) {
@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) (status int, err error) {
-	if program() != "" {
+	if reanchorPath() != "" {
 		if err := netns.RaiseLoopback(); err != nil {
 			return 0, fmt.Errorf("cannot bring up loopback: %w", err)
 		}
@@ -59,7 +59,7 @@ func runTests(m *testing.M) (status int, err error) {
 		return 0, err
 	}
 	// Without the race detector, which would slow down every hook.
-	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program(), "../cmd/reanchor").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", reanchorPath(), "../cmd/reanchor").CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("cannot build reanchor: %w\n%s", err, out)
 	}
 

@@ -35,7 +35,7 @@ func (w *workspace) newScreen() screen {
 func (w *workspace) interactive(flags ...string) screen {
 	w.Helper()
 	s := w.newScreen()
-	s.Start(w.command(program(), append(flags, w.agent.name)...))
+	s.Start(w.command(reanchorPath(), append(flags, w.agent.name)...))
 	s.awaitAgent()
 	return s
 }

@@ -193,7 +193,7 @@ func (w *workspace) succeed(r result) result {
 // reanchor runs reanchor, which has to succeed.
 func (w *workspace) reanchor(args ...string) result {
 	w.Helper()
-	return w.succeed(w.run(program(), args...))
+	return w.succeed(w.run(reanchorPath(), args...))
 }
 
 // headless has the agent work on a prompt, under reanchor with the given flags.

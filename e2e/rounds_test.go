@@ -25,8 +25,8 @@ func TestFreshRounds(t *testing.T) {
 func TestATokenBudgetEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo half >> app.txt"), fakemodel.Shell("true").Tokens(30_000), fakemodel.Hang())
-		w.exits(w.run(program(), append([]string{"--max-tokens=20k"}, w.agent.headless(goal)...)...), 123).has("--max-tokens")
-		w.text("the report", w.run(program(), "report").stdout).has("Files changed: app.txt")
+		w.exits(w.run(reanchorPath(), append([]string{"--max-tokens=20k"}, w.agent.headless(goal)...)...), 123).has("--max-tokens")
+		w.text("the report", w.run(reanchorPath(), "report").stdout).has("Files changed: app.txt")
 	})
 }
 
@@ -34,7 +34,7 @@ func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.headless(goal)
 		w.must(os.Remove(w.awaitEvent(protocol.SessionStarted, 1).Path))
-		w.exits(w.run(program(), "resume"), 0).has("its session is gone")
+		w.exits(w.run(reanchorPath(), "resume"), 0).has("its session is gone")
 		w.brief(w.firstWith(cutShort)).has("fresh session", goal)
 	})
 }
@@ -54,7 +54,7 @@ func TestACircleIsBroken(t *testing.T) {
 	needsRealAgent(t, "TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded")
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
-		w.exits(w.run(program(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
+		w.exits(w.run(reanchorPath(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
 		w.firstWith("going in circles")
 		w.brief(w.firstWith(cutShort)).has("fresh session")
 	})
@@ -93,7 +93,7 @@ func TestADialogIsDeclined(t *testing.T) {
 		w.firstWith("reanchor declined the dialog")
 		w.reanchor("stop")
 		notified().has(`"event":"waiting_for_approval"`, asked)
-		w.text("the report", w.run(program(), "report").stdout).has(asked)
+		w.text("the report", w.run(reanchorPath(), "report").stdout).has(asked)
 		if _, err := os.Stat(w.resolve("granted.txt")); err == nil || len(w.events(protocol.Answered)) > 0 {
 			w.Error("the dialog was answered")
 		}
@@ -114,7 +114,7 @@ func TestCtrlCEndsACheckAfterTheAgent(t *testing.T) {
 			t.Parallel()
 			w := serialWorkspace(t)
 			s := w.newScreen()
-			s.Start(w.command(program(), flag, "echo > ../checking; "+w.awaitFile("never"), "run", "--", "true"))
+			s.Start(w.command(reanchorPath(), flag, "echo > ../checking; "+w.awaitFile("never"), "run", "--", "true"))
 			w.succeed(w.run("sh", "-c", w.awaitFile("checking")))
 			s.Send("\x03")
 			if status := s.Wait(); status != 130 {

@@ -105,7 +105,7 @@ func (n *night) launch(args ...string) {
 	output, err := os.OpenFile(n.path("output"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	n.must(err)
 	defer output.Close()
-	cmd := exec.Command(program(), args...)
+	cmd := exec.Command(reanchorPath(), args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = n.repo, n.env, output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM} // an interrupted soak leaves no run behind
 	n.must(cmd.Start())
@@ -122,7 +122,7 @@ func (n *night) fail(format string, args ...any) {
 	n.Helper()
 	tail := func(s string) string { return s[max(0, len(s)-3000):] }
 	n.Fatalf("at %s: %s\n\nthe output ends:\n%s\nthe log ends:\n%s", n.at, fmt.Sprintf(format, args...),
-		tail(n.read(n.path("output"))), tail(n.run(program(), "log").stdout))
+		tail(n.read(n.path("output"))), tail(n.run(reanchorPath(), "log").stdout))
 }
 
 func (n *night) awaitRequest() {

@@ -36,7 +36,7 @@ func TestFailureKeepsItsExitStatus(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		refusal := fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "no such key"}, nil)
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(refusal)})
-		if r := w.run(program(), w.agent.headless(goal)...); r.status != 1 {
+		if r := w.run(reanchorPath(), w.agent.headless(goal)...); r.status != 1 {
 			w.Errorf("got %+v, want the agent's own status 1", r)
 		}
 	})
@@ -46,7 +46,7 @@ func TestSubcommandsPassThrough(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		for _, args := range [][]string{{w.agent.name, "--version"}, {w.agent.name, "mcp", "list"}} {
 			name, rest := plain(args)
-			if got, want := w.run(program(), args...), w.run(name, rest...); got != want {
+			if got, want := w.run(reanchorPath(), args...), w.run(name, rest...); got != want {
 				w.Errorf("%v gave %+v, want the agent's own %+v", args, got, want)
 			}
 		}
@@ -106,7 +106,7 @@ func TestTheUsersOwnHooksStillFire(t *testing.T) {
 		settings := w.addOwnHook("echo fired >> " + w.path("fired"))
 		before := w.read(settings)
 		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Hang())
-		wait := w.start(program(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
+		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
 		w.awaitCompaction()
 		w.crash()
 		wait()
@@ -158,7 +158,7 @@ func TestRunsDoNotCrossOver(t *testing.T) {
 		// The first run has done its work, and is still going, while the others do theirs.
 		othersDone := make(chan struct{})
 		w.model.Play(fakemodel.Shell(server.detached), fakemodel.Shell("cat docs/rules.md"), compaction().Before(w.holdUntil(othersDone)))
-		wait := w.start(program(), w.agent.headless(firstGoal)...)
+		wait := w.start(reanchorPath(), w.agent.headless(firstGoal)...)
 		w.awaitRequests("the first run's work", func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) == 3 })
 
 		second.model.Play(fakemodel.Shell("ls second-run-error"), compaction())

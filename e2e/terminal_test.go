@@ -14,7 +14,7 @@ func TestCrashRestoresTheTerminal(t *testing.T) {
 		w.env = append(w.env, "TERM_PROGRAM=ghostty") // so that the agent changes the keyboard's mode too
 		s := w.newScreen()
 		before := s.Termios()
-		s.Start(w.command(program(), "--restart=never", w.agent.name))
+		s.Start(w.command(reanchorPath(), "--restart=never", w.agent.name))
 		s.awaitAgent()
 		s.turn(goal)
 		if s.Termios() == before || len(modesLeftOn(s.Output())) == 0 {
@@ -41,7 +41,7 @@ func TestSuspendAndForeground(t *testing.T) {
 		s.Start(w.command("bash", "--norc", "--noediting", "-i"))
 		s.WaitOutput("shell> ")
 		before := s.Termios()
-		s.Send(program() + " " + w.agent.name + "\r")
+		s.Send(reanchorPath() + " " + w.agent.name + "\r")
 		s.awaitAgent()
 		s.turn(goal)
 

@@ -18,7 +18,7 @@ func TestTheCopyOnAnotherFileSystem(t *testing.T) {
 			}
 			r := w.succeed(w.run("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o $1 tmpfs "$XDG_DATA_HOME"
 				"$0" --pty=always run -- true >/dev/null
-				for file in $(find "$XDG_DATA_HOME" -type f); do cmp "$0" "$file"; printf kept; done`, program(), options))
+				for file in $(find "$XDG_DATA_HOME" -type f); do cmp "$0" "$file"; printf kept; done`, reanchorPath(), options))
 			if r.stdout != want {
 				t.Errorf("got %q, want %q", r.stdout, want)
 			}

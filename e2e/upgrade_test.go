@@ -16,7 +16,7 @@ func (w *workspace) builds() string { return filepath.Join(w.home, ".local/share
 
 // keptProgram is the path by which the agent will know reanchor.
 func (w *workspace) keptProgram() string {
-	w.succeed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), program(), "run", "--", "true"))
+	w.succeed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
 	return w.only(w.builds(), "*/reanchor")
 }
 
@@ -24,7 +24,7 @@ func (w *workspace) keptProgram() string {
 func (w *workspace) otherBuild() string {
 	installed := w.path("my tools/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(installed), 0o700))
-	w.succeed(w.run("cp", program(), installed))
+	w.succeed(w.run("cp", reanchorPath(), installed))
 	return installed
 }
 

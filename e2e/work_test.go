@@ -68,7 +68,7 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 			Main:     fakemodel.Sequence(w.agent.startSubagent(task), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Shell("true"), fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), fakemodel.Hang()),
 		})
-		w.start(program(), w.agent.headless(goal)...)
+		w.start(reanchorPath(), w.agent.headless(goal)...)
 		w.awaitRequests("the subagent's steps", func(rs fakemodel.Requests) bool { return len(rs.Subagents().Of(fakemodel.Main)) == 5 })
 
 		requests := w.model.Requests()
@@ -94,7 +94,7 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 			Main:     fakemodel.Sequence(w.agent.startSubagent(task), compaction().Before(w.holdUntil(working)), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Hang().Before(func(fakemodel.Request) { close(working) })),
 		})
-		w.start(program(), w.agent.headless(goal)...)
+		w.start(reanchorPath(), w.agent.headless(goal)...)
 		w.awaitCompaction()
 
 		listed := task
