@@ -113,7 +113,7 @@ func newPuppetry(t *testing.T) *puppetry {
 	p.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: p.path("orders")})
 	p.must(err)
 	p.Cleanup(func() { _ = p.listener.Close() })
-	p.env = append(p.env, puppetVariable+"="+p.path("orders"), programVariable+"="+reanchorPath(),
+	p.env = append(p.env, puppetVariable+"="+p.path("orders"), binaryVariable+"="+reanchorPath(),
 		"PATH="+p.path("bin")+":"+os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0")
 	return p
 }

@@ -17,12 +17,12 @@ import (
 
 const (
 	agentsVariable = "REANCHOR_TEST_AGENTS"
-	// programVariable hands the built program to the copy of the tests that runs offline.
-	programVariable = "REANCHOR_TEST_PROGRAM"
+	// binaryVariable hands the built program to the copy of the tests that runs offline.
+	binaryVariable = "REANCHOR_TEST_PROGRAM"
 )
 
 // reanchorPath is the path of the reanchor under test.
-func reanchorPath() string { return os.Getenv(programVariable) }
+func reanchorPath() string { return os.Getenv(binaryVariable) }
 
 // usingRealAgents reports whether the scenarios run on the real agents, and not on the fake.
 func usingRealAgents() bool { return os.Getenv(agentsVariable) != "" }
@@ -55,7 +55,7 @@ func runTests(m *testing.M) (status int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	if err := os.Setenv(programVariable, filepath.Join(dir, "reanchor")); err != nil {
+	if err := os.Setenv(binaryVariable, filepath.Join(dir, "reanchor")); err != nil {
 		return 0, err
 	}
 	// Without the race detector, which would slow down every hook.
