@@ -33,7 +33,7 @@ func (w *workspace) onBarePTY(command ...string) *barePTY {
 	defer tty.Close()
 	w.Cleanup(func() { _ = master.Close() })
 	w.must(unix.IoctlSetWinsize(int(tty.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Col: columns, Row: rows}))
-	w.must(master.SetDeadline(time.Now().Add(patience)))
+	w.must(master.SetDeadline(time.Now().Add(waitTimeout)))
 	cmd := w.command(command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}

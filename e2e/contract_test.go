@@ -214,7 +214,7 @@ func TestContractUsageLimit(t *testing.T) {
 			return len(waits) > 0
 		})
 		// Codex states only the minute, and Gemini how long is left.
-		if limit.Reason != protocol.Limit || limit.Until.Sub(reset).Abs() > patience {
+		if limit.Reason != protocol.Limit || limit.Until.Sub(reset).Abs() > waitTimeout {
 			w.Errorf("the wait is %+v, want one for a limit until %s", limit, reset)
 		}
 		w.reanchor("stop")

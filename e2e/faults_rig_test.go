@@ -127,10 +127,10 @@ func (p *puppetry) launch(args ...string) {
 
 func (p *puppetry) connect() {
 	p.Helper()
-	p.must(p.listener.SetDeadline(time.Now().Add(patience)))
+	p.must(p.listener.SetDeadline(time.Now().Add(waitTimeout)))
 	conn, err := p.listener.Accept()
 	p.must(err)
-	p.must(conn.SetDeadline(time.Now().Add(patience)))
+	p.must(conn.SetDeadline(time.Now().Add(waitTimeout)))
 	p.client = rpc.NewClient(conn)
 }
 

@@ -25,7 +25,7 @@ func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
 		wait := w.start(reanchorPath(), w.agent.headless("Fix the bug and push it.")...)
 		select {
 		case <-waiting:
-		case <-time.After(patience):
+		case <-time.After(waitTimeout):
 			w.Fatal("gave up waiting for the second push")
 		}
 		origin.received("before")

@@ -22,7 +22,7 @@ type screen struct {
 func (w *workspace) newScreen() screen {
 	w.Helper()
 	s := screen{termtest.New(w.T, columns, rows), w}
-	s.Timeout = patience
+	s.Timeout = waitTimeout
 	w.Cleanup(func() {
 		if w.Failed() {
 			w.Logf("the last screen:\n%s", s.Screen())

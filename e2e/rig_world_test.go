@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// patience bounds each wait. Only a failing test uses it up, and OpenCode's screen can need
+	// waitTimeout bounds each wait. Only a failing test uses it up, and OpenCode's screen can need
 	// most of a minute of processor time, on a core that it shares.
-	patience = 4 * time.Minute
+	waitTimeout = 4 * time.Minute
 	// pollInterval paces the waits for what sends no notice.
 	pollInterval = 50 * time.Millisecond
 )
@@ -103,7 +103,7 @@ func (w *workspace) eventually(what string, done func() bool) {
 	w.Helper()
 	for began := time.Now(); !done(); {
 		waited := time.Since(began)
-		if waited > patience {
+		if waited > waitTimeout {
 			w.Fatalf("gave up waiting for %s", what)
 		}
 		time.Sleep(min(pollInterval+waited/8, 8*pollInterval)) // A look may start a process, and slow what is awaited.
@@ -147,10 +147,10 @@ func (w *workspace) commit() {
 
 // command prepares a program to run in the repository.
 func (w *workspace) command(name string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*waitTimeout)
 	w.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = w.repo, slices.Clone(w.env), patience
+	cmd.Dir, cmd.Env, cmd.WaitDelay = w.repo, slices.Clone(w.env), waitTimeout
 	return cmd
 }
 
@@ -205,7 +205,7 @@ func (w *workspace) headless(prompt string, flags ...string) result {
 // awaitRequests waits until the model's requests satisfy done.
 func (w *workspace) awaitRequests(what string, done func(fakemodel.Requests) bool) {
 	w.Helper()
-	ctx, cancel := context.WithTimeout(w.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.Context(), waitTimeout)
 	defer cancel()
 	if w.model.Wait(ctx, done) != nil {
 		w.Fatalf("gave up waiting for %s", what)

@@ -131,7 +131,7 @@ func (n *night) awaitRequest() {
 	case n.pending = <-n.requests:
 	case status := <-n.exited:
 		n.fail("reanchor exited %d", status)
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		n.fail("the model got no further request")
 	}
 }
@@ -244,7 +244,7 @@ func (n *night) killHost() {
 
 // killHook runs commands until it has caught one of their hooks, which live for milliseconds.
 func (n *night) killHook() {
-	tick, giveUp := time.NewTicker(time.Millisecond), time.After(patience)
+	tick, giveUp := time.NewTicker(time.Millisecond), time.After(waitTimeout)
 	defer tick.Stop()
 	older := allProcesses()
 	n.answer(n.quickCommand())
@@ -291,7 +291,7 @@ func (n *night) finish() {
 				n.fail("reanchor exited %d", status)
 			}
 			return
-		case <-time.After(patience):
+		case <-time.After(waitTimeout):
 			n.fail("the run does not end")
 		}
 	}
