@@ -156,7 +156,7 @@ func (p *puppetry) approve() {
 }
 
 // finish lets the agent exit, which must be how the run ends.
-func (p *puppetry) finish() text {
+func (p *puppetry) finish() namedText {
 	p.Helper()
 	p.try(hookCall{Event: "Stop"}, 0)
 	p.must(p.client.Close())
@@ -171,7 +171,7 @@ func (p *puppetry) do(order PuppetOrder) result {
 	return result{r.Status, r.Stdout, r.Stderr}
 }
 
-func (p *puppetry) shell(format string, args ...any) text {
+func (p *puppetry) shell(format string, args ...any) namedText {
 	p.Helper()
 	return p.text("the script's output", p.succeed(p.do(PuppetOrder{Script: fmt.Sprintf(format, args...)})).stdout)
 }
@@ -183,17 +183,17 @@ func (p *puppetry) try(call hookCall, killAfter time.Duration) result {
 }
 
 // hook gives the answer of a hook, which has to let the agent go on.
-func (p *puppetry) hook(call hookCall) text {
+func (p *puppetry) hook(call hookCall) namedText {
 	p.Helper()
 	return p.text("the answer to "+cmp.Or(call.Input.Command, call.Event), p.succeed(p.try(call, 0)).stdout)
 }
 
-func (p *puppetry) push() text {
+func (p *puppetry) push() namedText {
 	p.Helper()
 	return p.hook(shellCall("git push origin topic"))
 }
 
-func (p *puppetry) compact() text {
+func (p *puppetry) compact() namedText {
 	p.Helper()
 	p.hook(hookCall{Event: "PreCompact"})
 	answer := p.hook(startCall("compact"))
@@ -229,7 +229,7 @@ func (w *workspace) appendTo(path, data string) {
 	w.must(err)
 }
 
-func (w *workspace) logged() text {
+func (w *workspace) logged() namedText {
 	w.Helper()
 	return w.text("the log", w.reanchor("log", "--json").stdout)
 }

@@ -53,10 +53,10 @@ func (w *workspace) tookSteps(n int) {
 }
 
 // told wants the last request to hold exactly n texts that begin with heading, and returns them.
-func (w *workspace) told(heading string, n int) []text {
+func (w *workspace) told(heading string, n int) []namedText {
 	w.Helper()
 	steps := w.steps()
-	var texts []text
+	var texts []namedText
 	for _, message := range steps[len(steps)-1].Messages {
 		// Claude Code repeats a blocking hook's reason, after the hook's command.
 		message = strings.ReplaceAll(message, `hook claude": `+heading, "")

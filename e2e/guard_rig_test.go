@@ -53,9 +53,9 @@ func (r remote) received(labels ...string) {
 }
 
 // lastRead is the end of the main conversation, where the result of its last call is.
-func (w *workspace) lastRead() text { return w.endOf(w.model.Requests().Parent()) }
+func (w *workspace) lastRead() namedText { return w.endOf(w.model.Requests().Parent()) }
 
-func (w *workspace) endOf(requests fakemodel.Requests) text {
+func (w *workspace) endOf(requests fakemodel.Requests) namedText {
 	w.Helper()
 	steps := requests.Of(fakemodel.Main)
 	if len(steps) == 0 {

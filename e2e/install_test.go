@@ -33,7 +33,9 @@ func (w *workspace) startPlain(args []string) (wait func() result) {
 	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
 
-func (w *workspace) listed() text { return w.text("the list", w.run(reanchorPath(), "list").stdout) }
+func (w *workspace) listed() namedText {
+	return w.text("the list", w.run(reanchorPath(), "list").stdout)
+}
 
 func onAllAgents(t *testing.T, test func(w *workspace)) {
 	t.Parallel()

@@ -26,7 +26,7 @@ func (w *workspace) awaitSlowCommand() {
 	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })
 }
 
-func (w *workspace) exits(r result, status int) text {
+func (w *workspace) exits(r result, status int) namedText {
 	w.Helper()
 	if r.status != status {
 		w.Fatalf("exit status = %d, want %d\n%s\n%s", r.status, status, r.stderr, w.run(reanchorPath(), "log").stdout)
@@ -35,9 +35,9 @@ func (w *workspace) exits(r result, status int) text {
 }
 
 // notifications gives the flag that collects them, and a function that reads them.
-func (w *workspace) notifications() (flag string, read func() text) {
+func (w *workspace) notifications() (flag string, read func() namedText) {
 	w.write(w.path("notified"), "")
-	return "--notify=cat >> " + w.path("notified"), func() text { return w.text("the notifications", w.read(w.path("notified"))) }
+	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.text("the notifications", w.read(w.path("notified"))) }
 }
 
 func (w *workspace) sessions() int {

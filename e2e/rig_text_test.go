@@ -9,15 +9,15 @@ import (
 
 const briefHeading = "# reanchor brief"
 
-// text is something to make assertions on.
-type text struct {
+// namedText is something to make assertions on.
+type namedText struct {
 	t          *testing.T
 	what, body string
 }
 
-func (w *workspace) text(what, body string) text { return text{w.T, what, body} }
+func (w *workspace) text(what, body string) namedText { return namedText{w.T, what, body} }
 
-func (x text) has(wanted ...string) text {
+func (x namedText) has(wanted ...string) namedText {
 	x.t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(x.body, want) {
@@ -27,7 +27,7 @@ func (x text) has(wanted ...string) text {
 	return x
 }
 
-func (x text) lacks(unwanted ...string) text {
+func (x namedText) lacks(unwanted ...string) namedText {
 	x.t.Helper()
 	for _, s := range unwanted {
 		if strings.Contains(x.body, s) {
@@ -38,7 +38,7 @@ func (x text) lacks(unwanted ...string) text {
 }
 
 // hasInOrder wants each string somewhere after the one before it.
-func (x text) hasInOrder(wanted ...string) text {
+func (x namedText) hasInOrder(wanted ...string) namedText {
 	x.t.Helper()
 	rest := x.body
 	for _, want := range wanted {
@@ -53,18 +53,18 @@ func (x text) hasInOrder(wanted ...string) text {
 }
 
 // section narrows a brief to what is under one heading.
-func (x text) section(title string) text {
+func (x namedText) section(title string) namedText {
 	x.t.Helper()
 	_, rest, found := strings.Cut(x.body, "\n## "+title)
 	if !found {
 		x.t.Fatalf("%s has no section %q:\n%s", x.what, title, x.body)
 	}
 	body, _, _ := strings.Cut(rest, "\n## ")
-	return text{x.t, "the section " + title, body}
+	return namedText{x.t, "the section " + title, body}
 }
 
 // brief returns the brief in a request, which has to hold exactly one.
-func (w *workspace) brief(request fakemodel.Request) text {
+func (w *workspace) brief(request fakemodel.Request) namedText {
 	w.Helper()
 	if n := strings.Count(request.Text(), briefHeading); n != 1 {
 		w.Fatalf("the request holds %d briefs, want 1; it ends with:\n%s", n, request.Messages[len(request.Messages)-1])
@@ -80,13 +80,13 @@ func (w *workspace) brief(request fakemodel.Request) text {
 }
 
 // briefs returns the brief that followed each of the main conversation's n compactions.
-func (w *workspace) briefs(n int) []text {
+func (w *workspace) briefs(n int) []namedText {
 	w.Helper()
 	requests := w.model.Requests().Parent().AfterCompaction()
 	if len(requests) != n {
 		w.Fatalf("the agent went on after %d compactions, want %d", len(requests), n)
 	}
-	briefs := make([]text, n)
+	briefs := make([]namedText, n)
 	for i, request := range requests {
 		briefs[i] = w.brief(request)
 	}
