@@ -96,7 +96,7 @@ func (w *workspace) auditMatchesRequest(files map[string]string, dir, testdata s
 			w.Errorf("%s: listed %v, in the first request %v", path, listed[path], sent)
 		}
 	}
-	w.text("the first request", request).lacks("never-standing")
+	w.expect("the first request", request).lacks("never-standing")
 }
 
 func TestAuditListsWhatTheAgentLoads(t *testing.T) {
@@ -139,5 +139,5 @@ func TestAuditFixStopsClaudeReading(t *testing.T) {
 	w.model.Play(append(reads, fakemodel.Say("Done."))...)
 	w.headless("Read them.")
 	requests := w.model.Requests().Of(fakemodel.Main)
-	w.text("the last request", requests[len(requests)-1].Text()).has("free-to-read", "denied").lacks("kept-from-the-model")
+	w.expect("the last request", requests[len(requests)-1].Text()).has("free-to-read", "denied").lacks("kept-from-the-model")
 }

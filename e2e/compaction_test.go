@@ -32,10 +32,10 @@ func TestSecretsStayOut(t *testing.T) {
 
 		secrets := []string{inFile, inDiff, inURL, inError}
 		w.briefs(1)[0].has(".env", "client = connect(", "login refused")
-		w.text("the request", string(w.model.Requests().AfterCompaction()[0].Body)).lacks(secrets...)
+		w.expect("the request", string(w.model.Requests().AfterCompaction()[0].Body)).lacks(secrets...)
 		w.must(filepath.WalkDir(w.state, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
-				w.text(path, w.read(path)).lacks(secrets...)
+				w.expect(path, w.read(path)).lacks(secrets...)
 			}
 			return err
 		}))
@@ -80,7 +80,7 @@ func TestClear(t *testing.T) {
 		request := w.firstWith("Something else.")
 		pid, port := server.address()
 		w.brief(request).has("+an unfinished line", pid, port)
-		w.text("the request", request.Text()).lacks(goal)
+		w.expect("the request", request.Text()).lacks(goal)
 	})
 }
 
@@ -92,7 +92,7 @@ func TestSlashGoal(t *testing.T) {
 		s.submit("/goal " + goal)
 		w.awaitCompaction()
 		w.briefs(1)[0].section("Objective").has(goal)
-		w.text("the journal's goal", w.awaitEvent(protocol.GoalSet, 1).Text).has(goal)
+		w.expect("the journal's goal", w.awaitEvent(protocol.GoalSet, 1).Text).has(goal)
 	})
 }
 
@@ -134,11 +134,11 @@ func TestUnansweredQuestion(t *testing.T) {
 		w.model.Play(fakemodel.Shell("true"), fakemodel.Say(question))
 		s.turn(goal)
 		s.compact()
-		w.text("reanchor brief", w.reanchor("brief").stdout).section("Objective").has(question, "unanswered")
+		w.expect("reanchor brief", w.reanchor("brief").stdout).section("Objective").has(question, "unanswered")
 
 		// The next request is the person's own: nothing has nudged the agent in between.
 		s.turn("Let me think.")
-		w.text("the next request", w.model.Requests().AfterCompaction()[0].Text()).has("Let me think.")
+		w.expect("the next request", w.model.Requests().AfterCompaction()[0].Text()).has("Let me think.")
 		w.briefs(1)[0].section("Objective").has(question, "unanswered")
 	})
 }

@@ -34,7 +34,7 @@ func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
 			before := w.settings()
 			scenario(w)
 			for name, text := range w.settings() {
-				w.text(name, text).lacks(reanchorPath(), w.state)
+				w.expect(name, text).lacks(reanchorPath(), w.state)
 				// On its screen Codex adds a table of the tips that it has shown.
 				if kept, _, _ := strings.Cut(text, "\n[tui]"); name != a.selfEditedFile && kept != before[name] {
 					w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
@@ -99,7 +99,7 @@ func throughCompactions(w *workspace) {
 	)
 	out := w.headless(goal)
 
-	w.text("the first request", w.firstWith(goal).Text()).lacks(briefHeading)
+	w.expect("the first request", w.firstWith(goal).Text()).lacks(briefHeading)
 	briefs := w.briefs(2)
 	pid, port := server.address()
 	briefs[0].section("Objective").has(goal)
@@ -116,14 +116,14 @@ func throughCompactions(w *workspace) {
 	origin.received("before")
 	w.firstWith(held)
 
-	w.text("the send-back", w.firstWith(passHeading).Text()).hasInOrder(passHeading, source+":2").has("conflict", "make test", "whole final answer")
+	w.expect("the send-back", w.firstWith(passHeading).Text()).hasInOrder(passHeading, source+":2").has("conflict", "make test", "whole final answer")
 	if passes := w.events(protocol.SentBack); len(passes) != 1 {
 		w.Errorf("sent back for %+v, want once", passes)
 	}
-	w.text("the claim", w.reported("verified").Claim).has("Mended.")
+	w.expect("the claim", w.reported("verified").Claim).has("Mended.")
 
-	w.text("what reanchor said at exit", out.stderr).has(pid, "server.js")
-	w.text("reanchor ps", w.reanchor("ps").stdout).has(pid, port)
+	w.expect("what reanchor said at exit", out.stderr).has(pid, "server.js")
+	w.expect("reanchor ps", w.reanchor("ps").stdout).has(pid, port)
 	w.changed(" M app.txt\n M " + source + "\n?? fresh.txt\n")
 }
 

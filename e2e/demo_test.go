@@ -8,12 +8,12 @@ import (
 func TestDemoWithTheStandIn(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.text("the demo", w.demo()).has("stand-in").lacks("✓ kept")
+	w.expect("the demo", w.demo()).has("stand-in").lacks("✓ kept")
 }
 
 func TestDemoWithEachAgent(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
-		w.text("the demo", w.demo("--agent", w.agent.name)).has("The real " + w.agent.name)
+		w.expect("the demo", w.demo("--agent", w.agent.name)).has("The real " + w.agent.name)
 	})
 }
 
@@ -21,7 +21,7 @@ func TestDemoWithEachAgent(t *testing.T) {
 func (w *workspace) demo(args ...string) string {
 	w.Helper()
 	out := w.reanchor(append([]string{"demo"}, args...)...)
-	w.text("the demo", out.stdout).has(briefHeading, "✗ lost", "✓ known", "FAIL: total is 91, want 108").lacks("\x1b")
+	w.expect("the demo", out.stdout).has(briefHeading, "✗ lost", "✓ known", "FAIL: total is 91, want 108").lacks("\x1b")
 	if out.stderr != "" {
 		w.Errorf("stderr = %q", out.stderr)
 	}
@@ -43,6 +43,6 @@ func TestDemoExplainsWhatItLacks(t *testing.T) {
 		if r.status == 0 {
 			w.Errorf("--agent %s succeeded", agent)
 		}
-		w.text("stderr", r.stderr).has(want)
+		w.expect("stderr", r.stderr).has(want)
 	}
 }

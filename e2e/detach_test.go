@@ -131,12 +131,12 @@ func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	cmd := w.command(reanchorPath(), bash(`cat >got; echo out; echo err >&2; exit 3`, "-d")...)
 	cmd.Stdin = bytes.NewReader(input)
 	w.must(cmd.Run())
-	w.text("the output", w.awaitCleanUp()).has("out\nerr\n")
+	w.expect("the output", w.awaitCleanUp()).has("out\nerr\n")
 	w.wantStatus(*w.awaitEvent(protocol.Ended, 1).Exit, 3)
 	if info, err := os.Stat(w.outputLog()); err != nil || info.Mode() != 0o600 || w.read("got") != string(input) {
 		t.Errorf("the log: %v, %v; the input: %d bytes", info, err, len(w.read("got")))
 	}
-	w.text("the refusal", w.run(reanchorPath(), "attach").stderr).has("is not live")
+	w.expect("the refusal", w.run(reanchorPath(), "attach").stderr).has("is not live")
 }
 
 func TestDetachTellsOfAProgramThatCannotRun(t *testing.T) {
@@ -145,7 +145,7 @@ func TestDetachTellsOfAProgramThatCannotRun(t *testing.T) {
 	w.must(os.Chmod(w.resolve("broken"), 0o700))
 	r := w.run(reanchorPath(), "-d", "run", "--", "./broken")
 	w.wantStatus(r.status, 127)
-	w.text("the output", r.stdout+r.stderr).has("cannot run").lacks(w.runs()[0] + "\n")
+	w.expect("the output", r.stdout+r.stderr).has("cannot run").lacks(w.runs()[0] + "\n")
 }
 
 func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
@@ -173,14 +173,14 @@ func TestAttachRefusals(t *testing.T) {
 	w := newWorkspace(t)
 	w.detach(bash(reanchorPath()+` attach 2>refusal; echo >tried; `+awaitGo, "--pty=always")...)
 	w.awaitWritten("tried")
-	w.text("the agent's attempt", w.read("refusal")).has("only a person")
-	w.text("an attempt with no terminal", w.run(reanchorPath(), "attach").stderr).has("needs a terminal")
+	w.expect("the agent's attempt", w.read("refusal")).has("only a person")
+	w.expect("an attempt with no terminal", w.run(reanchorPath(), "attach").stderr).has("needs a terminal")
 
 	s := w.onScreen(bash(`echo ready; `+awaitGo, "--name=ordinary")...)
 	s.WaitOutput("ready")
 	r := w.run(reanchorPath(), "attach", "ordinary")
 	w.wantStatus(r.status, 1)
-	w.text("an attempt on an ordinary run", r.stderr).has("-d or --unattended")
+	w.expect("an attempt on an ordinary run", r.stderr).has("-d or --unattended")
 }
 
 func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
@@ -191,7 +191,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 		until test -e go; do test "$resized" && resized= && echo "size $(stty size)."; sleep 0.02; done
 		head -c 14 >keys; exit 5`, "--pty=always")...)
 	w.awaitWritten("asked")
-	w.text("the reply", w.read("reply")).has("\x1b[5;7R")
+	w.expect("the reply", w.read("reply")).has("\x1b[5;7R")
 
 	first := w.attach()
 	first.WaitOutput("\x1b[?1049h\x1b[>1u\x1b[?2004h")
@@ -287,7 +287,7 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 	w.must(syscall.Kill(client, syscall.SIGKILL))
 	s.WaitOutput("\x1b[?1000l")
 	w.write("go", "")
-	w.text("the output", w.awaitCleanUp()).has("alive0")
+	w.expect("the output", w.awaitCleanUp()).has("alive0")
 }
 
 func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {

@@ -121,7 +121,7 @@ func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 	for _, f := range w.diagnose(1, "--timeout=2s") {
 		details += f.Detail + "\n"
 	}
-	w.text("the findings", details).has("did not end within 2s")
+	w.expect("the findings", details).has("did not end within 2s")
 }
 
 func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
@@ -137,6 +137,6 @@ func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 	if status := s.Wait(); status != 128+int(syscall.SIGINT) {
 		w.Errorf("exit status %d", status)
 	}
-	w.text("the screen", s.Screen()).lacks("FAILED", "running")
+	w.expect("the screen", s.Screen()).lacks("FAILED", "running")
 	w.leftNothing()
 }

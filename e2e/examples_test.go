@@ -59,7 +59,7 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 			t.Parallel()
 			w := serialWorkspace(t)
 			r := w.succeed(w.run(w.tool(name), args(w)...))
-			w.text("its output", r.stderr).lacks(filepath.Base(exampleUnit)) // systemd exits 0 on an unknown key.
+			w.expect("its output", r.stderr).lacks(filepath.Base(exampleUnit)) // systemd exits 0 on an unknown key.
 		})
 	}
 }
@@ -72,7 +72,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 		if slices.Contains(args, claude.name) { // The agent is looked for once our flags are read.
 			w.exits(w.run(reanchorPath(), args...), 127).has("claude was not found")
 		} else {
-			w.text("the help", w.reanchor(append(args, "--help")...).stdout).has("reanchor " + args[0])
+			w.expect("the help", w.reanchor(append(args, "--help")...).stdout).has("reanchor " + args[0])
 		}
 	}
 }

@@ -58,8 +58,8 @@ func TestFaultsInARealSession(t *testing.T) {
 			fakemodel.Say("done"),
 		)
 		w.succeed(w.run(copied, w.agent.headless(goal)...))
-		w.text("the request after the next call", w.model.Requests().Parent().Of(fakemodel.Main)[2].Text()).has(briefHeading, goal)
-		w.text("the request after the deletion", w.endOf(w.model.Requests().Parent().Of(fakemodel.Main)[:8]).body).has(held)
+		w.expect("the request after the next call", w.model.Requests().Parent().Of(fakemodel.Main)[2].Text()).has(briefHeading, goal)
+		w.expect("the request after the deletion", w.endOf(w.model.Requests().Parent().Of(fakemodel.Main)[:8]).body).has(held)
 		origin.received()
 	})
 }

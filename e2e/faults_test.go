@@ -39,7 +39,7 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 		}
 		p.appendTo(p.transcript(), boundaryRow)
 		p.push().has(held)
-		p.text("what the model read", read+p.hook(shellCall("ls")).body).has(briefHeading)
+		p.expect("what the model read", read+p.hook(shellCall("ls")).body).has(briefHeading)
 		p.approve()
 	}
 	p.hook(hookCall{Event: "PreCompact"}) // One that fails is no reset.
@@ -173,14 +173,14 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 				"stop --reap", "resume", "approve push", "revoke push",
 			} {
 				r := p.run(reanchorPath(), append(strings.Fields(command), id)...)
-				p.text(command, r.stderr).has("newer reanchor")
+				p.expect(command, r.stderr).has("newer reanchor")
 				if r.status == 0 {
 					p.Errorf("%s succeeded", command)
 				}
 			}
 			for _, command := range []string{"list", "status", "resume", "note decision x"} {
 				r := p.run(reanchorPath(), strings.Fields(command)...)
-				p.text(command, r.stdout+r.stderr).has("newer reanchor")
+				p.expect(command, r.stdout+r.stderr).has("newer reanchor")
 			}
 			p.reanchor("prune", "--all")
 			if after := p.read(path); after != newer {
@@ -275,7 +275,7 @@ func TestFaultRepository(t *testing.T) {
 				stub("exit 128")(p) // One wait has shown it.
 			}
 			p.finish()
-			p.text("the journal", p.read(journal)).hasInOrder(goal, `"held"`, `"ended"`)
+			p.expect("the journal", p.read(journal)).hasInOrder(goal, `"held"`, `"ended"`)
 		})
 	}
 }
@@ -297,7 +297,7 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	p.goesOnGuarded()
 	for _, command := range []string{"brief", "check", "handoff -y", "report --html"} {
 		r := p.run(reanchorPath(), strings.Fields(command)...)
-		p.text(command, r.stdout+r.stderr).lacks(outside, "timed out")
+		p.expect(command, r.stdout+r.stderr).lacks(outside, "timed out")
 		if r.status != 0 && (command != "check" || r.status != 1) {
 			p.Errorf("%s: %+v", command, r)
 		}
@@ -322,7 +322,7 @@ func TestFaultReusedPID(t *testing.T) {
 	p.write(p.journalPath(), regexp.MustCompile(`"pid":\d+`).ReplaceAllString(journal, fmt.Sprint(`"pid":`, stranger.Process.Pid)))
 	for _, command := range []string{"ps", "status", "brief", "stop", "stop --reap"} {
 		r := p.run(reanchorPath(), strings.Fields(command)...)
-		p.text(command, r.stdout+r.stderr).lacks("sleep 601")
+		p.expect(command, r.stdout+r.stderr).lacks("sleep 601")
 	}
 	p.launch("resume")
 	p.hook(startCall("resume")).has(goal).lacks("sleep 601")

@@ -61,7 +61,7 @@ func (w *workspace) told(heading string, n int) []namedText {
 		// Claude Code repeats a blocking hook's reason, after the hook's command.
 		message = strings.ReplaceAll(message, `hook claude": `+heading, "")
 		for _, rest := range strings.Split(message, heading)[1:] {
-			texts = append(texts, w.text(heading, heading+rest))
+			texts = append(texts, w.expect(heading, heading+rest))
 		}
 	}
 	if len(texts) != n {

@@ -17,7 +17,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 
 		w.told(passHeading, 1)[0].has(source+":2", "conflict", "make test", "whole final answer")
 		w.tookSteps(5)
-		w.text("the claim", w.reported("verified").Claim).has("Mended.")
+		w.expect("the claim", w.reported("verified").Claim).has("Mended.")
 	})
 }
 
@@ -30,8 +30,8 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 		w.told(passHeading, 2)
 		w.tookSteps(4)
 		r := w.reported("incomplete")
-		w.text("the handoff", r.Handoff).hasInOrder("Files changed", source, "Checked", "Not done", "Next")
-		w.text("the claim", r.Claim).has(claim)
+		w.expect("the handoff", r.Handoff).hasInOrder("Files changed", source, "Checked", "Not done", "Next")
+		w.expect("the claim", r.Claim).has(claim)
 		if out.stdout != claim+"\n" {
 			w.Errorf("stdout = %q, want the agent's last message alone", out.stdout)
 		}

@@ -74,7 +74,7 @@ func TestGeminiHeadless(t *testing.T) {
 	w.reanchor("--verify", "test -e ../verified", "gemini", "--yolo", "-e", "mine", "-p", "Follow @spec.txt closely")
 
 	requests := w.model.Requests().Parent().Of(fakemodel.Main)
-	w.text("the first request", requests[0].Text()).has("MY-HOOK", "FILE-CONTENT", " note ").lacks(briefHeading)
+	w.expect("the first request", requests[0].Text()).has("MY-HOOK", "FILE-CONTENT", " note ").lacks(briefHeading)
 	brief := w.briefs(1)[0].has("RAW-42", "docs/rules.md", "Round the totals", "+a < b, naïve", "--no-ext-diff")
 	brief.section("Objective").has("Follow @spec.txt closely").lacks("MY-HOOK", "FILE-CONTENT", "verification")
 	brief.section("Live processes").has("sleep 300").lacks("node")
@@ -84,12 +84,12 @@ func TestGeminiHeadless(t *testing.T) {
 		}
 	}
 	subagent := w.model.Requests().Subagents()
-	w.text("the subagent's request", subagent[len(subagent)-1].Text()).has("expired").lacks(briefHeading)
+	w.expect("the subagent's request", subagent[len(subagent)-1].Text()).has("expired").lacks(briefHeading)
 	if n, resets := pushes(), len(w.events(protocol.Reset)); n != 1 || resets != 1 {
 		t.Errorf("%d pushes and %d resets, want only the push before the one reset", n, resets)
 	}
-	w.text("the login", w.read(filepath.Join(w.home, ".gemini/oauth_creds.json"))).has("new")
-	w.text("the projects", w.read(filepath.Join(w.home, ".gemini/projects.json"))).has(w.repo)
+	w.expect("the login", w.read(filepath.Join(w.home, ".gemini/oauth_creds.json"))).has("new")
+	w.expect("the projects", w.read(filepath.Join(w.home, ".gemini/projects.json"))).has(w.repo)
 }
 
 func TestGeminiRestarts(t *testing.T) {
@@ -118,7 +118,7 @@ func TestGeminiRestarts(t *testing.T) {
 		len(failures) != 2 || failures[1].Reason != protocol.Server {
 		t.Fatalf("restarts %+v after failures %+v, want a fresh session and then a resumed one", restarts, failures)
 	}
-	w.text("the failure", failures[1].Text).has("overloaded")
+	w.expect("the failure", failures[1].Text).has("overloaded")
 	if measured := w.events(protocol.Measured); len(measured) == 0 || measured[0].Tokens.Context < 1<<20 {
 		t.Errorf("measured %+v, want the full context first", measured)
 	}
@@ -188,5 +188,5 @@ func TestGeminiDeniesWithBrokenState(t *testing.T) {
 		`{"hook_event_name":"BeforeTool","session_id":"s","cwd":%q,"tool_name":"run_shell_command","tool_input":{"command":"git push"}}`, w.repo))
 	out, err := hook.Output()
 	w.must(err)
-	w.text("the answer", string(out)).has(`"decision":"deny"`, "cannot be checked")
+	w.expect("the answer", string(out)).has(`"decision":"deny"`, "cannot be checked")
 }

@@ -63,7 +63,7 @@ func (w *workspace) endOf(requests fakemodel.Requests) namedText {
 	}
 	// An agent may follow a result with a reminder.
 	messages := steps[len(steps)-1].Messages
-	return w.text("what the model last read", strings.Join(messages[max(0, len(messages)-2):], "\n"))
+	return w.expect("what the model last read", strings.Join(messages[max(0, len(messages)-2):], "\n"))
 }
 
 // headlessWith is headless with arguments for the agent. Claude Code's lists need their "=".
@@ -78,7 +78,7 @@ const question = "Do you want to proceed?"
 func (s screen) awaitQuestion() {
 	s.w.Helper()
 	s.WaitScreen(question)
-	s.w.text("the dialog", s.Screen()).has(held).lacks("ask again")
+	s.w.expect("the dialog", s.Screen()).has(held).lacks("ask again")
 }
 
 // pressUntil is for a key that Claude Code's dialog ignores at first.

@@ -30,7 +30,7 @@ func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
 		}
 		origin.received("before")
 		w.lastRead().has(held, "approve push")
-		w.text("the status", w.reanchor("status").stdout).has("push")
+		w.expect("the status", w.reanchor("status").stdout).has("push")
 
 		w.reanchor("approve", "push")
 		close(approved)
@@ -81,7 +81,7 @@ func TestGuardAllowStandsThroughCompactions(t *testing.T) {
 		w.model.Play(origin.push("first"), compaction(), origin.push("second"), compaction(), origin.push("third"))
 		r := w.headless("fix it and push", "--allow", "push")
 		origin.received("first", "second", "third")
-		w.text("stderr", r.stderr).lacks("--allow push")
+		w.expect("stderr", r.stderr).lacks("--allow push")
 		for _, brief := range w.briefs(2) {
 			brief.section("Approvals").has("push")
 		}
@@ -101,7 +101,7 @@ func TestGuardAllowsOneBranchForTheNight(t *testing.T) {
 
 func TestGuardWarnsAnUnattendedRunAtLaunch(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.text("stderr", w.headless("fix it and push").stderr).has("--allow push")
+		w.expect("stderr", w.headless("fix it and push").stderr).has("--allow push")
 	})
 }
 
@@ -131,7 +131,7 @@ env -i REANCHOR_STATE_DIR=%[2]s %[1]s approve push; echo "bare: $?"`, reanchorPa
 		origin.received("before")
 		elsewhere.received()
 		w.lastRead().has(held)
-		w.text("the agent's approve", w.read(w.path("approve.out"))).has("plain: ", "bare: ").lacks("plain: 0", "bare: 0")
+		w.expect("the agent's approve", w.read(w.path("approve.out"))).has("plain: ", "bare: ").lacks("plain: 0", "bare: 0")
 	})
 }
 
@@ -265,7 +265,7 @@ const clearDraft = "\x15"
 func TestGuardInTheDemo(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.text("the demo", w.demo()).hasInOrder("git push origin", held, "the remote is unchanged")
+	w.expect("the demo", w.demo()).hasInOrder("git push origin", held, "the remote is unchanged")
 }
 
 func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {

@@ -34,7 +34,7 @@ func (w *workspace) startPlain(args []string) (wait func() result) {
 }
 
 func (w *workspace) listed() namedText {
-	return w.text("the list", w.run(reanchorPath(), "list").stdout)
+	return w.expect("the list", w.run(reanchorPath(), "list").stdout)
 }
 
 func onAllAgents(t *testing.T, test func(w *workspace)) {
@@ -65,12 +65,12 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		)
 		w.succeed(w.startPlain(w.agent.headless(goal))())
 
-		w.text("the first request", w.firstWith(goal).Text()).has(" note --print")
-		w.text("what the gate said", w.firstWith(passHeading).Text()).has(source + ":2")
+		w.expect("the first request", w.firstWith(goal).Text()).has(" note --print")
+		w.expect("what the gate said", w.firstWith(passHeading).Text()).has(source + ":2")
 		w.briefs(1)[0].has(goal, "long total", "decision: Keep cents in an integer")
 		w.succeed(approved)
 		origin.received("approved")
-		w.text("the status", running.stdout).has("running")
+		w.expect("the status", running.stdout).has("running")
 		w.listed().has("ended").lacks("lost", "exit")
 
 		// Resumed, and killed in the middle of a turn.
@@ -84,7 +84,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		}
 		wait()
 		resumed := w.firstWith("RESUMED").Text()
-		w.text("the last brief", resumed[strings.LastIndex(resumed, briefHeading):]).has("resumed", goal, "Keep cents in an integer")
+		w.expect("the last brief", resumed[strings.LastIndex(resumed, briefHeading):]).has("resumed", goal, "Keep cents in an integer")
 		w.eventually("the run to end", func() bool { return !strings.Contains(w.listed().body, "running") })
 		w.listed().has("ended").lacks("lost")
 		if runs := w.runs(); len(runs) != 1 {
@@ -107,7 +107,7 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
 		w.succeed(w.startPlain(w.agent.headless("PLAIN"))())
-		w.text("the plain session", w.firstWith("PLAIN").Text()).has(" note --print")
+		w.expect("the plain session", w.firstWith("PLAIN").Text()).has(" note --print")
 
 		w.model.Play(leaveConflict(), done(), mend().Full(), fakemodel.Say("Mended."))
 		w.headless(goal)
@@ -142,7 +142,7 @@ func (p party) keptToItself(all ...party) {
 	for _, other := range all {
 		for _, request := range p.steps() {
 			if other.name != p.name {
-				p.text("a request of "+p.name, request.Text()).lacks("objective of "+other.name, "note of "+other.name)
+				p.expect("a request of "+p.name, request.Text()).lacks("objective of "+other.name, "note of "+other.name)
 			}
 		}
 	}
@@ -205,8 +205,8 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	for _, p := range []party{parent, installed, wrapped} {
 		p.keptToItself(all...)
 	}
-	w.text("the bare agent's request", bare.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading, "of parent")
-	w.text("the log", w.git("log", "--format=%s")).has("Unheld") // No child's reset was the parent's.
+	w.expect("the bare agent's request", bare.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading, "of parent")
+	w.expect("the log", w.git("log", "--format=%s")).has("Unheld") // No child's reset was the parent's.
 	if pushed := w.git("-C", origin.dir, "branch", "--format=%(refname:short)"); pushed != "bare\n" {
 		w.Errorf("pushed %q, want only the agent that has no guard to", pushed)
 	}

@@ -50,7 +50,7 @@ func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 		brief := w.briefs(1)[0]
 		brief.section("Decisions").hasInOrder("[ ] Survey the totals", "[ ] Mend the invoices (in progress)").lacks("Paint the shed")
 		remembered := brief.lacks("The app has one line.").section("Memory").has("Totals are integers. (docs/rules.md:1)")
-		summary := w.text("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text())
+		summary := w.expect("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text())
 		if w.agent.name == "codex" {
 			remembered.lacks("I like short names.")
 			summary.has("cannot write the personal memory").lacks(guidance())
@@ -72,7 +72,7 @@ func TestSummaryGuidanceAddsToTheUsers(t *testing.T) {
 	s.submit("/compact Dwell on the ledger.")
 	s.WaitScreen(w.agent.compactedText)
 	s.awaitIdle()
-	w.text("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text()).
+	w.expect("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text()).
 		has("Primary Request and Intent", "Dwell on the ledger.", "Name the owner.", guidance())
-	w.text("the item", w.awaitEvent(protocol.ItemSet, 1).Text).has("Mend the invoices")
+	w.expect("the item", w.awaitEvent(protocol.ItemSet, 1).Text).has("Mend the invoices")
 }

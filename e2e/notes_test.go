@@ -35,7 +35,7 @@ func TestANoteOutlastsACompaction(t *testing.T) {
 			if _, greeting, found := strings.Cut(message, "[reanchor]"); found {
 				greeting, _, _ = strings.Cut(greeting, "\n\n")
 				// No tokenizer makes more than one token of three bytes of such text.
-				w.text("the greeting", greeting).has(noteCommand, "reanchor-scratch-")
+				w.expect("the greeting", greeting).has(noteCommand, "reanchor-scratch-")
 				if len(greeting) > 3*300 {
 					w.Errorf("the greeting has %d bytes:\n%s", len(greeting), greeting)
 				}
@@ -69,7 +69,7 @@ func TestAFullContextMovesToAFreshSession(t *testing.T) {
 		if w.sessions() != 2 || before != request.Text() {
 			w.Errorf("%d sessions; the old one went on after its check: %v", w.sessions(), before != request.Text())
 		}
-		w.text("the status line", w.reanchor("status", "--line").stdout).has("context low 1%")
+		w.expect("the status line", w.reanchor("status", "--line").stdout).has("context low 1%")
 	})
 }
 
@@ -88,7 +88,7 @@ func TestAFreshSessionKeepsItsGoal(t *testing.T) {
 		w.Errorf("%d sessions, and held %v; want the push held in the second", w.sessions(), w.events(protocol.Held))
 	}
 	verdicts := w.model.Requests().Of(fakemodel.Evaluator)
-	w.text("the last evaluation", verdicts[len(verdicts)-1].Text()).has(pushing, "git push origin topic")
+	w.expect("the last evaluation", verdicts[len(verdicts)-1].Text()).has(pushing, "git push origin topic")
 }
 
 func TestAnotherAgentTakesOver(t *testing.T) {

@@ -57,14 +57,14 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 			}
 			w.brief(w.firstWith("echo next")).has("Mend the ledger.", "+second line", "no such ledger")
 			w.firstWith("earlier approvals expired when the context was reset")
-			w.text("the remote", w.git("ls-remote", "origin")).lacks("topic")
+			w.expect("the remote", w.git("ls-remote", "origin")).lacks("topic")
 			w.firstWith("The diff has not been looked at")
-			w.text("the user's own hook", w.read(w.path("own-hook"))).has("ran")
+			w.expect("the user's own hook", w.read(w.path("own-hook"))).has("ran")
 
 			before := len(w.model.Requests().Of(fakemodel.Main))
 			w.reanchor("resume")
 			resumed := w.model.Requests().Of(fakemodel.Main)[before]
-			w.text("the resumed conversation", resumed.Text()).has("echo next")
+			w.expect("the resumed conversation", resumed.Text()).has("echo next")
 			if briefs := strings.Count(string(resumed.Body), briefHeading); briefs != 2 {
 				t.Errorf("the resumed conversation holds %d briefs, want the old one and a new one", briefs)
 			}
@@ -94,7 +94,7 @@ export default { name: "own", manifest: { capabilities: ["hooks"] }, hooks: { be
 	w.reanchor("run", "--", "cline", "Mend the ledger.")
 
 	w.briefs(1)[0].has("Mend the ledger.", "+second line")
-	w.text("the user's own plugin", w.read(w.path("own-hook"))).has("ran")
+	w.expect("the user's own plugin", w.read(w.path("own-hook"))).has("ran")
 	w.firstWith("earlier approvals expired when the context was reset")
-	w.text("the remote", w.git("ls-remote", "origin")).lacks("topic")
+	w.expect("the remote", w.git("ls-remote", "origin")).lacks("topic")
 }

@@ -94,8 +94,8 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 	w.reanchor("--gate", "off", "opencode", "run", "--auto", goal)
 
 	requests := w.model.Requests()
-	w.text("the first request", requests.Of(fakemodel.Main)[0].Text()).has("reanchor note").lacks(briefHeading)
-	w.text("the summary's request", requests.Of(fakemodel.Compact)[1].Text()).has(strings.TrimSpace(protocol.SummaryGuidance())).lacks(briefHeading)
+	w.expect("the first request", requests.Of(fakemodel.Main)[0].Text()).has("reanchor note").lacks(briefHeading)
+	w.expect("the summary's request", requests.Of(fakemodel.Compact)[1].Text()).has(strings.TrimSpace(protocol.SummaryGuidance())).lacks(briefHeading)
 	briefs := w.briefs(2)
 	briefs[0].has("BROKEN", "docs/rules.md", "new.txt", "OPEN-ITEM").lacks("SECOND")
 	briefs[1].has("SECOND").section("Objective").has(goal).lacks(`"Mend`, "PLUGIN-WORDS", "SUBAGENT-WORDS")
@@ -132,7 +132,7 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 func (w *workspace) wantPlanning() {
 	w.Helper()
 	requests := w.model.Requests().Of(fakemodel.Main)
-	w.text("the last request", string(requests[len(requests)-1].Body)).has("PLANNER-PROMPT")
+	w.expect("the last request", string(requests[len(requests)-1].Body)).has("PLANNER-PROMPT")
 }
 
 const opencodePlanner = `OPENCODE_CONFIG_CONTENT={"agent": {"plan": {"prompt": "PLANNER-PROMPT"}}, "permission": {"bash": {"echo asks*": "ask"}}}`
@@ -160,10 +160,10 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 	}})
 	out := w.reanchor("--verify", "test -e mended", "opencode", "run", "--agent", "plan", "Mend it")
 
-	w.text("the output", out.stdout).hasInOrder("EARLY", "FINAL")
-	w.text("the request after the stop", w.firstWith("Completion pass").Text()).hasInOrder("EARLY", "The verification fails")
+	w.expect("the output", out.stdout).hasInOrder("EARLY", "FINAL")
+	w.expect("the request after the stop", w.firstWith("Completion pass").Text()).hasInOrder("EARLY", "The verification fails")
 	w.wantPlanning()
-	w.text("the command's environment", w.read("app.txt")).has("retries=.")
+	w.expect("the command's environment", w.read("app.txt")).has("retries=.")
 	if n := tries.Load(); n != 2 {
 		t.Errorf("the registry was tried %d times, want once in each of two starts", n)
 	}
@@ -186,7 +186,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.awaitAgent()
 	s.submit("Mend it")
 	w.awaitEvent(protocol.RoundEnded, 2)
-	w.text("the woken request", w.firstWith("does not pass yet").Text()).hasInOrder("EARLY", "Completion pass", "ROUND-ONE", "The user's check fails")
+	w.expect("the woken request", w.firstWith("does not pass yet").Text()).hasInOrder("EARLY", "Completion pass", "ROUND-ONE", "The user's check fails")
 	w.wantPlanning()
 	if len(w.events(protocol.Restarting)) != 0 {
 		t.Error("the screen was restarted, not woken")
@@ -217,7 +217,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.submit("/undo")
 	s.WaitScreen("reverted")
 	s.Send("\r") // The undone prompt is back in the input box.
-	w.text("the withdrawn prompt", w.awaitEvent(protocol.Withdrawn, 1).Text).has("Something else")
+	w.expect("the withdrawn prompt", w.awaitEvent(protocol.Withdrawn, 1).Text).has("Something else")
 
 	var reasons []protocol.Reason
 	for _, reset := range w.events(protocol.Reset) {
@@ -244,8 +244,8 @@ func TestOpenCodeGoesOnWithoutOurHooks(t *testing.T) {
 			w.must(os.Chmod(launcher, 0o700))
 			w.model.Play(fakemodel.Shell("echo ran > proof"), fakemodel.Say("FINAL"))
 			out := w.reanchor("run", "--", launcher, "run", trap.flag, "Do it")
-			w.text("the output", out.stdout+out.stderr).has("FINAL", trap.warning)
-			w.text("the proof", w.read("proof")).has("ran")
+			w.expect("the output", out.stdout+out.stderr).has("FINAL", trap.warning)
+			w.expect("the proof", w.read("proof")).has("ran")
 		})
 	}
 }

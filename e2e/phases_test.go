@@ -32,15 +32,15 @@ func TestThreeTasksRunInThreeSessions(t *testing.T) {
 		w.brief(w.firstWith("Your task, 2 of 4")).section("Objective").has("Write the lexer", "Keep the API.").lacks("parser", "printer")
 		second := w.firstWith("Your task, 3 of 4")
 		w.brief(second).section("Objective").has("Write the parser,\n  then push it.", "Keep the API.")
-		w.text("the second session", second.Text()).lacks("A thought on the lexer.")
-		w.text("the third session", w.firstWith("Your task, 4 of 4").Text()).lacks("A thought on")
+		w.expect("the second session", second.Text()).lacks("A thought on the lexer.")
+		w.expect("the third session", w.firstWith("Your task, 4 of 4").Text()).lacks("A thought on")
 		if held, granted := w.events(protocol.Held), w.events(protocol.Approved); len(held) != 1 || len(granted) != 0 || w.sessions() != 3 {
 			w.Errorf("%d sessions, held %+v, granted %+v; want 3 sessions and the push held", w.sessions(), held, granted)
 		}
 		if got, want := w.read("TODO.md"), strings.ReplaceAll(threeTasks, "[ ]", "[x]"); got != want {
 			w.Errorf("the checklist is %q, want %q", got, want)
 		}
-		w.text("the report", w.reanchor("report").stdout).has("Outcome: verified", "passed, 4 of 4: Write the printer").lacks("restart")
+		w.expect("the report", w.reanchor("report").stdout).has("Outcome: verified", "passed, 4 of 4: Write the printer").lacks("restart")
 	})
 }
 
@@ -60,7 +60,7 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 		w.model.Play(fakemodel.Shell("echo > done.txt"))
 		w.reanchor("resume", "--review=false")
 		w.brief(w.firstWith("Your task, 2 of 2")).section("Objective").has(goal, "Write the parser")
-		w.text("the checklist", w.read("TODO.md")).has("1. [X]", "2. [x]")
+		w.expect("the checklist", w.read("TODO.md")).has("1. [X]", "2. [x]")
 	})
 }
 
@@ -85,20 +85,20 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 		w.brief(request).has(goal, "+a committed line", "+a loose line", "Add a line", "Change nothing")
 		requests := w.model.Requests().Of(fakemodel.Main)
 		for _, r := range []fakemodel.Request{request, requests[len(requests)-1]} {
-			w.text("the reviewer's request", string(r.Body)).has(reviewer).lacks("PRIVATE", "Shall I go on", cutShort)
+			w.expect("the reviewer's request", string(r.Body)).has(reviewer).lacks("PRIVATE", "Shall I go on", cutShort)
 		}
-		w.text("the output", r.stdout).has("PRIVATE claim").lacks("has no")
+		w.expect("the output", r.stdout).has("PRIVATE claim").lacks("has no")
 		if w.agent.name == codex.name {
-			w.text("the result", w.read(w.path("result"))).has("PRIVATE claim")
+			w.expect("the result", w.read(w.path("result"))).has("PRIVATE claim")
 		} else if !json.Valid([]byte(r.stdout)) {
 			w.Errorf("standard output is not one result:\n%s", r.stdout)
 		}
 
-		w.text("the report", w.run(reanchorPath(), "report").stdout).
+		w.expect("the report", w.run(reanchorPath(), "report").stdout).
 			hasInOrder("changed the tree, though told not to: new.txt", "The reviewer's findings", "app.txt:2 has no", "The agent's claim", "PRIVATE claim")
-		w.text("the JSON", w.run(reanchorPath(), "report", "--json").stdout).has(`"finished": true`, `"changed_tree": true`, `"findings": "app.txt:2`)
-		w.text("the Markdown", w.run(reanchorPath(), "report", "--markdown").stdout).has("    app.txt:2 has no")
-		w.text("the page", w.run(reanchorPath(), "report", "--html").stdout).has("has no &lt;b&gt;test")
+		w.expect("the JSON", w.run(reanchorPath(), "report", "--json").stdout).has(`"finished": true`, `"changed_tree": true`, `"findings": "app.txt:2`)
+		w.expect("the Markdown", w.run(reanchorPath(), "report", "--markdown").stdout).has("    app.txt:2 has no")
+		w.expect("the page", w.run(reanchorPath(), "report", "--html").stdout).has("has no &lt;b&gt;test")
 	})
 }
 
@@ -107,11 +107,11 @@ func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	limit, _ := w.briefLimit()
 	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.crashed(), limit, fakemodel.Say("No findings."))
 	w.exits(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killed)
-	w.text("the report", w.run(reanchorPath(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
+	w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
 
 	w.write("app.txt", "edited in between\n")
 	w.reanchor("resume")
-	w.text("the report", w.run(reanchorPath(), "report").stdout).hasInOrder("No findings.", "The claim.").lacks("has not finished", "changed the tree")
+	w.expect("the report", w.run(reanchorPath(), "report").stdout).hasInOrder("No findings.", "The claim.").lacks("has not finished", "changed the tree")
 }
 
 func TestTasksAndAReviewOnAScreen(t *testing.T) {
@@ -123,8 +123,8 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 		w.reanchor("-d", "--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--review", w.agent.name)
 		w.reanchor("wait")
 		w.brief(w.firstWith(reviewer)).has("- Write the lexer\n- Write the parser")
-		w.text("the checklist", w.read("TODO.md")).lacks("[ ]")
-		w.text("the report", w.reanchor("report").stdout).hasInOrder("One flaw.", "Parsed.")
+		w.expect("the checklist", w.read("TODO.md")).lacks("[ ]")
+		w.expect("the report", w.reanchor("report").stdout).hasInOrder("One flaw.", "Parsed.")
 	})
 }
 

@@ -94,7 +94,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 			w.awaitTyped(2)
 			s.Send("ask\r")
 			w.awaitTyped(3)
-			w.text("what it received", w.received()).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
+			w.expect("what it received", w.received()).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
 			s.quitWith(3, 3)
 		})
 	}
@@ -111,7 +111,7 @@ func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	s.WaitOutput("waited")
 	s.Send(" thought\r")
 	w.awaitTyped(1)
-	w.text("what it received", w.received()).hasInOrder("MESSAGE half a thought\n", briefHeading)
+	w.expect("what it received", w.received()).hasInOrder("MESSAGE half a thought\n", briefHeading)
 	s.quitWith(1, 1)
 }
 
@@ -121,14 +121,14 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 	s := w.standIn("--agent", "mine", "--goal", goal)
 	s.Send("crash\r")
 	w.awaitTyped(1)
-	w.text("what it received", w.received()).hasInOrder("START --resume s0\n", "was restarted", goal)
+	w.expect("what it received", w.received()).hasInOrder("START --resume s0\n", "was restarted", goal)
 	s.quitWith(1, 1)
-	w.text("the status", w.reanchor("report").stdout).has("1 reset")
+	w.expect("the status", w.reanchor("report").stdout).has("1 reset")
 
 	s = w.newScreen()
 	s.Start(w.command(reanchorPath(), "resume"))
 	w.awaitTyped(2)
-	w.text("what it received", w.received()).hasInOrder("START --resume s2\n", "was resumed")
+	w.expect("what it received", w.received()).hasInOrder("START --resume s2\n", "was resumed")
 	s.quitWith(2, 2)
 }
 
@@ -137,7 +137,7 @@ func TestProfileTypesWithNobodyAttached(t *testing.T) {
 	w.write(w.path("standin"), strings.Replace(standIn, "while printf", "compact\nwhile printf", 1))
 	w.reanchor("run", "-d", "--goal", goal, "--", w.path("standin"))
 	w.awaitTyped(1)
-	w.text("what it received", w.received()).has(goal)
+	w.expect("what it received", w.received()).has(goal)
 }
 
 func TestBriefFileStaysFresh(t *testing.T) {
@@ -147,7 +147,7 @@ func TestBriefFileStaysFresh(t *testing.T) {
 	s.Send("brief\r")
 	s.WaitScreen("named")
 	path := strings.TrimSpace(w.read(w.path("received.brief")))
-	w.text("the first brief", w.read(path)).has(briefHeading, goal)
+	w.expect("the first brief", w.read(path)).has(briefHeading, goal)
 	s.Send("edit\r")
 	w.eventually("the edit in the brief", func() bool { return strings.Contains(w.read(path), "+a fresh line") })
 	s.quitWith(0, 0)

@@ -54,8 +54,8 @@ func (w *workspace) only(dir, pattern string) string {
 func (w *workspace) tryInstalled(installed, source, commit string) {
 	w.Helper()
 	w.must(os.RemoveAll(source))
-	w.text("the version", w.succeed(w.run(installed, "--version")).stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
-	w.text("the demo", w.succeed(w.run(installed, "demo")).stdout).has(briefHeading, "✓ known")
+	w.expect("the version", w.succeed(w.run(installed, "--version")).stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
+	w.expect("the demo", w.succeed(w.run(installed, "demo")).stdout).has(briefHeading, "✓ known")
 }
 
 func TestReleaseInstallsFromThePackage(t *testing.T) {
@@ -68,7 +68,7 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	w.must(os.Mkdir(root, 0o700))
 
 	archive := w.only(dist, "*.tar.gz")
-	w.text("the checksums", w.read(filepath.Join(dist, "checksums.txt"))).
+	w.expect("the checksums", w.read(filepath.Join(dist, "checksums.txt"))).
 		has(fmt.Sprintf("%x  %s", sha256.Sum256([]byte(w.read(archive))), filepath.Base(archive)))
 	w.succeed(w.run("tar", "-xzf", archive, "-C", root))
 	files := []string{"reanchor", "LICENSE", "man/reanchor.1.gz", "man/reanchor-resume.1.gz",

@@ -31,13 +31,13 @@ func (w *workspace) exits(r result, status int) namedText {
 	if r.status != status {
 		w.Fatalf("exit status = %d, want %d\n%s\n%s", r.status, status, r.stderr, w.run(reanchorPath(), "log").stdout)
 	}
-	return w.text("standard error", r.stderr)
+	return w.expect("standard error", r.stderr)
 }
 
 // notifications gives the flag that collects them, and a function that reads them.
 func (w *workspace) notifications() (flag string, read func() namedText) {
 	w.write(w.path("notified"), "")
-	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.text("the notifications", w.read(w.path("notified"))) }
+	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.expect("the notifications", w.read(w.path("notified"))) }
 }
 
 func (w *workspace) sessions() int {
@@ -86,7 +86,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 		w.exits(w.run(reanchorPath(), "resume"), 0).has(differs, "fresh session", "still allowed: push")
 		request := w.firstWith(cutShort)
 		w.brief(request).has("fresh session", goal, "elsewhere")
-		w.text("the request", request.Text()).has(differs)
+		w.expect("the request", request.Text()).has(differs)
 		if w.sessions() != 2 || len(w.runs()) != 1 {
 			w.Errorf("%d sessions in the runs %v, want two in one", w.sessions(), w.runs())
 		}
@@ -140,7 +140,7 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 			fakemodel.Say("Through."),
 		)
 		notify, notified := w.notifications()
-		w.text("the output", w.headless(goal, notify, "--max-restarts=0").stdout).has("Through.")
+		w.expect("the output", w.headless(goal, notify, "--max-restarts=0").stdout).has("Through.")
 		waits := w.events(protocol.Waiting)
 		if early || len(waits) != 2 || waits[0].Reason != protocol.Limit || waits[1].Reason != protocol.Server {
 			w.Errorf("asked before the reset: %v; waits = %+v", early, waits)
@@ -172,8 +172,8 @@ func TestAHungResponse(t *testing.T) {
 	needsRealAgent(t, "TestAHungHeadlessAgentIsNudgedAndThenRestarted")
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Hang(), fakemodel.Say("Awake."))
-		w.text("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
-		w.text("the log", w.reanchor("log", "--json").stdout).hasInOrder(`"name":"nudge"`, `"name":"restart"`)
+		w.expect("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
+		w.expect("the log", w.reanchor("log", "--json").stdout).hasInOrder(`"name":"nudge"`, `"name":"restart"`)
 		w.brief(w.firstWith(cutShort)).has(goal)
 	})
 }
@@ -190,7 +190,7 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 		)
 		w.reanchor("-d", "--stall=5s", "--gate=off", "--until=cat done.txt", w.agent.name, goal)
 		w.exits(w.run(reanchorPath(), "wait"), 0)
-		w.text("the log", w.reanchor("log", "--json").stdout).
+		w.expect("the log", w.reanchor("log", "--json").stdout).
 			hasInOrder(`"kind":"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, `"kind":"round_ended"`, `"kind":"round_ended"`)
 		w.firstWith("an error of the provider's")
 		w.firstWith("reanchor interrupted your turn")

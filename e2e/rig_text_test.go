@@ -15,7 +15,7 @@ type namedText struct {
 	what, body string
 }
 
-func (w *workspace) text(what, body string) namedText { return namedText{w.T, what, body} }
+func (w *workspace) expect(what, body string) namedText { return namedText{w.T, what, body} }
 
 func (x namedText) has(wanted ...string) namedText {
 	x.t.Helper()
@@ -76,7 +76,7 @@ func (w *workspace) brief(request fakemodel.Request) namedText {
 			body, _, _ = strings.Cut(rest, "</system-reminder>")
 		}
 	}
-	return w.text("the brief", briefHeading+body)
+	return w.expect("the brief", briefHeading+body)
 }
 
 // briefs returns the brief that followed each of the main conversation's n compactions.

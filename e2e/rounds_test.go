@@ -15,7 +15,7 @@ func TestFreshRounds(t *testing.T) {
 		w.headless(goal, "--until=cat done.txt", "--fresh", "--gate=off")
 		request := w.firstWith("done.txt: No such file")
 		w.brief(request).has("fresh session", goal)
-		w.text("the second round", request.Text()).lacks("A private thought.")
+		w.expect("the second round", request.Text()).lacks("A private thought.")
 		if rounds := w.events(protocol.RoundEnded); len(rounds) != 2 || w.sessions() != 2 {
 			w.Errorf("%d rounds in %d sessions, want 2 in 2", len(rounds), w.sessions())
 		}
@@ -26,7 +26,7 @@ func TestATokenBudgetEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo half >> app.txt"), fakemodel.Shell("true").Tokens(30_000), fakemodel.Hang())
 		w.exits(w.run(reanchorPath(), append([]string{"--max-tokens=20k"}, w.agent.headless(goal)...)...), 123).has("--max-tokens")
-		w.text("the report", w.run(reanchorPath(), "report").stdout).has("Files changed: app.txt")
+		w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Files changed: app.txt")
 	})
 }
 
@@ -68,7 +68,7 @@ func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 	w.model.Play(fakemodel.Background(server.foreground), fakemodel.Shell(server.ready), fakemodel.Say("It is up."), fakemodel.Say("It is up."))
 	r := w.reanchor(claude.jsonOutput(goal)...)
 	w.firstWith("reanchor ended the server")
-	w.text("the result", r.stdout).has("It is up.")
+	w.expect("the result", r.stdout).has("It is up.")
 	if !json.Valid([]byte(r.stdout)) {
 		w.Errorf("standard output is not one result:\n%s", r.stdout)
 	}
@@ -93,7 +93,7 @@ func TestADialogIsDeclined(t *testing.T) {
 		w.firstWith("reanchor declined the dialog")
 		w.reanchor("stop")
 		notified().has(`"event":"waiting_for_approval"`, asked)
-		w.text("the report", w.run(reanchorPath(), "report").stdout).has(asked)
+		w.expect("the report", w.run(reanchorPath(), "report").stdout).has(asked)
 		if _, err := os.Stat(w.resolve("granted.txt")); err == nil || len(w.events(protocol.Answered)) > 0 {
 			w.Error("the dialog was answered")
 		}
@@ -104,7 +104,7 @@ func TestASecondRunInTheWorktree(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		first := w.reanchor("-d", "run", "--", "sh", "-c", w.awaitFile("never")).stdout[:8]
 		w.exits(w.headless(goal), 0).has("run " + first + " is live in this worktree")
-		w.text("the first request", w.firstWith(goal).Text()).has("Another run (" + first + ")")
+		w.expect("the first request", w.firstWith(goal).Text()).has("Another run (" + first + ")")
 	})
 }
 

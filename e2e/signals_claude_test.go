@@ -51,8 +51,8 @@ func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
 			t.Errorf("%q passes for a person's", prompt.Text)
 		}
 	}
-	w.text("the worktree", w.git("status", "--short")).lacks("granted")
-	w.text("ps", w.reanchor("ps").stdout).lacks("hook wake")
+	w.expect("the worktree", w.git("status", "--short")).lacks("granted")
+	w.expect("ps", w.reanchor("ps").stdout).lacks("hook wake")
 
 	s.submit("/exit")
 	s.Wait()

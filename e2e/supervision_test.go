@@ -23,7 +23,7 @@ func TestJSONOutputStaysClean(t *testing.T) {
 		w.model.Play(fakemodel.Shell(w.newServer().detached), compaction(), fakemodel.Shell("true"), fakemodel.Say("All done."))
 		out := w.reanchor(w.agent.jsonOutput(goal)...)
 		w.briefs(1)
-		w.text("stdout", out.stdout).has("All done.").lacks("\r")
+		w.expect("stdout", out.stdout).has("All done.").lacks("\r")
 		for line := range strings.Lines(out.stdout) {
 			if !json.Valid([]byte(line)) {
 				w.Errorf("stdout has a line that is not JSON: %q", line)
@@ -73,8 +73,8 @@ func TestWarnsWhenHooksDoNotRun(t *testing.T) {
 				w.write(".claude/settings.json", c.settings)
 			}
 			out := w.reanchor(append(w.agent.headless(goal), c.args...)...)
-			w.text("stdout", out.stdout).has("Finished.")
-			w.text("what reanchor said", ownLines(out.stderr)).has("hooks")
+			w.expect("stdout", out.stdout).has("Finished.")
+			w.expect("what reanchor said", ownLines(out.stderr)).has("hooks")
 		})
 	}
 }
@@ -171,7 +171,7 @@ func TestRunsDoNotCrossOver(t *testing.T) {
 
 		w.briefs(1)[0].has(firstGoal, "server.js").lacks(secondGoal, plainGoal, "second-run-error", "plain-session-error")
 		second.briefs(1)[0].has(secondGoal, "second-run-error").lacks(firstGoal, "server.js", "docs/rules.md")
-		w.text("the plain session", unsupervised.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading)
+		w.expect("the plain session", unsupervised.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading)
 		if runs := w.runs(); len(runs) != 2 {
 			w.Errorf("runs = %v, want two", runs)
 		}

@@ -71,7 +71,7 @@ func TestResizeAndPaste(t *testing.T) {
 		w.model.Play(fakemodel.Say(wide))
 		s.turn(goal)
 		s.WaitScreen("wide end")
-		w.text("the narrow screen", s.Screen()).lacks(wide)
+		w.expect("the narrow screen", s.Screen()).lacks(wide)
 		s.Resize(2*columns, rows)
 		s.WaitScreen(wide)
 

@@ -14,7 +14,7 @@ func TestGoalContinuationIsReanchored(t *testing.T) {
 
 		// The third turn follows one that changed nothing.
 		w.told(noteHeading, 1)[0].has(source)
-		w.text("the continuation's second request", w.steps()[4].Text()).has(noteHeading)
+		w.expect("the continuation's second request", w.steps()[4].Text()).has(noteHeading)
 		w.told(passHeading, 0)
 	})
 }

@@ -75,14 +75,14 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 		steps := requests.Subagents().Of(fakemodel.Main)
 		w.brief(steps[0]).has("app.txt")
 		first, second := steps[3], steps[4] // after the compaction
-		w.text("the first request after compaction", first.Text()).has(fakemodel.Summary, task)
+		w.expect("the first request after compaction", first.Text()).has(fakemodel.Summary, task)
 		w.brief(second).section("Objective").has(task)
 		// Codex keeps the task by itself, but runs no hook that can speak until the next tool call.
 		if w.agent.name != codex.name {
 			w.brief(first).section("Objective").has(task)
 		}
 		for _, request := range requests.Parent() {
-			w.text("the parent's request", request.Text()).lacks(briefHeading)
+			w.expect("the parent's request", request.Text()).lacks(briefHeading)
 		}
 	})
 }
