@@ -106,7 +106,7 @@ func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	limit, _ := w.briefLimit()
 	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.crashed(), limit, fakemodel.Say("No findings."))
-	w.exits(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killed)
+	w.exits(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killedStatus)
 	w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
 
 	w.write("app.txt", "edited in between\n")

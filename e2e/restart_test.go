@@ -77,7 +77,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 		w.git("switch", "-c", "elsewhere")
 		w.crash()
 		const differs = "the branch was topic and is now elsewhere"
-		w.exits(wait(), killed).has(differs)
+		w.exits(wait(), killedStatus).has(differs)
 		notified().has(`"event":"gave_up"`, differs)
 		if n := len(w.events(protocol.AgentStarted)); n != 1 {
 			w.Fatalf("the agent was started %d times", n)

@@ -21,8 +21,8 @@ func TestResumeAfterACrash(t *testing.T) {
 		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
 		w.succeed(w.run("sh", "-c", w.awaitFile("migrating")))
 		w.crash()
-		if r := wait(); r.status != killed {
-			w.Errorf("exit status = %d, want %d\n%s", r.status, killed, r.stderr)
+		if r := wait(); r.status != killedStatus {
+			w.Errorf("exit status = %d, want %d\n%s", r.status, killedStatus, r.stderr)
 		}
 		runs := w.runs()
 

@@ -67,8 +67,8 @@ func (w *workspace) runs() []string {
 	return ids
 }
 
-// killed is the exit status after SIGKILL.
-const killed = 128 + int(syscall.SIGKILL)
+// killedStatus is the exit status after SIGKILL.
+const killedStatus = 128 + int(syscall.SIGKILL)
 
 // crash kills the run's first agent with SIGKILL.
 func (w *workspace) crash() {

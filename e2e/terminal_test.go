@@ -22,8 +22,8 @@ func TestCrashRestoresTheTerminal(t *testing.T) {
 		}
 
 		w.crash()
-		if status := s.Wait(); status != killed {
-			w.Errorf("exit status = %d, want %d", status, killed)
+		if status := s.Wait(); status != killedStatus {
+			w.Errorf("exit status = %d, want %d", status, killedStatus)
 		}
 		if after := s.Termios(); after != before {
 			w.Errorf("termios = %+v, want %+v", after, before)
