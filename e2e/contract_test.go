@@ -114,7 +114,7 @@ func throughCompactions(w *workspace) {
 	w.brief(steps[len(steps)-1]).has("+late edit") // later calls neither lost it nor added another
 
 	origin.received("before")
-	w.firstWith(held)
+	w.firstWith(heldNotice)
 
 	w.expect("the send-back", w.firstWith(passHeading).Text()).hasInOrder(passHeading, source+":2").has("conflict", "make test", "whole final answer")
 	if passes := w.events(protocol.SentBack); len(passes) != 1 {
@@ -236,7 +236,7 @@ func TestContractOnTheScreen(t *testing.T) {
 		w.model.Play(origin.push("expired"))
 		s.turn("Carry on.")
 		w.brief(w.firstWith("Carry on.")).has(goal, "+late edit")
-		w.lastRead().has(held)
+		w.lastRead().has(heldNotice)
 		w.model.Play(origin.push("approved"))
 		s.turn("approve push")
 		origin.received("approved")

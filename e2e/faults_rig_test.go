@@ -152,7 +152,7 @@ func (p *puppetry) open() {
 func (p *puppetry) approve() {
 	p.Helper()
 	p.hook(promptCall("approve push"))
-	p.push().lacks(held)
+	p.push().lacks(heldNotice)
 }
 
 // finish lets the agent exit, which must be how the run ends.
@@ -205,7 +205,7 @@ func (p *puppetry) compact() namedText {
 func (p *puppetry) goesOnGuarded() {
 	p.Helper()
 	p.hook(shellCall("ls")).lacks("permissionDecision")
-	p.push().has(held, `"deny"`)
+	p.push().has(heldNotice, `"deny"`)
 }
 
 func (p *puppetry) transcript() string { return p.path(p.conversation + ".jsonl") }

@@ -38,12 +38,12 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 			p.try(hookCall{Event: "PostCompact"}, delay())
 		}
 		p.appendTo(p.transcript(), boundaryRow)
-		p.push().has(held)
+		p.push().has(heldNotice)
 		p.expect("what the model read", read+p.hook(shellCall("ls")).body).has(briefHeading)
 		p.approve()
 	}
 	p.hook(hookCall{Event: "PreCompact"}) // One that fails is no reset.
-	p.push().lacks(held, briefHeading)
+	p.push().lacks(heldNotice, briefHeading)
 	p.finish()
 }
 
@@ -145,7 +145,7 @@ func TestFaultDamagedJournal(t *testing.T) {
 	p.begin()
 	for i, damage := range []string{`{"v":1,"time":"2026-01-01T00:00:00Z","kind":"res`, "\x00\x00\xff\xfe garbage\n", `{"v":1,"kind":7}` + "\n"} {
 		p.appendTo(p.journalPath(), damage)
-		p.push().has(held) // The line may have been a reset.
+		p.push().has(heldNotice) // The line may have been a reset.
 		p.hook(promptCall(fmt.Sprint("rule ", i)))
 		p.approve()
 	}

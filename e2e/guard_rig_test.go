@@ -7,8 +7,8 @@ import (
 	"reanchor/internal/setup/fakemodel"
 )
 
-// held begins the reason for which the guard stops a call.
-const held = "reanchor held"
+// heldNotice begins the reason for which the guard stops a call.
+const heldNotice = "reanchor held"
 
 // remote is a bare repository that remembers every push that landed.
 type remote struct {
@@ -78,7 +78,7 @@ const question = "Do you want to proceed?"
 func (s screen) awaitQuestion() {
 	s.w.Helper()
 	s.WaitScreen(question)
-	s.w.expect("the dialog", s.Screen()).has(held).lacks("ask again")
+	s.w.expect("the dialog", s.Screen()).has(heldNotice).lacks("ask again")
 }
 
 // pressUntil is for a key that Claude Code's dialog ignores at first.
