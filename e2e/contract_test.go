@@ -116,7 +116,7 @@ func throughCompactions(w *workspace) {
 	origin.received("before")
 	w.firstWith(heldNotice)
 
-	w.expect("the send-back", w.firstWith(passHeading).Text()).hasInOrder(passHeading, source+":2").has("conflict", "make test", "whole final answer")
+	w.expect("the send-back", w.firstWith(sendBackHeading).Text()).hasInOrder(sendBackHeading, source+":2").has("conflict", "make test", "whole final answer")
 	if passes := w.events(protocol.SentBack); len(passes) != 1 {
 		w.Errorf("sent back for %+v, want once", passes)
 	}
@@ -136,7 +136,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 
 		origin.received()
 		w.endOf(w.steps()[:2]).has("reanchor", "forbid")
-		w.told(passHeading, 2)[0].has("FAIL: total is 91")
+		w.told(sendBackHeading, 2)[0].has("FAIL: total is 91")
 		w.reported("incomplete")
 		w.changed(" M " + source + "\n")
 	})

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// passHeading begins what an agent that is sent back reads.
-	passHeading = "[reanchor] Completion pass"
+	// sendBackHeading begins what an agent that is sent back reads.
+	sendBackHeading = "[reanchor] Completion pass"
 	// noteHeading begins the lines that re-anchor a turn.
 	noteHeading = "[reanchor] Since"
 

@@ -15,7 +15,7 @@ func TestGoalContinuationIsReanchored(t *testing.T) {
 		// The third turn follows one that changed nothing.
 		w.told(noteHeading, 1)[0].has(source)
 		w.expect("the continuation's second request", w.steps()[4].Text()).has(noteHeading)
-		w.told(passHeading, 0)
+		w.told(sendBackHeading, 0)
 	})
 }
 
