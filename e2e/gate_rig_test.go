@@ -11,8 +11,8 @@ import (
 const (
 	// sendBackHeading begins what an agent that is sent back reads.
 	sendBackHeading = "[reanchor] Completion pass"
-	// noteHeading begins the lines that re-anchor a turn.
-	noteHeading = "[reanchor] Since"
+	// turnNoteHeading begins the lines that re-anchor a turn.
+	turnNoteHeading = "[reanchor] Since"
 
 	// source is the code of the project that addProject makes.
 	source = "total.c"
