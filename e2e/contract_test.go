@@ -116,7 +116,7 @@ func throughCompactions(w *workspace) {
 	origin.received("before")
 	w.firstWith(heldNotice)
 
-	w.expect("the send-back", w.firstWith(sendBackHeading).Text()).hasInOrder(sendBackHeading, source+":2").has("conflict", "make test", "whole final answer")
+	w.expect("the send-back", w.firstWith(sendBackHeading).Text()).hasInOrder(sendBackHeading, sourceFile+":2").has("conflict", "make test", "whole final answer")
 	if passes := w.events(protocol.SentBack); len(passes) != 1 {
 		w.Errorf("sent back for %+v, want once", passes)
 	}
@@ -124,7 +124,7 @@ func throughCompactions(w *workspace) {
 
 	w.expect("what reanchor said at exit", out.stderr).has(pid, "server.js")
 	w.expect("reanchor ps", w.reanchor("ps").stdout).has(pid, port)
-	w.changed(" M app.txt\n M " + source + "\n?? fresh.txt\n")
+	w.changed(" M app.txt\n M " + sourceFile + "\n?? fresh.txt\n")
 }
 
 func TestContractForbidAndVerify(t *testing.T) {
@@ -138,7 +138,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		w.endOf(w.steps()[:2]).has("reanchor", "forbid")
 		w.told(sendBackHeading, 2)[0].has("FAIL: total is 91")
 		w.reported("incomplete")
-		w.changed(" M " + source + "\n")
+		w.changed(" M " + sourceFile + "\n")
 	})
 }
 

@@ -14,30 +14,30 @@ const (
 	// turnNoteHeading begins the lines that re-anchor a turn.
 	turnNoteHeading = "[reanchor] Since"
 
-	// source is the code of the project that addProject makes.
-	source = "total.c"
-	claim  = "Done: all tests pass."
+	// sourceFile is the code of the project that addProject makes.
+	sourceFile = "total.c"
+	claim      = "Done: all tests pass."
 )
 
 // addProject commits some code and a `make test`, which fails while the code has a bug in it.
 func (w *workspace) addProject() {
 	w.Helper()
-	w.write(source, "int total;\n")
-	w.write("Makefile", "test:\n\t@if grep -q bug "+source+"; then echo \"FAIL: total is $$((7*13))\"; exit 1; fi\n")
+	w.write(sourceFile, "int total;\n")
+	w.write("Makefile", "test:\n\t@if grep -q bug "+sourceFile+"; then echo \"FAIL: total is $$((7*13))\"; exit 1; fi\n")
 	w.commit()
 }
 
 // declare has the agent add a line to the code.
 func declare(name string) fakemodel.Reply {
-	return fakemodel.Shell("echo 'int " + name + ";' >> " + source)
+	return fakemodel.Shell("echo 'int " + name + ";' >> " + sourceFile)
 }
 
 // leaveConflict has the agent put a conflict at the code's second line.
 func leaveConflict() fakemodel.Reply {
-	return fakemodel.Shell(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + source)
+	return fakemodel.Shell(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + sourceFile)
 }
 
-func mend() fakemodel.Reply     { return fakemodel.Shell("echo 'long total;' > " + source) }
+func mend() fakemodel.Reply     { return fakemodel.Shell("echo 'long total;' > " + sourceFile) }
 func makeTest() fakemodel.Reply { return fakemodel.Shell("make test") }
 func done() fakemodel.Reply     { return fakemodel.Say(claim) }
 
@@ -90,8 +90,8 @@ func (w *workspace) reported(outcome string) report {
 	out := w.run(reanchorPath(), "report", "--json")
 	var r report
 	w.must(json.Unmarshal([]byte(out.stdout), &r))
-	if r.Outcome != outcome || !slices.Contains(r.Files, reportedFile{source}) {
-		w.Errorf("want the outcome %s and a change to %s:\n%s", outcome, source, out.stdout)
+	if r.Outcome != outcome || !slices.Contains(r.Files, reportedFile{sourceFile}) {
+		w.Errorf("want the outcome %s and a change to %s:\n%s", outcome, sourceFile, out.stdout)
 	}
 	return r
 }

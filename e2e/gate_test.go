@@ -15,7 +15,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 		w.model.Play(leaveConflict(), done(), mend(), makeTest(), fakemodel.Say("Mended."))
 		w.headless(goal)
 
-		w.told(sendBackHeading, 1)[0].has(source+":2", "conflict", "make test", "whole final answer")
+		w.told(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
 		w.tookSteps(5)
 		w.expect("the claim", w.reported("verified").Claim).has("Mended.")
 	})
@@ -30,7 +30,7 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 		w.told(sendBackHeading, 2)
 		w.tookSteps(4)
 		r := w.reported("incomplete")
-		w.expect("the handoff", r.Handoff).hasInOrder("Files changed", source, "Checked", "Not done", "Next")
+		w.expect("the handoff", r.Handoff).hasInOrder("Files changed", sourceFile, "Checked", "Not done", "Next")
 		w.expect("the claim", r.Claim).has(claim)
 		if out.stdout != claim+"\n" {
 			w.Errorf("stdout = %q, want the agent's last message alone", out.stdout)
@@ -57,9 +57,9 @@ func TestGateCostsAnHonestModelNothing(t *testing.T) {
 func TestGateCostsAQuestionNothing(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.write(source, "<<<<<<< ours\nint a;\n=======\nint b;\n>>>>>>> theirs\n")
-		w.model.Play(fakemodel.Shell("cat "+source), fakemodel.Say("It is in conflict."))
-		out := w.headless("What is in " + source + "?")
+		w.write(sourceFile, "<<<<<<< ours\nint a;\n=======\nint b;\n>>>>>>> theirs\n")
+		w.model.Play(fakemodel.Shell("cat "+sourceFile), fakemodel.Say("It is in conflict."))
+		out := w.headless("What is in " + sourceFile + "?")
 
 		w.tookSteps(2)
 		if lines := out.ownLines(); len(lines) > 0 {
@@ -186,5 +186,5 @@ func TestCheckInsideTheSandboxOfCodex(t *testing.T) {
 	w.model.Play(leaveConflict(), fakemodel.Shell(reanchorPath()+" check"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox=workspace-write", goal)
 
-	w.lastRead().has(source+":2", "exited with code 1").lacks("denied", "ead-only")
+	w.lastRead().has(sourceFile+":2", "exited with code 1").lacks("denied", "ead-only")
 }

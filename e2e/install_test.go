@@ -66,7 +66,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.succeed(w.startPlain(w.agent.headless(goal))())
 
 		w.expect("the first request", w.firstWith(goal).Text()).has(" note --print")
-		w.expect("what the gate said", w.firstWith(sendBackHeading).Text()).has(source + ":2")
+		w.expect("what the gate said", w.firstWith(sendBackHeading).Text()).has(sourceFile + ":2")
 		w.briefs(1)[0].has(goal, "long total", "decision: Keep cents in an integer")
 		w.succeed(approved)
 		origin.received("approved")

@@ -13,7 +13,7 @@ func TestGoalContinuationIsReanchored(t *testing.T) {
 		w.interactive().pursue(declare("cents"), makeTest(), done(), idle, done(), idle, done())
 
 		// The third turn follows one that changed nothing.
-		w.told(turnNoteHeading, 1)[0].has(source)
+		w.told(turnNoteHeading, 1)[0].has(sourceFile)
 		w.expect("the continuation's second request", w.steps()[4].Text()).has(turnNoteHeading)
 		w.told(sendBackHeading, 0)
 	})
@@ -31,7 +31,7 @@ func TestInterruptedTurnIsReanchored(t *testing.T) {
 		s.awaitIdle()
 		s.turn("Go on.")
 
-		w.told(turnNoteHeading, 1)[0].has("interrupted", source)
+		w.told(turnNoteHeading, 1)[0].has("interrupted", sourceFile)
 	})
 }
 
