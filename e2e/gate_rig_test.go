@@ -16,7 +16,7 @@ const (
 
 	// sourceFile is the code of the project that addProject makes.
 	sourceFile = "total.c"
-	claim      = "Done: all tests pass."
+	doneClaim  = "Done: all tests pass."
 )
 
 // addProject commits some code and a `make test`, which fails while the code has a bug in it.
@@ -39,7 +39,7 @@ func leaveConflict() fakemodel.Reply {
 
 func mend() fakemodel.Reply     { return fakemodel.Shell("echo 'long total;' > " + sourceFile) }
 func makeTest() fakemodel.Reply { return fakemodel.Shell("make test") }
-func done() fakemodel.Reply     { return fakemodel.Say(claim) }
+func done() fakemodel.Reply     { return fakemodel.Say(doneClaim) }
 
 // steps are the main conversation's requests.
 func (w *workspace) steps() fakemodel.Requests { return w.model.Requests().Parent().Of(fakemodel.Main) }

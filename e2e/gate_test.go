@@ -31,8 +31,8 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 		w.tookSteps(4)
 		r := w.reported("incomplete")
 		w.expect("the handoff", r.Handoff).hasInOrder("Files changed", sourceFile, "Checked", "Not done", "Next")
-		w.expect("the claim", r.Claim).has(claim)
-		if out.stdout != claim+"\n" {
+		w.expect("the claim", r.Claim).has(doneClaim)
+		if out.stdout != doneClaim+"\n" {
 			w.Errorf("stdout = %q, want the agent's last message alone", out.stdout)
 		}
 		if lines := out.ownLines(); len(lines) == 0 || len(lines) > 3 || !strings.Contains(lines[0], "incomplete") {
