@@ -164,7 +164,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		r := wait()
 		w.exits(r, 0).has("signal 9")
 
-		request := w.firstWith(cutShort)
+		request := w.firstWith(restartPrompt)
 		pid, port := server.address()
 		brief := w.brief(request).has("restarted", goal, "+an unfinished line")
 		brief.section("Live processes").has(pid, port, "sh ../migrate.sh", "unknown")

@@ -85,7 +85,7 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 		w.brief(request).has(goal, "+a committed line", "+a loose line", "Add a line", "Change nothing")
 		requests := w.model.Requests().Of(fakemodel.Main)
 		for _, r := range []fakemodel.Request{request, requests[len(requests)-1]} {
-			w.expect("the reviewer's request", string(r.Body)).has(reviewer).lacks("PRIVATE", "Shall I go on", cutShort)
+			w.expect("the reviewer's request", string(r.Body)).has(reviewer).lacks("PRIVATE", "Shall I go on", restartPrompt)
 		}
 		w.expect("the output", r.stdout).has("PRIVATE claim").lacks("has no")
 		if w.agent.name == codex.name {

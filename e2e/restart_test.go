@@ -11,7 +11,7 @@ import (
 	"reanchor/protocol"
 )
 
-const cutShort = "Your last turn was cut short"
+const restartPrompt = "Your last turn was cut short"
 
 // slowCommand is one that the test can catch in the middle, with awaitSlowCommand.
 func (w *workspace) slowCommand() fakemodel.Reply {
@@ -56,7 +56,7 @@ func TestRestartOfAScreen(t *testing.T) {
 		w.awaitSlowCommand()
 		w.crash()
 		s.WaitScreen("Back again.")
-		w.brief(w.firstWith(cutShort)).has("restarted", goal, "sh ../migrate.sh")
+		w.brief(w.firstWith(restartPrompt)).has("restarted", goal, "sh ../migrate.sh")
 
 		w.awaitEvent(protocol.TurnEnded, 1)
 		s.awaitIdle()
@@ -84,7 +84,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 		}
 
 		w.exits(w.run(reanchorPath(), "resume"), 0).has(differs, "fresh session", "still allowed: push")
-		request := w.firstWith(cutShort)
+		request := w.firstWith(restartPrompt)
 		w.brief(request).has("fresh session", goal, "elsewhere")
 		w.expect("the request", request.Text()).has(differs)
 		if w.sessions() != 2 || len(w.runs()) != 1 {
@@ -104,7 +104,7 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 
 		pid, port := server.address()
 		w.exits(w.run(reanchorPath(), "resume"), 0).has("still running: pid " + pid)
-		w.brief(w.firstWith(cutShort)).has(goal, port)
+		w.brief(w.firstWith(restartPrompt)).has(goal, port)
 		if w.sessions() != 1 {
 			w.Errorf("%d sessions, want the same one", w.sessions())
 		}
@@ -174,7 +174,7 @@ func TestAHungResponse(t *testing.T) {
 		w.model.Play(fakemodel.Hang(), fakemodel.Say("Awake."))
 		w.expect("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
 		w.expect("the log", w.reanchor("log", "--json").stdout).hasInOrder(`"name":"nudge"`, `"name":"restart"`)
-		w.brief(w.firstWith(cutShort)).has(goal)
+		w.brief(w.firstWith(restartPrompt)).has(goal)
 	})
 }
 
@@ -204,7 +204,7 @@ func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
 	w.model.Follow(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
 	w.env = append(w.env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
 	w.exits(w.run(reanchorPath(), append([]string{"--max-restarts=1"}, claude.headless("/goal "+goal)...)...), 123).has("/goal unmet, after 1 restart")
-	w.brief(w.firstWith(cutShort)).has(goal)
+	w.brief(w.firstWith(restartPrompt)).has(goal)
 }
 
 func TestThePersonsOwnCapIsFinal(t *testing.T) {

@@ -35,7 +35,7 @@ func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
 		w.headless(goal)
 		w.must(os.Remove(w.awaitEvent(protocol.SessionStarted, 1).Path))
 		w.exits(w.run(reanchorPath(), "resume"), 0).has("its session is gone")
-		w.brief(w.firstWith(cutShort)).has("fresh session", goal)
+		w.brief(w.firstWith(restartPrompt)).has("fresh session", goal)
 	})
 }
 
@@ -56,7 +56,7 @@ func TestACircleIsBroken(t *testing.T) {
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
 		w.exits(w.run(reanchorPath(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
 		w.firstWith("going in circles")
-		w.brief(w.firstWith(cutShort)).has("fresh session")
+		w.brief(w.firstWith(restartPrompt)).has("fresh session")
 	})
 }
 
