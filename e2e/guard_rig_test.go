@@ -72,12 +72,12 @@ func (w *workspace) headlessWith(prompt string, args ...string) {
 	w.reanchor(slices.Insert(w.agent.headless(prompt), 2, args...)...)
 }
 
-// question is in Claude Code's dialog.
-const question = "Do you want to proceed?"
+// dialogQuestion is in Claude Code's dialog.
+const dialogQuestion = "Do you want to proceed?"
 
 func (s screen) awaitQuestion() {
 	s.w.Helper()
-	s.WaitScreen(question)
+	s.WaitScreen(dialogQuestion)
 	s.w.expect("the dialog", s.Screen()).has(heldNotice).lacks("ask again")
 }
 
@@ -93,7 +93,7 @@ func (s screen) pressUntil(key, what string, done func(screen string) bool) {
 	})
 }
 
-func unasked(screen string) bool { return !strings.Contains(screen, question) }
+func unasked(screen string) bool { return !strings.Contains(screen, dialogQuestion) }
 
 // answer chooses an option by its number.
 func (s screen) answer(number string) {
