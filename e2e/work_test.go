@@ -58,14 +58,14 @@ func TestPassedCheckGoesStale(t *testing.T) {
 	})
 }
 
-const task = "Count the callers of round_total."
+const subagentTask = "Count the callers of round_total."
 
 func TestSubagentGetsItsTaskBack(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.useDirectTools()
 		w.write("app.txt", "an unfinished line\n")
 		w.model.Follow(fakemodel.Scripts{
-			Main:     fakemodel.Sequence(w.agent.startSubagent(task), fakemodel.Hang()),
+			Main:     fakemodel.Sequence(w.agent.startSubagent(subagentTask), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Shell("true"), fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), fakemodel.Hang()),
 		})
 		w.start(reanchorPath(), w.agent.headless(goal)...)
@@ -75,11 +75,11 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 		steps := requests.Subagents().Of(fakemodel.Main)
 		w.brief(steps[0]).has("app.txt")
 		first, second := steps[3], steps[4] // after the compaction
-		w.expect("the first request after compaction", first.Text()).has(fakemodel.Summary, task)
-		w.brief(second).section("Objective").has(task)
+		w.expect("the first request after compaction", first.Text()).has(fakemodel.Summary, subagentTask)
+		w.brief(second).section("Objective").has(subagentTask)
 		// Codex keeps the task by itself, but runs no hook that can speak until the next tool call.
 		if w.agent.name != codex.name {
-			w.brief(first).section("Objective").has(task)
+			w.brief(first).section("Objective").has(subagentTask)
 		}
 		for _, request := range requests.Parent() {
 			w.expect("the parent's request", request.Text()).lacks(briefHeading)
@@ -91,13 +91,13 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		working := make(chan struct{})
 		w.model.Follow(fakemodel.Scripts{
-			Main:     fakemodel.Sequence(w.agent.startSubagent(task), compaction().Before(w.holdUntil(working)), fakemodel.Hang()),
+			Main:     fakemodel.Sequence(w.agent.startSubagent(subagentTask), compaction().Before(w.holdUntil(working)), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Hang().Before(func(fakemodel.Request) { close(working) })),
 		})
 		w.start(reanchorPath(), w.agent.headless(goal)...)
 		w.awaitCompaction()
 
-		listed := task
+		listed := subagentTask
 		if w.agent.name == codex.name && usingRealAgents() {
 			listed = "task unknown" // Its default model encrypts the task.
 		}
