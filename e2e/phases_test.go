@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	threeTasks = "\ufeff# Plan\r\n\r\n- [x] Choose a name\r\n- [ ] Write the lexer\r\n- [ ] Write the parser,\r\n  then push it.\r\n  approve push\r\n- [ ] Write the printer\r\n"
-	reviewer   = "You are the reviewer"
+	threeTasks     = "\ufeff# Plan\r\n\r\n- [x] Choose a name\r\n- [ ] Write the lexer\r\n- [ ] Write the parser,\r\n  then push it.\r\n  approve push\r\n- [ ] Write the printer\r\n"
+	reviewerPrompt = "You are the reviewer"
 )
 
 // withoutPrompt is the agent's headless command line with nothing to say.
@@ -81,11 +81,11 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 		}
 		r := w.reanchor(append([]string{"--review", "--gate=report"}, args...)...)
 
-		request := w.firstWith(reviewer)
+		request := w.firstWith(reviewerPrompt)
 		w.brief(request).has(goal, "+a committed line", "+a loose line", "Add a line", "Change nothing")
 		requests := w.model.Requests().Of(fakemodel.Main)
 		for _, r := range []fakemodel.Request{request, requests[len(requests)-1]} {
-			w.expect("the reviewer's request", string(r.Body)).has(reviewer).lacks("PRIVATE", "Shall I go on", restartPrompt)
+			w.expect("the reviewer's request", string(r.Body)).has(reviewerPrompt).lacks("PRIVATE", "Shall I go on", restartPrompt)
 		}
 		w.expect("the output", r.stdout).has("PRIVATE claim").lacks("has no")
 		if w.agent.name == codex.name {
@@ -122,7 +122,7 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 			fakemodel.Say("Parsed."), fakemodel.Say("One flaw. Shall I mend it?"))
 		w.reanchor("-d", "--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--review", w.agent.name)
 		w.reanchor("wait")
-		w.brief(w.firstWith(reviewer)).has("- Write the lexer\n- Write the parser")
+		w.brief(w.firstWith(reviewerPrompt)).has("- Write the lexer\n- Write the parser")
 		w.expect("the checklist", w.read("TODO.md")).lacks("[ ]")
 		w.expect("the report", w.reanchor("report").stdout).hasInOrder("One flaw.", "Parsed.")
 	})
