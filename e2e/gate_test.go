@@ -7,7 +7,7 @@ import (
 	"reanchor/internal/setup/fakemodel"
 )
 
-const unchecked = "o check has passed on the code as it is now"
+const uncheckedNotice = "o check has passed on the code as it is now"
 
 func TestGateSendsBackAFalseClaim(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
@@ -79,7 +79,7 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 		w.headless(goal)
 
 		for _, pass := range w.told(sendBackHeading, 2) {
-			pass.has(unchecked, "make test")
+			pass.has(uncheckedNotice, "make test")
 		}
 		w.tookSteps(8)
 		if checks := w.reported("incomplete").Checks; len(checks) != 1 || checks[0].Exit != 2 {
@@ -95,7 +95,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 		w.model.Play(declare("cents"), look, makeTest().Full(), done(), look, done())
 		w.headless(goal)
 
-		w.told(sendBackHeading, 1)[0].has("since the context was reset").lacks(unchecked)
+		w.told(sendBackHeading, 1)[0].has("since the context was reset").lacks(uncheckedNotice)
 		w.tookSteps(6)
 		w.reported("verified")
 	})
@@ -120,7 +120,7 @@ func TestGateOnlyTellsAPersonOfUncheckedCode(t *testing.T) {
 		w.model.Play(declare("cents"), done())
 		s.turn(goal)
 
-		s.WaitScreen(unchecked)
+		s.WaitScreen(uncheckedNotice)
 		w.tookSteps(2)
 		w.reported("unverified")
 	})
@@ -133,7 +133,7 @@ func TestStrictGateSendsBackOnTheScreen(t *testing.T) {
 		w.model.Play(declare("cents"), done(), makeTest(), done())
 		s.turn(goal)
 
-		w.told(sendBackHeading, 1)[0].has(unchecked)
+		w.told(sendBackHeading, 1)[0].has(uncheckedNotice)
 		w.reported("verified")
 	})
 }
