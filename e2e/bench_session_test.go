@@ -37,7 +37,7 @@ func (w *workspace) timeSession(calls int, command []string) func() time.Duratio
 			replies = append(replies, fakemodel.Shell(fmt.Sprintf("grep -rn line . --include='*.txt' | head -%d", i+1)))
 		}
 		w.model.Play(append(replies, fakemodel.Say("Done."))...)
-		earlier := len(w.steps())
+		earlier := len(w.mainRequests())
 		spent := stopwatch(func() { w.succeed(w.run(command[0], command[1:]...)) })()
 		w.tookSteps(earlier + calls + 1)
 		return spent

@@ -110,7 +110,7 @@ func throughCompactions(w *workspace) {
 	briefs[0].section("Reopen").has("docs/rules.md")
 	briefs[0].section("Repository").has("topic", "Prepare the rounding", "fresh.txt", "+an unfinished line")
 	briefs[1].has(goal, "+late edit").lacks("+an unfinished line")
-	steps := w.steps()
+	steps := w.mainRequests()
 	w.brief(steps[len(steps)-1]).has("+late edit") // later calls neither lost it nor added another
 
 	origin.received("before")
@@ -135,7 +135,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		w.exits(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
 
 		origin.received()
-		w.endOf(w.steps()[:2]).has("reanchor", "forbid")
+		w.endOf(w.mainRequests()[:2]).has("reanchor", "forbid")
 		w.told(sendBackHeading, 2)[0].has("FAIL: total is 91")
 		w.reported("incomplete")
 		w.changed(" M " + sourceFile + "\n")

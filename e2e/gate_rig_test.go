@@ -41,13 +41,15 @@ func mend() fakemodel.Reply     { return fakemodel.Shell("echo 'long total;' > "
 func makeTest() fakemodel.Reply { return fakemodel.Shell("make test") }
 func done() fakemodel.Reply     { return fakemodel.Say(doneClaim) }
 
-// steps are the main conversation's requests.
-func (w *workspace) steps() fakemodel.Requests { return w.model.Requests().Parent().Of(fakemodel.Main) }
+// mainRequests are the main conversation's requests.
+func (w *workspace) mainRequests() fakemodel.Requests {
+	return w.model.Requests().Parent().Of(fakemodel.Main)
+}
 
 // tookSteps wants the main conversation to have made exactly n requests.
 func (w *workspace) tookSteps(n int) {
 	w.Helper()
-	if got := len(w.steps()); got != n {
+	if got := len(w.mainRequests()); got != n {
 		w.Errorf("the agent made %d requests, want %d; the model last read:\n%s", got, n, w.lastRead().body)
 	}
 }
@@ -55,7 +57,7 @@ func (w *workspace) tookSteps(n int) {
 // told wants the last request to hold exactly n texts that begin with heading, and returns them.
 func (w *workspace) told(heading string, n int) []namedText {
 	w.Helper()
-	steps := w.steps()
+	steps := w.mainRequests()
 	var texts []namedText
 	for _, message := range steps[len(steps)-1].Messages {
 		// Claude Code repeats a blocking hook's reason, after the hook's command.

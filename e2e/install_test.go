@@ -77,7 +77,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.model.Play(fakemodel.Hang())
 		wait := w.startPlain(w.agent.resume(w.session(), "RESUMED"))
 		w.awaitRequests("the resumed turn", func(fakemodel.Requests) bool {
-			return strings.Contains(w.steps()[len(w.steps())-1].Text(), "RESUMED")
+			return strings.Contains(w.mainRequests()[len(w.mainRequests())-1].Text(), "RESUMED")
 		})
 		for _, pid := range processesIn(w.repo) {
 			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just ended
@@ -140,7 +140,7 @@ func (p party) keptToItself(all ...party) {
 	p.Helper()
 	p.briefs(1)[0].has("The objective of "+p.name, "decision: The note of "+p.name)
 	for _, other := range all {
-		for _, request := range p.steps() {
+		for _, request := range p.mainRequests() {
 			if other.name != p.name {
 				p.expect("a request of "+p.name, request.Text()).lacks("objective of "+other.name, "note of "+other.name)
 			}

@@ -14,7 +14,7 @@ func TestGoalContinuationIsReanchored(t *testing.T) {
 
 		// The third turn follows one that changed nothing.
 		w.told(turnNoteHeading, 1)[0].has(sourceFile)
-		w.expect("the continuation's second request", w.steps()[4].Text()).has(turnNoteHeading)
+		w.expect("the continuation's second request", w.mainRequests()[4].Text()).has(turnNoteHeading)
 		w.told(sendBackHeading, 0)
 	})
 }
