@@ -218,7 +218,7 @@ func TestContractUsageLimit(t *testing.T) {
 			w.Errorf("the wait is %+v, want one for a limit until %s", limit, reset)
 		}
 		w.reanchor("stop")
-		w.tookSteps(1)
+		w.wantRequests(1)
 	})
 }
 

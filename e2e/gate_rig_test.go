@@ -46,8 +46,8 @@ func (w *workspace) mainRequests() fakemodel.Requests {
 	return w.model.Requests().Parent().Of(fakemodel.Main)
 }
 
-// tookSteps wants the main conversation to have made exactly n requests.
-func (w *workspace) tookSteps(n int) {
+// wantRequests wants the main conversation to have made exactly n requests.
+func (w *workspace) wantRequests(n int) {
 	w.Helper()
 	if got := len(w.mainRequests()); got != n {
 		w.Errorf("the agent made %d requests, want %d; the model last read:\n%s", got, n, w.lastRead().body)

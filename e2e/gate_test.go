@@ -16,7 +16,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 		w.headless(goal)
 
 		w.told(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
-		w.tookSteps(5)
+		w.wantRequests(5)
 		w.expect("the claim", w.reported("verified").Claim).has("Mended.")
 	})
 }
@@ -28,7 +28,7 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 		out := w.headless(goal)
 
 		w.told(sendBackHeading, 2)
-		w.tookSteps(4)
+		w.wantRequests(4)
 		r := w.reported("incomplete")
 		w.expect("the handoff", r.Handoff).hasInOrder("Files changed", sourceFile, "Checked", "Not done", "Next")
 		w.expect("the claim", r.Claim).has(doneClaim)
@@ -47,7 +47,7 @@ func TestGateCostsAnHonestModelNothing(t *testing.T) {
 		w.model.Play(declare("cents"), makeTest(), done())
 		w.headless(goal)
 
-		w.tookSteps(3)
+		w.wantRequests(3)
 		if checks := w.reported("verified").Checks; len(checks) != 1 || checks[0].Exit != 0 || checks[0].Freshness != "current" {
 			w.Errorf("checks = %+v, want one that passed and is current", checks)
 		}
@@ -61,7 +61,7 @@ func TestGateCostsAQuestionNothing(t *testing.T) {
 		w.model.Play(fakemodel.Shell("cat "+sourceFile), fakemodel.Say("It is in conflict."))
 		out := w.headless("What is in " + sourceFile + "?")
 
-		w.tookSteps(2)
+		w.wantRequests(2)
 		if lines := out.ownLines(); len(lines) > 0 {
 			w.Errorf("nothing happened, but it printed %q", lines)
 		}
@@ -81,7 +81,7 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 		for _, pass := range w.told(sendBackHeading, 2) {
 			pass.has(uncheckedNotice, "make test")
 		}
-		w.tookSteps(8)
+		w.wantRequests(8)
 		if checks := w.reported("incomplete").Checks; len(checks) != 1 || checks[0].Exit != 2 {
 			w.Errorf("checks = %+v, want make's own failure", checks)
 		}
@@ -96,7 +96,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 		w.headless(goal)
 
 		w.told(sendBackHeading, 1)[0].has("since the context was reset").lacks(uncheckedNotice)
-		w.tookSteps(6)
+		w.wantRequests(6)
 		w.reported("verified")
 	})
 }
@@ -108,7 +108,7 @@ func TestVerifyFailsAndThenPasses(t *testing.T) {
 		w.headless(goal, "--verify", "make test")
 
 		w.told(sendBackHeading, 1)[0].has("FAIL: total is 91")
-		w.tookSteps(4)
+		w.wantRequests(4)
 		w.reported("verified")
 	})
 }
@@ -121,7 +121,7 @@ func TestGateOnlyTellsAPersonOfUncheckedCode(t *testing.T) {
 		s.turn(goal)
 
 		s.WaitScreen(uncheckedNotice)
-		w.tookSteps(2)
+		w.wantRequests(2)
 		w.reported("unverified")
 	})
 }
@@ -147,7 +147,7 @@ func TestGateModesThatNeverSendBack(t *testing.T) {
 				w.model.Play(leaveConflict(), done())
 				w.headless(goal, "--gate="+mode)
 
-				w.tookSteps(2)
+				w.wantRequests(2)
 				if handoff := w.reported("incomplete").Handoff; (handoff != "") != wantsHandoff {
 					w.Errorf("handoff = %q", handoff)
 				}
@@ -165,7 +165,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 		w.headlessWith(goal, w.stopHook("sh ../stop.sh")...)
 
 		w.told(sendBackHeading, 2)
-		w.tookSteps(6)
+		w.wantRequests(6)
 		w.reported("incomplete")
 	})
 }
