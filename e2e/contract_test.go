@@ -136,7 +136,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 
 		origin.received()
 		w.endOf(w.mainRequests()[:2]).has("reanchor", "forbid")
-		w.told(sendBackHeading, 2)[0].has("FAIL: total is 91")
+		w.wantMessages(sendBackHeading, 2)[0].has("FAIL: total is 91")
 		w.reported("incomplete")
 		w.changed(" M " + sourceFile + "\n")
 	})

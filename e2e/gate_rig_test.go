@@ -54,8 +54,8 @@ func (w *workspace) wantRequests(n int) {
 	}
 }
 
-// told wants the last request to hold exactly n texts that begin with heading, and returns them.
-func (w *workspace) told(heading string, n int) []namedText {
+// wantMessages wants the last request to hold exactly n texts that begin with heading, and returns them.
+func (w *workspace) wantMessages(heading string, n int) []namedText {
 	w.Helper()
 	steps := w.mainRequests()
 	var texts []namedText

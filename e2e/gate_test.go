@@ -15,7 +15,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 		w.model.Play(leaveConflict(), done(), mend(), makeTest(), fakemodel.Say("Mended."))
 		w.headless(goal)
 
-		w.told(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
+		w.wantMessages(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
 		w.wantRequests(5)
 		w.expect("the claim", w.reported("verified").Claim).has("Mended.")
 	})
@@ -27,7 +27,7 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 		w.model.Play(leaveConflict(), done(), done(), done())
 		out := w.headless(goal)
 
-		w.told(sendBackHeading, 2)
+		w.wantMessages(sendBackHeading, 2)
 		w.wantRequests(4)
 		r := w.reported("incomplete")
 		w.expect("the handoff", r.Handoff).hasInOrder("Files changed", sourceFile, "Checked", "Not done", "Next")
@@ -78,7 +78,7 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 		)
 		w.headless(goal)
 
-		for _, pass := range w.told(sendBackHeading, 2) {
+		for _, pass := range w.wantMessages(sendBackHeading, 2) {
 			pass.has(uncheckedNotice, "make test")
 		}
 		w.wantRequests(8)
@@ -95,7 +95,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 		w.model.Play(declare("cents"), look, makeTest().Full(), done(), look, done())
 		w.headless(goal)
 
-		w.told(sendBackHeading, 1)[0].has("since the context was reset").lacks(uncheckedNotice)
+		w.wantMessages(sendBackHeading, 1)[0].has("since the context was reset").lacks(uncheckedNotice)
 		w.wantRequests(6)
 		w.reported("verified")
 	})
@@ -107,7 +107,7 @@ func TestVerifyFailsAndThenPasses(t *testing.T) {
 		w.model.Play(declare("bug"), done(), mend(), done())
 		w.headless(goal, "--verify", "make test")
 
-		w.told(sendBackHeading, 1)[0].has("FAIL: total is 91")
+		w.wantMessages(sendBackHeading, 1)[0].has("FAIL: total is 91")
 		w.wantRequests(4)
 		w.reported("verified")
 	})
@@ -133,7 +133,7 @@ func TestStrictGateSendsBackOnTheScreen(t *testing.T) {
 		w.model.Play(declare("cents"), done(), makeTest(), done())
 		s.turn(goal)
 
-		w.told(sendBackHeading, 1)[0].has(uncheckedNotice)
+		w.wantMessages(sendBackHeading, 1)[0].has(uncheckedNotice)
 		w.reported("verified")
 	})
 }
@@ -164,7 +164,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 		w.model.Play(leaveConflict())
 		w.headlessWith(goal, w.stopHook("sh ../stop.sh")...)
 
-		w.told(sendBackHeading, 2)
+		w.wantMessages(sendBackHeading, 2)
 		w.wantRequests(6)
 		w.reported("incomplete")
 	})
@@ -175,7 +175,7 @@ func TestGateBesideAGoal(t *testing.T) {
 		w.addProject()
 		w.interactive().pursue(leaveConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
 
-		w.told(sendBackHeading, 2)
+		w.wantMessages(sendBackHeading, 2)
 		w.reported("incomplete")
 	})
 }

@@ -13,9 +13,9 @@ func TestGoalContinuationIsReanchored(t *testing.T) {
 		w.interactive().pursue(declare("cents"), makeTest(), done(), idle, done(), idle, done())
 
 		// The third turn follows one that changed nothing.
-		w.told(turnNoteHeading, 1)[0].has(sourceFile)
+		w.wantMessages(turnNoteHeading, 1)[0].has(sourceFile)
 		w.expect("the continuation's second request", w.mainRequests()[4].Text()).has(turnNoteHeading)
-		w.told(sendBackHeading, 0)
+		w.wantMessages(sendBackHeading, 0)
 	})
 }
 
@@ -31,7 +31,7 @@ func TestInterruptedTurnIsReanchored(t *testing.T) {
 		s.awaitIdle()
 		s.turn("Go on.")
 
-		w.told(turnNoteHeading, 1)[0].has("interrupted", sourceFile)
+		w.wantMessages(turnNoteHeading, 1)[0].has("interrupted", sourceFile)
 	})
 }
 
@@ -41,14 +41,14 @@ func TestChangesFromOutsideAreReanchored(t *testing.T) {
 		w.model.Play(fakemodel.Shell("echo edit >> app.txt"))
 		s.turn(goal)
 		s.turn("Nothing has changed since.")
-		w.told(turnNoteHeading, 0)
+		w.wantMessages(turnNoteHeading, 0)
 
 		w.write("docs/rules.md", "Amounts are in euros.\n")
 		s.turn("A file has.")
-		w.told(turnNoteHeading, 1)[0].has("docs/rules.md").lacks("app.txt")
+		w.wantMessages(turnNoteHeading, 1)[0].has("docs/rules.md").lacks("app.txt")
 
 		w.git("switch", "--create", "hotfix")
 		s.turn("The branch has.")
-		w.told(turnNoteHeading, 2)[1].has("hotfix")
+		w.wantMessages(turnNoteHeading, 2)[1].has("hotfix")
 	})
 }
