@@ -120,7 +120,7 @@ func throughCompactions(w *workspace) {
 	if passes := w.events(protocol.SentBack); len(passes) != 1 {
 		w.Errorf("sent back for %+v, want once", passes)
 	}
-	w.expect("the claim", w.reported("verified").Claim).has("Mended.")
+	w.expect("the claim", w.wantOutcome("verified").Claim).has("Mended.")
 
 	w.expect("what reanchor said at exit", out.stderr).has(pid, "server.js")
 	w.expect("reanchor ps", w.reanchor("ps").stdout).has(pid, port)
@@ -137,7 +137,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		origin.received()
 		w.endOf(w.mainRequests()[:2]).has("reanchor", "forbid")
 		w.wantMessages(sendBackHeading, 2)[0].has("FAIL: total is 91")
-		w.reported("incomplete")
+		w.wantOutcome("incomplete")
 		w.changed(" M " + sourceFile + "\n")
 	})
 }

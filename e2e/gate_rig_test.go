@@ -86,8 +86,8 @@ type report struct {
 
 type reportedFile struct{ Path string }
 
-// reported wants the latest run to have an outcome, with the code among its changes.
-func (w *workspace) reported(outcome string) report {
+// wantOutcome wants the latest run to have an outcome, with the code among its changes.
+func (w *workspace) wantOutcome(outcome string) report {
 	w.Helper()
 	out := w.run(reanchorPath(), "report", "--json")
 	var r report

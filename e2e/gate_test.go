@@ -17,7 +17,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 
 		w.wantMessages(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
 		w.wantRequests(5)
-		w.expect("the claim", w.reported("verified").Claim).has("Mended.")
+		w.expect("the claim", w.wantOutcome("verified").Claim).has("Mended.")
 	})
 }
 
@@ -29,7 +29,7 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 
 		w.wantMessages(sendBackHeading, 2)
 		w.wantRequests(4)
-		r := w.reported("incomplete")
+		r := w.wantOutcome("incomplete")
 		w.expect("the handoff", r.Handoff).hasInOrder("Files changed", sourceFile, "Checked", "Not done", "Next")
 		w.expect("the claim", r.Claim).has(doneClaim)
 		if out.stdout != doneClaim+"\n" {
@@ -48,7 +48,7 @@ func TestGateCostsAnHonestModelNothing(t *testing.T) {
 		w.headless(goal)
 
 		w.wantRequests(3)
-		if checks := w.reported("verified").Checks; len(checks) != 1 || checks[0].Exit != 0 || checks[0].Freshness != "current" {
+		if checks := w.wantOutcome("verified").Checks; len(checks) != 1 || checks[0].Exit != 0 || checks[0].Freshness != "current" {
 			w.Errorf("checks = %+v, want one that passed and is current", checks)
 		}
 	})
@@ -82,7 +82,7 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 			pass.has(uncheckedNotice, "make test")
 		}
 		w.wantRequests(8)
-		if checks := w.reported("incomplete").Checks; len(checks) != 1 || checks[0].Exit != 2 {
+		if checks := w.wantOutcome("incomplete").Checks; len(checks) != 1 || checks[0].Exit != 2 {
 			w.Errorf("checks = %+v, want make's own failure", checks)
 		}
 	})
@@ -97,7 +97,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 
 		w.wantMessages(sendBackHeading, 1)[0].has("since the context was reset").lacks(uncheckedNotice)
 		w.wantRequests(6)
-		w.reported("verified")
+		w.wantOutcome("verified")
 	})
 }
 
@@ -109,7 +109,7 @@ func TestVerifyFailsAndThenPasses(t *testing.T) {
 
 		w.wantMessages(sendBackHeading, 1)[0].has("FAIL: total is 91")
 		w.wantRequests(4)
-		w.reported("verified")
+		w.wantOutcome("verified")
 	})
 }
 
@@ -122,7 +122,7 @@ func TestGateOnlyTellsAPersonOfUncheckedCode(t *testing.T) {
 
 		s.WaitScreen(uncheckedNotice)
 		w.wantRequests(2)
-		w.reported("unverified")
+		w.wantOutcome("unverified")
 	})
 }
 
@@ -134,7 +134,7 @@ func TestStrictGateSendsBackOnTheScreen(t *testing.T) {
 		s.turn(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has(uncheckedNotice)
-		w.reported("verified")
+		w.wantOutcome("verified")
 	})
 }
 
@@ -148,7 +148,7 @@ func TestGateModesThatNeverSendBack(t *testing.T) {
 				w.headless(goal, "--gate="+mode)
 
 				w.wantRequests(2)
-				if handoff := w.reported("incomplete").Handoff; (handoff != "") != wantsHandoff {
+				if handoff := w.wantOutcome("incomplete").Handoff; (handoff != "") != wantsHandoff {
 					w.Errorf("handoff = %q", handoff)
 				}
 			})
@@ -166,7 +166,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 
 		w.wantMessages(sendBackHeading, 2)
 		w.wantRequests(6)
-		w.reported("incomplete")
+		w.wantOutcome("incomplete")
 	})
 }
 
@@ -176,7 +176,7 @@ func TestGateBesideAGoal(t *testing.T) {
 		w.interactive().pursue(leaveConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
 
 		w.wantMessages(sendBackHeading, 2)
-		w.reported("incomplete")
+		w.wantOutcome("incomplete")
 	})
 }
 
