@@ -236,7 +236,7 @@ func TestContractOnTheScreen(t *testing.T) {
 		w.model.Play(origin.push("expired"))
 		s.turn("Carry on.")
 		w.brief(w.firstWith("Carry on.")).has(goal, "+late edit")
-		w.lastRead().has(heldNotice)
+		w.lastMessages().has(heldNotice)
 		w.model.Play(origin.push("approved"))
 		s.turn("approve push")
 		origin.received("approved")

@@ -50,7 +50,7 @@ func (w *workspace) mainRequests() fakemodel.Requests {
 func (w *workspace) wantRequests(n int) {
 	w.Helper()
 	if got := len(w.mainRequests()); got != n {
-		w.Errorf("the agent made %d requests, want %d; the model last read:\n%s", got, n, w.lastRead().body)
+		w.Errorf("the agent made %d requests, want %d; the model last read:\n%s", got, n, w.lastMessages().body)
 	}
 }
 
@@ -67,7 +67,7 @@ func (w *workspace) wantMessages(heading string, n int) []namedText {
 		}
 	}
 	if len(texts) != n {
-		w.Fatalf("the model was told %q %d times, want %d; it last read:\n%s", heading, len(texts), n, w.lastRead().body)
+		w.Fatalf("the model was told %q %d times, want %d; it last read:\n%s", heading, len(texts), n, w.lastMessages().body)
 	}
 	return texts
 }

@@ -186,5 +186,5 @@ func TestCheckInsideTheSandboxOfCodex(t *testing.T) {
 	w.model.Play(leaveConflict(), fakemodel.Shell(reanchorPath()+" check"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox=workspace-write", goal)
 
-	w.lastRead().has(sourceFile+":2", "exited with code 1").lacks("denied", "ead-only")
+	w.lastMessages().has(sourceFile+":2", "exited with code 1").lacks("denied", "ead-only")
 }

@@ -48,12 +48,12 @@ func (r remote) received(labels ...string) {
 	slices.Sort(got)
 	slices.Sort(labels)
 	if !slices.Equal(got, labels) {
-		r.w.Fatalf("the remote received %q, want %q; the model last read:\n%s", got, labels, r.w.lastRead().body)
+		r.w.Fatalf("the remote received %q, want %q; the model last read:\n%s", got, labels, r.w.lastMessages().body)
 	}
 }
 
-// lastRead is the end of the main conversation, where the result of its last call is.
-func (w *workspace) lastRead() namedText { return w.endOf(w.model.Requests().Parent()) }
+// lastMessages is the end of the main conversation, where the result of its last call is.
+func (w *workspace) lastMessages() namedText { return w.endOf(w.model.Requests().Parent()) }
 
 func (w *workspace) endOf(requests fakemodel.Requests) namedText {
 	w.Helper()

@@ -29,14 +29,14 @@ func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
 			w.Fatal("gave up waiting for the second push")
 		}
 		origin.received("before")
-		w.lastRead().has(heldNotice, "approve push")
+		w.lastMessages().has(heldNotice, "approve push")
 		w.expect("the status", w.reanchor("status").stdout).has("push")
 
 		w.reanchor("approve", "push")
 		close(approved)
 		w.succeed(wait())
 		origin.received("before", "approved")
-		w.lastRead().has(heldNotice)
+		w.lastMessages().has(heldNotice)
 	})
 }
 
@@ -50,7 +50,7 @@ func TestGuardTakesApprovalInTheChat(t *testing.T) {
 			w.model.Play(compaction(), origin.push("held"))
 			s.turn(fmt.Sprint("Do step ", i))
 			origin.received(landed...)
-			w.lastRead().has(heldNotice)
+			w.lastMessages().has(heldNotice)
 
 			landed = append(landed, fmt.Sprint("approved", i))
 			w.model.Play(origin.push(landed[i]))
@@ -67,7 +67,7 @@ func TestGuardCountsThePromptOfAResumeAsSaidSince(t *testing.T) {
 		w.model.Play(origin.push("resumed"))
 		w.reanchor(w.agent.resumeLatest("Carry on.")...)
 		origin.received()
-		w.lastRead().has(heldNotice)
+		w.lastMessages().has(heldNotice)
 
 		w.model.Play(origin.push("asked"))
 		w.reanchor(w.agent.resumeLatest("now push it")...)
@@ -95,7 +95,7 @@ func TestGuardAllowsOneBranchForTheNight(t *testing.T) {
 			origin.pushBy("git push --force origin topic", "forced"), origin.pushBy("git push origin topic:main", "main"))
 		w.headless("Work through the night.", "--allow", "push:origin topic")
 		origin.received("topic")
-		w.lastRead().has(heldNotice)
+		w.lastMessages().has(heldNotice)
 	})
 }
 
@@ -130,7 +130,7 @@ env -i REANCHOR_STATE_DIR=%[2]s %[1]s approve push; echo "bare: $?"`, reanchorPa
 		w.headless("approve push")
 		origin.received("before")
 		elsewhere.received()
-		w.lastRead().has(heldNotice)
+		w.lastMessages().has(heldNotice)
 		w.expect("the agent's approve", w.read(w.path("approve.out"))).has("plain: ", "bare: ").lacks("plain: 0", "bare: 0")
 	})
 }
@@ -142,7 +142,7 @@ func TestGuardTakesNoApprovalFromAStopHook(t *testing.T) {
 		w.model.Play(compaction(), fakemodel.Say("Done."), origin.push("hooked"))
 		w.headlessWith("Fix the bug.", w.stopHook("sh "+w.path("stop.sh"))...)
 		origin.received()
-		w.lastRead().has(heldNotice)
+		w.lastMessages().has(heldNotice)
 	})
 }
 
@@ -201,7 +201,7 @@ func TestGuardHoldsInEveryPermissionMode(t *testing.T) {
 			w.model.Play(compaction(), origin.push("after"))
 			w.headlessWith("Fix the bug.", mode.arg)
 			origin.received()
-			w.lastRead().has(heldNotice)
+			w.lastMessages().has(heldNotice)
 		})
 	}
 }
@@ -235,7 +235,7 @@ func TestGuardHoldsAnMCPWrite(t *testing.T) {
 		if calls := strings.TrimSpace(w.read(w.path("calls"))); calls != "create_issue list_issues" {
 			w.Errorf("the server was called for %q", calls)
 		}
-		w.lastRead().has(heldNotice)
+		w.lastMessages().has(heldNotice)
 	})
 }
 

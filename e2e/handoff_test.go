@@ -31,7 +31,7 @@ func TestAHandoffGoesFromClaudeToCodex(t *testing.T) {
 	w.expect("codex's first request", w.firstWith("Go on with it.").Text()).
 		hasInOrder("another branch: topic. The branch is now other", "Keep cents in an integer.", "approve push")
 	origin.received()
-	w.lastRead().has(heldNotice)
+	w.lastMessages().has(heldNotice)
 }
 
 func TestAHandoffIsWrittenInsideTheSandbox(t *testing.T) {
