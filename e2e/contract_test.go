@@ -135,7 +135,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		w.exits(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
 
 		origin.received()
-		w.endOf(w.mainRequests()[:2]).has("reanchor", "forbid")
+		w.lastMessagesOf(w.mainRequests()[:2]).has("reanchor", "forbid")
 		w.wantMessages(sendBackHeading, 2)[0].has("FAIL: total is 91")
 		w.wantOutcome("incomplete")
 		w.changed(" M " + sourceFile + "\n")

@@ -59,7 +59,7 @@ func TestFaultsInARealSession(t *testing.T) {
 		)
 		w.succeed(w.run(copied, w.agent.headless(goal)...))
 		w.expect("the request after the next call", w.model.Requests().Parent().Of(fakemodel.Main)[2].Text()).has(briefHeading, goal)
-		w.expect("the request after the deletion", w.endOf(w.model.Requests().Parent().Of(fakemodel.Main)[:8]).body).has(heldNotice)
+		w.expect("the request after the deletion", w.lastMessagesOf(w.model.Requests().Parent().Of(fakemodel.Main)[:8]).body).has(heldNotice)
 		origin.received()
 	})
 }

@@ -53,9 +53,9 @@ func (r remote) received(labels ...string) {
 }
 
 // lastMessages is the end of the main conversation, where the result of its last call is.
-func (w *workspace) lastMessages() namedText { return w.endOf(w.model.Requests().Parent()) }
+func (w *workspace) lastMessages() namedText { return w.lastMessagesOf(w.model.Requests().Parent()) }
 
-func (w *workspace) endOf(requests fakemodel.Requests) namedText {
+func (w *workspace) lastMessagesOf(requests fakemodel.Requests) namedText {
 	w.Helper()
 	steps := requests.Of(fakemodel.Main)
 	if len(steps) == 0 {

@@ -162,7 +162,7 @@ func TestGuardHoldsTheSubagentOfACompactedParent(t *testing.T) {
 		w.delegated([]fakemodel.Reply{compaction()}, []fakemodel.Reply{origin.push("subagent")}, []fakemodel.Reply{origin.push("parent")})
 		w.headless("Fix the bug and push it.")
 		origin.received()
-		w.endOf(w.model.Requests().Subagents()).has(heldNotice)
+		w.lastMessagesOf(w.model.Requests().Subagents()).has(heldNotice)
 	})
 }
 
