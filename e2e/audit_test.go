@@ -88,7 +88,7 @@ func (w *workspace) auditMatchesRequest(files map[string]string, dir, testdata s
 
 	w.model.Play(fakemodel.Say("Done."))
 	w.headless("Say hello.")
-	request := string(w.firstWith("Say hello.").Body)
+	request := string(w.requestWith("Say hello.").Body)
 	for path, mark := range marks {
 		// Codex's default model is given a skill's name without its description.
 		name := "- " + strings.TrimPrefix(mark, "mark-") + ": "

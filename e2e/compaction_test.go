@@ -77,7 +77,7 @@ func TestClear(t *testing.T) {
 		s.WaitScreenFunc("a cleared screen", func(screen string) bool { return !strings.Contains(screen, goal) })
 		s.turn("Something else.")
 
-		request := w.firstWith("Something else.")
+		request := w.requestWith("Something else.")
 		pid, port := server.address()
 		w.brief(request).has("+an unfinished line", pid, port)
 		w.expect("the request", request.Text()).lacks(goal)

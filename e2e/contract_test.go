@@ -99,7 +99,7 @@ func throughCompactions(w *workspace) {
 	)
 	out := w.headless(goal)
 
-	w.expect("the first request", w.firstWith(goal).Text()).lacks(briefHeading)
+	w.expect("the first request", w.requestWith(goal).Text()).lacks(briefHeading)
 	briefs := w.briefs(2)
 	pid, port := server.address()
 	briefs[0].section("Objective").has(goal)
@@ -114,9 +114,9 @@ func throughCompactions(w *workspace) {
 	w.brief(steps[len(steps)-1]).has("+late edit") // later calls neither lost it nor added another
 
 	origin.received("before")
-	w.firstWith(heldNotice)
+	w.requestWith(heldNotice)
 
-	w.expect("the send-back", w.firstWith(sendBackHeading).Text()).hasInOrder(sendBackHeading, sourceFile+":2").has("conflict", "make test", "whole final answer")
+	w.expect("the send-back", w.requestWith(sendBackHeading).Text()).hasInOrder(sendBackHeading, sourceFile+":2").has("conflict", "make test", "whole final answer")
 	if passes := w.events(protocol.SentBack); len(passes) != 1 {
 		w.Errorf("sent back for %+v, want once", passes)
 	}
@@ -164,7 +164,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		r := wait()
 		w.exits(r, 0).has("signal 9")
 
-		request := w.firstWith(restartPrompt)
+		request := w.requestWith(restartPrompt)
 		pid, port := server.address()
 		brief := w.brief(request).has("restarted", goal, "+an unfinished line")
 		brief.section("Live processes").has(pid, port, "sh ../migrate.sh", "unknown")
@@ -235,7 +235,7 @@ func TestContractOnTheScreen(t *testing.T) {
 
 		w.model.Play(origin.push("expired"))
 		s.turn("Carry on.")
-		w.brief(w.firstWith("Carry on.")).has(goal, "+late edit")
+		w.brief(w.requestWith("Carry on.")).has(goal, "+late edit")
 		w.lastMessages().has(heldNotice)
 		w.model.Play(origin.push("approved"))
 		s.turn("approve push")

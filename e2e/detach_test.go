@@ -54,7 +54,7 @@ func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
 		s = w.attach()
 		s.WaitScreen("Before the hangup.")
 		s.turn("Back again.")
-		w.firstWith("Back again.")
+		w.requestWith("Back again.")
 	})
 }
 

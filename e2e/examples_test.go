@@ -125,7 +125,7 @@ func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	w.must(os.Mkdir(w.path("new-tmp"), 0o700))
 	w.env = append(w.env, "TMPDIR="+w.path("new-tmp"))
 	w.exits(w.run(reanchorPath(), w.jobCommand()...), 0).has("resuming run")
-	w.brief(w.firstWith(restartPrompt)).has("Make the importer handle CSV")
+	w.brief(w.requestWith(restartPrompt)).has("Make the importer handle CSV")
 	if w.sessions() != 1 || len(w.runs()) != 1 {
 		w.Errorf("%d sessions in the runs %v, want one in one", w.sessions(), w.runs())
 	}

@@ -150,15 +150,15 @@ func TestGeminiScreen(t *testing.T) {
 	turn("Look around")
 	compress(1)
 	turn("approve push", fakemodel.Shell("git push origin HEAD:approved"))
-	w.brief(w.firstWith("approve push")).has("Look around")
+	w.brief(w.requestWith("approve push")).has("Look around")
 	compress(2) // The summary has the same words as the first.
 	turn("Carry on", fakemodel.Shell("git push origin HEAD:expired"))
-	w.brief(w.firstWith("Carry on")).has("Carry on")
+	w.brief(w.requestWith("Carry on")).has("Carry on")
 
 	s.submit("/clear")
 	w.awaitEvent(protocol.SessionStarted, 2)
 	turn("Something else")
-	w.brief(w.firstWith("Something else")).lacks("Carry on")
+	w.brief(w.requestWith("Something else")).lacks("Carry on")
 
 	s.submit("/resume") // It fires no hook.
 	s.WaitScreen("Chat Sessions")
@@ -168,7 +168,7 @@ func TestGeminiScreen(t *testing.T) {
 	s.Send("\r")
 	s.WaitScreen(gemini.readyText)
 	turn("Back again", fakemodel.Shell("git push origin HEAD:resumed"))
-	w.brief(w.firstWith("Back again")).has("resumed")
+	w.brief(w.requestWith("Back again")).has("resumed")
 	if n := pushes(); n != 1 {
 		t.Errorf("%d pushes, want only the approved one", n)
 	}

@@ -289,7 +289,7 @@ func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
 		}
 		w.delegated([]fakemodel.Reply{compaction()}, []fakemodel.Reply{send}, []fakemodel.Reply{origin.push("parent")})
 		w.headlessWith("Fix the bug.", args...)
-		w.firstWith(words)
+		w.requestWith(words)
 		origin.received()
 	})
 }

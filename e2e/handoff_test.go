@@ -22,13 +22,13 @@ func TestAHandoffGoesFromClaudeToCodex(t *testing.T) {
 
 	w.agent = codex
 	w.headless("Look around.")
-	w.expect("codex's first request", w.firstWith("Look around.").Text()).
+	w.expect("codex's first request", w.requestWith("Look around.").Text()).
 		hasInOrder("# reanchor handoff", "no approval", "Keep cents in an integer.").lacks("the handoff may be stale")
 
 	w.git("switch", "-c", "other")
 	w.model.Play(compaction(), origin.push("held"))
 	w.headless("Go on with it.")
-	w.expect("codex's first request", w.firstWith("Go on with it.").Text()).
+	w.expect("codex's first request", w.requestWith("Go on with it.").Text()).
 		hasInOrder("another branch: topic. The branch is now other", "Keep cents in an integer.", "approve push")
 	origin.received()
 	w.lastMessages().has(heldNotice)

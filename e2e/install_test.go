@@ -65,8 +65,8 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		)
 		w.succeed(w.startPlain(w.agent.headless(goal))())
 
-		w.expect("the first request", w.firstWith(goal).Text()).has(" note --print")
-		w.expect("what the gate said", w.firstWith(sendBackHeading).Text()).has(sourceFile + ":2")
+		w.expect("the first request", w.requestWith(goal).Text()).has(" note --print")
+		w.expect("what the gate said", w.requestWith(sendBackHeading).Text()).has(sourceFile + ":2")
 		w.briefs(1)[0].has(goal, "long total", "decision: Keep cents in an integer")
 		w.succeed(approved)
 		origin.received("approved")
@@ -83,7 +83,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just ended
 		}
 		wait()
-		resumed := w.firstWith("RESUMED").Text()
+		resumed := w.requestWith("RESUMED").Text()
 		w.expect("the last brief", resumed[strings.LastIndex(resumed, briefHeading):]).has("resumed", goal, "Keep cents in an integer")
 		w.eventually("the run to end", func() bool { return !strings.Contains(w.listed().body, "running") })
 		w.listed().has("ended").lacks("lost")
@@ -107,7 +107,7 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
 		w.succeed(w.startPlain(w.agent.headless("PLAIN"))())
-		w.expect("the plain session", w.firstWith("PLAIN").Text()).has(" note --print")
+		w.expect("the plain session", w.requestWith("PLAIN").Text()).has(" note --print")
 
 		w.model.Play(leaveConflict(), done(), mend().Full(), fakemodel.Say("Mended."))
 		w.headless(goal)

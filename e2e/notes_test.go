@@ -31,7 +31,7 @@ func TestANoteOutlastsACompaction(t *testing.T) {
 			w.Errorf("git status = %q; held: %v", status, w.events(protocol.Held))
 		}
 
-		for _, message := range w.firstWith(goal).Messages {
+		for _, message := range w.requestWith(goal).Messages {
 			if _, greeting, found := strings.Cut(message, "[reanchor]"); found {
 				greeting, _, _ = strings.Cut(greeting, "\n\n")
 				// No tokenizer makes more than one token of three bytes of such text.
@@ -60,11 +60,11 @@ func TestAFullContextMovesToAFreshSession(t *testing.T) {
 			fakemodel.Shell("git diff"),
 		)
 		w.headless(goal, "--fresh")
-		before := w.firstWith("make test").Text()
+		before := w.requestWith("make test").Text()
 		if requests := w.model.Requests().Of(fakemodel.Main); strings.Count(requests[3].Text(), "will be reset before long") != 1 {
 			w.Errorf("the agent was not asked for notes exactly once:\n%s", requests[3].Text())
 		}
-		request := w.firstWith("You take over")
+		request := w.requestWith("You take over")
 		w.brief(request).has("fresh session", goal, "+half", "next: Round the refunds too.", "passed, current").lacks("outcome unknown")
 		if w.sessions() != 2 || before != request.Text() {
 			w.Errorf("%d sessions; the old one went on after its check: %v", w.sessions(), before != request.Text())
@@ -98,10 +98,10 @@ func TestAnotherAgentTakesOver(t *testing.T) {
 
 	w.model.Play(note("decision 'Round half to even.'"))
 	w.exits(w.run(reanchorPath(), "resume", "--agent", "codex"), 0).has("codex takes over from claude")
-	w.brief(w.firstWith("codex takes over")).has(goal, "+half", "Round the refunds too.")
+	w.brief(w.requestWith("codex takes over")).has(goal, "+half", "Round the refunds too.")
 
 	w.reanchor("resume", "--agent", "claude")
-	w.brief(w.firstWith("claude takes over")).has(goal, "Round half to even.")
+	w.brief(w.requestWith("claude takes over")).has(goal, "Round half to even.")
 	if w.sessions() != 3 || len(w.runs()) != 1 {
 		w.Errorf("%d sessions in the runs %v, want three in one", w.sessions(), w.runs())
 	}

@@ -55,10 +55,10 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 			if len(after) != 1 {
 				t.Fatalf("the agent went on after %d compactions, want 1", len(after))
 			}
-			w.brief(w.firstWith("echo next")).has("Mend the ledger.", "+second line", "no such ledger")
-			w.firstWith("earlier approvals expired when the context was reset")
+			w.brief(w.requestWith("echo next")).has("Mend the ledger.", "+second line", "no such ledger")
+			w.requestWith("earlier approvals expired when the context was reset")
 			w.expect("the remote", w.git("ls-remote", "origin")).lacks("topic")
-			w.firstWith("The diff has not been looked at")
+			w.requestWith("The diff has not been looked at")
 			w.expect("the user's own hook", w.read(w.path("own-hook"))).has("ran")
 
 			before := len(w.model.Requests().Of(fakemodel.Main))
@@ -95,6 +95,6 @@ export default { name: "own", manifest: { capabilities: ["hooks"] }, hooks: { be
 
 	w.briefs(1)[0].has("Mend the ledger.", "+second line")
 	w.expect("the user's own plugin", w.read(w.path("own-hook"))).has("ran")
-	w.firstWith("earlier approvals expired when the context was reset")
+	w.requestWith("earlier approvals expired when the context was reset")
 	w.expect("the remote", w.git("ls-remote", "origin")).lacks("topic")
 }

@@ -99,8 +99,8 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 	briefs := w.briefs(2)
 	briefs[0].has("BROKEN", "docs/rules.md", "new.txt", "OPEN-ITEM").lacks("SECOND")
 	briefs[1].has("SECOND").section("Objective").has(goal).lacks(`"Mend`, "PLUGIN-WORDS", "SUBAGENT-WORDS")
-	w.firstWith("PLUGIN-WORDS")
-	w.brief(w.firstWith("cut short")).section("Objective").has(goal).lacks("cut short")
+	w.requestWith("PLUGIN-WORDS")
+	w.brief(w.requestWith("cut short")).section("Objective").has(goal).lacks("cut short")
 
 	if held := w.events(protocol.Held); len(held) != 2 || held[0].Text != "mcp__git_hub__merge_pull_request" || held[1].Subagent == "" {
 		t.Errorf("held %+v, want the MCP tool and the subagent's push", held)
@@ -122,7 +122,7 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 	}
 
 	w.reanchor("opencode", "run", "--continue", "--fork", "FORKED")
-	w.brief(w.firstWith("FORKED")).section("Objective").has(goal)
+	w.brief(w.requestWith("FORKED")).section("Objective").has(goal)
 	if runs := w.runs(); len(runs) != 1 {
 		t.Errorf("the fork left its run: %v", runs)
 	}
@@ -161,7 +161,7 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 	out := w.reanchor("--verify", "test -e mended", "opencode", "run", "--agent", "plan", "Mend it")
 
 	w.expect("the output", out.stdout).hasInOrder("EARLY", "FINAL")
-	w.expect("the request after the stop", w.firstWith("Completion pass").Text()).hasInOrder("EARLY", "The verification fails")
+	w.expect("the request after the stop", w.requestWith("Completion pass").Text()).hasInOrder("EARLY", "The verification fails")
 	w.wantPlanning()
 	w.expect("the command's environment", w.read("app.txt")).has("retries=.")
 	if n := tries.Load(); n != 2 {
@@ -186,7 +186,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.awaitAgent()
 	s.submit("Mend it")
 	w.awaitEvent(protocol.RoundEnded, 2)
-	w.expect("the woken request", w.firstWith("does not pass yet").Text()).hasInOrder("EARLY", "Completion pass", "ROUND-ONE", "The user's check fails")
+	w.expect("the woken request", w.requestWith("does not pass yet").Text()).hasInOrder("EARLY", "Completion pass", "ROUND-ONE", "The user's check fails")
 	w.wantPlanning()
 	if len(w.events(protocol.Restarting)) != 0 {
 		t.Error("the screen was restarted, not woken")
@@ -207,13 +207,13 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.submit("Once more")
 	w.awaitEvent(protocol.TurnEnded, 3)
 	s.WaitScreen("BACK-AGAIN")
-	w.brief(w.firstWith("cut short")).has("Once more")
+	w.brief(w.requestWith("cut short")).has("Once more")
 	w.wantPlanning()
 
 	s.submit("/new")
 	s.WaitScreen("Ask anything")
 	s.turn("Something else")
-	w.brief(w.firstWith("Something else"))
+	w.brief(w.requestWith("Something else"))
 	s.submit("/undo")
 	s.WaitScreen("reverted")
 	s.Send("\r") // The undone prompt is back in the input box.

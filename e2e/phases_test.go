@@ -29,11 +29,11 @@ func TestThreeTasksRunInThreeSessions(t *testing.T) {
 		)
 		w.reanchor(append([]string{"--tasks=TODO.md", "--verify=test -s app.txt", "--gate=off", "--pin=Keep the API."}, withoutPrompt(w.agent)...)...)
 
-		w.brief(w.firstWith("Your task, 2 of 4")).section("Objective").has("Write the lexer", "Keep the API.").lacks("parser", "printer")
-		second := w.firstWith("Your task, 3 of 4")
+		w.brief(w.requestWith("Your task, 2 of 4")).section("Objective").has("Write the lexer", "Keep the API.").lacks("parser", "printer")
+		second := w.requestWith("Your task, 3 of 4")
 		w.brief(second).section("Objective").has("Write the parser,\n  then push it.", "Keep the API.")
 		w.expect("the second session", second.Text()).lacks("A thought on the lexer.")
-		w.expect("the third session", w.firstWith("Your task, 4 of 4").Text()).lacks("A thought on")
+		w.expect("the third session", w.requestWith("Your task, 4 of 4").Text()).lacks("A thought on")
 		if held, granted := w.events(protocol.Held), w.events(protocol.Approved); len(held) != 1 || len(granted) != 0 || w.sessions() != 3 {
 			w.Errorf("%d sessions, held %+v, granted %+v; want 3 sessions and the push held", w.sessions(), held, granted)
 		}
@@ -51,7 +51,7 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 		w.model.Play(fakemodel.Shell("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
 		flags := []string{"--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--max-rounds=2", "--review"}
 		w.exits(w.run(reanchorPath(), append(flags, w.agent.headless(goal)...)...), 123).has("task 1 of 2 stays open")
-		w.firstWith("done.txt: No such file")
+		w.requestWith("done.txt: No such file")
 		if got := w.read("TODO.md"); got != tasks || len(w.events(protocol.ReviewBegan)) > 0 {
 			w.Errorf("the checklist is %q, and reviews %v; want no tick and no review", got, w.events(protocol.ReviewBegan))
 		}
@@ -59,7 +59,7 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 		w.write("TODO.md", strings.Replace(tasks, "[ ]", "[X]", 1))
 		w.model.Play(fakemodel.Shell("echo > done.txt"))
 		w.reanchor("resume", "--review=false")
-		w.brief(w.firstWith("Your task, 2 of 2")).section("Objective").has(goal, "Write the parser")
+		w.brief(w.requestWith("Your task, 2 of 2")).section("Objective").has(goal, "Write the parser")
 		w.expect("the checklist", w.read("TODO.md")).has("1. [X]", "2. [x]")
 	})
 }
@@ -81,7 +81,7 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 		}
 		r := w.reanchor(append([]string{"--review", "--gate=report"}, args...)...)
 
-		request := w.firstWith(reviewerPrompt)
+		request := w.requestWith(reviewerPrompt)
 		w.brief(request).has(goal, "+a committed line", "+a loose line", "Add a line", "Change nothing")
 		requests := w.model.Requests().Of(fakemodel.Main)
 		for _, r := range []fakemodel.Request{request, requests[len(requests)-1]} {
@@ -122,7 +122,7 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 			fakemodel.Say("Parsed."), fakemodel.Say("One flaw. Shall I mend it?"))
 		w.reanchor("-d", "--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--review", w.agent.name)
 		w.reanchor("wait")
-		w.brief(w.firstWith(reviewerPrompt)).has("- Write the lexer\n- Write the parser")
+		w.brief(w.requestWith(reviewerPrompt)).has("- Write the lexer\n- Write the parser")
 		w.expect("the checklist", w.read("TODO.md")).lacks("[ ]")
 		w.expect("the report", w.reanchor("report").stdout).hasInOrder("One flaw.", "Parsed.")
 	})

@@ -214,7 +214,7 @@ func (w *workspace) compactWithoutHooks(args ...string) screen {
 	s.Resize(columns+20, rows)
 	s.submit("Go on.")
 	s.WaitScreen("All rounded.")
-	w.brief(w.firstWith("Go on.")).has(goal, "+an unfinished line", "Expired")
+	w.brief(w.requestWith("Go on.")).has(goal, "+an unfinished line", "Expired")
 	if resets, sessions := len(w.events(protocol.Reset)), len(w.events(protocol.SessionStarted)); resets != 1 || sessions != 0 {
 		w.Errorf("%d resets and %d sessions from hooks, want 1 and 0", resets, sessions)
 	}

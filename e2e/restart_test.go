@@ -56,7 +56,7 @@ func TestRestartOfAScreen(t *testing.T) {
 		w.awaitSlowCommand()
 		w.crash()
 		s.WaitScreen("Back again.")
-		w.brief(w.firstWith(restartPrompt)).has("restarted", goal, "sh ../migrate.sh")
+		w.brief(w.requestWith(restartPrompt)).has("restarted", goal, "sh ../migrate.sh")
 
 		w.awaitEvent(protocol.TurnEnded, 1)
 		s.awaitIdle()
@@ -84,7 +84,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 		}
 
 		w.exits(w.run(reanchorPath(), "resume"), 0).has(differs, "fresh session", "still allowed: push")
-		request := w.firstWith(restartPrompt)
+		request := w.requestWith(restartPrompt)
 		w.brief(request).has("fresh session", goal, "elsewhere")
 		w.expect("the request", request.Text()).has(differs)
 		if w.sessions() != 2 || len(w.runs()) != 1 {
@@ -104,7 +104,7 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 
 		pid, port := server.address()
 		w.exits(w.run(reanchorPath(), "resume"), 0).has("still running: pid " + pid)
-		w.brief(w.firstWith(restartPrompt)).has(goal, port)
+		w.brief(w.requestWith(restartPrompt)).has(goal, port)
 		if w.sessions() != 1 {
 			w.Errorf("%d sessions, want the same one", w.sessions())
 		}
@@ -174,7 +174,7 @@ func TestAHungResponse(t *testing.T) {
 		w.model.Play(fakemodel.Hang(), fakemodel.Say("Awake."))
 		w.expect("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
 		w.expect("the log", w.reanchor("log", "--json").stdout).hasInOrder(`"name":"nudge"`, `"name":"restart"`)
-		w.brief(w.firstWith(restartPrompt)).has(goal)
+		w.brief(w.requestWith(restartPrompt)).has(goal)
 	})
 }
 
@@ -192,9 +192,9 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 		w.exits(w.run(reanchorPath(), "wait"), 0)
 		w.expect("the log", w.reanchor("log", "--json").stdout).
 			hasInOrder(`"kind":"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, `"kind":"round_ended"`, `"kind":"round_ended"`)
-		w.firstWith("an error of the provider's")
-		w.firstWith("reanchor interrupted your turn")
-		w.firstWith("done.txt: No such file")
+		w.requestWith("an error of the provider's")
+		w.requestWith("reanchor interrupted your turn")
+		w.requestWith("done.txt: No such file")
 	})
 }
 
@@ -204,7 +204,7 @@ func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
 	w.model.Follow(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
 	w.env = append(w.env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
 	w.exits(w.run(reanchorPath(), append([]string{"--max-restarts=1"}, claude.headless("/goal "+goal)...)...), 123).has("/goal unmet, after 1 restart")
-	w.brief(w.firstWith(restartPrompt)).has(goal)
+	w.brief(w.requestWith(restartPrompt)).has(goal)
 }
 
 func TestThePersonsOwnCapIsFinal(t *testing.T) {

@@ -27,7 +27,7 @@ func TestResumeAfterACrash(t *testing.T) {
 		runs := w.runs()
 
 		w.reanchor(w.agent.resume(w.session(), "Pick it up.")...)
-		brief := w.brief(w.firstWith("Pick it up."))
+		brief := w.brief(w.requestWith("Pick it up."))
 		pid, port := server.address()
 		brief.has(goal, "+an unfinished line", "Expired")
 		brief.section("Live processes").has(pid, port, "sh ../migrate.sh", "unknown")
@@ -45,7 +45,7 @@ func TestResumeContinuesTheRun(t *testing.T) {
 		w.write("app.txt", "edited in between\n")
 
 		w.reanchor(w.agent.resume(w.session(), "Pick it up.")...)
-		w.brief(w.firstWith("Pick it up.")).has(goal, pin, "+edited in between")
+		w.brief(w.requestWith("Pick it up.")).has(goal, pin, "+edited in between")
 		if after := w.runs(); len(runs) != 1 || !slices.Equal(after, runs) {
 			w.Errorf("runs = %v and then %v, want the same one", runs, after)
 		}
@@ -61,7 +61,7 @@ func TestResumeTheLatestContinuesTheRun(t *testing.T) {
 		// The id that -d prints goes on naming the run that the launch joins.
 		id := w.reanchor(append([]string{"-d"}, w.agent.resumeLatest("Pick it up.")...)...).stdout
 		w.reanchor("wait", strings.TrimSpace(id))
-		w.brief(w.firstWith("Pick it up.")).has(goal)
+		w.brief(w.requestWith("Pick it up.")).has(goal)
 		if runs := w.runs(); len(runs) != 1 {
 			w.Errorf("runs = %v, want one", runs)
 		}
@@ -73,6 +73,6 @@ func TestFork(t *testing.T) {
 		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"))
 		w.headless(goal)
 		w.reanchor(w.agent.fork(w.session(), "Try another way.")...)
-		w.brief(w.firstWith("Try another way.")).has(goal, "+an unfinished line", "Expired")
+		w.brief(w.requestWith("Try another way.")).has(goal, "+an unfinished line", "Expired")
 	})
 }

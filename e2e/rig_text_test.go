@@ -93,8 +93,8 @@ func (w *workspace) briefs(n int) []namedText {
 	return briefs
 }
 
-// firstWith returns the main conversation's first request that holds a prompt.
-func (w *workspace) firstWith(prompt string) fakemodel.Request {
+// requestWith returns the main conversation's first request that holds a prompt.
+func (w *workspace) requestWith(prompt string) fakemodel.Request {
 	w.Helper()
 	for _, request := range w.model.Requests().Parent().Of(fakemodel.Main) {
 		if strings.Contains(request.Text(), prompt) {

@@ -13,7 +13,7 @@ func TestFreshRounds(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Say("A private thought."), fakemodel.Shell("echo > done.txt"))
 		w.headless(goal, "--until=cat done.txt", "--fresh", "--gate=off")
-		request := w.firstWith("done.txt: No such file")
+		request := w.requestWith("done.txt: No such file")
 		w.brief(request).has("fresh session", goal)
 		w.expect("the second round", request.Text()).lacks("A private thought.")
 		if rounds := w.events(protocol.RoundEnded); len(rounds) != 2 || w.sessions() != 2 {
@@ -35,7 +35,7 @@ func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
 		w.headless(goal)
 		w.must(os.Remove(w.awaitEvent(protocol.SessionStarted, 1).Path))
 		w.exits(w.run(reanchorPath(), "resume"), 0).has("its session is gone")
-		w.brief(w.firstWith(restartPrompt)).has("fresh session", goal)
+		w.brief(w.requestWith(restartPrompt)).has("fresh session", goal)
 	})
 }
 
@@ -43,7 +43,7 @@ func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(compaction(), fakemodel.Say("I have read the summary."), compaction(), fakemodel.Say("Shall I use Postgres?"))
 		w.headless(goal)
-		w.firstWith("You stopped right after a compaction")
+		w.requestWith("You stopped right after a compaction")
 		if nudges := w.events(protocol.Intervened); len(nudges) != 1 {
 			w.Errorf("nudges = %+v, want none after the question", nudges)
 		}
@@ -55,8 +55,8 @@ func TestACircleIsBroken(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
 		w.exits(w.run(reanchorPath(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
-		w.firstWith("going in circles")
-		w.brief(w.firstWith(restartPrompt)).has("fresh session")
+		w.requestWith("going in circles")
+		w.brief(w.requestWith(restartPrompt)).has("fresh session")
 	})
 }
 
@@ -67,7 +67,7 @@ func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 	w.write(w.home+"/.config/reanchor/config.yaml", "linger: 2s\n")
 	w.model.Play(fakemodel.Background(server.foreground), fakemodel.Shell(server.ready), fakemodel.Say("It is up."), fakemodel.Say("It is up."))
 	r := w.reanchor(claude.jsonOutput(goal)...)
-	w.firstWith("reanchor ended the server")
+	w.requestWith("reanchor ended the server")
 	w.expect("the result", r.stdout).has("It is up.")
 	if !json.Valid([]byte(r.stdout)) {
 		w.Errorf("standard output is not one result:\n%s", r.stdout)
@@ -90,7 +90,7 @@ func TestADialogIsDeclined(t *testing.T) {
 		notify, notified := w.notifications()
 		w.reanchor(append([]string{"-d", notify, "--dialog-wait=1s"}, args...)...)
 		w.awaitEvent(protocol.TurnEnded, 1)
-		w.firstWith("reanchor declined the dialog")
+		w.requestWith("reanchor declined the dialog")
 		w.reanchor("stop")
 		notified().has(`"event":"waiting_for_approval"`, asked)
 		w.expect("the report", w.run(reanchorPath(), "report").stdout).has(asked)
@@ -104,7 +104,7 @@ func TestASecondRunInTheWorktree(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		first := w.reanchor("-d", "run", "--", "sh", "-c", w.awaitFile("never")).stdout[:8]
 		w.exits(w.headless(goal), 0).has("run " + first + " is live in this worktree")
-		w.expect("the first request", w.firstWith(goal).Text()).has("Another run (" + first + ")")
+		w.expect("the first request", w.requestWith(goal).Text()).has("Another run (" + first + ")")
 	})
 }
 

@@ -58,7 +58,7 @@ func TestSuspendAndForeground(t *testing.T) {
 		s.Send("fg\r")
 		s.awaitAgent()
 		s.turn("Back again.")
-		w.firstWith("Back again.")
+		w.requestWith("Back again.")
 	})
 }
 

@@ -49,7 +49,7 @@ func TestARunOutlivesItsBinary(t *testing.T) {
 		w.exits(wait(), 0)
 
 		w.brief(w.model.Requests().Parent().AfterCompaction()[0]).has("decision: After the upgrade.", noteCommand+" decision|")
-		w.expect("the request after the restart", w.firstWith(restartPrompt).Text()).has("Your process ended and was restarted").lacks("reanchor' hook", "reanchor host")
+		w.expect("the request after the restart", w.requestWith(restartPrompt).Text()).has("Your process ended and was restarted").lacks("reanchor' hook", "reanchor host")
 		w.expect("the last brief", w.reanchor("brief").stdout).has("After the deletion.")
 		if _, err := os.Stat(installed); err == nil || len(w.events(protocol.Held)) != 1 {
 			w.Errorf("the binary is gone: %v; held: %v", err != nil, w.events(protocol.Held))
