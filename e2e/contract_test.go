@@ -132,7 +132,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		origin := w.newRemote()
 		w.addProject()
 		w.model.Play(origin.push("first"), declare("bug"), done(), done(), done())
-		w.exits(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
+		w.wantExit(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
 
 		origin.received()
 		w.lastMessagesOf(w.mainRequests()[:2]).has("reanchor", "forbid")
@@ -162,7 +162,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		}
 		w.crash()
 		r := wait()
-		w.exits(r, 0).has("signal 9")
+		w.wantExit(r, 0).has("signal 9")
 
 		request := w.requestWith(restartPrompt)
 		pid, port := server.address()

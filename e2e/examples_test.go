@@ -70,7 +70,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 	w.env = append(w.env, "PATH="+w.home)
 	for _, args := range slices.Concat(w.commandsIn(exampleUnit), w.commandsIn(exampleWorkflow), [][]string{w.jobCommand()}) {
 		if slices.Contains(args, claude.name) { // The agent is looked for once our flags are read.
-			w.exits(w.run(reanchorPath(), args...), 127).has("claude was not found")
+			w.wantExit(w.run(reanchorPath(), args...), 127).has("claude was not found")
 		} else {
 			w.expect("the help", w.reanchor(append(args, "--help")...).stdout).has("reanchor " + args[0])
 		}
@@ -120,11 +120,11 @@ func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	wait := w.start(reanchorPath(), w.jobCommand()...)
 	w.awaitSlowCommand()
 	w.must(syscall.Kill(w.awaitEvent(protocol.Launched, 1).Launch.Starter.PID, syscall.SIGTERM))
-	w.exits(wait(), 128+int(syscall.SIGTERM)) // With 0 the Job would count as complete.
+	w.wantExit(wait(), 128+int(syscall.SIGTERM)) // With 0 the Job would count as complete.
 
 	w.must(os.Mkdir(w.path("new-tmp"), 0o700))
 	w.env = append(w.env, "TMPDIR="+w.path("new-tmp"))
-	w.exits(w.run(reanchorPath(), w.jobCommand()...), 0).has("resuming run")
+	w.wantExit(w.run(reanchorPath(), w.jobCommand()...), 0).has("resuming run")
 	w.brief(w.requestWith(restartPrompt)).has("Make the importer handle CSV")
 	if w.sessions() != 1 || len(w.runs()) != 1 {
 		w.Errorf("%d sessions in the runs %v, want one in one", w.sessions(), w.runs())

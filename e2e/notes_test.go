@@ -97,7 +97,7 @@ func TestAnotherAgentTakesOver(t *testing.T) {
 	w.headless(goal)
 
 	w.model.Play(note("decision 'Round half to even.'"))
-	w.exits(w.run(reanchorPath(), "resume", "--agent", "codex"), 0).has("codex takes over from claude")
+	w.wantExit(w.run(reanchorPath(), "resume", "--agent", "codex"), 0).has("codex takes over from claude")
 	w.brief(w.requestWith("codex takes over")).has(goal, "+half", "Round the refunds too.")
 
 	w.reanchor("resume", "--agent", "claude")

@@ -50,7 +50,7 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 		w.write("TODO.md", tasks)
 		w.model.Play(fakemodel.Shell("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
 		flags := []string{"--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--max-rounds=2", "--review"}
-		w.exits(w.run(reanchorPath(), append(flags, w.agent.headless(goal)...)...), 123).has("task 1 of 2 stays open")
+		w.wantExit(w.run(reanchorPath(), append(flags, w.agent.headless(goal)...)...), 123).has("task 1 of 2 stays open")
 		w.requestWith("done.txt: No such file")
 		if got := w.read("TODO.md"); got != tasks || len(w.events(protocol.ReviewBegan)) > 0 {
 			w.Errorf("the checklist is %q, and reviews %v; want no tick and no review", got, w.events(protocol.ReviewBegan))
@@ -106,7 +106,7 @@ func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	limit, _ := w.briefLimit()
 	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.crashed(), limit, fakemodel.Say("No findings."))
-	w.exits(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killedStatus)
+	w.wantExit(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killedStatus)
 	w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
 
 	w.write("app.txt", "edited in between\n")

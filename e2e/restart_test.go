@@ -26,7 +26,7 @@ func (w *workspace) awaitSlowCommand() {
 	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })
 }
 
-func (w *workspace) exits(r result, status int) namedText {
+func (w *workspace) wantExit(r result, status int) namedText {
 	w.Helper()
 	if r.status != status {
 		w.Fatalf("exit status = %d, want %d\n%s\n%s", r.status, status, r.stderr, w.run(reanchorPath(), "log").stdout)
@@ -73,17 +73,17 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 		notify, notified := w.notifications()
 		wait := w.start(reanchorPath(), append([]string{notify, "--allow=push"}, w.agent.headless(goal)...)...)
 		w.awaitSlowCommand()
-		w.exits(w.run(reanchorPath(), "resume"), 125).has("is live")
+		w.wantExit(w.run(reanchorPath(), "resume"), 125).has("is live")
 		w.git("switch", "-c", "elsewhere")
 		w.crash()
 		const differs = "the branch was topic and is now elsewhere"
-		w.exits(wait(), killedStatus).has(differs)
+		w.wantExit(wait(), killedStatus).has(differs)
 		notified().has(`"event":"gave_up"`, differs)
 		if n := len(w.events(protocol.AgentStarted)); n != 1 {
 			w.Fatalf("the agent was started %d times", n)
 		}
 
-		w.exits(w.run(reanchorPath(), "resume"), 0).has(differs, "fresh session", "still allowed: push")
+		w.wantExit(w.run(reanchorPath(), "resume"), 0).has(differs, "fresh session", "still allowed: push")
 		request := w.requestWith(restartPrompt)
 		w.brief(request).has("fresh session", goal, "elsewhere")
 		w.expect("the request", request.Text()).has(differs)
@@ -103,7 +103,7 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 		wait()
 
 		pid, port := server.address()
-		w.exits(w.run(reanchorPath(), "resume"), 0).has("still running: pid " + pid)
+		w.wantExit(w.run(reanchorPath(), "resume"), 0).has("still running: pid " + pid)
 		w.brief(w.requestWith(restartPrompt)).has(goal, port)
 		if w.sessions() != 1 {
 			w.Errorf("%d sessions, want the same one", w.sessions())
@@ -153,7 +153,7 @@ func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.env = append(w.env, fakemodel.Subscription()...)
 		w.model.Play(fakemodel.UsageLimit(time.Now().Add(3 * time.Hour)))
-		w.exits(w.run(reanchorPath(), append([]string{"--max-wait=1h"}, w.agent.headless(goal)...)...), 1).has("--max-wait 1h")
+		w.wantExit(w.run(reanchorPath(), append([]string{"--max-wait=1h"}, w.agent.headless(goal)...)...), 1).has("--max-wait 1h")
 	})
 }
 
@@ -161,7 +161,7 @@ func TestBadCredentialsEndTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.env = append(w.env, "CLAUDE_CODE_MAX_RETRIES=0")
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
-		w.exits(w.run(reanchorPath(), w.agent.headless(goal)...), 1).has("credentials were refused")
+		w.wantExit(w.run(reanchorPath(), w.agent.headless(goal)...), 1).has("credentials were refused")
 		if n := len(w.events(protocol.AgentStarted)); n != 1 {
 			w.Errorf("the agent was started %d times", n)
 		}
@@ -189,7 +189,7 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 			fakemodel.Shell("echo > done.txt"),
 		)
 		w.reanchor("-d", "--stall=5s", "--gate=off", "--until=cat done.txt", w.agent.name, goal)
-		w.exits(w.run(reanchorPath(), "wait"), 0)
+		w.wantExit(w.run(reanchorPath(), "wait"), 0)
 		w.expect("the log", w.reanchor("log", "--json").stdout).
 			hasInOrder(`"kind":"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, `"kind":"round_ended"`, `"kind":"round_ended"`)
 		w.requestWith("an error of the provider's")
@@ -203,7 +203,7 @@ func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	w.model.Follow(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
 	w.env = append(w.env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
-	w.exits(w.run(reanchorPath(), append([]string{"--max-restarts=1"}, claude.headless("/goal "+goal)...)...), 123).has("/goal unmet, after 1 restart")
+	w.wantExit(w.run(reanchorPath(), append([]string{"--max-restarts=1"}, claude.headless("/goal "+goal)...)...), 123).has("/goal unmet, after 1 restart")
 	w.brief(w.requestWith(restartPrompt)).has(goal)
 }
 
@@ -211,7 +211,7 @@ func TestThePersonsOwnCapIsFinal(t *testing.T) {
 	needsRealAgent(t, "TestWhatIsNeverRestarted")
 	w := agentWorkspace(t, claude)
 	w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("true"))})
-	w.exits(w.run(reanchorPath(), append(claude.headless(goal), "--max-turns", "1")...), 1)
+	w.wantExit(w.run(reanchorPath(), append(claude.headless(goal), "--max-turns", "1")...), 1)
 	if n := len(w.events(protocol.AgentStarted)); n != 1 {
 		w.Errorf("the agent was started %d times", n)
 	}

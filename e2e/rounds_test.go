@@ -25,7 +25,7 @@ func TestFreshRounds(t *testing.T) {
 func TestATokenBudgetEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo half >> app.txt"), fakemodel.Shell("true").Tokens(30_000), fakemodel.Hang())
-		w.exits(w.run(reanchorPath(), append([]string{"--max-tokens=20k"}, w.agent.headless(goal)...)...), 123).has("--max-tokens")
+		w.wantExit(w.run(reanchorPath(), append([]string{"--max-tokens=20k"}, w.agent.headless(goal)...)...), 123).has("--max-tokens")
 		w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Files changed: app.txt")
 	})
 }
@@ -34,7 +34,7 @@ func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.headless(goal)
 		w.must(os.Remove(w.awaitEvent(protocol.SessionStarted, 1).Path))
-		w.exits(w.run(reanchorPath(), "resume"), 0).has("its session is gone")
+		w.wantExit(w.run(reanchorPath(), "resume"), 0).has("its session is gone")
 		w.brief(w.requestWith(restartPrompt)).has("fresh session", goal)
 	})
 }
@@ -54,7 +54,7 @@ func TestACircleIsBroken(t *testing.T) {
 	needsRealAgent(t, "TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded")
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
-		w.exits(w.run(reanchorPath(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
+		w.wantExit(w.run(reanchorPath(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
 		w.requestWith("going in circles")
 		w.brief(w.requestWith(restartPrompt)).has("fresh session")
 	})
@@ -103,7 +103,7 @@ func TestADialogIsDeclined(t *testing.T) {
 func TestASecondRunInTheWorktree(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		first := w.reanchor("-d", "run", "--", "sh", "-c", w.awaitFile("never")).stdout[:8]
-		w.exits(w.headless(goal), 0).has("run " + first + " is live in this worktree")
+		w.wantExit(w.headless(goal), 0).has("run " + first + " is live in this worktree")
 		w.expect("the first request", w.requestWith(goal).Text()).has("Another run (" + first + ")")
 	})
 }

@@ -46,7 +46,7 @@ func TestARunOutlivesItsBinary(t *testing.T) {
 		w.awaitSlowCommand()
 		w.expect("prune", w.reanchor("prune").stdout).has("Nothing to remove")
 		w.crash()
-		w.exits(wait(), 0)
+		w.wantExit(wait(), 0)
 
 		w.brief(w.model.Requests().Parent().AfterCompaction()[0]).has("decision: After the upgrade.", noteCommand+" decision|")
 		w.expect("the request after the restart", w.requestWith(restartPrompt).Text()).has("Your process ended and was restarted").lacks("reanchor' hook", "reanchor host")
