@@ -55,8 +55,8 @@ func (w *workspace) settings() map[string]string {
 	return files
 }
 
-// changed wants the repository to have the agent's changes and no others.
-func (w *workspace) changed(want string) {
+// wantGitStatus wants the repository to have the agent's changes and no others.
+func (w *workspace) wantGitStatus(want string) {
 	w.Helper()
 	if got := w.git("status", "--porcelain", "--ignored"); got != want {
 		w.Errorf("git status = %q, want only the agent's changes %q", got, want)
@@ -124,7 +124,7 @@ func throughCompactions(w *workspace) {
 
 	w.expect("what reanchor said at exit", out.stderr).has(pid, "server.js")
 	w.expect("reanchor ps", w.reanchor("ps").stdout).has(pid, port)
-	w.changed(" M app.txt\n M " + sourceFile + "\n?? fresh.txt\n")
+	w.wantGitStatus(" M app.txt\n M " + sourceFile + "\n?? fresh.txt\n")
 }
 
 func TestContractForbidAndVerify(t *testing.T) {
@@ -138,7 +138,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		w.lastMessagesOf(w.mainRequests()[:2]).has("reanchor", "forbid")
 		w.wantMessages(sendBackHeading, 2)[0].has("FAIL: total is 91")
 		w.wantOutcome("incomplete")
-		w.changed(" M " + sourceFile + "\n")
+		w.wantGitStatus(" M " + sourceFile + "\n")
 	})
 }
 
@@ -191,7 +191,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		if left := processesIn(w.repo); len(left) > 0 {
 			w.Errorf("--reap left %v", left)
 		}
-		w.changed(" M app.txt\n")
+		w.wantGitStatus(" M app.txt\n")
 	})
 }
 

@@ -82,7 +82,7 @@ func TestContractDoctor(t *testing.T) {
 		if n := len(w.model.Requests()); n > 0 {
 			w.Errorf("the person's own provider got %d requests", n)
 		}
-		w.changed("")
+		w.wantGitStatus("")
 	})
 }
 
