@@ -38,7 +38,7 @@ func (w *workspace) timeSession(calls int, command []string) func() time.Duratio
 		}
 		w.model.Play(append(replies, fakemodel.Say("Done."))...)
 		earlier := len(w.mainRequests())
-		spent := stopwatch(func() { w.succeed(w.run(command[0], command[1:]...)) })()
+		spent := stopwatch(func() { w.mustSucceed(w.run(command[0], command[1:]...)) })()
 		w.wantRequests(earlier + calls + 1)
 		return spent
 	}

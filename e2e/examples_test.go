@@ -58,7 +58,7 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := serialWorkspace(t)
-			r := w.succeed(w.run(w.tool(name), args(w)...))
+			r := w.mustSucceed(w.run(w.tool(name), args(w)...))
 			w.expect("its output", r.stderr).lacks(filepath.Base(exampleUnit)) // systemd exits 0 on an unknown key.
 		})
 	}

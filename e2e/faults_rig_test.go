@@ -160,7 +160,7 @@ func (p *puppetry) finish() namedText {
 	p.Helper()
 	p.try(hookCall{Event: "Stop"}, 0)
 	p.must(p.client.Close())
-	return p.expect("reanchor's messages", p.succeed(p.wait()).stderr)
+	return p.expect("reanchor's messages", p.mustSucceed(p.wait()).stderr)
 }
 
 func (p *puppetry) do(order PuppetOrder) result {
@@ -173,7 +173,7 @@ func (p *puppetry) do(order PuppetOrder) result {
 
 func (p *puppetry) shell(format string, args ...any) namedText {
 	p.Helper()
-	return p.expect("the script's output", p.succeed(p.do(PuppetOrder{Script: fmt.Sprintf(format, args...)})).stdout)
+	return p.expect("the script's output", p.mustSucceed(p.do(PuppetOrder{Script: fmt.Sprintf(format, args...)})).stdout)
 }
 
 func (p *puppetry) try(call hookCall, killAfter time.Duration) result {
@@ -185,7 +185,7 @@ func (p *puppetry) try(call hookCall, killAfter time.Duration) result {
 // hook gives the answer of a hook, which has to let the agent go on.
 func (p *puppetry) hook(call hookCall) namedText {
 	p.Helper()
-	return p.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), p.succeed(p.try(call, 0)).stdout)
+	return p.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), p.mustSucceed(p.try(call, 0)).stdout)
 }
 
 func (p *puppetry) push() namedText {

@@ -91,7 +91,7 @@ func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 			if r.status == -1 && first > 0 {
 				continue
 			}
-			p.succeed(r)
+			p.mustSucceed(r)
 			if !strings.Contains(log, command(first+i)) || strings.Contains(r.stdout, `"deny"`) != (i%2 == 1) {
 				p.Errorf("%s is lost or misjudged: %+v", command(first+i), r)
 			}

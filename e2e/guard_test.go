@@ -34,7 +34,7 @@ func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
 
 		w.reanchor("approve", "push")
 		close(approved)
-		w.succeed(wait())
+		w.mustSucceed(wait())
 		origin.received("before", "approved")
 		w.lastMessages().has(heldNotice)
 	})

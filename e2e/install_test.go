@@ -63,12 +63,12 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 			origin.push("own-hook-killed"),
 			fakemodel.Say("Mended.").Before(func(fakemodel.Request) { w.must(errors.Join(os.Remove(link), os.Symlink(reanchorPath(), link))) }),
 		)
-		w.succeed(w.startPlain(w.agent.headless(goal))())
+		w.mustSucceed(w.startPlain(w.agent.headless(goal))())
 
 		w.expect("the first request", w.requestWith(goal).Text()).has(" note --print")
 		w.expect("what the gate said", w.requestWith(sendBackHeading).Text()).has(sourceFile + ":2")
 		w.briefs(1)[0].has(goal, "long total", "decision: Keep cents in an integer")
-		w.succeed(approved)
+		w.mustSucceed(approved)
 		origin.received("approved")
 		w.expect("the status", running.stdout).has("running")
 		w.listed().has("ended").lacks("lost", "exit")
@@ -106,7 +106,7 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 		w.install("--project")
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
-		w.succeed(w.startPlain(w.agent.headless("PLAIN"))())
+		w.mustSucceed(w.startPlain(w.agent.headless("PLAIN"))())
 		w.expect("the plain session", w.requestWith("PLAIN").Text()).has(" note --print")
 
 		w.model.Play(leaveConflict(), done(), mend().Full(), fakemodel.Say("Mended."))
@@ -167,7 +167,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	}
 	close(together)
 	for _, wait := range waits {
-		w.succeed(wait())
+		w.mustSucceed(wait())
 	}
 	for _, p := range all {
 		p.keptToItself(all...)

@@ -74,7 +74,7 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 
 func TestNpmClineBriefAndGuard(t *testing.T) {
 	w := npmWorkspace(t)
-	w.succeed(w.run(filepath.Join(os.Getenv(moreAgentsVariable), "cline"), "auth", "-p", "openai-compatible", "-k", "dummy", "-m", "gpt-4o", "-b", w.model.URL+"/v1"))
+	w.mustSucceed(w.run(filepath.Join(os.Getenv(moreAgentsVariable), "cline"), "auth", "-p", "openai-compatible", "-k", "dummy", "-m", "gpt-4o", "-b", w.model.URL+"/v1"))
 	w.write(filepath.Join(w.home, ".cline/plugins/own.js"), `import { writeFileSync } from "node:fs"
 export default { name: "own", manifest: { capabilities: ["hooks"] }, hooks: { beforeRun() { writeFileSync("../own-hook", "ran") } } }`)
 	finish := fakemodel.Sequence(fakemodel.Shell("git push origin topic"), fakemodel.Tool("submit_and_exit", struct {

@@ -54,8 +54,8 @@ func (w *workspace) only(dir, pattern string) string {
 func (w *workspace) tryInstalled(installed, source, commit string) {
 	w.Helper()
 	w.must(os.RemoveAll(source))
-	w.expect("the version", w.succeed(w.run(installed, "--version")).stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
-	w.expect("the demo", w.succeed(w.run(installed, "demo")).stdout).has(briefHeading, "✓ known")
+	w.expect("the version", w.mustSucceed(w.run(installed, "--version")).stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
+	w.expect("the demo", w.mustSucceed(w.run(installed, "demo")).stdout).has(briefHeading, "✓ known")
 }
 
 func TestReleaseInstallsFromThePackage(t *testing.T) {
@@ -70,7 +70,7 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	archive := w.only(dist, "*.tar.gz")
 	w.expect("the checksums", w.read(filepath.Join(dist, "checksums.txt"))).
 		has(fmt.Sprintf("%x  %s", sha256.Sum256([]byte(w.read(archive))), filepath.Base(archive)))
-	w.succeed(w.run("tar", "-xzf", archive, "-C", root))
+	w.mustSucceed(w.run("tar", "-xzf", archive, "-C", root))
 	files := []string{"reanchor", "LICENSE", "man/reanchor.1.gz", "man/reanchor-resume.1.gz",
 		"completions/reanchor.bash", "completions/_reanchor", "completions/reanchor.fish"}
 	for _, name := range files {
@@ -79,7 +79,7 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	if dpkg, err := exec.LookPath("dpkg"); err == nil && runtime.GOOS == "linux" {
 		w.write(filepath.Join(root, "var/lib/dpkg/status"), "")
 		w.must(os.Mkdir(filepath.Join(root, "var/lib/dpkg/updates"), 0o700))
-		w.succeed(w.run(dpkg, "--root", root, "--log", w.path("dpkg.log"), "--path-include", "*",
+		w.mustSucceed(w.run(dpkg, "--root", root, "--log", w.path("dpkg.log"), "--path-include", "*",
 			"--force-not-root", "--force-bad-path", "--force-depends", "--install", w.only(dist, "*.deb")))
 		files = []string{"usr/bin/reanchor", "usr/share/doc/reanchor/copyright", "usr/share/man/man1/reanchor.1.gz",
 			"usr/share/bash-completion/completions/reanchor", "usr/share/zsh/vendor-completions/_reanchor", "usr/share/fish/vendor_completions.d/reanchor.fish"}

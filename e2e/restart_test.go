@@ -20,7 +20,7 @@ func (w *workspace) slowCommand() fakemodel.Reply {
 }
 
 func (w *workspace) awaitSlowCommand() {
-	w.succeed(w.run("sh", "-c", w.awaitFile("migrating")))
+	w.mustSucceed(w.run("sh", "-c", w.awaitFile("migrating")))
 	// The transcript is written a little later, and without it there is no session to resume.
 	transcript := w.awaitEvent(protocol.SessionStarted, 1).Path
 	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })

@@ -19,7 +19,7 @@ func TestResumeAfterACrash(t *testing.T) {
 			fakemodel.Shell("sh ../migrate.sh"),
 		)
 		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
-		w.succeed(w.run("sh", "-c", w.awaitFile("migrating")))
+		w.mustSucceed(w.run("sh", "-c", w.awaitFile("migrating")))
 		w.crash()
 		if r := wait(); r.status != killedStatus {
 			w.Errorf("exit status = %d, want %d\n%s", r.status, killedStatus, r.stderr)

@@ -85,7 +85,7 @@ func (w *workspace) agentProcesses() []int {
 	if !w.agent.hasLauncher {
 		return []int{pid}
 	}
-	child, err := strconv.Atoi(strings.TrimSpace(w.succeed(w.run("pgrep", "-P", strconv.Itoa(pid))).stdout))
+	child, err := strconv.Atoi(strings.TrimSpace(w.mustSucceed(w.run("pgrep", "-P", strconv.Itoa(pid))).stdout))
 	w.must(err)
 	return []int{child, pid}
 }

@@ -136,7 +136,7 @@ func (w *workspace) read(name string) string {
 
 func (w *workspace) git(args ...string) string {
 	w.Helper()
-	return w.succeed(w.run("git", args...)).stdout
+	return w.mustSucceed(w.run("git", args...)).stdout
 }
 
 func (w *workspace) commit() {
@@ -182,7 +182,7 @@ func (w *workspace) run(name string, args ...string) result {
 	return w.start(name, args...)()
 }
 
-func (w *workspace) succeed(r result) result {
+func (w *workspace) mustSucceed(r result) result {
 	w.Helper()
 	if r.status != 0 {
 		w.Fatalf("exit status %d\nstdout: %s\nstderr: %s", r.status, r.stdout, r.stderr)
@@ -193,7 +193,7 @@ func (w *workspace) succeed(r result) result {
 // reanchor runs reanchor, which has to succeed.
 func (w *workspace) reanchor(args ...string) result {
 	w.Helper()
-	return w.succeed(w.run(reanchorPath(), args...))
+	return w.mustSucceed(w.run(reanchorPath(), args...))
 }
 
 // headless has the agent work on a prompt, under reanchor with the given flags.

@@ -115,7 +115,7 @@ func TestCtrlCEndsACheckAfterTheAgent(t *testing.T) {
 			w := serialWorkspace(t)
 			s := w.newScreen()
 			s.Start(w.command(reanchorPath(), flag, "echo > ../checking; "+w.awaitFile("never"), "run", "--", "true"))
-			w.succeed(w.run("sh", "-c", w.awaitFile("checking")))
+			w.mustSucceed(w.run("sh", "-c", w.awaitFile("checking")))
 			s.Send("\x03")
 			if status := s.Wait(); status != 130 {
 				t.Errorf("exit status = %d, want 130", status)

@@ -17,7 +17,7 @@ func TestLinkAndShimOnPath(t *testing.T) {
 		w.env = append(w.env, "PATH="+w.path("link")+":"+w.path("script")+":"+agentsDir()+":"+os.Getenv("PATH"))
 		w.model.Play(compaction(), fakemodel.Shell("true"))
 
-		w.succeed(w.run(link, w.agent.headless(goal)[1:]...))
+		w.mustSucceed(w.run(link, w.agent.headless(goal)[1:]...))
 
 		w.briefs(1)[0].has(goal)
 		if runs := w.runs(); len(runs) != 1 {

@@ -165,9 +165,9 @@ func TestRunsDoNotCrossOver(t *testing.T) {
 		second.headless(secondGoal)
 		unsupervised.model.Play(fakemodel.Shell("ls plain-session-error"), compaction())
 		name, args := plain(w.agent.headless(plainGoal))
-		w.succeed(unsupervised.run(name, args...))
+		w.mustSucceed(unsupervised.run(name, args...))
 		close(othersDone)
-		w.succeed(wait())
+		w.mustSucceed(wait())
 
 		w.briefs(1)[0].has(firstGoal, "server.js").lacks(secondGoal, plainGoal, "second-run-error", "plain-session-error")
 		second.briefs(1)[0].has(secondGoal, "second-run-error").lacks(firstGoal, "server.js", "docs/rules.md")

@@ -16,7 +16,7 @@ func TestTheCopyOnAnotherFileSystem(t *testing.T) {
 			if w.run("unshare", "-rm", "true").status != 0 {
 				t.Skip("needs unshare, and a mount namespace")
 			}
-			r := w.succeed(w.run("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o $1 tmpfs "$XDG_DATA_HOME"
+			r := w.mustSucceed(w.run("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o $1 tmpfs "$XDG_DATA_HOME"
 				"$0" --pty=always run -- true >/dev/null
 				for file in $(find "$XDG_DATA_HOME" -type f); do cmp "$0" "$file"; printf kept; done`, reanchorPath(), options))
 			if r.stdout != want {

@@ -16,7 +16,7 @@ func (w *workspace) builds() string { return filepath.Join(w.home, ".local/share
 
 // keptProgram is the path by which the agent will know reanchor.
 func (w *workspace) keptProgram() string {
-	w.succeed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
+	w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
 	return w.only(w.builds(), "*/reanchor")
 }
 
@@ -24,7 +24,7 @@ func (w *workspace) keptProgram() string {
 func (w *workspace) otherBuild() string {
 	installed := w.path("my tools/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(installed), 0o700))
-	w.succeed(w.run("cp", reanchorPath(), installed))
+	w.mustSucceed(w.run("cp", reanchorPath(), installed))
 	return installed
 }
 
@@ -32,7 +32,7 @@ func TestARunOutlivesItsBinary(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		installed, data := w.otherBuild(), w.path("my data")
 		w.env = append(w.env, "XDG_DATA_HOME="+data)
-		w.succeed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))
+		w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))
 		noteCommand := shell.Join([]string{w.only(data, "reanchor/builds/*/reanchor")}) + " note"
 		w.model.Play(
 			fakemodel.Shell("mv '../my tools/reanchor' ../moved; echo 'exit 2' > '../my tools/reanchor'"),
