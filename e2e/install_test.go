@@ -129,7 +129,7 @@ type party struct {
 	name string
 }
 
-func (w *workspace) newParty(name string) party { return party{w.neighbour(name), name} }
+func (w *workspace) newParty(name string) party { return party{w.otherTerminal(name), name} }
 
 func (p party) args() []string { return p.agent.headless("The objective of " + p.name + ".") }
 

@@ -69,8 +69,8 @@ func (w *workspace) useNewModel() {
 	w.env = append(w.env, "PATH="+agentsDir()+":"+os.Getenv("PATH"))
 }
 
-// neighbour is another terminal on the same repository and state, with a home and model of its own.
-func (w *workspace) neighbour(name string) *workspace {
+// otherTerminal is another terminal on the same repository and state, with a home and model of its own.
+func (w *workspace) otherTerminal(name string) *workspace {
 	other := *w
 	other.home = w.path(name)
 	other.useNewModel()

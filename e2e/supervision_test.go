@@ -152,7 +152,7 @@ func (w *workspace) addOwnHook(command string) string {
 func TestRunsDoNotCrossOver(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const firstGoal, secondGoal, plainGoal = "Speed up the parser.", "Translate the manual.", "Sort the imports."
-		second, unsupervised := w.neighbour("second"), w.neighbour("unsupervised")
+		second, unsupervised := w.otherTerminal("second"), w.otherTerminal("unsupervised")
 		server := w.newServer()
 
 		// The first run has done its work, and is still going, while the others do theirs.
