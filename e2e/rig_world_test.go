@@ -43,7 +43,7 @@ func serialWorkspace(t *testing.T) *workspace {
 	w.must(err)
 	w.dir, err = filepath.EvalSymlinks(dir)
 	w.must(err)
-	t.Cleanup(w.destroy)
+	t.Cleanup(w.cleanUp)
 	w.home, w.repo, w.state = w.path("home"), w.path("repo"), w.path("state")
 	w.must(os.Mkdir(w.path("tmp"), 0o700))
 	w.useNewModel()
@@ -77,8 +77,8 @@ func (w *workspace) otherTerminal(name string) *workspace {
 	return &other
 }
 
-// destroy ends every process that the test started, which all work inside w.dir.
-func (w *workspace) destroy() {
+// cleanUp ends every process that the test started, which all work inside w.dir.
+func (w *workspace) cleanUp() {
 	w.eventually("the test's processes to end", func() bool {
 		pids := processesIn(w.dir)
 		for _, pid := range pids {
