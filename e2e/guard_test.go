@@ -283,7 +283,7 @@ func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
 		if w.agent.name == codex.name {
 			w.useDirectTools()
 			send = fakemodel.Tool("send_input", input).In("multi_agent_v1").Before(func(fakemodel.Request) {
-				input.To, input.Target = "", w.session()
+				input.To, input.Target = "", w.sessionID()
 			})
 			args = []string{"-c", "agents.max_depth=2"}
 		}

@@ -75,7 +75,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 
 		// Resumed, and killed in the middle of a turn.
 		w.model.Play(fakemodel.Hang())
-		wait := w.startPlain(w.agent.resume(w.session(), "RESUMED"))
+		wait := w.startPlain(w.agent.resume(w.sessionID(), "RESUMED"))
 		w.awaitRequests("the resumed turn", func(fakemodel.Requests) bool {
 			return strings.Contains(w.mainRequests()[len(w.mainRequests())-1].Text(), "RESUMED")
 		})

@@ -26,7 +26,7 @@ func TestResumeAfterACrash(t *testing.T) {
 		}
 		runs := w.runs()
 
-		w.reanchor(w.agent.resume(w.session(), "Pick it up.")...)
+		w.reanchor(w.agent.resume(w.sessionID(), "Pick it up.")...)
 		brief := w.brief(w.requestWith("Pick it up."))
 		pid, port := server.address()
 		brief.has(goal, "+an unfinished line", "Expired")
@@ -44,7 +44,7 @@ func TestResumeContinuesTheRun(t *testing.T) {
 		runs := w.runs()
 		w.write("app.txt", "edited in between\n")
 
-		w.reanchor(w.agent.resume(w.session(), "Pick it up.")...)
+		w.reanchor(w.agent.resume(w.sessionID(), "Pick it up.")...)
 		w.brief(w.requestWith("Pick it up.")).has(goal, pin, "+edited in between")
 		if after := w.runs(); len(runs) != 1 || !slices.Equal(after, runs) {
 			w.Errorf("runs = %v and then %v, want the same one", runs, after)
@@ -72,7 +72,7 @@ func TestFork(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"))
 		w.headless(goal)
-		w.reanchor(w.agent.fork(w.session(), "Try another way.")...)
+		w.reanchor(w.agent.fork(w.sessionID(), "Try another way.")...)
 		w.brief(w.requestWith("Try another way.")).has(goal, "+an unfinished line", "Expired")
 	})
 }

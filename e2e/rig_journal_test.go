@@ -47,8 +47,8 @@ func (w *workspace) awaitEvent(kind protocol.Kind, n int) protocol.Event {
 	return events[n-1]
 }
 
-// session is the id of the run's first conversation.
-func (w *workspace) session() string {
+// sessionID is the id of the run's first conversation.
+func (w *workspace) sessionID() string {
 	w.Helper()
 	return w.awaitEvent(protocol.SessionStarted, 1).Session
 }
