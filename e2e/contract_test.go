@@ -172,8 +172,8 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 			w.Errorf("the resumed conversation has the prompt %d times, want once", n)
 		}
 		prompts := w.events(protocol.Prompted)
-		if len(prompts) < 2 || slices.ContainsFunc(prompts[1:], func(e protocol.Event) bool { return e.Reason != protocol.Machine }) || w.sessions() != 1 {
-			w.Errorf("prompts = %+v in %d sessions, want the person's and then only ours, in one", prompts, w.sessions())
+		if len(prompts) < 2 || slices.ContainsFunc(prompts[1:], func(e protocol.Event) bool { return e.Reason != protocol.Machine }) || w.sessionCount() != 1 {
+			w.Errorf("prompts = %+v in %d sessions, want the person's and then only ours, in one", prompts, w.sessionCount())
 		}
 
 		// An agent may sit the outage out by itself. If it ends, the host has to wait.

@@ -66,8 +66,8 @@ func TestAFullContextMovesToAFreshSession(t *testing.T) {
 		}
 		request := w.requestWith("You take over")
 		w.brief(request).has("fresh session", goal, "+half", "next: Round the refunds too.", "passed, current").lacks("outcome unknown")
-		if w.sessions() != 2 || before != request.Text() {
-			w.Errorf("%d sessions; the old one went on after its check: %v", w.sessions(), before != request.Text())
+		if w.sessionCount() != 2 || before != request.Text() {
+			w.Errorf("%d sessions; the old one went on after its check: %v", w.sessionCount(), before != request.Text())
 		}
 		w.expect("the status line", w.reanchor("status", "--line").stdout).has("context low 1%")
 	})
@@ -84,8 +84,8 @@ func TestAFreshSessionKeepsItsGoal(t *testing.T) {
 		},
 	})
 	w.headless("/goal "+pushing, "--fresh")
-	if w.sessions() != 2 || len(w.events(protocol.Held)) != 1 {
-		w.Errorf("%d sessions, and held %v; want the push held in the second", w.sessions(), w.events(protocol.Held))
+	if w.sessionCount() != 2 || len(w.events(protocol.Held)) != 1 {
+		w.Errorf("%d sessions, and held %v; want the push held in the second", w.sessionCount(), w.events(protocol.Held))
 	}
 	verdicts := w.model.Requests().Of(fakemodel.Evaluator)
 	w.expect("the last evaluation", verdicts[len(verdicts)-1].Text()).has(pushing, "git push origin topic")
@@ -102,7 +102,7 @@ func TestAnotherAgentTakesOver(t *testing.T) {
 
 	w.reanchor("resume", "--agent", "claude")
 	w.brief(w.requestWith("claude takes over")).has(goal, "Round half to even.")
-	if w.sessions() != 3 || len(w.runs()) != 1 {
-		w.Errorf("%d sessions in the runs %v, want three in one", w.sessions(), w.runs())
+	if w.sessionCount() != 3 || len(w.runs()) != 1 {
+		w.Errorf("%d sessions in the runs %v, want three in one", w.sessionCount(), w.runs())
 	}
 }

@@ -34,8 +34,8 @@ func TestThreeTasksRunInThreeSessions(t *testing.T) {
 		w.brief(second).section("Objective").has("Write the parser,\n  then push it.", "Keep the API.")
 		w.expect("the second session", second.Text()).lacks("A thought on the lexer.")
 		w.expect("the third session", w.requestWith("Your task, 4 of 4").Text()).lacks("A thought on")
-		if held, granted := w.events(protocol.Held), w.events(protocol.Approved); len(held) != 1 || len(granted) != 0 || w.sessions() != 3 {
-			w.Errorf("%d sessions, held %+v, granted %+v; want 3 sessions and the push held", w.sessions(), held, granted)
+		if held, granted := w.events(protocol.Held), w.events(protocol.Approved); len(held) != 1 || len(granted) != 0 || w.sessionCount() != 3 {
+			w.Errorf("%d sessions, held %+v, granted %+v; want 3 sessions and the push held", w.sessionCount(), held, granted)
 		}
 		if got, want := w.read("TODO.md"), strings.ReplaceAll(threeTasks, "[ ]", "[x]"); got != want {
 			w.Errorf("the checklist is %q, want %q", got, want)

@@ -40,7 +40,7 @@ func (w *workspace) notifications() (flag string, read func() namedText) {
 	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.expect("the notifications", w.read(w.path("notified"))) }
 }
 
-func (w *workspace) sessions() int {
+func (w *workspace) sessionCount() int {
 	distinct := map[string]bool{}
 	for _, e := range w.events(protocol.SessionStarted) {
 		distinct[e.Session] = true
@@ -87,8 +87,8 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 		request := w.requestWith(restartPrompt)
 		w.brief(request).has("fresh session", goal, "elsewhere")
 		w.expect("the request", request.Text()).has(differs)
-		if w.sessions() != 2 || len(w.runs()) != 1 {
-			w.Errorf("%d sessions in the runs %v, want two in one", w.sessions(), w.runs())
+		if w.sessionCount() != 2 || len(w.runs()) != 1 {
+			w.Errorf("%d sessions in the runs %v, want two in one", w.sessionCount(), w.runs())
 		}
 	})
 }
@@ -105,8 +105,8 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 		pid, port := server.address()
 		w.wantExit(w.run(reanchorPath(), "resume"), 0).has("still running: pid " + pid)
 		w.brief(w.requestWith(restartPrompt)).has(goal, port)
-		if w.sessions() != 1 {
-			w.Errorf("%d sessions, want the same one", w.sessions())
+		if w.sessionCount() != 1 {
+			w.Errorf("%d sessions, want the same one", w.sessionCount())
 		}
 	})
 }

@@ -16,8 +16,8 @@ func TestFreshRounds(t *testing.T) {
 		request := w.requestWith("done.txt: No such file")
 		w.brief(request).has("fresh session", goal)
 		w.expect("the second round", request.Text()).lacks("A private thought.")
-		if rounds := w.events(protocol.RoundEnded); len(rounds) != 2 || w.sessions() != 2 {
-			w.Errorf("%d rounds in %d sessions, want 2 in 2", len(rounds), w.sessions())
+		if rounds := w.events(protocol.RoundEnded); len(rounds) != 2 || w.sessionCount() != 2 {
+			w.Errorf("%d rounds in %d sessions, want 2 in 2", len(rounds), w.sessionCount())
 		}
 	})
 }
