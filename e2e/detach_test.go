@@ -72,7 +72,7 @@ func (w *workspace) detach(args ...string) (id string) {
 	w.Helper()
 	started := w.reanchor(append([]string{"-d"}, args...)...)
 	id = strings.TrimSuffix(started.stdout, "\n")
-	if id != w.runs()[0] {
+	if id != w.runIDs()[0] {
 		w.Fatalf("-d printed %q", started.stdout)
 	}
 	return id
@@ -107,7 +107,7 @@ func (w *workspace) awaitWritten(name string) {
 }
 
 func (w *workspace) outputLog() string {
-	return filepath.Join(w.state, "runs", w.runs()[0], "output.log")
+	return filepath.Join(w.state, "runs", w.runIDs()[0], "output.log")
 }
 
 func (w *workspace) wantStatus(got, want int) {
@@ -145,7 +145,7 @@ func TestDetachTellsOfAProgramThatCannotRun(t *testing.T) {
 	w.must(os.Chmod(w.resolve("broken"), 0o700))
 	r := w.run(reanchorPath(), "-d", "run", "--", "./broken")
 	w.wantStatus(r.status, 127)
-	w.expect("the output", r.stdout+r.stderr).has("cannot run").lacks(w.runs()[0] + "\n")
+	w.expect("the output", r.stdout+r.stderr).has("cannot run").lacks(w.runIDs()[0] + "\n")
 }
 
 func TestAttachFollowsOutputUnderALongPath(t *testing.T) {

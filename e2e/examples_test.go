@@ -126,7 +126,7 @@ func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	w.env = append(w.env, "TMPDIR="+w.path("new-tmp"))
 	w.wantExit(w.run(reanchorPath(), w.jobCommand()...), 0).has("resuming run")
 	w.brief(w.requestWith(restartPrompt)).has("Make the importer handle CSV")
-	if w.sessionCount() != 1 || len(w.runs()) != 1 {
-		w.Errorf("%d sessions in the runs %v, want one in one", w.sessionCount(), w.runs())
+	if w.sessionCount() != 1 || len(w.runIDs()) != 1 {
+		w.Errorf("%d sessions in the runs %v, want one in one", w.sessionCount(), w.runIDs())
 	}
 }

@@ -87,7 +87,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.expect("the last brief", resumed[strings.LastIndex(resumed, briefHeading):]).has("resumed", goal, "Keep cents in an integer")
 		w.eventually("the run to end", func() bool { return !strings.Contains(w.listed().body, "running") })
 		w.listed().has("ended").lacks("lost")
-		if runs := w.runs(); len(runs) != 1 {
+		if runs := w.runIDs(); len(runs) != 1 {
 			w.Errorf("runs = %v, want the session to stay in its own", runs)
 		}
 
@@ -117,7 +117,7 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 				w.Errorf("%d events %s, want %d: %v", len(got), kind, want, got)
 			}
 		}
-		if runs := w.runs(); len(runs) != 2 {
+		if runs := w.runIDs(); len(runs) != 2 {
 			w.Errorf("runs = %v, want one for each session", runs)
 		}
 	})

@@ -102,7 +102,7 @@ func TestAnotherAgentTakesOver(t *testing.T) {
 
 	w.reanchor("resume", "--agent", "claude")
 	w.brief(w.requestWith("claude takes over")).has(goal, "Round half to even.")
-	if w.sessionCount() != 3 || len(w.runs()) != 1 {
-		w.Errorf("%d sessions in the runs %v, want three in one", w.sessionCount(), w.runs())
+	if w.sessionCount() != 3 || len(w.runIDs()) != 1 {
+		w.Errorf("%d sessions in the runs %v, want three in one", w.sessionCount(), w.runIDs())
 	}
 }

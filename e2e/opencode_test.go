@@ -123,7 +123,7 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 
 	w.reanchor("opencode", "run", "--continue", "--fork", "FORKED")
 	w.brief(w.requestWith("FORKED")).section("Objective").has(goal)
-	if runs := w.runs(); len(runs) != 1 {
+	if runs := w.runIDs(); len(runs) != 1 {
 		t.Errorf("the fork left its run: %v", runs)
 	}
 }

@@ -87,8 +87,8 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 		request := w.requestWith(restartPrompt)
 		w.brief(request).has("fresh session", goal, "elsewhere")
 		w.expect("the request", request.Text()).has(differs)
-		if w.sessionCount() != 2 || len(w.runs()) != 1 {
-			w.Errorf("%d sessions in the runs %v, want two in one", w.sessionCount(), w.runs())
+		if w.sessionCount() != 2 || len(w.runIDs()) != 1 {
+			w.Errorf("%d sessions in the runs %v, want two in one", w.sessionCount(), w.runIDs())
 		}
 	})
 }

@@ -24,14 +24,14 @@ func TestResumeAfterACrash(t *testing.T) {
 		if r := wait(); r.status != killedStatus {
 			w.Errorf("exit status = %d, want %d\n%s", r.status, killedStatus, r.stderr)
 		}
-		runs := w.runs()
+		runs := w.runIDs()
 
 		w.reanchor(w.agent.resume(w.sessionID(), "Pick it up.")...)
 		brief := w.brief(w.requestWith("Pick it up."))
 		pid, port := server.address()
 		brief.has(goal, "+an unfinished line", "Expired")
 		brief.section("Live processes").has(pid, port, "sh ../migrate.sh", "unknown")
-		if after := w.runs(); !slices.Equal(after, runs) {
+		if after := w.runIDs(); !slices.Equal(after, runs) {
 			w.Errorf("runs = %v, want still %v", after, runs)
 		}
 	})
@@ -41,12 +41,12 @@ func TestResumeContinuesTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const pin = "Keep the API as it is."
 		w.headless(goal, "--pin", pin)
-		runs := w.runs()
+		runs := w.runIDs()
 		w.write("app.txt", "edited in between\n")
 
 		w.reanchor(w.agent.resume(w.sessionID(), "Pick it up.")...)
 		w.brief(w.requestWith("Pick it up.")).has(goal, pin, "+edited in between")
-		if after := w.runs(); len(runs) != 1 || !slices.Equal(after, runs) {
+		if after := w.runIDs(); len(runs) != 1 || !slices.Equal(after, runs) {
 			w.Errorf("runs = %v and then %v, want the same one", runs, after)
 		}
 		if launches := w.events(protocol.Launched); len(launches) != 2 {
@@ -62,7 +62,7 @@ func TestResumeTheLatestContinuesTheRun(t *testing.T) {
 		id := w.reanchor(append([]string{"-d"}, w.agent.resumeLatest("Pick it up.")...)...).stdout
 		w.reanchor("wait", strings.TrimSpace(id))
 		w.brief(w.requestWith("Pick it up.")).has(goal)
-		if runs := w.runs(); len(runs) != 1 {
+		if runs := w.runIDs(); len(runs) != 1 {
 			w.Errorf("runs = %v, want one", runs)
 		}
 	})

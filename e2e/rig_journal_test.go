@@ -53,8 +53,8 @@ func (w *workspace) sessionID() string {
 	return w.awaitEvent(protocol.SessionStarted, 1).Session
 }
 
-// runs returns the id of every run.
-func (w *workspace) runs() []string {
+// runIDs returns the id of every run.
+func (w *workspace) runIDs() []string {
 	w.Helper()
 	var runs []struct {
 		ID string `json:"id"`

@@ -20,7 +20,7 @@ func TestLinkAndShimOnPath(t *testing.T) {
 		w.mustSucceed(w.run(link, w.agent.headless(goal)[1:]...))
 
 		w.briefs(1)[0].has(goal)
-		if runs := w.runs(); len(runs) != 1 {
+		if runs := w.runIDs(); len(runs) != 1 {
 			w.Errorf("runs: %q", runs)
 		}
 	})

@@ -50,7 +50,7 @@ func TestSubcommandsPassThrough(t *testing.T) {
 				w.Errorf("%v gave %+v, want the agent's own %+v", args, got, want)
 			}
 		}
-		if runs := w.runs(); len(runs) > 0 {
+		if runs := w.runIDs(); len(runs) > 0 {
 			w.Errorf("runs = %v, want none", runs)
 		}
 	})
@@ -172,7 +172,7 @@ func TestRunsDoNotCrossOver(t *testing.T) {
 		w.briefs(1)[0].has(firstGoal, "server.js").lacks(secondGoal, plainGoal, "second-run-error", "plain-session-error")
 		second.briefs(1)[0].has(secondGoal, "second-run-error").lacks(firstGoal, "server.js", "docs/rules.md")
 		w.expect("the plain session", unsupervised.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading)
-		if runs := w.runs(); len(runs) != 2 {
+		if runs := w.runIDs(); len(runs) != 2 {
 			w.Errorf("runs = %v, want two", runs)
 		}
 	})
