@@ -160,7 +160,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		if transcript := w.awaitEvent(protocol.SessionStarted, 1).Path; transcript != "" {
 			w.eventually("the server in the transcript", func() bool { return w.run("grep", "-q", "server.js", transcript).status == 0 })
 		}
-		w.crash()
+		w.killAgent()
 		r := wait()
 		w.wantExit(r, 0).has("signal 9")
 

@@ -51,7 +51,7 @@ func TestFaultStartHookNeverHeard(t *testing.T) {
 	for name, again := range map[string]func(p *puppetry){
 		"continue": func(p *puppetry) { p.begin(); p.finish(); p.launch(claude.resumeLatest("go on")...) },
 		"resume":   func(p *puppetry) { p.begin(); p.finish(); p.launch("resume") },
-		"restart":  func(p *puppetry) { p.begin(); p.crash(); p.connect() },
+		"restart":  func(p *puppetry) { p.begin(); p.killAgent(); p.connect() },
 		"fresh": func(p *puppetry) {
 			p.begin()
 			p.finish()

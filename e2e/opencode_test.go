@@ -85,7 +85,7 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 			opencode.startSubagent("SUBAGENT-WORDS"),
 			fakemodel.Shell("echo SECOND; exit 4").Full(),
 			fakemodel.Shell("rm new.txt"),
-			fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.crash() }),
+			fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.killAgent() }),
 			fakemodel.Shell("true"),
 		),
 		Subagent: fakemodel.Sequence(fakemodel.Shell("git push origin topic")),
@@ -203,7 +203,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.Send("\x1b")
 	w.awaitEvent(protocol.TurnInterrupted, 1)
 
-	w.model.Play(fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.crash() }), fakemodel.Say("BACK-AGAIN"))
+	w.model.Play(fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.killAgent() }), fakemodel.Say("BACK-AGAIN"))
 	s.submit("Once more")
 	w.awaitEvent(protocol.TurnEnded, 3)
 	s.WaitScreen("BACK-AGAIN")

@@ -54,7 +54,7 @@ func TestRestartOfAScreen(t *testing.T) {
 		s := w.interactive()
 		s.submit(goal)
 		w.awaitSlowCommand()
-		w.crash()
+		w.killAgent()
 		s.WaitScreen("Back again.")
 		w.brief(w.requestWith(restartPrompt)).has("restarted", goal, "sh ../migrate.sh")
 
@@ -75,7 +75,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 		w.awaitSlowCommand()
 		w.wantExit(w.run(reanchorPath(), "resume"), 125).has("is live")
 		w.git("switch", "-c", "elsewhere")
-		w.crash()
+		w.killAgent()
 		const differs = "the branch was topic and is now elsewhere"
 		w.wantExit(wait(), killedStatus).has(differs)
 		notified().has(`"event":"gave_up"`, differs)

@@ -20,7 +20,7 @@ func TestResumeAfterACrash(t *testing.T) {
 		)
 		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
 		w.mustSucceed(w.run("sh", "-c", w.awaitFile("migrating")))
-		w.crash()
+		w.killAgent()
 		if r := wait(); r.status != killedStatus {
 			w.Errorf("exit status = %d, want %d\n%s", r.status, killedStatus, r.stderr)
 		}

@@ -70,8 +70,8 @@ func (w *workspace) runIDs() []string {
 // killedStatus is the exit status after SIGKILL.
 const killedStatus = 128 + int(syscall.SIGKILL)
 
-// crash kills the run's first agent with SIGKILL.
-func (w *workspace) crash() {
+// killAgent kills the run's first agent with SIGKILL.
+func (w *workspace) killAgent() {
 	w.Helper()
 	for _, pid := range w.agentProcesses() {
 		_ = syscall.Kill(pid, syscall.SIGKILL) // a launcher follows its child at once

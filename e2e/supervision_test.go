@@ -108,7 +108,7 @@ func TestTheUsersOwnHooksStillFire(t *testing.T) {
 		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Hang())
 		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
 		w.awaitCompaction()
-		w.crash()
+		w.killAgent()
 		wait()
 
 		w.briefs(1)[0].has(goal)

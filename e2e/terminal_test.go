@@ -21,7 +21,7 @@ func TestCrashRestoresTheTerminal(t *testing.T) {
 			w.Fatal("the agent changed nothing that could be restored")
 		}
 
-		w.crash()
+		w.killAgent()
 		if status := s.Wait(); status != killedStatus {
 			w.Errorf("exit status = %d, want %d", status, killedStatus)
 		}

@@ -45,7 +45,7 @@ func TestARunOutlivesItsBinary(t *testing.T) {
 		wait := w.start(installed, append([]string{"--gate=off", "--allow=mutate"}, w.agent.headless(goal)...)...)
 		w.awaitSlowCommand()
 		w.expect("prune", w.reanchor("prune").stdout).has("Nothing to remove")
-		w.crash()
+		w.killAgent()
 		w.wantExit(wait(), 0)
 
 		w.brief(w.model.Requests().Parent().AfterCompaction()[0]).has("decision: After the upgrade.", noteCommand+" decision|")
