@@ -72,7 +72,7 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 			fakemodel.Shell("echo PRIVATE failure; false"),
 			fakemodel.Say("PRIVATE claim. Shall I go on?"),
 			fakemodel.Shell("echo meddled >> new.txt"),
-			w.crashed(),
+			w.killAgentOnRequest(),
 			fakemodel.Say("app.txt:2 has no <b>test</b>."),
 		)
 		args := claude.jsonOutput(goal)
@@ -105,7 +105,7 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	limit, _ := w.briefLimit()
-	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.crashed(), limit, fakemodel.Say("No findings."))
+	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.killAgentOnRequest(), limit, fakemodel.Say("No findings."))
 	w.wantExit(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killedStatus)
 	w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
 
@@ -128,8 +128,8 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 	})
 }
 
-// crashed is a reply that never comes, because the agent that asks for it is killed.
-func (w *workspace) crashed() fakemodel.Reply {
+// killAgentOnRequest is a reply that never comes, because the agent that asks for it is killed.
+func (w *workspace) killAgentOnRequest() fakemodel.Reply {
 	return fakemodel.Hang().Before(func(fakemodel.Request) {
 		started := w.events(protocol.AgentStarted)
 		pid := strconv.Itoa(started[len(started)-1].Process.PID)
