@@ -73,13 +73,13 @@ const killedStatus = 128 + int(syscall.SIGKILL)
 // killAgent kills the run's first agent with SIGKILL.
 func (w *workspace) killAgent() {
 	w.Helper()
-	for _, pid := range w.agentProcesses() {
+	for _, pid := range w.agentPIDs() {
 		_ = syscall.Kill(pid, syscall.SIGKILL) // a launcher follows its child at once
 	}
 }
 
-// agentProcesses lists the agent's pids. Under a launcher, the real program comes first.
-func (w *workspace) agentProcesses() []int {
+// agentPIDs lists the agent's pids. Under a launcher, the real program comes first.
+func (w *workspace) agentPIDs() []int {
 	w.Helper()
 	pid := w.awaitEvent(protocol.AgentStarted, 1).Process.PID
 	if !w.agent.hasLauncher {
