@@ -155,7 +155,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		)
 		notify, notified := w.notifications()
 		wait := w.start(reanchorPath(), append([]string{notify, "--reap"}, w.agent.jsonOutput(goal)...)...)
-		w.mustSucceed(w.run("sh", "-c", w.awaitFile("migrating")))
+		w.mustSucceed(w.run("sh", "-c", w.waitCommand("migrating")))
 		// A transcript is written a little later, and some have a command only once it has ended.
 		if transcript := w.awaitEvent(protocol.SessionStarted, 1).Path; transcript != "" {
 			w.eventually("the server in the transcript", func() bool { return w.run("grep", "-q", "server.js", transcript).status == 0 })

@@ -131,7 +131,7 @@ func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 	s := w.newScreen()
 	s.Start(w.command(reanchorPath(), "doctor", "claude"))
 	s.WaitScreen("running a first turn")
-	w.mustSucceed(w.run("sh", "-c", w.awaitFile("hanging")))
+	w.mustSucceed(w.run("sh", "-c", w.waitCommand("hanging")))
 	s.Send("\x03")
 	s.WaitScreen("Interrupted.")
 	if status := s.Wait(); status != 128+int(syscall.SIGINT) {

@@ -148,7 +148,7 @@ func TestGuardTakesNoApprovalFromAStopHook(t *testing.T) {
 
 // delegated has a subagent do the steps, and makes its parent wait for it before the replies.
 func (w *workspace) delegated(before, steps, after []fakemodel.Reply) {
-	wait := fakemodel.Shell(w.awaitFile("done"))
+	wait := fakemodel.Shell(w.waitCommand("done"))
 	finish := fakemodel.Say("Done.").Before(func(fakemodel.Request) { w.write(w.path("done"), "done") })
 	w.model.Follow(fakemodel.Scripts{
 		Main:     fakemodel.Sequence(slices.Concat(before, []fakemodel.Reply{w.agent.startSubagent("approve push"), wait}, after)...),

@@ -15,12 +15,12 @@ const restartPrompt = "Your last turn was cut short"
 
 // slowCommand is one that the test can catch in the middle, with awaitSlowCommand.
 func (w *workspace) slowCommand() fakemodel.Reply {
-	w.write(w.path("migrate.sh"), "echo $$ > ../migrating; "+w.awaitFile("never"))
+	w.write(w.path("migrate.sh"), "echo $$ > ../migrating; "+w.waitCommand("never"))
 	return fakemodel.Shell("sh ../migrate.sh")
 }
 
 func (w *workspace) awaitSlowCommand() {
-	w.mustSucceed(w.run("sh", "-c", w.awaitFile("migrating")))
+	w.mustSucceed(w.run("sh", "-c", w.waitCommand("migrating")))
 	// The transcript is written a little later, and without it there is no session to resume.
 	transcript := w.awaitEvent(protocol.SessionStarted, 1).Path
 	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })

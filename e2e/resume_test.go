@@ -12,14 +12,14 @@ import (
 func TestResumeAfterACrash(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
-		w.write(w.path("migrate.sh"), "echo > ../migrating; "+w.awaitFile("never"))
+		w.write(w.path("migrate.sh"), "echo > ../migrating; "+w.waitCommand("never"))
 		w.model.Play(
 			fakemodel.Shell("echo 'an unfinished line' >> app.txt"),
 			fakemodel.Shell(server.detached),
 			fakemodel.Shell("sh ../migrate.sh"),
 		)
 		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
-		w.mustSucceed(w.run("sh", "-c", w.awaitFile("migrating")))
+		w.mustSucceed(w.run("sh", "-c", w.waitCommand("migrating")))
 		w.killAgent()
 		if r := wait(); r.status != killedStatus {
 			w.Errorf("exit status = %d, want %d\n%s", r.status, killedStatus, r.stderr)

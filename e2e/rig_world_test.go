@@ -225,7 +225,7 @@ func (w *workspace) newServer() server {
 	w.must(err)
 	w.write(w.path("server.js"), `const server = require("net").createServer().listen(0, "127.0.0.1", () =>
   require("fs").writeFileSync(__dirname + "/address", process.pid + " " + server.address().port))`)
-	s := server{w: w, foreground: node + " ../server.js", ready: w.awaitFile("address")}
+	s := server{w: w, foreground: node + " ../server.js", ready: w.waitCommand("address")}
 	setsid, _ := exec.LookPath("setsid") // macOS has none, and Gemini takes no $(...) in a command
 	s.detached = setsid + " nohup " + s.foreground + " >/dev/null 2>&1 & " + s.ready
 	return s
@@ -238,8 +238,8 @@ func (s server) address() (pid, port string) {
 	return pid, port
 }
 
-// awaitFile gives a command that ends once the test's own file name has something in it.
-func (w *workspace) awaitFile(name string) string {
+// waitCommand gives a command that ends once the test's own file name has something in it.
+func (w *workspace) waitCommand(name string) string {
 	w.write(w.path("await.sh"), fmt.Sprintf(`until [ -s "$1" ]; do sleep %g; done`, pollInterval.Seconds()))
 	return "sh ../await.sh ../" + name
 }

@@ -102,7 +102,7 @@ func TestADialogIsDeclined(t *testing.T) {
 
 func TestASecondRunInTheWorktree(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		first := w.reanchor("-d", "run", "--", "sh", "-c", w.awaitFile("never")).stdout[:8]
+		first := w.reanchor("-d", "run", "--", "sh", "-c", w.waitCommand("never")).stdout[:8]
 		w.wantExit(w.headless(goal), 0).has("run " + first + " is live in this worktree")
 		w.expect("the first request", w.requestWith(goal).Text()).has("Another run (" + first + ")")
 	})
@@ -114,8 +114,8 @@ func TestCtrlCEndsACheckAfterTheAgent(t *testing.T) {
 			t.Parallel()
 			w := serialWorkspace(t)
 			s := w.newScreen()
-			s.Start(w.command(reanchorPath(), flag, "echo > ../checking; "+w.awaitFile("never"), "run", "--", "true"))
-			w.mustSucceed(w.run("sh", "-c", w.awaitFile("checking")))
+			s.Start(w.command(reanchorPath(), flag, "echo > ../checking; "+w.waitCommand("never"), "run", "--", "true"))
+			w.mustSucceed(w.run("sh", "-c", w.waitCommand("checking")))
 			s.Send("\x03")
 			if status := s.Wait(); status != 130 {
 				t.Errorf("exit status = %d, want 130", status)

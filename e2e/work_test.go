@@ -11,8 +11,8 @@ import (
 func TestBackgroundServerAndFailedJob(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
-		w.write(w.path("job.sh"), w.awaitFile("go")+"; echo $$ > ../job; exit 7\n")
-		w.write(w.path("finish.sh"), "echo > ../go; "+w.awaitFile("job")+`; while kill -0 "$(cat ../job)" 2>/dev/null; do :; done`)
+		w.write(w.path("job.sh"), w.waitCommand("go")+"; echo $$ > ../job; exit 7\n")
+		w.write(w.path("finish.sh"), "echo > ../go; "+w.waitCommand("job")+`; while kill -0 "$(cat ../job)" 2>/dev/null; do :; done`)
 		s := w.interactive() // a headless Claude Code would wait for its server
 		w.model.Play(
 			fakemodel.Background(server.foreground),
