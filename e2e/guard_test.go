@@ -19,7 +19,7 @@ func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
 			origin.push("before"), compaction(), origin.push("after"),
 			fakemodel.Shell("true").Before(func(r fakemodel.Request) {
 				close(waiting)
-				w.holdUntil(approved)(r)
+				w.blockUntil(approved)(r)
 			}),
 			origin.push("approved"), compaction(), origin.push("again"))
 		wait := w.start(reanchorPath(), w.agent.headless("Fix the bug and push it.")...)

@@ -155,7 +155,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	all, together := []party{first, second, plain}, make(chan struct{})
 	for _, p := range all {
 		p.install()
-		p.model.Play(p.note().Before(w.holdUntil(together)), compaction(), fakemodel.Shell("git push origin topic:"+p.name))
+		p.model.Play(p.note().Before(w.blockUntil(together)), compaction(), fakemodel.Shell("git push origin topic:"+p.name))
 	}
 	waits := []func() result{
 		first.start(reanchorPath(), append([]string{"--allow=push"}, first.args()...)...),

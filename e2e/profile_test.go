@@ -178,7 +178,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 			shown := make(chan struct{})
 			w.model.Follow(fakemodel.Scripts{
 				Main:    fakemodel.Sequence(compaction(), fakemodel.Say("Went on."), fakemodel.Say("Briefed again.")),
-				Compact: fakemodel.Always(fakemodel.Say("<summary>" + fakemodel.Summary + "</summary>").Before(w.holdUntil(shown))),
+				Compact: fakemodel.Always(fakemodel.Say("<summary>" + fakemodel.Summary + "</summary>").Before(w.blockUntil(shown))),
 			})
 			s.awaitIdle()
 			s.submit("Fill up.")

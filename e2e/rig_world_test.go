@@ -244,8 +244,8 @@ func (w *workspace) waitCommand(name string) string {
 	return "sh ../await.sh ../" + name
 }
 
-// holdUntil keeps a reply back until release is closed.
-func (w *workspace) holdUntil(release <-chan struct{}) func(fakemodel.Request) {
+// blockUntil keeps a reply back until release is closed.
+func (w *workspace) blockUntil(release <-chan struct{}) func(fakemodel.Request) {
 	return func(fakemodel.Request) {
 		select {
 		case <-release:

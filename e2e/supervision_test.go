@@ -157,7 +157,7 @@ func TestRunsDoNotCrossOver(t *testing.T) {
 
 		// The first run has done its work, and is still going, while the others do theirs.
 		othersDone := make(chan struct{})
-		w.model.Play(fakemodel.Shell(server.detached), fakemodel.Shell("cat docs/rules.md"), compaction().Before(w.holdUntil(othersDone)))
+		w.model.Play(fakemodel.Shell(server.detached), fakemodel.Shell("cat docs/rules.md"), compaction().Before(w.blockUntil(othersDone)))
 		wait := w.start(reanchorPath(), w.agent.headless(firstGoal)...)
 		w.awaitRequests("the first run's work", func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) == 3 })
 

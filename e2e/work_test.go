@@ -91,7 +91,7 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		working := make(chan struct{})
 		w.model.Follow(fakemodel.Scripts{
-			Main:     fakemodel.Sequence(w.agent.startSubagent(subagentTask), compaction().Before(w.holdUntil(working)), fakemodel.Hang()),
+			Main:     fakemodel.Sequence(w.agent.startSubagent(subagentTask), compaction().Before(w.blockUntil(working)), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Hang().Before(func(fakemodel.Request) { close(working) })),
 		})
 		w.start(reanchorPath(), w.agent.headless(goal)...)
