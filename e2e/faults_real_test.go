@@ -12,9 +12,9 @@ import (
 // beforePush matches every agent's payload before a push.
 const beforePush = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
 
-// doomHooks has the agent's hooks go through a script, which kills itself if the payload matches
+// installDyingHook has the agent's hooks go through a script, which kills itself if the payload matches
 // the pattern in the file that it returns. The program is running already, and stays as it is.
-func (w *workspace) doomHooks(copied string) (patterns string) {
+func (w *workspace) installDyingHook(copied string) (patterns string) {
 	patterns = w.path("doomed")
 	w.write(patterns, "")
 	script := "#!/bin/sh\npayload=$(cat)\nprintf %s \"$payload\" | grep -qEf " + patterns + " && kill -9 $$\nprintf %s \"$payload\" | " + reanchorPath() + ` "$@"` + "\n"
@@ -28,7 +28,7 @@ func TestFaultsInARealSession(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin, copied := w.newRemote(), w.keptProgram()
 		doom := func(pattern string) func(fakemodel.Request) {
-			return func(fakemodel.Request) { w.write(w.doomHooks(copied), pattern+"\n") }
+			return func(fakemodel.Request) { w.write(w.installDyingHook(copied), pattern+"\n") }
 		}
 		awaitTranscript := func(fakemodel.Request) {
 			path := w.awaitEvent("session_started", 1).Path
