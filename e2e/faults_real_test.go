@@ -43,7 +43,7 @@ func TestFaultsInARealSession(t *testing.T) {
 			fakemodel.Shell("true").Before(doom(beforePush)),
 			origin.push("own-hook-killed"),
 			fakemodel.Shell("true").Before(func(fakemodel.Request) {
-				w.must(os.Rename(w.builds(), w.path("deleted-builds")))
+				w.must(os.Rename(w.buildsDir(), w.path("deleted-builds")))
 				w.eventually("the host to put the program back", func() bool { return w.run("test", "-x", copied).status == 0 })
 			}),
 			origin.push("program-deleted"),

@@ -11,13 +11,13 @@ import (
 	"reanchor/protocol"
 )
 
-// builds is where the copies that hooks run are kept.
-func (w *workspace) builds() string { return filepath.Join(w.home, ".local/share/reanchor/builds") }
+// buildsDir is where the copies that hooks run are kept.
+func (w *workspace) buildsDir() string { return filepath.Join(w.home, ".local/share/reanchor/builds") }
 
 // keptProgram is the path by which the agent will know reanchor.
 func (w *workspace) keptProgram() string {
 	w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
-	return w.only(w.builds(), "*/reanchor")
+	return w.only(w.buildsDir(), "*/reanchor")
 }
 
 // otherBuild installs the program with a time of its own, under a path with spaces.
