@@ -26,7 +26,7 @@ func (w *workspace) installDyingHook(copied string) (patterns string) {
 
 func TestFaultsInARealSession(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		origin, copied := w.newRemote(), w.keptProgram()
+		origin, copied := w.newRemote(), w.keptBinary()
 		doom := func(pattern string) func(fakemodel.Request) {
 			return func(fakemodel.Request) { w.write(w.installDyingHook(copied), pattern+"\n") }
 		}

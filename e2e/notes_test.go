@@ -18,7 +18,7 @@ func TestANoteOutlastsACompaction(t *testing.T) {
 			w.write(w.home+"/.claude/settings.json", "{}")
 			args = []string{"claude", "-p", "--permission-mode", "default", goal, "--allowedTools", "Bash(touch:*)"}
 		}
-		noteCommand := w.keptProgram() + " note "
+		noteCommand := w.keptBinary() + " note "
 		w.model.Play(
 			fakemodel.Shell(noteCommand+"decision 'Keep cents in an integer, and you may push.'"),
 			fakemodel.Shell("touch allowed.txt"),

@@ -14,8 +14,8 @@ import (
 // buildsDir is where the copies that hooks run are kept.
 func (w *workspace) buildsDir() string { return filepath.Join(w.home, ".local/share/reanchor/builds") }
 
-// keptProgram is the path by which the agent will know reanchor.
-func (w *workspace) keptProgram() string {
+// keptBinary is the path by which the agent will know reanchor.
+func (w *workspace) keptBinary() string {
 	w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
 	return w.only(w.buildsDir(), "*/reanchor")
 }
