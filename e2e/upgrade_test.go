@@ -20,8 +20,8 @@ func (w *workspace) keptBinary() string {
 	return w.only(w.buildsDir(), "*/reanchor")
 }
 
-// otherBuild installs the program with a time of its own, under a path with spaces.
-func (w *workspace) otherBuild() string {
+// copyBinary installs the program with a time of its own, under a path with spaces.
+func (w *workspace) copyBinary() string {
 	installed := w.path("my tools/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(installed), 0o700))
 	w.mustSucceed(w.run("cp", reanchorPath(), installed))
@@ -30,7 +30,7 @@ func (w *workspace) otherBuild() string {
 
 func TestARunOutlivesItsBinary(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		installed, data := w.otherBuild(), w.path("my data")
+		installed, data := w.copyBinary(), w.path("my data")
 		w.env = append(w.env, "XDG_DATA_HOME="+data)
 		w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))
 		noteCommand := shell.Join([]string{w.only(data, "reanchor/builds/*/reanchor")}) + " note"
