@@ -40,8 +40,8 @@ func (w *workspace) build(dir, name string, args ...string) {
 	}
 }
 
-// only is the one file in dir that matches.
-func (w *workspace) only(dir, pattern string) string {
+// onlyMatch is the one file in dir that matches.
+func (w *workspace) onlyMatch(dir, pattern string) string {
 	w.Helper()
 	found, err := filepath.Glob(filepath.Join(dir, pattern))
 	if err != nil || len(found) != 1 {
@@ -67,24 +67,24 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	dist, root := filepath.Join(source, "dist"), w.path("a new root")
 	w.must(os.Mkdir(root, 0o700))
 
-	archive := w.only(dist, "*.tar.gz")
+	archive := w.onlyMatch(dist, "*.tar.gz")
 	w.expect("the checksums", w.read(filepath.Join(dist, "checksums.txt"))).
 		has(fmt.Sprintf("%x  %s", sha256.Sum256([]byte(w.read(archive))), filepath.Base(archive)))
 	w.mustSucceed(w.run("tar", "-xzf", archive, "-C", root))
 	files := []string{"reanchor", "LICENSE", "man/reanchor.1.gz", "man/reanchor-resume.1.gz",
 		"completions/reanchor.bash", "completions/_reanchor", "completions/reanchor.fish"}
 	for _, name := range files {
-		w.only(root, name)
+		w.onlyMatch(root, name)
 	}
 	if dpkg, err := exec.LookPath("dpkg"); err == nil && runtime.GOOS == "linux" {
 		w.write(filepath.Join(root, "var/lib/dpkg/status"), "")
 		w.must(os.Mkdir(filepath.Join(root, "var/lib/dpkg/updates"), 0o700))
 		w.mustSucceed(w.run(dpkg, "--root", root, "--log", w.path("dpkg.log"), "--path-include", "*",
-			"--force-not-root", "--force-bad-path", "--force-depends", "--install", w.only(dist, "*.deb")))
+			"--force-not-root", "--force-bad-path", "--force-depends", "--install", w.onlyMatch(dist, "*.deb")))
 		files = []string{"usr/bin/reanchor", "usr/share/doc/reanchor/copyright", "usr/share/man/man1/reanchor.1.gz",
 			"usr/share/bash-completion/completions/reanchor", "usr/share/zsh/vendor-completions/_reanchor", "usr/share/fish/vendor_completions.d/reanchor.fish"}
 		for _, name := range files {
-			w.only(root, name)
+			w.onlyMatch(root, name)
 		}
 	}
 	installed := filepath.Join(root, files[0])

@@ -17,7 +17,7 @@ func (w *workspace) buildsDir() string { return filepath.Join(w.home, ".local/sh
 // keptBinary is the path by which the agent will know reanchor.
 func (w *workspace) keptBinary() string {
 	w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
-	return w.only(w.buildsDir(), "*/reanchor")
+	return w.onlyMatch(w.buildsDir(), "*/reanchor")
 }
 
 // copyBinary installs the program with a time of its own, under a path with spaces.
@@ -33,7 +33,7 @@ func TestARunOutlivesItsBinary(t *testing.T) {
 		installed, data := w.copyBinary(), w.path("my data")
 		w.env = append(w.env, "XDG_DATA_HOME="+data)
 		w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))
-		noteCommand := shell.Join([]string{w.only(data, "reanchor/builds/*/reanchor")}) + " note"
+		noteCommand := shell.Join([]string{w.onlyMatch(data, "reanchor/builds/*/reanchor")}) + " note"
 		w.model.Play(
 			fakemodel.Shell("mv '../my tools/reanchor' ../moved; echo 'exit 2' > '../my tools/reanchor'"),
 			fakemodel.Shell(noteCommand+" decision 'After the upgrade.'").Full(),
