@@ -26,8 +26,8 @@ const (
 	exampleJob      = "examples/kubernetes-job.yaml"
 )
 
-// source is the path of one of the project's files.
-func (w *workspace) source(name string) string {
+// projectFile is the path of one of the project's files.
+func (w *workspace) projectFile(name string) string {
 	path, err := filepath.Abs(filepath.Join("..", name))
 	w.must(err)
 	return path
@@ -47,13 +47,13 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 	for name, args := range map[string]func(w *workspace) []string{
 		"systemd-analyze": func(w *workspace) []string {
 			unit := w.path(filepath.Base(exampleUnit)) // Its program has to exist.
-			w.write(unit, strings.ReplaceAll(w.read(w.source(exampleUnit)), "/usr/bin/reanchor", reanchorPath()))
+			w.write(unit, strings.ReplaceAll(w.read(w.projectFile(exampleUnit)), "/usr/bin/reanchor", reanchorPath()))
 			return []string{"verify", unit}
 		},
 		"actionlint": func(w *workspace) []string {
-			return []string{w.source(exampleWorkflow), w.source(".github/workflows/test.yml"), w.source(".github/workflows/scheduled.yml")}
+			return []string{w.projectFile(exampleWorkflow), w.projectFile(".github/workflows/test.yml"), w.projectFile(".github/workflows/scheduled.yml")}
 		},
-		"kubecheck": func(w *workspace) []string { return []string{w.source(exampleJob)} },
+		"kubecheck": func(w *workspace) []string { return []string{w.projectFile(exampleJob)} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -79,7 +79,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 
 // commandsIn gives the arguments of each line of a file that runs reanchor.
 func (w *workspace) commandsIn(name string) (commands [][]string) {
-	lines := strings.ReplaceAll(w.read(w.source(name)), "\\\n", " ")
+	lines := strings.ReplaceAll(w.read(w.projectFile(name)), "\\\n", " ")
 	for _, match := range regexp.MustCompile(`(?m)^(?:ExecStart=/usr/bin/| +)reanchor ([^>\n]+)`).FindAllStringSubmatch(lines, -1) {
 		args, err := shell.Fields(match[1], func(variable string) string { return variable })
 		w.must(err)
@@ -100,7 +100,7 @@ func (w *workspace) jobCommand() []string {
 			}
 		}
 	}
-	data, err := os.ReadFile(w.source(exampleJob))
+	data, err := os.ReadFile(w.projectFile(exampleJob))
 	for documents := yaml.NewDecoder(bytes.NewReader(data)); err == nil; {
 		err = documents.Decode(&object)
 	}

@@ -18,10 +18,10 @@ func (w *workspace) untaggedClone() (dir, commit string) {
 	dir = w.path("the source")
 	w.must(os.Mkdir(dir, 0o700))
 	for _, name := range []string{"cmd", "internal", "protocol", "recovery", "supervisor", "scripts"} {
-		w.must(os.CopyFS(filepath.Join(dir, name), os.DirFS(w.source(name))))
+		w.must(os.CopyFS(filepath.Join(dir, name), os.DirFS(w.projectFile(name))))
 	}
 	for _, name := range []string{"go.mod", "go.sum", "LICENSE", "README.md", ".gitignore", ".goreleaser.yaml"} {
-		w.write(filepath.Join(dir, name), w.read(w.source(name)))
+		w.write(filepath.Join(dir, name), w.read(w.projectFile(name)))
 	}
 	w.git("-C", dir, "init")
 	w.git("-C", dir, "add", ".")
