@@ -33,8 +33,8 @@ func (w *workspace) projectFile(name string) string {
 	return path
 }
 
-// tool finds a program, or skips the test.
-func (w *workspace) tool(name string) string {
+// requireTool finds a program, or skips the test.
+func (w *workspace) requireTool(name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		w.Skipf("needs %s; PATH=$(scripts/install-tools):$PATH has all but the system's own", name)
@@ -58,7 +58,7 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := serialWorkspace(t)
-			r := w.mustSucceed(w.run(w.tool(name), args(w)...))
+			r := w.mustSucceed(w.run(w.requireTool(name), args(w)...))
 			w.expect("its output", r.stderr).lacks(filepath.Base(exampleUnit)) // systemd exits 0 on an unknown key.
 		})
 	}

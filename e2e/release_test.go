@@ -61,7 +61,7 @@ func (w *workspace) tryInstalled(installed, source, commit string) {
 func TestReleaseInstallsFromThePackage(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.tool("goreleaser")
+	w.requireTool("goreleaser")
 	source, commit := w.untaggedClone()
 	w.build(source, "scripts/release", "--this-machine")
 	dist, root := filepath.Join(source, "dist"), w.path("a new root")
