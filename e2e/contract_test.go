@@ -31,9 +31,9 @@ func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
 	for _, a := range allAgents() {
 		t.Run(a.name, func(t *testing.T) {
 			w := agentWorkspace(t, a)
-			before := w.settings()
+			before := w.userSettings()
 			scenario(w)
-			for name, text := range w.settings() {
+			for name, text := range w.userSettings() {
 				w.expect(name, text).lacks(reanchorPath(), w.state)
 				// On its screen Codex adds a table of the tips that it has shown.
 				if kept, _, _ := strings.Cut(text, "\n[tui]"); name != a.selfEditedFile && kept != before[name] {
@@ -44,8 +44,8 @@ func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
 	}
 }
 
-// settings gives the files that the person has in their home at the start, as they are now.
-func (w *workspace) settings() map[string]string {
+// userSettings gives the files that the person has in their home at the start, as they are now.
+func (w *workspace) userSettings() map[string]string {
 	files := map[string]string{".gitconfig": w.read(filepath.Join(w.home, ".gitconfig"))}
 	for _, adapter := range registry.All() {
 		for name := range adapter.OfflineSetup(w.model.URL, w.repo).Files {

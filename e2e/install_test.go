@@ -47,7 +47,7 @@ func onAllAgents(t *testing.T, test func(w *workspace)) {
 func TestInstalledHooksNeedNoHost(t *testing.T) {
 	onAllAgents(t, func(w *workspace) {
 		w.addProject()
-		settings := w.settings()
+		settings := w.userSettings()
 		origin, link := w.newRemote(), w.install()
 		var running, approved result
 		w.model.Play(
@@ -92,7 +92,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		}
 
 		w.reanchor("uninstall", w.agent.name, "--yes")
-		for name, text := range w.settings() {
+		for name, text := range w.userSettings() {
 			if name != w.agent.selfEditedFile && text != settings[name] {
 				w.Errorf("after the uninstall, %s is\n%s", name, text)
 			}
