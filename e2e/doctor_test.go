@@ -12,8 +12,8 @@ import (
 	"reanchor/internal/setup/doctor"
 )
 
-// diagnose runs the doctor on the world's agent, and gives its checks by name.
-func (w *workspace) diagnose(status int, flags ...string) map[string]doctor.Finding {
+// runDoctor runs the doctor on the world's agent, and gives its checks by name.
+func (w *workspace) runDoctor(status int, flags ...string) map[string]doctor.Finding {
 	w.Helper()
 	r := w.run(reanchorPath(), append([]string{"doctor", w.agent.name, "--json"}, flags...)...)
 	var report doctor.Report
@@ -70,7 +70,7 @@ func (w *workspace) fakeAnswers(sed string) {
 
 func TestContractDoctor(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
-		checks := w.diagnose(0)
+		checks := w.runDoctor(0)
 		for _, name := range []string{"git", "state", "config", "version", "hooks", "resume", "brief", "guard"} {
 			w.found(checks[name], doctor.OK, "")
 		}
@@ -89,7 +89,7 @@ func TestContractDoctor(t *testing.T) {
 func TestDoctorFindsAnAgentThatIgnoresHooks(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	w.fake(`for arg; do [ -d "$arg/hooks" ] && rm -r "$arg/hooks"; done; exec $real "$@"`)
-	checks := w.diagnose(1)
+	checks := w.runDoctor(1)
 	w.found(checks["hooks"], doctor.Failed, "did not run reanchor's hooks")
 	w.found(checks["guard"], doctor.Skipped, "not tried")
 }
@@ -97,7 +97,7 @@ func TestDoctorFindsAnAgentThatIgnoresHooks(t *testing.T) {
 func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	w.fakeAnswers(`s/(## Repository)([^"\\]|\\.)*/\1/; /"deny"/d`)
-	checks := w.diagnose(1)
+	checks := w.runDoctor(1)
 	w.found(checks["resume"], doctor.OK, "")
 	w.found(checks["brief"], doctor.Failed, "cut or changed")
 	w.found(checks["guard"], doctor.Failed, "a push went through")
@@ -118,7 +118,7 @@ func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 	w.hang()
 	// On a busy machine an earlier step may be the one that runs out of time.
 	var details string
-	for _, f := range w.diagnose(1, "--timeout=2s") {
+	for _, f := range w.runDoctor(1, "--timeout=2s") {
 		details += f.Detail + "\n"
 	}
 	w.expect("the findings", details).has("did not end within 2s")
