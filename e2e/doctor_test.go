@@ -31,7 +31,7 @@ func (w *workspace) runDoctor(status int, flags ...string) map[string]doctor.Fin
 	return checks
 }
 
-func (w *workspace) found(f doctor.Finding, status doctor.Status, detail string) {
+func (w *workspace) wantFinding(f doctor.Finding, status doctor.Status, detail string) {
 	w.Helper()
 	if f.Status != status || !strings.Contains(f.Detail, detail) {
 		w.Errorf("the doctor found %+v, want %s: %s", f, status, detail)
@@ -72,7 +72,7 @@ func TestContractDoctor(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		checks := w.runDoctor(0)
 		for _, name := range []string{"git", "state", "config", "version", "hooks", "resume", "brief", "guard"} {
-			w.found(checks[name], doctor.OK, "")
+			w.wantFinding(checks[name], doctor.OK, "")
 		}
 		var size int
 		w.must(json.Unmarshal([]byte(strings.Fields(checks["brief"].Detail)[1]), &size))
@@ -90,17 +90,17 @@ func TestDoctorFindsAnAgentThatIgnoresHooks(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	w.fake(`for arg; do [ -d "$arg/hooks" ] && rm -r "$arg/hooks"; done; exec $real "$@"`)
 	checks := w.runDoctor(1)
-	w.found(checks["hooks"], doctor.Failed, "did not run reanchor's hooks")
-	w.found(checks["guard"], doctor.Skipped, "not tried")
+	w.wantFinding(checks["hooks"], doctor.Failed, "did not run reanchor's hooks")
+	w.wantFinding(checks["guard"], doctor.Skipped, "not tried")
 }
 
 func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	w.fakeAnswers(`s/(## Repository)([^"\\]|\\.)*/\1/; /"deny"/d`)
 	checks := w.runDoctor(1)
-	w.found(checks["resume"], doctor.OK, "")
-	w.found(checks["brief"], doctor.Failed, "cut or changed")
-	w.found(checks["guard"], doctor.Failed, "a push went through")
+	w.wantFinding(checks["resume"], doctor.OK, "")
+	w.wantFinding(checks["brief"], doctor.Failed, "cut or changed")
+	w.wantFinding(checks["guard"], doctor.Failed, "a push went through")
 }
 
 // hang fakes an agent that leaves a daemon behind, and then neither ends nor heeds a signal.
