@@ -27,7 +27,7 @@ func (w *workspace) runDoctor(status int, flags ...string) map[string]doctor.Fin
 			w.Errorf("%+v does not say what to do", f)
 		}
 	}
-	w.leftNothing()
+	w.wantNothingLeft()
 	return checks
 }
 
@@ -38,7 +38,7 @@ func (w *workspace) wantFinding(f doctor.Finding, status doctor.Status, detail s
 	}
 }
 
-func (w *workspace) leftNothing() {
+func (w *workspace) wantNothingLeft() {
 	w.Helper()
 	for _, dir := range []string{w.path("tmp"), w.state} {
 		if left, _ := os.ReadDir(dir); len(left) > 0 {
@@ -138,5 +138,5 @@ func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 		w.Errorf("exit status %d", status)
 	}
 	w.expect("the screen", s.Screen()).lacks("FAILED", "running")
-	w.leftNothing()
+	w.wantNothingLeft()
 }
