@@ -50,8 +50,8 @@ func (w *workspace) wantNothingLeft() {
 	}
 }
 
-// fake puts a script first on PATH under the agent's name. $real is the agent itself.
-func (w *workspace) fake(script string) {
+// wrapAgent puts a script first on PATH under the agent's name. $real is the agent itself.
+func (w *workspace) wrapAgent(script string) {
 	w.Helper()
 	path := w.path("fakes/" + w.agent.name)
 	w.write(path, "#!/bin/sh\nreal="+filepath.Join(agentsDir(), w.agent.name)+"\n"+script)
@@ -65,7 +65,7 @@ func (w *workspace) fakeAnswers(sed string) {
 	filter := w.path("filter")
 	w.write(filter, "#!/bin/sh\n"+reanchorPath()+` "$@" | sed -E '`+sed+"'\n")
 	w.must(os.Chmod(filter, 0o700))
-	w.fake(`for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"` + filter + `"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)
+	w.wrapAgent(`for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"` + filter + `"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)
 }
 
 func TestContractDoctor(t *testing.T) {
@@ -88,7 +88,7 @@ func TestContractDoctor(t *testing.T) {
 
 func TestDoctorFindsAnAgentThatIgnoresHooks(t *testing.T) {
 	w := agentWorkspace(t, claude)
-	w.fake(`for arg; do [ -d "$arg/hooks" ] && rm -r "$arg/hooks"; done; exec $real "$@"`)
+	w.wrapAgent(`for arg; do [ -d "$arg/hooks" ] && rm -r "$arg/hooks"; done; exec $real "$@"`)
 	checks := w.runDoctor(1)
 	w.wantFinding(checks["hooks"], doctor.Failed, "did not run reanchor's hooks")
 	w.wantFinding(checks["guard"], doctor.Skipped, "not tried")
@@ -106,7 +106,7 @@ func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
 // hang fakes an agent that leaves a daemon behind, and then neither ends nor heeds a signal.
 func (w *workspace) hang() {
 	w.agent = claude
-	w.fake(`[ "$1" = --version ] && exec echo 1.0
+	w.wrapAgent(`[ "$1" = --version ] && exec echo 1.0
 trap '' TERM INT HUP
 $(command -v setsid) sleep 600 &
 echo > ` + w.path("hanging") + "; exec sleep 600")
