@@ -59,8 +59,8 @@ func (w *workspace) wrapAgent(script string) {
 	w.env = append(w.env, "PATH="+filepath.Dir(path)+":"+os.Getenv("PATH"))
 }
 
-// fakeAnswers has claude get our hooks' answers through a sed script.
-func (w *workspace) fakeAnswers(sed string) {
+// filterHookAnswers has claude get our hooks' answers through a sed script.
+func (w *workspace) filterHookAnswers(sed string) {
 	w.Helper()
 	filter := w.path("filter")
 	w.write(filter, "#!/bin/sh\n"+reanchorPath()+` "$@" | sed -E '`+sed+"'\n")
@@ -96,7 +96,7 @@ func TestDoctorFindsAnAgentThatIgnoresHooks(t *testing.T) {
 
 func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
 	w := agentWorkspace(t, claude)
-	w.fakeAnswers(`s/(## Repository)([^"\\]|\\.)*/\1/; /"deny"/d`)
+	w.filterHookAnswers(`s/(## Repository)([^"\\]|\\.)*/\1/; /"deny"/d`)
 	checks := w.runDoctor(1)
 	w.wantFinding(checks["resume"], doctor.OK, "")
 	w.wantFinding(checks["brief"], doctor.Failed, "cut or changed")
