@@ -103,8 +103,8 @@ func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
 	w.wantFinding(checks["guard"], doctor.Failed, "a push went through")
 }
 
-// hang fakes an agent that leaves a daemon behind, and then neither ends nor heeds a signal.
-func (w *workspace) hang() {
+// useHangingAgent fakes an agent that leaves a daemon behind, and then neither ends nor heeds a signal.
+func (w *workspace) useHangingAgent() {
 	w.agent = claude
 	w.wrapAgent(`[ "$1" = --version ] && exec echo 1.0
 trap '' TERM INT HUP
@@ -115,7 +115,7 @@ echo > ` + w.path("hanging") + "; exec sleep 600")
 func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.hang()
+	w.useHangingAgent()
 	// On a busy machine an earlier step may be the one that runs out of time.
 	var details string
 	for _, f := range w.runDoctor(1, "--timeout=2s") {
@@ -127,7 +127,7 @@ func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.hang()
+	w.useHangingAgent()
 	s := w.newScreen()
 	s.Start(w.command(reanchorPath(), "doctor", "claude"))
 	s.WaitScreen("running a first turn")
