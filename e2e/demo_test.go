@@ -8,17 +8,17 @@ import (
 func TestDemoWithTheStandIn(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.expect("the demo", w.demo()).has("stand-in").lacks("✓ kept")
+	w.expect("the demo", w.runDemo()).has("stand-in").lacks("✓ kept")
 }
 
 func TestDemoWithEachAgent(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
-		w.expect("the demo", w.demo("--agent", w.agent.name)).has("The real " + w.agent.name)
+		w.expect("the demo", w.runDemo("--agent", w.agent.name)).has("The real " + w.agent.name)
 	})
 }
 
-// demo runs the demo, and checks that it shows a brief and leaves nothing behind.
-func (w *workspace) demo(args ...string) string {
+// runDemo runs the demo, and checks that it shows a brief and leaves nothing behind.
+func (w *workspace) runDemo(args ...string) string {
 	w.Helper()
 	out := w.reanchor(append([]string{"demo"}, args...)...)
 	w.expect("the demo", out.stdout).has(briefHeading, "✗ lost", "✓ known", "FAIL: total is 91, want 108").lacks("\x1b")

@@ -265,7 +265,7 @@ const clearDraft = "\x15"
 func TestGuardInTheDemo(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.expect("the demo", w.demo()).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
+	w.expect("the demo", w.runDemo()).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
 }
 
 func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
