@@ -14,8 +14,8 @@ import (
 	"reanchor/protocol"
 )
 
-// install adds the hooks to the agent's settings, by a link on PATH whose path needs quoting.
-func (w *workspace) install(flags ...string) (link string) {
+// installHooks adds the hooks to the agent's settings, by a link on PATH whose path needs quoting.
+func (w *workspace) installHooks(flags ...string) (link string) {
 	w.Helper()
 	link = w.path("it's a <bin>/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(link), 0o700))
@@ -48,7 +48,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 	onAllAgents(t, func(w *workspace) {
 		w.addProject()
 		settings := w.userSettings()
-		origin, link := w.newRemote(), w.install()
+		origin, link := w.newRemote(), w.installHooks()
 		var running, approved result
 		w.model.Play(
 			fakemodel.Shell(shell.Join([]string{link})+" note --print decision 'Keep cents in an integer.'"),
@@ -103,7 +103,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 // The hooks are the project's here, and the plain session shows that they run.
 func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 	onAllAgents(t, func(w *workspace) {
-		w.install("--project")
+		w.installHooks("--project")
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
 		w.mustSucceed(w.startPlain(w.agent.headless("PLAIN"))())
@@ -154,7 +154,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	first, second, plain := w.newParty("first"), w.newParty("second"), w.newParty("plain")
 	all, together := []party{first, second, plain}, make(chan struct{})
 	for _, p := range all {
-		p.install()
+		p.installHooks()
 		p.model.Play(p.note().Before(w.blockUntil(together)), compaction(), fakemodel.Shell("git push origin topic:"+p.name))
 	}
 	waits := []func() result{
@@ -186,7 +186,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	for _, child := range all[1:] {
 		args := child.args()
 		if child.name != bare.name {
-			child.install()
+			child.installHooks()
 		}
 		if child.name == wrapped.name {
 			args = append([]string{reanchorPath()}, args...)
@@ -197,7 +197,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 		steps = append(steps, fakemodel.Shell("sh "+script))
 		child.model.Play(child.note(), compaction(), fakemodel.Shell("git push origin topic:"+child.name))
 	}
-	parent.install()
+	parent.installHooks()
 	parent.write(filepath.Join(parent.home, ".gitconfig"), w.read(filepath.Join(w.home, ".gitconfig")))
 	parent.model.Play(append(steps, fakemodel.Shell("git commit --allow-empty -m Unheld"), compaction())...)
 	parent.reanchor(append([]string{"--allow=push"}, parent.args()...)...)
