@@ -28,8 +28,8 @@ func (w *workspace) installHooks(flags ...string) (link string) {
 	return link
 }
 
-// startPlain starts the agent by itself.
-func (w *workspace) startPlain(args []string) (wait func() result) {
+// startUnwrapped starts the agent by itself.
+func (w *workspace) startUnwrapped(args []string) (wait func() result) {
 	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
 
@@ -63,7 +63,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 			origin.push("own-hook-killed"),
 			fakemodel.Say("Mended.").Before(func(fakemodel.Request) { w.must(errors.Join(os.Remove(link), os.Symlink(reanchorPath(), link))) }),
 		)
-		w.mustSucceed(w.startPlain(w.agent.headless(goal))())
+		w.mustSucceed(w.startUnwrapped(w.agent.headless(goal))())
 
 		w.expect("the first request", w.requestWith(goal).Text()).has(" note --print")
 		w.expect("what the gate said", w.requestWith(sendBackHeading).Text()).has(sourceFile + ":2")
@@ -75,7 +75,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 
 		// Resumed, and killed in the middle of a turn.
 		w.model.Play(fakemodel.Hang())
-		wait := w.startPlain(w.agent.resume(w.sessionID(), "RESUMED"))
+		wait := w.startUnwrapped(w.agent.resume(w.sessionID(), "RESUMED"))
 		w.awaitRequests("the resumed turn", func(fakemodel.Requests) bool {
 			return strings.Contains(w.mainRequests()[len(w.mainRequests())-1].Text(), "RESUMED")
 		})
@@ -106,7 +106,7 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 		w.installHooks("--project")
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
-		w.mustSucceed(w.startPlain(w.agent.headless("PLAIN"))())
+		w.mustSucceed(w.startUnwrapped(w.agent.headless("PLAIN"))())
 		w.expect("the plain session", w.requestWith("PLAIN").Text()).has(" note --print")
 
 		w.model.Play(leaveConflict(), done(), mend().Full(), fakemodel.Say("Mended."))
@@ -160,7 +160,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	waits := []func() result{
 		first.start(reanchorPath(), append([]string{"--allow=push"}, first.args()...)...),
 		second.start(reanchorPath(), second.args()...),
-		plain.startPlain(plain.args()),
+		plain.startUnwrapped(plain.args()),
 	}
 	for _, p := range all {
 		p.awaitRequests("a start", func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) > 0 })
