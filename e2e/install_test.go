@@ -33,7 +33,7 @@ func (w *workspace) startUnwrapped(args []string) (wait func() result) {
 	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
 
-func (w *workspace) listed() namedText {
+func (w *workspace) runList() namedText {
 	return w.expect("the list", w.run(reanchorPath(), "list").stdout)
 }
 
@@ -71,7 +71,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.mustSucceed(approved)
 		origin.received("approved")
 		w.expect("the status", running.stdout).has("running")
-		w.listed().has("ended").lacks("lost", "exit")
+		w.runList().has("ended").lacks("lost", "exit")
 
 		// Resumed, and killed in the middle of a turn.
 		w.model.Play(fakemodel.Hang())
@@ -85,8 +85,8 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		wait()
 		resumed := w.requestWith("RESUMED").Text()
 		w.expect("the last brief", resumed[strings.LastIndex(resumed, briefHeading):]).has("resumed", goal, "Keep cents in an integer")
-		w.eventually("the run to end", func() bool { return !strings.Contains(w.listed().body, "running") })
-		w.listed().has("ended").lacks("lost")
+		w.eventually("the run to end", func() bool { return !strings.Contains(w.runList().body, "running") })
+		w.runList().has("ended").lacks("lost")
 		if runs := w.runIDs(); len(runs) != 1 {
 			w.Errorf("runs = %v, want the session to stay in its own", runs)
 		}
