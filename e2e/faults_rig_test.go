@@ -229,7 +229,7 @@ func (w *workspace) appendTo(path, data string) {
 	w.must(err)
 }
 
-func (w *workspace) logged() namedText {
+func (w *workspace) journalText() namedText {
 	w.Helper()
 	return w.expect("the log", w.reanchor("log", "--json").stdout)
 }

@@ -86,7 +86,7 @@ func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 			hooks.Go(func() { results[i] = p.try(shellCall(command(first+i)), delay) })
 		}
 		hooks.Wait()
-		log := p.logged().body
+		log := p.journalText().body
 		for i, r := range results {
 			if r.status == -1 && first > 0 {
 				continue
@@ -135,7 +135,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 				p.compact().has(briefHeading, goal)
 			}
 			p.goesOnGuarded()
-			p.logged().hasInOrder(acknowledged...)
+			p.journalText().hasInOrder(acknowledged...)
 		})
 	}
 }
@@ -151,7 +151,7 @@ func TestFaultDamagedJournal(t *testing.T) {
 	}
 	p.compact().has(goal, "rule 0", "rule 1", "rule 2")
 	p.finish()
-	p.logged().hasInOrder(goal, "rule 0", "rule 1", "rule 2")
+	p.journalText().hasInOrder(goal, "rule 0", "rule 1", "rule 2")
 }
 
 func TestFaultJournalOfANewerRelease(t *testing.T) {
@@ -363,5 +363,5 @@ func TestFaultSocketPathPastTheLimit(t *testing.T) {
 	p.goesOnGuarded()
 	p.reanchor("stop")
 	p.wait()
-	p.logged().hasInOrder(goal, `"held"`, `"ended"`)
+	p.journalText().hasInOrder(goal, `"held"`, `"ended"`)
 }
