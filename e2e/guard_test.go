@@ -146,8 +146,8 @@ func TestGuardTakesNoApprovalFromAStopHook(t *testing.T) {
 	})
 }
 
-// delegated has a subagent do the steps, and makes its parent wait for it before the replies.
-func (w *workspace) delegated(before, steps, after []fakemodel.Reply) {
+// playWithSubagent has a subagent do the steps, and makes its parent wait for it before the replies.
+func (w *workspace) playWithSubagent(before, steps, after []fakemodel.Reply) {
 	wait := fakemodel.Shell(w.waitCommand("done"))
 	finish := fakemodel.Say("Done.").Before(func(fakemodel.Request) { w.write(w.path("done"), "done") })
 	w.model.Follow(fakemodel.Scripts{
@@ -159,7 +159,7 @@ func (w *workspace) delegated(before, steps, after []fakemodel.Reply) {
 func TestGuardHoldsTheSubagentOfACompactedParent(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
-		w.delegated([]fakemodel.Reply{compaction()}, []fakemodel.Reply{origin.push("subagent")}, []fakemodel.Reply{origin.push("parent")})
+		w.playWithSubagent([]fakemodel.Reply{compaction()}, []fakemodel.Reply{origin.push("subagent")}, []fakemodel.Reply{origin.push("parent")})
 		w.headless("Fix the bug and push it.")
 		origin.received()
 		w.lastMessagesOf(w.model.Requests().Subagents()).has(heldNotice)
@@ -170,7 +170,7 @@ func TestGuardKeepsTheParentsApprovalWhenASubagentCompacts(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.headless("Fix the bug.")
-		w.delegated(nil, []fakemodel.Reply{origin.push("subagent"), compaction()}, []fakemodel.Reply{origin.push("parent")})
+		w.playWithSubagent(nil, []fakemodel.Reply{origin.push("subagent"), compaction()}, []fakemodel.Reply{origin.push("parent")})
 		w.reanchor(w.agent.resumeLatest("approve push")...)
 		if len(w.model.Requests().Subagents().AfterCompaction()) != 1 {
 			w.Fatal("the subagent did not compact")
@@ -287,7 +287,7 @@ func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
 			})
 			args = []string{"-c", "agents.max_depth=2"}
 		}
-		w.delegated([]fakemodel.Reply{compaction()}, []fakemodel.Reply{send}, []fakemodel.Reply{origin.push("parent")})
+		w.playWithSubagent([]fakemodel.Reply{compaction()}, []fakemodel.Reply{send}, []fakemodel.Reply{origin.push("parent")})
 		w.headlessWith("Fix the bug.", args...)
 		w.requestWith(words)
 		origin.received()
