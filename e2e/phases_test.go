@@ -104,7 +104,7 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 
 func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := agentWorkspace(t, claude)
-	limit, _ := w.briefLimit()
+	limit, _ := w.shortUsageLimit()
 	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.killAgentOnRequest(), limit, fakemodel.Say("No findings."))
 	w.wantExit(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killedStatus)
 	w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")

@@ -111,9 +111,9 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 	})
 }
 
-// briefLimit is a usage limit that ends two seconds after the request which meets it, and returns
+// shortUsageLimit is a usage limit that ends two seconds after the request which meets it, and returns
 // that end. Codex states only the minute, so its limit has just passed.
-func (w *workspace) briefLimit() (limit fakemodel.Reply, end func() time.Time) {
+func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Time) {
 	w.env = append(w.env, fakemodel.Subscription()...)
 	length := 2 * time.Second
 	if w.agent.name == codex.name {
@@ -130,7 +130,7 @@ func serverError() fakemodel.Reply {
 func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 	needsRealAgent(t, "TestALimitAndAnOutageAreWaitedOut", "TestContractUsageLimit")
 	onClaudeAndCodex(t, func(w *workspace) {
-		limit, reset := w.briefLimit()
+		limit, reset := w.shortUsageLimit()
 		w.write("notes.txt", "You've hit your 5-hour limit · resets 11:55am (UTC)\nYou’ve hit your usage limit. Try again at 11:54 PM.\n")
 		var early bool
 		w.model.Play(
