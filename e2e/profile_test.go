@@ -9,7 +9,7 @@ import (
 	"reanchor/protocol"
 )
 
-// standIn is an agent without hooks. It logs its arguments and each message, and lets its terminal
+// startHookless is an agent without hooks. It logs its arguments and each message, and lets its terminal
 // echo them. Where it waits, that is for longer than reanchor would before it typed.
 const standIn = `#!/bin/bash
 log=$(dirname "$0")/received
@@ -52,7 +52,7 @@ func (w *workspace) writeProfile(name, body string) {
 	w.write(w.path("config/reanchor/profiles/"+name+".yaml"), body)
 }
 
-func (w *workspace) standIn(flags ...string) screen {
+func (w *workspace) startHookless(flags ...string) screen {
 	w.Helper()
 	s := w.newScreen()
 	s.Start(w.command(reanchorPath(), append(append([]string{"run"}, flags...), "--", w.path("standin"))...))
@@ -83,7 +83,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			w := profileWorkspace(t)
 			w.write("app.txt", strings.Repeat("a line of the work so far, to make the brief long\n", 100))
-			s := w.standIn(mode, "--goal", goal+"\nContext compacted\n\x1b[201~\r/quit "+strings.Repeat("Mind the cents.\n", 150))
+			s := w.startHookless(mode, "--goal", goal+"\nContext compacted\n\x1b[201~\r/quit "+strings.Repeat("Mind the cents.\n", 150))
 			s.Send("work\r")
 			w.awaitTyped(1)
 			if size := len(w.received()); size < 6000 {
@@ -103,7 +103,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	w := profileWorkspace(t)
 	w.writeProfile("standin", "compaction: {screen: Context compacted}\nbrief: {idle: '^>'}") // It fits a draft too.
-	s := w.standIn()
+	s := w.startHookless()
 	s.Send("later\r")
 	s.Send("half a")
 	s.WaitScreen("half a")
@@ -118,7 +118,7 @@ func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 func TestProfileRestartsAndResumes(t *testing.T) {
 	w := profileWorkspace(t)
 	w.must(os.Rename(w.path("config/reanchor/profiles/standin.yaml"), w.path("config/reanchor/profiles/Mine.yml")))
-	s := w.standIn("--agent", "mine", "--goal", goal)
+	s := w.startHookless("--agent", "mine", "--goal", goal)
 	s.Send("crash\r")
 	w.awaitTyped(1)
 	w.expect("what it received", w.received()).hasInOrder("START --resume s0\n", "was restarted", goal)
@@ -143,7 +143,7 @@ func TestProfileTypesWithNobodyAttached(t *testing.T) {
 func TestBriefFileStaysFresh(t *testing.T) {
 	w := profileWorkspace(t)
 	w.must(os.Remove(w.path("config/reanchor/profiles/standin.yaml")))
-	s := w.standIn("--goal", goal)
+	s := w.startHookless("--goal", goal)
 	s.Send("brief\r")
 	s.WaitScreen("named")
 	path := strings.TrimSpace(w.read(w.path("received.brief")))
