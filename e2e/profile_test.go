@@ -60,11 +60,11 @@ func (w *workspace) startHookless(flags ...string) screen {
 	return s
 }
 
-func (w *workspace) received() string { return w.read(w.path("received")) }
+func (w *workspace) hooklessLog() string { return w.read(w.path("received")) }
 
 func (w *workspace) awaitTyped(n int) {
 	w.Helper()
-	w.eventually("the typed brief", func() bool { return strings.Count(w.received(), "\x1b[201~\n") >= n })
+	w.eventually("the typed brief", func() bool { return strings.Count(w.hooklessLog(), "\x1b[201~\n") >= n })
 }
 
 // quitWith ends the stand-in, and checks how many resets and briefs there have been.
@@ -72,7 +72,7 @@ func (s screen) quitWith(resets, briefs int) {
 	s.w.Helper()
 	s.Send("quit\r")
 	s.Wait()
-	gotResets, gotBriefs := len(s.w.events(protocol.Reset)), strings.Count(s.w.received(), briefHeading)
+	gotResets, gotBriefs := len(s.w.events(protocol.Reset)), strings.Count(s.w.hooklessLog(), briefHeading)
 	if gotResets != resets || gotBriefs != briefs {
 		s.w.Errorf("%d resets and %d briefs, want %d and %d", gotResets, gotBriefs, resets, briefs)
 	}
@@ -86,7 +86,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 			s := w.startHookless(mode, "--goal", goal+"\nContext compacted\n\x1b[201~\r/quit "+strings.Repeat("Mind the cents.\n", 150))
 			s.Send("work\r")
 			w.awaitTyped(1)
-			if size := len(w.received()); size < 6000 {
+			if size := len(w.hooklessLog()); size < 6000 {
 				w.Errorf("it received only %d bytes", size)
 			}
 			s.Resize(100, 40)
@@ -94,7 +94,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 			w.awaitTyped(2)
 			s.Send("ask\r")
 			w.awaitTyped(3)
-			w.expect("what it received", w.received()).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
+			w.expect("what it received", w.hooklessLog()).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
 			s.quitWith(3, 3)
 		})
 	}
@@ -111,7 +111,7 @@ func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	s.WaitOutput("waited")
 	s.Send(" thought\r")
 	w.awaitTyped(1)
-	w.expect("what it received", w.received()).hasInOrder("MESSAGE half a thought\n", briefHeading)
+	w.expect("what it received", w.hooklessLog()).hasInOrder("MESSAGE half a thought\n", briefHeading)
 	s.quitWith(1, 1)
 }
 
@@ -121,14 +121,14 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 	s := w.startHookless("--agent", "mine", "--goal", goal)
 	s.Send("crash\r")
 	w.awaitTyped(1)
-	w.expect("what it received", w.received()).hasInOrder("START --resume s0\n", "was restarted", goal)
+	w.expect("what it received", w.hooklessLog()).hasInOrder("START --resume s0\n", "was restarted", goal)
 	s.quitWith(1, 1)
 	w.expect("the status", w.reanchor("report").stdout).has("1 reset")
 
 	s = w.newScreen()
 	s.Start(w.command(reanchorPath(), "resume"))
 	w.awaitTyped(2)
-	w.expect("what it received", w.received()).hasInOrder("START --resume s2\n", "was resumed")
+	w.expect("what it received", w.hooklessLog()).hasInOrder("START --resume s2\n", "was resumed")
 	s.quitWith(2, 2)
 }
 
@@ -137,7 +137,7 @@ func TestProfileTypesWithNobodyAttached(t *testing.T) {
 	w.write(w.path("standin"), strings.Replace(standIn, "while printf", "compact\nwhile printf", 1))
 	w.reanchor("run", "-d", "--goal", goal, "--", w.path("standin"))
 	w.awaitTyped(1)
-	w.expect("what it received", w.received()).has(goal)
+	w.expect("what it received", w.hooklessLog()).has(goal)
 }
 
 func TestBriefFileStaysFresh(t *testing.T) {
