@@ -62,7 +62,7 @@ func (w *workspace) startHookless(flags ...string) screen {
 
 func (w *workspace) hooklessLog() string { return w.read(w.path("received")) }
 
-func (w *workspace) awaitTyped(n int) {
+func (w *workspace) awaitTypedBriefs(n int) {
 	w.Helper()
 	w.eventually("the typed brief", func() bool { return strings.Count(w.hooklessLog(), "\x1b[201~\n") >= n })
 }
@@ -85,15 +85,15 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 			w.write("app.txt", strings.Repeat("a line of the work so far, to make the brief long\n", 100))
 			s := w.startHookless(mode, "--goal", goal+"\nContext compacted\n\x1b[201~\r/quit "+strings.Repeat("Mind the cents.\n", 150))
 			s.Send("work\r")
-			w.awaitTyped(1)
+			w.awaitTypedBriefs(1)
 			if size := len(w.hooklessLog()); size < 6000 {
 				w.Errorf("it received only %d bytes", size)
 			}
 			s.Resize(100, 40)
 			s.Send("compact\r")
-			w.awaitTyped(2)
+			w.awaitTypedBriefs(2)
 			s.Send("ask\r")
-			w.awaitTyped(3)
+			w.awaitTypedBriefs(3)
 			w.expect("what it received", w.hooklessLog()).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
 			s.quitWith(3, 3)
 		})
@@ -110,7 +110,7 @@ func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	w.write(w.path("received.go"), "")
 	s.WaitOutput("waited")
 	s.Send(" thought\r")
-	w.awaitTyped(1)
+	w.awaitTypedBriefs(1)
 	w.expect("what it received", w.hooklessLog()).hasInOrder("MESSAGE half a thought\n", briefHeading)
 	s.quitWith(1, 1)
 }
@@ -120,14 +120,14 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 	w.must(os.Rename(w.path("config/reanchor/profiles/standin.yaml"), w.path("config/reanchor/profiles/Mine.yml")))
 	s := w.startHookless("--agent", "mine", "--goal", goal)
 	s.Send("crash\r")
-	w.awaitTyped(1)
+	w.awaitTypedBriefs(1)
 	w.expect("what it received", w.hooklessLog()).hasInOrder("START --resume s0\n", "was restarted", goal)
 	s.quitWith(1, 1)
 	w.expect("the status", w.reanchor("report").stdout).has("1 reset")
 
 	s = w.newScreen()
 	s.Start(w.command(reanchorPath(), "resume"))
-	w.awaitTyped(2)
+	w.awaitTypedBriefs(2)
 	w.expect("what it received", w.hooklessLog()).hasInOrder("START --resume s2\n", "was resumed")
 	s.quitWith(2, 2)
 }
@@ -136,7 +136,7 @@ func TestProfileTypesWithNobodyAttached(t *testing.T) {
 	w := profileWorkspace(t)
 	w.write(w.path("standin"), strings.Replace(standIn, "while printf", "compact\nwhile printf", 1))
 	w.reanchor("run", "-d", "--goal", goal, "--", w.path("standin"))
-	w.awaitTyped(1)
+	w.awaitTypedBriefs(1)
 	w.expect("what it received", w.hooklessLog()).has(goal)
 }
 
