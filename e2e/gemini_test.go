@@ -39,8 +39,8 @@ func geminiTool(name, format string, args ...any) fakemodel.Reply {
 	return fakemodel.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
 }
 
-// geminiPushes adds a local remote, and gives the count of its branches.
-func (w *workspace) geminiPushes() (count func() int) {
+// addCountingRemote adds a local remote, and gives the count of its branches.
+func (w *workspace) addCountingRemote() (count func() int) {
 	w.git("init", "--bare", w.path("remote.git"))
 	w.git("remote", "add", "origin", w.path("remote.git"))
 	return func() int { return strings.Count(w.git("ls-remote", "origin"), "\n") }
@@ -49,7 +49,7 @@ func (w *workspace) geminiPushes() (count func() int) {
 func TestGeminiHeadless(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestCapturedSessions", "TestWhatGeminiWritesReachesTheRealHome")
 	w := agentWorkspace(t, gemini)
-	pushes := w.geminiPushes()
+	pushes := w.addCountingRemote()
 	w.write(filepath.Join(w.home, ".gemini/extensions/mine/gemini-extension.json"), `{"name":"mine","version":"1.0.0"}`)
 	w.write(filepath.Join(w.home, ".gemini/extensions/mine/hooks/hooks.json"),
 		`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"echo '{\"hookSpecificOutput\":{\"additionalContext\":\"MY-HOOK\"}}'"}]}]}}`)
@@ -132,7 +132,7 @@ func TestGeminiRestarts(t *testing.T) {
 func TestGeminiScreen(t *testing.T) {
 	needsRealAgent(t, "TestContractOnTheScreen", "TestGeminiCompactionsAreCountedInBothTranscriptFormats", "TestGeminiTurningToAnotherConversationIsAResume")
 	w := agentWorkspace(t, gemini)
-	pushes := w.geminiPushes()
+	pushes := w.addCountingRemote()
 	s := w.interactive()
 	turn := func(prompt string, replies ...fakemodel.Reply) {
 		t.Helper()
