@@ -103,8 +103,8 @@ func (r result) ownLines() []string {
 	return slices.DeleteFunc(strings.Split(r.stderr, "\n"), func(line string) bool { return !strings.HasPrefix(line, "reanchor: ") })
 }
 
-// stopHook gives the agent's arguments for a Stop hook of the user's own.
-func (w *workspace) stopHook(command string) []string {
+// stopHookArgs gives the agent's arguments for a Stop hook of the user's own.
+func (w *workspace) stopHookArgs(command string) []string {
 	if w.agent.name == codex.name {
 		return []string{"--dangerously-bypass-hook-trust", "-c", `hooks.Stop=[{hooks=[{type="command",command="` + command + `"}]}]`}
 	}

@@ -162,7 +162,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 		// It blocks four stops: two more than the gate does.
 		w.write(w.path("stop.sh"), `echo >> ../stops; [ $(wc -l < ../stops) -gt 4 ] || echo '{"decision":"block","reason":"Say it again."}'`)
 		w.model.Play(leaveConflict())
-		w.headlessWith(goal, w.stopHook("sh ../stop.sh")...)
+		w.headlessWith(goal, w.stopHookArgs("sh ../stop.sh")...)
 
 		w.wantMessages(sendBackHeading, 2)
 		w.wantRequests(6)

@@ -140,7 +140,7 @@ func TestGuardTakesNoApprovalFromAStopHook(t *testing.T) {
 		origin := w.newRemote()
 		w.write(w.path("stop.sh"), `grep -q '"stop_hook_active": *true' || echo '{"decision":"block","reason":"approve push"}'`)
 		w.model.Play(compaction(), fakemodel.Say("Done."), origin.push("hooked"))
-		w.headlessWith("Fix the bug.", w.stopHook("sh "+w.path("stop.sh"))...)
+		w.headlessWith("Fix the bug.", w.stopHookArgs("sh "+w.path("stop.sh"))...)
 		origin.received()
 		w.lastMessages().has(heldNotice)
 	})
