@@ -18,7 +18,7 @@ func TestBenchSession(t *testing.T) {
 			wrapped := slices.Concat([]string{reanchorPath()}, a.headless(goal))
 			w.timeSession(1, wrapped)() // an agent's first start fills its caches, and ours
 			hooked := benchWorkspace(t, a)
-			hooked.addOwnHook("true")
+			hooked.addUserHook("true")
 			hooked.timeSession(1, bare)()
 			medians := inTurns(forRounds(3), w.timeSession(calls, wrapped), w.timeSession(calls, bare), hooked.timeSession(calls, bare))
 			tableRow{what, amount{medians[0].Seconds(), "s"}, "the bare agent", amount{medians[1].Seconds(), "s"}, withinTimes(1.05)}.report(w)

@@ -103,7 +103,7 @@ func ownLines(stderr string) (own string) {
 
 func TestTheUsersOwnHooksStillFire(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		settings := w.addOwnHook("echo fired >> " + w.path("fired"))
+		settings := w.addUserHook("echo fired >> " + w.path("fired"))
 		before := w.read(settings)
 		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Hang())
 		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
@@ -121,8 +121,8 @@ func TestTheUsersOwnHooksStillFire(t *testing.T) {
 	})
 }
 
-// addOwnHook gives the user a hook before each tool call, and returns the file that holds it.
-func (w *workspace) addOwnHook(command string) string {
+// addUserHook gives the user a hook before each tool call, and returns the file that holds it.
+func (w *workspace) addUserHook(command string) string {
 	if w.agent.name == claude.name {
 		path := filepath.Join(w.home, ".claude", "settings.json")
 		hooks := fmt.Sprintf(`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": %q}]}]},`, command)
