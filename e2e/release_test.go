@@ -50,8 +50,8 @@ func (w *workspace) onlyMatch(dir, pattern string) string {
 	return found[0]
 }
 
-// tryInstalled does what a new user would, once the source is gone.
-func (w *workspace) tryInstalled(installed, source, commit string) {
+// checkInstalled does what a new user would, once the source is gone.
+func (w *workspace) checkInstalled(installed, source, commit string) {
 	w.Helper()
 	w.must(os.RemoveAll(source))
 	w.expect("the version", w.mustSucceed(w.run(installed, "--version")).stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
@@ -97,7 +97,7 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	if strings.Contains(w.read(installed), "md2man") {
 		w.Error("the binary has the man page generator in it")
 	}
-	w.tryInstalled(installed, source, commit)
+	w.checkInstalled(installed, source, commit)
 }
 
 func TestReleaseInstallsFromAGitURL(t *testing.T) {
@@ -107,5 +107,5 @@ func TestReleaseInstallsFromAGitURL(t *testing.T) {
 	clone := w.path("my clone")
 	w.git("clone", "file://"+origin, clone)
 	w.build(clone, "go", "install", "./cmd/reanchor")
-	w.tryInstalled(w.path("go bin/reanchor"), clone, commit)
+	w.checkInstalled(w.path("go bin/reanchor"), clone, commit)
 }
