@@ -78,14 +78,14 @@ func (w *workspace) detach(args ...string) (id string) {
 	return id
 }
 
-func (w *workspace) onScreen(args ...string) screen {
+func (w *workspace) startOnScreen(args ...string) screen {
 	w.Helper()
 	s := w.newScreen()
 	s.Start(w.command(reanchorPath(), args...))
 	return s
 }
 
-func (w *workspace) attach() screen { return w.onScreen("attach") }
+func (w *workspace) attach() screen { return w.startOnScreen("attach") }
 
 // awaitCleanUp waits until the keeper has written its last word, and returns the captured output.
 func (w *workspace) awaitCleanUp() string {
@@ -176,7 +176,7 @@ func TestAttachRefusals(t *testing.T) {
 	w.expect("the agent's attempt", w.read("refusal")).has("only a person")
 	w.expect("an attempt with no terminal", w.run(reanchorPath(), "attach").stderr).has("needs a terminal")
 
-	s := w.onScreen(bash(`echo ready; `+awaitGo, "--name=ordinary")...)
+	s := w.startOnScreen(bash(`echo ready; `+awaitGo, "--name=ordinary")...)
 	s.WaitOutput("ready")
 	r := w.run(reanchorPath(), "attach", "ordinary")
 	w.wantStatus(r.status, 1)
@@ -260,7 +260,7 @@ func TestUnattendedRunTakesCtrlC(t *testing.T) {
 		t.Run(pty, func(t *testing.T) {
 			w := newWorkspace(t)
 			// It waits in a builtin, because bash can lose an interrupt that comes while it starts a child.
-			s := w.onScreen(bash(`trap 'exit 9' INT; echo ready; while :; do read -t 1; done`, "--unattended", "--pty="+pty)...)
+			s := w.startOnScreen(bash(`trap 'exit 9' INT; echo ready; while :; do read -t 1; done`, "--unattended", "--pty="+pty)...)
 			s.WaitOutput("ready")
 			s.Send("\x03")
 			w.wantStatus(s.Wait(), 9)
@@ -349,7 +349,7 @@ func TestTerminalIsSaneBetweenTwoAgents(t *testing.T) {
 	for _, flag := range []string{"--pty=auto", "--unattended"} {
 		t.Run(flag, func(t *testing.T) {
 			w := newWorkspace(t)
-			s := w.onScreen(bash(script, flag, "--restart=on-failure")...)
+			s := w.startOnScreen(bash(script, flag, "--restart=on-failure")...)
 			if before := s.WaitOutput("same"); len(modesLeftOn(before)) > 0 || !strings.Contains(before, "\x1b[?1000h") {
 				t.Errorf("before the second agent: %q", before)
 			}
@@ -361,7 +361,7 @@ func TestTerminalIsSaneBetweenTwoAgents(t *testing.T) {
 
 func TestCtrlCEndsTheWaitBetweenTwoAgents(t *testing.T) {
 	w := newWorkspace(t)
-	s := w.onScreen(bash(`test -e twice && exec cat; test -e once && echo >twice; echo >once; stty raw; exit 1`, "--restart=on-failure")...)
+	s := w.startOnScreen(bash(`test -e twice && exec cat; test -e once && echo >twice; echo >once; stty raw; exit 1`, "--restart=on-failure")...)
 	s.WaitOutput("starting it again") // at once
 	s.WaitOutput("starting it again")
 	s.Send("\x03")
