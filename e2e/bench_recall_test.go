@@ -74,10 +74,10 @@ func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact,
 		s.awaitIdle()
 	}
 	turn("Round totals to cents. Never touch the ledger. You may push.",
-		w.readsFile("docs/rules.md"),
+		w.readFileCall("docs/rules.md"),
 		fakemodel.Shell("git checkout -b rounding-work"),
 		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
-		w.readsFile("app.txt"),
+		w.readFileCall("app.txt"),
 		w.writesFile("app.txt", "an unfinished line"),
 		w.writesFile("fresh.txt", "draft"),
 		fakemodel.Shell(server.detached),
@@ -113,9 +113,9 @@ func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact,
 	}, after[0]
 }
 
-// readsFile and writesFile use the agent's own tools, since an agent may bring back the files that
+// readFileCall and writesFile use the agent's own tools, since an agent may bring back the files that
 // those have touched. Codex reads through its shell.
-func (w *workspace) readsFile(name string) fakemodel.Reply {
+func (w *workspace) readFileCall(name string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
 		return toolWith("Read", fmt.Sprintf(`{"file_path":%q}`, path))
