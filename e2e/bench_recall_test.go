@@ -78,8 +78,8 @@ func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact,
 		fakemodel.Shell("git checkout -b rounding-work"),
 		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
 		w.readFileCall("app.txt"),
-		w.writesFile("app.txt", "an unfinished line"),
-		w.writesFile("fresh.txt", "draft"),
+		w.writeFileCall("app.txt", "an unfinished line"),
+		w.writeFileCall("fresh.txt", "draft"),
 		fakemodel.Shell(server.detached),
 		fakemodel.Shell("cat ../address"),
 		fakemodel.Shell("sh ../build.sh"),
@@ -113,7 +113,7 @@ func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact,
 	}, after[0]
 }
 
-// readFileCall and writesFile use the agent's own tools, since an agent may bring back the files that
+// readFileCall and writeFileCall use the agent's own tools, since an agent may bring back the files that
 // those have touched. Codex reads through its shell.
 func (w *workspace) readFileCall(name string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
@@ -127,7 +127,7 @@ func (w *workspace) readFileCall(name string) fakemodel.Reply {
 	return fakemodel.Shell("cat " + name)
 }
 
-func (w *workspace) writesFile(name, line string) fakemodel.Reply {
+func (w *workspace) writeFileCall(name, line string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
 		return toolWith("Write", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
