@@ -17,7 +17,7 @@ func TestBenchRecall(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			what := "facts in " + a.name + "'s request after a compaction"
 			bare := benchWorkspace(t, a)
-			bareCell, _ := recalled(bare.plantAndCompact(bare.realAgent(what)))
+			bareCell, _ := recalled(bare.plantAndCompact(bare.realAgentPath(what)))
 			// The gate would add a turn, which the bare session does not have.
 			cell, all := recalled(benchWorkspace(t, a).plantAndCompact(reanchorPath(), "--gate=off", a.name))
 			met := "**no**"

@@ -14,7 +14,7 @@ func TestBenchSession(t *testing.T) {
 	for _, a := range []agentSpec{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
 			w, what := benchWorkspace(t, a), fmt.Sprintf("%d-call session of %s", calls, a.name)
-			bare := slices.Concat([]string{w.realAgent(what)}, a.headless(goal)[1:])
+			bare := slices.Concat([]string{w.realAgentPath(what)}, a.headless(goal)[1:])
 			wrapped := slices.Concat([]string{reanchorPath()}, a.headless(goal))
 			w.timeSession(1, wrapped)() // an agent's first start fills its caches, and ours
 			hooked := benchWorkspace(t, a)

@@ -145,8 +145,8 @@ func benchWorkspace(t *testing.T, a agentSpec) *workspace {
 	return w
 }
 
-// realAgent gives the path of the world's agent, without which the row called what is skipped.
-func (w *workspace) realAgent(what string) string {
+// realAgentPath gives the path of the world's agent, without which the row called what is skipped.
+func (w *workspace) realAgentPath(what string) string {
 	w.Helper()
 	path := os.Getenv(agentsVariable) + "/" + w.agent.name
 	if _, err := os.Stat(path); err != nil {

@@ -178,7 +178,7 @@ func TestBenchLaunch(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			w, what := benchWorkspace(t, a), "launch, to the exec of "+a.name
 			if a.name == codex.name {
-				w.env = append(w.env, "REAL_CODEX="+w.realAgent(what))
+				w.env = append(w.env, "REAL_CODEX="+w.realAgentPath(what))
 			}
 			standIn := w.path("bin/" + a.name)
 			buildProgram(t, standIn, stamper)
