@@ -74,9 +74,9 @@ type wrapper struct {
 	command []string
 }
 
-// relays starts a script, which stands in for claude, under each wrapper that is installed. The
+// startRelays starts a script, which stands in for claude, under each wrapper that is installed. The
 // first two are ours.
-func (w *workspace) relays(what, script string) (names []string, ptys []*barePTY) {
+func (w *workspace) startRelays(what, script string) (names []string, ptys []*barePTY) {
 	standIn := w.path("bin/claude")
 	// Until an agent's first hook, reanchor also reads its screen.
 	hook := `echo '{"hook_event_name":"SessionStart","session_id":"s","source":"startup"}' | ` + reanchorPath() + " hook claude >/dev/null"
@@ -124,7 +124,7 @@ func TestBenchThroughput(t *testing.T) {
 	// Less than an attached terminal may fall behind, so that none of it is skipped.
 	log := strings.Repeat("an ordinary line of a build's log, about as long as such lines tend to be\n", 50_000)
 	w.write(w.path("log"), log)
-	names, ptys := w.relays("relay throughput", `echo READY; while read -r n; do cat ../log; echo "END-$n."; done`)
+	names, ptys := w.startRelays("relay throughput", `echo READY; while read -r n; do cat ../log; echo "END-$n."; done`)
 	var samplers []func() time.Duration
 	for _, p := range ptys {
 		n := 0
@@ -147,7 +147,7 @@ func TestBenchThroughput(t *testing.T) {
 
 func TestBenchEcho(t *testing.T) {
 	w := benchWorkspace(t, claude)
-	names, ptys := w.relays("keystroke echo", `stty raw -echo; echo READY; exec cat`)
+	names, ptys := w.startRelays("keystroke echo", `stty raw -echo; echo READY; exec cat`)
 	var samplers []func() time.Duration
 	for _, p := range ptys {
 		samplers = append(samplers, func() time.Duration { return p.roundTrip("_", "_") })
