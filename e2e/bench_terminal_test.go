@@ -183,15 +183,15 @@ func TestBenchLaunch(t *testing.T) {
 			standIn := w.path("bin/" + a.name)
 			buildProgram(t, standIn, stamper)
 			w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
-			wrapped := w.timeToStamp(reanchorPath(), a.name)
+			wrapped := w.timeToExec(reanchorPath(), a.name)
 			wrapped() // fills the cache of Codex's hashes
-			medians := inTurns(forRounds(50), wrapped, w.timeToStamp(standIn))
+			medians := inTurns(forRounds(50), wrapped, w.timeToExec(standIn))
 			tableRow{what, millis(medians[0]), "no wrapper", millis(medians[1]), below(amount{20, "ms"})}.report(w)
 		})
 	}
 }
 
-func (w *workspace) timeToStamp(command ...string) func() time.Duration {
+func (w *workspace) timeToExec(command ...string) func() time.Duration {
 	return func() time.Duration {
 		p := w.onBarePTY(command...)
 		words := bytes.Fields(p.await(" STAMPED"))
