@@ -129,7 +129,7 @@ type party struct {
 	name string
 }
 
-func (w *workspace) newParty(name string) party { return party{w.otherTerminal(name), name} }
+func (w *workspace) newParticipant(name string) party { return party{w.otherTerminal(name), name} }
 
 func (p party) args() []string { return p.agent.headless("The objective of " + p.name + ".") }
 
@@ -151,7 +151,7 @@ func (p party) keptToItself(all ...party) {
 func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
-	first, second, plain := w.newParty("first"), w.newParty("second"), w.newParty("plain")
+	first, second, plain := w.newParticipant("first"), w.newParticipant("second"), w.newParticipant("plain")
 	all, together := []party{first, second, plain}, make(chan struct{})
 	for _, p := range all {
 		p.installHooks()
@@ -180,7 +180,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
-	parent, installed, bare, wrapped := w.newParty("parent"), w.newParty("installed"), w.newParty("bare"), w.newParty("wrapped")
+	parent, installed, bare, wrapped := w.newParticipant("parent"), w.newParticipant("installed"), w.newParticipant("bare"), w.newParticipant("wrapped")
 	all := []party{parent, installed, bare, wrapped}
 	steps := []fakemodel.Reply{parent.note()}
 	for _, child := range all[1:] {
