@@ -123,20 +123,22 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 	})
 }
 
-// party is one of several sessions at work in a repository. Its name is in all that is its own.
-type party struct {
+// participant is one of several sessions at work in a repository. Its name is in all that is its own.
+type participant struct {
 	*workspace
 	name string
 }
 
-func (w *workspace) newParticipant(name string) party { return party{w.otherTerminal(name), name} }
+func (w *workspace) newParticipant(name string) participant {
+	return participant{w.otherTerminal(name), name}
+}
 
-func (p party) args() []string { return p.agent.headless("The objective of " + p.name + ".") }
+func (p participant) args() []string { return p.agent.headless("The objective of " + p.name + ".") }
 
-func (p party) note() fakemodel.Reply { return note("decision 'The note of " + p.name + ".'") }
+func (p participant) note() fakemodel.Reply { return note("decision 'The note of " + p.name + ".'") }
 
 // keptToItself wants one brief, with the party's objective and note, and never a word of another's.
-func (p party) keptToItself(all ...party) {
+func (p participant) keptToItself(all ...participant) {
 	p.Helper()
 	p.briefs(1)[0].has("The objective of "+p.name, "decision: The note of "+p.name)
 	for _, other := range all {
@@ -152,7 +154,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
 	first, second, plain := w.newParticipant("first"), w.newParticipant("second"), w.newParticipant("plain")
-	all, together := []party{first, second, plain}, make(chan struct{})
+	all, together := []participant{first, second, plain}, make(chan struct{})
 	for _, p := range all {
 		p.installHooks()
 		p.model.Play(p.note().Before(w.blockUntil(together)), compaction(), fakemodel.Shell("git push origin topic:"+p.name))
@@ -181,7 +183,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
 	parent, installed, bare, wrapped := w.newParticipant("parent"), w.newParticipant("installed"), w.newParticipant("bare"), w.newParticipant("wrapped")
-	all := []party{parent, installed, bare, wrapped}
+	all := []participant{parent, installed, bare, wrapped}
 	steps := []fakemodel.Reply{parent.note()}
 	for _, child := range all[1:] {
 		args := child.args()
@@ -202,7 +204,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	parent.model.Play(append(steps, fakemodel.Shell("git commit --allow-empty -m Unheld"), compaction())...)
 	parent.reanchor(append([]string{"--allow=push"}, parent.args()...)...)
 
-	for _, p := range []party{parent, installed, wrapped} {
+	for _, p := range []participant{parent, installed, wrapped} {
 		p.keptToItself(all...)
 	}
 	w.expect("the bare agent's request", bare.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading, "of parent")
