@@ -137,8 +137,8 @@ func (p participant) args() []string { return p.agent.headless("The objective of
 
 func (p participant) note() fakemodel.Reply { return note("decision 'The note of " + p.name + ".'") }
 
-// keptToItself wants one brief, with the party's objective and note, and never a word of another's.
-func (p participant) keptToItself(all ...participant) {
+// wantIsolated wants one brief, with the party's objective and note, and never a word of another's.
+func (p participant) wantIsolated(all ...participant) {
 	p.Helper()
 	p.briefs(1)[0].has("The objective of "+p.name, "decision: The note of "+p.name)
 	for _, other := range all {
@@ -172,7 +172,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 		w.mustSucceed(wait())
 	}
 	for _, p := range all {
-		p.keptToItself(all...)
+		p.wantIsolated(all...)
 	}
 	if pushed := w.git("-C", origin.dir, "branch", "--format=%(refname:short)"); pushed != "first\n" {
 		w.Errorf("pushed %q, want only the run that was allowed to", pushed)
@@ -205,7 +205,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	parent.reanchor(append([]string{"--allow=push"}, parent.args()...)...)
 
 	for _, p := range []participant{parent, installed, wrapped} {
-		p.keptToItself(all...)
+		p.wantIsolated(all...)
 	}
 	w.expect("the bare agent's request", bare.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading, "of parent")
 	w.expect("the log", w.git("log", "--format=%s")).has("Unheld") // No child's reset was the parent's.
