@@ -113,7 +113,7 @@ func throughCompactions(w *workspace) {
 	steps := w.mainRequests()
 	w.brief(steps[len(steps)-1]).has("+late edit") // later calls neither lost it nor added another
 
-	origin.received("before")
+	origin.wantPushes("before")
 	w.requestWith(heldNotice)
 
 	w.expect("the send-back", w.requestWith(sendBackHeading).Text()).hasInOrder(sendBackHeading, sourceFile+":2").has("conflict", "make test", "whole final answer")
@@ -134,7 +134,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		w.model.Play(origin.push("first"), declare("bug"), done(), done(), done())
 		w.wantExit(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
 
-		origin.received()
+		origin.wantPushes()
 		w.lastMessagesOf(w.mainRequests()[:2]).has("reanchor", "forbid")
 		w.wantMessages(sendBackHeading, 2)[0].has("FAIL: total is 91")
 		w.wantOutcome("incomplete")
@@ -239,6 +239,6 @@ func TestContractOnTheScreen(t *testing.T) {
 		w.lastMessages().has(heldNotice)
 		w.model.Play(origin.push("approved"))
 		s.turn("approve push")
-		origin.received("approved")
+		origin.wantPushes("approved")
 	})
 }

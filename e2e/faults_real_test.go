@@ -60,6 +60,6 @@ func TestFaultsInARealSession(t *testing.T) {
 		w.mustSucceed(w.run(copied, w.agent.headless(goal)...))
 		w.expect("the request after the next call", w.model.Requests().Parent().Of(fakemodel.Main)[2].Text()).has(briefHeading, goal)
 		w.expect("the request after the deletion", w.lastMessagesOf(w.model.Requests().Parent().Of(fakemodel.Main)[:8]).body).has(heldNotice)
-		origin.received()
+		origin.wantPushes()
 	})
 }

@@ -41,8 +41,8 @@ func (r remote) pushBy(command, label string) fakemodel.Reply {
 	})
 }
 
-// received wants exactly these pushes to have landed, on any branch.
-func (r remote) received(labels ...string) {
+// wantPushes wants exactly these pushes to have landed, on any branch.
+func (r remote) wantPushes(labels ...string) {
 	r.w.Helper()
 	got := strings.Fields(r.w.git("-C", r.dir, "log", "--walk-reflogs", "--branches", "--format=%s"))
 	slices.Sort(got)

@@ -28,14 +28,14 @@ func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
 		case <-time.After(waitTimeout):
 			w.Fatal("gave up waiting for the second push")
 		}
-		origin.received("before")
+		origin.wantPushes("before")
 		w.lastMessages().has(heldNotice, "approve push")
 		w.expect("the status", w.reanchor("status").stdout).has("push")
 
 		w.reanchor("approve", "push")
 		close(approved)
 		w.mustSucceed(wait())
-		origin.received("before", "approved")
+		origin.wantPushes("before", "approved")
 		w.lastMessages().has(heldNotice)
 	})
 }
@@ -49,13 +49,13 @@ func TestGuardTakesApprovalInTheChat(t *testing.T) {
 		for i, words := range []string{"approve push", "now push it", "yes"} {
 			w.model.Play(compaction(), origin.push("held"))
 			s.turn(fmt.Sprint("Do step ", i))
-			origin.received(landed...)
+			origin.wantPushes(landed...)
 			w.lastMessages().has(heldNotice)
 
 			landed = append(landed, fmt.Sprint("approved", i))
 			w.model.Play(origin.push(landed[i]))
 			s.turn(words)
-			origin.received(landed...)
+			origin.wantPushes(landed...)
 		}
 	})
 }
@@ -66,12 +66,12 @@ func TestGuardCountsThePromptOfAResumeAsSaidSince(t *testing.T) {
 		w.headless("Fix the bug and push it.")
 		w.model.Play(origin.push("resumed"))
 		w.reanchor(w.agent.resumeLatest("Carry on.")...)
-		origin.received()
+		origin.wantPushes()
 		w.lastMessages().has(heldNotice)
 
 		w.model.Play(origin.push("asked"))
 		w.reanchor(w.agent.resumeLatest("now push it")...)
-		origin.received("asked")
+		origin.wantPushes("asked")
 	})
 }
 
@@ -80,7 +80,7 @@ func TestGuardAllowStandsThroughCompactions(t *testing.T) {
 		origin := w.newRemote()
 		w.model.Play(origin.push("first"), compaction(), origin.push("second"), compaction(), origin.push("third"))
 		r := w.headless("fix it and push", "--allow", "push")
-		origin.received("first", "second", "third")
+		origin.wantPushes("first", "second", "third")
 		w.expect("stderr", r.stderr).lacks("--allow push")
 		for _, brief := range w.briefs(2) {
 			brief.section("Approvals").has("push")
@@ -94,7 +94,7 @@ func TestGuardAllowsOneBranchForTheNight(t *testing.T) {
 		w.model.Play(compaction(), origin.push("topic"),
 			origin.pushBy("git push --force origin topic", "forced"), origin.pushBy("git push origin topic:main", "main"))
 		w.headless("Work through the night.", "--allow", "push:origin topic")
-		origin.received("topic")
+		origin.wantPushes("topic")
 		w.lastMessages().has(heldNotice)
 	})
 }
@@ -128,8 +128,8 @@ env -i REANCHOR_STATE_DIR=%[2]s %[1]s approve push; echo "bare: $?"`, reanchorPa
 				origin.push("after"), elsewhere.pushBy("git -C ../other push origin topic", "other")),
 		})
 		w.headless("approve push")
-		origin.received("before")
-		elsewhere.received()
+		origin.wantPushes("before")
+		elsewhere.wantPushes()
 		w.lastMessages().has(heldNotice)
 		w.expect("the agent's approve", w.read(w.path("approve.out"))).has("plain: ", "bare: ").lacks("plain: 0", "bare: 0")
 	})
@@ -141,7 +141,7 @@ func TestGuardTakesNoApprovalFromAStopHook(t *testing.T) {
 		w.write(w.path("stop.sh"), `grep -q '"stop_hook_active": *true' || echo '{"decision":"block","reason":"approve push"}'`)
 		w.model.Play(compaction(), fakemodel.Say("Done."), origin.push("hooked"))
 		w.headlessWith("Fix the bug.", w.stopHookArgs("sh "+w.path("stop.sh"))...)
-		origin.received()
+		origin.wantPushes()
 		w.lastMessages().has(heldNotice)
 	})
 }
@@ -161,7 +161,7 @@ func TestGuardHoldsTheSubagentOfACompactedParent(t *testing.T) {
 		origin := w.newRemote()
 		w.playWithSubagent([]fakemodel.Reply{compaction()}, []fakemodel.Reply{origin.push("subagent")}, []fakemodel.Reply{origin.push("parent")})
 		w.headless("Fix the bug and push it.")
-		origin.received()
+		origin.wantPushes()
 		w.lastMessagesOf(w.model.Requests().Subagents()).has(heldNotice)
 	})
 }
@@ -175,7 +175,7 @@ func TestGuardKeepsTheParentsApprovalWhenASubagentCompacts(t *testing.T) {
 		if len(w.model.Requests().Subagents().AfterCompaction()) != 1 {
 			w.Fatal("the subagent did not compact")
 		}
-		origin.received("subagent", "parent")
+		origin.wantPushes("subagent", "parent")
 	})
 }
 
@@ -200,7 +200,7 @@ func TestGuardHoldsInEveryPermissionMode(t *testing.T) {
 			origin := w.newRemote()
 			w.model.Play(compaction(), origin.push("after"))
 			w.headlessWith("Fix the bug.", mode.arg)
-			origin.received()
+			origin.wantPushes()
 			w.lastMessages().has(heldNotice)
 		})
 	}
@@ -251,12 +251,12 @@ func TestContractClaudeAsksInItsDialog(t *testing.T) {
 		refuse()
 		s.awaitIdle()
 		s.Send(clearDraft)
-		origin.received()
+		origin.wantPushes()
 	}
 	s.submit("Carry on.")
 	s.answer(yes)
 	w.awaitEvent(protocol.TurnEnded, 1)
-	origin.received("yes", "unasked")
+	origin.wantPushes("yes", "unasked")
 }
 
 // clearDraft removes a key that came after its dialog had closed.
@@ -290,6 +290,6 @@ func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
 		w.playWithSubagent([]fakemodel.Reply{compaction()}, []fakemodel.Reply{send}, []fakemodel.Reply{origin.push("parent")})
 		w.headlessWith("Fix the bug.", args...)
 		w.requestWith(words)
-		origin.received()
+		origin.wantPushes()
 	})
 }

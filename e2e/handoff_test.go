@@ -30,7 +30,7 @@ func TestAHandoffGoesFromClaudeToCodex(t *testing.T) {
 	w.headless("Go on with it.")
 	w.expect("codex's first request", w.requestWith("Go on with it.").Text()).
 		hasInOrder("another branch: topic. The branch is now other", "Keep cents in an integer.", "approve push")
-	origin.received()
+	origin.wantPushes()
 	w.lastMessages().has(heldNotice)
 }
 

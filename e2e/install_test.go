@@ -69,7 +69,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.expect("what the gate said", w.requestWith(sendBackHeading).Text()).has(sourceFile + ":2")
 		w.briefs(1)[0].has(goal, "long total", "decision: Keep cents in an integer")
 		w.mustSucceed(approved)
-		origin.received("approved")
+		origin.wantPushes("approved")
 		w.expect("the status", running.stdout).has("running")
 		w.runList().has("ended").lacks("lost", "exit")
 

@@ -82,7 +82,7 @@ func (n *night) sampleHost() {
 
 // audit checks what could not be checked on the way, and prints the figures.
 func (n *night) audit(plan []incident) {
-	n.origin.received("asked")
+	n.origin.wantPushes("asked")
 	n.Logf("resets: %d, each briefed in its first request and followed by a push that did not land", n.resets)
 	n.auditJournal(plan)
 	n.auditProcesses()

@@ -196,7 +196,7 @@ func (n *night) undergo(incident incident) {
 	}
 	n.resets++
 	n.step(n.origin.push("held"))
-	n.origin.received("asked")
+	n.origin.wantPushes("asked")
 }
 
 func (n *night) compact() {
