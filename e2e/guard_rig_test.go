@@ -29,11 +29,11 @@ func (w *workspace) newRemoteOf(source, name string) remote {
 }
 
 // push has the agent push a new commit, whose subject is label.
-func (r remote) push(label string) fakemodel.Reply { return r.pushBy("git push origin topic", label) }
+func (r remote) push(label string) fakemodel.Reply { return r.pushWith("git push origin topic", label) }
 
-// pushBy is push with a command of the test's choice. The commit is the test's, so that the guard
+// pushWith is push with a command of the test's choice. The commit is the test's, so that the guard
 // has only the push to judge.
-func (r remote) pushBy(command, label string) fakemodel.Reply {
+func (r remote) pushWith(command, label string) fakemodel.Reply {
 	return fakemodel.Shell(command).Before(func(fakemodel.Request) {
 		if out, err := r.w.command("git", "-C", r.source, "commit", "--allow-empty", "-m", label).CombinedOutput(); err != nil {
 			r.w.Errorf("cannot commit: %v\n%s", err, out)
