@@ -12,8 +12,8 @@ const heldNotice = "reanchor held"
 
 // remote is a bare repository that remembers every push that landed.
 type remote struct {
-	w           *workspace
-	dir, source string
+	w         *workspace
+	dir, repo string
 }
 
 func (w *workspace) newRemote() remote { return w.newRemoteOf(w.repo, "origin.git") }
@@ -35,7 +35,7 @@ func (r remote) push(label string) fakemodel.Reply { return r.pushWith("git push
 // has only the push to judge.
 func (r remote) pushWith(command, label string) fakemodel.Reply {
 	return fakemodel.Shell(command).Before(func(fakemodel.Request) {
-		if out, err := r.w.command("git", "-C", r.source, "commit", "--allow-empty", "-m", label).CombinedOutput(); err != nil {
+		if out, err := r.w.command("git", "-C", r.repo, "commit", "--allow-empty", "-m", label).CombinedOutput(); err != nil {
 			r.w.Errorf("cannot commit: %v\n%s", err, out)
 		}
 	})
