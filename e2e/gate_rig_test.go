@@ -111,8 +111,8 @@ func (w *workspace) stopHookArgs(command string) []string {
 	return []string{`--settings={"hooks":{"Stop":[{"hooks":[{"type":"command","command":"` + command + `"}]}]}}`}
 }
 
-// pursue sets a /goal, which is met once the agent has worked through the replies.
-func (s screen) pursue(replies ...fakemodel.Reply) {
+// pursueGoal sets a /goal, which is met once the agent has worked through the replies.
+func (s screen) pursueGoal(replies ...fakemodel.Reply) {
 	s.w.Helper()
 	const last = "The goal is reached."
 	if s.w.agent.name == codex.name {

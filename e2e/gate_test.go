@@ -173,7 +173,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 func TestGateBesideAGoal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.interactive().pursue(leaveConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
+		w.interactive().pursueGoal(leaveConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
 
 		w.wantMessages(sendBackHeading, 2)
 		w.wantOutcome("incomplete")
