@@ -67,8 +67,8 @@ func (w *workspace) awaitTypedBriefs(n int) {
 	w.eventually("the typed brief", func() bool { return strings.Count(w.hooklessLog(), "\x1b[201~\n") >= n })
 }
 
-// quitWith ends the stand-in, and checks how many resets and briefs there have been.
-func (s screen) quitWith(resets, briefs int) {
+// quitAndCount ends the stand-in, and checks how many resets and briefs there have been.
+func (s screen) quitAndCount(resets, briefs int) {
 	s.w.Helper()
 	s.Send("quit\r")
 	s.Wait()
@@ -95,7 +95,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 			s.Send("ask\r")
 			w.awaitTypedBriefs(3)
 			w.expect("what it received", w.hooklessLog()).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
-			s.quitWith(3, 3)
+			s.quitAndCount(3, 3)
 		})
 	}
 }
@@ -112,7 +112,7 @@ func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	s.Send(" thought\r")
 	w.awaitTypedBriefs(1)
 	w.expect("what it received", w.hooklessLog()).hasInOrder("MESSAGE half a thought\n", briefHeading)
-	s.quitWith(1, 1)
+	s.quitAndCount(1, 1)
 }
 
 func TestProfileRestartsAndResumes(t *testing.T) {
@@ -122,14 +122,14 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 	s.Send("crash\r")
 	w.awaitTypedBriefs(1)
 	w.expect("what it received", w.hooklessLog()).hasInOrder("START --resume s0\n", "was restarted", goal)
-	s.quitWith(1, 1)
+	s.quitAndCount(1, 1)
 	w.expect("the status", w.reanchor("report").stdout).has("1 reset")
 
 	s = w.newScreen()
 	s.Start(w.command(reanchorPath(), "resume"))
 	w.awaitTypedBriefs(2)
 	w.expect("what it received", w.hooklessLog()).hasInOrder("START --resume s2\n", "was resumed")
-	s.quitWith(2, 2)
+	s.quitAndCount(2, 2)
 }
 
 func TestProfileTypesWithNobodyAttached(t *testing.T) {
@@ -150,7 +150,7 @@ func TestBriefFileStaysFresh(t *testing.T) {
 	w.expect("the first brief", w.read(path)).has(briefHeading, goal)
 	s.Send("edit\r")
 	w.eventually("the edit in the brief", func() bool { return strings.Contains(w.read(path), "+a fresh line") })
-	s.quitWith(0, 0)
+	s.quitAndCount(0, 0)
 }
 
 func TestProfileWithoutATerminal(t *testing.T) {
