@@ -75,7 +75,7 @@ func (w *workspace) headlessWith(prompt string, args ...string) {
 // dialogQuestion is in Claude Code's dialog.
 const dialogQuestion = "Do you want to proceed?"
 
-func (s screen) awaitQuestion() {
+func (s screen) awaitDialog() {
 	s.w.Helper()
 	s.WaitScreen(dialogQuestion)
 	s.w.expect("the dialog", s.Screen()).has(heldNotice).lacks("ask again")
@@ -98,7 +98,7 @@ func unasked(screen string) bool { return !strings.Contains(screen, dialogQuesti
 // answer chooses an option by its number.
 func (s screen) answer(number string) {
 	s.w.Helper()
-	s.awaitQuestion()
+	s.awaitDialog()
 	s.pressUntil(number, "the dialog to close", unasked)
 }
 
@@ -106,7 +106,7 @@ func (s screen) answer(number string) {
 func (s screen) dismiss() {
 	s.w.Helper()
 	const down, escape = "\x1b[B", "\x1b[27u"
-	s.awaitQuestion()
+	s.awaitDialog()
 	s.pressUntil(down, "the selection to move", func(screen string) bool { return strings.Contains(screen, "❯ 2.") })
 	s.Send(escape)
 	s.WaitScreenFunc("without the dialog", unasked)
