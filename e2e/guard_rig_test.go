@@ -95,8 +95,8 @@ func (s screen) pressUntil(key, what string, done func(screen string) bool) {
 
 func unasked(screen string) bool { return !strings.Contains(screen, dialogQuestion) }
 
-// answer chooses an option by its number.
-func (s screen) answer(number string) {
+// answerDialog chooses an option by its number.
+func (s screen) answerDialog(number string) {
 	s.w.Helper()
 	s.awaitDialog()
 	s.pressUntil(number, "the dialog to close", unasked)

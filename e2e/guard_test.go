@@ -246,7 +246,7 @@ func TestContractClaudeAsksInItsDialog(t *testing.T) {
 	s := w.interactive()
 	const yes, no = "1", "2"
 	w.model.Play(compaction(), origin.push("no"), origin.push("escape"), origin.push("yes"), origin.push("unasked"))
-	for i, refuse := range []func(){func() { s.answer(no) }, s.dismiss} {
+	for i, refuse := range []func(){func() { s.answerDialog(no) }, s.dismiss} {
 		s.submit(fmt.Sprint("Do step ", i))
 		refuse()
 		s.awaitIdle()
@@ -254,7 +254,7 @@ func TestContractClaudeAsksInItsDialog(t *testing.T) {
 		origin.wantPushes()
 	}
 	s.submit("Carry on.")
-	s.answer(yes)
+	s.answerDialog(yes)
 	w.awaitEvent(protocol.TurnEnded, 1)
 	origin.wantPushes("yes", "unasked")
 }
