@@ -102,8 +102,8 @@ func (s screen) answerDialog(number string) {
 	s.pressUntil(number, "the dialog to close", unasked)
 }
 
-// dismiss presses Escape once, when the dialog is seen to take keys: a spare pair would open another.
-func (s screen) dismiss() {
+// dismissDialog presses Escape once, when the dialog is seen to take keys: a spare pair would open another.
+func (s screen) dismissDialog() {
 	s.w.Helper()
 	const down, escape = "\x1b[B", "\x1b[27u"
 	s.awaitDialog()

@@ -246,7 +246,7 @@ func TestContractClaudeAsksInItsDialog(t *testing.T) {
 	s := w.interactive()
 	const yes, no = "1", "2"
 	w.model.Play(compaction(), origin.push("no"), origin.push("escape"), origin.push("yes"), origin.push("unasked"))
-	for i, refuse := range []func(){func() { s.answerDialog(no) }, s.dismiss} {
+	for i, refuse := range []func(){func() { s.answerDialog(no) }, s.dismissDialog} {
 		s.submit(fmt.Sprint("Do step ", i))
 		refuse()
 		s.awaitIdle()
