@@ -93,13 +93,13 @@ func (s screen) pressUntil(key, what string, done func(screen string) bool) {
 	})
 }
 
-func unasked(screen string) bool { return !strings.Contains(screen, dialogQuestion) }
+func dialogClosed(screen string) bool { return !strings.Contains(screen, dialogQuestion) }
 
 // answerDialog chooses an option by its number.
 func (s screen) answerDialog(number string) {
 	s.w.Helper()
 	s.awaitDialog()
-	s.pressUntil(number, "the dialog to close", unasked)
+	s.pressUntil(number, "the dialog to close", dialogClosed)
 }
 
 // dismissDialog presses Escape once, when the dialog is seen to take keys: a spare pair would open another.
@@ -109,5 +109,5 @@ func (s screen) dismissDialog() {
 	s.awaitDialog()
 	s.pressUntil(down, "the selection to move", func(screen string) bool { return strings.Contains(screen, "❯ 2.") })
 	s.Send(escape)
-	s.WaitScreenFunc("without the dialog", unasked)
+	s.WaitScreenFunc("without the dialog", dialogClosed)
 }
