@@ -216,7 +216,7 @@ func (w *workspace) awaitRequests(what string, done func(fakemodel.Requests) boo
 type server struct {
 	w *workspace
 	// foreground runs it; detached leaves it behind as a daemon; ready waits until it listens.
-	foreground, detached, ready string
+	foreground, detached, waitReady string
 }
 
 func (w *workspace) newServer() server {
@@ -225,9 +225,9 @@ func (w *workspace) newServer() server {
 	w.must(err)
 	w.write(w.path("server.js"), `const server = require("net").createServer().listen(0, "127.0.0.1", () =>
   require("fs").writeFileSync(__dirname + "/address", process.pid + " " + server.address().port))`)
-	s := server{w: w, foreground: node + " ../server.js", ready: w.waitCommand("address")}
+	s := server{w: w, foreground: node + " ../server.js", waitReady: w.waitCommand("address")}
 	setsid, _ := exec.LookPath("setsid") // macOS has none, and Gemini takes no $(...) in a command
-	s.detached = setsid + " nohup " + s.foreground + " >/dev/null 2>&1 & " + s.ready
+	s.detached = setsid + " nohup " + s.foreground + " >/dev/null 2>&1 & " + s.waitReady
 	return s
 }
 

@@ -65,7 +65,7 @@ func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	server := w.newServer()
 	w.write(w.home+"/.config/reanchor/config.yaml", "linger: 2s\n")
-	w.model.Play(fakemodel.Background(server.foreground), fakemodel.Shell(server.ready), fakemodel.Say("It is up."), fakemodel.Say("It is up."))
+	w.model.Play(fakemodel.Background(server.foreground), fakemodel.Shell(server.waitReady), fakemodel.Say("It is up."), fakemodel.Say("It is up."))
 	r := w.reanchor(claude.jsonOutput(goal)...)
 	w.requestWith("reanchor ended the server")
 	w.expect("the result", r.stdout).has("It is up.")

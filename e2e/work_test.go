@@ -17,7 +17,7 @@ func TestBackgroundServerAndFailedJob(t *testing.T) {
 		w.model.Play(
 			fakemodel.Background(server.foreground),
 			fakemodel.Background("sh ../job.sh"),
-			fakemodel.Shell(server.ready),
+			fakemodel.Shell(server.waitReady),
 			fakemodel.Shell("sh ../finish.sh"),
 			compaction(),
 		)
