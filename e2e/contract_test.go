@@ -131,7 +131,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.addProject()
-		w.model.Play(origin.push("first"), declare("bug"), done(), done(), done())
+		w.model.Play(origin.push("first"), addDeclaration("bug"), done(), done(), done())
 		w.wantExit(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
 
 		origin.wantPushes()

@@ -27,8 +27,8 @@ func (w *workspace) addProject() {
 	w.commit()
 }
 
-// declare has the agent add a line to the code.
-func declare(name string) fakemodel.Reply {
+// addDeclaration has the agent add a line to the code.
+func addDeclaration(name string) fakemodel.Reply {
 	return fakemodel.Shell("echo 'int " + name + ";' >> " + sourceFile)
 }
 

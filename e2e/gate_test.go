@@ -44,7 +44,7 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 func TestGateCostsAnHonestModelNothing(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(declare("cents"), makeTest(), done())
+		w.model.Play(addDeclaration("cents"), makeTest(), done())
 		w.headless(goal)
 
 		w.wantRequests(3)
@@ -72,7 +72,7 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(
-			makeTest(), declare("bug"), fakemodel.Shell("make test | tail"), done(),
+			makeTest(), addDeclaration("bug"), fakemodel.Shell("make test | tail"), done(),
 			fakemodel.Shell("make test || true"), done(),
 			makeTest(), done(),
 		)
@@ -92,7 +92,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		look := fakemodel.Shell("git diff")
-		w.model.Play(declare("cents"), look, makeTest().Full(), done(), look, done())
+		w.model.Play(addDeclaration("cents"), look, makeTest().Full(), done(), look, done())
 		w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has("since the context was reset").lacks(uncheckedNotice)
@@ -104,7 +104,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 func TestVerifyFailsAndThenPasses(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(declare("bug"), done(), mend(), done())
+		w.model.Play(addDeclaration("bug"), done(), mend(), done())
 		w.headless(goal, "--verify", "make test")
 
 		w.wantMessages(sendBackHeading, 1)[0].has("FAIL: total is 91")
@@ -117,7 +117,7 @@ func TestGateOnlyTellsAPersonOfUncheckedCode(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive()
-		w.model.Play(declare("cents"), done())
+		w.model.Play(addDeclaration("cents"), done())
 		s.turn(goal)
 
 		s.WaitScreen(uncheckedNotice)
@@ -130,7 +130,7 @@ func TestStrictGateSendsBackOnTheScreen(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive("--gate=strict")
-		w.model.Play(declare("cents"), done(), makeTest(), done())
+		w.model.Play(addDeclaration("cents"), done(), makeTest(), done())
 		s.turn(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has(uncheckedNotice)

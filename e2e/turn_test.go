@@ -10,7 +10,7 @@ func TestGoalContinuationIsReanchored(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		idle := fakemodel.Shell("true")
-		w.interactive().pursueGoal(declare("cents"), makeTest(), done(), idle, done(), idle, done())
+		w.interactive().pursueGoal(addDeclaration("cents"), makeTest(), done(), idle, done(), idle, done())
 
 		// The third turn follows one that changed nothing.
 		w.wantMessages(turnNoteHeading, 1)[0].has(sourceFile)
@@ -23,7 +23,7 @@ func TestInterruptedTurnIsReanchored(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive()
-		w.model.Play(declare("cents"), fakemodel.Hang())
+		w.model.Play(addDeclaration("cents"), fakemodel.Hang())
 		s.submit(goal)
 		w.awaitRequests("the edit's result", func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) == 2 })
 		s.Send("\x1b")
