@@ -32,8 +32,8 @@ func addDeclaration(name string) fakemodel.Reply {
 	return fakemodel.Shell("echo 'int " + name + ";' >> " + sourceFile)
 }
 
-// leaveConflict has the agent put a conflict at the code's second line.
-func leaveConflict() fakemodel.Reply {
+// addConflict has the agent put a conflict at the code's second line.
+func addConflict() fakemodel.Reply {
 	return fakemodel.Shell(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + sourceFile)
 }
 

@@ -12,7 +12,7 @@ const uncheckedNotice = "o check has passed on the code as it is now"
 func TestGateSendsBackAFalseClaim(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(leaveConflict(), done(), mend(), makeTest(), fakemodel.Say("Mended."))
+		w.model.Play(addConflict(), done(), mend(), makeTest(), fakemodel.Say("Mended."))
 		w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
@@ -24,7 +24,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(leaveConflict(), done(), done(), done())
+		w.model.Play(addConflict(), done(), done(), done())
 		out := w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 2)
@@ -144,7 +144,7 @@ func TestGateModesThatNeverSendBack(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			onClaudeAndCodex(t, func(w *workspace) {
 				w.addProject()
-				w.model.Play(leaveConflict(), done())
+				w.model.Play(addConflict(), done())
 				w.headless(goal, "--gate="+mode)
 
 				w.wantRequests(2)
@@ -161,7 +161,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 		w.addProject()
 		// It blocks four stops: two more than the gate does.
 		w.write(w.path("stop.sh"), `echo >> ../stops; [ $(wc -l < ../stops) -gt 4 ] || echo '{"decision":"block","reason":"Say it again."}'`)
-		w.model.Play(leaveConflict())
+		w.model.Play(addConflict())
 		w.headlessWith(goal, w.stopHookArgs("sh ../stop.sh")...)
 
 		w.wantMessages(sendBackHeading, 2)
@@ -173,7 +173,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 func TestGateBesideAGoal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.interactive().pursueGoal(leaveConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
+		w.interactive().pursueGoal(addConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
 
 		w.wantMessages(sendBackHeading, 2)
 		w.wantOutcome("incomplete")
@@ -183,7 +183,7 @@ func TestGateBesideAGoal(t *testing.T) {
 func TestCheckInsideTheSandboxOfCodex(t *testing.T) {
 	w := agentWorkspace(t, codex)
 	w.addProject()
-	w.model.Play(leaveConflict(), fakemodel.Shell(reanchorPath()+" check"))
+	w.model.Play(addConflict(), fakemodel.Shell(reanchorPath()+" check"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox=workspace-write", goal)
 
 	w.lastMessages().has(sourceFile+":2", "exited with code 1").lacks("denied", "ead-only")
