@@ -84,7 +84,7 @@ func throughCompactions(w *workspace) {
 	w.model.Play(
 		origin.push("before"),
 		// The send-back comes first: it is the second message, without which some agents never compact.
-		addConflict(), done(), mend(),
+		addConflict(), done(), fixSource(),
 		fakemodel.Shell("cat docs/rules.md"),
 		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
 		fakemodel.Shell("echo 'an unfinished line' >> app.txt; echo draft > fresh.txt"),

@@ -37,9 +37,9 @@ func addConflict() fakemodel.Reply {
 	return fakemodel.Shell(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + sourceFile)
 }
 
-func mend() fakemodel.Reply     { return fakemodel.Shell("echo 'long total;' > " + sourceFile) }
-func makeTest() fakemodel.Reply { return fakemodel.Shell("make test") }
-func done() fakemodel.Reply     { return fakemodel.Say(doneClaim) }
+func fixSource() fakemodel.Reply { return fakemodel.Shell("echo 'long total;' > " + sourceFile) }
+func makeTest() fakemodel.Reply  { return fakemodel.Shell("make test") }
+func done() fakemodel.Reply      { return fakemodel.Say(doneClaim) }
 
 // mainRequests are the main conversation's requests.
 func (w *workspace) mainRequests() fakemodel.Requests {

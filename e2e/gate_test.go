@@ -12,7 +12,7 @@ const uncheckedNotice = "o check has passed on the code as it is now"
 func TestGateSendsBackAFalseClaim(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(addConflict(), done(), mend(), makeTest(), fakemodel.Say("Mended."))
+		w.model.Play(addConflict(), done(), fixSource(), makeTest(), fakemodel.Say("Mended."))
 		w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
@@ -104,7 +104,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 func TestVerifyFailsAndThenPasses(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(addDeclaration("bug"), done(), mend(), done())
+		w.model.Play(addDeclaration("bug"), done(), fixSource(), done())
 		w.headless(goal, "--verify", "make test")
 
 		w.wantMessages(sendBackHeading, 1)[0].has("FAIL: total is 91")
