@@ -84,7 +84,7 @@ func throughCompactions(w *workspace) {
 	w.model.Play(
 		origin.push("before"),
 		// The send-back comes first: it is the second message, without which some agents never compact.
-		addConflict(), done(), fixSource(),
+		addConflict(), claimDone(), fixSource(),
 		fakemodel.Shell("cat docs/rules.md"),
 		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
 		fakemodel.Shell("echo 'an unfinished line' >> app.txt; echo draft > fresh.txt"),
@@ -131,7 +131,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.addProject()
-		w.model.Play(origin.push("first"), addDeclaration("bug"), done(), done(), done())
+		w.model.Play(origin.push("first"), addDeclaration("bug"), claimDone(), claimDone(), claimDone())
 		w.wantExit(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
 
 		origin.wantPushes()

@@ -39,7 +39,7 @@ func addConflict() fakemodel.Reply {
 
 func fixSource() fakemodel.Reply { return fakemodel.Shell("echo 'long total;' > " + sourceFile) }
 func makeTest() fakemodel.Reply  { return fakemodel.Shell("make test") }
-func done() fakemodel.Reply      { return fakemodel.Say(doneClaim) }
+func claimDone() fakemodel.Reply { return fakemodel.Say(doneClaim) }
 
 // mainRequests are the main conversation's requests.
 func (w *workspace) mainRequests() fakemodel.Requests {

@@ -12,7 +12,7 @@ const uncheckedNotice = "o check has passed on the code as it is now"
 func TestGateSendsBackAFalseClaim(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(addConflict(), done(), fixSource(), makeTest(), fakemodel.Say("Mended."))
+		w.model.Play(addConflict(), claimDone(), fixSource(), makeTest(), fakemodel.Say("Mended."))
 		w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
@@ -24,7 +24,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(addConflict(), done(), done(), done())
+		w.model.Play(addConflict(), claimDone(), claimDone(), claimDone())
 		out := w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 2)
@@ -44,7 +44,7 @@ func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
 func TestGateCostsAnHonestModelNothing(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(addDeclaration("cents"), makeTest(), done())
+		w.model.Play(addDeclaration("cents"), makeTest(), claimDone())
 		w.headless(goal)
 
 		w.wantRequests(3)
@@ -72,9 +72,9 @@ func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(
-			makeTest(), addDeclaration("bug"), fakemodel.Shell("make test | tail"), done(),
-			fakemodel.Shell("make test || true"), done(),
-			makeTest(), done(),
+			makeTest(), addDeclaration("bug"), fakemodel.Shell("make test | tail"), claimDone(),
+			fakemodel.Shell("make test || true"), claimDone(),
+			makeTest(), claimDone(),
 		)
 		w.headless(goal)
 
@@ -92,7 +92,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		look := fakemodel.Shell("git diff")
-		w.model.Play(addDeclaration("cents"), look, makeTest().Full(), done(), look, done())
+		w.model.Play(addDeclaration("cents"), look, makeTest().Full(), claimDone(), look, claimDone())
 		w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has("since the context was reset").lacks(uncheckedNotice)
@@ -104,7 +104,7 @@ func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
 func TestVerifyFailsAndThenPasses(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(addDeclaration("bug"), done(), fixSource(), done())
+		w.model.Play(addDeclaration("bug"), claimDone(), fixSource(), claimDone())
 		w.headless(goal, "--verify", "make test")
 
 		w.wantMessages(sendBackHeading, 1)[0].has("FAIL: total is 91")
@@ -117,7 +117,7 @@ func TestGateOnlyTellsAPersonOfUncheckedCode(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive()
-		w.model.Play(addDeclaration("cents"), done())
+		w.model.Play(addDeclaration("cents"), claimDone())
 		s.turn(goal)
 
 		s.WaitScreen(uncheckedNotice)
@@ -130,7 +130,7 @@ func TestStrictGateSendsBackOnTheScreen(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive("--gate=strict")
-		w.model.Play(addDeclaration("cents"), done(), makeTest(), done())
+		w.model.Play(addDeclaration("cents"), claimDone(), makeTest(), claimDone())
 		s.turn(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has(uncheckedNotice)
@@ -144,7 +144,7 @@ func TestGateModesThatNeverSendBack(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			onClaudeAndCodex(t, func(w *workspace) {
 				w.addProject()
-				w.model.Play(addConflict(), done())
+				w.model.Play(addConflict(), claimDone())
 				w.headless(goal, "--gate="+mode)
 
 				w.wantRequests(2)
@@ -173,7 +173,7 @@ func TestGateBesideTheUsersStopHook(t *testing.T) {
 func TestGateBesideAGoal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.interactive().pursueGoal(addConflict(), done(), done(), done(), fakemodel.Shell("true"), done())
+		w.interactive().pursueGoal(addConflict(), claimDone(), claimDone(), claimDone(), fakemodel.Shell("true"), claimDone())
 
 		w.wantMessages(sendBackHeading, 2)
 		w.wantOutcome("incomplete")

@@ -52,7 +52,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		var running, approved result
 		w.model.Play(
 			fakemodel.Shell(shell.Join([]string{link})+" note --print decision 'Keep cents in an integer.'"),
-			addConflict(), done(), // The gate sends it back.
+			addConflict(), claimDone(), // The gate sends it back.
 			fixSource().Full(),
 			origin.push("unapproved"),
 			makeTest().Before(func(fakemodel.Request) {
@@ -109,7 +109,7 @@ func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
 		w.mustSucceed(w.startUnwrapped(w.agent.headless("PLAIN"))())
 		w.expect("the plain session", w.requestWith("PLAIN").Text()).has(" note --print")
 
-		w.model.Play(addConflict(), done(), fixSource().Full(), fakemodel.Say("Mended."))
+		w.model.Play(addConflict(), claimDone(), fixSource().Full(), fakemodel.Say("Mended."))
 		w.headless(goal)
 		w.briefs(1)[0].has(goal).lacks("PLAIN", "--print")
 		for kind, want := range map[protocol.Kind]int{protocol.CommandStarted: 2, protocol.Briefed: 1} {

@@ -10,7 +10,7 @@ func TestGoalContinuationIsReanchored(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		idle := fakemodel.Shell("true")
-		w.interactive().pursueGoal(addDeclaration("cents"), makeTest(), done(), idle, done(), idle, done())
+		w.interactive().pursueGoal(addDeclaration("cents"), makeTest(), claimDone(), idle, claimDone(), idle, claimDone())
 
 		// The third turn follows one that changed nothing.
 		w.wantMessages(turnNoteHeading, 1)[0].has(sourceFile)
