@@ -10,7 +10,7 @@ import (
 	"reanchor/protocol"
 )
 
-func guidance() string { return strings.TrimSpace(protocol.SummaryGuidance()) }
+func summaryGuidance() string { return strings.TrimSpace(protocol.SummaryGuidance()) }
 
 func toolCall(tool, input string) fakemodel.Reply {
 	return fakemodel.Tool(tool, json.RawMessage(input))
@@ -53,10 +53,10 @@ func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
 		summary := w.expect("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text())
 		if w.agent.name == "codex" {
 			remembered.lacks("I like short names.")
-			summary.has("cannot write the personal memory").lacks(guidance())
+			summary.has("cannot write the personal memory").lacks(summaryGuidance())
 		} else {
 			remembered.has("I like short names.")
-			summary.has(guidance())
+			summary.has(summaryGuidance())
 		}
 	})
 }
@@ -73,6 +73,6 @@ func TestSummaryGuidanceAddsToTheUsers(t *testing.T) {
 	s.WaitScreen(w.agent.compactedText)
 	s.awaitIdle()
 	w.expect("the request for a summary", w.model.Requests().Of(fakemodel.Compact)[0].Text()).
-		has("Primary Request and Intent", "Dwell on the ledger.", "Name the owner.", guidance())
+		has("Primary Request and Intent", "Dwell on the ledger.", "Name the owner.", summaryGuidance())
 	w.expect("the item", w.awaitEvent(protocol.ItemSet, 1).Text).has("Mend the invoices")
 }
