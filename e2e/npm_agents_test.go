@@ -35,8 +35,8 @@ func npmWorkspace(t *testing.T) *workspace {
 	return w
 }
 
-// summarising takes the summary's request to have held the full context, from which Qwen works out what is left.
-func summarising(replies ...fakemodel.Reply) fakemodel.Scripts {
+// qwenScripts takes the summary's request to have held the full context, from which Qwen works out what is left.
+func qwenScripts(replies ...fakemodel.Reply) fakemodel.Scripts {
 	summary := fakemodel.Say("<state_snapshot>" + fakemodel.Summary + "</state_snapshot>").Tokens(980_000)
 	return fakemodel.Scripts{Main: fakemodel.Sequence(replies...), Compact: fakemodel.Always(summary)}
 }
@@ -46,7 +46,7 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 	for _, name := range []string{"qwen", "copilot"} {
 		t.Run(name, func(t *testing.T) {
 			w := npmWorkspace(t)
-			w.model.Follow(summarising(
+			w.model.Follow(qwenScripts(
 				fakemodel.Shell("echo second line >> app.txt"), fakemodel.Shell("echo no such ledger; exit 3"), fakemodel.Shell("echo full").Full(),
 				fakemodel.Shell("echo next"), fakemodel.Shell("git push origin topic"), fakemodel.Say("Done.")))
 			w.reanchor("run", "--", name, "--yolo", "-p", "Mend the ledger.")
