@@ -117,7 +117,7 @@ func (w *workspace) wantStatus(got, want int) {
 	}
 }
 
-func noise(size int) []byte {
+func randomBytes(size int) []byte {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	return data
@@ -127,7 +127,7 @@ const awaitGo = `until test -e go; do sleep 0.02; done; `
 
 func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	w := newWorkspace(t)
-	input := noise(1 << 20)
+	input := randomBytes(1 << 20)
 	cmd := w.command(reanchorPath(), bash(`cat >got; echo out; echo err >&2; exit 3`, "-d")...)
 	cmd.Stdin = bytes.NewReader(input)
 	w.must(cmd.Run())
@@ -245,7 +245,7 @@ func TestStoppedViewerDoesNotHoldTheAgentUp(t *testing.T) {
 
 func TestUnattendedStreamsAreByteExact(t *testing.T) {
 	w := newWorkspace(t)
-	input := noise(10 << 20)
+	input := randomBytes(10 << 20)
 	var stdout, stderr bytes.Buffer
 	cmd := w.command(reanchorPath(), bash(`cat; echo e >&2; exit 7`, "--unattended")...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &stdout, &stderr
