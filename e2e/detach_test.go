@@ -123,7 +123,7 @@ func randomBytes(size int) []byte {
 	return data
 }
 
-const awaitGo = `until test -e go; do sleep 0.02; done; `
+const waitForGoFile = `until test -e go; do sleep 0.02; done; `
 
 func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	w := newWorkspace(t)
@@ -152,7 +152,7 @@ func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
 	w := newWorkspace(t)
 	w.state = w.path(strings.Repeat("long", 40))
 	w.env = append(w.env, "REANCHOR_STATE_DIR="+w.state)
-	w.detach(bash(`echo early; ` + awaitGo + `echo late; exit 4`)...)
+	w.detach(bash(`echo early; ` + waitForGoFile + `echo late; exit 4`)...)
 	sockets, _ := filepath.Glob(filepath.Join(w.state, "launches", "*", "attach.sock"))
 	if info, err := os.Stat(strings.Join(sockets, "")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the socket: %v, %v", info, err)
@@ -171,12 +171,12 @@ func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
 
 func TestAttachRefusals(t *testing.T) {
 	w := newWorkspace(t)
-	w.detach(bash(reanchorPath()+` attach 2>refusal; echo >tried; `+awaitGo, "--pty=always")...)
+	w.detach(bash(reanchorPath()+` attach 2>refusal; echo >tried; `+waitForGoFile, "--pty=always")...)
 	w.awaitWritten("tried")
 	w.expect("the agent's attempt", w.read("refusal")).has("only a person")
 	w.expect("an attempt with no terminal", w.run(reanchorPath(), "attach").stderr).has("needs a terminal")
 
-	s := w.startOnScreen(bash(`echo ready; `+awaitGo, "--name=ordinary")...)
+	s := w.startOnScreen(bash(`echo ready; `+waitForGoFile, "--name=ordinary")...)
 	s.WaitOutput("ready")
 	r := w.run(reanchorPath(), "attach", "ordinary")
 	w.wantStatus(r.status, 1)
@@ -221,7 +221,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 
 func TestStoppedViewerDoesNotHoldTheAgentUp(t *testing.T) {
 	w := newWorkspace(t)
-	w.detach(bash(`echo ready; ` + awaitGo + `yes "$(printf %0999d 0)" | head -c 30000000; echo the end; echo >printed; until test -e quit; do sleep 0.02; done`)...)
+	w.detach(bash(`echo ready; ` + waitForGoFile + `yes "$(printf %0999d 0)" | head -c 30000000; echo the end; echo >printed; until test -e quit; do sleep 0.02; done`)...)
 	cmd := w.command(reanchorPath(), "attach")
 	out, err := os.Create(w.path("seen"))
 	w.must(err)
@@ -274,7 +274,7 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 	s := w.newScreen()
 	s.Start(w.command("bash", "--norc", "--noediting", "-i"))
 	s.WaitOutput("shell> ")
-	s.Send(reanchorPath() + ` --unattended run -- bash -c 'printf "\e[?1000h"; read; ` + awaitGo + `echo alive$?'` + "\r")
+	s.Send(reanchorPath() + ` --unattended run -- bash -c 'printf "\e[?1000h"; read; ` + waitForGoFile + `echo alive$?'` + "\r")
 	s.WaitOutput("\x1b[?1000h")
 	s.Send("\x1a")
 	s.WaitOutput("Stopped")
@@ -293,7 +293,7 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 	w := newWorkspace(t)
 	s := w.newScreen()
-	s.Start(w.command("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`, reanchorPath(), `echo one; echo ready >&2; `+awaitGo+`echo two`))
+	s.Start(w.command("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`, reanchorPath(), `echo one; echo ready >&2; `+waitForGoFile+`echo two`))
 	s.WaitOutput("ready")
 	s.HangUp()
 	s.Wait()
@@ -309,7 +309,7 @@ func TestKilledHostOrKeeperLeavesNoAgent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
 			victim, pty, _ := strings.Cut(name, " ")
-			w.detach(bash(awaitGo, "--pty="+pty)...)
+			w.detach(bash(waitForGoFile, "--pty="+pty)...)
 			host, agent := w.awaitEvent(protocol.HostStarted, 1).Process, w.awaitEvent(protocol.AgentStarted, 1).Process
 			pid := host.PID
 			if victim == "keeper" {
@@ -328,7 +328,7 @@ func TestAsFirstProcessOfAContainer(t *testing.T) {
 	}
 	// The orphan's entry in /proc stays until it is reaped.
 	const script = `trap 'echo >saved; exit 6' TERM; (sleep 0.05 & echo $! >orphan)
-		while test -e /proc/$(cat orphan); do sleep 0.02; done; kill -TERM 1; ` + awaitGo
+		while test -e /proc/$(cat orphan); do sleep 0.02; done; kill -TERM 1; ` + waitForGoFile
 	for _, flag := range []string{"--pty=auto", "--unattended", "-d"} {
 		args := append(append(container[:len(container):len(container)], reanchorPath()), bash(script, flag)...)
 		t.Run(flag, func(t *testing.T) {
