@@ -11,7 +11,7 @@ import (
 
 // startHookless is an agent without hooks. It logs its arguments and each message, and lets its terminal
 // echo them. Where it waits, that is for longer than reanchor would before it typed.
-const standIn = `#!/bin/bash
+const hooklessAgent = `#!/bin/bash
 log=$(dirname "$0")/received
 echo "START $*" >> "$log"
 compact() { printf '\nContext \033[1mcomp'; printf '\033[0macted\n'; }
@@ -41,7 +41,7 @@ func profileWorkspace(t *testing.T) *workspace {
 	sample, err := os.ReadFile("../testdata/formats/profile-v1.yaml")
 	w.must(err)
 	w.writeProfile("standin", string(sample))
-	w.write(w.path("standin"), standIn)
+	w.write(w.path("standin"), hooklessAgent)
 	w.must(os.Chmod(w.path("standin"), 0o700))
 	w.write(w.path("received"), "")
 	w.env = append(w.env, "XDG_CONFIG_HOME="+w.path("config"))
@@ -134,7 +134,7 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 
 func TestProfileTypesWithNobodyAttached(t *testing.T) {
 	w := profileWorkspace(t)
-	w.write(w.path("standin"), strings.Replace(standIn, "while printf", "compact\nwhile printf", 1))
+	w.write(w.path("standin"), strings.Replace(hooklessAgent, "while printf", "compact\nwhile printf", 1))
 	w.reanchor("run", "-d", "--goal", goal, "--", w.path("standin"))
 	w.awaitTypedBriefs(1)
 	w.expect("what it received", w.hooklessLog()).has(goal)
