@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-// standingFiles are files that one agent or another might load. MARK becomes a word of the file's own.
-func standingFiles() map[string]string {
+// instructionFiles are files that one agent or another might load. MARK becomes a word of the file's own.
+func instructionFiles() map[string]string {
 	const described = "---\nname: NAME\ndescription: MARK\n"
 	const skill = described + "---\nBODY\n"
 	files := map[string]string{
@@ -101,7 +101,7 @@ func (w *workspace) checkAudit(files map[string]string, dir, testdata string) {
 
 func TestAuditListsWhatTheAgentLoads(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		files := standingFiles()
+		files := instructionFiles()
 		files["~/.claude/projects/"+strings.NewReplacer("/", "-", "_", "-", ".", "-").Replace(w.repo)+"/memory/MEMORY.md"] = "MARK"
 		w.checkAudit(files, ".", "audit-root")
 	})
