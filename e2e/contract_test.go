@@ -64,17 +64,17 @@ func (w *workspace) wantGitStatus(want string) {
 }
 
 func TestContractBriefsDenialAndSendBack(t *testing.T) {
-	onAllAgentsKeepingSettings(t, throughCompactions)
+	onAllAgentsKeepingSettings(t, checkBriefsDenialAndSendBack)
 }
 
 func TestCodexWithDirectTools(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack")
 	w := agentWorkspace(t, codex)
 	w.useDirectTools()
-	throughCompactions(w)
+	checkBriefsDenialAndSendBack(w)
 }
 
-func throughCompactions(w *workspace) {
+func checkBriefsDenialAndSendBack(w *workspace) {
 	origin, server := w.newRemote(), w.newServer()
 	w.write("build.sh", "grep -q late app.txt || { echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3; }\n")
 	w.addProject()
