@@ -25,7 +25,7 @@ var gemini = agentSpec{
 		return []string{"gemini", "--resume", session, "-p", prompt}
 	},
 	startSubagent: func(task string) fakemodel.Reply {
-		return geminiTool("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
+		return toolCallf("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
 	},
 	readyText:      "Type your message",
 	cursor:         ">",
@@ -35,7 +35,7 @@ var gemini = agentSpec{
 	skillsDir:      ".gemini/skills",
 }
 
-func geminiTool(name, format string, args ...any) fakemodel.Reply {
+func toolCallf(name, format string, args ...any) fakemodel.Reply {
 	return fakemodel.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
 }
 
@@ -59,9 +59,9 @@ func TestGeminiHeadless(t *testing.T) {
 	w.model.Follow(fakemodel.Scripts{
 		Main: fakemodel.Sequence(
 			fakemodel.Shell("git push origin HEAD:early"),
-			geminiTool("read_file", `{"file_path":"docs/rules.md"}`),
-			geminiTool("write_todos", `{"todos":[{"description":"Round the totals","status":"in_progress"}]}`),
-			geminiTool("write_file", `{"file_path":"app.txt","content":"a < b, naïve\n"}`),
+			toolCallf("read_file", `{"file_path":"docs/rules.md"}`),
+			toolCallf("write_todos", `{"todos":[{"description":"Round the totals","status":"in_progress"}]}`),
+			toolCallf("write_file", `{"file_path":"app.txt","content":"a < b, naïve\n"}`),
 			fakemodel.Shell("bash ../work.sh"),
 			fakemodel.Say("Done."), // The gate's reason is the second prompt.
 			compaction(),
