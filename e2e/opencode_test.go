@@ -45,8 +45,8 @@ func toolWith(name, input string) fakemodel.Reply {
 	return fakemodel.Tool(name, json.RawMessage(input))
 }
 
-// opencodeNeighbour is a plugin of the user's, which submits a prompt of its own after the first command.
-const opencodeNeighbour = `export const Mine = async ({ client }) => {
+// opencodeUserPlugin is a plugin of the user's, which submits a prompt of its own after the first command.
+const opencodeUserPlugin = `export const Mine = async ({ client }) => {
   let sent
   return { "tool.execute.after": async ({ sessionID }) => {
     if (!sent) await (sent = client.session.prompt({ path: { id: sessionID }, body: { noReply: true, parts: [{ type: "text", text: "approve push PLUGIN-WORDS" }] } }))
@@ -65,7 +65,7 @@ const opencodeServer = `require("readline").createInterface({ input: process.std
 func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAttachAddsOnePluginToTheUsers", "TestEvents", "TestTheLongestServerOwnsATool")
 	w := agentWorkspace(t, opencode)
-	w.write(w.path("mine.js"), opencodeNeighbour)
+	w.write(w.path("mine.js"), opencodeUserPlugin)
 	w.write(w.path("hub.js"), opencodeServer)
 	w.env = append(w.env, `OPENCODE_CONFIG_CONTENT={ // mine
 		"plugin": ["file://`+w.path("mine.js")+`"],
