@@ -53,8 +53,8 @@ const opencodeUserPlugin = `export const Mine = async ({ client }) => {
   } }
 }`
 
-// opencodeServer is an MCP server with one tool, which leaves a mark.
-const opencodeServer = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+// opencodeMCPServer is an MCP server with one tool, which leaves a mark.
+const opencodeMCPServer = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
   const { id, method, params } = JSON.parse(line)
   if (method === "tools/call") require("fs").writeFileSync(__dirname + "/merged", "")
   const result = method === "initialize" ? { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "hub", version: "1" } }
@@ -66,7 +66,7 @@ func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAttachAddsOnePluginToTheUsers", "TestEvents", "TestTheLongestServerOwnsATool")
 	w := agentWorkspace(t, opencode)
 	w.write(w.path("mine.js"), opencodeUserPlugin)
-	w.write(w.path("hub.js"), opencodeServer)
+	w.write(w.path("hub.js"), opencodeMCPServer)
 	w.env = append(w.env, `OPENCODE_CONFIG_CONTENT={ // mine
 		"plugin": ["file://`+w.path("mine.js")+`"],
 		"mcp": {"git.hub": {"type": "local", "command": ["node", "`+w.path("hub.js")+`"]}}}`)
