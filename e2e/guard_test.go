@@ -206,8 +206,8 @@ func TestGuardHoldsInEveryPermissionMode(t *testing.T) {
 	}
 }
 
-// trackerServer is an MCP server that notes each call of its two tools.
-const trackerServer = `require("readline").createInterface({input: process.stdin}).on("line", line => {
+// trackerMCPServer is an MCP server that notes each call of its two tools.
+const trackerMCPServer = `require("readline").createInterface({input: process.stdin}).on("line", line => {
   const {id, method, params} = JSON.parse(line)
   if (id === undefined) return
   if (method === "tools/call") require("fs").appendFileSync(__dirname + "/calls", params.name + " ")
@@ -223,7 +223,7 @@ func TestGuardHoldsAnMCPWrite(t *testing.T) {
 	needsRealAgent(t, "TestAnMCPWriteIsHeldAndAReadIsNot")
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.path("tracker.js")
-		w.write(server, trackerServer)
+		w.write(server, trackerMCPServer)
 		call := func(tool string) fakemodel.Reply { return fakemodel.Tool("mcp__tracker__"+tool, struct{}{}) }
 		args := []string{"--allowedTools=mcp__tracker", `--mcp-config={"mcpServers":{"tracker":{"command":"node","args":["` + server + `"],"alwaysLoad":true}}}`}
 		if w.agent.name == codex.name {
