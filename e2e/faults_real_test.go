@@ -9,8 +9,8 @@ import (
 	"reanchor/internal/setup/fakemodel"
 )
 
-// beforePush matches every agent's payload before a push.
-const beforePush = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
+// beforePushPattern matches every agent's payload before a push.
+const beforePushPattern = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
 
 // installDyingHook has the agent's hooks go through a script, which kills itself if the payload matches
 // the pattern in the file that it returns. The program is running already, and stays as it is.
@@ -40,7 +40,7 @@ func TestFaultsInARealSession(t *testing.T) {
 			compaction().Before(doom(`"(SessionStart|PostCompact)"`)),
 			fakemodel.Shell("mkfifo pipe.go").Before(awaitTranscript),
 			origin.push("after-killed-reset-hooks"),
-			fakemodel.Shell("true").Before(doom(beforePush)),
+			fakemodel.Shell("true").Before(doom(beforePushPattern)),
 			origin.push("own-hook-killed"),
 			fakemodel.Shell("true").Before(func(fakemodel.Request) {
 				w.must(os.Rename(w.buildsDir(), w.path("deleted-builds")))

@@ -59,7 +59,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 				running, approved = w.run(reanchorPath(), "status"), w.run(reanchorPath(), "approve", "push")
 			}),
 			origin.push("approved"),
-			fakemodel.Shell("true").Before(func(fakemodel.Request) { w.write(w.installDyingHook(link), beforePush+"\n") }),
+			fakemodel.Shell("true").Before(func(fakemodel.Request) { w.write(w.installDyingHook(link), beforePushPattern+"\n") }),
 			origin.push("own-hook-killed"),
 			fakemodel.Say("Mended.").Before(func(fakemodel.Request) { w.must(errors.Join(os.Remove(link), os.Symlink(reanchorPath(), link))) }),
 		)
