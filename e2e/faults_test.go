@@ -16,7 +16,7 @@ import (
 	"reanchor/protocol"
 )
 
-const boundaryRow = `{"type":"system","subtype":"compact_boundary"}` + "\n"
+const compactionRow = `{"type":"system","subtype":"compact_boundary"}` + "\n"
 
 // seededDelays gives moments within a hook's life, most of them early.
 func seededDelays(seed uint64) func() time.Duration {
@@ -37,7 +37,7 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 			}
 			p.try(hookCall{Event: "PostCompact"}, delay())
 		}
-		p.appendTo(p.transcript(), boundaryRow)
+		p.appendTo(p.transcript(), compactionRow)
 		p.push().has(heldNotice)
 		p.expect("what the model read", read+p.hook(shellCall("ls")).body).has(briefHeading)
 		p.approve()
