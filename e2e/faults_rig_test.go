@@ -16,11 +16,11 @@ import (
 	"time"
 )
 
-// puppetVariable names the socket from which a copy of the tests, started as claude, takes orders.
-const puppetVariable = "E2E_PUPPET_SOCKET"
+// rpcSocketVariable names the socket from which a copy of the tests, started as claude, takes orders.
+const rpcSocketVariable = "E2E_PUPPET_SOCKET"
 
 func init() {
-	socket := os.Getenv(puppetVariable)
+	socket := os.Getenv(rpcSocketVariable)
 	if socket == "" || filepath.Base(os.Args[0]) != claude.name {
 		return
 	}
@@ -113,7 +113,7 @@ func newPuppetry(t *testing.T) *puppetry {
 	p.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: p.path("orders")})
 	p.must(err)
 	p.Cleanup(func() { _ = p.listener.Close() })
-	p.env = append(p.env, puppetVariable+"="+p.path("orders"), binaryVariable+"="+reanchorPath(),
+	p.env = append(p.env, rpcSocketVariable+"="+p.path("orders"), binaryVariable+"="+reanchorPath(),
 		"PATH="+p.path("bin")+":"+os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0")
 	return p
 }
