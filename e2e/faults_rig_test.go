@@ -25,15 +25,15 @@ func init() {
 		return
 	}
 	conn, err := net.Dial("unix", socket)
-	if err != nil || rpc.Register(Puppet{}) != nil {
+	if err != nil || rpc.Register(RPCAgent{}) != nil {
 		os.Exit(1)
 	}
 	rpc.ServeConn(conn)
 	os.Exit(0)
 }
 
-// Puppet is an agent that runs what it is told to. It is exported, as its orders are, for net/rpc.
-type Puppet struct{}
+// RPCAgent is an agent that runs what it is told to. It is exported, as its orders are, for net/rpc.
+type RPCAgent struct{}
 
 // PuppetOrder is a shell script, or else the payload for a hook.
 type PuppetOrder struct {
@@ -49,7 +49,7 @@ type PuppetResult struct {
 }
 
 // Do carries out an order.
-func (Puppet) Do(order PuppetOrder, result *PuppetResult) error {
+func (RPCAgent) Do(order PuppetOrder, result *PuppetResult) error {
 	cmd := exec.Command("/bin/sh", "-c", order.Script)
 	if order.Script == "" {
 		if !slices.Contains(os.Args, "--plugin-dir") {
