@@ -35,8 +35,8 @@ func init() {
 // RPCAgent is an agent that runs what it is told to. It is exported, as its orders are, for net/rpc.
 type RPCAgent struct{}
 
-// PuppetOrder is a shell script, or else the payload for a hook.
-type PuppetOrder struct {
+// RPCRequest is a shell script, or else the payload for a hook.
+type RPCRequest struct {
 	Script, Payload string
 	// KillAfter is when the process gets SIGKILL, if at all.
 	KillAfter time.Duration
@@ -49,7 +49,7 @@ type PuppetResult struct {
 }
 
 // Do carries out an order.
-func (RPCAgent) Do(order PuppetOrder, result *PuppetResult) error {
+func (RPCAgent) Do(order RPCRequest, result *PuppetResult) error {
 	cmd := exec.Command("/bin/sh", "-c", order.Script)
 	if order.Script == "" {
 		if !slices.Contains(os.Args, "--plugin-dir") {
@@ -163,7 +163,7 @@ func (p *puppetry) finish() namedText {
 	return p.expect("reanchor's messages", p.mustSucceed(p.wait()).stderr)
 }
 
-func (p *puppetry) do(order PuppetOrder) result {
+func (p *puppetry) do(order RPCRequest) result {
 	var r PuppetResult
 	if err := p.client.Call("Puppet.Do", order, &r); err != nil {
 		return result{status: -1, stderr: "the agent is gone: " + err.Error()}
@@ -173,13 +173,13 @@ func (p *puppetry) do(order PuppetOrder) result {
 
 func (p *puppetry) shell(format string, args ...any) namedText {
 	p.Helper()
-	return p.expect("the script's output", p.mustSucceed(p.do(PuppetOrder{Script: fmt.Sprintf(format, args...)})).stdout)
+	return p.expect("the script's output", p.mustSucceed(p.do(RPCRequest{Script: fmt.Sprintf(format, args...)})).stdout)
 }
 
 func (p *puppetry) try(call hookCall, killAfter time.Duration) result {
 	call.Session, call.Dir, call.Transcript = p.conversation, p.repo, p.transcript()
 	payload, _ := json.Marshal(call) // Strings always encode.
-	return p.do(PuppetOrder{Payload: string(payload), KillAfter: killAfter})
+	return p.do(RPCRequest{Payload: string(payload), KillAfter: killAfter})
 }
 
 // hook gives the answer of a hook, which has to let the agent go on.
