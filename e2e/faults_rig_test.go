@@ -42,14 +42,14 @@ type RPCRequest struct {
 	KillAfter time.Duration
 }
 
-// PuppetResult is how an order ended.
-type PuppetResult struct {
+// RPCResult is how an order ended.
+type RPCResult struct {
 	Status         int
 	Stdout, Stderr string
 }
 
 // Do carries out an order.
-func (RPCAgent) Do(order RPCRequest, result *PuppetResult) error {
+func (RPCAgent) Do(order RPCRequest, result *RPCResult) error {
 	cmd := exec.Command("/bin/sh", "-c", order.Script)
 	if order.Script == "" {
 		if !slices.Contains(os.Args, "--plugin-dir") {
@@ -66,7 +66,7 @@ func (RPCAgent) Do(order RPCRequest, result *PuppetResult) error {
 		defer time.AfterFunc(order.KillAfter, func() { _ = cmd.Process.Kill() }).Stop()
 	}
 	_ = cmd.Wait() // The status tells.
-	*result = PuppetResult{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	*result = RPCResult{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 	return nil
 }
 
@@ -164,7 +164,7 @@ func (p *puppetry) finish() namedText {
 }
 
 func (p *puppetry) do(order RPCRequest) result {
-	var r PuppetResult
+	var r RPCResult
 	if err := p.client.Call("Puppet.Do", order, &r); err != nil {
 		return result{status: -1, stderr: "the agent is gone: " + err.Error()}
 	}
