@@ -94,8 +94,8 @@ func shellCall(command string) hookCall {
 func promptCall(prompt string) hookCall { return hookCall{Event: "UserPromptSubmit", Prompt: prompt} }
 func startCall(source string) hookCall  { return hookCall{Event: "SessionStart", Source: source} }
 
-// puppetry is a world whose claude is a puppet.
-type puppetry struct {
+// hookDriver is a world whose claude is a puppet.
+type hookDriver struct {
 	*workspace
 	listener     *net.UnixListener
 	client       *rpc.Client
@@ -103,9 +103,9 @@ type puppetry struct {
 	wait         func() result
 }
 
-func newPuppetry(t *testing.T) *puppetry {
+func newPuppetry(t *testing.T) *hookDriver {
 	t.Parallel()
-	p := &puppetry{workspace: serialWorkspace(t), conversation: "first"}
+	p := &hookDriver{workspace: serialWorkspace(t), conversation: "first"}
 	self, err := os.Executable()
 	p.must(err)
 	p.must(os.Mkdir(p.path("bin"), 0o700))
@@ -119,13 +119,13 @@ func newPuppetry(t *testing.T) *puppetry {
 }
 
 // launch runs reanchor with args, and connects to the agent that it starts.
-func (p *puppetry) launch(args ...string) {
+func (p *hookDriver) launch(args ...string) {
 	p.Helper()
 	p.wait = p.start(reanchorPath(), args...)
 	p.connect()
 }
 
-func (p *puppetry) connect() {
+func (p *hookDriver) connect() {
 	p.Helper()
 	p.must(p.listener.SetDeadline(time.Now().Add(waitTimeout)))
 	conn, err := p.listener.Accept()
@@ -135,13 +135,13 @@ func (p *puppetry) connect() {
 }
 
 // begin starts a run that has the goal, and an approval to push that came after a reset.
-func (p *puppetry) begin(flags ...string) {
+func (p *hookDriver) begin(flags ...string) {
 	p.Helper()
 	p.launch(append(flags, claude.headless(goal)...)...)
 	p.open()
 }
 
-func (p *puppetry) open() {
+func (p *hookDriver) open() {
 	p.Helper()
 	p.hook(startCall("startup"))
 	p.hook(promptCall(goal))
@@ -149,21 +149,21 @@ func (p *puppetry) open() {
 	p.approve()
 }
 
-func (p *puppetry) approve() {
+func (p *hookDriver) approve() {
 	p.Helper()
 	p.hook(promptCall("approve push"))
 	p.push().lacks(heldNotice)
 }
 
 // finish lets the agent exit, which must be how the run ends.
-func (p *puppetry) finish() namedText {
+func (p *hookDriver) finish() namedText {
 	p.Helper()
 	p.try(hookCall{Event: "Stop"}, 0)
 	p.must(p.client.Close())
 	return p.expect("reanchor's messages", p.mustSucceed(p.wait()).stderr)
 }
 
-func (p *puppetry) do(order RPCRequest) result {
+func (p *hookDriver) do(order RPCRequest) result {
 	var r RPCResult
 	if err := p.client.Call("Puppet.Do", order, &r); err != nil {
 		return result{status: -1, stderr: "the agent is gone: " + err.Error()}
@@ -171,29 +171,29 @@ func (p *puppetry) do(order RPCRequest) result {
 	return result{r.Status, r.Stdout, r.Stderr}
 }
 
-func (p *puppetry) shell(format string, args ...any) namedText {
+func (p *hookDriver) shell(format string, args ...any) namedText {
 	p.Helper()
 	return p.expect("the script's output", p.mustSucceed(p.do(RPCRequest{Script: fmt.Sprintf(format, args...)})).stdout)
 }
 
-func (p *puppetry) try(call hookCall, killAfter time.Duration) result {
+func (p *hookDriver) try(call hookCall, killAfter time.Duration) result {
 	call.Session, call.Dir, call.Transcript = p.conversation, p.repo, p.transcript()
 	payload, _ := json.Marshal(call) // Strings always encode.
 	return p.do(RPCRequest{Payload: string(payload), KillAfter: killAfter})
 }
 
 // hook gives the answer of a hook, which has to let the agent go on.
-func (p *puppetry) hook(call hookCall) namedText {
+func (p *hookDriver) hook(call hookCall) namedText {
 	p.Helper()
 	return p.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), p.mustSucceed(p.try(call, 0)).stdout)
 }
 
-func (p *puppetry) push() namedText {
+func (p *hookDriver) push() namedText {
 	p.Helper()
 	return p.hook(shellCall("git push origin topic"))
 }
 
-func (p *puppetry) compact() namedText {
+func (p *hookDriver) compact() namedText {
 	p.Helper()
 	p.hook(hookCall{Event: "PreCompact"})
 	answer := p.hook(startCall("compact"))
@@ -202,13 +202,13 @@ func (p *puppetry) compact() namedText {
 }
 
 // goesOnGuarded wants ordinary work to pass, and a push to be held.
-func (p *puppetry) goesOnGuarded() {
+func (p *hookDriver) goesOnGuarded() {
 	p.Helper()
 	p.hook(shellCall("ls")).lacks("permissionDecision")
 	p.push().has(heldNotice, `"deny"`)
 }
 
-func (p *puppetry) transcript() string { return p.path(p.conversation + ".jsonl") }
+func (p *hookDriver) transcript() string { return p.path(p.conversation + ".jsonl") }
 
 // journalPath is the path of the only run's journal.
 func (w *workspace) journalPath() string {

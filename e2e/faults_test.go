@@ -48,11 +48,11 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 }
 
 func TestFaultStartHookNeverHeard(t *testing.T) {
-	for name, again := range map[string]func(p *puppetry){
-		"continue": func(p *puppetry) { p.begin(); p.finish(); p.launch(claude.resumeLatest("go on")...) },
-		"resume":   func(p *puppetry) { p.begin(); p.finish(); p.launch("resume") },
-		"restart":  func(p *puppetry) { p.begin(); p.killAgent(); p.connect() },
-		"fresh": func(p *puppetry) {
+	for name, again := range map[string]func(p *hookDriver){
+		"continue": func(p *hookDriver) { p.begin(); p.finish(); p.launch(claude.resumeLatest("go on")...) },
+		"resume":   func(p *hookDriver) { p.begin(); p.finish(); p.launch("resume") },
+		"restart":  func(p *hookDriver) { p.begin(); p.killAgent(); p.connect() },
+		"fresh": func(p *hookDriver) {
 			p.begin()
 			p.finish()
 			p.launch("resume", "--fresh")
@@ -191,7 +191,7 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 }
 
 // launchOnOwnDisk starts a run whose state directory is a small file system, after the script has run.
-func (p *puppetry) launchOnOwnDisk(script string, flags ...string) {
+func (p *hookDriver) launchOnOwnDisk(script string, flags ...string) {
 	p.Helper()
 	p.must(os.Mkdir(p.state, 0o700))
 	const mount = `mount -t tmpfs -o size=256k,mode=700 none "$REANCHOR_STATE_DIR"`
@@ -246,17 +246,17 @@ func TestFaultRepository(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stub := func(script string) func(*puppetry) {
-		return func(p *puppetry) { p.must(os.WriteFile(p.path("bin/git"), []byte("#!/bin/sh\n"+script+"\n"), 0o700)) }
+	stub := func(script string) func(*hookDriver) {
+		return func(p *hookDriver) { p.must(os.WriteFile(p.path("bin/git"), []byte("#!/bin/sh\n"+script+"\n"), 0o700)) }
 	}
 	for name, fault := range map[string]struct {
-		inject func(*puppetry)
+		inject func(*hookDriver)
 		told   string
 	}{
-		"git missing":      {func(*puppetry) {}, "git is missing"},
+		"git missing":      {func(*hookDriver) {}, "git is missing"},
 		"git hanging":      {stub("PATH=/bin:/usr/bin exec sleep 600"), "timed out"},
 		"dubious owner":    {stub("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec " + git + ` "$@"`), "safe.directory"},
-		"deleted worktree": {func(p *puppetry) { p.must(os.RemoveAll(p.repo)) }, "is one no longer"},
+		"deleted worktree": {func(p *hookDriver) { p.must(os.RemoveAll(p.repo)) }, "is one no longer"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPuppetry(t)
