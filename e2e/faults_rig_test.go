@@ -103,7 +103,7 @@ type hookDriver struct {
 	wait         func() result
 }
 
-func newPuppetry(t *testing.T) *hookDriver {
+func newHookDriver(t *testing.T) *hookDriver {
 	t.Parallel()
 	p := &hookDriver{workspace: serialWorkspace(t), conversation: "first"}
 	self, err := os.Executable()

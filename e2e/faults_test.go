@@ -25,7 +25,7 @@ func seededDelays(seed uint64) func() time.Duration {
 }
 
 func TestFaultHooksKilledOnACompaction(t *testing.T) {
-	p := newPuppetry(t)
+	p := newHookDriver(t)
 	p.begin()
 	delay := seededDelays(1)
 	for round := range 10 {
@@ -60,7 +60,7 @@ func TestFaultStartHookNeverHeard(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newPuppetry(t)
+			p := newHookDriver(t)
 			again(p)
 			if name != "continue" { // A real agent takes far longer to start than its host to record that.
 				p.awaitEvent(protocol.AgentStarted, 2)
@@ -73,7 +73,7 @@ func TestFaultStartHookNeverHeard(t *testing.T) {
 }
 
 func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
-	p := newPuppetry(t)
+	p := newHookDriver(t)
 	p.begin()
 	p.hook(hookCall{Event: "PreCompact"})
 	p.hook(hookCall{Event: "PostCompact"})
@@ -111,7 +111,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 	for seed := range uint64(4) {
 		victim := []string{"host", "client"}[seed%2]
 		t.Run(victim, func(t *testing.T) {
-			p := newPuppetry(t)
+			p := newHookDriver(t)
 			p.begin("--unattended")
 			pid := p.awaitEvent(protocol.HostStarted, 1).Process.PID
 			if victim == "client" {
@@ -141,7 +141,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 }
 
 func TestFaultDamagedJournal(t *testing.T) {
-	p := newPuppetry(t)
+	p := newHookDriver(t)
 	p.begin()
 	for i, damage := range []string{`{"v":1,"time":"2026-01-01T00:00:00Z","kind":"res`, "\x00\x00\xff\xfe garbage\n", `{"v":1,"kind":7}` + "\n"} {
 		p.appendTo(p.journalPath(), damage)
@@ -160,7 +160,7 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 		"taken up": func(old string) string { return old + `{"v":2,"kind":"launched"}` + "\n" },
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newPuppetry(t)
+			p := newHookDriver(t)
 			p.begin()
 			path := p.journalPath()
 			id, newer := filepath.Base(filepath.Dir(path)), upgrade(p.read(path))
@@ -211,7 +211,7 @@ func TestFaultStateDirectory(t *testing.T) {
 		"deleted":   {"rm -rf" + dir + "/*", ""},
 	} {
 		t.Run(name+" at launch", func(t *testing.T) {
-			p := newPuppetry(t)
+			p := newHookDriver(t)
 			p.launchOnOwnDisk(disk.spoil, "--forbid", "deploy")
 			p.open()
 			p.hook(shellCall("terraform apply")).has(`"deny"`)
@@ -222,7 +222,7 @@ func TestFaultStateDirectory(t *testing.T) {
 			}
 		})
 		t.Run(name+" mid-run", func(t *testing.T) {
-			p := newPuppetry(t)
+			p := newHookDriver(t)
 			p.launchOnOwnDisk("true")
 			p.open()
 			p.write("app.txt", "changed\n")
@@ -259,7 +259,7 @@ func TestFaultRepository(t *testing.T) {
 		"deleted worktree": {func(p *hookDriver) { p.must(os.RemoveAll(p.repo)) }, "is one no longer"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newPuppetry(t)
+			p := newHookDriver(t)
 			p.env = append(p.env, "PATH="+p.path("bin"))
 			p.must(os.Symlink(git, p.path("bin/git")))
 			p.begin()
@@ -282,7 +282,7 @@ func TestFaultRepository(t *testing.T) {
 
 func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	const outside = "words from beyond the tree"
-	p := newPuppetry(t)
+	p := newHookDriver(t)
 	p.write("TODO.md", "- [ ] one\n")
 	p.write("main.go", "package main\n")
 	p.commit()
@@ -309,7 +309,7 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 }
 
 func TestFaultReusedPID(t *testing.T) {
-	p := newPuppetry(t)
+	p := newHookDriver(t)
 	p.begin()
 	p.finish()
 	stranger := p.command("sleep", "601")
@@ -339,7 +339,7 @@ func TestFaultReusedPID(t *testing.T) {
 func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 	for _, years := range []int{-1, 1} {
 		t.Run(fmt.Sprint(years), func(t *testing.T) {
-			p := newPuppetry(t)
+			p := newHookDriver(t)
 			p.begin()
 			p.finish()
 			then := time.Now().AddDate(years, 0, 0).UTC().Format(time.RFC3339)
@@ -355,7 +355,7 @@ func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 }
 
 func TestFaultSocketPathPastTheLimit(t *testing.T) {
-	p := newPuppetry(t)
+	p := newHookDriver(t)
 	p.state = p.path(strings.Repeat("deep/", 50) + "state")
 	p.env = append(p.env, "REANCHOR_STATE_DIR="+p.state)
 	p.begin("--unattended")
