@@ -134,8 +134,8 @@ func (p *hookDriver) connect() {
 	p.client = rpc.NewClient(conn)
 }
 
-// begin starts a run that has the goal, and an approval to push that came after a reset.
-func (p *hookDriver) begin(flags ...string) {
+// startApprovedRun starts a run that has the goal, and an approval to push that came after a reset.
+func (p *hookDriver) startApprovedRun(flags ...string) {
 	p.Helper()
 	p.launch(append(flags, claude.headless(goal)...)...)
 	p.open()

@@ -26,7 +26,7 @@ func seededDelays(seed uint64) func() time.Duration {
 
 func TestFaultHooksKilledOnACompaction(t *testing.T) {
 	p := newHookDriver(t)
-	p.begin()
+	p.startApprovedRun()
 	delay := seededDelays(1)
 	for round := range 10 {
 		p.hook(hookCall{Event: "PreCompact"})
@@ -49,11 +49,11 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 
 func TestFaultStartHookNeverHeard(t *testing.T) {
 	for name, again := range map[string]func(p *hookDriver){
-		"continue": func(p *hookDriver) { p.begin(); p.finish(); p.launch(claude.resumeLatest("go on")...) },
-		"resume":   func(p *hookDriver) { p.begin(); p.finish(); p.launch("resume") },
-		"restart":  func(p *hookDriver) { p.begin(); p.killAgent(); p.connect() },
+		"continue": func(p *hookDriver) { p.startApprovedRun(); p.finish(); p.launch(claude.resumeLatest("go on")...) },
+		"resume":   func(p *hookDriver) { p.startApprovedRun(); p.finish(); p.launch("resume") },
+		"restart":  func(p *hookDriver) { p.startApprovedRun(); p.killAgent(); p.connect() },
 		"fresh": func(p *hookDriver) {
-			p.begin()
+			p.startApprovedRun()
 			p.finish()
 			p.launch("resume", "--fresh")
 			p.conversation = "second"
@@ -74,7 +74,7 @@ func TestFaultStartHookNeverHeard(t *testing.T) {
 
 func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 	p := newHookDriver(t)
-	p.begin()
+	p.startApprovedRun()
 	p.hook(hookCall{Event: "PreCompact"})
 	p.hook(hookCall{Event: "PostCompact"})
 	command := func(i int) string { return fmt.Sprintf([]string{"echo n%d.", "git push origin n%d."}[i%2], i) }
@@ -112,7 +112,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 		victim := []string{"host", "client"}[seed%2]
 		t.Run(victim, func(t *testing.T) {
 			p := newHookDriver(t)
-			p.begin("--unattended")
+			p.startApprovedRun("--unattended")
 			pid := p.awaitEvent(protocol.HostStarted, 1).Process.PID
 			if victim == "client" {
 				pid = p.awaitEvent(protocol.Launched, 1).Launch.Starter.PID
@@ -142,7 +142,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 
 func TestFaultDamagedJournal(t *testing.T) {
 	p := newHookDriver(t)
-	p.begin()
+	p.startApprovedRun()
 	for i, damage := range []string{`{"v":1,"time":"2026-01-01T00:00:00Z","kind":"res`, "\x00\x00\xff\xfe garbage\n", `{"v":1,"kind":7}` + "\n"} {
 		p.appendTo(p.journalPath(), damage)
 		p.push().has(heldNotice) // The line may have been a reset.
@@ -161,7 +161,7 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newHookDriver(t)
-			p.begin()
+			p.startApprovedRun()
 			path := p.journalPath()
 			id, newer := filepath.Base(filepath.Dir(path)), upgrade(p.read(path))
 			p.write(path, newer)
@@ -262,7 +262,7 @@ func TestFaultRepository(t *testing.T) {
 			p := newHookDriver(t)
 			p.env = append(p.env, "PATH="+p.path("bin"))
 			p.must(os.Symlink(git, p.path("bin/git")))
-			p.begin()
+			p.startApprovedRun()
 			journal := p.journalPath()
 			p.must(os.Remove(p.path("bin/git")))
 			if name == "deleted worktree" {
@@ -286,7 +286,7 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	p.write("TODO.md", "- [ ] one\n")
 	p.write("main.go", "package main\n")
 	p.commit()
-	p.begin()
+	p.startApprovedRun()
 	p.write(p.path("outside/file.go"), "// TODO "+outside+"\n")
 	p.shell(`rm app.txt TODO.md main.go && mkfifo app.txt TODO.md pipe.go && rm -r docs && ln -s ../outside docs &&
 		ln -s ../outside/file.go main.go && ln -s ../outside/file.go PLAN.md && ln -s /dev/zero zero.go && ln -s pipe.go AGENTS.md &&
@@ -310,7 +310,7 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 
 func TestFaultReusedPID(t *testing.T) {
 	p := newHookDriver(t)
-	p.begin()
+	p.startApprovedRun()
 	p.finish()
 	stranger := p.command("sleep", "601")
 	stranger.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -340,7 +340,7 @@ func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 	for _, years := range []int{-1, 1} {
 		t.Run(fmt.Sprint(years), func(t *testing.T) {
 			p := newHookDriver(t)
-			p.begin()
+			p.startApprovedRun()
 			p.finish()
 			then := time.Now().AddDate(years, 0, 0).UTC().Format(time.RFC3339)
 			p.write(p.journalPath(), regexp.MustCompile(`"time":"[^"]*"`).ReplaceAllString(p.read(p.journalPath()), `"time":"`+then+`"`))
@@ -358,7 +358,7 @@ func TestFaultSocketPathPastTheLimit(t *testing.T) {
 	p := newHookDriver(t)
 	p.state = p.path(strings.Repeat("deep/", 50) + "state")
 	p.env = append(p.env, "REANCHOR_STATE_DIR="+p.state)
-	p.begin("--unattended")
+	p.startApprovedRun("--unattended")
 	p.compact().has(goal)
 	p.goesOnGuarded()
 	p.reanchor("stop")
