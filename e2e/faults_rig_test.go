@@ -138,10 +138,10 @@ func (p *hookDriver) connect() {
 func (p *hookDriver) startApprovedRun(flags ...string) {
 	p.Helper()
 	p.launch(append(flags, claude.headless(goal)...)...)
-	p.open()
+	p.compactAndApprove()
 }
 
-func (p *hookDriver) open() {
+func (p *hookDriver) compactAndApprove() {
 	p.Helper()
 	p.hook(startCall("startup"))
 	p.hook(promptCall(goal))

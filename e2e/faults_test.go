@@ -213,7 +213,7 @@ func TestFaultStateDirectory(t *testing.T) {
 		t.Run(name+" at launch", func(t *testing.T) {
 			p := newHookDriver(t)
 			p.launchOnOwnDisk(disk.spoil, "--forbid", "deploy")
-			p.open()
+			p.compactAndApprove()
 			p.hook(shellCall("terraform apply")).has(`"deny"`)
 			p.compact().has(goal)
 			p.goesOnGuarded()
@@ -224,7 +224,7 @@ func TestFaultStateDirectory(t *testing.T) {
 		t.Run(name+" mid-run", func(t *testing.T) {
 			p := newHookDriver(t)
 			p.launchOnOwnDisk("true")
-			p.open()
+			p.compactAndApprove()
 			p.write("app.txt", "changed\n")
 			p.shell("%s", disk.spoil)
 			p.hook(promptCall(strings.Repeat("long ", 2000))) // It uses up the journal's last block.
