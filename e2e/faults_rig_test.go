@@ -146,10 +146,10 @@ func (p *hookDriver) compactAndApprove() {
 	p.hook(startCall("startup"))
 	p.hook(promptCall(goal))
 	p.compact().has(briefHeading, goal)
-	p.approve()
+	p.approvePush()
 }
 
-func (p *hookDriver) approve() {
+func (p *hookDriver) approvePush() {
 	p.Helper()
 	p.hook(promptCall("approve push"))
 	p.push().lacks(heldNotice)

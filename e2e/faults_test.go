@@ -40,7 +40,7 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 		p.appendTo(p.transcript(), compactionRow)
 		p.push().has(heldNotice)
 		p.expect("what the model read", read+p.hook(shellCall("ls")).body).has(briefHeading)
-		p.approve()
+		p.approvePush()
 	}
 	p.hook(hookCall{Event: "PreCompact"}) // One that fails is no reset.
 	p.push().lacks(heldNotice, briefHeading)
@@ -147,7 +147,7 @@ func TestFaultDamagedJournal(t *testing.T) {
 		p.appendTo(p.journalPath(), damage)
 		p.push().has(heldNotice) // The line may have been a reset.
 		p.hook(promptCall(fmt.Sprint("rule ", i)))
-		p.approve()
+		p.approvePush()
 	}
 	p.compact().has(goal, "rule 0", "rule 1", "rule 2")
 	p.finish()
@@ -234,7 +234,7 @@ func TestFaultStateDirectory(t *testing.T) {
 				p.shell("%s", disk.mend)
 				p.goesOnGuarded()
 				p.shell("%s log --json", reanchorPath()).has(goal, "approve push")
-				p.approve()
+				p.approvePush()
 			}
 			p.finish()
 		})
@@ -348,7 +348,7 @@ func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 			p.launch("resume", "--max-tokens", "1000")
 			p.hook(startCall("resume")).has(goal)
 			p.goesOnGuarded()
-			p.approve()
+			p.approvePush()
 			p.finish()
 		})
 	}
