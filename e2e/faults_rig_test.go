@@ -163,7 +163,7 @@ func (p *hookDriver) finish() namedText {
 	return p.expect("reanchor's messages", p.mustSucceed(p.wait()).stderr)
 }
 
-func (p *hookDriver) do(order RPCRequest) result {
+func (p *hookDriver) call(order RPCRequest) result {
 	var r RPCResult
 	if err := p.client.Call("Puppet.Do", order, &r); err != nil {
 		return result{status: -1, stderr: "the agent is gone: " + err.Error()}
@@ -173,13 +173,13 @@ func (p *hookDriver) do(order RPCRequest) result {
 
 func (p *hookDriver) shell(format string, args ...any) namedText {
 	p.Helper()
-	return p.expect("the script's output", p.mustSucceed(p.do(RPCRequest{Script: fmt.Sprintf(format, args...)})).stdout)
+	return p.expect("the script's output", p.mustSucceed(p.call(RPCRequest{Script: fmt.Sprintf(format, args...)})).stdout)
 }
 
 func (p *hookDriver) try(call hookCall, killAfter time.Duration) result {
 	call.Session, call.Dir, call.Transcript = p.conversation, p.repo, p.transcript()
 	payload, _ := json.Marshal(call) // Strings always encode.
-	return p.do(RPCRequest{Payload: string(payload), KillAfter: killAfter})
+	return p.call(RPCRequest{Payload: string(payload), KillAfter: killAfter})
 }
 
 // hook gives the answer of a hook, which has to let the agent go on.
