@@ -158,7 +158,7 @@ func (p *hookDriver) approvePush() {
 // finish lets the agent exit, which must be how the run ends.
 func (p *hookDriver) finish() namedText {
 	p.Helper()
-	p.try(hookCall{Event: "Stop"}, 0)
+	p.tryHook(hookCall{Event: "Stop"}, 0)
 	p.must(p.client.Close())
 	return p.expect("reanchor's messages", p.mustSucceed(p.wait()).stderr)
 }
@@ -176,7 +176,7 @@ func (p *hookDriver) shell(format string, args ...any) namedText {
 	return p.expect("the script's output", p.mustSucceed(p.call(RPCRequest{Script: fmt.Sprintf(format, args...)})).stdout)
 }
 
-func (p *hookDriver) try(call hookCall, killAfter time.Duration) result {
+func (p *hookDriver) tryHook(call hookCall, killAfter time.Duration) result {
 	call.Session, call.Dir, call.Transcript = p.conversation, p.repo, p.transcript()
 	payload, _ := json.Marshal(call) // Strings always encode.
 	return p.call(RPCRequest{Payload: string(payload), KillAfter: killAfter})
@@ -185,7 +185,7 @@ func (p *hookDriver) try(call hookCall, killAfter time.Duration) result {
 // hook gives the answer of a hook, which has to let the agent go on.
 func (p *hookDriver) hook(call hookCall) namedText {
 	p.Helper()
-	return p.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), p.mustSucceed(p.try(call, 0)).stdout)
+	return p.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), p.mustSucceed(p.tryHook(call, 0)).stdout)
 }
 
 func (p *hookDriver) push() namedText {

@@ -32,10 +32,10 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 		p.hook(hookCall{Event: "PreCompact"})
 		var read string
 		if round > 0 { // The first time, neither hook gets as far as to start.
-			if r := p.try(startCall("compact"), delay()); r.status == 0 {
+			if r := p.tryHook(startCall("compact"), delay()); r.status == 0 {
 				read = r.stdout
 			}
-			p.try(hookCall{Event: "PostCompact"}, delay())
+			p.tryHook(hookCall{Event: "PostCompact"}, delay())
 		}
 		p.appendTo(p.transcript(), compactionRow)
 		p.push().has(heldNotice)
@@ -83,7 +83,7 @@ func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 		results := make([]result, 64)
 		for i := range results {
 			delay := killAfter()
-			hooks.Go(func() { results[i] = p.try(shellCall(command(first+i)), delay) })
+			hooks.Go(func() { results[i] = p.tryHook(shellCall(command(first+i)), delay) })
 		}
 		hooks.Wait()
 		log := p.journalText().body
@@ -121,7 +121,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 			time.AfterFunc(seededDelays(seed)(), func() { dead <- syscall.Kill(pid, syscall.SIGKILL) })
 			var acknowledged []string
 			for i := range 6 {
-				if prompt := fmt.Sprintf("rule %d.", i); p.try(promptCall(prompt), 0).status == 0 {
+				if prompt := fmt.Sprintf("rule %d.", i); p.tryHook(promptCall(prompt), 0).status == 0 {
 					acknowledged = append(acknowledged, prompt)
 				}
 			}
