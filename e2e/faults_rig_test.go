@@ -201,8 +201,8 @@ func (p *hookDriver) compact() namedText {
 	return answer
 }
 
-// goesOnGuarded wants ordinary work to pass, and a push to be held.
-func (p *hookDriver) goesOnGuarded() {
+// wantGuarded wants ordinary work to pass, and a push to be held.
+func (p *hookDriver) wantGuarded() {
 	p.Helper()
 	p.hook(shellCall("ls")).lacks("permissionDecision")
 	p.push().has(heldNotice, `"deny"`)

@@ -66,7 +66,7 @@ func TestFaultStartHookNeverHeard(t *testing.T) {
 				p.awaitEvent(protocol.AgentStarted, 2)
 			}
 			p.hook(promptCall("go on")).has(briefHeading, goal)
-			p.goesOnGuarded()
+			p.wantGuarded()
 			p.finish()
 		})
 	}
@@ -103,7 +103,7 @@ func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 		p.Errorf("%d briefs, want 1", briefs)
 	}
 	volley(64, seededDelays(2))
-	p.goesOnGuarded()
+	p.wantGuarded()
 	p.finish()
 }
 
@@ -134,7 +134,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 			} else {
 				p.compact().has(briefHeading, goal)
 			}
-			p.goesOnGuarded()
+			p.wantGuarded()
 			p.journalText().hasInOrder(acknowledged...)
 		})
 	}
@@ -166,7 +166,7 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 			id, newer := filepath.Base(filepath.Dir(path)), upgrade(p.read(path))
 			p.write(path, newer)
 			p.compact().has(briefHeading, "newer reanchor")
-			p.goesOnGuarded()
+			p.wantGuarded()
 			p.finish()
 			for _, command := range []string{
 				"brief", "status", "ps", "log", "log --json", "report", "report --html", "check", "handoff -y", "attach", "wait", "stop",
@@ -216,7 +216,7 @@ func TestFaultStateDirectory(t *testing.T) {
 			p.compactAndApprove()
 			p.hook(shellCall("terraform apply")).has(`"deny"`)
 			p.compact().has(goal)
-			p.goesOnGuarded()
+			p.wantGuarded()
 			if said := p.finish(); disk.mend != "" {
 				said.has("This run is kept in " + p.path("tmp"))
 			}
@@ -229,10 +229,10 @@ func TestFaultStateDirectory(t *testing.T) {
 			p.shell("%s", disk.spoil)
 			p.hook(promptCall(strings.Repeat("long ", 2000))) // It uses up the journal's last block.
 			p.compact().has(briefHeading, "app.txt", "systemMessage")
-			p.goesOnGuarded()
+			p.wantGuarded()
 			if disk.mend != "" {
 				p.shell("%s", disk.mend)
-				p.goesOnGuarded()
+				p.wantGuarded()
 				p.shell("%s log --json", reanchorPath()).has(goal, "approve push")
 				p.approvePush()
 			}
@@ -270,7 +270,7 @@ func TestFaultRepository(t *testing.T) {
 			}
 			fault.inject(p)
 			p.compact().has(briefHeading, goal, fault.told)
-			p.goesOnGuarded()
+			p.wantGuarded()
 			if name == "git hanging" {
 				stub("exit 128")(p) // One wait has shown it.
 			}
@@ -294,7 +294,7 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	index := p.read(".git/index")
 	p.hook(shellCall("cat TODO.md AGENTS.md"))
 	p.compact().has("main.go", "app.txt", "visible").lacks(outside, "timed out")
-	p.goesOnGuarded()
+	p.wantGuarded()
 	for _, command := range []string{"brief", "check", "handoff -y", "report --html"} {
 		r := p.run(reanchorPath(), strings.Fields(command)...)
 		p.expect(command, r.stdout+r.stderr).lacks(outside, "timed out")
@@ -326,7 +326,7 @@ func TestFaultReusedPID(t *testing.T) {
 	}
 	p.launch("resume")
 	p.hook(startCall("resume")).has(goal).lacks("sleep 601")
-	p.goesOnGuarded()
+	p.wantGuarded()
 	p.finish().lacks("sleep 601")
 	p.must(stranger.Process.Signal(syscall.SIGUSR1))
 	_ = stranger.Wait() // The signal tells.
@@ -347,7 +347,7 @@ func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 			p.appendTo(p.transcript(), `{"type":"assistant","timestamp":"`+then+`","message":{"id":"old","usage":{"output_tokens":5000}}}`+"\n")
 			p.launch("resume", "--max-tokens", "1000")
 			p.hook(startCall("resume")).has(goal)
-			p.goesOnGuarded()
+			p.wantGuarded()
 			p.approvePush()
 			p.finish()
 		})
@@ -360,7 +360,7 @@ func TestFaultSocketPathPastTheLimit(t *testing.T) {
 	p.env = append(p.env, "REANCHOR_STATE_DIR="+p.state)
 	p.startApprovedRun("--unattended")
 	p.compact().has(goal)
-	p.goesOnGuarded()
+	p.wantGuarded()
 	p.reanchor("stop")
 	p.wait()
 	p.journalText().hasInOrder(goal, `"held"`, `"ended"`)
