@@ -190,8 +190,8 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 	}
 }
 
-// launchOnOwnDisk starts a run whose state directory is a small file system, after the script has run.
-func (p *hookDriver) launchOnOwnDisk(script string, flags ...string) {
+// launchOnTmpfs starts a run whose state directory is a small file system, after the script has run.
+func (p *hookDriver) launchOnTmpfs(script string, flags ...string) {
 	p.Helper()
 	p.must(os.Mkdir(p.state, 0o700))
 	const mount = `mount -t tmpfs -o size=256k,mode=700 none "$REANCHOR_STATE_DIR"`
@@ -212,7 +212,7 @@ func TestFaultStateDirectory(t *testing.T) {
 	} {
 		t.Run(name+" at launch", func(t *testing.T) {
 			p := newHookDriver(t)
-			p.launchOnOwnDisk(disk.spoil, "--forbid", "deploy")
+			p.launchOnTmpfs(disk.spoil, "--forbid", "deploy")
 			p.compactAndApprove()
 			p.hook(shellCall("terraform apply")).has(`"deny"`)
 			p.compact().has(goal)
@@ -223,7 +223,7 @@ func TestFaultStateDirectory(t *testing.T) {
 		})
 		t.Run(name+" mid-run", func(t *testing.T) {
 			p := newHookDriver(t)
-			p.launchOnOwnDisk("true")
+			p.launchOnTmpfs("true")
 			p.compactAndApprove()
 			p.write("app.txt", "changed\n")
 			p.shell("%s", disk.spoil)
