@@ -70,8 +70,8 @@ func (RPCAgent) Do(order RPCRequest, result *RPCResult) error {
 	return nil
 }
 
-// hookCall is a payload of claude's.
-type hookCall struct {
+// hookPayload is a payload of claude's.
+type hookPayload struct {
 	Event      string `json:"hook_event_name"`
 	Session    string `json:"session_id"`
 	Transcript string `json:"transcript_path"`
@@ -85,14 +85,16 @@ type hookCall struct {
 	} `json:"tool_input"`
 }
 
-func shellCall(command string) hookCall {
-	call := hookCall{Event: "PreToolUse", Tool: "Bash", ID: command}
+func shellCall(command string) hookPayload {
+	call := hookPayload{Event: "PreToolUse", Tool: "Bash", ID: command}
 	call.Input.Command = command
 	return call
 }
 
-func promptCall(prompt string) hookCall { return hookCall{Event: "UserPromptSubmit", Prompt: prompt} }
-func startCall(source string) hookCall  { return hookCall{Event: "SessionStart", Source: source} }
+func promptCall(prompt string) hookPayload {
+	return hookPayload{Event: "UserPromptSubmit", Prompt: prompt}
+}
+func startCall(source string) hookPayload { return hookPayload{Event: "SessionStart", Source: source} }
 
 // hookDriver is a world whose claude is a puppet.
 type hookDriver struct {
@@ -158,7 +160,7 @@ func (p *hookDriver) approvePush() {
 // finish lets the agent exit, which must be how the run ends.
 func (p *hookDriver) finish() namedText {
 	p.Helper()
-	p.tryHook(hookCall{Event: "Stop"}, 0)
+	p.tryHook(hookPayload{Event: "Stop"}, 0)
 	p.must(p.client.Close())
 	return p.expect("reanchor's messages", p.mustSucceed(p.wait()).stderr)
 }
@@ -176,14 +178,14 @@ func (p *hookDriver) shell(format string, args ...any) namedText {
 	return p.expect("the script's output", p.mustSucceed(p.call(RPCRequest{Script: fmt.Sprintf(format, args...)})).stdout)
 }
 
-func (p *hookDriver) tryHook(call hookCall, killAfter time.Duration) result {
+func (p *hookDriver) tryHook(call hookPayload, killAfter time.Duration) result {
 	call.Session, call.Dir, call.Transcript = p.conversation, p.repo, p.transcript()
 	payload, _ := json.Marshal(call) // Strings always encode.
 	return p.call(RPCRequest{Payload: string(payload), KillAfter: killAfter})
 }
 
 // hook gives the answer of a hook, which has to let the agent go on.
-func (p *hookDriver) hook(call hookCall) namedText {
+func (p *hookDriver) hook(call hookPayload) namedText {
 	p.Helper()
 	return p.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), p.mustSucceed(p.tryHook(call, 0)).stdout)
 }
@@ -195,9 +197,9 @@ func (p *hookDriver) push() namedText {
 
 func (p *hookDriver) compact() namedText {
 	p.Helper()
-	p.hook(hookCall{Event: "PreCompact"})
+	p.hook(hookPayload{Event: "PreCompact"})
 	answer := p.hook(startCall("compact"))
-	p.hook(hookCall{Event: "PostCompact"})
+	p.hook(hookPayload{Event: "PostCompact"})
 	return answer
 }
 

@@ -29,20 +29,20 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 	p.startApprovedRun()
 	delay := seededDelays(1)
 	for round := range 10 {
-		p.hook(hookCall{Event: "PreCompact"})
+		p.hook(hookPayload{Event: "PreCompact"})
 		var read string
 		if round > 0 { // The first time, neither hook gets as far as to start.
 			if r := p.tryHook(startCall("compact"), delay()); r.status == 0 {
 				read = r.stdout
 			}
-			p.tryHook(hookCall{Event: "PostCompact"}, delay())
+			p.tryHook(hookPayload{Event: "PostCompact"}, delay())
 		}
 		p.appendTo(p.transcript(), compactionRow)
 		p.push().has(heldNotice)
 		p.expect("what the model read", read+p.hook(shellCall("ls")).body).has(briefHeading)
 		p.approvePush()
 	}
-	p.hook(hookCall{Event: "PreCompact"}) // One that fails is no reset.
+	p.hook(hookPayload{Event: "PreCompact"}) // One that fails is no reset.
 	p.push().lacks(heldNotice, briefHeading)
 	p.finish()
 }
@@ -75,8 +75,8 @@ func TestFaultStartHookNeverHeard(t *testing.T) {
 func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 	p := newHookDriver(t)
 	p.startApprovedRun()
-	p.hook(hookCall{Event: "PreCompact"})
-	p.hook(hookCall{Event: "PostCompact"})
+	p.hook(hookPayload{Event: "PreCompact"})
+	p.hook(hookPayload{Event: "PostCompact"})
 	command := func(i int) string { return fmt.Sprintf([]string{"echo n%d.", "git push origin n%d."}[i%2], i) }
 	volley := func(first int, killAfter func() time.Duration) (briefs int) {
 		var hooks sync.WaitGroup
