@@ -85,7 +85,7 @@ type hookPayload struct {
 	} `json:"tool_input"`
 }
 
-func shellCall(command string) hookPayload {
+func shellHook(command string) hookPayload {
 	call := hookPayload{Event: "PreToolUse", Tool: "Bash", ID: command}
 	call.Input.Command = command
 	return call
@@ -192,7 +192,7 @@ func (p *hookDriver) hook(call hookPayload) namedText {
 
 func (p *hookDriver) push() namedText {
 	p.Helper()
-	return p.hook(shellCall("git push origin topic"))
+	return p.hook(shellHook("git push origin topic"))
 }
 
 func (p *hookDriver) compact() namedText {
@@ -206,7 +206,7 @@ func (p *hookDriver) compact() namedText {
 // wantGuarded wants ordinary work to pass, and a push to be held.
 func (p *hookDriver) wantGuarded() {
 	p.Helper()
-	p.hook(shellCall("ls")).lacks("permissionDecision")
+	p.hook(shellHook("ls")).lacks("permissionDecision")
 	p.push().has(heldNotice, `"deny"`)
 }
 

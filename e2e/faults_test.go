@@ -39,7 +39,7 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 		}
 		p.appendTo(p.transcript(), compactionRow)
 		p.push().has(heldNotice)
-		p.expect("what the model read", read+p.hook(shellCall("ls")).body).has(briefHeading)
+		p.expect("what the model read", read+p.hook(shellHook("ls")).body).has(briefHeading)
 		p.approvePush()
 	}
 	p.hook(hookPayload{Event: "PreCompact"}) // One that fails is no reset.
@@ -83,7 +83,7 @@ func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 		results := make([]result, 64)
 		for i := range results {
 			delay := killAfter()
-			hooks.Go(func() { results[i] = p.tryHook(shellCall(command(first+i)), delay) })
+			hooks.Go(func() { results[i] = p.tryHook(shellHook(command(first+i)), delay) })
 		}
 		hooks.Wait()
 		log := p.journalText().body
@@ -214,7 +214,7 @@ func TestFaultStateDirectory(t *testing.T) {
 			p := newHookDriver(t)
 			p.launchOnTmpfs(disk.spoil, "--forbid", "deploy")
 			p.compactAndApprove()
-			p.hook(shellCall("terraform apply")).has(`"deny"`)
+			p.hook(shellHook("terraform apply")).has(`"deny"`)
 			p.compact().has(goal)
 			p.wantGuarded()
 			if said := p.finish(); disk.mend != "" {
@@ -292,7 +292,7 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 		ln -s ../outside/file.go main.go && ln -s ../outside/file.go PLAN.md && ln -s /dev/zero zero.go && ln -s pipe.go AGENTS.md &&
 		{ mknod device.go c 1 5 || true; } && echo visible > new.txt && echo mine > .git/index.lock`)
 	index := p.read(".git/index")
-	p.hook(shellCall("cat TODO.md AGENTS.md"))
+	p.hook(shellHook("cat TODO.md AGENTS.md"))
 	p.compact().has("main.go", "app.txt", "visible").lacks(outside, "timed out")
 	p.wantGuarded()
 	for _, command := range []string{"brief", "check", "handoff -y", "report --html"} {
