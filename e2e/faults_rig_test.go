@@ -91,7 +91,7 @@ func shellHook(command string) hookPayload {
 	return call
 }
 
-func promptCall(prompt string) hookPayload {
+func promptHook(prompt string) hookPayload {
 	return hookPayload{Event: "UserPromptSubmit", Prompt: prompt}
 }
 func startCall(source string) hookPayload { return hookPayload{Event: "SessionStart", Source: source} }
@@ -146,14 +146,14 @@ func (p *hookDriver) startApprovedRun(flags ...string) {
 func (p *hookDriver) compactAndApprove() {
 	p.Helper()
 	p.hook(startCall("startup"))
-	p.hook(promptCall(goal))
+	p.hook(promptHook(goal))
 	p.compact().has(briefHeading, goal)
 	p.approvePush()
 }
 
 func (p *hookDriver) approvePush() {
 	p.Helper()
-	p.hook(promptCall("approve push"))
+	p.hook(promptHook("approve push"))
 	p.push().lacks(heldNotice)
 }
 

@@ -65,7 +65,7 @@ func TestFaultStartHookNeverHeard(t *testing.T) {
 			if name != "continue" { // A real agent takes far longer to start than its host to record that.
 				p.awaitEvent(protocol.AgentStarted, 2)
 			}
-			p.hook(promptCall("go on")).has(briefHeading, goal)
+			p.hook(promptHook("go on")).has(briefHeading, goal)
 			p.wantGuarded()
 			p.finish()
 		})
@@ -121,7 +121,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 			time.AfterFunc(seededDelays(seed)(), func() { dead <- syscall.Kill(pid, syscall.SIGKILL) })
 			var acknowledged []string
 			for i := range 6 {
-				if prompt := fmt.Sprintf("rule %d.", i); p.tryHook(promptCall(prompt), 0).status == 0 {
+				if prompt := fmt.Sprintf("rule %d.", i); p.tryHook(promptHook(prompt), 0).status == 0 {
 					acknowledged = append(acknowledged, prompt)
 				}
 			}
@@ -146,7 +146,7 @@ func TestFaultDamagedJournal(t *testing.T) {
 	for i, damage := range []string{`{"v":1,"time":"2026-01-01T00:00:00Z","kind":"res`, "\x00\x00\xff\xfe garbage\n", `{"v":1,"kind":7}` + "\n"} {
 		p.appendTo(p.journalPath(), damage)
 		p.push().has(heldNotice) // The line may have been a reset.
-		p.hook(promptCall(fmt.Sprint("rule ", i)))
+		p.hook(promptHook(fmt.Sprint("rule ", i)))
 		p.approvePush()
 	}
 	p.compact().has(goal, "rule 0", "rule 1", "rule 2")
@@ -227,7 +227,7 @@ func TestFaultStateDirectory(t *testing.T) {
 			p.compactAndApprove()
 			p.write("app.txt", "changed\n")
 			p.shell("%s", disk.spoil)
-			p.hook(promptCall(strings.Repeat("long ", 2000))) // It uses up the journal's last block.
+			p.hook(promptHook(strings.Repeat("long ", 2000))) // It uses up the journal's last block.
 			p.compact().has(briefHeading, "app.txt", "systemMessage")
 			p.wantGuarded()
 			if disk.mend != "" {
