@@ -94,7 +94,7 @@ func shellHook(command string) hookPayload {
 func promptHook(prompt string) hookPayload {
 	return hookPayload{Event: "UserPromptSubmit", Prompt: prompt}
 }
-func startCall(source string) hookPayload { return hookPayload{Event: "SessionStart", Source: source} }
+func startHook(source string) hookPayload { return hookPayload{Event: "SessionStart", Source: source} }
 
 // hookDriver is a world whose claude is a puppet.
 type hookDriver struct {
@@ -145,7 +145,7 @@ func (p *hookDriver) startApprovedRun(flags ...string) {
 
 func (p *hookDriver) compactAndApprove() {
 	p.Helper()
-	p.hook(startCall("startup"))
+	p.hook(startHook("startup"))
 	p.hook(promptHook(goal))
 	p.compact().has(briefHeading, goal)
 	p.approvePush()
@@ -198,7 +198,7 @@ func (p *hookDriver) push() namedText {
 func (p *hookDriver) compact() namedText {
 	p.Helper()
 	p.hook(hookPayload{Event: "PreCompact"})
-	answer := p.hook(startCall("compact"))
+	answer := p.hook(startHook("compact"))
 	p.hook(hookPayload{Event: "PostCompact"})
 	return answer
 }

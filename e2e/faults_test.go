@@ -32,7 +32,7 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 		p.hook(hookPayload{Event: "PreCompact"})
 		var read string
 		if round > 0 { // The first time, neither hook gets as far as to start.
-			if r := p.tryHook(startCall("compact"), delay()); r.status == 0 {
+			if r := p.tryHook(startHook("compact"), delay()); r.status == 0 {
 				read = r.stdout
 			}
 			p.tryHook(hookPayload{Event: "PostCompact"}, delay())
@@ -130,7 +130,7 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 			if victim == "host" {
 				p.run(reanchorPath(), "wait")
 				p.launch("resume")
-				p.hook(startCall("resume")).has(briefHeading, goal)
+				p.hook(startHook("resume")).has(briefHeading, goal)
 			} else {
 				p.compact().has(briefHeading, goal)
 			}
@@ -325,7 +325,7 @@ func TestFaultReusedPID(t *testing.T) {
 		p.expect(command, r.stdout+r.stderr).lacks("sleep 601")
 	}
 	p.launch("resume")
-	p.hook(startCall("resume")).has(goal).lacks("sleep 601")
+	p.hook(startHook("resume")).has(goal).lacks("sleep 601")
 	p.wantGuarded()
 	p.finish().lacks("sleep 601")
 	p.must(stranger.Process.Signal(syscall.SIGUSR1))
@@ -346,7 +346,7 @@ func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 			p.write(p.journalPath(), regexp.MustCompile(`"time":"[^"]*"`).ReplaceAllString(p.read(p.journalPath()), `"time":"`+then+`"`))
 			p.appendTo(p.transcript(), `{"type":"assistant","timestamp":"`+then+`","message":{"id":"old","usage":{"output_tokens":5000}}}`+"\n")
 			p.launch("resume", "--max-tokens", "1000")
-			p.hook(startCall("resume")).has(goal)
+			p.hook(startHook("resume")).has(goal)
 			p.wantGuarded()
 			p.approvePush()
 			p.finish()
