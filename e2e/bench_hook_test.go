@@ -18,7 +18,7 @@ const ordinaryCommand = "grep -rn TODO src | head"
 
 // withTranscript gives the session about 2 MB of a call's two rows, as the real Claude Code wrote
 // them, and returns what adds one more call.
-func (w *bench) withTranscript() (grow func()) {
+func (w *hookBench) withTranscript() (grow func()) {
 	captured, err := os.ReadFile("../internal/agent/claude/testdata/transcripts/tools.jsonl")
 	fixture.Must(w, err)
 	var call string
@@ -40,7 +40,7 @@ func (w *bench) withTranscript() (grow func()) {
 }
 
 // ordinaryCall gives the samplers of the hooks before and after a call, to be used in that order.
-func (w *bench) ordinaryCall() (before, after func() time.Duration) {
+func (w *hookBench) ordinaryCall() (before, after func() time.Duration) {
 	grow := w.withTranscript()
 	hook := stopwatch(func() { w.toolHook(ordinaryCommand) })
 	return hook, func() time.Duration {
@@ -49,7 +49,7 @@ func (w *bench) ordinaryCall() (before, after func() time.Duration) {
 	}
 }
 
-func (w *bench) reportHooksAgainst(name string, reference func(), goal target) {
+func (w *hookBench) reportHooksAgainst(name string, reference func(), goal target) {
 	before, after := w.ordinaryCall()
 	medians := inTurns(w.Loop, before, after, stopwatch(reference))
 	for i, what := range []string{"hook before an ordinary tool call", "hook after it"} {
@@ -80,7 +80,7 @@ func BenchmarkHookAgainstSafetyNet(b *testing.B) {
 }
 
 // oldAndYoung are two runs just after a compaction, of which the first has 100,000 events.
-func oldAndYoung(b *testing.B) (old, young *bench) {
+func oldAndYoung(b *testing.B) (old, young *hookBench) {
 	old, young = newBench(b, 10), newBench(b, 10)
 	old.age(100_000)
 	young.age(0)

@@ -32,7 +32,7 @@ func crowd(b *testing.B, processes int) {
 }
 
 // commitCopies commits many files of one content, which spares git an object for each.
-func (w *bench) commitCopies(dir string, files int, content string) (paths []string) {
+func (w *hookBench) commitCopies(dir string, files int, content string) (paths []string) {
 	for i := range files {
 		paths = append(paths, filepath.Join(w.dir, dir, strconv.Itoa(i/100), fmt.Sprintf("file%d.go", i)))
 		fixture.Write(w, paths[i], content)
@@ -45,19 +45,19 @@ func (w *bench) commitCopies(dir string, files int, content string) (paths []str
 }
 
 // startAgain is the payload of a session that starts again in the middle of a turn.
-func (w *bench) startAgain(source string) string {
+func (w *hookBench) startAgain(source string) string {
 	fixture.Must(w, w.launch.Record(protocol.Event{Kind: protocol.TurnBegan, Session: "s"}, protocol.Event{Kind: protocol.ToolUsed, Session: "s"}))
 	return w.payload("SessionStart", fmt.Sprintf(`"source":%q`, source))
 }
 
-func (w *bench) mustBrief(answer string) {
+func (w *hookBench) mustBrief(answer string) {
 	if !strings.Contains(answer, "+package changed") {
 		w.Fatalf("no diff in the brief: %s", answer)
 	}
 }
 
 // recordTest puts a test's result on record, which a brief must then compare with the files.
-func (w *bench) recordTest() {
+func (w *hookBench) recordTest() {
 	w.toolHook("go test ./...")
 	w.toolHook("go test ./...")
 }
@@ -118,7 +118,7 @@ func longTranscript(b *testing.B, size int) string {
 }
 
 // longJournal appends the events of many commands as Record would, without its masking.
-func (w *bench) longJournal(run store.Run, events int) {
+func (w *hookBench) longJournal(run store.Run, events int) {
 	var pair []byte
 	for _, e := range []protocol.Event{{Kind: protocol.CommandStarted, Text: "ls -l src", Dir: w.dir}, {Kind: protocol.CommandEnded, Exit: new(0)}} {
 		e.Version, e.Time, e.Session, e.ID = protocol.Version, time.Now().UTC().Truncate(time.Millisecond), "s", "old"

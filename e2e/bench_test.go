@@ -15,8 +15,8 @@ import (
 	"reanchor/protocol"
 )
 
-// bench is a run that no agent is behind, for timing whole reanchor processes.
-type bench struct {
+// hookBench is a run that no agent is behind, for timing whole reanchor processes.
+type hookBench struct {
 	*testing.B
 	dir    string
 	launch store.Launch
@@ -25,12 +25,12 @@ type bench struct {
 	transcriptPath string
 }
 
-func newBench(b *testing.B, files int) *bench {
+func newBench(b *testing.B, files int) *hookBench {
 	content := map[string]string{}
 	for i := range files {
 		content[fmt.Sprintf("dir%d/file%d.go", i/100, i)] = fmt.Sprintln("package p //", i)
 	}
-	w := &bench{B: b, dir: fixture.Repo(b, content)}
+	w := &hookBench{B: b, dir: fixture.Repo(b, content)}
 	for i := range min(files, 10) {
 		fixture.Write(b, filepath.Join(w.dir, fmt.Sprintf("dir0/file%d.go", i)), "package changed\n")
 	}
@@ -51,7 +51,7 @@ func newBench(b *testing.B, files int) *bench {
 	return w
 }
 
-func (w *bench) run(input, name string, args ...string) string {
+func (w *hookBench) run(input, name string, args ...string) string {
 	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.Env, cmd.Stdin = w.dir, append(os.Environ(), w.launch.Marker()), strings.NewReader(input)
 	out, err := cmd.Output()
@@ -59,19 +59,19 @@ func (w *bench) run(input, name string, args ...string) string {
 	return string(out)
 }
 
-func (w *bench) payload(event, fields string) string {
+func (w *hookBench) payload(event, fields string) string {
 	if w.transcriptPath != "" {
 		fields += fmt.Sprintf(`,"transcript_path":%q`, w.transcriptPath)
 	}
 	return fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":%q,%s}`, event, w.dir, fields)
 }
 
-func (w *bench) hook(event, fields string) string {
+func (w *hookBench) hook(event, fields string) string {
 	return w.run(w.payload(event, fields), reanchorPath(), "hook", "claude")
 }
 
 // toolHook sends the hooks before and after a command by turns.
-func (w *bench) toolHook(command string) string {
+func (w *hookBench) toolHook(command string) string {
 	event := []string{"PreToolUse", "PostToolUse"}[w.calls%2]
 	fields := fmt.Sprintf(`"tool_name":"Bash","tool_use_id":"c%d","tool_input":{"command":%q},"tool_response":{"stdout":""}`, w.calls/2, command)
 	w.calls++
@@ -79,7 +79,7 @@ func (w *bench) toolHook(command string) string {
 }
 
 // compare runs subject and reference by turns, and gives the median time of each for a tableRow.
-func (w *bench) compare(subject, reference func()) (amount, amount) {
+func (w *hookBench) compare(subject, reference func()) (amount, amount) {
 	medians := inTurns(w.Loop, stopwatch(subject), stopwatch(reference))
 	w.ReportMetric(0, "ns/op")
 	w.ReportMetric(millis(medians[0]).value, "ms")
@@ -98,14 +98,14 @@ func buildProgram(t testing.TB, path, source string) {
 	}
 }
 
-func (w *bench) emptyProgram() func() {
+func (w *hookBench) emptyProgram() func() {
 	empty := filepath.Join(w.TempDir(), "empty")
 	buildProgram(w, empty, "package main\nfunc main() {}\n")
 	return func() { w.run("{}", empty) }
 }
 
 // age fills the journal with the events of many commands.
-func (w *bench) age(events int) {
+func (w *hookBench) age(events int) {
 	batch := make([]protocol.Event, 0, events)
 	for i := range events / 2 {
 		id := fmt.Sprint("old", i)
@@ -117,7 +117,7 @@ func (w *bench) age(events int) {
 	w.hook("SessionStart", `"source":"compact"`)
 }
 
-func (w *bench) heldPush() {
+func (w *hookBench) heldPush() {
 	w.calls = 0
 	if !strings.Contains(w.toolHook("git push origin main"), "reanchor held") {
 		w.Fatal("the push was not held")
