@@ -58,7 +58,7 @@ func (w *hookBench) reportHooksAgainst(name string, reference func(), goal targe
 }
 
 func BenchmarkHookAgainstEmptyProgram(b *testing.B) {
-	w := newBench(b, 10)
+	w := newHookBench(b, 10)
 	w.reportHooksAgainst("an empty Go program", w.emptyProgram(), withinTimes(3))
 }
 
@@ -67,7 +67,7 @@ func BenchmarkHookAgainstSafetyNet(b *testing.B) {
 		reportMissing(b, "hook on an ordinary tool call", "`cc-safety-net`")
 		b.SkipNow()
 	}
-	w := newBench(b, 10)
+	w := newHookBench(b, 10)
 	b.Setenv("HOME", b.TempDir()) // it keeps a log there
 	ask := func(command string) string {
 		fields := fmt.Sprintf(`"tool_name":"Bash","tool_input":{"command":%q}`, command)
@@ -81,7 +81,7 @@ func BenchmarkHookAgainstSafetyNet(b *testing.B) {
 
 // oldAndYoung are two runs just after a compaction, of which the first has 100,000 events.
 func oldAndYoung(b *testing.B) (old, young *hookBench) {
-	old, young = newBench(b, 10), newBench(b, 10)
+	old, young = newHookBench(b, 10), newHookBench(b, 10)
 	old.age(100_000)
 	young.age(0)
 	return old, young

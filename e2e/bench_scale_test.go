@@ -66,7 +66,7 @@ func BenchmarkBriefOn10000Files(b *testing.B)  { briefInACrowd(b, 10) }
 func BenchmarkBriefOn100000Files(b *testing.B) { briefInACrowd(b, 100) }
 
 func briefInACrowd(b *testing.B, thousands int) {
-	w := newBench(b, 10)
+	w := newHookBench(b, 10)
 	w.commitCopies("more", thousands*1000-10, "package p\n")
 	measure := func(what string, more func() bool, goal target) {
 		medians := inTurns(more, func() time.Duration {
@@ -135,7 +135,7 @@ func (w *hookBench) longJournal(run store.Run, events int) {
 
 // BenchmarkBriefOfHugeRun needs 2 GB of disk.
 func BenchmarkBriefOfHugeRun(b *testing.B) {
-	w := newBench(b, 10)
+	w := newHookBench(b, 10)
 	peak := filepath.Join(b.TempDir(), "peak")
 	buildProgram(b, peak, peakProgram)
 

@@ -25,7 +25,7 @@ type hookBench struct {
 	transcriptPath string
 }
 
-func newBench(b *testing.B, files int) *hookBench {
+func newHookBench(b *testing.B, files int) *hookBench {
 	content := map[string]string{}
 	for i := range files {
 		content[fmt.Sprintf("dir%d/file%d.go", i/100, i)] = fmt.Sprintln("package p //", i)
