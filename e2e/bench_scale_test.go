@@ -44,8 +44,8 @@ func (w *hookBench) commitCopies(dir string, files int, content string) (paths [
 	return paths
 }
 
-// startAgain is the payload of a session that starts again in the middle of a turn.
-func (w *hookBench) startAgain(source string) string {
+// resetPayload is the payload of a session that starts again in the middle of a turn.
+func (w *hookBench) resetPayload(source string) string {
 	fixture.Must(w, w.launch.Record(protocol.Event{Kind: protocol.TurnBegan, Session: "s"}, protocol.Event{Kind: protocol.ToolUsed, Session: "s"}))
 	return w.payload("SessionStart", fmt.Sprintf(`"source":%q`, source))
 }
@@ -70,7 +70,7 @@ func briefInACrowd(b *testing.B, thousands int) {
 	w.commitCopies("more", thousands*1000-10, "package p\n")
 	measure := func(what string, more func() bool, goal target) {
 		medians := inTurns(more, func() time.Duration {
-			payload := w.startAgain("compact")
+			payload := w.resetPayload("compact")
 			return stopwatch(func() { w.mustBrief(w.run(payload, reanchorPath(), "hook", "claude")) })()
 		}, stopwatch(func() { w.run("", "git", "status", "--porcelain") }))
 		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
@@ -157,7 +157,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 		var most float64
 		median := inTurns(more, func() time.Duration {
 			prepare()
-			payload, start := w.startAgain(source), time.Now()
+			payload, start := w.resetPayload(source), time.Now()
 			answer := w.run(payload, peak, reanchorPath(), "hook", "claude")
 			spent := time.Since(start)
 			// A slow machine may reach the brief's time limit, which loses only the hunks.
@@ -173,7 +173,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 		tableRow{what: "its peak RSS, or any child's", result: megabytes(most), goal: below(megabytes(60e6))}.report(b)
 	}
 	second := below(millis(time.Second))
-	w.run(w.startAgain("compact"), reanchorPath(), "hook", "claude") // A real run has its snapshots.
+	w.run(w.resetPayload("compact"), reanchorPath(), "hook", "claude") // A real run has its snapshots.
 	measure("a brief with a 500 MB diff, a 1 GB transcript and 1,000,000 events", "compact", b.Loop, second, func() {})
 	measure("the same on a resume, with the transcript unread", "resume", forRounds(3), second, func() {
 		fixture.Must(b, run.Record(protocol.Event{Kind: protocol.TranscriptRead, Session: "s", Path: w.transcriptPath}))
