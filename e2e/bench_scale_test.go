@@ -50,7 +50,7 @@ func (w *hookBench) resetPayload(source string) string {
 	return w.payload("SessionStart", fmt.Sprintf(`"source":%q`, source))
 }
 
-func (w *hookBench) mustBrief(answer string) {
+func (w *hookBench) wantDiffInBrief(answer string) {
 	if !strings.Contains(answer, "+package changed") {
 		w.Fatalf("no diff in the brief: %s", answer)
 	}
@@ -71,7 +71,7 @@ func briefInACrowd(b *testing.B, thousands int) {
 	measure := func(what string, more func() bool, goal target) {
 		medians := inTurns(more, func() time.Duration {
 			payload := w.resetPayload("compact")
-			return stopwatch(func() { w.mustBrief(w.run(payload, reanchorPath(), "hook", "claude")) })()
+			return stopwatch(func() { w.wantDiffInBrief(w.run(payload, reanchorPath(), "hook", "claude")) })()
 		}, stopwatch(func() { w.run("", "git", "status", "--porcelain") }))
 		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
 	}
