@@ -82,8 +82,8 @@ func BenchmarkHookAgainstSafetyNet(b *testing.B) {
 // oldAndYoung are two runs just after a compaction, of which the first has 100,000 events.
 func oldAndYoung(b *testing.B) (old, young *hookBench) {
 	old, young = newHookBench(b, 10), newHookBench(b, 10)
-	old.age(100_000)
-	young.age(0)
+	old.addEvents(100_000)
+	young.addEvents(0)
 	return old, young
 }
 

@@ -104,8 +104,8 @@ func (w *hookBench) emptyProgram() func() {
 	return func() { w.run("{}", empty) }
 }
 
-// age fills the journal with the events of many commands.
-func (w *hookBench) age(events int) {
+// addEvents fills the journal with the events of many commands.
+func (w *hookBench) addEvents(events int) {
 	batch := make([]protocol.Event, 0, events)
 	for i := range events / 2 {
 		id := fmt.Sprint("old", i)
