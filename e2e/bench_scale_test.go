@@ -117,8 +117,8 @@ func longTranscript(b *testing.B, size int) string {
 	return file.Name()
 }
 
-// longJournal appends the events of many commands as Record would, without its masking.
-func (w *hookBench) longJournal(run store.Run, events int) {
+// appendRawEvents appends the events of many commands as Record would, without its masking.
+func (w *hookBench) appendRawEvents(run store.Run, events int) {
 	var pair []byte
 	for _, e := range []protocol.Event{{Kind: protocol.CommandStarted, Text: "ls -l src", Dir: w.dir}, {Kind: protocol.CommandEnded, Exit: new(0)}} {
 		e.Version, e.Time, e.Session, e.ID = protocol.Version, time.Now().UTC().Truncate(time.Millisecond), "s", "old"
@@ -151,7 +151,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 	w.transcriptPath = longTranscript(b, 1e9)
 	run, err := w.launch.Run()
 	fixture.Must(b, err)
-	w.longJournal(run, 1_000_000)
+	w.appendRawEvents(run, 1_000_000)
 
 	measure := func(what, source string, more func() bool, inTime target, prepare func()) {
 		var most float64
