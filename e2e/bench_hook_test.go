@@ -16,9 +16,9 @@ var safetyNet = flag.String("bench.safety-net", "", "the path of cc-safety-net")
 
 const ordinaryCommand = "grep -rn TODO src | head"
 
-// withTranscript gives the session about 2 MB of a call's two rows, as the real Claude Code wrote
+// addTranscript gives the session about 2 MB of a call's two rows, as the real Claude Code wrote
 // them, and returns what adds one more call.
-func (w *hookBench) withTranscript() (grow func()) {
+func (w *hookBench) addTranscript() (grow func()) {
 	captured, err := os.ReadFile("../internal/agent/claude/testdata/transcripts/tools.jsonl")
 	fixture.Must(w, err)
 	var call string
@@ -41,7 +41,7 @@ func (w *hookBench) withTranscript() (grow func()) {
 
 // ordinaryCall gives the samplers of the hooks before and after a call, to be used in that order.
 func (w *hookBench) ordinaryCall() (before, after func() time.Duration) {
-	grow := w.withTranscript()
+	grow := w.addTranscript()
 	hook := stopwatch(func() { w.toolHook(ordinaryCommand) })
 	return hook, func() time.Duration {
 		grow()
@@ -99,8 +99,8 @@ func BenchmarkHookAfterManyEventsAgainstNone(b *testing.B) {
 
 func BenchmarkHeldPushAfterManyEventsAgainstNone(b *testing.B) {
 	old, young := oldAndYoung(b)
-	old.withTranscript()
-	young.withTranscript()
+	old.addTranscript()
+	young.addTranscript()
 	result, reference := old.compare(old.heldPush, young.heldPush)
 	tableRow{"held push, 100,000 events", result, "an empty journal", reference, withinTimes(2)}.report(b)
 }
