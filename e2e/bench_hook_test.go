@@ -39,8 +39,8 @@ func (w *hookBench) addTranscript() (grow func()) {
 	}
 }
 
-// ordinaryCall gives the samplers of the hooks before and after a call, to be used in that order.
-func (w *hookBench) ordinaryCall() (before, after func() time.Duration) {
+// callSamplers gives the samplers of the hooks before and after a call, to be used in that order.
+func (w *hookBench) callSamplers() (before, after func() time.Duration) {
 	grow := w.addTranscript()
 	hook := stopwatch(func() { w.toolHook(ordinaryCommand) })
 	return hook, func() time.Duration {
@@ -50,7 +50,7 @@ func (w *hookBench) ordinaryCall() (before, after func() time.Duration) {
 }
 
 func (w *hookBench) reportHooksAgainst(name string, reference func(), goal target) {
-	before, after := w.ordinaryCall()
+	before, after := w.callSamplers()
 	medians := inTurns(w.Loop, before, after, stopwatch(reference))
 	for i, what := range []string{"hook before an ordinary tool call", "hook after it"} {
 		tableRow{what, millis(medians[i]), name, millis(medians[2]), goal}.report(w)
@@ -89,8 +89,8 @@ func oldAndYoung(b *testing.B) (old, young *hookBench) {
 
 func BenchmarkHookAfterManyEventsAgainstNone(b *testing.B) {
 	old, young := oldAndYoung(b)
-	oldBefore, oldAfter := old.ordinaryCall()
-	youngBefore, youngAfter := young.ordinaryCall()
+	oldBefore, oldAfter := old.callSamplers()
+	youngBefore, youngAfter := young.callSamplers()
 	medians := inTurns(b.Loop, oldBefore, youngBefore, oldAfter, youngAfter)
 	for i, what := range []string{"hook before a call, 100,000 events", "hook after it, 100,000 events"} {
 		tableRow{what, millis(medians[2*i]), "an empty journal", millis(medians[2*i+1]), withinTimes(1.3)}.report(b)
