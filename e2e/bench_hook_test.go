@@ -79,8 +79,8 @@ func BenchmarkHookAgainstSafetyNet(b *testing.B) {
 	w.reportHooksAgainst("`cc-safety-net`'s hook", func() { ask(ordinaryCommand) }, withinTimes(1.0/20))
 }
 
-// oldAndYoung are two runs just after a compaction, of which the first has 100,000 events.
-func oldAndYoung(b *testing.B) (old, young *hookBench) {
+// longAndEmptyRuns are two runs just after a compaction, of which the first has 100,000 events.
+func longAndEmptyRuns(b *testing.B) (old, young *hookBench) {
 	old, young = newHookBench(b, 10), newHookBench(b, 10)
 	old.addEvents(100_000)
 	young.addEvents(0)
@@ -88,7 +88,7 @@ func oldAndYoung(b *testing.B) (old, young *hookBench) {
 }
 
 func BenchmarkHookAfterManyEventsAgainstNone(b *testing.B) {
-	old, young := oldAndYoung(b)
+	old, young := longAndEmptyRuns(b)
 	oldBefore, oldAfter := old.callSamplers()
 	youngBefore, youngAfter := young.callSamplers()
 	medians := inTurns(b.Loop, oldBefore, youngBefore, oldAfter, youngAfter)
@@ -98,7 +98,7 @@ func BenchmarkHookAfterManyEventsAgainstNone(b *testing.B) {
 }
 
 func BenchmarkHeldPushAfterManyEventsAgainstNone(b *testing.B) {
-	old, young := oldAndYoung(b)
+	old, young := longAndEmptyRuns(b)
 	old.addTranscript()
 	young.addTranscript()
 	result, reference := old.compare(old.heldPush, young.heldPush)
