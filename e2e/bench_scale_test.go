@@ -19,8 +19,8 @@ import (
 	"reanchor/protocol"
 )
 
-// crowd keeps other processes running until the benchmark ends.
-func crowd(b *testing.B, processes int) {
+// startSleepers keeps other processes running until the benchmark ends.
+func startSleepers(b *testing.B, processes int) {
 	for range processes {
 		sleeper := exec.Command("sleep", "600")
 		fixture.Must(b, sleeper.Start())
@@ -76,7 +76,7 @@ func briefInACrowd(b *testing.B, thousands int) {
 		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
 	}
 	measure(fmt.Sprintf("a brief on %d,000 files", thousands), forRounds(9), target{})
-	crowd(b, 3000)
+	startSleepers(b, 3000)
 	measure("the same, with 3,000 other processes", forRounds(9), withinTimes(2))
 	w.recordTest()
 	measure("the same, with a test result to compare with the files", b.Loop, withinTimes(2))
