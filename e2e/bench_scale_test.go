@@ -62,10 +62,10 @@ func (w *hookBench) recordTest() {
 	w.toolHook("go test ./...")
 }
 
-func BenchmarkBriefOn10000Files(b *testing.B)  { briefInACrowd(b, 10) }
-func BenchmarkBriefOn100000Files(b *testing.B) { briefInACrowd(b, 100) }
+func BenchmarkBriefOn10000Files(b *testing.B)  { benchmarkBrief(b, 10) }
+func BenchmarkBriefOn100000Files(b *testing.B) { benchmarkBrief(b, 100) }
 
-func briefInACrowd(b *testing.B, thousands int) {
+func benchmarkBrief(b *testing.B, thousands int) {
 	w := newHookBench(b, 10)
 	w.commitCopies("more", thousands*1000-10, "package p\n")
 	measure := func(what string, more func() bool, goal target) {
