@@ -200,19 +200,19 @@ echo idle
 read -r line
 `
 
-// fleet is many runs in one state directory.
-type fleet struct {
+// idleRuns is many runs in one state directory.
+type idleRuns struct {
 	*testing.B
 	dir, agent string
 	store      store.StateDir
 }
 
-func newFleet(b *testing.B) fleet {
+func newFleet(b *testing.B) idleRuns {
 	if _, err := os.Stat("/proc/self/smaps_rollup"); err != nil {
 		reportMissing(b, "100 idle runs", "/proc")
 		b.Skip("it reads CPU time and memory from /proc")
 	}
-	f := fleet{b, b.TempDir(), filepath.Join(b.TempDir(), "claude"), store.StateDir{Dir: b.TempDir()}}
+	f := idleRuns{b, b.TempDir(), filepath.Join(b.TempDir(), "claude"), store.StateDir{Dir: b.TempDir()}}
 	fixture.Must(b, os.WriteFile(f.agent, []byte(idleAgent), 0o700))
 	b.Cleanup(func() {
 		for _, pid := range f.pids() {
@@ -222,7 +222,7 @@ func newFleet(b *testing.B) fleet {
 	return f
 }
 
-func (f fleet) command(args ...string) *exec.Cmd {
+func (f idleRuns) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(reanchorPath(), args...)
 	cmd.Dir = f.dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TERM=xterm", "HOME=" + f.dir, "PROGRAM=" + reanchorPath(), "REANCHOR_STATE_DIR=" + f.store.Dir}
@@ -230,7 +230,7 @@ func (f fleet) command(args ...string) *exec.Cmd {
 }
 
 // pids are the fleet's reanchor processes.
-func (f fleet) pids() (pids []int) {
+func (f idleRuns) pids() (pids []int) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, _ := strconv.Atoi(entry.Name())
@@ -243,7 +243,7 @@ func (f fleet) pids() (pids []int) {
 }
 
 // sum adds up the number after label in the matching /proc files of each process.
-func (f fleet) sum(pattern, label string) (total float64) {
+func (f idleRuns) sum(pattern, label string) (total float64) {
 	for _, pid := range f.pids() {
 		files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/%s", pid, pattern))
 		for _, file := range files {
@@ -257,7 +257,7 @@ func (f fleet) sum(pattern, label string) (total float64) {
 	return total
 }
 
-func (f fleet) list(what string, rows int, more func() bool) {
+func (f idleRuns) list(what string, rows int, more func() bool) {
 	median := inTurns(more, stopwatch(func() {
 		out, err := f.command("list").Output()
 		fixture.Must(f, err)
