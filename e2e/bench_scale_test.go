@@ -207,7 +207,7 @@ type idleRuns struct {
 	store      store.StateDir
 }
 
-func newFleet(b *testing.B) idleRuns {
+func newIdleRuns(b *testing.B) idleRuns {
 	if _, err := os.Stat("/proc/self/smaps_rollup"); err != nil {
 		reportMissing(b, "100 idle runs", "/proc")
 		b.Skip("it reads CPU time and memory from /proc")
@@ -270,7 +270,7 @@ func (f idleRuns) list(what string, rows int, more func() bool) {
 
 func BenchmarkIdleRuns(b *testing.B) {
 	const live, ended, watched = 100, 200, 12 * time.Second
-	f := newFleet(b)
+	f := newIdleRuns(b)
 	// A client and a host; a keeper as well; a host and a sentinel.
 	kinds := [][]string{{"run", "--", f.agent}, {"run", "--unattended", "--", f.agent}, {"run", "--pty", "never", "--", f.agent}}
 	for i := range live {
