@@ -257,7 +257,7 @@ func (f idleRuns) sum(pattern, label string) (total float64) {
 	return total
 }
 
-func (f idleRuns) list(what string, rows int, more func() bool) {
+func (f idleRuns) timeList(what string, rows int, more func() bool) {
 	median := inTurns(more, stopwatch(func() {
 		out, err := f.command("list").Output()
 		fixture.Must(f, err)
@@ -286,11 +286,11 @@ func BenchmarkIdleRuns(b *testing.B) {
 	tableRow{what: "their memory (PSS)", result: memory("\nPss:"), goal: below(megabytes(20e6))}.report(b)
 	tableRow{what: "their RSS, which counts the shared program in each", result: memory("\nRss:")}.report(b)
 
-	f.list("`list` with those 100 runs", live, b.Loop)
+	f.timeList("`list` with those 100 runs", live, b.Loop)
 	for range ended {
 		cmd := f.command("run", "--", f.agent)
 		cmd.Env = append(cmd.Env, "BRIEFLY=1")
 		fixture.Must(b, cmd.Run())
 	}
-	f.list("`list` with 200 ended runs more", live+ended, forRounds(9))
+	f.timeList("`list` with 200 ended runs more", live+ended, forRounds(9))
 }
