@@ -51,7 +51,7 @@ func (w *hookBench) callSamplers() (before, after func() time.Duration) {
 
 func (w *hookBench) reportHooksAgainst(name string, reference func(), goal target) {
 	before, after := w.callSamplers()
-	medians := inTurns(w.Loop, before, after, stopwatch(reference))
+	medians := alternatingMedians(w.Loop, before, after, stopwatch(reference))
 	for i, what := range []string{"hook before an ordinary tool call", "hook after it"} {
 		tableRow{what, millis(medians[i]), name, millis(medians[2]), goal}.report(w)
 	}
@@ -91,7 +91,7 @@ func BenchmarkHookAfterManyEventsAgainstNone(b *testing.B) {
 	old, young := longAndEmptyRuns(b)
 	oldBefore, oldAfter := old.callSamplers()
 	youngBefore, youngAfter := young.callSamplers()
-	medians := inTurns(b.Loop, oldBefore, youngBefore, oldAfter, youngAfter)
+	medians := alternatingMedians(b.Loop, oldBefore, youngBefore, oldAfter, youngAfter)
 	for i, what := range []string{"hook before a call, 100,000 events", "hook after it, 100,000 events"} {
 		tableRow{what, millis(medians[2*i]), "an empty journal", millis(medians[2*i+1]), withinTimes(1.3)}.report(b)
 	}

@@ -69,7 +69,7 @@ func benchmarkBrief(b *testing.B, thousands int) {
 	w := newHookBench(b, 10)
 	w.commitCopies("more", thousands*1000-10, "package p\n")
 	measure := func(what string, more func() bool, goal target) {
-		medians := inTurns(more, func() time.Duration {
+		medians := alternatingMedians(more, func() time.Duration {
 			payload := w.resetPayload("compact")
 			return stopwatch(func() { w.wantDiffInBrief(w.run(payload, reanchorPath(), "hook", "claude")) })()
 		}, stopwatch(func() { w.run("", "git", "status", "--porcelain") }))
@@ -155,7 +155,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 
 	measure := func(what, source string, more func() bool, inTime target, prepare func()) {
 		var most float64
-		median := inTurns(more, func() time.Duration {
+		median := alternatingMedians(more, func() time.Duration {
 			prepare()
 			payload, start := w.resetPayload(source), time.Now()
 			answer := w.run(payload, peak, reanchorPath(), "hook", "claude")
@@ -258,7 +258,7 @@ func (f idleRuns) sum(pattern, label string) (total float64) {
 }
 
 func (f idleRuns) timeList(what string, rows int, more func() bool) {
-	median := inTurns(more, stopwatch(func() {
+	median := alternatingMedians(more, stopwatch(func() {
 		out, err := f.command("list").Output()
 		fixture.Must(f, err)
 		if bytes.Count(out, []byte("\n")) < rows {

@@ -100,9 +100,9 @@ func addRow(t testing.TB, cells ...string) {
 	fixture.Must(t, err)
 }
 
-// inTurns takes a sample of each while more says so, so that the machine's load weighs on all
+// alternatingMedians takes a sample of each while more says so, so that the machine's load weighs on all
 // alike, and gives their medians.
-func inTurns(more func() bool, samplers ...func() time.Duration) []time.Duration {
+func alternatingMedians(more func() bool, samplers ...func() time.Duration) []time.Duration {
 	samples := make([][]time.Duration, len(samplers))
 	for more() {
 		for i, sample := range samplers {

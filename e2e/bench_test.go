@@ -80,7 +80,7 @@ func (w *hookBench) toolHook(command string) string {
 
 // compare runs subject and reference by turns, and gives the median time of each for a tableRow.
 func (w *hookBench) compare(subject, reference func()) (amount, amount) {
-	medians := inTurns(w.Loop, stopwatch(subject), stopwatch(reference))
+	medians := alternatingMedians(w.Loop, stopwatch(subject), stopwatch(reference))
 	w.ReportMetric(0, "ns/op")
 	w.ReportMetric(millis(medians[0]).value, "ms")
 	w.ReportMetric(millis(medians[1]).value, "reference-ms")
