@@ -75,9 +75,9 @@ func benchmarkBrief(b *testing.B, thousands int) {
 		}, stopwatch(func() { w.run("", "git", "status", "--porcelain") }))
 		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
 	}
-	measure(fmt.Sprintf("a brief on %d,000 files", thousands), forRounds(9), target{})
+	measure(fmt.Sprintf("a brief on %d,000 files", thousands), rounds(9), target{})
 	startSleepers(b, 3000)
-	measure("the same, with 3,000 other processes", forRounds(9), withinTimes(2))
+	measure("the same, with 3,000 other processes", rounds(9), withinTimes(2))
 	w.recordTest()
 	measure("the same, with a test result to compare with the files", b.Loop, withinTimes(2))
 }
@@ -175,15 +175,15 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 	second := below(millis(time.Second))
 	w.run(w.resetPayload("compact"), reanchorPath(), "hook", "claude") // A real run has its snapshots.
 	measure("a brief with a 500 MB diff, a 1 GB transcript and 1,000,000 events", "compact", b.Loop, second, func() {})
-	measure("the same on a resume, with the transcript unread", "resume", forRounds(3), second, func() {
+	measure("the same on a resume, with the transcript unread", "resume", rounds(3), second, func() {
 		fixture.Must(b, run.Record(protocol.Event{Kind: protocol.TranscriptRead, Session: "s", Path: w.transcriptPath}))
 	})
-	measure("the same at a compaction, with the snapshots deleted", "compact", forRounds(1), target{}, func() {
+	measure("the same at a compaction, with the snapshots deleted", "compact", rounds(1), target{}, func() {
 		fixture.Must(b, os.Remove(run.Journal().Path+".now"))
 		fixture.Must(b, os.Remove(run.Journal().Path+".state"))
 	})
 	w.recordTest()
-	measure("the same with its snapshots, and a test result to compare with the files", "compact", forRounds(3), second, func() {})
+	measure("the same with its snapshots, and a test result to compare with the files", "compact", rounds(3), second, func() {})
 }
 
 func megabytes(bytes float64) amount { return amount{bytes / 1e6, "MB"} }
@@ -292,5 +292,5 @@ func BenchmarkIdleRuns(b *testing.B) {
 		cmd.Env = append(cmd.Env, "BRIEFLY=1")
 		fixture.Must(b, cmd.Run())
 	}
-	f.timeList("`list` with 200 ended runs more", live+ended, forRounds(9))
+	f.timeList("`list` with 200 ended runs more", live+ended, rounds(9))
 }

@@ -20,7 +20,7 @@ func TestBenchSession(t *testing.T) {
 			hooked := benchWorkspace(t, a)
 			hooked.addUserHook("true")
 			hooked.timeSession(1, bare)()
-			medians := alternatingMedians(forRounds(3), w.timeSession(calls, wrapped), w.timeSession(calls, bare), hooked.timeSession(calls, bare))
+			medians := alternatingMedians(rounds(3), w.timeSession(calls, wrapped), w.timeSession(calls, bare), hooked.timeSession(calls, bare))
 			tableRow{what, amount{medians[0].Seconds(), "s"}, "the bare agent", amount{medians[1].Seconds(), "s"}, withinTimes(1.05)}.report(w)
 			tableRow{
 				what: "time added to each of its calls, which have two hooks", result: millis((medians[0] - medians[1]) / calls),

@@ -125,8 +125,8 @@ func stopwatch(f func()) func() time.Duration {
 	}
 }
 
-// forRounds says yes n times, or a tenth as often under -short.
-func forRounds(n int) func() bool {
+// rounds says yes n times, or a tenth as often under -short.
+func rounds(n int) func() bool {
 	if testing.Short() {
 		n = max(1, n/10)
 	}

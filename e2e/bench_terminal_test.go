@@ -134,7 +134,7 @@ func TestBenchThroughput(t *testing.T) {
 		})
 	}
 	var speeds []amount
-	for _, median := range alternatingMedians(forRounds(41), samplers...) {
+	for _, median := range alternatingMedians(rounds(41), samplers...) {
 		speeds = append(speeds, amount{float64(len(log)) / 1e6 / median.Seconds(), "MB/s"})
 	}
 	w.reportRelays(names, speeds, func(reference string) target {
@@ -153,7 +153,7 @@ func TestBenchEcho(t *testing.T) {
 		samplers = append(samplers, func() time.Duration { return p.roundTrip("_", "_") })
 	}
 	var times []amount
-	for _, median := range alternatingMedians(forRounds(1000), samplers...) {
+	for _, median := range alternatingMedians(rounds(1000), samplers...) {
 		times = append(times, millis(median))
 	}
 	w.reportRelays(names, times, func(string) target { return below(amount{0.3, "ms"}) })
@@ -185,7 +185,7 @@ func TestBenchLaunch(t *testing.T) {
 			w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
 			wrapped := w.timeToExec(reanchorPath(), a.name)
 			wrapped() // fills the cache of Codex's hashes
-			medians := alternatingMedians(forRounds(50), wrapped, w.timeToExec(standIn))
+			medians := alternatingMedians(rounds(50), wrapped, w.timeToExec(standIn))
 			tableRow{what, millis(medians[0]), "no wrapper", millis(medians[1]), below(amount{20, "ms"})}.report(w)
 		})
 	}
