@@ -159,8 +159,8 @@ func TestBenchEcho(t *testing.T) {
 	w.reportRelays(names, times, func(string) target { return below(amount{0.3, "ms"}) })
 }
 
-// stamper prints the time at which it starts. Asked for Codex's hashes, it becomes the real one.
-const stamper = `package main
+// timestampProgram prints the time at which it starts. Asked for Codex's hashes, it becomes the real one.
+const timestampProgram = `package main
 
 import ("os"; "syscall"; "time")
 
@@ -181,7 +181,7 @@ func TestBenchLaunch(t *testing.T) {
 				w.env = append(w.env, "REAL_CODEX="+w.realAgentPath(what))
 			}
 			standIn := w.path("bin/" + a.name)
-			buildProgram(t, standIn, stamper)
+			buildProgram(t, standIn, timestampProgram)
 			w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
 			wrapped := w.timeToExec(reanchorPath(), a.name)
 			wrapped() // fills the cache of Codex's hashes
