@@ -17,9 +17,9 @@ func TestBenchRecall(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			what := "facts in " + a.name + "'s request after a compaction"
 			bare := benchWorkspace(t, a)
-			bareCell, _ := recalled(bare.plantAndCompact(bare.realAgentPath(what)))
+			bareCell, _ := countRecalled(bare.plantAndCompact(bare.realAgentPath(what)))
 			// The gate would add a turn, which the bare session does not have.
-			cell, all := recalled(benchWorkspace(t, a).plantAndCompact(reanchorPath(), "--gate=off", a.name))
+			cell, all := countRecalled(benchWorkspace(t, a).plantAndCompact(reanchorPath(), "--gate=off", a.name))
 			met := "**no**"
 			if all {
 				met = "yes"
@@ -29,8 +29,8 @@ func TestBenchRecall(t *testing.T) {
 	}
 }
 
-// recalled counts the facts in a request, and names the fewer of those kept and those lost.
-func recalled(facts []plantedFact, request fakemodel.Request) (cell string, all bool) {
+// countRecalled counts the facts in a request, and names the fewer of those kept and those lost.
+func countRecalled(facts []plantedFact, request fakemodel.Request) (cell string, all bool) {
 	var kept, lost []string
 	for _, fact := range facts {
 		if regexp.MustCompile(fact.pattern).Match(request.Body) {
