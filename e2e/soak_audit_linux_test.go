@@ -39,7 +39,7 @@ type hostSample struct {
 	zombies                 []int
 }
 
-func (n *night) readJournal() {
+func (n *soakRun) readJournal() {
 	paths, _ := filepath.Glob(filepath.Join(n.state, "runs", "*", "journal.jsonl")) // the pattern is well formed
 	if len(paths) != 1 {
 		n.fail("the journals are %v, want one", paths)
@@ -49,7 +49,7 @@ func (n *night) readJournal() {
 	n.must(err)
 }
 
-func (n *night) latest(kind protocol.Kind) protocol.Event {
+func (n *soakRun) latest(kind protocol.Kind) protocol.Event {
 	n.readJournal()
 	for _, e := range slices.Backward(n.journal) {
 		if e.Kind == kind {
@@ -61,7 +61,7 @@ func (n *night) latest(kind protocol.Kind) protocol.Event {
 }
 
 // sampleHost fails on a zombie that has lasted a whole incident.
-func (n *night) sampleHost() {
+func (n *soakRun) sampleHost() {
 	host := n.latest(protocol.HostStarted).Process.PID
 	descriptors, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", host))
 	n.must(err)
@@ -81,7 +81,7 @@ func (n *night) sampleHost() {
 }
 
 // audit checks what could not be checked on the way, and prints the figures.
-func (n *night) audit(plan []incident) {
+func (n *soakRun) audit(plan []incident) {
 	n.origin.wantPushes("asked")
 	n.Logf("resets: %d, each briefed in its first request and followed by a push that did not land", n.resets)
 	n.auditJournal(plan)
@@ -93,7 +93,7 @@ func (n *night) audit(plan []incident) {
 	}
 }
 
-func (n *night) auditJournal(plan []incident) {
+func (n *soakRun) auditJournal(plan []incident) {
 	n.readJournal()
 	planned := func(kinds ...incident) int {
 		return howMany(plan, func(i incident) bool { return slices.Contains(kinds, i) })
@@ -146,7 +146,7 @@ func (n *night) auditJournal(plan []incident) {
 	n.Logf("journal: %d events, %d damaged; %d of %d commands", len(n.journal), damaged, len(ran)-lost, len(ran))
 }
 
-func (n *night) auditProcesses() {
+func (n *soakRun) auditProcesses() {
 	strays := processesIn(n.dir)
 	for _, pid := range strays {
 		process, _ := procs.Describe(pid) // the pid alone will do
@@ -156,7 +156,7 @@ func (n *night) auditProcesses() {
 }
 
 // auditHost compares the second quarter of the last host's life with the fourth. In the first it warms up.
-func (n *night) auditHost() {
+func (n *soakRun) auditHost() {
 	quarter := len(n.samples) / 4
 	if quarter == 0 {
 		return
@@ -199,7 +199,7 @@ func statusOf(pid int, field string) string {
 }
 
 // isHook passes over the hooks of other tests, which run the same program.
-func (n *night) isHook(pid int) bool {
+func (n *soakRun) isHook(pid int) bool {
 	dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid)) // it may have ended
 	return dir == n.repo && strings.Contains(procFile(pid, "cmdline"), "/reanchor\x00hook\x00")
 }

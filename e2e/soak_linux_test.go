@@ -55,8 +55,8 @@ func TestSoak(t *testing.T) {
 	})
 }
 
-// night plays the model, one request at a time, and does harm in between.
-type night struct {
+// soakRun plays the model, one request at a time, and does harm in between.
+type soakRun struct {
 	*workspace
 	random *rand.Rand
 	origin remote
@@ -77,8 +77,8 @@ type exchange struct {
 	reply chan<- fakemodel.Reply
 }
 
-func newNight(w *workspace, seed uint64) *night {
-	n := &night{workspace: w, random: seeded(seed), origin: w.newRemote(), at: "the start", requests: make(chan exchange)}
+func newNight(w *workspace, seed uint64) *soakRun {
+	n := &soakRun{workspace: w, random: seeded(seed), origin: w.newRemote(), at: "the start", requests: make(chan exchange)}
 	w.env = append(w.env, fakemodel.Subscription()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
 	w.write(w.path("ran"), "")
@@ -101,7 +101,7 @@ func newNight(w *workspace, seed uint64) *night {
 }
 
 // launch starts reanchor. Unlike world.start, it sets no limit on its time.
-func (n *night) launch(args ...string) {
+func (n *soakRun) launch(args ...string) {
 	output, err := os.OpenFile(n.path("output"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	n.must(err)
 	defer output.Close()
@@ -118,14 +118,14 @@ func (n *night) launch(args ...string) {
 }
 
 // fail ends the night, and shows how it came to that.
-func (n *night) fail(format string, args ...any) {
+func (n *soakRun) fail(format string, args ...any) {
 	n.Helper()
 	tail := func(s string) string { return s[max(0, len(s)-3000):] }
 	n.Fatalf("at %s: %s\n\nthe output ends:\n%s\nthe log ends:\n%s", n.at, fmt.Sprintf(format, args...),
 		tail(n.read(n.path("output"))), tail(n.run(reanchorPath(), "log").stdout))
 }
 
-func (n *night) awaitRequest() {
+func (n *soakRun) awaitRequest() {
 	n.Helper()
 	select {
 	case n.pending = <-n.requests:
@@ -136,15 +136,15 @@ func (n *night) awaitRequest() {
 	}
 }
 
-func (n *night) answer(reply fakemodel.Reply) { n.pending.reply <- reply }
+func (n *soakRun) answer(reply fakemodel.Reply) { n.pending.reply <- reply }
 
-func (n *night) step(reply fakemodel.Reply) {
+func (n *soakRun) step(reply fakemodel.Reply) {
 	n.Helper()
 	n.answer(reply)
 	n.awaitRequest()
 }
 
-func (n *night) newCommand() string {
+func (n *soakRun) newCommand() string {
 	n.issued++
 	return commandName(n.issued)
 }
@@ -152,18 +152,18 @@ func (n *night) newCommand() string {
 // commandName gives names of which none is the beginning of another.
 func commandName(number int) string { return fmt.Sprintf("step-%d.", number) }
 
-func (n *night) quickCommand() fakemodel.Reply {
+func (n *soakRun) quickCommand() fakemodel.Reply {
 	return fakemodel.Shell("sh ../quick.sh " + n.newCommand())
 }
 
-func (n *night) beginSlowCommand() {
+func (n *soakRun) beginSlowCommand() {
 	name := n.newCommand()
 	n.answer(fakemodel.Shell("sh ../slow.sh " + name))
 	n.eventually(name+" to run", func() bool { return strings.Contains(n.read(n.path("ran")), name) })
 }
 
 // undergo changes a file, brings the incident about, and tries a push if the context was reset.
-func (n *night) undergo(incident incident) {
+func (n *soakRun) undergo(incident incident) {
 	change := n.newCommand()
 	n.step(fakemodel.Shell(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
 	n.sampleHost()
@@ -199,7 +199,7 @@ func (n *night) undergo(incident incident) {
 	n.origin.wantPushes("asked")
 }
 
-func (n *night) compact() {
+func (n *soakRun) compact() {
 	compactions := func() int { return len(n.model.Requests().AfterCompaction()) }
 	before := compactions()
 	// Claude Code gives up on a context that keeps filling within three steps.
@@ -210,7 +210,7 @@ func (n *night) compact() {
 	}
 }
 
-func (n *night) killAgent() {
+func (n *soakRun) killAgent() {
 	pid := n.latest(protocol.AgentStarted).Process.PID
 	if n.agent.name == codex.name && n.random.IntN(2) == 0 {
 		pid = childrenOf(pid)[0] // the real program, in place of its launcher
@@ -222,7 +222,7 @@ func (n *night) killAgent() {
 	n.toRequest = append(n.toRequest, time.Since(died))
 }
 
-func (n *night) killHost() {
+func (n *soakRun) killHost() {
 	if n.random.IntN(2) == 0 {
 		n.beginSlowCommand()
 	}
@@ -243,7 +243,7 @@ func (n *night) killHost() {
 }
 
 // killHook runs commands until it has caught one of their hooks, which live for milliseconds.
-func (n *night) killHook() {
+func (n *soakRun) killHook() {
 	tick, giveUp := time.NewTicker(time.Millisecond), time.After(waitTimeout)
 	defer tick.Stop()
 	older := allProcesses()
@@ -269,7 +269,7 @@ func (n *night) killHook() {
 	}
 }
 
-func (n *night) hitLimit() {
+func (n *soakRun) hitLimit() {
 	reset := time.Now().Add(4 * time.Second).Truncate(time.Second)
 	if n.agent.name == codex.name {
 		reset = time.Now().Add(-61 * time.Second) // It states only the minute, which would be a long wait.
@@ -281,7 +281,7 @@ func (n *night) hitLimit() {
 }
 
 // finish ends the turn, as often as the agent is sent back.
-func (n *night) finish() {
+func (n *soakRun) finish() {
 	for {
 		n.answer(fakemodel.Say("Finished."))
 		select {
