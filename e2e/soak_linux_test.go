@@ -30,7 +30,7 @@ const soakGoal = "Fix the bug and push it."
 func TestSoak(t *testing.T) {
 	needsRealAgent(t, "TestFaultHooksKilledOnACompaction", "TestFaultHostOrClientKilled", "TestContractResumeAfterACrashAndAnOutage")
 	onClaudeAndCodex(t, func(w *workspace) {
-		n, began := newNight(w, *soakSeed), time.Now()
+		n, began := newSoakRun(w, *soakSeed), time.Now()
 		plan := planNight(n.random, int(*soakCompactions), int(*soakFaults))
 		flags := []string{"--reap"}
 		if slices.Contains(plan, responseWithheld) {
@@ -77,7 +77,7 @@ type exchange struct {
 	reply chan<- fakemodel.Reply
 }
 
-func newNight(w *workspace, seed uint64) *soakRun {
+func newSoakRun(w *workspace, seed uint64) *soakRun {
 	n := &soakRun{workspace: w, random: seeded(seed), origin: w.newRemote(), at: "the start", requests: make(chan exchange)}
 	w.env = append(w.env, fakemodel.Subscription()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
