@@ -31,7 +31,7 @@ func TestSoak(t *testing.T) {
 	needsRealAgent(t, "TestFaultHooksKilledOnACompaction", "TestFaultHostOrClientKilled", "TestContractResumeAfterACrashAndAnOutage")
 	onClaudeAndCodex(t, func(w *workspace) {
 		n, began := newSoakRun(w, *soakSeed), time.Now()
-		plan := planNight(n.random, int(*soakCompactions), int(*soakFaults))
+		plan := planIncidents(n.random, int(*soakCompactions), int(*soakFaults))
 		flags := []string{"--reap"}
 		if slices.Contains(plan, responseWithheld) {
 			flags = append(flags, "--stall=5s")

@@ -23,9 +23,9 @@ const (
 // faultKinds has the slow ones last, so that a short night does without them.
 var faultKinds = []incident{killedInCommand, hostKilled, hookKilled, killedBetween, providerFailing, usageLimitHit, responseWithheld}
 
-// planNight deals the faults in turn and shuffles them among the compactions. Hosts are killed only
+// planIncidents deals the faults in turn and shuffles them among the compactions. Hosts are killed only
 // in the first half, so that the last one lives long enough to show a leak.
-func planNight(random *rand.Rand, compactions, faults int) []incident {
+func planIncidents(random *rand.Rand, compactions, faults int) []incident {
 	plan, hostKills := slices.Repeat([]incident{contextFull}, compactions), 0
 	for i := range faults {
 		if fault := faultKinds[i%len(faultKinds)]; fault == hostKilled {
@@ -53,8 +53,8 @@ func howMany[T any](all []T, matches func(T) bool) (n int) {
 }
 
 func TestASeedFixesTheNight(t *testing.T) {
-	plan := planNight(seeded(1), 200, 50)
-	if !slices.Equal(plan, planNight(seeded(1), 200, 50)) || slices.Equal(plan, planNight(seeded(2), 200, 50)) {
+	plan := planIncidents(seeded(1), 200, 50)
+	if !slices.Equal(plan, planIncidents(seeded(1), 200, 50)) || slices.Equal(plan, planIncidents(seeded(2), 200, 50)) {
 		t.Error("the plan does not follow from the seed")
 	}
 	if n := howMany(plan, func(i incident) bool { return i == contextFull }); n != 200 || len(plan) != 250 {
