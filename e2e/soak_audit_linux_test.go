@@ -22,8 +22,8 @@ const (
 	leakKB = 2048
 )
 
-// tally is what a night has seen.
-type tally struct {
+// soakStats is what a night has seen.
+type soakStats struct {
 	issued, resets int
 	// These run from each kill of the agent.
 	toStart, toRequest []time.Duration

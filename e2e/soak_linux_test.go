@@ -69,7 +69,7 @@ type soakRun struct {
 	// exited gets the status of the reanchor that was launched last.
 	exited chan int
 
-	tally
+	soakStats
 }
 
 type exchange struct {
