@@ -24,7 +24,7 @@ const (
 
 // soakStats is what a night has seen.
 type soakStats struct {
-	issued, resets int
+	commandsIssued, resets int
 	// These run from each kill of the agent.
 	toStart, toRequest []time.Duration
 	// samples are of the latest host.
@@ -123,8 +123,8 @@ func (n *soakRun) auditJournal(plan []incident) {
 	}
 
 	ran, lost := strings.Fields(n.read(n.path("ran"))), 0
-	if len(ran) != n.issued {
-		n.Errorf("%d commands ran, and the model issued %d", len(ran), n.issued)
+	if len(ran) != n.commandsIssued {
+		n.Errorf("%d commands ran, and the model issued %d", len(ran), n.commandsIssued)
 	}
 	for _, name := range ran {
 		if !slices.ContainsFunc(n.journal, func(e protocol.Event) bool {

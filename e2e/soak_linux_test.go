@@ -145,8 +145,8 @@ func (n *soakRun) step(reply fakemodel.Reply) {
 }
 
 func (n *soakRun) newCommand() string {
-	n.issued++
-	return commandName(n.issued)
+	n.commandsIssued++
+	return commandName(n.commandsIssued)
 }
 
 // commandName gives names of which none is the beginning of another.
@@ -258,8 +258,8 @@ func (n *soakRun) killHook() {
 			for _, pid := range allProcesses() {
 				if !slices.Contains(older, pid) && n.isHook(pid) && syscall.Kill(pid, syscall.SIGKILL) == nil {
 					n.awaitRequest()
-					if !strings.Contains(n.read(n.path("ran")), commandName(n.issued)) {
-						n.issued-- // A call whose own hook died is stopped, and the model makes it again.
+					if !strings.Contains(n.read(n.path("ran")), commandName(n.commandsIssued)) {
+						n.commandsIssued-- // A call whose own hook died is stopped, and the model makes it again.
 						n.step(n.quickCommand())
 					}
 					return
