@@ -41,13 +41,13 @@ func TestSoak(t *testing.T) {
 		n.step(n.origin.push("asked"))
 
 		for i, incident := range plan {
-			n.at = fmt.Sprintf("incident %d of %d (%s)", i+1, len(plan), incident)
+			n.progress = fmt.Sprintf("incident %d of %d (%s)", i+1, len(plan), incident)
 			n.undergo(incident)
 			if (i+1)%25 == 0 {
-				w.Logf("%s: %s", w.agent.name, n.at)
+				w.Logf("%s: %s", w.agent.name, n.progress)
 			}
 		}
-		n.at = "the end"
+		n.progress = "the end"
 		n.finish()
 
 		w.Logf("%s, seed %d: %d compactions and %d faults in %s", w.agent.name, *soakSeed, *soakCompactions, *soakFaults, time.Since(began).Round(time.Second))
@@ -60,8 +60,8 @@ type soakRun struct {
 	*workspace
 	random *rand.Rand
 	origin remote
-	// at says how far the night has come.
-	at string
+	// progress says how far the night has come.
+	progress string
 
 	requests chan exchange
 	// pending is the request that the agent is waiting on.
@@ -78,7 +78,7 @@ type exchange struct {
 }
 
 func newSoakRun(w *workspace, seed uint64) *soakRun {
-	n := &soakRun{workspace: w, random: seeded(seed), origin: w.newRemote(), at: "the start", requests: make(chan exchange)}
+	n := &soakRun{workspace: w, random: seeded(seed), origin: w.newRemote(), progress: "the start", requests: make(chan exchange)}
 	w.env = append(w.env, fakemodel.Subscription()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
 	w.write(w.path("ran"), "")
@@ -121,7 +121,7 @@ func (n *soakRun) launch(args ...string) {
 func (n *soakRun) fail(format string, args ...any) {
 	n.Helper()
 	tail := func(s string) string { return s[max(0, len(s)-3000):] }
-	n.Fatalf("at %s: %s\n\nthe output ends:\n%s\nthe log ends:\n%s", n.at, fmt.Sprintf(format, args...),
+	n.Fatalf("at %s: %s\n\nthe output ends:\n%s\nthe log ends:\n%s", n.progress, fmt.Sprintf(format, args...),
 		tail(n.read(n.path("output"))), tail(n.run(reanchorPath(), "log").stdout))
 }
 
