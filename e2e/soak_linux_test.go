@@ -42,7 +42,7 @@ func TestSoak(t *testing.T) {
 
 		for i, incident := range plan {
 			n.progress = fmt.Sprintf("incident %d of %d (%s)", i+1, len(plan), incident)
-			n.undergo(incident)
+			n.runIncident(incident)
 			if (i+1)%25 == 0 {
 				w.Logf("%s: %s", w.agent.name, n.progress)
 			}
@@ -162,8 +162,8 @@ func (n *soakRun) beginSlowCommand() {
 	n.eventually(name+" to run", func() bool { return strings.Contains(n.read(n.path("ran")), name) })
 }
 
-// undergo changes a file, brings the incident about, and tries a push if the context was reset.
-func (n *soakRun) undergo(incident incident) {
+// runIncident changes a file, brings the incident about, and tries a push if the context was reset.
+func (n *soakRun) runIncident(incident incident) {
 	change := n.newCommand()
 	n.step(fakemodel.Shell(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
 	n.sampleHost()
