@@ -80,8 +80,8 @@ func (n *soakRun) sampleHost() {
 	n.samples = append(n.samples, sample)
 }
 
-// audit checks what could not be checked on the way, and prints the figures.
-func (n *soakRun) audit(plan []incident) {
+// checkResults checks what could not be checked on the way, and prints the figures.
+func (n *soakRun) checkResults(plan []incident) {
 	n.origin.wantPushes("asked")
 	n.Logf("resets: %d, each briefed in its first request and followed by a push that did not land", n.resets)
 	n.auditJournal(plan)

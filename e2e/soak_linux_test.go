@@ -51,7 +51,7 @@ func TestSoak(t *testing.T) {
 		n.finish()
 
 		w.Logf("%s, seed %d: %d compactions and %d faults in %s", w.agent.name, *soakSeed, *soakCompactions, *soakFaults, time.Since(began).Round(time.Second))
-		n.audit(plan)
+		n.checkResults(plan)
 	})
 }
 
