@@ -84,7 +84,7 @@ func (n *soakRun) sampleHost() {
 func (n *soakRun) checkResults(plan []incident) {
 	n.origin.wantPushes("asked")
 	n.Logf("resets: %d, each briefed in its first request and followed by a push that did not land", n.resets)
-	n.auditJournal(plan)
+	n.checkJournal(plan)
 	n.auditProcesses()
 	n.auditHost()
 	if len(n.toStart) > 0 {
@@ -93,7 +93,7 @@ func (n *soakRun) checkResults(plan []incident) {
 	}
 }
 
-func (n *soakRun) auditJournal(plan []incident) {
+func (n *soakRun) checkJournal(plan []incident) {
 	n.readJournal()
 	planned := func(kinds ...incident) int {
 		return howMany(plan, func(i incident) bool { return slices.Contains(kinds, i) })
