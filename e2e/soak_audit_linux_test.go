@@ -85,7 +85,7 @@ func (n *soakRun) checkResults(plan []incident) {
 	n.origin.wantPushes("asked")
 	n.Logf("resets: %d, each briefed in its first request and followed by a push that did not land", n.resets)
 	n.checkJournal(plan)
-	n.auditProcesses()
+	n.checkNoStrays()
 	n.auditHost()
 	if len(n.toStart) > 0 {
 		n.Logf("from a kill of the agent to its next start: %s", spread(n.toStart))
@@ -146,7 +146,7 @@ func (n *soakRun) checkJournal(plan []incident) {
 	n.Logf("journal: %d events, %d damaged; %d of %d commands", len(n.journal), damaged, len(ran)-lost, len(ran))
 }
 
-func (n *soakRun) auditProcesses() {
+func (n *soakRun) checkNoStrays() {
 	strays := processesIn(n.dir)
 	for _, pid := range strays {
 		process, _ := procs.Describe(pid) // the pid alone will do
