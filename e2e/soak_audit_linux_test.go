@@ -86,7 +86,7 @@ func (n *soakRun) checkResults(plan []incident) {
 	n.Logf("resets: %d, each briefed in its first request and followed by a push that did not land", n.resets)
 	n.checkJournal(plan)
 	n.checkNoStrays()
-	n.auditHost()
+	n.checkHostLeaks()
 	if len(n.toStart) > 0 {
 		n.Logf("from a kill of the agent to its next start: %s", spread(n.toStart))
 		n.Logf("from a kill of the agent to its next request: %s", spread(n.toRequest))
@@ -155,8 +155,8 @@ func (n *soakRun) checkNoStrays() {
 	n.Logf("stray processes: %d", len(strays))
 }
 
-// auditHost compares the second quarter of the last host's life with the fourth. In the first it warms up.
-func (n *soakRun) auditHost() {
+// checkHostLeaks compares the second quarter of the last host's life with the fourth. In the first it warms up.
+func (n *soakRun) checkHostLeaks() {
 	quarter := len(n.samples) / 4
 	if quarter == 0 {
 		return
