@@ -63,22 +63,22 @@ type soakRun struct {
 	// progress says how far the night has come.
 	progress string
 
-	requests chan exchange
+	requests chan pendingRequest
 	// pending is the request that the agent is waiting on.
-	pending exchange
+	pending pendingRequest
 	// exited gets the status of the reanchor that was launched last.
 	exited chan int
 
 	soakStats
 }
 
-type exchange struct {
+type pendingRequest struct {
 	fakemodel.Request
 	reply chan<- fakemodel.Reply
 }
 
 func newSoakRun(w *workspace, seed uint64) *soakRun {
-	n := &soakRun{workspace: w, random: seeded(seed), origin: w.newRemote(), progress: "the start", requests: make(chan exchange)}
+	n := &soakRun{workspace: w, random: seeded(seed), origin: w.newRemote(), progress: "the start", requests: make(chan pendingRequest)}
 	w.env = append(w.env, fakemodel.Subscription()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
 	w.write(w.path("ran"), "")
@@ -87,7 +87,7 @@ func newSoakRun(w *workspace, seed uint64) *soakRun {
 	w.model.Follow(fakemodel.Scripts{Main: func(request fakemodel.Request) fakemodel.Reply {
 		reply := make(chan fakemodel.Reply, 1)
 		select {
-		case n.requests <- exchange{request, reply}:
+		case n.requests <- pendingRequest{request, reply}:
 		case <-w.Context().Done():
 		}
 		select {
