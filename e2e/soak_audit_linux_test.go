@@ -114,7 +114,7 @@ func (n *soakRun) checkJournal(plan []incident) {
 		{"agents", 1 + n.resets - planned(contextFull), is(protocol.AgentStarted, "")},
 		{"server errors", planned(providerFailing), is(protocol.Waiting, protocol.Server)},
 		{"usage limits", planned(usageLimitHit), is(protocol.Waiting, protocol.Limit)},
-		{"kills of the agent", planned(killedInCommand, killedBetween), func(e protocol.Event) bool { return e.Kind == protocol.AgentExited && *e.Exit == killedStatus }},
+		{"kills of the agent", planned(killedInCommand, killedBetweenCommands), func(e protocol.Event) bool { return e.Kind == protocol.AgentExited && *e.Exit == killedStatus }},
 		{"hung responses", planned(responseWithheld), func(e protocol.Event) bool { return e.Kind == protocol.Intervened && e.Name == protocol.Relaunch }},
 	} {
 		if got := howMany(n.journal, record.matches); got != record.want {

@@ -174,7 +174,7 @@ func (n *soakRun) runIncident(incident incident) {
 	case killedInCommand:
 		n.beginSlowCommand()
 		n.killAgent()
-	case killedBetween:
+	case killedBetweenCommands:
 		n.killAgent()
 	case hostKilled:
 		n.killHost()
