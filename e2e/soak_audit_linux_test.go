@@ -112,7 +112,7 @@ func (n *soakRun) checkJournal(plan []incident) {
 		{"held pushes", n.resets, is(protocol.Held, "")},
 		{"hosts", 1 + planned(hostKilled), is(protocol.HostStarted, "")},
 		{"agents", 1 + n.resets - planned(contextFull), is(protocol.AgentStarted, "")},
-		{"server errors", planned(providerFailing), is(protocol.Waiting, protocol.Server)},
+		{"server errors", planned(providerError), is(protocol.Waiting, protocol.Server)},
 		{"usage limits", planned(usageLimitHit), is(protocol.Waiting, protocol.Limit)},
 		{"kills of the agent", planned(killedInCommand, killedBetweenCommands), func(e protocol.Event) bool { return e.Kind == protocol.AgentExited && *e.Exit == killedStatus }},
 		{"hung responses", planned(responseWithheld), func(e protocol.Event) bool { return e.Kind == protocol.Intervened && e.Name == protocol.Relaunch }},

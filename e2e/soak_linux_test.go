@@ -178,7 +178,7 @@ func (n *soakRun) runIncident(incident incident) {
 		n.killAgent()
 	case hostKilled:
 		n.killHost()
-	case providerFailing:
+	case providerError:
 		n.step(serverError())
 	case usageLimitHit:
 		n.hitLimit()

@@ -15,13 +15,13 @@ const (
 	killedBetweenCommands incident = "agent killed between commands"
 	hostKilled            incident = "host killed"
 	hookKilled            incident = "hook killed"
-	providerFailing       incident = "server error"
+	providerError         incident = "server error"
 	usageLimitHit         incident = "usage limit"
 	responseWithheld      incident = "hung response"
 )
 
 // faultKinds has the slow ones last, so that a short night does without them.
-var faultKinds = []incident{killedInCommand, hostKilled, hookKilled, killedBetweenCommands, providerFailing, usageLimitHit, responseWithheld}
+var faultKinds = []incident{killedInCommand, hostKilled, hookKilled, killedBetweenCommands, providerError, usageLimitHit, responseWithheld}
 
 // planIncidents deals the faults in turn and shuffles them among the compactions. Hosts are killed only
 // in the first half, so that the last one lives long enough to show a leak.
