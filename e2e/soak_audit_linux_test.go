@@ -115,7 +115,7 @@ func (n *soakRun) checkJournal(plan []incident) {
 		{"server errors", planned(providerError), is(protocol.Waiting, protocol.Server)},
 		{"usage limits", planned(usageLimitHit), is(protocol.Waiting, protocol.Limit)},
 		{"kills of the agent", planned(killedInCommand, killedBetweenCommands), func(e protocol.Event) bool { return e.Kind == protocol.AgentExited && *e.Exit == killedStatus }},
-		{"hung responses", planned(responseWithheld), func(e protocol.Event) bool { return e.Kind == protocol.Intervened && e.Name == protocol.Relaunch }},
+		{"hung responses", planned(responseHung), func(e protocol.Event) bool { return e.Kind == protocol.Intervened && e.Name == protocol.Relaunch }},
 	} {
 		if got := howMany(n.journal, record.matches); got != record.want {
 			n.Errorf("the journal has %d %s, want %d", got, record.what, record.want)

@@ -33,7 +33,7 @@ func TestSoak(t *testing.T) {
 		n, began := newSoakRun(w, *soakSeed), time.Now()
 		plan := planIncidents(n.random, int(*soakCompactions), int(*soakFaults))
 		flags := []string{"--reap"}
-		if slices.Contains(plan, responseWithheld) {
+		if slices.Contains(plan, responseHung) {
 			flags = append(flags, "--stall=5s")
 		}
 		n.launch(append(flags, w.agent.headless(soakGoal)...)...)
@@ -182,7 +182,7 @@ func (n *soakRun) runIncident(incident incident) {
 		n.step(serverError())
 	case usageLimitHit:
 		n.hitLimit()
-	case responseWithheld:
+	case responseHung:
 		n.step(fakemodel.Hang())
 	case hookKilled:
 		n.killHook()

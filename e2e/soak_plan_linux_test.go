@@ -17,11 +17,11 @@ const (
 	hookKilled            incident = "hook killed"
 	providerError         incident = "server error"
 	usageLimitHit         incident = "usage limit"
-	responseWithheld      incident = "hung response"
+	responseHung          incident = "hung response"
 )
 
 // faultKinds has the slow ones last, so that a short night does without them.
-var faultKinds = []incident{killedInCommand, hostKilled, hookKilled, killedBetweenCommands, providerError, usageLimitHit, responseWithheld}
+var faultKinds = []incident{killedInCommand, hostKilled, hookKilled, killedBetweenCommands, providerError, usageLimitHit, responseHung}
 
 // planIncidents deals the faults in turn and shuffles them among the compactions. Hosts are killed only
 // in the first half, so that the last one lives long enough to show a leak.
