@@ -161,7 +161,7 @@ func (n *soakRun) checkHostLeaks() {
 	if quarter == 0 {
 		return
 	}
-	early, late := typical(n.samples[quarter:2*quarter]), typical(n.samples[len(n.samples)-quarter:])
+	early, late := medianSample(n.samples[quarter:2*quarter]), medianSample(n.samples[len(n.samples)-quarter:])
 	n.Logf("the last host, over %d incidents: %d kB then %d kB resident, %d then %d descriptors",
 		len(n.samples), early.residentKB, late.residentKB, early.descriptors, late.descriptors)
 	switch {
@@ -172,7 +172,7 @@ func (n *soakRun) checkHostLeaks() {
 	}
 }
 
-func typical(samples []hostSample) hostSample {
+func medianSample(samples []hostSample) hostSample {
 	var resident, descriptors []int
 	for _, s := range samples {
 		resident, descriptors = append(resident, s.residentKB), append(descriptors, s.descriptors)
