@@ -177,13 +177,13 @@ func medianSample(samples []hostSample) hostSample {
 	for _, s := range samples {
 		resident, descriptors = append(resident, s.residentKB), append(descriptors, s.descriptors)
 	}
-	return hostSample{residentKB: middle(resident), descriptors: middle(descriptors)}
+	return hostSample{residentKB: median(resident), descriptors: median(descriptors)}
 }
 
-func middle[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func spread(times []time.Duration) string {
-	return fmt.Sprintf("median %.2f s, max %.2f s, of %d", middle(times).Seconds(), slices.Max(times).Seconds(), len(times))
+	return fmt.Sprintf("median %.2f s, max %.2f s, of %d", median(times).Seconds(), slices.Max(times).Seconds(), len(times))
 }
 
 // procFile is empty for a process that has ended.
