@@ -88,8 +88,8 @@ func (n *soakRun) checkResults(plan []incident) {
 	n.checkNoStrays()
 	n.checkHostLeaks()
 	if len(n.toStart) > 0 {
-		n.Logf("from a kill of the agent to its next start: %s", spread(n.toStart))
-		n.Logf("from a kill of the agent to its next request: %s", spread(n.toRequest))
+		n.Logf("from a kill of the agent to its next start: %s", formatDurations(n.toStart))
+		n.Logf("from a kill of the agent to its next request: %s", formatDurations(n.toRequest))
 	}
 }
 
@@ -182,7 +182,7 @@ func medianSample(samples []hostSample) hostSample {
 
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-func spread(times []time.Duration) string {
+func formatDurations(times []time.Duration) string {
 	return fmt.Sprintf("median %.2f s, max %.2f s, of %d", median(times).Seconds(), slices.Max(times).Seconds(), len(times))
 }
 
