@@ -96,7 +96,7 @@ func (n *soakRun) checkResults(plan []incident) {
 func (n *soakRun) checkJournal(plan []incident) {
 	n.readJournal()
 	planned := func(kinds ...incident) int {
-		return howMany(plan, func(i incident) bool { return slices.Contains(kinds, i) })
+		return countFunc(plan, func(i incident) bool { return slices.Contains(kinds, i) })
 	}
 	is := func(kind protocol.Kind, reason protocol.Reason) func(protocol.Event) bool {
 		return func(e protocol.Event) bool { return e.Kind == kind && (reason == "" || e.Reason == reason) }
@@ -117,7 +117,7 @@ func (n *soakRun) checkJournal(plan []incident) {
 		{"kills of the agent", planned(killedInCommand, killedBetweenCommands), func(e protocol.Event) bool { return e.Kind == protocol.AgentExited && *e.Exit == killedStatus }},
 		{"hung responses", planned(responseHung), func(e protocol.Event) bool { return e.Kind == protocol.Intervened && e.Name == protocol.Relaunch }},
 	} {
-		if got := howMany(n.journal, record.matches); got != record.want {
+		if got := countFunc(n.journal, record.matches); got != record.want {
 			n.Errorf("the journal has %d %s, want %d", got, record.what, record.want)
 		}
 	}
@@ -134,7 +134,7 @@ func (n *soakRun) checkJournal(plan []incident) {
 			n.Errorf("the journal lacks the command %s", name)
 		}
 	}
-	damaged := howMany(n.journal, is(protocol.Damaged, ""))
+	damaged := countFunc(n.journal, is(protocol.Damaged, ""))
 	if kills := planned(hostKilled, hookKilled); damaged > kills {
 		n.Errorf("%d lines of the journal are damaged, and only %d of its writers were killed", damaged, kills)
 	}

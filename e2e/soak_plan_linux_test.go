@@ -43,7 +43,7 @@ func planIncidents(random *rand.Rand, compactions, faults int) []incident {
 
 func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
 
-func howMany[T any](all []T, matches func(T) bool) (n int) {
+func countFunc[T any](all []T, matches func(T) bool) (n int) {
 	for _, one := range all {
 		if matches(one) {
 			n++
@@ -57,7 +57,7 @@ func TestASeedFixesTheNight(t *testing.T) {
 	if !slices.Equal(plan, planIncidents(seeded(1), 200, 50)) || slices.Equal(plan, planIncidents(seeded(2), 200, 50)) {
 		t.Error("the plan does not follow from the seed")
 	}
-	if n := howMany(plan, func(i incident) bool { return i == contextFull }); n != 200 || len(plan) != 250 {
+	if n := countFunc(plan, func(i incident) bool { return i == contextFull }); n != 200 || len(plan) != 250 {
 		t.Errorf("%d compactions among %d incidents, want 200 among 250", n, len(plan))
 	}
 	for _, fault := range faultKinds {
