@@ -41,7 +41,7 @@ func planIncidents(random *rand.Rand, compactions, faults int) []incident {
 	return plan
 }
 
-func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
+func seededRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
 
 func countFunc[T any](all []T, matches func(T) bool) (n int) {
 	for _, one := range all {
@@ -53,8 +53,8 @@ func countFunc[T any](all []T, matches func(T) bool) (n int) {
 }
 
 func TestASeedFixesTheNight(t *testing.T) {
-	plan := planIncidents(seeded(1), 200, 50)
-	if !slices.Equal(plan, planIncidents(seeded(1), 200, 50)) || slices.Equal(plan, planIncidents(seeded(2), 200, 50)) {
+	plan := planIncidents(seededRand(1), 200, 50)
+	if !slices.Equal(plan, planIncidents(seededRand(1), 200, 50)) || slices.Equal(plan, planIncidents(seededRand(2), 200, 50)) {
 		t.Error("the plan does not follow from the seed")
 	}
 	if n := countFunc(plan, func(i incident) bool { return i == contextFull }); n != 200 || len(plan) != 250 {
