@@ -13,7 +13,7 @@ import (
 
 const goal = "Round every total to whole cents, and leave the ledger alone."
 
-func TestSecretsStayOut(t *testing.T) {
+func TestSecretsReachNeitherModelNorDisk(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const inFile, inURL, inError = "orchid-7731-lantern", "walrus5512pepper", "tundra9084violet"
 		inDiff := "ghp_" + strings.Repeat("a1B2", 9)
