@@ -42,7 +42,7 @@ func TestSecretsReachNeitherModelNorDisk(t *testing.T) {
 	})
 }
 
-func TestGoalAndPinFlags(t *testing.T) {
+func TestGoalAndPinsAreInEveryBrief(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const pin, otherPin = "Keep the API as it is.", "Écris en français."
 		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), compaction())
