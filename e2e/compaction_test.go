@@ -67,7 +67,7 @@ func TestCompactionOnTheScreen(t *testing.T) {
 	})
 }
 
-func TestClear(t *testing.T) {
+func TestClearKeepsTheWorkAndDropsTheGoal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
 		s := w.interactive()
