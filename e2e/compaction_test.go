@@ -84,7 +84,7 @@ func TestClearKeepsTheWorkAndDropsTheGoal(t *testing.T) {
 	})
 }
 
-func TestSlashGoal(t *testing.T) {
+func TestSlashGoalBecomesTheObjective(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
 		// The agent would pursue its goal for ever.
