@@ -96,7 +96,7 @@ func TestSlashGoalBecomesTheObjective(t *testing.T) {
 	})
 }
 
-func TestEarlyRuleOutlastsChatter(t *testing.T) {
+func TestEarlyRuleSurvivesManyMessages(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const rule = "Whatever happens, never push."
 		s := w.interactive()
