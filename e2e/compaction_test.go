@@ -127,7 +127,7 @@ func TestFinishedSideRequestIsHistory(t *testing.T) {
 	})
 }
 
-func TestUnansweredQuestion(t *testing.T) {
+func TestUnansweredQuestionIsInTheBrief(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const question = "Should I round half up or half to even?"
 		s := w.interactive()
