@@ -16,7 +16,7 @@ import (
 // allAgents has a descriptor for each adapter.
 func allAgents() []agentSpec { return []agentSpec{claude, codex, gemini, opencode} }
 
-func TestEveryAdapterIsDescribed(t *testing.T) {
+func TestEveryAdapterHasAnAgentSpec(t *testing.T) {
 	for _, name := range registry.Names() {
 		if !slices.ContainsFunc(allAgents(), func(a agentSpec) bool { return a.name == name }) {
 			t.Errorf("%s has no descriptor in described, so no contract test runs on it", name)
