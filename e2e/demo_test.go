@@ -34,7 +34,7 @@ func (w *workspace) runDemo(args ...string) string {
 	return out.stdout
 }
 
-func TestDemoExplainsWhatItLacks(t *testing.T) {
+func TestDemoRejectsAMissingOrUnknownAgent(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
 	w.env = append(w.env, "PATH="+w.home)
