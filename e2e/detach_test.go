@@ -139,7 +139,7 @@ func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	w.expect("the refusal", w.run(reanchorPath(), "attach").stderr).has("is not live")
 }
 
-func TestDetachTellsOfAProgramThatCannotRun(t *testing.T) {
+func TestDetachReportsAProgramThatCannotRun(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("broken", "#!/no/such/interpreter\n")
 	w.must(os.Chmod(w.resolve("broken"), 0o700))
