@@ -219,7 +219,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 	}
 }
 
-func TestStoppedViewerDoesNotHoldTheAgentUp(t *testing.T) {
+func TestStoppedAttachClientDoesNotBlockTheAgent(t *testing.T) {
 	w := newWorkspace(t)
 	w.detach(bash(`echo ready; ` + waitForGoFile + `yes "$(printf %0999d 0)" | head -c 30000000; echo the end; echo >printed; until test -e quit; do sleep 0.02; done`)...)
 	cmd := w.command(reanchorPath(), "attach")
