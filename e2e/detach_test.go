@@ -304,7 +304,7 @@ func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 	}
 }
 
-func TestKilledHostOrKeeperLeavesNoAgent(t *testing.T) {
+func TestKilledHostOrAttachServerEndsTheAgent(t *testing.T) {
 	for _, name := range []string{"host auto", "host always", "keeper auto", "keeper always"} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
