@@ -343,7 +343,7 @@ func TestAsFirstProcessOfAContainer(t *testing.T) {
 	}
 }
 
-func TestTerminalIsSaneBetweenTwoAgents(t *testing.T) {
+func TestTerminalIsResetBeforeARestart(t *testing.T) {
 	const script = `if test -e settings; then test "$(stty -g)" = "$(cat settings)" && echo same; read; exit; fi
 		stty -g >settings; stty raw -echo; printf '\e[?1000h'; kill -9 $$`
 	for _, flag := range []string{"--pty=auto", "--unattended"} {
