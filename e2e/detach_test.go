@@ -359,7 +359,7 @@ func TestTerminalIsResetBeforeARestart(t *testing.T) {
 	}
 }
 
-func TestCtrlCEndsTheWaitBetweenTwoAgents(t *testing.T) {
+func TestCtrlCEndsTheWaitBeforeARestart(t *testing.T) {
 	w := newWorkspace(t)
 	s := w.startOnScreen(bash(`test -e twice && exec cat; test -e once && echo >twice; echo >once; stty raw; exit 1`, "--restart=on-failure")...)
 	s.WaitOutput("starting it again") // at once
