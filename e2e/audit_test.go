@@ -119,7 +119,7 @@ func TestAuditFromASubdirectoryWithOnlyAgentsFiles(t *testing.T) {
 	})
 }
 
-func TestAuditFixStopsClaudeReading(t *testing.T) {
+func TestAuditFixKeepsClaudeFromReadingSecrets(t *testing.T) {
 	needsRealAgent(t, "TestDenyRulesThatCover", "TestScripts")
 	w := agentWorkspace(t, claude)
 	w.write(".context/config.yaml", "exclude: ['*.sqlite']\n")
