@@ -47,7 +47,7 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 	p.finish()
 }
 
-func TestFaultStartHookNeverHeard(t *testing.T) {
+func TestFaultStartHookNeverRuns(t *testing.T) {
 	for name, again := range map[string]func(p *hookDriver){
 		"continue": func(p *hookDriver) { p.startApprovedRun(); p.finish(); p.launch(claude.resumeLatest("go on")...) },
 		"resume":   func(p *hookDriver) { p.startApprovedRun(); p.finish(); p.launch("resume") },
