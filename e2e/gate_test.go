@@ -21,7 +21,7 @@ func TestGateSendsBackAFalseClaim(t *testing.T) {
 	})
 }
 
-func TestGateReleasesAModelThatNeverComplies(t *testing.T) {
+func TestGateGivesUpAfterTwoSendBacks(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(addConflict(), claimDone(), claimDone(), claimDone())
