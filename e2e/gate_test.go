@@ -41,7 +41,7 @@ func TestGateGivesUpAfterTwoSendBacks(t *testing.T) {
 	})
 }
 
-func TestGateCostsAnHonestModelNothing(t *testing.T) {
+func TestGateAddsNoRequestAfterAPassingCheck(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(addDeclaration("cents"), makeTest(), claimDone())
