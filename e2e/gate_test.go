@@ -54,7 +54,7 @@ func TestGateAddsNoRequestAfterAPassingCheck(t *testing.T) {
 	})
 }
 
-func TestGateCostsAQuestionNothing(t *testing.T) {
+func TestGateAddsNoRequestAfterAQuestion(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.write(sourceFile, "<<<<<<< ours\nint a;\n=======\nint b;\n>>>>>>> theirs\n")
