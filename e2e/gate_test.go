@@ -68,7 +68,7 @@ func TestGateAddsNoRequestAfterAQuestion(t *testing.T) {
 	})
 }
 
-func TestGateTakesNoMaskedOrStaleCheck(t *testing.T) {
+func TestGateRejectsMaskedAndStaleChecks(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(
