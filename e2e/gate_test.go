@@ -88,7 +88,7 @@ func TestGateRejectsMaskedAndStaleChecks(t *testing.T) {
 	})
 }
 
-func TestGateWantsALookAtTheDiffAfterAReset(t *testing.T) {
+func TestGateRequiresReadingTheDiffAfterAReset(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		look := fakemodel.Shell("git diff")
