@@ -113,7 +113,7 @@ func TestVerifyFailsAndThenPasses(t *testing.T) {
 	})
 }
 
-func TestGateOnlyTellsAPersonOfUncheckedCode(t *testing.T) {
+func TestInteractiveGateOnlyWarnsOfUncheckedCode(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive()
