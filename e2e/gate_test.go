@@ -156,7 +156,7 @@ func TestGateModesThatNeverSendBack(t *testing.T) {
 	}
 }
 
-func TestGateBesideTheUsersStopHook(t *testing.T) {
+func TestGateWithTheUsersStopHook(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		// It blocks four stops: two more than the gate does.
