@@ -170,7 +170,7 @@ func TestGateWithTheUsersStopHook(t *testing.T) {
 	})
 }
 
-func TestGateBesideAGoal(t *testing.T) {
+func TestGateWithASlashGoal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.interactive().pursueGoal(addConflict(), claimDone(), claimDone(), claimDone(), fakemodel.Shell("true"), claimDone())
