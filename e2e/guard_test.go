@@ -40,7 +40,7 @@ func TestGuardExpiresApprovalsAtEachCompaction(t *testing.T) {
 	})
 }
 
-func TestGuardTakesApprovalInTheChat(t *testing.T) {
+func TestGuardAcceptsApprovalInTheChat(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		// Unattended, so that Claude Code is denied too and shows no dialog.
