@@ -60,7 +60,7 @@ func TestGuardAcceptsApprovalInTheChat(t *testing.T) {
 	})
 }
 
-func TestGuardCountsThePromptOfAResumeAsSaidSince(t *testing.T) {
+func TestGuardAcceptsApprovalInAResumePrompt(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.headless("Fix the bug and push it.")
