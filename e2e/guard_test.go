@@ -75,7 +75,7 @@ func TestGuardAcceptsApprovalInAResumePrompt(t *testing.T) {
 	})
 }
 
-func TestGuardAllowStandsThroughCompactions(t *testing.T) {
+func TestGuardAllowFlagSurvivesCompactions(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.model.Play(origin.push("first"), compaction(), origin.push("second"), compaction(), origin.push("third"))
