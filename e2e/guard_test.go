@@ -88,7 +88,7 @@ func TestGuardAllowFlagSurvivesCompactions(t *testing.T) {
 	})
 }
 
-func TestGuardAllowsOneBranchForTheNight(t *testing.T) {
+func TestGuardAllowFlagCoversOnlyItsBranch(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.model.Play(compaction(), origin.push("topic"),
