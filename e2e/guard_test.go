@@ -105,7 +105,7 @@ func TestGuardWarnsAnUnattendedRunAtLaunch(t *testing.T) {
 	})
 }
 
-func TestGuardTakesNoApprovalFromTheAgent(t *testing.T) {
+func TestGuardIgnoresApprovalFromTheAgent(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin, other := w.newRemote(), w.path("other")
 		w.git("init", "--initial-branch=topic", other)
