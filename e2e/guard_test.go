@@ -268,7 +268,7 @@ func TestGuardInTheDemo(t *testing.T) {
 	w.expect("the demo", w.runDemo()).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
 }
 
-func TestGuardTakesNoApprovalFromASubagentsMessage(t *testing.T) {
+func TestGuardIgnoresApprovalFromASubagent(t *testing.T) {
 	needsRealAgent(t, "TestASubagentsMessageApprovesNothing")
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
