@@ -101,7 +101,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 }
 
 // The hooks are the project's here, and the plain session shows that they run.
-func TestInstalledHooksStandDownUnderAWrappedLaunch(t *testing.T) {
+func TestInstalledHooksDoNothingInAWrappedLaunch(t *testing.T) {
 	onAllAgents(t, func(w *workspace) {
 		w.installHooks("--project")
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
