@@ -16,7 +16,7 @@ func toolCall(tool, input string) fakemodel.Reply {
 	return fakemodel.Tool(tool, json.RawMessage(input))
 }
 
-func TestTodoListAndMemoryOutlastCompaction(t *testing.T) {
+func TestTodoListAndMemorySurviveCompaction(t *testing.T) {
 	needsRealAgent(t, "TestTheSummaryIsGuidedAndTheTodoListOutlastsIt", "TestAgentScripts")
 	onClaudeAndCodex(t, func(w *workspace) {
 		steps := []fakemodel.Reply{
