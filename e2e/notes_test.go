@@ -11,7 +11,7 @@ import (
 func note(words string) fakemodel.Reply { return fakemodel.Shell(reanchorPath() + " note " + words) }
 
 // The agent runs with its own defaults: Codex in its sandbox, and claude asking for each command.
-func TestANoteOutlastsACompaction(t *testing.T) {
+func TestANoteSurvivesACompaction(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		args := []string{"codex", "exec", "--sandbox", "workspace-write", goal}
 		if w.agent.name == claude.name {
