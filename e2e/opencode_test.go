@@ -62,7 +62,7 @@ const opencodeMCPServer = `require("readline").createInterface({ input: process.
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }))
 })`
 
-func TestOpenCodeRunBesideTheUsersOwn(t *testing.T) {
+func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAttachAddsOnePluginToTheUsers", "TestEvents", "TestTheLongestServerOwnsATool")
 	w := agentWorkspace(t, opencode)
 	w.write(w.path("mine.js"), opencodeUserPlugin)
