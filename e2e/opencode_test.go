@@ -228,7 +228,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	}
 }
 
-func TestOpenCodeGoesOnWithoutOurHooks(t *testing.T) {
+func TestOpenCodeRunsWithoutOurHooks(t *testing.T) {
 	needsRealAgent(t, "TestWarnsWhenHooksDoNotRun")
 	t.Parallel()
 	for name, trap := range map[string]struct{ damage, flag, warning string }{
