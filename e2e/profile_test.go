@@ -192,7 +192,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 	}
 }
 
-func TestTypedBriefWhenHooksAreNeverHeard(t *testing.T) {
+func TestTypedBriefWhenHooksNeverRun(t *testing.T) {
 	needsRealAgent(t, "TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent")
 	w := agentWorkspace(t, claude)
 	w.write(".claude/settings.json", `{"disableAllHooks":true}`)
