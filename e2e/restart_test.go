@@ -168,7 +168,7 @@ func TestBadCredentialsEndTheRun(t *testing.T) {
 	})
 }
 
-func TestAHungResponse(t *testing.T) {
+func TestAHungResponseIsNudgedThenRestarted(t *testing.T) {
 	needsRealAgent(t, "TestAHungHeadlessAgentIsNudgedAndThenRestarted")
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Hang(), fakemodel.Say("Awake."))
