@@ -198,7 +198,7 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 	})
 }
 
-func TestAnUnmetGoalIsNoSuccess(t *testing.T) {
+func TestAnUnmetGoalFailsTheRun(t *testing.T) {
 	needsRealAgent(t, "TestAnUnmetGoalIsRestartedAndIsNoSuccess")
 	w := agentWorkspace(t, claude)
 	w.model.Follow(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
