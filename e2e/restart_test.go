@@ -207,7 +207,7 @@ func TestAnUnmetGoalFailsTheRun(t *testing.T) {
 	w.brief(w.requestWith(restartPrompt)).has(goal)
 }
 
-func TestThePersonsOwnCapIsFinal(t *testing.T) {
+func TestMaxTurnsIsNotRestarted(t *testing.T) {
 	needsRealAgent(t, "TestWhatIsNeverRestarted")
 	w := agentWorkspace(t, claude)
 	w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("true"))})
