@@ -68,7 +68,7 @@ func TestResumeTheLatestContinuesTheRun(t *testing.T) {
 	})
 }
 
-func TestFork(t *testing.T) {
+func TestForkGetsABrief(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"))
 		w.headless(goal)
