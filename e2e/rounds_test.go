@@ -50,7 +50,7 @@ func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 	})
 }
 
-func TestACircleIsBroken(t *testing.T) {
+func TestALoopingAgentIsStopped(t *testing.T) {
 	needsRealAgent(t, "TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded")
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
