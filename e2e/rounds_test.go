@@ -100,7 +100,7 @@ func TestADialogIsDeclined(t *testing.T) {
 	})
 }
 
-func TestASecondRunInTheWorktree(t *testing.T) {
+func TestASecondRunInTheWorktreeIsWarned(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		first := w.reanchor("-d", "run", "--", "sh", "-c", w.waitCommand("never")).stdout[:8]
 		w.wantExit(w.headless(goal), 0).has("run " + first + " is live in this worktree")
