@@ -149,7 +149,7 @@ func (w *workspace) addUserHook(command string) string {
 	return path
 }
 
-func TestRunsDoNotCrossOver(t *testing.T) {
+func TestConcurrentRunsShareNothing(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const firstGoal, secondGoal, plainGoal = "Speed up the parser.", "Translate the manual.", "Sort the imports."
 		second, unsupervised := w.otherTerminal("second"), w.otherTerminal("unsupervised")
