@@ -79,7 +79,7 @@ func TestWarnsWhenHooksDoNotRun(t *testing.T) {
 	}
 }
 
-func TestSaysNothingWhenAllIsWell(t *testing.T) {
+func TestAnOrdinaryRunPrintsNothing(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("true"))
 		if said := ownLines(w.headless(goal).stderr); said != "" {
