@@ -52,7 +52,7 @@ func countFunc[T any](all []T, matches func(T) bool) (n int) {
 	return n
 }
 
-func TestASeedFixesTheNight(t *testing.T) {
+func TestSeedDeterminesTheIncidents(t *testing.T) {
 	plan := planIncidents(seededRand(1), 200, 50)
 	if !slices.Equal(plan, planIncidents(seededRand(1), 200, 50)) || slices.Equal(plan, planIncidents(seededRand(2), 200, 50)) {
 		t.Error("the plan does not follow from the seed")
