@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestTheCopyOnAnotherFileSystem(t *testing.T) {
+func TestBinaryIsKeptOnlyOnAUsableFileSystem(t *testing.T) {
 	t.Parallel()
 	for options, want := range map[string]string{"exec": "kept", "noexec": "", "ro": "", "size=64k": ""} {
 		t.Run(options, func(t *testing.T) {
