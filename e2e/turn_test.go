@@ -6,7 +6,7 @@ import (
 	"reanchor/internal/setup/fakemodel"
 )
 
-func TestGoalContinuationIsReanchored(t *testing.T) {
+func TestGoalContinuationGetsATurnNote(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		idle := fakemodel.Shell("true")
