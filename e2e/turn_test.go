@@ -19,7 +19,7 @@ func TestGoalContinuationGetsATurnNote(t *testing.T) {
 	})
 }
 
-func TestInterruptedTurnIsReanchored(t *testing.T) {
+func TestInterruptedTurnGetsATurnNote(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		s := w.interactive()
