@@ -35,7 +35,7 @@ func TestInterruptedTurnGetsATurnNote(t *testing.T) {
 	})
 }
 
-func TestChangesFromOutsideAreReanchored(t *testing.T) {
+func TestOutsideChangesGetATurnNote(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
 		w.model.Play(fakemodel.Shell("echo edit >> app.txt"))
