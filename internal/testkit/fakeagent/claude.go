@@ -23,7 +23,7 @@ func (claude) findHooks(args []string) hookTable {
 	return hooksIn(documents...)
 }
 
-func (d claude) tell(c *conversation, e event) answer {
+func (d claude) handle(c *conversation, e event) answer {
 	switch e.kind {
 	case sessionStarted:
 		return c.fire(payload{Event: "SessionStart", Source: e.text})

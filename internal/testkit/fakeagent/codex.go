@@ -48,7 +48,7 @@ func listCodexHooks(args []string) {
 	_, _ = io.Copy(io.Discard, os.Stdin) // It ends with its input.
 }
 
-func (d codex) tell(c *conversation, e event) answer {
+func (d codex) handle(c *conversation, e event) answer {
 	switch e.kind {
 	case sessionStarted:
 		c.write(`"type":"session_meta","payload":{"forked_from_id":%s}`, c.forkedFrom)

@@ -66,7 +66,7 @@ func (p *process) latestSession() string {
 func (c *conversation) begin(source string) *conversation {
 	c.add()
 	must(os.WriteFile(c.file("latest"), []byte(c.Session), 0o600))
-	c.tell(event{kind: sessionStarted, text: source})
+	c.handle(event{kind: sessionStarted, text: source})
 	return c
 }
 
@@ -81,9 +81,9 @@ func (c *conversation) add(messages ...message) {
 	}
 }
 
-// tell gives an event to the dialect, and passes on what the hooks say to the model and the person.
-func (c *conversation) tell(e event) answer {
-	said := c.dialect.tell(c, e)
+// handle gives an event to the dialect, and passes on what the hooks say to the model and the person.
+func (c *conversation) handle(e event) answer {
+	said := c.dialect.handle(c, e)
 	if said.context != "" {
 		c.add(message{Role: "user", Content: said.context, Unsaved: c.name == "opencode"})
 	}

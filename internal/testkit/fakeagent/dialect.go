@@ -9,8 +9,8 @@ import (
 type dialect interface {
 	// findHooks returns the hooks of this launch and of the agent's settings, by event.
 	findHooks(args []string) hookTable
-	// tell runs the hooks for an event and writes its rows to the transcript.
-	tell(c *conversation, e event) answer
+	// handle runs the hooks for an event and writes its rows to the transcript.
+	handle(c *conversation, e event) answer
 }
 
 func dialects() map[string]dialect {

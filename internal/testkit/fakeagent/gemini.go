@@ -28,7 +28,7 @@ func (gemini) findHooks([]string) hookTable {
 	return hooksIn(readSettings(append(extensions, filepath.Join(home, "settings.json"), ".gemini/settings.json")...)...)
 }
 
-func (d gemini) tell(c *conversation, e event) answer {
+func (d gemini) handle(c *conversation, e event) answer {
 	switch e.kind {
 	case sessionStarted:
 		return c.fire(payload{Event: "SessionStart", Source: e.text})

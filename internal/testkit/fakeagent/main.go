@@ -76,7 +76,7 @@ func (p *process) open(args []string, session string) *conversation {
 func runHeadless(c *conversation, args []string, prompt string) (status int) {
 	result, err := c.submit(context.Background(), prompt)
 	c.subagents.Wait()
-	c.tell(event{kind: sessionEnded, text: "other"})
+	c.handle(event{kind: sessionEnded, text: "other"})
 	if exit, ok := errors.AsType[exitStatus](err); ok {
 		return int(exit)
 	}

@@ -49,7 +49,7 @@ type opencodePayload struct {
 	Error    json.RawMessage `json:"error,omitempty"`
 }
 
-func (opencode) tell(c *conversation, e event) answer {
+func (opencode) handle(c *conversation, e event) answer {
 	name, told := map[eventKind]string{
 		sessionStarted: "session.start", prompted: "prompt", requesting: "request", toolStarting: opencodeBeforeTool, toolEnded: "tool.after",
 		compacting: "compacting", compacted: "compacted", stopping: "stop", interrupted: "interrupted", failed: "failed", sessionEnded: "session.end",

@@ -91,7 +91,7 @@ func runScreen(c *conversation, prompt string) {
 			c.compact(ctx, "manual")
 			show(Compacted)
 		case "/clear":
-			c.tell(event{kind: sessionEnded, text: "clear"})
+			c.handle(event{kind: sessionEnded, text: "clear"})
 			c = c.newConversation().begin("clear")
 			redraw(true)
 		default:
@@ -101,7 +101,7 @@ func runScreen(c *conversation, prompt string) {
 		}
 		cancel()
 	}
-	c.tell(event{kind: sessionEnded, text: "prompt_input_exit"})
+	c.handle(event{kind: sessionEnded, text: "prompt_input_exit"})
 }
 
 // readKeys gives each paste and each other key. It calls escape for an Escape that comes alone.

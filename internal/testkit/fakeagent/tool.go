@@ -12,7 +12,7 @@ import (
 
 // useTool runs a call unless a hook blocks it. A tool that the agent does not know does nothing.
 func (c *conversation) useTool(ctx context.Context, call *call) {
-	if reason := c.tell(event{kind: toolStarting, call: call}).block; reason != "" {
+	if reason := c.handle(event{kind: toolStarting, call: call}).block; reason != "" {
 		c.add(message{Role: "user", Content: reason})
 		return
 	}
@@ -31,7 +31,7 @@ func (c *conversation) useTool(ctx context.Context, call *call) {
 		result += fmt.Sprint("\nProcess exited with code ", call.exit)
 	}
 	c.add(message{Role: "user", Content: result})
-	c.tell(event{kind: toolEnded, call: call})
+	c.handle(event{kind: toolEnded, call: call})
 	c.reportBackgroundEnds()
 }
 
@@ -73,7 +73,7 @@ func (c *conversation) reportBackgroundEnds() {
 			return false
 		}
 		j.finish()
-		c.tell(event{kind: backgroundEnded, call: j.call})
+		c.handle(event{kind: backgroundEnded, call: j.call})
 		return true
 	})
 }
@@ -82,11 +82,11 @@ func (c *conversation) reportBackgroundEnds() {
 func (c *conversation) startSubagent(task string) (id string) {
 	sub := &conversation{process: c.process, Session: c.Session, subagent: newID(), task: task}
 	sub.add(message{Role: "user", Content: task})
-	sub.tell(event{kind: subagentStarted, text: task})
+	sub.handle(event{kind: subagentStarted, text: task})
 	c.subagents.Go(func() {
 		_, err := sub.turn(context.Background())
 		must(err)
-		sub.tell(event{kind: subagentEnded})
+		sub.handle(event{kind: subagentEnded})
 	})
 	return sub.subagent
 }

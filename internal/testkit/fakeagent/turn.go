@@ -22,9 +22,9 @@ func (c *conversation) submit(ctx context.Context, prompt string) (result string
 	for {
 		result, err = c.turn(ctx)
 		if problem, ok := errors.AsType[*failure](err); ok {
-			return "", exitStatus(cmp.Or(c.tell(event{kind: failed, failure: problem}).exit, 1))
+			return "", exitStatus(cmp.Or(c.handle(event{kind: failed, failure: problem}).exit, 1))
 		} else if err != nil {
-			c.tell(event{kind: interrupted})
+			c.handle(event{kind: interrupted})
 			return "", err
 		}
 		if c.Goal == "" || c.judgeGoal(ctx) {
@@ -36,7 +36,7 @@ func (c *conversation) submit(ctx context.Context, prompt string) (result string
 
 func (c *conversation) takePrompt(kind eventKind, text string) {
 	c.add(message{Role: "user", Content: text})
-	c.tell(event{kind: kind, text: text})
+	c.handle(event{kind: kind, text: text})
 }
 
 // judgeGoal reports whether the goal is met. Codex's model says so itself, by a tool.
@@ -50,7 +50,7 @@ func (c *conversation) judgeGoal(ctx context.Context) (met bool) {
 		return false
 	}
 	c.Goal = ""
-	c.tell(event{kind: goalMet})
+	c.handle(event{kind: goalMet})
 	return true
 }
 
@@ -74,7 +74,7 @@ func (c *conversation) turn(ctx context.Context) (lastMessage string, err error)
 		if c.onScreen {
 			show(next.text)
 		}
-		said := c.tell(event{kind: stopping, text: next.text, sentBack: sentBack})
+		said := c.handle(event{kind: stopping, text: next.text, sentBack: sentBack})
 		sentBack = true
 		switch {
 		case said.block == "":
@@ -88,7 +88,7 @@ func (c *conversation) turn(ctx context.Context) (lastMessage string, err error)
 }
 
 func (c *conversation) nextStep(ctx context.Context) (reply, error) {
-	edited := c.tell(event{kind: requesting}).request
+	edited := c.handle(event{kind: requesting}).request
 	if edited == nil {
 		edited = c.Messages
 	}
@@ -102,17 +102,17 @@ func (c *conversation) nextStep(ctx context.Context) (reply, error) {
 	}
 	c.tokens, c.spent = next.tokens, c.spent+next.tokens
 	c.add(message{Role: "model", Content: text})
-	c.tell(event{kind: replied, text: text, tokens: next.tokens, call: next.call})
+	c.handle(event{kind: replied, text: text, tokens: next.tokens, call: next.call})
 	return next, nil
 }
 
 // compact replaces the conversation by its summary.
 func (c *conversation) compact(ctx context.Context, trigger string) {
-	guidance := c.tell(event{kind: compacting, text: trigger}).guidance
+	guidance := c.handle(event{kind: compacting, text: trigger}).guidance
 	order := message{Role: "user", Content: "Now create a detailed summary of the conversation.\n" + guidance}
 	summary, err := c.ask(ctx, request{Messages: append(c.Messages, order)})
 	must(err)
 	c.Messages, c.tokens = nil, 0
 	c.add(message{Role: "user", Content: summary.text})
-	c.tell(event{kind: compacted, text: trigger})
+	c.handle(event{kind: compacted, text: trigger})
 }
