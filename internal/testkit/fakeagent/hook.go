@@ -121,7 +121,7 @@ func (c *conversation) runHooks(event string, input []byte, read func(output []b
 				cmd = exec.Command(h.Command, h.Args...)
 			}
 			var stderr bytes.Buffer
-			cmd.Env, cmd.Stdin, cmd.Stderr = append(os.Environ(), c.habit.HelperVar+"="+c.dir), bytes.NewReader(input), &stderr
+			cmd.Env, cmd.Stdin, cmd.Stderr = append(os.Environ(), c.signature.HelperVar+"="+c.dir), bytes.NewReader(input), &stderr
 			switch output, err := cmd.Output(); {
 			case err == nil:
 				all = all.and(read(output))

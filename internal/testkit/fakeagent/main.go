@@ -16,11 +16,11 @@ import (
 
 // process is one start of the agent.
 type process struct {
-	name    string
-	dialect dialect
-	habit   procs.ProcessSignature
-	hooks   hookTable
-	dir     string
+	name      string
+	dialect   dialect
+	signature procs.ProcessSignature
+	hooks     hookTable
+	dir       string
 	// onScreen is set unless the agent is headless.
 	onScreen  bool
 	subagents sync.WaitGroup
@@ -40,7 +40,7 @@ func Main(args []string) int {
 		fmt.Println("1.0.0, the fake", name)
 		return 0
 	}
-	p := &process{name: name, dialect: dialects()[name], habit: adapter.ProcessSignature(), onScreen: !invocation.Headless}
+	p := &process{name: name, dialect: dialects()[name], signature: adapter.ProcessSignature(), onScreen: !invocation.Headless}
 	p.dir, err = os.Getwd()
 	must(err)
 	if invocation.HooksOff == "" {

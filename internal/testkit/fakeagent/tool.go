@@ -48,7 +48,7 @@ func (c *conversation) startCommand(ctx context.Context, call *call) *job {
 	output, err := os.CreateTemp(c.file(""), "output")
 	must(err)
 	j := &job{call, exec.CommandContext(ctx, "bash", "-c", call.command), output, make(chan struct{})}
-	j.cmd.Env, j.cmd.Stdout, j.cmd.Stderr = append(os.Environ(), c.habit.CommandVar+"="+c.Session), output, output
+	j.cmd.Env, j.cmd.Stdout, j.cmd.Stderr = append(os.Environ(), c.signature.CommandVar+"="+c.Session), output, output
 	j.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	must(errors.Join(os.Remove(output.Name()), j.cmd.Start()))
 	go func() {
