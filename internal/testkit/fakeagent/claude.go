@@ -26,37 +26,37 @@ func (claude) findHooks(args []string) hookTable {
 func (d claude) handle(c *conversation, e event) answer {
 	switch e.kind {
 	case sessionStarted:
-		return c.fire(payload{Event: "SessionStart", Source: e.text})
+		return c.sendHook(payload{Event: "SessionStart", Source: e.text})
 	case prompted:
 		defer c.write(`"type":"user","parentUuid":%s,"promptSource":"typed","message":{"content":%s}`, newID(), e.text)
-		return c.fire(payload{Event: "UserPromptSubmit", Prompt: e.text})
+		return c.sendHook(payload{Event: "UserPromptSubmit", Prompt: e.text})
 	case goalSet:
-		return c.fire(payload{Event: "UserPromptSubmit", Prompt: "/goal " + e.text})
+		return c.sendHook(payload{Event: "UserPromptSubmit", Prompt: "/goal " + e.text})
 	case goalMet:
 		c.write(`"type":"attachment","attachment":{"type":"goal_status","met":true}`)
 	case replied:
 		c.write(`"type":"assistant","message":{"id":%s,"model":"fake","content":%s,"usage":{"input_tokens":%s}}`, newID(), e.text, e.tokens)
 	case toolStarting:
-		return c.fire(toolPayload("PreToolUse", e.call))
+		return c.sendHook(toolPayload("PreToolUse", e.call))
 	case toolEnded:
-		return c.fire(d.result(e.call))
+		return c.sendHook(d.result(e.call))
 	case backgroundEnded:
 		const notification = `<task-notification><task-id>task-%s</task-id><tool-use-id>%[1]s</tool-use-id><status>completed</status>` +
 			`<summary>Background command "it" ended with exit code %d</summary></task-notification>`
 		c.write(`"type":"queue-operation","operation":"enqueue","content":%s`, fmt.Sprintf(notification, e.call.ID, e.call.exit))
 	case compacting:
-		return c.fire(payload{Event: "PreCompact", Trigger: e.text})
+		return c.sendHook(payload{Event: "PreCompact", Trigger: e.text})
 	case compacted:
-		said := c.fire(payload{Event: "SessionStart", Source: "compact"}).and(c.fire(payload{Event: "PostCompact", Trigger: e.text}))
+		said := c.sendHook(payload{Event: "SessionStart", Source: "compact"}).and(c.sendHook(payload{Event: "PostCompact", Trigger: e.text}))
 		c.write(`"type":"system","subtype":"compact_boundary"`)
 		return said
 	case subagentStarted:
 		defer c.write(`"type":"user","isSidechain":true,"message":{"content":%s}`, e.text)
-		return c.fire(payload{Event: "SubagentStart"})
+		return c.sendHook(payload{Event: "SubagentStart"})
 	case subagentEnded:
-		return c.fire(payload{Event: "SubagentStop"})
+		return c.sendHook(payload{Event: "SubagentStop"})
 	case stopping:
-		return c.fire(payload{Event: "Stop", LastMessage: e.text, SentBack: e.sentBack})
+		return c.sendHook(payload{Event: "Stop", LastMessage: e.text, SentBack: e.sentBack})
 	case interrupted:
 		c.write(`"type":"user","message":{"content":"[Request interrupted by user]"}`)
 	case failed:
@@ -64,9 +64,9 @@ func (d claude) handle(c *conversation, e event) answer {
 			http.StatusTooManyRequests: "rate_limit", http.StatusUnauthorized: "authentication_failed", http.StatusInternalServerError: "server_error",
 		}[e.failure.status]
 		c.write(`"type":"assistant","isApiErrorMessage":true,"error":%s,"quotaLimits":{"resetsAt":%s},"message":{"content":%s}`, code, e.failure.resetsAt.Unix(), e.failure.message)
-		return c.fire(payload{Event: "StopFailure", Error: code, LastMessage: e.failure.message})
+		return c.sendHook(payload{Event: "StopFailure", Error: code, LastMessage: e.failure.message})
 	case sessionEnded:
-		return c.fire(payload{Event: "SessionEnd", Reason: e.text})
+		return c.sendHook(payload{Event: "SessionEnd", Reason: e.text})
 	}
 	return answer{}
 }

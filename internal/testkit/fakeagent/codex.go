@@ -52,10 +52,10 @@ func (d codex) handle(c *conversation, e event) answer {
 	switch e.kind {
 	case sessionStarted:
 		c.write(`"type":"session_meta","payload":{"forked_from_id":%s}`, c.forkedFrom)
-		return c.fire(payload{Event: "SessionStart", Source: e.text})
+		return c.sendHook(payload{Event: "SessionStart", Source: e.text})
 	case prompted:
 		defer c.write(`"payload":{"type":"item_completed","item":{"type":"UserMessage","id":%s,"content":[{"text":%s}]}}`, newID(), e.text)
-		return c.fire(payload{Event: "UserPromptSubmit", Prompt: e.text})
+		return c.sendHook(payload{Event: "UserPromptSubmit", Prompt: e.text})
 	case goalSet:
 		c.write(`"payload":{"type":"thread_goal_updated","goal":{"objective":%s,"status":"active"}}`, e.text)
 	case replied:
@@ -63,33 +63,33 @@ func (d codex) handle(c *conversation, e event) answer {
 		c.write(`"payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":%s},`+
 			`"last_token_usage":{"input_tokens":%s,"total_tokens":%[3]s},"model_context_window":258400}}`, c.spent, e.tokens)
 	case toolStarting:
-		return c.fire(toolPayload("PreToolUse", e.call))
+		return c.sendHook(toolPayload("PreToolUse", e.call))
 	case toolEnded:
 		return d.toolEnded(c, e.call)
 	case backgroundEnded:
 		d.writeCommandEnd(c, e.call)
 	case compacting:
-		return c.fire(payload{Event: "PreCompact", Trigger: e.text})
+		return c.sendHook(payload{Event: "PreCompact", Trigger: e.text})
 	case compacted:
 		c.write(`"type":"compacted"`)
-		c.fire(payload{Event: "PostCompact", Trigger: e.text})
+		c.sendHook(payload{Event: "PostCompact", Trigger: e.text})
 		if c.subagent == "" {
-			return c.fire(payload{Event: "SessionStart", Source: "compact"})
+			return c.sendHook(payload{Event: "SessionStart", Source: "compact"})
 		}
 		c.add(message{Role: "user", Content: c.task}) // It keeps a subagent's task by itself.
 	case subagentStarted:
-		return c.fire(payload{Event: "SubagentStart"}).and(c.fire(payload{Event: "UserPromptSubmit", Prompt: e.text}))
+		return c.sendHook(payload{Event: "SubagentStart"}).and(c.sendHook(payload{Event: "UserPromptSubmit", Prompt: e.text}))
 	case subagentEnded:
-		return c.fire(payload{Event: "SubagentStop"})
+		return c.sendHook(payload{Event: "SubagentStop"})
 	case stopping:
-		return c.fire(payload{Event: "Stop", LastMessage: e.text, SentBack: e.sentBack})
+		return c.sendHook(payload{Event: "Stop", LastMessage: e.text, SentBack: e.sentBack})
 	case interrupted:
 		c.write(`"payload":{"type":"turn_aborted","reason":"interrupted"}`)
 	case failed:
 		d.writeFailure(c, e.failure)
 	case sessionEnded:
 		if e.text != "clear" {
-			return c.fire(payload{Event: "SessionEnd"})
+			return c.sendHook(payload{Event: "SessionEnd"})
 		}
 	}
 	return answer{}
@@ -106,7 +106,7 @@ func (d codex) toolEnded(c *conversation, call *call) answer {
 	case call.Name == "update_goal":
 		p.Response = fmt.Appendf(nil, `{"goal":%s}`, call.Input)
 	}
-	return c.fire(p)
+	return c.sendHook(p)
 }
 
 // writeCommandEnd gives the exit status, which no hook has.

@@ -31,14 +31,14 @@ func (gemini) findHooks([]string) hookTable {
 func (d gemini) handle(c *conversation, e event) answer {
 	switch e.kind {
 	case sessionStarted:
-		return c.fire(payload{Event: "SessionStart", Source: e.text})
+		return c.sendHook(payload{Event: "SessionStart", Source: e.text})
 	case prompted:
 		defer c.write(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), e.text)
-		return c.fire(payload{Event: "BeforeAgent", Prompt: e.text})
+		return c.sendHook(payload{Event: "BeforeAgent", Prompt: e.text})
 	case requesting:
 		messages := slices.Clone(c.Messages)
 		messages[0].Content = geminiOpening + messages[0].Content
-		return c.fire(payload{Event: "BeforeModel", GeminiRequest: &geminiRequest{messages}})
+		return c.sendHook(payload{Event: "BeforeModel", GeminiRequest: &geminiRequest{messages}})
 	case replied:
 		calls := 0
 		if e.call != nil {
@@ -46,18 +46,18 @@ func (d gemini) handle(c *conversation, e event) answer {
 		}
 		c.write(`"id":%s,"type":"gemini","model":"fake","content":%s,"toolCalls":%s,"tokens":{"input":%s,"total":%[5]s}`, newID(), e.text, make([]struct{}, calls), e.tokens)
 	case toolStarting:
-		return c.fire(d.toolPayload("BeforeTool", e.call))
+		return c.sendHook(d.toolPayload("BeforeTool", e.call))
 	case toolEnded:
 		p := d.toolPayload("AfterTool", e.call)
 		p.Response = fmt.Appendf(nil, `{"llmContent":%s}`, toJSON(fmt.Sprintf("Output: %s\nExit Code: %d", e.call.output, e.call.exit)))
-		return c.fire(p)
+		return c.sendHook(p)
 	case compacted:
 		c.write(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), c.Messages[0].Content)
 		c.write(`"id":%s,"type":"gemini","content":[{"text":%s}]`, newID(), geminiThanks)
 		c.write(`"$patch":{"removeIds":["all before"]}`)
 		c.add(message{Role: "model", Content: geminiThanks})
 	case stopping:
-		said := c.fire(payload{Event: "AfterAgent", GeminiResponse: e.text})
+		said := c.sendHook(payload{Event: "AfterAgent", GeminiResponse: e.text})
 		said.blockIsPrompt = true
 		return said
 	case failed:
@@ -66,7 +66,7 @@ func (d gemini) handle(c *conversation, e event) answer {
 		must(os.WriteFile(report, fmt.Appendf(nil, `{"error":{"message":%s}}`, toJSON(e.failure.message)), 0o600))
 		return answer{exit: e.failure.status & 0xff}
 	case sessionEnded:
-		return c.fire(payload{Event: "SessionEnd", Reason: e.text})
+		return c.sendHook(payload{Event: "SessionEnd", Reason: e.text})
 	}
 	return answer{}
 }

@@ -82,8 +82,8 @@ func toolPayload(event string, call *call) payload {
 	return payload{Event: event, Tool: call.Name, Call: call.ID, Input: call.Input}
 }
 
-// fire sends a payload to its event's hooks.
-func (c *conversation) fire(p payload) answer {
+// sendHook sends a payload to its event's hooks.
+func (c *conversation) sendHook(p payload) answer {
 	p.Session, p.Transcript, p.Dir, p.Subagent = c.Session, c.mainTranscript(), c.dir, c.subagent
 	if c.subagent != "" {
 		p.SubagentType, p.AgentTranscript = "general-purpose", c.transcript()
