@@ -28,14 +28,14 @@ func (d claude) handle(c *conversation, e event) answer {
 	case sessionStarted:
 		return c.sendHook(payload{Event: "SessionStart", Source: e.text})
 	case prompted:
-		defer c.write(`"type":"user","parentUuid":%s,"promptSource":"typed","message":{"content":%s}`, newID(), e.text)
+		defer c.writeTranscript(`"type":"user","parentUuid":%s,"promptSource":"typed","message":{"content":%s}`, newID(), e.text)
 		return c.sendHook(payload{Event: "UserPromptSubmit", Prompt: e.text})
 	case goalSet:
 		return c.sendHook(payload{Event: "UserPromptSubmit", Prompt: "/goal " + e.text})
 	case goalMet:
-		c.write(`"type":"attachment","attachment":{"type":"goal_status","met":true}`)
+		c.writeTranscript(`"type":"attachment","attachment":{"type":"goal_status","met":true}`)
 	case replied:
-		c.write(`"type":"assistant","message":{"id":%s,"model":"fake","content":%s,"usage":{"input_tokens":%s}}`, newID(), e.text, e.tokens)
+		c.writeTranscript(`"type":"assistant","message":{"id":%s,"model":"fake","content":%s,"usage":{"input_tokens":%s}}`, newID(), e.text, e.tokens)
 	case toolStarting:
 		return c.sendHook(toolPayload("PreToolUse", e.call))
 	case toolEnded:
@@ -43,27 +43,27 @@ func (d claude) handle(c *conversation, e event) answer {
 	case backgroundEnded:
 		const notification = `<task-notification><task-id>task-%s</task-id><tool-use-id>%[1]s</tool-use-id><status>completed</status>` +
 			`<summary>Background command "it" ended with exit code %d</summary></task-notification>`
-		c.write(`"type":"queue-operation","operation":"enqueue","content":%s`, fmt.Sprintf(notification, e.call.ID, e.call.exit))
+		c.writeTranscript(`"type":"queue-operation","operation":"enqueue","content":%s`, fmt.Sprintf(notification, e.call.ID, e.call.exit))
 	case compacting:
 		return c.sendHook(payload{Event: "PreCompact", Trigger: e.text})
 	case compacted:
 		said := c.sendHook(payload{Event: "SessionStart", Source: "compact"}).and(c.sendHook(payload{Event: "PostCompact", Trigger: e.text}))
-		c.write(`"type":"system","subtype":"compact_boundary"`)
+		c.writeTranscript(`"type":"system","subtype":"compact_boundary"`)
 		return said
 	case subagentStarted:
-		defer c.write(`"type":"user","isSidechain":true,"message":{"content":%s}`, e.text)
+		defer c.writeTranscript(`"type":"user","isSidechain":true,"message":{"content":%s}`, e.text)
 		return c.sendHook(payload{Event: "SubagentStart"})
 	case subagentEnded:
 		return c.sendHook(payload{Event: "SubagentStop"})
 	case stopping:
 		return c.sendHook(payload{Event: "Stop", LastMessage: e.text, SentBack: e.sentBack})
 	case interrupted:
-		c.write(`"type":"user","message":{"content":"[Request interrupted by user]"}`)
+		c.writeTranscript(`"type":"user","message":{"content":"[Request interrupted by user]"}`)
 	case failed:
 		code := map[int]string{
 			http.StatusTooManyRequests: "rate_limit", http.StatusUnauthorized: "authentication_failed", http.StatusInternalServerError: "server_error",
 		}[e.failure.status]
-		c.write(`"type":"assistant","isApiErrorMessage":true,"error":%s,"quotaLimits":{"resetsAt":%s},"message":{"content":%s}`, code, e.failure.resetsAt.Unix(), e.failure.message)
+		c.writeTranscript(`"type":"assistant","isApiErrorMessage":true,"error":%s,"quotaLimits":{"resetsAt":%s},"message":{"content":%s}`, code, e.failure.resetsAt.Unix(), e.failure.message)
 		return c.sendHook(payload{Event: "StopFailure", Error: code, LastMessage: e.failure.message})
 	case sessionEnded:
 		return c.sendHook(payload{Event: "SessionEnd", Reason: e.text})

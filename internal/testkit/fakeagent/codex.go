@@ -51,16 +51,16 @@ func listCodexHooks(args []string) {
 func (d codex) handle(c *conversation, e event) answer {
 	switch e.kind {
 	case sessionStarted:
-		c.write(`"type":"session_meta","payload":{"forked_from_id":%s}`, c.forkedFrom)
+		c.writeTranscript(`"type":"session_meta","payload":{"forked_from_id":%s}`, c.forkedFrom)
 		return c.sendHook(payload{Event: "SessionStart", Source: e.text})
 	case prompted:
-		defer c.write(`"payload":{"type":"item_completed","item":{"type":"UserMessage","id":%s,"content":[{"text":%s}]}}`, newID(), e.text)
+		defer c.writeTranscript(`"payload":{"type":"item_completed","item":{"type":"UserMessage","id":%s,"content":[{"text":%s}]}}`, newID(), e.text)
 		return c.sendHook(payload{Event: "UserPromptSubmit", Prompt: e.text})
 	case goalSet:
-		c.write(`"payload":{"type":"thread_goal_updated","goal":{"objective":%s,"status":"active"}}`, e.text)
+		c.writeTranscript(`"payload":{"type":"thread_goal_updated","goal":{"objective":%s,"status":"active"}}`, e.text)
 	case replied:
-		c.write(`"payload":{"type":"custom_tool_call","input":%s}`, e.text)
-		c.write(`"payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":%s},`+
+		c.writeTranscript(`"payload":{"type":"custom_tool_call","input":%s}`, e.text)
+		c.writeTranscript(`"payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":%s},`+
 			`"last_token_usage":{"input_tokens":%s,"total_tokens":%[3]s},"model_context_window":258400}}`, c.spent, e.tokens)
 	case toolStarting:
 		return c.sendHook(toolPayload("PreToolUse", e.call))
@@ -71,7 +71,7 @@ func (d codex) handle(c *conversation, e event) answer {
 	case compacting:
 		return c.sendHook(payload{Event: "PreCompact", Trigger: e.text})
 	case compacted:
-		c.write(`"type":"compacted"`)
+		c.writeTranscript(`"type":"compacted"`)
 		c.sendHook(payload{Event: "PostCompact", Trigger: e.text})
 		if c.subagent == "" {
 			return c.sendHook(payload{Event: "SessionStart", Source: "compact"})
@@ -84,7 +84,7 @@ func (d codex) handle(c *conversation, e event) answer {
 	case stopping:
 		return c.sendHook(payload{Event: "Stop", LastMessage: e.text, SentBack: e.sentBack})
 	case interrupted:
-		c.write(`"payload":{"type":"turn_aborted","reason":"interrupted"}`)
+		c.writeTranscript(`"payload":{"type":"turn_aborted","reason":"interrupted"}`)
 	case failed:
 		d.writeFailure(c, e.failure)
 	case sessionEnded:
@@ -111,7 +111,7 @@ func (d codex) toolEnded(c *conversation, call *call) answer {
 
 // writeCommandEnd gives the exit status, which no hook has.
 func (codex) writeCommandEnd(c *conversation, call *call) {
-	c.write(`"payload":{"type":"item_completed","item":{"type":"CommandExecution","id":%s,"exit_code":%s,"aggregated_output":%s}}`, call.ID, call.exit, call.output)
+	c.writeTranscript(`"payload":{"type":"item_completed","item":{"type":"CommandExecution","id":%s,"exit_code":%s,"aggregated_output":%s}}`, call.ID, call.exit, call.output)
 }
 
 func (codex) writeFailure(c *conversation, f *failure) {
@@ -122,5 +122,5 @@ func (codex) writeFailure(c *conversation, f *failure) {
 	case http.StatusUnauthorized:
 		code = "unauthorized"
 	}
-	c.write(`"payload":{"type":"task_complete","error":{"message":%s,"codex_error_info":%s}}`, words, code)
+	c.writeTranscript(`"payload":{"type":"task_complete","error":{"message":%s,"codex_error_info":%s}}`, words, code)
 }

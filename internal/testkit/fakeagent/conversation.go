@@ -102,8 +102,8 @@ func (c *conversation) transcript() string {
 	return c.file(filepath.Join(c.Session, "subagents", "agent-"+c.subagent+".jsonl"))
 }
 
-// write adds a row to the transcript. The fields are JSON, in which each %s stands for a value.
-func (c *conversation) write(fields string, values ...any) {
+// writeTranscript adds a row to the transcript. The fields are JSON, in which each %s stands for a value.
+func (c *conversation) writeTranscript(fields string, values ...any) {
 	encoded := []any{toJSON(time.Now())}
 	for _, value := range values {
 		encoded = append(encoded, toJSON(value))

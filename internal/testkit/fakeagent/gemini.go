@@ -33,7 +33,7 @@ func (d gemini) handle(c *conversation, e event) answer {
 	case sessionStarted:
 		return c.sendHook(payload{Event: "SessionStart", Source: e.text})
 	case prompted:
-		defer c.write(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), e.text)
+		defer c.writeTranscript(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), e.text)
 		return c.sendHook(payload{Event: "BeforeAgent", Prompt: e.text})
 	case requesting:
 		messages := slices.Clone(c.Messages)
@@ -44,7 +44,7 @@ func (d gemini) handle(c *conversation, e event) answer {
 		if e.call != nil {
 			calls = 1
 		}
-		c.write(`"id":%s,"type":"gemini","model":"fake","content":%s,"toolCalls":%s,"tokens":{"input":%s,"total":%[5]s}`, newID(), e.text, make([]struct{}, calls), e.tokens)
+		c.writeTranscript(`"id":%s,"type":"gemini","model":"fake","content":%s,"toolCalls":%s,"tokens":{"input":%s,"total":%[5]s}`, newID(), e.text, make([]struct{}, calls), e.tokens)
 	case toolStarting:
 		return c.sendHook(d.toolPayload("BeforeTool", e.call))
 	case toolEnded:
@@ -52,9 +52,9 @@ func (d gemini) handle(c *conversation, e event) answer {
 		p.Response = fmt.Appendf(nil, `{"llmContent":%s}`, toJSON(fmt.Sprintf("Output: %s\nExit Code: %d", e.call.output, e.call.exit)))
 		return c.sendHook(p)
 	case compacted:
-		c.write(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), c.Messages[0].Content)
-		c.write(`"id":%s,"type":"gemini","content":[{"text":%s}]`, newID(), geminiThanks)
-		c.write(`"$patch":{"removeIds":["all before"]}`)
+		c.writeTranscript(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), c.Messages[0].Content)
+		c.writeTranscript(`"id":%s,"type":"gemini","content":[{"text":%s}]`, newID(), geminiThanks)
+		c.writeTranscript(`"$patch":{"removeIds":["all before"]}`)
 		c.add(message{Role: "model", Content: geminiThanks})
 	case stopping:
 		said := c.sendHook(payload{Event: "AfterAgent", GeminiResponse: e.text})
