@@ -26,8 +26,8 @@ type reply struct {
 	tokens int
 }
 
-// ask sends a request to the scripted model. An error of the provider's is a *failure.
-func (c *conversation) ask(ctx context.Context, r request) (reply, error) {
+// askModel sends a request to the scripted model. An error of the provider's is a *failure.
+func (c *conversation) askModel(ctx context.Context, r request) (reply, error) {
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("ANTHROPIC_BASE_URL")+"/v1/messages", bytes.NewReader(toJSON(r)))
 	must(err)
 	post.Header.Set("X-Claude-Code-Agent-Id", c.subagent)

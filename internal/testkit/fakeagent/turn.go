@@ -45,7 +45,7 @@ func (c *conversation) judgeGoal(ctx context.Context) (met bool) {
 		return false
 	}
 	question := append(c.Messages[:len(c.Messages):len(c.Messages)], message{Role: "user", Content: c.Goal})
-	verdict, err := c.ask(ctx, request{System: "You are evaluating a stop-condition hook", Messages: question})
+	verdict, err := c.askModel(ctx, request{System: "You are evaluating a stop-condition hook", Messages: question})
 	if err != nil || !agent.Lenient[struct{ OK bool }]([]byte(verdict.text)).OK {
 		return false
 	}
@@ -92,7 +92,7 @@ func (c *conversation) nextStep(ctx context.Context) (reply, error) {
 	if edited == nil {
 		edited = c.Messages
 	}
-	next, err := c.ask(ctx, request{Messages: edited, Tools: make([]struct{}, 1)})
+	next, err := c.askModel(ctx, request{Messages: edited, Tools: make([]struct{}, 1)})
 	if err != nil {
 		return next, err
 	}
@@ -110,7 +110,7 @@ func (c *conversation) nextStep(ctx context.Context) (reply, error) {
 func (c *conversation) compact(ctx context.Context, trigger string) {
 	guidance := c.handle(event{kind: compacting, text: trigger}).guidance
 	order := message{Role: "user", Content: "Now create a detailed summary of the conversation.\n" + guidance}
-	summary, err := c.ask(ctx, request{Messages: append(c.Messages, order)})
+	summary, err := c.askModel(ctx, request{Messages: append(c.Messages, order)})
 	must(err)
 	c.Messages, c.tokens = nil, 0
 	c.add(message{Role: "user", Content: summary.text})
