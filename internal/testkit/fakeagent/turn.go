@@ -18,7 +18,7 @@ func (c *conversation) submit(ctx context.Context, prompt string) (result string
 	if goal, found := strings.CutPrefix(prompt, "/goal "); found {
 		c.Goal, kind, prompt = goal, goalSet, goal
 	}
-	c.takePrompt(kind, prompt)
+	c.addPrompt(kind, prompt)
 	for {
 		result, err = c.turn(ctx)
 		if problem, ok := errors.AsType[*failure](err); ok {
@@ -34,7 +34,7 @@ func (c *conversation) submit(ctx context.Context, prompt string) (result string
 	}
 }
 
-func (c *conversation) takePrompt(kind eventKind, text string) {
+func (c *conversation) addPrompt(kind eventKind, text string) {
 	c.add(message{Role: "user", Content: text})
 	c.handle(event{kind: kind, text: text})
 }
@@ -80,7 +80,7 @@ func (c *conversation) turn(ctx context.Context) (lastMessage string, err error)
 		case said.block == "":
 			return next.text, nil
 		case said.blockIsPrompt:
-			c.takePrompt(prompted, said.block)
+			c.addPrompt(prompted, said.block)
 		default:
 			c.add(message{Role: "user", Content: said.block})
 		}
