@@ -27,7 +27,7 @@ func (c *conversation) submit(ctx context.Context, prompt string) (result string
 			c.handle(event{kind: interrupted})
 			return "", err
 		}
-		if c.Goal == "" || c.judgeGoal(ctx) {
+		if c.Goal == "" || c.goalIsMet(ctx) {
 			return result, nil
 		}
 		c.add(message{Role: "user", Content: "Go on with the goal."})
@@ -39,8 +39,8 @@ func (c *conversation) addPrompt(kind eventKind, text string) {
 	c.handle(event{kind: kind, text: text})
 }
 
-// judgeGoal reports whether the goal is met. Codex's model says so itself, by a tool.
-func (c *conversation) judgeGoal(ctx context.Context) (met bool) {
+// goalIsMet reports whether the goal is met. Codex's model says so itself, by a tool.
+func (c *conversation) goalIsMet(ctx context.Context) (met bool) {
 	if c.name == "codex" {
 		return false
 	}
