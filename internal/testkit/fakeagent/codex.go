@@ -61,7 +61,7 @@ func (d codex) handle(c *conversation, e event) answer {
 	case replied:
 		c.writeTranscript(`"payload":{"type":"custom_tool_call","input":%s}`, e.text)
 		c.writeTranscript(`"payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":%s},`+
-			`"last_token_usage":{"input_tokens":%s,"total_tokens":%[3]s},"model_context_window":258400}}`, c.spent, e.tokens)
+			`"last_token_usage":{"input_tokens":%s,"total_tokens":%[3]s},"model_context_window":258400}}`, c.totalTokens, e.tokens)
 	case toolStarting:
 		return c.sendHook(toolPayload("PreToolUse", e.call))
 	case toolEnded:

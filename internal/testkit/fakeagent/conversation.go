@@ -21,7 +21,7 @@ type conversation struct {
 
 	subagent, task, forkedFrom string
 	// tokens is the size of the context after the latest reply, and spent the sum of those sizes.
-	tokens, spent int
+	tokens, totalTokens int
 	// running has the background commands whose end has not been told.
 	running []*job
 }

@@ -58,7 +58,7 @@ func (opencode) handle(c *conversation, e event) answer {
 		return answer{}
 	}
 	p := opencodePayload{Event: name, Session: c.Session, Dir: c.dir, Text: e.text}
-	p.Usage = fmt.Appendf(nil, `{"id":"%d","window":200000,"tokens":{"input":%d}}`, c.spent, c.tokens)
+	p.Usage = fmt.Appendf(nil, `{"id":"%d","window":200000,"tokens":{"input":%d}}`, c.totalTokens, c.tokens)
 	if e.kind != toolStarting && e.kind != stopping {
 		p.Usage = nil // Each request is counted once.
 	}

@@ -100,7 +100,7 @@ func (c *conversation) nextStep(ctx context.Context) (reply, error) {
 	if next.call != nil {
 		text = string(next.call.Input)
 	}
-	c.tokens, c.spent = next.tokens, c.spent+next.tokens
+	c.tokens, c.totalTokens = next.tokens, c.totalTokens+next.tokens
 	c.add(message{Role: "model", Content: text})
 	c.handle(event{kind: replied, text: text, tokens: next.tokens, call: next.call})
 	return next, nil
