@@ -39,8 +39,8 @@ func newID() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
-// file is the path of one of the agent's own files.
-func (p *process) file(name string) string {
+// dataFile is the path of one of the agent's own files.
+func (p *process) dataFile(name string) string {
 	path := filepath.Join(os.Getenv("HOME"), ".fake-"+p.name, "projects", "project", name)
 	must(os.MkdirAll(filepath.Dir(path), 0o700))
 	return path
@@ -49,7 +49,7 @@ func (p *process) file(name string) string {
 func (p *process) newConversation() *conversation { return &conversation{process: p, Session: newID()} }
 
 func (p *process) load(session string) *conversation {
-	data, err := os.ReadFile(p.file(session + ".json"))
+	data, err := os.ReadFile(p.dataFile(session + ".json"))
 	must(err)
 	c := &conversation{process: p}
 	must(json.Unmarshal(data, c))
@@ -58,14 +58,14 @@ func (p *process) load(session string) *conversation {
 }
 
 func (p *process) latestSession() string {
-	session, err := os.ReadFile(p.file("latest"))
+	session, err := os.ReadFile(p.dataFile("latest"))
 	must(err)
 	return string(session)
 }
 
 func (c *conversation) begin(source string) *conversation {
 	c.add()
-	must(os.WriteFile(c.file("latest"), []byte(c.Session), 0o600))
+	must(os.WriteFile(c.dataFile("latest"), []byte(c.Session), 0o600))
 	c.handle(event{kind: sessionStarted, text: source})
 	return c
 }
@@ -75,7 +75,7 @@ func (c *conversation) add(messages ...message) {
 	c.Messages = append(c.Messages, messages...)
 	if c.subagent == "" {
 		// Without a sync, which only a power cut would need.
-		path := c.file(c.Session + ".json")
+		path := c.dataFile(c.Session + ".json")
 		must(os.WriteFile(path+".new", toJSON(c), 0o600))
 		must(os.Rename(path+".new", path))
 	}
@@ -93,13 +93,13 @@ func (c *conversation) handle(e event) answer {
 	return said
 }
 
-func (c *conversation) mainTranscript() string { return c.file(c.Session + ".jsonl") }
+func (c *conversation) mainTranscript() string { return c.dataFile(c.Session + ".jsonl") }
 
 func (c *conversation) transcript() string {
 	if c.subagent == "" {
 		return c.mainTranscript()
 	}
-	return c.file(filepath.Join(c.Session, "subagents", "agent-"+c.subagent+".jsonl"))
+	return c.dataFile(filepath.Join(c.Session, "subagents", "agent-"+c.subagent+".jsonl"))
 }
 
 // writeTranscript adds a row to the transcript. The fields are JSON, in which each %s stands for a value.

@@ -45,7 +45,7 @@ type job struct {
 }
 
 func (c *conversation) startCommand(ctx context.Context, call *call) *job {
-	output, err := os.CreateTemp(c.file(""), "output")
+	output, err := os.CreateTemp(c.dataFile(""), "output")
 	must(err)
 	j := &job{call, exec.CommandContext(ctx, "bash", "-c", call.command), output, make(chan struct{})}
 	j.cmd.Env, j.cmd.Stdout, j.cmd.Stderr = append(os.Environ(), c.signature.CommandVar+"="+c.Session), output, output
