@@ -46,7 +46,7 @@ func Main(args []string) int {
 	if invocation.HooksOff == "" {
 		p.hooks = p.dialect.findHooks(args)
 	}
-	c := p.open(args, invocation.Session)
+	c := p.openConversation(args, invocation.Session)
 	if p.onScreen {
 		runScreen(c, invocation.Prompt)
 		return 0
@@ -54,8 +54,8 @@ func Main(args []string) int {
 	return runHeadless(c, args, invocation.Prompt)
 }
 
-// open starts the conversation that the arguments ask for.
-func (p *process) open(args []string, session string) *conversation {
+// openConversation starts the conversation that the arguments ask for.
+func (p *process) openConversation(args []string, session string) *conversation {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
 	}
