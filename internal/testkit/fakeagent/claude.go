@@ -47,7 +47,7 @@ func (d claude) handle(c *conversation, e event) answer {
 	case compacting:
 		return c.sendHook(payload{Event: "PreCompact", Trigger: e.text})
 	case compacted:
-		said := c.sendHook(payload{Event: "SessionStart", Source: "compact"}).and(c.sendHook(payload{Event: "PostCompact", Trigger: e.text}))
+		said := c.sendHook(payload{Event: "SessionStart", Source: "compact"}).merge(c.sendHook(payload{Event: "PostCompact", Trigger: e.text}))
 		c.writeTranscript(`"type":"system","subtype":"compact_boundary"`)
 		return said
 	case subagentStarted:

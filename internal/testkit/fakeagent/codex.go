@@ -78,7 +78,7 @@ func (d codex) handle(c *conversation, e event) answer {
 		}
 		c.add(message{Role: "user", Content: c.task}) // It keeps a subagent's task by itself.
 	case subagentStarted:
-		return c.sendHook(payload{Event: "SubagentStart"}).and(c.sendHook(payload{Event: "UserPromptSubmit", Prompt: e.text}))
+		return c.sendHook(payload{Event: "SubagentStart"}).merge(c.sendHook(payload{Event: "UserPromptSubmit", Prompt: e.text}))
 	case subagentEnded:
 		return c.sendHook(payload{Event: "SubagentStop"})
 	case stopping:

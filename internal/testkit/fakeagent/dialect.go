@@ -90,7 +90,7 @@ type answer struct {
 	exit int
 }
 
-func (a answer) and(b answer) answer {
+func (a answer) merge(b answer) answer {
 	a.context, a.block, a.notice, a.guidance = a.context+b.context, a.block+b.block, a.notice+b.notice, a.guidance+b.guidance
 	if b.request != nil {
 		a.request = b.request

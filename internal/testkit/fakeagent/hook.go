@@ -124,7 +124,7 @@ func (c *conversation) runHooks(event string, input []byte, read func(output []b
 			cmd.Env, cmd.Stdin, cmd.Stderr = append(os.Environ(), c.signature.HelperVar+"="+c.dir), bytes.NewReader(input), &stderr
 			switch output, err := cmd.Output(); {
 			case err == nil:
-				all = all.and(read(output))
+				all = all.merge(read(output))
 			case h.OnFailure == "block", cmd.ProcessState.ExitCode() == exitBlock:
 				all.block += cmp.Or(stderr.String(), "The hook failed: "+err.Error())
 			}
