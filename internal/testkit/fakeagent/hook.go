@@ -88,10 +88,10 @@ func (c *conversation) sendHook(p payload) answer {
 	if c.subagent != "" {
 		p.SubagentType, p.AgentTranscript = "general-purpose", c.transcript()
 	}
-	return c.runHooks(p.Event, toJSON(p), readAnswer)
+	return c.runHooks(p.Event, toJSON(p), parseAnswer)
 }
 
-func readAnswer(output []byte) answer {
+func parseAnswer(output []byte) answer {
 	var wire struct {
 		SystemMessage, Reason string
 		HookSpecificOutput    struct {
