@@ -20,7 +20,7 @@ func (claude) findHooks(args []string) hookTable {
 			documents = append(documents, settings)
 		}
 	}
-	return hooksIn(documents...)
+	return parseHooks(documents...)
 }
 
 func (d claude) handle(c *conversation, e event) answer {

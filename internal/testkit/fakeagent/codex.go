@@ -15,7 +15,7 @@ import (
 type codex struct{}
 
 func (codex) findHooks(args []string) hookTable {
-	all := hooksIn(readSettings(filepath.Join(os.Getenv("HOME"), ".codex/hooks.json"), ".codex/hooks.json")...)
+	all := parseHooks(readSettings(filepath.Join(os.Getenv("HOME"), ".codex/hooks.json"), ".codex/hooks.json")...)
 	var config struct{ Hooks hookTable }
 	_ = toml.Unmarshal([]byte(readSettings(filepath.Join(os.Getenv("HOME"), ".codex/config.toml"))[0]), &config) // Its table of trust is no hook.
 	for _, more := range []hookTable{config.Hooks, codexFlagHooks(args)} {

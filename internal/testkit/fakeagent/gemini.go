@@ -25,7 +25,7 @@ func (gemini) findHooks([]string) hookTable {
 	home := filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), os.Getenv("HOME")), ".gemini")
 	extensions, err := filepath.Glob(filepath.Join(home, "extensions/*/hooks/hooks.json"))
 	must(err)
-	return hooksIn(readSettings(append(extensions, filepath.Join(home, "settings.json"), ".gemini/settings.json")...)...)
+	return parseHooks(readSettings(append(extensions, filepath.Join(home, "settings.json"), ".gemini/settings.json")...)...)
 }
 
 func (d gemini) handle(c *conversation, e event) answer {

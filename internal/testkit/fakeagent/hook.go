@@ -33,8 +33,8 @@ func readSettings(paths ...string) (documents []string) {
 	return documents
 }
 
-// hooksIn joins the hooks of JSON documents.
-func hooksIn(documents ...string) hookTable {
+// parseHooks joins the hooks of JSON documents.
+func parseHooks(documents ...string) hookTable {
 	all := hookTable{}
 	for _, document := range documents {
 		settings := agent.Lenient[struct {
