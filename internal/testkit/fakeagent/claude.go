@@ -12,7 +12,7 @@ type claude struct{}
 
 func (claude) findHooks(args []string) hookTable {
 	documents := readSettings(filepath.Join(os.Getenv("HOME"), ".claude/settings.json"), ".claude/settings.json", ".claude/settings.local.json")
-	for _, dir := range valuesOf(args, "--plugin-dir") {
+	for _, dir := range flagValues(args, "--plugin-dir") {
 		documents = append(documents, readSettings(filepath.Join(dir, "hooks/hooks.json"))...)
 	}
 	for _, arg := range args {

@@ -28,7 +28,7 @@ func (codex) findHooks(args []string) hookTable {
 
 func codexFlagHooks(args []string) hookTable {
 	var config struct{ Hooks hookTable }
-	for _, setting := range valuesOf(args, "-c") {
+	for _, setting := range flagValues(args, "-c") {
 		if strings.HasPrefix(setting, "hooks.") && !strings.HasPrefix(setting, "hooks.state") {
 			must(toml.Unmarshal([]byte(setting), &config))
 		}

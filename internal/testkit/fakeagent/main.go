@@ -80,7 +80,7 @@ func runHeadless(c *conversation, args []string, prompt string) (status int) {
 	if exit, ok := errors.AsType[exitStatus](err); ok {
 		return int(exit)
 	}
-	if path := valuesOf(args, "-o"); c.name == "codex" && path != nil {
+	if path := flagValues(args, "-o"); c.name == "codex" && path != nil {
 		must(os.WriteFile(path[0], []byte(result), 0o600))
 	}
 	if slices.Contains(args, "json") || slices.Contains(args, "--json") {
@@ -95,8 +95,8 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-// valuesOf returns the word after each use of a flag.
-func valuesOf(args []string, flag string) (values []string) {
+// flagValues returns the word after each use of a flag.
+func flagValues(args []string, flag string) (values []string) {
 	for i := 1; i < len(args); i++ {
 		if args[i-1] == flag {
 			values = append(values, args[i])
