@@ -22,28 +22,28 @@ const (
 
 const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 
-// shown is what is on the screen, to be drawn again when the window changes.
-var shown struct {
+// screenContent is what is on the screen, to be drawn again when the window changes.
+var screenContent struct {
 	sync.Mutex
 	text string
 }
 
 func draw(text string) {
-	shown.Lock()
-	defer shown.Unlock()
-	shown.text += text
+	screenContent.Lock()
+	defer screenContent.Unlock()
+	screenContent.text += text
 	fmt.Print(text)
 }
 
 func show(line string) { draw(strings.ReplaceAll(line+"\n", "\n", "\r\n")) }
 
 func redraw(clear bool) {
-	shown.Lock()
-	defer shown.Unlock()
+	screenContent.Lock()
+	defer screenContent.Unlock()
 	if clear {
-		shown.text = ""
+		screenContent.text = ""
 	}
-	fmt.Print("\x1b[2J\x1b[H" + shown.text)
+	fmt.Print("\x1b[2J\x1b[H" + screenContent.text)
 }
 
 // takeTerminal turns on raw input and bracketed paste until restore is called.
