@@ -46,8 +46,8 @@ func redraw(clear bool) {
 	fmt.Print("\x1b[2J\x1b[H" + screenContent.text)
 }
 
-// takeTerminal turns on raw input and bracketed paste until restore is called.
-func takeTerminal() (restore func()) {
+// enterRawMode turns on raw input and bracketed paste until restore is called.
+func enterRawMode() (restore func()) {
 	before, err := term.MakeRaw(int(os.Stdin.Fd()))
 	must(err)
 	fmt.Print("\x1b[?2004h")
@@ -68,13 +68,13 @@ func runScreen(c *conversation, prompt string) {
 			redraw(false)
 		}
 	}()
-	restore := takeTerminal()
+	restore := enterRawMode()
 	defer func() { restore() }()
 	suspend := func() {
 		restore()
 		must(syscall.Kill(0, syscall.SIGTSTP))
 		<-continued
-		restore = takeTerminal()
+		restore = enterRawMode()
 	}
 	var interrupt atomic.Pointer[context.CancelFunc]
 	keys := readKeys(func() {
