@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	geminiOpening = "<session_context></session_context>"
-	geminiThanks  = "Got it. Thanks for the additional context!"
+	geminiContextPrefix = "<session_context></session_context>"
+	geminiThanks        = "Got it. Thanks for the additional context!"
 )
 
 // gemini is Gemini CLI, which has no hook for a compaction and stores nothing that a hook adds to a request.
@@ -37,7 +37,7 @@ func (d gemini) handle(c *conversation, e event) answer {
 		return c.sendHook(payload{Event: "BeforeAgent", Prompt: e.text})
 	case requesting:
 		messages := slices.Clone(c.Messages)
-		messages[0].Content = geminiOpening + messages[0].Content
+		messages[0].Content = geminiContextPrefix + messages[0].Content
 		return c.sendHook(payload{Event: "BeforeModel", GeminiRequest: &geminiRequest{messages}})
 	case replied:
 		calls := 0
