@@ -11,7 +11,7 @@ import (
 
 const (
 	geminiContextPrefix = "<session_context></session_context>"
-	geminiThanks        = "Got it. Thanks for the additional context!"
+	geminiSummaryReply  = "Got it. Thanks for the additional context!"
 )
 
 // gemini is Gemini CLI, which has no hook for a compaction and stores nothing that a hook adds to a request.
@@ -53,9 +53,9 @@ func (d gemini) handle(c *conversation, e event) answer {
 		return c.sendHook(p)
 	case compacted:
 		c.writeTranscript(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), c.Messages[0].Content)
-		c.writeTranscript(`"id":%s,"type":"gemini","content":[{"text":%s}]`, newID(), geminiThanks)
+		c.writeTranscript(`"id":%s,"type":"gemini","content":[{"text":%s}]`, newID(), geminiSummaryReply)
 		c.writeTranscript(`"$patch":{"removeIds":["all before"]}`)
-		c.add(message{Role: "model", Content: geminiThanks})
+		c.add(message{Role: "model", Content: geminiSummaryReply})
 	case stopping:
 		said := c.sendHook(payload{Event: "AfterAgent", GeminiResponse: e.text})
 		said.blockIsPrompt = true
