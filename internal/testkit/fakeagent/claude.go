@@ -47,9 +47,9 @@ func (d claude) handle(c *conversation, e event) answer {
 	case compacting:
 		return c.sendHook(payload{Event: "PreCompact", Trigger: e.text})
 	case compacted:
-		said := c.sendHook(payload{Event: "SessionStart", Source: "compact"}).merge(c.sendHook(payload{Event: "PostCompact", Trigger: e.text}))
+		answered := c.sendHook(payload{Event: "SessionStart", Source: "compact"}).merge(c.sendHook(payload{Event: "PostCompact", Trigger: e.text}))
 		c.writeTranscript(`"type":"system","subtype":"compact_boundary"`)
-		return said
+		return answered
 	case subagentStarted:
 		defer c.writeTranscript(`"type":"user","isSidechain":true,"message":{"content":%s}`, e.text)
 		return c.sendHook(payload{Event: "SubagentStart"})

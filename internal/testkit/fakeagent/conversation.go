@@ -83,14 +83,14 @@ func (c *conversation) add(messages ...message) {
 
 // handle gives an event to the dialect, and passes on what the hooks say to the model and the person.
 func (c *conversation) handle(e event) answer {
-	said := c.dialect.handle(c, e)
-	if said.context != "" {
-		c.add(message{Role: "user", Content: said.context, Unsaved: c.name == "opencode"})
+	answered := c.dialect.handle(c, e)
+	if answered.context != "" {
+		c.add(message{Role: "user", Content: answered.context, Unsaved: c.name == "opencode"})
 	}
-	if said.notice != "" && c.onScreen {
-		show(said.notice)
+	if answered.notice != "" && c.onScreen {
+		show(answered.notice)
 	}
-	return said
+	return answered
 }
 
 func (c *conversation) mainTranscript() string { return c.dataFile(c.Session + ".jsonl") }

@@ -57,9 +57,9 @@ func (d gemini) handle(c *conversation, e event) answer {
 		c.writeTranscript(`"$patch":{"removeIds":["all before"]}`)
 		c.add(message{Role: "model", Content: geminiSummaryReply})
 	case stopping:
-		said := c.sendHook(payload{Event: "AfterAgent", GeminiResponse: e.text})
-		said.blockIsPrompt = true
-		return said
+		answered := c.sendHook(payload{Event: "AfterAgent", GeminiResponse: e.text})
+		answered.blockIsPrompt = true
+		return answered
 	case failed:
 		// No hook runs. It leaves a report, and exits with the low byte of the status.
 		report := filepath.Join(os.TempDir(), "gemini-client-error-Turn.run-"+time.Now().Format(time.RFC3339Nano)+".json")

@@ -76,7 +76,7 @@ func (opencode) handle(c *conversation, e event) answer {
 		name = opencodeEvents
 	}
 	return c.runHooks(name, toJSON(p), func(output []byte) answer {
-		said := agent.Lenient[struct{ Context, Notice, Deny, SendBack, Guidance string }](output)
-		return answer{context: said.Context, notice: said.Notice, block: said.Deny + said.SendBack, guidance: said.Guidance}
+		answered := agent.Lenient[struct{ Context, Notice, Deny, SendBack, Guidance string }](output)
+		return answer{context: answered.Context, notice: answered.Notice, block: answered.Deny + answered.SendBack, guidance: answered.Guidance}
 	})
 }

@@ -74,15 +74,15 @@ func (c *conversation) turn(ctx context.Context) (lastMessage string, err error)
 		if c.onScreen {
 			show(next.text)
 		}
-		said := c.handle(event{kind: stopping, text: next.text, sentBack: sentBack})
+		answered := c.handle(event{kind: stopping, text: next.text, sentBack: sentBack})
 		sentBack = true
 		switch {
-		case said.block == "":
+		case answered.block == "":
 			return next.text, nil
-		case said.blockIsPrompt:
-			c.addPrompt(prompted, said.block)
+		case answered.blockIsPrompt:
+			c.addPrompt(prompted, answered.block)
 		default:
-			c.add(message{Role: "user", Content: said.block})
+			c.add(message{Role: "user", Content: answered.block})
 		}
 	}
 }
