@@ -177,15 +177,15 @@ func (term *Terminal) Wait() int {
 	case <-time.After(term.Timeout):
 		term.fail("the command to end")
 	}
-	term.catchUp()
+	term.flushOutput()
 	if status, ok := term.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return 128 + int(status.Signal())
 	}
 	return term.cmd.ProcessState.ExitCode()
 }
 
-// catchUp sends a mark through the terminal, behind all earlier output, and takes it out again.
-func (term *Terminal) catchUp() {
+// flushOutput sends a mark through the terminal, behind all earlier output, and takes it out again.
+func (term *Terminal) flushOutput() {
 	term.t.Helper()
 	mark := []byte("\x1b_termtest\x1b\\")
 	if _, err := term.TTY.Write(mark); err != nil {
