@@ -32,11 +32,11 @@ type Terminal struct {
 	exited  chan struct{}
 	drained chan struct{}
 
-	mu      sync.Mutex
-	output  []byte
-	seen    int
-	screen  *screen
-	changed chan struct{}
+	mu         sync.Mutex
+	output     []byte
+	searchFrom int
+	screen     *screen
+	changed    chan struct{}
 }
 
 // Start runs cmd on a new terminal.
@@ -146,10 +146,10 @@ func (term *Terminal) Screen() string {
 func (term *Terminal) WaitOutput(text string) (before string) {
 	term.t.Helper()
 	term.await("output "+text, func() bool {
-		head, _, found := bytes.Cut(term.output[term.seen:], []byte(text))
+		head, _, found := bytes.Cut(term.output[term.searchFrom:], []byte(text))
 		if found {
 			before = string(head)
-			term.seen += len(head) + len(text)
+			term.searchFrom += len(head) + len(text)
 		}
 		return found
 	})
