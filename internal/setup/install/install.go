@@ -33,7 +33,7 @@ type Plan struct {
 
 // Install plans to add the hooks, or to bring them up to date.
 func (t Target) Install() (Plan, error) {
-	if err := t.refuseTwin(); err != nil {
+	if err := t.checkNotInstalledTwice(); err != nil {
 		return Plan{}, err
 	}
 	edits, err := t.edits()
@@ -118,9 +118,9 @@ func (t Target) plan(path string, edit func(string) (string, error)) (rewrite.Ch
 	return rewrite.Plan(within, path, edit)
 }
 
-// refuseTwin keeps a session from having both the user's hooks and the project's, which would tell
+// checkNotInstalledTwice keeps a session from having both the user's hooks and the project's, which would tell
 // of every event twice.
-func (t Target) refuseTwin() error {
+func (t Target) checkNotInstalledTwice() error {
 	others := []string{""}
 	if t.Site.Project == "" {
 		others = projects(t.Receipts, t.Name)
