@@ -43,7 +43,7 @@ func (t Target) Install() (Plan, error) {
 	var plan Plan
 	earlier, next := t.receipt(), receipt{Agent: t.Name, Project: t.Site.Project, Files: map[string]original{}}
 	for _, edit := range edits {
-		change, err := t.plan(edit.Path, edit.Add)
+		change, err := t.planEdit(edit.Path, edit.Add)
 		if err != nil {
 			return Plan{}, err
 		}
@@ -73,7 +73,7 @@ func (t Target) Uninstall() (Plan, error) {
 	originals := t.receipt().Files
 	for _, edit := range edits {
 		was := originals[edit.Path]
-		change, err := t.plan(edit.Path, func(document string) (string, error) { return was.restore(edit, document) })
+		change, err := t.planEdit(edit.Path, func(document string) (string, error) { return was.restore(edit, document) })
 		if err != nil {
 			return Plan{}, err
 		}
@@ -109,8 +109,8 @@ func (t Target) edits() ([]agent.Edit, error) {
 	return edits, err
 }
 
-// plan follows the user's own links anywhere, but not those that a cloned project brings.
-func (t Target) plan(path string, edit func(string) (string, error)) (rewrite.Change, error) {
+// planEdit follows the user's own links anywhere, but not those that a cloned project brings.
+func (t Target) planEdit(path string, edit func(string) (string, error)) (rewrite.Change, error) {
 	within := "/"
 	if project := t.Site.Project; project != "" && strings.HasPrefix(path, project+"/") {
 		within = project
@@ -144,7 +144,7 @@ func (t Target) installed() bool {
 	if err != nil {
 		return false
 	}
-	change, err := t.plan(edits[0].Path, edits[0].Remove)
+	change, err := t.planEdit(edits[0].Path, edits[0].Remove)
 	return err == nil && change.New != change.Old
 }
 
