@@ -8,8 +8,8 @@ import (
 	"reanchor/internal/sys/git"
 )
 
-// exclude keeps a project's file out of git, by the list that is never committed.
-func exclude(project, path string) (edit agent.Edit, inGit bool) {
+// gitExcludeEdit keeps a project's file out of git, by the list that is never committed.
+func gitExcludeEdit(project, path string) (edit agent.Edit, inGit bool) {
 	found, err := git.Find(project)
 	if project == "" || err != nil {
 		return edit, false

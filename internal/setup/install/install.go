@@ -102,7 +102,7 @@ func (t Target) Uninstall() (Plan, error) {
 func (t Target) edits() ([]agent.Edit, error) {
 	edits, err := t.Installer.Install(t.Site)
 	for _, edit := range edits {
-		if exclusion, inGit := exclude(t.Site.Project, edit.Path); edit.Private && inGit {
+		if exclusion, inGit := gitExcludeEdit(t.Site.Project, edit.Path); edit.Private && inGit {
 			edits = append(edits, exclusion)
 		}
 	}
