@@ -50,7 +50,7 @@ func (t Target) Install() (Plan, error) {
 		if change.New != change.Old {
 			plan.Changes = append(plan.Changes, change)
 		}
-		next.Files[edit.Path], err = earlier.Files[edit.Path].update(edit, change)
+		next.Files[edit.Path], err = earlier.Files[edit.Path].afterChange(edit, change)
 		if err != nil {
 			return Plan{}, err
 		}

@@ -46,8 +46,8 @@ type piece struct {
 
 func digest(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
-// update gives the original for a file that is about to change, and may hold an older install.
-func (o original) update(edit agent.Edit, change rewrite.Change) (original, error) {
+// afterChange gives the original for a file that is about to change, and may hold an older install.
+func (o original) afterChange(edit agent.Edit, change rewrite.Change) (original, error) {
 	before, err := o.restore(edit, change.Old)
 	if err != nil {
 		return o, err
