@@ -57,7 +57,7 @@ func (o original) afterChange(edit agent.Edit, change rewrite.Change) (original,
 		o = original{Existed: err == nil, MissingDirs: missingDirs(change.Path)}
 	}
 	bare, err := edit.Remove(change.New)
-	o.Bare, o.Pieces = digest(bare), piecesOf(before, bare)
+	o.Bare, o.Pieces = digest(bare), splitIntoPieces(before, bare)
 	return o, err
 }
 
@@ -77,7 +77,7 @@ func (o original) restore(edit agent.Edit, document string) (string, error) {
 	return restored.String(), nil
 }
 
-func piecesOf(content, bare string) (pieces []piece) {
+func splitIntoPieces(content, bare string) (pieces []piece) {
 	for content != "" {
 		n := sort.Search(len(content), func(i int) bool { return !strings.Contains(bare, content[:i+1]) })
 		from := strings.Index(bare, content[:n])
