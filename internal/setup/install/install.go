@@ -123,7 +123,7 @@ func (t Target) planEdit(path string, edit func(string) (string, error)) (rewrit
 func (t Target) checkNotInstalledTwice() error {
 	others := []string{""}
 	if t.Site.Project == "" {
-		others = projects(t.Receipts, t.Name)
+		others = installedProjects(t.Receipts, t.Name)
 	}
 	for _, project := range others {
 		other := t

@@ -131,8 +131,8 @@ func (r receipt) save(path string) error {
 	return nil
 }
 
-// projects lists those in which an agent's hooks were installed.
-func projects(receipts, name string) (roots []string) {
+// installedProjects lists those in which an agent's hooks were installed.
+func installedProjects(receipts, name string) (roots []string) {
 	entries, _ := os.ReadDir(receipts)
 	for _, entry := range entries {
 		if r := readReceipt(filepath.Join(receipts, entry.Name())); r.Agent == name && r.Project != "" {
