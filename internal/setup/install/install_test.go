@@ -19,17 +19,17 @@ import (
 
 const secret = "s3cret"
 
-// machine is a home with a project in it.
-type machine struct {
+// testHome is a home with a project in it.
+type testHome struct {
 	rapid.TB
 	Target
 	paths []string
 }
 
-func newMachine(t rapid.TB, home, name string, inProject bool) *machine {
+func newMachine(t rapid.TB, home, name string, inProject bool) *testHome {
 	adapter, _ := registry.Find(name)
 	site := agent.Site{Hook: []string{"/new bin/reanchor", "hook", name, "--installed"}, Home: home, Getenv: func(string) string { return "" }}
-	m := &machine{TB: t}
+	m := &testHome{TB: t}
 	if inProject {
 		site.Project = filepath.Join(home, "project")
 		m.must(os.MkdirAll(site.Project, 0o700))
@@ -43,14 +43,14 @@ func newMachine(t rapid.TB, home, name string, inProject bool) *machine {
 	return m
 }
 
-func (m *machine) must(err error) {
+func (m *testHome) must(err error) {
 	m.Helper()
 	if err != nil {
 		m.Fatal(err)
 	}
 }
 
-func (m *machine) carryOut(plan Plan, err error) (changes int) {
+func (m *testHome) carryOut(plan Plan, err error) (changes int) {
 	m.Helper()
 	m.must(err)
 	m.must(rewrite.Apply(plan.Changes))
@@ -58,14 +58,14 @@ func (m *machine) carryOut(plan Plan, err error) (changes int) {
 	return len(plan.Changes)
 }
 
-func (m *machine) read(path string) string {
+func (m *testHome) read(path string) string {
 	data, err := os.ReadFile(path)
 	m.must(err)
 	return string(data)
 }
 
 // tree is every file's mode and content.
-func (m *machine) tree() map[string]string {
+func (m *testHome) tree() map[string]string {
 	tree := map[string]string{}
 	m.must(filepath.Walk(m.Site.Home, func(path string, info fs.FileInfo, err error) error {
 		if data, _ := os.ReadFile(path); err == nil {
@@ -112,7 +112,7 @@ func drawTOML(t *rapid.T) (config string) {
 }
 
 // furnish puts at path nothing, a blank file or settings, themselves or behind a link.
-func (m *machine) furnish(t *rapid.T, path string) {
+func (m *testHome) furnish(t *rapid.T, path string) {
 	draw := map[string]func(*rapid.T) string{".json": drawJSON, ".toml": drawTOML}[filepath.Ext(path)]
 	kind := rapid.IntRange(0, 9).Draw(t, "kind")
 	if draw == nil || kind == 9 {
@@ -137,7 +137,7 @@ func (m *machine) furnish(t *rapid.T, path string) {
 	m.must(os.WriteFile(path, []byte(content), rapid.SampledFrom([]fs.FileMode{0o600, 0o644, 0o700}).Draw(t, "mode")))
 }
 
-func drawMachine(t *rapid.T, dir string) *machine {
+func drawMachine(t *rapid.T, dir string) *testHome {
 	home, _ := os.MkdirTemp(dir, "")
 	m := newMachine(t, home, rapid.SampledFrom(registry.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
 	for _, path := range m.paths {
