@@ -26,7 +26,7 @@ type testHome struct {
 	paths []string
 }
 
-func newMachine(t rapid.TB, home, name string, inProject bool) *testHome {
+func newTestHome(t rapid.TB, home, name string, inProject bool) *testHome {
 	adapter, _ := registry.Find(name)
 	site := agent.Site{Hook: []string{"/new bin/reanchor", "hook", name, "--installed"}, Home: home, Getenv: func(string) string { return "" }}
 	m := &testHome{TB: t}
@@ -139,7 +139,7 @@ func (m *testHome) furnish(t *rapid.T, path string) {
 
 func drawMachine(t *rapid.T, dir string) *testHome {
 	home, _ := os.MkdirTemp(dir, "")
-	m := newMachine(t, home, rapid.SampledFrom(registry.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
+	m := newTestHome(t, home, rapid.SampledFrom(registry.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
 	for _, path := range m.paths {
 		m.furnish(t, path)
 	}
@@ -198,7 +198,7 @@ func TestUninstallKeepsLaterEdits(t *testing.T) {
 }
 
 func TestCodexKeepsTrustingAHookThatMovesUp(t *testing.T) {
-	m := newMachine(t, fixture.Dir(t), "codex", false)
+	m := newTestHome(t, fixture.Dir(t), "codex", false)
 	hooks, config := m.paths[0], m.paths[1]
 	m.carryOut(m.Install())
 	edited, err := jsonc.Append(m.read(hooks), []string{"hooks", "Stop"}, agent.HandlerGroup{Hooks: []agent.Handler{{Command: "later"}}})
