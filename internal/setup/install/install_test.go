@@ -137,7 +137,7 @@ func (m *testHome) furnish(t *rapid.T, path string) {
 	m.must(os.WriteFile(path, []byte(content), rapid.SampledFrom([]fs.FileMode{0o600, 0o644, 0o700}).Draw(t, "mode")))
 }
 
-func drawMachine(t *rapid.T, dir string) *testHome {
+func drawTestHome(t *rapid.T, dir string) *testHome {
 	home, _ := os.MkdirTemp(dir, "")
 	m := newTestHome(t, home, rapid.SampledFrom(registry.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
 	for _, path := range m.paths {
@@ -149,7 +149,7 @@ func drawMachine(t *rapid.T, dir string) *testHome {
 func TestUninstallGivesBackTheSameBytes(t *testing.T) {
 	dir := fixture.Dir(t)
 	fixture.Property(t, func(t *rapid.T) {
-		m := drawMachine(t, dir)
+		m := drawTestHome(t, dir)
 		before := m.tree()
 		if rapid.Bool().Draw(t, "older install") {
 			older := m.Target
@@ -173,7 +173,7 @@ func TestUninstallGivesBackTheSameBytes(t *testing.T) {
 func TestUninstallKeepsLaterEdits(t *testing.T) {
 	dir := fixture.Dir(t)
 	fixture.Property(t, func(t *rapid.T) {
-		m := drawMachine(t, dir)
+		m := drawTestHome(t, dir)
 		path := m.paths[0]
 		if filepath.Ext(path) != ".json" {
 			return
