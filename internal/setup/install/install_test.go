@@ -50,7 +50,7 @@ func (m *testHome) must(err error) {
 	}
 }
 
-func (m *testHome) carryOut(plan Plan, err error) (changes int) {
+func (m *testHome) apply(plan Plan, err error) (changes int) {
 	m.Helper()
 	m.must(err)
 	m.must(rewrite.Apply(plan.Changes))
@@ -154,16 +154,16 @@ func TestUninstallGivesBackTheSameBytes(t *testing.T) {
 		if rapid.Bool().Draw(t, "older install") {
 			older := m.Target
 			older.Site.Hook = append([]string{"/older/reanchor"}, m.Site.Hook[1:]...)
-			m.carryOut(older.Install())
+			m.apply(older.Install())
 		}
-		m.carryOut(m.Install())
+		m.apply(m.Install())
 		if hooks := m.read(m.paths[0]); !strings.Contains(hooks, m.Site.Hook[0]) || strings.Contains(hooks, "/older/") {
 			t.Fatalf("installed:\n%s", hooks)
 		}
-		if m.carryOut(m.Install()) > 0 || strings.Contains(m.read(m.receiptPath()), secret) {
+		if m.apply(m.Install()) > 0 || strings.Contains(m.read(m.receiptPath()), secret) {
 			t.Fatal("a second install changed something, or the receipt holds a secret")
 		}
-		m.carryOut(m.Uninstall())
+		m.apply(m.Uninstall())
 		if diff := cmp.Diff(before, m.tree()); diff != "" {
 			t.Fatal(diff)
 		}
@@ -179,13 +179,13 @@ func TestUninstallKeepsLaterEdits(t *testing.T) {
 			return
 		}
 		original, _ := os.ReadFile(path)
-		m.carryOut(m.Install())
+		m.apply(m.Install())
 		edited, err := jsonc.Append(m.read(path), []string{"hooks", "SessionStart"}, agent.HandlerGroup{Hooks: []agent.Handler{{Command: "later"}}})
 		m.must(err)
 		// An agent's own menu puts a new hook in the group that is there.
 		edited = strings.Replace(edited, `"timeout"`, `"a": 1}, {"command": "beside", "timeout"`, 1)
 		m.must(os.WriteFile(path, []byte(edited), 0o600))
-		m.carryOut(m.Uninstall())
+		m.apply(m.Uninstall())
 
 		left := m.read(path)
 		m.must(jsonc.Decode(left, &struct{}{}))
@@ -200,7 +200,7 @@ func TestUninstallKeepsLaterEdits(t *testing.T) {
 func TestCodexKeepsTrustingAHookThatMovesUp(t *testing.T) {
 	m := newTestHome(t, fixture.Dir(t), "codex", false)
 	hooks, config := m.paths[0], m.paths[1]
-	m.carryOut(m.Install())
+	m.apply(m.Install())
 	edited, err := jsonc.Append(m.read(hooks), []string{"hooks", "Stop"}, agent.HandlerGroup{Hooks: []agent.Handler{{Command: "later"}}})
 	m.must(err)
 	trust := func(place string) string {
@@ -208,10 +208,10 @@ func TestCodexKeepsTrustingAHookThatMovesUp(t *testing.T) {
 	}
 	fixture.Write(t, hooks, edited)
 	fixture.Write(t, config, m.read(config)+trust("1:0"))
-	if m.carryOut(m.Install()) > 0 {
+	if m.apply(m.Install()) > 0 {
 		t.Error("a second install changed something")
 	}
-	m.carryOut(m.Uninstall())
+	m.apply(m.Uninstall())
 	if got := m.read(config); got != trust("0:0") {
 		t.Errorf("config.toml:\n%s", got)
 	}
