@@ -111,8 +111,8 @@ func drawTOML(t *rapid.T) (config string) {
 	return config
 }
 
-// furnish puts at path nothing, a blank file or settings, themselves or behind a link.
-func (m *testHome) furnish(t *rapid.T, path string) {
+// drawSettings puts at path nothing, a blank file or settings, themselves or behind a link.
+func (m *testHome) drawSettings(t *rapid.T, path string) {
 	draw := map[string]func(*rapid.T) string{".json": drawJSON, ".toml": drawTOML}[filepath.Ext(path)]
 	kind := rapid.IntRange(0, 9).Draw(t, "kind")
 	if draw == nil || kind == 9 {
@@ -141,7 +141,7 @@ func drawTestHome(t *rapid.T, dir string) *testHome {
 	home, _ := os.MkdirTemp(dir, "")
 	m := newTestHome(t, home, rapid.SampledFrom(registry.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
 	for _, path := range m.paths {
-		m.furnish(t, path)
+		m.drawSettings(t, path)
 	}
 	return m
 }
