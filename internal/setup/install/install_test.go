@@ -146,7 +146,7 @@ func drawTestHome(t *rapid.T, dir string) *testHome {
 	return m
 }
 
-func TestUninstallGivesBackTheSameBytes(t *testing.T) {
+func TestUninstallRestoresTheSameBytes(t *testing.T) {
 	dir := fixture.Dir(t)
 	fixture.Property(t, func(t *rapid.T) {
 		m := drawTestHome(t, dir)
