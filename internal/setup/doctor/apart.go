@@ -27,9 +27,9 @@ const (
 // errNotBegun means that a rehearsal's process ended without a finding.
 var errNotBegun = errors.New("it could not begin")
 
-// order is what a rehearsal's process is told. The rehearsal has a process of its own because the
+// trialOptions is what a rehearsal's process is told. The rehearsal has a process of its own because the
 // model must share the agent's network namespace, and a running program cannot move to one.
-type order struct {
+type trialOptions struct {
 	Self, Agent, Program string
 	Limit                time.Duration
 	// Online says why there is no namespace, if there is none.
@@ -39,7 +39,7 @@ type order struct {
 // rehearseApart rehearses an agent in a network namespace, or failing that without one.
 func rehearseApart(ctx context.Context, o Options, name, program string, tell func(Finding)) {
 	program, path := unshim(ctx, o.Limit, program)
-	what := order{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
+	what := trialOptions{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
 	// Some systems grant the namespace and then refuse its loopback.
 	began, err := what.send(ctx, path, tell, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
 	if !began {
@@ -52,7 +52,7 @@ func rehearseApart(ctx context.Context, o Options, name, program string, tell fu
 }
 
 // send has a process carry the order out, and passes its findings on. Without any, it fails.
-func (o order) send(ctx context.Context, path string, tell func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
+func (o trialOptions) send(ctx context.Context, path string, tell func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
 	encoded, _ := json.Marshal(o) // strings and numbers always encode
 	var stderr tail
 	cmd := exec.CommandContext(ctx, o.Self, RehearseCommand, string(encoded))
@@ -86,7 +86,7 @@ func (o order) send(ctx context.Context, path string, tell func(Finding), start 
 
 // Rehearse carries out an encoded order, and writes each finding as a line of JSON.
 func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
-	var o order
+	var o trialOptions
 	if err := json.Unmarshal([]byte(encoded), &o); err != nil {
 		return fmt.Errorf("only `reanchor doctor` runs this: %w", err)
 	}

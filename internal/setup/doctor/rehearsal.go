@@ -43,8 +43,8 @@ type take struct {
 	refs string
 }
 
-func (o order) rehearse(ctx context.Context, tell func(Finding)) {
-	s := stage{order: o}
+func (o trialOptions) rehearse(ctx context.Context, tell func(Finding)) {
+	s := stage{trialOptions: o}
 	if err := s.build(ctx); err != nil {
 		tell(rehearsalCheck.is(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
 	} else {

@@ -23,7 +23,7 @@ const stageVariable = "REANCHOR_DOCTOR"
 
 // stage is a temporary home, state directory, repository and remote, with a scripted model.
 type stage struct {
-	order
+	trialOptions
 	adapter agent.Adapter
 	dir     string
 	env     []string
