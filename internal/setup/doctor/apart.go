@@ -41,18 +41,18 @@ func rehearseApart(ctx context.Context, o Options, name, program string, tell fu
 	program, path := unshim(ctx, o.Limit, program)
 	what := trialOptions{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
 	// Some systems grant the namespace and then refuse its loopback.
-	began, err := what.send(ctx, path, tell, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
+	began, err := what.runInSubprocess(ctx, path, tell, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
 	if !began {
 		what.Online = err.Error()
-		_, err = what.send(ctx, path, tell, (*exec.Cmd).Start)
+		_, err = what.runInSubprocess(ctx, path, tell, (*exec.Cmd).Start)
 	}
 	if err != nil {
 		tell(rehearsalCheck.is(Failed, "it broke off: %v", err).fix("Run the doctor again. If this recurs, it is a bug in reanchor."))
 	}
 }
 
-// send has a process carry the order out, and passes its findings on. Without any, it fails.
-func (o trialOptions) send(ctx context.Context, path string, tell func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
+// runInSubprocess has a process carry the order out, and passes its findings on. Without any, it fails.
+func (o trialOptions) runInSubprocess(ctx context.Context, path string, tell func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
 	encoded, _ := json.Marshal(o) // strings and numbers always encode
 	var stderr tail
 	cmd := exec.CommandContext(ctx, o.Self, RehearseCommand, string(encoded))
