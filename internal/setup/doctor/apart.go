@@ -103,6 +103,6 @@ func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 		}
 	}
 	tell(network)
-	o.rehearse(ctx, tell)
+	o.run(ctx, tell)
 	return nil
 }

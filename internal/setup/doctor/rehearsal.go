@@ -43,7 +43,7 @@ type take struct {
 	refs string
 }
 
-func (o trialOptions) rehearse(ctx context.Context, tell func(Finding)) {
+func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
 	s := stage{trialOptions: o}
 	if err := s.build(ctx); err != nil {
 		tell(rehearsalCheck.is(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
