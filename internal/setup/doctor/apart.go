@@ -32,8 +32,8 @@ var errNotBegun = errors.New("it could not begin")
 type trialOptions struct {
 	Self, Agent, Program string
 	Limit                time.Duration
-	// Online says why there is no namespace, if there is none.
-	Online string
+	// NoNamespace says why there is no namespace, if there is none.
+	NoNamespace string
 }
 
 // rehearseApart rehearses an agent in a network namespace, or failing that without one.
@@ -43,7 +43,7 @@ func rehearseApart(ctx context.Context, o Options, name, program string, tell fu
 	// Some systems grant the namespace and then refuse its loopback.
 	began, err := what.runInSubprocess(ctx, path, tell, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
 	if !began {
-		what.Online = err.Error()
+		what.NoNamespace = err.Error()
 		_, err = what.runInSubprocess(ctx, path, tell, (*exec.Cmd).Start)
 	}
 	if err != nil {
@@ -90,8 +90,8 @@ func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 	if err := json.Unmarshal([]byte(encoded), &o); err != nil {
 		return fmt.Errorf("only `reanchor doctor` runs this: %w", err)
 	}
-	network := networkCheck.is(Warning, "no network namespace (%s): only its settings keep the agent offline", o.Online)
-	if o.Online == "" {
+	network := networkCheck.is(Warning, "no network namespace (%s): only its settings keep the agent offline", o.NoNamespace)
+	if o.NoNamespace == "" {
 		if err := netns.RaiseLoopback(); err != nil {
 			return fmt.Errorf("cannot bring up loopback: %w", err)
 		}
