@@ -36,8 +36,8 @@ type trialOptions struct {
 	NoNamespace string
 }
 
-// rehearseApart rehearses an agent in a network namespace, or failing that without one.
-func rehearseApart(ctx context.Context, o Options, name, program string, tell func(Finding)) {
+// runTrial rehearses an agent in a network namespace, or failing that without one.
+func runTrial(ctx context.Context, o Options, name, program string, tell func(Finding)) {
 	program, path := unshim(ctx, o.Limit, program)
 	what := trialOptions{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
 	// Some systems grant the namespace and then refuse its loopback.

@@ -69,7 +69,7 @@ func examineAgents(ctx context.Context, o Options, hasGit bool, tell func(Findin
 		case !hasGit:
 			tell(installedCheck.is(Skipped, "%s cannot be tried without a working git", program))
 		default:
-			rehearseApart(ctx, o, name, program, tell)
+			runTrial(ctx, o, name, program, tell)
 		}
 	}
 	if !found && o.Agent == "" {
