@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	networkCheck   check = "network"
-	rehearsalCheck check = "rehearsal"
+	networkCheck check = "network"
+	trialCheck   check = "rehearsal"
 
 	// RehearseCommand is the hidden subcommand that calls Rehearse.
 	RehearseCommand = "rehearse"
@@ -47,7 +47,7 @@ func runTrial(ctx context.Context, o Options, name, program string, tell func(Fi
 		_, err = what.runInSubprocess(ctx, path, tell, (*exec.Cmd).Start)
 	}
 	if err != nil {
-		tell(rehearsalCheck.is(Failed, "it broke off: %v", err).fix("Run the doctor again. If this recurs, it is a bug in reanchor."))
+		tell(trialCheck.is(Failed, "it broke off: %v", err).fix("Run the doctor again. If this recurs, it is a bug in reanchor."))
 	}
 }
 

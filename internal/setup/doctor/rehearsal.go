@@ -46,12 +46,12 @@ type take struct {
 func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
 	s := stage{trialOptions: o}
 	if err := s.build(ctx); err != nil {
-		tell(rehearsalCheck.is(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
+		tell(trialCheck.is(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
 	} else {
 		s.perform(ctx, tell)
 	}
 	if err := s.strike(); err != nil {
-		tell(rehearsalCheck.is(Failed, "cannot clean up: %v", err).fix("End those processes, and remove %s.", s.dir))
+		tell(trialCheck.is(Failed, "cannot clean up: %v", err).fix("End those processes, and remove %s.", s.dir))
 	}
 }
 
