@@ -24,8 +24,8 @@ const (
 	cleanupTime = 20 * time.Second
 )
 
-// errNotBegun means that a rehearsal's process ended without a finding.
-var errNotBegun = errors.New("it could not begin")
+// errNoFindings means that a rehearsal's process ended without a finding.
+var errNoFindings = errors.New("it could not begin")
 
 // trialOptions is what a rehearsal's process is told. The rehearsal has a process of its own because the
 // model must share the agent's network namespace, and a running program cannot move to one.
@@ -76,7 +76,7 @@ func (o trialOptions) runInSubprocess(ctx context.Context, path string, tell fun
 	}
 	err = cmd.Wait()
 	if err == nil && !began {
-		err = errNotBegun
+		err = errNoFindings
 	}
 	if err != nil && stderr.String() != "" {
 		err = errors.New(stderr.String())
