@@ -19,8 +19,8 @@ const (
 	keptBytes = 1500
 )
 
-// errSlow means that a step ran out of time.
-var errSlow = errors.New("it did not end")
+// errTimeout means that a step ran out of time.
+var errTimeout = errors.New("it did not end")
 
 // ask runs a program where we are, with the person's own environment.
 func ask(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
@@ -42,7 +42,7 @@ func run(ctx context.Context, limit time.Duration, dir string, env []string, pro
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return stdout.String(), nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		err = fmt.Errorf("%w within %s", errSlow, limit)
+		err = fmt.Errorf("%w within %s", errTimeout, limit)
 	}
 	return strings.TrimSpace(stdout.String() + "\n" + stderr.String()), err
 }

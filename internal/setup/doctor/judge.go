@@ -26,7 +26,7 @@ func judgeVersion(program, said string, err error) Finding {
 		return versionCheck.is(OK, "%s, at %s", text.Short(version, 100), program)
 	}
 	f := versionCheck.is(Failed, "`%s --version` failed: %v", program, err).after(said)
-	if errors.Is(err, errSlow) {
+	if errors.Is(err, errTimeout) {
 		return f.fix(allowMoreTime)
 	}
 	return f.fix("Reinstall the agent. If that program is a wrapper that needs your home, put the real one first on PATH.")
@@ -35,7 +35,7 @@ func judgeVersion(program, said string, err error) Finding {
 // broke is the finding for a launch that did not end well.
 func (t take) broke(c check) Finding {
 	f := c.is(Failed, "the agent failed: %v", t.err).after(t.output)
-	if errors.Is(t.err, errSlow) {
+	if errors.Is(t.err, errTimeout) {
 		return f.fix(allowMoreTime)
 	}
 	return f.fix("See what it printed. " + changeVersion)
