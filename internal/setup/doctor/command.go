@@ -22,8 +22,8 @@ const (
 // errTimeout means that a step ran out of time.
 var errTimeout = errors.New("it did not end")
 
-// ask runs a program where we are, with the person's own environment.
-func ask(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
+// runHere runs a program where we are, with the person's own environment.
+func runHere(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
 	return run(ctx, limit, "", nil, program, args...)
 }
 

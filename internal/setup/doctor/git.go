@@ -16,7 +16,7 @@ const (
 )
 
 func examineGit(ctx context.Context, limit time.Duration) Finding {
-	said, err := ask(ctx, limit, "git", "version")
+	said, err := runHere(ctx, limit, "git", "version")
 	var major, minor int
 	_, unread := fmt.Sscanf(said, "git version %d.%d", &major, &minor)
 	var f Finding

@@ -39,7 +39,7 @@ func behind(ctx context.Context, limit time.Duration, program string) string {
 		// A manager that is not on PATH is what its shims link to, or is in the bin beside them.
 		managers := []string{m.name, filepath.Join(filepath.Dir(target), m.name), filepath.Join(filepath.Dir(program), "..", "bin", m.name)}
 		for _, manager := range managers {
-			if own, err := ask(ctx, limit, manager, m.verb, filepath.Base(program)); err == nil && filepath.IsAbs(own) {
+			if own, err := runHere(ctx, limit, manager, m.verb, filepath.Base(program)); err == nil && filepath.IsAbs(own) {
 				return own
 			}
 		}
