@@ -24,11 +24,11 @@ var errTimeout = errors.New("it did not end")
 
 // runHere runs a program where we are, with the person's own environment.
 func runHere(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
-	return run(ctx, limit, "", nil, program, args...)
+	return runCommand(ctx, limit, "", nil, program, args...)
 }
 
-// run gives the end of what a program printed: on standard output, or on both if it failed.
-func run(ctx context.Context, limit time.Duration, dir string, env []string, program string, args ...string) (string, error) {
+// runCommand gives the end of what a program printed: on standard output, or on both if it failed.
+func runCommand(ctx context.Context, limit time.Duration, dir string, env []string, program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var stdout, stderr tail

@@ -93,7 +93,7 @@ func (s *stage) writeWork(content string) error {
 
 // run runs a program in the repository.
 func (s *stage) run(ctx context.Context, program string, args ...string) (string, error) {
-	return run(ctx, s.Limit, s.path("repo"), s.env, program, args...)
+	return runCommand(ctx, s.Limit, s.path("repo"), s.env, program, args...)
 }
 
 // events gives what the stage's runs have recorded. A journal that cannot be read proves nothing.
