@@ -54,7 +54,7 @@ func runTrial(ctx context.Context, o Options, name, program string, tell func(Fi
 // runInSubprocess has a process carry the order out, and passes its findings on. Without any, it fails.
 func (o trialOptions) runInSubprocess(ctx context.Context, path string, tell func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
 	encoded, _ := json.Marshal(o) // strings and numbers always encode
-	var stderr tail
+	var stderr tailBuffer
 	cmd := exec.CommandContext(ctx, o.Self, RehearseCommand, string(encoded))
 	cmd.Env, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), "PATH="+path), &stderr, cleanupTime
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

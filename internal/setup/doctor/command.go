@@ -31,7 +31,7 @@ func runHere(ctx context.Context, limit time.Duration, program string, args ...s
 func runCommand(ctx context.Context, limit time.Duration, dir string, env []string, program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	var stdout, stderr tail
+	var stdout, stderr tailBuffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, &stdout, &stderr, pipeGrace
 	// A session of its own keeps it from the person's terminal.
@@ -47,12 +47,12 @@ func runCommand(ctx context.Context, limit time.Duration, dir string, env []stri
 	return strings.TrimSpace(stdout.String() + "\n" + stderr.String()), err
 }
 
-// tail keeps the end of what is written to it.
-type tail struct{ kept string }
+// tailBuffer keeps the end of what is written to it.
+type tailBuffer struct{ kept string }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *tailBuffer) Write(p []byte) (int, error) {
 	t.kept = text.Tail(t.kept+string(p), keptBytes)
 	return len(p), nil
 }
 
-func (t *tail) String() string { return strings.TrimSpace(redact.Plain(t.kept)) }
+func (t *tailBuffer) String() string { return strings.TrimSpace(redact.Plain(t.kept)) }
