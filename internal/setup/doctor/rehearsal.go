@@ -44,7 +44,7 @@ type take struct {
 }
 
 func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
-	s := stage{trialOptions: o}
+	s := trial{trialOptions: o}
 	if err := s.build(ctx); err != nil {
 		tell(trialCheck.is(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
 	} else {
@@ -56,7 +56,7 @@ func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
 }
 
 // perform makes the checks in order. It stops at a failure that the later ones would only repeat.
-func (s *stage) perform(ctx context.Context, tell func(Finding)) {
+func (s *trial) perform(ctx context.Context, tell func(Finding)) {
 	pending := []check{versionCheck, hooksCheck, resumeCheck, briefCheck, guardCheck}
 	passes := func(f Finding) bool {
 		tell(f)
@@ -97,7 +97,7 @@ func push(ref string) fakemodel.Reply {
 }
 
 // launch runs the agent under reanchor, with the model giving the replies.
-func (s *stage) launch(ctx context.Context, next agent.Continuation, replies ...fakemodel.Reply) take {
+func (s *trial) launch(ctx context.Context, next agent.Continuation, replies ...fakemodel.Reply) take {
 	asked, recorded := len(s.model.Requests()), len(s.events())
 	s.model.Play(replies...)
 	next.Headless = true

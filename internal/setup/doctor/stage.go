@@ -21,8 +21,8 @@ import (
 // stageVariable marks every process of a stage.
 const stageVariable = "REANCHOR_DOCTOR"
 
-// stage is a temporary home, state directory, repository and remote, with a scripted model.
-type stage struct {
+// trial is a temporary home, state directory, repository and remote, with a scripted model.
+type trial struct {
 	trialOptions
 	adapter agent.Adapter
 	dir     string
@@ -30,10 +30,10 @@ type stage struct {
 	model   *fakemodel.Model
 }
 
-func (s *stage) path(name string) string { return filepath.Join(s.dir, name) }
+func (s *trial) path(name string) string { return filepath.Join(s.dir, name) }
 
 // build makes the stage. Even after an error it has to be struck.
-func (s *stage) build(ctx context.Context) (err error) {
+func (s *trial) build(ctx context.Context) (err error) {
 	s.adapter, err = registry.Find(s.Agent)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (s *stage) build(ctx context.Context) (err error) {
 }
 
 // makeRepository leaves more uncommitted work than a brief can hold.
-func (s *stage) makeRepository(ctx context.Context) error {
+func (s *trial) makeRepository(ctx context.Context) error {
 	if err := errors.Join(os.Mkdir(s.path("repo"), 0o700), s.writeWork("")); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (s *stage) makeRepository(ctx context.Context) error {
 	return s.writeWork(filler())
 }
 
-func (s *stage) writeWork(content string) error {
+func (s *trial) writeWork(content string) error {
 	for n := range workFiles {
 		if err := os.WriteFile(s.path(fmt.Sprintf("repo/work%d.txt", n)), []byte(content), 0o600); err != nil {
 			return err
@@ -92,12 +92,12 @@ func (s *stage) writeWork(content string) error {
 }
 
 // run runs a program in the repository.
-func (s *stage) run(ctx context.Context, program string, args ...string) (string, error) {
+func (s *trial) run(ctx context.Context, program string, args ...string) (string, error) {
 	return runCommand(ctx, s.Limit, s.path("repo"), s.env, program, args...)
 }
 
 // events gives what the stage's runs have recorded. A journal that cannot be read proves nothing.
-func (s *stage) events() []protocol.Event {
+func (s *trial) events() []protocol.Event {
 	var events []protocol.Event
 	entries, _ := store.StateDir{Dir: s.path("state")}.List()
 	for _, entry := range slices.Backward(entries) {
@@ -107,7 +107,7 @@ func (s *stage) events() []protocol.Event {
 }
 
 // strike ends every process of the stage, and removes it.
-func (s *stage) strike() error {
+func (s *trial) strike() error {
 	if s.dir == "" {
 		return nil
 	}
@@ -117,7 +117,7 @@ func (s *stage) strike() error {
 	return errors.Join(s.endProcesses(), os.RemoveAll(s.dir))
 }
 
-func (s *stage) endProcesses() error {
+func (s *trial) endProcesses() error {
 	for deadline := time.Now().Add(cleanupTime / 2); ; time.Sleep(store.PollInterval) {
 		pids := slices.Concat(procs.Children(), procs.Having(stageVariable, s.dir))
 		if len(pids) == 0 {
