@@ -18,8 +18,8 @@ import (
 	"reanchor/protocol"
 )
 
-// stageVariable marks every process of a stage.
-const stageVariable = "REANCHOR_DOCTOR"
+// trialVariable marks every process of a stage.
+const trialVariable = "REANCHOR_DOCTOR"
 
 // trial is a temporary home, state directory, repository and remote, with a scripted model.
 type trial struct {
@@ -38,7 +38,7 @@ func (s *trial) build(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	_ = procs.Adopt() // without it, stageVariable still leads to the orphans
+	_ = procs.Adopt() // without it, trialVariable still leads to the orphans
 	// The agents know a project by its real path, and macOS reaches its temp dir through a link.
 	temp, err := filepath.Abs(os.TempDir())
 	if err == nil {
@@ -59,7 +59,7 @@ func (s *trial) build(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.env = append(s.env, "TMPDIR="+s.dir, "REANCHOR_STATE_DIR="+s.path("state"), "GIT_CONFIG_NOSYSTEM=1", stageVariable+"="+s.dir)
+	s.env = append(s.env, "TMPDIR="+s.dir, "REANCHOR_STATE_DIR="+s.path("state"), "GIT_CONFIG_NOSYSTEM=1", trialVariable+"="+s.dir)
 	return s.makeRepository(ctx)
 }
 
@@ -119,7 +119,7 @@ func (s *trial) strike() error {
 
 func (s *trial) endProcesses() error {
 	for deadline := time.Now().Add(cleanupTime / 2); ; time.Sleep(store.PollInterval) {
-		pids := slices.Concat(procs.Children(), procs.Having(stageVariable, s.dir))
+		pids := slices.Concat(procs.Children(), procs.Having(trialVariable, s.dir))
 		if len(pids) == 0 {
 			return nil
 		}
