@@ -45,7 +45,7 @@ type take struct {
 
 func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
 	s := trial{trialOptions: o}
-	if err := s.build(ctx); err != nil {
+	if err := s.setUp(ctx); err != nil {
 		tell(trialCheck.is(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
 	} else {
 		s.perform(ctx, tell)

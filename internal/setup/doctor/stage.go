@@ -32,8 +32,8 @@ type trial struct {
 
 func (s *trial) path(name string) string { return filepath.Join(s.dir, name) }
 
-// build makes the stage. Even after an error it has to be struck.
-func (s *trial) build(ctx context.Context) (err error) {
+// setUp makes the stage. Even after an error it has to be struck.
+func (s *trial) setUp(ctx context.Context) (err error) {
 	s.adapter, err = registry.Find(s.Agent)
 	if err != nil {
 		return err
