@@ -50,7 +50,7 @@ func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
 	} else {
 		s.perform(ctx, tell)
 	}
-	if err := s.strike(); err != nil {
+	if err := s.cleanUp(); err != nil {
 		tell(trialCheck.is(Failed, "cannot clean up: %v", err).fix("End those processes, and remove %s.", s.dir))
 	}
 }

@@ -106,8 +106,8 @@ func (s *trial) events() []protocol.Event {
 	return events
 }
 
-// strike ends every process of the stage, and removes it.
-func (s *trial) strike() error {
+// cleanUp ends every process of the stage, and removes it.
+func (s *trial) cleanUp() error {
 	if s.dir == "" {
 		return nil
 	}
