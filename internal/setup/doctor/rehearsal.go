@@ -48,15 +48,15 @@ func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
 	if err := s.setUp(ctx); err != nil {
 		tell(trialCheck.is(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
 	} else {
-		s.perform(ctx, tell)
+		s.runChecks(ctx, tell)
 	}
 	if err := s.cleanUp(); err != nil {
 		tell(trialCheck.is(Failed, "cannot clean up: %v", err).fix("End those processes, and remove %s.", s.dir))
 	}
 }
 
-// perform makes the checks in order. It stops at a failure that the later ones would only repeat.
-func (s *trial) perform(ctx context.Context, tell func(Finding)) {
+// runChecks makes the checks in order. It stops at a failure that the later ones would only repeat.
+func (s *trial) runChecks(ctx context.Context, tell func(Finding)) {
 	pending := []check{versionCheck, hooksCheck, resumeCheck, briefCheck, guardCheck}
 	passes := func(f Finding) bool {
 		tell(f)
