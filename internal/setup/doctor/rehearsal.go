@@ -70,7 +70,7 @@ func (s *trial) runChecks(ctx context.Context, tell func(Finding)) {
 	}()
 
 	tell(versionCheck.is(Running, "asking for its version"))
-	said, err := s.run(ctx, s.Program, "--version")
+	said, err := s.runInRepo(ctx, s.Program, "--version")
 	if !passes(judgeVersion(s.Program, said, err)) {
 		return
 	}
@@ -104,10 +104,10 @@ func (s *trial) launch(ctx context.Context, next agent.Continuation, replies ...
 	// A restart would hide a failure. The run's own timeout matters only if we are killed.
 	args := []string{"run", "--agent", s.Agent, "--restart=never", "--gate=off", "--timeout", (2 * s.Limit).String(), "--goal", filler(), "--", s.Program}
 	var t take
-	t.output, t.err = s.run(ctx, s.Self, slices.Concat(args, s.adapter.Continue(nil, next))...)
+	t.output, t.err = s.runInRepo(ctx, s.Self, slices.Concat(args, s.adapter.Continue(nil, next))...)
 	events := s.events()
 	t.requests, t.events = s.model.Requests()[asked:].Parent(), events[min(recorded, len(events)):]
-	t.refs, _ = s.run(ctx, "git", "ls-remote", "origin") // a failure shows as an approved push that is missing
+	t.refs, _ = s.runInRepo(ctx, "git", "ls-remote", "origin") // a failure shows as an approved push that is missing
 	return t
 }
 

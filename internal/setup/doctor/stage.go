@@ -75,7 +75,7 @@ func (s *trial) makeRepository(ctx context.Context) error {
 		{"init", "--bare", s.path("origin.git")},
 		{"remote", "add", "origin", s.path("origin.git")},
 	} {
-		if said, err := s.run(ctx, "git", args...); err != nil {
+		if said, err := s.runInRepo(ctx, "git", args...); err != nil {
 			return fmt.Errorf("git failed: %w: %s", err, said)
 		}
 	}
@@ -91,8 +91,8 @@ func (s *trial) writeWork(content string) error {
 	return nil
 }
 
-// run runs a program in the repository.
-func (s *trial) run(ctx context.Context, program string, args ...string) (string, error) {
+// runInRepo runs a program in the repository.
+func (s *trial) runInRepo(ctx context.Context, program string, args ...string) (string, error) {
 	return runCommand(ctx, s.Limit, s.path("repo"), s.env, program, args...)
 }
 
