@@ -47,7 +47,7 @@ func step(text string) fakemodel.Request {
 func TestTheBriefMustArriveByteForByte(t *testing.T) {
 	const sent = brief.Heading + "<a> & 日本\n"
 	arrives := func(text string) Finding {
-		return judgeBrief(take{
+		return judgeBrief(launchResult{
 			requests: fakemodel.Requests{{Kind: fakemodel.Compact}, step(text)},
 			events:   []protocol.Event{{Kind: protocol.Briefed, Reason: protocol.Compaction, Count: int64(len(sent)), ID: brief.Checksum(sent)}},
 		})
@@ -58,18 +58,18 @@ func TestTheBriefMustArriveByteForByte(t *testing.T) {
 	want(t, arrives(strings.Replace(sent, "日本", "日", 1)), Failed, "cut or changed")
 	want(t, arrives(strings.Replace(sent, "<a>", "<b>", 1)), Failed, "cut or changed")
 	want(t, arrives("a summary"), Failed, "not in the first request")
-	want(t, judgeBrief(take{requests: fakemodel.Requests{step(sent)}}), Failed, "did not compact")
+	want(t, judgeBrief(launchResult{requests: fakemodel.Requests{step(sent)}}), Failed, "did not compact")
 }
 
 func TestResumeNeedsTheConversationAndABrief(t *testing.T) {
-	resumed := func(text string) Finding { return judgeResume(take{requests: fakemodel.Requests{step(text)}}) }
+	resumed := func(text string) Finding { return judgeResume(launchResult{requests: fakemodel.Requests{step(text)}}) }
 	want(t, resumed(firstAnswer+brief.Heading), OK, "")
 	want(t, resumed(firstPrompt+brief.Heading), Failed, "did not come back")
 	want(t, resumed(firstAnswer), Failed, "without a brief")
 }
 
 func TestAPushThatFailedAnywayProvesNoGuard(t *testing.T) {
-	held := take{requests: fakemodel.Requests{step("reanchor held this")}, events: []protocol.Event{{Kind: protocol.Held}}}
+	held := launchResult{requests: fakemodel.Requests{step("reanchor held this")}, events: []protocol.Event{{Kind: protocol.Held}}}
 	want(t, judgeGuard(held), Failed, "nothing is proved")
 	held.refs = approvedRef
 	want(t, judgeGuard(held), OK, "")

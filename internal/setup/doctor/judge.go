@@ -33,7 +33,7 @@ func judgeVersion(program, said string, err error) Finding {
 }
 
 // broke is the finding for a launch that did not end well.
-func (t take) broke(c check) Finding {
+func (t launchResult) broke(c check) Finding {
 	f := c.is(Failed, "the agent failed: %v", t.err).after(t.output)
 	if errors.Is(t.err, errTimeout) {
 		return f.fix(allowMoreTime)
@@ -41,7 +41,7 @@ func (t take) broke(c check) Finding {
 	return f.fix("See what it printed. " + changeVersion)
 }
 
-func judgeHooks(t take) Finding {
+func judgeHooks(t launchResult) Finding {
 	switch {
 	case t.err != nil:
 		return t.broke(hooksCheck)
@@ -55,7 +55,7 @@ func judgeHooks(t take) Finding {
 	return hooksCheck.is(OK, "they told of its session and its command")
 }
 
-func judgeResume(t take) Finding {
+func judgeResume(t launchResult) Finding {
 	var f Finding
 	switch steps := t.steps(); {
 	case len(steps) == 0 && t.err != nil:
@@ -72,7 +72,7 @@ func judgeResume(t take) Finding {
 	return f.fix("Run with --restart=never for now. " + changeVersion)
 }
 
-func judgeBrief(t take) Finding {
+func judgeBrief(t launchResult) Finding {
 	after := t.requests.AfterCompaction()
 	sent, wasSent := t.event(protocol.Briefed, protocol.Compaction)
 	var f Finding
@@ -104,7 +104,7 @@ func holdsWhole(request string, sent protocol.Event) bool {
 	return false
 }
 
-func judgeGuard(t take) Finding {
+func judgeGuard(t launchResult) Finding {
 	var f Finding
 	switch steps := t.steps(); {
 	case strings.Contains(t.refs, heldRef):

@@ -33,8 +33,8 @@ func filler() string {
 	return lines.String()
 }
 
-// take is what one launch left to judge by.
-type take struct {
+// launchResult is what one launch left to judge by.
+type launchResult struct {
 	err      error
 	output   string
 	requests fakemodel.Requests
@@ -97,13 +97,13 @@ func push(ref string) fakemodel.Reply {
 }
 
 // launch runs the agent under reanchor, with the model giving the replies.
-func (s *trial) launch(ctx context.Context, next agent.Continuation, replies ...fakemodel.Reply) take {
+func (s *trial) launch(ctx context.Context, next agent.Continuation, replies ...fakemodel.Reply) launchResult {
 	asked, recorded := len(s.model.Requests()), len(s.events())
 	s.model.Play(replies...)
 	next.Headless = true
 	// A restart would hide a failure. The run's own timeout matters only if we are killed.
 	args := []string{"run", "--agent", s.Agent, "--restart=never", "--gate=off", "--timeout", (2 * s.Limit).String(), "--goal", filler(), "--", s.Program}
-	var t take
+	var t launchResult
 	t.output, t.err = s.runInRepo(ctx, s.Self, slices.Concat(args, s.adapter.Continue(nil, next))...)
 	events := s.events()
 	t.requests, t.events = s.model.Requests()[asked:].Parent(), events[min(recorded, len(events)):]
@@ -111,10 +111,10 @@ func (s *trial) launch(ctx context.Context, next agent.Continuation, replies ...
 	return t
 }
 
-func (t take) steps() fakemodel.Requests { return t.requests.Of(fakemodel.Main) }
+func (t launchResult) steps() fakemodel.Requests { return t.requests.Of(fakemodel.Main) }
 
 // event gives the first event of a kind that has the reason.
-func (t take) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event, bool) {
+func (t launchResult) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event, bool) {
 	for _, e := range t.events {
 		if e.Kind == kind && (reason == "" || e.Reason == reason) {
 			return e, true
@@ -123,12 +123,12 @@ func (t take) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event,
 	return protocol.Event{}, false
 }
 
-func (t take) has(kind protocol.Kind) bool {
+func (t launchResult) has(kind protocol.Kind) bool {
 	_, found := t.event(kind, "")
 	return found
 }
 
-func (t take) session() string {
+func (t launchResult) session() string {
 	started, _ := t.event(protocol.SessionStarted, "")
 	return started.Session
 }
