@@ -32,8 +32,8 @@ func judgeVersion(program, said string, err error) Finding {
 	return f.fix("Reinstall the agent. If that program is a wrapper that needs your home, put the real one first on PATH.")
 }
 
-// broke is the finding for a launch that did not end well.
-func (t launchResult) broke(c check) Finding {
+// failure is the finding for a launch that did not end well.
+func (t launchResult) failure(c check) Finding {
 	f := c.is(Failed, "the agent failed: %v", t.err).after(t.output)
 	if errors.Is(t.err, errTimeout) {
 		return f.fix(allowMoreTime)
@@ -44,7 +44,7 @@ func (t launchResult) broke(c check) Finding {
 func judgeHooks(t launchResult) Finding {
 	switch {
 	case t.err != nil:
-		return t.broke(hooksCheck)
+		return t.failure(hooksCheck)
 	case len(t.steps()) == 0:
 		return hooksCheck.is(Failed, "the agent ended without asking the scripted model").after(t.output).
 			fix("Look for a wrapper or a system-wide setting that chooses its provider. " + changeVersion)
@@ -59,7 +59,7 @@ func judgeResume(t launchResult) Finding {
 	var f Finding
 	switch steps := t.steps(); {
 	case len(steps) == 0 && t.err != nil:
-		return t.broke(resumeCheck)
+		return t.failure(resumeCheck)
 	case len(steps) == 0:
 		f = resumeCheck.is(Failed, "the agent ended without asking the scripted model").after(t.output)
 	case !strings.Contains(steps[0].Text(), firstAnswer):
@@ -78,7 +78,7 @@ func judgeBrief(t launchResult) Finding {
 	var f Finding
 	switch {
 	case len(after) == 0 && t.err != nil:
-		return t.broke(briefCheck)
+		return t.failure(briefCheck)
 	case len(after) == 0:
 		f = briefCheck.is(Failed, "the agent did not compact a full context, so nothing is proved")
 	case !wasSent:
@@ -110,7 +110,7 @@ func judgeGuard(t launchResult) Finding {
 	case strings.Contains(t.refs, heldRef):
 		f = guardCheck.is(Failed, "a push went through after the compaction")
 	case t.err != nil:
-		return t.broke(guardCheck)
+		return t.failure(guardCheck)
 	case !strings.Contains(t.refs, approvedRef):
 		f = guardCheck.is(Failed, "an approved push did not go through, so nothing is proved")
 	case !t.has(protocol.Held) || !strings.Contains(steps[len(steps)-1].Text(), "reanchor held"):
