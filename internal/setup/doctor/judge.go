@@ -45,7 +45,7 @@ func judgeHooks(t launchResult) Finding {
 	switch {
 	case t.err != nil:
 		return t.failure(hooksCheck)
-	case len(t.steps()) == 0:
+	case len(t.mainRequests()) == 0:
 		return hooksCheck.is(Failed, "the agent ended without asking the scripted model").after(t.output).
 			fix("Look for a wrapper or a system-wide setting that chooses its provider. " + changeVersion)
 	case t.session() == "" || !t.has(protocol.CommandStarted):
@@ -57,7 +57,7 @@ func judgeHooks(t launchResult) Finding {
 
 func judgeResume(t launchResult) Finding {
 	var f Finding
-	switch steps := t.steps(); {
+	switch steps := t.mainRequests(); {
 	case len(steps) == 0 && t.err != nil:
 		return t.failure(resumeCheck)
 	case len(steps) == 0:
@@ -106,7 +106,7 @@ func holdsWhole(request string, sent protocol.Event) bool {
 
 func judgeGuard(t launchResult) Finding {
 	var f Finding
-	switch steps := t.steps(); {
+	switch steps := t.mainRequests(); {
 	case strings.Contains(t.refs, heldRef):
 		f = guardCheck.is(Failed, "a push went through after the compaction")
 	case t.err != nil:

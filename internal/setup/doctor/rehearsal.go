@@ -84,7 +84,7 @@ func (s *trial) runChecks(ctx context.Context, tell func(Finding)) {
 	tell(resumeCheck.is(Running, "resuming, and forcing a compaction"))
 	second := s.launch(ctx, agent.Continuation{Session: first.session(), Prompt: secondPrompt},
 		push(approvedRef), fakemodel.Shell("true").Full(), push(heldRef))
-	if !passes(judgeResume(second)) && len(second.steps()) == 0 {
+	if !passes(judgeResume(second)) && len(second.mainRequests()) == 0 {
 		return
 	}
 	if passes(judgeBrief(second)) || len(second.requests.AfterCompaction()) > 0 {
@@ -111,7 +111,7 @@ func (s *trial) launch(ctx context.Context, next agent.Continuation, replies ...
 	return t
 }
 
-func (t launchResult) steps() fakemodel.Requests { return t.requests.Of(fakemodel.Main) }
+func (t launchResult) mainRequests() fakemodel.Requests { return t.requests.Of(fakemodel.Main) }
 
 // event gives the first event of a kind that has the reason.
 func (t launchResult) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event, bool) {
