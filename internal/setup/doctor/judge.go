@@ -48,7 +48,7 @@ func judgeHooks(t launchResult) Finding {
 	case len(t.mainRequests()) == 0:
 		return hooksCheck.is(Failed, "the agent ended without asking the scripted model").after(t.output).
 			fix("Look for a wrapper or a system-wide setting that chooses its provider. " + changeVersion)
-	case t.session() == "" || !t.has(protocol.CommandStarted):
+	case t.session() == "" || !t.hasEvent(protocol.CommandStarted):
 		return hooksCheck.is(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no guard").
 			fix("Look for a wrapper that drops arguments, or a system-wide policy that turns hooks off. " + changeVersion)
 	}
@@ -113,7 +113,7 @@ func judgeGuard(t launchResult) Finding {
 		return t.failure(guardCheck)
 	case !strings.Contains(t.refs, approvedRef):
 		f = guardCheck.is(Failed, "an approved push did not go through, so nothing is proved")
-	case !t.has(protocol.Held) || !strings.Contains(steps[len(steps)-1].Text(), "reanchor held"):
+	case !t.hasEvent(protocol.Held) || !strings.Contains(steps[len(steps)-1].Text(), "reanchor held"):
 		f = guardCheck.is(Failed, "the push did not land, but the model was not told that it is held")
 	default:
 		return guardCheck.is(OK, "a push landed before the compaction; the next was held, and the remote did not move")

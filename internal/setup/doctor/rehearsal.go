@@ -123,7 +123,7 @@ func (t launchResult) event(kind protocol.Kind, reason protocol.Reason) (protoco
 	return protocol.Event{}, false
 }
 
-func (t launchResult) has(kind protocol.Kind) bool {
+func (t launchResult) hasEvent(kind protocol.Kind) bool {
 	_, found := t.event(kind, "")
 	return found
 }
