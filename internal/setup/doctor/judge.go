@@ -85,7 +85,7 @@ func judgeBrief(t launchResult) Finding {
 		f = briefCheck.is(Failed, "the agent compacted, and no hook took a brief")
 	case !strings.Contains(after[0].Text(), brief.Heading):
 		f = briefCheck.is(Failed, "it was not in the first request after the compaction")
-	case !holdsWhole(after[0].Text(), sent):
+	case !containsWholeBrief(after[0].Text(), sent):
 		f = briefCheck.is(Failed, "the agent cut or changed the %d bytes that it was given", sent.Count)
 	default:
 		return briefCheck.is(OK, "all %d bytes were in the first request after a compaction", sent.Count)
@@ -93,8 +93,8 @@ func judgeBrief(t launchResult) Finding {
 	return f.fix("Have the agent run `reanchor brief` after a compaction for now. " + changeVersion)
 }
 
-// holdsWhole says whether a request has the very bytes that were sent. Agents trim the last newline.
-func holdsWhole(request string, sent protocol.Event) bool {
+// containsWholeBrief says whether a request has the very bytes that were sent. Agents trim the last newline.
+func containsWholeBrief(request string, sent protocol.Event) bool {
 	for at := strings.LastIndex(request, brief.Heading); at >= 0; at = strings.LastIndex(request[:at], brief.Heading) {
 		got := text.Head(request[at:], int(sent.Count))
 		if brief.Checksum(got) == sent.ID || brief.Checksum(text.Head(got, int(sent.Count)-1)+"\n") == sent.ID {
