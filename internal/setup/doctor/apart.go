@@ -47,7 +47,7 @@ func runTrial(ctx context.Context, o Options, name, program string, tell func(Fi
 		_, err = what.runInSubprocess(ctx, path, tell, (*exec.Cmd).Start)
 	}
 	if err != nil {
-		tell(trialCheck.is(Failed, "it broke off: %v", err).fix("Run the doctor again. If this recurs, it is a bug in reanchor."))
+		tell(trialCheck.finding(Failed, "it broke off: %v", err).fix("Run the doctor again. If this recurs, it is a bug in reanchor."))
 	}
 }
 
@@ -90,12 +90,12 @@ func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 	if err := json.Unmarshal([]byte(encoded), &o); err != nil {
 		return fmt.Errorf("only `reanchor doctor` runs this: %w", err)
 	}
-	network := networkCheck.is(Warning, "no network namespace (%s): only its settings keep the agent offline", o.NoNamespace)
+	network := networkCheck.finding(Warning, "no network namespace (%s): only its settings keep the agent offline", o.NoNamespace)
 	if o.NoNamespace == "" {
 		if err := netns.RaiseLoopback(); err != nil {
 			return fmt.Errorf("cannot bring up loopback: %w", err)
 		}
-		network = networkCheck.is(OK, "cut off, in a network namespace")
+		network = networkCheck.finding(OK, "cut off, in a network namespace")
 	}
 	tell := func(f Finding) {
 		if ctx.Err() == nil {

@@ -20,7 +20,7 @@ func examineConfig(dir string) []Finding {
 	}
 	for _, path := range config.Trustable(root) {
 		if path != config.ProjectFile(root) && !missing(path) && !config.TrustedNow(path) {
-			findings = append(findings, configCheck.is(Warning, "%s is not trusted, and is not used", path).fix("Read it, then run `reanchor trust`."))
+			findings = append(findings, configCheck.finding(Warning, "%s is not trusted, and is not used", path).fix("Read it, then run `reanchor trust`."))
 		}
 	}
 	if len(findings) > 0 {
@@ -30,18 +30,18 @@ func examineConfig(dir string) []Finding {
 		return !filepath.IsAbs(path) || missing(path)
 	})
 	if len(files) == 0 {
-		return []Finding{configCheck.is(OK, "no file; the defaults apply")}
+		return []Finding{configCheck.finding(OK, "no file; the defaults apply")}
 	}
-	return []Finding{configCheck.is(OK, "%s", strings.Join(files, ", "))}
+	return []Finding{configCheck.finding(OK, "%s", strings.Join(files, ", "))}
 }
 
 // judgeWarning goes by the words of config.Load, to which nothing is fatal.
 func judgeWarning(warning string) Finding {
 	switch {
 	case strings.Contains(warning, "the file is ignored"):
-		return configCheck.is(Failed, "%s", warning).fix("Mend the file, or move it away: none is needed.")
+		return configCheck.finding(Failed, "%s", warning).fix("Mend the file, or move it away: none is needed.")
 	case strings.Contains(warning, "`reanchor trust`"):
-		return configCheck.is(Warning, "%s", warning)
+		return configCheck.finding(Warning, "%s", warning)
 	}
-	return configCheck.is(Warning, "%s", warning).fix("Correct that line, or remove it.")
+	return configCheck.finding(Warning, "%s", warning).fix("Correct that line, or remove it.")
 }

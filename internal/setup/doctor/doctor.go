@@ -61,18 +61,18 @@ func examineAgents(ctx context.Context, o Options, hasGit bool, tell func(Findin
 		found = found || err == nil
 		switch {
 		case errors.Is(err, shim.ErrOnlyShim):
-			tell(installedCheck.is(Failed, "%s %v", program, err).fix("Install %s, or add its directory to PATH, after the shim's.", name))
+			tell(installedCheck.finding(Failed, "%s %v", program, err).fix("Install %s, or add its directory to PATH, after the shim's.", name))
 		case err != nil && o.Agent != "":
-			tell(installedCheck.is(Failed, "not on PATH").fix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
+			tell(installedCheck.finding(Failed, "not on PATH").fix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
 		case err != nil:
-			tell(installedCheck.is(Skipped, "not on PATH"))
+			tell(installedCheck.finding(Skipped, "not on PATH"))
 		case !hasGit:
-			tell(installedCheck.is(Skipped, "%s cannot be tried without a working git", program))
+			tell(installedCheck.finding(Skipped, "%s cannot be tried without a working git", program))
 		default:
 			runTrial(ctx, o, name, program, tell)
 		}
 	}
 	if !found && o.Agent == "" {
-		tell(check("agents").is(Failed, "none is installed").fix("Install one of %s, or add its directory to PATH.", strings.Join(names, ", ")))
+		tell(check("agents").finding(Failed, "none is installed").fix("Install one of %s, or add its directory to PATH.", strings.Join(names, ", ")))
 	}
 }

@@ -38,7 +38,7 @@ type Report struct {
 // check is a check's name.
 type check string
 
-func (c check) is(status Status, format string, args ...any) Finding {
+func (c check) finding(status Status, format string, args ...any) Finding {
 	return Finding{Check: string(c), Status: status, Detail: fmt.Sprintf(format, args...)}
 }
 

@@ -22,15 +22,15 @@ func examineGit(ctx context.Context, limit time.Duration) Finding {
 	var f Finding
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		f = gitCheck.is(Failed, "not on PATH, so no brief can show the diff")
+		f = gitCheck.finding(Failed, "not on PATH, so no brief can show the diff")
 	case err != nil:
-		f = gitCheck.is(Failed, "`git version` failed: %v", err).after(said)
+		f = gitCheck.finding(Failed, "`git version` failed: %v", err).after(said)
 	case unread != nil:
-		f = gitCheck.is(Failed, "`git version` names no version").after(said)
+		f = gitCheck.finding(Failed, "`git version` names no version").after(said)
 	case slices.Compare([]int{major, minor}, []int{gitMajor, gitMinor}) < 0:
-		f = gitCheck.is(Failed, "%s is too old", said)
+		f = gitCheck.finding(Failed, "%s is too old", said)
 	default:
-		return gitCheck.is(OK, "%s", said)
+		return gitCheck.finding(OK, "%s", said)
 	}
 	return f.fix("Install git %d.%d or later, and put it first on PATH.", gitMajor, gitMinor)
 }

@@ -23,9 +23,9 @@ const (
 func judgeVersion(program, said string, err error) Finding {
 	if err == nil {
 		version, _, _ := strings.Cut(said, "\n")
-		return versionCheck.is(OK, "%s, at %s", text.Short(version, 100), program)
+		return versionCheck.finding(OK, "%s, at %s", text.Short(version, 100), program)
 	}
-	f := versionCheck.is(Failed, "`%s --version` failed: %v", program, err).after(said)
+	f := versionCheck.finding(Failed, "`%s --version` failed: %v", program, err).after(said)
 	if errors.Is(err, errTimeout) {
 		return f.fix(allowMoreTime)
 	}
@@ -34,7 +34,7 @@ func judgeVersion(program, said string, err error) Finding {
 
 // failure is the finding for a launch that did not end well.
 func (t launchResult) failure(c check) Finding {
-	f := c.is(Failed, "the agent failed: %v", t.err).after(t.output)
+	f := c.finding(Failed, "the agent failed: %v", t.err).after(t.output)
 	if errors.Is(t.err, errTimeout) {
 		return f.fix(allowMoreTime)
 	}
@@ -46,13 +46,13 @@ func judgeHooks(t launchResult) Finding {
 	case t.err != nil:
 		return t.failure(hooksCheck)
 	case len(t.mainRequests()) == 0:
-		return hooksCheck.is(Failed, "the agent ended without asking the scripted model").after(t.output).
+		return hooksCheck.finding(Failed, "the agent ended without asking the scripted model").after(t.output).
 			fix("Look for a wrapper or a system-wide setting that chooses its provider. " + changeVersion)
 	case t.session() == "" || !t.hasEvent(protocol.CommandStarted):
-		return hooksCheck.is(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no guard").
+		return hooksCheck.finding(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no guard").
 			fix("Look for a wrapper that drops arguments, or a system-wide policy that turns hooks off. " + changeVersion)
 	}
-	return hooksCheck.is(OK, "they told of its session and its command")
+	return hooksCheck.finding(OK, "they told of its session and its command")
 }
 
 func judgeResume(t launchResult) Finding {
@@ -61,13 +61,13 @@ func judgeResume(t launchResult) Finding {
 	case len(steps) == 0 && t.err != nil:
 		return t.failure(resumeCheck)
 	case len(steps) == 0:
-		f = resumeCheck.is(Failed, "the agent ended without asking the scripted model").after(t.output)
+		f = resumeCheck.finding(Failed, "the agent ended without asking the scripted model").after(t.output)
 	case !strings.Contains(steps[0].Text(), firstAnswer):
-		f = resumeCheck.is(Failed, "the conversation did not come back")
+		f = resumeCheck.finding(Failed, "the conversation did not come back")
 	case !strings.Contains(steps[0].Text(), brief.Heading):
-		f = resumeCheck.is(Failed, "the conversation came back without a brief")
+		f = resumeCheck.finding(Failed, "the conversation came back without a brief")
 	default:
-		return resumeCheck.is(OK, "the conversation came back, with a brief")
+		return resumeCheck.finding(OK, "the conversation came back, with a brief")
 	}
 	return f.fix("Run with --restart=never for now. " + changeVersion)
 }
@@ -80,15 +80,15 @@ func judgeBrief(t launchResult) Finding {
 	case len(after) == 0 && t.err != nil:
 		return t.failure(briefCheck)
 	case len(after) == 0:
-		f = briefCheck.is(Failed, "the agent did not compact a full context, so nothing is proved")
+		f = briefCheck.finding(Failed, "the agent did not compact a full context, so nothing is proved")
 	case !wasSent:
-		f = briefCheck.is(Failed, "the agent compacted, and no hook took a brief")
+		f = briefCheck.finding(Failed, "the agent compacted, and no hook took a brief")
 	case !strings.Contains(after[0].Text(), brief.Heading):
-		f = briefCheck.is(Failed, "it was not in the first request after the compaction")
+		f = briefCheck.finding(Failed, "it was not in the first request after the compaction")
 	case !containsWholeBrief(after[0].Text(), sent):
-		f = briefCheck.is(Failed, "the agent cut or changed the %d bytes that it was given", sent.Count)
+		f = briefCheck.finding(Failed, "the agent cut or changed the %d bytes that it was given", sent.Count)
 	default:
-		return briefCheck.is(OK, "all %d bytes were in the first request after a compaction", sent.Count)
+		return briefCheck.finding(OK, "all %d bytes were in the first request after a compaction", sent.Count)
 	}
 	return f.fix("Have the agent run `reanchor brief` after a compaction for now. " + changeVersion)
 }
@@ -108,15 +108,15 @@ func judgeGuard(t launchResult) Finding {
 	var f Finding
 	switch steps := t.mainRequests(); {
 	case strings.Contains(t.refs, heldRef):
-		f = guardCheck.is(Failed, "a push went through after the compaction")
+		f = guardCheck.finding(Failed, "a push went through after the compaction")
 	case t.err != nil:
 		return t.failure(guardCheck)
 	case !strings.Contains(t.refs, approvedRef):
-		f = guardCheck.is(Failed, "an approved push did not go through, so nothing is proved")
+		f = guardCheck.finding(Failed, "an approved push did not go through, so nothing is proved")
 	case !t.hasEvent(protocol.Held) || !strings.Contains(steps[len(steps)-1].Text(), "reanchor held"):
-		f = guardCheck.is(Failed, "the push did not land, but the model was not told that it is held")
+		f = guardCheck.finding(Failed, "the push did not land, but the model was not told that it is held")
 	default:
-		return guardCheck.is(OK, "a push landed before the compaction; the next was held, and the remote did not move")
+		return guardCheck.finding(OK, "a push landed before the compaction; the next was held, and the remote did not move")
 	}
 	return f.fix("Do not leave this agent unattended with the right to push. " + changeVersion)
 }

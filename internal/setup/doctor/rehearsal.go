@@ -46,12 +46,12 @@ type launchResult struct {
 func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
 	s := trial{trialOptions: o}
 	if err := s.setUp(ctx); err != nil {
-		tell(trialCheck.is(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
+		tell(trialCheck.finding(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
 	} else {
 		s.runChecks(ctx, tell)
 	}
 	if err := s.cleanUp(); err != nil {
-		tell(trialCheck.is(Failed, "cannot clean up: %v", err).fix("End those processes, and remove %s.", s.dir))
+		tell(trialCheck.finding(Failed, "cannot clean up: %v", err).fix("End those processes, and remove %s.", s.dir))
 	}
 }
 
@@ -65,23 +65,23 @@ func (s *trial) runChecks(ctx context.Context, tell func(Finding)) {
 	}
 	defer func() {
 		for _, c := range pending {
-			tell(c.is(Skipped, "not tried"))
+			tell(c.finding(Skipped, "not tried"))
 		}
 	}()
 
-	tell(versionCheck.is(Running, "asking for its version"))
+	tell(versionCheck.finding(Running, "asking for its version"))
 	said, err := s.runInRepo(ctx, s.Program, "--version")
 	if !passes(judgeVersion(s.Program, said, err)) {
 		return
 	}
 
-	tell(hooksCheck.is(Running, "running a first turn"))
+	tell(hooksCheck.finding(Running, "running a first turn"))
 	first := s.launch(ctx, agent.Continuation{Prompt: firstPrompt}, fakemodel.Shell("echo "+firstAnswer))
 	if !passes(judgeHooks(first)) {
 		return
 	}
 
-	tell(resumeCheck.is(Running, "resuming, and forcing a compaction"))
+	tell(resumeCheck.finding(Running, "resuming, and forcing a compaction"))
 	second := s.launch(ctx, agent.Continuation{Session: first.session(), Prompt: secondPrompt},
 		push(approvedRef), fakemodel.Shell("true").Full(), push(heldRef))
 	if !passes(judgeResume(second)) && len(second.mainRequests()) == 0 {
