@@ -47,7 +47,7 @@ func runTrial(ctx context.Context, o Options, name, program string, tell func(Fi
 		_, err = what.runInSubprocess(ctx, path, tell, (*exec.Cmd).Start)
 	}
 	if err != nil {
-		tell(trialCheck.finding(Failed, "it broke off: %v", err).fix("Run the doctor again. If this recurs, it is a bug in reanchor."))
+		tell(trialCheck.finding(Failed, "it broke off: %v", err).withFix("Run the doctor again. If this recurs, it is a bug in reanchor."))
 	}
 }
 

@@ -20,7 +20,7 @@ func examineConfig(dir string) []Finding {
 	}
 	for _, path := range config.Trustable(root) {
 		if path != config.ProjectFile(root) && !missing(path) && !config.TrustedNow(path) {
-			findings = append(findings, configCheck.finding(Warning, "%s is not trusted, and is not used", path).fix("Read it, then run `reanchor trust`."))
+			findings = append(findings, configCheck.finding(Warning, "%s is not trusted, and is not used", path).withFix("Read it, then run `reanchor trust`."))
 		}
 	}
 	if len(findings) > 0 {
@@ -39,9 +39,9 @@ func examineConfig(dir string) []Finding {
 func judgeWarning(warning string) Finding {
 	switch {
 	case strings.Contains(warning, "the file is ignored"):
-		return configCheck.finding(Failed, "%s", warning).fix("Mend the file, or move it away: none is needed.")
+		return configCheck.finding(Failed, "%s", warning).withFix("Mend the file, or move it away: none is needed.")
 	case strings.Contains(warning, "`reanchor trust`"):
 		return configCheck.finding(Warning, "%s", warning)
 	}
-	return configCheck.finding(Warning, "%s", warning).fix("Correct that line, or remove it.")
+	return configCheck.finding(Warning, "%s", warning).withFix("Correct that line, or remove it.")
 }

@@ -61,9 +61,9 @@ func examineAgents(ctx context.Context, o Options, hasGit bool, tell func(Findin
 		found = found || err == nil
 		switch {
 		case errors.Is(err, shim.ErrOnlyShim):
-			tell(installedCheck.finding(Failed, "%s %v", program, err).fix("Install %s, or add its directory to PATH, after the shim's.", name))
+			tell(installedCheck.finding(Failed, "%s %v", program, err).withFix("Install %s, or add its directory to PATH, after the shim's.", name))
 		case err != nil && o.Agent != "":
-			tell(installedCheck.finding(Failed, "not on PATH").fix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
+			tell(installedCheck.finding(Failed, "not on PATH").withFix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
 		case err != nil:
 			tell(installedCheck.finding(Skipped, "not on PATH"))
 		case !hasGit:
@@ -73,6 +73,6 @@ func examineAgents(ctx context.Context, o Options, hasGit bool, tell func(Findin
 		}
 	}
 	if !found && o.Agent == "" {
-		tell(check("agents").finding(Failed, "none is installed").fix("Install one of %s, or add its directory to PATH.", strings.Join(names, ", ")))
+		tell(check("agents").finding(Failed, "none is installed").withFix("Install one of %s, or add its directory to PATH.", strings.Join(names, ", ")))
 	}
 }

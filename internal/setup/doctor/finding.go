@@ -42,7 +42,7 @@ func (c check) finding(status Status, format string, args ...any) Finding {
 	return Finding{Check: string(c), Status: status, Detail: fmt.Sprintf(format, args...)}
 }
 
-func (f Finding) fix(format string, args ...any) Finding {
+func (f Finding) withFix(format string, args ...any) Finding {
 	f.Fix = fmt.Sprintf(format, args...)
 	return f
 }

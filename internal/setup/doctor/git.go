@@ -32,5 +32,5 @@ func examineGit(ctx context.Context, limit time.Duration) Finding {
 	default:
 		return gitCheck.finding(OK, "%s", said)
 	}
-	return f.fix("Install git %d.%d or later, and put it first on PATH.", gitMajor, gitMinor)
+	return f.withFix("Install git %d.%d or later, and put it first on PATH.", gitMajor, gitMinor)
 }

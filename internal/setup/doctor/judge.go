@@ -27,18 +27,18 @@ func judgeVersion(program, said string, err error) Finding {
 	}
 	f := versionCheck.finding(Failed, "`%s --version` failed: %v", program, err).after(said)
 	if errors.Is(err, errTimeout) {
-		return f.fix(allowMoreTime)
+		return f.withFix(allowMoreTime)
 	}
-	return f.fix("Reinstall the agent. If that program is a wrapper that needs your home, put the real one first on PATH.")
+	return f.withFix("Reinstall the agent. If that program is a wrapper that needs your home, put the real one first on PATH.")
 }
 
 // failure is the finding for a launch that did not end well.
 func (t launchResult) failure(c check) Finding {
 	f := c.finding(Failed, "the agent failed: %v", t.err).after(t.output)
 	if errors.Is(t.err, errTimeout) {
-		return f.fix(allowMoreTime)
+		return f.withFix(allowMoreTime)
 	}
-	return f.fix("See what it printed. " + changeVersion)
+	return f.withFix("See what it printed. " + changeVersion)
 }
 
 func judgeHooks(t launchResult) Finding {
@@ -47,10 +47,10 @@ func judgeHooks(t launchResult) Finding {
 		return t.failure(hooksCheck)
 	case len(t.mainRequests()) == 0:
 		return hooksCheck.finding(Failed, "the agent ended without asking the scripted model").after(t.output).
-			fix("Look for a wrapper or a system-wide setting that chooses its provider. " + changeVersion)
+			withFix("Look for a wrapper or a system-wide setting that chooses its provider. " + changeVersion)
 	case t.session() == "" || !t.hasEvent(protocol.CommandStarted):
 		return hooksCheck.finding(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no guard").
-			fix("Look for a wrapper that drops arguments, or a system-wide policy that turns hooks off. " + changeVersion)
+			withFix("Look for a wrapper that drops arguments, or a system-wide policy that turns hooks off. " + changeVersion)
 	}
 	return hooksCheck.finding(OK, "they told of its session and its command")
 }
@@ -69,7 +69,7 @@ func judgeResume(t launchResult) Finding {
 	default:
 		return resumeCheck.finding(OK, "the conversation came back, with a brief")
 	}
-	return f.fix("Run with --restart=never for now. " + changeVersion)
+	return f.withFix("Run with --restart=never for now. " + changeVersion)
 }
 
 func judgeBrief(t launchResult) Finding {
@@ -90,7 +90,7 @@ func judgeBrief(t launchResult) Finding {
 	default:
 		return briefCheck.finding(OK, "all %d bytes were in the first request after a compaction", sent.Count)
 	}
-	return f.fix("Have the agent run `reanchor brief` after a compaction for now. " + changeVersion)
+	return f.withFix("Have the agent run `reanchor brief` after a compaction for now. " + changeVersion)
 }
 
 // containsWholeBrief says whether a request has the very bytes that were sent. Agents trim the last newline.
@@ -118,5 +118,5 @@ func judgeGuard(t launchResult) Finding {
 	default:
 		return guardCheck.finding(OK, "a push landed before the compaction; the next was held, and the remote did not move")
 	}
-	return f.fix("Do not leave this agent unattended with the right to push. " + changeVersion)
+	return f.withFix("Do not leave this agent unattended with the right to push. " + changeVersion)
 }

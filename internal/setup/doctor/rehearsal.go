@@ -46,12 +46,12 @@ type launchResult struct {
 func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
 	s := trial{trialOptions: o}
 	if err := s.setUp(ctx); err != nil {
-		tell(trialCheck.finding(Failed, "cannot set it up: %v", err).fix("Point TMPDIR at a writable directory with free space."))
+		tell(trialCheck.finding(Failed, "cannot set it up: %v", err).withFix("Point TMPDIR at a writable directory with free space."))
 	} else {
 		s.runChecks(ctx, tell)
 	}
 	if err := s.cleanUp(); err != nil {
-		tell(trialCheck.finding(Failed, "cannot clean up: %v", err).fix("End those processes, and remove %s.", s.dir))
+		tell(trialCheck.finding(Failed, "cannot clean up: %v", err).withFix("End those processes, and remove %s.", s.dir))
 	}
 }
 

@@ -32,7 +32,7 @@ type stateDir struct {
 func examineState() Finding {
 	store, err := store.DefaultStateDir()
 	if err != nil {
-		return stateCheck.finding(Failed, "%v", err).fix("Set HOME, or %s.", moveState)
+		return stateCheck.finding(Failed, "%v", err).withFix("Set HOME, or %s.", moveState)
 	}
 	return probeState(store.Dir).judge()
 }
@@ -40,21 +40,21 @@ func examineState() Finding {
 func (d stateDir) judge() Finding {
 	switch {
 	case d.writeErr != nil:
-		return stateCheck.finding(Failed, "%s cannot be written: %v", d.path, d.writeErr).fix("Make it a writable directory, or %s.", moveState)
+		return stateCheck.finding(Failed, "%s cannot be written: %v", d.path, d.writeErr).withFix("Make it a writable directory, or %s.", moveState)
 	case d.lockErr != nil:
-		return stateCheck.finding(Failed, "files in %s cannot be locked: %v", d.path, d.lockErr).fix("Mount it with locks, or %s.", moveState)
+		return stateCheck.finding(Failed, "files in %s cannot be locked: %v", d.path, d.lockErr).withFix("Mount it with locks, or %s.", moveState)
 	case d.exists && d.foreign:
-		return stateCheck.finding(Failed, "%s belongs to another user", d.path).fix("Take it over with chown, or %s.", moveState)
+		return stateCheck.finding(Failed, "%s belongs to another user", d.path).withFix("Take it over with chown, or %s.", moveState)
 	case d.exists && d.mode&0o022 != 0:
-		return stateCheck.finding(Failed, "others can write in %s (mode %o)", d.path, d.mode).fix("Run `chmod 700` on it.")
+		return stateCheck.finding(Failed, "others can write in %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
 	case d.free < lowSpace:
 		status := Warning
 		if d.free < leastSpace {
 			status = Failed
 		}
-		return stateCheck.finding(status, "%s has only %d MB free", d.path, d.free>>20).fix("Run `reanchor prune`, or free some space on that disk.")
+		return stateCheck.finding(status, "%s has only %d MB free", d.path, d.free>>20).withFix("Run `reanchor prune`, or free some space on that disk.")
 	case d.exists && d.mode&0o077 != 0:
-		return stateCheck.finding(Warning, "others can look into %s (mode %o)", d.path, d.mode).fix("Run `chmod 700` on it.")
+		return stateCheck.finding(Warning, "others can look into %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
 	case !d.exists:
 		return stateCheck.finding(OK, "%s can be made; locks work; %.1f GB free", d.path, float64(d.free)/(1<<30))
 	}
