@@ -47,7 +47,7 @@ func (f Finding) withFix(format string, args ...any) Finding {
 	return f
 }
 
-func (f Finding) after(output string) Finding {
+func (f Finding) withOutput(output string) Finding {
 	f.Output = output
 	return f
 }

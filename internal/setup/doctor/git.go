@@ -24,9 +24,9 @@ func examineGit(ctx context.Context, limit time.Duration) Finding {
 	case errors.Is(err, exec.ErrNotFound):
 		f = gitCheck.finding(Failed, "not on PATH, so no brief can show the diff")
 	case err != nil:
-		f = gitCheck.finding(Failed, "`git version` failed: %v", err).after(said)
+		f = gitCheck.finding(Failed, "`git version` failed: %v", err).withOutput(said)
 	case unread != nil:
-		f = gitCheck.finding(Failed, "`git version` names no version").after(said)
+		f = gitCheck.finding(Failed, "`git version` names no version").withOutput(said)
 	case slices.Compare([]int{major, minor}, []int{gitMajor, gitMinor}) < 0:
 		f = gitCheck.finding(Failed, "%s is too old", said)
 	default:

@@ -25,7 +25,7 @@ func judgeVersion(program, said string, err error) Finding {
 		version, _, _ := strings.Cut(said, "\n")
 		return versionCheck.finding(OK, "%s, at %s", text.Short(version, 100), program)
 	}
-	f := versionCheck.finding(Failed, "`%s --version` failed: %v", program, err).after(said)
+	f := versionCheck.finding(Failed, "`%s --version` failed: %v", program, err).withOutput(said)
 	if errors.Is(err, errTimeout) {
 		return f.withFix(allowMoreTime)
 	}
@@ -34,7 +34,7 @@ func judgeVersion(program, said string, err error) Finding {
 
 // failure is the finding for a launch that did not end well.
 func (t launchResult) failure(c check) Finding {
-	f := c.finding(Failed, "the agent failed: %v", t.err).after(t.output)
+	f := c.finding(Failed, "the agent failed: %v", t.err).withOutput(t.output)
 	if errors.Is(t.err, errTimeout) {
 		return f.withFix(allowMoreTime)
 	}
@@ -46,7 +46,7 @@ func judgeHooks(t launchResult) Finding {
 	case t.err != nil:
 		return t.failure(hooksCheck)
 	case len(t.mainRequests()) == 0:
-		return hooksCheck.finding(Failed, "the agent ended without asking the scripted model").after(t.output).
+		return hooksCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(t.output).
 			withFix("Look for a wrapper or a system-wide setting that chooses its provider. " + changeVersion)
 	case t.session() == "" || !t.hasEvent(protocol.CommandStarted):
 		return hooksCheck.finding(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no guard").
@@ -61,7 +61,7 @@ func judgeResume(t launchResult) Finding {
 	case len(steps) == 0 && t.err != nil:
 		return t.failure(resumeCheck)
 	case len(steps) == 0:
-		f = resumeCheck.finding(Failed, "the agent ended without asking the scripted model").after(t.output)
+		f = resumeCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(t.output)
 	case !strings.Contains(steps[0].Text(), firstAnswer):
 		f = resumeCheck.finding(Failed, "the conversation did not come back")
 	case !strings.Contains(steps[0].Text(), brief.Heading):
