@@ -37,7 +37,7 @@ func Examine(ctx context.Context, o Options, show func(Finding)) Report {
 			report.Checks, report.OK = append(report.Checks, f), report.OK && f.Status != Failed
 		}
 	}
-	git := examineGit(ctx, o.Limit)
+	git := checkGit(ctx, o.Limit)
 	for _, f := range slices.Concat([]Finding{git, examineState()}, examineConfig(o.Dir)) {
 		tell(f)
 	}

@@ -15,7 +15,7 @@ const (
 	gitMajor, gitMinor = 2, 31
 )
 
-func examineGit(ctx context.Context, limit time.Duration) Finding {
+func checkGit(ctx context.Context, limit time.Duration) Finding {
 	said, err := runHere(ctx, limit, "git", "version")
 	var major, minor int
 	_, unread := fmt.Sscanf(said, "git version %d.%d", &major, &minor)
