@@ -29,7 +29,7 @@ type stateDir struct {
 	free              uint64
 }
 
-func examineState() Finding {
+func checkStateDir() Finding {
 	store, err := store.DefaultStateDir()
 	if err != nil {
 		return stateCheck.finding(Failed, "%v", err).withFix("Set HOME, or %s.", moveState)
