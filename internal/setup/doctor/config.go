@@ -11,7 +11,7 @@ import (
 
 const configCheck check = "config"
 
-func examineConfig(dir string) []Finding {
+func checkConfig(dir string) []Finding {
 	root := store.Worktree(dir)
 	_, warnings := config.Load(root)
 	var findings []Finding

@@ -38,7 +38,7 @@ func Examine(ctx context.Context, o Options, show func(Finding)) Report {
 		}
 	}
 	git := checkGit(ctx, o.Limit)
-	for _, f := range slices.Concat([]Finding{git, checkStateDir()}, examineConfig(o.Dir)) {
+	for _, f := range slices.Concat([]Finding{git, checkStateDir()}, checkConfig(o.Dir)) {
 		tell(f)
 	}
 	examineAgents(ctx, o, git.Status == OK, tell)
