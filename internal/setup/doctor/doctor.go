@@ -41,13 +41,13 @@ func Examine(ctx context.Context, o Options, show func(Finding)) Report {
 	for _, f := range slices.Concat([]Finding{git, checkStateDir()}, checkConfig(o.Dir)) {
 		tell(f)
 	}
-	examineAgents(ctx, o, git.Status == OK, tell)
+	checkAgents(ctx, o, git.Status == OK, tell)
 	report.Interrupted = ctx.Err() != nil
 	report.OK = report.OK && !report.Interrupted
 	return report
 }
 
-func examineAgents(ctx context.Context, o Options, hasGit bool, tell func(Finding)) {
+func checkAgents(ctx context.Context, o Options, hasGit bool, tell func(Finding)) {
 	names, found := registry.Names(), false
 	if o.Agent != "" {
 		names = []string{o.Agent}
