@@ -38,7 +38,7 @@ type trialOptions struct {
 
 // runTrial rehearses an agent in a network namespace, or failing that without one.
 func runTrial(ctx context.Context, o Options, name, program string, tell func(Finding)) {
-	program, path := unshim(ctx, o.Limit, program)
+	program, path := resolveShims(ctx, o.Limit, program)
 	what := trialOptions{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
 	// Some systems grant the namespace and then refuse its loopback.
 	began, err := what.runInSubprocess(ctx, path, tell, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })

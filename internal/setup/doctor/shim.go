@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// unshim gives the agent's own program and a PATH on which it runs with any home. A version
+// resolveShims gives the agent's own program and a PATH on which it runs with any home. A version
 // manager's shim finds its versions through the person's home, and may set their keys on the way,
 // so the manager is asked beforehand.
-func unshim(ctx context.Context, limit time.Duration, program string) (own, path string) {
+func resolveShims(ctx context.Context, limit time.Duration, program string) (own, path string) {
 	path = os.Getenv("PATH")
 	for _, helper := range []string{"git", "node"} {
 		if shim, err := exec.LookPath(helper); err == nil {
