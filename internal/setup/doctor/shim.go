@@ -16,16 +16,16 @@ func resolveShims(ctx context.Context, limit time.Duration, program string) (own
 	path = os.Getenv("PATH")
 	for _, helper := range []string{"git", "node"} {
 		if shim, err := exec.LookPath(helper); err == nil {
-			if own := behind(ctx, limit, shim); own != shim {
+			if own := shimTarget(ctx, limit, shim); own != shim {
 				path = filepath.Dir(own) + string(filepath.ListSeparator) + path
 			}
 		}
 	}
-	return behind(ctx, limit, program), path
+	return shimTarget(ctx, limit, program), path
 }
 
-// behind gives the program that a shim stands for, and any other program as it is.
-func behind(ctx context.Context, limit time.Duration, program string) string {
+// shimTarget gives the program that a shim stands for, and any other program as it is.
+func shimTarget(ctx context.Context, limit time.Duration, program string) string {
 	target, _ := filepath.EvalSymlinks(program) // without one, the path alone tells
 	if filepath.Base(filepath.Dir(program)) != "shims" && filepath.Base(target) != "volta-shim" {
 		return program
