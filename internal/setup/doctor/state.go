@@ -19,9 +19,9 @@ const (
 	moveState = "set REANCHOR_STATE_DIR to a directory of your own on a local disk"
 )
 
-// stateDir is what was seen of the state directory. Of one that is still to be made, it is what
+// stateDirInfo is what was seen of the state directory. Of one that is still to be made, it is what
 // was seen of the nearest directory above.
-type stateDir struct {
+type stateDirInfo struct {
 	path              string
 	exists, foreign   bool
 	mode              fs.FileMode
@@ -37,7 +37,7 @@ func checkStateDir() Finding {
 	return probeState(store.Dir).judge()
 }
 
-func (d stateDir) judge() Finding {
+func (d stateDirInfo) judge() Finding {
 	switch {
 	case d.writeErr != nil:
 		return stateCheck.finding(Failed, "%s cannot be written: %v", d.path, d.writeErr).withFix("Make it a writable directory, or %s.", moveState)
@@ -62,12 +62,12 @@ func (d stateDir) judge() Finding {
 }
 
 // probeState leaves nothing behind, not even the directory.
-func probeState(path string) stateDir {
+func probeState(path string) stateDirInfo {
 	nearest := path
 	for missing(nearest) {
 		nearest = filepath.Dir(nearest)
 	}
-	d := stateDir{path: path, exists: nearest == path}
+	d := stateDirInfo{path: path, exists: nearest == path}
 	info, err := os.Stat(nearest)
 	if err == nil {
 		d.mode, d.foreign = info.Mode().Perm(), int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid()
@@ -86,7 +86,7 @@ func missing(path string) bool {
 }
 
 // try does in dir what a run does.
-func (d *stateDir) try(dir string) error {
+func (d *stateDirInfo) try(dir string) error {
 	file, err := os.CreateTemp(dir, ".reanchor-doctor-")
 	if err != nil {
 		return err
