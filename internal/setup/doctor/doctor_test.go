@@ -32,9 +32,9 @@ func TestAReadOnlyStateDirectory(t *testing.T) {
 func TestStateDirectories(t *testing.T) {
 	const plenty = 1 << 30
 	want(t, stateDirInfo{exists: true, mode: 0o700, free: plenty}.judge(), OK, "owner-only")
-	want(t, stateDirInfo{foreign: true, mode: 0o777, free: plenty}.judge(), OK, "can be made")
+	want(t, stateDirInfo{otherOwner: true, mode: 0o777, free: plenty}.judge(), OK, "can be made")
 	want(t, stateDirInfo{exists: true, mode: 0o755, free: plenty}.judge(), Warning, "others can look")
-	want(t, stateDirInfo{exists: true, foreign: true, free: plenty}.judge(), Failed, "another user")
+	want(t, stateDirInfo{exists: true, otherOwner: true, free: plenty}.judge(), Failed, "another user")
 	want(t, stateDirInfo{lockErr: errors.New("no locks available")}.judge(), Failed, "cannot be locked")
 	want(t, stateDirInfo{free: 100 << 20}.judge(), Warning, "only 100 MB")
 	want(t, stateDirInfo{free: 1 << 20}.judge(), Failed, "only 1 MB")

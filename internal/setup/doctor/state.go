@@ -22,11 +22,11 @@ const (
 // stateDirInfo is what was seen of the state directory. Of one that is still to be made, it is what
 // was seen of the nearest directory above.
 type stateDirInfo struct {
-	path              string
-	exists, foreign   bool
-	mode              fs.FileMode
-	writeErr, lockErr error
-	free              uint64
+	path               string
+	exists, otherOwner bool
+	mode               fs.FileMode
+	writeErr, lockErr  error
+	free               uint64
 }
 
 func checkStateDir() Finding {
@@ -43,7 +43,7 @@ func (d stateDirInfo) judge() Finding {
 		return stateCheck.finding(Failed, "%s cannot be written: %v", d.path, d.writeErr).withFix("Make it a writable directory, or %s.", moveState)
 	case d.lockErr != nil:
 		return stateCheck.finding(Failed, "files in %s cannot be locked: %v", d.path, d.lockErr).withFix("Mount it with locks, or %s.", moveState)
-	case d.exists && d.foreign:
+	case d.exists && d.otherOwner:
 		return stateCheck.finding(Failed, "%s belongs to another user", d.path).withFix("Take it over with chown, or %s.", moveState)
 	case d.exists && d.mode&0o022 != 0:
 		return stateCheck.finding(Failed, "others can write in %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
@@ -70,7 +70,7 @@ func probeState(path string) stateDirInfo {
 	d := stateDirInfo{path: path, exists: nearest == path}
 	info, err := os.Stat(nearest)
 	if err == nil {
-		d.mode, d.foreign = info.Mode().Perm(), int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid()
+		d.mode, d.otherOwner = info.Mode().Perm(), int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid()
 		err = d.try(nearest)
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
