@@ -71,7 +71,7 @@ func probeState(path string) stateDirInfo {
 	info, err := os.Stat(nearest)
 	if err == nil {
 		d.mode, d.otherOwner = info.Mode().Perm(), int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid()
-		err = d.try(nearest)
+		err = d.tryWriteAndLock(nearest)
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err // the probe's own name would only puzzle
@@ -85,8 +85,8 @@ func missing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// try does in dir what a run does.
-func (d *stateDirInfo) try(dir string) error {
+// tryWriteAndLock does in dir what a run does.
+func (d *stateDirInfo) tryWriteAndLock(dir string) error {
 	file, err := os.CreateTemp(dir, ".reanchor-doctor-")
 	if err != nil {
 		return err
