@@ -13,8 +13,8 @@ import (
 
 const (
 	stateCheck check = "state"
-	// Below leastSpace one run may fill the disk; below lowSpace a few nights may.
-	leastSpace, lowSpace = 16 << 20, 256 << 20
+	// Below minSpace one run may fill the disk; below lowSpace a few nights may.
+	minSpace, lowSpace = 16 << 20, 256 << 20
 
 	moveState = "set REANCHOR_STATE_DIR to a directory of your own on a local disk"
 )
@@ -49,7 +49,7 @@ func (d stateDirInfo) judge() Finding {
 		return stateCheck.finding(Failed, "others can write in %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
 	case d.free < lowSpace:
 		status := Warning
-		if d.free < leastSpace {
+		if d.free < minSpace {
 			status = Failed
 		}
 		return stateCheck.finding(status, "%s has only %d MB free", d.path, d.free>>20).withFix("Run `reanchor prune`, or free some space on that disk.")
