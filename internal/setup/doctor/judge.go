@@ -16,8 +16,8 @@ const (
 	briefCheck   check = "brief"
 	guardCheck   check = "guard"
 
-	changeVersion = "Update reanchor, or install a version of the agent that docs/agents.md names."
-	allowMoreTime = "On a slow machine, raise --timeout. Otherwise the agent may be waiting for the network or a login. " + changeVersion
+	versionAdvice = "Update reanchor, or install a version of the agent that docs/agents.md names."
+	allowMoreTime = "On a slow machine, raise --timeout. Otherwise the agent may be waiting for the network or a login. " + versionAdvice
 )
 
 func judgeVersion(program, said string, err error) Finding {
@@ -38,7 +38,7 @@ func (t launchResult) failure(c check) Finding {
 	if errors.Is(t.err, errTimeout) {
 		return f.withFix(allowMoreTime)
 	}
-	return f.withFix("See what it printed. " + changeVersion)
+	return f.withFix("See what it printed. " + versionAdvice)
 }
 
 func judgeHooks(t launchResult) Finding {
@@ -47,10 +47,10 @@ func judgeHooks(t launchResult) Finding {
 		return t.failure(hooksCheck)
 	case len(t.mainRequests()) == 0:
 		return hooksCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(t.output).
-			withFix("Look for a wrapper or a system-wide setting that chooses its provider. " + changeVersion)
+			withFix("Look for a wrapper or a system-wide setting that chooses its provider. " + versionAdvice)
 	case t.session() == "" || !t.hasEvent(protocol.CommandStarted):
 		return hooksCheck.finding(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no guard").
-			withFix("Look for a wrapper that drops arguments, or a system-wide policy that turns hooks off. " + changeVersion)
+			withFix("Look for a wrapper that drops arguments, or a system-wide policy that turns hooks off. " + versionAdvice)
 	}
 	return hooksCheck.finding(OK, "they told of its session and its command")
 }
@@ -69,7 +69,7 @@ func judgeResume(t launchResult) Finding {
 	default:
 		return resumeCheck.finding(OK, "the conversation came back, with a brief")
 	}
-	return f.withFix("Run with --restart=never for now. " + changeVersion)
+	return f.withFix("Run with --restart=never for now. " + versionAdvice)
 }
 
 func judgeBrief(t launchResult) Finding {
@@ -90,7 +90,7 @@ func judgeBrief(t launchResult) Finding {
 	default:
 		return briefCheck.finding(OK, "all %d bytes were in the first request after a compaction", sent.Count)
 	}
-	return f.withFix("Have the agent run `reanchor brief` after a compaction for now. " + changeVersion)
+	return f.withFix("Have the agent run `reanchor brief` after a compaction for now. " + versionAdvice)
 }
 
 // containsWholeBrief says whether a request has the very bytes that were sent. Agents trim the last newline.
@@ -118,5 +118,5 @@ func judgeGuard(t launchResult) Finding {
 	default:
 		return guardCheck.finding(OK, "a push landed before the compaction; the next was held, and the remote did not move")
 	}
-	return f.withFix("Do not leave this agent unattended with the right to push. " + changeVersion)
+	return f.withFix("Do not leave this agent unattended with the right to push. " + versionAdvice)
 }
