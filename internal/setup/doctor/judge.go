@@ -17,7 +17,7 @@ const (
 	guardCheck   check = "guard"
 
 	versionAdvice = "Update reanchor, or install a version of the agent that docs/agents.md names."
-	allowMoreTime = "On a slow machine, raise --timeout. Otherwise the agent may be waiting for the network or a login. " + versionAdvice
+	timeoutAdvice = "On a slow machine, raise --timeout. Otherwise the agent may be waiting for the network or a login. " + versionAdvice
 )
 
 func judgeVersion(program, said string, err error) Finding {
@@ -27,7 +27,7 @@ func judgeVersion(program, said string, err error) Finding {
 	}
 	f := versionCheck.finding(Failed, "`%s --version` failed: %v", program, err).withOutput(said)
 	if errors.Is(err, errTimeout) {
-		return f.withFix(allowMoreTime)
+		return f.withFix(timeoutAdvice)
 	}
 	return f.withFix("Reinstall the agent. If that program is a wrapper that needs your home, put the real one first on PATH.")
 }
@@ -36,7 +36,7 @@ func judgeVersion(program, said string, err error) Finding {
 func (t launchResult) failure(c check) Finding {
 	f := c.finding(Failed, "the agent failed: %v", t.err).withOutput(t.output)
 	if errors.Is(t.err, errTimeout) {
-		return f.withFix(allowMoreTime)
+		return f.withFix(timeoutAdvice)
 	}
 	return f.withFix("See what it printed. " + versionAdvice)
 }
