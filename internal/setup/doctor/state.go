@@ -16,7 +16,7 @@ const (
 	// Below minSpace one run may fill the disk; below lowSpace a few nights may.
 	minSpace, lowSpace = 16 << 20, 256 << 20
 
-	moveState = "set REANCHOR_STATE_DIR to a directory of your own on a local disk"
+	stateDirAdvice = "set REANCHOR_STATE_DIR to a directory of your own on a local disk"
 )
 
 // stateDirInfo is what was seen of the state directory. Of one that is still to be made, it is what
@@ -32,7 +32,7 @@ type stateDirInfo struct {
 func checkStateDir() Finding {
 	store, err := store.DefaultStateDir()
 	if err != nil {
-		return stateCheck.finding(Failed, "%v", err).withFix("Set HOME, or %s.", moveState)
+		return stateCheck.finding(Failed, "%v", err).withFix("Set HOME, or %s.", stateDirAdvice)
 	}
 	return probeState(store.Dir).judge()
 }
@@ -40,11 +40,11 @@ func checkStateDir() Finding {
 func (d stateDirInfo) judge() Finding {
 	switch {
 	case d.writeErr != nil:
-		return stateCheck.finding(Failed, "%s cannot be written: %v", d.path, d.writeErr).withFix("Make it a writable directory, or %s.", moveState)
+		return stateCheck.finding(Failed, "%s cannot be written: %v", d.path, d.writeErr).withFix("Make it a writable directory, or %s.", stateDirAdvice)
 	case d.lockErr != nil:
-		return stateCheck.finding(Failed, "files in %s cannot be locked: %v", d.path, d.lockErr).withFix("Mount it with locks, or %s.", moveState)
+		return stateCheck.finding(Failed, "files in %s cannot be locked: %v", d.path, d.lockErr).withFix("Mount it with locks, or %s.", stateDirAdvice)
 	case d.exists && d.otherOwner:
-		return stateCheck.finding(Failed, "%s belongs to another user", d.path).withFix("Take it over with chown, or %s.", moveState)
+		return stateCheck.finding(Failed, "%s belongs to another user", d.path).withFix("Take it over with chown, or %s.", stateDirAdvice)
 	case d.exists && d.mode&0o022 != 0:
 		return stateCheck.finding(Failed, "others can write in %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
 	case d.free < lowSpace:
