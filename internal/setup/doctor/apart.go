@@ -37,22 +37,22 @@ type trialOptions struct {
 }
 
 // runTrial rehearses an agent in a network namespace, or failing that without one.
-func runTrial(ctx context.Context, o Options, name, program string, tell func(Finding)) {
+func runTrial(ctx context.Context, o Options, name, program string, emit func(Finding)) {
 	program, path := resolveShims(ctx, o.Limit, program)
 	what := trialOptions{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
 	// Some systems grant the namespace and then refuse its loopback.
-	began, err := what.runInSubprocess(ctx, path, tell, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
+	began, err := what.runInSubprocess(ctx, path, emit, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
 	if !began {
 		what.NoNamespace = err.Error()
-		_, err = what.runInSubprocess(ctx, path, tell, (*exec.Cmd).Start)
+		_, err = what.runInSubprocess(ctx, path, emit, (*exec.Cmd).Start)
 	}
 	if err != nil {
-		tell(trialCheck.finding(Failed, "it broke off: %v", err).withFix("Run the doctor again. If this recurs, it is a bug in reanchor."))
+		emit(trialCheck.finding(Failed, "it broke off: %v", err).withFix("Run the doctor again. If this recurs, it is a bug in reanchor."))
 	}
 }
 
 // runInSubprocess has a process carry the order out, and passes its findings on. Without any, it fails.
-func (o trialOptions) runInSubprocess(ctx context.Context, path string, tell func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
+func (o trialOptions) runInSubprocess(ctx context.Context, path string, emit func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
 	encoded, _ := json.Marshal(o) // strings and numbers always encode
 	var stderr tailBuffer
 	cmd := exec.CommandContext(ctx, o.Self, RehearseCommand, string(encoded))
@@ -72,7 +72,7 @@ func (o trialOptions) runInSubprocess(ctx context.Context, path string, tell fun
 		if findings.Decode(&f) != nil {
 			break
 		}
-		tell(f)
+		emit(f)
 	}
 	err = cmd.Wait()
 	if err == nil && !began {
@@ -97,12 +97,12 @@ func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 		}
 		network = networkCheck.finding(OK, "cut off, in a network namespace")
 	}
-	tell := func(f Finding) {
+	emit := func(f Finding) {
 		if ctx.Err() == nil {
 			_ = json.NewEncoder(out).Encode(f) // with nobody to read it, SIGPIPE ends ctx
 		}
 	}
-	tell(network)
-	o.run(ctx, tell)
+	emit(network)
+	o.run(ctx, emit)
 	return nil
 }

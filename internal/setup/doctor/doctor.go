@@ -28,7 +28,7 @@ type Options struct {
 // Examine runs every check, and shows each finding as it is made.
 func Examine(ctx context.Context, o Options, show func(Finding)) Report {
 	report := Report{OK: true, Checks: []Finding{}}
-	tell := func(f Finding) {
+	emit := func(f Finding) {
 		if ctx.Err() != nil {
 			return // what an interruption broke is no finding
 		}
@@ -39,40 +39,40 @@ func Examine(ctx context.Context, o Options, show func(Finding)) Report {
 	}
 	git := checkGit(ctx, o.Limit)
 	for _, f := range slices.Concat([]Finding{git, checkStateDir()}, checkConfig(o.Dir)) {
-		tell(f)
+		emit(f)
 	}
-	checkAgents(ctx, o, git.Status == OK, tell)
+	checkAgents(ctx, o, git.Status == OK, emit)
 	report.Interrupted = ctx.Err() != nil
 	report.OK = report.OK && !report.Interrupted
 	return report
 }
 
-func checkAgents(ctx context.Context, o Options, hasGit bool, tell func(Finding)) {
+func checkAgents(ctx context.Context, o Options, hasGit bool, emit func(Finding)) {
 	names, found := registry.Names(), false
 	if o.Agent != "" {
 		names = []string{o.Agent}
 	}
 	for _, name := range names {
-		tell := func(f Finding) {
+		emit := func(f Finding) {
 			f.Agent = name
-			tell(f)
+			emit(f)
 		}
 		program, err := shim.LookPath(name)
 		found = found || err == nil
 		switch {
 		case errors.Is(err, shim.ErrOnlyShim):
-			tell(installedCheck.finding(Failed, "%s %v", program, err).withFix("Install %s, or add its directory to PATH, after the shim's.", name))
+			emit(installedCheck.finding(Failed, "%s %v", program, err).withFix("Install %s, or add its directory to PATH, after the shim's.", name))
 		case err != nil && o.Agent != "":
-			tell(installedCheck.finding(Failed, "not on PATH").withFix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
+			emit(installedCheck.finding(Failed, "not on PATH").withFix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
 		case err != nil:
-			tell(installedCheck.finding(Skipped, "not on PATH"))
+			emit(installedCheck.finding(Skipped, "not on PATH"))
 		case !hasGit:
-			tell(installedCheck.finding(Skipped, "%s cannot be tried without a working git", program))
+			emit(installedCheck.finding(Skipped, "%s cannot be tried without a working git", program))
 		default:
-			runTrial(ctx, o, name, program, tell)
+			runTrial(ctx, o, name, program, emit)
 		}
 	}
 	if !found && o.Agent == "" {
-		tell(check("agents").finding(Failed, "none is installed").withFix("Install one of %s, or add its directory to PATH.", strings.Join(names, ", ")))
+		emit(check("agents").finding(Failed, "none is installed").withFix("Install one of %s, or add its directory to PATH.", strings.Join(names, ", ")))
 	}
 }

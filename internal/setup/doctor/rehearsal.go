@@ -43,45 +43,45 @@ type launchResult struct {
 	refs string
 }
 
-func (o trialOptions) run(ctx context.Context, tell func(Finding)) {
+func (o trialOptions) run(ctx context.Context, emit func(Finding)) {
 	s := trial{trialOptions: o}
 	if err := s.setUp(ctx); err != nil {
-		tell(trialCheck.finding(Failed, "cannot set it up: %v", err).withFix("Point TMPDIR at a writable directory with free space."))
+		emit(trialCheck.finding(Failed, "cannot set it up: %v", err).withFix("Point TMPDIR at a writable directory with free space."))
 	} else {
-		s.runChecks(ctx, tell)
+		s.runChecks(ctx, emit)
 	}
 	if err := s.cleanUp(); err != nil {
-		tell(trialCheck.finding(Failed, "cannot clean up: %v", err).withFix("End those processes, and remove %s.", s.dir))
+		emit(trialCheck.finding(Failed, "cannot clean up: %v", err).withFix("End those processes, and remove %s.", s.dir))
 	}
 }
 
 // runChecks makes the checks in order. It stops at a failure that the later ones would only repeat.
-func (s *trial) runChecks(ctx context.Context, tell func(Finding)) {
+func (s *trial) runChecks(ctx context.Context, emit func(Finding)) {
 	pending := []check{versionCheck, hooksCheck, resumeCheck, briefCheck, guardCheck}
 	passes := func(f Finding) bool {
-		tell(f)
+		emit(f)
 		pending = pending[1:]
 		return f.Status == OK
 	}
 	defer func() {
 		for _, c := range pending {
-			tell(c.finding(Skipped, "not tried"))
+			emit(c.finding(Skipped, "not tried"))
 		}
 	}()
 
-	tell(versionCheck.finding(Running, "asking for its version"))
+	emit(versionCheck.finding(Running, "asking for its version"))
 	said, err := s.runInRepo(ctx, s.Program, "--version")
 	if !passes(judgeVersion(s.Program, said, err)) {
 		return
 	}
 
-	tell(hooksCheck.finding(Running, "running a first turn"))
+	emit(hooksCheck.finding(Running, "running a first turn"))
 	first := s.launch(ctx, agent.Continuation{Prompt: firstPrompt}, fakemodel.Shell("echo "+firstAnswer))
 	if !passes(judgeHooks(first)) {
 		return
 	}
 
-	tell(resumeCheck.finding(Running, "resuming, and forcing a compaction"))
+	emit(resumeCheck.finding(Running, "resuming, and forcing a compaction"))
 	second := s.launch(ctx, agent.Continuation{Session: first.session(), Prompt: secondPrompt},
 		push(approvedRef), fakemodel.Shell("true").Full(), push(heldRef))
 	if !passes(judgeResume(second)) && len(second.mainRequests()) == 0 {
