@@ -16,21 +16,21 @@ const (
 )
 
 func checkGit(ctx context.Context, limit time.Duration) Finding {
-	said, err := runHere(ctx, limit, "git", "version")
+	output, err := runHere(ctx, limit, "git", "version")
 	var major, minor int
-	_, unread := fmt.Sscanf(said, "git version %d.%d", &major, &minor)
+	_, unread := fmt.Sscanf(output, "git version %d.%d", &major, &minor)
 	var f Finding
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		f = gitCheck.finding(Failed, "not on PATH, so no brief can show the diff")
 	case err != nil:
-		f = gitCheck.finding(Failed, "`git version` failed: %v", err).withOutput(said)
+		f = gitCheck.finding(Failed, "`git version` failed: %v", err).withOutput(output)
 	case unread != nil:
-		f = gitCheck.finding(Failed, "`git version` names no version").withOutput(said)
+		f = gitCheck.finding(Failed, "`git version` names no version").withOutput(output)
 	case slices.Compare([]int{major, minor}, []int{gitMajor, gitMinor}) < 0:
-		f = gitCheck.finding(Failed, "%s is too old", said)
+		f = gitCheck.finding(Failed, "%s is too old", output)
 	default:
-		return gitCheck.finding(OK, "%s", said)
+		return gitCheck.finding(OK, "%s", output)
 	}
 	return f.withFix("Install git %d.%d or later, and put it first on PATH.", gitMajor, gitMinor)
 }

@@ -20,12 +20,12 @@ const (
 	timeoutAdvice = "On a slow machine, raise --timeout. Otherwise the agent may be waiting for the network or a login. " + versionAdvice
 )
 
-func judgeVersion(program, said string, err error) Finding {
+func judgeVersion(program, output string, err error) Finding {
 	if err == nil {
-		version, _, _ := strings.Cut(said, "\n")
+		version, _, _ := strings.Cut(output, "\n")
 		return versionCheck.finding(OK, "%s, at %s", text.Short(version, 100), program)
 	}
-	f := versionCheck.finding(Failed, "`%s --version` failed: %v", program, err).withOutput(said)
+	f := versionCheck.finding(Failed, "`%s --version` failed: %v", program, err).withOutput(output)
 	if errors.Is(err, errTimeout) {
 		return f.withFix(timeoutAdvice)
 	}

@@ -48,8 +48,8 @@ func (p *Printer) Show(f Finding) {
 		return
 	}
 	fmt.Fprintln(p.Out, line)
-	for said := range strings.Lines(f.Output) {
-		fmt.Fprintln(p.Out, indent+"| "+strings.TrimSuffix(said, "\n"))
+	for output := range strings.Lines(f.Output) {
+		fmt.Fprintln(p.Out, indent+"| "+strings.TrimSuffix(output, "\n"))
 	}
 	if f.Fix != "" {
 		fmt.Fprintln(p.Out, indent+redact.Line(f.Fix))

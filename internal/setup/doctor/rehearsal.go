@@ -70,8 +70,8 @@ func (s *trial) runChecks(ctx context.Context, emit func(Finding)) {
 	}()
 
 	emit(versionCheck.finding(Running, "asking for its version"))
-	said, err := s.runInRepo(ctx, s.Program, "--version")
-	if !passes(judgeVersion(s.Program, said, err)) {
+	output, err := s.runInRepo(ctx, s.Program, "--version")
+	if !passes(judgeVersion(s.Program, output, err)) {
 		return
 	}
 

@@ -75,8 +75,8 @@ func (s *trial) makeRepository(ctx context.Context) error {
 		{"init", "--bare", s.path("origin.git")},
 		{"remote", "add", "origin", s.path("origin.git")},
 	} {
-		if said, err := s.runInRepo(ctx, "git", args...); err != nil {
-			return fmt.Errorf("git failed: %w: %s", err, said)
+		if output, err := s.runInRepo(ctx, "git", args...); err != nil {
+			return fmt.Errorf("git failed: %w: %s", err, output)
 		}
 	}
 	return s.writeWork(filler())
