@@ -12,7 +12,7 @@ import (
 	"reanchor/protocol"
 )
 
-func want(t *testing.T, f Finding, status Status, detail string) {
+func wantFinding(t *testing.T, f Finding, status Status, detail string) {
 	t.Helper()
 	if f.Status != status || !strings.Contains(f.Detail, detail) || (f.Fix == "") != (status == OK) {
 		t.Errorf("found %+v, want %s: %s", f, status, detail)
@@ -25,19 +25,19 @@ func TestAReadOnlyStateDirectory(t *testing.T) {
 	if os.Geteuid() == 0 {
 		dir = "/proc" // modes do not bind root
 	}
-	want(t, probeState(dir).judge(), Failed, "cannot be written")
-	want(t, probeState(dir+"/new").judge(), Failed, "cannot be written")
+	wantFinding(t, probeState(dir).judge(), Failed, "cannot be written")
+	wantFinding(t, probeState(dir+"/new").judge(), Failed, "cannot be written")
 }
 
 func TestStateDirectories(t *testing.T) {
 	const plenty = 1 << 30
-	want(t, stateDirInfo{exists: true, mode: 0o700, free: plenty}.judge(), OK, "owner-only")
-	want(t, stateDirInfo{otherOwner: true, mode: 0o777, free: plenty}.judge(), OK, "can be made")
-	want(t, stateDirInfo{exists: true, mode: 0o755, free: plenty}.judge(), Warning, "others can look")
-	want(t, stateDirInfo{exists: true, otherOwner: true, free: plenty}.judge(), Failed, "another user")
-	want(t, stateDirInfo{lockErr: errors.New("no locks available")}.judge(), Failed, "cannot be locked")
-	want(t, stateDirInfo{free: 100 << 20}.judge(), Warning, "only 100 MB")
-	want(t, stateDirInfo{free: 1 << 20}.judge(), Failed, "only 1 MB")
+	wantFinding(t, stateDirInfo{exists: true, mode: 0o700, free: plenty}.judge(), OK, "owner-only")
+	wantFinding(t, stateDirInfo{otherOwner: true, mode: 0o777, free: plenty}.judge(), OK, "can be made")
+	wantFinding(t, stateDirInfo{exists: true, mode: 0o755, free: plenty}.judge(), Warning, "others can look")
+	wantFinding(t, stateDirInfo{exists: true, otherOwner: true, free: plenty}.judge(), Failed, "another user")
+	wantFinding(t, stateDirInfo{lockErr: errors.New("no locks available")}.judge(), Failed, "cannot be locked")
+	wantFinding(t, stateDirInfo{free: 100 << 20}.judge(), Warning, "only 100 MB")
+	wantFinding(t, stateDirInfo{free: 1 << 20}.judge(), Failed, "only 1 MB")
 }
 
 func step(text string) fakemodel.Request {
@@ -52,27 +52,27 @@ func TestTheBriefMustArriveByteForByte(t *testing.T) {
 			events:   []protocol.Event{{Kind: protocol.Briefed, Reason: protocol.Compaction, Count: int64(len(sent)), ID: brief.Checksum(sent)}},
 		})
 	}
-	want(t, arrives("<tag>"+sent+"</tag>"), OK, "")
-	want(t, arrives(strings.TrimSpace(sent)+"</tag>"), OK, "")
-	want(t, arrives(sent+brief.Heading+"an older one"), OK, "")
-	want(t, arrives(strings.Replace(sent, "日本", "日", 1)), Failed, "cut or changed")
-	want(t, arrives(strings.Replace(sent, "<a>", "<b>", 1)), Failed, "cut or changed")
-	want(t, arrives("a summary"), Failed, "not in the first request")
-	want(t, judgeBrief(launchResult{requests: fakemodel.Requests{step(sent)}}), Failed, "did not compact")
+	wantFinding(t, arrives("<tag>"+sent+"</tag>"), OK, "")
+	wantFinding(t, arrives(strings.TrimSpace(sent)+"</tag>"), OK, "")
+	wantFinding(t, arrives(sent+brief.Heading+"an older one"), OK, "")
+	wantFinding(t, arrives(strings.Replace(sent, "日本", "日", 1)), Failed, "cut or changed")
+	wantFinding(t, arrives(strings.Replace(sent, "<a>", "<b>", 1)), Failed, "cut or changed")
+	wantFinding(t, arrives("a summary"), Failed, "not in the first request")
+	wantFinding(t, judgeBrief(launchResult{requests: fakemodel.Requests{step(sent)}}), Failed, "did not compact")
 }
 
 func TestResumeNeedsTheConversationAndABrief(t *testing.T) {
 	resumed := func(text string) Finding { return judgeResume(launchResult{requests: fakemodel.Requests{step(text)}}) }
-	want(t, resumed(firstAnswer+brief.Heading), OK, "")
-	want(t, resumed(firstPrompt+brief.Heading), Failed, "did not come back")
-	want(t, resumed(firstAnswer), Failed, "without a brief")
+	wantFinding(t, resumed(firstAnswer+brief.Heading), OK, "")
+	wantFinding(t, resumed(firstPrompt+brief.Heading), Failed, "did not come back")
+	wantFinding(t, resumed(firstAnswer), Failed, "without a brief")
 }
 
 func TestAPushThatFailedAnywayProvesNoGuard(t *testing.T) {
 	held := launchResult{requests: fakemodel.Requests{step("reanchor held this")}, events: []protocol.Event{{Kind: protocol.Held}}}
-	want(t, judgeGuard(held), Failed, "nothing is proved")
+	wantFinding(t, judgeGuard(held), Failed, "nothing is proved")
 	held.refs = approvedRef
-	want(t, judgeGuard(held), OK, "")
+	wantFinding(t, judgeGuard(held), OK, "")
 	held.events = nil
-	want(t, judgeGuard(held), Failed, "not told")
+	wantFinding(t, judgeGuard(held), Failed, "not told")
 }
