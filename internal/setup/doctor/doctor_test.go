@@ -40,7 +40,7 @@ func TestStateDirectories(t *testing.T) {
 	wantFinding(t, stateDirInfo{free: 1 << 20}.judge(), Failed, "only 1 MB")
 }
 
-func step(text string) fakemodel.Request {
+func mainRequest(text string) fakemodel.Request {
 	return fakemodel.Request{Kind: fakemodel.Main, Messages: []string{text}}
 }
 
@@ -48,7 +48,7 @@ func TestTheBriefMustArriveByteForByte(t *testing.T) {
 	const sent = brief.Heading + "<a> & 日本\n"
 	arrives := func(text string) Finding {
 		return judgeBrief(launchResult{
-			requests: fakemodel.Requests{{Kind: fakemodel.Compact}, step(text)},
+			requests: fakemodel.Requests{{Kind: fakemodel.Compact}, mainRequest(text)},
 			events:   []protocol.Event{{Kind: protocol.Briefed, Reason: protocol.Compaction, Count: int64(len(sent)), ID: brief.Checksum(sent)}},
 		})
 	}
@@ -58,18 +58,20 @@ func TestTheBriefMustArriveByteForByte(t *testing.T) {
 	wantFinding(t, arrives(strings.Replace(sent, "日本", "日", 1)), Failed, "cut or changed")
 	wantFinding(t, arrives(strings.Replace(sent, "<a>", "<b>", 1)), Failed, "cut or changed")
 	wantFinding(t, arrives("a summary"), Failed, "not in the first request")
-	wantFinding(t, judgeBrief(launchResult{requests: fakemodel.Requests{step(sent)}}), Failed, "did not compact")
+	wantFinding(t, judgeBrief(launchResult{requests: fakemodel.Requests{mainRequest(sent)}}), Failed, "did not compact")
 }
 
 func TestResumeNeedsTheConversationAndABrief(t *testing.T) {
-	resumed := func(text string) Finding { return judgeResume(launchResult{requests: fakemodel.Requests{step(text)}}) }
+	resumed := func(text string) Finding {
+		return judgeResume(launchResult{requests: fakemodel.Requests{mainRequest(text)}})
+	}
 	wantFinding(t, resumed(firstAnswer+brief.Heading), OK, "")
 	wantFinding(t, resumed(firstPrompt+brief.Heading), Failed, "did not come back")
 	wantFinding(t, resumed(firstAnswer), Failed, "without a brief")
 }
 
 func TestAPushThatFailedAnywayProvesNoGuard(t *testing.T) {
-	held := launchResult{requests: fakemodel.Requests{step("reanchor held this")}, events: []protocol.Event{{Kind: protocol.Held}}}
+	held := launchResult{requests: fakemodel.Requests{mainRequest("reanchor held this")}, events: []protocol.Event{{Kind: protocol.Held}}}
 	wantFinding(t, judgeGuard(held), Failed, "nothing is proved")
 	held.refs = approvedRef
 	wantFinding(t, judgeGuard(held), OK, "")
