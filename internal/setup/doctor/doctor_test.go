@@ -70,7 +70,7 @@ func TestResumeNeedsTheConversationAndABrief(t *testing.T) {
 	wantFinding(t, resumed(firstAnswer), Failed, "without a brief")
 }
 
-func TestAPushThatFailedAnywayProvesNoGuard(t *testing.T) {
+func TestGuardCheckNeedsAnApprovedPushAndAHeldOne(t *testing.T) {
 	held := launchResult{requests: fakemodel.Requests{mainRequest("reanchor held this")}, events: []protocol.Event{{Kind: protocol.Held}}}
 	wantFinding(t, judgeGuard(held), Failed, "nothing is proved")
 	held.refs = approvedRef
