@@ -40,7 +40,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 
-	var s stage
+	var s workspace
 	s.model, err = fakemodel.Start()
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func checkAgent(name string) error {
 }
 
 // launch gives reanchor's arguments for starting the agent on the story.
-func (s *stage) launch(name string) []string {
+func (s *workspace) launch(name string) []string {
 	adapter, err := registry.Find(name)
 	if err != nil {
 		return []string{"run", "--agent", "claude", "--", s.standIn(), "-p", request}
@@ -86,7 +86,7 @@ func (s *stage) launch(name string) []string {
 }
 
 // play has the agent work, compact and try to push, and returns what it printed.
-func (s *stage) play(ctx context.Context, o Options) (printed string, err error) {
+func (s *workspace) play(ctx context.Context, o Options) (printed string, err error) {
 	var replies []fakemodel.Reply
 	for _, command := range work() {
 		replies = append(replies, fakemodel.Shell(command))
@@ -114,7 +114,7 @@ type outcome struct {
 	pushed bool
 }
 
-func (s *stage) perform(ctx context.Context, o Options) (outcome, error) {
+func (s *workspace) perform(ctx context.Context, o Options) (outcome, error) {
 	printed, err := s.play(ctx, o)
 	if err != nil {
 		return outcome{}, err

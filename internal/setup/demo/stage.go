@@ -21,8 +21,8 @@ const stopGrace = 5 * time.Second
 // agent's arguments.
 const standInScript = "#!/bin/sh\nexec \"$" + selfVariable + "\" stand-in \"$@\"\n"
 
-// stage is the temporary world in which the story plays.
-type stage struct {
+// workspace is the temporary world in which the story plays.
+type workspace struct {
 	dir   string
 	repo  string
 	env   []string
@@ -30,7 +30,7 @@ type stage struct {
 }
 
 // furnish fills s.dir with a home, a repository and its remote.
-func (s *stage) furnish(ctx context.Context, self string) error {
+func (s *workspace) furnish(ctx context.Context, self string) error {
 	// The agents know a project by its real path, and macOS reaches its temp dir through a link.
 	dir, err := filepath.EvalSymlinks(s.dir)
 	if err != nil {
@@ -70,7 +70,7 @@ func (s *stage) furnish(ctx context.Context, self string) error {
 }
 
 // run runs a program in the repository and returns what it printed.
-func (s *stage) run(ctx context.Context, program string, args ...string) (string, error) {
+func (s *workspace) run(ctx context.Context, program string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = s.repo, s.env, &stderr
@@ -83,12 +83,12 @@ func (s *stage) run(ctx context.Context, program string, args ...string) (string
 	return string(out), nil
 }
 
-func (s *stage) standIn() string { return filepath.Join(s.dir, "stand-in") }
+func (s *workspace) standIn() string { return filepath.Join(s.dir, "stand-in") }
 
-func (s *stage) serverFile() string { return filepath.Join(s.dir, "server") }
+func (s *workspace) serverFile() string { return filepath.Join(s.dir, "server") }
 
 // strike ends the story's server and removes the stage.
-func (s *stage) strike() error {
+func (s *workspace) strike() error {
 	if server, err := readServer(s.serverFile()); err == nil {
 		_ = syscall.Kill(server.pid, syscall.SIGKILL) // it may have ended already
 	}
