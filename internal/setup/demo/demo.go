@@ -50,7 +50,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's directory; point TMPDIR at a writable one: %w", err)
 	}
-	if err := s.furnish(ctx, o.Self); err != nil {
+	if err := s.setUp(ctx, o.Self); err != nil {
 		return fmt.Errorf("cannot make the demo's repository: %w", err)
 	}
 

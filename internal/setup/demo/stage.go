@@ -29,8 +29,8 @@ type workspace struct {
 	model *fakemodel.Model
 }
 
-// furnish fills s.dir with a home, a repository and its remote.
-func (s *workspace) furnish(ctx context.Context, self string) error {
+// setUp fills s.dir with a home, a repository and its remote.
+func (s *workspace) setUp(ctx context.Context, self string) error {
 	// The agents know a project by its real path, and macOS reaches its temp dir through a link.
 	dir, err := filepath.EvalSymlinks(s.dir)
 	if err != nil {
