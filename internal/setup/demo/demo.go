@@ -45,7 +45,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.strike()) }()
+	defer func() { err = errors.Join(err, s.cleanUp()) }()
 	s.dir, err = os.MkdirTemp("", "reanchor-demo-")
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's directory; point TMPDIR at a writable one: %w", err)

@@ -87,8 +87,8 @@ func (s *workspace) standIn() string { return filepath.Join(s.dir, "stand-in") }
 
 func (s *workspace) serverFile() string { return filepath.Join(s.dir, "server") }
 
-// strike ends the story's server and removes the stage.
-func (s *workspace) strike() error {
+// cleanUp ends the story's server and removes the stage.
+func (s *workspace) cleanUp() error {
 	if server, err := readServer(s.serverFile()); err == nil {
 		_ = syscall.Kill(server.pid, syscall.SIGKILL) // it may have ended already
 	}
