@@ -76,8 +76,8 @@ func checkAgent(name string) error {
 	return nil
 }
 
-// launch gives reanchor's arguments for starting the agent on the story.
-func (s *workspace) launch(name string) []string {
+// launchArgs gives reanchor's arguments for starting the agent on the story.
+func (s *workspace) launchArgs(name string) []string {
 	adapter, err := registry.Find(name)
 	if err != nil {
 		return []string{"run", "--agent", "claude", "--", s.standIn(), "-p", request}
@@ -91,7 +91,7 @@ func (s *workspace) play(ctx context.Context, o Options) (printed string, err er
 	for _, command := range work() {
 		replies = append(replies, fakemodel.Shell(command))
 	}
-	last, args := len(replies)-1, s.launch(o.Agent)
+	last, args := len(replies)-1, s.launchArgs(o.Agent)
 	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(push))
 	if o.Agent == "gemini" {
 		// It compacts only what came before its latest prompt, so the work needs a turn of its own.
