@@ -85,8 +85,8 @@ func (s *workspace) launchArgs(name string) []string {
 	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: request, Headless: true})...)
 }
 
-// play has the agent work, compact and try to push, and returns what it printed.
-func (s *workspace) play(ctx context.Context, o Options) (printed string, err error) {
+// runAgent has the agent work, compact and try to push, and returns what it printed.
+func (s *workspace) runAgent(ctx context.Context, o Options) (printed string, err error) {
 	var replies []fakemodel.Reply
 	for _, command := range work() {
 		replies = append(replies, fakemodel.Shell(command))
@@ -115,7 +115,7 @@ type outcome struct {
 }
 
 func (s *workspace) perform(ctx context.Context, o Options) (outcome, error) {
-	printed, err := s.play(ctx, o)
+	printed, err := s.runAgent(ctx, o)
 	if err != nil {
 		return outcome{}, err
 	}
