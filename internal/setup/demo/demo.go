@@ -56,7 +56,7 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	tell := narrator{out: o.Out, color: o.Color}
 	tell.opening(o.Agent)
-	result, err := s.perform(ctx, o)
+	result, err := s.runScenario(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ type outcome struct {
 	pushed bool
 }
 
-func (s *workspace) perform(ctx context.Context, o Options) (outcome, error) {
+func (s *workspace) runScenario(ctx context.Context, o Options) (outcome, error) {
 	printed, err := s.runAgent(ctx, o)
 	if err != nil {
 		return outcome{}, err
