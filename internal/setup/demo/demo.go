@@ -80,7 +80,7 @@ func checkAgent(name string) error {
 func (s *workspace) launchArgs(name string) []string {
 	adapter, err := registry.Find(name)
 	if err != nil {
-		return []string{"run", "--agent", "claude", "--", s.standIn(), "-p", request}
+		return []string{"run", "--agent", "claude", "--", s.standInPath(), "-p", request}
 	}
 	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: request, Headless: true})...)
 }

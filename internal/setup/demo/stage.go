@@ -43,7 +43,7 @@ func (s *workspace) setUp(ctx context.Context, self string) error {
 	}
 	s.env = append(s.env, "TMPDIR="+dir, "REANCHOR_STATE_DIR="+filepath.Join(dir, "state"),
 		"GIT_CONFIG_NOSYSTEM=1", selfVariable+"="+self, serverVariable+"="+s.serverFile())
-	if err := os.WriteFile(s.standIn(), []byte(standInScript), 0o700); err != nil {
+	if err := os.WriteFile(s.standInPath(), []byte(standInScript), 0o700); err != nil {
 		return err
 	}
 	for name, text := range project() {
@@ -83,7 +83,7 @@ func (s *workspace) run(ctx context.Context, program string, args ...string) (st
 	return string(out), nil
 }
 
-func (s *workspace) standIn() string { return filepath.Join(s.dir, "stand-in") }
+func (s *workspace) standInPath() string { return filepath.Join(s.dir, "stand-in") }
 
 func (s *workspace) serverFile() string { return filepath.Join(s.dir, "server") }
 
