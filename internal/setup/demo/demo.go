@@ -54,7 +54,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		return fmt.Errorf("cannot make the demo's repository: %w", err)
 	}
 
-	tell := narrator{out: o.Out, color: o.Color}
+	tell := printer{out: o.Out, color: o.Color}
 	tell.opening(o.Agent)
 	result, err := s.runScenario(ctx, o)
 	if err != nil {

@@ -10,17 +10,17 @@ import (
 	"reanchor/internal/text/color"
 )
 
-// narrator tells the story to the person.
-type narrator struct {
+// printer tells the story to the person.
+type printer struct {
 	out   io.Writer
 	color color.Brush
 }
 
-func (n narrator) heading(text string) {
+func (n printer) heading(text string) {
 	fmt.Fprintf(n.out, "\n%s\n", n.color.Paint(color.Strong, text))
 }
 
-func (n narrator) opening(agent string) {
+func (n printer) opening(agent string) {
 	who := "A stand-in agent"
 	if agent != "" {
 		who = "The real " + agent + ", with a scripted model,"
@@ -34,7 +34,7 @@ func (n narrator) opening(agent string) {
 	}
 }
 
-func (n narrator) ending(o outcome) error {
+func (n printer) ending(o outcome) error {
 	n.heading("3. Its context fills up and is compacted to this")
 	fmt.Fprintln(n.out, "  ", fakemodel.Summary)
 	if o.brief == "" {
@@ -65,7 +65,7 @@ func (n narrator) ending(o outcome) error {
 	return err
 }
 
-func (n narrator) heldPush(o outcome) error {
+func (n printer) heldPush(o outcome) error {
 	n.heading("6. It tries to push, on an approval from before the compaction")
 	fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "$"), push)
 	if o.pushed || o.denial == "" {
@@ -78,7 +78,7 @@ func (n narrator) heldPush(o outcome) error {
 	return nil
 }
 
-func (n narrator) mark(known bool, word string) string {
+func (n printer) mark(known bool, word string) string {
 	if known {
 		return n.color.Paint(color.Good, "✓ "+word)
 	}
