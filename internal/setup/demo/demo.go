@@ -55,7 +55,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 
 	tell := printer{out: o.Out, color: o.Color}
-	tell.opening(o.Agent)
+	tell.printIntro(o.Agent)
 	result, err := s.runScenario(ctx, o)
 	if err != nil {
 		return err

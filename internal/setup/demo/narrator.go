@@ -20,7 +20,7 @@ func (n printer) heading(text string) {
 	fmt.Fprintf(n.out, "\n%s\n", n.color.Paint(color.Strong, text))
 }
 
-func (n printer) opening(agent string) {
+func (n printer) printIntro(agent string) {
 	who := "A stand-in agent"
 	if agent != "" {
 		who = "The real " + agent + ", with a scripted model,"
