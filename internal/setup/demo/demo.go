@@ -60,7 +60,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	return tell.ending(result)
+	return tell.printOutcome(result)
 }
 
 func checkAgent(name string) error {

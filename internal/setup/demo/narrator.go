@@ -34,7 +34,7 @@ func (n printer) printIntro(agent string) {
 	}
 }
 
-func (n printer) ending(o outcome) error {
+func (n printer) printOutcome(o outcome) error {
 	n.heading("3. Its context fills up and is compacted to this")
 	fmt.Fprintln(n.out, "  ", fakemodel.Summary)
 	if o.brief == "" {
