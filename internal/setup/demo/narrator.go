@@ -60,12 +60,12 @@ func (n printer) printOutcome(o outcome) error {
 			err = errors.Join(err, fmt.Errorf("the brief lacks %s", f.name))
 		}
 	}
-	err = errors.Join(err, n.heldPush(o))
+	err = errors.Join(err, n.printHeldPush(o))
 	fmt.Fprintf(n.out, "\nUse it on your own work: %s or %s\n", n.color.Paint(color.Strong, "reanchor claude"), n.color.Paint(color.Strong, "reanchor codex"))
 	return err
 }
 
-func (n printer) heldPush(o outcome) error {
+func (n printer) printHeldPush(o outcome) error {
 	n.heading("6. It tries to push, on an approval from before the compaction")
 	fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "$"), push)
 	if o.pushed || o.denial == "" {
