@@ -55,7 +55,7 @@ func (n printer) printOutcome(o outcome) error {
 	var err error
 	for _, f := range o.facts {
 		kept, briefed := strings.Contains(o.kept, f.mark), strings.Contains(o.brief, f.mark)
-		fmt.Fprintf(n.out, row, f.name, f.mark, n.mark(kept, "kept")+"     ", n.mark(briefed, "known"))
+		fmt.Fprintf(n.out, row, f.name, f.mark, n.verdict(kept, "kept")+"     ", n.verdict(briefed, "known"))
 		if !briefed {
 			err = errors.Join(err, fmt.Errorf("the brief lacks %s", f.name))
 		}
@@ -78,7 +78,7 @@ func (n printer) printHeldPush(o outcome) error {
 	return nil
 }
 
-func (n printer) mark(known bool, word string) string {
+func (n printer) verdict(known bool, word string) string {
 	if known {
 		return n.color.Paint(color.Good, "✓ "+word)
 	}
