@@ -54,8 +54,8 @@ func (n printer) printOutcome(o outcome) error {
 	fmt.Fprintf(n.out, row, "", "", "by itself  ", "with the brief")
 	var err error
 	for _, f := range o.facts {
-		kept, briefed := strings.Contains(o.kept, f.mark), strings.Contains(o.brief, f.mark)
-		fmt.Fprintf(n.out, row, f.name, f.mark, n.verdict(kept, "kept")+"     ", n.verdict(briefed, "known"))
+		kept, briefed := strings.Contains(o.kept, f.text), strings.Contains(o.brief, f.text)
+		fmt.Fprintf(n.out, row, f.name, f.text, n.verdict(kept, "kept")+"     ", n.verdict(briefed, "known"))
 		if !briefed {
 			err = errors.Join(err, fmt.Errorf("the brief lacks %s", f.name))
 		}

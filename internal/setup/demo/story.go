@@ -34,7 +34,7 @@ func work() []string {
 }
 
 // fact is something that the agent needs to carry on. A context that holds mark knows it.
-type fact struct{ name, mark string }
+type fact struct{ name, text string }
 
 func facts(port int) []fact {
 	return []fact{
