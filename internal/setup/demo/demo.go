@@ -142,12 +142,12 @@ func (s *workspace) runScenario(ctx context.Context, o Options) (outcome, error)
 	shorten := strings.NewReplacer(filepath.Dir(s.repo), "…").Replace
 	return outcome{
 		kept: kept, brief: shorten(brief), facts: facts(server.port),
-		denial: shorten(denial(last)), pushed: refs != "",
+		denial: shorten(findDenial(last)), pushed: refs != "",
 	}, nil
 }
 
-// denial finds the guard's words among what the agent adds to them.
-func denial(messages []string) string {
+// findDenial finds the guard's words among what the agent adds to them.
+func findDenial(messages []string) string {
 	const opening = "reanchor held"
 	for _, message := range slices.Backward(messages) {
 		if _, rest, found := strings.Cut(message, opening); found {
