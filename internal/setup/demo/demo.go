@@ -137,7 +137,7 @@ func (s *workspace) runScenario(ctx context.Context, o Options) (outcome, error)
 	if err != nil {
 		return outcome{}, fmt.Errorf("the demo's server did not start: %w", err)
 	}
-	kept, brief := separate(messages)
+	kept, brief := splitBrief(messages)
 	// The stage's random name says nothing to the reader.
 	shorten := strings.NewReplacer(filepath.Dir(s.repo), "…").Replace
 	return outcome{
@@ -159,8 +159,8 @@ func findDenial(messages []string) string {
 	return ""
 }
 
-// separate parts the brief from what the agent kept by itself.
-func separate(messages []string) (kept, brief string) {
+// splitBrief parts the brief from what the agent kept by itself.
+func splitBrief(messages []string) (kept, brief string) {
 	const heading = "# reanchor brief"
 	for _, message := range messages {
 		before, rest, found := strings.Cut(message, heading)
