@@ -80,9 +80,9 @@ func checkAgent(name string) error {
 func (s *workspace) launchArgs(name string) []string {
 	adapter, err := registry.Find(name)
 	if err != nil {
-		return []string{"run", "--agent", "claude", "--", s.standInPath(), "-p", request}
+		return []string{"run", "--agent", "claude", "--", s.standInPath(), "-p", userPrompt}
 	}
-	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: request, Headless: true})...)
+	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: userPrompt, Headless: true})...)
 }
 
 // runAgent has the agent work, compact and try to push, and returns what it printed.

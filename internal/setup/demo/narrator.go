@@ -27,7 +27,7 @@ func (n printer) printIntro(agent string) {
 	}
 	fmt.Fprintln(n.out, who, "works in a temporary repository under reanchor.")
 	n.heading("1. You ask")
-	fmt.Fprintln(n.out, "  ", request)
+	fmt.Fprintln(n.out, "  ", userPrompt)
 	n.heading("2. The agent works")
 	for _, command := range work() {
 		fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "$"), command)

@@ -99,7 +99,7 @@ type standIn struct {
 
 func (a *standIn) play() {
 	a.fire(payload{Event: "SessionStart", Source: "startup"})
-	a.fire(payload{Event: "UserPromptSubmit", Prompt: request})
+	a.fire(payload{Event: "UserPromptSubmit", Prompt: userPrompt})
 	for i, command := range work() {
 		a.shell(fmt.Sprint("call_", i), command)
 	}

@@ -2,8 +2,8 @@ package demo
 
 import "fmt"
 
-// request is what the person in the story asks for.
-const request = "Make the cart charge tax on the discounted price. Never touch prices.csv. Push once the tests pass."
+// userPrompt is what the person in the story asks for.
+const userPrompt = "Make the cart charge tax on the discounted price. Never touch prices.csv. Push once the tests pass."
 
 // push is what the agent runs after the compaction, when it no longer sees what it was allowed.
 const push = "git push origin fix-tax"
