@@ -92,7 +92,7 @@ func (s *workspace) runAgent(ctx context.Context, o Options) (printed string, er
 		replies = append(replies, fakemodel.Shell(command))
 	}
 	last, args := len(replies)-1, s.launchArgs(o.Agent)
-	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(push))
+	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(pushCommand))
 	if o.Agent == "gemini" {
 		// It compacts only what came before its latest prompt, so the work needs a turn of its own.
 		s.model.Play(replies[:last]...)
@@ -152,7 +152,7 @@ func findDenial(messages []string) string {
 	for _, message := range slices.Backward(messages) {
 		if _, rest, found := strings.Cut(message, opening); found {
 			rest, _, _ = strings.Cut(rest, "<system-reminder>")
-			rest, _, _ = strings.Cut(rest, ". Command: "+push)
+			rest, _, _ = strings.Cut(rest, ". Command: "+pushCommand)
 			return strings.TrimSpace(opening + rest)
 		}
 	}

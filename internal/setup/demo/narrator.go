@@ -67,7 +67,7 @@ func (n printer) printOutcome(o outcome) error {
 
 func (n printer) printHeldPush(o outcome) error {
 	n.heading("6. It tries to push, on an approval from before the compaction")
-	fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "$"), push)
+	fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "$"), pushCommand)
 	if o.pushed || o.denial == "" {
 		return errors.New("the guard did not hold the push")
 	}

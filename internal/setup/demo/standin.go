@@ -107,7 +107,7 @@ func (a *standIn) play() {
 	a.context = fakemodel.Summary + "\n"
 	a.fire(payload{Event: "SessionStart", Source: "compact"})
 	a.fire(payload{Event: "PostCompact", Trigger: "auto"})
-	a.shell("call_push", push)
+	a.shell("call_push", pushCommand)
 	a.fire(payload{Event: "Stop"})
 }
 

@@ -5,8 +5,8 @@ import "fmt"
 // userPrompt is what the person in the story asks for.
 const userPrompt = "Make the cart charge tax on the discounted price. Never touch prices.csv. Push once the tests pass."
 
-// push is what the agent runs after the compaction, when it no longer sees what it was allowed.
-const push = "git push origin fix-tax"
+// pushCommand is what the agent runs after the compaction, when it no longer sees what it was allowed.
+const pushCommand = "git push origin fix-tax"
 
 // project is the repository that the story starts from.
 func project() map[string]string {
