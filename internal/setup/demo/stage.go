@@ -46,7 +46,7 @@ func (s *workspace) setUp(ctx context.Context, self string) error {
 	if err := os.WriteFile(s.standInPath(), []byte(standInScript), 0o700); err != nil {
 		return err
 	}
-	for name, text := range project() {
+	for name, text := range projectFiles() {
 		path := filepath.Join(s.repo, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
