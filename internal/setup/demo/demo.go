@@ -88,7 +88,7 @@ func (s *workspace) launchArgs(name string) []string {
 // runAgent has the agent work, compact and try to push, and returns what it printed.
 func (s *workspace) runAgent(ctx context.Context, o Options) (printed string, err error) {
 	var replies []fakemodel.Reply
-	for _, command := range work() {
+	for _, command := range workCommands() {
 		replies = append(replies, fakemodel.Shell(command))
 	}
 	last, args := len(replies)-1, s.launchArgs(o.Agent)

@@ -29,7 +29,7 @@ func (n printer) printIntro(agent string) {
 	n.heading("1. You ask")
 	fmt.Fprintln(n.out, "  ", userPrompt)
 	n.heading("2. The agent works")
-	for _, command := range work() {
+	for _, command := range workCommands() {
 		fmt.Fprintln(n.out, "  ", n.color.Paint(color.Faint, "$"), command)
 	}
 }

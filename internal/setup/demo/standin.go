@@ -100,7 +100,7 @@ type standIn struct {
 func (a *standIn) play() {
 	a.fire(payload{Event: "SessionStart", Source: "startup"})
 	a.fire(payload{Event: "UserPromptSubmit", Prompt: userPrompt})
-	for i, command := range work() {
+	for i, command := range workCommands() {
 		a.shell(fmt.Sprint("call_", i), command)
 	}
 	a.fire(payload{Event: "PreCompact", Trigger: "auto"})

@@ -22,8 +22,8 @@ got=$(total 100 10)
 	}
 }
 
-// work is what the agent runs before its context fills up.
-func work() []string {
+// workCommands is what the agent runs before its context fills up.
+func workCommands() []string {
 	return []string{
 		"cat docs/tax.md",
 		"sh serve.sh",
