@@ -38,7 +38,7 @@ func StandIn(args []string, out io.Writer) error {
 		return err
 	}
 	agent := standIn{plugin: hooks}
-	agent.play()
+	agent.run()
 	if agent.err != nil {
 		return agent.err
 	}
@@ -97,7 +97,7 @@ type standIn struct {
 	err     error
 }
 
-func (a *standIn) play() {
+func (a *standIn) run() {
 	a.fire(payload{Event: "SessionStart", Source: "startup"})
 	a.fire(payload{Event: "UserPromptSubmit", Prompt: userPrompt})
 	for i, command := range workCommands() {
