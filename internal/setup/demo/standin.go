@@ -98,22 +98,22 @@ type standIn struct {
 }
 
 func (a *standIn) run() {
-	a.fire(payload{Event: "SessionStart", Source: "startup"})
-	a.fire(payload{Event: "UserPromptSubmit", Prompt: userPrompt})
+	a.runHooks(payload{Event: "SessionStart", Source: "startup"})
+	a.runHooks(payload{Event: "UserPromptSubmit", Prompt: userPrompt})
 	for i, command := range workCommands() {
 		a.shell(fmt.Sprint("call_", i), command)
 	}
-	a.fire(payload{Event: "PreCompact", Trigger: "auto"})
+	a.runHooks(payload{Event: "PreCompact", Trigger: "auto"})
 	a.context = fakemodel.Summary + "\n"
-	a.fire(payload{Event: "SessionStart", Source: "compact"})
-	a.fire(payload{Event: "PostCompact", Trigger: "auto"})
+	a.runHooks(payload{Event: "SessionStart", Source: "compact"})
+	a.runHooks(payload{Event: "PostCompact", Trigger: "auto"})
 	a.shell("call_push", pushCommand)
-	a.fire(payload{Event: "Stop"})
+	a.runHooks(payload{Event: "Stop"})
 }
 
 func (a *standIn) shell(id, command string) {
 	call := payload{Event: "PreToolUse", Tool: "Bash", Call: id, Input: toolInput{command}}
-	if denied := a.fire(call); denied || a.err != nil {
+	if denied := a.runHooks(call); denied || a.err != nil {
 		return
 	}
 	cmd := exec.Command("sh", "-c", command)
@@ -122,11 +122,11 @@ func (a *standIn) shell(id, command string) {
 	} else {
 		call.Event, call.Response = "PostToolUse", toolOutput{string(output)}
 	}
-	a.fire(call)
+	a.runHooks(call)
 }
 
-// fire runs the event's hooks and takes what they say into the context.
-func (a *standIn) fire(p payload) (denied bool) {
+// runHooks runs the event's hooks and takes what they say into the context.
+func (a *standIn) runHooks(p payload) (denied bool) {
 	for _, group := range a.plugin.Hooks[p.Event] {
 		for _, h := range group.Hooks {
 			if a.err != nil {
