@@ -54,13 +54,13 @@ func Run(ctx context.Context, o Options) (err error) {
 		return fmt.Errorf("cannot make the demo's repository: %w", err)
 	}
 
-	tell := printer{out: o.Out, color: o.Color}
-	tell.printIntro(o.Agent)
+	p := printer{out: o.Out, color: o.Color}
+	p.printIntro(o.Agent)
 	result, err := s.runScenario(ctx, o)
 	if err != nil {
 		return err
 	}
-	return tell.printOutcome(result)
+	return p.printOutcome(result)
 }
 
 func checkAgent(name string) error {
