@@ -132,12 +132,12 @@ func (a *standIn) runHooks(p payload) (denied bool) {
 			if a.err != nil {
 				return denied
 			}
-			said, err := h.run(p)
+			reply, err := h.run(p)
 			if err != nil {
 				a.err = fmt.Errorf("the %s hook failed: %w", p.Event, err)
 			}
-			a.context += said.Context + messageEnd + said.Reason + messageEnd
-			denied = denied || said.Decision == "deny"
+			a.context += reply.Context + messageEnd + reply.Reason + messageEnd
+			denied = denied || reply.Decision == "deny"
 		}
 	}
 	return denied
@@ -150,21 +150,21 @@ type answer struct {
 	Reason   string `json:"permissionDecisionReason"`
 }
 
-func (h hook) run(p payload) (said answer, err error) {
+func (h hook) run(p payload) (reply answer, err error) {
 	p.Session = standInSession
 	p.Dir, err = os.Getwd()
 	if err != nil {
-		return said, err
+		return reply, err
 	}
 	input, err := json.Marshal(p)
 	if err != nil {
-		return said, err
+		return reply, err
 	}
 	cmd := exec.Command(h.Command, h.Args...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
 	output, err := cmd.Output()
 	if err != nil || !bytes.HasPrefix(output, []byte("{")) { // PreCompact answers in plain words.
-		return said, err
+		return reply, err
 	}
 	var wire struct {
 		Output answer `json:"hookSpecificOutput"`
