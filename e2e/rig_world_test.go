@@ -60,7 +60,7 @@ func (w *workspace) useNewModel() {
 	model, err := fakemodel.Start()
 	w.must(err)
 	w.Cleanup(func() { _ = model.Close() })
-	env, err := model.Settle(w.home, w.repo)
+	env, err := model.PrepareHome(w.home, w.repo)
 	w.must(err)
 	w.model = model
 	w.env = append(env, "TMPDIR="+w.path("tmp"), "REANCHOR_STATE_DIR="+w.state, "GIT_CONFIG_NOSYSTEM=1")

@@ -37,7 +37,7 @@ func (s *workspace) setUp(ctx context.Context, self string) error {
 		return err
 	}
 	s.repo = filepath.Join(dir, "shop")
-	s.env, err = s.model.Settle(filepath.Join(dir, "home"), s.repo)
+	s.env, err = s.model.PrepareHome(filepath.Join(dir, "home"), s.repo)
 	if err != nil {
 		return err
 	}

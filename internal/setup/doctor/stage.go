@@ -55,7 +55,7 @@ func (s *trial) setUp(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.env, err = s.model.Settle(s.path("home"), s.path("repo"))
+	s.env, err = s.model.PrepareHome(s.path("home"), s.path("repo"))
 	if err != nil {
 		return err
 	}

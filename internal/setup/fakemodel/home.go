@@ -7,10 +7,10 @@ import (
 	"reanchor/internal/agent/registry"
 )
 
-// Settle furnishes the empty directory home so that the agents trust project, run the script's
+// PrepareHome furnishes the empty directory home so that the agents trust project, run the script's
 // commands unasked and talk only to m. It returns their whole environment, which takes nothing
 // but PATH from ours, so that no real key is within reach.
-func (m *Model) Settle(home, project string) ([]string, error) {
+func (m *Model) PrepareHome(home, project string) ([]string, error) {
 	env := []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8"}
 	for _, adapter := range registry.All() {
 		rehearsal := adapter.OfflineSetup(m.URL, project)
