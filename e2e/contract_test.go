@@ -200,7 +200,7 @@ func TestContractUsageLimit(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
 		w.env = append(w.env, fakemodel.Subscription()...)
-		w.model.Follow(fakemodel.Scripts{Main: func(fakemodel.Request) fakemodel.Reply { return fakemodel.UsageLimit(reset) }})
+		w.model.SetScripts(fakemodel.Scripts{Main: func(fakemodel.Request) fakemodel.Reply { return fakemodel.UsageLimit(reset) }})
 		w.detach(w.agent.headless(goal)...)
 
 		// OpenCode waits by itself. The others exit, and the host waits.

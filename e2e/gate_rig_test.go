@@ -120,7 +120,7 @@ func (s screen) pursueGoal(replies ...fakemodel.Reply) {
 			Status string `json:"status"`
 		}{"complete"}))
 	}
-	s.w.model.Follow(fakemodel.Scripts{
+	s.w.model.SetScripts(fakemodel.Scripts{
 		Main: fakemodel.Sequence(append(replies, fakemodel.Say(last))...),
 		Evaluator: func(r fakemodel.Request) fakemodel.Reply {
 			return fakemodel.Verdict(strings.Contains(r.Text(), last), "as the last message says")

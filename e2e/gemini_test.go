@@ -56,7 +56,7 @@ func TestGeminiHeadless(t *testing.T) {
 	w.write(w.path("work.sh"), `cd "$GEMINI_CLI_HOME/.gemini"; echo new > t; mv t oauth_creds.json; cd -; sleep 300 >/dev/null 2>&1 & echo RAW-42; exit 3`)
 	w.write("spec.txt", "FILE-CONTENT\n")
 	w.commit()
-	w.model.Follow(fakemodel.Scripts{
+	w.model.SetScripts(fakemodel.Scripts{
 		Main: fakemodel.Sequence(
 			fakemodel.Shell("git push origin HEAD:early"),
 			toolCallf("read_file", `{"file_path":"docs/rules.md"}`),

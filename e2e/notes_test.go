@@ -77,7 +77,7 @@ func TestAFreshSessionKeepsItsGoal(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	const pushing = "Fix the totals and push them."
 	w.write(".context/config.yaml", "context: {reset_at: 50k, checkpoint_at: off}\n")
-	w.model.Follow(fakemodel.Scripts{
+	w.model.SetScripts(fakemodel.Scripts{
 		Main: fakemodel.Sequence(fakemodel.Shell("true").Tokens(60_000), fakemodel.Say("Half done.").Tokens(60_000), fakemodel.Shell("git push origin topic")),
 		Evaluator: func(r fakemodel.Request) fakemodel.Reply {
 			return fakemodel.Verdict(strings.Contains(r.Text(), briefHeading), "As it stands.")

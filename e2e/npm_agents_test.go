@@ -46,7 +46,7 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 	for _, name := range []string{"qwen", "copilot"} {
 		t.Run(name, func(t *testing.T) {
 			w := npmWorkspace(t)
-			w.model.Follow(qwenScripts(
+			w.model.SetScripts(qwenScripts(
 				fakemodel.Shell("echo second line >> app.txt"), fakemodel.Shell("echo no such ledger; exit 3"), fakemodel.Shell("echo full").Full(),
 				fakemodel.Shell("echo next"), fakemodel.Shell("git push origin topic"), fakemodel.Say("Done.")))
 			w.reanchor("run", "--", name, "--yolo", "-p", "Mend the ledger.")
@@ -81,7 +81,7 @@ export default { name: "own", manifest: { capabilities: ["hooks"] }, hooks: { be
 		Summary  string `json:"summary"`
 		Verified bool   `json:"verified"`
 	}{"The work is finished.", true}))
-	w.model.Follow(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
+	w.model.SetScripts(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
 		switch requests := w.model.Requests(); {
 		case len(requests) == 1:
 			return fakemodel.Shell("echo second line >> app.txt")

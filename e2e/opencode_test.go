@@ -74,7 +74,7 @@ func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
 	before := w.read(config)
 	w.git("init", "--bare", w.path("remote"))
 	w.git("remote", "add", "origin", w.path("remote"))
-	w.model.Follow(fakemodel.Scripts{
+	w.model.SetScripts(fakemodel.Scripts{
 		Main: fakemodel.Sequence(
 			fakemodel.Shell("echo BROKEN; exit 3"),
 			toolWith("read", `{"filePath": "docs/rules.md"}`),
@@ -152,7 +152,7 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 	w.must(os.RemoveAll(filepath.Join(w.home, ".config/opencode/node_modules")))
 	outage := fakemodel.Fail(http.StatusInternalServerError, fakemodel.Problem{Type: "api_error", Message: "Out of order"}, http.Header{"Retry-After-Ms": {"1"}})
 	work := fakemodel.Sequence(fakemodel.Shell(`echo "retries=$npm_config_fetch_retries." >> app.txt`), fakemodel.Say("EARLY"), fakemodel.Shell("touch mended; git diff"), fakemodel.Say("FINAL"))
-	w.model.Follow(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
+	w.model.SetScripts(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
 		if !strings.Contains(r.Text(), "cut short") {
 			return outage
 		}

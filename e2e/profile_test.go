@@ -176,7 +176,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 			w := agentWorkspace(t, a)
 			s := w.compactWithoutHooks(off[a.name]...)
 			shown := make(chan struct{})
-			w.model.Follow(fakemodel.Scripts{
+			w.model.SetScripts(fakemodel.Scripts{
 				Main:    fakemodel.Sequence(compaction(), fakemodel.Say("Went on."), fakemodel.Say("Briefed again.")),
 				Compact: fakemodel.Always(fakemodel.Say("<summary>" + fakemodel.Summary + "</summary>").Before(w.blockUntil(shown))),
 			})

@@ -160,7 +160,7 @@ func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 func TestBadCredentialsEndTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.env = append(w.env, "CLAUDE_CODE_MAX_RETRIES=0")
-		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
+		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
 		w.wantExit(w.run(reanchorPath(), w.agent.headless(goal)...), 1).has("credentials were refused")
 		if n := len(w.events(protocol.AgentStarted)); n != 1 {
 			w.Errorf("the agent was started %d times", n)
@@ -201,7 +201,7 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 func TestAnUnmetGoalFailsTheRun(t *testing.T) {
 	needsRealAgent(t, "TestAnUnmetGoalIsRestartedAndIsNoSuccess")
 	w := agentWorkspace(t, claude)
-	w.model.Follow(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
+	w.model.SetScripts(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
 	w.env = append(w.env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
 	w.wantExit(w.run(reanchorPath(), append([]string{"--max-restarts=1"}, claude.headless("/goal "+goal)...)...), 123).has("/goal unmet, after 1 restart")
 	w.brief(w.requestWith(restartPrompt)).has(goal)
@@ -210,7 +210,7 @@ func TestAnUnmetGoalFailsTheRun(t *testing.T) {
 func TestMaxTurnsIsNotRestarted(t *testing.T) {
 	needsRealAgent(t, "TestWhatIsNeverRestarted")
 	w := agentWorkspace(t, claude)
-	w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("true"))})
+	w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("true"))})
 	w.wantExit(w.run(reanchorPath(), append(claude.headless(goal), "--max-turns", "1")...), 1)
 	if n := len(w.events(protocol.AgentStarted)); n != 1 {
 		w.Errorf("the agent was started %d times", n)

@@ -53,7 +53,7 @@ func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 func TestALoopingAgentIsStopped(t *testing.T) {
 	needsRealAgent(t, "TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded")
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Follow(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
+		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
 		w.wantExit(w.run(reanchorPath(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
 		w.requestWith("going in circles")
 		w.brief(w.requestWith(restartPrompt)).has("fresh session")

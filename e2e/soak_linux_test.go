@@ -84,7 +84,7 @@ func newSoakRun(w *workspace, seed uint64) *soakRun {
 	w.write(w.path("ran"), "")
 	w.write(w.path("quick.sh"), `echo "$1" >> ../ran`)
 	w.write(w.path("slow.sh"), `echo "$1" >> ../ran; exec sleep 86400`)
-	w.model.Follow(fakemodel.Scripts{Main: func(request fakemodel.Request) fakemodel.Reply {
+	w.model.SetScripts(fakemodel.Scripts{Main: func(request fakemodel.Request) fakemodel.Reply {
 		reply := make(chan fakemodel.Reply, 1)
 		select {
 		case n.requests <- pendingRequest{request, reply}:

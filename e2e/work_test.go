@@ -64,7 +64,7 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.useDirectTools()
 		w.write("app.txt", "an unfinished line\n")
-		w.model.Follow(fakemodel.Scripts{
+		w.model.SetScripts(fakemodel.Scripts{
 			Main:     fakemodel.Sequence(w.agent.startSubagent(subagentTask), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Shell("true"), fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), fakemodel.Hang()),
 		})
@@ -90,7 +90,7 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 func TestWorkingSubagentIsListed(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		working := make(chan struct{})
-		w.model.Follow(fakemodel.Scripts{
+		w.model.SetScripts(fakemodel.Scripts{
 			Main:     fakemodel.Sequence(w.agent.startSubagent(subagentTask), compaction().Before(w.blockUntil(working)), fakemodel.Hang()),
 			Subagent: fakemodel.Sequence(fakemodel.Hang().Before(func(fakemodel.Request) { close(working) })),
 		})

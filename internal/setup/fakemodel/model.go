@@ -86,15 +86,15 @@ func Start() (*Model, error) {
 // Close stops the model and drops the requests that still wait.
 func (m *Model) Close() error { return m.server.Close() }
 
-// Follow replaces the model's scripts.
-func (m *Model) Follow(scripts Scripts) {
+// SetScripts replaces the model's scripts.
+func (m *Model) SetScripts(scripts Scripts) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.scripts = scripts
 }
 
 // Play makes the replies the main conversation's next ones.
-func (m *Model) Play(replies ...Reply) { m.Follow(Scripts{Main: Sequence(replies...)}) }
+func (m *Model) Play(replies ...Reply) { m.SetScripts(Scripts{Main: Sequence(replies...)}) }
 
 // Requests returns all that the model has received.
 func (m *Model) Requests() Requests {

@@ -63,7 +63,7 @@ func TestAModelWithTheJavaScriptToolCallsTheOthersThroughIt(t *testing.T) {
 
 func TestEachKindHasItsScript(t *testing.T) {
 	m := start(t)
-	m.Follow(Scripts{Main: Sequence(Shell("ls"), Background("serve")), Evaluator: Always(Verdict(false, "not yet"))})
+	m.SetScripts(Scripts{Main: Sequence(Shell("ls"), Background("serve")), Evaluator: Always(Verdict(false, "not yet"))})
 	for i, c := range []struct {
 		path, body string
 		kind       Kind
