@@ -199,7 +199,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 func TestContractUsageLimit(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
-		w.env = append(w.env, fakemodel.Subscription()...)
+		w.env = append(w.env, fakemodel.SubscriptionEnv()...)
 		w.model.SetScripts(fakemodel.Scripts{Main: func(fakemodel.Request) fakemodel.Reply { return fakemodel.UsageLimit(reset) }})
 		w.detach(w.agent.headless(goal)...)
 

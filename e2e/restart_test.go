@@ -114,7 +114,7 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 // shortUsageLimit is a usage limit that ends two seconds after the request which meets it, and returns
 // that end. Codex states only the minute, so its limit has just passed.
 func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Time) {
-	w.env = append(w.env, fakemodel.Subscription()...)
+	w.env = append(w.env, fakemodel.SubscriptionEnv()...)
 	length := 2 * time.Second
 	if w.agent.name == codex.name {
 		length = -61 * time.Second
@@ -151,7 +151,7 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 
 func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.env = append(w.env, fakemodel.Subscription()...)
+		w.env = append(w.env, fakemodel.SubscriptionEnv()...)
 		w.model.Play(fakemodel.UsageLimit(time.Now().Add(3 * time.Hour)))
 		w.wantExit(w.run(reanchorPath(), append([]string{"--max-wait=1h"}, w.agent.headless(goal)...)...), 1).has("--max-wait 1h")
 	})

@@ -79,7 +79,7 @@ type pendingRequest struct {
 
 func newSoakRun(w *workspace, seed uint64) *soakRun {
 	n := &soakRun{workspace: w, random: seededRand(seed), origin: w.newRemote(), progress: "the start", requests: make(chan pendingRequest)}
-	w.env = append(w.env, fakemodel.Subscription()...)
+	w.env = append(w.env, fakemodel.SubscriptionEnv()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
 	w.write(w.path("ran"), "")
 	w.write(w.path("quick.sh"), `echo "$1" >> ../ran`)

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// Subscription is added to an agent's environment for a UsageLimit: Claude Code knows of no such
+// SubscriptionEnv is added to an agent's environment for a UsageLimit: Claude Code knows of no such
 // limit under an API key.
-func Subscription() []string {
+func SubscriptionEnv() []string {
 	return []string{"ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=sk-ant-oat01-dummy"}
 }
 
