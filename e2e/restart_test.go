@@ -120,7 +120,7 @@ func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Ti
 		length = -61 * time.Second
 	}
 	end = sync.OnceValue(func() time.Time { return time.Now().Add(length).Truncate(time.Second) })
-	return fakemodel.Later(func() fakemodel.Reply { return fakemodel.UsageLimit(end()) }), end
+	return fakemodel.Lazy(func() fakemodel.Reply { return fakemodel.UsageLimit(end()) }), end
 }
 
 func serverError() fakemodel.Reply {

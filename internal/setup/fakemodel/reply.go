@@ -62,8 +62,8 @@ func Fail(status int, problem Problem, header http.Header) Reply {
 // Hang never answers.
 func Hang() Reply { return Reply{hang: true} }
 
-// Later is a reply that is made only when its request has come.
-func Later(reply func() Reply) Reply { return Reply{later: reply} }
+// Lazy is a reply that is made only when its request has come.
+func Lazy(reply func() Reply) Reply { return Reply{later: reply} }
 
 // In places a tool in a namespace.
 func (r Reply) In(namespace string) Reply {
