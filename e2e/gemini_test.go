@@ -102,7 +102,7 @@ func TestGeminiRestarts(t *testing.T) {
 	w.model.Play(
 		fakemodel.Shell("echo more >> app.txt").Tokens(1<<20),
 		fakemodel.Shell("git diff --no-ext-diff"),
-		fakemodel.Fail(http.StatusServiceUnavailable, fakemodel.Problem{Message: "The model is overloaded."}, nil),
+		fakemodel.Fail(http.StatusServiceUnavailable, fakemodel.APIError{Message: "The model is overloaded."}, nil),
 		fakemodel.Shell("git diff --no-ext-diff"),
 	)
 	w.headless("Extend the app")
@@ -173,7 +173,7 @@ func TestGeminiScreen(t *testing.T) {
 		t.Errorf("%d pushes, want only the approved one", n)
 	}
 
-	w.model.Play(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Message: "API key not valid."}, nil))
+	w.model.Play(fakemodel.Fail(http.StatusUnauthorized, fakemodel.APIError{Message: "API key not valid."}, nil))
 	s.submit("Once more")
 	if failed := w.awaitEvent(protocol.Failed, 1); failed.Reason != protocol.Credentials {
 		t.Errorf("the failure is %+v, want one of credentials", failed)

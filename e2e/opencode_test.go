@@ -150,7 +150,7 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 	defer registry.Close()
 	w.env = append(w.env, "npm_config_registry="+registry.URL)
 	w.must(os.RemoveAll(filepath.Join(w.home, ".config/opencode/node_modules")))
-	outage := fakemodel.Fail(http.StatusInternalServerError, fakemodel.Problem{Type: "api_error", Message: "Out of order"}, http.Header{"Retry-After-Ms": {"1"}})
+	outage := fakemodel.Fail(http.StatusInternalServerError, fakemodel.APIError{Type: "api_error", Message: "Out of order"}, http.Header{"Retry-After-Ms": {"1"}})
 	work := fakemodel.Sequence(fakemodel.Shell(`echo "retries=$npm_config_fetch_retries." >> app.txt`), fakemodel.Say("EARLY"), fakemodel.Shell("touch mended; git diff"), fakemodel.Say("FINAL"))
 	w.model.SetScripts(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
 		if !strings.Contains(r.Text(), "cut short") {

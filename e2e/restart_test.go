@@ -124,7 +124,7 @@ func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Ti
 }
 
 func serverError() fakemodel.Reply {
-	return fakemodel.Fail(http.StatusInternalServerError, fakemodel.Problem{Type: "api_error", Message: "Internal server error"}, http.Header{"X-Should-Retry": {"false"}})
+	return fakemodel.Fail(http.StatusInternalServerError, fakemodel.APIError{Type: "api_error", Message: "Internal server error"}, http.Header{"X-Should-Retry": {"false"}})
 }
 
 func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
@@ -160,7 +160,7 @@ func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 func TestBadCredentialsEndTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.env = append(w.env, "CLAUDE_CODE_MAX_RETRIES=0")
-		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
+		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.APIError{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
 		w.wantExit(w.run(reanchorPath(), w.agent.headless(goal)...), 1).has("credentials were refused")
 		if n := len(w.events(protocol.AgentStarted)); n != 1 {
 			w.Errorf("the agent was started %d times", n)

@@ -34,7 +34,7 @@ func TestJSONOutputStaysClean(t *testing.T) {
 
 func TestFailureKeepsItsExitStatus(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		refusal := fakemodel.Fail(http.StatusUnauthorized, fakemodel.Problem{Type: "authentication_error", Message: "no such key"}, nil)
+		refusal := fakemodel.Fail(http.StatusUnauthorized, fakemodel.APIError{Type: "authentication_error", Message: "no such key"}, nil)
 		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(refusal)})
 		if r := w.run(reanchorPath(), w.agent.headless(goal)...); r.status != 1 {
 			w.Errorf("got %+v, want the agent's own status 1", r)

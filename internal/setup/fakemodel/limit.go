@@ -25,6 +25,6 @@ func UsageLimit(reset time.Time) Reply {
 	// OpenCode reads this header, and Gemini CLI the message.
 	left := max(time.Until(reset), 0).Round(time.Second)
 	header.Set("Retry-After", strconv.Itoa(int(left.Seconds())))
-	problem := Problem{Type: "usage_limit_reached", Message: "The usage limit has been reached. Please retry in " + left.String() + ".", ResetsAt: reset.Unix()}
+	problem := APIError{Type: "usage_limit_reached", Message: "The usage limit has been reached. Please retry in " + left.String() + ".", ResetsAt: reset.Unix()}
 	return Fail(http.StatusTooManyRequests, problem, header)
 }

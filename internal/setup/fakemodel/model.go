@@ -135,7 +135,7 @@ func (m *Model) handler(format api) http.HandlerFunc {
 		body, readErr := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 		request, decodeErr := format.decode(r.Header, body)
 		if err := cmp.Or(readErr, decodeErr); err != nil {
-			sendProblem(w, http.StatusBadRequest, Problem{Type: "invalid_request_error", Message: "the scripted model cannot read the request: " + err.Error()})
+			sendProblem(w, http.StatusBadRequest, APIError{Type: "invalid_request_error", Message: "the scripted model cannot read the request: " + err.Error()})
 			return
 		}
 		request.Body = body
@@ -159,10 +159,10 @@ func (m *Model) handler(format api) http.HandlerFunc {
 	}
 }
 
-func sendProblem(w http.ResponseWriter, status int, problem Problem) {
+func sendProblem(w http.ResponseWriter, status int, problem APIError) {
 	sendJSON(w, status, struct {
-		Type  string  `json:"type"`
-		Error Problem `json:"error"`
+		Type  string   `json:"type"`
+		Error APIError `json:"error"`
 	}{"error", problem})
 }
 

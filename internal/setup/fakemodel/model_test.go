@@ -92,7 +92,7 @@ func TestEachKindHasItsScript(t *testing.T) {
 
 func TestFailure(t *testing.T) {
 	m := start(t)
-	m.Play(Fail(http.StatusTooManyRequests, Problem{Type: "rate_limit_error"}, http.Header{"Retry-After": {"60"}}))
+	m.Play(Fail(http.StatusTooManyRequests, APIError{Type: "rate_limit_error"}, http.Header{"Retry-After": {"60"}}))
 	got, err := post(t.Context(), m, "/v1/messages", step)
 	if err != nil || got.status != http.StatusTooManyRequests || got.header.Get("Retry-After") != "60" || !strings.Contains(got.body, "rate_limit_error") {
 		t.Errorf("got %+v, %v", got, err)

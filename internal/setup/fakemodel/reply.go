@@ -23,7 +23,7 @@ type Reply struct {
 	input      any
 
 	status  int
-	problem Problem
+	problem APIError
 	header  http.Header
 	hang    bool
 
@@ -32,8 +32,8 @@ type Reply struct {
 	later  func() Reply
 }
 
-// Problem is the body of a failure.
-type Problem struct {
+// APIError is the body of a failure.
+type APIError struct {
 	Type    string `json:"type"`
 	Message string `json:"message"`
 	// ResetsAt is the Unix time at which a usage limit ends.
@@ -55,7 +55,7 @@ func Background(command string) Reply {
 func Tool(name string, input any) Reply { return Reply{tool: name, input: input, tokens: usualTokens} }
 
 // Fail answers with an HTTP error. The header may be nil.
-func Fail(status int, problem Problem, header http.Header) Reply {
+func Fail(status int, problem APIError, header http.Header) Reply {
 	return Reply{status: status, problem: problem, header: header}
 }
 
