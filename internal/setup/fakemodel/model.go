@@ -135,7 +135,7 @@ func (m *Model) handler(format api) http.HandlerFunc {
 		body, readErr := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 		request, decodeErr := format.decode(r.Header, body)
 		if err := cmp.Or(readErr, decodeErr); err != nil {
-			sendProblem(w, http.StatusBadRequest, APIError{Type: "invalid_request_error", Message: "the scripted model cannot read the request: " + err.Error()})
+			sendError(w, http.StatusBadRequest, APIError{Type: "invalid_request_error", Message: "the scripted model cannot read the request: " + err.Error()})
 			return
 		}
 		request.Body = body
@@ -152,14 +152,14 @@ func (m *Model) handler(format api) http.HandlerFunc {
 			<-r.Context().Done()
 		case reply.status != 0:
 			maps.Copy(w.Header(), reply.header)
-			sendProblem(w, reply.status, reply.problem)
+			sendError(w, reply.status, reply.problem)
 		default:
 			format.encode(w, request, reply, number)
 		}
 	}
 }
 
-func sendProblem(w http.ResponseWriter, status int, problem APIError) {
+func sendError(w http.ResponseWriter, status int, problem APIError) {
 	sendJSON(w, status, struct {
 		Type  string   `json:"type"`
 		Error APIError `json:"error"`
