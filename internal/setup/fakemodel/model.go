@@ -141,8 +141,8 @@ func (m *Model) handler(format api) http.HandlerFunc {
 		request.Body = body
 		number, scripts := m.record(request)
 		reply := scripts.answer(request)
-		if reply.later != nil {
-			reply = reply.later()
+		if reply.lazy != nil {
+			reply = reply.lazy()
 		}
 		if reply.before != nil {
 			reply.before(request)

@@ -29,7 +29,7 @@ type Reply struct {
 
 	tokens int
 	before func(Request)
-	later  func() Reply
+	lazy   func() Reply
 }
 
 // APIError is the body of a failure.
@@ -63,7 +63,7 @@ func Fail(status int, problem APIError, header http.Header) Reply {
 func Hang() Reply { return Reply{hang: true} }
 
 // Lazy is a reply that is made only when its request has come.
-func Lazy(reply func() Reply) Reply { return Reply{later: reply} }
+func Lazy(reply func() Reply) Reply { return Reply{lazy: reply} }
 
 // In places a tool in a namespace.
 func (r Reply) In(namespace string) Reply {
