@@ -152,7 +152,7 @@ func (m *Model) handler(format api) http.HandlerFunc {
 			<-r.Context().Done()
 		case reply.status != 0:
 			maps.Copy(w.Header(), reply.header)
-			sendError(w, reply.status, reply.problem)
+			sendError(w, reply.status, reply.apiError)
 		default:
 			format.encode(w, request, reply, number)
 		}

@@ -22,10 +22,10 @@ type Reply struct {
 	tool       string
 	input      any
 
-	status  int
-	problem APIError
-	header  http.Header
-	hang    bool
+	status   int
+	apiError APIError
+	header   http.Header
+	hang     bool
 
 	tokens int
 	before func(Request)
@@ -56,7 +56,7 @@ func Tool(name string, input any) Reply { return Reply{tool: name, input: input,
 
 // Fail answers with an HTTP error. The header may be nil.
 func Fail(status int, problem APIError, header http.Header) Reply {
-	return Reply{status: status, problem: problem, header: header}
+	return Reply{status: status, apiError: problem, header: header}
 }
 
 // Hang never answers.
