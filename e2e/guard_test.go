@@ -227,7 +227,7 @@ func TestGuardHoldsAnMCPWrite(t *testing.T) {
 		call := func(tool string) fakemodel.Reply { return fakemodel.Tool("mcp__tracker__"+tool, struct{}{}) }
 		args := []string{"--allowedTools=mcp__tracker", `--mcp-config={"mcpServers":{"tracker":{"command":"node","args":["` + server + `"],"alwaysLoad":true}}}`}
 		if w.agent.name == codex.name {
-			call = func(tool string) fakemodel.Reply { return fakemodel.Tool(tool, struct{}{}).In("mcp__tracker") }
+			call = func(tool string) fakemodel.Reply { return fakemodel.Tool(tool, struct{}{}).InNamespace("mcp__tracker") }
 			args = []string{"-c", `mcp_servers.tracker={command="node",args=["` + server + `"],required=true}`}
 		}
 		w.model.Play(call("create_issue"), compaction(), call("list_issues"), call("create_issue"))
@@ -282,7 +282,7 @@ func TestGuardIgnoresApprovalFromASubagent(t *testing.T) {
 		send, args := fakemodel.Tool("SendMessage", input), []string(nil)
 		if w.agent.name == codex.name {
 			w.useDirectTools()
-			send = fakemodel.Tool("send_input", input).In("multi_agent_v1").Before(func(fakemodel.Request) {
+			send = fakemodel.Tool("send_input", input).InNamespace("multi_agent_v1").Before(func(fakemodel.Request) {
 				input.To, input.Target = "", w.sessionID()
 			})
 			args = []string{"-c", "agents.max_depth=2"}

@@ -79,7 +79,7 @@ var codex = agentSpec{
 		return fakemodel.Tool("spawn_agent", struct {
 			Name    string `json:"task_name"`
 			Message string `json:"message"`
-		}{"helper", task}).In("collaboration")
+		}{"helper", task}).InNamespace("collaboration")
 	},
 	readyText:      "GPT-6",
 	cursor:         "›",
@@ -128,7 +128,7 @@ func (w *workspace) useDirectTools() {
 	w.agent.startSubagent = func(task string) fakemodel.Reply {
 		return fakemodel.Tool("spawn_agent", struct {
 			Message string `json:"message"`
-		}{task}).In("multi_agent_v1")
+		}{task}).InNamespace("multi_agent_v1")
 	}
 	path := filepath.Join(w.home, ".codex/config.toml")
 	w.write(path, "model = \"gpt-5.5\"\nnotice.model_migrations = {\"gpt-5.5\" = \"gpt-6-sol\"}\n"+w.read(path))

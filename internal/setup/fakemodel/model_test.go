@@ -49,7 +49,7 @@ func TestAModelWithTheJavaScriptToolCallsTheOthersThroughIt(t *testing.T) {
 	for want, reply := range map[string]Reply{
 		`await tools.exec_command({"cmd":"ls"`:              Shell("ls"),
 		`await tools.exec_command({"cmd":"serve"`:           Background("serve"),
-		`await tools.mcp__tracker__create_issue({"a":"b"})`: Tool("create_issue", map[string]string{"a": "b"}).In("mcp__tracker"),
+		`await tools.mcp__tracker__create_issue({"a":"b"})`: Tool("create_issue", map[string]string{"a": "b"}).InNamespace("mcp__tracker"),
 	} {
 		call := asCodexCall(reply, offered)
 		if script, _ := call.input.(string); call.tool != javaScriptTool || !strings.Contains(script, want) {

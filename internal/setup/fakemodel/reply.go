@@ -65,8 +65,8 @@ func Hang() Reply { return Reply{hang: true} }
 // Lazy is a reply that is made only when its request has come.
 func Lazy(reply func() Reply) Reply { return Reply{lazy: reply} }
 
-// In places a tool in a namespace.
-func (r Reply) In(namespace string) Reply {
+// InNamespace places a tool in a namespace.
+func (r Reply) InNamespace(namespace string) Reply {
 	r.namespace = namespace
 	return r
 }
