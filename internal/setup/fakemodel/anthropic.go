@@ -84,8 +84,8 @@ func (anthropic) decode(header http.Header, body []byte) (Request, error) {
 		request.Messages = append(request.Messages, string(message.Content))
 	}
 	switch {
-	case endsWith(request.Messages, "create a detailed summary of"),
-		len(wire.Tools) == 0 && endsWith(request.Messages, "Here is the conversation so far:"):
+	case lastMessagesContain(request.Messages, "create a detailed summary of"),
+		len(wire.Tools) == 0 && lastMessagesContain(request.Messages, "Here is the conversation so far:"):
 		request.Kind = Compact
 	case strings.Contains(string(wire.System), "You are evaluating a stop-condition hook"):
 		request.Kind = Evaluator

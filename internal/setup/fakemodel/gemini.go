@@ -77,7 +77,7 @@ func (gemini) decode(header http.Header, body []byte) (Request, error) {
 			}
 		}
 	}
-	if request.Kind == Side && endsWith(request.Messages, "generate the updated <state_snapshot>") {
+	if request.Kind == Side && lastMessagesContain(request.Messages, "generate the updated <state_snapshot>") {
 		request.Kind = Compact
 	}
 	return request, nil
@@ -90,7 +90,7 @@ func (gemini) encode(w http.ResponseWriter, request Request, reply Reply, number
 	case reply.tool == "" && request.Subagent != "":
 		// A subagent can end only by this call.
 		reply.tool, reply.input = "complete_task", json.RawMessage(`{"result":{"response":`+toJSON(reply.text)+`}}`)
-	case endsWith(request.Messages, "Critically evaluate the <state_snapshot>"):
+	case lastMessagesContain(request.Messages, "Critically evaluate the <state_snapshot>"):
 		reply.text = request.Messages[len(request.Messages)-2] // Asked to improve its summary, it keeps it.
 	}
 	part := geminiPart{Text: reply.text}

@@ -76,9 +76,9 @@ func (rs Requests) where(keep func(Request) bool) Requests {
 	return kept
 }
 
-// endsWith reports whether one of the last two messages holds phrase: an agent may follow its
+// lastMessagesContain reports whether one of the last two messages holds phrase: an agent may follow its
 // instruction with a reminder.
-func endsWith(messages []string, phrase string) bool {
+func lastMessagesContain(messages []string, phrase string) bool {
 	return strings.Contains(strings.Join(messages[max(0, len(messages)-2):], "\n"), phrase)
 }
 

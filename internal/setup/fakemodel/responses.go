@@ -68,7 +68,7 @@ func (responses) decode(header http.Header, body []byte) (Request, error) {
 		request.Messages = append(request.Messages, string(item.Content)+string(item.Arguments)+item.Input+string(item.Output))
 	}
 	switch {
-	case endsWith(request.Messages, "CONTEXT CHECKPOINT COMPACTION"):
+	case lastMessagesContain(request.Messages, "CONTEXT CHECKPOINT COMPACTION"):
 		request.Kind = Compact
 	case len(request.tools) == 0 || strings.Contains(request.Text(), "single-line task title"):
 		request.Kind = Side
