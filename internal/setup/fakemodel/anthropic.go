@@ -138,5 +138,5 @@ func (anthropic) encode(w http.ResponseWriter, request Request, reply Reply, num
 }
 
 func countTokens(w http.ResponseWriter, _ *http.Request) {
-	sendJSON(w, http.StatusOK, anthropicUsage{Input: usualTokens})
+	sendJSON(w, http.StatusOK, anthropicUsage{Input: defaultTokens})
 }

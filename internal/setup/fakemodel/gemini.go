@@ -37,7 +37,7 @@ type geminiShell struct {
 // serveGemini routes by the method that follows the model's name.
 func (m *Model) serveGemini(w http.ResponseWriter, r *http.Request) {
 	if strings.HasSuffix(r.URL.Path, ":countTokens") {
-		sendJSON(w, http.StatusOK, json.RawMessage(fmt.Sprintf(`{"totalTokens":%d}`, usualTokens)))
+		sendJSON(w, http.StatusOK, json.RawMessage(fmt.Sprintf(`{"totalTokens":%d}`, defaultTokens)))
 		return
 	}
 	if strings.HasSuffix(r.URL.Path, ":streamGenerateContent") {

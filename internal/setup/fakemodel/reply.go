@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	usualTokens  = 1000
-	outputTokens = 10
+	defaultTokens = 1000
+	outputTokens  = 10
 	// fullTokens is past every agent's threshold for compaction.
 	fullTokens = 990_000
 )
@@ -41,18 +41,20 @@ type APIError struct {
 }
 
 // Say ends the turn with text.
-func Say(text string) Reply { return Reply{text: text, tokens: usualTokens} }
+func Say(text string) Reply { return Reply{text: text, tokens: defaultTokens} }
 
 // Shell runs a command with the agent's shell tool.
-func Shell(command string) Reply { return Reply{command: command, tokens: usualTokens} }
+func Shell(command string) Reply { return Reply{command: command, tokens: defaultTokens} }
 
 // Background runs a command with the agent's shell tool, which returns while it still runs.
 func Background(command string) Reply {
-	return Reply{command: command, background: true, tokens: usualTokens}
+	return Reply{command: command, background: true, tokens: defaultTokens}
 }
 
 // Tool calls a tool. The input is sent as JSON, except that a free-form tool takes a string.
-func Tool(name string, input any) Reply { return Reply{tool: name, input: input, tokens: usualTokens} }
+func Tool(name string, input any) Reply {
+	return Reply{tool: name, input: input, tokens: defaultTokens}
+}
 
 // Fail answers with an HTTP error. The header may be nil.
 func Fail(status int, problem APIError, header http.Header) Reply {
