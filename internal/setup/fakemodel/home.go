@@ -13,9 +13,9 @@ import (
 func (m *Model) PrepareHome(home, project string) ([]string, error) {
 	env := []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8"}
 	for _, adapter := range registry.All() {
-		rehearsal := adapter.OfflineSetup(m.URL, project)
-		env = append(env, rehearsal.Env...)
-		for name, text := range rehearsal.Files {
+		setup := adapter.OfflineSetup(m.URL, project)
+		env = append(env, setup.Env...)
+		for name, text := range setup.Files {
 			path := filepath.Join(home, name)
 			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 				return nil, err
