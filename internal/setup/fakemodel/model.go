@@ -28,20 +28,20 @@ type Scripts struct {
 }
 
 func (s Scripts) answer(request Request) Reply {
-	script, otherwise := Script(nil), Say("Finished.")
+	script, fallback := Script(nil), Say("Finished.")
 	switch {
 	case request.Kind == Compact:
 		// Claude Code asks again when the tags are missing.
-		script, otherwise = s.Compact, Say("<summary>"+Summary+"</summary>")
+		script, fallback = s.Compact, Say("<summary>"+Summary+"</summary>")
 	case request.Kind == Evaluator:
-		script, otherwise = s.Evaluator, Verdict(true, "The goal is met.")
+		script, fallback = s.Evaluator, Verdict(true, "The goal is met.")
 	case request.Kind == Main && request.Subagent != "":
 		script = s.Subagent
 	case request.Kind == Main:
 		script = s.Main
 	}
 	if script == nil {
-		return otherwise
+		return fallback
 	}
 	return script(request)
 }
