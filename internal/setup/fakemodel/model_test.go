@@ -90,7 +90,7 @@ func TestEachKindHasItsScript(t *testing.T) {
 	}
 }
 
-func TestFailure(t *testing.T) {
+func TestFailSendsItsStatusHeaderAndBody(t *testing.T) {
 	m := start(t)
 	m.Play(Fail(http.StatusTooManyRequests, APIError{Type: "rate_limit_error"}, http.Header{"Retry-After": {"60"}}))
 	got, err := post(t.Context(), m, "/v1/messages", step)
