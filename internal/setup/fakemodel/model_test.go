@@ -12,7 +12,7 @@ import (
 
 // The real agents check the wire formats in the end-to-end tests. These check the scripting.
 
-const step = `{"tools": [{}], "messages": [{"content": "hello"}, {"content": [{"content": [{"text": "output"}]}]}]}`
+const mainRequest = `{"tools": [{}], "messages": [{"content": "hello"}, {"content": [{"content": [{"text": "output"}]}]}]}`
 
 func start(t *testing.T) *Model {
 	t.Helper()
@@ -69,7 +69,7 @@ func TestEachKindHasItsScript(t *testing.T) {
 		kind       Kind
 		want       string
 	}{
-		{"/v1/messages", step, Main, `"input":{"command":"ls"}`},
+		{"/v1/messages", mainRequest, Main, `"input":{"command":"ls"}`},
 		{"/v1/messages", `{"messages": [{"content": "create a detailed summary of it"}]}`, Compact, Summary},
 		{"/v1/messages", `{"system": [{"text": "You are evaluating a stop-condition hook"}]}`, Evaluator, "not yet"},
 		{"/v1/messages", `{"messages": [{"content": "a title, please"}]}`, Side, "Finished."},
@@ -93,7 +93,7 @@ func TestEachKindHasItsScript(t *testing.T) {
 func TestFailSendsItsStatusHeaderAndBody(t *testing.T) {
 	m := start(t)
 	m.Play(Fail(http.StatusTooManyRequests, APIError{Type: "rate_limit_error"}, http.Header{"Retry-After": {"60"}}))
-	got, err := post(t.Context(), m, "/v1/messages", step)
+	got, err := post(t.Context(), m, "/v1/messages", mainRequest)
 	if err != nil || got.status != http.StatusTooManyRequests || got.header.Get("Retry-After") != "60" || !strings.Contains(got.body, "rate_limit_error") {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -115,7 +115,7 @@ func TestHangLastsUntilTheAgentGivesUp(t *testing.T) {
 		_ = m.Wait(ctx, func(rs Requests) bool { return len(rs) == 1 })
 		giveUp()
 	}()
-	if got, err := post(ctx, m, "/v1/messages", step); !errors.Is(err, context.Canceled) {
+	if got, err := post(ctx, m, "/v1/messages", mainRequest); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
