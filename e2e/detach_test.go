@@ -23,7 +23,7 @@ func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(fakemodel.Shell("echo done >worked"), fakemodel.Say("Nobody saw this."), fakemodel.Say("Second answer."))
 		id := w.detach(w.agent.name, goal)
-		w.awaitWritten("worked")
+		w.awaitFile("worked")
 		w.awaitEvent(protocol.TurnEnded, 1)
 
 		s := w.newScreen()
@@ -98,7 +98,7 @@ func (w *workspace) awaitCleanUp() string {
 	return string(output)
 }
 
-func (w *workspace) awaitWritten(name string) {
+func (w *workspace) awaitFile(name string) {
 	w.Helper()
 	w.eventually("the file "+name, func() bool {
 		info, err := os.Stat(w.resolve(name))
@@ -172,7 +172,7 @@ func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
 func TestAttachRefusals(t *testing.T) {
 	w := newWorkspace(t)
 	w.detach(bash(reanchorPath()+` attach 2>refusal; echo >tried; `+waitForGoFile, "--pty=always")...)
-	w.awaitWritten("tried")
+	w.awaitFile("tried")
 	w.expect("the agent's attempt", w.read("refusal")).has("only a person")
 	w.expect("an attempt with no terminal", w.run(reanchorPath(), "attach").stderr).has("needs a terminal")
 
@@ -190,7 +190,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 		echo >asked
 		until test -e go; do test "$resized" && resized= && echo "size $(stty size)."; sleep 0.02; done
 		head -c 14 >keys; exit 5`, "--pty=always")...)
-	w.awaitWritten("asked")
+	w.awaitFile("asked")
 	w.expect("the reply", w.read("reply")).has("\x1b[5;7R")
 
 	first := w.attach()
@@ -228,10 +228,10 @@ func TestStoppedAttachClientDoesNotBlockTheAgent(t *testing.T) {
 	defer out.Close()
 	cmd.Stdout = out
 	w.must(cmd.Start())
-	w.awaitWritten(out.Name())
+	w.awaitFile(out.Name())
 	w.must(cmd.Process.Signal(syscall.SIGSTOP))
 	w.write("go", "")
-	w.awaitWritten("printed")
+	w.awaitFile("printed")
 	w.must(cmd.Process.Signal(syscall.SIGCONT))
 	w.write("quit", "")
 	w.must(cmd.Wait())
