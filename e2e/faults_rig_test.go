@@ -99,15 +99,15 @@ func startHook(source string) hookPayload { return hookPayload{Event: "SessionSt
 // hookDriver is a world whose claude is a puppet.
 type hookDriver struct {
 	*workspace
-	listener     *net.UnixListener
-	client       *rpc.Client
-	conversation string
-	wait         func() result
+	listener *net.UnixListener
+	client   *rpc.Client
+	session  string
+	wait     func() result
 }
 
 func newHookDriver(t *testing.T) *hookDriver {
 	t.Parallel()
-	p := &hookDriver{workspace: serialWorkspace(t), conversation: "first"}
+	p := &hookDriver{workspace: serialWorkspace(t), session: "first"}
 	self, err := os.Executable()
 	p.must(err)
 	p.must(os.Mkdir(p.path("bin"), 0o700))
@@ -179,7 +179,7 @@ func (p *hookDriver) shell(format string, args ...any) namedText {
 }
 
 func (p *hookDriver) tryHook(call hookPayload, killAfter time.Duration) result {
-	call.Session, call.Dir, call.Transcript = p.conversation, p.repo, p.transcript()
+	call.Session, call.Dir, call.Transcript = p.session, p.repo, p.transcript()
 	payload, _ := json.Marshal(call) // Strings always encode.
 	return p.call(RPCRequest{Payload: string(payload), KillAfter: killAfter})
 }
@@ -210,7 +210,7 @@ func (p *hookDriver) wantGuarded() {
 	p.push().has(heldNotice, `"deny"`)
 }
 
-func (p *hookDriver) transcript() string { return p.path(p.conversation + ".jsonl") }
+func (p *hookDriver) transcript() string { return p.path(p.session + ".jsonl") }
 
 // journalPath is the path of the only run's journal.
 func (w *workspace) journalPath() string {

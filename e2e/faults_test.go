@@ -56,7 +56,7 @@ func TestFaultStartHookNeverRuns(t *testing.T) {
 			p.startApprovedRun()
 			p.finish()
 			p.launch("resume", "--fresh")
-			p.conversation = "second"
+			p.session = "second"
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
