@@ -167,7 +167,7 @@ func (p *hookDriver) finish() namedText {
 
 func (p *hookDriver) call(order RPCRequest) result {
 	var r RPCResult
-	if err := p.client.Call("Puppet.Do", order, &r); err != nil {
+	if err := p.client.Call("RPCAgent.Do", order, &r); err != nil {
 		return result{status: -1, stderr: "the agent is gone: " + err.Error()}
 	}
 	return result{r.Status, r.Stdout, r.Stderr}
