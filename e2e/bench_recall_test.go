@@ -118,11 +118,11 @@ func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact,
 func (w *workspace) readFileCall(name string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
-		return toolWith("Read", fmt.Sprintf(`{"file_path":%q}`, path))
+		return toolCall("Read", fmt.Sprintf(`{"file_path":%q}`, path))
 	case gemini.name:
-		return toolWith("read_file", fmt.Sprintf(`{"file_path":%q}`, path))
+		return toolCall("read_file", fmt.Sprintf(`{"file_path":%q}`, path))
 	case opencode.name:
-		return toolWith("read", fmt.Sprintf(`{"filePath":%q}`, path))
+		return toolCall("read", fmt.Sprintf(`{"filePath":%q}`, path))
 	}
 	return fakemodel.Shell("cat " + name)
 }
@@ -130,11 +130,11 @@ func (w *workspace) readFileCall(name string) fakemodel.Reply {
 func (w *workspace) writeFileCall(name, line string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
-		return toolWith("Write", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
+		return toolCall("Write", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
 	case gemini.name:
-		return toolWith("write_file", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
+		return toolCall("write_file", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
 	case opencode.name:
-		return toolWith("write", fmt.Sprintf(`{"filePath":%q,"content":"%s\n"}`, path, line))
+		return toolCall("write", fmt.Sprintf(`{"filePath":%q,"content":"%s\n"}`, path, line))
 	}
 	return fakemodel.Tool("apply_patch", "*** Begin Patch\n*** Add File: "+name+"\n+"+line+"\n*** End Patch")
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -41,10 +40,6 @@ var opencode = agentSpec{
 	skillsDir:      ".opencode/skills",
 }
 
-func toolWith(name, input string) fakemodel.Reply {
-	return fakemodel.Tool(name, json.RawMessage(input))
-}
-
 // opencodeUserPlugin is a plugin of the user's, which submits a prompt of its own after the first command.
 const opencodeUserPlugin = `export const Mine = async ({ client }) => {
   let sent
@@ -77,11 +72,11 @@ func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
 	w.model.SetScripts(fakemodel.Scripts{
 		Main: fakemodel.Sequence(
 			fakemodel.Shell("echo BROKEN; exit 3"),
-			toolWith("read", `{"filePath": "docs/rules.md"}`),
-			toolWith("write", `{"filePath": "new.txt", "content": "x\n"}`),
-			toolWith("todowrite", `{"todos": [{"content": "OPEN-ITEM", "status": "pending", "priority": "high"}]}`),
+			toolCall("read", `{"filePath": "docs/rules.md"}`),
+			toolCall("write", `{"filePath": "new.txt", "content": "x\n"}`),
+			toolCall("todowrite", `{"todos": [{"content": "OPEN-ITEM", "status": "pending", "priority": "high"}]}`),
 			compaction(),
-			toolWith("git_hub_merge_pull_request", `{}`),
+			toolCall("git_hub_merge_pull_request", `{}`),
 			opencode.startSubagent("SUBAGENT-WORDS"),
 			fakemodel.Shell("echo SECOND; exit 4").Full(),
 			fakemodel.Shell("rm new.txt"),
