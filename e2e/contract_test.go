@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,46 +12,12 @@ import (
 	"reanchor/protocol"
 )
 
-// allAgents has a descriptor for each adapter.
-func allAgents() []agentSpec { return []agentSpec{claude, codex, gemini, opencode} }
-
 func TestEveryAdapterHasAnAgentSpec(t *testing.T) {
 	for _, name := range registry.Names() {
 		if !slices.ContainsFunc(allAgents(), func(a agentSpec) bool { return a.name == name }) {
 			t.Errorf("%s has no descriptor in described, so no contract test runs on it", name)
 		}
 	}
-}
-
-// onAllAgentsKeepingSettings runs a scenario on every adapter's agent, and wants the person's settings to
-// be the same afterwards.
-func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
-	t.Parallel()
-	for _, a := range allAgents() {
-		t.Run(a.name, func(t *testing.T) {
-			w := agentWorkspace(t, a)
-			before := w.userSettings()
-			scenario(w)
-			for name, text := range w.userSettings() {
-				w.expect(name, text).lacks(reanchorPath(), w.state)
-				// On its screen Codex adds a table of the tips that it has shown.
-				if kept, _, _ := strings.Cut(text, "\n[tui]"); name != a.selfEditedFile && kept != before[name] {
-					w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
-				}
-			}
-		})
-	}
-}
-
-// userSettings gives the files that the person has in their home at the start, as they are now.
-func (w *workspace) userSettings() map[string]string {
-	files := map[string]string{".gitconfig": w.read(filepath.Join(w.home, ".gitconfig"))}
-	for _, adapter := range registry.All() {
-		for name := range adapter.OfflineSetup(w.model.URL, w.repo).Files {
-			files[name] = w.read(filepath.Join(w.home, name))
-		}
-	}
-	return files
 }
 
 // wantGitStatus wants the repository to have the agent's changes and no others.

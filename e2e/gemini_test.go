@@ -14,27 +14,6 @@ import (
 	"reanchor/protocol"
 )
 
-// Gemini cuts its history only at a prompt, so compaction() works from a session's second one on.
-// It cannot fork, and its subagents keep their parent waiting.
-var gemini = agentSpec{
-	name:         "gemini",
-	headless:     func(prompt string) []string { return []string{"gemini", "-p", prompt} },
-	resumeLatest: func(prompt string) []string { return []string{"gemini", "--resume", "latest", "-p", prompt} },
-	jsonOutput:   func(prompt string) []string { return []string{"gemini", "-o", "json", "-p", prompt} },
-	resume: func(session, prompt string) []string {
-		return []string{"gemini", "--resume", session, "-p", prompt}
-	},
-	startSubagent: func(task string) fakemodel.Reply {
-		return toolCallf("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
-	},
-	readyText:      "Type your message",
-	cursor:         ">",
-	enterDelay:     50 * time.Millisecond,
-	compactCommand: "/compress",
-	compactedText:  "Chat history compressed",
-	skillsDir:      ".gemini/skills",
-}
-
 func toolCallf(name, format string, args ...any) fakemodel.Reply {
 	return fakemodel.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
 }

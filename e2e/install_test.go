@@ -37,13 +37,6 @@ func (w *workspace) runList() namedText {
 	return w.expect("the list", w.run(reanchorPath(), "list").stdout)
 }
 
-func onAllAgents(t *testing.T, test func(w *workspace)) {
-	t.Parallel()
-	for _, a := range allAgents() {
-		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
-	}
-}
-
 func TestInstalledHooksNeedNoHost(t *testing.T) {
 	onAllAgents(t, func(w *workspace) {
 		w.addProject()

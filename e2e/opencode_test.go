@@ -14,32 +14,6 @@ import (
 	"reanchor/protocol"
 )
 
-var opencode = agentSpec{
-	name:         "opencode",
-	headless:     func(prompt string) []string { return []string{"opencode", "run", prompt} },
-	resumeLatest: func(prompt string) []string { return []string{"opencode", "run", "--continue", prompt} },
-	jsonOutput:   func(prompt string) []string { return []string{"opencode", "run", "--format", "json", prompt} },
-	resume: func(session, prompt string) []string {
-		return []string{"opencode", "run", "--session", session, prompt}
-	},
-	fork: func(session, prompt string) []string {
-		return []string{"opencode", "run", "--session", session, "--fork", prompt}
-	},
-	// Its parent waits for it.
-	startSubagent: func(task string) fakemodel.Reply {
-		return fakemodel.Tool("task", struct {
-			Description string `json:"description"`
-			Prompt      string `json:"prompt"`
-			Type        string `json:"subagent_type"`
-		}{"a task", task, "general"})
-	},
-	readyText:      "Scripted Model",
-	cursor:         "┃ ",
-	compactCommand: "/compact",
-	compactedText:  "Compaction ·",
-	skillsDir:      ".opencode/skills",
-}
-
 // opencodeUserPlugin is a plugin of the user's, which submits a prompt of its own after the first command.
 const opencodeUserPlugin = `export const Mine = async ({ client }) => {
   let sent

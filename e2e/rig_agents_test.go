@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/testkit/fakeagent"
 )
@@ -136,3 +138,127 @@ func (w *workspace) useDirectTools() {
 
 // compaction is a step after which the agent compacts.
 func compaction() fakemodel.Reply { return fakemodel.Shell("true").Full() }
+
+// Gemini cuts its history only at a prompt, so compaction() works from a session's second one on.
+// It cannot fork, and its subagents keep their parent waiting.
+var gemini = agentSpec{
+	name:         "gemini",
+	headless:     func(prompt string) []string { return []string{"gemini", "-p", prompt} },
+	resumeLatest: func(prompt string) []string { return []string{"gemini", "--resume", "latest", "-p", prompt} },
+	jsonOutput:   func(prompt string) []string { return []string{"gemini", "-o", "json", "-p", prompt} },
+	resume: func(session, prompt string) []string {
+		return []string{"gemini", "--resume", session, "-p", prompt}
+	},
+	startSubagent: func(task string) fakemodel.Reply {
+		return toolCallf("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
+	},
+	readyText:      "Type your message",
+	cursor:         ">",
+	enterDelay:     50 * time.Millisecond,
+	compactCommand: "/compress",
+	compactedText:  "Chat history compressed",
+	skillsDir:      ".gemini/skills",
+}
+
+var opencode = agentSpec{
+	name:         "opencode",
+	headless:     func(prompt string) []string { return []string{"opencode", "run", prompt} },
+	resumeLatest: func(prompt string) []string { return []string{"opencode", "run", "--continue", prompt} },
+	jsonOutput:   func(prompt string) []string { return []string{"opencode", "run", "--format", "json", prompt} },
+	resume: func(session, prompt string) []string {
+		return []string{"opencode", "run", "--session", session, prompt}
+	},
+	fork: func(session, prompt string) []string {
+		return []string{"opencode", "run", "--session", session, "--fork", prompt}
+	},
+	// Its parent waits for it.
+	startSubagent: func(task string) fakemodel.Reply {
+		return fakemodel.Tool("task", struct {
+			Description string `json:"description"`
+			Prompt      string `json:"prompt"`
+			Type        string `json:"subagent_type"`
+		}{"a task", task, "general"})
+	},
+	readyText:      "Scripted Model",
+	cursor:         "┃ ",
+	compactCommand: "/compact",
+	compactedText:  "Compaction ·",
+	skillsDir:      ".opencode/skills",
+}
+
+// allAgents has a descriptor for each adapter.
+func allAgents() []agentSpec { return []agentSpec{claude, codex, gemini, opencode} }
+
+// onAllAgentsKeepingSettings runs a scenario on every adapter's agent, and wants the person's settings to
+// be the same afterwards.
+func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
+	t.Parallel()
+	for _, a := range allAgents() {
+		t.Run(a.name, func(t *testing.T) {
+			w := agentWorkspace(t, a)
+			before := w.userSettings()
+			scenario(w)
+			for name, text := range w.userSettings() {
+				w.expect(name, text).lacks(reanchorPath(), w.state)
+				// On its screen Codex adds a table of the tips that it has shown.
+				if kept, _, _ := strings.Cut(text, "\n[tui]"); name != a.selfEditedFile && kept != before[name] {
+					w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
+				}
+			}
+		})
+	}
+}
+
+// userSettings gives the files that the person has in their home at the start, as they are now.
+func (w *workspace) userSettings() map[string]string {
+	files := map[string]string{".gitconfig": w.read(filepath.Join(w.home, ".gitconfig"))}
+	for _, adapter := range registry.All() {
+		for name := range adapter.OfflineSetup(w.model.URL, w.repo).Files {
+			files[name] = w.read(filepath.Join(w.home, name))
+		}
+	}
+	return files
+}
+
+func onAllAgents(t *testing.T, test func(w *workspace)) {
+	t.Parallel()
+	for _, a := range allAgents() {
+		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
+	}
+}
+
+// stopHookArgs gives the agent's arguments for a Stop hook of the user's own.
+func (w *workspace) stopHookArgs(command string) []string {
+	if w.agent.name == codex.name {
+		return []string{"--dangerously-bypass-hook-trust", "-c", `hooks.Stop=[{hooks=[{type="command",command="` + command + `"}]}]`}
+	}
+	return []string{`--settings={"hooks":{"Stop":[{"hooks":[{"type":"command","command":"` + command + `"}]}]}}`}
+}
+
+// addUserHook gives the user a hook before each tool call, and returns the file that holds it.
+func (w *workspace) addUserHook(command string) string {
+	if w.agent.name == claude.name {
+		path := filepath.Join(w.home, ".claude", "settings.json")
+		hooks := fmt.Sprintf(`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": %q}]}]},`, command)
+		w.write(path, strings.Replace(w.read(path), "{", hooks, 1))
+		return path
+	}
+	path := filepath.Join(w.home, ".codex", "config.toml")
+	w.write(path, w.read(path)+fmt.Sprintf("[hooks]\nPreToolUse = [{hooks = [{type = \"command\", command = %q}]}]\n", command))
+	if !usingRealAgents() {
+		return path
+	}
+	// Codex runs a hook once the user has trusted it.
+	s := w.newScreen()
+	name, _ := plain([]string{codex.name})
+	s.Start(w.command(name))
+	s.WaitScreen("Trust all")
+	w.eventually("the dialog to take keys", func() bool {
+		s.Send("2")
+		return strings.Contains(s.Screen(), "› 2. Trust all")
+	})
+	s.Send("\r")
+	w.eventually("Codex to trust the hook", func() bool { return strings.Contains(w.read(path), "trusted_hash") })
+	s.HangUp()
+	return path
+}

@@ -103,14 +103,6 @@ func (r result) ownLines() []string {
 	return slices.DeleteFunc(strings.Split(r.stderr, "\n"), func(line string) bool { return !strings.HasPrefix(line, "reanchor: ") })
 }
 
-// stopHookArgs gives the agent's arguments for a Stop hook of the user's own.
-func (w *workspace) stopHookArgs(command string) []string {
-	if w.agent.name == codex.name {
-		return []string{"--dangerously-bypass-hook-trust", "-c", `hooks.Stop=[{hooks=[{type="command",command="` + command + `"}]}]`}
-	}
-	return []string{`--settings={"hooks":{"Stop":[{"hooks":[{"type":"command","command":"` + command + `"}]}]}}`}
-}
-
 // pursueGoal sets a /goal, which is met once the agent has worked through the replies.
 func (s screen) pursueGoal(replies ...fakemodel.Reply) {
 	s.w.Helper()

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -119,34 +118,6 @@ func TestTheUsersOwnHooksStillFire(t *testing.T) {
 			w.Errorf("%s changed from\n%s\nto\n%s", settings, before, after)
 		}
 	})
-}
-
-// addUserHook gives the user a hook before each tool call, and returns the file that holds it.
-func (w *workspace) addUserHook(command string) string {
-	if w.agent.name == claude.name {
-		path := filepath.Join(w.home, ".claude", "settings.json")
-		hooks := fmt.Sprintf(`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": %q}]}]},`, command)
-		w.write(path, strings.Replace(w.read(path), "{", hooks, 1))
-		return path
-	}
-	path := filepath.Join(w.home, ".codex", "config.toml")
-	w.write(path, w.read(path)+fmt.Sprintf("[hooks]\nPreToolUse = [{hooks = [{type = \"command\", command = %q}]}]\n", command))
-	if !usingRealAgents() {
-		return path
-	}
-	// Codex runs a hook once the user has trusted it.
-	s := w.newScreen()
-	name, _ := plain([]string{codex.name})
-	s.Start(w.command(name))
-	s.WaitScreen("Trust all")
-	w.eventually("the dialog to take keys", func() bool {
-		s.Send("2")
-		return strings.Contains(s.Screen(), "› 2. Trust all")
-	})
-	s.Send("\r")
-	w.eventually("Codex to trust the hook", func() bool { return strings.Contains(w.read(path), "trusted_hash") })
-	s.HangUp()
-	return path
 }
 
 func TestConcurrentRunsShareNothing(t *testing.T) {
