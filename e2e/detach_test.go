@@ -68,16 +68,6 @@ func bash(script string, flags ...string) []string {
 	return append(flags, "run", "--", "bash", "-c", script)
 }
 
-func (w *workspace) detach(args ...string) (id string) {
-	w.Helper()
-	started := w.reanchor(append([]string{"-d"}, args...)...)
-	id = strings.TrimSuffix(started.stdout, "\n")
-	if id != w.runIDs()[0] {
-		w.Fatalf("-d printed %q", started.stdout)
-	}
-	return id
-}
-
 func (w *workspace) startOnScreen(args ...string) screen {
 	w.Helper()
 	s := w.newScreen()
@@ -108,13 +98,6 @@ func (w *workspace) awaitFile(name string) {
 
 func (w *workspace) outputLog() string {
 	return filepath.Join(w.state, "runs", w.runIDs()[0], "output.log")
-}
-
-func (w *workspace) wantStatus(got, want int) {
-	w.Helper()
-	if got != want {
-		w.Errorf("exit status = %d, want %d", got, want)
-	}
 }
 
 func randomBytes(size int) []byte {

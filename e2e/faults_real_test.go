@@ -9,21 +9,6 @@ import (
 	"reanchor/internal/setup/fakemodel"
 )
 
-// beforePushPattern matches every agent's payload before a push.
-const beforePushPattern = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
-
-// installDyingHook has the agent's hooks go through a script, which kills itself if the payload matches
-// the pattern in the file that it returns. The program is running already, and stays as it is.
-func (w *workspace) installDyingHook(copied string) (patterns string) {
-	patterns = w.path("doomed")
-	w.write(patterns, "")
-	script := "#!/bin/sh\npayload=$(cat)\nprintf %s \"$payload\" | grep -qEf " + patterns + " && kill -9 $$\nprintf %s \"$payload\" | " + reanchorPath() + ` "$@"` + "\n"
-	if err := os.WriteFile(copied+".new", []byte(script), 0o700); err != nil || os.Rename(copied+".new", copied) != nil {
-		w.Errorf("cannot replace the hook: %v", err)
-	}
-	return patterns
-}
-
 func TestFaultsInARealSession(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin, copied := w.newRemote(), w.keptBinary()

@@ -66,12 +66,6 @@ func (w *workspace) lastMessagesOf(requests fakemodel.Requests) namedText {
 	return w.expect("what the model last read", strings.Join(messages[max(0, len(messages)-2):], "\n"))
 }
 
-// headlessWith is headless with arguments for the agent. Claude Code's lists need their "=".
-func (w *workspace) headlessWith(prompt string, args ...string) {
-	w.Helper()
-	w.reanchor(slices.Insert(w.agent.headless(prompt), 2, args...)...)
-}
-
 // dialogQuestion is in Claude Code's dialog.
 const dialogQuestion = "Do you want to proceed?"
 

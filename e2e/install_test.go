@@ -28,11 +28,6 @@ func (w *workspace) installHooks(flags ...string) (link string) {
 	return link
 }
 
-// startUnwrapped starts the agent by itself.
-func (w *workspace) startUnwrapped(args []string) (wait func() result) {
-	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
-}
-
 func (w *workspace) runList() namedText {
 	return w.expect("the list", w.run(reanchorPath(), "list").stdout)
 }

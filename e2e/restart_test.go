@@ -26,20 +26,6 @@ func (w *workspace) awaitSlowCommand() {
 	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })
 }
 
-func (w *workspace) wantExit(r result, status int) namedText {
-	w.Helper()
-	if r.status != status {
-		w.Fatalf("exit status = %d, want %d\n%s\n%s", r.status, status, r.stderr, w.run(reanchorPath(), "log").stdout)
-	}
-	return w.expect("standard error", r.stderr)
-}
-
-// notifications gives the flag that collects them, and a function that reads them.
-func (w *workspace) notifications() (flag string, read func() namedText) {
-	w.write(w.path("notified"), "")
-	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.expect("the notifications", w.read(w.path("notified"))) }
-}
-
 func (w *workspace) sessionCount() int {
 	distinct := map[string]bool{}
 	for _, e := range w.events(protocol.SessionStarted) {

@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 
 	"reanchor/protocol"
 )
@@ -65,27 +63,4 @@ func (w *workspace) runIDs() []string {
 		ids = append(ids, run.ID)
 	}
 	return ids
-}
-
-// killedStatus is the exit status after SIGKILL.
-const killedStatus = 128 + int(syscall.SIGKILL)
-
-// killAgent kills the run's first agent with SIGKILL.
-func (w *workspace) killAgent() {
-	w.Helper()
-	for _, pid := range w.agentPIDs() {
-		_ = syscall.Kill(pid, syscall.SIGKILL) // a launcher follows its child at once
-	}
-}
-
-// agentPIDs lists the agent's pids. Under a launcher, the real program comes first.
-func (w *workspace) agentPIDs() []int {
-	w.Helper()
-	pid := w.awaitEvent(protocol.AgentStarted, 1).Process.PID
-	if !w.agent.hasLauncher {
-		return []int{pid}
-	}
-	child, err := strconv.Atoi(strings.TrimSpace(w.mustSucceed(w.run("pgrep", "-P", strconv.Itoa(pid))).stdout))
-	w.must(err)
-	return []int{child, pid}
 }

@@ -98,11 +98,6 @@ func (w *workspace) wantOutcome(outcome string) report {
 	return r
 }
 
-// ownLines are those that reanchor printed among the agent's.
-func (r result) ownLines() []string {
-	return slices.DeleteFunc(strings.Split(r.stderr, "\n"), func(line string) bool { return !strings.HasPrefix(line, "reanchor: ") })
-}
-
 // pursueGoal sets a /goal, which is met once the agent has worked through the replies.
 func (s screen) pursueGoal(replies ...fakemodel.Reply) {
 	s.w.Helper()

@@ -1,13 +1,11 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -143,63 +141,6 @@ func (w *workspace) commit() {
 	w.Helper()
 	w.git("add", ".")
 	w.git("commit", "-m", "Start")
-}
-
-// command prepares a program to run in the repository.
-func (w *workspace) command(name string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*waitTimeout)
-	w.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = w.repo, slices.Clone(w.env), waitTimeout
-	return cmd
-}
-
-// result is how a program ended.
-type result struct {
-	status         int
-	stdout, stderr string
-}
-
-// start starts a program without a terminal, and returns the function that waits for it.
-func (w *workspace) start(name string, args ...string) (wait func() result) {
-	w.Helper()
-	var stdout, stderr bytes.Buffer
-	cmd := w.command(name, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	w.must(cmd.Start())
-	return func() result {
-		w.Helper()
-		if err := cmd.Wait(); cmd.ProcessState.Success() {
-			w.must(err) // something that outlived it holds its output open
-		}
-		return result{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
-	}
-}
-
-func (w *workspace) run(name string, args ...string) result {
-	w.Helper()
-	return w.start(name, args...)()
-}
-
-func (w *workspace) mustSucceed(r result) result {
-	w.Helper()
-	if r.status != 0 {
-		w.Fatalf("exit status %d\nstdout: %s\nstderr: %s", r.status, r.stdout, r.stderr)
-	}
-	return r
-}
-
-// reanchor runs reanchor, which has to succeed.
-func (w *workspace) reanchor(args ...string) result {
-	w.Helper()
-	return w.mustSucceed(w.run(reanchorPath(), args...))
-}
-
-// headless has the agent work on a prompt, under reanchor with the given flags.
-func (w *workspace) headless(prompt string, flags ...string) result {
-	w.Helper()
-	return w.reanchor(append(flags, w.agent.headless(prompt)...)...)
 }
 
 // awaitRequests waits until the model's requests satisfy done.

@@ -11,15 +11,6 @@ import (
 	"reanchor/protocol"
 )
 
-// buildsDir is where the copies that hooks run are kept.
-func (w *workspace) buildsDir() string { return filepath.Join(w.home, ".local/share/reanchor/builds") }
-
-// keptBinary is the path by which the agent will know reanchor.
-func (w *workspace) keptBinary() string {
-	w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
-	return w.onlyMatch(w.buildsDir(), "*/reanchor")
-}
-
 // copyBinary installs the program with a time of its own, under a path with spaces.
 func (w *workspace) copyBinary() string {
 	installed := w.path("my tools/reanchor")

@@ -3,18 +3,12 @@ package e2e
 import (
 	"encoding/json"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
-
-// plain gives an agent's command line as it would run without reanchor.
-func plain(args []string) (string, []string) {
-	return filepath.Join(agentsDir(), args[0]), args[1:]
-}
 
 func TestJSONOutputStaysClean(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {

@@ -1,0 +1,171 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"reanchor/protocol"
+)
+
+// command prepares a program to run in the repository.
+func (w *workspace) command(name string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*waitTimeout)
+	w.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = w.repo, slices.Clone(w.env), waitTimeout
+	return cmd
+}
+
+// result is how a program ended.
+type result struct {
+	status         int
+	stdout, stderr string
+}
+
+// start starts a program without a terminal, and returns the function that waits for it.
+func (w *workspace) start(name string, args ...string) (wait func() result) {
+	w.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := w.command(name, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	w.must(cmd.Start())
+	return func() result {
+		w.Helper()
+		if err := cmd.Wait(); cmd.ProcessState.Success() {
+			w.must(err) // something that outlived it holds its output open
+		}
+		return result{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	}
+}
+
+func (w *workspace) run(name string, args ...string) result {
+	w.Helper()
+	return w.start(name, args...)()
+}
+
+func (w *workspace) mustSucceed(r result) result {
+	w.Helper()
+	if r.status != 0 {
+		w.Fatalf("exit status %d\nstdout: %s\nstderr: %s", r.status, r.stdout, r.stderr)
+	}
+	return r
+}
+
+// reanchor runs reanchor, which has to succeed.
+func (w *workspace) reanchor(args ...string) result {
+	w.Helper()
+	return w.mustSucceed(w.run(reanchorPath(), args...))
+}
+
+// headless has the agent work on a prompt, under reanchor with the given flags.
+func (w *workspace) headless(prompt string, flags ...string) result {
+	w.Helper()
+	return w.reanchor(append(flags, w.agent.headless(prompt)...)...)
+}
+
+// headlessWith is headless with arguments for the agent. Claude Code's lists need their "=".
+func (w *workspace) headlessWith(prompt string, args ...string) {
+	w.Helper()
+	w.reanchor(slices.Insert(w.agent.headless(prompt), 2, args...)...)
+}
+
+func (w *workspace) detach(args ...string) (id string) {
+	w.Helper()
+	started := w.reanchor(append([]string{"-d"}, args...)...)
+	id = strings.TrimSuffix(started.stdout, "\n")
+	if id != w.runIDs()[0] {
+		w.Fatalf("-d printed %q", started.stdout)
+	}
+	return id
+}
+
+func (w *workspace) wantStatus(got, want int) {
+	w.Helper()
+	if got != want {
+		w.Errorf("exit status = %d, want %d", got, want)
+	}
+}
+
+// startUnwrapped starts the agent by itself.
+func (w *workspace) startUnwrapped(args []string) (wait func() result) {
+	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
+}
+
+// plain gives an agent's command line as it would run without reanchor.
+func plain(args []string) (string, []string) {
+	return filepath.Join(agentsDir(), args[0]), args[1:]
+}
+
+func (w *workspace) wantExit(r result, status int) namedText {
+	w.Helper()
+	if r.status != status {
+		w.Fatalf("exit status = %d, want %d\n%s\n%s", r.status, status, r.stderr, w.run(reanchorPath(), "log").stdout)
+	}
+	return w.expect("standard error", r.stderr)
+}
+
+// notifications gives the flag that collects them, and a function that reads them.
+func (w *workspace) notifications() (flag string, read func() namedText) {
+	w.write(w.path("notified"), "")
+	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.expect("the notifications", w.read(w.path("notified"))) }
+}
+
+// ownLines are those that reanchor printed among the agent's.
+func (r result) ownLines() []string {
+	return slices.DeleteFunc(strings.Split(r.stderr, "\n"), func(line string) bool { return !strings.HasPrefix(line, "reanchor: ") })
+}
+
+// killedStatus is the exit status after SIGKILL.
+const killedStatus = 128 + int(syscall.SIGKILL)
+
+// killAgent kills the run's first agent with SIGKILL.
+func (w *workspace) killAgent() {
+	w.Helper()
+	for _, pid := range w.agentPIDs() {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // a launcher follows its child at once
+	}
+}
+
+// agentPIDs lists the agent's pids. Under a launcher, the real program comes first.
+func (w *workspace) agentPIDs() []int {
+	w.Helper()
+	pid := w.awaitEvent(protocol.AgentStarted, 1).Process.PID
+	if !w.agent.hasLauncher {
+		return []int{pid}
+	}
+	child, err := strconv.Atoi(strings.TrimSpace(w.mustSucceed(w.run("pgrep", "-P", strconv.Itoa(pid))).stdout))
+	w.must(err)
+	return []int{child, pid}
+}
+
+// buildsDir is where the copies that hooks run are kept.
+func (w *workspace) buildsDir() string { return filepath.Join(w.home, ".local/share/reanchor/builds") }
+
+// keptBinary is the path by which the agent will know reanchor.
+func (w *workspace) keptBinary() string {
+	w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
+	return w.onlyMatch(w.buildsDir(), "*/reanchor")
+}
+
+// beforePushPattern matches every agent's payload before a push.
+const beforePushPattern = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
+
+// installDyingHook has the agent's hooks go through a script, which kills itself if the payload matches
+// the pattern in the file that it returns. The program is running already, and stays as it is.
+func (w *workspace) installDyingHook(copied string) (patterns string) {
+	patterns = w.path("doomed")
+	w.write(patterns, "")
+	script := "#!/bin/sh\npayload=$(cat)\nprintf %s \"$payload\" | grep -qEf " + patterns + " && kill -9 $$\nprintf %s \"$payload\" | " + reanchorPath() + ` "$@"` + "\n"
+	if err := os.WriteFile(copied+".new", []byte(script), 0o700); err != nil || os.Rename(copied+".new", copied) != nil {
+		w.Errorf("cannot replace the hook: %v", err)
+	}
+	return patterns
+}
