@@ -11,8 +11,6 @@ import (
 	"reanchor/protocol"
 )
 
-const goal = "Round every total to whole cents, and leave the ledger alone."
-
 func TestSecretsReachNeitherModelNorDisk(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const inFile, inURL, inError = "orchid-7731-lantern", "walrus5512pepper", "tundra9084violet"

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,10 +12,6 @@ import (
 	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
-
-func toolCallf(name, format string, args ...any) fakemodel.Reply {
-	return fakemodel.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
-}
 
 // addCountingRemote adds a local remote, and gives the count of its branches.
 func (w *workspace) addCountingRemote() (count func() int) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,10 +10,6 @@ import (
 )
 
 func summaryGuidance() string { return strings.TrimSpace(protocol.SummaryGuidance()) }
-
-func toolCall(tool, input string) fakemodel.Reply {
-	return fakemodel.Tool(tool, json.RawMessage(input))
-}
 
 func TestTodoListAndMemorySurviveCompaction(t *testing.T) {
 	needsRealAgent(t, "TestTheSummaryIsGuidedAndTheTodoListOutlastsIt", "TestAgentScripts")

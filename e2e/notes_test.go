@@ -8,8 +8,6 @@ import (
 	"reanchor/protocol"
 )
 
-func note(words string) fakemodel.Reply { return fakemodel.Shell(reanchorPath() + " note " + words) }
-
 // The agent runs with its own defaults: Codex in its sandbox, and claude asking for each command.
 func TestANoteSurvivesACompaction(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -12,19 +11,6 @@ import (
 )
 
 const restartPrompt = "Your last turn was cut short"
-
-// slowCommand is one that the test can catch in the middle, with awaitSlowCommand.
-func (w *workspace) slowCommand() fakemodel.Reply {
-	w.write(w.path("migrate.sh"), "echo $$ > ../migrating; "+w.waitCommand("never"))
-	return fakemodel.Shell("sh ../migrate.sh")
-}
-
-func (w *workspace) awaitSlowCommand() {
-	w.mustSucceed(w.run("sh", "-c", w.waitCommand("migrating")))
-	// The transcript is written a little later, and without it there is no session to resume.
-	transcript := w.awaitEvent(protocol.SessionStarted, 1).Path
-	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })
-}
 
 func (w *workspace) sessionCount() int {
 	distinct := map[string]bool{}
@@ -95,22 +81,6 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 			w.Errorf("%d sessions, want the same one", w.sessionCount())
 		}
 	})
-}
-
-// shortUsageLimit is a usage limit that ends two seconds after the request which meets it, and returns
-// that end. Codex states only the minute, so its limit has just passed.
-func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Time) {
-	w.env = append(w.env, fakemodel.SubscriptionEnv()...)
-	length := 2 * time.Second
-	if w.agent.name == codex.name {
-		length = -61 * time.Second
-	}
-	end = sync.OnceValue(func() time.Time { return time.Now().Add(length).Truncate(time.Second) })
-	return fakemodel.Lazy(func() fakemodel.Reply { return fakemodel.UsageLimit(end()) }), end
-}
-
-func serverError() fakemodel.Reply {
-	return fakemodel.Fail(http.StatusInternalServerError, fakemodel.APIError{Type: "api_error", Message: "Internal server error"}, http.Header{"X-Should-Retry": {"false"}})
 }
 
 func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {

@@ -136,9 +136,6 @@ func (w *workspace) useDirectTools() {
 	w.write(path, "model = \"gpt-5.5\"\nnotice.model_migrations = {\"gpt-5.5\" = \"gpt-6-sol\"}\n"+w.read(path))
 }
 
-// compaction is a step after which the agent compacts.
-func compaction() fakemodel.Reply { return fakemodel.Shell("true").Full() }
-
 // Gemini cuts its history only at a prompt, so compaction() works from a session's second one on.
 // It cannot fork, and its subagents keep their parent waiting.
 var gemini = agentSpec{

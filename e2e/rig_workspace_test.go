@@ -2,11 +2,8 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -150,48 +147,6 @@ func (w *workspace) awaitRequests(what string, done func(fakemodel.Requests) boo
 	defer cancel()
 	if w.model.Wait(ctx, done) != nil {
 		w.Fatalf("gave up waiting for %s", what)
-	}
-}
-
-// server is a process that listens on a port.
-type server struct {
-	w *workspace
-	// foreground runs it; detached leaves it behind as a daemon; ready waits until it listens.
-	foreground, detached, waitReady string
-}
-
-func (w *workspace) newServer() server {
-	w.Helper()
-	node, err := exec.LookPath("node") // wherever Codex runs, node does
-	w.must(err)
-	w.write(w.path("server.js"), `const server = require("net").createServer().listen(0, "127.0.0.1", () =>
-  require("fs").writeFileSync(__dirname + "/address", process.pid + " " + server.address().port))`)
-	s := server{w: w, foreground: node + " ../server.js", waitReady: w.waitCommand("address")}
-	setsid, _ := exec.LookPath("setsid") // macOS has none, and Gemini takes no $(...) in a command
-	s.detached = setsid + " nohup " + s.foreground + " >/dev/null 2>&1 & " + s.waitReady
-	return s
-}
-
-// address gives the pid and the port, which the server tells only the test.
-func (s server) address() (pid, port string) {
-	s.w.Helper()
-	pid, port, _ = strings.Cut(s.w.read(s.w.path("address")), " ")
-	return pid, port
-}
-
-// waitCommand gives a command that ends once the test's own file name has something in it.
-func (w *workspace) waitCommand(name string) string {
-	w.write(w.path("await.sh"), fmt.Sprintf(`until [ -s "$1" ]; do sleep %g; done`, pollInterval.Seconds()))
-	return "sh ../await.sh ../" + name
-}
-
-// blockUntil keeps a reply back until release is closed.
-func (w *workspace) blockUntil(release <-chan struct{}) func(fakemodel.Request) {
-	return func(fakemodel.Request) {
-		select {
-		case <-release:
-		case <-w.Context().Done():
-		}
 	}
 }
 

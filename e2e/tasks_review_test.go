@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -125,14 +124,5 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 		w.brief(w.requestWith(reviewerPrompt)).has("- Write the lexer\n- Write the parser")
 		w.expect("the checklist", w.read("TODO.md")).lacks("[ ]")
 		w.expect("the report", w.reanchor("report").stdout).hasInOrder("One flaw.", "Parsed.")
-	})
-}
-
-// killAgentOnRequest is a reply that never comes, because the agent that asks for it is killed.
-func (w *workspace) killAgentOnRequest() fakemodel.Reply {
-	return fakemodel.Hang().Before(func(fakemodel.Request) {
-		started := w.events(protocol.AgentStarted)
-		pid := strconv.Itoa(started[len(started)-1].Process.PID)
-		w.run("sh", "-c", "kill -9 $(pgrep -P "+pid+") "+pid) // Codex is a launcher and the real program.
 	})
 }

@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"reanchor/internal/setup/fakemodel"
+	"reanchor/protocol"
+)
+
+const goal = "Round every total to whole cents, and leave the ledger alone."
+
+// compaction is a step after which the agent compacts.
+func compaction() fakemodel.Reply { return fakemodel.Shell("true").Full() }
+
+func note(words string) fakemodel.Reply { return fakemodel.Shell(reanchorPath() + " note " + words) }
+
+func toolCall(tool, input string) fakemodel.Reply {
+	return fakemodel.Tool(tool, json.RawMessage(input))
+}
+
+func toolCallf(name, format string, args ...any) fakemodel.Reply {
+	return fakemodel.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
+}
+
+// slowCommand is one that the test can catch in the middle, with awaitSlowCommand.
+func (w *workspace) slowCommand() fakemodel.Reply {
+	w.write(w.path("migrate.sh"), "echo $$ > ../migrating; "+w.waitCommand("never"))
+	return fakemodel.Shell("sh ../migrate.sh")
+}
+
+func (w *workspace) awaitSlowCommand() {
+	w.mustSucceed(w.run("sh", "-c", w.waitCommand("migrating")))
+	// The transcript is written a little later, and without it there is no session to resume.
+	transcript := w.awaitEvent(protocol.SessionStarted, 1).Path
+	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })
+}
+
+// shortUsageLimit is a usage limit that ends two seconds after the request which meets it, and returns
+// that end. Codex states only the minute, so its limit has just passed.
+func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Time) {
+	w.env = append(w.env, fakemodel.SubscriptionEnv()...)
+	length := 2 * time.Second
+	if w.agent.name == codex.name {
+		length = -61 * time.Second
+	}
+	end = sync.OnceValue(func() time.Time { return time.Now().Add(length).Truncate(time.Second) })
+	return fakemodel.Lazy(func() fakemodel.Reply { return fakemodel.UsageLimit(end()) }), end
+}
+
+func serverError() fakemodel.Reply {
+	return fakemodel.Fail(http.StatusInternalServerError, fakemodel.APIError{Type: "api_error", Message: "Internal server error"}, http.Header{"X-Should-Retry": {"false"}})
+}
+
+// killAgentOnRequest is a reply that never comes, because the agent that asks for it is killed.
+func (w *workspace) killAgentOnRequest() fakemodel.Reply {
+	return fakemodel.Hang().Before(func(fakemodel.Request) {
+		started := w.events(protocol.AgentStarted)
+		pid := strconv.Itoa(started[len(started)-1].Process.PID)
+		w.run("sh", "-c", "kill -9 $(pgrep -P "+pid+") "+pid) // Codex is a launcher and the real program.
+	})
+}
+
+// server is a process that listens on a port.
+type server struct {
+	w *workspace
+	// foreground runs it; detached leaves it behind as a daemon; ready waits until it listens.
+	foreground, detached, waitReady string
+}
+
+func (w *workspace) newServer() server {
+	w.Helper()
+	node, err := exec.LookPath("node") // wherever Codex runs, node does
+	w.must(err)
+	w.write(w.path("server.js"), `const server = require("net").createServer().listen(0, "127.0.0.1", () =>
+  require("fs").writeFileSync(__dirname + "/address", process.pid + " " + server.address().port))`)
+	s := server{w: w, foreground: node + " ../server.js", waitReady: w.waitCommand("address")}
+	setsid, _ := exec.LookPath("setsid") // macOS has none, and Gemini takes no $(...) in a command
+	s.detached = setsid + " nohup " + s.foreground + " >/dev/null 2>&1 & " + s.waitReady
+	return s
+}
+
+// address gives the pid and the port, which the server tells only the test.
+func (s server) address() (pid, port string) {
+	s.w.Helper()
+	pid, port, _ = strings.Cut(s.w.read(s.w.path("address")), " ")
+	return pid, port
+}
+
+// waitCommand gives a command that ends once the test's own file name has something in it.
+func (w *workspace) waitCommand(name string) string {
+	w.write(w.path("await.sh"), fmt.Sprintf(`until [ -s "$1" ]; do sleep %g; done`, pollInterval.Seconds()))
+	return "sh ../await.sh ../" + name
+}
+
+// blockUntil keeps a reply back until release is closed.
+func (w *workspace) blockUntil(release <-chan struct{}) func(fakemodel.Request) {
+	return func(fakemodel.Request) {
+		select {
+		case <-release:
+		case <-w.Context().Done():
+		}
+	}
+}
