@@ -7,9 +7,6 @@ import (
 	"reanchor/internal/setup/fakemodel"
 )
 
-// heldNotice begins the reason for which the guard stops a call.
-const heldNotice = "reanchor held"
-
 // remote is a bare repository that remembers every push that landed.
 type remote struct {
 	w         *workspace
@@ -50,20 +47,6 @@ func (r remote) wantPushes(labels ...string) {
 	if !slices.Equal(got, labels) {
 		r.w.Fatalf("the remote received %q, want %q; the model last read:\n%s", got, labels, r.w.lastMessages().body)
 	}
-}
-
-// lastMessages is the end of the main conversation, where the result of its last call is.
-func (w *workspace) lastMessages() namedText { return w.lastMessagesOf(w.model.Requests().Parent()) }
-
-func (w *workspace) lastMessagesOf(requests fakemodel.Requests) namedText {
-	w.Helper()
-	steps := requests.Of(fakemodel.Main)
-	if len(steps) == 0 {
-		w.Fatal("the model got no request")
-	}
-	// An agent may follow a result with a reminder.
-	messages := steps[len(steps)-1].Messages
-	return w.expect("what the model last read", strings.Join(messages[max(0, len(messages)-2):], "\n"))
 }
 
 // dialogQuestion is in Claude Code's dialog.

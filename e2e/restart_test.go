@@ -10,8 +10,6 @@ import (
 	"reanchor/protocol"
 )
 
-const restartPrompt = "Your last turn was cut short"
-
 func (w *workspace) sessionCount() int {
 	distinct := map[string]bool{}
 	for _, e := range w.events(protocol.SessionStarted) {

@@ -41,37 +41,6 @@ func fixSource() fakemodel.Reply { return fakemodel.Shell("echo 'long total;' > 
 func makeTest() fakemodel.Reply  { return fakemodel.Shell("make test") }
 func claimDone() fakemodel.Reply { return fakemodel.Say(doneClaim) }
 
-// mainRequests are the main conversation's requests.
-func (w *workspace) mainRequests() fakemodel.Requests {
-	return w.model.Requests().Parent().Of(fakemodel.Main)
-}
-
-// wantRequests wants the main conversation to have made exactly n requests.
-func (w *workspace) wantRequests(n int) {
-	w.Helper()
-	if got := len(w.mainRequests()); got != n {
-		w.Errorf("the agent made %d requests, want %d; the model last read:\n%s", got, n, w.lastMessages().body)
-	}
-}
-
-// wantMessages wants the last request to hold exactly n texts that begin with heading, and returns them.
-func (w *workspace) wantMessages(heading string, n int) []namedText {
-	w.Helper()
-	steps := w.mainRequests()
-	var texts []namedText
-	for _, message := range steps[len(steps)-1].Messages {
-		// Claude Code repeats a blocking hook's reason, after the hook's command.
-		message = strings.ReplaceAll(message, `hook claude": `+heading, "")
-		for _, rest := range strings.Split(message, heading)[1:] {
-			texts = append(texts, w.expect(heading, heading+rest))
-		}
-	}
-	if len(texts) != n {
-		w.Fatalf("the model was told %q %d times, want %d; it last read:\n%s", heading, len(texts), n, w.lastMessages().body)
-	}
-	return texts
-}
-
 // report is `reanchor report --json`.
 type report struct {
 	Outcome string

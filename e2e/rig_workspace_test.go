@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -138,20 +137,4 @@ func (w *workspace) commit() {
 	w.Helper()
 	w.git("add", ".")
 	w.git("commit", "-m", "Start")
-}
-
-// awaitRequests waits until the model's requests satisfy done.
-func (w *workspace) awaitRequests(what string, done func(fakemodel.Requests) bool) {
-	w.Helper()
-	ctx, cancel := context.WithTimeout(w.Context(), waitTimeout)
-	defer cancel()
-	if w.model.Wait(ctx, done) != nil {
-		w.Fatalf("gave up waiting for %s", what)
-	}
-}
-
-// awaitCompaction waits until a conversation has gone on after a compaction.
-func (w *workspace) awaitCompaction() {
-	w.Helper()
-	w.awaitRequests("a compaction", func(rs fakemodel.Requests) bool { return len(rs.AfterCompaction()) > 0 })
 }

@@ -1,0 +1,173 @@
+package e2e
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"reanchor/internal/setup/fakemodel"
+)
+
+const briefHeading = "# reanchor brief"
+
+// heldNotice begins the reason for which the guard stops a call.
+const heldNotice = "reanchor held"
+
+const restartPrompt = "Your last turn was cut short"
+
+// mainRequests are the main conversation's requests.
+func (w *workspace) mainRequests() fakemodel.Requests {
+	return w.model.Requests().Parent().Of(fakemodel.Main)
+}
+
+// wantRequests wants the main conversation to have made exactly n requests.
+func (w *workspace) wantRequests(n int) {
+	w.Helper()
+	if got := len(w.mainRequests()); got != n {
+		w.Errorf("the agent made %d requests, want %d; the model last read:\n%s", got, n, w.lastMessages().body)
+	}
+}
+
+// wantMessages wants the last request to hold exactly n texts that begin with heading, and returns them.
+func (w *workspace) wantMessages(heading string, n int) []namedText {
+	w.Helper()
+	steps := w.mainRequests()
+	var texts []namedText
+	for _, message := range steps[len(steps)-1].Messages {
+		// Claude Code repeats a blocking hook's reason, after the hook's command.
+		message = strings.ReplaceAll(message, `hook claude": `+heading, "")
+		for _, rest := range strings.Split(message, heading)[1:] {
+			texts = append(texts, w.expect(heading, heading+rest))
+		}
+	}
+	if len(texts) != n {
+		w.Fatalf("the model was told %q %d times, want %d; it last read:\n%s", heading, len(texts), n, w.lastMessages().body)
+	}
+	return texts
+}
+
+// brief returns the brief in a request, which has to hold exactly one.
+func (w *workspace) brief(request fakemodel.Request) namedText {
+	w.Helper()
+	if n := strings.Count(request.Text(), briefHeading); n != 1 {
+		w.Fatalf("the request holds %d briefs, want 1; it ends with:\n%s", n, request.Messages[len(request.Messages)-1])
+	}
+	var body string
+	for _, message := range request.Messages {
+		if _, rest, found := strings.Cut(message, briefHeading); found {
+			// Claude Code wraps a hook's answer in a tag.
+			body, _, _ = strings.Cut(rest, "</system-reminder>")
+		}
+	}
+	return w.expect("the brief", briefHeading+body)
+}
+
+// briefs returns the brief that followed each of the main conversation's n compactions.
+func (w *workspace) briefs(n int) []namedText {
+	w.Helper()
+	requests := w.model.Requests().Parent().AfterCompaction()
+	if len(requests) != n {
+		w.Fatalf("the agent went on after %d compactions, want %d", len(requests), n)
+	}
+	briefs := make([]namedText, n)
+	for i, request := range requests {
+		briefs[i] = w.brief(request)
+	}
+	return briefs
+}
+
+// requestWith returns the main conversation's first request that holds a prompt.
+func (w *workspace) requestWith(prompt string) fakemodel.Request {
+	w.Helper()
+	for _, request := range w.model.Requests().Parent().Of(fakemodel.Main) {
+		if strings.Contains(request.Text(), prompt) {
+			return request
+		}
+	}
+	w.Fatalf("no request holds %q", prompt)
+	return fakemodel.Request{}
+}
+
+// lastMessages is the end of the main conversation, where the result of its last call is.
+func (w *workspace) lastMessages() namedText { return w.lastMessagesOf(w.model.Requests().Parent()) }
+
+func (w *workspace) lastMessagesOf(requests fakemodel.Requests) namedText {
+	w.Helper()
+	steps := requests.Of(fakemodel.Main)
+	if len(steps) == 0 {
+		w.Fatal("the model got no request")
+	}
+	// An agent may follow a result with a reminder.
+	messages := steps[len(steps)-1].Messages
+	return w.expect("what the model last read", strings.Join(messages[max(0, len(messages)-2):], "\n"))
+}
+
+// awaitRequests waits until the model's requests satisfy done.
+func (w *workspace) awaitRequests(what string, done func(fakemodel.Requests) bool) {
+	w.Helper()
+	ctx, cancel := context.WithTimeout(w.Context(), waitTimeout)
+	defer cancel()
+	if w.model.Wait(ctx, done) != nil {
+		w.Fatalf("gave up waiting for %s", what)
+	}
+}
+
+// awaitCompaction waits until a conversation has gone on after a compaction.
+func (w *workspace) awaitCompaction() {
+	w.Helper()
+	w.awaitRequests("a compaction", func(rs fakemodel.Requests) bool { return len(rs.AfterCompaction()) > 0 })
+}
+
+// namedText is something to make assertions on.
+type namedText struct {
+	t          *testing.T
+	what, body string
+}
+
+func (w *workspace) expect(what, body string) namedText { return namedText{w.T, what, body} }
+
+func (x namedText) has(wanted ...string) namedText {
+	x.t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(x.body, want) {
+			x.t.Errorf("%s lacks %q:\n%s", x.what, want, x.body)
+		}
+	}
+	return x
+}
+
+func (x namedText) lacks(unwanted ...string) namedText {
+	x.t.Helper()
+	for _, s := range unwanted {
+		if strings.Contains(x.body, s) {
+			x.t.Errorf("%s has %q:\n%s", x.what, s, x.body)
+		}
+	}
+	return x
+}
+
+// hasInOrder wants each string somewhere after the one before it.
+func (x namedText) hasInOrder(wanted ...string) namedText {
+	x.t.Helper()
+	rest := x.body
+	for _, want := range wanted {
+		var found bool
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
+			x.t.Errorf("%s lacks %q in the order %q:\n%s", x.what, want, wanted, x.body)
+			break
+		}
+	}
+	return x
+}
+
+// section narrows a brief to what is under one heading.
+func (x namedText) section(title string) namedText {
+	x.t.Helper()
+	_, rest, found := strings.Cut(x.body, "\n## "+title)
+	if !found {
+		x.t.Fatalf("%s has no section %q:\n%s", x.what, title, x.body)
+	}
+	body, _, _ := strings.Cut(rest, "\n## ")
+	return namedText{x.t, "the section " + title, body}
+}
