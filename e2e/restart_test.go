@@ -10,14 +10,6 @@ import (
 	"reanchor/protocol"
 )
 
-func (w *workspace) sessionCount() int {
-	distinct := map[string]bool{}
-	for _, e := range w.events(protocol.SessionStarted) {
-		distinct[e.Session] = true
-	}
-	return len(distinct)
-}
-
 func TestRestartOfAScreen(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(w.slowCommand(), fakemodel.Say("Back again."))

@@ -212,16 +212,6 @@ func (p *hookDriver) wantGuarded() {
 
 func (p *hookDriver) transcript() string { return p.path(p.session + ".jsonl") }
 
-// journalPath is the path of the only run's journal.
-func (w *workspace) journalPath() string {
-	w.Helper()
-	paths, _ := filepath.Glob(filepath.Join(w.state, "runs/*/journal.jsonl"))
-	if len(paths) != 1 {
-		w.Fatalf("want one journal, have %q", paths)
-	}
-	return paths[0]
-}
-
 func (w *workspace) appendTo(path, data string) {
 	w.Helper()
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -229,9 +219,4 @@ func (w *workspace) appendTo(path, data string) {
 	defer file.Close()
 	_, err = file.WriteString(data)
 	w.must(err)
-}
-
-func (w *workspace) journalText() namedText {
-	w.Helper()
-	return w.expect("the log", w.reanchor("log", "--json").stdout)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"reanchor/protocol"
@@ -63,4 +64,53 @@ func (w *workspace) runIDs() []string {
 		ids = append(ids, run.ID)
 	}
 	return ids
+}
+
+func (w *workspace) sessionCount() int {
+	distinct := map[string]bool{}
+	for _, e := range w.events(protocol.SessionStarted) {
+		distinct[e.Session] = true
+	}
+	return len(distinct)
+}
+
+// journalPath is the path of the only run's journal.
+func (w *workspace) journalPath() string {
+	w.Helper()
+	paths, _ := filepath.Glob(filepath.Join(w.state, "runs/*/journal.jsonl"))
+	if len(paths) != 1 {
+		w.Fatalf("want one journal, have %q", paths)
+	}
+	return paths[0]
+}
+
+func (w *workspace) journalText() namedText {
+	w.Helper()
+	return w.expect("the log", w.reanchor("log", "--json").stdout)
+}
+
+// report is `reanchor report --json`.
+type report struct {
+	Outcome string
+	Files   []reportedFile
+	Checks  []struct {
+		Freshness string
+		Exit      int
+	}
+	Claim   string
+	Handoff string `json:"incomplete_handoff"`
+}
+
+type reportedFile struct{ Path string }
+
+// wantOutcome wants the latest run to have an outcome, with the code among its changes.
+func (w *workspace) wantOutcome(outcome string) report {
+	w.Helper()
+	out := w.run(reanchorPath(), "report", "--json")
+	var r report
+	w.must(json.Unmarshal([]byte(out.stdout), &r))
+	if r.Outcome != outcome || !slices.Contains(r.Files, reportedFile{sourceFile}) {
+		w.Errorf("want the outcome %s and a change to %s:\n%s", outcome, sourceFile, out.stdout)
+	}
+	return r
 }

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
-	"slices"
 	"strings"
 
 	"reanchor/internal/setup/fakemodel"
@@ -40,32 +38,6 @@ func addConflict() fakemodel.Reply {
 func fixSource() fakemodel.Reply { return fakemodel.Shell("echo 'long total;' > " + sourceFile) }
 func makeTest() fakemodel.Reply  { return fakemodel.Shell("make test") }
 func claimDone() fakemodel.Reply { return fakemodel.Say(doneClaim) }
-
-// report is `reanchor report --json`.
-type report struct {
-	Outcome string
-	Files   []reportedFile
-	Checks  []struct {
-		Freshness string
-		Exit      int
-	}
-	Claim   string
-	Handoff string `json:"incomplete_handoff"`
-}
-
-type reportedFile struct{ Path string }
-
-// wantOutcome wants the latest run to have an outcome, with the code among its changes.
-func (w *workspace) wantOutcome(outcome string) report {
-	w.Helper()
-	out := w.run(reanchorPath(), "report", "--json")
-	var r report
-	w.must(json.Unmarshal([]byte(out.stdout), &r))
-	if r.Outcome != outcome || !slices.Contains(r.Files, reportedFile{sourceFile}) {
-		w.Errorf("want the outcome %s and a change to %s:\n%s", outcome, sourceFile, out.stdout)
-	}
-	return r
-}
 
 // pursueGoal sets a /goal, which is met once the agent has worked through the replies.
 func (s screen) pursueGoal(replies ...fakemodel.Reply) {
