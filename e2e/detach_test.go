@@ -68,15 +68,6 @@ func bash(script string, flags ...string) []string {
 	return append(flags, "run", "--", "bash", "-c", script)
 }
 
-func (w *workspace) startOnScreen(args ...string) screen {
-	w.Helper()
-	s := w.newScreen()
-	s.Start(w.command(reanchorPath(), args...))
-	return s
-}
-
-func (w *workspace) attach() screen { return w.startOnScreen("attach") }
-
 // awaitCleanUp waits until the keeper has written its last word, and returns the captured output.
 func (w *workspace) awaitCleanUp() string {
 	w.Helper()

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"strings"
-
 	"reanchor/internal/setup/fakemodel"
 )
 
@@ -38,23 +36,3 @@ func addConflict() fakemodel.Reply {
 func fixSource() fakemodel.Reply { return fakemodel.Shell("echo 'long total;' > " + sourceFile) }
 func makeTest() fakemodel.Reply  { return fakemodel.Shell("make test") }
 func claimDone() fakemodel.Reply { return fakemodel.Say(doneClaim) }
-
-// pursueGoal sets a /goal, which is met once the agent has worked through the replies.
-func (s screen) pursueGoal(replies ...fakemodel.Reply) {
-	s.w.Helper()
-	const last = "The goal is reached."
-	if s.w.agent.name == codex.name {
-		replies = append(replies, fakemodel.Tool("update_goal", struct {
-			Status string `json:"status"`
-		}{"complete"}))
-	}
-	s.w.model.SetScripts(fakemodel.Scripts{
-		Main: fakemodel.Sequence(append(replies, fakemodel.Say(last))...),
-		Evaluator: func(r fakemodel.Request) fakemodel.Reply {
-			return fakemodel.Verdict(strings.Contains(r.Text(), last), "as the last message says")
-		},
-	})
-	s.submit("/goal " + goal)
-	s.WaitScreen(last)
-	s.awaitIdle()
-}

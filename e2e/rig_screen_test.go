@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )
@@ -101,4 +102,58 @@ func (s screen) compact() {
 	s.submit(s.w.agent.compactCommand)
 	s.WaitScreen(s.w.agent.compactedText)
 	s.awaitIdle()
+}
+
+func (w *workspace) startOnScreen(args ...string) screen {
+	w.Helper()
+	s := w.newScreen()
+	s.Start(w.command(reanchorPath(), args...))
+	return s
+}
+
+func (w *workspace) attach() screen { return w.startOnScreen("attach") }
+
+// pursueGoal sets a /goal, which is met once the agent has worked through the replies.
+func (s screen) pursueGoal(replies ...fakemodel.Reply) {
+	s.w.Helper()
+	const last = "The goal is reached."
+	if s.w.agent.name == codex.name {
+		replies = append(replies, fakemodel.Tool("update_goal", struct {
+			Status string `json:"status"`
+		}{"complete"}))
+	}
+	s.w.model.SetScripts(fakemodel.Scripts{
+		Main: fakemodel.Sequence(append(replies, fakemodel.Say(last))...),
+		Evaluator: func(r fakemodel.Request) fakemodel.Reply {
+			return fakemodel.Verdict(strings.Contains(r.Text(), last), "as the last message says")
+		},
+	})
+	s.submit("/goal " + goal)
+	s.WaitScreen(last)
+	s.awaitIdle()
+}
+
+// modesLeftOn replays output and names the modes that are not as a shell expects them.
+func modesLeftOn(output string) []string {
+	const cursorVisible = "25" // the one mode here that is on by default
+	on := map[string]bool{}
+	for _, m := range regexp.MustCompile(`\x1b\[([?<>])([0-9;]*)([hlum])`).FindAllStringSubmatch(output, -1) {
+		switch kind, parameters := m[1]+m[3], m[2]; kind {
+		case "?h", "?l":
+			for mode := range strings.SplitSeq(parameters, ";") {
+				on[mode] = (kind == "?h") != (mode == cursorVisible)
+			}
+		case ">u", "<u":
+			on["kitty keyboard"] = kind == ">u"
+		case ">m":
+			on["modifyOtherKeys"] = parameters == "4;1" || parameters == "4;2"
+		}
+	}
+	var modes []string
+	for mode, isOn := range on {
+		if isOn {
+			modes = append(modes, mode)
+		}
+	}
+	return modes
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,29 +82,4 @@ func TestResizeAndPaste(t *testing.T) {
 			return slices.ContainsFunc(rs, func(r fakemodel.Request) bool { return strings.Contains(r.Text(), pasted) })
 		})
 	})
-}
-
-// modesLeftOn replays output and names the modes that are not as a shell expects them.
-func modesLeftOn(output string) []string {
-	const cursorVisible = "25" // the one mode here that is on by default
-	on := map[string]bool{}
-	for _, m := range regexp.MustCompile(`\x1b\[([?<>])([0-9;]*)([hlum])`).FindAllStringSubmatch(output, -1) {
-		switch kind, parameters := m[1]+m[3], m[2]; kind {
-		case "?h", "?l":
-			for mode := range strings.SplitSeq(parameters, ";") {
-				on[mode] = (kind == "?h") != (mode == cursorVisible)
-			}
-		case ">u", "<u":
-			on["kitty keyboard"] = kind == ">u"
-		case ">m":
-			on["modifyOtherKeys"] = parameters == "4;1" || parameters == "4;2"
-		}
-	}
-	var modes []string
-	for mode, isOn := range on {
-		if isOn {
-			modes = append(modes, mode)
-		}
-	}
-	return modes
 }
