@@ -20,14 +20,6 @@ func TestEveryAdapterHasAnAgentSpec(t *testing.T) {
 	}
 }
 
-// wantGitStatus wants the repository to have the agent's changes and no others.
-func (w *workspace) wantGitStatus(want string) {
-	w.Helper()
-	if got := w.git("status", "--porcelain", "--ignored"); got != want {
-		w.Errorf("git status = %q, want only the agent's changes %q", got, want)
-	}
-}
-
 func TestContractBriefsDenialAndSendBack(t *testing.T) {
 	onAllAgentsKeepingSettings(t, checkBriefsDenialAndSendBack)
 }
