@@ -79,14 +79,6 @@ func (w *workspace) awaitCleanUp() string {
 	return string(output)
 }
 
-func (w *workspace) awaitFile(name string) {
-	w.Helper()
-	w.eventually("the file "+name, func() bool {
-		info, err := os.Stat(w.resolve(name))
-		return err == nil && info.Size() > 0
-	})
-}
-
 func (w *workspace) outputLog() string {
 	return filepath.Join(w.state, "runs", w.runIDs()[0], "output.log")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,22 +24,6 @@ const (
 	exampleWorkflow = "examples/github-actions.yml"
 	exampleJob      = "examples/kubernetes-job.yaml"
 )
-
-// projectFile is the path of one of the project's files.
-func (w *workspace) projectFile(name string) string {
-	path, err := filepath.Abs(filepath.Join("..", name))
-	w.must(err)
-	return path
-}
-
-// requireTool finds a program, or skips the test.
-func (w *workspace) requireTool(name string) string {
-	path, err := exec.LookPath(name)
-	if err != nil {
-		w.Skipf("needs %s; PATH=$(scripts/install-tools):$PATH has all but the system's own", name)
-	}
-	return path
-}
 
 func TestExamplesPassTheirOwnTools(t *testing.T) {
 	t.Parallel()

@@ -40,16 +40,6 @@ func (w *workspace) build(dir, name string, args ...string) {
 	}
 }
 
-// onlyMatch is the one file in dir that matches.
-func (w *workspace) onlyMatch(dir, pattern string) string {
-	w.Helper()
-	found, err := filepath.Glob(filepath.Join(dir, pattern))
-	if err != nil || len(found) != 1 {
-		w.Fatalf("%s in %s: %v, %v", pattern, dir, found, err)
-	}
-	return found[0]
-}
-
 // checkInstalled does what a new user would, once the source is gone.
 func (w *workspace) checkInstalled(installed, source, commit string) {
 	w.Helper()

@@ -211,12 +211,3 @@ func (p *hookDriver) wantGuarded() {
 }
 
 func (p *hookDriver) transcript() string { return p.path(p.session + ".jsonl") }
-
-func (w *workspace) appendTo(path, data string) {
-	w.Helper()
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	w.must(err)
-	defer file.Close()
-	_, err = file.WriteString(data)
-	w.must(err)
-}

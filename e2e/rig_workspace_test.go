@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -137,4 +138,47 @@ func (w *workspace) commit() {
 	w.Helper()
 	w.git("add", ".")
 	w.git("commit", "-m", "Start")
+}
+
+func (w *workspace) appendTo(path, data string) {
+	w.Helper()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	w.must(err)
+	defer file.Close()
+	_, err = file.WriteString(data)
+	w.must(err)
+}
+
+func (w *workspace) awaitFile(name string) {
+	w.Helper()
+	w.eventually("the file "+name, func() bool {
+		info, err := os.Stat(w.resolve(name))
+		return err == nil && info.Size() > 0
+	})
+}
+
+// onlyMatch is the one file in dir that matches.
+func (w *workspace) onlyMatch(dir, pattern string) string {
+	w.Helper()
+	found, err := filepath.Glob(filepath.Join(dir, pattern))
+	if err != nil || len(found) != 1 {
+		w.Fatalf("%s in %s: %v, %v", pattern, dir, found, err)
+	}
+	return found[0]
+}
+
+// projectFile is the path of one of the project's files.
+func (w *workspace) projectFile(name string) string {
+	path, err := filepath.Abs(filepath.Join("..", name))
+	w.must(err)
+	return path
+}
+
+// requireTool finds a program, or skips the test.
+func (w *workspace) requireTool(name string) string {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		w.Skipf("needs %s; PATH=$(scripts/install-tools):$PATH has all but the system's own", name)
+	}
+	return path
 }
