@@ -190,19 +190,6 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 	}
 }
 
-// launchOnTmpfs starts a run whose state directory is a small file system, after the script has run.
-func (p *hookDriver) launchOnTmpfs(script string, flags ...string) {
-	p.Helper()
-	p.must(os.Mkdir(p.state, 0o700))
-	const mount = `mount -t tmpfs -o size=256k,mode=700 none "$REANCHOR_STATE_DIR"`
-	if _, err := exec.LookPath("unshare"); err != nil || p.run("unshare", "-rm", "sh", "-c", mount).status != 0 {
-		p.Skip("needs a mount namespace")
-	}
-	args := append([]string{"-rm", "sh", "-c", mount + " && " + script + ` && exec "$0" "$@"`, reanchorPath()}, flags...)
-	p.wait = p.start("unshare", append(args, claude.headless(goal)...)...)
-	p.connect()
-}
-
 func TestFaultStateDirectory(t *testing.T) {
 	const dir = ` "$REANCHOR_STATE_DIR"`
 	for name, disk := range map[string]struct{ spoil, mend string }{
