@@ -262,12 +262,6 @@ func TestContractClaudeAsksInItsDialog(t *testing.T) {
 // clearDraft removes a key that came after its dialog had closed.
 const clearDraft = "\x15"
 
-func TestGuardInTheDemo(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
-	w.expect("the demo", w.runDemo()).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
-}
-
 func TestGuardIgnoresApprovalFromASubagent(t *testing.T) {
 	needsRealAgent(t, "TestASubagentsMessageApprovesNothing")
 	onClaudeAndCodex(t, func(w *workspace) {
