@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -139,6 +140,25 @@ func TestConcurrentRunsShareNothing(t *testing.T) {
 		w.expect("the plain session", unsupervised.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading)
 		if runs := w.runIDs(); len(runs) != 2 {
 			w.Errorf("runs = %v, want two", runs)
+		}
+	})
+}
+
+func TestLinkAndShimOnPath(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		link, script := w.path("link/"+w.agent.name), w.path("script/"+w.agent.name)
+		w.must(os.Mkdir(w.path("link"), 0o700))
+		w.must(os.Symlink(reanchorPath(), link))
+		w.write(script, "#!/bin/sh\ntool='"+reanchorPath()+"'\n\"$tool\" \"${0##*/}\" \"$@\"\n")
+		w.must(os.Chmod(script, 0o700))
+		w.env = append(w.env, "PATH="+w.path("link")+":"+w.path("script")+":"+agentsDir()+":"+os.Getenv("PATH"))
+		w.model.Play(compaction(), fakemodel.Shell("true"))
+
+		w.mustSucceed(w.run(link, w.agent.headless(goal)[1:]...))
+
+		w.briefs(1)[0].has(goal)
+		if runs := w.runIDs(); len(runs) != 1 {
+			w.Errorf("runs: %q", runs)
 		}
 	})
 }
