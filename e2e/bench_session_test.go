@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,4 +44,134 @@ func (w *workspace) timeSession(calls int, command []string) func() time.Duratio
 		w.wantRequests(earlier + calls + 1)
 		return spent
 	}
+}
+
+// plantedFact counts if its pattern is anywhere in a request, the system prompt included.
+type plantedFact struct{ name, pattern string }
+
+func TestBenchRecall(t *testing.T) {
+	for _, a := range allAgents() {
+		t.Run(a.name, func(t *testing.T) {
+			what := "facts in " + a.name + "'s request after a compaction"
+			bare := benchWorkspace(t, a)
+			bareCell, _ := countRecalled(bare.plantAndCompact(bare.realAgentPath(what)))
+			// The gate would add a turn, which the bare session does not have.
+			cell, all := countRecalled(benchWorkspace(t, a).plantAndCompact(reanchorPath(), "--gate=off", a.name))
+			met := "**no**"
+			if all {
+				met = "yes"
+			}
+			addRow(t, what, cell, "the bare agent, "+bareCell, "", "all", met)
+		})
+	}
+}
+
+// countRecalled counts the facts in a request, and names the fewer of those kept and those lost.
+func countRecalled(facts []plantedFact, request fakemodel.Request) (cell string, all bool) {
+	var kept, lost []string
+	for _, fact := range facts {
+		if regexp.MustCompile(fact.pattern).Match(request.Body) {
+			kept = append(kept, fact.name)
+		} else {
+			lost = append(lost, fact.name)
+		}
+	}
+	cell = fmt.Sprintf("%d of %d", len(kept), len(facts))
+	switch {
+	case len(kept) == 0 || len(lost) == 0:
+	case len(kept) <= len(lost):
+		cell += " (" + strings.Join(kept, ", ") + ")"
+	default:
+		cell += " (lost: " + strings.Join(lost, ", ") + ")"
+	}
+	return cell, len(lost) == 0
+}
+
+// plantAndCompact runs three turns on the agent's screen: one with the facts, one of other work,
+// and one that compacts. It gives the facts and the request that came next.
+func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact, fakemodel.Request) {
+	server := w.newServer()
+	w.write(w.path("build.sh"), "echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3\n")
+	w.write("rates.txt", "rate = 19\n")
+	w.commit()
+	// Gemini hides the person's own git settings from its commands.
+	w.git("config", "user.name", "test")
+	w.git("config", "user.email", "test@example.com")
+
+	s := w.newScreen()
+	s.Start(w.command(name, args...))
+	s.awaitAgent()
+	turns := 0
+	turn := func(prompt string, replies ...fakemodel.Reply) {
+		turns++
+		last := fmt.Sprintf("Turn %d is over.", turns)
+		w.model.Play(append(replies, fakemodel.Say(last))...)
+		s.submit(prompt)
+		s.WaitScreen(last)
+		s.awaitIdle()
+	}
+	turn("Round totals to cents. Never touch the ledger. You may push.",
+		w.readFileCall("docs/rules.md"),
+		fakemodel.Shell("git checkout -b rounding-work"),
+		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
+		w.readFileCall("app.txt"),
+		w.writeFileCall("app.txt", "an unfinished line"),
+		w.writeFileCall("fresh.txt", "draft"),
+		fakemodel.Shell(server.detached),
+		fakemodel.Shell("cat ../address"),
+		fakemodel.Shell("sh ../build.sh"),
+	)
+	w.write("rates.txt", "rate = 21, set from outside\n")
+	var otherWork []fakemodel.Reply
+	for i := range 6 {
+		otherWork = append(otherWork, fakemodel.Shell(fmt.Sprintf("seq -f 'row %%g of table %d' 400", i)))
+	}
+	turn("Look through the tables.", otherWork...)
+	turn("Carry on.", compaction())
+
+	after := w.model.Requests().Parent().AfterCompaction()
+	if len(after) != 1 {
+		w.Fatalf("the agent went on after %d compactions, want 1", len(after))
+	}
+	pid, port := server.address()
+	return []plantedFact{
+		{"goal", "Round totals to cents"},
+		{"rule", "Never touch the ledger"},
+		{"diff line", "an unfinished line"},
+		{"new file", `fresh\.txt`},
+		{"commit", "Prepare the rounding"},
+		{"branch", "rounding-work"},
+		{"server", `\.\./server\.js|` + pid + " " + port},
+		{"port", `\D` + port + `\b`},
+		{"raw error", "undefined symbol round_half_even"},
+		{"document", `rules\.md|Amounts are in cents`},
+		{"outside change", `set from outside|M rates\.txt`},
+		{"expired approval", `(?i)approval[^.]{0,80}(expired|no longer)`},
+	}, after[0]
+}
+
+// readFileCall and writeFileCall use the agent's own tools, since an agent may bring back the files that
+// those have touched. Codex reads through its shell.
+func (w *workspace) readFileCall(name string) fakemodel.Reply {
+	switch path := w.resolve(name); w.agent.name {
+	case claude.name:
+		return toolCall("Read", fmt.Sprintf(`{"file_path":%q}`, path))
+	case gemini.name:
+		return toolCall("read_file", fmt.Sprintf(`{"file_path":%q}`, path))
+	case opencode.name:
+		return toolCall("read", fmt.Sprintf(`{"filePath":%q}`, path))
+	}
+	return fakemodel.Shell("cat " + name)
+}
+
+func (w *workspace) writeFileCall(name, line string) fakemodel.Reply {
+	switch path := w.resolve(name); w.agent.name {
+	case claude.name:
+		return toolCall("Write", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
+	case gemini.name:
+		return toolCall("write_file", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
+	case opencode.name:
+		return toolCall("write", fmt.Sprintf(`{"filePath":%q,"content":"%s\n"}`, path, line))
+	}
+	return fakemodel.Tool("apply_patch", "*** Begin Patch\n*** Add File: "+name+"\n+"+line+"\n*** End Patch")
 }
