@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,37 +28,6 @@ func startSleepers(b *testing.B, processes int) {
 			_ = sleeper.Wait()
 		})
 	}
-}
-
-// commitCopies commits many files of one content, which spares git an object for each.
-func (w *hookBench) commitCopies(dir string, files int, content string) (paths []string) {
-	for i := range files {
-		paths = append(paths, filepath.Join(w.dir, dir, strconv.Itoa(i/100), fmt.Sprintf("file%d.go", i)))
-		fixture.Write(w, paths[i], content)
-		// Git rereads a file that is no older than the index.
-		fixture.Must(w, os.Chtimes(paths[i], time.Time{}, time.Now().Add(-time.Hour)))
-	}
-	fixture.Git(w, w.dir, "add", dir)
-	fixture.Git(w, w.dir, "commit", "-qm", "Grow")
-	return paths
-}
-
-// resetPayload is the payload of a session that starts again in the middle of a turn.
-func (w *hookBench) resetPayload(source string) string {
-	fixture.Must(w, w.launch.Record(protocol.Event{Kind: protocol.TurnBegan, Session: "s"}, protocol.Event{Kind: protocol.ToolUsed, Session: "s"}))
-	return w.payload("SessionStart", fmt.Sprintf(`"source":%q`, source))
-}
-
-func (w *hookBench) wantDiffInBrief(answer string) {
-	if !strings.Contains(answer, "+package changed") {
-		w.Fatalf("no diff in the brief: %s", answer)
-	}
-}
-
-// recordTest puts a test's result on record, which a brief must then compare with the files.
-func (w *hookBench) recordTest() {
-	w.toolHook("go test ./...")
-	w.toolHook("go test ./...")
 }
 
 func BenchmarkBriefOn10000Files(b *testing.B)  { benchmarkBrief(b, 10) }
@@ -115,22 +83,6 @@ func longTranscript(b *testing.B, size int) string {
 		fixture.Must(b, err)
 	}
 	return file.Name()
-}
-
-// appendRawEvents appends the events of many commands as Record would, without its masking.
-func (w *hookBench) appendRawEvents(run store.Run, events int) {
-	var pair []byte
-	for _, e := range []protocol.Event{{Kind: protocol.CommandStarted, Text: "ls -l src", Dir: w.dir}, {Kind: protocol.CommandEnded, Exit: new(0)}} {
-		e.Version, e.Time, e.Session, e.ID = protocol.Version, time.Now().UTC().Truncate(time.Millisecond), "s", "old"
-		line, err := json.Marshal(e)
-		fixture.Must(w, err)
-		pair = append(append(pair, line...), '\n')
-	}
-	file, err := os.OpenFile(run.Journal().Path, os.O_WRONLY|os.O_APPEND, 0)
-	fixture.Must(w, err)
-	defer file.Close()
-	_, err = file.Write(bytes.Repeat(pair, events/2))
-	fixture.Must(w, err)
 }
 
 // BenchmarkBriefOfHugeRun needs 2 GB of disk.
