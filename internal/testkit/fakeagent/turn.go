@@ -1,10 +1,19 @@
 package fakeagent
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"reanchor/internal/agent"
 )
@@ -115,4 +124,142 @@ func (c *conversation) compact(ctx context.Context, trigger string) {
 	c.Messages, c.tokens = nil, 0
 	c.add(message{Role: "user", Content: summary.text})
 	c.handle(event{kind: compacted, text: trigger})
+}
+
+// useTool runs a call unless a hook blocks it. A tool that the agent does not know does nothing.
+func (c *conversation) useTool(ctx context.Context, call *call) {
+	if reason := c.handle(event{kind: toolStarting, call: call}).block; reason != "" {
+		c.add(message{Role: "user", Content: reason})
+		return
+	}
+	switch {
+	case call.background && call.command != "":
+		c.running = append(c.running, c.startCommand(context.Background(), call))
+	case call.command != "":
+		c.startCommand(ctx, call).finish()
+	case call.task != "":
+		call.subagent = c.startSubagent(call.task)
+	case call.Name == "update_goal":
+		c.Goal = ""
+	}
+	result := call.output
+	if call.exit != 0 {
+		result += fmt.Sprint("\nProcess exited with code ", call.exit)
+	}
+	c.add(message{Role: "user", Content: result})
+	c.handle(event{kind: toolEnded, call: call})
+	c.reportBackgroundEnds()
+}
+
+// job is a command that has been started.
+type job struct {
+	call *call
+	cmd  *exec.Cmd
+	// output is a file, since a daemon would keep a pipe open.
+	output *os.File
+	done   chan struct{}
+}
+
+func (c *conversation) startCommand(ctx context.Context, call *call) *job {
+	output, err := os.CreateTemp(c.dataFile(""), "output")
+	must(err)
+	j := &job{call, exec.CommandContext(ctx, "bash", "-c", call.command), output, make(chan struct{})}
+	j.cmd.Env, j.cmd.Stdout, j.cmd.Stderr = append(os.Environ(), c.signature.CommandVar+"="+c.Session), output, output
+	j.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	must(errors.Join(os.Remove(output.Name()), j.cmd.Start()))
+	go func() {
+		defer close(j.done)
+		_ = j.cmd.Wait() // The status tells.
+	}()
+	return j
+}
+
+// finish waits for the command, and gives its call the result.
+func (j *job) finish() {
+	<-j.done
+	defer j.output.Close()
+	kept := make([]byte, 64<<10)
+	n, _ := j.output.ReadAt(kept, 0) // Most output ends sooner.
+	j.call.output, j.call.exit = string(kept[:n]), j.cmd.ProcessState.ExitCode()
+}
+
+func (c *conversation) reportBackgroundEnds() {
+	c.running = slices.DeleteFunc(c.running, func(j *job) bool {
+		if j.cmd.Process.Signal(syscall.Signal(0)) == nil {
+			return false
+		}
+		j.finish()
+		c.handle(event{kind: backgroundEnded, call: j.call})
+		return true
+	})
+}
+
+// startSubagent lets a subagent work beside its parent, and returns its id.
+func (c *conversation) startSubagent(task string) (id string) {
+	sub := &conversation{process: c.process, Session: c.Session, subagent: newID(), task: task}
+	sub.add(message{Role: "user", Content: task})
+	sub.handle(event{kind: subagentStarted, text: task})
+	c.subagents.Go(func() {
+		_, err := sub.turn(context.Background())
+		must(err)
+		sub.handle(event{kind: subagentEnded})
+	})
+	return sub.subagent
+}
+
+// request is one of Anthropic's Messages API, which every dialect uses here.
+type request struct {
+	System   string     `json:"system,omitempty"`
+	Messages []message  `json:"messages"`
+	Tools    []struct{} `json:"tools,omitempty"`
+}
+
+// reply is a text or a call.
+type reply struct {
+	text   string
+	call   *call
+	tokens int
+}
+
+// askModel sends a request to the scripted model. An error of the provider's is a *failure.
+func (c *conversation) askModel(ctx context.Context, r request) (reply, error) {
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("ANTHROPIC_BASE_URL")+"/v1/messages", bytes.NewReader(toJSON(r)))
+	must(err)
+	post.Header.Set("X-Claude-Code-Agent-Id", c.subagent)
+	response, err := http.DefaultClient.Do(post)
+	if err != nil {
+		return reply{}, err
+	}
+	defer response.Body.Close()
+	var body struct {
+		Content []struct {
+			Text string
+			call
+		}
+		Usage struct {
+			Input int `json:"input_tokens"`
+		}
+		Error struct {
+			Message  string
+			ResetsAt int64 `json:"resets_at"`
+		}
+	}
+	if err := json.NewDecoder(response.Body).Decode(&body); err != nil {
+		return reply{}, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return reply{}, &failure{response.StatusCode, body.Error.Message, time.Unix(body.Error.ResetsAt, 0)}
+	}
+	next := reply{text: body.Content[0].Text, tokens: body.Usage.Input}
+	if call := &body.Content[0].call; call.Name != "" {
+		input := agent.Lenient[struct {
+			Command, Prompt, Message string
+			Background               bool `json:"run_in_background"`
+		}](call.Input)
+		next.call, call.command, call.background = call, input.Command, input.Background
+		if call.Name == "Agent" || call.Name == "spawn_agent" {
+			call.task = cmp.Or(input.Prompt, input.Message)
+		}
+	}
+	return next, nil
 }
