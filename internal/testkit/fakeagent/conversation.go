@@ -1,10 +1,13 @@
 package fakeagent
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -121,4 +124,37 @@ func toJSON(value any) []byte {
 	encoder.SetEscapeHTML(false)
 	must(encoder.Encode(value))
 	return []byte(strings.TrimSuffix(text.String(), "\n"))
+}
+
+// sendHook sends a payload to its event's hooks.
+func (c *conversation) sendHook(p payload) answer {
+	p.Session, p.Transcript, p.Dir, p.Subagent = c.Session, c.mainTranscript(), c.dir, c.subagent
+	if c.subagent != "" {
+		p.SubagentType, p.AgentTranscript = "general-purpose", c.transcript()
+	}
+	return c.runHooks(p.Event, toJSON(p), parseAnswer)
+}
+
+func (c *conversation) runHooks(event string, input []byte, read func(output []byte) answer) (all answer) {
+	const exitBlock = 2
+	for _, group := range c.hooks[event] {
+		for _, h := range group.Hooks {
+			if h.AsyncRewake {
+				continue
+			}
+			cmd := exec.Command("sh", "-c", h.Command)
+			if h.Args != nil {
+				cmd = exec.Command(h.Command, h.Args...)
+			}
+			var stderr bytes.Buffer
+			cmd.Env, cmd.Stdin, cmd.Stderr = append(os.Environ(), c.signature.HelperVar+"="+c.dir), bytes.NewReader(input), &stderr
+			switch output, err := cmd.Output(); {
+			case err == nil:
+				all = all.merge(read(output))
+			case h.OnFailure == "block", cmd.ProcessState.ExitCode() == exitBlock:
+				all.block += cmp.Or(stderr.String(), "The hook failed: "+err.Error())
+			}
+		}
+	}
+	return all
 }

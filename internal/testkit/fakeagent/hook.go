@@ -1,11 +1,9 @@
 package fakeagent
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"os"
-	"os/exec"
 
 	"reanchor/internal/agent"
 )
@@ -82,15 +80,6 @@ func toolPayload(event string, call *call) payload {
 	return payload{Event: event, Tool: call.Name, Call: call.ID, Input: call.Input}
 }
 
-// sendHook sends a payload to its event's hooks.
-func (c *conversation) sendHook(p payload) answer {
-	p.Session, p.Transcript, p.Dir, p.Subagent = c.Session, c.mainTranscript(), c.dir, c.subagent
-	if c.subagent != "" {
-		p.SubagentType, p.AgentTranscript = "general-purpose", c.transcript()
-	}
-	return c.runHooks(p.Event, toJSON(p), parseAnswer)
-}
-
 func parseAnswer(output []byte) answer {
 	var wire struct {
 		SystemMessage, Reason string
@@ -107,28 +96,4 @@ func parseAnswer(output []byte) answer {
 		context: specific.AdditionalContext, block: cmp.Or(specific.PermissionDecisionReason, wire.Reason),
 		notice: wire.SystemMessage, request: specific.Request.Messages,
 	}
-}
-
-func (c *conversation) runHooks(event string, input []byte, read func(output []byte) answer) (all answer) {
-	const exitBlock = 2
-	for _, group := range c.hooks[event] {
-		for _, h := range group.Hooks {
-			if h.AsyncRewake {
-				continue
-			}
-			cmd := exec.Command("sh", "-c", h.Command)
-			if h.Args != nil {
-				cmd = exec.Command(h.Command, h.Args...)
-			}
-			var stderr bytes.Buffer
-			cmd.Env, cmd.Stdin, cmd.Stderr = append(os.Environ(), c.signature.HelperVar+"="+c.dir), bytes.NewReader(input), &stderr
-			switch output, err := cmd.Output(); {
-			case err == nil:
-				all = all.merge(read(output))
-			case h.OnFailure == "block", cmd.ProcessState.ExitCode() == exitBlock:
-				all.block += cmp.Or(stderr.String(), "The hook failed: "+err.Error())
-			}
-		}
-	}
-	return all
 }
