@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -40,30 +39,6 @@ func newID() string {
 	var b [16]byte
 	_, _ = rand.Read(b[:]) // It never fails.
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
-
-// dataFile is the path of one of the agent's own files.
-func (p *process) dataFile(name string) string {
-	path := filepath.Join(os.Getenv("HOME"), ".fake-"+p.name, "projects", "project", name)
-	must(os.MkdirAll(filepath.Dir(path), 0o700))
-	return path
-}
-
-func (p *process) newConversation() *conversation { return &conversation{process: p, Session: newID()} }
-
-func (p *process) load(session string) *conversation {
-	data, err := os.ReadFile(p.dataFile(session + ".json"))
-	must(err)
-	c := &conversation{process: p}
-	must(json.Unmarshal(data, c))
-	c.Messages = slices.DeleteFunc(c.Messages, func(m message) bool { return m.Unsaved })
-	return c
-}
-
-func (p *process) latestSession() string {
-	session, err := os.ReadFile(p.dataFile("latest"))
-	must(err)
-	return string(session)
 }
 
 func (c *conversation) begin(source string) *conversation {

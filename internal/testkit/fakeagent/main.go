@@ -2,9 +2,11 @@ package fakeagent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -110,4 +112,47 @@ func must(err error) {
 	if err != nil {
 		panic(err)
 	}
+}
+
+// Install builds the fake agent into dir, under the name of each agent.
+func Install(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	program := filepath.Join(dir, "fake-agent")
+	// Without the race detector, which would slow down every start.
+	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program, "reanchor/internal/testkit/fakeagent/program")
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot build the fake agent: %w\n%s", err, out)
+	}
+	for name := range dialects() {
+		if err := os.Link(program, filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dataFile is the path of one of the agent's own files.
+func (p *process) dataFile(name string) string {
+	path := filepath.Join(os.Getenv("HOME"), ".fake-"+p.name, "projects", "project", name)
+	must(os.MkdirAll(filepath.Dir(path), 0o700))
+	return path
+}
+
+func (p *process) newConversation() *conversation { return &conversation{process: p, Session: newID()} }
+
+func (p *process) load(session string) *conversation {
+	data, err := os.ReadFile(p.dataFile(session + ".json"))
+	must(err)
+	c := &conversation{process: p}
+	must(json.Unmarshal(data, c))
+	c.Messages = slices.DeleteFunc(c.Messages, func(m message) bool { return m.Unsaved })
+	return c
+}
+
+func (p *process) latestSession() string {
+	session, err := os.ReadFile(p.dataFile("latest"))
+	must(err)
+	return string(session)
 }
