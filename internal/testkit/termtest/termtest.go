@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 	"sync"
 	"syscall"
@@ -260,5 +261,15 @@ func (term *Terminal) must(err error) {
 	term.t.Helper()
 	if err != nil {
 		term.t.Fatal(err)
+	}
+}
+
+// ResetSignals gives children the signals of a fresh terminal, also when the tests run under nohup or
+// in a script's background. An ignored signal is inherited; one that is caught and dropped is not.
+func ResetSignals() {
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
 	}
 }
