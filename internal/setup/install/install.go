@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/rewrite"
 )
 
@@ -165,3 +166,36 @@ func Program(self, path string) string {
 func Temporary(path string) bool {
 	return strings.HasPrefix(path, filepath.Clean(os.TempDir())+"/") || strings.Contains(path, "/go-build")
 }
+
+// gitExcludeEdit keeps a project's file out of git, by the list that is never committed.
+func gitExcludeEdit(project, path string) (edit agent.Edit, inGit bool) {
+	found, err := git.Find(project)
+	if project == "" || err != nil {
+		return edit, false
+	}
+	lines := "# Added by `reanchor install`:\n" + strings.TrimPrefix(path, project) + "\n"
+	return agent.Edit{
+		Path: filepath.Join(found.CommonDir, "info", "exclude"),
+		Add: func(list string) (string, error) {
+			switch {
+			case strings.Contains(list, lines):
+				return list, nil
+			case list != "" && !strings.HasSuffix(list, "\n"):
+				list += "\n"
+			}
+			return list + lines, nil
+		},
+		Remove: func(list string) (string, error) { return strings.ReplaceAll(list, lines, ""), nil },
+	}, true
+}
+
+func (t Target) receiptPath() string {
+	// The environment has a say in which file holds the hooks.
+	where := t.Site.Project
+	if edits, err := t.Installer.Install(t.Site); err == nil {
+		where = edits[0].Path
+	}
+	return filepath.Join(t.Receipts, fmt.Sprintf("%s-%.16s.json", t.Name, digest(where)))
+}
+
+func (t Target) receipt() receipt { return readReceipt(t.receiptPath()) }

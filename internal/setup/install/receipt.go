@@ -99,17 +99,6 @@ func missingDirs(path string) (dirs []string) {
 	}
 }
 
-func (t Target) receiptPath() string {
-	// The environment has a say in which file holds the hooks.
-	where := t.Site.Project
-	if edits, err := t.Installer.Install(t.Site); err == nil {
-		where = edits[0].Path
-	}
-	return filepath.Join(t.Receipts, fmt.Sprintf("%s-%.16s.json", t.Name, digest(where)))
-}
-
-func (t Target) receipt() receipt { return readReceipt(t.receiptPath()) }
-
 func readReceipt(path string) (r receipt) {
 	if data, err := text.ReadBytes(path, maxReceipt); err != nil || json.Unmarshal(data, &r) != nil {
 		return receipt{}
