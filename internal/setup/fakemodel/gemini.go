@@ -34,18 +34,6 @@ type geminiShell struct {
 	Background bool   `json:"is_background,omitempty"`
 }
 
-// serveGemini routes by the method that follows the model's name.
-func (m *Model) serveGemini(w http.ResponseWriter, r *http.Request) {
-	if strings.HasSuffix(r.URL.Path, ":countTokens") {
-		sendJSON(w, http.StatusOK, json.RawMessage(fmt.Sprintf(`{"totalTokens":%d}`, defaultTokens)))
-		return
-	}
-	if strings.HasSuffix(r.URL.Path, ":streamGenerateContent") {
-		r.Header.Set("Accept", "text/event-stream")
-	}
-	m.handler(gemini{})(w, r)
-}
-
 func (gemini) decode(header http.Header, body []byte) (Request, error) {
 	var wire struct {
 		Contents []geminiContent

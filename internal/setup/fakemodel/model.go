@@ -9,8 +9,13 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+
+	"reanchor/internal/agent/registry"
 )
 
 // Summary is what the model makes of any conversation: bland, as real summaries can be.
@@ -184,4 +189,37 @@ func toJSON(value any) string {
 		panic(err)
 	}
 	return string(data)
+}
+
+// PrepareHome furnishes the empty directory home so that the agents trust project, run the script's
+// commands unasked and talk only to m. It returns their whole environment, which takes nothing
+// but PATH from ours, so that no real key is within reach.
+func (m *Model) PrepareHome(home, project string) ([]string, error) {
+	env := []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8"}
+	for _, adapter := range registry.All() {
+		setup := adapter.OfflineSetup(m.URL, project)
+		env = append(env, setup.Env...)
+		for name, text := range setup.Files {
+			path := filepath.Join(home, name)
+			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+				return nil, err
+			}
+			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return env, nil
+}
+
+// serveGemini routes by the method that follows the model's name.
+func (m *Model) serveGemini(w http.ResponseWriter, r *http.Request) {
+	if strings.HasSuffix(r.URL.Path, ":countTokens") {
+		sendJSON(w, http.StatusOK, json.RawMessage(fmt.Sprintf(`{"totalTokens":%d}`, defaultTokens)))
+		return
+	}
+	if strings.HasSuffix(r.URL.Path, ":streamGenerateContent") {
+		r.Header.Set("Accept", "text/event-stream")
+	}
+	m.handler(gemini{})(w, r)
 }
