@@ -1,12 +1,19 @@
 package doctor
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
+	"time"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/fsutil"
 )
@@ -116,4 +123,67 @@ func tryLock(path string) error {
 		return errors.New("a lock that was held could be taken again")
 	}
 	return nil
+}
+
+const (
+	gitCheck check = "git"
+	// The newest thing that package repo gives git is --config-env.
+	gitMajor, gitMinor = 2, 31
+)
+
+func checkGit(ctx context.Context, limit time.Duration) Finding {
+	output, err := runHere(ctx, limit, "git", "version")
+	var major, minor int
+	_, unread := fmt.Sscanf(output, "git version %d.%d", &major, &minor)
+	var f Finding
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		f = gitCheck.finding(Failed, "not on PATH, so no brief can show the diff")
+	case err != nil:
+		f = gitCheck.finding(Failed, "`git version` failed: %v", err).withOutput(output)
+	case unread != nil:
+		f = gitCheck.finding(Failed, "`git version` names no version").withOutput(output)
+	case slices.Compare([]int{major, minor}, []int{gitMajor, gitMinor}) < 0:
+		f = gitCheck.finding(Failed, "%s is too old", output)
+	default:
+		return gitCheck.finding(OK, "%s", output)
+	}
+	return f.withFix("Install git %d.%d or later, and put it first on PATH.", gitMajor, gitMinor)
+}
+
+const configCheck check = "config"
+
+func checkConfig(dir string) []Finding {
+	root := store.Worktree(dir)
+	_, warnings := config.Load(root)
+	var findings []Finding
+	for _, warning := range warnings {
+		findings = append(findings, judgeWarning(warning))
+	}
+	for _, path := range config.Trustable(root) {
+		if path != config.ProjectFile(root) && !missing(path) && !config.TrustedNow(path) {
+			findings = append(findings, configCheck.finding(Warning, "%s is not trusted, and is not used", path).withFix("Read it, then run `reanchor trust`."))
+		}
+	}
+	if len(findings) > 0 {
+		return findings
+	}
+	files := slices.DeleteFunc([]string{filepath.Join(config.UserDir(), "config.yaml"), config.ProjectFile(root)}, func(path string) bool {
+		return !filepath.IsAbs(path) || missing(path)
+	})
+	if len(files) == 0 {
+		return []Finding{configCheck.finding(OK, "no file; the defaults apply")}
+	}
+	return []Finding{configCheck.finding(OK, "%s", strings.Join(files, ", "))}
+}
+
+// judgeWarning goes by the words of config.Load, to which nothing is fatal.
+func judgeWarning(warning string) Finding {
+	switch {
+	case strings.Contains(warning, "the file is ignored"):
+		return configCheck.finding(Failed, "%s", warning).withFix("Mend the file, or move it away: none is needed.")
+	case strings.Contains(warning, "`reanchor trust`"):
+		return configCheck.finding(Warning, "%s", warning)
+	}
+	return configCheck.finding(Warning, "%s", warning).withFix("Correct that line, or remove it.")
 }
