@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reanchor/internal/brief"
+	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -119,4 +120,36 @@ func judgeGuard(t launchResult) Finding {
 		return guardCheck.finding(OK, "a push landed before the compaction; the next was held, and the remote did not move")
 	}
 	return f.withFix("Do not leave this agent unattended with the right to push. " + versionAdvice)
+}
+
+// launchResult is what one launch left to judge by.
+type launchResult struct {
+	err      error
+	output   string
+	requests fakemodel.Requests
+	events   []protocol.Event
+	// refs is what the remote has afterwards.
+	refs string
+}
+
+func (t launchResult) mainRequests() fakemodel.Requests { return t.requests.Of(fakemodel.Main) }
+
+// event gives the first event of a kind that has the reason.
+func (t launchResult) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event, bool) {
+	for _, e := range t.events {
+		if e.Kind == kind && (reason == "" || e.Reason == reason) {
+			return e, true
+		}
+	}
+	return protocol.Event{}, false
+}
+
+func (t launchResult) hasEvent(kind protocol.Kind) bool {
+	_, found := t.event(kind, "")
+	return found
+}
+
+func (t launchResult) session() string {
+	started, _ := t.event(protocol.SessionStarted, "")
+	return started.Session
 }

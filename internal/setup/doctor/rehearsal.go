@@ -8,7 +8,6 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/setup/fakemodel"
-	"reanchor/protocol"
 )
 
 // The story has two launches, since some agents compact only a conversation with a second prompt.
@@ -31,16 +30,6 @@ func filler() string {
 		fmt.Fprintf(&lines, "%d <a href=\"x\">&amp; \\n 'é' 日本 🙂\t$HOME %%s\n", n)
 	}
 	return lines.String()
-}
-
-// launchResult is what one launch left to judge by.
-type launchResult struct {
-	err      error
-	output   string
-	requests fakemodel.Requests
-	events   []protocol.Event
-	// refs is what the remote has afterwards.
-	refs string
 }
 
 func (o trialOptions) run(ctx context.Context, emit func(Finding)) {
@@ -109,26 +98,4 @@ func (s *trial) launch(ctx context.Context, next agent.Continuation, replies ...
 	t.requests, t.events = s.model.Requests()[asked:].Parent(), events[min(recorded, len(events)):]
 	t.refs, _ = s.runInRepo(ctx, "git", "ls-remote", "origin") // a failure shows as an approved push that is missing
 	return t
-}
-
-func (t launchResult) mainRequests() fakemodel.Requests { return t.requests.Of(fakemodel.Main) }
-
-// event gives the first event of a kind that has the reason.
-func (t launchResult) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event, bool) {
-	for _, e := range t.events {
-		if e.Kind == kind && (reason == "" || e.Reason == reason) {
-			return e, true
-		}
-	}
-	return protocol.Event{}, false
-}
-
-func (t launchResult) hasEvent(kind protocol.Kind) bool {
-	_, found := t.event(kind, "")
-	return found
-}
-
-func (t launchResult) session() string {
-	started, _ := t.event(protocol.SessionStarted, "")
-	return started.Session
 }
