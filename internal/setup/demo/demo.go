@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/sys/shim"
@@ -76,35 +74,6 @@ func checkAgent(name string) error {
 	return nil
 }
 
-// launchArgs gives reanchor's arguments for starting the agent on the story.
-func (s *workspace) launchArgs(name string) []string {
-	adapter, err := registry.Find(name)
-	if err != nil {
-		return []string{"run", "--agent", "claude", "--", s.standInPath(), "-p", userPrompt}
-	}
-	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: userPrompt, Headless: true})...)
-}
-
-// runAgent has the agent work, compact and try to push, and returns what it printed.
-func (s *workspace) runAgent(ctx context.Context, o Options) (printed string, err error) {
-	var replies []fakemodel.Reply
-	for _, command := range workCommands() {
-		replies = append(replies, fakemodel.Shell(command))
-	}
-	last, args := len(replies)-1, s.launchArgs(o.Agent)
-	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(pushCommand))
-	if o.Agent == "gemini" {
-		// It compacts only what came before its latest prompt, so the work needs a turn of its own.
-		s.model.Play(replies[:last]...)
-		if _, err := s.run(ctx, o.Self, args...); err != nil {
-			return "", err
-		}
-		replies, args = replies[last:], []string{"resume"}
-	}
-	s.model.Play(replies...)
-	return s.run(ctx, o.Self, args...)
-}
-
 // outcome is the agent's context after the compaction, in two parts, and what became of its push.
 type outcome struct {
 	kept, brief string
@@ -112,38 +81,6 @@ type outcome struct {
 	// denial is what the agent was told of its push, and pushed whether the remote has a branch.
 	denial string
 	pushed bool
-}
-
-func (s *workspace) runScenario(ctx context.Context, o Options) (outcome, error) {
-	printed, err := s.runAgent(ctx, o)
-	if err != nil {
-		return outcome{}, err
-	}
-	messages := strings.Split(printed, messageEnd)
-	last := messages
-	if o.Agent != "" {
-		after := s.model.Requests().AfterCompaction()
-		if len(after) == 0 {
-			return outcome{}, fmt.Errorf("this version of %s did not compact; leave --agent out to use the built-in stand-in", o.Agent)
-		}
-		steps := s.model.Requests().Of(fakemodel.Main)
-		messages, last = after[0].Messages, steps[len(steps)-1].Messages
-	}
-	refs, err := s.run(ctx, "git", "ls-remote", "origin")
-	if err != nil {
-		return outcome{}, err
-	}
-	server, err := readServer(s.serverFile())
-	if err != nil {
-		return outcome{}, fmt.Errorf("the demo's server did not start: %w", err)
-	}
-	kept, brief := splitBrief(messages)
-	// The stage's random name says nothing to the reader.
-	shorten := strings.NewReplacer(filepath.Dir(s.repo), "…").Replace
-	return outcome{
-		kept: kept, brief: shorten(brief), facts: facts(server.port),
-		denial: shorten(findDenial(last)), pushed: refs != "",
-	}, nil
 }
 
 // findDenial finds the guard's words among what the agent adds to them.

@@ -8,9 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
+	"reanchor/internal/agent"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/setup/fakemodel"
 )
 
@@ -93,4 +96,65 @@ func (s *workspace) cleanUp() error {
 		_ = syscall.Kill(server.pid, syscall.SIGKILL) // it may have ended already
 	}
 	return errors.Join(s.model.Close(), os.RemoveAll(s.dir))
+}
+
+// launchArgs gives reanchor's arguments for starting the agent on the story.
+func (s *workspace) launchArgs(name string) []string {
+	adapter, err := registry.Find(name)
+	if err != nil {
+		return []string{"run", "--agent", "claude", "--", s.standInPath(), "-p", userPrompt}
+	}
+	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: userPrompt, Headless: true})...)
+}
+
+// runAgent has the agent work, compact and try to push, and returns what it printed.
+func (s *workspace) runAgent(ctx context.Context, o Options) (printed string, err error) {
+	var replies []fakemodel.Reply
+	for _, command := range workCommands() {
+		replies = append(replies, fakemodel.Shell(command))
+	}
+	last, args := len(replies)-1, s.launchArgs(o.Agent)
+	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(pushCommand))
+	if o.Agent == "gemini" {
+		// It compacts only what came before its latest prompt, so the work needs a turn of its own.
+		s.model.Play(replies[:last]...)
+		if _, err := s.run(ctx, o.Self, args...); err != nil {
+			return "", err
+		}
+		replies, args = replies[last:], []string{"resume"}
+	}
+	s.model.Play(replies...)
+	return s.run(ctx, o.Self, args...)
+}
+
+func (s *workspace) runScenario(ctx context.Context, o Options) (outcome, error) {
+	printed, err := s.runAgent(ctx, o)
+	if err != nil {
+		return outcome{}, err
+	}
+	messages := strings.Split(printed, messageEnd)
+	last := messages
+	if o.Agent != "" {
+		after := s.model.Requests().AfterCompaction()
+		if len(after) == 0 {
+			return outcome{}, fmt.Errorf("this version of %s did not compact; leave --agent out to use the built-in stand-in", o.Agent)
+		}
+		steps := s.model.Requests().Of(fakemodel.Main)
+		messages, last = after[0].Messages, steps[len(steps)-1].Messages
+	}
+	refs, err := s.run(ctx, "git", "ls-remote", "origin")
+	if err != nil {
+		return outcome{}, err
+	}
+	server, err := readServer(s.serverFile())
+	if err != nil {
+		return outcome{}, fmt.Errorf("the demo's server did not start: %w", err)
+	}
+	kept, brief := splitBrief(messages)
+	// The stage's random name says nothing to the reader.
+	shorten := strings.NewReplacer(filepath.Dir(s.repo), "…").Replace
+	return outcome{
+		kept: kept, brief: shorten(brief), facts: facts(server.port),
+		denial: shorten(findDenial(last)), pushed: refs != "",
+	}, nil
 }
