@@ -157,3 +157,43 @@ func modesLeftOn(output string) []string {
 	}
 	return modes
 }
+
+// dialogQuestion is in Claude Code's dialog.
+const dialogQuestion = "Do you want to proceed?"
+
+func (s screen) awaitDialog() {
+	s.w.Helper()
+	s.WaitScreen(dialogQuestion)
+	s.w.expect("the dialog", s.Screen()).has(heldNotice).lacks("ask again")
+}
+
+// pressUntil is for a key that Claude Code's dialog ignores at first.
+func (s screen) pressUntil(key, what string, done func(screen string) bool) {
+	s.w.Helper()
+	s.w.eventually(what, func() bool {
+		if done(s.Screen()) {
+			return true
+		}
+		s.Send(key)
+		return false
+	})
+}
+
+func dialogClosed(screen string) bool { return !strings.Contains(screen, dialogQuestion) }
+
+// answerDialog chooses an option by its number.
+func (s screen) answerDialog(number string) {
+	s.w.Helper()
+	s.awaitDialog()
+	s.pressUntil(number, "the dialog to close", dialogClosed)
+}
+
+// dismissDialog presses Escape once, when the dialog is seen to take keys: a spare pair would open another.
+func (s screen) dismissDialog() {
+	s.w.Helper()
+	const down, escape = "\x1b[B", "\x1b[27u"
+	s.awaitDialog()
+	s.pressUntil(down, "the selection to move", func(screen string) bool { return strings.Contains(screen, "❯ 2.") })
+	s.Send(escape)
+	s.WaitScreenFunc("without the dialog", dialogClosed)
+}
