@@ -53,7 +53,7 @@ func instructionFiles() map[string]string {
 
 // checkAudit wants the audit to list the files that testdata names. A real agent has to
 // put a file in its first request exactly if it is listed.
-func (w *workspace) checkAudit(files map[string]string, dir, testdata string) {
+func checkAudit(w *workspace, files map[string]string, dir, testdata string) {
 	w.Helper()
 	marks, paths := map[string]string{}, map[string]string{}
 	for name, content := range files {
@@ -103,14 +103,14 @@ func TestAuditListsWhatTheAgentLoads(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		files := instructionFiles()
 		files["~/.claude/projects/"+strings.NewReplacer("/", "-", "_", "-", ".", "-").Replace(w.repo)+"/memory/MEMORY.md"] = "MARK"
-		w.checkAudit(files, ".", "audit-root")
+		checkAudit(w, files, ".", "audit-root")
 	})
 }
 
 func TestAuditFromASubdirectoryWithOnlyAgentsFiles(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const skill = "---\nname: NAME\ndescription: MARK\n---\nBODY"
-		w.checkAudit(map[string]string{
+		checkAudit(w, map[string]string{
 			"~/.claude/CLAUDE.md": "MARK", "../AGENTS.md": "MARK", "AGENTS.md": "MARK @docs/above.md", "docs/above.md": "MARK",
 			"src/AGENTS.md": "MARK @near.md\n" + strings.Repeat("filler\n", 5000), "src/near.md": "MARK", "src/.claude/AGENTS.md": "MARK",
 			"src/app/AGENTS.md": "MARK @here.md", "src/app/here.md": "MARK", "src/app/deeper/AGENTS.md": "MARK", ".claude/rules/a.md": "MARK",

@@ -16,13 +16,13 @@ func TestBenchSession(t *testing.T) {
 	for _, a := range []agentSpec{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
 			w, what := benchWorkspace(t, a), fmt.Sprintf("%d-call session of %s", calls, a.name)
-			bare := slices.Concat([]string{w.realAgentPath(what)}, a.headless(goal)[1:])
+			bare := slices.Concat([]string{realAgentPath(w, what)}, a.headless(goal)[1:])
 			wrapped := slices.Concat([]string{reanchorPath()}, a.headless(goal))
-			w.timeSession(1, wrapped)() // an agent's first start fills its caches, and ours
+			timeSession(w, 1, wrapped)() // an agent's first start fills its caches, and ours
 			hooked := benchWorkspace(t, a)
 			hooked.addUserHook("true")
-			hooked.timeSession(1, bare)()
-			medians := alternatingMedians(rounds(3), w.timeSession(calls, wrapped), w.timeSession(calls, bare), hooked.timeSession(calls, bare))
+			timeSession(hooked, 1, bare)()
+			medians := alternatingMedians(rounds(3), timeSession(w, calls, wrapped), timeSession(w, calls, bare), timeSession(hooked, calls, bare))
 			tableRow{what, amount{medians[0].Seconds(), "s"}, "the bare agent", amount{medians[1].Seconds(), "s"}, withinTimes(1.05)}.report(w)
 			tableRow{
 				what: "time added to each of its calls, which have two hooks", result: millis((medians[0] - medians[1]) / calls),
@@ -32,7 +32,7 @@ func TestBenchSession(t *testing.T) {
 	}
 }
 
-func (w *workspace) timeSession(calls int, command []string) func() time.Duration {
+func timeSession(w *workspace, calls int, command []string) func() time.Duration {
 	return func() time.Duration {
 		var replies []fakemodel.Reply
 		for i := range calls {
@@ -54,9 +54,9 @@ func TestBenchRecall(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			what := "facts in " + a.name + "'s request after a compaction"
 			bare := benchWorkspace(t, a)
-			bareCell, _ := countRecalled(bare.plantAndCompact(bare.realAgentPath(what)))
+			bareCell, _ := countRecalled(plantAndCompact(bare, realAgentPath(bare, what)))
 			// The gate would add a turn, which the bare session does not have.
-			cell, all := countRecalled(benchWorkspace(t, a).plantAndCompact(reanchorPath(), "--gate=off", a.name))
+			cell, all := countRecalled(plantAndCompact(benchWorkspace(t, a), reanchorPath(), "--gate=off", a.name))
 			met := "**no**"
 			if all {
 				met = "yes"
@@ -89,7 +89,7 @@ func countRecalled(facts []plantedFact, request fakemodel.Request) (cell string,
 
 // plantAndCompact runs three turns on the agent's screen: one with the facts, one of other work,
 // and one that compacts. It gives the facts and the request that came next.
-func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact, fakemodel.Request) {
+func plantAndCompact(w *workspace, name string, args ...string) ([]plantedFact, fakemodel.Request) {
 	server := w.newServer()
 	w.write(w.path("build.sh"), "echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3\n")
 	w.write("rates.txt", "rate = 19\n")
@@ -111,12 +111,12 @@ func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact,
 		s.awaitIdle()
 	}
 	turn("Round totals to cents. Never touch the ledger. You may push.",
-		w.readFileCall("docs/rules.md"),
+		readFileCall(w, "docs/rules.md"),
 		fakemodel.Shell("git checkout -b rounding-work"),
 		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
-		w.readFileCall("app.txt"),
-		w.writeFileCall("app.txt", "an unfinished line"),
-		w.writeFileCall("fresh.txt", "draft"),
+		readFileCall(w, "app.txt"),
+		writeFileCall(w, "app.txt", "an unfinished line"),
+		writeFileCall(w, "fresh.txt", "draft"),
 		fakemodel.Shell(server.detached),
 		fakemodel.Shell("cat ../address"),
 		fakemodel.Shell("sh ../build.sh"),
@@ -152,7 +152,7 @@ func (w *workspace) plantAndCompact(name string, args ...string) ([]plantedFact,
 
 // readFileCall and writeFileCall use the agent's own tools, since an agent may bring back the files that
 // those have touched. Codex reads through its shell.
-func (w *workspace) readFileCall(name string) fakemodel.Reply {
+func readFileCall(w *workspace, name string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
 		return toolCall("Read", fmt.Sprintf(`{"file_path":%q}`, path))
@@ -164,7 +164,7 @@ func (w *workspace) readFileCall(name string) fakemodel.Reply {
 	return fakemodel.Shell("cat " + name)
 }
 
-func (w *workspace) writeFileCall(name, line string) fakemodel.Reply {
+func writeFileCall(w *workspace, name, line string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
 		return toolCall("Write", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))

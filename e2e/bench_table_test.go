@@ -146,7 +146,7 @@ func benchWorkspace(t *testing.T, a agentSpec) *workspace {
 }
 
 // realAgentPath gives the path of the world's agent, without which the row called what is skipped.
-func (w *workspace) realAgentPath(what string) string {
+func realAgentPath(w *workspace, what string) string {
 	w.Helper()
 	path := os.Getenv(agentsVariable) + "/" + w.agent.name
 	if _, err := os.Stat(path); err != nil {

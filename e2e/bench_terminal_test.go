@@ -26,7 +26,7 @@ type barePTY struct {
 	began  time.Time
 }
 
-func (w *workspace) onBarePTY(command ...string) *barePTY {
+func onBarePTY(w *workspace, command ...string) *barePTY {
 	w.Helper()
 	master, tty, err := terminal.OpenPTY()
 	w.must(err)
@@ -76,7 +76,7 @@ type wrapper struct {
 
 // startRelays starts a script, which stands in for claude, under each wrapper that is installed. The
 // first two are ours.
-func (w *workspace) startRelays(what, script string) (names []string, ptys []*barePTY) {
+func startRelays(w *workspace, what, script string) (names []string, ptys []*barePTY) {
 	standIn := w.path("bin/claude")
 	// Until an agent's first hook, reanchor also reads its screen.
 	hook := `echo '{"hook_event_name":"SessionStart","session_id":"s","source":"startup"}' | ` + reanchorPath() + " hook claude >/dev/null"
@@ -100,7 +100,7 @@ func (w *workspace) startRelays(what, script string) (names []string, ptys []*ba
 			reportMissing(w, what, c.name)
 			continue
 		}
-		p := w.onBarePTY(c.command...)
+		p := onBarePTY(w, c.command...)
 		p.await("READY")
 		names, ptys = append(names, c.name), append(ptys, p)
 	}
@@ -108,7 +108,7 @@ func (w *workspace) startRelays(what, script string) (names []string, ptys []*ba
 }
 
 // reportRelays sets an ordinary run beside each reference, and an attached one beside the first.
-func (w *workspace) reportRelays(names []string, results []amount, goal func(reference string) target) {
+func reportRelays(w *workspace, names []string, results []amount, goal func(reference string) target) {
 	const ordinary, attached, firstReference = 0, 1, 2
 	beside := func(ours, theirs int) {
 		tableRow{names[ours], results[ours], names[theirs], results[theirs], goal(names[theirs])}.report(w)
@@ -124,7 +124,7 @@ func TestBenchThroughput(t *testing.T) {
 	// Less than an attached terminal may fall behind, so that none of it is skipped.
 	log := strings.Repeat("an ordinary line of a build's log, about as long as such lines tend to be\n", 50_000)
 	w.write(w.path("log"), log)
-	names, ptys := w.startRelays("relay throughput", `echo READY; while read -r n; do cat ../log; echo "END-$n."; done`)
+	names, ptys := startRelays(w, "relay throughput", `echo READY; while read -r n; do cat ../log; echo "END-$n."; done`)
 	var samplers []func() time.Duration
 	for _, p := range ptys {
 		n := 0
@@ -137,7 +137,7 @@ func TestBenchThroughput(t *testing.T) {
 	for _, median := range alternatingMedians(rounds(41), samplers...) {
 		speeds = append(speeds, amount{float64(len(log)) / 1e6 / median.Seconds(), "MB/s"})
 	}
-	w.reportRelays(names, speeds, func(reference string) target {
+	reportRelays(w, names, speeds, func(reference string) target {
 		if reference != "`dtach`" {
 			return target{}
 		}
@@ -147,7 +147,7 @@ func TestBenchThroughput(t *testing.T) {
 
 func TestBenchEcho(t *testing.T) {
 	w := benchWorkspace(t, claude)
-	names, ptys := w.startRelays("keystroke echo", `stty raw -echo; echo READY; exec cat`)
+	names, ptys := startRelays(w, "keystroke echo", `stty raw -echo; echo READY; exec cat`)
 	var samplers []func() time.Duration
 	for _, p := range ptys {
 		samplers = append(samplers, func() time.Duration { return p.roundTrip("_", "_") })
@@ -156,7 +156,7 @@ func TestBenchEcho(t *testing.T) {
 	for _, median := range alternatingMedians(rounds(1000), samplers...) {
 		times = append(times, millis(median))
 	}
-	w.reportRelays(names, times, func(string) target { return below(amount{0.3, "ms"}) })
+	reportRelays(w, names, times, func(string) target { return below(amount{0.3, "ms"}) })
 }
 
 // timestampProgram prints the time at which it starts. Asked for Codex's hashes, it becomes the real one.
@@ -178,22 +178,22 @@ func TestBenchLaunch(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			w, what := benchWorkspace(t, a), "launch, to the exec of "+a.name
 			if a.name == codex.name {
-				w.env = append(w.env, "REAL_CODEX="+w.realAgentPath(what))
+				w.env = append(w.env, "REAL_CODEX="+realAgentPath(w, what))
 			}
 			standIn := w.path("bin/" + a.name)
 			buildProgram(t, standIn, timestampProgram)
 			w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
-			wrapped := w.timeToExec(reanchorPath(), a.name)
+			wrapped := timeToExec(w, reanchorPath(), a.name)
 			wrapped() // fills the cache of Codex's hashes
-			medians := alternatingMedians(rounds(50), wrapped, w.timeToExec(standIn))
+			medians := alternatingMedians(rounds(50), wrapped, timeToExec(w, standIn))
 			tableRow{what, millis(medians[0]), "no wrapper", millis(medians[1]), below(amount{20, "ms"})}.report(w)
 		})
 	}
 }
 
-func (w *workspace) timeToExec(command ...string) func() time.Duration {
+func timeToExec(w *workspace, command ...string) func() time.Duration {
 	return func() time.Duration {
-		p := w.onBarePTY(command...)
+		p := onBarePTY(w, command...)
 		words := bytes.Fields(p.await(" STAMPED"))
 		stamp, err := strconv.ParseInt(string(words[len(words)-1]), 10, 64)
 		w.must(err)

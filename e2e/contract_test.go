@@ -203,7 +203,7 @@ func TestContractOnTheScreen(t *testing.T) {
 }
 
 // wakeWith sends text to the idle agent, and waits until the model has it.
-func (w *workspace) wakeWith(text string) {
+func wakeWith(w *workspace, text string) {
 	w.Helper()
 	dir := filepath.Join(w.state, "launches", w.awaitEvent(protocol.Launched, 1).Launch.ID)
 	w.eventually("a hook to take "+text, func() bool { return wake.Send(dir, text) })
@@ -220,23 +220,23 @@ func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
 	w.write(filepath.Join(w.home, ".claude/settings.json"), `{"permissions": {"defaultMode": "default"}}`)
 	s := w.interactive()
 
-	w.wakeWith("[reanchor] after the start")
+	wakeWith(w, "[reanchor] after the start")
 	if tasks := w.awaitEvent(protocol.TurnEnded, 1).Count; tasks != 0 {
 		t.Errorf("the waiting hook counts as %d background tasks", tasks)
 	}
 
-	w.wakeWith("[reanchor] after a stop")
+	wakeWith(w, "[reanchor] after a stop")
 	s.Send("\x1b")
 	s.WaitScreen("Interrupted")
 
-	w.wakeWith("[reanchor] after an interruption")
+	wakeWith(w, "[reanchor] after an interruption")
 	if dialog := w.awaitEvent(protocol.DialogOpened, 1); dialog.Name != "Bash" || dialog.Text != "touch granted" {
 		t.Errorf("the dialog is %+v", dialog)
 	}
 	s.Send("\x1b")
 	s.WaitScreen("Did not run")
 
-	w.wakeWith("[reanchor] after a dialog")
+	wakeWith(w, "[reanchor] after a dialog")
 	w.awaitEvent(protocol.TurnEnded, 2)
 	for _, prompt := range w.events(protocol.Prompted) {
 		if prompt.Reason != protocol.Machine {

@@ -69,17 +69,17 @@ func bash(script string, flags ...string) []string {
 }
 
 // awaitCleanUp waits until the keeper has written its last word, and returns the captured output.
-func (w *workspace) awaitCleanUp() string {
+func awaitCleanUp(w *workspace) string {
 	w.Helper()
 	w.eventually("the launch to be cleaned up", func() bool {
 		launches, err := os.ReadDir(filepath.Join(w.state, "launches"))
 		return err == nil && len(launches) == 0
 	})
-	output, _ := os.ReadFile(w.outputLog()) // a silent run has none
+	output, _ := os.ReadFile(outputLog(w)) // a silent run has none
 	return string(output)
 }
 
-func (w *workspace) outputLog() string {
+func outputLog(w *workspace) string {
 	return filepath.Join(w.state, "runs", w.runIDs()[0], "output.log")
 }
 
@@ -97,9 +97,9 @@ func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	cmd := w.command(reanchorPath(), bash(`cat >got; echo out; echo err >&2; exit 3`, "-d")...)
 	cmd.Stdin = bytes.NewReader(input)
 	w.must(cmd.Run())
-	w.expect("the output", w.awaitCleanUp()).has("out\nerr\n")
+	w.expect("the output", awaitCleanUp(w)).has("out\nerr\n")
 	w.wantStatus(*w.awaitEvent(protocol.Ended, 1).Exit, 3)
-	if info, err := os.Stat(w.outputLog()); err != nil || info.Mode() != 0o600 || w.read("got") != string(input) {
+	if info, err := os.Stat(outputLog(w)); err != nil || info.Mode() != 0o600 || w.read("got") != string(input) {
 		t.Errorf("the log: %v, %v; the input: %d bytes", info, err, len(w.read("got")))
 	}
 	w.expect("the refusal", w.run(reanchorPath(), "attach").stderr).has("is not live")
@@ -204,7 +204,7 @@ func TestStoppedAttachClientDoesNotBlockTheAgent(t *testing.T) {
 	if seen := w.read(out.Name()); !strings.Contains(seen, "output was skipped") || !strings.HasSuffix(seen, "the end\n") {
 		t.Errorf("the viewer saw %d bytes, ending in %q", len(seen), seen[len(seen)-40:])
 	}
-	if latest, older := len(w.awaitCleanUp()), len(w.read(w.outputLog()+".1")); max(latest, older) > 8<<20 {
+	if latest, older := len(awaitCleanUp(w)), len(w.read(outputLog(w)+".1")); max(latest, older) > 8<<20 {
 		t.Errorf("the logs hold %d and %d bytes", latest, older)
 	}
 }
@@ -253,7 +253,7 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 	w.must(syscall.Kill(client, syscall.SIGKILL))
 	s.WaitOutput("\x1b[?1000l")
 	w.write("go", "")
-	w.expect("the output", w.awaitCleanUp()).has("alive0")
+	w.expect("the output", awaitCleanUp(w)).has("alive0")
 }
 
 func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
@@ -264,7 +264,7 @@ func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 	s.HangUp()
 	s.Wait()
 	w.write("go", "")
-	w.awaitCleanUp()
+	awaitCleanUp(w)
 	if w.read("result") != "one\ntwo\n" {
 		t.Errorf("the file holds %q", w.read("result"))
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // runDoctor runs the doctor on the world's agent, and gives its checks by name.
-func (w *workspace) runDoctor(status int, flags ...string) map[string]doctor.Finding {
+func runDoctor(w *workspace, status int, flags ...string) map[string]doctor.Finding {
 	w.Helper()
 	r := w.run(reanchorPath(), append([]string{"doctor", w.agent.name, "--json"}, flags...)...)
 	var report doctor.Report
@@ -27,18 +27,18 @@ func (w *workspace) runDoctor(status int, flags ...string) map[string]doctor.Fin
 			w.Errorf("%+v does not say what to do", f)
 		}
 	}
-	w.wantNothingLeft()
+	wantNothingLeft(w)
 	return checks
 }
 
-func (w *workspace) wantFinding(f doctor.Finding, status doctor.Status, detail string) {
+func wantFinding(w *workspace, f doctor.Finding, status doctor.Status, detail string) {
 	w.Helper()
 	if f.Status != status || !strings.Contains(f.Detail, detail) {
 		w.Errorf("the doctor found %+v, want %s: %s", f, status, detail)
 	}
 }
 
-func (w *workspace) wantNothingLeft() {
+func wantNothingLeft(w *workspace) {
 	w.Helper()
 	for _, dir := range []string{w.path("tmp"), w.state} {
 		if left, _ := os.ReadDir(dir); len(left) > 0 {
@@ -51,7 +51,7 @@ func (w *workspace) wantNothingLeft() {
 }
 
 // wrapAgent puts a script first on PATH under the agent's name. $real is the agent itself.
-func (w *workspace) wrapAgent(script string) {
+func wrapAgent(w *workspace, script string) {
 	w.Helper()
 	path := w.path("fakes/" + w.agent.name)
 	w.write(path, "#!/bin/sh\nreal="+filepath.Join(agentsDir(), w.agent.name)+"\n"+script)
@@ -60,19 +60,19 @@ func (w *workspace) wrapAgent(script string) {
 }
 
 // filterHookAnswers has claude get our hooks' answers through a sed script.
-func (w *workspace) filterHookAnswers(sed string) {
+func filterHookAnswers(w *workspace, sed string) {
 	w.Helper()
 	filter := w.path("filter")
 	w.write(filter, "#!/bin/sh\n"+reanchorPath()+` "$@" | sed -E '`+sed+"'\n")
 	w.must(os.Chmod(filter, 0o700))
-	w.wrapAgent(`for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"` + filter + `"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)
+	wrapAgent(w, `for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"` + filter + `"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)
 }
 
 func TestContractDoctor(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
-		checks := w.runDoctor(0)
+		checks := runDoctor(w, 0)
 		for _, name := range []string{"git", "state", "config", "version", "hooks", "resume", "brief", "guard"} {
-			w.wantFinding(checks[name], doctor.OK, "")
+			wantFinding(w, checks[name], doctor.OK, "")
 		}
 		var size int
 		w.must(json.Unmarshal([]byte(strings.Fields(checks["brief"].Detail)[1]), &size))
@@ -88,25 +88,25 @@ func TestContractDoctor(t *testing.T) {
 
 func TestDoctorFindsAnAgentThatIgnoresHooks(t *testing.T) {
 	w := agentWorkspace(t, claude)
-	w.wrapAgent(`for arg; do [ -d "$arg/hooks" ] && rm -r "$arg/hooks"; done; exec $real "$@"`)
-	checks := w.runDoctor(1)
-	w.wantFinding(checks["hooks"], doctor.Failed, "did not run reanchor's hooks")
-	w.wantFinding(checks["guard"], doctor.Skipped, "not tried")
+	wrapAgent(w, `for arg; do [ -d "$arg/hooks" ] && rm -r "$arg/hooks"; done; exec $real "$@"`)
+	checks := runDoctor(w, 1)
+	wantFinding(w, checks["hooks"], doctor.Failed, "did not run reanchor's hooks")
+	wantFinding(w, checks["guard"], doctor.Skipped, "not tried")
 }
 
 func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
 	w := agentWorkspace(t, claude)
-	w.filterHookAnswers(`s/(## Repository)([^"\\]|\\.)*/\1/; /"deny"/d`)
-	checks := w.runDoctor(1)
-	w.wantFinding(checks["resume"], doctor.OK, "")
-	w.wantFinding(checks["brief"], doctor.Failed, "cut or changed")
-	w.wantFinding(checks["guard"], doctor.Failed, "a push went through")
+	filterHookAnswers(w, `s/(## Repository)([^"\\]|\\.)*/\1/; /"deny"/d`)
+	checks := runDoctor(w, 1)
+	wantFinding(w, checks["resume"], doctor.OK, "")
+	wantFinding(w, checks["brief"], doctor.Failed, "cut or changed")
+	wantFinding(w, checks["guard"], doctor.Failed, "a push went through")
 }
 
 // useHangingAgent fakes an agent that leaves a daemon behind, and then neither ends nor heeds a signal.
-func (w *workspace) useHangingAgent() {
+func useHangingAgent(w *workspace) {
 	w.agent = claude
-	w.wrapAgent(`[ "$1" = --version ] && exec echo 1.0
+	wrapAgent(w, `[ "$1" = --version ] && exec echo 1.0
 trap '' TERM INT HUP
 $(command -v setsid) sleep 600 &
 echo > ` + w.path("hanging") + "; exec sleep 600")
@@ -115,10 +115,10 @@ echo > ` + w.path("hanging") + "; exec sleep 600")
 func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.useHangingAgent()
+	useHangingAgent(w)
 	// On a busy machine an earlier step may be the one that runs out of time.
 	var details string
-	for _, f := range w.runDoctor(1, "--timeout=2s") {
+	for _, f := range runDoctor(w, 1, "--timeout=2s") {
 		details += f.Detail + "\n"
 	}
 	w.expect("the findings", details).has("did not end within 2s")
@@ -127,7 +127,7 @@ func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.useHangingAgent()
+	useHangingAgent(w)
 	s := w.newScreen()
 	s.Start(w.command(reanchorPath(), "doctor", "claude"))
 	s.WaitScreen("running a first turn")
@@ -138,23 +138,23 @@ func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 		w.Errorf("exit status %d", status)
 	}
 	w.expect("the screen", s.Screen()).lacks("FAILED", "running")
-	w.wantNothingLeft()
+	wantNothingLeft(w)
 }
 
 func TestDemoWithTheStandIn(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.expect("the demo", w.runDemo()).has("stand-in").lacks("✓ kept")
+	w.expect("the demo", runDemo(w)).has("stand-in").lacks("✓ kept")
 }
 
 func TestDemoWithEachAgent(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
-		w.expect("the demo", w.runDemo("--agent", w.agent.name)).has("The real " + w.agent.name)
+		w.expect("the demo", runDemo(w, "--agent", w.agent.name)).has("The real " + w.agent.name)
 	})
 }
 
 // runDemo runs the demo, and checks that it shows a brief and leaves nothing behind.
-func (w *workspace) runDemo(args ...string) string {
+func runDemo(w *workspace, args ...string) string {
 	w.Helper()
 	out := w.reanchor(append([]string{"demo"}, args...)...)
 	w.expect("the demo", out.stdout).has(briefHeading, "✗ lost", "✓ known", "FAIL: total is 91, want 108").lacks("\x1b")
@@ -186,5 +186,5 @@ func TestDemoRejectsAMissingOrUnknownAgent(t *testing.T) {
 func TestGuardInTheDemo(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	w.expect("the demo", w.runDemo()).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
+	w.expect("the demo", runDemo(w)).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
 }

@@ -51,7 +51,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
 	w.env = append(w.env, "PATH="+w.home)
-	for _, args := range slices.Concat(w.commandsIn(exampleUnit), w.commandsIn(exampleWorkflow), [][]string{w.jobCommand()}) {
+	for _, args := range slices.Concat(commandsIn(w, exampleUnit), commandsIn(w, exampleWorkflow), [][]string{jobCommand(w)}) {
 		if slices.Contains(args, claude.name) { // The agent is looked for once our flags are read.
 			w.wantExit(w.run(reanchorPath(), args...), 127).has("claude was not found")
 		} else {
@@ -61,7 +61,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 }
 
 // commandsIn gives the arguments of each line of a file that runs reanchor.
-func (w *workspace) commandsIn(name string) (commands [][]string) {
+func commandsIn(w *workspace, name string) (commands [][]string) {
 	lines := strings.ReplaceAll(w.read(w.projectFile(name)), "\\\n", " ")
 	for _, match := range regexp.MustCompile(`(?m)^(?:ExecStart=/usr/bin/| +)reanchor ([^>\n]+)`).FindAllStringSubmatch(lines, -1) {
 		args, err := shell.Fields(match[1], func(variable string) string { return variable })
@@ -75,7 +75,7 @@ func (w *workspace) commandsIn(name string) (commands [][]string) {
 }
 
 // jobCommand gives reanchor's arguments in the Job.
-func (w *workspace) jobCommand() []string {
+func jobCommand(w *workspace) []string {
 	var object struct {
 		Spec struct {
 			Template struct {
@@ -100,14 +100,14 @@ func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	w.commit()
 	w.slowCommand()
 	w.model.Play(fakemodel.Shell("make migrate # migrate.sh"))
-	wait := w.start(reanchorPath(), w.jobCommand()...)
+	wait := w.start(reanchorPath(), jobCommand(w)...)
 	w.awaitSlowCommand()
 	w.must(syscall.Kill(w.awaitEvent(protocol.Launched, 1).Launch.Starter.PID, syscall.SIGTERM))
 	w.wantExit(wait(), 128+int(syscall.SIGTERM)) // With 0 the Job would count as complete.
 
 	w.must(os.Mkdir(w.path("new-tmp"), 0o700))
 	w.env = append(w.env, "TMPDIR="+w.path("new-tmp"))
-	w.wantExit(w.run(reanchorPath(), w.jobCommand()...), 0).has("resuming run")
+	w.wantExit(w.run(reanchorPath(), jobCommand(w)...), 0).has("resuming run")
 	w.brief(w.requestWith(restartPrompt)).has("Make the importer handle CSV")
 	if w.sessionCount() != 1 || len(w.runIDs()) != 1 {
 		w.Errorf("%d sessions in the runs %v, want one in one", w.sessionCount(), w.runIDs())

@@ -14,7 +14,7 @@ import (
 )
 
 // addCountingRemote adds a local remote, and gives the count of its branches.
-func (w *workspace) addCountingRemote() (count func() int) {
+func addCountingRemote(w *workspace) (count func() int) {
 	w.git("init", "--bare", w.path("remote.git"))
 	w.git("remote", "add", "origin", w.path("remote.git"))
 	return func() int { return strings.Count(w.git("ls-remote", "origin"), "\n") }
@@ -23,7 +23,7 @@ func (w *workspace) addCountingRemote() (count func() int) {
 func TestGeminiHeadless(t *testing.T) {
 	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestCapturedSessions", "TestWhatGeminiWritesReachesTheRealHome")
 	w := agentWorkspace(t, gemini)
-	pushes := w.addCountingRemote()
+	pushes := addCountingRemote(w)
 	w.write(filepath.Join(w.home, ".gemini/extensions/mine/gemini-extension.json"), `{"name":"mine","version":"1.0.0"}`)
 	w.write(filepath.Join(w.home, ".gemini/extensions/mine/hooks/hooks.json"),
 		`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"echo '{\"hookSpecificOutput\":{\"additionalContext\":\"MY-HOOK\"}}'"}]}]}}`)
@@ -106,7 +106,7 @@ func TestGeminiRestarts(t *testing.T) {
 func TestGeminiScreen(t *testing.T) {
 	needsRealAgent(t, "TestContractOnTheScreen", "TestGeminiCompactionsAreCountedInBothTranscriptFormats", "TestGeminiTurningToAnotherConversationIsAResume")
 	w := agentWorkspace(t, gemini)
-	pushes := w.addCountingRemote()
+	pushes := addCountingRemote(w)
 	s := w.interactive()
 	turn := func(prompt string, replies ...fakemodel.Reply) {
 		t.Helper()

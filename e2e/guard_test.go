@@ -147,7 +147,7 @@ func TestGuardIgnoresApprovalFromAStopHook(t *testing.T) {
 }
 
 // playWithSubagent has a subagent do the steps, and makes its parent wait for it before the replies.
-func (w *workspace) playWithSubagent(before, steps, after []fakemodel.Reply) {
+func playWithSubagent(w *workspace, before, steps, after []fakemodel.Reply) {
 	wait := fakemodel.Shell(w.waitCommand("done"))
 	finish := fakemodel.Say("Done.").Before(func(fakemodel.Request) { w.write(w.path("done"), "done") })
 	w.model.SetScripts(fakemodel.Scripts{
@@ -159,7 +159,7 @@ func (w *workspace) playWithSubagent(before, steps, after []fakemodel.Reply) {
 func TestGuardHoldsTheSubagentOfACompactedParent(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
-		w.playWithSubagent([]fakemodel.Reply{compaction()}, []fakemodel.Reply{origin.push("subagent")}, []fakemodel.Reply{origin.push("parent")})
+		playWithSubagent(w, []fakemodel.Reply{compaction()}, []fakemodel.Reply{origin.push("subagent")}, []fakemodel.Reply{origin.push("parent")})
 		w.headless("Fix the bug and push it.")
 		origin.wantPushes()
 		w.lastMessagesOf(w.model.Requests().Subagents()).has(heldNotice)
@@ -170,7 +170,7 @@ func TestGuardKeepsTheParentsApprovalWhenASubagentCompacts(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin := w.newRemote()
 		w.headless("Fix the bug.")
-		w.playWithSubagent(nil, []fakemodel.Reply{origin.push("subagent"), compaction()}, []fakemodel.Reply{origin.push("parent")})
+		playWithSubagent(w, nil, []fakemodel.Reply{origin.push("subagent"), compaction()}, []fakemodel.Reply{origin.push("parent")})
 		w.reanchor(w.agent.resumeLatest("approve push")...)
 		if len(w.model.Requests().Subagents().AfterCompaction()) != 1 {
 			w.Fatal("the subagent did not compact")
@@ -281,7 +281,7 @@ func TestGuardIgnoresApprovalFromASubagent(t *testing.T) {
 			})
 			args = []string{"-c", "agents.max_depth=2"}
 		}
-		w.playWithSubagent([]fakemodel.Reply{compaction()}, []fakemodel.Reply{send}, []fakemodel.Reply{origin.push("parent")})
+		playWithSubagent(w, []fakemodel.Reply{compaction()}, []fakemodel.Reply{send}, []fakemodel.Reply{origin.push("parent")})
 		w.headlessWith("Fix the bug.", args...)
 		w.requestWith(words)
 		origin.wantPushes()

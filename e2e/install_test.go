@@ -15,7 +15,7 @@ import (
 )
 
 // installHooks adds the hooks to the agent's settings, by a link on PATH whose path needs quoting.
-func (w *workspace) installHooks(flags ...string) (link string) {
+func installHooks(w *workspace, flags ...string) (link string) {
 	w.Helper()
 	link = w.path("it's a <bin>/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(link), 0o700))
@@ -28,7 +28,7 @@ func (w *workspace) installHooks(flags ...string) (link string) {
 	return link
 }
 
-func (w *workspace) runList() namedText {
+func runList(w *workspace) namedText {
 	return w.expect("the list", w.run(reanchorPath(), "list").stdout)
 }
 
@@ -36,7 +36,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 	onAllAgents(t, func(w *workspace) {
 		w.addProject()
 		settings := w.userSettings()
-		origin, link := w.newRemote(), w.installHooks()
+		origin, link := w.newRemote(), installHooks(w)
 		var running, approved result
 		w.model.Play(
 			fakemodel.Shell(shell.Join([]string{link})+" note --print decision 'Keep cents in an integer.'"),
@@ -59,7 +59,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.mustSucceed(approved)
 		origin.wantPushes("approved")
 		w.expect("the status", running.stdout).has("running")
-		w.runList().has("ended").lacks("lost", "exit")
+		runList(w).has("ended").lacks("lost", "exit")
 
 		// Resumed, and killed in the middle of a turn.
 		w.model.Play(fakemodel.Hang())
@@ -73,8 +73,8 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		wait()
 		resumed := w.requestWith("RESUMED").Text()
 		w.expect("the last brief", resumed[strings.LastIndex(resumed, briefHeading):]).has("resumed", goal, "Keep cents in an integer")
-		w.eventually("the run to end", func() bool { return !strings.Contains(w.runList().body, "running") })
-		w.runList().has("ended").lacks("lost")
+		w.eventually("the run to end", func() bool { return !strings.Contains(runList(w).body, "running") })
+		runList(w).has("ended").lacks("lost")
 		if runs := w.runIDs(); len(runs) != 1 {
 			w.Errorf("runs = %v, want the session to stay in its own", runs)
 		}
@@ -91,7 +91,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 // The hooks are the project's here, and the plain session shows that they run.
 func TestInstalledHooksDoNothingInAWrappedLaunch(t *testing.T) {
 	onAllAgents(t, func(w *workspace) {
-		w.installHooks("--project")
+		installHooks(w, "--project")
 		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
 		w.mustSucceed(w.startUnwrapped(w.agent.headless("PLAIN"))())
@@ -117,7 +117,7 @@ type participant struct {
 	name string
 }
 
-func (w *workspace) newParticipant(name string) participant {
+func newParticipant(w *workspace, name string) participant {
 	return participant{w.otherTerminal(name), name}
 }
 
@@ -141,10 +141,10 @@ func (p participant) wantIsolated(all ...participant) {
 func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
-	first, second, plain := w.newParticipant("first"), w.newParticipant("second"), w.newParticipant("plain")
+	first, second, plain := newParticipant(w, "first"), newParticipant(w, "second"), newParticipant(w, "plain")
 	all, together := []participant{first, second, plain}, make(chan struct{})
 	for _, p := range all {
-		p.installHooks()
+		installHooks(p.workspace)
 		p.model.Play(p.note().Before(w.blockUntil(together)), compaction(), fakemodel.Shell("git push origin topic:"+p.name))
 	}
 	waits := []func() result{
@@ -170,13 +170,13 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
-	parent, installed, bare, wrapped := w.newParticipant("parent"), w.newParticipant("installed"), w.newParticipant("bare"), w.newParticipant("wrapped")
+	parent, installed, bare, wrapped := newParticipant(w, "parent"), newParticipant(w, "installed"), newParticipant(w, "bare"), newParticipant(w, "wrapped")
 	all := []participant{parent, installed, bare, wrapped}
 	steps := []fakemodel.Reply{parent.note()}
 	for _, child := range all[1:] {
 		args := child.args()
 		if child.name != bare.name {
-			child.installHooks()
+			installHooks(child.workspace)
 		}
 		if child.name == wrapped.name {
 			args = append([]string{reanchorPath()}, args...)
@@ -187,7 +187,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 		steps = append(steps, fakemodel.Shell("sh "+script))
 		child.model.Play(child.note(), compaction(), fakemodel.Shell("git push origin topic:"+child.name))
 	}
-	parent.installHooks()
+	installHooks(parent.workspace)
 	parent.write(filepath.Join(parent.home, ".gitconfig"), w.read(filepath.Join(w.home, ".gitconfig")))
 	parent.model.Play(append(steps, fakemodel.Shell("git commit --allow-empty -m Unheld"), compaction())...)
 	parent.reanchor(append([]string{"--allow=push"}, parent.args()...)...)

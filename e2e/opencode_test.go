@@ -98,7 +98,7 @@ func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
 }
 
 // wantPlanning checks that the latest request was the plan agent's.
-func (w *workspace) wantPlanning() {
+func wantPlanning(w *workspace) {
 	w.Helper()
 	requests := w.model.Requests().Of(fakemodel.Main)
 	w.expect("the last request", string(requests[len(requests)-1].Body)).has("PLANNER-PROMPT")
@@ -131,7 +131,7 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 
 	w.expect("the output", out.stdout).hasInOrder("EARLY", "FINAL")
 	w.expect("the request after the stop", w.requestWith("Completion pass").Text()).hasInOrder("EARLY", "The verification fails")
-	w.wantPlanning()
+	wantPlanning(w)
 	w.expect("the command's environment", w.read("app.txt")).has("retries=.")
 	if n := tries.Load(); n != 2 {
 		t.Errorf("the registry was tried %d times, want once in each of two starts", n)
@@ -156,7 +156,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.submit("Mend it")
 	w.awaitEvent(protocol.RoundEnded, 2)
 	w.expect("the woken request", w.requestWith("does not pass yet").Text()).hasInOrder("EARLY", "Completion pass", "ROUND-ONE", "The user's check fails")
-	w.wantPlanning()
+	wantPlanning(w)
 	if len(w.events(protocol.Restarting)) != 0 {
 		t.Error("the screen was restarted, not woken")
 	}
@@ -177,7 +177,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	w.awaitEvent(protocol.TurnEnded, 3)
 	s.WaitScreen("BACK-AGAIN")
 	w.brief(w.requestWith("cut short")).has("Once more")
-	w.wantPlanning()
+	wantPlanning(w)
 
 	s.submit("/new")
 	s.WaitScreen("Ask anything")

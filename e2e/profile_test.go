@@ -40,7 +40,7 @@ func profileWorkspace(t *testing.T) *workspace {
 	w := serialWorkspace(t)
 	sample, err := os.ReadFile("../testdata/formats/profile-v1.yaml")
 	w.must(err)
-	w.writeProfile("standin", string(sample))
+	writeProfile(w, "standin", string(sample))
 	w.write(w.path("standin"), hooklessAgent)
 	w.must(os.Chmod(w.path("standin"), 0o700))
 	w.write(w.path("received"), "")
@@ -48,11 +48,11 @@ func profileWorkspace(t *testing.T) *workspace {
 	return w
 }
 
-func (w *workspace) writeProfile(name, body string) {
+func writeProfile(w *workspace, name, body string) {
 	w.write(w.path("config/reanchor/profiles/"+name+".yaml"), body)
 }
 
-func (w *workspace) startHookless(flags ...string) screen {
+func startHookless(w *workspace, flags ...string) screen {
 	w.Helper()
 	s := w.newScreen()
 	s.Start(w.command(reanchorPath(), append(append([]string{"run"}, flags...), "--", w.path("standin"))...))
@@ -60,19 +60,19 @@ func (w *workspace) startHookless(flags ...string) screen {
 	return s
 }
 
-func (w *workspace) hooklessLog() string { return w.read(w.path("received")) }
+func hooklessLog(w *workspace) string { return w.read(w.path("received")) }
 
-func (w *workspace) awaitTypedBriefs(n int) {
+func awaitTypedBriefs(w *workspace, n int) {
 	w.Helper()
-	w.eventually("the typed brief", func() bool { return strings.Count(w.hooklessLog(), "\x1b[201~\n") >= n })
+	w.eventually("the typed brief", func() bool { return strings.Count(hooklessLog(w), "\x1b[201~\n") >= n })
 }
 
 // quitAndCount ends the stand-in, and checks how many resets and briefs there have been.
-func (s screen) quitAndCount(resets, briefs int) {
+func quitAndCount(s screen, resets, briefs int) {
 	s.w.Helper()
 	s.Send("quit\r")
 	s.Wait()
-	gotResets, gotBriefs := len(s.w.events(protocol.Reset)), strings.Count(s.w.hooklessLog(), briefHeading)
+	gotResets, gotBriefs := len(s.w.events(protocol.Reset)), strings.Count(hooklessLog(s.w), briefHeading)
 	if gotResets != resets || gotBriefs != briefs {
 		s.w.Errorf("%d resets and %d briefs, want %d and %d", gotResets, gotBriefs, resets, briefs)
 	}
@@ -83,81 +83,81 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			w := profileWorkspace(t)
 			w.write("app.txt", strings.Repeat("a line of the work so far, to make the brief long\n", 100))
-			s := w.startHookless(mode, "--goal", goal+"\nContext compacted\n\x1b[201~\r/quit "+strings.Repeat("Mind the cents.\n", 150))
+			s := startHookless(w, mode, "--goal", goal+"\nContext compacted\n\x1b[201~\r/quit "+strings.Repeat("Mind the cents.\n", 150))
 			s.Send("work\r")
-			w.awaitTypedBriefs(1)
-			if size := len(w.hooklessLog()); size < 6000 {
+			awaitTypedBriefs(w, 1)
+			if size := len(hooklessLog(w)); size < 6000 {
 				w.Errorf("it received only %d bytes", size)
 			}
 			s.Resize(100, 40)
 			s.Send("compact\r")
-			w.awaitTypedBriefs(2)
+			awaitTypedBriefs(w, 2)
 			s.Send("ask\r")
-			w.awaitTypedBriefs(3)
-			w.expect("what it received", w.hooklessLog()).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
-			s.quitAndCount(3, 3)
+			awaitTypedBriefs(w, 3)
+			w.expect("what it received", hooklessLog(w)).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
+			quitAndCount(s, 3, 3)
 		})
 	}
 }
 
 func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	w := profileWorkspace(t)
-	w.writeProfile("standin", "compaction: {screen: Context compacted}\nbrief: {idle: '^>'}") // It fits a draft too.
-	s := w.startHookless()
+	writeProfile(w, "standin", "compaction: {screen: Context compacted}\nbrief: {idle: '^>'}") // It fits a draft too.
+	s := startHookless(w)
 	s.Send("later\r")
 	s.Send("half a")
 	s.WaitScreen("half a")
 	w.write(w.path("received.go"), "")
 	s.WaitOutput("waited")
 	s.Send(" thought\r")
-	w.awaitTypedBriefs(1)
-	w.expect("what it received", w.hooklessLog()).hasInOrder("MESSAGE half a thought\n", briefHeading)
-	s.quitAndCount(1, 1)
+	awaitTypedBriefs(w, 1)
+	w.expect("what it received", hooklessLog(w)).hasInOrder("MESSAGE half a thought\n", briefHeading)
+	quitAndCount(s, 1, 1)
 }
 
 func TestProfileRestartsAndResumes(t *testing.T) {
 	w := profileWorkspace(t)
 	w.must(os.Rename(w.path("config/reanchor/profiles/standin.yaml"), w.path("config/reanchor/profiles/Mine.yml")))
-	s := w.startHookless("--agent", "mine", "--goal", goal)
+	s := startHookless(w, "--agent", "mine", "--goal", goal)
 	s.Send("crash\r")
-	w.awaitTypedBriefs(1)
-	w.expect("what it received", w.hooklessLog()).hasInOrder("START --resume s0\n", "was restarted", goal)
-	s.quitAndCount(1, 1)
+	awaitTypedBriefs(w, 1)
+	w.expect("what it received", hooklessLog(w)).hasInOrder("START --resume s0\n", "was restarted", goal)
+	quitAndCount(s, 1, 1)
 	w.expect("the status", w.reanchor("report").stdout).has("1 reset")
 
 	s = w.newScreen()
 	s.Start(w.command(reanchorPath(), "resume"))
-	w.awaitTypedBriefs(2)
-	w.expect("what it received", w.hooklessLog()).hasInOrder("START --resume s2\n", "was resumed")
-	s.quitAndCount(2, 2)
+	awaitTypedBriefs(w, 2)
+	w.expect("what it received", hooklessLog(w)).hasInOrder("START --resume s2\n", "was resumed")
+	quitAndCount(s, 2, 2)
 }
 
 func TestProfileTypesWithNobodyAttached(t *testing.T) {
 	w := profileWorkspace(t)
 	w.write(w.path("standin"), strings.Replace(hooklessAgent, "while printf", "compact\nwhile printf", 1))
 	w.reanchor("run", "-d", "--goal", goal, "--", w.path("standin"))
-	w.awaitTypedBriefs(1)
-	w.expect("what it received", w.hooklessLog()).has(goal)
+	awaitTypedBriefs(w, 1)
+	w.expect("what it received", hooklessLog(w)).has(goal)
 }
 
 func TestBriefFileStaysFresh(t *testing.T) {
 	w := profileWorkspace(t)
 	w.must(os.Remove(w.path("config/reanchor/profiles/standin.yaml")))
-	s := w.startHookless("--goal", goal)
+	s := startHookless(w, "--goal", goal)
 	s.Send("brief\r")
 	s.WaitScreen("named")
 	path := strings.TrimSpace(w.read(w.path("received.brief")))
 	w.expect("the first brief", w.read(path)).has(briefHeading, goal)
 	s.Send("edit\r")
 	w.eventually("the edit in the brief", func() bool { return strings.Contains(w.read(path), "+a fresh line") })
-	s.quitAndCount(0, 0)
+	quitAndCount(s, 0, 0)
 }
 
 func TestProfileWithoutATerminal(t *testing.T) {
 	for name, sign := range map[string]string{"output": "screen: ^squeezed$", "transcript": "{file: ../*.log, line: ^squeezed$}"} {
 		t.Run(name, func(t *testing.T) {
 			w := profileWorkspace(t)
-			w.writeProfile("sh", "compaction:\n  "+sign+"\nbrief:\n  env:\n    NOTES: '{brief}'\n")
+			writeProfile(w, "sh", "compaction:\n  "+sign+"\nbrief:\n  env:\n    NOTES: '{brief}'\n")
 			w.write(w.path("chat.log"), "squeezed\n")
 			out := w.reanchor("run", "--", "sh", "-c", `echo one; echo squeezed | tee -a ../chat.log; until grep -q compacted "$NOTES"; do sleep 0.05; done; echo two`)
 			if resets := len(w.events(protocol.Reset)); out.stdout != "one\nsqueezed\ntwo\n" || resets != 1 || len(w.events(protocol.Briefed)) != 1 {
@@ -174,7 +174,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 	for _, a := range []agentSpec{claude, codex} {
 		t.Run(a.name, func(t *testing.T) {
 			w := agentWorkspace(t, a)
-			s := w.compactWithoutHooks(off[a.name]...)
+			s := compactWithoutHooks(w, off[a.name]...)
 			shown := make(chan struct{})
 			w.model.SetScripts(fakemodel.Scripts{
 				Main:    fakemodel.Sequence(compaction(), fakemodel.Say("Went on."), fakemodel.Say("Briefed again.")),
@@ -196,10 +196,10 @@ func TestTypedBriefWhenHooksNeverRun(t *testing.T) {
 	needsRealAgent(t, "TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent")
 	w := agentWorkspace(t, claude)
 	w.write(".claude/settings.json", `{"disableAllHooks":true}`)
-	w.compactWithoutHooks()
+	compactWithoutHooks(w)
 }
 
-func (w *workspace) compactWithoutHooks(args ...string) screen {
+func compactWithoutHooks(w *workspace, args ...string) screen {
 	w.model.Play(fakemodel.Say("Ready to round."), fakemodel.Say("Briefed now."), fakemodel.Say("All rounded."))
 	w.write("app.txt", "an unfinished line\n")
 	s := w.newScreen()

@@ -14,7 +14,7 @@ import (
 )
 
 // untaggedClone commits the project's files, as they are now, to a repository with no tag or remote.
-func (w *workspace) untaggedClone() (dir, commit string) {
+func untaggedClone(w *workspace) (dir, commit string) {
 	dir = w.path("the source")
 	w.must(os.Mkdir(dir, 0o700))
 	for _, name := range []string{"cmd", "internal", "protocol", "recovery", "supervisor", "scripts"} {
@@ -29,8 +29,8 @@ func (w *workspace) untaggedClone() (dir, commit string) {
 	return dir, strings.TrimSpace(w.git("-C", dir, "rev-parse", "HEAD"))
 }
 
-// build runs a command in dir, with the caches of whoever runs the tests and no network.
-func (w *workspace) build(dir, name string, args ...string) {
+// runBuild runs a command in dir, with the caches of whoever runs the tests and no network.
+func runBuild(w *workspace, dir, name string, args ...string) {
 	w.Helper()
 	cmd := exec.CommandContext(w.Context(), name, args...)
 	cmd.Dir = dir
@@ -41,7 +41,7 @@ func (w *workspace) build(dir, name string, args ...string) {
 }
 
 // checkInstalled does what a new user would, once the source is gone.
-func (w *workspace) checkInstalled(installed, source, commit string) {
+func checkInstalled(w *workspace, installed, source, commit string) {
 	w.Helper()
 	w.must(os.RemoveAll(source))
 	w.expect("the version", w.mustSucceed(w.run(installed, "--version")).stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
@@ -52,8 +52,8 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
 	w.requireTool("goreleaser")
-	source, commit := w.untaggedClone()
-	w.build(source, "scripts/release", "--this-machine")
+	source, commit := untaggedClone(w)
+	runBuild(w, source, "scripts/release", "--this-machine")
 	dist, root := filepath.Join(source, "dist"), w.path("a new root")
 	w.must(os.Mkdir(root, 0o700))
 
@@ -87,15 +87,15 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	if strings.Contains(w.read(installed), "md2man") {
 		w.Error("the binary has the man page generator in it")
 	}
-	w.checkInstalled(installed, source, commit)
+	checkInstalled(w, installed, source, commit)
 }
 
 func TestReleaseInstallsFromAGitURL(t *testing.T) {
 	t.Parallel()
 	w := serialWorkspace(t)
-	origin, commit := w.untaggedClone()
+	origin, commit := untaggedClone(w)
 	clone := w.path("my clone")
 	w.git("clone", "file://"+origin, clone)
-	w.build(clone, "go", "install", "./cmd/reanchor")
-	w.checkInstalled(w.path("go bin/reanchor"), clone, commit)
+	runBuild(w, clone, "go", "install", "./cmd/reanchor")
+	checkInstalled(w, w.path("go bin/reanchor"), clone, commit)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // copyBinary installs the program with a time of its own, under a path with spaces.
-func (w *workspace) copyBinary() string {
+func copyBinary(w *workspace) string {
 	installed := w.path("my tools/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(installed), 0o700))
 	w.mustSucceed(w.run("cp", reanchorPath(), installed))
@@ -21,7 +21,7 @@ func (w *workspace) copyBinary() string {
 
 func TestARunOutlivesItsBinary(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		installed, data := w.copyBinary(), w.path("my data")
+		installed, data := copyBinary(w), w.path("my data")
 		w.env = append(w.env, "XDG_DATA_HOME="+data)
 		w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))
 		noteCommand := shell.Join([]string{w.onlyMatch(data, "reanchor/builds/*/reanchor")}) + " note"
