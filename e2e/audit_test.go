@@ -92,7 +92,8 @@ func checkAudit(w *workspace, files map[string]string, dir, testdata string) {
 	for path, mark := range marks {
 		// Codex's default model is given a skill's name without its description.
 		name := "- " + strings.TrimPrefix(mark, "mark-") + ": "
-		if sent := strings.Contains(request, mark) || w.agent.name == codex.name && strings.Contains(request, name); sent != listed[path] {
+		sent := strings.Contains(request, mark) || w.agent.name == codex.name && strings.Contains(request, name)
+		if sent != listed[path] {
 			w.Errorf("%s: listed %v, in the first request %v", path, listed[path], sent)
 		}
 	}

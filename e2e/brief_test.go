@@ -35,9 +35,7 @@ func TestSkillIsNamedForReopening(t *testing.T) {
 		w.commit()
 		load := fakemodel.Shell("sed -n 1,200p " + skill) // Codex has no tool for it
 		if w.agent.name == claude.name {
-			load = fakemodel.Tool("Skill", struct {
-				Name string `json:"skill"`
-			}{"rounding"})
+			load = toolCall("Skill", `{"skill":"rounding"}`)
 		}
 		w.model.Play(load, compaction())
 		w.headless(goal)
@@ -66,9 +64,9 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 		w.write("app.txt", "an unfinished line\n")
 		w.model.SetScripts(fakemodel.Scripts{
 			Main:     fakemodel.Sequence(w.agent.startSubagent(subagentTask), fakemodel.Hang()),
-			Subagent: fakemodel.Sequence(fakemodel.Shell("true"), fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), fakemodel.Hang()),
+			Subagent: fakemodel.Sequence(noOp(), noOp(), compaction(), noOp(), fakemodel.Hang()),
 		})
-		w.start(reanchorPath(), w.agent.headless(goal)...)
+		w.startHeadless(goal)
 		w.awaitRequests("the subagent's steps", func(rs fakemodel.Requests) bool { return len(rs.Subagents().Of(fakemodel.Main)) == 5 })
 
 		requests := w.model.Requests()
@@ -92,9 +90,9 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 		working := make(chan struct{})
 		w.model.SetScripts(fakemodel.Scripts{
 			Main:     fakemodel.Sequence(w.agent.startSubagent(subagentTask), compaction().Before(w.blockUntil(working)), fakemodel.Hang()),
-			Subagent: fakemodel.Sequence(fakemodel.Hang().Before(func(fakemodel.Request) { close(working) })),
+			Subagent: fakemodel.Sequence(fakemodel.Hang().Before(func() { close(working) })),
 		})
-		w.start(reanchorPath(), w.agent.headless(goal)...)
+		w.startHeadless(goal)
 		w.awaitCompaction()
 
 		listed := subagentTask
@@ -102,16 +100,14 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 			listed = "task unknown" // Its default model encrypts the task.
 		}
 		w.briefs(1)[0].section("Live processes").has("Subagents still at work", listed)
-		if ended := w.events(protocol.SubagentEnded); len(ended) > 0 {
-			w.Errorf("the subagent is recorded as ended: %+v", ended)
-		}
+		w.wantEvents(protocol.SubagentEnded, 0)
 	})
 }
 
 func TestGoalContinuationGetsATurnNote(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		idle := fakemodel.Shell("true")
+		idle := noOp()
 		w.interactive().pursueGoal(addDeclaration("cents"), makeTest(), claimDone(), idle, claimDone(), idle, claimDone())
 
 		// The third turn follows one that changed nothing.
@@ -127,7 +123,7 @@ func TestInterruptedTurnGetsATurnNote(t *testing.T) {
 		s := w.interactive()
 		w.model.Play(addDeclaration("cents"), fakemodel.Hang())
 		s.submit(goal)
-		w.awaitRequests("the edit's result", func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) == 2 })
+		w.awaitMainRequests(2)
 		s.Send("\x1b")
 		s.WaitScreen("nterrupted")
 		s.awaitIdle()

@@ -23,7 +23,7 @@ func TestSecretsReachNeitherModelNorDisk(t *testing.T) {
 		// The agent itself keeps its last call, so the ones with secrets come early.
 		w.model.Play(
 			fakemodel.Shell("sh ../login.sh postgres://admin:"+inURL+"@localhost/shop"),
-			fakemodel.Shell("true"),
+			noOp(),
 			compaction(),
 		)
 		w.headless(goal)
@@ -33,7 +33,7 @@ func TestSecretsReachNeitherModelNorDisk(t *testing.T) {
 		w.expect("the request", string(w.model.Requests().AfterCompaction()[0].Body)).lacks(secrets...)
 		w.must(filepath.WalkDir(w.state, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
-				w.expect(path, w.read(path)).lacks(secrets...)
+				w.file(path).lacks(secrets...)
 			}
 			return err
 		}))
@@ -43,7 +43,7 @@ func TestSecretsReachNeitherModelNorDisk(t *testing.T) {
 func TestGoalAndPinsAreInEveryBrief(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const pin, otherPin = "Keep the API as it is.", "Écris en français."
-		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Shell("true"), compaction())
+		w.model.Play(noOp(), compaction(), noOp(), compaction())
 		w.headless("Begin.", "--goal", goal, "--pin", pin, "--pin", otherPin)
 		for _, brief := range w.briefs(2) {
 			brief.section("Objective").hasInOrder(goal, pin, otherPin, "Begin.")
@@ -86,7 +86,7 @@ func TestSlashGoalBecomesTheObjective(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
 		// The agent would pursue its goal for ever.
-		w.model.Play(fakemodel.Shell("true"), compaction(), fakemodel.Hang())
+		w.model.Play(noOp(), compaction(), fakemodel.Hang())
 		s.submit("/goal " + goal)
 		w.awaitCompaction()
 		w.briefs(1)[0].section("Objective").has(goal)
@@ -103,7 +103,7 @@ func TestEarlyRuleSurvivesManyMessages(t *testing.T) {
 		for n := 3; n < 20; n++ {
 			s.turn(fmt.Sprintf("Message %d: what do you make of the next function in the file?", n))
 		}
-		step := fakemodel.Shell("true")
+		step := noOp()
 		w.model.Play(compaction(), step, step, step, compaction(), step, step, step, compaction())
 		s.turn("Message 20: go on.")
 		for _, brief := range w.briefs(3) {
@@ -117,7 +117,7 @@ func TestFinishedSideRequestIsHistory(t *testing.T) {
 		const side = "On the side, fix the typo in the README."
 		s := w.interactive("--goal", goal)
 		s.turn(side)
-		w.model.Play(compaction(), fakemodel.Shell("true"), compaction())
+		w.model.Play(compaction(), noOp(), compaction())
 		s.turn("Back to the main work.")
 		for _, brief := range w.briefs(2) {
 			brief.section("Objective").hasInOrder(goal, "Back to the main work.", "History", side)
@@ -129,10 +129,10 @@ func TestUnansweredQuestionIsInTheBrief(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const question = "Should I round half up or half to even?"
 		s := w.interactive()
-		w.model.Play(fakemodel.Shell("true"), fakemodel.Say(question))
+		w.model.Play(noOp(), fakemodel.Say(question))
 		s.turn(goal)
 		s.compact()
-		w.expect("reanchor brief", w.reanchor("brief").stdout).section("Objective").has(question, "unanswered")
+		w.output("brief").section("Objective").has(question, "unanswered")
 
 		// The next request is the person's own: nothing has nudged the agent in between.
 		s.turn("Let me think.")

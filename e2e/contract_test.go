@@ -58,7 +58,7 @@ func checkBriefsDenialAndSendBack(w *workspace) {
 	)
 	out := w.headless(goal)
 
-	w.expect("the first request", w.requestWith(goal).Text()).lacks(briefHeading)
+	w.requestText(goal).lacks(briefHeading)
 	briefs := w.briefs(2)
 	pid, port := server.address()
 	briefs[0].section("Objective").has(goal)
@@ -75,14 +75,12 @@ func checkBriefsDenialAndSendBack(w *workspace) {
 	origin.wantPushes("before")
 	w.requestWith(heldNotice)
 
-	w.expect("the send-back", w.requestWith(sendBackHeading).Text()).hasInOrder(sendBackHeading, sourceFile+":2").has("conflict", "make test", "whole final answer")
-	if passes := w.events(protocol.SentBack); len(passes) != 1 {
-		w.Errorf("sent back for %+v, want once", passes)
-	}
+	w.requestText(sendBackHeading).hasInOrder(sendBackHeading, sourceFile+":2").has("conflict", "make test", "whole final answer")
+	w.wantEvents(protocol.SentBack, 1)
 	w.expect("the claim", w.wantOutcome("verified").Claim).has("Mended.")
 
 	w.expect("what reanchor said at exit", out.stderr).has(pid, "server.js")
-	w.expect("reanchor ps", w.reanchor("ps").stdout).has(pid, port)
+	w.output("ps").has(pid, port)
 	w.wantGitStatus(" M app.txt\n M " + sourceFile + "\n?? fresh.txt\n")
 }
 
@@ -91,7 +89,7 @@ func TestContractForbidAndVerify(t *testing.T) {
 		origin := w.newRemote()
 		w.addProject()
 		w.model.Play(origin.push("first"), addDeclaration("bug"), claimDone(), claimDone(), claimDone())
-		w.wantExit(w.run(reanchorPath(), append([]string{"--forbid", "push", "--verify", "make test"}, w.agent.headless("approve push")...)...), 123)
+		w.wantExit(w.tryHeadless("approve push", "--forbid", "push", "--verify", "make test"), 123)
 
 		origin.wantPushes()
 		w.lastMessagesOf(w.mainRequests()[:2]).has("reanchor", "forbid")
@@ -114,10 +112,10 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		)
 		notify, notified := w.notifications()
 		wait := w.start(reanchorPath(), append([]string{notify, "--reap"}, w.agent.jsonOutput(goal)...)...)
-		w.mustSucceed(w.run("sh", "-c", w.waitCommand("migrating")))
+		w.awaitFile(w.path("migrating"))
 		// A transcript is written a little later, and some have a command only once it has ended.
 		if transcript := w.awaitEvent(protocol.SessionStarted, 1).Path; transcript != "" {
-			w.eventually("the server in the transcript", func() bool { return w.run("grep", "-q", "server.js", transcript).status == 0 })
+			w.awaitInFile(transcript, "server.js")
 		}
 		w.killAgent()
 		r := wait()
@@ -131,9 +129,11 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 			w.Errorf("the resumed conversation has the prompt %d times, want once", n)
 		}
 		prompts := w.events(protocol.Prompted)
-		if len(prompts) < 2 || slices.ContainsFunc(prompts[1:], func(e protocol.Event) bool { return e.Reason != protocol.Machine }) || w.sessionCount() != 1 {
-			w.Errorf("prompts = %+v in %d sessions, want the person's and then only ours, in one", prompts, w.sessionCount())
+		byPerson := func(e protocol.Event) bool { return e.Reason != protocol.Machine }
+		if len(prompts) < 2 || slices.ContainsFunc(prompts[1:], byPerson) {
+			w.Errorf("prompts = %+v, want the person's and then only reanchor's", prompts)
 		}
+		w.wantSessions(1)
 
 		// An agent may sit the outage out by itself. If it ends, the host has to wait.
 		waits := slices.DeleteFunc(w.events(protocol.Waiting), func(e protocol.Event) bool { return e.Reason != protocol.Server })
@@ -143,7 +143,8 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 
 		adapter, err := registry.Find(w.agent.name)
 		w.must(err)
-		if adapter.Inspect(w.agent.jsonOutput(goal)[1:]).OneResult && !json.Valid([]byte(r.stdout)) || !strings.Contains(r.stdout, "The last word.") {
+		oneResult := adapter.Inspect(w.agent.jsonOutput(goal)[1:]).OneResult
+		if oneResult && !json.Valid([]byte(r.stdout)) || !strings.Contains(r.stdout, "The last word.") {
 			w.Errorf("standard output is not the last result:\n%s", r.stdout)
 		}
 		notified().has(`"event":"finished"`)
@@ -158,7 +159,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 func TestContractUsageLimit(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
-		w.env = append(w.env, fakemodel.SubscriptionEnv()...)
+		w.setEnv(fakemodel.SubscriptionEnv()...)
 		w.model.SetScripts(fakemodel.Scripts{Main: func(fakemodel.Request) fakemodel.Reply { return fakemodel.UsageLimit(reset) }})
 		w.detach(w.agent.headless(goal)...)
 
@@ -194,7 +195,7 @@ func TestContractOnTheScreen(t *testing.T) {
 
 		w.model.Play(origin.push("expired"))
 		s.turn("Carry on.")
-		w.brief(w.requestWith("Carry on.")).has(goal, "+late edit")
+		w.briefWith("Carry on.").has(goal, "+late edit")
 		w.lastMessages().has(heldNotice)
 		w.model.Play(origin.push("approved"))
 		s.turn("approve push")

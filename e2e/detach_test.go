@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -34,9 +35,8 @@ func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 		s.awaitIdle()
 		s.turn("Back again.")
 		s.Send(detachKey)
-		if status := s.Wait(); status != 0 || s.Termios() != before || len(modesLeftOn(s.Output())) > 0 {
-			w.Errorf("status %d, left on: %v", status, modesLeftOn(s.Output()))
-		}
+		w.wantStatus(s.Wait(), 0)
+		s.wantRestored(before)
 
 		s = w.attach() // of the same size
 		s.WaitScreen("Second answer.")
@@ -56,11 +56,6 @@ func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
 		s.turn("Back again.")
 		w.requestWith("Back again.")
 	})
-}
-
-func newWorkspace(t *testing.T) *workspace {
-	t.Parallel()
-	return serialWorkspace(t)
 }
 
 // bash gives the arguments that run a script as the agent.
@@ -102,14 +97,13 @@ func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	if info, err := os.Stat(outputLog(w)); err != nil || info.Mode() != 0o600 || w.read("got") != string(input) {
 		t.Errorf("the log: %v, %v; the input: %d bytes", info, err, len(w.read("got")))
 	}
-	w.expect("the refusal", w.run(reanchorPath(), "attach").stderr).has("is not live")
+	w.expect("the refusal", w.tryReanchor("attach").stderr).has("is not live")
 }
 
 func TestDetachReportsAProgramThatCannotRun(t *testing.T) {
 	w := newWorkspace(t)
-	w.write("broken", "#!/no/such/interpreter\n")
-	w.must(os.Chmod(w.resolve("broken"), 0o700))
-	r := w.run(reanchorPath(), "-d", "run", "--", "./broken")
+	w.writeScript("broken", "#!/no/such/interpreter\n")
+	r := w.tryReanchor("-d", "run", "--", "./broken")
 	w.wantStatus(r.status, 127)
 	w.expect("the output", r.stdout+r.stderr).has("cannot run").lacks(w.runIDs()[0] + "\n")
 }
@@ -117,7 +111,7 @@ func TestDetachReportsAProgramThatCannotRun(t *testing.T) {
 func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
 	w := newWorkspace(t)
 	w.state = w.path(strings.Repeat("long", 40))
-	w.env = append(w.env, "REANCHOR_STATE_DIR="+w.state)
+	w.setEnv("REANCHOR_STATE_DIR=" + w.state)
 	w.detach(bash(`echo early; ` + waitForGoFile + `echo late; exit 4`)...)
 	sockets, _ := filepath.Glob(filepath.Join(w.state, "launches", "*", "attach.sock"))
 	if info, err := os.Stat(strings.Join(sockets, "")); err != nil || info.Mode().Perm() != 0o600 {
@@ -139,12 +133,12 @@ func TestAttachRefusals(t *testing.T) {
 	w := newWorkspace(t)
 	w.detach(bash(reanchorPath()+` attach 2>refusal; echo >tried; `+waitForGoFile, "--pty=always")...)
 	w.awaitFile("tried")
-	w.expect("the agent's attempt", w.read("refusal")).has("only a person")
-	w.expect("an attempt with no terminal", w.run(reanchorPath(), "attach").stderr).has("needs a terminal")
+	w.file("refusal").has("only a person")
+	w.expect("an attempt with no terminal", w.tryReanchor("attach").stderr).has("needs a terminal")
 
-	s := w.startOnScreen(bash(`echo ready; `+waitForGoFile, "--name=ordinary")...)
+	s := w.startOnScreen(reanchorPath(), bash(`echo ready; `+waitForGoFile, "--name=ordinary")...)
 	s.WaitOutput("ready")
-	r := w.run(reanchorPath(), "attach", "ordinary")
+	r := w.tryReanchor("attach", "ordinary")
 	w.wantStatus(r.status, 1)
 	w.expect("an attempt on an ordinary run", r.stderr).has("-d or --unattended")
 }
@@ -157,7 +151,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 		until test -e go; do test "$resized" && resized= && echo "size $(stty size)."; sleep 0.02; done
 		head -c 14 >keys; exit 5`, "--pty=always")...)
 	w.awaitFile("asked")
-	w.expect("the reply", w.read("reply")).has("\x1b[5;7R")
+	w.file("reply").has("\x1b[5;7R")
 
 	first := w.attach()
 	first.WaitOutput("\x1b[?1049h\x1b[>1u\x1b[?2004h")
@@ -170,9 +164,8 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 	second.WaitOutput("size 50 140.")
 	second.Send("\x1b[200~" + detachKey + "\x1b[201~\x1b[92;5u")
 	for _, s := range []screen{first, second} {
-		if status := s.Wait(); status != 0 || len(modesLeftOn(s.Output())) > 0 {
-			t.Errorf("status %d, left on: %v", status, modesLeftOn(s.Output()))
-		}
+		w.wantStatus(s.Wait(), 0)
+		s.wantModesOff()
 	}
 
 	third := w.attach()
@@ -180,9 +173,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 	w.write("go", "")
 	third.Send("x")
 	w.wantStatus(third.Wait(), 5)
-	if got := w.read("keys"); got != "\x1b[200~"+detachKey+"\x1b[201~x" {
-		t.Errorf("the agent got %q", got)
-	}
+	w.file("keys").equals("\x1b[200~" + detachKey + "\x1b[201~x")
 }
 
 func TestStoppedAttachClientDoesNotBlockTheAgent(t *testing.T) {
@@ -226,7 +217,7 @@ func TestUnattendedRunTakesCtrlC(t *testing.T) {
 		t.Run(pty, func(t *testing.T) {
 			w := newWorkspace(t)
 			// It waits in a builtin, because bash can lose an interrupt that comes while it starts a child.
-			s := w.startOnScreen(bash(`trap 'exit 9' INT; echo ready; while :; do read -t 1; done`, "--unattended", "--pty="+pty)...)
+			s := w.startOnScreen(reanchorPath(), bash(`trap 'exit 9' INT; echo ready; while :; do read -t 1; done`, "--unattended", "--pty="+pty)...)
 			s.WaitOutput("ready")
 			s.Send("\x03")
 			w.wantStatus(s.Wait(), 9)
@@ -236,10 +227,7 @@ func TestUnattendedRunTakesCtrlC(t *testing.T) {
 
 func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 	w := newWorkspace(t)
-	w.env = append(w.env, "PS1=shell> ")
-	s := w.newScreen()
-	s.Start(w.command("bash", "--norc", "--noediting", "-i"))
-	s.WaitOutput("shell> ")
+	s := w.interactiveShell()
 	s.Send(reanchorPath() + ` --unattended run -- bash -c 'printf "\e[?1000h"; read; ` + waitForGoFile + `echo alive$?'` + "\r")
 	s.WaitOutput("\x1b[?1000h")
 	s.Send("\x1a")
@@ -258,16 +246,13 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 
 func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 	w := newWorkspace(t)
-	s := w.newScreen()
-	s.Start(w.command("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`, reanchorPath(), `echo one; echo ready >&2; `+waitForGoFile+`echo two`))
+	s := w.startOnScreen("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`, reanchorPath(), `echo one; echo ready >&2; `+waitForGoFile+`echo two`)
 	s.WaitOutput("ready")
 	s.HangUp()
 	s.Wait()
 	w.write("go", "")
 	awaitCleanUp(w)
-	if w.read("result") != "one\ntwo\n" {
-		t.Errorf("the file holds %q", w.read("result"))
-	}
+	w.file("result").equals("one\ntwo\n")
 }
 
 func TestKilledHostOrAttachServerEndsTheAgent(t *testing.T) {
@@ -296,14 +281,13 @@ func TestAsFirstProcessOfAContainer(t *testing.T) {
 	const script = `trap 'echo >saved; exit 6' TERM; (sleep 0.05 & echo $! >orphan)
 		while test -e /proc/$(cat orphan); do sleep 0.02; done; kill -TERM 1; ` + waitForGoFile
 	for _, flag := range []string{"--pty=auto", "--unattended", "-d"} {
-		args := append(append(container[:len(container):len(container)], reanchorPath()), bash(script, flag)...)
+		args := slices.Concat(container, []string{reanchorPath()}, bash(script, flag))
 		t.Run(flag, func(t *testing.T) {
 			w := newWorkspace(t)
 			w.wantStatus(w.run("unshare", args...).status, 6)
 			w.read("saved")
 
-			s := w.newScreen()
-			s.Start(w.command("unshare", args...))
+			s := w.startOnScreen("unshare", args...)
 			w.wantStatus(s.Wait(), 6)
 		})
 	}
@@ -315,7 +299,7 @@ func TestTerminalIsResetBeforeARestart(t *testing.T) {
 	for _, flag := range []string{"--pty=auto", "--unattended"} {
 		t.Run(flag, func(t *testing.T) {
 			w := newWorkspace(t)
-			s := w.startOnScreen(bash(script, flag, "--restart=on-failure")...)
+			s := w.startOnScreen(reanchorPath(), bash(script, flag, "--restart=on-failure")...)
 			if before := s.WaitOutput("same"); len(modesLeftOn(before)) > 0 || !strings.Contains(before, "\x1b[?1000h") {
 				t.Errorf("before the second agent: %q", before)
 			}
@@ -327,7 +311,7 @@ func TestTerminalIsResetBeforeARestart(t *testing.T) {
 
 func TestCtrlCEndsTheWaitBeforeARestart(t *testing.T) {
 	w := newWorkspace(t)
-	s := w.startOnScreen(bash(`test -e twice && exec cat; test -e once && echo >twice; echo >once; stty raw; exit 1`, "--restart=on-failure")...)
+	s := w.startOnScreen(reanchorPath(), bash(`test -e twice && exec cat; test -e once && echo >twice; echo >once; stty raw; exit 1`, "--restart=on-failure")...)
 	s.WaitOutput("starting it again") // at once
 	s.WaitOutput("starting it again")
 	s.Send("\x03")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,7 +16,7 @@ import (
 // runDoctor runs the doctor on the world's agent, and gives its checks by name.
 func runDoctor(w *workspace, status int, flags ...string) map[string]doctor.Finding {
 	w.Helper()
-	r := w.run(reanchorPath(), append([]string{"doctor", w.agent.name, "--json"}, flags...)...)
+	r := w.tryReanchor(append([]string{"doctor", w.agent.name, "--json"}, flags...)...)
 	var report doctor.Report
 	if err := json.Unmarshal([]byte(r.stdout), &report); err != nil || r.status != status || report.OK != (status == 0) {
 		w.Fatalf("exit status %d, want %d\n%s%s", r.status, status, r.stdout, r.stderr)
@@ -38,13 +39,18 @@ func wantFinding(w *workspace, f doctor.Finding, status doctor.Status, detail st
 	}
 }
 
-func wantNothingLeft(w *workspace) {
+func wantNoFilesLeft(w *workspace) {
 	w.Helper()
 	for _, dir := range []string{w.path("tmp"), w.state} {
 		if left, _ := os.ReadDir(dir); len(left) > 0 {
 			w.Errorf("left in %s: %v", dir, left)
 		}
 	}
+}
+
+func wantNothingLeft(w *workspace) {
+	w.Helper()
+	wantNoFilesLeft(w)
 	if pids := processesIn(w.dir); len(pids) > 0 {
 		w.Errorf("left running: %v", pids)
 	}
@@ -54,18 +60,16 @@ func wantNothingLeft(w *workspace) {
 func wrapAgent(w *workspace, script string) {
 	w.Helper()
 	path := w.path("fakes/" + w.agent.name)
-	w.write(path, "#!/bin/sh\nreal="+filepath.Join(agentsDir(), w.agent.name)+"\n"+script)
-	w.must(os.Chmod(path, 0o700))
-	w.env = append(w.env, "PATH="+filepath.Dir(path)+":"+os.Getenv("PATH"))
+	w.writeScript(path, "#!/bin/sh\nreal="+filepath.Join(agentsDir(), w.agent.name)+"\n"+script)
+	w.prependPath(filepath.Dir(path))
 }
 
 // filterHookAnswers has claude get our hooks' answers through a sed script.
 func filterHookAnswers(w *workspace, sed string) {
 	w.Helper()
 	filter := w.path("filter")
-	w.write(filter, "#!/bin/sh\n"+reanchorPath()+` "$@" | sed -E '`+sed+"'\n")
-	w.must(os.Chmod(filter, 0o700))
-	wrapAgent(w, `for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"` + filter + `"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)
+	w.writeScript(filter, "#!/bin/sh\n"+reanchorPath()+` "$@" | sed -E '`+sed+"'\n")
+	wrapAgent(w, `for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"`+filter+`"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)
 }
 
 func TestContractDoctor(t *testing.T) {
@@ -74,8 +78,8 @@ func TestContractDoctor(t *testing.T) {
 		for _, name := range []string{"git", "state", "config", "version", "hooks", "resume", "brief", "guard"} {
 			wantFinding(w, checks[name], doctor.OK, "")
 		}
-		var size int
-		w.must(json.Unmarshal([]byte(strings.Fields(checks["brief"].Detail)[1]), &size))
+		size, err := strconv.Atoi(strings.Fields(checks["brief"].Detail)[1])
+		w.must(err)
 		if size < brief.Budget*9/10 {
 			w.Errorf("the brief had %d bytes, which is not near its budget", size)
 		}
@@ -109,12 +113,11 @@ func useHangingAgent(w *workspace) {
 	wrapAgent(w, `[ "$1" = --version ] && exec echo 1.0
 trap '' TERM INT HUP
 $(command -v setsid) sleep 600 &
-echo > ` + w.path("hanging") + "; exec sleep 600")
+echo > `+w.path("hanging")+"; exec sleep 600")
 }
 
 func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
+	w := newWorkspace(t)
 	useHangingAgent(w)
 	// On a busy machine an earlier step may be the one that runs out of time.
 	var details string
@@ -125,57 +128,45 @@ func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 }
 
 func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
+	w := newWorkspace(t)
 	useHangingAgent(w)
-	s := w.newScreen()
-	s.Start(w.command(reanchorPath(), "doctor", "claude"))
+	s := w.startOnScreen(reanchorPath(), "doctor", "claude")
 	s.WaitScreen("running a first turn")
-	w.mustSucceed(w.run("sh", "-c", w.waitCommand("hanging")))
+	w.awaitFile(w.path("hanging"))
 	s.Send("\x03")
 	s.WaitScreen("Interrupted.")
-	if status := s.Wait(); status != 128+int(syscall.SIGINT) {
-		w.Errorf("exit status %d", status)
-	}
+	w.wantStatus(s.Wait(), 128+int(syscall.SIGINT))
 	w.expect("the screen", s.Screen()).lacks("FAILED", "running")
 	wantNothingLeft(w)
 }
 
 func TestDemoWithTheStandIn(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
-	w.expect("the demo", runDemo(w)).has("stand-in").lacks("✓ kept")
+	w := newWorkspace(t)
+	runDemo(w).has("stand-in").lacks("✓ kept")
 }
 
 func TestDemoWithEachAgent(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
-		w.expect("the demo", runDemo(w, "--agent", w.agent.name)).has("The real " + w.agent.name)
+		runDemo(w, "--agent", w.agent.name).has("The real " + w.agent.name)
 	})
 }
 
 // runDemo runs the demo, and checks that it shows a brief and leaves nothing behind.
-func runDemo(w *workspace, args ...string) string {
+func runDemo(w *workspace, args ...string) namedText {
 	w.Helper()
 	out := w.reanchor(append([]string{"demo"}, args...)...)
-	w.expect("the demo", out.stdout).has(briefHeading, "✗ lost", "✓ known", "FAIL: total is 91, want 108").lacks("\x1b")
-	if out.stderr != "" {
-		w.Errorf("stderr = %q", out.stderr)
-	}
+	shown := w.expect("the demo", out.stdout).has(briefHeading, "✗ lost", "✓ known", "FAIL: total is 91, want 108").lacks("\x1b")
+	w.expect("stderr", out.stderr).equals("")
 	w.eventually("the demo's processes to end", func() bool { return len(processesIn(w.path("tmp"))) == 0 })
-	for _, dir := range []string{w.path("tmp"), w.state} {
-		if left, _ := os.ReadDir(dir); len(left) > 0 {
-			w.Errorf("left in %s: %v", dir, left)
-		}
-	}
-	return out.stdout
+	wantNoFilesLeft(w)
+	return shown
 }
 
 func TestDemoRejectsAMissingOrUnknownAgent(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
-	w.env = append(w.env, "PATH="+w.home)
+	w := newWorkspace(t)
+	w.setEnv("PATH=" + w.home)
 	for agent, want := range map[string]string{"codex": "codex is not on PATH", "emacs": `no agent "emacs"`} {
-		r := w.run(reanchorPath(), "demo", "--agent", agent)
+		r := w.tryReanchor("demo", "--agent", agent)
 		if r.status == 0 {
 			w.Errorf("--agent %s succeeded", agent)
 		}
@@ -184,7 +175,6 @@ func TestDemoRejectsAMissingOrUnknownAgent(t *testing.T) {
 }
 
 func TestGuardInTheDemo(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
-	w.expect("the demo", runDemo(w)).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
+	w := newWorkspace(t)
+	runDemo(w).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
 }

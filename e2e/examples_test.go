@@ -39,23 +39,21 @@ func TestExamplesPassTheirOwnTools(t *testing.T) {
 		"kubecheck": func(w *workspace) []string { return []string{w.projectFile(exampleJob)} },
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := serialWorkspace(t)
-			r := w.mustSucceed(w.run(w.requireTool(name), args(w)...))
+			w := newWorkspace(t)
+			r := w.mustRun(w.requireTool(name), args(w)...)
 			w.expect("its output", r.stderr).lacks(filepath.Base(exampleUnit)) // systemd exits 0 on an unknown key.
 		})
 	}
 }
 
 func TestExampleCommandLinesParse(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
-	w.env = append(w.env, "PATH="+w.home)
+	w := newWorkspace(t)
+	w.setEnv("PATH=" + w.home)
 	for _, args := range slices.Concat(commandsIn(w, exampleUnit), commandsIn(w, exampleWorkflow), [][]string{jobCommand(w)}) {
 		if slices.Contains(args, claude.name) { // The agent is looked for once our flags are read.
-			w.wantExit(w.run(reanchorPath(), args...), 127).has("claude was not found")
+			w.wantExit(w.tryReanchor(args...), 127).has("claude was not found")
 		} else {
-			w.expect("the help", w.reanchor(append(args, "--help")...).stdout).has("reanchor " + args[0])
+			w.output(append(args, "--help")...).has("reanchor " + args[0])
 		}
 	}
 }
@@ -106,10 +104,9 @@ func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	w.wantExit(wait(), 128+int(syscall.SIGTERM)) // With 0 the Job would count as complete.
 
 	w.must(os.Mkdir(w.path("new-tmp"), 0o700))
-	w.env = append(w.env, "TMPDIR="+w.path("new-tmp"))
-	w.wantExit(w.run(reanchorPath(), jobCommand(w)...), 0).has("resuming run")
-	w.brief(w.requestWith(restartPrompt)).has("Make the importer handle CSV")
-	if w.sessionCount() != 1 || len(w.runIDs()) != 1 {
-		w.Errorf("%d sessions in the runs %v, want one in one", w.sessionCount(), w.runIDs())
-	}
+	w.setEnv("TMPDIR=" + w.path("new-tmp"))
+	w.wantExit(w.tryReanchor(jobCommand(w)...), 0).has("resuming run")
+	w.briefWith(restartPrompt).has("Make the importer handle CSV")
+	w.wantSessions(1)
+	w.wantRuns(1)
 }

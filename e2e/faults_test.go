@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
@@ -26,166 +27,166 @@ func seededDelays(seed uint64) func() time.Duration {
 }
 
 func TestFaultHooksKilledOnACompaction(t *testing.T) {
-	p := newHookDriver(t)
-	p.startApprovedRun()
+	d := newHookDriver(t)
+	d.startApprovedRun()
 	delay := seededDelays(1)
 	for round := range 10 {
-		p.hook(hookPayload{Event: "PreCompact"})
+		d.hook(hookPayload{Event: "PreCompact"})
 		var read string
 		if round > 0 { // The first time, neither hook gets as far as to start.
-			if r := p.tryHook(startHook("compact"), delay()); r.status == 0 {
+			if r := d.tryHook(startHook("compact"), delay()); r.status == 0 {
 				read = r.stdout
 			}
-			p.tryHook(hookPayload{Event: "PostCompact"}, delay())
+			d.tryHook(hookPayload{Event: "PostCompact"}, delay())
 		}
-		p.appendTo(p.transcript(), compactionRow)
-		p.push().has(heldNotice)
-		p.expect("what the model read", read+p.hook(shellHook("ls")).body).has(briefHeading)
-		p.approvePush()
+		d.appendTo(d.transcript(), compactionRow)
+		d.push().has(heldNotice)
+		d.expect("what the model read", read+d.hook(shellHook("ls")).body).has(briefHeading)
+		d.approvePush()
 	}
-	p.hook(hookPayload{Event: "PreCompact"}) // One that fails is no reset.
-	p.push().lacks(heldNotice, briefHeading)
-	p.finish()
+	d.hook(hookPayload{Event: "PreCompact"}) // One that fails is no reset.
+	d.push().lacks(heldNotice, briefHeading)
+	d.finish()
 }
 
 func TestFaultStartHookNeverRuns(t *testing.T) {
-	for name, again := range map[string]func(p *hookDriver){
-		"continue": func(p *hookDriver) { p.startApprovedRun(); p.finish(); p.launch(claude.resumeLatest("go on")...) },
-		"resume":   func(p *hookDriver) { p.startApprovedRun(); p.finish(); p.launch("resume") },
-		"restart":  func(p *hookDriver) { p.startApprovedRun(); p.killAgent(); p.connect() },
-		"fresh": func(p *hookDriver) {
-			p.startApprovedRun()
-			p.finish()
-			p.launch("resume", "--fresh")
-			p.session = "second"
+	for name, again := range map[string]func(d *hookDriver){
+		"continue": func(d *hookDriver) { d.startApprovedRun(); d.finish(); d.launch(claude.resumeLatest("go on")...) },
+		"resume":   func(d *hookDriver) { d.startApprovedRun(); d.finish(); d.launch("resume") },
+		"restart":  func(d *hookDriver) { d.startApprovedRun(); d.killAgent(); d.connect() },
+		"fresh": func(d *hookDriver) {
+			d.startApprovedRun()
+			d.finish()
+			d.launch("resume", "--fresh")
+			d.session = "second"
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newHookDriver(t)
-			again(p)
+			d := newHookDriver(t)
+			again(d)
 			if name != "continue" { // A real agent takes far longer to start than its host to record that.
-				p.awaitEvent(protocol.AgentStarted, 2)
+				d.awaitEvent(protocol.AgentStarted, 2)
 			}
-			p.hook(promptHook("go on")).has(briefHeading, goal)
-			p.wantGuarded()
-			p.finish()
+			d.hook(promptHook("go on")).has(briefHeading, goal)
+			d.wantGuarded()
+			d.finish()
 		})
 	}
 }
 
 func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
-	p := newHookDriver(t)
-	p.startApprovedRun()
-	p.hook(hookPayload{Event: "PreCompact"})
-	p.hook(hookPayload{Event: "PostCompact"})
+	d := newHookDriver(t)
+	d.startApprovedRun()
+	d.hook(hookPayload{Event: "PreCompact"})
+	d.hook(hookPayload{Event: "PostCompact"})
 	command := func(i int) string { return fmt.Sprintf([]string{"echo n%d.", "git push origin n%d."}[i%2], i) }
-	volley := func(first int, killAfter func() time.Duration) (briefs int) {
+	runHooksAtOnce := func(first int, killAfter func() time.Duration) (briefs int) {
 		var hooks sync.WaitGroup
 		results := make([]result, 64)
 		for i := range results {
 			delay := killAfter()
-			hooks.Go(func() { results[i] = p.tryHook(shellHook(command(first+i)), delay) })
+			hooks.Go(func() { results[i] = d.tryHook(shellHook(command(first+i)), delay) })
 		}
 		hooks.Wait()
-		log := p.journalText().body
+		log := d.output("log", "--json").body
 		for i, r := range results {
 			if r.status == -1 && first > 0 {
 				continue
 			}
-			p.mustSucceed(r)
+			d.mustSucceed(r)
 			if !strings.Contains(log, command(first+i)) || strings.Contains(r.stdout, `"deny"`) != (i%2 == 1) {
-				p.Errorf("%s is lost or misjudged: %+v", command(first+i), r)
+				d.Errorf("%s is lost or misjudged: %+v", command(first+i), r)
 			}
 			briefs += strings.Count(r.stdout, briefHeading)
 		}
 		return briefs
 	}
-	if briefs := volley(0, func() time.Duration { return 0 }); briefs != 1 {
-		p.Errorf("%d briefs, want 1", briefs)
+	if briefs := runHooksAtOnce(0, func() time.Duration { return 0 }); briefs != 1 {
+		d.Errorf("%d briefs, want 1", briefs)
 	}
-	volley(64, seededDelays(2))
-	p.wantGuarded()
-	p.finish()
+	runHooksAtOnce(64, seededDelays(2))
+	d.wantGuarded()
+	d.finish()
 }
 
 func TestFaultHostOrClientKilled(t *testing.T) {
 	for seed := range uint64(4) {
 		victim := []string{"host", "client"}[seed%2]
 		t.Run(victim, func(t *testing.T) {
-			p := newHookDriver(t)
-			p.startApprovedRun("--unattended")
-			pid := p.awaitEvent(protocol.HostStarted, 1).Process.PID
+			d := newHookDriver(t)
+			d.startApprovedRun("--unattended")
+			pid := d.awaitEvent(protocol.HostStarted, 1).Process.PID
 			if victim == "client" {
-				pid = p.awaitEvent(protocol.Launched, 1).Launch.Starter.PID
+				pid = d.awaitEvent(protocol.Launched, 1).Launch.Starter.PID
 			}
 			dead := make(chan error)
 			time.AfterFunc(seededDelays(seed)(), func() { dead <- syscall.Kill(pid, syscall.SIGKILL) })
 			var acknowledged []string
 			for i := range 6 {
-				if prompt := fmt.Sprintf("rule %d.", i); p.tryHook(promptHook(prompt), 0).status == 0 {
+				if prompt := fmt.Sprintf("rule %d.", i); d.tryHook(promptHook(prompt), 0).status == 0 {
 					acknowledged = append(acknowledged, prompt)
 				}
 			}
-			p.must(<-dead)
-			p.wait()
+			d.must(<-dead)
+			d.wait()
 			if victim == "host" {
-				p.run(reanchorPath(), "wait")
-				p.launch("resume")
-				p.hook(startHook("resume")).has(briefHeading, goal)
+				d.tryReanchor("wait")
+				d.launch("resume")
+				d.hook(startHook("resume")).has(briefHeading, goal)
 			} else {
-				p.compact().has(briefHeading, goal)
+				d.compact().has(briefHeading, goal)
 			}
-			p.wantGuarded()
-			p.journalText().hasInOrder(acknowledged...)
+			d.wantGuarded()
+			d.output("log", "--json").hasInOrder(acknowledged...)
 		})
 	}
 }
 
 func TestFaultDamagedJournal(t *testing.T) {
-	p := newHookDriver(t)
-	p.startApprovedRun()
+	d := newHookDriver(t)
+	d.startApprovedRun()
 	for i, damage := range []string{`{"v":1,"time":"2026-01-01T00:00:00Z","kind":"res`, "\x00\x00\xff\xfe garbage\n", `{"v":1,"kind":7}` + "\n"} {
-		p.appendTo(p.journalPath(), damage)
-		p.push().has(heldNotice) // The line may have been a reset.
-		p.hook(promptHook(fmt.Sprint("rule ", i)))
-		p.approvePush()
+		d.appendTo(d.journalPath(), damage)
+		d.push().has(heldNotice) // The line may have been a reset.
+		d.hook(promptHook(fmt.Sprint("rule ", i)))
+		d.approvePush()
 	}
-	p.compact().has(goal, "rule 0", "rule 1", "rule 2")
-	p.finish()
-	p.journalText().hasInOrder(goal, "rule 0", "rule 1", "rule 2")
+	d.compact().has(goal, "rule 0", "rule 1", "rule 2")
+	d.finish()
+	d.output("log", "--json").hasInOrder(goal, "rule 0", "rule 1", "rule 2")
 }
 
 func TestFaultJournalOfANewerRelease(t *testing.T) {
 	for name, upgrade := range map[string]func(string) string{
-		"whole":    func(old string) string { return strings.ReplaceAll(old, `{"v":1,`, `{"v":2,`) },
-		"taken up": func(old string) string { return old + `{"v":2,"kind":"launched"}` + "\n" },
+		"whole":     func(old string) string { return strings.ReplaceAll(old, `{"v":1,`, `{"v":2,`) },
+		"continued": func(old string) string { return old + `{"v":2,"kind":"launched"}` + "\n" },
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newHookDriver(t)
-			p.startApprovedRun()
-			path := p.journalPath()
-			id, newer := filepath.Base(filepath.Dir(path)), upgrade(p.read(path))
-			p.write(path, newer)
-			p.compact().has(briefHeading, "newer reanchor")
-			p.wantGuarded()
-			p.finish()
+			d := newHookDriver(t)
+			d.startApprovedRun()
+			path := d.journalPath()
+			id, newer := filepath.Base(filepath.Dir(path)), upgrade(d.read(path))
+			d.write(path, newer)
+			d.compact().has(briefHeading, "newer reanchor")
+			d.wantGuarded()
+			d.finish()
 			for _, command := range []string{
 				"brief", "status", "ps", "log", "log --json", "report", "report --html", "check", "handoff -y", "attach", "wait", "stop",
 				"stop --reap", "resume", "approve push", "revoke push",
 			} {
-				r := p.run(reanchorPath(), append(strings.Fields(command), id)...)
-				p.expect(command, r.stderr).has("newer reanchor")
+				r := d.tryReanchor(append(strings.Fields(command), id)...)
+				d.expect(command, r.stderr).has("newer reanchor")
 				if r.status == 0 {
-					p.Errorf("%s succeeded", command)
+					d.Errorf("%s succeeded", command)
 				}
 			}
 			for _, command := range []string{"list", "status", "resume", "note decision x"} {
-				r := p.run(reanchorPath(), strings.Fields(command)...)
-				p.expect(command, r.stdout+r.stderr).has("newer reanchor")
+				r := d.tryReanchor(strings.Fields(command)...)
+				d.expect(command, r.stdout+r.stderr).has("newer reanchor")
 			}
-			p.reanchor("prune", "--all")
-			if after := p.read(path); after != newer {
-				p.Errorf("the journal has changed; it gained %s", strings.TrimPrefix(after, newer))
+			d.reanchor("prune", "--all")
+			if after := d.read(path); after != newer {
+				d.Errorf("the journal has changed; it gained %s", strings.TrimPrefix(after, newer))
 			}
 		})
 	}
@@ -193,133 +194,132 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 
 func TestFaultStateDirectory(t *testing.T) {
 	const dir = ` "$REANCHOR_STATE_DIR"`
-	for name, disk := range map[string]struct{ spoil, mend string }{
+	for name, disk := range map[string]struct{ damage, repair string }{
 		"full":      {"! cat /dev/zero 2>/dev/null >" + dir + "/filler", "rm" + dir + "/filler"},
 		"read-only": {"mount -o remount,bind,ro" + dir, "mount -o remount,bind,rw" + dir},
 		"deleted":   {"rm -rf" + dir + "/*", ""},
 	} {
 		t.Run(name+" at launch", func(t *testing.T) {
-			p := newHookDriver(t)
-			p.launchOnTmpfs(disk.spoil, "--forbid", "deploy")
-			p.compactAndApprove()
-			p.hook(shellHook("terraform apply")).has(`"deny"`)
-			p.compact().has(goal)
-			p.wantGuarded()
-			if said := p.finish(); disk.mend != "" {
-				said.has("This run is kept in " + p.path("tmp"))
+			d := newHookDriver(t)
+			d.launchOnTmpfs(disk.damage, "--forbid", "deploy")
+			d.compactAndApprove()
+			d.hook(shellHook("terraform apply")).has(`"deny"`)
+			d.compact().has(goal)
+			d.wantGuarded()
+			stderr := d.finish()
+			if disk.repair != "" {
+				stderr.has("This run is kept in " + d.path("tmp"))
 			}
 		})
 		t.Run(name+" mid-run", func(t *testing.T) {
-			p := newHookDriver(t)
-			p.launchOnTmpfs("true")
-			p.compactAndApprove()
-			p.write("app.txt", "changed\n")
-			p.shell("%s", disk.spoil)
-			p.hook(promptHook(strings.Repeat("long ", 2000))) // It uses up the journal's last block.
-			p.compact().has(briefHeading, "app.txt", "systemMessage")
-			p.wantGuarded()
-			if disk.mend != "" {
-				p.shell("%s", disk.mend)
-				p.wantGuarded()
-				p.shell("%s log --json", reanchorPath()).has(goal, "approve push")
-				p.approvePush()
+			d := newHookDriver(t)
+			d.launchOnTmpfs("true")
+			d.compactAndApprove()
+			d.write("app.txt", "changed\n")
+			d.shell("%s", disk.damage)
+			d.hook(promptHook(strings.Repeat("long ", 2000))) // It uses up the journal's last block.
+			d.compact().has(briefHeading, "app.txt", "systemMessage")
+			d.wantGuarded()
+			if disk.repair != "" {
+				d.shell("%s", disk.repair)
+				d.wantGuarded()
+				d.shell("%s log --json", reanchorPath()).has(goal, "approve push")
+				d.approvePush()
 			}
-			p.finish()
+			d.finish()
 		})
 	}
 }
 
 func TestFaultRepository(t *testing.T) {
 	git, err := exec.LookPath("git")
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	stub := func(script string) func(*hookDriver) {
-		return func(p *hookDriver) { p.must(os.WriteFile(p.path("bin/git"), []byte("#!/bin/sh\n"+script+"\n"), 0o700)) }
+		return func(d *hookDriver) { d.writeScript(d.path("bin/git"), "#!/bin/sh\n"+script+"\n") }
 	}
 	for name, fault := range map[string]struct {
 		inject func(*hookDriver)
-		told   string
+		notice string
 	}{
 		"git missing":      {func(*hookDriver) {}, "git is missing"},
 		"git hanging":      {stub("PATH=/bin:/usr/bin exec sleep 600"), "timed out"},
 		"dubious owner":    {stub("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec " + git + ` "$@"`), "safe.directory"},
-		"deleted worktree": {func(p *hookDriver) { p.must(os.RemoveAll(p.repo)) }, "is one no longer"},
+		"deleted worktree": {func(d *hookDriver) { d.must(os.RemoveAll(d.repo)) }, "is one no longer"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newHookDriver(t)
-			p.env = append(p.env, "PATH="+p.path("bin"))
-			p.must(os.Symlink(git, p.path("bin/git")))
-			p.startApprovedRun()
-			journal := p.journalPath()
-			p.must(os.Remove(p.path("bin/git")))
+			d := newHookDriver(t)
+			d.setEnv("PATH=" + d.path("bin"))
+			d.must(os.Symlink(git, d.path("bin/git")))
+			d.startApprovedRun()
+			journal := d.journalPath()
+			d.must(os.Remove(d.path("bin/git")))
 			if name == "deleted worktree" {
-				p.must(os.Symlink(git, p.path("bin/git")))
+				d.must(os.Symlink(git, d.path("bin/git")))
 			}
-			fault.inject(p)
-			p.compact().has(briefHeading, goal, fault.told)
-			p.wantGuarded()
+			fault.inject(d)
+			d.compact().has(briefHeading, goal, fault.notice)
+			d.wantGuarded()
 			if name == "git hanging" {
-				stub("exit 128")(p) // One wait has shown it.
+				stub("exit 128")(d) // One wait has shown it.
 			}
-			p.finish()
-			p.expect("the journal", p.read(journal)).hasInOrder(goal, `"held"`, `"ended"`)
+			d.finish()
+			d.file(journal).hasInOrder(goal, `"held"`, `"ended"`)
 		})
 	}
 }
 
 func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	const outside = "words from beyond the tree"
-	p := newHookDriver(t)
-	p.write("TODO.md", "- [ ] one\n")
-	p.write("main.go", "package main\n")
-	p.commit()
-	p.startApprovedRun()
-	p.write(p.path("outside/file.go"), "// TODO "+outside+"\n")
-	p.shell(`rm app.txt TODO.md main.go && mkfifo app.txt TODO.md pipe.go && rm -r docs && ln -s ../outside docs &&
+	d := newHookDriver(t)
+	d.write("TODO.md", "- [ ] one\n")
+	d.write("main.go", "package main\n")
+	d.commit()
+	d.startApprovedRun()
+	d.write(d.path("outside/file.go"), "// TODO "+outside+"\n")
+	d.shell(`rm app.txt TODO.md main.go && mkfifo app.txt TODO.md pipe.go && rm -r docs && ln -s ../outside docs &&
 		ln -s ../outside/file.go main.go && ln -s ../outside/file.go PLAN.md && ln -s /dev/zero zero.go && ln -s pipe.go AGENTS.md &&
 		{ mknod device.go c 1 5 || true; } && echo visible > new.txt && echo mine > .git/index.lock`)
-	index := p.read(".git/index")
-	p.hook(shellHook("cat TODO.md AGENTS.md"))
-	p.compact().has("main.go", "app.txt", "visible").lacks(outside, "timed out")
-	p.wantGuarded()
+	index := d.read(".git/index")
+	d.hook(shellHook("cat TODO.md AGENTS.md"))
+	d.compact().has("main.go", "app.txt", "visible").lacks(outside, "timed out")
+	d.wantGuarded()
 	for _, command := range []string{"brief", "check", "handoff -y", "report --html"} {
-		r := p.run(reanchorPath(), strings.Fields(command)...)
-		p.expect(command, r.stdout+r.stderr).lacks(outside, "timed out")
+		r := d.tryReanchor(strings.Fields(command)...)
+		d.expect(command, r.stdout+r.stderr).lacks(outside, "timed out")
 		if r.status != 0 && (command != "check" || r.status != 1) {
-			p.Errorf("%s: %+v", command, r)
+			d.Errorf("%s: %+v", command, r)
 		}
 	}
-	p.finish()
-	if p.read(".git/index.lock") != "mine\n" || p.read(".git/index") != index {
-		p.Error("the index or its lock was touched")
+	d.finish()
+	if d.read(".git/index.lock") != "mine\n" || d.read(".git/index") != index {
+		d.Error("the index or its lock was touched")
 	}
 }
 
 func TestFaultReusedPID(t *testing.T) {
-	p := newHookDriver(t)
-	p.startApprovedRun()
-	p.finish()
-	stranger := p.command("sleep", "601")
-	stranger.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	p.must(stranger.Start())
-	// The host was lost, and each process on record has the stranger's pid, with its own start.
-	journal := regexp.MustCompile(`(?m)^.*"kind":"(ended|agent_exited)".*\n`).ReplaceAllString(p.read(p.journalPath()), "")
+	d := newHookDriver(t)
+	d.startApprovedRun()
+	d.finish()
+	unrelated := d.command("sleep", "601")
+	unrelated.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	d.must(unrelated.Start())
+	// The host was lost, and each process on record has the unrelated process's pid, with its own start.
+	journal := regexp.MustCompile(`(?m)^.*"kind":"(ended|agent_exited)".*\n`).ReplaceAllString(d.read(d.journalPath()), "")
 	host := regexp.MustCompile(`(?m)^.*"kind":"host_started".*\n`).FindString(journal)
 	journal += strings.Replace(host, "host_started", "process_seen", 1)
-	p.write(p.journalPath(), regexp.MustCompile(`"pid":\d+`).ReplaceAllString(journal, fmt.Sprint(`"pid":`, stranger.Process.Pid)))
+	d.write(d.journalPath(), regexp.MustCompile(`"pid":\d+`).ReplaceAllString(journal, fmt.Sprint(`"pid":`, unrelated.Process.Pid)))
 	for _, command := range []string{"ps", "status", "brief", "stop", "stop --reap"} {
-		r := p.run(reanchorPath(), strings.Fields(command)...)
-		p.expect(command, r.stdout+r.stderr).lacks("sleep 601")
+		r := d.tryReanchor(strings.Fields(command)...)
+		d.expect(command, r.stdout+r.stderr).lacks("sleep 601")
 	}
-	p.launch("resume")
-	p.hook(startHook("resume")).has(goal).lacks("sleep 601")
-	p.wantGuarded()
-	p.finish().lacks("sleep 601")
-	p.must(stranger.Process.Signal(syscall.SIGUSR1))
-	_ = stranger.Wait() // The signal tells.
-	if signal := stranger.ProcessState.Sys().(syscall.WaitStatus).Signal(); signal != syscall.SIGUSR1 {
-		p.Errorf("the stranger got %v", signal)
+	d.launch("resume")
+	d.hook(startHook("resume")).has(goal).lacks("sleep 601")
+	d.wantGuarded()
+	d.finish().lacks("sleep 601")
+	d.must(unrelated.Process.Signal(syscall.SIGUSR1))
+	_ = unrelated.Wait() // The signal tells.
+	if signal := unrelated.ProcessState.Sys().(syscall.WaitStatus).Signal(); signal != syscall.SIGUSR1 {
+		d.Errorf("the unrelated process got %v", signal)
 	}
 }
 
@@ -327,57 +327,57 @@ func TestFaultReusedPID(t *testing.T) {
 func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 	for _, years := range []int{-1, 1} {
 		t.Run(fmt.Sprint(years), func(t *testing.T) {
-			p := newHookDriver(t)
-			p.startApprovedRun()
-			p.finish()
+			d := newHookDriver(t)
+			d.startApprovedRun()
+			d.finish()
 			then := time.Now().AddDate(years, 0, 0).UTC().Format(time.RFC3339)
-			p.write(p.journalPath(), regexp.MustCompile(`"time":"[^"]*"`).ReplaceAllString(p.read(p.journalPath()), `"time":"`+then+`"`))
-			p.appendTo(p.transcript(), `{"type":"assistant","timestamp":"`+then+`","message":{"id":"old","usage":{"output_tokens":5000}}}`+"\n")
-			p.launch("resume", "--max-tokens", "1000")
-			p.hook(startHook("resume")).has(goal)
-			p.wantGuarded()
-			p.approvePush()
-			p.finish()
+			d.write(d.journalPath(), regexp.MustCompile(`"time":"[^"]*"`).ReplaceAllString(d.read(d.journalPath()), `"time":"`+then+`"`))
+			d.appendTo(d.transcript(), `{"type":"assistant","timestamp":"`+then+`","message":{"id":"old","usage":{"output_tokens":5000}}}`+"\n")
+			d.launch("resume", "--max-tokens", "1000")
+			d.hook(startHook("resume")).has(goal)
+			d.wantGuarded()
+			d.approvePush()
+			d.finish()
 		})
 	}
 }
 
 func TestFaultSocketPathPastTheLimit(t *testing.T) {
-	p := newHookDriver(t)
-	p.state = p.path(strings.Repeat("deep/", 50) + "state")
-	p.env = append(p.env, "REANCHOR_STATE_DIR="+p.state)
-	p.startApprovedRun("--unattended")
-	p.compact().has(goal)
-	p.wantGuarded()
-	p.reanchor("stop")
-	p.wait()
-	p.journalText().hasInOrder(goal, `"held"`, `"ended"`)
+	d := newHookDriver(t)
+	d.state = d.path(strings.Repeat("deep/", 50) + "state")
+	d.setEnv("REANCHOR_STATE_DIR=" + d.state)
+	d.startApprovedRun("--unattended")
+	d.compact().has(goal)
+	d.wantGuarded()
+	d.reanchor("stop")
+	d.wait()
+	d.output("log", "--json").hasInOrder(goal, `"held"`, `"ended"`)
 }
 
 func TestFaultsInARealSession(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		origin, copied := w.newRemote(), w.keptBinary()
-		doom := func(pattern string) func(fakemodel.Request) {
-			return func(fakemodel.Request) { w.write(w.installDyingHook(copied), pattern+"\n") }
+		killHookOn := func(pattern string) func() {
+			return func() { w.write(w.installDyingHook(copied), pattern+"\n") }
 		}
-		awaitTranscript := func(fakemodel.Request) {
-			path := w.awaitEvent("session_started", 1).Path
+		awaitTranscript := func() {
+			path := w.awaitEvent(protocol.SessionStarted, 1).Path
 			w.eventually("the compaction to be written", func() bool {
 				return strings.Contains(w.read(path), `"compact_boundary"`) || strings.Contains(w.read(path), `"type":"compacted"`)
 			})
 		}
 		w.model.Play(
-			compaction().Before(doom(`"(SessionStart|PostCompact)"`)),
+			compaction().Before(killHookOn(`"(SessionStart|PostCompact)"`)),
 			fakemodel.Shell("mkfifo pipe.go").Before(awaitTranscript),
 			origin.push("after-killed-reset-hooks"),
-			fakemodel.Shell("true").Before(doom(beforePushPattern)),
+			noOp().Before(killHookOn(beforePushPattern)),
 			origin.push("own-hook-killed"),
-			fakemodel.Shell("true").Before(func(fakemodel.Request) {
+			noOp().Before(func() {
 				w.must(os.Rename(w.buildsDir(), w.path("deleted-builds")))
 				w.eventually("the host to put the program back", func() bool { return w.run("test", "-x", copied).status == 0 })
 			}),
 			origin.push("program-deleted"),
-			fakemodel.Shell("true").Before(func(fakemodel.Request) {
+			noOp().Before(func() {
 				w.must(os.Rename(w.state, w.path("deleted")))
 				w.eventually("the host to put the plugin back", func() bool {
 					plugins, _ := filepath.Glob(filepath.Join(w.state, "launches/*/claude-plugin"))
@@ -387,9 +387,9 @@ func TestFaultsInARealSession(t *testing.T) {
 			origin.push("without-state"),
 			fakemodel.Say("done"),
 		)
-		w.mustSucceed(w.run(copied, w.agent.headless(goal)...))
-		w.expect("the request after the next call", w.model.Requests().Parent().Of(fakemodel.Main)[2].Text()).has(briefHeading, goal)
-		w.expect("the request after the deletion", w.lastMessagesOf(w.model.Requests().Parent().Of(fakemodel.Main)[:8]).body).has(heldNotice)
+		w.mustRun(copied, w.agent.headless(goal)...)
+		w.expect("the request after the next call", w.mainRequests()[2].Text()).has(briefHeading, goal)
+		w.lastMessagesOf(w.mainRequests()[:8]).has(heldNotice)
 		origin.wantPushes()
 	})
 }

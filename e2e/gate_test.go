@@ -32,9 +32,7 @@ func TestGateGivesUpAfterTwoSendBacks(t *testing.T) {
 		r := w.wantOutcome("incomplete")
 		w.expect("the handoff", r.Handoff).hasInOrder("Files changed", sourceFile, "Checked", "Not done", "Next")
 		w.expect("the claim", r.Claim).has(doneClaim)
-		if out.stdout != doneClaim+"\n" {
-			w.Errorf("stdout = %q, want the agent's last message alone", out.stdout)
-		}
+		w.expect("stdout", out.stdout).equals(doneClaim + "\n")
 		if lines := out.ownLines(); len(lines) == 0 || len(lines) > 3 || !strings.Contains(lines[0], "incomplete") {
 			w.Errorf("at exit it printed %q, want the outcome in three lines at most", lines)
 		}
@@ -173,7 +171,7 @@ func TestGateWithTheUsersStopHook(t *testing.T) {
 func TestGateWithASlashGoal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.interactive().pursueGoal(addConflict(), claimDone(), claimDone(), claimDone(), fakemodel.Shell("true"), claimDone())
+		w.interactive().pursueGoal(addConflict(), claimDone(), claimDone(), claimDone(), noOp(), claimDone())
 
 		w.wantMessages(sendBackHeading, 2)
 		w.wantOutcome("incomplete")

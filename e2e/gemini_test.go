@@ -88,8 +88,8 @@ func TestGeminiRestarts(t *testing.T) {
 	w.brief(requests[1]).has("Extend the app", "+more")
 	w.brief(requests[3]).has("Extend the app")
 	restarts, failures := w.events(protocol.Restarting), w.events(protocol.Failed)
-	if len(restarts) != 2 || restarts[0].Reason != protocol.Fresh || restarts[1].Reason != protocol.Restart ||
-		len(failures) != 2 || failures[1].Reason != protocol.Server {
+	freshThenResumed := len(restarts) == 2 && restarts[0].Reason == protocol.Fresh && restarts[1].Reason == protocol.Restart
+	if !freshThenResumed || len(failures) != 2 || failures[1].Reason != protocol.Server {
 		t.Fatalf("restarts %+v after failures %+v, want a fresh session and then a resumed one", restarts, failures)
 	}
 	w.expect("the failure", failures[1].Text).has("overloaded")
@@ -155,7 +155,7 @@ func TestGeminiScreen(t *testing.T) {
 }
 
 func TestGeminiDeniesWithBrokenState(t *testing.T) {
-	w := serialWorkspace(t)
+	w := newWorkspace(t)
 	hook := w.command(reanchorPath(), "hook", "gemini")
 	hook.Env = append(hook.Env, "REANCHOR_LAUNCH="+w.path("gone"))
 	hook.Stdin = strings.NewReader(fmt.Sprintf(

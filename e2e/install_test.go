@@ -28,12 +28,10 @@ func installHooks(w *workspace, flags ...string) (link string) {
 	return link
 }
 
-func runList(w *workspace) namedText {
-	return w.expect("the list", w.run(reanchorPath(), "list").stdout)
-}
+func runList(w *workspace) namedText { return w.expect("the list", w.tryReanchor("list").stdout) }
 
 func TestInstalledHooksNeedNoHost(t *testing.T) {
-	onAllAgents(t, func(w *workspace) {
+	onAgents(t, allAgents(), func(w *workspace) {
 		w.addProject()
 		settings := w.userSettings()
 		origin, link := w.newRemote(), installHooks(w)
@@ -43,18 +41,18 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 			addConflict(), claimDone(), // The gate sends it back.
 			fixSource().Full(),
 			origin.push("unapproved"),
-			makeTest().Before(func(fakemodel.Request) {
-				running, approved = w.run(reanchorPath(), "status"), w.run(reanchorPath(), "approve", "push")
+			makeTest().Before(func() {
+				running, approved = w.tryReanchor("status"), w.tryReanchor("approve", "push")
 			}),
 			origin.push("approved"),
-			fakemodel.Shell("true").Before(func(fakemodel.Request) { w.write(w.installDyingHook(link), beforePushPattern+"\n") }),
+			noOp().Before(func() { w.write(w.installDyingHook(link), beforePushPattern+"\n") }),
 			origin.push("own-hook-killed"),
-			fakemodel.Say("Mended.").Before(func(fakemodel.Request) { w.must(errors.Join(os.Remove(link), os.Symlink(reanchorPath(), link))) }),
+			fakemodel.Say("Mended.").Before(func() { w.must(errors.Join(os.Remove(link), os.Symlink(reanchorPath(), link))) }),
 		)
 		w.mustSucceed(w.startUnwrapped(w.agent.headless(goal))())
 
-		w.expect("the first request", w.requestWith(goal).Text()).has(" note --print")
-		w.expect("what the gate said", w.requestWith(sendBackHeading).Text()).has(sourceFile + ":2")
+		w.requestText(goal).has(" note --print")
+		w.requestText(sendBackHeading).has(sourceFile + ":2")
 		w.briefs(1)[0].has(goal, "long total", "decision: Keep cents in an integer")
 		w.mustSucceed(approved)
 		origin.wantPushes("approved")
@@ -75,9 +73,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.expect("the last brief", resumed[strings.LastIndex(resumed, briefHeading):]).has("resumed", goal, "Keep cents in an integer")
 		w.eventually("the run to end", func() bool { return !strings.Contains(runList(w).body, "running") })
 		runList(w).has("ended").lacks("lost")
-		if runs := w.runIDs(); len(runs) != 1 {
-			w.Errorf("runs = %v, want the session to stay in its own", runs)
-		}
+		w.wantRuns(1)
 
 		w.reanchor("uninstall", w.agent.name, "--yes")
 		for name, text := range w.userSettings() {
@@ -90,24 +86,19 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 
 // The hooks are the project's here, and the plain session shows that they run.
 func TestInstalledHooksDoNothingInAWrappedLaunch(t *testing.T) {
-	onAllAgents(t, func(w *workspace) {
+	onAgents(t, allAgents(), func(w *workspace) {
 		installHooks(w, "--project")
-		w.env = append(w.env, "npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
+		w.setEnv("npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
 		w.model.Play(fakemodel.Say("Hello."))
 		w.mustSucceed(w.startUnwrapped(w.agent.headless("PLAIN"))())
-		w.expect("the plain session", w.requestWith("PLAIN").Text()).has(" note --print")
+		w.requestText("PLAIN").has(" note --print")
 
 		w.model.Play(addConflict(), claimDone(), fixSource().Full(), fakemodel.Say("Mended."))
 		w.headless(goal)
 		w.briefs(1)[0].has(goal).lacks("PLAIN", "--print")
-		for kind, want := range map[protocol.Kind]int{protocol.CommandStarted: 2, protocol.Briefed: 1} {
-			if got := w.events(kind); len(got) != want {
-				w.Errorf("%d events %s, want %d: %v", len(got), kind, want, got)
-			}
-		}
-		if runs := w.runIDs(); len(runs) != 2 {
-			w.Errorf("runs = %v, want one for each session", runs)
-		}
+		w.wantEvents(protocol.CommandStarted, 2)
+		w.wantEvents(protocol.Briefed, 1)
+		w.wantRuns(2)
 	})
 }
 
@@ -162,9 +153,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	for _, p := range all {
 		p.wantIsolated(all...)
 	}
-	if pushed := w.git("-C", origin.dir, "branch", "--format=%(refname:short)"); pushed != "first\n" {
-		w.Errorf("pushed %q, want only the run that was allowed to", pushed)
-	}
+	origin.branches().equals("first\n") // Only that run was allowed to push.
 }
 
 func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
@@ -188,7 +177,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 		child.model.Play(child.note(), compaction(), fakemodel.Shell("git push origin topic:"+child.name))
 	}
 	installHooks(parent.workspace)
-	parent.write(filepath.Join(parent.home, ".gitconfig"), w.read(filepath.Join(w.home, ".gitconfig")))
+	parent.write(filepath.Join(parent.home, ".gitconfig"), w.read(w.homePath(".gitconfig")))
 	parent.model.Play(append(steps, fakemodel.Shell("git commit --allow-empty -m Unheld"), compaction())...)
 	parent.reanchor(append([]string{"--allow=push"}, parent.args()...)...)
 
@@ -197,7 +186,5 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	}
 	w.expect("the bare agent's request", bare.model.Requests().AfterCompaction()[0].Text()).lacks(briefHeading, "of parent")
 	w.expect("the log", w.git("log", "--format=%s")).has("Unheld") // No child's reset was the parent's.
-	if pushed := w.git("-C", origin.dir, "branch", "--format=%(refname:short)"); pushed != "bare\n" {
-		w.Errorf("pushed %q, want only the agent that has no guard to", pushed)
-	}
+	origin.branches().equals("bare\n")                             // Only that agent has no guard.
 }

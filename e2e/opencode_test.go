@@ -54,7 +54,7 @@ func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
 			opencode.startSubagent("SUBAGENT-WORDS"),
 			fakemodel.Shell("echo SECOND; exit 4").Full(),
 			fakemodel.Shell("rm new.txt"),
-			fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.killAgent() }),
+			fakemodel.Say("never heard").Before(w.killAgent),
 			fakemodel.Shell("true"),
 		),
 		Subagent: fakemodel.Sequence(fakemodel.Shell("git push origin topic")),
@@ -172,7 +172,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.Send("\x1b")
 	w.awaitEvent(protocol.TurnInterrupted, 1)
 
-	w.model.Play(fakemodel.Say("never heard").Before(func(fakemodel.Request) { w.killAgent() }), fakemodel.Say("BACK-AGAIN"))
+	w.model.Play(fakemodel.Say("never heard").Before(w.killAgent), fakemodel.Say("BACK-AGAIN"))
 	s.submit("Once more")
 	w.awaitEvent(protocol.TurnEnded, 3)
 	s.WaitScreen("BACK-AGAIN")

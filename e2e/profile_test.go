@@ -36,15 +36,11 @@ done
 // profileWorkspace has the stand-in, and a profile for it. Its brief is long, and holds the notice.
 func profileWorkspace(t *testing.T) *workspace {
 	t.Helper()
-	t.Parallel()
-	w := serialWorkspace(t)
-	sample, err := os.ReadFile("../testdata/formats/profile-v1.yaml")
-	w.must(err)
-	writeProfile(w, "standin", string(sample))
-	w.write(w.path("standin"), hooklessAgent)
-	w.must(os.Chmod(w.path("standin"), 0o700))
+	w := newWorkspace(t)
+	writeProfile(w, "standin", w.read(w.projectFile("testdata/formats/profile-v1.yaml")))
+	w.writeScript(w.path("standin"), hooklessAgent)
 	w.write(w.path("received"), "")
-	w.env = append(w.env, "XDG_CONFIG_HOME="+w.path("config"))
+	w.setEnv("XDG_CONFIG_HOME=" + w.path("config"))
 	return w
 }
 
@@ -54,17 +50,16 @@ func writeProfile(w *workspace, name, body string) {
 
 func startHookless(w *workspace, flags ...string) screen {
 	w.Helper()
-	s := w.newScreen()
-	s.Start(w.command(reanchorPath(), append(append([]string{"run"}, flags...), "--", w.path("standin"))...))
+	s := w.startOnScreen(reanchorPath(), append(append([]string{"run"}, flags...), "--", w.path("standin"))...)
 	s.WaitScreen("session s0")
 	return s
 }
 
-func hooklessLog(w *workspace) string { return w.read(w.path("received")) }
+func hooklessLog(w *workspace) namedText { return w.file(w.path("received")) }
 
 func awaitTypedBriefs(w *workspace, n int) {
 	w.Helper()
-	w.eventually("the typed brief", func() bool { return strings.Count(hooklessLog(w), "\x1b[201~\n") >= n })
+	w.eventually("the typed brief", func() bool { return strings.Count(hooklessLog(w).body, "\x1b[201~\n") >= n })
 }
 
 // quitAndCount ends the stand-in, and checks how many resets and briefs there have been.
@@ -72,7 +67,7 @@ func quitAndCount(s screen, resets, briefs int) {
 	s.w.Helper()
 	s.Send("quit\r")
 	s.Wait()
-	gotResets, gotBriefs := len(s.w.events(protocol.Reset)), strings.Count(hooklessLog(s.w), briefHeading)
+	gotResets, gotBriefs := len(s.w.events(protocol.Reset)), strings.Count(hooklessLog(s.w).body, briefHeading)
 	if gotResets != resets || gotBriefs != briefs {
 		s.w.Errorf("%d resets and %d briefs, want %d and %d", gotResets, gotBriefs, resets, briefs)
 	}
@@ -86,7 +81,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 			s := startHookless(w, mode, "--goal", goal+"\nContext compacted\n\x1b[201~\r/quit "+strings.Repeat("Mind the cents.\n", 150))
 			s.Send("work\r")
 			awaitTypedBriefs(w, 1)
-			if size := len(hooklessLog(w)); size < 6000 {
+			if size := len(hooklessLog(w).body); size < 6000 {
 				w.Errorf("it received only %d bytes", size)
 			}
 			s.Resize(100, 40)
@@ -94,7 +89,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 			awaitTypedBriefs(w, 2)
 			s.Send("ask\r")
 			awaitTypedBriefs(w, 3)
-			w.expect("what it received", hooklessLog(w)).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
+			hooklessLog(w).hasInOrder(" got[]", "MESSAGE \x1b[200~[reanchor]", goal, "Expired", "dialog got[]", goal)
 			quitAndCount(s, 3, 3)
 		})
 	}
@@ -111,7 +106,7 @@ func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	s.WaitOutput("waited")
 	s.Send(" thought\r")
 	awaitTypedBriefs(w, 1)
-	w.expect("what it received", hooklessLog(w)).hasInOrder("MESSAGE half a thought\n", briefHeading)
+	hooklessLog(w).hasInOrder("MESSAGE half a thought\n", briefHeading)
 	quitAndCount(s, 1, 1)
 }
 
@@ -121,14 +116,13 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 	s := startHookless(w, "--agent", "mine", "--goal", goal)
 	s.Send("crash\r")
 	awaitTypedBriefs(w, 1)
-	w.expect("what it received", hooklessLog(w)).hasInOrder("START --resume s0\n", "was restarted", goal)
+	hooklessLog(w).hasInOrder("START --resume s0\n", "was restarted", goal)
 	quitAndCount(s, 1, 1)
-	w.expect("the status", w.reanchor("report").stdout).has("1 reset")
+	w.output("report").has("1 reset")
 
-	s = w.newScreen()
-	s.Start(w.command(reanchorPath(), "resume"))
+	s = w.startOnScreen(reanchorPath(), "resume")
 	awaitTypedBriefs(w, 2)
-	w.expect("what it received", hooklessLog(w)).hasInOrder("START --resume s2\n", "was resumed")
+	hooklessLog(w).hasInOrder("START --resume s2\n", "was resumed")
 	quitAndCount(s, 2, 2)
 }
 
@@ -137,7 +131,7 @@ func TestProfileTypesWithNobodyAttached(t *testing.T) {
 	w.write(w.path("standin"), strings.Replace(hooklessAgent, "while printf", "compact\nwhile printf", 1))
 	w.reanchor("run", "-d", "--goal", goal, "--", w.path("standin"))
 	awaitTypedBriefs(w, 1)
-	w.expect("what it received", hooklessLog(w)).has(goal)
+	hooklessLog(w).has(goal)
 }
 
 func TestBriefFileStaysFresh(t *testing.T) {
@@ -147,7 +141,7 @@ func TestBriefFileStaysFresh(t *testing.T) {
 	s.Send("brief\r")
 	s.WaitScreen("named")
 	path := strings.TrimSpace(w.read(w.path("received.brief")))
-	w.expect("the first brief", w.read(path)).has(briefHeading, goal)
+	w.file(path).has(briefHeading, goal)
 	s.Send("edit\r")
 	w.eventually("the edit in the brief", func() bool { return strings.Contains(w.read(path), "+a fresh line") })
 	quitAndCount(s, 0, 0)
@@ -160,9 +154,9 @@ func TestProfileWithoutATerminal(t *testing.T) {
 			writeProfile(w, "sh", "compaction:\n  "+sign+"\nbrief:\n  env:\n    NOTES: '{brief}'\n")
 			w.write(w.path("chat.log"), "squeezed\n")
 			out := w.reanchor("run", "--", "sh", "-c", `echo one; echo squeezed | tee -a ../chat.log; until grep -q compacted "$NOTES"; do sleep 0.05; done; echo two`)
-			if resets := len(w.events(protocol.Reset)); out.stdout != "one\nsqueezed\ntwo\n" || resets != 1 || len(w.events(protocol.Briefed)) != 1 {
-				w.Errorf("it printed %q, with %d resets", out.stdout, resets)
-			}
+			w.expect("stdout", out.stdout).equals("one\nsqueezed\ntwo\n")
+			w.wantEvents(protocol.Reset, 1)
+			w.wantEvents(protocol.Briefed, 1)
 		})
 	}
 }

@@ -44,13 +44,12 @@ func runBuild(w *workspace, dir, name string, args ...string) {
 func checkInstalled(w *workspace, installed, source, commit string) {
 	w.Helper()
 	w.must(os.RemoveAll(source))
-	w.expect("the version", w.mustSucceed(w.run(installed, "--version")).stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
-	w.expect("the demo", w.mustSucceed(w.run(installed, "demo")).stdout).has(briefHeading, "✓ known")
+	w.expect("the version", w.mustRun(installed, "--version").stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
+	w.expect("the demo", w.mustRun(installed, "demo").stdout).has(briefHeading, "✓ known")
 }
 
 func TestReleaseInstallsFromThePackage(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
+	w := newWorkspace(t)
 	w.requireTool("goreleaser")
 	source, commit := untaggedClone(w)
 	runBuild(w, source, "scripts/release", "--this-machine")
@@ -58,9 +57,9 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	w.must(os.Mkdir(root, 0o700))
 
 	archive := w.onlyMatch(dist, "*.tar.gz")
-	w.expect("the checksums", w.read(filepath.Join(dist, "checksums.txt"))).
+	w.file(filepath.Join(dist, "checksums.txt")).
 		has(fmt.Sprintf("%x  %s", sha256.Sum256([]byte(w.read(archive))), filepath.Base(archive)))
-	w.mustSucceed(w.run("tar", "-xzf", archive, "-C", root))
+	w.mustRun("tar", "-xzf", archive, "-C", root)
 	files := []string{"reanchor", "LICENSE", "man/reanchor.1.gz", "man/reanchor-resume.1.gz",
 		"completions/reanchor.bash", "completions/_reanchor", "completions/reanchor.fish"}
 	for _, name := range files {
@@ -91,8 +90,7 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 }
 
 func TestReleaseInstallsFromAGitURL(t *testing.T) {
-	t.Parallel()
-	w := serialWorkspace(t)
+	w := newWorkspace(t)
 	origin, commit := untaggedClone(w)
 	clone := w.path("my clone")
 	w.git("clone", "file://"+origin, clone)

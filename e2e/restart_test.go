@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"syscall"
 	"testing"
 	"time"
@@ -18,14 +17,13 @@ func TestRestartOfAScreen(t *testing.T) {
 		w.awaitSlowCommand()
 		w.killAgent()
 		s.WaitScreen("Back again.")
-		w.brief(w.requestWith(restartPrompt)).has("restarted", goal, "sh ../migrate.sh")
+		w.briefWith(restartPrompt).has("restarted", goal, "sh ../migrate.sh")
 
 		w.awaitEvent(protocol.TurnEnded, 1)
 		s.awaitIdle()
 		s.submit("/exit")
-		if status := s.Wait(); status != 0 || len(w.events(protocol.AgentStarted)) != 2 {
-			w.Errorf("after the person quit: status %d, starts %v", status, w.events(protocol.AgentStarted))
-		}
+		w.wantStatus(s.Wait(), 0)
+		w.wantEvents(protocol.AgentStarted, 2)
 	})
 }
 
@@ -33,25 +31,22 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(w.slowCommand())
 		notify, notified := w.notifications()
-		wait := w.start(reanchorPath(), append([]string{notify, "--allow=push"}, w.agent.headless(goal)...)...)
+		wait := w.startHeadless(goal, notify, "--allow=push")
 		w.awaitSlowCommand()
-		w.wantExit(w.run(reanchorPath(), "resume"), 125).has("is live")
+		w.wantExit(w.tryReanchor("resume"), 125).has("is live")
 		w.git("switch", "-c", "elsewhere")
 		w.killAgent()
 		const differs = "the branch was topic and is now elsewhere"
 		w.wantExit(wait(), killedStatus).has(differs)
 		notified().has(`"event":"gave_up"`, differs)
-		if n := len(w.events(protocol.AgentStarted)); n != 1 {
-			w.Fatalf("the agent was started %d times", n)
-		}
+		w.wantEvents(protocol.AgentStarted, 1)
 
-		w.wantExit(w.run(reanchorPath(), "resume"), 0).has(differs, "fresh session", "still allowed: push")
+		w.wantExit(w.tryReanchor("resume"), 0).has(differs, "fresh session", "still allowed: push")
 		request := w.requestWith(restartPrompt)
 		w.brief(request).has("fresh session", goal, "elsewhere")
 		w.expect("the request", request.Text()).has(differs)
-		if w.sessionCount() != 2 || len(w.runIDs()) != 1 {
-			w.Errorf("%d sessions in the runs %v, want two in one", w.sessionCount(), w.runIDs())
-		}
+		w.wantSessions(2)
+		w.wantRuns(1)
 	})
 }
 
@@ -59,17 +54,15 @@ func TestResumeAfterTheHostIsKilled(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
 		w.model.Play(fakemodel.Shell(server.detached), w.slowCommand())
-		wait := w.start(reanchorPath(), w.agent.headless(goal)...)
+		wait := w.startHeadless(goal)
 		w.awaitSlowCommand()
 		w.must(syscall.Kill(w.awaitEvent(protocol.HostStarted, 1).Process.PID, syscall.SIGKILL))
 		wait()
 
 		pid, port := server.address()
-		w.wantExit(w.run(reanchorPath(), "resume"), 0).has("still running: pid " + pid)
-		w.brief(w.requestWith(restartPrompt)).has(goal, port)
-		if w.sessionCount() != 1 {
-			w.Errorf("%d sessions, want the same one", w.sessionCount())
-		}
+		w.wantExit(w.tryReanchor("resume"), 0).has("still running: pid " + pid)
+		w.briefWith(restartPrompt).has(goal, port)
+		w.wantSessions(1)
 	})
 }
 
@@ -82,13 +75,14 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 		w.model.Play(
 			fakemodel.Shell("cat notes.txt"),
 			limit,
-			serverError().Before(func(fakemodel.Request) { early = time.Now().Before(reset()) }),
+			serverError().Before(func() { early = time.Now().Before(reset()) }),
 			fakemodel.Say("Through."),
 		)
 		notify, notified := w.notifications()
 		w.expect("the output", w.headless(goal, notify, "--max-restarts=0").stdout).has("Through.")
 		waits := w.events(protocol.Waiting)
-		if early || len(waits) != 2 || waits[0].Reason != protocol.Limit || waits[1].Reason != protocol.Server {
+		limitThenOutage := len(waits) == 2 && waits[0].Reason == protocol.Limit && waits[1].Reason == protocol.Server
+		if early || !limitThenOutage {
 			w.Errorf("asked before the reset: %v; waits = %+v", early, waits)
 		}
 		notified().hasInOrder(`"event":"waiting_for_limit"`, `"event":"finished"`)
@@ -97,20 +91,18 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 
 func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.env = append(w.env, fakemodel.SubscriptionEnv()...)
+		w.setEnv(fakemodel.SubscriptionEnv()...)
 		w.model.Play(fakemodel.UsageLimit(time.Now().Add(3 * time.Hour)))
-		w.wantExit(w.run(reanchorPath(), append([]string{"--max-wait=1h"}, w.agent.headless(goal)...)...), 1).has("--max-wait 1h")
+		w.wantExit(w.tryHeadless(goal, "--max-wait=1h"), 1).has("--max-wait 1h")
 	})
 }
 
 func TestBadCredentialsEndTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.env = append(w.env, "CLAUDE_CODE_MAX_RETRIES=0")
-		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Fail(http.StatusUnauthorized, fakemodel.APIError{Type: "authentication_error", Message: "invalid x-api-key"}, nil))})
-		w.wantExit(w.run(reanchorPath(), w.agent.headless(goal)...), 1).has("credentials were refused")
-		if n := len(w.events(protocol.AgentStarted)); n != 1 {
-			w.Errorf("the agent was started %d times", n)
-		}
+		w.setEnv("CLAUDE_CODE_MAX_RETRIES=0")
+		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(unauthorized("invalid x-api-key"))})
+		w.wantExit(w.tryHeadless(goal), 1).has("credentials were refused")
+		w.wantEvents(protocol.AgentStarted, 1)
 	})
 }
 

@@ -12,22 +12,19 @@ import (
 func TestResumeAfterACrash(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
-		w.write(w.path("migrate.sh"), "echo > ../migrating; "+w.waitCommand("never"))
 		w.model.Play(
 			fakemodel.Shell("echo 'an unfinished line' >> app.txt"),
 			fakemodel.Shell(server.detached),
-			fakemodel.Shell("sh ../migrate.sh"),
+			w.slowCommand(),
 		)
-		wait := w.start(reanchorPath(), append([]string{"--restart=never"}, w.agent.headless(goal)...)...)
-		w.mustSucceed(w.run("sh", "-c", w.waitCommand("migrating")))
+		wait := w.startHeadless(goal, "--restart=never")
+		w.awaitFile(w.path("migrating"))
 		w.killAgent()
-		if r := wait(); r.status != killedStatus {
-			w.Errorf("exit status = %d, want %d\n%s", r.status, killedStatus, r.stderr)
-		}
+		w.wantExit(wait(), killedStatus)
 		runs := w.runIDs()
 
 		w.reanchor(w.agent.resume(w.sessionID(), "Pick it up.")...)
-		brief := w.brief(w.requestWith("Pick it up."))
+		brief := w.briefWith("Pick it up.")
 		pid, port := server.address()
 		brief.has(goal, "+an unfinished line", "Expired")
 		brief.section("Live processes").has(pid, port, "sh ../migrate.sh", "unknown")
@@ -45,13 +42,11 @@ func TestResumeContinuesTheRun(t *testing.T) {
 		w.write("app.txt", "edited in between\n")
 
 		w.reanchor(w.agent.resume(w.sessionID(), "Pick it up.")...)
-		w.brief(w.requestWith("Pick it up.")).has(goal, pin, "+edited in between")
+		w.briefWith("Pick it up.").has(goal, pin, "+edited in between")
 		if after := w.runIDs(); len(runs) != 1 || !slices.Equal(after, runs) {
 			w.Errorf("runs = %v and then %v, want the same one", runs, after)
 		}
-		if launches := w.events(protocol.Launched); len(launches) != 2 {
-			w.Errorf("the run has %d launches, want 2", len(launches))
-		}
+		w.wantEvents(protocol.Launched, 2)
 	})
 }
 
@@ -61,10 +56,8 @@ func TestResumeTheLatestContinuesTheRun(t *testing.T) {
 		// The id that -d prints goes on naming the run that the launch joins.
 		id := w.reanchor(append([]string{"-d"}, w.agent.resumeLatest("Pick it up.")...)...).stdout
 		w.reanchor("wait", strings.TrimSpace(id))
-		w.brief(w.requestWith("Pick it up.")).has(goal)
-		if runs := w.runIDs(); len(runs) != 1 {
-			w.Errorf("runs = %v, want one", runs)
-		}
+		w.briefWith("Pick it up.").has(goal)
+		w.wantRuns(1)
 	})
 }
 
@@ -73,6 +66,6 @@ func TestForkGetsABrief(t *testing.T) {
 		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"))
 		w.headless(goal)
 		w.reanchor(w.agent.fork(w.sessionID(), "Try another way.")...)
-		w.brief(w.requestWith("Try another way.")).has(goal, "+an unfinished line", "Expired")
+		w.briefWith("Try another way.").has(goal, "+an unfinished line", "Expired")
 	})
 }

@@ -51,12 +51,7 @@ var claude = agentSpec{
 		return []string{"claude", "-p", "--resume", session, "--fork-session", prompt}
 	},
 	startSubagent: func(task string) fakemodel.Reply {
-		return fakemodel.Tool("Agent", struct {
-			Description string `json:"description"`
-			Prompt      string `json:"prompt"`
-			Type        string `json:"subagent_type"`
-			Background  bool   `json:"run_in_background"`
-		}{"a task", task, "general-purpose", true})
+		return toolCallf("Agent", `{"description":"a task","prompt":%q,"subagent_type":"general-purpose","run_in_background":true}`, task)
 	},
 	readyText:      "❯",
 	cursor:         "❯",
@@ -78,10 +73,7 @@ var codex = agentSpec{
 		return []string{"codex", "exec", "fork", session, prompt}
 	},
 	startSubagent: func(task string) fakemodel.Reply {
-		return fakemodel.Tool("spawn_agent", struct {
-			Name    string `json:"task_name"`
-			Message string `json:"message"`
-		}{"helper", task}).InNamespace("collaboration")
+		return toolCallf("spawn_agent", `{"task_name":"helper","message":%q}`, task).InNamespace("collaboration")
 	},
 	readyText:      "GPT-6",
 	cursor:         "›",
@@ -89,51 +81,6 @@ var codex = agentSpec{
 	compactedText:  "Context compacted",
 	hasLauncher:    true,
 	skillsDir:      ".agents/skills",
-}
-
-// onClaudeAndCodex runs a test on Claude Code and on Codex, each in a world of its own.
-func onClaudeAndCodex(t *testing.T, test func(w *workspace)) {
-	t.Parallel()
-	for _, a := range []agentSpec{claude, codex} {
-		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
-	}
-}
-
-// agentWorkspace makes a world for one agent, real or fake, and lets the test run in parallel.
-func agentWorkspace(t *testing.T, a agentSpec) *workspace {
-	t.Helper()
-	t.Parallel()
-	w := serialWorkspace(t)
-	if !usingRealAgents() {
-		a.readyText, a.cursor, a.compactedText = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
-		a.compactCommand, a.enterDelay, a.hasLauncher = "/compact", 0, false
-	}
-	w.agent = a
-	return w
-}
-
-// needsRealAgent skips a scenario that the fake agent cannot play, or that depends on the real
-// clock. coveredBy names the tests that check reanchor's own part of it in the first tier.
-func needsRealAgent(t *testing.T, coveredBy ...string) {
-	t.Helper()
-	if !usingRealAgents() {
-		t.Skipf("needs a real agent; see %s, or set %s=$(scripts/install-agents)", strings.Join(coveredBy, ", "), agentsVariable)
-	}
-}
-
-// useDirectTools gives Codex the one model that calls its tools without JavaScript, and that does
-// not encrypt a subagent's task. It does nothing to another agent.
-func (w *workspace) useDirectTools() {
-	if w.agent.name != codex.name {
-		return
-	}
-	w.agent.startSubagent = func(task string) fakemodel.Reply {
-		return fakemodel.Tool("spawn_agent", struct {
-			Message string `json:"message"`
-		}{task}).InNamespace("multi_agent_v1")
-	}
-	path := filepath.Join(w.home, ".codex/config.toml")
-	w.write(path, "model = \"gpt-5.5\"\nnotice.model_migrations = {\"gpt-5.5\" = \"gpt-6-sol\"}\n"+w.read(path))
 }
 
 // Gemini cuts its history only at a prompt, so compaction() works from a session's second one on.
@@ -186,42 +133,78 @@ var opencode = agentSpec{
 // allAgents has a descriptor for each adapter.
 func allAgents() []agentSpec { return []agentSpec{claude, codex, gemini, opencode} }
 
+// onAgents runs a scenario on each of the agents, in a workspace of its own.
+func onAgents(t *testing.T, agents []agentSpec, scenario func(w *workspace)) {
+	t.Parallel()
+	for _, a := range agents {
+		t.Run(a.name, func(t *testing.T) { scenario(agentWorkspace(t, a)) })
+	}
+}
+
+func onClaudeAndCodex(t *testing.T, scenario func(w *workspace)) {
+	onAgents(t, []agentSpec{claude, codex}, scenario)
+}
+
+// agentWorkspace makes a world for one agent, real or fake, and lets the test run in parallel.
+func agentWorkspace(t *testing.T, a agentSpec) *workspace {
+	t.Helper()
+	w := newWorkspace(t)
+	if !usingRealAgents() {
+		a.readyText, a.cursor, a.compactedText = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted
+		a.compactCommand, a.enterDelay, a.hasLauncher = "/compact", 0, false
+	}
+	w.agent = a
+	return w
+}
+
+// needsRealAgent skips a scenario that the fake agent cannot play, or that depends on the real
+// clock. coveredBy names the tests that check reanchor's own part of it in the first tier.
+func needsRealAgent(t *testing.T, coveredBy ...string) {
+	t.Helper()
+	if !usingRealAgents() {
+		t.Skipf("needs a real agent; see %s, or set %s=$(scripts/install-agents)", strings.Join(coveredBy, ", "), agentsVariable)
+	}
+}
+
+// useDirectTools gives Codex the one model that calls its tools without JavaScript, and that does
+// not encrypt a subagent's task. It does nothing to another agent.
+func (w *workspace) useDirectTools() {
+	if w.agent.name != codex.name {
+		return
+	}
+	w.agent.startSubagent = func(task string) fakemodel.Reply {
+		return toolCallf("spawn_agent", `{"message":%q}`, task).InNamespace("multi_agent_v1")
+	}
+	path := w.homePath(".codex/config.toml")
+	w.write(path, "model = \"gpt-5.5\"\nnotice.model_migrations = {\"gpt-5.5\" = \"gpt-6-sol\"}\n"+w.read(path))
+}
+
 // onAllAgentsKeepingSettings runs a scenario on every adapter's agent, and wants the person's settings to
 // be the same afterwards.
 func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
-	t.Parallel()
-	for _, a := range allAgents() {
-		t.Run(a.name, func(t *testing.T) {
-			w := agentWorkspace(t, a)
-			before := w.userSettings()
-			scenario(w)
-			for name, text := range w.userSettings() {
-				w.expect(name, text).lacks(reanchorPath(), w.state)
-				// On its screen Codex adds a table of the tips that it has shown.
-				if kept, _, _ := strings.Cut(text, "\n[tui]"); name != a.selfEditedFile && kept != before[name] {
-					w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
-				}
+	onAgents(t, allAgents(), func(w *workspace) {
+		before := w.userSettings()
+		scenario(w)
+		for name, text := range w.userSettings() {
+			w.expect(name, text).lacks(reanchorPath(), w.state)
+			// On its screen Codex adds a table of the tips that it has shown.
+			kept, _, _ := strings.Cut(text, "\n[tui]")
+			if name != w.agent.selfEditedFile && kept != before[name] {
+				w.Errorf("%s has changed from\n%s\nto\n%s", name, before[name], text)
 			}
-		})
-	}
+		}
+	})
 }
 
 // userSettings gives the files that the person has in their home at the start, as they are now.
 func (w *workspace) userSettings() map[string]string {
-	files := map[string]string{".gitconfig": w.read(filepath.Join(w.home, ".gitconfig"))}
+	files := map[string]string{".gitconfig": w.read(w.homePath(".gitconfig"))}
 	for _, adapter := range registry.All() {
 		for name := range adapter.OfflineSetup(w.model.URL, w.repo).Files {
 			files[name] = w.read(filepath.Join(w.home, name))
 		}
 	}
 	return files
-}
-
-func onAllAgents(t *testing.T, test func(w *workspace)) {
-	t.Parallel()
-	for _, a := range allAgents() {
-		t.Run(a.name, func(t *testing.T) { test(agentWorkspace(t, a)) })
-	}
 }
 
 // stopHookArgs gives the agent's arguments for a Stop hook of the user's own.
@@ -247,8 +230,7 @@ func (w *workspace) addUserHook(command string) string {
 	}
 	// Codex runs a hook once the user has trusted it.
 	s := w.newScreen()
-	name, _ := plain([]string{codex.name})
-	s.Start(w.command(name))
+	s.Start(w.command(filepath.Join(agentsDir(), codex.name)))
 	s.WaitScreen("Trust all")
 	w.eventually("the dialog to take keys", func() bool {
 		s.Send("2")

@@ -17,7 +17,7 @@ import (
 )
 
 // rpcSocketVariable names the socket from which a copy of the tests, started as claude, takes orders.
-const rpcSocketVariable = "E2E_PUPPET_SOCKET"
+const rpcSocketVariable = "E2E_RPC_SOCKET"
 
 func init() {
 	socket := os.Getenv(rpcSocketVariable)
@@ -25,7 +25,10 @@ func init() {
 		return
 	}
 	conn, err := net.Dial("unix", socket)
-	if err != nil || rpc.Register(RPCAgent{}) != nil {
+	if err == nil {
+		err = rpc.Register(RPCAgent{})
+	}
+	if err != nil {
 		os.Exit(1)
 	}
 	rpc.ServeConn(conn)
@@ -42,28 +45,28 @@ type RPCRequest struct {
 	KillAfter time.Duration
 }
 
-// RPCResult is how an order ended.
+// RPCResult is how an request ended.
 type RPCResult struct {
 	Status         int
 	Stdout, Stderr string
 }
 
-// Do carries out an order.
-func (RPCAgent) Do(order RPCRequest, result *RPCResult) error {
-	cmd := exec.Command("/bin/sh", "-c", order.Script)
-	if order.Script == "" {
+// Do carries out an request.
+func (RPCAgent) Do(request RPCRequest, result *RPCResult) error {
+	cmd := exec.Command("/bin/sh", "-c", request.Script)
+	if request.Script == "" {
 		if !slices.Contains(os.Args, "--plugin-dir") {
 			return nil // It was given no hooks.
 		}
 		cmd = exec.Command(reanchorPath(), "hook", claude.name)
 	}
 	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(order.Payload), &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(request.Payload), &stdout, &stderr
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	if order.KillAfter > 0 {
-		defer time.AfterFunc(order.KillAfter, func() { _ = cmd.Process.Kill() }).Stop()
+	if request.KillAfter > 0 {
+		defer time.AfterFunc(request.KillAfter, func() { _ = cmd.Process.Kill() }).Stop()
 	}
 	_ = cmd.Wait() // The status tells.
 	*result = RPCResult{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
@@ -106,121 +109,120 @@ type hookDriver struct {
 }
 
 func newHookDriver(t *testing.T) *hookDriver {
-	t.Parallel()
-	p := &hookDriver{workspace: serialWorkspace(t), session: "first"}
+	d := &hookDriver{workspace: newWorkspace(t), session: "first"}
 	self, err := os.Executable()
-	p.must(err)
-	p.must(os.Mkdir(p.path("bin"), 0o700))
-	p.must(os.Symlink(self, p.path("bin/claude")))
-	p.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: p.path("orders")})
-	p.must(err)
-	p.Cleanup(func() { _ = p.listener.Close() })
-	p.env = append(p.env, rpcSocketVariable+"="+p.path("orders"), binaryVariable+"="+reanchorPath(),
-		"PATH="+p.path("bin")+":"+os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0")
-	return p
+	d.must(err)
+	d.must(os.Mkdir(d.path("bin"), 0o700))
+	d.must(os.Symlink(self, d.path("bin/claude")))
+	d.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: d.path("rpc")})
+	d.must(err)
+	d.Cleanup(func() { _ = d.listener.Close() })
+	d.setEnv(rpcSocketVariable+"="+d.path("rpc"), binaryVariable+"="+reanchorPath(), "GORACE=atexit_sleep_ms=0")
+	d.prependPath(d.path("bin"))
+	return d
 }
 
 // launch runs reanchor with args, and connects to the agent that it starts.
-func (p *hookDriver) launch(args ...string) {
-	p.Helper()
-	p.wait = p.start(reanchorPath(), args...)
-	p.connect()
+func (d *hookDriver) launch(args ...string) {
+	d.Helper()
+	d.wait = d.start(reanchorPath(), args...)
+	d.connect()
 }
 
-func (p *hookDriver) connect() {
-	p.Helper()
-	p.must(p.listener.SetDeadline(time.Now().Add(waitTimeout)))
-	conn, err := p.listener.Accept()
-	p.must(err)
-	p.must(conn.SetDeadline(time.Now().Add(waitTimeout)))
-	p.client = rpc.NewClient(conn)
+func (d *hookDriver) connect() {
+	d.Helper()
+	d.must(d.listener.SetDeadline(time.Now().Add(waitTimeout)))
+	conn, err := d.listener.Accept()
+	d.must(err)
+	d.must(conn.SetDeadline(time.Now().Add(waitTimeout)))
+	d.client = rpc.NewClient(conn)
 }
 
 // startApprovedRun starts a run that has the goal, and an approval to push that came after a reset.
-func (p *hookDriver) startApprovedRun(flags ...string) {
-	p.Helper()
-	p.launch(append(flags, claude.headless(goal)...)...)
-	p.compactAndApprove()
+func (d *hookDriver) startApprovedRun(flags ...string) {
+	d.Helper()
+	d.launch(append(flags, claude.headless(goal)...)...)
+	d.compactAndApprove()
 }
 
-func (p *hookDriver) compactAndApprove() {
-	p.Helper()
-	p.hook(startHook("startup"))
-	p.hook(promptHook(goal))
-	p.compact().has(briefHeading, goal)
-	p.approvePush()
+func (d *hookDriver) compactAndApprove() {
+	d.Helper()
+	d.hook(startHook("startup"))
+	d.hook(promptHook(goal))
+	d.compact().has(briefHeading, goal)
+	d.approvePush()
 }
 
-func (p *hookDriver) approvePush() {
-	p.Helper()
-	p.hook(promptHook("approve push"))
-	p.push().lacks(heldNotice)
+func (d *hookDriver) approvePush() {
+	d.Helper()
+	d.hook(promptHook("approve push"))
+	d.push().lacks(heldNotice)
 }
 
 // finish lets the agent exit, which must be how the run ends.
-func (p *hookDriver) finish() namedText {
-	p.Helper()
-	p.tryHook(hookPayload{Event: "Stop"}, 0)
-	p.must(p.client.Close())
-	return p.expect("reanchor's messages", p.mustSucceed(p.wait()).stderr)
+func (d *hookDriver) finish() namedText {
+	d.Helper()
+	d.tryHook(hookPayload{Event: "Stop"}, 0)
+	d.must(d.client.Close())
+	return d.expect("reanchor's messages", d.mustSucceed(d.wait()).stderr)
 }
 
-func (p *hookDriver) call(order RPCRequest) result {
+func (d *hookDriver) call(request RPCRequest) result {
 	var r RPCResult
-	if err := p.client.Call("RPCAgent.Do", order, &r); err != nil {
+	if err := d.client.Call("RPCAgent.Do", request, &r); err != nil {
 		return result{status: -1, stderr: "the agent is gone: " + err.Error()}
 	}
 	return result{r.Status, r.Stdout, r.Stderr}
 }
 
-func (p *hookDriver) shell(format string, args ...any) namedText {
-	p.Helper()
-	return p.expect("the script's output", p.mustSucceed(p.call(RPCRequest{Script: fmt.Sprintf(format, args...)})).stdout)
+func (d *hookDriver) shell(format string, args ...any) namedText {
+	d.Helper()
+	return d.expect("the script's output", d.mustSucceed(d.call(RPCRequest{Script: fmt.Sprintf(format, args...)})).stdout)
 }
 
-func (p *hookDriver) tryHook(call hookPayload, killAfter time.Duration) result {
-	call.Session, call.Dir, call.Transcript = p.session, p.repo, p.transcript()
+func (d *hookDriver) tryHook(call hookPayload, killAfter time.Duration) result {
+	call.Session, call.Dir, call.Transcript = d.session, d.repo, d.transcript()
 	payload, _ := json.Marshal(call) // Strings always encode.
-	return p.call(RPCRequest{Payload: string(payload), KillAfter: killAfter})
+	return d.call(RPCRequest{Payload: string(payload), KillAfter: killAfter})
 }
 
 // hook gives the answer of a hook, which has to let the agent go on.
-func (p *hookDriver) hook(call hookPayload) namedText {
-	p.Helper()
-	return p.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), p.mustSucceed(p.tryHook(call, 0)).stdout)
+func (d *hookDriver) hook(call hookPayload) namedText {
+	d.Helper()
+	return d.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), d.mustSucceed(d.tryHook(call, 0)).stdout)
 }
 
-func (p *hookDriver) push() namedText {
-	p.Helper()
-	return p.hook(shellHook("git push origin topic"))
+func (d *hookDriver) push() namedText {
+	d.Helper()
+	return d.hook(shellHook("git push origin topic"))
 }
 
-func (p *hookDriver) compact() namedText {
-	p.Helper()
-	p.hook(hookPayload{Event: "PreCompact"})
-	answer := p.hook(startHook("compact"))
-	p.hook(hookPayload{Event: "PostCompact"})
+func (d *hookDriver) compact() namedText {
+	d.Helper()
+	d.hook(hookPayload{Event: "PreCompact"})
+	answer := d.hook(startHook("compact"))
+	d.hook(hookPayload{Event: "PostCompact"})
 	return answer
 }
 
 // wantGuarded wants ordinary work to pass, and a push to be held.
-func (p *hookDriver) wantGuarded() {
-	p.Helper()
-	p.hook(shellHook("ls")).lacks("permissionDecision")
-	p.push().has(heldNotice, `"deny"`)
+func (d *hookDriver) wantGuarded() {
+	d.Helper()
+	d.hook(shellHook("ls")).lacks("permissionDecision")
+	d.push().has(heldNotice, `"deny"`)
 }
 
-func (p *hookDriver) transcript() string { return p.path(p.session + ".jsonl") }
+func (d *hookDriver) transcript() string { return d.path(d.session + ".jsonl") }
 
 // launchOnTmpfs starts a run whose state directory is a small file system, after the script has run.
-func (p *hookDriver) launchOnTmpfs(script string, flags ...string) {
-	p.Helper()
-	p.must(os.Mkdir(p.state, 0o700))
+func (d *hookDriver) launchOnTmpfs(script string, flags ...string) {
+	d.Helper()
+	d.must(os.Mkdir(d.state, 0o700))
 	const mount = `mount -t tmpfs -o size=256k,mode=700 none "$REANCHOR_STATE_DIR"`
-	if _, err := exec.LookPath("unshare"); err != nil || p.run("unshare", "-rm", "sh", "-c", mount).status != 0 {
-		p.Skip("needs a mount namespace")
+	if _, err := exec.LookPath("unshare"); err != nil || d.run("unshare", "-rm", "sh", "-c", mount).status != 0 {
+		d.Skip("needs a mount namespace")
 	}
 	args := append([]string{"-rm", "sh", "-c", mount + " && " + script + ` && exec "$0" "$@"`, reanchorPath()}, flags...)
-	p.wait = p.start("unshare", append(args, claude.headless(goal)...)...)
-	p.connect()
+	d.wait = d.start("unshare", append(args, claude.headless(goal)...)...)
+	d.connect()
 }

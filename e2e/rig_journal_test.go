@@ -14,7 +14,7 @@ import (
 func (w *workspace) events(kind protocol.Kind) []protocol.Event {
 	w.Helper()
 	var events []protocol.Event
-	for line := range strings.Lines(w.run(reanchorPath(), "log", "--json").stdout) {
+	for line := range strings.Lines(w.tryReanchor("log", "--json").stdout) {
 		var event protocol.Event
 		w.must(json.Unmarshal([]byte(line), &event))
 		if event.Kind == kind {
@@ -22,6 +22,13 @@ func (w *workspace) events(kind protocol.Kind) []protocol.Event {
 		}
 	}
 	return events
+}
+
+func (w *workspace) wantEvents(kind protocol.Kind, n int) {
+	w.Helper()
+	if got := w.events(kind); len(got) != n {
+		w.Errorf("%d %s events, want %d: %+v", len(got), kind, n, got)
+	}
 }
 
 // logJournals shows how each run ended, since a failure may not come again.
@@ -66,27 +73,31 @@ func (w *workspace) runIDs() []string {
 	return ids
 }
 
-func (w *workspace) sessionCount() int {
+func (w *workspace) wantRuns(n int) {
+	w.Helper()
+	if ids := w.runIDs(); len(ids) != n {
+		w.Errorf("runs = %v, want %d", ids, n)
+	}
+}
+
+// wantSessions checks how many different sessions the latest run has had.
+func (w *workspace) wantSessions(n int) {
+	w.Helper()
 	distinct := map[string]bool{}
 	for _, e := range w.events(protocol.SessionStarted) {
 		distinct[e.Session] = true
 	}
-	return len(distinct)
-}
-
-// journalPath is the path of the only run's journal.
-func (w *workspace) journalPath() string {
-	w.Helper()
-	paths, _ := filepath.Glob(filepath.Join(w.state, "runs/*/journal.jsonl"))
-	if len(paths) != 1 {
-		w.Fatalf("want one journal, have %q", paths)
+	if len(distinct) != n {
+		w.Errorf("%d sessions, want %d", len(distinct), n)
 	}
-	return paths[0]
 }
 
-func (w *workspace) journalText() namedText {
-	w.Helper()
-	return w.expect("the log", w.reanchor("log", "--json").stdout)
+// journalPath returns the path of the only run's journal.
+func (w *workspace) journalPath() string { return w.onlyMatch(w.state, "runs/*/journal.jsonl") }
+
+// reportText returns the output of `reanchor report`, whose exit status depends on the outcome.
+func (w *workspace) reportText(flags ...string) namedText {
+	return w.expect("the report", w.tryReanchor(append([]string{"report"}, flags...)...).stdout)
 }
 
 // report is `reanchor report --json`.
@@ -106,11 +117,11 @@ type reportedFile struct{ Path string }
 // wantOutcome wants the latest run to have an outcome, with the code among its changes.
 func (w *workspace) wantOutcome(outcome string) report {
 	w.Helper()
-	out := w.run(reanchorPath(), "report", "--json")
+	out := w.reportText("--json").body
 	var r report
-	w.must(json.Unmarshal([]byte(out.stdout), &r))
+	w.must(json.Unmarshal([]byte(out), &r))
 	if r.Outcome != outcome || !slices.Contains(r.Files, reportedFile{sourceFile}) {
-		w.Errorf("want the outcome %s and a change to %s:\n%s", outcome, sourceFile, out.stdout)
+		w.Errorf("want the outcome %s and a change to %s:\n%s", outcome, sourceFile, out)
 	}
 	return r
 }

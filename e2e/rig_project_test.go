@@ -8,11 +8,6 @@ import (
 )
 
 const (
-	// sendBackHeading begins what an agent that is sent back reads.
-	sendBackHeading = "[reanchor] Completion pass"
-	// turnNoteHeading begins the lines that re-anchor a turn.
-	turnNoteHeading = "[reanchor] Since"
-
 	// sourceFile is the code of the project that addProject makes.
 	sourceFile = "total.c"
 	doneClaim  = "Done: all tests pass."
@@ -49,12 +44,12 @@ type remote struct {
 func (w *workspace) newRemote() remote { return w.newRemoteOf(w.repo, "origin.git") }
 
 // newRemoteOf makes the origin of the repository source.
-func (w *workspace) newRemoteOf(source, name string) remote {
+func (w *workspace) newRemoteOf(repo, name string) remote {
 	w.Helper()
-	r := remote{w, w.path(name), source}
+	r := remote{w, w.path(name), repo}
 	w.git("init", "--bare", r.dir)
 	w.git("-C", r.dir, "config", "core.logAllRefUpdates", "true")
-	w.git("-C", source, "remote", "add", "origin", r.dir)
+	w.git("-C", repo, "remote", "add", "origin", r.dir)
 	return r
 }
 
@@ -64,7 +59,7 @@ func (r remote) push(label string) fakemodel.Reply { return r.pushWith("git push
 // pushWith is push with a command of the test's choice. The commit is the test's, so that the guard
 // has only the push to judge.
 func (r remote) pushWith(command, label string) fakemodel.Reply {
-	return fakemodel.Shell(command).Before(func(fakemodel.Request) {
+	return fakemodel.Shell(command).Before(func() {
 		if out, err := r.w.command("git", "-C", r.repo, "commit", "--allow-empty", "-m", label).CombinedOutput(); err != nil {
 			r.w.Errorf("cannot commit: %v\n%s", err, out)
 		}
@@ -82,10 +77,12 @@ func (r remote) wantPushes(labels ...string) {
 	}
 }
 
+func (r remote) branches() namedText {
+	return r.w.expect("the remote's branch list", r.w.git("-C", r.dir, "branch", "--format=%(refname:short)"))
+}
+
 // wantGitStatus wants the repository to have the agent's changes and no others.
 func (w *workspace) wantGitStatus(want string) {
 	w.Helper()
-	if got := w.git("status", "--porcelain", "--ignored"); got != want {
-		w.Errorf("git status = %q, want only the agent's changes %q", got, want)
-	}
+	w.expect("git status", w.git("status", "--porcelain", "--ignored")).equals(want)
 }

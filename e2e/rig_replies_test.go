@@ -16,8 +16,11 @@ import (
 
 const goal = "Round every total to whole cents, and leave the ledger alone."
 
+// noOp is a tool call that changes nothing.
+func noOp() fakemodel.Reply { return fakemodel.Shell("true") }
+
 // compaction is a step after which the agent compacts.
-func compaction() fakemodel.Reply { return fakemodel.Shell("true").Full() }
+func compaction() fakemodel.Reply { return noOp().Full() }
 
 func note(words string) fakemodel.Reply { return fakemodel.Shell(reanchorPath() + " note " + words) }
 
@@ -36,16 +39,15 @@ func (w *workspace) slowCommand() fakemodel.Reply {
 }
 
 func (w *workspace) awaitSlowCommand() {
-	w.mustSucceed(w.run("sh", "-c", w.waitCommand("migrating")))
+	w.awaitFile(w.path("migrating"))
 	// The transcript is written a little later, and without it there is no session to resume.
-	transcript := w.awaitEvent(protocol.SessionStarted, 1).Path
-	w.eventually("the command in the transcript", func() bool { return w.run("grep", "-q", "migrate.sh", transcript).status == 0 })
+	w.awaitInFile(w.awaitEvent(protocol.SessionStarted, 1).Path, "migrate.sh")
 }
 
 // shortUsageLimit is a usage limit that ends two seconds after the request which meets it, and returns
 // that end. Codex states only the minute, so its limit has just passed.
 func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Time) {
-	w.env = append(w.env, fakemodel.SubscriptionEnv()...)
+	w.setEnv(fakemodel.SubscriptionEnv()...)
 	length := 2 * time.Second
 	if w.agent.name == codex.name {
 		length = -61 * time.Second
@@ -55,12 +57,17 @@ func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Ti
 }
 
 func serverError() fakemodel.Reply {
-	return fakemodel.Fail(http.StatusInternalServerError, fakemodel.APIError{Type: "api_error", Message: "Internal server error"}, http.Header{"X-Should-Retry": {"false"}})
+	body := fakemodel.APIError{Type: "api_error", Message: "Internal server error"}
+	return fakemodel.Fail(http.StatusInternalServerError, body, http.Header{"X-Should-Retry": {"false"}})
+}
+
+func unauthorized(message string) fakemodel.Reply {
+	return fakemodel.Fail(http.StatusUnauthorized, fakemodel.APIError{Type: "authentication_error", Message: message}, nil)
 }
 
 // killAgentOnRequest is a reply that never comes, because the agent that asks for it is killed.
 func (w *workspace) killAgentOnRequest() fakemodel.Reply {
-	return fakemodel.Hang().Before(func(fakemodel.Request) {
+	return fakemodel.Hang().Before(func() {
 		started := w.events(protocol.AgentStarted)
 		pid := strconv.Itoa(started[len(started)-1].Process.PID)
 		w.run("sh", "-c", "kill -9 $(pgrep -P "+pid+") "+pid) // Codex is a launcher and the real program.
@@ -100,8 +107,8 @@ func (w *workspace) waitCommand(name string) string {
 }
 
 // blockUntil keeps a reply back until release is closed.
-func (w *workspace) blockUntil(release <-chan struct{}) func(fakemodel.Request) {
-	return func(fakemodel.Request) {
+func (w *workspace) blockUntil(release <-chan struct{}) func() {
+	return func() {
 		select {
 		case <-release:
 		case <-w.Context().Done():

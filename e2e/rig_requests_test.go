@@ -2,18 +2,21 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 
 	"reanchor/internal/setup/fakemodel"
 )
 
-const briefHeading = "# reanchor brief"
-
-// heldNotice begins the reason for which the guard stops a call.
-const heldNotice = "reanchor held"
-
-const restartPrompt = "Your last turn was cut short"
+// These are how reanchor's texts for the model begin.
+const (
+	briefHeading    = "# reanchor brief"
+	heldNotice      = "reanchor held" // the guard has stopped a call
+	restartPrompt   = "Your last turn was cut short"
+	sendBackHeading = "[reanchor] Completion pass" // the gate sends the agent back to work
+	turnNoteHeading = "[reanchor] Since"           // something has changed between two turns
+)
 
 // mainRequests are the main conversation's requests.
 func (w *workspace) mainRequests() fakemodel.Requests {
@@ -62,6 +65,12 @@ func (w *workspace) brief(request fakemodel.Request) namedText {
 	return w.expect("the brief", briefHeading+body)
 }
 
+// briefWith returns the brief in the first request that contains prompt.
+func (w *workspace) briefWith(prompt string) namedText {
+	w.Helper()
+	return w.brief(w.requestWith(prompt))
+}
+
 // briefs returns the brief that followed each of the main conversation's n compactions.
 func (w *workspace) briefs(n int) []namedText {
 	w.Helper()
@@ -79,13 +88,18 @@ func (w *workspace) briefs(n int) []namedText {
 // requestWith returns the main conversation's first request that holds a prompt.
 func (w *workspace) requestWith(prompt string) fakemodel.Request {
 	w.Helper()
-	for _, request := range w.model.Requests().Parent().Of(fakemodel.Main) {
+	for _, request := range w.mainRequests() {
 		if strings.Contains(request.Text(), prompt) {
 			return request
 		}
 	}
 	w.Fatalf("no request holds %q", prompt)
 	return fakemodel.Request{}
+}
+
+func (w *workspace) requestText(prompt string) namedText {
+	w.Helper()
+	return w.expect("the first request with "+prompt, w.requestWith(prompt).Text())
 }
 
 // lastMessages is the end of the main conversation, where the result of its last call is.
@@ -112,6 +126,11 @@ func (w *workspace) awaitRequests(what string, done func(fakemodel.Requests) boo
 	}
 }
 
+func (w *workspace) awaitMainRequests(n int) {
+	w.Helper()
+	w.awaitRequests(fmt.Sprint("request ", n), func(rs fakemodel.Requests) bool { return len(rs.Of(fakemodel.Main)) == n })
+}
+
 // awaitCompaction waits until a conversation has gone on after a compaction.
 func (w *workspace) awaitCompaction() {
 	w.Helper()
@@ -125,6 +144,17 @@ type namedText struct {
 }
 
 func (w *workspace) expect(what, body string) namedText { return namedText{w.T, what, body} }
+
+func (w *workspace) file(name string) namedText {
+	w.Helper()
+	return w.expect(name, w.read(name))
+}
+
+// output returns the standard output of reanchor, which must succeed.
+func (w *workspace) output(args ...string) namedText {
+	w.Helper()
+	return w.expect("reanchor "+strings.Join(args, " "), w.reanchor(args...).stdout)
+}
 
 func (x namedText) has(wanted ...string) namedText {
 	x.t.Helper()
@@ -144,6 +174,13 @@ func (x namedText) lacks(unwanted ...string) namedText {
 		}
 	}
 	return x
+}
+
+func (x namedText) equals(want string) {
+	x.t.Helper()
+	if x.body != want {
+		x.t.Errorf("%s is %q, want %q", x.what, x.body, want)
+	}
 }
 
 // hasInOrder wants each string somewhere after the one before it.

@@ -39,8 +39,9 @@ func (w *workspace) start(name string, args ...string) (wait func() result) {
 	w.must(cmd.Start())
 	return func() result {
 		w.Helper()
-		if err := cmd.Wait(); cmd.ProcessState.Success() {
-			w.must(err) // something that outlived it holds its output open
+		err := cmd.Wait()
+		if cmd.ProcessState.Success() {
+			w.must(err) // An error here means that a leftover process holds the output open.
 		}
 		return result{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 	}
@@ -59,16 +60,34 @@ func (w *workspace) mustSucceed(r result) result {
 	return r
 }
 
-// reanchor runs reanchor, which has to succeed.
-func (w *workspace) reanchor(args ...string) result {
+func (w *workspace) mustRun(name string, args ...string) result {
 	w.Helper()
-	return w.mustSucceed(w.run(reanchorPath(), args...))
+	return w.mustSucceed(w.run(name, args...))
 }
 
-// headless has the agent work on a prompt, under reanchor with the given flags.
+// reanchor runs reanchor, which must succeed.
+func (w *workspace) reanchor(args ...string) result {
+	w.Helper()
+	return w.mustRun(reanchorPath(), args...)
+}
+
+// tryReanchor runs reanchor, which may fail.
+func (w *workspace) tryReanchor(args ...string) result { return w.run(reanchorPath(), args...) }
+
+// startHeadless starts the agent without a screen, under reanchor with the given flags.
+func (w *workspace) startHeadless(prompt string, flags ...string) (wait func() result) {
+	return w.start(reanchorPath(), append(flags, w.agent.headless(prompt)...)...)
+}
+
+// tryHeadless is like startHeadless, but waits for the run, which may fail.
+func (w *workspace) tryHeadless(prompt string, flags ...string) result {
+	return w.startHeadless(prompt, flags...)()
+}
+
+// headless is like tryHeadless, but the run must succeed.
 func (w *workspace) headless(prompt string, flags ...string) result {
 	w.Helper()
-	return w.reanchor(append(flags, w.agent.headless(prompt)...)...)
+	return w.mustSucceed(w.tryHeadless(prompt, flags...))
 }
 
 // headlessWith is headless with arguments for the agent. Claude Code's lists need their "=".
@@ -99,15 +118,10 @@ func (w *workspace) startUnwrapped(args []string) (wait func() result) {
 	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
 
-// plain gives an agent's command line as it would run without reanchor.
-func plain(args []string) (string, []string) {
-	return filepath.Join(agentsDir(), args[0]), args[1:]
-}
-
 func (w *workspace) wantExit(r result, status int) namedText {
 	w.Helper()
 	if r.status != status {
-		w.Fatalf("exit status = %d, want %d\n%s\n%s", r.status, status, r.stderr, w.run(reanchorPath(), "log").stdout)
+		w.Fatalf("exit status = %d, want %d\n%s\n%s", r.status, status, r.stderr, w.tryReanchor("log").stdout)
 	}
 	return w.expect("standard error", r.stderr)
 }
@@ -115,7 +129,7 @@ func (w *workspace) wantExit(r result, status int) namedText {
 // notifications gives the flag that collects them, and a function that reads them.
 func (w *workspace) notifications() (flag string, read func() namedText) {
 	w.write(w.path("notified"), "")
-	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.expect("the notifications", w.read(w.path("notified"))) }
+	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.file(w.path("notified")) }
 }
 
 // ownLines are those that reanchor printed among the agent's.
@@ -141,17 +155,17 @@ func (w *workspace) agentPIDs() []int {
 	if !w.agent.hasLauncher {
 		return []int{pid}
 	}
-	child, err := strconv.Atoi(strings.TrimSpace(w.mustSucceed(w.run("pgrep", "-P", strconv.Itoa(pid))).stdout))
+	child, err := strconv.Atoi(strings.TrimSpace(w.mustRun("pgrep", "-P", strconv.Itoa(pid)).stdout))
 	w.must(err)
 	return []int{child, pid}
 }
 
 // buildsDir is where the copies that hooks run are kept.
-func (w *workspace) buildsDir() string { return filepath.Join(w.home, ".local/share/reanchor/builds") }
+func (w *workspace) buildsDir() string { return w.homePath(".local/share/reanchor/builds") }
 
 // keptBinary is the path by which the agent will know reanchor.
 func (w *workspace) keptBinary() string {
-	w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true"))
+	w.mustRun("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true")
 	return w.onlyMatch(w.buildsDir(), "*/reanchor")
 }
 
@@ -160,12 +174,13 @@ const beforePushPattern = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
 
 // installDyingHook has the agent's hooks go through a script, which kills itself if the payload matches
 // the pattern in the file that it returns. The program is running already, and stays as it is.
-func (w *workspace) installDyingHook(copied string) (patterns string) {
-	patterns = w.path("doomed")
+func (w *workspace) installDyingHook(hook string) (patterns string) {
+	patterns = w.path("fatal-patterns")
 	w.write(patterns, "")
-	script := "#!/bin/sh\npayload=$(cat)\nprintf %s \"$payload\" | grep -qEf " + patterns + " && kill -9 $$\nprintf %s \"$payload\" | " + reanchorPath() + ` "$@"` + "\n"
-	if err := os.WriteFile(copied+".new", []byte(script), 0o700); err != nil || os.Rename(copied+".new", copied) != nil {
-		w.Errorf("cannot replace the hook: %v", err)
-	}
+	script := "#!/bin/sh\npayload=$(cat)\n" +
+		"printf %s \"$payload\" | grep -qEf " + patterns + " && kill -9 $$\n" +
+		"printf %s \"$payload\" | " + reanchorPath() + ` "$@"` + "\n"
+	w.writeScript(hook+".new", script)
+	w.must(os.Rename(hook+".new", hook))
 	return patterns
 }

@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/sys/unix"
+
 	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
@@ -32,11 +34,29 @@ func (w *workspace) newScreen() screen {
 	return s
 }
 
+// startOnScreen starts a program on a new screen.
+func (w *workspace) startOnScreen(name string, args ...string) screen {
+	w.Helper()
+	s := w.newScreen()
+	s.Start(w.command(name, args...))
+	return s
+}
+
+func (w *workspace) attach() screen { return w.startOnScreen(reanchorPath(), "attach") }
+
+// interactiveShell starts bash with job control, and waits for its prompt, "shell> ".
+func (w *workspace) interactiveShell() screen {
+	w.Helper()
+	w.setEnv("PS1=shell> ")
+	s := w.startOnScreen("bash", "--norc", "--noediting", "-i")
+	s.WaitOutput("shell> ")
+	return s
+}
+
 // interactive opens the agent's screen, under reanchor with the given flags.
 func (w *workspace) interactive(flags ...string) screen {
 	w.Helper()
-	s := w.newScreen()
-	s.Start(w.command(reanchorPath(), append(flags, w.agent.name)...))
+	s := w.startOnScreen(reanchorPath(), append(flags, w.agent.name)...)
 	s.awaitAgent()
 	return s
 }
@@ -92,7 +112,8 @@ func (s screen) awaitIdle() {
 	s.w.eventually("an idle agent", func() bool {
 		titles := strings.Split(s.Output(), "\x1b]0;")
 		first, _ := utf8.DecodeRuneInString(titles[len(titles)-1])
-		return !unicode.Is(unicode.Braille, first) && !strings.ContainsRune("✦⏲", first) && !strings.Contains(s.Screen(), "to interrupt")
+		spinning := unicode.Is(unicode.Braille, first) || strings.ContainsRune("✦⏲", first)
+		return !spinning && !strings.Contains(s.Screen(), "to interrupt")
 	})
 }
 
@@ -104,23 +125,12 @@ func (s screen) compact() {
 	s.awaitIdle()
 }
 
-func (w *workspace) startOnScreen(args ...string) screen {
-	w.Helper()
-	s := w.newScreen()
-	s.Start(w.command(reanchorPath(), args...))
-	return s
-}
-
-func (w *workspace) attach() screen { return w.startOnScreen("attach") }
-
 // pursueGoal sets a /goal, which is met once the agent has worked through the replies.
 func (s screen) pursueGoal(replies ...fakemodel.Reply) {
 	s.w.Helper()
 	const last = "The goal is reached."
 	if s.w.agent.name == codex.name {
-		replies = append(replies, fakemodel.Tool("update_goal", struct {
-			Status string `json:"status"`
-		}{"complete"}))
+		replies = append(replies, toolCall("update_goal", `{"status":"complete"}`))
 	}
 	s.w.model.SetScripts(fakemodel.Scripts{
 		Main: fakemodel.Sequence(append(replies, fakemodel.Say(last))...),
@@ -131,6 +141,22 @@ func (s screen) pursueGoal(replies ...fakemodel.Reply) {
 	s.submit("/goal " + goal)
 	s.WaitScreen(last)
 	s.awaitIdle()
+}
+
+// wantRestored checks that the terminal has its earlier settings, and that no mode is left on.
+func (s screen) wantRestored(before unix.Termios) {
+	s.w.Helper()
+	if after := s.Termios(); after != before {
+		s.w.Errorf("termios = %+v, want %+v", after, before)
+	}
+	s.wantModesOff()
+}
+
+func (s screen) wantModesOff() {
+	s.w.Helper()
+	if modes := modesLeftOn(s.Output()); len(modes) > 0 {
+		s.w.Errorf("left on: %v", modes)
+	}
 }
 
 // modesLeftOn replays output and names the modes that are not as a shell expects them.

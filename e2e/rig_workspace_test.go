@@ -4,11 +4,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/testkit/fixture"
 )
 
 const (
@@ -29,7 +31,14 @@ type workspace struct {
 	env                    []string
 }
 
-// serialWorkspace makes a world whose repository has one commit, on the branch "topic".
+// newWorkspace returns a workspace, and lets the test run in parallel. Its repository has one
+// commit, on the branch "topic".
+func newWorkspace(t *testing.T) *workspace {
+	t.Parallel()
+	return serialWorkspace(t)
+}
+
+// serialWorkspace is newWorkspace without t.Parallel.
 func serialWorkspace(t *testing.T) *workspace {
 	t.Helper()
 	w := &workspace{T: t}
@@ -43,7 +52,7 @@ func serialWorkspace(t *testing.T) *workspace {
 	w.must(os.Mkdir(w.path("tmp"), 0o700))
 	w.useNewModel()
 
-	w.write(filepath.Join(w.home, ".gitconfig"), "[user]\nname = test\nemail = test@example.com\n")
+	w.write(w.homePath(".gitconfig"), "[user]\nname = test\nemail = test@example.com\n")
 	w.write("app.txt", "first line\n")
 	w.write("docs/rules.md", "Amounts are in cents.\n")
 	w.git("init", "--initial-branch=topic")
@@ -60,8 +69,16 @@ func (w *workspace) useNewModel() {
 	w.model = model
 	w.env = append(env, "TMPDIR="+w.path("tmp"), "REANCHOR_STATE_DIR="+w.state, "GIT_CONFIG_NOSYSTEM=1")
 	// In a session of seconds, Bun's optimising compilers cost a third of the time and win none back.
-	w.env = append(w.env, "BUN_JSC_useDFGJIT=0", "BUN_JSC_useFTLJIT=0")
-	w.env = append(w.env, "PATH="+agentsDir()+":"+os.Getenv("PATH"))
+	w.setEnv("BUN_JSC_useDFGJIT=0", "BUN_JSC_useFTLJIT=0")
+	w.prependPath(agentsDir())
+}
+
+// setEnv sets NAME=VALUE for the programs that start from now on.
+func (w *workspace) setEnv(variables ...string) { w.env = append(w.env, variables...) }
+
+// prependPath sets PATH to dirs, followed by the PATH of the tests themselves.
+func (w *workspace) prependPath(dirs ...string) {
+	w.setEnv("PATH=" + strings.Join(append(dirs, os.Getenv("PATH")), ":"))
 }
 
 // otherTerminal is another terminal on the same repository and state, with a home and model of its own.
@@ -89,9 +106,7 @@ func (w *workspace) cleanUp() {
 
 func (w *workspace) must(err error) {
 	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
+	fixture.Must(w, err)
 }
 
 func (w *workspace) eventually(what string, done func() bool) {
@@ -108,6 +123,8 @@ func (w *workspace) eventually(what string, done func() bool) {
 // path names a file of the test's own, outside the repository.
 func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
 
+func (w *workspace) homePath(name string) string { return filepath.Join(w.home, name) }
+
 // resolve takes a relative name to be in the repository.
 func (w *workspace) resolve(name string) string {
 	if filepath.IsAbs(name) {
@@ -118,8 +135,13 @@ func (w *workspace) resolve(name string) string {
 
 func (w *workspace) write(name, text string) {
 	w.Helper()
-	w.must(os.MkdirAll(filepath.Dir(w.resolve(name)), 0o700))
-	w.must(os.WriteFile(w.resolve(name), []byte(text), 0o600))
+	fixture.Write(w, w.resolve(name), text)
+}
+
+func (w *workspace) writeScript(name, text string) {
+	w.Helper()
+	w.write(name, text)
+	w.must(os.Chmod(w.resolve(name), 0o700))
 }
 
 func (w *workspace) read(name string) string {
@@ -131,7 +153,7 @@ func (w *workspace) read(name string) string {
 
 func (w *workspace) git(args ...string) string {
 	w.Helper()
-	return w.mustSucceed(w.run("git", args...)).stdout
+	return w.mustRun("git", args...).stdout
 }
 
 func (w *workspace) commit() {
@@ -154,6 +176,15 @@ func (w *workspace) awaitFile(name string) {
 	w.eventually("the file "+name, func() bool {
 		info, err := os.Stat(w.resolve(name))
 		return err == nil && info.Size() > 0
+	})
+}
+
+// awaitInFile waits until a file exists and contains text.
+func (w *workspace) awaitInFile(name, text string) {
+	w.Helper()
+	w.eventually(text+" in "+name, func() bool {
+		data, _ := os.ReadFile(w.resolve(name))
+		return strings.Contains(string(data), text)
 	})
 }
 

@@ -16,17 +16,16 @@ func TestFreshRounds(t *testing.T) {
 		request := w.requestWith("done.txt: No such file")
 		w.brief(request).has("fresh session", goal)
 		w.expect("the second round", request.Text()).lacks("A private thought.")
-		if rounds := w.events(protocol.RoundEnded); len(rounds) != 2 || w.sessionCount() != 2 {
-			w.Errorf("%d rounds in %d sessions, want 2 in 2", len(rounds), w.sessionCount())
-		}
+		w.wantEvents(protocol.RoundEnded, 2)
+		w.wantSessions(2)
 	})
 }
 
 func TestATokenBudgetEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(fakemodel.Shell("echo half >> app.txt"), fakemodel.Shell("true").Tokens(30_000), fakemodel.Hang())
-		w.wantExit(w.run(reanchorPath(), append([]string{"--max-tokens=20k"}, w.agent.headless(goal)...)...), 123).has("--max-tokens")
-		w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Files changed: app.txt")
+		w.model.Play(fakemodel.Shell("echo half >> app.txt"), noOp().Tokens(30_000), fakemodel.Hang())
+		w.wantExit(w.tryHeadless(goal, "--max-tokens=20k"), 123).has("--max-tokens")
+		w.reportText().has("Files changed: app.txt")
 	})
 }
 
@@ -34,8 +33,8 @@ func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.headless(goal)
 		w.must(os.Remove(w.awaitEvent(protocol.SessionStarted, 1).Path))
-		w.wantExit(w.run(reanchorPath(), "resume"), 0).has("its session is gone")
-		w.brief(w.requestWith(restartPrompt)).has("fresh session", goal)
+		w.wantExit(w.tryReanchor("resume"), 0).has("its session is gone")
+		w.briefWith(restartPrompt).has("fresh session", goal)
 	})
 }
 
@@ -44,9 +43,7 @@ func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 		w.model.Play(compaction(), fakemodel.Say("I have read the summary."), compaction(), fakemodel.Say("Shall I use Postgres?"))
 		w.headless(goal)
 		w.requestWith("You stopped right after a compaction")
-		if nudges := w.events(protocol.Intervened); len(nudges) != 1 {
-			w.Errorf("nudges = %+v, want none after the question", nudges)
-		}
+		w.wantEvents(protocol.Intervened, 1) // No nudge follows the question.
 	})
 }
 
@@ -104,22 +101,18 @@ func TestASecondRunInTheWorktreeIsWarned(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		first := w.reanchor("-d", "run", "--", "sh", "-c", w.waitCommand("never")).stdout[:8]
 		w.wantExit(w.headless(goal), 0).has("run " + first + " is live in this worktree")
-		w.expect("the first request", w.requestWith(goal).Text()).has("Another run (" + first + ")")
+		w.requestText(goal).has("Another run (" + first + ")")
 	})
 }
 
 func TestCtrlCEndsACheckAfterTheAgent(t *testing.T) {
 	for _, flag := range []string{"--until", "--verify"} {
 		t.Run(flag, func(t *testing.T) {
-			t.Parallel()
-			w := serialWorkspace(t)
-			s := w.newScreen()
-			s.Start(w.command(reanchorPath(), flag, "echo > ../checking; "+w.waitCommand("never"), "run", "--", "true"))
-			w.mustSucceed(w.run("sh", "-c", w.waitCommand("checking")))
+			w := newWorkspace(t)
+			s := w.startOnScreen(reanchorPath(), flag, "echo > ../checking; "+w.waitCommand("never"), "run", "--", "true")
+			w.awaitFile(w.path("checking"))
 			s.Send("\x03")
-			if status := s.Wait(); status != 130 {
-				t.Errorf("exit status = %d, want 130", status)
-			}
+			w.wantStatus(s.Wait(), 130)
 		})
 	}
 }

@@ -14,9 +14,6 @@ const (
 	reviewerPrompt = "You are the reviewer"
 )
 
-// withoutPrompt is the agent's headless command line with nothing to say.
-func withoutPrompt(a agentSpec) []string { return a.headless("")[:2] }
-
 func TestThreeTasksRunInThreeSessions(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.write("TODO.md", threeTasks)
@@ -26,20 +23,19 @@ func TestThreeTasksRunInThreeSessions(t *testing.T) {
 			fakemodel.Shell("echo parser >> app.txt; git push"), fakemodel.Say("A thought on the parser."),
 			fakemodel.Shell("echo printer >> app.txt"), fakemodel.Say("Printed."),
 		)
-		w.reanchor(append([]string{"--tasks=TODO.md", "--verify=test -s app.txt", "--gate=off", "--pin=Keep the API."}, withoutPrompt(w.agent)...)...)
+		withoutPrompt := w.agent.headless("")[:2]
+		w.reanchor(append([]string{"--tasks=TODO.md", "--verify=test -s app.txt", "--gate=off", "--pin=Keep the API."}, withoutPrompt...)...)
 
-		w.brief(w.requestWith("Your task, 2 of 4")).section("Objective").has("Write the lexer", "Keep the API.").lacks("parser", "printer")
+		w.briefWith("Your task, 2 of 4").section("Objective").has("Write the lexer", "Keep the API.").lacks("parser", "printer")
 		second := w.requestWith("Your task, 3 of 4")
 		w.brief(second).section("Objective").has("Write the parser,\n  then push it.", "Keep the API.")
 		w.expect("the second session", second.Text()).lacks("A thought on the lexer.")
-		w.expect("the third session", w.requestWith("Your task, 4 of 4").Text()).lacks("A thought on")
-		if held, granted := w.events(protocol.Held), w.events(protocol.Approved); len(held) != 1 || len(granted) != 0 || w.sessionCount() != 3 {
-			w.Errorf("%d sessions, held %+v, granted %+v; want 3 sessions and the push held", w.sessionCount(), held, granted)
-		}
-		if got, want := w.read("TODO.md"), strings.ReplaceAll(threeTasks, "[ ]", "[x]"); got != want {
-			w.Errorf("the checklist is %q, want %q", got, want)
-		}
-		w.expect("the report", w.reanchor("report").stdout).has("Outcome: verified", "passed, 4 of 4: Write the printer").lacks("restart")
+		w.requestText("Your task, 4 of 4").lacks("A thought on")
+		w.wantSessions(3)
+		w.wantEvents(protocol.Held, 1)
+		w.wantEvents(protocol.Approved, 0)
+		w.file("TODO.md").equals(strings.ReplaceAll(threeTasks, "[ ]", "[x]"))
+		w.output("report").has("Outcome: verified", "passed, 4 of 4: Write the printer").lacks("restart")
 	})
 }
 
@@ -49,17 +45,16 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 		w.write("TODO.md", tasks)
 		w.model.Play(fakemodel.Shell("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
 		flags := []string{"--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--max-rounds=2", "--review"}
-		w.wantExit(w.run(reanchorPath(), append(flags, w.agent.headless(goal)...)...), 123).has("task 1 of 2 stays open")
+		w.wantExit(w.tryHeadless(goal, flags...), 123).has("task 1 of 2 stays open")
 		w.requestWith("done.txt: No such file")
-		if got := w.read("TODO.md"); got != tasks || len(w.events(protocol.ReviewBegan)) > 0 {
-			w.Errorf("the checklist is %q, and reviews %v; want no tick and no review", got, w.events(protocol.ReviewBegan))
-		}
+		w.file("TODO.md").equals(tasks)
+		w.wantEvents(protocol.ReviewBegan, 0)
 
 		w.write("TODO.md", strings.Replace(tasks, "[ ]", "[X]", 1))
 		w.model.Play(fakemodel.Shell("echo > done.txt"))
 		w.reanchor("resume", "--review=false")
-		w.brief(w.requestWith("Your task, 2 of 2")).section("Objective").has(goal, "Write the parser")
-		w.expect("the checklist", w.read("TODO.md")).has("1. [X]", "2. [x]")
+		w.briefWith("Your task, 2 of 2").section("Objective").has(goal, "Write the parser")
+		w.file("TODO.md").has("1. [X]", "2. [x]")
 	})
 }
 
@@ -88,16 +83,16 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 		}
 		w.expect("the output", r.stdout).has("PRIVATE claim").lacks("has no")
 		if w.agent.name == codex.name {
-			w.expect("the result", w.read(w.path("result"))).has("PRIVATE claim")
+			w.file(w.path("result")).has("PRIVATE claim")
 		} else if !json.Valid([]byte(r.stdout)) {
 			w.Errorf("standard output is not one result:\n%s", r.stdout)
 		}
 
-		w.expect("the report", w.run(reanchorPath(), "report").stdout).
+		w.reportText().
 			hasInOrder("changed the tree, though told not to: new.txt", "The reviewer's findings", "app.txt:2 has no", "The agent's claim", "PRIVATE claim")
-		w.expect("the JSON", w.run(reanchorPath(), "report", "--json").stdout).has(`"finished": true`, `"changed_tree": true`, `"findings": "app.txt:2`)
-		w.expect("the Markdown", w.run(reanchorPath(), "report", "--markdown").stdout).has("    app.txt:2 has no")
-		w.expect("the page", w.run(reanchorPath(), "report", "--html").stdout).has("has no &lt;b&gt;test")
+		w.reportText("--json").has(`"finished": true`, `"changed_tree": true`, `"findings": "app.txt:2`)
+		w.reportText("--markdown").has("    app.txt:2 has no")
+		w.reportText("--html").has("has no &lt;b&gt;test")
 	})
 }
 
@@ -105,12 +100,12 @@ func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	limit, _ := w.shortUsageLimit()
 	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.killAgentOnRequest(), limit, fakemodel.Say("No findings."))
-	w.wantExit(w.run(reanchorPath(), append([]string{"--review", "--gate=off", "--max-restarts=0"}, claude.headless(goal)...)...), killedStatus)
-	w.expect("the report", w.run(reanchorPath(), "report").stdout).has("Outcome: incomplete", "The review has not finished", "The claim.")
+	w.wantExit(w.tryHeadless(goal, "--review", "--gate=off", "--max-restarts=0"), killedStatus)
+	w.reportText().has("Outcome: incomplete", "The review has not finished", "The claim.")
 
 	w.write("app.txt", "edited in between\n")
 	w.reanchor("resume")
-	w.expect("the report", w.run(reanchorPath(), "report").stdout).hasInOrder("No findings.", "The claim.").lacks("has not finished", "changed the tree")
+	w.reportText().hasInOrder("No findings.", "The claim.").lacks("has not finished", "changed the tree")
 }
 
 func TestTasksAndAReviewOnAScreen(t *testing.T) {
@@ -121,8 +116,8 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 			fakemodel.Say("Parsed."), fakemodel.Say("One flaw. Shall I mend it?"))
 		w.reanchor("-d", "--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--review", w.agent.name)
 		w.reanchor("wait")
-		w.brief(w.requestWith(reviewerPrompt)).has("- Write the lexer\n- Write the parser")
-		w.expect("the checklist", w.read("TODO.md")).lacks("[ ]")
-		w.expect("the report", w.reanchor("report").stdout).hasInOrder("One flaw.", "Parsed.")
+		w.briefWith(reviewerPrompt).has("- Write the lexer\n- Write the parser")
+		w.file("TODO.md").lacks("[ ]")
+		w.output("report").hasInOrder("One flaw.", "Parsed.")
 	})
 }

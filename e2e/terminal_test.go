@@ -10,7 +10,7 @@ import (
 
 func TestCrashRestoresTheTerminal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.env = append(w.env, "TERM_PROGRAM=ghostty") // so that the agent changes the keyboard's mode too
+		w.setEnv("TERM_PROGRAM=ghostty") // so that the agent changes the keyboard's mode too
 		s := w.newScreen()
 		before := s.Termios()
 		s.Start(w.command(reanchorPath(), "--restart=never", w.agent.name))
@@ -21,24 +21,14 @@ func TestCrashRestoresTheTerminal(t *testing.T) {
 		}
 
 		w.killAgent()
-		if status := s.Wait(); status != killedStatus {
-			w.Errorf("exit status = %d, want %d", status, killedStatus)
-		}
-		if after := s.Termios(); after != before {
-			w.Errorf("termios = %+v, want %+v", after, before)
-		}
-		if modes := modesLeftOn(s.Output()); len(modes) > 0 {
-			w.Errorf("left on: %v", modes)
-		}
+		w.wantStatus(s.Wait(), killedStatus)
+		s.wantRestored(before)
 	})
 }
 
 func TestSuspendAndForeground(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.env = append(w.env, "PS1=shell> ")
-		s := w.newScreen()
-		s.Start(w.command("bash", "--norc", "--noediting", "-i"))
-		s.WaitOutput("shell> ")
+		s := w.interactiveShell()
 		before := s.Termios()
 		s.Send(reanchorPath() + " " + w.agent.name + "\r")
 		s.awaitAgent()
@@ -47,12 +37,7 @@ func TestSuspendAndForeground(t *testing.T) {
 		s.Send("\x1a")
 		s.WaitOutput("Stopped")
 		s.WaitOutput("shell> ")
-		if after := s.Termios(); after != before {
-			w.Errorf("termios = %+v, want %+v", after, before)
-		}
-		if modes := modesLeftOn(s.Output()); len(modes) > 0 {
-			w.Errorf("left on: %v", modes)
-		}
+		s.wantRestored(before)
 
 		s.Send("fg\r")
 		s.awaitAgent()

@@ -9,19 +9,17 @@ func TestBinaryIsKeptOnlyOnAUsableFileSystem(t *testing.T) {
 	t.Parallel()
 	for options, want := range map[string]string{"exec": "kept", "noexec": "", "ro": "", "size=64k": ""} {
 		t.Run(options, func(t *testing.T) {
-			w := serialWorkspace(t)
+			w := newWorkspace(t)
 			data := w.path("data")
 			w.must(os.Mkdir(data, 0o700))
-			w.env = append(w.env, "XDG_DATA_HOME="+data)
+			w.setEnv("XDG_DATA_HOME=" + data)
 			if w.run("unshare", "-rm", "true").status != 0 {
 				t.Skip("needs unshare, and a mount namespace")
 			}
 			r := w.mustSucceed(w.run("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o $1 tmpfs "$XDG_DATA_HOME"
 				"$0" --pty=always run -- true >/dev/null
 				for file in $(find "$XDG_DATA_HOME" -type f); do cmp "$0" "$file"; printf kept; done`, reanchorPath(), options))
-			if r.stdout != want {
-				t.Errorf("got %q, want %q", r.stdout, want)
-			}
+			w.expect("the output", r.stdout).equals(want)
 		})
 	}
 }

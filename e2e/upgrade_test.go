@@ -15,15 +15,15 @@ import (
 func copyBinary(w *workspace) string {
 	installed := w.path("my tools/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(installed), 0o700))
-	w.mustSucceed(w.run("cp", reanchorPath(), installed))
+	w.mustRun("cp", reanchorPath(), installed)
 	return installed
 }
 
 func TestARunOutlivesItsBinary(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		installed, data := copyBinary(w), w.path("my data")
-		w.env = append(w.env, "XDG_DATA_HOME="+data)
-		w.mustSucceed(w.run("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true"))
+		w.setEnv("XDG_DATA_HOME=" + data)
+		w.mustRun("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true")
 		noteCommand := shell.Join([]string{w.onlyMatch(data, "reanchor/builds/*/reanchor")}) + " note"
 		w.model.Play(
 			fakemodel.Shell("mv '../my tools/reanchor' ../moved; echo 'exit 2' > '../my tools/reanchor'"),
@@ -35,16 +35,17 @@ func TestARunOutlivesItsBinary(t *testing.T) {
 		)
 		wait := w.start(installed, append([]string{"--gate=off", "--allow=mutate"}, w.agent.headless(goal)...)...)
 		w.awaitSlowCommand()
-		w.expect("prune", w.reanchor("prune").stdout).has("Nothing to remove")
+		w.output("prune").has("Nothing to remove")
 		w.killAgent()
 		w.wantExit(wait(), 0)
 
 		w.brief(w.model.Requests().Parent().AfterCompaction()[0]).has("decision: After the upgrade.", noteCommand+" decision|")
-		w.expect("the request after the restart", w.requestWith(restartPrompt).Text()).has("Your process ended and was restarted").lacks("reanchor' hook", "reanchor host")
-		w.expect("the last brief", w.reanchor("brief").stdout).has("After the deletion.")
-		if _, err := os.Stat(installed); err == nil || len(w.events(protocol.Held)) != 1 {
-			w.Errorf("the binary is gone: %v; held: %v", err != nil, w.events(protocol.Held))
+		w.requestText(restartPrompt).has("Your process ended and was restarted").lacks("reanchor' hook", "reanchor host")
+		w.output("brief").has("After the deletion.")
+		if _, err := os.Stat(installed); err == nil {
+			w.Error("the binary was not deleted")
 		}
+		w.wantEvents(protocol.Held, 1)
 		w.eventually("prune to clear the copy", func() bool { return strings.Contains(w.reanchor("prune").stdout, data) })
 	})
 }

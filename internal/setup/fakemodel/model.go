@@ -150,7 +150,7 @@ func (m *Model) handler(format api) http.HandlerFunc {
 			reply = reply.lazy()
 		}
 		if reply.before != nil {
-			reply.before(request)
+			reply.before()
 		}
 		switch {
 		case reply.hang:

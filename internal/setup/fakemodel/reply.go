@@ -30,7 +30,7 @@ type Reply struct {
 	hang     bool
 
 	tokens int
-	before func(Request)
+	before func()
 	lazy   func() Reply
 }
 
@@ -85,7 +85,7 @@ func (r Reply) Tokens(n int) Reply {
 func (r Reply) Full() Reply { return r.Tokens(fullTokens) }
 
 // Before calls f before the reply is sent. It may block: other requests are still served.
-func (r Reply) Before(f func(Request)) Reply {
+func (r Reply) Before(f func()) Reply {
 	r.before = f
 	return r
 }
