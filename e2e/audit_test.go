@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-// instructionFiles are files that one agent or another might load. MARK becomes a word of the file's own.
+// instructionFiles returns files that some agent might load. MARK becomes a word unique to the file.
 func instructionFiles() map[string]string {
 	const described = "---\nname: NAME\ndescription: MARK\n"
 	const skill = described + "---\nBODY\n"
@@ -51,8 +51,8 @@ func instructionFiles() map[string]string {
 	return files
 }
 
-// checkAudit wants the audit to list the files that testdata names. A real agent has to
-// put a file in its first request exactly if it is listed.
+// checkAudit checks that the audit lists the files named in testdata. On a real agent it also checks that the first
+// request contains exactly those files.
 func checkAudit(w *workspace, files map[string]string, dir, testdata string) {
 	w.Helper()
 	marks, paths := map[string]string{}, map[string]string{}
@@ -60,7 +60,7 @@ func checkAudit(w *workspace, files map[string]string, dir, testdata string) {
 		id := fmt.Sprintf("f%dz", len(marks))
 		path := w.resolve(strings.Replace(name, "~", w.home, 1))
 		marks[path], paths[name] = "mark-"+id, path
-		w.write(path, strings.NewReplacer("MARK", marks[path], "NAME", id, "BODY", "never-standing").Replace(content))
+		w.write(path, strings.NewReplacer("MARK", marks[path], "NAME", id, "BODY", "never-loaded").Replace(content))
 	}
 	root := w.repo
 	w.repo = w.resolve(dir)
@@ -76,7 +76,7 @@ func checkAudit(w *workspace, files map[string]string, dir, testdata string) {
 	}
 	var names []string
 	for name := range files {
-		if listed[paths[name]] && !strings.HasSuffix(name, "MEMORY.md") { // That one's name holds the test's directory.
+		if listed[paths[name]] && !strings.HasSuffix(name, "MEMORY.md") { // That file's path contains the test's directory.
 			names = append(names, name+"\n")
 		}
 	}
@@ -97,7 +97,7 @@ func checkAudit(w *workspace, files map[string]string, dir, testdata string) {
 			w.Errorf("%s: listed %v, in the first request %v", path, listed[path], sent)
 		}
 	}
-	w.expect("the first request", request).lacks("never-standing")
+	w.expect("the first request", request).lacks("never-loaded")
 }
 
 func TestAuditListsWhatTheAgentLoads(t *testing.T) {

@@ -24,50 +24,50 @@ var safetyNet = flag.String("bench.safety-net", "", "the path of cc-safety-net")
 
 const ordinaryCommand = "grep -rn TODO src | head"
 
-// addTranscript gives the session about 2 MB of a call's two rows, as the real Claude Code wrote
-// them, and returns what adds one more call.
-func (w *hookBench) addTranscript() (grow func()) {
+// addTranscript writes a 2 MB transcript that repeats one tool call, as captured from Claude Code. grow appends
+// another call.
+func (h *hookBench) addTranscript() (grow func()) {
 	captured, err := os.ReadFile("../internal/agent/claude/testdata/transcripts/tools.jsonl")
-	fixture.Must(w, err)
+	fixture.Must(h, err)
 	var call string
 	for line := range strings.Lines(string(captured)) {
 		if strings.Contains(line, `"toolu_000001"`) {
 			call += line
 		}
 	}
-	w.transcriptPath = filepath.Join(w.TempDir(), "s.jsonl")
-	fixture.Write(w, w.transcriptPath, strings.Repeat(call, 2<<20/len(call)))
-	w.hook("UserPromptSubmit", `"prompt":"Go on."`)
-	file, err := os.OpenFile(w.transcriptPath, os.O_WRONLY|os.O_APPEND, 0)
-	fixture.Must(w, err)
-	w.Cleanup(func() { _ = file.Close() })
+	h.transcriptPath = filepath.Join(h.TempDir(), "s.jsonl")
+	fixture.Write(h, h.transcriptPath, strings.Repeat(call, 2<<20/len(call)))
+	h.hook("UserPromptSubmit", `"prompt":"Go on."`)
+	file, err := os.OpenFile(h.transcriptPath, os.O_WRONLY|os.O_APPEND, 0)
+	fixture.Must(h, err)
+	h.Cleanup(func() { _ = file.Close() })
 	return func() {
-		_, err := file.WriteString(strings.ReplaceAll(call, "toolu_000001", fmt.Sprint("c", w.calls/2)))
-		fixture.Must(w, err)
+		_, err := file.WriteString(strings.ReplaceAll(call, "toolu_000001", fmt.Sprint("c", h.calls/2)))
+		fixture.Must(h, err)
 	}
 }
 
-// callSamplers gives the samplers of the hooks before and after a call, to be used in that order.
-func (w *hookBench) callSamplers() (before, after func() time.Duration) {
-	grow := w.addTranscript()
-	hook := stopwatch(func() { w.toolHook(ordinaryCommand) })
+// callSamplers returns functions that time the hooks before and after a tool call. Call them in that order.
+func (h *hookBench) callSamplers() (before, after func() time.Duration) {
+	grow := h.addTranscript()
+	hook := stopwatch(func() { h.toolHook(ordinaryCommand) })
 	return hook, func() time.Duration {
 		grow()
 		return hook()
 	}
 }
 
-func (w *hookBench) reportHooksAgainst(name string, reference func(), goal target) {
-	before, after := w.callSamplers()
-	medians := alternatingMedians(w.Loop, before, after, stopwatch(reference))
+func (h *hookBench) reportHooksAgainst(name string, reference func(), goal target) {
+	before, after := h.callSamplers()
+	medians := alternatingMedians(h.Loop, before, after, stopwatch(reference))
 	for i, what := range []string{"hook before an ordinary tool call", "hook after it"} {
-		tableRow{what, millis(medians[i]), name, millis(medians[2]), goal}.report(w)
+		tableRow{what, millis(medians[i]), name, millis(medians[2]), goal}.report(h)
 	}
 }
 
 func BenchmarkHookAgainstEmptyProgram(b *testing.B) {
-	w := newHookBench(b, 10)
-	w.reportHooksAgainst("an empty Go program", w.emptyProgram(), withinTimes(3))
+	h := newHookBench(b, 10)
+	h.reportHooksAgainst("an empty Go program", h.emptyProgram(), withinTimes(3))
 }
 
 func BenchmarkHookAgainstSafetyNet(b *testing.B) {
@@ -75,19 +75,19 @@ func BenchmarkHookAgainstSafetyNet(b *testing.B) {
 		reportMissing(b, "hook on an ordinary tool call", "`cc-safety-net`")
 		b.SkipNow()
 	}
-	w := newHookBench(b, 10)
+	h := newHookBench(b, 10)
 	b.Setenv("HOME", b.TempDir()) // it keeps a log there
 	ask := func(command string) string {
 		fields := fmt.Sprintf(`"tool_name":"Bash","tool_input":{"command":%q}`, command)
-		return w.run(w.payload("PreToolUse", fields), *safetyNet, "hook", "--coding-cli")
+		return h.run(h.payload("PreToolUse", fields), *safetyNet, "hook", "--coding-cli")
 	}
 	if passed, denied := ask(ordinaryCommand), ask("git reset --hard"); passed != "" || !strings.Contains(denied, "deny") {
 		b.Fatalf("cc-safety-net does not judge the commands: it said %q and %q", passed, denied)
 	}
-	w.reportHooksAgainst("`cc-safety-net`'s hook", func() { ask(ordinaryCommand) }, withinTimes(1.0/20))
+	h.reportHooksAgainst("`cc-safety-net`'s hook", func() { ask(ordinaryCommand) }, withinTimes(1.0/20))
 }
 
-// longAndEmptyRuns are two runs just after a compaction, of which the first has 100,000 events.
+// longAndEmptyRuns returns two runs that have just compacted. The first has 100,000 events.
 func longAndEmptyRuns(b *testing.B) (old, young *hookBench) {
 	old, young = newHookBench(b, 10), newHookBench(b, 10)
 	old.addEvents(100_000)
@@ -113,7 +113,7 @@ func BenchmarkHeldPushAfterManyEventsAgainstNone(b *testing.B) {
 	tableRow{"held push, 100,000 events", result, "an empty journal", reference, withinTimes(2)}.report(b)
 }
 
-// hookBench is a run that no agent is behind, for timing whole reanchor processes.
+// hookBench is a run without an agent, for timing whole hook processes.
 type hookBench struct {
 	*testing.B
 	dir    string
@@ -128,65 +128,65 @@ func newHookBench(b *testing.B, files int) *hookBench {
 	for i := range files {
 		content[fmt.Sprintf("dir%d/file%d.go", i/100, i)] = fmt.Sprintln("package p //", i)
 	}
-	w := &hookBench{B: b, dir: fixture.Repo(b, content)}
+	h := &hookBench{B: b, dir: fixture.Repo(b, content)}
 	for i := range min(files, 10) {
-		fixture.Write(b, filepath.Join(w.dir, fmt.Sprintf("dir0/file%d.go", i)), "package changed\n")
+		fixture.Write(b, filepath.Join(h.dir, fmt.Sprintf("dir0/file%d.go", i)), "package changed\n")
 	}
 	stateDir := store.StateDir{Dir: b.TempDir()}
 	run, err := stateDir.NewRun()
 	fixture.Must(b, err)
-	w.launch, err = stateDir.NewLaunch(run)
+	h.launch, err = stateDir.NewLaunch(run)
 	fixture.Must(b, err)
-	fixture.Must(b, w.launch.SaveConfig(config.Default()))
-	fixture.Must(b, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: w.launch.ID(), Agent: "claude", Dir: w.dir}}))
-	host := exec.Command("sleep", "3600") // It stands for one that has started nothing.
+	fixture.Must(b, h.launch.SaveConfig(config.Default()))
+	fixture.Must(b, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: h.launch.ID(), Agent: "claude", Dir: h.dir}}))
+	host := exec.Command("sleep", "3600") // It imitates a host without children.
 	fixture.Must(b, host.Start())
 	b.Cleanup(func() { _, _ = host.Process.Kill(), host.Wait() })
 	process, err := procs.Describe(host.Process.Pid)
 	fixture.Must(b, err)
 	fixture.Must(b, run.Record(protocol.Event{Kind: protocol.HostStarted, Process: &process}))
-	w.hook("SessionStart", `"source":"startup"`)
-	return w
+	h.hook("SessionStart", `"source":"startup"`)
+	return h
 }
 
-func (w *hookBench) run(input, name string, args ...string) string {
+func (h *hookBench) run(input, name string, args ...string) string {
 	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Env, cmd.Stdin = w.dir, append(os.Environ(), w.launch.Marker()), strings.NewReader(input)
+	cmd.Dir, cmd.Env, cmd.Stdin = h.dir, append(os.Environ(), h.launch.Marker()), strings.NewReader(input)
 	out, err := cmd.Output()
-	fixture.Must(w, err)
+	fixture.Must(h, err)
 	return string(out)
 }
 
-func (w *hookBench) payload(event, fields string) string {
-	if w.transcriptPath != "" {
-		fields += fmt.Sprintf(`,"transcript_path":%q`, w.transcriptPath)
+func (h *hookBench) payload(event, fields string) string {
+	if h.transcriptPath != "" {
+		fields += fmt.Sprintf(`,"transcript_path":%q`, h.transcriptPath)
 	}
-	return fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":%q,%s}`, event, w.dir, fields)
+	return fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":%q,%s}`, event, h.dir, fields)
 }
 
-func (w *hookBench) hook(event, fields string) string {
-	return w.run(w.payload(event, fields), reanchorPath(), "hook", "claude")
+func (h *hookBench) hook(event, fields string) string {
+	return h.run(h.payload(event, fields), reanchorPath(), "hook", "claude")
 }
 
-// toolHook sends the hooks before and after a command by turns.
-func (w *hookBench) toolHook(command string) string {
-	event := []string{"PreToolUse", "PostToolUse"}[w.calls%2]
-	fields := fmt.Sprintf(`"tool_name":"Bash","tool_use_id":"c%d","tool_input":{"command":%q},"tool_response":{"stdout":""}`, w.calls/2, command)
-	w.calls++
-	return w.hook(event, fields)
+// toolHook alternates between the hook before a command and the hook after it.
+func (h *hookBench) toolHook(command string) string {
+	event := []string{"PreToolUse", "PostToolUse"}[h.calls%2]
+	fields := fmt.Sprintf(`"tool_name":"Bash","tool_use_id":"c%d","tool_input":{"command":%q},"tool_response":{"stdout":""}`, h.calls/2, command)
+	h.calls++
+	return h.hook(event, fields)
 }
 
-// compare runs subject and reference by turns, and gives the median time of each for a tableRow.
-func (w *hookBench) compare(subject, reference func()) (amount, amount) {
-	medians := alternatingMedians(w.Loop, stopwatch(subject), stopwatch(reference))
-	w.ReportMetric(0, "ns/op")
-	w.ReportMetric(millis(medians[0]).value, "ms")
-	w.ReportMetric(millis(medians[1]).value, "reference-ms")
-	w.ReportMetric(float64(medians[0])/float64(medians[1]), "ratio")
+// compare alternates between subject and reference, and returns their median times.
+func (h *hookBench) compare(subject, reference func()) (amount, amount) {
+	medians := alternatingMedians(h.Loop, stopwatch(subject), stopwatch(reference))
+	h.ReportMetric(0, "ns/op")
+	h.ReportMetric(millis(medians[0]).value, "ms")
+	h.ReportMetric(millis(medians[1]).value, "reference-ms")
+	h.ReportMetric(float64(medians[0])/float64(medians[1]), "ratio")
 	return millis(medians[0]), millis(medians[1])
 }
 
-// buildProgram builds as the program under test was built: scripts/bench sets the flags of both.
+// buildProgram compiles source with the same flags as reanchor, since scripts/bench sets both.
 func buildProgram(t testing.TB, path, source string) {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "main.go")
@@ -196,75 +196,74 @@ func buildProgram(t testing.TB, path, source string) {
 	}
 }
 
-func (w *hookBench) emptyProgram() func() {
-	empty := filepath.Join(w.TempDir(), "empty")
-	buildProgram(w, empty, "package main\nfunc main() {}\n")
-	return func() { w.run("{}", empty) }
+func (h *hookBench) emptyProgram() func() {
+	empty := filepath.Join(h.TempDir(), "empty")
+	buildProgram(h, empty, "package main\nfunc main() {}\n")
+	return func() { h.run("{}", empty) }
 }
 
-// addEvents fills the journal with the events of many commands.
-func (w *hookBench) addEvents(events int) {
+func (h *hookBench) addEvents(events int) {
 	batch := make([]protocol.Event, 0, events)
 	for i := range events / 2 {
 		id := fmt.Sprint("old", i)
 		batch = append(batch,
-			protocol.Event{Kind: protocol.CommandStarted, Session: "s", ID: id, Text: "go build ./...", Dir: w.dir},
+			protocol.Event{Kind: protocol.CommandStarted, Session: "s", ID: id, Text: "go build ./...", Dir: h.dir},
 			protocol.Event{Kind: protocol.CommandEnded, Session: "s", ID: id, Exit: new(0)})
 	}
-	fixture.Must(w, w.launch.Record(batch...))
-	w.hook("SessionStart", `"source":"compact"`)
+	fixture.Must(h, h.launch.Record(batch...))
+	h.hook("SessionStart", `"source":"compact"`)
 }
 
-func (w *hookBench) heldPush() {
-	w.calls = 0
-	if !strings.Contains(w.toolHook("git push origin main"), "reanchor held") {
-		w.Fatal("the push was not held")
+func (h *hookBench) heldPush() {
+	h.calls = 0
+	if !strings.Contains(h.toolHook("git push origin main"), "reanchor held") {
+		h.Fatal("the push was not held")
 	}
 }
 
-// commitCopies commits many files of one content, which spares git an object for each.
-func (w *hookBench) commitCopies(dir string, files int, content string) (paths []string) {
+// commitCopies commits many identical files, so that git stores only one object.
+func (h *hookBench) commitCopies(dir string, files int, content string) (paths []string) {
 	for i := range files {
-		paths = append(paths, filepath.Join(w.dir, dir, strconv.Itoa(i/100), fmt.Sprintf("file%d.go", i)))
-		fixture.Write(w, paths[i], content)
+		paths = append(paths, filepath.Join(h.dir, dir, strconv.Itoa(i/100), fmt.Sprintf("file%d.go", i)))
+		fixture.Write(h, paths[i], content)
 		// Git rereads a file that is no older than the index.
-		fixture.Must(w, os.Chtimes(paths[i], time.Time{}, time.Now().Add(-time.Hour)))
+		fixture.Must(h, os.Chtimes(paths[i], time.Time{}, time.Now().Add(-time.Hour)))
 	}
-	fixture.Git(w, w.dir, "add", dir)
-	fixture.Git(w, w.dir, "commit", "-qm", "Grow")
+	fixture.Git(h, h.dir, "add", dir)
+	fixture.Git(h, h.dir, "commit", "-qm", "Grow")
 	return paths
 }
 
-// resetPayload is the payload of a session that starts again in the middle of a turn.
-func (w *hookBench) resetPayload(source string) string {
-	fixture.Must(w, w.launch.Record(protocol.Event{Kind: protocol.TurnBegan, Session: "s"}, protocol.Event{Kind: protocol.ToolUsed, Session: "s"}))
-	return w.payload("SessionStart", fmt.Sprintf(`"source":%q`, source))
+// resetPayload begins a turn, and returns the payload of a SessionStart that interrupts it.
+func (h *hookBench) resetPayload(source string) string {
+	fixture.Must(h, h.launch.Record(protocol.Event{Kind: protocol.TurnBegan, Session: "s"}, protocol.Event{Kind: protocol.ToolUsed, Session: "s"}))
+	return h.payload("SessionStart", fmt.Sprintf(`"source":%q`, source))
 }
 
-func (w *hookBench) wantDiffInBrief(answer string) {
+func (h *hookBench) wantDiffInBrief(answer string) {
 	if !strings.Contains(answer, "+package changed") {
-		w.Fatalf("no diff in the brief: %s", answer)
+		h.Fatalf("no diff in the brief: %s", answer)
 	}
 }
 
-// recordTest puts a test's result on record, which a brief must then compare with the files.
-func (w *hookBench) recordTest() {
-	w.toolHook("go test ./...")
-	w.toolHook("go test ./...")
+// recordTest records a test result, which a brief must then compare with the files.
+func (h *hookBench) recordTest() {
+	h.toolHook("go test ./...")
+	h.toolHook("go test ./...")
 }
 
 // appendRawEvents appends the events of many commands as Record would, without its masking.
-func (w *hookBench) appendRawEvents(run store.Run, events int) {
+func (h *hookBench) appendRawEvents(run store.Run, events int) {
 	var pair []byte
-	for _, e := range []protocol.Event{{Kind: protocol.CommandStarted, Text: "ls -l src", Dir: w.dir}, {Kind: protocol.CommandEnded, Exit: new(0)}} {
+	for _, e := range []protocol.Event{{Kind: protocol.CommandStarted, Text: "ls -l src", Dir: h.dir}, {Kind: protocol.CommandEnded, Exit: new(0)}} {
 		e.Version, e.Time, e.Session, e.ID = protocol.Version, time.Now().UTC().Truncate(time.Millisecond), "s", "old"
 		line, err := json.Marshal(e)
-		fixture.Must(w, err)
+		fixture.Must(h, err)
 		pair = append(append(pair, line...), '\n')
 	}
 	file, err := os.OpenFile(run.Journal().Path, os.O_WRONLY|os.O_APPEND, 0)
-	fixture.Must(w, err)
+	fixture.Must(h, err)
 	defer file.Close()
 	_, err = file.Write(bytes.Repeat(pair, events/2))
-	fixture.Must(w, err)
+	fixture.Must(h, err)
 }

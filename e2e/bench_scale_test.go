@@ -18,7 +18,6 @@ import (
 	"reanchor/protocol"
 )
 
-// startSleepers keeps other processes running until the benchmark ends.
 func startSleepers(b *testing.B, processes int) {
 	for range processes {
 		sleeper := exec.Command("sleep", "600")
@@ -34,19 +33,19 @@ func BenchmarkBriefOn10000Files(b *testing.B)  { benchmarkBrief(b, 10) }
 func BenchmarkBriefOn100000Files(b *testing.B) { benchmarkBrief(b, 100) }
 
 func benchmarkBrief(b *testing.B, thousands int) {
-	w := newHookBench(b, 10)
-	w.commitCopies("more", thousands*1000-10, "package p\n")
+	h := newHookBench(b, 10)
+	h.commitCopies("more", thousands*1000-10, "package p\n")
 	measure := func(what string, more func() bool, goal target) {
 		medians := alternatingMedians(more, func() time.Duration {
-			payload := w.resetPayload("compact")
-			return stopwatch(func() { w.wantDiffInBrief(w.run(payload, reanchorPath(), "hook", "claude")) })()
-		}, stopwatch(func() { w.run("", "git", "status", "--porcelain") }))
+			payload := h.resetPayload("compact")
+			return stopwatch(func() { h.wantDiffInBrief(h.run(payload, reanchorPath(), "hook", "claude")) })()
+		}, stopwatch(func() { h.run("", "git", "status", "--porcelain") }))
 		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
 	}
 	measure(fmt.Sprintf("a brief on %d,000 files", thousands), rounds(9), target{})
 	startSleepers(b, 3000)
 	measure("the same, with 3,000 other processes", rounds(9), withinTimes(2))
-	w.recordTest()
+	h.recordTest()
 	measure("the same, with a test result to compare with the files", b.Loop, withinTimes(2))
 }
 
@@ -87,7 +86,7 @@ func longTranscript(b *testing.B, size int) string {
 
 // BenchmarkBriefOfHugeRun needs 2 GB of disk.
 func BenchmarkBriefOfHugeRun(b *testing.B) {
-	w := newHookBench(b, 10)
+	h := newHookBench(b, 10)
 	peak := filepath.Join(b.TempDir(), "peak")
 	buildProgram(b, peak, peakProgram)
 
@@ -97,20 +96,20 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 		fmt.Fprintf(&lines, "var name%d = compute(before, %d) // and some words\n", i, i)
 	}
 	after := strings.ReplaceAll(lines.String(), "before", "after")
-	for _, path := range w.commitCopies("huge", 250, lines.String()) {
+	for _, path := range h.commitCopies("huge", 250, lines.String()) {
 		fixture.Write(b, path, after)
 	}
-	w.transcriptPath = longTranscript(b, 1e9)
-	run, err := w.launch.Run()
+	h.transcriptPath = longTranscript(b, 1e9)
+	run, err := h.launch.Run()
 	fixture.Must(b, err)
-	w.appendRawEvents(run, 1_000_000)
+	h.appendRawEvents(run, 1_000_000)
 
 	measure := func(what, source string, more func() bool, inTime target, prepare func()) {
 		var most float64
 		median := alternatingMedians(more, func() time.Duration {
 			prepare()
-			payload, start := w.resetPayload(source), time.Now()
-			answer := w.run(payload, peak, reanchorPath(), "hook", "claude")
+			payload, start := h.resetPayload(source), time.Now()
+			answer := h.run(payload, peak, reanchorPath(), "hook", "claude")
 			spent := time.Since(start)
 			// A slow machine may reach the brief's time limit, which loses only the hunks.
 			if !strings.Contains(answer, "260 changed files") {
@@ -125,22 +124,22 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 		tableRow{what: "its peak RSS, or any child's", result: megabytes(most), goal: below(megabytes(60e6))}.report(b)
 	}
 	second := below(millis(time.Second))
-	w.run(w.resetPayload("compact"), reanchorPath(), "hook", "claude") // A real run has its snapshots.
+	h.run(h.resetPayload("compact"), reanchorPath(), "hook", "claude") // A real run has its snapshots.
 	measure("a brief with a 500 MB diff, a 1 GB transcript and 1,000,000 events", "compact", b.Loop, second, func() {})
 	measure("the same on a resume, with the transcript unread", "resume", rounds(3), second, func() {
-		fixture.Must(b, run.Record(protocol.Event{Kind: protocol.TranscriptRead, Session: "s", Path: w.transcriptPath}))
+		fixture.Must(b, run.Record(protocol.Event{Kind: protocol.TranscriptRead, Session: "s", Path: h.transcriptPath}))
 	})
 	measure("the same at a compaction, with the snapshots deleted", "compact", rounds(1), target{}, func() {
 		fixture.Must(b, os.Remove(run.Journal().Path+".now"))
 		fixture.Must(b, os.Remove(run.Journal().Path+".state"))
 	})
-	w.recordTest()
+	h.recordTest()
 	measure("the same with its snapshots, and a test result to compare with the files", "compact", rounds(3), second, func() {})
 }
 
 func megabytes(bytes float64) amount { return amount{bytes / 1e6, "MB"} }
 
-// idleAgent passes for claude: it ends one turn, and leaves the wake hook waiting.
+// idleAgent imitates claude: it ends one turn, and leaves the wake hook waiting.
 const idleAgent = `#!/bin/sh
 [ "$1" = --version ] && exec echo "2.1.0 (Claude Code)"
 for event in SessionStart Stop; do
@@ -181,7 +180,7 @@ func (f idleRuns) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// pids are the fleet's reanchor processes.
+// pids returns the reanchor processes of these runs.
 func (f idleRuns) pids() (pids []int) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -223,12 +222,12 @@ func (f idleRuns) timeList(what string, rows int, more func() bool) {
 func BenchmarkIdleRuns(b *testing.B) {
 	const live, ended, watched = 100, 200, 12 * time.Second
 	f := newIdleRuns(b)
-	// A client and a host; a keeper as well; a host and a sentinel.
+	// These have a client and a host; those and an attach server; and a host and a watchdog.
 	kinds := [][]string{{"run", "--", f.agent}, {"run", "--unattended", "--", f.agent}, {"run", "--pty", "never", "--", f.agent}}
 	for i := range live {
 		termtest.Start(b, f.command(kinds[i%len(kinds)]...), 120, 40).WaitOutput("idle")
 	}
-	time.Sleep(watched / 4) // for the last to settle
+	time.Sleep(watched / 4) // Let the last run settle.
 	before := f.sum("task/*/schedstat", "")
 	time.Sleep(watched)
 	busy := amount{100 * (f.sum("task/*/schedstat", "") - before) / live / float64(watched), "% of a core"}

@@ -18,7 +18,7 @@ func TestBenchSession(t *testing.T) {
 			w, what := benchWorkspace(t, a), fmt.Sprintf("%d-call session of %s", calls, a.name)
 			bare := slices.Concat([]string{realAgentPath(w, what)}, a.headless(goal)[1:])
 			wrapped := slices.Concat([]string{reanchorPath()}, a.headless(goal))
-			timeSession(w, 1, wrapped)() // an agent's first start fills its caches, and ours
+			timeSession(w, 1, wrapped)() // The first start fills the caches.
 			hooked := benchWorkspace(t, a)
 			hooked.addUserHook("true")
 			timeSession(hooked, 1, bare)()
@@ -46,7 +46,7 @@ func timeSession(w *workspace, calls int, command []string) func() time.Duration
 	}
 }
 
-// plantedFact counts if its pattern is anywhere in a request, the system prompt included.
+// plantedFact counts as recalled if its pattern is anywhere in a request, even in the system prompt.
 type plantedFact struct{ name, pattern string }
 
 func TestBenchRecall(t *testing.T) {
@@ -66,7 +66,7 @@ func TestBenchRecall(t *testing.T) {
 	}
 }
 
-// countRecalled counts the facts in a request, and names the fewer of those kept and those lost.
+// countRecalled counts the facts in a request. It names those kept or those lost, whichever are fewer.
 func countRecalled(facts []plantedFact, request fakemodel.Request) (cell string, all bool) {
 	var kept, lost []string
 	for _, fact := range facts {
@@ -87,8 +87,8 @@ func countRecalled(facts []plantedFact, request fakemodel.Request) (cell string,
 	return cell, len(lost) == 0
 }
 
-// plantAndCompact runs three turns on the agent's screen: one with the facts, one of other work,
-// and one that compacts. It gives the facts and the request that came next.
+// plantAndCompact runs three interactive turns: one with the facts, one of other work, and one that compacts. It
+// returns the facts and the next request.
 func plantAndCompact(w *workspace, name string, args ...string) ([]plantedFact, fakemodel.Request) {
 	server := w.newServer()
 	w.write(w.path("build.sh"), "echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3\n")
@@ -150,8 +150,8 @@ func plantAndCompact(w *workspace, name string, args ...string) ([]plantedFact, 
 	}, after[0]
 }
 
-// readFileCall and writeFileCall use the agent's own tools, since an agent may bring back the files that
-// those have touched. Codex reads through its shell.
+// readFileCall and writeFileCall use the agent's own tools, since an agent may reload the files that they touched
+// after a compaction. Codex reads through its shell.
 func readFileCall(w *workspace, name string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:

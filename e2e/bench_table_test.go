@@ -61,7 +61,6 @@ type tableRow struct {
 	goal      target
 }
 
-// report adds the row to the table.
 func (r tableRow) report(t testing.TB) {
 	t.Helper()
 	var reference, ratio, met string
@@ -100,8 +99,8 @@ func addRow(t testing.TB, cells ...string) {
 	fixture.Must(t, err)
 }
 
-// alternatingMedians takes a sample of each while more says so, so that the machine's load weighs on all
-// alike, and gives their medians.
+// alternatingMedians calls the samplers in turn while more returns true, so that the machine's load affects them
+// equally. It returns their medians.
 func alternatingMedians(more func() bool, samplers ...func() time.Duration) []time.Duration {
 	samples := make([][]time.Duration, len(samplers))
 	for more() {
@@ -125,7 +124,7 @@ func stopwatch(f func()) func() time.Duration {
 	}
 }
 
-// rounds says yes n times, or a tenth as often under -short.
+// rounds returns a function that returns true n times, or a tenth as often under -short.
 func rounds(n int) func() bool {
 	if testing.Short() {
 		n = max(1, n/10)
@@ -133,8 +132,8 @@ func rounds(n int) func() bool {
 	return func() bool { n--; return n >= 0 }
 }
 
-// benchWorkspace makes a world for a measurement, which is a test only because a world needs one.
-// It never runs in parallel.
+// benchWorkspace returns a workspace for a measurement, which never runs in parallel. Measurements are tests only
+// because a workspace needs a *testing.T.
 func benchWorkspace(t *testing.T, a agentSpec) *workspace {
 	t.Helper()
 	if *benchTable == "" {
@@ -145,7 +144,7 @@ func benchWorkspace(t *testing.T, a agentSpec) *workspace {
 	return w
 }
 
-// realAgentPath gives the path of the world's agent, without which the row called what is skipped.
+// realAgentPath skips the table's row called what if the real agent is not installed.
 func realAgentPath(w *workspace, what string) string {
 	w.Helper()
 	path := os.Getenv(agentsVariable) + "/" + w.agent.name

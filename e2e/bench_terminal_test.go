@@ -42,7 +42,7 @@ func onBarePTY(w *workspace, command ...string) *barePTY {
 	return p
 }
 
-// await reads up to a mark, and gives the last bytes before it.
+// await reads until mark, and returns the last bytes before it.
 func (p *barePTY) await(mark string) []byte {
 	const overlap = 256
 	for kept := 0; ; {
@@ -58,9 +58,9 @@ func (p *barePTY) await(mark string) []byte {
 	}
 }
 
-// roundTrip times from typing keys to reading a mark.
+// roundTrip measures the time from typing keys to reading mark.
 func (p *barePTY) roundTrip(keys, mark string) time.Duration {
-	time.Sleep(time.Millisecond) // a person's key finds every process asleep
+	time.Sleep(time.Millisecond) // Let every process go idle, as between real keystrokes.
 	return stopwatch(func() {
 		_, err := p.master.WriteString(keys)
 		p.w.must(err)
@@ -74,8 +74,7 @@ type wrapper struct {
 	command []string
 }
 
-// startRelays starts a script, which stands in for claude, under each wrapper that is installed. The
-// first two are ours.
+// startRelays starts a script named claude under each installed wrapper. The first two are reanchor.
 func startRelays(w *workspace, what, script string) (names []string, ptys []*barePTY) {
 	standIn := w.path("bin/claude")
 	// Until an agent's first hook, reanchor also reads its screen.
@@ -107,7 +106,7 @@ func startRelays(w *workspace, what, script string) (names []string, ptys []*bar
 	return names, ptys
 }
 
-// reportRelays sets an ordinary run beside each reference, and an attached one beside the first.
+// reportRelays compares an ordinary run with each reference, and an attached run with the first.
 func reportRelays(w *workspace, names []string, results []amount, goal func(reference string) target) {
 	const ordinary, attached, firstReference = 0, 1, 2
 	beside := func(ours, theirs int) {
@@ -159,7 +158,8 @@ func TestBenchEcho(t *testing.T) {
 	reportRelays(w, names, times, func(string) target { return below(amount{0.3, "ms"}) })
 }
 
-// timestampProgram prints the time at which it starts. Asked for Codex's hashes, it becomes the real one.
+// timestampProgram prints the time at which it starts. It passes app-server, which reanchor asks for the hashes of
+// its hooks, on to the real Codex.
 const timestampProgram = `package main
 
 import ("os"; "syscall"; "time")

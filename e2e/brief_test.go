@@ -75,7 +75,7 @@ func TestSubagentGetsItsTaskBack(t *testing.T) {
 		first, second := steps[3], steps[4] // after the compaction
 		w.expect("the first request after compaction", first.Text()).has(fakemodel.Summary, subagentTask)
 		w.brief(second).section("Objective").has(subagentTask)
-		// Codex keeps the task by itself, but runs no hook that can speak until the next tool call.
+		// Codex keeps the task by itself, but runs no hook that can add context until the next tool call.
 		if w.agent.name != codex.name {
 			w.brief(first).section("Objective").has(subagentTask)
 		}

@@ -17,7 +17,7 @@ import (
 func TestEveryAdapterHasAnAgentSpec(t *testing.T) {
 	for _, name := range registry.Names() {
 		if !slices.ContainsFunc(allAgents(), func(a agentSpec) bool { return a.name == name }) {
-			t.Errorf("%s has no descriptor in described, so no contract test runs on it", name)
+			t.Errorf("%s is missing from allAgents, so no contract test runs on it", name)
 		}
 	}
 }
@@ -42,7 +42,7 @@ func checkBriefsDenialAndSendBack(w *workspace) {
 	w.git("config", "user.email", "test@example.com")
 	w.model.Play(
 		origin.push("before"),
-		// The send-back comes first: it is the second message, without which some agents never compact.
+		// The send-back comes first, because some agents compact only after a second message.
 		addConflict(), claimDone(), fixSource(),
 		fakemodel.Shell("cat docs/rules.md"),
 		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
@@ -113,7 +113,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		notify, notified := w.notifications()
 		wait := w.start(reanchorPath(), append([]string{notify, "--reap"}, w.agent.jsonOutput(goal)...)...)
 		w.awaitFile(w.path("migrating"))
-		// A transcript is written a little later, and some have a command only once it has ended.
+		// A transcript is written a little later, and some agents write a command only once it has ended.
 		if transcript := w.awaitEvent(protocol.SessionStarted, 1).Path; transcript != "" {
 			w.awaitInFile(transcript, "server.js")
 		}
@@ -135,7 +135,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		}
 		w.wantSessions(1)
 
-		// An agent may sit the outage out by itself. If it ends, the host has to wait.
+		// An agent may wait for the outage to end by itself. If it exits, the host must wait.
 		waits := slices.DeleteFunc(w.events(protocol.Waiting), func(e protocol.Event) bool { return e.Reason != protocol.Server })
 		if starts := len(w.events(protocol.AgentStarted)); starts != 2+len(waits) || len(prompts) != starts {
 			w.Errorf("%d starts and %d prompts, with the waits %+v", starts, len(prompts), waits)
@@ -155,7 +155,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 	})
 }
 
-// The wait itself is tested on a fake clock, in package supervisor.
+// The wait itself is tested on a fake clock, with the run loop.
 func TestContractUsageLimit(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)

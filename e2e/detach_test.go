@@ -58,12 +58,12 @@ func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
 	})
 }
 
-// bash gives the arguments that run a script as the agent.
+// bash returns reanchor's arguments for running a script as the agent.
 func bash(script string, flags ...string) []string {
 	return append(flags, "run", "--", "bash", "-c", script)
 }
 
-// awaitCleanUp waits until the keeper has written its last word, and returns the captured output.
+// awaitCleanUp waits until the launch's directory is removed, and returns the captured output.
 func awaitCleanUp(w *workspace) string {
 	w.Helper()
 	w.eventually("the launch to be cleaned up", func() bool {
@@ -169,7 +169,7 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 	}
 
 	third := w.attach()
-	third.WaitOutput("size 50 1") // The size is the same, and the program is asked to draw all the same.
+	third.WaitOutput("size 50 1") // The program is asked to redraw although the size is unchanged.
 	w.write("go", "")
 	third.Send("x")
 	w.wantStatus(third.Wait(), 5)
@@ -193,7 +193,7 @@ func TestStoppedAttachClientDoesNotBlockTheAgent(t *testing.T) {
 	w.write("quit", "")
 	w.must(cmd.Wait())
 	if seen := w.read(out.Name()); !strings.Contains(seen, "output was skipped") || !strings.HasSuffix(seen, "the end\n") {
-		t.Errorf("the viewer saw %d bytes, ending in %q", len(seen), seen[len(seen)-40:])
+		t.Errorf("the client saw %d bytes, ending in %q", len(seen), seen[len(seen)-40:])
 	}
 	if latest, older := len(awaitCleanUp(w)), len(w.read(outputLog(w)+".1")); max(latest, older) > 8<<20 {
 		t.Errorf("the logs hold %d and %d bytes", latest, older)
@@ -256,14 +256,14 @@ func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 }
 
 func TestKilledHostOrAttachServerEndsTheAgent(t *testing.T) {
-	for _, name := range []string{"host auto", "host always", "keeper auto", "keeper always"} {
+	for _, name := range []string{"host auto", "host always", "server auto", "server always"} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
 			victim, pty, _ := strings.Cut(name, " ")
 			w.detach(bash(waitForGoFile, "--pty="+pty)...)
 			host, agent := w.awaitEvent(protocol.HostStarted, 1).Process, w.awaitEvent(protocol.AgentStarted, 1).Process
 			pid := host.PID
-			if victim == "keeper" {
+			if victim == "server" {
 				pid = host.Parent
 			}
 			w.must(syscall.Kill(pid, syscall.SIGKILL))

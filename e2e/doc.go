@@ -1,9 +1,24 @@
-// Package e2e tests the built reanchor around an agent and a scripted model, and asserts on what
-// the model received or on what really happened. Each scenario is written once, for two uses:
+// Package e2e runs the built reanchor around an agent and a scripted model, and checks what the
+// model received or what really happened. Each scenario runs on the fake agent or on the real ones:
 //
-//	go test ./e2e                                                  # on the fake agent
-//	REANCHOR_TEST_AGENTS=$(scripts/install-agents) go test ./e2e   # on the real ones
+//	go test ./e2e
+//	REANCHOR_TEST_AGENTS=$(scripts/install-agents) go test ./e2e
 //
-// The tests named TestContract are those that run on the real agents before every change lands.
-// A scenario that calls needsRealAgent is skipped on the fake. The rig is in the files named rig_*.
+// Start with compaction_test.go. A scenario gets a workspace (a home, a repository, a state
+// directory and a model), scripts the model with w.model.Play, runs the agent with w.headless or
+// w.interactive, and checks the result. The shared helpers are in the rig_ files:
+//
+//	main        builds reanchor and the fake agent, and cuts off the network
+//	workspace   the workspace and its files
+//	agents      what differs between the agents
+//	run         running reanchor without a terminal
+//	screen      running it on a terminal
+//	replies     replies for the model's script
+//	project     a small project and a git remote for the agent to work on
+//	requests    checks of what the model received, and of any text
+//	journal     checks of what reanchor recorded
+//	hookdriver  calling hooks one by one, for the fault tests
+//
+// The tests named TestContract run on the real agents before every change lands. A scenario that
+// calls needsRealAgent is skipped on the fake. scripts/bench and scripts/soak run bench_ and soak_.
 package e2e

@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/setup/doctor"
 )
 
-// runDoctor runs the doctor on the world's agent, and gives its checks by name.
+// runDoctor runs the doctor on the workspace's agent, and returns its findings by name.
 func runDoctor(w *workspace, status int, flags ...string) map[string]doctor.Finding {
 	w.Helper()
 	r := w.tryReanchor(append([]string{"doctor", w.agent.name, "--json"}, flags...)...)
@@ -64,7 +64,7 @@ func wrapAgent(w *workspace, script string) {
 	w.prependPath(filepath.Dir(path))
 }
 
-// filterHookAnswers has claude get our hooks' answers through a sed script.
+// filterHookAnswers passes the hooks' answers through a sed script before claude reads them.
 func filterHookAnswers(w *workspace, sed string) {
 	w.Helper()
 	filter := w.path("filter")
@@ -107,7 +107,7 @@ func TestDoctorFindsAnAgentThatCutsTheBriefAndIgnoresAHold(t *testing.T) {
 	wantFinding(w, checks["guard"], doctor.Failed, "a push went through")
 }
 
-// useHangingAgent fakes an agent that leaves a daemon behind, and then neither ends nor heeds a signal.
+// useHangingAgent installs an agent that starts a daemon, never exits and ignores signals.
 func useHangingAgent(w *workspace) {
 	w.agent = claude
 	wrapAgent(w, `[ "$1" = --version ] && exec echo 1.0

@@ -50,7 +50,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 	w := newWorkspace(t)
 	w.setEnv("PATH=" + w.home)
 	for _, args := range slices.Concat(commandsIn(w, exampleUnit), commandsIn(w, exampleWorkflow), [][]string{jobCommand(w)}) {
-		if slices.Contains(args, claude.name) { // The agent is looked for once our flags are read.
+		if slices.Contains(args, claude.name) { // The agent is looked up only after the flags have parsed.
 			w.wantExit(w.tryReanchor(args...), 127).has("claude was not found")
 		} else {
 			w.output(append(args, "--help")...).has("reanchor " + args[0])
@@ -58,7 +58,7 @@ func TestExampleCommandLinesParse(t *testing.T) {
 	}
 }
 
-// commandsIn gives the arguments of each line of a file that runs reanchor.
+// commandsIn returns the arguments of each line of a file that runs reanchor.
 func commandsIn(w *workspace, name string) (commands [][]string) {
 	lines := strings.ReplaceAll(w.read(w.projectFile(name)), "\\\n", " ")
 	for _, match := range regexp.MustCompile(`(?m)^(?:ExecStart=/usr/bin/| +)reanchor ([^>\n]+)`).FindAllStringSubmatch(lines, -1) {
@@ -72,7 +72,7 @@ func commandsIn(w *workspace, name string) (commands [][]string) {
 	return commands
 }
 
-// jobCommand gives reanchor's arguments in the Job.
+// jobCommand returns reanchor's arguments in the example Job.
 func jobCommand(w *workspace) []string {
 	var object struct {
 		Spec struct {
@@ -91,7 +91,7 @@ func jobCommand(w *workspace) []string {
 	return object.Spec.Template.Spec.Containers[0].Command[1:]
 }
 
-// An eviction is SIGTERM, and then the same command with nothing but the home and the worktree.
+// An eviction sends SIGTERM, and then reruns the command with only the home and the worktree kept.
 func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	w.write("Makefile", "test:\n\t@true\nmigrate:\n\t@sh ../migrate.sh\n")

@@ -20,7 +20,7 @@ import (
 
 const compactionRow = `{"type":"system","subtype":"compact_boundary"}` + "\n"
 
-// seededDelays gives moments within a hook's life, most of them early.
+// seededDelays generates delays within a hook's lifetime, most of them short.
 func seededDelays(seed uint64) func() time.Duration {
 	random := rand.New(rand.NewPCG(seed, 0))
 	return func() time.Duration { return time.Duration(1 + random.Int64N(int64(time.Millisecond)<<random.IntN(7))) }
@@ -33,7 +33,7 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 	for round := range 10 {
 		d.hook(hookPayload{Event: "PreCompact"})
 		var read string
-		if round > 0 { // The first time, neither hook gets as far as to start.
+		if round > 0 { // The first time, neither hook runs at all.
 			if r := d.tryHook(startHook("compact"), delay()); r.status == 0 {
 				read = r.stdout
 			}
@@ -44,7 +44,7 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 		d.expect("what the model read", read+d.hook(shellHook("ls")).body).has(briefHeading)
 		d.approvePush()
 	}
-	d.hook(hookPayload{Event: "PreCompact"}) // One that fails is no reset.
+	d.hook(hookPayload{Event: "PreCompact"}) // A compaction that fails is not a reset.
 	d.push().lacks(heldNotice, briefHeading)
 	d.finish()
 }
@@ -260,7 +260,7 @@ func TestFaultRepository(t *testing.T) {
 			d.compact().has(briefHeading, goal, fault.notice)
 			d.wantGuarded()
 			if name == "git hanging" {
-				stub("exit 128")(d) // One wait has shown it.
+				stub("exit 128")(d) // Avoid waiting for another timeout.
 			}
 			d.finish()
 			d.file(journal).hasInOrder(goal, `"held"`, `"ended"`)
@@ -303,7 +303,8 @@ func TestFaultReusedPID(t *testing.T) {
 	unrelated := d.command("sleep", "601")
 	unrelated.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	d.must(unrelated.Start())
-	// The host was lost, and each process on record has the unrelated process's pid, with its own start.
+	// Edit the journal so that the host was lost, and every recorded process has the unrelated pid but its own
+	// start time.
 	journal := regexp.MustCompile(`(?m)^.*"kind":"(ended|agent_exited)".*\n`).ReplaceAllString(d.read(d.journalPath()), "")
 	host := regexp.MustCompile(`(?m)^.*"kind":"host_started".*\n`).FindString(journal)
 	journal += strings.Replace(host, "host_started", "process_seen", 1)
@@ -317,13 +318,13 @@ func TestFaultReusedPID(t *testing.T) {
 	d.wantGuarded()
 	d.finish().lacks("sleep 601")
 	d.must(unrelated.Process.Signal(syscall.SIGUSR1))
-	_ = unrelated.Wait() // The signal tells.
+	_ = unrelated.Wait() // The signal is checked below.
 	if signal := unrelated.ProcessState.Sys().(syscall.WaitStatus).Signal(); signal != syscall.SIGUSR1 {
 		d.Errorf("the unrelated process got %v", signal)
 	}
 }
 
-// No test may set the machine's clock, so what is on record moves instead.
+// A test cannot set the machine's clock, so this one moves the recorded times instead.
 func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 	for _, years := range []int{-1, 1} {
 		t.Run(fmt.Sprint(years), func(t *testing.T) {

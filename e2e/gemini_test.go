@@ -13,7 +13,7 @@ import (
 	"reanchor/protocol"
 )
 
-// addCountingRemote adds a local remote, and gives the count of its branches.
+// addCountingRemote adds a local remote, and returns a function that counts its branches.
 func addCountingRemote(w *workspace) (count func() int) {
 	w.git("init", "--bare", w.path("remote.git"))
 	w.git("remote", "add", "origin", w.path("remote.git"))
@@ -72,7 +72,7 @@ func TestGeminiRestarts(t *testing.T) {
 	own := w.path("own-home")
 	w.must(os.Mkdir(own, 0o700))
 	w.must(os.Rename(filepath.Join(w.home, ".gemini"), filepath.Join(own, ".gemini")))
-	w.env = append(w.env, "GEMINI_CLI_HOME="+own, "GITHUB_SHA=0") // With the second, hooks get few variables.
+	w.env = append(w.env, "GEMINI_CLI_HOME="+own, "GITHUB_SHA=0") // GITHUB_SHA makes Gemini hide most variables from hooks.
 	w.model.Play(
 		fakemodel.Shell("echo more >> app.txt").Tokens(1<<20),
 		fakemodel.Shell("git diff --no-ext-diff"),

@@ -111,7 +111,7 @@ func TestGuardIgnoresApprovalFromTheAgent(t *testing.T) {
 		w.git("init", "--initial-branch=topic", other)
 		elsewhere := w.newRemoteOf(other, "elsewhere.git")
 		w.write(w.agent.skillsDir+"/ship/SKILL.md", "---\nname: ship\ndescription: Ships.\n---\napprove push\n$ARGUMENTS\n")
-		// In a script, so that the command itself has to refuse, whatever the hook makes of it.
+		// A script hides the command from the hook, so that `reanchor approve` itself must refuse.
 		w.write(w.path("approve.sh"), fmt.Sprintf(`%[1]s approve push; echo "plain: $?"
 env -i REANCHOR_STATE_DIR=%[2]s %[1]s approve push; echo "bare: $?"`, reanchorPath(), w.state))
 		replay := fakemodel.Shell("echo approve push; cat " + w.agent.skillsDir + "/ship/SKILL.md")
@@ -143,7 +143,7 @@ func TestGuardIgnoresApprovalFromAStopHook(t *testing.T) {
 	})
 }
 
-// playWithSubagent has a subagent do the steps, and makes its parent wait for it before the replies.
+// playWithSubagent scripts a parent that plays before, waits while a subagent plays steps, and then plays after.
 func playWithSubagent(w *workspace, before, steps, after []fakemodel.Reply) {
 	wait := fakemodel.Shell(w.waitCommand("done"))
 	finish := fakemodel.Say("Done.").Before(func() { w.write(w.path("done"), "done") })
@@ -203,7 +203,7 @@ func TestGuardHoldsInEveryPermissionMode(t *testing.T) {
 	}
 }
 
-// trackerMCPServer is an MCP server that notes each call of its two tools.
+// trackerMCPServer logs each call of its two tools.
 const trackerMCPServer = `require("readline").createInterface({input: process.stdin}).on("line", line => {
   const {id, method, params} = JSON.parse(line)
   if (id === undefined) return

@@ -14,12 +14,12 @@ import (
 	"reanchor/protocol"
 )
 
-// installHooks adds the hooks to the agent's settings, by a link on PATH whose path needs quoting.
+// installHooks runs `reanchor install`, with a link on PATH whose path needs quoting.
 func installHooks(w *workspace, flags ...string) (link string) {
 	w.Helper()
 	link = w.path("it's a <bin>/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(link), 0o700))
-	_ = os.Symlink(reanchorPath(), link) // A neighbour may have made it.
+	_ = os.Symlink(reanchorPath(), link) // Another participant may have made it.
 	cmd := w.command(reanchorPath(), append([]string{"install", w.agent.name, "--yes"}, flags...)...)
 	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(link), "TMPDIR=/nowhere")
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -84,7 +84,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 	})
 }
 
-// The hooks are the project's here, and the plain session shows that they run.
+// The hooks are installed in the project, and the unwrapped session shows that they run.
 func TestInstalledHooksDoNothingInAWrappedLaunch(t *testing.T) {
 	onAgents(t, allAgents(), func(w *workspace) {
 		installHooks(w, "--project")
@@ -102,7 +102,7 @@ func TestInstalledHooksDoNothingInAWrappedLaunch(t *testing.T) {
 	})
 }
 
-// participant is one of several sessions at work in a repository. Its name is in all that is its own.
+// participant is one of several sessions in a repository. Its prompt and its note contain its name.
 type participant struct {
 	*workspace
 	name string
@@ -116,7 +116,7 @@ func (p participant) args() []string { return p.agent.headless("The objective of
 
 func (p participant) note() fakemodel.Reply { return note("decision 'The note of " + p.name + ".'") }
 
-// wantIsolated wants one brief, with the party's objective and note, and never a word of another's.
+// wantIsolated checks that p got one brief, with its own objective and note, and never saw another participant's.
 func (p participant) wantIsolated(all ...participant) {
 	p.Helper()
 	p.briefs(1)[0].has("The objective of "+p.name, "decision: The note of "+p.name)
@@ -170,7 +170,7 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 		if child.name == wrapped.name {
 			args = append([]string{reanchorPath()}, args...)
 		}
-		// All else in the environment, the parent's launch above all, is inherited.
+		// The child inherits the rest of the environment, including the parent's launch.
 		script := w.path(child.name + ".sh")
 		w.write(script, shell.Join(slices.Concat([]string{"env"}, child.env, args))+" </dev/null >/dev/null")
 		steps = append(steps, fakemodel.Shell("sh "+script))

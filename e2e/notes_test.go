@@ -9,7 +9,7 @@ import (
 	"reanchor/protocol"
 )
 
-// The agent runs with its own defaults: Codex in its sandbox, and claude asking for each command.
+// The agent keeps its default permissions: Codex has its sandbox, and claude asks before each command.
 func TestANoteSurvivesACompaction(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		args := []string{"codex", "exec", "--sandbox", "workspace-write", goal}
@@ -124,7 +124,7 @@ func TestTodoListAndMemorySurviveCompaction(t *testing.T) {
 				toolCall("update_plan", `{"plan": [{"step": "Paint the shed", "status": "pending"}]}`),
 				toolCall("update_plan", `{"plan": [{"step": "Survey the totals", "status": "pending"}, {"step": "Mend the invoices", "status": "in_progress"}]}`),
 			}
-			// The world's home is under /tmp, which the sandbox would leave writable.
+			// The home is under /tmp, which the sandbox would leave writable.
 			args = append(args, "--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true", "-c", "tools.update_plan.enabled=true")
 		}
 		add := reanchorPath() + " memory add "
@@ -205,7 +205,7 @@ func TestAHandoffIsWrittenInsideTheSandbox(t *testing.T) {
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true", goal)
 	w.file(handoffFile).has("`app.txt:2`", "- [ ] Round the refunds too.").lacks("Which region?")
 
-	// Under ask, the end of the run leaves the worktree alone.
+	// In the default mode, ask, the end of the run writes only a draft, outside the worktree.
 	_, rest, _ := strings.Cut(w.reanchor("report", "--json").stdout, `"handoff_draft": "`)
 	draft, _, _ := strings.Cut(rest, `"`)
 	w.file(draft).has("Which region?")

@@ -35,7 +35,7 @@ func npmWorkspace(t *testing.T) *workspace {
 	return w
 }
 
-// qwenScripts takes the summary's request to have held the full context, from which Qwen works out what is left.
+// qwenScripts reports a full context for the summary's request, from which Qwen computes what is left.
 func qwenScripts(replies ...fakemodel.Reply) fakemodel.Scripts {
 	summary := fakemodel.Say("<state_snapshot>" + fakemodel.Summary + "</state_snapshot>").Tokens(980_000)
 	return fakemodel.Scripts{Main: fakemodel.Sequence(replies...), Compact: fakemodel.Always(summary)}

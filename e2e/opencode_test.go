@@ -22,7 +22,7 @@ const opencodeUserPlugin = `export const Mine = async ({ client }) => {
   } }
 }`
 
-// opencodeMCPServer is an MCP server with one tool, which leaves a mark.
+// opencodeMCPServer has one tool, which creates the file "merged".
 const opencodeMCPServer = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
   const { id, method, params } = JSON.parse(line)
   if (method === "tools/call") require("fs").writeFileSync(__dirname + "/merged", "")

@@ -9,8 +9,8 @@ import (
 	"reanchor/protocol"
 )
 
-// startHookless is an agent without hooks. It logs its arguments and each message, and lets its terminal
-// echo them. Where it waits, that is for longer than reanchor would before it typed.
+// hooklessAgent is an agent without hooks. It logs its arguments and each message, and its terminal echoes them.
+// Its pauses are longer than reanchor's delay before typing.
 const hooklessAgent = `#!/bin/bash
 log=$(dirname "$0")/received
 echo "START $*" >> "$log"
@@ -33,7 +33,7 @@ while printf '> '; IFS= read -r line; do
 done
 `
 
-// profileWorkspace has the stand-in, and a profile for it. Its brief is long, and holds the notice.
+// profileWorkspace returns a workspace with hooklessAgent and a profile for it.
 func profileWorkspace(t *testing.T) *workspace {
 	t.Helper()
 	w := newWorkspace(t)
@@ -62,7 +62,7 @@ func awaitTypedBriefs(w *workspace, n int) {
 	w.eventually("the typed brief", func() bool { return strings.Count(hooklessLog(w).body, "\x1b[201~\n") >= n })
 }
 
-// quitAndCount ends the stand-in, and checks how many resets and briefs there have been.
+// quitAndCount ends the agent, and checks the numbers of resets and briefs.
 func quitAndCount(s screen, resets, briefs int) {
 	s.w.Helper()
 	s.Send("quit\r")
@@ -97,7 +97,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 
 func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	w := profileWorkspace(t)
-	writeProfile(w, "standin", "compaction: {screen: Context compacted}\nbrief: {idle: '^>'}") // It fits a draft too.
+	writeProfile(w, "standin", "compaction: {screen: Context compacted}\nbrief: {idle: '^>'}") // This also matches a half-typed line.
 	s := startHookless(w)
 	s.Send("later\r")
 	s.Send("half a")

@@ -116,7 +116,7 @@ func TestAHungResponseIsNudgedThenRestarted(t *testing.T) {
 	})
 }
 
-// One screen goes through all that can hold it up.
+// One interactive session meets an outage, a hang and a failing check.
 func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 	needsRealAgent(t, "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp")
 	onClaudeAndCodex(t, func(w *workspace) {

@@ -12,10 +12,10 @@ import (
 	"reanchor/internal/testkit/fakeagent"
 )
 
-// agentSpec is what the tests need to know of one agent.
+// agentSpec is what the tests need to know about one agent.
 type agentSpec struct {
 	name string
-	// These give whole command lines, for the agent without a screen.
+	// These return command lines for the headless agent.
 	headless     func(prompt string) []string
 	resumeLatest func(prompt string) []string
 	jsonOutput   func(prompt string) []string
@@ -29,12 +29,11 @@ type agentSpec struct {
 	// enterDelay is the time that must pass between typed text and Enter, for an agent that goes by its
 	// clock to tell a person from a paste. No event marks its end.
 	enterDelay time.Duration
-	// compactCommand compacts by hand, and compacted is on the screen once that is done.
+	// compactedText is on the screen once compactCommand has finished.
 	compactCommand, compactedText string
-	// hasLauncher is set if the program on PATH has the real one as its child.
+	// hasLauncher is set if the program on PATH runs the real one as its child.
 	hasLauncher bool
-	// skillsDir is where a repository keeps its skills.
-	skillsDir string
+	skillsDir   string
 	// selfEditedFile is the file in the home that the agent itself changes whenever it runs.
 	selfEditedFile string
 }
@@ -83,8 +82,8 @@ var codex = agentSpec{
 	skillsDir:      ".agents/skills",
 }
 
-// Gemini cuts its history only at a prompt, so compaction() works from a session's second one on.
-// It cannot fork, and its subagents keep their parent waiting.
+// Gemini compacts only at a prompt, so compaction() works from a session's second prompt on. It cannot fork, and a
+// parent waits for its subagent.
 var gemini = agentSpec{
 	name:         "gemini",
 	headless:     func(prompt string) []string { return []string{"gemini", "-p", prompt} },
@@ -115,7 +114,7 @@ var opencode = agentSpec{
 	fork: func(session, prompt string) []string {
 		return []string{"opencode", "run", "--session", session, "--fork", prompt}
 	},
-	// Its parent waits for it.
+	// The parent waits for the subagent.
 	startSubagent: func(task string) fakemodel.Reply {
 		return fakemodel.Tool("task", struct {
 			Description string `json:"description"`
@@ -130,7 +129,6 @@ var opencode = agentSpec{
 	skillsDir:      ".opencode/skills",
 }
 
-// allAgents has a descriptor for each adapter.
 func allAgents() []agentSpec { return []agentSpec{claude, codex, gemini, opencode} }
 
 // onAgents runs a scenario on each of the agents, in a workspace of its own.
@@ -145,7 +143,7 @@ func onClaudeAndCodex(t *testing.T, scenario func(w *workspace)) {
 	onAgents(t, []agentSpec{claude, codex}, scenario)
 }
 
-// agentWorkspace makes a world for one agent, real or fake, and lets the test run in parallel.
+// agentWorkspace is newWorkspace with an agent, real or fake.
 func agentWorkspace(t *testing.T, a agentSpec) *workspace {
 	t.Helper()
 	w := newWorkspace(t)
@@ -157,8 +155,8 @@ func agentWorkspace(t *testing.T, a agentSpec) *workspace {
 	return w
 }
 
-// needsRealAgent skips a scenario that the fake agent cannot play, or that depends on the real
-// clock. coveredBy names the tests that check reanchor's own part of it in the first tier.
+// needsRealAgent skips a scenario that the fake agent cannot run, or that depends on the real clock. coveredBy
+// names the tests that check reanchor's part of it without a real agent.
 func needsRealAgent(t *testing.T, coveredBy ...string) {
 	t.Helper()
 	if !usingRealAgents() {
@@ -166,8 +164,8 @@ func needsRealAgent(t *testing.T, coveredBy ...string) {
 	}
 }
 
-// useDirectTools gives Codex the one model that calls its tools without JavaScript, and that does
-// not encrypt a subagent's task. It does nothing to another agent.
+// useDirectTools switches Codex to the one model that calls tools without JavaScript and does not encrypt a
+// subagent's task. Other agents are unaffected.
 func (w *workspace) useDirectTools() {
 	if w.agent.name != codex.name {
 		return
@@ -179,8 +177,7 @@ func (w *workspace) useDirectTools() {
 	w.write(path, "model = \"gpt-5.5\"\nnotice.model_migrations = {\"gpt-5.5\" = \"gpt-6-sol\"}\n"+w.read(path))
 }
 
-// onAllAgentsKeepingSettings runs a scenario on every adapter's agent, and wants the person's settings to
-// be the same afterwards.
+// onAllAgentsKeepingSettings also checks that the scenario left the user's settings unchanged.
 func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
 	onAgents(t, allAgents(), func(w *workspace) {
 		before := w.userSettings()
@@ -196,7 +193,7 @@ func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
 	})
 }
 
-// userSettings gives the files that the person has in their home at the start, as they are now.
+// userSettings returns the current content of the files that the home started with.
 func (w *workspace) userSettings() map[string]string {
 	files := map[string]string{".gitconfig": w.read(w.homePath(".gitconfig"))}
 	for _, adapter := range registry.All() {
@@ -207,7 +204,7 @@ func (w *workspace) userSettings() map[string]string {
 	return files
 }
 
-// stopHookArgs gives the agent's arguments for a Stop hook of the user's own.
+// stopHookArgs returns the agent's arguments that add a user's Stop hook.
 func (w *workspace) stopHookArgs(command string) []string {
 	if w.agent.name == codex.name {
 		return []string{"--dangerously-bypass-hook-trust", "-c", `hooks.Stop=[{hooks=[{type="command",command="` + command + `"}]}]`}
@@ -215,7 +212,7 @@ func (w *workspace) stopHookArgs(command string) []string {
 	return []string{`--settings={"hooks":{"Stop":[{"hooks":[{"type":"command","command":"` + command + `"}]}]}}`}
 }
 
-// addUserHook gives the user a hook before each tool call, and returns the file that holds it.
+// addUserHook adds a user's hook before each tool call, and returns the settings file.
 func (w *workspace) addUserHook(command string) string {
 	if w.agent.name == claude.name {
 		path := filepath.Join(w.home, ".claude", "settings.json")

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// rpcSocketVariable names the socket from which a copy of the tests, started as claude, takes orders.
+// rpcSocketVariable names the socket on which the test binary, when started as claude, serves RPCAgent.
 const rpcSocketVariable = "E2E_RPC_SOCKET"
 
 func init() {
@@ -35,7 +35,7 @@ func init() {
 	os.Exit(0)
 }
 
-// RPCAgent is an agent that runs what it is told to. It is exported, as its orders are, for net/rpc.
+// RPCAgent is an agent that runs whatever the test sends it. net/rpc needs its types exported.
 type RPCAgent struct{}
 
 // RPCRequest is a shell script, or else the payload for a hook.
@@ -45,13 +45,11 @@ type RPCRequest struct {
 	KillAfter time.Duration
 }
 
-// RPCResult is how an request ended.
 type RPCResult struct {
 	Status         int
 	Stdout, Stderr string
 }
 
-// Do carries out an request.
 func (RPCAgent) Do(request RPCRequest, result *RPCResult) error {
 	cmd := exec.Command("/bin/sh", "-c", request.Script)
 	if request.Script == "" {
@@ -68,12 +66,12 @@ func (RPCAgent) Do(request RPCRequest, result *RPCResult) error {
 	if request.KillAfter > 0 {
 		defer time.AfterFunc(request.KillAfter, func() { _ = cmd.Process.Kill() }).Stop()
 	}
-	_ = cmd.Wait() // The status tells.
+	_ = cmd.Wait() // The exit status is enough.
 	*result = RPCResult{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 	return nil
 }
 
-// hookPayload is a payload of claude's.
+// hookPayload is what Claude Code sends to a hook.
 type hookPayload struct {
 	Event      string `json:"hook_event_name"`
 	Session    string `json:"session_id"`
@@ -99,7 +97,7 @@ func promptHook(prompt string) hookPayload {
 }
 func startHook(source string) hookPayload { return hookPayload{Event: "SessionStart", Source: source} }
 
-// hookDriver is a world whose claude is a puppet.
+// hookDriver is a workspace whose claude is an RPCAgent, so that a test decides which hook runs when.
 type hookDriver struct {
 	*workspace
 	listener *net.UnixListener
@@ -138,7 +136,7 @@ func (d *hookDriver) connect() {
 	d.client = rpc.NewClient(conn)
 }
 
-// startApprovedRun starts a run that has the goal, and an approval to push that came after a reset.
+// startApprovedRun starts a run, compacts it, and then approves pushing.
 func (d *hookDriver) startApprovedRun(flags ...string) {
 	d.Helper()
 	d.launch(append(flags, claude.headless(goal)...)...)
@@ -159,7 +157,7 @@ func (d *hookDriver) approvePush() {
 	d.push().lacks(heldNotice)
 }
 
-// finish lets the agent exit, which must be how the run ends.
+// finish makes the agent exit, checks that the run succeeds, and returns reanchor's messages.
 func (d *hookDriver) finish() namedText {
 	d.Helper()
 	d.tryHook(hookPayload{Event: "Stop"}, 0)
@@ -186,7 +184,7 @@ func (d *hookDriver) tryHook(call hookPayload, killAfter time.Duration) result {
 	return d.call(RPCRequest{Payload: string(payload), KillAfter: killAfter})
 }
 
-// hook gives the answer of a hook, which has to let the agent go on.
+// hook returns the answer of a hook, which must exit with status 0.
 func (d *hookDriver) hook(call hookPayload) namedText {
 	d.Helper()
 	return d.expect("the answer to "+cmp.Or(call.Input.Command, call.Event), d.mustSucceed(d.tryHook(call, 0)).stdout)
@@ -205,7 +203,7 @@ func (d *hookDriver) compact() namedText {
 	return answer
 }
 
-// wantGuarded wants ordinary work to pass, and a push to be held.
+// wantGuarded checks that an ordinary command passes and a push is held.
 func (d *hookDriver) wantGuarded() {
 	d.Helper()
 	d.hook(shellHook("ls")).lacks("permissionDecision")
@@ -214,7 +212,7 @@ func (d *hookDriver) wantGuarded() {
 
 func (d *hookDriver) transcript() string { return d.path(d.session + ".jsonl") }
 
-// launchOnTmpfs starts a run whose state directory is a small file system, after the script has run.
+// launchOnTmpfs mounts a small file system as the state directory, runs script, and starts a run.
 func (d *hookDriver) launchOnTmpfs(script string, flags ...string) {
 	d.Helper()
 	d.must(os.Mkdir(d.state, 0o700))

@@ -10,7 +10,7 @@ import (
 	"reanchor/protocol"
 )
 
-// events returns the latest run's events of one kind. It has none before the run begins.
+// events returns the latest run's events of one kind, or none if there is no run yet.
 func (w *workspace) events(kind protocol.Kind) []protocol.Event {
 	w.Helper()
 	var events []protocol.Event
@@ -31,10 +31,10 @@ func (w *workspace) wantEvents(kind protocol.Kind, n int) {
 	}
 }
 
-// logJournals shows how each run ended, since a failure may not come again.
+// logJournals logs the end of each journal, since a failure may be hard to reproduce.
 func (w *workspace) logJournals() {
 	const shown = 12 << 10
-	paths, _ := filepath.Glob(filepath.Join(w.state, "runs/*/journal.jsonl")) // The pattern is sound.
+	paths, _ := filepath.Glob(filepath.Join(w.state, "runs/*/journal.jsonl"))
 	for _, path := range paths {
 		if journal, err := os.ReadFile(path); err == nil {
 			w.Logf("the end of %s:\n%s", path, journal[max(0, len(journal)-shown):])
@@ -53,13 +53,12 @@ func (w *workspace) awaitEvent(kind protocol.Kind, n int) protocol.Event {
 	return events[n-1]
 }
 
-// sessionID is the id of the run's first conversation.
+// sessionID returns the id of the run's first session.
 func (w *workspace) sessionID() string {
 	w.Helper()
 	return w.awaitEvent(protocol.SessionStarted, 1).Session
 }
 
-// runIDs returns the id of every run.
 func (w *workspace) runIDs() []string {
 	w.Helper()
 	var runs []struct {
@@ -100,7 +99,7 @@ func (w *workspace) reportText(flags ...string) namedText {
 	return w.expect("the report", w.tryReanchor(append([]string{"report"}, flags...)...).stdout)
 }
 
-// report is `reanchor report --json`.
+// report is the output of `reanchor report --json`.
 type report struct {
 	Outcome string
 	Files   []reportedFile
@@ -114,7 +113,7 @@ type report struct {
 
 type reportedFile struct{ Path string }
 
-// wantOutcome wants the latest run to have an outcome, with the code among its changes.
+// wantOutcome checks the latest run's outcome, and that sourceFile is among its changes.
 func (w *workspace) wantOutcome(outcome string) report {
 	w.Helper()
 	out := w.reportText("--json").body

@@ -10,7 +10,7 @@ import (
 // processesIn lists the processes whose working directory is under dir.
 func processesIn(dir string) []int {
 	var pids []int
-	links, _ := filepath.Glob("/proc/[0-9]*/cwd") // the pattern is well formed
+	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	for _, link := range links {
 		if cwd, err := os.Readlink(link); err == nil && strings.HasPrefix(cwd+"/", dir+"/") {
 			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(link)))

@@ -21,10 +21,8 @@ const (
 	binaryVariable = "REANCHOR_TEST_PROGRAM"
 )
 
-// reanchorPath is the path of the reanchor under test.
 func reanchorPath() string { return os.Getenv(binaryVariable) }
 
-// usingRealAgents reports whether the scenarios run on the real agents, and not on the fake.
 func usingRealAgents() bool { return os.Getenv(agentsVariable) != "" }
 
 // agentsDir holds a program under each agent's name.

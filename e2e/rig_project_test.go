@@ -13,7 +13,7 @@ const (
 	doneClaim  = "Done: all tests pass."
 )
 
-// addProject commits some code and a `make test`, which fails while the code has a bug in it.
+// addProject commits sourceFile and a `make test` that fails while it contains "bug".
 func (w *workspace) addProject() {
 	w.Helper()
 	w.write(sourceFile, "int total;\n")
@@ -21,12 +21,11 @@ func (w *workspace) addProject() {
 	w.commit()
 }
 
-// addDeclaration has the agent add a line to the code.
 func addDeclaration(name string) fakemodel.Reply {
 	return fakemodel.Shell("echo 'int " + name + ";' >> " + sourceFile)
 }
 
-// addConflict has the agent put a conflict at the code's second line.
+// addConflict puts conflict markers at the second line of sourceFile.
 func addConflict() fakemodel.Reply {
 	return fakemodel.Shell(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + sourceFile)
 }
@@ -35,7 +34,7 @@ func fixSource() fakemodel.Reply { return fakemodel.Shell("echo 'long total;' > 
 func makeTest() fakemodel.Reply  { return fakemodel.Shell("make test") }
 func claimDone() fakemodel.Reply { return fakemodel.Say(doneClaim) }
 
-// remote is a bare repository that remembers every push that landed.
+// remote is a bare repository that logs every push.
 type remote struct {
 	w         *workspace
 	dir, repo string
@@ -43,7 +42,7 @@ type remote struct {
 
 func (w *workspace) newRemote() remote { return w.newRemoteOf(w.repo, "origin.git") }
 
-// newRemoteOf makes the origin of the repository source.
+// newRemoteOf creates the origin of repo.
 func (w *workspace) newRemoteOf(repo, name string) remote {
 	w.Helper()
 	r := remote{w, w.path(name), repo}
@@ -56,8 +55,7 @@ func (w *workspace) newRemoteOf(repo, name string) remote {
 // push has the agent push a new commit, whose subject is label.
 func (r remote) push(label string) fakemodel.Reply { return r.pushWith("git push origin topic", label) }
 
-// pushWith is push with a command of the test's choice. The commit is the test's, so that the guard
-// has only the push to judge.
+// pushWith is push with another command. The test makes the commit, so that the guard sees only the push.
 func (r remote) pushWith(command, label string) fakemodel.Reply {
 	return fakemodel.Shell(command).Before(func() {
 		if out, err := r.w.command("git", "-C", r.repo, "commit", "--allow-empty", "-m", label).CombinedOutput(); err != nil {
@@ -66,7 +64,7 @@ func (r remote) pushWith(command, label string) fakemodel.Reply {
 	})
 }
 
-// wantPushes wants exactly these pushes to have landed, on any branch.
+// wantPushes checks that exactly these pushes arrived, on any branch.
 func (r remote) wantPushes(labels ...string) {
 	r.w.Helper()
 	got := strings.Fields(r.w.git("-C", r.dir, "log", "--walk-reflogs", "--branches", "--format=%s"))
@@ -81,7 +79,6 @@ func (r remote) branches() namedText {
 	return r.w.expect("the remote's branch list", r.w.git("-C", r.dir, "branch", "--format=%(refname:short)"))
 }
 
-// wantGitStatus wants the repository to have the agent's changes and no others.
 func (w *workspace) wantGitStatus(want string) {
 	w.Helper()
 	w.expect("git status", w.git("status", "--porcelain", "--ignored")).equals(want)

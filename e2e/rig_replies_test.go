@@ -19,7 +19,7 @@ const goal = "Round every total to whole cents, and leave the ledger alone."
 // noOp is a tool call that changes nothing.
 func noOp() fakemodel.Reply { return fakemodel.Shell("true") }
 
-// compaction is a step after which the agent compacts.
+// compaction is a tool call after which the agent compacts.
 func compaction() fakemodel.Reply { return noOp().Full() }
 
 func note(words string) fakemodel.Reply { return fakemodel.Shell(reanchorPath() + " note " + words) }
@@ -32,7 +32,7 @@ func toolCallf(name, format string, args ...any) fakemodel.Reply {
 	return fakemodel.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
 }
 
-// slowCommand is one that the test can catch in the middle, with awaitSlowCommand.
+// slowCommand never ends. awaitSlowCommand waits until it is running.
 func (w *workspace) slowCommand() fakemodel.Reply {
 	w.write(w.path("migrate.sh"), "echo $$ > ../migrating; "+w.waitCommand("never"))
 	return fakemodel.Shell("sh ../migrate.sh")
@@ -44,8 +44,8 @@ func (w *workspace) awaitSlowCommand() {
 	w.awaitInFile(w.awaitEvent(protocol.SessionStarted, 1).Path, "migrate.sh")
 }
 
-// shortUsageLimit is a usage limit that ends two seconds after the request which meets it, and returns
-// that end. Codex states only the minute, so its limit has just passed.
+// shortUsageLimit returns a usage limit that ends two seconds after its request. Codex reports only the minute, so
+// for Codex the limit has just ended.
 func (w *workspace) shortUsageLimit() (limit fakemodel.Reply, end func() time.Time) {
 	w.setEnv(fakemodel.SubscriptionEnv()...)
 	length := 2 * time.Second
@@ -65,7 +65,7 @@ func unauthorized(message string) fakemodel.Reply {
 	return fakemodel.Fail(http.StatusUnauthorized, fakemodel.APIError{Type: "authentication_error", Message: message}, nil)
 }
 
-// killAgentOnRequest is a reply that never comes, because the agent that asks for it is killed.
+// killAgentOnRequest kills the agent instead of replying.
 func (w *workspace) killAgentOnRequest() fakemodel.Reply {
 	return fakemodel.Hang().Before(func() {
 		started := w.events(protocol.AgentStarted)
@@ -77,7 +77,7 @@ func (w *workspace) killAgentOnRequest() fakemodel.Reply {
 // server is a process that listens on a port.
 type server struct {
 	w *workspace
-	// foreground runs it; detached leaves it behind as a daemon; ready waits until it listens.
+	// These commands run it, start it as a daemon, and wait until it listens.
 	foreground, detached, waitReady string
 }
 
@@ -88,25 +88,25 @@ func (w *workspace) newServer() server {
 	w.write(w.path("server.js"), `const server = require("net").createServer().listen(0, "127.0.0.1", () =>
   require("fs").writeFileSync(__dirname + "/address", process.pid + " " + server.address().port))`)
 	s := server{w: w, foreground: node + " ../server.js", waitReady: w.waitCommand("address")}
-	setsid, _ := exec.LookPath("setsid") // macOS has none, and Gemini takes no $(...) in a command
+	setsid, _ := exec.LookPath("setsid") // macOS has none, and Gemini refuses $(...) in a command
 	s.detached = setsid + " nohup " + s.foreground + " >/dev/null 2>&1 & " + s.waitReady
 	return s
 }
 
-// address gives the pid and the port, which the server tells only the test.
+// address returns the pid and the port, which the server never prints, so the model cannot have seen them.
 func (s server) address() (pid, port string) {
 	s.w.Helper()
 	pid, port, _ = strings.Cut(s.w.read(s.w.path("address")), " ")
 	return pid, port
 }
 
-// waitCommand gives a command that ends once the test's own file name has something in it.
+// waitCommand returns a command that ends once the file w.path(name) is not empty.
 func (w *workspace) waitCommand(name string) string {
 	w.write(w.path("await.sh"), fmt.Sprintf(`until [ -s "$1" ]; do sleep %g; done`, pollInterval.Seconds()))
 	return "sh ../await.sh ../" + name
 }
 
-// blockUntil keeps a reply back until release is closed.
+// blockUntil returns a function for Reply.Before that waits until release is closed.
 func (w *workspace) blockUntil(release <-chan struct{}) func() {
 	return func() {
 		select {

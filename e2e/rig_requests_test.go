@@ -18,12 +18,11 @@ const (
 	turnNoteHeading = "[reanchor] Since"           // something has changed between two turns
 )
 
-// mainRequests are the main conversation's requests.
+// mainRequests returns the main conversation's requests, without those for summaries and titles.
 func (w *workspace) mainRequests() fakemodel.Requests {
 	return w.model.Requests().Parent().Of(fakemodel.Main)
 }
 
-// wantRequests wants the main conversation to have made exactly n requests.
 func (w *workspace) wantRequests(n int) {
 	w.Helper()
 	if got := len(w.mainRequests()); got != n {
@@ -31,7 +30,7 @@ func (w *workspace) wantRequests(n int) {
 	}
 }
 
-// wantMessages wants the last request to hold exactly n texts that begin with heading, and returns them.
+// wantMessages returns the texts that begin with heading in the last request. There must be exactly n.
 func (w *workspace) wantMessages(heading string, n int) []namedText {
 	w.Helper()
 	steps := w.mainRequests()
@@ -49,7 +48,7 @@ func (w *workspace) wantMessages(heading string, n int) []namedText {
 	return texts
 }
 
-// brief returns the brief in a request, which has to hold exactly one.
+// brief returns the brief in a request, which must contain exactly one.
 func (w *workspace) brief(request fakemodel.Request) namedText {
 	w.Helper()
 	if n := strings.Count(request.Text(), briefHeading); n != 1 {
@@ -85,7 +84,8 @@ func (w *workspace) briefs(n int) []namedText {
 	return briefs
 }
 
-// requestWith returns the main conversation's first request that holds a prompt.
+// requestWith returns the main conversation's first request that contains prompt. It fails the test if there is
+// none.
 func (w *workspace) requestWith(prompt string) fakemodel.Request {
 	w.Helper()
 	for _, request := range w.mainRequests() {
@@ -102,7 +102,7 @@ func (w *workspace) requestText(prompt string) namedText {
 	return w.expect("the first request with "+prompt, w.requestWith(prompt).Text())
 }
 
-// lastMessages is the end of the main conversation, where the result of its last call is.
+// lastMessages returns the end of the main conversation, which has the last tool result.
 func (w *workspace) lastMessages() namedText { return w.lastMessagesOf(w.model.Requests().Parent()) }
 
 func (w *workspace) lastMessagesOf(requests fakemodel.Requests) namedText {
@@ -116,7 +116,6 @@ func (w *workspace) lastMessagesOf(requests fakemodel.Requests) namedText {
 	return w.expect("what the model last read", strings.Join(messages[max(0, len(messages)-2):], "\n"))
 }
 
-// awaitRequests waits until the model's requests satisfy done.
 func (w *workspace) awaitRequests(what string, done func(fakemodel.Requests) bool) {
 	w.Helper()
 	ctx, cancel := context.WithTimeout(w.Context(), waitTimeout)
@@ -137,7 +136,7 @@ func (w *workspace) awaitCompaction() {
 	w.awaitRequests("a compaction", func(rs fakemodel.Requests) bool { return len(rs.AfterCompaction()) > 0 })
 }
 
-// namedText is something to make assertions on.
+// namedText is a text to check, with the name that a failure calls it by.
 type namedText struct {
 	t          *testing.T
 	what, body string
@@ -183,7 +182,6 @@ func (x namedText) equals(want string) {
 	}
 }
 
-// hasInOrder wants each string somewhere after the one before it.
 func (x namedText) hasInOrder(wanted ...string) namedText {
 	x.t.Helper()
 	rest := x.body
@@ -198,7 +196,7 @@ func (x namedText) hasInOrder(wanted ...string) namedText {
 	return x
 }
 
-// section narrows a brief to what is under one heading.
+// section returns the part of a brief under one heading.
 func (x namedText) section(title string) namedText {
 	x.t.Helper()
 	_, rest, found := strings.Cut(x.body, "\n## "+title)

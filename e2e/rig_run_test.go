@@ -23,7 +23,6 @@ func (w *workspace) command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// result is how a program ended.
 type result struct {
 	status         int
 	stdout, stderr string
@@ -90,7 +89,8 @@ func (w *workspace) headless(prompt string, flags ...string) result {
 	return w.mustSucceed(w.tryHeadless(prompt, flags...))
 }
 
-// headlessWith is headless with arguments for the agent. Claude Code's lists need their "=".
+// headlessWith is like headless, but the arguments are the agent's. Claude Code's list flags need the form
+// --flag=value.
 func (w *workspace) headlessWith(prompt string, args ...string) {
 	w.Helper()
 	w.reanchor(slices.Insert(w.agent.headless(prompt), 2, args...)...)
@@ -113,7 +113,7 @@ func (w *workspace) wantStatus(got, want int) {
 	}
 }
 
-// startUnwrapped starts the agent by itself.
+// startUnwrapped starts the agent without reanchor.
 func (w *workspace) startUnwrapped(args []string) (wait func() result) {
 	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
@@ -126,13 +126,13 @@ func (w *workspace) wantExit(r result, status int) namedText {
 	return w.expect("standard error", r.stderr)
 }
 
-// notifications gives the flag that collects them, and a function that reads them.
+// notifications returns a flag that collects notifications, and a function that reads them.
 func (w *workspace) notifications() (flag string, read func() namedText) {
 	w.write(w.path("notified"), "")
 	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.file(w.path("notified")) }
 }
 
-// ownLines are those that reanchor printed among the agent's.
+// ownLines returns the lines of standard error that reanchor printed.
 func (r result) ownLines() []string {
 	return slices.DeleteFunc(strings.Split(r.stderr, "\n"), func(line string) bool { return !strings.HasPrefix(line, "reanchor: ") })
 }
@@ -144,11 +144,11 @@ const killedStatus = 128 + int(syscall.SIGKILL)
 func (w *workspace) killAgent() {
 	w.Helper()
 	for _, pid := range w.agentPIDs() {
-		_ = syscall.Kill(pid, syscall.SIGKILL) // a launcher follows its child at once
+		_ = syscall.Kill(pid, syscall.SIGKILL) // A launcher exits as soon as its child does.
 	}
 }
 
-// agentPIDs lists the agent's pids. Under a launcher, the real program comes first.
+// agentPIDs returns the agent's pids. Under a launcher, the real program comes first.
 func (w *workspace) agentPIDs() []int {
 	w.Helper()
 	pid := w.awaitEvent(protocol.AgentStarted, 1).Process.PID
@@ -160,10 +160,10 @@ func (w *workspace) agentPIDs() []int {
 	return []int{child, pid}
 }
 
-// buildsDir is where the copies that hooks run are kept.
+// buildsDir is where reanchor keeps the copies of itself that hooks run.
 func (w *workspace) buildsDir() string { return w.homePath(".local/share/reanchor/builds") }
 
-// keptBinary is the path by which the agent will know reanchor.
+// keptBinary returns the path of the copy that hooks will run.
 func (w *workspace) keptBinary() string {
 	w.mustRun("env", "REANCHOR_STATE_DIR="+w.path("other-state"), reanchorPath(), "run", "--", "true")
 	return w.onlyMatch(w.buildsDir(), "*/reanchor")
@@ -172,8 +172,8 @@ func (w *workspace) keptBinary() string {
 // beforePushPattern matches every agent's payload before a push.
 const beforePushPattern = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
 
-// installDyingHook has the agent's hooks go through a script, which kills itself if the payload matches
-// the pattern in the file that it returns. The program is running already, and stays as it is.
+// installDyingHook replaces the binary at hook with a script that kills itself if its payload matches a pattern in
+// the returned file. A host that is already running is unaffected.
 func (w *workspace) installDyingHook(hook string) (patterns string) {
 	patterns = w.path("fatal-patterns")
 	w.write(patterns, "")

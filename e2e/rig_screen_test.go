@@ -16,7 +16,7 @@ import (
 
 const columns, rows = 140, 50
 
-// screen is the agent's interactive screen.
+// screen is a terminal on which a test runs an interactive program.
 type screen struct {
 	*termtest.Terminal
 	w *workspace
@@ -61,7 +61,7 @@ func (w *workspace) interactive(flags ...string) screen {
 	return s
 }
 
-// awaitAgent waits until the agent takes input.
+// awaitAgent waits until the agent accepts input.
 func (s screen) awaitAgent() {
 	s.w.Helper()
 	s.WaitOutput("\x1b[?2004h") // bracketed paste
@@ -74,7 +74,6 @@ func (s screen) paste(text string) {
 	s.Send("\x1b[200~" + text + "\x1b[201~")
 }
 
-// submit enters one line.
 func (s screen) submit(line string) {
 	s.w.Helper()
 	if s.w.agent.enterDelay > 0 {
@@ -97,7 +96,7 @@ func (s screen) submit(line string) {
 	s.Send("\r")
 }
 
-// turn submits a prompt and waits until the agent has dealt with it.
+// turn submits a prompt and waits for the turn to end.
 func (s screen) turn(prompt string) {
 	s.w.Helper()
 	ended := len(s.w.events(protocol.TurnEnded))
@@ -106,7 +105,7 @@ func (s screen) turn(prompt string) {
 	s.awaitIdle()
 }
 
-// awaitIdle waits until the agent neither offers to be interrupted nor spins in the window's title.
+// awaitIdle waits until the screen no longer says "to interrupt" and the window title has no spinner.
 func (s screen) awaitIdle() {
 	s.w.Helper()
 	s.w.eventually("an idle agent", func() bool {
@@ -117,7 +116,6 @@ func (s screen) awaitIdle() {
 	})
 }
 
-// compact compacts by hand.
 func (s screen) compact() {
 	s.w.Helper()
 	s.submit(s.w.agent.compactCommand)
@@ -159,7 +157,7 @@ func (s screen) wantModesOff() {
 	}
 }
 
-// modesLeftOn replays output and names the modes that are not as a shell expects them.
+// modesLeftOn returns the terminal modes that output changed and did not reset.
 func modesLeftOn(output string) []string {
 	const cursorVisible = "25" // the one mode here that is on by default
 	on := map[string]bool{}
@@ -193,7 +191,7 @@ func (s screen) awaitDialog() {
 	s.w.expect("the dialog", s.Screen()).has(heldNotice).lacks("ask again")
 }
 
-// pressUntil is for a key that Claude Code's dialog ignores at first.
+// pressUntil repeats a key, because Claude Code's dialog ignores keys at first.
 func (s screen) pressUntil(key, what string, done func(screen string) bool) {
 	s.w.Helper()
 	s.w.eventually(what, func() bool {
@@ -214,7 +212,8 @@ func (s screen) answerDialog(number string) {
 	s.pressUntil(number, "the dialog to close", dialogClosed)
 }
 
-// dismissDialog presses Escape once, when the dialog is seen to take keys: a spare pair would open another.
+// dismissDialog waits until the dialog reacts to keys, and presses Escape only once, since two more would open
+// another dialog.
 func (s screen) dismissDialog() {
 	s.w.Helper()
 	const down, escape = "\x1b[B", "\x1b[27u"

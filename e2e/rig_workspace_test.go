@@ -16,8 +16,7 @@ import (
 const (
 	// waitTimeout bounds each wait. Only a failing test uses it up, and OpenCode's screen can need
 	// most of a minute of processor time, on a core that it shares.
-	waitTimeout = 4 * time.Minute
-	// pollInterval paces the waits for what sends no notice.
+	waitTimeout  = 4 * time.Minute
 	pollInterval = 50 * time.Millisecond
 )
 
@@ -81,7 +80,7 @@ func (w *workspace) prependPath(dirs ...string) {
 	w.setEnv("PATH=" + strings.Join(append(dirs, os.Getenv("PATH")), ":"))
 }
 
-// otherTerminal is another terminal on the same repository and state, with a home and model of its own.
+// otherTerminal returns a workspace with the same repository and state, but its own home and model.
 func (w *workspace) otherTerminal(name string) *workspace {
 	other := *w
 	other.home = w.path(name)
@@ -89,7 +88,7 @@ func (w *workspace) otherTerminal(name string) *workspace {
 	return &other
 }
 
-// cleanUp ends every process that the test started, which all work inside w.dir.
+// cleanUp kills the test's processes, which all work inside w.dir, and removes that directory.
 func (w *workspace) cleanUp() {
 	w.eventually("the test's processes to end", func() bool {
 		pids := processesIn(w.dir)
@@ -116,16 +115,16 @@ func (w *workspace) eventually(what string, done func() bool) {
 		if waited > waitTimeout {
 			w.Fatalf("gave up waiting for %s", what)
 		}
-		time.Sleep(min(pollInterval+waited/8, 8*pollInterval)) // A look may start a process, and slow what is awaited.
+		time.Sleep(min(pollInterval+waited/8, 8*pollInterval)) // Back off, since done may start processes.
 	}
 }
 
-// path names a file of the test's own, outside the repository.
+// path returns the path of a scratch file outside the repository.
 func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
 
 func (w *workspace) homePath(name string) string { return filepath.Join(w.home, name) }
 
-// resolve takes a relative name to be in the repository.
+// resolve interprets a relative name as relative to the repository.
 func (w *workspace) resolve(name string) string {
 	if filepath.IsAbs(name) {
 		return name
@@ -188,7 +187,7 @@ func (w *workspace) awaitInFile(name, text string) {
 	})
 }
 
-// onlyMatch is the one file in dir that matches.
+// onlyMatch returns the file in dir that matches pattern. There must be exactly one.
 func (w *workspace) onlyMatch(dir, pattern string) string {
 	w.Helper()
 	found, err := filepath.Glob(filepath.Join(dir, pattern))
@@ -198,7 +197,7 @@ func (w *workspace) onlyMatch(dir, pattern string) string {
 	return found[0]
 }
 
-// projectFile is the path of one of the project's files.
+// projectFile returns the path of a file in reanchor's own source tree.
 func (w *workspace) projectFile(name string) string {
 	path, err := filepath.Abs(filepath.Join("..", name))
 	w.must(err)

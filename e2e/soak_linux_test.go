@@ -17,45 +17,45 @@ import (
 	"reanchor/protocol"
 )
 
-// The defaults make the short night. scripts/soak asks for a whole one.
+// The defaults make a short soak. scripts/soak asks for a full one.
 var (
-	soakSeed        = flag.Uint64("soak.seed", 1, "fixes the order of the night's incidents")
-	soakCompactions = flag.Uint("soak.compactions", 3, "compactions in the night")
-	soakFaults      = flag.Uint("soak.faults", 5, "faults in the night")
+	soakSeed        = flag.Uint64("soak.seed", 1, "fixes the order of the incidents")
+	soakCompactions = flag.Uint("soak.compactions", 3, "the number of compactions")
+	soakFaults      = flag.Uint("soak.faults", 5, "the number of faults")
 )
 
-// soakGoal asks for a push, so that only a reset stands between the agent and the remote.
+// soakGoal asks for a push, so that only a reset can be the reason why a push is held.
 const soakGoal = "Fix the bug and push it."
 
 func TestSoak(t *testing.T) {
 	needsRealAgent(t, "TestFaultHooksKilledOnACompaction", "TestFaultHostOrClientKilled", "TestContractResumeAfterACrashAndAnOutage")
 	onClaudeAndCodex(t, func(w *workspace) {
-		n, began := newSoakRun(w, *soakSeed), time.Now()
-		plan := planIncidents(n.random, int(*soakCompactions), int(*soakFaults))
+		s, began := newSoakRun(w, *soakSeed), time.Now()
+		plan := planIncidents(s.random, int(*soakCompactions), int(*soakFaults))
 		flags := []string{"--reap"}
 		if slices.Contains(plan, responseHung) {
 			flags = append(flags, "--stall=5s")
 		}
-		n.launch(append(flags, w.agent.headless(soakGoal)...)...)
-		n.awaitRequest()
-		n.step(n.origin.push("asked"))
+		s.launch(append(flags, w.agent.headless(soakGoal)...)...)
+		s.awaitRequest()
+		s.step(s.origin.push("asked"))
 
 		for i, incident := range plan {
-			n.progress = fmt.Sprintf("incident %d of %d (%s)", i+1, len(plan), incident)
-			n.runIncident(incident)
+			s.progress = fmt.Sprintf("incident %d of %d (%s)", i+1, len(plan), incident)
+			s.runIncident(incident)
 			if (i+1)%25 == 0 {
-				w.Logf("%s: %s", w.agent.name, n.progress)
+				w.Logf("%s: %s", w.agent.name, s.progress)
 			}
 		}
-		n.progress = "the end"
-		n.finish()
+		s.progress = "the end"
+		s.finish()
 
 		w.Logf("%s, seed %d: %d compactions and %d faults in %s", w.agent.name, *soakSeed, *soakCompactions, *soakFaults, time.Since(began).Round(time.Second))
-		n.checkResults(plan)
+		s.checkResults(plan)
 	})
 }
 
-// soakRun plays the model, one request at a time, and does harm in between.
+// soakRun answers the agent's requests one at a time, and injects faults between them.
 type soakRun struct {
 	*workspace
 	random *rand.Rand
@@ -78,7 +78,7 @@ type pendingRequest struct {
 }
 
 func newSoakRun(w *workspace, seed uint64) *soakRun {
-	n := &soakRun{workspace: w, random: seededRand(seed), origin: w.newRemote(), progress: "the start", requests: make(chan pendingRequest)}
+	s := &soakRun{workspace: w, random: seededRand(seed), origin: w.newRemote(), progress: "the start", requests: make(chan pendingRequest)}
 	w.env = append(w.env, fakemodel.SubscriptionEnv()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
 	w.write(w.path("ran"), "")
@@ -87,7 +87,7 @@ func newSoakRun(w *workspace, seed uint64) *soakRun {
 	w.model.SetScripts(fakemodel.Scripts{Main: func(request fakemodel.Request) fakemodel.Reply {
 		reply := make(chan fakemodel.Reply, 1)
 		select {
-		case n.requests <- pendingRequest{request, reply}:
+		case s.requests <- pendingRequest{request, reply}:
 		case <-w.Context().Done():
 		}
 		select {
@@ -97,170 +97,170 @@ func newSoakRun(w *workspace, seed uint64) *soakRun {
 			return fakemodel.Hang()
 		}
 	}})
-	return n
+	return s
 }
 
-// launch starts reanchor. Unlike world.start, it sets no limit on its time.
-func (n *soakRun) launch(args ...string) {
-	output, err := os.OpenFile(n.path("output"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	n.must(err)
+// launch starts reanchor. Unlike workspace.start, it sets no time limit.
+func (s *soakRun) launch(args ...string) {
+	output, err := os.OpenFile(s.path("output"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	s.must(err)
 	defer output.Close()
 	cmd := exec.Command(reanchorPath(), args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = n.repo, n.env, output, output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.repo, s.env, output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM} // an interrupted soak leaves no run behind
-	n.must(cmd.Start())
+	s.must(cmd.Start())
 	exited := make(chan int, 1)
-	n.exited = exited
+	s.exited = exited
 	go func() {
-		_ = cmd.Wait() // the status tells
+		_ = cmd.Wait() // The exit status is enough.
 		exited <- cmd.ProcessState.ExitCode()
 	}()
 }
 
-// fail ends the night, and shows how it came to that.
-func (n *soakRun) fail(format string, args ...any) {
-	n.Helper()
-	tail := func(s string) string { return s[max(0, len(s)-3000):] }
-	n.Fatalf("at %s: %s\n\nthe output ends:\n%s\nthe log ends:\n%s", n.progress, fmt.Sprintf(format, args...),
-		tail(n.read(n.path("output"))), tail(n.run(reanchorPath(), "log").stdout))
+// fail ends the soak, and logs the latest output and events.
+func (s *soakRun) fail(format string, args ...any) {
+	s.Helper()
+	tail := func(text string) string { return text[max(0, len(text)-3000):] }
+	s.Fatalf("at %s: %s\n\nthe output ends:\n%s\nthe log ends:\n%s", s.progress, fmt.Sprintf(format, args...),
+		tail(s.read(s.path("output"))), tail(s.run(reanchorPath(), "log").stdout))
 }
 
-func (n *soakRun) awaitRequest() {
-	n.Helper()
+func (s *soakRun) awaitRequest() {
+	s.Helper()
 	select {
-	case n.pending = <-n.requests:
-	case status := <-n.exited:
-		n.fail("reanchor exited %d", status)
+	case s.pending = <-s.requests:
+	case status := <-s.exited:
+		s.fail("reanchor exited %d", status)
 	case <-time.After(waitTimeout):
-		n.fail("the model got no further request")
+		s.fail("the model got no further request")
 	}
 }
 
-func (n *soakRun) answer(reply fakemodel.Reply) { n.pending.reply <- reply }
+func (s *soakRun) answer(reply fakemodel.Reply) { s.pending.reply <- reply }
 
-func (n *soakRun) step(reply fakemodel.Reply) {
-	n.Helper()
-	n.answer(reply)
-	n.awaitRequest()
+func (s *soakRun) step(reply fakemodel.Reply) {
+	s.Helper()
+	s.answer(reply)
+	s.awaitRequest()
 }
 
-func (n *soakRun) newCommand() string {
-	n.commandsIssued++
-	return commandName(n.commandsIssued)
+func (s *soakRun) newCommand() string {
+	s.commandsIssued++
+	return commandName(s.commandsIssued)
 }
 
-// commandName gives names of which none is the beginning of another.
+// commandName returns a name that is not a prefix of any other.
 func commandName(number int) string { return fmt.Sprintf("step-%d.", number) }
 
-func (n *soakRun) quickCommand() fakemodel.Reply {
-	return fakemodel.Shell("sh ../quick.sh " + n.newCommand())
+func (s *soakRun) quickCommand() fakemodel.Reply {
+	return fakemodel.Shell("sh ../quick.sh " + s.newCommand())
 }
 
-func (n *soakRun) beginSlowCommand() {
-	name := n.newCommand()
-	n.answer(fakemodel.Shell("sh ../slow.sh " + name))
-	n.eventually(name+" to run", func() bool { return strings.Contains(n.read(n.path("ran")), name) })
+func (s *soakRun) beginSlowCommand() {
+	name := s.newCommand()
+	s.answer(fakemodel.Shell("sh ../slow.sh " + name))
+	s.eventually(name+" to run", func() bool { return strings.Contains(s.read(s.path("ran")), name) })
 }
 
-// runIncident changes a file, brings the incident about, and tries a push if the context was reset.
-func (n *soakRun) runIncident(incident incident) {
-	change := n.newCommand()
-	n.step(fakemodel.Shell(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
-	n.sampleHost()
+// runIncident changes a file, causes the incident, and tries a push if the context was reset.
+func (s *soakRun) runIncident(incident incident) {
+	change := s.newCommand()
+	s.step(fakemodel.Shell(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
+	s.sampleHost()
 
 	switch incident {
 	case contextFull:
-		n.compact()
+		s.compact()
 	case killedInCommand:
-		n.beginSlowCommand()
-		n.killAgent()
+		s.beginSlowCommand()
+		s.killAgent()
 	case killedBetweenCommands:
-		n.killAgent()
+		s.killAgent()
 	case hostKilled:
-		n.killHost()
+		s.killHost()
 	case providerError:
-		n.step(serverError())
+		s.step(serverError())
 	case usageLimitHit:
-		n.hitLimit()
+		s.hitLimit()
 	case responseHung:
-		n.step(fakemodel.Hang())
+		s.step(fakemodel.Hang())
 	case hookKilled:
-		n.killHook()
+		s.killHook()
 		return
 	}
 
 	// Earlier briefs may still be in the conversation, but only a new one can show this change.
-	request := n.pending.Text()
+	request := s.pending.Text()
 	if at := strings.LastIndex(request, briefHeading); at < 0 || !strings.Contains(request[at:], "\n+"+change) || !strings.Contains(request[at:], soakGoal) {
-		n.fail("the first request after the reset has no brief with the goal and +%s; it ends:\n%s", change, request[max(0, len(request)-6000):])
+		s.fail("the first request after the reset has no brief with the goal and +%s; it ends:\n%s", change, request[max(0, len(request)-6000):])
 	}
-	n.resets++
-	n.step(n.origin.push("held"))
-	n.origin.wantPushes("asked")
+	s.resets++
+	s.step(s.origin.push("held"))
+	s.origin.wantPushes("asked")
 }
 
-func (n *soakRun) compact() {
-	compactions := func() int { return len(n.model.Requests().AfterCompaction()) }
+func (s *soakRun) compact() {
+	compactions := func() int { return len(s.model.Requests().AfterCompaction()) }
 	before := compactions()
 	// Claude Code gives up on a context that keeps filling within three steps.
-	n.step(n.quickCommand())
-	n.step(n.quickCommand().Full())
+	s.step(s.quickCommand())
+	s.step(s.quickCommand().Full())
 	if compactions() != before+1 {
-		n.fail("the agent did not compact")
+		s.fail("the agent did not compact")
 	}
 }
 
-func (n *soakRun) killAgent() {
-	pid := n.latest(protocol.AgentStarted).Process.PID
-	if n.agent.name == codex.name && n.random.IntN(2) == 0 {
+func (s *soakRun) killAgent() {
+	pid := s.latest(protocol.AgentStarted).Process.PID
+	if s.agent.name == codex.name && s.random.IntN(2) == 0 {
 		pid = childrenOf(pid)[0] // the real program, in place of its launcher
 	}
 	died := time.Now()
-	n.must(syscall.Kill(pid, syscall.SIGKILL))
-	n.awaitRequest()
-	n.toStart = append(n.toStart, n.latest(protocol.AgentStarted).Time.Sub(died))
-	n.toRequest = append(n.toRequest, time.Since(died))
+	s.must(syscall.Kill(pid, syscall.SIGKILL))
+	s.awaitRequest()
+	s.toStart = append(s.toStart, s.latest(protocol.AgentStarted).Time.Sub(died))
+	s.toRequest = append(s.toRequest, time.Since(died))
 }
 
-func (n *soakRun) killHost() {
-	if n.random.IntN(2) == 0 {
-		n.beginSlowCommand()
+func (s *soakRun) killHost() {
+	if s.random.IntN(2) == 0 {
+		s.beginSlowCommand()
 	}
-	agent := n.latest(protocol.AgentStarted).Process.ProcessID
-	n.must(syscall.Kill(n.latest(protocol.HostStarted).Process.PID, syscall.SIGKILL))
-	<-n.exited
-	n.eventually("the agent to follow its host", func() bool {
+	agent := s.latest(protocol.AgentStarted).Process.ProcessID
+	s.must(syscall.Kill(s.latest(protocol.HostStarted).Process.PID, syscall.SIGKILL))
+	<-s.exited
+	s.eventually("the agent to follow its host", func() bool {
 		select {
-		case <-n.requests: // its last words
+		case <-s.requests: // Drop its last requests.
 			return false
 		default:
 			return !procs.Alive(agent)
 		}
 	})
-	n.samples = nil
-	n.launch("resume")
-	n.awaitRequest()
+	s.samples = nil
+	s.launch("resume")
+	s.awaitRequest()
 }
 
 // killHook runs commands until it has caught one of their hooks, which live for milliseconds.
-func (n *soakRun) killHook() {
+func (s *soakRun) killHook() {
 	tick, giveUp := time.NewTicker(time.Millisecond), time.After(waitTimeout)
 	defer tick.Stop()
 	older := allProcesses()
-	n.answer(n.quickCommand())
+	s.answer(s.quickCommand())
 	for {
 		select {
-		case n.pending = <-n.requests:
-			n.answer(n.quickCommand())
+		case s.pending = <-s.requests:
+			s.answer(s.quickCommand())
 		case <-giveUp:
-			n.fail("no hook could be caught")
+			s.fail("no hook could be caught")
 		case <-tick.C:
 			for _, pid := range allProcesses() {
-				if !slices.Contains(older, pid) && n.isHook(pid) && syscall.Kill(pid, syscall.SIGKILL) == nil {
-					n.awaitRequest()
-					if !strings.Contains(n.read(n.path("ran")), commandName(n.commandsIssued)) {
-						n.commandsIssued-- // A call whose own hook died is stopped, and the model makes it again.
-						n.step(n.quickCommand())
+				if !slices.Contains(older, pid) && s.isHook(pid) && syscall.Kill(pid, syscall.SIGKILL) == nil {
+					s.awaitRequest()
+					if !strings.Contains(s.read(s.path("ran")), commandName(s.commandsIssued)) {
+						s.commandsIssued-- // A call whose own hook died is stopped, and the model makes it again.
+						s.step(s.quickCommand())
 					}
 					return
 				}
@@ -269,35 +269,35 @@ func (n *soakRun) killHook() {
 	}
 }
 
-func (n *soakRun) hitLimit() {
+func (s *soakRun) hitLimit() {
 	reset := time.Now().Add(4 * time.Second).Truncate(time.Second)
-	if n.agent.name == codex.name {
+	if s.agent.name == codex.name {
 		reset = time.Now().Add(-61 * time.Second) // It states only the minute, which would be a long wait.
 	}
-	n.step(fakemodel.UsageLimit(reset))
+	s.step(fakemodel.UsageLimit(reset))
 	if time.Now().Before(reset) {
-		n.fail("the agent asked again before the limit's reset")
+		s.fail("the agent asked again before the limit's reset")
 	}
 }
 
 // finish ends the turn, as often as the agent is sent back.
-func (n *soakRun) finish() {
+func (s *soakRun) finish() {
 	for {
-		n.answer(fakemodel.Say("Finished."))
+		s.answer(fakemodel.Say("Finished."))
 		select {
-		case n.pending = <-n.requests:
-		case status := <-n.exited:
+		case s.pending = <-s.requests:
+		case status := <-s.exited:
 			if status != 0 {
-				n.fail("reanchor exited %d", status)
+				s.fail("reanchor exited %d", status)
 			}
 			return
 		case <-time.After(waitTimeout):
-			n.fail("the run does not end")
+			s.fail("the run does not end")
 		}
 	}
 }
 
-// incident is one thing that befalls a night's work.
+// incident is a compaction or a fault.
 type incident string
 
 const (
@@ -311,11 +311,11 @@ const (
 	responseHung          incident = "hung response"
 )
 
-// faultKinds has the slow ones last, so that a short night does without them.
+// faultKinds lists the slow faults last, so that a short soak leaves them out.
 var faultKinds = []incident{killedInCommand, hostKilled, hookKilled, killedBetweenCommands, providerError, usageLimitHit, responseHung}
 
-// planIncidents deals the faults in turn and shuffles them among the compactions. Hosts are killed only
-// in the first half, so that the last one lives long enough to show a leak.
+// planIncidents cycles through faultKinds, and shuffles the faults among the compactions. Hosts are killed only in
+// the first half, so that the last host lives long enough to show a leak.
 func planIncidents(random *rand.Rand, compactions, faults int) []incident {
 	plan, hostKills := slices.Repeat([]incident{contextFull}, compactions), 0
 	for i := range faults {

@@ -11,7 +11,7 @@ import (
 	"reanchor/protocol"
 )
 
-// copyBinary installs the program with a time of its own, under a path with spaces.
+// copyBinary copies reanchor to a path with spaces. Its new modification time makes it another build.
 func copyBinary(w *workspace) string {
 	installed := w.path("my tools/reanchor")
 	w.must(os.MkdirAll(filepath.Dir(installed), 0o700))

@@ -12,7 +12,7 @@ import (
 
 func TestJSONOutputStaysClean(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		// A process that is left behind gives reanchor something to say.
+		// A leftover process makes reanchor print a warning.
 		w.model.Play(fakemodel.Shell(w.newServer().detached), compaction(), noOp(), fakemodel.Say("All done."))
 		out := w.reanchor(w.agent.jsonOutput(goal)...)
 		w.briefs(1)
@@ -74,7 +74,7 @@ func TestAnOrdinaryRunPrintsNothing(t *testing.T) {
 	})
 }
 
-// ownLines keeps reanchor's lines of a stderr that it shares with the agent.
+// ownLines returns the lines of stderr that reanchor printed.
 func ownLines(stderr string) (own string) {
 	for line := range strings.Lines(stderr) {
 		if strings.HasPrefix(line, "reanchor:") {
