@@ -128,7 +128,7 @@ func restarting(s *state.State, order policy.Decision) (events []protocol.Event)
 // Continuation resumes the run's session if it still exists, unless a fresh one is wanted.
 func Continuation(s *state.State, fresh bool, prompt string, headless bool) agent.Continuation {
 	if prompt == "" && headless {
-		prompt = policy.Prompt(policy.GoOn)
+		prompt = policy.Prompt(policy.ContinuePrompt)
 	}
 	fresh = fresh || s.Supervision.Expected == protocol.Fresh // The last one died before it had a session.
 	// A transcript that the agent never named may still be there.

@@ -142,7 +142,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 	if j.adapter != nil && s.Session != "" {
 		prompt := ""
 		if s.InTurn || s.PursuingGoal || j.config.Unattended {
-			prompt = policy.Prompt(policy.GoOn)
+			prompt = policy.Prompt(policy.ContinuePrompt)
 		}
 		if j.agentName() != s.Agent {
 			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), policy.Prompt(policy.TakeOver)

@@ -95,7 +95,7 @@ func (w *State) breakCircle(look Observation) Decision {
 	case c.step == 1:
 		return Decision{}.recording(intervened(protocol.Circle, protocol.Nudge, cause), advice)
 	case c.step == 2 && w.restarts():
-		return Decision{Op: Restart, Fresh: true, Cause: cause, Prompt: Prompt(GoOn)}.recording(intervened(protocol.Circle, protocol.Renew, cause), advice)
+		return Decision{Op: Restart, Fresh: true, Cause: cause, Prompt: Prompt(ContinuePrompt)}.recording(intervened(protocol.Circle, protocol.Renew, cause), advice)
 	}
 	return end(ExitUnmet, protocol.Stuck, cause).recording(intervened(protocol.Circle, protocol.End, cause))
 }

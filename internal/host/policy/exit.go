@@ -26,8 +26,8 @@ const (
 
 const goalUnmet = "the agent stopped with its /goal unmet"
 
-// GoOn is the prompt after a restart.
-const GoOn = "Your last turn was cut short. Go on with the objective in the reanchor brief, from what is on disk. For which processes still run, trust the brief over any other notice."
+// ContinuePrompt is the prompt after a restart.
+const ContinuePrompt = "Your last turn was cut short. Go on with the objective in the reanchor brief, from what is on disk. For which processes still run, trust the brief over any other notice."
 
 // Exited decides what follows the end of the agent's process.
 func (w *State) Exited(status int, look Observation) Decision {
@@ -82,7 +82,7 @@ func (w *State) afterFailure(status int, look Observation) Decision {
 	case reason == protocol.Limit, reason == protocol.Server:
 		order := w.waitOut(status, look)
 		if order.Op != End {
-			order.Op, order.Prompt = Restart, Prompt(GoOn)
+			order.Op, order.Prompt = Restart, Prompt(ContinuePrompt)
 		}
 		return order
 	case reason == protocol.Credentials:
@@ -106,7 +106,7 @@ func (w *State) retry(status int, cause string, look Observation) Decision {
 	}
 	order := Decision{Op: Restart, Cause: cause, Failures: w.failures, At: look.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}
 	if w.Headless || w.inTurn || w.pursuing || w.failure != nil || w.escaped != "" || !w.heard && w.owesTurn || w.owesRound() {
-		order.Prompt = Prompt(GoOn)
+		order.Prompt = Prompt(ContinuePrompt)
 	}
 	return order
 }

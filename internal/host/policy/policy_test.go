@@ -354,7 +354,7 @@ func TestLingering(t *testing.T) {
 }
 
 func TestAScreenThatDiesBetweenRoundsIsPrompted(t *testing.T) {
-	for flag, want := range map[string]string{"--unattended": Prompt(GoOn), "--unattended=false": ""} {
+	for flag, want := range map[string]string{"--unattended": Prompt(ContinuePrompt), "--unattended=false": ""} {
 		s := newStage(t, false, "--until=make", flag)
 		s.see(event(protocol.TurnEnded))
 		if got := s.Exited(137, s.look()).Prompt; got != want {
