@@ -145,7 +145,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 			prompt = policy.Prompt(policy.ContinuePrompt)
 		}
 		if j.agentName() != s.Agent {
-			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), policy.Prompt(policy.TakeOver)
+			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), policy.Prompt(policy.TakeOverPrompt)
 		}
 		next := Continuation(s, moved != "", prompt, j.invocation.Headless)
 		args = j.adapter.Continue(args, next)

@@ -10,8 +10,8 @@ import (
 // hook holds the agent at its boundary for twice as long.
 const RenewTime = 10 * time.Second
 
-// TakeOver is the prompt of a session that continues another's work.
-const TakeOver = "You take over from an earlier session. Go on with the objective in the reanchor brief, from the handoff and what is on disk."
+// TakeOverPrompt is the prompt of a session that continues another's work.
+const TakeOverPrompt = "You take over from an earlier session. Go on with the objective in the reanchor brief, from the handoff and what is on disk."
 
 func (w *State) renew(look Observation) Decision {
 	asked := w.renewal
@@ -21,7 +21,7 @@ func (w *State) renew(look Observation) Decision {
 	}
 	order := Decision{Op: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
 	if w.inTurn || w.pursuing {
-		order.Prompt = Prompt(TakeOver)
+		order.Prompt = Prompt(TakeOverPrompt)
 	}
 	return order
 }
