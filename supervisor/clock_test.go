@@ -43,7 +43,7 @@ func TestHostHearsAcrossAClockJump(t *testing.T) {
 		if got, want := fmt.Sprint(kinds), "[launched session_started prompted command_started measured]"; got != want {
 			t.Errorf("after a jump of %s the host heard %s, want %s", jump, got, want)
 		}
-		if !s.watch.IsNews(protocol.Event{Kind: protocol.Failed, Time: now.Wall}) {
+		if !s.watch.IsNewFailure(protocol.Event{Kind: protocol.Failed, Time: now.Wall}) {
 			t.Errorf("after a jump of %s a failure is taken for an earlier turn's", jump)
 		}
 	}

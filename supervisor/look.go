@@ -32,7 +32,7 @@ func (s *runLoop) look() policy.Observation {
 	var unrecorded []protocol.Event
 	for _, e := range news {
 		repeats := func(hook observedEvent) bool { return !hook.unrecorded && hook.Kind == e.Kind && hook.Text == e.Text }
-		failed := e.Kind == protocol.Failed && e.Subagent == "" && s.watch.IsNews(e.Event) && !slices.ContainsFunc(news, repeats)
+		failed := e.Kind == protocol.Failed && e.Subagent == "" && s.watch.IsNewFailure(e.Event) && !slices.ContainsFunc(news, repeats)
 		if e.unrecorded && (e.Kind == protocol.Measured || failed) {
 			unrecorded = append(unrecorded, e.Event)
 		}

@@ -156,14 +156,14 @@ func (w *State) applyToConversation(e protocol.Event) {
 	case protocol.Failed:
 		if e.Reason == protocol.Capped && current {
 			w.capped, w.pursuing = &e, false // It may come in the middle of a turn.
-		} else if w.IsNews(e) {
+		} else if w.IsNewFailure(e) {
 			w.inTurn, w.failure, w.outage.until = false, &e, time.Time{}
 		}
 	}
 }
 
-// IsNews says whether a failure is of the current turn, and says more than is known of it.
-func (w *State) IsNews(failed protocol.Event) bool {
+// IsNewFailure says whether a failure is of the current turn, and says more than is known of it.
+func (w *State) IsNewFailure(failed protocol.Event) bool {
 	known := w.failure
 	return !failed.Time.Before(w.promptedAt) && (known == nil ||
 		known.Until.IsZero() && !failed.Until.IsZero() || known.Reason == "" && failed.Reason != "" || known.Name == "" && failed.Name != "")
