@@ -20,7 +20,7 @@ func (s *runLoop) followClock() (now policy.Clock, setBack time.Duration) {
 		return now, 0
 	}
 	s.feed.began = s.feed.began.Add(-setBack)
-	s.watch.SetBack(setBack)
+	s.watch.ClockSetBack(setBack)
 	return now, setBack
 }
 
