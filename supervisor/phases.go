@@ -76,7 +76,7 @@ func (s *runLoop) advance(order policy.Decision) policy.Decision {
 		if !s.watch.EndedWell(order) {
 			return order
 		}
-		s.watch.Judge(subject.Config.Until, s.tree())
+		s.watch.SetUntil(subject.Config.Until, s.tree())
 		if s.watch.Until != "" {
 			order = s.checkRound()
 		}
@@ -165,7 +165,7 @@ func (s *runLoop) closePhase(order policy.Decision) policy.Decision {
 			ended.Reason, undone = protocol.Interrupted, "the review did not finish"
 		}
 		s.log.Record(probe.WithTree(ended, s.worktree()))
-		s.watch.Judge(subject.Config.Until, "") // The reviewer may have changed a file.
+		s.watch.SetUntil(subject.Config.Until, "") // The reviewer may have changed a file.
 	case phases.Task.Key != "":
 		undone = "task " + phases.Task.Place + " stays open"
 		if _, err := s.settleTicks(phases, false); err != nil && order.Status != process.ExitFault {

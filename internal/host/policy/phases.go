@@ -7,19 +7,19 @@ const (
 
 // BeginTask starts a session on one task, whose rounds are judged by --verify. tree is the worktree's digest.
 func (w *State) BeginTask(cause, tree string) Decision {
-	w.Judge(w.Verify, tree)
+	w.SetUntil(w.Verify, tree)
 	return Decision{Op: Restart, Fresh: true, Phase: true, Cause: cause, Prompt: Prompt(doTask)}
 }
 
 // BeginReview starts the reviewer's session, which no command judges.
 func (w *State) BeginReview(tree string) Decision {
-	w.Judge("", tree)
+	w.SetUntil("", tree)
 	w.reviewing = true
 	return Decision{Op: Restart, Fresh: true, Phase: true, Cause: "a fresh session reviews the work", Prompt: Prompt(doReview)}
 }
 
-// Judge makes command the one that ends the rounds, and counts all that bounds them anew.
-func (w *State) Judge(command, tree string) {
+// SetUntil makes command the one that ends the rounds, and counts all that bounds them anew.
+func (w *State) SetUntil(command, tree string) {
 	w.Until, w.rounds, w.circles = command, rounds{tree: tree}, loopDetector{tree: tree}
 	w.failures, w.failedOn = 0, tree
 }
