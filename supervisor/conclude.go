@@ -21,7 +21,7 @@ func (s *runLoop) conclude(order policy.Decision) int {
 		if endedWell && !s.stopRequested() {
 			s.await(context.Background(), func(ctx context.Context) { order.Status = s.verdict(ctx, subject) })
 		}
-		if unproven := s.watch.Verify != "" || s.watch.Unproven() != ""; endedWell && unproven && s.stopRequested() {
+		if unproven := s.watch.Verify != "" || s.watch.PendingCheck() != ""; endedWell && unproven && s.stopRequested() {
 			order = s.stopped() // A check that was skipped or cut off has neither passed nor failed.
 		}
 		if order.Cause != "" {
@@ -60,7 +60,7 @@ func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
 	if attended && tree.Digest == state.Repository(tree.Root).Digest && !state.Verified() {
 		return 0 // The person changed nothing, and is waiting for their shell.
 	}
-	for _, command := range []string{c.Verify, s.watch.Unproven()} {
+	for _, command := range []string{c.Verify, s.watch.PendingCheck()} {
 		if command == "" {
 			continue
 		}

@@ -27,7 +27,7 @@ func (w *State) SetUntil(command, tree string) {
 // EndedWell says whether an order ends the launch only because the phase's work is done.
 func (w *State) EndedWell(order Decision) bool {
 	return order.Op == End && order.Status == 0 && order.Reason == "" &&
-		w.failure == nil && !w.impossible && !w.pursuing && w.Unproven() == ""
+		w.failure == nil && !w.impossible && !w.pursuing && w.PendingCheck() == ""
 }
 
 // Reviewing says whether the review has begun.

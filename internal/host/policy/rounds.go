@@ -141,10 +141,10 @@ func (w *State) afterRound(look Observation) Decision {
 }
 
 // owesRound says whether a screen would wait all night if it were started without a prompt.
-func (w *State) owesRound() bool { return w.Unattended && w.everReplied && w.Unproven() != "" }
+func (w *State) owesRound() bool { return w.Unattended && w.everReplied && w.PendingCheck() != "" }
 
-// Unproven is the command of --until, unless it has just passed.
-func (w *State) Unproven() string {
+// PendingCheck is the command of --until, unless it has just passed.
+func (w *State) PendingCheck() string {
 	if w.rounds.passed {
 		return ""
 	}
