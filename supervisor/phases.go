@@ -63,7 +63,7 @@ func fault(cause string) policy.Decision {
 // advance turns the end of a phase that went well into the start of the next one.
 func (s *runLoop) advance(order policy.Decision) policy.Decision {
 	if s.watch.Tasks == "" && !s.watch.Review || !s.watch.EndedWell(order) {
-		return s.watch.InPhase(order)
+		return s.watch.AdjustForReview(order)
 	}
 	subject, err := s.subject()
 	switch {

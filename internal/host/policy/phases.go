@@ -33,8 +33,8 @@ func (w *State) EndedWell(order Decision) bool {
 // Reviewing says whether the review has begun.
 func (w *State) Reviewing() bool { return w.reviewing }
 
-// InPhase keeps a reviewer that is started again from taking up the author's objective.
-func (w *State) InPhase(order Decision) Decision {
+// AdjustForReview keeps a reviewer that is started again from taking up the author's objective.
+func (w *State) AdjustForReview(order Decision) Decision {
 	if w.reviewing && order.Op == Restart {
 		order.Prompt, order.Handoff = Prompt(doReview), false
 	}
