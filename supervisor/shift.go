@@ -58,7 +58,7 @@ func newShift(h *host, p Plan) *runLoop {
 	}
 	s.origin, s.feed.run, s.feed.offset = s.feed.began, subject.Run, sizeOf(subject.Run.Journal().Path)
 	s.watch.Policy = policy.Policy{
-		Config: subject.Config, Known: subject.State.Agent != "", Hooked: s.adapter != nil,
+		Config: subject.Config, HasAdapter: subject.State.Agent != "", Hooked: s.adapter != nil,
 		Headless: subject.State.Headless, Irreplaceable: s.invocation.NoRestart != "",
 		Resumable: p.Screen.Profile.Resumes() && !p.Screen.Fallback,
 	}

@@ -61,15 +61,15 @@ func (w *State) afterExit(status int, look Observation) Decision {
 		return w.retry(ExitUnmet, goalUnmet, look)
 	case status == 0 && w.Until != "" && w.failure == nil:
 		return Decision{Op: Check}
-	case status == 0, !w.restarts(), w.Known && !w.session:
+	case status == 0, !w.restarts(), w.HasAdapter && !w.session:
 		return asItIs
 	case w.Resumable && w.Restart == config.RestartAuto && status == exitUsage:
 		return asItIs
 	case signal != 0:
 		return w.retry(status, fmt.Sprintf("the agent was ended by signal %d (%s)", signal, signal), look)
-	case w.Known && !w.heard && w.resumed:
+	case w.HasAdapter && !w.heard && w.resumed:
 		return afresh(w.retry(status, "the session could not be resumed", look))
-	case w.Known && (!w.heard || w.farewell != nil):
+	case w.HasAdapter && (!w.heard || w.farewell != nil):
 		return asItIs // It refused its arguments, or left in good order, as at --max-turns.
 	}
 	return w.retry(status, fmt.Sprintf("the agent exited %d", status), look)

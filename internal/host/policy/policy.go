@@ -12,9 +12,9 @@ const defaultStall = 30 * time.Minute
 // Policy is what the person asked for, and what kind of run it is.
 type Policy struct {
 	config.Config
-	// Known is set for an agent that has an adapter, and Hooked when its hooks are expected to run.
-	Known, Hooked bool
-	Headless      bool
+	// HasAdapter is set for an agent that has an adapter, and Hooked when its hooks are expected to run.
+	HasAdapter, Hooked bool
+	Headless           bool
 	// Resumable is set for any other command whose profile says how it is resumed.
 	Resumable bool
 	// Irreplaceable is set when no second process could take the first one's place.
@@ -22,15 +22,15 @@ type Policy struct {
 }
 
 func (p Policy) restarts() bool {
-	return p.startsAgain() && (p.Restart == config.RestartOnFailure || p.Restart == config.RestartAuto && (p.Known || p.Resumable))
+	return p.startsAgain() && (p.Restart == config.RestartOnFailure || p.Restart == config.RestartAuto && (p.HasAdapter || p.Resumable))
 }
 
 // startsAgain says whether another process could go on with the work. Without hooks, an agent's
 // session is not known.
-func (p Policy) startsAgain() bool { return !p.Irreplaceable && p.Known == p.Hooked }
+func (p Policy) startsAgain() bool { return !p.Irreplaceable && p.HasAdapter == p.Hooked }
 
 // hasScreen says whether the agent stays when its turn ends.
-func (p Policy) hasScreen() bool { return p.Known && !p.Headless }
+func (p Policy) hasScreen() bool { return p.HasAdapter && !p.Headless }
 
 func (w *State) unattended() bool { return w.Unattended || w.Headless || w.pursuing }
 

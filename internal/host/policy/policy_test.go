@@ -25,7 +25,7 @@ type stage struct {
 
 func newStage(t *testing.T, headless bool, flags ...string) *stage {
 	s := &stage{T: t, tree: "a", clock: Clock{Wall: time.Date(2026, 3, 28, 23, 30, 0, 0, time.UTC)}}
-	s.Policy = Policy{Config: config.Default(), Known: true, Hooked: true, Headless: headless}
+	s.Policy = Policy{Config: config.Default(), HasAdapter: true, Hooked: true, Headless: headless}
 	if err := config.Flags(&s.Config).Parse(flags); err != nil {
 		t.Fatal(err)
 	}
