@@ -37,7 +37,7 @@ func (s *runLoop) open() (Plan, policy.Decision) {
 	if s.watch.Tasks != "" {
 		order = s.nextTask(subject.State.Phases, false, order)
 	}
-	if order.Op == policy.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewOwed() {
+	if order.Op == policy.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewPending() {
 		order = s.beginReview()
 	}
 	if !order.Phase || s.stopRequested() {

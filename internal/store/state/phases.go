@@ -80,10 +80,10 @@ func (s *State) applyToPhases(e protocol.Event) (taken bool) {
 		p.Unearned = nil
 	case protocol.ReviewBegan:
 		begun := Review{Author: s.Session, Before: treeOf(e)}
-		if p.ReviewOwed() {
+		if p.ReviewPending() {
 			begun.Author = p.Review.Author
 		}
-		if p.ReviewOwed() && p.Review.ChangedTree() {
+		if p.ReviewPending() && p.Review.ChangedTree() {
 			begun.Before = p.Review.Before // Otherwise the person's edits in between would pass for the reviewer's.
 		}
 		p.Review = &begun
@@ -100,8 +100,8 @@ func (s *State) applyToPhases(e protocol.Event) (taken bool) {
 	return taken
 }
 
-// ReviewOwed says whether a review has begun and not finished.
-func (p Phases) ReviewOwed() bool { return p.Review != nil && !p.Review.Finished }
+// ReviewPending says whether a review has begun and not finished.
+func (p Phases) ReviewPending() bool { return p.Review != nil && !p.Review.Finished }
 
 // leaveTask drops what would lead the next session back to the last task. Decisions still hold.
 func (s *State) leaveTask() {
