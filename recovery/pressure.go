@@ -38,7 +38,7 @@ func (c *call) mindPressure(answer agent.Answer) agent.Answer {
 	case !c.unattended() && answer.Notice == "":
 		pressed(protocol.Suggest)
 		answer.Notice = "reanchor: the context holds " + fullness(use) + ". A new session would be sharper than a summary: run `reanchor handoff`, then start one."
-	case c.unattended() && c.config().Fresh && c.atBoundary() && len(c.state().AtWork()) == 0 && procs.Alive(c.now.Host):
+	case c.unattended() && c.config().Fresh && c.atBoundary() && len(c.state().ActiveSubagents()) == 0 && procs.Alive(c.now.Host):
 		pressed(protocol.Renew)
 		c.awaitOwnEnd()
 	}

@@ -182,7 +182,7 @@ func TestFoldSurvivesSnapshot(t *testing.T) {
 func TestInterruptionEndsOnlyTheSubagentsThatFallSilent(t *testing.T) {
 	s := fold(event{Kind: protocol.SubagentStarted, Subagent: "a"}, event{Kind: protocol.SubagentStarted, Subagent: "b", Text: "task"},
 		event{Kind: protocol.TurnInterrupted}, event{Kind: protocol.CommandStarted, Subagent: "b"})
-	if got := s.AtWork(); len(got) != 1 || got[0].Task != "task" {
+	if got := s.ActiveSubagents(); len(got) != 1 || got[0].Task != "task" {
 		t.Errorf("%+v", got)
 	}
 }

@@ -17,14 +17,14 @@ type Subagent struct {
 	Started time.Time `json:"started"`
 }
 
-// AtWork lists the subagents that are still at work.
-func (s *State) AtWork() []Subagent {
+// ActiveSubagents lists the subagents that are still at work.
+func (s *State) ActiveSubagents() []Subagent {
 	return slices.DeleteFunc(slices.Clone(s.Subagents), func(a Subagent) bool { return a.InDoubt })
 }
 
 // AwaitsWork says whether a check or a subagent is at work in the background, whose end will wake the agent.
 func (s *State) AwaitsWork() bool {
-	return len(s.AtWork()) > 0 || slices.ContainsFunc(s.Unsettled, func(c Command) bool { return c.Task != "" && c.Meaning == protocol.Check })
+	return len(s.ActiveSubagents()) > 0 || slices.ContainsFunc(s.Unsettled, func(c Command) bool { return c.Task != "" && c.Meaning == protocol.Check })
 }
 
 func (s *State) applyToSubagents(e protocol.Event) {

@@ -32,7 +32,7 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 	if s.Hosted() && !run.Live(&s.Current) {
 		a.CutOff = slices.Concat(a.CutOff, s.Running())
 	} else {
-		a.Subagents, a.Running = s.AtWork(), s.Running()
+		a.Subagents, a.Running = s.ActiveSubagents(), s.Running()
 	}
 	scope := Scope(&s.Current)
 	for _, id := range s.LaunchIDs {
