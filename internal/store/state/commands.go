@@ -34,8 +34,8 @@ type Command struct {
 	Returned bool            `json:"returned,omitempty"`
 	// Branch is the one that it began on, if it is a command that may switch.
 	Branch *string `json:"branch,omitempty"`
-	// Ours is set when reanchor ran it.
-	Ours bool `json:"run_by_reanchor,omitempty"`
+	// RunByReanchor is set when reanchor ran it.
+	RunByReanchor bool `json:"run_by_reanchor,omitempty"`
 	// Overtaken is set when a file was edited while it ran, so it speaks only for the tree it began on.
 	Overtaken bool `json:"overtaken,omitempty"`
 }
@@ -88,7 +88,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		c.ended(e)
 	case protocol.Verified:
 		if e.Exit != nil {
-			c.settle(Command{Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time, Digest: e.Digest, Exit: e.Exit, Output: e.Text, Ours: true})
+			c.settle(Command{Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time, Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true})
 		}
 	case protocol.FileEdited:
 		for i := range c.Unsettled {
@@ -189,5 +189,5 @@ func (c *Commands) Checked(digest string, same func(a, b string) bool) bool {
 
 // Verified says whether reanchor itself has run a check.
 func (c *Commands) Verified() bool {
-	return slices.ContainsFunc(c.Checks, func(command Command) bool { return command.Ours })
+	return slices.ContainsFunc(c.Checks, func(command Command) bool { return command.RunByReanchor })
 }

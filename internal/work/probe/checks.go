@@ -54,7 +54,7 @@ func (r Run) ToCheck() (check.Subject, error) {
 func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
 	event := protocol.Event{Kind: protocol.Verified, Name: command, Dir: cmp.Or(r.State.SessionDir, r.Dir), Digest: tree.Digest, Exit: new(0)}
 	passed := func(c state.Command) bool {
-		sameCheck := c.Ours && c.Text == command
+		sameCheck := c.RunByReanchor && c.Text == command
 		return sameCheck && c.Passed() && c.Digest == tree.Digest
 	}
 	if tree.Digest != "" && slices.ContainsFunc(r.State.Checks, passed) {
