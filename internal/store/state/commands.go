@@ -36,8 +36,8 @@ type Command struct {
 	Branch *string `json:"branch,omitempty"`
 	// RunByReanchor is set when reanchor ran it.
 	RunByReanchor bool `json:"run_by_reanchor,omitempty"`
-	// Overtaken is set when a file was edited while it ran, so it speaks only for the tree it began on.
-	Overtaken bool `json:"overtaken,omitempty"`
+	// EditedDuring is set when a file was edited while it ran, so it speaks only for the tree it began on.
+	EditedDuring bool `json:"overtaken,omitempty"`
 }
 
 // Passed says whether the command is known to have exited 0.
@@ -92,7 +92,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		}
 	case protocol.FileEdited:
 		for i := range c.Unsettled {
-			c.Unsettled[i].Overtaken = true
+			c.Unsettled[i].EditedDuring = true
 		}
 	case protocol.AgentExited, protocol.Launched:
 		c.orphan()
@@ -122,7 +122,7 @@ func (c *Commands) ended(e protocol.Event) {
 	if !found || e.Reason == protocol.Refused {
 		return
 	}
-	if e.Digest != "" && !command.Overtaken {
+	if e.Digest != "" && !command.EditedDuring {
 		command.Digest = e.Digest
 	}
 	switch {
