@@ -88,7 +88,7 @@ func (s *State) Apply(e protocol.Event) {
 	}
 	for i := range s.Subagents {
 		a := &s.Subagents[i]
-		a.InDoubt = (a.InDoubt || e.Kind == protocol.TurnInterrupted) && e.Subagent != a.ID
+		a.MaybeEnded = (a.MaybeEnded || e.Kind == protocol.TurnInterrupted) && e.Subagent != a.ID
 	}
 	switch e.Kind {
 	case protocol.Launched:

@@ -12,14 +12,14 @@ type Subagent struct {
 	ID   string `json:"id"`
 	Type string `json:"type,omitempty"`
 	Task string `json:"task,omitempty"`
-	// InDoubt is set from an interruption, which ends a subagent without a word, until it is heard from.
-	InDoubt bool      `json:"in_doubt,omitempty"`
-	Started time.Time `json:"started"`
+	// MaybeEnded is set from an interruption, which ends a subagent without a word, until it is heard from.
+	MaybeEnded bool      `json:"in_doubt,omitempty"`
+	Started    time.Time `json:"started"`
 }
 
 // ActiveSubagents lists the subagents that are still at work.
 func (s *State) ActiveSubagents() []Subagent {
-	return slices.DeleteFunc(slices.Clone(s.Subagents), func(a Subagent) bool { return a.InDoubt })
+	return slices.DeleteFunc(slices.Clone(s.Subagents), func(a Subagent) bool { return a.MaybeEnded })
 }
 
 // AwaitsWork says whether a check or a subagent is at work in the background, whose end will wake the agent.
