@@ -71,7 +71,7 @@ func (h *historyBuilder) finish(end time.Time) History {
 }
 
 func (h *historyBuilder) addEvent(e protocol.Event) {
-	if h.state.Repeats(e) {
+	if h.state.IsDuplicateReset(e) {
 		return
 	}
 	e.Time = cmp.Or(e.Time, h.state.Updated, time.Now())

@@ -118,15 +118,15 @@ func (n *Current) indexOf(session, subagent string) int {
 	return slices.IndexFunc(n.Contexts, func(c Context) bool { return c.Session == session && c.Subagent == subagent })
 }
 
-// Repeats says whether a reset is a further report of the compaction just recorded: agents tell
+// IsDuplicateReset says whether a reset is a further report of the compaction just recorded: agents tell
 // of one in up to two hooks.
-func (n *Current) Repeats(e protocol.Event) bool {
+func (n *Current) IsDuplicateReset(e protocol.Event) bool {
 	return e.Kind == protocol.Reset && e.Reason == protocol.Compaction && n.Context(e.Session, e.Subagent).JustReset
 }
 
 // Apply folds in one event.
 func (n *Current) Apply(e protocol.Event) {
-	if n.Repeats(e) {
+	if n.IsDuplicateReset(e) {
 		return
 	}
 	n.Updated = cmp.Or(e.Time, n.Updated)

@@ -74,7 +74,7 @@ type Document struct {
 
 // Apply folds in one event.
 func (s *State) Apply(e protocol.Event) {
-	if s.Repeats(e) {
+	if s.IsDuplicateReset(e) {
 		return
 	}
 	s.Current.Apply(e)
