@@ -50,7 +50,7 @@ func (c *call) enter(launch store.Launch) (err error) {
 // alone still makes a brief.
 func (c *call) open() {
 	var err error
-	if c.now != nil && c.Point == agent.SessionStart && !c.now.Knows(c.Session) {
+	if c.now != nil && c.Point == agent.SessionStart && !c.now.HasSession(c.Session) {
 		err = c.continueRun()
 	}
 	c.fault(err)

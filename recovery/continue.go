@@ -20,12 +20,12 @@ func (c *call) continueRun() error {
 	session := c.Session
 	if reason == protocol.Fork {
 		session = c.forkedFrom(s)
-		if session == "" || c.now.Knows(session) {
+		if session == "" || c.now.HasSession(session) {
 			return nil
 		}
 	}
 	stateDir := c.run.Store()
-	earlier, err := stateDir.Latest(func(e store.Entry) bool { return e.Knows(session) })
+	earlier, err := stateDir.Latest(func(e store.Entry) bool { return e.HasSession(session) })
 	if err == nil {
 		if moved, err := earlier.Claim(func() error { return c.moveTo(earlier.Run, s) }); moved || err != nil {
 			return err

@@ -25,7 +25,7 @@ func (c *call) joinLaunch(installed bool) bool {
 	if installed && (c.now.Launch != launch.ID() || c.now.Exit != nil) {
 		return false
 	}
-	return c.now.Knows(c.Session) || c.speaksForLaunch() || c.lostItsStart()
+	return c.now.HasSession(c.Session) || c.speaksForLaunch() || c.lostItsStart()
 }
 
 // speaksForLaunch says whether a session that is new to the run is its own agent's.

@@ -68,7 +68,7 @@ func (c *call) lostItsStart() bool {
 	if c.now.HookSeen {
 		return false
 	}
-	_, err := c.run.Store().Latest(func(e store.Entry) bool { return e.Knows(c.Session) })
+	_, err := c.run.Store().Latest(func(e store.Entry) bool { return e.HasSession(c.Session) })
 	return err == nil
 }
 

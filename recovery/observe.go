@@ -57,12 +57,12 @@ func (c *call) observe() []protocol.Event {
 
 func (c *call) sessionStarted(e protocol.Event) []protocol.Event {
 	var events []protocol.Event
-	if c.now.Knows(e.Parent) && !c.now.Knows(c.Session) {
+	if c.now.HasSession(e.Parent) && !c.now.HasSession(c.Session) {
 		// A fork starts as a copy of the current conversation, so turn to its parent first.
 		events = append(events, protocol.Event{Kind: protocol.SessionStarted, Session: e.Parent, Dir: e.Dir})
 	}
 	events = append(events, e)
-	if c.resetReason() == "" && c.now.HookSeen && c.Subagent == "" && !c.now.Knows(c.Session) {
+	if c.resetReason() == "" && c.now.HookSeen && c.Subagent == "" && !c.now.HasSession(c.Session) {
 		// A second new conversation in one launch, as with Codex's /new, is a clear by another name.
 		events = append(events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Clear})
 	}

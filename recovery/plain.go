@@ -67,7 +67,7 @@ func (c *call) beginPlainSession(stateDir store.StateDir, launch store.Launch) e
 		return errors.Join(launch.SaveConfig(settings), launch.Bind(run), run.Record(events...))
 	}
 	if c.event(protocol.SessionStarted).Kind == "" || c.resetReason() != "" {
-		if earlier, err := stateDir.Latest(func(e store.Entry) bool { return e.Knows(c.Session) }); err == nil {
+		if earlier, err := stateDir.Latest(func(e store.Entry) bool { return e.HasSession(c.Session) }); err == nil {
 			if claimed, err := earlier.Claim(func() error { return take(earlier.Run) }); claimed || err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ func (c *call) nameRestart() {
 	switch expected := c.now.Supervision.Expected; {
 	case expected == protocol.Restart && i >= 0 && c.Events[i].Reason == protocol.Resume:
 		c.Events[i].Reason = expected
-	case expected == protocol.Restart && i < 0 && c.Anywhere && !c.now.Knows(c.Session):
+	case expected == protocol.Restart && i < 0 && c.Anywhere && !c.now.HasSession(c.Session):
 		c.Events = append(c.Events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Fresh})
 	case expected == protocol.Fresh && i < 0, expected == protocol.Restart && i < 0 && c.Anywhere:
 		c.Events = append(c.Events, protocol.Event{Kind: protocol.Reset, Reason: expected})

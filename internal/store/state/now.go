@@ -111,8 +111,8 @@ func (n *Current) Context(session, subagent string) Context {
 	return Context{}
 }
 
-// Knows says whether a session belongs to the run.
-func (n *Current) Knows(session string) bool { return n.indexOf(session, "") >= 0 }
+// HasSession says whether a session belongs to the run.
+func (n *Current) HasSession(session string) bool { return n.indexOf(session, "") >= 0 }
 
 func (n *Current) indexOf(session, subagent string) int {
 	return slices.IndexFunc(n.Contexts, func(c Context) bool { return c.Session == session && c.Subagent == subagent })
