@@ -95,7 +95,7 @@ func (s *runLoop) transcripts() []string {
 	}
 	var session string
 	if subject, err := s.subject(); err == nil && p.Compaction.BySession() {
-		session = subject.State.Resumable()
+		session = subject.State.ResumeID()
 	}
 	return p.Transcripts(s.plan.Dir, session)
 }

@@ -69,5 +69,5 @@ func resumedBy(p *profile.Profile, given []string, s *state.State, reason protoc
 	if reason == protocol.Fresh {
 		return given, reset
 	}
-	return p.Resumed(given, s.Resumable()), reset
+	return p.Resumed(given, s.ResumeID()), reset
 }

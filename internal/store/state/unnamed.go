@@ -6,8 +6,8 @@ import (
 	"reanchor/protocol"
 )
 
-// Resumable is the id of the conversation, as a hook or else a profile has told it.
-func (n *Current) Resumable() string { return cmp.Or(n.Session, n.SeenSession) }
+// ResumeID is the id of the conversation, as a hook or else a profile has told it.
+func (n *Current) ResumeID() string { return cmp.Or(n.Session, n.SeenSession) }
 
 // applyUnnamed folds in what a profile found, which names no session and means the current one.
 func (n *Current) applyUnnamed(e protocol.Event) {
