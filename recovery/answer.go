@@ -117,7 +117,7 @@ func (c *call) facts() brief.Facts {
 	facts.Subagents = slices.DeleteFunc(slices.Clone(facts.Subagents), self)
 	if facts.Reason == "" {
 		facts.Failures, facts.Documents, facts.Ended, facts.Finished, facts.Running = nil, nil, nil, nil, nil
-		facts.Notebook = state.Notebook{Notes: facts.Of(protocol.NoteDecision, protocol.NoteRejected)}
+		facts.Notebook = state.Notebook{Notes: facts.OfType(protocol.NoteDecision, protocol.NoteRejected)}
 	} else {
 		facts.Expired, facts.Granted = true, nil
 	}

@@ -16,7 +16,7 @@ func Program() string { return probe.SelfCommand() }
 
 func decisionsSection(f Facts) part {
 	noted := func(label string, sorts ...string) list {
-		lines := mapToStrings(f.Of(sorts...), noteLine)
+		lines := mapToStrings(f.OfType(sorts...), noteLine)
 		slices.Reverse(lines)
 		return listOf(label, lines)
 	}

@@ -76,7 +76,7 @@ func accountOf(subject probe.Run, w work, now time.Time) account {
 		add(done, "", w.cited(clean(words), at))
 	}
 	newest := func(section, label, sort string) {
-		for _, n := range slices.Backward(s.Notebook.Of(sort)) {
+		for _, n := range slices.Backward(s.Notebook.OfType(sort)) {
 			note(section, label, n.Text)
 		}
 	}
@@ -87,10 +87,10 @@ func accountOf(subject probe.Run, w work, now time.Time) account {
 	if latest != first {
 		add(inProgress, labelRequest, asked(latest))
 	}
-	for _, n := range slices.Backward(s.Notebook.Of(protocol.NoteDone)) {
+	for _, n := range slices.Backward(s.Notebook.OfType(protocol.NoteDone)) {
 		finished(n.Text, n.Time)
 	}
-	for _, n := range s.Notebook.Of(protocol.NoteNext) {
+	for _, n := range s.Notebook.OfType(protocol.NoteNext) {
 		note(next, "[ ] ", n.Text)
 	}
 	for _, todo := range s.Notebook.Todo {
@@ -115,7 +115,7 @@ func accountOf(subject probe.Run, w work, now time.Time) account {
 	for _, rule := range rules(s) {
 		add(decisions, labelRule, asked(rule))
 	}
-	for _, n := range slices.Backward(s.Notebook.Of(protocol.NoteDecision, protocol.NoteRejected)) {
+	for _, n := range slices.Backward(s.Notebook.OfType(protocol.NoteDecision, protocol.NoteRejected)) {
 		note(decisions, map[string]string{protocol.NoteRejected: labelRejected}[n.Sort], n.Text)
 	}
 	newest(decisions, labelAssumed, protocol.NoteAssumption)

@@ -38,8 +38,8 @@ type Item struct {
 	Status string `json:"status"`
 }
 
-// Of gives the notes of those sorts, oldest first.
-func (n Notebook) Of(sorts ...string) []Note {
+// OfType gives the notes of those sorts, oldest first.
+func (n Notebook) OfType(sorts ...string) []Note {
 	return slices.DeleteFunc(slices.Clone(n.Notes), func(note Note) bool { return !slices.Contains(sorts, note.Sort) })
 }
 
@@ -58,7 +58,7 @@ func (n *Notebook) note(note Note) {
 	// The same words under another sort settle the earlier note: a next step is done, a decision rejected.
 	n.Notes = slices.DeleteFunc(n.Notes, func(old Note) bool { return sameWords(old.Text, note.Text) })
 	n.Notes = append(n.Notes, note)
-	if len(n.Of(note.Sort)) > maxNotes {
+	if len(n.OfType(note.Sort)) > maxNotes {
 		take(&n.Notes, func(old Note) bool { return old.Sort == note.Sort })
 	}
 }
