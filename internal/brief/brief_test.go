@@ -174,7 +174,7 @@ func TestEveryFieldOfFactsIsFencedAndMasked(t *testing.T) {
 		f.Scratch = "/scratch"
 		f.Task.File = strings.ReplaceAll(f.Task.File, "INJECTED", "") // The person's own --tasks is named in a label.
 		for i := range f.Notes {
-			f.Notes[i].Sort = rapid.SampledFrom(protocol.NoteSorts()).Draw(t, "sort")
+			f.Notes[i].Type = rapid.SampledFrom(protocol.NoteSorts()).Draw(t, "sort")
 		}
 		requireSafe(t, f.Text())
 	})

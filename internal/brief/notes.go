@@ -34,7 +34,7 @@ func decisionsSection(f Facts) part {
 }
 
 func noteLine(note state.Note) string {
-	line := note.Sort + ": " + strings.Join(strings.Fields(note.Text), " ")
+	line := note.Type + ": " + strings.Join(strings.Fields(note.Text), " ")
 	if note.ByPerson {
 		line += " (noted from outside the session)"
 	}

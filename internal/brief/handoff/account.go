@@ -116,7 +116,7 @@ func accountOf(subject probe.Run, w work, now time.Time) account {
 		add(decisions, labelRule, asked(rule))
 	}
 	for _, n := range slices.Backward(s.Notebook.OfType(protocol.NoteDecision, protocol.NoteRejected)) {
-		note(decisions, map[string]string{protocol.NoteRejected: labelRejected}[n.Sort], n.Text)
+		note(decisions, map[string]string{protocol.NoteRejected: labelRejected}[n.Type], n.Text)
 	}
 	newest(decisions, labelAssumed, protocol.NoteAssumption)
 	newest(decisions, labelDiscarded, protocol.NoteDiscarded)

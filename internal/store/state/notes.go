@@ -24,7 +24,7 @@ type Notebook struct {
 
 // Note is one `reanchor note`.
 type Note struct {
-	Sort string    `json:"sort"`
+	Type string    `json:"sort"`
 	Text string    `json:"text"`
 	Time time.Time `json:"time"`
 	// ByPerson is set when it was not written under the agent.
@@ -40,7 +40,7 @@ type Item struct {
 
 // OfType gives the notes of those sorts, oldest first.
 func (n Notebook) OfType(sorts ...string) []Note {
-	return slices.DeleteFunc(slices.Clone(n.Notes), func(note Note) bool { return !slices.Contains(sorts, note.Sort) })
+	return slices.DeleteFunc(slices.Clone(n.Notes), func(note Note) bool { return !slices.Contains(sorts, note.Type) })
 }
 
 func (n *Notebook) apply(e protocol.Event) {
@@ -58,8 +58,8 @@ func (n *Notebook) note(note Note) {
 	// The same words under another sort settle the earlier note: a next step is done, a decision rejected.
 	n.Notes = slices.DeleteFunc(n.Notes, func(old Note) bool { return sameWords(old.Text, note.Text) })
 	n.Notes = append(n.Notes, note)
-	if len(n.OfType(note.Sort)) > maxNotes {
-		take(&n.Notes, func(old Note) bool { return old.Sort == note.Sort })
+	if len(n.OfType(note.Type)) > maxNotes {
+		take(&n.Notes, func(old Note) bool { return old.Type == note.Type })
 	}
 }
 

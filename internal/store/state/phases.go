@@ -106,5 +106,5 @@ func (p Phases) ReviewPending() bool { return p.Review != nil && !p.Review.Finis
 // leaveTask drops what would lead the next session back to the last task. Decisions still hold.
 func (s *State) leaveTask() {
 	s.Failures, s.Documents, s.Objective.Question, s.Notebook.Todo = nil, nil, "", nil
-	s.Notebook.Notes = slices.DeleteFunc(s.Notebook.Notes, func(n Note) bool { return n.Sort == protocol.NoteNext && !n.ByPerson })
+	s.Notebook.Notes = slices.DeleteFunc(s.Notebook.Notes, func(n Note) bool { return n.Type == protocol.NoteNext && !n.ByPerson })
 }
