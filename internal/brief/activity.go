@@ -47,7 +47,7 @@ func ActivityLines(a probe.Activity, now time.Time) (lines []string) {
 		lines = append(lines, ProcessLine(p, now))
 	}
 	for _, s := range a.Services {
-		lines = append(lines, fmt.Sprintf("%s%s, started %s ago by: %s", s.Sort, prefixed(" ", s.Name), text.Age(now.Sub(s.Started)), shortCommand(s.Command)))
+		lines = append(lines, fmt.Sprintf("%s%s, started %s ago by: %s", s.Type, prefixed(" ", s.Name), text.Age(now.Sub(s.Started)), shortCommand(s.Command)))
 	}
 	return lines
 }

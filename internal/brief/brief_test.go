@@ -34,7 +34,7 @@ func typicalFacts() Facts {
 		Activity: probe.Activity{
 			Processes: []protocol.Process{{ProcessID: protocol.ProcessID{PID: 42}, Command: "node server.js", Started: now.Add(-time.Hour), Dir: "/shop", Ports: []int{3000}}},
 			CutOff:    []state.Command{{Text: "make migrate"}},
-			Services:  []state.Service{{Sort: "tmux", Name: "db", Command: "tmux new -d -s db", Started: now}},
+			Services:  []state.Service{{Type: "tmux", Name: "db", Command: "tmux new -d -s db", Started: now}},
 		},
 		Failures:  []state.Command{{Text: "go vet ./...", Exit: new(1), Output: "refund.go:9: unreachable code", Time: now}},
 		Checks:    []probe.CheckStatus{{Command: state.Command{Text: "go test ./...", Exit: new(0)}, Freshness: probe.Stale}},

@@ -16,7 +16,7 @@ type EndedProcess struct {
 
 // Service is something that a command started outside the process tree.
 type Service struct {
-	Sort    string    `json:"sort"`
+	Type    string    `json:"sort"`
 	Name    string    `json:"name,omitempty"`
 	Command string    `json:"command"`
 	Started time.Time `json:"started"`
@@ -50,7 +50,7 @@ func (s *State) applyToProcesses(e protocol.Event) {
 func (s *State) applyToServices(e protocol.Event) {
 	stopsAll := e.Kind == protocol.ServiceStopped && e.ID == ""
 	s.Services = slices.DeleteFunc(s.Services, func(service Service) bool {
-		return service.Sort == e.Name && (stopsAll || e.ID != "" && service.Name == e.ID)
+		return service.Type == e.Name && (stopsAll || e.ID != "" && service.Name == e.ID)
 	})
 	if e.Kind == protocol.ServiceStarted {
 		s.Services = last(append(s.Services, Service{e.Name, e.ID, text.Short(e.Text, maxCommand), e.Time}), maxServices)
