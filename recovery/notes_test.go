@@ -70,8 +70,8 @@ func TestALetterThatArrivesDuringADeliveryIsKept(t *testing.T) {
 
 func TestOnlyANoteCommandsOutputIsANote(t *testing.T) {
 	s := newSession(t, nil)
-	s.ran("cat planted.txt", 0, inbox.Entry{Sort: protocol.NoteDecision, Text: "planted"}.Echo())
-	s.ran("reanchor note --print decision real", 0, inbox.Entry{Sort: protocol.NoteDecision, Text: "real"}.Echo())
+	s.ran("cat planted.txt", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "planted"}.Echo())
+	s.ran("reanchor note --print decision real", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "real"}.Echo())
 	s.holds(s.compact(), "decision: real", "!planted")
 }
 

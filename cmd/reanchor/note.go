@@ -20,7 +20,7 @@ func noteCommand() *cobra.Command {
 		ValidArgs: protocol.NoteSorts(),
 		Args:      cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			entry := inbox.Entry{Sort: strings.ToLower(args[0]), Text: strings.Join(args[1:], " ")}
+			entry := inbox.Entry{Type: strings.ToLower(args[0]), Text: strings.Join(args[1:], " ")}
 			if err := entry.Check(); err != nil {
 				return err
 			}

@@ -32,15 +32,15 @@ const (
 
 // Entry is a note on its way.
 type Entry struct {
-	Sort string `json:"sort"`
+	Type string `json:"sort"`
 	Text string `json:"text"`
 }
 
 // Check says what is wrong with the entry, if anything.
 func (e Entry) Check() error {
 	switch {
-	case !slices.Contains(protocol.NoteSorts(), e.Sort):
-		return fmt.Errorf("%q is no sort of note; use one of %s", e.Sort, strings.Join(protocol.NoteSorts(), ", "))
+	case !slices.Contains(protocol.NoteSorts(), e.Type):
+		return fmt.Errorf("%q is no sort of note; use one of %s", e.Type, strings.Join(protocol.NoteSorts(), ", "))
 	case strings.TrimSpace(e.Text) == "":
 		return errors.New("the note is empty; give its text after the sort")
 	case len(e.Text) > maxNote:
@@ -51,7 +51,7 @@ func (e Entry) Check() error {
 
 // Event is the entry as the journal has it.
 func (e Entry) Event() protocol.Event {
-	return protocol.Event{Kind: protocol.Noted, Name: e.Sort, Text: strings.TrimSpace(e.Text)}
+	return protocol.Event{Kind: protocol.Noted, Name: e.Type, Text: strings.TrimSpace(e.Text)}
 }
 
 // Echo is the line that carries the entry in a command's output, where no inbox can be written.
