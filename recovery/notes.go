@@ -14,7 +14,7 @@ import (
 // takeNotes moves the inbox into the journal. A subagent's notes are the main conversation's too.
 func (c *call) takeNotes() {
 	if c.Point == agent.SessionEnd {
-		inbox.TidyScratch(c.Session)
+		inbox.RemoveEmptyScratch(c.Session)
 	}
 	if c.plain {
 		return // Any inbox in the environment is another run's.

@@ -19,8 +19,8 @@ func Of(launch string) Inbox { return Inbox(ownDir(inboxName(launch))) }
 // Scratch makes a session's directory for throwaway files, and gives nothing if it cannot.
 func Scratch(session string) string { return makePrivate(scratchName(session)) }
 
-// TidyScratch removes a session's scratch directory if nothing was left in it.
-func TidyScratch(session string) { _ = syscall.Rmdir(ownDir(scratchName(session))) }
+// RemoveEmptyScratch removes a session's scratch directory if nothing was left in it.
+func RemoveEmptyScratch(session string) { _ = syscall.Rmdir(ownDir(scratchName(session))) }
 
 func inboxName(launch string) string { return store.InboxPrefix + launch }
 
