@@ -25,7 +25,7 @@ func (l *loopTest) breakJournal() (repair func()) {
 func (a *fakeProcess) inbox() inbox.Inbox { return inbox.Inbox(agent.Variable(a.env, inbox.Variable)) }
 
 func (a *fakeProcess) takeNote(text string) {
-	fixture.Must(a.l, a.inbox().Drop(inbox.Entry{Type: protocol.NoteDecision, Text: text}))
+	fixture.Must(a.l, a.inbox().Add(inbox.Entry{Type: protocol.NoteDecision, Text: text}))
 }
 
 func TestANoteIsKeptUntilTheJournalTakesIt(t *testing.T) {

@@ -30,7 +30,7 @@ func noteCommand() *cobra.Command {
 			if _, underAgent := store.CurrentLaunch(); !underAgent && !printOnly {
 				return noteByPerson(entry)
 			}
-			if printOnly || inbox.Current().Drop(entry) != nil {
+			if printOnly || inbox.Current().Add(entry) != nil {
 				fmt.Fprintln(command.OutOrStdout(), entry.Echo())
 			}
 			return nil

@@ -86,8 +86,8 @@ type Inbox string
 // Current is the inbox of the launch that this process runs under.
 func Current() Inbox { return Inbox(os.Getenv(store.InboxVariable)) }
 
-// Drop leaves an entry for the next hook.
-func (in Inbox) Drop(e Entry) error {
+// Add leaves an entry for the next hook.
+func (in Inbox) Add(e Entry) error {
 	if in == "" {
 		return os.ErrNotExist
 	}
