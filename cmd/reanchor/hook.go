@@ -32,7 +32,7 @@ func hook(name string, handle func(string, io.Reader, io.Writer) error) int {
 
 // awaitWake exits 2 with the host's word, on which the agent starts a turn.
 func awaitWake() int {
-	heard := wake.Heard()
+	heard := wake.ParentAlive()
 	launch, supervised := store.CurrentLaunch()
 	if !supervised || !mayWait(launch) {
 		return 0
