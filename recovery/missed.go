@@ -43,7 +43,7 @@ func (c *call) recordMissedCompaction() {
 
 // mendJournal brings a torn last line into the fold, since it may have been a reset.
 func (c *call) mendJournal() {
-	torn, err := c.run.Journal().Mend()
+	torn, err := c.run.Journal().RepairTail()
 	c.fault(err)
 	if !torn || c.faults != nil {
 		return

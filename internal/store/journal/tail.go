@@ -19,9 +19,9 @@ func endsNewer(file *os.File, size int64) bool {
 	return false
 }
 
-// Mend ends a torn last line, and says whether there may have been one. Until then readers take it
+// RepairTail ends a torn last line, and says whether there may have been one. Until then readers take it
 // for a write in progress, and pass it over.
-func (j Journal) Mend() (torn bool, err error) {
+func (j Journal) RepairTail() (torn bool, err error) {
 	file, err := os.Open(j.Path)
 	if err != nil {
 		return false, err
