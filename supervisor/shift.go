@@ -104,7 +104,9 @@ func (s *runLoop) first() policy.Decision {
 	}
 	if subject, err := s.subject(); err == nil {
 		order.Fresh = subject.State.Supervision.Expected == protocol.Fresh
-		s.beside(func() { subject.Run.Store().Tidy(int(subject.Config.KeepRuns), time.Duration(subject.Config.KeepFor)) })
+		s.beside(func() {
+			subject.Run.Store().PruneDaily(int(subject.Config.KeepRuns), time.Duration(subject.Config.KeepFor))
+		})
 	}
 	return order
 }

@@ -45,8 +45,8 @@ type Pruned struct {
 	DryRun bool     `json:"dry_run"`
 }
 
-// Tidy prunes, unless that was done in the last day. A failure is left for `reanchor prune` to tell.
-func (s StateDir) Tidy(keepRuns int, keepFor time.Duration) {
+// PruneDaily prunes, unless that was done in the last day. A failure is left for `reanchor prune` to tell.
+func (s StateDir) PruneDaily(keepRuns int, keepFor time.Duration) {
 	stamp := s.pruneStamp()
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < tidyEvery {
 		return

@@ -120,13 +120,13 @@ func TestOfAPruneAndAResumeExactlyOneGetsTheRun(t *testing.T) {
 func TestTidyWorksOnceADay(t *testing.T) {
 	stateDir := StateDir{fixture.Dir(t)}
 	first, _ := endedRun(t, stateDir, 2*day)
-	stateDir.Tidy(0, day)
+	stateDir.PruneDaily(0, day)
 	second, _ := endedRun(t, stateDir, 2*day)
-	stateDir.Tidy(0, day)
+	stateDir.PruneDaily(0, day)
 	wantPaths(t, false, first.dir)
 	wantPaths(t, true, second.dir)
 	aged(t, filepath.Join(stateDir.Dir, "tidied"))
-	stateDir.Tidy(0, day)
+	stateDir.PruneDaily(0, day)
 	wantPaths(t, false, second.dir)
 }
 
