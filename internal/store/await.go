@@ -57,8 +57,8 @@ func (l Launch) awaitRelease() error {
 	return lock.RLock()
 }
 
-// EndFor records the end of a launch for a host that cannot, unless it has one or a later launch has begun.
-func (r Run) EndFor(launch string, ended protocol.Event) error {
+// RecordEnd records the end of a launch for a host that cannot, unless it has one or a later launch has begun.
+func (r Run) RecordEnd(launch string, ended protocol.Event) error {
 	unlock, err := fsutil.Lock(r.claimLock(), 5*time.Second)
 	if err != nil {
 		return err

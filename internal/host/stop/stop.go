@@ -115,5 +115,5 @@ func finish(run store.Run, now *state.Current, why string) error {
 	if !procs.AwaitEnds(time.Now().Add(killTime), agent) {
 		return fmt.Errorf("cannot kill the agent of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), agent.PID)
 	}
-	return run.EndFor(now.Launch, protocol.Event{Kind: protocol.Ended, Exit: new(128 + int(syscall.SIGKILL)), Reason: protocol.Stopped, Text: why})
+	return run.RecordEnd(now.Launch, protocol.Event{Kind: protocol.Ended, Exit: new(128 + int(syscall.SIGKILL)), Reason: protocol.Stopped, Text: why})
 }
