@@ -92,7 +92,7 @@ func (c *call) recordAs(subagent string, events ...protocol.Event) {
 	if err != nil {
 		c.unsaved = append(c.unsaved, events...)
 		if slices.ContainsFunc(events, func(e protocol.Event) bool { return e.Kind == protocol.Reset }) {
-			c.launch.NoteLostReset()
+			c.launch.MarkLostReset()
 		}
 	}
 }

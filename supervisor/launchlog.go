@@ -69,7 +69,7 @@ func (l *Recorder) Record(events ...protocol.Event) (recorded bool) {
 	}
 	for _, e := range events {
 		if e.Kind == protocol.Reset {
-			l.launch.NoteLostReset() // The brief is still owed, and the approvals have still expired.
+			l.launch.MarkLostReset() // The brief is still owed, and the approvals have still expired.
 		}
 		missed.kinds = append(missed.kinds, string(e.Kind))
 	}

@@ -102,9 +102,9 @@ func (l Launch) PerCall() (part config.PerCall, err error) {
 	return part, err
 }
 
-// NoteLostReset leaves word of a reset that the journal did not take. A link needs no free block,
+// MarkLostReset leaves word of a reset that the journal did not take. A link needs no free block,
 // and the temporary directory may be on another disk.
-func (l Launch) NoteLostReset() {
+func (l Launch) MarkLostReset() {
 	for _, path := range l.lostResetMarkers() {
 		if os.Symlink("reset", path) == nil {
 			return
