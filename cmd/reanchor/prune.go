@@ -71,13 +71,13 @@ func (p pruneView) Text(time.Time) (out string) {
 	for _, id := range p.Runs {
 		out += fmt.Sprintf("%s run %s\n", verb, id)
 	}
-	for _, path := range p.Debris {
+	for _, path := range p.Leftovers {
 		out += fmt.Sprintf("%s %s\n", verb, redact.Line(path))
 	}
 	for _, id := range p.Busy {
 		out += fmt.Sprintf("Kept run %s, which is live or has a process running; `reanchor stop --reap %[1]s` ends that\n", id)
 	}
-	if len(p.Runs)+len(p.Debris) == 0 {
+	if len(p.Runs)+len(p.Leftovers) == 0 {
 		return out + "Nothing to remove.\n"
 	}
 	return out + fmt.Sprintf("%s %s, %d KB in all.\n", verb, text.Count(len(p.Runs), "run"), (p.Bytes+1023)/1024)

@@ -39,10 +39,10 @@ type Pruned struct {
 	Runs []string `json:"runs"`
 	// Busy are runs that are due, and stay because they are live or have a process running.
 	Busy []string `json:"busy"`
-	// Debris are the paths of stale launches, drafts and copies of other builds.
-	Debris []string `json:"debris"`
-	Bytes  int64    `json:"bytes"`
-	DryRun bool     `json:"dry_run"`
+	// Leftovers are the paths of stale launches, drafts and copies of other builds.
+	Leftovers []string `json:"debris"`
+	Bytes     int64    `json:"bytes"`
+	DryRun    bool     `json:"dry_run"`
 }
 
 // PruneDaily prunes, unless that was done in the last day. A failure is left for `reanchor prune` to tell.
@@ -57,7 +57,7 @@ func (s StateDir) PruneDaily(keepRuns int, keepFor time.Duration) {
 
 // Prune removes the runs that are not to be kept, and what crashes left behind. It goes on past a failure.
 func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
-	p := pruner{Pruned: Pruned{Runs: []string{}, Busy: []string{}, Debris: []string{}, DryRun: dryRun}}
+	p := pruner{Pruned: Pruned{Runs: []string{}, Busy: []string{}, Leftovers: []string{}, DryRun: dryRun}}
 	entries, err := s.List()
 	if err != nil {
 		return p.Pruned, err
@@ -175,7 +175,7 @@ func (p *pruner) debris(path string) {
 			return
 		}
 	}
-	p.Debris, p.Bytes = append(p.Debris, path), p.Bytes+bytes
+	p.Leftovers, p.Bytes = append(p.Leftovers, path), p.Bytes+bytes
 }
 
 // idDirs lists the directories in dir that are named by prefix and an id. A link is not one.

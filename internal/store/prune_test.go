@@ -85,7 +85,7 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 
 	for _, dryRun := range []bool{true, false} {
 		pruned, err := stateDir.Prune(Retention{}, dryRun)
-		if err != nil || len(pruned.Debris) != len(debris) {
+		if err != nil || len(pruned.Leftovers) != len(debris) {
 			t.Errorf("%+v, %v", pruned, err)
 		}
 		wantPaths(t, dryRun, debris...)
