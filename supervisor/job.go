@@ -17,7 +17,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
-	"reanchor/internal/sys/shim"
+	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -57,7 +57,7 @@ func newJob(options Options, c config.Config, dir, typedIn string) (j *job, stat
 		name = filepath.Join(typedIn, name)
 	}
 	if j.adapter != nil {
-		j.tried = shim.Tried(j.command[1:])
+		j.tried = self.TriedPrograms(j.command[1:])
 	}
 	j.program, status, err = findProgram(name, j.tried)
 	return j, status, err
@@ -71,9 +71,9 @@ func (j *job) agentName() string {
 }
 
 func findProgram(name string, tried []string) (path string, status int, err error) {
-	path, err = shim.LookPath(name, tried...)
+	path, err = self.LookPastShims(name, tried...)
 	switch {
-	case errors.Is(err, shim.ErrOnlyShim):
+	case errors.Is(err, self.ErrOnlyShim):
 		return "", process.ExitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; install it, or add its directory to PATH, after the shim's", path, err, filepath.Base(name))
 	case err == nil || errors.Is(err, exec.ErrDot):
 		path, err = filepath.Abs(path)

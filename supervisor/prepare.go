@@ -17,7 +17,6 @@ import (
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
-	"reanchor/internal/sys/shim"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -35,8 +34,8 @@ func (j *job) execAgent() (int, error) {
 
 // WithTrail lets us know args again, should the last of programs be a shim that hands them back.
 func WithTrail(env, args []string, programs ...string) []string {
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, shim.Variable+"=") })
-	return append(env, shim.Trail(args, programs...))
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, self.TrailVariable+"=") })
+	return append(env, self.Trail(args, programs...))
 }
 
 // prepare makes the plan of a new run. Whatever fails here, the agent still starts: the person is

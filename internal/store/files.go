@@ -51,7 +51,7 @@ import (
 //	REANCHOR_LAUNCH          start             hook, commands      launch: its directory; marks its processes
 //	REANCHOR_INBOX           start             note, hook          launch: its inbox
 //	REANCHOR_BRIEF           host              agent               launch: the path of reanchor-brief.md
-//	REANCHOR_TRAIL           start             nested start        launch: programs tried (shim.Variable)
+//	REANCHOR_TRAIL           start             nested start        launch: programs tried (self.TrailVariable)
 //	REANCHOR_CLAUDE_DIALOGS_ANSWERED
 //	                         adapter           hook                launch: another hook may answer dialogs
 //	REANCHOR_OPENCODE_COMMAND

@@ -12,7 +12,7 @@ import (
 
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/setup/fakemodel"
-	"reanchor/internal/sys/shim"
+	"reanchor/internal/sys/self"
 	"reanchor/internal/text/color"
 )
 
@@ -68,7 +68,7 @@ func checkAgent(name string) error {
 	if !slices.Contains(registry.Names(), name) {
 		return fmt.Errorf("the demo has no agent %q; give one of %s, or leave --agent out", name, strings.Join(registry.Names(), ", "))
 	}
-	if _, err := shim.LookPath(name); err != nil {
+	if _, err := self.LookPastShims(name); err != nil {
 		return fmt.Errorf("%s is not on PATH; install it, or leave --agent out to use the built-in stand-in", name)
 	}
 	return nil

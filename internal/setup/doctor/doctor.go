@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/sys/shim"
+	"reanchor/internal/sys/self"
 )
 
 const installedCheck check = "installed"
@@ -58,10 +58,10 @@ func checkAgents(ctx context.Context, o Options, hasGit bool, emit func(Finding)
 			f.Agent = name
 			emit(f)
 		}
-		program, err := shim.LookPath(name)
+		program, err := self.LookPastShims(name)
 		found = found || err == nil
 		switch {
-		case errors.Is(err, shim.ErrOnlyShim):
+		case errors.Is(err, self.ErrOnlyShim):
 			emit(installedCheck.finding(Failed, "%s %v", program, err).withFix("Install %s, or add its directory to PATH, after the shim's.", name))
 		case err != nil && o.Agent != "":
 			emit(installedCheck.finding(Failed, "not on PATH").withFix("Install %s, or add its directory to PATH. A shell alias does not count.", name))

@@ -1,4 +1,4 @@
-package shim
+package self
 
 import (
 	"strings"
@@ -25,9 +25,9 @@ func TestForwards(t *testing.T) {
 
 func TestTried(t *testing.T) {
 	_, trail, _ := strings.Cut(Trail([]string{"-p", "x"}, "/a/claude"), "=")
-	t.Setenv(Variable, trail)
+	t.Setenv(TrailVariable, trail)
 	for args, want := range map[string]int{"-p x": 1, "--model m -p x": 1, "-p y": 0, "x": 0, "": 0} {
-		if got := Tried(strings.Fields(args)); len(got) != want {
+		if got := TriedPrograms(strings.Fields(args)); len(got) != want {
 			t.Errorf("%q: got %q", args, got)
 		}
 	}

@@ -1,4 +1,4 @@
-package shim
+package self
 
 import (
 	"crypto/sha256"
@@ -9,18 +9,18 @@ import (
 	"strings"
 )
 
-// Variable holds the trail: a count and a digest of the arguments, then the programs that were given them.
-const Variable = "REANCHOR_TRAIL"
+// TrailVariable holds the trail: a count and a digest of the arguments, then the programs that were given them.
+const TrailVariable = "REANCHOR_TRAIL"
 
 // Trail is the environment entry for starting the last of programs with args.
 func Trail(args []string, programs ...string) string {
-	return fmt.Sprintf("%s=%d:%s:%s", Variable, len(args), argsDigest(args), strings.Join(programs, ":"))
+	return fmt.Sprintf("%s=%d:%s:%s", TrailVariable, len(args), argsDigest(args), strings.Join(programs, ":"))
 }
 
-// Tried gives the programs through which args have come back to us, if they have. A shim may have
+// TriedPrograms gives the programs through which args have come back to us, if they have. A shim may have
 // put arguments of its own before them. An agent that starts another gives it different ones.
-func Tried(args []string) []string {
-	fields := filepath.SplitList(os.Getenv(Variable))
+func TriedPrograms(args []string) []string {
+	fields := filepath.SplitList(os.Getenv(TrailVariable))
 	if len(fields) < 3 {
 		return nil
 	}

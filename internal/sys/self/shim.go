@@ -1,4 +1,4 @@
-package shim
+package self
 
 import (
 	"errors"
@@ -19,8 +19,8 @@ const maxScript = 8 << 10
 // ErrOnlyShim means that every program of a name leads back to reanchor.
 var ErrOnlyShim = errors.New("only leads back to reanchor")
 
-// LookPath is exec.LookPath, past the shims and the programs in tried. With ErrOnlyShim it gives the first shim.
-func LookPath(name string, tried ...string) (string, error) {
+// LookPastShims is exec.LookPath, past the shims and the programs in tried. With ErrOnlyShim it gives the first shim.
+func LookPastShims(name string, tried ...string) (string, error) {
 	first, err := exec.LookPath(name)
 	if err != nil {
 		return first, err
