@@ -12,7 +12,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/setup/audit"
 	"reanchor/internal/store"
-	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
 )
 
@@ -77,7 +77,7 @@ func fixIgnoreFiles(agent string, yes bool, out io.Writer) error {
 		return err
 	}
 	if err == nil && len(changes) > 0 {
-		err = rewrite.Offer(changes, yes, os.Stdin, out)
+		err = fsutil.OfferChanges(changes, yes, os.Stdin, out)
 	}
 	if err != nil {
 		return failure{err}

@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
-	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 )
@@ -97,7 +97,7 @@ func writeHandoff(subject probe.Run, agreed, canAsk bool) (view, error) {
 		printError(errors.New(warning))
 	}
 	if v.shown {
-		agreed = rewrite.Ask("\nWrite this to "+redact.Line(draft.Path)+"?", os.Stdin, os.Stdout)
+		agreed = fsutil.Confirm("\nWrite this to "+redact.Line(draft.Path)+"?", os.Stdin, os.Stdout)
 	} else if !agreed {
 		printError(errors.New("this is a draft, and nothing was written; `reanchor handoff --yes` writes it to " + handoff.Path))
 	}

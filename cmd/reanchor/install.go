@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/setup/install"
 	"reanchor/internal/store"
-	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/sys/fsutil"
 )
 
 func installCommand() *cobra.Command {
@@ -60,7 +60,7 @@ func settingsCommand(command *cobra.Command, prepare func(install.Target) (insta
 		plan, err := prepare(target)
 		outcome := unchanged
 		if err == nil && len(plan.Changes) > 0 {
-			outcome, err = done, rewrite.Offer(plan.Changes, *yes, os.Stdin, command.OutOrStdout())
+			outcome, err = done, fsutil.OfferChanges(plan.Changes, *yes, os.Stdin, command.OutOrStdout())
 		}
 		if err == nil {
 			err = plan.Finish()

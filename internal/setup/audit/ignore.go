@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text/ignore"
 	"reanchor/internal/text/jsonc"
 	"reanchor/internal/text/textfile"
@@ -100,7 +100,7 @@ func (s *survey) findUncovered() {
 
 // Fix plans the changes that make each agent's ignore file cover what it leaves open. It also
 // names the agents that paths stay open to, since they have no file to write.
-func Fix(subject Subject) (changes []rewrite.Change, stillOpen []string, err error) {
+func Fix(subject Subject) (changes []fsutil.Change, stillOpen []string, err error) {
 	if len(exclusions(subject.Config)) < len(subject.Config.Exclude) {
 		return nil, nil, errors.New("the configuration cannot be read, or excludes everything, so nothing was changed; correct it first")
 	}
@@ -123,7 +123,7 @@ func Fix(subject Subject) (changes []rewrite.Change, stillOpen []string, err err
 		case len(patterns) > maxRules:
 			return nil, nil, fmt.Errorf("%s would need more than %d rules, so nothing was changed; cover them with a pattern under `exclude` in the configuration", name, maxRules)
 		}
-		change, err := rewrite.Plan(s.Root, filepath.Join(s.Root, name), func(old string) (string, error) {
+		change, err := fsutil.PlanChange(s.Root, filepath.Join(s.Root, name), func(old string) (string, error) {
 			if g.strictJSON && jsonc.HasExtras(old) {
 				return "", errNotStrict
 			}
@@ -133,7 +133,7 @@ func Fix(subject Subject) (changes []rewrite.Change, stillOpen []string, err err
 			return nil, nil, err
 		}
 		// Ignore files that are links to one file get one change.
-		if i := slices.IndexFunc(changes, func(c rewrite.Change) bool { return c.Path == change.Path }); i >= 0 {
+		if i := slices.IndexFunc(changes, func(c fsutil.Change) bool { return c.Path == change.Path }); i >= 0 {
 			changes[i].New, err = add(changes[i].New, patterns)
 		} else if change.New != change.Old {
 			changes = append(changes, change)

@@ -10,8 +10,8 @@ import (
 	"syscall"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
-	"reanchor/internal/sys/rewrite"
 )
 
 // Target is one agent's settings, the user's or a project's.
@@ -25,7 +25,7 @@ type Target struct {
 
 // Plan is a change that has yet to be made.
 type Plan struct {
-	Changes []rewrite.Change
+	Changes []fsutil.Change
 	// Caveats tell what could keep the hooks from running.
 	Caveats []string
 	// Finish is to be called once the changes are written.
@@ -111,12 +111,12 @@ func (t Target) edits() ([]agent.Edit, error) {
 }
 
 // planEdit follows the user's own links anywhere, but not those that a cloned project brings.
-func (t Target) planEdit(path string, edit func(string) (string, error)) (rewrite.Change, error) {
+func (t Target) planEdit(path string, edit func(string) (string, error)) (fsutil.Change, error) {
 	within := "/"
 	if project := t.Site.Project; project != "" && strings.HasPrefix(path, project+"/") {
 		within = project
 	}
-	return rewrite.Plan(within, path, edit)
+	return fsutil.PlanChange(within, path, edit)
 }
 
 // checkNotInstalledTwice keeps a session from having both the user's hooks and the project's, which would tell

@@ -12,7 +12,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/text/jsonc"
 )
@@ -53,7 +53,7 @@ func (m *testHome) must(err error) {
 func (m *testHome) apply(plan Plan, err error) (changes int) {
 	m.Helper()
 	m.must(err)
-	m.must(rewrite.Apply(plan.Changes))
+	m.must(fsutil.ApplyChanges(plan.Changes))
 	m.must(plan.Finish())
 	return len(plan.Changes)
 }

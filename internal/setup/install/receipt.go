@@ -12,7 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
 )
 
@@ -47,7 +47,7 @@ type piece struct {
 func digest(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
 // afterChange gives the original for a file that is about to change, and may hold an older install.
-func (o original) afterChange(edit agent.Edit, change rewrite.Change) (original, error) {
+func (o original) afterChange(edit agent.Edit, change fsutil.Change) (original, error) {
 	before, err := o.restore(edit, change.Old)
 	if err != nil {
 		return o, err

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reanchor/internal/config"
-	"reanchor/internal/sys/rewrite"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text/textfile"
 )
 
@@ -110,7 +110,7 @@ func planFile(file string, change edit) (c Change, err error) {
 	if err != nil {
 		return c, err
 	}
-	c.Path, err = rewrite.Resolve(c.Path)
+	c.Path, err = fsutil.ResolveLinks(c.Path)
 	if err != nil {
 		return c, err
 	}
@@ -138,7 +138,7 @@ func apply(changes []Change) ([]Change, error) {
 		case removed:
 			err = os.Remove(c.Path)
 		case created, updated:
-			err = rewrite.Write(c.Path, c.content)
+			err = fsutil.WriteAtomic(c.Path, c.content)
 		}
 		if err != nil {
 			return changes[:i], fmt.Errorf("cannot write %s: %w", c.Path, err)

@@ -1,4 +1,4 @@
-package rewrite
+package fsutil
 
 import (
 	"errors"
@@ -19,7 +19,7 @@ func planned(t *testing.T) Change {
 	fixture.Write(t, dir+"/real", "old\n")
 	fixture.Must(t, os.Chmod(dir+"/real", 0o640))
 	fixture.Must(t, os.Symlink("real", dir+"/link"))
-	change, err := Plan(dir, dir+"/link", addLine)
+	change, err := PlanChange(dir, dir+"/link", addLine)
 	fixture.Must(t, err)
 	return change
 }
@@ -28,7 +28,7 @@ func TestOfferWritesOnlyOnAYes(t *testing.T) {
 	for keys, want := range map[string]error{"Y\n": nil, "\n": errDeclined, "no\n": errDeclined, "\x04": errDeclined} {
 		change, terminal := planned(t), termtest.New(t, 80, 24)
 		terminal.Send(keys)
-		err := Offer([]Change{change}, false, terminal.TTY, io.Discard)
+		err := OfferChanges([]Change{change}, false, terminal.TTY, io.Discard)
 		content, _ := readOrEmpty(change.Path)
 		info, _ := os.Lstat(change.Path)
 		if !errors.Is(err, want) || (content == change.New) != (want == nil) || info.Mode() != 0o640 || filepath.Base(change.Path) != "real" {
@@ -40,7 +40,7 @@ func TestOfferWritesOnlyOnAYes(t *testing.T) {
 func TestAnEditMadeMeanwhileIsKept(t *testing.T) {
 	change := planned(t)
 	fixture.Write(t, change.Path, "theirs\n")
-	err := Apply([]Change{change})
+	err := ApplyChanges([]Change{change})
 	if content, _ := readOrEmpty(change.Path); err == nil || content != "theirs\n" {
 		t.Errorf("%v, and the file holds %q", err, content)
 	}
@@ -51,7 +51,7 @@ func TestPlanRefusesLinksThatLeadOutOrNowhere(t *testing.T) {
 	fixture.Must(t, os.Symlink(fixture.Dir(t)+"/not/yet", dir+"/out"))
 	fixture.Must(t, os.Symlink("loop", dir+"/loop"))
 	for name, want := range map[string]string{"out": "outside", "out/file": "outside", "loop": "loop of"} {
-		if _, err := Plan(dir, filepath.Join(dir, name), addLine); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := PlanChange(dir, filepath.Join(dir, name), addLine); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -1,4 +1,4 @@
-package rewrite
+package fsutil
 
 import (
 	"errors"
@@ -23,19 +23,19 @@ const (
 // A Change is a file's content before and after. A missing file is empty.
 type Change struct{ Path, Old, New string }
 
-// Plan works out what edit does to the file at path, and writes nothing. It refuses a change to a
+// PlanChange works out what edit does to the file at path, and writes nothing. It refuses a change to a
 // file that a symbolic link puts outside the directory within; "/" allows any.
-func Plan(within, path string, edit func(old string) (string, error)) (c Change, err error) {
+func PlanChange(within, path string, edit func(old string) (string, error)) (c Change, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot edit %s, so nothing was changed: %w", path, err)
 		}
 	}()
-	within, err = Resolve(within)
+	within, err = ResolveLinks(within)
 	if err != nil {
 		return c, err
 	}
-	c.Path, err = Resolve(path)
+	c.Path, err = ResolveLinks(path)
 	if err != nil {
 		return c, err
 	}
@@ -57,32 +57,32 @@ func Plan(within, path string, edit func(old string) (string, error)) (c Change,
 	return c, nil
 }
 
-// Apply makes the changes, unless a file has changed since they were planned.
-func Apply(changes []Change) error {
+// ApplyChanges makes the changes, unless a file has changed since they were planned.
+func ApplyChanges(changes []Change) error {
 	for _, c := range changes {
-		resolved, _ := Resolve(c.Path)
+		resolved, _ := ResolveLinks(c.Path)
 		if now, err := readOrEmpty(c.Path); err != nil || now != c.Old || resolved != c.Path {
 			return fmt.Errorf("%s changed meanwhile, so nothing was written; try again", c.Path)
 		}
 	}
 	for _, c := range changes {
-		if err := Write(c.Path, c.New); err != nil {
+		if err := WriteAtomic(c.Path, c.New); err != nil {
 			return fmt.Errorf("cannot write %s: %w", c.Path, err)
 		}
 	}
 	return nil
 }
 
-// Write replaces a file atomically and keeps its mode, or makes it and the directories above it.
-func Write(path, content string) error {
+// WriteAtomic replaces a file atomically and keeps its mode, or makes it and the directories above it.
+func WriteAtomic(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o775); err != nil {
 		return err
 	}
 	return renameio.WriteFile(path, []byte(content), 0o664, renameio.WithExistingPermissions())
 }
 
-// Resolve follows the symbolic links in an absolute path, even to what does not exist yet.
-func Resolve(path string) (string, error) {
+// ResolveLinks follows the symbolic links in an absolute path, even to what does not exist yet.
+func ResolveLinks(path string) (string, error) {
 	links := 0
 	return resolve(path, &links)
 }

@@ -1,4 +1,4 @@
-package rewrite
+package fsutil
 
 import (
 	"bufio"
@@ -14,7 +14,7 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// Why Offer wrote nothing.
+// Why OfferChanges wrote nothing.
 var (
 	errDeclined   = errors.New("nothing was written")
 	errNoTerminal = errors.New("nothing was written, as there is no terminal to ask on; add --yes to write this")
@@ -27,8 +27,8 @@ func (c Change) unifiedDiff() string {
 	return redact.Text(redact.Plain(hunks))
 }
 
-// Offer shows the changes on out and applies them, if yes is set or the person at in agrees.
-func Offer(changes []Change, yes bool, in *os.File, out io.Writer) error {
+// OfferChanges shows the changes on out and applies them, if yes is set or the person at in agrees.
+func OfferChanges(changes []Change, yes bool, in *os.File, out io.Writer) error {
 	for _, c := range changes {
 		if _, err := fmt.Fprintln(out, c.unifiedDiff()); err != nil {
 			return err
@@ -38,15 +38,15 @@ func Offer(changes []Change, yes bool, in *os.File, out io.Writer) error {
 		if !term.IsTerminal(int(in.Fd())) {
 			return errNoTerminal
 		}
-		if !Ask("Write this?", in, os.Stderr) {
+		if !Confirm("Write this?", in, os.Stderr) {
 			return errDeclined
 		}
 	}
-	return Apply(changes)
+	return ApplyChanges(changes)
 }
 
-// Ask puts a question to the person, and says whether they agreed. No answer is a no.
-func Ask(question string, in io.Reader, out io.Writer) bool {
+// Confirm puts a question to the person, and says whether they agreed. No answer is a no.
+func Confirm(question string, in io.Reader, out io.Writer) bool {
 	fmt.Fprint(out, question+" [y/N] ")
 	answer, _ := bufio.NewReader(in).ReadString('\n')
 	answer = strings.ToLower(strings.TrimSpace(answer))
