@@ -22,7 +22,7 @@ func installCommand() *cobra.Command {
 		Short:   "Add the hooks to an agent's own settings, for editors and apps that cannot be wrapped",
 		Example: "  reanchor install claude\n  reanchor install codex --project --yes",
 	}, func(target install.Target) (install.Plan, error) {
-		if program := target.Site.Hook[0]; install.Temporary(program) {
+		if program := target.Site.Hook[0]; install.IsTemporary(program) {
 			printError(fmt.Errorf("the hooks will run %s, which looks temporary; install again once reanchor is on PATH", program))
 		}
 		return target.Install()

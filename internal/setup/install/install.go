@@ -155,15 +155,15 @@ func Program(self, path string) string {
 	own, err := os.Stat(self)
 	for _, dir := range filepath.SplitList(path) {
 		candidate := filepath.Join(dir, "reanchor")
-		if info, _ := os.Stat(candidate); err == nil && filepath.IsAbs(dir) && os.SameFile(own, info) && (Temporary(self) || !Temporary(candidate)) {
+		if info, _ := os.Stat(candidate); err == nil && filepath.IsAbs(dir) && os.SameFile(own, info) && (IsTemporary(self) || !IsTemporary(candidate)) {
 			return candidate
 		}
 	}
 	return self
 }
 
-// Temporary says whether a path is likely to go away.
-func Temporary(path string) bool {
+// IsTemporary says whether a path is likely to go away.
+func IsTemporary(path string) bool {
 	return strings.HasPrefix(path, filepath.Clean(os.TempDir())+"/") || strings.Contains(path, "/go-build")
 }
 
