@@ -149,9 +149,9 @@ func (t Target) installed() bool {
 	return err == nil && change.New != change.Old
 }
 
-// Program is the path for hooks to run self by. A link on PATH is preferred, since it outlasts an
+// StablePath is the path for hooks to run self by. A link on PATH is preferred, since it outlasts an
 // upgrade that moves its target.
-func Program(self, path string) string {
+func StablePath(self, path string) string {
 	own, err := os.Stat(self)
 	for _, dir := range filepath.SplitList(path) {
 		candidate := filepath.Join(dir, "reanchor")

@@ -224,7 +224,7 @@ func TestProgramPrefersALinkOnThePath(t *testing.T) {
 	fixture.Write(t, filepath.Join(dir, "other", "reanchor"), "")
 	fixture.Must(t, os.Symlink(self, link))
 	for path, want := range map[string]string{dir + "/other:.:" + dir: link, dir + "/other": self, "": self} {
-		if got := Program(self, path); got != want {
+		if got := StablePath(self, path); got != want {
 			t.Errorf("with PATH=%s: %s, want %s", path, got, want)
 		}
 	}
