@@ -42,7 +42,7 @@ func (t Target) Install() (Plan, error) {
 		return Plan{}, err
 	}
 	var plan Plan
-	earlier, next := t.receipt(), receipt{Agent: t.Name, Project: t.Site.Project, Files: map[string]original{}}
+	earlier, next := t.loadReceipt(), receipt{Agent: t.Name, Project: t.Site.Project, Files: map[string]original{}}
 	for _, edit := range edits {
 		change, err := t.planEdit(edit.Path, edit.Add)
 		if err != nil {
@@ -71,7 +71,7 @@ func (t Target) Uninstall() (Plan, error) {
 	}
 	var plan Plan
 	var files, dirs []string
-	originals := t.receipt().Files
+	originals := t.loadReceipt().Files
 	for _, edit := range edits {
 		was := originals[edit.Path]
 		change, err := t.planEdit(edit.Path, func(document string) (string, error) { return was.restore(edit, document) })
@@ -198,4 +198,4 @@ func (t Target) receiptPath() string {
 	return filepath.Join(t.Receipts, fmt.Sprintf("%s-%.16s.json", t.Name, digest(where)))
 }
 
-func (t Target) receipt() receipt { return readReceipt(t.receiptPath()) }
+func (t Target) loadReceipt() receipt { return readReceipt(t.receiptPath()) }
