@@ -103,6 +103,6 @@ func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 		}
 	}
 	emit(network)
-	o.run(ctx, emit)
+	o.runHere(ctx, emit)
 	return nil
 }

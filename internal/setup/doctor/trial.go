@@ -156,7 +156,7 @@ func filler() string {
 	return lines.String()
 }
 
-func (o trialOptions) run(ctx context.Context, emit func(Finding)) {
+func (o trialOptions) runHere(ctx context.Context, emit func(Finding)) {
 	s := trial{trialOptions: o}
 	if err := s.setUp(ctx); err != nil {
 		emit(trialCheck.finding(Failed, "cannot set it up: %v", err).withFix("Point TMPDIR at a writable directory with free space."))
