@@ -24,8 +24,8 @@ const (
 // errTimeout means that a step ran out of time.
 var errTimeout = errors.New("it did not end")
 
-// runHere runs a program where we are, with the person's own environment.
-func runHere(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
+// runInOwnEnv runs a program where we are, with the person's own environment.
+func runInOwnEnv(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
 	return runCommand(ctx, limit, "", nil, program, args...)
 }
 
@@ -89,7 +89,7 @@ func shimTarget(ctx context.Context, limit time.Duration, program string) string
 		// A manager that is not on PATH is what its shims link to, or is in the bin beside them.
 		managers := []string{m.name, filepath.Join(filepath.Dir(target), m.name), filepath.Join(filepath.Dir(program), "..", "bin", m.name)}
 		for _, manager := range managers {
-			if own, err := runHere(ctx, limit, manager, m.verb, filepath.Base(program)); err == nil && filepath.IsAbs(own) {
+			if own, err := runInOwnEnv(ctx, limit, manager, m.verb, filepath.Base(program)); err == nil && filepath.IsAbs(own) {
 				return own
 			}
 		}

@@ -132,7 +132,7 @@ const (
 )
 
 func checkGit(ctx context.Context, limit time.Duration) Finding {
-	output, err := runHere(ctx, limit, "git", "version")
+	output, err := runInOwnEnv(ctx, limit, "git", "version")
 	var major, minor int
 	_, unread := fmt.Sscanf(output, "git version %d.%d", &major, &minor)
 	var f Finding
