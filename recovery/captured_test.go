@@ -16,6 +16,7 @@ import (
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -64,7 +65,7 @@ func replay(t *testing.T, name string) string {
 			offset = s.describeHook(&told, line.Hook, offset)
 		}
 	}
-	fixed := strings.NewReplacer(s.dir, "/sample/repo", home, "/sample/home", s.run.Store().Dir, "/sample/state", s.run.ID(), "RUN", brief.Program(), "reanchor")
+	fixed := strings.NewReplacer(s.dir, "/sample/repo", home, "/sample/home", s.run.Store().Dir, "/sample/state", s.run.ID(), "RUN", probe.SelfCommand(), "reanchor")
 	return regexp.MustCompile(`\b[0-9a-f]{7,40}\b`).ReplaceAllString(fixed.Replace(told.String()), "HASH")
 }
 

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -109,9 +109,9 @@ func (c *call) hookMayAnswer() bool {
 func (c *call) noteCommand() string {
 	switch {
 	case !c.plain:
-		return brief.Program() + " note"
+		return probe.SelfCommand() + " note"
 	case filepath.IsAbs(os.Args[0]): // The agent's permission for a note names the path that was installed.
 		return shell.Join(os.Args[:1]) + " note --print"
 	}
-	return brief.Program() + " note --print"
+	return probe.SelfCommand() + " note --print"
 }

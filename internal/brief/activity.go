@@ -52,9 +52,6 @@ func ActivityLines(a probe.Activity, now time.Time) (lines []string) {
 	return lines
 }
 
-// Deprecated: use ProcessLine.
-func (f Facts) Process(p protocol.Process) string { return ProcessLine(p, f.Time) }
-
 // ProcessLine describes a live process. The most important details come first, since the line may be cut.
 func ProcessLine(p protocol.Process, now time.Time) string {
 	line := "pid " + strconv.Itoa(p.PID)

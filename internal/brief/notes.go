@@ -7,12 +7,8 @@ import (
 	"reanchor/internal/brief/memory"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text/redact"
-	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
-
-// Deprecated: use probe.SelfCommand.
-func Program() string { return probe.SelfCommand() }
 
 func decisionsSection(f Facts) part {
 	noted := func(label string, sorts ...string) list {
