@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
 	"reanchor/protocol"
@@ -24,7 +25,7 @@ func noteCommand() *cobra.Command {
 			if err := entry.Check(); err != nil {
 				return err
 			}
-			if run, own, found := store.Enclosing(); found && (run.Unsupervised || !own) {
+			if run, own, found := store.Enclosing(registry.Signatures()...); found && (run.Unsupervised || !own) {
 				printOnly = true // Any inbox in the environment is another agent's.
 			}
 			if _, underAgent := store.CurrentLaunch(); !underAgent && !printOnly {
