@@ -16,7 +16,7 @@ import (
 // that its argument names. The tag keeps a Markdown renderer out of every hook's start.
 func init() {
 	if err := writeManual(os.Args[len(os.Args)-1]); err != nil {
-		complain(err)
+		printError(err)
 		os.Exit(1)
 	}
 	os.Exit(0)
