@@ -103,7 +103,7 @@ func runNames(withIDs bool) (words []string) {
 	entries, _ := stateDir.List() // A shell has nowhere to show an error.
 	taken := map[string]bool{"": true}
 	for _, entry := range entries {
-		s := report.Summarise(entry)
+		s := report.Summarize(entry)
 		about := "\t" + redact.Line(s.State+" in "+s.Dir)
 		// Bash expands the words that it is offered.
 		if !taken[s.Name] && s.Name == redact.Line(s.Name) && !strings.ContainsAny(s.Name, "$`\t") {

@@ -24,7 +24,7 @@ func listCommand() *cobra.Command {
 		}
 		list := report.List{}
 		for _, entry := range entries {
-			list = append(list, report.Summarise(entry))
+			list = append(list, report.Summarize(entry))
 		}
 		return list, nil
 	})

@@ -68,7 +68,7 @@ func FinalOf(run probe.Run) Final {
 	result := run.Check(context.Background())
 
 	f := Final{
-		Run: Summarise(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objective(s),
+		Run: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objective(s),
 		Files: nonNil(brief.Touched(result)), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
 		Risks: nonNil(risks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.Kept(run.Run), noBaseline: len(s.Repositories) == 0,

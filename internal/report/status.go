@@ -38,7 +38,7 @@ type Status struct {
 func StatusOf(run probe.Run) Status {
 	s := run.State
 	status := Status{
-		Summary: Summarise(store.Entry{Run: run.Run, Current: &s.Current}), HookSeen: s.HookSeen, LastReset: s.LastReset,
+		Summary: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), HookSeen: s.HookSeen, LastReset: s.LastReset,
 		PendingBrief: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, run.Config), Activity: ProcessesOf(run).Activity,
 	}

@@ -31,7 +31,7 @@ func tokenUse(run probe.Run) protocol.Tokens {
 
 // WaitLine words a wait for the end of a live run.
 func WaitLine(e store.Entry, deadline, now time.Time) string {
-	s := Summarise(e)
+	s := Summarize(e)
 	line := "waiting for run " + cmp.Or(s.Name, s.ID) + " to end"
 	if deadline.IsZero() {
 		line += ", with no time limit"
@@ -57,7 +57,7 @@ func StatusLine(run probe.Run, now time.Time) string {
 	case use.Context > 0:
 		parts[0] += " " + formatTokens(use.Context)
 	}
-	if summary := Summarise(store.Entry{Run: run.Run, Current: &s.Current}); summary.stateText(now) != running {
+	if summary := Summarize(store.Entry{Run: run.Run, Current: &s.Current}); summary.stateText(now) != running {
 		parts = append(parts, summary.stateText(now))
 	}
 	if s.Resets > 0 {
@@ -94,8 +94,8 @@ type Summary struct {
 	Ending state.Cause `json:"ending,omitzero"`
 }
 
-// Summarise sums up a run.
-func Summarise(e store.Entry) Summary {
+// Summarize sums up a run.
+func Summarize(e store.Entry) Summary {
 	s := Summary{
 		ID: e.ID(), Name: e.Name, Agent: e.Agent, State: "lost", Exit: e.Exit, Dir: e.Dir,
 		Session: e.Session, Began: e.Began, Updated: e.Updated, Resets: e.Resets,
