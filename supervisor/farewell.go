@@ -55,5 +55,5 @@ func (p ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
 	if p.HookedAgent != "" && !s.HookSeen && (p.ExpectsHooks || time.Since(s.Began) > maxUnusedTime) && status == 0 {
 		lines = append(lines, "our hooks did not run in "+p.HookedAgent+", so "+p.WithoutHooks+". Check that its settings do not turn hooks off, and that it is up to date")
 	}
-	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).Farewell(time.Now()))
+	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).ExitSummary(time.Now()))
 }

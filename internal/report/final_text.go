@@ -125,8 +125,8 @@ func (f Final) Markdown(now time.Time) string {
 	return out
 }
 
-// Farewell is the report in a few lines, and none when nothing happened.
-func (f Final) Farewell(now time.Time) []string {
+// ExitSummary is the report in a few lines, and none when nothing happened.
+func (f Final) ExitSummary(now time.Time) []string {
 	var lines []string
 	if resume := f.resumeCommand(); resume != "" {
 		lines = append(lines, fmt.Sprintf("%s: %s. `%s` goes on; see `reanchor report %s`", f.Outcome, strings.TrimSuffix(f.Why, "."), resume, f.Run.ID))

@@ -156,7 +156,7 @@ func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 		s := startRun(t, fixture.Dir(t), "claude")
 		s.after(time.Minute, event{Kind: protocol.Ended, Reason: reason, Text: "the \x1b[2Jcause", Exit: new(0)})
 		f := FinalOf(s.load(t))
-		farewell := strings.Join(f.Farewell(s.now), "\n")
+		farewell := strings.Join(f.ExitSummary(s.now), "\n")
 		if words != "" {
 			requireContains(t, farewell, "incomplete: ", words, ": the cause", "`reanchor resume "+s.run.ID()+"` goes on")
 		} else if f.Outcome == Incomplete || farewell != "" {
