@@ -45,9 +45,9 @@ func viewCommand(command *cobra.Command, look func(args []string) (view, error))
 // textOf colours a view that can be, where colour is wanted.
 func textOf(shown view) string {
 	if colored, ok := shown.(interface {
-		Painted(time.Time, color.Brush) string
+		ColoredText(time.Time, color.Brush) string
 	}); ok {
-		return colored.Painted(time.Now(), color.For(os.Stdout))
+		return colored.ColoredText(time.Now(), color.For(os.Stdout))
 	}
 	return shown.Text(time.Now())
 }

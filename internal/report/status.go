@@ -51,10 +51,10 @@ func StatusOf(run probe.Run) Status {
 }
 
 // Text is a fact a line.
-func (s Status) Text(now time.Time) string { return s.Painted(now, false) }
+func (s Status) Text(now time.Time) string { return s.ColoredText(now, false) }
 
-// Painted is Text with the state, and what needs the person, in colour.
-func (s Status) Painted(now time.Time, brush color.Brush) string {
+// ColoredText is Text with the state, and what needs the person, in colour.
+func (s Status) ColoredText(now time.Time, brush color.Brush) string {
 	var rows [][]string
 	add := func(label string, values ...string) {
 		for _, value := range values {

@@ -147,10 +147,10 @@ func (s Summary) tokensText() string {
 type List []Summary
 
 // Text is a table.
-func (l List) Text(now time.Time) string { return l.Painted(now, false) }
+func (l List) Text(now time.Time) string { return l.ColoredText(now, false) }
 
-// Painted is Text with the states in colour.
-func (l List) Painted(now time.Time, brush color.Brush) string {
+// ColoredText is Text with the states in colour.
+func (l List) ColoredText(now time.Time, brush color.Brush) string {
 	if len(l) == 0 {
 		return "No runs yet. Start one with `reanchor claude` or `reanchor codex`.\n"
 	}

@@ -77,10 +77,10 @@ func (r Result) Errors() []Finding {
 }
 
 // Text is the result for a person.
-func (r Result) Text(now time.Time) string { return r.Painted(now, false) }
+func (r Result) Text(now time.Time) string { return r.ColoredText(now, false) }
 
-// Painted is Text with the severities in colour.
-func (r Result) Painted(_ time.Time, brush color.Brush) string {
+// ColoredText is Text with the severities in colour.
+func (r Result) ColoredText(_ time.Time, brush color.Brush) string {
 	var out strings.Builder
 	section := func(title string, lines []string) {
 		if len(lines) == 0 {
