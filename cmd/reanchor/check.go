@@ -53,7 +53,7 @@ func checkInput(args []string) (check.Subject, error) {
 		if err != nil {
 			return check.Subject{}, err
 		}
-		return subject.ToCheck()
+		return subject.CheckInput()
 	}
 	hasRun := err == nil
 	dir, err := store.WorkingDir()
@@ -70,5 +70,5 @@ func checkInput(args []string) (check.Subject, error) {
 		}
 		subject = here
 	}
-	return subject.ToCheck()
+	return subject.CheckInput()
 }

@@ -51,7 +51,7 @@ func branchOf(head git.Head) string { return cmp.Or(head.Branch, detached) }
 
 func workOf(ctx context.Context, subject probe.Run) work {
 	w := work{root: store.Worktree(subject.Dir), branch: noRepository}
-	checked, err := subject.ToCheck()
+	checked, err := subject.CheckInput()
 	if err == nil {
 		err = w.read(ctx, checked)
 	}

@@ -23,7 +23,7 @@ const checkTimeout = 5 * time.Minute
 func (r Run) Check(ctx context.Context) check.Result {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	input, err := r.ToCheck()
+	input, err := r.CheckInput()
 	switch {
 	case errors.Is(err, git.ErrNone):
 		return check.Result{}
@@ -33,8 +33,8 @@ func (r Run) Check(ctx context.Context) check.Result {
 	return check.Run(ctx, input)
 }
 
-// ToCheck is the subject as `check` takes it.
-func (r Run) ToCheck() (check.Subject, error) {
+// CheckInput is the subject as `check` takes it.
+func (r Run) CheckInput() (check.Subject, error) {
 	found, err := git.Find(r.Dir)
 	if err != nil {
 		return check.Subject{}, err
