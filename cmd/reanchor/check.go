@@ -47,23 +47,23 @@ func checkCommand() *cobra.Command {
 
 // checkInput is the named run's repository, or else the one that we are in. A run's frozen
 // settings hold only while it lasts, and only in the worktree that it works in.
-func checkInput(args []string) (check.Subject, error) {
+func checkInput(args []string) (check.Input, error) {
 	subject, err := loadRun(args)
 	if len(args) > 0 {
 		if err != nil {
-			return check.Subject{}, err
+			return check.Input{}, err
 		}
 		return subject.CheckInput()
 	}
 	hasRun := err == nil
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return check.Subject{}, err
+		return check.Input{}, err
 	}
 	if !hasRun || subject.State.Exit != nil || store.Worktree(subject.Dir) != store.Worktree(dir) {
 		here, err := loadWorkingDir()
 		if err != nil {
-			return check.Subject{}, err
+			return check.Input{}, err
 		}
 		if hasRun {
 			here.State = subject.State

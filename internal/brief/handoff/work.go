@@ -61,7 +61,7 @@ func workOf(ctx context.Context, subject probe.Run) work {
 	return w
 }
 
-func (w *work) read(ctx context.Context, subject check.Subject) error {
+func (w *work) read(ctx context.Context, subject check.Input) error {
 	r := subject.Repo
 	head, err := r.Head(ctx)
 	if err != nil {

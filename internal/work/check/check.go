@@ -27,7 +27,7 @@ const (
 )
 
 // A Subject is the work to check.
-type Subject struct {
+type Input struct {
 	Repo git.Repo
 	// Before is how the run found the repository. Without it the work is what differs from HEAD.
 	Before *protocol.Repository
@@ -43,7 +43,7 @@ type Subject struct {
 }
 
 // Run checks the work. What it cannot do is among the result's Problems.
-func Run(ctx context.Context, s Subject) Result {
+func Run(ctx context.Context, s Input) Result {
 	w := findWork(ctx, s)
 	r := Result{Since: w.since, Files: rankByRisk(w.files, s.Surfaces), Findings: []Finding{}, Problems: []string{}}
 	for _, h := range w.hits {
@@ -62,7 +62,7 @@ func Run(ctx context.Context, s Subject) Result {
 
 // Known digests the findings in uncommitted lines, so that a run which begins now is not blamed for them.
 func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths redact.Paths) []string {
-	hits := findWork(ctx, Subject{Repo: r, Settings: settings, Paths: paths}).hits
+	hits := findWork(ctx, Input{Repo: r, Settings: settings, Paths: paths}).hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
 	var digests []string
 	for _, h := range hits[:min(len(hits), maxKnown)] {
@@ -112,7 +112,7 @@ const (
 )
 
 // UntrustedScript says how to enable the repository's script, if it has one that is not to be run.
-func (s Subject) UntrustedScript() []Finding {
+func (s Input) UntrustedScript() []Finding {
 	if s.Script || !canRunScript(s.Repo.Root) {
 		return nil
 	}

@@ -31,7 +31,7 @@ func sh(t testing.TB, dir, script string) {
 }
 
 // startRun is a run that begins after script.
-func startRun(t testing.TB, script string) Subject {
+func startRun(t testing.TB, script string) Input {
 	root := fixture.Dir(t)
 	sh(t, root, "git init -qb main; "+script)
 	r, err := git.Find(root)
@@ -42,7 +42,7 @@ func startRun(t testing.TB, script string) Subject {
 	for path, mark := range now.Dirty {
 		before.Dirty, before.Marks = append(before.Dirty, path), append(before.Marks, mark)
 	}
-	return Subject{Repo: r, Before: before}
+	return Input{Repo: r, Before: before}
 }
 
 func TestFindings(t *testing.T) {

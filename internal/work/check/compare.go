@@ -46,7 +46,7 @@ func (h hit) locationKey() string {
 
 // A comparison judges the worktree against one base.
 type comparison struct {
-	Subject
+	Input
 	untouched map[string]bool
 	unmerged  map[string]bool
 	patterns  []*regexp.Regexp // parallel to Settings.Patterns
@@ -61,8 +61,8 @@ type comparison struct {
 	tests         testChanges
 }
 
-func compare(ctx context.Context, s Subject, tree git.Worktree, base string, untouched map[string]bool) *comparison {
-	c := &comparison{Subject: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, hitCounts: multiset{}, removedCauses: multiset{}}
+func compare(ctx context.Context, s Input, tree git.Worktree, base string, untouched map[string]bool) *comparison {
+	c := &comparison{Input: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, hitCounts: multiset{}, removedCauses: multiset{}}
 	for _, p := range s.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
 		c.addProblem(err)

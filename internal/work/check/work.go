@@ -20,7 +20,7 @@ type work struct {
 	problems []error
 }
 
-func findWork(ctx context.Context, s Subject) (w work) {
+func findWork(ctx context.Context, s Input) (w work) {
 	var before protocol.Repository
 	if s.Before != nil && s.Base == "" {
 		before = *s.Before

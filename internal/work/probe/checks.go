@@ -34,12 +34,12 @@ func (r Run) Check(ctx context.Context) check.Result {
 }
 
 // CheckInput is the subject as `check` takes it.
-func (r Run) CheckInput() (check.Subject, error) {
+func (r Run) CheckInput() (check.Input, error) {
 	found, err := git.Find(r.Dir)
 	if err != nil {
-		return check.Subject{}, err
+		return check.Input{}, err
 	}
-	input := check.Subject{
+	input := check.Input{
 		Repo: found, Settings: r.Config.Check, Surfaces: r.Config.Surfaces, Paths: r.Config.Paths(found.Root),
 		Script: config.TrustedNow(config.CheckScriptPath(found.Root)), Began: r.State.Began,
 	}
