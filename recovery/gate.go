@@ -68,7 +68,7 @@ func (c *call) gate(ended protocol.Event) (agent.Answer, []protocol.Event) {
 		return agent.Answer{}, letGo()
 	}
 
-	pass := brief.Pass{Result: subject.Check(context.Background())}
+	pass := brief.CompletionPass{Result: subject.Check(context.Background())}
 	found := evidence{errors: len(pass.Result.Errors()), diffUnseen: s.Turn.DiffUnseen && tree.Digest != ""}
 	if verify := c.config().Verify; verify != "" {
 		pass.Next = verify

@@ -18,8 +18,8 @@ const (
 	shortPassFiles  = 5
 )
 
-// Pass is what an agent that is sent back gets.
-type Pass struct {
+// CompletionPass is what an agent that is sent back gets.
+type CompletionPass struct {
 	// Causes are our own sentences.
 	Causes []string
 	Result check.Result
@@ -32,7 +32,7 @@ type Pass struct {
 }
 
 // Text words the pass.
-func (p Pass) Text() string {
+func (p CompletionPass) Text() string {
 	head := "[reanchor] Completion pass: not done yet. " + strings.Join(p.Causes, " ") + "\n"
 	files := mapToStrings(Touched(p.Result), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })
 	errors := listOf("Errors:", mapToStrings(p.Result.Errors(), check.Finding.String))
@@ -65,7 +65,7 @@ func Touched(result check.Result) []check.File {
 }
 
 // Handoff says what changed, what was checked, what was not, and what to run next.
-func (p Pass) Handoff(s *state.State, tree state.Tree) string {
+func (p CompletionPass) Handoff(s *state.State, tree state.Tree) string {
 	const maxNamed = 20
 	named := func(items []string) string {
 		if len(items) > maxNamed {
