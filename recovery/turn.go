@@ -41,7 +41,7 @@ func (c *call) beginTurn() (note string) {
 		c.record(c.placed(c.workDir(s))...)
 	}
 	committed, _ := git.Repo{Root: tree.Root}.Between(c.ctx, before.Head, tree.Head) // The note tells of HEAD anyway.
-	return brief.Since(when, before, tree, committed)
+	return brief.ChangesSince(when, before, tree, committed)
 }
 
 // anchor picks the moment that a new turn is told the changes since.

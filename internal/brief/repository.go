@@ -124,9 +124,9 @@ func (h hunk) render(budget int) string {
 
 const sinceBudget = 900
 
-// Since says in a few lines how a tree has changed since the moment that when names. It is empty
+// ChangesSince says in a few lines how a tree has changed since the moment that when names. It is empty
 // if nothing has. committed are the files that differ between the two HEADs.
-func Since(when string, before, now state.Tree, committed []string) string {
+func ChangesSince(when string, before, now state.Tree, committed []string) string {
 	if before.Root == "" || before.Root != now.Root {
 		return ""
 	}
