@@ -52,7 +52,7 @@ type Facts struct {
 
 // Gather runs the probes side by side. One that fails is named in the facts.
 func Gather(run probe.Run) Facts {
-	ctx, cancel := context.WithTimeout(git.AtOneMoment(context.Background()), probe.Timeout)
+	ctx, cancel := context.WithTimeout(git.WithCache(context.Background()), probe.Timeout)
 	defer cancel()
 	s := run.State
 	f := Facts{

@@ -7,9 +7,9 @@ import (
 
 type cacheKey struct{}
 
-// AtOneMoment gives a context in which a worktree's status and fingerprint are each taken once,
+// WithCache gives a context in which a worktree's status and fingerprint are each taken once,
 // however many probes ask for them.
-func AtOneMoment(ctx context.Context) context.Context {
+func WithCache(ctx context.Context) context.Context {
 	return context.WithValue(ctx, cacheKey{}, new(sync.Map))
 }
 
