@@ -37,7 +37,7 @@ type diffParser struct {
 
 func (p *diffParser) parse(r io.Reader) error {
 	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, 2*MaxLined)
+	lines.Buffer(nil, 2*MaxContentSize)
 	for lines.Scan() {
 		line := lines.Text()
 		if names, ok := strings.CutPrefix(line, "diff --git "); ok {

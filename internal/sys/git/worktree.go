@@ -13,8 +13,8 @@ import (
 	"strings"
 )
 
-// MaxLined is the size of the largest file whose lines are read.
-const MaxLined = maxDiffInput
+// MaxContentSize is the size of the largest file whose lines are read.
+const MaxContentSize = maxDiffInput
 
 // A Worktree is one look at the status, from which differences can be read line by line.
 type Worktree struct {
@@ -123,14 +123,14 @@ func (r Repo) InLFS(ctx context.Context, path string) (bool, error) {
 }
 
 // Content reads a file of the worktree. It gives nothing for one that is gone, binary, larger than
-// MaxLined or not regular.
+// MaxContentSize or not regular.
 func (r Repo) Content(path string) (string, error) {
 	name := filepath.Join(r.Root, path)
 	info, err := os.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || info.Size() > MaxLined || info.Size() == 0) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || info.Size() > MaxContentSize || info.Size() == 0) {
 		return "", nil
 	}
-	data, err := readRegular(name, MaxLined)
+	data, err := readRegular(name, MaxContentSize)
 	if err != nil {
 		return "", fmt.Errorf("cannot read %s: %w", path, err)
 	}

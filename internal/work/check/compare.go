@@ -222,7 +222,7 @@ func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 		switch size := config.Size(info.Size()); {
 		case size > limit && !isLockFile(d.Path) && c.newlyLarge(ctx, d, size, limit, deltas):
 			found(config.FindingLarge, Error, fmt.Sprintf("large file (%s, over %s); remove or ignore it, or raise check.max_file_size", size, limit))
-		case size > git.MaxLined && d.State != git.Renamed:
+		case size > git.MaxContentSize && d.State != git.Renamed:
 			found(kindUnread, Note, fmt.Sprintf("at %s it is too large for its lines to be judged", size))
 		}
 	}
