@@ -73,9 +73,9 @@ func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]De
 	return all, nil
 }
 
-// Shadowed visits the lines that the index adds to base in files that have changed on disk since:
+// DiffOverwritten visits the lines that the index adds to base in files that have changed on disk since:
 // what a commit has or would have, and Diff may not show.
-func (w Worktree) Shadowed(ctx context.Context, base string, visit func(Line)) error {
+func (w Worktree) DiffOverwritten(ctx context.Context, base string, visit func(Line)) error {
 	t, shadowed := w.repos[0], map[string]bool{}
 	for _, e := range t.entries {
 		if e.unstaged && e.State != Untracked && (e.Staged || base != t.head.Commit) {

@@ -177,7 +177,7 @@ func appliesTo(p config.Pattern, path string) bool {
 // checkStagedSecrets finds the secrets that were taken off the disk but not out of git.
 func (c *comparison) checkStagedSecrets(ctx context.Context, tree git.Worktree, base string) {
 	onDisk := multisetOf(c.hits, hit.digest)
-	c.addProblem(tree.Shadowed(ctx, base, func(l git.Line) {
+	c.addProblem(tree.DiffOverwritten(ctx, base, func(l git.Line) {
 		s := c.sourceFor(l.Path)
 		if s == nil {
 			return
