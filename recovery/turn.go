@@ -40,7 +40,7 @@ func (c *call) beginTurn() (note string) {
 	if byPerson {
 		c.record(c.placed(c.workDir(s))...)
 	}
-	committed, _ := git.Repo{Root: tree.Root}.Between(c.ctx, before.Head, tree.Head) // The note tells of HEAD anyway.
+	committed, _ := git.Repo{Root: tree.Root}.FilesBetween(c.ctx, before.Head, tree.Head) // The note tells of HEAD anyway.
 	return brief.ChangesSince(when, before, tree, committed)
 }
 

@@ -57,7 +57,7 @@ func writtenAt(root string, d document) (time.Time, error) {
 func changedSince(ctx context.Context, r git.Repo, status git.Status, since time.Time, commit string) ([]string, error) {
 	paths, err := r.CommittedSince(ctx, since.Truncate(time.Second))
 	// A pull brings commits with older dates. The handoff's commit may be unknown to this clone.
-	pulled, _ := r.Between(ctx, commit, status.Commit)
+	pulled, _ := r.FilesBetween(ctx, commit, status.Commit)
 	paths = append(paths, pulled...)
 	for _, f := range status.Files {
 		paths = append(paths, f.Path)

@@ -108,7 +108,7 @@ func (w *work) read(ctx context.Context, subject check.Input) error {
 	}
 	commits, _, err := r.Commits(ctx, base, maxCommits)
 	for _, c := range commits {
-		paths, failed := r.Between(ctx, c.Hash+"^", c.Hash) // The first commit has no parent, and all the files.
+		paths, failed := r.FilesBetween(ctx, c.Hash+"^", c.Hash) // The first commit has no parent, and all the files.
 		own := slices.DeleteFunc(slices.Clone(w.changes), func(c change) bool { return failed == nil && !slices.Contains(paths, c.path) })
 		if len(own) > 0 {
 			w.commits = append(w.commits, commit{c, own})

@@ -2,8 +2,8 @@ package git
 
 import "context"
 
-// Between lists the files that differ between two commits.
-func (r Repo) Between(ctx context.Context, from, to string) ([]string, error) {
+// FilesBetween lists the files that differ between two commits.
+func (r Repo) FilesBetween(ctx context.Context, from, to string) ([]string, error) {
 	if from == to || from == "" || to == "" {
 		return nil, nil
 	}

@@ -105,7 +105,7 @@ func (r Run) TouchedFiles(ctx context.Context, root string, repositories []Repos
 			continue
 		}
 		if found, err := git.Find(root); err == nil {
-			files, _ = found.Between(ctx, r.State.Repository(root).Head, repo.Commit) // After an error, the dirty files still count.
+			files, _ = found.FilesBetween(ctx, r.State.Repository(root).Head, repo.Commit) // After an error, the dirty files still count.
 		}
 		for _, change := range repo.Changes {
 			files = append(files, change.Path)
