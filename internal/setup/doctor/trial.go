@@ -120,7 +120,7 @@ func (s *trial) cleanUp() error {
 
 func (s *trial) endProcesses() error {
 	for deadline := time.Now().Add(cleanupTime / 2); ; time.Sleep(store.PollInterval) {
-		pids := slices.Concat(procs.Children(), procs.Having(trialVariable, s.dir))
+		pids := slices.Concat(procs.Children(), procs.WithVariable(trialVariable, s.dir))
 		if len(pids) == 0 {
 			return nil
 		}
