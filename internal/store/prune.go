@@ -62,7 +62,7 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 	if err != nil {
 		return p.Pruned, err
 	}
-	markers, err := procs.Values(LaunchVariable)
+	markers, err := procs.VariableValues(LaunchVariable)
 	if err != nil {
 		return p.Pruned, fmt.Errorf("cannot tell which runs still have processes: %w", err)
 	}

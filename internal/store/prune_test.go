@@ -105,7 +105,7 @@ func TestOfAPruneAndAResumeExactlyOneGetsTheRun(t *testing.T) {
 		var pruning sync.WaitGroup
 		pruning.Go(func() { _, _ = stateDir.Prune(Retention{Nothing: true}, false) })
 		for range i / 2 {
-			_, _ = procs.Values(LaunchVariable) // Vary who comes first.
+			_, _ = procs.VariableValues(LaunchVariable) // Vary who comes first.
 		}
 		resumed, _ := run.Claim(func() error {
 			launch, err := stateDir.NewLaunch(run)

@@ -7,8 +7,8 @@ func Variable(pid int, name string) string {
 	return strings.TrimPrefix(envEntry(environment(pid), name), name+"=")
 }
 
-// Values gives the variable's value in every process that has it and that we may look at.
-func Values(name string) ([]string, error) {
+// VariableValues gives the variable's value in every process that has it and that we may look at.
+func VariableValues(name string) ([]string, error) {
 	pids, err := allPIDs()
 	var values []string
 	for _, pid := range pids {
