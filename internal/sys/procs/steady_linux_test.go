@@ -14,7 +14,7 @@ func countListedCommands(t *testing.T, variable string) map[string]int {
 	done := filepath.Join(t.TempDir(), "done")
 	execs := variable + " setsid " + strings.Repeat("env ", 10) + "true"
 	scope, _ := launch(t, "echo ready; for i in $(seq 30); do "+execs+"; done; : > '"+done+"'", 0)
-	scope.Helpers = true
+	scope.KnownAgent = true
 	seen := map[string]int{}
 	for err := os.ErrNotExist; err != nil && Alive(scope.Agent); _, err = os.Stat(done) {
 		for _, p := range must(Tree(scope)) {

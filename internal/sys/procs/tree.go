@@ -15,9 +15,9 @@ import (
 // Scope says whose processes are wanted. Any of them may have ended.
 type Scope struct {
 	Host, Agent protocol.ProcessID
-	// Helpers is set for a known agent, whose own helpers are left out. Such an agent runs each
+	// KnownAgent is set for a known agent, whose own helpers are left out. Such an agent runs each
 	// command in a session of its own.
-	Helpers bool
+	KnownAgent bool
 	// Signatures describe every supported agent, since one agent may run another as a command.
 	Signatures []ProcessSignature
 	// Markers are "NAME=value" entries of the environment, one for each launch of the run.
@@ -84,9 +84,9 @@ func newSearch(scope Scope) (*search, error) {
 	for ; err == nil && !slices.Contains(s.ancestors, e.PID); e, err = readEntry(e.parent) {
 		s.ancestors = append(s.ancestors, e.PID)
 	}
-	s.roles = roleClassifier{signatures: scope.Signatures, knownAgent: scope.Helpers, markers: scope.Markers, executable: os.Args[0]}
+	s.roles = roleClassifier{signatures: scope.Signatures, knownAgent: scope.KnownAgent, markers: scope.Markers, executable: os.Args[0]}
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
-		if e, ok := liveEntry(id); ok && scope.Helpers {
+		if e, ok := liveEntry(id); ok && scope.KnownAgent {
 			s.roles.sessions = append(s.roles.sessions, e.session)
 			s.roles.launchEnv = environment(id.PID)
 		}
@@ -154,7 +154,7 @@ func (s *search) visit(e entry, parent candidate) {
 		p.role = helper
 	}
 	children := s.children(e.PID)
-	wrapper := s.scope.Helpers && (isSandbox(p.args, s.scope.Signatures) || isShellForOneChild(p.args, children, s.scope.Signatures))
+	wrapper := s.scope.KnownAgent && (isSandbox(p.args, s.scope.Signatures) || isShellForOneChild(p.args, children, s.scope.Signatures))
 	if p.role == work && !wrapper && !slices.Contains(s.ancestors, e.PID) {
 		s.found = append(s.found, process)
 	}

@@ -85,7 +85,7 @@ func TestDetachedProcessesAreFound(t *testing.T) {
 
 func TestHelpersAreLeftOut(t *testing.T) {
 	scope, waiters := launch(t, strings.ReplaceAll("W & CLAUDE_PROJECT_DIR=/test setsid W & env -i setsid W &", "W", waiter), 3)
-	scope.Helpers = true
+	scope.KnownAgent = true
 	found := must(Tree(scope))
 	if len(found) != 1 || !slices.Contains(waiters, found[0].PID) || hasMarker(environment(found[0].PID), scope.Markers) {
 		t.Errorf("found %+v, want only the command", found)

@@ -58,7 +58,7 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 // Scope says where a run's processes are to be found.
 func Scope(current *state.Current) procs.Scope {
 	return procs.Scope{
-		Host: current.Host, Agent: current.AgentProcess, Helpers: current.Agent != "", Known: current.Processes,
+		Host: current.Host, Agent: current.AgentProcess, KnownAgent: current.Agent != "", Known: current.Processes,
 		Signatures: registry.Signatures(),
 	}
 }
