@@ -127,8 +127,8 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 			s.scanUnparsed(joinWords(c.Args))
 			continue
 		}
-		if c.Fed {
-			c.Args, c.Fed = append(slices.Clip(c.Args), shell.Word{Text: "${item}", Dynamic: true}), false
+		if c.UnderXargs {
+			c.Args, c.UnderXargs = append(slices.Clip(c.Args), shell.Word{Text: "${item}", Dynamic: true}), false
 		}
 		s.command(c)
 	}

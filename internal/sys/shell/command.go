@@ -10,13 +10,13 @@ import (
 
 // Command is a simple command that a line would run, with its wrappers taken off.
 type Command struct {
-	Args      []Word // empty for a bare redirection, or that of a compound command
-	Dir       string // empty when it is not known
-	redirects []redirect
-	Input     string   // a here-document, a here-string, or text that is piped in
-	Source    Word     // the file that is its input, if one is
-	Env       []string // NAME=VALUE settings that are written before it or exported earlier
-	Fed       bool     // xargs gives it more arguments
+	Args       []Word // empty for a bare redirection, or that of a compound command
+	Dir        string // empty when it is not known
+	redirects  []redirect
+	Input      string   // a here-document, a here-string, or text that is piped in
+	Source     Word     // the file that is its input, if one is
+	Env        []string // NAME=VALUE settings that are written before it or exported earlier
+	UnderXargs bool     // xargs gives it more arguments
 	position
 }
 

@@ -92,7 +92,7 @@ func (w *walker) shellScript(c Command) bool {
 		if opts.Has("-c") {
 			args, w.input = skip(args, 2), c.Input
 		}
-		if c.Fed {
+		if c.UnderXargs {
 			args = append(slices.Clip(args), Word{Dynamic: true})
 		}
 		w.setPositional(args)

@@ -74,7 +74,7 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 		c.Dir = c.Path(opts.Value(w.dirFlags))
 	}
 	if w.names == "xargs" {
-		args, c.Fed = slices.Clone(args), true
+		args, c.UnderXargs = slices.Clone(args), true
 		for i, arg := range args {
 			if mark := opts.Value("-I").Text; mark != "" && strings.Contains(arg.Text, mark) {
 				args[i] = Word{strings.ReplaceAll(arg.Text, mark, "${item}"), true}
