@@ -130,9 +130,9 @@ func (s *runLoop) settleTicks(phases state.Phases, passed bool) (planning.Checkl
 	return planning.Mark(s.watch.Tasks, func(list planning.Checklist) {
 		own, found := list.Find(phases.Task.Key, phases.Task.Title())
 		for i, task := range list {
-			if found && task.Key == own.Key && len(phases.Unearned) > 0 {
+			if found && task.Key == own.Key && len(phases.UnverifiedKeys) > 0 {
 				list[i].Done = passed
-			} else if slices.Contains(phases.Unearned, task.Key) {
+			} else if slices.Contains(phases.UnverifiedKeys, task.Key) {
 				list[i].Done = false
 			}
 		}

@@ -18,9 +18,9 @@ type Phases struct {
 	// Task is the one in progress, if any.
 	Task   Task   `json:",omitzero"`
 	Passed []Task `json:",omitempty"`
-	// Unearned are the keys of the tasks that a tick does not close, while a launch is at work on one.
-	Unearned []string `json:",omitempty"`
-	Review   *Review  `json:",omitempty"`
+	// UnverifiedKeys are the keys of the tasks that a tick does not close, while a launch is at work on one.
+	UnverifiedKeys []string `json:",omitempty"`
+	Review         *Review  `json:",omitempty"`
 }
 
 // Task is an item of the person's checklist. Its text approves nothing.
@@ -70,14 +70,14 @@ func (s *State) applyToPhases(e protocol.Event) (taken bool) {
 		if e.ID != p.Task.Key {
 			s.leaveTask()
 		}
-		p.Task, p.Unearned, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, strings.Fields(e.Digest), nil
+		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, strings.Fields(e.Digest), nil
 	case protocol.TaskEnded:
 		if e.Reason == protocol.Met {
 			p.Passed = last(append(p.Passed, p.Task), maxPassed)
 		}
-		p.Task, p.Unearned = Task{}, nil
+		p.Task, p.UnverifiedKeys = Task{}, nil
 	case protocol.Ended:
-		p.Unearned = nil
+		p.UnverifiedKeys = nil
 	case protocol.ReviewBegan:
 		begun := Review{Author: s.Session, Before: treeOf(e)}
 		if p.ReviewPending() {
