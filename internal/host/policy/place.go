@@ -26,7 +26,7 @@ func Moved(s *state.State, here state.Location) string {
 		return fmt.Sprintf("the directory %s now leads to %s", recorded.Dir, here.Dir)
 	case here.Root != recorded.Root:
 		return fmt.Sprintf("the worktree was %s and is now %s", cmp.Or(recorded.Root, "none"), cmp.Or(here.Root, "none"))
-	case here.Branch != recorded.Branch && !slices.ContainsFunc(slices.Concat(s.Unsettled, s.CutOff), switchedTo):
+	case here.Branch != recorded.Branch && !slices.ContainsFunc(slices.Concat(s.Pending, s.CutOff), switchedTo):
 		const detached = "a detached HEAD"
 		return fmt.Sprintf("the branch was %s and is now %s", cmp.Or(recorded.Branch, detached), cmp.Or(here.Branch, detached))
 	}

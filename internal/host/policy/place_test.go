@@ -11,7 +11,7 @@ func TestOnlyASwitchThatWasCutOffExplainsAnotherBranch(t *testing.T) {
 		var s state.State
 		s.Supervision.Place = state.Location{Dir: "/r", Root: "/r", Branch: "topic"}
 		c.Branch = new("topic")
-		s.Unsettled = append(s.Unsettled, c)
+		s.Pending = append(s.Pending, c)
 		return Moved(&s, state.Location{Dir: "/r", Root: "/r", Branch: "main"}) != ""
 	}
 	for command, want := range map[string]bool{

@@ -60,8 +60,8 @@ func started(e protocol.Event) Command {
 
 // Commands is what came of the agent's commands.
 type Commands struct {
-	// Unsettled have no exit status yet: they are running, or the transcript has yet to tell it.
-	Unsettled []Command `json:",omitempty"`
+	// Pending have no exit status yet: they are running, or the transcript has yet to tell it.
+	Pending []Command `json:",omitempty"`
 	// CutOff were interrupted since the last brief, so their outcome is unknown.
 	CutOff []Command `json:",omitempty"`
 	// Finished are the background commands that ended since the last brief.
@@ -77,12 +77,12 @@ type Commands struct {
 func (c *Commands) applyToCommands(e protocol.Event) {
 	switch e.Kind {
 	case protocol.CommandStarted:
-		c.Unsettled = append(c.Unsettled, started(e))
+		c.Pending = append(c.Pending, started(e))
 		if len(e.Steps) > 0 {
 			c.CarriedOut = last(append(c.CarriedOut, started(e)), maxCarried)
 		}
-		if len(c.Unsettled) > maxUnsettled {
-			c.Unsettled = slices.Delete(c.Unsettled, 0, 1)
+		if len(c.Pending) > maxUnsettled {
+			c.Pending = slices.Delete(c.Pending, 0, 1)
 		}
 	case protocol.CommandEnded:
 		c.ended(e)
@@ -91,8 +91,8 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 			c.settle(Command{Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time, Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true})
 		}
 	case protocol.FileEdited:
-		for i := range c.Unsettled {
-			c.Unsettled[i].EditedDuring = true
+		for i := range c.Pending {
+			c.Pending[i].EditedDuring = true
 		}
 	case protocol.AgentExited, protocol.Launched:
 		c.orphan()
@@ -101,12 +101,12 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 
 // orphan notes that the agent is gone, and with it any word of the commands that it was running.
 func (c *Commands) orphan() {
-	for _, command := range c.Unsettled {
+	for _, command := range c.Pending {
 		if !command.Returned {
 			c.CutOff = last(append(c.CutOff, command), maxCutOff)
 		}
 	}
-	c.Unsettled = slices.DeleteFunc(c.Unsettled, func(command Command) bool { return !command.Returned })
+	c.Pending = slices.DeleteFunc(c.Pending, func(command Command) bool { return !command.Returned })
 }
 
 func (c *Commands) ended(e protocol.Event) {
@@ -115,7 +115,7 @@ func (c *Commands) ended(e protocol.Event) {
 	} else if i >= 0 && e.Exit != nil {
 		c.CarriedOut[i].Exit = e.Exit
 	}
-	command, found := take(&c.Unsettled, endedBy(e))
+	command, found := take(&c.Pending, endedBy(e))
 	if !found && e.Exit != nil {
 		command, found = take(&c.CutOff, endedBy(e))
 	}
@@ -130,10 +130,10 @@ func (c *Commands) ended(e protocol.Event) {
 		c.CutOff = last(append(c.CutOff, command), maxCutOff)
 	case e.Reason == protocol.Background && e.Exit == nil:
 		command.Task = cmp.Or(e.Name, command.ID)
-		c.Unsettled = append(c.Unsettled, command)
+		c.Pending = append(c.Pending, command)
 	case e.Exit == nil:
 		command.Returned = true
-		c.Unsettled = append(c.Unsettled, command)
+		c.Pending = append(c.Pending, command)
 	default:
 		command.Exit, command.Output = e.Exit, e.Text
 		c.settle(command)
@@ -159,12 +159,12 @@ func (c *Commands) settle(command Command) {
 
 // Running lists the commands that have not come back.
 func (c *Commands) Running() []Command {
-	return slices.DeleteFunc(slices.Clone(c.Unsettled), func(command Command) bool { return command.Returned })
+	return slices.DeleteFunc(slices.Clone(c.Pending), func(command Command) bool { return command.Returned })
 }
 
 // Awaiting finds the command that an event ends, if its exit status is still wanted.
 func (c *Commands) Awaiting(e protocol.Event) (Command, bool) {
-	awaited := slices.Concat(c.Unsettled, c.CutOff)
+	awaited := slices.Concat(c.Pending, c.CutOff)
 	return take(&awaited, endedBy(e))
 }
 

@@ -24,7 +24,7 @@ func (s *State) ActiveSubagents() []Subagent {
 
 // AwaitsWork says whether a check or a subagent is at work in the background, whose end will wake the agent.
 func (s *State) AwaitsWork() bool {
-	return len(s.ActiveSubagents()) > 0 || slices.ContainsFunc(s.Unsettled, func(c Command) bool { return c.Task != "" && c.Meaning == protocol.Check })
+	return len(s.ActiveSubagents()) > 0 || slices.ContainsFunc(s.Pending, func(c Command) bool { return c.Task != "" && c.Meaning == protocol.Check })
 }
 
 func (s *State) applyToSubagents(e protocol.Event) {
