@@ -81,7 +81,7 @@ func (c *call) moveTo(target store.Run, s *state.State) error {
 // transcript may leave out the past.
 func (c *call) inherit(from store.Run, session string) {
 	s, err := from.State()
-	if err != nil || s.Of != session {
+	if err != nil || s.SessionID != session {
 		return
 	}
 	for _, message := range s.Objective.Messages {

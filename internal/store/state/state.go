@@ -48,7 +48,7 @@ type State struct {
 
 // Conversation is what belongs to one session, and does not outlive /clear.
 type Conversation struct {
-	Of         string `json:",omitempty"` // the session
+	SessionID  string `json:",omitempty"` // the session
 	SessionDir string `json:",omitempty"` // where it began, which the agent's own flags may choose
 	Objective  Objective
 	Notebook   Notebook   `json:",omitzero"`
@@ -182,7 +182,7 @@ func (s *State) applyToConversation(e protocol.Event) {
 			s.StatedGoal, s.Objective.Goal, s.Objective.Cleared = strings.Join(s.Goals(), "\n\n"), "", false
 		}
 		if e.Reason == protocol.Clear {
-			s.Conversation, s.Failures = Conversation{Of: s.Of, SessionDir: s.SessionDir, Objective: Objective{Cleared: true}}, nil
+			s.Conversation, s.Failures = Conversation{SessionID: s.SessionID, SessionDir: s.SessionDir, Objective: Objective{Cleared: true}}, nil
 		}
 	case protocol.SessionStarted:
 		s.SessionDir = e.Dir
@@ -202,17 +202,17 @@ func (s *State) applyToConversation(e protocol.Event) {
 // turnTo makes a session the current one. A new session starts as a copy of the one before it,
 // which is right for a fork and a fresh round; /clear then empties it.
 func (s *State) turnTo(session string) {
-	if session == "" || session == s.Of {
+	if session == "" || session == s.SessionID {
 		return
 	}
 	left := s.Conversation
-	if back, found := take(&s.Shelved, func(c Conversation) bool { return c.Of == session }); found {
+	if back, found := take(&s.Shelved, func(c Conversation) bool { return c.SessionID == session }); found {
 		s.Conversation = back
 	} else {
-		s.Of, s.Objective, s.Documents = session, left.Objective.clone(), slices.Clone(left.Documents)
+		s.SessionID, s.Objective, s.Documents = session, left.Objective.clone(), slices.Clone(left.Documents)
 		s.Notebook = left.Notebook.clone()
 	}
-	if left.Of != "" {
+	if left.SessionID != "" {
 		s.Shelved = last(append(s.Shelved, left), maxShelved)
 	}
 }
