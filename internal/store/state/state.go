@@ -26,8 +26,8 @@ type State struct {
 	Commands
 	Conversation
 	Phases Phases `json:",omitzero"`
-	// Shelved are the run's earlier conversations, which the person may go back to.
-	Shelved []Conversation `json:",omitempty"`
+	// OtherConversations are the run's earlier conversations, which the person may go back to.
+	OtherConversations []Conversation `json:",omitempty"`
 
 	Latest    protocol.Launch `json:",omitzero"`
 	LaunchIDs []string        `json:",omitempty"`
@@ -206,14 +206,14 @@ func (s *State) turnTo(session string) {
 		return
 	}
 	left := s.Conversation
-	if back, found := take(&s.Shelved, func(c Conversation) bool { return c.SessionID == session }); found {
+	if back, found := take(&s.OtherConversations, func(c Conversation) bool { return c.SessionID == session }); found {
 		s.Conversation = back
 	} else {
 		s.SessionID, s.Objective, s.Documents = session, left.Objective.clone(), slices.Clone(left.Documents)
 		s.Notebook = left.Notebook.clone()
 	}
 	if left.SessionID != "" {
-		s.Shelved = last(append(s.Shelved, left), maxShelved)
+		s.OtherConversations = last(append(s.OtherConversations, left), maxShelved)
 	}
 }
 
