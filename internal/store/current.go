@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/procs"
 )
 
 // FindRun finds the run that a command means: the one named, else the one that the caller is part
 // of, else the latest of the worktree that dir is in.
-func FindRun(name, dir string) (Run, error) {
+func FindRun(name, dir string, signatures ...procs.ProcessSignature) (Run, error) {
 	if name == "" {
-		if entry, _, found := Enclosing(); found && entry.Unsupervised {
+		if entry, _, found := Enclosing(signatures...); found && entry.Unsupervised {
 			return entry.Run, nil
 		}
 	}
