@@ -1,6 +1,8 @@
 package text
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"strings"
 	"time"
@@ -84,4 +86,10 @@ func LowerASCII(s string) string {
 		}
 	}
 	return string(b)
+}
+
+// Digest returns the SHA-256 sum of s as 64 hex digits. Slice it for a shorter one.
+func Digest(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return hex.EncodeToString(sum[:])
 }
