@@ -45,7 +45,7 @@ func viewCommand(command *cobra.Command, look func(args []string) (view, error))
 // textOf colours a view that can be, where colour is wanted.
 func textOf(shown view) string {
 	if colored, ok := shown.(interface {
-		ColoredText(time.Time, color.Brush) string
+		ColoredText(time.Time, color.Painter) string
 	}); ok {
 		return colored.ColoredText(time.Now(), color.For(os.Stdout))
 	}

@@ -11,7 +11,7 @@ import (
 type Board []Status
 
 // Lines lays the runs out in at most height lines, or with a height of 0 in as many as they need.
-func (b Board) Lines(now time.Time, brush color.Brush, height int) []string {
+func (b Board) Lines(now time.Time, brush color.Painter, height int) []string {
 	if len(b) == 0 {
 		return []string{"No run is live. Start one with `reanchor claude` or `reanchor codex`."}
 	}

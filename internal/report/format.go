@@ -155,7 +155,7 @@ func table(rows [][]string) string {
 }
 
 // coloredTable pads by hand, since a tabwriter would count the colours as text.
-func coloredTable(rows [][]string, brush color.Brush, style func(row, column int) color.Style) string {
+func coloredTable(rows [][]string, brush color.Painter, style func(row, column int) color.Style) string {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {

@@ -54,7 +54,7 @@ func StatusOf(run probe.Run) Status {
 func (s Status) Text(now time.Time) string { return s.ColoredText(now, false) }
 
 // ColoredText is Text with the state, and what needs the person, in colour.
-func (s Status) ColoredText(now time.Time, brush color.Brush) string {
+func (s Status) ColoredText(now time.Time, brush color.Painter) string {
 	var rows [][]string
 	add := func(label string, values ...string) {
 		for _, value := range values {
@@ -159,7 +159,7 @@ func ActivityLines(activity probe.Activity, now time.Time) []string {
 }
 
 // boardLines puts first what needs the person, since the end may be cut.
-func (s Status) boardLines(now time.Time, brush color.Brush) []string {
+func (s Status) boardLines(now time.Time, brush color.Painter) []string {
 	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
 	lines := []string{brush.Paint(color.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.stateText(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
 	add := func(style color.Style, label, value string) {

@@ -150,7 +150,7 @@ type List []Summary
 func (l List) Text(now time.Time) string { return l.ColoredText(now, false) }
 
 // ColoredText is Text with the states in colour.
-func (l List) ColoredText(now time.Time, brush color.Brush) string {
+func (l List) ColoredText(now time.Time, brush color.Painter) string {
 	if len(l) == 0 {
 		return "No runs yet. Start one with `reanchor claude` or `reanchor codex`.\n"
 	}

@@ -26,7 +26,7 @@ type Options struct {
 	// Agent names a real one. The stand-in plays when it is empty.
 	Agent string
 	Out   io.Writer
-	Color color.Brush
+	Color color.Painter
 }
 
 // Run plays the story and tells it on Out. It fails if the brief did not restore what was lost,

@@ -13,7 +13,7 @@ import (
 // printer tells the story to the person.
 type printer struct {
 	out   io.Writer
-	color color.Brush
+	color color.Painter
 }
 
 func (n printer) heading(text string) {

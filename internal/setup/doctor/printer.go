@@ -21,7 +21,7 @@ type Printer struct {
 	Out io.Writer
 	// Live is set for a terminal, which is shown the step that is under way.
 	Live  bool
-	Brush color.Brush
+	Brush color.Painter
 
 	heading string
 	failed  int

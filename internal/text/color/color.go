@@ -19,17 +19,17 @@ const (
 	Pending Style = "33"
 )
 
-// Brush is true where colour is wanted.
-type Brush bool
+// Painter is true where colour is wanted.
+type Painter bool
 
 // For gives the brush for what is written to f.
-func For(f *os.File) Brush { return Brush(Capable(f) && os.Getenv("NO_COLOR") == "") }
+func For(f *os.File) Painter { return Painter(Capable(f) && os.Getenv("NO_COLOR") == "") }
 
 // Capable says whether f is a terminal that takes escape sequences.
 func Capable(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
 // Paint gives text in a style, or as it is.
-func (b Brush) Paint(style Style, text string) string {
+func (b Painter) Paint(style Style, text string) string {
 	if !b || style == None {
 		return text
 	}

@@ -59,7 +59,7 @@ type Finding struct {
 
 func (f Finding) String() string { return f.format(false) }
 
-func (f Finding) format(brush color.Brush) string {
+func (f Finding) format(brush color.Painter) string {
 	place := redact.Line(f.File)
 	if f.Line > 0 {
 		place += fmt.Sprint(":", f.Line)
@@ -80,7 +80,7 @@ func (r Result) Errors() []Finding {
 func (r Result) Text(now time.Time) string { return r.ColoredText(now, false) }
 
 // ColoredText is Text with the severities in colour.
-func (r Result) ColoredText(_ time.Time, brush color.Brush) string {
+func (r Result) ColoredText(_ time.Time, brush color.Painter) string {
 	var out strings.Builder
 	section := func(title string, lines []string) {
 		if len(lines) == 0 {
