@@ -19,7 +19,7 @@ import (
 // maxCommand is how much of a command line a brief shows.
 const maxCommand = 200
 
-func shortCommand(line string) string { return text.Short(redact.Inert(line), maxCommand) }
+func shortCommand(line string) string { return text.Short(redact.Sanitize(line), maxCommand) }
 
 func processesSection(f Facts) part {
 	var nothing literal

@@ -121,7 +121,7 @@ func recallMemory(run probe.Run, f Facts) Memory {
 	facts, err := m.Recall(ctx, func() []string { return run.TouchedFiles(ctx, m.Root(), f.Repositories) })
 	recalled := Memory{Remembered: memory.Show(facts).Facts}
 	if err != nil {
-		recalled.MemoryProblem = redact.Inert(err.Error())
+		recalled.MemoryProblem = redact.Sanitize(err.Error())
 	}
 	return recalled
 }

@@ -33,7 +33,7 @@ func (w literal) render(budget int) string {
 // quotedText is outside text under a label. It loses its middle when cut.
 type quotedText struct{ label, body string }
 
-func quoted(label, body string) quotedText { return quotedText{label, redact.Inert(body)} }
+func quoted(label, body string) quotedText { return quotedText{label, redact.Sanitize(body)} }
 
 func (q quotedText) render(budget int) string {
 	const useful = 80
@@ -62,7 +62,7 @@ type entry struct {
 func listOf(label string, texts []string) list {
 	l := list{label: label}
 	for _, line := range texts {
-		line = redact.Inert(redact.Line(line))
+		line = redact.Sanitize(redact.Line(line))
 		l.entries = append(l.entries, entry{text: line, short: text.Short(line, 160)})
 	}
 	return l

@@ -41,10 +41,10 @@ func noteLine(note state.Note) string {
 func todoList(items []state.Item) list {
 	l := list{label: "The agent's own to-do list:"}
 	for i, item := range items {
-		e := entry{text: redact.Inert("[ ] " + item.Text), rank: 2*len(items) - i}
+		e := entry{text: redact.Sanitize("[ ] " + item.Text), rank: 2*len(items) - i}
 		switch item.Status {
 		case protocol.ItemCompleted:
-			e = entry{text: redact.Inert("[x] " + item.Text)}
+			e = entry{text: redact.Sanitize("[x] " + item.Text)}
 		case protocol.ItemInProgress:
 			e.text += " (in progress)"
 			e.rank = 3 * len(items)

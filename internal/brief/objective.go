@@ -68,7 +68,7 @@ func splitMessages(messages []state.Message, hasGoal bool) (current, earlier []s
 func messageList(label string, messages []state.Message) list {
 	l := list{label: label}
 	for i, message := range messages {
-		e := entry{text: redact.Inert("- " + messageText(message)), rank: i}
+		e := entry{text: redact.Sanitize("- " + messageText(message)), rank: i}
 		e.short = text.Ends(e.text, maxShortMessage)
 		if message.Rule {
 			e.rank = 2*len(messages) - i + strictness(message.Text)*2*len(messages)

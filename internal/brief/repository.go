@@ -41,7 +41,7 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 		files = append(files, changeLine(change, dirtyBefore[change.Path]))
 		switch {
 		case change.Patch != "" && withHunks:
-			body := redact.Inert("--- " + redact.Line(change.Path) + "\n" + change.Patch)
+			body := redact.Sanitize("--- " + redact.Line(change.Path) + "\n" + change.Patch)
 			hunks = append(hunks, share{hunk{body, diff, change.Truncated}, 1})
 		case change.Omitted == "":
 			unshown++

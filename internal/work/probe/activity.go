@@ -44,7 +44,7 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 	}
 	a.Processes = []protocol.Process{}
 	for _, process := range live {
-		process.Command = redact.Inert(process.Command)
+		process.Command = redact.Sanitize(process.Command)
 		a.Processes = append(a.Processes, process)
 	}
 	for _, process := range s.Seen {
