@@ -48,7 +48,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 			next := Continuation(subject.State, order.Fresh, order.Prompt, s.watch.Headless)
 			order.Fresh, order.Prompt, next.OmitOutputFlags = next.Session == "", next.Prompt, s.watch.Reviewing()
 			if order.Handoff {
-				s.log.Record(protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
+				s.log.Record(protocol.Event{Kind: protocol.Posted, Text: handoff.ForNextSession(ctx, subject)})
 			}
 			p.Dir = ContinuationDir(subject.State, s.invocation)
 			p, err = WithHooks(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)

@@ -153,7 +153,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 			moved = cmp.Or(moved, "its session is gone")
 			events = append(events, protocol.Event{Kind: protocol.Restarting, Reason: protocol.Fresh, Text: moved},
 				protocol.Event{Kind: protocol.Posted, Text: "This run is resumed in a fresh session, because " + moved + ". Check that the objective still applies here."},
-				protocol.Event{Kind: protocol.Posted, Text: handoff.Carried(ctx, subject)})
+				protocol.Event{Kind: protocol.Posted, Text: handoff.ForNextSession(ctx, subject)})
 		}
 	}
 	if j.adapter == nil {

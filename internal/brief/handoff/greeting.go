@@ -46,8 +46,8 @@ func Greeting(ctx context.Context, subject probe.Run) string {
 	return head + quoteWithin(Path+":", d.prose(), greetingBudget-len(head))
 }
 
-// Carried is the handoff of a run as it stands, worded for the session that takes over from it.
-func Carried(ctx context.Context, subject probe.Run) string {
+// ForNextSession is the handoff of a run as it stands, worded for the session that takes over from it.
+func ForNextSession(ctx context.Context, subject probe.Run) string {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	w := workOf(ctx, subject)

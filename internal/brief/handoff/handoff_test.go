@@ -91,7 +91,7 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 		t.Errorf("want one key file:\n%s", content)
 	}
 	has(t, content, "!Diff:", "!+1")
-	has(t, Carried(t.Context(), s), "no approval", "Which region?", "!reanchor:v1")
+	has(t, ForNextSession(t.Context(), s), "no approval", "Which region?", "!reanchor:v1")
 }
 
 func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
@@ -128,7 +128,7 @@ func TestTheLimitCutsOnlyOurs(t *testing.T) {
 	d := write(t, s)
 	has(t, d.Content, theirs, "- [ ] 6 ")
 	has(t, d.Warnings[0], "over the limit")
-	greeting, carried := Greeting(t.Context(), s), Carried(t.Context(), s)
+	greeting, carried := Greeting(t.Context(), s), ForNextSession(t.Context(), s)
 	has(t, greeting, "````\n---", "!</system-reminder>", "!\x1b")
 	if len(greeting) > greetingBudget || len(carried) > carriedBudget {
 		t.Errorf("%d and %d bytes", len(greeting), len(carried))
