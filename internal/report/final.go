@@ -71,7 +71,7 @@ func FinalOf(run probe.Run) Final {
 		Run: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objective(s),
 		Files: nonNil(brief.Touched(result)), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
 		Risks: nonNil(risks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
-		Claim: s.LastMessage, Draft: handoff.Kept(run.Run), noBaseline: len(s.Repositories) == 0,
+		Claim: s.LastMessage, Draft: handoff.SavedDraftPath(run.Run), noBaseline: len(s.Repositories) == 0,
 	}
 	if len(facts.Repositories) > 0 {
 		f.Commits, f.CommitCount = nonNil(facts.Repositories[0].Commits), facts.Repositories[0].CommitCount

@@ -46,7 +46,7 @@ func compose(subject probe.Run, w work) (Draft, error) {
 	if err != nil {
 		return Draft{}, fmt.Errorf("cannot read the handoff that is there: %w. It is left as it is: mend it or move it away", err)
 	}
-	d := Draft{Path: filepath.Join(w.root, Path), Warnings: []string{}, Kept: Kept(subject.Run), root: w.root, before: before}
+	d := Draft{Path: filepath.Join(w.root, Path), Warnings: []string{}, Kept: SavedDraftPath(subject.Run), root: w.root, before: before}
 	var omitted int
 	d.Content, omitted = rewrite(parse(before), accountOf(subject, w, time.Now()))
 	if lines, tokens := measure(d.Content); !fits(d.Content) {
@@ -80,8 +80,8 @@ func (d *Draft) Write() error {
 	return nil
 }
 
-// Kept is the path of the draft that is kept with a run. It is empty if there is none.
-func Kept(run store.Run) string {
+// SavedDraftPath is the path of the draft that is kept with a run. It is empty if there is none.
+func SavedDraftPath(run store.Run) string {
 	if run == (store.Run{}) || !exists(run.File(keptName)) {
 		return ""
 	}

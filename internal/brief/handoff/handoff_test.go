@@ -180,7 +180,7 @@ func TestAtEnd(t *testing.T) {
 	end := func(kept, written bool) {
 		t.Helper()
 		fixture.Must(t, AtEnd(t.Context(), s))
-		if Kept(s.Run) != "" != kept || exists(filepath.Join(s.Dir, ".context")) != written {
+		if SavedDraftPath(s.Run) != "" != kept || exists(filepath.Join(s.Dir, ".context")) != written {
 			t.Fatalf("want kept %v and written %v", kept, written)
 		}
 	}
