@@ -102,7 +102,7 @@ func jsonOutputs() map[string][]reflect.Type {
 		"check":      {reflect.TypeFor[check.Result]()},
 		"doctor":     {reflect.TypeFor[doctor.Report]()},
 		"explain":    {reflect.TypeFor[explainView]()},
-		"handoff":    {reflect.TypeFor[draftView](), reflect.TypeFor[handoff.Verdict](), reflect.TypeFor[handoff.Envelope]()},
+		"handoff":    {reflect.TypeFor[draftView](), reflect.TypeFor[handoff.LintResult](), reflect.TypeFor[handoff.Envelope]()},
 		"list":       {reflect.TypeFor[report.List]()},
 		"log":        {reflect.TypeFor[logEntry]()},
 		"prune":      {reflect.TypeFor[pruneView]()},

@@ -17,8 +17,8 @@ import (
 // maxBlock is the longest code block that is not taken for a file's body.
 const maxBlock = 12
 
-// Verdict is what is wrong with a handoff. Warnings do not make it fail.
-type Verdict struct {
+// LintResult is what is wrong with a handoff. Warnings do not make it fail.
+type LintResult struct {
 	Path     string    `json:"path"`
 	Lines    int       `json:"lines"`
 	Tokens   int       `json:"tokens"`
@@ -33,7 +33,7 @@ type Finding struct {
 }
 
 // Lint checks the file at path, or with no path the handoff of the worktree at root.
-func Lint(root, path string, maxKeyFiles int) (Verdict, error) {
+func Lint(root, path string, maxKeyFiles int) (LintResult, error) {
 	read := func() (string, error) { return readFile(path) }
 	if path == "" && exists(filepath.Join(root, Path)) {
 		read = func() (string, error) { return load(root) }
@@ -41,9 +41,9 @@ func Lint(root, path string, maxKeyFiles int) (Verdict, error) {
 	path = cmp.Or(path, filepath.Join(root, Path))
 	content, err := read()
 	if errors.Is(err, fs.ErrNotExist) {
-		return Verdict{}, fmt.Errorf("there is no %s; `reanchor handoff` writes one", path)
+		return LintResult{}, fmt.Errorf("there is no %s; `reanchor handoff` writes one", path)
 	} else if err != nil {
-		return Verdict{}, fmt.Errorf("cannot read the handoff: %w", err)
+		return LintResult{}, fmt.Errorf("cannot read the handoff: %w", err)
 	}
 	v := lint(content, maxKeyFiles)
 	for _, file := range missingKeyFiles(root, parse(content)) {
@@ -53,8 +53,8 @@ func Lint(root, path string, maxKeyFiles int) (Verdict, error) {
 	return v, nil
 }
 
-func lint(content string, maxKeyFiles int) Verdict {
-	v, d := Verdict{Findings: []Finding{}, Warnings: []Finding{}}, parse(content)
+func lint(content string, maxKeyFiles int) LintResult {
+	v, d := LintResult{Findings: []Finding{}, Warnings: []Finding{}}, parse(content)
 	v.Lines, v.Tokens = measure(content)
 	if v.Lines > maxLines {
 		v.find(0, "%d lines; cut it to %d", v.Lines, maxLines)
@@ -79,7 +79,7 @@ func lint(content string, maxKeyFiles int) Verdict {
 	return v
 }
 
-func (v *Verdict) checkFront(d document) {
+func (v *LintResult) checkFront(d document) {
 	for _, key := range frontKeys() {
 		if value := d.value(key); value == "" {
 			v.find(0, "the front matter has no %s", key)
@@ -96,7 +96,7 @@ func (v *Verdict) checkFront(d document) {
 	}
 }
 
-func (v *Verdict) checkSections(d document) {
+func (v *LintResult) checkSections(d document) {
 	for _, name := range sectionNames() {
 		if d.index(name) < 0 {
 			v.warn(0, "there is no section %q", name)
@@ -128,16 +128,16 @@ func (v *Verdict) checkSections(d document) {
 	}
 }
 
-func (v *Verdict) find(line int, format string, args ...any) {
+func (v *LintResult) find(line int, format string, args ...any) {
 	v.Findings = append(v.Findings, Finding{line, fmt.Sprintf(format, args...)})
 }
 
-func (v *Verdict) warn(line int, format string, args ...any) {
+func (v *LintResult) warn(line int, format string, args ...any) {
 	v.Warnings = append(v.Warnings, Finding{line, fmt.Sprintf(format, args...)})
 }
 
 // Text is a line for each finding and warning, and a summary.
-func (v Verdict) Text(time.Time) string {
+func (v LintResult) Text(time.Time) string {
 	var out strings.Builder
 	list := func(severity string, findings []Finding) {
 		for _, f := range findings {
