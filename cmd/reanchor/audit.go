@@ -53,10 +53,10 @@ func auditCommand() *cobra.Command {
 	return command
 }
 
-func auditInput(agent string) (audit.Subject, error) {
+func auditInput(agent string) (audit.Options, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return audit.Subject{}, err
+		return audit.Options{}, err
 	}
 	home, err := os.UserHomeDir()
 	root := store.Worktree(dir)
@@ -64,7 +64,7 @@ func auditInput(agent string) (audit.Subject, error) {
 	for _, warning := range warnings {
 		printError(errors.New(warning))
 	}
-	return audit.Subject{Dir: dir, Root: root, Home: home, Getenv: os.Getenv, Config: settings, Agent: agent}, err
+	return audit.Options{Dir: dir, Root: root, Home: home, Getenv: os.Getenv, Config: settings, Agent: agent}, err
 }
 
 func fixIgnoreFiles(agent string, yes bool, out io.Writer) error {

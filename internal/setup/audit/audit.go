@@ -15,7 +15,7 @@ import (
 var ErrUnknownAgent = errors.New("unknown agent")
 
 // A Subject is where the agents would start. Its paths are absolute.
-type Subject struct {
+type Options struct {
 	Dir, Root, Home string
 	Getenv          func(string) string
 	Config          config.Config
@@ -63,7 +63,7 @@ func (r Report) Over() bool {
 
 // survey is an audit under way.
 type survey struct {
-	Subject
+	Options
 	report    Report
 	tree      tree
 	hidden    config.Hider
@@ -74,7 +74,7 @@ type survey struct {
 }
 
 // Run audits s.
-func Run(s Subject) (Report, error) {
+func Run(s Options) (Report, error) {
 	done, err := look(s)
 	if err != nil {
 		return Report{}, err
@@ -82,7 +82,7 @@ func Run(s Subject) (Report, error) {
 	return done.report, nil
 }
 
-func look(subject Subject) (*survey, error) {
+func look(subject Options) (*survey, error) {
 	var names []string
 	for _, a := range agents() {
 		names = append(names, a.name)
@@ -91,7 +91,7 @@ func look(subject Subject) (*survey, error) {
 	if subject.Agent != "" && !slices.Contains(names, subject.Agent) {
 		return nil, fmt.Errorf("%w %q; choose one of %s", ErrUnknownAgent, subject.Agent, strings.Join(names, ", "))
 	}
-	s := &survey{Subject: subject, hidden: subject.Config.Hider(subject.Root), reported: map[Reference]bool{}, report: Report{
+	s := &survey{Options: subject, hidden: subject.Config.Hider(subject.Root), reported: map[Reference]bool{}, report: Report{
 		Limit: int(subject.Config.Context.MaxStandingTokens), Method: method,
 		Agents: []Standing{}, Missing: []Reference{}, Uncovered: []Exposure{}, Problems: []string{},
 	}}

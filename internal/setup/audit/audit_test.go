@@ -13,16 +13,16 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-func subjectWith(t *testing.T, agent string, files map[string]string) Subject {
+func subjectWith(t *testing.T, agent string, files map[string]string) Options {
 	dir := fixture.Dir(t)
-	s := Subject{Dir: dir + "/repo", Root: dir + "/repo", Home: dir + "/home", Agent: agent, Config: config.Default(), Getenv: func(string) string { return "" }}
+	s := Options{Dir: dir + "/repo", Root: dir + "/repo", Home: dir + "/home", Agent: agent, Config: config.Default(), Getenv: func(string) string { return "" }}
 	for name, content := range files {
 		fixture.Write(t, filepath.Join(s.Root, strings.Replace(name, "~", "../home", 1)), strings.ReplaceAll(content, "ROOT", s.Root))
 	}
 	return s
 }
 
-func run(t *testing.T, s Subject) Report {
+func run(t *testing.T, s Options) Report {
 	report, err := Run(s)
 	fixture.Must(t, err)
 	return report

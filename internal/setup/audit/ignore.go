@@ -100,7 +100,7 @@ func (s *survey) findUncovered() {
 
 // Fix plans the changes that make each agent's ignore file cover what it leaves open. It also
 // names the agents that paths stay open to, since they have no file to write.
-func Fix(subject Subject) (changes []fsutil.Change, stillOpen []string, err error) {
+func Fix(subject Options) (changes []fsutil.Change, stillOpen []string, err error) {
 	if len(exclusions(subject.Config)) < len(subject.Config.Exclude) {
 		return nil, nil, errors.New("the configuration cannot be read, or excludes everything, so nothing was changed; correct it first")
 	}
