@@ -21,7 +21,7 @@ func TestHostHearsAcrossAClockJump(t *testing.T) {
 		launch, err := stateDir.NewLaunch(run)
 		fixture.Must(t, err)
 		now := policy.Clock{Wall: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
-		s := &runLoop{origin: now.Wall, host: &host{clock: func() policy.Clock { return now }}}
+		s := &runLoop{origin: now.Wall, agentHost: &agentHost{clock: func() policy.Clock { return now }}}
 		s.feed = feed{launch: launch, adapter: claude.Adapter{}, began: now.Wall, transcripts: map[string]*transcript{}}
 		s.watch.Started(now, false, true)
 		path := filepath.Join(stateDir.Dir, "transcript")

@@ -35,9 +35,9 @@ type AgentIO interface {
 	NotifyBriefPending()
 }
 
-// host runs the agent's processes, one after the other. One goroutine feeds their events to step
+// agentHost runs the agent's processes, one after the other. One goroutine feeds their events to step
 // and carries out the effects; a shift decides when one starts or has to end.
-type host struct {
+type agentHost struct {
 	seat   AgentIO
 	events <-chan Event
 
@@ -56,11 +56,11 @@ type host struct {
 	errandDone chan struct{}
 }
 
-func newHost(seat AgentIO, events <-chan Event) *host {
-	return &host{seat: seat, events: events, clock: startClock(), processes: SystemProcesses{}, prober: SystemProber{}}
+func newHost(seat AgentIO, events <-chan Event) *agentHost {
+	return &agentHost{seat: seat, events: events, clock: startClock(), processes: SystemProcesses{}, prober: SystemProber{}}
 }
 
-func (h *host) run(p Plan) (status int, err error) {
+func (h *agentHost) run(p Plan) (status int, err error) {
 	h.log = NewRecorder(p.Launch)
 	release := h.log.Lock()
 	defer release()
@@ -77,7 +77,7 @@ func (h *host) run(p Plan) (status int, err error) {
 }
 
 // handleWaitingEvents handles the signals that came while the loop was busy.
-func (h *host) handleWaitingEvents() {
+func (h *agentHost) handleWaitingEvents() {
 	for {
 		select {
 		case event := <-h.events:
@@ -89,7 +89,7 @@ func (h *host) handleWaitingEvents() {
 }
 
 // serve handles events until done, or until alarm rings.
-func (h *host) serve(done func() bool, alarm <-chan time.Time) {
+func (h *agentHost) serve(done func() bool, alarm <-chan time.Time) {
 	for !done() {
 		select {
 		case event := <-h.events:
@@ -107,7 +107,7 @@ func (h *host) serve(done func() bool, alarm <-chan time.Time) {
 }
 
 // collect takes the news of our children.
-func (h *host) collect() {
+func (h *agentHost) collect() {
 	if !h.agentOver() {
 		if event := h.processes.poll(h.agent); event != nil {
 			h.handle(event)
@@ -119,12 +119,12 @@ func (h *host) collect() {
 	h.log.orphansEnded(h.processes.reapOrphans(h.agent))
 }
 
-func (h *host) agentOver() bool     { return !h.state.hasAgent() }
-func (h *host) idle() bool          { return h.errands == 0 }
-func (h *host) stopRequested() bool { return h.state.quit != 0 }
+func (h *agentHost) agentOver() bool     { return !h.state.hasAgent() }
+func (h *agentHost) idle() bool          { return h.errands == 0 }
+func (h *agentHost) stopRequested() bool { return h.state.quit != 0 }
 
 // beside starts an errand.
-func (h *host) beside(errand func()) {
+func (h *agentHost) beside(errand func()) {
 	h.errands++
 	go func() {
 		errand()
@@ -133,7 +133,7 @@ func (h *host) beside(errand func()) {
 }
 
 // await runs an errand to its end. Its context ends early if the host is told to quit meanwhile.
-func (h *host) await(ctx context.Context, errand func(context.Context)) {
+func (h *agentHost) await(ctx context.Context, errand func(context.Context)) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var finished atomic.Bool
@@ -148,13 +148,13 @@ func (h *host) await(ctx context.Context, errand func(context.Context)) {
 }
 
 // dismiss ends the agent: gracefully, then by force.
-func (h *host) dismiss() {
+func (h *agentHost) dismiss() {
 	h.handle(dismissed{})
 	h.serve(h.agentOver, nil)
 }
 
 // startAgent lets redirect change the streams that the seat gives the agent.
-func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err error) {
+func (h *agentHost) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err error) {
 	// A missing directory fails in the child with the same error as a missing program.
 	if _, err := os.Stat(p.Dir); p.Dir != "" && err != nil {
 		return process.ExitFault, fmt.Errorf("cannot enter the working directory: %w", err)
@@ -176,7 +176,7 @@ func (h *host) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err err
 	return 0, nil
 }
 
-func (h *host) handle(event Event) {
+func (h *agentHost) handle(event Event) {
 	var effects []effect
 	h.state, effects = step(h.state, event)
 	for _, effect := range effects {

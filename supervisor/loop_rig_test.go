@@ -118,7 +118,7 @@ func (l *loopTest) launch(start func() (int, error)) ending {
 
 // host stands in for job.start.
 func (l *loopTest) host(j *job, p Plan) (int, error) {
-	h := &host{seat: fakeSeat{l}, events: l.events, clock: l.clock, processes: fakeProcesses{l}, prober: fakeProber{l}}
+	h := &agentHost{seat: fakeSeat{l}, events: l.events, clock: l.clock, processes: fakeProcesses{l}, prober: fakeProber{l}}
 	status, err := h.run(p)
 	j.farewell(status)
 	return status, err

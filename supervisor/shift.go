@@ -27,7 +27,7 @@ const escapeKey = "\x1b"
 
 // runLoop carries out what a policy.Watch orders, from the agent's first start to the launch's end.
 type runLoop struct {
-	*host
+	*agentHost
 	plan       Plan
 	launch     store.Launch
 	adapter    agent.Adapter // nil for any other command
@@ -45,8 +45,8 @@ type runLoop struct {
 }
 
 // newShift reads what the launch was asked for. A launch with no record gets one start and no more.
-func newShift(h *host, p Plan) *runLoop {
-	s := &runLoop{host: h, plan: p, launch: store.OpenLaunch(p.Launch)}
+func newShift(h *agentHost, p Plan) *runLoop {
+	s := &runLoop{agentHost: h, plan: p, launch: store.OpenLaunch(p.Launch)}
 	s.adapter, _ = registry.Find(p.Agent)
 	if s.adapter != nil {
 		s.invocation = s.adapter.Inspect(p.Given)
