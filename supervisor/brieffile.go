@@ -57,7 +57,7 @@ func (s *runLoop) refreshBrief(news []observedEvent, stirred bool) {
 	if !s.keepsBrief() || s.agentOver() {
 		return
 	}
-	f, now, cpu := &s.file, time.Now(), s.prober.cpu(s.agent)
+	f, now, cpu := &s.file, time.Now(), s.prober.CPU(s.agent)
 	printed, onScreen := s.seat.TakeOutputFlag()
 	// A screen uses a little of the processor even while it waits.
 	if used := (cpu - f.cpu).Abs(); stirred || printed || used > 0 && !onScreen || used > PollInterval/refreshShare {

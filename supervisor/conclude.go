@@ -35,7 +35,7 @@ func (s *runLoop) conclude(order policy.Decision) int {
 		if s.watch.Reap {
 			s.serve(s.idle, nil) // A notifier is no leftover.
 			s.await(context.Background(), func(context.Context) {
-				if err := s.processes.endLeftovers(subject.Run); err != nil {
+				if err := s.processes.EndLeftovers(subject.Run); err != nil {
 					s.log.Record(protocol.Event{Kind: protocol.Warned, Text: "--reap: " + err.Error()})
 				}
 			})
@@ -55,7 +55,7 @@ func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
 	if c.Verify == "" && c.Until == "" {
 		return 0
 	}
-	tree := s.prober.tree(ctx, subject.Dir)
+	tree := s.prober.Tree(ctx, subject.Dir)
 	attended := state.Agent != "" && !state.Headless && !c.Unattended
 	if attended && tree.Digest == state.Repository(tree.Root).Digest && !state.Verified() {
 		return 0 // The person changed nothing, and is waiting for their shell.
@@ -66,7 +66,7 @@ func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
 		}
 		var verified protocol.Event
 		done := awaitingCheck(ctx, subject, command)
-		verified, tree = s.prober.verify(ctx, subject, command, tree)
+		verified, tree = s.prober.Verify(ctx, subject, command, tree)
 		done()
 		s.log.Record(verified)
 		if *verified.Exit != 0 {
@@ -78,8 +78,8 @@ func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
 
 // unfinished says where the work stood when reanchor ended it.
 func (s *runLoop) unfinished(ctx context.Context, subject probe.Run, cause string) protocol.Event {
-	tree := s.prober.tree(ctx, subject.Dir)
-	pass := brief.CompletionPass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
+	tree := s.prober.Tree(ctx, subject.Dir)
+	pass := brief.Pass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
 	pass.Next = cmp.Or(subject.Config.Until, subject.Config.Verify, probe.NextCheck(pass.Result, subject.State))
 	return protocol.Event{Kind: protocol.Incomplete, Text: pass.Handoff(subject.State, tree), Digest: tree.Digest}
 }

@@ -66,7 +66,7 @@ func (h *agentHost) run(p Plan) (status int, err error) {
 	defer release()
 	h.log.RecordStart(protocol.HostStarted, os.Getpid())
 
-	children, stopWatching := h.processes.watch()
+	children, stopWatching := h.processes.Watch()
 	defer stopWatching()
 	h.children, h.errandDone = children, make(chan struct{})
 	status, err = newShift(h, p).work()
@@ -109,14 +109,14 @@ func (h *agentHost) serve(done func() bool, alarm <-chan time.Time) {
 // collect takes the news of our children.
 func (h *agentHost) collect() {
 	if !h.agentOver() {
-		if event := h.processes.poll(h.agent); event != nil {
+		if event := h.processes.Poll(h.agent); event != nil {
 			h.handle(event)
 		}
 		if h.agentOver() {
 			h.seat.TakeForeground()
 		}
 	}
-	h.log.orphansEnded(h.processes.reapOrphans(h.agent))
+	h.log.orphansEnded(h.processes.ReapOrphans(h.agent))
 }
 
 func (h *agentHost) agentOver() bool     { return !h.state.hasAgent() }
@@ -163,7 +163,7 @@ func (h *agentHost) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, er
 	cmd.Env, cmd.Dir = p.Env, p.Dir
 	h.seat.Connect(cmd)
 	redirect(cmd)
-	pid, err := h.processes.start(cmd)
+	pid, err := h.processes.Start(cmd)
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return process.ExitNotFound, fmt.Errorf("cannot run %s: %w; check that it is installed, and its interpreter if it is a script", p.Program, errors.Unwrap(err))
@@ -182,7 +182,7 @@ func (h *agentHost) handle(event Event) {
 	for _, effect := range effects {
 		switch e := effect.(type) {
 		case signalAgent:
-			h.processes.signal(h.agent, syscall.Signal(e))
+			h.processes.Signal(h.agent, syscall.Signal(e))
 		case signalJob:
 			h.seat.SignalJob(h.agent, syscall.Signal(e))
 		case startGrace:

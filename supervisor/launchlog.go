@@ -115,7 +115,7 @@ func (l *Recorder) survivors(prober Prober) {
 		return
 	}
 	if now, err := run.Current(); err == nil {
-		l.Record(prober.processChanges(now)...)
+		l.Record(prober.ProcessChanges(now)...)
 	}
 }
 

@@ -61,7 +61,7 @@ func (s *runLoop) probe(f func(context.Context, probe.Run)) {
 }
 
 func (s *runLoop) worktree() (tree state.Tree) {
-	s.probe(func(ctx context.Context, subject probe.Run) { tree = s.prober.tree(ctx, subject.Dir) })
+	s.probe(func(ctx context.Context, subject probe.Run) { tree = s.prober.Tree(ctx, subject.Dir) })
 	return tree
 }
 
@@ -76,7 +76,7 @@ func (s *runLoop) commands() (work policy.Work) {
 	var servers []protocol.ProcessID
 	s.probe(func(ctx context.Context, subject probe.Run) {
 		// A command that is no known agent may do its work itself.
-		work, servers = s.prober.work(ctx, &subject.State.Current, s.adapter == nil)
+		work, servers = s.prober.Work(ctx, &subject.State.Current, s.adapter == nil)
 	})
 	s.servers, work.Servers, work.Verifying = servers, len(servers), s.launch.Verifying()
 	return work

@@ -192,9 +192,9 @@ func hangs(a *fakeProcess) {
 
 type fakeProcesses struct{ *loopTest }
 
-func (p fakeProcesses) watch() (<-chan os.Signal, func()) { return p.children, func() {} }
+func (p fakeProcesses) Watch() (<-chan os.Signal, func()) { return p.children, func() {} }
 
-func (p fakeProcesses) start(cmd *exec.Cmd) (pid int, err error) {
+func (p fakeProcesses) Start(cmd *exec.Cmd) (pid int, err error) {
 	p.step("start")
 	a := &fakeProcess{
 		l: p.loopTest, commandLine: strings.Join(cmd.Args[1:], " "), env: cmd.Env, stdout: cmd.Stdout, startedAt: time.Since(p.began),
@@ -226,7 +226,7 @@ func (l *loopTest) latest() (a *fakeProcess) {
 	return a
 }
 
-func (p fakeProcesses) poll(pid int) (event Event) {
+func (p fakeProcesses) Poll(pid int) (event Event) {
 	p.step("poll")
 	a := p.agent(pid)
 	p.locked(func() {
@@ -237,7 +237,7 @@ func (p fakeProcesses) poll(pid int) (event Event) {
 	return event
 }
 
-func (p fakeProcesses) signal(pid int, sig syscall.Signal) {
+func (p fakeProcesses) Signal(pid int, sig syscall.Signal) {
 	a, ends := p.agent(pid), false
 	p.locked(func() {
 		if !a.ended() {
@@ -250,7 +250,7 @@ func (p fakeProcesses) signal(pid int, sig syscall.Signal) {
 	}
 }
 
-func (p fakeProcesses) wake(_ store.Launch, prompt string) (taken bool) {
+func (p fakeProcesses) Wake(_ store.Launch, prompt string) (taken bool) {
 	p.step("wake")
 	a := p.latest()
 	p.locked(func() { taken, a.waking = a.waking, false })
@@ -260,14 +260,14 @@ func (p fakeProcesses) wake(_ store.Launch, prompt string) (taken bool) {
 	return taken
 }
 
-func (fakeProcesses) reapOrphans(int) []protocol.Event { return nil }
+func (fakeProcesses) ReapOrphans(int) []protocol.Event { return nil }
 
-func (p fakeProcesses) endServer(protocol.ProcessID) {
+func (p fakeProcesses) EndServer(protocol.ProcessID) {
 	p.note("ended a server")
 	p.locked(func() { p.servers-- })
 }
 
-func (p fakeProcesses) endLeftovers(store.Run) error {
+func (p fakeProcesses) EndLeftovers(store.Run) error {
 	p.step("reap")
 	p.note("ended the leftovers")
 	return nil
@@ -281,7 +281,7 @@ func (s fakeSeat) TakeForeground()         { s.step("reclaim") }
 func (s fakeSeat) ResetTerminal()          { s.step("vacate") }
 func (s fakeSeat) NotifyBriefPending()     { s.note("reminded the typist") }
 
-func (s fakeSeat) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).signal(pid, sig) }
+func (s fakeSeat) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).Signal(pid, sig) }
 func (s fakeSeat) Suspend(syscall.Signal)                 { s.note("suspended") }
 func (fakeSeat) TakeOutputFlag() (printed, onScreen bool) { return false, false }
 

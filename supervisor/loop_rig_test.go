@@ -225,7 +225,7 @@ func (p fakeProber) take(ctx context.Context, name string, duration time.Duratio
 	}
 }
 
-func (p fakeProber) tree(ctx context.Context, dir string) (tree state.Tree) {
+func (p fakeProber) Tree(ctx context.Context, dir string) (tree state.Tree) {
 	if p.take(ctx, "tree", fakeProbeTime) {
 		p.locked(func() {
 			tree = state.Tree{Repository: protocol.Repository{Root: dir, Branch: p.branch}, Digest: fmt.Sprint(p.edits, "/", p.edits)}
@@ -234,7 +234,7 @@ func (p fakeProber) tree(ctx context.Context, dir string) (tree state.Tree) {
 	return tree
 }
 
-func (p fakeProber) place(ctx context.Context, _ string) state.Location {
+func (p fakeProber) Place(ctx context.Context, _ string) state.Location {
 	p.take(ctx, "place", fakeProbeTime)
 	return p.here()
 }
@@ -247,7 +247,7 @@ func (l *loopTest) here() (place state.Location) {
 	return place
 }
 
-func (p fakeProber) verify(ctx context.Context, _ probe.Run, command string, tree state.Tree) (protocol.Event, state.Tree) {
+func (p fakeProber) Verify(ctx context.Context, _ probe.Run, command string, tree state.Tree) (protocol.Event, state.Tree) {
 	verified := protocol.Event{Kind: protocol.Verified, Name: command, Digest: tree.Digest, Exit: new(0)}
 	switch {
 	case !p.take(ctx, "verify", fakeCheckTime):
@@ -259,14 +259,14 @@ func (p fakeProber) verify(ctx context.Context, _ probe.Run, command string, tre
 	return verified, tree
 }
 
-func (p fakeProber) work(context.Context, *state.Current, bool) (work policy.Work, servers []protocol.ProcessID) {
+func (p fakeProber) Work(context.Context, *state.Current, bool) (work policy.Work, servers []protocol.ProcessID) {
 	p.step("work")
-	work.CPU = p.cpu(0)
+	work.CPU = p.CPU(0)
 	p.locked(func() { servers = make([]protocol.ProcessID, p.servers) })
 	return work, servers
 }
 
-func (p fakeProber) cpu(int) (used time.Duration) {
+func (p fakeProber) CPU(int) (used time.Duration) {
 	p.locked(func() {
 		if p.busy {
 			used = time.Since(p.began)
@@ -275,7 +275,7 @@ func (p fakeProber) cpu(int) (used time.Duration) {
 	return used
 }
 
-func (p fakeProber) processChanges(*state.Current) []protocol.Event {
+func (p fakeProber) ProcessChanges(*state.Current) []protocol.Event {
 	p.step("process changes")
 	return nil
 }

@@ -14,37 +14,37 @@ import (
 
 // Prober is how the run loop looks at the worktree and at processes. Its tests put a fake in this place.
 type Prober interface {
-	tree(ctx context.Context, dir string) state.Tree
-	place(ctx context.Context, dir string) state.Location
-	// verify runs one of the person's commands, and returns its event and the tree that it left.
-	verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree)
-	// work describes the agent's commands, and lists the servers among them that the agent waits for.
-	work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
-	cpu(pid int) time.Duration
-	// processChanges returns the events for the processes that have appeared or ended.
-	processChanges(now *state.Current) []protocol.Event
+	Tree(ctx context.Context, dir string) state.Tree
+	Place(ctx context.Context, dir string) state.Location
+	// Verify runs one of the person's commands, and returns its event and the tree that it left.
+	Verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree)
+	// Work describes the agent's commands, and lists the servers among them that the agent waits for.
+	Work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
+	CPU(pid int) time.Duration
+	// ProcessChanges returns the events for the processes that have appeared or ended.
+	ProcessChanges(now *state.Current) []protocol.Event
 }
 
 type SystemProber struct{}
 
-func (SystemProber) tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
+func (SystemProber) Tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
 
-func (SystemProber) place(ctx context.Context, dir string) state.Location {
+func (SystemProber) Place(ctx context.Context, dir string) state.Location {
 	return probe.Locate(ctx, dir)
 }
 
-func (SystemProber) verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
+func (SystemProber) Verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
 	return subject.Verify(ctx, command, before)
 }
 
-func (SystemProber) cpu(pid int) time.Duration { return procs.CPU(pid) }
+func (SystemProber) CPU(pid int) time.Duration { return procs.CPU(pid) }
 
-func (SystemProber) processChanges(now *state.Current) []protocol.Event {
+func (SystemProber) ProcessChanges(now *state.Current) []protocol.Event {
 	live, _ := procs.Tree(probe.Scope(now)) // The farewell's own probe names a failure.
 	return probe.ProcessChanges(now, live)
 }
 
-func (SystemProber) work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
+func (SystemProber) Work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
 	live, _ := procs.Snapshot(ctx, probe.Scope(now)) // It gives what it found.
 	var pids []int
 	if countAgent {

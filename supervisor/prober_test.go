@@ -30,15 +30,15 @@ func TestTheProberFindsAnAgentsCommand(t *testing.T) {
 	fixture.Must(t, err)
 	command, endedBy := startSleeper(t)
 	now := &state.Current{Host: self, AgentProcess: self, Processes: []protocol.ProcessID{command}}
-	if work, servers := (SystemProber{}).work(t.Context(), now, true); work.Newest.IsZero() || len(servers) > 0 {
+	if work, servers := (SystemProber{}).Work(t.Context(), now, true); work.Newest.IsZero() || len(servers) > 0 {
 		t.Errorf("the work is %+v, with the servers %v", work, servers)
 	}
 
-	SystemProcesses{}.endServer(command)
+	SystemProcesses{}.EndServer(command)
 	if sig := endedBy(); sig != syscall.SIGTERM {
 		t.Errorf("the command got %v", sig)
 	}
-	if changes := (SystemProber{}).processChanges(now); len(changes) == 0 || changes[len(changes)-1].Kind != protocol.ProcessEnded {
+	if changes := (SystemProber{}).ProcessChanges(now); len(changes) == 0 || changes[len(changes)-1].Kind != protocol.ProcessEnded {
 		t.Errorf("the changes are %+v", changes)
 	}
 }

@@ -16,30 +16,30 @@ import (
 
 // Processes is what the run loop does to other processes. Its tests put a fake in this place.
 type Processes interface {
-	// watch returns a channel that gets a value whenever a child of ours may have stopped or ended.
-	watch() (changed <-chan os.Signal, stop func())
-	start(agent *exec.Cmd) (pid int, err error)
-	// poll returns what has become of the agent, or nil if it still runs.
-	poll(agent int) Event
-	signal(agent int, sig syscall.Signal)
-	// wake gives an idle agent a prompt, and reports whether a hook took it.
-	wake(launch store.Launch, prompt string) bool
-	reapOrphans(agent int) (ends []protocol.Event)
-	endServer(server protocol.ProcessID)
-	// endLeftovers ends what the run's agent left running, and records each end.
-	endLeftovers(run store.Run) error
+	// Watch returns a channel that gets a value whenever a child of ours may have stopped or ended.
+	Watch() (changed <-chan os.Signal, stop func())
+	Start(agent *exec.Cmd) (pid int, err error)
+	// Poll returns what has become of the agent, or nil if it still runs.
+	Poll(agent int) Event
+	Signal(agent int, sig syscall.Signal)
+	// Wake gives an idle agent a prompt, and reports whether a hook took it.
+	Wake(launch store.Launch, prompt string) bool
+	ReapOrphans(agent int) (ends []protocol.Event)
+	EndServer(server protocol.ProcessID)
+	// EndLeftovers ends what the run's agent left running, and records each end.
+	EndLeftovers(run store.Run) error
 }
 
 type SystemProcesses struct{}
 
-func (SystemProcesses) watch() (changed <-chan os.Signal, stop func()) {
+func (SystemProcesses) Watch() (changed <-chan os.Signal, stop func()) {
 	_ = procs.Adopt() // where that fails, orphans go to init and are known by their marker
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	return children, func() { signal.Stop(children) }
 }
 
-func (SystemProcesses) start(agent *exec.Cmd) (pid int, err error) {
+func (SystemProcesses) Start(agent *exec.Cmd) (pid int, err error) {
 	if err := agent.Start(); err != nil {
 		return 0, err
 	}
@@ -48,19 +48,19 @@ func (SystemProcesses) start(agent *exec.Cmd) (pid int, err error) {
 	return pid, nil
 }
 
-func (SystemProcesses) poll(agent int) Event { return waitAgent(agent) }
+func (SystemProcesses) Poll(agent int) Event { return waitAgent(agent) }
 
-func (SystemProcesses) signal(agent int, sig syscall.Signal) { process.Signal(agent, sig) }
+func (SystemProcesses) Signal(agent int, sig syscall.Signal) { process.Signal(agent, sig) }
 
-func (SystemProcesses) wake(launch store.Launch, prompt string) bool {
+func (SystemProcesses) Wake(launch store.Launch, prompt string) bool {
 	return wake.Send(launch.Dir, prompt)
 }
 
-func (SystemProcesses) reapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
+func (SystemProcesses) ReapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
 
-func (SystemProcesses) endServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
+func (SystemProcesses) EndServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
 
-func (SystemProcesses) endLeftovers(run store.Run) error {
+func (SystemProcesses) EndLeftovers(run store.Run) error {
 	_, err := stop.Reap(run, process.GracePeriod) // What it spares is listed with the run's other survivors.
 	return err
 }

@@ -80,7 +80,7 @@ func (s *runLoop) relieve(order policy.Decision) (Plan, policy.Decision) {
 // moved says how the place differs from the record. A switch that was cut off is recorded now,
 // because the next brief forgets the command.
 func (s *runLoop) moved(ctx context.Context, run *state.State) string {
-	here := s.prober.place(ctx, run.Supervision.Place.Dir)
+	here := s.prober.Place(ctx, run.Supervision.Place.Dir)
 	moved := policy.Moved(run, here)
 	if moved == "" && run.Supervision.Place.Dir != "" && here != run.Supervision.Place {
 		s.log.Record(here.Event())

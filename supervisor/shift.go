@@ -156,14 +156,14 @@ func (s *runLoop) carryOut(order policy.Decision) policy.Decision {
 		return s.carryOut(s.checkRound())
 	case policy.EndServers:
 		for _, server := range s.servers {
-			s.processes.endServer(server)
+			s.processes.EndServer(server)
 		}
 		return policy.Decision{}
 	case policy.Escape:
 		s.seat.SendKeys(escapeKey) // Where it cannot, the next step ends the agent instead.
 		return policy.Decision{}
 	case policy.Wake:
-		if s.processes.wake(s.launch, order.Prompt) {
+		if s.processes.Wake(s.launch, order.Prompt) {
 			return policy.Decision{}
 		}
 		order.Op = policy.Restart
@@ -191,7 +191,7 @@ func (s *runLoop) checkRound() policy.Decision {
 		defer awaitingCheck(ctx, subject, s.watch.Until)()
 	}
 	s.await(ctx, func(ctx context.Context) {
-		verified, _ = s.prober.verify(ctx, subject, s.watch.Until, s.prober.tree(ctx, subject.Dir))
+		verified, _ = s.prober.Verify(ctx, subject, s.watch.Until, s.prober.Tree(ctx, subject.Dir))
 	})
 	if s.stopRequested() {
 		return s.stopped()
