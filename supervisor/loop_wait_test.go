@@ -114,7 +114,7 @@ func TestWhatIsNoStall(t *testing.T) {
 			a.sleep(30 * time.Second)
 		},
 		"Ctrl-Z": func(a *fakeProcess) {
-			a.l.locked(func() { a.report(agentStopped{syscall.SIGTSTP}) })
+			a.l.locked(func() { a.report(AgentStopped{syscall.SIGTSTP}) })
 			a.sleep(5 * time.Minute)
 			a.l.signal(syscall.SIGCONT)
 		},

@@ -20,7 +20,7 @@ func waitAgent(pid int) Event {
 		return agentKilled{status.Signal()}
 	default:
 		// Not StopSignal: on macOS it takes a stop by SIGSTOP for a continuation.
-		return agentStopped{syscall.Signal(status >> 8 & 0xff)}
+		return AgentStopped{syscall.Signal(status >> 8 & 0xff)}
 	}
 }
 

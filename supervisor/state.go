@@ -37,7 +37,7 @@ type (
 		Signal    syscall.Signal
 		Delivered bool
 	}
-	agentStopped struct{ signal syscall.Signal }
+	AgentStopped struct{ signal syscall.Signal }
 	agentExited  struct{ code int }
 	agentKilled  struct{ signal syscall.Signal }
 	ClientLost   struct{}
@@ -47,7 +47,7 @@ type (
 )
 
 func (Signalled) isHostEvent()    {}
-func (agentStopped) isHostEvent() {}
+func (AgentStopped) isHostEvent() {}
 func (agentExited) isHostEvent()  {}
 func (agentKilled) isHostEvent()  {}
 func (ClientLost) isHostEvent()   {}
@@ -78,7 +78,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 		return stepSignalled(s, e)
 	case ClientLost:
 		return stepSignalled(s, Signalled{Signal: syscall.SIGHUP})
-	case agentStopped:
+	case AgentStopped:
 		if s.phase == leaving {
 			return s, []effect{signalJob(syscall.SIGCONT)}
 		}

@@ -23,8 +23,8 @@ func TestStep(t *testing.T) {
 		"terminate":                    {running, Signalled{term, false}, hostState{leaving, 0, term}, []effect{signalAgent(term), signalJob(cont), startGrace{}}},
 		"terminate the group":          {running, Signalled{term, true}, hostState{leaving, 0, term}, []effect{signalJob(cont), startGrace{}}},
 		"terminate again":              {leaving, Signalled{term, false}, hostState{leaving, 0, term}, []effect{signalAgent(term)}},
-		"stop":                         {running, agentStopped{syscall.SIGTSTP}, hostState{phase: suspended}, []effect{suspendUs(syscall.SIGTSTP)}},
-		"stop while ending":            {leaving, agentStopped{syscall.SIGSTOP}, hostState{phase: leaving}, []effect{signalJob(cont)}},
+		"stop":                         {running, AgentStopped{syscall.SIGTSTP}, hostState{phase: suspended}, []effect{suspendUs(syscall.SIGTSTP)}},
+		"stop while ending":            {leaving, AgentStopped{syscall.SIGSTOP}, hostState{phase: leaving}, []effect{signalJob(cont)}},
 		"fg":                           {suspended, Signalled{cont, false}, hostState{phase: running}, []effect{signalJob(cont)}},
 		"fg while ending":              {leaving, Signalled{cont, false}, hostState{phase: leaving}, []effect{signalJob(cont)}},
 		"client lost":                  {suspended, ClientLost{}, hostState{leaving, 0, hup}, []effect{signalJob(hup), signalJob(cont), startGrace{}}},
@@ -44,7 +44,7 @@ func TestStep(t *testing.T) {
 }
 
 func TestALateCtrlZDoesNotStopTheAgentAgainAfterFg(t *testing.T) {
-	s, _ := step(hostState{phase: running}, agentStopped{syscall.SIGTSTP})
+	s, _ := step(hostState{phase: running}, AgentStopped{syscall.SIGTSTP})
 	s, effects := step(s, Signalled{Signal: syscall.SIGTSTP})
 	if len(effects) > 0 {
 		t.Errorf("the signal that stopped the agent was passed on: %+v", effects)
