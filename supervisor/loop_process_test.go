@@ -75,7 +75,7 @@ func (a *fakeProcess) ended() bool {
 }
 
 func (a *fakeProcess) exit(status int) {
-	a.end(agentExited{status})
+	a.end(AgentExited{status})
 	runtime.Goexit()
 }
 

@@ -15,7 +15,7 @@ func waitAgent(pid int) Event {
 	case got != pid:
 		return nil
 	case status.Exited():
-		return agentExited{status.ExitStatus()}
+		return AgentExited{status.ExitStatus()}
 	case status.Signaled():
 		return agentKilled{status.Signal()}
 	default:

@@ -38,7 +38,7 @@ type (
 		Delivered bool
 	}
 	AgentStopped struct{ signal syscall.Signal }
-	agentExited  struct{ code int }
+	AgentExited  struct{ code int }
 	agentKilled  struct{ signal syscall.Signal }
 	ClientLost   struct{}
 	graceOver    struct{}
@@ -48,7 +48,7 @@ type (
 
 func (Signalled) isHostEvent()    {}
 func (AgentStopped) isHostEvent() {}
-func (agentExited) isHostEvent()  {}
+func (AgentExited) isHostEvent()  {}
 func (agentKilled) isHostEvent()  {}
 func (ClientLost) isHostEvent()   {}
 func (graceOver) isHostEvent()    {}
@@ -83,7 +83,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 			return s, []effect{signalJob(syscall.SIGCONT)}
 		}
 		return hostState{phase: suspended, quit: s.quit}, []effect{suspendUs(e.signal)}
-	case agentExited:
+	case AgentExited:
 		return hostState{over, e.code, s.quit}, nil
 	case agentKilled:
 		// The agent may be a launcher, as npm's codex is, whose real program must not go on alone.

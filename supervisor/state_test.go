@@ -14,8 +14,8 @@ func TestStep(t *testing.T) {
 		to      hostState
 		effects []effect
 	}{
-		"exit":                         {running, agentExited{3}, hostState{over, 3, 0}, nil},
-		"exit when told to":            {leaving, agentExited{0}, hostState{over, 0, 0}, nil},
+		"exit":                         {running, AgentExited{3}, hostState{over, 3, 0}, nil},
+		"exit when told to":            {leaving, AgentExited{0}, hostState{over, 0, 0}, nil},
 		"killed":                       {running, agentKilled{syscall.SIGKILL}, hostState{over, 137, 0}, []effect{signalJob(hup), signalJob(cont)}},
 		"interrupt":                    {running, Signalled{syscall.SIGINT, false}, hostState{running, 0, syscall.SIGINT}, []effect{signalJob(syscall.SIGINT)}},
 		"Ctrl-C":                       {running, Signalled{syscall.SIGINT, true}, hostState{running, 0, syscall.SIGINT}, nil},
