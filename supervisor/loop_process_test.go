@@ -80,7 +80,7 @@ func (a *fakeProcess) exit(status int) {
 }
 
 func (a *fakeProcess) crash() {
-	a.end(agentKilled{syscall.SIGKILL})
+	a.end(AgentKilled{syscall.SIGKILL})
 	runtime.Goexit()
 }
 
@@ -246,7 +246,7 @@ func (p fakeProcesses) Signal(pid int, sig syscall.Signal) {
 		}
 	})
 	if ends {
-		a.end(agentKilled{sig})
+		a.end(AgentKilled{sig})
 	}
 }
 

@@ -17,7 +17,7 @@ func waitAgent(pid int) Event {
 	case status.Exited():
 		return AgentExited{status.ExitStatus()}
 	case status.Signaled():
-		return agentKilled{status.Signal()}
+		return AgentKilled{status.Signal()}
 	default:
 		// Not StopSignal: on macOS it takes a stop by SIGSTOP for a continuation.
 		return AgentStopped{syscall.Signal(status >> 8 & 0xff)}

@@ -39,7 +39,7 @@ type (
 	}
 	AgentStopped struct{ signal syscall.Signal }
 	AgentExited  struct{ code int }
-	agentKilled  struct{ signal syscall.Signal }
+	AgentKilled  struct{ signal syscall.Signal }
 	ClientLost   struct{}
 	graceOver    struct{}
 	// dismissed is our own decision that the agent is to end.
@@ -49,7 +49,7 @@ type (
 func (Signalled) isHostEvent()    {}
 func (AgentStopped) isHostEvent() {}
 func (AgentExited) isHostEvent()  {}
-func (agentKilled) isHostEvent()  {}
+func (AgentKilled) isHostEvent()  {}
 func (ClientLost) isHostEvent()   {}
 func (graceOver) isHostEvent()    {}
 func (dismissed) isHostEvent()    {}
@@ -85,7 +85,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 		return hostState{phase: suspended, quit: s.quit}, []effect{suspendUs(e.signal)}
 	case AgentExited:
 		return hostState{over, e.code, s.quit}, nil
-	case agentKilled:
+	case AgentKilled:
 		// The agent may be a launcher, as npm's codex is, whose real program must not go on alone.
 		return hostState{over, process.ExitSignalBase + int(e.signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
 	case graceOver:

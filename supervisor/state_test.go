@@ -16,7 +16,7 @@ func TestStep(t *testing.T) {
 	}{
 		"exit":                         {running, AgentExited{3}, hostState{over, 3, 0}, nil},
 		"exit when told to":            {leaving, AgentExited{0}, hostState{over, 0, 0}, nil},
-		"killed":                       {running, agentKilled{syscall.SIGKILL}, hostState{over, 137, 0}, []effect{signalJob(hup), signalJob(cont)}},
+		"killed":                       {running, AgentKilled{syscall.SIGKILL}, hostState{over, 137, 0}, []effect{signalJob(hup), signalJob(cont)}},
 		"interrupt":                    {running, Signalled{syscall.SIGINT, false}, hostState{running, 0, syscall.SIGINT}, []effect{signalJob(syscall.SIGINT)}},
 		"Ctrl-C":                       {running, Signalled{syscall.SIGINT, true}, hostState{running, 0, syscall.SIGINT}, nil},
 		"user signal":                  {running, Signalled{syscall.SIGUSR1, false}, hostState{phase: running}, []effect{signalAgent(syscall.SIGUSR1)}},
