@@ -37,7 +37,7 @@ type (
 		Signal    syscall.Signal
 		Delivered bool
 	}
-	AgentStopped struct{ signal syscall.Signal }
+	AgentStopped struct{ Signal syscall.Signal }
 	AgentExited  struct{ code int }
 	AgentKilled  struct{ signal syscall.Signal }
 	ClientLost   struct{}
@@ -82,7 +82,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 		if s.phase == leaving {
 			return s, []effect{signalJob(syscall.SIGCONT)}
 		}
-		return hostState{phase: suspended, quit: s.quit}, []effect{suspendUs(e.signal)}
+		return hostState{phase: suspended, quit: s.quit}, []effect{suspendUs(e.Signal)}
 	case AgentExited:
 		return hostState{over, e.code, s.quit}, nil
 	case AgentKilled:
