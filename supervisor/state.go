@@ -38,7 +38,7 @@ type (
 		Delivered bool
 	}
 	AgentStopped struct{ Signal syscall.Signal }
-	AgentExited  struct{ code int }
+	AgentExited  struct{ Status int }
 	AgentKilled  struct{ signal syscall.Signal }
 	ClientLost   struct{}
 	graceOver    struct{}
@@ -84,7 +84,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 		}
 		return hostState{phase: suspended, quit: s.quit}, []effect{suspendUs(e.Signal)}
 	case AgentExited:
-		return hostState{over, e.code, s.quit}, nil
+		return hostState{over, e.Status, s.quit}, nil
 	case AgentKilled:
 		// The agent may be a launcher, as npm's codex is, whose real program must not go on alone.
 		return hostState{over, process.ExitSignalBase + int(e.signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
