@@ -39,7 +39,7 @@ type (
 	}
 	AgentStopped struct{ Signal syscall.Signal }
 	AgentExited  struct{ Status int }
-	AgentKilled  struct{ signal syscall.Signal }
+	AgentKilled  struct{ Signal syscall.Signal }
 	ClientLost   struct{}
 	graceOver    struct{}
 	// dismissed is our own decision that the agent is to end.
@@ -87,7 +87,7 @@ func step(s hostState, event Event) (hostState, []effect) {
 		return hostState{over, e.Status, s.quit}, nil
 	case AgentKilled:
 		// The agent may be a launcher, as npm's codex is, whose real program must not go on alone.
-		return hostState{over, process.ExitSignalBase + int(e.signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
+		return hostState{over, process.ExitSignalBase + int(e.Signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
 	case graceOver:
 		if s.hasAgent() {
 			return s, []effect{signalJob(syscall.SIGKILL)}
