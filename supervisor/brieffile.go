@@ -42,7 +42,7 @@ func (s *runLoop) withBrief(p Plan) Plan {
 	if s.file.transcripts == nil {
 		s.file.transcripts = map[string]int64{}
 		for _, path := range s.transcripts() {
-			s.file.transcripts[path] = sizeOf(path)
+			s.file.transcripts[path] = FileSize(path)
 		}
 	}
 	s.file.named = false
@@ -106,7 +106,7 @@ func (s *runLoop) readTranscripts() {
 		return
 	}
 	for _, path := range s.transcripts() {
-		offset, size := s.file.transcripts[path], sizeOf(path)
+		offset, size := s.file.transcripts[path], FileSize(path)
 		if size > offset {
 			s.file.active, size = time.Now(), offset+s.readTranscript(path, offset, size)
 		}

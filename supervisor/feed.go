@@ -58,9 +58,9 @@ func (f *feed) read(now time.Time, setBack time.Duration) (news []observedEvent,
 		return nil, false
 	}
 	if run != f.run { // A resumed conversation moves the launch to its own run.
-		f.run, f.offset, f.inPast = run, max(sizeOf(run.Journal().Path)-maxBacklog, 0), true
+		f.run, f.offset, f.inPast = run, max(FileSize(run.Journal().Path)-maxBacklog, 0), true
 	}
-	if sizeOf(run.Journal().Path) > f.offset {
+	if FileSize(run.Journal().Path) > f.offset {
 		f.offset, _ = run.Journal().Read(f.offset, func(e protocol.Event) {
 			f.inPast = f.inPast && (e.Launch == nil || e.Launch.ID != f.launch.ID())
 			// Only the host records these two without a session, and it has them already.
@@ -98,14 +98,14 @@ func (f *feed) follow(e protocol.Event) {
 	if known := f.transcripts[e.Subagent]; names && e.Path != "" && f.adapter != nil && (known == nil || known.path != e.Path) {
 		t := &transcript{path: e.Path}
 		if e.Subagent == "" {
-			t.offset = max(sizeOf(e.Path)-maxBacklog, 0)
+			t.offset = max(FileSize(e.Path)-maxBacklog, 0)
 		}
 		f.transcripts[e.Subagent] = t
 	}
 }
 
 func (t *transcript) read(adapter agent.Adapter, since time.Time) (events []protocol.Event) {
-	size := sizeOf(t.path)
+	size := FileSize(t.path)
 	if size < t.offset {
 		t.offset = 0 // It was written anew. What is old in it is known by its time.
 	}
@@ -151,7 +151,7 @@ func readRows(path string, from, to int64, visit func(line []byte)) (read int64,
 	return read, true
 }
 
-func sizeOf(path string) int64 {
+func FileSize(path string) int64 {
 	info, err := os.Stat(path)
 	if err != nil {
 		return 0

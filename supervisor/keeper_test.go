@@ -113,7 +113,7 @@ func TestAViewerThatFallsBehindMissesOutputAndHoldsNobodyUp(t *testing.T) {
 		if !bytes.Contains(seen, []byte("some output was skipped")) {
 			t.Errorf("the viewer saw %d bytes and no notice", len(seen))
 		}
-		if older, latest := sizeOf(k.run.File(outputLog+".1")), sizeOf(k.run.File(outputLog)); older != maxOutputLog || latest == 0 {
+		if older, latest := FileSize(k.run.File(outputLog+".1")), FileSize(k.run.File(outputLog)); older != maxOutputLog || latest == 0 {
 			t.Errorf("the logs hold %d and %d bytes", older, latest)
 		}
 	})

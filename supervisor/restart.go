@@ -132,7 +132,7 @@ func Continuation(s *state.State, fresh bool, prompt string, headless bool) agen
 	}
 	fresh = fresh || s.Supervision.Expected == protocol.Fresh // The last one died before it had a session.
 	// A transcript that the agent never named may still be there.
-	if transcript := s.Context(s.Session, "").Transcript; fresh || transcript != "" && sizeOf(transcript) == 0 {
+	if transcript := s.Context(s.Session, "").Transcript; fresh || transcript != "" && FileSize(transcript) == 0 {
 		next := agent.Continuation{Prompt: prompt}
 		if s.PursuingGoal && prompt != "" {
 			next.Goal = s.Objective.Goal

@@ -56,7 +56,7 @@ func newShift(h *agentHost, p Plan) *runLoop {
 	if err != nil {
 		return s
 	}
-	s.origin, s.feed.run, s.feed.offset = s.feed.began, subject.Run, sizeOf(subject.Run.Journal().Path)
+	s.origin, s.feed.run, s.feed.offset = s.feed.began, subject.Run, FileSize(subject.Run.Journal().Path)
 	s.watch.Policy = policy.Policy{
 		Config: subject.Config, HasAdapter: subject.State.Agent != "", Hooked: s.adapter != nil,
 		Headless: subject.State.Headless, Irreplaceable: s.invocation.NoRestart != "",
