@@ -14,7 +14,7 @@ import (
 
 // WithHooks is the plan that starts the agent with args and our hooks.
 func WithHooks(ctx context.Context, adapter agent.Adapter, p Plan, args []string, headless bool) (Plan, error) {
-	setup, err := hookSetup(p, adapter.Name(), args)
+	setup, err := HookSetup(p, adapter.Name(), args)
 	if err != nil {
 		return p, err
 	}
@@ -35,7 +35,7 @@ func (s *runLoop) withProfileHooks(p Plan) Plan {
 	}
 	name := p.Screen.Profile.Hooks
 	var attachment agent.Attachment
-	setup, err := hookSetup(p, name, p.Args)
+	setup, err := HookSetup(p, name, p.Args)
 	if err == nil {
 		attachment, err = registry.Attachers()[name](setup)
 	}
@@ -49,8 +49,8 @@ func (s *runLoop) withProfileHooks(p Plan) Plan {
 	return p
 }
 
-// hookSetup is what it takes to add `reanchor hook NAME` to the plan's program, started with args.
-func hookSetup(p Plan, name string, args []string) (agent.Setup, error) {
+// HookSetup is what it takes to add `reanchor hook NAME` to the plan's program, started with args.
+func HookSetup(p Plan, name string, args []string) (agent.Setup, error) {
 	program, err := self.Path()
 	if err != nil {
 		return agent.Setup{}, err
