@@ -65,7 +65,7 @@ func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
 			continue
 		}
 		var verified protocol.Event
-		done := awaitingCheck(ctx, subject, command)
+		done := announceCheck(ctx, subject, command)
 		verified, tree = s.prober.Verify(ctx, subject, command, tree)
 		done()
 		s.log.Record(verified)

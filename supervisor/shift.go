@@ -188,7 +188,7 @@ func (s *runLoop) checkRound() policy.Decision {
 	}
 	var verified protocol.Event
 	if s.agentOver() {
-		defer awaitingCheck(ctx, subject, s.watch.Until)()
+		defer announceCheck(ctx, subject, s.watch.Until)()
 	}
 	s.await(ctx, func(ctx context.Context) {
 		verified, _ = s.prober.Verify(ctx, subject, s.watch.Until, s.prober.Tree(ctx, subject.Dir))

@@ -34,7 +34,7 @@ func AnnounceWait(ctx context.Context, what string, limit time.Duration) (done f
 	}
 }
 
-// awaitingCheck is awaiting for --verify or --until.
-func awaitingCheck(ctx context.Context, subject probe.Run, command string) (done func()) {
+// announceCheck is awaiting for --verify or --until.
+func announceCheck(ctx context.Context, subject probe.Run, command string) (done func()) {
 	return AnnounceWait(ctx, "`"+text.Short(redact.Line(command), 80)+"`", time.Duration(subject.Config.VerifyTimeout))
 }
