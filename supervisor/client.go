@@ -89,13 +89,13 @@ func (c *client) run() (status int, err error) {
 
 // dismissHost waits for a host that has told its outcome, or is lost if that is nil. It calls
 // release once the agent is gone.
-func dismissHost(host *helper, agent int, told *outcome, release func()) outcome {
+func dismissHost(hostLink *helper, agent int, told *outcome, release func()) outcome {
 	if told == nil && agent != 0 {
 		process.EndAbandonedAgent(agent, func(sig syscall.Signal) { process.Signal(-agent, sig) })
 	}
 	release()
-	host.close()
-	err := host.wait()
+	hostLink.close()
+	err := hostLink.wait()
 	process.ReapOrphans(0)
 	if told == nil {
 		return outcome{Status: process.ExitFault, Error: fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", err)}

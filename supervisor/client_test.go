@@ -15,7 +15,7 @@ import (
 )
 
 // startedClient is a client without a terminal, with the test as its host. Screen gives its output.
-func startedClient(t *testing.T) (c *client, host *link, screen func() string) {
+func startedClient(t *testing.T) (c *client, hostLink *link, screen func() string) {
 	t.Helper()
 	in, keyboard, err := os.Pipe()
 	fixture.Must(t, err)
@@ -25,9 +25,9 @@ func startedClient(t *testing.T) (c *client, host *link, screen func() string) {
 	relay, err := terminal.NewRelay(in, out, func(terminal.Rescue) {})
 	fixture.Must(t, err)
 	relay.Start()
-	near, host := linkPair(t)
+	near, hostLink := linkPair(t)
 	c = &client{relay: relay, host: &helper{link: near, wait: func() error { return nil }}, signals: make(chan os.Signal)}
-	return c, host, func() string { return fixture.ReadFile(t, out.Name()) }
+	return c, hostLink, func() string { return fixture.ReadFile(t, out.Name()) }
 }
 
 // runClient gives the outcome of the client's run, once it has ended.
@@ -45,27 +45,27 @@ func runClient(c *client) <-chan outcome {
 }
 
 func TestAClientServesItsHostUntilTheOutcome(t *testing.T) {
-	c, host, screen := startedClient(t)
+	c, hostLink, screen := startedClient(t)
 	ended := runClient(c)
 
-	host.send(message{Keys: "go on\n"})
+	hostLink.send(message{Keys: "go on\n"})
 	if typed, err := bufio.NewReader(c.relay.TTY).ReadString('\n'); typed != "go on\n" {
 		t.Errorf("the agent read %q, %v", typed, err)
 	}
 	c.signals <- syscall.SIGWINCH // This one is the client's own.
 	c.signals <- syscall.SIGTERM
-	if m := <-host.inbox; m.Signal != syscall.SIGTERM {
+	if m := <-hostLink.inbox; m.Signal != syscall.SIGTERM {
 		t.Errorf("the host got %+v for a signal", m)
 	}
 
 	_, err := io.WriteString(c.relay.TTY, "last words\n")
 	fixture.Must(t, err)
-	host.send(message{Vacated: true})
-	if m := <-host.inbox; !m.Vacated {
+	hostLink.send(message{Vacated: true})
+	if m := <-hostLink.inbox; !m.Vacated {
 		t.Errorf("the host got %+v when the agent had gone", m)
 	}
 
-	host.send(message{Outcome: &outcome{Status: 3}})
+	hostLink.send(message{Outcome: &outcome{Status: 3}})
 	if result := <-ended; result.Status != 3 || result.Error != "" {
 		t.Errorf("the outcome is %+v", result)
 	}
@@ -73,9 +73,9 @@ func TestAClientServesItsHostUntilTheOutcome(t *testing.T) {
 }
 
 func TestAClientThatLosesItsHostSaysHowToGoOn(t *testing.T) {
-	c, host, _ := startedClient(t)
+	c, hostLink, _ := startedClient(t)
 	ended := runClient(c)
-	host.close()
+	hostLink.close()
 	if result := <-ended; result.Status != process.ExitFault || !strings.Contains(result.Error, "reanchor resume") {
 		t.Errorf("the outcome is %+v", result)
 	}

@@ -79,7 +79,7 @@ func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
 // unfinished says where the work stood when reanchor ended it.
 func (s *runLoop) unfinished(ctx context.Context, subject probe.Run, cause string) protocol.Event {
 	tree := s.prober.Tree(ctx, subject.Dir)
-	pass := brief.Pass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
+	pass := brief.CompletionPass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
 	pass.Next = cmp.Or(subject.Config.Until, subject.Config.Verify, probe.NextCheck(pass.Result, subject.State))
 	return protocol.Event{Kind: protocol.Incomplete, Text: pass.Handoff(subject.State, tree), Digest: tree.Digest}
 }

@@ -10,13 +10,13 @@ type activityTap struct {
 }
 
 // feel feeds tap, and for a command without hooks tells the host when there is output.
-func feel(p Plan, host *link, tap *tap) activityTap {
+func feel(p Plan, hostLink *link, tap *tap) activityTap {
 	f := activityTap{tap: tap}
 	if p.Agent == "" && p.Launch != "" {
 		f.printed = make(chan struct{}, 1)
 		go func() {
 			for range f.printed {
-				host.send(message{Printed: true})
+				hostLink.send(message{Printed: true})
 				time.Sleep(PollInterval / 2)
 			}
 		}()

@@ -74,14 +74,14 @@ func (s watchdog) dismiss() {
 }
 
 // runWatchdog is the sentinel's life.
-func runWatchdog(host *link) {
+func runWatchdog(hostLink *link) {
 	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	restore := terminal.Remember(os.Stdout) // a shell takes the terminal back and does this itself; a script does not
 	defer restore()
 	unclaimed := map[os.Signal]bool{}
-	host.send(message{Watch: true})
+	hostLink.send(message{Watch: true})
 	agent := 0
-	for m := range host.inbox {
+	for m := range hostLink.inbox {
 		if m.Agent != 0 || m.Vacated {
 			agent = m.Agent
 			continue
@@ -98,7 +98,7 @@ func runWatchdog(host *link) {
 				lag = nil
 			}
 		}
-		host.send(message{Got: unclaimed[m.Ask]})
+		hostLink.send(message{Got: unclaimed[m.Ask]})
 		delete(unclaimed, m.Ask)
 	}
 	if agent != 0 {

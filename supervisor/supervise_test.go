@@ -228,10 +228,10 @@ func TestHoweverItEndsTheTerminalIsRestoredAndNothingLingers(t *testing.T) {
 				term := termtest.New(t, 80, 24)
 				before := term.Termios()
 				term.Start(cmd)
-				client, host, agent, child := announced(t, term), announced(t, term), announced(t, term), announced(t, term)
-				victim := map[string]int{"client": client.PID, "host": host.PID, "agent": agent.PID}[c.victim]
+				client, hostLink, agent, child := announced(t, term), announced(t, term), announced(t, term), announced(t, term)
+				victim := map[string]int{"client": client.PID, "host": hostLink.PID, "agent": agent.PID}[c.victim]
 				process.Signal(victim, c.signal)
-				awaitEnd(t, client, host, agent, child)
+				awaitEnd(t, client, hostLink, agent, child)
 				want := c.status
 				if pty == "never" && c.victim == "host" {
 					want = 137 // the host is the process that the script started
@@ -250,16 +250,16 @@ func TestStubbornAgentIsKilledWhenTheWindowClosesOrTheHostDies(t *testing.T) {
 	inBothSeats(t, func(t *testing.T, pty string) {
 		for _, closeWindow := range []bool{true, false} {
 			term := termtest.Start(t, supervised(pty, `trap '' HUP TERM; `+launcher), 80, 24)
-			host, agent, child := announced(t, term), announced(t, term), announced(t, term)
+			hostLink, agent, child := announced(t, term), announced(t, term), announced(t, term)
 			if !procs.Alive(child) {
 				t.Fatal("the child does not run")
 			}
 			if closeWindow {
 				term.HangUp()
 			} else {
-				process.Signal(host.PID, syscall.SIGKILL)
+				process.Signal(hostLink.PID, syscall.SIGKILL)
 			}
-			awaitEnd(t, host, agent, child)
+			awaitEnd(t, hostLink, agent, child)
 		}
 	})
 }
