@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
@@ -49,7 +50,7 @@ func Attach(name string) (status int, err error) {
 		return 0, over
 	case !offered.Screen:
 		if terminal.Is(os.Stderr) {
-			Warnf("following the output of run %s; Ctrl-C leaves it running", v.run)
+			host.Warnf("following the output of run %s; Ctrl-C leaves it running", v.run)
 		}
 	case !terminal.Is(os.Stdin) || !terminal.Is(os.Stdout):
 		return 0, fmt.Errorf("run %s has a screen, which needs a terminal; with ssh, add -t. Or try `reanchor log -f %[1]s`", v.run)

@@ -9,6 +9,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/brief"
+	"reanchor/internal/host"
 	"reanchor/protocol"
 )
 
@@ -35,14 +36,14 @@ type briefFile struct {
 func (s *runLoop) keepsBrief() bool { return s.adapter == nil && s.plan.Launch != "" }
 
 // withBrief writes the brief for a process that is about to start, and leads it there.
-func (s *runLoop) withBrief(p Plan) Plan {
+func (s *runLoop) withBrief(p host.Plan) host.Plan {
 	if !s.keepsBrief() {
 		return p
 	}
 	if s.file.transcripts == nil {
 		s.file.transcripts = map[string]int64{}
 		for _, path := range s.transcripts() {
-			s.file.transcripts[path] = FileSize(path)
+			s.file.transcripts[path] = host.FileSize(path)
 		}
 	}
 	s.file.named = false
@@ -60,7 +61,7 @@ func (s *runLoop) refreshBrief(news []observedEvent, stirred bool) {
 	f, now, cpu := &s.file, time.Now(), s.prober.CPU(s.agent)
 	printed, onScreen := s.seat.TakeOutputFlag()
 	// A screen uses a little of the processor even while it waits.
-	if used := (cpu - f.cpu).Abs(); stirred || printed || used > 0 && !onScreen || used > PollInterval/refreshShare {
+	if used := (cpu - f.cpu).Abs(); stirred || printed || used > 0 && !onScreen || used > host.PollInterval/refreshShare {
 		f.active = now
 	}
 	f.cpu = cpu
@@ -84,7 +85,7 @@ func (s *runLoop) writeBrief() {
 	err = renameio.WriteFile(s.launch.File(briefFileName), []byte(body), 0o600)
 	s.file.written, s.file.notBefore = began, began.Add(max(refreshPace, refreshShare*time.Since(began)))
 	if err == nil && p.Rereads() && subject.State.Context(subject.State.Session, "").PendingBrief != "" {
-		s.log.Record(BriefedEvent(facts, body))
+		s.log.Record(host.BriefedEvent(facts, body))
 	}
 }
 
@@ -106,7 +107,7 @@ func (s *runLoop) readTranscripts() {
 		return
 	}
 	for _, path := range s.transcripts() {
-		offset, size := s.file.transcripts[path], FileSize(path)
+		offset, size := s.file.transcripts[path], host.FileSize(path)
 		if size > offset {
 			s.file.active, size = time.Now(), offset+s.readTranscript(path, offset, size)
 		}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"reanchor/internal/host"
 	"reanchor/internal/work/planning"
 )
 
@@ -22,7 +23,7 @@ func (j *job) checkPhases() error {
 			obstacle = "an attended screen has no end of the work; add --unattended"
 		}
 		if c.Review && obstacle != "" {
-			Warnf("there will be no review: %s", obstacle)
+			host.Warnf("there will be no review: %s", obstacle)
 			c.Review = false
 		}
 		return nil

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/terminal"
@@ -33,7 +34,7 @@ type client struct {
 	retry   <-chan time.Time
 }
 
-func startClient(p Plan) (*client, error) {
+func startClient(p host.Plan) (*client, error) {
 	c := &client{}
 	relay, err := terminal.NewRelay(os.Stdin, os.Stdout, func(rescue terminal.Rescue) {
 		c.host.send(message{Rescue: &rescue})

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"reanchor/internal/agent"
+	"reanchor/internal/host"
 	"reanchor/protocol"
 )
 
@@ -14,7 +15,7 @@ func (s *runLoop) closeAgent(status int) {
 	s.look() // What the process said itself comes first.
 	events, err := closer.Close(agent.Exit{Status: status, Env: s.plan.Env})
 	if err != nil {
-		Warnf("%v", err)
+		host.Warnf("%v", err)
 		events = append(events, protocol.Event{Kind: protocol.Warned, Text: err.Error()})
 	}
 	for i := range events {

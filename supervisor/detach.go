@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"reanchor/internal/config"
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
@@ -30,7 +31,7 @@ func (j *job) wantsScreen() bool {
 }
 
 // startKept carries out the plan under a keeper, and stays to watch unless it is to detach.
-func (j *job) startKept(p Plan) (int, error) {
+func (j *job) startKept(p host.Plan) (int, error) {
 	key := detachKey(j.config.DetachKey)
 	v := &attachClient{in: os.Stdin, out: os.Stdout, starter: true}
 	if run, err := j.launch.Run(); err == nil {
@@ -90,7 +91,7 @@ func keyboard() *os.File {
 }
 
 // keepOrder also gives the descriptors that the order lends to the next child.
-func (j *job) keepOrder(p Plan, screen bool, keys *os.File) (order *keepOrder, lent inheritedFDs) {
+func (j *job) keepOrder(p host.Plan, screen bool, keys *os.File) (order *keepOrder, lent inheritedFDs) {
 	if screen && j.config.Detach {
 		p.Env = withTerm(p.Env)
 	}
@@ -107,7 +108,7 @@ func (j *job) keepOrder(p Plan, screen bool, keys *os.File) (order *keepOrder, l
 	case !screen, !j.config.Detach && info.Mode()&os.ModeCharDevice == 0:
 		order.Start.Input = lent.lend(syscall.Stdin)
 	case info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0:
-		Warnf("a detached screen takes keys from `reanchor attach`, so standard input is not read; to give it as data, run the agent headless")
+		host.Warnf("a detached screen takes keys from `reanchor attach`, so standard input is not read; to give it as data, run the agent headless")
 	}
 	if j.config.Detach {
 		return order, lent
@@ -136,7 +137,7 @@ func detachKey(name string) terminal.DetachKey {
 	key, err := terminal.ParseDetachKey(name)
 	if err != nil {
 		fallback := config.Default().DetachKey
-		Warnf("detach_key: %v. Until then it is %s", err, fallback)
+		host.Warnf("detach_key: %v. Until then it is %s", err, fallback)
 		key, _ = terminal.ParseDetachKey(fallback)
 	}
 	return key
@@ -149,7 +150,7 @@ func (v *attachClient) announce() (status int, over bool) {
 		case m, ok := <-v.keeper.inbox:
 			switch {
 			case !ok:
-				Warnf("the run's keeper ended before the agent started; try again without -d")
+				host.Warnf("the run's keeper ended before the agent started; try again without -d")
 				return process.ExitFault, true
 			case m.Outcome != nil:
 				return m.Outcome.tell(), true

@@ -9,6 +9,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/claude"
 	"reanchor/internal/config"
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/testkit/fixture"
 )
@@ -55,7 +56,7 @@ func TestWhatAKeeperIsOrderedToDo(t *testing.T) {
 		"--pty=always":       {job{config: config.Config{Detach: true, PTY: "always"}}, true, true},
 		"an unattended pipe": {job{config: config.Config{PTY: "never"}}, false, true},
 	} {
-		order, lent := c.job.keepOrder(Plan{Args: []string{"caf\xe9"}, Env: []string{"TERM=dumb"}}, c.job.wantsScreen(), keys)
+		order, lent := c.job.keepOrder(host.Plan{Args: []string{"caf\xe9"}, Env: []string{"TERM=dumb"}}, c.job.wantsScreen(), keys)
 		lent.close()
 		p := order.Start.plan()
 		if order.Start.Piped == c.screen || order.Lines != c.lines || slices.Contains(p.Env, "TERM=dumb") == c.screen || p.Args[0] != "caf\xe9" {

@@ -2,11 +2,11 @@ package supervisor
 
 import (
 	"io"
-	"os"
 	"slices"
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/host"
 	"reanchor/internal/store"
 	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
@@ -58,9 +58,9 @@ func (f *feed) read(now time.Time, setBack time.Duration) (news []observedEvent,
 		return nil, false
 	}
 	if run != f.run { // A resumed conversation moves the launch to its own run.
-		f.run, f.offset, f.inPast = run, max(FileSize(run.Journal().Path)-maxBacklog, 0), true
+		f.run, f.offset, f.inPast = run, max(host.FileSize(run.Journal().Path)-maxBacklog, 0), true
 	}
-	if FileSize(run.Journal().Path) > f.offset {
+	if host.FileSize(run.Journal().Path) > f.offset {
 		f.offset, _ = run.Journal().Read(f.offset, func(e protocol.Event) {
 			f.inPast = f.inPast && (e.Launch == nil || e.Launch.ID != f.launch.ID())
 			// Only the host records these two without a session, and it has them already.
@@ -98,14 +98,14 @@ func (f *feed) follow(e protocol.Event) {
 	if known := f.transcripts[e.Subagent]; names && e.Path != "" && f.adapter != nil && (known == nil || known.path != e.Path) {
 		t := &transcript{path: e.Path}
 		if e.Subagent == "" {
-			t.offset = max(FileSize(e.Path)-maxBacklog, 0)
+			t.offset = max(host.FileSize(e.Path)-maxBacklog, 0)
 		}
 		f.transcripts[e.Subagent] = t
 	}
 }
 
 func (t *transcript) read(adapter agent.Adapter, since time.Time) (events []protocol.Event) {
-	size := FileSize(t.path)
+	size := host.FileSize(t.path)
 	if size < t.offset {
 		t.offset = 0 // It was written anew. What is old in it is known by its time.
 	}
@@ -149,12 +149,4 @@ func readRows(path string, from, to int64, visit func(line []byte)) (read int64,
 		return nil
 	})
 	return read, true
-}
-
-func FileSize(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
 }

@@ -1,6 +1,10 @@
 package supervisor
 
-import "time"
+import (
+	"time"
+
+	"reanchor/internal/host"
+)
 
 // activityTap is what a client or a keeper does with the agent's terminal beside relaying it.
 type activityTap struct {
@@ -10,14 +14,14 @@ type activityTap struct {
 }
 
 // feel feeds tap, and for a command without hooks tells the host when there is output.
-func feel(p Plan, hostLink *link, tap *tap) activityTap {
+func feel(p host.Plan, hostLink *link, tap *tap) activityTap {
 	f := activityTap{tap: tap}
 	if p.Agent == "" && p.Launch != "" {
 		f.printed = make(chan struct{}, 1)
 		go func() {
 			for range f.printed {
 				hostLink.send(message{Printed: true})
-				time.Sleep(PollInterval / 2)
+				time.Sleep(host.PollInterval / 2)
 			}
 		}()
 	}

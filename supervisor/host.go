@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/protocol"
@@ -46,7 +47,7 @@ type agentHost struct {
 	processes Processes
 	prober    Prober
 
-	log      *Recorder
+	log      *host.Recorder
 	agent    int
 	state    hostState
 	deadline <-chan time.Time
@@ -60,8 +61,8 @@ func newHost(seat AgentIO, events <-chan Event) *agentHost {
 	return &agentHost{seat: seat, events: events, clock: startClock(), processes: SystemProcesses{}, prober: SystemProber{}}
 }
 
-func (h *agentHost) run(p Plan) (status int, err error) {
-	h.log = NewRecorder(p.Launch)
+func (h *agentHost) run(p host.Plan) (status int, err error) {
+	h.log = host.NewRecorder(p.Launch)
 	release := h.log.Lock()
 	defer release()
 	h.log.RecordStart(protocol.HostStarted, os.Getpid())
@@ -71,7 +72,7 @@ func (h *agentHost) run(p Plan) (status int, err error) {
 	h.children, h.errandDone = children, make(chan struct{})
 	status, err = newShift(h, p).work()
 	for _, problem := range h.log.Close() {
-		Warnf("%s", problem)
+		host.Warnf("%s", problem)
 	}
 	return status, err
 }
@@ -116,7 +117,7 @@ func (h *agentHost) collect() {
 			h.seat.TakeForeground()
 		}
 	}
-	h.log.orphansEnded(h.processes.ReapOrphans(h.agent))
+	orphansEnded(h.log, h.processes.ReapOrphans(h.agent))
 }
 
 func (h *agentHost) agentOver() bool     { return !h.state.hasAgent() }
@@ -154,7 +155,7 @@ func (h *agentHost) dismiss() {
 }
 
 // startAgent lets redirect change the streams that the seat gives the agent.
-func (h *agentHost) startAgent(p Plan, redirect func(*exec.Cmd)) (status int, err error) {
+func (h *agentHost) startAgent(p host.Plan, redirect func(*exec.Cmd)) (status int, err error) {
 	// A missing directory fails in the child with the same error as a missing program.
 	if _, err := os.Stat(p.Dir); p.Dir != "" && err != nil {
 		return process.ExitFault, fmt.Errorf("cannot enter the working directory: %w", err)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
@@ -22,7 +23,7 @@ const drainTimeout = time.Minute
 // keepOrder starts a keeper.
 type keepOrder struct {
 	Start   *startOrder
-	Parting ExitSummary
+	Parting host.ExitSummary
 	Detach  bool
 	// Lines is set when the output is to be logged.
 	Lines bool

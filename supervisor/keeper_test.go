@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
@@ -113,7 +114,7 @@ func TestAViewerThatFallsBehindMissesOutputAndHoldsNobodyUp(t *testing.T) {
 		if !bytes.Contains(seen, []byte("some output was skipped")) {
 			t.Errorf("the viewer saw %d bytes and no notice", len(seen))
 		}
-		if older, latest := FileSize(k.run.File(outputLog+".1")), FileSize(k.run.File(outputLog)); older != maxOutputLog || latest == 0 {
+		if older, latest := host.FileSize(k.run.File(outputLog+".1")), host.FileSize(k.run.File(outputLog)); older != maxOutputLog || latest == 0 {
 			t.Errorf("the logs hold %d and %d bytes", older, latest)
 		}
 	})
@@ -204,7 +205,7 @@ func TestAttachFollowsARunOverItsSocket(t *testing.T) {
 		}
 	}
 	wantRefusal("is not live")
-	defer NewRecorder(k.log.launch.Dir).Lock()()
+	defer host.NewRecorder(k.log.launch.Dir).Lock()()
 	wantRefusal("-d or --unattended")
 
 	listener, err := listen(k.log.launch)

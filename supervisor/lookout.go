@@ -8,9 +8,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"reanchor/internal/agent/profile"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
+	"reanchor/internal/host"
 	"reanchor/internal/host/screen"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
@@ -28,22 +28,12 @@ const (
 	hookTime = 5 * time.Second
 )
 
-// ScreenConfig is what a launch wants of its screen.
-type ScreenConfig struct {
-	Profile *profile.Profile
-	// Fallback is set for a known agent, whose screen is read only while no hook has been heard.
-	Fallback bool
-	// Prompt is the one among such an agent's arguments. With LateHooks, none runs before a prompt.
-	Prompt    string
-	LateHooks bool
-}
-
 // screenWatcher reads the screen beside the relay: it records compactions and types the briefs.
 type screenWatcher struct {
 	*tap
-	ScreenConfig
+	host.ScreenConfig
 	launch store.Launch
-	log    *Recorder
+	log    *host.Recorder
 	keys   io.Writer // nil if there is no keyboard
 	reader *screen.Reader
 	// session is the id that is on record.
@@ -53,11 +43,11 @@ type screenWatcher struct {
 }
 
 // startLookout gives the tap that feeds it, or nil if the plan needs none.
-func startLookout(p Plan, keys io.Writer, size terminal.Size) *tap {
+func startLookout(p host.Plan, keys io.Writer, size terminal.Size) *tap {
 	if p.Launch == "" || !p.Screen.Profile.ReadsScreen() {
 		return nil
 	}
-	l := &screenWatcher{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: NewRecorder(p.Launch), keys: keys}
+	l := &screenWatcher{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: host.NewRecorder(p.Launch), keys: keys}
 	hooked := p.Agent != ""
 	l.reading.Store(!hooked)
 	if keys == nil {
@@ -90,7 +80,7 @@ func (l *screenWatcher) awaitHooks() (heard bool) {
 		case time.Now().After(due):
 			return false
 		}
-		time.Sleep(PollInterval)
+		time.Sleep(host.PollInterval)
 	}
 	return true
 }
@@ -206,14 +196,10 @@ func (l *screenWatcher) offerBrief() {
 	l.catchUp()
 	if !l.reader.InDialog() {
 		l.paidAt = subject.State.Resets
-		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), BriefedEvent(facts, text))...)
+		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), host.BriefedEvent(facts, text))...)
 		l.reader.Gesture(screen.Submit, time.Now())
 		l.typeKeys("\r")
 	}
-}
-
-func BriefedEvent(facts brief.Facts, text string) protocol.Event {
-	return protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Count: int64(len(text)), ID: brief.Checksum(text)}
 }
 
 func (l *screenWatcher) typeKeys(keys string) (ok bool) {

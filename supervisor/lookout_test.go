@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/brief"
 	"reanchor/internal/config"
+	"reanchor/internal/host"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/testkit/fixture"
@@ -66,7 +67,7 @@ func withLookout(t *testing.T, agent string, test func(l *lookoutTest)) {
 		fixture.Must(t, launch.SaveConfig(config.Default()))
 		fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Dir: dir}}))
 		l := &lookoutTest{t: t, run: run}
-		p := Plan{Launch: launch.Dir, Agent: agent, Screen: ScreenConfig{Profile: found, Fallback: true, Prompt: "THE-PROMPT"}}
+		p := host.Plan{Launch: launch.Dir, Agent: agent, Screen: host.ScreenConfig{Profile: found, Fallback: true, Prompt: "THE-PROMPT"}}
 		l.tap = startLookout(p, l, terminal.Size{Row: 24, Col: 80})
 		test(l)
 		l.hearHook() // That ends a lookout.

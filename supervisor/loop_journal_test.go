@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/host"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -71,9 +72,9 @@ func TestAResetThatTheJournalMissedIsRecordedLater(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			repair := l.breakJournal()
 			appendTo(l, "chat.log", "squeezed\n")
-			a.sleep(3 * PollInterval)
+			a.sleep(3 * host.PollInterval)
 			repair()
-			a.sleep(2 * PollInterval)
+			a.sleep(2 * host.PollInterval)
 			fixture.WantText(t, fixture.ReadFile(t, a.launch.File(briefFileName)), "compacted")
 		}}
 		l.run(nil, "tool").wants(0, "could not be recorded (reset)")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reanchor/internal/guard/grant"
+	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/testkit/fixture"
@@ -201,7 +202,7 @@ func TestASecondRunInTheWorktreeIsToldOfTheFirst(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) {
 			first := l.onlyRun()
-			_, err := run(Options{Command: []string{"tool"}}, func(*job, Plan) (int, error) { return 0, nil })
+			_, err := run(Options{Command: []string{"tool"}}, func(*job, host.Plan) (int, error) { return 0, nil })
 			fixture.Must(t, err)
 			fixture.WantText(t, fixture.ReadFile(t, first.Journal().Path), "Another run (")
 		}}
@@ -277,7 +278,7 @@ func TestACommandWithAProfileIsResumedAndItsBriefFileKeptFresh(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			fixture.WantText(t, briefOf(a), "!compacted", "THE-GOAL")
 			appendTo(l, "chat.log", "session abc\nsqueezed\n")
-			a.sleep(2 * PollInterval)
+			a.sleep(2 * host.PollInterval)
 			fixture.WantText(t, briefOf(a), "compacted", "THE-GOAL")
 			a.exit(1)
 		}, func(a *fakeProcess) { fixture.WantText(t, briefOf(a), "restarted") }}

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
@@ -117,7 +118,7 @@ func (l *loopTest) launch(start func() (int, error)) ending {
 }
 
 // host stands in for job.start.
-func (l *loopTest) host(j *job, p Plan) (int, error) {
+func (l *loopTest) host(j *job, p host.Plan) (int, error) {
 	h := &agentHost{seat: fakeSeat{l}, events: l.events, clock: l.clock, processes: fakeProcesses{l}, prober: fakeProber{l}}
 	status, err := h.run(p)
 	j.farewell(status)
@@ -207,7 +208,7 @@ func (l *loopTest) wantStarts(pieces ...string) {
 // wantTime wants a duration of the fake clock to be want, or later by no more than the loop's own pace.
 func (l *loopTest) wantTime(what string, got, want time.Duration) {
 	l.Helper()
-	if got < want || got > want+IdlePollInterval+time.Second {
+	if got < want || got > want+host.IdlePollInterval+time.Second {
 		l.Errorf("%s took %s, want %s", what, got, want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/testkit/fixture"
@@ -23,7 +24,7 @@ func TestMain(m *testing.M) {
 	case len(args) == 1 && args[0] == "host":
 		os.Exit(Host())
 	case len(args) > 2 && args[0] == "supervise":
-		status, err := supervise(Plan{PTY: args[1], Program: args[2], Args: args[3:], Env: os.Environ(), Launch: os.Getenv("TEST_LAUNCH")})
+		status, err := supervise(host.Plan{PTY: args[1], Program: args[2], Args: args[3:], Env: os.Environ(), Launch: os.Getenv("TEST_LAUNCH")})
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}

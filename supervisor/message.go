@@ -4,6 +4,7 @@ import (
 	"slices"
 	"syscall"
 
+	"reanchor/internal/host"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -48,7 +49,7 @@ type startOrder struct {
 	Program, Dir, Launch []byte
 	Args, Env, Given     [][]byte
 	Agent                string
-	Watching             ScreenConfig
+	Watching             host.ScreenConfig
 	// Terminal is an inherited descriptor of the person's terminal, for a rescue alone; or 0.
 	Terminal int
 	// Piped is set when the host's streams are a keeper's pipes, and no PTY.
@@ -57,7 +58,7 @@ type startOrder struct {
 	Input int
 }
 
-func orderFor(p Plan) *startOrder {
+func orderFor(p host.Plan) *startOrder {
 	return &startOrder{
 		Program: []byte(p.Program), Dir: []byte(p.Dir), Launch: []byte(p.Launch),
 		Args: convertAll[[]byte](p.Args), Env: convertAll[[]byte](p.Env), Given: convertAll[[]byte](p.Given), Agent: p.Agent,
@@ -65,8 +66,8 @@ func orderFor(p Plan) *startOrder {
 	}
 }
 
-func (o *startOrder) plan() Plan {
-	return Plan{
+func (o *startOrder) plan() host.Plan {
+	return host.Plan{
 		Program: string(o.Program), Dir: string(o.Dir), Launch: string(o.Launch),
 		Args: convertAll[string](o.Args), Env: convertAll[string](o.Env), Given: convertAll[string](o.Given), Agent: o.Agent,
 		Screen: o.Watching,
@@ -101,7 +102,7 @@ func (o outcome) lines() []string {
 // tell prints what there is to say, and gives the status.
 func (o outcome) tell() int {
 	for _, line := range o.lines() {
-		Warnf("%s", line)
+		host.Warnf("%s", line)
 	}
 	return o.Status
 }

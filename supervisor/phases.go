@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store/state"
@@ -21,7 +22,7 @@ import (
 const maxTitle = 100
 
 // open gives the launch's first start: the open task, a review that was cut off, or else what its arguments say.
-func (s *runLoop) open() (Plan, policy.Decision) {
+func (s *runLoop) open() (host.Plan, policy.Decision) {
 	order := s.first()
 	if s.watch.Tasks == "" && !s.watch.Review {
 		return s.plan, order
@@ -43,12 +44,12 @@ func (s *runLoop) open() (Plan, policy.Decision) {
 	if !order.Phase || s.stopRequested() {
 		return s.plan, order
 	}
-	Warnf("%s", order.Cause)
-	ctx, cancel := context.WithTimeout(context.Background(), SetupTimeout)
+	host.Warnf("%s", order.Cause)
+	ctx, cancel := context.WithTimeout(context.Background(), host.SetupTimeout)
 	defer cancel()
 	p, next := s.plan, agent.Continuation{Prompt: order.Prompt, OmitOutputFlags: s.watch.Reviewing()}
 	s.await(ctx, func(ctx context.Context) {
-		p, err = WithHooks(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
+		p, err = host.WithHooks(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
 	})
 	if err != nil && !s.stopRequested() {
 		return p, fault("cannot start the agent: " + err.Error())

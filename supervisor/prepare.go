@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
@@ -22,26 +22,17 @@ import (
 	"reanchor/protocol"
 )
 
-// SetupTimeout bounds what a launch waits for before it starts the agent regardless.
-const SetupTimeout = 30 * time.Second
-
 // execAgent replaces this process with the agent, for a subcommand that starts no conversation, or a
 // launch that is already supervised.
 func (j *job) execAgent() (int, error) {
-	err := syscall.Exec(j.program, j.command, WithTrail(os.Environ(), j.command[1:], append(j.tried, j.program)...))
+	err := syscall.Exec(j.program, j.command, host.WithTrail(os.Environ(), j.command[1:], append(j.tried, j.program)...))
 	return process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w", j.program, err)
-}
-
-// WithTrail lets us know args again, should the last of programs be a shim that hands them back.
-func WithTrail(env, args []string, programs ...string) []string {
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, self.TrailVariable+"=") })
-	return append(env, self.Trail(args, programs...))
 }
 
 // prepare makes the plan of a new run. Whatever fails here, the agent still starts: the person is
 // told what they are going without.
-func (j *job) prepare() Plan {
-	ctx, cancel := context.WithTimeout(context.Background(), SetupTimeout)
+func (j *job) prepare() host.Plan {
+	ctx, cancel := context.WithTimeout(context.Background(), host.SetupTimeout)
 	defer cancel()
 	stateDir, err := store.DefaultStateDir()
 	if err == nil {
@@ -52,9 +43,9 @@ func (j *job) prepare() Plan {
 	case err == nil:
 	case j.adapter != nil && !j.config.Detach && j.beginInTemp(ctx):
 		run, _ := j.launch.Run() // It has just been bound.
-		Warnf("%v. This run is kept in %s, which other commands need as REANCHOR_STATE_DIR; for the next, %s", err, run.Store().Dir, advice)
+		host.Warnf("%v. This run is kept in %s, which other commands need as REANCHOR_STATE_DIR; for the next, %s", err, run.Store().Dir, advice)
 	default:
-		Warnf("%v. The agent runs without briefs or the guard; %s", err, advice)
+		host.Warnf("%v. The agent runs without briefs or the guard; %s", err, advice)
 	}
 	return j.plan(ctx, j.command[1:])
 }
@@ -78,15 +69,15 @@ func (j *job) beginInTemp(ctx context.Context) bool {
 }
 
 // plan starts the program with args, and with our hooks if the launch is on record.
-func (j *job) plan(ctx context.Context, args []string) Plan {
+func (j *job) plan(ctx context.Context, args []string) host.Plan {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, store.LaunchVariable+"=") || strings.HasPrefix(entry, inbox.Variable+"=") ||
 			strings.HasPrefix(entry, profile.BriefVariable+"=")
 	})
 	if j.adapter != nil {
-		env = WithTrail(env, args, j.program)
+		env = host.WithTrail(env, args, j.program)
 	}
-	p := Plan{Program: j.program, Args: args, Given: j.command[1:], Env: env, Dir: j.dir, PTY: j.config.PTY, Screen: j.watching()}
+	p := host.Plan{Program: j.program, Args: args, Given: j.command[1:], Env: env, Dir: j.dir, PTY: j.config.PTY, Screen: j.watching()}
 	if j.launch == (store.Launch{}) {
 		return p
 	}
@@ -96,14 +87,14 @@ func (j *job) plan(ctx context.Context, args []string) Plan {
 		return p
 	}
 	if terminal.Is(os.Stderr) {
-		defer AnnounceWait(ctx, j.adapter.Name()+" to accept our hooks", 0)()
+		defer host.AnnounceWait(ctx, j.adapter.Name()+" to accept our hooks", 0)()
 	}
-	p, err := WithHooks(ctx, j.adapter, p, args, j.invocation.Headless)
+	p, err := host.WithHooks(ctx, j.adapter, p, args, j.invocation.Headless)
 	switch {
 	case err != nil:
-		Warnf("cannot add our hooks to %s: %v. It %s", j.adapter.Name(), err, j.withoutHooks())
+		host.Warnf("cannot add our hooks to %s: %v. It %s", j.adapter.Name(), err, j.withoutHooks())
 	case j.invocation.HooksOff != "":
-		Warnf("%s turns hooks off, so %s %s; leave it out to have them", j.invocation.HooksOff, j.adapter.Name(), j.withoutHooks())
+		host.Warnf("%s turns hooks off, so %s %s; leave it out to have them", j.invocation.HooksOff, j.adapter.Name(), j.withoutHooks())
 	default:
 		j.hooked, p.Agent = true, j.adapter.Name()
 	}
@@ -146,7 +137,7 @@ func (j *job) meetNeighbours(own store.Run) (letters []protocol.Event) {
 	}
 	for _, other := range own.Store().LiveRuns() {
 		if other.Run != own && other.Worktree == j.worktree {
-			Warnf("run %s is live in this worktree too, and each may undo the other's changes; `git worktree add` gives it one of its own", other.ID())
+			host.Warnf("run %s is live in this worktree too, and each may undo the other's changes; `git worktree add` gives it one of its own", other.ID())
 			_ = other.Record(letter(own)) // That run's fault is not ours to tell.
 			letters = append(letters, letter(other.Run))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
+	"reanchor/internal/host"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
@@ -20,12 +21,12 @@ func (j *job) findProfile(chosen string) error {
 	}
 	found, warnings, err := profile.Find(cmp.Or(chosen, filepath.Base(j.command[0])), j.worktree)
 	for _, warning := range warnings {
-		Warnf("%s", warning)
+		host.Warnf("%s", warning)
 	}
 	j.profile = found
 	switch {
 	case err != nil && j.adapter != nil:
-		Warnf("%v", err) // It would only stand in for the hooks.
+		host.Warnf("%v", err) // It would only stand in for the hooks.
 	case err != nil:
 		return fmt.Errorf("%w; mend the profile or move it away", err)
 	case found == nil && chosen != "" && j.adapter == nil:
@@ -35,8 +36,8 @@ func (j *job) findProfile(chosen string) error {
 	return nil
 }
 
-func (j *job) watching() ScreenConfig {
-	return ScreenConfig{Profile: j.profile, Fallback: j.adapter != nil, Prompt: j.invocation.Prompt, LateHooks: j.invocation.LateHooks}
+func (j *job) watching() host.ScreenConfig {
+	return host.ScreenConfig{Profile: j.profile, Fallback: j.adapter != nil, Prompt: j.invocation.Prompt, LateHooks: j.invocation.LateHooks}
 }
 
 // profileName is empty for a known agent, whose own name finds its profile.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"syscall"
 
+	"reanchor/internal/host"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
@@ -32,4 +33,28 @@ func endsOfWork(s *state.State, ends []protocol.Event) []protocol.Event {
 		return s.Agent != "" && !slices.Contains(s.Processes, id) &&
 			!slices.ContainsFunc(s.Ended, func(p state.EndedProcess) bool { return p.ProcessID == id })
 	})
+}
+
+// orphansEnded records the ends of the agent's work.
+func orphansEnded(l *host.Recorder, ends []protocol.Event) {
+	if l.Launch().Dir == "" || len(ends) == 0 {
+		return
+	}
+	if run, err := l.Launch().Run(); err == nil {
+		if s, err := run.State(); err == nil {
+			l.Record(endsOfWork(s, ends)...)
+		}
+	}
+}
+
+// survivors records what the agent left running. Once the host is gone, a process without our
+// marker can be found by nothing else.
+func survivors(l *host.Recorder, prober Prober) {
+	run, err := l.Launch().Run()
+	if l.Launch().Dir == "" || err != nil {
+		return
+	}
+	if now, err := run.Current(); err == nil {
+		l.Record(prober.ProcessChanges(now)...)
+	}
 }

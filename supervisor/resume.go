@@ -17,6 +17,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
+	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
@@ -64,7 +65,7 @@ func jobOf(subject probe.Run, dir string, options Options) (j *job, status int, 
 		return nil, process.ExitFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; launch the agent with its own resume flag", subject.Run.ID())
 	}
 	if kept := slices.DeleteFunc(slices.Clone(c.Notify), redact.HasMask); len(kept) < len(c.Notify) {
-		Warnf("a notifier held a secret, which was not stored; give --notify again to have it")
+		host.Warnf("a notifier held a secret, which was not stored; give --notify again to have it")
 		c.Notify = kept
 	}
 	if err := config.Flags(&c).Parse(options.Flags); err != nil {
@@ -127,7 +128,7 @@ func (j *job) unfinished() (probe.Run, bool) {
 
 // takeUp starts the job as a further launch of a run.
 func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), SetupTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), host.SetupTimeout)
 	defer cancel()
 	s, run := subject.State, subject.Run
 	if j.invocation.NoRestart != "" {
@@ -135,7 +136,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 	}
 	here := probe.Locate(ctx, s.Supervision.Place.Dir)
 	moved := policy.Moved(s, here)
-	if dir := ContinuationDir(s, j.invocation); probe.Locate(ctx, dir).Dir != "" {
+	if dir := host.ContinuationDir(s, j.invocation); probe.Locate(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
 	args, events := j.command[1:], revocations(s)
@@ -147,7 +148,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 		if j.agentName() != s.Agent {
 			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), policy.Prompt(policy.TakeOverPrompt)
 		}
-		next := Continuation(s, moved != "", prompt, j.invocation.Headless)
+		next := host.Continuation(s, moved != "", prompt, j.invocation.Headless)
 		args = j.adapter.Continue(args, next)
 		if next.Session == "" {
 			moved = cmp.Or(moved, "its session is gone")
@@ -169,15 +170,15 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 		return process.ExitFault, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, or end it with `reanchor stop`", run.ID())
 	}
 	endStrayAgent(s)
-	Warnf("resuming run %s in %s", run.ID(), j.dir)
+	host.Warnf("resuming run %s in %s", run.ID(), j.dir)
 	if moved != "" {
-		Warnf("%s, so this is a fresh session with the brief", moved)
+		host.Warnf("%s, so this is a fresh session with the brief", moved)
 	}
 	if len(j.config.Allow) > 0 {
-		Warnf("still allowed: %s", strings.Join(names(j.config.Allow.Steps()), ", "))
+		host.Warnf("still allowed: %s", strings.Join(names(j.config.Allow.Steps()), ", "))
 	}
 	for _, process := range probe.ReadActivity(ctx, run, s).Processes {
-		Warnf("still running: %s", brief.ProcessLine(process, time.Now()))
+		host.Warnf("still running: %s", brief.ProcessLine(process, time.Now()))
 	}
 	return start(j, j.plan(ctx, args))
 }

@@ -2,13 +2,11 @@ package supervisor
 
 import (
 	"errors"
-	"fmt"
-	"os"
 
 	"reanchor/internal/config"
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
-	"reanchor/internal/text/redact"
 )
 
 // Options says what to supervise.
@@ -28,7 +26,7 @@ func Run(options Options) int { return reportError(run(options, (*job).start)) }
 // reportError gives the status, once the person has been told of the error.
 func reportError(status int, err error) int {
 	if err != nil {
-		Warnf("%v", err)
+		host.Warnf("%v", err)
 	}
 	return status
 }
@@ -53,7 +51,7 @@ func run(options Options, start starter) (int, error) {
 		return j.execAgent()
 	}
 	for _, warning := range append(warnings, j.heldOvernight()...) {
-		Warnf("%s", warning)
+		host.Warnf("%s", warning)
 	}
 	if c.Continue {
 		if subject, found := j.unfinished(); found {
@@ -64,9 +62,4 @@ func run(options Options, start starter) (int, error) {
 		return process.ExitFault, err
 	}
 	return start(j, j.prepare())
-}
-
-// Warnf prints a message of ours.
-func Warnf(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(fmt.Sprintf(format, args...)))
 }

@@ -8,6 +8,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
+	"reanchor/internal/host"
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
@@ -16,19 +17,12 @@ import (
 	"reanchor/protocol"
 )
 
-// How often the host looks at two files' sizes. No hook runs when a response hangs or, in Codex,
-// when a turn fails, and no timer knows that the machine has slept.
-const (
-	PollInterval     = time.Second
-	IdlePollInterval = 3 * time.Second
-)
-
 const escapeKey = "\x1b"
 
 // runLoop carries out what a policy.Watch orders, from the agent's first start to the launch's end.
 type runLoop struct {
 	*agentHost
-	plan       Plan
+	plan       host.Plan
 	launch     store.Launch
 	adapter    agent.Adapter // nil for any other command
 	invocation agent.Invocation
@@ -45,7 +39,7 @@ type runLoop struct {
 }
 
 // newShift reads what the launch was asked for. A launch with no record gets one start and no more.
-func newShift(h *agentHost, p Plan) *runLoop {
+func newShift(h *agentHost, p host.Plan) *runLoop {
 	s := &runLoop{agentHost: h, plan: p, launch: store.OpenLaunch(p.Launch)}
 	s.adapter, _ = registry.Find(p.Agent)
 	if s.adapter != nil {
@@ -56,7 +50,7 @@ func newShift(h *agentHost, p Plan) *runLoop {
 	if err != nil {
 		return s
 	}
-	s.origin, s.feed.run, s.feed.offset = s.feed.began, subject.Run, FileSize(subject.Run.Journal().Path)
+	s.origin, s.feed.run, s.feed.offset = s.feed.began, subject.Run, host.FileSize(subject.Run.Journal().Path)
 	s.watch.Policy = policy.Policy{
 		Config: subject.Config, HasAdapter: subject.State.Agent != "", Hooked: s.adapter != nil,
 		Headless: subject.State.Headless, Irreplaceable: s.invocation.NoRestart != "",
@@ -115,9 +109,9 @@ func (s *runLoop) first() policy.Decision {
 func (s *runLoop) attend() policy.Decision {
 	var order policy.Decision
 	for order.Op == policy.Nothing && !s.agentOver() {
-		pace := IdlePollInterval
+		pace := host.IdlePollInterval
 		if s.watch.Busy() || s.keepsBrief() {
-			pace = PollInterval
+			pace = host.PollInterval
 		}
 		s.serve(s.agentOver, time.After(pace))
 		if !s.agentOver() && s.state.phase != leaving && s.plan.Launch != "" {
@@ -130,7 +124,7 @@ func (s *runLoop) attend() policy.Decision {
 	s.dismiss()
 	status := s.state.status
 	s.log.Record(protocol.Event{Kind: protocol.AgentExited, Exit: &status})
-	s.log.survivors(s.prober)
+	survivors(s.log, s.prober)
 	s.log.RecordNotes()
 	s.closeAgent(status)
 	look := s.look()

@@ -3,29 +3,14 @@ package supervisor
 import (
 	"os"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
 
-// Plan is what the host carries out. It reaches a host process through a pipe, never argv or disk.
-type Plan struct {
-	Program string
-	Args    []string // without argv[0]
-	Env     []string
-	Dir     string
-	Launch  string // the launch's directory; empty to record nothing
-	PTY     string // auto, always or never
-	// Agent names the adapter, if there is one. Given are the person's own arguments, from which
-	// those of a restart are made.
-	Agent string
-	Given []string
-	// Screen has the profile, if there is one.
-	Screen ScreenConfig
-}
-
 // supervise runs the agent to its end, and returns with the terminal restored.
 // The status is the agent's, or 128+n for a signal; 125 to 127 come with an error.
-func supervise(p Plan) (status int, err error) {
+func supervise(p host.Plan) (status int, err error) {
 	if p.PTY == "never" || p.PTY != "always" && !atTerminal() {
 		return superviseDirectly(p)
 	}

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"os"
 
+	"reanchor/internal/host"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -15,7 +16,7 @@ type tee struct {
 }
 
 // startTee gives nil if there is nothing to read, or a pipe would take a terminal from the command.
-func startTee(p Plan) *tee {
+func startTee(p host.Plan) *tee {
 	if p.Screen.Fallback || !p.Screen.Profile.ReadsScreen() || terminal.Is(os.Stdout) {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
@@ -80,9 +81,9 @@ func (v *attachClient) watch() (status int, over bool) {
 	case last.Outcome != nil:
 		return last.Outcome.tell(), true
 	case last.Replaced:
-		Warnf("another terminal has attached to run %s", v.run)
+		host.Warnf("another terminal has attached to run %s", v.run)
 	default:
-		Warnf("run %s goes on; `reanchor attach %[1]s` returns to it", v.run)
+		host.Warnf("run %s goes on; `reanchor attach %[1]s` returns to it", v.run)
 	}
 	return 0, false
 }

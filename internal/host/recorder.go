@@ -1,4 +1,4 @@
-package supervisor
+package host
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/procs"
@@ -95,30 +96,6 @@ func (l *Recorder) addMissed(kinds []string, cause error) {
 	}
 }
 
-// orphansEnded records the ends of the agent's work.
-func (l *Recorder) orphansEnded(ends []protocol.Event) {
-	if l.launch.Dir == "" || len(ends) == 0 {
-		return
-	}
-	if run, err := l.launch.Run(); err == nil {
-		if s, err := run.State(); err == nil {
-			l.Record(endsOfWork(s, ends)...)
-		}
-	}
-}
-
-// survivors records what the agent left running. Once the host is gone, a process without our
-// marker can be found by nothing else.
-func (l *Recorder) survivors(prober Prober) {
-	run, err := l.launch.Run()
-	if l.launch.Dir == "" || err != nil {
-		return
-	}
-	if now, err := run.Current(); err == nil {
-		l.Record(prober.ProcessChanges(now)...)
-	}
-}
-
 // RecordNotes records those that no hook came after. They stay in the inbox if that fails.
 func (l *Recorder) RecordNotes() {
 	notes, remove := l.inbox().Waiting()
@@ -142,3 +119,10 @@ func (l *Recorder) Close() (problems []string) {
 	_ = os.RemoveAll(string(l.inbox())) // It is in the temporary directory.
 	return problems
 }
+
+func BriefedEvent(facts brief.Facts, text string) protocol.Event {
+	return protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Count: int64(len(text)), ID: brief.Checksum(text)}
+}
+
+// Launch returns the launch whose events are recorded.
+func (l *Recorder) Launch() store.Launch { return l.launch }
