@@ -16,6 +16,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/testkit/storetest"
 	"reanchor/protocol"
 )
 
@@ -25,16 +26,6 @@ func linkPair(t *testing.T) (near, far *link) {
 	near, far = newLink(a), newLink(b)
 	t.Cleanup(func() { near.close(); far.close() })
 	return near, far
-}
-
-func newLaunch(t *testing.T) (store.Launch, store.Run) {
-	t.Helper()
-	stateDir := store.StateDir{Dir: t.TempDir()}
-	run, err := stateDir.NewRun()
-	fixture.Must(t, err)
-	launch, err := stateDir.NewLaunch(run)
-	fixture.Must(t, err)
-	return launch, run
 }
 
 // keeperTest is a keeper of piped output, with the test as its host.
@@ -48,7 +39,7 @@ type keeperTest struct {
 func newKeeperTest(t *testing.T) keeperTest {
 	k := keeperTest{T: t, attachServer: &attachServer{starterGone: make(chan struct{})}}
 	k.lines = true
-	k.log.launch, k.run = newLaunch(t)
+	k.log.launch, k.run = storetest.NewLaunch(t)
 	k.host, k.hostEnd = linkPair(t)
 	return k
 }

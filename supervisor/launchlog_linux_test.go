@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"reanchor/internal/store"
+	"reanchor/internal/testkit/storetest"
 	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
 )
@@ -39,7 +40,7 @@ func recorded(t *testing.T, run store.Run) (events []string) {
 
 func TestHostReapsOrphansAndRecordsItsLife(t *testing.T) {
 	inBothSeats(t, func(t *testing.T, pty string) {
-		launch, run := newLaunch(t)
+		launch, run := storetest.NewLaunch(t)
 		// Each orphan ends only once the subshell that started it is gone.
 		cmd := supervised(pty, `orphan() (p=$BASHPID; (while test -e /proc/$p; do :; done; exit $1) & echo $!)
 			for pid in $(orphan 9; orphan 9); do while test -e /proc/$pid; do sleep 0.01; done; done; echo reaped; read; exit 4`)

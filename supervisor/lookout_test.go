@@ -16,6 +16,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/testkit/storetest"
 	"reanchor/protocol"
 )
 
@@ -63,7 +64,7 @@ func withLookout(t *testing.T, agent string, test func(l *lookoutTest)) {
 	found, _, err := profile.Find("tool", dir)
 	fixture.Must(t, err)
 	synctest.Test(t, func(t *testing.T) {
-		launch, run := newLaunch(t)
+		launch, run := storetest.NewLaunch(t)
 		fixture.Must(t, launch.SaveConfig(config.Default()))
 		fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Dir: dir}}))
 		l := &lookoutTest{t: t, run: run}

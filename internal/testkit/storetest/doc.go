@@ -1,0 +1,2 @@
+// Package storetest sets up runs and launches for tests.
+package storetest
