@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"reanchor/internal/host"
+	"reanchor/internal/host/loop"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
@@ -23,11 +24,11 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 
 	tee := startTee(p)
 	seat := directSeat{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}
-	events, finished := make(chan Event), make(chan struct{})
+	events, finished := make(chan loop.Event), make(chan struct{})
 	defer close(finished)
 	go seat.forwardSignals(signals, events, finished)
 
-	status, err = newHost(seat, events).run(p)
+	status, err = loop.Run(p, seat, events)
 	tee.ResetTerminal()
 	restoreOutput()
 	// With the output piped, a pager may have changed the settings and still need them.
@@ -46,7 +47,7 @@ type directSeat struct {
 }
 
 // forwardSignals turns each signal that we catch into an event, until finished is closed.
-func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- Event, finished <-chan struct{}) {
+func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- loop.Event, finished <-chan struct{}) {
 	for {
 		select {
 		case caught := <-signals:
@@ -54,7 +55,7 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- Event
 			// A signal to the whole group has not reached an agent that starts while we ask about it.
 			delivered := s.sentinel.alsoGot(sig) && agent != nil && agent == s.running.Load()
 			select {
-			case events <- Signalled{sig, delivered}:
+			case events <- loop.Signalled{Signal: sig, Delivered: delivered}:
 			case <-finished:
 			}
 		case <-finished:

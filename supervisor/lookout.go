@@ -118,7 +118,7 @@ func (l *screenWatcher) watch(size terminal.Size) {
 
 // findRepository does what a known agent's first hook would have done.
 func (l *screenWatcher) findRepository() {
-	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
 	if subject, err := probe.OfLaunch(l.launch); err == nil {
 		if baseline, found := probe.Baseline(ctx, subject.Dir, subject.State.Roots, "", func() config.Config { return subject.Config }); found {

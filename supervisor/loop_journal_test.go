@@ -75,7 +75,7 @@ func TestAResetThatTheJournalMissedIsRecordedLater(t *testing.T) {
 			a.sleep(3 * host.PollInterval)
 			repair()
 			a.sleep(2 * host.PollInterval)
-			fixture.WantText(t, fixture.ReadFile(t, a.launch.File(briefFileName)), "compacted")
+			fixture.WantText(t, fixture.ReadFile(t, a.launch.BriefFile()), "compacted")
 		}}
 		l.run(nil, "tool").wants(0, "could not be recorded (reset)")
 		if resets := l.recorded(protocol.Reset); len(resets) != 1 {

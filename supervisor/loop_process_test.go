@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/host/loop"
 	"reanchor/internal/store"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -42,12 +43,12 @@ type fakeProcess struct {
 	waking   bool // a hook waits for the host's word
 	signals  []syscall.Signal
 	// news is what the host has yet to learn by waiting for it.
-	news    []Event
+	news    []loop.Event
 	endedAt time.Duration
 }
 
 // end takes effect only the first time.
-func (a *fakeProcess) end(how Event) {
+func (a *fakeProcess) end(how loop.Event) {
 	a.l.locked(func() {
 		if !a.ended() {
 			a.endedAt = time.Since(a.l.began)
@@ -57,7 +58,7 @@ func (a *fakeProcess) end(how Event) {
 	})
 }
 
-func (a *fakeProcess) report(event Event) {
+func (a *fakeProcess) report(event loop.Event) {
 	a.news = append(a.news, event)
 	select {
 	case a.l.children <- syscall.SIGCHLD:
@@ -75,12 +76,12 @@ func (a *fakeProcess) ended() bool {
 }
 
 func (a *fakeProcess) exit(status int) {
-	a.end(AgentExited{status})
+	a.end(loop.AgentExited{Status: status})
 	runtime.Goexit()
 }
 
 func (a *fakeProcess) crash() {
-	a.end(AgentKilled{syscall.SIGKILL})
+	a.end(loop.AgentKilled{Signal: syscall.SIGKILL})
 	runtime.Goexit()
 }
 
@@ -226,7 +227,7 @@ func (l *loopTest) latest() (a *fakeProcess) {
 	return a
 }
 
-func (p fakeProcesses) Poll(pid int) (event Event) {
+func (p fakeProcesses) Poll(pid int) (event loop.Event) {
 	p.step("poll")
 	a := p.agent(pid)
 	p.locked(func() {
@@ -246,7 +247,7 @@ func (p fakeProcesses) Signal(pid int, sig syscall.Signal) {
 		}
 	})
 	if ends {
-		a.end(AgentKilled{sig})
+		a.end(loop.AgentKilled{Signal: sig})
 	}
 }
 

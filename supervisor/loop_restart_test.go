@@ -274,7 +274,7 @@ func TestACommandWithAProfileIsResumedAndItsBriefFileKeptFresh(t *testing.T) {
 			`resume: {session: 'session (\w+)', args: [--resume, '{session}']}`,
 			"brief: {env: {NOTES: '{brief}'}}",
 		}, "\n"))
-		briefOf := func(a *fakeProcess) string { return fixture.ReadFile(t, a.launch.File(briefFileName)) }
+		briefOf := func(a *fakeProcess) string { return fixture.ReadFile(t, a.launch.BriefFile()) }
 		l.scripts = []script{func(a *fakeProcess) {
 			fixture.WantText(t, briefOf(a), "!compacted", "THE-GOAL")
 			appendTo(l, "chat.log", "session abc\nsqueezed\n")

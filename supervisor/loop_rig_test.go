@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"reanchor/internal/host"
+	"reanchor/internal/host/loop"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
@@ -33,7 +34,7 @@ type loopTest struct {
 	*testing.T
 	dir, home string
 	began     time.Time
-	events    chan Event
+	events    chan loop.Event
 	children  chan os.Signal
 
 	// scripts has what each of the agent's processes does. The last one serves for all further ones.
@@ -61,7 +62,7 @@ func inLoop(t *testing.T, test func(l *loopTest)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		l := &loopTest{T: t, dir: fixture.Dir(t), home: fixture.Dir(t), began: time.Now()}
-		l.events, l.children = make(chan Event, process.SignalBacklog), make(chan os.Signal, 1)
+		l.events, l.children = make(chan loop.Event, process.SignalBacklog), make(chan os.Signal, 1)
 		for name, value := range map[string]string{
 			"HOME": l.home, "TMPDIR": l.home, "XDG_CONFIG_HOME": l.home, "REANCHOR_STATE_DIR": filepath.Join(l.home, "state"),
 			"XDG_DATA_HOME": os.DevNull, store.LaunchVariable: "", "PATH": l.home + ":" + os.Getenv("PATH"),
@@ -119,8 +120,7 @@ func (l *loopTest) launch(start func() (int, error)) ending {
 
 // host stands in for job.start.
 func (l *loopTest) host(j *job, p host.Plan) (int, error) {
-	h := &agentHost{seat: fakeSeat{l}, events: l.events, clock: l.clock, processes: fakeProcesses{l}, prober: fakeProber{l}}
-	status, err := h.run(p)
+	status, err := loop.System{Clock: l.clock, Processes: fakeProcesses{l}, Prober: fakeProber{l}}.Run(p, fakeSeat{l}, l.events)
 	j.farewell(status)
 	return status, err
 }
@@ -157,7 +157,7 @@ func (l *loopTest) note(format string, args ...any) {
 }
 
 // signal sends the host a signal, as `kill` would.
-func (l *loopTest) signal(sig syscall.Signal) { l.events <- Signalled{Signal: sig} }
+func (l *loopTest) signal(sig syscall.Signal) { l.events <- loop.Signalled{Signal: sig} }
 
 func (l *loopTest) now() (now policy.Clock) {
 	awake := time.Since(l.began)

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/host/loop"
 	"reanchor/internal/host/process"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -48,7 +49,7 @@ type stepCounter struct {
 	sentAt time.Duration
 }
 
-func (c *stepCounter) sendAt(l *loopTest, step int, event Event) {
+func (c *stepCounter) sendAt(l *loopTest, step int, event loop.Event) {
 	l.beforeStep = func(name string) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -63,10 +64,10 @@ func (c *stepCounter) sendAt(l *loopTest, step int, event Event) {
 // The launch goes through every part of the loop: set-up, a crash, a limit, a failed round, the
 // change of task, --until, --verify, the review and the clean-up.
 func TestASignalAtEveryStepEndsTheLaunchAndLosesNothing(t *testing.T) {
-	others := []Event{Signalled{Signal: syscall.SIGINT}, Signalled{Signal: syscall.SIGHUP}, ClientLost{}}
+	others := []loop.Event{loop.Signalled{Signal: syscall.SIGINT}, loop.Signalled{Signal: syscall.SIGHUP}, loop.ClientLost{}}
 	seen := map[string]bool{}
 	for step, reached := 1, true; reached; step++ {
-		for _, event := range []Event{Signalled{Signal: syscall.SIGTERM}, others[step%len(others)]} {
+		for _, event := range []loop.Event{loop.Signalled{Signal: syscall.SIGTERM}, others[step%len(others)]} {
 			t.Run(fmt.Sprintf("%d %+v", step, event), func(t *testing.T) {
 				inLoop(t, func(l *loopTest) {
 					name := signalAtStep(l, step, event)
@@ -82,7 +83,7 @@ func TestASignalAtEveryStepEndsTheLaunchAndLosesNothing(t *testing.T) {
 	}
 }
 
-func signalAtStep(l *loopTest, step int, event Event) (name string) {
+func signalAtStep(l *loopTest, step int, event loop.Event) (name string) {
 	fixture.Write(l, "TODO.md", twoTasks)
 	l.scripts = []script{crashes, hitsLimit(time.Second), ticksAll, works}
 	l.passes = func(string) bool { return len(l.agents) > 3 }

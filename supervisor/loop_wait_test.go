@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/host/loop"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -114,7 +115,7 @@ func TestWhatIsNoStall(t *testing.T) {
 			a.sleep(30 * time.Second)
 		},
 		"Ctrl-Z": func(a *fakeProcess) {
-			a.l.locked(func() { a.report(AgentStopped{syscall.SIGTSTP}) })
+			a.l.locked(func() { a.report(loop.AgentStopped{syscall.SIGTSTP}) })
 			a.sleep(5 * time.Minute)
 			a.l.signal(syscall.SIGCONT)
 		},
@@ -140,7 +141,7 @@ func TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp(t *testing.T) {
 			a.begin()
 			a.fail("server_error", time.Time{})
 			fixture.WantText(t, a.awaitWake(), "an error of the provider's")
-			fixture.WantText(t, await(a, a.keys), escapeKey)
+			fixture.WantText(t, await(a, a.keys), "\x1b")
 			a.record(protocol.Event{Kind: protocol.TurnInterrupted})
 			fixture.WantText(t, a.awaitWake(), "reanchor interrupted your turn")
 			a.endTurn("That should do.")
@@ -172,7 +173,7 @@ func TestADialogThatNobodyAnswersIsDeclined(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
 			a.record(protocol.Event{Kind: protocol.DialogOpened, Text: "Which database?"})
-			fixture.WantText(t, await(a, a.keys), escapeKey)
+			fixture.WantText(t, await(a, a.keys), "\x1b")
 			l.wantTime("the dialog", time.Since(l.began), 10*time.Minute)
 			fixture.WantText(t, a.awaitWake(), "reanchor declined the dialog")
 		}}

@@ -10,8 +10,6 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/host"
-	"reanchor/internal/store/state"
-	"reanchor/protocol"
 )
 
 // findProfile looks for the one that --agent or the command's name chooses.
@@ -57,18 +55,3 @@ func (j *job) withoutHooks() string {
 }
 
 func (j *job) typesBriefs() bool { return j.profile.Types() && j.config.PTY != "never" }
-
-// resumedBy gives the arguments that take up a profiled command's work, and the reset that is.
-// An agent whose hooks are heard tells of that itself.
-func resumedBy(p *profile.Profile, given []string, s *state.State, reason protocol.Reason) (args []string, reset []protocol.Event) {
-	if p == nil {
-		return given, nil
-	}
-	if !s.HookSeen {
-		reset = []protocol.Event{{Kind: protocol.Reset, Reason: reason}}
-	}
-	if reason == protocol.Fresh {
-		return given, reset
-	}
-	return p.Resumed(given, s.ResumeID()), reset
-}

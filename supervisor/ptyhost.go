@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host/loop"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
@@ -17,8 +18,8 @@ import (
 // Under a keeper that may be a pipe instead.
 func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 	screen := inherited(order.Terminal)
-	events, finished, clientGone := make(chan Event), make(chan struct{}), make(chan struct{})
-	report := func(event Event) {
+	events, finished, clientGone := make(chan loop.Event), make(chan struct{}), make(chan struct{})
+	report := func(event loop.Event) {
 		select {
 		case events <- event:
 		case <-finished:
@@ -26,7 +27,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 	}
 	go func(signals <-chan os.Signal) {
 		for sig := range signals {
-			report(Signalled{Signal: sig.(syscall.Signal)})
+			report(loop.Signalled{Signal: sig.(syscall.Signal)})
 		}
 	}(process.CatchSignals())
 	seat := ptySeat{
@@ -38,7 +39,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 		seat.serveClient(screen, rescue, report)
 	}()
 
-	status, err := newHost(seat, events).run(order.plan())
+	status, err := loop.Run(order.plan(), seat, events)
 	close(finished)
 
 	// The foreground job is hung up when a session's leader exits. Unwrapped, what the agent left
@@ -55,7 +56,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 }
 
 // serveClient turns the client's messages into events, and restores the terminal if it did not.
-func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report func(Event)) {
+func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report func(loop.Event)) {
 	for m := range s.client.inbox {
 		switch {
 		case m.Vacated:
@@ -68,11 +69,11 @@ func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report fun
 		case m.Rescue != nil:
 			rescue = *m.Rescue
 		case m.Signal != 0:
-			report(Signalled{Signal: m.Signal})
+			report(loop.Signalled{Signal: m.Signal})
 		}
 	}
 	close(s.cleared)
-	report(ClientLost{})
+	report(loop.ClientLost{})
 	if screen != nil {
 		rescue.Apply(screen)
 	}

@@ -18,6 +18,7 @@ import (
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
 	"reanchor/internal/host"
+	"reanchor/internal/host/loop"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
@@ -159,7 +160,7 @@ func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
 	}
 	if j.adapter == nil {
 		var reset []protocol.Event
-		args, reset = resumedBy(j.profile, args, s, protocol.Resume)
+		args, reset = loop.ResumedBy(j.profile, args, s, protocol.Resume)
 		events = append(events, reset...)
 	}
 	claimed, err := run.Claim(func() error { return j.begin(ctx, run, events...) })

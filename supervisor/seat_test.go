@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"reanchor/internal/host/loop"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -16,23 +17,23 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, client := linkPair(t)
 		seat := ptySeat{client: near, cleared: make(chan struct{}, 1), restore: func() {}, output: new(atomic.Bool)}
-		events := make(chan Event)
-		go seat.serveClient(nil, terminal.Rescue{}, func(e Event) { events <- e })
+		events := make(chan loop.Event)
+		go seat.serveClient(nil, terminal.Rescue{}, func(e loop.Event) { events <- e })
 
 		client.send(message{Printed: true})
 		client.send(message{Signal: syscall.SIGINT})
-		if event := <-events; event != (Signalled{Signal: syscall.SIGINT}) {
+		if event := <-events; event != (loop.Signalled{Signal: syscall.SIGINT}) {
 			t.Errorf("a signal became %+v", event)
 		}
 		if printed, onScreen := seat.TakeOutputFlag(); !printed || !onScreen {
 			t.Error("the output was not noted")
 		}
-		seat.SendKeys(escapeKey)
-		if m := <-client.inbox; m.Keys != escapeKey {
+		seat.SendKeys("\x1b")
+		if m := <-client.inbox; m.Keys != "\x1b" {
 			t.Errorf("the client got %+v for a key", m)
 		}
 		client.close()
-		if event := <-events; event != (ClientLost{}) {
+		if event := <-events; event != (loop.ClientLost{}) {
 			t.Errorf("the client's end became %+v", event)
 		}
 	})
@@ -54,7 +55,7 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			near, sentinelEnd := linkPair(t)
 			seat := directSeat{sentinel: watchdog{&helper{link: near}}, running: new(atomic.Pointer[exec.Cmd])}
-			signals, events, finished := make(chan os.Signal), make(chan Event), make(chan struct{})
+			signals, events, finished := make(chan os.Signal), make(chan loop.Event), make(chan struct{})
 			defer close(finished)
 			go seat.forwardSignals(signals, events, finished)
 
@@ -63,7 +64,7 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 			<-sentinelEnd.inbox
 			c.meanwhile(seat)
 			sentinelEnd.send(message{Got: true})
-			if event := <-events; event != (Signalled{syscall.SIGINT, c.delivered}) {
+			if event := <-events; event != (loop.Signalled{Signal: syscall.SIGINT, Delivered: c.delivered}) {
 				t.Errorf("%s: the event is %+v", name, event)
 			}
 		})

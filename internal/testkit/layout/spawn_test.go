@@ -10,7 +10,7 @@ import (
 var packagesWithoutAReaper = []string{"internal/setup/demo", "internal/setup/doctor", "internal/testkit/fakeagent", "internal/testkit/fixture"}
 
 // agentStarter makes the command for the agent, whose pid the reaper is told.
-const agentStarter = "supervisor/host.go"
+const agentStarter = "internal/host/loop/host.go"
 
 func TestCommandsBesideAReaperStartThroughSpawn(t *testing.T) {
 	for dir, source := range packages(t) {

@@ -1,10 +1,14 @@
 package storetest
 
 import (
+	"os/exec"
+	"syscall"
 	"testing"
 
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/protocol"
 )
 
 // NewLaunch creates a run and a launch of it in a temporary state directory.
@@ -16,4 +20,17 @@ func NewLaunch(t *testing.T) (store.Launch, store.Run) {
 	launch, err := stateDir.NewLaunch(run)
 	fixture.Must(t, err)
 	return launch, run
+}
+
+// StartSleeper starts a process that the returned function waits for.
+func StartSleeper(t *testing.T) (id protocol.ProcessID, endedBy func() syscall.Signal) {
+	cmd := exec.Command("sleep", "600")
+	fixture.Must(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Process.Kill() })
+	id, err := procs.Identify(cmd.Process.Pid)
+	fixture.Must(t, err)
+	return id, func() syscall.Signal {
+		_ = cmd.Wait() // The signal tells.
+		return cmd.ProcessState.Sys().(syscall.WaitStatus).Signal()
+	}
 }

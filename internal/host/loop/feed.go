@@ -1,4 +1,4 @@
-package supervisor
+package loop
 
 import (
 	"io"

@@ -1,4 +1,4 @@
-package supervisor
+package loop
 
 import (
 	"context"
@@ -57,8 +57,21 @@ type agentHost struct {
 	errandDone chan struct{}
 }
 
-func newHost(seat AgentIO, events <-chan Event) *agentHost {
-	return &agentHost{seat: seat, events: events, clock: startClock(), processes: SystemProcesses{}, prober: SystemProber{}}
+// System is how the loop reaches the machine. Tests replace its parts.
+type System struct {
+	Clock     func() policy.Clock
+	Processes Processes
+	Prober    Prober
+}
+
+// Run supervises the plan's agent until the launch ends, and returns the exit status.
+func Run(plan host.Plan, io AgentIO, events <-chan Event) (status int, err error) {
+	return System{startClock(), SystemProcesses{}, SystemProber{}}.Run(plan, io, events)
+}
+
+// Run is the package's Run on this system.
+func (s System) Run(plan host.Plan, io AgentIO, events <-chan Event) (status int, err error) {
+	return (&agentHost{seat: io, events: events, clock: s.Clock, processes: s.Processes, prober: s.Prober}).run(plan)
 }
 
 func (h *agentHost) run(p host.Plan) (status int, err error) {

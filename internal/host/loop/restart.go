@@ -1,4 +1,4 @@
-package supervisor
+package loop
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/agent/profile"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
@@ -69,7 +70,7 @@ func (s *runLoop) relieve(order policy.Decision) (host.Plan, policy.Decision) {
 		if order.Fresh {
 			reason = protocol.Fresh
 		}
-		args, reset := resumedBy(p.Screen.Profile, p.Given, subject.State, reason)
+		args, reset := ResumedBy(p.Screen.Profile, p.Given, subject.State, reason)
 		p.Args = args
 		s.log.Record(reset...)
 	}
@@ -123,4 +124,19 @@ func restarting(s *state.State, order policy.Decision) (events []protocol.Event)
 		e.Name = protocol.NextRound
 	}
 	return append(events, e)
+}
+
+// ResumedBy gives the arguments that take up a profiled command's work, and the reset that is.
+// An agent whose hooks are heard tells of that itself.
+func ResumedBy(p *profile.Profile, given []string, s *state.State, reason protocol.Reason) (args []string, reset []protocol.Event) {
+	if p == nil {
+		return given, nil
+	}
+	if !s.HookSeen {
+		reset = []protocol.Event{{Kind: protocol.Reset, Reason: reason}}
+	}
+	if reason == protocol.Fresh {
+		return given, reset
+	}
+	return p.Resumed(given, s.ResumeID()), reset
 }

@@ -1,0 +1,2 @@
+// Package loop is the state machine of a launch.
+package loop
