@@ -1,22 +1,8 @@
 package supervisor
 
 import (
-	"os"
-
 	"reanchor/internal/host"
-	"reanchor/internal/store"
 )
-
-// farewell tells the person what they must know once the terminal is theirs again.
-func (j *job) farewell(status int) {
-	if j.launch == (store.Launch{}) {
-		return
-	}
-	defer os.RemoveAll(j.launch.Dir)
-	for _, line := range j.parting().Lines(j.launch, status) {
-		host.Warnf("%s", line)
-	}
-}
 
 func (j *job) parting() (p host.ExitSummary) {
 	if j.hooked {

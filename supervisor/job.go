@@ -15,6 +15,8 @@ import (
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/config"
+	"reanchor/internal/host"
+	"reanchor/internal/host/attach"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/self"
@@ -86,4 +88,14 @@ func findProgram(name string, tried []string) (path string, status int, err erro
 		return "", process.ExitNotFound, fmt.Errorf("%s was not found; %s", name, hint)
 	}
 	return "", process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
+}
+
+// starter carries out a job's plan. It is job.start, except in tests.
+type starter func(*job, host.Plan) (status int, err error)
+
+func (j *job) start(plan host.Plan) (int, error) {
+	return attach.Start(plan, attach.Options{
+		Detach: j.config.Detach, Unattended: j.config.Unattended, DetachKey: j.config.DetachKey,
+		Interactive: j.adapter != nil && !j.invocation.Headless, Summary: j.parting(),
+	})
 }

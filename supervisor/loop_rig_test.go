@@ -18,6 +18,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/testkit/termtest"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -121,7 +122,7 @@ func (l *loopTest) launch(start func() (int, error)) ending {
 // host stands in for job.start.
 func (l *loopTest) host(j *job, p host.Plan) (int, error) {
 	status, err := loop.System{Clock: l.clock, Processes: fakeProcesses{l}, Prober: fakeProber{l}}.Run(p, fakeSeat{l}, l.events)
-	j.farewell(status)
+	j.parting().Print(p.Launch, status)
 	return status, err
 }
 
@@ -279,4 +280,10 @@ func (p fakeProber) CPU(int) (used time.Duration) {
 func (p fakeProber) ProcessChanges(*state.Current) []protocol.Event {
 	p.step("process changes")
 	return nil
+}
+
+func TestMain(m *testing.M) {
+	process.GracePeriod = time.Second
+	termtest.ResetSignals()
+	m.Run()
 }

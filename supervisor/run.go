@@ -5,6 +5,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/host"
+	"reanchor/internal/host/attach"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 )
@@ -63,3 +64,11 @@ func run(options Options, start starter) (int, error) {
 	}
 	return start(j, j.prepare())
 }
+
+// Attach joins the terminal to the live run that name means, or to this worktree's latest, until
+// the person detaches or the run ends. It returns 0 or the run's status, and an error if it cannot.
+func Attach(name string) (status int, err error) { return attach.Attach(name) }
+
+// Host is the body of the hidden subcommand `reanchor host`, which reanchor starts for itself and
+// instructs through standard input. It returns the exit status.
+func Host() int { return attach.Host() }

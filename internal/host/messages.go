@@ -67,3 +67,15 @@ func (p ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
 	}
 	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).ExitSummary(time.Now()))
 }
+
+// Print tells the person what they must know once the terminal is theirs again, and removes the
+// launch's directory.
+func (p ExitSummary) Print(launchDir string, status int) {
+	if launchDir == "" {
+		return
+	}
+	defer os.RemoveAll(launchDir)
+	for _, line := range p.Lines(store.OpenLaunch(launchDir), status) {
+		Warnf("%s", line)
+	}
+}

@@ -1,0 +1,178 @@
+package attach
+
+import (
+	"sync"
+	"syscall"
+
+	"reanchor/internal/sys/terminal"
+)
+
+// outputHub is what a keeper shows: the agent's output, to the log and to at most one viewer.
+type outputHub struct {
+	screen *terminal.Kept // nil when the agent has pipes
+	// lines is set when the output is lines to keep, and not an agent's redrawn screen.
+	lines  bool
+	host   *link
+	feeler activityTap
+
+	mu      sync.Mutex
+	log     capture
+	viewer  *clientConn
+	stopped bool     // the agent is, until the viewer has it continued
+	outcome *outcome // once the run is over
+}
+
+// clientConn is the keeper's end of a viewer.
+type clientConn struct {
+	*outbox
+	// starter is set for the process that started the run, whose redirected streams are mirrored.
+	starter bool
+	// blind is set for a starter that only waits to hear of the agent.
+	blind bool
+	// behind is set while it misses output, until it has taken in what was queued.
+	behind bool
+}
+
+// show passes on the agent's output. The starter has it already if it is mirrored.
+func (s *outputHub) show(output []byte, mirrored bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.feeler.Output(output)
+	if s.lines {
+		s.log.write(output)
+	}
+	v, watched := s.viewer, false
+	if v != nil && !v.blind && !v.behind && (!mirrored || !v.starter) {
+		v.behind = v.full()
+		if !v.behind {
+			v.post(message{Output: output})
+			watched = true
+		}
+	}
+	if s.screen != nil {
+		s.screen.Observe(output, watched)
+	}
+}
+
+// record passes output on to the log alone.
+func (s *outputHub) record(output []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.log.write(output)
+}
+
+// admit makes l the viewer, in place of any other. The starter, which has seen all, gives no size.
+func (s *outputHub) admit(l *link, size *terminal.Size) *clientConn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v := &clientConn{starter: size == nil}
+	v.outbox = newOutbox(l, s.catchUp)
+	if s.viewer != nil {
+		s.viewer.post(message{Replaced: true})
+		s.dismissViewer()
+	}
+	s.viewer = v
+	switch {
+	case s.outcome != nil:
+		v.post(message{Outcome: s.outcome})
+	case size != nil:
+		s.greet(s.screen != nil && s.screen.Resize(*size))
+	}
+	return v
+}
+
+// greet shows the viewer where things stand.
+func (s *outputHub) greet(resized bool) {
+	var lines []byte
+	if s.lines {
+		lines = s.log.lastLines()
+	}
+	if s.screen == nil {
+		s.viewer.post(message{Output: lines})
+		return
+	}
+	s.viewer.post(message{Output: s.screen.Greeting(lines)})
+	if !resized {
+		s.screen.Repaint()
+	}
+}
+
+// catchUp starts afresh for a viewer that has missed output.
+func (s *outputHub) catchUp() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if v := s.viewer; v != nil && v.behind {
+		v.behind = false
+		v.post(message{Vacated: true})
+		v.post(message{Output: []byte("\r\nreanchor: this terminal fell behind, and some output was skipped\r\n")})
+		s.greet(false)
+	}
+}
+
+// serve carries out what a viewer sends, until it is gone.
+func (s *outputHub) serve(l *link, v *clientConn) {
+	for m := range l.inbox {
+		s.mu.Lock()
+		current := s.viewer == v
+		s.stopped = s.stopped && (!current || m.Signal != syscall.SIGCONT)
+		s.mu.Unlock()
+		switch {
+		case m.Signal != 0:
+			s.host.send(message{Signal: m.Signal})
+		case !current || s.screen == nil:
+		case m.Size != nil:
+			s.screen.Resize(*m.Size)
+		default:
+			s.feeler.Input(m.Input)
+			_, _ = s.screen.Master.Write(m.Input) // it fails only once the run is over
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.viewer == v {
+		s.dismissViewer()
+	}
+}
+
+func (s *outputHub) dismissViewer() {
+	s.viewer.close()
+	s.viewer = nil
+	if s.stopped {
+		s.stopped = false
+		s.host.send(message{Signal: syscall.SIGCONT})
+	}
+}
+
+// post tells the viewer, if there is one.
+func (s *outputHub) post(m message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.viewer != nil {
+		s.viewer.post(m)
+	}
+}
+
+// Suspend leaves a stopped agent to the viewer's shell. With none, nobody would continue it.
+func (s *outputHub) Suspend() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopped = s.viewer != nil && !s.viewer.blind && s.screen != nil
+	if s.stopped {
+		s.viewer.post(message{Stopped: true})
+	} else {
+		s.host.send(message{Signal: syscall.SIGCONT})
+	}
+}
+
+// end tells the viewer the outcome, and gives what is closed once that is sent.
+func (s *outputHub) end(result outcome) <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outcome = &result
+	if s.viewer == nil {
+		return nil
+	}
+	s.viewer.post(message{Outcome: &result})
+	s.viewer.close()
+	return s.viewer.done
+}

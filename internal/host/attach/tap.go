@@ -1,0 +1,163 @@
+package attach
+
+import (
+	"bytes"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"reanchor/internal/host/screen"
+	"reanchor/internal/sys/terminal"
+)
+
+const (
+	// maxUnread bounds the output that waits for the lookout. Past it the oldest is dropped.
+	maxUnread = 8 << 20
+	// noteCost is what a note weighs beside its output.
+	noteCost = 128
+)
+
+// note is one thing that happened on the terminal.
+type note struct {
+	at      time.Time
+	output  []byte
+	gesture screen.Gesture
+	size    *terminal.Size
+	// vacated is set when the agent's process is gone. It is closed once all before it is read.
+	vacated chan struct{}
+}
+
+// tap takes notes for a lookout, so that the relay never waits for one. A nil tap takes none.
+type tap struct {
+	// news has a value while there is something to look at.
+	news chan struct{}
+	// reading is set while the lookout reads the notes, and deaf once it never will.
+	reading, deaf atomic.Bool
+	inDialog      atomic.Bool
+
+	mu     sync.Mutex
+	unread []note
+	weight int
+	// pasteMode is the last change of bracketed paste in output that was dropped.
+	pasteMode []byte
+	typing    typing
+
+	// keyboard is held while the brief is typed, so that the person's keys come after it.
+	keyboard sync.Mutex
+}
+
+// typing is what the person has done at the keyboard.
+type typing struct {
+	draft     screen.Draft
+	pressed   time.Time
+	submitted bool
+}
+
+// Output takes what the agent prints.
+func (t *tap) Output(output []byte) {
+	if t != nil && !t.deaf.Load() {
+		t.add(note{output: bytes.Clone(output)})
+	}
+}
+
+// Input takes the person's keys, before the agent does.
+func (t *tap) Input(keys []byte) {
+	if t == nil || t.deaf.Load() {
+		return
+	}
+	t.keyboard.Lock()
+	defer t.keyboard.Unlock()
+	if gesture := t.follow(keys); gesture != screen.Reply {
+		t.add(note{gesture: gesture})
+	}
+}
+
+func (t *tap) follow(keys []byte) screen.Gesture {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	take := t.typing.draft.Take
+	if t.inDialog.Load() {
+		take = t.typing.draft.Answer
+	}
+	gesture := take(keys)
+	if gesture != screen.Reply {
+		t.typing.pressed, t.typing.submitted = time.Now(), t.typing.submitted || gesture == screen.Submit
+	}
+	return gesture
+}
+
+func (t *tap) typed() typing {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.typing
+}
+
+// Resized takes the window's size.
+func (t *tap) Resized(size terminal.Size) { t.add(note{size: &size}) }
+
+// NotifyBriefPending has the lookout see whether a brief is owed.
+func (t *tap) NotifyBriefPending() { t.add(note{}) }
+
+// ResetTerminal gives the lookout a moment for the last words of the agent's process.
+func (t *tap) ResetTerminal() {
+	read := make(chan struct{})
+	if t.add(note{vacated: read}) && t.reading.Load() {
+		select {
+		case <-read:
+		case <-time.After(answerLimit / 2):
+		}
+	}
+}
+
+func (t *tap) add(n note) (added bool) {
+	if t == nil || t.deaf.Load() {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	n.at = time.Now()
+	if n.vacated != nil {
+		t.typing.draft = screen.Draft{}
+	}
+	t.unread, t.weight = append(t.unread, n), t.weight+len(n.output)+noteCost
+	for t.weight > maxUnread {
+		const prefix = "\x1b[?2004"
+		dropped := t.shift().output
+		if i := bytes.LastIndex(dropped, []byte(prefix)); i >= 0 && i+len(prefix) < len(dropped) {
+			t.pasteMode = dropped[i : i+len(prefix)+1]
+		}
+	}
+	select {
+	case t.news <- struct{}{}:
+	default:
+	}
+	return true
+}
+
+func (t *tap) shift() (oldest note) {
+	oldest, t.unread[0] = t.unread[0], note{}
+	t.unread, t.weight = t.unread[1:], t.weight-len(oldest.output)-noteCost
+	return oldest
+}
+
+// next gives the oldest note.
+func (t *tap) next() (n note, found bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case len(t.unread) == 0:
+		return n, false
+	case t.pasteMode != nil:
+		n, t.pasteMode = note{at: t.unread[0].at, output: t.pasteMode}, nil
+		return n, true
+	}
+	return t.shift(), true
+}
+
+// close stops the taking of notes, and drops those that there are.
+func (t *tap) close() {
+	t.deaf.Store(true)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.unread, t.weight = nil, 0
+}
