@@ -2,9 +2,15 @@ package procs
 
 import (
 	"fmt"
+	"iter"
 	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
 	"time"
 
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 
@@ -77,4 +83,143 @@ func scanChildren() func(pid int) []int {
 		}
 	}
 	return func(pid int) []int { return children[pid] }
+}
+
+// exitPollInterval is how often we look whether a process that we cannot wait for has ended.
+const exitPollInterval = 10 * time.Millisecond
+
+// AwaitEnds says whether all the processes ended by the deadline.
+func AwaitEnds(deadline time.Time, ids ...protocol.ProcessID) bool {
+	for ; slices.ContainsFunc(ids, Alive); time.Sleep(exitPollInterval) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+// Signal sends signals to exactly that process, never to a later one with its pid. It reports
+// whether the first one was sent.
+func Signal(id protocol.ProcessID, signals ...syscall.Signal) bool {
+	// On Linux the handle is tied to the process, so the pid cannot change hands after the check.
+	process, err := os.FindProcess(id.PID)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = process.Release() }()
+	for i, signal := range signals {
+		if !Alive(id) || process.Signal(signal) != nil {
+			return i > 0
+		}
+	}
+	return true
+}
+
+// CPU is the processor time that the processes have used, with that of the children that they have
+// waited for. One that has ended counts for nothing, so the total can fall: look for a change.
+func CPU(pids ...int) time.Duration {
+	var total time.Duration
+	for _, pid := range pids {
+		total += cpuTime(pid)
+	}
+	return total
+}
+
+// Ancestors gives those of this process, the nearest first, and says of each whether it is an agent.
+func Ancestors(signatures ...ProcessSignature) iter.Seq2[protocol.ProcessID, bool] {
+	return func(yield func(protocol.ProcessID, bool) bool) {
+		for e, err := readEntry(os.Getppid()); err == nil; e, err = readEntry(e.parent) {
+			if !yield(e.ProcessID, isAgent(arguments(e.PID), orLearned(signatures))) {
+				return
+			}
+		}
+	}
+}
+
+// Caller is the program that had this process run, past any shell in between, with its arguments.
+// It is empty if that cannot be told.
+func Caller() (caller protocol.Process, args []string) {
+	for e, err := readEntry(os.Getppid()); err == nil; e, err = readEntry(e.parent) {
+		args = arguments(e.PID)
+		if _, isShell := shell.Script(args); !isShell && !isSubshell(e, args) {
+			return describe(e, args, nil), args
+		}
+	}
+	return protocol.Process{}, nil
+}
+
+// isSubshell says whether a process is the copy of itself that a script makes for a pipe or `$(...)`.
+func isSubshell(e entry, args []string) bool {
+	return len(args) > 0 && shell.Command{Args: []shell.Word{{Text: args[0]}}}.IsShell() && slices.Equal(args, arguments(e.parent))
+}
+
+// HasVariable says whether a process was started with the variable set.
+func HasVariable(pid int, name string) bool { return envEntry(environment(pid), name) != "" }
+
+// Variable is the value that a process was started with, or nothing.
+func Variable(pid int, name string) string {
+	return strings.TrimPrefix(envEntry(environment(pid), name), name+"=")
+}
+
+// VariableValues gives the variable's value in every process that has it and that we may look at.
+func VariableValues(name string) ([]string, error) {
+	pids, err := allPIDs()
+	var values []string
+	for _, pid := range pids {
+		if value := Variable(pid, name); value != "" {
+			values = append(values, value)
+		}
+	}
+	return values, err
+}
+
+// WithVariable lists the processes that were started with the variable set to value.
+func WithVariable(name, value string) []int {
+	pids, _ := allPIDs() // those that were found remain to go by
+	return slices.DeleteFunc(pids, func(pid int) bool { return Variable(pid, name) != value })
+}
+
+// envEntry is the entry for name in env, or nothing.
+func envEntry(env []string, name string) string {
+	for _, entry := range env {
+		if rest, ok := strings.CutPrefix(entry, name); ok && strings.HasPrefix(rest, "=") {
+			return entry
+		}
+	}
+	return ""
+}
+
+// settleTimeout bounds the wait for processes that are starting a program or ending.
+const settleTimeout = 50 * time.Millisecond
+
+// image tells one program of a process from the next. It is empty where the system does not say.
+type image struct {
+	code, stack string
+	unloaded    bool // between two programs, or ending: it shows no arguments and no environment
+}
+
+// imagesUnavailable holds on an emulated kernel that shows every process as unloaded.
+var imagesUnavailable = sync.OnceValue(func() bool {
+	self, _ := readEntry(os.Getpid())
+	return self.image.unloaded
+})
+
+// readWhileStable repeats read until the process ran one program from its start to its end, and reports
+// whether it did. It gives up at the deadline, or when the process has ended.
+func readWhileStable(e entry, deadline time.Time, read func(entry)) bool {
+	for {
+		read(e)
+		after, alive := liveEntry(e.ProcessID)
+		switch {
+		case !alive:
+			return false
+		case after.image == e.image && (!e.image.unloaded || imagesUnavailable()):
+			return true
+		case time.Now().After(deadline):
+			return false
+		case after.image.unloaded:
+			time.Sleep(200 * time.Microsecond)
+		}
+		e = after
+	}
 }

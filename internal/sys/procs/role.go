@@ -89,16 +89,6 @@ func (j roleClassifier) isHookOrHost(args []string) bool {
 	return programName(args, 0) == "reanchor" || programName(args, 0) == filepath.Base(j.executable)
 }
 
-// envEntry is the entry for name in env, or nothing.
-func envEntry(env []string, name string) string {
-	for _, entry := range env {
-		if rest, ok := strings.CutPrefix(entry, name); ok && strings.HasPrefix(rest, "=") {
-			return entry
-		}
-	}
-	return ""
-}
-
 func hasMarker(env, markers []string) bool {
 	return slices.ContainsFunc(markers, func(marker string) bool { return marker != "" && slices.Contains(env, marker) })
 }

@@ -198,6 +198,3 @@ func (s *search) result() []protocol.Process {
 	slices.SortFunc(s.found, func(a, b protocol.Process) int { return cmp.Or(a.Started.Compare(b.Started), a.PID-b.PID) })
 	return s.found
 }
-
-// HasVariable says whether a process was started with the variable set.
-func HasVariable(pid int, name string) bool { return envEntry(environment(pid), name) != "" }
