@@ -1,13 +1,17 @@
 package procs
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
+	"unsafe"
 
 	"github.com/shirou/gopsutil/v3/net"
 	"golang.org/x/sys/unix"
@@ -107,3 +111,31 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 
 // Subreaps says whether Adopt works on this system.
 const Subreaps = false
+
+// usage is struct rusage_info_v1. Its times are in ticks of the machine's own clock.
+type usage struct {
+	_                      [16]byte
+	user, system           uint64
+	_                      [8]uint64
+	childUser, childSystem uint64
+	_                      [4]uint64
+}
+
+// cpuTime makes the call behind libproc's proc_pid_rusage, since the library needs cgo.
+func cpuTime(pid int) time.Duration {
+	const pidRusage, version = 9, 1
+	var u usage
+	if _, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, pidRusage, uintptr(pid), version, 0, uintptr(unsafe.Pointer(&u)), 0); errno != 0 {
+		return 0
+	}
+	return time.Duration(float64(u.user+u.system+u.childUser+u.childSystem) / ticksPerSecond() * float64(time.Second))
+}
+
+func ticksPerSecond() float64 {
+	usual := uint64(time.Second)
+	if runtime.GOARCH == "arm64" {
+		usual = 24_000_000
+	}
+	stated, _ := unix.SysctlUint64("hw.tbfrequency")
+	return float64(cmp.Or(stated, usual))
+}
