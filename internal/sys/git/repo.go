@@ -1,14 +1,19 @@
 package git
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // ErrNone means that the directory is in no git worktree.
@@ -109,4 +114,115 @@ func readRegular(name string, limit int) ([]byte, error) {
 	}
 	defer func() { _ = f.Close() }()
 	return io.ReadAll(io.LimitReader(f, int64(limit)))
+}
+
+// openNested opens the repository at rel, unless a symbolic link leads there.
+func (r Repo) openNested(rel string) (Repo, error) {
+	root := filepath.Join(r.Root, rel)
+	if resolved, err := filepath.EvalSymlinks(root); err != nil || resolved != root {
+		return Repo{}, ErrNone
+	}
+	return open(root)
+}
+
+// Head is what the worktree has checked out.
+type Head struct {
+	Branch string `json:"branch"` // empty when detached
+	Commit string `json:"commit"` // empty before the first commit
+}
+
+// Head starts git only where the plain files do not tell: an unborn branch, reftable, SHA-256.
+func (r Repo) Head(ctx context.Context) (Head, error) {
+	return async(ctx, "reading HEAD", func() (Head, error) {
+		if head, ok := r.headFromFiles(); ok {
+			return head, nil
+		}
+		return r.runner().head(ctx)
+	})()
+}
+
+func (r Repo) headFromFiles() (Head, bool) {
+	data, err := readRegular(filepath.Join(r.GitDir, "HEAD"), maxMetadata)
+	if err != nil {
+		return Head{}, false
+	}
+	head := Head{Commit: strings.TrimSpace(string(data))}
+	if ref := plumbing.NewReferenceFromStrings("HEAD", head.Commit); ref.Type() == plumbing.SymbolicReference {
+		branch := ref.Target()
+		if !branch.IsBranch() || branch.Validate() != nil {
+			return Head{}, false
+		}
+		head = Head{Branch: strings.TrimPrefix(branch.String(), "refs/heads/"), Commit: r.readRef(branch.String())}
+	}
+	return head, plumbing.IsHash(head.Commit)
+}
+
+// readRef returns what a loose or packed ref holds, or nothing.
+func (r Repo) readRef(name string) string {
+	loose, err := readRegular(filepath.Join(r.CommonDir, name), maxMetadata)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return strings.TrimSpace(string(loose))
+	}
+	packed, _ := readRegular(filepath.Join(r.CommonDir, "packed-refs"), maxMetadata)
+	before, _, found := strings.Cut(string(packed), " "+name+"\n")
+	if !found {
+		return ""
+	}
+	return before[strings.LastIndexByte(before, '\n')+1:]
+}
+
+func (g runner) head(ctx context.Context) (Head, error) {
+	branch, err := g.output(ctx, "symbolic-ref", "-q", "HEAD")
+	if err != nil && !foundNothing(err) {
+		return Head{}, err
+	}
+	commit, err := g.output(ctx, "rev-parse", "-q", "--verify", "HEAD")
+	if err != nil && !foundNothing(err) {
+		return Head{}, err
+	}
+	return Head{strings.TrimPrefix(strings.TrimSpace(branch), "refs/heads/"), strings.TrimSpace(commit)}, nil
+}
+
+func (r Repo) operation() string {
+	for _, sign := range []struct{ file, operation string }{
+		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"}, {"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
+	} {
+		if exists(filepath.Join(r.GitDir, sign.file)) {
+			return sign.operation
+		}
+	}
+	// Between two commits of a series only the list of what remains tells.
+	todo, _ := readRegular(filepath.Join(r.GitDir, "sequencer/todo"), len("revert"))
+	switch {
+	case len(todo) == 0:
+		return ""
+	case string(todo) == "revert":
+		return "revert"
+	}
+	return "cherry-pick"
+}
+
+// InLFS reports whether git would keep the file out of the repository, in large file storage.
+func (r Repo) InLFS(ctx context.Context, path string) (bool, error) {
+	out, err := r.runner().output(ctx, "check-attr", "-z", "filter", "--", path)
+	return strings.HasSuffix(out, "\x00lfs\x00"), err
+}
+
+// Content reads a file of the worktree. It gives nothing for one that is gone, binary, larger than
+// MaxContentSize or not regular.
+func (r Repo) Content(path string) (string, error) {
+	name := filepath.Join(r.Root, path)
+	info, err := os.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || info.Size() > MaxContentSize || info.Size() == 0) {
+		return "", nil
+	}
+	data, err := readRegular(name, MaxContentSize)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	if bytes.IndexByte(data[:min(len(data), binarySniffBytes)], 0) >= 0 {
+		return "", nil
+	}
+	return strings.TrimPrefix(string(data), "\ufeff"), nil
 }

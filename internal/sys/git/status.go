@@ -116,15 +116,6 @@ func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (repos []
 	return append([]repoStatus{top}, repos...), problems, nil
 }
 
-// openNested opens the repository at rel, unless a symbolic link leads there.
-func (r Repo) openNested(rel string) (Repo, error) {
-	root := filepath.Join(r.Root, rel)
-	if resolved, err := filepath.EvalSymlinks(root); err != nil || resolved != root {
-		return Repo{}, ErrNone
-	}
-	return open(root)
-}
-
 func (r Repo) status(ctx context.Context) (repoStatus, error) {
 	return cached(ctx, r.Root, func() (repoStatus, error) { return r.readStatus(ctx) })
 }
@@ -199,24 +190,4 @@ func stateOf(xy, submodule string) string {
 		return Added
 	}
 	return Modified
-}
-
-func (r Repo) operation() string {
-	for _, sign := range []struct{ file, operation string }{
-		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"}, {"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
-	} {
-		if exists(filepath.Join(r.GitDir, sign.file)) {
-			return sign.operation
-		}
-	}
-	// Between two commits of a series only the list of what remains tells.
-	todo, _ := readRegular(filepath.Join(r.GitDir, "sequencer/todo"), len("revert"))
-	switch {
-	case len(todo) == 0:
-		return ""
-	case string(todo) == "revert":
-		return "revert"
-	}
-	return "cherry-pick"
 }

@@ -2,13 +2,7 @@ package git
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -114,28 +108,4 @@ func (d Delta) OldSize(ctx context.Context) (int64, error) {
 	}
 	sizes, err := d.git.blobSizes(ctx, []string{d.oldBlob})
 	return sizes[d.oldBlob], err
-}
-
-// InLFS reports whether git would keep the file out of the repository, in large file storage.
-func (r Repo) InLFS(ctx context.Context, path string) (bool, error) {
-	out, err := r.runner().output(ctx, "check-attr", "-z", "filter", "--", path)
-	return strings.HasSuffix(out, "\x00lfs\x00"), err
-}
-
-// Content reads a file of the worktree. It gives nothing for one that is gone, binary, larger than
-// MaxContentSize or not regular.
-func (r Repo) Content(path string) (string, error) {
-	name := filepath.Join(r.Root, path)
-	info, err := os.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || info.Size() > MaxContentSize || info.Size() == 0) {
-		return "", nil
-	}
-	data, err := readRegular(name, MaxContentSize)
-	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	if bytes.IndexByte(data[:min(len(data), binarySniffBytes)], 0) >= 0 {
-		return "", nil
-	}
-	return strings.TrimPrefix(string(data), "\ufeff"), nil
 }
