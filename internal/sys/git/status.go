@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The states of a File.
@@ -190,4 +191,43 @@ func stateOf(xy, submodule string) string {
 		return Added
 	}
 	return Modified
+}
+
+// sinceCommit is the tree as if HEAD were still base, so that what was committed since counts as changed.
+func (t repoStatus) sinceCommit(ctx context.Context, base string) (repoStatus, error) {
+	from, err := t.git.orEmptyTree(ctx, base)
+	if err != nil {
+		return t, err
+	}
+	deltas, err := t.diffLines(ctx, []string{"diff-index", from}, func(Line) {})
+	t.head.Commit = base
+	t.entries = slices.DeleteFunc(slices.Clone(t.entries), func(e statusEntry) bool { return e.State != Untracked })
+	for _, d := range deltas {
+		e := statusEntry{File: d.File}
+		e.Staged = true // so that the patch is made from base, and not from the index
+		if strings.Trim(d.oldBlob, "0") != "" {
+			e.headBlob = d.oldBlob
+		}
+		t.entries = append(t.entries, e)
+	}
+	return t, err
+}
+
+type cacheKey struct{}
+
+// WithCache gives a context in which a worktree's status and fingerprint are each taken once,
+// however many probes ask for them.
+func WithCache(ctx context.Context) context.Context {
+	return context.WithValue(ctx, cacheKey{}, new(sync.Map))
+}
+
+// cached shares the result of look, which callers must not change, within a moment.
+func cached[T any](ctx context.Context, root string, read func() (T, error)) (T, error) {
+	cache, shared := ctx.Value(cacheKey{}).(*sync.Map)
+	if !shared {
+		return read()
+	}
+	type key struct{ root string } // a type of its own for each T
+	first, _ := cache.LoadOrStore(key{root}, sync.OnceValues(read))
+	return first.(func() (T, error))()
 }
