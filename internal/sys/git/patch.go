@@ -236,3 +236,36 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 		continued = err != nil
 	}
 }
+
+// attachPatches gives each change a patch or the reason for having none.
+func (t repoStatus) attachPatches(ctx context.Context, wanted []*pendingChange, limit int) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	var tracked, untracked []statusEntry
+	for _, p := range wanted {
+		if p.State == Untracked {
+			untracked = append(untracked, p.entry)
+		} else {
+			tracked = append(tracked, p.entry)
+		}
+	}
+	awaitDiffs := async(ctx, "git diff-index", func() (patches, error) { return t.diff(ctx, tracked, limit) })
+	fresh, freshErr := async(ctx, "reading untracked files", func() (patches, error) { return t.readUntracked(ctx, untracked, limit) })()
+	diffs, err := awaitDiffs()
+	for _, p := range wanted {
+		source := diffs
+		if p.State == Untracked {
+			source = fresh
+		}
+		if found := source[p.entry.Path]; found != nil {
+			p.Patch, p.Truncated, p.Omitted = found.finish(limit)
+		} else {
+			p.Omitted = OmittedFailed
+		}
+	}
+	if err := cmp.Or(err, freshErr); err != nil {
+		return fmt.Errorf("cannot show the diff: %w", err)
+	}
+	return nil
+}
