@@ -1,9 +1,12 @@
 package git
 
 import (
+	"bufio"
 	"context"
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -162,4 +165,22 @@ func TestNameThatIsNotUTF8(t *testing.T) {
 	}
 	r := fixture(t, `f=$(printf 'caf\351'); echo a >"$f"; save one; echo b >>"$f"`)
 	expect(t, r, map[string]string{"caf\xe9": "+b"})
+}
+
+// A helper that git starts can outlive it, and on a busy machine our own reading can be as late.
+func TestGitSucceedsThoughItsStandardErrorStaysOpen(t *testing.T) {
+	dir := t.TempDir()
+	script := "#!/bin/sh\n(while test -d \"${0%/*}\"; do sleep 0.1; done) >/dev/null &\necho whole\n"
+	if err := os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	var line string
+	err := runner{root: dir}.stream(t.Context(), func(out *bufio.Reader) (err error) {
+		line, err = out.ReadString('\n')
+		return err
+	}, "status")
+	if err != nil || line != "whole\n" {
+		t.Errorf("read %q, %v", line, err)
+	}
 }
