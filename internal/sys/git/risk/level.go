@@ -2,8 +2,12 @@ package risk
 
 import (
 	"fmt"
+	"iter"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Level orders files by risk. The riskiest is the smallest, so it sorts first.
@@ -43,4 +47,115 @@ func (l *Level) UnmarshalText(text []byte) error {
 	}
 	*l = Money + Level(i)
 	return nil
+}
+
+// A Surface is a part of a project to which its configuration gives a level.
+type Surface struct {
+	Name  string   `json:"name"`
+	Paths []string `json:"paths"`
+	Level Level    `json:"level"`
+}
+
+// Matches reports whether one of the surface's globs fits file or a directory
+// above it. A glob without a slash fits at any depth.
+func (s Surface) Matches(file string) bool {
+	for _, glob := range s.Paths {
+		glob = strings.TrimSuffix(glob, "/")
+		anchored := strings.Contains(glob, "/")
+		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+		for dir := file; dir != "." && dir != "/"; dir = path.Dir(dir) {
+			name := dir
+			if !anchored {
+				name = path.Base(dir)
+			}
+			if name == glob || doublestar.MatchUnvalidated(glob, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Rank gives the level of the riskiest surface that matches file and has one. Otherwise
+// tests and documents are Docs and the rest goes by the words of the path.
+func Rank(file string, extra []Surface) Level {
+	level, configured := Docs, false
+	for _, s := range extra {
+		if s.Level != 0 && s.Matches(file) {
+			level, configured = min(level, s.Level), true
+		}
+	}
+	if configured || IsDoc(file) || IsTest(file) {
+		return level
+	}
+	level = Code
+	previous := ""
+	for word := range pathWords(file) {
+		level = min(level, levelOfWord(word), levelOfWord(strings.TrimSuffix(word, "s")), levelOfPair(previous, word))
+		previous = word
+	}
+	return level
+}
+
+func levelOfWord(word string) Level {
+	switch word {
+	case "billing", "payment", "pay", "payout", "payroll", "paywall", "invoice", "invoicing", "checkout", "price", "pricing",
+		"refund", "charge", "subscription", "stripe", "paypal", "wallet", "ledger", "tax", "taxes", "money", "currency",
+		"purchase", "coupon", "discount":
+		return Money
+	case "auth", "authn", "authz", "oauth", "authenticate", "authentication", "authenticator", "authorize", "authorization",
+		"login", "logout", "signin", "signup", "password", "passwd", "credential", "secret", "permission", "rbac", "acl", "iam",
+		"jwt", "sso", "saml", "oidc", "mfa", "csrf", "session", "security", "crypto", "encryption", "privacy", "pii", "gdpr", "consent":
+		return Auth
+	case "deploy", "deployment", "prod", "production", "release", "infra", "infrastructure", "terraform", "tf", "tfvars",
+		"helm", "kubernetes", "k8s", "kustomization", "ansible", "docker", "dockerfile", "containerfile", "procfile",
+		"jenkinsfile", "ci", "circleci", "nginx", "serverless", "vercel", "netlify", "goreleaser":
+		return Deploy
+	case "migration", "migrate", "schema", "sql", "db", "database", "prisma", "alembic", "model", "seed", "backfill",
+		"backup", "storage", "etl", "data":
+		return Data
+	case "cache", "queue", "worker", "job", "cron", "scheduler", "daemon", "state", "store", "runtime", "redis", "kafka",
+		"config", "configuration", "setting", "env", "middleware", "server":
+		return Runtime
+	case "ui", "frontend", "component", "view", "page", "screen", "template", "locale", "i18n", "l10n", "translation",
+		"email", "notification", "api", "route", "cli", "html", "css", "scss", "jsx", "tsx", "vue", "svelte":
+		return UserFacing
+	}
+	return Code
+}
+
+func levelOfPair(first, second string) Level {
+	switch {
+	case first == "sign" && (second == "in" || second == "up"), first == "api" && (second == "key" || second == "keys"),
+		second == "token" && (first == "access" || first == "refresh"):
+		return Auth
+	case first == "github" && second == "workflows":
+		return Deploy
+	}
+	return Code
+}
+
+// pathWords yields the lower-cased words of a path: HTTPAuth2/pay_out has http, auth, pay and out.
+// A digit between letters stays, for k8s and i18n.
+func pathWords(file string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		lower := func(i int) bool { return i < len(file) && ('a' <= file[i] && file[i] <= 'z' || file[i] >= 0x80) }
+		upper := func(i int) bool { return i < len(file) && 'A' <= file[i] && file[i] <= 'Z' }
+		digit := func(i int) bool { return i < len(file) && '0' <= file[i] && file[i] <= '9' }
+		start := 0
+		for i := 0; i <= len(file); i++ {
+			separator := !lower(i) && !upper(i) && !digit(i)
+			startsWord := upper(i) && i > start && (!upper(i-1) || lower(i+1))
+			if !separator && !startsWord {
+				continue
+			}
+			if word := strings.Trim(file[start:i], "0123456789"); word != "" && !yield(strings.ToLower(word)) {
+				return
+			}
+			start = i
+			if separator {
+				start++
+			}
+		}
+	}
 }
