@@ -123,17 +123,6 @@ func (w *walker) statement(stmt *syntax.Stmt, at position) {
 	w.command(stmt, at)
 }
 
-// envWith is the environment with assigns added. The oldest settings make room.
-func (w *walker) envWith(assigns []*syntax.Assign) []string {
-	env := slices.Clip(w.env[max(0, len(w.env)-maxLoopItems):])
-	for _, a := range assigns {
-		if a.Name != nil && a.Value != nil {
-			env = append(env, a.Name.Value+"="+w.word(a.Value).Text)
-		}
-	}
-	return env
-}
-
 // substitutions walks the commands in the words under node.
 func (w *walker) substitutions(node syntax.Node, at position) {
 	inner := position{inSubstitution: true, background: at.background}
@@ -148,32 +137,6 @@ func (w *walker) substitutions(node syntax.Node, at position) {
 		}
 		return false
 	})
-}
-
-func (w *walker) assign(assigns []*syntax.Assign) {
-	for _, a := range assigns {
-		if a.Name == nil || a.Naked {
-			continue
-		}
-		if a.Array != nil {
-			var items []*syntax.Word
-			for _, element := range a.Array.Elems {
-				if element.Value != nil {
-					items = append(items, element.Value)
-				}
-			}
-			list := w.fields(items)
-			if a.Append {
-				list = slices.Concat(w.lists[a.Name.Value], list)
-			}
-			w.lists[a.Name.Value] = list
-		}
-		value := w.word(a.Value)
-		if a.Append || a.Array != nil || a.Index != nil || len(value.Text) > maxValue {
-			value = Word{Dynamic: true}
-		}
-		w.vars[a.Name.Value] = value
-	}
 }
 
 func (w *walker) command(stmt *syntax.Stmt, at position) {
@@ -205,16 +168,6 @@ func (w *walker) command(stmt *syntax.Stmt, at position) {
 	}
 	w.recordRedirects(c)
 	w.compound(stmt.Cmd, at)
-}
-
-func (w *walker) hereDocument(r *syntax.Redirect) string {
-	if r.Hdoc == nil {
-		return ""
-	}
-	if w.sourceText(r.Word) != w.word(r.Word).Text {
-		return r.Hdoc.Lit() // a quoted delimiter turns expansion off
-	}
-	return w.joinParts(r.Hdoc.Parts, true).Text
 }
 
 // recordRedirects records the redirections of a command that is not itself recorded.

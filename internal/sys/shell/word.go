@@ -2,6 +2,7 @@ package shell
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -171,4 +172,51 @@ func Join(args []string) string {
 
 func needsQuoting(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=./:,@%", r)
+}
+
+// envWith is the environment with assigns added. The oldest settings make room.
+func (w *walker) envWith(assigns []*syntax.Assign) []string {
+	env := slices.Clip(w.env[max(0, len(w.env)-maxLoopItems):])
+	for _, a := range assigns {
+		if a.Name != nil && a.Value != nil {
+			env = append(env, a.Name.Value+"="+w.word(a.Value).Text)
+		}
+	}
+	return env
+}
+
+func (w *walker) assign(assigns []*syntax.Assign) {
+	for _, a := range assigns {
+		if a.Name == nil || a.Naked {
+			continue
+		}
+		if a.Array != nil {
+			var items []*syntax.Word
+			for _, element := range a.Array.Elems {
+				if element.Value != nil {
+					items = append(items, element.Value)
+				}
+			}
+			list := w.fields(items)
+			if a.Append {
+				list = slices.Concat(w.lists[a.Name.Value], list)
+			}
+			w.lists[a.Name.Value] = list
+		}
+		value := w.word(a.Value)
+		if a.Append || a.Array != nil || a.Index != nil || len(value.Text) > maxValue {
+			value = Word{Dynamic: true}
+		}
+		w.vars[a.Name.Value] = value
+	}
+}
+
+func (w *walker) hereDocument(r *syntax.Redirect) string {
+	if r.Hdoc == nil {
+		return ""
+	}
+	if w.sourceText(r.Word) != w.word(r.Word).Text {
+		return r.Hdoc.Lit() // a quoted delimiter turns expansion off
+	}
+	return w.joinParts(r.Hdoc.Parts, true).Text
 }
