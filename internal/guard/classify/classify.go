@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
@@ -221,4 +222,17 @@ func (s *scanner) report(c call, action protocol.Action, target ...string) {
 	if !slices.Contains(s.found, f) {
 		s.found = append(s.found, f)
 	}
+}
+
+// Place is where a command line runs, and the rules that are added there.
+type Place struct {
+	Dir, Worktree string
+	Rules         []config.Rule
+}
+
+// Finding is one step that needs approval.
+type Finding struct {
+	Action protocol.Action `json:"action"`
+	Target string          `json:"target"` // a word that is known only at run time is "?"
+	Dir    string          `json:"-"`      // where it acts; empty if unknown or on another host
 }
