@@ -1,11 +1,15 @@
 package classify
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/format/config"
+
+	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
@@ -163,5 +167,203 @@ func isPathspec(c call, w shell.Word) bool {
 func (s *scanner) recordRename(c call, args []shell.Word) {
 	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && targetText(names[0]) == s.currentBranch(c) {
 		s.recordSwitch(c, targetText(names[len(names)-1]))
+	}
+}
+
+// gitPush reports each ref that `git push` would change, as "REMOTE BRANCH".
+func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
+	opts := shell.AllOptions(args, "-o --push-option --repo --receive-pack --exec")
+	if opts.Has("-n --dry-run") && !opts.Has("--no-dry-run") || opts.Has("-h --help") {
+		return
+	}
+	config, branch := s.gitConfig(c, global), s.currentBranch(c)
+	remote, specs := config.pushRemote(branch), opts.Operands
+	if len(specs) > 0 {
+		remote, specs = remoteName(specs[0]), specs[1:]
+	} else if opts.Has("--repo") {
+		remote = remoteName(opts.Value("--repo"))
+	}
+	mirror := opts.Has("--mirror") || config.get("remote."+remote+".mirror") == "true"
+	report := func(ref string, forced, deleted bool) {
+		switch {
+		case deleted || opts.Has("-d --delete"):
+			ref += " (delete)"
+		case forced || mirror || opts.Has("-f --force --force-with-lease"):
+			ref += " (force)"
+		}
+		s.report(c, protocol.Push, remote, ref)
+	}
+	whole := false
+	for _, flag := range [...]string{"--all", "--branches", "--tags", "--mirror"} {
+		if opts.Has(flag) || flag == "--mirror" && mirror {
+			report(flag, false, false)
+			whole = true
+		}
+	}
+	if opts.Has("--prune") {
+		report(unknown, false, true)
+	}
+	if len(specs) == 0 && !whole {
+		specs = splitWords(strings.Join(config["remote."+remote+".push"], " "))
+		if len(specs) == 0 {
+			report(config.destination(remote, branch, true), false, false)
+		}
+	}
+	for i, spec := range specs {
+		if spec.Text == "tag" && i+1 < len(specs) {
+			continue
+		}
+		text, forced := strings.CutPrefix(spec.Text, "+")
+		source, ref, explicit := strings.Cut(text, ":")
+		switch {
+		case text == ":", strings.Contains(text, "*"), spec.Dynamic && (!explicit || strings.ContainsAny(ref, "$`{})?[")):
+			ref = unknown
+		case !explicit && shell.InList(source, "HEAD @"):
+			ref = branch
+		case !explicit:
+			ref = config.destination(remote, strings.TrimPrefix(source, "refs/heads/"), false)
+		}
+		report(strings.TrimPrefix(ref, "refs/heads/"), forced, source == "" && text != ":")
+	}
+}
+
+// remoteName is a remote as it was written, without any credentials in its URL.
+func remoteName(w shell.Word) string {
+	if w.Dynamic {
+		return unknown
+	}
+	scheme, rest, _ := strings.Cut(w.Text, "://")
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
+		return scheme + "://" + rest[at+1:]
+	}
+	return w.Text
+}
+
+func (g gitConfig) pushRemote(branch string) string {
+	if branch == unknown {
+		return unknown
+	}
+	return cmp.Or(g.get("branch."+branch+".pushremote"), g.get("remote.pushdefault"), g.get("branch."+branch+".remote"), "origin")
+}
+
+// destination is where a branch goes when no refspec says. With bare, the command did not name it.
+func (g gitConfig) destination(remote, branch string, bare bool) string {
+	for _, spec := range g["remote."+remote+".push"] {
+		source, ref, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(spec, "+"), "refs/heads/", ""), ":")
+		if ref != "" && glob(source, branch) {
+			prefix, _, _ := strings.Cut(source, "*")
+			return strings.Replace(ref, "*", strings.TrimPrefix(branch, prefix), 1)
+		}
+	}
+	switch g.get("push.default") {
+	case "upstream", "tracking":
+		return cmp.Or(strings.TrimPrefix(g.get("branch."+branch+".merge"), "refs/heads/"), branch)
+	case "matching":
+		if bare {
+			return unknown
+		}
+	}
+	return branch
+}
+
+// maxIncludes bounds git's configuration files that include one another.
+const maxIncludes = 3
+
+// branchSwitch is a change of branch earlier on the line.
+type branchSwitch struct{ dir, branch string }
+
+func (s *scanner) recordSwitch(c call, branch string) {
+	s.switches = append(s.switches, branchSwitch{c.Dir, branch})
+}
+
+func repository(dir string) (r git.Repo) {
+	if dir != "" {
+		r, _ = git.Find(dir)
+	}
+	return r
+}
+
+// currentBranch is the one that is checked out when c runs.
+func (s *scanner) currentBranch(c call) string {
+	if c.Dir == "" {
+		return unknown
+	}
+	r := repository(c.Dir)
+	for _, change := range slices.Backward(s.switches) {
+		if change.dir == "" {
+			return unknown
+		}
+		if change.dir == c.Dir || r.Root != "" && repository(change.dir).Root == r.Root {
+			return change.branch
+		}
+	}
+	if r.Root == "" {
+		return unknown
+	}
+	name, ok := strings.CutPrefix(strings.TrimSpace(s.readFile(filepath.Join(r.GitDir, "HEAD"))), "ref: refs/heads/")
+	if !ok || name == ".invalid" { // detached, or kept in a reftable
+		return unknown
+	}
+	return name
+}
+
+// gitConfig holds the values of each key, in git's order. Only a subsection keeps its capitals.
+type gitConfig map[string][]string
+
+func (g gitConfig) get(key string) string {
+	if values := g[configKey(key)]; len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+func (g gitConfig) add(key, value string) { g[configKey(key)] = append(g[configKey(key)], value) }
+
+func configKey(key string) string {
+	first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
+	if first < 0 {
+		return key
+	}
+	return strings.ToLower(key[:first]) + key[first:last] + strings.ToLower(key[last:])
+}
+
+// gitConfig reads the user's and the repository's files, then what the line sets.
+func (s *scanner) gitConfig(c call, global shell.Options) gitConfig {
+	g := gitConfig{}
+	home := os.Getenv("HOME")
+	files := []string{filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "config"), filepath.Join(home, ".gitconfig")}
+	if file := os.Getenv("GIT_CONFIG_GLOBAL"); file != "" {
+		files = []string{file}
+	}
+	if r := repository(c.Dir); r.Root != "" {
+		files = append(files, filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"))
+	}
+	for _, file := range files {
+		s.readConfig(g, file, maxIncludes)
+	}
+	for _, setting := range slices.Concat(s.gitSettings, shell.Texts(global.Values("-c"))) {
+		key, value, _ := strings.Cut(setting, "=")
+		g.add(key, value)
+	}
+	return g
+}
+
+func (s *scanner) readConfig(g gitConfig, file string, includes int) {
+	parsed := config.New()
+	_ = config.NewDecoder(strings.NewReader(s.readFile(file))).Decode(parsed) // what precedes a fault still counts
+	for _, section := range parsed.Sections {
+		for _, option := range section.Options {
+			g.add(section.Name+"."+option.Key, option.Value)
+			if section.IsName("include") && includes > 0 && s.commands < maxCommands {
+				s.commands += maxCommands / 100
+				included := strings.Replace(option.Value, "~/", os.Getenv("HOME")+"/", 1)
+				s.readConfig(g, shell.Command{Dir: filepath.Dir(file)}.Path(shell.Word{Text: included}), includes-1)
+			}
+		}
+		for _, sub := range section.Subsections {
+			for _, option := range sub.Options {
+				g.add(section.Name+"."+sub.Name+"."+option.Key, option.Value)
+			}
+		}
 	}
 }
