@@ -1,10 +1,8 @@
 package state
 
 import (
-	"slices"
 	"strings"
 
-	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -62,49 +60,5 @@ func (n *Supervision) applyPhase(e protocol.Event) {
 	}
 }
 
-// applyToPhases says whether the event is the reviewer's, and no part of the author's conversation.
-func (s *State) applyToPhases(e protocol.Event) (taken bool) {
-	p := &s.Phases
-	switch e.Kind {
-	case protocol.TaskBegan:
-		if e.ID != p.Task.Key {
-			s.leaveTask()
-		}
-		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, strings.Fields(e.Digest), nil
-	case protocol.TaskEnded:
-		if e.Reason == protocol.Met {
-			p.Passed = last(append(p.Passed, p.Task), maxPassed)
-		}
-		p.Task, p.UnverifiedKeys = Task{}, nil
-	case protocol.Ended:
-		p.UnverifiedKeys = nil
-	case protocol.ReviewBegan:
-		begun := Review{Author: s.Session, Before: treeOf(e)}
-		if p.ReviewPending() {
-			begun.Author = p.Review.Author
-		}
-		if p.ReviewPending() && p.Review.ChangedTree() {
-			begun.Before = p.Review.Before // Otherwise the person's edits in between would pass for the reviewer's.
-		}
-		p.Review = &begun
-	case protocol.ReviewEnded:
-		if p.Review != nil {
-			p.Review.After, p.Review.Finished = treeOf(e), e.Reason == protocol.Met
-		}
-	case protocol.TurnEnded:
-		taken = s.Supervision.Reviewing && e.Subagent == "" && p.Review != nil
-		if taken {
-			p.Review.Findings = text.Ends(e.Text, maxFindings)
-		}
-	}
-	return taken
-}
-
 // ReviewPending says whether a review has begun and not finished.
 func (p Phases) ReviewPending() bool { return p.Review != nil && !p.Review.Finished }
-
-// leaveTask drops what would lead the next session back to the last task. Decisions still hold.
-func (s *State) leaveTask() {
-	s.Failures, s.Documents, s.Objective.Question, s.Notebook.Todo = nil, nil, "", nil
-	s.Notebook.Notes = slices.DeleteFunc(s.Notebook.Notes, func(n Note) bool { return n.Type == protocol.NoteNext && !n.ByPerson })
-}

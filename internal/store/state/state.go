@@ -231,3 +231,133 @@ func (s *State) read(document Document) {
 		s.Documents = slices.Delete(s.Documents, i, i+1)
 	}
 }
+
+// EndedProcess is a process that is gone.
+type EndedProcess struct {
+	protocol.Process
+	Exit *int `json:"exit,omitempty"`
+}
+
+// Service is something that a command started outside the process tree.
+type Service struct {
+	Type    string    `json:"sort"`
+	Name    string    `json:"name,omitempty"`
+	Command string    `json:"command"`
+	Started time.Time `json:"started"`
+}
+
+func (s *State) applyToProcesses(e protocol.Event) {
+	if e.Process == nil {
+		return
+	}
+	process, seen := take(&s.Seen, func(p protocol.Process) bool { return p.ProcessID == e.Process.ProcessID })
+	if e.Kind == protocol.ProcessSeen {
+		s.Seen = last(append(s.Seen, *e.Process), MaxProcesses)
+		return
+	}
+	// The host and a hook may both report one end; only the host knows the status.
+	ended, again := take(&s.Ended, func(p EndedProcess) bool { return p.ProcessID == e.Process.ProcessID })
+	switch {
+	case seen:
+		ended.Process = process
+	case !again:
+		ended.Process = *e.Process
+	}
+	if e.Exit != nil {
+		ended.Exit = e.Exit
+	}
+	if ended.Command != "" {
+		s.Ended = last(append(s.Ended, ended), maxEnded)
+	}
+}
+
+func (s *State) applyToServices(e protocol.Event) {
+	stopsAll := e.Kind == protocol.ServiceStopped && e.ID == ""
+	s.Services = slices.DeleteFunc(s.Services, func(service Service) bool {
+		return service.Type == e.Name && (stopsAll || e.ID != "" && service.Name == e.ID)
+	})
+	if e.Kind == protocol.ServiceStarted {
+		s.Services = last(append(s.Services, Service{e.Name, e.ID, text.Short(e.Text, maxCommand), e.Time}), maxServices)
+	}
+}
+
+// Subagent is a subagent at work.
+type Subagent struct {
+	ID   string `json:"id"`
+	Type string `json:"type,omitempty"`
+	Task string `json:"task,omitempty"`
+	// MaybeEnded is set from an interruption, which ends a subagent without a word, until it is heard from.
+	MaybeEnded bool      `json:"in_doubt,omitempty"`
+	Started    time.Time `json:"started"`
+}
+
+// ActiveSubagents lists the subagents that are still at work.
+func (s *State) ActiveSubagents() []Subagent {
+	return slices.DeleteFunc(slices.Clone(s.Subagents), func(a Subagent) bool { return a.MaybeEnded })
+}
+
+// AwaitsWork says whether a check or a subagent is at work in the background, whose end will wake the agent.
+func (s *State) AwaitsWork() bool {
+	return len(s.ActiveSubagents()) > 0 || slices.ContainsFunc(s.Pending, func(c Command) bool { return c.Task != "" && c.Meaning == protocol.Check })
+}
+
+func (s *State) applyToSubagents(e protocol.Event) {
+	subagent, found := take(&s.Subagents, func(a Subagent) bool { return a.ID == e.Subagent })
+	if e.Kind == protocol.SubagentEnded {
+		return
+	}
+	if !found {
+		subagent = Subagent{ID: e.Subagent, Started: e.Time}
+	}
+	if e.Name != "" {
+		subagent.Type = e.Name
+	}
+	if e.Text != "" {
+		subagent.Task = e.Text
+	}
+	s.Subagents = last(append(s.Subagents, subagent), maxSubagents)
+}
+
+// applyToPhases says whether the event is the reviewer's, and no part of the author's conversation.
+func (s *State) applyToPhases(e protocol.Event) (taken bool) {
+	p := &s.Phases
+	switch e.Kind {
+	case protocol.TaskBegan:
+		if e.ID != p.Task.Key {
+			s.leaveTask()
+		}
+		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, strings.Fields(e.Digest), nil
+	case protocol.TaskEnded:
+		if e.Reason == protocol.Met {
+			p.Passed = last(append(p.Passed, p.Task), maxPassed)
+		}
+		p.Task, p.UnverifiedKeys = Task{}, nil
+	case protocol.Ended:
+		p.UnverifiedKeys = nil
+	case protocol.ReviewBegan:
+		begun := Review{Author: s.Session, Before: treeOf(e)}
+		if p.ReviewPending() {
+			begun.Author = p.Review.Author
+		}
+		if p.ReviewPending() && p.Review.ChangedTree() {
+			begun.Before = p.Review.Before // Otherwise the person's edits in between would pass for the reviewer's.
+		}
+		p.Review = &begun
+	case protocol.ReviewEnded:
+		if p.Review != nil {
+			p.Review.After, p.Review.Finished = treeOf(e), e.Reason == protocol.Met
+		}
+	case protocol.TurnEnded:
+		taken = s.Supervision.Reviewing && e.Subagent == "" && p.Review != nil
+		if taken {
+			p.Review.Findings = text.Ends(e.Text, maxFindings)
+		}
+	}
+	return taken
+}
+
+// leaveTask drops what would lead the next session back to the last task. Decisions still hold.
+func (s *State) leaveTask() {
+	s.Failures, s.Documents, s.Objective.Question, s.Notebook.Todo = nil, nil, "", nil
+	s.Notebook.Notes = slices.DeleteFunc(s.Notebook.Notes, func(n Note) bool { return n.Type == protocol.NoteNext && !n.ByPerson })
+}
