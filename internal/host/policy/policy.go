@@ -39,19 +39,6 @@ func (p Policy) startsAgain() bool { return !p.Irreplaceable && p.HasAdapter == 
 // hasScreen says whether the agent stays when its turn ends.
 func (p Policy) hasScreen() bool { return p.HasAdapter && !p.Headless }
 
-func (w *State) unattended() bool { return w.Unattended || w.Headless || w.pursuing }
-
-// stallTime is zero when stalls are not looked for.
-func (w *State) stallTime() time.Duration {
-	switch {
-	case w.Stall != nil:
-		return time.Duration(*w.Stall)
-	case w.Hooked && w.unattended():
-		return defaultStall
-	}
-	return 0
-}
-
 // The statuses of a run that reanchor ended.
 const (
 	ExitUnmet   = 123

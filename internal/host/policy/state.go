@@ -218,3 +218,58 @@ func (w *State) tellOfHolds(Observation) (order Decision) {
 
 // Prompt words something that reanchor submits.
 func Prompt(text string) string { return agent.OwnPrefix + " " + text }
+
+// ClockSetBack follows a wall clock that was set back, so that what happens next still counts as later
+// than what is remembered, and no wait grows longer.
+func (w *State) ClockSetBack(by time.Duration) {
+	times := []*time.Time{&w.began.Wall, &w.promptedAt, &w.repliedAt, &w.renewal, &w.dialog.opened.Time, &w.outage.until, &w.outage.abandoned}
+	for _, e := range []*protocol.Event{w.stop, w.failure} {
+		if e != nil {
+			times = append(times, &e.Time)
+		}
+	}
+	for _, t := range times {
+		if !t.IsZero() {
+			*t = t.Add(-by)
+		}
+	}
+}
+
+// RenewTime is how long after a hook has asked for a fresh session the host may act on that. The
+// hook holds the agent at its boundary for twice as long.
+const RenewTime = 10 * time.Second
+
+// TakeOverPrompt is the prompt of a session that continues another's work.
+const TakeOverPrompt = "You take over from an earlier session. Go on with the objective in the reanchor brief, from the handoff and what is on disk."
+
+func (w *State) renew(look Observation) Decision {
+	asked := w.renewal
+	w.renewal = (time.Time{})
+	if asked.IsZero() || look.Wall.Sub(asked) > RenewTime || !w.startsAgain() {
+		return Decision{}
+	}
+	order := Decision{Op: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
+	if w.inTurn || w.pursuing {
+		order.Prompt = Prompt(TakeOverPrompt)
+	}
+	return order
+}
+
+func (a *attempt) applyPressure(e protocol.Event) {
+	if e.Kind == protocol.Pressed && e.Name == protocol.Renew {
+		a.renewal = e.Time
+	}
+}
+
+func (w *State) unattended() bool { return w.Unattended || w.Headless || w.pursuing }
+
+// stallTime is zero when stalls are not looked for.
+func (w *State) stallTime() time.Duration {
+	switch {
+	case w.Stall != nil:
+		return time.Duration(*w.Stall)
+	case w.Hooked && w.unattended():
+		return defaultStall
+	}
+	return 0
+}
