@@ -7,23 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"time"
 
 	"reanchor/internal/text"
 )
-
-// Follow calls catchUp again and again, for the last time once the run is over.
-func (r Run) Follow(catchUp func() error) error {
-	for ; ; time.Sleep(2 * PollInterval) {
-		_, over, err := r.Over()
-		if err == nil {
-			err = catchUp()
-		}
-		if over || err != nil {
-			return err
-		}
-	}
-}
 
 // OutputReader reads a run's captured output, across rotations.
 type OutputReader struct {
