@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/config"
@@ -136,4 +137,10 @@ func (l Launch) Begin(setUp func() error) error {
 	}
 	defer unlock()
 	return setUp()
+}
+
+func (l Launch) awaitRelease() error {
+	lock := flock.New(l.hostLock(), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	return lock.RLock()
 }
