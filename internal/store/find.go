@@ -38,14 +38,6 @@ func FindRun(name, dir string, signatures ...procs.ProcessSignature) (Run, error
 	return entry.Run, nil
 }
 
-// unreadable tells of a run that may be the one that was meant, as an addition to an error.
-func (s StateDir) unreadable() string {
-	if entry, err := s.Latest(func(e Entry) bool { return e.Err != nil }); err == nil {
-		return fmt.Sprintf(" (run %s was passed over: %v)", entry.ID(), entry.Err)
-	}
-	return ""
-}
-
 // Worktree is the root of the repository that dir is in, or else dir.
 func Worktree(dir string) string {
 	if found, err := git.Find(dir); err == nil {

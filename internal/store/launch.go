@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -119,11 +118,6 @@ func (l Launch) TakeLostReset() (lost bool) {
 		lost = syscall.Unlink(path) == nil || lost
 	}
 	return lost
-}
-
-// SessionLaunch is the launch of a session that no host has: its hooks find it by the session's id.
-func (s StateDir) SessionLaunch(agent, session string) Launch {
-	return Launch{filepath.Join(s.launchesDir(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(agent+" "+session))))}
 }
 
 // Begin makes the launch's directory, and runs setUp while no other hook does.

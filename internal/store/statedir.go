@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -170,4 +171,17 @@ func (s StateDir) named(name string) (Run, error) {
 		return begun[0], nil
 	}
 	return Run{}, fmt.Errorf("%d runs begin with %q; give more of the id", len(begun), name)
+}
+
+// SessionLaunch is the launch of a session that no host has: its hooks find it by the session's id.
+func (s StateDir) SessionLaunch(agent, session string) Launch {
+	return Launch{filepath.Join(s.launchesDir(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(agent+" "+session))))}
+}
+
+// unreadable tells of a run that may be the one that was meant, as an addition to an error.
+func (s StateDir) unreadable() string {
+	if entry, err := s.Latest(func(e Entry) bool { return e.Err != nil }); err == nil {
+		return fmt.Sprintf(" (run %s was passed over: %v)", entry.ID(), entry.Err)
+	}
+	return ""
 }
