@@ -12,6 +12,7 @@ import (
 
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 
@@ -172,4 +173,81 @@ func durable(event protocol.Event) bool {
 		return true
 	}
 	return false
+}
+
+// endsNewer says whether a later release wrote the last line, having taken up an older journal.
+func endsNewer(file *os.File, size int64) bool {
+	var block [4 << 10]byte
+	for end := size - 1; end > max(size-maxLine, 0); end -= int64(len(block)) {
+		start := max(end-int64(len(block)), 0)
+		n, _ := file.ReadAt(block[:end-start], start)
+		if i := bytes.LastIndexByte(block[:n], '\n'); i >= 0 {
+			n, _ = file.ReadAt(block[:16], start+int64(i)+1)
+			return newer(block[:n])
+		}
+	}
+	return false
+}
+
+// RepairTail ends a torn last line, and says whether there may have been one. Until then readers take it
+// for a write in progress, and pass it over.
+func (j Journal) RepairTail() (torn bool, err error) {
+	file, err := os.Open(j.Path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || info.Size() == 0 {
+		return false, err
+	}
+	var last [1]byte
+	if _, err := file.ReadAt(last[:], info.Size()-1); err != nil || last[0] == '\n' {
+		return false, err
+	}
+	return true, j.write(nil, false)
+}
+
+// stored is the event as it goes to disk: stamped, bounded and masked.
+func stored(event protocol.Event) protocol.Event {
+	event.Version = protocol.Version
+	if event.Time.IsZero() {
+		event.Time = time.Now()
+	}
+	event.Time = event.Time.UTC().Truncate(time.Millisecond)
+	event.Text, event.Name = redact.Masked(event.Text, MaxText), redact.Masked(event.Name, MaxText)
+	event.Steps = slices.Clone(event.Steps)
+	for i := range event.Steps {
+		event.Steps[i].Target = redact.Text(event.Steps[i].Target)
+	}
+	if event.Launch != nil {
+		launch := *event.Launch
+		launch.Command, launch.Pins = redact.Args(launch.Command), redact.Args(launch.Pins)
+		launch.Goal, launch.Config = redact.Masked(launch.Goal, MaxText), maskedJSON(launch.Config)
+		event.Launch = &launch
+	}
+	if event.Process != nil {
+		process := *event.Process
+		process.Command = text.Short(redact.Masked(process.Command, MaxText), 1000)
+		event.Process = &process
+	}
+	return event
+}
+
+// maskedJSON masks each string of a JSON document and keeps its shape.
+func maskedJSON(document json.RawMessage) json.RawMessage {
+	var masked []byte
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	for start := int64(0); ; start = decoder.InputOffset() {
+		token, err := decoder.Token()
+		if err != nil {
+			return masked
+		}
+		raw := document[start:decoder.InputOffset()]
+		if s, isString := token.(string); isString {
+			quoted, _ := json.Marshal(redact.Text(s)) // A string always encodes.
+			masked, raw = append(masked, raw[:bytes.IndexByte(raw, '"')]...), quoted
+		}
+		masked = append(masked, raw...)
+	}
 }
