@@ -1,10 +1,8 @@
 package config
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 )
 
@@ -20,23 +18,4 @@ func ProfilesIn(dir string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// Decode reads YAML into a struct as leniently as a configuration file. The notes name unknown keys.
-func Decode[T any](data string, into *T) (notes []string, err error) {
-	document, err := parseYAML(data)
-	if err != nil {
-		return nil, fmt.Errorf("%w (YAML is indented with spaces, not tabs, and needs single quotes around text with punctuation)", err)
-	}
-	if document == nil {
-		return []string{"the file is empty"}, nil
-	}
-	r := reading{trusted: true}
-	if err := r.tidy(document, reflect.TypeFor[T](), ""); err != nil {
-		return nil, err
-	}
-	if err := document.Decode(into); err != nil {
-		return nil, plain(err)
-	}
-	return r.notes, nil
 }

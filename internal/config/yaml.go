@@ -1,7 +1,10 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -52,4 +55,93 @@ func unfold(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err error) {
 		}
 	}
 	return &copied, nil
+}
+
+// Decode reads YAML into a struct as leniently as a configuration file. The notes name unknown keys.
+func Decode[T any](data string, into *T) (notes []string, err error) {
+	document, err := parseYAML(data)
+	if err != nil {
+		return nil, fmt.Errorf("%w (YAML is indented with spaces, not tabs, and needs single quotes around text with punctuation)", err)
+	}
+	if document == nil {
+		return []string{"the file is empty"}, nil
+	}
+	r := reading{trusted: true}
+	if err := r.tidy(document, reflect.TypeFor[T](), ""); err != nil {
+		return nil, err
+	}
+	if err := document.Decode(into); err != nil {
+		return nil, plain(err)
+	}
+	return r.notes, nil
+}
+
+func plain(err error) error {
+	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n")
+	return errors.New(strings.Join(strings.Fields(message), " "))
+}
+
+// reading is one pass over a file.
+type reading struct {
+	trusted         bool
+	notes, withheld []string
+}
+
+// tidy spells a mapping's keys and words as Config does, and notes the keys that it does not have.
+func (r *reading) tidy(node *yaml.Node, shape reflect.Type, prefix string) error {
+	switch {
+	case shape.Kind() == reflect.Slice && node.Kind == yaml.SequenceNode:
+		for _, item := range node.Content {
+			if err := r.tidy(item, shape.Elem(), prefix); err != nil {
+				return err
+			}
+		}
+		return nil
+	case shape.Kind() != reflect.Struct || node.Tag == "!!null":
+		return nil
+	case node.Kind != yaml.MappingNode:
+		return fmt.Errorf("line %d: expected `key: value` lines", node.Line)
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if key.Kind != yaml.ScalarNode {
+			return fmt.Errorf("line %d: a key must be a plain word", key.Line)
+		}
+		key.Tag = "!!str"
+		key.Value = strings.ReplaceAll(strings.ToLower(key.Value), "-", "_")
+		field, known := fieldFor(shape, key.Value)
+		if !known {
+			r.notes = append(r.notes, fmt.Sprintf("line %d: unknown key %q is ignored", key.Line, prefix+key.Value))
+			ignore(key, value) // YAML would follow a merge key, past the test of trust.
+			continue
+		}
+		if words := field.Tag.Get("enum"); words != "" && value.Kind == yaml.ScalarNode && value.Tag != "!!null" {
+			if err := oneOf(&value.Value, strings.Split(words, ",")...).Set(value.Value); err != nil {
+				return fmt.Errorf("line %d: %s%s cannot be %q; %w", value.Line, prefix, key.Value, value.Value, err)
+			}
+		}
+		if safe, needsTrust := field.Tag.Lookup("trust"); needsTrust && !r.trusted && value.Tag != "!!null" && (safe == "" || value.Value != safe) {
+			r.withheld = append(r.withheld, prefix+key.Value)
+			ignore(key, value)
+		}
+		if err := r.tidy(value, field.Type, prefix+key.Value+"."); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ignore turns a pair into one that decodes to nothing.
+func ignore(key, value *yaml.Node) {
+	*key = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: fmt.Sprint("ignored at ", key.Line, key.Column)}
+	*value = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+}
+
+func fieldFor(shape reflect.Type, key string) (reflect.StructField, bool) {
+	for field := range shape.Fields() {
+		if field.Tag.Get("yaml") == key {
+			return field, true
+		}
+	}
+	return reflect.StructField{}, false
 }
