@@ -3,6 +3,8 @@ package config
 import (
 	"testing"
 	"time"
+
+	"reanchor/protocol"
 )
 
 func TestCountsAsPeopleWriteThem(t *testing.T) {
@@ -23,6 +25,39 @@ func TestDaysInADuration(t *testing.T) {
 		var got Duration
 		if err := got.Set(written); time.Duration(got) != want || (err != nil) != (want == 0) {
 			t.Errorf("%q = %s, %v; want %s", written, got, err, want)
+		}
+	}
+}
+
+func TestMarksAsPeopleWriteThem(t *testing.T) {
+	const refused = -1
+	for written, want := range map[string]Mark{
+		"70%": 70, "70 %": 70, "70": 70, "0.7": 70, "1.0": 100, "72.5%": 73, "150k": 150_000, "150,000": 150_000, "Off": 0,
+		"120%": refused, "70.5": refused, "0,7": refused, "much": refused,
+	} {
+		got := Mark(refused)
+		if err := got.UnmarshalText([]byte(written)); got != want || (err != nil) != (want == refused) {
+			t.Errorf("%q = %d, %v; want %d", written, got, err, want)
+		}
+	}
+}
+
+func TestPressure(t *testing.T) {
+	usual := Default().Context
+	for _, c := range []struct {
+		settings     Context
+		used, window int64
+		want         string
+	}{
+		{usual, 49, 100, PressureLow},
+		{usual, 50, 100, PressureMedium},
+		{usual, 70, 100, PressureHigh},
+		{usual, 70, 0, PressureUnknown},
+		{Context{Window: 1000, CheckpointAt: 70}, 70, 100, PressureLow},
+		{Context{ResetAt: 150}, 150, 0, PressureHigh},
+	} {
+		if got := c.settings.Pressure(protocol.Tokens{Context: c.used, Window: c.window}); got != c.want {
+			t.Errorf("%+v: %s", c, got)
 		}
 	}
 }
