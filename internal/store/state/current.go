@@ -11,10 +11,10 @@ import (
 
 // Bounds on Now. Past each, the oldest entries go.
 const (
-	maxContexts = 64
-	maxMail     = 16
-	maxOpen     = 32
-	maxRoots    = 16
+	maxContexts        = 64
+	maxPendingMessages = 16
+	maxOpen            = 32
+	maxRoots           = 16
 )
 
 // MaxProcesses is how many live processes the journal follows. A probe still finds the rest.
@@ -155,7 +155,7 @@ func (n *Current) Apply(e protocol.Event) {
 	case protocol.Posted:
 		if e.Text != "" {
 			n.Posted++
-			n.PendingMessages = last(append(n.PendingMessages, PendingMessage{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxMail)
+			n.PendingMessages = last(append(n.PendingMessages, PendingMessage{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxPendingMessages)
 		}
 	case protocol.ReviewBegan:
 		n.PendingMessages = nil // It was for the author.
