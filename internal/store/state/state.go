@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	maxLaunches  = 64
-	maxShelved   = 8
-	maxDocuments = 64
-	maxEnded     = 16
-	maxServices  = 32
-	maxSubagents = 64
-	maxWarnings  = 8
-	maxMessage   = 4000
+	maxLaunches           = 64
+	maxOtherConversations = 8
+	maxDocuments          = 64
+	maxEnded              = 16
+	maxServices           = 32
+	maxSubagents          = 64
+	maxWarnings           = 8
+	maxMessage            = 4000
 )
 
 // State is all that the journal knows of a run.
@@ -213,7 +213,7 @@ func (s *State) turnTo(session string) {
 		s.Notebook = left.Notebook.clone()
 	}
 	if left.SessionID != "" {
-		s.OtherConversations = last(append(s.OtherConversations, left), maxShelved)
+		s.OtherConversations = last(append(s.OtherConversations, left), maxOtherConversations)
 	}
 }
 
