@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	maxUnsettled = 256
-	maxFailures  = 8
-	maxChecks    = 8
-	maxCarried   = 20
-	maxCutOff    = 8
-	maxCommand   = 2000
+	maxPending  = 256
+	maxFailures = 8
+	maxChecks   = 8
+	maxCarried  = 20
+	maxCutOff   = 8
+	maxCommand  = 2000
 )
 
 // Command is a shell command of the agent's.
@@ -81,7 +81,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		if len(e.Steps) > 0 {
 			c.CarriedOut = last(append(c.CarriedOut, started(e)), maxCarried)
 		}
-		if len(c.Pending) > maxUnsettled {
+		if len(c.Pending) > maxPending {
 			c.Pending = slices.Delete(c.Pending, 0, 1)
 		}
 	case protocol.CommandEnded:
