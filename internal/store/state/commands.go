@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	maxPending  = 256
-	maxFailures = 8
-	maxChecks   = 8
-	maxCarried  = 20
-	maxCutOff   = 8
-	maxCommand  = 2000
+	maxPending    = 256
+	maxFailures   = 8
+	maxChecks     = 8
+	maxCarriedOut = 20
+	maxCutOff     = 8
+	maxCommand    = 2000
 )
 
 // Command is a shell command of the agent's.
@@ -79,7 +79,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 	case protocol.CommandStarted:
 		c.Pending = append(c.Pending, started(e))
 		if len(e.Steps) > 0 {
-			c.CarriedOut = last(append(c.CarriedOut, started(e)), maxCarried)
+			c.CarriedOut = last(append(c.CarriedOut, started(e)), maxCarriedOut)
 		}
 		if len(c.Pending) > maxPending {
 			c.Pending = slices.Delete(c.Pending, 0, 1)
