@@ -79,7 +79,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 	case protocol.CommandStarted:
 		c.Pending = append(c.Pending, started(e))
 		if len(e.Steps) > 0 {
-			c.CarriedOut = last(append(c.CarriedOut, started(e)), maxCarriedOut)
+			c.CarriedOut = keepLast(append(c.CarriedOut, started(e)), maxCarriedOut)
 		}
 		if len(c.Pending) > maxPending {
 			c.Pending = slices.Delete(c.Pending, 0, 1)
@@ -103,7 +103,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 func (c *Commands) orphan() {
 	for _, command := range c.Pending {
 		if !command.Returned {
-			c.CutOff = last(append(c.CutOff, command), maxCutOff)
+			c.CutOff = keepLast(append(c.CutOff, command), maxCutOff)
 		}
 	}
 	c.Pending = slices.DeleteFunc(c.Pending, func(command Command) bool { return !command.Returned })
@@ -127,7 +127,7 @@ func (c *Commands) ended(e protocol.Event) {
 	}
 	switch {
 	case e.Reason == protocol.Interrupted:
-		c.CutOff = last(append(c.CutOff, command), maxCutOff)
+		c.CutOff = keepLast(append(c.CutOff, command), maxCutOff)
 	case e.Reason == protocol.Background && e.Exit == nil:
 		command.Task = cmp.Or(e.Name, command.ID)
 		c.Pending = append(c.Pending, command)
@@ -142,18 +142,18 @@ func (c *Commands) ended(e protocol.Event) {
 
 func (c *Commands) settle(command Command) {
 	if command.Task != "" {
-		c.Finished = last(append(c.Finished, command), maxCutOff)
+		c.Finished = keepLast(append(c.Finished, command), maxCutOff)
 	}
 	if command.Meaning == protocol.Probe || command.Meaning == protocol.Unproven && command.Passed() {
 		return
 	}
 	c.Failures = slices.DeleteFunc(c.Failures, command.sameAs)
 	if !command.Passed() {
-		c.Failures = last(append(c.Failures, command), maxFailures)
+		c.Failures = keepLast(append(c.Failures, command), maxFailures)
 	}
 	if command.Meaning == protocol.Check {
 		command.Output = ""
-		c.Checks = last(append(slices.DeleteFunc(c.Checks, command.sameAs), command), maxChecks)
+		c.Checks = keepLast(append(slices.DeleteFunc(c.Checks, command.sameAs), command), maxChecks)
 	}
 }
 

@@ -70,7 +70,7 @@ func (o *Objective) apply(e protocol.Event) {
 		o.withdrawn(e)
 	case protocol.Scheduled:
 		if !slices.Contains(o.Scheduled, e.Text) {
-			o.Scheduled = last(append(o.Scheduled, e.Text), maxScheduled)
+			o.Scheduled = keepLast(append(o.Scheduled, e.Text), maxScheduled)
 		}
 	case protocol.GoalSet:
 		o.Goal = e.Text
@@ -246,7 +246,7 @@ func (n *Notebook) setItem(item Item) {
 		n.Todo[i] = Item{item.ID, cmp.Or(item.Text, n.Todo[i].Text), cmp.Or(item.Status, n.Todo[i].Status)}
 	case item.Text != "" && item.Status != protocol.ItemDeleted:
 		item.Status = cmp.Or(item.Status, protocol.ItemPending)
-		n.Todo = last(append(n.Todo, item), maxItems)
+		n.Todo = keepLast(append(n.Todo, item), maxItems)
 	}
 }
 

@@ -155,7 +155,7 @@ func (n *Current) Apply(e protocol.Event) {
 	case protocol.Posted:
 		if e.Text != "" {
 			n.Posted++
-			n.PendingMessages = last(append(n.PendingMessages, PendingMessage{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxPendingMessages)
+			n.PendingMessages = keepLast(append(n.PendingMessages, PendingMessage{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxPendingMessages)
 		}
 	case protocol.ReviewBegan:
 		n.PendingMessages = nil // It was for the author.
@@ -172,12 +172,12 @@ func (n *Current) Apply(e protocol.Event) {
 	case protocol.Ended:
 		n.Exit = e.Exit
 	case protocol.CommandStarted:
-		n.Open = last(append(n.Open, started(e)), maxOpen)
+		n.Open = keepLast(append(n.Open, started(e)), maxOpen)
 	case protocol.CommandEnded:
 		n.Open = slices.DeleteFunc(n.Open, func(c Command) bool { return c.ID == e.ID })
 	case protocol.ProcessSeen:
 		if id := processID(e); !slices.Contains(n.Processes, id) {
-			n.Processes = last(append(n.Processes, id), MaxProcesses)
+			n.Processes = keepLast(append(n.Processes, id), MaxProcesses)
 		}
 	case protocol.ProcessEnded:
 		n.Processes = slices.DeleteFunc(n.Processes, func(id protocol.ProcessID) bool { return id == processID(e) })
@@ -285,8 +285,8 @@ func processID(e protocol.Event) protocol.ProcessID {
 	return e.Process.ProcessID
 }
 
-// last keeps the newest limit items.
-func last[T any](items []T, limit int) []T {
+// keepLast keeps the newest limit items.
+func keepLast[T any](items []T, limit int) []T {
 	return items[max(len(items)-limit, 0):]
 }
 

@@ -80,7 +80,7 @@ func (l *Ledger) enter(e protocol.Event) {
 		l.Count++
 		entry := Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest}
 		if e.Kind == protocol.Approved {
-			l.Grants = last(append(l.Grants, entry), maxGrants)
+			l.Grants = keepLast(append(l.Grants, entry), maxGrants)
 		} else {
 			l.revoke(entry)
 		}
@@ -117,7 +117,7 @@ func (l *Ledger) held(e protocol.Event) {
 			hold.Call, hold.Fresh = e.ID, false
 		}
 		others := slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Step == step })
-		l.Held = last(append(others, hold), maxHolds)
+		l.Held = keepLast(append(others, hold), maxHolds)
 	}
 }
 

@@ -99,7 +99,7 @@ func (s *State) Apply(e protocol.Event) {
 		s.Subagents = nil
 	case protocol.Warned:
 		if !slices.Contains(s.Warnings, e.Text) {
-			s.Warnings = last(append(s.Warnings, e.Text), maxWarnings)
+			s.Warnings = keepLast(append(s.Warnings, e.Text), maxWarnings)
 		}
 	case protocol.RepositoryFound:
 		if len(s.Repositories) < len(s.Roots) {
@@ -115,7 +115,7 @@ func (s *State) Apply(e protocol.Event) {
 }
 
 func (s *State) relaunched(launch protocol.Launch) {
-	s.Latest, s.LaunchIDs = launch, last(append(s.LaunchIDs, launch.ID), maxLaunches)
+	s.Latest, s.LaunchIDs = launch, keepLast(append(s.LaunchIDs, launch.ID), maxLaunches)
 	s.Subagents, s.Warnings = nil, nil
 	if s.CommandOf == nil {
 		s.CommandOf = map[string][]string{}
@@ -213,7 +213,7 @@ func (s *State) turnTo(session string) {
 		s.Notebook = left.Notebook.clone()
 	}
 	if left.SessionID != "" {
-		s.OtherConversations = last(append(s.OtherConversations, left), maxOtherConversations)
+		s.OtherConversations = keepLast(append(s.OtherConversations, left), maxOtherConversations)
 	}
 }
 
@@ -252,7 +252,7 @@ func (s *State) applyToProcesses(e protocol.Event) {
 	}
 	process, seen := take(&s.Seen, func(p protocol.Process) bool { return p.ProcessID == e.Process.ProcessID })
 	if e.Kind == protocol.ProcessSeen {
-		s.Seen = last(append(s.Seen, *e.Process), MaxProcesses)
+		s.Seen = keepLast(append(s.Seen, *e.Process), MaxProcesses)
 		return
 	}
 	// The host and a hook may both report one end; only the host knows the status.
@@ -267,7 +267,7 @@ func (s *State) applyToProcesses(e protocol.Event) {
 		ended.Exit = e.Exit
 	}
 	if ended.Command != "" {
-		s.Ended = last(append(s.Ended, ended), maxEnded)
+		s.Ended = keepLast(append(s.Ended, ended), maxEnded)
 	}
 }
 
@@ -277,7 +277,7 @@ func (s *State) applyToServices(e protocol.Event) {
 		return service.Type == e.Name && (stopsAll || e.ID != "" && service.Name == e.ID)
 	})
 	if e.Kind == protocol.ServiceStarted {
-		s.Services = last(append(s.Services, Service{e.Name, e.ID, text.Short(e.Text, maxCommand), e.Time}), maxServices)
+		s.Services = keepLast(append(s.Services, Service{e.Name, e.ID, text.Short(e.Text, maxCommand), e.Time}), maxServices)
 	}
 }
 
@@ -315,7 +315,7 @@ func (s *State) applyToSubagents(e protocol.Event) {
 	if e.Text != "" {
 		subagent.Task = e.Text
 	}
-	s.Subagents = last(append(s.Subagents, subagent), maxSubagents)
+	s.Subagents = keepLast(append(s.Subagents, subagent), maxSubagents)
 }
 
 // applyToPhases says whether the event is the reviewer's, and no part of the author's conversation.
@@ -329,7 +329,7 @@ func (s *State) applyToPhases(e protocol.Event) (taken bool) {
 		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, strings.Fields(e.Digest), nil
 	case protocol.TaskEnded:
 		if e.Reason == protocol.Met {
-			p.Passed = last(append(p.Passed, p.Task), maxPassed)
+			p.Passed = keepLast(append(p.Passed, p.Task), maxPassed)
 		}
 		p.Task, p.UnverifiedKeys = Task{}, nil
 	case protocol.Ended:
