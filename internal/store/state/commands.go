@@ -115,9 +115,9 @@ func (c *Commands) ended(e protocol.Event) {
 	} else if i >= 0 && e.Exit != nil {
 		c.CarriedOut[i].Exit = e.Exit
 	}
-	command, found := take(&c.Pending, endedBy(e))
+	command, found := removeFirst(&c.Pending, endedBy(e))
 	if !found && e.Exit != nil {
-		command, found = take(&c.CutOff, endedBy(e))
+		command, found = removeFirst(&c.CutOff, endedBy(e))
 	}
 	if !found || e.Reason == protocol.Refused {
 		return
@@ -165,7 +165,7 @@ func (c *Commands) Running() []Command {
 // Awaiting finds the command that an event ends, if its exit status is still wanted.
 func (c *Commands) Awaiting(e protocol.Event) (Command, bool) {
 	awaited := slices.Concat(c.Pending, c.CutOff)
-	return take(&awaited, endedBy(e))
+	return removeFirst(&awaited, endedBy(e))
 }
 
 // endedBy matches a command by its id, or by its name as a background task.

@@ -233,7 +233,7 @@ func (n *Notebook) note(note Note) {
 	n.Notes = slices.DeleteFunc(n.Notes, func(old Note) bool { return sameWords(old.Text, note.Text) })
 	n.Notes = append(n.Notes, note)
 	if len(n.OfType(note.Type)) > maxNotes {
-		take(&n.Notes, func(old Note) bool { return old.Type == note.Type })
+		removeFirst(&n.Notes, func(old Note) bool { return old.Type == note.Type })
 	}
 }
 

@@ -270,7 +270,7 @@ func (n *Current) applyToContext(e protocol.Event) {
 
 // forgetOldestContext makes room. The current session outlasts any number of subagents.
 func (n *Current) forgetOldestContext() {
-	oldest, _ := take(&n.Contexts, func(c Context) bool { return c.Session != n.Session || c.Subagent != "" })
+	oldest, _ := removeFirst(&n.Contexts, func(c Context) bool { return c.Session != n.Session || c.Subagent != "" })
 	// A subagent that is forgotten may still be at work, and must not get its expired approvals back.
 	if parent := n.indexOf(oldest.Session, ""); oldest.Expired && parent >= 0 {
 		n.Contexts[parent].Expired = true
@@ -290,8 +290,8 @@ func keepLast[T any](items []T, limit int) []T {
 	return items[max(len(items)-limit, 0):]
 }
 
-// take removes the first item that matches, and returns it.
-func take[T any](items *[]T, match func(T) bool) (item T, found bool) {
+// removeFirst removes the first item that matches, and returns it.
+func removeFirst[T any](items *[]T, match func(T) bool) (item T, found bool) {
 	i := slices.IndexFunc(*items, match)
 	if i < 0 {
 		return item, false

@@ -90,7 +90,7 @@ func (l *Ledger) enter(e protocol.Event) {
 // revoke adds a revocation. None is ever dropped, since that would let its step through: past the
 // bound, the oldest that has a target is widened to its whole action.
 func (l *Ledger) revoke(entry Grant) {
-	take(&l.Revocations, func(r Grant) bool { return r.Step == entry.Step })
+	removeFirst(&l.Revocations, func(r Grant) bool { return r.Step == entry.Step })
 	l.Revocations = append(l.Revocations, entry)
 	for len(l.Revocations) > maxGrants {
 		i := slices.IndexFunc(l.Revocations, func(r Grant) bool { return r.Target != "" })

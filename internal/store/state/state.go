@@ -206,7 +206,7 @@ func (s *State) turnTo(session string) {
 		return
 	}
 	left := s.Conversation
-	if back, found := take(&s.OtherConversations, func(c Conversation) bool { return c.SessionID == session }); found {
+	if back, found := removeFirst(&s.OtherConversations, func(c Conversation) bool { return c.SessionID == session }); found {
 		s.Conversation = back
 	} else {
 		s.SessionID, s.Objective, s.Documents = session, left.Objective.clone(), slices.Clone(left.Documents)
@@ -218,7 +218,7 @@ func (s *State) turnTo(session string) {
 }
 
 func (s *State) read(document Document) {
-	earlier, _ := take(&s.Documents, func(d Document) bool {
+	earlier, _ := removeFirst(&s.Documents, func(d Document) bool {
 		return d.Path == document.Path && (d.Path != "" || d.Skill == document.Skill)
 	})
 	if document.Skill == "" {
@@ -250,13 +250,13 @@ func (s *State) applyToProcesses(e protocol.Event) {
 	if e.Process == nil {
 		return
 	}
-	process, seen := take(&s.Seen, func(p protocol.Process) bool { return p.ProcessID == e.Process.ProcessID })
+	process, seen := removeFirst(&s.Seen, func(p protocol.Process) bool { return p.ProcessID == e.Process.ProcessID })
 	if e.Kind == protocol.ProcessSeen {
 		s.Seen = keepLast(append(s.Seen, *e.Process), MaxProcesses)
 		return
 	}
 	// The host and a hook may both report one end; only the host knows the status.
-	ended, again := take(&s.Ended, func(p EndedProcess) bool { return p.ProcessID == e.Process.ProcessID })
+	ended, again := removeFirst(&s.Ended, func(p EndedProcess) bool { return p.ProcessID == e.Process.ProcessID })
 	switch {
 	case seen:
 		ended.Process = process
@@ -302,7 +302,7 @@ func (s *State) AwaitsWork() bool {
 }
 
 func (s *State) applyToSubagents(e protocol.Event) {
-	subagent, found := take(&s.Subagents, func(a Subagent) bool { return a.ID == e.Subagent })
+	subagent, found := removeFirst(&s.Subagents, func(a Subagent) bool { return a.ID == e.Subagent })
 	if e.Kind == protocol.SubagentEnded {
 		return
 	}
