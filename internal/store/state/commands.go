@@ -47,7 +47,7 @@ func (c Command) sameAs(other Command) bool {
 	return c.Dir == other.Dir && cmp.Or(c.Key, c.Text) == cmp.Or(other.Key, other.Text)
 }
 
-func started(e protocol.Event) Command {
+func newCommand(e protocol.Event) Command {
 	command := Command{
 		ID: e.ID, Text: text.Short(e.Text, maxCommand), Key: text.Short(e.Name, maxCommand),
 		Dir: e.Dir, Meaning: e.Reason, Time: e.Time, Digest: e.Digest, Steps: e.Steps,
@@ -77,9 +77,9 @@ type Commands struct {
 func (c *Commands) applyToCommands(e protocol.Event) {
 	switch e.Kind {
 	case protocol.CommandStarted:
-		c.Pending = append(c.Pending, started(e))
+		c.Pending = append(c.Pending, newCommand(e))
 		if len(e.Steps) > 0 {
-			c.CarriedOut = keepLast(append(c.CarriedOut, started(e)), maxCarriedOut)
+			c.CarriedOut = keepLast(append(c.CarriedOut, newCommand(e)), maxCarriedOut)
 		}
 		if len(c.Pending) > maxPending {
 			c.Pending = slices.Delete(c.Pending, 0, 1)

@@ -172,7 +172,7 @@ func (n *Current) Apply(e protocol.Event) {
 	case protocol.Ended:
 		n.Exit = e.Exit
 	case protocol.CommandStarted:
-		n.Open = keepLast(append(n.Open, started(e)), maxOpen)
+		n.Open = keepLast(append(n.Open, newCommand(e)), maxOpen)
 	case protocol.CommandEnded:
 		n.Open = slices.DeleteFunc(n.Open, func(c Command) bool { return c.ID == e.ID })
 	case protocol.ProcessSeen:
