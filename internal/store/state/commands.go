@@ -95,12 +95,12 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 			c.Pending[i].EditedDuring = true
 		}
 	case protocol.AgentExited, protocol.Launched:
-		c.orphan()
+		c.cutOffRunning()
 	}
 }
 
-// orphan notes that the agent is gone, and with it any word of the commands that it was running.
-func (c *Commands) orphan() {
+// cutOffRunning notes that the agent is gone, and with it any word of the commands that it was running.
+func (c *Commands) cutOffRunning() {
 	for _, command := range c.Pending {
 		if !command.Returned {
 			c.CutOff = keepLast(append(c.CutOff, command), maxCutOff)
