@@ -88,7 +88,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		c.ended(e)
 	case protocol.Verified:
 		if e.Exit != nil {
-			c.settle(Command{Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time, Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true})
+			c.recordResult(Command{Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time, Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true})
 		}
 	case protocol.FileEdited:
 		for i := range c.Pending {
@@ -136,11 +136,11 @@ func (c *Commands) ended(e protocol.Event) {
 		c.Pending = append(c.Pending, command)
 	default:
 		command.Exit, command.Output = e.Exit, e.Text
-		c.settle(command)
+		c.recordResult(command)
 	}
 }
 
-func (c *Commands) settle(command Command) {
+func (c *Commands) recordResult(command Command) {
 	if command.Task != "" {
 		c.Finished = keepLast(append(c.Finished, command), maxCutOff)
 	}
