@@ -85,7 +85,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 			c.Pending = slices.Delete(c.Pending, 0, 1)
 		}
 	case protocol.CommandEnded:
-		c.ended(e)
+		c.applyEnd(e)
 	case protocol.Verified:
 		if e.Exit != nil {
 			c.recordResult(Command{Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time, Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true})
@@ -109,7 +109,7 @@ func (c *Commands) cutOffRunning() {
 	c.Pending = slices.DeleteFunc(c.Pending, func(command Command) bool { return !command.Returned })
 }
 
-func (c *Commands) ended(e protocol.Event) {
+func (c *Commands) applyEnd(e protocol.Event) {
 	if i := slices.IndexFunc(c.CarriedOut, endedBy(e)); i >= 0 && e.Reason == protocol.Refused {
 		c.CarriedOut = slices.Delete(c.CarriedOut, i, i+1)
 	} else if i >= 0 && e.Exit != nil {
