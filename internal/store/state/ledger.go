@@ -54,7 +54,7 @@ func MessageDigest(message string) string {
 func (l *Ledger) apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Approved, protocol.Revoked:
-		l.enter(e)
+		l.addEntries(e)
 	case protocol.Held:
 		l.held(e)
 	case protocol.CommandStarted:
@@ -75,7 +75,7 @@ func (l *Ledger) apply(e protocol.Event) {
 	}
 }
 
-func (l *Ledger) enter(e protocol.Event) {
+func (l *Ledger) addEntries(e protocol.Event) {
 	for _, step := range e.Steps {
 		l.Count++
 		entry := Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest}
