@@ -56,7 +56,7 @@ func (l *Ledger) apply(e protocol.Event) {
 	case protocol.Approved, protocol.Revoked:
 		l.addEntries(e)
 	case protocol.Held:
-		l.held(e)
+		l.addHeld(e)
 	case protocol.CommandStarted:
 		l.Held = slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Call != e.ID && slices.Contains(e.Steps, h.Step) })
 	case protocol.CommandEnded:
@@ -107,7 +107,7 @@ func (l *Ledger) revoke(entry Grant) {
 	}
 }
 
-func (l *Ledger) held(e protocol.Event) {
+func (l *Ledger) addHeld(e protocol.Event) {
 	if e.Reason == protocol.Forbidden {
 		return
 	}
