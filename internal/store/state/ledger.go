@@ -63,14 +63,14 @@ func (l *Ledger) apply(e protocol.Event) {
 		l.Held = slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Call != "" && h.Call == e.ID })
 	case protocol.Prompted, protocol.Answered:
 		if e.Reason != protocol.Machine {
-			l.age()
+			l.clearFresh()
 		}
 	case protocol.Launched:
 		l.Grants, l.Revocations = nil, nil
 	case protocol.Reset, protocol.Damaged:
 		if e.Subagent == "" {
 			l.Grants = nil
-			l.age()
+			l.clearFresh()
 		}
 	}
 }
@@ -121,7 +121,7 @@ func (l *Ledger) addHeld(e protocol.Event) {
 	}
 }
 
-func (l *Ledger) age() {
+func (l *Ledger) clearFresh() {
 	for i := range l.Held {
 		l.Held[i].Fresh = false
 	}
