@@ -169,7 +169,7 @@ func (s *State) HasMessage(digest string) bool {
 }
 
 func (s *State) applyToConversation(e protocol.Event) {
-	s.turnTo(e.Session)
+	s.switchSession(e.Session)
 	s.Objective.apply(e)
 	s.Turn.apply(e)
 	s.Notebook.apply(e)
@@ -199,9 +199,9 @@ func (s *State) applyToConversation(e protocol.Event) {
 	}
 }
 
-// turnTo makes a session the current one. A new session starts as a copy of the one before it,
+// switchSession makes a session the current one. A new session starts as a copy of the one before it,
 // which is right for a fork and a fresh round; /clear then empties it.
-func (s *State) turnTo(session string) {
+func (s *State) switchSession(session string) {
 	if session == "" || session == s.SessionID {
 		return
 	}
