@@ -195,7 +195,7 @@ func (s *State) applyToConversation(e protocol.Event) {
 	case protocol.TurnEnded:
 		s.LastMessage = text.Ends(e.Text, maxMessage)
 	case protocol.FileRead, protocol.SkillLoaded:
-		s.read(Document{Path: e.Path, Skill: e.Name, Digest: e.Digest})
+		s.addDocument(Document{Path: e.Path, Skill: e.Name, Digest: e.Digest})
 	}
 }
 
@@ -217,7 +217,7 @@ func (s *State) switchSession(session string) {
 	}
 }
 
-func (s *State) read(document Document) {
+func (s *State) addDocument(document Document) {
 	earlier, _ := removeFirst(&s.Documents, func(d Document) bool {
 		return d.Path == document.Path && (d.Path != "" || d.Skill == document.Skill)
 	})
