@@ -93,7 +93,7 @@ func (s *State) Apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Launched:
 		if e.Launch != nil {
-			s.relaunched(*e.Launch)
+			s.applyLaunch(*e.Launch)
 		}
 	case protocol.AgentExited:
 		s.Subagents = nil
@@ -114,7 +114,7 @@ func (s *State) Apply(e protocol.Event) {
 	}
 }
 
-func (s *State) relaunched(launch protocol.Launch) {
+func (s *State) applyLaunch(launch protocol.Launch) {
 	s.Latest, s.LaunchIDs = launch, keepLast(append(s.LaunchIDs, launch.ID), maxLaunches)
 	s.Subagents, s.Warnings = nil, nil
 	if s.CommandOf == nil {
