@@ -139,7 +139,7 @@ func (n *Current) Apply(e protocol.Event) {
 	}
 	switch e.Kind {
 	case protocol.Launched:
-		n.launched(e)
+		n.applyLaunch(e)
 	case protocol.Damaged:
 		for i := range n.Contexts {
 			n.Contexts[i].Expired = true
@@ -205,7 +205,7 @@ func (n *Current) Hosted() bool { return n.Host.PID != 0 }
 // RootsFull says whether the run follows as many repositories as it can.
 func (n *Current) RootsFull() bool { return len(n.Roots) >= maxRoots }
 
-func (n *Current) launched(e protocol.Event) {
+func (n *Current) applyLaunch(e protocol.Event) {
 	launch := e.Launch
 	if launch == nil {
 		return
