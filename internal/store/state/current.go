@@ -160,7 +160,7 @@ func (n *Current) Apply(e protocol.Event) {
 	case protocol.ReviewBegan:
 		n.PendingMessages = nil // It was for the author.
 	case protocol.Delivered:
-		n.delivered(e)
+		n.removeDelivered(e)
 	case protocol.HostStarted:
 		n.Host = processID(e)
 	case protocol.AgentStarted:
@@ -188,9 +188,9 @@ func (n *Current) Apply(e protocol.Event) {
 	}
 }
 
-// delivered removes the letters that a hook has given. It goes by their numbers, because the queue
+// removeDelivered removes the letters that a hook has given. It goes by their numbers, because the queue
 // may have changed since the hook read it. Older journals have only the count.
-func (n *Current) delivered(e protocol.Event) {
+func (n *Current) removeDelivered(e protocol.Event) {
 	newest, err := strconv.Atoi(e.ID)
 	if err != nil {
 		n.PendingMessages = n.PendingMessages[min(max(int(e.Count), 0), len(n.PendingMessages)):]
