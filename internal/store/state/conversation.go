@@ -65,7 +65,7 @@ func (o *Objective) apply(e protocol.Event) {
 			o.Adopting = len(o.Messages) == 0
 		}
 	case protocol.Transcribed:
-		o.transcribed(e)
+		o.applyTranscribed(e)
 	case protocol.Withdrawn:
 		o.withdrawn(e)
 	case protocol.Scheduled:
@@ -111,7 +111,7 @@ func (o *Objective) size() (bytes int) {
 	return bytes
 }
 
-func (o *Objective) transcribed(e protocol.Event) {
+func (o *Objective) applyTranscribed(e protocol.Event) {
 	own := slices.IndexFunc(o.Messages, func(m Message) bool {
 		return !m.Confirmed && sameWords(m.Text, e.Text)
 	})
