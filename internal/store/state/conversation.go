@@ -67,7 +67,7 @@ func (o *Objective) apply(e protocol.Event) {
 	case protocol.Transcribed:
 		o.applyTranscribed(e)
 	case protocol.Withdrawn:
-		o.withdrawn(e)
+		o.withdraw(e)
 	case protocol.Scheduled:
 		if !slices.Contains(o.Scheduled, e.Text) {
 			o.Scheduled = keepLast(append(o.Scheduled, e.Text), maxScheduled)
@@ -154,7 +154,7 @@ func (o *Objective) adopt(e protocol.Event) {
 // sameWords ignores spacing, which a transcript may tidy.
 func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
 
-func (o *Objective) withdrawn(e protocol.Event) {
+func (o *Objective) withdraw(e protocol.Event) {
 	for i, message := range slices.Backward(o.Messages) {
 		if !message.Confirmed && sameWords(message.Text, e.Text) {
 			o.Messages = slices.Delete(o.Messages, i, i+1)
