@@ -79,7 +79,7 @@ func (o *Objective) apply(e protocol.Event) {
 	case protocol.Asked:
 		o.Question = text.Short(e.Text, english.MaxQuestion)
 	case protocol.TurnEnded:
-		o.turnEnded(e.Text)
+		o.endTurn(e.Text)
 	}
 }
 
@@ -163,9 +163,9 @@ func (o *Objective) withdraw(e protocol.Event) {
 	}
 }
 
-// turnEnded closes the turn's messages. A later one that the transcript does not show yet is
+// endTurn closes the turn's messages. A later one that the transcript does not show yet is
 // still in the queue, and opens the next turn.
-func (o *Objective) turnEnded(lastMessage string) {
+func (o *Objective) endTurn(lastMessage string) {
 	o.Adopting = false
 	first := true
 	for i := range o.Messages {
