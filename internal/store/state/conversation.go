@@ -220,7 +220,7 @@ func (n Notebook) OfType(sorts ...string) []Note {
 func (n *Notebook) apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Noted:
-		n.note(Note{e.Name, e.Text, e.Time, e.Reason == protocol.Terminal})
+		n.addNote(Note{e.Name, e.Text, e.Time, e.Reason == protocol.Terminal})
 	case protocol.ItemsCleared:
 		n.Todo = nil
 	case protocol.ItemSet:
@@ -228,7 +228,7 @@ func (n *Notebook) apply(e protocol.Event) {
 	}
 }
 
-func (n *Notebook) note(note Note) {
+func (n *Notebook) addNote(note Note) {
 	// The same words under another sort settle the earlier note: a next step is done, a decision rejected.
 	n.Notes = slices.DeleteFunc(n.Notes, func(old Note) bool { return sameWords(old.Text, note.Text) })
 	n.Notes = append(n.Notes, note)
