@@ -196,7 +196,7 @@ func (n *Current) removeDelivered(e protocol.Event) {
 		n.PendingMessages = n.PendingMessages[min(max(int(e.Count), 0), len(n.PendingMessages)):]
 		return
 	}
-	n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(letter PendingMessage) bool { return letter.Number <= newest })
+	n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(m PendingMessage) bool { return m.Number <= newest })
 }
 
 // Hosted says whether the latest launch has had a supervisor.
@@ -241,7 +241,7 @@ func (n *Current) applyToContext(e protocol.Event) {
 		if e.Subagent == "" {
 			n.Resets++
 			n.PursuingGoal = n.PursuingGoal && e.Reason != protocol.Clear && e.Reason != protocol.Fresh
-			n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(letter PendingMessage) bool { return letter.ExpiresOnReset })
+			n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(m PendingMessage) bool { return m.ExpiresOnReset })
 		}
 	case protocol.SessionStarted:
 		if e.Path != "" && e.Path != c.Transcript {
