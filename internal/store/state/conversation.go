@@ -213,8 +213,8 @@ type Item struct {
 }
 
 // OfType gives the notes of those sorts, oldest first.
-func (n Notebook) OfType(sorts ...string) []Note {
-	return slices.DeleteFunc(slices.Clone(n.Notes), func(note Note) bool { return !slices.Contains(sorts, note.Type) })
+func (n Notebook) OfType(types ...string) []Note {
+	return slices.DeleteFunc(slices.Clone(n.Notes), func(note Note) bool { return !slices.Contains(types, note.Type) })
 }
 
 func (n *Notebook) apply(e protocol.Event) {
