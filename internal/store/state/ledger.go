@@ -112,12 +112,12 @@ func (l *Ledger) addHeld(e protocol.Event) {
 		return
 	}
 	for _, step := range e.Steps {
-		hold := HeldStep{Step: step, Command: text.Short(e.Text, 300), Dir: e.Dir, Time: e.Time, Fresh: true}
+		held := HeldStep{Step: step, Command: text.Short(e.Text, 300), Dir: e.Dir, Time: e.Time, Fresh: true}
 		if e.Reason == protocol.Dialog {
-			hold.Call, hold.Fresh = e.ID, false
+			held.Call, held.Fresh = e.ID, false
 		}
 		others := slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Step == step })
-		l.Held = keepLast(append(others, hold), maxHolds)
+		l.Held = keepLast(append(others, held), maxHolds)
 	}
 }
 
