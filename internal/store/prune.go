@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// abandoned is how long something half made must have lain, for its maker to be taken for gone.
-	abandoned = time.Hour
-	tidyEvery = 24 * time.Hour
+	// abandonedAfter is how long something half made must have lain, for its maker to be taken for gone.
+	abandonedAfter = time.Hour
+	tidyEvery      = 24 * time.Hour
 )
 
 // Retention says which runs are kept: the newest Runs, each for so long after its last event.
@@ -201,7 +201,7 @@ func isEmpty(dir string) bool {
 
 func isAbandoned(path string) bool {
 	info, err := os.Lstat(path)
-	return err == nil && time.Since(info.ModTime()) > abandoned
+	return err == nil && time.Since(info.ModTime()) > abandonedAfter
 }
 
 func size(path string) (bytes int64) {
