@@ -18,7 +18,7 @@ import (
 const (
 	// abandonedAfter is how long something half made must have lain, for its maker to be taken for gone.
 	abandonedAfter = time.Hour
-	tidyEvery      = 24 * time.Hour
+	pruneInterval  = 24 * time.Hour
 )
 
 // Retention says which runs are kept: the newest Runs, each for so long after its last event.
@@ -48,7 +48,7 @@ type Pruned struct {
 // PruneDaily prunes, unless that was done in the last day. A failure is left for `reanchor prune` to tell.
 func (s StateDir) PruneDaily(keepRuns int, keepFor time.Duration) {
 	stamp := s.pruneStamp()
-	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < tidyEvery {
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < pruneInterval {
 		return
 	}
 	_ = os.WriteFile(stamp, []byte("\n"), 0o600) // A full disk is all the more reason to go on.
