@@ -72,7 +72,7 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 	// A journal that we cannot read may be a newer release's, or not a journal at all.
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !isID(e.ID()) || e.Current.Launch == "" })
 	for i, entry := range entries {
-		if keep.keeps(i, time.Since(entry.Updated)) || !p.run(entry) {
+		if keep.keeps(i, time.Since(entry.Updated)) || !p.removeRun(entry) {
 			p.drafts(entry.Run)
 		}
 	}
@@ -99,8 +99,8 @@ type pruner struct {
 	err    error
 }
 
-// run removes a run unless it is in use, and says whether it did.
-func (p *pruner) run(e Entry) (removed bool) {
+// removeRun removes a run unless it is in use, and says whether it did.
+func (p *pruner) removeRun(e Entry) (removed bool) {
 	bytes := size(e.dir)
 	var err error
 	switch {
