@@ -78,18 +78,18 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 	}
 	for _, dir := range idDirs(s.launchesDir(), "") {
 		if p.stale(Launch{dir}) {
-			p.debris(dir)
+			p.removeLeftover(dir)
 		}
 	}
 	for _, dir := range idDirs(s.runsDir(), "") {
 		if isEmpty(dir) && isAbandoned(dir) {
-			p.debris(dir)
+			p.removeLeftover(dir)
 		}
 	}
 	for _, dir := range idDirs(s.Dir, prunedPrefix) {
-		p.debris(dir)
+		p.removeLeftover(dir)
 	}
-	self.EachUnused(p.debris)
+	self.EachUnused(p.removeLeftover)
 	return p.Pruned, p.err
 }
 
@@ -162,12 +162,12 @@ func (p *pruner) drafts(run Run) {
 		rest, found := strings.CutPrefix(file.Name(), journalName+".")
 		_, pid, _ := strings.Cut(rest, ".")
 		if path := filepath.Join(run.dir, file.Name()); found && pid != "" && strings.Trim(pid, "0123456789") == "" && file.Type().IsRegular() && isAbandoned(path) {
-			p.debris(path)
+			p.removeLeftover(path)
 		}
 	}
 }
 
-func (p *pruner) debris(path string) {
+func (p *pruner) removeLeftover(path string) {
 	bytes := size(path)
 	if !p.DryRun {
 		if err := os.RemoveAll(path); err != nil {
