@@ -73,7 +73,7 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !isID(e.ID()) || e.Current.Launch == "" })
 	for i, entry := range entries {
 		if keep.keeps(i, time.Since(entry.Updated)) || !p.removeRun(entry) {
-			p.drafts(entry.Run)
+			p.removeTempSnapshots(entry.Run)
 		}
 	}
 	for _, dir := range idDirs(s.launchesDir(), "") {
@@ -155,8 +155,8 @@ func (p *pruner) stale(l Launch) bool {
 	return isAbandoned(l.Dir) && (now.Launch != l.ID() || !procs.Alive(now.Starter) && !procs.Alive(now.Host))
 }
 
-// drafts removes the snapshots that were never swapped in: journal.jsonl.NAME.PID.
-func (p *pruner) drafts(run Run) {
+// removeTempSnapshots removes the snapshots that were never swapped in: journal.jsonl.NAME.PID.
+func (p *pruner) removeTempSnapshots(run Run) {
 	files, _ := os.ReadDir(run.dir) // What cannot be listed is not removed.
 	for _, file := range files {
 		rest, found := strings.CutPrefix(file.Name(), journalName+".")
