@@ -77,7 +77,7 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 		}
 	}
 	for _, dir := range idDirs(s.launchesDir(), "") {
-		if p.stale(Launch{dir}) {
+		if p.isStale(Launch{dir}) {
 			p.removeLeftover(dir)
 		}
 	}
@@ -137,7 +137,7 @@ func (p *pruner) inUse(e Entry) bool {
 		slices.ContainsFunc(s.LaunchIDs, func(id string) bool { return slices.Contains(p.marked, id) })
 }
 
-func (p *pruner) stale(l Launch) bool {
+func (p *pruner) isStale(l Launch) bool {
 	if l.Locked() || slices.Contains(p.marked, l.ID()) {
 		return false
 	}
