@@ -67,7 +67,7 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 		return p.Pruned, fmt.Errorf("cannot tell which runs still have processes: %w", err)
 	}
 	for _, dir := range markers {
-		p.marked = append(p.marked, OpenLaunch(dir).ID())
+		p.launchesInUse = append(p.launchesInUse, OpenLaunch(dir).ID())
 	}
 	// A journal that we cannot read may be a newer release's, or not a journal at all.
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !isID(e.ID()) || e.Current.Launch == "" })
@@ -95,8 +95,8 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 
 type pruner struct {
 	Pruned
-	marked []string // the launches whose marker some process carries
-	err    error
+	launchesInUse []string // the launches whose marker some process carries
+	err           error
 }
 
 // removeRun removes a run unless it is in use, and says whether it did.
@@ -134,11 +134,11 @@ func (p *pruner) inUse(e Entry) bool {
 	s, err := e.State()
 	return err != nil || e.Live(&s.Current) ||
 		slices.ContainsFunc(append([]protocol.ProcessID{s.Host, s.AgentProcess}, s.Processes...), procs.Alive) ||
-		slices.ContainsFunc(s.LaunchIDs, func(id string) bool { return slices.Contains(p.marked, id) })
+		slices.ContainsFunc(s.LaunchIDs, func(id string) bool { return slices.Contains(p.launchesInUse, id) })
 }
 
 func (p *pruner) isStale(l Launch) bool {
-	if l.Locked() || slices.Contains(p.marked, l.ID()) {
+	if l.Locked() || slices.Contains(p.launchesInUse, l.ID()) {
 		return false
 	}
 	run, err := l.Run()
