@@ -35,7 +35,7 @@ func FindRun(name, dir string, signatures ...procs.ProcessSignature) (Run, error
 	place := Worktree(dir)
 	entry, err := stateDir.Latest(func(e Entry) bool { return e.Worktree == place || slices.Index(e.Roots, place) == 0 })
 	if err != nil {
-		return Run{}, fmt.Errorf("%w in %s; start one with `reanchor claude`, or name one from `reanchor list`%s", err, place, stateDir.unreadable())
+		return Run{}, fmt.Errorf("%w in %s; start one with `reanchor claude`, or name one from `reanchor list`%s", err, place, stateDir.unreadableRunHint())
 	}
 	return entry.Run, nil
 }

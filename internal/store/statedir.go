@@ -178,8 +178,8 @@ func (s StateDir) SessionLaunch(agent, session string) Launch {
 	return Launch{filepath.Join(s.launchesDir(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(agent+" "+session))))}
 }
 
-// unreadable tells of a run that may be the one that was meant, as an addition to an error.
-func (s StateDir) unreadable() string {
+// unreadableRunHint tells of a run that may be the one that was meant, as an addition to an error.
+func (s StateDir) unreadableRunHint() string {
 	if entry, err := s.Latest(func(e Entry) bool { return e.Err != nil }); err == nil {
 		return fmt.Sprintf(" (run %s was passed over: %v)", entry.ID(), entry.Err)
 	}
