@@ -89,7 +89,7 @@ func (s StateDir) List() ([]Entry, error) {
 	for first := range min(cores, len(dirs)) {
 		readers.Go(func() {
 			for i := first; i < len(dirs); i += cores {
-				entries[i] = entryOf(Run{filepath.Join(s.runsDir(), dirs[i].Name())})
+				entries[i] = readEntry(Run{filepath.Join(s.runsDir(), dirs[i].Name())})
 			}
 		})
 	}
@@ -99,7 +99,7 @@ func (s StateDir) List() ([]Entry, error) {
 	return entries, nil
 }
 
-func entryOf(run Run) (entry Entry) {
+func readEntry(run Run) (entry Entry) {
 	defer func() {
 		// No caller can recover on a reader's goroutine, and a crashed hook blocks the agent.
 		if cause := recover(); cause != nil {
