@@ -101,7 +101,7 @@ type pruner struct {
 
 // removeRun removes a run unless it is in use, and says whether it did.
 func (p *pruner) removeRun(e Entry) (removed bool) {
-	bytes := size(e.dir)
+	bytes := diskUsage(e.dir)
 	var err error
 	switch {
 	case p.inUse(e):
@@ -168,7 +168,7 @@ func (p *pruner) removeTempSnapshots(run Run) {
 }
 
 func (p *pruner) removeLeftover(path string) {
-	bytes := size(path)
+	bytes := diskUsage(path)
 	if !p.DryRun {
 		if err := os.RemoveAll(path); err != nil {
 			p.err = errors.Join(p.err, fmt.Errorf("cannot clean up: %w", err))
@@ -204,7 +204,7 @@ func isAbandoned(path string) bool {
 	return err == nil && time.Since(info.ModTime()) > abandonedAfter
 }
 
-func size(path string) (bytes int64) {
+func diskUsage(path string) (bytes int64) {
 	_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().IsRegular() {
 			bytes += info.Size()
