@@ -109,8 +109,8 @@ func (p *pruner) removeRun(e Entry) (removed bool) {
 		removed = true
 	default:
 		_, err = e.Claim(func() error {
-			now, err := e.Run.Current()
-			if err != nil || now.Launch != e.Current.Launch {
+			current, err := e.Run.Current()
+			if err != nil || current.Launch != e.Current.Launch {
 				return err // It was resumed meanwhile.
 			}
 			removed = true
@@ -148,11 +148,11 @@ func (p *pruner) isStale(l Launch) bool {
 	if slices.Contains(p.Runs, run.ID()) {
 		return true
 	}
-	now, err := run.Current()
+	current, err := run.Current()
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist) && isAbandoned(l.Dir)
 	}
-	return isAbandoned(l.Dir) && (now.Launch != l.ID() || !procs.Alive(now.Starter) && !procs.Alive(now.Host))
+	return isAbandoned(l.Dir) && (current.Launch != l.ID() || !procs.Alive(current.Starter) && !procs.Alive(current.Host))
 }
 
 // removeTempSnapshots removes the snapshots that were never swapped in: journal.jsonl.NAME.PID.

@@ -50,8 +50,8 @@ func (r Run) State() (*state.State, error) {
 
 // Live says whether a host is supervising the run. A launch moves between runs in several steps,
 // and meanwhile both are live: neither has lost its host.
-func (r Run) Live(now *state.Current) bool {
-	return now.Launch != "" && now.Exit == nil && (r.Launch(now.Launch).Locked() || procs.Alive(now.Starter))
+func (r Run) Live(current *state.Current) bool {
+	return current.Launch != "" && current.Exit == nil && (r.Launch(current.Launch).Locked() || procs.Alive(current.Starter))
 }
 
 // Claim runs take if no host has the run. Of several claims at once, only one succeeds, provided
@@ -62,8 +62,8 @@ func (r Run) Claim(take func() error) (claimed bool, err error) {
 		return false, err
 	}
 	defer unlock()
-	now, err := r.Current()
-	if err != nil || r.Live(now) {
+	current, err := r.Current()
+	if err != nil || r.Live(current) {
 		return false, err
 	}
 	return true, take()
@@ -82,34 +82,34 @@ func (r Run) Remove() error {
 const PollInterval = 50 * time.Millisecond
 
 // Over says whether the run is no longer live. If so and now has no Exit, its host was lost.
-func (r Run) Over() (now *state.Current, over bool, err error) {
+func (r Run) Over() (current *state.Current, over bool, err error) {
 	before, err := r.Current()
-	now = before
+	current = before
 	if err == nil && before.Exit == nil {
 		if r.Live(before) {
 			return before, false, nil
 		}
-		now, err = r.Current() // The host may have ended in good order since the first look.
+		current, err = r.Current() // The host may have ended in good order since the first look.
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("run %s is gone: it was pruned, or joined the run whose conversation it resumed; see `reanchor list`", r.ID())
 	}
-	return now, err == nil && now.Launch == before.Launch, err
+	return current, err == nil && current.Launch == before.Launch, err
 }
 
 // Await returns once the run is over.
 func (r Run) Await() (*state.Current, error) {
 	for {
-		now, over, err := r.Over()
+		current, over, err := r.Over()
 		if over || err != nil {
 			if joined, failed := r.Store().named(r.ID()); failed == nil && joined != r {
 				r = joined
 				continue
 			}
-			return now, err
+			return current, err
 		}
 		// Until the host has the lock, only the starter keeps the run live.
-		if launch := r.Launch(now.Launch); !launch.Locked() || launch.awaitRelease() != nil {
+		if launch := r.Launch(current.Launch); !launch.Locked() || launch.awaitRelease() != nil {
 			time.Sleep(PollInterval)
 		}
 	}
@@ -122,8 +122,8 @@ func (r Run) RecordEnd(launch string, ended protocol.Event) error {
 		return err
 	}
 	defer unlock()
-	now, err := r.Current()
-	if err != nil || now.Launch != launch || now.Exit != nil {
+	current, err := r.Current()
+	if err != nil || current.Launch != launch || current.Exit != nil {
 		return err
 	}
 	return r.Record(ended)

@@ -106,11 +106,11 @@ func readEntry(run Run) (entry Entry) {
 			entry = Entry{run, &state.Current{}, fmt.Errorf("internal error: %v", cause)}
 		}
 	}()
-	now, err := run.Current()
+	current, err := run.Current()
 	if err != nil {
-		now = &state.Current{}
+		current = &state.Current{}
 	}
-	return Entry{run, now, err}
+	return Entry{run, current, err}
 }
 
 // LiveRuns gives the runs that have a host. It looks only at the launches, which are few.
@@ -121,8 +121,8 @@ func (s StateDir) LiveRuns() (live []Entry) {
 		if err != nil {
 			continue
 		}
-		if now, err := run.Current(); err == nil && now.Launch == dir.Name() && run.Live(now) {
-			live = append(live, Entry{Run: run, Current: now})
+		if current, err := run.Current(); err == nil && current.Launch == dir.Name() && run.Live(current) {
+			live = append(live, Entry{Run: run, Current: current})
 		}
 	}
 	return live

@@ -186,8 +186,8 @@ func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
 
 	fixture.Must(t, launch.Record(protocol.Event{Kind: protocol.Ended, Exit: new(3)}))
 	release()
-	if now, err := first.Await(); err != nil || now.Exit == nil || *now.Exit != 3 {
-		t.Errorf("the wait for the first run gave %+v, %v; want the joined run's status", now, err)
+	if current, err := first.Await(); err != nil || current.Exit == nil || *current.Exit != 3 {
+		t.Errorf("the wait for the first run gave %+v, %v; want the joined run's status", current, err)
 	}
 }
 
