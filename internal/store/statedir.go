@@ -152,25 +152,25 @@ func (s StateDir) named(name string) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
-	var begun []Run
+	var matches []Run
 	for _, entry := range entries {
 		if entry.ID() == name || entry.Name == name {
 			return entry.Run, nil
 		}
 		if strings.HasPrefix(entry.ID(), name) {
-			begun = append(begun, entry.Run)
+			matches = append(matches, entry.Run)
 		}
 	}
-	switch len(begun) {
+	switch len(matches) {
 	case 0:
 		if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Alias == name }); i >= 0 {
 			return entries[i].Run, nil
 		}
 		return Run{}, fmt.Errorf("%w is named %q; `reanchor list` shows the runs", ErrNone, name)
 	case 1:
-		return begun[0], nil
+		return matches[0], nil
 	}
-	return Run{}, fmt.Errorf("%d runs begin with %q; give more of the id", len(begun), name)
+	return Run{}, fmt.Errorf("%d runs begin with %q; give more of the id", len(matches), name)
 }
 
 // SessionLaunch is the launch of a session that no host has: its hooks find it by the session's id.
