@@ -81,14 +81,14 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 		write("runs/bbbbbbbb/journal.jsonl", `{"v":99,"kind":"launched"}`+"\n"), write("launches/cccccccc/mine", ""), write("pruned-roses/a", ""),
 	}
 	kept := []string{youngLaunch.Dir, aged(t, heldLaunch.Dir), unborn.dir, write("runs/"+run.ID()+"/journal.jsonl.now", "")}
-	debris := []string{aged(t, staleLaunch.Dir), write("runs/"+run.ID()+"/journal.jsonl.now.123", ""), write("pruned-dddddddd/a", "")}
+	leftovers := []string{aged(t, staleLaunch.Dir), write("runs/"+run.ID()+"/journal.jsonl.now.123", ""), write("pruned-dddddddd/a", "")}
 
 	for _, dryRun := range []bool{true, false} {
 		pruned, err := stateDir.Prune(Retention{}, dryRun)
-		if err != nil || len(pruned.Leftovers) != len(debris) {
+		if err != nil || len(pruned.Leftovers) != len(leftovers) {
 			t.Errorf("%+v, %v", pruned, err)
 		}
-		wantPaths(t, dryRun, debris...)
+		wantPaths(t, dryRun, leftovers...)
 		wantPaths(t, true, kept...)
 	}
 	_, err = stateDir.Prune(Retention{Nothing: true}, false)
