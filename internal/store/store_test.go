@@ -74,13 +74,13 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 	release, err := heldLaunch.Lock()
 	fixture.Must(t, err)
 	defer release()
-	unborn, err := stateDir.NewRun()
+	empty, err := stateDir.NewRun()
 	fixture.Must(t, err)
 	foreign := []string{
 		write("runs/notes/journal.jsonl", ""), write("runs/aaaaaaaa/journal.jsonl", "dear diary\n"),
 		write("runs/bbbbbbbb/journal.jsonl", `{"v":99,"kind":"launched"}`+"\n"), write("launches/cccccccc/mine", ""), write("pruned-roses/a", ""),
 	}
-	kept := []string{youngLaunch.Dir, aged(t, heldLaunch.Dir), unborn.dir, write("runs/"+run.ID()+"/journal.jsonl.now", "")}
+	kept := []string{youngLaunch.Dir, aged(t, heldLaunch.Dir), empty.dir, write("runs/"+run.ID()+"/journal.jsonl.now", "")}
 	leftovers := []string{aged(t, staleLaunch.Dir), write("runs/"+run.ID()+"/journal.jsonl.now.123", ""), write("pruned-dddddddd/a", "")}
 
 	for _, dryRun := range []bool{true, false} {
