@@ -27,7 +27,7 @@ func endedRun(t *testing.T, stateDir StateDir, age time.Duration) (Run, Launch) 
 	return run, launch
 }
 
-func aged(t *testing.T, path string) string {
+func backdate(t *testing.T, path string) string {
 	then := time.Now().Add(-2 * day)
 	fixture.Must(t, os.Chtimes(path, then, then))
 	return path
@@ -63,8 +63,8 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 	write := func(path, content string) string {
 		path = filepath.Join(stateDir.Dir, path)
 		fixture.Write(t, path, content)
-		aged(t, filepath.Dir(path))
-		return aged(t, path)
+		backdate(t, filepath.Dir(path))
+		return backdate(t, path)
 	}
 	run, staleLaunch := endedRun(t, stateDir, 0)
 	youngLaunch, err := stateDir.NewLaunch(run)
@@ -80,8 +80,8 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 		write("runs/notes/journal.jsonl", ""), write("runs/aaaaaaaa/journal.jsonl", "dear diary\n"),
 		write("runs/bbbbbbbb/journal.jsonl", `{"v":99,"kind":"launched"}`+"\n"), write("launches/cccccccc/mine", ""), write("pruned-roses/a", ""),
 	}
-	kept := []string{youngLaunch.Dir, aged(t, heldLaunch.Dir), empty.dir, write("runs/"+run.ID()+"/journal.jsonl.now", "")}
-	leftovers := []string{aged(t, staleLaunch.Dir), write("runs/"+run.ID()+"/journal.jsonl.now.123", ""), write("pruned-dddddddd/a", "")}
+	kept := []string{youngLaunch.Dir, backdate(t, heldLaunch.Dir), empty.dir, write("runs/"+run.ID()+"/journal.jsonl.now", "")}
+	leftovers := []string{backdate(t, staleLaunch.Dir), write("runs/"+run.ID()+"/journal.jsonl.now.123", ""), write("pruned-dddddddd/a", "")}
 
 	for _, dryRun := range []bool{true, false} {
 		pruned, err := stateDir.Prune(Retention{}, dryRun)
@@ -125,7 +125,7 @@ func TestTidyWorksOnceADay(t *testing.T) {
 	stateDir.PruneDaily(0, day)
 	wantPaths(t, false, first.dir)
 	wantPaths(t, true, second.dir)
-	aged(t, filepath.Join(stateDir.Dir, "tidied"))
+	backdate(t, filepath.Join(stateDir.Dir, "tidied"))
 	stateDir.PruneDaily(0, day)
 	wantPaths(t, false, second.dir)
 }
