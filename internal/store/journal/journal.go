@@ -39,7 +39,7 @@ func (j Journal) Append(events ...protocol.Event) error {
 	var lines bytes.Buffer
 	encoder := newEncoder(&lines)
 	for _, event := range events {
-		if err := encoder.Encode(stored(event)); err != nil {
+		if err := encoder.Encode(sanitize(event)); err != nil {
 			return fmt.Errorf("cannot encode a %s event: %w", event.Kind, err)
 		}
 	}
@@ -208,8 +208,8 @@ func (j Journal) RepairTail() (torn bool, err error) {
 	return true, j.write(nil, false)
 }
 
-// stored is the event as it goes to disk: stamped, bounded and masked.
-func stored(event protocol.Event) protocol.Event {
+// sanitize is the event as it goes to disk: stamped, bounded and masked.
+func sanitize(event protocol.Event) protocol.Event {
 	event.Version = protocol.Version
 	if event.Time.IsZero() {
 		event.Time = time.Now()
