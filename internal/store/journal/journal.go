@@ -59,7 +59,7 @@ func (j Journal) write(lines []byte, sync bool) error {
 	if err != nil {
 		return err
 	}
-	lines, err = joinable(file, lines)
+	lines, err = prepareAppend(file, lines)
 	if err == nil {
 		_, err = file.Write(lines)
 	}
@@ -70,8 +70,8 @@ func (j Journal) write(lines []byte, sync bool) error {
 	return file.Sync()
 }
 
-// joinable makes lines fit to follow what is in file: after a torn line they start a new one.
-func joinable(file *os.File, lines []byte) ([]byte, error) {
+// prepareAppend makes lines fit to follow what is in file: after a torn line they start a new one.
+func prepareAppend(file *os.File, lines []byte) ([]byte, error) {
 	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil || size == 0 {
 		return lines, err
