@@ -77,7 +77,7 @@ func prepareAppend(file *os.File, lines []byte) ([]byte, error) {
 		return lines, err
 	}
 	var edge [16]byte
-	if n, _ := file.ReadAt(edge[:], 0); newer(edge[:n]) || endsNewer(file, size) {
+	if n, _ := file.ReadAt(edge[:], 0); isNewerVersion(edge[:n]) || endsNewer(file, size) {
 		return nil, ErrNewer
 	}
 	if _, err := file.ReadAt(edge[:1], size-1); err != nil || edge[0] == '\n' {
@@ -86,8 +86,8 @@ func prepareAppend(file *os.File, lines []byte) ([]byte, error) {
 	return append([]byte{'\n'}, lines...), nil
 }
 
-// newer reads the version that opens every line, since a later format may not decode as ours.
-func newer(line []byte) bool {
+// isNewerVersion reads the version that opens every line, since a later format may not decode as ours.
+func isNewerVersion(line []byte) bool {
 	rest, found := bytes.CutPrefix(line, []byte(`{"v":`))
 	version := 0
 	for i := 0; found && i < min(len(rest), 6); i++ {
@@ -146,7 +146,7 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 	}
 	read, err := text.Lines(file, maxLine, func(line []byte) error {
 		line = bytes.TrimPrefix(line, []byte("\ufeff"))
-		if newer(line) {
+		if isNewerVersion(line) {
 			return ErrNewer
 		}
 		if !bytes.Contains(line, mark) {
@@ -183,7 +183,7 @@ func endsNewer(file *os.File, size int64) bool {
 		n, _ := file.ReadAt(block[:end-start], start)
 		if i := bytes.LastIndexByte(block[:n], '\n'); i >= 0 {
 			n, _ = file.ReadAt(block[:16], start+int64(i)+1)
-			return newer(block[:n])
+			return isNewerVersion(block[:n])
 		}
 	}
 	return false
