@@ -77,7 +77,7 @@ func prepareAppend(file *os.File, lines []byte) ([]byte, error) {
 		return lines, err
 	}
 	var edge [16]byte
-	if n, _ := file.ReadAt(edge[:], 0); isNewerVersion(edge[:n]) || endsNewer(file, size) {
+	if n, _ := file.ReadAt(edge[:], 0); isNewerVersion(edge[:n]) || lastLineIsNewer(file, size) {
 		return nil, ErrNewer
 	}
 	if _, err := file.ReadAt(edge[:1], size-1); err != nil || edge[0] == '\n' {
@@ -175,8 +175,8 @@ func durable(event protocol.Event) bool {
 	return false
 }
 
-// endsNewer says whether a later release wrote the last line, having taken up an older journal.
-func endsNewer(file *os.File, size int64) bool {
+// lastLineIsNewer says whether a later release wrote the last line, having taken up an older journal.
+func lastLineIsNewer(file *os.File, size int64) bool {
 	var block [4 << 10]byte
 	for end := size - 1; end > max(size-maxLine, 0); end -= int64(len(block)) {
 		start := max(end-int64(len(block)), 0)
