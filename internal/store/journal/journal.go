@@ -43,7 +43,7 @@ func (j Journal) Append(events ...protocol.Event) error {
 			return fmt.Errorf("cannot encode a %s event: %w", event.Kind, err)
 		}
 	}
-	if err := j.write(lines.Bytes(), slices.ContainsFunc(events, durable)); err != nil {
+	if err := j.write(lines.Bytes(), slices.ContainsFunc(events, needsSync)); err != nil {
 		return fmt.Errorf("cannot write the journal %s: %w", j.Path, err)
 	}
 	return nil
@@ -166,8 +166,8 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 	return offset + read, err
 }
 
-// durable says whether an event must outlive a power cut.
-func durable(event protocol.Event) bool {
+// needsSync says whether an event must outlive a power cut.
+func needsSync(event protocol.Event) bool {
 	switch event.Kind {
 	case protocol.SessionStarted, protocol.Reset, protocol.Prompted, protocol.GoalSet, protocol.Approved, protocol.Revoked, protocol.Noted, protocol.Ended:
 		return true
