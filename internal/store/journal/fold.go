@@ -39,7 +39,7 @@ func loadSnapshot[T any](j Journal, path string) (*T, int64) {
 	data, _ := os.ReadFile(path)
 	header, body, _ := bytes.Cut(data, []byte("\n"))
 	var offset int64
-	if _, err := fmt.Sscanf(string(header), "%d", &offset); err == nil && string(header) == seal(j, offset, body) {
+	if _, err := fmt.Sscanf(string(header), "%d", &offset); err == nil && string(header) == snapshotHeader(j, offset, body) {
 		if value := new(T); json.Unmarshal(body, value) == nil {
 			return value, offset
 		}
@@ -55,14 +55,14 @@ func saveSnapshot[T any](j Journal, path string, value *T, offset int64) {
 		return
 	}
 	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if os.WriteFile(draft, append([]byte(seal(j, offset, body)+"\n"), body...), 0o600) != nil || os.Rename(draft, path) != nil {
+	if os.WriteFile(draft, append([]byte(snapshotHeader(j, offset, body)+"\n"), body...), 0o600) != nil || os.Rename(draft, path) != nil {
 		_ = os.Remove(draft)
 	}
 }
 
-// seal ties a snapshot to its own content, to the journal's bytes before offset, and to the
+// snapshotHeader ties a snapshot to its own content, to the journal's bytes before offset, and to the
 // program whose rules made it.
-func seal(j Journal, offset int64, body []byte) string {
+func snapshotHeader(j Journal, offset int64, body []byte) string {
 	last := make([]byte, min(max(offset, 0), 256))
 	file, err := os.Open(j.Path)
 	if err != nil {
