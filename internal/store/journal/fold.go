@@ -54,9 +54,9 @@ func saveSnapshot[T any](j Journal, path string, value *T, offset int64) {
 	if err != nil {
 		return
 	}
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if os.WriteFile(draft, append([]byte(snapshotHeader(j, offset, body)+"\n"), body...), 0o600) != nil || os.Rename(draft, path) != nil {
-		_ = os.Remove(draft)
+	temp := fmt.Sprintf("%s.%d", path, os.Getpid())
+	if os.WriteFile(temp, append([]byte(snapshotHeader(j, offset, body)+"\n"), body...), 0o600) != nil || os.Rename(temp, path) != nil {
+		_ = os.Remove(temp)
 	}
 }
 
