@@ -23,7 +23,7 @@ func (t *texts) Apply(e protocol.Event) {
 	}
 }
 
-func fresh(t *testing.T) Journal { return Journal{filepath.Join(t.TempDir(), "journal.jsonl")} }
+func newJournal(t *testing.T) Journal { return Journal{filepath.Join(t.TempDir(), "journal.jsonl")} }
 
 func say(t *testing.T, j Journal, text string) {
 	t.Helper()
@@ -58,7 +58,7 @@ func read(t *testing.T, path string) string {
 }
 
 func TestCutAtAnyByteHidesNothingLater(t *testing.T) {
-	j := fresh(t)
+	j := newJournal(t)
 	say(t, j, "one")
 	say(t, j, "twö")
 	whole := read(t, j.Path)
@@ -73,7 +73,7 @@ func TestCutAtAnyByteHidesNothingLater(t *testing.T) {
 }
 
 func TestGarbledAndResavedLines(t *testing.T) {
-	j := fresh(t)
+	j := newJournal(t)
 	write(t, j.Path, "\ufeff"+`{"v":1,"kind":"x","text":"a","later_field":1}`+"\r\n\x00\x00junk\n\n[1]\n"+`{"v":1,"kind":"x","text":"b"}`+"\n")
 	if diff := cmp.Diff([]string{"a", "b"}, folded(t, j)); diff != "" {
 		t.Error(diff)
@@ -81,7 +81,7 @@ func TestGarbledAndResavedLines(t *testing.T) {
 }
 
 func TestWritersAtOnceLoseNothing(t *testing.T) {
-	j := fresh(t)
+	j := newJournal(t)
 	var writers sync.WaitGroup
 	for i := range 64 {
 		writers.Go(func() { say(t, j, fmt.Sprint(i, strings.Repeat(" x", 5000))) })
@@ -93,7 +93,7 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 }
 
 func TestNewerJournalIsRefusedAndUntouched(t *testing.T) {
-	j := fresh(t)
+	j := newJournal(t)
 	const future = `{"v":2,"kind":{"new":"shape"}}` + "\n"
 	write(t, j.Path, future)
 	if _, err := Fold[texts](j, "texts"); !errors.Is(err, ErrNewer) {
@@ -105,7 +105,7 @@ func TestNewerJournalIsRefusedAndUntouched(t *testing.T) {
 }
 
 func TestSnapshotChangesNoAnswer(t *testing.T) {
-	j := fresh(t)
+	j := newJournal(t)
 	var want []string
 	for i := range 200 {
 		want = append(want, fmt.Sprint("event ", i))
@@ -130,7 +130,7 @@ func TestSnapshotChangesNoAnswer(t *testing.T) {
 }
 
 func TestSecretsAreMaskedBeforeWriting(t *testing.T) {
-	j := fresh(t)
+	j := newJournal(t)
 	secret := "ghp_" + strings.Repeat("aB3dE6", 6)
 	err := j.Append(
 		protocol.Event{Kind: protocol.Prompted, Text: strings.Repeat("x ", MaxText) + secret, Name: secret},
