@@ -25,7 +25,7 @@ func (t *texts) Apply(e protocol.Event) {
 
 func newJournal(t *testing.T) Journal { return Journal{filepath.Join(t.TempDir(), "journal.jsonl")} }
 
-func say(t *testing.T, j Journal, text string) {
+func appendText(t *testing.T, j Journal, text string) {
 	t.Helper()
 	if err := j.Append(protocol.Event{Kind: protocol.TurnEnded, Text: text}); err != nil {
 		t.Error(err)
@@ -59,12 +59,12 @@ func read(t *testing.T, path string) string {
 
 func TestCutAtAnyByteHidesNothingLater(t *testing.T) {
 	j := newJournal(t)
-	say(t, j, "one")
-	say(t, j, "twö")
+	appendText(t, j, "one")
+	appendText(t, j, "twö")
 	whole := read(t, j.Path)
 	for cut := range len(whole) {
 		write(t, j.Path, whole[:cut])
-		say(t, j, "after")
+		appendText(t, j, "after")
 		want := append([]string{"one", "twö"}[:strings.Count(whole[:cut], "}")], "after")
 		if diff := cmp.Diff(want, folded(t, j)); diff != "" {
 			t.Fatalf("cut at %d: %s", cut, diff)
@@ -84,7 +84,7 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 	j := newJournal(t)
 	var writers sync.WaitGroup
 	for i := range 64 {
-		writers.Go(func() { say(t, j, fmt.Sprint(i, strings.Repeat(" x", 5000))) })
+		writers.Go(func() { appendText(t, j, fmt.Sprint(i, strings.Repeat(" x", 5000))) })
 	}
 	writers.Wait()
 	if got := len(folded(t, j)); got != 64 {
@@ -109,7 +109,7 @@ func TestSnapshotChangesNoAnswer(t *testing.T) {
 	var want []string
 	for i := range 200 {
 		want = append(want, fmt.Sprint("event ", i))
-		say(t, j, want[i])
+		appendText(t, j, want[i])
 		folded(t, j)
 	}
 	snapshot := j.Path + ".texts"
@@ -123,7 +123,7 @@ func TestSnapshotChangesNoAnswer(t *testing.T) {
 		}
 	}
 	write(t, j.Path, "")
-	say(t, j, "anew")
+	appendText(t, j, "anew")
 	if diff := cmp.Diff([]string{"anew"}, folded(t, j)); diff != "" {
 		t.Errorf("replaced journal: %s", diff)
 	}
