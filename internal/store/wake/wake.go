@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	tick = 10 * time.Millisecond
+	pollInterval = 10 * time.Millisecond
 	// recheck is how often a hook that nobody rings for asks whether it is still wanted.
 	recheck = 2 * time.Second
 	// patience is how long one side waits for the other, which may be just coming or going.
@@ -39,7 +39,7 @@ func Send(dir, text string) bool {
 }
 
 func soon(done func() bool) bool {
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(tick) {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(pollInterval) {
 		if time.Now().After(deadline) {
 			return false
 		}
