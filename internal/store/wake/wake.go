@@ -14,8 +14,8 @@ import (
 
 const (
 	pollInterval = 10 * time.Millisecond
-	// recheck is how often a hook that nobody rings for asks whether it is still wanted.
-	recheck = 2 * time.Second
+	// recheckInterval is how often a hook that nobody rings for asks whether it is still wanted.
+	recheckInterval = 2 * time.Second
 	// patience is how long one side waits for the other, which may be just coming or going.
 	patience = time.Second
 )
@@ -65,7 +65,7 @@ func Await(dir string, wanted func() bool) (text string, sent bool) {
 		if word, err := os.ReadFile(launch.WakeFile()); err == nil && os.Remove(launch.WakeFile()) == nil {
 			return string(word), true
 		}
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(bell), Events: unix.POLLIN}}, int(recheck.Milliseconds()))
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(bell), Events: unix.POLLIN}}, int(recheckInterval.Milliseconds()))
 		_, _ = unix.Read(bell, make([]byte, 256))
 	}
 	return "", false
