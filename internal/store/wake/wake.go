@@ -16,8 +16,8 @@ const (
 	pollInterval = 10 * time.Millisecond
 	// recheckInterval is how often a hook that nobody rings for asks whether it is still wanted.
 	recheckInterval = 2 * time.Second
-	// patience is how long one side waits for the other, which may be just coming or going.
-	patience = time.Second
+	// peerTimeout is how long one side waits for the other, which may be just coming or going.
+	peerTimeout = time.Second
 )
 
 // Send hands text to the hook that waits in the launch's directory, and says whether one took it.
@@ -39,7 +39,7 @@ func Send(dir, text string) bool {
 }
 
 func soon(done func() bool) bool {
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(pollInterval) {
+	for deadline := time.Now().Add(peerTimeout); !done(); time.Sleep(pollInterval) {
 		if time.Now().After(deadline) {
 			return false
 		}
@@ -50,7 +50,7 @@ func soon(done func() bool) bool {
 // Await waits for the host's word while wanted holds. It gives up if another hook already waits.
 func Await(dir string, wanted func() bool) (text string, sent bool) {
 	launch := store.OpenLaunch(dir)
-	release, err := fsutil.Lock(launch.WakeLock(), patience)
+	release, err := fsutil.Lock(launch.WakeLock(), peerTimeout)
 	if err != nil {
 		return "", false
 	}
