@@ -24,10 +24,10 @@ const (
 // It returns within about two seconds.
 func Send(dir, text string) bool {
 	launch := store.OpenLaunch(dir)
-	if !soon(func() bool { return fsutil.Locked(launch.WakeLock()) }) || renameio.WriteFile(launch.WakeFile(), []byte(text), 0o600) != nil {
+	if !waitFor(func() bool { return fsutil.Locked(launch.WakeLock()) }) || renameio.WriteFile(launch.WakeFile(), []byte(text), 0o600) != nil {
 		return false
 	}
-	soon(func() bool {
+	waitFor(func() bool {
 		if bell, err := os.OpenFile(launch.WakeFIFO(), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
 			_, _ = bell.WriteString("\n")
 			_ = bell.Close()
@@ -38,7 +38,7 @@ func Send(dir, text string) bool {
 	return os.IsNotExist(os.Remove(launch.WakeFile()))
 }
 
-func soon(done func() bool) bool {
+func waitFor(done func() bool) bool {
 	for deadline := time.Now().Add(peerTimeout); !done(); time.Sleep(pollInterval) {
 		if time.Now().After(deadline) {
 			return false
