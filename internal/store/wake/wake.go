@@ -28,9 +28,9 @@ func Send(dir, text string) bool {
 		return false
 	}
 	waitFor(func() bool {
-		if bell, err := os.OpenFile(launch.WakeFIFO(), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-			_, _ = bell.WriteString("\n")
-			_ = bell.Close()
+		if fifo, err := os.OpenFile(launch.WakeFIFO(), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+			_, _ = fifo.WriteString("\n")
+			_ = fifo.Close()
 		}
 		_, err := os.Stat(launch.WakeFile())
 		return err != nil
@@ -56,17 +56,17 @@ func Await(dir string, wanted func() bool) (text string, sent bool) {
 	}
 	defer release()
 	_ = syscall.Mkfifo(launch.WakeFIFO(), 0o600) // An earlier hook may have made it.
-	bell, err := unix.Open(launch.WakeFIFO(), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	fifo, err := unix.Open(launch.WakeFIFO(), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return "", false
 	}
-	defer unix.Close(bell)
+	defer unix.Close(fifo)
 	for wanted() {
 		if word, err := os.ReadFile(launch.WakeFile()); err == nil && os.Remove(launch.WakeFile()) == nil {
 			return string(word), true
 		}
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(bell), Events: unix.POLLIN}}, int(recheckInterval.Milliseconds()))
-		_, _ = unix.Read(bell, make([]byte, 256))
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fifo), Events: unix.POLLIN}}, int(recheckInterval.Milliseconds()))
+		_, _ = unix.Read(fifo, make([]byte, 256))
 	}
 	return "", false
 }
