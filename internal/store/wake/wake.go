@@ -62,8 +62,8 @@ func Await(dir string, wanted func() bool) (text string, sent bool) {
 	}
 	defer unix.Close(fifo)
 	for wanted() {
-		if word, err := os.ReadFile(launch.WakeFile()); err == nil && os.Remove(launch.WakeFile()) == nil {
-			return string(word), true
+		if prompt, err := os.ReadFile(launch.WakeFile()); err == nil && os.Remove(launch.WakeFile()) == nil {
+			return string(prompt), true
 		}
 		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fifo), Events: unix.POLLIN}}, int(recheckInterval.Milliseconds()))
 		_, _ = unix.Read(fifo, make([]byte, 256))

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAWordIsTakenOnceOrNotAtAll(t *testing.T) {
-	dir, word := t.TempDir(), strings.Repeat("[reanchor] go on\n", 10_000)
+	dir, prompt := t.TempDir(), strings.Repeat("[reanchor] go on\n", 10_000)
 	if Send(dir, "too early") {
 		t.Error("sent to nobody")
 	}
@@ -21,7 +21,7 @@ func TestAWordIsTakenOnceOrNotAtAll(t *testing.T) {
 	if _, sent := Await(dir, func() bool { t.Error("a second hook waits"); return false }); sent {
 		t.Error("a second hook took a word")
 	}
-	if !Send(dir, word) || <-taken != word {
+	if !Send(dir, prompt) || <-taken != prompt {
 		t.Error("the word did not arrive whole")
 	}
 	if Send(dir, "too late") {
