@@ -26,8 +26,8 @@ const (
 	maxNote = 2000
 	// maxEntry leaves room for a note whose every byte needs an escape.
 	maxEntry = 8 * maxNote
-	// maxTaken bounds the work of one hook.
-	maxTaken = 200
+	// maxPerHook bounds the work of one hook.
+	maxPerHook = 200
 	// echoPrefix begins a note that travels in a command's output.
 	echoPrefix = "reanchor-note: "
 )
@@ -73,7 +73,7 @@ func decode(data []byte) (protocol.Event, bool) {
 // Echoed gives the notes in a command's output.
 func Echoed(output string) (notes []protocol.Event) {
 	for line := range strings.Lines(output) {
-		if data, found := strings.CutPrefix(line, echoPrefix); found && len(notes) < maxTaken {
+		if data, found := strings.CutPrefix(line, echoPrefix); found && len(notes) < maxPerHook {
 			if note, ok := decode([]byte(data)); ok {
 				notes = append(notes, note)
 			}
@@ -104,7 +104,7 @@ func (in Inbox) Waiting() (notes []protocol.Event, remove func()) {
 	if in != "" {
 		files, _ := os.ReadDir(string(in)) // An inbox that is gone holds nothing.
 		for _, file := range files {
-			if strings.HasSuffix(file.Name(), ".note") && file.Type().IsRegular() && len(paths) < maxTaken {
+			if strings.HasSuffix(file.Name(), ".note") && file.Type().IsRegular() && len(paths) < maxPerHook {
 				paths = append(paths, filepath.Join(string(in), file.Name()))
 			}
 		}
