@@ -68,7 +68,7 @@ func (c *Config) merge(data string, trusted bool) (notes []string, err error) {
 	if document == nil {
 		return nil, err
 	}
-	r := reading{trusted: trusted}
+	r := normalizer{trusted: trusted}
 	if err := r.tidy(document, reflect.TypeFor[Config](), ""); err != nil {
 		return nil, err
 	}

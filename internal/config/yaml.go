@@ -66,7 +66,7 @@ func Decode[T any](data string, into *T) (notes []string, err error) {
 	if document == nil {
 		return []string{"the file is empty"}, nil
 	}
-	r := reading{trusted: true}
+	r := normalizer{trusted: true}
 	if err := r.tidy(document, reflect.TypeFor[T](), ""); err != nil {
 		return nil, err
 	}
@@ -81,14 +81,14 @@ func plain(err error) error {
 	return errors.New(strings.Join(strings.Fields(message), " "))
 }
 
-// reading is one pass over a file.
-type reading struct {
+// normalizer is one pass over a file.
+type normalizer struct {
 	trusted         bool
 	notes, withheld []string
 }
 
 // tidy spells a mapping's keys and words as Config does, and notes the keys that it does not have.
-func (r *reading) tidy(node *yaml.Node, shape reflect.Type, prefix string) error {
+func (r *normalizer) tidy(node *yaml.Node, shape reflect.Type, prefix string) error {
 	switch {
 	case shape.Kind() == reflect.Slice && node.Kind == yaml.SequenceNode:
 		for _, item := range node.Content {
