@@ -69,7 +69,7 @@ func (c *Config) merge(data string, trusted bool) (notes []string, err error) {
 		return nil, err
 	}
 	r := normalizer{trusted: trusted}
-	if err := r.tidy(document, reflect.TypeFor[Config](), ""); err != nil {
+	if err := r.normalize(document, reflect.TypeFor[Config](), ""); err != nil {
 		return nil, err
 	}
 	merged := *c

@@ -67,7 +67,7 @@ func Decode[T any](data string, into *T) (notes []string, err error) {
 		return []string{"the file is empty"}, nil
 	}
 	r := normalizer{trusted: true}
-	if err := r.tidy(document, reflect.TypeFor[T](), ""); err != nil {
+	if err := r.normalize(document, reflect.TypeFor[T](), ""); err != nil {
 		return nil, err
 	}
 	if err := document.Decode(into); err != nil {
@@ -87,12 +87,12 @@ type normalizer struct {
 	notes, withheld []string
 }
 
-// tidy spells a mapping's keys and words as Config does, and notes the keys that it does not have.
-func (r *normalizer) tidy(node *yaml.Node, shape reflect.Type, prefix string) error {
+// normalize spells a mapping's keys and words as Config does, and notes the keys that it does not have.
+func (r *normalizer) normalize(node *yaml.Node, shape reflect.Type, prefix string) error {
 	switch {
 	case shape.Kind() == reflect.Slice && node.Kind == yaml.SequenceNode:
 		for _, item := range node.Content {
-			if err := r.tidy(item, shape.Elem(), prefix); err != nil {
+			if err := r.normalize(item, shape.Elem(), prefix); err != nil {
 				return err
 			}
 		}
@@ -124,7 +124,7 @@ func (r *normalizer) tidy(node *yaml.Node, shape reflect.Type, prefix string) er
 			r.withheld = append(r.withheld, prefix+key.Value)
 			ignore(key, value)
 		}
-		if err := r.tidy(value, field.Type, prefix+key.Value+"."); err != nil {
+		if err := r.normalize(value, field.Type, prefix+key.Value+"."); err != nil {
 			return err
 		}
 	}
