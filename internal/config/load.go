@@ -74,7 +74,7 @@ func (c *Config) merge(data string, trusted bool) (notes []string, err error) {
 	}
 	merged := *c
 	if err := document.Decode(&merged); err != nil {
-		return nil, plain(err)
+		return nil, simplifyYAMLError(err)
 	}
 	*c = merged
 	if len(r.withheld) > 0 {

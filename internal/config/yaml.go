@@ -22,7 +22,7 @@ const (
 func parseYAML(data string) (*yaml.Node, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(strings.ReplaceAll(data, "\u00a0", " ")), &document); err != nil {
-		return nil, plain(err)
+		return nil, simplifyYAMLError(err)
 	}
 	if len(document.Content) == 0 {
 		return nil, nil
@@ -71,12 +71,12 @@ func Decode[T any](data string, into *T) (notes []string, err error) {
 		return nil, err
 	}
 	if err := document.Decode(into); err != nil {
-		return nil, plain(err)
+		return nil, simplifyYAMLError(err)
 	}
 	return r.notes, nil
 }
 
-func plain(err error) error {
+func simplifyYAMLError(err error) error {
 	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n")
 	return errors.New(strings.Join(strings.Fields(message), " "))
 }
