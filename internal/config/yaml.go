@@ -28,10 +28,10 @@ func parseYAML(data string) (*yaml.Node, error) {
 		return nil, nil
 	}
 	room := maxUnfolded
-	return unfold(document.Content[0], 0, &room)
+	return expandAliases(document.Content[0], 0, &room)
 }
 
-func unfold(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err error) {
+func expandAliases(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
@@ -49,7 +49,7 @@ func unfold(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err error) {
 	}
 	copied.Content = make([]*yaml.Node, len(node.Content))
 	for i, child := range node.Content {
-		copied.Content[i], err = unfold(child, depth+1, room)
+		copied.Content[i], err = expandAliases(child, depth+1, room)
 		if err != nil {
 			return nil, err
 		}
