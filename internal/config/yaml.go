@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxUnfolded bounds a document with its aliases written out, counting valueCost for each value beside its text.
-	maxUnfolded = 4 * maxFile
+	// maxExpanded bounds a document with its aliases written out, counting valueCost for each value beside its text.
+	maxExpanded = 4 * maxFile
 	valueCost   = 8
 	maxNesting  = 32
 )
@@ -27,7 +27,7 @@ func parseYAML(data string) (*yaml.Node, error) {
 	if len(document.Content) == 0 {
 		return nil, nil
 	}
-	room := maxUnfolded
+	room := maxExpanded
 	return expandAliases(document.Content[0], 0, &room)
 }
 
@@ -40,7 +40,7 @@ func expandAliases(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err err
 	}
 	*room -= valueCost + len(node.Value)
 	if *room < 0 {
-		return nil, fmt.Errorf("line %d: with its aliases written out it is larger than the limit of %d KB", node.Line, maxUnfolded>>10)
+		return nil, fmt.Errorf("line %d: with its aliases written out it is larger than the limit of %d KB", node.Line, maxExpanded>>10)
 	}
 	copied := *node
 	if node.Style&yaml.TaggedStyle != 0 {
