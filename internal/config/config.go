@@ -120,7 +120,7 @@ func (c Config) Freeze() json.RawMessage {
 func Thaw(frozen json.RawMessage) (Config, error) {
 	c := Default()
 	if err := json.Unmarshal(frozen, &c); err != nil {
-		return cautious(c), fmt.Errorf("cannot read the run's configuration: %w", err)
+		return hideAllFiles(c), fmt.Errorf("cannot read the run's configuration: %w", err)
 	}
 	return c, nil
 }
@@ -132,8 +132,8 @@ type PerCall struct {
 	Context Context `json:"context"`
 }
 
-// cautious stands in for a file that could not be read: it may have excluded anything.
-func cautious(c Config) Config {
+// hideAllFiles stands in for a file that could not be read: it may have excluded anything.
+func hideAllFiles(c Config) Config {
 	c.Exclude = append(c.Exclude, "*")
 	return c
 }

@@ -52,7 +52,7 @@ func Load(root string) (c Config, warnings []string) {
 			notes, err = c.merge(data, path != ProjectFile(root) || Trusted(path, data))
 		}
 		if err != nil {
-			c = cautious(c)
+			c = hideAllFiles(c)
 			notes = []string{fmt.Sprintf("%v. Until that is mended the file is ignored, and no file's contents are shown", err)}
 		}
 		for _, note := range notes {
