@@ -24,7 +24,7 @@ func (n *Count) Set(s string) error {
 		s, scale = digits, 1e3
 	} else if digits, found := strings.CutSuffix(s, "m"); found {
 		s, scale = digits, 1e6
-	} else if grouped(s) {
+	} else if hasThousandsGroups(s) {
 		s = strings.ReplaceAll(s, ",", "")
 	}
 	value, err := strconv.ParseFloat(s, 64)
@@ -37,8 +37,8 @@ func (n *Count) Set(s string) error {
 	return nil
 }
 
-// grouped says whether each comma stands before three digits.
-func grouped(s string) bool {
+// hasThousandsGroups says whether each comma stands before three digits.
+func hasThousandsGroups(s string) bool {
 	for _, group := range strings.Split(s, ",")[1:] {
 		if len(group) != 3 {
 			return false
