@@ -95,9 +95,9 @@ func TestEveryKeyNeedsTrustOrHasAReasonNotTo(t *testing.T) {
 			excused[key] = true
 		}
 	}
-	var walk func(shape reflect.Type, prefix string)
-	walk = func(shape reflect.Type, prefix string) {
-		for field := range shape.Fields() {
+	var walk func(typ reflect.Type, prefix string)
+	walk = func(typ reflect.Type, prefix string) {
+		for field := range typ.Fields() {
 			key, inner := prefix+field.Tag.Get("yaml"), field.Type
 			if inner.Kind() == reflect.Slice {
 				inner = inner.Elem()

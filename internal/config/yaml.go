@@ -88,16 +88,16 @@ type normalizer struct {
 }
 
 // normalize spells a mapping's keys and words as Config does, and notes the keys that it does not have.
-func (r *normalizer) normalize(node *yaml.Node, shape reflect.Type, prefix string) error {
+func (r *normalizer) normalize(node *yaml.Node, typ reflect.Type, prefix string) error {
 	switch {
-	case shape.Kind() == reflect.Slice && node.Kind == yaml.SequenceNode:
+	case typ.Kind() == reflect.Slice && node.Kind == yaml.SequenceNode:
 		for _, item := range node.Content {
-			if err := r.normalize(item, shape.Elem(), prefix); err != nil {
+			if err := r.normalize(item, typ.Elem(), prefix); err != nil {
 				return err
 			}
 		}
 		return nil
-	case shape.Kind() != reflect.Struct || node.Tag == "!!null":
+	case typ.Kind() != reflect.Struct || node.Tag == "!!null":
 		return nil
 	case node.Kind != yaml.MappingNode:
 		return fmt.Errorf("line %d: expected `key: value` lines", node.Line)
@@ -109,7 +109,7 @@ func (r *normalizer) normalize(node *yaml.Node, shape reflect.Type, prefix strin
 		}
 		key.Tag = "!!str"
 		key.Value = strings.ReplaceAll(strings.ToLower(key.Value), "-", "_")
-		field, known := fieldFor(shape, key.Value)
+		field, known := fieldFor(typ, key.Value)
 		if !known {
 			r.notes = append(r.notes, fmt.Sprintf("line %d: unknown key %q is ignored", key.Line, prefix+key.Value))
 			ignore(key, value) // YAML would follow a merge key, past the test of trust.
@@ -137,8 +137,8 @@ func ignore(key, value *yaml.Node) {
 	*value = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 }
 
-func fieldFor(shape reflect.Type, key string) (reflect.StructField, bool) {
-	for field := range shape.Fields() {
+func fieldFor(typ reflect.Type, key string) (reflect.StructField, bool) {
+	for field := range typ.Fields() {
 		if field.Tag.Get("yaml") == key {
 			return field, true
 		}
