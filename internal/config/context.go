@@ -65,14 +65,14 @@ func (m Mark) Reached(use protocol.Tokens) bool {
 func (m *Mark) UnmarshalText(text []byte) error {
 	written, percent := strings.CutSuffix(strings.ToLower(strings.TrimSpace(string(text))), "%")
 	share, err := strconv.ParseFloat(strings.TrimSpace(written), 64)
-	pointed := strings.Contains(written, ".")
+	hasPoint := strings.Contains(written, ".")
 	var tokens Count
 	switch {
 	case written == "off" || written == "never":
 		*m = 0
-	case err == nil && !percent && pointed && share >= 0.01 && share <= 1:
+	case err == nil && !percent && hasPoint && share >= 0.01 && share <= 1:
 		*m = Mark(share*100 + 0.5)
-	case err == nil && share >= 0 && share <= 100 && (percent || !pointed):
+	case err == nil && share >= 0 && share <= 100 && (percent || !hasPoint):
 		*m = Mark(share + 0.5)
 	case !percent && tokens.Set(written) == nil:
 		*m = Mark(tokens)
