@@ -27,19 +27,19 @@ func parseYAML(data string) (*yaml.Node, error) {
 	if len(document.Content) == 0 {
 		return nil, nil
 	}
-	room := maxExpanded
-	return expandAliases(document.Content[0], 0, &room)
+	budget := maxExpanded
+	return expandAliases(document.Content[0], 0, &budget)
 }
 
-func expandAliases(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err error) {
+func expandAliases(node *yaml.Node, depth int, budget *int) (_ *yaml.Node, err error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
 	if depth > maxNesting {
 		return nil, fmt.Errorf("line %d: it is nested deeper than the limit of %d", node.Line, maxNesting)
 	}
-	*room -= valueCost + len(node.Value)
-	if *room < 0 {
+	*budget -= valueCost + len(node.Value)
+	if *budget < 0 {
 		return nil, fmt.Errorf("line %d: with its aliases written out it is larger than the limit of %d KB", node.Line, maxExpanded>>10)
 	}
 	copied := *node
@@ -49,7 +49,7 @@ func expandAliases(node *yaml.Node, depth int, room *int) (_ *yaml.Node, err err
 	}
 	copied.Content = make([]*yaml.Node, len(node.Content))
 	for i, child := range node.Content {
-		copied.Content[i], err = expandAliases(child, depth+1, room)
+		copied.Content[i], err = expandAliases(child, depth+1, budget)
 		if err != nil {
 			return nil, err
 		}
