@@ -142,8 +142,8 @@ func FuzzUntrustedConfig(f *testing.F) {
 		fixture.Write(t, ProjectFile(root), content)
 		c, _ := Load(root)
 		for field, value := range reflect.ValueOf(c).Fields() {
-			usual := reflect.ValueOf(Default()).FieldByName(field.Name).Interface()
-			if safe, needsTrust := field.Tag.Lookup("trust"); needsTrust && !reflect.DeepEqual(value.Interface(), usual) && value.String() != safe {
+			defaults := reflect.ValueOf(Default()).FieldByName(field.Name).Interface()
+			if safe, needsTrust := field.Tag.Lookup("trust"); needsTrust && !reflect.DeepEqual(value.Interface(), defaults) && value.String() != safe {
 				t.Errorf("%s is %v without trust", field.Name, value)
 			}
 		}

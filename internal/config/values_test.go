@@ -43,16 +43,16 @@ func TestMarksAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestPressure(t *testing.T) {
-	usual := Default().Context
+	defaults := Default().Context
 	for _, c := range []struct {
 		settings     Context
 		used, window int64
 		want         string
 	}{
-		{usual, 49, 100, PressureLow},
-		{usual, 50, 100, PressureMedium},
-		{usual, 70, 100, PressureHigh},
-		{usual, 70, 0, PressureUnknown},
+		{defaults, 49, 100, PressureLow},
+		{defaults, 50, 100, PressureMedium},
+		{defaults, 70, 100, PressureHigh},
+		{defaults, 70, 0, PressureUnknown},
 		{Context{Window: 1000, CheckpointAt: 70}, 70, 100, PressureLow},
 		{Context{ResetAt: 150}, 150, 0, PressureHigh},
 	} {
