@@ -159,7 +159,7 @@ func (w *State) waitOut(status int, look Observation) Decision {
 		return end(status, protocol.GaveUp, fmt.Sprintf("waiting would take longer than --max-wait %s: %s", w.MaxWait, said))
 	}
 	o.tries, o.until = o.tries+1, until
-	order := Decision{At: until, Cause: said}.recording(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: said, Until: until})
+	order := Decision{At: until, Cause: said}.withEvents(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: said, Until: until})
 	if failure.Reason == protocol.Limit && (o.tries == 1 || failure.Until.After(look.Wall)) {
 		order = order.telling(notify.WaitingForLimit, said)
 	}
@@ -172,7 +172,7 @@ func (w *State) mindFailure(look Observation) Decision {
 	switch {
 	case failure == nil && !o.until.IsZero():
 		o.until = time.Time{}
-		return Decision{}.recording(protocol.Event{Kind: protocol.WaitEnded})
+		return Decision{}.withEvents(protocol.Event{Kind: protocol.WaitEnded})
 	case failure == nil, !w.hasScreen(), !w.restarts(), failure.Time.Equal(o.abandoned):
 		return Decision{}
 	case look.Active && o.until.IsZero():
@@ -196,12 +196,12 @@ func (w *State) mindFailure(look Observation) Decision {
 	if moved := look.Moved(); moved != "" {
 		order := end(ExitUnmet, protocol.Moved, moved+", so the agent was not woken")
 		if !w.Unattended {
-			o.abandoned, order = failure.Time, Decision{}.telling(notify.GaveUp, order.Cause).recording(protocol.Event{Kind: protocol.Warned, Text: order.Cause})
+			o.abandoned, order = failure.Time, Decision{}.telling(notify.GaveUp, order.Cause).withEvents(protocol.Event{Kind: protocol.Warned, Text: order.Cause})
 		}
-		return order.recording(protocol.Event{Kind: protocol.WaitEnded})
+		return order.withEvents(protocol.Event{Kind: protocol.WaitEnded})
 	}
 	return w.wake(look, text.Short(failure.Text, maxCause), "Your last turn failed on an error of the provider's, which should have passed. Go on where you left off.").
-		recording(protocol.Event{Kind: protocol.WaitEnded})
+		withEvents(protocol.Event{Kind: protocol.WaitEnded})
 }
 
 // wake starts a turn on an idle screen. If that turn never begins, it is a stall like any other.

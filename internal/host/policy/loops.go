@@ -93,9 +93,9 @@ func (w *State) breakCircle(look Observation) Decision {
 	advice := letter("The work is going in circles: " + cause + ". Do not repeat it. Take a different, smaller step that changes a file, or stop and say what blocks you.")
 	switch {
 	case c.step == 1:
-		return Decision{}.recording(intervened(protocol.Circle, protocol.Nudge, cause), advice)
+		return Decision{}.withEvents(intervened(protocol.Circle, protocol.Nudge, cause), advice)
 	case c.step == 2 && w.restarts():
-		return Decision{Op: Restart, Fresh: true, Cause: cause, Prompt: Prompt(ContinuePrompt)}.recording(intervened(protocol.Circle, protocol.Renew, cause), advice)
+		return Decision{Op: Restart, Fresh: true, Cause: cause, Prompt: Prompt(ContinuePrompt)}.withEvents(intervened(protocol.Circle, protocol.Renew, cause), advice)
 	}
-	return end(ExitUnmet, protocol.Stuck, cause).recording(intervened(protocol.Circle, protocol.End, cause))
+	return end(ExitUnmet, protocol.Stuck, cause).withEvents(intervened(protocol.Circle, protocol.End, cause))
 }

@@ -93,7 +93,7 @@ type Decision struct {
 	Cause  string
 }
 
-func (o Decision) recording(events ...protocol.Event) Decision {
+func (o Decision) withEvents(events ...protocol.Event) Decision {
 	o.Record = append(events, o.Record...)
 	return o
 }

@@ -63,10 +63,10 @@ func (w *State) mindLinger(look Observation) Decision {
 		return Decision{}
 	}
 	if w.lingered {
-		return Decision{Op: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "only a server keeps the agent running"))
+		return Decision{Op: Dismiss}.withEvents(intervened(protocol.Linger, protocol.End, "only a server keeps the agent running"))
 	}
 	w.lingered, w.stall.since = true, look.Awake
-	return Decision{Op: EndServers}.recording(intervened(protocol.Linger, protocol.Nudge, "only a server kept the agent running, so that was ended"),
+	return Decision{Op: EndServers}.withEvents(intervened(protocol.Linger, protocol.Nudge, "only a server kept the agent running, so that was ended"),
 		letter("Your work is over, so reanchor ended the server that you left in the background. Do not start it again. Repeat your final answer in full, and stop."))
 }
 
@@ -79,7 +79,7 @@ func (w *State) mindGoal(look Observation) Decision {
 	order := w.retry(ExitUnmet, goalUnmet, look)
 	switch {
 	case order.Op != End:
-		return w.wake(look, goalUnmet, "The user's goal is not met yet. Go on with it.").recording(intervened(protocol.Idle, protocol.Nudge, goalUnmet))
+		return w.wake(look, goalUnmet, "The user's goal is not met yet. Go on with it.").withEvents(intervened(protocol.Idle, protocol.Nudge, goalUnmet))
 	case !w.Unattended:
 		w.pursuing, w.stop = false, nil
 		return Decision{}.telling(notify.GaveUp, order.Cause)
@@ -111,12 +111,12 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 	case running && w.inTurn:
 		order = Decision{} // The person has begun a turn meanwhile.
 	case running && !w.Fresh:
-		order = w.wake(look, order.Cause, nextRound).recording(letter(failure))
+		order = w.wake(look, order.Cause, nextRound).withEvents(letter(failure))
 		order.Round = true
 	default:
-		order = order.recording(letter(failure))
+		order = order.withEvents(letter(failure))
 	}
-	return order.recording(verified, protocol.Event{Kind: protocol.RoundEnded, Count: int64(r.count), Exit: verified.Exit, Digest: verified.Digest})
+	return order.withEvents(verified, protocol.Event{Kind: protocol.RoundEnded, Count: int64(r.count), Exit: verified.Exit, Digest: verified.Digest})
 }
 
 const nextRound = "The user's check does not pass yet; its output comes with this message. Go on with the objective until it does. Mend the cause, and leave the check as it is."

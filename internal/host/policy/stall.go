@@ -81,20 +81,20 @@ func (w *State) checkStall(look Observation) Decision {
 	advice := "There has been " + cause + ". If a command hangs or waits for input, end it and take another way. Go on with the objective."
 	switch {
 	case w.Headless && w.stop != nil:
-		return Decision{Op: Dismiss}.recording(intervened(protocol.Linger, protocol.End, "the agent's last turn is over, and what it left running does nothing"))
+		return Decision{Op: Dismiss}.withEvents(intervened(protocol.Linger, protocol.End, "the agent's last turn is over, and what it left running does nothing"))
 	case w.hasScreen() && !w.inTurn:
-		return w.wake(look, cause, advice).recording(step(protocol.Nudge))
+		return w.wake(look, cause, advice).withEvents(step(protocol.Nudge))
 	case s.step == 1 && w.Hooked:
-		return Decision{}.recording(step(protocol.Nudge), letter(advice))
+		return Decision{}.withEvents(step(protocol.Nudge), letter(advice))
 	case s.step == 2 && w.hasScreen():
 		w.escaped = "reanchor interrupted your turn, and the user did not. " + advice
 		s.stirred = look.Awake
-		return Decision{Op: Escape}.recording(step(protocol.Interrupt))
+		return Decision{Op: Escape}.withEvents(step(protocol.Interrupt))
 	case !w.restarts():
-		return end(ExitUnmet, protocol.GaveUp, cause).recording(step(protocol.End))
+		return end(ExitUnmet, protocol.GaveUp, cause).withEvents(step(protocol.End))
 	}
 	// A headless agent has no turn to interrupt but its only one, so the last two steps are one.
-	return w.retry(ExitUnmet, cause, look).recording(step(protocol.Relaunch))
+	return w.retry(ExitUnmet, cause, look).withEvents(step(protocol.Relaunch))
 }
 
 // mindStartUp tells of a screen that never took up its prompt. A question about trust or a login
@@ -105,7 +105,7 @@ func (w *State) mindStartUp(look Observation) Decision {
 	}
 	w.stall.reported = true
 	const what = "the agent has not begun, and may be asking something; see `reanchor attach`"
-	return Decision{}.recording(protocol.Event{Kind: protocol.Warned, Text: what}).telling(notify.WaitingForApproval, what)
+	return Decision{}.withEvents(protocol.Event{Kind: protocol.Warned, Text: what}).telling(notify.WaitingForApproval, what)
 }
 
 // followEscape sets the agent going again, once the screen has come to rest after our key.
@@ -172,5 +172,5 @@ func (w *State) mindDialog(look Observation) Decision {
 	if w.failure == nil {
 		w.escaped = "Nobody is there to answer, so reanchor declined the dialog and noted it for the user. Do not ask again or work around it. Go on with what you can do without it."
 	}
-	return Decision{Op: Escape}.recording(intervened(protocol.Dialog, protocol.Decline, what))
+	return Decision{Op: Escape}.withEvents(intervened(protocol.Dialog, protocol.Decline, what))
 }

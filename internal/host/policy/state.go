@@ -205,7 +205,7 @@ func (w *State) warnOfTimeout(look Observation) Decision {
 		return Decision{}
 	}
 	w.warned = true
-	return Decision{}.recording(letter(fmt.Sprintf("This run's time is up in %s. Start nothing new, and leave the files in a state that someone can take over.", config.Duration(left.Round(time.Second)))))
+	return Decision{}.withEvents(letter(fmt.Sprintf("This run's time is up in %s. Start nothing new, and leave the files in a state that someone can take over.", config.Duration(left.Round(time.Second)))))
 }
 
 func (w *State) tellOfHolds(Observation) (order Decision) {
