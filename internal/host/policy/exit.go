@@ -161,7 +161,7 @@ func (w *State) waitOut(status int, look Observation) Decision {
 	o.tries, o.until = o.tries+1, until
 	order := Decision{At: until, Cause: said}.withEvents(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: said, Until: until})
 	if failure.Reason == protocol.Limit && (o.tries == 1 || failure.Until.After(look.Wall)) {
-		order = order.telling(notify.WaitingForLimit, said)
+		order = order.withNotice(notify.WaitingForLimit, said)
 	}
 	return order
 }
@@ -186,7 +186,7 @@ func (w *State) mindFailure(look Observation) Decision {
 		order := w.waitOut(ExitUnmet, look)
 		if order.Op == End && !w.unattended() {
 			o.abandoned = failure.Time
-			return Decision{}.telling(notify.GaveUp, order.Cause)
+			return Decision{}.withNotice(notify.GaveUp, order.Cause)
 		}
 		return order
 	case look.Wall.Before(o.until), failure.Name == protocol.ByItself && look.Wall.Before(o.until.Add(ownResumeTime)):
@@ -196,7 +196,7 @@ func (w *State) mindFailure(look Observation) Decision {
 	if moved := look.Moved(); moved != "" {
 		order := end(ExitUnmet, protocol.Moved, moved+", so the agent was not woken")
 		if !w.Unattended {
-			o.abandoned, order = failure.Time, Decision{}.telling(notify.GaveUp, order.Cause).withEvents(protocol.Event{Kind: protocol.Warned, Text: order.Cause})
+			o.abandoned, order = failure.Time, Decision{}.withNotice(notify.GaveUp, order.Cause).withEvents(protocol.Event{Kind: protocol.Warned, Text: order.Cause})
 		}
 		return order.withEvents(protocol.Event{Kind: protocol.WaitEnded})
 	}

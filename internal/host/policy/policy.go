@@ -98,7 +98,7 @@ func (o Decision) withEvents(events ...protocol.Event) Decision {
 	return o
 }
 
-func (o Decision) telling(kind notify.Kind, text string) Decision {
+func (o Decision) withNotice(kind notify.Kind, text string) Decision {
 	o.Notices = append(o.Notices, notify.Event{Kind: kind, Text: text, Until: o.At})
 	return o
 }

@@ -46,9 +46,9 @@ func (w *State) mindStop(look Observation) Decision {
 	case !w.Unattended:
 		return Decision{}
 	case question != "":
-		return Decision{}.telling(notify.WaitingForApproval, "the agent asks: "+text.Short(question, maxCause))
+		return Decision{}.withNotice(notify.WaitingForApproval, "the agent asks: "+text.Short(question, maxCause))
 	}
-	return Decision{}.telling(notify.Finished, "the agent has ended its turn, and its screen stays open")
+	return Decision{}.withNotice(notify.Finished, "the agent has ended its turn, and its screen stays open")
 }
 
 // awaitsBackground says whether the turn ended only to wait for a check or a subagent.
@@ -82,7 +82,7 @@ func (w *State) mindGoal(look Observation) Decision {
 		return w.wake(look, goalUnmet, "The user's goal is not met yet. Go on with it.").withEvents(intervened(protocol.Idle, protocol.Nudge, goalUnmet))
 	case !w.Unattended:
 		w.pursuing, w.stop = false, nil
-		return Decision{}.telling(notify.GaveUp, order.Cause)
+		return Decision{}.withNotice(notify.GaveUp, order.Cause)
 	}
 	return order
 }
@@ -103,9 +103,9 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 		// The screen is the person's again.
 		r.over = true
 		if order.Status == 0 {
-			order = Decision{}.telling(notify.Finished, "`"+text.Short(w.Until, maxCause)+"` passes")
+			order = Decision{}.withNotice(notify.Finished, "`"+text.Short(w.Until, maxCause)+"` passes")
 		} else {
-			order = Decision{}.telling(notify.GaveUp, order.Cause)
+			order = Decision{}.withNotice(notify.GaveUp, order.Cause)
 		}
 	case order.Op == End:
 	case running && w.inTurn:

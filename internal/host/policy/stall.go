@@ -105,7 +105,7 @@ func (w *State) mindStartUp(look Observation) Decision {
 	}
 	w.stall.reported = true
 	const what = "the agent has not begun, and may be asking something; see `reanchor attach`"
-	return Decision{}.withEvents(protocol.Event{Kind: protocol.Warned, Text: what}).telling(notify.WaitingForApproval, what)
+	return Decision{}.withEvents(protocol.Event{Kind: protocol.Warned, Text: what}).withNotice(notify.WaitingForApproval, what)
 }
 
 // followEscape sets the agent going again, once the screen has come to rest after our key.
@@ -166,7 +166,7 @@ func (w *State) mindDialog(look Observation) Decision {
 		return Decision{}
 	case reports:
 		d.reported = true
-		return Decision{}.telling(notify.WaitingForApproval, "the agent asks: "+what)
+		return Decision{}.withNotice(notify.WaitingForApproval, "the agent asks: "+what)
 	}
 	*d, w.stall.stirred = dialog{}, look.Awake
 	if w.failure == nil {

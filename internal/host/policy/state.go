@@ -210,7 +210,7 @@ func (w *State) warnOfTimeout(look Observation) Decision {
 
 func (w *State) tellOfHolds(Observation) (order Decision) {
 	for _, held := range w.holds {
-		order = order.telling(notify.WaitingForApproval, "`"+text.Short(held.Text, maxCause)+"` is held; `reanchor approve` lets it through")
+		order = order.withNotice(notify.WaitingForApproval, "`"+text.Short(held.Text, maxCause)+"` is held; `reanchor approve` lets it through")
 	}
 	w.holds = nil
 	return order
