@@ -69,7 +69,7 @@ func (w *State) afterExit(status int, look Observation) Decision {
 	case signal != 0:
 		return w.retry(status, fmt.Sprintf("the agent was ended by signal %d (%s)", signal, signal), look)
 	case w.HasAdapter && !w.heard && w.resumed:
-		return afresh(w.retry(status, "the session could not be resumed", look))
+		return withFreshSession(w.retry(status, "the session could not be resumed", look))
 	case w.HasAdapter && (!w.heard || w.farewell != nil):
 		return asItIs // It refused its arguments, or left in good order, as at --max-turns.
 	}
@@ -89,7 +89,7 @@ func (w *State) afterFailure(status int, look Observation) Decision {
 	case reason == protocol.Credentials:
 		return end(status, protocol.GaveUp, "the agent's credentials were refused: "+said)
 	case reason == protocol.TooLong:
-		return afresh(w.retry(status, "the conversation is too long to go on with", look))
+		return withFreshSession(w.retry(status, "the conversation is too long to go on with", look))
 	case !w.everReplied && !w.resumed:
 		return end(status, protocol.GaveUp, "the agent's first request was refused: "+said)
 	}
@@ -112,7 +112,7 @@ func (w *State) retry(status int, cause string, look Observation) Decision {
 	return order
 }
 
-func afresh(order Decision) Decision {
+func withFreshSession(order Decision) Decision {
 	order.Fresh = true
 	return order
 }
