@@ -11,8 +11,8 @@ import (
 	"reanchor/protocol"
 )
 
-// stage plays a launch to a watch, on a clock of its own.
-type stage struct {
+// simulation plays a launch to a watch, on a clock of its own.
+type simulation struct {
 	*testing.T
 	State
 	clock   Clock
@@ -24,8 +24,8 @@ type stage struct {
 	cpu time.Duration
 }
 
-func newStage(t *testing.T, headless bool, flags ...string) *stage {
-	s := &stage{T: t, tree: "a", clock: Clock{Wall: time.Date(2026, 3, 28, 23, 30, 0, 0, time.UTC)}}
+func newStage(t *testing.T, headless bool, flags ...string) *simulation {
+	s := &simulation{T: t, tree: "a", clock: Clock{Wall: time.Date(2026, 3, 28, 23, 30, 0, 0, time.UTC)}}
 	s.Policy = Policy{Config: config.Default(), HasAdapter: true, Hooked: true, Headless: headless}
 	if err := config.Flags(&s.Config).Parse(flags); err != nil {
 		t.Fatal(err)
@@ -35,7 +35,7 @@ func newStage(t *testing.T, headless bool, flags ...string) *stage {
 }
 
 // start has a process begin a turn and get a reply.
-func (s *stage) start() {
+func (s *simulation) start() {
 	s.Started(s.clock, false, true)
 	s.see(event(protocol.SessionStarted), protocol.Event{Kind: protocol.RepositoryFound, Digest: s.tree}, event(protocol.Prompted), event(protocol.Measured))
 }
@@ -45,7 +45,7 @@ func failed(reason protocol.Reason) protocol.Event {
 	return protocol.Event{Kind: protocol.Failed, Reason: reason}
 }
 
-func (s *stage) see(events ...protocol.Event) {
+func (s *simulation) see(events ...protocol.Event) {
 	for _, e := range events {
 		s.clock.Wall = s.clock.Wall.Add(time.Millisecond)
 		e.Time, s.stirred = s.clock.Wall, true
@@ -53,17 +53,17 @@ func (s *stage) see(events ...protocol.Event) {
 	}
 }
 
-func (s *stage) look() Observation {
+func (s *simulation) look() Observation {
 	defer func() { s.stirred = false }()
 	return Observation{Clock: s.clock, Active: s.stirred, Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved }}
 }
 
-func (s *stage) sleep(d time.Duration) {
+func (s *simulation) sleep(d time.Duration) {
 	s.clock.Wall, s.clock.Elapsed = s.clock.Wall.Add(d), s.clock.Elapsed+d
 }
 
 // pass lets time go by, and describes each order with the minute in which it came.
-func (s *stage) pass(d time.Duration) (orders []string) {
+func (s *simulation) pass(d time.Duration) (orders []string) {
 	for passed := time.Second; passed <= d; passed += time.Second {
 		s.sleep(time.Second)
 		s.clock.Awake += time.Second
@@ -98,7 +98,7 @@ func describe(order Decision) string {
 	return said
 }
 
-func (s *stage) want(got []string, want ...string) {
+func (s *simulation) want(got []string, want ...string) {
 	s.Helper()
 	if !slices.Equal(got, want) {
 		s.Errorf("orders = %q, want %q", got, want)
@@ -172,7 +172,7 @@ func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 }
 
 func TestALimitOnAScreen(t *testing.T) {
-	limited := func(wait time.Duration, name string, flags ...string) *stage {
+	limited := func(wait time.Duration, name string, flags ...string) *simulation {
 		s := newStage(t, false, flags...)
 		s.see(failed(protocol.Limit), protocol.Event{Kind: protocol.Failed, Reason: protocol.Limit, Name: name, Until: s.clock.Wall.Add(wait)})
 		return s
@@ -325,7 +325,7 @@ func TestRounds(t *testing.T) {
 		}
 		return orders
 	}
-	s := &stage{T: t}
+	s := &simulation{T: t}
 	s.want(rounds(false, "aaa"), " restart", " restart", " end 123")
 	s.want(rounds(false, "aabb!"), " restart", " restart", " restart", " restart", " end 0")
 	s.want(rounds(false, "bc", "--max-rounds=2", "--fresh"), " restart fresh", " end 123")
