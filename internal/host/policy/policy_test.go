@@ -24,7 +24,7 @@ type simulation struct {
 	cpu time.Duration
 }
 
-func newStage(t *testing.T, headless bool, flags ...string) *simulation {
+func simulate(t *testing.T, headless bool, flags ...string) *simulation {
 	s := &simulation{T: t, tree: "a", clock: Clock{Wall: time.Date(2026, 3, 28, 23, 30, 0, 0, time.UTC)}}
 	s.Policy = Policy{Config: config.Default(), HasAdapter: true, Hooked: true, Headless: headless}
 	if err := config.Flags(&s.Config).Parse(flags); err != nil {
@@ -135,7 +135,7 @@ func TestWhatFollowsAnExit(t *testing.T) {
 		"a subagent's fate": {events: events{{Kind: protocol.Failed, Reason: protocol.Limit, Subagent: "a"}}, want: " end 0"},
 		"a round":           {flag: "--until=false", want: " check"},
 	} {
-		s := newStage(t, !c.screen, c.flag)
+		s := simulate(t, !c.screen, c.flag)
 		s.see(c.events...)
 		if got := describe(s.Exited(c.status, s.look())); got != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
@@ -144,7 +144,7 @@ func TestWhatFollowsAnExit(t *testing.T) {
 }
 
 func TestAnAgentThatNeverSpoke(t *testing.T) {
-	s := newStage(t, true)
+	s := simulate(t, true)
 	exit := func() string { return describe(s.Exited(1, s.look())) }
 	s.Started(s.clock, false, true)
 	gone := exit()
@@ -153,7 +153,7 @@ func TestAnAgentThatNeverSpoke(t *testing.T) {
 }
 
 func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
-	s := newStage(t, true)
+	s := simulate(t, true)
 	crash := func() string {
 		order := s.Exited(137, s.look())
 		defer s.start()
@@ -173,7 +173,7 @@ func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 
 func TestALimitOnAScreen(t *testing.T) {
 	limited := func(wait time.Duration, name string, flags ...string) *simulation {
-		s := newStage(t, false, flags...)
+		s := simulate(t, false, flags...)
 		s.see(failed(protocol.Limit), protocol.Event{Kind: protocol.Failed, Reason: protocol.Limit, Name: name, Until: s.clock.Wall.Add(wait)})
 		return s
 	}
@@ -213,7 +213,7 @@ func TestALimitOnAScreen(t *testing.T) {
 }
 
 func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
-	s := newStage(t, true, "--max-wait=1m")
+	s := simulate(t, true, "--max-wait=1m")
 	var waits []string
 	for range 10 {
 		s.see(failed(protocol.Server))
@@ -228,14 +228,14 @@ func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
 }
 
 func TestStalls(t *testing.T) {
-	s := newStage(t, false, "--unattended")
+	s := simulate(t, false, "--unattended")
 	s.cpu = time.Second // of a server, which is no command that the agent waits for
 	s.want(s.pass(2*time.Hour), "30: stall", "35: escape", "35: wake", "40: restart")
 
-	s = newStage(t, true)
+	s = simulate(t, true)
 	s.want(s.pass(2*time.Hour), "30: stall", "35: restart")
 
-	s = newStage(t, true)
+	s = simulate(t, true)
 	s.see(event(protocol.CommandStarted))
 	s.cpu = time.Second / 2
 	s.want(s.pass(3 * time.Hour))
@@ -243,18 +243,18 @@ func TestStalls(t *testing.T) {
 	s.sleep(8 * time.Hour)
 	s.want(s.pass(31*time.Minute), "30: stall")
 
-	s = newStage(t, false)
+	s = simulate(t, false)
 	s.want(s.pass(2 * time.Hour))
-	s = newStage(t, false, "--unattended")
+	s = simulate(t, false, "--unattended")
 	s.see(event(protocol.TurnInterrupted))
 	s.want(s.pass(2 * time.Hour))
-	s = newStage(t, false, "--unattended")
+	s = simulate(t, false, "--unattended")
 	s.see(protocol.Event{Kind: protocol.TurnEnded, Text: "Which one do you want?"})
 	s.want(s.pass(2*time.Hour), "0: waiting_for_approval")
 }
 
 func TestBackgroundWorkThatHangsIsAStall(t *testing.T) {
-	s := newStage(t, false, "--unattended", "--until=make")
+	s := simulate(t, false, "--unattended", "--until=make")
 	s.see(protocol.Event{Kind: protocol.TurnEnded, Reason: protocol.Background})
 	s.cpu = time.Second
 	s.want(s.pass(time.Hour))
@@ -263,31 +263,31 @@ func TestBackgroundWorkThatHangsIsAStall(t *testing.T) {
 }
 
 func TestAGoalThatDoesNotGoOnIsWoken(t *testing.T) {
-	s := newStage(t, false)
+	s := simulate(t, false)
 	s.see(event(protocol.GoalSet), event(protocol.TurnEnded))
 	s.want(s.pass(6*time.Minute), "5: wake idle")
 }
 
 func TestDialogs(t *testing.T) {
-	s := newStage(t, false, "--unattended")
+	s := simulate(t, false, "--unattended")
 	s.see(event(protocol.CommandStarted), event(protocol.DialogOpened))
 	s.want(s.pass(10*time.Minute+time.Second), "0: waiting_for_approval", "10: escape")
 	s.see(event(protocol.TurnInterrupted))
 	s.want(s.pass(time.Minute), "0: wake")
 
-	s = newStage(t, false, "--unattended", "--stall=0")
+	s = simulate(t, false, "--unattended", "--stall=0")
 	s.see(event(protocol.CommandStarted), event(protocol.DialogOpened))
 	s.want(s.pass(time.Minute), "0: waiting_for_approval")
 	s.work.Newest = s.clock.Wall
 	s.want(s.pass(time.Hour))
 
-	s = newStage(t, false)
+	s = simulate(t, false)
 	s.see(event(protocol.DialogOpened))
 	s.want(s.pass(2*time.Hour), "0: waiting_for_approval")
 }
 
 func TestCircles(t *testing.T) {
-	s := newStage(t, true)
+	s := simulate(t, true)
 	repeat := func(times int, events ...protocol.Event) (orders []string) {
 		for range times {
 			s.see(events...)
@@ -301,20 +301,20 @@ func TestCircles(t *testing.T) {
 	s.want(repeat(5, compaction))
 	s.want(repeat(11, compaction), "0: circle", "0: restart fresh", "0: end 123")
 
-	s = newStage(t, true)
+	s = simulate(t, true)
 	failure := protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1)}
 	// The hook and the transcript both tell of the end.
 	command := []protocol.Event{{Kind: protocol.CommandStarted, ID: "1", Text: "make"}, failure, failure}
 	s.want(repeat(9, command...))
 	s.want(repeat(1, command...), "0: circle")
 
-	s = newStage(t, false)
+	s = simulate(t, false)
 	s.want(repeat(20, compaction))
 }
 
 func TestRounds(t *testing.T) {
 	rounds := func(running bool, trees string, flags ...string) (orders []string) {
-		s := newStage(t, !running, append(flags, "--until=make")...)
+		s := simulate(t, !running, append(flags, "--until=make")...)
 		for _, tree := range trees {
 			s.see(event(protocol.TurnEnded))
 			verified := protocol.Event{Kind: protocol.Verified, Digest: string(tree), Exit: new(1)}
@@ -334,11 +334,11 @@ func TestRounds(t *testing.T) {
 }
 
 func TestBudgets(t *testing.T) {
-	s := newStage(t, true, "--timeout=8h")
+	s := simulate(t, true, "--timeout=8h")
 	s.sleep(9 * time.Hour)
 	s.want(s.pass(time.Second), "0: end 124")
 
-	s = newStage(t, true, "--max-tokens=1k")
+	s = simulate(t, true, "--max-tokens=1k")
 	s.see(protocol.Event{Kind: protocol.Measured, Tokens: protocol.Tokens{Spent: 600}})
 	s.want(s.pass(time.Second))
 	s.see(protocol.Event{Kind: protocol.Measured, Subagent: "a", Tokens: protocol.Tokens{Spent: 600}})
@@ -346,7 +346,7 @@ func TestBudgets(t *testing.T) {
 }
 
 func TestLingering(t *testing.T) {
-	s := newStage(t, true)
+	s := simulate(t, true)
 	s.see(protocol.Event{Kind: protocol.TurnEnded, Count: 2})
 	s.work.Servers, s.cpu = 1, time.Second
 	s.want(s.pass(time.Hour))
@@ -356,7 +356,7 @@ func TestLingering(t *testing.T) {
 
 func TestAScreenThatDiesBetweenRoundsIsPrompted(t *testing.T) {
 	for flag, want := range map[string]string{"--unattended": Prompt(ContinuePrompt), "--unattended=false": ""} {
-		s := newStage(t, false, "--until=make", flag)
+		s := simulate(t, false, "--until=make", flag)
 		s.see(event(protocol.TurnEnded))
 		if got := s.Exited(137, s.look()).Prompt; got != want {
 			t.Errorf("%s: prompt %q, want %q", flag, got, want)
