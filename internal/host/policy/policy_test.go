@@ -37,7 +37,7 @@ func simulate(t *testing.T, headless bool, flags ...string) *simulation {
 // start has a process begin a turn and get a reply.
 func (s *simulation) start() {
 	s.Started(s.clock, false, true)
-	s.see(event(protocol.SessionStarted), protocol.Event{Kind: protocol.RepositoryFound, Digest: s.tree}, event(protocol.Prompted), event(protocol.Measured))
+	s.apply(event(protocol.SessionStarted), protocol.Event{Kind: protocol.RepositoryFound, Digest: s.tree}, event(protocol.Prompted), event(protocol.Measured))
 }
 
 func event(kind protocol.Kind) protocol.Event { return protocol.Event{Kind: kind} }
@@ -45,7 +45,7 @@ func failed(reason protocol.Reason) protocol.Event {
 	return protocol.Event{Kind: protocol.Failed, Reason: reason}
 }
 
-func (s *simulation) see(events ...protocol.Event) {
+func (s *simulation) apply(events ...protocol.Event) {
 	for _, e := range events {
 		s.clock.Wall = s.clock.Wall.Add(time.Millisecond)
 		e.Time, s.stirred = s.clock.Wall, true
@@ -136,7 +136,7 @@ func TestWhatFollowsAnExit(t *testing.T) {
 		"a round":           {flag: "--until=false", want: " check"},
 	} {
 		s := simulate(t, !c.screen, c.flag)
-		s.see(c.events...)
+		s.apply(c.events...)
 		if got := describe(s.Exited(c.status, s.look())); got != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
@@ -166,7 +166,7 @@ func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 	s.tree = "b"
 	s.want([]string{crash(), crash()}, "600ms", "1.2s")
 	s.sleep(healthyRun)
-	s.see(event(protocol.Measured))
+	s.apply(event(protocol.Measured))
 	s.want([]string{crash(), crash(), crash(), crash(), crash(), crash()},
 		"600ms", "1.2s", "2.4s", "4.8s", "9.6s", "the agent was ended by signal 9 (killed), after 5 restarts without progress")
 }
@@ -174,7 +174,7 @@ func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 func TestALimitOnAScreen(t *testing.T) {
 	limited := func(wait time.Duration, name string, flags ...string) *simulation {
 		s := simulate(t, false, flags...)
-		s.see(failed(protocol.Limit), protocol.Event{Kind: protocol.Failed, Reason: protocol.Limit, Name: name, Until: s.clock.Wall.Add(wait)})
+		s.apply(failed(protocol.Limit), protocol.Event{Kind: protocol.Failed, Reason: protocol.Limit, Name: name, Until: s.clock.Wall.Add(wait)})
 		return s
 	}
 	const begins = "0: limit waiting_for_limit"
@@ -188,12 +188,12 @@ func TestALimitOnAScreen(t *testing.T) {
 
 	s = limited(time.Hour, "")
 	s.want(s.pass(time.Minute), begins)
-	s.see(protocol.Event{Kind: protocol.Reset, Reason: protocol.Clear})
+	s.apply(protocol.Event{Kind: protocol.Reset, Reason: protocol.Clear})
 	s.want(s.pass(2 * time.Hour))
 
 	s = limited(time.Hour, protocol.ByItself)
 	s.want(s.pass(61*time.Minute), begins)
-	s.see(event(protocol.Prompted))
+	s.apply(event(protocol.Prompted))
 	s.want(s.pass(time.Hour))
 
 	s = limited(time.Hour, protocol.ByItself)
@@ -216,7 +216,7 @@ func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
 	s := simulate(t, true, "--max-wait=1m")
 	var waits []string
 	for range 10 {
-		s.see(failed(protocol.Server))
+		s.apply(failed(protocol.Server))
 		order := s.Exited(1, s.look())
 		if order.Op == End {
 			break
@@ -236,7 +236,7 @@ func TestStalls(t *testing.T) {
 	s.want(s.pass(2*time.Hour), "30: stall", "35: restart")
 
 	s = simulate(t, true)
-	s.see(event(protocol.CommandStarted))
+	s.apply(event(protocol.CommandStarted))
 	s.cpu = time.Second / 2
 	s.want(s.pass(3 * time.Hour))
 	s.cpu = time.Millisecond
@@ -246,16 +246,16 @@ func TestStalls(t *testing.T) {
 	s = simulate(t, false)
 	s.want(s.pass(2 * time.Hour))
 	s = simulate(t, false, "--unattended")
-	s.see(event(protocol.TurnInterrupted))
+	s.apply(event(protocol.TurnInterrupted))
 	s.want(s.pass(2 * time.Hour))
 	s = simulate(t, false, "--unattended")
-	s.see(protocol.Event{Kind: protocol.TurnEnded, Text: "Which one do you want?"})
+	s.apply(protocol.Event{Kind: protocol.TurnEnded, Text: "Which one do you want?"})
 	s.want(s.pass(2*time.Hour), "0: waiting_for_approval")
 }
 
 func TestBackgroundWorkThatHangsIsAStall(t *testing.T) {
 	s := simulate(t, false, "--unattended", "--until=make")
-	s.see(protocol.Event{Kind: protocol.TurnEnded, Reason: protocol.Background})
+	s.apply(protocol.Event{Kind: protocol.TurnEnded, Reason: protocol.Background})
 	s.cpu = time.Second
 	s.want(s.pass(time.Hour))
 	s.cpu = 0
@@ -264,25 +264,25 @@ func TestBackgroundWorkThatHangsIsAStall(t *testing.T) {
 
 func TestAGoalThatDoesNotGoOnIsWoken(t *testing.T) {
 	s := simulate(t, false)
-	s.see(event(protocol.GoalSet), event(protocol.TurnEnded))
+	s.apply(event(protocol.GoalSet), event(protocol.TurnEnded))
 	s.want(s.pass(6*time.Minute), "5: wake idle")
 }
 
 func TestDialogs(t *testing.T) {
 	s := simulate(t, false, "--unattended")
-	s.see(event(protocol.CommandStarted), event(protocol.DialogOpened))
+	s.apply(event(protocol.CommandStarted), event(protocol.DialogOpened))
 	s.want(s.pass(10*time.Minute+time.Second), "0: waiting_for_approval", "10: escape")
-	s.see(event(protocol.TurnInterrupted))
+	s.apply(event(protocol.TurnInterrupted))
 	s.want(s.pass(time.Minute), "0: wake")
 
 	s = simulate(t, false, "--unattended", "--stall=0")
-	s.see(event(protocol.CommandStarted), event(protocol.DialogOpened))
+	s.apply(event(protocol.CommandStarted), event(protocol.DialogOpened))
 	s.want(s.pass(time.Minute), "0: waiting_for_approval")
 	s.work.Newest = s.clock.Wall
 	s.want(s.pass(time.Hour))
 
 	s = simulate(t, false)
-	s.see(event(protocol.DialogOpened))
+	s.apply(event(protocol.DialogOpened))
 	s.want(s.pass(2*time.Hour), "0: waiting_for_approval")
 }
 
@@ -290,7 +290,7 @@ func TestCircles(t *testing.T) {
 	s := simulate(t, true)
 	repeat := func(times int, events ...protocol.Event) (orders []string) {
 		for range times {
-			s.see(events...)
+			s.apply(events...)
 			orders = append(orders, s.pass(time.Second)...)
 		}
 		return orders
@@ -316,7 +316,7 @@ func TestRounds(t *testing.T) {
 	rounds := func(running bool, trees string, flags ...string) (orders []string) {
 		s := simulate(t, !running, append(flags, "--until=make")...)
 		for _, tree := range trees {
-			s.see(event(protocol.TurnEnded))
+			s.apply(event(protocol.TurnEnded))
 			verified := protocol.Event{Kind: protocol.Verified, Digest: string(tree), Exit: new(1)}
 			if tree == '!' {
 				verified.Exit = new(0)
@@ -339,15 +339,15 @@ func TestBudgets(t *testing.T) {
 	s.want(s.pass(time.Second), "0: end 124")
 
 	s = simulate(t, true, "--max-tokens=1k")
-	s.see(protocol.Event{Kind: protocol.Measured, Tokens: protocol.Tokens{Spent: 600}})
+	s.apply(protocol.Event{Kind: protocol.Measured, Tokens: protocol.Tokens{Spent: 600}})
 	s.want(s.pass(time.Second))
-	s.see(protocol.Event{Kind: protocol.Measured, Subagent: "a", Tokens: protocol.Tokens{Spent: 600}})
+	s.apply(protocol.Event{Kind: protocol.Measured, Subagent: "a", Tokens: protocol.Tokens{Spent: 600}})
 	s.want(s.pass(time.Second), "0: end 123")
 }
 
 func TestLingering(t *testing.T) {
 	s := simulate(t, true)
-	s.see(protocol.Event{Kind: protocol.TurnEnded, Count: 2})
+	s.apply(protocol.Event{Kind: protocol.TurnEnded, Count: 2})
 	s.work.Servers, s.cpu = 1, time.Second
 	s.want(s.pass(time.Hour))
 	s.work.Servers, s.cpu = 2, 0
@@ -357,7 +357,7 @@ func TestLingering(t *testing.T) {
 func TestAScreenThatDiesBetweenRoundsIsPrompted(t *testing.T) {
 	for flag, want := range map[string]string{"--unattended": Prompt(ContinuePrompt), "--unattended=false": ""} {
 		s := simulate(t, false, "--until=make", flag)
-		s.see(event(protocol.TurnEnded))
+		s.apply(event(protocol.TurnEnded))
 		if got := s.Exited(137, s.look()).Prompt; got != want {
 			t.Errorf("%s: prompt %q, want %q", flag, got, want)
 		}
