@@ -53,7 +53,7 @@ func (s *simulation) apply(events ...protocol.Event) {
 	}
 }
 
-func (s *simulation) look() Observation {
+func (s *simulation) observe() Observation {
 	defer func() { s.stirred = false }()
 	return Observation{Clock: s.clock, Active: s.stirred, Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved }}
 }
@@ -68,7 +68,7 @@ func (s *simulation) pass(d time.Duration) (orders []string) {
 		s.sleep(time.Second)
 		s.clock.Awake += time.Second
 		s.work.CPU += s.cpu
-		order := s.Tick(s.look())
+		order := s.Tick(s.observe())
 		if said := describe(order); said != "" {
 			orders = append(orders, fmt.Sprintf("%d:%s", int(passed.Minutes()), said))
 		}
@@ -137,7 +137,7 @@ func TestWhatFollowsAnExit(t *testing.T) {
 	} {
 		s := simulate(t, !c.screen, c.flag)
 		s.apply(c.events...)
-		if got := describe(s.Exited(c.status, s.look())); got != c.want {
+		if got := describe(s.Exited(c.status, s.observe())); got != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
 	}
@@ -145,7 +145,7 @@ func TestWhatFollowsAnExit(t *testing.T) {
 
 func TestAnAgentThatNeverSpoke(t *testing.T) {
 	s := simulate(t, true)
-	exit := func() string { return describe(s.Exited(1, s.look())) }
+	exit := func() string { return describe(s.Exited(1, s.observe())) }
 	s.Started(s.clock, false, true)
 	gone := exit()
 	s.Started(s.clock, true, true)
@@ -155,7 +155,7 @@ func TestAnAgentThatNeverSpoke(t *testing.T) {
 func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 	s := simulate(t, true)
 	crash := func() string {
-		order := s.Exited(137, s.look())
+		order := s.Exited(137, s.observe())
 		defer s.start()
 		if order.Op == End {
 			return order.Cause
@@ -217,7 +217,7 @@ func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
 	var waits []string
 	for range 10 {
 		s.apply(failed(protocol.Server))
-		order := s.Exited(1, s.look())
+		order := s.Exited(1, s.observe())
 		if order.Op == End {
 			break
 		}
@@ -321,7 +321,7 @@ func TestRounds(t *testing.T) {
 			if tree == '!' {
 				verified.Exit = new(0)
 			}
-			orders = append(orders, describe(s.Checked(verified, "it fails", running, s.look())))
+			orders = append(orders, describe(s.Checked(verified, "it fails", running, s.observe())))
 		}
 		return orders
 	}
@@ -358,7 +358,7 @@ func TestAScreenThatDiesBetweenRoundsIsPrompted(t *testing.T) {
 	for flag, want := range map[string]string{"--unattended": Prompt(ContinuePrompt), "--unattended=false": ""} {
 		s := simulate(t, false, "--until=make", flag)
 		s.apply(event(protocol.TurnEnded))
-		if got := s.Exited(137, s.look()).Prompt; got != want {
+		if got := s.Exited(137, s.observe()).Prompt; got != want {
 			t.Errorf("%s: prompt %q, want %q", flag, got, want)
 		}
 	}
