@@ -62,8 +62,8 @@ func (s *simulation) sleep(d time.Duration) {
 	s.clock.Wall, s.clock.Elapsed = s.clock.Wall.Add(d), s.clock.Elapsed+d
 }
 
-// pass lets time go by, and describes each order with the minute in which it came.
-func (s *simulation) pass(d time.Duration) (orders []string) {
+// advance lets time go by, and describes each order with the minute in which it came.
+func (s *simulation) advance(d time.Duration) (orders []string) {
 	for passed := time.Second; passed <= d; passed += time.Second {
 		s.sleep(time.Second)
 		s.clock.Awake += time.Second
@@ -179,37 +179,37 @@ func TestALimitOnAScreen(t *testing.T) {
 	}
 	const begins = "0: limit waiting_for_limit"
 	s := limited(2*time.Hour, "", "--unattended")
-	s.want(s.pass(125*time.Minute), begins, "120: wake")
+	s.want(s.advance(125*time.Minute), begins, "120: wake")
 
 	s = limited(2*time.Hour, "")
-	s.want(s.pass(time.Minute), begins)
+	s.want(s.advance(time.Minute), begins)
 	s.sleep(3 * time.Hour)
-	s.want(s.pass(time.Minute), "0: wake")
+	s.want(s.advance(time.Minute), "0: wake")
 
 	s = limited(time.Hour, "")
-	s.want(s.pass(time.Minute), begins)
+	s.want(s.advance(time.Minute), begins)
 	s.apply(protocol.Event{Kind: protocol.Reset, Reason: protocol.Clear})
-	s.want(s.pass(2 * time.Hour))
+	s.want(s.advance(2 * time.Hour))
 
 	s = limited(time.Hour, protocol.ByItself)
-	s.want(s.pass(61*time.Minute), begins)
+	s.want(s.advance(61*time.Minute), begins)
 	s.apply(event(protocol.Prompted))
-	s.want(s.pass(time.Hour))
+	s.want(s.advance(time.Hour))
 
 	s = limited(time.Hour, protocol.ByItself)
-	s.want(s.pass(time.Hour+10*time.Minute), begins, "65: wake")
+	s.want(s.advance(time.Hour+10*time.Minute), begins, "65: wake")
 
 	s = limited(time.Hour, "")
 	s.moved = "the branch differs"
-	s.want(s.pass(2*time.Hour), begins, "60: gave_up")
+	s.want(s.advance(2*time.Hour), begins, "60: gave_up")
 	s = limited(time.Hour, "", "--unattended")
 	s.moved = "the branch differs"
-	s.want(s.pass(2*time.Hour), begins, "60: end 123")
+	s.want(s.advance(2*time.Hour), begins, "60: end 123")
 
 	s = limited(72*time.Hour, "")
-	s.want(s.pass(time.Hour), "0: gave_up")
+	s.want(s.advance(time.Hour), "0: gave_up")
 	s = limited(72*time.Hour, "", "--unattended")
-	s.want(s.pass(time.Hour), "0: end 123")
+	s.want(s.advance(time.Hour), "0: end 123")
 }
 
 func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
@@ -230,60 +230,60 @@ func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
 func TestStalls(t *testing.T) {
 	s := simulate(t, false, "--unattended")
 	s.cpu = time.Second // of a server, which is no command that the agent waits for
-	s.want(s.pass(2*time.Hour), "30: stall", "35: escape", "35: wake", "40: restart")
+	s.want(s.advance(2*time.Hour), "30: stall", "35: escape", "35: wake", "40: restart")
 
 	s = simulate(t, true)
-	s.want(s.pass(2*time.Hour), "30: stall", "35: restart")
+	s.want(s.advance(2*time.Hour), "30: stall", "35: restart")
 
 	s = simulate(t, true)
 	s.apply(event(protocol.CommandStarted))
 	s.cpu = time.Second / 2
-	s.want(s.pass(3 * time.Hour))
+	s.want(s.advance(3 * time.Hour))
 	s.cpu = time.Millisecond
 	s.sleep(8 * time.Hour)
-	s.want(s.pass(31*time.Minute), "30: stall")
+	s.want(s.advance(31*time.Minute), "30: stall")
 
 	s = simulate(t, false)
-	s.want(s.pass(2 * time.Hour))
+	s.want(s.advance(2 * time.Hour))
 	s = simulate(t, false, "--unattended")
 	s.apply(event(protocol.TurnInterrupted))
-	s.want(s.pass(2 * time.Hour))
+	s.want(s.advance(2 * time.Hour))
 	s = simulate(t, false, "--unattended")
 	s.apply(protocol.Event{Kind: protocol.TurnEnded, Text: "Which one do you want?"})
-	s.want(s.pass(2*time.Hour), "0: waiting_for_approval")
+	s.want(s.advance(2*time.Hour), "0: waiting_for_approval")
 }
 
 func TestBackgroundWorkThatHangsIsAStall(t *testing.T) {
 	s := simulate(t, false, "--unattended", "--until=make")
 	s.apply(protocol.Event{Kind: protocol.TurnEnded, Reason: protocol.Background})
 	s.cpu = time.Second
-	s.want(s.pass(time.Hour))
+	s.want(s.advance(time.Hour))
 	s.cpu = 0
-	s.want(s.pass(31*time.Minute), "30: wake stall")
+	s.want(s.advance(31*time.Minute), "30: wake stall")
 }
 
 func TestAGoalThatDoesNotGoOnIsWoken(t *testing.T) {
 	s := simulate(t, false)
 	s.apply(event(protocol.GoalSet), event(protocol.TurnEnded))
-	s.want(s.pass(6*time.Minute), "5: wake idle")
+	s.want(s.advance(6*time.Minute), "5: wake idle")
 }
 
 func TestDialogs(t *testing.T) {
 	s := simulate(t, false, "--unattended")
 	s.apply(event(protocol.CommandStarted), event(protocol.DialogOpened))
-	s.want(s.pass(10*time.Minute+time.Second), "0: waiting_for_approval", "10: escape")
+	s.want(s.advance(10*time.Minute+time.Second), "0: waiting_for_approval", "10: escape")
 	s.apply(event(protocol.TurnInterrupted))
-	s.want(s.pass(time.Minute), "0: wake")
+	s.want(s.advance(time.Minute), "0: wake")
 
 	s = simulate(t, false, "--unattended", "--stall=0")
 	s.apply(event(protocol.CommandStarted), event(protocol.DialogOpened))
-	s.want(s.pass(time.Minute), "0: waiting_for_approval")
+	s.want(s.advance(time.Minute), "0: waiting_for_approval")
 	s.work.Newest = s.clock.Wall
-	s.want(s.pass(time.Hour))
+	s.want(s.advance(time.Hour))
 
 	s = simulate(t, false)
 	s.apply(event(protocol.DialogOpened))
-	s.want(s.pass(2*time.Hour), "0: waiting_for_approval")
+	s.want(s.advance(2*time.Hour), "0: waiting_for_approval")
 }
 
 func TestCircles(t *testing.T) {
@@ -291,7 +291,7 @@ func TestCircles(t *testing.T) {
 	repeat := func(times int, events ...protocol.Event) (orders []string) {
 		for range times {
 			s.apply(events...)
-			orders = append(orders, s.pass(time.Second)...)
+			orders = append(orders, s.advance(time.Second)...)
 		}
 		return orders
 	}
@@ -336,22 +336,22 @@ func TestRounds(t *testing.T) {
 func TestBudgets(t *testing.T) {
 	s := simulate(t, true, "--timeout=8h")
 	s.sleep(9 * time.Hour)
-	s.want(s.pass(time.Second), "0: end 124")
+	s.want(s.advance(time.Second), "0: end 124")
 
 	s = simulate(t, true, "--max-tokens=1k")
 	s.apply(protocol.Event{Kind: protocol.Measured, Tokens: protocol.Tokens{Spent: 600}})
-	s.want(s.pass(time.Second))
+	s.want(s.advance(time.Second))
 	s.apply(protocol.Event{Kind: protocol.Measured, Subagent: "a", Tokens: protocol.Tokens{Spent: 600}})
-	s.want(s.pass(time.Second), "0: end 123")
+	s.want(s.advance(time.Second), "0: end 123")
 }
 
 func TestLingering(t *testing.T) {
 	s := simulate(t, true)
 	s.apply(protocol.Event{Kind: protocol.TurnEnded, Count: 2})
 	s.work.Servers, s.cpu = 1, time.Second
-	s.want(s.pass(time.Hour))
+	s.want(s.advance(time.Hour))
 	s.work.Servers, s.cpu = 2, 0
-	s.want(s.pass(time.Hour), "1: end-servers linger", "2: dismiss")
+	s.want(s.advance(time.Hour), "1: end-servers linger", "2: dismiss")
 }
 
 func TestAScreenThatDiesBetweenRoundsIsPrompted(t *testing.T) {
