@@ -15,11 +15,11 @@ import (
 type simulation struct {
 	*testing.T
 	State
-	clock   Clock
-	tree    string
-	moved   string
-	work    Work
-	stirred bool
+	clock  Clock
+	tree   string
+	moved  string
+	work   Work
+	active bool
 	// cpu is what the commands use in each second.
 	cpu time.Duration
 }
@@ -48,14 +48,14 @@ func failed(reason protocol.Reason) protocol.Event {
 func (s *simulation) apply(events ...protocol.Event) {
 	for _, e := range events {
 		s.clock.Wall = s.clock.Wall.Add(time.Millisecond)
-		e.Time, s.stirred = s.clock.Wall, true
+		e.Time, s.active = s.clock.Wall, true
 		s.Apply(e)
 	}
 }
 
 func (s *simulation) observe() Observation {
-	defer func() { s.stirred = false }()
-	return Observation{Clock: s.clock, Active: s.stirred, Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved }}
+	defer func() { s.active = false }()
+	return Observation{Clock: s.clock, Active: s.active, Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved }}
 }
 
 func (s *simulation) sleep(d time.Duration) {
