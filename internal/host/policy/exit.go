@@ -32,11 +32,11 @@ const ContinuePrompt = "Your last turn was cut short. Go on with the objective i
 
 // Exited decides what follows the end of the agent's process.
 func (w *State) Exited(status int, look Observation) Decision {
-	order := w.afterExit(status, look)
-	if overdrawn, over := w.BudgetExceeded(look.Clock); over && order.Op == Restart {
+	decision := w.afterExit(status, look)
+	if overdrawn, over := w.BudgetExceeded(look.Clock); over && decision.Op == Restart {
 		return overdrawn
 	}
-	return order
+	return decision
 }
 
 func (w *State) afterExit(status int, look Observation) Decision {
@@ -81,11 +81,11 @@ func (w *State) afterFailure(status int, look Observation) Decision {
 	said := text.Short(w.failure.Text, maxCause)
 	switch reason := w.failure.Reason; {
 	case reason == protocol.Limit, reason == protocol.Server:
-		order := w.waitOut(status, look)
-		if order.Op != End {
-			order.Op, order.Prompt = Restart, Prompt(ContinuePrompt)
+		decision := w.waitOut(status, look)
+		if decision.Op != End {
+			decision.Op, decision.Prompt = Restart, Prompt(ContinuePrompt)
 		}
-		return order
+		return decision
 	case reason == protocol.Credentials:
 		return end(status, protocol.GaveUp, "the agent's credentials were refused: "+said)
 	case reason == protocol.TooLong:
@@ -105,16 +105,16 @@ func (w *State) retry(status int, cause string, look Observation) Decision {
 	if w.failures > int(w.MaxRestarts) {
 		return end(status, protocol.GaveUp, fmt.Sprintf("%s, after %s without progress", cause, text.Count(w.failures-1, "restart")))
 	}
-	order := Decision{Op: Restart, Cause: cause, Failures: w.failures, At: look.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}
+	decision := Decision{Op: Restart, Cause: cause, Failures: w.failures, At: look.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}
 	if w.Headless || w.inTurn || w.pursuing || w.failure != nil || w.escaped != "" || !w.heard && w.owesTurn || w.owesRound() {
-		order.Prompt = Prompt(ContinuePrompt)
+		decision.Prompt = Prompt(ContinuePrompt)
 	}
-	return order
+	return decision
 }
 
-func withFreshSession(order Decision) Decision {
-	order.Fresh = true
-	return order
+func withFreshSession(decision Decision) Decision {
+	decision.Fresh = true
+	return decision
 }
 
 func backoff(first time.Duration, doublings int, limit time.Duration) time.Duration {
@@ -159,11 +159,11 @@ func (w *State) waitOut(status int, look Observation) Decision {
 		return end(status, protocol.GaveUp, fmt.Sprintf("waiting would take longer than --max-wait %s: %s", w.MaxWait, said))
 	}
 	o.tries, o.until = o.tries+1, until
-	order := Decision{At: until, Cause: said}.withEvents(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: said, Until: until})
+	decision := Decision{At: until, Cause: said}.withEvents(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: said, Until: until})
 	if failure.Reason == protocol.Limit && (o.tries == 1 || failure.Until.After(look.Wall)) {
-		order = order.withNotice(notify.WaitingForLimit, said)
+		decision = decision.withNotice(notify.WaitingForLimit, said)
 	}
-	return order
+	return decision
 }
 
 // mindFailure looks after a screen whose turn failed. A headless agent exits instead.
@@ -183,22 +183,22 @@ func (w *State) mindFailure(look Observation) Decision {
 		}
 		return w.afterFailure(ExitUnmet, look)
 	case o.until.IsZero():
-		order := w.waitOut(ExitUnmet, look)
-		if order.Op == End && !w.unattended() {
+		decision := w.waitOut(ExitUnmet, look)
+		if decision.Op == End && !w.unattended() {
 			o.abandoned = failure.Time
-			return Decision{}.withNotice(notify.GaveUp, order.Cause)
+			return Decision{}.withNotice(notify.GaveUp, decision.Cause)
 		}
-		return order
+		return decision
 	case look.Wall.Before(o.until), failure.Name == protocol.ByItself && look.Wall.Before(o.until.Add(ownResumeTime)):
 		return Decision{}
 	}
 	o.until = time.Time{}
 	if moved := look.Moved(); moved != "" {
-		order := end(ExitUnmet, protocol.Moved, moved+", so the agent was not woken")
+		decision := end(ExitUnmet, protocol.Moved, moved+", so the agent was not woken")
 		if !w.Unattended {
-			o.abandoned, order = failure.Time, Decision{}.withNotice(notify.GaveUp, order.Cause).withEvents(protocol.Event{Kind: protocol.Warned, Text: order.Cause})
+			o.abandoned, decision = failure.Time, Decision{}.withNotice(notify.GaveUp, decision.Cause).withEvents(protocol.Event{Kind: protocol.Warned, Text: decision.Cause})
 		}
-		return order.withEvents(protocol.Event{Kind: protocol.WaitEnded})
+		return decision.withEvents(protocol.Event{Kind: protocol.WaitEnded})
 	}
 	return w.wake(look, text.Short(failure.Text, maxCause), "Your last turn failed on an error of the provider's, which should have passed. Go on where you left off.").
 		withEvents(protocol.Event{Kind: protocol.WaitEnded})

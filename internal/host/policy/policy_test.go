@@ -68,31 +68,31 @@ func (s *simulation) advance(d time.Duration) (orders []string) {
 		s.sleep(time.Second)
 		s.clock.Awake += time.Second
 		s.work.CPU += s.cpu
-		order := s.Tick(s.observe())
-		if said := describe(order); said != "" {
+		decision := s.Tick(s.observe())
+		if said := describe(decision); said != "" {
 			orders = append(orders, fmt.Sprintf("%d:%s", int(passed.Minutes()), said))
 		}
-		if order.Op == Restart || order.Op == End || order.Op == Dismiss {
+		if decision.Op == Restart || decision.Op == End || decision.Op == Dismiss {
 			break
 		}
 	}
 	return orders
 }
 
-func describe(order Decision) string {
-	said := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[order.Op]
-	if order.Op == End {
-		said += fmt.Sprint(" ", order.Status)
+func describe(decision Decision) string {
+	said := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[decision.Op]
+	if decision.Op == End {
+		said += fmt.Sprint(" ", decision.Status)
 	}
-	if order.Fresh && order.Op == Restart {
+	if decision.Fresh && decision.Op == Restart {
 		said += " fresh"
 	}
-	for _, e := range order.Record {
+	for _, e := range decision.Record {
 		if e.Kind == protocol.Waiting || e.Name == protocol.Nudge {
 			said += " " + string(e.Reason)
 		}
 	}
-	for _, notice := range order.Notices {
+	for _, notice := range decision.Notices {
 		said += " " + string(notice.Kind)
 	}
 	return said
@@ -155,12 +155,12 @@ func TestAnAgentThatNeverSpoke(t *testing.T) {
 func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 	s := simulate(t, true)
 	crash := func() string {
-		order := s.Exited(137, s.observe())
+		decision := s.Exited(137, s.observe())
 		defer s.start()
-		if order.Op == End {
-			return order.Cause
+		if decision.Op == End {
+			return decision.Cause
 		}
-		return order.At.Sub(s.clock.Wall).String()
+		return decision.At.Sub(s.clock.Wall).String()
 	}
 	s.want([]string{crash(), crash()}, "600ms", "1.2s")
 	s.tree = "b"
@@ -217,11 +217,11 @@ func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
 	var waits []string
 	for range 10 {
 		s.apply(failed(protocol.Server))
-		order := s.Exited(1, s.observe())
-		if order.Op == End {
+		decision := s.Exited(1, s.observe())
+		if decision.Op == End {
 			break
 		}
-		waits = append(waits, order.At.Sub(s.clock.Wall).String())
+		waits = append(waits, decision.At.Sub(s.clock.Wall).String())
 		s.Started(s.clock, false, true)
 	}
 	s.want(waits, "1s", "2s", "4s", "8s", "16s")

@@ -76,15 +76,15 @@ func (w *State) mindGoal(look Observation) Decision {
 	if !w.restarts() || w.stallTime() == 0 || w.stop.Count > 0 || state.ClosingQuestion(w.stop.Text) != "" || look.Awake-w.stall.stirred < min(ownTime, w.stallTime()) {
 		return Decision{}
 	}
-	order := w.retry(ExitUnmet, goalUnmet, look)
+	decision := w.retry(ExitUnmet, goalUnmet, look)
 	switch {
-	case order.Op != End:
+	case decision.Op != End:
 		return w.wake(look, goalUnmet, "The user's goal is not met yet. Go on with it.").withEvents(intervened(protocol.Idle, protocol.Nudge, goalUnmet))
 	case !w.Unattended:
 		w.pursuing, w.stop = false, nil
-		return Decision{}.withNotice(notify.GaveUp, order.Cause)
+		return Decision{}.withNotice(notify.GaveUp, decision.Cause)
 	}
-	return order
+	return decision
 }
 
 // Checked decides what follows a round. verified is the result of --until, and failure words it
@@ -97,26 +97,26 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 	} else {
 		r.tree, r.unchanged = tree, 0
 	}
-	order := w.afterRound(look)
+	decision := w.afterRound(look)
 	switch {
-	case order.Op == End && running && !w.Unattended && order.Reason != protocol.OutOfTime:
+	case decision.Op == End && running && !w.Unattended && decision.Reason != protocol.OutOfTime:
 		// The screen is the person's again.
 		r.over = true
-		if order.Status == 0 {
-			order = Decision{}.withNotice(notify.Finished, "`"+text.Short(w.Until, maxCause)+"` passes")
+		if decision.Status == 0 {
+			decision = Decision{}.withNotice(notify.Finished, "`"+text.Short(w.Until, maxCause)+"` passes")
 		} else {
-			order = Decision{}.withNotice(notify.GaveUp, order.Cause)
+			decision = Decision{}.withNotice(notify.GaveUp, decision.Cause)
 		}
-	case order.Op == End:
+	case decision.Op == End:
 	case running && w.inTurn:
-		order = Decision{} // The person has begun a turn meanwhile.
+		decision = Decision{} // The person has begun a turn meanwhile.
 	case running && !w.Fresh:
-		order = w.wake(look, order.Cause, nextRound).withEvents(letter(failure))
-		order.Round = true
+		decision = w.wake(look, decision.Cause, nextRound).withEvents(letter(failure))
+		decision.Round = true
 	default:
-		order = order.withEvents(letter(failure))
+		decision = decision.withEvents(letter(failure))
 	}
-	return order.withEvents(verified, protocol.Event{Kind: protocol.RoundEnded, Count: int64(r.count), Exit: verified.Exit, Digest: verified.Digest})
+	return decision.withEvents(verified, protocol.Event{Kind: protocol.RoundEnded, Count: int64(r.count), Exit: verified.Exit, Digest: verified.Digest})
 }
 
 const nextRound = "The user's check does not pass yet; its output comes with this message. Go on with the objective until it does. Mend the cause, and leave the check as it is."
@@ -176,8 +176,8 @@ func (w *State) SetUntil(command, tree string) {
 }
 
 // EndedWell says whether an order ends the launch only because the phase's work is done.
-func (w *State) EndedWell(order Decision) bool {
-	return order.Op == End && order.Status == 0 && order.Reason == "" &&
+func (w *State) EndedWell(decision Decision) bool {
+	return decision.Op == End && decision.Status == 0 && decision.Reason == "" &&
 		w.failure == nil && !w.impossible && !w.pursuing && w.PendingCheck() == ""
 }
 
@@ -185,11 +185,11 @@ func (w *State) EndedWell(order Decision) bool {
 func (w *State) Reviewing() bool { return w.reviewing }
 
 // AdjustForReview keeps a reviewer that is started again from taking up the author's objective.
-func (w *State) AdjustForReview(order Decision) Decision {
-	if w.reviewing && order.Op == Restart {
-		order.Prompt, order.Handoff = Prompt(doReview), false
+func (w *State) AdjustForReview(decision Decision) Decision {
+	if w.reviewing && decision.Op == Restart {
+		decision.Prompt, decision.Handoff = Prompt(doReview), false
 	}
-	return order
+	return decision
 }
 
 // yieldsScreen says whether a screen whose turn has ended makes way: the author's for the review,

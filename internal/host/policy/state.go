@@ -174,13 +174,13 @@ func (w *State) Busy() bool { return w.inTurn || w.unattended() || w.failure != 
 
 // Tick decides what to do about an agent that is running.
 func (w *State) Tick(look Observation) Decision {
-	if order, over := w.BudgetExceeded(look.Clock); over {
-		return order
+	if decision, over := w.BudgetExceeded(look.Clock); over {
+		return decision
 	}
 	w.stall.note(look)
 	for _, rule := range []func(Observation) Decision{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.checkStall} {
-		if order := rule(look); order.Op != Nothing || len(order.Record)+len(order.Notices) > 0 {
-			return order
+		if decision := rule(look); decision.Op != Nothing || len(decision.Record)+len(decision.Notices) > 0 {
+			return decision
 		}
 	}
 	return Decision{}
@@ -208,12 +208,12 @@ func (w *State) warnOfTimeout(look Observation) Decision {
 	return Decision{}.withEvents(letter(fmt.Sprintf("This run's time is up in %s. Start nothing new, and leave the files in a state that someone can take over.", config.Duration(left.Round(time.Second)))))
 }
 
-func (w *State) tellOfHolds(Observation) (order Decision) {
+func (w *State) tellOfHolds(Observation) (decision Decision) {
 	for _, held := range w.holds {
-		order = order.withNotice(notify.WaitingForApproval, "`"+text.Short(held.Text, maxCause)+"` is held; `reanchor approve` lets it through")
+		decision = decision.withNotice(notify.WaitingForApproval, "`"+text.Short(held.Text, maxCause)+"` is held; `reanchor approve` lets it through")
 	}
 	w.holds = nil
-	return order
+	return decision
 }
 
 // Prompt words something that reanchor submits.
@@ -248,11 +248,11 @@ func (w *State) renew(look Observation) Decision {
 	if asked.IsZero() || look.Wall.Sub(asked) > RenewTime || !w.startsAgain() {
 		return Decision{}
 	}
-	order := Decision{Op: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
+	decision := Decision{Op: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
 	if w.inTurn || w.pursuing {
-		order.Prompt = Prompt(TakeOverPrompt)
+		decision.Prompt = Prompt(TakeOverPrompt)
 	}
-	return order
+	return decision
 }
 
 func (a *attempt) applyPressure(e protocol.Event) {
