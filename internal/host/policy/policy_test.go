@@ -63,20 +63,20 @@ func (s *simulation) sleep(d time.Duration) {
 }
 
 // advance lets time go by, and describes each order with the minute in which it came.
-func (s *simulation) advance(d time.Duration) (orders []string) {
+func (s *simulation) advance(d time.Duration) (decisions []string) {
 	for passed := time.Second; passed <= d; passed += time.Second {
 		s.sleep(time.Second)
 		s.clock.Awake += time.Second
 		s.work.CPU += s.cpu
 		decision := s.Tick(s.observe())
 		if said := describe(decision); said != "" {
-			orders = append(orders, fmt.Sprintf("%d:%s", int(passed.Minutes()), said))
+			decisions = append(decisions, fmt.Sprintf("%d:%s", int(passed.Minutes()), said))
 		}
 		if decision.Op == Restart || decision.Op == End || decision.Op == Dismiss {
 			break
 		}
 	}
-	return orders
+	return decisions
 }
 
 func describe(decision Decision) string {
@@ -288,12 +288,12 @@ func TestDialogs(t *testing.T) {
 
 func TestCircles(t *testing.T) {
 	s := simulate(t, true)
-	repeat := func(times int, events ...protocol.Event) (orders []string) {
+	repeat := func(times int, events ...protocol.Event) (decisions []string) {
 		for range times {
 			s.apply(events...)
-			orders = append(orders, s.advance(time.Second)...)
+			decisions = append(decisions, s.advance(time.Second)...)
 		}
-		return orders
+		return decisions
 	}
 	compaction := protocol.Event{Kind: protocol.Briefed, Reason: protocol.Compaction}
 	s.want(repeat(4, compaction))
@@ -313,7 +313,7 @@ func TestCircles(t *testing.T) {
 }
 
 func TestRounds(t *testing.T) {
-	rounds := func(running bool, trees string, flags ...string) (orders []string) {
+	rounds := func(running bool, trees string, flags ...string) (decisions []string) {
 		s := simulate(t, !running, append(flags, "--until=make")...)
 		for _, tree := range trees {
 			s.apply(event(protocol.TurnEnded))
@@ -321,9 +321,9 @@ func TestRounds(t *testing.T) {
 			if tree == '!' {
 				verified.Exit = new(0)
 			}
-			orders = append(orders, describe(s.Checked(verified, "it fails", running, s.observe())))
+			decisions = append(decisions, describe(s.Checked(verified, "it fails", running, s.observe())))
 		}
-		return orders
+		return decisions
 	}
 	s := &simulation{T: t}
 	s.want(rounds(false, "aaa"), " restart", " restart", " end 123")
