@@ -76,13 +76,13 @@ func (c *loopDetector) found() string {
 }
 
 // breakCircle tells the agent, then starts it afresh, then stops the run.
-func (w *State) breakCircle(look Observation) Decision {
+func (w *State) breakCircle(obs Observation) Decision {
 	c := &w.circles
 	if !c.unchecked || !w.unattended() {
 		return Decision{}
 	}
 	c.unchecked = false
-	if tree := look.Tree(); tree != c.tree || tree == "" {
+	if tree := obs.Tree(); tree != c.tree || tree == "" {
 		*c = loopDetector{tree: tree, commands: c.commands}
 	}
 	cause := c.found()

@@ -26,15 +26,15 @@ type rounds struct {
 }
 
 // mindStop looks at an agent whose turn is over and that is still there.
-func (w *State) mindStop(look Observation) Decision {
+func (w *State) mindStop(obs Observation) Decision {
 	stop := w.stop
 	switch {
-	case stop == nil, look.Active, w.awaitsBackground():
+	case stop == nil, obs.Active, w.awaitsBackground():
 		return Decision{}
 	case w.Headless:
-		return w.mindLinger(look)
+		return w.mindLinger(obs)
 	case w.pursuing:
-		return w.mindGoal(look)
+		return w.mindGoal(obs)
 	}
 	w.stop = nil
 	question := state.ClosingQuestion(stop.Text)
@@ -58,28 +58,28 @@ func (w *State) awaitsBackground() bool {
 
 // mindLinger frees a headless agent that has finished, but waits for a server of its own to end.
 // Claude Code prints no result if it is ended itself, so that comes second.
-func (w *State) mindLinger(look Observation) Decision {
-	if w.Linger == 0 || w.stop.Count == 0 || !w.quietFor(time.Duration(w.Linger), look) || int64(w.stall.work.Servers) < w.stop.Count {
+func (w *State) mindLinger(obs Observation) Decision {
+	if w.Linger == 0 || w.stop.Count == 0 || !w.quietFor(time.Duration(w.Linger), obs) || int64(w.stall.work.Servers) < w.stop.Count {
 		return Decision{}
 	}
 	if w.lingered {
 		return Decision{Op: Dismiss}.withEvents(intervened(protocol.Linger, protocol.End, "only a server keeps the agent running"))
 	}
-	w.lingered, w.stall.since = true, look.Awake
+	w.lingered, w.stall.since = true, obs.Awake
 	return Decision{Op: EndServers}.withEvents(intervened(protocol.Linger, protocol.Nudge, "only a server kept the agent running, so that was ended"),
 		letter("Your work is over, so reanchor ended the server that you left in the background. Do not start it again. Repeat your final answer in full, and stop."))
 }
 
 // mindGoal wakes a screen whose /goal has not begun the next turn by itself, as after an error.
-func (w *State) mindGoal(look Observation) Decision {
+func (w *State) mindGoal(obs Observation) Decision {
 	const ownTime = 5 * time.Minute
-	if !w.restarts() || w.stallTime() == 0 || w.stop.Count > 0 || state.ClosingQuestion(w.stop.Text) != "" || look.Awake-w.stall.stirred < min(ownTime, w.stallTime()) {
+	if !w.restarts() || w.stallTime() == 0 || w.stop.Count > 0 || state.ClosingQuestion(w.stop.Text) != "" || obs.Awake-w.stall.stirred < min(ownTime, w.stallTime()) {
 		return Decision{}
 	}
-	decision := w.retry(ExitUnmet, goalUnmet, look)
+	decision := w.retry(ExitUnmet, goalUnmet, obs)
 	switch {
 	case decision.Op != End:
-		return w.wake(look, goalUnmet, "The user's goal is not met yet. Go on with it.").withEvents(intervened(protocol.Idle, protocol.Nudge, goalUnmet))
+		return w.wake(obs, goalUnmet, "The user's goal is not met yet. Go on with it.").withEvents(intervened(protocol.Idle, protocol.Nudge, goalUnmet))
 	case !w.Unattended:
 		w.pursuing, w.stop = false, nil
 		return Decision{}.withNotice(notify.GaveUp, decision.Cause)
@@ -89,7 +89,7 @@ func (w *State) mindGoal(look Observation) Decision {
 
 // Checked decides what follows a round. verified is the result of --until, and failure words it
 // for the agent.
-func (w *State) Checked(verified protocol.Event, failure string, running bool, look Observation) Decision {
+func (w *State) Checked(verified protocol.Event, failure string, running bool, obs Observation) Decision {
 	r := &w.rounds
 	r.count, r.passed = r.count+1, *verified.Exit == 0
 	if tree := cmp.Or(verified.Digest, verified.Text); tree == r.tree {
@@ -97,7 +97,7 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 	} else {
 		r.tree, r.unchanged = tree, 0
 	}
-	decision := w.afterRound(look)
+	decision := w.afterRound(obs)
 	switch {
 	case decision.Op == End && running && !w.Unattended && decision.Reason != protocol.OutOfTime:
 		// The screen is the person's again.
@@ -111,7 +111,7 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 	case running && w.inTurn:
 		decision = Decision{} // The person has begun a turn meanwhile.
 	case running && !w.Fresh:
-		decision = w.wake(look, decision.Cause, nextRound).withEvents(letter(failure))
+		decision = w.wake(obs, decision.Cause, nextRound).withEvents(letter(failure))
 		decision.Round = true
 	default:
 		decision = decision.withEvents(letter(failure))
@@ -121,13 +121,13 @@ func (w *State) Checked(verified protocol.Event, failure string, running bool, l
 
 const nextRound = "The user's check does not pass yet; its output comes with this message. Go on with the objective until it does. Mend the cause, and leave the check as it is."
 
-func (w *State) afterRound(look Observation) Decision {
+func (w *State) afterRound(obs Observation) Decision {
 	r := w.rounds
 	fails := fmt.Sprintf("`%s` fails after %s", text.Short(w.Until, maxCause), text.Count(r.count, "round"))
 	if r.passed {
 		return Decision{Op: End}
 	}
-	switch overdrawn, over := w.BudgetExceeded(look.Clock); {
+	switch overdrawn, over := w.BudgetExceeded(obs.Clock); {
 	case over:
 		return overdrawn
 	case w.MaxRounds > 0 && r.count >= int(w.MaxRounds):

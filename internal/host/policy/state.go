@@ -173,13 +173,13 @@ func (w *State) IsNewFailure(failed protocol.Event) bool {
 func (w *State) Busy() bool { return w.inTurn || w.unattended() || w.failure != nil || w.Until != "" }
 
 // Tick decides what to do about an agent that is running.
-func (w *State) Tick(look Observation) Decision {
-	if decision, over := w.BudgetExceeded(look.Clock); over {
+func (w *State) Tick(obs Observation) Decision {
+	if decision, over := w.BudgetExceeded(obs.Clock); over {
 		return decision
 	}
-	w.stall.note(look)
+	w.stall.note(obs)
 	for _, rule := range []func(Observation) Decision{w.renew, w.tellOfHolds, w.warnOfTimeout, w.mindDialog, w.mindFailure, w.followEscape, w.breakCircle, w.mindStop, w.checkStall} {
-		if decision := rule(look); decision.Op != Nothing || len(decision.Record)+len(decision.Notices) > 0 {
+		if decision := rule(obs); decision.Op != Nothing || len(decision.Record)+len(decision.Notices) > 0 {
 			return decision
 		}
 	}
@@ -198,9 +198,9 @@ func (w *State) BudgetExceeded(now Clock) (Decision, bool) {
 }
 
 // warnOfTimeout gives the agent the last tenth of its time, at most five minutes, to come to a rest.
-func (w *State) warnOfTimeout(look Observation) Decision {
+func (w *State) warnOfTimeout(obs Observation) Decision {
 	timeout := time.Duration(w.Timeout)
-	left := timeout - look.Elapsed
+	left := timeout - obs.Elapsed
 	if w.warned || !w.Hooked || timeout == 0 || left > min(timeout/10, 5*time.Minute) {
 		return Decision{}
 	}
@@ -242,10 +242,10 @@ const RenewTime = 10 * time.Second
 // TakeOverPrompt is the prompt of a session that continues another's work.
 const TakeOverPrompt = "You take over from an earlier session. Go on with the objective in the reanchor brief, from the handoff and what is on disk."
 
-func (w *State) renew(look Observation) Decision {
+func (w *State) renew(obs Observation) Decision {
 	asked := w.renewal
 	w.renewal = (time.Time{})
-	if asked.IsZero() || look.Wall.Sub(asked) > RenewTime || !w.startsAgain() {
+	if asked.IsZero() || obs.Wall.Sub(asked) > RenewTime || !w.startsAgain() {
 		return Decision{}
 	}
 	decision := Decision{Op: Restart, Fresh: true, Handoff: true, Cause: "the context is nearly full"}
