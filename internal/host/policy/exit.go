@@ -78,7 +78,7 @@ func (w *State) afterExit(status int, obs Observation) Decision {
 
 // afterFailure decides for an agent whose turn failed, and that is gone or is to be replaced.
 func (w *State) afterFailure(status int, obs Observation) Decision {
-	said := text.Short(w.failure.Text, maxCause)
+	message := text.Short(w.failure.Text, maxCause)
 	switch reason := w.failure.Reason; {
 	case reason == protocol.Limit, reason == protocol.Server:
 		decision := w.waitOut(status, obs)
@@ -87,13 +87,13 @@ func (w *State) afterFailure(status int, obs Observation) Decision {
 		}
 		return decision
 	case reason == protocol.Credentials:
-		return end(status, protocol.GaveUp, "the agent's credentials were refused: "+said)
+		return end(status, protocol.GaveUp, "the agent's credentials were refused: "+message)
 	case reason == protocol.TooLong:
 		return withFreshSession(w.retry(status, "the conversation is too long to go on with", obs))
 	case !w.everReplied && !w.resumed:
-		return end(status, protocol.GaveUp, "the agent's first request was refused: "+said)
+		return end(status, protocol.GaveUp, "the agent's first request was refused: "+message)
 	}
-	return w.retry(status, "the agent's turn failed: "+said, obs)
+	return w.retry(status, "the agent's turn failed: "+message, obs)
 }
 
 // retry counts a failure, and restarts unless there have been too many without progress.
@@ -153,15 +153,15 @@ func (w *State) waitOut(status int, obs Observation) Decision {
 	if failure.Until.After(obs.Wall) || !failure.Until.IsZero() && o.tries == 0 {
 		until = later(failure.Until, obs.Wall).Add(resetMargin)
 	}
-	said := text.Short(failure.Text, maxCause)
+	message := text.Short(failure.Text, maxCause)
 	o.waited += until.Sub(obs.Wall)
 	if o.waited > time.Duration(w.MaxWait) {
-		return end(status, protocol.GaveUp, fmt.Sprintf("waiting would take longer than --max-wait %s: %s", w.MaxWait, said))
+		return end(status, protocol.GaveUp, fmt.Sprintf("waiting would take longer than --max-wait %s: %s", w.MaxWait, message))
 	}
 	o.tries, o.until = o.tries+1, until
-	decision := Decision{At: until, Cause: said}.withEvents(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: said, Until: until})
+	decision := Decision{At: until, Cause: message}.withEvents(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: message, Until: until})
 	if failure.Reason == protocol.Limit && (o.tries == 1 || failure.Until.After(obs.Wall)) {
-		decision = decision.withNotice(notify.WaitingForLimit, said)
+		decision = decision.withNotice(notify.WaitingForLimit, message)
 	}
 	return decision
 }

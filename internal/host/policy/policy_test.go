@@ -69,8 +69,8 @@ func (s *simulation) advance(d time.Duration) (decisions []string) {
 		s.clock.Awake += time.Second
 		s.work.CPU += s.cpu
 		decision := s.Tick(s.observe())
-		if said := describe(decision); said != "" {
-			decisions = append(decisions, fmt.Sprintf("%d:%s", int(passed.Minutes()), said))
+		if message := describe(decision); message != "" {
+			decisions = append(decisions, fmt.Sprintf("%d:%s", int(passed.Minutes()), message))
 		}
 		if decision.Op == Restart || decision.Op == End || decision.Op == Dismiss {
 			break
@@ -80,22 +80,22 @@ func (s *simulation) advance(d time.Duration) (decisions []string) {
 }
 
 func describe(decision Decision) string {
-	said := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[decision.Op]
+	message := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[decision.Op]
 	if decision.Op == End {
-		said += fmt.Sprint(" ", decision.Status)
+		message += fmt.Sprint(" ", decision.Status)
 	}
 	if decision.Fresh && decision.Op == Restart {
-		said += " fresh"
+		message += " fresh"
 	}
 	for _, e := range decision.Record {
 		if e.Kind == protocol.Waiting || e.Name == protocol.Nudge {
-			said += " " + string(e.Reason)
+			message += " " + string(e.Reason)
 		}
 	}
 	for _, notice := range decision.Notices {
-		said += " " + string(notice.Kind)
+		message += " " + string(notice.Kind)
 	}
-	return said
+	return message
 }
 
 func (s *simulation) want(got []string, want ...string) {
