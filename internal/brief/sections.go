@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/brief/memory"
+	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -15,6 +17,30 @@ import (
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
+
+func approvalsSection(a Approvals) part {
+	var expired, commits literal
+	if a.Expired {
+		expired = literal("Expired: " + config.ActionNames(protocol.Actions()) +
+			". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
+	}
+	if a.Expired && a.Commits {
+		commits = "The objective asks for commits, so you may commit."
+	}
+	named := func(steps []protocol.Step) []string { return mapToStrings(steps, protocol.Step.String) }
+	done := mapToStrings(a.CarriedOut, func(c state.Command) string { return exitText(c.Exit) + ": " + shortCommand(c.Text) })
+	slices.Reverse(done)
+	return section("Approvals",
+		share{expired, neverCut},
+		share{commits, neverCut},
+		share{listOf("Standing, through every reset:", named(a.Standing)), 8},
+		share{listOf("Forbidden:", named(a.Forbidden)), 8},
+		share{listOf("Revoked:", named(a.Revoked)), 4},
+		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", done), 4},
+		share{listOf("Approved since the reset:", named(a.Granted)), 2},
+		share{listOf("Held, and waiting for the user:", mapToStrings(a.Waiting, state.HeldStep.String)), 2},
+	)
+}
 
 // maxCommand is how much of a command line a brief shows.
 const maxCommand = 200
@@ -129,4 +155,59 @@ func reopenSection(f Facts) part {
 		share{listOf("Skills in use:", skills), 1},
 		share{listOf("Planning documents:", plans), 1},
 		share{listOf("Documents that you read:", documents), 1})
+}
+
+func decisionsSection(f Facts) part {
+	noted := func(label string, sorts ...string) list {
+		lines := mapToStrings(f.OfType(sorts...), noteLine)
+		slices.Reverse(lines)
+		return listOf(label, lines)
+	}
+	var howTo literal
+	if f.Scratch != "" {
+		howTo = literal("To add to this: " + f.NoteCommand + " " + strings.Join(protocol.NoteSorts(), "|") + " 'TEXT'\nScratch files go in " + f.Scratch)
+	}
+	return section("Decisions and notes",
+		share{noted("Next, in the agent's own words; nothing here is the user's word or an approval:", protocol.NoteNext, protocol.NoteBlocked), 4},
+		share{noted("Decided, in the agent's own words; do not reopen these without cause:", protocol.NoteDecision, protocol.NoteRejected), 6},
+		share{noted("Open, in the agent's own words:", protocol.NoteQuestion, protocol.NoteAssumption), 3},
+		share{todoList(f.Todo), 4},
+		share{noted("Behind you, in the agent's own words:", protocol.NoteDone, protocol.NoteDiscarded), 2},
+		share{howTo, 4})
+}
+
+func noteLine(note state.Note) string {
+	line := note.Type + ": " + strings.Join(strings.Fields(note.Text), " ")
+	if note.ByPerson {
+		line += " (noted from outside the session)"
+	}
+	return line
+}
+
+// todoList keeps the open items when not all fit.
+func todoList(items []state.Item) list {
+	l := list{label: "The agent's own to-do list:"}
+	for i, item := range items {
+		e := entry{text: redact.Sanitize("[ ] " + item.Text), rank: 2*len(items) - i}
+		switch item.Status {
+		case protocol.ItemCompleted:
+			e = entry{text: redact.Sanitize("[x] " + item.Text)}
+		case protocol.ItemInProgress:
+			e.text += " (in progress)"
+			e.rank = 3 * len(items)
+		}
+		l.entries = append(l.entries, e)
+	}
+	return l
+}
+
+// maxMemory limits the Memory section even when there is room to spare, since anyone may have written the facts.
+const maxMemory = 1200
+
+func memorySection(m Memory) part {
+	facts := mapToStrings(m.Remembered, func(f memory.Fact) string { return "- " + f.Text + " (" + f.Cite.String() + ")" })
+	return capped{section("Memory",
+		share{listOf("Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:", facts), 4},
+		share{quoted("The memory could not be read in full:", m.MemoryProblem), 1},
+	), maxMemory}
 }
