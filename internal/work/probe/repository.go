@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +12,8 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
-	"reanchor/internal/work/planning"
+	"reanchor/internal/work/check"
+	"reanchor/protocol"
 )
 
 // The limits on the patches of one repository: how many files get one, and the size of each.
@@ -122,24 +124,74 @@ func (r Run) TouchedFiles(ctx context.Context, root string, repositories []Repos
 	return files
 }
 
-// PlanningDocuments returns the planning documents that relate to the work in the first repository,
-// or in r.Dir if there is none. It leaves out the paths that the configuration hides.
-func (r Run) PlanningDocuments(repositories []Repository, taskFile string) []planning.Document {
-	main := git.Snapshot{Root: r.Dir}
-	if len(repositories) > 0 {
-		main = repositories[0].Snapshot
+// How many dirty files the journal keeps: of the run's start, and of each turn.
+const (
+	maxDirtyBefore = 20_000
+	maxDirtyInTurn = 300
+)
+
+// Worktree describes the worktree that dir is in. It is empty if there is none, or it cannot be read.
+func Worktree(ctx context.Context, dir string) state.Tree {
+	found, err := git.Find(dir)
+	if err != nil {
+		return state.Tree{}
 	}
-	var touched []string
-	for _, change := range main.Changes {
-		touched = append(touched, change.Path)
+	return describeTree(ctx, found, maxDirtyInTurn, "")
+}
+
+// describeTree leaves the file except out of the dirty ones.
+func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) state.Tree {
+	fingerprint, err := r.Fingerprint(ctx)
+	if err != nil {
+		return state.Tree{}
 	}
-	for _, document := range r.State.Documents {
-		touched = append(touched, document.Path)
+	tree := state.Tree{
+		Repository: protocol.Repository{Root: r.Root, Branch: fingerprint.Head.Branch, Head: fingerprint.Head.Commit},
+		Digest:     fingerprint.All + "/" + fingerprint.Code,
 	}
-	documents := planning.Relevant(main.Root, r.Config.Planning, append(touched, taskFile), main.Branch)
-	if len(documents) == 0 {
-		return documents
+	for _, path := range slices.Sorted(maps.Keys(fingerprint.Dirty)) {
+		if len(tree.Dirty) < maxDirty && filepath.Join(r.Root, path) != except {
+			tree.Dirty, tree.Marks = append(tree.Dirty, path), append(tree.Marks, fingerprint.Dirty[path])
+		}
 	}
-	paths := r.Config.Paths(main.Root)
-	return slices.DeleteFunc(documents, func(d planning.Document) bool { return paths.Hidden(d.Path) })
+	return tree
+}
+
+// WithTree is the event with the tree in it.
+func WithTree(e protocol.Event, tree state.Tree) protocol.Event {
+	if tree.Root != "" {
+		e.Repository, e.Digest = &tree.Repository, tree.Digest
+	}
+	return e
+}
+
+// Baseline describes the repository that dir is in, unless it is among the known roots or cannot
+// be read. edited is a file in it that the run has changed already, if any.
+func Baseline(ctx context.Context, dir string, known []string, edited string, settings func() config.Config) (event protocol.Event, isNew bool) {
+	found, err := git.Find(dir)
+	if err != nil || slices.Contains(known, found.Root) {
+		return event, false
+	}
+	resolved, _ := filepath.EvalSymlinks(edited)
+	tree := describeTree(ctx, found, maxDirtyBefore, resolved)
+	if edited != "" {
+		tree.Digest = ""
+	} else if c := settings(); len(tree.Dirty) > 0 {
+		tree.Known = check.Known(ctx, found, c.Check, c.Paths(found.Root))
+	}
+	return WithTree(protocol.Event{Kind: protocol.RepositoryFound}, tree), tree.Root != ""
+}
+
+// Locate is where dir is now. It is empty if dir is gone.
+func Locate(ctx context.Context, dir string) state.Location {
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return state.Location{}
+	}
+	location := state.Location{Dir: resolved}
+	if found, err := git.Find(resolved); err == nil {
+		head, _ := found.Head(ctx) // A HEAD that cannot be read is not the recorded branch.
+		location.Root, location.Branch = found.Root, head.Branch
+	}
+	return location
 }
