@@ -1,8 +1,12 @@
 package check
 
 import (
+	"cmp"
+	"encoding/json"
 	"io/fs"
+	"path"
 	"slices"
+	"strings"
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git/risk"
@@ -80,4 +84,256 @@ func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider
 	}
 	wider = slices.DeleteFunc(wider, func(command string) bool { return slices.Contains(checks, command) })
 	return checks, wider[:min(len(wider), maxCommands)], reopen
+}
+
+// maxManifest is the size of the largest package.json or Makefile that is read.
+const maxManifest = 1 << 20
+
+// projects finds the project that a file belongs to, and its tests. The caches may be nil.
+type projects struct {
+	files    fs.FS
+	listings map[string][]string
+	suites   map[string]cachedSuite
+}
+
+type cachedSuite struct {
+	suite  suite
+	target string
+}
+
+// suiteFor gives the tests that cover file, and the part of them to run: all, if that is empty.
+func (p projects) suiteFor(file string) (suite, string) {
+	dir, base, ext := path.Dir(file), path.Base(file), path.Ext(file)
+	if ext == ".py" {
+		if s, target := p.pythonFileSuite(file); s.runAll != "" {
+			return s, target
+		}
+	}
+	if inList(base, "go.mod go.sum") {
+		s, _ := p.goSuite(dir)
+		return s, ""
+	}
+	key := dir + "/*" + ext
+	found, cached := p.suites[key]
+	if !cached {
+		found.suite, found.target = p.suiteIn(dir, ext)
+		p.suites[key] = found
+	}
+	return found.suite, found.target
+}
+
+func (p projects) suiteIn(dir, ext string) (s suite, target string) {
+	// A file of no one language, such as a template or a migration, goes with the nearest project.
+	home, _ := p.nearest(dir, "go.mod", "Cargo.toml", "package.json", "pyproject.toml")
+	is := func(extensions, manifest string) bool {
+		return inList(ext, extensions) || !inList(ext, ".go .rs .js .jsx .ts .tsx .py") && p.has(home, manifest)
+	}
+	switch {
+	case is(".go", "go.mod"):
+		s, target = p.goSuite(dir)
+	case is(".rs", "Cargo.toml"):
+		if crate, found := p.nearest(dir, "Cargo.toml"); found {
+			s = suite{dir: crate, runAll: "cargo test"}
+		}
+	case is(".js .jsx .mjs .cjs .ts .tsx .vue .svelte", "package.json"):
+		s = p.nodeSuite(dir)
+	case is("", "pyproject.toml"):
+		s = p.pytestSuite(home)
+	}
+	if s.runAll == "" || target == "" && s.runTargets != "" && !inList(ext, ".go .py") {
+		return cmp.Or(p.makeSuite(dir), s), ""
+	}
+	return s, target
+}
+
+// widestCommand is the command for everything that s is a part of.
+func (p projects) widestCommand(s suite) string {
+	if s.runAll == "cargo test" && strings.Contains(p.read(".", "Cargo.toml"), "[workspace]") {
+		return "cargo test --workspace"
+	}
+	if s.dir != "." && p.has(s.dir, "package.json") {
+		s = cmp.Or(p.nodeSuite(path.Dir(s.dir)), s)
+	}
+	return s.inDir(s.runAll)
+}
+
+func (p projects) goSuite(dir string) (suite, string) {
+	if above, _, found := strings.Cut("/"+dir+"/", "/testdata/"); found {
+		dir = path.Clean("." + above)
+	}
+	module, found := p.nearest(dir, "go.mod")
+	if !found {
+		return suite{}, ""
+	}
+	s := suite{module, "go test", "go test ./..."}
+	if !slices.ContainsFunc(p.list(dir), func(name string) bool { return strings.HasSuffix(name, ".go") }) {
+		return s, ""
+	}
+	return s, dotRelative(module, dir)
+}
+
+type manifest struct {
+	Scripts        map[string]string `json:"scripts"`
+	PackageManager string            `json:"packageManager"`
+	Bin            json.RawMessage   `json:"bin"`
+}
+
+func (p projects) manifest(dir string) (m manifest) {
+	_ = json.Unmarshal([]byte(p.read(dir, "package.json")), &m) // A broken one proposes nothing.
+	return m
+}
+
+func (p projects) nodeSuite(from string) suite {
+	for _, dir := range dirAndParents(from) {
+		scripts := p.manifest(dir).Scripts
+		for _, name := range []string{"test", "test:unit", "check", "typecheck", "lint", "build"} {
+			if script := scripts[name]; script == "" || strings.Contains(script, "no test specified") {
+				continue
+			}
+			manager := p.packageManager(dir)
+			if name != "test" || manager == "bun" { // `bun test` is bun's own runner
+				manager += " run"
+			}
+			return suite{dir: dir, runAll: manager + " " + name}
+		}
+	}
+	return suite{}
+}
+
+func (p projects) packageManager(from string) string {
+	for _, dir := range dirAndParents(from) {
+		switch name, _, _ := strings.Cut(p.manifest(dir).PackageManager, "@"); {
+		case inList(name, "npm pnpm yarn bun"):
+			return name
+		case p.has(dir, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
+			return "pnpm"
+		case p.has(dir, "bun.lock", "bun.lockb"):
+			return "bun"
+		case p.has(dir, "yarn.lock"):
+			return "yarn"
+		case p.has(dir, "package-lock.json"):
+			return "npm"
+		}
+	}
+	return "npm"
+}
+
+func (p projects) pythonFileSuite(file string) (suite, string) {
+	dir, base := path.Dir(file), path.Base(file)
+	home, _ := p.nearest(dir, "pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini")
+	names := []string{"test_" + base, strings.TrimSuffix(base, ".py") + "_test.py"}
+	if strings.HasPrefix(base, "test_") || strings.HasSuffix(base, "_test.py") {
+		names = []string{base}
+	}
+	_, mirrored, _ := strings.Cut(strings.TrimPrefix(dotRelative(home, dir)[1:], "/src"), "/")
+	_, inPackage, _ := strings.Cut(mirrored, "/")
+	tests := path.Join(home, "tests")
+	for _, place := range []string{dir, path.Join(dir, "tests"), path.Join(tests, mirrored), path.Join(tests, inPackage), tests, path.Join(home, "test")} {
+		for _, name := range names {
+			if p.has(place, name) {
+				command := p.pytestCommand(home)
+				return suite{home, command, command}, dotRelative(home, path.Join(place, name))
+			}
+		}
+	}
+	return p.pytestSuite(home), ""
+}
+
+// pytestSuite gives nothing for a project with no sign of tests.
+func (p projects) pytestSuite(home string) suite {
+	for _, name := range p.list(home) {
+		if inList(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py") ||
+			inList(name, "tests test") && (p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)) {
+			command := p.pytestCommand(home)
+			return suite{home, command, command}
+		}
+	}
+	return suite{}
+}
+
+func isPython(name string) bool { return strings.HasSuffix(name, ".py") }
+
+func (p projects) pytestCommand(home string) string {
+	if _, found := p.nearest(home, "uv.lock"); found {
+		return "uv run pytest"
+	} else if p.has(home, "poetry.lock") {
+		return "poetry run pytest"
+	}
+	return "pytest"
+}
+
+func (p projects) makeSuite(from string) suite {
+	for _, dir := range dirAndParents(from) {
+		var targets []string
+		for line := range strings.Lines(p.read(dir, "GNUmakefile") + "\n" + p.read(dir, "Makefile") + "\n" + p.read(dir, "makefile")) {
+			if names, rest, isRule := strings.Cut(line, ":"); isRule && !strings.HasPrefix(rest, "=") && !strings.ContainsAny(names, "\t#=") {
+				targets = append(targets, strings.Fields(names)...)
+			}
+		}
+		for _, name := range []string{"test", "tests", "check", "lint"} {
+			if slices.Contains(targets, name) {
+				return suite{dir: dir, runAll: "make " + name}
+			}
+		}
+	}
+	return suite{}
+}
+
+// nearest gives the first directory from dir upwards that has one of the names, or else the root.
+func (p projects) nearest(from string, names ...string) (string, bool) {
+	for _, dir := range dirAndParents(from) {
+		if p.has(dir, names...) {
+			return dir, true
+		}
+	}
+	return ".", false
+}
+
+func (p projects) has(dir string, names ...string) bool {
+	listing := p.list(dir)
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, found := slices.BinarySearch(listing, name)
+		return found
+	})
+}
+
+func (p projects) list(dir string) []string {
+	names, cached := p.listings[dir]
+	if cached {
+		return names
+	}
+	entries, _ := fs.ReadDir(p.files, dir) // The work may have deleted it.
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	if p.listings != nil {
+		p.listings[dir] = names
+	}
+	return names
+}
+
+func (p projects) read(dir, name string) string {
+	file := path.Join(dir, name)
+	if info, err := fs.Stat(p.files, file); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifest {
+		return ""
+	}
+	data, _ := fs.ReadFile(p.files, file)
+	return strings.TrimPrefix(string(data), "\ufeff")
+}
+
+func dirAndParents(dir string) []string {
+	dirs := []string{dir}
+	for dir != "." {
+		dir = path.Dir(dir)
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+// dotRelative spells a path under dir so that no command takes it for an option or a module's name.
+func dotRelative(dir, file string) string {
+	if file == dir {
+		return "."
+	}
+	return "./" + strings.TrimPrefix(file, dir+"/")
 }
