@@ -12,7 +12,6 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
-	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -27,24 +26,6 @@ func tokenUse(run probe.Run) protocol.Tokens {
 		}
 	}
 	return run.Config.Context.Sized(use)
-}
-
-// WaitLine words a wait for the end of a live run.
-func WaitLine(e store.Entry, deadline, now time.Time) string {
-	s := Summarize(e)
-	line := "waiting for run " + cmp.Or(s.Name, s.ID) + " to end"
-	if deadline.IsZero() {
-		line += ", with no time limit"
-	} else {
-		line += ", " + untilText(deadline, now) + " at the latest"
-	}
-	if s.Wait.Reason != "" {
-		line += "; it is " + s.stateText(now)
-	}
-	if held := len(e.Ledger.Held); held > 0 {
-		line += "; it has " + text.Count(held, "action") + " held, which `reanchor status " + s.ID + "` shows"
-	}
-	return redact.Line(line)
 }
 
 // StatusLine is a run in a few words, for a status bar. It runs no probe.

@@ -1,10 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
+	"reanchor/internal/store"
+	"reanchor/internal/text"
 	"reanchor/internal/text/color"
+	"reanchor/internal/text/redact"
 )
 
 // Board is several runs at a glance.
@@ -34,4 +38,22 @@ func truncateLines(lines []string, height int) []string {
 		return lines
 	}
 	return append(lines[:height-1], fmt.Sprintf("  and %d more lines", len(lines)-height+1))
+}
+
+// WaitLine words a wait for the end of a live run.
+func WaitLine(e store.Entry, deadline, now time.Time) string {
+	s := Summarize(e)
+	line := "waiting for run " + cmp.Or(s.Name, s.ID) + " to end"
+	if deadline.IsZero() {
+		line += ", with no time limit"
+	} else {
+		line += ", " + untilText(deadline, now) + " at the latest"
+	}
+	if s.Wait.Reason != "" {
+		line += "; it is " + s.stateText(now)
+	}
+	if held := len(e.Ledger.Held); held > 0 {
+		line += "; it has " + text.Count(held, "action") + " held, which `reanchor status " + s.ID + "` shows"
+	}
+	return redact.Line(line)
 }
