@@ -38,11 +38,11 @@ func quoted(label, body string) quotedText { return quotedText{label, redact.San
 func (q quotedText) render(budget int) string {
 	const useful = 80
 	body := q.body
-	room := budget - len(fenced(q.label, body)) + len(body)
+	room := budget - len(fence(q.label, body)) + len(body)
 	if body == "" || room < min(len(body), useful) {
 		return ""
 	}
-	return fenced(q.label, text.Ends(body, room))
+	return fence(q.label, text.Ends(body, room))
 }
 
 // list is outside text, an entry a line or a paragraph. It loses entries when cut, lowest rank first.
@@ -75,7 +75,7 @@ func (l list) render(budget int) string {
 	const missing = "[… %d more not shown]"
 	shown := mapToStrings(l.entries, func(e entry) string { return e.text })
 	all := strings.Join(shown, "\n")
-	whole := fenced(l.label, all)
+	whole := fence(l.label, all)
 	if len(whole) <= budget {
 		return whole
 	}
@@ -87,7 +87,7 @@ func (l list) render(budget int) string {
 	if left := len(shown) - len(kept); left > 0 {
 		kept = append(kept, fmt.Sprintf(missing, left))
 	}
-	return fenced(l.label, strings.Join(kept, "\n"))
+	return fence(l.label, strings.Join(kept, "\n"))
 }
 
 // selectEntries fits as many entries as it can by their gists, then spends what is left on whole texts.
@@ -192,8 +192,8 @@ const neverCut = 1000
 
 func section(title string, shares ...share) group { return group{"\n## " + title + "\n", shares} }
 
-// fenced sets body between fences that nothing in it can close.
-func fenced(label, body string) string {
+// fence sets body between fences that nothing in it can close.
+func fence(label, body string) string {
 	fence := "```"
 	for strings.Contains(body, fence) {
 		fence += "`"

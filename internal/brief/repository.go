@@ -107,9 +107,9 @@ func (h hunk) render(budget int) string {
 	const useful = 300
 	missing := "\n[… cut; `" + h.command + "` has the rest]"
 	body := h.body
-	room := budget - len(fenced("", body)) + len(body)
+	room := budget - len(fence("", body)) + len(body)
 	if len(body) <= room && !h.truncated {
-		return fenced("", body)
+		return fence("", body)
 	}
 	room -= len(missing)
 	if room < min(useful, len(body)) {
@@ -119,7 +119,7 @@ func (h hunk) render(budget int) string {
 	if end := strings.LastIndexByte(kept, '\n'); len(kept) < len(body) && end > room/2 {
 		kept = kept[:end]
 	}
-	return fenced("", kept+missing)
+	return fence("", kept+missing)
 }
 
 const sinceBudget = 900
