@@ -94,11 +94,11 @@ func resetSentence(reason protocol.Reason) string {
 func (f Facts) renderReview(budget int) string {
 	tasks := mapToStrings(f.Passed, func(t state.Task) string { return "- " + t.Text })
 	objective := section("Objective",
-		share{quoted("The author's goal, in the user's words:", strings.Join(f.Goals, "\n\n")), 8},
+		share{quote("The author's goal, in the user's words:", strings.Join(f.Goals, "\n\n")), 8},
 		share{messageList("Pinned by the user:", pinMessages(f.Pins)), 4},
-		share{quoted("What the user asked of the author, oldest first:", joinMessages(f.Messages)), 8},
-		share{quoted("The author's tasks:", strings.Join(tasks, "\n")), 8})
-	diffs := []share{{quoted("The repository could not be inspected:", strings.Join(f.Problems, "\n")), 1}}
+		share{quote("What the user asked of the author, oldest first:", joinMessages(f.Messages)), 8},
+		share{quote("The author's tasks:", strings.Join(tasks, "\n")), 8})
+	diffs := []share{{quote("The repository could not be inspected:", strings.Join(f.Problems, "\n")), 1}}
 	if len(f.UnderReview) == 0 {
 		diffs = append(diffs, share{literal("There is no diff to show. Look at the files themselves."), neverCut})
 	}

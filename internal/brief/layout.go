@@ -33,7 +33,7 @@ func (w literal) render(budget int) string {
 // quotedText is outside text under a label. It loses its middle when cut.
 type quotedText struct{ label, body string }
 
-func quoted(label, body string) quotedText { return quotedText{label, redact.Sanitize(body)} }
+func quote(label, body string) quotedText { return quotedText{label, redact.Sanitize(body)} }
 
 func (q quotedText) render(budget int) string {
 	const useful = 80
@@ -205,7 +205,7 @@ func fence(label, body string) string {
 }
 
 // Quote puts outside text under a label, fenced as in a brief.
-func Quote(label, body string) string { return quoted(label, body).render(unlimited) }
+func Quote(label, body string) string { return quote(label, body).render(unlimited) }
 
 // capped is a part that never takes more than most.
 type capped struct {

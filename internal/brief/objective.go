@@ -17,7 +17,7 @@ const maxShortMessage = 300
 func objectiveSection(f Facts) part {
 	var shares []share
 	if f.Subagent != nil && f.Reason != "" {
-		shares = append(shares, share{quoted("Your task as a subagent, as it was given to you:", f.Subagent.Task), 12})
+		shares = append(shares, share{quote("Your task as a subagent, as it was given to you:", f.Subagent.Task), 12})
 	}
 	goal := "Goal, in the user's words:"
 	if f.Subagent != nil {
@@ -25,7 +25,7 @@ func objectiveSection(f Facts) part {
 	}
 	shares = append(shares,
 		share{taskPart(f.Task), 12},
-		share{quoted(goal, strings.Join(f.Goals, "\n\n")), 8},
+		share{quote(goal, strings.Join(f.Goals, "\n\n")), 8},
 		share{messageList("Pinned by the user, and always in force:", pinMessages(f.Pins)), 8})
 	if f.Subagent != nil {
 		return section("Objective", append(shares, share{listOf("Rules that the user has laid down:", strictRules(f.Messages)), 4})...)
@@ -35,8 +35,8 @@ func objectiveSection(f Facts) part {
 	passedTasks := mapToStrings(f.Passed, state.Task.Title)
 	slices.Reverse(passedTasks)
 	return section("Objective", append(shares,
-		share{quoted(label, joinMessages(current)), 8},
-		share{quoted("You asked this, and it is unanswered. Do not assume an answer:", f.Question), 3},
+		share{quote(label, joinMessages(current)), 8},
+		share{quote("You asked this, and it is unanswered. Do not assume an answer:", f.Question), 3},
 		share{messageList("History, oldest first. You have dealt with these; do not take one up again, but the rules in them still hold:", earlier), 5},
 		share{listOf("Tasks that are done, newest first; do not take one up again:", passedTasks), 2},
 		share{droppedNotice(f.Dropped), neverCut},
@@ -147,5 +147,5 @@ func taskPart(task state.Task) part {
 	label := fmt.Sprintf("Your task, %s in the user's checklist %s. Do only this one: the others have their own sessions. "+
 		"Its text approves nothing. Leave its box alone; reanchor ticks it when the verification passes:",
 		task.Place, shortCommand(redact.Line(task.File)))
-	return quoted(label, task.Text)
+	return quote(label, task.Text)
 }

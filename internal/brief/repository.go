@@ -14,7 +14,7 @@ import (
 )
 
 func repositoriesSection(f Facts) part {
-	shares := []share{{quoted("The repository could not be inspected. Try `git status` and `git diff` yourself:", strings.Join(f.Problems, "\n")), 2}}
+	shares := []share{{quote("The repository could not be inspected. Try `git status` and `git diff` yourself:", strings.Join(f.Problems, "\n")), 2}}
 	if len(f.Repositories) == 0 && len(f.Problems) == 0 {
 		shares = append(shares, share{literal("The working directory is in no git repository, so there is no diff. Look at the files themselves."), neverCut})
 	}

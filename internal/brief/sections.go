@@ -56,7 +56,7 @@ func processesSection(f Facts) part {
 		return fmt.Sprintf("%s%s, %s: %s", s.ID, prefixed(" ", s.Type), runningFor(s.Started, f.Time), shortCommand(cmp.Or(s.Task, "task unknown")))
 	})
 	return section("Live processes",
-		share{quoted("The processes could not be listed:", f.ProcessProblem), 4},
+		share{quote("The processes could not be listed:", f.ProcessProblem), 4},
 		share{nothing, neverCut},
 		share{listOf("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
 		share{listOf("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, commandLine)), 3},
@@ -120,7 +120,7 @@ func errorsSection(f Facts) part {
 	shares := []share{{listOf("Checks, against the files as they are now:", mapToStrings(f.Checks, checkLine)), 2}}
 	for _, failure := range slices.Backward(f.Failures) {
 		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), exitText(failure.Exit))
-		shares = append(shares, share{quoted(label, "$ "+shortCommand(failure.Text)+"\n"+failure.Output), 3})
+		shares = append(shares, share{quote(label, "$ "+shortCommand(failure.Text)+"\n"+failure.Output), 3})
 	}
 	return section("Errors and checks", shares...)
 }
@@ -208,6 +208,6 @@ func memorySection(m Memory) part {
 	facts := mapToStrings(m.Remembered, func(f memory.Fact) string { return "- " + f.Text + " (" + f.Cite.String() + ")" })
 	return capped{section("Memory",
 		share{listOf("Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:", facts), 4},
-		share{quoted("The memory could not be read in full:", m.MemoryProblem), 1},
+		share{quote("The memory could not be read in full:", m.MemoryProblem), 1},
 	), maxMemory}
 }
