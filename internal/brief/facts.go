@@ -28,11 +28,11 @@ type Facts struct {
 	// WholeAt says where to read what was cut.
 	WholeAt string `json:"-"`
 
-	Goals    []string        `json:"goals,omitempty"`
-	Pins     []string        `json:"pins,omitempty"`
-	Messages []state.Message `json:"messages,omitempty"`
-	Dropped  int             `json:"-"`
-	Question string          `json:"unanswered_question,omitempty"`
+	Goals           []string        `json:"goals,omitempty"`
+	Pins            []string        `json:"pins,omitempty"`
+	Messages        []state.Message `json:"messages,omitempty"`
+	DroppedMessages int             `json:"-"`
+	Question        string          `json:"unanswered_question,omitempty"`
 
 	state.Notebook
 	// Scratch is the reader's directory for throwaway files.
@@ -60,7 +60,7 @@ func Gather(run probe.Run) Facts {
 	s := run.State
 	f := Facts{
 		Time: time.Now(), Reason: s.LastReset.Reason, WholeAt: "`reanchor brief --whole`",
-		Goals: s.Goals(), Pins: s.Pins, Messages: s.Objective.Messages, Dropped: s.Objective.Dropped, Question: s.Objective.Question,
+		Goals: s.Goals(), Pins: s.Pins, Messages: s.Objective.Messages, DroppedMessages: s.Objective.Dropped, Question: s.Objective.Question,
 		Approvals: ApprovalsOf(s, run.Config),
 		Failures:  s.Failures,
 	}

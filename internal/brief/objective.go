@@ -39,7 +39,7 @@ func objectiveSection(f Facts) part {
 		share{quote("You asked this, and it is unanswered. Do not assume an answer:", f.Question), 3},
 		share{messageList("History, oldest first. You have dealt with these; do not take one up again, but the rules in them still hold:", earlier), 5},
 		share{listOf("Tasks that are done, newest first; do not take one up again:", passedTasks), 2},
-		share{droppedNotice(f.Dropped), neverCut},
+		share{droppedNotice(f.DroppedMessages), neverCut},
 	)...)
 }
 
