@@ -147,10 +147,10 @@ type Approvals struct {
 	Granted   []protocol.Step `json:"grants,omitempty"` // since the last reset
 	Revoked   []protocol.Step `json:"revoked,omitempty"`
 	Forbidden []protocol.Step `json:"forbidden,omitempty"`
-	// Commits is set when the objective itself asks for commits.
-	Commits    bool             `json:"objective_asks_for_commits,omitempty"`
-	Waiting    []state.HeldStep `json:"waiting,omitempty"`
-	CarriedOut []state.Command  `json:"carried_out,omitempty"`
+	// ObjectiveWantsCommits is set when the objective itself asks for commits.
+	ObjectiveWantsCommits bool             `json:"objective_asks_for_commits,omitempty"`
+	Waiting               []state.HeldStep `json:"waiting,omitempty"`
+	CarriedOut            []state.Command  `json:"carried_out,omitempty"`
 }
 
 // ApprovalsOf reads a run's ledger.
@@ -161,7 +161,7 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 		return slices.ContainsFunc(s.Ledger.Revocations, func(r state.Grant) bool { return r.Number > number && approval.Covers(r.Step, step) })
 	}
 	a.Standing = slices.DeleteFunc(c.Allow.Steps(), func(step protocol.Step) bool { return revokedSince(0, step) })
-	a.Commits = !strict && approval.WantsCommits(s.InProgress()) && !revokedSince(0, protocol.Step{Action: protocol.Commit})
+	a.ObjectiveWantsCommits = !strict && approval.WantsCommits(s.InProgress()) && !revokedSince(0, protocol.Step{Action: protocol.Commit})
 	for _, grant := range s.Ledger.Grants {
 		counts := grant.How != protocol.Requested || !strict
 		if counts && !revokedSince(grant.Number, grant.Step) && !slices.Contains(a.Granted, grant.Step) {

@@ -24,7 +24,7 @@ func approvalsSection(a Approvals) part {
 		expired = literal("Expired: " + config.ActionNames(protocol.Actions()) +
 			". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
 	}
-	if a.Expired && a.Commits {
+	if a.Expired && a.ObjectiveWantsCommits {
 		commits = "The objective asks for commits, so you may commit."
 	}
 	named := func(steps []protocol.Step) []string { return mapToStrings(steps, protocol.Step.String) }
