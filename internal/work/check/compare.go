@@ -98,7 +98,7 @@ func compare(ctx context.Context, s Input, tree git.Worktree, base string, untou
 }
 
 func (c *comparison) addProblem(err error) {
-	if err != nil && len(c.problems) < maxShown {
+	if err != nil && len(c.problems) < maxSectionLines {
 		c.problems = append(c.problems, err)
 	}
 }

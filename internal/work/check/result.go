@@ -25,8 +25,8 @@ const (
 	kindUnread  = "unread"
 )
 
-// maxShown is how many lines a section of the text has.
-const maxShown = 100
+// maxSectionLines is how many lines a section of the text has.
+const maxSectionLines = 100
 
 // A Result is what Run found. Its commands are to be run from the repository's root.
 type Result struct {
@@ -87,11 +87,11 @@ func (r Result) ColoredText(_ time.Time, brush color.Painter) string {
 			return
 		}
 		out.WriteString(title + ":\n")
-		for _, line := range lines[:min(len(lines), maxShown)] {
+		for _, line := range lines[:min(len(lines), maxSectionLines)] {
 			out.WriteString("  " + strings.ReplaceAll(line, "\n", "\n    ") + "\n")
 		}
-		if len(lines) > maxShown {
-			fmt.Fprintf(&out, "  and %d more; --json has them all\n", len(lines)-maxShown)
+		if len(lines) > maxSectionLines {
+			fmt.Fprintf(&out, "  and %d more; --json has them all\n", len(lines)-maxSectionLines)
 		}
 		out.WriteString("\n")
 	}
