@@ -260,10 +260,10 @@ func isSecretFile(file string) bool {
 	}
 	base := strings.ToLower(path.Base(file))
 	if stage, ok := strings.CutPrefix(base, ".env."); ok {
-		return !inList(stage, "test defaults development ci schema vault tpl tmpl")
+		return !hasWord(stage, "test defaults development ci schema vault tpl tmpl")
 	}
-	return inList(base, "id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pgpass .git-credentials .vault-token credentials") ||
-		inList(path.Ext(base), ".env .key .p8 .p12 .pfx .ppk .jks .kdbx .keytab .tfstate")
+	return hasWord(base, "id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pgpass .git-credentials .vault-token credentials") ||
+		hasWord(path.Ext(base), ".env .key .p8 .p12 .pfx .ppk .jks .kdbx .keytab .tfstate")
 }
 
 func isLockFile(file string) bool {

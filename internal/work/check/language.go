@@ -54,7 +54,7 @@ func languageOf(file string) *language {
 		name = path.Base(file)
 	}
 	for i := range languages {
-		if inList(strings.ToLower(name), languages[i].extensions) {
+		if hasWord(strings.ToLower(name), languages[i].extensions) {
 			return &languages[i]
 		}
 	}
@@ -64,7 +64,7 @@ func languageOf(file string) *language {
 // split gives a line's code with its strings emptied, and its comment. open is the quote of the
 // string that the line begins in, and stillOpen that of the one it ends in.
 func (l *language) split(line, open string) (code, comment, stillOpen string) {
-	if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "* "); ok && open == "" && inList("/*", l.comments) {
+	if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "* "); ok && open == "" && hasWord("/*", l.comments) {
 		return "", rest, ""
 	}
 	var kept []byte
@@ -88,7 +88,7 @@ func (l *language) split(line, open string) (code, comment, stillOpen string) {
 			kept, i = append(kept, rest[0]), i+max(len(open)-1, 0)
 		}
 	}
-	if !inList(open, l.blocks) {
+	if !hasWord(open, l.blocks) {
 		open = ""
 	}
 	return string(kept), "", open
@@ -117,7 +117,7 @@ func findStatement(code, list string) string {
 			before, after := strings.TrimRight(code[:at], " "), strings.TrimLeft(code[from:], " ")
 			joined := at > 0 && (isNameByte(code[at-1]) || code[at-1] == '.' || code[at-1] == '>') ||
 				isNameByte(word[len(word)-1]) && from < len(code) && isNameByte(code[from])
-			declared := inList(before[strings.LastIndexAny(before, " \t")+1:], "def func fn fun function")
+			declared := hasWord(before[strings.LastIndexAny(before, " \t")+1:], "def func fn fun function")
 			// A bare word, such as `debugger`, is a statement only at the start of one.
 			variable := !strings.ContainsAny(word, ".(@[") && (strings.Trim(before, "\t") != "" && !strings.ContainsAny(before[len(before)-1:], ";{)") || matchPrefix(after, "= . : ,") != "")
 			if !joined && !declared && !variable {
@@ -132,7 +132,7 @@ func isNameByte(c byte) bool {
 	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 
-func inList(word, list string) bool {
+func hasWord(word, list string) bool {
 	for item := range strings.SplitSeq(list, " ") {
 		if item == word {
 			return word != ""

@@ -109,7 +109,7 @@ func (p projects) suiteFor(file string) (suite, string) {
 			return s, target
 		}
 	}
-	if inList(base, "go.mod go.sum") {
+	if hasWord(base, "go.mod go.sum") {
 		s, _ := p.goSuite(dir)
 		return s, ""
 	}
@@ -126,7 +126,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	// A file of no one language, such as a template or a migration, goes with the nearest project.
 	home, _ := p.nearest(dir, "go.mod", "Cargo.toml", "package.json", "pyproject.toml")
 	is := func(extensions, manifest string) bool {
-		return inList(ext, extensions) || !inList(ext, ".go .rs .js .jsx .ts .tsx .py") && p.has(home, manifest)
+		return hasWord(ext, extensions) || !hasWord(ext, ".go .rs .js .jsx .ts .tsx .py") && p.has(home, manifest)
 	}
 	switch {
 	case is(".go", "go.mod"):
@@ -140,7 +140,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	case is("", "pyproject.toml"):
 		s = p.pytestSuite(home)
 	}
-	if s.runAll == "" || target == "" && s.runTargets != "" && !inList(ext, ".go .py") {
+	if s.runAll == "" || target == "" && s.runTargets != "" && !hasWord(ext, ".go .py") {
 		return cmp.Or(p.makeSuite(dir), s), ""
 	}
 	return s, target
@@ -203,7 +203,7 @@ func (p projects) nodeSuite(from string) suite {
 func (p projects) packageManager(from string) string {
 	for _, dir := range dirAndParents(from) {
 		switch name, _, _ := strings.Cut(p.manifest(dir).PackageManager, "@"); {
-		case inList(name, "npm pnpm yarn bun"):
+		case hasWord(name, "npm pnpm yarn bun"):
 			return name
 		case p.has(dir, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
 			return "pnpm"
@@ -242,8 +242,8 @@ func (p projects) pythonFileSuite(file string) (suite, string) {
 // pytestSuite gives nothing for a project with no sign of tests.
 func (p projects) pytestSuite(home string) suite {
 	for _, name := range p.list(home) {
-		if inList(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py") ||
-			inList(name, "tests test") && (p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)) {
+		if hasWord(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py") ||
+			hasWord(name, "tests test") && (p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)) {
 			command := p.pytestCommand(home)
 			return suite{home, command, command}
 		}

@@ -156,7 +156,7 @@ func todoMarker(comment string) string {
 // detectCLI reports whether printing is the file's job.
 func (s *source) detectCLI(root string) bool {
 	for part := range strings.SplitSeq(strings.TrimSuffix(strings.ToLower(s.path), path.Ext(s.path)), "/") {
-		if inList(part, "cmd bin cli commands script scripts tools example examples __main__") {
+		if hasWord(part, "cmd bin cli commands script scripts tools example examples __main__") {
 			return true
 		}
 	}
@@ -169,7 +169,7 @@ func (s *source) detectCLI(root string) bool {
 			return true
 		}
 	}
-	if inList(".js", s.language.extensions) {
+	if hasWord(".js", s.language.extensions) {
 		p := projects{files: os.DirFS(root)}
 		if dir, found := p.nearest(path.Dir(s.path), "package.json"); found && p.manifest(dir).Bin != nil {
 			return true
