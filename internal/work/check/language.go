@@ -8,36 +8,36 @@ import (
 // A language has just enough of one's syntax to tell code from strings and comments.
 // Lists are separated by spaces.
 type language struct {
-	extensions string
-	comments   string // what begins a comment
-	quotes     string // of strings within a line
-	blocks     string // of strings that may span lines
-	debuggers  string // statements that never belong in finished work
-	prints     string // those that belong only in a command-line program
-	skips      string // what skips a test, or all the others
+	extensions      string
+	comments        string // what begins a comment
+	quotes          string // of strings within a line
+	multilineQuotes string // of strings that may span lines
+	debuggers       string // statements that never belong in finished work
+	prints          string // those that belong only in a command-line program
+	skips           string // what skips a test, or all the others
 }
 
 var languages = [...]language{
 	{
-		extensions: ".go", comments: "// /*", quotes: `"'`, blocks: "`",
+		extensions: ".go", comments: "// /*", quotes: `"'`, multilineQuotes: "`",
 		debuggers: "spew.Dump( runtime.Breakpoint( pp.Println(", prints: "fmt.Print( fmt.Printf( fmt.Println( println(",
 		skips: "t.Skip( t.Skipf( t.SkipNow( b.Skip( T().Skip(",
 	},
 	{
-		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte", comments: "// /* <!--", quotes: `"'`, blocks: "`",
+		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte", comments: "// /* <!--", quotes: `"'`, multilineQuotes: "`",
 		debuggers: "debugger", prints: "console.log( console.debug( console.trace( console.dir(",
 		skips: "it.skip test.skip describe.skip context.skip test.fixme xit( xtest( xdescribe( it.only test.only describe.only fdescribe(",
 	},
 	{
-		extensions: ".py", comments: "#", quotes: `"'`, blocks: `""" '''`,
+		extensions: ".py", comments: "#", quotes: `"'`, multilineQuotes: `""" '''`,
 		debuggers: "breakpoint( pdb.set_trace( ipdb.set_trace(", prints: "print( pprint(",
 		skips: "pytest.mark.skip pytest.mark.skipif pytest.mark.xfail pytest.skip( unittest.skip unittest.skipIf unittest.skipUnless self.skipTest( @skip",
 	},
-	{extensions: ".rs", comments: "// /*", blocks: `"`, debuggers: "dbg!(", prints: "println!( print!(", skips: "#[ignore"},
+	{extensions: ".rs", comments: "// /*", multilineQuotes: `"`, debuggers: "dbg!(", prints: "println!( print!(", skips: "#[ignore"},
 	{extensions: ".rb", comments: "#", quotes: `"'`, debuggers: "binding.pry binding.irb byebug debugger", prints: "puts", skips: "xit xdescribe xcontext skip"},
 	{extensions: ".php", comments: "// /* #", quotes: `"'`, debuggers: "var_dump( dd( print_r(", skips: "$this->markTestSkipped("},
 	{
-		extensions: ".java .kt .scala .cs .swift", comments: "// /*", quotes: `"'`, blocks: `"""`,
+		extensions: ".java .kt .scala .cs .swift", comments: "// /*", quotes: `"'`, multilineQuotes: `"""`,
 		debuggers: "Debugger.Break(", prints: "System.out.println( System.out.print( System.out.printf( println( print( Console.WriteLine(",
 		skips: "@Disabled @Ignore [Ignore XCTSkip(",
 	},
@@ -81,14 +81,14 @@ func (l *language) split(line, open string) (code, comment, stillOpen string) {
 		case matchPrefix(rest, l.comments) != "":
 			return string(kept), rest, ""
 		default:
-			open = matchPrefix(rest, l.blocks)
+			open = matchPrefix(rest, l.multilineQuotes)
 			if open == "" && strings.Contains(l.quotes, rest[:1]) {
 				open = rest[:1]
 			}
 			kept, i = append(kept, rest[0]), i+max(len(open)-1, 0)
 		}
 	}
-	if !hasWord(open, l.blocks) {
+	if !hasWord(open, l.multilineQuotes) {
 		open = ""
 	}
 	return string(kept), "", open
