@@ -9,7 +9,7 @@ import (
 // Lists are separated by spaces.
 type language struct {
 	extensions      string
-	comments        string // what begins a comment
+	commentStarts   string // what begins a comment
 	quotes          string // of strings within a line
 	multilineQuotes string // of strings that may span lines
 	debuggers       string // statements that never belong in finished work
@@ -19,32 +19,32 @@ type language struct {
 
 var languages = [...]language{
 	{
-		extensions: ".go", comments: "// /*", quotes: `"'`, multilineQuotes: "`",
+		extensions: ".go", commentStarts: "// /*", quotes: `"'`, multilineQuotes: "`",
 		debuggers: "spew.Dump( runtime.Breakpoint( pp.Println(", prints: "fmt.Print( fmt.Printf( fmt.Println( println(",
 		skips: "t.Skip( t.Skipf( t.SkipNow( b.Skip( T().Skip(",
 	},
 	{
-		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte", comments: "// /* <!--", quotes: `"'`, multilineQuotes: "`",
+		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte", commentStarts: "// /* <!--", quotes: `"'`, multilineQuotes: "`",
 		debuggers: "debugger", prints: "console.log( console.debug( console.trace( console.dir(",
 		skips: "it.skip test.skip describe.skip context.skip test.fixme xit( xtest( xdescribe( it.only test.only describe.only fdescribe(",
 	},
 	{
-		extensions: ".py", comments: "#", quotes: `"'`, multilineQuotes: `""" '''`,
+		extensions: ".py", commentStarts: "#", quotes: `"'`, multilineQuotes: `""" '''`,
 		debuggers: "breakpoint( pdb.set_trace( ipdb.set_trace(", prints: "print( pprint(",
 		skips: "pytest.mark.skip pytest.mark.skipif pytest.mark.xfail pytest.skip( unittest.skip unittest.skipIf unittest.skipUnless self.skipTest( @skip",
 	},
-	{extensions: ".rs", comments: "// /*", multilineQuotes: `"`, debuggers: "dbg!(", prints: "println!( print!(", skips: "#[ignore"},
-	{extensions: ".rb", comments: "#", quotes: `"'`, debuggers: "binding.pry binding.irb byebug debugger", prints: "puts", skips: "xit xdescribe xcontext skip"},
-	{extensions: ".php", comments: "// /* #", quotes: `"'`, debuggers: "var_dump( dd( print_r(", skips: "$this->markTestSkipped("},
+	{extensions: ".rs", commentStarts: "// /*", multilineQuotes: `"`, debuggers: "dbg!(", prints: "println!( print!(", skips: "#[ignore"},
+	{extensions: ".rb", commentStarts: "#", quotes: `"'`, debuggers: "binding.pry binding.irb byebug debugger", prints: "puts", skips: "xit xdescribe xcontext skip"},
+	{extensions: ".php", commentStarts: "// /* #", quotes: `"'`, debuggers: "var_dump( dd( print_r(", skips: "$this->markTestSkipped("},
 	{
-		extensions: ".java .kt .scala .cs .swift", comments: "// /*", quotes: `"'`, multilineQuotes: `"""`,
+		extensions: ".java .kt .scala .cs .swift", commentStarts: "// /*", quotes: `"'`, multilineQuotes: `"""`,
 		debuggers: "Debugger.Break(", prints: "System.out.println( System.out.print( System.out.printf( println( print( Console.WriteLine(",
 		skips: "@Disabled @Ignore [Ignore XCTSkip(",
 	},
-	{extensions: ".c .h .cc .cpp .hpp .m .dart .zig .proto .css .scss", comments: "// /*", quotes: `"'`, skips: "GTEST_SKIP("},
-	{extensions: ".sh .bash .zsh .yaml .yml .toml .tf .mk .pl .r .ex .exs makefile dockerfile", comments: "#", quotes: `"'`},
-	{extensions: ".sql .lua .hs", comments: "-- /*", quotes: `"'`},
-	{extensions: ".html .xml", comments: "<!--"},
+	{extensions: ".c .h .cc .cpp .hpp .m .dart .zig .proto .css .scss", commentStarts: "// /*", quotes: `"'`, skips: "GTEST_SKIP("},
+	{extensions: ".sh .bash .zsh .yaml .yml .toml .tf .mk .pl .r .ex .exs makefile dockerfile", commentStarts: "#", quotes: `"'`},
+	{extensions: ".sql .lua .hs", commentStarts: "-- /*", quotes: `"'`},
+	{extensions: ".html .xml", commentStarts: "<!--"},
 }
 
 // languageOf gives nil for a file that is not source code.
@@ -64,7 +64,7 @@ func languageOf(file string) *language {
 // split gives a line's code with its strings emptied, and its comment. open is the quote of the
 // string that the line begins in, and stillOpen that of the one it ends in.
 func (l *language) split(line, open string) (code, comment, stillOpen string) {
-	if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "* "); ok && open == "" && hasWord("/*", l.comments) {
+	if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "* "); ok && open == "" && hasWord("/*", l.commentStarts) {
 		return "", rest, ""
 	}
 	var kept []byte
@@ -78,7 +78,7 @@ func (l *language) split(line, open string) (code, comment, stillOpen string) {
 			}
 		case strings.IndexByte("/#-<\"'`", rest[0]) < 0:
 			kept = append(kept, rest[0])
-		case matchPrefix(rest, l.comments) != "":
+		case matchPrefix(rest, l.commentStarts) != "":
 			return string(kept), rest, ""
 		default:
 			open = matchPrefix(rest, l.multilineQuotes)
