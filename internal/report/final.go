@@ -106,7 +106,7 @@ func objective(s *state.State) []string {
 
 func (f Final) outcome(s *state.State, result check.Result, digest string) (outcome, why string) {
 	failing := slices.IndexFunc(f.Checks, func(c probe.CheckStatus) bool { return !c.Passed() && c.Freshness != probe.Stale })
-	stopped := f.Run.State != running
+	stopped := f.Run.State != stateRunning
 	switch {
 	case abortText(f.Run.Ending.Reason) != "":
 		return Incomplete, endingText(f.Run.Ending)

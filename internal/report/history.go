@@ -56,7 +56,7 @@ func (h *historyBuilder) buildReport(run probe.Run) (Final, error) {
 		return f, err
 	}
 	end := h.state.Updated
-	if f.Run.State == running {
+	if f.Run.State == stateRunning {
 		end = time.Now()
 	}
 	f.History = h.finish(end)

@@ -38,7 +38,7 @@ func StatusLine(run probe.Run, now time.Time) string {
 	case use.Context > 0:
 		parts[0] += " " + formatTokens(use.Context)
 	}
-	if summary := Summarize(store.Entry{Run: run.Run, Current: &s.Current}); summary.stateText(now) != running {
+	if summary := Summarize(store.Entry{Run: run.Run, Current: &s.Current}); summary.stateText(now) != stateRunning {
 		parts = append(parts, summary.stateText(now))
 	}
 	if s.Resets > 0 {
@@ -50,7 +50,7 @@ func StatusLine(run probe.Run, now time.Time) string {
 	return strings.Join(parts, " · ")
 }
 
-const running = "running"
+const stateRunning = "running"
 
 // Summary is a run in a line.
 type Summary struct {
@@ -90,13 +90,13 @@ func Summarize(e store.Entry) Summary {
 	case e.Exit != nil:
 		s.State = "ended"
 	case e.Live(e.Current):
-		s.State, s.Wait = running, e.Supervision.Wait
+		s.State, s.Wait = stateRunning, e.Supervision.Wait
 	}
 	return s
 }
 
 // Live says whether the run is running.
-func (s Summary) Live() bool { return s.State == running }
+func (s Summary) Live() bool { return s.State == stateRunning }
 
 func (s Summary) stateText(now time.Time) string {
 	switch {
@@ -155,7 +155,7 @@ func (s Summary) style() color.Style {
 	switch {
 	case s.Wait.Reason != "":
 		return color.Pending
-	case s.State == running:
+	case s.State == stateRunning:
 		return color.Good
 	case s.State == "ended" && (s.Exit == nil || *s.Exit == 0):
 		return color.None
