@@ -73,7 +73,7 @@ func FinalOf(run probe.Run) Final {
 	f := Final{
 		Run: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objective(s),
 		Files: nonNil(brief.Touched(result)), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
-		Risks: nonNil(risks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
+		Risks: nonNil(remainingRisks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.SavedDraftPath(run.Run), noBaseline: len(s.Repositories) == 0,
 	}
 	if len(facts.Repositories) > 0 {
@@ -138,7 +138,7 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	return Unverified, "no check has passed on the files as they are now"
 }
 
-func risks(result check.Result, facts brief.Facts) []string {
+func remainingRisks(result check.Result, facts brief.Facts) []string {
 	var all []string
 	byLevel := map[risk.Level]int{}
 	for _, file := range brief.Touched(result) {
