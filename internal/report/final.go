@@ -71,7 +71,7 @@ func FinalOf(run probe.Run) Final {
 	result := run.Check(context.Background())
 
 	f := Final{
-		Run: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objective(s),
+		Run: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objectiveOf(s),
 		Files: nonNil(brief.Touched(result)), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
 		Risks: nonNil(remainingRisks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.SavedDraftPath(run.Run), noBaseline: len(s.Repositories) == 0,
@@ -93,7 +93,7 @@ func FinalOf(run probe.Run) Final {
 // nonNil makes an empty list show as [] in JSON.
 func nonNil[T any](items []T) []T { return append([]T{}, items...) }
 
-func objective(s *state.State) []string {
+func objectiveOf(s *state.State) []string {
 	words := nonNil(s.Goals())
 	if len(words) == 0 && s.LastGoal != "" {
 		words = append(words, s.LastGoal)
