@@ -78,7 +78,7 @@ func (h *historyBuilder) addEvent(e protocol.Event) {
 	h.trackWait(e)
 	h.trackDialog(e)
 	if kind, what, text := h.describe(e); what != "" {
-		entry := Entry{Time: e.Time, Last: e.Time, Count: 1, Kind: kind, What: what}
+		entry := Entry{Time: e.Time, Last: e.Time, Count: 1, Kind: kind, Label: what}
 		text = shortDetail(text)
 		if text != "" {
 			entry.Details = []string{text}

@@ -132,10 +132,10 @@ func TestMergingTimelineEntriesKeepsTheCounts(t *testing.T) {
 			now = now.Add(time.Duration(rapid.IntRange(-600, 90_000).Draw(t, "seconds")) * time.Second)
 			what := fmt.Sprint(rapid.IntRange(0, 5).Draw(t, "what"))
 			want[what]++
-			line.add(Entry{Time: now, Last: now, Count: 1, What: what, Details: []string{now.String()}})
+			line.add(Entry{Time: now, Last: now, Count: 1, Label: what, Details: []string{now.String()}})
 		}
 		for _, e := range line.entries {
-			want[e.What] -= e.Count
+			want[e.Label] -= e.Count
 			if len(e.Details) > maxDetails {
 				t.Fatal(e)
 			}

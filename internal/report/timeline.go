@@ -23,8 +23,8 @@ type Entry struct {
 	Last  time.Time     `json:"last"`
 	Count int           `json:"count"`
 	Kind  protocol.Kind `json:"kind"`
-	// What is in our own words, of which there are few; Details are the run's.
-	What    string   `json:"what"`
+	// Label is in our own words, of which there are few; Details are the run's.
+	Label   string   `json:"what"`
 	Details []string `json:"details,omitempty"`
 	// Waited is the seconds that its waits lasted.
 	Waited float64 `json:"waited_seconds,omitempty"`
@@ -46,7 +46,7 @@ type timeline struct {
 }
 
 func (t *timeline) add(e Entry) {
-	if n := len(t.entries); n > 0 && t.entries[n-1].What == e.What {
+	if n := len(t.entries); n > 0 && t.entries[n-1].Label == e.Label {
 		t.entries[n-1].merge(e)
 		return
 	}
@@ -64,7 +64,7 @@ func (t *timeline) mergeByPeriod() {
 	period := func(e Entry) time.Duration { return e.Time.Sub(t.entries[0].Time) / t.period }
 	var kept []Entry
 	for _, e := range t.entries {
-		if i := slices.IndexFunc(kept, func(k Entry) bool { return k.What == e.What && period(k) >= period(e) }); i >= 0 {
+		if i := slices.IndexFunc(kept, func(k Entry) bool { return k.Label == e.Label && period(k) >= period(e) }); i >= 0 {
 			kept[i].merge(e)
 		} else {
 			kept = append(kept, e)
@@ -76,7 +76,7 @@ func (t *timeline) mergeByPeriod() {
 // addWait credits a wait to the latest entry that says what.
 func (t *timeline) addWait(what string, d time.Duration) {
 	for i, e := range slices.Backward(t.entries) {
-		if e.What == what {
+		if e.Label == what {
 			t.entries[i].Waited += d.Seconds()
 			return
 		}
@@ -93,7 +93,7 @@ func timelineRows(entries []Entry) []timelineRow {
 	var rows []timelineRow
 	var today string
 	for _, e := range entries {
-		r := timelineRow{When: formatTime(e.Time, e.Time), What: e.What, Details: strings.Join(e.Details, "; "), Kind: e.Kind}
+		r := timelineRow{When: formatTime(e.Time, e.Time), What: e.Label, Details: strings.Join(e.Details, "; "), Kind: e.Kind}
 		if day := e.Time.Local().Format("Mon 2 Jan 2006"); day != today {
 			r.Day, today = day, day
 		}
