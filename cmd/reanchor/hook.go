@@ -13,9 +13,9 @@ import (
 	"reanchor/internal/store/wake"
 )
 
-// hook exits 0 for every agent: any other status would disturb it, or lose an answer already given.
+// runHook exits 0 for every agent: any other status would disturb it, or lose an answer already given.
 // Two names are no agent's, and speak through status 2.
-func hook(name string, handle func(string, io.Reader, io.Writer) error) int {
+func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 	switch name {
 	case "wake":
 		return awaitWake()

@@ -24,9 +24,9 @@ func run(args []string) int {
 	// arguments are mostly the agent's.
 	switch {
 	case len(args) == 2 && args[0] == "hook" && args[1] != "--help" && args[1] != "-h":
-		return hook(args[1], recovery.Hook)
+		return runHook(args[1], recovery.Hook)
 	case len(args) == 3 && args[0] == "hook" && args[2] == "--installed":
-		return hook(args[1], recovery.InstalledHook)
+		return runHook(args[1], recovery.InstalledHook)
 	case len(args) == 1 && args[0] == "host":
 		return supervisor.Host()
 	}
