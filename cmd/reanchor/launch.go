@@ -12,8 +12,8 @@ import (
 	"reanchor/supervisor"
 )
 
-// launch starts an agent if that is what the arguments ask for.
-func launch(args []string) (status int, launched bool) {
+// tryLaunch starts an agent if that is what the arguments ask for.
+func tryLaunch(args []string) (status int, launched bool) {
 	options, err := parseLaunch(args)
 	switch {
 	case errors.Is(err, errNoLaunch), errors.Is(err, pflag.ErrHelp):

@@ -30,7 +30,7 @@ func run(args []string) int {
 	case len(args) == 1 && args[0] == "host":
 		return supervisor.Host()
 	}
-	if status, launched := launch(args); launched {
+	if status, launched := tryLaunch(args); launched {
 		return status
 	}
 	root := rootCommand()
