@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// IsFlag says whether an argument is written as a flag. A lone dash is an operand.
-func IsFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
-
 // Variable is the value that a program started with env sees: the last one given.
 func Variable(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {

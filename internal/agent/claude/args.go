@@ -1,101 +1,154 @@
 package claude
 
 import (
-	"slices"
+	"encoding/json"
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/agent/argv"
 )
 
-// commandLine is claude's arguments as its own parser splits them.
-type commandLine struct {
-	options  []option
-	operands []string
-}
-
-// option is one use of a flag. A short flag goes by its long name.
-type option struct {
-	name   string
-	values []string
-	// words is how it was written. One of several short flags in a word is spelt out on its own.
-	words []string
-}
-
-// arity says how many of the words after a flag belong to it.
-type arity int
-
-const (
-	none     arity = iota
-	optional       // the next word, unless it is a flag
-	one            // the next word, whatever it is
-	many           // the next word, and then all up to a flag
-)
-
-func parseArgs(args []string) commandLine {
-	var line commandLine
-	for len(args) > 0 {
-		word := args[0]
-		args = args[1:]
-		switch {
-		case word == "--":
-			line.operands = append(line.operands, args...)
-			return line
-		case !agent.IsFlag(word):
-			line.operands = append(line.operands, word)
-		default:
-			line.options = append(line.options, splitFlags(word)...)
-			if last := &line.options[len(line.options)-1]; last.values == nil {
-				n := arityOf(last.name).takes(args)
-				last.words = append(last.words, args[:n]...)
-				last.values, args = args[:n:n], args[n:]
-			}
-		}
+// syntax describes the command line of Claude Code 2.1.328, with the flags that `claude --help` hides.
+func syntax() argv.Syntax {
+	return argv.Syntax{
+		Short: argv.ClusterOrValue,
+		Arity: arity,
+		Aliases: map[string]string{
+			"-c": "--continue", "-d": "--debug", "-d2e": "--debug-to-stderr", "-h": "--help", "-n": "--name",
+			"-p": "--print", "-r": "--resume", "-v": "--version", "-w": "--worktree",
+		},
 	}
-	return line
 }
 
-// splitFlags reads one word: --name, --name=value, or short flags in a row, as in -pc and -rID.
-func splitFlags(word string) []option {
-	if strings.HasPrefix(word, "--") || word == "-d2e" {
-		if name, value, attached := strings.Cut(word, "="); attached {
-			return []option{{name: name, values: []string{value}, words: []string{word}}}
-		}
-		return []option{{name: word, words: []string{word}}}
+func arity(_, flag string) argv.Arity {
+	switch flag {
+	case "--add-dir", "--allowedTools", "--allowed-tools", "--betas", "--channels",
+		"--dangerously-load-development-channels", "--disallowedTools", "--disallowed-tools",
+		"--file", "--mcp-config", "--tools":
+		return argv.RequiredList
+	case "--cloud", "--debug", "--from-pr", "--prompt-suggestions", "--rc", "--remote",
+		"--remote-control", "--resume", "--teleport", "--worktree":
+		return argv.Optional
+	case "--advisor", "--agent", "--agent-color", "--agent-id", "--agent-name", "--agent-type",
+		"--agents", "--append-subagent-system-prompt", "--append-subagent-system-prompt-file",
+		"--append-system-prompt", "--append-system-prompt-file", "--autocompact", "--debug-file",
+		"--effort", "--environment", "--fallback-model", "--fast-mode", "--input-format",
+		"--json-schema", "--managed-settings", "--max-budget-usd", "--max-thinking-tokens",
+		"--max-turns", "--model", "--name", "--output-format", "--parent-session-id",
+		"--permission-mode", "--permission-prompt-tool", "--permission-prompts",
+		"--plan-mode-instructions", "--plugin-dir", "--plugin-dir-no-mcp", "--plugin-url",
+		"--prefill", "--project-config-root", "--remote-control-session-name-prefix",
+		"--resume-drops-turn", "--resume-session-at", "--rewind-files", "--sdk-url", "--session-id",
+		"--setting-sources", "--settings", "--system-prompt", "--system-prompt-file",
+		"--system-prompt-snapshot", "--task-budget", "--team-name", "--teammate-mode", "--thinking",
+		"--thinking-display", "--workload":
+		return argv.Required
 	}
-	var options []option
-	for i := 1; i < len(word); i++ {
-		name := longName("-" + word[i:i+1])
-		if rest := word[i+1:]; rest != "" && arityOf(name) != none {
-			return append(options, option{name: name, values: []string{rest}, words: []string{"-" + word[i:]}})
-		}
-		options = append(options, option{name: name, words: []string{"-" + word[i:i+1]}})
-	}
-	return options
+	return argv.None
 }
 
-// takes counts the leading words that are the flag's values.
-func (a arity) takes(words []string) int {
-	if a == none || len(words) == 0 || a == optional && agent.IsFlag(words[0]) {
-		return 0
+// isSubcommand is applied to the first operand, because Claude Code finds a subcommand even after "--".
+func isSubcommand(word string) bool {
+	switch word {
+	case "agents", "attach", "auth", "auto-mode", "daemon", "doctor", "gateway", "import", "install",
+		"kill", "logs", "mcp", "plugin", "plugins", "project", "purge", "rc", "remote-control",
+		"respawn", "rm", "sandbox", "setup-token", "stop", "ultrareview", "update", "upgrade":
+		return true
 	}
-	n := 1
-	for a == many && n < len(words) && !agent.IsFlag(words[n]) {
-		n++
-	}
-	return n
+	return false
 }
 
-// has reports whether any of the flags is given.
-func (l commandLine) has(names ...string) bool {
-	return slices.ContainsFunc(l.options, func(o option) bool { return slices.Contains(names, o.name) })
+func lastValue(line argv.Line, flag string) string {
+	if values := line.Values(flag); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
 }
 
-// value is the last value given to a flag.
-func (l commandLine) value(name string) string {
-	for _, o := range slices.Backward(l.options) {
-		if o.name == name && len(o.values) > 0 {
-			return o.values[len(o.values)-1]
+func (Adapter) Inspect(args []string) agent.Invocation {
+	line := syntax().Parse(args)
+	headless := line.Has("--print")
+	var first string
+	if len(line.Operands) > 0 {
+		first = line.Operands[0]
+	}
+	// With --print there are no subcommands: `claude -p doctor` is a prompt.
+	if line.Has("--help", "--version") || isSubcommand(first) && !headless {
+		return agent.Invocation{Passthrough: true}
+	}
+	invocation := agent.Invocation{
+		Headless:      headless,
+		Prompt:        first,
+		HooksOff:      hooksOffFlag(line),
+		MakesWorktree: line.Has("--worktree"),
+		OneResult:     headless && lastValue(line, "--output-format") == "json",
+		NoRestart:     noRestartFlag(line),
+	}
+	// Any other value is a session's name, or a search term for the session picker.
+	if id := lastValue(line, "--resume"); isUUID(id) {
+		invocation.Session = strings.ToLower(id)
+	}
+	return invocation
+}
+
+// hooksOffFlag returns the flag that disables hooks, or that moves the conversation out of this launch.
+func hooksOffFlag(line argv.Line) string {
+	if uses := line.Uses("--bare", "--safe-mode", "--bg", "--background", "--cloud", "--remote", "--environment", "--desktop"); len(uses) > 0 {
+		return uses[0].Name
+	}
+	var inline settings
+	if err := json.Unmarshal([]byte(lastValue(line, "--settings")), &inline); err == nil && inline.DisableAllHooks {
+		return "--settings"
+	}
+	return ""
+}
+
+// noRestartFlag returns the flag with which another program controls Claude Code, or that makes it
+// do a single job and exit.
+func noRestartFlag(line argv.Line) string {
+	if lastValue(line, "--input-format") == "stream-json" {
+		return "--input-format stream-json"
+	}
+	for _, flag := range []string{"--sdk-url", "--tmux", "--rewind-files", "--init-only"} {
+		if line.Has(flag) {
+			return flag
 		}
 	}
 	return ""
+}
+
+func isUUID(s string) bool {
+	shape := strings.Map(func(r rune) rune {
+		if strings.ContainsRune("0123456789abcdefABCDEF", r) {
+			return '0'
+		}
+		return r
+	}, s)
+	return shape == "00000000-0000-0000-0000-000000000000"
+}
+
+func (Adapter) Continue(args []string, next agent.Continuation) []string {
+	// These flags choose the conversation, its directory or its first prompt.
+	dropped := []string{
+		"--resume", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport", "--resume-session-at",
+		"--resume-drops-turn", "--reply-on-resume", "--rewind-files", "--worktree", "--tmux", "--prefill",
+	}
+	if next.OmitOutputFlags {
+		dropped = append(dropped, "--json-schema")
+	}
+	line := syntax().Parse(args)
+	kept := line.WordsWithout(dropped...)
+	if next.Headless && !line.Has("--print") {
+		kept = append(kept, "--print")
+	}
+	if next.Goal != "" {
+		next.Prompt = "/goal " + next.Goal
+	}
+	if next.Session != "" {
+		kept = append(kept, "--resume", next.Session)
+	}
+	if next.Prompt != "" {
+		kept = append(kept, "--", next.Prompt) // Without "--" the last flag could take it as a value.
+	}
+	return kept
 }

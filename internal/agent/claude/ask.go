@@ -52,16 +52,9 @@ func hookFiles(setup agent.Setup) []string {
 	for dir := setup.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		files = append(files, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
 	}
-	plugins := pluginRoots(config, "")
-	for _, o := range parseArgs(setup.Args).options {
-		switch o.name {
-		case "--settings":
-			files = append(files, o.values...)
-		case "--plugin-dir":
-			plugins = append(plugins, o.values...)
-		}
-	}
-	for _, root := range plugins {
+	line := syntax().Parse(setup.Args)
+	files = append(files, line.Values("--settings")...)
+	for _, root := range append(pluginRoots(config, ""), line.Values("--plugin-dir")...) {
 		files = append(files, filepath.Join(root, "hooks", "hooks.json"), filepath.Join(root, ".claude-plugin", "plugin.json"))
 	}
 	return files

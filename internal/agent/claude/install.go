@@ -62,14 +62,17 @@ func removeNoteRules(document, except string) (string, error) {
 	})
 }
 
+// settings is the part of Claude Code's settings that we read.
+type settings struct {
+	DisableAllHooks bool `json:"disableAllHooks"`
+}
+
 func settingsCaveat(document string) string {
-	var settings struct {
-		Off bool `json:"disableAllHooks"`
-	}
+	var parsed settings
 	switch {
 	case jsonc.HasExtras(document):
 		return "it has comments or trailing commas, for which claude may ignore it"
-	case jsonc.Decode(document, &settings) == nil && settings.Off:
+	case jsonc.Decode(document, &parsed) == nil && parsed.DisableAllHooks:
 		return "it sets disableAllHooks, so no hook runs"
 	}
 	return ""

@@ -94,7 +94,7 @@ func TestAttach(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := parseArgs(attachment.Args).value("--plugin-dir")
+	dir := lastValue(syntax().Parse(attachment.Args), "--plugin-dir")
 	if diff := cmp.Diff(slices.Concat([]string{"--plugin-dir", dir}, args), attachment.Args[1:]); diff != "" {
 		t.Error(diff)
 	}

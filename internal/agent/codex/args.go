@@ -5,121 +5,183 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/agent/argv"
 )
 
-// commandLine is Codex's arguments, sorted by role.
-type commandLine struct {
-	command  string // the subcommands under their full names: "", "exec", "exec resume", "login"
-	options  []option
-	operands []string
+func syntax() argv.Syntax {
+	return argv.Syntax{
+		Short: argv.AttachedValue,
+		Arity: arity,
+		Aliases: map[string]string{
+			"-a": "--ask-for-approval", "-c": "--config", "-C": "--cd", "-h": "--help", "-i": "--image", "-m": "--model",
+			"-o": "--output-last-message", "-p": "--profile", "-s": "--sandbox", "-V": "--version", "e": "exec",
+		},
+		Subcommands: map[string][]string{
+			"exec": {"resume", "fork", "review", "help"},
+			"": {
+				"exec", "resume", "fork", "review",
+				"a", "agents", "app", "app-server", "apply", "archive", "cloud", "cloud-tasks", "completion",
+				"debug", "delete", "doctor", "exec-server", "execpolicy", "features", "help", "login", "logout",
+				"mcp", "mcp-server", "migrate-nfs-db", "migrate-rollouts", "plugin", "queue", "remote-control",
+				"responses-api-proxy", "sandbox", "stdio-to-uds", "unarchive", "update",
+			},
+		},
+		SubcommandAfterOperand: true,
+	}
 }
 
-// option is one flag with its values.
-type option struct {
-	name     string // the long name, where it is known
-	value    string // the first value
-	under    string // the subcommands that came before it
-	from, to int    // it was written as args[from:to]
+func arity(subcommand, flag string) argv.Arity {
+	if flag == "--image" && !strings.HasPrefix(subcommand, "exec ") {
+		return argv.RequiredList
+	}
+	switch flag {
+	case "--add-dir", "--ask-for-approval", "--base", "--cd", "--color", "--commit", "--config",
+		"--cyber-access-program", "--disable", "--enable", "--image", "--local-provider", "--model",
+		"--output-last-message", "--output-schema", "--profile", "--remote", "--remote-auth-token-env",
+		"--sandbox", "--thread-source", "--title":
+		return argv.Required
+	}
+	return argv.None
 }
 
-func parseArgs(args []string) commandLine {
-	var line commandLine
-	for i := 0; i < len(args); {
-		switch arg := args[i]; {
-		case arg == "--":
-			line.operands = append(line.operands, args[i+1:]...)
-			return line
-		case agent.IsFlag(arg):
-			opt := line.readOption(args, i)
-			line.options = append(line.options, opt)
-			i = opt.to
-			continue
-		case subcommand(line.command, arg) != "":
-			line.command = subcommand(line.command, arg)
-		default:
-			line.operands = append(line.operands, arg)
+func isHeadless(line argv.Line) bool {
+	return strings.HasPrefix(line.Subcommand, "exec") || line.Subcommand == "review"
+}
+
+func (Adapter) Inspect(args []string) agent.Invocation {
+	line := syntax().Parse(args)
+	if line.Has("--help", "--version") {
+		return agent.Invocation{Passthrough: true}
+	}
+	invocation := agent.Invocation{
+		Headless:   isHeadless(line),
+		LateHooks:  !isHeadless(line),
+		HooksOff:   hooksOffFlag(line),
+		OneResult:  line.Has("--output-schema") && !line.Has("--json", "--experimental-json"),
+		NoRestart:  noRestartFlag(line),
+		ChoosesDir: line.Has("--cd"),
+	}
+	operands := line.Operands
+	switch line.Subcommand {
+	case "", "exec", "review", "exec review":
+	case "resume", "fork", "exec resume", "exec fork":
+		// The first operand is the session's id or name, but after --last a lone operand is the prompt.
+		if len(operands) > 1 || len(operands) == 1 && !line.Has("--last") {
+			if isThreadID(operands[0]) {
+				invocation.Session = strings.ToLower(operands[0])
+			}
+			operands = operands[1:]
 		}
-		i++
+	default:
+		return agent.Invocation{Passthrough: true}
 	}
-	return line
+	if len(operands) > 0 && operands[0] != "-" {
+		invocation.Prompt = operands[0]
+	}
+	return invocation
 }
 
-// readOption reads the flag at args[at], written as --name value, --name=value, -n value or -nvalue.
-func (c commandLine) readOption(args []string, at int) option {
-	arg := args[at]
-	name, value, attached := strings.Cut(arg, "=")
-	if !strings.HasPrefix(arg, "--") {
-		name, value, attached = longName(arg[:2]), strings.TrimPrefix(arg[2:], "="), len(arg) > 2
+func noRestartFlag(line argv.Line) string {
+	switch {
+	case line.Has("--remote"): // The turn continues on the server without this process.
+		return "--remote"
+	case line.Has("--worktree"): // A resumed session would work in the main checkout, and a new one in another worktree.
+		return "--worktree"
+	case strings.HasSuffix(line.Subcommand, "review"): // A resumed review is an ordinary conversation, without the reviewer.
+		return "review"
 	}
-	opt := option{name: name, value: value, under: c.command, from: at, to: at + 1}
-	if attached || !takesValue(name) || opt.to == len(args) {
-		return opt
-	}
-	opt.value = args[opt.to]
-	opt.to++
-	greedy := name == "--image" && !strings.HasPrefix(c.command, "exec ")
-	for greedy && opt.to < len(args) && !agent.IsFlag(args[opt.to]) {
-		opt.to++
-	}
-	return opt
+	return ""
 }
 
-func (c commandLine) has(names ...string) bool {
-	return slices.ContainsFunc(c.options, func(o option) bool { return slices.Contains(names, o.name) })
-}
-
-func (c commandLine) headless() bool {
-	return strings.HasPrefix(c.command, "exec") || c.command == "review"
-}
-
-// setting returns the key and the TOML value of a -c flag, and nothing for another flag.
-func (o option) setting() (key, value string) {
-	if o.name != "--config" {
-		return "", ""
-	}
-	return cutAssignment(o.value)
-}
-
-// subcommand returns the command that word selects under parent, or "" if word is an operand.
-func subcommand(parent, word string) string {
-	switch parent {
-	case "":
-		switch word {
-		case "e":
-			return "exec"
-		case "exec", "resume", "fork", "review",
-			"a", "agents", "app", "app-server", "apply", "archive", "cloud", "cloud-tasks", "completion",
-			"debug", "delete", "doctor", "exec-server", "execpolicy", "features", "help", "login", "logout",
-			"mcp", "mcp-server", "migrate-nfs-db", "migrate-rollouts", "plugin", "queue", "remote-control",
-			"responses-api-proxy", "sandbox", "stdio-to-uds", "unarchive", "update":
-			return word
+// hooksOffFlag returns the flag that disables hooks. In Codex --disable overrides --enable, which
+// overrides the last -c.
+func hooksOffFlag(line argv.Line) string {
+	var disablingConfig string
+	var enabled bool
+	for _, flag := range line.Flags {
+		written := strings.Join(flag.Words, " ")
+		switch {
+		case flag.Name == "--remote":
+			return flag.Name // The conversation runs on another server.
+		case flag.Name == "--disable" && isHooksFeature(flag.Value()):
+			return written
+		case flag.Name == "--enable" && isHooksFeature(flag.Value()):
+			enabled = true
+		case flag.Name == "--config" && hooksFeatureValue(flag.Value()) == "false":
+			disablingConfig = written
+		case flag.Name == "--config" && hooksFeatureValue(flag.Value()) == "true":
+			disablingConfig = ""
 		}
-	case "exec":
-		switch word {
-		case "resume", "fork", "review", "help":
-			return "exec " + word
+	}
+	if enabled {
+		return ""
+	}
+	return disablingConfig
+}
+
+// hooksFeatureValue returns the value that a -c setting gives to the hooks feature, or "".
+func hooksFeatureValue(setting string) string {
+	key, value := cutAssignment(setting)
+	if feature, ok := strings.CutPrefix(key, "features."); ok && isHooksFeature(feature) {
+		return value
+	}
+	if key == "features" {
+		for _, entry := range elements(value) {
+			if feature, on := cutAssignment(entry); isHooksFeature(feature) {
+				return on
+			}
 		}
 	}
 	return ""
 }
 
-func longName(short string) string {
-	if long, known := map[string]string{
-		"-a": "--ask-for-approval", "-c": "--config", "-C": "--cd", "-h": "--help", "-i": "--image", "-m": "--model",
-		"-o": "--output-last-message", "-p": "--profile", "-s": "--sandbox", "-V": "--version",
-	}[short]; known {
-		return long
-	}
-	return short
+func isHooksFeature(name string) bool { return name == "hooks" || name == "codex_hooks" }
+
+const threadIDLength = 36 // a UUID
+
+func isThreadID(s string) bool {
+	return len(s) == threadIDLength && strings.Trim(s, "0123456789abcdefABCDEF-") == ""
 }
 
-func takesValue(name string) bool {
-	switch name {
-	case "--add-dir", "--ask-for-approval", "--base", "--cd", "--color", "--commit", "--config",
-		"--cyber-access-program", "--disable", "--enable", "--image", "--local-provider", "--model",
-		"--output-last-message", "--output-schema", "--profile", "--remote", "--remote-auth-token-env",
-		"--sandbox", "--thread-source", "--title":
-		return true
+// Continue keeps each flag on its side of `exec` and `resume`, because Codex accepts some flags on
+// one side only: -a before `exec`, and -s or -C before its `resume`.
+func (Adapter) Continue(args []string, next agent.Continuation) []string {
+	// These flags are part of the prompt, or choose a conversation or what to review.
+	dropped := []string{"--image", "--last", "--all", "--include-non-interactive", "--uncommitted", "--base", "--commit", "--title"}
+	if next.OmitOutputFlags {
+		dropped = append(dropped, "--output-last-message", "--output-schema")
 	}
-	return false
+	line := syntax().Parse(args)
+	var root, exec, inner []string
+	if isHeadless(line) || next.Headless {
+		exec = []string{"exec"}
+	}
+	if next.Session != "" {
+		inner = []string{"resume", next.Session}
+	}
+	for i, flag := range line.Flags {
+		switch {
+		case slices.Contains(dropped, flag.Name), isOverridden(flag, line.Flags[i+1:]):
+		case flag.Subcommand == "":
+			root = append(root, flag.Words...)
+		case flag.Subcommand == "exec":
+			exec = append(exec, flag.Words...)
+		default:
+			inner = append(inner, flag.Words...)
+		}
+	}
+	if next.Prompt != "" {
+		inner = append(inner, "--", next.Prompt)
+	}
+	return slices.Concat(root, exec, inner)
+}
+
+// isOverridden reports whether a flag that cannot be repeated is given again after a subcommand.
+// Codex would refuse the pair once that subcommand is removed.
+func isOverridden(flag argv.Flag, later []argv.Flag) bool {
+	switch flag.Name {
+	case "--config", "--enable", "--disable", "--add-dir":
+		return false
+	}
+	return slices.ContainsFunc(later, func(f argv.Flag) bool { return f.Name == flag.Name && f.Subcommand != flag.Subcommand })
 }

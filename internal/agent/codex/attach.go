@@ -59,10 +59,11 @@ type hookTable map[string][]string
 func takeHookFlags(args []string) (table hookTable, rest []string) {
 	table = hookTable{}
 	next := 0
-	for _, opt := range parseArgs(args).options {
-		if table.set(opt.setting()) {
-			rest = append(rest, args[next:opt.from]...)
-			next = opt.to
+	for _, flag := range syntax().Parse(args).Uses("--config") {
+		applied := table.set(cutAssignment(flag.Value()))
+		if applied {
+			rest = append(rest, args[next:flag.Index]...)
+			next = flag.Index + len(flag.Words)
 		}
 	}
 	return table, append(rest, args[next:]...)

@@ -86,7 +86,7 @@ func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment,
 		return attachment, err
 	}
 	attachment.Env = append(attachment.Env, homeVariable+"="+o.dir)
-	if parseArgs(setup.Args).first("--extensions") != "" {
+	if firstEnabled(syntax().Parse(setup.Args), "--extensions") != "" {
 		attachment.Args = append([]string{"--extensions=" + ownName}, setup.Args...)
 	}
 	return attachment, nil

@@ -1,116 +1,106 @@
 package opencode
 
 import (
-	"slices"
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/agent/argv"
 )
 
-// commandLine is the arguments of OpenCode 1.18.33, as its own parser splits them.
-type commandLine struct {
-	// subcommand is empty for the screen.
-	subcommand string
-	options    []option
-	// operands are the message of `run`, or the screen's directory.
-	operands []string
-}
-
-// option is one use of a flag, by its long name.
-type option struct {
-	name, value string
-	words       []string
-}
-
-func parseArgs(args []string) (line commandLine) {
-	for len(args) > 0 {
-		word, n := args[0], 1
-		switch {
-		case word == "--":
-			line.operands = append(line.operands, args[1:]...)
-			return line
-		case agent.IsFlag(word):
-			o := readOption(args)
-			line.options, n = append(line.options, o), len(o.words)
-		case line.subcommand == "" && line.operands == nil && isSubcommand(word):
-			line.subcommand = word
-		default:
-			line.operands = append(line.operands, word)
-		}
-		args = args[n:]
+// syntax describes the command line of OpenCode 1.18.33. The operands of `run` are the prompt.
+// Without a subcommand, the operand is the project's directory.
+func syntax() argv.Syntax {
+	return argv.Syntax{
+		Short: argv.Unsplit,
+		Arity: arity,
+		Aliases: map[string]string{
+			"-c": "--continue", "-f": "--file", "-h": "--help", "-m": "--model",
+			"-p": "--password", "-s": "--session", "-u": "--username", "-v": "--version",
+		},
+		Subcommands: map[string][]string{"": {
+			"acp", "agent", "attach", "auth", "completion", "console", "db", "debug", "export", "generate", "github", "import", "mcp",
+			"models", "plug", "plugin", "pr", "providers", "run", "serve", "session", "stats", "uninstall", "upgrade", "web",
+		}},
 	}
-	return line
 }
 
-// readOption reads the flag that args begin with. One that it does not know is a switch.
-func readOption(args []string) option {
-	name, value, attached := strings.Cut(args[0], "=")
-	o := option{name: longName(name), value: value}
-	n := 1
-	for ; n < len(args) && !agent.IsFlag(args[n]); n++ {
-		isValue := takesValue(o.name) || args[n] == "true" || args[n] == "false"
-		if o.name != "--file" && (attached || n > 1 || !isValue) {
-			break
-		}
-		o.value = args[n]
-	}
-	o.words = args[:n:n]
-	return o
-}
-
-// last is the latest use of a flag, or an empty option.
-func (l commandLine) last(name string) option {
-	for _, o := range slices.Backward(l.options) {
-		if o.name == name {
-			return o
-		}
-	}
-	return option{}
-}
-
-func (l commandLine) has(name string) bool {
-	o := l.last(name)
-	return o.name != "" && o.value != "false"
-}
-
-func (l commandLine) headless() bool { return l.subcommand == "run" }
-
-func longName(flag string) string {
+func arity(_, flag string) argv.Arity {
 	switch flag {
-	case "-c":
-		return "--continue"
-	case "-f":
-		return "--file"
-	case "-h":
-		return "--help"
-	case "-m":
-		return "--model"
-	case "-p":
-		return "--password"
-	case "-s":
-		return "--session"
-	case "-u":
-		return "--username"
-	case "-v":
-		return "--version"
-	}
-	return flag
-}
-
-func takesValue(flag string) bool {
-	switch flag {
-	case "--agent", "--attach", "--command", "--cors", "--dir", "--file", "--format", "--hostname", "--log-level", "--mdns-domain",
+	case "--file":
+		return argv.List
+	case "--agent", "--attach", "--command", "--cors", "--dir", "--format", "--hostname", "--log-level", "--mdns-domain",
 		"--model", "--password", "--port", "--prompt", "--replay-limit", "--session", "--title", "--username", "--variant":
-		return true
+		return argv.Optional
 	}
-	return false
+	return argv.Boolean
 }
 
-func isSubcommand(word string) bool {
-	switch word {
-	case "acp", "agent", "attach", "auth", "completion", "console", "db", "debug", "export", "generate", "github", "import", "mcp",
-		"models", "plug", "plugin", "pr", "providers", "run", "serve", "session", "stats", "uninstall", "upgrade", "web":
-		return true
+func isHeadless(line argv.Line) bool { return line.Subcommand == "run" }
+
+// lastValue returns the value of the last use of a flag, or "".
+func lastValue(line argv.Line, flag string) string {
+	if uses := line.Uses(flag); len(uses) > 0 {
+		return uses[len(uses)-1].Value()
 	}
-	return false
+	return ""
+}
+
+func isEnabled(line argv.Line, flag string) bool {
+	return line.Has(flag) && lastValue(line, flag) != "false"
+}
+
+func (Adapter) Inspect(args []string) agent.Invocation {
+	line := syntax().Parse(args)
+	headless := isHeadless(line)
+	otherSubcommand := line.Subcommand != "" && !headless
+	invocation := agent.Invocation{
+		Passthrough: otherSubcommand || isEnabled(line, "--help") || isEnabled(line, "--version"),
+		Headless:    headless,
+		LateHooks:   !headless,
+		Session:     lastValue(line, "--session"),
+		Prompt:      lastValue(line, "--prompt"),
+		ChoosesDir:  len(line.Operands) > 0,
+	}
+	if headless {
+		invocation.Prompt = strings.Join(line.Operands, " ")
+		invocation.ChoosesDir = isEnabled(line, "--dir")
+	}
+	switch {
+	case isEnabled(line, "--attach"): // The conversation runs in another process.
+		invocation.HooksOff, invocation.NoRestart = "--attach", "--attach"
+	case isEnabled(line, "--pure"):
+		invocation.HooksOff = "--pure"
+	}
+	return invocation
+}
+
+func (Adapter) Continue(args []string, next agent.Continuation) []string {
+	line := syntax().Parse(args)
+	headless := isHeadless(line) || next.Headless
+	hasProject := !isHeadless(line) && len(line.Operands) > 0
+	var kept []string
+	switch {
+	case hasProject && headless:
+		kept = []string{"run", "--dir=" + line.Operands[0]}
+	case hasProject:
+		kept = []string{line.Operands[0]}
+	case headless:
+		kept = []string{"run"}
+	}
+	// These flags choose the conversation or its first prompt.
+	dropped := []string{"--continue", "--session", "--fork", "--prompt", "--command", "--file"}
+	if headless { // These flags are only for an interactive session.
+		dropped = append(dropped, "--hostname", "--mdns", "--no-mdns", "--mdns-domain", "--cors", "--mini", "--no-replay", "--replay-limit")
+	}
+	kept = append(kept, line.WordsWithout(dropped...)...)
+	if next.Session != "" {
+		kept = append(kept, "--session", next.Session)
+	}
+	switch {
+	case next.Prompt == "":
+		return kept
+	case headless:
+		return append(kept, "--", next.Prompt)
+	}
+	return append(kept, "--prompt="+next.Prompt)
 }

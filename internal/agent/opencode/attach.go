@@ -85,8 +85,8 @@ func withPlugin(config, path string) (string, error) {
 
 // takeOpening takes out of args the prompt that Continue gave to a resumed screen.
 func takeOpening(args []string) ([]string, opening) {
-	line := parseArgs(args)
-	first := opening{line.last("--session").value, line.last("--prompt").value}
+	line := syntax().Parse(args)
+	first := opening{lastValue(line, "--session"), lastValue(line, "--prompt")}
 	i := slices.Index(args, "--prompt="+first.Prompt)
 	if i < 0 || first.Session == "" || !strings.HasPrefix(first.Prompt, agent.OwnPrefix) {
 		return args, opening{}

@@ -9,8 +9,8 @@ import (
 
 func (p payload) prompted() protocol.Event {
 	e := protocol.Event{Kind: protocol.Prompted, Text: p.Text}
-	if line := parseArgs(p.Args); line.headless() {
-		e.Text = strings.Replace(e.Text, quoted(line.operands...), strings.Join(line.operands, " "), 1)
+	if line := syntax().Parse(p.Args); isHeadless(line) {
+		e.Text = strings.Replace(e.Text, quoted(line.Operands...), strings.Join(line.Operands, " "), 1)
 	}
 	if p.ByPlugin || isMachines(e.Text) {
 		e.Reason = protocol.Machine
