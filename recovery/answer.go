@@ -26,7 +26,7 @@ func (c *call) answer(verdict agent.Answer) {
 	case c.Point == agent.BeforeCompaction:
 		verdict.Guidance = protocol.SummaryGuidance()
 		c.say(verdict)
-	case c.BriefsLater && (c.Point == agent.SessionStart || c.own().PendingBrief != ""):
+	case c.DeferBrief && (c.Point == agent.SessionStart || c.own().PendingBrief != ""):
 		c.putOff(verdict)
 	case c.CanInjectContext && c.own().PendingBrief != "":
 		c.deliverBrief(verdict)

@@ -34,9 +34,9 @@ type Hook struct {
 	Dir        string
 	// CanInjectContext is set when Answer.Context would reach the model's next request.
 	CanInjectContext bool
-	// BriefsLater is set when a hook with a Request comes before the model's next one. The brief and
+	// DeferBrief is set when a hook with a Request comes before the model's next one. The brief and
 	// the greeting wait for that.
-	BriefsLater bool
+	DeferBrief bool
 	// MaySwitch is set when the person may have turned to another conversation without a SessionStart.
 	MaySwitch bool
 	// Request is set when the hook edits one request to the model, which the agent does not store.

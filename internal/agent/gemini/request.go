@@ -33,7 +33,7 @@ func requested(p payload, hook *agent.Hook) {
 		hook.Session = "" // A subagent's hooks have its parent's id, and must not take its brief.
 		return
 	}
-	hook.CanInjectContext, hook.BriefsLater = true, false
+	hook.CanInjectContext, hook.DeferBrief = true, false
 	hook.Request = &agent.Request{Native: p.Request}
 	for i, m := range messages {
 		if m.Role == "user" {
