@@ -58,7 +58,7 @@ func (c *call) mendJournal() {
 // lostItsStart says whether the agent is at work on an earlier conversation, or in the place of one,
 // though no SessionStart was heard: that hook has died.
 func (c *call) lostItsStart() bool {
-	if c.Point != agent.Prompt && c.Point != agent.BeforeTool || c.Subagent != "" || c.Anywhere || c.MaySwitch {
+	if c.Point != agent.Prompt && c.Point != agent.BeforeTool || c.Subagent != "" || c.Anywhere || c.SessionMayDiffer {
 		return false
 	}
 	if c.now.Supervision.Expected != "" {
@@ -77,7 +77,7 @@ func (c *call) handleSwitch() {
 	if c.now == nil {
 		return
 	}
-	if switched := c.MaySwitch && c.now.HookSeen && c.now.Supervision.Expected == "" && c.now.Session != c.Session; !switched && !c.lostItsStart() {
+	if switched := c.SessionMayDiffer && c.now.HookSeen && c.now.Supervision.Expected == "" && c.now.Session != c.Session; !switched && !c.lostItsStart() {
 		return
 	}
 	hook, out := c.Hook, c.out

@@ -37,8 +37,8 @@ type Hook struct {
 	// DeferBrief is set when a hook with a Request comes before the model's next one. The brief and
 	// the greeting wait for that.
 	DeferBrief bool
-	// MaySwitch is set when the person may have turned to another conversation without a SessionStart.
-	MaySwitch bool
+	// SessionMayDiffer is set when the person may have turned to another conversation without a SessionStart.
+	SessionMayDiffer bool
 	// Request is set when the hook edits one request to the model, which the agent does not store.
 	Request *Request
 	// WantsBrief is set when the agent asks for the brief, though none may be owed.

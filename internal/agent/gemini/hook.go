@@ -114,7 +114,7 @@ func prompted(p payload, hook *agent.Hook) {
 		e.Reason = protocol.Machine
 	}
 	hook.CanInjectContext, hook.Events = true, []protocol.Event{e}
-	hook.MaySwitch = true // by /resume
+	hook.SessionMayDiffer = true // by /resume
 }
 
 // typed is a prompt without what hooks put before it and the @files that follow it.
