@@ -54,7 +54,7 @@ func handleHook(agentName string, installed bool, in io.Reader, out io.Writer) (
 	defer cancel()
 	c := &call{Hook: hook, ctx: ctx, adapter: adapter, out: out}
 	switch wrapped := c.joinLaunch(installed); {
-	case wrapped == installed && !hook.Anywhere:
+	case wrapped == installed && !hook.AnyLaunchMode:
 		return nil
 	case !wrapped && !c.joinPlainSession():
 		return c.faults

@@ -30,12 +30,12 @@ func (c *call) joinLaunch(installed bool) bool {
 
 // speaksForLaunch says whether a session that is new to the run is its own agent's.
 func (c *call) speaksForLaunch() bool {
-	if c.now.Launch != "" && c.now.Agent != c.adapter.Name() && !c.Anywhere {
+	if c.now.Launch != "" && c.now.Agent != c.adapter.Name() && !c.AnyLaunchMode {
 		return false
 	}
 	if caller, _ := procs.Caller(); caller.ProcessID == c.now.HookProcess {
 		return true
 	}
 	// The place of an agent that has died goes to one that starts, and not to one that it left running.
-	return !procs.Alive(c.now.HookProcess) && (!c.now.HookSeen || c.Point == agent.SessionStart && c.resetReason() != protocol.Compaction || c.Anywhere)
+	return !procs.Alive(c.now.HookProcess) && (!c.now.HookSeen || c.Point == agent.SessionStart && c.resetReason() != protocol.Compaction || c.AnyLaunchMode)
 }

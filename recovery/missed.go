@@ -58,7 +58,7 @@ func (c *call) mendJournal() {
 // lostItsStart says whether the agent is at work on an earlier conversation, or in the place of one,
 // though no SessionStart was heard: that hook has died.
 func (c *call) lostItsStart() bool {
-	if c.Point != agent.Prompt && c.Point != agent.BeforeTool || c.Subagent != "" || c.Anywhere || c.SessionMayDiffer {
+	if c.Point != agent.Prompt && c.Point != agent.BeforeTool || c.Subagent != "" || c.AnyLaunchMode || c.SessionMayDiffer {
 		return false
 	}
 	if c.now.Supervision.Expected != "" {

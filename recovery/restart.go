@@ -23,9 +23,9 @@ func (c *call) nameRestart() {
 	switch expected := c.now.Supervision.Expected; {
 	case expected == protocol.Restart && i >= 0 && c.Events[i].Reason == protocol.Resume:
 		c.Events[i].Reason = expected
-	case expected == protocol.Restart && i < 0 && c.Anywhere && !c.now.HasSession(c.Session):
+	case expected == protocol.Restart && i < 0 && c.AnyLaunchMode && !c.now.HasSession(c.Session):
 		c.Events = append(c.Events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Fresh})
-	case expected == protocol.Fresh && i < 0, expected == protocol.Restart && i < 0 && c.Anywhere:
+	case expected == protocol.Fresh && i < 0, expected == protocol.Restart && i < 0 && c.AnyLaunchMode:
 		c.Events = append(c.Events, protocol.Event{Kind: protocol.Reset, Reason: expected})
 	}
 }

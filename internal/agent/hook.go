@@ -43,8 +43,8 @@ type Hook struct {
 	Request *Request
 	// WantsBrief is set when the agent asks for the brief, though none may be owed.
 	WantsBrief bool
-	// Anywhere is set for a hook that serves with and without a wrapped launch, having no twin.
-	Anywhere bool
+	// AnyLaunchMode is set for a hook that serves with and without a wrapped launch, having no twin.
+	AnyLaunchMode bool
 	// Usage is how full the context is, from an agent that has no transcript to gauge.
 	Usage Usage
 	// Tool is the call, at BeforeTool and AfterTool.

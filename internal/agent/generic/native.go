@@ -90,7 +90,7 @@ func (n native) hook(e event) (hook agent.Hook, err error) {
 	case e.Name == "":
 		return hook, nil
 	case onTool && e.Command == "", e.Name == "prompt" && e.Text == "":
-		hook = agent.Hook{Session: e.Session, Dir: e.Dir, CanInjectContext: true, Anywhere: true}
+		hook = agent.Hook{Session: e.Session, Dir: e.Dir, CanInjectContext: true, AnyLaunchMode: true}
 		if e.Name == "command" {
 			hook.Point, hook.Tool.Name = agent.BeforeTool, n.Tool
 		}
