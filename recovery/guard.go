@@ -69,7 +69,7 @@ func (c *call) guard() agent.Answer {
 	switch {
 	case gravest == approval.Forbid:
 		held.Reason, answer.Deny = protocol.Forbidden, fmt.Sprintf(protocol.ForbiddenText(), named)
-	case c.Asks && !c.unattended() && !c.hookMayAnswer():
+	case c.CanAsk && !c.unattended() && !c.hookMayAnswer():
 		held.Reason, answer.Ask = protocol.Dialog, fmt.Sprintf("reanchor held %s: %s. Yes approves it until the next reset.", named, why)
 	default:
 		answer.Deny = fmt.Sprintf(protocol.HeldText(), named, why, stopped[0].Action, shell.Join([]string{redact.Line(stopped[0].String())}))

@@ -49,9 +49,9 @@ type Hook struct {
 	Usage Usage
 	// Tool is the call, at BeforeTool and AfterTool.
 	Tool Tool
-	// Asks is set when Answer.Ask would open a dialog that only a person can answer. An AfterTool
+	// CanAsk is set when Answer.Ask would open a dialog that only a person can answer. An AfterTool
 	// for the same call then means that they said yes.
-	Asks bool
+	CanAsk bool
 	// Events is what the hook tells of. The caller fills in Time, Session, Subagent and Digest.
 	Events []protocol.Event
 }

@@ -48,7 +48,7 @@ func decision(hook Hook, answer Answer) (decision, reason string) {
 	switch {
 	case hook.Point != BeforeTool || reason == "":
 		return "", ""
-	case answer.Deny == "" && hook.Asks:
+	case answer.Deny == "" && hook.CanAsk:
 		return "ask", reason
 	}
 	return "deny", reason

@@ -93,7 +93,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {
 		hook.Tool = p.call()
 	}
-	hook.Asks = hook.Point == agent.BeforeTool && p.asks()
+	hook.CanAsk = hook.Point == agent.BeforeTool && p.asks()
 	return hook, nil
 }
 
