@@ -24,8 +24,8 @@ const (
 // Hook is a hook's payload in our words.
 type Hook struct {
 	Point HookPoint
-	// Native is the agent's own name for the event.
-	Native string
+	// EventName is the agent's own name for the event.
+	EventName string
 	// Session is the main conversation's id, in a subagent's hooks too.
 	Session  string
 	Subagent string

@@ -29,7 +29,7 @@ func EncodeAnswer(hook Hook, answer Answer) []byte {
 	}
 	specific.Decision, specific.Reason = decision(hook, answer)
 	if specific != (wireSpecific{}) {
-		specific.Event = hook.Native
+		specific.Event = hook.EventName
 	}
 	wire := wireAnswer{SystemMessage: answer.Notice, Specific: specific}
 	if hook.Point == Stop && answer.SendBack != "" {

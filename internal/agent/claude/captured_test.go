@@ -18,7 +18,7 @@ func TestDecodeCapturedHooks(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		heading := strings.TrimSpace(hook.Native + " " + hook.Subagent)
+		heading := strings.TrimSpace(hook.EventName + " " + hook.Subagent)
 		if hook.CanInjectContext {
 			heading += " (carries)"
 		}

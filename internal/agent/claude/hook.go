@@ -80,7 +80,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	if p.Event == "" || p.Session == "" {
 		return agent.Hook{}, errors.New("cannot read claude's hook payload: it lacks hook_event_name or session_id")
 	}
-	hook := agent.Hook{Native: p.Event, Session: p.Session, Dir: p.Dir}
+	hook := agent.Hook{EventName: p.Event, Session: p.Session, Dir: p.Dir}
 	if p.Event == "SubagentStop" && p.AgentType == "" {
 		return hook, nil // the summariser, which is no subagent of the conversation's
 	}

@@ -40,7 +40,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		return agent.Hook{}, errors.New("cannot read codex's hook payload: it has no hook_event_name")
 	}
 	hook := agent.Hook{
-		Native: p.Event, Session: p.Session, Subagent: p.subagent(),
+		EventName: p.Event, Session: p.Session, Subagent: p.subagent(),
 		Transcript: cmp.Or(p.AgentTranscript, p.Transcript), Dir: p.Dir,
 	}
 	switch p.Event {

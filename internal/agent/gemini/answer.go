@@ -38,9 +38,9 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 		a.Reason = agent.OwnPrefix + " " + advised(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
 	case given.Context == "" || !hook.CanInjectContext:
 	case hook.Request != nil:
-		a.Specific = specific{Event: hook.Native, Request: withText(hook.Request.Native, given.Place, advised(given.Context))}
+		a.Specific = specific{Event: hook.EventName, Request: withText(hook.Request.Native, given.Place, advised(given.Context))}
 	default:
-		a.Specific = specific{Event: hook.Native, Context: advised(given.Context)}
+		a.Specific = specific{Event: hook.EventName, Context: advised(given.Context)}
 	}
 	if a.Reason != "" {
 		a.Decision = "deny"

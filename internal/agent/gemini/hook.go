@@ -81,7 +81,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(p.Transcript)); err == nil && p.Transcript != "" {
 		p.Transcript = filepath.Join(dir, filepath.Base(p.Transcript)) // out of the overlay
 	}
-	hook := agent.Hook{Native: p.Event, Session: p.Session, Transcript: p.Transcript, Dir: p.Dir, DeferBrief: true}
+	hook := agent.Hook{EventName: p.Event, Session: p.Session, Transcript: p.Transcript, Dir: p.Dir, DeferBrief: true}
 	for _, event := range hookEvents() {
 		if event.name == p.Event {
 			hook.Point = event.moment

@@ -55,7 +55,7 @@ func (e event) hook() (agent.Hook, error) {
 		return agent.Hook{}, fmt.Errorf(`"v" is %d, and this reanchor reads version %d`, e.Version, version)
 	}
 	dir, err := filepath.Abs(e.Dir)
-	hook := agent.Hook{Native: e.Name, Session: e.Session, Dir: dir, CanInjectContext: true, AnyLaunchMode: true}
+	hook := agent.Hook{EventName: e.Name, Session: e.Session, Dir: dir, CanInjectContext: true, AnyLaunchMode: true}
 	var fault error
 	switch strings.ToLower(e.Name) {
 	case "":

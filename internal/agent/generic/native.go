@@ -97,7 +97,7 @@ func (n native) hook(e event) (hook agent.Hook, err error) {
 	default:
 		hook, err = e.hook()
 	}
-	hook.Native, hook.CanInjectContext = n.Event, hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
+	hook.EventName, hook.CanInjectContext = n.Event, hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
 	return hook, err
 }
 

@@ -55,7 +55,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		return agent.Hook{}, errors.New("cannot read the payload of opencode's plugin: it lacks event or session")
 	}
 	used := agent.Lenient[usage](p.Usage)
-	hook := agent.Hook{Native: p.Event, Session: p.Session, Subagent: p.Subagent, Dir: p.Dir, Usage: used.gauge()}
+	hook := agent.Hook{EventName: p.Event, Session: p.Session, Subagent: p.Subagent, Dir: p.Dir, Usage: used.gauge()}
 	var events []protocol.Event
 	hook.Point, hook.CanInjectContext, events = p.read()
 	hook.Events = append(used.measured(), events...)
