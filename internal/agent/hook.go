@@ -87,8 +87,8 @@ type Answer struct {
 
 // Request is a request to the model that a hook may edit.
 type Request struct {
-	// Native is the request in the agent's own form.
-	Native []byte
+	// Raw is the request in the agent's own form.
+	Raw []byte
 	// Latest is the place of the last message that can take text.
 	Latest int
 }

@@ -34,7 +34,7 @@ func requested(p payload, hook *agent.Hook) {
 		return
 	}
 	hook.CanInjectContext, hook.DeferBrief = true, false
-	hook.Request = &agent.Request{Native: p.Request}
+	hook.Request = &agent.Request{Raw: p.Request}
 	for i, m := range messages {
 		if m.Role == "user" {
 			hook.Request.Latest = i
