@@ -90,7 +90,7 @@ func (c *call) deliverBrief(answer agent.Answer) {
 	facts := c.facts()
 	path := c.keepWhole(&facts)
 	answer.Context = facts.Text()
-	if kept := c.Request == nil || c.keep(&answer, c.Request.Latest); !c.say(answer) || !kept {
+	if kept := c.Request == nil || c.keep(&answer, c.Request.LastMessageIndex); !c.say(answer) || !kept {
 		return
 	}
 	briefed := protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Path: path, Count: int64(len(answer.Context)), ID: brief.Checksum(answer.Context)}

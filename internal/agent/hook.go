@@ -89,6 +89,6 @@ type Answer struct {
 type Request struct {
 	// Raw is the request in the agent's own form.
 	Raw []byte
-	// Latest is the place of the last message that can take text.
-	Latest int
+	// LastMessageIndex is the place of the last message that can take text.
+	LastMessageIndex int
 }

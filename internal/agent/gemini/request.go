@@ -37,7 +37,7 @@ func requested(p payload, hook *agent.Hook) {
 	hook.Request = &agent.Request{Raw: p.Request}
 	for i, m := range messages {
 		if m.Role == "user" {
-			hook.Request.Latest = i
+			hook.Request.LastMessageIndex = i
 		}
 		if i > 0 && i <= 2 && m == (message{"model", afterSummary}) {
 			hook.Events = []protocol.Event{summarized("", messages[i-1].Content)}
