@@ -24,7 +24,7 @@ func (c *call) standingFile() string {
 
 // keep makes the answer's text the standing one, and says whether it could.
 func (c *call) keep(answer *agent.Answer, place int) bool {
-	answer.Place = place
+	answer.MessageIndex = place
 	if c.launch == (store.Launch{}) {
 		return false
 	}
@@ -41,7 +41,7 @@ func (c *call) repeated(answer agent.Answer) agent.Answer {
 	}
 	var kept standing
 	if data, err := os.ReadFile(c.standingFile()); err == nil && json.Unmarshal(data, &kept) == nil {
-		answer.Context, answer.Place = kept.Text, kept.Place
+		answer.Context, answer.MessageIndex = kept.Text, kept.Place
 	}
 	return answer
 }

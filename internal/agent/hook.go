@@ -70,8 +70,8 @@ type Tool struct {
 type Answer struct {
 	// Context is text for the model.
 	Context string
-	// Place is the message of the Request that Context goes with.
-	Place int
+	// MessageIndex is the message of the Request that Context goes with.
+	MessageIndex int
 	// Notice is a line for the person, where the agent can show one.
 	Notice string
 	// Deny is the reason for which a call must not run, at BeforeTool.

@@ -38,7 +38,7 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 		a.Reason = agent.OwnPrefix + " " + advised(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
 	case given.Context == "" || !hook.CanInjectContext:
 	case hook.Request != nil:
-		a.Specific = specific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.Place, advised(given.Context))}
+		a.Specific = specific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, advised(given.Context))}
 	default:
 		a.Specific = specific{Event: hook.EventName, Context: advised(given.Context)}
 	}

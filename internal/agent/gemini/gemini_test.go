@@ -76,7 +76,7 @@ func TestACopiedMessageDoesNotFinishATurn(t *testing.T) {
 
 func TestARequestKeepsAllButTheAddedText(t *testing.T) {
 	hook := decode(t, beforeModel, `"llm_request":{"model":"m","messages":[{"role":"user","content":"`+opening+`é😀"},{"role":"model","content":"b"},{"role":"user","content":"c"}]}`)
-	encoded := Adapter{}.Encode(hook, agent.Answer{Context: "<brief>", Place: 1})
+	encoded := Adapter{}.Encode(hook, agent.Answer{Context: "<brief>", MessageIndex: 1})
 	want := []message{{"user", opening + "é😀\n\n<brief>"}, {"model", "b"}, {"user", "c"}}
 	if got := agent.Lenient[answer](encoded).Specific.Request; got.Model != "m" || !slices.Equal(got.Messages, want) || strings.Contains(string(encoded), "é") {
 		t.Errorf("got %s", encoded)
