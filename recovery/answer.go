@@ -24,7 +24,7 @@ import (
 func (c *call) answer(verdict agent.Answer) {
 	switch {
 	case c.Point == agent.BeforeCompaction:
-		verdict.Guidance = protocol.SummaryGuidance()
+		verdict.SummaryGuidance = protocol.SummaryGuidance()
 		c.say(verdict)
 	case c.DeferBrief && (c.Point == agent.SessionStart || c.own().PendingBrief != ""):
 		c.putOff(verdict)

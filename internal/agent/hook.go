@@ -81,8 +81,8 @@ type Answer struct {
 	Ask string
 	// SendBack is the reason for which the turn must go on, at Stop.
 	SendBack string
-	// Guidance is added to the instructions for the summary, at BeforeCompaction, where an agent takes any.
-	Guidance string
+	// SummaryGuidance is added to the instructions for the summary, at BeforeCompaction, where an agent takes any.
+	SummaryGuidance string
 }
 
 // Request is a request to the model that a hook may edit.

@@ -17,7 +17,7 @@ func (Adapter) Name() string { return "claude" }
 func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	if hook.Point == agent.BeforeCompaction {
 		// Whatever this hook prints, JSON too, is appended to the instructions for the summary.
-		return []byte(answer.Guidance)
+		return []byte(answer.SummaryGuidance)
 	}
 	return agent.EncodeAnswer(hook, answer)
 }

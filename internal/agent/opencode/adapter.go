@@ -31,7 +31,7 @@ type reply struct {
 
 // Encode implements agent.Adapter.
 func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
-	r := reply{Notice: answer.Notice, Deny: cmp.Or(answer.Deny, answer.Ask), SendBack: answer.SendBack, Guidance: answer.Guidance}
+	r := reply{Notice: answer.Notice, Deny: cmp.Or(answer.Deny, answer.Ask), SendBack: answer.SendBack, Guidance: answer.SummaryGuidance}
 	if hook.CanInjectContext {
 		r.Context = answer.Context
 	}

@@ -154,8 +154,8 @@ func TestWhatIsNewInATranscriptIsIgnored(t *testing.T) {
 func TestNoAnswerAllows(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, _ []byte, hook agent.Hook) {
 		for _, answer := range []agent.Answer{
-			{}, {Context: "x"}, {Notice: "x"}, {Deny: "x"}, {Ask: "x"}, {SendBack: "x"}, {Guidance: "x"},
-			{Context: "x", Notice: "x", Deny: "x", Ask: "x", SendBack: "x", Guidance: "x"},
+			{}, {Context: "x"}, {Notice: "x"}, {Deny: "x"}, {Ask: "x"}, {SendBack: "x"}, {SummaryGuidance: "x"},
+			{Context: "x", Notice: "x", Deny: "x", Ask: "x", SendBack: "x", SummaryGuidance: "x"},
 		} {
 			said := strings.ToLower(string(adapter.Encode(hook, answer)))
 			if strings.Contains(said, `"allow"`) || strings.Contains(said, `"approve"`) {
