@@ -134,8 +134,8 @@ type Setup struct {
 	Dir     string // where the agent will run
 	// Hook is our hook's command line. It is the same from launch to launch.
 	Hook []string
-	// Lasting is set when the host restores the hook's program if it is deleted.
-	Lasting bool
+	// HookIsRestored is set when the host restores the hook's program if it is deleted.
+	HookIsRestored bool
 	// Wake is the command line of a hook that waits until the host has a prompt for an idle agent,
 	// prints it on standard error and exits 2. It is empty when the agent is never idle.
 	Wake []string

@@ -82,7 +82,7 @@ func HookSetup(p Plan, name string, args []string) (agent.Setup, error) {
 	}
 	return agent.Setup{
 		Program: p.Program, Args: args, Env: p.Env, Dir: p.Dir,
-		Hook: []string{program, "hook", name}, Lasting: self.Kept(), Scratch: launch.Dir, Cache: run.Store().Cache(),
+		Hook: []string{program, "hook", name}, HookIsRestored: self.Kept(), Scratch: launch.Dir, Cache: run.Store().Cache(),
 	}, nil
 }
 

@@ -84,7 +84,7 @@ func writePlugin(dir string, setup agent.Setup) error {
 		switch {
 		case event.moment == agent.Stop:
 			command.Timeout = int(agent.StopTimeout.Seconds())
-		case event.moment == agent.BeforeTool && setup.Lasting:
+		case event.moment == agent.BeforeTool && setup.HookIsRestored:
 			command.OnFailure = blockOnFailure
 		}
 		hooks.Hooks[event.name] = []hookGroup{{Hooks: []hookCommand{command}}}
