@@ -23,7 +23,7 @@ func (l *loopTest) breakJournal() (repair func()) {
 	}
 }
 
-func (a *fakeProcess) inbox() inbox.Inbox { return inbox.Inbox(agent.Variable(a.env, inbox.Variable)) }
+func (a *fakeProcess) inbox() inbox.Inbox { return inbox.Inbox(agent.Getenv(a.env, inbox.Variable)) }
 
 func (a *fakeProcess) takeNote(text string) {
 	fixture.Must(a.l, a.inbox().Add(inbox.Entry{Type: protocol.NoteDecision, Text: text}))

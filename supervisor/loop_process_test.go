@@ -199,7 +199,7 @@ func (p fakeProcesses) Start(cmd *exec.Cmd) (pid int, err error) {
 	p.step("start")
 	a := &fakeProcess{
 		l: p.loopTest, commandLine: strings.Join(cmd.Args[1:], " "), env: cmd.Env, stdout: cmd.Stdout, startedAt: time.Since(p.began),
-		launch: store.OpenLaunch(agent.Variable(cmd.Env, store.LaunchVariable)),
+		launch: store.OpenLaunch(agent.Getenv(cmd.Env, store.LaunchVariable)),
 		woken:  make(chan string, 1), keys: make(chan string, 1), gone: make(chan struct{}),
 	}
 	var n int

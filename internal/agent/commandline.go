@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Variable is the value that a program started with env sees: the last one given.
-func Variable(env []string, name string) string {
+// Getenv is the value that a program started with env sees: the last one given.
+func Getenv(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value

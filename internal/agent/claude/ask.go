@@ -43,7 +43,7 @@ func hookMayAnswer(setup agent.Setup) bool {
 
 // hookFiles lists the settings and plugin files from which a launch may take hooks.
 func hookFiles(setup agent.Setup) []string {
-	config := cmp.Or(agent.Variable(setup.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(agent.Variable(setup.Env, "HOME"), ".claude"))
+	config := cmp.Or(agent.Getenv(setup.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".claude"))
 	files := []string{
 		filepath.Join(config, "settings.json"),
 		"/etc/claude-code/managed-settings.json",

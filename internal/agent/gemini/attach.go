@@ -80,7 +80,7 @@ func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment,
 	var restore string
 	for _, name := range []string{store.LaunchVariable, inbox.Variable} {
 		restore += fmt.Sprintf(`%s="$%s%[1]s" `, name, keptPrefix)
-		attachment.Env = append(attachment.Env, keptPrefix+name+"="+agent.Variable(setup.Env, name))
+		attachment.Env = append(attachment.Env, keptPrefix+name+"="+agent.Getenv(setup.Env, name))
 	}
 	if err := errors.Join(writeExtension(o, restore+shell.Join(setup.Hook)), o.sync()); err != nil {
 		return attachment, err
@@ -137,7 +137,7 @@ func checkSettings(home string, setup agent.Setup) error {
 			}
 		}
 	}
-	if sandbox := agent.Variable(setup.Env, "GEMINI_SANDBOX"); sandbox != "" {
+	if sandbox := agent.Getenv(setup.Env, "GEMINI_SANDBOX"); sandbox != "" {
 		sandboxed = ""
 		if isOn(sandbox) {
 			sandboxed = "GEMINI_SANDBOX"

@@ -88,7 +88,7 @@ func failure(words string, at time.Time) protocol.Event {
 
 // Close implements agent.Closer.
 func (Adapter) Close(exit agent.Exit) ([]protocol.Event, error) {
-	return lastWords(exit), syncOverlay(agent.Variable(exit.Env, homeVariable))
+	return lastWords(exit), syncOverlay(agent.Getenv(exit.Env, homeVariable))
 }
 
 // lastWords tells why a headless Gemini failed, which fires no hook. It exits with 1 or the low
@@ -103,7 +103,7 @@ func lastWords(exit agent.Exit) []protocol.Event {
 	if reason == "" && !slices.Contains([]int{1, 400 & 0xff, 404 & 0xff}, exit.Status) {
 		return nil
 	}
-	words := lastReport(cmp.Or(agent.Variable(exit.Env, "TMPDIR"), "/tmp"), time.Now())
+	words := lastReport(cmp.Or(agent.Getenv(exit.Env, "TMPDIR"), "/tmp"), time.Now())
 	if reason == "" && words == "" {
 		return nil
 	}

@@ -40,7 +40,7 @@ func logins() []string {
 }
 
 func overlayFor(setup agent.Setup) (overlay, error) {
-	home := cmp.Or(agent.Variable(setup.Env, homeVariable), agent.Variable(setup.Env, "HOME"))
+	home := cmp.Or(agent.Getenv(setup.Env, homeVariable), agent.Getenv(setup.Env, "HOME"))
 	if home == "" {
 		return overlay{}, errors.New("HOME is not set")
 	}

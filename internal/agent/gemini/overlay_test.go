@@ -28,7 +28,7 @@ func (l launcher) attach() string {
 	l.Helper()
 	attachment, err := Adapter{}.Attach(l.Context(), l.setup)
 	fixture.Must(l.T, err)
-	return filepath.Join(agent.Variable(attachment.Env, homeVariable), ".gemini")
+	return filepath.Join(agent.Getenv(attachment.Env, homeVariable), ".gemini")
 }
 
 func (l launcher) holds(path, want string) {

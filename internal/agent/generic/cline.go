@@ -22,14 +22,14 @@ var clinePlugin string
 // attachCline gives Cline a directory that has our plugin, and links to all else in its own. It
 // outlasts the launch, since Cline may add to it.
 func attachCline(setup agent.Setup) (agent.Attachment, error) {
-	own := cmp.Or(agent.Variable(setup.Env, "CLINE_DIR"), filepath.Join(agent.Variable(setup.Env, "HOME"), ".cline"))
+	own := cmp.Or(agent.Getenv(setup.Env, "CLINE_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".cline"))
 	if !filepath.IsAbs(own) {
 		own = filepath.Join(setup.Dir, own)
 	}
 	dir := filepath.Join(setup.Cache, fmt.Sprintf("cline-%.8x", sha256.Sum256([]byte(own+"\x00"+setup.Hook[0]))))
 	plugin := strings.Replace(clinePlugin, `"PROGRAM"`, agent.Quoted(setup.Hook[0]), 1)
 	env := []string{
-		"CLINE_DIR=" + dir, "CLINE_DATA_DIR=" + cmp.Or(agent.Variable(setup.Env, "CLINE_DATA_DIR"), filepath.Join(own, "data")),
+		"CLINE_DIR=" + dir, "CLINE_DATA_DIR=" + cmp.Or(agent.Getenv(setup.Env, "CLINE_DATA_DIR"), filepath.Join(own, "data")),
 		"CLINE_SESSION_BACKEND_MODE=local", // A shared hub would have another launch's environment.
 	}
 	return agent.Attachment{Args: setup.Args, Env: env}, errors.Join(

@@ -63,7 +63,7 @@ func (qwen) Encode(hook agent.Hook, answer agent.Answer) []byte {
 
 // attachQwen takes the lowest layer of Qwen's settings, to whose hooks the user's are added.
 func attachQwen(setup agent.Setup) (agent.Attachment, error) {
-	taken := cmp.Or(agent.Variable(setup.Env, qwenVariable), qwenDefaults(setup.Env))
+	taken := cmp.Or(agent.Getenv(setup.Env, qwenVariable), qwenDefaults(setup.Env))
 	if _, err := os.Stat(taken); err == nil && filepath.Base(taken) != qwenFile {
 		return agent.Attachment{}, fmt.Errorf("they would hide the settings in %s", taken)
 	}
@@ -87,7 +87,7 @@ func attachQwen(setup agent.Setup) (agent.Attachment, error) {
 
 func qwenDefaults(env []string) string {
 	dir := "/etc/qwen-code"
-	if system := agent.Variable(env, "QWEN_CODE_SYSTEM_SETTINGS_PATH"); system != "" {
+	if system := agent.Getenv(env, "QWEN_CODE_SYSTEM_SETTINGS_PATH"); system != "" {
 		dir = filepath.Dir(system)
 	} else if runtime.GOOS == "darwin" {
 		dir = "/Library/Application Support/QwenCode"

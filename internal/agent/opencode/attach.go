@@ -53,11 +53,11 @@ func (s settings) plugin() string {
 
 // Attach implements agent.Adapter. The plugin is added to the user's own.
 func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
-	if pure := strings.ToLower(agent.Variable(setup.Env, "OPENCODE_PURE")); pure == "1" || pure == "true" {
+	if pure := strings.ToLower(agent.Getenv(setup.Env, "OPENCODE_PURE")); pure == "1" || pure == "true" {
 		return agent.Attachment{}, errors.New("OPENCODE_PURE turns plugins off; unset it to have them")
 	}
 	path := filepath.Join(setup.Scratch, pluginName)
-	config, err := withPlugin(agent.Variable(setup.Env, configVariable), path)
+	config, err := withPlugin(agent.Getenv(setup.Env, configVariable), path)
 	if err != nil {
 		return agent.Attachment{}, fmt.Errorf("cannot add a plugin to %s: %w", configVariable, err)
 	}
@@ -67,10 +67,10 @@ func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, e
 	}
 	// OpenCode believes PWD over its working directory, and a restart may be elsewhere.
 	env := []string{configVariable + "=" + config, "PWD=" + setup.Dir}
-	if agent.Variable(setup.Env, retriesVariable)+agent.Variable(setup.Env, strings.ToUpper(retriesVariable)) == "" {
+	if agent.Getenv(setup.Env, retriesVariable)+agent.Getenv(setup.Env, strings.ToUpper(retriesVariable)) == "" {
 		env = append(env, retriesVariable+"="+noRetries)
 	}
-	if agent.Variable(setup.Env, commandVariable) != "" {
+	if agent.Getenv(setup.Env, commandVariable) != "" {
 		env = append(env, commandVariable+"=") // This launch is a command of another's.
 	}
 	return agent.Attachment{Args: args, Env: env}, nil

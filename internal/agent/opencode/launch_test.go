@@ -54,7 +54,7 @@ func attach(t *testing.T, setup agent.Setup) (attachment agent.Attachment, plugi
 		t.Fatal(err)
 	}
 	var config struct{ Plugin []string }
-	if err := jsonc.Decode(agent.Variable(attachment.Env, configVariable), &config); err != nil {
+	if err := jsonc.Decode(agent.Getenv(attachment.Env, configVariable), &config); err != nil {
 		t.Fatal(err)
 	}
 	return attachment, config.Plugin
@@ -69,7 +69,7 @@ func TestAttachAddsOnePluginToTheUsers(t *testing.T) {
 			t.Errorf("got %q, want %q", plugins, want)
 		}
 		setup.Env = append(setup.Env, attachment.Env...)
-		if !strings.Contains(agent.Variable(setup.Env, configVariable), `"model": "{env:M}"`) {
+		if !strings.Contains(agent.Getenv(setup.Env, configVariable), `"model": "{env:M}"`) {
 			t.Errorf("the user's setting is lost: %q", setup.Env)
 		}
 	}
@@ -77,7 +77,7 @@ func TestAttachAddsOnePluginToTheUsers(t *testing.T) {
 
 func TestAttachLeavesTheUsersRetries(t *testing.T) {
 	attachment, _ := attach(t, agent.Setup{Scratch: t.TempDir(), Env: []string{"NPM_CONFIG_FETCH_RETRIES=5"}})
-	if agent.Variable(attachment.Env, retriesVariable) != "" {
+	if agent.Getenv(attachment.Env, retriesVariable) != "" {
 		t.Errorf("got %q", attachment.Env)
 	}
 }
