@@ -54,8 +54,8 @@ func decision(hook Hook, answer Answer) (decision, reason string) {
 	return "deny", reason
 }
 
-// Quoted is s as a string of JSON, which TOML and JavaScript read too.
-func Quoted(s string) string {
+// QuoteJSON is s as a string of JSON, which TOML and JavaScript read too.
+func QuoteJSON(s string) string {
 	quoted, _ := json.Marshal(s) // strings always encode
 	return string(quoted)
 }

@@ -24,7 +24,7 @@ const rehearsalSettings = `{"permissions": {"defaultMode": "default", "allow": [
 // OfflineSetup implements agent.Adapter.
 func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 	return agent.OfflineSetup{
-		Files: map[string]string{".claude.json": fmt.Sprintf(rehearsalState, agent.Quoted(project)), ".claude/settings.json": rehearsalSettings},
+		Files: map[string]string{".claude.json": fmt.Sprintf(rehearsalState, agent.QuoteJSON(project)), ".claude/settings.json": rehearsalSettings},
 		Env: []string{
 			"ANTHROPIC_BASE_URL=" + modelURL,
 			"ANTHROPIC_API_KEY=sk-ant-dummy-00000000000000000000",

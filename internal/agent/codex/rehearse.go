@@ -32,5 +32,5 @@ trust_level = "trusted"
 
 // OfflineSetup implements agent.Adapter.
 func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
-	return agent.OfflineSetup{Files: map[string]string{".codex/config.toml": fmt.Sprintf(rehearsalConfig, modelURL, agent.Quoted(project))}}
+	return agent.OfflineSetup{Files: map[string]string{".codex/config.toml": fmt.Sprintf(rehearsalConfig, modelURL, agent.QuoteJSON(project))}}
 }

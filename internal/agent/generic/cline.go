@@ -27,7 +27,7 @@ func attachCline(setup agent.Setup) (agent.Attachment, error) {
 		own = filepath.Join(setup.Dir, own)
 	}
 	dir := filepath.Join(setup.Cache, fmt.Sprintf("cline-%.8x", sha256.Sum256([]byte(own+"\x00"+setup.Hook[0]))))
-	plugin := strings.Replace(clinePlugin, `"PROGRAM"`, agent.Quoted(setup.Hook[0]), 1)
+	plugin := strings.Replace(clinePlugin, `"PROGRAM"`, agent.QuoteJSON(setup.Hook[0]), 1)
 	env := []string{
 		"CLINE_DIR=" + dir, "CLINE_DATA_DIR=" + cmp.Or(agent.Getenv(setup.Env, "CLINE_DATA_DIR"), filepath.Join(own, "data")),
 		"CLINE_SESSION_BACKEND_MODE=local", // A shared hub would have another launch's environment.

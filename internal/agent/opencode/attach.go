@@ -80,7 +80,7 @@ func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, e
 func withPlugin(config, path string) (string, error) {
 	address := (&url.URL{Scheme: "file", Path: path}).String()
 	ours := regexp.MustCompile(`"file://[^"]*/` + regexp.QuoteMeta(pluginName) + `"`)
-	return jsonc.Append(ours.ReplaceAllLiteralString(config, agent.Quoted(address)), []string{"plugin"}, address)
+	return jsonc.Append(ours.ReplaceAllLiteralString(config, agent.QuoteJSON(address)), []string{"plugin"}, address)
 }
 
 // takeOpening takes out of args the prompt that Continue gave to a resumed screen.

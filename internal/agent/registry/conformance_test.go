@@ -102,7 +102,7 @@ func tellsOfWork(e protocol.Event) bool { return e.Kind != protocol.Measured }
 
 func TestAnUnknownEventIsIgnored(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, known agent.Hook) {
-		payload = bytes.ReplaceAll(payload, []byte(agent.Quoted(known.EventName)), []byte(`"FromALaterVersion"`))
+		payload = bytes.ReplaceAll(payload, []byte(agent.QuoteJSON(known.EventName)), []byte(`"FromALaterVersion"`))
 		hook, err := adapter.Decode(payload)
 		if err != nil || hook.Point != agent.Other || slices.ContainsFunc(hook.Events, tellsOfWork) || len(adapter.Encode(hook, agent.Answer{})) > 0 {
 			t.Fatalf("%s\ngives %+v, %v", payload, hook, err)
@@ -123,7 +123,7 @@ func TestANewTypeInAPayloadIsNotFatal(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, want agent.Hook) {
 		retype(payload, func(key, old string, changed []byte) {
 			// Without its event or its session, a payload cannot be placed.
-			vital := old == agent.Quoted(want.EventName) || key == "session" || key == "session_id"
+			vital := old == agent.QuoteJSON(want.EventName) || key == "session" || key == "session_id"
 			if got, err := adapter.Decode(changed); !vital && (err != nil || got.EventName != want.EventName) {
 				t.Fatalf("%s\ngives %+v, %v", changed, got, err)
 			}

@@ -86,7 +86,7 @@ func runHeadless(c *conversation, args []string, prompt string) (status int) {
 		must(os.WriteFile(path[0], []byte(result), 0o600))
 	}
 	if slices.Contains(args, "json") || slices.Contains(args, "--json") {
-		result = `{"result":` + agent.Quoted(result) + `}`
+		result = `{"result":` + agent.QuoteJSON(result) + `}`
 	}
 	fmt.Println(result)
 	return 0
