@@ -6,8 +6,8 @@ import (
 	"reanchor/protocol"
 )
 
-// StatusClass is the kind of failure that a provider's HTTP status stands for, if it tells.
-func StatusClass(status int) protocol.Reason {
+// ClassifyStatus is the kind of failure that a provider's HTTP status stands for, if it tells.
+func ClassifyStatus(status int) protocol.Reason {
 	switch {
 	case status >= http.StatusInternalServerError:
 		return protocol.Server

@@ -45,7 +45,7 @@ func (e turnError) class() protocol.Reason {
 		if status == 0 || status == http.StatusRequestTimeout { // The request got no answer.
 			return protocol.Server
 		}
-		return agent.StatusClass(status)
+		return agent.ClassifyStatus(status)
 	}
 	switch {
 	case e.opensWith("stream disconnected before completion", "request timed out"):

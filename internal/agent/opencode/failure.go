@@ -33,7 +33,7 @@ func (e turnError) failed(now time.Time) protocol.Event {
 }
 
 func (e turnError) class() protocol.Reason {
-	switch class := agent.StatusClass(e.Data.StatusCode); {
+	switch class := agent.ClassifyStatus(e.Data.StatusCode); {
 	case e.Name == "ContextOverflowError", class == protocol.TooLong:
 		return protocol.TooLong
 	case e.Name == "ProviderAuthError", class == protocol.Credentials,
