@@ -37,8 +37,8 @@ func (s Site) Dir(variable string, inHome ...string) string {
 	return dir
 }
 
-// Line is Hook for a shell.
-func (s Site) Line() string { return s.program() + s.arguments() }
+// Command is Hook for a shell.
+func (s Site) Command() string { return s.program() + s.arguments() }
 
 // IfPresent makes a command do nothing where our program is missing, as on a teammate's machine,
 // which would otherwise show an error or block a tool.
