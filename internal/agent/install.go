@@ -40,9 +40,11 @@ func (s Site) Dir(variable string, inHome ...string) string {
 // Command is Hook for a shell.
 func (s Site) Command() string { return s.program() + s.arguments() }
 
-// IfPresent makes a command do nothing where our program is missing, as on a teammate's machine,
+// IfInstalled makes a command do nothing where our program is missing, as on a teammate's machine,
 // which would otherwise show an error or block a tool.
-func (s Site) IfPresent(command string) string { return "test ! -x " + s.program() + " || " + command }
+func (s Site) IfInstalled(command string) string {
+	return "test ! -x " + s.program() + " || " + command
+}
 
 // Owns says whether a command holds the Line of this install or an older one.
 func (s Site) Owns(command string) bool { return strings.Contains(command, s.arguments()) }

@@ -20,7 +20,7 @@ func (Adapter) Install(site agent.Site) ([]agent.Edit, error) {
 	}
 	var handlers []agent.EventHandler
 	for _, event := range hookEvents() {
-		handler := agent.Handler{Type: "command", Command: site.IfPresent(site.Command()), Timeout: hookTimeout}
+		handler := agent.Handler{Type: "command", Command: site.IfInstalled(site.Command()), Timeout: hookTimeout}
 		switch event.moment {
 		case agent.Stop:
 			handler.Timeout = int(agent.StopTimeout.Seconds())

@@ -68,7 +68,7 @@ func mainCheckout(project string) string {
 // installedHandlers states every timeout, since a hash covers it.
 func installedHandlers(site agent.Site) (handlers []agent.EventHandler) {
 	for _, event := range hookedEvents() {
-		handler := agent.Handler{Type: "command", Command: site.IfPresent(site.Command()), Timeout: 600}
+		handler := agent.Handler{Type: "command", Command: site.IfInstalled(site.Command()), Timeout: 600}
 		switch event {
 		case "PreToolUse":
 			handler.Command += orKilled(site.Hook[0])

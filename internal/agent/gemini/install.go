@@ -23,7 +23,7 @@ func (Adapter) Install(site agent.Site) ([]agent.Edit, error) {
 		group := groups[event.name][0]
 		hook := group.Hooks[0]
 		handlers = append(handlers, agent.EventHandler{Event: event.name, Sequential: group.Sequential, Handler: agent.Handler{
-			Name: hook.Name, Type: hook.Type, Command: site.IfPresent("{ " + hook.Command + "; }"), Timeout: int(hook.Timeout),
+			Name: hook.Name, Type: hook.Type, Command: site.IfInstalled("{ " + hook.Command + "; }"), Timeout: int(hook.Timeout),
 		}})
 	}
 	edit := site.HooksEdit(filepath.Join(dir, ".gemini", "settings.json"), handlers)
