@@ -89,7 +89,7 @@ func installTarget(name string, inProject bool) (install.Target, error) {
 	self, errSelf := os.Executable()
 	home, errHome := os.UserHomeDir()
 	stateDir, errStore := store.DefaultStateDir()
-	site := agent.Site{Hook: []string{install.StablePath(self, os.Getenv("PATH")), "hook", name, "--installed"}, Home: home, Getenv: os.Getenv}
+	site := agent.InstallTarget{Hook: []string{install.StablePath(self, os.Getenv("PATH")), "hook", name, "--installed"}, Home: home, Getenv: os.Getenv}
 	if inProject {
 		var dir string
 		dir, err = store.WorkingDir()

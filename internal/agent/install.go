@@ -12,7 +12,7 @@ import (
 // Installer is an Adapter whose hooks can stand in the agent's own settings.
 type Installer interface {
 	// Install says which files take part and how. It writes nothing.
-	Install(site Site) ([]Edit, error)
+	Install(site InstallTarget) ([]Edit, error)
 }
 
 // DialogHookDetector is an Adapter whose dialogs a hook of the user's can answer. Attach looks for such a
@@ -21,8 +21,8 @@ type DialogHookDetector interface {
 	HookMayAnswer(setup Setup) bool
 }
 
-// Site is where hooks are installed.
-type Site struct {
+// InstallTarget is where hooks are installed.
+type InstallTarget struct {
 	// Hook is the hook's command line. Only its first word differs from one install to the next.
 	Hook []string
 	// Project is the root of the project that is to have the hooks. Without one, they are the user's.
@@ -32,29 +32,29 @@ type Site struct {
 }
 
 // Dir is the directory that an environment variable names, or else the one at that path in the home.
-func (s Site) Dir(variable string, inHome ...string) string {
+func (s InstallTarget) Dir(variable string, inHome ...string) string {
 	dir, _ := filepath.Abs(cmp.Or(s.Getenv(variable), filepath.Join(s.Home, filepath.Join(inHome...))))
 	return dir
 }
 
 // Command is Hook for a shell.
-func (s Site) Command() string { return s.program() + s.arguments() }
+func (s InstallTarget) Command() string { return s.program() + s.arguments() }
 
 // IfInstalled makes a command do nothing where our program is missing, as on a teammate's machine,
 // which would otherwise show an error or block a tool.
-func (s Site) IfInstalled(command string) string {
+func (s InstallTarget) IfInstalled(command string) string {
 	return "test ! -x " + s.program() + " || " + command
 }
 
 // Owns says whether a command holds the Line of this install or an older one.
-func (s Site) Owns(command string) bool { return strings.Contains(command, s.arguments()) }
+func (s InstallTarget) Owns(command string) bool { return strings.Contains(command, s.arguments()) }
 
 // program keeps backslashes outside the quotes, where fish reads them as the POSIX shells do.
-func (s Site) program() string {
+func (s InstallTarget) program() string {
 	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(s.Hook[0]) + "'"
 }
 
-func (s Site) arguments() string { return " " + strings.Join(s.Hook[1:], " ") }
+func (s InstallTarget) arguments() string { return " " + strings.Join(s.Hook[1:], " ") }
 
 // Edit is our part in one file. A missing file is an empty document.
 type Edit struct {
@@ -92,7 +92,7 @@ type EventHandler struct {
 }
 
 // HooksEdit keeps the handlers in the "hooks" object of the JSON file at path, after the user's own.
-func (s Site) HooksEdit(path string, handlers []EventHandler) Edit {
+func (s InstallTarget) HooksEdit(path string, handlers []EventHandler) Edit {
 	owned := func(h Handler) bool { return s.Owns(h.Command) }
 	remove := func(document string) (_ string, count int, err error) {
 		document, err = jsonc.Remove(document, []string{"hooks", jsonc.Any, jsonc.Any}, func(g HandlerGroup) bool {

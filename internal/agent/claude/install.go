@@ -13,7 +13,7 @@ import (
 const noteRule = " note --print:*)"
 
 // Install implements agent.Installer.
-func (Adapter) Install(site agent.Site) ([]agent.Edit, error) {
+func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 	path := filepath.Join(site.Dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
 	if site.Project != "" {
 		path = filepath.Join(site.Project, ".claude", "settings.local.json")

@@ -21,7 +21,7 @@ const maxHooksFile = 4 << 20
 
 // Install implements agent.Installer. The hooks go in hooks.json, and the trust in them, without
 // which Codex skips them, in the user's config.toml.
-func (Adapter) Install(site agent.Site) ([]agent.Edit, error) {
+func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 	home := site.Dir("CODEX_HOME", ".codex")
 	// Trust is tied to the file's path, in which Codex resolves this variable's links and no others.
 	if resolved, err := filepath.EvalSymlinks(home); err == nil && site.Getenv("CODEX_HOME") != "" {
@@ -66,7 +66,7 @@ func mainCheckout(project string) string {
 }
 
 // installedHandlers states every timeout, since a hash covers it.
-func installedHandlers(site agent.Site) (handlers []agent.EventHandler) {
+func installedHandlers(site agent.InstallTarget) (handlers []agent.EventHandler) {
 	for _, event := range hookedEvents() {
 		handler := agent.Handler{Type: "command", Command: site.IfInstalled(site.Command()), Timeout: 600}
 		switch event {
@@ -89,7 +89,7 @@ type placed struct {
 }
 
 // placeHooks parts the hooks in the document at path into ours and the user's.
-func placeHooks(site agent.Site, path, document string) (ours, theirs []placed, err error) {
+func placeHooks(site agent.InstallTarget, path, document string) (ours, theirs []placed, err error) {
 	var file struct {
 		Hooks map[string][]agent.HandlerGroup `json:"hooks"`
 	}
@@ -113,7 +113,7 @@ func placeHooks(site agent.Site, path, document string) (ours, theirs []placed, 
 
 // retrust makes config follow a change in the hooks file at path: ours are trusted where they now
 // stand, and those of the user's that moved keep what trust they had.
-func retrust(config string, site agent.Site, path, before, after string) (string, error) {
+func retrust(config string, site agent.InstallTarget, path, before, after string) (string, error) {
 	oursBefore, theirsBefore, errBefore := placeHooks(site, path, before)
 	ours, theirs, errAfter := placeHooks(site, path, after)
 	trusted, errConfig := readTrust(config)

@@ -11,7 +11,7 @@ import (
 )
 
 // Install implements agent.Installer.
-func (Adapter) Install(site agent.Site) ([]agent.Edit, error) {
+func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 	dir := site.Project
 	if dir == "" {
 		dir = site.Dir(homeVariable)

@@ -13,7 +13,7 @@ const installedMark = "// Written by `reanchor install opencode`, which replaces
 
 // Install implements agent.Installer. OpenCode loads every file in a plugins directory, so no
 // settings change.
-func (Adapter) Install(site agent.Site) ([]agent.Edit, error) {
+func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 	dir := filepath.Join(site.Dir("XDG_CONFIG_HOME", ".config"), "opencode")
 	if site.Project != "" {
 		dir = filepath.Join(site.Project, ".opencode")

@@ -18,7 +18,7 @@ import (
 type Target struct {
 	Name      string
 	Installer agent.Installer
-	Site      agent.Site
+	Site      agent.InstallTarget
 	// Receipts is the directory that remembers what each install found.
 	Receipts string
 }

@@ -28,7 +28,7 @@ type testHome struct {
 
 func newTestHome(t rapid.TB, home, name string, inProject bool) *testHome {
 	adapter, _ := registry.Find(name)
-	site := agent.Site{Hook: []string{"/new bin/reanchor", "hook", name, "--installed"}, Home: home, Getenv: func(string) string { return "" }}
+	site := agent.InstallTarget{Hook: []string{"/new bin/reanchor", "hook", name, "--installed"}, Home: home, Getenv: func(string) string { return "" }}
 	m := &testHome{TB: t}
 	if inProject {
 		site.Project = filepath.Join(home, "project")
