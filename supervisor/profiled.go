@@ -54,4 +54,4 @@ func (j *job) withoutHooks() string {
 	return "gets no brief after a reset"
 }
 
-func (j *job) typesBriefs() bool { return j.profile.Types() && j.config.PTY != "never" }
+func (j *job) typesBriefs() bool { return j.profile.TypesBrief() && j.config.PTY != "never" }

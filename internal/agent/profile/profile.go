@@ -62,17 +62,17 @@ type Brief struct {
 	Dialog *Pattern `yaml:"dialog"`
 }
 
-// Types says whether the brief is typed. Like the next three, it is false of no profile.
-func (p *Profile) Types() bool { return p != nil && p.Brief.Idle != nil }
+// TypesBrief says whether the brief is typed. Like the next three, it is false of no profile.
+func (p *Profile) TypesBrief() bool { return p != nil && p.Brief.Idle != nil }
 
 // ReadsScreen says whether anything is looked for on the screen.
 func (p *Profile) ReadsScreen() bool {
-	return p != nil && (p.Types() || p.Compaction.Screen != nil || p.Compaction.Underway != nil || p.Resume.Session != nil)
+	return p != nil && (p.TypesBrief() || p.Compaction.Screen != nil || p.Compaction.Underway != nil || p.Resume.Session != nil)
 }
 
 // Rereads says whether the brief gets in by its file alone.
 func (p *Profile) Rereads() bool {
-	return p != nil && !p.Types() && (p.Brief.Args.have(briefMark) || Words(slices.Collect(maps.Values(p.Brief.Env))).have(briefMark))
+	return p != nil && !p.TypesBrief() && (p.Brief.Args.have(briefMark) || Words(slices.Collect(maps.Values(p.Brief.Env))).have(briefMark))
 }
 
 // BySession says whether the file's name has the session's id in it.

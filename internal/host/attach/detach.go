@@ -25,7 +25,7 @@ func (o Options) wantsScreen(p host.Plan) bool {
 	switch {
 	case p.PTY != "auto":
 		return p.PTY == "always"
-	case o.Interactive, p.Screen.Profile.Types():
+	case o.Interactive, p.Screen.Profile.TypesBrief():
 		return true
 	}
 	return !o.Detach && atTerminal()

@@ -173,7 +173,7 @@ func (l *screenWatcher) untilCalm() time.Duration {
 }
 
 func (l *screenWatcher) offerBrief() {
-	if l.keys == nil || !l.Profile.Types() || !l.ready() {
+	if l.keys == nil || !l.Profile.TypesBrief() || !l.ready() {
 		return
 	}
 	if now := l.now(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == l.paidAt {
