@@ -70,8 +70,8 @@ func (p *Profile) ReadsScreen() bool {
 	return p != nil && (p.TypesBrief() || p.Compaction.Screen != nil || p.Compaction.Underway != nil || p.Resume.Session != nil)
 }
 
-// Rereads says whether the brief gets in by its file alone.
-func (p *Profile) Rereads() bool {
+// RereadsBriefFile says whether the brief gets in by its file alone.
+func (p *Profile) RereadsBriefFile() bool {
 	return p != nil && !p.TypesBrief() && (p.Brief.Args.have(briefMark) || Words(slices.Collect(maps.Values(p.Brief.Env))).have(briefMark))
 }
 

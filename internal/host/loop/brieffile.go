@@ -84,7 +84,7 @@ func (s *runLoop) writeBrief() {
 	body := p.Defuse(facts.Text())
 	err = renameio.WriteFile(s.launch.File(briefFileName), []byte(body), 0o600)
 	s.file.written, s.file.notBefore = began, began.Add(max(refreshPace, refreshShare*time.Since(began)))
-	if err == nil && p.Rereads() && subject.State.Context(subject.State.Session, "").PendingBrief != "" {
+	if err == nil && p.RereadsBriefFile() && subject.State.Context(subject.State.Session, "").PendingBrief != "" {
 		s.log.Record(host.BriefedEvent(facts, body))
 	}
 }
