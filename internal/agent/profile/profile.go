@@ -78,8 +78,8 @@ func (p *Profile) RereadsBriefFile() bool {
 // BySession says whether the file's name has the session's id in it.
 func (c Compaction) BySession() bool { return strings.Contains(c.File, sessionMark) }
 
-// Resumes says whether a conversation can be taken up.
-func (p *Profile) Resumes() bool { return p != nil && len(p.Resume.Args) > 0 }
+// CanResume says whether a conversation can be taken up.
+func (p *Profile) CanResume() bool { return p != nil && len(p.Resume.Args) > 0 }
 
 // Resumed gives the arguments that take up the session which given began. The id may be unknown.
 func (p *Profile) Resumed(given []string, session string) []string {

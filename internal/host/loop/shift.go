@@ -54,7 +54,7 @@ func newShift(h *agentHost, p host.Plan) *runLoop {
 	s.watch.Policy = policy.Policy{
 		Config: subject.Config, HasAdapter: subject.State.Agent != "", Hooked: s.adapter != nil,
 		Headless: subject.State.Headless, Irreplaceable: s.invocation.NoRestart != "",
-		Resumable: p.Screen.Profile.Resumes() && !p.Screen.Fallback,
+		Resumable: p.Screen.Profile.CanResume() && !p.Screen.Fallback,
 	}
 	s.watch.Inherit(subject.State)
 	return s
