@@ -13,7 +13,7 @@ func FuzzProfile(f *testing.F) {
 		if p, _, err := Parse("any", content); err == nil {
 			p.Resumed([]string{"--flag", "prompt"}, "session")
 			p.Briefed([]string{"--flag"}, "/brief.md")
-			p.Defuse("a brief\nthat was compacted")
+			p.BreakMatches("a brief\nthat was compacted")
 		}
 	})
 }

@@ -88,9 +88,9 @@ func (p *Pattern) ID(text string) string {
 
 func (p *Pattern) groups() int { return p.subexpressions }
 
-// Defuse puts a dot into whatever the profile would take for a sign of the agent's, once the agent
+// BreakMatches puts a dot into whatever the profile would take for a sign of the agent's, once the agent
 // echoes the brief.
-func (p *Profile) Defuse(brief string) string {
+func (p *Profile) BreakMatches(brief string) string {
 	if p == nil {
 		return brief
 	}

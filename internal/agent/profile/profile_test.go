@@ -100,7 +100,7 @@ func TestFaultsAreNamed(t *testing.T) {
 
 func TestTheEchoOfABriefIsNoSign(t *testing.T) {
 	p := parse(t, `compaction: {screen: '^Context compacted$', underway: 'Squeezing.*'}`)
-	if got := p.Defuse("+print('Context compacted') Squeezing it"); got != "+print('C·ontext compacted') S·queezing it" {
+	if got := p.BreakMatches("+print('Context compacted') Squeezing it"); got != "+print('C·ontext compacted') S·queezing it" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -184,7 +184,7 @@ func (l *screenWatcher) offerBrief() {
 		return
 	}
 	facts := brief.Gather(subject)
-	text := l.Profile.Defuse(facts.Text())
+	text := l.Profile.BreakMatches(facts.Text())
 
 	l.keyboard.Lock()
 	defer l.keyboard.Unlock()

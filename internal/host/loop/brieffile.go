@@ -81,7 +81,7 @@ func (s *runLoop) writeBrief() {
 	}
 	began, p := time.Now(), s.plan.Screen.Profile
 	facts := brief.Gather(subject)
-	body := p.Defuse(facts.Text())
+	body := p.BreakMatches(facts.Text())
 	err = renameio.WriteFile(s.launch.File(briefFileName), []byte(body), 0o600)
 	s.file.written, s.file.notBefore = began, began.Add(max(refreshPace, refreshShare*time.Since(began)))
 	if err == nil && p.RereadsBriefFile() && subject.State.Context(subject.State.Session, "").PendingBrief != "" {
