@@ -72,8 +72,8 @@ func (p *Pattern) Count(text string) int {
 	return len(p.exact().FindAllStringIndex(text, -1))
 }
 
-// In says whether text has a match.
-func (p *Pattern) In(text string) bool { return p != nil && p.exact().MatchString(text) }
+// Matches says whether text has a match.
+func (p *Pattern) Matches(text string) bool { return p != nil && p.exact().MatchString(text) }
 
 // ID is the first group of the first match, unless a program would take that for a flag.
 func (p *Pattern) ID(text string) string {

@@ -33,7 +33,7 @@ func TestTheSampleReadsAndReachesTheHost(t *testing.T) {
 		t.Fatal(err)
 	}
 	resumed := strings.Join(p.Resumed([]string{"-v", "--", "x"}, p.Resume.Session.ID("session s1")), " ")
-	if resumed != "-v --resume s1 -- x" || !p.Compaction.Screen.In("a\nContext\n compacted") || !p.Brief.Dialog.In("(y/n)\n>") || !p.TypesBrief() {
+	if resumed != "-v --resume s1 -- x" || !p.Compaction.Screen.Matches("a\nContext\n compacted") || !p.Brief.Dialog.Matches("(y/n)\n>") || !p.TypesBrief() {
 		t.Errorf("resumed with %q from %+v", resumed, p)
 	}
 }

@@ -123,7 +123,7 @@ func (s *runLoop) readTranscript(path string, from, to int64) (read int64) {
 			s.file.named = true
 			s.log.Record(protocol.Event{Kind: protocol.SessionSeen, ID: id})
 		}
-		if p.Compaction.Line.In(row) {
+		if p.Compaction.Line.Matches(row) {
 			s.log.Record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
 		}
 	})

@@ -55,7 +55,7 @@ func (r *Reader) Output(output []byte, at time.Time) (compactions int) {
 func (r *Reader) see(f frame) {
 	signs, covered := r.profile.Compaction, r.dialog
 	if f.text != r.text || f.scrolled != "" {
-		r.text, r.Changed, r.dialog = f.text, r.now, r.profile.Brief.Dialog.In(f.text)
+		r.text, r.Changed, r.dialog = f.text, r.now, r.profile.Brief.Dialog.Matches(f.text)
 	}
 	if r.Session == "" && r.profile.Resume.Session != nil {
 		text := f.scrolled + "\n" + f.text
@@ -79,7 +79,7 @@ func (r *Reader) Gesture(g Gesture, at time.Time) {
 	case Browse:
 		r.revisit(at.Add(browseTime))
 	case Submit:
-		r.revisitUntil, r.counted = at, r.counted && r.profile.Compaction.Underway.In(r.text)
+		r.revisitUntil, r.counted = at, r.counted && r.profile.Compaction.Underway.Matches(r.text)
 	}
 }
 
@@ -109,7 +109,7 @@ func (r *Reader) InDialog() bool { return r.dialog }
 // Idle says whether the screen shows a prompt that takes a paste, and nothing else going on.
 func (r *Reader) Idle() bool {
 	signs := r.profile.Brief
-	return r.display.pastes && !r.dialog && !signs.Busy.In(r.text) && signs.Idle.In(r.display.prompt())
+	return r.display.pastes && !r.dialog && !signs.Busy.Matches(r.text) && signs.Idle.Matches(r.display.prompt())
 }
 
 // Close frees the emulator.
