@@ -75,8 +75,8 @@ func (p *Pattern) Count(text string) int {
 // Matches says whether text has a match.
 func (p *Pattern) Matches(text string) bool { return p != nil && p.exact().MatchString(text) }
 
-// ID is the first group of the first match, unless a program would take that for a flag.
-func (p *Pattern) ID(text string) string {
+// FindID is the first group of the first match, unless a program would take that for a flag.
+func (p *Pattern) FindID(text string) string {
 	if p == nil {
 		return ""
 	}

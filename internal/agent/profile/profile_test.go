@@ -32,7 +32,7 @@ func TestTheSampleReadsAndReachesTheHost(t *testing.T) {
 	if err := json.Unmarshal(must(json.Marshal(sample)), &p); err != nil {
 		t.Fatal(err)
 	}
-	resumed := strings.Join(p.Resumed([]string{"-v", "--", "x"}, p.Resume.Session.ID("session s1")), " ")
+	resumed := strings.Join(p.Resumed([]string{"-v", "--", "x"}, p.Resume.Session.FindID("session s1")), " ")
 	if resumed != "-v --resume s1 -- x" || !p.Compaction.Screen.Matches("a\nContext\n compacted") || !p.Brief.Dialog.Matches("(y/n)\n>") || !p.TypesBrief() {
 		t.Errorf("resumed with %q from %+v", resumed, p)
 	}
@@ -48,7 +48,7 @@ func TestBuiltInProfiles(t *testing.T) {
 		"session": "session --resume --session-id 20260101_3", "session --name=a": "session --name=a --resume",
 		"session --resume": "session --resume", "session -r": "session -r",
 	} {
-		if got := strings.Join(goose.Resumed(strings.Fields(given), goose.Resume.Session.ID("id: 20260101_3\n")), " "); got != want {
+		if got := strings.Join(goose.Resumed(strings.Fields(given), goose.Resume.Session.FindID("id: 20260101_3\n")), " "); got != want {
 			t.Errorf("goose %s is resumed with %s", given, got)
 		}
 	}

@@ -119,7 +119,7 @@ func (s *runLoop) readTranscript(path string, from, to int64) (read int64) {
 	p := s.plan.Screen.Profile
 	read, _ = readRows(path, from, to, func(line []byte) {
 		row := strings.TrimRight(string(line), "\r\n")
-		if id := p.Resume.Session.ID(row); id != "" && !s.file.named {
+		if id := p.Resume.Session.FindID(row); id != "" && !s.file.named {
 			s.file.named = true
 			s.log.Record(protocol.Event{Kind: protocol.SessionSeen, ID: id})
 		}

@@ -60,7 +60,7 @@ func (r *Reader) see(f frame) {
 	if r.Session == "" && r.profile.Resume.Session != nil {
 		text := f.scrolled + "\n" + f.text
 		// The line that is being printed may hold only a part of the id.
-		if id := r.profile.Resume.Session.ID(text + "\n"); !strings.HasSuffix(text, id) || r.display.CursorPosition().X == 0 {
+		if id := r.profile.Resume.Session.FindID(text + "\n"); !strings.HasSuffix(text, id) || r.display.CursorPosition().X == 0 {
 			r.Session = id
 		}
 	}
