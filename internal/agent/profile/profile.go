@@ -75,8 +75,8 @@ func (p *Profile) RereadsBriefFile() bool {
 	return p != nil && !p.TypesBrief() && (p.Brief.Args.have(briefMark) || Words(slices.Collect(maps.Values(p.Brief.Env))).have(briefMark))
 }
 
-// BySession says whether the file's name has the session's id in it.
-func (c Compaction) BySession() bool { return strings.Contains(c.File, sessionMark) }
+// FileNeedsSession says whether the file's name has the session's id in it.
+func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionMark) }
 
 // CanResume says whether a conversation can be taken up.
 func (p *Profile) CanResume() bool { return p != nil && len(p.Resume.Args) > 0 }

@@ -95,7 +95,7 @@ func (s *runLoop) transcripts() []string {
 		return nil
 	}
 	var session string
-	if subject, err := s.subject(); err == nil && p.Compaction.BySession() {
+	if subject, err := s.subject(); err == nil && p.Compaction.FileNeedsSession() {
 		session = subject.State.ResumeID()
 	}
 	return p.Transcripts(s.plan.Dir, session)
