@@ -14,7 +14,7 @@ func answerAlways(in io.Reader, out io.Writer) error {
 	if answer.written {
 		return fault
 	}
-	_, err := out.Write(generic.Blank(fault))
+	_, err := out.Write(generic.EmptyAnswer(fault))
 	return errors.Join(fault, err)
 }
 

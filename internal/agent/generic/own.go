@@ -50,8 +50,8 @@ func (ownDialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return line(r)
 }
 
-// Blank is the answer to an event that got no other, because it was passed over or because of fault.
-func Blank(fault error) []byte {
+// EmptyAnswer is the answer to an event that got no other, because it was passed over or because of fault.
+func EmptyAnswer(fault error) []byte {
 	r := reply{Version: version}
 	if fault != nil {
 		r.Error = fault.Error()
