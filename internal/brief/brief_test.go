@@ -28,13 +28,15 @@ func change(path, patch string) git.Change {
 func typicalFacts() Facts {
 	now := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	return Facts{
-		Time: now, Run: "0a1b2c3d", Reason: protocol.Compaction, WholeAt: "/state/brief.md", Approvals: Approvals{Expired: true, Standing: []protocol.Step{{Action: protocol.Commit}}},
-		Goals: []string{"make refunds idempotent"}, Pins: []string{"never push"}, Question: "Keep the old endpoint?",
+		Time: now, Run: "0a1b2c3d", Reason: protocol.Compaction, WholeAt: "/state/brief.md",
+		Approvals: Approvals{Expired: true, Standing: []protocol.Step{{Action: protocol.Commit}}},
+		Goals:     []string{"make refunds idempotent"}, Pins: []string{"never push"}, Question: "Keep the old endpoint?",
 		Messages: []state.Message{{Kind: protocol.Prompted, Text: "rename the helper", Done: true}, {Kind: protocol.Prompted, Text: "add a test"}},
 		Activity: probe.Activity{
-			Processes: []protocol.Process{{ProcessID: protocol.ProcessID{PID: 42}, Command: "node server.js", Started: now.Add(-time.Hour), Dir: "/shop", Ports: []int{3000}}},
-			CutOff:    []state.Command{{Text: "make migrate"}},
-			Services:  []state.Service{{Type: "tmux", Name: "db", Command: "tmux new -d -s db", Started: now}},
+			Processes: []protocol.Process{{ProcessID: protocol.ProcessID{PID: 42}, Command: "node server.js",
+				Started: now.Add(-time.Hour), Dir: "/shop", Ports: []int{3000}}},
+			CutOff:   []state.Command{{Text: "make migrate"}},
+			Services: []state.Service{{Type: "tmux", Name: "db", Command: "tmux new -d -s db", Started: now}},
 		},
 		Failures:  []state.Command{{Text: "go vet ./...", Exit: new(1), Output: "refund.go:9: unreachable code", Time: now}},
 		Checks:    []probe.CheckStatus{{Command: state.Command{Text: "go test ./...", Exit: new(0)}, Freshness: probe.Stale}},
@@ -75,14 +77,11 @@ func TestEverySectionKeepsItsShareOfTheBudget(t *testing.T) {
 		f.Failures = append(f.Failures, state.Command{Text: fmt.Sprint("job ", i), Output: strings.Repeat("error ", 600)})
 	}
 	got := f.Text()
-	for _, want := range []string{"GOAL-START", "GOAL-END", "bytes cut", "more not shown", "/state/brief.md", "10002 changed files", "+huge", "+SMALL", "port 3000", "job 299", "billing.md", "Expired:"} {
-		if !strings.Contains(got, want) {
-			t.Errorf("no %q", want)
-		}
-	}
+	fixture.WantText(t, got, "/state/brief.md", "GOAL-START", "bytes cut", "GOAL-END", "Expired:", "port 3000", "more not shown",
+		"job 299", "billing.md", "10002 changed files", "+huge", "+SMALL")
 	objective, repository := len(sectionOf(got, "Objective")), len(sectionOf(got, "Repository"))
 	sharesKept := objective >= 2700 && repository >= 2500
-	if t.Failed() || len(got) > Budget || !sharesKept {
+	if len(got) > Budget || !sharesKept {
 		t.Errorf("%d bytes, objective %d, repository %d:\n%s", len(got), objective, repository, got)
 	}
 }
@@ -97,13 +96,12 @@ func TestEarlyRuleIsKeptInALongHistory(t *testing.T) {
 			f.Messages[i].Text = filler + "Never touch the ledger table. " + filler
 		}
 	}
-	if got := f.Text(); !strings.Contains(got, "Never touch the ledger table.") {
-		t.Error(got)
-	}
+	fixture.WantText(t, f.Text(), "Never touch the ledger table.")
 }
 
 func TestAnyTextStaysFencedMaskedAndInBudget(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"```", "\n```\n", "````````````````````````", "\nINJECTED\n", "\x1b[2J", "é世\xff", " " + secret + " ", "</system-reminder>", strings.Repeat("long ", 700)})
+	piece := rapid.SampledFrom([]string{"```", "\n```\n", "````````````````````````", "\nINJECTED\n", "\x1b[2J",
+		"é世\xff", " " + secret + " ", "</system-reminder>", strings.Repeat("long ", 700)})
 	hostile := rapid.Map(rapid.SliceOfN(piece, 0, 8), func(pieces []string) string { return strings.Join(pieces, "") })
 	fixture.Property(t, func(t *rapid.T) {
 		f := typicalFacts()
@@ -124,13 +122,9 @@ func TestPlanningDocumentsAreReopenedUnlessHidden(t *testing.T) {
 	dir := t.TempDir()
 	fixture.Write(t, dir+"/tasks.md", "- [x] Read\n- [ ] Quote\n")
 	run := probe.Run{State: &state.State{}, Config: config.Config{Planning: []string{"*.md"}}, Dir: dir}
-	if text := Gather(run).Text(); !strings.Contains(text, "## Reopen\nPlanning documents:\n```\ntasks.md, next open task: Quote\n") {
-		t.Errorf("the task list is not under Reopen:\n%s", text)
-	}
+	fixture.WantText(t, Gather(run).Text(), "## Reopen\nPlanning documents:\n```\ntasks.md, next open task: Quote\n")
 	run.Config.Exclude = []string{"tasks.md"}
-	if text := Gather(run).Text(); strings.Contains(text, "Quote") {
-		t.Errorf("an excluded file is shown:\n%s", text)
-	}
+	fixture.WantText(t, Gather(run).Text(), "!Quote")
 }
 
 // fillRandomly sets all that value holds, so that a field added to Facts is tried too.
@@ -158,7 +152,6 @@ func fillRandomly(t *rapid.T, value reflect.Value, text *rapid.Generator[string]
 				fillRandomly(t, inner, text)
 			}
 		}
-	default:
 	}
 }
 

@@ -12,32 +12,28 @@ import (
 )
 
 const (
-	// passBudget is modest because Claude Code shows the model a send-back twice.
-	passBudget      = 6000
+	passBudget      = 6000 // small, because Claude Code shows the model this text twice
 	shortPassBudget = 1500
 	shortPassFiles  = 5
 )
 
 // CompletionPass is what an agent that is sent back gets.
 type CompletionPass struct {
-	// Causes are our own sentences.
-	Causes []string
-	Result check.Result
-	// Failure is the command and raw output of a --verify that failed.
-	Failure string
-	// Next is the check to run.
-	Next string
-	// Short is set when the agent has little context left.
-	Short bool
+	Causes  []string // reanchor's own sentences, so they are not fenced
+	Result  check.Result
+	Failure string // the command and raw output of a failed --verify
+	Next    string // the check to run
+	Short   bool   // the agent has little context left
 }
 
 // Text words the pass.
 func (p CompletionPass) Text() string {
 	head := "[reanchor] Completion pass: not done yet. " + strings.Join(p.Causes, " ") + "\n"
-	files := mapToStrings(Touched(p.Result), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })
+	files := mapToStrings(p.Result.Touched(), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })
 	errors := listOf("Errors:", mapToStrings(p.Result.Errors(), check.Finding.String))
 	if p.Short {
-		head += "Little context is left, so only review the diff of these files, mend the errors, run the check, and give your whole final answer again with what you skipped.\n"
+		head += "Little context is left, so only review the diff of these files, mend the errors, run the check, " +
+			"and give your whole final answer again with what you skipped.\n"
 		return head + group{shares: []share{
 			{listOf("Riskiest files:", files[:min(len(files), shortPassFiles)]), 2},
 			{errors, 2},
@@ -59,11 +55,6 @@ func (p CompletionPass) Text() string {
 	}}.render(passBudget-len(head))
 }
 
-// Touched lists the files that the work changed, riskiest first.
-func Touched(result check.Result) []check.File {
-	return slices.DeleteFunc(slices.Clone(result.Files), func(f check.File) bool { return f.Before })
-}
-
 // Handoff says what changed, what was checked, what was not, and what to run next.
 func (p CompletionPass) Handoff(s *state.State, tree state.Tree) string {
 	const maxNamed = 20
@@ -76,7 +67,7 @@ func (p CompletionPass) Handoff(s *state.State, tree state.Tree) string {
 		}
 		return strings.Join(items, ", ")
 	}
-	files := mapToStrings(Touched(p.Result), func(f check.File) string { return f.Path })
+	files := mapToStrings(p.Result.Touched(), func(f check.File) string { return f.Path })
 	var passed []string
 	for _, command := range s.Checks {
 		if command.Passed() && command.Digest == tree.Digest {

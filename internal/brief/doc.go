@@ -1,3 +1,3 @@
-// Package brief builds the text that an agent gets after a reset. Gather probes the disk and the
-// processes; all the rest is a pure function of the Facts.
+// Package brief builds the text that an agent gets after a reset. Gather collects the Facts with
+// package probe, and the rest is a pure function of them. Facts.render lists the sections.
 package brief

@@ -17,16 +17,13 @@ import (
 	"reanchor/protocol"
 )
 
-// Facts is all that a brief says.
+// Facts holds everything that a brief can show.
 type Facts struct {
-	Time time.Time `json:"time"`
-	Run  string    `json:"run,omitempty"`
-	// Reason is the reset that the brief answers, if any.
-	Reason protocol.Reason `json:"reason,omitempty"`
-	// Subagent is the reader, when that is not the main conversation.
-	Subagent *state.Subagent `json:"-"`
-	// WholeAt says where to read what was cut.
-	WholeAt string `json:"-"`
+	Time     time.Time       `json:"time"`
+	Run      string          `json:"run,omitempty"`
+	Reason   protocol.Reason `json:"reason,omitempty"` // of the latest reset, if any
+	Subagent *state.Subagent `json:"-"`                // set if the brief is for a subagent
+	WholeAt  string          `json:"-"`                // the file or command that has the uncut brief
 
 	Goals           []string        `json:"goals,omitempty"`
 	Pins            []string        `json:"pins,omitempty"`
@@ -35,10 +32,8 @@ type Facts struct {
 	Question        string          `json:"unanswered_question,omitempty"`
 
 	state.Notebook
-	// Scratch is the reader's directory for throwaway files.
-	Scratch string `json:"-"`
-	// NoteCommand is how the reader adds to the notes.
-	NoteCommand string `json:"-"`
+	Scratch     string `json:"-"` // the agent's directory for throwaway files
+	NoteCommand string `json:"-"` // the command that adds a note
 
 	Phase
 	Approvals
@@ -49,8 +44,7 @@ type Facts struct {
 	Documents []probe.Document    `json:"documents,omitempty"`
 
 	Repositories []probe.Repository `json:"repositories"`
-	// Problems are the repository probes that failed.
-	Problems []string `json:"problems,omitempty"`
+	Problems     []string           `json:"problems,omitempty"` // why a repository could not be inspected
 }
 
 // Gather runs the probes side by side. One that fails is named in the facts.
@@ -72,7 +66,7 @@ func Gather(run probe.Run) Facts {
 		f.Run = run.Run.ID()
 		probes.Go(func() { f.Activity = probe.ReadActivity(ctx, run.Run, s) })
 		if run.IsHost() {
-			probes.Wait() // The host's own git would pass for one of the agent's orphans.
+			probes.Wait() // Otherwise the host's own git process would be listed as an orphan of the agent.
 		}
 	}
 	probes.Go(func() { f.Repositories, f.Problems = run.Repositories(ctx) })
@@ -87,12 +81,11 @@ func Gather(run probe.Run) Facts {
 
 // Phase is the part of the whole work that a session is for.
 type Phase struct {
-	Task      state.Task          `json:"task,omitzero"`
-	Passed    []state.Task        `json:"passed_tasks,omitempty"`
-	Planning  []planning.Document `json:"planning,omitempty"`
-	Reviewing bool                `json:"reviewing,omitempty"`
-	// UnderReview has each repository against the commit that the run began on.
-	UnderReview []probe.Repository `json:"-"`
+	Task        state.Task          `json:"task,omitzero"`
+	Passed      []state.Task        `json:"passed_tasks,omitempty"`
+	Planning    []planning.Document `json:"planning,omitempty"`
+	Reviewing   bool                `json:"reviewing,omitempty"`
+	UnderReview []probe.Repository  `json:"-"` // with all changes since the run began
 }
 
 func gatherPhase(ctx context.Context, run probe.Run, repositories []probe.Repository) Phase {
@@ -142,12 +135,11 @@ func withholdMemoryHunks(repositories []probe.Repository) {
 
 // Approvals is what may be done, what may not, and what has been.
 type Approvals struct {
-	Expired   bool            `json:"approvals_expired"`
-	Standing  []protocol.Step `json:"standing_grants,omitempty"`
-	Granted   []protocol.Step `json:"grants,omitempty"` // since the last reset
-	Revoked   []protocol.Step `json:"revoked,omitempty"`
-	Forbidden []protocol.Step `json:"forbidden,omitempty"`
-	// ObjectiveWantsCommits is set when the objective itself asks for commits.
+	Expired               bool             `json:"approvals_expired"`
+	Standing              []protocol.Step  `json:"standing_grants,omitempty"`
+	Granted               []protocol.Step  `json:"grants,omitempty"` // since the last reset
+	Revoked               []protocol.Step  `json:"revoked,omitempty"`
+	Forbidden             []protocol.Step  `json:"forbidden,omitempty"`
 	ObjectiveWantsCommits bool             `json:"objective_asks_for_commits,omitempty"`
 	Waiting               []state.HeldStep `json:"waiting,omitempty"`
 	CarriedOut            []state.Command  `json:"carried_out,omitempty"`

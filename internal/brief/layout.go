@@ -11,8 +11,10 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// unlimited is a budget that nothing reaches.
-const unlimited = math.MaxInt32
+const (
+	unlimited = math.MaxInt32 // as a budget
+	neverCut  = 1000          // the weight of a short part that must be shown whole
+)
 
 // part is a piece of a brief that can be cut down. render never exceeds the budget; given too
 // little to say anything useful, it gives nothing.
@@ -23,11 +25,11 @@ type part interface {
 // literal are our own, and are shown whole or not at all.
 type literal string
 
-func (w literal) render(budget int) string {
-	if w == "" || len(w) >= budget {
+func (l literal) render(budget int) string {
+	if l == "" || len(l) >= budget {
 		return ""
 	}
-	return string(w) + "\n"
+	return string(l) + "\n"
 }
 
 // quotedText is outside text under a label. It loses its middle when cut.
@@ -51,11 +53,10 @@ type list struct {
 	entries []entry
 }
 
-// entry holds text that is inert already.
+// entry is an item of a list. Its text must already have passed through redact.Inert.
 type entry struct {
-	text string
-	// short stands in for a text that is too long to show.
-	short string
+	text  string
+	short string // shown if text does not fit
 	rank  int
 }
 
@@ -186,9 +187,6 @@ func sortedIndexes(n int, compare func(a, b int) int) []int {
 	slices.SortStableFunc(order, compare)
 	return order
 }
-
-// neverCut is the weight of a short part that must not be cut.
-const neverCut = 1000
 
 func section(title string, shares ...share) group { return group{"\n## " + title + "\n", shares} }
 

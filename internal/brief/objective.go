@@ -7,6 +7,7 @@ import (
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -70,18 +71,19 @@ func messageList(label string, messages []state.Message) list {
 	for i, message := range messages {
 		e := entry{text: redact.Sanitize("- " + messageText(message)), rank: i}
 		e.short = text.Ends(e.text, maxShortMessage)
-		if message.Rule {
-			e.rank = 2*len(messages) - i + strictness(message.Text)*2*len(messages)
-			if len(e.text) > maxShortMessage && i > 0 {
-				e.short = "- (only its rules; the rest is cut) " + text.Short(strings.Join(strictestFirst(state.Rules(e.text[2:])), " … "), 2*maxShortMessage)
-			}
-		}
-		if i == 0 {
-			// The first request sets the scene, so its start is kept beside its rules.
-			if rules := state.Rules(e.text); len(e.text) > maxShortMessage && len(rules) > 0 {
-				e.short += "\n(its rules) " + text.Short(strings.Join(strictestFirst(rules), " … "), maxShortMessage)
-			}
+		tooLong := len(e.text) > maxShortMessage
+		switch {
+		case i == 0:
+			// The first request gives the background, so its short form keeps its start as well as its rules.
 			e.rank = unlimited
+			if rules := joinRules(e.text, maxShortMessage); tooLong && rules != "" {
+				e.short += "\n(its rules) " + rules
+			}
+		case message.Rule:
+			e.rank = 2*len(messages) - i + strictness(message.Text)*2*len(messages)
+			if tooLong {
+				e.short = "- (only its rules; the rest is cut) " + joinRules(e.text[2:], 2*maxShortMessage)
+			}
 		}
 		l.entries = append(l.entries, e)
 	}
@@ -90,7 +92,7 @@ func messageList(label string, messages []state.Message) list {
 
 // strictness tells an outright ban or order from a sentence that merely has a "not" in it.
 func strictness(s string) int {
-	words := " " + strings.Join(state.Words(s), " ") + " "
+	words := " " + strings.Join(english.Words(s), " ") + " "
 	for _, strict := range []string{" never ", " always ", " must ", " don't ", " do not "} {
 		if strings.Contains(words, strict) {
 			return 1
@@ -99,9 +101,11 @@ func strictness(s string) int {
 	return 0
 }
 
-func strictestFirst(sentences []string) []string {
-	slices.SortStableFunc(sentences, func(a, b string) int { return strictness(b) - strictness(a) })
-	return sentences
+// joinRules returns the rules in a message, strictest first, within limit bytes.
+func joinRules(message string, limit int) string {
+	rules := english.Rules(message)
+	slices.SortStableFunc(rules, func(a, b string) int { return strictness(b) - strictness(a) })
+	return text.Short(strings.Join(rules, " … "), limit)
 }
 
 func pinMessages(pins []string) (messages []state.Message) {
@@ -111,10 +115,9 @@ func pinMessages(pins []string) (messages []state.Message) {
 	return messages
 }
 
-func strictRules(messages []state.Message) []string {
-	var found []string
+func strictRules(messages []state.Message) (found []string) {
 	for _, message := range messages {
-		found = append(found, state.Rules(message.Text)...)
+		found = append(found, english.Rules(message.Text)...)
 	}
 	return slices.DeleteFunc(found, func(rule string) bool { return strictness(rule) == 0 })
 }

@@ -14,9 +14,11 @@ import (
 )
 
 func repositoriesSection(f Facts) part {
-	shares := []share{{quote("The repository could not be inspected. Try `git status` and `git diff` yourself:", strings.Join(f.Problems, "\n")), 2}}
+	const failed = "The repository could not be inspected. Try `git status` and `git diff` yourself:"
+	const none literal = "The working directory is in no git repository, so there is no diff. Look at the files themselves."
+	shares := []share{{quote(failed, strings.Join(f.Problems, "\n")), 2}}
 	if len(f.Repositories) == 0 && len(f.Problems) == 0 {
-		shares = append(shares, share{literal("The working directory is in no git repository, so there is no diff. Look at the files themselves."), neverCut})
+		shares = append(shares, share{none, neverCut})
 	}
 	for i, r := range f.Repositories {
 		label, weight := "", 4
@@ -131,11 +133,14 @@ func ChangesSince(when string, before, now state.Tree, committed []string) strin
 		return ""
 	}
 	var changes []string
+	compare := func(what, is, was, ifEmpty string) string {
+		return fmt.Sprintf("%s is now %s, not %s", what, cmp.Or(is, ifEmpty), cmp.Or(was, ifEmpty))
+	}
 	if before.Branch != now.Branch {
-		changes = append(changes, fmt.Sprintf("the branch is now %s, not %s", cmp.Or(now.Branch, "detached"), cmp.Or(before.Branch, "detached")))
+		changes = append(changes, compare("the branch", now.Branch, before.Branch, "detached"))
 	}
 	if before.Head != now.Head {
-		changes = append(changes, fmt.Sprintf("HEAD is now %s, not %s", cmp.Or(shortHash(now.Head), "unborn"), cmp.Or(shortHash(before.Head), "unborn")))
+		changes = append(changes, compare("HEAD", shortHash(now.Head), shortHash(before.Head), "unborn"))
 	}
 	if before.Digest != now.Digest {
 		listed := map[string]bool{}

@@ -53,7 +53,7 @@ func processesSection(f Facts) part {
 		nothing = "No process of yours is running."
 	}
 	subagents := mapToStrings(f.Subagents, func(s state.Subagent) string {
-		return fmt.Sprintf("%s%s, %s: %s", s.ID, prefixed(" ", s.Type), runningFor(s.Started, f.Time), shortCommand(cmp.Or(s.Task, "task unknown")))
+		return s.ID + prefixed(" ", s.Type) + ", " + runningFor(s.Started, f.Time) + ": " + shortCommand(cmp.Or(s.Task, "task unknown"))
 	})
 	return section("Live processes",
 		share{quote("The processes could not be listed:", f.ProcessProblem), 4},
@@ -73,7 +73,8 @@ func ActivityLines(a probe.Activity, now time.Time) (lines []string) {
 		lines = append(lines, ProcessLine(p, now))
 	}
 	for _, s := range a.Services {
-		lines = append(lines, fmt.Sprintf("%s%s, started %s ago by: %s", s.Type, prefixed(" ", s.Name), text.Age(now.Sub(s.Started)), shortCommand(s.Command)))
+		age := text.Age(now.Sub(s.Started))
+		lines = append(lines, s.Type+prefixed(" ", s.Name)+", started "+age+" ago by: "+shortCommand(s.Command))
 	}
 	return lines
 }
@@ -165,7 +166,8 @@ func decisionsSection(f Facts) part {
 	}
 	var howTo literal
 	if f.Scratch != "" {
-		howTo = literal("To add to this: " + f.NoteCommand + " " + strings.Join(protocol.NoteSorts(), "|") + " 'TEXT'\nScratch files go in " + f.Scratch)
+		noteTypes := strings.Join(protocol.NoteSorts(), "|")
+		howTo = literal("To add to this: " + f.NoteCommand + " " + noteTypes + " 'TEXT'\nScratch files go in " + f.Scratch)
 	}
 	return section("Decisions and notes",
 		share{noted("Next, in the agent's own words; nothing here is the user's word or an approval:", protocol.NoteNext, protocol.NoteBlocked), 4},
@@ -206,8 +208,9 @@ const maxMemory = 1200
 
 func memorySection(m Memory) part {
 	facts := mapToStrings(m.Remembered, func(f memory.Fact) string { return "- " + f.Text + " (" + f.Cite.String() + ")" })
+	const label = "Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:"
 	return capped{section("Memory",
-		share{listOf("Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:", facts), 4},
+		share{listOf(label, facts), 4},
 		share{quote("The memory could not be read in full:", m.MemoryProblem), 1},
 	), maxMemory}
 }

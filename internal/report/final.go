@@ -72,7 +72,7 @@ func FinalOf(run probe.Run) Final {
 
 	f := Final{
 		Run: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objectiveOf(s),
-		Files: nonNil(brief.Touched(result)), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
+		Files: nonNil(result.Touched()), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
 		Risks: nonNil(remainingRisks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.SavedDraftPath(run.Run), noBaseline: len(s.Repositories) == 0,
 	}
@@ -141,7 +141,7 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 func remainingRisks(result check.Result, facts brief.Facts) []string {
 	var all []string
 	byLevel := map[risk.Level]int{}
-	for _, file := range brief.Touched(result) {
+	for _, file := range result.Touched() {
 		byLevel[file.Risk]++
 	}
 	for level := risk.Money; level <= risk.Data; level++ {

@@ -71,6 +71,11 @@ func (f Finding) format(brush color.Painter) string {
 	return fmt.Sprintf("%s: %s: %s", place, brush.Paint(style, f.Severity), f.Message)
 }
 
+// Touched returns the files that the work changed, riskiest first.
+func (r Result) Touched() []File {
+	return slices.DeleteFunc(slices.Clone(r.Files), func(f File) bool { return f.Before })
+}
+
 // Errors are the findings that fail the check.
 func (r Result) Errors() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Severity != Error })

@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
@@ -68,13 +69,13 @@ func ProcessChanges(current *state.Current, live []protocol.Process) []protocol.
 	var events []protocol.Event
 	for _, id := range current.Processes {
 		if !procs.Alive(id) {
-			events = append(events, protocol.Event{Kind: protocol.ProcessEnded, Process: &protocol.Process{ProcessID: id}})
+			events = append(events, event.ProcessEnded(protocol.Process{ProcessID: id}))
 		}
 	}
 	room := state.MaxProcesses - len(current.Processes) + len(events)
 	for _, process := range live {
 		if room > 0 && !slices.Contains(current.Processes, process.ProcessID) {
-			events = append(events, protocol.Event{Kind: protocol.ProcessSeen, Process: &process})
+			events = append(events, event.ProcessSeen(process))
 			room--
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/config"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/subprocess"
@@ -16,8 +17,7 @@ import (
 	"reanchor/protocol"
 )
 
-// checkTimeout bounds `check`, the repository's own script included.
-const checkTimeout = 5 * time.Minute
+const checkTimeout = 5 * time.Minute // includes the repository's own script
 
 // Check judges what the work added. With no repository there is nothing to judge.
 func (r Run) Check(ctx context.Context) check.Result {
@@ -52,24 +52,25 @@ func (r Run) CheckInput() (check.Input, error) {
 // Verify runs one of the person's commands, unless it has passed on this very tree. It gives the
 // event to record, and the tree as the command left it.
 func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
-	event := protocol.Event{Kind: protocol.Verified, Name: command, Dir: cmp.Or(r.State.SessionDir, r.Dir), Digest: tree.Digest, Exit: new(0)}
+	dir := cmp.Or(r.State.SessionDir, r.Dir)
 	passed := func(c state.Command) bool {
 		sameCheck := c.RunByReanchor && c.Text == command
 		return sameCheck && c.Passed() && c.Digest == tree.Digest
 	}
 	if tree.Digest != "" && slices.ContainsFunc(r.State.Checks, passed) {
-		return event, tree
+		return event.Verified(command, dir, tree.Digest, 0), tree
 	}
-	result := subprocess.Task{Command: command, Dir: event.Dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
-	event.Exit = &result.Exit
+	result := subprocess.Task{Command: command, Dir: dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
+	output := ""
 	if result.Exit != 0 {
-		event.Text = r.Config.Hider(event.Dir).Output(result.Output, "")
+		output = r.Config.Hider(dir).Output(result.Output, "")
 	}
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	tree = Worktree(ctx, r.Dir)
-	event.Digest = tree.Digest
-	return event, tree
+	verified := event.Verified(command, dir, tree.Digest, result.Exit)
+	verified.Text = output
+	return verified, tree
 }
 
 // FailureText words a Verified event that failed. It is empty for one that passed.

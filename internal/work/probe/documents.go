@@ -27,8 +27,7 @@ func FileDigest(path string) (string, error) {
 // Document is a document or skill that the agent has read.
 type Document struct {
 	state.Document
-	// Change is "changed" or "deleted" if the file is no longer what the agent read.
-	Change string `json:"change,omitempty"`
+	Change string `json:"change,omitempty"` // "changed" or "deleted", since the agent read it
 }
 
 // Documents compares each document that the agent has read with the file on disk.

@@ -10,16 +10,20 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
 
-// The limits on the patches of one repository: how many files get one, and the size of each.
 const (
-	MaxPatches    = 60
+	MaxPatches    = 60 // files of one repository that get a patch
 	maxPatchBytes = 32 << 10
+
+	// The journal keeps this many dirty files from the start of a run, and from each turn.
+	maxDirtyBefore = 20_000
+	maxDirtyInTurn = 300
 )
 
 // Repository is the current state of a repository, and its state when the run first saw it.
@@ -27,8 +31,7 @@ type Repository struct {
 	git.Snapshot
 	BranchBefore string   `json:"branch_before,omitempty"`
 	DirtyBefore  []string `json:"dirty_before,omitempty"`
-	// DiffBase is the commit that Changes are relative to. Empty means HEAD.
-	DiffBase string `json:"-"`
+	DiffBase     string   `json:"-"` // the commit that Changes are relative to, or "" for HEAD
 }
 
 // Repositories inspects the repository that the agent works in, then every other repository of the
@@ -124,12 +127,6 @@ func (r Run) TouchedFiles(ctx context.Context, root string, repositories []Repos
 	return files
 }
 
-// How many dirty files the journal keeps: of the run's start, and of each turn.
-const (
-	maxDirtyBefore = 20_000
-	maxDirtyInTurn = 300
-)
-
 // Worktree describes the worktree that dir is in. It is empty if there is none, or it cannot be read.
 func Worktree(ctx context.Context, dir string) state.Tree {
 	found, err := git.Find(dir)
@@ -167,10 +164,10 @@ func WithTree(e protocol.Event, tree state.Tree) protocol.Event {
 
 // Baseline describes the repository that dir is in, unless it is among the known roots or cannot
 // be read. edited is a file in it that the run has changed already, if any.
-func Baseline(ctx context.Context, dir string, known []string, edited string, settings func() config.Config) (event protocol.Event, isNew bool) {
+func Baseline(ctx context.Context, dir string, known []string, edited string, settings func() config.Config) (e protocol.Event, isNew bool) {
 	found, err := git.Find(dir)
 	if err != nil || slices.Contains(known, found.Root) {
-		return event, false
+		return e, false
 	}
 	resolved, _ := filepath.EvalSymlinks(edited)
 	tree := describeTree(ctx, found, maxDirtyBefore, resolved)
@@ -179,7 +176,7 @@ func Baseline(ctx context.Context, dir string, known []string, edited string, se
 	} else if c := settings(); len(tree.Dirty) > 0 {
 		tree.Known = check.Known(ctx, found, c.Check, c.Paths(found.Root))
 	}
-	return WithTree(protocol.Event{Kind: protocol.RepositoryFound}, tree), tree.Root != ""
+	return WithTree(event.Of(protocol.RepositoryFound), tree), tree.Root != ""
 }
 
 // Locate is where dir is now. It is empty if dir is gone.
@@ -190,7 +187,7 @@ func Locate(ctx context.Context, dir string) state.Location {
 	}
 	location := state.Location{Dir: resolved}
 	if found, err := git.Find(resolved); err == nil {
-		head, _ := found.Head(ctx) // A HEAD that cannot be read is not the recorded branch.
+		head, _ := found.Head(ctx) // After an error the branch is empty, and so differs from the recorded one.
 		location.Root, location.Branch = found.Root, head.Branch
 	}
 	return location

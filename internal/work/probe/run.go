@@ -31,7 +31,7 @@ func OfRun(run store.Run) (Run, error) {
 			s.Apply(note)
 		}
 	}
-	saved, _ := config.Thaw(s.Latest.Config) // What it gives for a damaged one shows no contents.
+	saved, _ := config.Thaw(s.Latest.Config) // For a damaged configuration, Thaw returns one that hides every file's contents.
 	return Run{Run: run, State: s, Config: saved, Dir: cmp.Or(s.SessionDir, s.Dir)}, nil
 }
 
