@@ -17,7 +17,7 @@ const (
 	Heading        = "# reanchor brief\n"
 )
 
-// Text is the brief within its budget.
+// Text returns the brief, cut to fit its budget.
 func (f Facts) Text() string {
 	if f.forNewSubagent() {
 		return f.render(subagentBudget)
@@ -25,10 +25,10 @@ func (f Facts) Text() string {
 	return f.render(Budget)
 }
 
-// Whole is the brief with nothing cut to fit.
+// Whole returns the brief with nothing cut.
 func (f Facts) Whole() string { return f.render(unlimited) }
 
-// render lays out the brief. Each weight is the bytes that a section is sure of in a full brief.
+// render lists the sections. Each weight is about the bytes that a section is guaranteed in a full brief.
 func (f Facts) render(budget int) string {
 	if f.Reviewing {
 		return f.renderReview(budget)
@@ -86,7 +86,8 @@ func resetSentence(reason protocol.Reason) string {
 	return "Here is where the work stands."
 }
 
-// renderReview is a reviewer's whole brief. It names what goes in, so nothing else of the author's can.
+// renderReview returns a reviewer's brief. It has its own list of sections, so that the author's notes stay
+// out.
 func (f Facts) renderReview(budget int) string {
 	tasks := mapToStrings(f.Passed, func(t state.Task) string { return "- " + t.Text })
 	objective := section("Objective",
@@ -104,7 +105,7 @@ func (f Facts) renderReview(budget int) string {
 	return f.fit(budget, Heading+protocol.ReviewProtocol(), []share{{objective, 3}, {section("Repository", diffs...), 5}})
 }
 
-// Checksum tells one delivered brief from any other text, so that its arrival can be proved.
+// Checksum identifies a brief, so that its arrival can be proved.
 func Checksum(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:8])

@@ -127,7 +127,7 @@ func TestPlanningDocumentsAreReopenedUnlessHidden(t *testing.T) {
 	fixture.WantText(t, Gather(run).Text(), "!Quote")
 }
 
-// fillRandomly sets all that value holds, so that a field added to Facts is tried too.
+// fillRandomly sets every field of value, so that new fields of Facts are tested too.
 func fillRandomly(t *rapid.T, value reflect.Value, text *rapid.Generator[string]) {
 	switch value.Kind() {
 	case reflect.String:

@@ -17,7 +17,7 @@ const (
 	shortPassFiles  = 5
 )
 
-// CompletionPass is what an agent that is sent back gets.
+// CompletionPass is the message for an agent that is sent back to finish its work.
 type CompletionPass struct {
 	Causes  []string // reanchor's own sentences, so they are not fenced
 	Result  check.Result
@@ -26,7 +26,6 @@ type CompletionPass struct {
 	Short   bool   // the agent has little context left
 }
 
-// Text words the pass.
 func (p CompletionPass) Text() string {
 	head := "[reanchor] Completion pass: not done yet. " + strings.Join(p.Causes, " ") + "\n"
 	files := mapToStrings(p.Result.Touched(), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })

@@ -47,7 +47,7 @@ type Facts struct {
 	Problems     []string           `json:"problems,omitempty"` // why a repository could not be inspected
 }
 
-// Gather runs the probes side by side. One that fails is named in the facts.
+// Gather runs the probes concurrently. If one fails, the facts say why.
 func Gather(run probe.Run) Facts {
 	ctx, cancel := context.WithTimeout(git.WithCache(context.Background()), probe.Timeout)
 	defer cancel()
@@ -79,7 +79,7 @@ func Gather(run probe.Run) Facts {
 	return f
 }
 
-// Phase is the part of the whole work that a session is for.
+// Phase is the task or review that a session works on.
 type Phase struct {
 	Task        state.Task          `json:"task,omitzero"`
 	Passed      []state.Task        `json:"passed_tasks,omitempty"`
@@ -103,7 +103,7 @@ func gatherPhase(ctx context.Context, run probe.Run, repositories []probe.Reposi
 	return phase
 }
 
-// Memory is the remembered facts that bear on the work.
+// Memory holds the remembered facts that relate to the work.
 type Memory struct {
 	Remembered    []memory.Fact `json:"memory,omitempty"`
 	MemoryProblem string        `json:"memory_problem,omitempty"`
@@ -133,7 +133,7 @@ func withholdMemoryHunks(repositories []probe.Repository) {
 	}
 }
 
-// Approvals is what may be done, what may not, and what has been.
+// Approvals lists the steps that are allowed, refused, held or already done.
 type Approvals struct {
 	Expired               bool             `json:"approvals_expired"`
 	Standing              []protocol.Step  `json:"standing_grants,omitempty"`
@@ -145,7 +145,7 @@ type Approvals struct {
 	CarriedOut            []state.Command  `json:"carried_out,omitempty"`
 }
 
-// ApprovalsOf reads a run's ledger.
+// ApprovalsOf combines a run's ledger with its configuration.
 func ApprovalsOf(s *state.State, c config.Config) Approvals {
 	a := Approvals{Expired: s.Context(s.Session, "").Expired, Forbidden: c.Forbid.Steps(), CarriedOut: s.CarriedOut}
 	strict := c.Guard == config.GuardStrict

@@ -16,13 +16,13 @@ const (
 	neverCut  = 1000          // the weight of a short part that must be shown whole
 )
 
-// part is a piece of a brief that can be cut down. render never exceeds the budget; given too
-// little to say anything useful, it gives nothing.
+// part is a piece of a brief that can be shortened. render never exceeds the budget, and returns "" if nothing
+// useful fits.
 type part interface {
 	render(budget int) string
 }
 
-// literal are our own, and are shown whole or not at all.
+// literal is reanchor's own text. It is shown whole or not at all.
 type literal string
 
 func (l literal) render(budget int) string {
@@ -32,7 +32,7 @@ func (l literal) render(budget int) string {
 	return string(l) + "\n"
 }
 
-// quotedText is outside text under a label. It loses its middle when cut.
+// quotedText is untrusted text under a label. It loses its middle when cut.
 type quotedText struct{ label, body string }
 
 func quote(label, body string) quotedText { return quotedText{label, redact.Sanitize(body)} }
@@ -47,7 +47,7 @@ func (q quotedText) render(budget int) string {
 	return fence(q.label, text.Ends(body, room))
 }
 
-// list is outside text, an entry a line or a paragraph. It loses entries when cut, lowest rank first.
+// list is untrusted text under a label. When cut, it drops the entries of lowest rank.
 type list struct {
 	label   string
 	entries []entry
@@ -91,7 +91,7 @@ func (l list) render(budget int) string {
 	return fence(l.label, strings.Join(kept, "\n"))
 }
 
-// selectEntries fits as many entries as it can by their gists, then spends what is left on whole texts.
+// selectEntries fits as many short forms as it can, then uses the remaining room for whole texts.
 func (l list) selectEntries(texts []string, room int) []string {
 	order := sortedIndexes(len(texts), func(a, b int) int { return cmp.Compare(l.entries[b].rank, l.entries[a].rank) })
 	chosen := make([]string, len(texts))
@@ -116,7 +116,7 @@ func (l list) selectEntries(texts []string, room int) []string {
 	return slices.DeleteFunc(chosen, func(s string) bool { return s == "" })
 }
 
-// share is a part and its claim on a group's budget.
+// share is a part with its weight in a group.
 type share struct {
 	part
 	weight int
@@ -143,7 +143,7 @@ func (g group) render(budget int) string {
 	if all := g.title + strings.Join(whole, ""); len(all) <= budget {
 		return all
 	}
-	// When the shares are too thin to be of use, the last parts make way for the first.
+	// If a share is too small to be useful, drop parts from the end.
 	for n := len(shares); n > 0; n-- {
 		note := ""
 		if n < len(shares) {
@@ -156,7 +156,8 @@ func (g group) render(budget int) string {
 	return ""
 }
 
-// divide serves the most modest parts first, so that the rest inherit what those leave.
+// divide renders first the parts that need least for their weight, so that the others get what is left. It
+// reports false if a part does not fit at all.
 func divide(shares []share, whole []string, budget int) (string, bool) {
 	weights := 0
 	for _, s := range shares {
@@ -190,7 +191,7 @@ func sortedIndexes(n int, compare func(a, b int) int) []int {
 
 func section(title string, shares ...share) group { return group{"\n## " + title + "\n", shares} }
 
-// fence sets body between fences that nothing in it can close.
+// fence puts body in a code block that nothing in it can close.
 func fence(label, body string) string {
 	fence := "```"
 	for strings.Contains(body, fence) {
@@ -202,10 +203,10 @@ func fence(label, body string) string {
 	return label + fence + "\n" + body + "\n" + fence + "\n"
 }
 
-// Quote puts outside text under a label, fenced as in a brief.
+// Quote puts untrusted text in a code block under a label.
 func Quote(label, body string) string { return quote(label, body).render(unlimited) }
 
-// capped is a part that never takes more than most.
+// capped is a part that never takes more than limit bytes.
 type capped struct {
 	part
 	limit int

@@ -44,8 +44,8 @@ func objectiveSection(f Facts) part {
 	)...)
 }
 
-// splitMessages parts the request in progress from the history. With neither a goal nor an open request,
-// the latest request is the nearest thing to an objective.
+// splitMessages separates the open requests from the finished ones. If there is neither a goal nor an open
+// request, the latest request counts as current.
 func splitMessages(messages []state.Message, hasGoal bool) (current, earlier []state.Message, label string) {
 	for _, message := range messages {
 		if message.Done {
@@ -64,8 +64,8 @@ func splitMessages(messages []state.Message, hasGoal bool) (current, earlier []s
 	return earlier[latest:], earlier[:latest], "Latest request, in the user's words. You have ended a turn on it:"
 }
 
-// messageList ranks what to keep when not all fits: rules, the earliest first, then the first request,
-// then the most recent.
+// messageList ranks the messages for cutting. It prefers the first request, then rules (strict and early ones
+// first), then recent messages.
 func messageList(label string, messages []state.Message) list {
 	l := list{label: label}
 	for i, message := range messages {
@@ -90,7 +90,7 @@ func messageList(label string, messages []state.Message) list {
 	return l
 }
 
-// strictness tells an outright ban or order from a sentence that merely has a "not" in it.
+// strictness is 1 for an outright ban or order, and 0 for any other sentence.
 func strictness(s string) int {
 	words := " " + strings.Join(english.Words(s), " ") + " "
 	for _, strict := range []string{" never ", " always ", " must ", " don't ", " do not "} {

@@ -126,8 +126,8 @@ func (h hunk) render(budget int) string {
 
 const sinceBudget = 900
 
-// ChangesSince says in a few lines how a tree has changed since the moment that when names. It is empty
-// if nothing has. committed are the files that differ between the two HEADs.
+// ChangesSince describes how a worktree has changed, or returns "" if it has not. when names the earlier
+// moment, and committed lists the files that differ between the two HEADs.
 func ChangesSince(when string, before, now state.Tree, committed []string) string {
 	if before.Root == "" || before.Root != now.Root {
 		return ""

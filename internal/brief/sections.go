@@ -42,7 +42,6 @@ func approvalsSection(a Approvals) part {
 	)
 }
 
-// maxCommand is how much of a command line a brief shows.
 const maxCommand = 200
 
 func shortCommand(line string) string { return text.Short(redact.Sanitize(line), maxCommand) }

@@ -27,7 +27,7 @@ type Activity struct {
 	Ended          []state.EndedProcess `json:"ended_processes,omitempty"`
 }
 
-// ReadActivity finds what a run has running.
+// ReadActivity lists a run's processes and commands. If its host is gone, running commands count as cut off.
 func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 	a := Activity{Services: s.Services, CutOff: s.CutOff, Finished: s.Finished, Ended: slices.Clone(s.Ended)}
 	if s.Hosted() && !run.Live(&s.Current) {
@@ -56,7 +56,7 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 	return a
 }
 
-// Scope says where a run's processes are to be found.
+// Scope tells package procs how to find a run's processes.
 func Scope(current *state.Current) procs.Scope {
 	return procs.Scope{
 		Host: current.Host, Agent: current.AgentProcess, KnownAgent: current.Agent != "", Known: current.Processes,
@@ -64,7 +64,7 @@ func Scope(current *state.Current) procs.Scope {
 	}
 }
 
-// ProcessChanges gives the processes that are new, and the known ones that have ended.
+// ProcessChanges returns an event for each process that has started or ended.
 func ProcessChanges(current *state.Current, live []protocol.Process) []protocol.Event {
 	var events []protocol.Event
 	for _, id := range current.Processes {

@@ -19,7 +19,7 @@ import (
 
 const checkTimeout = 5 * time.Minute // includes the repository's own script
 
-// Check judges what the work added. With no repository there is nothing to judge.
+// Check runs `reanchor check` on the work. Outside a repository the result is empty.
 func (r Run) Check(ctx context.Context) check.Result {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
@@ -33,7 +33,6 @@ func (r Run) Check(ctx context.Context) check.Result {
 	return check.Run(ctx, input)
 }
 
-// CheckInput is the subject as `check` takes it.
 func (r Run) CheckInput() (check.Input, error) {
 	found, err := git.Find(r.Dir)
 	if err != nil {
@@ -49,8 +48,8 @@ func (r Run) CheckInput() (check.Input, error) {
 	return input, nil
 }
 
-// Verify runs one of the person's commands, unless it has passed on this very tree. It gives the
-// event to record, and the tree as the command left it.
+// Verify runs the user's command, unless it has already passed on this tree. It returns the event to record,
+// and the tree after the command.
 func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
 	dir := cmp.Or(r.State.SessionDir, r.Dir)
 	passed := func(c state.Command) bool {
@@ -73,7 +72,7 @@ func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (proto
 	return verified, tree
 }
 
-// FailureText words a Verified event that failed. It is empty for one that passed.
+// FailureText returns the command and output of a Verified event, or "" if it passed.
 func FailureText(verified protocol.Event) string {
 	if *verified.Exit == 0 {
 		return ""
@@ -81,7 +80,7 @@ func FailureText(verified protocol.Event) string {
 	return fmt.Sprintf("$ %s\n%s\n(exit %d)", verified.Name, verified.Text, *verified.Exit)
 }
 
-// NextCheck is the check to run: the one that failed last, else the narrowest, else the agent's own.
+// NextCheck picks the check to run: a failing one, else the narrowest proposal, else the latest that ran.
 func NextCheck(result check.Result, s *state.State) string {
 	var own string
 	for _, command := range s.Checks {
@@ -99,7 +98,6 @@ func NextCheck(result check.Result, s *state.State) string {
 // Freshness tells whether a check ran on the files as they are now.
 type Freshness string
 
-// The values of Freshness.
 const (
 	Current Freshness = "current"
 	Stale   Freshness = "stale"

@@ -15,7 +15,7 @@ import (
 
 const maxDocumentBytes = 8 << 20
 
-// FileDigest stands for a document's content.
+// FileDigest returns a file's size and checksum.
 func FileDigest(path string) (string, error) {
 	data, err := textfile.ReadBytes(path, maxDocumentBytes)
 	if err != nil {

@@ -136,7 +136,7 @@ func Worktree(ctx context.Context, dir string) state.Tree {
 	return describeTree(ctx, found, maxDirtyInTurn, "")
 }
 
-// describeTree leaves the file except out of the dirty ones.
+// describeTree does not list the file except as dirty.
 func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) state.Tree {
 	fingerprint, err := r.Fingerprint(ctx)
 	if err != nil {
@@ -154,7 +154,7 @@ func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) 
 	return tree
 }
 
-// WithTree is the event with the tree in it.
+// WithTree adds tree to an event, unless the tree is empty.
 func WithTree(e protocol.Event, tree state.Tree) protocol.Event {
 	if tree.Root != "" {
 		e.Repository, e.Digest = &tree.Repository, tree.Digest
@@ -162,8 +162,8 @@ func WithTree(e protocol.Event, tree state.Tree) protocol.Event {
 	return e
 }
 
-// Baseline describes the repository that dir is in, unless it is among the known roots or cannot
-// be read. edited is a file in it that the run has changed already, if any.
+// Baseline returns a RepositoryFound event for the repository that contains dir. isNew is false if its root is
+// known or it cannot be read. edited is a file that the run has already changed there, if any.
 func Baseline(ctx context.Context, dir string, known []string, edited string, settings func() config.Config) (e protocol.Event, isNew bool) {
 	found, err := git.Find(dir)
 	if err != nil || slices.Contains(known, found.Root) {
@@ -179,7 +179,7 @@ func Baseline(ctx context.Context, dir string, known []string, edited string, se
 	return WithTree(event.Of(protocol.RepositoryFound), tree), tree.Root != ""
 }
 
-// Locate is where dir is now. It is empty if dir is gone.
+// Locate returns the real path, repository and branch of dir. It is empty if dir is gone.
 func Locate(ctx context.Context, dir string) state.Location {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {

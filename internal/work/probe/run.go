@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/store/state"
 )
 
-// Run is what to gather the facts of. With no run, State is empty and only Dir is looked at.
+// Run is the input of the probes. For a directory without a run, State is empty.
 type Run struct {
 	Run    store.Run
 	State  *state.State
@@ -19,7 +19,8 @@ type Run struct {
 	Dir    string
 }
 
-// OfRun is a run as a subject, with the configuration that it was launched with.
+// OfRun loads a run, with the configuration in its journal. Inside the run's launch it also applies the notes
+// that wait in the inbox.
 func OfRun(run store.Run) (Run, error) {
 	s, err := run.State()
 	if err != nil {
@@ -35,13 +36,13 @@ func OfRun(run store.Run) (Run, error) {
 	return Run{Run: run, State: s, Config: saved, Dir: cmp.Or(s.SessionDir, s.Dir)}, nil
 }
 
-// OfDir is a directory with no run as a subject.
+// OfDir returns a Run for a directory without one, and the warnings about its configuration.
 func OfDir(dir string) (Run, []string) {
 	loaded, warnings := config.Load(store.Worktree(dir))
 	return Run{State: &state.State{}, Config: loaded, Dir: dir}, warnings
 }
 
-// OfLaunch is a launch's run as a subject, with the launch's own unmasked configuration.
+// OfLaunch loads a launch's run, with the launch's unmasked configuration.
 func OfLaunch(launch store.Launch) (Run, error) {
 	run, err := launch.Run()
 	if err != nil {
