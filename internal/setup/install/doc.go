@@ -1,2 +1,2 @@
-// Package install puts reanchor's hooks in an agent's own settings, and takes them out again.
+// Package install puts reanchor's hooks in an agent's own settings, and removes them.
 package install

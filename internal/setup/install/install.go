@@ -19,16 +19,16 @@ type Target struct {
 	Name      string
 	Installer agent.Installer
 	Site      agent.InstallTarget
-	// Receipts is the directory that remembers what each install found.
+	// Receipts is the directory that has a receipt for each install.
 	Receipts string
 }
 
-// Plan is a change that has yet to be made.
+// Plan lists changes that have not been written yet.
 type Plan struct {
 	Changes []fsutil.Change
-	// Caveats tell what could keep the hooks from running.
+	// Caveats warn of what could keep the hooks from running.
 	Caveats []string
-	// Finish is to be called once the changes are written.
+	// Finish must be called after the changes are written.
 	Finish func() error
 }
 
@@ -42,7 +42,7 @@ func (t Target) Install() (Plan, error) {
 		return Plan{}, err
 	}
 	var plan Plan
-	earlier, next := t.loadReceipt(), receipt{Agent: t.Name, Project: t.Site.Project, Files: map[string]original{}}
+	earlier, next := readReceipt(t.receiptPath()), receipt{Agent: t.Name, Project: t.Site.Project, Files: map[string]original{}}
 	for _, edit := range edits {
 		change, err := t.planEdit(edit.Path, edit.Add)
 		if err != nil {
@@ -63,7 +63,7 @@ func (t Target) Install() (Plan, error) {
 	return plan, nil
 }
 
-// Uninstall plans to take the hooks out.
+// Uninstall plans to remove the hooks.
 func (t Target) Uninstall() (Plan, error) {
 	edits, err := t.edits()
 	if err != nil {
@@ -71,7 +71,7 @@ func (t Target) Uninstall() (Plan, error) {
 	}
 	var plan Plan
 	var files, dirs []string
-	originals := t.loadReceipt().Files
+	originals := readReceipt(t.receiptPath()).Files
 	for _, edit := range edits {
 		was := originals[edit.Path]
 		change, err := t.planEdit(edit.Path, func(document string) (string, error) { return was.restore(edit, document) })
@@ -93,7 +93,7 @@ func (t Target) Uninstall() (Plan, error) {
 		_ = os.Remove(t.receiptPath()) // There may be none.
 		slices.Sort(dirs)
 		for _, dir := range slices.Backward(append(dirs, t.Receipts)) {
-			_ = syscall.Rmdir(dir) // One that holds something by now stays.
+			_ = syscall.Rmdir(dir) // It stays if it is not empty.
 		}
 		return err
 	}
@@ -110,7 +110,7 @@ func (t Target) edits() ([]agent.Edit, error) {
 	return edits, err
 }
 
-// planEdit follows the user's own links anywhere, but not those that a cloned project brings.
+// planEdit follows the user's own symbolic links anywhere, but a cloned project's only inside that project.
 func (t Target) planEdit(path string, edit func(string) (string, error)) (fsutil.Change, error) {
 	within := "/"
 	if project := t.Site.Project; project != "" && strings.HasPrefix(path, project+"/") {
@@ -119,8 +119,7 @@ func (t Target) planEdit(path string, edit func(string) (string, error)) (fsutil
 	return fsutil.PlanChange(within, path, edit)
 }
 
-// checkNotInstalledTwice keeps a session from having both the user's hooks and the project's, which would tell
-// of every event twice.
+// checkNotInstalledTwice refuses to have both the user's hooks and a project's, which would record every event twice.
 func (t Target) checkNotInstalledTwice() error {
 	others := []string{""}
 	if t.Site.Project == "" {
@@ -149,25 +148,27 @@ func (t Target) installed() bool {
 	return err == nil && change.New != change.Old
 }
 
-// StablePath is the path for hooks to run self by. A link on PATH is preferred, since it outlasts an
-// upgrade that moves its target.
+// StablePath returns the path by which hooks should run the program self. It prefers a link on PATH, which
+// survives an upgrade that moves its target.
 func StablePath(self, path string) string {
-	own, err := os.Stat(self)
+	own, _ := os.Stat(self) // After an error, SameFile reports false.
 	for _, dir := range filepath.SplitList(path) {
 		candidate := filepath.Join(dir, "reanchor")
-		if info, _ := os.Stat(candidate); err == nil && filepath.IsAbs(dir) && os.SameFile(own, info) && (IsTemporary(self) || !IsTemporary(candidate)) {
+		info, _ := os.Stat(candidate)
+		lessStable := IsTemporary(candidate) && !IsTemporary(self)
+		if filepath.IsAbs(dir) && os.SameFile(own, info) && !lessStable {
 			return candidate
 		}
 	}
 	return self
 }
 
-// IsTemporary says whether a path is likely to go away.
+// IsTemporary reports whether a path is likely to be deleted soon.
 func IsTemporary(path string) bool {
 	return strings.HasPrefix(path, filepath.Clean(os.TempDir())+"/") || strings.Contains(path, "/go-build")
 }
 
-// gitExcludeEdit keeps a project's file out of git, by the list that is never committed.
+// gitExcludeEdit lists a project's file in info/exclude, which is never committed.
 func gitExcludeEdit(project, path string) (edit agent.Edit, inGit bool) {
 	found, err := git.Find(project)
 	if project == "" || err != nil {
@@ -190,12 +191,10 @@ func gitExcludeEdit(project, path string) (edit agent.Edit, inGit bool) {
 }
 
 func (t Target) receiptPath() string {
-	// The environment has a say in which file holds the hooks.
+	// The name depends on the settings file, because environment variables can select another one.
 	where := t.Site.Project
 	if edits, err := t.Installer.Install(t.Site); err == nil {
 		where = edits[0].Path
 	}
 	return filepath.Join(t.Receipts, fmt.Sprintf("%s-%.16s.json", t.Name, digest(where)))
 }
-
-func (t Target) loadReceipt() receipt { return readReceipt(t.receiptPath()) }

@@ -28,46 +28,47 @@ type testHome struct {
 
 func newTestHome(t rapid.TB, home, name string, inProject bool) *testHome {
 	adapter, _ := registry.Find(name)
-	site := agent.InstallTarget{Hook: []string{"/new bin/reanchor", "hook", name, "--installed"}, Home: home, Getenv: func(string) string { return "" }}
-	m := &testHome{TB: t}
+	hook := []string{"/new bin/reanchor", "hook", name, "--installed"}
+	site := agent.InstallTarget{Hook: hook, Home: home, Getenv: func(string) string { return "" }}
+	h := &testHome{TB: t}
 	if inProject {
 		site.Project = filepath.Join(home, "project")
-		m.must(os.MkdirAll(site.Project, 0o700))
+		h.must(os.MkdirAll(site.Project, 0o700))
 	}
-	m.Target = Target{Name: name, Installer: adapter.(agent.Installer), Site: site, Receipts: filepath.Join(home, "receipts")}
-	edits, err := m.edits()
-	m.must(err)
+	h.Target = Target{Name: name, Installer: adapter.(agent.Installer), Site: site, Receipts: filepath.Join(home, "receipts")}
+	edits, err := h.edits()
+	h.must(err)
 	for _, edit := range edits {
-		m.paths = append(m.paths, edit.Path)
+		h.paths = append(h.paths, edit.Path)
 	}
-	return m
+	return h
 }
 
-func (m *testHome) must(err error) {
-	m.Helper()
+func (h *testHome) must(err error) {
+	h.Helper()
 	if err != nil {
-		m.Fatal(err)
+		h.Fatal(err)
 	}
 }
 
-func (m *testHome) apply(plan Plan, err error) (changes int) {
-	m.Helper()
-	m.must(err)
-	m.must(fsutil.ApplyChanges(plan.Changes))
-	m.must(plan.Finish())
+func (h *testHome) apply(plan Plan, err error) (changes int) {
+	h.Helper()
+	h.must(err)
+	h.must(fsutil.ApplyChanges(plan.Changes))
+	h.must(plan.Finish())
 	return len(plan.Changes)
 }
 
-func (m *testHome) read(path string) string {
+func (h *testHome) read(path string) string {
 	data, err := os.ReadFile(path)
-	m.must(err)
+	h.must(err)
 	return string(data)
 }
 
-// tree is every file's mode and content.
-func (m *testHome) tree() map[string]string {
+// tree returns every file's mode and content.
+func (h *testHome) tree() map[string]string {
 	tree := map[string]string{}
-	m.must(filepath.Walk(m.Site.Home, func(path string, info fs.FileInfo, err error) error {
+	h.must(filepath.Walk(h.Site.Home, func(path string, info fs.FileInfo, err error) error {
 		if data, _ := os.ReadFile(path); err == nil {
 			tree[path] = info.Mode().String() + string(data)
 		}
@@ -76,7 +77,7 @@ func (m *testHome) tree() map[string]string {
 	return tree
 }
 
-// drawJSON gives settings in any layout.
+// drawJSON generates settings with a random layout.
 func drawJSON(t *rapid.T) string {
 	gap := func() string {
 		return rapid.SampledFrom([]string{"", "", " ", "\n", "\n\t", "\n    ", " /* why */ ", " // why\n"}).Draw(t, "gap")
@@ -96,7 +97,8 @@ func drawJSON(t *rapid.T) string {
 	}
 	group := `{"matcher": "Bash", "hooks": [{"type": "command", "command": "mine"}]}`
 	events := container("{}", `"SessionStart":`+container("[]", group, group), `"Stop": `+container("[]", group), `"Other": []`)
-	return gap() + container("{}", `"hooks": `+events, `"permissions": `+container("{}", `"allow": `+container("[]", `"Read"`)), `"key": "`+secret+`"`) + gap()
+	permissions := container("{}", `"allow": `+container("[]", `"Read"`))
+	return gap() + container("{}", `"hooks": `+events, `"permissions": `+permissions, `"key": "`+secret+`"`) + gap()
 }
 
 func drawTOML(t *rapid.T) (config string) {
@@ -111,8 +113,8 @@ func drawTOML(t *rapid.T) (config string) {
 	return config
 }
 
-// drawSettings puts at path nothing, a blank file or settings, themselves or behind a link.
-func (m *testHome) drawSettings(t *rapid.T, path string) {
+// drawSettings leaves path missing, or writes a blank file or settings there, possibly behind a symbolic link.
+func (h *testHome) drawSettings(t *rapid.T, path string) {
 	draw := map[string]func(*rapid.T) string{".json": drawJSON, ".toml": drawTOML}[filepath.Ext(path)]
 	kind := rapid.IntRange(0, 9).Draw(t, "kind")
 	if draw == nil || kind == 9 {
@@ -129,42 +131,42 @@ func (m *testHome) drawSettings(t *rapid.T, path string) {
 		content = strings.ReplaceAll(content, "\n", "\r\n")
 	}
 	content = rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "BOM") + content
-	m.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	h.must(os.MkdirAll(filepath.Dir(path), 0o700))
 	if rapid.Bool().Draw(t, "link") {
-		m.must(os.Symlink(path+".dotfile", path))
+		h.must(os.Symlink(path+".dotfile", path))
 		path += ".dotfile"
 	}
-	m.must(os.WriteFile(path, []byte(content), rapid.SampledFrom([]fs.FileMode{0o600, 0o644, 0o700}).Draw(t, "mode")))
+	h.must(os.WriteFile(path, []byte(content), rapid.SampledFrom([]fs.FileMode{0o600, 0o644, 0o700}).Draw(t, "mode")))
 }
 
 func drawTestHome(t *rapid.T, dir string) *testHome {
 	home, _ := os.MkdirTemp(dir, "")
-	m := newTestHome(t, home, rapid.SampledFrom(registry.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
-	for _, path := range m.paths {
-		m.drawSettings(t, path)
+	h := newTestHome(t, home, rapid.SampledFrom(registry.Names()).Draw(t, "agent"), rapid.Bool().Draw(t, "project"))
+	for _, path := range h.paths {
+		h.drawSettings(t, path)
 	}
-	return m
+	return h
 }
 
 func TestUninstallRestoresTheSameBytes(t *testing.T) {
 	dir := fixture.Dir(t)
 	fixture.Property(t, func(t *rapid.T) {
-		m := drawTestHome(t, dir)
-		before := m.tree()
+		h := drawTestHome(t, dir)
+		before := h.tree()
 		if rapid.Bool().Draw(t, "older install") {
-			older := m.Target
-			older.Site.Hook = append([]string{"/older/reanchor"}, m.Site.Hook[1:]...)
-			m.apply(older.Install())
+			older := h.Target
+			older.Site.Hook = append([]string{"/older/reanchor"}, h.Site.Hook[1:]...)
+			h.apply(older.Install())
 		}
-		m.apply(m.Install())
-		if hooks := m.read(m.paths[0]); !strings.Contains(hooks, m.Site.Hook[0]) || strings.Contains(hooks, "/older/") {
+		h.apply(h.Install())
+		if hooks := h.read(h.paths[0]); !strings.Contains(hooks, h.Site.Hook[0]) || strings.Contains(hooks, "/older/") {
 			t.Fatalf("installed:\n%s", hooks)
 		}
-		if m.apply(m.Install()) > 0 || strings.Contains(m.read(m.receiptPath()), secret) {
+		if h.apply(h.Install()) > 0 || strings.Contains(h.read(h.receiptPath()), secret) {
 			t.Fatal("a second install changed something, or the receipt holds a secret")
 		}
-		m.apply(m.Uninstall())
-		if diff := cmp.Diff(before, m.tree()); diff != "" {
+		h.apply(h.Uninstall())
+		if diff := cmp.Diff(before, h.tree()); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -173,51 +175,51 @@ func TestUninstallRestoresTheSameBytes(t *testing.T) {
 func TestUninstallKeepsLaterEdits(t *testing.T) {
 	dir := fixture.Dir(t)
 	fixture.Property(t, func(t *rapid.T) {
-		m := drawTestHome(t, dir)
-		path := m.paths[0]
+		h := drawTestHome(t, dir)
+		path := h.paths[0]
 		if filepath.Ext(path) != ".json" {
 			return
 		}
 		original, _ := os.ReadFile(path)
-		m.apply(m.Install())
-		edited, err := jsonc.Append(m.read(path), []string{"hooks", "SessionStart"}, agent.HandlerGroup{Hooks: []agent.Handler{{Command: "later"}}})
-		m.must(err)
-		// An agent's own menu puts a new hook in the group that is there.
+		h.apply(h.Install())
+		edited, err := jsonc.Append(h.read(path), []string{"hooks", "SessionStart"}, agent.HandlerGroup{Hooks: []agent.Handler{{Command: "later"}}})
+		h.must(err)
+		// An agent's own menu adds a new hook to an existing group.
 		edited = strings.Replace(edited, `"timeout"`, `"a": 1}, {"command": "beside", "timeout"`, 1)
-		m.must(os.WriteFile(path, []byte(edited), 0o600))
-		m.apply(m.Uninstall())
+		h.must(os.WriteFile(path, []byte(edited), 0o600))
+		h.apply(h.Uninstall())
 
-		left := m.read(path)
-		m.must(jsonc.Decode(left, &struct{}{}))
+		left := h.read(path)
+		h.must(jsonc.Decode(left, &struct{}{}))
 		for word, added := range map[string]int{"later": 1, "beside": 1, "mine": 0, "why": 0, "Read": 0, "Other": 0, secret: 0, "reanchor": 0} {
 			if strings.Count(left, word) != strings.Count(string(original), word)+added {
-				t.Fatalf("%q is miscounted in\n%s\nwhich was\n%s", word, left, original)
+				t.Fatalf("wrong number of %q in\n%s\nwhich was\n%s", word, left, original)
 			}
 		}
 	})
 }
 
 func TestCodexKeepsTrustingAHookThatMovesUp(t *testing.T) {
-	m := newTestHome(t, fixture.Dir(t), "codex", false)
-	hooks, config := m.paths[0], m.paths[1]
-	m.apply(m.Install())
-	edited, err := jsonc.Append(m.read(hooks), []string{"hooks", "Stop"}, agent.HandlerGroup{Hooks: []agent.Handler{{Command: "later"}}})
-	m.must(err)
+	h := newTestHome(t, fixture.Dir(t), "codex", false)
+	hooks, config := h.paths[0], h.paths[1]
+	h.apply(h.Install())
+	edited, err := jsonc.Append(h.read(hooks), []string{"hooks", "Stop"}, agent.HandlerGroup{Hooks: []agent.Handler{{Command: "later"}}})
+	h.must(err)
 	trust := func(place string) string {
 		return "\n[hooks.state.\"" + hooks + ":stop:" + place + "\"]\ntrusted_hash = \"theirs\"\n"
 	}
 	fixture.Write(t, hooks, edited)
-	fixture.Write(t, config, m.read(config)+trust("1:0"))
-	if m.apply(m.Install()) > 0 {
+	fixture.Write(t, config, h.read(config)+trust("1:0"))
+	if h.apply(h.Install()) > 0 {
 		t.Error("a second install changed something")
 	}
-	m.apply(m.Uninstall())
-	if got := m.read(config); got != trust("0:0") {
+	h.apply(h.Uninstall())
+	if got := h.read(config); got != trust("0:0") {
 		t.Errorf("config.toml:\n%s", got)
 	}
 }
 
-func TestProgramPrefersALinkOnThePath(t *testing.T) {
+func TestStablePathPrefersALinkOnThePath(t *testing.T) {
 	dir := fixture.Dir(t)
 	self, link := filepath.Join(dir, "cellar", "1.0", "reanchor"), filepath.Join(dir, "reanchor")
 	fixture.Write(t, self, "")

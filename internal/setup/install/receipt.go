@@ -13,31 +13,30 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/fsutil"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
-// maxReceipt is far above the size of any receipt.
-const maxReceipt = 1 << 20
+const maxReceiptBytes = 1 << 20
 
-// receipt is what an install found. Without it an uninstall still takes out all of ours, but cannot
-// tell whether an empty file, list or object was there before.
+// receipt records the files as they were before an install. Without it, an uninstall still removes our hooks, but
+// cannot know whether an empty file, list or object was there before.
 type receipt struct {
 	Agent   string              `json:"agent"`
 	Project string              `json:"project,omitempty"`
 	Files   map[string]original `json:"files"`
 }
 
-// original is a file as it was before the install. Settings hold secrets, so it is no copy: it is
-// told in pieces of the bare file, which is the installed one with our part taken out.
+// original describes a file before the install. Settings contain secrets, so it stores no copy, but ranges of the
+// "bare" file: the installed file with our part removed.
 type original struct {
 	Existed     bool     `json:"existed"`
 	MissingDirs []string `json:"missing_dirs,omitempty"`
-	// Bare is the bare file's digest. With another, somebody has edited the file since.
+	// Bare is the bare file's digest. If it differs, somebody has edited the file since.
 	Bare   string  `json:"bare"`
 	Pieces []piece `json:"pieces,omitempty"`
 }
 
-// piece is a range of the bare file, and then any byte that the bare file lacks.
+// piece is a range of the bare file, optionally followed by one byte that the bare file lacks.
 type piece struct {
 	From int    `json:"from"`
 	To   int    `json:"to"`
@@ -46,7 +45,7 @@ type piece struct {
 
 func digest(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
-// afterChange gives the original for a file that is about to change, and may hold an older install.
+// afterChange returns the original to record for a change. The file may already contain an older install.
 func (o original) afterChange(edit agent.Edit, change fsutil.Change) (original, error) {
 	before, err := o.restore(edit, change.Old)
 	if err != nil {
@@ -61,7 +60,7 @@ func (o original) afterChange(edit agent.Edit, change fsutil.Change) (original, 
 	return o, err
 }
 
-// restore takes our part out of document.
+// restore removes our part from document. Unless it was edited since the install, it gets its original bytes back.
 func (o original) restore(edit agent.Edit, document string) (string, error) {
 	bare, err := edit.Remove(document)
 	if err != nil || bare == document || digest(bare) != o.Bare {
@@ -100,7 +99,7 @@ func missingDirs(path string) (dirs []string) {
 }
 
 func readReceipt(path string) (r receipt) {
-	if data, err := text.ReadBytes(path, maxReceipt); err != nil || json.Unmarshal(data, &r) != nil {
+	if data, err := textfile.ReadBytes(path, maxReceiptBytes); err != nil || json.Unmarshal(data, &r) != nil {
 		return receipt{}
 	}
 	return r
@@ -120,7 +119,7 @@ func (r receipt) save(path string) error {
 	return nil
 }
 
-// installedProjects lists those in which an agent's hooks were installed.
+// installedProjects lists the projects in which an agent's hooks were installed.
 func installedProjects(receipts, name string) (roots []string) {
 	entries, _ := os.ReadDir(receipts)
 	for _, entry := range entries {
