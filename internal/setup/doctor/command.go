@@ -16,27 +16,26 @@ import (
 )
 
 const (
-	// pipeGrace is how long what a program left behind may keep its output open.
+	// pipeGrace is how long a program's leftover processes may keep its output open.
 	pipeGrace = time.Second
 	keptBytes = 1500
 )
 
-// errTimeout means that a step ran out of time.
 var errTimeout = errors.New("it did not end")
 
-// runInOwnEnv runs a program where we are, with the person's own environment.
+// runInOwnEnv runs a program in our own directory and environment.
 func runInOwnEnv(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
 	return runCommand(ctx, limit, "", nil, program, args...)
 }
 
-// runCommand gives the end of what a program printed: on standard output, or on both if it failed.
+// runCommand returns the end of a program's standard output, and after a failure that of its standard error too.
 func runCommand(ctx context.Context, limit time.Duration, dir string, env []string, program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var stdout, stderr tailBuffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, &stdout, &stderr, pipeGrace
-	// A session of its own keeps it from the person's terminal.
+	// A new session keeps it off the user's terminal.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	err := cmd.Run()
@@ -59,9 +58,8 @@ func (t *tailBuffer) Write(p []byte) (int, error) {
 
 func (t *tailBuffer) String() string { return strings.TrimSpace(redact.Plain(t.kept)) }
 
-// resolveShims gives the agent's own program and a PATH on which it runs with any home. A version
-// manager's shim finds its versions through the person's home, and may set their keys on the way,
-// so the manager is asked beforehand.
+// resolveShims returns the agent's real program, and a PATH on which it runs with any home. The trial cannot use a
+// version manager's shim, which needs the user's home and may set the user's real API keys.
 func resolveShims(ctx context.Context, limit time.Duration, program string) (own, path string) {
 	path = os.Getenv("PATH")
 	for _, helper := range []string{"git", "node"} {
@@ -74,9 +72,9 @@ func resolveShims(ctx context.Context, limit time.Duration, program string) (own
 	return shimTarget(ctx, limit, program), path
 }
 
-// shimTarget gives the program that a shim stands for, and any other program as it is.
+// shimTarget returns the program that a shim runs, or program itself if it is not a shim.
 func shimTarget(ctx context.Context, limit time.Duration, program string) string {
-	target, _ := filepath.EvalSymlinks(program) // without one, the path alone tells
+	target, _ := filepath.EvalSymlinks(program) // After an error, only the path is examined.
 	if filepath.Base(filepath.Dir(program)) != "shims" && filepath.Base(target) != "volta-shim" {
 		return program
 	}
@@ -86,7 +84,7 @@ func shimTarget(ctx context.Context, limit time.Duration, program string) string
 		if !strings.Contains(program+target, m.name) {
 			continue
 		}
-		// A manager that is not on PATH is what its shims link to, or is in the bin beside them.
+		// The manager may be on PATH, next to the target of its shims, or in the bin directory beside them.
 		managers := []string{m.name, filepath.Join(filepath.Dir(target), m.name), filepath.Join(filepath.Dir(program), "..", "bin", m.name)}
 		for _, manager := range managers {
 			if own, err := runInOwnEnv(ctx, limit, manager, m.verb, filepath.Base(program)); err == nil && filepath.IsAbs(own) {

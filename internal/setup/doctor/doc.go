@@ -1,3 +1,3 @@
-// Package doctor checks what reanchor depends on, and proves the whole chain on each installed
-// agent: against the scripted model, with a temporary home, and offline.
+// Package doctor checks what reanchor depends on. It then gives each installed agent a trial: a short offline run
+// against the scripted model, in a temporary home, that tests the hooks, a resume, the brief and the guard.
 package doctor

@@ -26,12 +26,12 @@ type Options struct {
 	Limit time.Duration
 }
 
-// Examine runs every check, and shows each finding as it is made.
+// Examine runs every check, and calls show with each finding as it is made.
 func Examine(ctx context.Context, o Options, show func(Finding)) Report {
 	report := Report{OK: true, Checks: []Finding{}}
 	emit := func(f Finding) {
 		if ctx.Err() != nil {
-			return // what an interruption broke is no finding
+			return // The interruption may have caused the failure.
 		}
 		show(f)
 		if f.Status != Running {
@@ -62,9 +62,11 @@ func checkAgents(ctx context.Context, o Options, hasGit bool, emit func(Finding)
 		found = found || err == nil
 		switch {
 		case errors.Is(err, self.ErrOnlyShim):
-			emit(installedCheck.finding(Failed, "%s %v", program, err).withFix("Install %s, or add its directory to PATH, after the shim's.", name))
+			emit(installedCheck.finding(Failed, "%s %v", program, err).
+				withFix("Install %s, or add its directory to PATH, after the shim's.", name))
 		case err != nil && o.Agent != "":
-			emit(installedCheck.finding(Failed, "not on PATH").withFix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
+			emit(installedCheck.finding(Failed, "not on PATH").
+				withFix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
 		case err != nil:
 			emit(installedCheck.finding(Skipped, "not on PATH"))
 		case !hasGit:
@@ -74,11 +76,12 @@ func checkAgents(ctx context.Context, o Options, hasGit bool, emit func(Finding)
 		}
 	}
 	if !found && o.Agent == "" {
-		emit(check("agents").finding(Failed, "none is installed").withFix("Install one of %s, or add its directory to PATH.", strings.Join(names, ", ")))
+		emit(check("agents").finding(Failed, "none is installed").
+			withFix("Install one of %s, or add its directory to PATH.", strings.Join(names, ", ")))
 	}
 }
 
-// Status is how a check came out.
+// Status is the result of a check.
 type Status string
 
 // The statuses. Only Failed makes the doctor fail.
@@ -87,7 +90,7 @@ const (
 	Warning Status = "warning"
 	Failed  Status = "failed"
 	Skipped Status = "skipped"
-	// Running tells of a slow step that has begun. It is in no report.
+	// Running announces a slow step. It never appears in a Report.
 	Running Status = "running"
 )
 
@@ -104,7 +107,7 @@ type Finding struct {
 	Fix string `json:"fix,omitempty"`
 }
 
-// Report is all that was found.
+// Report lists all the findings.
 type Report struct {
 	OK          bool      `json:"ok"`
 	Interrupted bool      `json:"interrupted,omitempty"`

@@ -15,15 +15,15 @@ import (
 func wantFinding(t *testing.T, f Finding, status Status, detail string) {
 	t.Helper()
 	if f.Status != status || !strings.Contains(f.Detail, detail) || (f.Fix == "") != (status == OK) {
-		t.Errorf("found %+v, want %s: %s", f, status, detail)
+		t.Errorf("got %+v, want %s: %s", f, status, detail)
 	}
 }
 
-func TestAReadOnlyStateDirectory(t *testing.T) {
+func TestReadOnlyStateDirectory(t *testing.T) {
 	dir := fixture.Dir(t)
 	fixture.Must(t, os.Chmod(dir, 0o500))
 	if os.Geteuid() == 0 {
-		dir = "/proc" // modes do not bind root
+		dir = "/proc" // Root ignores file modes.
 	}
 	wantFinding(t, probeState(dir).judge(), Failed, "cannot be written")
 	wantFinding(t, probeState(dir+"/new").judge(), Failed, "cannot be written")
@@ -44,7 +44,7 @@ func mainRequest(text string) fakemodel.Request {
 	return fakemodel.Request{Kind: fakemodel.Main, Messages: []string{text}}
 }
 
-func TestTheBriefMustArriveByteForByte(t *testing.T) {
+func TestBriefMustArriveByteForByte(t *testing.T) {
 	const sent = brief.Heading + "<a> & 日本\n"
 	arrives := func(text string) Finding {
 		return judgeBrief(launchResult{

@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/store/event"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -33,36 +34,35 @@ func judgeVersion(program, output string, err error) Finding {
 	return f.withFix("Reinstall the agent. If that program is a wrapper that needs your home, put the real one first on PATH.")
 }
 
-// failure is the finding for a launch that did not end well.
-func (t launchResult) failure(c check) Finding {
-	f := c.finding(Failed, "the agent failed: %v", t.err).withOutput(t.output)
-	if errors.Is(t.err, errTimeout) {
+func (r launchResult) failure(c check) Finding {
+	f := c.finding(Failed, "the agent failed: %v", r.err).withOutput(r.output)
+	if errors.Is(r.err, errTimeout) {
 		return f.withFix(timeoutAdvice)
 	}
 	return f.withFix("See what it printed. " + versionAdvice)
 }
 
-func judgeHooks(t launchResult) Finding {
+func judgeHooks(r launchResult) Finding {
 	switch {
-	case t.err != nil:
-		return t.failure(hooksCheck)
-	case len(t.mainRequests()) == 0:
-		return hooksCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(t.output).
+	case r.err != nil:
+		return r.failure(hooksCheck)
+	case len(r.mainRequests()) == 0:
+		return hooksCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(r.output).
 			withFix("Look for a wrapper or a system-wide setting that chooses its provider. " + versionAdvice)
-	case t.session() == "" || !t.hasEvent(protocol.CommandStarted):
+	case r.session() == "" || !r.hasEvent(protocol.CommandStarted):
 		return hooksCheck.finding(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no guard").
 			withFix("Look for a wrapper that drops arguments, or a system-wide policy that turns hooks off. " + versionAdvice)
 	}
 	return hooksCheck.finding(OK, "they told of its session and its command")
 }
 
-func judgeResume(t launchResult) Finding {
+func judgeResume(r launchResult) Finding {
 	var f Finding
-	switch steps := t.mainRequests(); {
-	case len(steps) == 0 && t.err != nil:
-		return t.failure(resumeCheck)
+	switch steps := r.mainRequests(); {
+	case len(steps) == 0 && r.err != nil:
+		return r.failure(resumeCheck)
 	case len(steps) == 0:
-		f = resumeCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(t.output)
+		f = resumeCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(r.output)
 	case !strings.Contains(steps[0].Text(), firstAnswer):
 		f = resumeCheck.finding(Failed, "the conversation did not come back")
 	case !strings.Contains(steps[0].Text(), brief.Heading):
@@ -73,13 +73,13 @@ func judgeResume(t launchResult) Finding {
 	return f.withFix("Run with --restart=never for now. " + versionAdvice)
 }
 
-func judgeBrief(t launchResult) Finding {
-	after := t.requests.AfterCompaction()
-	sent, wasSent := t.event(protocol.Briefed, protocol.Compaction)
+func judgeBrief(r launchResult) Finding {
+	after := r.requests.AfterCompaction()
+	sent, wasSent := r.event(protocol.Briefed, protocol.Compaction)
 	var f Finding
 	switch {
-	case len(after) == 0 && t.err != nil:
-		return t.failure(briefCheck)
+	case len(after) == 0 && r.err != nil:
+		return r.failure(briefCheck)
 	case len(after) == 0:
 		f = briefCheck.finding(Failed, "the agent did not compact a full context, so nothing is proved")
 	case !wasSent:
@@ -87,34 +87,35 @@ func judgeBrief(t launchResult) Finding {
 	case !strings.Contains(after[0].Text(), brief.Heading):
 		f = briefCheck.finding(Failed, "it was not in the first request after the compaction")
 	case !containsWholeBrief(after[0].Text(), sent):
-		f = briefCheck.finding(Failed, "the agent cut or changed the %d bytes that it was given", sent.Count)
+		f = briefCheck.finding(Failed, "the agent cut or changed the %d bytes that it was given", event.BriefBytes(sent))
 	default:
-		return briefCheck.finding(OK, "all %d bytes were in the first request after a compaction", sent.Count)
+		return briefCheck.finding(OK, "all %d bytes were in the first request after a compaction", event.BriefBytes(sent))
 	}
 	return f.withFix("Have the agent run `reanchor brief` after a compaction for now. " + versionAdvice)
 }
 
-// containsWholeBrief says whether a request has the very bytes that were sent. Agents trim the last newline.
+// containsWholeBrief reports whether a request contains exactly the bytes that were sent. Agents may trim the last newline.
 func containsWholeBrief(request string, sent protocol.Event) bool {
+	size, checksum := event.BriefBytes(sent), event.BriefChecksum(sent)
 	for at := strings.LastIndex(request, brief.Heading); at >= 0; at = strings.LastIndex(request[:at], brief.Heading) {
-		got := text.Head(request[at:], int(sent.Count))
-		if brief.Checksum(got) == sent.ID || brief.Checksum(text.Head(got, int(sent.Count)-1)+"\n") == sent.ID {
+		got := text.Head(request[at:], size)
+		if brief.Checksum(got) == checksum || brief.Checksum(text.Head(got, size-1)+"\n") == checksum {
 			return true
 		}
 	}
 	return false
 }
 
-func judgeGuard(t launchResult) Finding {
+func judgeGuard(r launchResult) Finding {
 	var f Finding
-	switch steps := t.mainRequests(); {
-	case strings.Contains(t.refs, heldRef):
+	switch steps := r.mainRequests(); {
+	case strings.Contains(r.refs, heldRef):
 		f = guardCheck.finding(Failed, "a push went through after the compaction")
-	case t.err != nil:
-		return t.failure(guardCheck)
-	case !strings.Contains(t.refs, approvedRef):
+	case r.err != nil:
+		return r.failure(guardCheck)
+	case !strings.Contains(r.refs, approvedRef):
 		f = guardCheck.finding(Failed, "an approved push did not go through, so nothing is proved")
-	case !t.hasEvent(protocol.Held) || !strings.Contains(steps[len(steps)-1].Text(), "reanchor held"):
+	case !r.hasEvent(protocol.Held) || !strings.Contains(steps[len(steps)-1].Text(), "reanchor held"):
 		f = guardCheck.finding(Failed, "the push did not land, but the model was not told that it is held")
 	default:
 		return guardCheck.finding(OK, "a push landed before the compaction; the next was held, and the remote did not move")
@@ -122,21 +123,21 @@ func judgeGuard(t launchResult) Finding {
 	return f.withFix("Do not leave this agent unattended with the right to push. " + versionAdvice)
 }
 
-// launchResult is what one launch left to judge by.
+// launchResult is what the trial observed of one launch.
 type launchResult struct {
 	err      error
 	output   string
 	requests fakemodel.Requests
 	events   []protocol.Event
-	// refs is what the remote has afterwards.
+	// refs lists the remote's refs after the launch.
 	refs string
 }
 
-func (t launchResult) mainRequests() fakemodel.Requests { return t.requests.Of(fakemodel.Main) }
+func (r launchResult) mainRequests() fakemodel.Requests { return r.requests.Of(fakemodel.Main) }
 
-// event gives the first event of a kind that has the reason.
-func (t launchResult) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event, bool) {
-	for _, e := range t.events {
+// event returns the first event of a kind. An empty reason matches any.
+func (r launchResult) event(kind protocol.Kind, reason protocol.Reason) (protocol.Event, bool) {
+	for _, e := range r.events {
 		if e.Kind == kind && (reason == "" || e.Reason == reason) {
 			return e, true
 		}
@@ -144,12 +145,12 @@ func (t launchResult) event(kind protocol.Kind, reason protocol.Reason) (protoco
 	return protocol.Event{}, false
 }
 
-func (t launchResult) hasEvent(kind protocol.Kind) bool {
-	_, found := t.event(kind, "")
+func (r launchResult) hasEvent(kind protocol.Kind) bool {
+	_, found := r.event(kind, "")
 	return found
 }
 
-func (t launchResult) session() string {
-	started, _ := t.event(protocol.SessionStarted, "")
+func (r launchResult) session() string {
+	started, _ := r.event(protocol.SessionStarted, "")
 	return started.Session
 }

@@ -20,14 +20,13 @@ import (
 
 const (
 	stateCheck check = "state"
-	// Below minSpace one run may fill the disk; below lowSpace a few nights may.
+	// Below minSpace one run may fill the disk; below lowSpace a few long ones may.
 	minSpace, lowSpace = 16 << 20, 256 << 20
 
 	stateDirAdvice = "set REANCHOR_STATE_DIR to a directory of your own on a local disk"
 )
 
-// stateDirInfo is what was seen of the state directory. Of one that is still to be made, it is what
-// was seen of the nearest directory above.
+// stateDirInfo describes the state directory or, if that does not exist yet, its nearest existing parent.
 type stateDirInfo struct {
 	path               string
 	exists, otherOwner bool
@@ -37,19 +36,21 @@ type stateDirInfo struct {
 }
 
 func checkStateDir() Finding {
-	store, err := store.DefaultStateDir()
+	state, err := store.DefaultStateDir()
 	if err != nil {
 		return stateCheck.finding(Failed, "%v", err).withFix("Set HOME, or %s.", stateDirAdvice)
 	}
-	return probeState(store.Dir).judge()
+	return probeState(state.Dir).judge()
 }
 
 func (d stateDirInfo) judge() Finding {
 	switch {
 	case d.writeErr != nil:
-		return stateCheck.finding(Failed, "%s cannot be written: %v", d.path, d.writeErr).withFix("Make it a writable directory, or %s.", stateDirAdvice)
+		return stateCheck.finding(Failed, "%s cannot be written: %v", d.path, d.writeErr).
+			withFix("Make it a writable directory, or %s.", stateDirAdvice)
 	case d.lockErr != nil:
-		return stateCheck.finding(Failed, "files in %s cannot be locked: %v", d.path, d.lockErr).withFix("Mount it with locks, or %s.", stateDirAdvice)
+		return stateCheck.finding(Failed, "files in %s cannot be locked: %v", d.path, d.lockErr).
+			withFix("Mount it with locks, or %s.", stateDirAdvice)
 	case d.exists && d.otherOwner:
 		return stateCheck.finding(Failed, "%s belongs to another user", d.path).withFix("Take it over with chown, or %s.", stateDirAdvice)
 	case d.exists && d.mode&0o022 != 0:
@@ -59,7 +60,8 @@ func (d stateDirInfo) judge() Finding {
 		if d.free < minSpace {
 			status = Failed
 		}
-		return stateCheck.finding(status, "%s has only %d MB free", d.path, d.free>>20).withFix("Run `reanchor prune`, or free some space on that disk.")
+		return stateCheck.finding(status, "%s has only %d MB free", d.path, d.free>>20).
+			withFix("Run `reanchor prune`, or free some space on that disk.")
 	case d.exists && d.mode&0o077 != 0:
 		return stateCheck.finding(Warning, "others can look into %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
 	case !d.exists:
@@ -81,7 +83,7 @@ func probeState(path string) stateDirInfo {
 		err = d.tryWriteAndLock(nearest)
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err // the probe's own name would only puzzle
+		err = failed.Err // The temporary file's name would only confuse the user.
 	}
 	d.writeErr = err
 	return d
@@ -92,7 +94,6 @@ func missing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// tryWriteAndLock does in dir what a run does.
 func (d *stateDirInfo) tryWriteAndLock(dir string) error {
 	file, err := os.CreateTemp(dir, ".reanchor-doctor-")
 	if err != nil {
@@ -127,21 +128,21 @@ func tryLock(path string) error {
 
 const (
 	gitCheck check = "git"
-	// The newest thing that package repo gives git is --config-env.
+	// This version added --config-env, the newest feature that sys/git uses.
 	gitMajor, gitMinor = 2, 31
 )
 
 func checkGit(ctx context.Context, limit time.Duration) Finding {
 	output, err := runInOwnEnv(ctx, limit, "git", "version")
 	var major, minor int
-	_, unread := fmt.Sscanf(output, "git version %d.%d", &major, &minor)
+	_, parseErr := fmt.Sscanf(output, "git version %d.%d", &major, &minor)
 	var f Finding
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		f = gitCheck.finding(Failed, "not on PATH, so no brief can show the diff")
 	case err != nil:
 		f = gitCheck.finding(Failed, "`git version` failed: %v", err).withOutput(output)
-	case unread != nil:
+	case parseErr != nil:
 		f = gitCheck.finding(Failed, "`git version` names no version").withOutput(output)
 	case slices.Compare([]int{major, minor}, []int{gitMajor, gitMinor}) < 0:
 		f = gitCheck.finding(Failed, "%s is too old", output)
@@ -162,7 +163,8 @@ func checkConfig(dir string) []Finding {
 	}
 	for _, path := range config.Trustable(root) {
 		if path != config.ProjectFile(root) && !missing(path) && !config.TrustedNow(path) {
-			findings = append(findings, configCheck.finding(Warning, "%s is not trusted, and is not used", path).withFix("Read it, then run `reanchor trust`."))
+			findings = append(findings, configCheck.finding(Warning, "%s is not trusted, and is not used", path).
+				withFix("Read it, then run `reanchor trust`."))
 		}
 	}
 	if len(findings) > 0 {
@@ -177,7 +179,7 @@ func checkConfig(dir string) []Finding {
 	return []Finding{configCheck.finding(OK, "%s", strings.Join(files, ", "))}
 }
 
-// judgeWarning goes by the words of config.Load, to which nothing is fatal.
+// judgeWarning classifies a warning by its wording, because config.Load reports every problem as a warning.
 func judgeWarning(warning string) Finding {
 	switch {
 	case strings.Contains(warning, "the file is ignored"):

@@ -12,14 +12,14 @@ import (
 
 const (
 	eraseLine = "\r\x1b[K"
-	// indent lines a finding's further lines up under its detail.
+	// indent aligns a finding's further lines with its detail.
 	indent = "                     "
 )
 
 // Printer shows findings as they come.
 type Printer struct {
 	Out io.Writer
-	// Live is set for a terminal, which is shown the step that is under way.
+	// Live is set for a terminal, where the running step is shown too.
 	Live  bool
 	Brush color.Painter
 

@@ -20,15 +20,12 @@ const (
 
 	// RehearseCommand is the hidden subcommand that calls Rehearse.
 	RehearseCommand = "rehearse"
-	// cleanupTime is how long an interrupted rehearsal gets to clean up.
+	// cleanupTime is how long an interrupted trial gets to clean up.
 	cleanupTime = 20 * time.Second
 )
 
-// errNoFindings means that a rehearsal's process ended without a finding.
-var errNoFindings = errors.New("it could not begin")
-
-// trialOptions is what a rehearsal's process is told. The rehearsal has a process of its own because the
-// model must share the agent's network namespace, and a running program cannot move to one.
+// trialOptions is passed to the trial's subprocess. The trial needs its own process because the model must share the
+// agent's network namespace, and a running program cannot move into one.
 type trialOptions struct {
 	Self, Agent, Program string
 	Limit                time.Duration
@@ -36,22 +33,22 @@ type trialOptions struct {
 	NoNamespace string
 }
 
-// runTrial rehearses an agent in a network namespace, or failing that without one.
+// runTrial runs an agent's trial in a network namespace, or without one if that fails.
 func runTrial(ctx context.Context, o Options, name, program string, emit func(Finding)) {
 	program, path := resolveShims(ctx, o.Limit, program)
-	what := trialOptions{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
+	options := trialOptions{Self: o.Self, Agent: name, Program: program, Limit: o.Limit}
 	// Some systems grant the namespace and then refuse its loopback.
-	began, err := what.runInSubprocess(ctx, path, emit, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
+	began, err := options.runInSubprocess(ctx, path, emit, func(cmd *exec.Cmd) error { return netns.Start(cmd, syscall.SIGTERM) })
 	if !began {
-		what.NoNamespace = err.Error()
-		_, err = what.runInSubprocess(ctx, path, emit, (*exec.Cmd).Start)
+		options.NoNamespace = err.Error()
+		_, err = options.runInSubprocess(ctx, path, emit, (*exec.Cmd).Start)
 	}
 	if err != nil {
 		emit(trialCheck.finding(Failed, "it broke off: %v", err).withFix("Run the doctor again. If this recurs, it is a bug in reanchor."))
 	}
 }
 
-// runInSubprocess has a process carry the order out, and passes its findings on. Without any, it fails.
+// runInSubprocess runs Rehearse in a subprocess, and forwards its findings. It fails if there are none.
 func (o trialOptions) runInSubprocess(ctx context.Context, path string, emit func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
 	encoded, _ := json.Marshal(o) // strings and numbers always encode
 	var stderr tailBuffer
@@ -76,7 +73,7 @@ func (o trialOptions) runInSubprocess(ctx context.Context, path string, emit fun
 	}
 	err = cmd.Wait()
 	if err == nil && !began {
-		err = errNoFindings
+		err = errors.New("it could not begin")
 	}
 	if err != nil && stderr.String() != "" {
 		err = errors.New(stderr.String())
@@ -84,7 +81,7 @@ func (o trialOptions) runInSubprocess(ctx context.Context, path string, emit fun
 	return began, err
 }
 
-// Rehearse carries out an encoded order, and writes each finding as a line of JSON.
+// Rehearse runs a trial with JSON-encoded options, and writes each finding as a line of JSON.
 func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 	var o trialOptions
 	if err := json.Unmarshal([]byte(encoded), &o); err != nil {
@@ -99,10 +96,10 @@ func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 	}
 	emit := func(f Finding) {
 		if ctx.Err() == nil {
-			_ = json.NewEncoder(out).Encode(f) // with nobody to read it, SIGPIPE ends ctx
+			_ = json.NewEncoder(out).Encode(f) // If the reader is gone, SIGPIPE cancels ctx.
 		}
 	}
 	emit(network)
-	o.runHere(ctx, emit)
+	o.runInProcess(ctx, emit)
 	return nil
 }
