@@ -118,7 +118,7 @@ func (chat) encode(w http.ResponseWriter, request Request, reply Reply, number i
 // chatShell calls whichever shell tool the request offers.
 func chatShell(request Request, command string) (tool string, input any) {
 	var wire chatRequest
-	_ = json.Unmarshal(request.Body, &wire) // decode has read it
+	_ = json.Unmarshal(request.Body, &wire) // decode has already checked it.
 	one := struct {
 		Command     string `json:"command"`
 		Description string `json:"description"`

@@ -61,7 +61,7 @@ func (gemini) decode(header http.Header, body []byte) (Request, error) {
 		for _, function := range tool.FunctionDeclarations {
 			request.Kind = Main
 			if function.Name == "complete_task" {
-				request.Subagent = "subagent" // Nothing tells one from another.
+				request.Subagent = "subagent" // Requests do not say which one.
 			}
 		}
 	}
@@ -79,13 +79,14 @@ func (gemini) encode(w http.ResponseWriter, request Request, reply Reply, number
 		// A subagent can end only by this call.
 		reply.tool, reply.input = "complete_task", json.RawMessage(`{"result":{"response":`+toJSON(reply.text)+`}}`)
 	case lastMessagesContain(request.Messages, "Critically evaluate the <state_snapshot>"):
-		reply.text = request.Messages[len(request.Messages)-2] // Asked to improve its summary, it keeps it.
+		reply.text = request.Messages[len(request.Messages)-2] // Repeat the summary unchanged.
 	}
 	part := geminiPart{Text: reply.text}
 	if reply.tool != "" {
 		part = geminiPart{Call: &geminiCall{fmt.Sprintf("call_%d", number), reply.tool, json.RawMessage(toJSON(reply.input))}}
 	}
-	response := fmt.Sprintf(`{"candidates":[{"content":%s,"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d}}`,
+	response := fmt.Sprintf(`{"candidates":[{"content":%s,"finishReason":"STOP"}],`+
+		`"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d}}`,
 		toJSON(geminiContent{"model", []geminiPart{part}}), reply.tokens, outputTokens, reply.tokens+outputTokens)
 	if !request.stream {
 		sendJSON(w, http.StatusOK, json.RawMessage(response))

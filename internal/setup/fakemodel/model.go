@@ -18,13 +18,13 @@ import (
 	"reanchor/internal/agent/registry"
 )
 
-// Summary is what the model makes of any conversation: bland, as real summaries can be.
+// Summary is the model's summary of any conversation. It is vague, as real summaries can be.
 const Summary = "The user asked for some work. Good progress was made. Continue."
 
 // maxRequestBytes is far above what a full context takes.
 const maxRequestBytes = 64 << 20
 
-// Scripts says how the model answers. A script that is left out does the dullest thing.
+// Scripts says how the model answers. Without a script, a conversation ends its turn at once.
 type Scripts struct {
 	Main      Script // the main conversation
 	Subagent  Script // every subagent's conversation
@@ -60,7 +60,6 @@ type api interface {
 
 // Model is a running scripted model.
 type Model struct {
-	// URL is where it listens.
 	URL    string
 	server *http.Server
 
@@ -91,14 +90,13 @@ func Start() (*Model, error) {
 // Close stops the model and drops the requests that still wait.
 func (m *Model) Close() error { return m.server.Close() }
 
-// SetScripts replaces the model's scripts.
 func (m *Model) SetScripts(scripts Scripts) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.scripts = scripts
 }
 
-// Play makes the replies the main conversation's next ones.
+// Play replaces the scripts with a sequence of replies for the main conversation.
 func (m *Model) Play(replies ...Reply) { m.SetScripts(Scripts{Main: Sequence(replies...)}) }
 
 // Requests returns all that the model has received.
@@ -125,7 +123,7 @@ func (m *Model) Wait(ctx context.Context, done func(Requests) bool) error {
 	}
 }
 
-// record notes a request and returns its number, with the scripts that were in force when it came.
+// record stores a request, and returns its number and the current scripts.
 func (m *Model) record(request Request) (int, Scripts) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -140,7 +138,8 @@ func (m *Model) handler(format api) http.HandlerFunc {
 		body, readErr := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 		request, decodeErr := format.decode(r.Header, body)
 		if err := cmp.Or(readErr, decodeErr); err != nil {
-			sendError(w, http.StatusBadRequest, APIError{Type: "invalid_request_error", Message: "the scripted model cannot read the request: " + err.Error()})
+			message := "the scripted model cannot read the request: " + err.Error()
+			sendError(w, http.StatusBadRequest, APIError{Type: "invalid_request_error", Message: message})
 			return
 		}
 		request.Body = body
@@ -191,25 +190,32 @@ func toJSON(value any) string {
 	return string(data)
 }
 
-// PrepareHome furnishes the empty directory home so that the agents trust project, run the script's
-// commands unasked and talk only to m. It returns their whole environment, which takes nothing
-// but PATH from ours, so that no real key is within reach.
+// PrepareHome writes settings into home that make the agents trust project, run commands without asking, and talk
+// only to m. It returns their whole environment, which inherits only PATH, so that they see no real key.
 func (m *Model) PrepareHome(home, project string) ([]string, error) {
 	env := []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8"}
 	for _, adapter := range registry.All() {
 		setup := adapter.OfflineSetup(m.URL, project)
 		env = append(env, setup.Env...)
-		for name, text := range setup.Files {
-			path := filepath.Join(home, name)
-			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-				return nil, err
-			}
-			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-				return nil, err
-			}
+		if err := WriteFiles(home, setup.Files); err != nil {
+			return nil, err
 		}
 	}
 	return env, nil
+}
+
+// WriteFiles writes texts under dir, by their relative paths.
+func WriteFiles(dir string, files map[string]string) error {
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // serveGemini routes by the method that follows the model's name.

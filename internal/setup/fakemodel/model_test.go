@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"reanchor/internal/testkit/fixture"
 )
 
 // The real agents check the wire formats in the end-to-end tests. These check the scripting.
@@ -17,9 +19,7 @@ const mainRequest = `{"tools": [{}], "messages": [{"content": "hello"}, {"conten
 func start(t *testing.T) *Model {
 	t.Helper()
 	m, err := Start()
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	t.Cleanup(func() { _ = m.Close() })
 	return m
 }
@@ -44,7 +44,7 @@ func post(ctx context.Context, m *Model, path, body string) (answer, error) {
 	return answer{response.StatusCode, response.Header, string(data)}, err
 }
 
-func TestAModelWithTheJavaScriptToolCallsTheOthersThroughIt(t *testing.T) {
+func TestCodexCallsGoThroughTheJavaScriptTool(t *testing.T) {
 	offered := toolNames([]offeredTool{{Name: "functions", Tools: []offeredTool{{Name: javaScriptTool}, {Name: "wait"}}}})
 	for want, reply := range map[string]Reply{
 		`await tools.exec_command({"cmd":"ls"`:              Shell("ls"),
@@ -53,7 +53,7 @@ func TestAModelWithTheJavaScriptToolCallsTheOthersThroughIt(t *testing.T) {
 	} {
 		call := asCodexCall(reply, offered)
 		if script, _ := call.input.(string); call.tool != javaScriptTool || !strings.Contains(script, want) {
-			t.Errorf("it calls %s with %v, want a script with %s", call.tool, call.input, want)
+			t.Errorf("got a call of %s with %v, want a script with %s", call.tool, call.input, want)
 		}
 	}
 	if call := asCodexCall(Tool("wait", nil), offered); call.tool != "wait" {
@@ -78,9 +78,7 @@ func TestEachKindHasItsScript(t *testing.T) {
 		{"/v1/responses", `{"tools": [{}]}`, Main, "Finished."},
 	} {
 		got, err := post(t.Context(), m, c.path, c.body)
-		if err != nil {
-			t.Fatal(err)
-		}
+		fixture.Must(t, err)
 		if kind := m.Requests()[i].Kind; kind != c.kind || !strings.Contains(got.body, c.want) {
 			t.Errorf("%s is a %s request answered with %s, want %s and %s", c.body, kind, got.body, c.kind, c.want)
 		}
@@ -94,8 +92,9 @@ func TestFailSendsItsStatusHeaderAndBody(t *testing.T) {
 	m := start(t)
 	m.Play(Fail(http.StatusTooManyRequests, APIError{Type: "rate_limit_error"}, http.Header{"Retry-After": {"60"}}))
 	got, err := post(t.Context(), m, "/v1/messages", mainRequest)
-	if err != nil || got.status != http.StatusTooManyRequests || got.header.Get("Retry-After") != "60" || !strings.Contains(got.body, "rate_limit_error") {
-		t.Errorf("got %+v, %v", got, err)
+	fixture.Must(t, err)
+	if got.status != http.StatusTooManyRequests || got.header.Get("Retry-After") != "60" || !strings.Contains(got.body, "rate_limit_error") {
+		t.Errorf("got %+v, want the scripted failure", got)
 	}
 }
 

@@ -66,7 +66,7 @@ func Fail(status int, problem APIError, header http.Header) Reply {
 // Hang never answers.
 func Hang() Reply { return Reply{hang: true} }
 
-// Lazy is a reply that is made only when its request has come.
+// Lazy computes the reply when its request arrives.
 func Lazy(reply func() Reply) Reply { return Reply{lazy: reply} }
 
 // InNamespace places a tool in a namespace.
@@ -93,10 +93,10 @@ func (r Reply) Before(f func()) Reply {
 // Script chooses the reply to a request. It may be called from several goroutines.
 type Script func(Request) Reply
 
-// Always gives the same reply to every request.
+// Always returns the same reply to every request.
 func Always(reply Reply) Script { return func(Request) Reply { return reply } }
 
-// Sequence gives the replies in order, and from then on ends each turn.
+// Sequence returns the replies in order, and from then on ends each turn.
 func Sequence(replies ...Reply) Script {
 	var mu sync.Mutex
 	return func(Request) Reply {
@@ -111,13 +111,12 @@ func Sequence(replies ...Reply) Script {
 	}
 }
 
-// SubscriptionEnv is added to an agent's environment for a UsageLimit: Claude Code knows of no such
-// limit under an API key.
+// SubscriptionEnv returns the variables that UsageLimit needs, because Claude Code has no usage limit under an API key.
 func SubscriptionEnv() []string {
 	return []string{"ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=sk-ant-oat01-dummy"}
 }
 
-// UsageLimit refuses a request until reset: by the five-hour limit, or else the weekly one.
+// UsageLimit answers that the five-hour limit, or else the weekly one, is reached until reset.
 func UsageLimit(reset time.Time) Reply {
 	claim := "five_hour"
 	if time.Until(reset) > 5*time.Hour {
@@ -130,6 +129,6 @@ func UsageLimit(reset time.Time) Reply {
 	// OpenCode reads this header, and Gemini CLI the message.
 	left := max(time.Until(reset), 0).Round(time.Second)
 	header.Set("Retry-After", strconv.Itoa(int(left.Seconds())))
-	problem := APIError{Type: "usage_limit_reached", Message: "The usage limit has been reached. Please retry in " + left.String() + ".", ResetsAt: reset.Unix()}
-	return Fail(http.StatusTooManyRequests, problem, header)
+	message := "The usage limit has been reached. Please retry in " + left.String() + "."
+	return Fail(http.StatusTooManyRequests, APIError{Type: "usage_limit_reached", Message: message, ResetsAt: reset.Unix()}, header)
 }

@@ -27,34 +27,34 @@ type Request struct {
 
 	model  string
 	stream bool
-	// opencode is set when OpenCode asks, whose tools have names of their own.
+	// opencode is set for OpenCode, whose tools have other names.
 	opencode bool
-	// tools names those that Codex lets the model call directly.
+	// tools names the tools that Codex lets the model call directly.
 	tools []string
 }
 
-// Text is the whole conversation.
+// Text returns the whole conversation.
 func (r Request) Text() string { return strings.Join(r.Messages, "\n") }
 
 // Requests is a record of requests, oldest first.
 type Requests []Request
 
-// Of keeps the requests of one kind.
+// Of returns the requests of one kind.
 func (rs Requests) Of(kind Kind) Requests {
 	return rs.where(func(r Request) bool { return r.Kind == kind })
 }
 
-// Parent keeps the main conversation's requests.
+// Parent returns the main conversation's requests.
 func (rs Requests) Parent() Requests {
 	return rs.where(func(r Request) bool { return r.Subagent == "" })
 }
 
-// Subagents keeps the subagents' requests.
+// Subagents returns the subagents' requests.
 func (rs Requests) Subagents() Requests {
 	return rs.where(func(r Request) bool { return r.Subagent != "" })
 }
 
-// AfterCompaction keeps the first step that a conversation took after each of its compactions.
+// AfterCompaction returns each conversation's first Main request after each of its compactions.
 func (rs Requests) AfterCompaction() Requests {
 	compacted := map[string]bool{}
 	return rs.where(func(r Request) bool {
@@ -76,8 +76,8 @@ func (rs Requests) where(keep func(Request) bool) Requests {
 	return kept
 }
 
-// lastMessagesContain reports whether one of the last two messages holds phrase: an agent may follow its
-// instruction with a reminder.
+// lastMessagesContain reports whether one of the last two messages contains phrase. An agent may
+// follow its instruction with a reminder.
 func lastMessagesContain(messages []string, phrase string) bool {
 	return strings.Contains(strings.Join(messages[max(0, len(messages)-2):], "\n"), phrase)
 }

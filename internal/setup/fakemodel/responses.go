@@ -131,8 +131,7 @@ type execInput struct {
 	YieldMillis int    `json:"yield_time_ms"`
 }
 
-// foregroundScript waits until its command has ended, so that a slow machine does not put the
-// script of a test out of step.
+// foregroundScript waits until its command has ended, so that replies stay in order on a slow machine.
 const foregroundScript = `// @exec: {"yield_time_ms": 600000}
 let result = await tools.exec_command(%s);
 text(result.output);
