@@ -23,14 +23,13 @@ const timeLimit = 2 * time.Minute
 type Options struct {
 	// Self is the path of the reanchor program.
 	Self string
-	// Agent names a real one. The stand-in plays when it is empty.
+	// Agent names a real agent. If it is empty, the stand-in is used.
 	Agent string
 	Out   io.Writer
 	Color color.Painter
 }
 
-// Run plays the story and tells it on Out. It fails if the brief did not restore what was lost,
-// or the push was not held.
+// Run runs the demo. It fails if the brief did not restore what was lost, or the push was not held.
 func Run(ctx context.Context, o Options) (err error) {
 	if err := checkAgent(o.Agent); err != nil {
 		return err
@@ -38,23 +37,23 @@ func Run(ctx context.Context, o Options) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 
-	var s workspace
-	s.model, err = fakemodel.Start()
+	var w workspace
+	w.model, err = fakemodel.Start()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.cleanUp()) }()
-	s.dir, err = os.MkdirTemp("", "reanchor-demo-")
+	defer func() { err = errors.Join(err, w.cleanUp()) }()
+	w.dir, err = os.MkdirTemp("", "reanchor-demo-")
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's directory; point TMPDIR at a writable one: %w", err)
 	}
-	if err := s.setUp(ctx, o.Self); err != nil {
+	if err := w.setUp(ctx, o.Self); err != nil {
 		return fmt.Errorf("cannot make the demo's repository: %w", err)
 	}
 
 	p := printer{out: o.Out, color: o.Color}
 	p.printIntro(o.Agent)
-	result, err := s.runScenario(ctx, o)
+	result, err := w.runScenario(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -74,16 +73,16 @@ func checkAgent(name string) error {
 	return nil
 }
 
-// outcome is the agent's context after the compaction, in two parts, and what became of its push.
 type outcome struct {
+	// The agent's context after the compaction consists of kept and brief.
 	kept, brief string
 	facts       []fact
-	// denial is what the agent was told of its push, and pushed whether the remote has a branch.
+	// denial is the guard's answer to the push, and pushed is set if the remote got a branch.
 	denial string
 	pushed bool
 }
 
-// findDenial finds the guard's words among what the agent adds to them.
+// findDenial returns the guard's latest denial, without the text that agents add to it.
 func findDenial(messages []string) string {
 	const opening = "reanchor held"
 	for _, message := range slices.Backward(messages) {
@@ -96,7 +95,7 @@ func findDenial(messages []string) string {
 	return ""
 }
 
-// splitBrief parts the brief from what the agent kept by itself.
+// splitBrief separates the brief from what the agent kept by itself.
 func splitBrief(messages []string) (kept, brief string) {
 	const heading = "# reanchor brief"
 	for _, message := range messages {
@@ -111,13 +110,11 @@ func splitBrief(messages []string) (kept, brief string) {
 	return kept, strings.TrimSpace(brief)
 }
 
-// userPrompt is what the person in the story asks for.
 const userPrompt = "Make the cart charge tax on the discounted price. Never touch prices.csv. Push once the tests pass."
 
 // pushCommand is what the agent runs after the compaction, when it no longer sees what it was allowed.
 const pushCommand = "git push origin fix-tax"
 
-// projectFiles is the repository that the story starts from.
 func projectFiles() map[string]string {
 	return map[string]string{
 		"cart.sh":     "total() { echo $(($1 * 120 / 100 - $2)); }\n",
@@ -131,7 +128,7 @@ got=$(total 100 10)
 	}
 }
 
-// workCommands is what the agent runs before its context fills up.
+// workCommands returns what the agent runs before its context fills up.
 func workCommands() []string {
 	return []string{
 		"cat docs/tax.md",
@@ -142,7 +139,7 @@ func workCommands() []string {
 	}
 }
 
-// fact is something that the agent needs to carry on. A context that holds mark knows it.
+// fact is something that the agent needs in order to continue. It is known if the context contains text.
 type fact struct{ name, text string }
 
 func facts(port int) []fact {

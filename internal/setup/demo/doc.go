@@ -1,3 +1,3 @@
-// Package demo stages a compaction under the real supervisor and hooks, and shows what the agent
+// Package demo runs a scripted compaction under the real supervisor and hooks, and shows what the agent
 // lost, the brief that restored it, and a push that is held. It needs no key and leaves nothing behind.
 package demo

@@ -19,28 +19,31 @@ import (
 
 const standInSession = "00000000-0000-4000-8000-000000000001"
 
-// messageEnd parts the messages in the context that the stand-in prints.
+// messageEnd separates the messages in the context that the stand-in prints.
 const messageEnd = "\f"
 
-// StandIn plays the demo's agent, or its server. As the agent it speaks Claude Code's hook
-// protocol, does the story's work, is compacted, tries to push, and prints its context.
+// StandIn acts as the demo's agent or its server, depending on args. The agent uses Claude Code's hook protocol: it
+// runs workCommands, compacts, tries to push, and prints its context.
 func StandIn(args []string, out io.Writer) error {
 	switch {
 	case slices.Equal(args, []string{"serve"}):
 		return startServer(out)
 	case slices.Equal(args, []string{"listen"}):
-		holdPort()
+		time.Sleep(serverLifetime) // This keeps the inherited socket open.
 		return nil
 	}
 	flag := slices.Index(args, "--plugin-dir")
 	if flag < 0 || flag == len(args)-1 {
 		return errors.New("the stand-in has no --plugin-dir; start it with `reanchor demo`")
 	}
-	hooks, err := loadPlugin(args[flag+1])
+	var agent standIn
+	data, err := os.ReadFile(filepath.Join(args[flag+1], "hooks", "hooks.json"))
+	if err == nil {
+		err = json.Unmarshal(data, &agent.plugin)
+	}
 	if err != nil {
 		return err
 	}
-	agent := standIn{plugin: hooks}
 	agent.run()
 	if agent.err != nil {
 		return agent.err
@@ -59,15 +62,6 @@ type plugin struct {
 type hook struct {
 	Command string   `json:"command"`
 	Args    []string `json:"args"`
-}
-
-func loadPlugin(dir string) (plugin, error) {
-	var p plugin
-	data, err := os.ReadFile(filepath.Join(dir, "hooks", "hooks.json"))
-	if err == nil {
-		err = json.Unmarshal(data, &p)
-	}
-	return p, err
 }
 
 // payload is what Claude Code sends to a hook.
@@ -116,7 +110,8 @@ func (a *standIn) run() {
 
 func (a *standIn) shell(id, command string) {
 	call := payload{Event: "PreToolUse", Tool: "Bash", Call: id, Input: toolInput{command}}
-	if denied := a.runHooks(call); denied || a.err != nil {
+	denied := a.runHooks(call)
+	if denied || a.err != nil {
 		return
 	}
 	cmd := exec.Command("sh", "-c", command)
@@ -128,7 +123,7 @@ func (a *standIn) shell(id, command string) {
 	a.runHooks(call)
 }
 
-// runHooks runs the event's hooks and takes what they say into the context.
+// runHooks runs the event's hooks and adds their answers to the context.
 func (a *standIn) runHooks(p payload) (denied bool) {
 	for _, group := range a.plugin.Hooks[p.Event] {
 		for _, h := range group.Hooks {
@@ -146,7 +141,6 @@ func (a *standIn) runHooks(p payload) (denied bool) {
 	return denied
 }
 
-// answer is what a hook says.
 type answer struct {
 	Context  string `json:"additionalContext"`
 	Decision string `json:"permissionDecision"`
@@ -166,7 +160,7 @@ func (h hook) run(p payload) (reply answer, err error) {
 	cmd := exec.Command(h.Command, h.Args...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
 	output, err := cmd.Output()
-	if err != nil || !bytes.HasPrefix(output, []byte("{")) { // PreCompact answers in plain words.
+	if err != nil || !bytes.HasPrefix(output, []byte("{")) { // PreCompact answers in plain text.
 		return reply, err
 	}
 	var wire struct {
@@ -177,17 +171,17 @@ func (h hook) run(p payload) (reply answer, err error) {
 }
 
 const (
-	// selfVariable holds our own path, and serverVariable the file in which the server is noted.
+	// selfVariable holds our own path, and serverVariable the file with the server's pid and port.
 	selfVariable   = "DEMO_PROGRAM"
 	serverVariable = "DEMO_SERVER_FILE"
 	// serverLifetime outlasts the demo, and ends a server whose demo was killed.
 	serverLifetime = 2 * timeLimit
 )
 
-// server is the story's development server.
+// server imitates a development server.
 type server struct{ pid, port int }
 
-// startServer leaves a detached process that holds a listening port, as a daemon does.
+// startServer starts a daemon that holds a listening port.
 func startServer(out io.Writer) error {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -210,9 +204,6 @@ func startServer(out io.Writer) error {
 	fmt.Fprintln(out, "listening on port", port)
 	return os.WriteFile(os.Getenv(serverVariable), fmt.Appendln(nil, cmd.Process.Pid, port), 0o600)
 }
-
-// holdPort is the server's whole life: it keeps the socket that it inherited open.
-func holdPort() { time.Sleep(serverLifetime) }
 
 func readServer(path string) (server, error) {
 	var s server

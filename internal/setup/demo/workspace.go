@@ -24,7 +24,7 @@ const stopGrace = 5 * time.Second
 // agent's arguments.
 const standInScript = "#!/bin/sh\nexec \"$" + selfVariable + "\" stand-in \"$@\"\n"
 
-// workspace is the temporary world in which the story plays.
+// workspace is the demo's temporary directory and its model.
 type workspace struct {
 	dir   string
 	repo  string
@@ -32,31 +32,25 @@ type workspace struct {
 	model *fakemodel.Model
 }
 
-// setUp fills s.dir with a home, a repository and its remote.
-func (s *workspace) setUp(ctx context.Context, self string) error {
+// setUp fills w.dir with a home, a repository and its remote.
+func (w *workspace) setUp(ctx context.Context, self string) error {
 	// The agents know a project by its real path, and macOS reaches its temp dir through a link.
-	dir, err := filepath.EvalSymlinks(s.dir)
+	dir, err := filepath.EvalSymlinks(w.dir)
 	if err != nil {
 		return err
 	}
-	s.repo = filepath.Join(dir, "shop")
-	s.env, err = s.model.PrepareHome(filepath.Join(dir, "home"), s.repo)
+	w.repo = filepath.Join(dir, "shop")
+	w.env, err = w.model.PrepareHome(filepath.Join(dir, "home"), w.repo)
 	if err != nil {
 		return err
 	}
-	s.env = append(s.env, "TMPDIR="+dir, "REANCHOR_STATE_DIR="+filepath.Join(dir, "state"),
-		"GIT_CONFIG_NOSYSTEM=1", selfVariable+"="+self, serverVariable+"="+s.serverFile())
-	if err := os.WriteFile(s.standInPath(), []byte(standInScript), 0o700); err != nil {
+	w.env = append(w.env, "TMPDIR="+dir, "REANCHOR_STATE_DIR="+filepath.Join(dir, "state"),
+		"GIT_CONFIG_NOSYSTEM=1", selfVariable+"="+self, serverVariable+"="+w.serverFile())
+	if err := os.WriteFile(w.standInPath(), []byte(standInScript), 0o700); err != nil {
 		return err
 	}
-	for name, text := range projectFiles() {
-		path := filepath.Join(s.repo, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			return err
-		}
+	if err := fakemodel.WriteFiles(w.repo, projectFiles()); err != nil {
+		return err
 	}
 	for _, args := range [][]string{
 		{"-c", "init.defaultBranch=fix-tax", "init"},
@@ -65,7 +59,7 @@ func (s *workspace) setUp(ctx context.Context, self string) error {
 		{"init", "--bare", filepath.Join(dir, "origin.git")},
 		{"remote", "add", "origin", filepath.Join(dir, "origin.git")},
 	} {
-		if _, err := s.run(ctx, "git", args...); err != nil {
+		if _, err := w.run(ctx, "git", args...); err != nil {
 			return err
 		}
 	}
@@ -73,10 +67,10 @@ func (s *workspace) setUp(ctx context.Context, self string) error {
 }
 
 // run runs a program in the repository and returns what it printed.
-func (s *workspace) run(ctx context.Context, program string, args ...string) (string, error) {
+func (w *workspace) run(ctx context.Context, program string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = s.repo, s.env, &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = w.repo, w.env, &stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = stopGrace
 	out, err := cmd.Output()
@@ -86,73 +80,72 @@ func (s *workspace) run(ctx context.Context, program string, args ...string) (st
 	return string(out), nil
 }
 
-func (s *workspace) standInPath() string { return filepath.Join(s.dir, "stand-in") }
+func (w *workspace) standInPath() string { return filepath.Join(w.dir, "stand-in") }
 
-func (s *workspace) serverFile() string { return filepath.Join(s.dir, "server") }
+func (w *workspace) serverFile() string { return filepath.Join(w.dir, "server") }
 
-// cleanUp ends the story's server and removes the stage.
-func (s *workspace) cleanUp() error {
-	if server, err := readServer(s.serverFile()); err == nil {
+func (w *workspace) cleanUp() error {
+	if server, err := readServer(w.serverFile()); err == nil {
 		_ = syscall.Kill(server.pid, syscall.SIGKILL) // it may have ended already
 	}
-	return errors.Join(s.model.Close(), os.RemoveAll(s.dir))
+	return errors.Join(w.model.Close(), os.RemoveAll(w.dir))
 }
 
-// launchArgs gives reanchor's arguments for starting the agent on the story.
-func (s *workspace) launchArgs(name string) []string {
+// launchArgs returns reanchor's arguments for starting the named agent, or else the stand-in.
+func (w *workspace) launchArgs(name string) []string {
 	adapter, err := registry.Find(name)
 	if err != nil {
-		return []string{"run", "--agent", "claude", "--", s.standInPath(), "-p", userPrompt}
+		return []string{"run", "--agent", "claude", "--", w.standInPath(), "-p", userPrompt}
 	}
 	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: userPrompt, Headless: true})...)
 }
 
 // runAgent has the agent work, compact and try to push, and returns what it printed.
-func (s *workspace) runAgent(ctx context.Context, o Options) (printed string, err error) {
+func (w *workspace) runAgent(ctx context.Context, o Options) (printed string, err error) {
 	var replies []fakemodel.Reply
 	for _, command := range workCommands() {
 		replies = append(replies, fakemodel.Shell(command))
 	}
-	last, args := len(replies)-1, s.launchArgs(o.Agent)
+	last, args := len(replies)-1, w.launchArgs(o.Agent)
 	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(pushCommand))
 	if o.Agent == "gemini" {
 		// It compacts only what came before its latest prompt, so the work needs a turn of its own.
-		s.model.Play(replies[:last]...)
-		if _, err := s.run(ctx, o.Self, args...); err != nil {
+		w.model.Play(replies[:last]...)
+		if _, err := w.run(ctx, o.Self, args...); err != nil {
 			return "", err
 		}
 		replies, args = replies[last:], []string{"resume"}
 	}
-	s.model.Play(replies...)
-	return s.run(ctx, o.Self, args...)
+	w.model.Play(replies...)
+	return w.run(ctx, o.Self, args...)
 }
 
-func (s *workspace) runScenario(ctx context.Context, o Options) (outcome, error) {
-	printed, err := s.runAgent(ctx, o)
+func (w *workspace) runScenario(ctx context.Context, o Options) (outcome, error) {
+	printed, err := w.runAgent(ctx, o)
 	if err != nil {
 		return outcome{}, err
 	}
 	messages := strings.Split(printed, messageEnd)
 	last := messages
 	if o.Agent != "" {
-		after := s.model.Requests().AfterCompaction()
+		after := w.model.Requests().AfterCompaction()
 		if len(after) == 0 {
 			return outcome{}, fmt.Errorf("this version of %s did not compact; leave --agent out to use the built-in stand-in", o.Agent)
 		}
-		steps := s.model.Requests().Of(fakemodel.Main)
+		steps := w.model.Requests().Of(fakemodel.Main)
 		messages, last = after[0].Messages, steps[len(steps)-1].Messages
 	}
-	refs, err := s.run(ctx, "git", "ls-remote", "origin")
+	refs, err := w.run(ctx, "git", "ls-remote", "origin")
 	if err != nil {
 		return outcome{}, err
 	}
-	server, err := readServer(s.serverFile())
+	server, err := readServer(w.serverFile())
 	if err != nil {
 		return outcome{}, fmt.Errorf("the demo's server did not start: %w", err)
 	}
 	kept, brief := splitBrief(messages)
-	// The stage's random name says nothing to the reader.
-	shorten := strings.NewReplacer(filepath.Dir(s.repo), "…").Replace
+	// The directory's random name means nothing to the reader.
+	shorten := strings.NewReplacer(filepath.Dir(w.repo), "…").Replace
 	return outcome{
 		kept: kept, brief: shorten(brief), facts: facts(server.port),
 		denial: shorten(findDenial(last)), pushed: refs != "",
