@@ -3,7 +3,6 @@ package fakeagent
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 )
@@ -11,7 +10,7 @@ import (
 type claude struct{}
 
 func (claude) findHooks(args []string) hookTable {
-	documents := readSettings(filepath.Join(os.Getenv("HOME"), ".claude/settings.json"), ".claude/settings.json", ".claude/settings.local.json")
+	documents := readSettings(homePath(".claude/settings.json"), ".claude/settings.json", ".claude/settings.local.json")
 	for _, dir := range flagValues(args, "--plugin-dir") {
 		documents = append(documents, readSettings(filepath.Join(dir, "hooks/hooks.json"))...)
 	}
@@ -63,7 +62,8 @@ func (d claude) handle(c *conversation, e event) answer {
 		code := map[int]string{
 			http.StatusTooManyRequests: "rate_limit", http.StatusUnauthorized: "authentication_failed", http.StatusInternalServerError: "server_error",
 		}[e.failure.status]
-		c.writeTranscript(`"type":"assistant","isApiErrorMessage":true,"error":%s,"quotaLimits":{"resetsAt":%s},"message":{"content":%s}`, code, e.failure.resetsAt.Unix(), e.failure.message)
+		c.writeTranscript(`"type":"assistant","isApiErrorMessage":true,"error":%s,"quotaLimits":{"resetsAt":%s},"message":{"content":%s}`,
+			code, e.failure.resetsAt.Unix(), e.failure.message)
 		return c.sendHook(payload{Event: "StopFailure", Error: code, LastMessage: e.failure.message})
 	case sessionEnded:
 		return c.sendHook(payload{Event: "SessionEnd", Reason: e.text})

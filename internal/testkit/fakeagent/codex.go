@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -15,14 +14,11 @@ import (
 type codex struct{}
 
 func (codex) findHooks(args []string) hookTable {
-	all := parseHooks(readSettings(filepath.Join(os.Getenv("HOME"), ".codex/hooks.json"), ".codex/hooks.json")...)
+	all := parseHooks(readSettings(homePath(".codex/hooks.json"), ".codex/hooks.json")...)
 	var config struct{ Hooks hookTable }
-	_ = toml.Unmarshal([]byte(readSettings(filepath.Join(os.Getenv("HOME"), ".codex/config.toml"))[0]), &config) // Its table of trust is no hook.
-	for _, more := range []hookTable{config.Hooks, codexFlagHooks(args)} {
-		for event, groups := range more {
-			all[event] = append(all[event], groups...)
-		}
-	}
+	_ = toml.Unmarshal([]byte(readSettings(homePath(".codex/config.toml"))[0]), &config) // hooks.state does not fit the type.
+	all.add(config.Hooks)
+	all.add(codexFlagHooks(args))
 	return all
 }
 
@@ -36,16 +32,17 @@ func codexFlagHooks(args []string) hookTable {
 	return config.Hooks
 }
 
-// listCodexHooks is the one answer of `codex app-server` that reanchor asks for.
+// listCodexHooks answers the only request that reanchor sends to `codex app-server`.
 func listCodexHooks(args []string) {
 	var listed []string
 	for event, groups := range codexFlagHooks(args) {
 		for i, group := range groups {
-			listed = append(listed, fmt.Sprintf(`{"key":"%s:%d","currentHash":"fake","source":"sessionFlags","command":%s}`, event, i, toJSON(group.Hooks[0].Command)))
+			const entry = `{"key":"%s:%d","currentHash":"fake","source":"sessionFlags","command":%s}`
+			listed = append(listed, fmt.Sprintf(entry, event, i, toJSON(group.Hooks[0].Command)))
 		}
 	}
 	fmt.Printf(`{"id":2,"result":{"data":[{"hooks":[%s]}]}}`+"\n", strings.Join(listed, ","))
-	_, _ = io.Copy(io.Discard, os.Stdin) // It ends with its input.
+	_, _ = io.Copy(io.Discard, os.Stdin) // Run until the input is closed.
 }
 
 func (d codex) handle(c *conversation, e event) answer {
@@ -109,9 +106,10 @@ func (d codex) toolEnded(c *conversation, call *call) answer {
 	return c.sendHook(p)
 }
 
-// writeCommandEnd gives the exit status, which no hook has.
+// writeCommandEnd records the exit status, which no hook receives.
 func (codex) writeCommandEnd(c *conversation, call *call) {
-	c.writeTranscript(`"payload":{"type":"item_completed","item":{"type":"CommandExecution","id":%s,"exit_code":%s,"aggregated_output":%s}}`, call.ID, call.exit, call.output)
+	c.writeTranscript(`"payload":{"type":"item_completed","item":{"type":"CommandExecution","id":%s,"exit_code":%s,"aggregated_output":%s}}`,
+		call.ID, call.exit, call.output)
 }
 
 func (codex) writeFailure(c *conversation, f *failure) {

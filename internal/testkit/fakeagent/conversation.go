@@ -22,9 +22,9 @@ type conversation struct {
 	Goal     string
 
 	subagent, task, forkedFrom string
-	// tokens is the size of the context after the latest reply, and spent the sum of those sizes.
+	// tokens is the size of the context after the latest reply, and totalTokens the sum of those sizes.
 	tokens, totalTokens int
-	// running has the background commands whose end has not been told.
+	// running has the background commands whose end has not been reported.
 	running []*job
 }
 
@@ -52,14 +52,14 @@ func (c *conversation) begin(source string) *conversation {
 func (c *conversation) add(messages ...message) {
 	c.Messages = append(c.Messages, messages...)
 	if c.subagent == "" {
-		// Without a sync, which only a power cut would need.
+		// No sync: the tests do not cut the power.
 		path := c.dataFile(c.Session + ".json")
 		must(os.WriteFile(path+".new", toJSON(c), 0o600))
 		must(os.Rename(path+".new", path))
 	}
 }
 
-// handle gives an event to the dialect, and passes on what the hooks say to the model and the person.
+// handle passes an event to the dialect, and the hooks' answers to the model and the screen.
 func (c *conversation) handle(e event) answer {
 	answered := c.dialect.handle(c, e)
 	if answered.context != "" {
@@ -101,7 +101,6 @@ func toJSON(value any) []byte {
 	return []byte(strings.TrimSuffix(text.String(), "\n"))
 }
 
-// sendHook sends a payload to its event's hooks.
 func (c *conversation) sendHook(p payload) answer {
 	p.Session, p.Transcript, p.Dir, p.Subagent = c.Session, c.mainTranscript(), c.dir, c.subagent
 	if c.subagent != "" {

@@ -25,7 +25,7 @@ const (
 	goalSet                         // text is the goal
 	goalMet
 	requesting
-	replied // text is the model's, and tokens the context's size
+	replied // text is the model's reply, and tokens the context's size
 	toolStarting
 	toolEnded
 	backgroundEnded
@@ -39,7 +39,6 @@ const (
 	sessionEnded // text is prompt_input_exit if the person left
 )
 
-// event is something that the agent does.
 type event struct {
 	kind    eventKind
 	text    string
@@ -62,11 +61,11 @@ type call struct {
 
 	output string
 	exit   int
-	// subagent is the id of the one that it started.
+	// subagent is the id of the subagent that the call started.
 	subagent string
 }
 
-// failure is an error of the provider's.
+// failure is an API error.
 type failure struct {
 	status  int
 	message string
@@ -76,11 +75,11 @@ type failure struct {
 
 func (f *failure) Error() string { return f.message }
 
-// answer is what the hooks of one event say.
+// answer combines the answers of one event's hooks.
 type answer struct {
 	// block is why a call must not run, or why a turn must go on.
 	context, block, notice string
-	// guidance is for the summary.
+	// guidance is added to the request for a summary.
 	guidance string
 	// request replaces the messages of the next request.
 	request []message

@@ -4,5 +4,5 @@
 // how it reads their answers and what it writes to its transcript.
 //
 // Start at the turn loop in turn.go. The contract tests in e2e run on this agent and on the real
-// ones alike, which keeps it true to them.
+// ones alike, which keeps it faithful to them.
 package fakeagent

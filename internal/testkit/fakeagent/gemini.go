@@ -44,7 +44,8 @@ func (d gemini) handle(c *conversation, e event) answer {
 		if e.call != nil {
 			calls = 1
 		}
-		c.writeTranscript(`"id":%s,"type":"gemini","model":"fake","content":%s,"toolCalls":%s,"tokens":{"input":%s,"total":%[5]s}`, newID(), e.text, make([]struct{}, calls), e.tokens)
+		c.writeTranscript(`"id":%s,"type":"gemini","model":"fake","content":%s,"toolCalls":%s,"tokens":{"input":%s,"total":%[5]s}`,
+			newID(), e.text, make([]struct{}, calls), e.tokens)
 	case toolStarting:
 		return c.sendHook(d.toolPayload("BeforeTool", e.call))
 	case toolEnded:

@@ -4,12 +4,19 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
+	"path/filepath"
 
 	"reanchor/internal/agent"
 )
 
 // hookTable has each event's hooks, in the form that Claude Code, Codex and Gemini CLI share.
 type hookTable map[string][]hookGroup
+
+func (t hookTable) add(more hookTable) {
+	for event, groups := range more {
+		t[event] = append(t[event], groups...)
+	}
+}
 
 type hookGroup struct{ Hooks []hook }
 
@@ -22,7 +29,9 @@ type hook struct {
 	AsyncRewake bool
 }
 
-// readSettings returns the files' contents. One that is missing is empty.
+func homePath(name string) string { return filepath.Join(os.Getenv("HOME"), name) }
+
+// readSettings returns the files' contents. A missing file is empty.
 func readSettings(paths ...string) (documents []string) {
 	for _, path := range paths {
 		data, _ := os.ReadFile(path)
@@ -42,9 +51,7 @@ func parseHooks(documents ...string) hookTable {
 		if settings.DisableAllHooks {
 			return nil
 		}
-		for event, groups := range settings.Hooks {
-			all[event] = append(all[event], groups...)
-		}
+		all.add(settings.Hooks)
 	}
 	return all
 }
@@ -89,7 +96,7 @@ func parseAnswer(output []byte) answer {
 		}
 	}
 	if json.Unmarshal(output, &wire) != nil {
-		return answer{guidance: string(output)} // The hook before a compaction answers in plain words.
+		return answer{guidance: string(output)} // The hook before a compaction answers in plain text.
 	}
 	specific := wire.HookSpecificOutput
 	return answer{

@@ -133,9 +133,9 @@ func Install(dir string) error {
 	return nil
 }
 
-// dataFile is the path of one of the agent's own files.
+// dataFile returns the path of one of the agent's own files.
 func (p *process) dataFile(name string) string {
-	path := filepath.Join(os.Getenv("HOME"), ".fake-"+p.name, "projects", "project", name)
+	path := homePath(".fake-" + p.name + "/projects/project/" + name)
 	must(os.MkdirAll(filepath.Dir(path), 0o700))
 	return path
 }

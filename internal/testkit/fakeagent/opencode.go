@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -17,7 +16,7 @@ type opencode struct{}
 const opencodeEvents, opencodeBeforeTool = "any", "tool.before"
 
 func (opencode) findHooks([]string) hookTable {
-	paths := []string{filepath.Join(os.Getenv("HOME"), ".config/opencode/plugins/reanchor.js"), ".opencode/plugins/reanchor.js"}
+	paths := []string{homePath(".config/opencode/plugins/reanchor.js"), ".opencode/plugins/reanchor.js"}
 	for _, address := range agent.Lenient[struct{ Plugin []string }]([]byte(os.Getenv("OPENCODE_CONFIG_CONTENT"))).Plugin {
 		paths = append(paths, strings.TrimPrefix(address, "file://"))
 	}
@@ -50,17 +49,16 @@ type opencodePayload struct {
 }
 
 func (opencode) handle(c *conversation, e event) answer {
-	name, told := map[eventKind]string{
+	name, sent := map[eventKind]string{
 		sessionStarted: "session.start", prompted: "prompt", requesting: "request", toolStarting: opencodeBeforeTool, toolEnded: "tool.after",
 		compacting: "compacting", compacted: "compacted", stopping: "stop", interrupted: "interrupted", failed: "failed", sessionEnded: "session.end",
 	}[e.kind]
-	if !told {
+	if !sent {
 		return answer{}
 	}
 	p := opencodePayload{Event: name, Session: c.Session, Dir: c.dir, Text: e.text}
-	p.Usage = fmt.Appendf(nil, `{"id":"%d","window":200000,"tokens":{"input":%d}}`, c.totalTokens, c.tokens)
-	if e.kind != toolStarting && e.kind != stopping {
-		p.Usage = nil // Each request is counted once.
+	if e.kind == toolStarting || e.kind == stopping { // Each request is counted once.
+		p.Usage = fmt.Appendf(nil, `{"id":"%d","window":200000,"tokens":{"input":%d}}`, c.totalTokens, c.tokens)
 	}
 	switch {
 	case e.kind == sessionStarted:

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 )
 
-// What the screen shows, for the tests to wait on.
+// Tests wait for these texts on the screen.
 const (
 	Cursor    = "❯"
 	Compacted = "Compacted"
@@ -58,7 +58,7 @@ func enterRawMode() (restore func()) {
 	}
 }
 
-// runScreen takes pasted lines until /exit. Escape interrupts a turn, and Ctrl-Z suspends the agent.
+// runScreen reads pasted lines until /exit. Escape interrupts a turn, and Ctrl-Z suspends the agent.
 func runScreen(c *conversation, prompt string) {
 	resized, continued := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
@@ -104,7 +104,7 @@ func runScreen(c *conversation, prompt string) {
 	c.handle(event{kind: sessionEnded, text: "prompt_input_exit"})
 }
 
-// readKeys gives each paste and each other key. It calls escape for an Escape that comes alone.
+// readKeys sends each key, or a whole paste, to the channel. It calls escape for an Escape that comes alone.
 func readKeys(escape func()) <-chan string {
 	keys := make(chan string, 1024)
 	go func() {

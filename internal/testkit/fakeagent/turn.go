@@ -32,11 +32,13 @@ func (c *conversation) submit(ctx context.Context, prompt string) (result string
 		result, err = c.turn(ctx)
 		if problem, ok := errors.AsType[*failure](err); ok {
 			return "", exitStatus(cmp.Or(c.handle(event{kind: failed, failure: problem}).exit, 1))
-		} else if err != nil {
+		}
+		if err != nil {
 			c.handle(event{kind: interrupted})
 			return "", err
 		}
-		if c.Goal == "" || c.goalIsMet(ctx) {
+		c.evaluateGoal(ctx)
+		if c.Goal == "" {
 			return result, nil
 		}
 		c.add(message{Role: "user", Content: "Go on with the goal."})
@@ -48,19 +50,17 @@ func (c *conversation) addPrompt(kind eventKind, text string) {
 	c.handle(event{kind: kind, text: text})
 }
 
-// goalIsMet reports whether the goal is met. Codex's model says so itself, by a tool.
-func (c *conversation) goalIsMet(ctx context.Context) (met bool) {
-	if c.name == "codex" {
-		return false
+// evaluateGoal clears the goal if it is met. Codex has no evaluator: its model calls update_goal.
+func (c *conversation) evaluateGoal(ctx context.Context) {
+	if c.Goal == "" || c.name == "codex" {
+		return
 	}
-	question := append(c.Messages[:len(c.Messages):len(c.Messages)], message{Role: "user", Content: c.Goal})
+	question := append(slices.Clip(c.Messages), message{Role: "user", Content: c.Goal})
 	verdict, err := c.askModel(ctx, request{System: "You are evaluating a stop-condition hook", Messages: question})
-	if err != nil || !agent.Lenient[struct{ OK bool }]([]byte(verdict.text)).OK {
-		return false
+	if err == nil && agent.Lenient[struct{ OK bool }]([]byte(verdict.text)).OK {
+		c.Goal = ""
+		c.handle(event{kind: goalMet})
 	}
-	c.Goal = ""
-	c.handle(event{kind: goalMet})
-	return true
 }
 
 // turn asks the model for steps until it stops and the hooks let it.
@@ -128,7 +128,8 @@ func (c *conversation) compact(ctx context.Context, trigger string) {
 
 // useTool runs a call unless a hook blocks it. A tool that the agent does not know does nothing.
 func (c *conversation) useTool(ctx context.Context, call *call) {
-	if reason := c.handle(event{kind: toolStarting, call: call}).block; reason != "" {
+	reason := c.handle(event{kind: toolStarting, call: call}).block
+	if reason != "" {
 		c.add(message{Role: "user", Content: reason})
 		return
 	}
@@ -151,7 +152,6 @@ func (c *conversation) useTool(ctx context.Context, call *call) {
 	c.reportBackgroundEnds()
 }
 
-// job is a command that has been started.
 type job struct {
 	call *call
 	cmd  *exec.Cmd
@@ -169,17 +169,17 @@ func (c *conversation) startCommand(ctx context.Context, call *call) *job {
 	must(errors.Join(os.Remove(output.Name()), j.cmd.Start()))
 	go func() {
 		defer close(j.done)
-		_ = j.cmd.Wait() // The status tells.
+		_ = j.cmd.Wait() // finish reads the exit status.
 	}()
 	return j
 }
 
-// finish waits for the command, and gives its call the result.
+// finish waits for the command, and stores the result in its call.
 func (j *job) finish() {
 	<-j.done
 	defer j.output.Close()
 	kept := make([]byte, 64<<10)
-	n, _ := j.output.ReadAt(kept, 0) // Most output ends sooner.
+	n, _ := j.output.ReadAt(kept, 0) // Shorter output gives io.EOF.
 	j.call.output, j.call.exit = string(kept[:n]), j.cmd.ProcessState.ExitCode()
 }
 
@@ -207,7 +207,7 @@ func (c *conversation) startSubagent(task string) (id string) {
 	return sub.subagent
 }
 
-// request is one of Anthropic's Messages API, which every dialect uses here.
+// request has the form of Anthropic's Messages API, which every dialect uses here.
 type request struct {
 	System   string     `json:"system,omitempty"`
 	Messages []message  `json:"messages"`
@@ -221,7 +221,7 @@ type reply struct {
 	tokens int
 }
 
-// askModel sends a request to the scripted model. An error of the provider's is a *failure.
+// askModel sends a request to the scripted model. An API error is a *failure.
 func (c *conversation) askModel(ctx context.Context, r request) (reply, error) {
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("ANTHROPIC_BASE_URL")+"/v1/messages", bytes.NewReader(toJSON(r)))
 	must(err)

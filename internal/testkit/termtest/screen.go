@@ -6,7 +6,7 @@ import (
 	"github.com/charmbracelet/x/vt"
 )
 
-// screen renders output. Only tests that look at it or need its answers should pay for it.
+// screen renders output, and answers the queries in it.
 type screen struct {
 	*vt.Emulator
 	previous byte
@@ -48,7 +48,7 @@ func (s *screen) asciiTitles(output []byte) []byte {
 	return kept
 }
 
-// close ends the goroutine that passes answers on. The emulator's own Close races with its Read.
+// close ends the goroutine that forwards answers. The emulator's own Close races with its Read.
 func (s *screen) close() {
 	if pipe, ok := s.InputPipe().(io.Closer); ok {
 		_ = pipe.Close()

@@ -17,9 +17,6 @@ import (
 	"reanchor/internal/sys/terminal"
 )
 
-// shownOnFailure is how many of the last bytes of output a failed wait prints.
-const shownOnFailure = 2000
-
 // Terminal is a PTY with an emulator behind it. Its methods fail the test when they cannot go on.
 type Terminal struct {
 	// Timeout bounds each wait.
@@ -66,7 +63,7 @@ func New(t testing.TB, cols, rows int) *Terminal {
 	return term
 }
 
-// Start runs cmd as the leader of the terminal's session. Streams that cmd has already are kept.
+// Start runs cmd as the leader of the terminal's session. Streams that are already set are kept.
 func (term *Terminal) Start(cmd *exec.Cmd) {
 	term.t.Helper()
 	if cmd.Stdin == nil {
@@ -93,7 +90,7 @@ func (term *Terminal) Start(cmd *exec.Cmd) {
 	term.must(cmd.Start())
 	term.cmd = cmd
 	go func() {
-		_ = cmd.Wait() // Wait reads the status
+		_ = cmd.Wait() // Terminal.Wait reads the status.
 		close(term.exited)
 	}()
 }
@@ -105,7 +102,6 @@ func (term *Terminal) Send(keys string) {
 	term.must(err)
 }
 
-// Resize changes the size of the window.
 func (term *Terminal) Resize(cols, rows int) {
 	term.t.Helper()
 	term.mu.Lock()
@@ -142,8 +138,7 @@ func (term *Terminal) Screen() string {
 	return term.screen.String()
 }
 
-// WaitOutput waits for text in the raw output, past the text that it last found.
-// It returns what came between the two.
+// WaitOutput waits for text in the raw output, after its previous match. It returns the output in between.
 func (term *Terminal) WaitOutput(text string) (before string) {
 	term.t.Helper()
 	term.await("output "+text, func() bool {
@@ -163,14 +158,13 @@ func (term *Terminal) WaitScreen(text string) {
 	term.WaitScreenFunc(text, func(screen string) bool { return strings.Contains(screen, text) })
 }
 
-// WaitScreenFunc waits until ready accepts the screen. A failure names the wait as what.
+// WaitScreenFunc waits until ready accepts the screen. what describes the wait in a failure.
 func (term *Terminal) WaitScreenFunc(what string, ready func(screen string) bool) {
 	term.t.Helper()
 	term.await("screen "+what, func() bool { return ready(term.screen.String()) })
 }
 
-// Wait waits for the command to end and for all that it printed.
-// It returns the exit status, or 128+n for a signal.
+// Wait waits for the command and all its output. It returns the exit status, or 128+n for a signal.
 func (term *Terminal) Wait() int {
 	term.t.Helper()
 	select {
@@ -185,7 +179,7 @@ func (term *Terminal) Wait() int {
 	return term.cmd.ProcessState.ExitCode()
 }
 
-// flushOutput sends a mark through the terminal, behind all earlier output, and takes it out again.
+// flushOutput waits for all earlier output, by sending a marker after it and then removing the marker.
 func (term *Terminal) flushOutput() {
 	term.t.Helper()
 	mark := []byte("\x1b_termtest\x1b\\")
@@ -252,9 +246,10 @@ func (term *Terminal) close() {
 
 func (term *Terminal) fail(what string) {
 	term.t.Helper()
+	const shownBytes = 2000
 	output := term.Output()
 	term.t.Fatalf("gave up waiting for %q\nscreen:\n%s\nlast output: %q",
-		what, term.Screen(), output[max(0, len(output)-shownOnFailure):])
+		what, term.Screen(), output[max(0, len(output)-shownBytes):])
 }
 
 func (term *Terminal) must(err error) {
@@ -264,8 +259,8 @@ func (term *Terminal) must(err error) {
 	}
 }
 
-// ResetSignals gives children the signals of a fresh terminal, also when the tests run under nohup or
-// in a script's background. An ignored signal is inherited; one that is caught and dropped is not.
+// ResetSignals gives children the default SIGHUP and SIGINT, even when the tests run under nohup or in a script's
+// background. Children inherit an ignored signal, but not one that is caught and dropped.
 func ResetSignals() {
 	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
 		if signal.Ignored(sig) {
