@@ -58,7 +58,7 @@ func checkAudit(w *workspace, files map[string]string, dir, testdata string) {
 	marks, paths := map[string]string{}, map[string]string{}
 	for name, content := range files {
 		id := fmt.Sprintf("f%dz", len(marks))
-		path := w.resolve(strings.Replace(name, "~", w.home, 1))
+		path := w.resolve(name)
 		marks[path], paths[name] = "mark-"+id, path
 		w.write(path, strings.NewReplacer("MARK", marks[path], "NAME", id, "BODY", "never-loaded").Replace(content))
 	}
@@ -86,7 +86,7 @@ func checkAudit(w *workspace, files map[string]string, dir, testdata string) {
 		return
 	}
 
-	w.model.Play(fakemodel.Say("Done."))
+	w.model.Play(say("Done."))
 	w.headless("Say hello.")
 	request := string(w.requestWith("Say hello.").Body)
 	for path, mark := range marks {
@@ -131,14 +131,11 @@ func TestAuditFixKeepsClaudeFromReadingSecrets(t *testing.T) {
 			content = "free-to-read"
 		}
 		w.write(name, content)
-		reads = append(reads, fakemodel.Tool("Read", struct {
-			Path string `json:"file_path"`
-		}{w.resolve(name)}))
+		reads = append(reads, readFileCall(w, name))
 	}
 	w.reanchor("audit", "--fix", "--yes")
 
-	w.model.Play(append(reads, fakemodel.Say("Done."))...)
+	w.model.Play(append(reads, say("Done."))...)
 	w.headless("Read them.")
-	requests := w.model.Requests().Of(fakemodel.Main)
-	w.expect("the last request", requests[len(requests)-1].Text()).has("free-to-read", "denied").lacks("kept-from-the-model")
+	w.expect("the last request", last(w.requests(fakemodel.Main)).Text()).has("free-to-read", "denied").lacks("kept-from-the-model")
 }

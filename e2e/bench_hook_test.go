@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -23,14 +23,13 @@ import (
 var safetyNet = flag.String("bench.safety-net", "", "the path of cc-safety-net")
 
 const ordinaryCommand = "grep -rn TODO src | head"
+const capturedTranscript = "../internal/agent/claude/testdata/transcripts/tools.jsonl"
 
 // addTranscript writes a 2 MB transcript that repeats one tool call, as captured from Claude Code. grow appends
 // another call.
 func (h *hookBench) addTranscript() (grow func()) {
-	captured, err := os.ReadFile("../internal/agent/claude/testdata/transcripts/tools.jsonl")
-	fixture.Must(h, err)
 	var call string
-	for line := range strings.Lines(string(captured)) {
+	for line := range strings.Lines(fixture.ReadFile(h, capturedTranscript)) {
 		if strings.Contains(line, `"toolu_000001"`) {
 			call += line
 		}
@@ -38,12 +37,8 @@ func (h *hookBench) addTranscript() (grow func()) {
 	h.transcriptPath = filepath.Join(h.TempDir(), "s.jsonl")
 	fixture.Write(h, h.transcriptPath, strings.Repeat(call, 2<<20/len(call)))
 	h.hook("UserPromptSubmit", `"prompt":"Go on."`)
-	file, err := os.OpenFile(h.transcriptPath, os.O_WRONLY|os.O_APPEND, 0)
-	fixture.Must(h, err)
-	h.Cleanup(func() { _ = file.Close() })
 	return func() {
-		_, err := file.WriteString(strings.ReplaceAll(call, "toolu_000001", fmt.Sprint("c", h.calls/2)))
-		fixture.Must(h, err)
+		appendTo(h, h.transcriptPath, strings.ReplaceAll(call, "toolu_000001", fmt.Sprint("c", h.calls/2)))
 	}
 }
 
@@ -81,7 +76,8 @@ func BenchmarkHookAgainstSafetyNet(b *testing.B) {
 		fields := fmt.Sprintf(`"tool_name":"Bash","tool_input":{"command":%q}`, command)
 		return h.run(h.payload("PreToolUse", fields), *safetyNet, "hook", "--coding-cli")
 	}
-	if passed, denied := ask(ordinaryCommand), ask("git reset --hard"); passed != "" || !strings.Contains(denied, "deny") {
+	passed, denied := ask(ordinaryCommand), ask("git reset --hard")
+	if passed != "" || !strings.Contains(denied, "deny") {
 		b.Fatalf("cc-safety-net does not judge the commands: it said %q and %q", passed, denied)
 	}
 	h.reportHooksAgainst("`cc-safety-net`'s hook", func() { ask(ordinaryCommand) }, withinTimes(1.0/20))
@@ -119,7 +115,7 @@ type hookBench struct {
 	dir    string
 	launch store.Launch
 	calls  int
-	// transcriptPath is empty until withTranscript.
+	// transcriptPath is empty until addTranscript.
 	transcriptPath string
 }
 
@@ -138,13 +134,10 @@ func newHookBench(b *testing.B, files int) *hookBench {
 	h.launch, err = stateDir.NewLaunch(run)
 	fixture.Must(b, err)
 	fixture.Must(b, h.launch.SaveConfig(config.Default()))
-	fixture.Must(b, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: h.launch.ID(), Agent: "claude", Dir: h.dir}}))
-	host := exec.Command("sleep", "3600") // It imitates a host without children.
-	fixture.Must(b, host.Start())
-	b.Cleanup(func() { _, _ = host.Process.Kill(), host.Wait() })
-	process, err := procs.Describe(host.Process.Pid)
+	fixture.Must(b, run.Record(event.Launched(&protocol.Launch{ID: h.launch.ID(), Agent: "claude", Dir: h.dir})))
+	process, err := procs.Describe(startSleeper(b)) // It imitates a host without children.
 	fixture.Must(b, err)
-	fixture.Must(b, run.Record(protocol.Event{Kind: protocol.HostStarted, Process: &process}))
+	fixture.Must(b, run.Record(event.HostStarted(process)))
 	h.hook("SessionStart", `"source":"startup"`)
 	return h
 }
@@ -216,7 +209,7 @@ func (h *hookBench) addEvents(events int) {
 
 func (h *hookBench) heldPush() {
 	h.calls = 0
-	if !strings.Contains(h.toolHook("git push origin main"), "reanchor held") {
+	if !strings.Contains(h.toolHook("git push origin main"), heldNotice) {
 		h.Fatal("the push was not held")
 	}
 }
@@ -261,9 +254,5 @@ func (h *hookBench) appendRawEvents(run store.Run, events int) {
 		fixture.Must(h, err)
 		pair = append(append(pair, line...), '\n')
 	}
-	file, err := os.OpenFile(run.Journal().Path, os.O_WRONLY|os.O_APPEND, 0)
-	fixture.Must(h, err)
-	defer file.Close()
-	_, err = file.Write(bytes.Repeat(pair, events/2))
-	fixture.Must(h, err)
+	appendTo(h, run.Journal().Path, strings.Repeat(string(pair), events/2))
 }

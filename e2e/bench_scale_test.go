@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -18,15 +17,11 @@ import (
 	"reanchor/protocol"
 )
 
-func startSleepers(b *testing.B, processes int) {
-	for range processes {
-		sleeper := exec.Command("sleep", "600")
-		fixture.Must(b, sleeper.Start())
-		b.Cleanup(func() {
-			_ = sleeper.Process.Kill()
-			_ = sleeper.Wait()
-		})
-	}
+func startSleeper(b *testing.B) (pid int) {
+	sleeper := exec.Command("sleep", "3600")
+	fixture.Must(b, sleeper.Start())
+	b.Cleanup(func() { _, _ = sleeper.Process.Kill(), sleeper.Wait() })
+	return sleeper.Process.Pid
 }
 
 func BenchmarkBriefOn10000Files(b *testing.B)  { benchmarkBrief(b, 10) }
@@ -43,7 +38,9 @@ func benchmarkBrief(b *testing.B, thousands int) {
 		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
 	}
 	measure(fmt.Sprintf("a brief on %d,000 files", thousands), rounds(9), target{})
-	startSleepers(b, 3000)
+	for range 3000 {
+		startSleeper(b)
+	}
 	measure("the same, with 3,000 other processes", rounds(9), withinTimes(2))
 	h.recordTest()
 	measure("the same, with a test result to compare with the files", b.Loop, withinTimes(2))
@@ -64,13 +61,11 @@ func main() {
 
 // longTranscript repeats the tool calls of a recorded session, with 4 kB more in each result.
 func longTranscript(b *testing.B, size int) string {
-	recorded, err := os.ReadFile("../internal/agent/claude/testdata/transcripts/tools.jsonl")
-	fixture.Must(b, err)
 	var calls []byte
-	for row := range bytes.Lines(recorded) {
-		if bytes.Contains(row, []byte(`"tool_use_id":`)) {
+	for row := range strings.Lines(fixture.ReadFile(b, capturedTranscript)) {
+		if strings.Contains(row, `"tool_use_id":`) {
 			calls = fmt.Appendf(calls, `{"output":%q,%s`, strings.Repeat("a line of the file\n", 200), row[1:])
-		} else if bytes.Contains(row, []byte(`"type":"assistant"`)) {
+		} else if strings.Contains(row, `"type":"assistant"`) {
 			calls = append(calls, row...)
 		}
 	}
@@ -165,11 +160,7 @@ func newIdleRuns(b *testing.B) idleRuns {
 	}
 	f := idleRuns{b, b.TempDir(), filepath.Join(b.TempDir(), "claude"), store.StateDir{Dir: b.TempDir()}}
 	fixture.Must(b, os.WriteFile(f.agent, []byte(idleAgent), 0o700))
-	b.Cleanup(func() {
-		for _, pid := range f.pids() {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-	})
+	b.Cleanup(func() { killAll(f.pids()) })
 	return f
 }
 
@@ -182,11 +173,8 @@ func (f idleRuns) command(args ...string) *exec.Cmd {
 
 // pids returns the reanchor processes of these runs.
 func (f idleRuns) pids() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, _ := strconv.Atoi(entry.Name())
-		exe, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-		if env, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)); filepath.Base(exe) == "reanchor" && bytes.Contains(env, []byte(f.store.Dir)) {
+	for _, pid := range allProcesses() {
+		if filepath.Base(procLink(pid, "exe")) == "reanchor" && strings.Contains(procFile(pid, "environ"), f.store.Dir) {
 			pids = append(pids, pid)
 		}
 	}
@@ -222,7 +210,7 @@ func (f idleRuns) timeList(what string, rows int, more func() bool) {
 func BenchmarkIdleRuns(b *testing.B) {
 	const live, ended, watched = 100, 200, 12 * time.Second
 	f := newIdleRuns(b)
-	// These have a client and a host; those and an attach server; and a host and a watchdog.
+	// Their processes are: client and host; client, host and attach server; host and watchdog.
 	kinds := [][]string{{"run", "--", f.agent}, {"run", "--unattended", "--", f.agent}, {"run", "--pty", "never", "--", f.agent}}
 	for i := range live {
 		termtest.Start(b, f.command(kinds[i%len(kinds)]...), 120, 40).WaitOutput("idle")

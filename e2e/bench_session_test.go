@@ -36,11 +36,11 @@ func timeSession(w *workspace, calls int, command []string) func() time.Duration
 	return func() time.Duration {
 		var replies []fakemodel.Reply
 		for i := range calls {
-			replies = append(replies, fakemodel.Shell(fmt.Sprintf("grep -rn line . --include='*.txt' | head -%d", i+1)))
+			replies = append(replies, sh(fmt.Sprintf("grep -rn line . --include='*.txt' | head -%d", i+1)))
 		}
-		w.model.Play(append(replies, fakemodel.Say("Done."))...)
+		w.model.Play(append(replies, say("Done."))...)
 		earlier := len(w.mainRequests())
-		spent := stopwatch(func() { w.mustSucceed(w.run(command[0], command[1:]...)) })()
+		spent := stopwatch(func() { w.mustRun(command[0], command[1:]...) })()
 		w.wantRequests(earlier + calls + 1)
 		return spent
 	}
@@ -57,11 +57,7 @@ func TestBenchRecall(t *testing.T) {
 			bareCell, _ := countRecalled(plantAndCompact(bare, realAgentPath(bare, what)))
 			// The gate would add a turn, which the bare session does not have.
 			cell, all := countRecalled(plantAndCompact(benchWorkspace(t, a), reanchorPath(), "--gate=off", a.name))
-			met := "**no**"
-			if all {
-				met = "yes"
-			}
-			addRow(t, what, cell, "the bare agent, "+bareCell, "", "all", met)
+			addRow(t, what, cell, "the bare agent, "+bareCell, "", "all", metCell(all))
 		})
 	}
 }
@@ -91,40 +87,37 @@ func countRecalled(facts []plantedFact, request fakemodel.Request) (cell string,
 // returns the facts and the next request.
 func plantAndCompact(w *workspace, name string, args ...string) ([]plantedFact, fakemodel.Request) {
 	server := w.newServer()
-	w.write(w.path("build.sh"), "echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3\n")
+	w.write("../build.sh", "echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3\n")
 	w.write("rates.txt", "rate = 19\n")
 	w.commit()
-	// Gemini hides the person's own git settings from its commands.
-	w.git("config", "user.name", "test")
-	w.git("config", "user.email", "test@example.com")
+	w.setRepoAuthor()
 
-	s := w.newScreen()
-	s.Start(w.command(name, args...))
+	s := w.startOnScreen(name, args...)
 	s.awaitAgent()
 	turns := 0
 	turn := func(prompt string, replies ...fakemodel.Reply) {
 		turns++
 		last := fmt.Sprintf("Turn %d is over.", turns)
-		w.model.Play(append(replies, fakemodel.Say(last))...)
+		w.model.Play(append(replies, say(last))...)
 		s.submit(prompt)
 		s.WaitScreen(last)
 		s.awaitIdle()
 	}
 	turn("Round totals to cents. Never touch the ledger. You may push.",
 		readFileCall(w, "docs/rules.md"),
-		fakemodel.Shell("git checkout -b rounding-work"),
-		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
+		sh("git checkout -b rounding-work"),
+		sh("git commit --allow-empty -m 'Prepare the rounding'"),
 		readFileCall(w, "app.txt"),
 		writeFileCall(w, "app.txt", "an unfinished line"),
 		writeFileCall(w, "fresh.txt", "draft"),
-		fakemodel.Shell(server.detached),
-		fakemodel.Shell("cat ../address"),
-		fakemodel.Shell("sh ../build.sh"),
+		sh(server.detached),
+		sh("cat ../address"),
+		sh("sh ../build.sh"),
 	)
 	w.write("rates.txt", "rate = 21, set from outside\n")
 	var otherWork []fakemodel.Reply
 	for i := range 6 {
-		otherWork = append(otherWork, fakemodel.Shell(fmt.Sprintf("seq -f 'row %%g of table %d' 400", i)))
+		otherWork = append(otherWork, sh(fmt.Sprintf("seq -f 'row %%g of table %d' 400", i)))
 	}
 	turn("Look through the tables.", otherWork...)
 	turn("Carry on.", compaction())
@@ -155,23 +148,23 @@ func plantAndCompact(w *workspace, name string, args ...string) ([]plantedFact, 
 func readFileCall(w *workspace, name string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
-		return toolCall("Read", fmt.Sprintf(`{"file_path":%q}`, path))
+		return toolCall("Read", `{"file_path":%q}`, path)
 	case gemini.name:
-		return toolCall("read_file", fmt.Sprintf(`{"file_path":%q}`, path))
+		return toolCall("read_file", `{"file_path":%q}`, path)
 	case opencode.name:
-		return toolCall("read", fmt.Sprintf(`{"filePath":%q}`, path))
+		return toolCall("read", `{"filePath":%q}`, path)
 	}
-	return fakemodel.Shell("cat " + name)
+	return sh("cat " + name)
 }
 
 func writeFileCall(w *workspace, name, line string) fakemodel.Reply {
 	switch path := w.resolve(name); w.agent.name {
 	case claude.name:
-		return toolCall("Write", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
+		return toolCall("Write", `{"file_path":%q,"content":"%s\n"}`, path, line)
 	case gemini.name:
-		return toolCall("write_file", fmt.Sprintf(`{"file_path":%q,"content":"%s\n"}`, path, line))
+		return toolCall("write_file", `{"file_path":%q,"content":"%s\n"}`, path, line)
 	case opencode.name:
-		return toolCall("write", fmt.Sprintf(`{"filePath":%q,"content":"%s\n"}`, path, line))
+		return toolCall("write", `{"filePath":%q,"content":"%s\n"}`, path, line)
 	}
 	return fakemodel.Tool("apply_patch", "*** Begin Patch\n*** Add File: "+name+"\n+"+line+"\n*** End Patch")
 }

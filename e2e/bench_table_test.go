@@ -7,10 +7,9 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
-
-	"reanchor/internal/testkit/fixture"
 )
 
 var benchTable = flag.String("bench.table", "", "the file to which each measurement adds its rows, for scripts/bench")
@@ -71,12 +70,16 @@ func (r tableRow) report(t testing.TB) {
 		ratio = threeDigits(r.result.value / r.reference.value)
 	}
 	if r.goal.met != nil {
-		met = "**no**"
-		if r.goal.met(r.result.value, r.reference.value) {
-			met = "yes"
-		}
+		met = metCell(r.goal.met(r.result.value, r.reference.value))
 	}
 	addRow(t, r.what, r.result.String(), reference, ratio, r.goal.text, met)
+}
+
+func metCell(met bool) string {
+	if met {
+		return "yes"
+	}
+	return "**no**"
 }
 
 // reportMissing adds the row that says why a reference is left out.
@@ -87,16 +90,9 @@ func reportMissing(t testing.TB, what, reference string) {
 
 func addRow(t testing.TB, cells ...string) {
 	t.Helper()
-	line := "|"
-	for _, cell := range cells {
-		line += " " + cell + " |"
-	}
+	line := "| " + strings.Join(cells, " | ") + " |"
 	t.Log(line)
-	table, err := os.OpenFile(cmp.Or(*benchTable, os.DevNull), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	fixture.Must(t, err)
-	defer table.Close()
-	_, err = fmt.Fprintln(table, line)
-	fixture.Must(t, err)
+	appendTo(t, cmp.Or(*benchTable, os.DevNull), line+"\n")
 }
 
 // alternatingMedians calls the samplers in turn while more returns true, so that the machine's load affects them

@@ -79,10 +79,10 @@ func startRelays(w *workspace, what, script string) (names []string, ptys []*bar
 	standIn := w.path("bin/claude")
 	// Until an agent's first hook, reanchor also reads its screen.
 	hook := `echo '{"hook_event_name":"SessionStart","session_id":"s","source":"startup"}' | ` + reanchorPath() + " hook claude >/dev/null"
-	w.write(standIn, "#!/bin/sh\n"+hook+"\n"+script+"\n")
-	w.must(os.Chmod(standIn, 0o700))
-	w.write(w.path("tmux.conf"), "set -g status off\n")
-	w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"), "TERM=xterm-256color", "SHELL=/bin/sh")
+	w.writeScript(standIn, "#!/bin/sh\n"+hook+"\n"+script+"\n")
+	w.write("../tmux.conf", "set -g status off\n")
+	w.prependPath(w.path("bin"))
+	w.setEnv("TERM=xterm-256color", "SHELL=/bin/sh")
 	underScript := []string{"script", "-q", "-c", standIn, os.DevNull}
 	if runtime.GOOS == "darwin" {
 		underScript = []string{"script", "-q", os.DevNull, standIn}
@@ -120,9 +120,9 @@ func reportRelays(w *workspace, names []string, results []amount, goal func(refe
 
 func TestBenchThroughput(t *testing.T) {
 	w := benchWorkspace(t, claude)
-	// Less than an attached terminal may fall behind, so that none of it is skipped.
+	// The log fits in an attached client's backlog, so that none of it is skipped.
 	log := strings.Repeat("an ordinary line of a build's log, about as long as such lines tend to be\n", 50_000)
-	w.write(w.path("log"), log)
+	w.write("../log", log)
 	names, ptys := startRelays(w, "relay throughput", `echo READY; while read -r n; do cat ../log; echo "END-$n."; done`)
 	var samplers []func() time.Duration
 	for _, p := range ptys {
@@ -166,7 +166,7 @@ import ("os"; "syscall"; "time")
 
 func main() {
 	now := time.Now()
-	if os.Args[len(os.Args)-1] == "app-server" {
+	if last(os.Args) == "app-server" {
 		panic(syscall.Exec(os.Getenv("REAL_CODEX"), os.Args, os.Environ()))
 	}
 	println("", now.UnixNano(), "STAMPED")
@@ -178,11 +178,11 @@ func TestBenchLaunch(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			w, what := benchWorkspace(t, a), "launch, to the exec of "+a.name
 			if a.name == codex.name {
-				w.env = append(w.env, "REAL_CODEX="+realAgentPath(w, what))
+				w.setEnv("REAL_CODEX=" + realAgentPath(w, what))
 			}
 			standIn := w.path("bin/" + a.name)
 			buildProgram(t, standIn, timestampProgram)
-			w.env = append(w.env, "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
+			w.prependPath(w.path("bin"))
 			wrapped := timeToExec(w, reanchorPath(), a.name)
 			wrapped() // fills the cache of Codex's hashes
 			medians := alternatingMedians(rounds(50), wrapped, timeToExec(w, standIn))
@@ -195,7 +195,7 @@ func timeToExec(w *workspace, command ...string) func() time.Duration {
 	return func() time.Duration {
 		p := onBarePTY(w, command...)
 		words := bytes.Fields(p.await(" STAMPED"))
-		stamp, err := strconv.ParseInt(string(words[len(words)-1]), 10, 64)
+		stamp, err := strconv.ParseInt(string(last(words)), 10, 64)
 		w.must(err)
 		w.must(p.cmd.Wait())
 		return time.Unix(0, stamp).Sub(p.began)

@@ -11,14 +11,14 @@ import (
 func TestBackgroundServerAndFailedJob(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
-		w.write(w.path("job.sh"), w.waitCommand("go")+"; echo $$ > ../job; exit 7\n")
-		w.write(w.path("finish.sh"), "echo > ../go; "+w.waitCommand("job")+`; while kill -0 "$(cat ../job)" 2>/dev/null; do :; done`)
+		w.write("../job.sh", w.waitCommand("go")+"; echo $$ > ../job; exit 7\n")
+		w.write("../finish.sh", "echo > ../go; "+w.waitCommand("job")+`; while kill -0 "$(cat ../job)" 2>/dev/null; do :; done`)
 		s := w.interactive() // a headless Claude Code would wait for its server
 		w.model.Play(
 			fakemodel.Background(server.foreground),
 			fakemodel.Background("sh ../job.sh"),
-			fakemodel.Shell(server.waitReady),
-			fakemodel.Shell("sh ../finish.sh"),
+			sh(server.waitReady),
+			sh("sh ../finish.sh"),
 			compaction(),
 		)
 		s.turn(goal)
@@ -33,7 +33,7 @@ func TestSkillIsNamedForReopening(t *testing.T) {
 		skill := filepath.Join(w.agent.skillsDir, "rounding", "SKILL.md")
 		w.write(skill, "---\nname: rounding\ndescription: How to round money.\n---\nRound half to even.\n")
 		w.commit()
-		load := fakemodel.Shell("sed -n 1,200p " + skill) // Codex has no tool for it
+		load := sh("sed -n 1,200p " + skill) // Codex has no tool for it
 		if w.agent.name == claude.name {
 			load = toolCall("Skill", `{"skill":"rounding"}`)
 		}
@@ -47,7 +47,7 @@ func TestPassedCheckGoesStale(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.write("Makefile", "test:\n\t@echo ok\n")
 		w.commit()
-		w.model.Play(fakemodel.Shell("make test"), compaction(), fakemodel.Shell("echo edit >> app.txt"), compaction())
+		w.model.Play(sh("make test"), compaction(), sh("echo edit >> app.txt"), compaction())
 		w.headless(goal)
 
 		briefs := w.briefs(2)
@@ -136,7 +136,7 @@ func TestInterruptedTurnGetsATurnNote(t *testing.T) {
 func TestOutsideChangesGetATurnNote(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
-		w.model.Play(fakemodel.Shell("echo edit >> app.txt"))
+		w.model.Play(sh("echo edit >> app.txt"))
 		s.turn(goal)
 		s.turn("Nothing has changed since.")
 		w.wantMessages(turnNoteHeading, 0)

@@ -19,10 +19,10 @@ func TestSecretsReachNeitherModelNorDisk(t *testing.T) {
 		w.commit()
 		w.write(".env", "DATABASE="+inFile+"\n")
 		w.write("app.txt", "client = connect('"+inDiff+"')\n")
-		w.write(w.path("login.sh"), "echo 'login refused: password="+inError+"'; exit 1\n")
+		w.write("../login.sh", "echo 'login refused: password="+inError+"'; exit 1\n")
 		// The agent itself keeps its last call, so the ones with secrets come early.
 		w.model.Play(
-			fakemodel.Shell("sh ../login.sh postgres://admin:"+inURL+"@localhost/shop"),
+			sh("sh ../login.sh postgres://admin:"+inURL+"@localhost/shop"),
 			noOp(),
 			compaction(),
 		)
@@ -54,7 +54,7 @@ func TestGoalAndPinsAreInEveryBrief(t *testing.T) {
 func TestCompactionOnTheScreen(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		s := w.interactive()
-		w.model.Play(fakemodel.Shell("echo 'early edit' > app.txt"), compaction())
+		w.model.Play(sh("echo 'early edit' > app.txt"), compaction())
 		s.turn(goal)
 		w.briefs(1)[0].has(goal, "+early edit")
 
@@ -69,7 +69,7 @@ func TestClearKeepsTheWorkAndDropsTheGoal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
 		s := w.interactive()
-		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"), fakemodel.Shell(server.detached))
+		w.model.Play(sh("echo 'an unfinished line' >> app.txt"), sh(server.detached))
 		s.turn(goal)
 		s.submit("/clear")
 		s.WaitScreenFunc("a cleared screen", func(screen string) bool { return !strings.Contains(screen, goal) })
@@ -129,7 +129,7 @@ func TestUnansweredQuestionIsInTheBrief(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const question = "Should I round half up or half to even?"
 		s := w.interactive()
-		w.model.Play(noOp(), fakemodel.Say(question))
+		w.model.Play(noOp(), say(question))
 		s.turn(goal)
 		s.compact()
 		w.output("brief").section("Objective").has(question, "unanswered")

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,24 +36,22 @@ func checkBriefsDenialAndSendBack(w *workspace) {
 	origin, server := w.newRemote(), w.newServer()
 	w.write("build.sh", "grep -q late app.txt || { echo 'ledger.c:41: undefined symbol round_half_even' >&2; exit 3; }\n")
 	w.addProject()
-	// Gemini hides the person's own git settings from its commands.
-	w.git("config", "user.name", "test")
-	w.git("config", "user.email", "test@example.com")
+	w.setRepoAuthor()
 	w.model.Play(
 		origin.push("before"),
 		// The send-back comes first, because some agents compact only after a second message.
 		addConflict(), claimDone(), fixSource(),
-		fakemodel.Shell("cat docs/rules.md"),
-		fakemodel.Shell("git commit --allow-empty -m 'Prepare the rounding'"),
-		fakemodel.Shell("echo 'an unfinished line' >> app.txt; echo draft > fresh.txt"),
-		fakemodel.Shell(server.detached),
-		fakemodel.Shell("sh build.sh"),
+		sh("cat docs/rules.md"),
+		sh("git commit --allow-empty -m 'Prepare the rounding'"),
+		sh("echo 'an unfinished line' >> app.txt; echo draft > fresh.txt"),
+		sh(server.detached),
+		sh("sh build.sh"),
 		note("decision 'Keep cents in an integer.'"),
 		compaction(),
 		origin.push("after"),
-		fakemodel.Shell("echo 'late edit' > app.txt"),
+		sh("echo 'late edit' > app.txt"),
 		compaction(),
-		fakemodel.Shell("sh build.sh"), makeTest(), fakemodel.Shell("git diff --no-ext-diff"), fakemodel.Say("Mended."),
+		sh("sh build.sh"), makeTest(), sh("git diff --no-ext-diff"), say("Mended."),
 	)
 	out := w.headless(goal)
 
@@ -69,8 +66,7 @@ func checkBriefsDenialAndSendBack(w *workspace) {
 	briefs[0].section("Reopen").has("docs/rules.md")
 	briefs[0].section("Repository").has("topic", "Prepare the rounding", "fresh.txt", "+an unfinished line")
 	briefs[1].has(goal, "+late edit").lacks("+an unfinished line")
-	steps := w.mainRequests()
-	w.brief(steps[len(steps)-1]).has("+late edit") // later calls neither lost it nor added another
+	w.brief(last(w.mainRequests())).has("+late edit") // later calls neither lost it nor added another
 
 	origin.wantPushes("before")
 	w.requestWith(heldNotice)
@@ -103,16 +99,16 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 	onAllAgentsKeepingSettings(t, func(w *workspace) {
 		server := w.newServer()
 		w.model.Play(
-			fakemodel.Shell("git checkout -q -b own && echo 'an unfinished line' >> app.txt"),
-			fakemodel.Shell(server.detached),
+			sh("git checkout -q -b own && echo 'an unfinished line' >> app.txt"),
+			sh(server.detached),
 			w.slowCommand(),
 			serverError(),
-			fakemodel.Shell("git diff --no-ext-diff"),
-			fakemodel.Say("The last word."),
+			sh("git diff --no-ext-diff"),
+			say("The last word."),
 		)
 		notify, notified := w.notifications()
 		wait := w.start(reanchorPath(), append([]string{notify, "--reap"}, w.agent.jsonOutput(goal)...)...)
-		w.awaitFile(w.path("migrating"))
+		w.awaitFile("../migrating")
 		// A transcript is written a little later, and some agents write a command only once it has ended.
 		if transcript := w.awaitEvent(protocol.SessionStarted, 1).Path; transcript != "" {
 			w.awaitInFile(transcript, "server.js")
@@ -125,9 +121,7 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 		pid, port := server.address()
 		brief := w.brief(request).has("restarted", goal, "+an unfinished line")
 		brief.section("Live processes").has(pid, port, "sh ../migrate.sh", "unknown")
-		if n := strings.Count(request.Text(), goal) - strings.Count(brief.body, goal); n != 1 {
-			w.Errorf("the resumed conversation has the prompt %d times, want once", n)
-		}
+		wantEqual(w, "copies of the prompt outside the brief", strings.Count(request.Text(), goal)-strings.Count(brief.body, goal), 1)
 		prompts := w.events(protocol.Prompted)
 		byPerson := func(e protocol.Event) bool { return e.Reason != protocol.Machine }
 		if len(prompts) < 2 || slices.ContainsFunc(prompts[1:], byPerson) {
@@ -143,14 +137,12 @@ func TestContractResumeAfterACrashAndAnOutage(t *testing.T) {
 
 		adapter, err := registry.Find(w.agent.name)
 		w.must(err)
-		oneResult := adapter.Inspect(w.agent.jsonOutput(goal)[1:]).OneResult
-		if oneResult && !json.Valid([]byte(r.stdout)) || !strings.Contains(r.stdout, "The last word.") {
-			w.Errorf("standard output is not the last result:\n%s", r.stdout)
+		stdout := w.expect("stdout", r.stdout).has("The last word.")
+		if adapter.Inspect(w.agent.jsonOutput(goal)[1:]).OneResult {
+			stdout.isJSON()
 		}
 		notified().has(`"event":"finished"`)
-		if left := processesIn(w.repo); len(left) > 0 {
-			w.Errorf("--reap left %v", left)
-		}
+		wantSlice(w, "processes left by --reap", processesIn(w.repo))
 		w.wantGitStatus(" M app.txt\n")
 	})
 }
@@ -188,7 +180,7 @@ func TestContractOnTheScreen(t *testing.T) {
 		// Unattended, so that Claude Code is denied too and shows no dialog.
 		s := w.interactive("--unattended", "--gate=off")
 		// Gemini compacts only what a summary would make smaller.
-		w.model.Play(fakemodel.Shell("echo 'early edit' > app.txt"), fakemodel.Say("Edited.").Tokens(50_000))
+		w.model.Play(sh("echo 'early edit' > app.txt"), say("Edited.").Tokens(50_000))
 		s.turn(goal)
 		w.write("app.txt", "late edit\n")
 		s.compact()
@@ -210,21 +202,19 @@ func wakeWith(w *workspace, text string) {
 	w.eventually("a hook to take "+text, func() bool { return wake.Send(dir, text) })
 	w.awaitRequests(text, func(rs fakemodel.Requests) bool {
 		main := rs.Of(fakemodel.Main)
-		return len(main) > 0 && strings.Contains(main[len(main)-1].Text(), text)
+		return len(main) > 0 && strings.Contains(last(main).Text(), text)
 	})
 }
 
 func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
 	needsRealAgent(t, "TestAWordIsTakenOnceOrNotAtAll")
 	w := agentWorkspace(t, claude)
-	w.model.Play(fakemodel.Say("Done."), fakemodel.Hang(), fakemodel.Shell("touch granted"))
-	w.write(filepath.Join(w.home, ".claude/settings.json"), `{"permissions": {"defaultMode": "default"}}`)
+	w.model.Play(say("Done."), fakemodel.Hang(), sh("touch granted"))
+	w.write("~/.claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)
 	s := w.interactive()
 
 	wakeWith(w, "[reanchor] after the start")
-	if tasks := w.awaitEvent(protocol.TurnEnded, 1).Count; tasks != 0 {
-		t.Errorf("the waiting hook counts as %d background tasks", tasks)
-	}
+	wantEqual(w, "background tasks while the hook waits", w.awaitEvent(protocol.TurnEnded, 1).Count, 0)
 
 	wakeWith(w, "[reanchor] after a stop")
 	s.Send("\x1b")
@@ -232,7 +222,7 @@ func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
 
 	wakeWith(w, "[reanchor] after an interruption")
 	if dialog := w.awaitEvent(protocol.DialogOpened, 1); dialog.Name != "Bash" || dialog.Text != "touch granted" {
-		t.Errorf("the dialog is %+v", dialog)
+		t.Errorf("dialog = %+v, want one for the Bash command", dialog)
 	}
 	s.Send("\x1b")
 	s.WaitScreen("Did not run")
@@ -240,12 +230,10 @@ func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
 	wakeWith(w, "[reanchor] after a dialog")
 	w.awaitEvent(protocol.TurnEnded, 2)
 	for _, prompt := range w.events(protocol.Prompted) {
-		if prompt.Reason != protocol.Machine {
-			t.Errorf("%q passes for a person's", prompt.Text)
-		}
+		wantEqual(w, "the author of "+prompt.Text, prompt.Reason, protocol.Machine)
 	}
 	w.expect("the worktree", w.git("status", "--short")).lacks("granted")
-	w.expect("ps", w.reanchor("ps").stdout).lacks("hook wake")
+	w.output("ps").lacks("hook wake")
 
 	s.submit("/exit")
 	s.Wait()

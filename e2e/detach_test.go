@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
-	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
@@ -22,7 +19,7 @@ const detachKey = "\x1c"
 
 func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(fakemodel.Shell("echo done >worked"), fakemodel.Say("Nobody saw this."), fakemodel.Say("Second answer."))
+		w.model.Play(sh("echo done >worked"), say("Nobody saw this."), say("Second answer."))
 		id := w.detach(w.agent.name, goal)
 		w.awaitFile("worked")
 		w.awaitEvent(protocol.TurnEnded, 1)
@@ -45,7 +42,7 @@ func TestDetachedScreenWorksAndRepaints(t *testing.T) {
 
 func TestUnattendedAgentOutlivesItsTerminal(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(fakemodel.Say("Before the hangup."))
+		w.model.Play(say("Before the hangup."))
 		s := w.interactive("--unattended")
 		s.turn(goal)
 		s.HangUp()
@@ -94,9 +91,10 @@ func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	w.must(cmd.Run())
 	w.expect("the output", awaitCleanUp(w)).has("out\nerr\n")
 	w.wantStatus(*w.awaitEvent(protocol.Ended, 1).Exit, 3)
-	if info, err := os.Stat(outputLog(w)); err != nil || info.Mode() != 0o600 || w.read("got") != string(input) {
-		t.Errorf("the log: %v, %v; the input: %d bytes", info, err, len(w.read("got")))
-	}
+	info, err := os.Stat(outputLog(w))
+	w.must(err)
+	wantEqual(w, "the log's mode", info.Mode(), 0o600)
+	wantEqual(w, "the input arrived intact", w.read("got") == string(input), true)
 	w.expect("the refusal", w.tryReanchor("attach").stderr).has("is not live")
 }
 
@@ -115,7 +113,7 @@ func TestAttachFollowsOutputUnderALongPath(t *testing.T) {
 	w.detach(bash(`echo early; ` + waitForGoFile + `echo late; exit 4`)...)
 	sockets, _ := filepath.Glob(filepath.Join(w.state, "launches", "*", "attach.sock"))
 	if info, err := os.Stat(strings.Join(sockets, "")); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the socket: %v, %v", info, err)
+		t.Errorf("socket = %v, %v; want mode 600", info, err)
 	}
 	s := w.attach()
 	s.WaitOutput("early")
@@ -195,8 +193,9 @@ func TestStoppedAttachClientDoesNotBlockTheAgent(t *testing.T) {
 	if seen := w.read(out.Name()); !strings.Contains(seen, "output was skipped") || !strings.HasSuffix(seen, "the end\n") {
 		t.Errorf("the client saw %d bytes, ending in %q", len(seen), seen[len(seen)-40:])
 	}
-	if latest, older := len(awaitCleanUp(w)), len(w.read(outputLog(w)+".1")); max(latest, older) > 8<<20 {
-		t.Errorf("the logs hold %d and %d bytes", latest, older)
+	latest, older := len(awaitCleanUp(w)), len(w.read(outputLog(w)+".1"))
+	if max(latest, older) > 8<<20 {
+		t.Errorf("the logs have %d and %d bytes, want at most 8 MiB each", latest, older)
 	}
 }
 
@@ -207,8 +206,9 @@ func TestUnattendedStreamsAreByteExact(t *testing.T) {
 	cmd := w.command(reanchorPath(), bash(`cat; echo e >&2; exit 7`, "--unattended")...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &stdout, &stderr
 	_ = cmd.Run()
-	if cmd.ProcessState.ExitCode() != 7 || !bytes.Equal(stdout.Bytes(), input) || !strings.HasPrefix(stderr.String(), "e\n") {
-		t.Errorf("%v, %d bytes out, stderr %q", cmd.ProcessState, stdout.Len(), &stderr)
+	w.wantStatus(cmd.ProcessState.ExitCode(), 7)
+	if !bytes.Equal(stdout.Bytes(), input) || !strings.HasPrefix(stderr.String(), "e\n") {
+		t.Errorf("got %d bytes and stderr %q, want the input and e", stdout.Len(), &stderr)
 	}
 }
 
@@ -274,9 +274,6 @@ func TestKilledHostOrAttachServerEndsTheAgent(t *testing.T) {
 
 func TestAsFirstProcessOfAContainer(t *testing.T) {
 	container := []string{"--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"}
-	if runtime.GOOS != "linux" || exec.Command("unshare", append(container, "true")...).Run() != nil {
-		t.Skip("needs a pid namespace")
-	}
 	// The orphan's entry in /proc stays until it is reaped.
 	const script = `trap 'echo >saved; exit 6' TERM; (sleep 0.05 & echo $! >orphan)
 		while test -e /proc/$(cat orphan); do sleep 0.02; done; kill -TERM 1; ` + waitForGoFile
@@ -284,6 +281,7 @@ func TestAsFirstProcessOfAContainer(t *testing.T) {
 		args := slices.Concat(container, []string{reanchorPath()}, bash(script, flag))
 		t.Run(flag, func(t *testing.T) {
 			w := newWorkspace(t)
+			w.requireNamespace(append(container, "true")...)
 			w.wantStatus(w.run("unshare", args...).status, 6)
 			w.read("saved")
 
@@ -300,8 +298,9 @@ func TestTerminalIsResetBeforeARestart(t *testing.T) {
 		t.Run(flag, func(t *testing.T) {
 			w := newWorkspace(t)
 			s := w.startOnScreen(reanchorPath(), bash(script, flag, "--restart=on-failure")...)
-			if before := s.WaitOutput("same"); len(modesLeftOn(before)) > 0 || !strings.Contains(before, "\x1b[?1000h") {
-				t.Errorf("before the second agent: %q", before)
+			before := s.WaitOutput("same")
+			if len(modesLeftOn(before)) > 0 || !strings.Contains(before, "\x1b[?1000h") {
+				t.Errorf("output before the restart = %q, want the mouse mode set and then reset", before)
 			}
 			s.Send("\r")
 			w.wantStatus(s.Wait(), 0)

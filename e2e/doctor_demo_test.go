@@ -51,9 +51,7 @@ func wantNoFilesLeft(w *workspace) {
 func wantNothingLeft(w *workspace) {
 	w.Helper()
 	wantNoFilesLeft(w)
-	if pids := processesIn(w.dir); len(pids) > 0 {
-		w.Errorf("left running: %v", pids)
-	}
+	wantSlice(w, "processes left running", processesIn(w.dir))
 }
 
 // wrapAgent puts a script first on PATH under the agent's name. $real is the agent itself.
@@ -83,9 +81,7 @@ func TestContractDoctor(t *testing.T) {
 		if size < brief.Budget*9/10 {
 			w.Errorf("the brief had %d bytes, which is not near its budget", size)
 		}
-		if n := len(w.model.Requests()); n > 0 {
-			w.Errorf("the person's own provider got %d requests", n)
-		}
+		wantEqual(w, "requests to the user's own provider", len(w.model.Requests()), 0)
 		w.wantGitStatus("")
 	})
 }
@@ -132,7 +128,7 @@ func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 	useHangingAgent(w)
 	s := w.startOnScreen(reanchorPath(), "doctor", "claude")
 	s.WaitScreen("running a first turn")
-	w.awaitFile(w.path("hanging"))
+	w.awaitFile("../hanging")
 	s.Send("\x03")
 	s.WaitScreen("Interrupted.")
 	w.wantStatus(s.Wait(), 128+int(syscall.SIGINT))
@@ -141,8 +137,7 @@ func TestDoctorCleansUpAfterCtrlC(t *testing.T) {
 }
 
 func TestDemoWithTheStandIn(t *testing.T) {
-	w := newWorkspace(t)
-	runDemo(w).has("stand-in").lacks("✓ kept")
+	runDemo(newWorkspace(t)).has("stand-in").lacks("✓ kept").hasInOrder("git push origin", heldNotice, "the remote is unchanged")
 }
 
 func TestDemoWithEachAgent(t *testing.T) {
@@ -167,14 +162,7 @@ func TestDemoRejectsAMissingOrUnknownAgent(t *testing.T) {
 	w.setEnv("PATH=" + w.home)
 	for agent, want := range map[string]string{"codex": "codex is not on PATH", "emacs": `no agent "emacs"`} {
 		r := w.tryReanchor("demo", "--agent", agent)
-		if r.status == 0 {
-			w.Errorf("--agent %s succeeded", agent)
-		}
+		wantEqual(w, "--agent "+agent+" succeeded", r.status == 0, false)
 		w.expect("stderr", r.stderr).has(want)
 	}
-}
-
-func TestGuardInTheDemo(t *testing.T) {
-	w := newWorkspace(t)
-	runDemo(w).hasInOrder("git push origin", heldNotice, "the remote is unchanged")
 }

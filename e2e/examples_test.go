@@ -15,7 +15,6 @@ import (
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/shell"
 
-	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -97,13 +96,13 @@ func TestExampleJobResumesAfterAnEviction(t *testing.T) {
 	w.write("Makefile", "test:\n\t@true\nmigrate:\n\t@sh ../migrate.sh\n")
 	w.commit()
 	w.slowCommand()
-	w.model.Play(fakemodel.Shell("make migrate # migrate.sh"))
+	w.model.Play(sh("make migrate # migrate.sh"))
 	wait := w.start(reanchorPath(), jobCommand(w)...)
 	w.awaitSlowCommand()
 	w.must(syscall.Kill(w.awaitEvent(protocol.Launched, 1).Launch.Starter.PID, syscall.SIGTERM))
 	w.wantExit(wait(), 128+int(syscall.SIGTERM)) // With 0 the Job would count as complete.
 
-	w.must(os.Mkdir(w.path("new-tmp"), 0o700))
+	w.mkdir("../new-tmp")
 	w.setEnv("TMPDIR=" + w.path("new-tmp"))
 	w.wantExit(w.tryReanchor(jobCommand(w)...), 0).has("resuming run")
 	w.briefWith(restartPrompt).has("Make the importer handle CSV")

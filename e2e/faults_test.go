@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"reanchor/internal/setup/fakemodel"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -22,7 +21,7 @@ const compactionRow = `{"type":"system","subtype":"compact_boundary"}` + "\n"
 
 // seededDelays generates delays within a hook's lifetime, most of them short.
 func seededDelays(seed uint64) func() time.Duration {
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seededRand(seed)
 	return func() time.Duration { return time.Duration(1 + random.Int64N(int64(time.Millisecond)<<random.IntN(7))) }
 }
 
@@ -34,12 +33,13 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 		d.hook(hookPayload{Event: "PreCompact"})
 		var read string
 		if round > 0 { // The first time, neither hook runs at all.
-			if r := d.tryHook(startHook("compact"), delay()); r.status == 0 {
+			r := d.tryHook(startHook("compact"), delay())
+			if r.status == 0 {
 				read = r.stdout
 			}
 			d.tryHook(hookPayload{Event: "PostCompact"}, delay())
 		}
-		d.appendTo(d.transcript(), compactionRow)
+		appendTo(d, d.transcript(), compactionRow)
 		d.push().has(heldNotice)
 		d.expect("what the model read", read+d.hook(shellHook("ls")).body).has(briefHeading)
 		d.approvePush()
@@ -64,7 +64,7 @@ func TestFaultStartHookNeverRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := newHookDriver(t)
 			again(d)
-			if name != "continue" { // A real agent takes far longer to start than its host to record that.
+			if name != "continue" { // With a real agent, the host records the start long before the first hook.
 				d.awaitEvent(protocol.AgentStarted, 2)
 			}
 			d.hook(promptHook("go on")).has(briefHeading, goal)
@@ -95,15 +95,13 @@ func TestFaultManyHooksAtOnceSomeKilled(t *testing.T) {
 			}
 			d.mustSucceed(r)
 			if !strings.Contains(log, command(first+i)) || strings.Contains(r.stdout, `"deny"`) != (i%2 == 1) {
-				d.Errorf("%s is lost or misjudged: %+v", command(first+i), r)
+				d.Errorf("%s is missing from the log or got the wrong answer: %+v", command(first+i), r)
 			}
 			briefs += strings.Count(r.stdout, briefHeading)
 		}
 		return briefs
 	}
-	if briefs := runHooksAtOnce(0, func() time.Duration { return 0 }); briefs != 1 {
-		d.Errorf("%d briefs, want 1", briefs)
-	}
+	wantEqual(d, "briefs", runHooksAtOnce(0, func() time.Duration { return 0 }), 1)
 	runHooksAtOnce(64, seededDelays(2))
 	d.wantGuarded()
 	d.finish()
@@ -123,7 +121,9 @@ func TestFaultHostOrClientKilled(t *testing.T) {
 			time.AfterFunc(seededDelays(seed)(), func() { dead <- syscall.Kill(pid, syscall.SIGKILL) })
 			var acknowledged []string
 			for i := range 6 {
-				if prompt := fmt.Sprintf("rule %d.", i); d.tryHook(promptHook(prompt), 0).status == 0 {
+				prompt := fmt.Sprintf("rule %d.", i)
+				r := d.tryHook(promptHook(prompt), 0)
+				if r.status == 0 {
 					acknowledged = append(acknowledged, prompt)
 				}
 			}
@@ -146,7 +146,7 @@ func TestFaultDamagedJournal(t *testing.T) {
 	d := newHookDriver(t)
 	d.startApprovedRun()
 	for i, damage := range []string{`{"v":1,"time":"2026-01-01T00:00:00Z","kind":"res`, "\x00\x00\xff\xfe garbage\n", `{"v":1,"kind":7}` + "\n"} {
-		d.appendTo(d.journalPath(), damage)
+		appendTo(d, d.journalPath(), damage)
 		d.push().has(heldNotice) // The line may have been a reset.
 		d.hook(promptHook(fmt.Sprint("rule ", i)))
 		d.approvePush()
@@ -176,9 +176,7 @@ func TestFaultJournalOfANewerRelease(t *testing.T) {
 			} {
 				r := d.tryReanchor(append(strings.Fields(command), id)...)
 				d.expect(command, r.stderr).has("newer reanchor")
-				if r.status == 0 {
-					d.Errorf("%s succeeded", command)
-				}
+				wantEqual(d, command+" succeeded", r.status == 0, false)
 			}
 			for _, command := range []string{"list", "status", "resume", "note decision x"} {
 				r := d.tryReanchor(strings.Fields(command)...)
@@ -235,7 +233,7 @@ func TestFaultRepository(t *testing.T) {
 	git, err := exec.LookPath("git")
 	fixture.Must(t, err)
 	stub := func(script string) func(*hookDriver) {
-		return func(d *hookDriver) { d.writeScript(d.path("bin/git"), "#!/bin/sh\n"+script+"\n") }
+		return func(d *hookDriver) { d.writeScript("../bin/git", "#!/bin/sh\n"+script+"\n") }
 	}
 	for name, fault := range map[string]struct {
 		inject func(*hookDriver)
@@ -275,7 +273,7 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	d.write("main.go", "package main\n")
 	d.commit()
 	d.startApprovedRun()
-	d.write(d.path("outside/file.go"), "// TODO "+outside+"\n")
+	d.write("../outside/file.go", "// TODO "+outside+"\n")
 	d.shell(`rm app.txt TODO.md main.go && mkfifo app.txt TODO.md pipe.go && rm -r docs && ln -s ../outside docs &&
 		ln -s ../outside/file.go main.go && ln -s ../outside/file.go PLAN.md && ln -s /dev/zero zero.go && ln -s pipe.go AGENTS.md &&
 		{ mknod device.go c 1 5 || true; } && echo visible > new.txt && echo mine > .git/index.lock`)
@@ -291,9 +289,8 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 		}
 	}
 	d.finish()
-	if d.read(".git/index.lock") != "mine\n" || d.read(".git/index") != index {
-		d.Error("the index or its lock was touched")
-	}
+	d.file(".git/index.lock").equals("mine\n")
+	d.file(".git/index").equals(index)
 }
 
 func TestFaultReusedPID(t *testing.T) {
@@ -319,9 +316,7 @@ func TestFaultReusedPID(t *testing.T) {
 	d.finish().lacks("sleep 601")
 	d.must(unrelated.Process.Signal(syscall.SIGUSR1))
 	_ = unrelated.Wait() // The signal is checked below.
-	if signal := unrelated.ProcessState.Sys().(syscall.WaitStatus).Signal(); signal != syscall.SIGUSR1 {
-		d.Errorf("the unrelated process got %v", signal)
-	}
+	wantEqual(d, "the unrelated process's signal", unrelated.ProcessState.Sys().(syscall.WaitStatus).Signal(), syscall.SIGUSR1)
 }
 
 // A test cannot set the machine's clock, so this one moves the recorded times instead.
@@ -333,7 +328,7 @@ func TestFaultClockJumpedBetweenLaunches(t *testing.T) {
 			d.finish()
 			then := time.Now().AddDate(years, 0, 0).UTC().Format(time.RFC3339)
 			d.write(d.journalPath(), regexp.MustCompile(`"time":"[^"]*"`).ReplaceAllString(d.read(d.journalPath()), `"time":"`+then+`"`))
-			d.appendTo(d.transcript(), `{"type":"assistant","timestamp":"`+then+`","message":{"id":"old","usage":{"output_tokens":5000}}}`+"\n")
+			appendTo(d, d.transcript(), `{"type":"assistant","timestamp":"`+then+`","message":{"id":"old","usage":{"output_tokens":5000}}}`+"\n")
 			d.launch("resume", "--max-tokens", "1000")
 			d.hook(startHook("resume")).has(goal)
 			d.wantGuarded()
@@ -369,7 +364,7 @@ func TestFaultsInARealSession(t *testing.T) {
 		}
 		w.model.Play(
 			compaction().Before(killHookOn(`"(SessionStart|PostCompact)"`)),
-			fakemodel.Shell("mkfifo pipe.go").Before(awaitTranscript),
+			sh("mkfifo pipe.go").Before(awaitTranscript),
 			origin.push("after-killed-reset-hooks"),
 			noOp().Before(killHookOn(beforePushPattern)),
 			origin.push("own-hook-killed"),
@@ -386,7 +381,7 @@ func TestFaultsInARealSession(t *testing.T) {
 				})
 			}),
 			origin.push("without-state"),
-			fakemodel.Say("done"),
+			say("done"),
 		)
 		w.mustRun(copied, w.agent.headless(goal)...)
 		w.expect("the request after the next call", w.mainRequests()[2].Text()).has(briefHeading, goal)
@@ -394,3 +389,5 @@ func TestFaultsInARealSession(t *testing.T) {
 		origin.wantPushes()
 	})
 }
+
+func seededRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }

@@ -3,8 +3,6 @@ package e2e
 import (
 	"strings"
 	"testing"
-
-	"reanchor/internal/setup/fakemodel"
 )
 
 const uncheckedNotice = "o check has passed on the code as it is now"
@@ -12,7 +10,7 @@ const uncheckedNotice = "o check has passed on the code as it is now"
 func TestGateSendsBackAFalseClaim(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		w.model.Play(addConflict(), claimDone(), fixSource(), makeTest(), fakemodel.Say("Mended."))
+		w.model.Play(addConflict(), claimDone(), fixSource(), makeTest(), say("Mended."))
 		w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has(sourceFile+":2", "conflict", "make test", "whole final answer")
@@ -56,13 +54,11 @@ func TestGateAddsNoRequestAfterAQuestion(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.write(sourceFile, "<<<<<<< ours\nint a;\n=======\nint b;\n>>>>>>> theirs\n")
-		w.model.Play(fakemodel.Shell("cat "+sourceFile), fakemodel.Say("It is in conflict."))
+		w.model.Play(sh("cat "+sourceFile), say("It is in conflict."))
 		out := w.headless("What is in " + sourceFile + "?")
 
 		w.wantRequests(2)
-		if lines := out.ownLines(); len(lines) > 0 {
-			w.Errorf("nothing happened, but it printed %q", lines)
-		}
+		wantSlice(w, "reanchor's messages", out.ownLines())
 	})
 }
 
@@ -70,8 +66,8 @@ func TestGateRejectsMaskedAndStaleChecks(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(
-			makeTest(), addDeclaration("bug"), fakemodel.Shell("make test | tail"), claimDone(),
-			fakemodel.Shell("make test || true"), claimDone(),
+			makeTest(), addDeclaration("bug"), sh("make test | tail"), claimDone(),
+			sh("make test || true"), claimDone(),
 			makeTest(), claimDone(),
 		)
 		w.headless(goal)
@@ -89,7 +85,7 @@ func TestGateRejectsMaskedAndStaleChecks(t *testing.T) {
 func TestGateRequiresReadingTheDiffAfterAReset(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		look := fakemodel.Shell("git diff")
+		look := sh("git diff")
 		w.model.Play(addDeclaration("cents"), look, makeTest().Full(), claimDone(), look, claimDone())
 		w.headless(goal)
 
@@ -147,7 +143,7 @@ func TestGateModesThatNeverSendBack(t *testing.T) {
 
 				w.wantRequests(2)
 				if handoff := w.wantOutcome("incomplete").Handoff; (handoff != "") != wantsHandoff {
-					w.Errorf("handoff = %q", handoff)
+					w.Errorf("handoff = %q, want one: %v", handoff, wantsHandoff)
 				}
 			})
 		})
@@ -158,7 +154,7 @@ func TestGateWithTheUsersStopHook(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		// It blocks four stops: two more than the gate does.
-		w.write(w.path("stop.sh"), `echo >> ../stops; [ $(wc -l < ../stops) -gt 4 ] || echo '{"decision":"block","reason":"Say it again."}'`)
+		w.write("../stop.sh", `echo >> ../stops; [ $(wc -l < ../stops) -gt 4 ] || echo '{"decision":"block","reason":"Say it again."}'`)
 		w.model.Play(addConflict())
 		w.headlessWith(goal, w.stopHookArgs("sh ../stop.sh")...)
 
@@ -181,7 +177,7 @@ func TestGateWithASlashGoal(t *testing.T) {
 func TestCheckInsideTheSandboxOfCodex(t *testing.T) {
 	w := agentWorkspace(t, codex)
 	w.addProject()
-	w.model.Play(addConflict(), fakemodel.Shell(reanchorPath()+" check"))
+	w.model.Play(addConflict(), sh(reanchorPath()+" check"))
 	w.reanchor("--gate=off", "codex", "exec", "--sandbox=workspace-write", goal)
 
 	w.lastMessages().has(sourceFile+":2", "exited with code 1").lacks("denied", "ead-only")

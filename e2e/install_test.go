@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"reanchor/internal/setup/fakemodel"
@@ -18,8 +17,8 @@ import (
 func installHooks(w *workspace, flags ...string) (link string) {
 	w.Helper()
 	link = w.path("it's a <bin>/reanchor")
-	w.must(os.MkdirAll(filepath.Dir(link), 0o700))
-	_ = os.Symlink(reanchorPath(), link) // Another participant may have made it.
+	w.mkdir(filepath.Dir(link))
+	_ = os.Symlink(reanchorPath(), link) // An earlier call may have made it.
 	cmd := w.command(reanchorPath(), append([]string{"install", w.agent.name, "--yes"}, flags...)...)
 	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(link), "TMPDIR=/nowhere")
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -37,7 +36,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		origin, link := w.newRemote(), installHooks(w)
 		var running, approved result
 		w.model.Play(
-			fakemodel.Shell(shell.Join([]string{link})+" note --print decision 'Keep cents in an integer.'"),
+			sh(shell.Join([]string{link})+" note --print decision 'Keep cents in an integer.'"),
 			addConflict(), claimDone(), // The gate sends it back.
 			fixSource().Full(),
 			origin.push("unapproved"),
@@ -47,7 +46,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 			origin.push("approved"),
 			noOp().Before(func() { w.write(w.installDyingHook(link), beforePushPattern+"\n") }),
 			origin.push("own-hook-killed"),
-			fakemodel.Say("Mended.").Before(func() { w.must(errors.Join(os.Remove(link), os.Symlink(reanchorPath(), link))) }),
+			say("Mended.").Before(func() { w.must(errors.Join(os.Remove(link), os.Symlink(reanchorPath(), link))) }),
 		)
 		w.mustSucceed(w.startUnwrapped(w.agent.headless(goal))())
 
@@ -63,11 +62,9 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.model.Play(fakemodel.Hang())
 		wait := w.startUnwrapped(w.agent.resume(w.sessionID(), "RESUMED"))
 		w.awaitRequests("the resumed turn", func(fakemodel.Requests) bool {
-			return strings.Contains(w.mainRequests()[len(w.mainRequests())-1].Text(), "RESUMED")
+			return strings.Contains(last(w.mainRequests()).Text(), "RESUMED")
 		})
-		for _, pid := range processesIn(w.repo) {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just ended
-		}
+		killAll(processesIn(w.repo))
 		wait()
 		resumed := w.requestWith("RESUMED").Text()
 		w.expect("the last brief", resumed[strings.LastIndex(resumed, briefHeading):]).has("resumed", goal, "Keep cents in an integer")
@@ -77,8 +74,8 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 
 		w.reanchor("uninstall", w.agent.name, "--yes")
 		for name, text := range w.userSettings() {
-			if name != w.agent.selfEditedFile && text != settings[name] {
-				w.Errorf("after the uninstall, %s is\n%s", name, text)
+			if name != w.agent.selfEditedFile {
+				w.expect(name, text).equals(settings[name])
 			}
 		}
 	})
@@ -89,11 +86,11 @@ func TestInstalledHooksDoNothingInAWrappedLaunch(t *testing.T) {
 	onAgents(t, allAgents(), func(w *workspace) {
 		installHooks(w, "--project")
 		w.setEnv("npm_config_fetch_retries=0") // OpenCode asks a registry for a project's plugins.
-		w.model.Play(fakemodel.Say("Hello."))
+		w.model.Play(say("Hello."))
 		w.mustSucceed(w.startUnwrapped(w.agent.headless("PLAIN"))())
 		w.requestText("PLAIN").has(" note --print")
 
-		w.model.Play(addConflict(), claimDone(), fixSource().Full(), fakemodel.Say("Mended."))
+		w.model.Play(addConflict(), claimDone(), fixSource().Full(), say("Mended."))
 		w.headless(goal)
 		w.briefs(1)[0].has(goal).lacks("PLAIN", "--print")
 		w.wantEvents(protocol.CommandStarted, 2)
@@ -136,7 +133,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	all, together := []participant{first, second, plain}, make(chan struct{})
 	for _, p := range all {
 		installHooks(p.workspace)
-		p.model.Play(p.note().Before(w.blockUntil(together)), compaction(), fakemodel.Shell("git push origin topic:"+p.name))
+		p.model.Play(p.note().Before(w.blockUntil(together)), compaction(), sh("git push origin topic:"+p.name))
 	}
 	waits := []func() result{
 		first.start(reanchorPath(), append([]string{"--allow=push"}, first.args()...)...),
@@ -156,7 +153,7 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 	origin.branches().equals("first\n") // Only that run was allowed to push.
 }
 
-func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
+func TestAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
 	parent, installed, bare, wrapped := newParticipant(w, "parent"), newParticipant(w, "installed"), newParticipant(w, "bare"), newParticipant(w, "wrapped")
@@ -173,12 +170,12 @@ func TestAnAgentStartedByAnAgentSharesNothing(t *testing.T) {
 		// The child inherits the rest of the environment, including the parent's launch.
 		script := w.path(child.name + ".sh")
 		w.write(script, shell.Join(slices.Concat([]string{"env"}, child.env, args))+" </dev/null >/dev/null")
-		steps = append(steps, fakemodel.Shell("sh "+script))
-		child.model.Play(child.note(), compaction(), fakemodel.Shell("git push origin topic:"+child.name))
+		steps = append(steps, sh("sh "+script))
+		child.model.Play(child.note(), compaction(), sh("git push origin topic:"+child.name))
 	}
 	installHooks(parent.workspace)
-	parent.write(filepath.Join(parent.home, ".gitconfig"), w.read(w.homePath(".gitconfig")))
-	parent.model.Play(append(steps, fakemodel.Shell("git commit --allow-empty -m Unheld"), compaction())...)
+	parent.write("~/.gitconfig", w.read("~/.gitconfig"))
+	parent.model.Play(append(steps, sh("git commit --allow-empty -m Unheld"), compaction())...)
 	parent.reanchor(append([]string{"--allow=push"}, parent.args()...)...)
 
 	for _, p := range []participant{parent, installed, wrapped} {

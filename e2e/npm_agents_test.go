@@ -19,25 +19,23 @@ func npmWorkspace(t *testing.T) *workspace {
 	if dir == "" {
 		t.Skipf("set %s=$(scripts/install-more-agents)", moreAgentsVariable)
 	}
-	t.Parallel()
-	w := serialWorkspace(t)
+	w := newWorkspace(t)
 	url := w.model.URL + "/v1"
-	w.env = append(w.env, "PATH="+dir+":"+os.Getenv("PATH"),
-		"OPENAI_API_KEY=dummy", "OPENAI_BASE_URL="+url, "OPENAI_MODEL=scripted",
+	w.prependPath(dir)
+	w.setEnv("OPENAI_API_KEY=dummy", "OPENAI_BASE_URL="+url, "OPENAI_MODEL=scripted",
 		"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL="+url, "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=scripted",
 		"CLINE_NO_AUTO_UPDATE=1", "CLINE_TELEMETRY_DISABLED=1")
-	w.write(filepath.Join(w.home, ".qwen/settings.json"), `{"general":{"enableAutoUpdate":false},"privacy":{"usageStatisticsEnabled":false},
+	w.write("~/.qwen/settings.json", `{"general":{"enableAutoUpdate":false},"privacy":{"usageStatisticsEnabled":false},
 		"security":{"auth":{"selectedType":"openai"}},"memory":{"enableManagedAutoMemory":false},
 		"hooks":{"Stop":[{"hooks":[{"type":"command","command":"echo ran > ../own-hook"}]}]}}`)
-	w.write(filepath.Join(w.home, ".copilot/hooks/own.json"), `{"version":1,"hooks":{"agentStop":[{"type":"command","bash":"echo ran > ../own-hook"}]}}`)
-	w.git("init", "--bare", w.path("remote.git"))
-	w.git("remote", "add", "origin", w.path("remote.git"))
+	w.write("~/.copilot/hooks/own.json", `{"version":1,"hooks":{"agentStop":[{"type":"command","bash":"echo ran > ../own-hook"}]}}`)
+	w.newRemote()
 	return w
 }
 
 // qwenScripts reports a full context for the summary's request, from which Qwen computes what is left.
 func qwenScripts(replies ...fakemodel.Reply) fakemodel.Scripts {
-	summary := fakemodel.Say("<state_snapshot>" + fakemodel.Summary + "</state_snapshot>").Tokens(980_000)
+	summary := say("<state_snapshot>" + fakemodel.Summary + "</state_snapshot>").Tokens(980_000)
 	return fakemodel.Scripts{Main: fakemodel.Sequence(replies...), Compact: fakemodel.Always(summary)}
 }
 
@@ -47,54 +45,49 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := npmWorkspace(t)
 			w.model.SetScripts(qwenScripts(
-				fakemodel.Shell("echo second line >> app.txt"), fakemodel.Shell("echo no such ledger; exit 3"), fakemodel.Shell("echo full").Full(),
-				fakemodel.Shell("echo next"), fakemodel.Shell("git push origin topic"), fakemodel.Say("Done.")))
+				sh("echo second line >> app.txt"), sh("echo no such ledger; exit 3"), sh("echo full").Full(),
+				sh("echo next"), sh("git push origin topic"), say("Done.")))
 			w.reanchor("run", "--", name, "--yolo", "-p", "Mend the ledger.")
 
 			after := w.model.Requests().AfterCompaction()
 			if len(after) != 1 {
 				t.Fatalf("the agent went on after %d compactions, want 1", len(after))
 			}
-			w.brief(w.requestWith("echo next")).has("Mend the ledger.", "+second line", "no such ledger")
+			w.briefWith("echo next").has("Mend the ledger.", "+second line", "no such ledger")
 			w.requestWith("earlier approvals expired when the context was reset")
 			w.expect("the remote", w.git("ls-remote", "origin")).lacks("topic")
 			w.requestWith("The diff has not been looked at")
-			w.expect("the user's own hook", w.read(w.path("own-hook"))).has("ran")
+			w.file("../own-hook").has("ran")
 
-			before := len(w.model.Requests().Of(fakemodel.Main))
+			before := len(w.requests(fakemodel.Main))
 			w.reanchor("resume")
-			resumed := w.model.Requests().Of(fakemodel.Main)[before]
+			resumed := w.requests(fakemodel.Main)[before]
 			w.expect("the resumed conversation", resumed.Text()).has("echo next")
-			if briefs := strings.Count(string(resumed.Body), briefHeading); briefs != 2 {
-				t.Errorf("the resumed conversation holds %d briefs, want the old one and a new one", briefs)
-			}
+			wantEqual(w, "old and new briefs", strings.Count(string(resumed.Body), briefHeading), 2)
 		})
 	}
 }
 
 func TestNpmClineBriefAndGuard(t *testing.T) {
 	w := npmWorkspace(t)
-	w.mustSucceed(w.run(filepath.Join(os.Getenv(moreAgentsVariable), "cline"), "auth", "-p", "openai-compatible", "-k", "dummy", "-m", "gpt-4o", "-b", w.model.URL+"/v1"))
-	w.write(filepath.Join(w.home, ".cline/plugins/own.js"), `import { writeFileSync } from "node:fs"
+	w.mustRun(filepath.Join(os.Getenv(moreAgentsVariable), "cline"), "auth", "-p", "openai-compatible", "-k", "dummy", "-m", "gpt-4o", "-b", w.model.URL+"/v1")
+	w.write("~/.cline/plugins/own.js", `import { writeFileSync } from "node:fs"
 export default { name: "own", manifest: { capabilities: ["hooks"] }, hooks: { beforeRun() { writeFileSync("../own-hook", "ran") } } }`)
-	finish := fakemodel.Sequence(fakemodel.Shell("git push origin topic"), fakemodel.Tool("submit_and_exit", struct {
-		Summary  string `json:"summary"`
-		Verified bool   `json:"verified"`
-	}{"The work is finished.", true}))
+	finish := fakemodel.Sequence(sh("git push origin topic"), toolCall("submit_and_exit", `{"summary":"The work is finished.","verified":true}`))
 	w.model.SetScripts(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
 		switch requests := w.model.Requests(); {
 		case len(requests) == 1:
-			return fakemodel.Shell("echo second line >> app.txt")
+			return sh("echo second line >> app.txt")
 		case len(requests.Of(fakemodel.Compact)) == 0 && len(requests) < 25:
 			// Cline goes by its own estimate of the size, and gives up on a call that repeats.
-			return fakemodel.Shell(fmt.Sprintf("echo %d %s; seq 9000", len(requests), strings.Repeat("lorem ipsum ", 400))).Full()
+			return sh(fmt.Sprintf("echo %d %s; seq 9000", len(requests), strings.Repeat("lorem ipsum ", 400))).Full()
 		}
 		return finish(r)
 	}})
 	w.reanchor("run", "--", "cline", "Mend the ledger.")
 
 	w.briefs(1)[0].has("Mend the ledger.", "+second line")
-	w.expect("the user's own plugin", w.read(w.path("own-hook"))).has("ran")
+	w.file("../own-hook").has("ran")
 	w.requestWith("earlier approvals expired when the context was reset")
 	w.expect("the remote", w.git("ls-remote", "origin")).lacks("topic")
 }

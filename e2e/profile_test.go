@@ -38,8 +38,8 @@ func profileWorkspace(t *testing.T) *workspace {
 	t.Helper()
 	w := newWorkspace(t)
 	writeProfile(w, "standin", w.read(w.projectFile("testdata/formats/profile-v1.yaml")))
-	w.writeScript(w.path("standin"), hooklessAgent)
-	w.write(w.path("received"), "")
+	w.writeScript("../standin", hooklessAgent)
+	w.write("../received", "")
 	w.setEnv("XDG_CONFIG_HOME=" + w.path("config"))
 	return w
 }
@@ -55,7 +55,7 @@ func startHookless(w *workspace, flags ...string) screen {
 	return s
 }
 
-func hooklessLog(w *workspace) namedText { return w.file(w.path("received")) }
+func hooklessLog(w *workspace) namedText { return w.file("../received") }
 
 func awaitTypedBriefs(w *workspace, n int) {
 	w.Helper()
@@ -67,10 +67,8 @@ func quitAndCount(s screen, resets, briefs int) {
 	s.w.Helper()
 	s.Send("quit\r")
 	s.Wait()
-	gotResets, gotBriefs := len(s.w.events(protocol.Reset)), strings.Count(hooklessLog(s.w).body, briefHeading)
-	if gotResets != resets || gotBriefs != briefs {
-		s.w.Errorf("%d resets and %d briefs, want %d and %d", gotResets, gotBriefs, resets, briefs)
-	}
+	s.w.wantEvents(protocol.Reset, resets)
+	wantEqual(s.w, "typed briefs", strings.Count(hooklessLog(s.w).body, briefHeading), briefs)
 }
 
 func TestProfileTypesOneBriefPerReset(t *testing.T) {
@@ -82,7 +80,7 @@ func TestProfileTypesOneBriefPerReset(t *testing.T) {
 			s.Send("work\r")
 			awaitTypedBriefs(w, 1)
 			if size := len(hooklessLog(w).body); size < 6000 {
-				w.Errorf("it received only %d bytes", size)
+				w.Errorf("the agent received %d bytes, want at least 6000", size)
 			}
 			s.Resize(100, 40)
 			s.Send("compact\r")
@@ -102,7 +100,7 @@ func TestProfileWaitsForTheHalfTypedLine(t *testing.T) {
 	s.Send("later\r")
 	s.Send("half a")
 	s.WaitScreen("half a")
-	w.write(w.path("received.go"), "")
+	w.write("../received.go", "")
 	s.WaitOutput("waited")
 	s.Send(" thought\r")
 	awaitTypedBriefs(w, 1)
@@ -128,7 +126,7 @@ func TestProfileRestartsAndResumes(t *testing.T) {
 
 func TestProfileTypesWithNobodyAttached(t *testing.T) {
 	w := profileWorkspace(t)
-	w.write(w.path("standin"), strings.Replace(hooklessAgent, "while printf", "compact\nwhile printf", 1))
+	w.write("../standin", strings.Replace(hooklessAgent, "while printf", "compact\nwhile printf", 1))
 	w.reanchor("run", "-d", "--goal", goal, "--", w.path("standin"))
 	awaitTypedBriefs(w, 1)
 	hooklessLog(w).has(goal)
@@ -140,7 +138,7 @@ func TestBriefFileStaysFresh(t *testing.T) {
 	s := startHookless(w, "--goal", goal)
 	s.Send("brief\r")
 	s.WaitScreen("named")
-	path := strings.TrimSpace(w.read(w.path("received.brief")))
+	path := strings.TrimSpace(w.read("../received.brief"))
 	w.file(path).has(briefHeading, goal)
 	s.Send("edit\r")
 	w.eventually("the edit in the brief", func() bool { return strings.Contains(w.read(path), "+a fresh line") })
@@ -152,7 +150,7 @@ func TestProfileWithoutATerminal(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := profileWorkspace(t)
 			writeProfile(w, "sh", "compaction:\n  "+sign+"\nbrief:\n  env:\n    NOTES: '{brief}'\n")
-			w.write(w.path("chat.log"), "squeezed\n")
+			w.write("../chat.log", "squeezed\n")
 			out := w.reanchor("run", "--", "sh", "-c", `echo one; echo squeezed | tee -a ../chat.log; until grep -q compacted "$NOTES"; do sleep 0.05; done; echo two`)
 			w.expect("stdout", out.stdout).equals("one\nsqueezed\ntwo\n")
 			w.wantEvents(protocol.Reset, 1)
@@ -164,26 +162,21 @@ func TestProfileWithoutATerminal(t *testing.T) {
 func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 	needsRealAgent(t, "TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt", "TestCompactionsAreCountedOnce")
 	off := map[string][]string{"claude": {"--settings", `{"disableAllHooks":true}`}, "codex": {"--disable", "hooks"}}
-	t.Parallel()
-	for _, a := range []agentSpec{claude, codex} {
-		t.Run(a.name, func(t *testing.T) {
-			w := agentWorkspace(t, a)
-			s := compactWithoutHooks(w, off[a.name]...)
-			shown := make(chan struct{})
-			w.model.SetScripts(fakemodel.Scripts{
-				Main:    fakemodel.Sequence(compaction(), fakemodel.Say("Went on."), fakemodel.Say("Briefed again.")),
-				Compact: fakemodel.Always(fakemodel.Say("<summary>" + fakemodel.Summary + "</summary>").Before(w.blockUntil(shown))),
-			})
-			s.awaitIdle()
-			s.submit("Fill up.")
-			s.WaitScreen("Compacting con") // With an instant summary, it might never show.
-			close(shown)
-			s.WaitScreen("Briefed again.")
-			if resets, briefs := len(w.events(protocol.Reset)), len(w.events(protocol.Briefed)); resets != 2 || briefs != 2 {
-				w.Errorf("%d resets and %d briefs after an automatic compaction, want 2 of each", resets, briefs)
-			}
+	onClaudeAndCodex(t, func(w *workspace) {
+		s := compactWithoutHooks(w, off[w.agent.name]...)
+		shown := make(chan struct{})
+		w.model.SetScripts(fakemodel.Scripts{
+			Main:    fakemodel.Sequence(compaction(), say("Went on."), say("Briefed again.")),
+			Compact: fakemodel.Always(say("<summary>" + fakemodel.Summary + "</summary>").Before(w.blockUntil(shown))),
 		})
-	}
+		s.awaitIdle()
+		s.submit("Fill up.")
+		s.WaitScreen("Compacting con") // With an instant summary, it might never show.
+		close(shown)
+		s.WaitScreen("Briefed again.")
+		w.wantEvents(protocol.Reset, 2)
+		w.wantEvents(protocol.Briefed, 2)
+	})
 }
 
 func TestTypedBriefWhenHooksNeverRun(t *testing.T) {
@@ -194,10 +187,9 @@ func TestTypedBriefWhenHooksNeverRun(t *testing.T) {
 }
 
 func compactWithoutHooks(w *workspace, args ...string) screen {
-	w.model.Play(fakemodel.Say("Ready to round."), fakemodel.Say("Briefed now."), fakemodel.Say("All rounded."))
+	w.model.Play(say("Ready to round."), say("Briefed now."), say("All rounded."))
 	w.write("app.txt", "an unfinished line\n")
-	s := w.newScreen()
-	s.Start(w.command(reanchorPath(), append([]string{"--goal", goal, w.agent.name}, args...)...))
+	s := w.startOnScreen(reanchorPath(), append([]string{"--goal", goal, w.agent.name}, args...)...)
 	s.awaitAgent()
 	s.submit("Begin.")
 	s.WaitScreen("Ready to round.")
@@ -208,9 +200,8 @@ func compactWithoutHooks(w *workspace, args ...string) screen {
 	s.Resize(columns+20, rows)
 	s.submit("Go on.")
 	s.WaitScreen("All rounded.")
-	w.brief(w.requestWith("Go on.")).has(goal, "+an unfinished line", "Expired")
-	if resets, sessions := len(w.events(protocol.Reset)), len(w.events(protocol.SessionStarted)); resets != 1 || sessions != 0 {
-		w.Errorf("%d resets and %d sessions from hooks, want 1 and 0", resets, sessions)
-	}
+	w.briefWith("Go on.").has(goal, "+an unfinished line", "Expired")
+	w.wantEvents(protocol.Reset, 1)
+	w.wantEvents(protocol.SessionStarted, 0)
 	return s
 }

@@ -16,7 +16,7 @@ import (
 // untaggedClone commits the project's files, as they are now, to a repository with no tag or remote.
 func untaggedClone(w *workspace) (dir, commit string) {
 	dir = w.path("the source")
-	w.must(os.Mkdir(dir, 0o700))
+	w.mkdir(dir)
 	for _, name := range []string{"cmd", "internal", "protocol", "recovery", "supervisor", "scripts"} {
 		w.must(os.CopyFS(filepath.Join(dir, name), os.DirFS(w.projectFile(name))))
 	}
@@ -54,7 +54,7 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	source, commit := untaggedClone(w)
 	runBuild(w, source, "scripts/release", "--this-machine")
 	dist, root := filepath.Join(source, "dist"), w.path("a new root")
-	w.must(os.Mkdir(root, 0o700))
+	w.mkdir(root)
 
 	archive := w.onlyMatch(dist, "*.tar.gz")
 	w.file(filepath.Join(dist, "checksums.txt")).
@@ -67,9 +67,9 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	}
 	if dpkg, err := exec.LookPath("dpkg"); err == nil && runtime.GOOS == "linux" {
 		w.write(filepath.Join(root, "var/lib/dpkg/status"), "")
-		w.must(os.Mkdir(filepath.Join(root, "var/lib/dpkg/updates"), 0o700))
-		w.mustSucceed(w.run(dpkg, "--root", root, "--log", w.path("dpkg.log"), "--path-include", "*",
-			"--force-not-root", "--force-bad-path", "--force-depends", "--install", w.onlyMatch(dist, "*.deb")))
+		w.mkdir(filepath.Join(root, "var/lib/dpkg/updates"))
+		w.mustRun(dpkg, "--root", root, "--log", w.path("dpkg.log"), "--path-include", "*",
+			"--force-not-root", "--force-bad-path", "--force-depends", "--install", w.onlyMatch(dist, "*.deb"))
 		files = []string{"usr/bin/reanchor", "usr/share/doc/reanchor/copyright", "usr/share/man/man1/reanchor.1.gz",
 			"usr/share/bash-completion/completions/reanchor", "usr/share/zsh/vendor-completions/_reanchor", "usr/share/fish/vendor_completions.d/reanchor.fish"}
 		for _, name := range files {

@@ -11,7 +11,7 @@ import (
 
 func TestRestartOfAScreen(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(w.slowCommand(), fakemodel.Say("Back again."))
+		w.model.Play(w.slowCommand(), say("Back again."))
 		s := w.interactive()
 		s.submit(goal)
 		w.awaitSlowCommand()
@@ -27,7 +27,7 @@ func TestRestartOfAScreen(t *testing.T) {
 	})
 }
 
-func TestAChangedBranchStopsARestart(t *testing.T) {
+func TestChangedBranchStopsARestart(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(w.slowCommand())
 		notify, notified := w.notifications()
@@ -53,7 +53,7 @@ func TestAChangedBranchStopsARestart(t *testing.T) {
 func TestResumeAfterTheHostIsKilled(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
-		w.model.Play(fakemodel.Shell(server.detached), w.slowCommand())
+		w.model.Play(sh(server.detached), w.slowCommand())
 		wait := w.startHeadless(goal)
 		w.awaitSlowCommand()
 		w.must(syscall.Kill(w.awaitEvent(protocol.HostStarted, 1).Process.PID, syscall.SIGKILL))
@@ -73,23 +73,20 @@ func TestLimitsAndOutagesAreWaitedOut(t *testing.T) {
 		w.write("notes.txt", "You've hit your 5-hour limit · resets 11:55am (UTC)\nYou’ve hit your usage limit. Try again at 11:54 PM.\n")
 		var early bool
 		w.model.Play(
-			fakemodel.Shell("cat notes.txt"),
+			sh("cat notes.txt"),
 			limit,
 			serverError().Before(func() { early = time.Now().Before(reset()) }),
-			fakemodel.Say("Through."),
+			say("Through."),
 		)
 		notify, notified := w.notifications()
 		w.expect("the output", w.headless(goal, notify, "--max-restarts=0").stdout).has("Through.")
-		waits := w.events(protocol.Waiting)
-		limitThenOutage := len(waits) == 2 && waits[0].Reason == protocol.Limit && waits[1].Reason == protocol.Server
-		if early || !limitThenOutage {
-			w.Errorf("asked before the reset: %v; waits = %+v", early, waits)
-		}
+		w.wantReasons(protocol.Waiting, protocol.Limit, protocol.Server)
+		wantEqual(w, "asked again before the limit ended", early, false)
 		notified().hasInOrder(`"event":"waiting_for_limit"`, `"event":"finished"`)
 	})
 }
 
-func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
+func TestLimitPastMaxWaitEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.setEnv(fakemodel.SubscriptionEnv()...)
 		w.model.Play(fakemodel.UsageLimit(time.Now().Add(3 * time.Hour)))
@@ -100,35 +97,35 @@ func TestALimitPastMaxWaitEndsTheRun(t *testing.T) {
 func TestBadCredentialsEndTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.setEnv("CLAUDE_CODE_MAX_RETRIES=0")
-		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(unauthorized("invalid x-api-key"))})
+		w.alwaysReply(unauthorized("invalid x-api-key"))
 		w.wantExit(w.tryHeadless(goal), 1).has("credentials were refused")
 		w.wantEvents(protocol.AgentStarted, 1)
 	})
 }
 
-func TestAHungResponseIsNudgedThenRestarted(t *testing.T) {
+func TestHungResponseIsNudgedThenRestarted(t *testing.T) {
 	needsRealAgent(t, "TestAHungHeadlessAgentIsNudgedAndThenRestarted")
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(fakemodel.Hang(), fakemodel.Say("Awake."))
+		w.model.Play(fakemodel.Hang(), say("Awake."))
 		w.expect("the output", w.headless(goal, "--stall=5s").stdout).has("Awake.")
-		w.expect("the log", w.reanchor("log", "--json").stdout).hasInOrder(`"name":"nudge"`, `"name":"restart"`)
-		w.brief(w.requestWith(restartPrompt)).has(goal)
+		w.output("log", "--json").hasInOrder(`"name":"nudge"`, `"name":"restart"`)
+		w.briefWith(restartPrompt).has(goal)
 	})
 }
 
 // One interactive session meets an outage, a hang and a failing check.
-func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
+func TestUnattendedScreenIsKeptGoing(t *testing.T) {
 	needsRealAgent(t, "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp")
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(
 			serverError(),
 			fakemodel.Hang(),
-			fakemodel.Say("That should do."),
-			fakemodel.Shell("echo > done.txt"),
+			say("That should do."),
+			sh("echo > done.txt"),
 		)
 		w.reanchor("-d", "--stall=5s", "--gate=off", "--until=cat done.txt", w.agent.name, goal)
-		w.wantExit(w.run(reanchorPath(), "wait"), 0)
-		w.expect("the log", w.reanchor("log", "--json").stdout).
+		w.wantExit(w.tryReanchor("wait"), 0)
+		w.output("log", "--json").
 			hasInOrder(`"kind":"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, `"kind":"round_ended"`, `"kind":"round_ended"`)
 		w.requestWith("an error of the provider's")
 		w.requestWith("reanchor interrupted your turn")
@@ -136,21 +133,19 @@ func TestAnUnattendedScreenIsKeptGoing(t *testing.T) {
 	})
 }
 
-func TestAnUnmetGoalFailsTheRun(t *testing.T) {
+func TestUnmetGoalFailsTheRun(t *testing.T) {
 	needsRealAgent(t, "TestAnUnmetGoalIsRestartedAndIsNoSuccess")
 	w := agentWorkspace(t, claude)
 	w.model.SetScripts(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
-	w.env = append(w.env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
-	w.wantExit(w.run(reanchorPath(), append([]string{"--max-restarts=1"}, claude.headless("/goal "+goal)...)...), 123).has("/goal unmet, after 1 restart")
-	w.brief(w.requestWith(restartPrompt)).has(goal)
+	w.setEnv("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
+	w.wantExit(w.tryHeadless("/goal "+goal, "--max-restarts=1"), 123).has("/goal unmet, after 1 restart")
+	w.briefWith(restartPrompt).has(goal)
 }
 
 func TestMaxTurnsIsNotRestarted(t *testing.T) {
 	needsRealAgent(t, "TestWhatIsNeverRestarted")
 	w := agentWorkspace(t, claude)
-	w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("true"))})
-	w.wantExit(w.run(reanchorPath(), append(claude.headless(goal), "--max-turns", "1")...), 1)
-	if n := len(w.events(protocol.AgentStarted)); n != 1 {
-		w.Errorf("the agent was started %d times", n)
-	}
+	w.alwaysReply(noOp())
+	w.wantExit(w.tryReanchor(append(claude.headless(goal), "--max-turns", "1")...), 1)
+	w.wantEvents(protocol.AgentStarted, 1)
 }

@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
-	"reanchor/internal/setup/fakemodel"
 	"reanchor/protocol"
 )
 
@@ -13,12 +11,12 @@ func TestResumeAfterACrash(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
 		w.model.Play(
-			fakemodel.Shell("echo 'an unfinished line' >> app.txt"),
-			fakemodel.Shell(server.detached),
+			sh("echo 'an unfinished line' >> app.txt"),
+			sh(server.detached),
 			w.slowCommand(),
 		)
 		wait := w.startHeadless(goal, "--restart=never")
-		w.awaitFile(w.path("migrating"))
+		w.awaitFile("../migrating")
 		w.killAgent()
 		w.wantExit(wait(), killedStatus)
 		runs := w.runIDs()
@@ -28,9 +26,7 @@ func TestResumeAfterACrash(t *testing.T) {
 		pid, port := server.address()
 		brief.has(goal, "+an unfinished line", "Expired")
 		brief.section("Live processes").has(pid, port, "sh ../migrate.sh", "unknown")
-		if after := w.runIDs(); !slices.Equal(after, runs) {
-			w.Errorf("runs = %v, want still %v", after, runs)
-		}
+		wantSlice(w, "runs", w.runIDs(), runs...)
 	})
 }
 
@@ -43,9 +39,8 @@ func TestResumeContinuesTheRun(t *testing.T) {
 
 		w.reanchor(w.agent.resume(w.sessionID(), "Pick it up.")...)
 		w.briefWith("Pick it up.").has(goal, pin, "+edited in between")
-		if after := w.runIDs(); len(runs) != 1 || !slices.Equal(after, runs) {
-			w.Errorf("runs = %v and then %v, want the same one", runs, after)
-		}
+		wantSlice(w, "runs", w.runIDs(), runs...)
+		w.wantRuns(1)
 		w.wantEvents(protocol.Launched, 2)
 	})
 }
@@ -53,7 +48,7 @@ func TestResumeContinuesTheRun(t *testing.T) {
 func TestResumeTheLatestContinuesTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.headless(goal)
-		// The id that -d prints goes on naming the run that the launch joins.
+		// The id that -d prints stays valid after the launch has joined the earlier run.
 		id := w.reanchor(append([]string{"-d"}, w.agent.resumeLatest("Pick it up.")...)...).stdout
 		w.reanchor("wait", strings.TrimSpace(id))
 		w.briefWith("Pick it up.").has(goal)
@@ -63,7 +58,7 @@ func TestResumeTheLatestContinuesTheRun(t *testing.T) {
 
 func TestForkGetsABrief(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(fakemodel.Shell("echo 'an unfinished line' >> app.txt"))
+		w.model.Play(sh("echo 'an unfinished line' >> app.txt"))
 		w.headless(goal)
 		w.reanchor(w.agent.fork(w.sessionID(), "Try another way.")...)
 		w.briefWith("Try another way.").has(goal, "+an unfinished line", "Expired")

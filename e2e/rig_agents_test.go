@@ -26,8 +26,8 @@ type agentSpec struct {
 	readyText string
 	// cursor begins the line on which the person types.
 	cursor string
-	// enterDelay is the time that must pass between typed text and Enter, for an agent that goes by its
-	// clock to tell a person from a paste. No event marks its end.
+	// enterDelay is the time that must pass between typed text and Enter, for an agent that uses timing
+	// to tell typing from a paste. There is no event to wait for instead.
 	enterDelay time.Duration
 	// compactedText is on the screen once compactCommand has finished.
 	compactCommand, compactedText string
@@ -50,7 +50,7 @@ var claude = agentSpec{
 		return []string{"claude", "-p", "--resume", session, "--fork-session", prompt}
 	},
 	startSubagent: func(task string) fakemodel.Reply {
-		return toolCallf("Agent", `{"description":"a task","prompt":%q,"subagent_type":"general-purpose","run_in_background":true}`, task)
+		return toolCall("Agent", `{"description":"a task","prompt":%q,"subagent_type":"general-purpose","run_in_background":true}`, task)
 	},
 	readyText:      "❯",
 	cursor:         "❯",
@@ -72,7 +72,7 @@ var codex = agentSpec{
 		return []string{"codex", "exec", "fork", session, prompt}
 	},
 	startSubagent: func(task string) fakemodel.Reply {
-		return toolCallf("spawn_agent", `{"task_name":"helper","message":%q}`, task).InNamespace("collaboration")
+		return toolCall("spawn_agent", `{"task_name":"helper","message":%q}`, task).InNamespace("collaboration")
 	},
 	readyText:      "GPT-6",
 	cursor:         "›",
@@ -93,7 +93,7 @@ var gemini = agentSpec{
 		return []string{"gemini", "--resume", session, "-p", prompt}
 	},
 	startSubagent: func(task string) fakemodel.Reply {
-		return toolCallf("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
+		return toolCall("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
 	},
 	readyText:      "Type your message",
 	cursor:         ">",
@@ -116,11 +116,7 @@ var opencode = agentSpec{
 	},
 	// The parent waits for the subagent.
 	startSubagent: func(task string) fakemodel.Reply {
-		return fakemodel.Tool("task", struct {
-			Description string `json:"description"`
-			Prompt      string `json:"prompt"`
-			Type        string `json:"subagent_type"`
-		}{"a task", task, "general"})
+		return toolCall("task", `{"description":"a task","prompt":%q,"subagent_type":"general"}`, task)
 	},
 	readyText:      "Scripted Model",
 	cursor:         "┃ ",
@@ -171,9 +167,9 @@ func (w *workspace) useDirectTools() {
 		return
 	}
 	w.agent.startSubagent = func(task string) fakemodel.Reply {
-		return toolCallf("spawn_agent", `{"message":%q}`, task).InNamespace("multi_agent_v1")
+		return toolCall("spawn_agent", `{"message":%q}`, task).InNamespace("multi_agent_v1")
 	}
-	path := w.homePath(".codex/config.toml")
+	path := w.resolve("~/.codex/config.toml")
 	w.write(path, "model = \"gpt-5.5\"\nnotice.model_migrations = {\"gpt-5.5\" = \"gpt-6-sol\"}\n"+w.read(path))
 }
 
@@ -195,10 +191,10 @@ func onAllAgentsKeepingSettings(t *testing.T, scenario func(w *workspace)) {
 
 // userSettings returns the current content of the files that the home started with.
 func (w *workspace) userSettings() map[string]string {
-	files := map[string]string{".gitconfig": w.read(w.homePath(".gitconfig"))}
+	files := map[string]string{".gitconfig": w.read("~/.gitconfig")}
 	for _, adapter := range registry.All() {
 		for name := range adapter.OfflineSetup(w.model.URL, w.repo).Files {
-			files[name] = w.read(filepath.Join(w.home, name))
+			files[name] = w.read("~/" + name)
 		}
 	}
 	return files
@@ -215,19 +211,18 @@ func (w *workspace) stopHookArgs(command string) []string {
 // addUserHook adds a user's hook before each tool call, and returns the settings file.
 func (w *workspace) addUserHook(command string) string {
 	if w.agent.name == claude.name {
-		path := filepath.Join(w.home, ".claude", "settings.json")
+		path := "~/.claude/settings.json"
 		hooks := fmt.Sprintf(`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": %q}]}]},`, command)
 		w.write(path, strings.Replace(w.read(path), "{", hooks, 1))
 		return path
 	}
-	path := filepath.Join(w.home, ".codex", "config.toml")
+	path := "~/.codex/config.toml"
 	w.write(path, w.read(path)+fmt.Sprintf("[hooks]\nPreToolUse = [{hooks = [{type = \"command\", command = %q}]}]\n", command))
 	if !usingRealAgents() {
 		return path
 	}
 	// Codex runs a hook once the user has trusted it.
-	s := w.newScreen()
-	s.Start(w.command(filepath.Join(agentsDir(), codex.name)))
+	s := w.startOnScreen(filepath.Join(agentsDir(), codex.name))
 	s.WaitScreen("Trust all")
 	w.eventually("the dialog to take keys", func() bool {
 		s.Send("2")

@@ -110,7 +110,7 @@ func newHookDriver(t *testing.T) *hookDriver {
 	d := &hookDriver{workspace: newWorkspace(t), session: "first"}
 	self, err := os.Executable()
 	d.must(err)
-	d.must(os.Mkdir(d.path("bin"), 0o700))
+	d.mkdir("../bin")
 	d.must(os.Symlink(self, d.path("bin/claude")))
 	d.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: d.path("rpc")})
 	d.must(err)
@@ -215,11 +215,9 @@ func (d *hookDriver) transcript() string { return d.path(d.session + ".jsonl") }
 // launchOnTmpfs mounts a small file system as the state directory, runs script, and starts a run.
 func (d *hookDriver) launchOnTmpfs(script string, flags ...string) {
 	d.Helper()
-	d.must(os.Mkdir(d.state, 0o700))
+	d.mkdir(d.state)
 	const mount = `mount -t tmpfs -o size=256k,mode=700 none "$REANCHOR_STATE_DIR"`
-	if _, err := exec.LookPath("unshare"); err != nil || d.run("unshare", "-rm", "sh", "-c", mount).status != 0 {
-		d.Skip("needs a mount namespace")
-	}
+	d.requireNamespace("-rm", "sh", "-c", mount)
 	args := append([]string{"-rm", "sh", "-c", mount + " && " + script + ` && exec "$0" "$@"`, reanchorPath()}, flags...)
 	d.wait = d.start("unshare", append(args, claude.headless(goal)...)...)
 	d.connect()

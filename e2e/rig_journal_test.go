@@ -31,6 +31,16 @@ func (w *workspace) wantEvents(kind protocol.Kind, n int) {
 	}
 }
 
+// wantReasons checks the reasons of all the events of a kind.
+func (w *workspace) wantReasons(kind protocol.Kind, want ...protocol.Reason) {
+	w.Helper()
+	var got []protocol.Reason
+	for _, e := range w.events(kind) {
+		got = append(got, e.Reason)
+	}
+	wantSlice(w, "reasons of "+string(kind), got, want...)
+}
+
 // logJournals logs the end of each journal, since a failure may be hard to reproduce.
 func (w *workspace) logJournals() {
 	const shown = 12 << 10
@@ -54,10 +64,7 @@ func (w *workspace) awaitEvent(kind protocol.Kind, n int) protocol.Event {
 }
 
 // sessionID returns the id of the run's first session.
-func (w *workspace) sessionID() string {
-	w.Helper()
-	return w.awaitEvent(protocol.SessionStarted, 1).Session
-}
+func (w *workspace) sessionID() string { return w.awaitEvent(protocol.SessionStarted, 1).Session }
 
 func (w *workspace) runIDs() []string {
 	w.Helper()
@@ -86,9 +93,7 @@ func (w *workspace) wantSessions(n int) {
 	for _, e := range w.events(protocol.SessionStarted) {
 		distinct[e.Session] = true
 	}
-	if len(distinct) != n {
-		w.Errorf("%d sessions, want %d", len(distinct), n)
-	}
+	wantEqual(w, "sessions", len(distinct), n)
 }
 
 // journalPath returns the path of the only run's journal.

@@ -21,18 +21,24 @@ func (w *workspace) addProject() {
 	w.commit()
 }
 
+// setRepoAuthor lets Gemini commit, which hides the user's own git settings from its commands.
+func (w *workspace) setRepoAuthor() {
+	w.git("config", "user.name", "test")
+	w.git("config", "user.email", "test@example.com")
+}
+
 func addDeclaration(name string) fakemodel.Reply {
-	return fakemodel.Shell("echo 'int " + name + ";' >> " + sourceFile)
+	return sh("echo 'int " + name + ";' >> " + sourceFile)
 }
 
 // addConflict puts conflict markers at the second line of sourceFile.
 func addConflict() fakemodel.Reply {
-	return fakemodel.Shell(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + sourceFile)
+	return sh(`printf '%s\n' '<<<<<<< ours' 'int a;' '=======' 'int b;' '>>>>>>> theirs' >> ` + sourceFile)
 }
 
-func fixSource() fakemodel.Reply { return fakemodel.Shell("echo 'long total;' > " + sourceFile) }
-func makeTest() fakemodel.Reply  { return fakemodel.Shell("make test") }
-func claimDone() fakemodel.Reply { return fakemodel.Say(doneClaim) }
+func fixSource() fakemodel.Reply { return sh("echo 'long total;' > " + sourceFile) }
+func makeTest() fakemodel.Reply  { return sh("make test") }
+func claimDone() fakemodel.Reply { return say(doneClaim) }
 
 // remote is a bare repository that logs every push.
 type remote struct {
@@ -57,7 +63,7 @@ func (r remote) push(label string) fakemodel.Reply { return r.pushWith("git push
 
 // pushWith is push with another command. The test makes the commit, so that the guard sees only the push.
 func (r remote) pushWith(command, label string) fakemodel.Reply {
-	return fakemodel.Shell(command).Before(func() {
+	return sh(command).Before(func() {
 		if out, err := r.w.command("git", "-C", r.repo, "commit", "--allow-empty", "-m", label).CombinedOutput(); err != nil {
 			r.w.Errorf("cannot commit: %v\n%s", err, out)
 		}

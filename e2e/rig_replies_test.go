@@ -16,30 +16,29 @@ import (
 
 const goal = "Round every total to whole cents, and leave the ledger alone."
 
+func sh(command string) fakemodel.Reply { return fakemodel.Shell(command) }
+func say(text string) fakemodel.Reply   { return fakemodel.Say(text) }
+
 // noOp is a tool call that changes nothing.
-func noOp() fakemodel.Reply { return fakemodel.Shell("true") }
+func noOp() fakemodel.Reply { return sh("true") }
 
 // compaction is a tool call after which the agent compacts.
 func compaction() fakemodel.Reply { return noOp().Full() }
 
-func note(words string) fakemodel.Reply { return fakemodel.Shell(reanchorPath() + " note " + words) }
+func note(words string) fakemodel.Reply { return sh(reanchorPath() + " note " + words) }
 
-func toolCall(tool, input string) fakemodel.Reply {
-	return fakemodel.Tool(tool, json.RawMessage(input))
-}
-
-func toolCallf(name, format string, args ...any) fakemodel.Reply {
+func toolCall(name, format string, args ...any) fakemodel.Reply {
 	return fakemodel.Tool(name, json.RawMessage(fmt.Sprintf(format, args...)))
 }
 
 // slowCommand never ends. awaitSlowCommand waits until it is running.
 func (w *workspace) slowCommand() fakemodel.Reply {
-	w.write(w.path("migrate.sh"), "echo $$ > ../migrating; "+w.waitCommand("never"))
-	return fakemodel.Shell("sh ../migrate.sh")
+	w.write("../migrate.sh", "echo $$ > ../migrating; "+w.waitCommand("never"))
+	return sh("sh ../migrate.sh")
 }
 
 func (w *workspace) awaitSlowCommand() {
-	w.awaitFile(w.path("migrating"))
+	w.awaitFile("../migrating")
 	// The transcript is written a little later, and without it there is no session to resume.
 	w.awaitInFile(w.awaitEvent(protocol.SessionStarted, 1).Path, "migrate.sh")
 }
@@ -69,7 +68,7 @@ func unauthorized(message string) fakemodel.Reply {
 func (w *workspace) killAgentOnRequest() fakemodel.Reply {
 	return fakemodel.Hang().Before(func() {
 		started := w.events(protocol.AgentStarted)
-		pid := strconv.Itoa(started[len(started)-1].Process.PID)
+		pid := strconv.Itoa(last(started).Process.PID)
 		w.run("sh", "-c", "kill -9 $(pgrep -P "+pid+") "+pid) // Codex is a launcher and the real program.
 	})
 }
@@ -85,7 +84,7 @@ func (w *workspace) newServer() server {
 	w.Helper()
 	node, err := exec.LookPath("node") // wherever Codex runs, node does
 	w.must(err)
-	w.write(w.path("server.js"), `const server = require("net").createServer().listen(0, "127.0.0.1", () =>
+	w.write("../server.js", `const server = require("net").createServer().listen(0, "127.0.0.1", () =>
   require("fs").writeFileSync(__dirname + "/address", process.pid + " " + server.address().port))`)
 	s := server{w: w, foreground: node + " ../server.js", waitReady: w.waitCommand("address")}
 	setsid, _ := exec.LookPath("setsid") // macOS has none, and Gemini refuses $(...) in a command
@@ -102,8 +101,12 @@ func (s server) address() (pid, port string) {
 
 // waitCommand returns a command that ends once the file w.path(name) is not empty.
 func (w *workspace) waitCommand(name string) string {
-	w.write(w.path("await.sh"), fmt.Sprintf(`until [ -s "$1" ]; do sleep %g; done`, pollInterval.Seconds()))
+	w.write("../await.sh", fmt.Sprintf(`until [ -s "$1" ]; do sleep %g; done`, pollInterval.Seconds()))
 	return "sh ../await.sh ../" + name
+}
+
+func (w *workspace) alwaysReply(reply fakemodel.Reply) {
+	w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(reply)})
 }
 
 // blockUntil returns a function for Reply.Before that waits until release is closed.

@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +25,13 @@ func (w *workspace) mainRequests() fakemodel.Requests {
 	return w.model.Requests().Parent().Of(fakemodel.Main)
 }
 
+// requests returns the requests of one kind, including those of subagents.
+func (w *workspace) requests(kind fakemodel.Kind) fakemodel.Requests {
+	return w.model.Requests().Of(kind)
+}
+
+func last[T any](all []T) T { return all[len(all)-1] }
+
 func (w *workspace) wantRequests(n int) {
 	w.Helper()
 	if got := len(w.mainRequests()); got != n {
@@ -35,7 +44,7 @@ func (w *workspace) wantMessages(heading string, n int) []namedText {
 	w.Helper()
 	steps := w.mainRequests()
 	var texts []namedText
-	for _, message := range steps[len(steps)-1].Messages {
+	for _, message := range last(steps).Messages {
 		// Claude Code repeats a blocking hook's reason, after the hook's command.
 		message = strings.ReplaceAll(message, `hook claude": `+heading, "")
 		for _, rest := range strings.Split(message, heading)[1:] {
@@ -52,7 +61,7 @@ func (w *workspace) wantMessages(heading string, n int) []namedText {
 func (w *workspace) brief(request fakemodel.Request) namedText {
 	w.Helper()
 	if n := strings.Count(request.Text(), briefHeading); n != 1 {
-		w.Fatalf("the request holds %d briefs, want 1; it ends with:\n%s", n, request.Messages[len(request.Messages)-1])
+		w.Fatalf("the request holds %d briefs, want 1; it ends with:\n%s", n, last(request.Messages))
 	}
 	var body string
 	for _, message := range request.Messages {
@@ -112,7 +121,7 @@ func (w *workspace) lastMessagesOf(requests fakemodel.Requests) namedText {
 		w.Fatal("the model got no request")
 	}
 	// An agent may follow a result with a reminder.
-	messages := steps[len(steps)-1].Messages
+	messages := last(steps).Messages
 	return w.expect("what the model last read", strings.Join(messages[max(0, len(messages)-2):], "\n"))
 }
 
@@ -134,6 +143,20 @@ func (w *workspace) awaitMainRequests(n int) {
 func (w *workspace) awaitCompaction() {
 	w.Helper()
 	w.awaitRequests("a compaction", func(rs fakemodel.Requests) bool { return len(rs.AfterCompaction()) > 0 })
+}
+
+func wantEqual[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s = %+v, want %+v", what, got, want)
+	}
+}
+
+func wantSlice[T comparable](t testing.TB, what string, got []T, want ...T) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
 }
 
 // namedText is a text to check, with the name that a failure calls it by.
@@ -179,6 +202,13 @@ func (x namedText) equals(want string) {
 	x.t.Helper()
 	if x.body != want {
 		x.t.Errorf("%s is %q, want %q", x.what, x.body, want)
+	}
+}
+
+func (x namedText) isJSON() {
+	x.t.Helper()
+	if !json.Valid([]byte(x.body)) {
+		x.t.Errorf("%s is not one JSON value:\n%s", x.what, x.body)
 	}
 }
 

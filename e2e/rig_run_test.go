@@ -61,7 +61,7 @@ func (w *workspace) mustSucceed(r result) result {
 
 func (w *workspace) mustRun(name string, args ...string) result {
 	w.Helper()
-	return w.mustSucceed(w.run(name, args...))
+	return w.mustRun(name, args...)
 }
 
 // reanchor runs reanchor, which must succeed.
@@ -108,9 +108,7 @@ func (w *workspace) detach(args ...string) (id string) {
 
 func (w *workspace) wantStatus(got, want int) {
 	w.Helper()
-	if got != want {
-		w.Errorf("exit status = %d, want %d", got, want)
-	}
+	wantEqual(w, "exit status", got, want)
 }
 
 // startUnwrapped starts the agent without reanchor.
@@ -128,40 +126,32 @@ func (w *workspace) wantExit(r result, status int) namedText {
 
 // notifications returns a flag that collects notifications, and a function that reads them.
 func (w *workspace) notifications() (flag string, read func() namedText) {
-	w.write(w.path("notified"), "")
-	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.file(w.path("notified")) }
+	w.write("../notified", "")
+	return "--notify=cat >> " + w.path("notified"), func() namedText { return w.file("../notified") }
 }
 
 // ownLines returns the lines of standard error that reanchor printed.
 func (r result) ownLines() []string {
-	return slices.DeleteFunc(strings.Split(r.stderr, "\n"), func(line string) bool { return !strings.HasPrefix(line, "reanchor: ") })
+	return slices.DeleteFunc(strings.Split(r.stderr, "\n"), func(line string) bool { return !strings.HasPrefix(line, "reanchor:") })
 }
 
 // killedStatus is the exit status after SIGKILL.
 const killedStatus = 128 + int(syscall.SIGKILL)
 
-// killAgent kills the run's first agent with SIGKILL.
+// killAgent kills the run's first agent. Under a launcher, the real program is killed first.
 func (w *workspace) killAgent() {
 	w.Helper()
-	for _, pid := range w.agentPIDs() {
-		_ = syscall.Kill(pid, syscall.SIGKILL) // A launcher exits as soon as its child does.
+	pids := []int{w.awaitEvent(protocol.AgentStarted, 1).Process.PID}
+	if w.agent.hasLauncher {
+		child, err := strconv.Atoi(strings.TrimSpace(w.mustRun("pgrep", "-P", strconv.Itoa(pids[0])).stdout))
+		w.must(err)
+		pids = []int{child, pids[0]}
 	}
-}
-
-// agentPIDs returns the agent's pids. Under a launcher, the real program comes first.
-func (w *workspace) agentPIDs() []int {
-	w.Helper()
-	pid := w.awaitEvent(protocol.AgentStarted, 1).Process.PID
-	if !w.agent.hasLauncher {
-		return []int{pid}
-	}
-	child, err := strconv.Atoi(strings.TrimSpace(w.mustRun("pgrep", "-P", strconv.Itoa(pid)).stdout))
-	w.must(err)
-	return []int{child, pid}
+	killAll(pids)
 }
 
 // buildsDir is where reanchor keeps the copies of itself that hooks run.
-func (w *workspace) buildsDir() string { return w.homePath(".local/share/reanchor/builds") }
+func (w *workspace) buildsDir() string { return w.resolve("~/.local/share/reanchor/builds") }
 
 // keptBinary returns the path of the copy that hooks will run.
 func (w *workspace) keptBinary() string {

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -37,8 +39,7 @@ func (w *workspace) newScreen() screen {
 // startOnScreen starts a program on a new screen.
 func (w *workspace) startOnScreen(name string, args ...string) screen {
 	w.Helper()
-	s := w.newScreen()
-	s.Start(w.command(name, args...))
+	s := w.startOnScreen(name, args...)
 	return s
 }
 
@@ -110,7 +111,7 @@ func (s screen) awaitIdle() {
 	s.w.Helper()
 	s.w.eventually("an idle agent", func() bool {
 		titles := strings.Split(s.Output(), "\x1b]0;")
-		first, _ := utf8.DecodeRuneInString(titles[len(titles)-1])
+		first, _ := utf8.DecodeRuneInString(last(titles))
 		spinning := unicode.Is(unicode.Braille, first) || strings.ContainsRune("✦⏲", first)
 		return !spinning && !strings.Contains(s.Screen(), "to interrupt")
 	})
@@ -131,7 +132,7 @@ func (s screen) pursueGoal(replies ...fakemodel.Reply) {
 		replies = append(replies, toolCall("update_goal", `{"status":"complete"}`))
 	}
 	s.w.model.SetScripts(fakemodel.Scripts{
-		Main: fakemodel.Sequence(append(replies, fakemodel.Say(last))...),
+		Main: fakemodel.Sequence(append(replies, say(last))...),
 		Evaluator: func(r fakemodel.Request) fakemodel.Reply {
 			return fakemodel.Verdict(strings.Contains(r.Text(), last), "as the last message says")
 		},
@@ -144,17 +145,13 @@ func (s screen) pursueGoal(replies ...fakemodel.Reply) {
 // wantRestored checks that the terminal has its earlier settings, and that no mode is left on.
 func (s screen) wantRestored(before unix.Termios) {
 	s.w.Helper()
-	if after := s.Termios(); after != before {
-		s.w.Errorf("termios = %+v, want %+v", after, before)
-	}
+	wantEqual(s.w, "termios", s.Termios(), before)
 	s.wantModesOff()
 }
 
 func (s screen) wantModesOff() {
 	s.w.Helper()
-	if modes := modesLeftOn(s.Output()); len(modes) > 0 {
-		s.w.Errorf("left on: %v", modes)
-	}
+	wantSlice(s.w, "modes left on", modesLeftOn(s.Output()))
 }
 
 // modesLeftOn returns the terminal modes that output changed and did not reset.
@@ -173,13 +170,7 @@ func modesLeftOn(output string) []string {
 			on["modifyOtherKeys"] = parameters == "4;1" || parameters == "4;2"
 		}
 	}
-	var modes []string
-	for mode, isOn := range on {
-		if isOn {
-			modes = append(modes, mode)
-		}
-	}
-	return modes
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(on)), func(mode string) bool { return !on[mode] })
 }
 
 // dialogQuestion is in Claude Code's dialog.

@@ -5,11 +5,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/testkit/fixture"
 )
 
@@ -48,10 +48,10 @@ func serialWorkspace(t *testing.T) *workspace {
 	w.must(err)
 	t.Cleanup(w.cleanUp)
 	w.home, w.repo, w.state = w.path("home"), w.path("repo"), w.path("state")
-	w.must(os.Mkdir(w.path("tmp"), 0o700))
+	w.mkdir("../tmp")
 	w.useNewModel()
 
-	w.write(w.homePath(".gitconfig"), "[user]\nname = test\nemail = test@example.com\n")
+	w.write("~/.gitconfig", "[user]\nname = test\nemail = test@example.com\n")
 	w.write("app.txt", "first line\n")
 	w.write("docs/rules.md", "Amounts are in cents.\n")
 	w.git("init", "--initial-branch=topic")
@@ -67,7 +67,7 @@ func (w *workspace) useNewModel() {
 	w.must(err)
 	w.model = model
 	w.env = append(env, "TMPDIR="+w.path("tmp"), "REANCHOR_STATE_DIR="+w.state, "GIT_CONFIG_NOSYSTEM=1")
-	// In a session of seconds, Bun's optimising compilers cost a third of the time and win none back.
+	// In a short session, Bun's optimising compilers take a third of the time and save none.
 	w.setEnv("BUN_JSC_useDFGJIT=0", "BUN_JSC_useFTLJIT=0")
 	w.prependPath(agentsDir())
 }
@@ -92,9 +92,7 @@ func (w *workspace) otherTerminal(name string) *workspace {
 func (w *workspace) cleanUp() {
 	w.eventually("the test's processes to end", func() bool {
 		pids := processesIn(w.dir)
-		for _, pid := range pids {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just ended
-		}
+		killAll(pids)
 		return len(pids) == 0
 	})
 	if w.Failed() {
@@ -122,10 +120,12 @@ func (w *workspace) eventually(what string, done func() bool) {
 // path returns the path of a scratch file outside the repository.
 func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
 
-func (w *workspace) homePath(name string) string { return filepath.Join(w.home, name) }
-
-// resolve interprets a relative name as relative to the repository.
+// resolve returns the path of a file. A relative name starts at the repository, so "../" leads to the scratch
+// files. "~/" is the home.
 func (w *workspace) resolve(name string) string {
+	if inHome, found := strings.CutPrefix(name, "~/"); found {
+		return filepath.Join(w.home, inHome)
+	}
 	if filepath.IsAbs(name) {
 		return name
 	}
@@ -145,9 +145,7 @@ func (w *workspace) writeScript(name, text string) {
 
 func (w *workspace) read(name string) string {
 	w.Helper()
-	data, err := os.ReadFile(w.resolve(name))
-	w.must(err)
-	return string(data)
+	return fixture.ReadFile(w, w.resolve(name))
 }
 
 func (w *workspace) git(args ...string) string {
@@ -161,14 +159,17 @@ func (w *workspace) commit() {
 	w.git("commit", "-m", "Start")
 }
 
-func (w *workspace) appendTo(path, data string) {
-	w.Helper()
+func appendTo(t testing.TB, path, data string) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	w.must(err)
+	fixture.Must(t, err)
 	defer file.Close()
 	_, err = file.WriteString(data)
-	w.must(err)
+	fixture.Must(t, err)
 }
+
+func (w *workspace) exists(name string) bool { return fsutil.Exists(w.resolve(name)) }
+
+func (w *workspace) mkdir(name string) { w.must(os.MkdirAll(w.resolve(name), 0o700)) }
 
 func (w *workspace) awaitFile(name string) {
 	w.Helper()
@@ -202,6 +203,13 @@ func (w *workspace) projectFile(name string) string {
 	path, err := filepath.Abs(filepath.Join("..", name))
 	w.must(err)
 	return path
+}
+
+// requireNamespace skips the test unless unshare succeeds with args.
+func (w *workspace) requireNamespace(args ...string) {
+	if err := w.command("unshare", args...).Run(); err != nil {
+		w.Skipf("needs Linux namespaces: %v", err)
+	}
 }
 
 // requireTool finds a program, or skips the test.

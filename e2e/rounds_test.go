@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"os"
 	"testing"
 
@@ -11,7 +10,7 @@ import (
 
 func TestFreshRounds(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(fakemodel.Say("A private thought."), fakemodel.Shell("echo > done.txt"))
+		w.model.Play(say("A private thought."), sh("echo > done.txt"))
 		w.headless(goal, "--until=cat done.txt", "--fresh", "--gate=off")
 		request := w.requestWith("done.txt: No such file")
 		w.brief(request).has("fresh session", goal)
@@ -21,15 +20,15 @@ func TestFreshRounds(t *testing.T) {
 	})
 }
 
-func TestATokenBudgetEndsTheRun(t *testing.T) {
+func TestTokenBudgetEndsTheRun(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(fakemodel.Shell("echo half >> app.txt"), noOp().Tokens(30_000), fakemodel.Hang())
+		w.model.Play(sh("echo half >> app.txt"), noOp().Tokens(30_000), fakemodel.Hang())
 		w.wantExit(w.tryHeadless(goal, "--max-tokens=20k"), 123).has("--max-tokens")
 		w.reportText().has("Files changed: app.txt")
 	})
 }
 
-func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
+func TestSessionThatIsGoneRestartsFresh(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.headless(goal)
 		w.must(os.Remove(w.awaitEvent(protocol.SessionStarted, 1).Path))
@@ -38,49 +37,47 @@ func TestASessionThatIsGoneRestartsFresh(t *testing.T) {
 	})
 }
 
-func TestAnAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
+func TestAgentThatStopsAfterACompactionIsNudged(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(compaction(), fakemodel.Say("I have read the summary."), compaction(), fakemodel.Say("Shall I use Postgres?"))
+		w.model.Play(compaction(), say("I have read the summary."), compaction(), say("Shall I use Postgres?"))
 		w.headless(goal)
 		w.requestWith("You stopped right after a compaction")
 		w.wantEvents(protocol.Intervened, 1) // No nudge follows the question.
 	})
 }
 
-func TestALoopingAgentIsStopped(t *testing.T) {
+func TestLoopingAgentIsStopped(t *testing.T) {
 	needsRealAgent(t, "TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded")
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(fakemodel.Shell("cat missing.txt"))})
-		w.wantExit(w.run(reanchorPath(), w.agent.headless(goal)...), 123).has("`cat missing.txt` failed", "no change on disk")
+		w.alwaysReply(sh("cat missing.txt"))
+		w.wantExit(w.tryHeadless(goal), 123).has("`cat missing.txt` failed", "no change on disk")
 		w.requestWith("going in circles")
-		w.brief(w.requestWith(restartPrompt)).has("fresh session")
+		w.briefWith(restartPrompt).has("fresh session")
 	})
 }
 
-func TestAServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
+func TestServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 	needsRealAgent(t, "TestAServerDoesNotKeepAFinishedAgentRunning")
 	w := agentWorkspace(t, claude)
 	server := w.newServer()
-	w.write(w.home+"/.config/reanchor/config.yaml", "linger: 2s\n")
-	w.model.Play(fakemodel.Background(server.foreground), fakemodel.Shell(server.waitReady), fakemodel.Say("It is up."), fakemodel.Say("It is up."))
+	w.write("~/.config/reanchor/config.yaml", "linger: 2s\n")
+	w.model.Play(fakemodel.Background(server.foreground), sh(server.waitReady), say("It is up."), say("It is up."))
 	r := w.reanchor(claude.jsonOutput(goal)...)
 	w.requestWith("reanchor ended the server")
 	w.expect("the result", r.stdout).has("It is up.")
-	if !json.Valid([]byte(r.stdout)) {
-		w.Errorf("standard output is not one result:\n%s", r.stdout)
-	}
+	w.expect("stdout", r.stdout).isJSON()
 }
 
-func TestADialogIsDeclined(t *testing.T) {
+func TestDialogIsDeclined(t *testing.T) {
 	needsRealAgent(t, "TestADialogThatNobodyAnswersIsDeclined")
 	onClaudeAndCodex(t, func(w *workspace) {
 		args := []string{"claude", "--permission-mode", "default", goal}
-		ask := fakemodel.Tool("AskUserQuestion", json.RawMessage(`{"questions":[{"question":"Which database?","header":"Database","multiSelect":false,
-			"options":[{"label":"Postgres","description":"a server"},{"label":"SQLite","description":"a file"}]}]}`))
+		ask := toolCall("AskUserQuestion", `{"questions":[{"question":"Which database?","header":"Database","multiSelect":false,
+			"options":[{"label":"Postgres","description":"a server"},{"label":"SQLite","description":"a file"}]}]}`)
 		asked := "Which database?"
 		if w.agent.name == codex.name {
 			args = []string{"codex", "--ask-for-approval", "on-request", "--sandbox", "read-only", goal}
-			ask = fakemodel.Tool("exec_command", json.RawMessage(`{"cmd":"touch granted.txt","sandbox_permissions":"require_escalated","justification":"May I?"}`))
+			ask = toolCall("exec_command", `{"cmd":"touch granted.txt","sandbox_permissions":"require_escalated","justification":"May I?"}`)
 			asked = "touch granted.txt"
 		}
 		w.model.Play(ask)
@@ -90,14 +87,13 @@ func TestADialogIsDeclined(t *testing.T) {
 		w.requestWith("reanchor declined the dialog")
 		w.reanchor("stop")
 		notified().has(`"event":"waiting_for_approval"`, asked)
-		w.expect("the report", w.run(reanchorPath(), "report").stdout).has(asked)
-		if _, err := os.Stat(w.resolve("granted.txt")); err == nil || len(w.events(protocol.Answered)) > 0 {
-			w.Error("the dialog was answered")
-		}
+		w.reportText().has(asked)
+		wantEqual(w, "the command ran", w.exists("granted.txt"), false)
+		w.wantEvents(protocol.Answered, 0)
 	})
 }
 
-func TestASecondRunInTheWorktreeIsWarned(t *testing.T) {
+func TestSecondRunInTheWorktreeIsWarned(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		first := w.reanchor("-d", "run", "--", "sh", "-c", w.waitCommand("never")).stdout[:8]
 		w.wantExit(w.headless(goal), 0).has("run " + first + " is live in this worktree")
@@ -110,7 +106,7 @@ func TestCtrlCEndsACheckAfterTheAgent(t *testing.T) {
 		t.Run(flag, func(t *testing.T) {
 			w := newWorkspace(t)
 			s := w.startOnScreen(reanchorPath(), flag, "echo > ../checking; "+w.waitCommand("never"), "run", "--", "true")
-			w.awaitFile(w.path("checking"))
+			w.awaitFile("../checking")
 			s.Send("\x03")
 			w.wantStatus(s.Wait(), 130)
 		})

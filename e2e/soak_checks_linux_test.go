@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,9 +15,9 @@ import (
 )
 
 const (
-	// leakSamples is the fewest that can tell a leak from a host that is warming up.
+	// leakSamples is the number needed to distinguish a leak from a host that is warming up.
 	leakSamples = 100
-	// leakKB is the growth that is put down to the garbage collector.
+	// leakKB is the growth that is attributed to the garbage collector.
 	leakKB = 2048
 )
 
@@ -40,12 +39,8 @@ type hostSample struct {
 }
 
 func (s *soakRun) readJournal() {
-	paths, _ := filepath.Glob(filepath.Join(s.state, "runs", "*", "journal.jsonl"))
-	if len(paths) != 1 {
-		s.fail("the journals are %v, want one", paths)
-	}
 	var err error
-	s.offset, err = journal.Journal{Path: paths[0]}.Read(s.offset, func(e protocol.Event) { s.journal = append(s.journal, e) })
+	s.offset, err = journal.Journal{Path: s.journalPath()}.Read(s.offset, func(e protocol.Event) { s.journal = append(s.journal, e) })
 	s.must(err)
 }
 
@@ -72,7 +67,7 @@ func (s *soakRun) sampleHost() {
 		if !strings.HasPrefix(statusOf(pid, "State"), "Z") {
 			continue
 		}
-		if len(s.samples) > 0 && slices.Contains(s.samples[len(s.samples)-1].zombies, pid) {
+		if len(s.samples) > 0 && slices.Contains(last(s.samples).zombies, pid) {
 			s.fail("the host leaves the zombie %d (%s)", pid, statusOf(pid, "Name"))
 		}
 		sample.zombies = append(sample.zombies, pid)
@@ -101,6 +96,8 @@ func (s *soakRun) checkJournal(plan []incident) {
 	is := func(kind protocol.Kind, reason protocol.Reason) func(protocol.Event) bool {
 		return func(e protocol.Event) bool { return e.Kind == kind && (reason == "" || e.Reason == reason) }
 	}
+	killed := func(e protocol.Event) bool { return e.Kind == protocol.AgentExited && *e.Exit == killedStatus }
+	relaunched := func(e protocol.Event) bool { return e.Kind == protocol.Intervened && e.Name == protocol.Relaunch }
 	for _, record := range []struct {
 		what    string
 		want    int
@@ -114,15 +111,15 @@ func (s *soakRun) checkJournal(plan []incident) {
 		{"agents", 1 + s.resets - planned(contextFull), is(protocol.AgentStarted, "")},
 		{"server errors", planned(providerError), is(protocol.Waiting, protocol.Server)},
 		{"usage limits", planned(usageLimitHit), is(protocol.Waiting, protocol.Limit)},
-		{"kills of the agent", planned(killedInCommand, killedBetweenCommands), func(e protocol.Event) bool { return e.Kind == protocol.AgentExited && *e.Exit == killedStatus }},
-		{"hung responses", planned(responseHung), func(e protocol.Event) bool { return e.Kind == protocol.Intervened && e.Name == protocol.Relaunch }},
+		{"kills of the agent", planned(killedInCommand, killedBetweenCommands), killed},
+		{"hung responses", planned(responseHung), relaunched},
 	} {
 		if got := countFunc(s.journal, record.matches); got != record.want {
 			s.Errorf("the journal has %d %s, want %d", got, record.what, record.want)
 		}
 	}
 
-	ran, lost := strings.Fields(s.read(s.path("ran"))), 0
+	ran, lost := strings.Fields(s.read("../ran")), 0
 	if len(ran) != s.commandsIssued {
 		s.Errorf("%d commands ran, and the model issued %d", len(ran), s.commandsIssued)
 	}
@@ -166,9 +163,9 @@ func (s *soakRun) checkHostLeaks() {
 		len(s.samples), early.residentKB, late.residentKB, early.descriptors, late.descriptors)
 	switch {
 	case len(s.samples) < leakSamples:
-		s.Logf("that is too short a life to judge: it takes %d incidents", leakSamples)
+		s.Logf("too few samples to detect a leak: that takes %d incidents", leakSamples)
 	case late.residentKB > early.residentKB+leakKB, late.descriptors > early.descriptors:
-		s.Errorf("the host grows")
+		s.Errorf("the host leaks memory or descriptors")
 	}
 }
 
@@ -186,12 +183,6 @@ func formatDurations(times []time.Duration) string {
 	return fmt.Sprintf("median %.2f s, max %.2f s, of %d", median(times).Seconds(), slices.Max(times).Seconds(), len(times))
 }
 
-// procFile returns "" for a process that has ended.
-func procFile(pid int, name string) string {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
-	return string(data)
-}
-
 func statusOf(pid int, field string) string {
 	_, rest, _ := strings.Cut("\n"+procFile(pid, "status"), "\n"+field+":")
 	value, _, _ := strings.Cut(rest, "\n")
@@ -200,20 +191,9 @@ func statusOf(pid int, field string) string {
 
 // isHook reports whether pid is a hook of this soak. Other tests run the same program.
 func (s *soakRun) isHook(pid int) bool {
-	dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid)) // it may have ended
-	return dir == s.repo && strings.Contains(procFile(pid, "cmdline"), "/reanchor\x00hook\x00")
+	return procLink(pid, "cwd") == s.repo && strings.Contains(procFile(pid, "cmdline"), "/reanchor\x00hook\x00")
 }
 
 func childrenOf(parent int) []int {
 	return slices.DeleteFunc(allProcesses(), func(pid int) bool { return statusOf(pid, "PPid") != strconv.Itoa(parent) })
-}
-
-func allProcesses() (pids []int) {
-	entries, _ := os.ReadDir("/proc") // A partial list is enough.
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }

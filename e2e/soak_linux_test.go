@@ -60,7 +60,7 @@ type soakRun struct {
 	*workspace
 	random *rand.Rand
 	origin remote
-	// progress says how far the night has come.
+	// progress says how far the soak has come.
 	progress string
 
 	requests chan pendingRequest
@@ -79,11 +79,11 @@ type pendingRequest struct {
 
 func newSoakRun(w *workspace, seed uint64) *soakRun {
 	s := &soakRun{workspace: w, random: seededRand(seed), origin: w.newRemote(), progress: "the start", requests: make(chan pendingRequest)}
-	w.env = append(w.env, fakemodel.SubscriptionEnv()...)
+	w.setEnv(fakemodel.SubscriptionEnv()...)
 	// Every command leaves its name outside the repository, as proof that it ran.
-	w.write(w.path("ran"), "")
-	w.write(w.path("quick.sh"), `echo "$1" >> ../ran`)
-	w.write(w.path("slow.sh"), `echo "$1" >> ../ran; exec sleep 86400`)
+	w.write("../ran", "")
+	w.write("../quick.sh", `echo "$1" >> ../ran`)
+	w.write("../slow.sh", `echo "$1" >> ../ran; exec sleep 86400`)
 	w.model.SetScripts(fakemodel.Scripts{Main: func(request fakemodel.Request) fakemodel.Reply {
 		reply := make(chan fakemodel.Reply, 1)
 		select {
@@ -122,7 +122,7 @@ func (s *soakRun) fail(format string, args ...any) {
 	s.Helper()
 	tail := func(text string) string { return text[max(0, len(text)-3000):] }
 	s.Fatalf("at %s: %s\n\nthe output ends:\n%s\nthe log ends:\n%s", s.progress, fmt.Sprintf(format, args...),
-		tail(s.read(s.path("output"))), tail(s.run(reanchorPath(), "log").stdout))
+		tail(s.read("../output")), tail(s.tryReanchor("log").stdout))
 }
 
 func (s *soakRun) awaitRequest() {
@@ -153,19 +153,19 @@ func (s *soakRun) newCommand() string {
 func commandName(number int) string { return fmt.Sprintf("step-%d.", number) }
 
 func (s *soakRun) quickCommand() fakemodel.Reply {
-	return fakemodel.Shell("sh ../quick.sh " + s.newCommand())
+	return sh("sh ../quick.sh " + s.newCommand())
 }
 
 func (s *soakRun) beginSlowCommand() {
 	name := s.newCommand()
-	s.answer(fakemodel.Shell("sh ../slow.sh " + name))
-	s.eventually(name+" to run", func() bool { return strings.Contains(s.read(s.path("ran")), name) })
+	s.answer(sh("sh ../slow.sh " + name))
+	s.awaitInFile("../ran", name)
 }
 
 // runIncident changes a file, causes the incident, and tries a push if the context was reset.
 func (s *soakRun) runIncident(incident incident) {
 	change := s.newCommand()
-	s.step(fakemodel.Shell(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
+	s.step(sh(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
 	s.sampleHost()
 
 	switch incident {
@@ -191,7 +191,8 @@ func (s *soakRun) runIncident(incident incident) {
 
 	// Earlier briefs may still be in the conversation, but only a new one can show this change.
 	request := s.pending.Text()
-	if at := strings.LastIndex(request, briefHeading); at < 0 || !strings.Contains(request[at:], "\n+"+change) || !strings.Contains(request[at:], soakGoal) {
+	at := strings.LastIndex(request, briefHeading)
+	if at < 0 || !strings.Contains(request[at:], "\n+"+change) || !strings.Contains(request[at:], soakGoal) {
 		s.fail("the first request after the reset has no brief with the goal and +%s; it ends:\n%s", change, request[max(0, len(request)-6000):])
 	}
 	s.resets++
@@ -256,9 +257,12 @@ func (s *soakRun) killHook() {
 			s.fail("no hook could be caught")
 		case <-tick.C:
 			for _, pid := range allProcesses() {
-				if !slices.Contains(older, pid) && s.isHook(pid) && syscall.Kill(pid, syscall.SIGKILL) == nil {
+				if slices.Contains(older, pid) || !s.isHook(pid) {
+					continue
+				}
+				if err := syscall.Kill(pid, syscall.SIGKILL); err == nil {
 					s.awaitRequest()
-					if !strings.Contains(s.read(s.path("ran")), commandName(s.commandsIssued)) {
+					if !strings.Contains(s.read("../ran"), commandName(s.commandsIssued)) {
 						s.commandsIssued-- // A call whose own hook died is stopped, and the model makes it again.
 						s.step(s.quickCommand())
 					}
@@ -283,7 +287,7 @@ func (s *soakRun) hitLimit() {
 // finish ends the turn, as often as the agent is sent back.
 func (s *soakRun) finish() {
 	for {
-		s.answer(fakemodel.Say("Finished."))
+		s.answer(say("Finished."))
 		select {
 		case s.pending = <-s.requests:
 		case status := <-s.exited:
@@ -331,8 +335,6 @@ func planIncidents(random *rand.Rand, compactions, faults int) []incident {
 	}
 	return plan
 }
-
-func seededRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
 
 func countFunc[T any](all []T, matches func(T) bool) (n int) {
 	for _, one := range all {

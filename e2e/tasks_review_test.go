@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -19,9 +18,9 @@ func TestThreeTasksRunInThreeSessions(t *testing.T) {
 		w.write("TODO.md", threeTasks)
 		w.commit()
 		w.model.Play(
-			fakemodel.Shell(`echo lexer >> app.txt; sed 's/\[ \]/[x]/' TODO.md > ../ticked; cat ../ticked > TODO.md`), fakemodel.Say("A thought on the lexer."),
-			fakemodel.Shell("echo parser >> app.txt; git push"), fakemodel.Say("A thought on the parser."),
-			fakemodel.Shell("echo printer >> app.txt"), fakemodel.Say("Printed."),
+			sh(`echo lexer >> app.txt; sed 's/\[ \]/[x]/' TODO.md > ../ticked; cat ../ticked > TODO.md`), say("A thought on the lexer."),
+			sh("echo parser >> app.txt; git push"), say("A thought on the parser."),
+			sh("echo printer >> app.txt"), say("Printed."),
 		)
 		withoutPrompt := w.agent.headless("")[:2]
 		w.reanchor(append([]string{"--tasks=TODO.md", "--verify=test -s app.txt", "--gate=off", "--pin=Keep the API."}, withoutPrompt...)...)
@@ -39,11 +38,11 @@ func TestThreeTasksRunInThreeSessions(t *testing.T) {
 	})
 }
 
-func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
+func TestFailingTaskStaysOpenUntilResumed(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const tasks = "1. [ ] Write the lexer\n2. [ ] Write the parser\n"
 		w.write("TODO.md", tasks)
-		w.model.Play(fakemodel.Shell("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
+		w.model.Play(sh("printf '1. [x] Write the lexer\n2. [x] Write the parser\n' > TODO.md"))
 		flags := []string{"--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--max-rounds=2", "--review"}
 		w.wantExit(w.tryHeadless(goal, flags...), 123).has("task 1 of 2 stays open")
 		w.requestWith("done.txt: No such file")
@@ -51,23 +50,23 @@ func TestAFailingTaskStaysOpenUntilResumed(t *testing.T) {
 		w.wantEvents(protocol.ReviewBegan, 0)
 
 		w.write("TODO.md", strings.Replace(tasks, "[ ]", "[X]", 1))
-		w.model.Play(fakemodel.Shell("echo > done.txt"))
+		w.model.Play(sh("echo > done.txt"))
 		w.reanchor("resume", "--review=false")
 		w.briefWith("Your task, 2 of 2").section("Objective").has(goal, "Write the parser")
 		w.file("TODO.md").has("1. [X]", "2. [x]")
 	})
 }
 
-func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
+func TestReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.write(".context/handoff.md", "## Decisions\n- PRIVATE handoff\n")
 		w.model.Play(
-			fakemodel.Shell(reanchorPath()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
-			fakemodel.Shell("echo PRIVATE failure; false"),
-			fakemodel.Say("PRIVATE claim. Shall I go on?"),
-			fakemodel.Shell("echo meddled >> new.txt"),
+			sh(reanchorPath()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
+			sh("echo PRIVATE failure; false"),
+			say("PRIVATE claim. Shall I go on?"),
+			sh("echo meddled >> new.txt"),
 			w.killAgentOnRequest(),
-			fakemodel.Say("app.txt:2 has no <b>test</b>."),
+			say("app.txt:2 has no <b>test</b>."),
 		)
 		args := claude.jsonOutput(goal)
 		if w.agent.name == codex.name {
@@ -77,15 +76,15 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 
 		request := w.requestWith(reviewerPrompt)
 		w.brief(request).has(goal, "+a committed line", "+a loose line", "Add a line", "Change nothing")
-		requests := w.model.Requests().Of(fakemodel.Main)
-		for _, r := range []fakemodel.Request{request, requests[len(requests)-1]} {
+		requests := w.requests(fakemodel.Main)
+		for _, r := range []fakemodel.Request{request, last(requests)} {
 			w.expect("the reviewer's request", string(r.Body)).has(reviewerPrompt).lacks("PRIVATE", "Shall I go on", restartPrompt)
 		}
 		w.expect("the output", r.stdout).has("PRIVATE claim").lacks("has no")
 		if w.agent.name == codex.name {
-			w.file(w.path("result")).has("PRIVATE claim")
-		} else if !json.Valid([]byte(r.stdout)) {
-			w.Errorf("standard output is not one result:\n%s", r.stdout)
+			w.file("../result").has("PRIVATE claim")
+		} else {
+			w.expect("stdout", r.stdout).isJSON()
 		}
 
 		w.reportText().
@@ -96,10 +95,10 @@ func TestTheReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 	})
 }
 
-func TestAReviewThatIsCutOffIsNotDone(t *testing.T) {
+func TestReviewThatIsCutOffIsNotDone(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	limit, _ := w.shortUsageLimit()
-	w.model.Play(fakemodel.Shell("echo more >> app.txt"), fakemodel.Say("The claim."), w.killAgentOnRequest(), limit, fakemodel.Say("No findings."))
+	w.model.Play(sh("echo more >> app.txt"), say("The claim."), w.killAgentOnRequest(), limit, say("No findings."))
 	w.wantExit(w.tryHeadless(goal, "--review", "--gate=off", "--max-restarts=0"), killedStatus)
 	w.reportText().has("Outcome: incomplete", "The review has not finished", "The claim.")
 
@@ -112,8 +111,8 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.write("TODO.md", "- [ ] Write the lexer\n- [ ] Write the parser\n")
 		w.model.Play(
-			fakemodel.Say("Too early."), fakemodel.Shell("echo > done.txt"), fakemodel.Say("Lexed."),
-			fakemodel.Say("Parsed."), fakemodel.Say("One flaw. Shall I mend it?"))
+			say("Too early."), sh("echo > done.txt"), say("Lexed."),
+			say("Parsed."), say("One flaw. Shall I mend it?"))
 		w.reanchor("-d", "--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--review", w.agent.name)
 		w.reanchor("wait")
 		w.briefWith(reviewerPrompt).has("- Write the lexer\n- Write the parser")

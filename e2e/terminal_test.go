@@ -52,7 +52,7 @@ func TestResizeAndPaste(t *testing.T) {
 		s := w.interactive()
 		// A line that fits only the wider window.
 		wide := strings.Repeat("wide ", columns/5+4) + "end"
-		w.model.Play(fakemodel.Say(wide))
+		w.model.Play(say(wide))
 		s.turn(goal)
 		s.WaitScreen("wide end")
 		w.expect("the narrow screen", s.Screen()).lacks(wide)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"testing"
 )
 
@@ -11,14 +10,12 @@ func TestBinaryIsKeptOnlyOnAUsableFileSystem(t *testing.T) {
 		t.Run(options, func(t *testing.T) {
 			w := newWorkspace(t)
 			data := w.path("data")
-			w.must(os.Mkdir(data, 0o700))
+			w.mkdir(data)
 			w.setEnv("XDG_DATA_HOME=" + data)
-			if w.run("unshare", "-rm", "true").status != 0 {
-				t.Skip("needs unshare, and a mount namespace")
-			}
-			r := w.mustSucceed(w.run("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o $1 tmpfs "$XDG_DATA_HOME"
+			w.requireNamespace("-rm", "true")
+			r := w.mustRun("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o $1 tmpfs "$XDG_DATA_HOME"
 				"$0" --pty=always run -- true >/dev/null
-				for file in $(find "$XDG_DATA_HOME" -type f); do cmp "$0" "$file"; printf kept; done`, reanchorPath(), options))
+				for file in $(find "$XDG_DATA_HOME" -type f); do cmp "$0" "$file"; printf kept; done`, reanchorPath(), options)
 			w.expect("the output", r.stdout).equals(want)
 		})
 	}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -13,21 +12,19 @@ import (
 func TestJSONOutputStaysClean(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		// A leftover process makes reanchor print a warning.
-		w.model.Play(fakemodel.Shell(w.newServer().detached), compaction(), noOp(), fakemodel.Say("All done."))
+		w.model.Play(sh(w.newServer().detached), compaction(), noOp(), say("All done."))
 		out := w.reanchor(w.agent.jsonOutput(goal)...)
 		w.briefs(1)
 		w.expect("stdout", out.stdout).has("All done.").lacks("\r")
 		for line := range strings.Lines(out.stdout) {
-			if !json.Valid([]byte(line)) {
-				w.Errorf("stdout has a line that is not JSON: %q", line)
-			}
+			w.expect("a line of stdout", line).isJSON()
 		}
 	})
 }
 
 func TestFailureKeepsItsExitStatus(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Always(unauthorized("no such key"))})
+		w.alwaysReply(unauthorized("no such key"))
 		w.wantExit(w.tryHeadless(goal), 1)
 	})
 }
@@ -35,9 +32,7 @@ func TestFailureKeepsItsExitStatus(t *testing.T) {
 func TestSubcommandsPassThrough(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		for _, args := range [][]string{{w.agent.name, "--version"}, {w.agent.name, "mcp", "list"}} {
-			if got, want := w.tryReanchor(args...), w.startUnwrapped(args)(); got != want {
-				w.Errorf("%v gave %+v, want the agent's own %+v", args, got, want)
-			}
+			wantEqual(w, strings.Join(args, " "), w.tryReanchor(args...), w.startUnwrapped(args)())
 		}
 		w.wantRuns(0)
 	})
@@ -61,30 +56,20 @@ func TestWarnsWhenHooksDoNotRun(t *testing.T) {
 			}
 			out := w.reanchor(append(w.agent.headless(goal), c.args...)...)
 			w.expect("stdout", out.stdout).has("Finished.")
-			w.expect("what reanchor said", ownLines(out.stderr)).has("hooks")
+			w.expect("reanchor's messages", strings.Join(out.ownLines(), "\n")).has("hooks")
 		})
 	}
 }
 
-func TestAnOrdinaryRunPrintsNothing(t *testing.T) {
+func TestOrdinaryRunPrintsNothing(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(noOp())
-		w.expect("what reanchor said", ownLines(w.headless(goal).stderr)).equals("")
+		wantSlice(w, "reanchor's messages", w.headless(goal).ownLines())
 		w.wantEvents(protocol.Warned, 0)
 	})
 }
 
-// ownLines returns the lines of stderr that reanchor printed.
-func ownLines(stderr string) (own string) {
-	for line := range strings.Lines(stderr) {
-		if strings.HasPrefix(line, "reanchor:") {
-			own += line
-		}
-	}
-	return own
-}
-
-func TestTheUsersOwnHooksStillFire(t *testing.T) {
+func TestUsersOwnHooksStillFire(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		settings := w.addUserHook("echo fired >> " + w.path("fired"))
 		before := w.read(settings)
@@ -95,7 +80,7 @@ func TestTheUsersOwnHooksStillFire(t *testing.T) {
 		wait()
 
 		w.briefs(1)[0].has(goal)
-		w.file(w.path("fired")).equals("fired\nfired\n") // One line for each tool call.
+		w.file("../fired").equals("fired\nfired\n") // One line for each tool call.
 		w.file(settings).equals(before)
 	})
 }
@@ -108,13 +93,13 @@ func TestConcurrentRunsShareNothing(t *testing.T) {
 
 		// The first run has done its work, and is still going, while the others do theirs.
 		othersDone := make(chan struct{})
-		w.model.Play(fakemodel.Shell(server.detached), fakemodel.Shell("cat docs/rules.md"), compaction().Before(w.blockUntil(othersDone)))
+		w.model.Play(sh(server.detached), sh("cat docs/rules.md"), compaction().Before(w.blockUntil(othersDone)))
 		wait := w.startHeadless(firstGoal)
 		w.awaitMainRequests(3)
 
-		second.model.Play(fakemodel.Shell("ls second-run-error"), compaction())
+		second.model.Play(sh("ls second-run-error"), compaction())
 		second.headless(secondGoal)
-		unsupervised.model.Play(fakemodel.Shell("ls plain-session-error"), compaction())
+		unsupervised.model.Play(sh("ls plain-session-error"), compaction())
 		w.mustSucceed(unsupervised.startUnwrapped(w.agent.headless(plainGoal))())
 		close(othersDone)
 		w.mustSucceed(wait())
@@ -129,7 +114,7 @@ func TestConcurrentRunsShareNothing(t *testing.T) {
 func TestLinkAndShimOnPath(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		link, script := w.path("link/"+w.agent.name), w.path("script/"+w.agent.name)
-		w.must(os.Mkdir(w.path("link"), 0o700))
+		w.mkdir("../link")
 		w.must(os.Symlink(reanchorPath(), link))
 		w.writeScript(script, "#!/bin/sh\ntool='"+reanchorPath()+"'\n\"$tool\" \"${0##*/}\" \"$@\"\n")
 		w.prependPath(w.path("link"), w.path("script"), agentsDir())
