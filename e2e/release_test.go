@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"reanchor/internal/sys/shell"
+	"reanchor/protocol"
 )
 
 // untaggedClone commits the project's files, as they are now, to a repository with no tag or remote.
@@ -96,4 +99,58 @@ func TestReleaseInstallsFromAGitURL(t *testing.T) {
 	w.git("clone", "file://"+origin, clone)
 	runBuild(w, clone, "go", "install", "./cmd/reanchor")
 	checkInstalled(w, w.path("go bin/reanchor"), clone, commit)
+}
+
+// copyBinary copies reanchor to a path with spaces. Its new modification time makes it another build.
+func copyBinary(w *workspace) string {
+	installed := w.path("my tools/reanchor")
+	w.mkdir(filepath.Dir(installed))
+	w.mustRun("cp", reanchorPath(), installed)
+	return installed
+}
+
+func TestRunOutlivesItsBinary(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		installed, data := copyBinary(w), w.path("my data")
+		w.setEnv("XDG_DATA_HOME=" + data)
+		w.mustRun("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true")
+		noteCommand := shell.Join([]string{w.onlyMatch(data, "reanchor/builds/*/reanchor")}) + " note"
+		w.model.Play(
+			sh("mv '../my tools/reanchor' ../moved; echo 'exit 2' > '../my tools/reanchor'"),
+			sh(noteCommand+" decision 'After the upgrade.'").Full(),
+			sh("rm -r ../moved '../my tools'"),
+			w.slowCommand(),
+			sh(noteCommand+" decision 'After the deletion.'"),
+			sh("git push origin topic"),
+		)
+		wait := w.start(installed, append([]string{"--gate=off", "--allow=mutate"}, w.agent.headless(goal)...)...)
+		w.awaitSlowCommand()
+		w.output("prune").has("Nothing to remove")
+		w.killAgent()
+		w.wantExit(wait(), 0)
+
+		w.brief(w.model.Requests().Parent().AfterCompaction()[0]).has("decision: After the upgrade.", noteCommand+" decision|")
+		w.requestText(restartPrompt).has("Your process ended and was restarted").lacks("reanchor' hook", "reanchor host")
+		w.output("brief").has("After the deletion.")
+		wantEqual(w, "the binary still exists", w.exists(installed), false)
+		w.wantEvents(protocol.Held, 1)
+		w.eventually("prune to clear the copy", func() bool { return strings.Contains(w.reanchor("prune").stdout, data) })
+	})
+}
+
+func TestBinaryIsKeptOnlyOnAUsableFileSystem(t *testing.T) {
+	t.Parallel()
+	for options, want := range map[string]string{"exec": "kept", "noexec": "", "ro": "", "size=64k": ""} {
+		t.Run(options, func(t *testing.T) {
+			w := newWorkspace(t)
+			data := w.path("data")
+			w.mkdir(data)
+			w.setEnv("XDG_DATA_HOME=" + data)
+			w.requireNamespace("-rm", "true")
+			r := w.mustRun("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o $1 tmpfs "$XDG_DATA_HOME"
+				"$0" --pty=always run -- true >/dev/null
+				for file in $(find "$XDG_DATA_HOME" -type f); do cmp "$0" "$file"; printf kept; done`, reanchorPath(), options)
+			w.expect("the output", r.stdout).equals(want)
+		})
+	}
 }
