@@ -3,14 +3,21 @@ package fakeagent
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
+
+	"reanchor/internal/agent"
 )
 
 // conversation is a session, or a subagent in one. Its exported fields are kept for a resume.
@@ -131,4 +138,250 @@ func (c *conversation) runHooks(event string, input []byte, read func(output []b
 		}
 	}
 	return all
+}
+
+// fullTokens is the size at which a context is compacted.
+const fullTokens = 900_000
+
+// submit works on a prompt, and returns the last message. A /goal takes turns until it is met.
+func (c *conversation) submit(ctx context.Context, prompt string) (result string, err error) {
+	kind := prompted
+	if goal, found := strings.CutPrefix(prompt, "/goal "); found {
+		c.Goal, kind, prompt = goal, goalSet, goal
+	}
+	c.addPrompt(kind, prompt)
+	for {
+		result, err = c.turn(ctx)
+		if problem, ok := errors.AsType[*failure](err); ok {
+			return "", exitStatus(cmp.Or(c.handle(event{kind: failed, failure: problem}).exit, 1))
+		}
+		if err != nil {
+			c.handle(event{kind: interrupted})
+			return "", err
+		}
+		c.evaluateGoal(ctx)
+		if c.Goal == "" {
+			return result, nil
+		}
+		c.add(message{Role: "user", Content: "Go on with the goal."})
+	}
+}
+
+func (c *conversation) addPrompt(kind eventKind, text string) {
+	c.add(message{Role: "user", Content: text})
+	c.handle(event{kind: kind, text: text})
+}
+
+// evaluateGoal clears the goal if it is met. Codex has no evaluator: its model calls update_goal.
+func (c *conversation) evaluateGoal(ctx context.Context) {
+	if c.Goal == "" || c.name == "codex" {
+		return
+	}
+	question := append(slices.Clip(c.Messages), message{Role: "user", Content: c.Goal})
+	verdict, err := c.askModel(ctx, request{System: "You are evaluating a stop-condition hook", Messages: question})
+	if err == nil && agent.Lenient[struct{ OK bool }]([]byte(verdict.text)).OK {
+		c.Goal = ""
+		c.handle(event{kind: goalMet})
+	}
+}
+
+// turn asks the model for steps until it stops and the hooks let it.
+func (c *conversation) turn(ctx context.Context) (lastMessage string, err error) {
+	for sentBack := false; ; {
+		if c.tokens >= fullTokens {
+			c.compact(ctx, "auto")
+		}
+		next, err := c.nextStep(ctx)
+		if err != nil {
+			return "", err
+		}
+		if next.call != nil {
+			c.useTool(ctx, next.call)
+			continue
+		}
+		if c.subagent != "" {
+			return next.text, nil
+		}
+		if c.onScreen {
+			show(next.text)
+		}
+		answered := c.handle(event{kind: stopping, text: next.text, sentBack: sentBack})
+		sentBack = true
+		switch {
+		case answered.block == "":
+			return next.text, nil
+		case answered.blockIsPrompt:
+			c.addPrompt(prompted, answered.block)
+		default:
+			c.add(message{Role: "user", Content: answered.block})
+		}
+	}
+}
+
+func (c *conversation) nextStep(ctx context.Context) (reply, error) {
+	edited := c.handle(event{kind: requesting}).request
+	if edited == nil {
+		edited = c.Messages
+	}
+	next, err := c.askModel(ctx, request{Messages: edited, Tools: make([]struct{}, 1)})
+	if err != nil {
+		return next, err
+	}
+	text := next.text
+	if next.call != nil {
+		text = string(next.call.Input)
+	}
+	c.tokens, c.totalTokens = next.tokens, c.totalTokens+next.tokens
+	c.add(message{Role: "model", Content: text})
+	c.handle(event{kind: replied, text: text, tokens: next.tokens, call: next.call})
+	return next, nil
+}
+
+// compact replaces the conversation by its summary.
+func (c *conversation) compact(ctx context.Context, trigger string) {
+	guidance := c.handle(event{kind: compacting, text: trigger}).guidance
+	order := message{Role: "user", Content: "Now create a detailed summary of the conversation.\n" + guidance}
+	summary, err := c.askModel(ctx, request{Messages: append(c.Messages, order)})
+	must(err)
+	c.Messages, c.tokens = nil, 0
+	c.add(message{Role: "user", Content: summary.text})
+	c.handle(event{kind: compacted, text: trigger})
+}
+
+// useTool runs a call unless a hook blocks it. A tool that the agent does not know does nothing.
+func (c *conversation) useTool(ctx context.Context, call *call) {
+	reason := c.handle(event{kind: toolStarting, call: call}).block
+	if reason != "" {
+		c.add(message{Role: "user", Content: reason})
+		return
+	}
+	switch {
+	case call.background && call.command != "":
+		c.running = append(c.running, c.startCommand(context.Background(), call))
+	case call.command != "":
+		c.startCommand(ctx, call).finish()
+	case call.task != "":
+		call.subagent = c.startSubagent(call.task)
+	case call.Name == "update_goal":
+		c.Goal = ""
+	}
+	result := call.output
+	if call.exit != 0 {
+		result += fmt.Sprint("\nProcess exited with code ", call.exit)
+	}
+	c.add(message{Role: "user", Content: result})
+	c.handle(event{kind: toolEnded, call: call})
+	c.reportBackgroundEnds()
+}
+
+type job struct {
+	call *call
+	cmd  *exec.Cmd
+	// output is a file, since a daemon would keep a pipe open.
+	output *os.File
+	done   chan struct{}
+}
+
+func (c *conversation) startCommand(ctx context.Context, call *call) *job {
+	output, err := os.CreateTemp(c.dataFile(""), "output")
+	must(err)
+	j := &job{call, exec.CommandContext(ctx, "bash", "-c", call.command), output, make(chan struct{})}
+	j.cmd.Env, j.cmd.Stdout, j.cmd.Stderr = append(os.Environ(), c.signature.CommandVar+"="+c.Session), output, output
+	j.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	must(errors.Join(os.Remove(output.Name()), j.cmd.Start()))
+	go func() {
+		defer close(j.done)
+		_ = j.cmd.Wait() // finish reads the exit status.
+	}()
+	return j
+}
+
+// finish waits for the command, and stores the result in its call.
+func (j *job) finish() {
+	<-j.done
+	defer j.output.Close()
+	kept := make([]byte, 64<<10)
+	n, _ := j.output.ReadAt(kept, 0) // Shorter output gives io.EOF.
+	j.call.output, j.call.exit = string(kept[:n]), j.cmd.ProcessState.ExitCode()
+}
+
+func (c *conversation) reportBackgroundEnds() {
+	c.running = slices.DeleteFunc(c.running, func(j *job) bool {
+		if j.cmd.Process.Signal(syscall.Signal(0)) == nil {
+			return false
+		}
+		j.finish()
+		c.handle(event{kind: backgroundEnded, call: j.call})
+		return true
+	})
+}
+
+// startSubagent lets a subagent work beside its parent, and returns its id.
+func (c *conversation) startSubagent(task string) (id string) {
+	sub := &conversation{process: c.process, Session: c.Session, subagent: newID(), task: task}
+	sub.add(message{Role: "user", Content: task})
+	sub.handle(event{kind: subagentStarted, text: task})
+	c.subagents.Go(func() {
+		_, err := sub.turn(context.Background())
+		must(err)
+		sub.handle(event{kind: subagentEnded})
+	})
+	return sub.subagent
+}
+
+// request has the form of Anthropic's Messages API, which every dialect uses here.
+type request struct {
+	System   string     `json:"system,omitempty"`
+	Messages []message  `json:"messages"`
+	Tools    []struct{} `json:"tools,omitempty"`
+}
+
+// reply is a text or a call.
+type reply struct {
+	text   string
+	call   *call
+	tokens int
+}
+
+// askModel sends a request to the scripted model. An API error is a *failure.
+func (c *conversation) askModel(ctx context.Context, r request) (reply, error) {
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("ANTHROPIC_BASE_URL")+"/v1/messages", bytes.NewReader(toJSON(r)))
+	must(err)
+	post.Header.Set("X-Claude-Code-Agent-Id", c.subagent)
+	response, err := http.DefaultClient.Do(post)
+	if err != nil {
+		return reply{}, err
+	}
+	defer response.Body.Close()
+	var body struct {
+		Content []struct {
+			Text string
+			call
+		}
+		Usage struct {
+			Input int `json:"input_tokens"`
+		}
+		Error struct {
+			Message  string
+			ResetsAt int64 `json:"resets_at"`
+		}
+	}
+	if err := json.NewDecoder(response.Body).Decode(&body); err != nil {
+		return reply{}, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return reply{}, &failure{response.StatusCode, body.Error.Message, time.Unix(body.Error.ResetsAt, 0)}
+	}
+	next := reply{text: body.Content[0].Text, tokens: body.Usage.Input}
+	if call := &body.Content[0].call; call.Name != "" {
+		input := agent.Lenient[struct {
+			Command, Prompt, Message string
+			Background               bool `json:"run_in_background"`
+		}](call.Input)
+		next.call, call.command, call.background = call, input.Command, input.Background
+		if call.Name == "Agent" || call.Name == "spawn_agent" {
+			call.task = cmp.Or(input.Prompt, input.Message)
+		}
+	}
+	return next, nil
 }
