@@ -103,3 +103,15 @@ func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
 	o.runInProcess(ctx, emit)
 	return nil
 }
+
+func (o trialOptions) runInProcess(ctx context.Context, emit func(Finding)) {
+	t := trial{trialOptions: o}
+	if err := t.setUp(ctx); err != nil {
+		emit(trialCheck.finding(Failed, "cannot set it up: %v", err).withFix("Point TMPDIR at a writable directory with free space."))
+	} else {
+		t.runChecks(ctx, emit)
+	}
+	if err := t.cleanUp(); err != nil {
+		emit(trialCheck.finding(Failed, "cannot clean up: %v", err).withFix("End those processes, and remove %s.", t.dir))
+	}
+}

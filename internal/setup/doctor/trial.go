@@ -155,18 +155,6 @@ func filler() string {
 	return lines.String()
 }
 
-func (o trialOptions) runInProcess(ctx context.Context, emit func(Finding)) {
-	t := trial{trialOptions: o}
-	if err := t.setUp(ctx); err != nil {
-		emit(trialCheck.finding(Failed, "cannot set it up: %v", err).withFix("Point TMPDIR at a writable directory with free space."))
-	} else {
-		t.runChecks(ctx, emit)
-	}
-	if err := t.cleanUp(); err != nil {
-		emit(trialCheck.finding(Failed, "cannot clean up: %v", err).withFix("End those processes, and remove %s.", t.dir))
-	}
-}
-
 // runChecks runs the checks in order. It stops at a failure that the later ones would only repeat.
 func (t *trial) runChecks(ctx context.Context, emit func(Finding)) {
 	pending, failed := []check{versionCheck, hooksCheck, resumeCheck, briefCheck, guardCheck}, false
