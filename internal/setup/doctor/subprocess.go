@@ -53,7 +53,9 @@ func runTrial(ctx context.Context, o Options, name, program string, emit func(Fi
 }
 
 // runInSubprocess runs Rehearse in a subprocess, and forwards its findings. It fails if there are none.
-func (o trialOptions) runInSubprocess(ctx context.Context, path string, emit func(Finding), start func(*exec.Cmd) error) (began bool, err error) {
+func (o trialOptions) runInSubprocess(
+	ctx context.Context, path string, emit func(Finding), start func(*exec.Cmd) error,
+) (began bool, err error) {
 	encoded, _ := json.Marshal(o) // strings and numbers always encode
 	var stderr tailBuffer
 	cmd := exec.CommandContext(ctx, o.Self, RehearseCommand, string(encoded))

@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/text"
 )
 
 // Target is one agent's settings, the user's or a project's.
@@ -196,5 +197,5 @@ func (t Target) receiptPath() string {
 	if edits, err := t.Installer.Install(t.Site); err == nil {
 		where = edits[0].Path
 	}
-	return filepath.Join(t.Receipts, fmt.Sprintf("%s-%.16s.json", t.Name, digest(where)))
+	return filepath.Join(t.Receipts, fmt.Sprintf("%s-%.16s.json", t.Name, text.Digest(where)))
 }

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text"
 	"reanchor/internal/text/textfile"
 )
 
@@ -43,8 +43,6 @@ type piece struct {
 	Then []byte `json:"then,omitempty"`
 }
 
-func digest(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
-
 // afterChange returns the original to record for a change. The file may already contain an older install.
 func (o original) afterChange(edit agent.Edit, change fsutil.Change) (original, error) {
 	before, err := o.restore(edit, change.Old)
@@ -56,14 +54,14 @@ func (o original) afterChange(edit agent.Edit, change fsutil.Change) (original, 
 		o = original{Existed: err == nil, MissingDirs: missingDirs(change.Path)}
 	}
 	bare, err := edit.Remove(change.New)
-	o.Bare, o.Pieces = digest(bare), splitIntoPieces(before, bare)
+	o.Bare, o.Pieces = text.Digest(bare), splitIntoPieces(before, bare)
 	return o, err
 }
 
 // restore removes our part from document. Unless it was edited since the install, it gets its original bytes back.
 func (o original) restore(edit agent.Edit, document string) (string, error) {
 	bare, err := edit.Remove(document)
-	if err != nil || bare == document || digest(bare) != o.Bare {
+	if err != nil || bare == document || text.Digest(bare) != o.Bare {
 		return bare, err
 	}
 	var restored strings.Builder
