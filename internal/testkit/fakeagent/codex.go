@@ -73,7 +73,7 @@ func (d codex) handle(c *conversation, e event) answer {
 		if c.subagent == "" {
 			return c.sendHook(payload{Event: "SessionStart", Source: "compact"})
 		}
-		c.add(message{Role: "user", Content: c.task}) // It keeps a subagent's task by itself.
+		c.add(userMessage(c.task)) // It keeps a subagent's task by itself.
 	case subagentStarted:
 		return c.sendHook(payload{Event: "SubagentStart"}).merge(c.sendHook(payload{Event: "UserPromptSubmit", Prompt: e.text}))
 	case subagentEnded:

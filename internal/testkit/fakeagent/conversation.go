@@ -42,6 +42,8 @@ type message struct {
 	Unsaved bool `json:",omitempty"`
 }
 
+func userMessage(text string) message { return message{Role: "user", Content: text} }
+
 func newID() string {
 	var b [16]byte
 	_, _ = rand.Read(b[:]) // It never fails.
@@ -101,11 +103,11 @@ func (c *conversation) writeTranscript(fields string, values ...any) {
 }
 
 func toJSON(value any) []byte {
-	var text strings.Builder
+	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	must(encoder.Encode(value))
-	return []byte(strings.TrimSuffix(text.String(), "\n"))
+	return bytes.TrimSpace(text.Bytes())
 }
 
 func (c *conversation) sendHook(p payload) answer {
@@ -163,12 +165,12 @@ func (c *conversation) submit(ctx context.Context, prompt string) (result string
 		if c.Goal == "" {
 			return result, nil
 		}
-		c.add(message{Role: "user", Content: "Go on with the goal."})
+		c.add(userMessage("Go on with the goal."))
 	}
 }
 
 func (c *conversation) addPrompt(kind eventKind, text string) {
-	c.add(message{Role: "user", Content: text})
+	c.add(userMessage(text))
 	c.handle(event{kind: kind, text: text})
 }
 
@@ -177,7 +179,7 @@ func (c *conversation) evaluateGoal(ctx context.Context) {
 	if c.Goal == "" || c.name == "codex" {
 		return
 	}
-	question := append(slices.Clip(c.Messages), message{Role: "user", Content: c.Goal})
+	question := append(slices.Clip(c.Messages), userMessage(c.Goal))
 	verdict, err := c.askModel(ctx, request{System: "You are evaluating a stop-condition hook", Messages: question})
 	if err == nil && agent.Lenient[struct{ OK bool }]([]byte(verdict.text)).OK {
 		c.Goal = ""
@@ -213,7 +215,7 @@ func (c *conversation) turn(ctx context.Context) (lastMessage string, err error)
 		case answered.blockIsPrompt:
 			c.addPrompt(prompted, answered.block)
 		default:
-			c.add(message{Role: "user", Content: answered.block})
+			c.add(userMessage(answered.block))
 		}
 	}
 }
@@ -240,11 +242,11 @@ func (c *conversation) nextStep(ctx context.Context) (reply, error) {
 // compact replaces the conversation by its summary.
 func (c *conversation) compact(ctx context.Context, trigger string) {
 	guidance := c.handle(event{kind: compacting, text: trigger}).guidance
-	order := message{Role: "user", Content: "Now create a detailed summary of the conversation.\n" + guidance}
+	order := userMessage("Now create a detailed summary of the conversation.\n" + guidance)
 	summary, err := c.askModel(ctx, request{Messages: append(c.Messages, order)})
 	must(err)
 	c.Messages, c.tokens = nil, 0
-	c.add(message{Role: "user", Content: summary.text})
+	c.add(userMessage(summary.text))
 	c.handle(event{kind: compacted, text: trigger})
 }
 
@@ -252,7 +254,7 @@ func (c *conversation) compact(ctx context.Context, trigger string) {
 func (c *conversation) useTool(ctx context.Context, call *call) {
 	reason := c.handle(event{kind: toolStarting, call: call}).block
 	if reason != "" {
-		c.add(message{Role: "user", Content: reason})
+		c.add(userMessage(reason))
 		return
 	}
 	switch {
@@ -269,7 +271,7 @@ func (c *conversation) useTool(ctx context.Context, call *call) {
 	if call.exit != 0 {
 		result += fmt.Sprint("\nProcess exited with code ", call.exit)
 	}
-	c.add(message{Role: "user", Content: result})
+	c.add(userMessage(result))
 	c.handle(event{kind: toolEnded, call: call})
 	c.reportBackgroundEnds()
 }
@@ -319,7 +321,7 @@ func (c *conversation) reportBackgroundEnds() {
 // startSubagent lets a subagent work beside its parent, and returns its id.
 func (c *conversation) startSubagent(task string) (id string) {
 	sub := &conversation{process: c.process, Session: c.Session, subagent: newID(), task: task}
-	sub.add(message{Role: "user", Content: task})
+	sub.add(userMessage(task))
 	sub.handle(event{kind: subagentStarted, text: task})
 	c.subagents.Go(func() {
 		_, err := sub.turn(context.Background())

@@ -3,6 +3,6 @@
 // The name that it is started under chooses a dialect: where it finds its hooks, what it sends them,
 // how it reads their answers and what it writes to its transcript.
 //
-// Start at the turn loop in turn.go. The contract tests in e2e run on this agent and on the real
+// Start at conversation.turn. The contract tests in e2e run on this agent and on the real
 // ones alike, which keeps it faithful to them.
 package fakeagent

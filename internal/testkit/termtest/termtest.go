@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/testkit/fixture"
 )
 
 // Terminal is a PTY with an emulator behind it. Its methods fail the test when they cannot go on.
@@ -51,9 +52,7 @@ func Start(t testing.TB, cmd *exec.Cmd, cols, rows int) *Terminal {
 func New(t testing.TB, cols, rows int) *Terminal {
 	t.Helper()
 	master, tty, err := terminal.OpenPTY()
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	term := &Terminal{
 		Timeout: time.Minute, TTY: tty, t: t, master: master,
 		exited: make(chan struct{}), drained: make(chan struct{}),
@@ -89,7 +88,7 @@ func (term *Terminal) Start(cmd *exec.Cmd) {
 	default:
 		cmd.SysProcAttr.Ctty = 2
 	}
-	term.must(cmd.Start())
+	fixture.Must(term.t, cmd.Start())
 	term.cmd = cmd
 	go func() {
 		_ = cmd.Wait() // Terminal.Wait reads the status.
@@ -101,7 +100,7 @@ func (term *Terminal) Start(cmd *exec.Cmd) {
 func (term *Terminal) Send(keys string) {
 	term.t.Helper()
 	_, err := term.master.WriteString(keys)
-	term.must(err)
+	fixture.Must(term.t, err)
 }
 
 func (term *Terminal) Resize(cols, rows int) {
@@ -109,7 +108,7 @@ func (term *Terminal) Resize(cols, rows int) {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	term.screen.Resize(cols, rows)
-	term.must(pty.Setsize(term.TTY, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)}))
+	fixture.Must(term.t, pty.Setsize(term.TTY, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)}))
 }
 
 // HangUp closes the window.
@@ -122,7 +121,7 @@ func (term *Terminal) HangUp() {
 func (term *Terminal) Termios() unix.Termios {
 	term.t.Helper()
 	settings, err := terminal.Settings(term.master)
-	term.must(err)
+	fixture.Must(term.t, err)
 	return settings
 }
 
@@ -252,13 +251,6 @@ func (term *Terminal) fail(what string) {
 	output := term.Output()
 	term.t.Fatalf("gave up waiting for %q\nscreen:\n%s\nlast output: %q",
 		what, term.Screen(), output[max(0, len(output)-shownBytes):])
-}
-
-func (term *Terminal) must(err error) {
-	term.t.Helper()
-	if err != nil {
-		term.t.Fatal(err)
-	}
 }
 
 // ResetSignals gives children the default SIGHUP and SIGINT, even when the tests run under nohup or in a script's
