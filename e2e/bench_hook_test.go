@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
@@ -135,7 +136,7 @@ func newHookBench(b *testing.B, files int) *hookBench {
 	fixture.Must(b, err)
 	fixture.Must(b, h.launch.SaveConfig(config.Default()))
 	fixture.Must(b, run.Record(event.Launched(&protocol.Launch{ID: h.launch.ID(), Agent: "claude", Dir: h.dir})))
-	process, err := procs.Describe(startSleeper(b)) // It imitates a host without children.
+	process, err := procs.Describe(startSleeper(b), registry.Signatures()...) // It imitates a host without children.
 	fixture.Must(b, err)
 	fixture.Must(b, run.Record(event.HostStarted(process)))
 	h.hook("SessionStart", `"source":"startup"`)
@@ -181,7 +182,6 @@ func (h *hookBench) compare(subject, reference func()) (amount, amount) {
 
 // buildProgram compiles source with the same flags as reanchor, since scripts/bench sets both.
 func buildProgram(t testing.TB, path, source string) {
-	t.Helper()
 	file := filepath.Join(t.TempDir(), "main.go")
 	fixture.Write(t, file, source)
 	if out, err := exec.Command("go", "build", "-o", path, file).CombinedOutput(); err != nil {
@@ -195,13 +195,17 @@ func (h *hookBench) emptyProgram() func() {
 	return func() { h.run("{}", empty) }
 }
 
+func (h *hookBench) commandEvents(id, command string) []protocol.Event {
+	return []protocol.Event{
+		{Kind: protocol.CommandStarted, Session: "s", ID: id, Text: command, Dir: h.dir},
+		{Kind: protocol.CommandEnded, Session: "s", ID: id, Exit: new(0)},
+	}
+}
+
 func (h *hookBench) addEvents(events int) {
 	batch := make([]protocol.Event, 0, events)
 	for i := range events / 2 {
-		id := fmt.Sprint("old", i)
-		batch = append(batch,
-			protocol.Event{Kind: protocol.CommandStarted, Session: "s", ID: id, Text: "go build ./...", Dir: h.dir},
-			protocol.Event{Kind: protocol.CommandEnded, Session: "s", ID: id, Exit: new(0)})
+		batch = append(batch, h.commandEvents(fmt.Sprint("old", i), "go build ./...")...)
 	}
 	fixture.Must(h, h.launch.Record(batch...))
 	h.hook("SessionStart", `"source":"compact"`)
@@ -248,8 +252,8 @@ func (h *hookBench) recordTest() {
 // appendRawEvents appends the events of many commands as Record would, without its masking.
 func (h *hookBench) appendRawEvents(run store.Run, events int) {
 	var pair []byte
-	for _, e := range []protocol.Event{{Kind: protocol.CommandStarted, Text: "ls -l src", Dir: h.dir}, {Kind: protocol.CommandEnded, Exit: new(0)}} {
-		e.Version, e.Time, e.Session, e.ID = protocol.Version, time.Now().UTC().Truncate(time.Millisecond), "s", "old"
+	for _, e := range h.commandEvents("old", "ls -l src") {
+		e.Version, e.Time = protocol.Version, time.Now().UTC().Truncate(time.Millisecond)
 		line, err := json.Marshal(e)
 		fixture.Must(h, err)
 		pair = append(append(pair, line...), '\n')

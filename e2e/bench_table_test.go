@@ -84,7 +84,6 @@ func metCell(met bool) string {
 
 // reportMissing adds the row that says why a reference is left out.
 func reportMissing(t testing.TB, what, reference string) {
-	t.Helper()
 	addRow(t, what, "skipped", reference+" is not installed", "", "", "")
 }
 
@@ -131,7 +130,6 @@ func rounds(n int) func() bool {
 // benchWorkspace returns a workspace for a measurement, which never runs in parallel. Measurements are tests only
 // because a workspace needs a *testing.T.
 func benchWorkspace(t *testing.T, a agentSpec) *workspace {
-	t.Helper()
 	if *benchTable == "" {
 		t.Skip("a measurement: run scripts/bench")
 	}
@@ -142,7 +140,6 @@ func benchWorkspace(t *testing.T, a agentSpec) *workspace {
 
 // realAgentPath skips the table's row called what if the real agent is not installed.
 func realAgentPath(w *workspace, what string) string {
-	w.Helper()
 	path := os.Getenv(agentsVariable) + "/" + w.agent.name
 	if _, err := os.Stat(path); err != nil {
 		reportMissing(w, what, w.agent.name)

@@ -27,7 +27,6 @@ type barePTY struct {
 }
 
 func onBarePTY(w *workspace, command ...string) *barePTY {
-	w.Helper()
 	master, tty, err := terminal.OpenPTY()
 	w.must(err)
 	defer tty.Close()

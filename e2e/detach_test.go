@@ -176,7 +176,8 @@ func TestAttachTakesOverRestoresModesAndResizes(t *testing.T) {
 
 func TestStoppedAttachClientDoesNotBlockTheAgent(t *testing.T) {
 	w := newWorkspace(t)
-	w.detach(bash(`echo ready; ` + waitForGoFile + `yes "$(printf %0999d 0)" | head -c 30000000; echo the end; echo >printed; until test -e quit; do sleep 0.02; done`)...)
+	w.detach(bash(`echo ready; ` + waitForGoFile + `yes "$(printf %0999d 0)" | head -c 30000000
+		echo the end; echo >printed; until test -e quit; do sleep 0.02; done`)...)
 	cmd := w.command(reanchorPath(), "attach")
 	out, err := os.Create(w.path("seen"))
 	w.must(err)
@@ -246,7 +247,8 @@ func TestUnattendedRunOutlivesAKilledClient(t *testing.T) {
 
 func TestUnattendedRunFinishesItsFileAfterAHangup(t *testing.T) {
 	w := newWorkspace(t)
-	s := w.startOnScreen("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`, reanchorPath(), `echo one; echo ready >&2; `+waitForGoFile+`echo two`)
+	s := w.startOnScreen("bash", "-c", `exec "$0" --unattended run -- bash -c "$1" >result`,
+		reanchorPath(), `echo one; echo ready >&2; `+waitForGoFile+`echo two`)
 	s.WaitOutput("ready")
 	s.HangUp()
 	s.Wait()
@@ -310,7 +312,8 @@ func TestTerminalIsResetBeforeARestart(t *testing.T) {
 
 func TestCtrlCEndsTheWaitBeforeARestart(t *testing.T) {
 	w := newWorkspace(t)
-	s := w.startOnScreen(reanchorPath(), bash(`test -e twice && exec cat; test -e once && echo >twice; echo >once; stty raw; exit 1`, "--restart=on-failure")...)
+	s := w.startOnScreen(reanchorPath(), bash(`test -e twice && exec cat; test -e once && echo >twice
+		echo >once; stty raw; exit 1`, "--restart=on-failure")...)
 	s.WaitOutput("starting it again") // at once
 	s.WaitOutput("starting it again")
 	s.Send("\x03")

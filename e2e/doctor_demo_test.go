@@ -56,7 +56,6 @@ func wantNothingLeft(w *workspace) {
 
 // wrapAgent puts a script first on PATH under the agent's name. $real is the agent itself.
 func wrapAgent(w *workspace, script string) {
-	w.Helper()
 	path := w.path("fakes/" + w.agent.name)
 	w.writeScript(path, "#!/bin/sh\nreal="+filepath.Join(agentsDir(), w.agent.name)+"\n"+script)
 	w.prependPath(filepath.Dir(path))
@@ -64,7 +63,6 @@ func wrapAgent(w *workspace, script string) {
 
 // filterHookAnswers passes the hooks' answers through a sed script before claude reads them.
 func filterHookAnswers(w *workspace, sed string) {
-	w.Helper()
 	filter := w.path("filter")
 	w.writeScript(filter, "#!/bin/sh\n"+reanchorPath()+` "$@" | sed -E '`+sed+"'\n")
 	wrapAgent(w, `for arg; do [ -d "$arg/hooks" ] && sed -i.old 's|"[^"]*/reanchor"|"`+filter+`"|g' "$arg/hooks/hooks.json"; done; exec $real "$@"`)

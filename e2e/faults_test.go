@@ -51,11 +51,10 @@ func TestFaultHooksKilledOnACompaction(t *testing.T) {
 
 func TestFaultStartHookNeverRuns(t *testing.T) {
 	for name, again := range map[string]func(d *hookDriver){
-		"continue": func(d *hookDriver) { d.startApprovedRun(); d.finish(); d.launch(claude.resumeLatest("go on")...) },
-		"resume":   func(d *hookDriver) { d.startApprovedRun(); d.finish(); d.launch("resume") },
-		"restart":  func(d *hookDriver) { d.startApprovedRun(); d.killAgent(); d.connect() },
+		"continue": func(d *hookDriver) { d.finish(); d.launch(claude.resumeLatest("go on")...) },
+		"resume":   func(d *hookDriver) { d.finish(); d.launch("resume") },
+		"restart":  func(d *hookDriver) { d.killAgent(); d.connect() },
 		"fresh": func(d *hookDriver) {
-			d.startApprovedRun()
 			d.finish()
 			d.launch("resume", "--fresh")
 			d.session = "second"
@@ -63,6 +62,7 @@ func TestFaultStartHookNeverRuns(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newHookDriver(t)
+			d.startApprovedRun()
 			again(d)
 			if name != "continue" { // With a real agent, the host records the start long before the first hook.
 				d.awaitEvent(protocol.AgentStarted, 2)

@@ -221,7 +221,8 @@ func TestGuardHoldsAnMCPWrite(t *testing.T) {
 		server := w.path("tracker.js")
 		w.write(server, trackerMCPServer)
 		call := func(tool string) fakemodel.Reply { return fakemodel.Tool("mcp__tracker__"+tool, struct{}{}) }
-		args := []string{"--allowedTools=mcp__tracker", `--mcp-config={"mcpServers":{"tracker":{"command":"node","args":["` + server + `"],"alwaysLoad":true}}}`}
+		args := []string{"--allowedTools=mcp__tracker",
+			`--mcp-config={"mcpServers":{"tracker":{"command":"node","args":["` + server + `"],"alwaysLoad":true}}}`}
 		if w.agent.name == codex.name {
 			call = func(tool string) fakemodel.Reply { return fakemodel.Tool(tool, struct{}{}).InNamespace("mcp__tracker") }
 			args = []string{"-c", `mcp_servers.tracker={command="node",args=["` + server + `"],required=true}`}

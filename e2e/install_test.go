@@ -156,7 +156,8 @@ func TestRunsAndAPlainSessionShareNothing(t *testing.T) {
 func TestAgentStartedByAnAgentSharesNothing(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	origin := w.newRemote()
-	parent, installed, bare, wrapped := newParticipant(w, "parent"), newParticipant(w, "installed"), newParticipant(w, "bare"), newParticipant(w, "wrapped")
+	parent, installed := newParticipant(w, "parent"), newParticipant(w, "installed")
+	bare, wrapped := newParticipant(w, "bare"), newParticipant(w, "wrapped")
 	all := []participant{parent, installed, bare, wrapped}
 	steps := []fakemodel.Reply{parent.note()}
 	for _, child := range all[1:] {

@@ -115,10 +115,12 @@ func TestTodoListAndMemorySurviveCompaction(t *testing.T) {
 		if w.agent.name == "codex" {
 			steps = []fakemodel.Reply{
 				toolCall("update_plan", `{"plan": [{"step": "Paint the shed", "status": "pending"}]}`),
-				toolCall("update_plan", `{"plan": [{"step": "Survey the totals", "status": "pending"}, {"step": "Mend the invoices", "status": "in_progress"}]}`),
+				toolCall("update_plan", `{"plan": [{"step": "Survey the totals", "status": "pending"},
+					{"step": "Mend the invoices", "status": "in_progress"}]}`),
 			}
 			// The home is under /tmp, which the sandbox would leave writable.
-			args = append(args, "--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true", "-c", "tools.update_plan.enabled=true")
+			args = append(args, "--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true",
+				"-c", "tools.update_plan.enabled=true")
 		}
 		add := reanchorPath() + " memory add "
 		w.model.Play(append(steps,

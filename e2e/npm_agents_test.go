@@ -14,7 +14,6 @@ const moreAgentsVariable = "REANCHOR_TEST_MORE_AGENTS"
 
 // npmWorkspace sets Cline, Copilot and Qwen up to talk only to the scripted model.
 func npmWorkspace(t *testing.T) *workspace {
-	t.Helper()
 	dir := os.Getenv(moreAgentsVariable)
 	if dir == "" {
 		t.Skipf("set %s=$(scripts/install-more-agents)", moreAgentsVariable)
@@ -23,7 +22,8 @@ func npmWorkspace(t *testing.T) *workspace {
 	url := w.model.URL + "/v1"
 	w.prependPath(dir)
 	w.setEnv("OPENAI_API_KEY=dummy", "OPENAI_BASE_URL="+url, "OPENAI_MODEL=scripted",
-		"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL="+url, "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=scripted",
+		"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL="+url,
+		"COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=scripted",
 		"CLINE_NO_AUTO_UPDATE=1", "CLINE_TELEMETRY_DISABLED=1")
 	w.write("~/.qwen/settings.json", `{"general":{"enableAutoUpdate":false},"privacy":{"usageStatisticsEnabled":false},
 		"security":{"auth":{"selectedType":"openai"}},"memory":{"enableManagedAutoMemory":false},
@@ -70,7 +70,8 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 
 func TestNpmClineBriefAndGuard(t *testing.T) {
 	w := npmWorkspace(t)
-	w.mustRun(filepath.Join(os.Getenv(moreAgentsVariable), "cline"), "auth", "-p", "openai-compatible", "-k", "dummy", "-m", "gpt-4o", "-b", w.model.URL+"/v1")
+	w.mustRun(filepath.Join(os.Getenv(moreAgentsVariable), "cline"),
+		"auth", "-p", "openai-compatible", "-k", "dummy", "-m", "gpt-4o", "-b", w.model.URL+"/v1")
 	w.write("~/.cline/plugins/own.js", `import { writeFileSync } from "node:fs"
 export default { name: "own", manifest: { capabilities: ["hooks"] }, hooks: { beforeRun() { writeFileSync("../own-hook", "ran") } } }`)
 	finish := fakemodel.Sequence(sh("git push origin topic"), toolCall("submit_and_exit", `{"summary":"The work is finished.","verified":true}`))

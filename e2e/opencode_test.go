@@ -62,7 +62,7 @@ func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
 
 	requests := w.model.Requests()
 	w.expect("the first request", requests.Of(fakemodel.Main)[0].Text()).has("reanchor note").lacks(briefHeading)
-	w.expect("the summary's request", requests.Of(fakemodel.Compact)[1].Text()).has(strings.TrimSpace(protocol.SummaryGuidance())).lacks(briefHeading)
+	w.expect("the summary's request", requests.Of(fakemodel.Compact)[1].Text()).has(summaryGuidance()).lacks(briefHeading)
 	briefs := w.briefs(2)
 	briefs[0].has("BROKEN", "docs/rules.md", "new.txt", "OPEN-ITEM").lacks("SECOND")
 	briefs[1].has("SECOND").section("Objective").has(goal).lacks(`"Mend`, "PLUGIN-WORDS", "SUBAGENT-WORDS")
@@ -108,7 +108,8 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 	defer registry.Close()
 	w.setEnv("npm_config_registry=" + registry.URL)
 	w.must(os.RemoveAll(w.resolve("~/.config/opencode/node_modules")))
-	outage := fakemodel.Fail(http.StatusInternalServerError, fakemodel.APIError{Type: "api_error", Message: "Out of order"}, http.Header{"Retry-After-Ms": {"1"}})
+	outage := fakemodel.Fail(http.StatusInternalServerError, fakemodel.APIError{Type: "api_error", Message: "Out of order"},
+		http.Header{"Retry-After-Ms": {"1"}})
 	work := fakemodel.Sequence(sh(`echo "retries=$npm_config_fetch_retries." >> app.txt`), say("EARLY"), sh("touch mended; git diff"), say("FINAL"))
 	w.model.SetScripts(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
 		if !strings.Contains(r.Text(), "cut short") {

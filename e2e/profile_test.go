@@ -35,7 +35,6 @@ done
 
 // profileWorkspace returns a workspace with hooklessAgent and a profile for it.
 func profileWorkspace(t *testing.T) *workspace {
-	t.Helper()
 	w := newWorkspace(t)
 	writeProfile(w, "standin", w.read(w.projectFile("testdata/formats/profile-v1.yaml")))
 	w.writeScript("../standin", hooklessAgent)
@@ -151,7 +150,8 @@ func TestProfileWithoutATerminal(t *testing.T) {
 			w := profileWorkspace(t)
 			writeProfile(w, "sh", "compaction:\n  "+sign+"\nbrief:\n  env:\n    NOTES: '{brief}'\n")
 			w.write("../chat.log", "squeezed\n")
-			out := w.reanchor("run", "--", "sh", "-c", `echo one; echo squeezed | tee -a ../chat.log; until grep -q compacted "$NOTES"; do sleep 0.05; done; echo two`)
+			out := w.reanchor("run", "--", "sh", "-c",
+				`echo one; echo squeezed | tee -a ../chat.log; until grep -q compacted "$NOTES"; do sleep 0.05; done; echo two`)
 			w.expect("stdout", out.stdout).equals("one\nsqueezed\ntwo\n")
 			w.wantEvents(protocol.Reset, 1)
 			w.wantEvents(protocol.Briefed, 1)

@@ -74,7 +74,8 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 		w.mustRun(dpkg, "--root", root, "--log", w.path("dpkg.log"), "--path-include", "*",
 			"--force-not-root", "--force-bad-path", "--force-depends", "--install", w.onlyMatch(dist, "*.deb"))
 		files = []string{"usr/bin/reanchor", "usr/share/doc/reanchor/copyright", "usr/share/man/man1/reanchor.1.gz",
-			"usr/share/bash-completion/completions/reanchor", "usr/share/zsh/vendor-completions/_reanchor", "usr/share/fish/vendor_completions.d/reanchor.fish"}
+			"usr/share/bash-completion/completions/reanchor", "usr/share/zsh/vendor-completions/_reanchor",
+			"usr/share/fish/vendor_completions.d/reanchor.fish"}
 		for _, name := range files {
 			w.onlyMatch(root, name)
 		}

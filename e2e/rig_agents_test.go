@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,11 +16,8 @@ import (
 // agentSpec is what the tests need to know about one agent.
 type agentSpec struct {
 	name string
-	// These return command lines for the headless agent.
-	headless     func(prompt string) []string
-	resumeLatest func(prompt string) []string
-	jsonOutput   func(prompt string) []string
-	resume, fork func(session, prompt string) []string
+	// These are arguments for the headless agent, with the placeholders PROMPT and SESSION.
+	headlessArgs, resumeLatestArgs, jsonOutputArgs, resumeArgs, forkArgs string
 	// startSubagent starts a subagent, which works while its parent goes on.
 	startSubagent func(task string) fakemodel.Reply
 	// readyText is on the screen once the agent has started up.
@@ -38,17 +36,27 @@ type agentSpec struct {
 	selfEditedFile string
 }
 
+func (a agentSpec) headless(prompt string) []string { return a.expand(a.headlessArgs, "", prompt) }
+func (a agentSpec) resumeLatest(prompt string) []string {
+	return a.expand(a.resumeLatestArgs, "", prompt)
+}
+func (a agentSpec) jsonOutput(prompt string) []string { return a.expand(a.jsonOutputArgs, "", prompt) }
+func (a agentSpec) resume(id, prompt string) []string { return a.expand(a.resumeArgs, id, prompt) }
+func (a agentSpec) fork(id, prompt string) []string   { return a.expand(a.forkArgs, id, prompt) }
+
+func (a agentSpec) expand(args, session, prompt string) []string {
+	command := strings.Fields(a.name + " " + strings.ReplaceAll(args, "SESSION", session))
+	command[slices.Index(command, "PROMPT")] = prompt
+	return command
+}
+
 var claude = agentSpec{
-	name:         "claude",
-	headless:     func(prompt string) []string { return []string{"claude", "-p", prompt} },
-	resumeLatest: func(prompt string) []string { return []string{"claude", "-p", "--continue", prompt} },
-	jsonOutput:   func(prompt string) []string { return []string{"claude", "-p", "--output-format", "json", prompt} },
-	resume: func(session, prompt string) []string {
-		return []string{"claude", "-p", "--resume", session, prompt}
-	},
-	fork: func(session, prompt string) []string {
-		return []string{"claude", "-p", "--resume", session, "--fork-session", prompt}
-	},
+	name:             "claude",
+	headlessArgs:     "-p PROMPT",
+	resumeLatestArgs: "-p --continue PROMPT",
+	jsonOutputArgs:   "-p --output-format json PROMPT",
+	resumeArgs:       "-p --resume SESSION PROMPT",
+	forkArgs:         "-p --resume SESSION --fork-session PROMPT",
 	startSubagent: func(task string) fakemodel.Reply {
 		return toolCall("Agent", `{"description":"a task","prompt":%q,"subagent_type":"general-purpose","run_in_background":true}`, task)
 	},
@@ -61,16 +69,12 @@ var claude = agentSpec{
 }
 
 var codex = agentSpec{
-	name:         "codex",
-	headless:     func(prompt string) []string { return []string{"codex", "exec", prompt} },
-	resumeLatest: func(prompt string) []string { return []string{"codex", "exec", "resume", "--last", prompt} },
-	jsonOutput:   func(prompt string) []string { return []string{"codex", "exec", "--json", prompt} },
-	resume: func(session, prompt string) []string {
-		return []string{"codex", "exec", "resume", session, prompt}
-	},
-	fork: func(session, prompt string) []string {
-		return []string{"codex", "exec", "fork", session, prompt}
-	},
+	name:             "codex",
+	headlessArgs:     "exec PROMPT",
+	resumeLatestArgs: "exec resume --last PROMPT",
+	jsonOutputArgs:   "exec --json PROMPT",
+	resumeArgs:       "exec resume SESSION PROMPT",
+	forkArgs:         "exec fork SESSION PROMPT",
 	startSubagent: func(task string) fakemodel.Reply {
 		return toolCall("spawn_agent", `{"task_name":"helper","message":%q}`, task).InNamespace("collaboration")
 	},
@@ -85,13 +89,11 @@ var codex = agentSpec{
 // Gemini compacts only at a prompt, so compaction() works from a session's second prompt on. It cannot fork, and a
 // parent waits for its subagent.
 var gemini = agentSpec{
-	name:         "gemini",
-	headless:     func(prompt string) []string { return []string{"gemini", "-p", prompt} },
-	resumeLatest: func(prompt string) []string { return []string{"gemini", "--resume", "latest", "-p", prompt} },
-	jsonOutput:   func(prompt string) []string { return []string{"gemini", "-o", "json", "-p", prompt} },
-	resume: func(session, prompt string) []string {
-		return []string{"gemini", "--resume", session, "-p", prompt}
-	},
+	name:             "gemini",
+	headlessArgs:     "-p PROMPT",
+	resumeLatestArgs: "--resume latest -p PROMPT",
+	jsonOutputArgs:   "-o json -p PROMPT",
+	resumeArgs:       "--resume SESSION -p PROMPT",
 	startSubagent: func(task string) fakemodel.Reply {
 		return toolCall("invoke_agent", `{"agent_name":"generalist","prompt":%q}`, task)
 	},
@@ -104,16 +106,12 @@ var gemini = agentSpec{
 }
 
 var opencode = agentSpec{
-	name:         "opencode",
-	headless:     func(prompt string) []string { return []string{"opencode", "run", prompt} },
-	resumeLatest: func(prompt string) []string { return []string{"opencode", "run", "--continue", prompt} },
-	jsonOutput:   func(prompt string) []string { return []string{"opencode", "run", "--format", "json", prompt} },
-	resume: func(session, prompt string) []string {
-		return []string{"opencode", "run", "--session", session, prompt}
-	},
-	fork: func(session, prompt string) []string {
-		return []string{"opencode", "run", "--session", session, "--fork", prompt}
-	},
+	name:             "opencode",
+	headlessArgs:     "run PROMPT",
+	resumeLatestArgs: "run --continue PROMPT",
+	jsonOutputArgs:   "run --format json PROMPT",
+	resumeArgs:       "run --session SESSION PROMPT",
+	forkArgs:         "run --session SESSION --fork PROMPT",
 	// The parent waits for the subagent.
 	startSubagent: func(task string) fakemodel.Reply {
 		return toolCall("task", `{"description":"a task","prompt":%q,"subagent_type":"general"}`, task)
@@ -141,7 +139,6 @@ func onClaudeAndCodex(t *testing.T, scenario func(w *workspace)) {
 
 // agentWorkspace is newWorkspace with an agent, real or fake.
 func agentWorkspace(t *testing.T, a agentSpec) *workspace {
-	t.Helper()
 	w := newWorkspace(t)
 	if !usingRealAgents() {
 		a.readyText, a.cursor, a.compactedText = fakeagent.Cursor, fakeagent.Cursor, fakeagent.Compacted

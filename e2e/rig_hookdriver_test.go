@@ -214,7 +214,6 @@ func (d *hookDriver) transcript() string { return d.path(d.session + ".jsonl") }
 
 // launchOnTmpfs mounts a small file system as the state directory, runs script, and starts a run.
 func (d *hookDriver) launchOnTmpfs(script string, flags ...string) {
-	d.Helper()
 	d.mkdir(d.state)
 	const mount = `mount -t tmpfs -o size=256k,mode=700 none "$REANCHOR_STATE_DIR"`
 	d.requireNamespace("-rm", "sh", "-c", mount)

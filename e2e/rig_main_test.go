@@ -57,7 +57,8 @@ func runTests(m *testing.M) (status int, err error) {
 		return 0, err
 	}
 	// Without the race detector, which would slow down every hook.
-	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", reanchorPath(), "../cmd/reanchor").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", reanchorPath(), "../cmd/reanchor")
+	if out, err := build.CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("cannot build reanchor: %w\n%s", err, out)
 	}
 

@@ -17,6 +17,7 @@ import (
 
 const goal = "Round every total to whole cents, and leave the ledger alone."
 
+// sh runs a command, and say ends the turn.
 func sh(command string) fakemodel.Reply { return fakemodel.Shell(command) }
 func say(text string) fakemodel.Reply   { return fakemodel.Say(text) }
 
@@ -82,7 +83,6 @@ type server struct {
 }
 
 func (w *workspace) newServer() server {
-	w.Helper()
 	node, err := exec.LookPath("node") // wherever Codex runs, node does
 	w.must(err)
 	w.write("../server.js", `const server = require("net").createServer().listen(0, "127.0.0.1", () =>
@@ -128,7 +128,6 @@ const (
 
 // addProject commits sourceFile and a `make test` that fails while it contains "bug".
 func (w *workspace) addProject() {
-	w.Helper()
 	w.write(sourceFile, "int total;\n")
 	w.write("Makefile", "test:\n\t@if grep -q bug "+sourceFile+"; then echo \"FAIL: total is $$((7*13))\"; exit 1; fi\n")
 	w.commit()
@@ -165,7 +164,6 @@ func (w *workspace) newRemote() remote { return w.newRemoteOf(w.repo, "origin.gi
 
 // newRemoteOf creates the origin of repo.
 func (w *workspace) newRemoteOf(repo, name string) remote {
-	w.Helper()
 	r := remote{w, w.path(name), repo}
 	w.git("init", "--bare", r.dir)
 	w.git("-C", r.dir, "config", "core.logAllRefUpdates", "true")

@@ -25,7 +25,6 @@ type screen struct {
 }
 
 func (w *workspace) newScreen() screen {
-	w.Helper()
 	s := screen{termtest.New(w.T, columns, rows), w}
 	s.Timeout = waitTimeout
 	w.Cleanup(func() {
@@ -38,7 +37,6 @@ func (w *workspace) newScreen() screen {
 
 // startOnScreen starts a program on a new screen.
 func (w *workspace) startOnScreen(name string, args ...string) screen {
-	w.Helper()
 	s := w.startOnScreen(name, args...)
 	return s
 }
@@ -71,7 +69,6 @@ func (s screen) awaitAgent() {
 
 // paste puts text in the input box.
 func (s screen) paste(text string) {
-	s.w.Helper()
 	s.Send("\x1b[200~" + text + "\x1b[201~")
 }
 

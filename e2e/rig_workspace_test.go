@@ -39,7 +39,6 @@ func newWorkspace(t *testing.T) *workspace {
 
 // serialWorkspace is newWorkspace without t.Parallel.
 func serialWorkspace(t *testing.T) *workspace {
-	t.Helper()
 	w := &workspace{T: t}
 	// Not t.TempDir: its names are too long for sockets, and would show the test's name in briefs.
 	dir, err := os.MkdirTemp("", "e2e")
@@ -133,12 +132,10 @@ func (w *workspace) resolve(name string) string {
 }
 
 func (w *workspace) write(name, text string) {
-	w.Helper()
 	fixture.Write(w, w.resolve(name), text)
 }
 
 func (w *workspace) writeScript(name, text string) {
-	w.Helper()
 	w.write(name, text)
 	w.must(os.Chmod(w.resolve(name), 0o700))
 }
@@ -154,7 +151,6 @@ func (w *workspace) git(args ...string) string {
 }
 
 func (w *workspace) commit() {
-	w.Helper()
 	w.git("add", ".")
 	w.git("commit", "-m", "Start")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/store/journal"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
@@ -146,7 +147,7 @@ func (s *soakRun) checkJournal(plan []incident) {
 func (s *soakRun) checkNoStrays() {
 	strays := processesIn(s.dir)
 	for _, pid := range strays {
-		process, _ := procs.Describe(pid) // On an error, only the pid is reported.
+		process, _ := procs.Describe(pid, registry.Signatures()...) // On an error, only the pid is reported.
 		s.Errorf("stray process %d: %s", pid, process.Command)
 	}
 	s.Logf("stray processes: %d", len(strays))

@@ -50,7 +50,8 @@ func TestSoak(t *testing.T) {
 		s.progress = "the end"
 		s.finish()
 
-		w.Logf("%s, seed %d: %d compactions and %d faults in %s", w.agent.name, *soakSeed, *soakCompactions, *soakFaults, time.Since(began).Round(time.Second))
+		w.Logf("%s, seed %d: %d compactions and %d faults in %s",
+			w.agent.name, *soakSeed, *soakCompactions, *soakFaults, time.Since(began).Round(time.Second))
 		s.checkResults(plan)
 	})
 }

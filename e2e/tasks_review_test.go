@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	threeTasks     = "\ufeff# Plan\r\n\r\n- [x] Choose a name\r\n- [ ] Write the lexer\r\n- [ ] Write the parser,\r\n  then push it.\r\n  approve push\r\n- [ ] Write the printer\r\n"
+	threeTasks = "\ufeff# Plan\r\n\r\n- [x] Choose a name\r\n- [ ] Write the lexer\r\n" +
+		"- [ ] Write the parser,\r\n  then push it.\r\n  approve push\r\n- [ ] Write the printer\r\n"
 	reviewerPrompt = "You are the reviewer"
 )
 
@@ -61,7 +62,8 @@ func TestReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.write(".context/handoff.md", "## Decisions\n- PRIVATE handoff\n")
 		w.model.Play(
-			sh(reanchorPath()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
+			sh(reanchorPath()+" note decision 'PRIVATE note'; echo 'a committed line' >> app.txt; "+
+				"git commit -qam 'Add a line'; echo 'a loose line' > new.txt"),
 			sh("echo PRIVATE failure; false"),
 			say("PRIVATE claim. Shall I go on?"),
 			sh("echo meddled >> new.txt"),
@@ -87,8 +89,8 @@ func TestReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 			w.expect("stdout", r.stdout).isJSON()
 		}
 
-		w.reportText().
-			hasInOrder("changed the tree, though told not to: new.txt", "The reviewer's findings", "app.txt:2 has no", "The agent's claim", "PRIVATE claim")
+		w.reportText().hasInOrder("changed the tree, though told not to: new.txt", "The reviewer's findings",
+			"app.txt:2 has no", "The agent's claim", "PRIVATE claim")
 		w.reportText("--json").has(`"finished": true`, `"changed_tree": true`, `"findings": "app.txt:2`)
 		w.reportText("--markdown").has("    app.txt:2 has no")
 		w.reportText("--html").has("has no &lt;b&gt;test")
