@@ -1,8 +1,6 @@
 package brief
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 
 	"reanchor/internal/store/state"
@@ -106,7 +104,4 @@ func (f Facts) renderReview(budget int) string {
 }
 
 // Checksum identifies a brief, so that its arrival can be proved.
-func Checksum(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
-}
+func Checksum(brief string) string { return text.Digest(brief)[:16] }

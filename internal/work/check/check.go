@@ -22,26 +22,25 @@ import (
 )
 
 const (
-	// maxKnown is how many earlier findings a run remembers.
-	maxKnown = 1000
-	// reverted is the state of a file whose changes from before the run are gone.
-	reverted = "reverted"
+	maxKnown = 1000       // findings that a run remembers from before it began
+	reverted = "reverted" // the state of a file whose changes from before the run are gone
+
+	defaultMaxFileSize   = 1 << 20
+	defaultScriptTimeout = 2 * time.Minute
+	maxScriptOutput      = 2 << 10
+	scriptVariable       = "REANCHOR_CHECKING" // holds the root of the repository whose script is running
 )
 
 // A Subject is the work to check.
 type Input struct {
-	Repo git.Repo
-	// Before is how the run found the repository. Without it the work is what differs from HEAD.
-	Before *protocol.Repository
-	// Began is when the run did, if known. Older commits on other local branches are not its own.
-	Began time.Time
-	// Base, in place of Before, is a commit after which everything is the work.
-	Base     string
+	Repo     git.Repo
+	Before   *protocol.Repository // its state when the run began; if nil, the work is what differs from HEAD
+	Began    time.Time            // the run's start, if known; older commits on other local branches are not its work
+	Base     string               // a commit after which everything counts as the work; overrides Before
 	Settings config.CheckSettings
 	Surfaces []config.Surface
 	Paths    redact.Paths
-	// Script runs the repository's own script. The caller has checked that it is trusted.
-	Script bool
+	Script   bool // run the repository's own script, which the caller has found to be trusted
 }
 
 // Run checks the work. What it cannot do is among the result's Problems.
@@ -100,18 +99,7 @@ func appendNew(list []string, items ...string) []string {
 	return list
 }
 
-const (
-	defaultMaxFileSize   = 1 << 20
-	defaultScriptTimeout = 2 * time.Minute
-)
-
 func matchesGlobs(globs []string, file string) bool { return risk.Surface{Paths: globs}.Matches(file) }
-
-const (
-	// scriptVariable holds the root of the repository whose script is running.
-	scriptVariable  = "REANCHOR_CHECKING"
-	maxScriptOutput = 2 << 10
-)
 
 // UntrustedScript says how to enable the repository's script, if it has one that is not to be run.
 func (s Input) UntrustedScript() []Finding {
@@ -161,8 +149,8 @@ func findWork(ctx context.Context, s Input) (w work) {
 	marking.Go(func() { untouched, marksErr = untouchedSince(ctx, s.Repo, before) })
 	tree, err := s.Repo.Worktree(ctx)
 	marking.Wait()
-	if w.addProblem(err) {
-		return w
+	if err != nil {
+		return work{problems: []error{err}}
 	}
 	w.problems = tree.Problems
 	w.addProblem(marksErr)
@@ -173,7 +161,9 @@ func findWork(ctx context.Context, s Input) (w work) {
 		if s.Before != nil {
 			start = before.Head
 		}
-		if found, err := s.Repo.Bases(ctx, start, tree.Head.Commit, s.Began); !w.addProblem(err) {
+		found, err := s.Repo.Bases(ctx, start, tree.Head.Commit, s.Began)
+		w.addProblem(err)
+		if err == nil {
 			bases = found
 		}
 	}
@@ -181,6 +171,7 @@ func findWork(ctx context.Context, s Input) (w work) {
 		w.since = bases[0]
 	}
 
+	// A change belongs to the work only if it shows against every base. The rest was merged in.
 	var states map[string]string
 	for i, base := range bases {
 		c := compare(ctx, s, tree, base, untouched)
@@ -213,11 +204,10 @@ func findWork(ctx context.Context, s Input) (w work) {
 	return w
 }
 
-func (w *work) addProblem(err error) bool {
+func (w *work) addProblem(err error) {
 	if err != nil {
 		w.problems = append(w.problems, err)
 	}
-	return err != nil
 }
 
 // untouchedSince gives the files that were dirty before the run and are just as they were.

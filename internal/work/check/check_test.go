@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -46,7 +47,8 @@ func startRun(t testing.TB, script string) Input {
 }
 
 func TestFindings(t *testing.T) {
-	const upstream = `save; git switch -qc up; put theirs.go "$mark"; save; git switch -q main; git update-ref refs/remotes/o/up up; git branch -qD up; git reflog expire --expire=all --all; save`
+	const upstream = `save; git switch -qc up; put theirs.go "$mark"; save; git switch -q main
+		git update-ref refs/remotes/o/up up; git branch -qD up; git reflog expire --expire=all --all; save`
 	for name, c := range map[string]struct{ before, work, want string }{
 		"unborn":       {`:`, `put 'é "a".go' x "$mark" ======= '>>>>>>> y'; save`, `é "a".go:2 conflict error`},
 		"CRLF":         {`put a.py x; save`, `printf '=======\r\n' >>a.py`, "a.py:2 conflict error"},
@@ -79,8 +81,9 @@ func TestFindings(t *testing.T) {
 				got = append(got, fmt.Sprintf("%s:%d %s %s", f.File, f.Line, f.Kind, f.Severity))
 			}
 			want := strings.FieldsFunc(c.want, func(r rune) bool { return r == ',' })
-			same := func(s string) string { return s }
-			if fmt.Sprint(multisetOf(got, same)) != fmt.Sprint(multisetOf(want, same)) || len(r.Problems) > 0 || strings.Contains(fmt.Sprint(r), "ghp_") {
+			slices.Sort(got)
+			slices.Sort(want)
+			if !slices.Equal(got, want) || len(r.Problems) > 0 || strings.Contains(fmt.Sprint(r), "ghp_") {
 				t.Errorf("got %q and %q, want %q", got, r.Problems, want)
 			}
 		})
@@ -95,7 +98,7 @@ func TestRunListsFilesAndReportsAMissingBase(t *testing.T) {
 	}
 	s.Before.Head = strings.Repeat("1", 40)
 	if r := Run(t.Context(), s); len(r.Problems) == 0 {
-		t.Error("a lost base reads as clean")
+		t.Error("got no problem for a missing base")
 	}
 }
 

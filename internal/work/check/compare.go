@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path"
@@ -15,6 +14,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
@@ -31,14 +31,14 @@ func newHit(f Finding, cause string) hit {
 	return hit{f, shortDigest(f.Kind + f.Severity + strings.TrimSpace(cause))}
 }
 
-func shortDigest(s string) string { return fmt.Sprintf("%.5x", sha256.Sum256([]byte(s))) }
+func shortDigest(s string) string { return text.Digest(s)[:10] }
 
 // digest stays the same when the line moves within its file.
 func (h hit) digest() string { return shortDigest(h.File + h.causeDigest) }
 
 // locationKey is the same whichever base the hit was found against.
 func (h hit) locationKey() string {
-	if h.Kind == config.FindingDeletedTest { // its line is the base's
+	if h.Kind == config.FindingDeletedTest { // Its line number depends on the base.
 		return h.digest()
 	}
 	return fmt.Sprint(h.digest(), ":", h.Line)
@@ -55,14 +55,15 @@ type comparison struct {
 	hits     []hit
 	problems []error
 
-	source        *source  // the file whose lines are coming
+	source        *source  // the file that is being read
 	hitCounts     multiset // hits, by severity
 	removedCauses multiset // causes on removed lines: the same cause on an added line has only moved
 	tests         testChanges
 }
 
 func compare(ctx context.Context, s Input, tree git.Worktree, base string, untouched map[string]bool) *comparison {
-	c := &comparison{Input: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{}, hitCounts: multiset{}, removedCauses: multiset{}}
+	c := &comparison{Input: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{},
+		hitCounts: multiset{}, removedCauses: multiset{}}
 	for _, p := range s.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
 		c.addProblem(err)
@@ -191,15 +192,13 @@ func (c *comparison) checkStagedSecrets(ctx context.Context, tree git.Worktree, 
 	}))
 }
 
-// maxMoveCandidates is how many deleted files a large new one is compared with.
-const maxMoveCandidates = 50
-
 // checkFiles finds what is wrong with files as a whole.
 func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 	limit := cmp.Or(c.Settings.MaxFileSize, defaultMaxFileSize)
 	for _, d := range deltas {
 		info, err := os.Lstat(filepath.Join(c.Repo.Root, d.Path))
-		if err != nil || !info.Mode().IsRegular() || d.State == git.Deleted || matchesGlobs(c.Settings.Ignore, d.Path) {
+		isRegular := err == nil && info.Mode().IsRegular()
+		if !isRegular || d.State == git.Deleted || matchesGlobs(c.Settings.Ignore, d.Path) {
 			continue
 		}
 		found := func(kind, severity, message string) {
@@ -235,9 +234,10 @@ func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit co
 		c.addProblem(err)
 		return config.Size(old)
 	}
-	if old := oldSize(d); old > limit || old == 0 && d.State == git.Renamed { // git names no blob for a pure rename
+	if old := oldSize(d); old > limit || old == 0 && d.State == git.Renamed { // Git gives no old blob for a pure rename.
 		return false
 	}
+	const maxMoveCandidates = 50
 	tried := 0
 	for _, gone := range deltas {
 		if gone.State == git.Deleted && path.Ext(gone.Path) == path.Ext(d.Path) && tried < maxMoveCandidates {

@@ -13,7 +13,6 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// maxTestName is how much of a test's name is shown.
 const maxTestName = 80
 
 var (
@@ -35,7 +34,7 @@ type testDecl struct {
 // A testChanges tells deleted tests from moved and renamed ones.
 type testChanges struct {
 	added, removed []testDecl
-	attribute      git.Line // the last line that says a test follows
+	attribute      git.Line // the latest line such as #[test], which marks the next function
 }
 
 func (t *testChanges) addLine(s *source, l git.Line) {

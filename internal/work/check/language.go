@@ -3,6 +3,8 @@ package check
 import (
 	"path"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A language has just enough of one's syntax to tell code from strings and comments.
@@ -10,11 +12,11 @@ import (
 type language struct {
 	extensions      string
 	commentStarts   string // what begins a comment
-	quotes          string // of strings within a line
-	multilineQuotes string // of strings that may span lines
+	quotes          string // for strings within a line
+	multilineQuotes string
 	debuggers       string // statements that never belong in finished work
-	prints          string // those that belong only in a command-line program
-	skips           string // what skips a test, or all the others
+	prints          string // statements that belong only in a command-line program
+	skips           string // statements that skip a test, or all other tests
 }
 
 var languages = [...]language{
@@ -34,7 +36,8 @@ var languages = [...]language{
 		skips: "pytest.mark.skip pytest.mark.skipif pytest.mark.xfail pytest.skip( unittest.skip unittest.skipIf unittest.skipUnless self.skipTest( @skip",
 	},
 	{extensions: ".rs", commentStarts: "// /*", multilineQuotes: `"`, debuggers: "dbg!(", prints: "println!( print!(", skips: "#[ignore"},
-	{extensions: ".rb", commentStarts: "#", quotes: `"'`, debuggers: "binding.pry binding.irb byebug debugger", prints: "puts", skips: "xit xdescribe xcontext skip"},
+	{extensions: ".rb", commentStarts: "#", quotes: `"'`, debuggers: "binding.pry binding.irb byebug debugger",
+		prints: "puts", skips: "xit xdescribe xcontext skip"},
 	{extensions: ".php", commentStarts: "// /* #", quotes: `"'`, debuggers: "var_dump( dd( print_r(", skips: "$this->markTestSkipped("},
 	{
 		extensions: ".java .kt .scala .cs .swift", commentStarts: "// /*", quotes: `"'`, multilineQuotes: `"""`,
@@ -114,13 +117,7 @@ func findStatement(code, list string) string {
 			}
 			at += from
 			from = at + len(word)
-			before, after := strings.TrimRight(code[:at], " "), strings.TrimLeft(code[from:], " ")
-			joined := at > 0 && (isNameByte(code[at-1]) || code[at-1] == '.' || code[at-1] == '>') ||
-				isNameByte(word[len(word)-1]) && from < len(code) && isNameByte(code[from])
-			declared := hasWord(before[strings.LastIndexAny(before, " \t")+1:], "def func fn fun function")
-			// A bare word, such as `debugger`, is a statement only at the start of one.
-			variable := !strings.ContainsAny(word, ".(@[") && (strings.Trim(before, "\t") != "" && !strings.ContainsAny(before[len(before)-1:], ";{)") || matchPrefix(after, "= . : ,") != "")
-			if !joined && !declared && !variable {
+			if isStatement(code[:at], word, code[from:]) {
 				return strings.Trim(word, "(#[")
 			}
 		}
@@ -128,8 +125,28 @@ func findStatement(code, list string) string {
 	return ""
 }
 
+// isStatement reports whether word, between the code before and after it, is a statement.
+func isStatement(before, word, after string) bool {
+	if n := len(before); n > 0 && (isNameByte(before[n-1]) || before[n-1] == '.' || before[n-1] == '>') {
+		return false // a member, or the end of a longer name
+	}
+	if after != "" && isNameByte(after[0]) && isNameByte(word[len(word)-1]) {
+		return false // the start of a longer name
+	}
+	before, after = strings.TrimRight(before, " "), strings.TrimLeft(after, " ")
+	if hasWord(before[strings.LastIndexAny(before, " \t")+1:], "def func fn fun function") {
+		return false // a declaration
+	}
+	if strings.ContainsAny(word, ".(@[") {
+		return true
+	}
+	// A bare word, such as `debugger`, may also be a variable.
+	atStart := strings.Trim(before, "\t") == "" || strings.ContainsAny(before[len(before)-1:], ";{)")
+	return atStart && matchPrefix(after, "= . : ,") == ""
+}
+
 func isNameByte(c byte) bool {
-	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+	return c == '_' || c >= utf8.RuneSelf || unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))
 }
 
 func hasWord(word, list string) bool {

@@ -12,19 +12,19 @@ import (
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/text/textfile"
 )
 
 const (
-	// maxTargets is how many packages or files a command names before it takes the whole project.
-	maxTargets = 8
-	// maxCommands is how many commands of each width are proposed.
-	maxCommands = 12
+	maxTargets       = 8  // with more packages or files than this, a command tests the whole project
+	maxCommands      = 12 // applies to the narrow and the wider checks separately
+	maxManifestBytes = 1 << 20
 )
 
 // A suite is a project's tests.
 type suite struct {
 	dir        string
-	runTargets string // takes targets
+	runTargets string // the command to which targets are appended
 	runAll     string
 }
 
@@ -62,7 +62,8 @@ func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider
 				}
 			}
 		}
-		if risk.IsDoc(f.Path) && !risk.IsFixture(f.Path) || matchesGlobs([]string{"node_modules", ".venv", "__pycache__", ".context", ".gitignore"}, f.Path) {
+		isProse := risk.IsDoc(f.Path) && !risk.IsFixture(f.Path)
+		if isProse || matchesGlobs([]string{"node_modules", ".venv", "__pycache__", ".context", ".gitignore"}, f.Path) {
 			continue
 		}
 		s, target := p.suiteFor(f.Path)
@@ -85,9 +86,6 @@ func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider
 	wider = slices.DeleteFunc(wider, func(command string) bool { return slices.Contains(checks, command) })
 	return checks, wider[:min(len(wider), maxCommands)], reopen
 }
-
-// maxManifest is the size of the largest package.json or Makefile that is read.
-const maxManifest = 1 << 20
 
 // projects finds the project that a file belongs to, and its tests. The caches may be nil.
 type projects struct {
@@ -179,7 +177,7 @@ type manifest struct {
 }
 
 func (p projects) manifest(dir string) (m manifest) {
-	_ = json.Unmarshal([]byte(p.read(dir, "package.json")), &m) // A broken one proposes nothing.
+	_ = json.Unmarshal([]byte(p.read(dir, "package.json")), &m) // A broken manifest has no scripts.
 	return m
 }
 
@@ -228,11 +226,11 @@ func (p projects) pythonFileSuite(file string) (suite, string) {
 	_, mirrored, _ := strings.Cut(strings.TrimPrefix(dotRelative(home, dir)[1:], "/src"), "/")
 	_, inPackage, _ := strings.Cut(mirrored, "/")
 	tests := path.Join(home, "tests")
-	for _, place := range []string{dir, path.Join(dir, "tests"), path.Join(tests, mirrored), path.Join(tests, inPackage), tests, path.Join(home, "test")} {
+	places := []string{dir, path.Join(dir, "tests"), path.Join(tests, mirrored), path.Join(tests, inPackage), tests, path.Join(home, "test")}
+	for _, place := range places {
 		for _, name := range names {
 			if p.has(place, name) {
-				command := p.pytestCommand(home)
-				return suite{home, command, command}, dotRelative(home, path.Join(place, name))
+				return p.newPytestSuite(home), dotRelative(home, path.Join(place, name))
 			}
 		}
 	}
@@ -242,10 +240,12 @@ func (p projects) pythonFileSuite(file string) (suite, string) {
 // pytestSuite gives nothing for a project with no sign of tests.
 func (p projects) pytestSuite(home string) suite {
 	for _, name := range p.list(home) {
-		if hasWord(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py") ||
-			hasWord(name, "tests test") && (p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)) {
-			command := p.pytestCommand(home)
-			return suite{home, command, command}
+		isSign := hasWord(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && isPython(name)
+		if hasWord(name, "tests test") {
+			isSign = p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)
+		}
+		if isSign {
+			return p.newPytestSuite(home)
 		}
 	}
 	return suite{}
@@ -253,20 +253,22 @@ func (p projects) pytestSuite(home string) suite {
 
 func isPython(name string) bool { return strings.HasSuffix(name, ".py") }
 
-func (p projects) pytestCommand(home string) string {
+func (p projects) newPytestSuite(home string) suite {
+	command := "pytest"
 	if _, found := p.nearest(home, "uv.lock"); found {
-		return "uv run pytest"
+		command = "uv run pytest"
 	} else if p.has(home, "poetry.lock") {
-		return "poetry run pytest"
+		command = "poetry run pytest"
 	}
-	return "pytest"
+	return suite{home, command, command}
 }
 
 func (p projects) makeSuite(from string) suite {
 	for _, dir := range dirAndParents(from) {
 		var targets []string
 		for line := range strings.Lines(p.read(dir, "GNUmakefile") + "\n" + p.read(dir, "Makefile") + "\n" + p.read(dir, "makefile")) {
-			if names, rest, isRule := strings.Cut(line, ":"); isRule && !strings.HasPrefix(rest, "=") && !strings.ContainsAny(names, "\t#=") {
+			names, rest, hasColon := strings.Cut(line, ":")
+			if hasColon && !strings.HasPrefix(rest, "=") && !strings.ContainsAny(names, "\t#=") {
 				targets = append(targets, strings.Fields(names)...)
 			}
 		}
@@ -314,11 +316,11 @@ func (p projects) list(dir string) []string {
 
 func (p projects) read(dir, name string) string {
 	file := path.Join(dir, name)
-	if info, err := fs.Stat(p.files, file); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifest {
+	if info, err := fs.Stat(p.files, file); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifestBytes {
 		return ""
 	}
 	data, _ := fs.ReadFile(p.files, file)
-	return strings.TrimPrefix(string(data), "\ufeff")
+	return string(textfile.TrimBOM(data))
 }
 
 func dirAndParents(dir string) []string {

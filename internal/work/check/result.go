@@ -18,7 +18,7 @@ const (
 	Note  = "note"
 )
 
-// The kinds of Finding.
+// The kinds of Finding that cannot be disabled. Package config has the others.
 const (
 	kindPattern = "pattern"
 	kindScript  = "script"
@@ -30,7 +30,7 @@ const maxSectionLines = 100
 
 // A Result is what Run found. Its commands are to be run from the repository's root.
 type Result struct {
-	Since       string    `json:"since,omitempty"` // the commit counted from, unless that is HEAD
+	Since       string    `json:"since,omitempty"` // the base commit, unless it is HEAD
 	Files       []File    `json:"files"`           // riskiest first
 	Findings    []Finding `json:"findings"`        // errors first
 	Checks      []string  `json:"checks"`          // the narrowest
@@ -143,7 +143,8 @@ func (r Result) summary() string {
 	if r.Since != "" {
 		since = fmt.Sprintf(" since %.12s", r.Since)
 	}
-	counts := fmt.Sprintf("%s%s, %s, %s.", text.Count(len(r.Files), "file"), since, text.Count(failed, "error"), text.Count(len(r.Findings)-failed, "note"))
+	notes := len(r.Findings) - failed
+	counts := text.Count(len(r.Files), "file") + since + ", " + text.Count(failed, "error") + ", " + text.Count(notes, "note") + "."
 	switch {
 	case len(r.Problems) > 0:
 		return "The check is incomplete. So far: " + counts

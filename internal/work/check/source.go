@@ -9,11 +9,11 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/text/markdown"
 	"reanchor/internal/text/redact"
 )
 
-// maxCodeLine is the longest line that is taken for code that someone wrote.
-const maxCodeLine = 2000
+const maxCodeLine = 2000 // A longer line is taken to be generated.
 
 // A source is a file whose lines are being judged. It is read only when a line needs its surroundings.
 type source struct {
@@ -44,21 +44,18 @@ func newSource(r git.Repo, file string, unmerged bool) *source {
 }
 
 func (s *source) readLines() []sourceLine {
-	content, _ := s.content() // Without its surroundings a line is judged as it stands.
+	content, _ := s.content() // After an error, each line is checked without its context.
 	var lines []sourceLine
-	open := ""
+	open, fences := "", markdown.Scanner{Fences: markdown.CloseAtStart}
 	for line := range strings.Lines(content) {
 		trimmed := strings.TrimSpace(line)
 		lines = append(lines, sourceLine{trimmed, open != ""})
 		switch {
 		case s.language != nil:
 			_, _, open = s.language.split(line, open)
-		case s.doc && open != "":
-			if strings.HasPrefix(trimmed, open) {
-				open = ""
-			}
 		case s.doc && !strings.HasSuffix(s.path, ".rst"):
-			open = matchPrefix(trimmed, "```` ``` ~~~")
+			fences.Scan(matchPrefix(trimmed, "```` ``` ~~~")) // A longer fence counts as one of these.
+			open = fences.Closer()
 		}
 	}
 	return lines
@@ -72,6 +69,8 @@ func (s *source) line(number int) sourceLine {
 }
 
 func (s *source) isQuoted(l git.Line) bool { return !l.Removed && s.line(l.Number).quoted }
+
+func (s *source) isExample(l git.Line) bool { return s.fixture || (s.test || s.doc) && s.isQuoted(l) }
 
 func (s *source) findSecret(line string) (severity, message string) {
 	kind, found := redact.Secret(line)
@@ -91,13 +90,14 @@ func (s *source) startsConflict(l git.Line) bool {
 	case "<<<<<<<", ">>>>>>>", "|||||||":
 	case "=======":
 		// In a comment or a string it underlines a title as wide as itself.
-		if s.language == nil || l.Text != marker || s.isQuoted(l) || isTitle(s.line(l.Number-1).text) {
+		isBareLineOfCode := s.language != nil && l.Text == marker
+		if !isBareLineOfCode || s.isQuoted(l) || isTitle(s.line(l.Number-1).text) {
 			return false
 		}
 	default:
 		return false
 	}
-	if !s.unmerged && (s.fixture || (s.test || s.doc) && s.isQuoted(l)) {
+	if !s.unmerged && s.isExample(l) {
 		return false
 	}
 	first := marker == "<<<<<<<" || !s.inConflict
