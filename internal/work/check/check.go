@@ -43,7 +43,7 @@ type Input struct {
 	Script   bool // run the repository's own script, which the caller has found to be trusted
 }
 
-// Run checks the work. What it cannot do is among the result's Problems.
+// Run checks the work. Anything that it cannot check is listed in the result's Problems.
 func Run(ctx context.Context, s Input) Result {
 	w := findWork(ctx, s)
 	r := Result{Since: w.since, Files: rankByRisk(w.files, s.Surfaces), Findings: []Finding{}, Problems: []string{}}
@@ -61,7 +61,8 @@ func Run(ctx context.Context, s Input) Result {
 	return r
 }
 
-// Known digests the findings in uncommitted lines, so that a run which begins now is not blamed for them.
+// Known returns the digests of the findings in uncommitted lines, so that a run that begins now is not blamed
+// for them.
 func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths redact.Paths) []string {
 	hits := findWork(ctx, Input{Repo: r, Settings: settings, Paths: paths}).hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
@@ -101,7 +102,7 @@ func appendNew(list []string, items ...string) []string {
 
 func matchesGlobs(globs []string, file string) bool { return risk.Surface{Paths: globs}.Matches(file) }
 
-// UntrustedScript says how to enable the repository's script, if it has one that is not to be run.
+// UntrustedScript returns a note on how to enable the repository's script, if there is an untrusted one.
 func (s Input) UntrustedScript() []Finding {
 	if s.Script || !canRunScript(s.Repo.Root) {
 		return nil
@@ -109,7 +110,7 @@ func (s Input) UntrustedScript() []Finding {
 	return []Finding{{config.CheckScript, 0, kindScript, Note, "not run; read it, and `reanchor trust` will enable it"}}
 }
 
-// canRunScript reports whether there is a script, and it is not what called us.
+// canRunScript reports whether there is a script, and it is not our caller.
 func canRunScript(root string) bool {
 	info, err := os.Stat(config.CheckScriptPath(root))
 	return err == nil && info.Mode().IsRegular() && os.Getenv(scriptVariable) != root
@@ -130,7 +131,7 @@ func runScript(ctx context.Context, root string, settings config.CheckSettings) 
 	return []Finding{{config.CheckScript, 0, kindScript, Error, strings.TrimSpace(message)}}
 }
 
-// work is what was done in a repository, told apart from what was there or came from elsewhere.
+// work holds the changes of a run, without those that were there before or were merged in.
 type work struct {
 	since    string
 	files    []File
@@ -210,7 +211,7 @@ func (w *work) addProblem(err error) {
 	}
 }
 
-// untouchedSince gives the files that were dirty before the run and are just as they were.
+// untouchedSince returns the files that were dirty before the run and have not changed since.
 func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository) (map[string]bool, error) {
 	if len(before.Dirty) == 0 || len(before.Marks) != len(before.Dirty) {
 		return nil, nil
@@ -223,7 +224,6 @@ func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository)
 	return untouched, err
 }
 
-// multiset is a set that may hold a key several times.
 type multiset map[string]int
 
 func multisetOf[T any](items []T, key func(T) string) multiset {

@@ -31,7 +31,7 @@ func sh(t testing.TB, dir, script string) {
 	}
 }
 
-// startRun is a run that begins after script.
+// startRun returns the input for a run that begins after script.
 func startRun(t testing.TB, script string) Input {
 	root := fixture.Dir(t)
 	sh(t, root, "git init -qb main; "+script)

@@ -18,7 +18,7 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// maxHits bounds memory: it is how many errors, notes and changed tests are kept, each.
+// maxHits bounds memory. It applies to errors, notes and changed tests separately.
 const maxHits = 20_000
 
 // A hit is a finding with a digest of the text that caused it.
@@ -44,7 +44,7 @@ func (h hit) locationKey() string {
 	return fmt.Sprint(h.digest(), ":", h.Line)
 }
 
-// A comparison judges the worktree against one base.
+// A comparison checks the worktree against one base commit.
 type comparison struct {
 	Input
 	untouched map[string]bool
@@ -114,7 +114,7 @@ func (c *comparison) addHit(h hit) {
 	}
 }
 
-// sourceFor gives the file at path, or nil if its lines are not to be judged.
+// sourceFor returns nil for a file whose lines are not checked.
 func (c *comparison) sourceFor(path string) *source {
 	if c.source == nil || c.source.path != path {
 		c.source = newSource(c.Repo, path, c.unmerged[path])
@@ -170,12 +170,12 @@ func (c *comparison) checkLine(l git.Line) {
 	c.tests.addLine(s, l)
 }
 
-// appliesTo leaves out the configuration, where a pattern would find itself.
+// appliesTo excludes the configuration file by default, because a pattern would match itself there.
 func appliesTo(p config.Pattern, path string) bool {
 	return matchesGlobs(p.Paths, path) || len(p.Paths) == 0 && path != ".context/config.yaml"
 }
 
-// checkStagedSecrets finds the secrets that were taken off the disk but not out of git.
+// checkStagedSecrets finds the secrets that are gone from the disk but still in git.
 func (c *comparison) checkStagedSecrets(ctx context.Context, tree git.Worktree, base string) {
 	onDisk := multisetOf(c.hits, hit.digest)
 	c.addProblem(tree.DiffOverwritten(ctx, base, func(l git.Line) {
@@ -192,7 +192,7 @@ func (c *comparison) checkStagedSecrets(ctx context.Context, tree git.Worktree, 
 	}))
 }
 
-// checkFiles finds what is wrong with files as a whole.
+// checkFiles finds the problems that concern a whole file.
 func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 	limit := cmp.Or(c.Settings.MaxFileSize, defaultMaxFileSize)
 	for _, d := range deltas {
@@ -227,7 +227,7 @@ func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 	}
 }
 
-// newlyLarge excuses a file that was large already, under this name or another, or that is in LFS.
+// newlyLarge is false for a file that was already large, under any name, or that is in LFS.
 func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit config.Size, deltas []git.Delta) bool {
 	oldSize := func(d git.Delta) config.Size {
 		old, err := d.OldSize(ctx)
@@ -252,8 +252,8 @@ func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit co
 	return !inLFS
 }
 
-// isSecretFile is narrower than what is hidden from view: many projects rightly commit an .npmrc,
-// a certificate or a secrets.yaml template, and the lines of those are judged like any others.
+// isSecretFile matches fewer files than redact hides. Many projects rightly commit an .npmrc, a certificate or
+// a secrets.yaml template, and those are checked line by line.
 func isSecretFile(file string) bool {
 	if !(redact.Paths{}).Hidden(file) || risk.IsFixture(file) || risk.IsTest(file) {
 		return false

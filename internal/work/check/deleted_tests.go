@@ -21,17 +21,16 @@ var (
 		return regexp.MustCompile(`^(?:func (?:\([^)]*\) )?((?:Test|Fuzz|test)\w*)\(|(?:async )?def (test\w*)|(?:public )?function (test\w*)|` +
 			`[xf]?(?:it|test)(?:\.(?:skip|only|fixme|concurrent))?[( ]\s*(?:"(.+?)"|'(.+?)'|` + "`(.+?)`" + `))`)
 	})
-	// functionName captures the name of a function, which an attribute before it makes a test.
+	// functionName captures the name of a function that an attribute marks as a test.
 	functionName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:fn|fun|void|Task) (\w+)`) })
 )
 
-// A test is a declaration that was added or removed.
 type testDecl struct {
 	name, file string
 	line, hunk int
 }
 
-// A testChanges tells deleted tests from moved and renamed ones.
+// testChanges tells deleted tests from moved and renamed ones.
 type testChanges struct {
 	added, removed []testDecl
 	attribute      git.Line // the latest line such as #[test], which marks the next function
@@ -62,7 +61,7 @@ func (t *testChanges) addLine(s *source, l git.Line) {
 	}
 }
 
-// deleted gives the removed tests whose name is not added anywhere, and whose place no new test took.
+// deleted returns the removed tests that were neither added elsewhere nor replaced in their hunk.
 func (t *testChanges) deleted() []testDecl {
 	added, removed := t.added, t.removed
 	for _, key := range []func(testDecl) string{

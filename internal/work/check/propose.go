@@ -35,7 +35,7 @@ func (s suite) inDir(command string) string {
 	return redact.Line("(cd " + shell.Join([]string{"./" + s.dir}) + " && " + command + ")")
 }
 
-// commandFor runs the targets, of which an empty one stands for everything.
+// commandFor returns the command that tests the targets. An empty target means the whole suite.
 func (s suite) commandFor(targets []string) string {
 	if len(targets) > maxTargets || slices.Contains(targets, "") {
 		return s.inDir(s.runAll)
@@ -44,7 +44,7 @@ func (s suite) commandFor(targets []string) string {
 	return s.inDir(s.runTargets + " " + redact.Line(shell.Join(targets)))
 }
 
-// propose gives what to run and what to read for the files, which come riskiest first.
+// propose returns the commands to run and the documents to read for files, which come riskiest first.
 func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider, reopen []string) {
 	checks, wider, reopen = []string{}, []string{}, []string{}
 	p, targets := projects{files: root, listings: map[string][]string{}, suites: map[string]cachedSuite{}}, map[suite][]string{}
@@ -99,7 +99,7 @@ type cachedSuite struct {
 	target string
 }
 
-// suiteFor gives the tests that cover file, and the part of them to run: all, if that is empty.
+// suiteFor returns the suite that covers file, and the target to run in it, or "" for all.
 func (p projects) suiteFor(file string) (suite, string) {
 	dir, base, ext := path.Dir(file), path.Base(file), path.Ext(file)
 	if ext == ".py" {
@@ -121,7 +121,7 @@ func (p projects) suiteFor(file string) (suite, string) {
 }
 
 func (p projects) suiteIn(dir, ext string) (s suite, target string) {
-	// A file of no one language, such as a template or a migration, goes with the nearest project.
+	// A file in no known language, such as a template or a migration, belongs to the nearest project.
 	home, _ := p.nearest(dir, "go.mod", "Cargo.toml", "package.json", "pyproject.toml")
 	is := func(extensions, manifest string) bool {
 		return hasWord(ext, extensions) || !hasWord(ext, ".go .rs .js .jsx .ts .tsx .py") && p.has(home, manifest)
@@ -144,7 +144,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	return s, target
 }
 
-// widestCommand is the command for everything that s is a part of.
+// widestCommand returns the command that tests the whole workspace around s.
 func (p projects) widestCommand(s suite) string {
 	if s.runAll == "cargo test" && strings.Contains(p.read(".", "Cargo.toml"), "[workspace]") {
 		return "cargo test --workspace"
@@ -237,7 +237,7 @@ func (p projects) pythonFileSuite(file string) (suite, string) {
 	return p.pytestSuite(home), ""
 }
 
-// pytestSuite gives nothing for a project with no sign of tests.
+// pytestSuite returns an empty suite for a project with no sign of tests.
 func (p projects) pytestSuite(home string) suite {
 	for _, name := range p.list(home) {
 		isSign := hasWord(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && isPython(name)
@@ -281,7 +281,7 @@ func (p projects) makeSuite(from string) suite {
 	return suite{}
 }
 
-// nearest gives the first directory from dir upwards that has one of the names, or else the root.
+// nearest searches upwards for a directory that has one of the names. It falls back on the root.
 func (p projects) nearest(from string, names ...string) (string, bool) {
 	for _, dir := range dirAndParents(from) {
 		if p.has(dir, names...) {
@@ -332,7 +332,7 @@ func dirAndParents(dir string) []string {
 	return dirs
 }
 
-// dotRelative spells a path under dir so that no command takes it for an option or a module's name.
+// dotRelative starts a path with "./", so that no command takes it for an option or a module.
 func dotRelative(dir, file string) string {
 	if file == dir {
 		return "."

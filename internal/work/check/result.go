@@ -25,10 +25,9 @@ const (
 	kindUnread  = "unread"
 )
 
-// maxSectionLines is how many lines a section of the text has.
 const maxSectionLines = 100
 
-// A Result is what Run found. Its commands are to be run from the repository's root.
+// Result holds what Run found. Its commands run from the repository's root.
 type Result struct {
 	Since       string    `json:"since,omitempty"` // the base commit, unless it is HEAD
 	Files       []File    `json:"files"`           // riskiest first
@@ -76,15 +75,13 @@ func (r Result) Touched() []File {
 	return slices.DeleteFunc(slices.Clone(r.Files), func(f File) bool { return f.Before })
 }
 
-// Errors are the findings that fail the check.
+// Errors returns the findings that fail the check.
 func (r Result) Errors() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Severity != Error })
 }
 
-// Text is the result for a person.
 func (r Result) Text(now time.Time) string { return r.ColoredText(now, false) }
 
-// ColoredText is Text with the severities in colour.
 func (r Result) ColoredText(_ time.Time, brush color.Painter) string {
 	var out strings.Builder
 	section := func(title string, lines []string) {

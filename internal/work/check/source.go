@@ -15,7 +15,7 @@ import (
 
 const maxCodeLine = 2000 // A longer line is taken to be generated.
 
-// A source is a file whose lines are being judged. It is read only when a line needs its surroundings.
+// A source is a file that is being checked. It is read only when a line needs its context.
 type source struct {
 	path                         string
 	language                     *language // nil for documents, fixtures, data and generated code
@@ -83,13 +83,13 @@ func (s *source) findSecret(line string) (severity, message string) {
 	return Error, "a secret (" + kind + ")"
 }
 
-// startsConflict reports the first marker of each conflict.
+// startsConflict reports whether l is the first marker of a merge conflict.
 func (s *source) startsConflict(l git.Line) bool {
 	marker, _, _ := strings.Cut(l.Text, " ")
 	switch marker {
 	case "<<<<<<<", ">>>>>>>", "|||||||":
 	case "=======":
-		// In a comment or a string it underlines a title as wide as itself.
+		// In a comment or a string, this may underline a short title.
 		isBareLineOfCode := s.language != nil && l.Text == marker
 		if !isBareLineOfCode || s.isQuoted(l) || isTitle(s.line(l.Number-1).text) {
 			return false
@@ -141,7 +141,7 @@ func (s *source) mayHaveTests() bool {
 	return s.language != nil && (s.test || strings.HasSuffix(s.path, ".rs"))
 }
 
-// todoMarker tells a marker, which opens its comment or has a colon, from a sentence about one.
+// todoMarker returns a marker that opens the comment or has a colon. A mere mention does not count.
 func todoMarker(comment string) string {
 	comment = strings.TrimLeft(comment, "/*#-<!@ \t")
 	for word := range strings.SplitSeq("TODO FIXME XXX HACK", " ") {
