@@ -2,17 +2,12 @@ package main
 
 import (
 	"bufio"
-	"bytes"
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/report"
 	"reanchor/internal/store"
-	"reanchor/internal/sys/terminal"
-	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 
@@ -37,14 +32,9 @@ func logCommand() *cobra.Command {
 			drive = run.Follow
 		}
 		if *output {
-			err = showOutput(run, drive)
-		} else {
-			err = drive(journalPrinter(run, command.OutOrStdout(), *asJSON))
+			return asFailure(report.PrintOutput(run, drive))
 		}
-		if err != nil {
-			return failure{err}
-		}
-		return nil
+		return asFailure(drive(journalPrinter(run, command.OutOrStdout(), *asJSON)))
 	}
 	return command
 }
@@ -58,10 +48,10 @@ type logEntry struct {
 
 // journalPrinter gives a function that prints the events that are new since its last call.
 func journalPrinter(run store.Run, to io.Writer, asJSON bool) func() error {
-	out := bufio.NewWriter(to) // It keeps a write's error for Flush.
+	out := bufio.NewWriter(to) // Flush returns the first error of any write.
 	show := func(e protocol.Event) { _, _ = out.WriteString(report.LogLine(e)) }
-	if encoder := jsonEncoder(out); asJSON {
-		line := logEntry{Run: run.ID()}
+	if asJSON {
+		encoder, line := jsonEncoder(out), logEntry{Run: run.ID()}
 		show = func(e protocol.Event) {
 			line.Event, line.Seq = e, line.Seq+1
 			_ = encoder.Encode(line)
@@ -74,45 +64,5 @@ func journalPrinter(run store.Run, to io.Writer, asJSON bool) func() error {
 			return err
 		}
 		return out.Flush()
-	}
-}
-
-func showOutput(run store.Run, drive func(func() error) error) error {
-	var out io.Writer = os.Stdout
-	if terminal.Is(os.Stdout) {
-		plain := &plainWriter{to: out}
-		defer plain.finish()
-		out = plain
-	}
-	output := run.ReadOutput()
-	defer output.Close()
-	err := drive(func() error { return output.CatchUp(out) })
-	if err == nil && !output.Found() {
-		return fmt.Errorf("run %s has no captured output; a run started with -d has", run.ID())
-	}
-	return err
-}
-
-// plainWriter strips control sequences. It works on whole lines, so as not to cut one in two.
-type plainWriter struct {
-	to      io.Writer
-	pending []byte
-}
-
-func (w *plainWriter) Write(p []byte) (int, error) {
-	const maxHeld = 64 << 10
-	w.pending = append(w.pending, p...)
-	end := bytes.LastIndexByte(w.pending, '\n') + 1
-	if len(w.pending)-end > maxHeld {
-		end = len(w.pending)
-	}
-	_, err := io.WriteString(w.to, redact.Plain(string(w.pending[:end])))
-	w.pending = w.pending[end:]
-	return len(p), err
-}
-
-func (w *plainWriter) finish() {
-	if len(w.pending) > 0 {
-		_, _ = w.Write([]byte("\n"))
 	}
 }

@@ -57,7 +57,20 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 // failure is an error that is a finding and not a misuse.
 type failure struct{ error }
 
-func printError(err error) { fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(err.Error())) }
+func asFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+func warn(messages ...string) {
+	for _, message := range messages {
+		fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(message))
+	}
+}
+
+func printError(err error) { warn(err.Error()) }
 
 // reexecIfLinked turns `claude ARG...`, where claude is a link to us, into `reanchor claude ARG...`.
 // It starts us anew, because hooks and process lists go by our own path.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/report"
+	"reanchor/internal/store"
 )
 
 func statusCommand() *cobra.Command {
@@ -19,22 +20,37 @@ func statusCommand() *cobra.Command {
 	live := command.Flags().BoolP("watch", "w", false, "keep the live runs, or RUN, in view until q; in a pipe, print each change until none is live")
 	viewCommand(command, func(args []string) (view, error) {
 		if *live {
-			ctx, stop := interruptContext(command)
-			defer stop()
-			return nil, watch(ctx, args)
+			return nil, watch(command, args)
 		}
-		subject, err := loadRun(args)
+		run, err := loadRun(args)
 		switch {
 		case *line && err == nil:
-			fmt.Fprintln(command.OutOrStdout(), report.StatusLine(subject, time.Now()))
+			fmt.Fprintln(command.OutOrStdout(), report.StatusLine(run, time.Now()))
 			return nil, nil
 		case *line && len(args) == 0:
 			return nil, nil
 		case err != nil:
 			return nil, err
 		}
-		return report.StatusOf(subject), nil
+		return report.StatusOf(run), nil
 	})
 	command.MarkFlagsMutuallyExclusive("line", "json", "watch")
 	return command
+}
+
+func watch(command *cobra.Command, args []string) error {
+	ctx, stop := interruptContext(command)
+	defer stop()
+	stateDir, err := store.DefaultStateDir()
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		return asFailure(report.Watch(ctx, stateDir))
+	}
+	run, err := findRun(args)
+	if err != nil {
+		return err
+	}
+	return asFailure(report.Watch(ctx, stateDir, run))
 }

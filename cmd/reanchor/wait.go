@@ -2,15 +2,10 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"reanchor/internal/report"
-	"reanchor/internal/store"
-	"reanchor/internal/store/state"
-	"reanchor/internal/sys/procs"
 )
 
 func waitCommand() *cobra.Command {
@@ -23,7 +18,7 @@ func waitCommand() *cobra.Command {
 			status, err := awaitStatus(args)
 			if err != nil {
 				printError(err)
-				return exitStatus(125) // 1 and 2 would pass for the run's own.
+				return exitStatus(125) // 1 or 2 could be mistaken for the run's own status.
 			}
 			return exitStatus(status)
 		},
@@ -35,9 +30,9 @@ func awaitStatus(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	done := printWaitProgress(run)
+	stopProgress := report.PrintWaitProgress(run)
 	now, err := run.Await()
-	done()
+	stopProgress()
 	if err != nil {
 		return 0, err
 	}
@@ -45,45 +40,8 @@ func awaitStatus(args []string) (int, error) {
 		return 0, nil // Only a host learns the agent's exit status.
 	}
 	if now.Exit == nil {
-		return 0, fmt.Errorf("run %s has no exit status: its host was killed, the machine went down, or its journal is damaged; pick it up with `reanchor resume %[1]s`", run.ID())
+		return 0, fmt.Errorf("run %s has no exit status: its host was killed, the machine went down, or its journal is damaged; "+
+			"pick it up with `reanchor resume %[1]s`", run.ID())
 	}
 	return *now.Exit, nil
-}
-
-// printWaitProgress says what is awaited and until when, and again whenever that changes.
-func printWaitProgress(run store.Run) (done func()) {
-	over, silent := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(silent)
-		for said := ""; ; {
-			select {
-			case <-over:
-				return
-			case <-time.After(refreshInterval):
-			}
-			if now, err := run.Current(); err == nil && run.Live(now) {
-				if line := report.WaitLine(store.Entry{Run: run, Current: now}, deadline(run, now), time.Now()); line != said {
-					said = line
-					fmt.Fprintln(os.Stderr, "reanchor: "+line)
-				}
-			}
-		}
-	}()
-	return func() {
-		close(over)
-		<-silent
-	}
-}
-
-// deadline is when --timeout ends the run, if it has one.
-func deadline(run store.Run, now *state.Current) time.Time {
-	settings, err := run.Launch(now.Launch).Config()
-	if err != nil || settings.Timeout == 0 {
-		return time.Time{}
-	}
-	host, err := procs.Describe(now.Host.PID)
-	if err != nil {
-		return time.Time{}
-	}
-	return host.Started.Add(time.Duration(settings.Timeout))
 }

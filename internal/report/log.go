@@ -1,13 +1,18 @@
 package report
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/sys/terminal"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
@@ -60,4 +65,45 @@ func LogLine(e protocol.Event) string {
 	details = slices.DeleteFunc(details, func(detail string) bool { return detail == "" })
 	line := fmt.Sprintf("%s  %-16s  %s", e.Time.Local().Format(time.DateTime), e.Kind, strings.Join(details, "  "))
 	return strings.TrimSpace(text.Short(redact.Line(line), 240)) + "\n"
+}
+
+// PrintOutput prints what a detached agent wrote. drive calls its argument once, or whenever there may be more.
+func PrintOutput(run store.Run, drive func(catchUp func() error) error) error {
+	var out io.Writer = os.Stdout
+	if terminal.Is(os.Stdout) {
+		plain := &plainWriter{to: out}
+		defer plain.finish()
+		out = plain
+	}
+	output := run.ReadOutput()
+	defer output.Close()
+	err := drive(func() error { return output.CatchUp(out) })
+	if err == nil && !output.Found() {
+		return fmt.Errorf("run %s has no captured output; a run started with -d has", run.ID())
+	}
+	return err
+}
+
+// plainWriter strips control sequences. It works on whole lines, so as not to cut one in two.
+type plainWriter struct {
+	to      io.Writer
+	pending []byte
+}
+
+func (w *plainWriter) Write(p []byte) (int, error) {
+	const maxPending = 64 << 10
+	w.pending = append(w.pending, p...)
+	end := bytes.LastIndexByte(w.pending, '\n') + 1
+	if len(w.pending)-end > maxPending {
+		end = len(w.pending)
+	}
+	_, err := io.WriteString(w.to, redact.Plain(string(w.pending[:end])))
+	w.pending = w.pending[end:]
+	return len(p), err
+}
+
+func (w *plainWriter) finish() {
+	if len(w.pending) > 0 {
+		_, _ = w.Write([]byte("\n"))
+	}
 }

@@ -158,8 +158,8 @@ func ActivityLines(activity probe.Activity, now time.Time) []string {
 	return lines
 }
 
-// boardLines puts first what needs the person, since the end may be cut.
-func (s Status) boardLines(now time.Time, brush color.Painter) []string {
+// watchLines puts first what needs the person, since the end may be cut.
+func (s Status) watchLines(now time.Time, brush color.Painter) []string {
 	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
 	lines := []string{brush.Paint(color.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.stateText(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
 	add := func(style color.Style, label, value string) {

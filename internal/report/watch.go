@@ -2,53 +2,163 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
 )
 
-// Board is several runs at a glance.
-type Board []Status
+const (
+	refreshInterval = time.Second
+	probeInterval   = 5 * time.Second // for processes and context use, which change without an event
+)
 
-// Lines lays the runs out in at most height lines, or with a height of 0 in as many as they need.
-func (b Board) Lines(now time.Time, brush color.Painter, height int) []string {
-	if len(b) == 0 {
+// Watch keeps the given runs in view. With none it shows each live run, which stays once it has ended.
+func Watch(ctx context.Context, stateDir store.StateDir, runs ...store.Run) error {
+	w := &watcher{stateDir: stateDir, addLiveRuns: len(runs) == 0}
+	for _, run := range runs {
+		w.runs = append(w.runs, &watchedRun{run: run})
+	}
+	if !color.Capable(os.Stdout) {
+		return w.printChanges(ctx)
+	}
+	return showFullScreen(ctx, func(height int) []string {
+		w.refresh()
+		return w.lines(time.Now(), color.For(os.Stdout), height)
+	})
+}
+
+type watcher struct {
+	stateDir    store.StateDir
+	addLiveRuns bool
+	runs        []*watchedRun
+}
+
+// refresh updates the runs, and reports whether any is live.
+func (w *watcher) refresh() (anyLive bool) {
+	live := map[store.Run]bool{}
+	for _, entry := range w.stateDir.LiveRuns() {
+		live[entry.Run] = true
+		if w.addLiveRuns && !slices.ContainsFunc(w.runs, func(r *watchedRun) bool { return r.run == entry.Run }) {
+			w.runs = slices.Insert(w.runs, 0, &watchedRun{run: entry.Run})
+		}
+	}
+	for _, r := range w.runs {
+		r.refresh(live[r.run])
+		anyLive = anyLive || r.status.Live()
+	}
+	return anyLive
+}
+
+// lines lays out the runs in at most height lines. A height of 0 means no limit.
+func (w *watcher) lines(now time.Time, painter color.Painter, height int) (lines []string) {
+	if len(w.runs) == 0 {
 		return []string{"No run is live. Start one with `reanchor claude` or `reanchor codex`."}
 	}
-	var lines []string
-	for _, s := range b {
-		card := s.boardLines(now, brush)
+	for _, r := range w.runs {
+		ofRun := r.status.watchLines(now, painter)
 		if height > 0 {
-			card = truncateLines(card, max(height/len(b), 3))
+			ofRun = truncateLines(ofRun, max(height/len(w.runs), 3))
 		}
-		lines = append(lines, card...)
+		lines = append(lines, ofRun...)
 	}
-	if height > 0 {
-		return truncateLines(lines, height)
+	return truncateLines(lines, height)
+}
+
+// printChanges prints the runs whenever more than the time has changed, until none is live.
+func (w *watcher) printChanges(ctx context.Context) error {
+	var last []string
+	for began := time.Now(); ; {
+		anyLive := w.refresh()
+		if atFixedTime := w.lines(began, false, 0); !slices.Equal(atFixedTime, last) {
+			last = atFixedTime
+			now := time.Now()
+			if _, err := fmt.Printf("%s\n%s\n\n", now.Format(time.DateTime), strings.Join(w.lines(now, false, 0), "\n")); err != nil {
+				return err
+			}
+		}
+		if !anyLive {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(refreshInterval):
+		}
 	}
-	return lines
+}
+
+type watchedRun struct {
+	run         store.Run
+	status      Status
+	journalSize int64
+	live        bool
+	probed      time.Time
+}
+
+// refresh reloads the status only if it may have changed. Between probes it costs one stat.
+func (r *watchedRun) refresh(live bool) {
+	var size int64
+	if info, err := os.Stat(r.run.Journal().Path); err == nil {
+		size = info.Size()
+	}
+	changed := r.probed.IsZero() || size != r.journalSize || live != r.live
+	probeDue := time.Since(r.probed) >= probeInterval && (r.status.Live() || len(r.status.Processes) > 0)
+	if !changed && !probeDue {
+		return
+	}
+	r.journalSize, r.live, r.probed = size, live, time.Now()
+	if loaded, err := probe.OfRun(r.run); err == nil {
+		r.status = StatusOf(loaded)
+	} else {
+		r.status = Status{Summary: Summary{ID: r.run.ID(), State: "unreadable", Error: err.Error()}}
+	}
 }
 
 func truncateLines(lines []string, height int) []string {
-	if len(lines) <= height {
+	if height == 0 || len(lines) <= height {
 		return lines
 	}
 	return append(lines[:height-1], fmt.Sprintf("  and %d more lines", len(lines)-height+1))
 }
 
-// WaitLine words a wait for the end of a live run.
-func WaitLine(e store.Entry, deadline, now time.Time) string {
-	s := Summarize(e)
-	line := "waiting for run " + cmp.Or(s.Name, s.ID) + " to end"
-	if deadline.IsZero() {
-		line += ", with no time limit"
-	} else {
-		line += ", " + untilText(deadline, now) + " at the latest"
+// PrintWaitProgress says on standard error what `reanchor wait` is waiting for, and again whenever that changes.
+func PrintWaitProgress(run store.Run) (stop func()) {
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for last := ""; ; {
+			select {
+			case <-stopping:
+				return
+			case <-time.After(refreshInterval):
+			}
+			if current, err := run.Current(); err == nil && run.Live(current) {
+				if line := waitLine(store.Entry{Run: run, Current: current}); line != last {
+					last = line
+					fmt.Fprintln(os.Stderr, "reanchor: "+line)
+				}
+			}
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
 	}
+}
+
+func waitLine(e store.Entry) string {
+	s, now := Summarize(e), time.Now()
+	line := "waiting for run " + cmp.Or(s.Name, s.ID) + " to end, " + deadlineText(e, now)
 	if s.Wait.Reason != "" {
 		line += "; it is " + s.stateText(now)
 	}
@@ -56,4 +166,15 @@ func WaitLine(e store.Entry, deadline, now time.Time) string {
 		line += "; it has " + text.Count(held, "action") + " held, which `reanchor status " + s.ID + "` shows"
 	}
 	return redact.Line(line)
+}
+
+// deadlineText says when --timeout will end the run.
+func deadlineText(e store.Entry, now time.Time) string {
+	settings, err := e.Run.Launch(e.Current.Launch).Config()
+	if err == nil && settings.Timeout != 0 {
+		if host, err := procs.Describe(e.Host.PID); err == nil {
+			return untilText(host.Started.Add(time.Duration(settings.Timeout)), now) + " at the latest"
+		}
+	}
+	return "with no time limit"
 }

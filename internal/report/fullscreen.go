@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"context"
@@ -22,8 +22,8 @@ const (
 	ctrlZ = 26
 )
 
-// showLive keeps what draw gives on a screen of its own, until q or the end of ctx.
-func showLive(ctx context.Context, draw func(height int) []string) error {
+// showFullScreen keeps what draw gives on a screen of its own, until q or the end of ctx.
+func showFullScreen(ctx context.Context, draw func(height int) []string) error {
 	redraw := make(chan os.Signal, 1)
 	signal.Notify(redraw, syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(redraw)
@@ -34,7 +34,7 @@ func showLive(ctx context.Context, draw func(height int) []string) error {
 		if frame := renderFrame(draw); frame != shown {
 			shown = frame
 			if _, err := fmt.Print(frame); err != nil {
-				return failure{err}
+				return err
 			}
 		}
 		select {
