@@ -16,7 +16,7 @@ exits with its status.`,
 		Example: "  reanchor -d --name night claude\n  reanchor attach night",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			status, err := supervisor.Attach(append(args, "")[0])
+			status, err := supervisor.Attach(firstArg(args))
 			if err != nil {
 				return failure{err}
 			}

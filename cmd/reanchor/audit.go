@@ -27,11 +27,11 @@ func auditCommand() *cobra.Command {
 	fix := command.Flags().Bool("fix", false, "add what is not covered to the agents' ignore files, showing the change first")
 	yes := command.Flags().BoolP("yes", "y", false, "with --fix, write without asking")
 	show := viewCommand(command, func([]string) (view, error) {
-		subject, err := auditInput(*agent)
+		input, err := auditInput(*agent)
 		if err != nil {
 			return nil, err
 		}
-		report, err := audit.Run(subject)
+		report, err := audit.Run(input)
 		if err != nil {
 			return nil, err
 		}
@@ -61,18 +61,16 @@ func auditInput(agent string) (audit.Options, error) {
 	home, err := os.UserHomeDir()
 	root := store.Worktree(dir)
 	settings, warnings := config.Load(root)
-	for _, warning := range warnings {
-		printError(errors.New(warning))
-	}
+	warn(warnings...)
 	return audit.Options{Dir: dir, Root: root, Home: home, Getenv: os.Getenv, Config: settings, Agent: agent}, err
 }
 
 func fixIgnoreFiles(agent string, yes bool, out io.Writer) error {
-	subject, err := auditInput(agent)
+	input, err := auditInput(agent)
 	if err != nil {
 		return err
 	}
-	changes, stillOpen, err := audit.Fix(subject)
+	changes, stillOpen, err := audit.Fix(input)
 	if errors.Is(err, audit.ErrUnknownAgent) {
 		return err
 	}

@@ -24,11 +24,11 @@ func briefCommand() *cobra.Command {
 	}
 	whole := command.Flags().Bool("whole", false, "cut nothing to fit")
 	return viewCommand(command, func(args []string) (view, error) {
-		subject, err := loadRunOrDir(args)
+		run, err := loadRunOrDir(args)
 		if err != nil {
 			return nil, err
 		}
-		facts := brief.Gather(subject)
+		facts := brief.Gather(run)
 		if *whole {
 			return briefView{facts, facts.Whole()}, nil
 		}

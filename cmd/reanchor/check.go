@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reanchor/internal/store"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/work/check"
 )
@@ -26,18 +25,18 @@ func checkCommand() *cobra.Command {
 		// The repository's script has a session of its own, which a Ctrl-C does not reach.
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
-		subject, err := checkInput(args)
+		input, err := checkInput(args)
 		if errors.Is(err, git.ErrNone) {
 			return nil, fmt.Errorf("%w, so there is nothing to compare with; go to one, or run `git init`", err)
 		}
 		if err == nil && *base != "" {
-			subject.Base, err = subject.Repo.MergeBase(ctx, *base)
+			input.Base, err = input.Repo.MergeBase(ctx, *base)
 		}
 		if err != nil {
 			return nil, err
 		}
-		result := check.Run(ctx, subject)
-		result.Findings = append(result.Findings, subject.UntrustedScript()...)
+		result := check.Run(ctx, input)
+		result.Findings = append(result.Findings, input.UntrustedScript()...)
 		if len(result.Errors())+len(result.Problems) > 0 {
 			return result, exitStatus(1)
 		}
@@ -45,30 +44,15 @@ func checkCommand() *cobra.Command {
 	})
 }
 
-// checkInput is the named run's repository, or else the one that we are in. A run's frozen
-// settings hold only while it lasts, and only in the worktree that it works in.
 func checkInput(args []string) (check.Input, error) {
-	subject, err := loadRun(args)
-	if len(args) > 0 {
-		if err != nil {
-			return check.Input{}, err
-		}
-		return subject.CheckInput()
+	run, err := loadRun(args)
+	if len(args) == 0 && err == nil {
+		run, err = inWorkingDir(run)
+	} else if len(args) == 0 {
+		run, err = loadWorkingDir()
 	}
-	hasRun := err == nil
-	dir, err := store.WorkingDir()
 	if err != nil {
 		return check.Input{}, err
 	}
-	if !hasRun || subject.State.Exit != nil || store.Worktree(subject.Dir) != store.Worktree(dir) {
-		here, err := loadWorkingDir()
-		if err != nil {
-			return check.Input{}, err
-		}
-		if hasRun {
-			here.State = subject.State
-		}
-		subject = here
-	}
-	return subject.CheckInput()
+	return run.CheckInput()
 }

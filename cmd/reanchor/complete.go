@@ -21,11 +21,14 @@ func addCompletions(command *cobra.Command) {
 		addCompletions(sub)
 	}
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if placeholder, _ := pflag.UnquoteUsage(flag); placeholder != "FILE" && placeholder != "COMMAND" && flag.NoOptDefVal == "" {
-			_ = command.RegisterFlagCompletionFunc(flag.Name, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-				return withPrefix(typed, flagValues(flag))
-			}) // It fails only for a flag that has one.
+		placeholder, _ := pflag.UnquoteUsage(flag)
+		if placeholder == "FILE" || placeholder == "COMMAND" || flag.NoOptDefVal != "" {
+			return
 		}
+		complete := func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return withPrefix(typed, flagValues(flag))
+		}
+		_ = command.RegisterFlagCompletionFunc(flag.Name, complete) // It fails only if the flag already has one.
 	})
 	switch {
 	case command.ValidArgsFunction != nil || command.ValidArgs != nil:
@@ -84,7 +87,8 @@ func completeOperand(command *cobra.Command, args []string, typed string) ([]str
 }
 
 func withPrefix(typed string, words []string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, typed) }), cobra.ShellCompDirectiveNoFileComp
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, typed) })
+	return words, cobra.ShellCompDirectiveNoFileComp
 }
 
 func actionNames() (names []string) {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -29,13 +27,13 @@ calls no model, and leaves nothing behind.`,
 			}
 			options.Out = cmd.OutOrStdout()
 			options.Color = color.For(os.Stdout)
-			// Caught, so that the demo still cleans up after Ctrl-C or `| head`.
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+			ctx, stop := interruptContext(cmd)
 			defer stop()
 			return demo.Run(ctx, options)
 		},
 	}
-	cmd.Flags().StringVar(&options.Agent, "agent", "", "use the installed `AGENT` (claude, codex, gemini or opencode) with a scripted model, not the built-in stand-in")
+	cmd.Flags().StringVar(&options.Agent, "agent", "",
+		"use the installed `AGENT` (claude, codex, gemini or opencode) with a scripted model, not the built-in stand-in")
 	return cmd
 }
 

@@ -70,9 +70,7 @@ func runDoctor(command *cobra.Command, options doctor.Options, asJSON bool) erro
 	report := doctor.Examine(ctx, options, printer.Show)
 	printer.Conclude(report)
 	if asJSON {
-		encoder := jsonEncoder(command.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(report); err != nil {
+		if err := printJSON(command.OutOrStdout(), report); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,8 @@ func explainCommand() *cobra.Command {
 			return nil, err
 		}
 		e := explainView{Actions: []classify.Finding{}}
-		for _, finding := range classify.Command(args[0], classify.Place{Dir: here.Dir, Worktree: store.Worktree(here.Dir), Rules: here.Config.Rules}) {
+		for _, finding := range classify.Command(args[0],
+			classify.Place{Dir: here.Dir, Worktree: store.Worktree(here.Dir), Rules: here.Config.Rules}) {
 			finding.Target = redact.Text(finding.Target)
 			e.Actions = append(e.Actions, finding)
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -45,36 +44,23 @@ func handoffCommand() *cobra.Command {
 	envelope := command.Flags().Bool("envelope", false, "print what the next phase or a subagent needs")
 	viewCommand(command, func(args []string) (view, error) {
 		if *lint {
-			return lintHandoff(append(args, "")[0])
+			return lintHandoff(firstArg(args))
 		}
-		subject, err := loadForHandoff(args)
+		run, err := loadRunOrDir(args)
+		if err == nil && len(args) == 0 && run.Run != (store.Run{}) {
+			run, err = inWorkingDir(run)
+		}
 		if err != nil {
 			return nil, err
 		}
 		if *envelope {
-			return handoff.EnvelopeOf(context.Background(), subject), nil
+			return handoff.EnvelopeOf(context.Background(), run), nil
 		}
 		asJSON, _ := command.Flags().GetBool("json")
-		return writeHandoff(subject, *yes || subject.Config.Handoff.Mode == config.HandoffYolo, !asJSON && personAtTerminal())
+		return writeHandoff(run, *yes || run.Config.Handoff.Mode == config.HandoffYolo, !asJSON && personAtTerminal())
 	})
 	command.MarkFlagsMutuallyExclusive("yes", "lint", "envelope")
 	return command
-}
-
-// loadForHandoff is the named run, or else the worktree that we are in. A run's frozen settings
-// hold only while it lasts, and only in the worktree that it works in.
-func loadForHandoff(args []string) (probe.Run, error) {
-	subject, err := loadRunOrDir(args)
-	if err != nil || len(args) > 0 || subject.Run == (store.Run{}) {
-		return subject, err
-	}
-	dir, err := store.WorkingDir()
-	if err != nil || subject.State.Exit == nil && store.Worktree(subject.Dir) == store.Worktree(dir) {
-		return subject, err
-	}
-	here, err := loadWorkingDir()
-	here.Run, here.State = subject.Run, subject.State
-	return here, err
 }
 
 // personAtTerminal is false under an agent, whose commands may have a terminal that nobody watches.
@@ -83,8 +69,8 @@ func personAtTerminal() bool {
 	return !underAgent && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }
 
-func writeHandoff(subject probe.Run, agreed, canAsk bool) (view, error) {
-	draft, err := handoff.Compose(context.Background(), subject)
+func writeHandoff(run probe.Run, agreed, canAsk bool) (view, error) {
+	draft, err := handoff.Compose(context.Background(), run)
 	if err != nil {
 		return nil, failure{err}
 	}
@@ -93,30 +79,28 @@ func writeHandoff(subject probe.Run, agreed, canAsk bool) (view, error) {
 		fmt.Print(v.Text(time.Now()))
 		v.shown = true
 	}
-	for _, warning := range draft.Warnings {
-		printError(errors.New(warning))
-	}
+	warn(draft.Warnings...)
 	if v.shown {
 		agreed = fsutil.Confirm("\nWrite this to "+redact.Line(draft.Path)+"?", os.Stdin, os.Stdout)
 	} else if !agreed {
-		printError(errors.New("this is a draft, and nothing was written; `reanchor handoff --yes` writes it to " + handoff.Path))
+		warn("this is a draft, and nothing was written; `reanchor handoff --yes` writes it to " + handoff.Path)
 	}
 	if agreed {
 		if err := v.Write(); err != nil {
 			return nil, failure{err}
 		}
 	} else if draft.Kept != "" {
-		printError(errors.New("the draft from the end of the run is in " + draft.Kept))
+		warn("the draft from the end of the run is in " + draft.Kept)
 	}
 	return v, nil
 }
 
 func lintHandoff(path string) (view, error) {
-	subject, err := loadWorkingDir()
+	run, err := loadWorkingDir()
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := handoff.Lint(store.Worktree(subject.Dir), path, int(subject.Config.Handoff.MaxKeyFiles))
+	verdict, err := handoff.Lint(store.Worktree(run.Dir), path, int(run.Config.Handoff.MaxKeyFiles))
 	switch {
 	case err != nil:
 		return nil, failure{err}

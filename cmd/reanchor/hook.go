@@ -20,7 +20,7 @@ func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 	case "wake":
 		return awaitWake()
 	case agent.KilledHook:
-		_, _ = io.Copy(io.Discard, os.Stdin) // An agent takes a payload that it cannot write for a failure.
+		_, _ = io.Copy(io.Discard, os.Stdin) // The agent reports a failure if it cannot write the payload.
 		fmt.Fprintln(os.Stderr, agent.KilledText)
 		return 2
 	}
@@ -32,13 +32,13 @@ func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 
 // awaitWake exits 2 with the host's word, on which the agent starts a turn.
 func awaitWake() int {
-	heard := wake.ParentAlive()
+	parentAlive := wake.ParentAlive()
 	launch, supervised := store.CurrentLaunch()
 	if !supervised || !mayWait(launch) {
 		return 0
 	}
-	go func() { _, _ = io.Copy(io.Discard, os.Stdin) }() // the payload is of no use
-	text, sent := wake.Await(launch.Dir, heard)
+	go func() { _, _ = io.Copy(io.Discard, os.Stdin) }() // The payload is not needed.
+	text, sent := wake.Await(launch.Dir, parentAlive)
 	if !sent {
 		return 0
 	}

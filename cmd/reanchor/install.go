@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -68,9 +67,7 @@ func settingsCommand(command *cobra.Command, prepare func(install.Target) (insta
 		if err != nil {
 			return failure{err}
 		}
-		for _, caveat := range plan.Caveats {
-			printError(errors.New(caveat))
-		}
+		warn(plan.Caveats...)
 		_, err = fmt.Fprintf(command.OutOrStdout(), outcome, target.Name)
 		return err
 	}
@@ -89,12 +86,13 @@ func installTarget(name string, inProject bool) (install.Target, error) {
 	self, errSelf := os.Executable()
 	home, errHome := os.UserHomeDir()
 	stateDir, errStore := store.DefaultStateDir()
-	site := agent.InstallTarget{Hook: []string{install.StablePath(self, os.Getenv("PATH")), "hook", name, "--installed"}, Home: home, Getenv: os.Getenv}
+	hook := []string{install.StablePath(self, os.Getenv("PATH")), "hook", name, "--installed"}
+	site := agent.InstallTarget{Hook: hook, Home: home, Getenv: os.Getenv}
 	if inProject {
 		var dir string
 		dir, err = store.WorkingDir()
 		site.Project = store.Worktree(dir)
 	}
-	target := install.Target{Name: name, Installer: installer, Site: site, Receipts: filepath.Join(stateDir.Dir, "installs")}
+	target := install.Target{Name: name, Installer: installer, Site: site, Receipts: stateDir.Installs()}
 	return target, errors.Join(err, errSelf, errHome, errStore)
 }

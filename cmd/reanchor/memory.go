@@ -79,7 +79,8 @@ func relativeToRoot(root, dir, path string) string {
 }
 
 func memoryListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "Show every fact and where it stands", Example: "  reanchor memory list --json", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Short: "Show every fact and where it stands",
+		Example: "  reanchor memory list --json", Args: cobra.NoArgs}
 	return memoryViewCommand(command, func(m memory.Memory, _ string, _ []string) (view, error) {
 		return factsView(m.List(command.Context()))
 	})
@@ -97,7 +98,8 @@ func factsView(facts []memory.Fact, err error) (memory.View, error) {
 }
 
 func memoryCheckCommand() *cobra.Command {
-	command := &cobra.Command{Use: "check", Short: "Confirm the facts whose lines still stand; exit 1 if one is stale", Example: "  reanchor memory check --dry-run", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "check", Short: "Confirm the facts whose lines still stand; exit 1 if one is stale",
+		Example: "  reanchor memory check --dry-run", Args: cobra.NoArgs}
 	dry := command.Flags().Bool("dry-run", false, "confirm nothing, and write nothing")
 	return memoryViewCommand(command, func(m memory.Memory, _ string, _ []string) (view, error) {
 		check := m.Check
@@ -105,16 +107,19 @@ func memoryCheckCommand() *cobra.Command {
 			check = m.List
 		}
 		shown, err := factsView(check(command.Context()))
-		bad := slices.DeleteFunc(slices.Clone(shown.Facts), func(f memory.Fact) bool { return f.Status != memory.Stale && f.Status != memory.Invalid })
+		isSound := func(f memory.Fact) bool { return f.Status != memory.Stale && f.Status != memory.Invalid }
+		bad := slices.DeleteFunc(slices.Clone(shown.Facts), isSound)
 		if err == nil && len(bad) > 0 {
-			err = failure{fmt.Errorf("%s stale or invalid; add each again with a new --cite, or `reanchor memory forget ID`", text.Count(len(bad), "fact"))}
+			err = failure{fmt.Errorf("%s stale or invalid; add each again with a new --cite, or `reanchor memory forget ID`",
+				text.Count(len(bad), "fact"))}
 		}
 		return shown, err
 	})
 }
 
 func memoryForgetCommand() *cobra.Command {
-	command := &cobra.Command{Use: "forget ID|TEXT", Short: "Remove a fact, shared or personal", Example: "  reanchor memory forget 'Amounts are in cents.'", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "forget ID|TEXT", Short: "Remove a fact, shared or personal",
+		Example: "  reanchor memory forget 'Amounts are in cents.'", Args: cobra.ExactArgs(1)}
 	return memoryViewCommand(command, func(m memory.Memory, _ string, args []string) (view, error) {
 		gone, err := m.Forget(command.Context(), args[0])
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/inbox"
 	"reanchor/protocol"
 )
@@ -31,9 +32,12 @@ func noteCommand() *cobra.Command {
 			if _, underAgent := store.CurrentLaunch(); !underAgent && !printOnly {
 				return noteByPerson(entry)
 			}
-			if printOnly || inbox.Current().Add(entry) != nil {
-				fmt.Fprintln(command.OutOrStdout(), entry.Echo())
+			if !printOnly {
+				if err := inbox.Current().Add(entry); err == nil {
+					return nil
+				}
 			}
+			fmt.Fprintln(command.OutOrStdout(), entry.Echo()) // A hook picks it up from the command's output.
 			return nil
 		},
 	}
@@ -47,7 +51,5 @@ func noteByPerson(entry inbox.Entry) error {
 	if err != nil {
 		return err
 	}
-	note := entry.Event()
-	note.Reason = protocol.Terminal
-	return run.Record(note)
+	return run.Record(event.AsByPerson(entry.Event()))
 }

@@ -41,10 +41,7 @@ A run that is live, or has a process running, always stays.`,
 			}
 		}
 		result, err := stateDir.Prune(keep, *dryRun)
-		if err != nil {
-			err = failure{err}
-		}
-		return pruneView(result), err
+		return pruneView(result), asFailure(err)
 	})
 }
 

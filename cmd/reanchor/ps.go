@@ -12,10 +12,10 @@ func psCommand() *cobra.Command {
 		Short:   "List what a run's agent has running",
 		Example: "  reanchor ps --json",
 	}, func(args []string) (view, error) {
-		subject, err := loadRun(args)
+		run, err := loadRun(args)
 		if err != nil {
 			return nil, err
 		}
-		return report.ProcessesOf(subject), nil
+		return report.ProcessesOf(run), nil
 	})
 }

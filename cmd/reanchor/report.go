@@ -31,14 +31,14 @@ func reportCommand() *cobra.Command {
 		if *output != "" && !*html {
 			return nil, errors.New("--output is for the page: add --html, or redirect the output")
 		}
-		subject, err := loadRun(args)
+		run, err := loadRun(args)
 		if err != nil {
 			return nil, err
 		}
 		if *html {
-			return nil, writePage(subject, *output, command.OutOrStdout())
+			return nil, writePage(run, *output, command.OutOrStdout())
 		}
-		final, err := report.FinalWithHistory(subject)
+		final, err := report.FinalWithHistory(run)
 		if err != nil {
 			return nil, failure{err}
 		}
@@ -52,8 +52,8 @@ func reportCommand() *cobra.Command {
 }
 
 // writePage writes the page to the file at path, or with no path to out.
-func writePage(subject probe.Run, path string, out io.Writer) error {
-	page, err := report.Page(subject, time.Now())
+func writePage(run probe.Run, path string, out io.Writer) error {
+	page, err := report.Page(run, time.Now())
 	if err != nil {
 		return failure{err}
 	}

@@ -35,7 +35,7 @@ func resumeCommand() *cobra.Command {
 		case len(names) > 1:
 			return tooManyArgsError(command, names)
 		}
-		return exitStatus(supervisor.Resume(append(names, "")[0], options))
+		return exitStatus(supervisor.Resume(firstArg(names), options))
 	}
 	return command
 }

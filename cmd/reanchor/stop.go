@@ -45,8 +45,8 @@ func stopCommand() *cobra.Command {
 		if *reap {
 			return reapRun(out, run)
 		}
-		if subject, err := probe.OfRun(run); err == nil {
-			listActivity(out, "still running", report.ProcessesOf(subject).Activity)
+		if loaded, err := probe.OfRun(run); err == nil {
+			listActivity(out, "still running", report.ProcessesOf(loaded).Activity)
 		}
 		return nil
 	}
@@ -62,10 +62,7 @@ func reapRun(out io.Writer, run store.Run) error {
 	if len(reaped.Stuck) > 0 {
 		err = errors.Join(err, errors.New("some processes could not be ended; they may be another user's"))
 	}
-	if err != nil {
-		return failure{err}
-	}
-	return nil
+	return asFailure(err)
 }
 
 func listActivity(out io.Writer, label string, activity probe.Activity) {

@@ -32,7 +32,10 @@ func trustCommand() *cobra.Command {
 		for _, path := range paths {
 			if *remove {
 				found, err = true, errors.Join(err, config.Distrust(path))
-			} else if content, failed := config.Trust(path); failed == nil {
+				continue
+			}
+			content, failed := config.Trust(path)
+			if failed == nil {
 				found = true
 				fmt.Fprint(command.OutOrStdout(), redact.Plain(fmt.Sprintf("Trusted until it changes: %s\n\n%s\n", path, content)))
 			} else if !errors.Is(failed, fs.ErrNotExist) {

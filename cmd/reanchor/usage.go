@@ -22,7 +22,7 @@ func addUsageErrors(command *cobra.Command) {
 	}
 	if command.HasSubCommands() {
 		command.Args, command.RunE = cobra.ArbitraryArgs, runWithoutSubcommand
-		command.Flags().SetInterspersed(false) // The flags after a mistyped name are not ours to judge.
+		command.Flags().SetInterspersed(false) // Report a mistyped name, and not the flags after it.
 		return
 	}
 	accepts := command.Args
@@ -51,7 +51,8 @@ func tooManyArgsError(command *cobra.Command, args []string) error {
 	if operands(command) == "" {
 		return fmt.Errorf("`%s` takes no argument, and got %q; see `%[1]s --help`", command.CommandPath(), args[0])
 	}
-	return fmt.Errorf("`%s` takes %s, and got %d arguments; put quotes around one that has spaces, or see `%[1]s --help`", command.CommandPath(), operands(command), len(args))
+	return fmt.Errorf("`%s` takes %s, and got %d arguments; put quotes around one that has spaces, or see `%[1]s --help`",
+		command.CommandPath(), operands(command), len(args))
 }
 
 // checkFlagConflicts rewords cobra's error, which ends in "; [a b] were all set".
@@ -74,7 +75,8 @@ func runWithoutSubcommand(command *cobra.Command, args []string) error {
 	case len(args) > 0:
 		return unknownCommandError(command, args)
 	case command.Flags().NFlag() > 0:
-		return fmt.Errorf("there is no agent to start; after the flags, name one of %s, or give `run -- COMMAND`", strings.Join(registry.Names(), ", "))
+		return fmt.Errorf("there is no agent to start; after the flags, name one of %s, or give `run -- COMMAND`",
+			strings.Join(registry.Names(), ", "))
 	}
 	return command.Help()
 }

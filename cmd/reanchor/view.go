@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
 	"reanchor/internal/text/color"
 	"reanchor/internal/work/probe"
@@ -32,9 +33,7 @@ func viewCommand(command *cobra.Command, look func(args []string) (view, error))
 			return err
 		}
 		if *asJSON {
-			encoder := jsonEncoder(command.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return errors.Join(err, encoder.Encode(shown))
+			return errors.Join(err, printJSON(command.OutOrStdout(), shown))
 		}
 		_, failed := io.WriteString(command.OutOrStdout(), textOf(shown))
 		return errors.Join(err, failed)
@@ -53,6 +52,12 @@ func textOf(shown view) string {
 }
 
 func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
+
+func printJSON(out io.Writer, value any) error {
+	encoder := jsonEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
 
 func jsonEncoder(out io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(controlEscaper{out})
@@ -76,17 +81,16 @@ func (w controlEscaper) Write(value []byte) (int, error) {
 	return len(value), err
 }
 
+func firstArg(args []string) string { return append(args, "")[0] }
+
 // findRun finds the run that args name, or the default one.
 func findRun(args []string) (store.Run, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {
 		return store.Run{}, err
 	}
-	run, err := store.FindRun(append(args, "")[0], dir)
-	if err != nil {
-		return run, failure{err}
-	}
-	return run, nil
+	run, err := store.FindRun(firstArg(args), dir, registry.Signatures()...)
+	return run, asFailure(err)
 }
 
 func loadRun(args []string) (probe.Run, error) {
@@ -94,18 +98,15 @@ func loadRun(args []string) (probe.Run, error) {
 	if err != nil {
 		return probe.Run{}, err
 	}
-	subject, err := probe.OfRun(run)
-	if err != nil {
-		return subject, failure{err}
-	}
-	return subject, nil
+	loaded, err := probe.OfRun(run)
+	return loaded, asFailure(err)
 }
 
 // loadRunOrDir falls back on the working directory when there is no run to be had.
 func loadRunOrDir(args []string) (probe.Run, error) {
-	subject, err := loadRun(args)
+	run, err := loadRun(args)
 	if err == nil || len(args) > 0 {
-		return subject, err
+		return run, err
 	}
 	if failed, ok := errors.AsType[failure](err); ok && !errors.Is(failed.error, store.ErrNone) {
 		printError(err)
@@ -119,9 +120,19 @@ func loadWorkingDir() (probe.Run, error) {
 	if err != nil {
 		return probe.Run{}, err
 	}
-	subject, warnings := probe.OfDir(dir)
-	for _, warning := range warnings {
-		printError(errors.New(warning))
+	here, warnings := probe.OfDir(dir)
+	warn(warnings...)
+	return here, nil
+}
+
+// inWorkingDir gives a run the working directory and its present settings, unless the run is still
+// going in this worktree. Its frozen settings apply only then.
+func inWorkingDir(run probe.Run) (probe.Run, error) {
+	dir, err := store.WorkingDir()
+	if err != nil || run.State.Exit == nil && store.Worktree(run.Dir) == store.Worktree(dir) {
+		return run, err
 	}
-	return subject, nil
+	here, err := loadWorkingDir()
+	here.Run, here.State = run.Run, run.State
+	return here, err
 }

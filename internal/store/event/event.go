@@ -146,6 +146,12 @@ func Noted(noteType, text string) Event {
 	return Event{Kind: protocol.Noted, Name: noteType, Text: text}
 }
 
+// AsByPerson marks a Noted event as written by the person, and not by the agent.
+func AsByPerson(noted Event) Event {
+	noted.Reason = protocol.Terminal
+	return noted
+}
+
 func CommandStarted(callID, command, dir string) Event {
 	return Event{Kind: protocol.CommandStarted, ID: callID, Text: command, Dir: dir}
 }
