@@ -7,8 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// A language has just enough of one's syntax to tell code from strings and comments.
-// Lists are separated by spaces.
+// A language has just enough syntax to tell code from strings and comments. Lists are separated by spaces.
 type language struct {
 	extensions      string
 	commentStarts   string // what begins a comment
@@ -50,7 +49,7 @@ var languages = [...]language{
 	{extensions: ".html .xml", commentStarts: "<!--"},
 }
 
-// languageOf gives nil for a file that is not source code.
+// languageOf returns nil for a file that is not source code.
 func languageOf(file string) *language {
 	name := path.Ext(file)
 	if name == "" {
@@ -64,8 +63,8 @@ func languageOf(file string) *language {
 	return nil
 }
 
-// split gives a line's code with its strings emptied, and its comment. open is the quote of the
-// string that the line begins in, and stillOpen that of the one it ends in.
+// split returns a line's code, with its strings emptied, and its comment. open and stillOpen are the quotes of
+// the strings in which the line begins and ends, if any.
 func (l *language) split(line, open string) (code, comment, stillOpen string) {
 	if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "* "); ok && open == "" && hasWord("/*", l.commentStarts) {
 		return "", rest, ""
@@ -97,7 +96,7 @@ func (l *language) split(line, open string) (code, comment, stillOpen string) {
 	return string(kept), "", open
 }
 
-// matchPrefix gives the word of list that s starts with.
+// matchPrefix returns the word of list that s starts with, or "".
 func matchPrefix(s, list string) string {
 	for word := range strings.SplitSeq(list, " ") {
 		if strings.HasPrefix(s, word) {
@@ -107,7 +106,7 @@ func matchPrefix(s, list string) string {
 	return ""
 }
 
-// findStatement gives the first word of list that code has, other than as a part of a longer name.
+// findStatement returns the first word of list that is a statement in code, or "".
 func findStatement(code, list string) string {
 	for word := range strings.SplitSeq(list, " ") {
 		for from := 0; word != ""; {
@@ -125,7 +124,6 @@ func findStatement(code, list string) string {
 	return ""
 }
 
-// isStatement reports whether word, between the code before and after it, is a statement.
 func isStatement(before, word, after string) bool {
 	if n := len(before); n > 0 && (isNameByte(before[n-1]) || before[n-1] == '.' || before[n-1] == '>') {
 		return false // a member, or the end of a longer name
