@@ -188,7 +188,7 @@ func (k *attachServer) attend(signals <-chan os.Signal) *outcome {
 				k.agent = 0
 				if k.screen != nil {
 					k.flush()
-					k.screen.Vacate()
+					k.screen.Reset()
 					k.post(m)
 				}
 				k.feeler.ResetTerminal()

@@ -106,8 +106,8 @@ func (k *Kept) Greeting(lines []byte) []byte {
 	return fmt.Appendf(nil, "%s%s%s%s", blank, k.modes.redo(), bytes.ReplaceAll(lines, []byte("\n"), []byte("\r\n")), k.modes.unfinished())
 }
 
-// Vacate forgets a program that has ended.
-func (k *Kept) Vacate() {
+// Reset forgets a program that has ended.
+func (k *Kept) Reset() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.modes, k.row, k.col = modes{}, 0, 0
