@@ -91,7 +91,7 @@ func (s *outputHub) greet(resized bool) {
 		s.viewer.post(message{Output: lines})
 		return
 	}
-	s.viewer.post(message{Output: s.screen.Greeting(lines)})
+	s.viewer.post(message{Output: s.screen.InitialOutput(lines)})
 	if !resized {
 		s.screen.Repaint()
 	}

@@ -93,9 +93,9 @@ func (k *Kept) reply(body []byte, final byte) string {
 // Type gives the program keys. It never waits: what a full PTY does not take is dropped.
 func (k *Kept) Type(keys string) { typeAt(k.Master, keys) }
 
-// Greeting prepares a new terminal for the output to come. A program that only prints lines will
+// InitialOutput prepares a new terminal for the output to come. A program that only prints lines will
 // not draw them again, so the caller may give its latest ones.
-func (k *Kept) Greeting(lines []byte) []byte {
+func (k *Kept) InitialOutput(lines []byte) []byte {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.modes.alternate != 0 {
