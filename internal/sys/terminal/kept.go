@@ -26,12 +26,12 @@ type Kept struct {
 	// Tap, which may be set before the first use, is told of each size.
 	Tap Tap
 
-	mu       sync.Mutex
-	modes    modes
-	size     Size
-	row, col int         // where the program last put the cursor, from 0
-	restore  *time.Timer // gives the true size back after a Repaint
-	drawing  bool
+	mu          sync.Mutex
+	modes       modes
+	size        Size
+	row, col    int         // where the program last put the cursor, from 0
+	restoreSize *time.Timer // gives the true size back after a Repaint
+	drawing     bool
 }
 
 // Keep opens a PTY. Without settings it has the system's.
@@ -57,9 +57,9 @@ func (k *Kept) Observe(output []byte, watched bool) {
 			k.Type(reply)
 		}
 	})
-	if k.restore != nil && !k.drawing {
+	if k.restoreSize != nil && !k.drawing {
 		k.drawing = true
-		k.restore.Reset(redrawTime)
+		k.restoreSize.Reset(redrawTime)
 	}
 }
 
@@ -122,7 +122,7 @@ func (k *Kept) Resize(size Size) (changed bool) {
 	}
 	changed = size.Row != k.size.Row || size.Col != k.size.Col
 	k.size = size
-	if changed || k.restore == nil {
+	if changed || k.restoreSize == nil {
 		k.setSize(size)
 	}
 	return changed
@@ -133,17 +133,17 @@ func (k *Kept) Resize(size Size) (changed bool) {
 func (k *Kept) Repaint() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.restore != nil {
+	if k.restoreSize != nil {
 		return
 	}
 	narrow := k.size
 	narrow.Col--
 	k.setSize(narrow)
 	k.drawing = false
-	k.restore = time.AfterFunc(redrawLimit, func() {
+	k.restoreSize = time.AfterFunc(redrawLimit, func() {
 		k.mu.Lock()
 		defer k.mu.Unlock()
-		k.restore = nil
+		k.restoreSize = nil
 		k.setSize(k.size)
 	})
 }
