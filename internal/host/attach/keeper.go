@@ -93,7 +93,7 @@ func (k *attachServer) start(order *keepOrder) error {
 	cmd := &exec.Cmd{SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 	if order.Start.Piped {
 		cmd.Stdout, err = k.pipe(stdout, k.show)
-	} else if k.screen, err = terminal.Keep(order.Settings, order.Size); err == nil {
+	} else if k.screen, err = terminal.OpenDetached(order.Settings, order.Size); err == nil {
 		cmd.Stdout, cmd.SysProcAttr.Setctty, cmd.SysProcAttr.Ctty = k.screen.TTY, true, syscall.Stdout
 		k.pump(k.screen.Master, func(output []byte) { k.show(output, false) })
 	}

@@ -47,7 +47,7 @@ func newKeeperTest(t *testing.T) keeperTest {
 // withScreen gives the agent a PTY in place of its pipes.
 func (k keeperTest) withScreen() keeperTest {
 	var err error
-	k.screen, err = terminal.Keep(nil, terminal.Size{Row: 24, Col: 80})
+	k.screen, err = terminal.OpenDetached(nil, terminal.Size{Row: 24, Col: 80})
 	fixture.Must(k, err)
 	k.Cleanup(func() { _, _ = k.screen.Master.Close(), k.screen.TTY.Close() })
 	return k

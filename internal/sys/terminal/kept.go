@@ -34,8 +34,8 @@ type Kept struct {
 	drawing     bool
 }
 
-// Keep opens a PTY. Without settings it has the system's.
-func Keep(settings *unix.Termios, size Size) (*Kept, error) {
+// OpenDetached opens a PTY. Without settings it has the system's.
+func OpenDetached(settings *unix.Termios, size Size) (*Kept, error) {
 	master, tty, err := OpenPTY()
 	if err != nil {
 		return nil, err

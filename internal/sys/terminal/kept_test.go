@@ -6,7 +6,7 @@ import (
 )
 
 func TestKeptAnswersOnlyWhileUnwatched(t *testing.T) {
-	k, err := Keep(nil, Size{Row: 30, Col: 100})
+	k, err := OpenDetached(nil, Size{Row: 30, Col: 100})
 	if err != nil {
 		t.Fatal(err)
 	}
