@@ -9,7 +9,7 @@ import (
 
 // outputHub is what a keeper shows: the agent's output, to the log and to at most one viewer.
 type outputHub struct {
-	screen *terminal.Kept // nil when the agent has pipes
+	screen *terminal.Detached // nil when the agent has pipes
 	// lines is set when the output is lines to keep, and not an agent's redrawn screen.
 	lines  bool
 	host   *link

@@ -18,9 +18,9 @@ const (
 	redrawLimit = time.Second
 )
 
-// Kept is a PTY that outlives the terminals that show it. It knows what a new one must be told, and
+// Detached is a PTY that outlives the terminals that show it. It knows what a new one must be told, and
 // stands in for one while there is none.
-type Kept struct {
+type Detached struct {
 	// Master is for reading output and writing keys. TTY is the side that the program gets.
 	Master, TTY *os.File
 	// Tap, which may be set before the first use, is told of each size.
@@ -35,7 +35,7 @@ type Kept struct {
 }
 
 // OpenDetached opens a PTY. Without settings it has the system's.
-func OpenDetached(settings *unix.Termios, size Size) (*Kept, error) {
+func OpenDetached(settings *unix.Termios, size Size) (*Detached, error) {
 	master, tty, err := OpenPTY()
 	if err != nil {
 		return nil, err
@@ -43,13 +43,13 @@ func OpenDetached(settings *unix.Termios, size Size) (*Kept, error) {
 	if settings != nil {
 		apply(tty, setTermios, *settings)
 	}
-	k := &Kept{Master: master, TTY: tty, Tap: noTap{}}
+	k := &Detached{Master: master, TTY: tty, Tap: noTap{}}
 	k.Resize(size)
 	return k, nil
 }
 
 // Observe reads the program's next output, and answers its queries unless a terminal will.
-func (k *Kept) Observe(output []byte, watched bool) {
+func (k *Detached) Observe(output []byte, watched bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.modes.scan(output, func(body []byte, final byte) {
@@ -64,7 +64,7 @@ func (k *Kept) Observe(output []byte, watched bool) {
 }
 
 // reply is what a plain terminal, light on dark, says to a sequence.
-func (k *Kept) reply(body []byte, final byte) string {
+func (k *Detached) reply(body []byte, final byte) string {
 	if final == 'H' || final == 'f' {
 		row, rest := parameter(body)
 		col, _ := parameter(rest)
@@ -91,11 +91,11 @@ func (k *Kept) reply(body []byte, final byte) string {
 }
 
 // Type gives the program keys. It never waits: what a full PTY does not take is dropped.
-func (k *Kept) Type(keys string) { typeAt(k.Master, keys) }
+func (k *Detached) Type(keys string) { typeAt(k.Master, keys) }
 
 // InitialOutput prepares a new terminal for the output to come. A program that only prints lines will
 // not draw them again, so the caller may give its latest ones.
-func (k *Kept) InitialOutput(lines []byte) []byte {
+func (k *Detached) InitialOutput(lines []byte) []byte {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.modes.alternate != 0 {
@@ -107,14 +107,14 @@ func (k *Kept) InitialOutput(lines []byte) []byte {
 }
 
 // Reset forgets a program that has ended.
-func (k *Kept) Reset() {
+func (k *Detached) Reset() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.modes, k.row, k.col = modes{}, 0, 0
 }
 
 // Resize sets the size, and says whether it differs from the last.
-func (k *Kept) Resize(size Size) (changed bool) {
+func (k *Detached) Resize(size Size) (changed bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if size.Row == 0 || size.Col == 0 {
@@ -130,7 +130,7 @@ func (k *Kept) Resize(size Size) (changed bool) {
 
 // Repaint has the program draw its screen again, by narrowing it for a moment. An unchanged size
 // sends no signal, and a signal alone makes most programs draw nothing.
-func (k *Kept) Repaint() {
+func (k *Detached) Repaint() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.restoreSize != nil {
@@ -148,7 +148,7 @@ func (k *Kept) Repaint() {
 	})
 }
 
-func (k *Kept) setSize(size Size) {
+func (k *Detached) setSize(size Size) {
 	k.Tap.Resized(size)
 	setSize(k.Master, size)
 }
