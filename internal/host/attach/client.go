@@ -116,7 +116,7 @@ func (c *client) attend() *outcome {
 				c.agent = m.Agent
 			case m.Vacated:
 				c.agent = 0
-				c.relay.Vacate()
+				c.relay.Reset()
 				c.tap.ResetTerminal()
 				c.host.send(m)
 			case m.Keys != "":

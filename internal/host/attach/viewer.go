@@ -70,7 +70,7 @@ func (v *attachClient) watch() (status int, over bool) {
 	last := v.attend()
 	if v.relay != nil {
 		if last.Outcome == nil {
-			v.relay.Vacate()
+			v.relay.Reset()
 			_, _ = v.out.WriteString("\r\n\x1b[J") // the cursor may be anywhere in the agent's screen
 		}
 		v.relay.Close()
@@ -106,7 +106,7 @@ func (v *attachClient) attend() message {
 				}
 			case v.relay == nil:
 			case m.Vacated:
-				v.relay.Vacate()
+				v.relay.Reset()
 			case m.Stopped:
 				v.relay.Pause()
 				v.stopped = true

@@ -124,8 +124,8 @@ func (r *Relay) Pause() {
 	r.publish(Rescue{})
 }
 
-// Vacate passes on all that a program printed before it ended, and undoes the modes that it left on.
-func (r *Relay) Vacate() {
+// Reset passes on all that a program printed before it ended, and undoes the modes that it left on.
+func (r *Relay) Reset() {
 	if r.stopOutput != nil {
 		r.stopOutput()
 		r.write([]byte(r.modes.undo()))
