@@ -40,7 +40,7 @@ func (r *Relay) relayInput(stopped *os.File) {
 		r.Tap.Input(buf[:n])
 		switch {
 		case r.settings == nil:
-			r.unsent = r.asTyped(buf[:n])
+			r.unsent = r.withEOFKey(buf[:n])
 		case err == nil:
 			r.unsent = buf[:n]
 		case !Is(r.in):
@@ -63,9 +63,9 @@ func (r *Relay) send() (ok bool) {
 	return err == nil
 }
 
-// asTyped adds the end-of-file key where piped input needs it. After nothing it ends the input;
+// withEOFKey adds the end-of-file key where piped input needs it. After nothing it ends the input;
 // after part of a line it hands that part over, which keeps a long line from being cut.
-func (r *Relay) asTyped(piece []byte) []byte {
+func (r *Relay) withEOFKey(piece []byte) []byte {
 	settings, err := Settings(r.TTY)
 	if err == nil && (len(piece) == 0 || settings.Lflag&unix.ICANON != 0 && piece[len(piece)-1] != '\n') {
 		return append(slices.Clip(piece), settings.Cc[unix.VEOF])
