@@ -35,7 +35,7 @@ func (r *Relay) startInput() (stop func()) {
 
 func (r *Relay) relayInput(stopped *os.File) {
 	buf := make([]byte, inputBuffer)
-	for r.send() && firstReadable(nil, stopped, r.in) == r.in {
+	for r.writeUnsent() && firstReadable(nil, stopped, r.in) == r.in {
 		n, err := r.in.Read(buf)
 		r.Tap.Input(buf[:n])
 		switch {
@@ -47,14 +47,14 @@ func (r *Relay) relayInput(stopped *os.File) {
 			r.hangUp()
 		}
 		if err != nil {
-			r.send()
+			r.writeUnsent()
 			return
 		}
 	}
 }
 
-// send writes the unsent input to the PTY, and keeps what a pause cuts off.
-func (r *Relay) send() (ok bool) {
+// writeUnsent writes the unsent input to the PTY, and keeps what a pause cuts off.
+func (r *Relay) writeUnsent() (ok bool) {
 	if len(r.unsent) == 0 {
 		return true
 	}
@@ -83,7 +83,7 @@ func (r *Relay) passTypeAhead() {
 	r.Tap.Input(buf[:n])
 	apply(r.TTY, setTermios, silent(*r.settings))
 	r.unsent = buf[:n]
-	r.send()
+	r.writeUnsent()
 	firstReadable(&unix.Timeval{}, r.TTY) // asking makes the kernel take the input in
 	apply(r.TTY, setTermios, *r.settings)
 }
