@@ -16,7 +16,7 @@ import (
 // superviseDirectly hosts the agent in this process, on our own streams and in our own process
 // group, so that the terminal and the shell treat it as if it had been started in our place.
 func superviseDirectly(p host.Plan) (status int, err error) {
-	restoreInput, restoreOutput := terminal.Remember(os.Stdin), terminal.Remember(os.Stdout)
+	restoreInput, restoreOutput := terminal.SaveSettings(os.Stdin), terminal.SaveSettings(os.Stdout)
 	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	defer signal.Stop(signals)
 	watcher := startSentinel()

@@ -31,7 +31,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 		}
 	}(process.CatchSignals())
 	seat := ptySeat{
-		client: client, cleared: make(chan struct{}, 1), restore: terminal.Remember(os.Stdout),
+		client: client, cleared: make(chan struct{}, 1), restore: terminal.SaveSettings(os.Stdout),
 		piped: order.Piped, input: inherited(order.Input), output: new(atomic.Bool),
 	}
 	go func() {

@@ -76,7 +76,7 @@ func (s watchdog) dismiss() {
 // runWatchdog is the sentinel's life.
 func runWatchdog(hostLink *link) {
 	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
-	restore := terminal.Remember(os.Stdout) // a shell takes the terminal back and does this itself; a script does not
+	restore := terminal.SaveSettings(os.Stdout) // a shell takes the terminal back and does this itself; a script does not
 	defer restore()
 	unclaimed := map[os.Signal]bool{}
 	hostLink.send(message{Watch: true})

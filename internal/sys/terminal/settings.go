@@ -40,9 +40,9 @@ func TakeForeground(f *os.File) error {
 	return control(f, func(fd int) error { return unix.IoctlSetPointerInt(fd, unix.TIOCSPGRP, unix.Getpgrp()) })
 }
 
-// Remember returns a function that puts f's settings back as they are now.
+// SaveSettings returns a function that puts f's settings back as they are now.
 // It does nothing unless f is a terminal that is ours both now and then.
-func Remember(f *os.File) (restore func()) {
+func SaveSettings(f *os.File) (restore func()) {
 	settings, err := Settings(f)
 	ours := err == nil && !InBackground(f)
 	return func() {
