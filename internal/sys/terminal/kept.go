@@ -91,7 +91,7 @@ func (k *Detached) reply(body []byte, final byte) string {
 }
 
 // Type gives the program keys. It never waits: what a full PTY does not take is dropped.
-func (k *Detached) Type(keys string) { typeAt(k.Master, keys) }
+func (k *Detached) Type(keys string) { writeWithoutBlocking(k.Master, keys) }
 
 // InitialOutput prepares a new terminal for the output to come. A program that only prints lines will
 // not draw them again, so the caller may give its latest ones.

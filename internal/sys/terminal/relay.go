@@ -138,9 +138,9 @@ func (r *Relay) Reset() {
 }
 
 // Type gives the program keys. It never waits: what a full PTY does not take is dropped.
-func (r *Relay) Type(keys string) { typeAt(r.master, keys) }
+func (r *Relay) Type(keys string) { writeWithoutBlocking(r.master, keys) }
 
-func typeAt(master *os.File, keys string) {
+func writeWithoutBlocking(master *os.File, keys string) {
 	_ = control(master, func(fd int) error {
 		_, err := unix.Write(fd, []byte(keys))
 		return err
