@@ -81,7 +81,7 @@ func (r *Relay) passTypeAhead() {
 	buf := make([]byte, inputBuffer)
 	n, _ := r.in.Read(buf) // relayInput meets the same error
 	r.Tap.Input(buf[:n])
-	apply(r.TTY, setTermios, silent(*r.settings))
+	apply(r.TTY, setTermios, withoutEcho(*r.settings))
 	r.unsent = buf[:n]
 	r.writeUnsent()
 	firstReadable(&unix.Timeval{}, r.TTY) // asking makes the kernel take the input in

@@ -50,7 +50,7 @@ func RelayOver(master, tty, in, out *os.File, publish func(Rescue)) *Relay {
 		r.settings = &settings
 		apply(tty, setTermios, settings)
 	} else if settings, err := Settings(tty); err == nil {
-		apply(tty, setTermios, silent(settings)) // piped input does not belong in the output
+		apply(tty, setTermios, withoutEcho(settings)) // piped input does not belong in the output
 	}
 	r.Resize()
 	return r

@@ -73,7 +73,7 @@ func raw(settings unix.Termios) unix.Termios {
 	return settings
 }
 
-func silent(settings unix.Termios) unix.Termios {
+func withoutEcho(settings unix.Termios) unix.Termios {
 	settings.Lflag &^= unix.ECHO | unix.ECHONL
 	return settings
 }
