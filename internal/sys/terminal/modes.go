@@ -32,8 +32,8 @@ var privateModes = [...]privateMode{
 	{2031, false}, {2048, false}, // reports of theme and size
 }
 
-// lasting holds the modes that programs set once and keep.
-type lasting struct {
+// persistentModes holds the modes that programs set once and keep.
+type persistentModes struct {
 	flipped   uint32 // the private modes that are not at their default
 	alternate int    // the mode that entered the alternate screen
 	keypad    bool
@@ -65,7 +65,7 @@ const (
 
 // modes follows a program's output to know what it has switched on.
 type modes struct {
-	lasting
+	persistentModes
 	fleeting
 	state    parserState
 	sequence [maxSequence]byte
@@ -223,7 +223,7 @@ func (m *modes) undo() string {
 
 // undoAnyFrame is an undo that stays right until a lasting mode changes.
 func (m *modes) undoAnyFrame() string {
-	worst := modes{lasting: m.lasting, fleeting: fleeting{true, true, true, true, foreground}, state: inEscape}
+	worst := modes{persistentModes: m.persistentModes, fleeting: fleeting{true, true, true, true, foreground}, state: inEscape}
 	return worst.undo()
 }
 

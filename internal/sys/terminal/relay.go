@@ -167,9 +167,9 @@ func (r *Relay) track(output []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.toScreen {
-		before := r.modes.lasting
+		before := r.modes.persistentModes
 		r.modes.track(output)
-		if r.modes.lasting != before {
+		if r.modes.persistentModes != before {
 			r.publishRescue()
 		}
 	}
