@@ -42,8 +42,8 @@ type persistentModes struct {
 	mainKeyboard, alternateKeyboard keyboard
 }
 
-// fleeting holds the modes that change with every frame. Undoing one that is off does no harm.
-type fleeting struct {
+// frameModes holds the modes that change with every frame. Undoing one that is off does no harm.
+type frameModes struct {
 	synchronized, hiddenCursor, shapedCursor, scrollRegion bool
 	style                                                  style
 }
@@ -66,7 +66,7 @@ const (
 // modes follows a program's output to know what it has switched on.
 type modes struct {
 	persistentModes
-	fleeting
+	frameModes
 	state    parserState
 	sequence [maxSequence]byte
 	length   int
@@ -223,7 +223,7 @@ func (m *modes) undo() string {
 
 // undoAnyFrame is an undo that stays right until a lasting mode changes.
 func (m *modes) undoAnyFrame() string {
-	worst := modes{persistentModes: m.persistentModes, fleeting: fleeting{true, true, true, true, foreground}, state: inEscape}
+	worst := modes{persistentModes: m.persistentModes, frameModes: frameModes{true, true, true, true, foreground}, state: inEscape}
 	return worst.undo()
 }
 
