@@ -103,7 +103,7 @@ func (k *Detached) InitialOutput(lines []byte) []byte {
 	}
 	// Line feeds move what the terminal shows into its history, where erasing would lose it.
 	blank := string(bytes.Repeat([]byte("\n"), int(k.size.Row))) + "\x1b[H\x1b[J"
-	return fmt.Appendf(nil, "%s%s%s%s", blank, k.modes.redo(), bytes.ReplaceAll(lines, []byte("\n"), []byte("\r\n")), k.modes.unfinished())
+	return fmt.Appendf(nil, "%s%s%s%s", blank, k.modes.redo(), bytes.ReplaceAll(lines, []byte("\n"), []byte("\r\n")), k.modes.partialSequence())
 }
 
 // Reset forgets a program that has ended.

@@ -239,8 +239,8 @@ func (m *modes) redo() string {
 		when(m.hiddenCursor, "\x1b[?25l")
 }
 
-// unfinished returns what makes a terminal take the rest of a sequence that it has not seen begin.
-func (m *modes) unfinished() string {
+// partialSequence returns what makes a terminal take the rest of a sequence that it has not seen begin.
+func (m *modes) partialSequence() string {
 	return when(m.state == inEscape, "\x1b") +
 		when(m.state == inControl, "\x1b["+string(m.sequence[:m.length])) +
 		when(m.state == inString, "\x1b]999;") // a command that none knows
