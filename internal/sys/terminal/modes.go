@@ -19,8 +19,8 @@ const (
 
 // privateMode is a DEC private mode that a program may leave changed.
 type privateMode struct {
-	number      int
-	onByDefault bool
+	number    int
+	defaultOn bool
 }
 
 // privateModes is an array so that it costs nothing at start-up. A mode's index is its bit.
@@ -182,7 +182,7 @@ func (m *modes) setPrivate(number int, on bool) {
 			return
 		}
 		m.flipped &^= 1 << i
-		if on != privateModes[i].onByDefault {
+		if on != privateModes[i].defaultOn {
 			m.flipped |= 1 << i
 		}
 	}
@@ -254,7 +254,7 @@ func (m *modes) private(toDefault bool) string {
 			continue
 		}
 		final := 'l'
-		if mode.onByDefault == toDefault {
+		if mode.defaultOn == toDefault {
 			final = 'h'
 		}
 		fmt.Fprintf(&s, "\x1b[?%d%c", mode.number, final)
