@@ -76,18 +76,18 @@ func (d *DetachKey) completes(body []byte, final byte) bool {
 	case d.pasting:
 	case final == '~' && first == 27: // modifyOtherKeys
 		code, _ := parameter(fields[2])
-		return d.is(code, modifiers)
+		return d.matches(code, modifiers)
 	case final == 'u': // kitty: the key, as shifted, and as on a US keyboard
 		const released = 3
 		event, _ := parameter(detail)
 		shifted, rest := parameter(alternatives)
 		base, _ := parameter(rest)
-		return event != released && (d.is(first, modifiers) || d.is(shifted, modifiers) || d.is(base, modifiers))
+		return event != released && (d.matches(first, modifiers) || d.matches(shifted, modifiers) || d.matches(base, modifiers))
 	}
 	return false
 }
 
-func (d *DetachKey) is(code, modifiers int) bool {
+func (d *DetachKey) matches(code, modifiers int) bool {
 	held := (modifiers - 1) &^ locksOn
 	if d.symbol == '^' || d.symbol == '_' {
 		held &^= shiftHeld
