@@ -14,8 +14,8 @@ const (
 	// redrawTime is how long a program keeps the wrong size once it has begun to draw in it. Programs
 	// let a size settle before they lay out their history again.
 	redrawTime = 200 * time.Millisecond
-	// redrawLimit is how long it keeps that size if it draws nothing.
-	redrawLimit = time.Second
+	// redrawTimeout is how long it keeps that size if it draws nothing.
+	redrawTimeout = time.Second
 )
 
 // Detached is a PTY that outlives the terminals that show it. It knows what a new one must be told, and
@@ -140,7 +140,7 @@ func (k *Detached) Repaint() {
 	narrow.Col--
 	k.setSize(narrow)
 	k.drawing = false
-	k.restoreSize = time.AfterFunc(redrawLimit, func() {
+	k.restoreSize = time.AfterFunc(redrawTimeout, func() {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		k.restoreSize = nil
