@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// redrawTime is how long a program keeps the wrong size once it has begun to draw in it. Programs
+	// redrawDelay is how long a program keeps the wrong size once it has begun to draw in it. Programs
 	// let a size settle before they lay out their history again.
-	redrawTime = 200 * time.Millisecond
+	redrawDelay = 200 * time.Millisecond
 	// redrawTimeout is how long it keeps that size if it draws nothing.
 	redrawTimeout = time.Second
 )
@@ -59,7 +59,7 @@ func (k *Detached) Observe(output []byte, watched bool) {
 	})
 	if k.restoreSize != nil && !k.drawing {
 		k.drawing = true
-		k.restoreSize.Reset(redrawTime)
+		k.restoreSize.Reset(redrawDelay)
 	}
 }
 
