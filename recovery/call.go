@@ -4,129 +4,193 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
-// call is one hook being handled.
+// call is one hook. It is passed by value; all that changes while it is handled is in log.
 type call struct {
 	agent.Hook
 	ctx     context.Context
 	adapter agent.Dialect
-	launch  store.Launch
-	config  func() config.Config
-	out     io.Writer
+	log     *runLog
+}
 
-	// plain is set for a session that no host supervises.
-	plain bool
+// reported returns the payload's first event of a kind, or a zero event.
+func (c call) reported(kind protocol.Kind) protocol.Event {
+	if i := indexOfKind(c.Events, kind); i >= 0 {
+		return c.Events[i]
+	}
+	return protocol.Event{}
+}
 
-	run store.Run
-	now *state.Current
-	// steps are the actions in the tool call that is about to run.
-	steps []protocol.Step
-	// unsaved are the events that the journal did not take.
+func indexOfKind(events []protocol.Event, kind protocol.Kind) int {
+	return slices.IndexFunc(events, func(e protocol.Event) bool { return e.Kind == kind })
+}
+
+func (c call) resetReason() protocol.Reason { return c.reported(protocol.Reset).Reason }
+
+// own returns the state of the context, main or subagent, that the hook comes from.
+func (c call) own() state.Context { return c.log.current.Context(c.Session, c.Subagent) }
+
+func (c call) unattended() bool {
+	return c.log.current.Headless || c.log.current.PursuingGoal || c.log.config().Unattended
+}
+
+func (c call) workDir(s *state.State) string { return cmp.Or(s.SessionDir, s.Dir, c.Dir) }
+
+func (c call) prober(s *state.State) probe.Run {
+	return probe.Run{Run: c.log.run, State: s, Config: c.log.config(), Dir: c.workDir(s)}
+}
+
+func (c call) record(events ...protocol.Event) { c.log.record(c.Session, c.Subagent, events) }
+
+// runLog reads and writes the run that a hook belongs to, and keeps going when that fails.
+type runLog struct {
+	launch store.Launch
+	// run is zero if it cannot be found, and current is nil, until repair, if it cannot be read.
+	run     store.Run
+	current *state.Current
+	// unsupervised is set for a session that has no host.
+	unsupervised bool
+	// config reads the launch's frozen configuration on first use.
+	config func() config.Config
+	// unsaved holds the events that could not be appended, so that this hook still sees them.
 	unsaved []protocol.Event
-	faults  error
+	// degraded is set once the run's files may be incomplete. The guard then holds actions, the agent
+	// is not sent back or asked for notes, and the inbox is kept.
+	degraded bool
+	// fault is only for reporting.
+	fault error
 }
 
-// enter makes launch the call's, and reads where its run stands.
-func (c *call) enter(launch store.Launch) (err error) {
-	c.launch, c.now = launch, nil
-	c.run, err = launch.Run()
+var errNoRun = errors.New("the launch has no run")
+
+// openLog reads the state of a launch's run. It returns a usable log even with an error.
+func openLog(launch store.Launch) (l *runLog, err error) {
+	l = &runLog{launch: launch}
+	l.config = sync.OnceValue(func() config.Config {
+		frozen, err := launch.Config()
+		l.degradeOn(err)
+		return frozen
+	})
+	l.run, err = launch.Run()
 	if err == nil {
-		c.now, err = c.run.Current()
+		l.current, err = l.run.Current()
 	}
-	return err
+	return l, err
 }
 
-// open settles on the run. Without one the hook goes on from an empty state, since the repository
-// alone still makes a brief.
-func (c *call) open() {
-	var err error
-	if c.now != nil && c.Point == agent.SessionStart && !c.now.HasSession(c.Session) {
-		err = c.continueRun()
-	}
-	c.fault(err)
-	if c.now == nil {
-		c.now = &state.Current{}
-	}
-	if c.launch.TakeLostReset() {
-		c.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
-	}
-}
-
-func (c *call) perCall() config.PerCall {
-	part, err := c.launch.PerCall()
+// degradeOn notes an error, if there is one. The first is reported, since later ones mostly follow from it.
+func (l *runLog) degradeOn(err error) {
 	if err != nil {
-		whole := c.config() // It names the fault, and has a stand-in.
+		l.degraded, l.fault = true, cmp.Or(l.fault, err)
+	}
+}
+
+func (l *runLog) hasRun() bool { return l.run != store.Run{} }
+
+// launchIsOpen reports whether the launch is its run's latest, and has not ended.
+func (l *runLog) launchIsOpen() bool {
+	return l.current != nil && l.current.Launch == l.launch.ID() && l.current.Exit == nil
+}
+
+func (l *runLog) launchIsLive() bool { return l.launchIsOpen() && l.run.Live(l.current) }
+
+// perCall returns the few settings that a tool call needs, which is cheaper than config.
+func (l *runLog) perCall() config.PerCall {
+	part, err := l.launch.PerCall()
+	if err != nil {
+		whole := l.config() // This notes the fault, and falls back to cautious defaults.
 		return config.PerCall{Rules: whole.Rules, Context: whole.Context}
 	}
 	return part
 }
 
-// own is the context that the hook comes from.
-func (c *call) own() state.Context { return c.now.Context(c.Session, c.Subagent) }
-
-// record journals events as this context's, and folds them into what the call knows.
-func (c *call) record(events ...protocol.Event) { c.recordAs(c.Subagent, events...) }
-
-func (c *call) recordAs(subagent string, events ...protocol.Event) {
-	for i := range events {
-		e := &events[i]
-		e.Session, e.Subagent = cmp.Or(e.Session, c.Session), cmp.Or(e.Subagent, subagent)
-		e.Time = cmp.Or(e.Time, time.Now())
-		c.now.Apply(*e)
+// state returns the fold of the whole journal. It is too slow for an ordinary tool call.
+func (l *runLog) state() *state.State {
+	s, err := &state.State{}, errNoRun
+	if l.hasRun() {
+		s, err = l.run.State()
 	}
-	err := c.faults
-	if c.run != (store.Run{}) {
-		err = c.run.Record(events...)
-	}
-	c.fault(err)
-	if err != nil {
-		c.unsaved = append(c.unsaved, events...)
-		if slices.ContainsFunc(events, func(e protocol.Event) bool { return e.Kind == protocol.Reset }) {
-			c.launch.MarkLostReset()
-		}
-	}
-}
-
-// state is the whole fold, which no hook on an ordinary tool call needs.
-func (c *call) state() *state.State {
-	s, err := &state.State{}, c.faults
-	if c.run != (store.Run{}) {
-		s, err = c.run.State()
-	}
-	c.fault(err)
+	l.degradeOn(err)
 	if err != nil {
 		s = &state.State{}
 	}
-	for _, e := range c.unsaved {
+	for _, e := range l.unsaved {
 		s.Apply(e)
 	}
 	return s
 }
 
-// fault keeps the first thing that went wrong; the later ones mostly follow from it.
-func (c *call) fault(err error) { c.faults = cmp.Or(c.faults, err) }
+// openCommand finds a command that has started and not returned.
+func (l *runLog) openCommand(id string) (state.Command, bool) {
+	if i := slices.IndexFunc(l.current.Open, func(open state.Command) bool { return open.ID == id }); i >= 0 {
+		return l.current.Open[i], true
+	}
+	return state.Command{}, false
+}
 
-// say gives the agent the answer. A fault is shown to the person where that does not nag: at the
-// start of a session, and beside a brief that may be the poorer for it.
-func (c *call) say(answer agent.Answer) bool {
-	if c.faults != nil && (c.Point == agent.SessionStart || answer.Context != "") {
-		answer.Notice = "reanchor: " + c.faults.Error()
+// record appends events in one write, and applies them to current.
+func (l *runLog) record(session, subagent string, events []protocol.Event) {
+	for i := range events {
+		e := &events[i]
+		e.Session, e.Subagent = cmp.Or(e.Session, session), cmp.Or(e.Subagent, subagent)
+		e.Time = cmp.Or(e.Time, time.Now())
+		l.current.Apply(*e)
 	}
-	encoded := c.adapter.Encode(c.Hook, answer)
-	if len(encoded) == 0 {
-		return false
+	err := errNoRun
+	if l.hasRun() {
+		err = l.run.Record(events...)
 	}
-	_, err := c.out.Write(encoded)
-	c.faults = errors.Join(c.faults, err)
-	return err == nil
+	if err == nil {
+		return
+	}
+	l.degradeOn(err)
+	l.unsaved = append(l.unsaved, events...)
+	if indexOfKind(events, protocol.Reset) >= 0 {
+		l.launch.MarkLostReset()
+	}
+}
+
+// repairJournal makes sure that the guard misses no reset. An unwritable journal may have lost one,
+// and a torn last line may have been one.
+func (l *runLog) repairJournal() {
+	l.degradeOn(l.run.Journal().Writable())
+	torn, err := l.run.Journal().RepairTail()
+	l.degradeOn(err)
+	if !torn || l.degraded {
+		return
+	}
+	current, err := l.run.Current()
+	l.degradeOn(err)
+	if err == nil {
+		l.current = current
+	}
+}
+
+// lockAndReload takes a lock, and returns the run's state once it is held. If either fails it goes
+// on without, because saying something twice is better than never saying it.
+func (l *runLog) lockAndReload(lockFile string) (current *state.Current, unlock func()) {
+	if l.degraded {
+		return l.current, func() {} // Our copy has the unsaved events.
+	}
+	unlock, err := fsutil.Lock(lockFile, 2*probe.Timeout)
+	if err != nil {
+		unlock = func() {}
+	}
+	current, err = l.run.Current()
+	if err != nil {
+		current = l.current
+	}
+	return current, unlock
 }

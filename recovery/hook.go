@@ -2,39 +2,43 @@ package recovery
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"sync"
-	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/config"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
-// probeTime bounds what one hook spends on looking at repositories.
-const probeTime = 10 * time.Second
-
-// Hook handles one hook of the named agent: it reads the payload from in, and writes the answer,
-// if there is one, to out. An error is a fault of ours or bad input, and must not stop the agent.
+// Hook handles one hook of the named agent. It reads the payload from in, and writes the answer, if
+// there is one, to out. An error means a fault in reanchor or bad input, and must not stop the agent.
 func Hook(agentName string, in io.Reader, out io.Writer) error {
-	if agentName == generic.Name {
-		return answerAlways(in, out)
+	if agentName != generic.Name {
+		return serve(agentName, false, in, out)
 	}
-	return handleHook(agentName, false, in, out)
+	// The sender of a generic event parses the answer, so there must always be one.
+	answer := trackingWriter{Writer: out}
+	fault := serve(agentName, false, in, &answer)
+	if answer.written {
+		return fault
+	}
+	_, err := out.Write(generic.EmptyAnswer(fault))
+	return errors.Join(fault, err)
 }
 
-// InstalledHook is Hook for one that stands in the agent's own settings. It needs no host, and
-// leaves a wrapped launch to that launch's own hooks.
+// InstalledHook is like Hook, for a hook that is installed in the agent's own settings. It needs no
+// host, and does nothing in a wrapped launch, which has hooks of its own.
 func InstalledHook(agentName string, in io.Reader, out io.Writer) error {
-	return handleHook(agentName, true, in, out)
+	return serve(agentName, true, in, out)
 }
 
-func handleHook(agentName string, installed bool, in io.Reader, out io.Writer) (err error) {
+// serve decodes the payload, locates its launch and handles it.
+func serve(agentName string, installed bool, in io.Reader, out io.Writer) (err error) {
 	defer func() {
-		// A panic would exit 2, which the agents read as "block".
+		// A panic would exit with status 2, which the agents read as "block".
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
@@ -44,74 +48,95 @@ func handleHook(agentName string, installed bool, in io.Reader, out io.Writer) (
 		return err
 	}
 	hook, err := decode(adapter, in)
-	if err != nil {
+	if err != nil || hook.Session == "" {
 		return err
 	}
-	if hook.Session == "" {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
-	c := &call{Hook: hook, ctx: ctx, adapter: adapter, out: out}
-	switch wrapped := c.joinLaunch(installed); {
-	case wrapped == installed && !hook.AnyLaunchMode:
-		return nil
-	case !wrapped && !c.joinPlainSession():
-		return c.faults
+	c := call{Hook: hook, ctx: ctx, adapter: adapter}
+	c.log, err = locate(c, installed)
+	if c.log == nil {
+		return err
 	}
-	c.config = sync.OnceValue(func() config.Config {
-		frozen, err := c.launch.Config()
-		c.fault(err)
-		return frozen
-	})
-	defer c.denyOnPanic()
-	c.handleSwitch()
-	c.handle()
-	if c.plain && c.Point == agent.SessionEnd {
-		c.endPlainSession()
-	}
-	return c.faults
+	handle(c, out)
+	return c.log.fault
 }
 
-// handle records what the hook tells, and answers it.
-func (c *call) handle() {
-	c.open()
-	c.takeNotes()
-	c.nameRestart()
-	c.recordMissedCompaction()
-	c.recordMissedStart()
-	var answer agent.Answer
-	if c.Point == agent.BeforeTool {
-		c.steps = c.classify()
-		answer = c.guard()
-		if answer.Deny != "" {
-			// The call never runs. A brief stays owed, since Codex drops one beside a denial.
-			if c.own().JustReset {
-				c.record(protocol.Event{Kind: protocol.ToolUsed})
-			}
-			c.say(answer)
-			return
-		}
+// handle takes a hook through its stages: repair, decide, record, respond.
+func handle(c call, out io.Writer) {
+	c = repair(c)
+	steps := plannedSteps(c)
+	if len(steps) > 0 {
+		defer denyOnPanic(c, out)
+		c.log.repairJournal() // Only a tool call that the guard must judge pays for this last repair.
 	}
-	if c.Point == agent.SessionStart {
-		// The session must be known before its transcript's past can be placed.
-		c.record(c.observe()...)
-		c.readTranscript()
-		answer.Context = c.greet()
-	} else {
-		if onTool := c.Point == agent.BeforeTool || c.Point == agent.AfterTool; !onTool || c.own().Unread >= transcriptEvery {
-			c.readTranscript()
-		}
-		answer.Context = c.beginTurn()
-		c.record(c.observe()...)
+
+	result := dispatch(c, steps)
+	answer := commit(c, result)
+
+	// These stages depend on the state after the handler's events.
+	if result.atBoundary != nil {
+		answer = checkContextUse(c, answer, result.atBoundary)
 	}
-	if c.Point == agent.Stop && c.Subagent == "" {
-		var events []protocol.Event
-		answer, events = c.gate(c.event(protocol.TurnEnded))
-		if nudge, idle := c.nudgeIfIdle(answer); idle {
-			answer, events = nudge, nil
-		}
-		c.record(events...)
+	responder{c, out, result.delivery}.respond(answer)
+	if result.endsLaunch {
+		endUnsupervised(c)
 	}
-	c.answer(c.mindPressure(answer))
+}
+
+// dispatch calls the handler of the hook point. A handler returns its events for commit to record.
+// It records something itself only where its decision reads the result, and says so.
+func dispatch(c call, steps []protocol.Step) outcome {
+	switch c.Point {
+	case agent.SessionStart:
+		return onSessionStart(c)
+	case agent.Prompt:
+		return onPrompt(c)
+	case agent.BeforeTool:
+		return onBeforeTool(c, steps)
+	case agent.AfterTool:
+		return onAfterTool(c)
+	case agent.Stop:
+		return onStop(c)
+	case agent.BeforeCompaction:
+		return onBeforeCompaction(c)
+	case agent.SubagentStart:
+		return onSubagentStart(c)
+	case agent.SessionEnd:
+		return onSessionEnd(c)
+	default:
+		return onOther(c)
+	}
+}
+
+// outcome is what a handler has decided.
+type outcome struct {
+	answer   agent.Answer
+	events   []protocol.Event
+	delivery delivery
+	// ifUnrecorded replaces an answer that is safe only once its events are in the journal.
+	ifUnrecorded *outcome
+	// atBoundary is set if the context's size is to be checked. It reports whether the hook ends a
+	// piece of work, so that the agent can be moved to a fresh session.
+	atBoundary func(call) bool
+	endsLaunch bool
+}
+
+// commit records the outcome's events, and returns the answer to send.
+func commit(c call, result outcome) agent.Answer {
+	c.record(result.events...)
+	if c.log.degraded && result.ifUnrecorded != nil {
+		return commit(c, *result.ifUnrecorded)
+	}
+	return result.answer
+}
+
+type trackingWriter struct {
+	io.Writer
+	written bool
+}
+
+func (w *trackingWriter) Write(data []byte) (int, error) {
+	w.written = true
+	return w.Writer.Write(data)
 }

@@ -12,9 +12,9 @@ import (
 const (
 	// maxPayload is the size past which a hook's payload is refused, unless it announces a tool call.
 	maxPayload = 32 << 20
-	// maxAbridged is how far such a payload is read.
+	// maxAbridged is how much of such a tool call is read.
 	maxAbridged = 256 << 20
-	// keptOfString and keptDepth are what is left of it.
+	// keptOfString and keptDepth limit the strings and the nesting of an abridged payload.
 	keptOfString, keptDepth = 64 << 10, 64
 	// cutMark ends a string that was cut.
 	cutMark = " [cut by reanchor]"
@@ -32,8 +32,8 @@ func decode(adapter agent.Dialect, in io.Reader) (hook agent.Hook, err error) {
 	} else if hook, err = adapter.Decode(payload); err == nil {
 		return hook, nil
 	}
-	if hook, failed := adapter.Decode(abridge(whole)); failed == nil && hook.Point == agent.BeforeTool {
-		return hook, nil
+	if abridged, failed := adapter.Decode(abridge(whole)); failed == nil && abridged.Point == agent.BeforeTool {
+		return abridged, nil
 	}
 	return agent.Hook{}, err
 }
@@ -64,7 +64,7 @@ func abridge(document io.Reader) (kept []byte) {
 	return nil
 }
 
-// appendString reads up to a string's closing quote. It never cuts inside an escape.
+// appendString copies up to a string's closing quote. It never cuts inside an escape.
 func appendString(kept []byte, in *bufio.Reader) []byte {
 	end, cut := len(kept)+keptOfString, false
 	for escaped, sinceEscape := false, 0; ; sinceEscape++ {
@@ -72,12 +72,12 @@ func appendString(kept []byte, in *bufio.Reader) []byte {
 		if err != nil || c == '"' && !escaped {
 			return append(kept, '"')
 		}
-		begins := c == '\\' && !escaped
-		if !cut && len(kept) >= end && (begins || sinceEscape >= len(`\u0000`)) {
+		startsEscape := c == '\\' && !escaped
+		if !cut && len(kept) >= end && (startsEscape || sinceEscape >= len(`\u0000`)) {
 			kept, cut = append(kept, cutMark...), true
 		}
-		escaped = begins
-		if begins {
+		escaped = startsEscape
+		if startsEscape {
 			sinceEscape = 0
 		}
 		if !cut {

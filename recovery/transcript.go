@@ -1,50 +1,59 @@
 package recovery
 
 import (
+	"cmp"
 	"io"
-	"slices"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
 const (
-	// transcriptEvery is how many commands may pass before a tool's hook reads the transcript.
+	// transcriptEvery is how many commands may run before a tool call's hook reads the transcript.
 	transcriptEvery = 64
-	// maxCatchUp is the most that is read in one go: of more, only the start and the end.
+	// maxCatchUp is the most that one hook reads. Of a longer backlog it reads the start and the end.
 	maxCatchUp = 64 << 20
-	// maxTranscriptLine passes over lines that can only be images and the like.
+	// maxTranscriptLine skips the lines that can only be images and the like.
 	maxTranscriptLine = 4 << 20
 )
 
-// readTranscript records what the transcript has gained and no hook tells: a /goal, exit codes,
-// and which prompts were a machine's or were taken back.
-func (c *call) readTranscript() {
+// syncTranscript records what only the transcript shows: a /goal, exit statuses, and which prompts a
+// machine wrote or the person withdrew. A handler calls it before deciding, because these events
+// happened before the hook and change the state that the decision reads.
+func syncTranscript(c call) {
 	own := c.own()
-	read := protocol.Event{Kind: protocol.TranscriptRead, Path: c.Transcript}
+	var start int64
 	if own.Transcript == c.Transcript {
-		read.Count = own.Offset
+		start = own.Offset
 	}
 	var events []protocol.Event
-	start := read.Count
-	witness, _ := c.adapter.(agent.CompactionDetector)
-	read.Count = scanTranscript(c.Transcript, start, func(line []byte) {
+	detector, canDetect := c.adapter.(agent.CompactionDetector)
+	end := scanTranscript(c.Transcript, start, func(line []byte) error {
 		events = append(events, c.adapter.ParseTranscriptLine(line)...)
-		if own.Compacting && witness != nil && witness.Compacted(line) {
-			events = append(events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
+		if own.Compacting && canDetect && detector.Compacted(line) {
+			events = append(events, event.Reset(protocol.Compaction))
 		}
+		return nil
 	})
-	if read.Count != start || own.Unread >= transcriptEvery {
-		c.record(append(c.lateResults(events), read)...)
+	if end != start || own.Unread >= transcriptEvery {
+		c.record(append(observer{call: c}.lateEvents(events), event.TranscriptRead(c.Transcript, end))...)
 	}
 }
 
-// scanTranscript visits the lines from offset on, and gives the offset to go on from.
-// A transcript that cannot be read has no news: an agent writes it only once there is some.
-func scanTranscript(path string, offset int64, visit func(line []byte)) int64 {
-	file, err := text.Open(path)
+// syncTranscriptIfDue keeps the hooks of most tool calls fast.
+func syncTranscriptIfDue(c call) {
+	if c.own().Unread >= transcriptEvery {
+		syncTranscript(c)
+	}
+}
+
+// scanTranscript visits the lines from offset on, and returns the next offset. An unreadable
+// transcript counts as empty, because an agent creates it only once there is something to write.
+func scanTranscript(path string, offset int64, visit func(line []byte) error) int64 {
+	file, err := textfile.Open(path)
 	if err != nil {
 		return offset
 	}
@@ -53,51 +62,37 @@ func scanTranscript(path string, offset int64, visit func(line []byte)) int64 {
 	if size < offset {
 		offset = 0
 	}
-	scan := func(from, length int64) int64 {
-		read, _ := text.Lines(io.NewSectionReader(file, from, length), maxTranscriptLine, func(line []byte) error {
-			visit(line)
-			return nil
-		})
-		return from + read
-	}
 	if size-offset > maxCatchUp {
-		scan(offset, maxCatchUp/4)
+		_, _ = textfile.Lines(io.NewSectionReader(file, offset, maxCatchUp/4), maxTranscriptLine, visit)
 		offset = size - maxCatchUp*3/4
 	}
-	return scan(offset, size-offset)
+	read, _ := textfile.Lines(io.NewSectionReader(file, offset, size-offset), maxTranscriptLine, visit)
+	return offset + read
 }
 
-// lateResults readies events that no open command accounts for, and drops results that nothing awaits.
-func (c *call) lateResults(events []protocol.Event) []protocol.Event {
-	if len(events) == 0 {
-		return nil
-	}
-	s, summary := c.state(), summaryOf(c.own())
-	var kept []protocol.Event
-	for _, e := range events {
-		switch e.Kind {
-		case protocol.CommandEnded:
-			if command, awaited := s.Awaiting(e); awaited {
-				kept = append(append(kept, c.unreportedBackground(command, e)...), c.result(e, command))
-			}
-		case protocol.Summarized:
-			kept = append(kept, summary.see(e)...)
-		case protocol.Failed, protocol.Measured: // The host reads these as they are written.
-		case protocol.FileRead, protocol.SkillLoaded:
-			kept = slices.Concat(kept, reading(e))
-		default:
-			kept = append(kept, e)
-		}
-	}
-	return kept
-}
+// knownSummary identifies the summary that a conversation begins with. A request shows its digest
+// and the transcript shows its id, in either order. Two summaries may have the same words.
+type knownSummary struct{ digest, id string }
 
-// unreportedBackground marks a command as one that ran in the background, if only the transcript
-// tells of its end. When Codex calls its tools through JavaScript, nothing else shows that.
-func (c *call) unreportedBackground(command state.Command, end protocol.Event) []protocol.Event {
-	neverReturned := slices.ContainsFunc(c.now.Open, func(open state.Command) bool { return open.ID == command.ID })
-	if !neverReturned || end.Exit == nil || command.ID == c.Tool.ID {
+func summaryOf(own state.Context) *knownSummary { return &knownSummary{own.Summary, own.SummaryID} }
+
+// update returns the events to record for a Summarized event, with a reset if the summary is new.
+// An event with neither a digest nor an id means that the transcript gives its messages new ids.
+func (k *knownSummary) update(seen protocol.Event) []protocol.Event {
+	before := *k
+	differs := func(a, b string) bool { return a != "" && b != "" && a != b }
+	switch {
+	case seen.Digest == "" && seen.ID == "":
+		k.id = ""
+	case before == knownSummary{}, differs(seen.Digest, k.digest), differs(seen.ID, k.id):
+		*k = knownSummary{seen.Digest, seen.ID}
+		return event.List(seen, event.Reset(protocol.Compaction))
+	default:
+		*k = knownSummary{cmp.Or(seen.Digest, k.digest), cmp.Or(seen.ID, k.id)}
+	}
+	if *k == before {
 		return nil
 	}
-	return []protocol.Event{{Kind: protocol.CommandEnded, ID: command.ID, Reason: protocol.Background, Time: end.Time}}
+	seen.Digest, seen.ID = k.digest, k.id
+	return event.List(seen)
 }

@@ -1,0 +1,65 @@
+package recovery
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/config"
+	"reanchor/internal/host/policy"
+	"reanchor/internal/store/event"
+	"reanchor/internal/sys/procs"
+	"reanchor/protocol"
+)
+
+// checkContextUse acts as the main context fills. First it asks for notes. At a later hook, so that
+// the notes can be taken, it suggests a new session, or moves an unattended agent to one.
+func checkContextUse(c call, answer agent.Answer, atBoundary func(call) bool) agent.Answer {
+	own := c.own()
+	if c.Subagent != "" || own.PendingBrief != "" || c.log.degraded || c.log.current.Supervision.Reviewing {
+		return answer
+	}
+	marks := c.log.perCall().Context
+	use := contextUse(c, marks)
+	full := marks.ResetAt.Reached(use)
+	notesDue := !own.Checkpointed && marks.CheckpointAt > 0 && (full || marks.CheckpointAt.Reached(use))
+	switch {
+	case notesDue && c.CanInjectContext:
+		c.record(event.Pressed(protocol.Checkpoint, use))
+		answer.Context += fmt.Sprintf(protocol.CheckpointText(), describeUse(use), noteCommand(c))
+	case !full || own.Pressed:
+	case !c.unattended() && answer.Notice == "":
+		c.record(event.Pressed(protocol.Suggest, use))
+		answer.Notice = "reanchor: the context holds " + describeUse(use) +
+			". A new session would be sharper than a summary: run `reanchor handoff`, then start one."
+	case c.unattended() && c.log.config().Fresh:
+		renewSession(c, use, atBoundary)
+	}
+	return answer
+}
+
+// renewSession asks the host for a fresh session, if that interrupts no work. It then blocks until
+// the host has ended the agent, so that no command starts in between.
+func renewSession(c call, use protocol.Tokens, atBoundary func(call) bool) {
+	current := c.log.current
+	if ended := c.reported(protocol.CommandEnded); ended.ID != "" && ended.Exit == nil && len(current.Open) == 0 {
+		syncTranscript(c) // Only the transcript has the command's exit status.
+	}
+	if atBoundary(c) && len(c.log.state().ActiveSubagents()) == 0 && procs.Alive(current.Host) {
+		c.record(event.Pressed(protocol.Renew, use))
+		procs.AwaitEnds(time.Now().Add(2*policy.RenewTime), current.AgentProcess)
+	}
+}
+
+func contextUse(c call, settings config.Context) protocol.Tokens {
+	usage := cmp.Or(c.Usage, c.adapter.ContextUsage(c.Transcript))
+	return settings.Sized(protocol.Tokens{Context: usage.Tokens, Window: usage.Window})
+}
+
+func describeUse(use protocol.Tokens) string {
+	if use.Window == 0 {
+		return fmt.Sprintf("%d tokens", use.Context)
+	}
+	return fmt.Sprintf("%d%% of its window", use.Context*100/use.Window)
+}

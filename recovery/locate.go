@@ -1,0 +1,164 @@
+package recovery
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/brief/handoff"
+	"reanchor/internal/config"
+	"reanchor/internal/store"
+	"reanchor/internal/store/event"
+	"reanchor/internal/sys/procs"
+	"reanchor/protocol"
+)
+
+// locate opens the run that the hook belongs to. It returns nil if the hook is to do nothing. An
+// agent may run both an installed hook and the launch's own for one event, and only one may act.
+func locate(c call, installed bool) (*runLog, error) {
+	wrapped := locateWrapped(c, installed)
+	switch {
+	case wrapped != nil && (!installed || c.AnyLaunchMode):
+		return wrapped, nil
+	case wrapped == nil && (installed || c.AnyLaunchMode):
+		return locateUnsupervised(c)
+	}
+	return nil, nil
+}
+
+// locateWrapped opens the launch that the environment names, if the hook is part of it. An agent
+// that another agent has started inherits that environment, but is not part of the run.
+func locateWrapped(c call, installed bool) *runLog {
+	launch, inside := store.CurrentLaunch()
+	if !inside {
+		return nil
+	}
+	log, err := openLog(launch)
+	if err != nil {
+		// The variable outlives its launch in the programs that it started, such as an editor or tmux.
+		if installed && !launch.Locked() {
+			return nil
+		}
+		log.degradeOn(err)
+		return log
+	}
+	if installed && !log.launchIsOpen() {
+		return nil
+	}
+	c.log = log
+	if log.current.HasSession(c.Session) || isLaunchedAgent(c) || missedSessionStart(c) {
+		return log
+	}
+	return nil
+}
+
+// isLaunchedAgent reports whether a session that is new to the run comes from the launch's own agent.
+func isLaunchedAgent(c call) bool {
+	current := c.log.current
+	if current.Launch != "" && current.Agent != c.adapter.Name() && !c.AnyLaunchMode {
+		return false // It is another kind of agent.
+	}
+	if caller, _ := procs.Caller(); caller.ProcessID == current.HookProcess {
+		return true
+	}
+	if procs.Alive(current.HookProcess) {
+		return false // The launch's agent is another process.
+	}
+	if !current.HookSeen || c.AnyLaunchMode {
+		return true
+	}
+	// The agent has died. An agent that is starting replaces it; one that it left running does not.
+	return c.Point == agent.SessionStart && c.resetReason() != protocol.Compaction
+}
+
+// locateUnsupervised opens the launch of a session that has no host, and creates it if necessary.
+func locateUnsupervised(c call) (*runLog, error) {
+	stateDir, err := store.DefaultStateDir()
+	if err != nil {
+		return nil, err
+	}
+	launch := stateDir.SessionLaunch(c.adapter.Name(), c.Session)
+	log, _ := openLog(launch) // The session's first hook finds no launch.
+	if c.Point == agent.SessionEnd {
+		// The agent may have exited without waiting for this hook, so the run need not be live.
+		if !log.launchIsOpen() {
+			return nil, nil
+		}
+	} else if !log.launchIsLive() {
+		err = launch.Begin(func() (err error) {
+			log, _ = openLog(launch)
+			if log.launchIsLive() {
+				return nil // A parallel hook has created it.
+			}
+			if err := createUnsupervised(c, stateDir, launch); err != nil {
+				return err
+			}
+			log, err = openLog(launch)
+			return err
+		})
+	}
+	log.unsupervised = true
+	if err != nil {
+		log.degradeOn(err)
+		log.run, log.current = store.Run{}, nil // Any run that was opened belongs to another launch.
+	}
+	return log, nil
+}
+
+// createUnsupervised records a launch without a host. A conversation that has a past continues the
+// run that it was in, if that is free.
+func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) error {
+	worktree := store.Worktree(c.Dir)
+	settings, warnings := config.Load(worktree)
+	caller, args := procs.Caller()
+	command := agentCommand(c, args)
+	launched := event.Launched(&protocol.Launch{
+		ID: launch.ID(), Agent: c.adapter.Name(), Command: command, Dir: c.Dir, Worktree: worktree, Starter: caller.ProcessID,
+		Headless: c.adapter.Inspect(command[1:]).Headless, Pins: settings.Pins, Config: settings.Freeze(), Plain: true,
+	})
+	events := event.List(launched, event.AgentStarted(caller))
+	for _, warning := range warnings {
+		events = append(events, event.Warned(warning))
+	}
+	take := func(run store.Run) error {
+		return errors.Join(launch.SaveConfig(settings), launch.Bind(run), run.Record(events...))
+	}
+	if c.reported(protocol.SessionStarted).Kind == "" || c.resetReason() != "" {
+		if earlier, err := runOfSession(stateDir, c.Session); err == nil {
+			claimed, err := earlier.Claim(func() error { return take(earlier.Run) })
+			if claimed || err != nil {
+				return err
+			}
+		}
+	}
+	run, err := stateDir.NewRun()
+	if err != nil {
+		return err
+	}
+	return take(run)
+}
+
+func runOfSession(stateDir store.StateDir, session string) (store.Entry, error) {
+	return stateDir.Latest(func(e store.Entry) bool { return e.HasSession(session) })
+}
+
+// agentCommand extracts the agent's command line from that of the process that runs its hooks. For
+// an editor's server, whose arguments would not start a conversation, it is only the agent's name.
+func agentCommand(c call, args []string) []string {
+	name := c.adapter.Name()
+	for i, arg := range args {
+		if strings.TrimSuffix(filepath.Base(arg), ".js") == name && !c.adapter.Inspect(args[i+1:]).Passthrough {
+			return append([]string{name}, args[i+1:]...)
+		}
+	}
+	return []string{name}
+}
+
+// endUnsupervised does what a host would do at the end of a launch.
+func endUnsupervised(c call) {
+	c.log.degradeOn(handoff.AtEnd(c.ctx, c.prober(c.log.state())))
+	c.log.degradeOn(c.log.run.Record(event.Ended(0, "", "")))
+	_ = os.RemoveAll(c.log.launch.Dir) // Anything left is pruned later.
+}

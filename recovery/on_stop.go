@@ -1,0 +1,174 @@
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/brief"
+	"reanchor/internal/config"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
+	"reanchor/internal/text"
+	"reanchor/internal/text/english"
+	"reanchor/internal/work/probe"
+	"reanchor/protocol"
+)
+
+const (
+	// maxSendBacks is how often one turn is sent back before the gate lets it end.
+	maxSendBacks = 2
+	// nearlyFull is the share of the context window, in percent, from which a send-back is kept short.
+	nearlyFull config.Mark = 85
+)
+
+// onStop ends the turn, or sends the agent back if its work is unfinished or it stopped by mistake.
+func onStop(c call) outcome {
+	syncTranscript(c)
+	seen := observer{call: c}
+	events := append(seen.events(), seen.processChanges()...)
+	if c.Subagent != "" {
+		return outcome{events: events}
+	}
+	c.record(events...) // The gate and its checks read the journal.
+
+	g := newGate(c)
+	switch {
+	case !g.applies(): // It finds nothing, so the turn ends.
+	case g.awaitsBackgroundWork():
+		g.ended.Reason = protocol.Background
+	default:
+		g.runChecks()
+	}
+	result := g.decide()
+	if result.answer.SendBack == "" && stoppedAfterCompaction(c) {
+		result = nudge(result)
+	}
+	result.atBoundary = anotherTurnFollows
+	return result
+}
+
+// gate decides whether the main conversation may stop.
+type gate struct {
+	c     call
+	run   probe.Run
+	tree  state.Tree
+	ended protocol.Event
+	// pass holds what runChecks has found.
+	pass brief.CompletionPass
+	// unchecked is set if code changed, a check for it is known, and none has passed on it.
+	unchecked bool
+}
+
+func newGate(c call) *gate {
+	run := c.prober(c.log.state())
+	return &gate{c: c, run: run, tree: probe.Worktree(c.ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
+}
+
+func (g *gate) applies() bool {
+	// Without a journal the send-backs could not be counted, and the agent would be trapped.
+	if g.run.Config.Gate == config.GateOff || g.c.log.degraded {
+		return false
+	}
+	s := g.run.State
+	changed := g.tree.Digest == "" || g.tree.Digest != s.Turn.Start.Digest
+	return changed && s.Working && !s.Supervision.Reviewing
+}
+
+func (g *gate) awaitsBackgroundWork() bool {
+	return event.BackgroundTasks(g.ended) > 0 && g.run.State.AwaitsWork()
+}
+
+// runChecks collects the reasons for which the agent should not stop yet.
+func (g *gate) runChecks() {
+	s, pass := g.run.State, &g.pass
+	diffUnseen := s.Turn.DiffUnseen && g.tree.Digest != ""
+	pass.Result = g.run.Check(context.Background())
+	if g.run.Config.Verify != "" {
+		g.verify()
+	} else {
+		pass.Next = probe.NextCheck(pass.Result, s)
+		codeChanged := g.tree.Digest != "" && !state.SameCode(g.tree.Digest, s.Turn.Start.Digest)
+		g.unchecked = pass.Next != "" && codeChanged && !s.Checked(g.tree.Digest, state.SameCode)
+	}
+
+	if n := len(pass.Result.Errors()); n > 0 {
+		pass.Causes = append(pass.Causes, "`reanchor check` finds "+text.Count(n, "error")+".")
+	}
+	if pass.Failure != "" {
+		pass.Causes = append(pass.Causes, "The verification fails.")
+	}
+	if diffUnseen {
+		pass.Causes = append(pass.Causes, "The diff has not been looked at since the context was reset.")
+	}
+	// A person who is present decides for themselves whether unchecked code is worth another turn.
+	if g.unchecked && (g.c.unattended() || g.run.Config.Gate == config.GateStrict) {
+		pass.Causes = append(pass.Causes, "No check has passed on the code as it is now.")
+	}
+}
+
+// verify runs --verify, which may change the worktree. It records the result at once, because the
+// handoff of an incomplete turn reads it from the journal.
+func (g *gate) verify() {
+	// The agent kills a hook when the person interrupts it, and the command must end too.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+	defer g.c.log.launch.MarkVerifying()() // The host does not count this time as a stall.
+	verified, after := g.run.Verify(ctx, g.run.Config.Verify, g.tree)
+	g.c.record(verified)
+	g.tree, g.pass.Next, g.pass.Failure = after, g.run.Config.Verify, probe.FailureText(verified)
+}
+
+func (g *gate) decide() outcome {
+	ended, causes := probe.WithTree(g.ended, g.tree), strings.Join(g.pass.Causes, " ")
+	end := outcome{events: event.List(ended)}
+	switch {
+	case causes == "" && g.unchecked:
+		end.answer.Notice = fmt.Sprintf("reanchor: no check has passed on the code as it is now; try `%s`", text.Short(g.pass.Next, 100))
+	case causes == "":
+	case g.run.Config.Gate == config.GateReport || g.run.State.Turn.SendBacks >= maxSendBacks:
+		end.answer.Notice = "reanchor: incomplete. " + causes + " See `reanchor report`."
+		end.events = event.List(event.Incomplete(g.pass.Handoff(g.c.log.state(), g.tree), g.tree.Digest), ended)
+	default:
+		g.pass.Short = nearlyFull.Reached(contextUse(g.c, g.run.Config.Context))
+		return sendBack(g.pass.Text(), event.SentBack(causes), end)
+	}
+	return end
+}
+
+// sendBack makes the agent continue. If the event cannot be recorded the turn ends instead, because
+// a send-back that is not counted would be repeated for ever.
+func sendBack(reason string, e protocol.Event, end outcome) outcome {
+	return outcome{answer: agent.Answer{SendBack: reason}, events: event.List(e), ifUnrecorded: &end}
+}
+
+// stoppedAfterCompaction reports whether an unattended agent stopped right after an automatic
+// compaction, which it tends to mistake for the end of the work.
+func stoppedAfterCompaction(c call) bool {
+	if stall := c.log.config().Stall; stall != nil && *stall == 0 {
+		return false
+	}
+	// A /goal has its own way to continue.
+	if !c.unattended() || c.log.current.PursuingGoal || c.log.current.Supervision.Reviewing {
+		return false
+	}
+	return english.ClosingQuestion(c.reported(protocol.TurnEnded).Text) == "" && c.log.state().Turn.JustCompacted
+}
+
+func nudge(end outcome) outcome {
+	const reason = agent.OwnPrefix + " You stopped right after a compaction, and nobody is there to prompt you." +
+		" If the objective in the brief is not met, go on with it. If it is, give your final answer in full and stop."
+	return sendBack(reason, event.Intervened(protocol.Idle, protocol.Nudge, "the agent stopped right after a compaction"), end)
+}
+
+// anotherTurnFollows reports whether the turn has ended and the session is going to continue.
+func anotherTurnFollows(c call) bool {
+	current, settings := c.log.current, c.log.config()
+	if current.InTurn || current.Working {
+		return false
+	}
+	return current.PursuingGoal || !current.Headless && settings.Until == "" && settings.Tasks == ""
+}

@@ -1,0 +1,195 @@
+package recovery
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/brief"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/inbox"
+	"reanchor/internal/store/state"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
+	"reanchor/protocol"
+)
+
+// delivery says what may be sent along with a handler's answer.
+type delivery int
+
+const (
+	withPending delivery = iota // a pending brief, or else pending messages
+	withBrief                   // a brief, even if none is pending
+	asGreeting                  // like withPending, and any fault is shown to the person
+	answerOnly
+)
+
+// responder sends the answer. It records a delivery only after sending it, so that a hook that dies
+// leaves the text pending, and holds a lock across both, so that parallel hooks send it only once.
+type responder struct {
+	call
+	out      io.Writer
+	delivery delivery
+}
+
+func (r responder) respond(answer agent.Answer) {
+	briefPending := r.own().PendingBrief != ""
+	switch {
+	case r.delivery == answerOnly:
+		r.send(answer)
+	case r.DeferBrief && (r.delivery == asGreeting || briefPending):
+		// The next request to the model takes the brief, or else the greeting.
+		if !briefPending && answer.Context != "" {
+			r.saveRepeatedText(answer)
+		}
+		answer.Context = ""
+		r.send(answer)
+	case r.CanInjectContext && briefPending:
+		r.deliverBrief(answer)
+	case r.Request != nil:
+		r.send(r.withRepeatedText(answer))
+	case r.CanInjectContext && (r.delivery == withBrief || r.WantsBrief):
+		r.send(agent.Answer{Context: r.briefFacts().Text()})
+	case r.CanInjectContext && r.Subagent == "" && len(r.log.current.PendingMessages) > 0:
+		r.deliverMessages(answer)
+	default:
+		r.send(answer)
+	}
+}
+
+// send encodes the answer, and reports whether the agent was given anything. To avoid nagging, a
+// fault is shown only at the start of a session, and with text that may be incomplete because of it.
+func (r responder) send(answer agent.Answer) bool {
+	if r.log.fault != nil && (r.delivery == asGreeting || answer.Context != "") {
+		answer.Notice = "reanchor: " + r.log.fault.Error()
+	}
+	encoded := r.adapter.Encode(r.Hook, answer)
+	if len(encoded) == 0 {
+		return false
+	}
+	_, err := r.out.Write(encoded)
+	r.log.fault = errors.Join(r.log.fault, err)
+	return err == nil
+}
+
+// deliverMessages adds as many messages as fit. The rest go with the next hook.
+func (r responder) deliverMessages(answer agent.Answer) {
+	current, unlock := r.log.lockAndReload(r.log.run.MessagesLock())
+	defer unlock()
+	var count, lastNumber int
+	for _, message := range current.PendingMessages {
+		line := text.Ends(agent.OwnPrefix+" "+redact.Plain(message.Text), brief.Budget-1) + "\n"
+		if len(answer.Context)+len(line) > brief.Budget {
+			break
+		}
+		answer.Context += line
+		count, lastNumber = count+1, message.Number
+	}
+	sent := r.send(answer)
+	if sent && count > 0 {
+		r.record(event.Delivered(count, lastNumber))
+	}
+}
+
+// deliverBrief replaces the answer's text with the brief.
+func (r responder) deliverBrief(answer agent.Answer) {
+	current, unlock := r.log.lockAndReload(r.log.run.BriefLock())
+	defer unlock()
+	if current.Context(r.Session, r.Subagent).PendingBrief == "" {
+		r.send(r.withRepeatedText(answer)) // A parallel hook has delivered it.
+		return
+	}
+	facts := r.briefFacts()
+	uncutFile := r.saveUncutBrief(facts)
+	facts.WholeAt = cmp.Or(uncutFile, facts.WholeAt)
+	answer.Context = facts.Text()
+	saved := true
+	if r.Request != nil {
+		answer.MessageIndex = r.Request.LastMessageIndex
+		saved = r.saveRepeatedText(answer)
+	}
+	sent := r.send(answer)
+	if !sent || !saved {
+		return
+	}
+	briefed := event.Briefed(facts.Reason, uncutFile, len(answer.Context), brief.Checksum(answer.Context))
+	turnContinues := r.log.current.InTurn && facts.Reason == protocol.Compaction
+	if r.Subagent == "" && !turnContinues && len(facts.Repositories) > 0 {
+		// The next prompt may be hours away, and is told what has changed since this worktree.
+		briefed = probe.WithTree(briefed, probe.Worktree(r.ctx, facts.Repositories[0].Root))
+	}
+	r.record(append(probe.ProcessChanges(r.log.current, facts.Processes), briefed)...)
+}
+
+func (r responder) briefFacts() brief.Facts {
+	s := r.log.state()
+	facts := brief.Gather(r.prober(s))
+	facts.Reason = r.own().PendingBrief
+	if r.Subagent == "" {
+		facts.Scratch, facts.NoteCommand = inbox.Scratch(r.Session), noteCommand(r.call)
+		return facts
+	}
+	isSelf := func(a state.Subagent) bool { return a.ID == r.Subagent }
+	facts.Subagent = &state.Subagent{ID: r.Subagent, Started: time.Now()}
+	if i := slices.IndexFunc(s.Subagents, isSelf); i >= 0 {
+		facts.Subagent = &s.Subagents[i]
+	}
+	facts.Subagents = slices.DeleteFunc(slices.Clone(facts.Subagents), isSelf)
+	if facts.Reason == "" { // A new subagent gets the decisions, but not its parent's history.
+		facts.Failures, facts.Documents, facts.Ended, facts.Finished, facts.Running = nil, nil, nil, nil, nil
+		facts.Notebook = state.Notebook{Notes: facts.OfType(protocol.NoteDecision, protocol.NoteRejected)}
+	} else {
+		facts.Expired, facts.Granted = true, nil
+	}
+	return facts
+}
+
+// saveUncutBrief writes the file that a cut brief refers to. It returns "" if that fails.
+func (r responder) saveUncutBrief(facts brief.Facts) (path string) {
+	if !r.log.hasRun() {
+		return ""
+	}
+	path = r.log.run.BriefFile()
+	if r.Subagent != "" {
+		path = r.log.launch.SubagentBriefFile(r.Subagent)
+	}
+	if err := os.WriteFile(path, []byte(facts.Whole()), 0o600); err != nil {
+		r.log.degradeOn(err)
+		return ""
+	}
+	return path
+}
+
+// repeatedText is the brief or greeting of an agent that does not store it, and so must be given it
+// in every request. Its words and position stay the same, to keep the model's prompt cache valid.
+type repeatedText struct {
+	Text  string
+	Place int
+}
+
+func (r responder) saveRepeatedText(answer agent.Answer) (saved bool) {
+	data, _ := json.Marshal(repeatedText{answer.Context, answer.MessageIndex}) // A string and a number always encode.
+	err := renameio.WriteFile(r.log.launch.RepeatedTextFile(r.Session, r.Subagent), data, 0o600)
+	r.log.degradeOn(err)
+	return err == nil
+}
+
+func (r responder) withRepeatedText(answer agent.Answer) agent.Answer {
+	if r.Request == nil {
+		return answer
+	}
+	var saved repeatedText
+	data, _ := os.ReadFile(r.log.launch.RepeatedTextFile(r.Session, r.Subagent)) // A missing file does not decode.
+	if err := json.Unmarshal(data, &saved); err == nil {
+		answer.Context, answer.MessageIndex = saved.Text, saved.Place
+	}
+	return answer
+}
