@@ -63,7 +63,7 @@ func (w *workspace) mustSucceed(r result) result {
 
 func (w *workspace) mustRun(name string, args ...string) result {
 	w.Helper()
-	return w.mustRun(name, args...)
+	return w.mustSucceed(w.run(name, args...))
 }
 
 // reanchor runs reanchor, which must succeed.
