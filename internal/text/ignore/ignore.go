@@ -2,24 +2,20 @@ package ignore
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"reanchor/internal/text"
 )
 
 // List is the patterns of one file or setting, in order. It ignores the case of ASCII letters.
-type List []pattern
-
-type pattern struct {
-	glob                       string
-	negated, anchored, dirOnly bool
-}
+type List []gitignore.Pattern
 
 // Parse makes a List, leaving out blank lines and comments.
 func Parse(lines []string) (list List) {
+	budget := maxExpansion
 	for _, line := range lines {
 		line = strings.TrimRight(text.LowerASCII(line), " \t\r")
 		if line == "" || line[0] == '#' {
@@ -28,22 +24,23 @@ func Parse(lines []string) (list List) {
 		if strings.HasSuffix(line, `\`) {
 			line += " " // The trimmed space was escaped.
 		}
-		glob, negated := strings.CutPrefix(line, "!")
-		p := parseGlob(glob)
-		p.negated = negated
-		if strings.HasSuffix(p.glob, "/**") {
-			p.glob += "/*" // This matches what is inside, not the directory itself.
+		line, negated := strings.CutPrefix(line, "!")
+		glob, anchored, dirOnly := trimSlashes(line)
+		for _, alternative := range alternatives(glob, &budget) {
+			if !anchored {
+				alternative = "**/" + alternative
+			}
+			if !strings.Contains("/"+alternative+"/", "//") { // No file has an empty name.
+				list = append(list, newPattern(alternative, negated, dirOnly))
+			}
 		}
-		list = append(list, p)
 	}
 	return list
 }
 
-func parseGlob(glob string) (p pattern) {
-	glob, p.dirOnly = strings.CutSuffix(glob, "/")
-	p.anchored = strings.Contains(glob, "/")
-	p.glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-	return p
+func trimSlashes(line string) (glob string, anchored, dirOnly bool) {
+	glob, dirOnly = strings.CutSuffix(line, "/")
+	return strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"), strings.Contains(glob, "/"), dirOnly
 }
 
 // Match reports whether the list ignores a file, given by its path from the root. As in git, the last
@@ -52,39 +49,83 @@ func (l List) Match(file string) bool {
 	if len(l) == 0 {
 		return false
 	}
-	file = text.LowerASCII(path.Clean(file))
-	for end := 1; end < len(file); end++ {
-		if file[end] == '/' && l.ignores(file[:end], true) {
+	matcher, names := gitignore.NewMatcher(l), strings.Split(text.LowerASCII(path.Clean(file)), "/")
+	for i, name := range names {
+		if name != "" && matcher.Match(names[:i+1], i+1 < len(names)) {
 			return true
-		}
-	}
-	return l.ignores(file, false)
-}
-
-func (l List) ignores(name string, isDir bool) bool {
-	for _, p := range slices.Backward(l) {
-		if (isDir || !p.dirOnly) && p.matches(name) {
-			return !p.negated
 		}
 	}
 	return false
 }
 
-// MatchGlob reports whether one glob matches a file or a directory above it. A glob without a slash
-// matches at any depth. Unlike in a List, case matters, and "!", "#" and a trailing slash mean nothing.
+// A pattern is the parts of a glob between its "**" names. It gives go-git one part at a time, with
+// exactly as many names as the part has, for two reasons. go-git does not backtrack after "**", so
+// "**/a/b" would miss a/x/a/b. And it also matches a file by its ancestors, so "!keys/" would undo
+// "*.key" for keys/a.key.
+type pattern []part
+
+type part struct {
+	gitignore.Pattern
+	depth int // the number of names
+}
+
+func newPattern(glob string, negated, dirOnly bool) (p pattern) {
+	if glob == "**" || strings.HasSuffix(glob, "/**") {
+		glob += "/*" // This matches what is inside, not the directory itself.
+	}
+	line, depth := "", 0
+	for name := range strings.SplitSeq(glob, "/") {
+		if name == "**" {
+			p, line, depth = append(p, part{gitignore.ParsePattern(line, nil), depth}), "", 0
+			continue
+		}
+		for strings.Contains(name, "**") { // go-git would match nothing.
+			name = strings.ReplaceAll(name, "**", "*")
+		}
+		line, depth = line+"/"+name, depth+1
+	}
+	if negated {
+		line = "!" + line
+	}
+	if dirOnly {
+		line += "/"
+	}
+	return append(p, part{gitignore.ParsePattern(line, nil), depth})
+}
+
+// Match fits the first part to the start of the path, the last to its end, and each other part to the
+// earliest place between.
+func (p pattern) Match(names []string, isDir bool) gitignore.MatchResult {
+	for i, part := range p[:len(p)-1] {
+		for part.depth > 0 && part.Match(names, true) == gitignore.NoMatch {
+			if i == 0 || len(names) == 0 {
+				return gitignore.NoMatch
+			}
+			names = names[1:]
+		}
+		names = names[part.depth:]
+	}
+	last := p[len(p)-1]
+	skipped := len(names) - last.depth
+	if skipped < 0 || skipped > 0 && len(p) == 1 {
+		return gitignore.NoMatch
+	}
+	return last.Match(names[skipped:], isDir)
+}
+
+// MatchGlob reports whether one of the configuration's globs matches a file or a directory above it.
+// A glob without a slash matches at any depth. Unlike in a List, case matters, and "!", "#" and a
+// trailing slash mean nothing.
 func MatchGlob(glob, file string) bool {
-	p := parseGlob(glob)
-	for name := file; name != "." && name != "/"; name = path.Dir(name) {
-		if p.matches(name) {
+	glob, anchored, _ := trimSlashes(glob)
+	for ; file != "." && file != "/"; file = path.Dir(file) {
+		name := file
+		if !anchored {
+			name = path.Base(file)
+		}
+		if name == glob || doublestar.MatchUnvalidated(glob, name) {
 			return true
 		}
 	}
 	return false
-}
-
-func (p pattern) matches(name string) bool {
-	if !p.anchored {
-		name = path.Base(name)
-	}
-	return name == p.glob || doublestar.MatchUnvalidated(p.glob, name)
 }
