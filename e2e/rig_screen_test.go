@@ -37,7 +37,8 @@ func (w *workspace) newScreen() screen {
 
 // startOnScreen starts a program on a new screen.
 func (w *workspace) startOnScreen(name string, args ...string) screen {
-	s := w.startOnScreen(name, args...)
+	s := w.newScreen()
+	s.Start(w.command(name, args...))
 	return s
 }
 
