@@ -89,14 +89,14 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 	switch {
 	case operator == ">":
 		end := skip(s, start, func(c byte) bool { return c != '<' && c != '\n' && c != '>' })
-		return span{start, end}, strings.HasPrefix(s[end:], "</"+word) && !standsIn(s[start:end]) && plausible(s[start:end], h)
+		return span{start, end}, strings.HasPrefix(s[end:], "</"+word) && !isPlaceholder(s[start:end]) && plausible(s[start:end], h)
 	case operator == "" && (!flag || at == name.end || !isBlank(s[name.end])), tight && start > at+1:
 		return span{}, false
 	}
 	window := s[:min(len(s), start+maxValue)]
 	value, quoted := valueAt(window, start)
 	text := s[value.start:value.end]
-	if standsIn(text) {
+	if isPlaceholder(text) {
 		return span{}, false
 	}
 	var secret bool

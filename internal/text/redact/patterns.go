@@ -63,7 +63,7 @@ func (p pattern) find(s string, line span) []span {
 		if c := s[value.start]; (c == '"' || c == '\'') && value.end-value.start > 2 {
 			value = span{value.start + 1, value.end - 1}
 		}
-		if !standsIn(s[value.start:value.end]) {
+		if !isPlaceholder(s[value.start:value.end]) {
 			spans = append(spans, value)
 		}
 	}
@@ -88,7 +88,7 @@ func userinfo(s string) []span {
 		if generated(user) {
 			spans = append(spans, span{start, start + len(user)})
 		}
-		if !standsIn(password) {
+		if !isPlaceholder(password) {
 			spans = append(spans, span{start + len(user) + 1, start + end})
 		}
 	}

@@ -73,8 +73,8 @@ func valueAt(s string, i int) (value span, quoted bool) {
 	return span{i, end}, false
 }
 
-// standsIn reports whether value only points at a secret, or is masked already.
-func standsIn(value string) bool {
+// isPlaceholder reports whether value only points at a secret, or is masked already.
+func isPlaceholder(value string) bool {
 	if value == "" || strings.HasPrefix(value, mask) || strings.Trim(value, "*.") == "" {
 		return true
 	}
