@@ -89,7 +89,7 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 	switch {
 	case operator == ">":
 		end := skip(s, start, func(c byte) bool { return c != '<' && c != '\n' && c != '>' })
-		return span{start, end}, strings.HasPrefix(s[end:], "</"+word) && !isPlaceholder(s[start:end]) && plausible(s[start:end], h)
+		return span{start, end}, strings.HasPrefix(s[end:], "</"+word) && !isPlaceholder(s[start:end]) && looksSecret(s[start:end], h)
 	case operator == "" && (!flag || at == name.end || !isBlank(s[name.end])), tight && start > at+1:
 		return span{}, false
 	}
@@ -106,9 +106,9 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 	case shell:
 		secret = !isWord(text) && (h > hintWeak || generated(text)) && (quoted || !isCall(text))
 	case quoted:
-		secret = plausible(text, h) && !isLabel(text)
+		secret = looksSecret(text, h) && !isLabel(text)
 	case tight && name.start > 0 && (s[name.start-1] == '?' || s[name.start-1] == '&'):
-		secret = h > hintWeak || plausible(text, hintToken)
+		secret = h > hintWeak || looksSecret(text, hintToken)
 	default:
 		lead := s[skipBack(s, name.start, func(c byte) bool { return isBlank(c) || c == '+' || c == '-' }):name.start]
 		first := name.start == len(lead) || s[name.start-len(lead)-1] == '\n'
@@ -116,7 +116,7 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 		last := next == len(s) || strings.IndexByte("\r\n#", s[next]) >= 0
 		trimmed := strings.TrimRight(text, ",)}")
 		alone := len(trimmed) == len(text) && (tight || first && last)
-		secret = operator != ":=" && plausible(trimmed, h) && !isCode(trimmed, alone)
+		secret = operator != ":=" && looksSecret(trimmed, h) && !isCode(trimmed, alone)
 		return span{value.start, value.start + len(trimmed)}, secret
 	}
 	if secret && value.end == len(window) {
@@ -137,8 +137,8 @@ func operatorAt(s string, i int) string {
 	return ""
 }
 
-// plausible asks more of the value the less its name says.
-func plausible(value string, h hint) bool {
+// looksSecret asks more of the value the less its name says.
+func looksSecret(value string, h hint) bool {
 	switch h {
 	case hintPassword:
 		return len(value) >= 3 && !isWord(value)
