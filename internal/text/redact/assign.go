@@ -102,9 +102,9 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 	var secret bool
 	switch shell := flag || tight && !some(word, isLower); {
 	case operator == "":
-		secret = text[0] != '-' && !isWord(text) && (h > hintWeak || generated(text))
+		secret = text[0] != '-' && !isWord(text) && (h > hintWeak || looksGenerated(text))
 	case shell:
-		secret = !isWord(text) && (h > hintWeak || generated(text)) && (quoted || !isCall(text))
+		secret = !isWord(text) && (h > hintWeak || looksGenerated(text)) && (quoted || !isCall(text))
 	case quoted:
 		secret = looksSecret(text, h) && !isLabel(text)
 	case tight && name.start > 0 && (s[name.start-1] == '?' || s[name.start-1] == '&'):
@@ -145,12 +145,12 @@ func looksSecret(value string, h hint) bool {
 	case hintToken:
 		return !strings.Contains(value, " ") && (len(value) >= 16 || len(value) >= 6 && some(value, isDigit) && some(value, isLetter))
 	default:
-		return generated(value)
+		return looksGenerated(value)
 	}
 }
 
-// generated reports whether value has a long run of mixed letters and digits.
-func generated(value string) bool {
+// looksGenerated reports whether value has a long run of mixed letters and digits.
+func looksGenerated(value string) bool {
 	const minRun, minChanges = 16, 4
 	run, changes := 0, 0
 	for i := range len(value) {
@@ -195,7 +195,7 @@ func isCode(value string, alone bool) bool {
 	switch {
 	case isCall(value) || strings.IndexByte("([{<*/~", value[0]) >= 0:
 		return true
-	case generated(value):
+	case looksGenerated(value):
 		return false
 	case !all(value, func(c byte) bool { return isAlnum(c) || c == '_' || c == '.' }):
 		return !alone && !some(value, isDigit)

@@ -85,7 +85,7 @@ func userinfo(s string) []span {
 			continue
 		}
 		user, password, _ := strings.Cut(s[start:start+end], ":")
-		if generated(user) {
+		if looksGenerated(user) {
 			spans = append(spans, span{start, start + len(user)})
 		}
 		if !isPlaceholder(password) {
