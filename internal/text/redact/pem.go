@@ -30,8 +30,8 @@ func privateKeys(s string) []span {
 		}
 		bare := strings.Trim(line, "+- \t\r\n\"'`,")
 		isBare := all(bare, isBase64)
-		wide := isBare && len(bare) >= keyLine-2 && len(bare) <= sshKeyLine && random(bare)
-		if inKey || wide || afterBare && isBare && random(bare) {
+		wide := isBare && len(bare) >= keyLine-2 && len(bare) <= sshKeyLine && looksLikeKeyData(bare)
+		if inKey || wide || afterBare && isBare && looksLikeKeyData(bare) {
 			shortest := minKeyLine
 			if isBare {
 				shortest = 1
@@ -87,8 +87,8 @@ func base64Runs(line string, from, shortest int) []span {
 	return runs
 }
 
-// random tells base64 from hex digests, paths and long names by its mix of cases.
-func random(s string) bool {
+// looksLikeKeyData tells base64 from hex digests, paths and long names by its mix of cases.
+func looksLikeKeyData(s string) bool {
 	upper := 0
 	for i := range len(s) {
 		if isUpper(s[i]) {
