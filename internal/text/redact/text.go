@@ -65,7 +65,7 @@ func Secret(line string) (kind string, found bool) {
 		return "private key", true
 	}
 	for _, t := range providerTokens(line) {
-		if t.kind != kindJWT && convincing(line[t.start:t.end]) {
+		if t.kind != kindJWT && looksReal(line[t.start:t.end]) {
 			return t.kind, true
 		}
 	}

@@ -99,8 +99,8 @@ func (p provider) issues(body string) bool {
 	return true
 }
 
-// convincing reports whether a token looks drawn at random rather than typed.
-func convincing(token string) bool {
+// looksReal reports whether a token looks drawn at random rather than typed.
+func looksReal(token string) bool {
 	const minDistinct = 12
 	lower := text.LowerASCII(token)
 	if containsAny(lower, "example", "sample", "dummy", "fake", "test", "your", "placeholder", "redacted", "xxxx", "123456", "abcdef", "000000") {
