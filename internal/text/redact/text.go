@@ -19,7 +19,7 @@ func Text(s string) string {
 	if len(spans) == 0 {
 		return s
 	}
-	return cover(s, spans)
+	return maskSpans(s, spans)
 }
 
 // Args masks a command line, where a flag and its secret may be two elements.
@@ -82,8 +82,8 @@ func secrets(s string) []span {
 	return append(spans, patternMatches(s, lower)...)
 }
 
-// cover replaces the spans, which may overlap, with the mask.
-func cover(s string, spans []span) string {
+// maskSpans replaces the spans, which may overlap, with the mask.
+func maskSpans(s string, spans []span) string {
 	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
 	var out strings.Builder
 	done := 0
