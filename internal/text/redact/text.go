@@ -15,7 +15,7 @@ type span struct{ start, end int }
 // Text masks the tokens and passwords in s and leaves the rest as it is,
 // the number of lines included. Masking twice changes nothing more.
 func Text(s string) string {
-	spans := secrets(s)
+	spans := findSecrets(s)
 	if len(spans) == 0 {
 		return s
 	}
@@ -35,7 +35,7 @@ func Args(args []string) []string {
 			return r
 		}, strings.ToValidUTF8(arg, "_"))
 	}
-	spans := secrets(strings.Join(words, " "))
+	spans := findSecrets(strings.Join(words, " "))
 	masked, start := slices.Clone(args), 0
 	for i, word := range words {
 		end := start + len(word)
@@ -72,7 +72,7 @@ func Secret(line string) (kind string, found bool) {
 	return "", false
 }
 
-func secrets(s string) []span {
+func findSecrets(s string) []span {
 	spans := privateKeys(s)
 	for _, t := range providerTokens(s) {
 		spans = append(spans, t.span)
