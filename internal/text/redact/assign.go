@@ -102,9 +102,9 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 	var secret bool
 	switch shell := flag || tight && !some(word, isLower); {
 	case operator == "":
-		secret = text[0] != '-' && !isWord(text) && (h > hintWeak || looksGenerated(text))
+		secret = text[0] != '-' && !isCommonWord(text) && (h > hintWeak || looksGenerated(text))
 	case shell:
-		secret = !isWord(text) && (h > hintWeak || looksGenerated(text)) && (quoted || !isCall(text))
+		secret = !isCommonWord(text) && (h > hintWeak || looksGenerated(text)) && (quoted || !isCall(text))
 	case quoted:
 		secret = looksSecret(text, h) && !isLabel(text)
 	case tight && name.start > 0 && (s[name.start-1] == '?' || s[name.start-1] == '&'):
@@ -141,7 +141,7 @@ func operatorAt(s string, i int) string {
 func looksSecret(value string, h hint) bool {
 	switch h {
 	case hintPassword:
-		return len(value) >= 3 && !isWord(value)
+		return len(value) >= 3 && !isCommonWord(value)
 	case hintToken:
 		return !strings.Contains(value, " ") && (len(value) >= 16 || len(value) >= 6 && some(value, isDigit) && some(value, isLetter))
 	default:
@@ -169,8 +169,8 @@ func looksGenerated(value string) bool {
 	return false
 }
 
-// isWord knows the keywords, types and small words that follow a secret's name in code and prose.
-func isWord(value string) bool {
+// isCommonWord knows the keywords, types and small words that follow a secret's name in code and prose.
+func isCommonWord(value string) bool {
 	const words = " true false yes no on off none null nil undefined string str bytes int bool boolean number any text" +
 		" required optional write read inherit flag option is and or to the a for with in "
 	return len(value) < 10 && (len(value) == 1 || strings.Contains(words, " "+text.LowerASCII(value)+" "))
