@@ -73,7 +73,7 @@ func providerTokens(s string) []token {
 				continue
 			}
 			end := skip(s, at, p.body)
-			if body := strings.TrimRight(s[at:end], "."); p.issues(body) {
+			if body := strings.TrimRight(s[at:end], "."); p.accepts(body) {
 				found = append(found, token{span{start, at + len(body)}, p.kind})
 			}
 			at = end
@@ -87,7 +87,7 @@ func startsWord(s string, i int) bool {
 	return i == 0 || !isAlnum(s[i-1]) || i > 1 && s[i-2] == '\\' || i > 2 && s[i-3] == '%'
 }
 
-func (p provider) issues(body string) bool {
+func (p provider) accepts(body string) bool {
 	switch {
 	case len(body) < p.minBody:
 		return false
