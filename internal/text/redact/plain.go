@@ -21,7 +21,7 @@ func Plain(s string) string {
 		switch {
 		case r == escape:
 			size = sequenceLength(s[i:])
-		case r == '\n' || r == '\t' || !invisible(r):
+		case r == '\n' || r == '\t' || !isInvisible(r):
 			out.WriteRune(r)
 		}
 		i += size
@@ -34,8 +34,8 @@ func Line(s string) string {
 	return strings.ReplaceAll(Plain(s), "\n", `\n`)
 }
 
-// invisible spares the zero-width joiners, which emoji and several scripts need.
-func invisible(r rune) bool {
+// isInvisible spares the zero-width joiners, which emoji and several scripts need.
+func isInvisible(r rune) bool {
 	const firstTag, lastTag = 0xe0000, 0xe007f
 	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || firstTag <= r && r <= lastTag ||
 		r == '\u200b' || r == '\u2028' || r == '\u2029' || r == '\u2060' || r == '\ufeff'
