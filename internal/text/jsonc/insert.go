@@ -30,8 +30,8 @@ func indentAt(document string, offset int) string {
 	return indentOf(document[strings.LastIndexByte(document[:offset], '\n')+1:])
 }
 
-// spread lays value out over lines that start with indent.
-func (s style) spread(value, indent string) string {
+// format lays value out over lines that start with indent.
+func (s style) format(value, indent string) string {
 	var out bytes.Buffer
 	_ = json.Indent(&out, []byte(value), indent, s.step) // The value is our own encoding.
 	return strings.ReplaceAll(out.String(), "\n", s.eol)
@@ -50,12 +50,12 @@ func insert(document string, container hujson.Value, label, value string) string
 		if !onLines {
 			rest = s.eol + outer + document[closing:]
 		}
-		return document[:at] + s.eol + outer + s.step + label + s.spread(value, outer+s.step) + rest
+		return document[:at] + s.eol + outer + s.step + label + s.format(value, outer+s.step) + rest
 	}
 	item := " " + label + value
 	if onLines || strings.Contains(document[container.StartOffset:start], "\n") {
 		indent := indentAt(document, start)
-		item = s.eol + indent + label + s.spread(value, indent)
+		item = s.eol + indent + label + s.format(value, indent)
 	}
 	if hasTrailingComma := last.AfterExtra != nil; hasTrailingComma {
 		return document[:at] + item + "," + document[at:]
