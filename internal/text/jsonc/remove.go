@@ -26,7 +26,7 @@ func Remove[T any](document string, path []string, unwanted func(T) bool) (strin
 		if trail == nil {
 			return document, nil
 		}
-		for len(trail) > 1 && trail[0].alone(document) {
+		for len(trail) > 1 && trail[0].isOnlyItem(document) {
 			trail = trail[1:]
 		}
 		document = trail[0].cut(document)
@@ -80,7 +80,7 @@ func find(container hujson.Value, path []string, match func(hujson.Value) bool) 
 	return nil
 }
 
-func (it item) alone(document string) bool {
+func (it item) isOnlyItem(document string) bool {
 	around := document[it.container.StartOffset+1:it.start] + document[it.value.EndOffset:it.container.EndOffset-1]
 	return strings.Trim(around, ", \t\r\n") == ""
 }
