@@ -22,14 +22,14 @@ func Remove[T any](document string, path []string, unwanted func(T) bool) (strin
 		if err != nil {
 			return "", err
 		}
-		trail := find(root, path, match)
-		if trail == nil {
+		chain := find(root, path, match)
+		if chain == nil {
 			return document, nil
 		}
-		for len(trail) > 1 && trail[0].isOnlyItem(document) {
-			trail = trail[1:]
+		for len(chain) > 1 && chain[0].isOnlyItem(document) {
+			chain = chain[1:]
 		}
-		document = trail[0].cut(document)
+		document = chain[0].cut(document)
 	}
 }
 
@@ -70,8 +70,8 @@ func find(container hujson.Value, path []string, match func(hujson.Value) bool) 
 		switch {
 		case path[0] != Any && path[0] != it.name:
 		case len(path) > 1:
-			if trail := find(it.value, path[1:], match); trail != nil {
-				return append(trail, it)
+			if chain := find(it.value, path[1:], match); chain != nil {
+				return append(chain, it)
 			}
 		case match(it.value):
 			return []item{it}
