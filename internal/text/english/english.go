@@ -14,11 +14,11 @@ const MaxQuestion = 600
 // Rules picks the sentences of a message that lay down a rule, such as "never push".
 func Rules(message string) []string {
 	return slices.DeleteFunc(Sentences(message), func(sentence string) bool {
-		return !slices.ContainsFunc(Words(sentence), laysDownRule)
+		return !slices.ContainsFunc(Words(sentence), isRuleWord)
 	})
 }
 
-func laysDownRule(word string) bool {
+func isRuleWord(word string) bool {
 	switch word {
 	case "never", "always", "don't", "dont", "not", "no", "must", "mustn't", "shouldn't", "cannot", "can't",
 		"only", "avoid", "without", "forbidden", "rule", "rules", "keep", "leave", "unless", "remember", "important":
