@@ -40,7 +40,7 @@ type account struct {
 func rewrite(old document, a account) (content string, omitted int) {
 	d, ours := old.withoutOurs()
 	d.setFront(old, a)
-	items := a.inheriting(old, ours)
+	items := a.withInherited(old, ours)
 	for _, name := range sectionNames() {
 		if d.index(name) < 0 {
 			d.sections = append(d.sections, section{name: name, heading: "## " + name})
@@ -106,9 +106,9 @@ func (d *document) setFront(old document, a account) {
 	d.set(keyPressure, cmp.Or(a.pressure, config.PressureLow))
 }
 
-// inheriting adds the earlier items that no disk can give back, while the work is on the same branch:
+// withInherited adds the earlier items that no disk can give back, while the work is on the same branch:
 // decisions, and the open steps unless the run has notes of its own.
-func (a account) inheriting(old document, ours map[string][]string) map[string][]string {
+func (a account) withInherited(old document, ours map[string][]string) map[string][]string {
 	items := map[string][]string{}
 	for _, name := range sectionNames() {
 		items[name] = slices.Clone(a.items[name])
