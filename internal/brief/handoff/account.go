@@ -55,9 +55,9 @@ func cutLabel(words string) (label, rest string) {
 }
 
 // accountOf words what a run noted and what the disk shows.
-func accountOf(subject probe.Run, w work, now time.Time) account {
+func accountOf(subject probe.Run, w work, now time.Time) update {
 	s := subject.State
-	a := account{updated: now, branch: w.branch, commit: w.commit, items: map[string][]string{}}
+	a := update{updated: now, branch: w.branch, commit: w.commit, items: map[string][]string{}}
 	if pressure := subject.Config.Context.Pressure(s.Supervision.Tokens); pressure != config.PressureUnknown {
 		a.pressure = pressure
 	}

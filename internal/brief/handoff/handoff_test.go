@@ -247,7 +247,7 @@ func TestAnyTextSurvivesARewrite(t *testing.T) {
 		content := strings.Join(theirs, "\n")
 		lint(content, 20)
 		for _, step := range []string{"first", "second"} {
-			content, _ = rewrite(parse(content), account{branch: "b", noted: []string{step}, items: map[string][]string{next: {"[ ] our " + step}}})
+			content, _ = rewrite(parse(content), update{branch: "b", noted: []string{step}, items: map[string][]string{next: {"[ ] our " + step}}})
 		}
 		for _, written := range theirs {
 			key := keyOf(written)
@@ -269,7 +269,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		lint(content, 20)
 		missingKeyFiles("/nowhere", parse(content))
-		if written, _ := rewrite(parse(content), account{branch: "b"}); parse(written).value(keyBranch) != "b" {
+		if written, _ := rewrite(parse(content), update{branch: "b"}); parse(written).value(keyBranch) != "b" {
 			t.Errorf("the front matter is unreadable:\n%s", written)
 		}
 	})

@@ -27,8 +27,8 @@ func fits(content string) bool {
 	return lines <= maxLines && tokens <= maxTokens
 }
 
-// account is what we have to say. Each section has its most important item first.
-type account struct {
+// update is what we have to say. Each section has its most important item first.
+type update struct {
 	updated                        time.Time
 	branch, commit, name, pressure string
 	items                          map[string][]string
@@ -37,7 +37,7 @@ type account struct {
 }
 
 // rewrite replaces our lines in a document. It leaves out as many of the new ones as it takes to fit.
-func rewrite(old document, a account) (content string, omitted int) {
+func rewrite(old document, a update) (content string, omitted int) {
 	d, ours := old.withoutOurs()
 	d.setFront(old, a)
 	items := a.withInherited(old, ours)
@@ -94,7 +94,7 @@ func (d document) withoutOurs() (theirs document, ours map[string][]string) {
 	return theirs, ours
 }
 
-func (d *document) setFront(old document, a account) {
+func (d *document) setFront(old document, a update) {
 	d.stamp.commit = text.Head(a.commit, 12)
 	d.set(keyUpdated, a.updated.UTC().Format(time.RFC3339))
 	d.set(keyBranch, a.branch)
@@ -108,7 +108,7 @@ func (d *document) setFront(old document, a account) {
 
 // withInherited adds the earlier items that no disk can give back, while the work is on the same branch:
 // decisions, and the open steps unless the run has notes of its own.
-func (a account) withInherited(old document, ours map[string][]string) map[string][]string {
+func (a update) withInherited(old document, ours map[string][]string) map[string][]string {
 	items := map[string][]string{}
 	for _, name := range sectionNames() {
 		items[name] = slices.Clone(a.items[name])
