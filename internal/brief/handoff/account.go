@@ -54,8 +54,8 @@ func cutLabel(words string) (label, rest string) {
 	return "", words
 }
 
-// accountOf words what a run noted and what the disk shows.
-func accountOf(subject probe.Run, w work, now time.Time) update {
+// newUpdate words what a run noted and what the disk shows.
+func newUpdate(subject probe.Run, w work, now time.Time) update {
 	s := subject.State
 	a := update{updated: now, branch: w.branch, commit: w.commit, items: map[string][]string{}}
 	if pressure := subject.Config.Context.Pressure(s.Supervision.Tokens); pressure != config.PressureUnknown {

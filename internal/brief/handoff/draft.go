@@ -48,7 +48,7 @@ func compose(subject probe.Run, w work) (Draft, error) {
 	}
 	d := Draft{Path: filepath.Join(w.root, Path), Warnings: []string{}, Kept: SavedDraftPath(subject.Run), root: w.root, before: before}
 	var omitted int
-	d.Content, omitted = rewrite(parse(before), accountOf(subject, w, time.Now()))
+	d.Content, omitted = rewrite(parse(before), newUpdate(subject, w, time.Now()))
 	if lines, tokens := measure(d.Content); !fits(d.Content) {
 		d.Warnings = append(d.Warnings, fmt.Sprintf("the handoff has %d lines and about %d tokens, over the limit of %d and %d, because all that a person wrote in it is kept; shorten that", lines, tokens, maxLines, maxTokens))
 	}

@@ -41,7 +41,7 @@ func EnvelopeOf(ctx context.Context, subject probe.Run) Envelope {
 	}
 	old := parse(readable(subject, w.root))
 	theirs, ours := old.withoutOurs()
-	items := accountOf(subject, w, time.Now()).withInherited(old, ours)
+	items := newUpdate(subject, w, time.Now()).withInherited(old, ours)
 	for _, name := range []string{keyFiles, decisions, blocked} {
 		for _, i := range theirs.items(name) {
 			items[name] = append(items[name], clean(i.words))

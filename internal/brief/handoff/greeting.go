@@ -51,7 +51,7 @@ func ForNextSession(ctx context.Context, subject probe.Run) string {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	w := workOf(ctx, subject)
-	a := accountOf(subject, w, time.Now())
+	a := newUpdate(subject, w, time.Now())
 	head := title + "You are taking over this work from an earlier session. " + noApproval
 	before := readable(subject, w.root)
 	content, omitted := rewrite(parse(before), a)
