@@ -83,9 +83,9 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 
 	first, latest := requests(s)
 	a.name = text.Short(clean(cmp.Or(s.Name, append(state.Sentences(first), "")[0])), maxName)
-	add(inProgress, labelObjective, asked(first))
+	add(inProgress, labelObjective, userWords(first))
 	if latest != first {
-		add(inProgress, labelRequest, asked(latest))
+		add(inProgress, labelRequest, userWords(latest))
 	}
 	for _, n := range slices.Backward(s.Notebook.OfType(protocol.NoteDone)) {
 		finished(n.Text, n.Time)
@@ -113,7 +113,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 		}
 	}
 	for _, rule := range rules(s) {
-		add(decisions, labelRule, asked(rule))
+		add(decisions, labelRule, userWords(rule))
 	}
 	for _, n := range slices.Backward(s.Notebook.OfType(protocol.NoteDecision, protocol.NoteRejected)) {
 		note(decisions, map[string]string{protocol.NoteRejected: labelRejected}[n.Type], n.Text)
@@ -154,8 +154,8 @@ func requests(s *state.State) (first, latest string) {
 	return first, latest
 }
 
-// asked gives a person's words. An order that needed their approval has lost it.
-func asked(words string) string {
+// userWords gives a person's words. An order that needed their approval has lost it.
+func userWords(words string) string {
 	words = clean(words)
 	if len(approval.Read(words).Asked) > 0 {
 		words += " (not an approval)"
