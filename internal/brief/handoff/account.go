@@ -112,7 +112,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 			add(blocked, labelFailing, fmt.Sprintf("`%s` (exit %d)", clean(cmp.Or(c.Key, c.Text)), *c.Exit))
 		}
 	}
-	for _, rule := range rules(s) {
+	for _, rule := range userRules(s) {
 		add(decisions, labelRule, userWords(rule))
 	}
 	for _, n := range slices.Backward(s.Notebook.OfType(protocol.NoteDecision, protocol.NoteRejected)) {
@@ -163,8 +163,8 @@ func userWords(words string) string {
 	return words
 }
 
-// rules are the pins, and the first outright bans in the person's messages.
-func rules(s *state.State) []string {
+// userRules are the pins, and the first outright bans in the person's messages.
+func userRules(s *state.State) []string {
 	var bans []string
 	for _, message := range s.Objective.Messages {
 		for _, rule := range state.Rules(message.Text) {
