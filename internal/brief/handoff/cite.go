@@ -61,7 +61,7 @@ func code(s string) string { return "`" + redact.Text(redact.Line(s)) + "`" }
 
 func (c change) place() string { return code(fmt.Sprintf("%s:%d", c.path, c.line)) }
 
-func (c change) told() string {
+func (c change) describe() string {
 	switch {
 	case c.state == git.Deleted:
 		return "Deleted " + code(c.path) + " " + uncited
