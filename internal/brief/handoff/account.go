@@ -126,7 +126,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 	}
 	cited := strings.Join(a.items[done], "\n")
 	for _, c := range w.changes[:min(len(w.changes), maxChanged)] {
-		if !strings.Contains(cited, c.place()) {
+		if !strings.Contains(cited, c.location()) {
 			add(done, "", c.describe())
 		}
 	}

@@ -48,7 +48,7 @@ func cite(label string, changes []change) string {
 	var places []string
 	for _, c := range changes {
 		if c.line > 0 && len(places) < 2 {
-			places = append(places, c.place())
+			places = append(places, c.location())
 		}
 	}
 	if len(places) == 0 {
@@ -59,7 +59,7 @@ func cite(label string, changes []change) string {
 
 func code(s string) string { return "`" + redact.Text(redact.Line(s)) + "`" }
 
-func (c change) place() string { return code(fmt.Sprintf("%s:%d", c.path, c.line)) }
+func (c change) location() string { return code(fmt.Sprintf("%s:%d", c.path, c.line)) }
 
 func (c change) describe() string {
 	switch {
@@ -68,7 +68,7 @@ func (c change) describe() string {
 	case c.line == 0:
 		return "Changed " + code(c.path) + " " + uncited
 	case c.state == git.Added || c.state == git.Untracked:
-		return "Added " + c.place()
+		return "Added " + c.location()
 	}
-	return "Changed " + c.place()
+	return "Changed " + c.location()
 }
