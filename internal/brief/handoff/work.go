@@ -79,7 +79,7 @@ func (w *work) read(ctx context.Context, subject check.Input) error {
 		base = result.Since
 	}
 	found := map[string]change{}
-	_, err = tree.Diff(ctx, base, func(l git.Line) { found[l.Path] = found[l.Path].counting(l) })
+	_, err = tree.Diff(ctx, base, func(l git.Line) { found[l.Path] = found[l.Path].withLine(l) })
 	for _, f := range tree.Files {
 		c := found[f.Path]
 		c.uncommitted = true
@@ -117,8 +117,8 @@ func (w *work) read(ctx context.Context, subject check.Input) error {
 	return err
 }
 
-// counting prefers the first added line to the place of a removed one.
-func (c change) counting(l git.Line) change {
+// withLine prefers the first added line to the place of a removed one.
+func (c change) withLine(l git.Line) change {
 	if c.line == 0 || !l.Removed && c.added == 0 {
 		c.line = l.Number
 	}
