@@ -99,7 +99,7 @@ func (w *work) read(ctx context.Context, subject check.Input) error {
 			c.edited = info.ModTime()
 		}
 		if len(w.changes) < maxCounted {
-			c.settle(r)
+			c.countLines(r)
 		}
 		w.changes = append(w.changes, c)
 	}
@@ -130,8 +130,8 @@ func (c change) withLine(l git.Line) change {
 	return c
 }
 
-// settle counts a new file's lines, and keeps the cited line within the file.
-func (c *change) settle(r git.Repo) {
+// countLines counts a new file's lines, and keeps the cited line within the file.
+func (c *change) countLines(r git.Repo) {
 	content, _ := r.Content(c.path) // A file that cannot be read has no line to cite.
 	lines := 0
 	for range strings.Lines(content) {
