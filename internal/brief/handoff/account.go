@@ -73,7 +73,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 	}
 	finished := func(words string, at time.Time) {
 		a.noted = append(a.noted, clean(words))
-		add(done, "", w.cited(clean(words), at))
+		add(done, "", w.withCitation(clean(words), at))
 	}
 	newest := func(section, label, sort string) {
 		for _, n := range slices.Backward(s.Notebook.OfType(sort)) {

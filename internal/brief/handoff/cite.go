@@ -23,8 +23,8 @@ func clean(s string) string {
 	return text.Short(strings.ReplaceAll(withoutGrants(s), "<!--", "<!-"), maxItem)
 }
 
-// cited adds to a finished item the changes that it names, or else the one made last before it was noted.
-func (w work) cited(words string, at time.Time) string {
+// withCitation adds to a finished item the changes that it names, or else the one made last before it was noted.
+func (w work) withCitation(words string, at time.Time) string {
 	var named []change
 	var latest change
 	for _, c := range w.changes {
