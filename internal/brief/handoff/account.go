@@ -131,7 +131,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 		}
 	}
 	if subject.Config.Handoff.IncludeGitDiff {
-		add(inProgress, labelDiff, w.summary())
+		add(inProgress, labelDiff, w.diffSummary())
 	}
 	add(inProgress, labelUnread, clean(w.problem))
 	for _, file := range w.keyFiles(subject) {
@@ -177,7 +177,7 @@ func userRules(s *state.State) []string {
 	return slices.Concat(s.Pins, bans)
 }
 
-func (w work) summary() string {
+func (w work) diffSummary() string {
 	var added, removed, uncommitted int
 	for _, c := range w.changes {
 		added, removed = added+c.added, removed+c.removed
