@@ -38,7 +38,7 @@ type Draft struct {
 func Compose(ctx context.Context, subject probe.Run) (Draft, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	return compose(subject, workOf(ctx, subject))
+	return compose(subject, readWork(ctx, subject))
 }
 
 func compose(subject probe.Run, w work) (Draft, error) {
@@ -97,7 +97,7 @@ func AtEnd(ctx context.Context, subject probe.Run) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	w := workOf(ctx, subject)
+	w := readWork(ctx, subject)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil // Half a look at the disk must not replace a whole one.
 	}

@@ -22,7 +22,7 @@ type Envelope struct {
 func EnvelopeOf(ctx context.Context, subject probe.Run) Envelope {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	w := workOf(ctx, subject)
+	w := readWork(ctx, subject)
 	e := Envelope{[]string{}, []string{}, []string{}, []string{}}
 	var touched []string
 	for _, c := range w.changes {

@@ -50,7 +50,7 @@ func Greeting(ctx context.Context, subject probe.Run) string {
 func ForNextSession(ctx context.Context, subject probe.Run) string {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	w := workOf(ctx, subject)
+	w := readWork(ctx, subject)
 	a := newUpdate(subject, w, time.Now())
 	head := title + "You are taking over this work from an earlier session. " + noApproval
 	before := readable(subject, w.root)

@@ -49,7 +49,7 @@ type commit struct {
 
 func branchOf(head git.Head) string { return cmp.Or(head.Branch, detached) }
 
-func workOf(ctx context.Context, subject probe.Run) work {
+func readWork(ctx context.Context, subject probe.Run) work {
 	w := work{root: store.Worktree(subject.Dir), branch: noRepository}
 	checked, err := subject.CheckInput()
 	if err == nil {
