@@ -68,12 +68,12 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 		}
 	}
 	note := func(section, label, words string) {
-		a.noted = append(a.noted, clean(words))
-		add(section, label, clean(words))
+		a.noted = append(a.noted, sanitizeItem(words))
+		add(section, label, sanitizeItem(words))
 	}
 	finished := func(words string, at time.Time) {
-		a.noted = append(a.noted, clean(words))
-		add(done, "", w.withCitation(clean(words), at))
+		a.noted = append(a.noted, sanitizeItem(words))
+		add(done, "", w.withCitation(sanitizeItem(words), at))
 	}
 	newest := func(section, label, sort string) {
 		for _, n := range slices.Backward(s.Notebook.OfType(sort)) {
@@ -82,7 +82,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 	}
 
 	first, latest := requests(s)
-	a.name = text.Short(clean(cmp.Or(s.Name, append(state.Sentences(first), "")[0])), maxName)
+	a.name = text.Short(sanitizeItem(cmp.Or(s.Name, append(state.Sentences(first), "")[0])), maxName)
 	add(inProgress, labelObjective, userWords(first))
 	if latest != first {
 		add(inProgress, labelRequest, userWords(latest))
@@ -95,7 +95,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 	}
 	for _, todo := range s.Notebook.Todo {
 		switch {
-		case slices.Contains(a.noted, clean(todo.Text)):
+		case slices.Contains(a.noted, sanitizeItem(todo.Text)):
 		case todo.Status == protocol.ItemCompleted:
 			finished(todo.Text, now)
 		case todo.Status == protocol.ItemInProgress:
@@ -106,10 +106,10 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 	}
 	newest(blocked, "", protocol.NoteBlocked)
 	newest(blocked, labelQuestion, protocol.NoteQuestion)
-	add(blocked, labelUnanswered, clean(s.Objective.Question))
+	add(blocked, labelUnanswered, sanitizeItem(s.Objective.Question))
 	for _, c := range slices.Backward(s.Checks) {
 		if c.Exit != nil && !c.Passed() {
-			add(blocked, labelFailing, fmt.Sprintf("`%s` (exit %d)", clean(cmp.Or(c.Key, c.Text)), *c.Exit))
+			add(blocked, labelFailing, fmt.Sprintf("`%s` (exit %d)", sanitizeItem(cmp.Or(c.Key, c.Text)), *c.Exit))
 		}
 	}
 	for _, rule := range userRules(s) {
@@ -122,7 +122,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 	newest(decisions, labelDiscarded, protocol.NoteDiscarded)
 
 	for _, c := range w.commits {
-		add(done, "Committed "+text.Head(c.Hash, 7)+": ", clean(c.Subject)+" "+cite("", c.changes))
+		add(done, "Committed "+text.Head(c.Hash, 7)+": ", sanitizeItem(c.Subject)+" "+cite("", c.changes))
 	}
 	cited := strings.Join(a.items[done], "\n")
 	for _, c := range w.changes[:min(len(w.changes), maxChanged)] {
@@ -133,7 +133,7 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 	if subject.Config.Handoff.IncludeGitDiff {
 		add(inProgress, labelDiff, w.diffSummary())
 	}
-	add(inProgress, labelUnread, clean(w.problem))
+	add(inProgress, labelUnread, sanitizeItem(w.problem))
 	for _, file := range w.keyFiles(subject) {
 		add(keyFiles, "", file)
 	}
@@ -156,7 +156,7 @@ func requests(s *state.State) (first, latest string) {
 
 // userWords gives a person's words. An order that needed their approval has lost it.
 func userWords(words string) string {
-	words = clean(words)
+	words = sanitizeItem(words)
 	if len(approval.Read(words).Asked) > 0 {
 		words += " (not an approval)"
 	}

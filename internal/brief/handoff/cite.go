@@ -17,8 +17,8 @@ var citation = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?:[\\pL_][\\pL\\pN_.\\])+-]*|`[^`]+)(?::L?|#L)[0-9]+")
 })
 
-// clean makes outside text fit for one line of a file that may be committed.
-func clean(s string) string {
+// sanitizeItem makes outside text fit for one line of a file that may be committed.
+func sanitizeItem(s string) string {
 	s = strings.Join(strings.Fields(redact.Text(redact.Plain(s))), " ")
 	return text.Short(strings.ReplaceAll(withoutGrants(s), "<!--", "<!-"), maxItem)
 }

@@ -35,7 +35,7 @@ func EnvelopeOf(ctx context.Context, subject probe.Run) Envelope {
 	for _, d := range planning.Relevant(w.root, subject.Config.Planning, touched, w.branch) {
 		artifact := code(d.Path)
 		if d.NextTask != "" && !paths.Hidden(d.Path) {
-			artifact += " (next open task: " + clean(d.NextTask) + ")"
+			artifact += " (next open task: " + sanitizeItem(d.NextTask) + ")"
 		}
 		e.Artifacts = append(e.Artifacts, artifact)
 	}
@@ -44,7 +44,7 @@ func EnvelopeOf(ctx context.Context, subject probe.Run) Envelope {
 	items := newUpdate(subject, w, time.Now()).withInherited(old, ours)
 	for _, name := range []string{keyFiles, decisions, blocked} {
 		for _, i := range theirs.items(name) {
-			items[name] = append(items[name], clean(i.words))
+			items[name] = append(items[name], sanitizeItem(i.words))
 		}
 		for _, words := range items[name] {
 			e.add(name, words)
