@@ -47,7 +47,7 @@ func Lint(root, path string, maxKeyFiles int) (LintResult, error) {
 	}
 	v := lint(content, maxKeyFiles)
 	for _, file := range missingKeyFiles(root, parse(content)) {
-		v.warn(file.number, "the key file %s is missing", shown(file.words))
+		v.warn(file.number, "the key file %s is missing", shortLine(file.words))
 	}
 	v.Path = path
 	return v, nil
@@ -84,12 +84,12 @@ func (v *LintResult) checkFront(d document) {
 		if value := d.value(key); value == "" {
 			v.find(0, "the front matter has no %s", key)
 		} else if err := misfit(key, value); err != nil {
-			v.find(d.front[d.field(key)].number, "%s cannot be %q: %v", key, shown(value), err)
+			v.find(d.front[d.field(key)].number, "%s cannot be %q: %v", key, shortLine(value), err)
 		}
 	}
 	for i, f := range d.front {
 		if f.key != "" && !slices.Contains(frontKeys(), f.key) {
-			v.warn(f.number, "unknown key %q is kept and ignored", shown(f.key))
+			v.warn(f.number, "unknown key %q is kept and ignored", shortLine(f.key))
 		} else if f.key != "" && d.field(f.key) != i {
 			v.warn(f.number, "%s is given twice; the first counts", f.key)
 		}

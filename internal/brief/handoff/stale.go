@@ -28,14 +28,14 @@ func staleness(ctx context.Context, root string, d document) (signs []string) {
 	}
 	if err == nil {
 		if was, is := d.value(keyBranch), branchOf(status.Head); was != "" && strings.Trim(strings.TrimPrefix(was, "refs/heads/"), "`") != is {
-			signs = append(signs, fmt.Sprintf("It was written on another branch: %s. The branch is now %s.", shown(was), shown(is)))
+			signs = append(signs, fmt.Sprintf("It was written on another branch: %s. The branch is now %s.", shortLine(was), shortLine(is)))
 		}
 		var changed []string
 		changed, err = changedSince(ctx, r, status, since, d.stamp.commit)
 		signs = append(signs, listed("Files changed since it was written", changed)...)
 	}
 	if err != nil && !errors.Is(err, git.ErrNone) {
-		signs = append(signs, "What changed since cannot be told: "+shown(err.Error()))
+		signs = append(signs, "What changed since cannot be told: "+shortLine(err.Error()))
 	}
 	var missing []string
 	for _, file := range missingKeyFiles(root, d) {
@@ -112,20 +112,20 @@ func pathIn(words string) string {
 	return ""
 }
 
-func shown(s string) string { return text.Short(redact.Text(redact.Line(s)), 120) }
+func shortLine(s string) string { return text.Short(redact.Text(redact.Line(s)), 120) }
 
 func listed(label string, paths []string) []string {
 	const room = 450
 	if len(paths) == 0 {
 		return nil
 	}
-	list := shown(paths[0])
+	list := shortLine(paths[0])
 	for i, path := range paths[1:] {
-		if len(list)+len(shown(path)) > room {
+		if len(list)+len(shortLine(path)) > room {
 			list += fmt.Sprintf(", and %d more", len(paths)-1-i)
 			break
 		}
-		list += ", " + shown(path)
+		list += ", " + shortLine(path)
 	}
 	return []string{label + ": " + list}
 }
