@@ -32,7 +32,7 @@ func staleness(ctx context.Context, root string, d document) (signs []string) {
 		}
 		var changed []string
 		changed, err = changedSince(ctx, r, status, since, d.stamp.commit)
-		signs = append(signs, listed("Files changed since it was written", changed)...)
+		signs = append(signs, formatList("Files changed since it was written", changed)...)
 	}
 	if err != nil && !errors.Is(err, git.ErrNone) {
 		signs = append(signs, "What changed since cannot be told: "+shortLine(err.Error()))
@@ -41,7 +41,7 @@ func staleness(ctx context.Context, root string, d document) (signs []string) {
 	for _, file := range missingKeyFiles(root, d) {
 		missing = append(missing, file.words)
 	}
-	return append(signs, listed("Key files that are missing", missing)...)
+	return append(signs, formatList("Key files that are missing", missing)...)
 }
 
 // writtenAt is `updated`, which has whole seconds, made exact by the file's time where they agree.
@@ -114,7 +114,7 @@ func pathIn(words string) string {
 
 func shortLine(s string) string { return text.Short(redact.Text(redact.Line(s)), 120) }
 
-func listed(label string, paths []string) []string {
+func formatList(label string, paths []string) []string {
 	const room = 450
 	if len(paths) == 0 {
 		return nil
