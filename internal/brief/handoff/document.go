@@ -159,8 +159,8 @@ func (l line) nested() bool {
 
 func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
 
-// unboxed is an item without its checkbox.
-func unboxed(words string) string {
+// trimCheckbox is an item without its checkbox.
+func trimCheckbox(words string) string {
 	for _, box := range []string{"[ ] ", "[x] ", "[X] "} {
 		words = strings.TrimPrefix(words, box)
 	}

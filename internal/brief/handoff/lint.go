@@ -111,7 +111,7 @@ func (v *LintResult) checkSections(d document) {
 		}
 	}
 	for _, i := range d.items(next) {
-		if says(i) && unboxed(i.words) == i.words {
+		if says(i) && trimCheckbox(i.words) == i.words {
 			v.find(i.number, "Next is a checklist; begin the item with `- [ ]`")
 		}
 	}

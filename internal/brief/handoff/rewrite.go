@@ -52,7 +52,7 @@ func rewrite(old document, a update) (content string, omitted int) {
 			if removed {
 				d.stamp.marks = append(d.stamp.marks, mark(name, words))
 			}
-			return removed || slices.ContainsFunc(theirs, func(i item) bool { return unboxed(i.words) == unboxed(words) })
+			return removed || slices.ContainsFunc(theirs, func(i item) bool { return trimCheckbox(i.words) == trimCheckbox(words) })
 		})
 	}
 	// Where no cut can make the file fit, each section still gets its first item.
@@ -116,7 +116,7 @@ func (a update) withInherited(old document, ours map[string][]string) map[string
 			continue
 		}
 		for _, words := range ours[name] {
-			label, rest := cutLabel(unboxed(words))
+			label, rest := cutLabel(trimCheckbox(words))
 			observed := slices.Contains([]string{labelFailing, labelUnanswered, labelDiff, labelUnread, labelCut}, label)
 			superseded := a.name != "" && slices.Contains([]string{labelObjective, labelRequest, labelRule}, label)
 			if !observed && !superseded && !slices.Contains(a.noted, rest) && !slices.Contains(items[name], words) {

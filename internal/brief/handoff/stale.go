@@ -95,7 +95,7 @@ func missingKeyFiles(root string, d document) (missing []item) {
 
 // pathIn finds the path that an item begins with: in backticks, as a link, or bare.
 func pathIn(words string) string {
-	words = strings.TrimLeft(unboxed(words), "*")
+	words = strings.TrimLeft(trimCheckbox(words), "*")
 	if rest, quoted := strings.CutPrefix(words, "`"); quoted {
 		path, _, _ := strings.Cut(rest, "`")
 		return path
