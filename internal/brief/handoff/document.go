@@ -57,7 +57,7 @@ func parse(content string) document {
 	for i := 0; i < len(lines); i++ {
 		name, level := heading(lines[i])
 		written := lines[i].text
-		if level == 0 && name != "" && i+1 < len(lines) && underline(lines[i+1].text) {
+		if level == 0 && name != "" && i+1 < len(lines) && isUnderline(lines[i+1].text) {
 			level, written, i = 2, written+"\n"+lines[i+1].text, i+1
 		}
 		if level == 0 {
@@ -107,7 +107,7 @@ func sectionNamed(title string) string {
 	return ""
 }
 
-func underline(text string) bool {
+func isUnderline(text string) bool {
 	text = strings.TrimSpace(text)
 	return len(text) > 1 && (strings.Trim(text, "=") == "" || strings.Trim(text, "-") == "")
 }

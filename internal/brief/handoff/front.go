@@ -46,7 +46,7 @@ func keyOf(text string) string {
 
 // cutFront finds the front matter, also below a title or with its rules missing.
 func cutFront(lines []line) (front []field, rest []line) {
-	isRule := func(l line) bool { return underline(l.text) || strings.TrimSpace(l.text) == "..." }
+	isRule := func(l line) bool { return isUnderline(l.text) || strings.TrimSpace(l.text) == "..." }
 	isKnown := func(l line) bool { return slices.Contains(frontKeys(), keyOf(l.text)) }
 	head := lines
 	if i := slices.IndexFunc(lines, endsFront); i >= 0 {

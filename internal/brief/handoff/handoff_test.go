@@ -251,7 +251,7 @@ func TestAnyTextSurvivesARewrite(t *testing.T) {
 		}
 		for _, written := range theirs {
 			key := keyOf(written)
-			if ownKey := key == keyUpdated || key == keyBranch || key == keyPressure; !ownKey && !underline(written) && !strings.Contains(content, strings.TrimSpace(written)) {
+			if ownKey := key == keyUpdated || key == keyBranch || key == keyPressure; !ownKey && !isUnderline(written) && !strings.Contains(content, strings.TrimSpace(written)) {
 				t.Fatalf("%q is lost from:\n%s", written, content)
 			}
 		}
