@@ -194,8 +194,8 @@ func (d document) index(name string) int {
 	return slices.IndexFunc(d.sections, func(s section) bool { return s.name == name })
 }
 
-// prose is the document without its stamp.
-func (d document) prose() string {
+// withoutStamp is the document without its stamp.
+func (d document) withoutStamp() string {
 	var blocks []string
 	if len(d.front) > 0 {
 		front := "---\n"

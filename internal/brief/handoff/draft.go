@@ -125,5 +125,5 @@ func sameNews(before, after string) bool {
 		a.set(key, "")
 		b.set(key, "")
 	}
-	return a.prose() == b.prose()
+	return a.withoutStamp() == b.withoutStamp()
 }

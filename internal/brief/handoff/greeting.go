@@ -43,7 +43,7 @@ func Greeting(ctx context.Context, subject probe.Run) string {
 	if subject.Config.Paths(root).Hidden(Path) {
 		return head + "Its text is not shown, because the file is excluded.\n"
 	}
-	return head + quoteWithin(Path+":", d.prose(), greetingBudget-len(head))
+	return head + quoteWithin(Path+":", d.withoutStamp(), greetingBudget-len(head))
 }
 
 // ForNextSession is the handoff of a run as it stands, worded for the session that takes over from it.
@@ -60,7 +60,7 @@ func ForNextSession(ctx context.Context, subject probe.Run) string {
 		content, _ = rewrite(parse(""), a)
 		head += "There is more in " + Path + ".\n"
 	}
-	return head + quoteWithin("Where the work stands:", parse(content).prose(), carriedBudget-len(head))
+	return head + quoteWithin("Where the work stands:", parse(content).withoutStamp(), carriedBudget-len(head))
 }
 
 // readable is the worktree's handoff if it can and may be shown.

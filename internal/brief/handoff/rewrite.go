@@ -157,5 +157,5 @@ func (d document) with(items map[string][]string, omitted int) string {
 	if omitted > 0 {
 		add(inProgress, labelCut+text.Count(omitted, "item")+"; see `git status` and `reanchor log`")
 	}
-	return d.prose() + "\n" + d.stamp.String()
+	return d.withoutStamp() + "\n" + d.stamp.String()
 }
