@@ -40,7 +40,7 @@ func EnvelopeOf(ctx context.Context, subject probe.Run) Envelope {
 		e.Artifacts = append(e.Artifacts, artifact)
 	}
 	old := parse(readable(subject, w.root))
-	theirs, ours := old.withoutOurs()
+	theirs, ours := old.splitGenerated()
 	items := newUpdate(subject, w, time.Now()).withInherited(old, ours)
 	for _, name := range []string{keyFiles, decisions, blocked} {
 		for _, i := range theirs.items(name) {

@@ -38,7 +38,7 @@ type update struct {
 
 // rewrite replaces our lines in a document. It leaves out as many of the new ones as it takes to fit.
 func rewrite(old document, a update) (content string, omitted int) {
-	d, ours := old.withoutOurs()
+	d, ours := old.splitGenerated()
 	d.setFront(old, a)
 	items := a.withInherited(old, ours)
 	for _, name := range sectionNames() {
@@ -73,8 +73,8 @@ func rewrite(old document, a update) (content string, omitted int) {
 	}
 }
 
-// withoutOurs parts a document. An item of ours that a person has written under is theirs from then on.
-func (d document) withoutOurs() (theirs document, ours map[string][]string) {
+// splitGenerated parts a document. An item of ours that a person has written under is theirs from then on.
+func (d document) splitGenerated() (theirs document, ours map[string][]string) {
 	theirs, ours = document{front: slices.Clone(d.front)}, map[string][]string{}
 	for _, s := range d.sections {
 		kept := section{name: s.name, heading: s.heading}
