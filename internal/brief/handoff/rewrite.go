@@ -57,17 +57,17 @@ func rewrite(old document, a update) (content string, omitted int) {
 	}
 	// Where no cut can make the file fit, each section still gets its first item.
 	floor := 0
-	if !fits(d.with(nil, 0)) {
+	if !fits(d.render(nil, 0)) {
 		floor = 1
 	}
 	for {
-		content = d.with(items, omitted)
+		content = d.render(items, omitted)
 		name := bulkiest(items, floor)
 		switch {
 		case fits(content) || name == "" && floor > 0:
 			return content, omitted
 		case name == "":
-			return d.with(nil, 0), omitted
+			return d.render(nil, 0), omitted
 		}
 		items[name], omitted = items[name][:len(items[name])-1], omitted+1
 	}
@@ -142,8 +142,8 @@ func bulkiest(items map[string][]string, floor int) (found string) {
 	return found
 }
 
-// with is the text of the document with our items after the person's.
-func (d document) with(items map[string][]string, omitted int) string {
+// render is the text of the document with our items after the person's.
+func (d document) render(items map[string][]string, omitted int) string {
 	d.sections, d.stamp.marks = slices.Clone(d.sections), slices.Clone(d.stamp.marks)
 	add := func(name, words string) {
 		s := &d.sections[d.index(name)]
