@@ -190,7 +190,7 @@ func (d document) items(name string) (items []item) {
 	return items
 }
 
-func (d document) index(name string) int {
+func (d document) sectionIndex(name string) int {
 	return slices.IndexFunc(d.sections, func(s section) bool { return s.name == name })
 }
 

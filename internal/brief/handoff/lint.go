@@ -98,7 +98,7 @@ func (v *LintResult) checkFront(d document) {
 
 func (v *LintResult) checkSections(d document) {
 	for _, name := range sectionNames() {
-		if d.index(name) < 0 {
+		if d.sectionIndex(name) < 0 {
 			v.warn(0, "there is no section %q", name)
 		}
 	}

@@ -42,7 +42,7 @@ func rewrite(old document, a update) (content string, omitted int) {
 	d.setFront(old, a)
 	items := a.withInherited(old, ours)
 	for _, name := range sectionNames() {
-		if d.index(name) < 0 {
+		if d.sectionIndex(name) < 0 {
 			d.sections = append(d.sections, section{name: name, heading: "## " + name})
 		}
 		theirs := d.items(name)
@@ -146,7 +146,7 @@ func bulkiest(items map[string][]string, floor int) (found string) {
 func (d document) render(items map[string][]string, omitted int) string {
 	d.sections, d.stamp.marks = slices.Clone(d.sections), slices.Clone(d.stamp.marks)
 	add := func(name, words string) {
-		s := &d.sections[d.index(name)]
+		s := &d.sections[d.sectionIndex(name)]
 		s.lines, d.stamp.marks = append(slices.Clip(s.lines), line{text: "- " + words}), append(d.stamp.marks, mark(name, words))
 	}
 	for _, name := range sectionNames() {
