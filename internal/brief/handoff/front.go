@@ -106,12 +106,12 @@ func (f field) read() (value, comment string) {
 	return strings.TrimSpace(node.Value), key.LineComment + node.LineComment
 }
 
-func (d document) field(key string) int {
+func (d document) fieldIndex(key string) int {
 	return slices.IndexFunc(d.front, func(f field) bool { return f.key == key })
 }
 
 func (d document) value(key string) (value string) {
-	if i := d.field(key); i >= 0 {
+	if i := d.fieldIndex(key); i >= 0 {
 		value, _ = d.front[i].read()
 	}
 	return value
@@ -123,7 +123,7 @@ func (d *document) set(key, value string) {
 	if encoded, _ := yaml.Marshal(value); key != keyUpdated && string(encoded) != value+"\n" {
 		written = key + ": " + strconv.Quote(value)
 	}
-	i := d.field(key)
+	i := d.fieldIndex(key)
 	if i < 0 {
 		d.front = append(d.front, field{key: key, lines: []string{written}})
 		return

@@ -84,13 +84,13 @@ func (v *LintResult) checkFront(d document) {
 		if value := d.value(key); value == "" {
 			v.find(0, "the front matter has no %s", key)
 		} else if err := misfit(key, value); err != nil {
-			v.find(d.front[d.field(key)].number, "%s cannot be %q: %v", key, shortLine(value), err)
+			v.find(d.front[d.fieldIndex(key)].number, "%s cannot be %q: %v", key, shortLine(value), err)
 		}
 	}
 	for i, f := range d.front {
 		if f.key != "" && !slices.Contains(frontKeys(), f.key) {
 			v.warn(f.number, "unknown key %q is kept and ignored", shortLine(f.key))
-		} else if f.key != "" && d.field(f.key) != i {
+		} else if f.key != "" && d.fieldIndex(f.key) != i {
 			v.warn(f.number, "%s is given twice; the first counts", f.key)
 		}
 	}
