@@ -62,7 +62,7 @@ func rewrite(old document, a update) (content string, omitted int) {
 	}
 	for {
 		content = d.render(items, omitted)
-		name := bulkiest(items, floor)
+		name := sectionToCut(items, floor)
 		switch {
 		case fits(content) || name == "" && floor > 0:
 			return content, omitted
@@ -127,8 +127,8 @@ func (a update) withInherited(old document, ours map[string][]string) map[string
 	return items
 }
 
-// bulkiest is the section to cut next. What git can tell again goes sooner.
-func bulkiest(items map[string][]string, floor int) (found string) {
+// sectionToCut is the section to cut next. What git can tell again goes sooner.
+func sectionToCut(items map[string][]string, floor int) (found string) {
 	most := 0
 	for _, name := range slices.Sorted(maps.Keys(items)) {
 		size := len(strings.Join(items[name], "\n"))
