@@ -130,7 +130,7 @@ func (d *document) set(key, value string) {
 	}
 	old, comment := d.front[i].read()
 	lines := []string{strings.TrimSpace(written + " " + comment)}
-	if len(d.front[i].lines) > 1 || old != "" && misfit(key, old) != nil {
+	if len(d.front[i].lines) > 1 || old != "" && checkValue(key, old) != nil {
 		lines = []string{written}
 		for _, text := range d.front[i].lines {
 			lines = append(lines, "# "+text)
@@ -139,8 +139,8 @@ func (d *document) set(key, value string) {
 	d.front[i].lines = lines
 }
 
-// misfit says why a value is none that the key can have.
-func misfit(key, value string) (err error) {
+// checkValue says why a value is none that the key can have.
+func checkValue(key, value string) (err error) {
 	switch {
 	case key == keyUpdated:
 		_, err = parseDate(value)

@@ -83,7 +83,7 @@ func (v *LintResult) checkFront(d document) {
 	for _, key := range frontKeys() {
 		if value := d.value(key); value == "" {
 			v.find(0, "the front matter has no %s", key)
-		} else if err := misfit(key, value); err != nil {
+		} else if err := checkValue(key, value); err != nil {
 			v.find(d.front[d.fieldIndex(key)].number, "%s cannot be %q: %v", key, shortLine(value), err)
 		}
 	}
