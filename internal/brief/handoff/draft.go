@@ -107,7 +107,7 @@ func AtEnd(ctx context.Context, subject probe.Run) error {
 	}
 	d, err := compose(subject, w)
 	switch {
-	case err != nil || sameNews(d.before, d.Content):
+	case err != nil || sameApartFromTime(d.before, d.Content):
 		return err
 	case settings.Mode == config.HandoffYolo:
 		return d.Write()
@@ -118,8 +118,8 @@ func AtEnd(ctx context.Context, subject probe.Run) error {
 	return nil
 }
 
-// sameNews says whether two handoffs differ only in when they were written.
-func sameNews(before, after string) bool {
+// sameApartFromTime says whether two handoffs differ only in when they were written.
+func sameApartFromTime(before, after string) bool {
 	a, b := parse(before), parse(after)
 	for _, key := range []string{keyUpdated, keyPressure} {
 		a.set(key, "")
