@@ -18,8 +18,8 @@ import (
 
 const (
 	// probeTime bounds the look at the disk.
-	probeTime = 10 * time.Second
-	keptName  = "handoff.md"
+	probeTime      = 10 * time.Second
+	savedDraftName = "handoff.md"
 )
 
 // Draft is the handoff as it would be written now.
@@ -82,10 +82,10 @@ func (d *Draft) Write() error {
 
 // SavedDraftPath is the path of the draft that is kept with a run. It is empty if there is none.
 func SavedDraftPath(run store.Run) string {
-	if run == (store.Run{}) || !exists(run.File(keptName)) {
+	if run == (store.Run{}) || !exists(run.File(savedDraftName)) {
 		return ""
 	}
-	return run.File(keptName)
+	return run.File(savedDraftName)
 }
 
 // AtEnd is handoff.auto_trigger, for the end of a session. If work was done, it writes the handoff
@@ -112,7 +112,7 @@ func AtEnd(ctx context.Context, subject probe.Run) error {
 	case settings.Mode == config.HandoffYolo:
 		return d.Write()
 	}
-	if err := renameio.WriteFile(subject.Run.File(keptName), []byte(d.Content), 0o600); err != nil {
+	if err := renameio.WriteFile(subject.Run.File(savedDraftName), []byte(d.Content), 0o600); err != nil {
 		return fmt.Errorf("cannot keep the draft of the handoff: %w", err)
 	}
 	return nil
