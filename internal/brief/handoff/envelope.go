@@ -39,7 +39,7 @@ func EnvelopeOf(ctx context.Context, subject probe.Run) Envelope {
 		}
 		e.Artifacts = append(e.Artifacts, artifact)
 	}
-	old := parse(readable(subject, w.root))
+	old := parse(loadVisible(subject, w.root))
 	theirs, ours := old.splitGenerated()
 	items := newUpdate(subject, w, time.Now()).withInherited(old, ours)
 	for _, name := range []string{keyFiles, decisions, blocked} {

@@ -53,7 +53,7 @@ func ForNextSession(ctx context.Context, subject probe.Run) string {
 	w := readWork(ctx, subject)
 	a := newUpdate(subject, w, time.Now())
 	head := title + "You are taking over this work from an earlier session. " + noApproval
-	before := readable(subject, w.root)
+	before := loadVisible(subject, w.root)
 	content, omitted := rewrite(parse(before), a)
 	if before != "" && (omitted > 0 || !fits(content)) {
 		// The file can be read later; what only the run knows cannot.
@@ -63,8 +63,8 @@ func ForNextSession(ctx context.Context, subject probe.Run) string {
 	return head + quoteWithin("Where the work stands:", parse(content).withoutStamp(), carriedBudget-len(head))
 }
 
-// readable is the worktree's handoff if it can and may be shown.
-func readable(subject probe.Run, root string) string {
+// loadVisible is the worktree's handoff if it can and may be shown.
+func loadVisible(subject probe.Run, root string) string {
 	content, err := load(root)
 	if err != nil || subject.Config.Paths(root).Hidden(Path) {
 		return ""
