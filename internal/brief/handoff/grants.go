@@ -27,14 +27,14 @@ var grantPattern = sync.OnceValue(func() *regexp.Regexp {
 func withoutGrants(s string) string {
 	for _, at := range slices.Backward(grantPattern().FindAllStringIndex(s, -1)) {
 		clause := s[strings.LastIndexAny(s[:at[0]], ",;.:")+1 : at[1]]
-		if !slices.ContainsFunc(state.Words(clause), withholds) {
+		if !slices.ContainsFunc(state.Words(clause), withholdsApproval) {
 			s = s[:at[0]] + leftOut + s[at[1]:]
 		}
 	}
 	return s
 }
 
-func withholds(word string) bool {
+func withholdsApproval(word string) bool {
 	return strings.HasSuffix(word, "n't") ||
 		slices.Contains([]string{"no", "not", "never", "ask", "need", "needs", "get", "wait", "waiting", "until", "before", "whether"}, word)
 }
