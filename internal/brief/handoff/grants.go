@@ -9,7 +9,7 @@ import (
 	"reanchor/internal/store/state"
 )
 
-const leftOut = "[approval left out]"
+const grantPlaceholder = "[approval left out]"
 
 // grantPattern matches from the words that permit an action to the end of their clause.
 var grantPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -28,7 +28,7 @@ func withoutGrants(s string) string {
 	for _, at := range slices.Backward(grantPattern().FindAllStringIndex(s, -1)) {
 		clause := s[strings.LastIndexAny(s[:at[0]], ",;.:")+1 : at[1]]
 		if !slices.ContainsFunc(state.Words(clause), withholdsApproval) {
-			s = s[:at[0]] + leftOut + s[at[1]:]
+			s = s[:at[0]] + grantPlaceholder + s[at[1]:]
 		}
 	}
 	return s
