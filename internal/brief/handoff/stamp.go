@@ -20,12 +20,14 @@ type stamp struct {
 	marks  []string
 }
 
-func mark(section, words string) string {
+func itemHash(section, words string) string {
 	sum := sha256.Sum256([]byte(section + "\n" + words))
 	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:markLength])
 }
 
-func (s stamp) has(section, words string) bool { return slices.Contains(s.marks, mark(section, words)) }
+func (s stamp) has(section, words string) bool {
+	return slices.Contains(s.marks, itemHash(section, words))
+}
 
 // read takes in a line if it is a stamp, and nothing but one. A merge can leave two.
 func (s *stamp) read(text string) bool {
