@@ -10,7 +10,7 @@ import (
 const (
 	stampOpens  = "<!-- reanchor:v1 "
 	stampCloses = " -->"
-	markLength  = 6
+	hashLength  = 6
 )
 
 // stamp is the comment that ends a handoff. It travels with the file, so that any machine can tell
@@ -22,7 +22,7 @@ type stamp struct {
 
 func itemHash(section, words string) string {
 	sum := sha256.Sum256([]byte(section + "\n" + words))
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:markLength])
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:hashLength])
 }
 
 func (s stamp) has(section, words string) bool {
@@ -35,12 +35,12 @@ func (s *stamp) read(text string) bool {
 	inner, closes := strings.CutSuffix(inner, stampCloses)
 	commit, marks, _ := strings.Cut(inner, ":")
 	if !opens || !closes || strings.Trim(commit, "0123456789abcdef") != "" ||
-		len(marks)%markLength != 0 || strings.Trim(marks, "abcdefghijklmnopqrstuvwxyz234567") != "" {
+		len(marks)%hashLength != 0 || strings.Trim(marks, "abcdefghijklmnopqrstuvwxyz234567") != "" {
 		return false
 	}
 	s.commit = commit
-	for ; marks != ""; marks = marks[markLength:] {
-		s.marks = append(s.marks, marks[:markLength])
+	for ; marks != ""; marks = marks[hashLength:] {
+		s.marks = append(s.marks, marks[:hashLength])
 	}
 	return true
 }
