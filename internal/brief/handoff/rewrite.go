@@ -50,7 +50,7 @@ func rewrite(old document, a update) (content string, omitted int) {
 			// What a person deleted, reworded or moved does not come back.
 			removed := old.stamp.has(name, words) && !slices.Contains(ours[name], words)
 			if removed {
-				d.stamp.marks = append(d.stamp.marks, itemHash(name, words))
+				d.stamp.hashes = append(d.stamp.hashes, itemHash(name, words))
 			}
 			return removed || slices.ContainsFunc(theirs, func(i item) bool { return trimCheckbox(i.words) == trimCheckbox(words) })
 		})
@@ -101,7 +101,7 @@ func (d *document) setFront(old document, a update) {
 	if name := old.value(keyName); name == "" || old.stamp.has(keyName, name) {
 		name = cmp.Or(a.name, name, "work on "+a.branch)
 		d.set(keyName, name)
-		d.stamp.marks = append(d.stamp.marks, itemHash(keyName, name))
+		d.stamp.hashes = append(d.stamp.hashes, itemHash(keyName, name))
 	}
 	d.set(keyPressure, cmp.Or(a.pressure, config.PressureLow))
 }
@@ -144,10 +144,10 @@ func sectionToCut(items map[string][]string, floor int) (found string) {
 
 // render is the text of the document with our items after the person's.
 func (d document) render(items map[string][]string, omitted int) string {
-	d.sections, d.stamp.marks = slices.Clone(d.sections), slices.Clone(d.stamp.marks)
+	d.sections, d.stamp.hashes = slices.Clone(d.sections), slices.Clone(d.stamp.hashes)
 	add := func(name, words string) {
 		s := &d.sections[d.sectionIndex(name)]
-		s.lines, d.stamp.marks = append(slices.Clip(s.lines), line{text: "- " + words}), append(d.stamp.marks, itemHash(name, words))
+		s.lines, d.stamp.hashes = append(slices.Clip(s.lines), line{text: "- " + words}), append(d.stamp.hashes, itemHash(name, words))
 	}
 	for _, name := range sectionNames() {
 		for _, words := range items[name] {

@@ -17,7 +17,7 @@ const (
 // our lines from a person's: a line is ours only while it has the very words that we wrote.
 type stamp struct {
 	commit string
-	marks  []string
+	hashes []string
 }
 
 func itemHash(section, words string) string {
@@ -26,7 +26,7 @@ func itemHash(section, words string) string {
 }
 
 func (s stamp) has(section, words string) bool {
-	return slices.Contains(s.marks, itemHash(section, words))
+	return slices.Contains(s.hashes, itemHash(section, words))
 }
 
 // read takes in a line if it is a stamp, and nothing but one. A merge can leave two.
@@ -40,11 +40,11 @@ func (s *stamp) read(text string) bool {
 	}
 	s.commit = commit
 	for ; marks != ""; marks = marks[hashLength:] {
-		s.marks = append(s.marks, marks[:hashLength])
+		s.hashes = append(s.hashes, marks[:hashLength])
 	}
 	return true
 }
 
 func (s stamp) String() string {
-	return stampOpens + s.commit + ":" + strings.Join(s.marks, "") + stampCloses + "\n"
+	return stampOpens + s.commit + ":" + strings.Join(s.hashes, "") + stampCloses + "\n"
 }
