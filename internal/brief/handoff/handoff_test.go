@@ -240,7 +240,7 @@ func TestAnyTextSurvivesARewrite(t *testing.T) {
 	fixture.Property(t, func(t *rapid.T) {
 		var theirs []string
 		for _, written := range lines.Draw(t, "lines") {
-			if !strings.HasPrefix(written, stampOpens) {
+			if !strings.HasPrefix(written, stampPrefix) {
 				theirs = append(theirs, written)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	stampOpens  = "<!-- reanchor:v1 "
+	stampPrefix = "<!-- reanchor:v1 "
 	stampCloses = " -->"
 	hashLength  = 6
 )
@@ -31,7 +31,7 @@ func (s stamp) has(section, words string) bool {
 
 // read takes in a line if it is a stamp, and nothing but one. A merge can leave two.
 func (s *stamp) read(text string) bool {
-	inner, opens := strings.CutPrefix(strings.TrimSpace(text), stampOpens)
+	inner, opens := strings.CutPrefix(strings.TrimSpace(text), stampPrefix)
 	inner, closes := strings.CutSuffix(inner, stampCloses)
 	commit, marks, _ := strings.Cut(inner, ":")
 	if !opens || !closes || strings.Trim(commit, "0123456789abcdef") != "" ||
@@ -46,5 +46,5 @@ func (s *stamp) read(text string) bool {
 }
 
 func (s stamp) String() string {
-	return stampOpens + s.commit + ":" + strings.Join(s.hashes, "") + stampCloses + "\n"
+	return stampPrefix + s.commit + ":" + strings.Join(s.hashes, "") + stampCloses + "\n"
 }
