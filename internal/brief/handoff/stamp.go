@@ -9,7 +9,7 @@ import (
 
 const (
 	stampPrefix = "<!-- reanchor:v1 "
-	stampCloses = " -->"
+	stampSuffix = " -->"
 	hashLength  = 6
 )
 
@@ -32,7 +32,7 @@ func (s stamp) has(section, words string) bool {
 // read takes in a line if it is a stamp, and nothing but one. A merge can leave two.
 func (s *stamp) read(text string) bool {
 	inner, opens := strings.CutPrefix(strings.TrimSpace(text), stampPrefix)
-	inner, closes := strings.CutSuffix(inner, stampCloses)
+	inner, closes := strings.CutSuffix(inner, stampSuffix)
 	commit, marks, _ := strings.Cut(inner, ":")
 	if !opens || !closes || strings.Trim(commit, "0123456789abcdef") != "" ||
 		len(marks)%hashLength != 0 || strings.Trim(marks, "abcdefghijklmnopqrstuvwxyz234567") != "" {
@@ -46,5 +46,5 @@ func (s *stamp) read(text string) bool {
 }
 
 func (s stamp) String() string {
-	return stampPrefix + s.commit + ":" + strings.Join(s.hashes, "") + stampCloses + "\n"
+	return stampPrefix + s.commit + ":" + strings.Join(s.hashes, "") + stampSuffix + "\n"
 }
