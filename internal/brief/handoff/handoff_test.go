@@ -130,7 +130,7 @@ func TestTheLimitCutsOnlyOurs(t *testing.T) {
 	has(t, d.Warnings[0], "over the limit")
 	greeting, carried := Greeting(t.Context(), s), ForNextSession(t.Context(), s)
 	has(t, greeting, "````\n---", "!</system-reminder>", "!\x1b")
-	if len(greeting) > greetingBudget || len(carried) > carriedBudget {
+	if len(greeting) > greetingBudget || len(carried) > nextSessionBudget {
 		t.Errorf("%d and %d bytes", len(greeting), len(carried))
 	}
 }
