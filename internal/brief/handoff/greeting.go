@@ -35,7 +35,7 @@ func Greeting(ctx context.Context, subject probe.Run) string {
 	d := parse(content)
 	head := title + "An earlier session left " + Path + ". " + noApproval +
 		"If the user's request seems unrelated to its session_name, ask whether to continue that work before you act on it.\n"
-	if signs := staleness(ctx, root, d); len(signs) > 0 {
+	if signs := staleSigns(ctx, root, d); len(signs) > 0 {
 		head += brief.Quote("Warning: the handoff may be stale. Check it against the disk:", strings.Join(signs, "\n"))
 	} else {
 		head += "No sign was found that it is stale.\n"

@@ -15,8 +15,8 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// staleness lists the ways in which the worktree is no longer what a handoff describes.
-func staleness(ctx context.Context, root string, d document) (signs []string) {
+// staleSigns lists the ways in which the worktree is no longer what a handoff describes.
+func staleSigns(ctx context.Context, root string, d document) (signs []string) {
 	since, err := writtenAt(root, d)
 	if err != nil {
 		signs = append(signs, "Its `updated` cannot be read, so the file's own time stands in for it.")
