@@ -46,7 +46,7 @@ func staleSigns(ctx context.Context, root string, d document) (signs []string) {
 
 // writtenAt is `updated`, which has whole seconds, made exact by the file's time where they agree.
 func writtenAt(root string, d document) (time.Time, error) {
-	saved := modified(root, Path)
+	saved := modTime(root, Path)
 	updated, err := parseDate(d.value(keyUpdated))
 	if gap := saved.Sub(updated); err != nil || gap >= 0 && gap < 2*time.Second {
 		return saved, err
@@ -64,11 +64,11 @@ func changedSince(ctx context.Context, r git.Repo, status git.Status, since time
 	}
 	slices.Sort(paths)
 	// To commit what the handoff already describes changes nothing.
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == Path || !modified(r.Root, path).After(since) }), err
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == Path || !modTime(r.Root, path).After(since) }), err
 }
 
-// modified is the time of a file, or for one that is gone the time of the directory that lost it.
-func modified(root, path string) time.Time {
+// modTime is the time of a file, or for one that is gone the time of the directory that lost it.
+func modTime(root, path string) time.Time {
 	for {
 		if info, err := os.Lstat(filepath.Join(root, path)); err == nil {
 			return info.ModTime()
