@@ -57,19 +57,19 @@ func lint(content string, maxKeyFiles int) LintResult {
 	v, d := LintResult{Findings: []Finding{}, Warnings: []Finding{}}, parse(content)
 	v.Lines, v.Tokens = measure(content)
 	if v.Lines > maxLines {
-		v.find(0, "%d lines; cut it to %d", v.Lines, maxLines)
+		v.addError(0, "%d lines; cut it to %d", v.Lines, maxLines)
 	}
 	if v.Tokens > maxTokens {
-		v.find(0, "about %d tokens; cut it to %d", v.Tokens, maxTokens)
+		v.addError(0, "about %d tokens; cut it to %d", v.Tokens, maxTokens)
 	}
 	v.checkFront(d)
 	v.checkSections(d)
 	if n := len(d.items(keyFiles)); n > maxKeyFiles {
-		v.find(0, "%s; handoff.max_key_files is %d", text.Count(n, "key file"), maxKeyFiles)
+		v.addError(0, "%s; handoff.max_key_files is %d", text.Count(n, "key file"), maxKeyFiles)
 	}
 	for i, written := range strings.Split(content, "\n") {
 		if kind, found := redact.Secret(written); found {
-			v.find(i+1, "this looks like a secret (%s); take it out", kind)
+			v.addError(i+1, "this looks like a secret (%s); take it out", kind)
 		}
 		if withoutGrants(written) != written {
 			v.warn(i+1, "a handoff carries no approval, so these words grant nothing; use --allow")
@@ -82,9 +82,9 @@ func lint(content string, maxKeyFiles int) LintResult {
 func (v *LintResult) checkFront(d document) {
 	for _, key := range frontKeys() {
 		if value := d.value(key); value == "" {
-			v.find(0, "the front matter has no %s", key)
+			v.addError(0, "the front matter has no %s", key)
 		} else if err := checkValue(key, value); err != nil {
-			v.find(d.front[d.fieldIndex(key)].number, "%s cannot be %q: %v", key, shortLine(value), err)
+			v.addError(d.front[d.fieldIndex(key)].number, "%s cannot be %q: %v", key, shortLine(value), err)
 		}
 	}
 	for i, f := range d.front {
@@ -107,12 +107,12 @@ func (v *LintResult) checkSections(d document) {
 	}
 	for _, i := range d.items(done) {
 		if says(i) && !citation().MatchString(i.words) && !strings.Contains(i.words, uncited) {
-			v.find(i.number, "a Done item cites no file:line; add one, or %q", uncited)
+			v.addError(i.number, "a Done item cites no file:line; add one, or %q", uncited)
 		}
 	}
 	for _, i := range d.items(next) {
 		if says(i) && trimCheckbox(i.words) == i.words {
-			v.find(i.number, "Next is a checklist; begin the item with `- [ ]`")
+			v.addError(i.number, "Next is a checklist; begin the item with `- [ ]`")
 		}
 	}
 	for _, s := range d.sections {
@@ -122,13 +122,13 @@ func (v *LintResult) checkSections(d document) {
 			if !l.literal {
 				length = 0
 			} else if length == maxBlock+1 {
-				v.find(l.number-maxBlock, "a block of more than %d lines; cite file:line in place of a file's body", maxBlock)
+				v.addError(l.number-maxBlock, "a block of more than %d lines; cite file:line in place of a file's body", maxBlock)
 			}
 		}
 	}
 }
 
-func (v *LintResult) find(line int, format string, args ...any) {
+func (v *LintResult) addError(line int, format string, args ...any) {
 	v.Findings = append(v.Findings, Finding{line, fmt.Sprintf(format, args...)})
 }
 
