@@ -47,7 +47,7 @@ func Lint(root, path string, maxKeyFiles int) (LintResult, error) {
 	}
 	v := lint(content, maxKeyFiles)
 	for _, file := range missingKeyFiles(root, parse(content)) {
-		v.warn(file.number, "the key file %s is missing", shortLine(file.words))
+		v.addWarning(file.number, "the key file %s is missing", shortLine(file.words))
 	}
 	v.Path = path
 	return v, nil
@@ -72,7 +72,7 @@ func lint(content string, maxKeyFiles int) LintResult {
 			v.addError(i+1, "this looks like a secret (%s); take it out", kind)
 		}
 		if withoutGrants(written) != written {
-			v.warn(i+1, "a handoff carries no approval, so these words grant nothing; use --allow")
+			v.addWarning(i+1, "a handoff carries no approval, so these words grant nothing; use --allow")
 		}
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return a.Line - b.Line })
@@ -89,9 +89,9 @@ func (v *LintResult) checkFront(d document) {
 	}
 	for i, f := range d.front {
 		if f.key != "" && !slices.Contains(frontKeys(), f.key) {
-			v.warn(f.number, "unknown key %q is kept and ignored", shortLine(f.key))
+			v.addWarning(f.number, "unknown key %q is kept and ignored", shortLine(f.key))
 		} else if f.key != "" && d.fieldIndex(f.key) != i {
-			v.warn(f.number, "%s is given twice; the first counts", f.key)
+			v.addWarning(f.number, "%s is given twice; the first counts", f.key)
 		}
 	}
 }
@@ -99,7 +99,7 @@ func (v *LintResult) checkFront(d document) {
 func (v *LintResult) checkSections(d document) {
 	for _, name := range sectionNames() {
 		if d.sectionIndex(name) < 0 {
-			v.warn(0, "there is no section %q", name)
+			v.addWarning(0, "there is no section %q", name)
 		}
 	}
 	says := func(i item) bool {
@@ -132,7 +132,7 @@ func (v *LintResult) addError(line int, format string, args ...any) {
 	v.Findings = append(v.Findings, Finding{line, fmt.Sprintf(format, args...)})
 }
 
-func (v *LintResult) warn(line int, format string, args ...any) {
+func (v *LintResult) addWarning(line int, format string, args ...any) {
 	v.Warnings = append(v.Warnings, Finding{line, fmt.Sprintf(format, args...)})
 }
 
