@@ -55,10 +55,10 @@ func cutLabel(words string) (label, rest string) {
 }
 
 // newUpdate words what a run noted and what the disk shows.
-func newUpdate(subject probe.Run, w work, now time.Time) update {
-	s := subject.State
+func newUpdate(run probe.Run, w work, now time.Time) update {
+	s := run.State
 	a := update{updated: now, branch: w.branch, commit: w.commit, items: map[string][]string{}}
-	if pressure := subject.Config.Context.Pressure(s.Supervision.Tokens); pressure != config.PressureUnknown {
+	if pressure := run.Config.Context.Pressure(s.Supervision.Tokens); pressure != config.PressureUnknown {
 		a.pressure = pressure
 	}
 	add := func(section, label, words string) {
@@ -130,11 +130,11 @@ func newUpdate(subject probe.Run, w work, now time.Time) update {
 			add(done, "", c.describe())
 		}
 	}
-	if subject.Config.Handoff.IncludeGitDiff {
+	if run.Config.Handoff.IncludeGitDiff {
 		add(inProgress, labelDiff, w.diffSummary())
 	}
 	add(inProgress, labelUnread, sanitizeItem(w.problem))
-	for _, file := range w.keyFiles(subject) {
+	for _, file := range w.keyFiles(run) {
 		add(keyFiles, "", file)
 	}
 	return a
@@ -192,18 +192,18 @@ func (w work) diffSummary() string {
 }
 
 // keyFiles are the changed files, riskiest first, the documents that the agent read, and earlier work.
-func (w work) keyFiles(subject probe.Run) (files []string) {
+func (w work) keyFiles(run probe.Run) (files []string) {
 	for _, c := range w.changes {
 		if c.state == git.Deleted {
 			continue
 		}
 		detail := c.state
-		if subject.Config.Handoff.IncludeGitDiff && c.added+c.removed > 0 {
+		if run.Config.Handoff.IncludeGitDiff && c.added+c.removed > 0 {
 			detail += fmt.Sprintf(", +%d -%d", c.added, c.removed)
 		}
 		files = append(files, code(c.path)+" ("+detail+")")
 	}
-	for _, d := range slices.Backward(subject.State.Documents) {
+	for _, d := range slices.Backward(run.State.Documents) {
 		rel, err := filepath.Rel(w.root, d.Path)
 		if err == nil && filepath.IsLocal(rel) && rel != Path && exists(d.Path) && !slices.ContainsFunc(w.changes, func(c change) bool { return c.path == rel }) {
 			files = append(files, code(rel)+" (read)")
@@ -214,5 +214,5 @@ func (w work) keyFiles(subject probe.Run) (files []string) {
 			files = append(files, code(file)+" (uncommitted from before)")
 		}
 	}
-	return files[:min(len(files), int(subject.Config.Handoff.MaxKeyFiles), maxLines)]
+	return files[:min(len(files), int(run.Config.Handoff.MaxKeyFiles), maxLines)]
 }

@@ -35,20 +35,20 @@ type Draft struct {
 }
 
 // Compose drafts the worktree's handoff. It fails if there is one that it cannot read, and so could not keep.
-func Compose(ctx context.Context, subject probe.Run) (Draft, error) {
+func Compose(ctx context.Context, run probe.Run) (Draft, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	return compose(subject, readWork(ctx, subject))
+	return compose(run, readWork(ctx, run))
 }
 
-func compose(subject probe.Run, w work) (Draft, error) {
+func compose(run probe.Run, w work) (Draft, error) {
 	before, err := load(w.root)
 	if err != nil {
 		return Draft{}, fmt.Errorf("cannot read the handoff that is there: %w. It is left as it is: mend it or move it away", err)
 	}
-	d := Draft{Path: filepath.Join(w.root, Path), Warnings: []string{}, Kept: SavedDraftPath(subject.Run), root: w.root, before: before}
+	d := Draft{Path: filepath.Join(w.root, Path), Warnings: []string{}, Kept: SavedDraftPath(run.Run), root: w.root, before: before}
 	var omitted int
-	d.Content, omitted = rewrite(parse(before), newUpdate(subject, w, time.Now()))
+	d.Content, omitted = rewrite(parse(before), newUpdate(run, w, time.Now()))
 	if lines, tokens := measure(d.Content); !fits(d.Content) {
 		d.Warnings = append(d.Warnings, fmt.Sprintf("the handoff has %d lines and about %d tokens, over the limit of %d and %d, because all that a person wrote in it is kept; shorten that", lines, tokens, maxLines, maxTokens))
 	}
@@ -90,14 +90,14 @@ func SavedDraftPath(run store.Run) string {
 
 // AtEnd is handoff.auto_trigger, for the end of a session. If work was done, it writes the handoff
 // under yolo, and under ask keeps the draft with the run. It never asks, and may be called twice.
-func AtEnd(ctx context.Context, subject probe.Run) error {
-	settings, s := subject.Config.Handoff, subject.State
-	if !settings.AutoTrigger || subject.Run == (store.Run{}) || s.Agent == "" {
+func AtEnd(ctx context.Context, run probe.Run) error {
+	settings, s := run.Config.Handoff, run.State
+	if !settings.AutoTrigger || run.Run == (store.Run{}) || s.Agent == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	w := readWork(ctx, subject)
+	w := readWork(ctx, run)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil // Half a look at the disk must not replace a whole one.
 	}
@@ -105,14 +105,14 @@ func AtEnd(ctx context.Context, subject probe.Run) error {
 	if !changed && len(s.Notebook.Notes)+len(s.Notebook.Todo) == 0 {
 		return nil
 	}
-	d, err := compose(subject, w)
+	d, err := compose(run, w)
 	switch {
 	case err != nil || sameApartFromTime(d.before, d.Content):
 		return err
 	case settings.Mode == config.HandoffYolo:
 		return d.Write()
 	}
-	if err := renameio.WriteFile(subject.Run.File(savedDraftName), []byte(d.Content), 0o600); err != nil {
+	if err := renameio.WriteFile(run.Run.File(savedDraftName), []byte(d.Content), 0o600); err != nil {
 		return fmt.Errorf("cannot keep the draft of the handoff: %w", err)
 	}
 	return nil

@@ -19,29 +19,29 @@ type Envelope struct {
 }
 
 // EnvelopeOf sorts the run's notes and the handoff's items, of which none is left out to fit.
-func EnvelopeOf(ctx context.Context, subject probe.Run) Envelope {
+func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	w := readWork(ctx, subject)
+	w := readWork(ctx, run)
 	e := Envelope{[]string{}, []string{}, []string{}, []string{}}
 	var touched []string
 	for _, c := range w.changes {
 		touched = append(touched, c.path)
 	}
-	for _, d := range subject.State.Documents {
+	for _, d := range run.State.Documents {
 		touched = append(touched, d.Path)
 	}
-	paths := subject.Config.Paths(w.root)
-	for _, d := range planning.Relevant(w.root, subject.Config.Planning, touched, w.branch) {
+	paths := run.Config.Paths(w.root)
+	for _, d := range planning.Relevant(w.root, run.Config.Planning, touched, w.branch) {
 		artifact := code(d.Path)
 		if d.NextTask != "" && !paths.Hidden(d.Path) {
 			artifact += " (next open task: " + sanitizeItem(d.NextTask) + ")"
 		}
 		e.Artifacts = append(e.Artifacts, artifact)
 	}
-	old := parse(loadVisible(subject, w.root))
+	old := parse(loadVisible(run, w.root))
 	theirs, ours := old.splitGenerated()
-	items := newUpdate(subject, w, time.Now()).withInherited(old, ours)
+	items := newUpdate(run, w, time.Now()).withInherited(old, ours)
 	for _, name := range []string{keyFiles, decisions, blocked} {
 		for _, i := range theirs.items(name) {
 			items[name] = append(items[name], sanitizeItem(i.words))

@@ -22,8 +22,8 @@ const (
 )
 
 // Greeting is what a new session is told of the worktree's handoff. It is empty if there is none.
-func Greeting(ctx context.Context, subject probe.Run) string {
-	root := store.Worktree(subject.Dir)
+func Greeting(ctx context.Context, run probe.Run) string {
+	root := store.Worktree(run.Dir)
 	content, err := load(root)
 	if err != nil && exists(root+"/"+Path) {
 		return title + brief.Quote(Path+" was not read. Tell the user if you need it:", text.Short(err.Error(), 400))
@@ -40,20 +40,20 @@ func Greeting(ctx context.Context, subject probe.Run) string {
 	} else {
 		head += "No sign was found that it is stale.\n"
 	}
-	if subject.Config.Paths(root).Hidden(Path) {
+	if run.Config.Paths(root).Hidden(Path) {
 		return head + "Its text is not shown, because the file is excluded.\n"
 	}
 	return head + quoteWithin(Path+":", d.withoutStamp(), greetingBudget-len(head))
 }
 
 // ForNextSession is the handoff of a run as it stands, worded for the session that takes over from it.
-func ForNextSession(ctx context.Context, subject probe.Run) string {
+func ForNextSession(ctx context.Context, run probe.Run) string {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	w := readWork(ctx, subject)
-	a := newUpdate(subject, w, time.Now())
+	w := readWork(ctx, run)
+	a := newUpdate(run, w, time.Now())
 	head := title + "You are taking over this work from an earlier session. " + noApproval
-	before := loadVisible(subject, w.root)
+	before := loadVisible(run, w.root)
 	content, omitted := rewrite(parse(before), a)
 	if before != "" && (omitted > 0 || !fits(content)) {
 		// The file can be read later; what only the run knows cannot.
@@ -64,9 +64,9 @@ func ForNextSession(ctx context.Context, subject probe.Run) string {
 }
 
 // loadVisible is the worktree's handoff if it can and may be shown.
-func loadVisible(subject probe.Run, root string) string {
+func loadVisible(run probe.Run, root string) string {
 	content, err := load(root)
-	if err != nil || subject.Config.Paths(root).Hidden(Path) {
+	if err != nil || run.Config.Paths(root).Hidden(Path) {
 		return ""
 	}
 	return content

@@ -49,9 +49,9 @@ type commit struct {
 
 func branchOf(head git.Head) string { return cmp.Or(head.Branch, detached) }
 
-func readWork(ctx context.Context, subject probe.Run) work {
-	w := work{root: store.Worktree(subject.Dir), branch: noRepository}
-	checked, err := subject.CheckInput()
+func readWork(ctx context.Context, run probe.Run) work {
+	w := work{root: store.Worktree(run.Dir), branch: noRepository}
+	checked, err := run.CheckInput()
 	if err == nil {
 		err = w.read(ctx, checked)
 	}
@@ -61,21 +61,21 @@ func readWork(ctx context.Context, subject probe.Run) work {
 	return w
 }
 
-func (w *work) read(ctx context.Context, subject check.Input) error {
-	r := subject.Repo
+func (w *work) read(ctx context.Context, run check.Input) error {
+	r := run.Repo
 	head, err := r.Head(ctx)
 	if err != nil {
 		return err
 	}
 	w.branch, w.commit = branchOf(head), head.Commit
-	subject.Script = false
-	result := check.Run(ctx, subject) // It tells the run's own files from those that a pull brought.
+	run.Script = false
+	result := check.Run(ctx, run) // It tells the run's own files from those that a pull brought.
 	tree, err := r.Worktree(ctx)
 	if err != nil {
 		return err
 	}
 	base := cmp.Or(result.Since, head.Commit)
-	if subject.Before != nil && subject.Before.Head == "" {
+	if run.Before != nil && run.Before.Head == "" {
 		base = result.Since
 	}
 	found := map[string]change{}
