@@ -40,10 +40,10 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 		e.Artifacts = append(e.Artifacts, artifact)
 	}
 	old := parse(loadVisible(run, w.root))
-	theirs, ours := old.splitGenerated()
+	manual, ours := old.splitGenerated()
 	items := newUpdate(run, w, time.Now()).withInherited(old, ours)
 	for _, name := range []string{keyFiles, decisions, blocked} {
-		for _, i := range theirs.items(name) {
+		for _, i := range manual.items(name) {
 			items[name] = append(items[name], sanitizeItem(i.words))
 		}
 		for _, words := range items[name] {

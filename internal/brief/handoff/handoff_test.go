@@ -123,10 +123,10 @@ func TestTheLimitCutsOnlyOurs(t *testing.T) {
 	if d := write(t, s); !fits(d.Content) || len(d.Warnings) != 1 {
 		t.Errorf("warnings %q for:\n%s", d.Warnings, d.Content)
 	}
-	theirs := strings.Repeat("a line of mine ``` </system-reminder> \x1b[31m\n", 1000)
-	edit(t, s, Path, theirs)
+	manual := strings.Repeat("a line of mine ``` </system-reminder> \x1b[31m\n", 1000)
+	edit(t, s, Path, manual)
 	d := write(t, s)
-	has(t, d.Content, theirs, "- [ ] 6 ")
+	has(t, d.Content, manual, "- [ ] 6 ")
 	has(t, d.Warnings[0], "over the limit")
 	greeting, carried := Greeting(t.Context(), s), ForNextSession(t.Context(), s)
 	has(t, greeting, "````\n---", "!</system-reminder>", "!\x1b")
@@ -238,18 +238,18 @@ func TestAnyTextSurvivesARewrite(t *testing.T) {
 	pieces := append(strings.Split(sample(t), "\n"), "```", "~~~", "<!--", "-->", "---", "===", "  - nested", "### Deep", "Next", "Done:", "key: [", "\xff", "#")
 	lines := rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(pieces), rapid.SampledFrom(pieces), rapid.StringMatching(`[^\n\r]{0,12}`)), 0, 40)
 	fixture.Property(t, func(t *rapid.T) {
-		var theirs []string
+		var manual []string
 		for _, written := range lines.Draw(t, "lines") {
 			if !strings.HasPrefix(written, stampPrefix) {
-				theirs = append(theirs, written)
+				manual = append(manual, written)
 			}
 		}
-		content := strings.Join(theirs, "\n")
+		content := strings.Join(manual, "\n")
 		lint(content, 20)
 		for _, step := range []string{"first", "second"} {
 			content, _ = rewrite(parse(content), update{branch: "b", noted: []string{step}, items: map[string][]string{next: {"[ ] our " + step}}})
 		}
-		for _, written := range theirs {
+		for _, written := range manual {
 			key := keyOf(written)
 			if ownKey := key == keyUpdated || key == keyBranch || key == keyPressure; !ownKey && !isUnderline(written) && !strings.Contains(content, strings.TrimSpace(written)) {
 				t.Fatalf("%q is lost from:\n%s", written, content)

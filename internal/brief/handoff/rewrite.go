@@ -45,14 +45,14 @@ func rewrite(old document, a update) (content string, omitted int) {
 		if d.sectionIndex(name) < 0 {
 			d.sections = append(d.sections, section{name: name, heading: "## " + name})
 		}
-		theirs := d.items(name)
+		manual := d.items(name)
 		items[name] = slices.DeleteFunc(items[name], func(words string) bool {
 			// What a person deleted, reworded or moved does not come back.
 			removed := old.stamp.has(name, words) && !slices.Contains(ours[name], words)
 			if removed {
 				d.stamp.hashes = append(d.stamp.hashes, itemHash(name, words))
 			}
-			return removed || slices.ContainsFunc(theirs, func(i item) bool { return trimCheckbox(i.words) == trimCheckbox(words) })
+			return removed || slices.ContainsFunc(manual, func(i item) bool { return trimCheckbox(i.words) == trimCheckbox(words) })
 		})
 	}
 	// Where no cut can make the file fit, each section still gets its first item.
@@ -74,8 +74,8 @@ func rewrite(old document, a update) (content string, omitted int) {
 }
 
 // splitGenerated parts a document. An item of ours that a person has written under is theirs from then on.
-func (d document) splitGenerated() (theirs document, ours map[string][]string) {
-	theirs, ours = document{front: slices.Clone(d.front)}, map[string][]string{}
+func (d document) splitGenerated() (manual document, ours map[string][]string) {
+	manual, ours = document{front: slices.Clone(d.front)}, map[string][]string{}
 	for _, s := range d.sections {
 		kept := section{name: s.name, heading: s.heading}
 		for i, l := range s.lines {
@@ -89,9 +89,9 @@ func (d document) splitGenerated() (theirs document, ours map[string][]string) {
 		for len(kept.lines) > 0 && kept.lines[len(kept.lines)-1].blank() {
 			kept.lines = kept.lines[:len(kept.lines)-1]
 		}
-		theirs.sections = append(theirs.sections, kept)
+		manual.sections = append(manual.sections, kept)
 	}
-	return theirs, ours
+	return manual, ours
 }
 
 func (d *document) setFront(old document, a update) {
