@@ -40,8 +40,8 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 		e.Artifacts = append(e.Artifacts, artifact)
 	}
 	old := parse(loadVisible(run, w.root))
-	manual, ours := old.splitGenerated()
-	items := newUpdate(run, w, time.Now()).withInherited(old, ours)
+	manual, generated := old.splitGenerated()
+	items := newUpdate(run, w, time.Now()).withInherited(old, generated)
 	for _, name := range []string{keyFiles, decisions, blocked} {
 		for _, i := range manual.items(name) {
 			items[name] = append(items[name], sanitizeItem(i.words))

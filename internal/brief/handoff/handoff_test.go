@@ -227,9 +227,9 @@ func TestTheSampleOpensHoweverItIsSpelled(t *testing.T) {
 	} {
 		content := strings.ReplaceAll(sample(t), change[0], change[1])
 		d := parse(content)
-		_, ours := d.splitGenerated()
-		if v := lint(content, 20); len(v.Findings)+len(v.Warnings) > 0 || d.value(keyBranch) != "refunds" || len(d.items(next)) != 2 || len(ours[next]) != 1 || len(ours[keyFiles]) != 1 {
-			t.Errorf("with %q: %+v, ours %q", change, v, ours)
+		_, generated := d.splitGenerated()
+		if v := lint(content, 20); len(v.Findings)+len(v.Warnings) > 0 || d.value(keyBranch) != "refunds" || len(d.items(next)) != 2 || len(generated[next]) != 1 || len(generated[keyFiles]) != 1 {
+			t.Errorf("with %q: %+v, ours %q", change, v, generated)
 		}
 	}
 }

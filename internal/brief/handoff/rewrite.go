@@ -38,9 +38,9 @@ type update struct {
 
 // rewrite replaces our lines in a document. It leaves out as many of the new ones as it takes to fit.
 func rewrite(old document, a update) (content string, omitted int) {
-	d, ours := old.splitGenerated()
+	d, generated := old.splitGenerated()
 	d.setFront(old, a)
-	items := a.withInherited(old, ours)
+	items := a.withInherited(old, generated)
 	for _, name := range sectionNames() {
 		if d.sectionIndex(name) < 0 {
 			d.sections = append(d.sections, section{name: name, heading: "## " + name})
@@ -48,7 +48,7 @@ func rewrite(old document, a update) (content string, omitted int) {
 		manual := d.items(name)
 		items[name] = slices.DeleteFunc(items[name], func(words string) bool {
 			// What a person deleted, reworded or moved does not come back.
-			removed := old.stamp.has(name, words) && !slices.Contains(ours[name], words)
+			removed := old.stamp.has(name, words) && !slices.Contains(generated[name], words)
 			if removed {
 				d.stamp.hashes = append(d.stamp.hashes, itemHash(name, words))
 			}
@@ -74,14 +74,14 @@ func rewrite(old document, a update) (content string, omitted int) {
 }
 
 // splitGenerated parts a document. An item of ours that a person has written under is theirs from then on.
-func (d document) splitGenerated() (manual document, ours map[string][]string) {
-	manual, ours = document{front: slices.Clone(d.front)}, map[string][]string{}
+func (d document) splitGenerated() (manual document, generated map[string][]string) {
+	manual, generated = document{front: slices.Clone(d.front)}, map[string][]string{}
 	for _, s := range d.sections {
 		kept := section{name: s.name, heading: s.heading}
 		for i, l := range s.lines {
 			words, isItem := l.item()
 			if isItem && d.stamp.has(s.name, words) && (i+1 == len(s.lines) || !s.lines[i+1].nested()) {
-				ours[s.name] = append(ours[s.name], words)
+				generated[s.name] = append(generated[s.name], words)
 			} else {
 				kept.lines = append(kept.lines, l)
 			}
@@ -91,7 +91,7 @@ func (d document) splitGenerated() (manual document, ours map[string][]string) {
 		}
 		manual.sections = append(manual.sections, kept)
 	}
-	return manual, ours
+	return manual, generated
 }
 
 func (d *document) setFront(old document, a update) {
@@ -108,14 +108,14 @@ func (d *document) setFront(old document, a update) {
 
 // withInherited adds the earlier items that no disk can give back, while the work is on the same branch:
 // decisions, and the open steps unless the run has notes of its own.
-func (a update) withInherited(old document, ours map[string][]string) map[string][]string {
+func (a update) withInherited(old document, generated map[string][]string) map[string][]string {
 	items := map[string][]string{}
 	for _, name := range sectionNames() {
 		items[name] = slices.Clone(a.items[name])
 		if old.value(keyBranch) != a.branch || name == done || name == keyFiles || name != decisions && len(a.noted) > 0 {
 			continue
 		}
-		for _, words := range ours[name] {
+		for _, words := range generated[name] {
 			label, rest := cutLabel(trimCheckbox(words))
 			observed := slices.Contains([]string{labelFailing, labelUnanswered, labelDiff, labelUnread, labelCut}, label)
 			superseded := a.name != "" && slices.Contains([]string{labelObjective, labelRequest, labelRule}, label)
