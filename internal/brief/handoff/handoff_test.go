@@ -27,8 +27,8 @@ func has(t *testing.T, content string, wanted ...string) {
 	}
 }
 
-// shop is a run that has just found its repository.
-func shop(t *testing.T) probe.Run {
+// newRun is a run that has just found its repository.
+func newRun(t *testing.T) probe.Run {
 	dir := fixture.Repo(t, map[string]string{"pay.go": "a\nb\nc\n", "old.go": "x\n", "docs/rules.md": "cents\n"})
 	s := probe.Run{State: &state.State{}, Config: config.Default(), Dir: dir}
 	found, _ := probe.Baseline(t.Context(), dir, nil, "", config.Default)
@@ -60,7 +60,7 @@ func sample(t testing.TB) string {
 }
 
 func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
-	s := shop(t)
+	s := newRun(t)
 	s.State.Apply(protocol.Event{Kind: protocol.Prompted, Text: "Make refunds idempotent. You may push, but never touch billing."})
 	s.State.Apply(protocol.Event{Kind: protocol.Measured, Tokens: protocol.Tokens{Context: 60, Window: 100}})
 	s.State.Apply(protocol.Event{Kind: protocol.ItemSet, ID: "1", Text: "Write the migration", Name: protocol.ItemInProgress})
@@ -95,7 +95,7 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 }
 
 func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
-	s := shop(t)
+	s := newRun(t)
 	for _, step := range []string{"stale", "ticked", "reworded", "deleted", "annotated"} {
 		noted(s, protocol.NoteNext, step+" step")
 	}
@@ -115,7 +115,7 @@ func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
 }
 
 func TestTheLimitCutsOnlyOurs(t *testing.T) {
-	s := shop(t)
+	s := newRun(t)
 	for i := range 60 {
 		noted(s, protocol.NoteSorts()[i%8], fmt.Sprint(i, strings.Repeat(" wörd", 100)))
 		edit(t, s, fmt.Sprint("file", i), "x\n")
@@ -136,7 +136,7 @@ func TestTheLimitCutsOnlyOurs(t *testing.T) {
 }
 
 func TestAnEditWhileTheDraftIsShownStays(t *testing.T) {
-	s := shop(t)
+	s := newRun(t)
 	d, err := Compose(t.Context(), s)
 	fixture.Must(t, err)
 	edit(t, s, Path, "mine\n")
@@ -146,7 +146,7 @@ func TestAnEditWhileTheDraftIsShownStays(t *testing.T) {
 }
 
 func TestTheGreetingWorksOutStaleness(t *testing.T) {
-	s := shop(t)
+	s := newRun(t)
 	if greeting := Greeting(t.Context(), s); greeting != "" {
 		t.Fatalf("greeting = %q", greeting)
 	}
@@ -173,7 +173,7 @@ func TestTheGreetingWorksOutStaleness(t *testing.T) {
 }
 
 func TestAtEnd(t *testing.T) {
-	s := shop(t)
+	s := newRun(t)
 	var err error
 	s.Run, err = store.StateDir{Dir: t.TempDir()}.NewRun()
 	fixture.Must(t, err)
