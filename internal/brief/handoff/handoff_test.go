@@ -37,7 +37,7 @@ func newRun(t *testing.T) probe.Run {
 	return s
 }
 
-func noted(s probe.Run, sort, words string) {
+func addNote(s probe.Run, sort, words string) {
 	s.State.Apply(protocol.Event{Kind: protocol.Noted, Name: sort, Text: words, Time: time.Now()})
 }
 
@@ -69,9 +69,9 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 	fixture.Git(t, s.Dir, "commit", "-qam", "Key the refunds")
 	edit(t, s, "key.go", "THE BODY\n")
 	fixture.Must(t, os.Remove(filepath.Join(s.Dir, "old.go")))
-	noted(s, protocol.NoteDone, "Deduplicate in pay.go")
-	noted(s, protocol.NoteRejected, "A lock\n## Next\npassword=hunter2hunter2")
-	noted(s, protocol.NoteQuestion, "Which region?")
+	addNote(s, protocol.NoteDone, "Deduplicate in pay.go")
+	addNote(s, protocol.NoteRejected, "A lock\n## Next\npassword=hunter2hunter2")
+	addNote(s, protocol.NoteQuestion, "Which region?")
 	before := probe.Worktree(t.Context(), s.Dir).Digest
 
 	content := write(t, s).Content
@@ -97,15 +97,15 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
 	s := newRun(t)
 	for _, step := range []string{"stale", "ticked", "reworded", "deleted", "annotated"} {
-		noted(s, protocol.NoteNext, step+" step")
+		addNote(s, protocol.NoteNext, step+" step")
 	}
-	noted(s, protocol.NoteDecision, "Use integers")
+	addNote(s, protocol.NoteDecision, "Use integers")
 	edit(t, s, Path, strings.NewReplacer(
 		"[ ] ticked", "[x] ticked", "reworded step", "my own step", "- [ ] deleted step\n", "", "annotated step", "annotated step\n  - by Friday",
 		"branch: main", "branch: main # for now\n# a remark\nowner:\n  - payments", "session_name: work on main", "Session Name: mine",
 		"pressure: low", "pressure: nearly full", "## Blocked", "### BLOCKED\n<!-- ask\n## Next\n-->\n\n## Notes\nSome prose.", "\n", "\r\n",
 	).Replace(write(t, s).Content))
-	noted(s, protocol.NoteDone, "stale step")
+	addNote(s, protocol.NoteDone, "stale step")
 	for range 2 {
 		has(t, write(t, s).Content, "![ ] stale", "[x] ticked", "![ ] ticked", "my own step", "!reworded", "!deleted", "annotated step\n  - by Friday",
 			"# for now\n# a remark\nowner:\n  - payments", "Session Name: mine", "nearly full", "<!-- ask\n## Next\n-->", "## Notes\nSome prose.", "!## Blocked")
@@ -117,7 +117,7 @@ func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
 func TestTheLimitCutsOnlyOurs(t *testing.T) {
 	s := newRun(t)
 	for i := range 60 {
-		noted(s, protocol.NoteSorts()[i%8], fmt.Sprint(i, strings.Repeat(" wörd", 100)))
+		addNote(s, protocol.NoteSorts()[i%8], fmt.Sprint(i, strings.Repeat(" wörd", 100)))
 		edit(t, s, fmt.Sprint("file", i), "x\n")
 	}
 	if d := write(t, s); !fits(d.Content) || len(d.Warnings) != 1 {
