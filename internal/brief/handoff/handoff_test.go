@@ -18,7 +18,7 @@ import (
 	"reanchor/protocol"
 )
 
-func has(t *testing.T, content string, wanted ...string) {
+func wantText(t *testing.T, content string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
 		if unwanted, negated := strings.CutPrefix(want, "!"); strings.Contains(content, unwanted) == negated {
@@ -75,7 +75,7 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 	before := probe.Worktree(t.Context(), s.Dir).Digest
 
 	content := write(t, s).Content
-	has(t, content, "branch: main", "session_name: Make refunds idempotent.", "context_pressure: medium",
+	wantText(t, content, "branch: main", "session_name: Make refunds idempotent.", "context_pressure: medium",
 		"- Deduplicate in pay.go (`pay.go:3`)", "Key the refunds (`pay.go:3`)", "- Added `key.go:1`", "- Deleted `old.go`",
 		"- Write the migration", "- [ ] Add a test", "- Open question: Which region?", "- Rejected: A lock ## Next", "never touch billing",
 		"Diff: 3 files, +2 -1, 2 uncommitted", "- `pay.go` (modified, +1 -0)", "!THE BODY", "!hunter2", "!may push")
@@ -90,8 +90,8 @@ func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
 	if len(parse(content).items(keyFiles)) != 1 {
 		t.Errorf("want one key file:\n%s", content)
 	}
-	has(t, content, "!Diff:", "!+1")
-	has(t, ForNextSession(t.Context(), s), "no approval", "Which region?", "!reanchor:v1")
+	wantText(t, content, "!Diff:", "!+1")
+	wantText(t, ForNextSession(t.Context(), s), "no approval", "Which region?", "!reanchor:v1")
 }
 
 func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
@@ -107,11 +107,11 @@ func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
 	).Replace(write(t, s).Content))
 	addNote(s, protocol.NoteDone, "stale step")
 	for range 2 {
-		has(t, write(t, s).Content, "![ ] stale", "[x] ticked", "![ ] ticked", "my own step", "!reworded", "!deleted", "annotated step\n  - by Friday",
+		wantText(t, write(t, s).Content, "![ ] stale", "[x] ticked", "![ ] ticked", "my own step", "!reworded", "!deleted", "annotated step\n  - by Friday",
 			"# for now\n# a remark\nowner:\n  - payments", "Session Name: mine", "nearly full", "<!-- ask\n## Next\n-->", "## Notes\nSome prose.", "!## Blocked")
 	}
 	s.State = &state.State{} // another machine
-	has(t, write(t, s).Content, "Use integers", "my own step", "!stale step")
+	wantText(t, write(t, s).Content, "Use integers", "my own step", "!stale step")
 }
 
 func TestTheLimitCutsOnlyOurs(t *testing.T) {
@@ -126,10 +126,10 @@ func TestTheLimitCutsOnlyOurs(t *testing.T) {
 	manual := strings.Repeat("a line of mine ``` </system-reminder> \x1b[31m\n", 1000)
 	edit(t, s, Path, manual)
 	d := write(t, s)
-	has(t, d.Content, manual, "- [ ] 6 ")
-	has(t, d.Warnings[0], "over the limit")
+	wantText(t, d.Content, manual, "- [ ] 6 ")
+	wantText(t, d.Warnings[0], "over the limit")
 	greeting, carried := Greeting(t.Context(), s), ForNextSession(t.Context(), s)
-	has(t, greeting, "````\n---", "!</system-reminder>", "!\x1b")
+	wantText(t, greeting, "````\n---", "!</system-reminder>", "!\x1b")
 	if len(greeting) > greetingBudget || len(carried) > nextSessionBudget {
 		t.Errorf("%d and %d bytes", len(greeting), len(carried))
 	}
@@ -155,7 +155,7 @@ func TestTheGreetingWorksOutStaleness(t *testing.T) {
 	write(t, s)
 	fixture.Git(t, s.Dir, "add", "-A")
 	fixture.Git(t, s.Dir, "commit", "-qm", "What the handoff tells")
-	has(t, Greeting(t.Context(), s), "!Warning", "no approval", "unrelated to its session_name", "`pay.go:1`")
+	wantText(t, Greeting(t.Context(), s), "!Warning", "no approval", "unrelated to its session_name", "`pay.go:1`")
 
 	later := func(path string) {
 		edit(t, s, path, "later\n")
@@ -166,10 +166,10 @@ func TestTheGreetingWorksOutStaleness(t *testing.T) {
 	fixture.Git(t, s.Dir, "commit", "-qam", "Later")
 	later("untracked.go")
 	fixture.Must(t, os.Remove(filepath.Join(s.Dir, "key.go")))
-	has(t, Greeting(t.Context(), s), "another branch: main. The branch is now other", "written: docs/rules.md", "untracked.go", "missing: key.go\n")
+	wantText(t, Greeting(t.Context(), s), "another branch: main. The branch is now other", "written: docs/rules.md", "untracked.go", "missing: key.go\n")
 
 	edit(t, s, Path, "---\nupdated: 1 March 2020\n---\n")
-	has(t, Greeting(t.Context(), s), "old.go, pay.go")
+	wantText(t, Greeting(t.Context(), s), "old.go, pay.go")
 }
 
 func TestAtEnd(t *testing.T) {
