@@ -59,7 +59,7 @@ func sample(t testing.TB) string {
 	return content
 }
 
-func TestAHandoffTellsTheNotesAndTheDisk(t *testing.T) {
+func TestHandoffListsNotesAndChanges(t *testing.T) {
 	s := newRun(t)
 	s.State.Apply(protocol.Event{Kind: protocol.Prompted, Text: "Make refunds idempotent. You may push, but never touch billing."})
 	s.State.Apply(protocol.Event{Kind: protocol.Measured, Tokens: protocol.Tokens{Context: 60, Window: 100}})
