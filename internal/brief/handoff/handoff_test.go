@@ -114,7 +114,7 @@ func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
 	wantText(t, write(t, s).Content, "Use integers", "my own step", "!stale step")
 }
 
-func TestTheLimitCutsOnlyOurs(t *testing.T) {
+func TestLimitCutsOnlyGeneratedItems(t *testing.T) {
 	s := newRun(t)
 	for i := range 60 {
 		addNote(s, protocol.NoteSorts()[i%8], fmt.Sprint(i, strings.Repeat(" wörd", 100)))
