@@ -145,7 +145,7 @@ func TestAnEditWhileTheDraftIsShownStays(t *testing.T) {
 	}
 }
 
-func TestTheGreetingWorksOutStaleness(t *testing.T) {
+func TestGreetingReportsStaleness(t *testing.T) {
 	s := newRun(t)
 	if greeting := Greeting(t.Context(), s); greeting != "" {
 		t.Fatalf("greeting = %q", greeting)
