@@ -220,7 +220,7 @@ func TestDates(t *testing.T) {
 	}
 }
 
-func TestTheSampleOpensHoweverItIsSpelled(t *testing.T) {
+func TestSampleParsesInEveryStyle(t *testing.T) {
 	for _, change := range [][]string{
 		{"", ""}, {"## ", "#### "}, {"## ", "# "}, {"## ", "##"}, {"## Key Files", "**key files:**"}, {"## Next", "NEXT\n===="}, {"\n- ", "\n* "},
 		{"---\nupdated", "\n# Handoff\n---\nUpdated"}, {"---\n", ""}, {"\n", " \n"}, {"## Done", "## 1. ✅ Done ##"},
