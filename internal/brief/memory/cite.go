@@ -85,8 +85,8 @@ func digestOf(lines []string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// seal gives the digest of the cited lines as they are now.
-func (m Memory) seal(c Cite) (string, error) {
+// citedDigest gives the digest of the cited lines as they are now.
+func (m Memory) citedDigest(c Cite) (string, error) {
 	lines, err := m.source(c.Path)
 	switch {
 	case err != nil:

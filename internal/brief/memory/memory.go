@@ -57,7 +57,7 @@ func (m Memory) Add(ctx context.Context, fact Fact) (_ Fact, path string, err er
 	if err := fact.validate(); err != nil {
 		return fact, "", err
 	}
-	fact.digest, err = m.seal(fact.Cite)
+	fact.digest, err = m.citedDigest(fact.Cite)
 	if err != nil {
 		return fact, "", err
 	}
@@ -108,7 +108,7 @@ func (m Memory) assess(ctx context.Context, f Fact) Fact {
 	var err error
 	lapsed, place := f.lapsed(m.now), f.Cite
 	if f.digest == "" { // written by hand
-		f.digest, err = m.seal(f.Cite)
+		f.digest, err = m.citedDigest(f.Cite)
 	} else {
 		place, err = m.locate(ctx, f.Cite, f.digest)
 	}
