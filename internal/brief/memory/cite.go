@@ -56,8 +56,8 @@ func (c Cite) String() string {
 	return fmt.Sprintf("%s:%d-%d", c.Path, c.First, c.Last)
 }
 
-// source reads a cited file's lines, without the white space at their ends.
-func (m Memory) source(name string) ([]string, error) {
+// readLines reads a cited file's lines, without the white space at their ends.
+func (m Memory) readLines(name string) ([]string, error) {
 	if !inTree(name) {
 		return nil, fmt.Errorf("%s is outside the repository's files", name)
 	}
@@ -87,7 +87,7 @@ func digestOf(lines []string) string {
 
 // citedDigest gives the digest of the cited lines as they are now.
 func (m Memory) citedDigest(c Cite) (string, error) {
-	lines, err := m.source(c.Path)
+	lines, err := m.readLines(c.Path)
 	switch {
 	case err != nil:
 		return "", err
@@ -101,13 +101,13 @@ func (m Memory) citedDigest(c Cite) (string, error) {
 
 // locate finds where the lines with that digest are now, nearest to where they were.
 func (m Memory) locate(ctx context.Context, c Cite, digest string) (Cite, error) {
-	lines, err := m.source(c.Path)
+	lines, err := m.readLines(c.Path)
 	for hops := 0; errors.Is(err, fs.ErrNotExist) && m.repo.GitDir != "" && hops < maxRenames; hops++ {
 		c.Path = m.repo.Renamed(ctx, c.Path)
 		if c.Path == "" {
 			break
 		}
-		lines, err = m.source(c.Path)
+		lines, err = m.readLines(c.Path)
 	}
 	if err != nil {
 		return c, err
