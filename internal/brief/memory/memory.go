@@ -100,8 +100,8 @@ func (m Memory) confirm(f *Fact) {
 	f.Confirmed, f.Status, f.Why = m.now.UTC().Format(time.DateOnly), Current, ""
 }
 
-// assess gives the fact its status, and the place where its lines are now.
-func (m Memory) assess(ctx context.Context, f Fact) Fact {
+// withStatus gives the fact its status, and the place where its lines are now.
+func (m Memory) withStatus(ctx context.Context, f Fact) Fact {
 	if f.Status == Invalid {
 		return f
 	}
@@ -139,7 +139,7 @@ func (m Memory) stored() (facts []Fact, err error) {
 func (m Memory) List(ctx context.Context) ([]Fact, error) {
 	facts, err := m.stored()
 	for i, fact := range facts {
-		facts[i] = m.assess(ctx, fact)
+		facts[i] = m.withStatus(ctx, fact)
 	}
 	return facts, err
 }
@@ -147,7 +147,7 @@ func (m Memory) List(ctx context.Context) ([]Fact, error) {
 // Check is List, after confirming each fact whose lines still stand.
 func (m Memory) Check(ctx context.Context) ([]Fact, error) {
 	failed := m.revise(ctx, func(content string, e entry) string {
-		e.Fact = m.assess(ctx, e.Fact)
+		e.Fact = m.withStatus(ctx, e.Fact)
 		if e.Status != Current && e.Status != Unconfirmed {
 			return content
 		}
@@ -164,7 +164,7 @@ func (m Memory) Forget(ctx context.Context, which string) (gone []Fact, err erro
 		if e.ID != which && e.Text != oneLine(which) {
 			return content
 		}
-		gone = append(gone, m.assess(ctx, e.Fact))
+		gone = append(gone, m.withStatus(ctx, e.Fact))
 		return e.removed(content)
 	})
 	if err != nil {
@@ -217,7 +217,7 @@ func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, er
 		if ctx.Err() != nil {
 			break
 		}
-		fact = m.assess(ctx, fact)
+		fact = m.withStatus(ctx, fact)
 		if fact.Status == Current {
 			*list, recalled[fact.ID] = append(*list, fact), true
 		}
