@@ -146,7 +146,7 @@ func (m Memory) List(ctx context.Context) ([]Fact, error) {
 
 // Check is List, after confirming each fact whose lines still stand.
 func (m Memory) Check(ctx context.Context) ([]Fact, error) {
-	failed := m.revise(ctx, func(content string, e entry) string {
+	failed := m.editEntries(ctx, func(content string, e entry) string {
 		e.Fact = m.withStatus(ctx, e.Fact)
 		if e.Status != Current && e.Status != Unconfirmed {
 			return content
@@ -160,7 +160,7 @@ func (m Memory) Check(ctx context.Context) ([]Fact, error) {
 
 // Forget removes the facts with that id or that text, and gives them.
 func (m Memory) Forget(ctx context.Context, which string) (gone []Fact, err error) {
-	err = m.revise(ctx, func(content string, e entry) string {
+	err = m.editEntries(ctx, func(content string, e entry) string {
 		if e.ID != which && e.Text != oneLine(which) {
 			return content
 		}
@@ -176,8 +176,8 @@ func (m Memory) Forget(ctx context.Context, which string) (gone []Fact, err erro
 	return gone, nil
 }
 
-// revise edits both files, last entry first so that the offsets of the others hold.
-func (m Memory) revise(ctx context.Context, edit func(content string, e entry) string) (err error) {
+// editEntries edits both files, last entry first so that the offsets of the others hold.
+func (m Memory) editEntries(ctx context.Context, edit func(content string, e entry) string) (err error) {
 	for _, f := range m.files {
 		_, entries, failed := f.read()
 		if len(entries) > 0 {
