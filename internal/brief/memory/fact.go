@@ -77,8 +77,8 @@ func (f Fact) validate() error {
 	return nil
 }
 
-// lapsed says why the confirmation does not count, if it does not.
-func (f Fact) lapsed(now time.Time) string {
+// whyUnconfirmed says why the confirmation does not count, if it does not.
+func (f Fact) whyUnconfirmed(now time.Time) string {
 	confirmed, err := time.Parse(time.DateOnly, f.Confirmed)
 	switch age := now.UTC().Truncate(day).Sub(confirmed); {
 	case f.Confirmed == "" || f.digest == "":

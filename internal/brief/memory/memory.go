@@ -106,7 +106,7 @@ func (m Memory) withStatus(ctx context.Context, f Fact) Fact {
 		return f
 	}
 	var err error
-	lapsed, place := f.lapsed(m.now), f.Cite
+	lapsed, place := f.whyUnconfirmed(m.now), f.Cite
 	if f.digest == "" { // written by hand
 		f.digest, err = m.citedDigest(f.Cite)
 	} else {
@@ -204,7 +204,7 @@ func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, er
 	var called, always []Fact
 	recalled := map[string]bool{}
 	for _, fact := range slices.Backward(facts) { // personal before shared, and new before old
-		if recalled[fact.ID] || fact.Status == Invalid || fact.lapsed(m.now) != "" {
+		if recalled[fact.ID] || fact.Status == Invalid || fact.whyUnconfirmed(m.now) != "" {
 			continue
 		}
 		list := &always
