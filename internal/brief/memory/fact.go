@@ -93,9 +93,9 @@ func (f Fact) whyUnconfirmed(now time.Time) string {
 	return ""
 }
 
-// covers reads a glob as .gitignore does: without a slash it applies at any depth, and a
+// matchesFile reads a glob as .gitignore does: without a slash it applies at any depth, and a
 // directory stands for all that is in it.
-func (f Fact) covers(file string) bool {
+func (f Fact) matchesFile(file string) bool {
 	return slices.ContainsFunc(f.Match, func(glob string) bool {
 		glob = strings.TrimSuffix(glob, "/")
 		if !strings.Contains(glob, "/") {

@@ -210,7 +210,7 @@ func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, er
 		list := &always
 		if len(fact.Match) > 0 {
 			list = &called
-			if !slices.ContainsFunc(files, func(file string) bool { return ctx.Err() == nil && fact.covers(file) }) {
+			if !slices.ContainsFunc(files, func(file string) bool { return ctx.Err() == nil && fact.matchesFile(file) }) {
 				continue
 			}
 		}

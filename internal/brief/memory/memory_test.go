@@ -90,7 +90,7 @@ func TestGlobs(t *testing.T) {
 		"*.sql": true, "db": true, "db/": true, "./db/**": true, "/db": true, "old": true, "*.{go,sql}": true,
 		"db/*.sql": false, "/old": false, "*.go": false, "d": false,
 	} {
-		if got := (Fact{Match: []string{glob}}).covers("db/old/1.sql"); got != want {
+		if got := (Fact{Match: []string{glob}}).matchesFile("db/old/1.sql"); got != want {
 			t.Errorf("%s covers: %v", glob, got)
 		}
 	}
