@@ -28,8 +28,8 @@ type file struct {
 	personal bool
 }
 
-// unlinked refuses a link that came with a repository, which could lead anywhere.
-func (f file) unlinked() error {
+// rejectSymlinks refuses a link that came with a repository, which could lead anywhere.
+func (f file) rejectSymlinks() error {
 	for _, path := range []string{filepath.Dir(f.path), f.path} {
 		if info, err := os.Lstat(path); !f.personal && err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			return fmt.Errorf("%s is a symbolic link, which memory does not follow; put the real thing in its place", path)
@@ -40,7 +40,7 @@ func (f file) unlinked() error {
 
 // read takes a missing file for an empty one.
 func (f file) read() (content string, entries []entry, err error) {
-	if err := f.unlinked(); err != nil {
+	if err := f.rejectSymlinks(); err != nil {
 		return "", nil, err
 	}
 	content, err = textfile.Read(f.path, maxFile)
@@ -62,7 +62,7 @@ func (f file) read() (content string, entries []entry, err error) {
 // update changes the file under a lock. The lock is on the directory, so that it outlasts the
 // file's replacement and leaves nothing behind.
 func (f file) update(ctx context.Context, change func(content string, entries []entry) (string, error)) error {
-	if err := f.unlinked(); err != nil {
+	if err := f.rejectSymlinks(); err != nil {
 		return err
 	}
 	lock := flock.New(filepath.Dir(f.path), flock.SetFlag(os.O_RDONLY))
@@ -112,7 +112,7 @@ func (f file) makeDir() error {
 	if f.personal {
 		mode = 0o700
 	}
-	if err := f.unlinked(); err != nil {
+	if err := f.rejectSymlinks(); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(f.path), mode); err != nil {
