@@ -99,7 +99,7 @@ func (f file) write(content string) error {
 		mode = 0o600
 	}
 	if err := renameio.WriteFile(target, []byte(content), mode, renameio.WithTempDir(filepath.Dir(target))); err != nil {
-		return f.unwritable(err)
+		return f.writeError(err)
 	}
 	if old == nil && !f.personal {
 		return create(filepath.Join(filepath.Dir(f.path), ".gitattributes"), attributes)
@@ -116,12 +116,12 @@ func (f file) makeDir() error {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(f.path), mode); err != nil {
-		return f.unwritable(err)
+		return f.writeError(err)
 	}
 	return nil
 }
 
-func (f file) unwritable(err error) error {
+func (f file) writeError(err error) error {
 	if f.personal {
 		return fmt.Errorf("cannot write the personal memory: %w; inside an agent's sandbox only the shared one can be changed, so leave out --user or run this in your own terminal", err)
 	}
