@@ -70,10 +70,10 @@ func (m Memory) Add(ctx context.Context, fact Fact) (_ Fact, path string, err er
 	if err := f.makeDir(); err != nil {
 		return fact, "", err
 	}
-	return fact, f.path, f.update(ctx, func(content string, entries []entry) (string, error) { return with(content, entries, fact) })
+	return fact, f.path, f.update(ctx, func(content string, entries []entry) (string, error) { return withFact(content, entries, fact) })
 }
 
-func with(content string, entries []entry, fact Fact) (string, error) {
+func withFact(content string, entries []entry, fact Fact) (string, error) {
 	known := false
 	for _, e := range slices.Backward(entries) {
 		if e.ID == fact.ID && known {
