@@ -158,7 +158,7 @@ func (e entry) removed(content string) string {
 	return content[:e.start] + rest
 }
 
-func appended(content string, f Fact) string {
+func appendFact(content string, f Fact) string {
 	if strings.TrimSpace(content) == "" {
 		content = header
 	} else if !strings.HasSuffix(content, "\n") {

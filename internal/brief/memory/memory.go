@@ -87,7 +87,7 @@ func withFact(content string, entries []entry, fact Fact) (string, error) {
 		if len(entries) >= maxFacts {
 			return "", fmt.Errorf("the memory is full at %d facts; forget some", maxFacts)
 		}
-		content = appended(content, fact)
+		content = appendFact(content, fact)
 	}
 	entries, err := parse(content)
 	if err == nil && !slices.ContainsFunc(entries, func(e entry) bool { return e.ID == fact.ID && e.Status != Invalid }) {

@@ -181,7 +181,7 @@ func TestAnyTextReadsBack(t *testing.T) {
 		if fact.validate() != nil {
 			return
 		}
-		entries, err := parse(appended("", fact))
+		entries, err := parse(appendFact("", fact))
 		if err != nil || len(entries) != 1 || entries[0].Text != fact.Text || entries[0].codeSpan() != fact.codeSpan() {
 			t.Fatalf("%+v, %v", entries, err)
 		}
