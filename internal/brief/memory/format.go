@@ -147,8 +147,8 @@ func (f Fact) codeSpan() string {
 	return span + ", confirmed: " + f.Confirmed + ", digest: " + f.digest + "}`"
 }
 
-// rewritten is content with the entry's details as they are now.
-func (e entry) rewritten(content string) string {
+// rewriteIn is content with the entry's details as they are now.
+func (e entry) rewriteIn(content string) string {
 	return content[:e.details] + e.codeSpan() + content[e.end:]
 }
 

@@ -80,7 +80,7 @@ func withFact(content string, entries []entry, fact Fact) (string, error) {
 			content = e.removed(content)
 		} else if e.ID == fact.ID {
 			e.Fact, known = fact, true
-			content = e.rewritten(content)
+			content = e.rewriteIn(content)
 		}
 	}
 	if !known {
@@ -152,7 +152,7 @@ func (m Memory) Check(ctx context.Context) ([]Fact, error) {
 			return content
 		}
 		m.confirm(&e.Fact)
-		return e.rewritten(content)
+		return e.rewriteIn(content)
 	})
 	facts, err := m.List(ctx)
 	return facts, cmp.Or(failed, err)
