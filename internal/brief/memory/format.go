@@ -152,8 +152,8 @@ func (e entry) rewriteIn(content string) string {
 	return content[:e.details] + e.codeSpan() + content[e.end:]
 }
 
-// removed is content without the entry's lines.
-func (e entry) removed(content string) string {
+// removeFrom is content without the entry's lines.
+func (e entry) removeFrom(content string) string {
 	_, rest, _ := strings.Cut(content[e.end:], "\n")
 	return content[:e.start] + rest
 }

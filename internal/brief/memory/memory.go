@@ -77,7 +77,7 @@ func withFact(content string, entries []entry, fact Fact) (string, error) {
 	known := false
 	for _, e := range slices.Backward(entries) {
 		if e.ID == fact.ID && known {
-			content = e.removed(content)
+			content = e.removeFrom(content)
 		} else if e.ID == fact.ID {
 			e.Fact, known = fact, true
 			content = e.rewriteIn(content)
@@ -165,7 +165,7 @@ func (m Memory) Forget(ctx context.Context, which string) (gone []Fact, err erro
 			return content
 		}
 		gone = append(gone, m.withStatus(ctx, e.Fact))
-		return e.removed(content)
+		return e.removeFrom(content)
 	})
 	if err != nil {
 		return nil, err
