@@ -102,7 +102,7 @@ func (f file) write(content string) error {
 		return f.writeError(err)
 	}
 	if old == nil && !f.personal {
-		return create(filepath.Join(filepath.Dir(f.path), ".gitattributes"), attributes)
+		return createIfMissing(filepath.Join(filepath.Dir(f.path), ".gitattributes"), attributes)
 	}
 	return nil
 }
@@ -128,8 +128,8 @@ func (f file) writeError(err error) error {
 	return fmt.Errorf("cannot write %s: %w", f.path, err)
 }
 
-// create leaves whatever is at path already.
-func create(path, content string) error {
+// createIfMissing leaves whatever is at path already.
+func createIfMissing(path, content string) error {
 	created, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
