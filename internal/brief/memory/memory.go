@@ -201,7 +201,7 @@ func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, er
 	if slices.ContainsFunc(facts, func(f Fact) bool { return len(f.Match) > 0 }) {
 		files = touched()
 	}
-	var called, always []Fact
+	var matched, always []Fact
 	recalled := map[string]bool{}
 	for _, fact := range slices.Backward(facts) { // personal before shared, and new before old
 		if recalled[fact.ID] || fact.Status == Invalid || fact.whyUnconfirmed(m.now) != "" {
@@ -209,7 +209,7 @@ func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, er
 		}
 		list := &always
 		if len(fact.Match) > 0 {
-			list = &called
+			list = &matched
 			if !slices.ContainsFunc(files, func(file string) bool { return ctx.Err() == nil && fact.matchesFile(file) }) {
 				continue
 			}
@@ -225,5 +225,5 @@ func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, er
 	if ctx.Err() != nil {
 		err = errors.Join(err, errors.New("there was no time to check every fact"))
 	}
-	return append(called, always...), err
+	return append(matched, always...), err
 }
