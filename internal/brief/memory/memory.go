@@ -106,7 +106,7 @@ func (m Memory) withStatus(ctx context.Context, f Fact) Fact {
 		return f
 	}
 	var err error
-	lapsed, place := f.whyUnconfirmed(m.now), f.Cite
+	unconfirmed, place := f.whyUnconfirmed(m.now), f.Cite
 	if f.digest == "" { // written by hand
 		f.digest, err = m.citedDigest(f.Cite)
 	} else {
@@ -115,8 +115,8 @@ func (m Memory) withStatus(ctx context.Context, f Fact) Fact {
 	switch {
 	case err != nil:
 		f.Status, f.Why = Stale, err.Error()
-	case lapsed != "":
-		f.Cite, f.Status, f.Why = place, Unconfirmed, lapsed
+	case unconfirmed != "":
+		f.Cite, f.Status, f.Why = place, Unconfirmed, unconfirmed
 	default:
 		f.Cite, f.Status = place, Current
 	}
