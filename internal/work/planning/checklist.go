@@ -111,7 +111,7 @@ func (p *parser) read(line string, brackets int) {
 		return
 	}
 	inComment := p.comment || strings.HasPrefix(body, "<!--")
-	body = p.uncommented(body)
+	body = p.stripComments(body)
 	opensFence := !inComment && p.fences.Scan(body) == markdown.FenceStart
 	bullet := itemPattern().FindStringSubmatch(body)
 	apart := p.apart || opensFence || breakPattern().MatchString(body)
@@ -129,8 +129,8 @@ func (p *parser) read(line string, brackets int) {
 	}
 }
 
-// uncommented leaves out the HTML comments, which may span lines. One in a code span is text.
-func (p *parser) uncommented(line string) (kept string) {
+// stripComments leaves out the HTML comments, which may span lines. One in a code span is text.
+func (p *parser) stripComments(line string) (kept string) {
 	for {
 		var found bool
 		if p.comment {
