@@ -107,7 +107,7 @@ func (p *parser) read(line string, brackets int) {
 	indent := len(strings.ReplaceAll(line[:strings.Index(line, body)], "\t", "    "))
 	if p.fences.Closer() != "" {
 		p.fences.Scan(body)
-		p.detail(line)
+		p.addDetail(line)
 		return
 	}
 	inComment := p.comment || strings.HasPrefix(body, "<!--")
@@ -125,7 +125,7 @@ func (p *parser) read(line string, brackets int) {
 		if apart {
 			p.closeFrom(indent)
 		}
-		p.detail(line[:len(line)-len(strings.TrimLeft(line, " \t"))] + body)
+		p.addDetail(line[:len(line)-len(strings.TrimLeft(line, " \t"))] + body)
 	}
 }
 
@@ -161,13 +161,13 @@ func (p *parser) open(content string, it item, line string) {
 			it.within = append(it.within, outer.Title)
 		}
 	} else {
-		p.detail(line)
+		p.addDetail(line)
 	}
 	p.nest = append(p.nest, it)
 }
 
-// detail gives a line to the innermost task.
-func (p *parser) detail(line string) {
+// addDetail gives a line to the innermost task.
+func (p *parser) addDetail(line string) {
 	for i, it := range slices.Backward(p.nest) {
 		if it.boxed {
 			p.nest[i].details = append(it.details, strings.TrimRight(line, " \t"))
