@@ -80,11 +80,11 @@ type item struct {
 }
 
 type parser struct {
-	list    Checklist
-	nest    []item
-	seen    map[string]int
-	fences  markdown.Scanner
-	comment bool
+	list      Checklist
+	openItems []item
+	seen      map[string]int
+	fences    markdown.Scanner
+	comment   bool
 	// apart is set when the next line cannot go on from the last unless it is indented.
 	apart bool
 }
@@ -157,20 +157,20 @@ func (p *parser) open(content string, it item, line string) {
 		sum := fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(strings.Fields(it.Title), " "))))
 		it.Key = fmt.Sprintf("%s.%d", sum, p.seen[sum])
 		p.seen[sum]++
-		for _, outer := range p.nest {
+		for _, outer := range p.openItems {
 			it.within = append(it.within, outer.Title)
 		}
 	} else {
 		p.addDetail(line)
 	}
-	p.nest = append(p.nest, it)
+	p.openItems = append(p.openItems, it)
 }
 
 // addDetail gives a line to the innermost task.
 func (p *parser) addDetail(line string) {
-	for i, it := range slices.Backward(p.nest) {
+	for i, it := range slices.Backward(p.openItems) {
 		if it.boxed {
-			p.nest[i].details = append(it.details, strings.TrimRight(line, " \t"))
+			p.openItems[i].details = append(it.details, strings.TrimRight(line, " \t"))
 			return
 		}
 	}
@@ -179,10 +179,10 @@ func (p *parser) addDetail(line string) {
 // closeFrom ends the items that a line with that indent is outside of.
 func (p *parser) closeFrom(indent int) {
 	// A child starts at or past its parent's text, so one stray space nests nothing.
-	for n := len(p.nest) - 1; n >= 0 && p.nest[n].indent+2 > indent; n-- {
-		if p.nest[n].boxed {
-			p.list = append(p.list, p.nest[n].Task)
+	for n := len(p.openItems) - 1; n >= 0 && p.openItems[n].indent+2 > indent; n-- {
+		if p.openItems[n].boxed {
+			p.list = append(p.list, p.openItems[n].Task)
 		}
-		p.nest = p.nest[:n]
+		p.openItems = p.openItems[:n]
 	}
 }
