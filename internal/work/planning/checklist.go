@@ -20,9 +20,9 @@ type Task struct {
 	// Title is its first line, and details the lines that go on from it.
 	Title   string
 	details []string
-	// within has the titles of the items that it is nested in, outermost first.
-	within []string
-	Done   bool
+	// parents has the titles of the items that it is nested in, outermost first.
+	parents []string
+	Done    bool
 	// bracket counts the file's opening brackets before its box, which holds in any encoding.
 	bracket int
 }
@@ -30,8 +30,8 @@ type Task struct {
 // Text is all that the file says of the task.
 func (t Task) Text() string {
 	lines := append([]string{t.Title}, t.details...)
-	if len(t.within) > 0 {
-		lines = append(lines, "(part of: "+strings.Join(t.within, " > ")+")")
+	if len(t.parents) > 0 {
+		lines = append(lines, "(part of: "+strings.Join(t.parents, " > ")+")")
 	}
 	return strings.Join(lines, "\n")
 }
@@ -158,7 +158,7 @@ func (p *parser) open(content string, it item, line string) {
 		it.Key = fmt.Sprintf("%s.%d", sum, p.seen[sum])
 		p.seen[sum]++
 		for _, outer := range p.openItems {
-			it.within = append(it.within, outer.Title)
+			it.parents = append(it.parents, outer.Title)
 		}
 	} else {
 		p.addDetail(line)
