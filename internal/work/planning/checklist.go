@@ -76,7 +76,7 @@ var (
 type item struct {
 	Task
 	indent int
-	boxed  bool
+	hasBox bool
 }
 
 type parser struct {
@@ -153,7 +153,7 @@ func (p *parser) stripComments(line string) (kept string) {
 func (p *parser) open(content string, it item, line string) {
 	it.Title = content
 	if box := boxPattern().FindStringSubmatch(content); box != nil {
-		it.Title, it.Done, it.boxed = box[2], box[1] != " ", true
+		it.Title, it.Done, it.hasBox = box[2], box[1] != " ", true
 		sum := fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(strings.Fields(it.Title), " "))))
 		it.Key = fmt.Sprintf("%s.%d", sum, p.seen[sum])
 		p.seen[sum]++
@@ -169,7 +169,7 @@ func (p *parser) open(content string, it item, line string) {
 // addDetail gives a line to the innermost task.
 func (p *parser) addDetail(line string) {
 	for i, it := range slices.Backward(p.openItems) {
-		if it.boxed {
+		if it.hasBox {
 			p.openItems[i].details = append(it.details, strings.TrimRight(line, " \t"))
 			return
 		}
@@ -180,7 +180,7 @@ func (p *parser) addDetail(line string) {
 func (p *parser) closeFrom(indent int) {
 	// A child starts at or past its parent's text, so one stray space nests nothing.
 	for n := len(p.openItems) - 1; n >= 0 && p.openItems[n].indent+2 > indent; n-- {
-		if p.openItems[n].boxed {
+		if p.openItems[n].hasBox {
 			p.list = append(p.list, p.openItems[n].Task)
 		}
 		p.openItems = p.openItems[:n]
