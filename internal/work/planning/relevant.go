@@ -95,14 +95,14 @@ func choose(all, touched []string, branch string) (chosen []string) {
 	}
 	delete(named, "")
 	branch, sprint := " "+phrase(branch)+" ", latestSprint(all)
-	for _, bears := range []func(name string) bool{
+	for _, isRelevant := range []func(name string) bool{
 		func(name string) bool { return topic(name) != "" && strings.Contains(branch, " "+topic(name)+" ") },
 		func(name string) bool { return isTouched[name] },
 		func(name string) bool { return named[topic(name)] },
 		func(name string) bool { return name == sprint },
 	} {
 		for _, name := range all {
-			if len(chosen) < maxRelevant && bears(name) && !slices.Contains(chosen, name) {
+			if len(chosen) < maxRelevant && isRelevant(name) && !slices.Contains(chosen, name) {
 				chosen = append(chosen, name)
 			}
 		}
