@@ -117,8 +117,8 @@ func (s *survey) problem(what string) {
 	}
 }
 
-// show spells a path for the report.
-func (s *survey) show(path string) string {
+// displayPath spells a path for the report.
+func (s *survey) displayPath(path string) string {
 	if rel, ok := under(s.Root, path); ok {
 		return rel
 	}

@@ -24,7 +24,7 @@ type Reference struct {
 
 // missing records a reference, unless that would quote from a secret file.
 func (s *survey) missing(path string, m mention) {
-	r := Reference{s.show(path), m.line, m.kind, redact.Text(m.target)}
+	r := Reference{s.displayPath(path), m.line, m.kind, redact.Text(m.target)}
 	if len(s.report.Missing) < maxReferences && !s.reported[r] && !s.hidden(path) && !s.hidden(realPath(path)) {
 		s.reported[r] = true
 		s.report.Missing = append(s.report.Missing, r)

@@ -93,7 +93,7 @@ func (l *loader) readSettings(sources []source) []settingsFile {
 				err = decode(filepath.Ext(path), content, &file.settings)
 			}
 			if err != nil {
-				l.problem(fmt.Sprintf("cannot read %s: %v", l.show(path), err))
+				l.problem(fmt.Sprintf("cannot read %s: %v", l.displayPath(path), err))
 				continue
 			}
 			all = append(all, file)
@@ -159,7 +159,7 @@ func (l *loader) declared(kind string, files []settingsFile, of func(settings) m
 	}
 	var items []Item
 	for _, name := range slices.Sorted(maps.Keys(on)) {
-		items = append(items, Item{Kind: kind, Name: name, Path: l.show(on[name])})
+		items = append(items, Item{Kind: kind, Name: name, Path: l.displayPath(on[name])})
 	}
 	return items
 }
