@@ -128,8 +128,8 @@ func (s *survey) displayPath(path string) string {
 	return path
 }
 
-// locate makes absolute a path that was written in dir.
-func (s *survey) locate(dir, path string) string {
+// absPath makes absolute a path that was written in dir.
+func (s *survey) absPath(dir, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(s.Home, rest)
 	}

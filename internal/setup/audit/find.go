@@ -23,7 +23,7 @@ const (
 
 func (l *loader) home() string {
 	if dir := l.Getenv(l.agent.homeVariable); dir != "" {
-		return filepath.Join(l.locate(l.start, dir), l.agent.homeSuffix)
+		return filepath.Join(l.absPath(l.start, dir), l.agent.homeSuffix)
 	}
 	return filepath.Join(l.Home, l.agent.home)
 }

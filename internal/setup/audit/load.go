@@ -171,7 +171,7 @@ func (l *loader) include(f file) int {
 
 func (l *loader) follow(from file, m mention) {
 	m.target = strings.TrimRight(m.target, l.agent.afterImport)
-	path := l.locate(filepath.Dir(from.path), m.target)
+	path := l.absPath(filepath.Dir(from.path), m.target)
 	info, err := os.Stat(path)
 	if err != nil && meantAsFile(m.target) {
 		l.missing(from.path, m)
@@ -228,7 +228,7 @@ func (l *loader) loadNamed(settingsPath, name string, dirs []string) {
 	}
 	var found []string
 	for _, dir := range dirs {
-		path := l.locate(dir, name)
+		path := l.absPath(dir, name)
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			path += "/**"
 		}

@@ -62,7 +62,7 @@ func (s *survey) gone(m mention, dirs []string) bool {
 	return !slices.ContainsFunc(dirs, func(dir string) bool {
 		path := filepath.Join(dir, m.target)
 		rel, inside := under(s.Root, path)
-		return exists(path) || exists(s.locate(dir, m.target)) || inside && s.gitignore.Match(rel+"/x")
+		return exists(path) || exists(s.absPath(dir, m.target)) || inside && s.gitignore.Match(rel+"/x")
 	})
 }
 
