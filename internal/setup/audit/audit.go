@@ -98,7 +98,7 @@ func look(subject Options) (*survey, error) {
 	s.gitignore = ignore.Parse(s.lines(".gitignore"))
 	s.tree = walk(s.Root, s.Config, maxEntries)
 	if s.tree.cut {
-		s.problem(fmt.Sprintf("only the %d paths nearest the root were searched for secret and vendored ones", maxEntries))
+		s.addProblem(fmt.Sprintf("only the %d paths nearest the root were searched for secret and vendored ones", maxEntries))
 	}
 	for _, a := range agents() {
 		l := newLoader(s, a, s.Dir)
@@ -111,7 +111,7 @@ func look(subject Options) (*survey, error) {
 	return s, nil
 }
 
-func (s *survey) problem(what string) {
+func (s *survey) addProblem(what string) {
 	if !slices.Contains(s.report.Problems, what) {
 		s.report.Problems = append(s.report.Problems, what)
 	}

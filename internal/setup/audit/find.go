@@ -99,7 +99,7 @@ func (s *survey) glob(dir, glob string, options ...doublestar.GlobOption) []stri
 	files := &boundedFS{StatFS: os.DirFS(dir).(fs.StatFS), dir: dir, listed: map[string]string{}}
 	found, _ := doublestar.Glob(files, glob, options...) // A bad pattern finds nothing, for the agent too.
 	if files.listings > maxListings {
-		s.problem(fmt.Sprintf("the search for %s stopped after %d directories", s.displayPath(filepath.Join(dir, glob)), maxListings))
+		s.addProblem(fmt.Sprintf("the search for %s stopped after %d directories", s.displayPath(filepath.Join(dir, glob)), maxListings))
 	}
 	for i, name := range found {
 		found[i] = filepath.Join(dir, name)
@@ -145,7 +145,7 @@ func exists(path string) bool {
 func (s *survey) lines(name string) []string {
 	content, err := textfile.Read(filepath.Join(s.Root, name), maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.problem(err.Error())
+		s.addProblem(err.Error())
 	}
 	return strings.Split(content, "\n")
 }

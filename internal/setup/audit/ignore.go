@@ -46,7 +46,7 @@ func (l *loader) guard() guard {
 	if l.agent.denyFile != "" {
 		// The rules that --fix writes are those for a start at the root.
 		if l.Dir != l.Root {
-			l.problem(fmt.Sprintf("%s started here does not load the root's %s; what is covered holds for a start at the root", g.name, g.denyFile))
+			l.addProblem(fmt.Sprintf("%s started here does not load the root's %s; what is covered holds for a start at the root", g.name, g.denyFile))
 		}
 		atRoot := newLoader(l.survey, l.agent, l.Root)
 		var patterns []string

@@ -81,7 +81,7 @@ func (l *loader) read(kind, path string) (content string, ok bool) {
 		return "", false
 	}
 	if len(l.seen) >= maxFiles {
-		l.problem(fmt.Sprintf("only the first %d of %s's files were counted", maxFiles, l.agent.name))
+		l.addProblem(fmt.Sprintf("only the first %d of %s's files were counted", maxFiles, l.agent.name))
 		return "", false
 	}
 	l.seen[resolved] = true
@@ -91,7 +91,7 @@ func (l *loader) read(kind, path string) (content string, ok bool) {
 	}
 	content, err := textfile.Read(path, maxFile)
 	if err != nil {
-		l.problem(err.Error())
+		l.addProblem(err.Error())
 	}
 	return content, strings.TrimSpace(content) != ""
 }

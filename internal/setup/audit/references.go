@@ -41,7 +41,7 @@ func (s *survey) checkReferences(path string, mentions []mention) {
 	for _, m := range mentions {
 		s.lookups++
 		if s.lookups > maxReferences {
-			s.problem(fmt.Sprintf("only the first %d references were looked up", maxReferences))
+			s.addProblem(fmt.Sprintf("only the first %d references were looked up", maxReferences))
 			return
 		}
 		if m.kind == quoted {

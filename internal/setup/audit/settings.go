@@ -93,7 +93,7 @@ func (l *loader) readSettings(sources []source) []settingsFile {
 				err = decode(filepath.Ext(path), content, &file.settings)
 			}
 			if err != nil {
-				l.problem(fmt.Sprintf("cannot read %s: %v", l.displayPath(path), err))
+				l.addProblem(fmt.Sprintf("cannot read %s: %v", l.displayPath(path), err))
 				continue
 			}
 			all = append(all, file)
