@@ -174,7 +174,7 @@ func (l *loader) follow(from file, m mention) {
 	path := l.absPath(filepath.Dir(from.path), m.target)
 	info, err := os.Stat(path)
 	if err != nil && meantAsFile(m.target) {
-		l.missing(from.path, m)
+		l.addMissing(from.path, m)
 	}
 	if err != nil || !info.Mode().IsRegular() || l.seen[realPath(path)] {
 		return
@@ -236,7 +236,7 @@ func (l *loader) loadNamed(settingsPath, name string, dirs []string) {
 		found = append(found, l.glob(base, glob, doublestar.WithFilesOnly())...)
 	}
 	if _, inProject := under(l.Root, settingsPath); len(found) == 0 && inProject && !strings.ContainsAny(name, "*?[{") {
-		l.missing(settingsPath, mention{kind: imported, target: name})
+		l.addMissing(settingsPath, mention{kind: imported, target: name})
 	}
 	for _, path := range found {
 		l.include(file{source: source{kind: instructions}, path: path, room: maxFile})

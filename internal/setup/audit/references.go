@@ -22,8 +22,8 @@ type Reference struct {
 	Target string `json:"target"`
 }
 
-// missing records a reference, unless that would quote from a secret file.
-func (s *survey) missing(path string, m mention) {
+// addMissing records a reference, unless that would quote from a secret file.
+func (s *survey) addMissing(path string, m mention) {
 	r := Reference{s.displayPath(path), m.line, m.kind, redact.Text(m.target)}
 	if len(s.report.Missing) < maxReferences && !s.reported[r] && !s.hidden(path) && !s.hidden(realPath(path)) {
 		s.reported[r] = true
@@ -48,7 +48,7 @@ func (s *survey) checkReferences(path string, mentions []mention) {
 			m.target, _, _ = strings.Cut(strings.ReplaceAll(m.target, "#", ":"), ":")
 		}
 		if (m.kind == link && strings.ContainsAny(m.target, "./") || m.kind == quoted && isProjectPath(m.target, dirs)) && s.gone(m, dirs) {
-			s.missing(path, m)
+			s.addMissing(path, m)
 		}
 	}
 }
