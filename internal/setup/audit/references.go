@@ -47,15 +47,15 @@ func (s *survey) checkReferences(path string, mentions []mention) {
 		if m.kind == quoted {
 			m.target, _, _ = strings.Cut(strings.ReplaceAll(m.target, "#", ":"), ":")
 		}
-		if (m.kind == link && strings.ContainsAny(m.target, "./") || m.kind == quoted && isProjectPath(m.target, dirs)) && s.gone(m, dirs) {
+		if (m.kind == link && strings.ContainsAny(m.target, "./") || m.kind == quoted && isProjectPath(m.target, dirs)) && s.isMissing(m, dirs) {
 			s.addMissing(path, m)
 		}
 	}
 }
 
-// gone is false wherever there is doubt: for what git ignores, which may be built later, and for a
+// isMissing is false wherever there is doubt: for what git ignores, which may be built later, and for a
 // path in backticks that fits from any directory.
-func (s *survey) gone(m mention, dirs []string) bool {
+func (s *survey) isMissing(m mention, dirs []string) bool {
 	if m.kind == quoted && s.tree.hasEnding(filepath.Clean(m.target)) {
 		return false
 	}
