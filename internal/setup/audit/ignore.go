@@ -109,7 +109,7 @@ func Fix(subject Options) (changes []fsutil.Change, stillOpen []string, err erro
 		return nil, nil, err
 	}
 	for _, g := range s.guards {
-		patterns := s.lacking(g)
+		patterns := s.missingPatterns(g)
 		name, add := g.ignoreFile, withLines
 		if g.denyFile != "" {
 			name, add = g.denyFile, withDenyRules
@@ -145,9 +145,9 @@ func Fix(subject Options) (changes []fsutil.Change, stillOpen []string, err erro
 	return changes, stillOpen, nil
 }
 
-// lacking gives patterns for all that g leaves open. The configured ones come as they are, so that
+// missingPatterns gives patterns for all that g leaves open. The configured ones come as they are, so that
 // they cover files to come, unless one is a negation, which a deny rule cannot express.
-func (s *survey) lacking(g guard) []string {
+func (s *survey) missingPatterns(g guard) []string {
 	var patterns []string
 	if configured := exclusions(s.Config); !slices.ContainsFunc(configured, func(p string) bool { return strings.HasPrefix(p, "!") }) {
 		for _, pattern := range configured {
