@@ -95,7 +95,7 @@ func look(subject Options) (*survey, error) {
 		Limit: int(subject.Config.Context.MaxStandingTokens), Method: method,
 		Agents: []Standing{}, Missing: []Reference{}, Uncovered: []Exposure{}, Problems: []string{},
 	}}
-	s.gitignore = ignore.Parse(s.lines(".gitignore"))
+	s.gitignore = ignore.Parse(s.readLines(".gitignore"))
 	s.tree = walk(s.Root, s.Config, maxEntries)
 	if s.tree.cut {
 		s.addProblem(fmt.Sprintf("only the %d paths nearest the root were searched for secret and vendored ones", maxEntries))

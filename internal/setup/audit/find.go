@@ -141,8 +141,8 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// lines are those of a file at the root, if it is there.
-func (s *survey) lines(name string) []string {
+// readLines are those of a file at the root, if it is there.
+func (s *survey) readLines(name string) []string {
 	content, err := textfile.Read(filepath.Join(s.Root, name), maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.addProblem(err.Error())

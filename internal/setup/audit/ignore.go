@@ -40,7 +40,7 @@ func (l *loader) guard() guard {
 	g := guard{agent: l.agent}
 	for _, name := range append([]string{l.agent.ignoreFile}, l.agent.alsoIgnores...) {
 		if name != "" {
-			g.lists = append(g.lists, ignore.Parse(l.lines(name)))
+			g.lists = append(g.lists, ignore.Parse(l.readLines(name)))
 		}
 	}
 	if l.agent.denyFile != "" {
