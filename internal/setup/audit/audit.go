@@ -64,13 +64,13 @@ func (r Report) Over() bool {
 // survey is an audit under way.
 type survey struct {
 	Options
-	report    Report
-	tree      tree
-	hidden    config.Hider
-	gitignore ignore.List
-	reported  map[Reference]bool
-	lookups   int
-	guards    []guard
+	report      Report
+	tree        tree
+	hidden      config.Hider
+	gitignore   ignore.List
+	reported    map[Reference]bool
+	lookups     int
+	ignoreRules []guard
 }
 
 // Run audits s.
@@ -104,7 +104,7 @@ func look(subject Options) (*survey, error) {
 		l := newLoader(s, a, s.Dir)
 		if a.name == s.Agent || s.Agent == "" && l.inUse() {
 			s.report.Agents = append(s.report.Agents, l.load())
-			s.guards = append(s.guards, l.guard())
+			s.ignoreRules = append(s.ignoreRules, l.guard())
 		}
 	}
 	s.findUncovered()

@@ -86,8 +86,8 @@ func (l *loader) deniedPattern(rule, settingsPath string) string {
 // findUncovered holds an agent with no ignore file against a path only if nobody covers that.
 func (s *survey) findUncovered() {
 	for _, e := range s.tree.offLimits {
-		covered := slices.ContainsFunc(s.guards, func(g guard) bool { return g.covers(e.Path) })
-		for _, g := range s.guards {
+		covered := slices.ContainsFunc(s.ignoreRules, func(g guard) bool { return g.covers(e.Path) })
+		for _, g := range s.ignoreRules {
 			if !covered || len(g.lists) > 0 && !g.covers(e.Path) {
 				e.OpenTo = append(e.OpenTo, g.name)
 			}
@@ -108,7 +108,7 @@ func Fix(subject Options) (changes []fsutil.Change, stillOpen []string, err erro
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, g := range s.guards {
+	for _, g := range s.ignoreRules {
 		patterns := s.missingPatterns(g)
 		name, add := g.ignoreFile, withLines
 		if g.denyFile != "" {
