@@ -61,8 +61,8 @@ func (r Report) Over() bool {
 	return slices.ContainsFunc(r.Agents, func(s Standing) bool { return s.Over })
 }
 
-// survey is an audit under way.
-type survey struct {
+// auditor is an audit under way.
+type auditor struct {
 	Options
 	report      Report
 	tree        tree
@@ -82,7 +82,7 @@ func Run(s Options) (Report, error) {
 	return done.report, nil
 }
 
-func look(subject Options) (*survey, error) {
+func look(subject Options) (*auditor, error) {
 	var names []string
 	for _, a := range agents() {
 		names = append(names, a.name)
@@ -91,7 +91,7 @@ func look(subject Options) (*survey, error) {
 	if subject.Agent != "" && !slices.Contains(names, subject.Agent) {
 		return nil, fmt.Errorf("%w %q; choose one of %s", ErrUnknownAgent, subject.Agent, strings.Join(names, ", "))
 	}
-	s := &survey{Options: subject, hidden: subject.Config.Hider(subject.Root), reported: map[Reference]bool{}, report: Report{
+	s := &auditor{Options: subject, hidden: subject.Config.Hider(subject.Root), reported: map[Reference]bool{}, report: Report{
 		Limit: int(subject.Config.Context.MaxStandingTokens), Method: method,
 		Agents: []Standing{}, Missing: []Reference{}, Uncovered: []Exposure{}, Problems: []string{},
 	}}
@@ -111,14 +111,14 @@ func look(subject Options) (*survey, error) {
 	return s, nil
 }
 
-func (s *survey) addProblem(what string) {
+func (s *auditor) addProblem(what string) {
 	if !slices.Contains(s.report.Problems, what) {
 		s.report.Problems = append(s.report.Problems, what)
 	}
 }
 
 // displayPath spells a path for the report.
-func (s *survey) displayPath(path string) string {
+func (s *auditor) displayPath(path string) string {
 	if rel, ok := under(s.Root, path); ok {
 		return rel
 	}
@@ -129,7 +129,7 @@ func (s *survey) displayPath(path string) string {
 }
 
 // absPath makes absolute a path that was written in dir.
-func (s *survey) absPath(dir, path string) string {
+func (s *auditor) absPath(dir, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(s.Home, rest)
 	}

@@ -95,7 +95,7 @@ func (l *loader) find(from source) []string {
 	return found
 }
 
-func (s *survey) glob(dir, glob string, options ...doublestar.GlobOption) []string {
+func (s *auditor) glob(dir, glob string, options ...doublestar.GlobOption) []string {
 	files := &boundedFS{StatFS: os.DirFS(dir).(fs.StatFS), dir: dir, listed: map[string]string{}}
 	found, _ := doublestar.Glob(files, glob, options...) // A bad pattern finds nothing, for the agent too.
 	if files.listings > maxListings {
@@ -142,7 +142,7 @@ func exists(path string) bool {
 }
 
 // readLines are those of a file at the root, if it is there.
-func (s *survey) readLines(name string) []string {
+func (s *auditor) readLines(name string) []string {
 	content, err := textfile.Read(filepath.Join(s.Root, name), maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.addProblem(err.Error())

@@ -48,7 +48,7 @@ func (l *loader) guard() guard {
 		if l.Dir != l.Root {
 			l.addProblem(fmt.Sprintf("%s started here does not load the root's %s; what is covered holds for a start at the root", g.name, g.denyFile))
 		}
-		atRoot := newLoader(l.survey, l.agent, l.Root)
+		atRoot := newLoader(l.auditor, l.agent, l.Root)
 		var patterns []string
 		for _, file := range atRoot.readSettings(l.agent.settings) {
 			for _, denied := range file.Permissions.Deny {
@@ -84,7 +84,7 @@ func (l *loader) deniedPattern(rule, settingsPath string) string {
 }
 
 // findUncovered holds an agent with no ignore file against a path only if nobody covers that.
-func (s *survey) findUncovered() {
+func (s *auditor) findUncovered() {
 	for _, e := range s.tree.offLimits {
 		covered := slices.ContainsFunc(s.ignoreRules, func(g guard) bool { return g.covers(e.Path) })
 		for _, g := range s.ignoreRules {
@@ -147,7 +147,7 @@ func Fix(subject Options) (changes []fsutil.Change, stillOpen []string, err erro
 
 // missingPatterns gives patterns for all that g leaves open. The configured ones come as they are, so that
 // they cover files to come, unless one is a negation, which a deny rule cannot express.
-func (s *survey) missingPatterns(g guard) []string {
+func (s *auditor) missingPatterns(g guard) []string {
 	var patterns []string
 	if configured := exclusions(s.Config); !slices.ContainsFunc(configured, func(p string) bool { return strings.HasPrefix(p, "!") }) {
 		for _, pattern := range configured {

@@ -24,7 +24,7 @@ func tokens(bytes int) int { return (bytes + bytesPerToken - 1) / bytesPerToken 
 
 // A loader does what one agent does at its start.
 type loader struct {
-	*survey
+	*auditor
 	agent    agent
 	start    string // the agent's working directory
 	settings []settingsFile
@@ -32,8 +32,8 @@ type loader struct {
 	standing Standing
 }
 
-func newLoader(s *survey, a agent, start string) *loader {
-	return &loader{survey: s, agent: a, start: start, seen: map[string]bool{}, standing: Standing{
+func newLoader(s *auditor, a agent, start string) *loader {
+	return &loader{auditor: s, agent: a, start: start, seen: map[string]bool{}, standing: Standing{
 		Agent: a.name, Items: []Item{}, Unmeasured: []Item{}, Later: []Item{},
 		HasIgnoreFile: a.ignoreFile+a.denyFile != "" || len(a.alsoIgnores) > 0,
 	}}

@@ -23,7 +23,7 @@ type Reference struct {
 }
 
 // addMissing records a reference, unless that would quote from a secret file.
-func (s *survey) addMissing(path string, m mention) {
+func (s *auditor) addMissing(path string, m mention) {
 	r := Reference{s.displayPath(path), m.line, m.kind, redact.Text(m.target)}
 	if len(s.report.Missing) < maxReferences && !s.reported[r] && !s.hidden(path) && !s.hidden(realPath(path)) {
 		s.reported[r] = true
@@ -33,7 +33,7 @@ func (s *survey) addMissing(path string, m mention) {
 
 // checkReferences looks up the links and the paths in backticks of a project's file. Those in the
 // user's own files may be meant for another project.
-func (s *survey) checkReferences(path string, mentions []mention) {
+func (s *auditor) checkReferences(path string, mentions []mention) {
 	if _, inProject := under(s.Root, path); !inProject {
 		return
 	}
@@ -55,7 +55,7 @@ func (s *survey) checkReferences(path string, mentions []mention) {
 
 // isMissing is false wherever there is doubt: for what git ignores, which may be built later, and for a
 // path in backticks that fits from any directory.
-func (s *survey) isMissing(m mention, dirs []string) bool {
+func (s *auditor) isMissing(m mention, dirs []string) bool {
 	if m.kind == quoted && s.tree.hasEnding(filepath.Clean(m.target)) {
 		return false
 	}
