@@ -75,14 +75,14 @@ type auditor struct {
 
 // Run audits s.
 func Run(s Options) (Report, error) {
-	done, err := look(s)
+	done, err := inspect(s)
 	if err != nil {
 		return Report{}, err
 	}
 	return done.report, nil
 }
 
-func look(subject Options) (*auditor, error) {
+func inspect(subject Options) (*auditor, error) {
 	var names []string
 	for _, a := range agents() {
 		names = append(names, a.name)

@@ -104,7 +104,7 @@ func Fix(subject Options) (changes []fsutil.Change, stillOpen []string, err erro
 	if len(exclusions(subject.Config)) < len(subject.Config.Exclude) {
 		return nil, nil, errors.New("the configuration cannot be read, or excludes everything, so nothing was changed; correct it first")
 	}
-	s, err := look(subject)
+	s, err := inspect(subject)
 	if err != nil {
 		return nil, nil, err
 	}
