@@ -104,7 +104,7 @@ func inspect(subject Options) (*auditor, error) {
 		l := newLoader(s, a, s.Dir)
 		if a.name == s.Agent || s.Agent == "" && l.inUse() {
 			s.report.Agents = append(s.report.Agents, l.load())
-			s.ignoreRules = append(s.ignoreRules, l.guard())
+			s.ignoreRules = append(s.ignoreRules, l.readIgnoreRules())
 		}
 	}
 	s.findUncovered()

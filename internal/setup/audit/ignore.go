@@ -36,7 +36,7 @@ func (g guard) covers(rel string) bool {
 	return slices.ContainsFunc(g.lists, func(list ignore.List) bool { return list.Match(probe(rel)) })
 }
 
-func (l *loader) guard() guard {
+func (l *loader) readIgnoreRules() guard {
 	g := guard{agent: l.agent}
 	for _, name := range append([]string{l.agent.ignoreFile}, l.agent.alsoIgnores...) {
 		if name != "" {
