@@ -70,7 +70,7 @@ type auditor struct {
 	gitignore   ignore.List
 	reported    map[Reference]bool
 	lookups     int
-	ignoreRules []guard
+	ignoreRules []ignoreRules
 }
 
 // Run audits s.

@@ -26,18 +26,18 @@ type Exposure struct {
 }
 
 // A guard is what one agent has been told to stay out of.
-type guard struct {
+type ignoreRules struct {
 	agent
 	// lists is empty for an agent that cannot be told.
 	lists []ignore.List
 }
 
-func (g guard) covers(rel string) bool {
+func (g ignoreRules) covers(rel string) bool {
 	return slices.ContainsFunc(g.lists, func(list ignore.List) bool { return list.Match(probe(rel)) })
 }
 
-func (l *loader) readIgnoreRules() guard {
-	g := guard{agent: l.agent}
+func (l *loader) readIgnoreRules() ignoreRules {
+	g := ignoreRules{agent: l.agent}
 	for _, name := range append([]string{l.agent.ignoreFile}, l.agent.alsoIgnores...) {
 		if name != "" {
 			g.lists = append(g.lists, ignore.Parse(l.readLines(name)))
@@ -86,7 +86,7 @@ func (l *loader) deniedPattern(rule, settingsPath string) string {
 // findUncovered holds an agent with no ignore file against a path only if nobody covers that.
 func (s *auditor) findUncovered() {
 	for _, e := range s.tree.offLimits {
-		covered := slices.ContainsFunc(s.ignoreRules, func(g guard) bool { return g.covers(e.Path) })
+		covered := slices.ContainsFunc(s.ignoreRules, func(g ignoreRules) bool { return g.covers(e.Path) })
 		for _, g := range s.ignoreRules {
 			if !covered || len(g.lists) > 0 && !g.covers(e.Path) {
 				e.OpenTo = append(e.OpenTo, g.name)
@@ -147,7 +147,7 @@ func Fix(subject Options) (changes []fsutil.Change, stillOpen []string, err erro
 
 // missingPatterns gives patterns for all that g leaves open. The configured ones come as they are, so that
 // they cover files to come, unless one is a negation, which a deny rule cannot express.
-func (s *auditor) missingPatterns(g guard) []string {
+func (s *auditor) missingPatterns(g ignoreRules) []string {
 	var patterns []string
 	if configured := exclusions(s.Config); !slices.ContainsFunc(configured, func(p string) bool { return strings.HasPrefix(p, "!") }) {
 		for _, pattern := range configured {
