@@ -67,7 +67,7 @@ func (l *loader) add(item Item, bytes int) {
 	l.standing.Items = append(l.standing.Items, item)
 }
 
-func (l *loader) later(item Item, why string) {
+func (l *loader) addDeferred(item Item, why string) {
 	item.Note = why
 	if !slices.Contains(l.standing.Later, item) {
 		l.standing.Later = append(l.standing.Later, item)
@@ -108,11 +108,11 @@ func (l *loader) describe(kind, path string) {
 	name := strings.TrimSuffix(strings.TrimSuffix(path, "/SKILL.md"), ".md")
 	switch description := front["description"] + front["when_to_use"]; {
 	case l.agent.hidesManual && isTrue(front["disable-model-invocation"]):
-		l.later(item, "only when you call it")
+		l.addDeferred(item, "only when you call it")
 	case description == "" && (kind == subagent || !l.agent.richSkills):
-		l.later(item, "it has no description")
+		l.addDeferred(item, "it has no description")
 	case kind == skill && l.agent.richSkills && !everyPath(cmp.Or(front[l.agent.scopeKey], "**")):
-		l.later(item, "only for some paths")
+		l.addDeferred(item, "only for some paths")
 	default:
 		l.add(item, len(cmp.Or(front["name"], filepath.Base(name)))+len(cmp.Or(description, firstLine)))
 	}
@@ -129,7 +129,7 @@ type file struct {
 func (l *loader) include(f file) int {
 	item := Item{Kind: f.kind, Path: l.displayPath(f.path)}
 	if l.excluded(f.path) {
-		l.later(item, "excluded in the settings")
+		l.addDeferred(item, "excluded in the settings")
 		return 0
 	}
 	content, ok := l.read(f.kind, f.path)
@@ -152,10 +152,10 @@ func (l *loader) include(f file) int {
 		l.add(item, len(front["description"]))
 		return 0
 	case f.kind == rule && why != "":
-		l.later(item, why)
+		l.addDeferred(item, why)
 		return 0
 	case f.room <= 0:
-		l.later(item, "past the agent's limit of size")
+		l.addDeferred(item, "past the agent's limit of size")
 		return 0
 	case len(kept) < len(content):
 		item.Note = "the agent cuts off the last " + text.Count(len(content)-len(kept), "byte")
@@ -184,9 +184,9 @@ func (l *loader) follow(from file, m mention) {
 	approved := slices.ContainsFunc(l.settings, func(s settingsFile) bool { return s.Projects[l.Root].OutsideImports })
 	switch {
 	case from.hops >= l.agent.importHops:
-		l.later(item, fmt.Sprintf("more than %d imports deep", l.agent.importHops))
+		l.addDeferred(item, fmt.Sprintf("more than %d imports deep", l.agent.importHops))
 	case !inside && !approved && from.at != agentHome:
-		l.later(item, "outside the directory that the agent imports from unasked")
+		l.addDeferred(item, "outside the directory that the agent imports from unasked")
 	default:
 		l.include(file{source: source{kind: imported, at: from.at}, path: path, room: maxFile, hops: from.hops + 1})
 	}
