@@ -50,7 +50,7 @@ func (l *loader) load() Standing {
 		for _, path := range l.find(from) {
 			switch from.kind {
 			case skill, subagent, command:
-				l.describe(from.kind, path)
+				l.addDescription(from.kind, path)
 			default:
 				room -= l.include(file{source: from, path: path, room: room})
 			}
@@ -96,8 +96,8 @@ func (l *loader) read(kind, path string) (content string, ok bool) {
 	return content, strings.TrimSpace(content) != ""
 }
 
-// describe counts a file of which the model is told only the name and what it is for.
-func (l *loader) describe(kind, path string) {
+// addDescription counts a file of which the model is told only the name and what it is for.
+func (l *loader) addDescription(kind, path string) {
 	content, ok := l.read(kind, path)
 	if !ok {
 		return
