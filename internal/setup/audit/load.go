@@ -163,13 +163,13 @@ func (l *loader) include(f file) int {
 	l.add(item, len(kept))
 	for _, m := range mentions {
 		if m.kind == imported && l.agent.importHops > 0 && f.kind != memory {
-			l.follow(f, m)
+			l.followImport(f, m)
 		}
 	}
 	return len(kept)
 }
 
-func (l *loader) follow(from file, m mention) {
+func (l *loader) followImport(from file, m mention) {
 	m.target = strings.TrimRight(m.target, l.agent.afterImport)
 	path := l.absPath(filepath.Dir(from.path), m.target)
 	info, err := os.Stat(path)
