@@ -45,7 +45,7 @@ func (l *loader) load() Standing {
 		l.declared(mcpServer, l.readSettings(l.agent.servers), l.servers),
 		l.declared(plugin, l.settings, func(s settings) map[string]server { return s.Plugins }))...)
 	for _, from := range l.agent.loads {
-		from = l.configured(from)
+		from = l.applySettings(from)
 		room := cmp.Or(from.maxBytes, maxFile*maxFiles)
 		for _, path := range l.find(from) {
 			switch from.kind {

@@ -123,8 +123,8 @@ func decode(extension, content string, into *settings) error {
 	return nil
 }
 
-// configured is a source as the settings have changed it.
-func (l *loader) configured(from source) source {
+// applySettings is a source as the settings have changed it.
+func (l *loader) applySettings(from source) source {
 	if !from.renamed {
 		return from
 	}
