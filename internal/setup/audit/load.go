@@ -42,8 +42,8 @@ func newLoader(s *auditor, a agent, start string) *loader {
 func (l *loader) load() Standing {
 	l.settings = l.readSettings(l.agent.settings)
 	l.standing.Unmeasured = append(l.standing.Unmeasured, slices.Concat(
-		l.declared(mcpServer, l.readSettings(l.agent.servers), l.servers),
-		l.declared(plugin, l.settings, func(s settings) map[string]server { return s.Plugins }))...)
+		l.enabledItems(mcpServer, l.readSettings(l.agent.servers), l.servers),
+		l.enabledItems(plugin, l.settings, func(s settings) map[string]server { return s.Plugins }))...)
 	for _, from := range l.agent.loads {
 		from = l.applySettings(from)
 		room := cmp.Or(from.maxBytes, maxFile*maxFiles)

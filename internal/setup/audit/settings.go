@@ -146,8 +146,8 @@ func (l *loader) applySettings(from source) source {
 	return from
 }
 
-// declared lists what is switched on, the later file having the last word on a name.
-func (l *loader) declared(kind string, files []settingsFile, of func(settings) map[string]server) []Item {
+// enabledItems lists what is switched on, the later file having the last word on a name.
+func (l *loader) enabledItems(kind string, files []settingsFile, of func(settings) map[string]server) []Item {
 	on := map[string]string{}
 	for _, file := range files {
 		for name, s := range of(file.settings) {
