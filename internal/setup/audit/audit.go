@@ -119,10 +119,10 @@ func (s *auditor) addProblem(what string) {
 
 // displayPath spells a path for the report.
 func (s *auditor) displayPath(path string) string {
-	if rel, ok := under(s.Root, path); ok {
+	if rel, ok := relativeTo(s.Root, path); ok {
 		return rel
 	}
-	if rel, ok := under(s.Home, path); ok {
+	if rel, ok := relativeTo(s.Home, path); ok {
 		return "~/" + rel
 	}
 	return path
@@ -139,7 +139,7 @@ func (s *auditor) absPath(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-func under(dir, path string) (rel string, ok bool) {
+func relativeTo(dir, path string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, path)
 	return rel, err == nil && filepath.IsLocal(rel)
 }

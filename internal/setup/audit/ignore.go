@@ -73,7 +73,7 @@ func (l *loader) deniedPattern(rule, settingsPath string) string {
 	case strings.HasPrefix(pattern, "//**/"):
 		return pattern[2:]
 	case strings.HasPrefix(pattern, "//"), strings.HasPrefix(pattern, "~/"):
-		if rel, inside := under(l.Root, l.absPath("", pattern)); inside {
+		if rel, inside := relativeTo(l.Root, l.absPath("", pattern)); inside {
 			return "/" + rel
 		}
 		return ""

@@ -180,7 +180,7 @@ func (l *loader) followImport(from file, m mention) {
 		return
 	}
 	item := Item{Kind: imported, Path: l.displayPath(path)}
-	_, inside := under(l.dirs(l.agent.importsWithin)[0], path)
+	_, inside := relativeTo(l.dirs(l.agent.importsWithin)[0], path)
 	approved := slices.ContainsFunc(l.settings, func(s settingsFile) bool { return s.Projects[l.Root].OutsideImports })
 	switch {
 	case from.hops >= l.agent.importHops:
@@ -235,7 +235,7 @@ func (l *loader) loadNamed(settingsPath, name string, dirs []string) {
 		base, glob := doublestar.SplitPattern(path)
 		found = append(found, l.glob(base, glob, doublestar.WithFilesOnly())...)
 	}
-	if _, inProject := under(l.Root, settingsPath); len(found) == 0 && inProject && !strings.ContainsAny(name, "*?[{") {
+	if _, inProject := relativeTo(l.Root, settingsPath); len(found) == 0 && inProject && !strings.ContainsAny(name, "*?[{") {
 		l.addMissing(settingsPath, mention{kind: imported, target: name})
 	}
 	for _, path := range found {

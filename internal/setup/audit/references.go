@@ -34,7 +34,7 @@ func (s *auditor) addMissing(path string, m mention) {
 // checkReferences looks up the links and the paths in backticks of a project's file. Those in the
 // user's own files may be meant for another project.
 func (s *auditor) checkReferences(path string, mentions []mention) {
-	if _, inProject := under(s.Root, path); !inProject {
+	if _, inProject := relativeTo(s.Root, path); !inProject {
 		return
 	}
 	dirs := []string{filepath.Dir(path), filepath.Dir(realPath(path)), s.Root, s.Dir}
@@ -61,7 +61,7 @@ func (s *auditor) isMissing(m mention, dirs []string) bool {
 	}
 	return !slices.ContainsFunc(dirs, func(dir string) bool {
 		path := filepath.Join(dir, m.target)
-		rel, inside := under(s.Root, path)
+		rel, inside := relativeTo(s.Root, path)
 		return exists(path) || exists(s.absPath(dir, m.target)) || inside && s.gitignore.Match(rel+"/x")
 	})
 }
