@@ -33,7 +33,7 @@ type ignoreRules struct {
 }
 
 func (g ignoreRules) covers(rel string) bool {
-	return slices.ContainsFunc(g.lists, func(list ignore.List) bool { return list.Match(probe(rel)) })
+	return slices.ContainsFunc(g.lists, func(list ignore.List) bool { return list.Match(sampleFile(rel)) })
 }
 
 func (l *loader) readIgnoreRules() ignoreRules {
@@ -161,7 +161,7 @@ func (s *auditor) missingPatterns(g ignoreRules) []string {
 	}
 	configured := ignore.Parse(patterns)
 	for _, e := range s.tree.offLimits {
-		if len(patterns) <= maxRules && !g.covers(e.Path) && !configured.Match(probe(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
+		if len(patterns) <= maxRules && !g.covers(e.Path) && !configured.Match(sampleFile(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
 			patterns = append(patterns, patternFor(e.Path))
 		}
 	}

@@ -49,10 +49,10 @@ func walk(root string, c config.Config, limit int) tree {
 			}
 			switch {
 			case name == ".git":
-			case exclude.Match(probe(rel)):
+			case exclude.Match(sampleFile(rel)):
 				t.offLimits = append(t.offLimits, Exposure{Path: rel, Kind: excluded})
 			case entry.IsDir() && isVendored(name):
-				if !include.Match(probe(rel)) {
+				if !include.Match(sampleFile(rel)) {
 					t.offLimits = append(t.offLimits, Exposure{Path: rel, Kind: vendored})
 				}
 			case entry.IsDir():
@@ -85,8 +85,8 @@ func isVendored(dir string) bool {
 	return slices.Contains([]string{"node_modules", "vendor", "third_party", "bower_components", ".venv", "venv", "site-packages", "Pods"}, dir)
 }
 
-// probe is a file to test patterns on: rel, or for a directory any file in it.
-func probe(rel string) string {
+// sampleFile is a file to test patterns on: rel, or for a directory any file in it.
+func sampleFile(rel string) string {
 	if strings.HasSuffix(rel, "/") {
 		return rel + "\x01"
 	}
