@@ -43,17 +43,17 @@ func (l *loader) dirs(at place) []string {
 	case workingDir:
 		return []string{l.start}
 	case fromRepo:
-		return chain(l.Root, l.start)
+		return dirsDownTo(l.Root, l.start)
 	default:
-		return chain("/", l.start)
+		return dirsDownTo("/", l.start)
 	}
 }
 
-func chain(top, dir string) []string {
+func dirsDownTo(top, dir string) []string {
 	if dir == top || dir == filepath.Dir(dir) {
 		return []string{dir}
 	}
-	return append(chain(top, filepath.Dir(dir)), dir)
+	return append(dirsDownTo(top, filepath.Dir(dir)), dir)
 }
 
 func slug(path string) string {
