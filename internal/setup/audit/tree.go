@@ -37,7 +37,7 @@ func walk(root string, c config.Config, limit int) tree {
 	t := tree{byName: map[string][]string{}}
 	exclude, include := ignore.Parse(exclusions(c)), ignore.Parse(c.Include)
 	for queue := []string{""}; len(queue) > 0 && !t.cut; queue = queue[1:] {
-		entries := list(filepath.Join(root, queue[0]), limit+1)
+		entries := listDir(filepath.Join(root, queue[0]), limit+1)
 		limit -= len(entries)
 		t.cut = limit < 0
 		for _, entry := range entries {
@@ -70,7 +70,7 @@ func exclusions(c config.Config) []string {
 	return slices.DeleteFunc(slices.Clone(c.Exclude), func(pattern string) bool { return pattern == "*" })
 }
 
-func list(dir string, limit int) []fs.DirEntry {
+func listDir(dir string, limit int) []fs.DirEntry {
 	file, err := os.Open(dir)
 	if err != nil {
 		return nil // The agent cannot look there either.
