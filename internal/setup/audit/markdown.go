@@ -87,8 +87,8 @@ var (
 	inline = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("``.+?``|`([^`]+)`|<!--.*?-->" + `|\]\((<[^>]+>|[^\s()]+)(?:\s+"[^"]*")?\)|^ {0,3}\[[^\]^]+\]:\s+(\S+[./]\w+)\s*$|(?:^|\s)[*_]*@((?:\\ |[^\s*` + "`])+)")
 	})
-	// supposed marks a line whose paths need not exist.
-	supposed = sync.OnceValue(func() *regexp.Regexp {
+	// hypothetical marks a line whose paths need not exist.
+	hypothetical = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\b(e\.g\b|example|such as|like |creat|generat|written to|writes? |saved? |outputs? |if (it |there |present)|optional|removed|deleted|no longer|renamed)`)
 	})
 )
@@ -104,7 +104,7 @@ func mentionsIn(content string) []mention {
 		if kind != markdown.Prose || !strings.ContainsAny(line, "`]@") {
 			continue
 		}
-		isSupposed := sync.OnceValue(func() bool { return supposed().MatchString(line) })
+		isSupposed := sync.OnceValue(func() bool { return hypothetical().MatchString(line) })
 		for _, match := range inline().FindAllStringSubmatch(line, -1) {
 			switch span, address, name := match[1], match[2]+match[3], match[4]; {
 			case span != "" && !isSupposed():
