@@ -104,10 +104,10 @@ func mentionsIn(content string) []mention {
 		if kind != markdown.Prose || !strings.ContainsAny(line, "`]@") {
 			continue
 		}
-		isSupposed := sync.OnceValue(func() bool { return hypothetical().MatchString(line) })
+		isHypothetical := sync.OnceValue(func() bool { return hypothetical().MatchString(line) })
 		for _, match := range inline().FindAllStringSubmatch(line, -1) {
 			switch span, address, name := match[1], match[2]+match[3], match[4]; {
-			case span != "" && !isSupposed():
+			case span != "" && !isHypothetical():
 				found = append(found, mention{quoted, span, number})
 			case address != "":
 				if u, err := url.Parse(strings.Trim(address, "<>")); err == nil && u.Scheme+u.Host == "" && u.Path != "" {
