@@ -97,7 +97,7 @@ func inspect(subject Options) (*auditor, error) {
 	}}
 	s.gitignore = ignore.Parse(s.readLines(".gitignore"))
 	s.tree = walk(s.Root, s.Config, maxEntries)
-	if s.tree.cut {
+	if s.tree.truncated {
 		s.addProblem(fmt.Sprintf("only the %d paths nearest the root were searched for secret and vendored ones", maxEntries))
 	}
 	for _, a := range agents() {

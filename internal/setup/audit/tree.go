@@ -28,7 +28,7 @@ type tree struct {
 	byName map[string][]string
 	// offLimits are what agents should stay out of. A directory ends in a slash.
 	offLimits []Exposure
-	cut       bool
+	truncated bool
 }
 
 // walk goes breadth first, so that a limit leaves out the deepest paths. It follows no link, and
@@ -36,10 +36,10 @@ type tree struct {
 func walk(root string, c config.Config, limit int) tree {
 	t := tree{byName: map[string][]string{}}
 	exclude, include := ignore.Parse(exclusions(c)), ignore.Parse(c.Include)
-	for queue := []string{""}; len(queue) > 0 && !t.cut; queue = queue[1:] {
+	for queue := []string{""}; len(queue) > 0 && !t.truncated; queue = queue[1:] {
 		entries := listDir(filepath.Join(root, queue[0]), limit+1)
 		limit -= len(entries)
-		t.cut = limit < 0
+		t.truncated = limit < 0
 		for _, entry := range entries {
 			name := entry.Name()
 			rel := queue[0] + name
