@@ -115,7 +115,7 @@ func TestWorkIsBounded(t *testing.T) {
 	if report := run(t, s); len(report.Agents[0].Items) != 1 || len(report.Problems) != 0 {
 		t.Errorf("through a loop of links: %+v", report)
 	}
-	if tree := walk(s.Root, s.Config, 4); !tree.truncated || len(tree.offLimits) != 1 {
+	if tree := walk(s.Root, s.Config, 4); !tree.truncated || len(tree.sensitive) != 1 {
 		t.Errorf("past the limit: %+v", tree)
 	}
 }

@@ -85,7 +85,7 @@ func (l *loader) deniedPattern(rule, settingsPath string) string {
 
 // findUncovered holds an agent with no ignore file against a path only if nobody covers that.
 func (s *auditor) findUncovered() {
-	for _, e := range s.tree.offLimits {
+	for _, e := range s.tree.sensitive {
 		covered := slices.ContainsFunc(s.ignoreRules, func(g ignoreRules) bool { return g.covers(e.Path) })
 		for _, g := range s.ignoreRules {
 			if !covered || len(g.lists) > 0 && !g.covers(e.Path) {
@@ -160,7 +160,7 @@ func (s *auditor) missingPatterns(g ignoreRules) []string {
 		}
 	}
 	configured := ignore.Parse(patterns)
-	for _, e := range s.tree.offLimits {
+	for _, e := range s.tree.sensitive {
 		if len(patterns) <= maxRules && !g.covers(e.Path) && !configured.Match(sampleFile(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
 			patterns = append(patterns, patternFor(e.Path))
 		}

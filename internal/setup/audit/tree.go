@@ -26,8 +26,8 @@ const (
 // A tree is the names in a project. No file in it is opened.
 type tree struct {
 	byName map[string][]string
-	// offLimits are what agents should stay out of. A directory ends in a slash.
-	offLimits []Exposure
+	// sensitive are what agents should stay out of. A directory ends in a slash.
+	sensitive []Exposure
 	truncated bool
 }
 
@@ -50,15 +50,15 @@ func walk(root string, c config.Config, limit int) tree {
 			switch {
 			case name == ".git":
 			case exclude.Match(sampleFile(rel)):
-				t.offLimits = append(t.offLimits, Exposure{Path: rel, Kind: excluded})
+				t.sensitive = append(t.sensitive, Exposure{Path: rel, Kind: excluded})
 			case entry.IsDir() && isVendored(name):
 				if !include.Match(sampleFile(rel)) {
-					t.offLimits = append(t.offLimits, Exposure{Path: rel, Kind: vendored})
+					t.sensitive = append(t.sensitive, Exposure{Path: rel, Kind: vendored})
 				}
 			case entry.IsDir():
 				queue = append(queue, rel)
 			case redact.Paths{}.Hidden(rel) && !include.Match(rel):
-				t.offLimits = append(t.offLimits, Exposure{Path: rel, Kind: secret})
+				t.sensitive = append(t.sensitive, Exposure{Path: rel, Kind: secret})
 			}
 		}
 	}
