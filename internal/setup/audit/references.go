@@ -56,7 +56,7 @@ func (s *auditor) checkReferences(path string, mentions []mention) {
 // isMissing is false wherever there is doubt: for what git ignores, which may be built later, and for a
 // path in backticks that fits from any directory.
 func (s *auditor) isMissing(m mention, dirs []string) bool {
-	if m.kind == quoted && s.tree.hasEnding(filepath.Clean(m.target)) {
+	if m.kind == quoted && s.tree.hasSuffix(filepath.Clean(m.target)) {
 		return false
 	}
 	return !slices.ContainsFunc(dirs, func(dir string) bool {

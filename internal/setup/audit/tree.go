@@ -93,6 +93,6 @@ func sampleFile(rel string) string {
 	return rel
 }
 
-func (t tree) hasEnding(ending string) bool {
+func (t tree) hasSuffix(ending string) bool {
 	return slices.ContainsFunc(t.byName[path.Base(ending)], func(rel string) bool { return strings.HasSuffix(rel, "/"+ending) })
 }
