@@ -60,7 +60,7 @@ func (s *server) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (s server) on() bool { return !s.Disabled && (s.Enabled == nil || *s.Enabled) }
+func (s server) enabled() bool { return !s.Disabled && (s.Enabled == nil || *s.Enabled) }
 
 // names is a list that may be written as one string.
 type names []string
@@ -152,7 +152,7 @@ func (l *loader) enabledItems(kind string, files []settingsFile, of func(setting
 	for _, file := range files {
 		for name, s := range of(file.settings) {
 			on[name] = file.path
-			if !s.on() {
+			if !s.enabled() {
 				delete(on, name)
 			}
 		}
