@@ -32,7 +32,7 @@ func (r Report) Text(time.Time) string {
 		return "No agent's files were found, here or in your home. Name an agent with --agent.\n"
 	}
 	for _, s := range r.Agents {
-		line("%s: about %d tokens%s", s.Agent, s.Tokens, s.verdict(r.Limit))
+		line("%s: about %d tokens%s", s.Agent, s.Tokens, s.limitNote(r.Limit))
 		for _, item := range s.Items {
 			line("%8d  %s", item.Tokens, item)
 		}
@@ -58,7 +58,7 @@ func (r Report) Text(time.Time) string {
 	return out.String()
 }
 
-func (s Standing) verdict(limit int) string {
+func (s Standing) limitNote(limit int) string {
 	verdict := ""
 	switch {
 	case s.Over:
