@@ -36,7 +36,7 @@ func (l *loader) dirs(at place) []string {
 		return []string{l.Home}
 	case managed:
 		return l.agent.managed
-	case aboutRepo:
+	case projectState:
 		return []string{filepath.Join(l.home(), "projects", slug(l.Root))}
 	case repoRoot:
 		return []string{l.Root}
