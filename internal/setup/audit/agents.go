@@ -17,14 +17,14 @@ const (
 type place int
 
 const (
-	agentHome    place = iota // the agent's own directory in the user's home
-	userHome                  // the user's home
-	managed                   // where an administrator puts the agent's files
-	projectState              // what the agent keeps on this repository in its home
-	repoRoot                  // the top of the worktree
-	workingDir                // where the agent starts
-	fromRepo                  // each directory from the top of the worktree to the working one
-	fromTop                   // each directory from / to the working one
+	agentHome          place = iota // the agent's own directory in the user's home
+	userHome                        // the user's home
+	managed                         // where an administrator puts the agent's files
+	projectState                    // what the agent keeps on this repository in its home
+	repoRoot                        // the top of the worktree
+	workingDir                      // where the agent starts
+	fromRepo                        // each directory from the top of the worktree to the working one
+	fromFilesystemRoot              // each directory from / to the working one
 )
 
 // A source is where an agent finds files of one kind.
@@ -102,14 +102,14 @@ func agents() []agent {
 			in(managed, instructions, "CLAUDE.md"),
 			in(agentHome, instructions, "CLAUDE.md"),
 			in(agentHome, rule, "rules/**/*.md"),
-			in(fromTop, instructions, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md").or(in(fromTop, instructions, "AGENTS.md", ".claude/AGENTS.md")),
-			in(fromTop, rule, ".claude/rules/**/*.md"),
+			in(fromFilesystemRoot, instructions, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md").or(in(fromFilesystemRoot, instructions, "AGENTS.md", ".claude/AGENTS.md")),
+			in(fromFilesystemRoot, rule, ".claude/rules/**/*.md"),
 			{kind: memory, at: projectState, globs: []string{"memory/MEMORY.md"}, maxLines: 200, maxBytes: 25_000},
 			in(agentHome, skill, skills), in(fromRepo, skill, ".claude/"+skills),
 			in(agentHome, command, "commands/**/*.md"), in(fromRepo, command, ".claude/commands/**/*.md"),
 			in(agentHome, subagent, "agents/**/*.md"), in(fromRepo, subagent, ".claude/agents/**/*.md"),
 		},
-		settings: append(claudeSettings, claudeState), servers: []source{claudeState, files(fromTop, ".mcp.json")},
+		settings: append(claudeSettings, claudeState), servers: []source{claudeState, files(fromFilesystemRoot, ".mcp.json")},
 		importHops: 4, afterImport: ".,;:!?)]}", importsWithin: workingDir, dropsComments: true, scopeKey: "paths", hidesManual: true, richSkills: true,
 		denyFile: ".claude/settings.json", strictJSON: true,
 	}, {
