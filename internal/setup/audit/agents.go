@@ -34,8 +34,8 @@ type source struct {
 	globs []string
 	// firstOnly takes one file in a directory.
 	firstOnly bool
-	// renamed lets the settings replace the globs or add to them.
-	renamed bool
+	// configurable lets the settings replace the globs or add to them.
+	configurable bool
 	// maxBytes is shared by all the source's files; maxLines holds for each.
 	maxBytes, maxLines int
 	// orElse applies if nothing is found.
@@ -117,7 +117,7 @@ func agents() []agent {
 		signs: []source{files(agentHome, "."), files(fromRepo, ".codex", "AGENTS.md", "AGENTS.override.md")},
 		loads: []source{
 			{kind: instructions, at: agentHome, globs: codexFiles, firstOnly: true},
-			{kind: instructions, at: fromRepo, globs: codexFiles, firstOnly: true, renamed: true, maxBytes: 32 << 10},
+			{kind: instructions, at: fromRepo, globs: codexFiles, firstOnly: true, configurable: true, maxBytes: 32 << 10},
 			in(managed, skill, "skills/**/SKILL.md"), in(agentHome, skill, "skills/[!.]*/**/SKILL.md"),
 			in(userHome, skill, ".agents/skills/**/SKILL.md"), in(fromRepo, skill, ".{agents,codex}/skills/**/SKILL.md"),
 		},
@@ -126,9 +126,9 @@ func agents() []agent {
 		name: "gemini", home: ".gemini", homeVariable: "GEMINI_CLI_HOME", homeSuffix: ".gemini",
 		signs: []source{files(agentHome, "."), files(fromRepo, ".gemini", "GEMINI.md", ".geminiignore")},
 		loads: []source{
-			{kind: instructions, at: agentHome, globs: []string{"GEMINI.md"}, renamed: true},
+			{kind: instructions, at: agentHome, globs: []string{"GEMINI.md"}, configurable: true},
 			in(agentHome, instructions, "extensions/*/GEMINI.md"),
-			{kind: instructions, at: fromRepo, globs: []string{"GEMINI.md"}, renamed: true},
+			{kind: instructions, at: fromRepo, globs: []string{"GEMINI.md"}, configurable: true},
 			in(agentHome, skill, skills, "extensions/*/"+skills), in(userHome, skill, ".agents/"+skills), in(workingDir, skill, ".{gemini,agents}/"+skills),
 			in(agentHome, subagent, "agents/*.md"), in(workingDir, subagent, ".gemini/agents/*.md"),
 		},

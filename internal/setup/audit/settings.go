@@ -125,7 +125,7 @@ func decode(extension, content string, into *settings) error {
 
 // applySettings is a source as the settings have changed it.
 func (l *loader) applySettings(from source) source {
-	if !from.renamed {
+	if !from.configurable {
 		return from
 	}
 	defaults := from.globs
