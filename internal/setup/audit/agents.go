@@ -59,9 +59,9 @@ type agent struct {
 	// home is from the user's home, unless homeVariable names a directory; then it is homeSuffix in that.
 	home, homeVariable, homeSuffix string
 	managed                        []string
-	// signs show that the agent is in use.
-	signs []source
-	loads []source
+	// markers show that the agent is in use.
+	markers []source
+	loads   []source
 	// settings change what is loaded, the later file winning. servers declare MCP servers.
 	settings, servers []source
 	// strictJSON passes over a whole file for one comment.
@@ -97,7 +97,7 @@ func agents() []agent {
 	return []agent{{
 		name: "claude", home: ".claude", homeVariable: "CLAUDE_CONFIG_DIR",
 		managed: []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"},
-		signs:   []source{files(agentHome, "."), files(fromRepo, ".claude", "CLAUDE.md", "CLAUDE.local.md", ".mcp.json")},
+		markers: []source{files(agentHome, "."), files(fromRepo, ".claude", "CLAUDE.md", "CLAUDE.local.md", ".mcp.json")},
 		loads: []source{
 			in(managed, instructions, "CLAUDE.md"),
 			in(agentHome, instructions, "CLAUDE.md"),
@@ -114,7 +114,7 @@ func agents() []agent {
 		denyFile: ".claude/settings.json", strictJSON: true,
 	}, {
 		name: "codex", home: ".codex", homeVariable: "CODEX_HOME", managed: []string{"/etc/codex"},
-		signs: []source{files(agentHome, "."), files(fromRepo, ".codex", "AGENTS.md", "AGENTS.override.md")},
+		markers: []source{files(agentHome, "."), files(fromRepo, ".codex", "AGENTS.md", "AGENTS.override.md")},
 		loads: []source{
 			{kind: instructions, at: agentHome, globs: codexFiles, firstOnly: true},
 			{kind: instructions, at: fromRepo, globs: codexFiles, firstOnly: true, configurable: true, maxBytes: 32 << 10},
@@ -124,7 +124,7 @@ func agents() []agent {
 		settings: codexSettings, servers: codexSettings,
 	}, {
 		name: "gemini", home: ".gemini", homeVariable: "GEMINI_CLI_HOME", homeSuffix: ".gemini",
-		signs: []source{files(agentHome, "."), files(fromRepo, ".gemini", "GEMINI.md", ".geminiignore")},
+		markers: []source{files(agentHome, "."), files(fromRepo, ".gemini", "GEMINI.md", ".geminiignore")},
 		loads: []source{
 			{kind: instructions, at: agentHome, globs: []string{"GEMINI.md"}, configurable: true},
 			in(agentHome, instructions, "extensions/*/GEMINI.md"),
@@ -137,7 +137,7 @@ func agents() []agent {
 		ignoreFile: ".geminiignore", alsoIgnores: []string{".gitignore"},
 	}, {
 		name: "opencode", home: ".config/opencode", homeVariable: "XDG_CONFIG_HOME", homeSuffix: "opencode",
-		signs: []source{files(agentHome, "."), files(fromRepo, ".opencode", "opencode.{json,jsonc}")},
+		markers: []source{files(agentHome, "."), files(fromRepo, ".opencode", "opencode.{json,jsonc}")},
 		loads: []source{
 			in(agentHome, instructions, "AGENTS.md").or(in(userHome, instructions, ".claude/CLAUDE.md")),
 			in(fromRepo, instructions, "AGENTS.md").or(in(fromRepo, instructions, "CLAUDE.md").or(in(fromRepo, instructions, "CONTEXT.md"))),
@@ -148,7 +148,7 @@ func agents() []agent {
 		alsoIgnores: []string{".gitignore", ".ignore"},
 	}, {
 		name: "cline", home: ".cline", homeVariable: "CLINE_DIR",
-		signs: []source{files(repoRoot, ".cline", ".clinerules", ".clineignore")},
+		markers: []source{files(repoRoot, ".cline", ".clinerules", ".clineignore")},
 		loads: []source{
 			in(userHome, instructions, ".agents/AGENTS.md"), in(userHome, rule, "Documents/Cline/Rules/**/*.{md,txt}"),
 			in(repoRoot, instructions, "AGENTS.md"),
@@ -159,12 +159,12 @@ func agents() []agent {
 		scopeKey: "paths", ignoreFile: ".clineignore",
 	}, {
 		name:       "aider",
-		signs:      []source{files(fromRepo, ".aider.conf.yml", ".aiderignore", ".aider.chat.history.md")},
+		markers:    []source{files(fromRepo, ".aider.conf.yml", ".aiderignore", ".aider.chat.history.md")},
 		settings:   []source{files(userHome, ".aider.conf.yml"), files(repoRoot, ".aider.conf.yml"), files(workingDir, ".aider.conf.yml")},
 		ignoreFile: ".aiderignore",
 	}, {
 		name: "cursor", home: ".cursor",
-		signs: []source{files(repoRoot, ".cursor", ".cursorrules", ".cursorignore")},
+		markers: []source{files(repoRoot, ".cursor", ".cursorrules", ".cursorignore")},
 		loads: []source{
 			in(repoRoot, instructions, "AGENTS.md", ".cursorrules"), in(repoRoot, rule, ".cursor/rules/**/*.mdc"),
 			in(agentHome, skill, skills), in(repoRoot, skill, ".{cursor,agents}/"+skills), in(repoRoot, subagent, ".{cursor,claude}/agents/*.md"),
@@ -173,7 +173,7 @@ func agents() []agent {
 		scopeKey: "globs", alwaysKey: "alwaysapply", hidesManual: true, ignoreFile: ".cursorignore",
 	}, {
 		name: "copilot", home: ".copilot", homeVariable: "COPILOT_HOME",
-		signs: []source{files(repoRoot, ".github/{copilot-instructions.md,instructions,skills,agents}")},
+		markers: []source{files(repoRoot, ".github/{copilot-instructions.md,instructions,skills,agents}")},
 		loads: []source{
 			in(agentHome, instructions, "copilot-instructions.md"), in(agentHome, rule, "instructions/**/*.instructions.md"),
 			in(fromRepo, instructions, ".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),

@@ -66,7 +66,7 @@ func slug(path string) string {
 }
 
 func (l *loader) inUse() bool {
-	for _, sign := range l.agent.signs {
+	for _, sign := range l.agent.markers {
 		for _, dir := range l.dirs(sign.at) {
 			if slices.ContainsFunc(sign.globs, func(glob string) bool { return len(l.glob(dir, glob)) > 0 }) {
 				return true
