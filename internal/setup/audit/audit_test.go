@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-func subjectWith(t *testing.T, agent string, files map[string]string) Options {
+func newOptions(t *testing.T, agent string, files map[string]string) Options {
 	dir := fixture.Dir(t)
 	s := Options{Dir: dir + "/repo", Root: dir + "/repo", Home: dir + "/home", Agent: agent, Config: config.Default(), Getenv: func(string) string { return "" }}
 	for name, content := range files {
@@ -63,7 +63,7 @@ func TestWhatEachAgentLoads(t *testing.T) {
 			".github/instructions/a.instructions.md": "---\napplyTo: '**'\n---\nyes", ".github/instructions/b.instructions.md": "no",
 		}, ".github/instructions/a.instructions.md=1"},
 	} {
-		report := run(t, subjectWith(t, agent, c.files))
+		report := run(t, newOptions(t, agent, c.files))
 		got := report.Problems
 		for _, item := range report.Agents[0].Items {
 			got = append(got, fmt.Sprint(item.Path, "=", item.Tokens))
@@ -82,7 +82,7 @@ func TestMissingReferences(t *testing.T) {
 	const fine = "@alice @types/node me@example.md [a](https://example.com/a.md) [b](#top) [c](/src/a.go) [d](mailto:a@example.com) f[i](x)\n" +
 		"`origin/main` `net/http` `src/*.go` `src/NAME-<n>.go` `src/pkg.Func` `gone.go` `github.com/a/b.go` `src/built.js` `src/deep.go` `src/a.go:3`\n" +
 		"Create `src/new.go`.\n```\n@fenced.md `src/fenced.go`\n```\n<!-- @comment.md -->\n`@span.md` `[a](span.md)` @.env\n"
-	report := run(t, subjectWith(t, "", map[string]string{
+	report := run(t, newOptions(t, "", map[string]string{
 		"CLAUDE.md": dead + fine, ".github/copilot-instructions.md": "x", "src/a.go": "", "lib/src/deep.go": "", ".gitignore": "built.js",
 		".env": "@hunter2.txt `src/hunter2.go`", "~/.claude/CLAUDE.md": "`src/elsewhere.go`",
 	}))
@@ -100,7 +100,7 @@ func TestDenyRulesThatCover(t *testing.T) {
 		"Read(./a/.env)": true, "Read(/a/**)": true, "Read(.env)": true, "Read(//**/.env)": true, "Read(/ROOT/a/.env)": true, "Read": true,
 		"Edit(.env)": false, "Read(./.env)": false, "Read(~/a/.env)": false, "Read(//a/.env)": false,
 	} {
-		report := run(t, subjectWith(t, "claude", map[string]string{"a/.env": "", ".claude/settings.json": `{"permissions": {"deny": ["` + rule + `"]}}`}))
+		report := run(t, newOptions(t, "claude", map[string]string{"a/.env": "", ".claude/settings.json": `{"permissions": {"deny": ["` + rule + `"]}}`}))
 		if (len(report.Uncovered) == 0) != covers {
 			t.Errorf("%s: uncovered %v", rule, report.Uncovered)
 		}
@@ -108,7 +108,7 @@ func TestDenyRulesThatCover(t *testing.T) {
 }
 
 func TestWorkIsBounded(t *testing.T) {
-	s := subjectWith(t, "claude", map[string]string{".claude/rules/a.md": "x", ".env": "", "a/b/c/.env": ""})
+	s := newOptions(t, "claude", map[string]string{".claude/rules/a.md": "x", ".env": "", "a/b/c/.env": ""})
 	for _, name := range []string{"x", "y"} {
 		fixture.Must(t, os.Symlink(".", s.Root+"/.claude/rules/"+name))
 	}
