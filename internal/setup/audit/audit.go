@@ -82,17 +82,17 @@ func Run(s Options) (Report, error) {
 	return done.report, nil
 }
 
-func inspect(subject Options) (*auditor, error) {
+func inspect(options Options) (*auditor, error) {
 	var names []string
 	for _, a := range agents() {
 		names = append(names, a.name)
 	}
-	subject.Agent = strings.ToLower(subject.Agent)
-	if subject.Agent != "" && !slices.Contains(names, subject.Agent) {
-		return nil, fmt.Errorf("%w %q; choose one of %s", ErrUnknownAgent, subject.Agent, strings.Join(names, ", "))
+	options.Agent = strings.ToLower(options.Agent)
+	if options.Agent != "" && !slices.Contains(names, options.Agent) {
+		return nil, fmt.Errorf("%w %q; choose one of %s", ErrUnknownAgent, options.Agent, strings.Join(names, ", "))
 	}
-	s := &auditor{Options: subject, hidden: subject.Config.Hider(subject.Root), reported: map[Reference]bool{}, report: Report{
-		Limit: int(subject.Config.Context.MaxStandingTokens), Method: method,
+	s := &auditor{Options: options, hidden: options.Config.Hider(options.Root), reported: map[Reference]bool{}, report: Report{
+		Limit: int(options.Config.Context.MaxStandingTokens), Method: method,
 		Agents: []Standing{}, Missing: []Reference{}, Uncovered: []Exposure{}, Problems: []string{},
 	}}
 	s.gitignore = ignore.Parse(s.readLines(".gitignore"))

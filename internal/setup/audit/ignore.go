@@ -100,11 +100,11 @@ func (s *auditor) findUncovered() {
 
 // Fix plans the changes that make each agent's ignore file cover what it leaves open. It also
 // names the agents that paths stay open to, since they have no file to write.
-func Fix(subject Options) (changes []fsutil.Change, stillOpen []string, err error) {
-	if len(exclusions(subject.Config)) < len(subject.Config.Exclude) {
+func Fix(options Options) (changes []fsutil.Change, stillOpen []string, err error) {
+	if len(exclusions(options.Config)) < len(options.Config.Exclude) {
 		return nil, nil, errors.New("the configuration cannot be read, or excludes everything, so nothing was changed; correct it first")
 	}
-	s, err := inspect(subject)
+	s, err := inspect(options)
 	if err != nil {
 		return nil, nil, err
 	}
