@@ -11,17 +11,17 @@ import (
 
 // instructionFiles are all that the block may have been put in.
 func instructionFiles(root string) []string {
-	return present(root, "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", ".claude/CLAUDE.md")
+	return existingFiles(root, "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", ".claude/CLAUDE.md")
 }
 
 // targets chooses among the files that the project has. Codex reads AGENTS.override.md, or else
 // AGENTS.md. Claude Code reads AGENTS.md only where there is no CLAUDE.md of any kind, or one imports it.
 func targets(root string) []string {
-	files := present(root, "AGENTS.md", "AGENTS.override.md")
-	claude := present(root, "CLAUDE.md", ".claude/CLAUDE.md")
-	local := present(root, "CLAUDE.local.md")
+	files := existingFiles(root, "AGENTS.md", "AGENTS.override.md")
+	claude := existingFiles(root, "CLAUDE.md", ".claude/CLAUDE.md")
+	local := existingFiles(root, "CLAUDE.local.md")
 	switch {
-	case len(present(root, "AGENTS.md")) > 0 && slices.ContainsFunc(slices.Concat(claude, local), importsAgents):
+	case len(existingFiles(root, "AGENTS.md")) > 0 && slices.ContainsFunc(slices.Concat(claude, local), importsAgents):
 		return files
 	case len(claude) > 0:
 		return append(files, claude[0])
@@ -31,7 +31,7 @@ func targets(root string) []string {
 	return append(files, filepath.Join(root, "AGENTS.md"))
 }
 
-func present(root string, names ...string) []string {
+func existingFiles(root string, names ...string) []string {
 	var paths []string
 	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
