@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-func TestBlockComesAndGoesWithoutATrace(t *testing.T) {
+func TestAddingAndRemovingTheBlockRestoresTheFile(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"text", "\n", "\r\n", "\r", "\ufeff", " ", "\xe9", "```\n", "see " + beginMarker})
 	fixture.Property(t, func(t *rapid.T) {
 		original := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
