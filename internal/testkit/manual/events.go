@@ -14,13 +14,13 @@ import (
 	"strings"
 )
 
-// term is a constant or a field of package protocol.
-type term struct {
+// symbol is a constant or a field of package protocol.
+type symbol struct {
 	name, wire, typ, comment string
 }
 
 // meaning is the comment without its subject.
-func (t term) meaning() string {
+func (t symbol) meaning() string {
 	if strings.HasPrefix(t.comment, t.name+" and ") {
 		return t.comment
 	}
@@ -30,7 +30,7 @@ func (t term) meaning() string {
 // family is a struct's fields, or the constants of one declaration.
 type family struct {
 	title string
-	terms []term
+	terms []symbol
 }
 
 // vocabulary is what package protocol declares. The comments are only in its source.
@@ -72,7 +72,7 @@ func (v *vocabulary) take(declaration *ast.GenDecl) {
 				continue
 			}
 			if value, err := strconv.Unquote(types.ExprString(spec.Values[0])); err == nil {
-				t := term{name: spec.Names[0].Name, wire: value, comment: prose(cmp.Or(spec.Doc, spec.Comment))}
+				t := symbol{name: spec.Names[0].Name, wire: value, comment: prose(cmp.Or(spec.Doc, spec.Comment))}
 				if spec.Type != nil {
 					t.typ = types.ExprString(spec.Type)
 				}
@@ -85,9 +85,9 @@ func (v *vocabulary) take(declaration *ast.GenDecl) {
 	}
 }
 
-func fieldsOf(shape *ast.StructType) (fields []term) {
+func fieldsOf(shape *ast.StructType) (fields []symbol) {
 	for _, field := range shape.Fields.List {
-		t := term{typ: types.ExprString(field.Type), comment: prose(cmp.Or(field.Doc, field.Comment))}
+		t := symbol{typ: types.ExprString(field.Type), comment: prose(cmp.Or(field.Doc, field.Comment))}
 		if field.Tag != nil {
 			t.name = field.Names[0].Name
 			t.wire, _, _ = strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
