@@ -27,14 +27,14 @@ func (t symbol) meaning() string {
 	return strings.TrimPrefix(strings.TrimPrefix(t.comment, t.name+" is "), t.name+" ")
 }
 
-// family is a struct's fields, or the constants of one declaration.
-type family struct {
+// group is a struct's fields, or the constants of one declaration.
+type group struct {
 	title string
 	terms []symbol
 }
 
 // vocabulary is what package protocol declares. The comments are only in its source.
-type vocabulary struct{ structs, constants []family }
+type vocabulary struct{ structs, constants []group }
 
 func readVocabulary() (v vocabulary, err error) {
 	first := filepath.Join(Root, "protocol", "event.go")
@@ -60,12 +60,12 @@ func readVocabulary() (v vocabulary, err error) {
 }
 
 func (v *vocabulary) take(declaration *ast.GenDecl) {
-	constants := family{title: prose(declaration.Doc)}
+	constants := group{title: prose(declaration.Doc)}
 	for _, spec := range declaration.Specs {
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
 			if shape, ok := spec.Type.(*ast.StructType); ok {
-				v.structs = append(v.structs, family{spec.Name.Name, fieldsOf(shape)})
+				v.structs = append(v.structs, group{spec.Name.Name, fieldsOf(shape)})
 			}
 		case *ast.ValueSpec:
 			if declaration.Tok != token.CONST || len(spec.Values) != 1 {
@@ -102,7 +102,7 @@ func prose(comment *ast.CommentGroup) string {
 }
 
 // onWire rewords a comment with the names that the JSON has. Those of near come first, then an event's.
-func (v vocabulary) onWire(comment string, near ...family) string {
+func (v vocabulary) onWire(comment string, near ...group) string {
 	families := append(append(append(near, v.structs[0]), v.constants...), v.structs...)
 	return regexp.MustCompile(`\b[A-Z]\w+`).ReplaceAllStringFunc(comment, func(word string) string {
 		for _, f := range families {
