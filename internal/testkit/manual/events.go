@@ -33,10 +33,10 @@ type group struct {
 	terms []symbol
 }
 
-// vocabulary is what package protocol declares. The comments are only in its source.
-type vocabulary struct{ structs, constants []group }
+// protocolDocs is what package protocol declares. The comments are only in its source.
+type protocolDocs struct{ structs, constants []group }
 
-func readVocabulary() (v vocabulary, err error) {
+func readVocabulary() (v protocolDocs, err error) {
 	first := filepath.Join(Root, "protocol", "event.go")
 	paths, err := filepath.Glob(filepath.Join(Root, "protocol", "*.go"))
 	if err != nil {
@@ -59,7 +59,7 @@ func readVocabulary() (v vocabulary, err error) {
 	return v, nil
 }
 
-func (v *vocabulary) take(declaration *ast.GenDecl) {
+func (v *protocolDocs) take(declaration *ast.GenDecl) {
 	constants := group{title: prose(declaration.Doc)}
 	for _, spec := range declaration.Specs {
 		switch spec := spec.(type) {
@@ -102,7 +102,7 @@ func prose(comment *ast.CommentGroup) string {
 }
 
 // onWire rewords a comment with the names that the JSON has. Those of near come first, then an event's.
-func (v vocabulary) onWire(comment string, near ...group) string {
+func (v protocolDocs) onWire(comment string, near ...group) string {
 	families := append(append(append(near, v.structs[0]), v.constants...), v.structs...)
 	return regexp.MustCompile(`\b[A-Z]\w+`).ReplaceAllStringFunc(comment, func(word string) string {
 		for _, f := range families {
@@ -137,7 +137,7 @@ func jsonType(goType string) string {
 }
 
 // eventReference lists the kinds, the fields and the words of events.
-func (v vocabulary) eventReference() string {
+func (v protocolDocs) eventReference() string {
 	kinds, fields := "\n## Kinds\n", "\n## Fields\n"
 	words := newTable("set", "values")
 	for _, f := range v.constants {
