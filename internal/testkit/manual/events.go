@@ -36,7 +36,7 @@ type group struct {
 // protocolDocs is what package protocol declares. The comments are only in its source.
 type protocolDocs struct{ structs, constants []group }
 
-func readVocabulary() (v protocolDocs, err error) {
+func readProtocolDocs() (v protocolDocs, err error) {
 	first := filepath.Join(Root, "protocol", "event.go")
 	paths, err := filepath.Glob(filepath.Join(Root, "protocol", "*.go"))
 	if err != nil {

@@ -33,7 +33,7 @@ func TestGeneratedConfiguration(t *testing.T) {
 }
 
 func TestGeneratedEvents(t *testing.T) {
-	v, err := readVocabulary()
+	v, err := readProtocolDocs()
 	fixture.Must(t, err)
 	for _, f := range v.constants {
 		for _, constant := range f.terms {
