@@ -16,7 +16,7 @@ import (
 
 // symbol is a constant or a field of package protocol.
 type symbol struct {
-	name, wire, typ, comment string
+	name, jsonName, typ, comment string
 }
 
 // meaning is the comment without its subject.
@@ -72,7 +72,7 @@ func (v *protocolDocs) take(declaration *ast.GenDecl) {
 				continue
 			}
 			if value, err := strconv.Unquote(types.ExprString(spec.Values[0])); err == nil {
-				t := symbol{name: spec.Names[0].Name, wire: value, comment: prose(cmp.Or(spec.Doc, spec.Comment))}
+				t := symbol{name: spec.Names[0].Name, jsonName: value, comment: prose(cmp.Or(spec.Doc, spec.Comment))}
 				if spec.Type != nil {
 					t.typ = types.ExprString(spec.Type)
 				}
@@ -90,7 +90,7 @@ func fieldsOf(shape *ast.StructType) (fields []symbol) {
 		t := symbol{typ: types.ExprString(field.Type), comment: prose(cmp.Or(field.Doc, field.Comment))}
 		if field.Tag != nil {
 			t.name = field.Names[0].Name
-			t.wire, _, _ = strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
+			t.jsonName, _, _ = strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
 		}
 		fields = append(fields, t)
 	}
@@ -108,7 +108,7 @@ func (v protocolDocs) onWire(comment string, near ...group) string {
 		for _, f := range families {
 			for _, t := range f.terms {
 				if t.name == word {
-					return code(t.wire)
+					return code(t.jsonName)
 				}
 			}
 		}
@@ -144,8 +144,8 @@ func (v protocolDocs) eventReference() string {
 		rows, values := newTable("kind", "meaning and fields"), []string{}
 		for _, t := range f.terms {
 			meaning := v.onWire(t.meaning())
-			rows.add(code(t.wire), meaning)
-			values = append(values, strings.TrimSuffix(code(t.wire)+" ("+meaning+")", " ()"))
+			rows.add(code(t.jsonName), meaning)
+			values = append(values, strings.TrimSuffix(code(t.jsonName)+" ("+meaning+")", " ()"))
 		}
 		if f.terms[0].typ == "Kind" {
 			kinds += "\n" + v.onWire(f.title) + "\n" + rows.String()
@@ -156,7 +156,7 @@ func (v protocolDocs) eventReference() string {
 	for _, f := range v.structs {
 		rows := newTable("field", "type", "meaning")
 		for _, t := range f.terms {
-			rows.add(cmp.Or(code(t.wire), "the fields of"), jsonType(t.typ), v.onWire(t.meaning(), f))
+			rows.add(cmp.Or(code(t.jsonName), "the fields of"), jsonType(t.typ), v.onWire(t.meaning(), f))
 		}
 		fields += "\n### " + f.title + "\n" + rows.String()
 	}
