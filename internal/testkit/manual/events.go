@@ -29,8 +29,8 @@ func (t symbol) meaning() string {
 
 // group is a struct's fields, or the constants of one declaration.
 type group struct {
-	title string
-	terms []symbol
+	title   string
+	symbols []symbol
 }
 
 // protocolDocs is what package protocol declares. The comments are only in its source.
@@ -76,11 +76,11 @@ func (v *protocolDocs) take(declaration *ast.GenDecl) {
 				if spec.Type != nil {
 					t.typ = types.ExprString(spec.Type)
 				}
-				constants.terms = append(constants.terms, t)
+				constants.symbols = append(constants.symbols, t)
 			}
 		}
 	}
-	if len(constants.terms) > 0 {
+	if len(constants.symbols) > 0 {
 		v.constants = append(v.constants, constants)
 	}
 }
@@ -106,7 +106,7 @@ func (v protocolDocs) onWire(comment string, near ...group) string {
 	families := append(append(append(near, v.structs[0]), v.constants...), v.structs...)
 	return regexp.MustCompile(`\b[A-Z]\w+`).ReplaceAllStringFunc(comment, func(word string) string {
 		for _, f := range families {
-			for _, t := range f.terms {
+			for _, t := range f.symbols {
 				if t.name == word {
 					return code(t.jsonName)
 				}
@@ -142,12 +142,12 @@ func (v protocolDocs) eventReference() string {
 	words := newTable("set", "values")
 	for _, f := range v.constants {
 		rows, values := newTable("kind", "meaning and fields"), []string{}
-		for _, t := range f.terms {
+		for _, t := range f.symbols {
 			meaning := v.onWire(t.meaning())
 			rows.add(code(t.jsonName), meaning)
 			values = append(values, strings.TrimSuffix(code(t.jsonName)+" ("+meaning+")", " ()"))
 		}
-		if f.terms[0].typ == "Kind" {
+		if f.symbols[0].typ == "Kind" {
 			kinds += "\n" + v.onWire(f.title) + "\n" + rows.String()
 		} else {
 			words.add(v.onWire(strings.ReplaceAll(f.title, "Event.", "")), strings.Join(values, ", "))
@@ -155,7 +155,7 @@ func (v protocolDocs) eventReference() string {
 	}
 	for _, f := range v.structs {
 		rows := newTable("field", "type", "meaning")
-		for _, t := range f.terms {
+		for _, t := range f.symbols {
 			rows.add(cmp.Or(code(t.jsonName), "the fields of"), jsonType(t.typ), v.onWire(t.meaning(), f))
 		}
 		fields += "\n### " + f.title + "\n" + rows.String()

@@ -36,7 +36,7 @@ func TestGeneratedEvents(t *testing.T) {
 	v, err := readProtocolDocs()
 	fixture.Must(t, err)
 	for _, f := range v.constants {
-		for _, constant := range f.terms {
+		for _, constant := range f.symbols {
 			if constant.typ == "Kind" && constant.comment == "" {
 				t.Errorf("protocol.%s needs a comment, which is its entry in docs/events.md", constant.name)
 			}
