@@ -101,8 +101,8 @@ func prose(comment *ast.CommentGroup) string {
 	return strings.Join(strings.Fields(comment.Text()), " ")
 }
 
-// onWire rewords a comment with the names that the JSON has. Those of near come first, then an event's.
-func (v protocolDocs) onWire(comment string, near ...group) string {
+// withJSONNames rewords a comment with the names that the JSON has. Those of near come first, then an event's.
+func (v protocolDocs) withJSONNames(comment string, near ...group) string {
 	families := append(append(append(near, v.structs[0]), v.constants...), v.structs...)
 	return regexp.MustCompile(`\b[A-Z]\w+`).ReplaceAllStringFunc(comment, func(word string) string {
 		for _, f := range families {
@@ -143,20 +143,20 @@ func (v protocolDocs) eventReference() string {
 	for _, f := range v.constants {
 		rows, values := newTable("kind", "meaning and fields"), []string{}
 		for _, t := range f.symbols {
-			meaning := v.onWire(t.meaning())
+			meaning := v.withJSONNames(t.meaning())
 			rows.add(code(t.jsonName), meaning)
 			values = append(values, strings.TrimSuffix(code(t.jsonName)+" ("+meaning+")", " ()"))
 		}
 		if f.symbols[0].typ == "Kind" {
-			kinds += "\n" + v.onWire(f.title) + "\n" + rows.String()
+			kinds += "\n" + v.withJSONNames(f.title) + "\n" + rows.String()
 		} else {
-			words.add(v.onWire(strings.ReplaceAll(f.title, "Event.", "")), strings.Join(values, ", "))
+			words.add(v.withJSONNames(strings.ReplaceAll(f.title, "Event.", "")), strings.Join(values, ", "))
 		}
 	}
 	for _, f := range v.structs {
 		rows := newTable("field", "type", "meaning")
 		for _, t := range f.symbols {
-			rows.add(cmp.Or(code(t.jsonName), "the fields of"), jsonType(t.typ), v.onWire(t.meaning(), f))
+			rows.add(cmp.Or(code(t.jsonName), "the fields of"), jsonType(t.typ), v.withJSONNames(t.meaning(), f))
 		}
 		fields += "\n### " + f.title + "\n" + rows.String()
 	}
