@@ -52,14 +52,14 @@ func readProtocolDocs() (v protocolDocs, err error) {
 		}
 		for _, declaration := range file.Decls {
 			if general, ok := declaration.(*ast.GenDecl); ok {
-				v.take(general)
+				v.add(general)
 			}
 		}
 	}
 	return v, nil
 }
 
-func (v *protocolDocs) take(declaration *ast.GenDecl) {
+func (v *protocolDocs) add(declaration *ast.GenDecl) {
 	constants := group{title: prose(declaration.Doc)}
 	for _, spec := range declaration.Specs {
 		switch spec := spec.(type) {
