@@ -88,7 +88,7 @@ func (p Page) Examples(t *testing.T) (examples []Example) {
 		}
 		for _, statement := range file.Stmts {
 			example := Example{Text: script[statement.Pos().Offset():statement.End().Offset()]}
-			syntax.Walk(statement, example.take)
+			syntax.Walk(statement, example.visit)
 			if len(example.Calls) > 0 {
 				examples = append(examples, example)
 			}
@@ -97,7 +97,7 @@ func (p Page) Examples(t *testing.T) (examples []Example) {
 	return examples
 }
 
-func (e *Example) take(node syntax.Node) bool {
+func (e *Example) visit(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.Redirect, *syntax.ParamExp, *syntax.CmdSubst, *syntax.FuncDecl:
 		e.open = true
