@@ -73,8 +73,8 @@ type Example struct {
 	Calls [][]string
 	// others are the other programs in it.
 	others []string
-	// open is set if it redirects, or needs what an earlier statement set up.
-	open bool
+	// needsContext is set if it redirects, or needs what an earlier statement set up.
+	needsContext bool
 }
 
 // Examples gives those in the page's code blocks.
@@ -100,15 +100,15 @@ func (p Page) Examples(t *testing.T) (examples []Example) {
 func (e *Example) visit(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.Redirect, *syntax.ParamExp, *syntax.CmdSubst, *syntax.FuncDecl:
-		e.open = true
+		e.needsContext = true
 	case *syntax.CallExpr:
 		words := wordsOf(node.Args)
 		if start := slices.IndexFunc(words, func(word string) bool { return word != "exec" && word != "sudo" }); start < 0 {
-			e.open = true
+			e.needsContext = true
 		} else if filepath.Base(words[start]) == "reanchor" {
-			e.Calls, e.open = append(e.Calls, words[start+1:]), e.open || words[0] != "reanchor"
+			e.Calls, e.needsContext = append(e.Calls, words[start+1:]), e.needsContext || words[0] != "reanchor"
 		} else if len(words) > 2 && words[0]+" "+words[1] == "go run" && filepath.Base(words[2]) == "reanchor" {
-			e.Calls, e.open = append(e.Calls, words[3:]), true
+			e.Calls, e.needsContext = append(e.Calls, words[3:]), true
 		} else {
 			e.others = append(e.others, words[0])
 		}

@@ -80,7 +80,7 @@ func (e Example) selfContained() bool {
 			return false
 		}
 	}
-	return !e.open && !slices.ContainsFunc(e.others, func(program string) bool { return program != "echo" })
+	return !e.needsContext && !slices.ContainsFunc(e.others, func(program string) bool { return program != "echo" })
 }
 
 func TestExamplesThatNeedNoAgentRun(t *testing.T) {
