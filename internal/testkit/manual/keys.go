@@ -56,8 +56,8 @@ func (k key) element() reflect.Type {
 	return k.field.Type
 }
 
-// words gives the values that the key may have, if they can be listed.
-func (k key) words() (words []string) {
+// enum gives the values that the key may have, if they can be listed.
+func (k key) enum() (words []string) {
 	switch k.element() {
 	case reflect.TypeFor[protocol.Action]():
 		return actions()
@@ -99,7 +99,7 @@ func (k key) sort() string {
 		return "object"
 	case kind == reflect.Bool:
 		return "boolean"
-	case kind == reflect.String || len(k.words()) > 0:
+	case kind == reflect.String || len(k.enum()) > 0:
 		return "string"
 	}
 	panic(fmt.Sprintf("the manual has no spelling for %s, the type of %s", k.element(), k.path))
@@ -148,7 +148,7 @@ func (k key) flag() string {
 func configReference() string {
 	keys := newTable("key", "flag", "value", "default", "needs trust", "meaning")
 	for _, k := range flatten(configKeys()) {
-		value, preset := cmp.Or(codeList(k.words()), k.sort()), ""
+		value, preset := cmp.Or(codeList(k.enum()), k.sort()), ""
 		if k.isList() {
 			value = "list: " + value
 		}

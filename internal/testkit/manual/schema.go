@@ -85,7 +85,7 @@ func schemaOf(k key) *schema {
 	case "object":
 		s = objectOf(k.children)
 	case "string", "boolean":
-		s = &schema{Type: []string{sort}, Enum: k.words()}
+		s = &schema{Type: []string{sort}, Enum: k.enum()}
 	default:
 		s = &schema{Ref: "#/$defs/" + sort}
 	}
