@@ -79,8 +79,8 @@ func actions() (names []string) {
 	return names
 }
 
-// sort names the key's sort of value: one of the spellings, or else a type of JSON.
-func (k key) sort() string {
+// typeName names the key's sort of value: one of the spellings, or else a type of JSON.
+func (k key) typeName() string {
 	if k.field.Type == reflect.TypeFor[config.Scopes]() {
 		return "scope"
 	}
@@ -148,7 +148,7 @@ func (k key) flag() string {
 func configReference() string {
 	keys := newTable("key", "flag", "value", "default", "needs trust", "meaning")
 	for _, k := range flatten(configKeys()) {
-		value, preset := cmp.Or(codeList(k.enum()), k.sort()), ""
+		value, preset := cmp.Or(codeList(k.enum()), k.typeName()), ""
 		if k.isList() {
 			value = "list: " + value
 		}

@@ -81,7 +81,7 @@ func objectOf(keys []key) *schema {
 
 func schemaOf(k key) *schema {
 	var s *schema
-	switch sort := k.sort(); sort {
+	switch sort := k.typeName(); sort {
 	case "object":
 		s = objectOf(k.children)
 	case "string", "boolean":
