@@ -105,8 +105,8 @@ func (k key) typeName() string {
 	panic(fmt.Sprintf("the manual has no spelling for %s, the type of %s", k.element(), k.path))
 }
 
-// preset is the default as a file would give it, or nil if there is none.
-func (k key) preset() any {
+// defaultValue is the default as a file would give it, or nil if there is none.
+func (k key) defaultValue() any {
 	if k.children != nil || k.value.IsZero() && k.value.Kind() != reflect.Bool {
 		return nil
 	}
@@ -152,8 +152,8 @@ func configReference() string {
 		if k.isList() {
 			value = "list: " + value
 		}
-		if k.preset() != nil {
-			preset = code(fmt.Sprint(k.preset()))
+		if k.defaultValue() != nil {
+			preset = code(fmt.Sprint(k.defaultValue()))
 		}
 		keys.add(code(k.path), code(k.flag()), value, preset, k.trust(), meanings[k.path])
 	}

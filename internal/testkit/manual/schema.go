@@ -97,7 +97,7 @@ func schemaOf(k key) *schema {
 		}
 		s = list
 	}
-	s.Description, s.Default, s.NeedsTrust = meanings[k.path], k.preset(), k.trust()
+	s.Description, s.Default, s.NeedsTrust = meanings[k.path], k.defaultValue(), k.trust()
 	if s.NeedsTrust != "" {
 		s.Description += " In a project's file it needs `reanchor trust`: " + s.NeedsTrust + "."
 	}
