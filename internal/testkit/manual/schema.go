@@ -29,20 +29,20 @@ type schema struct {
 	Defs        map[string]*schema `json:"$defs,omitempty"`
 }
 
-// spelling is how one sort of value is written.
-type spelling struct {
+// valueFormat is how one sort of value is written.
+type valueFormat struct {
 	name, meaning string
 	examples      []string
 	schema
 }
 
-func spellings() []spelling {
+func spellings() []valueFormat {
 	const (
 		decimal = `[0-9]+(\.[0-9]+)?`
 		clock   = `(` + decimal + ` ?(ns|us|ms|s|m|h) ?)`
 		count   = `[0-9][0-9_ ]*|[0-9]{1,3}(,[0-9]{3})+|` + decimal + ` ?[kKmM]`
 	)
-	return []spelling{
+	return []valueFormat{
 		{"duration", "a length of time with its unit, or 0", []string{"90s", "30m", "1h30m", "7d", "0"},
 			schema{Type: []string{"string", "integer"}, Minimum: new(0), Maximum: new(0), Pattern: `^(0|[0-9]+ ?d ?` + clock + `*|` + clock + `+)$`}},
 		{"count", "a whole number", []string{"5", "200_000", "200,000", "500k", "1.5m"},
