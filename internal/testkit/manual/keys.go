@@ -158,7 +158,7 @@ func configReference() string {
 		keys.add(code(k.path), code(k.flag()), value, preset, k.trust(), meanings[k.path])
 	}
 	values := newTable("value", "is", "for example")
-	for _, s := range spellings() {
+	for _, s := range valueFormats() {
 		values.add(s.name, s.meaning, codeList(s.examples))
 	}
 	return keys.String() + values.String() + "\n"

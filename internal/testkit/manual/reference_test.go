@@ -103,7 +103,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		documents[bad] = false
 	}
 	within := map[string]string{"duration": "timeout: ", "count": "max_tokens: ", "mark": "context:\n  reset_at: ", "size": "check:\n  max_file_size: ", "scope": "allow: "}
-	for _, s := range spellings() {
+	for _, s := range valueFormats() {
 		for _, example := range s.examples {
 			documents[within[s.name]+example], documents[within[s.name]+`"`+example+`"`] = true, true
 		}
