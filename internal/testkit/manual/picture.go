@@ -18,8 +18,8 @@ const (
 	margin     = 16
 )
 
-// partBrief takes the brief out of what the demo printed on a terminal. It is the first quoted passage.
-func partBrief(output string) (story, brief []string) {
+// splitBrief takes the brief out of what the demo printed on a terminal. It is the first quoted passage.
+func splitBrief(output string) (story, brief []string) {
 	const bar = "   │ "
 	over := false
 	for line := range strings.SplitSeq(strings.TrimSpace(strings.ReplaceAll(output, "\r", "")), "\n") {

@@ -59,7 +59,7 @@ func (s scratch) typeIn(line string) string {
 
 func TestGeneratedPictureAndBrief(t *testing.T) {
 	bin := build(t)
-	story, brief := partBrief(newScratch(t, bin).typeIn("reanchor demo"))
+	story, brief := splitBrief(newScratch(t, bin).typeIn("reanchor demo"))
 	if t.Failed() {
 		return
 	}
