@@ -58,7 +58,7 @@ func (p Part) Keep(t *testing.T) {
 		}
 		want = before + beginMark + p.Text + endMark + after
 	}
-	switch diff := cmp.Diff(p.steady(have), p.steady(want)); {
+	switch diff := cmp.Diff(p.withoutVarying(have), p.withoutVarying(want)); {
 	case diff == "":
 	case os.Getenv("REANCHOR_GENERATE") != "":
 		fixture.Must(t, os.WriteFile(path, []byte(want), 0o644))
@@ -67,7 +67,7 @@ func (p Part) Keep(t *testing.T) {
 	}
 }
 
-func (p Part) steady(text string) string {
+func (p Part) withoutVarying(text string) string {
 	if p.Varies == nil {
 		return text
 	}
