@@ -60,7 +60,7 @@ func readProtocolDocs() (v protocolDocs, err error) {
 }
 
 func (v *protocolDocs) add(declaration *ast.GenDecl) {
-	constants := group{title: prose(declaration.Doc)}
+	constants := group{title: commentText(declaration.Doc)}
 	for _, spec := range declaration.Specs {
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
@@ -72,7 +72,7 @@ func (v *protocolDocs) add(declaration *ast.GenDecl) {
 				continue
 			}
 			if value, err := strconv.Unquote(types.ExprString(spec.Values[0])); err == nil {
-				t := symbol{name: spec.Names[0].Name, jsonName: value, comment: prose(cmp.Or(spec.Doc, spec.Comment))}
+				t := symbol{name: spec.Names[0].Name, jsonName: value, comment: commentText(cmp.Or(spec.Doc, spec.Comment))}
 				if spec.Type != nil {
 					t.typ = types.ExprString(spec.Type)
 				}
@@ -87,7 +87,7 @@ func (v *protocolDocs) add(declaration *ast.GenDecl) {
 
 func fieldsOf(shape *ast.StructType) (fields []symbol) {
 	for _, field := range shape.Fields.List {
-		t := symbol{typ: types.ExprString(field.Type), comment: prose(cmp.Or(field.Doc, field.Comment))}
+		t := symbol{typ: types.ExprString(field.Type), comment: commentText(cmp.Or(field.Doc, field.Comment))}
 		if field.Tag != nil {
 			t.name = field.Names[0].Name
 			t.jsonName, _, _ = strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
@@ -97,7 +97,7 @@ func fieldsOf(shape *ast.StructType) (fields []symbol) {
 	return fields
 }
 
-func prose(comment *ast.CommentGroup) string {
+func commentText(comment *ast.CommentGroup) string {
 	return strings.Join(strings.Fields(comment.Text()), " ")
 }
 
