@@ -39,8 +39,8 @@ func newScratch(t *testing.T, bin string) scratch {
 	}}
 }
 
-// typeIn runs a line on a terminal, says yes if it asks, and gives what it printed.
-func (s scratch) typeIn(line string) string {
+// run runs a line on a terminal, says yes if it asks, and gives what it printed.
+func (s scratch) run(line string) string {
 	s.Helper()
 	ctx, cancel := context.WithTimeout(s.Context(), time.Minute)
 	defer cancel()
@@ -59,7 +59,7 @@ func (s scratch) typeIn(line string) string {
 
 func TestGeneratedPictureAndBrief(t *testing.T) {
 	bin := build(t)
-	story, brief := splitBrief(newScratch(t, bin).typeIn("reanchor demo"))
+	story, brief := splitBrief(newScratch(t, bin).run("reanchor demo"))
 	if t.Failed() {
 		return
 	}
@@ -97,11 +97,11 @@ func TestExamplesThatNeedNoAgentRun(t *testing.T) {
 			for _, cited := range []string{"billing/money.go", "db/README.md", "Makefile"} {
 				fixture.Write(t, filepath.Join(s.dir, cited), strings.Repeat("// A line.\n", 20))
 			}
-			s.typeIn("git init -qb main && git add . && git -c user.name=test -c user.email=test@example.com commit -qm Start")
-			s.typeIn("reanchor run --name nightly -- true")
+			s.run("git init -qb main && git add . && git -c user.name=test -c user.email=test@example.com commit -qm Start")
+			s.run("reanchor run --name nightly -- true")
 			for _, example := range examples {
 				t.Log(example.Text)
-				s.typeIn(example.Text)
+				s.run(example.Text)
 			}
 		})
 	}
