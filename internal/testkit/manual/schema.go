@@ -81,13 +81,13 @@ func objectOf(keys []key) *schema {
 
 func schemaOf(k key) *schema {
 	var s *schema
-	switch sort := k.typeName(); sort {
+	switch typeName := k.typeName(); typeName {
 	case "object":
 		s = objectOf(k.children)
 	case "string", "boolean":
-		s = &schema{Type: []string{sort}, Enum: k.enum()}
+		s = &schema{Type: []string{typeName}, Enum: k.enum()}
 	default:
-		s = &schema{Ref: "#/$defs/" + sort}
+		s = &schema{Ref: "#/$defs/" + typeName}
 	}
 	if k.isList() {
 		list := &schema{Type: []string{"array", "null"}, Items: s}
