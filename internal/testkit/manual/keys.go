@@ -148,14 +148,14 @@ func (k key) flag() string {
 func configReference() string {
 	keys := newTable("key", "flag", "value", "default", "needs trust", "meaning")
 	for _, k := range flatten(configKeys()) {
-		value, preset := cmp.Or(codeList(k.enum()), k.typeName()), ""
+		value, defaultValue := cmp.Or(codeList(k.enum()), k.typeName()), ""
 		if k.isList() {
 			value = "list: " + value
 		}
 		if k.defaultValue() != nil {
-			preset = code(fmt.Sprint(k.defaultValue()))
+			defaultValue = code(fmt.Sprint(k.defaultValue()))
 		}
-		keys.add(code(k.path), code(k.flag()), value, preset, k.trust(), meanings[k.path])
+		keys.add(code(k.path), code(k.flag()), value, defaultValue, k.trust(), meanings[k.path])
 	}
 	values := newTable("value", "is", "for example")
 	for _, s := range valueFormats() {
