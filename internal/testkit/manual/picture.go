@@ -19,21 +19,21 @@ const (
 )
 
 // splitBrief takes the brief out of what the demo printed on a terminal. It is the first quoted passage.
-func splitBrief(output string) (story, brief []string) {
+func splitBrief(output string) (narration, brief []string) {
 	const bar = "   │ "
 	over := false
 	for line := range strings.SplitSeq(strings.TrimSpace(strings.ReplaceAll(output, "\r", "")), "\n") {
 		text, quoted := strings.CutPrefix(ansi.Strip(line), bar)
 		if !quoted || over {
-			story, over = append(story, line), brief != nil
+			narration, over = append(narration, line), brief != nil
 			continue
 		}
 		if brief == nil {
-			story = append(story, line, "   \x1b[2m│ [the rest of the brief is left out of this picture]\x1b[0m")
+			narration = append(narration, line, "   \x1b[2m│ [the rest of the brief is left out of this picture]\x1b[0m")
 		}
 		brief = append(brief, text)
 	}
-	return story, brief
+	return narration, brief
 }
 
 // excerpt gives the named sections of a brief as a code block.

@@ -59,11 +59,11 @@ func (s scratch) run(line string) string {
 
 func TestGeneratedPictureAndBrief(t *testing.T) {
 	bin := build(t)
-	story, brief := splitBrief(newScratch(t, bin).run("reanchor demo"))
+	narration, brief := splitBrief(newScratch(t, bin).run("reanchor demo"))
 	if t.Failed() {
 		return
 	}
-	drawn, quoted := picture(append([]string{"\x1b[2m$\x1b[0m reanchor demo"}, story...)), excerpt(brief, "Objective", "Live processes", "Repository")
+	drawn, quoted := picture(append([]string{"\x1b[2m$\x1b[0m reanchor demo"}, narration...)), excerpt(brief, "Objective", "Live processes", "Repository")
 	if strings.Count(quoted, "\n## ") != 3 || strings.Contains(drawn+quoted, filepath.Clean(os.TempDir())) {
 		t.Fatalf("a section is missing, or a path of this machine shows:\n%s%s", drawn, quoted)
 	}
