@@ -3,7 +3,6 @@ package handoff
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -175,44 +173,4 @@ func userRules(s *state.State) []string {
 		}
 	}
 	return slices.Concat(s.Pins, bans)
-}
-
-func (w work) diffSummary() string {
-	var added, removed, uncommitted int
-	for _, c := range w.changes {
-		added, removed = added+c.added, removed+c.removed
-		if c.uncommitted {
-			uncommitted++
-		}
-	}
-	if len(w.changes) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%s, +%d -%d, %d uncommitted", text.Count(len(w.changes), "file"), added, removed, uncommitted)
-}
-
-// keyFiles are the changed files, riskiest first, the documents that the agent read, and earlier work.
-func (w work) keyFiles(run probe.Run) (files []string) {
-	for _, c := range w.changes {
-		if c.state == git.Deleted {
-			continue
-		}
-		detail := c.state
-		if run.Config.Handoff.IncludeGitDiff && c.added+c.removed > 0 {
-			detail += fmt.Sprintf(", +%d -%d", c.added, c.removed)
-		}
-		files = append(files, code(c.path)+" ("+detail+")")
-	}
-	for _, d := range slices.Backward(run.State.Documents) {
-		rel, err := filepath.Rel(w.root, d.Path)
-		if err == nil && filepath.IsLocal(rel) && rel != Path && exists(d.Path) && !slices.ContainsFunc(w.changes, func(c change) bool { return c.path == rel }) {
-			files = append(files, code(rel)+" (read)")
-		}
-	}
-	for _, file := range w.earlier[:min(len(w.earlier), maxChanged)] {
-		if exists(filepath.Join(w.root, file)) && !slices.Contains(files, code(file)+" (read)") {
-			files = append(files, code(file)+" (uncommitted from before)")
-		}
-	}
-	return files[:min(len(files), int(run.Config.Handoff.MaxKeyFiles), maxLines)]
 }

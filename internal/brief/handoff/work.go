@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"reanchor/internal/store"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/text"
 	"reanchor/internal/work/check"
 	"reanchor/internal/work/probe"
 )
@@ -146,4 +151,96 @@ func (c *change) countLines(r git.Repo) {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+func (w work) diffSummary() string {
+	var added, removed, uncommitted int
+	for _, c := range w.changes {
+		added, removed = added+c.added, removed+c.removed
+		if c.uncommitted {
+			uncommitted++
+		}
+	}
+	if len(w.changes) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s, +%d -%d, %d uncommitted", text.Count(len(w.changes), "file"), added, removed, uncommitted)
+}
+
+// keyFiles are the changed files, riskiest first, the documents that the agent read, and earlier work.
+func (w work) keyFiles(run probe.Run) (files []string) {
+	for _, c := range w.changes {
+		if c.state == git.Deleted {
+			continue
+		}
+		detail := c.state
+		if run.Config.Handoff.IncludeGitDiff && c.added+c.removed > 0 {
+			detail += fmt.Sprintf(", +%d -%d", c.added, c.removed)
+		}
+		files = append(files, code(c.path)+" ("+detail+")")
+	}
+	for _, d := range slices.Backward(run.State.Documents) {
+		rel, err := filepath.Rel(w.root, d.Path)
+		if err == nil && filepath.IsLocal(rel) && rel != Path && exists(d.Path) && !slices.ContainsFunc(w.changes, func(c change) bool { return c.path == rel }) {
+			files = append(files, code(rel)+" (read)")
+		}
+	}
+	for _, file := range w.earlier[:min(len(w.earlier), maxChanged)] {
+		if exists(filepath.Join(w.root, file)) && !slices.Contains(files, code(file)+" (read)") {
+			files = append(files, code(file)+" (uncommitted from before)")
+		}
+	}
+	return files[:min(len(files), int(run.Config.Handoff.MaxKeyFiles), maxLines)]
+}
+
+var citation = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?:[\\pL_][\\pL\\pN_.\\])+-]*|`[^`]+)(?::L?|#L)[0-9]+")
+})
+
+// withCitation adds to a finished item the changes that it names, or else the one made last before it was noted.
+func (w work) withCitation(words string, at time.Time) string {
+	var named []change
+	var latest change
+	for _, c := range w.changes {
+		switch {
+		case strings.Contains(words, c.path+":") && citation().MatchString(words):
+			return words
+		case c.line == 0:
+		case strings.Contains(words, path.Base(c.path)):
+			named = append(named, c)
+		case latest.path == "" || !c.edited.After(at) && (c.edited.After(latest.edited) || latest.edited.After(at)):
+			latest = c
+		}
+	}
+	if len(named) > 0 {
+		return words + " " + cite("", named)
+	}
+	return words + " " + cite("nearest change: ", []change{latest})
+}
+
+func cite(label string, changes []change) string {
+	var places []string
+	for _, c := range changes {
+		if c.line > 0 && len(places) < 2 {
+			places = append(places, c.location())
+		}
+	}
+	if len(places) == 0 {
+		return uncited
+	}
+	return "(" + label + strings.Join(places, ", ") + ")"
+}
+
+func (c change) location() string { return code(fmt.Sprintf("%s:%d", c.path, c.line)) }
+
+func (c change) describe() string {
+	switch {
+	case c.state == git.Deleted:
+		return "Deleted " + code(c.path) + " " + uncited
+	case c.line == 0:
+		return "Changed " + code(c.path) + " " + uncited
+	case c.state == git.Added || c.state == git.Untracked:
+		return "Added " + c.location()
+	}
+	return "Changed " + c.location()
 }
