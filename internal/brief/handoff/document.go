@@ -1,11 +1,20 @@
 package handoff
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base32"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
+	"go.yaml.in/yaml/v3"
+
+	"reanchor/internal/config"
 	"reanchor/internal/store/state"
+	"reanchor/internal/text"
 	"reanchor/internal/text/markdown"
 )
 
@@ -214,4 +223,130 @@ func (d document) withoutStamp() string {
 		}
 	}
 	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+func (d document) fieldIndex(key string) int {
+	return slices.IndexFunc(d.front, func(f field) bool { return f.key == key })
+}
+
+func (d document) value(key string) (value string) {
+	if i := d.fieldIndex(key); i >= 0 {
+		value, _ = d.front[i].read()
+	}
+	return value
+}
+
+// set gives a key its value. A remark that a person put beside the old one, or in its place, stays as a comment.
+func (d *document) set(key, value string) {
+	written := key + ": " + value
+	if encoded, _ := yaml.Marshal(value); key != keyUpdated && string(encoded) != value+"\n" {
+		written = key + ": " + strconv.Quote(value)
+	}
+	i := d.fieldIndex(key)
+	if i < 0 {
+		d.front = append(d.front, field{key: key, lines: []string{written}})
+		return
+	}
+	old, comment := d.front[i].read()
+	lines := []string{strings.TrimSpace(written + " " + comment)}
+	if len(d.front[i].lines) > 1 || old != "" && checkValue(key, old) != nil {
+		lines = []string{written}
+		for _, text := range d.front[i].lines {
+			lines = append(lines, "# "+text)
+		}
+	}
+	d.front[i].lines = lines
+}
+
+// splitGenerated parts a document. An item of ours that a person has written under is theirs from then on.
+func (d document) splitGenerated() (manual document, generated map[string][]string) {
+	manual, generated = document{front: slices.Clone(d.front)}, map[string][]string{}
+	for _, s := range d.sections {
+		kept := section{name: s.name, heading: s.heading}
+		for i, l := range s.lines {
+			words, isItem := l.item()
+			if isItem && d.stamp.has(s.name, words) && (i+1 == len(s.lines) || !s.lines[i+1].nested()) {
+				generated[s.name] = append(generated[s.name], words)
+			} else {
+				kept.lines = append(kept.lines, l)
+			}
+		}
+		for len(kept.lines) > 0 && kept.lines[len(kept.lines)-1].blank() {
+			kept.lines = kept.lines[:len(kept.lines)-1]
+		}
+		manual.sections = append(manual.sections, kept)
+	}
+	return manual, generated
+}
+
+func (d *document) setFront(old document, a update) {
+	d.stamp.commit = text.Head(a.commit, 12)
+	d.set(keyUpdated, a.updated.UTC().Format(time.RFC3339))
+	d.set(keyBranch, a.branch)
+	if name := old.value(keyName); name == "" || old.stamp.has(keyName, name) {
+		name = cmp.Or(a.name, name, "work on "+a.branch)
+		d.set(keyName, name)
+		d.stamp.hashes = append(d.stamp.hashes, itemHash(keyName, name))
+	}
+	d.set(keyPressure, cmp.Or(a.pressure, config.PressureLow))
+}
+
+// render is the text of the document with our items after the person's.
+func (d document) render(items map[string][]string, omitted int) string {
+	d.sections, d.stamp.hashes = slices.Clone(d.sections), slices.Clone(d.stamp.hashes)
+	add := func(name, words string) {
+		s := &d.sections[d.sectionIndex(name)]
+		s.lines, d.stamp.hashes = append(slices.Clip(s.lines), line{text: "- " + words}), append(d.stamp.hashes, itemHash(name, words))
+	}
+	for _, name := range sectionNames() {
+		for _, words := range items[name] {
+			add(name, words)
+		}
+	}
+	if omitted > 0 {
+		add(inProgress, labelCut+text.Count(omitted, "item")+"; see `git status` and `reanchor log`")
+	}
+	return d.withoutStamp() + "\n" + d.stamp.String()
+}
+
+const (
+	stampPrefix = "<!-- reanchor:v1 "
+	stampSuffix = " -->"
+	hashLength  = 6
+)
+
+// stamp is the comment that ends a handoff. It travels with the file, so that any machine can tell
+// our lines from a person's: a line is ours only while it has the very words that we wrote.
+type stamp struct {
+	commit string
+	hashes []string
+}
+
+func itemHash(section, words string) string {
+	sum := sha256.Sum256([]byte(section + "\n" + words))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:hashLength])
+}
+
+func (s stamp) has(section, words string) bool {
+	return slices.Contains(s.hashes, itemHash(section, words))
+}
+
+// read takes in a line if it is a stamp, and nothing but one. A merge can leave two.
+func (s *stamp) read(text string) bool {
+	inner, opens := strings.CutPrefix(strings.TrimSpace(text), stampPrefix)
+	inner, closes := strings.CutSuffix(inner, stampSuffix)
+	commit, marks, _ := strings.Cut(inner, ":")
+	if !opens || !closes || strings.Trim(commit, "0123456789abcdef") != "" ||
+		len(marks)%hashLength != 0 || strings.Trim(marks, "abcdefghijklmnopqrstuvwxyz234567") != "" {
+		return false
+	}
+	s.commit = commit
+	for ; marks != ""; marks = marks[hashLength:] {
+		s.hashes = append(s.hashes, marks[:hashLength])
+	}
+	return true
+}
+
+func (s stamp) String() string {
+	return stampPrefix + s.commit + ":" + strings.Join(s.hashes, "") + stampSuffix + "\n"
 }

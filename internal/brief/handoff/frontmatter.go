@@ -106,39 +106,6 @@ func (f field) read() (value, comment string) {
 	return strings.TrimSpace(node.Value), key.LineComment + node.LineComment
 }
 
-func (d document) fieldIndex(key string) int {
-	return slices.IndexFunc(d.front, func(f field) bool { return f.key == key })
-}
-
-func (d document) value(key string) (value string) {
-	if i := d.fieldIndex(key); i >= 0 {
-		value, _ = d.front[i].read()
-	}
-	return value
-}
-
-// set gives a key its value. A remark that a person put beside the old one, or in its place, stays as a comment.
-func (d *document) set(key, value string) {
-	written := key + ": " + value
-	if encoded, _ := yaml.Marshal(value); key != keyUpdated && string(encoded) != value+"\n" {
-		written = key + ": " + strconv.Quote(value)
-	}
-	i := d.fieldIndex(key)
-	if i < 0 {
-		d.front = append(d.front, field{key: key, lines: []string{written}})
-		return
-	}
-	old, comment := d.front[i].read()
-	lines := []string{strings.TrimSpace(written + " " + comment)}
-	if len(d.front[i].lines) > 1 || old != "" && checkValue(key, old) != nil {
-		lines = []string{written}
-		for _, text := range d.front[i].lines {
-			lines = append(lines, "# "+text)
-		}
-	}
-	d.front[i].lines = lines
-}
-
 // checkValue says why a value is none that the key can have.
 func checkValue(key, value string) (err error) {
 	switch {

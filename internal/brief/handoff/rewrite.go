@@ -1,14 +1,10 @@
 package handoff
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"reanchor/internal/config"
-	"reanchor/internal/text"
 )
 
 // The size of a handoff.
@@ -73,39 +69,6 @@ func rewrite(old document, a update) (content string, omitted int) {
 	}
 }
 
-// splitGenerated parts a document. An item of ours that a person has written under is theirs from then on.
-func (d document) splitGenerated() (manual document, generated map[string][]string) {
-	manual, generated = document{front: slices.Clone(d.front)}, map[string][]string{}
-	for _, s := range d.sections {
-		kept := section{name: s.name, heading: s.heading}
-		for i, l := range s.lines {
-			words, isItem := l.item()
-			if isItem && d.stamp.has(s.name, words) && (i+1 == len(s.lines) || !s.lines[i+1].nested()) {
-				generated[s.name] = append(generated[s.name], words)
-			} else {
-				kept.lines = append(kept.lines, l)
-			}
-		}
-		for len(kept.lines) > 0 && kept.lines[len(kept.lines)-1].blank() {
-			kept.lines = kept.lines[:len(kept.lines)-1]
-		}
-		manual.sections = append(manual.sections, kept)
-	}
-	return manual, generated
-}
-
-func (d *document) setFront(old document, a update) {
-	d.stamp.commit = text.Head(a.commit, 12)
-	d.set(keyUpdated, a.updated.UTC().Format(time.RFC3339))
-	d.set(keyBranch, a.branch)
-	if name := old.value(keyName); name == "" || old.stamp.has(keyName, name) {
-		name = cmp.Or(a.name, name, "work on "+a.branch)
-		d.set(keyName, name)
-		d.stamp.hashes = append(d.stamp.hashes, itemHash(keyName, name))
-	}
-	d.set(keyPressure, cmp.Or(a.pressure, config.PressureLow))
-}
-
 // withInherited adds the earlier items that no disk can give back, while the work is on the same branch:
 // decisions, and the open steps unless the run has notes of its own.
 func (a update) withInherited(old document, generated map[string][]string) map[string][]string {
@@ -140,22 +103,4 @@ func sectionToCut(items map[string][]string, floor int) (found string) {
 		}
 	}
 	return found
-}
-
-// render is the text of the document with our items after the person's.
-func (d document) render(items map[string][]string, omitted int) string {
-	d.sections, d.stamp.hashes = slices.Clone(d.sections), slices.Clone(d.stamp.hashes)
-	add := func(name, words string) {
-		s := &d.sections[d.sectionIndex(name)]
-		s.lines, d.stamp.hashes = append(slices.Clip(s.lines), line{text: "- " + words}), append(d.stamp.hashes, itemHash(name, words))
-	}
-	for _, name := range sectionNames() {
-		for _, words := range items[name] {
-			add(name, words)
-		}
-	}
-	if omitted > 0 {
-		add(inProgress, labelCut+text.Count(omitted, "item")+"; see `git status` and `reanchor log`")
-	}
-	return d.withoutStamp() + "\n" + d.stamp.String()
 }
