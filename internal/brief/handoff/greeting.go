@@ -8,7 +8,6 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
-	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 )
 
@@ -83,5 +82,3 @@ func quoteWithin(label, body string, budget int) string {
 		room = min(room, len(body)) - (len(quote) - budget)
 	}
 }
-
-func masked(s string) string { return redact.Text(redact.Plain(s)) }

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"reanchor/internal/store/state"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 )
 
 const grantPlaceholder = "[approval left out]"
@@ -38,3 +40,15 @@ func withholdsApproval(word string) bool {
 	return strings.HasSuffix(word, "n't") ||
 		slices.Contains([]string{"no", "not", "never", "ask", "need", "needs", "get", "wait", "waiting", "until", "before", "whether"}, word)
 }
+
+// sanitizeItem makes outside text fit for one line of a file that may be committed.
+func sanitizeItem(s string) string {
+	s = strings.Join(strings.Fields(redact.Text(redact.Plain(s))), " ")
+	return text.Short(strings.ReplaceAll(withoutGrants(s), "<!--", "<!-"), maxItem)
+}
+
+func code(s string) string { return "`" + redact.Text(redact.Line(s)) + "`" }
+
+func shortLine(s string) string { return text.Short(redact.Text(redact.Line(s)), 120) }
+
+func masked(s string) string { return redact.Text(redact.Plain(s)) }

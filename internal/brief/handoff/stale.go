@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"reanchor/internal/sys/git"
-	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
@@ -111,8 +110,6 @@ func pathIn(words string) string {
 	}
 	return ""
 }
-
-func shortLine(s string) string { return text.Short(redact.Text(redact.Line(s)), 120) }
 
 func formatList(label string, paths []string) []string {
 	const room = 450
