@@ -2,12 +2,19 @@ package handoff
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 )
 
@@ -81,4 +88,117 @@ func quoteWithin(label, body string, budget int) string {
 		}
 		room = min(room, len(body)) - (len(quote) - budget)
 	}
+}
+
+// staleSigns lists the ways in which the worktree is no longer what a handoff describes.
+func staleSigns(ctx context.Context, root string, d document) (signs []string) {
+	since, err := writtenAt(root, d)
+	if err != nil {
+		signs = append(signs, "Its `updated` cannot be read, so the file's own time stands in for it.")
+	}
+	r, err := git.Find(root)
+	var status git.Status
+	if err == nil {
+		status, err = r.Status(ctx)
+	}
+	if err == nil {
+		if was, is := d.value(keyBranch), branchOf(status.Head); was != "" && strings.Trim(strings.TrimPrefix(was, "refs/heads/"), "`") != is {
+			signs = append(signs, fmt.Sprintf("It was written on another branch: %s. The branch is now %s.", shortLine(was), shortLine(is)))
+		}
+		var changed []string
+		changed, err = changedSince(ctx, r, status, since, d.stamp.commit)
+		signs = append(signs, formatList("Files changed since it was written", changed)...)
+	}
+	if err != nil && !errors.Is(err, git.ErrNone) {
+		signs = append(signs, "What changed since cannot be told: "+shortLine(err.Error()))
+	}
+	var missing []string
+	for _, file := range missingKeyFiles(root, d) {
+		missing = append(missing, file.words)
+	}
+	return append(signs, formatList("Key files that are missing", missing)...)
+}
+
+// writtenAt is `updated`, which has whole seconds, made exact by the file's time where they agree.
+func writtenAt(root string, d document) (time.Time, error) {
+	saved := modTime(root, Path)
+	updated, err := parseDate(d.value(keyUpdated))
+	if gap := saved.Sub(updated); err != nil || gap >= 0 && gap < 2*time.Second {
+		return saved, err
+	}
+	return updated.Add(time.Second), nil
+}
+
+func changedSince(ctx context.Context, r git.Repo, status git.Status, since time.Time, commit string) ([]string, error) {
+	paths, err := r.CommittedSince(ctx, since.Truncate(time.Second))
+	// A pull brings commits with older dates. The handoff's commit may be unknown to this clone.
+	pulled, _ := r.FilesBetween(ctx, commit, status.Commit)
+	paths = append(paths, pulled...)
+	for _, f := range status.Files {
+		paths = append(paths, f.Path)
+	}
+	slices.Sort(paths)
+	// To commit what the handoff already describes changes nothing.
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == Path || !modTime(r.Root, path).After(since) }), err
+}
+
+// modTime is the time of a file, or for one that is gone the time of the directory that lost it.
+func modTime(root, path string) time.Time {
+	for {
+		if info, err := os.Lstat(filepath.Join(root, path)); err == nil {
+			return info.ModTime()
+		} else if path == "." {
+			return time.Time{}
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+// missingKeyFiles gives the paths under Key Files that the worktree does not have.
+func missingKeyFiles(root string, d document) (missing []item) {
+	for _, i := range d.items(keyFiles) {
+		path := pathIn(i.words)
+		bare, _, _ := strings.Cut(strings.ReplaceAll(path, "#L", ":"), ":")
+		bare = strings.ReplaceAll(bare, `\`, "/")
+		checkable := filepath.IsLocal(bare) && !strings.ContainsAny(path, "*{~") && !strings.Contains(path, "://") && !redact.HasMask(path)
+		if checkable && !exists(filepath.Join(root, path)) && !exists(filepath.Join(root, bare)) {
+			missing = append(missing, item{i.number, bare})
+		}
+	}
+	return missing
+}
+
+// pathIn finds the path that an item begins with: in backticks, as a link, or bare.
+func pathIn(words string) string {
+	words = strings.TrimLeft(trimCheckbox(words), "*")
+	if rest, quoted := strings.CutPrefix(words, "`"); quoted {
+		path, _, _ := strings.Cut(rest, "`")
+		return path
+	}
+	if _, rest, linked := strings.Cut(words, "]("); linked && words[0] == '[' {
+		path, _, _ := strings.Cut(rest, ")")
+		return strings.TrimPrefix(path, "../")
+	}
+	first, _, _ := strings.Cut(words, " ")
+	first = strings.TrimRight(first, "*:,.")
+	if strings.ContainsAny(first, "./") && first != "N/A" && first != "n/a" {
+		return first
+	}
+	return ""
+}
+
+func formatList(label string, paths []string) []string {
+	const room = 450
+	if len(paths) == 0 {
+		return nil
+	}
+	list := shortLine(paths[0])
+	for i, path := range paths[1:] {
+		if len(list)+len(shortLine(path)) > room {
+			list += fmt.Sprintf(", and %d more", len(paths)-1-i)
+			break
+		}
+		list += ", " + shortLine(path)
+	}
+	return []string{label + ": " + list}
 }
