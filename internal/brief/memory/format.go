@@ -133,20 +133,6 @@ func decodeDetails(mapping *yaml.Node, d *details) error {
 	return mapping.Decode(d)
 }
 
-// codeSpan words the details on one line. Go's quoting is YAML's too.
-func (f Fact) codeSpan() string {
-	quote := func(s string) string { return strings.ReplaceAll(strconv.Quote(s), "`", `\x60`) }
-	span := "`{cite: " + quote(f.Cite.String())
-	if len(f.Match) > 0 {
-		var globs []string
-		for _, glob := range f.Match {
-			globs = append(globs, quote(glob))
-		}
-		span += ", match: [" + strings.Join(globs, ", ") + "]"
-	}
-	return span + ", confirmed: " + f.Confirmed + ", digest: " + f.digest + "}`"
-}
-
 // rewriteIn is content with the entry's details as they are now.
 func (e entry) rewriteIn(content string) string {
 	return content[:e.details] + e.codeSpan() + content[e.end:]
