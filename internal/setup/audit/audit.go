@@ -23,44 +23,6 @@ type Options struct {
 	Agent string
 }
 
-// A Report is what an audit found. Paths are from the root, or from ~, where they can be.
-type Report struct {
-	Limit     int         `json:"max_standing_tokens"`
-	Method    string      `json:"method"`
-	Agents    []Standing  `json:"agents"`
-	Missing   []Reference `json:"missing"`
-	Uncovered []Exposure  `json:"uncovered"`
-	// Problems are what could not be looked at, or may not hold.
-	Problems []string `json:"problems"`
-}
-
-// Standing is what one agent loads before any work.
-type Standing struct {
-	Agent  string `json:"agent"`
-	Tokens int    `json:"tokens"`
-	Over   bool   `json:"over"`
-	Items  []Item `json:"items"`
-	// Unmeasured have a size that only starting or fetching them would tell.
-	Unmeasured []Item `json:"unmeasured"`
-	// Later are there, but not loaded at the start.
-	Later         []Item `json:"not_standing"`
-	HasIgnoreFile bool   `json:"has_ignore_file"`
-}
-
-// An Item is a file, or something that a file declares.
-type Item struct {
-	Kind   string `json:"kind"`
-	Path   string `json:"path"`
-	Name   string `json:"name,omitempty"`
-	Tokens int    `json:"tokens,omitempty"`
-	Note   string `json:"note,omitempty"`
-}
-
-// Over reports whether any agent loads more than the limit.
-func (r Report) Over() bool {
-	return slices.ContainsFunc(r.Agents, func(s Standing) bool { return s.Over })
-}
-
 // auditor is an audit under way.
 type auditor struct {
 	Options

@@ -18,13 +18,6 @@ import (
 // maxRules is how many exclusions are written into one file.
 const maxRules = 500
 
-// An Exposure is a path that agents should stay out of, and the agents that are not told to.
-type Exposure struct {
-	Path   string   `json:"path"`
-	Kind   string   `json:"kind"`
-	OpenTo []string `json:"open_to"`
-}
-
 // A guard is what one agent has been told to stay out of.
 type ignoreRules struct {
 	agent

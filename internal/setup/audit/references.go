@@ -14,14 +14,6 @@ import (
 // maxReferences is how many are looked up.
 const maxReferences = 20_000
 
-// A Reference names a file that is not there.
-type Reference struct {
-	File   string `json:"file"`
-	Line   int    `json:"line,omitempty"`
-	Kind   string `json:"kind"`
-	Target string `json:"target"`
-}
-
 // addMissing records a reference, unless that would quote from a secret file.
 func (s *auditor) addMissing(path string, m mention) {
 	r := Reference{s.displayPath(path), m.line, m.kind, redact.Text(m.target)}
