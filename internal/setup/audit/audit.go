@@ -3,12 +3,19 @@ package audit
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"reanchor/internal/config"
 	"reanchor/internal/text/ignore"
+	"reanchor/internal/text/redact"
+	"reanchor/internal/text/textfile"
 )
 
 // ErrUnknownAgent is the error for a name that is no agent's.
@@ -104,4 +111,138 @@ func (s *auditor) absPath(dir, path string) string {
 func relativeTo(dir, path string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, path)
 	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+func (s *auditor) glob(dir, glob string, options ...doublestar.GlobOption) []string {
+	files := &boundedFS{StatFS: os.DirFS(dir).(fs.StatFS), dir: dir, listed: map[string]string{}}
+	found, _ := doublestar.Glob(files, glob, options...) // A bad pattern finds nothing, for the agent too.
+	if files.listings > maxListings {
+		s.addProblem(fmt.Sprintf("the search for %s stopped after %d directories", s.displayPath(filepath.Join(dir, glob)), maxListings))
+	}
+	for i, name := range found {
+		found[i] = filepath.Join(dir, name)
+	}
+	return found
+}
+
+// readLines are those of a file at the root, if it is there.
+func (s *auditor) readLines(name string) []string {
+	content, err := textfile.Read(filepath.Join(s.Root, name), maxFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.addProblem(err.Error())
+	}
+	return strings.Split(content, "\n")
+}
+
+// findUncovered holds an agent with no ignore file against a path only if nobody covers that.
+func (s *auditor) findUncovered() {
+	for _, e := range s.tree.sensitive {
+		covered := slices.ContainsFunc(s.ignoreRules, func(g ignoreRules) bool { return g.covers(e.Path) })
+		for _, g := range s.ignoreRules {
+			if !covered || len(g.lists) > 0 && !g.covers(e.Path) {
+				e.OpenTo = append(e.OpenTo, g.name)
+			}
+		}
+		if len(e.OpenTo) > 0 {
+			s.report.Uncovered = append(s.report.Uncovered, e)
+		}
+	}
+}
+
+// missingPatterns gives patterns for all that g leaves open. The configured ones come as they are, so that
+// they cover files to come, unless one is a negation, which a deny rule cannot express.
+func (s *auditor) missingPatterns(g ignoreRules) []string {
+	var patterns []string
+	if configured := exclusions(s.Config); !slices.ContainsFunc(configured, func(p string) bool { return strings.HasPrefix(p, "!") }) {
+		for _, pattern := range configured {
+			if rest, ok := strings.CutPrefix(pattern, "./"); ok {
+				pattern = "/" + rest
+			}
+			if pattern != "" && !strings.ContainsAny(pattern, "\r\n") && !g.covers(strings.TrimPrefix(pattern, "/")) {
+				patterns = append(patterns, pattern)
+			}
+		}
+	}
+	configured := ignore.Parse(patterns)
+	for _, e := range s.tree.sensitive {
+		if len(patterns) <= maxRules && !g.covers(e.Path) && !configured.Match(sampleFile(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
+			patterns = append(patterns, patternFor(e.Path))
+		}
+	}
+	return patterns
+}
+
+// maxReferences is how many are looked up.
+const maxReferences = 20_000
+
+// addMissing records a reference, unless that would quote from a secret file.
+func (s *auditor) addMissing(path string, m mention) {
+	r := Reference{s.displayPath(path), m.line, m.kind, redact.Text(m.target)}
+	if len(s.report.Missing) < maxReferences && !s.reported[r] && !s.hidden(path) && !s.hidden(realPath(path)) {
+		s.reported[r] = true
+		s.report.Missing = append(s.report.Missing, r)
+	}
+}
+
+// checkReferences looks up the links and the paths in backticks of a project's file. Those in the
+// user's own files may be meant for another project.
+func (s *auditor) checkReferences(path string, mentions []mention) {
+	if _, inProject := relativeTo(s.Root, path); !inProject {
+		return
+	}
+	dirs := []string{filepath.Dir(path), filepath.Dir(realPath(path)), s.Root, s.Dir}
+	for _, m := range mentions {
+		s.lookups++
+		if s.lookups > maxReferences {
+			s.addProblem(fmt.Sprintf("only the first %d references were looked up", maxReferences))
+			return
+		}
+		if m.kind == quoted {
+			m.target, _, _ = strings.Cut(strings.ReplaceAll(m.target, "#", ":"), ":")
+		}
+		if (m.kind == link && strings.ContainsAny(m.target, "./") || m.kind == quoted && isProjectPath(m.target, dirs)) && s.isMissing(m, dirs) {
+			s.addMissing(path, m)
+		}
+	}
+}
+
+// isMissing is false wherever there is doubt: for what git ignores, which may be built later, and for a
+// path in backticks that fits from any directory.
+func (s *auditor) isMissing(m mention, dirs []string) bool {
+	if m.kind == quoted && s.tree.hasSuffix(filepath.Clean(m.target)) {
+		return false
+	}
+	return !slices.ContainsFunc(dirs, func(dir string) bool {
+		path := filepath.Join(dir, m.target)
+		rel, inside := relativeTo(s.Root, path)
+		return exists(path) || exists(s.absPath(dir, m.target)) || inside && s.gitignore.Match(rel+"/x")
+	})
+}
+
+// isProjectPath wants a file's or a directory's name below a directory that exists, which a
+// package, a branch, a command or a pattern rarely is.
+func isProjectPath(span string, dirs []string) bool {
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/", r)
+	}
+	first, rest, _ := strings.Cut(strings.TrimPrefix(span, "./"), "/")
+	extension, lower := filepath.Ext(rest), strings.ToLower(span)
+	isFile := len(extension) > 1 && extension == strings.ToLower(extension)
+	placeholder := slices.ContainsFunc([]string{"...", "path/to", "foo", "xxx", "yyyy", "nnn", "your", "/my"}, func(s string) bool { return strings.Contains(lower, s) })
+	if first == "" || first == ".." || first == ".git" || placeholder || strings.ContainsFunc(span, odd) || !isFile && !strings.HasSuffix(rest, "/") {
+		return false
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		info, err := os.Stat(filepath.Join(dir, first))
+		return err == nil && info.IsDir()
+	})
+}
+
+// meantAsFile tells an import from a person's handle, a package's scope or a decorator.
+func meantAsFile(target string) bool {
+	switch strings.ToLower(filepath.Ext(target)) {
+	case ".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml", ".toml":
+		return true
+	}
+	return strings.HasPrefix(target, "./") || strings.HasPrefix(target, "../") || strings.HasPrefix(target, "~/")
 }

@@ -2,14 +2,11 @@ package audit
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"reanchor/internal/text/textfile"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -95,18 +92,6 @@ func (l *loader) find(from source) []string {
 	return found
 }
 
-func (s *auditor) glob(dir, glob string, options ...doublestar.GlobOption) []string {
-	files := &boundedFS{StatFS: os.DirFS(dir).(fs.StatFS), dir: dir, listed: map[string]string{}}
-	found, _ := doublestar.Glob(files, glob, options...) // A bad pattern finds nothing, for the agent too.
-	if files.listings > maxListings {
-		s.addProblem(fmt.Sprintf("the search for %s stopped after %d directories", s.displayPath(filepath.Join(dir, glob)), maxListings))
-	}
-	for i, name := range found {
-		found[i] = filepath.Join(dir, name)
-	}
-	return found
-}
-
 // boundedFS ends a search that has strayed into a huge tree or a loop of links.
 type boundedFS struct {
 	fs.StatFS
@@ -139,13 +124,4 @@ func realPath(path string) string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// readLines are those of a file at the root, if it is there.
-func (s *auditor) readLines(name string) []string {
-	content, err := textfile.Read(filepath.Join(s.Root, name), maxFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.addProblem(err.Error())
-	}
-	return strings.Split(content, "\n")
 }

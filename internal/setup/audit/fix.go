@@ -76,21 +76,6 @@ func (l *loader) deniedPattern(rule, settingsPath string) string {
 	return pattern
 }
 
-// findUncovered holds an agent with no ignore file against a path only if nobody covers that.
-func (s *auditor) findUncovered() {
-	for _, e := range s.tree.sensitive {
-		covered := slices.ContainsFunc(s.ignoreRules, func(g ignoreRules) bool { return g.covers(e.Path) })
-		for _, g := range s.ignoreRules {
-			if !covered || len(g.lists) > 0 && !g.covers(e.Path) {
-				e.OpenTo = append(e.OpenTo, g.name)
-			}
-		}
-		if len(e.OpenTo) > 0 {
-			s.report.Uncovered = append(s.report.Uncovered, e)
-		}
-	}
-}
-
 // Fix plans the changes that make each agent's ignore file cover what it leaves open. It also
 // names the agents that paths stay open to, since they have no file to write.
 func Fix(options Options) (changes []fsutil.Change, stillOpen []string, err error) {
@@ -136,29 +121,6 @@ func Fix(options Options) (changes []fsutil.Change, stillOpen []string, err erro
 		}
 	}
 	return changes, stillOpen, nil
-}
-
-// missingPatterns gives patterns for all that g leaves open. The configured ones come as they are, so that
-// they cover files to come, unless one is a negation, which a deny rule cannot express.
-func (s *auditor) missingPatterns(g ignoreRules) []string {
-	var patterns []string
-	if configured := exclusions(s.Config); !slices.ContainsFunc(configured, func(p string) bool { return strings.HasPrefix(p, "!") }) {
-		for _, pattern := range configured {
-			if rest, ok := strings.CutPrefix(pattern, "./"); ok {
-				pattern = "/" + rest
-			}
-			if pattern != "" && !strings.ContainsAny(pattern, "\r\n") && !g.covers(strings.TrimPrefix(pattern, "/")) {
-				patterns = append(patterns, pattern)
-			}
-		}
-	}
-	configured := ignore.Parse(patterns)
-	for _, e := range s.tree.sensitive {
-		if len(patterns) <= maxRules && !g.covers(e.Path) && !configured.Match(sampleFile(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
-			patterns = append(patterns, patternFor(e.Path))
-		}
-	}
-	return patterns
 }
 
 // patternFor puts a wildcard for each character that the agents would escape differently.
