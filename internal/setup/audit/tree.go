@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -95,4 +96,38 @@ func sampleFile(rel string) string {
 
 func (t tree) hasSuffix(ending string) bool {
 	return slices.ContainsFunc(t.byName[path.Base(ending)], func(rel string) bool { return strings.HasSuffix(rel, "/"+ending) })
+}
+
+// boundedFS ends a search that has strayed into a huge tree or a loop of links.
+type boundedFS struct {
+	fs.StatFS
+	dir      string
+	listings int
+	// listed has the name under which each real directory was first opened.
+	listed map[string]string
+}
+
+func (b *boundedFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	b.listings++
+	if b.listings > maxListings {
+		return nil, fs.ErrClosed
+	}
+	resolved := realPath(filepath.Join(b.dir, name))
+	if first, again := b.listed[resolved]; again && first != name {
+		return nil, nil
+	}
+	b.listed[resolved] = name
+	return fs.ReadDir(b.StatFS, name)
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
