@@ -10,71 +10,12 @@ import (
 	"unicode"
 
 	"reanchor/internal/sys/fsutil"
-	"reanchor/internal/text/ignore"
 	"reanchor/internal/text/jsonc"
 	"reanchor/internal/text/textfile"
 )
 
 // maxRules is how many exclusions are written into one file.
 const maxRules = 500
-
-// A guard is what one agent has been told to stay out of.
-type ignoreRules struct {
-	agent
-	// lists is empty for an agent that cannot be told.
-	lists []ignore.List
-}
-
-func (g ignoreRules) covers(rel string) bool {
-	return slices.ContainsFunc(g.lists, func(list ignore.List) bool { return list.Match(sampleFile(rel)) })
-}
-
-func (l *loader) readIgnoreRules() ignoreRules {
-	g := ignoreRules{agent: l.agent}
-	for _, name := range append([]string{l.agent.ignoreFile}, l.agent.alsoIgnores...) {
-		if name != "" {
-			g.lists = append(g.lists, ignore.Parse(l.readLines(name)))
-		}
-	}
-	if l.agent.denyFile != "" {
-		// The rules that --fix writes are those for a start at the root.
-		if l.Dir != l.Root {
-			l.addProblem(fmt.Sprintf("%s started here does not load the root's %s; what is covered holds for a start at the root", g.name, g.denyFile))
-		}
-		atRoot := newLoader(l.auditor, l.agent, l.Root)
-		var patterns []string
-		for _, file := range atRoot.readSettings(l.agent.settings) {
-			for _, denied := range file.Permissions.Deny {
-				patterns = append(patterns, l.deniedPattern(denied, file.path))
-			}
-		}
-		g.lists = append(g.lists, ignore.Parse(patterns))
-	}
-	return g
-}
-
-// deniedPattern turns a rule that denies reading into a pattern from the root. In a rule, // starts
-// an absolute path, and / one from the directory that the settings are for.
-func (l *loader) deniedPattern(rule, settingsPath string) string {
-	if rule == "Read" {
-		return "*"
-	}
-	pattern, isRead := strings.CutPrefix(strings.TrimSuffix(rule, ")"), "Read(")
-	switch {
-	case !isRead:
-		return ""
-	case strings.HasPrefix(pattern, "//**/"):
-		return pattern[2:]
-	case strings.HasPrefix(pattern, "//"), strings.HasPrefix(pattern, "~/"):
-		if rel, inside := relativeTo(l.Root, l.absPath("", pattern)); inside {
-			return "/" + rel
-		}
-		return ""
-	case strings.HasPrefix(pattern, "/") && filepath.Dir(settingsPath) == l.home():
-		return ""
-	}
-	return pattern
-}
 
 // Fix plans the changes that make each agent's ignore file cover what it leaves open. It also
 // names the agents that paths stay open to, since they have no file to write.
