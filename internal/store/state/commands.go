@@ -18,29 +18,27 @@ const (
 	maxCommand    = 2000
 )
 
-// Command is a shell command of the agent's.
+// Command is a shell command that the agent ran.
 type Command struct {
-	ID       string          `json:"id"`
-	Text     string          `json:"command"`
-	Key      string          `json:"key,omitempty"`
-	Dir      string          `json:"dir,omitempty"`
-	Meaning  protocol.Reason `json:"meaning,omitempty"`
-	Time     time.Time       `json:"time"`
-	Digest   string          `json:"digest,omitempty"`
-	Steps    []protocol.Step `json:"steps,omitempty"`
-	Exit     *int            `json:"exit,omitempty"`
-	Output   string          `json:"output,omitempty"`
-	Task     string          `json:"task,omitempty"` // its name as a background task
-	Returned bool            `json:"returned,omitempty"`
-	// Branch is the one that it began on, if it is a command that may switch.
-	Branch *string `json:"branch,omitempty"`
-	// RunByReanchor is set when reanchor ran it.
-	RunByReanchor bool `json:"run_by_reanchor,omitempty"`
-	// EditedDuring is set when a file was edited while it ran, so it speaks only for the tree it began on.
+	ID            string          `json:"id"`
+	Text          string          `json:"command"`
+	Key           string          `json:"key,omitempty"`
+	Dir           string          `json:"dir,omitempty"`
+	Meaning       protocol.Reason `json:"meaning,omitempty"`
+	Time          time.Time       `json:"time"`
+	Digest        string          `json:"digest,omitempty"`
+	Steps         []protocol.Step `json:"steps,omitempty"`
+	Exit          *int            `json:"exit,omitempty"`
+	Output        string          `json:"output,omitempty"`
+	Task          string          `json:"task,omitempty"` // its name as a background task
+	Returned      bool            `json:"returned,omitempty"`
+	Branch        *string         `json:"branch,omitempty"` // where it began, if it may switch branches
+	RunByReanchor bool            `json:"run_by_reanchor,omitempty"`
+	// EditedDuring is set if a file was edited while it ran. Its result then covers only the tree that it began on.
 	EditedDuring bool `json:"overtaken,omitempty"`
 }
 
-// Passed says whether the command is known to have exited 0.
+// Passed reports whether the command is known to have exited with status 0.
 func (c Command) Passed() bool { return c.Exit != nil && *c.Exit == 0 }
 
 func (c Command) sameAs(other Command) bool {
@@ -58,20 +56,14 @@ func newCommand(e protocol.Event) Command {
 	return command
 }
 
-// Commands is what came of the agent's commands.
+// Commands holds the outcomes of the agent's commands.
 type Commands struct {
-	// Pending have no exit status yet: they are running, or the transcript has yet to tell it.
-	Pending []Command `json:",omitempty"`
-	// CutOff were interrupted since the last brief, so their outcome is unknown.
-	CutOff []Command `json:",omitempty"`
-	// Finished are the background commands that ended since the last brief.
-	Finished []Command `json:",omitempty"`
-	// Failures have not passed since.
-	Failures []Command `json:",omitempty"`
-	// CarriedOut are the commands that took an action, or may have.
-	CarriedOut []Command `json:",omitempty"`
-	// Checks holds the latest result of each check, oldest first.
-	Checks []Command `json:",omitempty"`
+	Pending    []Command `json:",omitempty"` // running, or the transcript has yet to show the exit status
+	CutOff     []Command `json:",omitempty"` // interrupted since the last brief, with an unknown outcome
+	Finished   []Command `json:",omitempty"` // background commands that ended since the last brief
+	Failures   []Command `json:",omitempty"` // failed, and have not passed since
+	CarriedOut []Command `json:",omitempty"` // took an action, or may have
+	Checks     []Command `json:",omitempty"` // the latest result of each check, oldest first
 }
 
 func (c *Commands) applyToCommands(e protocol.Event) {
@@ -88,7 +80,10 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		c.applyEnd(e)
 	case protocol.Verified:
 		if e.Exit != nil {
-			c.recordResult(Command{Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time, Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true})
+			c.recordResult(Command{
+				Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time,
+				Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true,
+			})
 		}
 	case protocol.FileEdited:
 		for i := range c.Pending {
@@ -99,7 +94,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 	}
 }
 
-// cutOffRunning notes that the agent is gone, and with it any word of the commands that it was running.
+// cutOffRunning gives up on the running commands, because the agent that would report them is gone.
 func (c *Commands) cutOffRunning() {
 	for _, command := range c.Pending {
 		if !command.Returned {
@@ -157,12 +152,12 @@ func (c *Commands) recordResult(command Command) {
 	}
 }
 
-// Running lists the commands that have not come back.
+// Running lists the commands that have not returned.
 func (c *Commands) Running() []Command {
 	return slices.DeleteFunc(slices.Clone(c.Pending), func(command Command) bool { return command.Returned })
 }
 
-// Awaiting finds the command that an event ends, if its exit status is still wanted.
+// Awaiting returns the command that e ends, if its exit status is still unknown.
 func (c *Commands) Awaiting(e protocol.Event) (Command, bool) {
 	awaited := slices.Concat(c.Pending, c.CutOff)
 	return removeFirst(&awaited, endedBy(e))
@@ -173,7 +168,7 @@ func endedBy(e protocol.Event) func(Command) bool {
 	return func(c Command) bool { return c.ID == e.ID || e.ID == "" && e.Name != "" && c.Task == e.Name }
 }
 
-// Checked says whether some check passed on a tree, and none failed on it.
+// Checked reports whether some check passed on a tree, and none failed on it.
 func (c *Commands) Checked(digest string, same func(a, b string) bool) bool {
 	passed := false
 	for _, command := range c.Checks {
@@ -187,7 +182,7 @@ func (c *Commands) Checked(digest string, same func(a, b string) bool) bool {
 	return passed
 }
 
-// Verified says whether reanchor itself has run a check.
+// Verified reports whether reanchor itself has run a check.
 func (c *Commands) Verified() bool {
 	return slices.ContainsFunc(c.Checks, func(command Command) bool { return command.RunByReanchor })
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/internal/text"
 	"reanchor/internal/text/english"
 	"reanchor/protocol"
@@ -15,21 +16,39 @@ const (
 	maxMessages     = 500
 	maxMessageBytes = 2 << 20
 	maxScheduled    = 32
+	maxNotes        = 40 // of each type, so that one type cannot push out another
+	maxItems        = 100
+	maxItemBytes    = 500
 )
+
+// Conversation is what belongs to one session. /clear empties it.
+type Conversation struct {
+	SessionID   string `json:",omitempty"`
+	SessionDir  string `json:",omitempty"` // where it began, which the agent's own flags may choose
+	Objective   Objective
+	Notebook    Notebook        `json:",omitzero"`
+	Documents   []Document      `json:",omitempty"` // least recently read first
+	LastGoal    string          `json:",omitempty"` // the latest /goal
+	GoalOutcome protocol.Reason `json:",omitempty"` // how it ended, if it has
+	LastMessage string          `json:",omitempty"`
+}
+
+// Document is a document or a skill that the agent read.
+type Document struct {
+	Path   string `json:"path,omitempty"`
+	Skill  string `json:"skill,omitempty"`
+	Digest string `json:"digest,omitempty"`
+}
 
 // Objective is what the person asked for, in their own words.
 type Objective struct {
-	Goal     string    `json:"goal,omitempty"`
-	Messages []Message `json:"messages,omitempty"`
-	// Dropped counts the messages that only the journal still has.
-	Dropped int `json:"dropped,omitempty"`
-	// Question is the agent's, and nobody has answered it.
-	Question string `json:"unanswered_question,omitempty"`
-	// Scheduled are prompts that the agent wrote for its later self.
-	Scheduled []string `json:"scheduled,omitempty"`
-	// Cleared is set in a conversation that began with /clear.
-	Cleared bool `json:"cleared,omitempty"`
-	// Adopting is set while the past of a conversation that began without us is read from its transcript.
+	Goal      string    `json:"goal,omitempty"`
+	Messages  []Message `json:"messages,omitempty"`
+	Dropped   int       `json:"dropped,omitempty"`             // messages that only the journal still has
+	Question  string    `json:"unanswered_question,omitempty"` // asked by the agent
+	Scheduled []string  `json:"scheduled,omitempty"`           // prompts that the agent arranged to send itself
+	Cleared   bool      `json:"cleared,omitempty"`             // the conversation began with /clear
+	// Adopting is set while we read the earlier prompts of a conversation that began without reanchor.
 	Adopting bool `json:"adopting,omitempty"`
 }
 
@@ -39,17 +58,16 @@ type Message struct {
 	Text     string        `json:"text"`
 	Question string        `json:"question,omitempty"`
 	Time     time.Time     `json:"time"`
-	// Done is set once the agent has ended its turn on it.
-	Done bool `json:"done,omitempty"`
-	Rule bool `json:"rule,omitempty"`
-	// Confirmed is set once the transcript shows it, at the place that Parent names.
+	Done     bool          `json:"done,omitempty"` // the agent has ended its turn on it
+	Rule     bool          `json:"rule,omitempty"`
+	// Confirmed is set once the transcript shows the message. Parent is its position there.
 	Confirmed bool   `json:"confirmed,omitempty"`
 	Parent    string `json:"parent,omitempty"`
 }
 
-// FromPerson says whether a prompt is a person's, as far as is known when it is submitted.
+// FromPerson reports whether a person wrote a prompt, as far as is known when it is submitted.
 func (o *Objective) FromPerson(e protocol.Event) bool {
-	return e.Reason != protocol.Machine && !slices.Contains(o.Scheduled, e.Text)
+	return !event.ByMachine(e) && !slices.Contains(o.Scheduled, e.Text)
 }
 
 func (o *Objective) apply(e protocol.Event) {
@@ -96,7 +114,7 @@ func (o *Objective) insert(at int, message Message) {
 	message.Rule = len(english.Rules(message.Text)) > 0
 	o.Messages = slices.Insert(o.Messages, at, message)
 	for len(o.Messages) > maxMessages || len(o.Messages) > 2 && o.size() > maxMessageBytes {
-		// The first and the latest stay, and chatter goes before rules.
+		// Keep the first and the latest message, and drop a rule only if all the others are rules.
 		between := o.Messages[1 : len(o.Messages)-1]
 		i := 1 + max(slices.IndexFunc(between, func(m Message) bool { return !m.Rule }), 0)
 		o.Messages = slices.Delete(o.Messages, i, i+1)
@@ -111,14 +129,14 @@ func (o *Objective) size() (bytes int) {
 	return bytes
 }
 
+// applyTranscribed confirms the submitted prompt that e shows. If an earlier message has the same
+// position, the person has rewound the conversation to it.
 func (o *Objective) applyTranscribed(e protocol.Event) {
-	own := slices.IndexFunc(o.Messages, func(m Message) bool {
-		return !m.Confirmed && sameWords(m.Text, e.Text)
-	})
+	own := slices.IndexFunc(o.Messages, func(m Message) bool { return !m.Confirmed && sameWords(m.Text, e.Text) })
 	earlier := slices.IndexFunc(o.Messages, func(m Message) bool { return e.Parent != "" && m.Parent == e.Parent })
 	if own >= 0 {
 		o.Messages[own].Confirmed, o.Messages[own].Parent = true, e.Parent
-		if e.Reason == protocol.Machine {
+		if event.ByMachine(e) {
 			o.Messages = slices.Delete(o.Messages, own, own+1)
 		}
 	}
@@ -128,12 +146,12 @@ func (o *Objective) applyTranscribed(e protocol.Event) {
 		}
 		o.rewind(earlier, own)
 	}
-	if own < 0 && o.Adopting && e.Text != "" && e.Reason != protocol.Machine {
+	if own < 0 && o.Adopting && e.Text != "" && !event.ByMachine(e) {
 		o.adopt(e)
 	}
 }
 
-// rewind drops the messages from index start on, up to the one that takes their place.
+// rewind drops the messages from index start up to the one that replaces them.
 func (o *Objective) rewind(start, successor int) {
 	end := start
 	for end < len(o.Messages) && end != successor && o.Messages[end].Confirmed {
@@ -142,7 +160,7 @@ func (o *Objective) rewind(start, successor int) {
 	o.Messages, o.Question = slices.Delete(o.Messages, start, end), ""
 }
 
-// adopt adds a past prompt, ahead of those that were submitted since.
+// adopt adds a prompt from before the launch, ahead of those that were submitted since.
 func (o *Objective) adopt(e protocol.Event) {
 	at := slices.IndexFunc(o.Messages, func(m Message) bool { return !m.Done })
 	if at < 0 {
@@ -151,7 +169,7 @@ func (o *Objective) adopt(e protocol.Event) {
 	o.insert(at, Message{Kind: protocol.Prompted, Text: e.Text, Time: e.Time, Done: true, Confirmed: true, Parent: e.Parent})
 }
 
-// sameWords ignores spacing, which a transcript may tidy.
+// sameWords ignores spacing, which a transcript may change.
 func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
 
 func (o *Objective) withdraw(e protocol.Event) {
@@ -163,8 +181,8 @@ func (o *Objective) withdraw(e protocol.Event) {
 	}
 }
 
-// endTurn closes the turn's messages. A later one that the transcript does not show yet is
-// still in the queue, and opens the next turn.
+// endTurn marks the turn's messages as done. A later message that the transcript does not show yet is still
+// queued, and begins the next turn.
 func (o *Objective) endTurn(lastMessage string) {
 	o.Adopting = false
 	first := true
@@ -178,19 +196,7 @@ func (o *Objective) endTurn(lastMessage string) {
 	}
 }
 
-func (o Objective) clone() Objective {
-	o.Messages, o.Scheduled = slices.Clone(o.Messages), slices.Clone(o.Scheduled)
-	return o
-}
-
-const (
-	// maxNotes is for each sort, so that a run of one cannot push out another.
-	maxNotes = 40
-	maxItems = 100
-	maxItem  = 500
-)
-
-// Notebook is what the agent has written down. Nothing vouches for it.
+// Notebook is what the agent has written down. None of it is verified.
 type Notebook struct {
 	Notes []Note `json:"notes,omitempty"`
 	Todo  []Item `json:"todo,omitempty"`
@@ -198,11 +204,10 @@ type Notebook struct {
 
 // Note is one `reanchor note`.
 type Note struct {
-	Type string    `json:"sort"`
-	Text string    `json:"text"`
-	Time time.Time `json:"time"`
-	// ByPerson is set when it was not written under the agent.
-	ByPerson bool `json:"by_person,omitempty"`
+	Type     string    `json:"sort"`
+	Text     string    `json:"text"`
+	Time     time.Time `json:"time"`
+	ByPerson bool      `json:"by_person,omitempty"`
 }
 
 // Item is an entry of the agent's own to-do list or plan.
@@ -212,7 +217,7 @@ type Item struct {
 	Status string `json:"status"`
 }
 
-// OfType gives the notes of those sorts, oldest first.
+// OfType returns the notes of those types, oldest first.
 func (n Notebook) OfType(types ...string) []Note {
 	return slices.DeleteFunc(slices.Clone(n.Notes), func(note Note) bool { return !slices.Contains(types, note.Type) })
 }
@@ -220,16 +225,16 @@ func (n Notebook) OfType(types ...string) []Note {
 func (n *Notebook) apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Noted:
-		n.addNote(Note{e.Name, e.Text, e.Time, e.Reason == protocol.Terminal})
+		n.addNote(Note{e.Name, e.Text, e.Time, event.ByPerson(e)})
 	case protocol.ItemsCleared:
 		n.Todo = nil
 	case protocol.ItemSet:
-		n.setItem(Item{e.ID, text.Short(e.Text, maxItem), e.Name})
+		n.setItem(Item{e.ID, text.Short(e.Text, maxItemBytes), e.Name})
 	}
 }
 
 func (n *Notebook) addNote(note Note) {
-	// The same words under another sort settle the earlier note: a next step is done, a decision rejected.
+	// The same text under another type replaces the note: a next step is done, or a decision rejected.
 	n.Notes = slices.DeleteFunc(n.Notes, func(old Note) bool { return sameWords(old.Text, note.Text) })
 	n.Notes = append(n.Notes, note)
 	if len(n.OfType(note.Type)) > maxNotes {
@@ -249,5 +254,3 @@ func (n *Notebook) setItem(item Item) {
 		n.Todo = keepLast(append(n.Todo, item), maxItems)
 	}
 }
-
-func (n Notebook) clone() Notebook { return Notebook{slices.Clone(n.Notes), slices.Clone(n.Todo)} }

@@ -3,31 +3,28 @@ package state
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
-// Bounds on Now. Past each, the oldest entries go.
 const (
 	maxContexts        = 64
 	maxPendingMessages = 16
-	maxOpen            = 32
 	maxRoots           = 16
+	// MaxProcesses is how many live processes the journal follows. A probe still finds the rest.
+	MaxProcesses = 256
 )
 
-// MaxProcesses is how many live processes the journal follows. A probe still finds the rest.
-const MaxProcesses = 256
-
-// Current is where a run stands.
+// Current is the present state of a run, without its history.
 type Current struct {
 	Name        string      `json:",omitempty"`
 	Agent       string      `json:",omitempty"`
 	Dir         string      `json:",omitempty"`
 	Worktree    string      `json:",omitempty"`
-	Launch      string      `json:",omitempty"` // the latest launch's id
-	Alias       string      `json:",omitempty"` // the id of the run that the latest launch began in
+	Launch      string      `json:",omitempty"` // the ID of the latest launch
+	Alias       string      `json:",omitempty"` // the ID of the run in which that launch began
 	Began       time.Time   `json:",omitzero"`
 	Updated     time.Time   `json:",omitzero"`
 	Exit        *int        `json:",omitempty"`
@@ -36,213 +33,217 @@ type Current struct {
 	Starter      protocol.ProcessID `json:",omitzero"`
 	Host         protocol.ProcessID `json:",omitzero"`
 	AgentProcess protocol.ProcessID `json:",omitzero"`
-	// HookProcess is the process that runs the agent's hooks, which is not AgentProcess under a launcher.
-	HookProcess protocol.ProcessID `json:",omitzero"`
-	// Unsupervised is set when the latest launch is a session with installed hooks and no host.
-	Unsupervised bool `json:",omitempty"`
-	// HookSeen is set once a hook has run in the latest launch.
-	HookSeen bool `json:",omitempty"`
+	HookProcess  protocol.ProcessID `json:",omitzero"`  // runs the hooks; under a launcher it is not AgentProcess
+	Unsupervised bool               `json:",omitempty"` // the launch has installed hooks and no host
+	Headless     bool               `json:",omitempty"`
 
 	Session  string    `json:",omitempty"`
 	Contexts []Context `json:",omitempty"`
-	Resets   int       `json:",omitempty"` // of main conversations
-	// Unnamed is the conversation while no hook has named one, and SeenSession its id as a profile read it.
+	Resets   int       `json:",omitempty"` // not counting those of subagents
+	// Unnamed is the conversation until a hook reports its ID. SeenSession is the ID that a profile found.
 	Unnamed     Context `json:",omitzero"`
 	SeenSession string  `json:",omitempty"`
 
-	// Headless and Pursuing, a /goal, each mean that nobody is there to answer.
-	Headless     bool `json:",omitempty"`
-	PursuingGoal bool `json:",omitempty"`
-	// InTurn is set while the main conversation has a turn open, and Working once a tool was used in it.
-	InTurn  bool `json:",omitempty"`
-	Working bool `json:",omitempty"`
-	Ledger  Ledger
-	// PendingMessages is what the agent has yet to be told.
+	TurnTracker
+	Ledger          Ledger
 	PendingMessages []PendingMessage `json:",omitempty"`
-	// Posted counts the run's letters, which gives each its number.
-	Posted int `json:",omitempty"`
+	Posted          int              `json:",omitempty"` // the number of the latest PendingMessage
 
-	Open      []Command            `json:",omitempty"` // commands that have not come back
 	Processes []protocol.ProcessID `json:",omitempty"` // seen, and not yet seen to end
-	Roots     []string             `json:",omitempty"` // of the repositories found
+	Roots     []string             `json:",omitempty"` // the repositories found
 }
 
-// PendingMessage is a line for the agent.
+// PendingMessage is a message that the next hook delivers to the agent.
 type PendingMessage struct {
 	Number int
 	Text   string
-	// ExpiresOnReset is set when it tells of an approval, which a reset makes untrue.
+	// ExpiresOnReset is set if the message announces an approval, which a reset ends.
 	ExpiresOnReset bool `json:",omitempty"`
 }
 
 // Context is one conversation: a session, or a subagent in it.
 type Context struct {
-	Session  string
-	Subagent string `json:",omitempty"`
-	// PendingBrief is the reset that has had no brief yet.
-	PendingBrief protocol.Reason `json:",omitempty"`
-	// Expired is set once a reset has ended its approvals, when the ledger's count was ExpiredAt.
-	Expired   bool `json:",omitempty"`
-	ExpiredAt int  `json:",omitempty"`
-	// Checkpointed is set once it has been asked for notes, and Pressed once more was done about its size.
-	Checkpointed bool `json:",omitempty"`
-	Pressed      bool `json:",omitempty"`
-	// Compacting is set from a compaction's start until its reset, or the turn's end if it failed.
-	Compacting bool `json:",omitempty"`
-	// JustReset is set while nothing has happened since the last reset.
-	JustReset  bool   `json:",omitempty"`
-	Transcript string `json:",omitempty"`
-	Offset     int64  `json:",omitempty"`
-	// Summary is the digest of the summary that it begins with, and SummaryID that message's id.
-	Summary   string `json:",omitempty"`
-	SummaryID string `json:",omitempty"`
-	// Unread counts the commands since the transcript was last read.
-	Unread int `json:",omitempty"`
+	Session      string
+	Subagent     string          `json:",omitempty"`
+	PendingBrief protocol.Reason `json:",omitempty"` // the reset whose brief has not been delivered
+	Expired      bool            `json:",omitempty"` // a reset has ended its approvals
+	ExpiredAt    int             `json:",omitempty"` // Ledger.Count at that reset
+	Checkpointed bool            `json:",omitempty"` // it is nearly full, and the agent was asked for notes
+	Pressed      bool            `json:",omitempty"` // a new session was then suggested or started
+	Compacting   bool            `json:",omitempty"` // a compaction has begun, and neither it nor the turn has ended
+	JustReset    bool            `json:",omitempty"` // nothing has happened since the last reset
+	Transcript   string          `json:",omitempty"`
+	Offset       int64           `json:",omitempty"` // how much of Transcript has been read
+	Unread       int             `json:",omitempty"` // the commands started since then
+	Summary      string          `json:",omitempty"` // the digest of the summary that it begins with
+	SummaryID    string          `json:",omitempty"` // the ID of that message
 }
 
-// Context finds a context. One that is not known yet comes back empty.
-func (n *Current) Context(session, subagent string) Context {
-	if i := n.indexOf(session, subagent); i >= 0 {
-		return n.Contexts[i]
+// Context returns a context, or an empty one if it is not known.
+func (c *Current) Context(session, subagent string) Context {
+	if i := c.indexOf(session, subagent); i >= 0 {
+		return c.Contexts[i]
 	}
 	if session == "" && subagent == "" {
-		return n.Unnamed
+		return c.Unnamed
 	}
 	return Context{}
 }
 
-// HasSession says whether a session belongs to the run.
-func (n *Current) HasSession(session string) bool { return n.indexOf(session, "") >= 0 }
-
-func (n *Current) indexOf(session, subagent string) int {
-	return slices.IndexFunc(n.Contexts, func(c Context) bool { return c.Session == session && c.Subagent == subagent })
+func (c *Current) indexOf(session, subagent string) int {
+	return slices.IndexFunc(c.Contexts, func(x Context) bool { return x.Session == session && x.Subagent == subagent })
 }
 
-// IsDuplicateReset says whether a reset is a further report of the compaction just recorded: agents tell
-// of one in up to two hooks.
-func (n *Current) IsDuplicateReset(e protocol.Event) bool {
-	return e.Kind == protocol.Reset && e.Reason == protocol.Compaction && n.Context(e.Session, e.Subagent).JustReset
+func (c *Current) HasSession(session string) bool { return c.indexOf(session, "") >= 0 }
+
+// ResumeID returns the conversation's ID, as a hook or else a profile reported it.
+func (c *Current) ResumeID() string { return cmp.Or(c.Session, c.SeenSession) }
+
+// Hosted reports whether the latest launch has had a host.
+func (c *Current) Hosted() bool { return c.Host.PID != 0 }
+
+// RootsFull reports whether the run follows as many repositories as it can.
+func (c *Current) RootsFull() bool { return len(c.Roots) >= maxRoots }
+
+// IsDuplicateReset reports whether e repeats the compaction just recorded. An agent may report one
+// compaction in two hooks.
+func (c *Current) IsDuplicateReset(e protocol.Event) bool {
+	return e.Kind == protocol.Reset && e.Reason == protocol.Compaction && c.Context(e.Session, e.Subagent).JustReset
 }
 
 // Apply folds in one event.
-func (n *Current) Apply(e protocol.Event) {
-	if n.IsDuplicateReset(e) {
+func (c *Current) Apply(e protocol.Event) {
+	if c.IsDuplicateReset(e) {
 		return
 	}
-	n.Updated = cmp.Or(e.Time, n.Updated)
-	n.Ledger.apply(e)
-	n.Supervision.apply(e)
+	c.Updated = cmp.Or(e.Time, c.Updated)
+	c.applyRecorded(e)
+	c.Ledger.apply(e)
+	c.Supervision.apply(e)
 	if e.Session != "" {
-		n.applyToContext(e)
+		c.applyToContext(e)
 	} else {
-		n.applyUnnamed(e)
+		c.applyUnnamed(e)
 	}
+	process := event.ProcessID(e)
 	switch e.Kind {
 	case protocol.Launched:
-		n.applyLaunch(e)
+		c.applyLaunch(e)
 	case protocol.Damaged:
-		for i := range n.Contexts {
-			n.Contexts[i].Expired = true
+		for i := range c.Contexts {
+			c.Contexts[i].Expired = true // The lost event may have been a reset.
 		}
-	case protocol.GoalSet, protocol.GoalEnded:
-		n.PursuingGoal = e.Kind == protocol.GoalSet
-	case protocol.TurnBegan:
-		n.InTurn, n.Working = true, n.Working && e.Reason == protocol.Machine
-	case protocol.ToolUsed:
-		n.Working = true
-	case protocol.TurnEnded:
-		n.InTurn, n.Working = false, e.Reason == protocol.Background
 	case protocol.Posted:
 		if e.Text != "" {
-			n.Posted++
-			n.PendingMessages = keepLast(append(n.PendingMessages, PendingMessage{n.Posted, e.Text, e.Reason == protocol.Terminal}), maxPendingMessages)
+			c.Posted++
+			message := PendingMessage{c.Posted, e.Text, event.ExpiresOnReset(e)}
+			c.PendingMessages = keepLast(append(c.PendingMessages, message), maxPendingMessages)
 		}
 	case protocol.ReviewBegan:
-		n.PendingMessages = nil // It was for the author.
+		c.PendingMessages = nil // They were meant for the author.
 	case protocol.Delivered:
-		n.removeDelivered(e)
+		c.removeDelivered(e)
 	case protocol.HostStarted:
-		n.Host = processID(e)
+		c.Host = process
 	case protocol.AgentStarted:
-		n.AgentProcess, n.HookProcess = processID(e), protocol.ProcessID{}
+		c.AgentProcess, c.HookProcess = process, protocol.ProcessID{}
 	case protocol.SessionStarted:
-		n.HookProcess = cmp.Or(n.HookProcess, processID(e))
-	case protocol.AgentExited:
-		n.Open = nil
+		c.HookProcess = cmp.Or(c.HookProcess, process)
 	case protocol.Ended:
-		n.Exit = e.Exit
-	case protocol.CommandStarted:
-		n.Open = keepLast(append(n.Open, newCommand(e)), maxOpen)
-	case protocol.CommandEnded:
-		n.Open = slices.DeleteFunc(n.Open, func(c Command) bool { return c.ID == e.ID })
+		c.Exit = e.Exit
 	case protocol.ProcessSeen:
-		if id := processID(e); !slices.Contains(n.Processes, id) {
-			n.Processes = keepLast(append(n.Processes, id), MaxProcesses)
-		}
+		c.Processes = keepLast(appendUnique(c.Processes, process), MaxProcesses)
 	case protocol.ProcessEnded:
-		n.Processes = slices.DeleteFunc(n.Processes, func(id protocol.ProcessID) bool { return id == processID(e) })
+		c.Processes = slices.DeleteFunc(c.Processes, func(id protocol.ProcessID) bool { return id == process })
 	case protocol.RepositoryFound:
-		if r := e.Repository; r != nil && !slices.Contains(n.Roots, r.Root) && !n.RootsFull() {
-			n.Roots = append(n.Roots, r.Root)
+		if e.Repository != nil && !c.RootsFull() {
+			c.Roots = appendUnique(c.Roots, e.Repository.Root)
 		}
 	}
 }
 
-// removeDelivered removes the letters that a hook has given. It goes by their numbers, because the queue
-// may have changed since the hook read it. Older journals have only the count.
-func (n *Current) removeDelivered(e protocol.Event) {
-	newest, err := strconv.Atoi(e.ID)
-	if err != nil {
-		n.PendingMessages = n.PendingMessages[min(max(int(e.Count), 0), len(n.PendingMessages)):]
+// removeDelivered identifies the messages by number, because the queue may have changed since the
+// hook read it. Older journals have only a count.
+func (c *Current) removeDelivered(e protocol.Event) {
+	newest, known := event.LastDelivered(e)
+	if !known {
+		c.PendingMessages = c.PendingMessages[min(max(event.DeliveredCount(e), 0), len(c.PendingMessages)):]
 		return
 	}
-	n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(m PendingMessage) bool { return m.Number <= newest })
+	c.PendingMessages = slices.DeleteFunc(c.PendingMessages, func(m PendingMessage) bool { return m.Number <= newest })
 }
 
-// Hosted says whether the latest launch has had a supervisor.
-func (n *Current) Hosted() bool { return n.Host.PID != 0 }
-
-// RootsFull says whether the run follows as many repositories as it can.
-func (n *Current) RootsFull() bool { return len(n.Roots) >= maxRoots }
-
-func (n *Current) applyLaunch(e protocol.Event) {
+func (c *Current) applyLaunch(e protocol.Event) {
 	launch := e.Launch
 	if launch == nil {
 		return
 	}
-	if n.Began.IsZero() {
-		n.Began = e.Time
+	if c.Began.IsZero() {
+		c.Began = e.Time
 	}
-	if launch.Name != "" {
-		n.Name = launch.Name
-	}
-	n.Agent, n.Dir, n.Worktree, n.Launch = launch.Agent, launch.Dir, launch.Worktree, launch.ID
-	n.Host = protocol.ProcessID{}
-	n.Starter, n.Alias, n.Unsupervised = launch.Starter, launch.Run, launch.Plain
-	n.Exit, n.HookSeen, n.Open, n.PendingMessages, n.Headless = nil, false, nil, nil, launch.Headless
+	c.Name = cmp.Or(launch.Name, c.Name)
+	c.Agent, c.Dir, c.Worktree, c.Launch = launch.Agent, launch.Dir, launch.Worktree, launch.ID
+	c.Starter, c.Alias, c.Unsupervised, c.Headless = launch.Starter, launch.Run, launch.Plain, launch.Headless
+	c.Host, c.Exit, c.PendingMessages = protocol.ProcessID{}, nil, nil
 }
 
-func (n *Current) applyToContext(e protocol.Event) {
-	n.HookSeen = true
+// applyToContext updates the event's context and moves it to the end of Contexts.
+func (c *Current) applyToContext(e protocol.Event) {
 	if e.Subagent == "" {
-		n.Session = e.Session
+		c.Session = e.Session
 	}
-	c := Context{Session: e.Session, Subagent: e.Subagent}
-	if i := n.indexOf(e.Session, e.Subagent); i >= 0 {
-		c = n.Contexts[i]
-		n.Contexts = slices.Delete(n.Contexts, i, i+1)
+	context := Context{Session: e.Session, Subagent: e.Subagent}
+	if i := c.indexOf(e.Session, e.Subagent); i >= 0 {
+		context = c.Contexts[i]
+		c.Contexts = slices.Delete(c.Contexts, i, i+1)
+	}
+	if e.Kind == protocol.SubagentEnded {
+		return
+	}
+	context.apply(e, c.Ledger.Count)
+	if e.Kind == protocol.Reset && e.Subagent == "" {
+		c.Resets++
+		c.PendingMessages = slices.DeleteFunc(c.PendingMessages, func(m PendingMessage) bool { return m.ExpiresOnReset })
+	}
+	c.Contexts = append(c.Contexts, context)
+	if len(c.Contexts) > maxContexts {
+		c.forgetOldestContext()
+	}
+}
+
+// applyUnnamed folds in what a profile found. Such an event names no session, and means the current one.
+func (c *Current) applyUnnamed(e protocol.Event) {
+	context := &c.Unnamed
+	if i := c.indexOf(c.Session, ""); i >= 0 {
+		context = &c.Contexts[i]
 	}
 	switch e.Kind {
-	case protocol.SubagentEnded:
-		return
+	case protocol.SessionSeen:
+		c.SeenSession = e.ID
 	case protocol.Reset:
-		c.PendingBrief, c.JustReset, c.Checkpointed, c.Pressed = e.Reason, true, false, false
-		c.Expired, c.ExpiredAt = e.Reason != protocol.Clear, n.Ledger.Count
-		if e.Subagent == "" {
-			n.Resets++
-			n.PursuingGoal = n.PursuingGoal && e.Reason != protocol.Clear && e.Reason != protocol.Fresh
-			n.PendingMessages = slices.DeleteFunc(n.PendingMessages, func(m PendingMessage) bool { return m.ExpiresOnReset })
-		}
+		context.PendingBrief, context.Expired, context.ExpiredAt = e.Reason, true, c.Ledger.Count
+		c.Resets++
+	case protocol.Briefed:
+		context.PendingBrief = ""
+	}
+}
+
+// forgetOldestContext never drops the current session, however many subagents there are.
+func (c *Current) forgetOldestContext() {
+	oldest, _ := removeFirst(&c.Contexts, func(x Context) bool { return x.Session != c.Session || x.Subagent != "" })
+	// A forgotten subagent may still be running, and must not get its expired approvals back.
+	if parent := c.indexOf(oldest.Session, ""); oldest.Expired && parent >= 0 {
+		c.Contexts[parent].Expired = true
+		c.Ledger.Grants = slices.DeleteFunc(c.Ledger.Grants, func(g Grant) bool { return g.Number <= oldest.ExpiredAt })
+	}
+}
+
+func (c *Context) apply(e protocol.Event, ledgerCount int) {
+	switch e.Kind {
+	case protocol.Reset:
+		c.PendingBrief, c.JustReset = e.Reason, true
+		c.Compacting, c.Checkpointed, c.Pressed = false, false, false
+		c.Expired, c.ExpiredAt = e.Reason != protocol.Clear, ledgerCount
 	case protocol.SessionStarted:
 		if e.Path != "" && e.Path != c.Transcript {
 			c.Transcript, c.Offset = e.Path, 0
@@ -254,43 +255,26 @@ func (n *Current) applyToContext(e protocol.Event) {
 	case protocol.Briefed:
 		c.PendingBrief = ""
 	case protocol.TranscriptRead:
-		c.Transcript, c.Offset, c.Unread = e.Path, e.Count, 0
+		c.Transcript, c.Offset, c.Unread = e.Path, event.TranscriptOffset(e), 0
 	case protocol.CommandStarted:
 		c.JustReset = false
 		c.Unread++
-	case protocol.Compacting, protocol.ToolUsed, protocol.FileEdited, protocol.FileRead, protocol.TurnEnded:
+	case protocol.Compacting, protocol.TurnEnded:
+		c.JustReset, c.Compacting = false, e.Kind == protocol.Compacting
+	case protocol.ToolUsed, protocol.FileEdited, protocol.FileRead:
 		c.JustReset = false
 	}
-	c.Compacting = e.Kind == protocol.Compacting || c.Compacting && e.Kind != protocol.Reset && e.Kind != protocol.TurnEnded
-	n.Contexts = append(n.Contexts, c)
-	if len(n.Contexts) > maxContexts {
-		n.forgetOldestContext()
+}
+
+func keepLast[T any](items []T, limit int) []T { return items[max(len(items)-limit, 0):] }
+
+func appendUnique[T comparable](items []T, item T) []T {
+	if slices.Contains(items, item) {
+		return items
 	}
+	return append(items, item)
 }
 
-// forgetOldestContext makes room. The current session outlasts any number of subagents.
-func (n *Current) forgetOldestContext() {
-	oldest, _ := removeFirst(&n.Contexts, func(c Context) bool { return c.Session != n.Session || c.Subagent != "" })
-	// A subagent that is forgotten may still be at work, and must not get its expired approvals back.
-	if parent := n.indexOf(oldest.Session, ""); oldest.Expired && parent >= 0 {
-		n.Contexts[parent].Expired = true
-		n.Ledger.Grants = slices.DeleteFunc(n.Ledger.Grants, func(g Grant) bool { return g.Number <= oldest.ExpiredAt })
-	}
-}
-
-func processID(e protocol.Event) protocol.ProcessID {
-	if e.Process == nil {
-		return protocol.ProcessID{}
-	}
-	return e.Process.ProcessID
-}
-
-// keepLast keeps the newest limit items.
-func keepLast[T any](items []T, limit int) []T {
-	return items[max(len(items)-limit, 0):]
-}
-
-// removeFirst removes the first item that matches, and returns it.
 func removeFirst[T any](items *[]T, match func(T) bool) (item T, found bool) {
 	i := slices.IndexFunc(*items, match)
 	if i < 0 {
@@ -299,24 +283,4 @@ func removeFirst[T any](items *[]T, match func(T) bool) (item T, found bool) {
 	item = (*items)[i]
 	*items = slices.Delete(*items, i, i+1)
 	return item, true
-}
-
-// ResumeID is the id of the conversation, as a hook or else a profile has told it.
-func (n *Current) ResumeID() string { return cmp.Or(n.Session, n.SeenSession) }
-
-// applyUnnamed folds in what a profile found, which names no session and means the current one.
-func (n *Current) applyUnnamed(e protocol.Event) {
-	c := &n.Unnamed
-	if i := n.indexOf(n.Session, ""); i >= 0 {
-		c = &n.Contexts[i]
-	}
-	switch e.Kind {
-	case protocol.SessionSeen:
-		n.SeenSession = e.ID
-	case protocol.Reset:
-		c.PendingBrief, c.Expired, c.ExpiredAt = e.Reason, true, n.Ledger.Count
-		n.Resets++
-	case protocol.Briefed:
-		c.PendingBrief = ""
-	}
 }

@@ -1,5 +1,5 @@
-// Package state folds a journal's events into what is known of a run. It has no effects.
+// Package state folds a journal's events into what is known about a run. It has no side effects.
 //
-// Now is the small part that a hook on a tool call needs. State adds the history that a brief
-// needs. Both are bounded, however long the run.
+// Current is the small part that the hook needs on every tool call. State adds the history that a
+// brief needs. Both have a bounded size, however long the run.
 package state

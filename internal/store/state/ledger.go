@@ -7,16 +7,17 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
 const (
 	maxGrants = 64
-	maxHolds  = 16
+	maxHeld   = 16
 )
 
-// Ledger is what the person has approved since the last reset, and what waits for them.
+// Ledger holds the approvals given since the last reset, and the steps that wait for one.
 type Ledger struct {
 	// Count numbers the entries, so that their order does not depend on the clock.
 	Count       int        `json:",omitempty"`
@@ -28,10 +29,9 @@ type Ledger struct {
 // Grant is an approval, or its revocation.
 type Grant struct {
 	protocol.Step
-	How    protocol.Reason `json:"how,omitempty"`
-	Number int             `json:"number"`
-	// MessageDigest is the digest of the message that it rests on, if any.
-	MessageDigest string `json:"said,omitempty"`
+	How           protocol.Reason `json:"how,omitempty"`
+	Number        int             `json:"number"`
+	MessageDigest string          `json:"said,omitempty"` // of the person's message that gave it, if any
 }
 
 // HeldStep is a step that was stopped, and has not been carried out since.
@@ -40,13 +40,12 @@ type HeldStep struct {
 	Command string    `json:"command"`
 	Dir     string    `json:"dir,omitempty"`
 	Time    time.Time `json:"time"`
-	// Call is the tool call that waits in a dialog, if the person was asked there.
-	Call string `json:"call,omitempty"`
-	// Fresh is set until the person next speaks or the context is reset: a bare yes means this.
+	Call    string    `json:"call,omitempty"` // the tool call that waits in a dialog, if any
+	// Fresh is set until the next message or reset. A bare "yes" approves the fresh steps.
 	Fresh bool `json:"fresh,omitempty"`
 }
 
-// MessageDigest is the digest by which a grant names a message.
+// MessageDigest returns the digest by which a grant refers to a message.
 func MessageDigest(message string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(strings.Fields(message), " "))))
 }
@@ -62,7 +61,7 @@ func (l *Ledger) apply(e protocol.Event) {
 	case protocol.CommandEnded:
 		l.Held = slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Call != "" && h.Call == e.ID })
 	case protocol.Prompted, protocol.Answered:
-		if e.Reason != protocol.Machine {
+		if !event.ByMachine(e) {
 			l.clearFresh()
 		}
 	case protocol.Launched:
@@ -87,8 +86,8 @@ func (l *Ledger) addEntries(e protocol.Event) {
 	}
 }
 
-// revoke adds a revocation. None is ever dropped, since that would let its step through: past the
-// bound, the oldest that has a target is widened to its whole action.
+// revoke never drops a revocation, because that would let its step through. At the limit, it widens the oldest
+// one that has a target to its whole action.
 func (l *Ledger) revoke(entry Grant) {
 	removeFirst(&l.Revocations, func(r Grant) bool { return r.Step == entry.Step })
 	l.Revocations = append(l.Revocations, entry)
@@ -99,9 +98,10 @@ func (l *Ledger) revoke(entry Grant) {
 		}
 		widened := protocol.Step{Action: l.Revocations[i].Action}
 		l.Revocations[i].Step = widened
-		// Of two for one action, the later covers the earlier.
-		first := slices.IndexFunc(l.Revocations, func(r Grant) bool { return r.Step == widened })
-		if slices.ContainsFunc(l.Revocations[first+1:], func(r Grant) bool { return r.Step == widened }) {
+		// If two now cover the whole action, only the later one is needed.
+		isWidened := func(r Grant) bool { return r.Step == widened }
+		first := slices.IndexFunc(l.Revocations, isWidened)
+		if slices.ContainsFunc(l.Revocations[first+1:], isWidened) {
 			l.Revocations = slices.Delete(l.Revocations, first, first+1)
 		}
 	}
@@ -117,7 +117,7 @@ func (l *Ledger) addHeld(e protocol.Event) {
 			held.Call, held.Fresh = e.ID, false
 		}
 		others := slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Step == step })
-		l.Held = keepLast(append(others, held), maxHolds)
+		l.Held = keepLast(append(others, held), maxHeld)
 	}
 }
 

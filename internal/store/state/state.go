@@ -1,10 +1,12 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -17,46 +19,33 @@ const (
 	maxServices           = 32
 	maxSubagents          = 64
 	maxWarnings           = 8
-	maxMessage            = 4000
+	maxPassedTasks        = 200
+	maxLastMessage        = 4000
+	maxFindings           = 32 << 10
 )
 
-// State is all that the journal knows of a run.
+// State is everything that the journal knows about a run.
 type State struct {
 	Current
 	Commands
 	Conversation
-	Phases Phases `json:",omitzero"`
-	// OtherConversations are the run's earlier conversations, which the person may go back to.
-	OtherConversations []Conversation `json:",omitempty"`
+	OtherConversations []Conversation `json:",omitempty"` // the person may go back to these
+	Phases             Phases         `json:",omitzero"`
 
-	Latest    protocol.Launch `json:",omitzero"`
-	LaunchIDs []string        `json:",omitempty"`
-	// CommandOf has the latest command line of each agent that the run has had.
-	CommandOf  map[string][]string `json:",omitempty"`
+	Latest     protocol.Launch     `json:",omitzero"`
+	LaunchIDs  []string            `json:",omitempty"`
+	CommandOf  map[string][]string `json:",omitempty"` // each agent's latest command line
 	StatedGoal string              `json:",omitempty"`
 	Pins       []string            `json:",omitempty"`
 	Turn       Turn
 	LastReset  Reset `json:",omitzero"`
 
-	Repositories []Tree             `json:",omitempty"`
-	Seen         []protocol.Process `json:",omitempty"` // the details of Now.Processes
+	Repositories []Tree             `json:",omitempty"` // each of Roots, as it was first found
+	Seen         []protocol.Process `json:",omitempty"` // the details of Processes
 	Ended        []EndedProcess     `json:",omitempty"` // since the last brief
 	Services     []Service          `json:",omitempty"`
-	Subagents    []Subagent         `json:",omitempty"` // still at work
+	Subagents    []Subagent         `json:",omitempty"`
 	Warnings     []string           `json:",omitempty"` // of the latest launch
-}
-
-// Conversation is what belongs to one session, and does not outlive /clear.
-type Conversation struct {
-	SessionID  string `json:",omitempty"` // the session
-	SessionDir string `json:",omitempty"` // where it began, which the agent's own flags may choose
-	Objective  Objective
-	Notebook   Notebook   `json:",omitzero"`
-	Documents  []Document `json:",omitempty"` // least recently read first
-	// LastGoal is the latest /goal, and GoalOutcome how it ended, if it has.
-	LastGoal    string          `json:",omitempty"`
-	GoalOutcome protocol.Reason `json:",omitempty"`
-	LastMessage string          `json:",omitempty"`
 }
 
 // Reset is the end of a main conversation's context.
@@ -65,11 +54,64 @@ type Reset struct {
 	Time   time.Time       `json:"time"`
 }
 
-// Document is a document or a skill that the agent read.
-type Document struct {
-	Path   string `json:"path,omitempty"`
-	Skill  string `json:"skill,omitempty"`
-	Digest string `json:"digest,omitempty"`
+type EndedProcess struct {
+	protocol.Process
+	Exit *int `json:"exit,omitempty"`
+}
+
+// Service is something that a command started outside the process tree, such as a container.
+type Service struct {
+	Type    string    `json:"sort"`
+	Name    string    `json:"name,omitempty"`
+	Command string    `json:"command"`
+	Started time.Time `json:"started"`
+}
+
+// Repository returns the repository at root as the run first found it, or an empty Tree.
+func (s *State) Repository(root string) Tree {
+	if i := slices.Index(s.Roots, root); i >= 0 {
+		return s.Repositories[i]
+	}
+	return Tree{}
+}
+
+// Goals returns the active goals: the one given at launch, which /clear ends, and the agent's /goal.
+func (s *State) Goals() []string {
+	var goals []string
+	if s.StatedGoal != "" && !s.Objective.Cleared {
+		goals = append(goals, s.StatedGoal)
+	}
+	if goal := s.Objective.Goal; goal != "" && !strings.Contains(strings.Join(goals, ""), goal) {
+		goals = append(goals, goal)
+	}
+	return goals
+}
+
+// InProgress returns the person's words that apply now: goals, pins and the unfinished request.
+func (s *State) InProgress() []string {
+	words := slices.Concat(s.Goals(), s.Pins)
+	for _, message := range s.Objective.Messages {
+		if !message.Done {
+			words = append(words, message.Text)
+		}
+	}
+	return words
+}
+
+// HasMessage reports whether the message with that digest is still part of the objective.
+func (s *State) HasMessage(digest string) bool {
+	return MessageDigest(s.Objective.Goal) == digest ||
+		slices.ContainsFunc(s.Objective.Messages, func(m Message) bool { return MessageDigest(m.Text) == digest })
+}
+
+func (s *State) ActiveSubagents() []Subagent {
+	return slices.DeleteFunc(slices.Clone(s.Subagents), func(a Subagent) bool { return a.MaybeEnded })
+}
+
+// AwaitsWork reports whether a check or a subagent runs in the background. Its end will wake the agent.
+func (s *State) AwaitsWork() bool {
+	isBackgroundCheck := func(c Command) bool { return c.Task != "" && c.Meaning == protocol.Check }
+	return len(s.ActiveSubagents()) > 0 || slices.ContainsFunc(s.Pending, isBackgroundCheck)
 }
 
 // Apply folds in one event.
@@ -79,10 +121,13 @@ func (s *State) Apply(e protocol.Event) {
 	}
 	s.Current.Apply(e)
 	s.applyToCommands(e)
-	if s.applyToPhases(e) {
-		return
+	s.applyToPhases(e)
+	byReviewer := s.Supervision.Reviewing && s.Phases.Review != nil && e.Subagent == ""
+	if byReviewer && e.Kind == protocol.TurnEnded {
+		s.Phases.Review.Findings = text.Ends(e.Text, maxFindings)
+		return // It is no part of the author's conversation.
 	}
-	// A subagent too can arrange for the main conversation to be sent a prompt, and take notes.
+	// A subagent can also schedule a prompt for the main conversation, and take notes.
 	if e.Subagent == "" || e.Kind == protocol.Scheduled || e.Kind == protocol.Noted {
 		s.applyToConversation(e)
 	}
@@ -98,9 +143,7 @@ func (s *State) Apply(e protocol.Event) {
 	case protocol.AgentExited:
 		s.Subagents = nil
 	case protocol.Warned:
-		if !slices.Contains(s.Warnings, e.Text) {
-			s.Warnings = keepLast(append(s.Warnings, e.Text), maxWarnings)
-		}
+		s.Warnings = keepLast(appendUnique(s.Warnings, e.Text), maxWarnings)
 	case protocol.RepositoryFound:
 		if len(s.Repositories) < len(s.Roots) {
 			s.Repositories = append(s.Repositories, treeOf(e))
@@ -110,7 +153,7 @@ func (s *State) Apply(e protocol.Event) {
 	case protocol.ServiceStarted, protocol.ServiceStopped:
 		s.applyToServices(e)
 	case protocol.SubagentStarted, protocol.SubagentEnded:
-		s.applyToSubagents(e)
+		s.Subagents = keepLast(updateSubagents(s.Subagents, e), maxSubagents)
 	}
 }
 
@@ -125,47 +168,8 @@ func (s *State) applyLaunch(launch protocol.Launch) {
 		s.StatedGoal, s.Objective.Cleared = launch.Goal, false
 	}
 	for _, pin := range launch.Pins {
-		if !slices.Contains(s.Pins, pin) {
-			s.Pins = append(s.Pins, pin)
-		}
+		s.Pins = appendUnique(s.Pins, pin)
 	}
-}
-
-// Repository is how the run first found the repository at root. It is empty if it never did.
-func (s *State) Repository(root string) Tree {
-	if i := slices.Index(s.Roots, root); i >= 0 {
-		return s.Repositories[i]
-	}
-	return Tree{}
-}
-
-// Goals are the goals in force: the one given at launch, which /clear ends, and the agent's /goal.
-func (s *State) Goals() []string {
-	var goals []string
-	if s.StatedGoal != "" && !s.Objective.Cleared {
-		goals = append(goals, s.StatedGoal)
-	}
-	if goal := s.Objective.Goal; goal != "" && !strings.Contains(strings.Join(goals, ""), goal) {
-		goals = append(goals, goal)
-	}
-	return goals
-}
-
-// InProgress is the person's words that are in force: goals, pins and the request in progress.
-func (s *State) InProgress() []string {
-	words := slices.Concat(s.Goals(), s.Pins)
-	for _, message := range s.Objective.Messages {
-		if !message.Done {
-			words = append(words, message.Text)
-		}
-	}
-	return words
-}
-
-// HasMessage says whether the words with that digest are still part of the objective.
-func (s *State) HasMessage(digest string) bool {
-	return MessageDigest(s.Objective.Goal) == digest ||
-		slices.ContainsFunc(s.Objective.Messages, func(m Message) bool { return MessageDigest(m.Text) == digest })
 }
 
 func (s *State) applyToConversation(e protocol.Event) {
@@ -178,11 +182,12 @@ func (s *State) applyToConversation(e protocol.Event) {
 		s.LastReset = Reset{e.Reason, e.Time}
 		s.Turn.JustCompacted = e.Reason == protocol.Compaction && s.InTurn
 		if e.Reason == protocol.Fresh && s.Objective.Goal != "" {
-			// A new session has no /goal of its own, but the person's words stand.
+			// A new session has no /goal of its own, but what the person asked for still applies.
 			s.StatedGoal, s.Objective.Goal, s.Objective.Cleared = strings.Join(s.Goals(), "\n\n"), "", false
 		}
 		if e.Reason == protocol.Clear {
-			s.Conversation, s.Failures = Conversation{SessionID: s.SessionID, SessionDir: s.SessionDir, Objective: Objective{Cleared: true}}, nil
+			s.Conversation = Conversation{SessionID: s.SessionID, SessionDir: s.SessionDir, Objective: Objective{Cleared: true}}
+			s.Failures = nil
 		}
 	case protocol.SessionStarted:
 		s.SessionDir = e.Dir
@@ -193,27 +198,29 @@ func (s *State) applyToConversation(e protocol.Event) {
 	case protocol.Briefed:
 		s.Ended, s.CutOff, s.Finished = nil, nil, nil
 	case protocol.TurnEnded:
-		s.LastMessage = text.Ends(e.Text, maxMessage)
+		s.LastMessage = text.Ends(e.Text, maxLastMessage)
 	case protocol.FileRead, protocol.SkillLoaded:
 		s.addDocument(Document{Path: e.Path, Skill: e.Name, Digest: e.Digest})
 	}
 }
 
-// switchSession makes a session the current one. A new session starts as a copy of the one before it,
-// which is right for a fork and a fresh round; /clear then empties it.
+// switchSession makes a session the current one. A new session starts as a copy of the previous one,
+// which is right for a fork and for a fresh round. After /clear, the Reset event empties it.
 func (s *State) switchSession(session string) {
 	if session == "" || session == s.SessionID {
 		return
 	}
-	left := s.Conversation
-	if back, found := removeFirst(&s.OtherConversations, func(c Conversation) bool { return c.SessionID == session }); found {
-		s.Conversation = back
+	previous := s.Conversation
+	known, found := removeFirst(&s.OtherConversations, func(c Conversation) bool { return c.SessionID == session })
+	if found {
+		s.Conversation = known
 	} else {
-		s.SessionID, s.Objective, s.Documents = session, left.Objective.clone(), slices.Clone(left.Documents)
-		s.Notebook = left.Notebook.clone()
+		s.SessionID, s.Documents = session, slices.Clone(s.Documents)
+		s.Objective.Messages, s.Objective.Scheduled = slices.Clone(s.Objective.Messages), slices.Clone(s.Objective.Scheduled)
+		s.Notebook = Notebook{slices.Clone(s.Notebook.Notes), slices.Clone(s.Notebook.Todo)}
 	}
-	if left.SessionID != "" {
-		s.OtherConversations = keepLast(append(s.OtherConversations, left), maxOtherConversations)
+	if previous.SessionID != "" {
+		s.OtherConversations = keepLast(append(s.OtherConversations, previous), maxOtherConversations)
 	}
 }
 
@@ -221,29 +228,13 @@ func (s *State) addDocument(document Document) {
 	earlier, _ := removeFirst(&s.Documents, func(d Document) bool {
 		return d.Path == document.Path && (d.Path != "" || d.Skill == document.Skill)
 	})
-	if document.Skill == "" {
-		document.Skill = earlier.Skill
-	}
+	document.Skill = cmp.Or(document.Skill, earlier.Skill)
 	s.Documents = append(s.Documents, document)
 	if len(s.Documents) > maxDocuments {
-		// Documents go before skills.
+		// Drop a skill only if there is no plain document.
 		i := max(slices.IndexFunc(s.Documents, func(d Document) bool { return d.Skill == "" }), 0)
 		s.Documents = slices.Delete(s.Documents, i, i+1)
 	}
-}
-
-// EndedProcess is a process that is gone.
-type EndedProcess struct {
-	protocol.Process
-	Exit *int `json:"exit,omitempty"`
-}
-
-// Service is something that a command started outside the process tree.
-type Service struct {
-	Type    string    `json:"sort"`
-	Name    string    `json:"name,omitempty"`
-	Command string    `json:"command"`
-	Started time.Time `json:"started"`
 }
 
 func (s *State) applyToProcesses(e protocol.Event) {
@@ -255,17 +246,14 @@ func (s *State) applyToProcesses(e protocol.Event) {
 		s.Seen = keepLast(append(s.Seen, *e.Process), MaxProcesses)
 		return
 	}
-	// The host and a hook may both report one end; only the host knows the status.
-	ended, again := removeFirst(&s.Ended, func(p EndedProcess) bool { return p.ProcessID == e.Process.ProcessID })
-	switch {
-	case seen:
+	// The host and a hook may both report one end. Only the host knows the exit status.
+	ended, reported := removeFirst(&s.Ended, func(p EndedProcess) bool { return p.ProcessID == e.Process.ProcessID })
+	if seen {
 		ended.Process = process
-	case !again:
+	} else if !reported {
 		ended.Process = *e.Process
 	}
-	if e.Exit != nil {
-		ended.Exit = e.Exit
-	}
+	ended.Exit = cmp.Or(e.Exit, ended.Exit)
 	if ended.Command != "" {
 		s.Ended = keepLast(append(s.Ended, ended), maxEnded)
 	}
@@ -281,82 +269,40 @@ func (s *State) applyToServices(e protocol.Event) {
 	}
 }
 
-// Subagent is a subagent at work.
-type Subagent struct {
-	ID   string `json:"id"`
-	Type string `json:"type,omitempty"`
-	Task string `json:"task,omitempty"`
-	// MaybeEnded is set from an interruption, which ends a subagent without a word, until it is heard from.
-	MaybeEnded bool      `json:"in_doubt,omitempty"`
-	Started    time.Time `json:"started"`
-}
-
-// ActiveSubagents lists the subagents that are still at work.
-func (s *State) ActiveSubagents() []Subagent {
-	return slices.DeleteFunc(slices.Clone(s.Subagents), func(a Subagent) bool { return a.MaybeEnded })
-}
-
-// AwaitsWork says whether a check or a subagent is at work in the background, whose end will wake the agent.
-func (s *State) AwaitsWork() bool {
-	return len(s.ActiveSubagents()) > 0 || slices.ContainsFunc(s.Pending, func(c Command) bool { return c.Task != "" && c.Meaning == protocol.Check })
-}
-
-func (s *State) applyToSubagents(e protocol.Event) {
-	subagent, found := removeFirst(&s.Subagents, func(a Subagent) bool { return a.ID == e.Subagent })
-	if e.Kind == protocol.SubagentEnded {
-		return
-	}
-	if !found {
-		subagent = Subagent{ID: e.Subagent, Started: e.Time}
-	}
-	if e.Name != "" {
-		subagent.Type = e.Name
-	}
-	if e.Text != "" {
-		subagent.Task = e.Text
-	}
-	s.Subagents = keepLast(append(s.Subagents, subagent), maxSubagents)
-}
-
-// applyToPhases says whether the event is the reviewer's, and no part of the author's conversation.
-func (s *State) applyToPhases(e protocol.Event) (taken bool) {
+func (s *State) applyToPhases(e protocol.Event) {
 	p := &s.Phases
 	switch e.Kind {
 	case protocol.TaskBegan:
 		if e.ID != p.Task.Key {
 			s.leaveTask()
 		}
-		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, strings.Fields(e.Digest), nil
+		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, event.OpenTaskKeys(e), nil
 	case protocol.TaskEnded:
 		if e.Reason == protocol.Met {
-			p.Passed = keepLast(append(p.Passed, p.Task), maxPassed)
+			p.Passed = keepLast(append(p.Passed, p.Task), maxPassedTasks)
 		}
 		p.Task, p.UnverifiedKeys = Task{}, nil
 	case protocol.Ended:
 		p.UnverifiedKeys = nil
 	case protocol.ReviewBegan:
-		begun := Review{Author: s.Session, Before: treeOf(e)}
+		review := Review{Author: s.Session, Before: treeOf(e)}
 		if p.ReviewPending() {
-			begun.Author = p.Review.Author
+			review.Author = p.Review.Author
+			// Keep the first baseline only if the reviewer has changed files. Otherwise edits that
+			// the person made between the two attempts would be blamed on the reviewer.
+			if p.Review.ChangedTree() {
+				review.Before = p.Review.Before
+			}
 		}
-		if p.ReviewPending() && p.Review.ChangedTree() {
-			begun.Before = p.Review.Before // Otherwise the person's edits in between would pass for the reviewer's.
-		}
-		p.Review = &begun
+		p.Review = &review
 	case protocol.ReviewEnded:
 		if p.Review != nil {
 			p.Review.After, p.Review.Finished = treeOf(e), e.Reason == protocol.Met
 		}
-	case protocol.TurnEnded:
-		taken = s.Supervision.Reviewing && e.Subagent == "" && p.Review != nil
-		if taken {
-			p.Review.Findings = text.Ends(e.Text, maxFindings)
-		}
 	}
-	return taken
 }
 
-// leaveTask drops what would lead the next session back to the last task. Decisions still hold.
+// leaveTask drops what would lead the next session back to the last task. It keeps the decisions.
 func (s *State) leaveTask() {
 	s.Failures, s.Documents, s.Objective.Question, s.Notebook.Todo = nil, nil, "", nil
 	s.Notebook.Notes = slices.DeleteFunc(s.Notebook.Notes, func(n Note) bool { return n.Type == protocol.NoteNext && !n.ByPerson })

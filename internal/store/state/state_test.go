@@ -12,9 +12,9 @@ import (
 	"reanchor/protocol"
 )
 
-type event = protocol.Event
+type Event = protocol.Event
 
-func fold(events ...event) *State {
+func fold(events ...Event) *State {
 	s := &State{}
 	for _, e := range events {
 		if e.Session == "" {
@@ -25,41 +25,41 @@ func fold(events ...event) *State {
 	return s
 }
 
-func prompt(text string) event { return event{Kind: protocol.Prompted, Text: text} }
-func shown(text, parent string) event {
-	return event{Kind: protocol.Transcribed, Text: text, Parent: parent}
+func prompt(text string) Event { return Event{Kind: protocol.Prompted, Text: text} }
+func shown(text, parent string) Event {
+	return Event{Kind: protocol.Transcribed, Text: text, Parent: parent}
 }
-func reset(reason protocol.Reason) event { return event{Kind: protocol.Reset, Reason: reason} }
-func in(session string, e event) event   { e.Session = session; return e }
+func reset(reason protocol.Reason) Event { return Event{Kind: protocol.Reset, Reason: reason} }
+func in(session string, e Event) Event   { e.Session = session; return e }
 
 var (
-	stop       = event{Kind: protocol.TurnEnded}
-	briefed    = event{Kind: protocol.Briefed}
-	compacting = event{Kind: protocol.Compacting}
+	stop       = Event{Kind: protocol.TurnEnded}
+	briefed    = Event{Kind: protocol.Briefed}
+	compacting = Event{Kind: protocol.Compacting}
 )
 
 func TestObjectiveIsOnlyThePersonsWords(t *testing.T) {
 	for name, c := range map[string]struct {
-		events []event
+		events []Event
 		want   []string // "*" marks a request in progress
 	}{
-		"finished":     {[]event{prompt("a"), stop, prompt("b")}, []string{"a", "*b"}},
-		"queued":       {[]event{prompt("a"), prompt("b"), shown("a", "1"), stop}, []string{"a", "*b"}},
-		"steered":      {[]event{prompt("a"), prompt("b"), shown("a", "1"), shown("b", "2"), stop}, []string{"a", "b"}},
-		"notification": {[]event{prompt("a"), {Kind: protocol.Prompted, Text: "n", Reason: protocol.Machine}}, []string{"*a"}},
-		"cron":         {[]event{{Kind: protocol.Scheduled, Text: "wake"}, prompt("wake")}, nil},
-		"found out":    {[]event{prompt("wake"), {Kind: protocol.Transcribed, Text: "wake", Reason: protocol.Machine}}, nil},
-		"withdrawn":    {[]event{prompt("a"), prompt("b"), {Kind: protocol.Withdrawn, Text: "b"}}, []string{"*a"}},
-		"rewound": {[]event{
+		"finished":     {[]Event{prompt("a"), stop, prompt("b")}, []string{"a", "*b"}},
+		"queued":       {[]Event{prompt("a"), prompt("b"), shown("a", "1"), stop}, []string{"a", "*b"}},
+		"steered":      {[]Event{prompt("a"), prompt("b"), shown("a", "1"), shown("b", "2"), stop}, []string{"a", "b"}},
+		"notification": {[]Event{prompt("a"), {Kind: protocol.Prompted, Text: "n", Reason: protocol.Machine}}, []string{"*a"}},
+		"cron":         {[]Event{{Kind: protocol.Scheduled, Text: "wake"}, prompt("wake")}, nil},
+		"found out":    {[]Event{prompt("wake"), {Kind: protocol.Transcribed, Text: "wake", Reason: protocol.Machine}}, nil},
+		"withdrawn":    {[]Event{prompt("a"), prompt("b"), {Kind: protocol.Withdrawn, Text: "b"}}, []string{"*a"}},
+		"rewound": {[]Event{
 			prompt("a"), shown("a", "1"), stop, prompt("/b   x"), shown("/b x", "2"), stop, prompt("c"), shown("c", "3"), stop,
 			prompt("d"), shown("d", "2"),
 		}, []string{"a", "*d"}},
-		"resubmitted": {[]event{prompt("a"), shown("a", "1"), prompt("a"), shown("a", "1")}, []string{"*a"}},
-		"fork":        {[]event{prompt("a"), shown("a", "1"), stop, in("f", reset(protocol.Fork)), in("f", shown("a", "1"))}, []string{"a"}},
-		"cleared":     {[]event{prompt("a"), in("n", reset(protocol.Clear)), in("n", prompt("b"))}, []string{"*b"}},
-		"gone back":   {[]event{prompt("a"), in("n", reset(protocol.Clear)), in("n", prompt("b")), reset(protocol.Resume)}, []string{"*a"}},
-		"adopted":     {[]event{reset(protocol.Resume), prompt("new"), shown("old", "1"), shown("new", "2")}, []string{"old", "*new"}},
-		"subagent":    {[]event{reset(protocol.Resume), {Kind: protocol.Transcribed, Text: "task", Subagent: "x"}}, nil},
+		"resubmitted": {[]Event{prompt("a"), shown("a", "1"), prompt("a"), shown("a", "1")}, []string{"*a"}},
+		"fork":        {[]Event{prompt("a"), shown("a", "1"), stop, in("f", reset(protocol.Fork)), in("f", shown("a", "1"))}, []string{"a"}},
+		"cleared":     {[]Event{prompt("a"), in("n", reset(protocol.Clear)), in("n", prompt("b"))}, []string{"*b"}},
+		"gone back":   {[]Event{prompt("a"), in("n", reset(protocol.Clear)), in("n", prompt("b")), reset(protocol.Resume)}, []string{"*a"}},
+		"adopted":     {[]Event{reset(protocol.Resume), prompt("new"), shown("old", "1"), shown("new", "2")}, []string{"old", "*new"}},
+		"subagent":    {[]Event{reset(protocol.Resume), {Kind: protocol.Transcribed, Text: "task", Subagent: "x"}}, nil},
 	} {
 		var got []string
 		for _, message := range fold(c.events...).Objective.Messages {
@@ -72,7 +72,7 @@ func TestObjectiveIsOnlyThePersonsWords(t *testing.T) {
 }
 
 func TestRuleOutlastsAnyChatter(t *testing.T) {
-	events := []event{prompt("first"), prompt("never push")}
+	events := []Event{prompt("first"), prompt("never push")}
 	for i := range 2 * maxMessages {
 		events = append(events, prompt(fmt.Sprint("chatter ", i)))
 	}
@@ -85,15 +85,15 @@ func TestRuleOutlastsAnyChatter(t *testing.T) {
 func TestOneCompactionIsOneReset(t *testing.T) {
 	compacted := reset(protocol.Compaction)
 	for name, c := range map[string]struct {
-		events []event
+		events []Event
 		resets int
 		owed   protocol.Reason
 	}{
-		"told twice":     {[]event{compacting, compacted, briefed, compacted}, 1, ""},
-		"hook missed":    {[]event{compacting, compacted}, 1, protocol.Compaction},
-		"failed attempt": {[]event{compacting}, 0, ""},
-		"back to back":   {[]event{compacting, compacted, briefed, compacting, compacted}, 2, protocol.Compaction},
-		"a subagent's":   {[]event{prompt("a"), {Kind: protocol.Reset, Reason: protocol.Compaction, Subagent: "x"}}, 0, ""},
+		"told twice":     {[]Event{compacting, compacted, briefed, compacted}, 1, ""},
+		"hook missed":    {[]Event{compacting, compacted}, 1, protocol.Compaction},
+		"failed attempt": {[]Event{compacting}, 0, ""},
+		"back to back":   {[]Event{compacting, compacted, briefed, compacting, compacted}, 2, protocol.Compaction},
+		"a subagent's":   {[]Event{prompt("a"), {Kind: protocol.Reset, Reason: protocol.Compaction, Subagent: "x"}}, 0, ""},
 	} {
 		if s := fold(c.events...); s.Resets != c.resets || s.Context("s", "").PendingBrief != c.owed {
 			t.Errorf("%s: %d resets, owed %q", name, s.Resets, s.Context("s", "").PendingBrief)
@@ -102,8 +102,8 @@ func TestOneCompactionIsOneReset(t *testing.T) {
 }
 
 func TestFailureStandsUntilItReallyPasses(t *testing.T) {
-	run := func(id string, meaning protocol.Reason, exit int) []event {
-		return []event{
+	run := func(id string, meaning protocol.Reason, exit int) []Event {
+		return []Event{
 			{Kind: protocol.CommandStarted, ID: id, Text: "go test " + id, Name: "go test", Reason: meaning},
 			{Kind: protocol.CommandEnded, ID: id},
 			{Kind: protocol.CommandEnded, ID: id, Exit: &exit, Text: "boom"},
@@ -120,7 +120,7 @@ func TestFailureStandsUntilItReallyPasses(t *testing.T) {
 	if s := fold(run("1", protocol.Probe, 1)...); len(s.Failures) != 0 {
 		t.Errorf("a grep that found nothing: %+v", s.Failures)
 	}
-	if s := fold(events[0], event{Kind: protocol.AgentExited}); len(s.CutOff) != 1 {
+	if s := fold(events[0], Event{Kind: protocol.AgentExited}); len(s.CutOff) != 1 {
 		t.Errorf("after a crash: %+v", s.Commands)
 	}
 }
@@ -148,8 +148,8 @@ func TestFoldSurvivesSnapshot(t *testing.T) {
 		protocol.ProcessSeen, protocol.ProcessEnded, protocol.ServiceStarted, protocol.ServiceStopped, protocol.RepositoryFound,
 	}
 	word := rapid.SampledFrom([]string{"", "a", "b"})
-	anyEvent := rapid.Custom(func(t *rapid.T) event {
-		e := event{
+	anyEvent := rapid.Custom(func(t *rapid.T) Event {
+		e := Event{
 			Kind:    rapid.SampledFrom(kinds).Draw(t, "kind"),
 			Reason:  rapid.SampledFrom([]protocol.Reason{"", protocol.Compaction, protocol.Clear, protocol.Resume, protocol.Check}).Draw(t, "reason"),
 			Session: word.Draw(t, "session"), Subagent: word.Draw(t, "subagent"), ID: word.Draw(t, "id"),
@@ -180,8 +180,8 @@ func TestFoldSurvivesSnapshot(t *testing.T) {
 }
 
 func TestInterruptionEndsOnlyTheSubagentsThatFallSilent(t *testing.T) {
-	s := fold(event{Kind: protocol.SubagentStarted, Subagent: "a"}, event{Kind: protocol.SubagentStarted, Subagent: "b", Text: "task"},
-		event{Kind: protocol.TurnInterrupted}, event{Kind: protocol.CommandStarted, Subagent: "b"})
+	s := fold(Event{Kind: protocol.SubagentStarted, Subagent: "a"}, Event{Kind: protocol.SubagentStarted, Subagent: "b", Text: "task"},
+		Event{Kind: protocol.TurnInterrupted}, Event{Kind: protocol.CommandStarted, Subagent: "b"})
 	if got := s.ActiveSubagents(); len(got) != 1 || got[0].Task != "task" {
 		t.Errorf("%+v", got)
 	}

@@ -2,9 +2,9 @@ package state
 
 import (
 	"slices"
-	"strings"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -21,14 +21,12 @@ func treeOf(e protocol.Event) Tree {
 	return Tree{*e.Repository, e.Digest}
 }
 
-// SameCode says whether two digests differ at most in their documents.
+// SameCode reports whether two worktree digests differ at most in their documents.
 func SameCode(a, b string) bool {
-	_, codeA, _ := strings.Cut(a, "/")
-	_, codeB, _ := strings.Cut(b, "/")
-	return a != "" && codeA == codeB
+	return a != "" && event.CodeDigest(a) == event.CodeDigest(b)
 }
 
-// ChangedSince lists the files whose uncommitted state is not what it was.
+// ChangedSince lists the files whose uncommitted changes differ between the two trees.
 func (t Tree) ChangedSince(before Tree) []string {
 	marks := func(t Tree) map[string]string {
 		byPath := map[string]string{}
@@ -43,22 +41,19 @@ func (t Tree) ChangedSince(before Tree) []string {
 	return slices.DeleteFunc(slices.Compact(all), func(path string) bool { return was[path] == is[path] })
 }
 
-// Turn is the main conversation's latest turn.
+// Turn is what the completion gate knows about the main conversation's latest turn.
 type Turn struct {
-	// Start is the tree that the gate compares with; End is the tree at the last stop.
-	Start, End Tree
-	// Briefed is the tree at a brief that came since the last turn.
-	Briefed     Tree
+	Start       Tree      // the baseline that the gate compares with
+	End         Tree      // the tree at the last stop
+	Briefed     Tree      // the tree at a brief that came since the last turn
 	EndedAt     time.Time `json:",omitzero"`
 	Interrupted bool      `json:",omitempty"`
-	// Deferred is set when the agent stopped only to wait for its background work.
-	Deferred  bool `json:",omitempty"`
-	SendBacks int  `json:",omitempty"`
+	Deferred    bool      `json:",omitempty"` // the agent stopped only to wait for its background work
+	SendBacks   int       `json:",omitempty"`
 	// JustCompacted is set from a compaction in mid-turn until the agent uses a tool or is told to go on.
 	JustCompacted bool `json:",omitempty"`
-	// DiffUnseen is set from a reset until the agent looks at the diff.
-	DiffUnseen bool `json:",omitempty"`
-	// Handoff is what the gate last let through undone, on the tree HandoffDigest.
+	DiffUnseen    bool `json:",omitempty"` // the agent has not looked at the diff since the reset
+	// Handoff lists the problems that the gate last let through, on the tree HandoffDigest.
 	Handoff       string `json:",omitempty"`
 	HandoffDigest string `json:",omitempty"`
 }
@@ -71,12 +66,12 @@ func (t *Turn) apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.TurnBegan:
 		t.Briefed = Tree{}
-		// Only the person's own prompt draws a line under what came before.
-		if e.Reason == protocol.Machine && t.Deferred {
+		// Only the person's own prompt moves the baseline past changes that the gate has not seen.
+		if event.ByMachine(e) && t.Deferred {
 			break
 		}
 		t.Start, t.SendBacks, t.Interrupted = treeOf(e), 0, false
-		if e.Reason == protocol.Machine && t.End.Root == t.Start.Root {
+		if event.ByMachine(e) && t.End.Root == t.Start.Root {
 			t.Start = t.End
 		}
 	case protocol.TurnEnded:
