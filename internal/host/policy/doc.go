@@ -1,5 +1,5 @@
-// Package policy decides how a run is kept going: when to restart, wait, step in or give up.
+// Package policy decides how a run is kept going: when to restart, wait, intervene or give up.
 //
-// It has no effects. The host feeds a Watch the run's events and the time, and carries out the
-// orders that it gets back.
+// It has no side effects. The host feeds the run's events to a State, asks it for a Decision, and
+// carries that out. Start with State.Tick for a running agent, and State.Exited for one that ended.
 package policy

@@ -9,210 +9,255 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/host/notify"
+	"reanchor/internal/store/event"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
 const (
-	// firstBackoff has a crashed agent running again within a second.
-	firstBackoff = 600 * time.Millisecond
+	firstBackoff = 600 * time.Millisecond // has a crashed agent running again within a second
 	maxBackoff   = time.Minute
-	// healthyRun is how long the model must have gone on answering for earlier failures to be forgiven.
-	healthyRun = 5 * time.Minute
+	healthyRun   = 5 * time.Minute // of replies from the model, after which earlier failures are forgotten
+
+	resetMargin   = 2 * time.Second  // allows for a server whose clock is behind ours
+	ownResumeTime = 5 * time.Minute  // extra time for an agent that continues by itself after a limit
+	firstPause    = 30 * time.Second // for a limit with no stated end, and to let a person act first
+	maxPause      = 5 * time.Minute
+
 	signalBase = 128
 	maxSignal  = 64
-	// exitUsage is the status by which most programs refuse their arguments.
-	exitUsage = 2
+	exitUsage  = 2 // the status with which most programs refuse their arguments
 )
 
 const goalUnmet = "the agent stopped with its /goal unmet"
 
 // ContinuePrompt is the prompt after a restart.
-const ContinuePrompt = "Your last turn was cut short. Go on with the objective in the reanchor brief, from what is on disk. For which processes still run, trust the brief over any other notice."
+const ContinuePrompt = "Your last turn was cut short. Go on with the objective in the reanchor brief, from what is on disk. " +
+	"For which processes still run, trust the brief over any other notice."
+
+// retries counts the failures since the last progress.
+type retries struct {
+	count int
+	tree  string // the worktree's digest at the first of them
+}
+
+// outage is a usage limit or a fault at the provider, since the model last replied.
+type outage struct {
+	tries     int
+	waited    time.Duration
+	until     time.Time // the end of the wait in progress, if there is one
+	abandoned time.Time // the time of the failure that was left to the person
+}
 
 // Exited decides what follows the end of the agent's process.
-func (w *State) Exited(status int, obs Observation) Decision {
-	decision := w.afterExit(status, obs)
-	if overdrawn, over := w.BudgetExceeded(obs.Clock); over && decision.Op == Restart {
-		return overdrawn
+func (s *State) Exited(status int, obs Observation) Decision {
+	decision := s.afterExit(status, obs)
+	if stop, exceeded := s.BudgetExceeded(obs.Clock); exceeded && decision.Op == Restart {
+		return stop
 	}
 	return decision
 }
 
-func (w *State) afterExit(status int, obs Observation) Decision {
-	var signal syscall.Signal
-	if status > signalBase && status <= signalBase+maxSignal {
-		signal = syscall.Signal(status - signalBase)
-	}
-	asItIs := Decision{Op: End, Status: status}
+// afterExit weighs the evidence from the strongest to the weakest. The status comes last, because
+// an agent may exit with 0 after a failed turn, and with an error when it is told to stop.
+func (s *State) afterExit(status int, obs Observation) Decision {
+	stopSignals := []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE}
+	failure := s.turn.Failure
 	switch {
-	case slices.Contains([]syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE}, signal):
+	// Someone wanted the agent to end. A restart would overrule them.
+	case slices.Contains(stopSignals, signalOf(status)):
 		return end(status, protocol.Stopped, "")
-	case w.interrupted, w.farewell != nil && w.farewell.Reason == protocol.Quit, w.hasScreen() && status == 0:
+	case s.personQuit(status):
 		return end(status, protocol.Quit, "")
-	case w.capped != nil:
-		return end(status, protocol.Spent, "the agent reached the cap that it was given: "+text.Short(w.capped.Text, maxCause))
-	case w.impossible:
-		return asItIs
-	case w.failure != nil && w.restarts():
-		return w.afterFailure(cmp.Or(status, ExitUnmet), obs)
-	case w.failure != nil && status == 0:
-		return end(ExitUnmet, protocol.GaveUp, "the agent's turn failed: "+text.Short(w.failure.Text, maxCause))
-	case status == 0 && w.pursuing && w.restarts():
-		return w.retry(ExitUnmet, goalUnmet, obs)
-	case status == 0 && w.Until != "" && w.failure == nil:
+
+	// The agent gave up on purpose, and would do so again.
+	case s.turn.Capped != nil:
+		return end(status, protocol.Spent, "the agent reached the cap that it was given: "+excerpt(s.turn.Capped.Text))
+	case s.turn.GoalImpossible:
+		return keepStatus(status)
+
+	// The turn failed, so the work is not done, whatever the status says.
+	case failure != nil && s.restartsOnFailure():
+		return s.afterFailure(cmp.Or(status, ExitUnmet), obs)
+	case failure != nil && status == 0:
+		return end(ExitUnmet, protocol.GaveUp, "the agent's turn failed: "+excerpt(failure.Text))
+
+	case status != 0:
+		return s.afterError(status, obs)
+
+	// The agent reports success. An open /goal or --until can still contradict it.
+	case s.turn.PursuingGoal && s.restartsOnFailure():
+		return s.retry(ExitUnmet, goalUnmet, obs)
+	case s.Until != "":
 		return Decision{Op: Check}
-	case status == 0, !w.restarts(), w.HasAdapter && !w.session:
-		return asItIs
-	case w.Resumable && w.Restart == config.RestartAuto && status == exitUsage:
-		return asItIs
-	case signal != 0:
-		return w.retry(status, fmt.Sprintf("the agent was ended by signal %d (%s)", signal, signal), obs)
-	case w.HasAdapter && !w.heard && w.resumed:
-		return withFreshSession(w.retry(status, "the session could not be resumed", obs))
-	case w.HasAdapter && (!w.heard || w.farewell != nil):
-		return asItIs // It refused its arguments, or left in good order, as at --max-turns.
 	}
-	return w.retry(status, fmt.Sprintf("the agent exited %d", status), obs)
+	return keepStatus(0)
 }
 
-// afterFailure decides for an agent whose turn failed, and that is gone or is to be replaced.
-func (w *State) afterFailure(status int, obs Observation) Decision {
-	message := text.Short(w.failure.Text, maxCause)
-	switch reason := w.failure.Reason; {
-	case reason == protocol.Limit, reason == protocol.Server:
-		decision := w.waitOut(status, obs)
+// personQuit relies on an interactive agent exiting with 0 only when it is told to.
+func (s *State) personQuit(status int) bool {
+	announced := s.process.sessionEnd != nil && s.process.sessionEnd.Reason == protocol.Quit
+	return announced || s.process.interrupted || s.interactive() && status == 0
+}
+
+// afterError decides about a status other than 0 that no failed turn explains. It restarts after a
+// crash, but not after an error that would only happen again.
+func (s *State) afterError(status int, obs Observation) Decision {
+	signal := signalOf(status)
+	neverBegan := s.HasAdapter && !s.turn.HookSeen
+	switch {
+	case !s.restartsOnFailure():
+		return keepStatus(status)
+	case s.HasAdapter && !s.history.hasSession:
+		return keepStatus(status) // There is nothing to resume.
+	case s.Resumable && s.Restart == config.RestartAuto && status == exitUsage:
+		return keepStatus(status)
+	case signal != 0:
+		// A process can be killed at any point, so how far it had come does not matter.
+		return s.retry(status, fmt.Sprintf("the agent was ended by signal %d (%s)", signal, signal), obs)
+	case neverBegan && s.process.resumed:
+		return s.retry(status, "the session could not be resumed", obs).withFreshSession()
+	case neverBegan:
+		return keepStatus(status) // It refused its arguments.
+	case s.HasAdapter && s.process.sessionEnd != nil:
+		return keepStatus(status) // It shut down in order, as it does at --max-turns.
+	}
+	return s.retry(status, fmt.Sprintf("the agent exited %d", status), obs)
+}
+
+// afterFailure decides about a failed turn of an agent that has exited or can be replaced.
+func (s *State) afterFailure(status int, obs Observation) Decision {
+	failure := s.turn.Failure
+	message := excerpt(failure.Text)
+	switch {
+	case isOutage(failure):
+		decision := s.beginWait(status, obs)
 		if decision.Op != End {
 			decision.Op, decision.Prompt = Restart, Prompt(ContinuePrompt)
 		}
 		return decision
-	case reason == protocol.Credentials:
+	case failure.Reason == protocol.Credentials:
 		return end(status, protocol.GaveUp, "the agent's credentials were refused: "+message)
-	case reason == protocol.TooLong:
-		return withFreshSession(w.retry(status, "the conversation is too long to go on with", obs))
-	case !w.everReplied && !w.resumed:
+	case failure.Reason == protocol.TooLong:
+		return s.retry(status, "the conversation is too long to go on with", obs).withFreshSession()
+	case !s.history.modelReplied && !s.process.resumed:
 		return end(status, protocol.GaveUp, "the agent's first request was refused: "+message)
 	}
-	return w.retry(status, "the agent's turn failed: "+message, obs)
+	return s.retry(status, "the agent's turn failed: "+message, obs)
 }
 
-// retry counts a failure, and restarts unless there have been too many without progress.
-func (w *State) retry(status int, cause string, obs Observation) Decision {
-	if tree := obs.Tree(); tree != w.failedOn || w.repliedAt.Sub(w.began.Wall) >= healthyRun {
-		w.failures, w.failedOn = 0, tree
+// retry counts a failure, and restarts the agent unless there have been too many without progress.
+func (s *State) retry(status int, cause string, obs Observation) Decision {
+	tree := obs.Tree()
+	if tree != s.retries.tree || s.process.repliedAt.Sub(s.process.began.Wall) >= healthyRun {
+		s.retries = retries{tree: tree}
 	}
-	w.failures++
-	if w.failures > int(w.MaxRestarts) {
-		return end(status, protocol.GaveUp, fmt.Sprintf("%s, after %s without progress", cause, text.Count(w.failures-1, "restart")))
+	restarts := s.retries.count
+	s.retries.count++
+	if restarts >= int(s.MaxRestarts) {
+		return end(status, protocol.GaveUp, fmt.Sprintf("%s, after %s without progress", cause, text.Count(restarts, "restart")))
 	}
-	decision := Decision{Op: Restart, Cause: cause, Failures: w.failures, At: obs.Wall.Add(backoff(firstBackoff, w.failures-1, maxBackoff))}
-	if w.Headless || w.inTurn || w.pursuing || w.failure != nil || w.escaped != "" || !w.heard && w.owesTurn || w.owesRound() {
+	decision := Decision{Op: Restart, Cause: cause, Failures: s.retries.count, At: obs.Wall.Add(backoff(firstBackoff, restarts, maxBackoff))}
+	if s.restartNeedsPrompt() {
 		decision.Prompt = Prompt(ContinuePrompt)
 	}
 	return decision
 }
 
-func withFreshSession(decision Decision) Decision {
-	decision.Fresh = true
-	return decision
+// restartNeedsPrompt is false if the agent was only waiting for the person.
+func (s *State) restartNeedsPrompt() bool {
+	turnUnfinished := s.turn.InTurn || s.turn.Failure != nil || s.process.promptAfterEscape != ""
+	promptUnread := s.process.prompted && !s.turn.HookSeen
+	betweenRounds := s.Unattended && s.history.modelReplied && s.PendingCheck() != ""
+	return s.Headless || s.turn.PursuingGoal || turnUnfinished || promptUnread || betweenRounds
 }
 
-func backoff(first time.Duration, doublings int, limit time.Duration) time.Duration {
-	return min(first<<min(doublings, 20), limit)
-}
-
-const (
-	// resetMargin allows for a server whose clock is behind ours.
-	resetMargin = 2 * time.Second
-	// ownResumeTime is how long past the reset an agent that goes on by itself is given to do so.
-	ownResumeTime = 5 * time.Minute
-	// firstPause begins the backoff for a limit with no stated end, and lets a person who is there act first.
-	firstPause = 30 * time.Second
-	maxPause   = 5 * time.Minute
-)
-
-// outage is a limit or a fault of the provider's, since the model last answered.
-type outage struct {
-	tries  int
-	waited time.Duration
-	// until ends the wait in progress, if there is one.
-	until time.Time
-	// abandoned is the time of the failure that is left to the person.
-	abandoned time.Time
-}
-
-// waitOut begins a wait, or gives up if that would take too long.
-func (w *State) waitOut(status int, obs Observation) Decision {
-	failure, o := w.failure, &w.outage
+// beginWait begins to wait out an outage, or gives up if that would take too long.
+func (s *State) beginWait(status int, obs Observation) Decision {
+	failure, o := s.turn.Failure, &s.outage
 	first := time.Second
-	if failure.Reason == protocol.Limit || !w.unattended() {
+	if failure.Reason == protocol.Limit || !s.unattended() {
 		first = firstPause
 	}
 	until := obs.Wall.Add(backoff(first, o.tries, maxPause))
-	// A reset that has just passed is tried at once, but only once.
-	if failure.Until.After(obs.Wall) || !failure.Until.IsZero() && o.tries == 0 {
-		until = later(failure.Until, obs.Wall).Add(resetMargin)
+	resetAhead := failure.Until.After(obs.Wall)
+	if resetAhead {
+		until = failure.Until.Add(resetMargin)
+	} else if !failure.Until.IsZero() && o.tries == 0 {
+		until = obs.Wall.Add(resetMargin) // The limit has just been reset. Try now, but only once.
 	}
-	message := text.Short(failure.Text, maxCause)
+	message := excerpt(failure.Text)
 	o.waited += until.Sub(obs.Wall)
-	if o.waited > time.Duration(w.MaxWait) {
-		return end(status, protocol.GaveUp, fmt.Sprintf("waiting would take longer than --max-wait %s: %s", w.MaxWait, message))
+	if o.waited > time.Duration(s.MaxWait) {
+		return end(status, protocol.GaveUp, fmt.Sprintf("waiting would take longer than --max-wait %s: %s", s.MaxWait, message))
 	}
 	o.tries, o.until = o.tries+1, until
-	decision := Decision{At: until, Cause: message}.withEvents(protocol.Event{Kind: protocol.Waiting, Reason: failure.Reason, Text: message, Until: until})
-	if failure.Reason == protocol.Limit && (o.tries == 1 || failure.Until.After(obs.Wall)) {
+	decision := Decision{At: until, Cause: message}.withEvents(event.Waiting(failure.Reason, message, until))
+	if failure.Reason == protocol.Limit && (o.tries == 1 || resetAhead) {
 		decision = decision.withNotice(notify.WaitingForLimit, message)
 	}
 	return decision
 }
 
-// mindFailure looks after a screen whose turn failed. A headless agent exits instead.
-func (w *State) mindFailure(obs Observation) Decision {
-	failure, o := w.failure, &w.outage
+// checkFailure handles a failed turn of an interactive agent. A headless agent exits instead.
+func (s *State) checkFailure(obs Observation) Decision {
+	failure, o := s.turn.Failure, &s.outage
+	waiting := !o.until.IsZero()
 	switch {
-	case failure == nil && !o.until.IsZero():
+	case failure == nil && waiting:
 		o.until = time.Time{}
-		return Decision{}.withEvents(protocol.Event{Kind: protocol.WaitEnded})
-	case failure == nil, !w.hasScreen(), !w.restarts(), failure.Time.Equal(o.abandoned):
+		return record(event.Of(protocol.WaitEnded))
+	case failure == nil, !s.interactive(), !s.restartsOnFailure(), failure.Time.Equal(o.abandoned):
 		return Decision{}
-	case obs.Active && o.until.IsZero():
-		return Decision{} // The hook and the transcript each tell a part.
-	case failure.Reason != protocol.Limit && failure.Reason != protocol.Server:
-		if !w.unattended() {
-			return Decision{} // The person reads the error on the screen.
-		}
-		return w.afterFailure(ExitUnmet, obs)
-	case o.until.IsZero():
-		decision := w.waitOut(ExitUnmet, obs)
-		if decision.Op == End && !w.unattended() {
+	case obs.Active && !waiting:
+		return Decision{} // More details may follow, from the hook or the transcript.
+	case !isOutage(failure) && !s.unattended():
+		return Decision{} // The person sees the error on the screen.
+	case !isOutage(failure):
+		return s.afterFailure(ExitUnmet, obs)
+	case !waiting:
+		decision := s.beginWait(ExitUnmet, obs)
+		if decision.Op == End && !s.unattended() {
 			o.abandoned = failure.Time
-			return Decision{}.withNotice(notify.GaveUp, decision.Cause)
+			return notice(notify.GaveUp, decision.Cause)
 		}
 		return decision
-	case obs.Wall.Before(o.until), failure.Name == protocol.ByItself && obs.Wall.Before(o.until.Add(ownResumeTime)):
+	case obs.Wall.Before(o.until), event.IsRetrying(*failure) && obs.Wall.Before(o.until.Add(ownResumeTime)):
 		return Decision{}
 	}
 	o.until = time.Time{}
-	if moved := obs.Moved(); moved != "" {
-		decision := end(ExitUnmet, protocol.Moved, moved+", so the agent was not woken")
-		if !w.Unattended {
-			o.abandoned, decision = failure.Time, Decision{}.withNotice(notify.GaveUp, decision.Cause).withEvents(protocol.Event{Kind: protocol.Warned, Text: decision.Cause})
-		}
-		return decision.withEvents(protocol.Event{Kind: protocol.WaitEnded})
-	}
-	return w.wake(obs, text.Short(failure.Text, maxCause), "Your last turn failed on an error of the provider's, which should have passed. Go on where you left off.").
-		withEvents(protocol.Event{Kind: protocol.WaitEnded})
+	return s.wakeAfterWait(obs).withEvents(event.Of(protocol.WaitEnded))
 }
 
-// wake starts a turn on an idle screen. If that turn never begins, it is a stall like any other.
-func (w *State) wake(obs Observation, cause, prompt string) Decision {
-	w.inTurn, w.failure, w.stop, w.escaped, w.promptedAt, w.stall.since = true, nil, nil, "", obs.Wall, obs.Awake
-	return Decision{Op: Wake, Cause: cause, Prompt: Prompt(prompt)}
+func (s *State) wakeAfterWait(obs Observation) Decision {
+	const prompt = "Your last turn failed on an error of the provider's, which should have passed. Go on where you left off."
+	moved := obs.Moved()
+	if moved == "" {
+		return s.wake(obs, excerpt(s.turn.Failure.Text), prompt)
+	}
+	cause := moved + ", so the agent was not woken"
+	if s.Unattended {
+		return end(ExitUnmet, protocol.Moved, cause)
+	}
+	s.outage.abandoned = s.turn.Failure.Time
+	return notice(notify.GaveUp, cause).withEvents(event.Warned(cause))
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
+// keepStatus ends the launch as if the agent had run without reanchor.
+func keepStatus(status int) Decision { return Decision{Op: End, Status: status} }
+
+// signalOf returns the signal that a shell-style exit status stands for, or 0.
+func signalOf(status int) syscall.Signal {
+	if status <= signalBase || status > signalBase+maxSignal {
+		return 0
 	}
-	return b
+	return syscall.Signal(status - signalBase)
+}
+
+func isOutage(failure *protocol.Event) bool {
+	return failure.Reason == protocol.Limit || failure.Reason == protocol.Server
+}
+
+func backoff(first time.Duration, doublings int, limit time.Duration) time.Duration {
+	return min(first<<min(doublings, 20), limit)
 }

@@ -7,151 +7,145 @@ import (
 	"slices"
 	"time"
 
+	"reanchor/internal/agent"
 	"reanchor/internal/config"
 	"reanchor/internal/host/notify"
 	"reanchor/internal/store/state"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
-// defaultStall is how long an unattended agent may show no progress.
-const defaultStall = 30 * time.Minute
-
-// Policy is what the person asked for, and what kind of run it is.
-type Policy struct {
-	config.Config
-	// HasAdapter is set for an agent that has an adapter, and Hooked when its hooks are expected to run.
-	HasAdapter, Hooked bool
-	Headless           bool
-	// Resumable is set for any other command whose profile says how it is resumed.
-	Resumable bool
-	// Irreplaceable is set when no second process could take the first one's place.
-	Irreplaceable bool
-}
-
-func (p Policy) restarts() bool {
-	return p.startsAgain() && (p.Restart == config.RestartOnFailure || p.Restart == config.RestartAuto && (p.HasAdapter || p.Resumable))
-}
-
-// startsAgain says whether another process could go on with the work. Without hooks, an agent's
-// session is not known.
-func (p Policy) startsAgain() bool { return !p.Irreplaceable && p.HasAdapter == p.Hooked }
-
-// hasScreen says whether the agent stays when its turn ends.
-func (p Policy) hasScreen() bool { return p.HasAdapter && !p.Headless }
-
-// The statuses of a run that reanchor ended.
+// The exit statuses of a run that reanchor ended.
 const (
 	ExitUnmet   = 123
 	exitTimeout = 124
 )
 
-// Op is what the host is to do with the agent.
+// Policy is the run's settings, and what kind of agent it has.
+type Policy struct {
+	config.Config
+	HasAdapter    bool
+	Hooked        bool // the agent's hooks are expected to run
+	Headless      bool
+	Resumable     bool // it has no adapter, but its profile says how to resume it
+	Irreplaceable bool // no second process could take the first one's place
+}
+
+// restartsOnFailure reports whether a restart is both possible and wanted.
+func (p Policy) restartsOnFailure() bool {
+	byDefault := p.Restart == config.RestartAuto && (p.HasAdapter || p.Resumable)
+	return p.canRestart() && (byDefault || p.Restart == config.RestartOnFailure)
+}
+
+// canRestart reports whether another process could continue the work. An agent with an adapter needs
+// its hooks for that, because they report the session to resume.
+func (p Policy) canRestart() bool { return !p.Irreplaceable && p.HasAdapter == p.Hooked }
+
+// interactive reports whether the agent keeps running when its turn ends.
+func (p Policy) interactive() bool { return p.HasAdapter && !p.Headless }
+
+// Clock is the time, read in three ways because a machine can sleep and its clock can be set.
+type Clock struct {
+	Wall    time.Time     // for comparing with events, and with the stated end of a limit
+	Elapsed time.Duration // since the launch, including the machine's sleep
+	Awake   time.Duration // since the launch, without it
+}
+
+// Observation is what the host sees at one moment. Its functions are costly, so they are called only when needed.
+type Observation struct {
+	Clock
+	// Active is set if a hook ran or the transcript grew since the last observation, or the agent is suspended.
+	Active bool
+	Tree   func() string // the worktree's digest, or "" if it has none
+	Work   func() Work
+	Moved  func() string // see the function Moved
+}
+
+// Work is what the agent's commands are doing.
+type Work struct {
+	CPU       time.Duration
+	Servers   int       // processes that listen on a port and are not detached from the agent
+	Newest    time.Time // when the latest process began
+	Verifying bool      // a hook is running --verify
+}
+
+// Op is what the host must do with the agent.
 type Op int
 
-// The deeds.
 const (
 	Nothing Op = iota
-	// Wake gives an idle agent the Prompt: by a hook if one waits, or else as Restart does.
+	// Wake gives the Prompt to an idle agent: through a hook if one is waiting, and otherwise by a Restart.
 	Wake
-	// Escape presses the key that declines a dialog and interrupts a turn. It is the only one that
-	// reanchor ever presses.
+	// Escape presses the key that declines a dialog and interrupts a turn. The policy asks for no other key.
 	Escape
-	// Restart ends the agent if it still runs, and starts it again once At has come.
+	// Restart stops the agent if it is still running, and starts it again at the time At.
 	Restart
-	// Check runs --until, and reports to Checked.
+	// Check runs --until, and passes the result to State.Checked.
 	Check
-	// EndServers ends the servers that the agent is waiting for.
+	// EndServers stops the servers that the agent is waiting for.
 	EndServers
-	// Dismiss ends an agent that has done its work, and reports to Exited as if it had left by itself.
+	// Dismiss stops an agent that has done its work, and calls State.Exited as if it had exited by itself.
 	Dismiss
-	// End ends the agent if it still runs, and the launch with Status.
+	// End stops the agent if it is still running, and ends the launch with Status.
 	End
 )
 
-// Decision is one decision.
+// Decision is the policy's answer. The zero value asks for nothing.
 type Decision struct {
 	Op Op
-	// Record goes into the journal, and Notices to the person's notifiers, before the deed is done.
+	// Before it carries out Op, the host appends Record to the journal and sends Notices to the person.
 	Record  []protocol.Event
 	Notices []notify.Event
 
-	// Prompt is empty for a screen that is to wait for the person.
-	Prompt string
-	Fresh  bool
-	// Handoff is set when the fresh session is to get one beside its brief.
-	Handoff bool
-	At      time.Time
-	// Failures counts those in a row, this one included. Round is set when a round begins.
-	Failures int
-	Round    bool
-	// Phase is set when a task or the review begins.
-	Phase bool
+	Prompt   string // empty if an interactive agent should wait for the person
+	Fresh    bool   // start a new session instead of resuming
+	Handoff  bool   // give that session a handoff as well as its brief
+	At       time.Time
+	Failures int  // in a row, including this one
+	Round    bool // a round of --until begins
+	Phase    bool // a task or the review begins
 
 	Status int
-	// Reason is why reanchor ends the launch. Cause words that, or why the agent is started again.
-	Reason protocol.Reason
-	Cause  string
+	Reason protocol.Reason // why reanchor ends the launch
+	Cause  string          // the reason for the end or the restart, in words
 }
 
-func (o Decision) withEvents(events ...protocol.Event) Decision {
-	o.Record = append(events, o.Record...)
-	return o
+// withEvents puts events in front of those that d already records.
+func (d Decision) withEvents(events ...protocol.Event) Decision {
+	d.Record = append(events, d.Record...)
+	return d
 }
 
-func (o Decision) withNotice(kind notify.Kind, text string) Decision {
-	o.Notices = append(o.Notices, notify.Event{Kind: kind, Text: text, Until: o.At})
-	return o
+func (d Decision) withNotice(kind notify.Kind, text string) Decision {
+	d.Notices = append(d.Notices, notify.Event{Kind: kind, Text: text, Until: d.At})
+	return d
 }
+
+func (d Decision) withFreshSession() Decision {
+	d.Fresh = true
+	return d
+}
+
+func record(events ...protocol.Event) Decision      { return Decision{Record: events} }
+func notice(kind notify.Kind, text string) Decision { return Decision{}.withNotice(kind, text) }
 
 func end(status int, reason protocol.Reason, cause string) Decision {
 	return Decision{Op: End, Status: status, Reason: reason, Cause: cause}
 }
 
-func intervened(against protocol.Reason, step, what string) protocol.Event {
-	return protocol.Event{Kind: protocol.Intervened, Reason: against, Name: step, Text: what}
-}
+// excerpt shortens a message or a command for use in a cause or a notice.
+func excerpt(s string) string { return text.Short(s, 200) }
 
-func letter(text string) protocol.Event { return protocol.Event{Kind: protocol.Posted, Text: text} }
+// Prompt marks text as a prompt from reanchor.
+func Prompt(text string) string { return agent.OwnPrefix + " " + text }
 
-// Clock is the time, read three ways because a machine sleeps and its clock is set.
-type Clock struct {
-	// Wall is what a stated reset is compared with.
-	Wall time.Time
-	// Elapsed counts the machine's sleep and Awake does not. Both start at the launch.
-	Elapsed, Awake time.Duration
-}
-
-// Observation is what the host sees at one moment. The probes cost, so they are called only when needed.
-type Observation struct {
-	Clock
-	// Active is set when a hook ran or the transcript grew since the last look, or the person has
-	// the agent suspended.
-	Active bool
-	// Tree gives the worktree's digest, or nothing if it has none.
-	Tree func() string
-	Work func() Work
-	// Moved says how the place differs from the recorded one, if it does.
-	Moved func() string
-}
-
-// Work is what the agent's commands are doing.
-type Work struct {
-	CPU time.Duration
-	// Servers counts the processes that listen on a port and are not detached from the agent.
-	Servers int
-	// Newest is when the latest process began.
-	Newest time.Time
-	// Verifying is set while a hook of ours runs --verify.
-	Verifying bool
-}
-
-// Moved says how the place differs from the recorded one, or nothing if it does not. here has no
-// Dir when the directory is gone.
+// Moved describes how here differs from the recorded location, and returns "" if it does not.
+// here.Dir is empty if the directory is gone.
 func Moved(s *state.State, here state.Location) string {
 	recorded := s.Supervision.Place
 	// A command that was cut off could not report the branch that it switched to.
-	switchedTo := func(c state.Command) bool {
-		return c.Branch != nil && !c.Returned && *c.Branch == recorded.Branch && switches(c.Text, here.Branch)
+	explainsBranch := func(c state.Command) bool {
+		return c.Branch != nil && !c.Returned && *c.Branch == recorded.Branch && switchesTo(c.Text, here.Branch)
 	}
 	switch {
 	case recorded.Dir == "":
@@ -162,16 +156,16 @@ func Moved(s *state.State, here state.Location) string {
 		return fmt.Sprintf("the directory %s now leads to %s", recorded.Dir, here.Dir)
 	case here.Root != recorded.Root:
 		return fmt.Sprintf("the worktree was %s and is now %s", cmp.Or(recorded.Root, "none"), cmp.Or(here.Root, "none"))
-	case here.Branch != recorded.Branch && !slices.ContainsFunc(slices.Concat(s.Pending, s.CutOff), switchedTo):
+	case here.Branch != recorded.Branch && !slices.ContainsFunc(slices.Concat(s.Pending, s.CutOff), explainsBranch):
 		const detached = "a detached HEAD"
 		return fmt.Sprintf("the branch was %s and is now %s", cmp.Or(recorded.Branch, detached), cmp.Or(here.Branch, detached))
 	}
 	return ""
 }
 
-// switches says whether a command switches to a branch. To name one, as `git diff main` does, is not enough.
-func switches(command, branch string) bool {
+// switchesTo reports whether a command checks out branch. Naming it, as `git diff main` does, is not enough.
+func switchesTo(command, branch string) bool {
 	pattern := `\b(switch|checkout)( +-[-\w]+)* +["']?` + regexp.QuoteMeta(branch) + `["']?( +[^- ]\S*| +-\w+)* *($|[;&|)\n])`
-	found, _ := regexp.MatchString(pattern, command) // A name that is no UTF-8 matches nothing.
+	found, _ := regexp.MatchString(pattern, command) // A name that is not UTF-8 matches nothing.
 	return found && branch != ""
 }

@@ -37,10 +37,10 @@ func simulate(t *testing.T, headless bool, flags ...string) *simulation {
 // start has a process begin a turn and get a reply.
 func (s *simulation) start() {
 	s.Started(s.clock, false, true)
-	s.apply(event(protocol.SessionStarted), protocol.Event{Kind: protocol.RepositoryFound, Digest: s.tree}, event(protocol.Prompted), event(protocol.Measured))
+	s.apply(of(protocol.SessionStarted), protocol.Event{Kind: protocol.RepositoryFound, Digest: s.tree}, of(protocol.Prompted), of(protocol.Measured))
 }
 
-func event(kind protocol.Kind) protocol.Event { return protocol.Event{Kind: kind} }
+func of(kind protocol.Kind) protocol.Event { return protocol.Event{Kind: kind} }
 func failed(reason protocol.Reason) protocol.Event {
 	return protocol.Event{Kind: protocol.Failed, Reason: reason}
 }
@@ -120,17 +120,17 @@ func TestWhatFollowsAnExit(t *testing.T) {
 		"never":             {flag: "--restart=never", status: 137, want: " end 137"},
 		"terminated":        {status: 143, want: " end 143"},
 		"Ctrl-C":            {status: 130, want: " end 130"},
-		"interrupted":       {screen: true, events: events{event(protocol.TurnInterrupted)}, status: 137, want: " end 137"},
-		"quit":              {screen: true, events: events{event(protocol.GoalSet)}, want: " end 0"},
-		"left in order":     {events: events{event(protocol.SessionEnded)}, status: 1, want: " end 1"},
-		"255 is no signal":  {events: events{event(protocol.SessionEnded)}, status: 255, want: " end 255"},
-		"goal unmet":        {events: events{event(protocol.GoalSet)}, want: " restart"},
-		"goal met":          {events: events{event(protocol.GoalSet), {Kind: protocol.GoalEnded, Reason: protocol.Met}}, want: " end 0"},
+		"interrupted":       {screen: true, events: events{of(protocol.TurnInterrupted)}, status: 137, want: " end 137"},
+		"quit":              {screen: true, events: events{of(protocol.GoalSet)}, want: " end 0"},
+		"left in order":     {events: events{of(protocol.SessionEnded)}, status: 1, want: " end 1"},
+		"255 is no signal":  {events: events{of(protocol.SessionEnded)}, status: 255, want: " end 255"},
+		"goal unmet":        {events: events{of(protocol.GoalSet)}, want: " restart"},
+		"goal met":          {events: events{of(protocol.GoalSet), {Kind: protocol.GoalEnded, Reason: protocol.Met}}, want: " end 0"},
 		"goal impossible":   {flag: "--until=false", events: events{{Kind: protocol.GoalEnded, Reason: protocol.Impossible}}, want: " end 0"},
-		"capped in a turn":  {events: events{event(protocol.GoalSet), failed(protocol.Capped), event(protocol.TurnEnded)}, want: " end 0"},
+		"capped in a turn":  {events: events{of(protocol.GoalSet), failed(protocol.Capped), of(protocol.TurnEnded)}, want: " end 0"},
 		"bad key":           {events: events{failed(protocol.Credentials)}, status: 1, want: " end 1"},
 		"too long":          {events: events{failed(protocol.TooLong)}, status: 1, want: " restart fresh"},
-		"outage":            {flag: "--max-restarts=0", events: events{failed(protocol.Server), event(protocol.SessionEnded)}, status: 1, want: " restart server"},
+		"outage":            {flag: "--max-restarts=0", events: events{failed(protocol.Server), of(protocol.SessionEnded)}, status: 1, want: " restart server"},
 		"limit":             {events: events{failed(protocol.Limit)}, status: 1, want: " restart limit waiting_for_limit"},
 		"a subagent's fate": {events: events{{Kind: protocol.Failed, Reason: protocol.Limit, Subagent: "a"}}, want: " end 0"},
 		"a round":           {flag: "--until=false", want: " check"},
@@ -166,7 +166,7 @@ func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 	s.tree = "b"
 	s.want([]string{crash(), crash()}, "600ms", "1.2s")
 	s.sleep(healthyRun)
-	s.apply(event(protocol.Measured))
+	s.apply(of(protocol.Measured))
 	s.want([]string{crash(), crash(), crash(), crash(), crash(), crash()},
 		"600ms", "1.2s", "2.4s", "4.8s", "9.6s", "the agent was ended by signal 9 (killed), after 5 restarts without progress")
 }
@@ -193,7 +193,7 @@ func TestALimitOnAScreen(t *testing.T) {
 
 	s = limited(time.Hour, protocol.ByItself)
 	s.want(s.advance(61*time.Minute), begins)
-	s.apply(event(protocol.Prompted))
+	s.apply(of(protocol.Prompted))
 	s.want(s.advance(time.Hour))
 
 	s = limited(time.Hour, protocol.ByItself)
@@ -236,7 +236,7 @@ func TestStalls(t *testing.T) {
 	s.want(s.advance(2*time.Hour), "30: stall", "35: restart")
 
 	s = simulate(t, true)
-	s.apply(event(protocol.CommandStarted))
+	s.apply(of(protocol.CommandStarted))
 	s.cpu = time.Second / 2
 	s.want(s.advance(3 * time.Hour))
 	s.cpu = time.Millisecond
@@ -246,7 +246,7 @@ func TestStalls(t *testing.T) {
 	s = simulate(t, false)
 	s.want(s.advance(2 * time.Hour))
 	s = simulate(t, false, "--unattended")
-	s.apply(event(protocol.TurnInterrupted))
+	s.apply(of(protocol.TurnInterrupted))
 	s.want(s.advance(2 * time.Hour))
 	s = simulate(t, false, "--unattended")
 	s.apply(protocol.Event{Kind: protocol.TurnEnded, Text: "Which one do you want?"})
@@ -264,25 +264,25 @@ func TestBackgroundWorkThatHangsIsAStall(t *testing.T) {
 
 func TestAGoalThatDoesNotGoOnIsWoken(t *testing.T) {
 	s := simulate(t, false)
-	s.apply(event(protocol.GoalSet), event(protocol.TurnEnded))
+	s.apply(of(protocol.GoalSet), of(protocol.TurnEnded))
 	s.want(s.advance(6*time.Minute), "5: wake idle")
 }
 
 func TestDialogs(t *testing.T) {
 	s := simulate(t, false, "--unattended")
-	s.apply(event(protocol.CommandStarted), event(protocol.DialogOpened))
+	s.apply(of(protocol.CommandStarted), of(protocol.DialogOpened))
 	s.want(s.advance(10*time.Minute+time.Second), "0: waiting_for_approval", "10: escape")
-	s.apply(event(protocol.TurnInterrupted))
+	s.apply(of(protocol.TurnInterrupted))
 	s.want(s.advance(time.Minute), "0: wake")
 
 	s = simulate(t, false, "--unattended", "--stall=0")
-	s.apply(event(protocol.CommandStarted), event(protocol.DialogOpened))
+	s.apply(of(protocol.CommandStarted), of(protocol.DialogOpened))
 	s.want(s.advance(time.Minute), "0: waiting_for_approval")
 	s.work.Newest = s.clock.Wall
 	s.want(s.advance(time.Hour))
 
 	s = simulate(t, false)
-	s.apply(event(protocol.DialogOpened))
+	s.apply(of(protocol.DialogOpened))
 	s.want(s.advance(2*time.Hour), "0: waiting_for_approval")
 }
 
@@ -316,7 +316,7 @@ func TestRounds(t *testing.T) {
 	rounds := func(running bool, trees string, flags ...string) (decisions []string) {
 		s := simulate(t, !running, append(flags, "--until=make")...)
 		for _, tree := range trees {
-			s.apply(event(protocol.TurnEnded))
+			s.apply(of(protocol.TurnEnded))
 			verified := protocol.Event{Kind: protocol.Verified, Digest: string(tree), Exit: new(1)}
 			if tree == '!' {
 				verified.Exit = new(0)
@@ -357,7 +357,7 @@ func TestLingering(t *testing.T) {
 func TestAScreenThatDiesBetweenRoundsIsPrompted(t *testing.T) {
 	for flag, want := range map[string]string{"--unattended": Prompt(ContinuePrompt), "--unattended=false": ""} {
 		s := simulate(t, false, "--until=make", flag)
-		s.apply(event(protocol.TurnEnded))
+		s.apply(of(protocol.TurnEnded))
 		if got := s.Exited(137, s.observe()).Prompt; got != want {
 			t.Errorf("%s: prompt %q, want %q", flag, got, want)
 		}

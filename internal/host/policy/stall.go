@@ -7,137 +7,193 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/host/notify"
-	"reanchor/internal/text"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
 const (
-	// maxStepTime is the most that passes between one step against a stall and the next.
-	maxStepTime = 5 * time.Minute
-	// maxSampleTime is the most that passes between two looks at the commands of a quiet agent.
-	maxSampleTime = 15 * time.Second
-	// idleShare is the part of a processor, as a divisor, that an idle server may use.
-	idleShare = 50
-	// startUpTime is how long an agent with a prompt may take to run its first hook.
-	startUpTime = time.Minute
+	defaultStall  = 30 * time.Minute // how long an unattended agent may show no progress
+	maxStepTime   = 5 * time.Minute  // between two steps against one stall
+	maxSampleTime = 15 * time.Second // between two samples of a quiet agent's commands
+	idleShare     = 50               // an idle server may use 1/idleShare of a processor
+	startUpTime   = time.Minute      // for an agent with a prompt to run its first hook
+	personTime    = 30 * time.Second // for a person to answer a dialog before being notified
+	settleTime    = 2 * time.Second  // for the screen to settle after our Escape
+
+	loopCompactions = 5
+	loopFailures    = 10
+	maxCommands     = 256 // in each map of a loopDetector
 )
 
-// stall is how long nothing has happened.
+// stall measures how long nothing has happened. Its times are on Clock.Awake.
 type stall struct {
-	since time.Duration
-	// stirred is when the agent last did anything, or had a key pressed.
-	stirred time.Duration
-	// step counts those taken since the model last answered. Each of them stirs the agent, too.
-	step int
-	// work is the latest sample, taken at sampled.
-	work    Work
-	sampled time.Duration
-	// reported is set once the person has been told that the agent has not begun.
-	reported bool
+	since           time.Duration // when the timer last restarted
+	activeAt        time.Duration // when the agent last did anything, or we pressed a key
+	steps           int           // taken since the model last replied; activity does not count, as each step causes some
+	sample          Work
+	sampledAt       time.Duration
+	startUpReported bool
 }
 
-func (s *stall) note(obs Observation) {
-	if obs.Active {
-		s.since, s.stirred = obs.Awake, obs.Awake
+// stallTime returns zero if stalls are not detected.
+func (s *State) stallTime() time.Duration {
+	switch {
+	case s.Stall != nil:
+		return time.Duration(*s.Stall)
+	case s.Hooked && s.unattended():
+		return defaultStall
 	}
+	return 0
 }
 
-// quietFor says whether nothing has happened for limit. Processor time counts only while the agent
-// waits for its commands: a busy server must not hide a response that hangs.
-func (w *State) quietFor(limit time.Duration, obs Observation) bool {
-	s, pace := &w.stall, min(limit/4, maxSampleTime)
-	if passed := obs.Awake - s.sampled; passed >= pace && obs.Awake-s.since >= pace {
+// quietFor reports whether nothing has happened for limit. Processor time counts as progress only
+// while the agent waits for its commands, so that a busy server cannot hide a hung request.
+func (s *State) quietFor(limit time.Duration, obs Observation) bool {
+	timer, interval := &s.stall, min(limit/4, maxSampleTime)
+	passed := obs.Awake - timer.sampledAt
+	if passed >= interval && obs.Awake-timer.since >= interval {
 		work := obs.Work()
-		awaited := len(w.open) > 0 || !w.inTurn
-		if work.Verifying || awaited && (work.CPU-s.work.CPU).Abs() > min(passed, 2*maxSampleTime)/idleShare {
-			s.since = obs.Awake
+		awaited := len(s.turn.Open) > 0 || !s.turn.InTurn
+		busy := (work.CPU - timer.sample.CPU).Abs() > min(passed, 2*maxSampleTime)/idleShare
+		if work.Verifying || awaited && busy {
+			timer.since = obs.Awake
 		}
-		s.work, s.sampled = work, obs.Awake
+		timer.sample, timer.sampledAt = work, obs.Awake
 	}
-	return obs.Awake-s.since >= limit
+	return obs.Awake-timer.since >= limit
 }
 
 // checkStall nudges, then interrupts, then restarts an agent that should be working and is not.
-func (w *State) checkStall(obs Observation) Decision {
-	s, limit := &w.stall, w.stallTime()
-	if w.hasScreen() && !w.heard {
-		return w.mindStartUp(obs)
+func (s *State) checkStall(obs Observation) Decision {
+	if s.interactive() && !s.turn.HookSeen {
+		return s.checkStartUp(obs)
 	}
-	working := w.inTurn || w.unattended() && w.awaitsBackground()
-	waits := w.dialog.open() || w.hasScreen() && (w.failure != nil || !working)
-	if limit == 0 || waits {
-		s.since = obs.Awake
+	timer, limit := &s.stall, s.stallTime()
+	working := s.turn.InTurn || s.unattended() && s.turn.AwaitsBackground()
+	idle := s.interactive() && (s.turn.Failure != nil || !working)
+	if limit == 0 || idle || s.dialog.isOpen() {
+		timer.since = obs.Awake
 		return Decision{}
 	}
 	cause := fmt.Sprintf("no progress for %s", config.Duration(limit))
-	if s.step > 0 {
+	if timer.steps > 0 {
 		limit = min(limit, maxStepTime)
 	}
-	if !w.quietFor(limit, obs) {
+	if !s.quietFor(limit, obs) {
 		return Decision{}
 	}
-	s.since, s.step = obs.Awake, s.step+1
-	step := func(name string) protocol.Event { return intervened(protocol.Stall, name, cause) }
+	timer.since, timer.steps = obs.Awake, timer.steps+1
+	step := func(response string) protocol.Event { return event.Intervened(protocol.Stall, response, cause) }
 	advice := "There has been " + cause + ". If a command hangs or waits for input, end it and take another way. Go on with the objective."
 	switch {
-	case w.Headless && w.stop != nil:
-		return Decision{Op: Dismiss}.withEvents(intervened(protocol.Linger, protocol.End, "the agent's last turn is over, and what it left running does nothing"))
-	case w.hasScreen() && !w.inTurn:
-		return w.wake(obs, cause, advice).withEvents(step(protocol.Nudge))
-	case s.step == 1 && w.Hooked:
-		return Decision{}.withEvents(step(protocol.Nudge), letter(advice))
-	case s.step == 2 && w.hasScreen():
-		w.escaped = "reanchor interrupted your turn, and the user did not. " + advice
-		s.stirred = obs.Awake
+	case s.Headless && s.turn.Stop != nil:
+		return dismiss("the agent's last turn is over, and what it left running does nothing")
+	case s.interactive() && !s.turn.InTurn:
+		return s.wake(obs, cause, advice).withEvents(step(protocol.Nudge))
+	case timer.steps == 1 && s.Hooked:
+		return record(step(protocol.Nudge), event.Posted(advice))
+	case timer.steps == 2 && s.interactive(): // A headless agent has only one turn, so it skips this step.
+		s.process.promptAfterEscape = "reanchor interrupted your turn, and the user did not. " + advice
+		timer.activeAt = obs.Awake
 		return Decision{Op: Escape}.withEvents(step(protocol.Interrupt))
-	case !w.restarts():
+	case !s.restartsOnFailure():
 		return end(ExitUnmet, protocol.GaveUp, cause).withEvents(step(protocol.End))
 	}
-	// A headless agent has no turn to interrupt but its only one, so the last two steps are one.
-	return w.retry(ExitUnmet, cause, obs).withEvents(step(protocol.Relaunch))
+	return s.retry(ExitUnmet, cause, obs).withEvents(step(protocol.Relaunch))
 }
 
-// mindStartUp tells of a screen that never took up its prompt. A question about trust or a login
-// comes before any hook, and is the person's to answer.
-func (w *State) mindStartUp(obs Observation) Decision {
-	if !w.Hooked || !w.owesTurn || !w.Unattended || w.stall.reported || obs.Awake-w.began.Awake < startUpTime {
+// checkStartUp reports an interactive agent that has not begun on its prompt. A question about trust
+// or a login comes before any hook, and only the person may answer it.
+func (s *State) checkStartUp(obs Observation) Decision {
+	overdue := s.Hooked && s.process.prompted && obs.Awake-s.process.began.Awake >= startUpTime
+	if !overdue || !s.Unattended || s.stall.startUpReported {
 		return Decision{}
 	}
-	w.stall.reported = true
-	const what = "the agent has not begun, and may be asking something; see `reanchor attach`"
-	return Decision{}.withEvents(protocol.Event{Kind: protocol.Warned, Text: what}).withNotice(notify.WaitingForApproval, what)
+	s.stall.startUpReported = true
+	const warning = "the agent has not begun, and may be asking something; see `reanchor attach`"
+	return notice(notify.WaitingForApproval, warning).withEvents(event.Warned(warning))
 }
 
-// followEscape sets the agent going again, once the screen has come to rest after our key.
-func (w *State) followEscape(obs Observation) Decision {
-	const settleTime = 2 * time.Second
-	if w.escaped == "" || obs.Awake-w.stall.stirred < settleTime {
+func (s *State) wakeAfterEscape(obs Observation) Decision {
+	if s.process.promptAfterEscape == "" || obs.Awake-s.stall.activeAt < settleTime {
 		return Decision{}
 	}
-	return w.wake(obs, "its turn was interrupted", w.escaped)
+	return s.wake(obs, "its turn was interrupted", s.process.promptAfterEscape)
 }
 
-// personTime is how long a person who should be there has to answer before they are notified.
-const personTime = 30 * time.Second
+// checkDialog reports a dialog, and later declines it if it blocks an unattended run. It never accepts one.
+func (s *State) checkDialog(obs Observation) Decision {
+	d := &s.dialog
+	if !d.isOpen() {
+		return Decision{}
+	}
+	d.seenAt = cmp.Or(d.seenAt, obs.Awake)
+	waited, question := obs.Awake-d.seenAt, excerpt(cmp.Or(d.opened.Text, d.opened.Name))
+	report := !d.reported && (s.unattended() || waited >= personTime)
+	decline := d.reported && s.unattended() && s.DialogWait > 0 && waited >= time.Duration(s.DialogWait)
+	switch {
+	case !report && !decline:
+		return Decision{}
+	case len(s.turn.Open) > 0 && obs.Work().Newest.After(d.opened.Time):
+		*d = dialog{} // The person said yes, and the command is running.
+		return Decision{}
+	case report:
+		d.reported = true
+		return notice(notify.WaitingForApproval, "the agent asks: "+question)
+	}
+	*d, s.stall.activeAt = dialog{}, obs.Awake
+	if s.turn.Failure == nil {
+		s.process.promptAfterEscape = "Nobody is there to answer, so reanchor declined the dialog and noted it for the user. " +
+			"Do not ask again or work around it. Go on with what you can do without it."
+	}
+	return Decision{Op: Escape}.withEvents(event.Intervened(protocol.Dialog, protocol.Decline, question))
+}
+
+// checkLoop nudges an agent that repeats itself, then starts a fresh session, then ends the run.
+func (s *State) checkLoop(obs Observation) Decision {
+	l := &s.loops
+	if !l.unchecked || !s.unattended() {
+		return Decision{}
+	}
+	l.unchecked = false
+	if tree := obs.Tree(); tree != l.tree || tree == "" {
+		*l = loopDetector{tree: tree, running: l.running}
+	}
+	cause := l.describe()
+	if cause == "" {
+		return Decision{}
+	}
+	l.compactions, l.failures, l.steps = 0, nil, l.steps+1
+	step := func(response string) protocol.Event { return event.Intervened(protocol.Circle, response, cause) }
+	advice := event.Posted("The work is going in circles: " + cause +
+		". Do not repeat it. Take a different, smaller step that changes a file, or stop and say what blocks you.")
+	switch {
+	case l.steps == 1:
+		return record(step(protocol.Nudge), advice)
+	case l.steps == 2 && s.restartsOnFailure():
+		return Decision{Op: Restart, Fresh: true, Cause: cause, Prompt: Prompt(ContinuePrompt)}.withEvents(step(protocol.Renew), advice)
+	}
+	return end(ExitUnmet, protocol.Stuck, cause).withEvents(step(protocol.End))
+}
 
 // dialog is a question on the screen that only a person can answer.
 type dialog struct {
-	opened protocol.Event
-	// seen is when it was first looked at.
-	seen     time.Duration
+	opened   protocol.Event
+	seenAt   time.Duration
 	reported bool
 }
 
-func (d *dialog) open() bool { return d.opened.Kind != "" }
+func (d *dialog) isOpen() bool { return d.opened.Kind != "" }
 
-// apply closes a dialog at the next sign of life from its context, since no agent reports the answer.
+// apply closes a dialog at the next activity in its context, because no agent reports the answer.
 func (d *dialog) apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.DialogOpened:
-		if !d.open() {
+		if !d.isOpen() {
 			*d = dialog{opened: e}
 		}
-	case protocol.CommandEnded, protocol.FileEdited, protocol.Answered, protocol.Planned, protocol.Measured, protocol.SubagentEnded, protocol.TurnEnded:
+	case protocol.CommandEnded, protocol.FileEdited, protocol.Answered, protocol.Planned,
+		protocol.Measured, protocol.SubagentEnded, protocol.TurnEnded:
 		if e.Subagent == d.opened.Subagent && e.Time.After(d.opened.Time) {
 			*d = dialog{}
 		}
@@ -148,29 +204,58 @@ func (d *dialog) apply(e protocol.Event) {
 	}
 }
 
-// mindDialog tells of a dialog, and declines one that blocks an unattended run. It never accepts.
-func (w *State) mindDialog(obs Observation) Decision {
-	d := &w.dialog
-	if !d.open() {
-		return Decision{}
+// loopDetector counts what has been repeated since the worktree last changed.
+type loopDetector struct {
+	tree        string
+	compactions int
+	failures    map[string]int    // by command
+	running     map[string]string // the commands with no exit status yet, by ID
+	unchecked   bool              // a count has grown since the worktree was compared
+	steps       int
+}
+
+func (l *loopDetector) apply(e protocol.Event, inTurn bool) {
+	switch e.Kind {
+	case protocol.Briefed:
+		if e.Reason == protocol.Compaction && e.Subagent == "" && inTurn {
+			l.compactions, l.unchecked = l.compactions+1, true
+		}
+	case protocol.CommandStarted:
+		l.running = withRoom(l.running)
+		l.running[e.ID] = cmp.Or(e.Name, e.Text)
+	case protocol.CommandEnded:
+		command, found := l.running[e.ID]
+		if !found || e.Exit == nil {
+			return
+		}
+		delete(l.running, e.ID)
+		l.failures = withRoom(l.failures)
+		if *e.Exit == 0 {
+			delete(l.failures, command)
+		} else {
+			l.failures[command]++
+			l.unchecked = true
+		}
 	}
-	d.seen = cmp.Or(d.seen, obs.Awake)
-	waited, what := obs.Awake-d.seen, text.Short(cmp.Or(d.opened.Text, d.opened.Name), maxCause)
-	reports := !d.reported && (w.unattended() || waited >= personTime)
-	declines := d.reported && w.unattended() && w.DialogWait > 0 && waited >= time.Duration(w.DialogWait)
-	switch {
-	case !reports && !declines:
-		return Decision{}
-	case len(w.open) > 0 && obs.Work().Newest.After(d.opened.Time):
-		*d = dialog{} // The person said yes, and the command is running.
-		return Decision{}
-	case reports:
-		d.reported = true
-		return Decision{}.withNotice(notify.WaitingForApproval, "the agent asks: "+what)
+}
+
+// describe returns "" if the agent is not in a loop.
+func (l *loopDetector) describe() string {
+	if l.compactions >= loopCompactions {
+		return fmt.Sprintf("%d compactions with no change on disk", l.compactions)
 	}
-	*d, w.stall.stirred = dialog{}, obs.Awake
-	if w.failure == nil {
-		w.escaped = "Nobody is there to answer, so reanchor declined the dialog and noted it for the user. Do not ask again or work around it. Go on with what you can do without it."
+	for command, count := range l.failures {
+		if count >= loopFailures {
+			return fmt.Sprintf("`%s` failed %d times with no change on disk", excerpt(command), count)
+		}
 	}
-	return Decision{Op: Escape}.withEvents(intervened(protocol.Dialog, protocol.Decline, what))
+	return ""
+}
+
+// withRoom returns m, or an empty map if m is nil or full.
+func withRoom[T any](m map[string]T) map[string]T {
+	if m == nil || len(m) >= maxCommands {
+		return map[string]T{}
+	}
+	return m
 }
