@@ -13,7 +13,7 @@ const (
 	Mutate  Action = "mutate"
 )
 
-// Actions lists every action.
+// Actions returns every action.
 func Actions() []Action {
 	return []Action{Commit, Push, Publish, Deploy, Delete, Mutate}
 }
@@ -28,7 +28,7 @@ type Step struct {
 	Repo string `json:"repo,omitempty"`
 }
 
-// String gives ACTION or ACTION:TARGET.
+// String returns ACTION or ACTION:TARGET.
 func (s Step) String() string {
 	if s.Target == "" {
 		return string(s.Action)

@@ -12,15 +12,15 @@ const Version = 1
 type Event struct {
 	Version int       `json:"v"`    // the format's version
 	Time    time.Time `json:"time"` // when it was recorded
-	Kind    Kind      `json:"kind"` // says which of the other fields are set, and what they mean
-	// Session and Subagent name the context. Subagent is empty for the main conversation.
+	Kind    Kind      `json:"kind"` // decides which other fields are set, and what they mean
+	// Session and Subagent identify the context. Subagent is empty for the main conversation.
 	Session  string `json:"session,omitempty"`
 	Subagent string `json:"subagent,omitempty"`
 
 	ID     string `json:"id,omitempty"` // ties the events of one command, call or task together
 	Parent string `json:"parent,omitempty"`
 	Reason Reason `json:"reason,omitempty"` // one of a fixed set of words
-	Name   string `json:"name,omitempty"`   // a sort, a status or a short name
+	Name   string `json:"name,omitempty"`   // a type, a status or a short name
 	Text   string `json:"text,omitempty"`   // free text, with secrets masked
 	Path   string `json:"path,omitempty"`
 	Dir    string `json:"dir,omitempty"`
@@ -42,25 +42,28 @@ type Kind string
 
 // What the supervisor records.
 const (
-	Launched     Kind = "launched"      // reanchor was started: Launch
-	AgentStarted Kind = "agent_started" // the agent's Process
-	HostStarted  Kind = "host_started"  // the host's Process
-	AgentExited  Kind = "agent_exited"  // Exit, which is 128+n for a signal
-	Ended        Kind = "ended"         // the launch is over: Exit is reanchor's own status; Reason and Text say why, if reanchor ended it
-	Warned       Kind = "warned"        // Text: a fault of ours that the agent went on from
+	Launched     Kind = "launched"      // reanchor was started, as Launch describes
+	AgentStarted Kind = "agent_started" // Process is the agent
+	HostStarted  Kind = "host_started"  // Process is the host
+	AgentExited  Kind = "agent_exited"  // Exit is the agent's status, or 128+n for signal n
+	Ended        Kind = "ended"         // the launch ended with status Exit; if reanchor ended it, Reason and Text say why
+	Warned       Kind = "warned"        // Text describes a fault in reanchor that did not stop the agent
 )
 
 // What happens to a context.
 const (
-	SessionStarted  Kind = "session_started"  // Dir; Path is the transcript; Parent the session that it was forked from; Process runs its hooks
-	SessionSeen     Kind = "session_seen"     // a profile read the session's ID; what else a profile finds names no Session either
-	Compacting      Kind = "compacting"       // a compaction is about to be tried
-	Summarized      Kind = "summarized"       // the conversation begins with a summary; Digest is of its words and ID of its message, where known
-	Reset           Kind = "reset"            // Reason; a brief is owed from here on
-	Briefed         Kind = "briefed"          // Path holds the whole brief; Count bytes were delivered, and ID is their checksum
-	SubagentStarted Kind = "subagent_started" // Name is its type, Text its task; repeated when the task is learnt late
+	// SessionStarted is a session that began in Dir. Path is its transcript, Parent the session that
+	// it was forked from, and Process runs its hooks.
+	SessionStarted Kind = "session_started"
+	// SessionSeen has the session ID that a profile found. The events of a profile have no Session.
+	SessionSeen     Kind = "session_seen"
+	Compacting      Kind = "compacting"       // a compaction is about to start
+	Summarized      Kind = "summarized"       // the conversation begins with a summary; Digest is its hash and ID its message, if known
+	Reset           Kind = "reset"            // the context was reset for Reason; a brief is now pending
+	Briefed         Kind = "briefed"          // a brief of Count bytes with checksum ID was delivered; Path has its uncut text
+	SubagentStarted Kind = "subagent_started" // Name is its type, Text its task; repeated if the task becomes known later
 	SubagentEnded   Kind = "subagent_ended"   // the Subagent has finished
-	TurnEnded       Kind = "turn_ended"       // Text is the agent's last message; Count background tasks will wake it
+	TurnEnded       Kind = "turn_ended"       // Text is the agent's last message; Count background tasks are still running
 	TranscriptRead  Kind = "transcript_read"  // Path has been read up to byte Count
 )
 
@@ -69,26 +72,26 @@ const (
 	// Prompted is a submitted prompt in Text. Reason is Machine when no person wrote it.
 	Prompted Kind = "prompted"
 	// Transcribed is a prompt as the transcript shows it later: the same Text, with Reason Machine
-	// when no person wrote it. Parent names its place in the conversation, so a second one with the
-	// same Parent rewinds the first and all that followed. Without Text it only marks such a branch.
+	// when no person wrote it. Parent is its position in the conversation. A second prompt with the
+	// same Parent rewinds the first and all that followed. Without Text it only marks such a rewind.
 	Transcribed Kind = "transcribed"
 	Withdrawn   Kind = "withdrawn"  // the queued prompt Text was taken back
 	Scheduled   Kind = "scheduled"  // the agent arranged to be sent Text later
 	Answered    Kind = "answered"   // the person answered the question Name with Text
-	Asked       Kind = "asked"      // the agent put the question Text in a dialog
+	Asked       Kind = "asked"      // the agent asked the question Text in a dialog
 	Planned     Kind = "planned"    // the person approved the plan Text
-	GoalSet     Kind = "goal_set"   // Text
+	GoalSet     Kind = "goal_set"   // Text is the new goal
 	GoalEnded   Kind = "goal_ended" // Reason is Met, Impossible or Cleared
 )
 
 // What the agent does.
 const (
-	// CommandStarted opens the command ID: Text, run in Dir. Name is what a rerun has in common
-	// with it, Reason is Check, Unproven or Probe, Digest the tree that a check began on, and
-	// Steps the actions in it.
+	// CommandStarted starts the command ID: Text, run in Dir. Name is the part that identifies a
+	// rerun, Reason is Check, Unproven or Probe, Digest is the tree that a check began on, and Steps
+	// are its actions.
 	CommandStarted Kind = "command_started"
-	// CommandEnded closes the command ID with its output in Text. Exit is missing when it is not known;
-	// a later event with the same ID may bring it. Reason is Background when the command goes on
+	// CommandEnded ends the command ID with its output in Text. Exit is missing when it is not known;
+	// a later event with the same ID may supply it. Reason is Background when the command continues
 	// as the task Name, Refused when it never ran, Interrupted when it was cut off. Digest is the
 	// tree that a check ran on.
 	CommandEnded    Kind = "command_ended"
@@ -98,39 +101,39 @@ const (
 	SkillLoaded     Kind = "skill_loaded"     // Name, Path, Digest
 	ProcessSeen     Kind = "process_seen"     // Process
 	ProcessEnded    Kind = "process_ended"    // Process, and Exit when it is known
-	ServiceStarted  Kind = "service_started"  // something outside the process tree: Name is its sort, ID its name, Text the command
+	ServiceStarted  Kind = "service_started"  // outside the process tree: Name is its type, ID its name, Text the command
 	ServiceStopped  Kind = "service_stopped"  // Name, ID
 )
 
 // What the guard records.
 const (
 	// Approved grants Steps until the next reset. Reason is Chat, Requested, Dialog or Terminal;
-	// Digest names the message that it rests on.
+	// Digest is the hash of the message that gave the approval.
 	Approved Kind = "approved"
 	Revoked  Kind = "revoked" // Steps
-	// Held stops the call ID, whose command is Text, for its Steps. Reason is Forbidden, or Dialog
-	// when the person was asked.
+	// Held is the tool call ID, with the command Text, that was stopped because of its Steps. Reason is
+	// Forbidden, or Dialog when the person was asked.
 	Held Kind = "held"
-	// Damaged is never written. A reader gets it in place of a line that cannot be read, which may have been a reset.
+	// Damaged is never written. It stands for a line that cannot be read, which may have been a reset.
 	Damaged Kind = "damaged"
 )
 
 // What happens to a turn. TurnBegan, TurnEnded and a Briefed between turns have the Repository and its Digest.
 const (
-	TurnBegan       Kind = "turn_began"       // the agent takes up a prompt
-	ToolUsed        Kind = "tool_used"        // the turn's first call of a tool
+	TurnBegan       Kind = "turn_began"       // the agent started work on a prompt
+	ToolUsed        Kind = "tool_used"        // the first tool call of a turn, or after a reset
 	TurnInterrupted Kind = "turn_interrupted" // by the person
 	DiffSeen        Kind = "diff_seen"        // the agent ran a command that shows the diff
 	Verified        Kind = "verified"         // reanchor ran the command Name on the tree Digest: Exit, and its failure in Text
-	SentBack        Kind = "sent_back"        // Text gives the causes
-	// Incomplete is a stop that was let through with work undone: Text is the handoff, Digest the tree.
+	SentBack        Kind = "sent_back"        // the agent was not allowed to stop; Text gives the causes
+	// Incomplete is a stop that was allowed although work is unfinished: Text is the handoff, Digest the tree.
 	Incomplete Kind = "incomplete"
 )
 
 // What the agent is told between briefs.
 const (
-	Posted    Kind = "posted"    // Text waits for a hook that can carry it
-	Delivered Kind = "delivered" // Count of them were carried, up to the run's letter number ID; without ID, the oldest
+	Posted    Kind = "posted"    // the message Text was queued, for the next hook that can deliver it
+	Delivered Kind = "delivered" // Count messages were delivered, up to the one numbered ID; without ID, the oldest ones
 )
 
 // Reason qualifies an event.
@@ -159,9 +162,9 @@ const (
 
 // What a command's exit status means.
 const (
-	Check    Reason = "check"    // whether the code passes
-	Unproven Reason = "unproven" // nothing: it ran a check but hid its status
-	Probe    Reason = "probe"    // an answer, as with grep, and never an error
+	Check    Reason = "check"    // it shows whether the code passes
+	Unproven Reason = "unproven" // nothing: the command ran a check but hid its status, as a pipe does
+	Probe    Reason = "probe"    // it is an answer, as with grep, and never an error
 )
 
 // How a step was approved or stopped.
@@ -176,7 +179,7 @@ const (
 // Launch is one start of reanchor. A run has several when its conversation is resumed.
 type Launch struct {
 	ID string `json:"id"`
-	// Run is the run that it began in. It moves to an earlier one if it turns out to resume that.
+	// Run is the run that it began in. A launch that resumes an earlier run moves to that one.
 	Run      string   `json:"run,omitempty"`
 	Name     string   `json:"name,omitempty"`
 	Agent    string   `json:"agent,omitempty"`
@@ -187,7 +190,7 @@ type Launch struct {
 	Worktree string   `json:"worktree,omitempty"`
 	// Plain is set for a session that has installed hooks and no host. Its Starter is the agent.
 	Plain bool `json:"plain,omitempty"`
-	// Starter is the process that set the launch up. It stands for the host until there is one.
+	// Starter is the process that set the launch up. It stands in for the host until there is one.
 	Starter ProcessID `json:"starter,omitzero"`
 	// Goal and Pins are the person's words from --goal and --pin.
 	Goal string   `json:"goal,omitempty"`
@@ -204,18 +207,18 @@ type Repository struct {
 	Dirty  []string `json:"dirty,omitempty"`
 	// Marks has a digest of each dirty file's content, in the same order.
 	Marks []string `json:"marks,omitempty"`
-	// Known has a digest of each finding that was there before the run.
+	// Known has a digest of each finding of `reanchor check` that was there before the run.
 	Known []string `json:"known,omitempty"`
 }
 
-// ProcessID identifies a process for good: a pid alone is reused.
+// ProcessID identifies a process permanently, which a pid cannot, because pids are reused.
 type ProcessID struct {
 	PID int `json:"pid"`
-	// Start is the system's own mark of when the process began, with the boot that it belongs to.
+	// Start identifies the boot and the time at which the process began, in the system's own form.
 	Start string `json:"start"`
 }
 
-// Process describes a process. What the system does not tell is left empty.
+// Process describes a process. Fields that the system does not report are empty.
 type Process struct {
 	ProcessID
 	Parent   int       `json:"parent,omitempty"`

@@ -1,18 +1,18 @@
 package protocol
 
-// What only the agent knew.
+// Notes, the agent's to-do list, and a filling context.
 const (
-	// Noted is a note in Text, whose sort is Name. Reason is Terminal when the person wrote it.
+	// Noted is a note in Text, whose type is Name. Reason is Terminal when the person wrote it.
 	Noted Kind = "noted"
 	// ItemSet adds or changes the item ID of the agent's own to-do list. Name is its status; an empty
 	// Text or Name leaves that as it was.
 	ItemSet      Kind = "item_set"
 	ItemsCleared Kind = "items_cleared" // that list is emptied
-	// Pressed is a step against a context that fills up: Name is Checkpoint, Suggest or Renew.
+	// Pressed is a response to a context that is filling up: Name is Checkpoint, Suggest or Renew.
 	Pressed Kind = "pressed"
 )
 
-// The sorts of note.
+// The types of note.
 const (
 	NoteDecision   = "decision"
 	NoteRejected   = "rejected"
@@ -24,7 +24,7 @@ const (
 	NoteDiscarded  = "discarded"
 )
 
-// NoteSorts gives every sort of note.
+// NoteSorts returns every type of note.
 func NoteSorts() []string {
 	return []string{NoteDecision, NoteRejected, NoteAssumption, NoteQuestion, NoteBlocked, NoteDone, NoteNext, NoteDiscarded}
 }
@@ -37,8 +37,8 @@ const (
 	ItemDeleted    = "deleted"
 )
 
-// The steps against a full context, beside Renew.
+// The responses to a filling context, besides Renew.
 const (
-	Checkpoint = "checkpoint"
-	Suggest    = "suggest"
+	Checkpoint = "checkpoint" // the agent is asked to take notes
+	Suggest    = "suggest"    // the person is advised to start a new session
 )

@@ -1,14 +1,14 @@
 package protocol
 
-// What the agent tells of its own health.
+// What the agent reports about itself.
 const (
 	// Failed is a turn that ended on an error, after the agent's own retries: Reason is its class and
 	// Text the agent's words. Until is when a Limit ends, if that is stated. Name is ByItself when the
-	// agent will go on without being woken.
+	// agent will continue without a prompt.
 	Failed Kind = "failed"
 	// SessionEnded is an orderly end of a conversation. Reason is Quit when the person left.
 	SessionEnded Kind = "session_ended"
-	// DialogOpened is a dialog that only a person can answer: Name is its tool or sort, Text what it asks.
+	// DialogOpened is a dialog that only a person can answer: Name is its tool or type, Text what it asks.
 	DialogOpened Kind = "dialog_opened"
 	// Measured gives the Tokens of a model request. ID is the same in every report of one request.
 	Measured Kind = "measured"
@@ -19,19 +19,19 @@ const (
 	// Placed records where the work is: Dir, and the Root and Branch of its Repository.
 	Placed Kind = "placed"
 	// Restarting announces the agent's next start. Reason is Restart or Fresh and Text the cause;
-	// Count is the failures in a row, which is 0 when this is none. Name is NextRound for a round of --until.
+	// Count is the number of failures in a row, or 0. Name is NextRound for a round of --until.
 	Restarting Kind = "restarting"
 	// Waiting begins a wait that lasts Until: Reason is Limit or Server, and Text the agent's words.
 	Waiting   Kind = "waiting"
 	WaitEnded Kind = "wait_ended" // that wait is over
-	// Intervened is a step against what Text describes. Reason is Stall, Circle, Idle, Linger or
-	// Dialog; Name is Nudge, Interrupt, Relaunch, Renew, Decline or End.
+	// Intervened is a response to the problem that Text describes. Reason is Stall, Circle, Idle,
+	// Linger or Dialog; Name is Nudge, Interrupt, Relaunch, Renew, Decline or End.
 	Intervened Kind = "intervened"
-	// RoundEnded closes round number Count of --until, whose command gave Exit on the tree Digest.
+	// RoundEnded ends round number Count of --until, whose command returned Exit on the tree Digest.
 	RoundEnded Kind = "round_ended"
 )
 
-// The classes of failure. A Failed event with none of them is an error that we do not know.
+// The classes of failure. A Failed event with none of them is an unknown error.
 const (
 	Limit       Reason = "limit"       // a usage or rate limit
 	Server      Reason = "server"      // a 5xx, a timeout or a network error
@@ -40,41 +40,41 @@ const (
 	Capped      Reason = "capped"      // the person's own cap on turns or spending
 )
 
-// What the host steps in against.
+// The problems that the host responds to.
 const (
-	Stall  Reason = "stall"
-	Circle Reason = "circle"
+	Stall  Reason = "stall"  // the agent shows no activity
+	Circle Reason = "circle" // the agent is in a loop and makes no progress
 	Idle   Reason = "idle"   // the agent stopped right after a compaction
 	Linger Reason = "linger" // only a background server keeps a finished agent alive
 )
 
 // Why a launch ended.
 const (
-	Quit      Reason = "quit"    // the person left the agent
-	Stopped   Reason = "stopped" // by `reanchor stop`, a signal, or the loss of the terminal
-	GaveUp    Reason = "gave_up"
+	Quit      Reason = "quit"       // the person left the agent
+	Stopped   Reason = "stopped"    // by `reanchor stop`, a signal, or the loss of the terminal
+	GaveUp    Reason = "gave_up"    // the host stopped trying to keep the agent going
 	Moved     Reason = "moved"      // the directory, worktree or branch is not the recorded one
-	OutOfTime Reason = "timeout"    // --timeout
-	Spent     Reason = "budget"     // --max-rounds or --max-tokens
-	Stuck     Reason = "no_changes" // rounds or circles that changed nothing
+	OutOfTime Reason = "timeout"    // --timeout was reached
+	Spent     Reason = "budget"     // --max-rounds or --max-tokens was reached
+	Stuck     Reason = "no_changes" // rounds or loops changed nothing
 )
 
 // Values of Event.Name.
 const (
-	ByItself  = "by_itself"
+	ByItself  = "by_itself" // the agent retries on its own
 	NextRound = "round"
 
-	Nudge     = "nudge"
+	Nudge     = "nudge" // the agent is sent a message
 	Interrupt = "interrupt"
-	Relaunch  = "restart"
-	Renew     = "fresh"
-	Decline   = "decline"
-	End       = "end"
+	Relaunch  = "restart" // the agent is restarted in the same session
+	Renew     = "fresh"   // the agent is restarted in a fresh session
+	Decline   = "decline" // an open dialog is declined
+	End       = "end"     // the agent is ended
 )
 
-// Tokens is a model request's use of tokens. What is not known is zero.
+// Tokens is a model request's use of tokens. An unknown number is zero.
 type Tokens struct {
-	// Context is how many the conversation holds, out of Window.
+	// Context is the number that the conversation holds, out of Window.
 	Context int64 `json:"context,omitempty"`
 	Window  int64 `json:"window,omitempty"`
 	// Spent is the output plus the input that was not read from a cache.
@@ -83,13 +83,13 @@ type Tokens struct {
 
 // The phases of a run. Each begins in a fresh session.
 const (
-	// TaskBegan makes Text the objective: the task ID of the checklist at Path, of which Name says
-	// the place. Digest has the ids of all that are open, parted by spaces.
+	// TaskBegan starts the task ID of the checklist at Path, and makes its Text the objective. Name is
+	// its position, such as "2 of 3". Digest lists the ids of all open tasks, separated by spaces.
 	TaskBegan Kind = "task_began"
-	// TaskEnded closes the task ID. Reason is Met if its verification passed; otherwise the person ticked it.
+	// TaskEnded ends the task ID. Reason is Met if its verification passed; otherwise the person ticked it.
 	TaskEnded Kind = "task_ended"
 	// ReviewBegan has the Repository and its Digest.
 	ReviewBegan Kind = "review_began"
-	// ReviewEnded has them too, and names the author's Session. Reason is Met only if the reviewer finished.
+	// ReviewEnded has them too, and Session is the author's. Reason is Met only if the reviewer finished.
 	ReviewEnded Kind = "review_ended"
 )

@@ -36,7 +36,7 @@ func Instructions() string { return instructions }
 //go:embed texts/notes.md
 var notes string
 
-// NotesText is the format of what a new session is told of notes. Its operand is the command.
+// NotesText is the format of a new session's instructions for notes. Its operand is the note command.
 func NotesText() string { return notes }
 
 //go:embed texts/checkpoint.md
@@ -56,5 +56,5 @@ func SummaryGuidance() string { return summary }
 //go:embed texts/review.md
 var reviewProtocol string
 
-// ReviewProtocol opens a reviewer's brief.
+// ReviewProtocol is the start of a reviewer's brief.
 func ReviewProtocol() string { return reviewProtocol }
