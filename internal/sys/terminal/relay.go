@@ -1,8 +1,11 @@
 package terminal
 
 import (
+	"io"
 	"os"
+	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -140,13 +143,6 @@ func (r *Relay) Reset() {
 // Type gives the program keys. It never waits: what a full PTY does not take is dropped.
 func (r *Relay) Type(keys string) { writeWithoutBlocking(r.master, keys) }
 
-func writeWithoutBlocking(master *os.File, keys string) {
-	_ = control(master, func(fd int) error {
-		_, err := unix.Write(fd, []byte(keys))
-		return err
-	})
-}
-
 // Close gives the terminal back and closes the PTY.
 func (r *Relay) Close() {
 	r.Pause()
@@ -184,4 +180,137 @@ func (r *Relay) publishRescue() {
 		rescue.Settings = r.settings
 	}
 	r.publish(rescue)
+}
+
+// startInput relays the input. Once stopped it reads nothing more, so the shell misses no key.
+func (r *Relay) startInput() (stop func()) {
+	stopped, stopper, err := os.Pipe()
+	if err != nil {
+		r.hangUp()
+		return func() {}
+	}
+	done := make(chan struct{})
+	_ = r.master.SetWriteDeadline(time.Time{})
+	go func() {
+		defer close(done)
+		r.relayInput(stopped)
+	}()
+	return func() {
+		_ = stopper.Close()
+		_ = r.master.SetWriteDeadline(time.Now())
+		<-done
+		_ = stopped.Close()
+	}
+}
+
+func (r *Relay) relayInput(stopped *os.File) {
+	buf := make([]byte, inputBuffer)
+	for r.writeUnsent() && firstReadable(nil, stopped, r.in) == r.in {
+		n, err := r.in.Read(buf)
+		r.Tap.Input(buf[:n])
+		switch {
+		case r.settings == nil:
+			r.unsent = r.withEOFKey(buf[:n])
+		case err == nil:
+			r.unsent = buf[:n]
+		case !Is(r.in):
+			r.hangUp()
+		}
+		if err != nil {
+			r.writeUnsent()
+			return
+		}
+	}
+}
+
+// writeUnsent writes the unsent input to the PTY, and keeps what a pause cuts off.
+func (r *Relay) writeUnsent() (ok bool) {
+	if len(r.unsent) == 0 {
+		return true
+	}
+	n, err := r.master.Write(r.unsent)
+	r.unsent = r.unsent[n:]
+	return err == nil
+}
+
+// withEOFKey adds the end-of-file key where piped input needs it. After nothing it ends the input;
+// after part of a line it hands that part over, which keeps a long line from being cut.
+func (r *Relay) withEOFKey(piece []byte) []byte {
+	settings, err := Settings(r.TTY)
+	if err == nil && (len(piece) == 0 || settings.Lflag&unix.ICANON != 0 && piece[len(piece)-1] != '\n') {
+		return append(slices.Clip(piece), settings.Cc[unix.VEOF])
+	}
+	return piece
+}
+
+// passTypeAhead moves what was typed early into the PTY without echoing it a second time.
+func (r *Relay) passTypeAhead() {
+	if firstReadable(&unix.Timeval{}, r.in) == nil {
+		return
+	}
+	buf := make([]byte, inputBuffer)
+	n, _ := r.in.Read(buf) // relayInput meets the same error
+	r.Tap.Input(buf[:n])
+	apply(r.TTY, setTermios, withoutEcho(*r.settings))
+	r.unsent = buf[:n]
+	r.writeUnsent()
+	firstReadable(&unix.Timeval{}, r.TTY) // asking makes the kernel take the input in
+	apply(r.TTY, setTermios, *r.settings)
+}
+
+func (r *Relay) startOutput() (stop func()) { return Pump(r.master, r.Show) }
+
+// Show puts output on the terminal as if the program had printed it.
+func (r *Relay) Show(output []byte) {
+	r.Tap.Output(output)
+	r.track(output)
+	r.write(output)
+}
+
+// write drops what it cannot deliver, so that the program is never stuck while it ends.
+func (r *Relay) write(output []byte) {
+	if len(output) == 0 {
+		return
+	}
+	if _, err := r.out.Write(output); err != nil {
+		r.hangUp()
+	}
+}
+
+// Tap is told of all that passes a PTY, in buffers that are used again.
+type Tap interface {
+	// Output must not wait.
+	Output(output []byte)
+	// Input comes before the program gets the keys.
+	Input(keys []byte)
+	Resized(size Size)
+}
+
+type noTap struct{}
+
+func (noTap) Output([]byte) {}
+
+func (noTap) Input([]byte) {}
+
+func (noTap) Resized(Size) {}
+
+// Keyboard takes keys for the program. It waits until they are all in, or the relay is paused.
+func (r *Relay) Keyboard() io.Writer { return r.master }
+
+// Rescue is what another process needs to restore the terminal should the relay's be killed.
+// The zero value has nothing to restore.
+type Rescue struct {
+	Undo     string
+	Settings *unix.Termios
+}
+
+// Apply restores the terminal f.
+func (r Rescue) Apply(f *os.File) {
+	// A shell that was quicker has put its own settings in place, and those must stay.
+	if now, err := Settings(f); err == nil && r.Settings != nil && now == raw(*r.Settings) {
+		apply(f, setTermios, *r.Settings)
+	}
+	if r.Undo != "" {
+		_, _ = f.WriteString(r.Undo) // a terminal that is gone needs no rescue
+	}
 }

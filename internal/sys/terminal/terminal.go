@@ -2,8 +2,10 @@ package terminal
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
+	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
 
@@ -87,4 +89,46 @@ func control(f *os.File, do func(fd int) error) error {
 	var failure error
 	err = conn.Control(func(fd uintptr) { failure = do(int(fd)) })
 	return errors.Join(err, failure)
+}
+
+// The size of a PTY that has no window to take its size from.
+const defaultCols, defaultRows = 80, 24
+
+// Size is the size of a window.
+type Size = unix.Winsize
+
+// SizeOf gives the size of the last of files that is a terminal.
+func SizeOf(files ...*os.File) Size {
+	size := Size{Col: defaultCols, Row: defaultRows}
+	for _, f := range files {
+		_ = control(f, func(fd int) error {
+			got, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
+			if err == nil {
+				size = *got
+			}
+			return nil
+		})
+	}
+	return size
+}
+
+func setSize(f *os.File, size Size) {
+	_ = control(f, func(fd int) error { return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &size) })
+}
+
+// OpenPTY opens a PTY. Deadlines and Close interrupt calls on its master.
+func OpenPTY() (master, tty *os.File, err error) {
+	blocking, tty, err := pty.Open()
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot open a PTY: %w", err)
+	}
+	defer func() { _ = blocking.Close() }()
+	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		err = unix.SetNonblock(fd, true)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("cannot set up a PTY: %w", err), tty.Close())
+	}
+	return os.NewFile(uintptr(fd), blocking.Name()), tty, nil
 }

@@ -1,19 +1,44 @@
 package terminal
 
 import (
+	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+// inputBuffer is below the longest line that any system's terminal keeps whole.
+const inputBuffer = 1000
+
+// firstReadable waits for one of files to be readable, for ever if timeout is nil. It uses select,
+// since the terminal is shared and must stay blocking, and macOS cannot poll one.
+func firstReadable(timeout *unix.Timeval, files ...*os.File) *os.File {
+	fds := make([]int, len(files))
+	var wanted unix.FdSet
+	for i, f := range files {
+		_ = control(f, func(fd int) error { fds[i] = fd; return nil })
+		wanted.Set(fds[i])
+	}
+	for {
+		ready := wanted
+		_, err := unix.Select(slices.Max(fds)+1, &ready, nil, nil, timeout)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if i := slices.IndexFunc(fds, ready.IsSet); err == nil && i >= 0 {
+			return files[i]
+		}
+		return nil
+	}
+}
 
 const (
 	outputBuffer = 32 << 10
 	// maxDrain is more than a PTY holds, so only a daemon that keeps on printing is cut short.
 	maxDrain = 256 << 10
 )
-
-func (r *Relay) startOutput() (stop func()) { return Pump(r.master, r.Show) }
 
 // Pump hands sink all that comes from a PTY's master or a pipe, in a buffer that it uses again.
 // Stopping it first passes on what is there to read.
@@ -53,19 +78,9 @@ func drain(from *os.File, buf []byte, sink func([]byte)) {
 	})
 }
 
-// Show puts output on the terminal as if the program had printed it.
-func (r *Relay) Show(output []byte) {
-	r.Tap.Output(output)
-	r.track(output)
-	r.write(output)
-}
-
-// write drops what it cannot deliver, so that the program is never stuck while it ends.
-func (r *Relay) write(output []byte) {
-	if len(output) == 0 {
-		return
-	}
-	if _, err := r.out.Write(output); err != nil {
-		r.hangUp()
-	}
+func writeWithoutBlocking(master *os.File, keys string) {
+	_ = control(master, func(fd int) error {
+		_, err := unix.Write(fd, []byte(keys))
+		return err
+	})
 }
