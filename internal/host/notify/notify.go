@@ -1,15 +1,21 @@
 package notify
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
+	"reanchor/internal/sys/subprocess"
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
@@ -74,4 +80,51 @@ func deliver(ctx context.Context, target string, event Event, body []byte) error
 		return toWebhook(ctx, target, body)
 	}
 	return toCommand(ctx, target, event.Dir, body)
+}
+
+func toCommand(ctx context.Context, command, dir string, body []byte) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		dir = "/"
+	}
+	result := subprocess.Task{Command: command, Dir: dir, Input: string(body) + "\n", Limit: limit}.Run(ctx)
+	if result.Exit == 0 {
+		return nil
+	}
+	name := text.Short(discreet(command), 80)
+	if ctx.Err() != nil {
+		return fmt.Errorf("the notifier `%s` did not finish in time, and was ended", name)
+	}
+	failure := fmt.Sprintf("the notifier `%s` failed with exit %d: %s", name, result.Exit, text.Short(discreet(result.Output), 300))
+	return errors.New(strings.TrimSuffix(failure, ": "))
+}
+
+// discreet also cuts each URL down to its host, since the command is often curl with a webhook.
+func discreet(s string) string {
+	address := regexp.MustCompile(`(?i)(https?://)(?:[^\s/]*@)?([^\s/?#'"]*)[^\s'"]*`)
+	return redact.Line(redact.Text(address.ReplaceAllString(strings.TrimSpace(s), "$1$2")))
+}
+
+// toWebhook names only the host in its errors: the rest of such a URL is its password.
+func toWebhook(ctx context.Context, address string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil || request.URL.Host == "" {
+		return errors.New("cannot notify a webhook: its URL is malformed; correct it in --notify")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "reanchor")
+	request.Close = true
+	if user := request.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	// Unlike a client, a transport follows no redirect and quotes no URL.
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return fmt.Errorf("cannot notify the webhook at %s: %w", request.URL.Host, err)
+	}
+	defer response.Body.Close()
+	if code := response.StatusCode; code/100 != 2 {
+		return fmt.Errorf("the webhook at %s answered %d %s; check its URL", request.URL.Host, code, http.StatusText(code))
+	}
+	return nil
 }
