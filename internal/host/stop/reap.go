@@ -3,7 +3,10 @@ package stop
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -90,3 +93,104 @@ func look(run store.Run, s *state.State) probe.Activity {
 }
 
 func isCaller(id protocol.ProcessID) bool { return id.PID == syscall.Getpid() && procs.Alive(id) }
+
+// maxDepth bounds a walk up the process tree, which may change under it.
+const maxDepth = 256
+
+// isShared recognises a server that starts on first use and then serves all of the person's
+// sessions. Nothing tells their work in it from the agent's.
+func isShared(command string) bool {
+	words := strings.Fields(command)
+	if len(words) == 0 {
+		return false
+	}
+	has := func(prefixes ...string) bool {
+		return slices.ContainsFunc(words[1:], func(word string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.TrimLeft(word, "'"), prefix) })
+		})
+	}
+	switch strings.ToLower(filepath.Base(strings.Trim(words[0], "':"))) {
+	case "tmux", "screen", "zellij", "gpg-agent", "dirmngr", "keyboxd", "ssh-agent", "git-credential-cache--daemon",
+		"dbus-daemon", "watchman", "dockerd", "containerd", "rootlesskit", "conmon", "limactl", "colima":
+		return true
+	case "ssh":
+		return has("[mux]", "-M", "-fM", "-NM", "-fNM", "-NfM", "ControlMaster", "-oControlMaster")
+	case "git":
+		return has("credential-cache--daemon", "fsmonitor--daemon")
+	case "emacs":
+		return has("--daemon", "--bg-daemon")
+	case "adb":
+		return has("fork-server")
+	}
+	return false
+}
+
+// owner tells the processes that are the run's alone from those that only descend from it.
+type owner struct {
+	host     protocol.ProcessID
+	launches []string
+	found    []protocol.ProcessID
+	// others are the starters and hosts of the other live runs.
+	others []protocol.ProcessID
+}
+
+func newOwner(run store.Run, s *state.State, found []protocol.Process) owner {
+	o := owner{host: s.Host, launches: s.LaunchIDs, found: slices.Clone(s.Processes)}
+	if len(found) == 0 {
+		return o
+	}
+	for _, process := range found {
+		o.found = append(o.found, process.ProcessID)
+	}
+	entries, _ := run.Store().List() // Their agents' markers remain to go by.
+	for _, entry := range entries {
+		if entry.Current.Launch != s.Launch && entry.Live(entry.Current) {
+			o.others = append(o.others, entry.Starter, entry.Host)
+		}
+	}
+	return o
+}
+
+func (o owner) divide(found []protocol.Process) (due, spared []protocol.Process) {
+	for _, process := range found {
+		if o.sheltered(process.PID) || o.sheltered(multiplexerOf(process.PID)) {
+			spared = append(spared, process)
+		} else {
+			due = append(due, process)
+		}
+	}
+	return due, spared
+}
+
+// sheltered says whether a process is, or is below, a shared server or another run that came from
+// this run. The tmux or the run that this run was itself started in shelters nothing.
+func (o owner) sheltered(pid int) bool {
+	for range maxDepth {
+		process, err := procs.Describe(pid)
+		if err != nil || process.ProcessID == o.host {
+			break
+		}
+		marker := procs.Variable(pid, store.LaunchVariable)
+		marked := slices.Contains(o.launches, store.OpenLaunch(marker).ID())
+		if marked || slices.Contains(o.found, process.ProcessID) {
+			if marker != "" && !marked || isShared(process.Command) || slices.Contains(o.others, process.ProcessID) {
+				return true
+			}
+		}
+		pid = process.Parent
+	}
+	return false
+}
+
+// multiplexerOf is the tmux or screen server in whose window a process began, though it may have
+// been orphaned since. It is -1 if there is none.
+func multiplexerOf(pid int) int {
+	server, _, _ := strings.Cut(procs.Variable(pid, "STY"), ".")
+	if fields := strings.Split(procs.Variable(pid, "TMUX"), ","); len(fields) >= 3 {
+		server = fields[len(fields)-2]
+	}
+	if n, err := strconv.Atoi(server); err == nil {
+		return n
+	}
+	return -1
+}
