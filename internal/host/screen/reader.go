@@ -64,8 +64,8 @@ func (r *Reader) see(f frame) {
 			r.Session = id
 		}
 	}
-	begun := r.underway.see(signs.Underway, f, r.now, false, covered)
-	done := r.done.see(signs.Screen, f, r.now, r.now.Before(r.revisitUntil), covered)
+	begun := r.underway.countNew(signs.Underway, f, r.now, false, covered)
+	done := r.done.countNew(signs.Screen, f, r.now, r.now.Before(r.revisitUntil), covered)
 	r.counted = r.counted || begun > 0
 	if r.counted && done > 0 {
 		r.counted, done = false, done-1
@@ -140,9 +140,9 @@ type count struct {
 	missed  time.Time
 }
 
-// see gives the number of new notices in a frame. While revisiting, those that have gone may come
+// countNew gives the number of new notices in a frame. While revisiting, those that have gone may come
 // back; while covered, a dialog may hide them for any time.
-func (t *tally) see(notice *profile.Pattern, f frame, at time.Time, revisiting, covered bool) (fresh int) {
+func (t *tally) countNew(notice *profile.Pattern, f frame, at time.Time, revisiting, covered bool) (fresh int) {
 	c := &t.main
 	if f.alternate {
 		c = &t.alternate
