@@ -99,7 +99,7 @@ func (r *Reader) Resize(cols, rows int, at time.Time) {
 // Restart readies the screen for the agent's next process, which may replay the conversation.
 func (r *Reader) Restart(at time.Time) {
 	r.Close()
-	*r = Reader{profile: r.profile, display: r.display, done: tally{ever: r.done.ever}, revisitUntil: at.Add(replayTime)}
+	*r = Reader{profile: r.profile, display: r.display, done: tally{total: r.done.total}, revisitUntil: at.Add(replayTime)}
 	r.display = newDisplay(r.display.Width(), r.display.Height(), r.see)
 }
 
@@ -128,8 +128,8 @@ const repaintTime = 500 * time.Millisecond
 type tally struct {
 	// main and alternate are the terminal's two screens.
 	main, alternate count
-	// ever counts all that were new.
-	ever int
+	// total counts all that were new.
+	total int
 }
 
 type count struct {
@@ -158,9 +158,9 @@ func (t *tally) countNew(notice *profile.Pattern, f frame, at time.Time, revisit
 	}
 	c.present = c.past + notice.Count(f.text)
 	if revisiting {
-		c.known = max(c.known, min(c.present, t.ever))
+		c.known = max(c.known, min(c.present, t.total))
 	}
 	fresh = max(c.present-c.known, 0)
-	c.known, t.ever = c.known+fresh, t.ever+fresh
+	c.known, t.total = c.known+fresh, t.total+fresh
 	return fresh
 }
