@@ -136,8 +136,8 @@ type count struct {
 	// past have scrolled off since the last wipe, and known are accounted for.
 	past, known int
 	// present is the number in the latest frame. It has been below known since missed.
-	present int
-	missed  time.Time
+	present      int
+	missingSince time.Time
 }
 
 // countNew gives the number of new notices in a frame. While revisiting, those that have gone may come
@@ -148,8 +148,8 @@ func (t *tally) countNew(notice *profile.Pattern, f frame, at time.Time, revisit
 		c = &t.alternate
 	}
 	if covered || c.present >= c.known {
-		c.missed = at
-	} else if at.Sub(c.missed) > repaintTime {
+		c.missingSince = at
+	} else if at.Sub(c.missingSince) > repaintTime {
 		c.known = c.present
 	}
 	c.past += notice.Count(f.scrolled)
