@@ -133,8 +133,8 @@ type tally struct {
 }
 
 type count struct {
-	// past have scrolled off since the last wipe, and known are accounted for.
-	past, known int
+	// scrolledOff have scrolled off since the last wipe, and known are accounted for.
+	scrolledOff, known int
 	// present is the number in the latest frame. It has been below known since missed.
 	present      int
 	missingSince time.Time
@@ -152,11 +152,11 @@ func (t *tally) countNew(notice *profile.Pattern, f frame, at time.Time, revisit
 	} else if at.Sub(c.missingSince) > repaintTime {
 		c.known = c.present
 	}
-	c.past += notice.Count(f.scrolled)
+	c.scrolledOff += notice.Count(f.scrolled)
 	if f.wiped {
-		c.past = 0
+		c.scrolledOff = 0
 	}
-	c.present = c.past + notice.Count(f.text)
+	c.present = c.scrolledOff + notice.Count(f.text)
 	if revisiting {
 		c.known = max(c.known, min(c.present, t.total))
 	}
