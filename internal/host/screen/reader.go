@@ -31,7 +31,7 @@ type Reader struct {
 	text    string
 	dialog  bool
 
-	done, underway tally
+	done, underway noticeCounter
 	// counted is set while a compaction that was seen to begin has yet to be announced as done.
 	counted      bool
 	compactions  int
@@ -99,7 +99,7 @@ func (r *Reader) Resize(cols, rows int, at time.Time) {
 // Restart readies the screen for the agent's next process, which may replay the conversation.
 func (r *Reader) Restart(at time.Time) {
 	r.Close()
-	*r = Reader{profile: r.profile, display: r.display, done: tally{total: r.done.total}, revisitUntil: at.Add(replayTime)}
+	*r = Reader{profile: r.profile, display: r.display, done: noticeCounter{total: r.done.total}, revisitUntil: at.Add(replayTime)}
 	r.display = newDisplay(r.display.Width(), r.display.Height(), r.see)
 }
 
@@ -124,8 +124,8 @@ func Paste(text string) string {
 // repaintTime is the longest that a notice is missing while the screen is drawn again.
 const repaintTime = 500 * time.Millisecond
 
-// tally tells a new notice from an old one that is drawn again, by how many there are.
-type tally struct {
+// noticeCounter tells a new notice from an old one that is drawn again, by how many there are.
+type noticeCounter struct {
 	// main and alternate are the terminal's two screens.
 	main, alternate count
 	// total counts all that were new.
@@ -142,7 +142,7 @@ type count struct {
 
 // countNew gives the number of new notices in a frame. While revisiting, those that have gone may come
 // back; while covered, a dialog may hide them for any time.
-func (t *tally) countNew(notice *profile.Pattern, f frame, at time.Time, revisiting, covered bool) (fresh int) {
+func (t *noticeCounter) countNew(notice *profile.Pattern, f frame, at time.Time, revisiting, covered bool) (fresh int) {
 	c := &t.main
 	if f.alternate {
 		c = &t.alternate
