@@ -127,12 +127,12 @@ const repaintTime = 500 * time.Millisecond
 // noticeCounter tells a new notice from an old one that is drawn again, by how many there are.
 type noticeCounter struct {
 	// main and alternate are the terminal's two screens.
-	main, alternate count
+	main, alternate screenCount
 	// total counts all that were new.
 	total int
 }
 
-type count struct {
+type screenCount struct {
 	// scrolledOff have scrolled off since the last wipe, and known are accounted for.
 	scrolledOff, known int
 	// present is the number in the latest frame. It has been below known since missed.
