@@ -41,7 +41,7 @@ type Reader struct {
 // NewReader starts on an empty screen.
 func NewReader(p *profile.Profile, cols, rows int) *Reader {
 	r := &Reader{profile: p}
-	r.display = newDisplay(cols, rows, r.see)
+	r.display = newDisplay(cols, rows, r.readFrame)
 	return r
 }
 
@@ -52,7 +52,7 @@ func (r *Reader) Output(output []byte, at time.Time) (compactions int) {
 	return r.compactions
 }
 
-func (r *Reader) see(f frame) {
+func (r *Reader) readFrame(f frame) {
 	signs, covered := r.profile.Compaction, r.dialog
 	if f.text != r.text || f.scrolled != "" {
 		r.text, r.Changed, r.dialog = f.text, r.now, r.profile.Brief.Dialog.Matches(f.text)
@@ -100,7 +100,7 @@ func (r *Reader) Resize(cols, rows int, at time.Time) {
 func (r *Reader) Restart(at time.Time) {
 	r.Close()
 	*r = Reader{profile: r.profile, display: r.display, done: noticeCounter{total: r.done.total}, revisitUntil: at.Add(replayTime)}
-	r.display = newDisplay(r.display.Width(), r.display.Height(), r.see)
+	r.display = newDisplay(r.display.Width(), r.display.Height(), r.readFrame)
 }
 
 // InDialog says whether a key would answer one.
