@@ -32,10 +32,10 @@ type Reader struct {
 	dialog  bool
 
 	done, underway noticeCounter
-	// counted is set while a compaction that was seen to begin has yet to be announced as done.
-	counted      bool
-	compactions  int
-	revisitUntil time.Time
+	// countedAtStart is set while a compaction that was seen to begin has yet to be announced as done.
+	countedAtStart bool
+	compactions    int
+	revisitUntil   time.Time
 }
 
 // NewReader starts on an empty screen.
@@ -66,9 +66,9 @@ func (r *Reader) readFrame(f frame) {
 	}
 	begun := r.underway.countNew(signs.Underway, f, r.now, false, covered)
 	done := r.done.countNew(signs.Screen, f, r.now, r.now.Before(r.revisitUntil), covered)
-	r.counted = r.counted || begun > 0
-	if r.counted && done > 0 {
-		r.counted, done = false, done-1
+	r.countedAtStart = r.countedAtStart || begun > 0
+	if r.countedAtStart && done > 0 {
+		r.countedAtStart, done = false, done-1
 	}
 	r.compactions += begun + done
 }
@@ -79,7 +79,7 @@ func (r *Reader) Gesture(g Gesture, at time.Time) {
 	case Browse:
 		r.revisit(at.Add(browseTime))
 	case Submit:
-		r.revisitUntil, r.counted = at, r.counted && r.profile.Compaction.Underway.Matches(r.text)
+		r.revisitUntil, r.countedAtStart = at, r.countedAtStart && r.profile.Compaction.Underway.Matches(r.text)
 	}
 }
 
