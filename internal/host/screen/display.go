@@ -64,13 +64,13 @@ func (d *display) erase(params ansi.Params) (handled bool) {
 	if at := d.CursorPosition(); mode == 1 || mode == 0 && at.X+at.Y > 0 {
 		return false
 	}
-	d.tell(false)
+	d.emitFrame(false)
 	for y := range d.Height() {
 		for x := 0; x < d.Width() && mode != 3; x++ { // 3 erases only the history.
 			d.SetCell(x, y, nil)
 		}
 	}
-	d.tell(true)
+	d.emitFrame(true)
 	return true
 }
 
@@ -86,7 +86,7 @@ func (d *display) render(output []byte) {
 		}
 		d.safely(func() {
 			_, _ = d.Write(output[:end])
-			d.tell(false)
+			d.emitFrame(false)
 		})
 		output = output[end:]
 	}
@@ -98,7 +98,7 @@ func (d *display) resize(cols, rows int) {
 	d.safely(func() {
 		if excess := d.CursorPosition().Y + 1 - rows; excess > 0 {
 			_, _ = d.WriteString(ansi.ScrollUp(excess) + ansi.CursorUp(excess))
-			d.tell(false)
+			d.emitFrame(false)
 		}
 		d.Resize(cols, rows)
 	})
@@ -115,7 +115,7 @@ func (d *display) safely(use func()) {
 	use()
 }
 
-func (d *display) tell(wiped bool) {
+func (d *display) emitFrame(wiped bool) {
 	var scrolled []string
 	for _, line := range d.Scrollback().Lines() {
 		scrolled = append(scrolled, line.String())
