@@ -84,7 +84,7 @@ func (d *display) render(output []byte) {
 				lines++
 			}
 		}
-		d.safely(func() {
+		d.recovering(func() {
 			_, _ = d.Write(output[:end])
 			d.emitFrame(false)
 		})
@@ -95,7 +95,7 @@ func (d *display) render(output []byte) {
 // resize keeps the cursor's line, as a terminal does. The emulator would cut the bottom off.
 func (d *display) resize(cols, rows int) {
 	cols, rows = fit(cols, rows)
-	d.safely(func() {
+	d.recovering(func() {
 		if excess := d.CursorPosition().Y + 1 - rows; excess > 0 {
 			_, _ = d.WriteString(ansi.ScrollUp(excess) + ansi.CursorUp(excess))
 			d.emitFrame(false)
@@ -104,8 +104,8 @@ func (d *display) resize(cols, rows int) {
 	})
 }
 
-// safely starts afresh if the emulator panics, as it does on a scroll region that a resize has left too tall.
-func (d *display) safely(use func()) {
+// recovering starts afresh if the emulator panics, as it does on a scroll region that a resize has left too tall.
+func (d *display) recovering(use func()) {
 	defer func() {
 		if recover() != nil {
 			d.close()
