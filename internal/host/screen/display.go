@@ -26,8 +26,8 @@ type frame struct {
 type display struct {
 	*vt.Emulator
 	onFrame func(frame)
-	// pastes is set while bracketed paste is on.
-	pastes bool
+	// bracketedPaste is set while bracketed paste is on.
+	bracketedPaste bool
 
 	previous byte
 	inString bool
@@ -51,8 +51,8 @@ func (d *display) build(cols, rows int) {
 	go func() { _, _ = io.Copy(io.Discard, emulator) }() // It blocks on an answer that nobody reads.
 	emulator.SetScrollbackSize(maxPiece)
 	emulator.SetCallbacks(vt.Callbacks{
-		EnableMode:  func(mode ansi.Mode) { d.pastes = d.pastes || mode == ansi.ModeBracketedPaste },
-		DisableMode: func(mode ansi.Mode) { d.pastes = d.pastes && mode != ansi.ModeBracketedPaste },
+		EnableMode:  func(mode ansi.Mode) { d.bracketedPaste = d.bracketedPaste || mode == ansi.ModeBracketedPaste },
+		DisableMode: func(mode ansi.Mode) { d.bracketedPaste = d.bracketedPaste && mode != ansi.ModeBracketedPaste },
 	})
 	emulator.RegisterCsiHandler('J', d.erase)
 	d.Emulator = emulator

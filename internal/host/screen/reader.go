@@ -109,7 +109,7 @@ func (r *Reader) InDialog() bool { return r.dialog }
 // Idle says whether the screen shows a prompt that takes a paste, and nothing else going on.
 func (r *Reader) Idle() bool {
 	signs := r.profile.Brief
-	return r.display.pastes && !r.dialog && !signs.Busy.Matches(r.text) && signs.Idle.Matches(r.display.prompt())
+	return r.display.bracketedPaste && !r.dialog && !signs.Busy.Matches(r.text) && signs.Idle.Matches(r.display.prompt())
 }
 
 // Close frees the emulator.
