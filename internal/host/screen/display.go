@@ -39,7 +39,7 @@ func newDisplay(cols, rows int, onFrame func(frame)) *display {
 	return d
 }
 
-func fit(cols, rows int) (int, int) {
+func clampSize(cols, rows int) (int, int) {
 	if cols < 1 || rows < 1 {
 		return 80, 24
 	}
@@ -47,7 +47,7 @@ func fit(cols, rows int) (int, int) {
 }
 
 func (d *display) build(cols, rows int) {
-	emulator := vt.NewEmulator(fit(cols, rows))
+	emulator := vt.NewEmulator(clampSize(cols, rows))
 	go func() { _, _ = io.Copy(io.Discard, emulator) }() // It blocks on an answer that nobody reads.
 	emulator.SetScrollbackSize(maxPiece)
 	emulator.SetCallbacks(vt.Callbacks{
@@ -94,7 +94,7 @@ func (d *display) render(output []byte) {
 
 // resize keeps the cursor's line, as a terminal does. The emulator would cut the bottom off.
 func (d *display) resize(cols, rows int) {
-	cols, rows = fit(cols, rows)
+	cols, rows = clampSize(cols, rows)
 	d.recovering(func() {
 		if excess := d.CursorPosition().Y + 1 - rows; excess > 0 {
 			_, _ = d.WriteString(ansi.ScrollUp(excess) + ansi.CursorUp(excess))
