@@ -48,7 +48,7 @@ func (d *Draft) Take(input []byte) (gesture Gesture) {
 			d.unfinished = bytes.Clone(key)
 			break
 		}
-		gesture, input = max(gesture, d.press(legacy(string(key)))), input[len(key):]
+		gesture, input = max(gesture, d.press(toLegacyKey(string(key)))), input[len(key):]
 	}
 	return gesture
 }
@@ -113,9 +113,9 @@ func isReply(key string) bool {
 	return body != "" && (strings.IndexByte("<?>", body[0]) >= 0 || strings.IndexByte("IORnty", body[len(body)-1]) >= 0)
 }
 
-// legacy spells a key of the kitty protocol or of modifyOtherKeys as a plain terminal does.
+// toLegacyKey spells a key of the kitty protocol or of modifyOtherKeys as a plain terminal does.
 // A release, or a modifier alone, is no key.
-func legacy(key string) string {
+func toLegacyKey(key string) string {
 	const shift, ctrl, locks, privateUse = 1, 4, 64 | 128, 0xe000
 	body, isCSI := strings.CutPrefix(key, "\x1b[")
 	fields := append(strings.Split(strings.TrimRight(body, "u~"), ";"), "", "")
