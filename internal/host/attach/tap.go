@@ -75,7 +75,7 @@ func (t *tap) Input(keys []byte) {
 func (t *tap) follow(keys []byte) screen.Gesture {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	take := t.typing.draft.Take
+	take := t.typing.draft.Input
 	if t.inDialog.Load() {
 		take = t.typing.draft.Answer
 	}

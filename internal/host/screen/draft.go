@@ -38,8 +38,8 @@ type Draft struct {
 // Empty says whether nothing is half typed.
 func (d *Draft) Empty() bool { return d.length == 0 && !d.unsure && !d.inPaste }
 
-// Take follows input.
-func (d *Draft) Take(input []byte) (gesture Gesture) {
+// Input follows input.
+func (d *Draft) Input(input []byte) (gesture Gesture) {
 	input, d.unfinished = append(d.unfinished, input...), nil
 	for len(input) > 0 {
 		key, complete := nextKey(input)
@@ -56,7 +56,7 @@ func (d *Draft) Take(input []byte) (gesture Gesture) {
 // Answer follows input that goes to a dialog, and leaves the draft behind it as it is.
 func (d *Draft) Answer(input []byte) Gesture {
 	before := *d
-	gesture := d.Take(input)
+	gesture := d.Input(input)
 	d.length, d.unsure, d.continued = before.length, before.unsure, before.continued
 	return gesture
 }

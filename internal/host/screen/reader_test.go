@@ -120,14 +120,14 @@ func TestDraft(t *testing.T) {
 	} {
 		var d Draft
 		for read := range strings.SplitSeq(input, "|") {
-			d.Take([]byte(read))
+			d.Input([]byte(read))
 		}
 		if d.Empty() != empty {
 			t.Errorf("after %q, empty = %v", input, !empty)
 		}
 	}
 	var d Draft
-	d.Take([]byte("half"))
+	d.Input([]byte("half"))
 	d.Answer([]byte("1\r"))
 	if d.Empty() {
 		t.Error("a dialog's Enter passed for the draft's")
