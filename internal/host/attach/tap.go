@@ -77,7 +77,7 @@ func (t *tap) follow(keys []byte) screen.Gesture {
 	defer t.mu.Unlock()
 	take := t.typing.draft.Input
 	if t.inDialog.Load() {
-		take = t.typing.draft.Answer
+		take = t.typing.draft.DialogInput
 	}
 	gesture := take(keys)
 	if gesture != screen.Reply {

@@ -53,8 +53,8 @@ func (d *Draft) Input(input []byte) (gesture Gesture) {
 	return gesture
 }
 
-// Answer follows input that goes to a dialog, and leaves the draft behind it as it is.
-func (d *Draft) Answer(input []byte) Gesture {
+// DialogInput follows input that goes to a dialog, and leaves the draft behind it as it is.
+func (d *Draft) DialogInput(input []byte) Gesture {
 	before := *d
 	gesture := d.Input(input)
 	d.length, d.unsure, d.continued = before.length, before.unsure, before.continued

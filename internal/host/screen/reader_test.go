@@ -128,7 +128,7 @@ func TestDraft(t *testing.T) {
 	}
 	var d Draft
 	d.Input([]byte("half"))
-	d.Answer([]byte("1\r"))
+	d.DialogInput([]byte("1\r"))
 	if d.Empty() {
 		t.Error("a dialog's Enter passed for the draft's")
 	}
