@@ -21,7 +21,7 @@ const (
 type note struct {
 	at      time.Time
 	output  []byte
-	gesture screen.Gesture
+	gesture screen.KeyEffect
 	size    *terminal.Size
 	// vacated is set when the agent's process is gone. It is closed once all before it is read.
 	vacated chan struct{}
@@ -72,7 +72,7 @@ func (t *tap) Input(keys []byte) {
 	}
 }
 
-func (t *tap) follow(keys []byte) screen.Gesture {
+func (t *tap) follow(keys []byte) screen.KeyEffect {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	take := t.typing.draft.Input

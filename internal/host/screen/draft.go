@@ -12,13 +12,13 @@ import (
 // maxSequence bounds an unfinished sequence that waits for its rest.
 const maxSequence = 256
 
-// Gesture is what some input does to the screen.
-type Gesture int
+// KeyEffect is what some input does to the screen.
+type KeyEffect int
 
 // The gestures. Of several, the later one in this list counts.
 const (
 	// Reply is no key: a terminal's answer, or a move of the mouse.
-	Reply Gesture = iota
+	Reply KeyEffect = iota
 	Write
 	// Browse may bring earlier output back into view.
 	Browse
@@ -39,7 +39,7 @@ type Draft struct {
 func (d *Draft) Empty() bool { return d.length == 0 && !d.unsure && !d.inPaste }
 
 // Input follows input.
-func (d *Draft) Input(input []byte) (gesture Gesture) {
+func (d *Draft) Input(input []byte) (gesture KeyEffect) {
 	input, d.unfinished = append(d.unfinished, input...), nil
 	for len(input) > 0 {
 		key, complete := nextKey(input)
@@ -54,14 +54,14 @@ func (d *Draft) Input(input []byte) (gesture Gesture) {
 }
 
 // DialogInput follows input that goes to a dialog, and leaves the draft behind it as it is.
-func (d *Draft) DialogInput(input []byte) Gesture {
+func (d *Draft) DialogInput(input []byte) KeyEffect {
 	before := *d
 	gesture := d.Input(input)
 	d.length, d.unsure, d.continued = before.length, before.unsure, before.continued
 	return gesture
 }
 
-func (d *Draft) press(key string) Gesture {
+func (d *Draft) press(key string) KeyEffect {
 	const ctrlC, ctrlU, backspace = "\x03", "\x15", "\x7f"
 	switch {
 	case d.inPaste || key == ansi.BracketedPasteStart:

@@ -74,7 +74,7 @@ func (r *Reader) readFrame(f frame) {
 }
 
 // Gesture notes what the person did.
-func (r *Reader) Gesture(g Gesture, at time.Time) {
+func (r *Reader) Gesture(g KeyEffect, at time.Time) {
 	switch g {
 	case Browse:
 		r.revisit(at.Add(browseTime))
