@@ -136,7 +136,7 @@ func (l *screenWatcher) catchUp() {
 		case n.size != nil:
 			l.reader.Resize(int(n.size.Col), int(n.size.Row), n.at)
 		case n.output == nil:
-			l.reader.Gesture(n.gesture, n.at)
+			l.reader.KeyPressed(n.gesture, n.at)
 		default:
 			for range l.reader.Output(n.output, n.at) {
 				l.compacted()
@@ -197,7 +197,7 @@ func (l *screenWatcher) offerBrief() {
 	if !l.reader.InDialog() {
 		l.paidAt = subject.State.Resets
 		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), host.BriefedEvent(facts, text))...)
-		l.reader.Gesture(screen.Submit, time.Now())
+		l.reader.KeyPressed(screen.Submit, time.Now())
 		l.typeKeys("\r")
 	}
 }

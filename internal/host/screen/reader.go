@@ -73,8 +73,8 @@ func (r *Reader) readFrame(f frame) {
 	r.compactions += begun + done
 }
 
-// Gesture notes what the person did.
-func (r *Reader) Gesture(g KeyEffect, at time.Time) {
+// KeyPressed notes what the person did.
+func (r *Reader) KeyPressed(g KeyEffect, at time.Time) {
 	switch g {
 	case Browse:
 		r.revisit(at.Add(browseTime))

@@ -37,9 +37,9 @@ brief: {idle: '^> $', busy: working, dialog: 'Allow\?'}`)
 		case resize:
 			r.Resize(12, 8, now)
 		case browse:
-			r.Gesture(Browse, now)
+			r.KeyPressed(Browse, now)
 		case enter:
-			r.Gesture(Submit, now)
+			r.KeyPressed(Submit, now)
 		case restart:
 			r.Restart(now)
 		default:
