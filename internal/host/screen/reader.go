@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// browseTime is how long after a resize or a key the old notices may come back, and replayTime
+	// browseWindow is how long after a resize or a key the old notices may come back, and replayTime
 	// how long after a restart.
-	browseTime = time.Second
-	replayTime = 10 * time.Second
+	browseWindow = time.Second
+	replayTime   = 10 * time.Second
 )
 
 // Reader finds a profile's signs on the screen. It keeps no clock: each call gives its time.
@@ -77,7 +77,7 @@ func (r *Reader) readFrame(f frame) {
 func (r *Reader) KeyPressed(g KeyEffect, at time.Time) {
 	switch g {
 	case Browse:
-		r.revisit(at.Add(browseTime))
+		r.revisit(at.Add(browseWindow))
 	case Submit:
 		r.revisitUntil, r.countedAtStart = at, r.countedAtStart && r.profile.Compaction.Underway.Matches(r.text)
 	}
@@ -93,7 +93,7 @@ func (r *Reader) revisit(until time.Time) {
 func (r *Reader) Resize(cols, rows int, at time.Time) {
 	r.now = at
 	r.display.resize(cols, rows)
-	r.revisit(at.Add(browseTime))
+	r.revisit(at.Add(browseWindow))
 }
 
 // Restart readies the screen for the agent's next process, which may replay the conversation.
