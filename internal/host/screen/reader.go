@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// browseWindow is how long after a resize or a key the old notices may come back, and replayTime
+	// browseWindow is how long after a resize or a key the old notices may come back, and replayWindow
 	// how long after a restart.
 	browseWindow = time.Second
-	replayTime   = 10 * time.Second
+	replayWindow = 10 * time.Second
 )
 
 // Reader finds a profile's signs on the screen. It keeps no clock: each call gives its time.
@@ -99,7 +99,7 @@ func (r *Reader) Resize(cols, rows int, at time.Time) {
 // Restart readies the screen for the agent's next process, which may replay the conversation.
 func (r *Reader) Restart(at time.Time) {
 	r.Close()
-	*r = Reader{profile: r.profile, display: r.display, done: noticeCounter{total: r.done.total}, revisitUntil: at.Add(replayTime)}
+	*r = Reader{profile: r.profile, display: r.display, done: noticeCounter{total: r.done.total}, revisitUntil: at.Add(replayWindow)}
 	r.display = newDisplay(r.display.Width(), r.display.Height(), r.readFrame)
 }
 
