@@ -121,8 +121,8 @@ func Paste(text string) string {
 	return ansi.BracketedPasteStart + agent.OwnPrefix + " The user did not type this.\n" + redact.Plain(text) + ansi.BracketedPasteEnd
 }
 
-// repaintTime is the longest that a notice is missing while the screen is drawn again.
-const repaintTime = 500 * time.Millisecond
+// repaintWindow is the longest that a notice is missing while the screen is drawn again.
+const repaintWindow = 500 * time.Millisecond
 
 // noticeCounter tells a new notice from an old one that is drawn again, by how many there are.
 type noticeCounter struct {
@@ -149,7 +149,7 @@ func (t *noticeCounter) countNew(notice *profile.Pattern, f frame, at time.Time,
 	}
 	if covered || c.present >= c.known {
 		c.missingSince = at
-	} else if at.Sub(c.missingSince) > repaintTime {
+	} else if at.Sub(c.missingSince) > repaintWindow {
 		c.known = c.present
 	}
 	c.scrolledOff += notice.Count(f.scrolled)
