@@ -53,7 +53,7 @@ func (r *Reader) Output(output []byte, at time.Time) (compactions int) {
 }
 
 func (r *Reader) readFrame(f frame) {
-	signs, covered := r.profile.Compaction, r.dialog
+	patterns, covered := r.profile.Compaction, r.dialog
 	if f.text != r.text || f.scrolled != "" {
 		r.text, r.Changed, r.dialog = f.text, r.now, r.profile.Brief.Dialog.Matches(f.text)
 	}
@@ -64,8 +64,8 @@ func (r *Reader) readFrame(f frame) {
 			r.Session = id
 		}
 	}
-	begun := r.underway.countNew(signs.Underway, f, r.now, false, covered)
-	done := r.done.countNew(signs.Screen, f, r.now, r.now.Before(r.revisitUntil), covered)
+	begun := r.underway.countNew(patterns.Underway, f, r.now, false, covered)
+	done := r.done.countNew(patterns.Screen, f, r.now, r.now.Before(r.revisitUntil), covered)
 	r.countedAtStart = r.countedAtStart || begun > 0
 	if r.countedAtStart && done > 0 {
 		r.countedAtStart, done = false, done-1
@@ -108,8 +108,8 @@ func (r *Reader) InDialog() bool { return r.dialog }
 
 // Idle says whether the screen shows a prompt that takes a paste, and nothing else going on.
 func (r *Reader) Idle() bool {
-	signs := r.profile.Brief
-	return r.display.bracketedPaste && !r.dialog && !signs.Busy.Matches(r.text) && signs.Idle.Matches(r.display.prompt())
+	patterns := r.profile.Brief
+	return r.display.bracketedPaste && !r.dialog && !patterns.Busy.Matches(r.text) && patterns.Idle.Matches(r.display.prompt())
 }
 
 // Close frees the emulator.
