@@ -39,7 +39,7 @@ type Draft struct {
 func (d *Draft) Empty() bool { return d.length == 0 && !d.unsure && !d.inPaste }
 
 // Input follows input.
-func (d *Draft) Input(input []byte) (gesture KeyEffect) {
+func (d *Draft) Input(input []byte) (effect KeyEffect) {
 	input, d.unfinished = append(d.unfinished, input...), nil
 	for len(input) > 0 {
 		key, complete := nextKey(input)
@@ -48,17 +48,17 @@ func (d *Draft) Input(input []byte) (gesture KeyEffect) {
 			d.unfinished = bytes.Clone(key)
 			break
 		}
-		gesture, input = max(gesture, d.press(toLegacyKey(string(key)))), input[len(key):]
+		effect, input = max(effect, d.press(toLegacyKey(string(key)))), input[len(key):]
 	}
-	return gesture
+	return effect
 }
 
 // DialogInput follows input that goes to a dialog, and leaves the draft behind it as it is.
 func (d *Draft) DialogInput(input []byte) KeyEffect {
 	before := *d
-	gesture := d.Input(input)
+	effect := d.Input(input)
 	d.length, d.unsure, d.continued = before.length, before.unsure, before.continued
-	return gesture
+	return effect
 }
 
 func (d *Draft) press(key string) KeyEffect {
