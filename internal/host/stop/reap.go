@@ -153,7 +153,7 @@ func newOwner(run store.Run, s *state.State, found []protocol.Process) owner {
 
 func (o owner) divide(found []protocol.Process) (due, spared []protocol.Process) {
 	for _, process := range found {
-		if o.sheltered(process.PID) || o.sheltered(multiplexerOf(process.PID)) {
+		if o.isSpared(process.PID) || o.isSpared(multiplexerOf(process.PID)) {
 			spared = append(spared, process)
 		} else {
 			due = append(due, process)
@@ -162,9 +162,9 @@ func (o owner) divide(found []protocol.Process) (due, spared []protocol.Process)
 	return due, spared
 }
 
-// sheltered says whether a process is, or is below, a shared server or another run that came from
+// isSpared says whether a process is, or is below, a shared server or another run that came from
 // this run. The tmux or the run that this run was itself started in shelters nothing.
-func (o owner) sheltered(pid int) bool {
+func (o owner) isSpared(pid int) bool {
 	for range maxDepth {
 		process, err := procs.Describe(pid)
 		if err != nil || process.ProcessID == o.host {
