@@ -50,7 +50,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 			err = errors.New("some processes may have been missed: " + activity.ProcessProblem)
 		}
 		var due []protocol.Process
-		due, r.Spared = newOwner(run, s, activity.Processes).divide(activity.Processes)
+		due, r.Spared = newOwner(run, s, activity.Processes).partition(activity.Processes)
 		r.Stuck, r.Services = due, activity.Services
 
 		signals, deadline := []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT}, graceEnd // A stopped process cannot end.
@@ -151,7 +151,7 @@ func newOwner(run store.Run, s *state.State, found []protocol.Process) owner {
 	return o
 }
 
-func (o owner) divide(found []protocol.Process) (due, spared []protocol.Process) {
+func (o owner) partition(found []protocol.Process) (due, spared []protocol.Process) {
 	for _, process := range found {
 		if o.isSpared(process.PID) || o.isSpared(multiplexerOf(process.PID)) {
 			spared = append(spared, process)
