@@ -50,7 +50,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 			err = errors.New("some processes may have been missed: " + activity.ProcessProblem)
 		}
 		var due []protocol.Process
-		due, r.Spared = newOwner(run, s, activity.Processes).partition(activity.Processes)
+		due, r.Spared = newOwnership(run, s, activity.Processes).partition(activity.Processes)
 		r.Stuck, r.Services = due, activity.Services
 
 		signals, deadline := []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT}, graceEnd // A stopped process cannot end.
@@ -134,7 +134,7 @@ type owner struct {
 	others []protocol.ProcessID
 }
 
-func newOwner(run store.Run, s *state.State, found []protocol.Process) owner {
+func newOwnership(run store.Run, s *state.State, found []protocol.Process) owner {
 	o := owner{host: s.Host, launches: s.LaunchIDs, found: slices.Clone(s.Processes)}
 	if len(found) == 0 {
 		return o
