@@ -125,8 +125,8 @@ func isShared(command string) bool {
 	return false
 }
 
-// owner tells the processes that are the run's alone from those that only descend from it.
-type owner struct {
+// ownership tells the processes that are the run's alone from those that only descend from it.
+type ownership struct {
 	host     protocol.ProcessID
 	launches []string
 	found    []protocol.ProcessID
@@ -134,8 +134,8 @@ type owner struct {
 	others []protocol.ProcessID
 }
 
-func newOwnership(run store.Run, s *state.State, found []protocol.Process) owner {
-	o := owner{host: s.Host, launches: s.LaunchIDs, found: slices.Clone(s.Processes)}
+func newOwnership(run store.Run, s *state.State, found []protocol.Process) ownership {
+	o := ownership{host: s.Host, launches: s.LaunchIDs, found: slices.Clone(s.Processes)}
 	if len(found) == 0 {
 		return o
 	}
@@ -151,7 +151,7 @@ func newOwnership(run store.Run, s *state.State, found []protocol.Process) owner
 	return o
 }
 
-func (o owner) partition(found []protocol.Process) (due, spared []protocol.Process) {
+func (o ownership) partition(found []protocol.Process) (due, spared []protocol.Process) {
 	for _, process := range found {
 		if o.isSpared(process.PID) || o.isSpared(multiplexerOf(process.PID)) {
 			spared = append(spared, process)
@@ -164,7 +164,7 @@ func (o owner) partition(found []protocol.Process) (due, spared []protocol.Proce
 
 // isSpared says whether a process is, or is below, a shared server or another run that came from
 // this run. The tmux or the run that this run was itself started in shelters nothing.
-func (o owner) isSpared(pid int) bool {
+func (o ownership) isSpared(pid int) bool {
 	for range maxDepth {
 		process, err := procs.Describe(pid)
 		if err != nil || process.ProcessID == o.host {
