@@ -97,9 +97,9 @@ func isCaller(id protocol.ProcessID) bool { return id.PID == syscall.Getpid() &&
 // maxDepth bounds a walk up the process tree, which may change under it.
 const maxDepth = 256
 
-// isShared recognises a server that starts on first use and then serves all of the person's
+// isSharedServer recognises a server that starts on first use and then serves all of the person's
 // sessions. Nothing tells their work in it from the agent's.
-func isShared(command string) bool {
+func isSharedServer(command string) bool {
 	words := strings.Fields(command)
 	if len(words) == 0 {
 		return false
@@ -173,7 +173,7 @@ func (o ownership) isSpared(pid int) bool {
 		marker := procs.Variable(pid, store.LaunchVariable)
 		marked := slices.Contains(o.launches, store.OpenLaunch(marker).ID())
 		if marked || slices.Contains(o.found, process.ProcessID) {
-			if marker != "" && !marked || isShared(process.Command) || slices.Contains(o.others, process.ProcessID) {
+			if marker != "" && !marked || isSharedServer(process.Command) || slices.Contains(o.others, process.ProcessID) {
 				return true
 			}
 		}

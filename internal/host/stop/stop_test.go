@@ -102,7 +102,7 @@ func TestSharedServersAreRecognised(t *testing.T) {
 		"gpg-agent --daemon": true, "git credential-cache--daemon /s": true,
 		"ssh -N -L 80:a:80 host": false, "git fetch": false, "vim tmux": false, "emacs --batch": false, "": false,
 	} {
-		if isShared(command) != want {
+		if isSharedServer(command) != want {
 			t.Errorf("%q: want %t", command, want)
 		}
 	}
