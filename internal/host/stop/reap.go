@@ -45,7 +45,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 	var r Reaped
 	var signalled []protocol.Process
 	for graceEnd := time.Now().Add(grace); ; {
-		activity := look(run, s)
+		activity := readActivity(run, s)
 		if activity.ProcessProblem != "" {
 			err = errors.New("some processes may have been missed: " + activity.ProcessProblem)
 		}
@@ -86,7 +86,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 	return r, errors.Join(err, run.Record(ends...))
 }
 
-func look(run store.Run, s *state.State) probe.Activity {
+func readActivity(run store.Run, s *state.State) probe.Activity {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
 	return probe.ReadActivity(ctx, run, s)

@@ -72,7 +72,7 @@ func TestReapEndsTheRunsProcessesAndNoOthers(t *testing.T) {
 			t.Errorf("%v lives", id)
 		}
 	}
-	if left := look(run, s).Processes; len(left) > 0 || len(reaped.Stuck) > 0 || len(s.Ended) < len(ours) || !procs.Alive(bystander) {
+	if left := readActivity(run, s).Processes; len(left) > 0 || len(reaped.Stuck) > 0 || len(s.Ended) < len(ours) || !procs.Alive(bystander) {
 		t.Errorf("left %v, stuck %v, recorded %v, bystander alive: %t", left, reaped.Stuck, s.Ended, procs.Alive(bystander))
 	}
 }
