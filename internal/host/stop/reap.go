@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// killTime bounds the wait for what SIGKILL does not end at once, or what forks as fast as it is killed.
-	killTime  = 5 * time.Second
-	probeTime = 10 * time.Second
+	// killTimeout bounds the wait for what SIGKILL does not end at once, or what forks as fast as it is killed.
+	killTimeout = 5 * time.Second
+	probeTime   = 10 * time.Second
 )
 
 // Reaped is what came of a Reap.
@@ -55,7 +55,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 
 		signals, deadline := []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT}, graceEnd // A stopped process cannot end.
 		if time.Now().After(graceEnd) {
-			signals, deadline = []syscall.Signal{syscall.SIGKILL}, graceEnd.Add(killTime)
+			signals, deadline = []syscall.Signal{syscall.SIGKILL}, graceEnd.Add(killTimeout)
 		}
 		var reached []protocol.ProcessID
 		vanished := false
@@ -70,7 +70,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 				vanished = true // It may have left a child.
 			}
 		}
-		if len(reached) == 0 && !vanished || time.Now().After(graceEnd.Add(killTime)) {
+		if len(reached) == 0 && !vanished || time.Now().After(graceEnd.Add(killTimeout)) {
 			break
 		}
 		// What these start in order to clean up is left in peace while they last.

@@ -91,7 +91,7 @@ func kill(run store.Run, now *state.Current) error {
 		host = now.Starter
 	}
 	reached := procs.Signal(host, syscall.SIGKILL)
-	if !procs.AwaitEnds(time.Now().Add(killTime), host) {
+	if !procs.AwaitEnds(time.Now().Add(killTimeout), host) {
 		return fmt.Errorf("cannot kill the host of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), host.PID)
 	}
 	if !reached && run.Launch(now.Launch).Locked() {
@@ -112,7 +112,7 @@ func finish(run store.Run, now *state.Current, why string) error {
 	if !procs.AwaitEnds(time.Now().Add(Grace), agent) {
 		procs.Signal(agent, syscall.SIGKILL)
 	}
-	if !procs.AwaitEnds(time.Now().Add(killTime), agent) {
+	if !procs.AwaitEnds(time.Now().Add(killTimeout), agent) {
 		return fmt.Errorf("cannot kill the agent of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), agent.PID)
 	}
 	return run.RecordEnd(now.Launch, protocol.Event{Kind: protocol.Ended, Exit: new(128 + int(syscall.SIGKILL)), Reason: protocol.Stopped, Text: why})
