@@ -15,8 +15,8 @@ import (
 const (
 	// Grace is how long a process has between SIGTERM and SIGKILL.
 	Grace = 5 * time.Second
-	// quiet is how long a stop may take before it says what it waits for.
-	quiet = 2 * time.Second
+	// progressDelay is how long a stop may take before it says what it waits for.
+	progressDelay = 2 * time.Second
 )
 
 // Outcome is how a Stop went.
@@ -55,7 +55,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 		if time.Since(began) > patience {
 			return Killed, kill(run, now)
 		}
-		if what := awaited(now, asked); time.Since(began) > quiet && what != told {
+		if what := awaited(now, asked); time.Since(began) > progressDelay && what != told {
 			waiting(what)
 			told = what
 		}
