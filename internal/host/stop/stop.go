@@ -55,7 +55,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 		if time.Since(began) > patience {
 			return Killed, kill(run, now)
 		}
-		if what := awaited(now, asked); time.Since(began) > progressDelay && what != told {
+		if what := waitingFor(now, asked); time.Since(began) > progressDelay && what != told {
 			waiting(what)
 			told = what
 		}
@@ -73,7 +73,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 	}
 }
 
-func awaited(now *state.Current, asked protocol.ProcessID) string {
+func waitingFor(now *state.Current, asked protocol.ProcessID) string {
 	switch {
 	case procs.Alive(now.AgentProcess):
 		return fmt.Sprintf("the agent (pid %d) to end", now.AgentProcess.PID)
