@@ -40,7 +40,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 		if !procs.Alive(now.AgentProcess) || now.Exit != nil {
 			return NotLive, nil
 		}
-		return Stopped, finish(run, now, "its host was lost, and `reanchor stop` ended its agent")
+		return Stopped, cleanUpAfterHost(run, now, "its host was lost, and `reanchor stop` ended its agent")
 	}
 	if now.Unsupervised { // Its process may be an editor's, with other sessions in it.
 		return NotLive, fmt.Errorf("run %s was not started by reanchor; end its session in %s itself", run.ID(), now.Agent)
@@ -67,7 +67,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 		case latest.Launch != now.Launch:
 			return Stopped, nil // It ended, and somebody has resumed it.
 		case over:
-			return Stopped, finish(run, latest, "its host died while `reanchor stop` waited")
+			return Stopped, cleanUpAfterHost(run, latest, "its host died while `reanchor stop` waited")
 		}
 		now = latest
 	}
@@ -98,11 +98,11 @@ func kill(run store.Run, now *state.Current) error {
 		return fmt.Errorf("the host of run %s is out of reach, as in a container that shares the state directory; stop it from there", run.ID())
 	}
 	_ = run.Record(probe.ProcessChanges(now, live)...) // The record of the end tells of a journal that fails.
-	return finish(run, now, "its host did not end in time, and `reanchor stop` killed it")
+	return cleanUpAfterHost(run, now, "its host did not end in time, and `reanchor stop` killed it")
 }
 
-// finish does what a host that is gone has left undone.
-func finish(run store.Run, now *state.Current, why string) error {
+// cleanUpAfterHost does what a host that is gone has left undone.
+func cleanUpAfterHost(run store.Run, now *state.Current, why string) error {
 	if now.Exit != nil {
 		return nil
 	}
