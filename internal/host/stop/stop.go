@@ -31,7 +31,7 @@ const (
 
 // Stop asks the run's host to end, and kills it and its agent if patience runs out.
 // It passes on what it is waiting for when that takes long.
-func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Outcome, error) {
+func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outcome, error) {
 	now, over, err := run.Over()
 	if err != nil {
 		return NotLive, err
@@ -52,7 +52,7 @@ func Stop(run store.Run, patience time.Duration, waiting func(what string)) (Out
 		if now.Host != asked && procs.Signal(now.Host, syscall.SIGTERM, syscall.SIGCONT) {
 			asked = now.Host
 		}
-		if time.Since(began) > patience {
+		if time.Since(began) > timeout {
 			return Killed, kill(run, now)
 		}
 		if what := waitingFor(now, asked); time.Since(began) > progressDelay && what != told {
