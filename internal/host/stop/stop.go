@@ -46,7 +46,7 @@ func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outc
 		return NotLive, fmt.Errorf("run %s was not started by reanchor; end its session in %s itself", run.ID(), now.Agent)
 	}
 	var asked protocol.ProcessID
-	var told string
+	var reported string
 	for began := time.Now(); ; {
 		// A run that is just starting has no host yet, or still names its last launch's.
 		if now.Host != asked && procs.Signal(now.Host, syscall.SIGTERM, syscall.SIGCONT) {
@@ -55,9 +55,9 @@ func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outc
 		if time.Since(began) > timeout {
 			return Killed, kill(run, now)
 		}
-		if what := waitingFor(now, asked); time.Since(began) > progressDelay && what != told {
+		if what := waitingFor(now, asked); time.Since(began) > progressDelay && what != reported {
 			waiting(what)
-			told = what
+			reported = what
 		}
 		time.Sleep(store.PollInterval)
 		latest, over, err := run.Over()
