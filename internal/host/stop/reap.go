@@ -49,9 +49,9 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 		if activity.ProcessProblem != "" {
 			err = errors.New("some processes may have been missed: " + activity.ProcessProblem)
 		}
-		var due []protocol.Process
-		due, r.Spared = newOwnership(run, s, activity.Processes).partition(activity.Processes)
-		r.Stuck, r.Services = due, activity.Services
+		var targets []protocol.Process
+		targets, r.Spared = newOwnership(run, s, activity.Processes).partition(activity.Processes)
+		r.Stuck, r.Services = targets, activity.Services
 
 		signals, deadline := []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT}, graceEnd // A stopped process cannot end.
 		if time.Now().After(graceEnd) {
@@ -59,7 +59,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 		}
 		var reached []protocol.ProcessID
 		vanished := false
-		for _, process := range due {
+		for _, process := range targets {
 			id := process.ProcessID
 			if !slices.ContainsFunc(signalled, func(p protocol.Process) bool { return p.ProcessID == id }) {
 				signalled, s.Processes = append(signalled, process), append(s.Processes, id)
@@ -151,15 +151,15 @@ func newOwnership(run store.Run, s *state.State, found []protocol.Process) owner
 	return o
 }
 
-func (o ownership) partition(found []protocol.Process) (due, spared []protocol.Process) {
+func (o ownership) partition(found []protocol.Process) (targets, spared []protocol.Process) {
 	for _, process := range found {
 		if o.isSpared(process.PID) || o.isSpared(multiplexerOf(process.PID)) {
 			spared = append(spared, process)
 		} else {
-			due = append(due, process)
+			targets = append(targets, process)
 		}
 	}
-	return due, spared
+	return targets, spared
 }
 
 // isSpared says whether a process is, or is below, a shared server or another run that came from
