@@ -32,30 +32,30 @@ const (
 // Stop asks the run's host to end, and kills it and its agent if patience runs out.
 // It passes on what it is waiting for when that takes long.
 func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outcome, error) {
-	now, over, err := run.Over()
+	current, over, err := run.Over()
 	if err != nil {
 		return NotLive, err
 	}
 	if over {
-		if !procs.Alive(now.AgentProcess) || now.Exit != nil {
+		if !procs.Alive(current.AgentProcess) || current.Exit != nil {
 			return NotLive, nil
 		}
-		return Stopped, cleanUpAfterHost(run, now, "its host was lost, and `reanchor stop` ended its agent")
+		return Stopped, cleanUpAfterHost(run, current, "its host was lost, and `reanchor stop` ended its agent")
 	}
-	if now.Unsupervised { // Its process may be an editor's, with other sessions in it.
-		return NotLive, fmt.Errorf("run %s was not started by reanchor; end its session in %s itself", run.ID(), now.Agent)
+	if current.Unsupervised { // Its process may be an editor's, with other sessions in it.
+		return NotLive, fmt.Errorf("run %s was not started by reanchor; end its session in %s itself", run.ID(), current.Agent)
 	}
 	var asked protocol.ProcessID
 	var reported string
 	for began := time.Now(); ; {
 		// A run that is just starting has no host yet, or still names its last launch's.
-		if now.Host != asked && procs.Signal(now.Host, syscall.SIGTERM, syscall.SIGCONT) {
-			asked = now.Host
+		if current.Host != asked && procs.Signal(current.Host, syscall.SIGTERM, syscall.SIGCONT) {
+			asked = current.Host
 		}
 		if time.Since(began) > timeout {
-			return Killed, kill(run, now)
+			return Killed, kill(run, current)
 		}
-		if what := waitingFor(now, asked); time.Since(began) > progressDelay && what != reported {
+		if what := waitingFor(current, asked); time.Since(began) > progressDelay && what != reported {
 			waiting(what)
 			reported = what
 		}
@@ -64,49 +64,49 @@ func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outc
 		switch {
 		case err != nil:
 			return Stopped, err
-		case latest.Launch != now.Launch:
+		case latest.Launch != current.Launch:
 			return Stopped, nil // It ended, and somebody has resumed it.
 		case over:
 			return Stopped, cleanUpAfterHost(run, latest, "its host died while `reanchor stop` waited")
 		}
-		now = latest
+		current = latest
 	}
 }
 
-func waitingFor(now *state.Current, asked protocol.ProcessID) string {
+func waitingFor(current *state.Current, asked protocol.ProcessID) string {
 	switch {
-	case procs.Alive(now.AgentProcess):
-		return fmt.Sprintf("the agent (pid %d) to end", now.AgentProcess.PID)
+	case procs.Alive(current.AgentProcess):
+		return fmt.Sprintf("the agent (pid %d) to end", current.AgentProcess.PID)
 	case asked.PID != 0:
 		return fmt.Sprintf("the host (pid %d) to finish", asked.PID)
 	}
 	return "the run's host to start"
 }
 
-func kill(run store.Run, now *state.Current) error {
+func kill(run store.Run, current *state.Current) error {
 	// Once the host is gone, a process without our marker can be found by nothing else.
-	live, _ := procs.Tree(probe.Scope(now))
-	host := now.Host
+	live, _ := procs.Tree(probe.Scope(current))
+	host := current.Host
 	if !procs.Alive(host) {
-		host = now.Starter
+		host = current.Starter
 	}
 	reached := procs.Signal(host, syscall.SIGKILL)
 	if !procs.AwaitEnds(time.Now().Add(killTimeout), host) {
 		return fmt.Errorf("cannot kill the host of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), host.PID)
 	}
-	if !reached && run.Launch(now.Launch).Locked() {
+	if !reached && run.Launch(current.Launch).Locked() {
 		return fmt.Errorf("the host of run %s is out of reach, as in a container that shares the state directory; stop it from there", run.ID())
 	}
-	_ = run.Record(probe.ProcessChanges(now, live)...) // The record of the end tells of a journal that fails.
-	return cleanUpAfterHost(run, now, "its host did not end in time, and `reanchor stop` killed it")
+	_ = run.Record(probe.ProcessChanges(current, live)...) // The record of the end tells of a journal that fails.
+	return cleanUpAfterHost(run, current, "its host did not end in time, and `reanchor stop` killed it")
 }
 
 // cleanUpAfterHost does what a host that is gone has left undone.
-func cleanUpAfterHost(run store.Run, now *state.Current, why string) error {
-	if now.Exit != nil {
+func cleanUpAfterHost(run store.Run, current *state.Current, why string) error {
+	if current.Exit != nil {
 		return nil
 	}
-	agent := now.AgentProcess
+	agent := current.AgentProcess
 	// A launcher, as npm's codex is, passes SIGTERM on, while SIGKILL would leave its program running.
 	procs.Signal(agent, syscall.SIGTERM, syscall.SIGCONT)
 	if !procs.AwaitEnds(time.Now().Add(Grace), agent) {
@@ -115,5 +115,5 @@ func cleanUpAfterHost(run store.Run, now *state.Current, why string) error {
 	if !procs.AwaitEnds(time.Now().Add(killTimeout), agent) {
 		return fmt.Errorf("cannot kill the agent of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), agent.PID)
 	}
-	return run.RecordEnd(now.Launch, protocol.Event{Kind: protocol.Ended, Exit: new(128 + int(syscall.SIGKILL)), Reason: protocol.Stopped, Text: why})
+	return run.RecordEnd(current.Launch, protocol.Event{Kind: protocol.Ended, Exit: new(128 + int(syscall.SIGKILL)), Reason: protocol.Stopped, Text: why})
 }

@@ -114,10 +114,10 @@ func TestStopKillsAHostThatDoesNotEnd(t *testing.T) {
 	fixture.Must(t, run.Record(event(protocol.HostStarted, host), event(protocol.AgentStarted, agent)))
 	outcome, err := Stop(run, 0, func(string) {})
 	fixture.Must(t, err)
-	now, err := run.Await()
+	current, err := run.Await()
 	fixture.Must(t, err)
-	if outcome != Killed || procs.Alive(host) || procs.Alive(agent) || now.Exit == nil || now.Supervision.Ending.Reason != protocol.Stopped {
-		t.Errorf("outcome %d, %+v", outcome, now)
+	if outcome != Killed || procs.Alive(host) || procs.Alive(agent) || current.Exit == nil || current.Supervision.Ending.Reason != protocol.Stopped {
+		t.Errorf("outcome %d, %+v", outcome, current)
 	}
 }
 
