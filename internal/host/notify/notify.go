@@ -90,16 +90,16 @@ func toCommand(ctx context.Context, command, dir string, body []byte) error {
 	if result.Exit == 0 {
 		return nil
 	}
-	name := text.Short(discreet(command), 80)
+	name := text.Short(maskSecrets(command), 80)
 	if ctx.Err() != nil {
 		return fmt.Errorf("the notifier `%s` did not finish in time, and was ended", name)
 	}
-	failure := fmt.Sprintf("the notifier `%s` failed with exit %d: %s", name, result.Exit, text.Short(discreet(result.Output), 300))
+	failure := fmt.Sprintf("the notifier `%s` failed with exit %d: %s", name, result.Exit, text.Short(maskSecrets(result.Output), 300))
 	return errors.New(strings.TrimSuffix(failure, ": "))
 }
 
-// discreet also cuts each URL down to its host, since the command is often curl with a webhook.
-func discreet(s string) string {
+// maskSecrets also cuts each URL down to its host, since the command is often curl with a webhook.
+func maskSecrets(s string) string {
 	address := regexp.MustCompile(`(?i)(https?://)(?:[^\s/]*@)?([^\s/?#'"]*)[^\s'"]*`)
 	return redact.Line(redact.Text(address.ReplaceAllString(strings.TrimSpace(s), "$1$2")))
 }
