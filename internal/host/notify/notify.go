@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// limit is how long each target has.
-	limit = 10 * time.Second
+	// timeout is how long each target has.
+	timeout = 10 * time.Second
 	// maxText is what chat services take in one message.
 	maxText = 2000
 )
@@ -53,7 +53,7 @@ type Event struct {
 // Send tells every target, side by side, and returns within a few seconds whatever they do.
 // A target is an http(s) URL, "terminal", or else a shell command. The error names those that failed.
 func Send(ctx context.Context, targets []string, event Event) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	event.Time = cmp.Or(event.Time, time.Now())
 	event.Text, event.Name = redact.Masked(redact.Plain(event.Text), maxText), redact.Text(redact.Line(event.Name))
@@ -86,7 +86,7 @@ func toCommand(ctx context.Context, command, dir string, body []byte) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = "/"
 	}
-	result := subprocess.Task{Command: command, Dir: dir, Input: string(body) + "\n", Limit: limit}.Run(ctx)
+	result := subprocess.Task{Command: command, Dir: dir, Input: string(body) + "\n", Limit: timeout}.Run(ctx)
 	if result.Exit == 0 {
 		return nil
 	}
