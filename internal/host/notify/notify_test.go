@@ -110,7 +110,7 @@ func TestEachTerminalGetsItsOwnSequence(t *testing.T) {
 			name, value, _ := strings.Cut(entry, "=")
 			env[name] = value
 		}
-		if got := sequence(func(name string) string { return env[name] }, "a;b\a\u009c\x1b\\\nc"); got != want {
+		if got := notificationSequence(func(name string) string { return env[name] }, "a;b\a\u009c\x1b\\\nc"); got != want {
 			t.Errorf("%s: %q, want %q", variables, got, want)
 		}
 	}

@@ -27,7 +27,7 @@ func toTerminal(ctx context.Context, event Event) error {
 	if stopsWriters(tty) {
 		return errors.New("cannot notify the terminal: it stops a background job that writes to it; run `stty -tostop`")
 	}
-	for rest := []byte(sequence(os.Getenv, event.Text)); len(rest) > 0; {
+	for rest := []byte(notificationSequence(os.Getenv, event.Text)); len(rest) > 0; {
 		n, err := unix.Write(tty, rest)
 		switch {
 		case err == nil:
@@ -47,8 +47,8 @@ func stopsWriters(tty int) bool {
 	return err == nil && settings.Lflag&unix.TOSTOP != 0 && foreground != syscall.Getpgrp()
 }
 
-// sequence is what makes the terminal that env describes show a message.
-func sequence(env func(string) string, message string) string {
+// notificationSequence is what makes the terminal that env describes show a message.
+func notificationSequence(env func(string) string, message string) string {
 	message = text.Short(strings.Join(strings.Fields(redact.Plain(message)), " "), 200)
 	// tmux replaces TERM and TERM_PROGRAM, but a terminal's own variable gets through.
 	is := func(name, variable string) bool {
