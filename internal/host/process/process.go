@@ -93,8 +93,8 @@ func SuspendOwnJob() { _ = syscall.Kill(0, syscall.SIGTSTP) }
 // GracePeriod is how long an agent that was told to end has to save its session. Tests shorten it.
 var GracePeriod = 5 * time.Second
 
-// noteworthyLife is how long an orphan that succeeded must have lived for its end to be recorded.
-const noteworthyLife = time.Second
+// minRecordedLifetime is how long an orphan that succeeded must have lived for its end to be recorded.
+const minRecordedLifetime = time.Second
 
 // ReapOrphans collects the adopted children that have ended, and returns the noteworthy ends.
 func ReapOrphans(agent int) (ends []protocol.Event) {
@@ -113,7 +113,7 @@ func ReapOrphans(agent int) (ends []protocol.Event) {
 		if status.Signaled() {
 			exit = ExitSignalBase + int(status.Signal())
 		}
-		if exit != 0 || time.Since(process.Started) > noteworthyLife {
+		if exit != 0 || time.Since(process.Started) > minRecordedLifetime {
 			ends = append(ends, protocol.Event{Kind: protocol.ProcessEnded, Process: &process, Exit: &exit})
 		}
 	}
