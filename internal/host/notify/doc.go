@@ -1,2 +1,2 @@
-// Package notify tells the person of a run, through whatever they set up.
+// Package notify sends a run's notifications to commands, webhooks and the terminal.
 package notify

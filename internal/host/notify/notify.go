@@ -14,22 +14,24 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"reanchor/internal/sys/subprocess"
+	"reanchor/internal/sys/terminal"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
 const (
-	// timeout is how long each target has.
+	// timeout is how long each target may take.
 	timeout = 10 * time.Second
-	// maxText is what chat services take in one message.
+	// maxText is the longest message that chat services accept.
 	maxText = 2000
 )
 
 // Kind is what happened.
 type Kind string
 
-// What the person is told of.
 const (
 	Finished           Kind = "finished"
 	GaveUp             Kind = "gave_up"
@@ -50,8 +52,8 @@ type Event struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// Send tells every target, side by side, and returns within a few seconds whatever they do.
-// A target is an http(s) URL, "terminal", or else a shell command. The error names those that failed.
+// Send notifies all targets concurrently, and returns within timeout. A target is an http(s) URL, "terminal",
+// or else a shell command. The error names the targets that failed.
 func Send(ctx context.Context, targets []string, event Event) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -98,13 +100,13 @@ func toCommand(ctx context.Context, command, dir string, body []byte) error {
 	return errors.New(strings.TrimSuffix(failure, ": "))
 }
 
-// maskSecrets also cuts each URL down to its host, since the command is often curl with a webhook.
+// maskSecrets also shortens each URL to its host, because the command is often curl with a webhook.
 func maskSecrets(s string) string {
 	address := regexp.MustCompile(`(?i)(https?://)(?:[^\s/]*@)?([^\s/?#'"]*)[^\s'"]*`)
 	return redact.Line(redact.Text(address.ReplaceAllString(strings.TrimSpace(s), "$1$2")))
 }
 
-// toWebhook names only the host in its errors: the rest of such a URL is its password.
+// toWebhook names only the host in its errors, because the rest of a webhook's URL is a secret.
 func toWebhook(ctx context.Context, address string, body []byte) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil || request.URL.Host == "" {
@@ -117,7 +119,7 @@ func toWebhook(ctx context.Context, address string, body []byte) error {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
-	// Unlike a client, a transport follows no redirect and quotes no URL.
+	// Unlike a client, a transport follows no redirects and leaves the URL out of its errors.
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		return fmt.Errorf("cannot notify the webhook at %s: %w", request.URL.Host, err)
@@ -127,4 +129,57 @@ func toWebhook(ctx context.Context, address string, body []byte) error {
 		return fmt.Errorf("the webhook at %s answered %d %s; check its URL", request.URL.Host, code, http.StatusText(code))
 	}
 	return nil
+}
+
+const bell = "\a"
+
+func toTerminal(ctx context.Context, event Event) error {
+	// A terminal that takes no output, as after Ctrl-S, must not block us.
+	tty, err := unix.Open("/dev/tty", unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil // There is no terminal.
+	}
+	defer func() { _ = unix.Close(tty) }()
+	if terminal.WriteWouldStop(tty) {
+		return errors.New("cannot notify the terminal: it stops a background job that writes to it; run `stty -tostop`")
+	}
+	for rest := []byte(notificationSequence(os.Getenv, event.Text)); len(rest) > 0; {
+		n, err := unix.Write(tty, rest)
+		switch {
+		case err == nil:
+			rest = rest[n:]
+		case ctx.Err() == nil && (errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR)):
+			time.Sleep(10 * time.Millisecond) // macOS cannot poll /dev/tty.
+		default:
+			return fmt.Errorf("cannot notify the terminal: %w", err)
+		}
+	}
+	return nil
+}
+
+// notificationSequence returns the escape sequence that shows message on the terminal that env describes.
+func notificationSequence(env func(string) string, message string) string {
+	message = text.Short(strings.Join(strings.Fields(redact.Plain(message)), " "), 200)
+	// tmux replaces TERM and TERM_PROGRAM, but a terminal's own variable gets through.
+	is := func(name, variable string) bool {
+		return strings.Contains(strings.ToLower(env("TERM")+" "+env("TERM_PROGRAM")+" "+env("LC_TERMINAL")), name) || env(variable) != ""
+	}
+	var code string
+	switch {
+	case env("STY") != "":
+		return bell
+	case is("kitty", "KITTY_WINDOW_ID"):
+		code = "\x1b]99;;reanchor: " + message + "\x1b\\"
+	case is("iterm", "ITERM_SESSION_ID"), is("wezterm", "WEZTERM_PANE"), is("ghostty", "GHOSTTY_RESOURCES_DIR"):
+		code = "\x1b]9;reanchor: " + message + bell
+	case is("foot", ""), is("warp", ""), is("konsole", "KONSOLE_VERSION"):
+		code = "\x1b]777;notify;reanchor;" + strings.ReplaceAll(message, ";", ",") + bell
+	default:
+		return bell
+	}
+	if env("TMUX") != "" {
+		// The bell is for a tmux without allow-passthrough, which drops the rest.
+		return "\x1bPtmux;" + strings.ReplaceAll(code, "\x1b", "\x1b\x1b") + "\x1b\\" + bell
+	}
+	return code
 }

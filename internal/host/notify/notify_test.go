@@ -56,9 +56,9 @@ func TestEveryTargetGetsTheMaskedEvent(t *testing.T) {
 func TestFailuresAreNamedWithoutTheirSecrets(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
-		case "/hush/moved":
-			http.Redirect(w, r, "/hush/elsewhere", http.StatusTemporaryRedirect)
-		case "/hush/dropped":
+		case "/secret/moved":
+			http.Redirect(w, r, "/secret/elsewhere", http.StatusTemporaryRedirect)
+		case "/secret/dropped":
 			panic(http.ErrAbortHandler)
 		default:
 			t.Errorf("a redirect was followed to %s", r.URL)
@@ -66,18 +66,18 @@ func TestFailuresAreNamedWithoutTheirSecrets(t *testing.T) {
 	}))
 	defer server.Close()
 	for target, want := range map[string]string{
-		server.URL + "/hush/moved":                "answered 307",
-		server.URL + "/hush/dropped":              "cannot notify the webhook at " + server.Listener.Addr().String(),
-		server.URL + "/hush/%zz":                  "malformed",
-		"echo " + server.URL + "/hush/x ; exit 3": "exit 3: " + server.URL,
+		server.URL + "/secret/moved":                "answered 307",
+		server.URL + "/secret/dropped":              "cannot notify the webhook at " + server.Listener.Addr().String(),
+		server.URL + "/secret/%zz":                  "malformed",
+		"echo " + server.URL + "/secret/x ; exit 3": "exit 3: " + server.URL,
 	} {
-		if err := Send(t.Context(), []string{target}, Event{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
+		if err := Send(t.Context(), []string{target}, Event{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v, want %q", target, err, want)
 		}
 	}
 }
 
-func TestHangingTargetsHoldUpNeitherEachOtherNorTheCaller(t *testing.T) {
+func TestHangingTargetsBlockNeitherEachOtherNorTheCaller(t *testing.T) {
 	dir := fixture.Dir(t)
 	fixture.Must(t, syscall.Mkfifo(filepath.Join(dir, "started"), 0o600))
 	ctx, timeUp := context.WithCancel(t.Context())
@@ -116,7 +116,7 @@ func TestEachTerminalGetsItsOwnSequence(t *testing.T) {
 	}
 }
 
-func TestTheControllingTerminalIsToldIfThereIsOne(t *testing.T) {
+func TestControllingTerminalIsNotifiedIfThereIsOne(t *testing.T) {
 	notifier := func() *exec.Cmd {
 		cmd := exec.Command(os.Args[0])
 		cmd.Env = []string{"NOTIFY_TERMINAL=done", "TERM_PROGRAM=WezTerm", "GORACE=atexit_sleep_ms=0"}

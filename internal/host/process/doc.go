@@ -1,3 +1,2 @@
-// Package process signals the agent's processes and collects its orphans. The host and the
-// processes that stand between it and the terminal all use it.
+// Package process signals the agent's processes and reaps its orphans, for the host and its helpers.
 package process

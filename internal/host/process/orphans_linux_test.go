@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// slowlyReadGit has exited the first time while its output is still open, so nobody waits for it yet.
+// slowlyReadGit exits with its output still open on the first call, so os/exec has not waited for it yet.
 const slowlyReadGit = `#!/bin/sh
 mkdir "$DIR/called" 2>/dev/null || exec "$GIT" "$@"
 "$GIT" "$@"
@@ -45,6 +45,6 @@ func TestReaperLeavesGitItsExitStatus(t *testing.T) {
 	ReapOrphans(0)
 	fixture.Write(t, filepath.Join(dir, "release"), "")
 	if <-digest == "" {
-		t.Error("the look at the worktree failed")
+		t.Error("the probe of the worktree failed")
 	}
 }

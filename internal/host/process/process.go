@@ -7,13 +7,14 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/agent/registry"
+	"reanchor/internal/store/event"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/spawn"
 	"reanchor/protocol"
 )
 
-// JobUnder returns the agent and those descendants of root that are in our process group,
-// without our own helpers.
+// JobUnder returns the agent and the descendants of root in our process group, except our own commands.
 func JobUnder(root, agent int) []int {
 	var job []int
 	for next := ChildrenOf(root); len(next) > 0; next = next[1:] {
@@ -31,7 +32,7 @@ func JobUnder(root, agent int) []int {
 
 // EndAbandonedAgent ends an agent whose host is gone.
 func EndAbandonedAgent(agent int, signalJob func(syscall.Signal)) {
-	id, _ := procs.Identify(agent) // one that is gone already is not alive under any identity
+	id, _ := procs.Identify(agent) // After an error id matches no process, so nothing is awaited.
 	signalJob(syscall.SIGHUP)
 	Signal(agent, syscall.SIGTERM) // under nohup it ignores the hangup
 	signalJob(syscall.SIGCONT)
@@ -49,7 +50,7 @@ func SignalHostedJob(agent int, sig syscall.Signal) {
 	}
 }
 
-// The statuses that are not the agent's own.
+// These exit statuses are reanchor's, not the agent's.
 const (
 	ExitFault         = 125
 	ExitNotExecutable = 126
@@ -57,11 +58,11 @@ const (
 	ExitSignalBase    = 128
 )
 
-// SignalBacklog is room for more signals than arrive while one is handled.
+// SignalBacklog is a channel size that holds all the signals that arrive while one is handled.
 const SignalBacklog = 32
 
-// CatchSignals catches those that are meant for the agent, and the extra ones.
-// A signal that we were started ignoring stays ignored, so that the agent inherits that.
+// CatchSignals catches the signals that are forwarded to the agent, and the extra ones. A signal that was
+// ignored at start stays ignored, so that the agent inherits that.
 func CatchSignals(extra ...syscall.Signal) chan os.Signal {
 	caught := make(chan os.Signal, SignalBacklog)
 	for _, sig := range append(extra, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2) {
@@ -80,9 +81,9 @@ func AwaitCaughtSignals() {
 	signal.Stop(spare)
 }
 
-// Signal signals a process, or a group if pid is negative. One that is gone needs no signal.
+// Signal signals a process, or a group if pid is negative. It ignores one that is gone.
 func Signal(pid int, sig syscall.Signal) {
-	if pid != 0 { // That stands for no process here, and for our own group in the kernel.
+	if pid != 0 { // Callers use 0 for no process, but kill would signal our own group.
 		_ = syscall.Kill(pid, sig)
 	}
 }
@@ -90,20 +91,20 @@ func Signal(pid int, sig syscall.Signal) {
 // SuspendOwnJob stops our whole process group, as Ctrl-Z would have.
 func SuspendOwnJob() { _ = syscall.Kill(0, syscall.SIGTSTP) }
 
-// GracePeriod is how long an agent that was told to end has to save its session. Tests shorten it.
+// GracePeriod is how long an agent has to save its session before it is killed. Tests shorten it.
 var GracePeriod = 5 * time.Second
 
-// minRecordedLifetime is how long an orphan that succeeded must have lived for its end to be recorded.
+// minRecordedLifetime is how long an orphan that succeeded must have lived for its exit to be recorded.
 const minRecordedLifetime = time.Second
 
-// ReapOrphans collects the adopted children that have ended, and returns the noteworthy ends.
+// ReapOrphans waits for the adopted children that have exited, and returns the events to record.
 func ReapOrphans(agent int) (ends []protocol.Event) {
 	defer spawn.Pause()()
 	for _, pid := range procs.Children() {
 		if pid == agent || spawn.Awaited(pid) || !isZombie(pid) {
 			continue
 		}
-		process, _ := procs.Describe(pid) // nothing is left to describe after the wait
+		process, _ := procs.Describe(pid, registry.Signatures()...) // impossible after the wait
 		process.PID = pid
 		var status syscall.WaitStatus
 		if got, _ := syscall.Wait4(pid, &status, syscall.WNOHANG, nil); got != pid {
@@ -114,17 +115,19 @@ func ReapOrphans(agent int) (ends []protocol.Event) {
 			exit = ExitSignalBase + int(status.Signal())
 		}
 		if exit != 0 || time.Since(process.Started) > minRecordedLifetime {
-			ends = append(ends, protocol.Event{Kind: protocol.ProcessEnded, Process: &process, Exit: &exit})
+			ended := event.ProcessEnded(process)
+			ended.Exit = &exit
+			ends = append(ends, ended)
 		}
 	}
 	return ends
 }
 
-// IsInit says whether we are the first process of a container, which ends when we do.
+// IsInit reports whether this is the first process of a container, which ends when it exits.
 func IsInit() bool { return os.Getpid() == 1 }
 
-// ReapAsInit collects the orphans of processes that entered the container from outside, in a first
-// process that is not the host.
+// ReapAsInit reaps orphans in the background if this process, which is not the host, is a container's first.
+// They come from processes that entered the container from outside.
 func ReapAsInit() {
 	if !IsInit() {
 		return

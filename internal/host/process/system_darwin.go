@@ -1,8 +1,6 @@
 package process
 
-import (
-	"golang.org/x/sys/unix"
-)
+import "golang.org/x/sys/unix"
 
 // isZombie is false because macOS hands every orphan to launchd, never to us.
 func isZombie(int) bool { return false }
@@ -18,5 +16,5 @@ func ChildrenOf(parent int) (children []int) {
 	return children
 }
 
-// hostedJob is the agent's job. We adopt no orphans, so our other children are our own commands.
+// hostedJob returns the agent's job. macOS gives us no orphans, so our other children are our own commands.
 func hostedJob(agent int) []int { return JobUnder(agent, agent) }

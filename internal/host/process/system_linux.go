@@ -32,8 +32,8 @@ func ChildrenOf(parent int) (children []int) {
 	return children
 }
 
-// hostedJob is the agent's job, with the orphans that we adopted from it. A command of our own is in
-// our group too from its fork until it leaves, which it does before its start releases ForkLock.
+// hostedJob returns the agent's job and the orphans adopted from it. Our own commands are also in our group
+// just after their fork, so it holds ForkLock, which they release only after leaving the group.
 func hostedJob(agent int) []int {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()

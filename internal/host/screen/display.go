@@ -10,23 +10,22 @@ import (
 	"github.com/charmbracelet/x/vt"
 )
 
-// Bounds on an emulator's memory. A larger window is read as if it had this size.
+// These bound an emulator's memory. A larger window is read as if it had this size.
 const maxCols, maxRows, maxPiece = 500, 200, 2048
 
 // frame is the screen at one moment.
 type frame struct {
-	// text is what shows, and scrolled what has left by the top since the last frame.
+	// text is what is visible, and scrolled is what has scrolled off the top since the last frame.
 	text, scrolled string
 	// wiped is set when all that came before was erased, as before a repaint.
 	wiped     bool
 	alternate bool
 }
 
-// display is a terminal emulator that tells of each frame.
+// display is a terminal emulator that passes each frame to onFrame.
 type display struct {
 	*vt.Emulator
-	onFrame func(frame)
-	// bracketedPaste is set while bracketed paste is on.
+	onFrame        func(frame)
 	bracketedPaste bool
 
 	previous byte
@@ -48,7 +47,7 @@ func clampSize(cols, rows int) (int, int) {
 
 func (d *display) build(cols, rows int) {
 	emulator := vt.NewEmulator(clampSize(cols, rows))
-	go func() { _, _ = io.Copy(io.Discard, emulator) }() // It blocks on an answer that nobody reads.
+	go func() { _, _ = io.Copy(io.Discard, emulator) }() // The emulator blocks if nobody reads its replies.
 	emulator.SetScrollbackSize(maxPiece)
 	emulator.SetCallbacks(vt.Callbacks{
 		EnableMode:  func(mode ansi.Mode) { d.bracketedPaste = d.bracketedPaste || mode == ansi.ModeBracketedPaste },
@@ -58,7 +57,7 @@ func (d *display) build(cols, rows int) {
 	d.Emulator = emulator
 }
 
-// erase takes over the wiping of the screen, which the emulator would pass off as scrolling.
+// erase handles the wiping of the screen, which the emulator would treat as scrolling.
 func (d *display) erase(params ansi.Params) (handled bool) {
 	mode, _, _ := params.Param(0, 0)
 	if at := d.CursorPosition(); mode == 1 || mode == 0 && at.X+at.Y > 0 {
@@ -74,7 +73,7 @@ func (d *display) erase(params ansi.Params) (handled bool) {
 	return true
 }
 
-// render draws output in pieces so small that no line comes and goes unseen.
+// render draws output in pieces so small that every line is visible in some frame.
 func (d *display) render(output []byte) {
 	output = d.asciiStrings(output)
 	for len(output) > 0 {
@@ -104,7 +103,7 @@ func (d *display) resize(cols, rows int) {
 	})
 }
 
-// recovering starts afresh if the emulator panics, as it does on a scroll region that a resize has left too tall.
+// recovering replaces the emulator if it panics, as it does on a scroll region that a resize has left too tall.
 func (d *display) recovering(use func()) {
 	defer func() {
 		if recover() != nil {
@@ -126,7 +125,7 @@ func (d *display) emitFrame(wiped bool) {
 
 func (d *display) rows() []string { return strings.Split(d.String(), "\n") }
 
-// prompt is the cursor's line, or the whole screen of a program that draws a cursor of its own.
+// prompt returns the cursor's line, or the whole screen if the program draws its own cursor.
 func (d *display) prompt() string {
 	rows := d.rows()
 	if y := d.CursorPosition().Y; !d.CursorHidden() && y < len(rows) {
@@ -135,7 +134,7 @@ func (d *display) prompt() string {
 	return d.unwrap(rows)
 }
 
-// unwrap trims rows, and joins those that the window's edge has parted in a word.
+// unwrap trims rows, and joins those that the window's edge has split in the middle of a word.
 func (d *display) unwrap(rows []string) string {
 	var text strings.Builder
 	for _, row := range rows {
@@ -148,7 +147,8 @@ func (d *display) unwrap(rows []string) string {
 	return strings.TrimRight(text.String(), "\n")
 }
 
-// asciiStrings drops other bytes from titles and the like, where the emulator takes 0x9c for their end.
+// asciiStrings drops non-ASCII bytes from OSC strings such as titles, because the emulator takes 0x9c for their
+// end.
 func (d *display) asciiStrings(output []byte) []byte {
 	kept := make([]byte, 0, len(output))
 	for _, b := range output {
@@ -166,7 +166,7 @@ func (d *display) asciiStrings(output []byte) []byte {
 	return kept
 }
 
-// close ends the goroutine that drops the answers. The emulator's own Close races with its Read.
+// close ends the goroutine that discards the replies. The emulator's own Close races with its Read.
 func (d *display) close() {
 	if pipe, ok := d.InputPipe().(io.Closer); ok {
 		_ = pipe.Close()

@@ -1,3 +1,6 @@
-// Package screen reads an agent's terminal as a person does: what is drawn on it, whether a notice
-// is new, and whether something is half typed.
+// Package screen supports agents whose hooks do not run. It renders their output in a terminal emulator,
+// detects compactions in it, and types the brief once the prompt is idle and empty.
+//
+// Start with watcher.go. A Tap queues the terminal's traffic for the watcher, Reader matches the profile's
+// patterns against the screen, and Draft tracks what the person has typed.
 package screen

@@ -9,15 +9,15 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// maxSequence bounds an unfinished sequence that waits for its rest.
+// maxSequence bounds a partial escape sequence that is kept for the next read.
 const maxSequence = 256
 
 // KeyEffect is what some input does to the screen.
 type KeyEffect int
 
-// The gestures. Of several, the later one in this list counts.
+// If the input has several effects, the latest in this list counts.
 const (
-	// Reply is no key: a terminal's answer, or a move of the mouse.
+	// Reply is not a key, but the terminal's answer to a query or a mouse movement.
 	Reply KeyEffect = iota
 	Write
 	// Browse may bring earlier output back into view.
@@ -25,20 +25,19 @@ const (
 	Submit
 )
 
-// Draft follows what the person has typed since their last Enter. In doubt, there is something.
+// Draft tracks what the person has typed since their last Enter. In doubt, it counts as not empty.
 type Draft struct {
 	length int
-	// unsure is set after a key that may have put in any amount, such as Up or a paste.
+	// unsure is set after a key that may have added any amount of text, such as Up or a paste.
 	unsure bool
 	// continued is set after a backslash, which makes Enter start a new line.
 	continued, inPaste bool
 	unfinished         []byte
 }
 
-// Empty says whether nothing is half typed.
 func (d *Draft) Empty() bool { return d.length == 0 && !d.unsure && !d.inPaste }
 
-// Input follows input.
+// Input tracks keys that go to the prompt.
 func (d *Draft) Input(input []byte) (effect KeyEffect) {
 	input, d.unfinished = append(d.unfinished, input...), nil
 	for len(input) > 0 {
@@ -53,7 +52,7 @@ func (d *Draft) Input(input []byte) (effect KeyEffect) {
 	return effect
 }
 
-// DialogInput follows input that goes to a dialog, and leaves the draft behind it as it is.
+// DialogInput tracks keys that go to a dialog, which leave the draft unchanged.
 func (d *Draft) DialogInput(input []byte) KeyEffect {
 	before := *d
 	effect := d.Input(input)
@@ -77,7 +76,7 @@ func (d *Draft) press(key string) KeyEffect {
 		d.length, d.unsure, d.continued = 0, false, false
 	case key == backspace, key == "\b":
 		d.length, d.continued = max(d.length-1, 0), false
-	case key == "\x1b[Z", key == "\x1a": // Shift-Tab and Ctrl-Z write nothing.
+	case key == "\x1b[Z", key == "\x1a": // Shift-Tab and Ctrl-Z add no text.
 	case key[0] >= ' ':
 		d.length, d.continued = d.length+1, key == `\`
 	default:
@@ -113,8 +112,8 @@ func isReply(key string) bool {
 	return body != "" && (strings.IndexByte("<?>", body[0]) >= 0 || strings.IndexByte("IORnty", body[len(body)-1]) >= 0)
 }
 
-// toLegacyKey spells a key of the kitty protocol or of modifyOtherKeys as a plain terminal does.
-// A release, or a modifier alone, is no key.
+// toLegacyKey converts a key of the kitty protocol or of modifyOtherKeys to what a plain terminal sends. It
+// returns "" for a release or a lone modifier.
 func toLegacyKey(key string) string {
 	const shift, ctrl, locks, privateUse = 1, 4, 64 | 128, 0xe000
 	body, isCSI := strings.CutPrefix(key, "\x1b[")
@@ -141,5 +140,5 @@ func toLegacyKey(key string) string {
 	case modifiers == ctrl && code >= 'a' && code <= 'z':
 		return string(rune(code - 'a' + 1))
 	}
-	return "\n" // as Shift-Enter does, it may have written something
+	return "\n" // It may have added text, as Shift-Enter does.
 }

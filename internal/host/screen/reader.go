@@ -12,17 +12,16 @@ import (
 )
 
 const (
-	// browseWindow is how long after a resize or a key the old notices may come back, and replayWindow
-	// how long after a restart.
+	// Old notices may reappear for browseWindow after a resize or a key, and for replayWindow after a restart.
 	browseWindow = time.Second
 	replayWindow = 10 * time.Second
 )
 
-// Reader finds a profile's signs on the screen. It keeps no clock: each call gives its time.
+// Reader matches a profile's patterns against the screen. It has no clock: each call passes the time.
 type Reader struct {
 	// Session is the first id that the current process has shown.
 	Session string
-	// Changed is when the text last did.
+	// Changed is when the text last changed.
 	Changed time.Time
 
 	profile *profile.Profile
@@ -32,7 +31,7 @@ type Reader struct {
 	dialog  bool
 
 	done, underway noticeCounter
-	// countedAtStart is set while a compaction that was seen to begin has yet to be announced as done.
+	// countedAtStart is set while a compaction was counted when it began, so that its end does not count again.
 	countedAtStart bool
 	compactions    int
 	revisitUntil   time.Time
@@ -45,7 +44,7 @@ func NewReader(p *profile.Profile, cols, rows int) *Reader {
 	return r
 }
 
-// Output draws what the agent has printed, and gives the number of compactions that it tells of.
+// Output renders what the agent has printed, and returns the number of new compactions in it.
 func (r *Reader) Output(output []byte, at time.Time) (compactions int) {
 	r.now, r.compactions = at, 0
 	r.display.render(output)
@@ -73,7 +72,6 @@ func (r *Reader) readFrame(f frame) {
 	r.compactions += begun + done
 }
 
-// KeyPressed notes what the person did.
 func (r *Reader) KeyPressed(g KeyEffect, at time.Time) {
 	switch g {
 	case Browse:
@@ -89,34 +87,33 @@ func (r *Reader) revisit(until time.Time) {
 	}
 }
 
-// Resize notes the window's size, after which an agent may draw its whole history again.
+// Resize sets the window's size, after which an agent may redraw its whole history.
 func (r *Reader) Resize(cols, rows int, at time.Time) {
 	r.now = at
 	r.display.resize(cols, rows)
 	r.revisit(at.Add(browseWindow))
 }
 
-// Restart readies the screen for the agent's next process, which may replay the conversation.
+// Restart clears the screen for the agent's next process, which may replay the conversation.
 func (r *Reader) Restart(at time.Time) {
 	r.Close()
 	*r = Reader{profile: r.profile, display: r.display, done: noticeCounter{total: r.done.total}, revisitUntil: at.Add(replayWindow)}
 	r.display = newDisplay(r.display.Width(), r.display.Height(), r.readFrame)
 }
 
-// InDialog says whether a key would answer one.
+// InDialog reports whether a key would answer a dialog.
 func (r *Reader) InDialog() bool { return r.dialog }
 
-// Idle says whether the screen shows a prompt that takes a paste, and nothing else going on.
+// Idle reports whether the screen shows a prompt that accepts a paste, and no activity.
 func (r *Reader) Idle() bool {
 	patterns := r.profile.Brief
 	return r.display.bracketedPaste && !r.dialog && !patterns.Busy.Matches(r.text) && patterns.Idle.Matches(r.display.prompt())
 }
 
-// Close frees the emulator.
 func (r *Reader) Close() { r.display.close() }
 
-// Paste gives the keys that paste text. It starts with no character that an agent takes for a
-// command, and has none that could end the paste or submit it.
+// Paste returns the keys that paste text. A prefix keeps the agent from taking it for a command, and characters
+// that could end or submit the paste are removed.
 func Paste(text string) string {
 	return ansi.BracketedPasteStart + agent.OwnPrefix + " The user did not type this.\n" + redact.Plain(text) + ansi.BracketedPasteEnd
 }
@@ -124,24 +121,24 @@ func Paste(text string) string {
 // repaintWindow is the longest that a notice is missing while the screen is drawn again.
 const repaintWindow = 500 * time.Millisecond
 
-// noticeCounter tells a new notice from an old one that is drawn again, by how many there are.
+// noticeCounter distinguishes a new notice from a redrawn one by counting them.
 type noticeCounter struct {
 	// main and alternate are the terminal's two screens.
 	main, alternate screenCount
-	// total counts all that were new.
+	// total is the number of new notices so far.
 	total int
 }
 
 type screenCount struct {
-	// scrolledOff have scrolled off since the last wipe, and known are accounted for.
+	// scrolledOff counts the notices that scrolled off since the last wipe, and known those already reported.
 	scrolledOff, known int
-	// present is the number in the latest frame. It has been below known since missed.
+	// present is the number in the latest frame. It has been below known since missingSince.
 	present      int
 	missingSince time.Time
 }
 
-// countNew gives the number of new notices in a frame. While revisiting, those that have gone may come
-// back; while covered, a dialog may hide them for any time.
+// countNew returns the number of new notices in a frame. While revisiting, old notices may reappear. While
+// covered, a dialog may hide them for any length of time.
 func (t *noticeCounter) countNew(notice *profile.Pattern, f frame, at time.Time, revisiting, covered bool) (fresh int) {
 	c := &t.main
 	if f.alternate {

@@ -11,7 +11,7 @@ import (
 const (
 	notice = "Context compacted\r\n"
 	wipe   = "\x1b[2J\x1b[3J\x1b[H"
-	// What a script has beside output.
+	// These steps of a script are not output.
 	pause, resize, browse, enter, restart = "<pause>", "<resize>", "<browse>", "<enter>", "<restart>"
 )
 
@@ -97,7 +97,7 @@ func TestIdle(t *testing.T) {
 	}
 }
 
-func TestThePromptOutlastsAShrinkingWindow(t *testing.T) {
+func TestPromptSurvivesAShrinkingWindow(t *testing.T) {
 	if r, n := play(t, "\x1b[?2004h"+flood+notice+"> ", resize, " \b"); !r.Idle() || n != 1 {
 		t.Errorf("%d compactions, and the screen is %q", n, r.text)
 	}
@@ -110,7 +110,7 @@ func TestSessionIsReadWhole(t *testing.T) {
 }
 
 func TestDraft(t *testing.T) {
-	// A | parts two reads.
+	// A | separates two reads.
 	for input, empty := range map[string]bool{
 		"half": false, "whole\r": true, "é\x7f": true, "ab\x7f": false, "ab\x03": true, "ab\x15": true,
 		"a\\\r": false, "a\x1b\r": false, "a\n": false, "\x1b[A": false, "\x1bOA": false, "\x1b": true, "\x1b|a": false,
@@ -130,7 +130,7 @@ func TestDraft(t *testing.T) {
 	d.Input([]byte("half"))
 	d.DialogInput([]byte("1\r"))
 	if d.Empty() {
-		t.Error("a dialog's Enter passed for the draft's")
+		t.Error("Enter in a dialog cleared the draft")
 	}
 }
 

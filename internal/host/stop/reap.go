@@ -10,23 +10,22 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
-const (
-	// killTimeout bounds the wait for what SIGKILL does not end at once, or what forks as fast as it is killed.
-	killTimeout = 5 * time.Second
-	probeTime   = 10 * time.Second
-)
+// killTimeout bounds the wait for a process that survives SIGKILL, or forks as fast as it is killed.
+const killTimeout = 5 * time.Second
 
-// Reaped is what came of a Reap.
+// Reaped is the result of Reap.
 type Reaped struct {
 	Ended []protocol.Process
-	// Spared may serve the person or another run. Stuck could not be ended.
+	// Spared processes may serve the person or another run. Stuck ones could not be ended.
 	Spared, Stuck []protocol.Process
 	// Services are outside the process tree, and are left alone.
 	Services []state.Service
@@ -64,7 +63,8 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 			if !slices.ContainsFunc(signalled, func(p protocol.Process) bool { return p.ProcessID == id }) {
 				signalled, s.Processes = append(signalled, process), append(s.Processes, id)
 			}
-			if procs.Signal(id, signals...) {
+			delivered := procs.Signal(id, signals...)
+			if delivered {
 				reached = append(reached, id)
 			} else if !procs.Alive(id) {
 				vanished = true // It may have left a child.
@@ -73,21 +73,23 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 		if len(reached) == 0 && !vanished || time.Now().After(graceEnd.Add(killTimeout)) {
 			break
 		}
-		// What these start in order to clean up is left in peace while they last.
+		// Look again only when these have ended, so that the children they start to clean up can finish.
 		procs.AwaitEnds(deadline, reached...)
 	}
 	var ends []protocol.Event
 	for _, process := range signalled {
 		if !procs.Alive(process.ProcessID) {
 			r.Ended = append(r.Ended, process)
-			ends = append(ends, protocol.Event{Kind: protocol.ProcessEnded, Reason: protocol.Stopped, Process: &process})
+			ended := event.ProcessEnded(process)
+			ended.Reason = protocol.Stopped
+			ends = append(ends, ended)
 		}
 	}
 	return r, errors.Join(err, run.Record(ends...))
 }
 
 func readActivity(run store.Run, s *state.State) probe.Activity {
-	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
 	return probe.ReadActivity(ctx, run, s)
 }
@@ -97,8 +99,8 @@ func isCaller(id protocol.ProcessID) bool { return id.PID == syscall.Getpid() &&
 // maxDepth bounds a walk up the process tree, which may change under it.
 const maxDepth = 256
 
-// isSharedServer recognises a server that starts on first use and then serves all of the person's
-// sessions. Nothing tells their work in it from the agent's.
+// isSharedServer recognises a server that starts on first use and then serves all of the person's sessions.
+// Their work in it cannot be told apart from the agent's.
 func isSharedServer(command string) bool {
 	words := strings.Fields(command)
 	if len(words) == 0 {
@@ -125,7 +127,7 @@ func isSharedServer(command string) bool {
 	return false
 }
 
-// ownership tells the processes that are the run's alone from those that only descend from it.
+// ownership separates the processes that belong only to the run from those that merely descend from it.
 type ownership struct {
 	host     protocol.ProcessID
 	launches []string
@@ -142,7 +144,7 @@ func newOwnership(run store.Run, s *state.State, found []protocol.Process) owner
 	for _, process := range found {
 		o.found = append(o.found, process.ProcessID)
 	}
-	entries, _ := run.Store().List() // Their agents' markers remain to go by.
+	entries, _ := run.Store().List() // After an error, the agents' launch variables still identify other runs.
 	for _, entry := range entries {
 		if entry.Current.Launch != s.Launch && entry.Live(entry.Current) {
 			o.others = append(o.others, entry.Starter, entry.Host)
@@ -162,28 +164,29 @@ func (o ownership) partition(found []protocol.Process) (targets, spared []protoc
 	return targets, spared
 }
 
-// isSpared says whether a process is, or is below, a shared server or another run that came from
-// this run. The tmux or the run that this run was itself started in shelters nothing.
+// isSpared reports whether a process is, or is below, a shared server or another run that this run started. The
+// tmux or the run in which this run was itself started does not count.
 func (o ownership) isSpared(pid int) bool {
+	signatures := registry.Signatures()
 	for range maxDepth {
-		process, err := procs.Describe(pid)
+		process, err := procs.Describe(pid, signatures...)
 		if err != nil || process.ProcessID == o.host {
 			break
 		}
 		marker := procs.Variable(pid, store.LaunchVariable)
 		marked := slices.Contains(o.launches, store.OpenLaunch(marker).ID())
-		if marked || slices.Contains(o.found, process.ProcessID) {
-			if marker != "" && !marked || isSharedServer(process.Command) || slices.Contains(o.others, process.ProcessID) {
-				return true
-			}
+		fromThisRun := marked || slices.Contains(o.found, process.ProcessID)
+		inOtherRun := marker != "" && !marked || slices.Contains(o.others, process.ProcessID)
+		if fromThisRun && (inOtherRun || isSharedServer(process.Command)) {
+			return true
 		}
 		pid = process.Parent
 	}
 	return false
 }
 
-// multiplexerOf is the tmux or screen server in whose window a process began, though it may have
-// been orphaned since. It is -1 if there is none.
+// multiplexerOf returns the pid of the tmux or screen server in whose window a process started, even if it has
+// been orphaned since, or -1.
 func multiplexerOf(pid int) int {
 	server, _, _ := strings.Cut(procs.Variable(pid, "STY"), ".")
 	if fields := strings.Split(procs.Variable(pid, "TMUX"), ","); len(fields) >= 3 {

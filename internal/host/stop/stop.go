@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/work/probe"
@@ -15,22 +16,21 @@ import (
 const (
 	// Grace is how long a process has between SIGTERM and SIGKILL.
 	Grace = 5 * time.Second
-	// progressDelay is how long a stop may take before it says what it waits for.
+	// progressDelay is how long Stop waits before it reports what it is waiting for.
 	progressDelay = 2 * time.Second
 )
 
-// Outcome is how a Stop went.
+// Outcome is the result of Stop.
 type Outcome int
 
-// The outcomes.
 const (
 	NotLive Outcome = iota
 	Stopped
 	Killed // the host did not end in time
 )
 
-// Stop asks the run's host to end, and kills it and its agent if patience runs out.
-// It passes on what it is waiting for when that takes long.
+// Stop asks the run's host to exit, and kills it and its agent after timeout. If that takes long, it calls
+// waiting with what it is waiting for.
 func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outcome, error) {
 	current, over, err := run.Over()
 	if err != nil {
@@ -49,8 +49,11 @@ func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outc
 	var reported string
 	for began := time.Now(); ; {
 		// A run that is just starting has no host yet, or still names its last launch's.
-		if current.Host != asked && procs.Signal(current.Host, syscall.SIGTERM, syscall.SIGCONT) {
-			asked = current.Host
+		if current.Host != asked {
+			delivered := procs.Signal(current.Host, syscall.SIGTERM, syscall.SIGCONT)
+			if delivered {
+				asked = current.Host
+			}
 		}
 		if time.Since(began) > timeout {
 			return Killed, kill(run, current)
@@ -84,7 +87,7 @@ func waitingFor(current *state.Current, asked protocol.ProcessID) string {
 }
 
 func kill(run store.Run, current *state.Current) error {
-	// Once the host is gone, a process without our marker can be found by nothing else.
+	// Once the host is gone, a process without our marker can no longer be found.
 	live, _ := procs.Tree(probe.Scope(current))
 	host := current.Host
 	if !procs.Alive(host) {
@@ -97,17 +100,17 @@ func kill(run store.Run, current *state.Current) error {
 	if !reached && run.Launch(current.Launch).Locked() {
 		return fmt.Errorf("the host of run %s is out of reach, as in a container that shares the state directory; stop it from there", run.ID())
 	}
-	_ = run.Record(probe.ProcessChanges(current, live)...) // The record of the end tells of a journal that fails.
+	_ = run.Record(probe.ProcessChanges(current, live)...) // cleanUpAfterHost reports a journal that fails.
 	return cleanUpAfterHost(run, current, "its host did not end in time, and `reanchor stop` killed it")
 }
 
-// cleanUpAfterHost does what a host that is gone has left undone.
+// cleanUpAfterHost ends the agent and records the run's end, if the dead host has not.
 func cleanUpAfterHost(run store.Run, current *state.Current, why string) error {
 	if current.Exit != nil {
 		return nil
 	}
 	agent := current.AgentProcess
-	// A launcher, as npm's codex is, passes SIGTERM on, while SIGKILL would leave its program running.
+	// A launcher such as npm's codex forwards SIGTERM, while SIGKILL would leave its program running.
 	procs.Signal(agent, syscall.SIGTERM, syscall.SIGCONT)
 	if !procs.AwaitEnds(time.Now().Add(Grace), agent) {
 		procs.Signal(agent, syscall.SIGKILL)
@@ -115,5 +118,5 @@ func cleanUpAfterHost(run store.Run, current *state.Current, why string) error {
 	if !procs.AwaitEnds(time.Now().Add(killTimeout), agent) {
 		return fmt.Errorf("cannot kill the agent of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), agent.PID)
 	}
-	return run.RecordEnd(current.Launch, protocol.Event{Kind: protocol.Ended, Exit: new(128 + int(syscall.SIGKILL)), Reason: protocol.Stopped, Text: why})
+	return run.RecordEnd(current.Launch, event.Ended(128+int(syscall.SIGKILL), protocol.Stopped, why))
 }

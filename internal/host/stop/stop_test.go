@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ import (
 	"reanchor/protocol"
 )
 
-func launched(t *testing.T, starter protocol.ProcessID) (store.Run, store.Launch) {
+func newLaunch(t *testing.T, starter protocol.ProcessID) (store.Run, store.Launch) {
 	store := store.StateDir{Dir: fixture.Dir(t)}
 	run, err := store.NewRun()
 	fixture.Must(t, err)
@@ -25,7 +26,7 @@ func launched(t *testing.T, starter protocol.ProcessID) (store.Run, store.Launch
 	return run, launch
 }
 
-// start runs a script until it prints a pid. The script is not our child, which a search would pass over.
+// start runs a script until it prints a pid. The script is not our child, because searches skip those.
 func start(t *testing.T, script string, env ...string) protocol.ProcessID {
 	cmd := exec.Command("sh", "-c", `sh -c "$0" &`, script)
 	cmd.Env = append(os.Environ(), env...)
@@ -49,15 +50,15 @@ const (
 	stubborn = `trap '' TERM; ` + idle
 )
 
-func event(kind protocol.Kind, id protocol.ProcessID) protocol.Event {
+func processEvent(kind protocol.Kind, id protocol.ProcessID) protocol.Event {
 	return protocol.Event{Kind: kind, Process: &protocol.Process{ProcessID: id}}
 }
 
 func TestReapEndsTheRunsProcessesAndNoOthers(t *testing.T) {
-	run, launch := launched(t, protocol.ProcessID{})
+	run, launch := newLaunch(t, protocol.ProcessID{})
 	bystander, unmarked := start(t, idle), start(t, idle)
-	fixture.Must(t, run.Record(event(protocol.ProcessSeen, unmarked),
-		event(protocol.ProcessSeen, protocol.ProcessID{PID: bystander.PID, Start: "an earlier owner of the pid"})))
+	fixture.Must(t, run.Record(processEvent(protocol.ProcessSeen, unmarked),
+		processEvent(protocol.ProcessSeen, protocol.ProcessID{PID: bystander.PID, Start: "an earlier owner of the pid"})))
 	ours := []protocol.ProcessID{
 		unmarked,
 		start(t, stubborn, launch.Marker()),
@@ -69,7 +70,7 @@ func TestReapEndsTheRunsProcessesAndNoOthers(t *testing.T) {
 	fixture.Must(t, err)
 	for _, id := range ours {
 		if procs.Alive(id) {
-			t.Errorf("%v lives", id)
+			t.Errorf("%v is still alive", id)
 		}
 	}
 	if left := readActivity(run, s).Processes; len(left) > 0 || len(reaped.Stuck) > 0 || len(s.Ended) < len(ours) || !procs.Alive(bystander) {
@@ -78,8 +79,8 @@ func TestReapEndsTheRunsProcessesAndNoOthers(t *testing.T) {
 }
 
 func TestReapLetsAStoppedProcessCleanUp(t *testing.T) {
-	run, launch := launched(t, protocol.ProcessID{})
-	clean := run.File("clean")
+	run, launch := newLaunch(t, protocol.ProcessID{})
+	clean := filepath.Join(t.TempDir(), "clean")
 	id := start(t, `trap 'touch "$CLEAN"; exit' TERM; sh -c 'echo $PPID; exec sleep 600' & wait`, launch.Marker(), "CLEAN="+clean)
 	procs.Signal(id, syscall.SIGSTOP)
 	_, err := Reap(run, time.Minute)
@@ -89,7 +90,7 @@ func TestReapLetsAStoppedProcessCleanUp(t *testing.T) {
 }
 
 func TestReapRefusesALiveRun(t *testing.T) {
-	run, launch := launched(t, start(t, idle))
+	run, launch := newLaunch(t, start(t, idle))
 	id := start(t, idle, launch.Marker())
 	if _, err := Reap(run, 0); err == nil || !procs.Alive(id) {
 		t.Errorf("alive: %t, error: %v", procs.Alive(id), err)
@@ -110,8 +111,8 @@ func TestSharedServersAreRecognised(t *testing.T) {
 
 func TestStopKillsAHostThatDoesNotEnd(t *testing.T) {
 	host, agent := start(t, stubborn), start(t, idle)
-	run, _ := launched(t, host)
-	fixture.Must(t, run.Record(event(protocol.HostStarted, host), event(protocol.AgentStarted, agent)))
+	run, _ := newLaunch(t, host)
+	fixture.Must(t, run.Record(processEvent(protocol.HostStarted, host), processEvent(protocol.AgentStarted, agent)))
 	outcome, err := Stop(run, 0, func(string) {})
 	fixture.Must(t, err)
 	current, err := run.Await()
@@ -121,21 +122,21 @@ func TestStopKillsAHostThatDoesNotEnd(t *testing.T) {
 	}
 }
 
-func TestStopWaitsForAHostThatHasYetToStart(t *testing.T) {
+func TestStopWaitsForAHostThatHasNotStarted(t *testing.T) {
 	host := start(t, idle)
-	run, _ := launched(t, host)
+	run, _ := newLaunch(t, host)
 	var awaited []string
 	outcome, err := Stop(run, time.Minute, func(what string) {
 		awaited = append(awaited, what)
-		fixture.Must(t, run.Record(event(protocol.HostStarted, host)))
+		fixture.Must(t, run.Record(processEvent(protocol.HostStarted, host)))
 	})
 	if err != nil || outcome != Stopped || procs.Alive(host) || awaited[0] != "the run's host to start" {
 		t.Errorf("outcome %d, %v, after waiting for %q", outcome, err, awaited)
 	}
 }
 
-func TestStopLeavesAHostOutOfReachItsRun(t *testing.T) {
-	run, launch := launched(t, protocol.ProcessID{})
+func TestStopDoesNotEndTheRunOfAnUnreachableHost(t *testing.T) {
+	run, launch := newLaunch(t, protocol.ProcessID{})
 	release, err := launch.Lock()
 	fixture.Must(t, err)
 	defer release()

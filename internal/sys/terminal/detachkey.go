@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The modifiers of a key in an extended encoding, which sends their sum plus one.
+// These are the modifier bits of the extended key encodings, which send their sum plus one.
 const (
 	shiftHeld   = 1
 	controlHeld = 4
@@ -18,11 +18,11 @@ const (
 type DetachKey struct {
 	symbol   byte
 	sequence []byte // the escape sequence being typed
-	held     int    // how much of its end has not been passed on
+	held     int    // how many of its last bytes Filter has not returned yet
 	pasting  bool
 }
 
-// ParseDetachKey reads a name such as `ctrl-\`, or `none`.
+// ParseDetachKey parses a name such as `ctrl-\`, or `none`.
 func ParseDetachKey(name string) (DetachKey, error) {
 	lower := strings.ToLower(strings.TrimSpace(name))
 	if lower == "none" {
@@ -36,7 +36,7 @@ func ParseDetachKey(name string) (DetachKey, error) {
 	return DetachKey{symbol: symbol[0]}, nil
 }
 
-// Filter gives the keys that are for the program, and says whether the detach key followed them.
+// Filter returns the keys that are for the program, and reports whether the detach key followed them.
 func (d *DetachKey) Filter(typed []byte) (keys []byte, pressed bool) {
 	if d.symbol == 0 {
 		return typed, false
@@ -44,12 +44,13 @@ func (d *DetachKey) Filter(typed []byte) (keys []byte, pressed bool) {
 	keys = append(keys, d.sequence[len(d.sequence)-d.held:]...)
 	for _, b := range typed {
 		keys = append(keys, b)
+		isParameter := len(d.sequence) > 1 && b >= '0' && b <= ';'
 		switch {
 		case b == d.symbol&0x1f && !d.pasting:
 			return keys[:len(keys)-1], true
 		case b == escape:
 			d.sequence = append(d.sequence[:0], b)
-		case len(d.sequence) == 1 && b == '[', len(d.sequence) > 1 && len(d.sequence) < maxSequence && b >= '0' && b <= ';':
+		case len(d.sequence) == 1 && b == '[', isParameter && len(d.sequence) < maxSequence:
 			d.sequence = append(d.sequence, b)
 		case len(d.sequence) > 1 && d.completes(d.sequence[2:], b):
 			return keys[:max(len(keys)-len(d.sequence)-1, 0)], true
@@ -57,7 +58,7 @@ func (d *DetachKey) Filter(typed []byte) (keys []byte, pressed bool) {
 			d.sequence = d.sequence[:0]
 		}
 	}
-	// Escape and Alt-[ are keys of their own, which cannot wait for more.
+	// Escape and Alt-[ are keys by themselves, so they must not be held back.
 	d.held = 0
 	if len(d.sequence) > 2 {
 		d.held = min(len(d.sequence), len(keys))
@@ -65,7 +66,7 @@ func (d *DetachKey) Filter(typed []byte) (keys []byte, pressed bool) {
 	return keys[:len(keys)-d.held], false
 }
 
-// completes takes in the sequence ESC [ body final, and says whether it is the key.
+// completes handles the sequence ESC [ body final, and reports whether it is the detach key.
 func (d *DetachKey) completes(body []byte, final byte) bool {
 	fields := append(bytes.Split(body, []byte(";")), nil, nil)
 	first, alternatives := parameter(fields[0])

@@ -6,7 +6,7 @@ import (
 )
 
 func TestDetachKey(t *testing.T) {
-	// A bar ends one read.
+	// A | separates two reads.
 	for _, c := range []struct {
 		name, typed, passed string
 		pressed             bool

@@ -1,3 +1,3 @@
-// Package terminal opens PTYs, and lends the person's terminal to a program so that it can be
-// given back as it was: its settings, and the modes that escape sequences switched on.
+// Package terminal opens PTYs and relays them to the person's terminal. It tracks the terminal's settings and
+// the modes that escape sequences switch on, so that it can restore both.
 package terminal

@@ -9,7 +9,7 @@ import (
 
 const (
 	escape = 0x1b
-	cancel = 0x18 // abandons a sequence half sent
+	cancel = 0x18 // aborts a partial sequence
 
 	// maxSequence bounds the bytes kept of one control sequence; a longer one sets no mode.
 	maxSequence = 128
@@ -32,7 +32,7 @@ var privateModes = [...]privateMode{
 	{2031, false}, {2048, false}, // reports of theme and size
 }
 
-// persistentModes holds the modes that programs set once and keep.
+// persistentModes are those that programs set once and keep.
 type persistentModes struct {
 	flipped   uint32 // the private modes that are not at their default
 	alternate int    // the mode that entered the alternate screen
@@ -42,7 +42,7 @@ type persistentModes struct {
 	mainKeyboard, alternateKeyboard keyboard
 }
 
-// frameModes holds the modes that change with every frame. Undoing one that is off does no harm.
+// frameModes change with every frame. Undoing one that is off does no harm.
 type frameModes struct {
 	synchronized, hiddenCursor, shapedCursor, scrollRegion bool
 	style                                                  style
@@ -63,7 +63,7 @@ const (
 	inString
 )
 
-// modes follows a program's output to know what it has switched on.
+// modes parses a program's output to track what it has switched on.
 type modes struct {
 	persistentModes
 	frameModes
@@ -75,7 +75,7 @@ type modes struct {
 // track reads the next piece of output. Sequences may be split anywhere.
 func (m *modes) track(output []byte) { m.scan(output, func([]byte, byte) {}) }
 
-// scan is track, and passes each control sequence to seen. A string has the final byte BEL.
+// scan is like track, and also passes each control sequence to seen. A string's final byte is given as BEL.
 func (m *modes) scan(output []byte, seen func(body []byte, final byte)) {
 	for i := 0; i < len(output); i++ {
 		if m.state == inText {
@@ -221,13 +221,13 @@ func (m *modes) undo() string {
 		when(m.hiddenCursor, "\x1b[?25h")
 }
 
-// undoAnyFrame is an undo that stays right until a lasting mode changes.
+// undoAnyFrame returns an undo sequence that stays correct until a persistent mode changes.
 func (m *modes) undoAnyFrame() string {
 	worst := modes{persistentModes: m.persistentModes, frameModes: frameModes{true, true, true, true, foreground}, state: inEscape}
 	return worst.undo()
 }
 
-// redo returns what switches the modes back on after an undo, but for those that a frame sets anew.
+// redo returns what switches the modes back on after an undo, except those that every frame sets.
 func (m *modes) redo() string {
 	s := m.mainKeyboard.redo()
 	if m.alternate != 0 {
@@ -239,11 +239,11 @@ func (m *modes) redo() string {
 		when(m.hiddenCursor, "\x1b[?25l")
 }
 
-// partialSequence returns what makes a terminal take the rest of a sequence that it has not seen begin.
+// partialSequence returns the start of the sequence in progress, so that a new terminal can parse its rest.
 func (m *modes) partialSequence() string {
 	return when(m.state == inEscape, "\x1b") +
 		when(m.state == inControl, "\x1b["+string(m.sequence[:m.length])) +
-		when(m.state == inString, "\x1b]999;") // a command that none knows
+		when(m.state == inString, "\x1b]999;") // a command that no terminal implements
 }
 
 // private moves each flipped mode to its default, or away from it.

@@ -10,8 +10,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Relay joins a new PTY to an input and an output, each of which may be the person's terminal.
-// Its methods are for one goroutine.
+// inputBuffer is smaller than the longest line that any system's terminal accepts.
+const inputBuffer = 1000
+
+// Tap observes everything that passes through a PTY. It must not keep the buffers.
+type Tap interface {
+	Output(output []byte) // must not block
+	Input(keys []byte)    // is called before the program gets the keys
+	Resized(size Size)
+}
+
+type noTap struct{}
+
+func (noTap) Output([]byte) {}
+func (noTap) Input([]byte)  {}
+func (noTap) Resized(Size)  {}
+
+// Relay connects a new PTY to an input and an output, each of which may be the person's terminal. Its methods
+// must be called from one goroutine.
 type Relay struct {
 	// TTY is the side of the PTY that the program gets.
 	TTY *os.File
@@ -19,17 +35,17 @@ type Relay struct {
 	Tap Tap
 
 	master, in, out *os.File
-	settings        *unix.Termios // the input's own; nil when it is no terminal
+	settings        *unix.Termios // the input's original settings; nil if it is not a terminal
 	toScreen        bool
 	hungUp          chan struct{}
 	hangUp          func()
 	publish         func(Rescue)
 
-	// stopInput and stopOutput are nil while that direction is at rest.
+	// stopInput and stopOutput are nil while that direction is paused.
 	stopInput, stopOutput func()
 	unsent                []byte
 
-	mu    sync.Mutex // guards what follows, and orders the calls of publish
+	mu    sync.Mutex // guards the fields below, and orders the calls of publish
 	modes modes
 	isRaw bool
 }
@@ -44,8 +60,8 @@ func NewRelay(in, out *os.File, publish func(Rescue)) (*Relay, error) {
 	return RelayOver(master, tty, in, out, publish), nil
 }
 
-// RelayOver is NewRelay with two joined files in place of a new PTY, for a program that has its own
-// elsewhere. The master must take deadlines.
+// RelayOver is like NewRelay, but uses two connected files in place of a new PTY, for a program whose PTY is in
+// another process. The master must support deadlines.
 func RelayOver(master, tty, in, out *os.File, publish func(Rescue)) *Relay {
 	r := &Relay{TTY: tty, Tap: noTap{}, master: master, in: in, out: out, toScreen: Is(out), publish: publish, hungUp: make(chan struct{}, 1)}
 	r.hangUp = sync.OnceFunc(func() { r.hungUp <- struct{}{} })
@@ -69,7 +85,7 @@ func (r *Relay) Resize() {
 	setSize(r.master, size)
 }
 
-// Start takes the terminal for the first time. Call it before the program starts.
+// Start begins relaying. Call it before the program starts.
 func (r *Relay) Start() {
 	if r.settings != nil && !InBackground(r.in) {
 		r.makeRaw()
@@ -78,8 +94,8 @@ func (r *Relay) Start() {
 	r.Resume()
 }
 
-// Resume relays again, and may be called at any time. While another job has the terminal, it
-// relays only the output and reports false.
+// Resume continues relaying, and may be called at any time. While another job has the terminal, it relays only
+// the output and returns false.
 func (r *Relay) Resume() (foreground bool) {
 	foreground = !InBackground(r.in)
 	if foreground {
@@ -93,7 +109,7 @@ func (r *Relay) Resume() (foreground bool) {
 	}
 	if r.stopOutput == nil {
 		r.write([]byte(r.modes.redo()))
-		r.stopOutput = r.startOutput()
+		r.stopOutput = Pump(r.master, r.Show)
 	}
 	return foreground
 }
@@ -104,7 +120,7 @@ func (r *Relay) WantsKeys() bool {
 	return err == nil && settings.Lflag&unix.ICANON == 0
 }
 
-// Pause passes on all that the program has printed, then gives the terminal back as it was.
+// Pause flushes the program's output, and then restores the terminal.
 func (r *Relay) Pause() {
 	if r.stopInput != nil {
 		r.stopInput()
@@ -127,23 +143,23 @@ func (r *Relay) Pause() {
 	r.publish(Rescue{})
 }
 
-// Reset passes on all that a program printed before it ended, and undoes the modes that it left on.
+// Reset flushes the output of a program that has ended, and undoes the modes that it left on.
 func (r *Relay) Reset() {
-	if r.stopOutput != nil {
-		r.stopOutput()
-		r.write([]byte(r.modes.undo()))
-		defer func() { r.stopOutput = r.startOutput() }()
+	if r.stopOutput == nil {
+		r.modes = modes{}
+		return
 	}
+	r.stopOutput()
+	r.write([]byte(r.modes.undo()))
 	r.modes = modes{}
-	if r.stopOutput != nil {
-		r.publishRescue()
-	}
+	r.publishRescue()
+	r.stopOutput = Pump(r.master, r.Show)
 }
 
-// Type gives the program keys. It never waits: what a full PTY does not take is dropped.
+// Type sends keys to the program without blocking. What does not fit in the PTY is dropped.
 func (r *Relay) Type(keys string) { writeWithoutBlocking(r.master, keys) }
 
-// Close gives the terminal back and closes the PTY.
+// Close restores the terminal and closes the PTY.
 func (r *Relay) Close() {
 	r.Pause()
 	_ = r.master.Close()
@@ -158,7 +174,6 @@ func (r *Relay) makeRaw() {
 	apply(r.in, setTermios, raw(*r.settings))
 }
 
-// track notes the modes that output sets.
 func (r *Relay) track(output []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -182,7 +197,7 @@ func (r *Relay) publishRescue() {
 	r.publish(rescue)
 }
 
-// startInput relays the input. Once stopped it reads nothing more, so the shell misses no key.
+// startInput relays the input. After stop it reads nothing more, so the shell loses no key.
 func (r *Relay) startInput() (stop func()) {
 	stopped, stopper, err := os.Pipe()
 	if err != nil {
@@ -223,7 +238,7 @@ func (r *Relay) relayInput(stopped *os.File) {
 	}
 }
 
-// writeUnsent writes the unsent input to the PTY, and keeps what a pause cuts off.
+// writeUnsent writes the pending input to the PTY, and keeps the rest if a pause interrupts it.
 func (r *Relay) writeUnsent() (ok bool) {
 	if len(r.unsent) == 0 {
 		return true
@@ -233,8 +248,8 @@ func (r *Relay) writeUnsent() (ok bool) {
 	return err == nil
 }
 
-// withEOFKey adds the end-of-file key where piped input needs it. After nothing it ends the input;
-// after part of a line it hands that part over, which keeps a long line from being cut.
+// withEOFKey adds the end-of-file key where piped input needs it. Alone, the key ends the input. After part of
+// a line it flushes that part, which keeps a long line from being truncated.
 func (r *Relay) withEOFKey(piece []byte) []byte {
 	settings, err := Settings(r.TTY)
 	if err == nil && (len(piece) == 0 || settings.Lflag&unix.ICANON != 0 && piece[len(piece)-1] != '\n') {
@@ -249,16 +264,14 @@ func (r *Relay) passTypeAhead() {
 		return
 	}
 	buf := make([]byte, inputBuffer)
-	n, _ := r.in.Read(buf) // relayInput meets the same error
+	n, _ := r.in.Read(buf) // relayInput will get the same error
 	r.Tap.Input(buf[:n])
 	apply(r.TTY, setTermios, withoutEcho(*r.settings))
 	r.unsent = buf[:n]
 	r.writeUnsent()
-	firstReadable(&unix.Timeval{}, r.TTY) // asking makes the kernel take the input in
+	firstReadable(&unix.Timeval{}, r.TTY) // makes the kernel process the input now
 	apply(r.TTY, setTermios, *r.settings)
 }
-
-func (r *Relay) startOutput() (stop func()) { return Pump(r.master, r.Show) }
 
 // Show puts output on the terminal as if the program had printed it.
 func (r *Relay) Show(output []byte) {
@@ -267,7 +280,7 @@ func (r *Relay) Show(output []byte) {
 	r.write(output)
 }
 
-// write drops what it cannot deliver, so that the program is never stuck while it ends.
+// write drops what it cannot deliver, so that the program never blocks while it exits.
 func (r *Relay) write(output []byte) {
 	if len(output) == 0 {
 		return
@@ -277,40 +290,5 @@ func (r *Relay) write(output []byte) {
 	}
 }
 
-// Tap is told of all that passes a PTY, in buffers that are used again.
-type Tap interface {
-	// Output must not wait.
-	Output(output []byte)
-	// Input comes before the program gets the keys.
-	Input(keys []byte)
-	Resized(size Size)
-}
-
-type noTap struct{}
-
-func (noTap) Output([]byte) {}
-
-func (noTap) Input([]byte) {}
-
-func (noTap) Resized(Size) {}
-
-// Keyboard takes keys for the program. It waits until they are all in, or the relay is paused.
+// Keyboard returns a writer of keys for the program. A write blocks until it is done or the relay is paused.
 func (r *Relay) Keyboard() io.Writer { return r.master }
-
-// Rescue is what another process needs to restore the terminal should the relay's be killed.
-// The zero value has nothing to restore.
-type Rescue struct {
-	Undo     string
-	Settings *unix.Termios
-}
-
-// Apply restores the terminal f.
-func (r Rescue) Apply(f *os.File) {
-	// A shell that was quicker has put its own settings in place, and those must stay.
-	if now, err := Settings(f); err == nil && r.Settings != nil && now == raw(*r.Settings) {
-		apply(f, setTermios, *r.Settings)
-	}
-	if r.Undo != "" {
-		_, _ = f.WriteString(r.Undo) // a terminal that is gone needs no rescue
-	}
-}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -37,13 +39,21 @@ func InBackground(f *os.File) (background bool) {
 	return background
 }
 
+// WriteWouldStop reports whether writing to the terminal fd would stop this job, as it does in the
+// background under `stty tostop`.
+func WriteWouldStop(fd int) bool {
+	settings, err := unix.IoctlGetTermios(fd, getTermios)
+	foreground, _ := unix.IoctlGetInt(fd, unix.TIOCGPGRP)
+	return err == nil && settings.Lflag&unix.TOSTOP != 0 && foreground != unix.Getpgrp()
+}
+
 // TakeForeground makes our process group the foreground job of f. SIGTTOU must be ignored.
 func TakeForeground(f *os.File) error {
 	return control(f, func(fd int) error { return unix.IoctlSetPointerInt(fd, unix.TIOCSPGRP, unix.Getpgrp()) })
 }
 
-// SaveSettings returns a function that puts f's settings back as they are now.
-// It does nothing unless f is a terminal that is ours both now and then.
+// SaveSettings returns a function that restores f's current settings. It does nothing unless f is a terminal
+// and this job is in the foreground both times.
 func SaveSettings(f *os.File) (restore func()) {
 	settings, err := Settings(f)
 	ours := err == nil && !InBackground(f)
@@ -61,7 +71,7 @@ func DiscardInput(f *os.File) {
 	}
 }
 
-// apply changes f's settings. That fails only on a terminal that is gone, and so needs none.
+// apply changes f's settings. The error is ignored because it means that the terminal is gone.
 func apply(f *os.File, request uint, settings unix.Termios) {
 	_ = control(f, func(fd int) error { return unix.IoctlSetTermios(fd, request, &settings) })
 }
@@ -91,13 +101,13 @@ func control(f *os.File, do func(fd int) error) error {
 	return errors.Join(err, failure)
 }
 
-// The size of a PTY that has no window to take its size from.
+// This is the size of a PTY that has no window.
 const defaultCols, defaultRows = 80, 24
 
 // Size is the size of a window.
 type Size = unix.Winsize
 
-// SizeOf gives the size of the last of files that is a terminal.
+// SizeOf returns the size of the last of files that is a terminal.
 func SizeOf(files ...*os.File) Size {
 	size := Size{Col: defaultCols, Row: defaultRows}
 	for _, f := range files {
@@ -131,4 +141,95 @@ func OpenPTY() (master, tty *os.File, err error) {
 		return nil, nil, errors.Join(fmt.Errorf("cannot set up a PTY: %w", err), tty.Close())
 	}
 	return os.NewFile(uintptr(fd), blocking.Name()), tty, nil
+}
+
+// firstReadable waits for one of files to be readable, for ever if timeout is nil. It uses select,
+// since the terminal is shared and must stay blocking, and macOS cannot poll one.
+func firstReadable(timeout *unix.Timeval, files ...*os.File) *os.File {
+	fds := make([]int, len(files))
+	var wanted unix.FdSet
+	for i, f := range files {
+		_ = control(f, func(fd int) error { fds[i] = fd; return nil })
+		wanted.Set(fds[i])
+	}
+	for {
+		ready := wanted
+		_, err := unix.Select(slices.Max(fds)+1, &ready, nil, nil, timeout)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if i := slices.IndexFunc(fds, ready.IsSet); err == nil && i >= 0 {
+			return files[i]
+		}
+		return nil
+	}
+}
+
+const (
+	outputBuffer = 32 << 10
+	// maxDrain is more than a PTY holds, so only a daemon that keeps printing is cut short.
+	maxDrain = 256 << 10
+)
+
+// Pump passes everything read from a PTY's master or a pipe to sink, which must not keep the buffer. stop first
+// passes on what is ready to be read.
+func Pump(from *os.File, sink func([]byte)) (stop func()) {
+	buf := make([]byte, outputBuffer)
+	done := make(chan struct{})
+	_ = from.SetReadDeadline(time.Time{})
+	go func() {
+		defer close(done)
+		for {
+			n, err := from.Read(buf)
+			if err != nil {
+				return
+			}
+			sink(buf[:n])
+		}
+	}()
+	return func() {
+		_ = from.SetReadDeadline(time.Now())
+		<-done
+		drain(from, buf, sink)
+	}
+}
+
+// drain reads until from is empty, not until it is closed, because a daemon may keep it open.
+func drain(from *os.File, buf []byte, sink func([]byte)) {
+	_ = control(from, func(fd int) error {
+		for left := maxDrain; left > 0; {
+			n, err := unix.Read(fd, buf)
+			if n <= 0 {
+				return err
+			}
+			sink(buf[:n])
+			left -= n
+		}
+		return nil
+	})
+}
+
+func writeWithoutBlocking(master *os.File, keys string) {
+	_ = control(master, func(fd int) error {
+		_, err := unix.Write(fd, []byte(keys))
+		return err
+	})
+}
+
+// Rescue is what another process needs to restore the terminal if the relay's process is killed. The zero value
+// restores nothing.
+type Rescue struct {
+	Undo     string
+	Settings *unix.Termios
+}
+
+// Apply restores the terminal f.
+func (r Rescue) Apply(f *os.File) {
+	// If the shell has already applied its own settings, those must stay.
+	if now, err := Settings(f); err == nil && r.Settings != nil && now == raw(*r.Settings) {
+		apply(f, setTermios, *r.Settings)
+	}
+	if r.Undo != "" {
+		_, _ = f.WriteString(r.Undo) // fails only if the terminal is gone
+	}
 }

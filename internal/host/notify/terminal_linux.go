@@ -1,5 +1,0 @@
-package notify
-
-import "golang.org/x/sys/unix"
-
-const getSettings = unix.TCGETS
