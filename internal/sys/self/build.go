@@ -109,7 +109,7 @@ func keepIn(dir string) error {
 		return err
 	}
 	path := filepath.Join(dir, programName)
-	if !isThisBuild(path) {
+	if !IsThisBuild(path) {
 		if err := linkOrCopy(path); err != nil {
 			_ = unix.Close(held)
 			return err
@@ -121,7 +121,7 @@ func keepIn(dir string) error {
 
 // PinBuild is Keep for a process that may have been started from the copy, and makes none.
 func PinBuild() {
-	if isThisBuild(filepath.Join(thisBuildDir(), programName)) {
+	if IsThisBuild(filepath.Join(thisBuildDir(), programName)) {
 		_ = Keep() // Path still gives the file that we run.
 	}
 }
@@ -139,7 +139,8 @@ func lockDir(dir string, how int) (int, error) {
 	return fd, nil
 }
 
-func isThisBuild(path string) bool {
+// IsThisBuild reports whether path is an executable file of the running build.
+func IsThisBuild(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && buildID(info) == Build() && unix.Access(path, unix.X_OK) == nil
 }
@@ -155,7 +156,7 @@ func linkOrCopy(path string) error {
 			return err
 		}
 	}
-	if !isThisBuild(temp) {
+	if !IsThisBuild(temp) {
 		return errors.New("the copy differs from the program, or may not be run")
 	}
 	// A security policy may forbid what the file's mode allows.
