@@ -60,7 +60,7 @@ func startLookout(p host.Plan, keys io.Writer, size terminal.Size) *tap {
 				l.warn("the screen is no longer read: internal error: %v", cause)
 			}
 		}()
-		if !hooked || !l.awaitHooks() {
+		if !hooked || !l.waitForHooks() {
 			l.reading.Store(true)
 			l.watch(size)
 		}
@@ -68,8 +68,8 @@ func startLookout(p host.Plan, keys io.Writer, size terminal.Size) *tap {
 	return l.tap
 }
 
-// awaitHooks says whether they run. Meanwhile the output only piles up.
-func (l *screenWatcher) awaitHooks() (heard bool) {
+// waitForHooks says whether they run. Meanwhile the output only piles up.
+func (l *screenWatcher) waitForHooks() (heard bool) {
 	var due time.Time
 	for !l.heard() {
 		switch {
