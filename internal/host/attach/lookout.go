@@ -85,7 +85,7 @@ func (l *screenWatcher) waitForHooks() (heard bool) {
 	return true
 }
 
-func (l *screenWatcher) now() *state.Current {
+func (l *screenWatcher) current() *state.Current {
 	if run, err := l.launch.Run(); err == nil {
 		if now, err := run.Current(); err == nil {
 			return now
@@ -94,7 +94,7 @@ func (l *screenWatcher) now() *state.Current {
 	return &state.Current{}
 }
 
-func (l *screenWatcher) heard() bool { return l.Fallback && l.now().HookSeen }
+func (l *screenWatcher) heard() bool { return l.Fallback && l.current().HookSeen }
 
 func (l *screenWatcher) watch(size terminal.Size) {
 	l.reader = screen.NewReader(l.Profile, int(size.Col), int(size.Row))
@@ -176,7 +176,7 @@ func (l *screenWatcher) offerBrief() {
 	if l.keys == nil || !l.Profile.TypesBrief() || !l.ready() {
 		return
 	}
-	if now := l.now(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == l.paidAt {
+	if now := l.current(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == l.paidAt {
 		return
 	}
 	subject, err := probe.OfLaunch(l.launch)
@@ -188,7 +188,7 @@ func (l *screenWatcher) offerBrief() {
 
 	l.keyboard.Lock()
 	defer l.keyboard.Unlock()
-	if !l.ready() || l.now().Resets != subject.State.Resets || !l.typeKeys(screen.Paste(text)) {
+	if !l.ready() || l.current().Resets != subject.State.Resets || !l.typeKeys(screen.Paste(text)) {
 		return
 	}
 	time.Sleep(pasteTime)
