@@ -71,7 +71,7 @@ func startLookout(p host.Plan, keys io.Writer, size terminal.Size) *tap {
 // waitForHooks says whether they run. Meanwhile the output only piles up.
 func (l *screenWatcher) waitForHooks() (heard bool) {
 	var due time.Time
-	for !l.heard() {
+	for !l.hookSeen() {
 		switch {
 		case l.LateHooks && l.Prompt == "" && !l.typed().submitted:
 			<-l.news
@@ -94,7 +94,7 @@ func (l *screenWatcher) current() *state.Current {
 	return &state.Current{}
 }
 
-func (l *screenWatcher) heard() bool { return l.Fallback && l.current().HookSeen }
+func (l *screenWatcher) hookSeen() bool { return l.Fallback && l.current().HookSeen }
 
 func (l *screenWatcher) watch(size terminal.Size) {
 	l.reader = screen.NewReader(l.Profile, int(size.Col), int(size.Row))
@@ -108,7 +108,7 @@ func (l *screenWatcher) watch(size terminal.Size) {
 			l.catchUp()
 			calm.Reset(l.untilCalm())
 		case <-calm.C:
-			if l.heard() {
+			if l.hookSeen() {
 				return
 			}
 			l.offerBrief()
@@ -151,7 +151,7 @@ func (l *screenWatcher) catchUp() {
 }
 
 func (l *screenWatcher) compacted() {
-	if l.heard() {
+	if l.hookSeen() {
 		return
 	}
 	if l.Prompt != "" {
