@@ -100,7 +100,7 @@ func (l *screenWatcher) watch(size terminal.Size) {
 	l.reader = screen.NewReader(l.Profile, int(size.Col), int(size.Row))
 	defer l.reader.Close()
 	if l.Fallback {
-		l.findRepository()
+		l.recordBaseline()
 	}
 	for calm := time.NewTimer(calmTime); ; {
 		select {
@@ -116,8 +116,8 @@ func (l *screenWatcher) watch(size terminal.Size) {
 	}
 }
 
-// findRepository does what a known agent's first hook would have done.
-func (l *screenWatcher) findRepository() {
+// recordBaseline does what a known agent's first hook would have done.
+func (l *screenWatcher) recordBaseline() {
 	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
 	if subject, err := probe.OfLaunch(l.launch); err == nil {
