@@ -105,7 +105,7 @@ func (l *screenWatcher) watch(size terminal.Size) {
 	for calm := time.NewTimer(calmTime); ; {
 		select {
 		case <-l.news:
-			l.catchUp()
+			l.readQueue()
 			calm.Reset(l.untilCalm())
 		case <-calm.C:
 			if l.hookSeen() {
@@ -127,7 +127,7 @@ func (l *screenWatcher) recordBaseline() {
 	}
 }
 
-func (l *screenWatcher) catchUp() {
+func (l *screenWatcher) readQueue() {
 	for n, found := l.next(); found; n, found = l.next() {
 		switch {
 		case n.vacated != nil:
@@ -163,7 +163,7 @@ func (l *screenWatcher) compacted() {
 
 // ready says whether a paste would land in an empty prompt. Whatever changes that brings news.
 func (l *screenWatcher) ready() bool {
-	l.catchUp()
+	l.readQueue()
 	draft := l.typed().draft
 	return l.untilCalm() <= 0 && l.reader.Idle() && draft.Empty()
 }
@@ -193,7 +193,7 @@ func (l *screenWatcher) offerBrief() {
 	}
 	time.Sleep(pasteTime)
 	// The brief is on record before its Enter, which may bring on the next compaction.
-	l.catchUp()
+	l.readQueue()
 	if !l.reader.InDialog() {
 		l.paidAt = subject.State.Resets
 		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), host.BriefedEvent(facts, text))...)
