@@ -139,7 +139,7 @@ func (l *screenWatcher) readQueue() {
 			l.reader.KeyPressed(n.gesture, n.at)
 		default:
 			for range l.reader.Output(n.output, n.at) {
-				l.compacted()
+				l.recordCompaction()
 			}
 		}
 		l.inDialog.Store(l.reader.InDialog())
@@ -150,7 +150,7 @@ func (l *screenWatcher) readQueue() {
 	}
 }
 
-func (l *screenWatcher) compacted() {
+func (l *screenWatcher) recordCompaction() {
 	if l.hookSeen() {
 		return
 	}
