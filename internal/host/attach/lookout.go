@@ -161,8 +161,8 @@ func (l *screenWatcher) recordCompaction() {
 	l.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
 }
 
-// ready says whether a paste would land in an empty prompt. Whatever changes that brings news.
-func (l *screenWatcher) ready() bool {
+// canType says whether a paste would land in an empty prompt. Whatever changes that brings news.
+func (l *screenWatcher) canType() bool {
 	l.readQueue()
 	draft := l.typed().draft
 	return l.untilCalm() <= 0 && l.reader.Idle() && draft.Empty()
@@ -173,7 +173,7 @@ func (l *screenWatcher) untilCalm() time.Duration {
 }
 
 func (l *screenWatcher) offerBrief() {
-	if l.keys == nil || !l.Profile.TypesBrief() || !l.ready() {
+	if l.keys == nil || !l.Profile.TypesBrief() || !l.canType() {
 		return
 	}
 	if now := l.current(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == l.paidAt {
@@ -188,7 +188,7 @@ func (l *screenWatcher) offerBrief() {
 
 	l.keyboard.Lock()
 	defer l.keyboard.Unlock()
-	if !l.ready() || l.current().Resets != subject.State.Resets || !l.typeKeys(screen.Paste(text)) {
+	if !l.canType() || l.current().Resets != subject.State.Resets || !l.typeKeys(screen.Paste(text)) {
 		return
 	}
 	time.Sleep(pasteTime)
