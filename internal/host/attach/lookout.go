@@ -106,7 +106,7 @@ func (l *screenWatcher) watch(size terminal.Size) {
 		select {
 		case <-l.news:
 			l.readQueue()
-			calm.Reset(l.untilCalm())
+			calm.Reset(l.untilQuiet())
 		case <-calm.C:
 			if l.hookSeen() {
 				return
@@ -165,10 +165,10 @@ func (l *screenWatcher) recordCompaction() {
 func (l *screenWatcher) canType() bool {
 	l.readQueue()
 	draft := l.typed().draft
-	return l.untilCalm() <= 0 && l.reader.Idle() && draft.Empty()
+	return l.untilQuiet() <= 0 && l.reader.Idle() && draft.Empty()
 }
 
-func (l *screenWatcher) untilCalm() time.Duration {
+func (l *screenWatcher) untilQuiet() time.Duration {
 	return calmTime - min(time.Since(l.reader.Changed), time.Since(l.typed().pressed))
 }
 
