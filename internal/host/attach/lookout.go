@@ -111,7 +111,7 @@ func (l *screenWatcher) watch(size terminal.Size) {
 			if l.hookSeen() {
 				return
 			}
-			l.offerBrief()
+			l.typeBriefIfPending()
 		}
 	}
 }
@@ -172,7 +172,7 @@ func (l *screenWatcher) untilQuiet() time.Duration {
 	return calmTime - min(time.Since(l.reader.Changed), time.Since(l.typed().pressed))
 }
 
-func (l *screenWatcher) offerBrief() {
+func (l *screenWatcher) typeBriefIfPending() {
 	if l.keys == nil || !l.Profile.TypesBrief() || !l.canType() {
 		return
 	}
