@@ -38,8 +38,8 @@ type screenWatcher struct {
 	reader *screen.Reader
 	// session is the id that is on record.
 	session string
-	// paidAt is the count of resets when a brief was last typed, in case that could not be recorded.
-	paidAt int
+	// briefedResets is the count of resets when a brief was last typed, in case that could not be recorded.
+	briefedResets int
 }
 
 // startLookout gives the tap that feeds it, or nil if the plan needs none.
@@ -176,7 +176,7 @@ func (l *screenWatcher) typeBriefIfPending() {
 	if l.keys == nil || !l.Profile.TypesBrief() || !l.canType() {
 		return
 	}
-	if now := l.current(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == l.paidAt {
+	if now := l.current(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == l.briefedResets {
 		return
 	}
 	subject, err := probe.OfLaunch(l.launch)
@@ -195,7 +195,7 @@ func (l *screenWatcher) typeBriefIfPending() {
 	// The brief is on record before its Enter, which may bring on the next compaction.
 	l.readQueue()
 	if !l.reader.InDialog() {
-		l.paidAt = subject.State.Resets
+		l.briefedResets = subject.State.Resets
 		l.record(append(probe.ProcessChanges(&subject.State.Current, facts.Processes), host.BriefedEvent(facts, text))...)
 		l.reader.KeyPressed(screen.Submit, time.Now())
 		l.typeKeys("\r")
