@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// calmTime is how long the screen and the keyboard must have been still before anything is typed.
-	calmTime = 700 * time.Millisecond
+	// quietPeriod is how long the screen and the keyboard must have been still before anything is typed.
+	quietPeriod = 700 * time.Millisecond
 	// pasteTime parts a paste from its Enter, which some agents would take for more of the paste.
 	pasteTime = 250 * time.Millisecond
 	// hookTime is how long a known agent's first hook may take before its screen is read instead.
@@ -102,7 +102,7 @@ func (l *screenWatcher) watch(size terminal.Size) {
 	if l.Fallback {
 		l.recordBaseline()
 	}
-	for calm := time.NewTimer(calmTime); ; {
+	for calm := time.NewTimer(quietPeriod); ; {
 		select {
 		case <-l.news:
 			l.readQueue()
@@ -169,7 +169,7 @@ func (l *screenWatcher) canType() bool {
 }
 
 func (l *screenWatcher) untilQuiet() time.Duration {
-	return calmTime - min(time.Since(l.reader.Changed), time.Since(l.typed().pressed))
+	return quietPeriod - min(time.Since(l.reader.Changed), time.Since(l.typed().pressed))
 }
 
 func (l *screenWatcher) typeBriefIfPending() {
