@@ -22,8 +22,8 @@ import (
 const (
 	// quietPeriod is how long the screen and the keyboard must have been still before anything is typed.
 	quietPeriod = 700 * time.Millisecond
-	// pasteTime parts a paste from its Enter, which some agents would take for more of the paste.
-	pasteTime = 250 * time.Millisecond
+	// enterDelay parts a paste from its Enter, which some agents would take for more of the paste.
+	enterDelay = 250 * time.Millisecond
 	// hookTime is how long a known agent's first hook may take before its screen is read instead.
 	hookTime = 5 * time.Second
 )
@@ -191,7 +191,7 @@ func (l *screenWatcher) typeBriefIfPending() {
 	if !l.canType() || l.current().Resets != subject.State.Resets || !l.typeKeys(screen.Paste(text)) {
 		return
 	}
-	time.Sleep(pasteTime)
+	time.Sleep(enterDelay)
 	// The brief is on record before its Enter, which may bring on the next compaction.
 	l.readQueue()
 	if !l.reader.InDialog() {
