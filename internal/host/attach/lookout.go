@@ -24,8 +24,8 @@ const (
 	quietPeriod = 700 * time.Millisecond
 	// enterDelay parts a paste from its Enter, which some agents would take for more of the paste.
 	enterDelay = 250 * time.Millisecond
-	// hookTime is how long a known agent's first hook may take before its screen is read instead.
-	hookTime = 5 * time.Second
+	// firstHookTimeout is how long a known agent's first hook may take before its screen is read instead.
+	firstHookTimeout = 5 * time.Second
 )
 
 // screenWatcher reads the screen beside the relay: it records compactions and types the briefs.
@@ -76,7 +76,7 @@ func (l *screenWatcher) waitForHooks() (heard bool) {
 		case l.LateHooks && l.Prompt == "" && !l.typed().submitted:
 			<-l.news
 		case due.IsZero():
-			due = time.Now().Add(hookTime)
+			due = time.Now().Add(firstHookTimeout)
 		case time.Now().After(due):
 			return false
 		}

@@ -109,7 +109,7 @@ func TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent(t *testing.T) {
 	for heard, typed := range map[bool]string{true: "!" + brief.Heading, false: brief.Heading} {
 		withLookout(t, "claude", func(l *lookoutTest) {
 			if heard {
-				time.Sleep(hookTime / 2)
+				time.Sleep(firstHookTimeout / 2)
 				l.hearHook()
 			}
 			l.Output([]byte(compacted + idlePrompt))
