@@ -130,9 +130,9 @@ func (l *screenWatcher) recordBaseline() {
 func (l *screenWatcher) readQueue() {
 	for n, found := l.next(); found; n, found = l.next() {
 		switch {
-		case n.vacated != nil:
+		case n.exited != nil:
 			l.reader.Restart(n.at)
-			close(n.vacated)
+			close(n.exited)
 		case n.size != nil:
 			l.reader.Resize(int(n.size.Col), int(n.size.Row), n.at)
 		case n.output == nil:

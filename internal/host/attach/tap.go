@@ -23,8 +23,8 @@ type note struct {
 	output  []byte
 	gesture screen.KeyEffect
 	size    *terminal.Size
-	// vacated is set when the agent's process is gone. It is closed once all before it is read.
-	vacated chan struct{}
+	// exited is set when the agent's process is gone. It is closed once all before it is read.
+	exited chan struct{}
 }
 
 // tap takes notes for a lookout, so that the relay never waits for one. A nil tap takes none.
@@ -101,7 +101,7 @@ func (t *tap) NotifyBriefPending() { t.add(note{}) }
 // ResetTerminal gives the lookout a moment for the last words of the agent's process.
 func (t *tap) ResetTerminal() {
 	read := make(chan struct{})
-	if t.add(note{vacated: read}) && t.reading.Load() {
+	if t.add(note{exited: read}) && t.reading.Load() {
 		select {
 		case <-read:
 		case <-time.After(answerLimit / 2):
@@ -116,7 +116,7 @@ func (t *tap) add(n note) (added bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n.at = time.Now()
-	if n.vacated != nil {
+	if n.exited != nil {
 		t.typing.draft = screen.Draft{}
 	}
 	t.unread, t.weight = append(t.unread, n), t.weight+len(n.output)+noteCost
