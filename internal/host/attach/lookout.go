@@ -136,7 +136,7 @@ func (l *screenWatcher) readQueue() {
 		case n.size != nil:
 			l.reader.Resize(int(n.size.Col), int(n.size.Row), n.at)
 		case n.output == nil:
-			l.reader.KeyPressed(n.gesture, n.at)
+			l.reader.KeyPressed(n.effect, n.at)
 		default:
 			for range l.reader.Output(n.output, n.at) {
 				l.recordCompaction()

@@ -19,10 +19,10 @@ const (
 
 // note is one thing that happened on the terminal.
 type note struct {
-	at      time.Time
-	output  []byte
-	gesture screen.KeyEffect
-	size    *terminal.Size
+	at     time.Time
+	output []byte
+	effect screen.KeyEffect
+	size   *terminal.Size
 	// exited is set when the agent's process is gone. It is closed once all before it is read.
 	exited chan struct{}
 }
@@ -68,7 +68,7 @@ func (t *tap) Input(keys []byte) {
 	t.keyboard.Lock()
 	defer t.keyboard.Unlock()
 	if gesture := t.follow(keys); gesture != screen.Reply {
-		t.add(note{gesture: gesture})
+		t.add(note{effect: gesture})
 	}
 }
 
