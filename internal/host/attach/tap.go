@@ -17,8 +17,8 @@ const (
 	noteCost = 128
 )
 
-// note is one thing that happened on the terminal.
-type note struct {
+// tapEvent is one thing that happened on the terminal.
+type tapEvent struct {
 	at     time.Time
 	output []byte
 	effect screen.KeyEffect
@@ -36,7 +36,7 @@ type tap struct {
 	inDialog      atomic.Bool
 
 	mu     sync.Mutex
-	unread []note
+	unread []tapEvent
 	weight int
 	// pasteMode is the last change of bracketed paste in output that was dropped.
 	pasteMode []byte
@@ -56,7 +56,7 @@ type typing struct {
 // Output takes what the agent prints.
 func (t *tap) Output(output []byte) {
 	if t != nil && !t.deaf.Load() {
-		t.add(note{output: bytes.Clone(output)})
+		t.add(tapEvent{output: bytes.Clone(output)})
 	}
 }
 
@@ -68,7 +68,7 @@ func (t *tap) Input(keys []byte) {
 	t.keyboard.Lock()
 	defer t.keyboard.Unlock()
 	if gesture := t.follow(keys); gesture != screen.Reply {
-		t.add(note{effect: gesture})
+		t.add(tapEvent{effect: gesture})
 	}
 }
 
@@ -93,15 +93,15 @@ func (t *tap) typed() typing {
 }
 
 // Resized takes the window's size.
-func (t *tap) Resized(size terminal.Size) { t.add(note{size: &size}) }
+func (t *tap) Resized(size terminal.Size) { t.add(tapEvent{size: &size}) }
 
 // NotifyBriefPending has the lookout see whether a brief is owed.
-func (t *tap) NotifyBriefPending() { t.add(note{}) }
+func (t *tap) NotifyBriefPending() { t.add(tapEvent{}) }
 
 // ResetTerminal gives the lookout a moment for the last words of the agent's process.
 func (t *tap) ResetTerminal() {
 	read := make(chan struct{})
-	if t.add(note{exited: read}) && t.reading.Load() {
+	if t.add(tapEvent{exited: read}) && t.reading.Load() {
 		select {
 		case <-read:
 		case <-time.After(answerLimit / 2):
@@ -109,7 +109,7 @@ func (t *tap) ResetTerminal() {
 	}
 }
 
-func (t *tap) add(n note) (added bool) {
+func (t *tap) add(n tapEvent) (added bool) {
 	if t == nil || t.deaf.Load() {
 		return false
 	}
@@ -134,21 +134,21 @@ func (t *tap) add(n note) (added bool) {
 	return true
 }
 
-func (t *tap) shift() (oldest note) {
-	oldest, t.unread[0] = t.unread[0], note{}
+func (t *tap) shift() (oldest tapEvent) {
+	oldest, t.unread[0] = t.unread[0], tapEvent{}
 	t.unread, t.weight = t.unread[1:], t.weight-len(oldest.output)-noteCost
 	return oldest
 }
 
 // next gives the oldest note.
-func (t *tap) next() (n note, found bool) {
+func (t *tap) next() (n tapEvent, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
 	case len(t.unread) == 0:
 		return n, false
 	case t.pasteMode != nil:
-		n, t.pasteMode = note{at: t.unread[0].at, output: t.pasteMode}, nil
+		n, t.pasteMode = tapEvent{at: t.unread[0].at, output: t.pasteMode}, nil
 		return n, true
 	}
 	return t.shift(), true
