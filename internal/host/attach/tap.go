@@ -13,8 +13,8 @@ import (
 const (
 	// maxUnread bounds the output that waits for the lookout. Past it the oldest is dropped.
 	maxUnread = 8 << 20
-	// noteCost is what a note weighs beside its output.
-	noteCost = 128
+	// eventOverhead is what a note weighs beside its output.
+	eventOverhead = 128
 )
 
 // tapEvent is one thing that happened on the terminal.
@@ -119,7 +119,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 	if n.exited != nil {
 		t.typing.draft = screen.Draft{}
 	}
-	t.unread, t.weight = append(t.unread, n), t.weight+len(n.output)+noteCost
+	t.unread, t.weight = append(t.unread, n), t.weight+len(n.output)+eventOverhead
 	for t.weight > maxUnread {
 		const prefix = "\x1b[?2004"
 		dropped := t.shift().output
@@ -136,7 +136,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 
 func (t *tap) shift() (oldest tapEvent) {
 	oldest, t.unread[0] = t.unread[0], tapEvent{}
-	t.unread, t.weight = t.unread[1:], t.weight-len(oldest.output)-noteCost
+	t.unread, t.weight = t.unread[1:], t.weight-len(oldest.output)-eventOverhead
 	return oldest
 }
 
