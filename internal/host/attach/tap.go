@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxUnread bounds the output that waits for the lookout. Past it the oldest is dropped.
-	maxUnread = 8 << 20
+	// maxQueued bounds the output that waits for the lookout. Past it the oldest is dropped.
+	maxQueued = 8 << 20
 	// eventOverhead is what a note weighs beside its output.
 	eventOverhead = 128
 )
@@ -120,7 +120,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 		t.typing.draft = screen.Draft{}
 	}
 	t.unread, t.weight = append(t.unread, n), t.weight+len(n.output)+eventOverhead
-	for t.weight > maxUnread {
+	for t.weight > maxQueued {
 		const prefix = "\x1b[?2004"
 		dropped := t.shift().output
 		if i := bytes.LastIndex(dropped, []byte(prefix)); i >= 0 && i+len(prefix) < len(dropped) {

@@ -8,10 +8,10 @@ import (
 func TestTapWithNoReaderStaysBoundedAndKeepsThePasteMode(t *testing.T) {
 	unread := &tap{}
 	unread.Output([]byte("start\x1b[?2004h"))
-	for range 3 * maxUnread >> 15 {
+	for range 3 * maxQueued >> 15 {
 		unread.Output(bytes.Repeat([]byte("x"), 1<<15))
 	}
-	if first, _ := unread.next(); unread.weight > maxUnread || string(first.output) != "\x1b[?2004h" {
+	if first, _ := unread.next(); unread.weight > maxQueued || string(first.output) != "\x1b[?2004h" {
 		t.Errorf("it holds %d bytes, and begins with %.20q", unread.weight, first.output)
 	}
 }
