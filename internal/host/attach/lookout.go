@@ -47,7 +47,7 @@ func startLookout(p host.Plan, keys io.Writer, size terminal.Size) *tap {
 	if p.Launch == "" || !p.Screen.Profile.ReadsScreen() {
 		return nil
 	}
-	l := &screenWatcher{tap: &tap{news: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: host.NewRecorder(p.Launch), keys: keys}
+	l := &screenWatcher{tap: &tap{changed: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: host.NewRecorder(p.Launch), keys: keys}
 	hooked := p.Agent != ""
 	l.reading.Store(!hooked)
 	if keys == nil {
@@ -74,7 +74,7 @@ func (l *screenWatcher) waitForHooks() (heard bool) {
 	for !l.hookSeen() {
 		switch {
 		case l.LateHooks && l.Prompt == "" && !l.typed().submitted:
-			<-l.news
+			<-l.changed
 		case due.IsZero():
 			due = time.Now().Add(firstHookTimeout)
 		case time.Now().After(due):
@@ -104,7 +104,7 @@ func (l *screenWatcher) watch(size terminal.Size) {
 	}
 	for calm := time.NewTimer(quietPeriod); ; {
 		select {
-		case <-l.news:
+		case <-l.changed:
 			l.readQueue()
 			calm.Reset(l.untilQuiet())
 		case <-calm.C:

@@ -29,8 +29,8 @@ type tapEvent struct {
 
 // tap takes notes for a lookout, so that the relay never waits for one. A nil tap takes none.
 type tap struct {
-	// news has a value while there is something to look at.
-	news chan struct{}
+	// changed has a value while there is something to look at.
+	changed chan struct{}
 	// reading is set while the lookout reads the notes, and deaf once it never will.
 	reading, deaf atomic.Bool
 	inDialog      atomic.Bool
@@ -128,7 +128,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 		}
 	}
 	select {
-	case t.news <- struct{}{}:
+	case t.changed <- struct{}{}:
 	default:
 	}
 	return true
