@@ -32,8 +32,8 @@ type tap struct {
 	// changed has a value while there is something to look at.
 	changed chan struct{}
 	// reading is set while the lookout reads the notes, and deaf once it never will.
-	reading, deaf atomic.Bool
-	inDialog      atomic.Bool
+	reading, closed atomic.Bool
+	inDialog        atomic.Bool
 
 	mu     sync.Mutex
 	unread []tapEvent
@@ -55,14 +55,14 @@ type typing struct {
 
 // Output takes what the agent prints.
 func (t *tap) Output(output []byte) {
-	if t != nil && !t.deaf.Load() {
+	if t != nil && !t.closed.Load() {
 		t.add(tapEvent{output: bytes.Clone(output)})
 	}
 }
 
 // Input takes the person's keys, before the agent does.
 func (t *tap) Input(keys []byte) {
-	if t == nil || t.deaf.Load() {
+	if t == nil || t.closed.Load() {
 		return
 	}
 	t.keyboard.Lock()
@@ -110,7 +110,7 @@ func (t *tap) ResetTerminal() {
 }
 
 func (t *tap) add(n tapEvent) (added bool) {
-	if t == nil || t.deaf.Load() {
+	if t == nil || t.closed.Load() {
 		return false
 	}
 	t.mu.Lock()
@@ -156,7 +156,7 @@ func (t *tap) next() (n tapEvent, found bool) {
 
 // close stops the taking of notes, and drops those that there are.
 func (t *tap) close() {
-	t.deaf.Store(true)
+	t.closed.Store(true)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.unread, t.weight = nil, 0
