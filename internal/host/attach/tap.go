@@ -36,7 +36,7 @@ type tap struct {
 	inDialog        atomic.Bool
 
 	mu     sync.Mutex
-	unread []tapEvent
+	queue  []tapEvent
 	weight int
 	// pasteMode is the last change of bracketed paste in output that was dropped.
 	pasteMode []byte
@@ -119,7 +119,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 	if n.exited != nil {
 		t.typing.draft = screen.Draft{}
 	}
-	t.unread, t.weight = append(t.unread, n), t.weight+len(n.output)+eventOverhead
+	t.queue, t.weight = append(t.queue, n), t.weight+len(n.output)+eventOverhead
 	for t.weight > maxQueued {
 		const prefix = "\x1b[?2004"
 		dropped := t.shift().output
@@ -135,8 +135,8 @@ func (t *tap) add(n tapEvent) (added bool) {
 }
 
 func (t *tap) shift() (oldest tapEvent) {
-	oldest, t.unread[0] = t.unread[0], tapEvent{}
-	t.unread, t.weight = t.unread[1:], t.weight-len(oldest.output)-eventOverhead
+	oldest, t.queue[0] = t.queue[0], tapEvent{}
+	t.queue, t.weight = t.queue[1:], t.weight-len(oldest.output)-eventOverhead
 	return oldest
 }
 
@@ -145,10 +145,10 @@ func (t *tap) next() (n tapEvent, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
-	case len(t.unread) == 0:
+	case len(t.queue) == 0:
 		return n, false
 	case t.pasteMode != nil:
-		n, t.pasteMode = tapEvent{at: t.unread[0].at, output: t.pasteMode}, nil
+		n, t.pasteMode = tapEvent{at: t.queue[0].at, output: t.pasteMode}, nil
 		return n, true
 	}
 	return t.shift(), true
@@ -159,5 +159,5 @@ func (t *tap) close() {
 	t.closed.Store(true)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.unread, t.weight = nil, 0
+	t.queue, t.weight = nil, 0
 }
