@@ -35,9 +35,9 @@ type tap struct {
 	reading, closed atomic.Bool
 	inDialog        atomic.Bool
 
-	mu     sync.Mutex
-	queue  []tapEvent
-	weight int
+	mu          sync.Mutex
+	queue       []tapEvent
+	queuedBytes int
 	// pasteMode is the last change of bracketed paste in output that was dropped.
 	pasteMode []byte
 	typing    typing
@@ -119,8 +119,8 @@ func (t *tap) add(n tapEvent) (added bool) {
 	if n.exited != nil {
 		t.typing.draft = screen.Draft{}
 	}
-	t.queue, t.weight = append(t.queue, n), t.weight+len(n.output)+eventOverhead
-	for t.weight > maxQueued {
+	t.queue, t.queuedBytes = append(t.queue, n), t.queuedBytes+len(n.output)+eventOverhead
+	for t.queuedBytes > maxQueued {
 		const prefix = "\x1b[?2004"
 		dropped := t.shift().output
 		if i := bytes.LastIndex(dropped, []byte(prefix)); i >= 0 && i+len(prefix) < len(dropped) {
@@ -136,7 +136,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 
 func (t *tap) shift() (oldest tapEvent) {
 	oldest, t.queue[0] = t.queue[0], tapEvent{}
-	t.queue, t.weight = t.queue[1:], t.weight-len(oldest.output)-eventOverhead
+	t.queue, t.queuedBytes = t.queue[1:], t.queuedBytes-len(oldest.output)-eventOverhead
 	return oldest
 }
 
@@ -159,5 +159,5 @@ func (t *tap) close() {
 	t.closed.Store(true)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.queue, t.weight = nil, 0
+	t.queue, t.queuedBytes = nil, 0
 }
