@@ -67,12 +67,12 @@ func (t *tap) Input(keys []byte) {
 	}
 	t.keyboard.Lock()
 	defer t.keyboard.Unlock()
-	if gesture := t.follow(keys); gesture != screen.Reply {
+	if gesture := t.trackKeys(keys); gesture != screen.Reply {
 		t.add(tapEvent{effect: gesture})
 	}
 }
 
-func (t *tap) follow(keys []byte) screen.KeyEffect {
+func (t *tap) trackKeys(keys []byte) screen.KeyEffect {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	take := t.typing.draft.Input
