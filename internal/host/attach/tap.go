@@ -122,7 +122,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 	t.queue, t.queuedBytes = append(t.queue, n), t.queuedBytes+len(n.output)+eventOverhead
 	for t.queuedBytes > maxQueued {
 		const prefix = "\x1b[?2004"
-		dropped := t.shift().output
+		dropped := t.pop().output
 		if i := bytes.LastIndex(dropped, []byte(prefix)); i >= 0 && i+len(prefix) < len(dropped) {
 			t.pasteMode = dropped[i : i+len(prefix)+1]
 		}
@@ -134,7 +134,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 	return true
 }
 
-func (t *tap) shift() (oldest tapEvent) {
+func (t *tap) pop() (oldest tapEvent) {
 	oldest, t.queue[0] = t.queue[0], tapEvent{}
 	t.queue, t.queuedBytes = t.queue[1:], t.queuedBytes-len(oldest.output)-eventOverhead
 	return oldest
@@ -151,7 +151,7 @@ func (t *tap) next() (n tapEvent, found bool) {
 		n, t.pasteMode = tapEvent{at: t.queue[0].at, output: t.pasteMode}, nil
 		return n, true
 	}
-	return t.shift(), true
+	return t.pop(), true
 }
 
 // close stops the taking of notes, and drops those that there are.
