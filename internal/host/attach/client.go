@@ -81,7 +81,7 @@ func (c *client) run() (status int, err error) {
 	process.ReapAsInit()
 	told := c.attend()
 	result := dismissHost(c.host, c.agent, told, c.relay.Close)
-	c.tap.ResetTerminal()
+	c.tap.Flush()
 	if result.Error != "" {
 		return result.Status, errors.New(result.Error)
 	}
@@ -117,7 +117,7 @@ func (c *client) attend() *outcome {
 			case m.Vacated:
 				c.agent = 0
 				c.relay.Reset()
-				c.tap.ResetTerminal()
+				c.tap.Flush()
 				c.host.send(m)
 			case m.Keys != "":
 				c.relay.Type(m.Keys)

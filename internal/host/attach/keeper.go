@@ -66,7 +66,7 @@ func keep(starter *link, order *keepOrder) int {
 		}()
 		told := k.attend(signals)
 		result = dismissHost(k.helper, k.agent, told, k.flush)
-		k.feeler.ResetTerminal()
+		k.feeler.Flush()
 	}
 
 	result.Farewell = order.Parting.Lines(k.log.launch, result.Status)
@@ -191,7 +191,7 @@ func (k *attachServer) attend(signals <-chan os.Signal) *outcome {
 					k.screen.Reset()
 					k.post(m)
 				}
-				k.feeler.ResetTerminal()
+				k.feeler.Flush()
 				k.host.send(m)
 			case m.Keys != "":
 				k.screen.Type(m.Keys)

@@ -96,7 +96,7 @@ func TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt(t *testing.T) {
 		l.wantTyped("\x1b[200~", brief.Heading, "THE-PROMPT", "\x1b[201~\r")
 
 		l.Output([]byte(idlePrompt))
-		l.ResetTerminal()
+		l.Flush()
 		l.wantTyped()
 		if n := strings.Count(l.keys.String(), brief.Heading); n != 1 {
 			t.Errorf("%d briefs were typed", n)

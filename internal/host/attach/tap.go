@@ -98,8 +98,8 @@ func (t *tap) Resized(size terminal.Size) { t.add(tapEvent{size: &size}) }
 // NotifyBriefPending has the lookout see whether a brief is owed.
 func (t *tap) NotifyBriefPending() { t.add(tapEvent{}) }
 
-// ResetTerminal gives the lookout a moment for the last words of the agent's process.
-func (t *tap) ResetTerminal() {
+// Flush gives the lookout a moment for the last words of the agent's process.
+func (t *tap) Flush() {
 	read := make(chan struct{})
 	if t.add(tapEvent{exited: read}) && t.reading.Load() {
 		select {

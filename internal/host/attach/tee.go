@@ -37,11 +37,11 @@ func startTee(p host.Plan) *tee {
 	return t
 }
 
-// ResetTerminal passes on all that a process has printed.
+// Flush passes on all that a process has printed.
 func (t *tee) ResetTerminal() {
 	if t != nil {
 		t.stop()
-		t.tap.ResetTerminal()
+		t.tap.Flush()
 		t.stop = terminal.Pump(t.from, t.sink)
 	}
 }
