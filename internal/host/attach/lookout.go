@@ -169,7 +169,7 @@ func (l *screenWatcher) canType() bool {
 }
 
 func (l *screenWatcher) untilQuiet() time.Duration {
-	return quietPeriod - min(time.Since(l.reader.Changed), time.Since(l.typed().pressed))
+	return quietPeriod - min(time.Since(l.reader.Changed), time.Since(l.typed().lastKey))
 }
 
 func (l *screenWatcher) typeBriefIfPending() {

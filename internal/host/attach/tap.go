@@ -49,7 +49,7 @@ type tap struct {
 // typing is what the person has done at the keyboard.
 type typing struct {
 	draft     screen.Draft
-	pressed   time.Time
+	lastKey   time.Time
 	submitted bool
 }
 
@@ -81,7 +81,7 @@ func (t *tap) trackKeys(keys []byte) screen.KeyEffect {
 	}
 	gesture := take(keys)
 	if gesture != screen.Reply {
-		t.typing.pressed, t.typing.submitted = time.Now(), t.typing.submitted || gesture == screen.Submit
+		t.typing.lastKey, t.typing.submitted = time.Now(), t.typing.submitted || gesture == screen.Submit
 	}
 	return gesture
 }
