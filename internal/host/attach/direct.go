@@ -29,7 +29,7 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 	go seat.forwardSignals(signals, events, finished)
 
 	status, err = loop.Run(p, seat, events)
-	tee.ResetTerminal()
+	tee.Flush()
 	restoreOutput()
 	// With the output piped, a pager may have changed the settings and still need them.
 	if status == process.ExitSignalBase+int(syscall.SIGKILL) {
@@ -81,7 +81,7 @@ func (s directSeat) TakeForeground() { s.running.Store(nil) }
 
 func (s directSeat) ResetTerminal() {
 	s.sentinel.forget()
-	s.tee.ResetTerminal()
+	s.tee.Flush()
 	s.restore()
 }
 

@@ -38,7 +38,7 @@ func startTee(p host.Plan) *tee {
 }
 
 // Flush passes on all that a process has printed.
-func (t *tee) ResetTerminal() {
+func (t *tee) Flush() {
 	if t != nil {
 		t.stop()
 		t.tap.Flush()
