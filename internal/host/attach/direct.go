@@ -68,9 +68,9 @@ func (s directSeat) Connect(agent *exec.Cmd) {
 	s.running.Store(agent) // Now, because the agent may be at work before its start has returned to us.
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if s.tee != nil {
-		agent.Stdout = s.tee.to
+		agent.Stdout = s.tee.Writer
 		if sameFile(os.Stderr, os.Stdout) {
-			agent.Stderr = s.tee.to
+			agent.Stderr = s.tee.Writer
 		}
 	}
 }
