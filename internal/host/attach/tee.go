@@ -9,10 +9,10 @@ import (
 
 // tee lets a lookout read the output of a command that has no terminal, on its way to ours.
 type tee struct {
-	tap          *tap
-	from, Writer *os.File // the pipe's ends
-	sink         func([]byte)
-	stop         func()
+	tap            *tap
+	reader, Writer *os.File // the pipe's ends
+	sink           func([]byte)
+	stop           func()
 }
 
 // startTee gives nil if there is nothing to read, or a pipe would take a terminal from the command.
@@ -26,7 +26,7 @@ func startTee(p host.Plan) *tee {
 	if out == nil || err != nil {
 		return nil
 	}
-	t := &tee{tap: startLookout(p, nil, terminal.SizeOf()), from: from, Writer: to}
+	t := &tee{tap: startLookout(p, nil, terminal.SizeOf()), reader: from, Writer: to}
 	t.sink = func(output []byte) {
 		t.tap.Output(output)
 		if _, err := out.Write(output); err != nil {
@@ -42,6 +42,6 @@ func (t *tee) Flush() {
 	if t != nil {
 		t.stop()
 		t.tap.Flush()
-		t.stop = terminal.Pump(t.from, t.sink)
+		t.stop = terminal.Pump(t.reader, t.sink)
 	}
 }
