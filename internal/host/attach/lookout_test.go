@@ -50,7 +50,7 @@ func (l *lookoutTest) wantTyped(pieces ...string) {
 	fixture.WantText(l.t, l.keys.String(), pieces...)
 }
 
-func (l *lookoutTest) hearHook() {
+func (l *lookoutTest) recordHook() {
 	fixture.Must(l.t, l.run.Record(protocol.Event{Kind: protocol.SessionStarted, Session: "s"}))
 }
 
@@ -71,7 +71,7 @@ func withLookout(t *testing.T, agent string, test func(l *lookoutTest)) {
 		p := host.Plan{Launch: launch.Dir, Agent: agent, Screen: host.ScreenConfig{Profile: found, Fallback: true, Prompt: "THE-PROMPT"}}
 		l.tap = startLookout(p, l, terminal.Size{Row: 24, Col: 80})
 		test(l)
-		l.hearHook() // That ends a lookout.
+		l.recordHook() // That ends a lookout.
 		l.NotifyBriefPending()
 		time.Sleep(time.Minute)
 	})
@@ -110,7 +110,7 @@ func TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent(t *testing.T) {
 		withLookout(t, "claude", func(l *lookoutTest) {
 			if heard {
 				time.Sleep(firstHookTimeout / 2)
-				l.hearHook()
+				l.recordHook()
 			}
 			l.Output([]byte(compacted + idlePrompt))
 			l.wantTyped(typed)
