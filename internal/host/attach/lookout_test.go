@@ -25,8 +25,8 @@ const (
 	compacted  = "\r\nContext compacted"
 )
 
-// lookoutTest is the screen and the keyboard of an agent that is read by the sample profile.
-type lookoutTest struct {
+// watcherTest is the screen and the keyboard of an agent that is read by the sample profile.
+type watcherTest struct {
 	t *testing.T
 	*tap
 	run store.Run
@@ -35,14 +35,14 @@ type lookoutTest struct {
 	keys strings.Builder
 }
 
-func (l *lookoutTest) Write(keys []byte) (int, error) {
+func (l *watcherTest) Write(keys []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.keys.Write(keys)
 }
 
 // wantTyped lets a minute pass, and checks what has been typed so far.
-func (l *lookoutTest) wantTyped(pieces ...string) {
+func (l *watcherTest) wantTyped(pieces ...string) {
 	l.t.Helper()
 	time.Sleep(time.Minute)
 	l.mu.Lock()
@@ -50,12 +50,12 @@ func (l *lookoutTest) wantTyped(pieces ...string) {
 	fixture.WantText(l.t, l.keys.String(), pieces...)
 }
 
-func (l *lookoutTest) recordHook() {
+func (l *watcherTest) recordHook() {
 	fixture.Must(l.t, l.run.Record(protocol.Event{Kind: protocol.SessionStarted, Session: "s"}))
 }
 
 // withLookout starts a lookout, which first waits for the hooks of agent if that is not empty.
-func withLookout(t *testing.T, agent string, test func(l *lookoutTest)) {
+func withLookout(t *testing.T, agent string, test func(l *watcherTest)) {
 	sample, err := os.ReadFile("../testdata/formats/profile-v1.yaml")
 	fixture.Must(t, err)
 	dir := t.TempDir()
@@ -67,7 +67,7 @@ func withLookout(t *testing.T, agent string, test func(l *lookoutTest)) {
 		launch, run := storetest.NewLaunch(t)
 		fixture.Must(t, launch.SaveConfig(config.Default()))
 		fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Dir: dir}}))
-		l := &lookoutTest{t: t, run: run}
+		l := &watcherTest{t: t, run: run}
 		p := host.Plan{Launch: launch.Dir, Agent: agent, Screen: host.ScreenConfig{Profile: found, Fallback: true, Prompt: "THE-PROMPT"}}
 		l.tap = startLookout(p, l, terminal.Size{Row: 24, Col: 80})
 		test(l)
@@ -78,7 +78,7 @@ func withLookout(t *testing.T, agent string, test func(l *lookoutTest)) {
 }
 
 func TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt(t *testing.T) {
-	withLookout(t, "", func(l *lookoutTest) {
+	withLookout(t, "", func(l *watcherTest) {
 		l.Output([]byte("session abc" + compacted + "\r\nDelete it? (y/n)" + idlePrompt))
 		l.wantTyped("!" + brief.Heading)
 
@@ -107,7 +107,7 @@ func TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt(t *testing.T) {
 
 func TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent(t *testing.T) {
 	for heard, typed := range map[bool]string{true: "!" + brief.Heading, false: brief.Heading} {
-		withLookout(t, "claude", func(l *lookoutTest) {
+		withLookout(t, "claude", func(l *watcherTest) {
 			if heard {
 				time.Sleep(firstHookTimeout / 2)
 				l.recordHook()
