@@ -54,8 +54,8 @@ func (l *watcherTest) recordHook() {
 	fixture.Must(l.t, l.run.Record(protocol.Event{Kind: protocol.SessionStarted, Session: "s"}))
 }
 
-// withLookout starts a lookout, which first waits for the hooks of agent if that is not empty.
-func withLookout(t *testing.T, agent string, test func(l *watcherTest)) {
+// withWatcher starts a lookout, which first waits for the hooks of agent if that is not empty.
+func withWatcher(t *testing.T, agent string, test func(l *watcherTest)) {
 	sample, err := os.ReadFile("../testdata/formats/profile-v1.yaml")
 	fixture.Must(t, err)
 	dir := t.TempDir()
@@ -78,7 +78,7 @@ func withLookout(t *testing.T, agent string, test func(l *watcherTest)) {
 }
 
 func TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt(t *testing.T) {
-	withLookout(t, "", func(l *watcherTest) {
+	withWatcher(t, "", func(l *watcherTest) {
 		l.Output([]byte("session abc" + compacted + "\r\nDelete it? (y/n)" + idlePrompt))
 		l.wantTyped("!" + brief.Heading)
 
@@ -107,7 +107,7 @@ func TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt(t *testing.T) {
 
 func TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent(t *testing.T) {
 	for heard, typed := range map[bool]string{true: "!" + brief.Heading, false: brief.Heading} {
-		withLookout(t, "claude", func(l *watcherTest) {
+		withWatcher(t, "claude", func(l *watcherTest) {
 			if heard {
 				time.Sleep(firstHookTimeout / 2)
 				l.recordHook()
