@@ -13,6 +13,7 @@ import (
 
 	"reanchor/internal/host"
 	"reanchor/internal/host/process"
+	"reanchor/internal/host/screen"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/terminal"
 )
@@ -26,7 +27,7 @@ const recheck = 100 * time.Millisecond
 type client struct {
 	relay   *terminal.Relay
 	host    *helper
-	tap     *tap
+	tap     *screen.Tap
 	signals chan os.Signal
 	agent   int
 	// stopped is true from the agent's stop until we have had it continued.
@@ -63,7 +64,7 @@ func startClient(p host.Plan) (*client, error) {
 		return nil, fmt.Errorf("%w; try --pty=never", err)
 	}
 	c.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
-	c.tap = startLookout(p, relay.Keyboard(), terminal.SizeOf(os.Stdin, os.Stdout))
+	c.tap = screen.Watch(p, relay.Keyboard(), terminal.SizeOf(os.Stdin, os.Stdout))
 	relay.Tap = feel(p, c.host.link, c.tap)
 	relay.Start()
 	c.host.send(message{Start: order})

@@ -10,6 +10,7 @@ import (
 	"reanchor/internal/host"
 	"reanchor/internal/host/loop"
 	"reanchor/internal/host/process"
+	"reanchor/internal/host/screen"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -22,7 +23,7 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 	watcher := startSentinel()
 	defer watcher.dismiss()
 
-	tee := startTee(p)
+	tee := screen.StartTee(p)
 	seat := directSeat{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}
 	events, finished := make(chan loop.Event), make(chan struct{})
 	defer close(finished)
@@ -40,7 +41,7 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 
 type directSeat struct {
 	sentinel watchdog
-	tee      *tee
+	tee      *screen.Tee
 	restore  func()
 	// running is the agent that has the terminal, or nil.
 	running *atomic.Pointer[exec.Cmd]

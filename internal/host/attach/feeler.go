@@ -4,18 +4,19 @@ import (
 	"time"
 
 	"reanchor/internal/host"
+	"reanchor/internal/host/screen"
 )
 
 // activityTap is what a client or a keeper does with the agent's terminal beside relaying it.
 type activityTap struct {
-	*tap
+	*screen.Tap
 	// printed has a value while the host is to be told of output.
 	printed chan struct{}
 }
 
 // feel feeds tap, and for a command without hooks tells the host when there is output.
-func feel(p host.Plan, hostLink *link, tap *tap) activityTap {
-	f := activityTap{tap: tap}
+func feel(p host.Plan, hostLink *link, tap *screen.Tap) activityTap {
+	f := activityTap{Tap: tap}
 	if p.Agent == "" && p.Launch != "" {
 		f.printed = make(chan struct{}, 1)
 		go func() {
@@ -30,7 +31,7 @@ func feel(p host.Plan, hostLink *link, tap *tap) activityTap {
 
 // Output takes what the agent prints.
 func (f activityTap) Output(output []byte) {
-	f.tap.Output(output)
+	f.Tap.Output(output)
 	select {
 	case f.printed <- struct{}{}:
 	default:

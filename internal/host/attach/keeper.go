@@ -11,6 +11,7 @@ import (
 
 	"reanchor/internal/host"
 	"reanchor/internal/host/process"
+	"reanchor/internal/host/screen"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/terminal"
@@ -127,10 +128,10 @@ func (k *attachServer) feel(order *keepOrder) {
 	defer k.mu.Unlock()
 	p := order.Start.plan()
 	if k.screen == nil {
-		k.feeler = feel(p, k.host, startLookout(p, nil, order.Size))
+		k.feeler = feel(p, k.host, screen.Watch(p, nil, order.Size))
 		return
 	}
-	k.feeler = feel(p, k.host, startLookout(p, k.screen.Master, order.Size))
+	k.feeler = feel(p, k.host, screen.Watch(p, k.screen.Master, order.Size))
 	k.screen.Tap = k.feeler
 }
 

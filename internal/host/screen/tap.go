@@ -1,4 +1,4 @@
-package attach
+package screen
 
 import (
 	"bytes"
@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"reanchor/internal/host/screen"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -15,20 +14,21 @@ const (
 	maxQueued = 8 << 20
 	// eventOverhead is what a note weighs beside its output.
 	eventOverhead = 128
+	flushTimeout  = 500 * time.Millisecond
 )
 
 // tapEvent is one thing that happened on the terminal.
 type tapEvent struct {
 	at     time.Time
 	output []byte
-	effect screen.KeyEffect
+	effect KeyEffect
 	size   *terminal.Size
 	// exited is set when the agent's process is gone. It is closed once all before it is read.
 	exited chan struct{}
 }
 
 // tap takes notes for a lookout, so that the relay never waits for one. A nil tap takes none.
-type tap struct {
+type Tap struct {
 	// changed has a value while there is something to look at.
 	changed chan struct{}
 	// reading is set while the lookout reads the notes, and deaf once it never will.
@@ -48,31 +48,31 @@ type tap struct {
 
 // typing is what the person has done at the keyboard.
 type typing struct {
-	draft     screen.Draft
+	draft     Draft
 	lastKey   time.Time
 	submitted bool
 }
 
 // Output takes what the agent prints.
-func (t *tap) Output(output []byte) {
+func (t *Tap) Output(output []byte) {
 	if t != nil && !t.closed.Load() {
 		t.add(tapEvent{output: bytes.Clone(output)})
 	}
 }
 
 // Input takes the person's keys, before the agent does.
-func (t *tap) Input(keys []byte) {
+func (t *Tap) Input(keys []byte) {
 	if t == nil || t.closed.Load() {
 		return
 	}
 	t.keyboard.Lock()
 	defer t.keyboard.Unlock()
-	if gesture := t.trackKeys(keys); gesture != screen.Reply {
+	if gesture := t.trackKeys(keys); gesture != Reply {
 		t.add(tapEvent{effect: gesture})
 	}
 }
 
-func (t *tap) trackKeys(keys []byte) screen.KeyEffect {
+func (t *Tap) trackKeys(keys []byte) KeyEffect {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	take := t.typing.draft.Input
@@ -80,36 +80,36 @@ func (t *tap) trackKeys(keys []byte) screen.KeyEffect {
 		take = t.typing.draft.DialogInput
 	}
 	gesture := take(keys)
-	if gesture != screen.Reply {
-		t.typing.lastKey, t.typing.submitted = time.Now(), t.typing.submitted || gesture == screen.Submit
+	if gesture != Reply {
+		t.typing.lastKey, t.typing.submitted = time.Now(), t.typing.submitted || gesture == Submit
 	}
 	return gesture
 }
 
-func (t *tap) typed() typing {
+func (t *Tap) typed() typing {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.typing
 }
 
 // Resized takes the window's size.
-func (t *tap) Resized(size terminal.Size) { t.add(tapEvent{size: &size}) }
+func (t *Tap) Resized(size terminal.Size) { t.add(tapEvent{size: &size}) }
 
 // NotifyBriefPending has the lookout see whether a brief is owed.
-func (t *tap) NotifyBriefPending() { t.add(tapEvent{}) }
+func (t *Tap) NotifyBriefPending() { t.add(tapEvent{}) }
 
 // Flush gives the lookout a moment for the last words of the agent's process.
-func (t *tap) Flush() {
+func (t *Tap) Flush() {
 	read := make(chan struct{})
 	if t.add(tapEvent{exited: read}) && t.reading.Load() {
 		select {
 		case <-read:
-		case <-time.After(answerLimit / 2):
+		case <-time.After(flushTimeout):
 		}
 	}
 }
 
-func (t *tap) add(n tapEvent) (added bool) {
+func (t *Tap) add(n tapEvent) (added bool) {
 	if t == nil || t.closed.Load() {
 		return false
 	}
@@ -117,7 +117,7 @@ func (t *tap) add(n tapEvent) (added bool) {
 	defer t.mu.Unlock()
 	n.at = time.Now()
 	if n.exited != nil {
-		t.typing.draft = screen.Draft{}
+		t.typing.draft = Draft{}
 	}
 	t.queue, t.queuedBytes = append(t.queue, n), t.queuedBytes+len(n.output)+eventOverhead
 	for t.queuedBytes > maxQueued {
@@ -134,14 +134,14 @@ func (t *tap) add(n tapEvent) (added bool) {
 	return true
 }
 
-func (t *tap) pop() (oldest tapEvent) {
+func (t *Tap) pop() (oldest tapEvent) {
 	oldest, t.queue[0] = t.queue[0], tapEvent{}
 	t.queue, t.queuedBytes = t.queue[1:], t.queuedBytes-len(oldest.output)-eventOverhead
 	return oldest
 }
 
 // next gives the oldest note.
-func (t *tap) next() (n tapEvent, found bool) {
+func (t *Tap) next() (n tapEvent, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
@@ -155,7 +155,7 @@ func (t *tap) next() (n tapEvent, found bool) {
 }
 
 // close stops the taking of notes, and drops those that there are.
-func (t *tap) close() {
+func (t *Tap) close() {
 	t.closed.Store(true)
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -1,4 +1,4 @@
-package attach
+package screen
 
 import (
 	"bytes"
@@ -6,7 +6,7 @@ import (
 )
 
 func TestTapWithNoReaderStaysBoundedAndKeepsThePasteMode(t *testing.T) {
-	unread := &tap{}
+	unread := &Tap{}
 	unread.Output([]byte("start\x1b[?2004h"))
 	for range 3 * maxQueued >> 15 {
 		unread.Output(bytes.Repeat([]byte("x"), 1<<15))
