@@ -2,36 +2,39 @@ package screen
 
 import (
 	"bytes"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"reanchor/internal/host"
 	"reanchor/internal/sys/terminal"
 )
 
 const (
-	// maxQueued bounds the output that waits for the lookout. Past it the oldest is dropped.
+	// maxQueued bounds the output that waits for the watcher. Past it the oldest is dropped.
 	maxQueued = 8 << 20
-	// eventOverhead is what a note weighs beside its output.
+	// eventOverhead is what an event counts towards maxQueued besides its output.
 	eventOverhead = 128
 	flushTimeout  = 500 * time.Millisecond
 )
 
-// tapEvent is one thing that happened on the terminal.
 type tapEvent struct {
 	at     time.Time
 	output []byte
 	effect KeyEffect
 	size   *terminal.Size
-	// exited is set when the agent's process is gone. It is closed once all before it is read.
+	// exited is set when the agent's process has ended. The watcher closes it when it gets this far.
 	exited chan struct{}
 }
 
-// tap takes notes for a lookout, so that the relay never waits for one. A nil tap takes none.
+// tap tracks notes for a lookout, so that the relay never waits for one. A nil tap tracks none.
 type Tap struct {
-	// changed has a value while there is something to look at.
+	// changed holds a value while the watcher has something to read.
 	changed chan struct{}
-	// reading is set while the lookout reads the notes, and deaf once it never will.
+	// reading is set once the watcher reads the queue, and closed once it has stopped for good.
 	reading, closed atomic.Bool
 	inDialog        atomic.Bool
 
@@ -53,37 +56,36 @@ type typing struct {
 	submitted bool
 }
 
-// Output takes what the agent prints.
 func (t *Tap) Output(output []byte) {
 	if t != nil && !t.closed.Load() {
 		t.add(tapEvent{output: bytes.Clone(output)})
 	}
 }
 
-// Input takes the person's keys, before the agent does.
 func (t *Tap) Input(keys []byte) {
 	if t == nil || t.closed.Load() {
 		return
 	}
 	t.keyboard.Lock()
 	defer t.keyboard.Unlock()
-	if gesture := t.trackKeys(keys); gesture != Reply {
-		t.add(tapEvent{effect: gesture})
+	effect := t.trackKeys(keys)
+	if effect != Reply {
+		t.add(tapEvent{effect: effect})
 	}
 }
 
 func (t *Tap) trackKeys(keys []byte) KeyEffect {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	take := t.typing.draft.Input
+	track := t.typing.draft.Input
 	if t.inDialog.Load() {
-		take = t.typing.draft.DialogInput
+		track = t.typing.draft.DialogInput
 	}
-	gesture := take(keys)
-	if gesture != Reply {
-		t.typing.lastKey, t.typing.submitted = time.Now(), t.typing.submitted || gesture == Submit
+	effect := track(keys)
+	if effect != Reply {
+		t.typing.lastKey, t.typing.submitted = time.Now(), t.typing.submitted || effect == Submit
 	}
-	return gesture
+	return effect
 }
 
 func (t *Tap) typed() typing {
@@ -92,16 +94,16 @@ func (t *Tap) typed() typing {
 	return t.typing
 }
 
-// Resized takes the window's size.
 func (t *Tap) Resized(size terminal.Size) { t.add(tapEvent{size: &size}) }
 
-// NotifyBriefPending has the lookout see whether a brief is owed.
+// NotifyBriefPending makes the watcher check whether a brief is pending.
 func (t *Tap) NotifyBriefPending() { t.add(tapEvent{}) }
 
-// Flush gives the lookout a moment for the last words of the agent's process.
+// Flush waits briefly for the watcher to read the last output of an agent that has exited.
 func (t *Tap) Flush() {
 	read := make(chan struct{})
-	if t.add(tapEvent{exited: read}) && t.reading.Load() {
+	added := t.add(tapEvent{exited: read})
+	if added && t.reading.Load() {
 		select {
 		case <-read:
 		case <-time.After(flushTimeout):
@@ -109,17 +111,17 @@ func (t *Tap) Flush() {
 	}
 }
 
-func (t *Tap) add(n tapEvent) (added bool) {
+func (t *Tap) add(e tapEvent) (added bool) {
 	if t == nil || t.closed.Load() {
 		return false
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	n.at = time.Now()
-	if n.exited != nil {
+	e.at = time.Now()
+	if e.exited != nil {
 		t.typing.draft = Draft{}
 	}
-	t.queue, t.queuedBytes = append(t.queue, n), t.queuedBytes+len(n.output)+eventOverhead
+	t.queue, t.queuedBytes = append(t.queue, e), t.queuedBytes+len(e.output)+eventOverhead
 	for t.queuedBytes > maxQueued {
 		const prefix = "\x1b[?2004"
 		dropped := t.pop().output
@@ -140,24 +142,65 @@ func (t *Tap) pop() (oldest tapEvent) {
 	return oldest
 }
 
-// next gives the oldest note.
-func (t *Tap) next() (n tapEvent, found bool) {
+func (t *Tap) next() (e tapEvent, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
 	case len(t.queue) == 0:
-		return n, false
+		return e, false
 	case t.pasteMode != nil:
-		n, t.pasteMode = tapEvent{at: t.queue[0].at, output: t.pasteMode}, nil
-		return n, true
+		e, t.pasteMode = tapEvent{at: t.queue[0].at, output: t.pasteMode}, nil
+		return e, true
 	}
 	return t.pop(), true
 }
 
-// close stops the taking of notes, and drops those that there are.
 func (t *Tap) close() {
 	t.closed.Store(true)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.queue, t.queuedBytes = nil, 0
+}
+
+// tee lets a lookout read the output of a command that has no terminal, on its way to ours.
+type Tee struct {
+	tap            *Tap
+	reader, Writer *os.File // the ends of the pipe; Writer is the command's output
+	sink           func([]byte)
+	stop           func()
+}
+
+// StartTee returns nil if the plan needs no watcher, or if a pipe would take a terminal from the command.
+func StartTee(p host.Plan) *Tee {
+	if p.Screen.Fallback || !p.Screen.Profile.ReadsScreen() || terminal.Is(os.Stdout) {
+		return nil
+	}
+	// Go exits on a broken pipe at descriptor 1, but not at a copy of it.
+	stdout, err := unix.FcntlInt(1, unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	out := os.NewFile(uintptr(stdout), "stdout")
+	from, to, err := os.Pipe()
+	if err != nil {
+		return nil
+	}
+	t := &Tee{tap: Watch(p, nil, terminal.SizeOf()), reader: from, Writer: to}
+	t.sink = func(output []byte) {
+		t.tap.Output(output)
+		if _, err := out.Write(output); err != nil {
+			go from.Close() // The command gets a broken pipe, as it would without us.
+		}
+	}
+	t.stop = terminal.Pump(from, t.sink)
+	return t
+}
+
+// Flush passes on all that the command has printed. A nil Tee does nothing.
+func (t *Tee) Flush() {
+	if t != nil {
+		t.stop()
+		t.tap.Flush()
+		t.stop = terminal.Pump(t.reader, t.sink)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/host"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/work/probe"
@@ -19,15 +20,15 @@ import (
 )
 
 const (
-	// quietPeriod is how long the screen and the keyboard must have been still before anything is typed.
+	// quietPeriod is how long the screen and the keyboard must be idle before anything is typed.
 	quietPeriod = 700 * time.Millisecond
-	// enterDelay parts a paste from its Enter, which some agents would take for more of the paste.
+	// enterDelay separates a paste from its Enter, which some agents would treat as part of the paste.
 	enterDelay = 250 * time.Millisecond
 	// firstHookTimeout is how long a known agent's first hook may take before its screen is read instead.
 	firstHookTimeout = 5 * time.Second
 )
 
-// watcher reads the screen beside the relay: it records compactions and types the briefs.
+// watcher reads the screen in its own goroutine. It records compactions and types the briefs.
 type watcher struct {
 	*Tap
 	host.ScreenConfig
@@ -35,22 +36,25 @@ type watcher struct {
 	log    *host.Recorder
 	keys   io.Writer // nil if there is no keyboard
 	reader *Reader
-	// session is the id that is on record.
+	// session is the last id that was recorded.
 	session string
-	// briefedResets is the count of resets when a brief was last typed, in case that could not be recorded.
+	// briefedResets is the number of resets when a brief was last typed, in case recording that failed.
 	briefedResets int
 }
 
-// Watch gives the tap that feeds it, or nil if the plan needs none.
+// Watch starts a watcher that types into keys. It returns the watcher's tap, or nil if the plan needs none.
 func Watch(p host.Plan, keys io.Writer, size terminal.Size) *Tap {
 	if p.Launch == "" || !p.Screen.Profile.ReadsScreen() {
 		return nil
 	}
-	w := &watcher{Tap: &Tap{changed: make(chan struct{}, 1)}, ScreenConfig: p.Screen, launch: store.OpenLaunch(p.Launch), log: host.NewRecorder(p.Launch), keys: keys}
+	w := &watcher{
+		Tap: &Tap{changed: make(chan struct{}, 1)}, ScreenConfig: p.Screen,
+		launch: store.OpenLaunch(p.Launch), log: host.NewRecorder(p.Launch), keys: keys,
+	}
 	hooked := p.Agent != ""
 	w.reading.Store(!hooked)
 	if keys == nil {
-		w.Output([]byte(ansi.SetModeLineFeedNewLine)) // No terminal returns the carriage.
+		w.Output([]byte(ansi.SetModeLineFeedNewLine)) // Without a PTY, nothing adds carriage returns.
 	}
 	go func() {
 		defer w.close()
@@ -59,7 +63,8 @@ func Watch(p host.Plan, keys io.Writer, size terminal.Size) *Tap {
 				w.warn("the screen is no longer read: internal error: %v", cause)
 			}
 		}()
-		if !hooked || !w.waitForHooks() {
+		hooksWork := hooked && w.waitForHooks()
+		if !hooksWork {
 			w.reading.Store(true)
 			w.watch(size)
 		}
@@ -67,8 +72,8 @@ func Watch(p host.Plan, keys io.Writer, size terminal.Size) *Tap {
 	return w.Tap
 }
 
-// waitForHooks says whether they run. Meanwhile the output only piles up.
-func (w *watcher) waitForHooks() (heard bool) {
+// waitForHooks reports whether the agent's hooks run. Meanwhile the output stays in the queue.
+func (w *watcher) waitForHooks() bool {
 	var due time.Time
 	for !w.hookSeen() {
 		switch {
@@ -86,8 +91,8 @@ func (w *watcher) waitForHooks() (heard bool) {
 
 func (w *watcher) current() *state.Current {
 	if run, err := w.launch.Run(); err == nil {
-		if now, err := run.Current(); err == nil {
-			return now
+		if current, err := run.Current(); err == nil {
+			return current
 		}
 	}
 	return &state.Current{}
@@ -101,12 +106,12 @@ func (w *watcher) watch(size terminal.Size) {
 	if w.Fallback {
 		w.recordBaseline()
 	}
-	for calm := time.NewTimer(quietPeriod); ; {
+	for quiet := time.NewTimer(quietPeriod); ; {
 		select {
 		case <-w.changed:
 			w.readQueue()
-			calm.Reset(w.untilQuiet())
-		case <-calm.C:
+			quiet.Reset(w.untilQuiet())
+		case <-quiet.C:
 			if w.hookSeen() {
 				return
 			}
@@ -119,32 +124,34 @@ func (w *watcher) watch(size terminal.Size) {
 func (w *watcher) recordBaseline() {
 	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
-	if run, err := probe.OfLaunch(w.launch); err == nil {
-		if baseline, found := probe.Baseline(ctx, run.Dir, run.State.Roots, "", func() config.Config { return run.Config }); found {
-			w.record(baseline)
-		}
+	run, err := probe.OfLaunch(w.launch)
+	if err != nil {
+		return
+	}
+	if baseline, found := probe.Baseline(ctx, run.Dir, run.State.Roots, "", func() config.Config { return run.Config }); found {
+		w.log.Record(baseline)
 	}
 }
 
 func (w *watcher) readQueue() {
-	for n, found := w.next(); found; n, found = w.next() {
+	for e, found := w.next(); found; e, found = w.next() {
 		switch {
-		case n.exited != nil:
-			w.reader.Restart(n.at)
-			close(n.exited)
-		case n.size != nil:
-			w.reader.Resize(int(n.size.Col), int(n.size.Row), n.at)
-		case n.output == nil:
-			w.reader.KeyPressed(n.effect, n.at)
+		case e.exited != nil:
+			w.reader.Restart(e.at)
+			close(e.exited)
+		case e.size != nil:
+			w.reader.Resize(int(e.size.Col), int(e.size.Row), e.at)
+		case e.output == nil:
+			w.reader.KeyPressed(e.effect, e.at)
 		default:
-			for range w.reader.Output(n.output, n.at) {
+			for range w.reader.Output(e.output, e.at) {
 				w.recordCompaction()
 			}
 		}
 		w.inDialog.Store(w.reader.InDialog())
 		if id := w.reader.Session; id != "" && id != w.session {
 			w.session = id
-			w.record(protocol.Event{Kind: protocol.SessionSeen, ID: id})
+			w.log.Record(event.SessionSeen(id))
 		}
 	}
 }
@@ -154,15 +161,14 @@ func (w *watcher) recordCompaction() {
 		return
 	}
 	if w.Prompt != "" {
-		w.record(protocol.Event{Kind: protocol.Prompted, Text: w.Prompt})
+		w.log.Record(event.Prompted(w.Prompt, false))
 		w.Prompt = ""
 	}
-	w.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
+	w.log.Record(event.Reset(protocol.Compaction))
 }
 
-// canType says whether a paste would land in an empty prompt. Whatever changes that brings news.
+// canType reports whether a paste would land in an empty prompt. Anything that alters this signals changed.
 func (w *watcher) canType() bool {
-	w.readQueue()
 	draft := w.typed().draft
 	return w.untilQuiet() <= 0 && w.reader.Idle() && draft.Empty()
 }
@@ -172,10 +178,15 @@ func (w *watcher) untilQuiet() time.Duration {
 }
 
 func (w *watcher) typeBriefIfPending() {
-	if w.keys == nil || !w.Profile.TypesBrief() || !w.canType() {
+	if w.keys == nil || !w.Profile.TypesBrief() {
 		return
 	}
-	if now := w.current(); now.Context(now.Session, "").PendingBrief == "" || now.Resets == w.briefedResets {
+	w.readQueue()
+	if !w.canType() {
+		return
+	}
+	current := w.current()
+	if current.Context(current.Session, "").PendingBrief == "" || current.Resets == w.briefedResets {
 		return
 	}
 	run, err := probe.OfLaunch(w.launch)
@@ -187,15 +198,20 @@ func (w *watcher) typeBriefIfPending() {
 
 	w.keyboard.Lock()
 	defer w.keyboard.Unlock()
-	if !w.canType() || w.current().Resets != run.State.Resets || !w.typeKeys(Paste(text)) {
+	w.readQueue() // The screen may have changed while the brief was gathered.
+	if !w.canType() || w.current().Resets != run.State.Resets {
+		return
+	}
+	pasted := w.typeKeys(Paste(text))
+	if !pasted {
 		return
 	}
 	time.Sleep(enterDelay)
-	// The brief is on record before its Enter, which may bring on the next compaction.
+	// Record the brief before its Enter, which may cause the next compaction.
 	w.readQueue()
 	if !w.reader.InDialog() {
 		w.briefedResets = run.State.Resets
-		w.record(append(probe.ProcessChanges(&run.State.Current, facts.Processes), host.BriefedEvent(facts, text))...)
+		w.log.Record(append(probe.ProcessChanges(&run.State.Current, facts.Processes), host.BriefedEvent(facts, text))...)
 		w.reader.KeyPressed(Submit, time.Now())
 		w.typeKeys("\r")
 	}
@@ -209,8 +225,6 @@ func (w *watcher) typeKeys(keys string) (ok bool) {
 	return err == nil
 }
 
-func (w *watcher) record(events ...protocol.Event) { w.log.Record(events...) }
-
 func (w *watcher) warn(format string, args ...any) {
-	w.record(protocol.Event{Kind: protocol.Warned, Text: fmt.Sprintf(format, args...)})
+	w.log.Record(event.Warned(fmt.Sprintf(format, args...)))
 }

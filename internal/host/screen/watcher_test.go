@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,7 +26,7 @@ const (
 	compacted  = "\r\nContext compacted"
 )
 
-// watcherTest is the screen and the keyboard of an agent that is read by the sample profile.
+// watcherTest acts as the screen and keyboard of an agent with the sample profile.
 type watcherTest struct {
 	t *testing.T
 	*Tap
@@ -54,7 +55,7 @@ func (w *watcherTest) recordHook() {
 	fixture.Must(w.t, w.run.Record(protocol.Event{Kind: protocol.SessionStarted, Session: "s"}))
 }
 
-// withWatcher starts a lookout, which first waits for the hooks of agent if that is not empty.
+// withWatcher starts a watcher, which first waits for the hooks of agent if that is not empty.
 func withWatcher(t *testing.T, agent string, test func(w *watcherTest)) {
 	sample, err := os.ReadFile("../../../testdata/formats/profile-v1.yaml")
 	fixture.Must(t, err)
@@ -71,7 +72,7 @@ func withWatcher(t *testing.T, agent string, test func(w *watcherTest)) {
 		p := host.Plan{Launch: launch.Dir, Agent: agent, Screen: host.ScreenConfig{Profile: found, Fallback: true, Prompt: "THE-PROMPT"}}
 		w.Tap = Watch(p, w, terminal.Size{Row: 24, Col: 80})
 		test(w)
-		w.recordHook() // That ends a lookout.
+		w.recordHook() // That ends the watcher.
 		w.NotifyBriefPending()
 		time.Sleep(time.Minute)
 	})
@@ -105,15 +106,26 @@ func TestTheBriefIsTypedOnceAndOnlyIntoAnEmptyPrompt(t *testing.T) {
 	})
 }
 
-func TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent(t *testing.T) {
-	for heard, typed := range map[bool]string{true: "!" + brief.Heading, false: brief.Heading} {
+func TestScreenIsReadOnlyIfNoHookRuns(t *testing.T) {
+	for hookRuns, typed := range map[bool]string{true: "!" + brief.Heading, false: brief.Heading} {
 		withWatcher(t, "claude", func(w *watcherTest) {
-			if heard {
+			if hookRuns {
 				time.Sleep(firstHookTimeout / 2)
 				w.recordHook()
 			}
 			w.Output([]byte(compacted + idlePrompt))
 			w.wantTyped(typed)
 		})
+	}
+}
+
+func TestTapWithNoReaderStaysBoundedAndKeepsThePasteMode(t *testing.T) {
+	tap := &Tap{}
+	tap.Output([]byte("start\x1b[?2004h"))
+	for range 3 * maxQueued >> 15 {
+		tap.Output(bytes.Repeat([]byte("x"), 1<<15))
+	}
+	if first, _ := tap.next(); tap.queuedBytes > maxQueued || string(first.output) != "\x1b[?2004h" {
+		t.Errorf("it holds %d bytes, and begins with %.20q", tap.queuedBytes, first.output)
 	}
 }
