@@ -53,9 +53,3 @@ func decision(hook Hook, answer Answer) (decision, reason string) {
 	}
 	return "deny", reason
 }
-
-// QuoteJSON is s as a string of JSON, which TOML and JavaScript read too.
-func QuoteJSON(s string) string {
-	quoted, _ := json.Marshal(s) // strings always encode
-	return string(quoted)
-}
