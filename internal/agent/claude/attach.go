@@ -1,12 +1,17 @@
 package claude
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/shell"
@@ -115,4 +120,62 @@ func writeJSON(path string, value any) error {
 		return err
 	}
 	return os.WriteFile(path, data, 0o600)
+}
+
+// answeredVariable tells our hook that another hook may answer dialogs in the person's place.
+const answeredVariable = "REANCHOR_CLAUDE_DIALOGS_ANSWERED"
+
+// hookMayAnswer looks for a PermissionRequest hook, whose Yes no later hook tells from a person's.
+func hookMayAnswer(setup agent.Setup) bool {
+	const event = `"PermissionRequest"`
+	return slices.ContainsFunc(setup.Args, func(arg string) bool { return strings.Contains(arg, event) }) ||
+		slices.ContainsFunc(hookFiles(setup), func(path string) bool {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(setup.Dir, path)
+			}
+			return bytes.Contains(head(path), []byte(event))
+		})
+}
+
+// hookFiles lists the settings and plugin files from which a launch may take hooks.
+func hookFiles(setup agent.Setup) []string {
+	config := cmp.Or(agent.Getenv(setup.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".claude"))
+	files := []string{
+		filepath.Join(config, "settings.json"),
+		"/etc/claude-code/managed-settings.json",
+		"/Library/Application Support/ClaudeCode/managed-settings.json",
+	}
+	for dir := setup.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		files = append(files, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
+	}
+	line := syntax().Parse(setup.Args)
+	files = append(files, line.Values("--settings")...)
+	for _, root := range append(pluginRoots(config, ""), line.Values("--plugin-dir")...) {
+		files = append(files, filepath.Join(root, "hooks", "hooks.json"), filepath.Join(root, ".claude-plugin", "plugin.json"))
+	}
+	return files
+}
+
+// HookMayAnswer implements agent.Answerer.
+func (Adapter) HookMayAnswer(setup agent.Setup) bool { return hookMayAnswer(setup) }
+
+// installedPlugins is keyed by PLUGIN@MARKETPLACE.
+type installedPlugins struct {
+	Plugins map[string][]struct {
+		Path string `json:"installPath"`
+	} `json:"plugins"`
+}
+
+// pluginRoots lists where the plugins are installed whose keys have a prefix.
+func pluginRoots(config, prefix string) []string {
+	installed := agent.Lenient[installedPlugins](head(filepath.Join(config, "plugins", "installed_plugins.json"))).Plugins
+	var roots []string
+	for _, key := range slices.Sorted(maps.Keys(installed)) {
+		if strings.HasPrefix(key, prefix) {
+			for _, installation := range installed[key] {
+				roots = append(roots, installation.Path)
+			}
+		}
+	}
+	return roots
 }

@@ -53,9 +53,6 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 	}}, nil
 }
 
-// HookMayAnswer implements agent.Answerer.
-func (Adapter) HookMayAnswer(setup agent.Setup) bool { return hookMayAnswer(setup) }
-
 func removeNoteRules(document, except string) (string, error) {
 	return jsonc.Remove(document, []string{"permissions", "allow", jsonc.Any}, func(rule string) bool {
 		return rule != except && strings.HasPrefix(rule, "Bash(") && strings.HasSuffix(rule, noteRule)

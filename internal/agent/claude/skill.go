@@ -1,12 +1,9 @@
 package claude
 
 import (
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"reanchor/internal/agent"
 	"reanchor/protocol"
 )
 
@@ -52,27 +49,6 @@ func commandFile(root, name string) string {
 }
 
 func namePath(name string) string { return strings.ReplaceAll(name, ":", "/") }
-
-// installedPlugins is keyed by PLUGIN@MARKETPLACE.
-type installedPlugins struct {
-	Plugins map[string][]struct {
-		Path string `json:"installPath"`
-	} `json:"plugins"`
-}
-
-// pluginRoots lists where the plugins are installed whose keys have a prefix.
-func pluginRoots(config, prefix string) []string {
-	installed := agent.Lenient[installedPlugins](head(filepath.Join(config, "plugins", "installed_plugins.json"))).Plugins
-	var roots []string
-	for _, key := range slices.Sorted(maps.Keys(installed)) {
-		if strings.HasPrefix(key, prefix) {
-			for _, installation := range installed[key] {
-				roots = append(roots, installation.Path)
-			}
-		}
-	}
-	return roots
-}
 
 // skillBody reads the line that claude puts above a skill's text.
 func skillBody(text string) []protocol.Event {
