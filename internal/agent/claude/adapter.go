@@ -20,15 +20,6 @@ var _ agent.Adapter = Adapter{}
 // Name implements agent.Adapter.
 func (Adapter) Name() string { return "claude" }
 
-// Encode implements agent.Adapter.
-func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
-	if hook.Point == agent.BeforeCompaction {
-		// Whatever this hook prints, JSON too, is appended to the instructions for the summary.
-		return []byte(answer.SummaryGuidance)
-	}
-	return agent.EncodeAnswer(hook, answer)
-}
-
 // ProcessSignature implements agent.Adapter.
 func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{

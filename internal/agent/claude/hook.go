@@ -1,11 +1,16 @@
 package claude
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 
 	"reanchor/internal/agent"
 	"reanchor/protocol"
@@ -184,4 +189,146 @@ func sessionEnded(p payload) []protocol.Event {
 		return []protocol.Event{{Kind: protocol.SessionEnded, Reason: protocol.Quit}}
 	}
 	return append(overBudget(p.Transcript), protocol.Event{Kind: protocol.SessionEnded})
+}
+
+// Encode implements agent.Adapter.
+func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
+	if hook.Point == agent.BeforeCompaction {
+		// Whatever this hook prints, JSON too, is appended to the instructions for the summary.
+		return []byte(answer.SummaryGuidance)
+	}
+	return agent.EncodeAnswer(hook, answer)
+}
+
+// onScreen reports whether the claude that started this hook shows its interactive screen.
+func onScreen() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" }
+
+// IsInteractive implements agent.Screener.
+func (Adapter) IsInteractive() bool { return onScreen() }
+
+// asks reports whether an "ask" answer opens a dialog that only the person answers. On the screen
+// it does in these modes, over any allow rule and in subagents, and offers only Yes and No.
+func (p payload) asks() bool {
+	modes := []string{"default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}
+	// Without the screen, a program may be the one to answer: the SDK's host, or a permission tool.
+	return onScreen() && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" &&
+		slices.Contains(modes, p.PermissionMode) && os.Getenv(answeredVariable) == ""
+}
+
+func promptSubmitted(p payload) []protocol.Event {
+	machine := machineWrote(p.Prompt) || p.AgentID != "" || p.isDurableTask()
+	if condition, ok := goalArgument(p.Prompt); ok && !machine {
+		return goalCommand(condition)
+	}
+	prompted := protocol.Event{Kind: protocol.Prompted, Text: p.Prompt}
+	if machine {
+		prompted.Reason = protocol.Machine
+	}
+	return append([]protocol.Event{prompted}, notifiedEnds(p.Prompt)...)
+}
+
+// machineWrote goes by the words, because the hook does not say where a prompt came from.
+func machineWrote(prompt string) bool {
+	return startsWithAny(prompt, agent.OwnPrefix, notificationTag, "<teammate-message", "<agent-message",
+		"<cross-session-message", "<channel source=", "Your claude.ai usage limit has reset.",
+		"The following one-shot scheduled task")
+}
+
+// goalArgument gives what follows /goal, if the prompt is that command.
+func goalArgument(prompt string) (string, bool) {
+	rest, ok := strings.CutPrefix(strings.TrimSpace(prompt), "/goal")
+	argument := strings.TrimLeftFunc(rest, unicode.IsSpace)
+	return argument, ok && (rest == "" || argument != rest)
+}
+
+func goalCommand(argument string) []protocol.Event {
+	switch strings.ToLower(argument) {
+	case "":
+		return nil // only shows the goal
+	case "clear", "stop", "off", "reset", "none", "cancel":
+		return []protocol.Event{{Kind: protocol.GoalEnded, Reason: protocol.Cleared}}
+	}
+	return []protocol.Event{{Kind: protocol.GoalSet, Text: argument}}
+}
+
+func startsWithAny(text string, prefixes ...string) bool {
+	text = strings.TrimSpace(text)
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// element gives what stands between <name> and </name>. Claude's markup is not well-formed XML.
+func element(text, name string) string {
+	_, rest, _ := strings.Cut(text, "<"+name+">")
+	inside, _, _ := strings.Cut(rest, "</"+name+">")
+	return inside
+}
+
+// task is a prompt that the model wrote for later. It is submitted bare, like a person's.
+type task struct {
+	Prompt string `json:"prompt"`
+}
+
+// durableTasks reads the project's tasks. They outlive the session that made them, and no hook lists them.
+func (p payload) durableTasks() []task {
+	project := cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), p.Dir)
+	return agent.Lenient[struct {
+		Tasks []task `json:"tasks"`
+	}](head(filepath.Join(project, ".claude", "scheduled_tasks.json"))).Tasks
+}
+
+func (p payload) isDurableTask() bool {
+	return slices.ContainsFunc(p.durableTasks(), func(t task) bool {
+		return strings.TrimSpace(t.Prompt) == strings.TrimSpace(p.Prompt)
+	})
+}
+
+func scheduled(tasks ...task) []protocol.Event {
+	var events []protocol.Event
+	for _, t := range tasks {
+		if t.Prompt != "" {
+			events = append(events, protocol.Event{Kind: protocol.Scheduled, Text: t.Prompt})
+		}
+	}
+	return events
+}
+
+// notified tells of a dialog once it has been open for six seconds. PermissionRequest comes sooner,
+// but also where no dialog follows.
+func notified(p payload) []protocol.Event {
+	if !onScreen() {
+		return nil
+	}
+	opened := protocol.Event{Kind: protocol.DialogOpened, Name: p.Notification, Text: p.Message}
+	switch p.Notification {
+	case "permission_prompt":
+		if call, found := waitingCall(p.Transcript); found {
+			opened.ID, opened.Name, opened.Text = call.ID, call.Name, cmp.Or(call.Input.subject(), p.Message)
+		}
+	case "elicitation_dialog", "elicitation_url_dialog", "agent_needs_input", "worker_permission_prompt":
+	default:
+		return nil
+	}
+	return []protocol.Event{opened}
+}
+
+// waitingCall is the first call of the last reply that has no result yet.
+func waitingCall(transcript string) (block, bool) {
+	var reply string
+	var calls []block
+	for line := range bytes.Lines(end(transcript)) {
+		if !bytes.Contains(line, []byte(`"type":"tool_`)) {
+			continue
+		}
+		r := agent.Lenient[row](line)
+		if r.Type == "assistant" && r.Message.ID != reply {
+			reply, calls = r.Message.ID, nil
+		}
+		calls = slices.DeleteFunc(append(calls, r.Message.Content.calls...), func(call block) bool {
+			return call.ID == r.Message.Content.result
+		})
+	}
+	if len(calls) == 0 {
+		return block{}, false
+	}
+	return calls[0], true
 }
