@@ -1,8 +1,6 @@
 package claude
 
 import (
-	"cmp"
-	"strings"
 	"time"
 
 	"reanchor/protocol"
@@ -10,15 +8,6 @@ import (
 
 // menuHorizon is the longest limit that claude waits out unasked.
 const menuHorizon = 24 * time.Hour
-
-// subject is what a call is about.
-func (in toolInput) subject() string {
-	var questions []string
-	for _, question := range in.Questions {
-		questions = append(questions, question.Text)
-	}
-	return cmp.Or(in.Command, in.File, in.Notebook, in.Skill, in.URL, strings.Join(questions, "\n"))
-}
 
 // limitMenu infers the menu that a distant limit opens on the screen, of which no hook or row tells.
 func limitMenu(r row, failed protocol.Event) []protocol.Event {

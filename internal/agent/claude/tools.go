@@ -2,6 +2,8 @@ package claude
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -176,4 +178,152 @@ func joinLines(first, second string) string {
 		return first + second
 	}
 	return first + "\n" + second
+}
+
+// subject is what a call is about.
+func (in toolInput) subject() string {
+	var questions []string
+	for _, question := range in.Questions {
+		questions = append(questions, question.Text)
+	}
+	return cmp.Or(in.Command, in.File, in.Notebook, in.Skill, in.URL, strings.Join(questions, "\n"))
+}
+
+// todosWritten reads TodoWrite, which replaces the whole list. A subagent has a list of its own.
+func todosWritten(p payload) []protocol.Event {
+	type todo struct{ Content, Status string }
+	todos := agent.Lenient[struct{ Todos []todo }](p.Input).Todos
+	if todos == nil || p.AgentID != "" {
+		return nil
+	}
+	return agent.TodoList(todos, func(t todo) (string, string) { return t.Content, t.Status })
+}
+
+func taskCreated(p payload) []protocol.Event {
+	created := agent.Lenient[struct{ Task struct{ ID, Subject string } }](p.Response).Task
+	if created.ID == "" {
+		return nil
+	}
+	return []protocol.Event{{Kind: protocol.ItemSet, ID: created.ID, Text: created.Subject, Name: protocol.ItemPending}}
+}
+
+// taskUpdated goes by the response, since a refused update is no failure of the tool.
+func taskUpdated(p payload) []protocol.Event {
+	outcome := agent.Lenient[struct {
+		Success bool
+		TaskID  string
+	}](p.Response)
+	if !outcome.Success {
+		return nil
+	}
+	change := agent.Lenient[struct{ Subject, Status string }](p.Input)
+	return []protocol.Event{{Kind: protocol.ItemSet, ID: outcome.TaskID, Text: change.Subject, Name: change.Status}}
+}
+
+const notificationTag = "<task-notification>"
+
+// outputFile finds where a background command writes, which claude tells the model but not the hook.
+func outputFile(p payload, task string) string {
+	user, project := fmt.Sprintf("claude-%d", os.Getuid()), filepath.Base(filepath.Dir(p.Transcript))
+	var paths []string
+	for _, temp := range []string{os.Getenv("CLAUDE_CODE_TMPDIR"), os.TempDir(), "/tmp"} {
+		if temp != "" {
+			paths = append(paths, filepath.Join(temp, user, project, p.Session, "tasks", task+".output"))
+		}
+	}
+	return firstFile(paths)
+}
+
+// notifiedEnds gives the background commands whose end a prompt announces.
+func notifiedEnds(prompt string) []protocol.Event {
+	if !startsWithAny(prompt, notificationTag) {
+		return nil
+	}
+	var events []protocol.Event
+	for notification := range strings.SplitSeq(prompt, notificationTag) {
+		id, summary := element(notification, "tool-use-id"), element(notification, "summary")
+		if id == "" || !startsWithAny(summary, "Background command", "Background shell") {
+			continue
+		}
+		ended := protocol.Event{Kind: protocol.CommandEnded, ID: id, Name: element(notification, "task-id")}
+		if path := element(notification, "output-file"); filepath.Base(path) == ended.Name+".output" {
+			ended.Path, ended.Text = path, tail(path)
+		}
+		switch element(notification, "status") {
+		case "completed", "failed":
+			ended.Exit = summaryExit(summary)
+		default:
+			ended.Reason = protocol.Interrupted
+		}
+		events = append(events, ended)
+	}
+	return events
+}
+
+// summaryExit reads the status that follows the quoted command, which may hold the same words.
+func summaryExit(summary string) *int {
+	outcome := summary[strings.LastIndexByte(summary, '"')+1:]
+	_, code, _ := strings.Cut(outcome, "exit code ")
+	return leadingNumber(code)
+}
+
+func leadingNumber(text string) *int {
+	var n int
+	if _, err := fmt.Sscanf(text, "%d", &n); err != nil {
+		return nil
+	}
+	return &n
+}
+
+func promptExpanded(p payload) []protocol.Event {
+	if p.ExpansionType != "slash_command" {
+		return nil
+	}
+	return skillLoaded(p, p.CommandName)
+}
+
+// skillLoaded looks for the file of a skill or a custom command, which no hook names. A skill that
+// lives elsewhere is learnt from the transcript: a plugin's need not be where it was installed.
+func skillLoaded(p payload, name string) []protocol.Event {
+	name = strings.TrimPrefix(name, "/")
+	if !filepath.IsLocal(namePath(name)) {
+		return nil
+	}
+	// The transcript is CONFIG/projects/PROJECT/SESSION.jsonl, wherever the configuration is.
+	config := filepath.Join(p.Transcript, "..", "..", "..")
+	paths := definitions(config, name) // the user's own hides the project's
+	for dir := p.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		paths = append(paths, definitions(filepath.Join(dir, ".claude"), name)...)
+	}
+	if plugin, inner, ok := strings.Cut(name, ":"); ok {
+		for _, root := range pluginRoots(config, plugin+"@") {
+			paths = append(paths, commandFile(root, inner))
+		}
+	}
+	path := firstFile(paths)
+	if path == "" {
+		return nil
+	}
+	return []protocol.Event{{Kind: protocol.SkillLoaded, Name: name, Path: path}}
+}
+
+// definitions lists the files under root that would define name.
+func definitions(root, name string) []string {
+	return []string{filepath.Join(root, "skills", namePath(name), "SKILL.md"), commandFile(root, name)}
+}
+
+func commandFile(root, name string) string {
+	return filepath.Join(root, "commands", namePath(name)+".md")
+}
+
+func namePath(name string) string { return strings.ReplaceAll(name, ":", "/") }
+
+// skillBody reads the line that claude puts above a skill's text.
+func skillBody(text string) []protocol.Event {
+	rest, ok := strings.CutPrefix(text, "Base directory for this skill: ")
+	if !ok {
+		return nil
+	}
+	dir, _, _ := strings.Cut(rest, "\n")
+	return []protocol.Event{{Kind: protocol.SkillLoaded, Name: filepath.Base(dir), Path: filepath.Join(dir, "SKILL.md")}}
 }
