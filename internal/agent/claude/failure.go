@@ -1,9 +1,13 @@
 package claude
 
 import (
+	"bytes"
+	"fmt"
 	"strings"
 	"time"
 
+	"reanchor/internal/agent"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -65,4 +69,95 @@ func noticeRow(r row) []protocol.Event {
 		return nil
 	}
 	return []protocol.Event{failed}
+}
+
+// menuHorizon is the longest limit that claude waits out unasked.
+const menuHorizon = 24 * time.Hour
+
+// limitMenu infers the menu that a distant limit opens on the screen, of which no hook or row tells.
+func limitMenu(r row, failed protocol.Event) []protocol.Event {
+	if r.Entrypoint != "cli" || r.time().IsZero() || failed.Until.Sub(r.time()) <= menuHorizon {
+		return nil
+	}
+	return []protocol.Event{{Kind: protocol.DialogOpened, Name: "usage_limit", Text: failed.Text}}
+}
+
+// justPast is how far behind a stated time may lie and still be today's: it is cut to the minute.
+const justPast = 10 * time.Minute
+
+// timeAfter reads the time that follows lead in claude's words, such as "11:55am (UTC)" or
+// "Jan 2, 3pm (Asia/Tokyo)", as its next occurrence from now. It is zero if there is none.
+func timeAfter(lead, words string, now time.Time) time.Time {
+	_, stated, found := strings.Cut(words, lead)
+	if !found || now.IsZero() {
+		return time.Time{}
+	}
+	stated, _, _ = strings.Cut(stated, "·")
+	stated, zoneName, zoned := strings.Cut(stated, "(")
+	zone := time.Local
+	if zoned {
+		zoneName, _, _ = strings.Cut(zoneName, ")")
+		var err error
+		zone, err = time.LoadLocation(zoneName)
+		if err != nil {
+			return time.Time{}
+		}
+	}
+	stated, now = strings.TrimSpace(strings.Replace(stated, " at ", ", ", 1)), now.In(zone)
+	for _, date := range []string{"", "Jan 2, ", "Jan 2, 2006, "} {
+		for _, clock := range []string{"3pm", "3:04pm", "15:04"} {
+			if t, err := time.ParseInLocation(date+clock, stated, zone); err == nil {
+				return next(t, date != "", now).UTC()
+			}
+		}
+	}
+	return time.Time{}
+}
+
+// next gives t the year, or else the whole date, that it lacks.
+func next(t time.Time, dated bool, now time.Time) time.Time {
+	if t.Year() != 0 {
+		return t
+	}
+	for ahead := -1; ; ahead++ {
+		year, month, day := now.Year(), now.Month(), now.Day()+ahead
+		if dated {
+			year, month, day = now.Year()+ahead, t.Month(), t.Day()
+		}
+		if at := time.Date(year, month, day, t.Hour(), t.Minute(), 0, 0, now.Location()); now.Sub(at) < justPast {
+			return at
+		}
+	}
+}
+
+// overBudget tells whether the process that is ending used up its --max-budget-usd. No row says so:
+// one gives the budget, and each process closes with the session's cost so far.
+func overBudget(transcript string) []protocol.Event {
+	if !bytes.Contains(end(transcript), []byte(`"budget_usd"`)) {
+		return nil
+	}
+	file, err := text.Open(transcript)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	var budget, costBefore float64
+	var events []protocol.Event
+	_, _ = text.Lines(file, maxEnd, func(line []byte) error { // what was read still counts
+		if !bytes.Contains(line, []byte(`"budget_usd"`)) && !bytes.Contains(line, []byte(`"cost-state"`)) {
+			return nil
+		}
+		switch r := agent.Lenient[row](line); {
+		case r.Attachment.Type == "budget_usd":
+			budget, events = r.Attachment.Budget, nil
+		case r.Type == "cost-state":
+			events = nil
+			if budget > 0 && r.Cost-costBefore >= budget {
+				events = []protocol.Event{{Kind: protocol.Failed, Reason: protocol.Capped, Text: fmt.Sprintf("Exceeded USD budget (%g)", budget)}}
+			}
+			budget, costBefore = 0, r.Cost
+		}
+		return nil
+	})
+	return events
 }
