@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/protocol"
 )
 
 // row is one line of a transcript. The rows of the conversation form a tree by their parents.
@@ -139,4 +140,34 @@ func (r row) task() string {
 		return r.Message.Content.text
 	}
 	return ""
+}
+
+func (r row) events() []protocol.Event {
+	switch r.Type {
+	case "assistant":
+		return assistantRow(r)
+	case "user":
+		return userRow(r)
+	case "attachment":
+		return attachmentRow(r)
+	case "system":
+		return systemRow(r)
+	case "queue-operation":
+		return queueRow(r)
+	}
+	return nil
+}
+
+// tokens is what one request and its reply took.
+type tokens struct {
+	Input      int64 `json:"input_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+}
+
+func (t tokens) total() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
+
+func (t tokens) measure(model string) protocol.Tokens {
+	return protocol.Tokens{Context: t.total(), Window: windowHolding(model, t.total()), Spent: t.Input + t.CacheWrite + t.Output}
 }

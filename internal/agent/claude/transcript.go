@@ -24,22 +24,6 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	return events
 }
 
-func (r row) events() []protocol.Event {
-	switch r.Type {
-	case "assistant":
-		return assistantRow(r)
-	case "user":
-		return userRow(r)
-	case "attachment":
-		return attachmentRow(r)
-	case "system":
-		return systemRow(r)
-	case "queue-operation":
-		return queueRow(r)
-	}
-	return nil
-}
-
 // mayTell passes over the bulk of a transcript: tool results and copies of requests.
 // Quotes inside a JSON string are escaped, so no text can hide a row.
 func mayTell(line []byte) bool {
@@ -188,20 +172,6 @@ func queueRow(r row) []protocol.Event {
 // Compacted implements agent.Witness.
 func (Adapter) Compacted(line []byte) bool {
 	return bytes.Contains(line, []byte(`"compact_boundary"`)) && agent.Lenient[row](line).Subtype == "compact_boundary"
-}
-
-// tokens is what one request and its reply took.
-type tokens struct {
-	Input      int64 `json:"input_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-	Output     int64 `json:"output_tokens"`
-}
-
-func (t tokens) total() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
-
-func (t tokens) measure(model string) protocol.Tokens {
-	return protocol.Tokens{Context: t.total(), Window: windowHolding(model, t.total()), Spent: t.Input + t.CacheWrite + t.Output}
 }
 
 // ContextUsage implements agent.Adapter.
