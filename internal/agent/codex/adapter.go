@@ -1,6 +1,8 @@
 package codex
 
 import (
+	"fmt"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/procs"
 )
@@ -24,4 +26,33 @@ func (Adapter) ProcessSignature() procs.ProcessSignature {
 		Program: "codex", CommandVar: "CODEX_THREAD_ID", HelperVar: "CODEX_MANAGED_PACKAGE_ROOT", Strict: true,
 		Sandbox: []string{"bwrap", "codex-linux-sandbox"},
 	}
+}
+
+// rehearsalConfig names no model, so that Codex takes the one that most people get. It turns the
+// sandbox off, since a detached process would die with it.
+const rehearsalConfig = `model_provider = "scripted"
+sandbox_mode = "danger-full-access"
+approval_policy = "never"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[features]
+plugins = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "%s/v1"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+
+[projects.%s]
+trust_level = "trusted"
+`
+
+// OfflineSetup implements agent.Adapter.
+func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
+	return agent.OfflineSetup{Files: map[string]string{".codex/config.toml": fmt.Sprintf(rehearsalConfig, modelURL, agent.QuoteJSON(project))}}
 }
