@@ -15,11 +15,6 @@ var _ agent.Adapter = Adapter{}
 // Name implements agent.Adapter.
 func (Adapter) Name() string { return "codex" }
 
-// Encode implements agent.Adapter.
-func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
-	return agent.EncodeAnswer(hook, answer)
-}
-
 // ProcessSignature implements agent.Adapter.
 func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{

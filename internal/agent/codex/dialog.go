@@ -1,9 +1,7 @@
 package codex
 
 import (
-	"cmp"
 	"io"
-	"strings"
 
 	"reanchor/internal/agent"
 	"reanchor/protocol"
@@ -18,36 +16,12 @@ type turnSettings struct {
 	Collaboration struct{ Mode string } `json:"collaboration_mode"`
 }
 
-// permissionDialog tells of a request for approval, unless a reviewing model decides on it.
-func (p payload) permissionDialog() []protocol.Event {
-	if cmp.Or(currentTurn(p.Transcript).Reviewer, "user") != "user" {
-		return nil
-	}
-	what := cmp.Or(agent.Lenient[toolInput](p.Input).Command, string(p.Input))
-	if p.Tool == "apply_patch" {
-		var paths []string
-		for _, edit := range patched(what, p.Dir) {
-			paths = append(paths, edit.Path)
-		}
-		what = strings.Join(paths, ", ")
-	}
-	return one(protocol.Event{Kind: protocol.DialogOpened, Name: p.Tool, Text: what})
-}
-
 // questionDialog tells of questions that the turn waits on. Outside Plan mode Codex refuses the call.
 func (p payload) questionDialog(asked []protocol.Event) []protocol.Event {
 	if p.Tool != "request_user_input" || len(asked) == 0 || currentTurn(p.Transcript).Collaboration.Mode != "plan" {
 		return nil
 	}
 	return one(protocol.Event{Kind: protocol.DialogOpened, ID: p.Call, Name: p.Tool, Text: asked[0].Text})
-}
-
-// planDialog tells of the choice that follows a turn which proposed a plan.
-func (p payload) planDialog() []protocol.Event {
-	if lastPlan(p.Transcript) == "" {
-		return nil
-	}
-	return one(protocol.Event{Kind: protocol.DialogOpened, Name: "plan", Text: "Implement this plan?"})
 }
 
 func currentTurn(path string) turnSettings {

@@ -157,3 +157,32 @@ func reset(reason protocol.Reason) protocol.Event {
 }
 
 func one(event protocol.Event) []protocol.Event { return []protocol.Event{event} }
+
+// Encode implements agent.Adapter.
+func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
+	return agent.EncodeAnswer(hook, answer)
+}
+
+// permissionDialog tells of a request for approval, unless a reviewing model decides on it.
+func (p payload) permissionDialog() []protocol.Event {
+	if cmp.Or(currentTurn(p.Transcript).Reviewer, "user") != "user" {
+		return nil
+	}
+	what := cmp.Or(agent.Lenient[toolInput](p.Input).Command, string(p.Input))
+	if p.Tool == "apply_patch" {
+		var paths []string
+		for _, edit := range patched(what, p.Dir) {
+			paths = append(paths, edit.Path)
+		}
+		what = strings.Join(paths, ", ")
+	}
+	return one(protocol.Event{Kind: protocol.DialogOpened, Name: p.Tool, Text: what})
+}
+
+// planDialog tells of the choice that follows a turn which proposed a plan.
+func (p payload) planDialog() []protocol.Event {
+	if lastPlan(p.Transcript) == "" {
+		return nil
+	}
+	return one(protocol.Event{Kind: protocol.DialogOpened, Name: "plan", Text: "Implement this plan?"})
+}
