@@ -4,7 +4,6 @@ import (
 	"io"
 
 	"reanchor/internal/agent"
-	"reanchor/protocol"
 )
 
 // maxTurnLookup bounds the search for the start of a turn, back from a rollout's end.
@@ -14,14 +13,6 @@ const maxTurnLookup = 32 * maxLookup
 type turnSettings struct {
 	Reviewer      string                `json:"approvals_reviewer"`
 	Collaboration struct{ Mode string } `json:"collaboration_mode"`
-}
-
-// questionDialog tells of questions that the turn waits on. Outside Plan mode Codex refuses the call.
-func (p payload) questionDialog(asked []protocol.Event) []protocol.Event {
-	if p.Tool != "request_user_input" || len(asked) == 0 || currentTurn(p.Transcript).Collaboration.Mode != "plan" {
-		return nil
-	}
-	return one(protocol.Event{Kind: protocol.DialogOpened, ID: p.Call, Name: p.Tool, Text: asked[0].Text})
 }
 
 func currentTurn(path string) turnSettings {

@@ -131,3 +131,21 @@ func (g goal) ended() []protocol.Event {
 	}
 	return nil
 }
+
+// planUpdated reads update_plan, which replaces the whole list. A subagent has a list of its own.
+func (p payload) planUpdated() []protocol.Event {
+	type step struct{ Step, Status string }
+	steps := agent.Lenient[struct{ Plan []step }](p.Input).Plan
+	if steps == nil || p.subagent() != "" {
+		return nil
+	}
+	return agent.TodoList(steps, func(s step) (string, string) { return s.Step, s.Status })
+}
+
+// questionDialog tells of questions that the turn waits on. Outside Plan mode Codex refuses the call.
+func (p payload) questionDialog(asked []protocol.Event) []protocol.Event {
+	if p.Tool != "request_user_input" || len(asked) == 0 || currentTurn(p.Transcript).Collaboration.Mode != "plan" {
+		return nil
+	}
+	return one(protocol.Event{Kind: protocol.DialogOpened, ID: p.Call, Name: p.Tool, Text: asked[0].Text})
+}
