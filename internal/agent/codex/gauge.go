@@ -3,11 +3,8 @@ package codex
 import (
 	"cmp"
 	"io"
-	"strconv"
-	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/protocol"
 )
 
 // usageRecord has the fields of the rollout's lines that tell of the context's use.
@@ -17,32 +14,6 @@ type usageRecord struct {
 		Type, Model string
 		Info        tokenCount
 	}
-}
-
-// tokenCount is the session's use of tokens after a request.
-type tokenCount struct {
-	Total  tokenUse `json:"total_token_usage"`
-	Last   tokenUse `json:"last_token_usage"`
-	Window int64    `json:"model_context_window"`
-}
-
-type tokenUse struct {
-	Input  int64 `json:"input_tokens"`
-	Cached int64 `json:"cached_input_tokens"` // a part of Input
-	Output int64 `json:"output_tokens"`
-	Tokens int64 `json:"total_tokens"`
-}
-
-// measured names a request by the session's total, since Codex repeats a count with each news of its rate limits.
-func (c tokenCount) measured(at time.Time) []protocol.Event {
-	if c.Last.Tokens == 0 {
-		return nil
-	}
-	spent := max(0, c.Last.Input-c.Last.Cached) + c.Last.Output
-	return one(protocol.Event{
-		Kind: protocol.Measured, Time: at, ID: strconv.FormatInt(c.Total.Tokens, 10),
-		Tokens: protocol.Tokens{Context: c.Last.Tokens, Window: c.Window, Spent: spent},
-	})
 }
 
 // ContextUsage implements agent.Adapter.

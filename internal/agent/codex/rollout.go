@@ -7,13 +7,17 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/text"
+	"reanchor/protocol"
 )
 
 // maxLookup bounds what a hook reads at one place in a rollout. The first line, with the model's
@@ -157,4 +161,98 @@ func lines(r io.Reader) iter.Seq[[]byte] {
 			}
 		}
 	}
+}
+
+// maxTurnLookup bounds the search for the start of a turn, back from a rollout's end.
+const maxTurnLookup = 32 * maxLookup
+
+// turnSettings decide who is asked. A hook's payload is the same whether or not a person is.
+type turnSettings struct {
+	Reviewer      string                `json:"approvals_reviewer"`
+	Collaboration struct{ Mode string } `json:"collaboration_mode"`
+}
+
+func currentTurn(path string) turnSettings {
+	// The windows overlap, so that a line which one cuts is whole in the next.
+	for back := int64(maxLookup); back <= maxTurnLookup; back += maxLookup / 2 {
+		var last []byte
+		for line := range linesAt(path, -back, io.SeekEnd) {
+			if namesType(line, `"type":"turn_context"`) {
+				last = line
+			}
+		}
+		if last != nil {
+			return agent.Lenient[struct{ Payload turnSettings }](last).Payload
+		}
+	}
+	return turnSettings{}
+}
+
+func (i item) events() []protocol.Event {
+	switch i.Type {
+	case "UserMessage":
+		if text := i.Content.text(); text != "" && lateAnswers(text) == nil {
+			return one(protocol.Event{Kind: protocol.Transcribed, Parent: i.ID, Text: text, Reason: author(text)})
+		}
+	case "CommandExecution":
+		if i.Source != "user_shell" { // the person's own !command
+			return one(i.commandEnded())
+		}
+	case "FileChange":
+		if i.Status == "completed" {
+			return i.edits()
+		}
+	}
+	return nil
+}
+
+func (i item) commandEnded() protocol.Event {
+	ended := protocol.Event{Kind: protocol.CommandEnded, ID: i.ID, Text: i.Output}
+	switch {
+	case i.Status == "declined":
+		ended.Reason = protocol.Refused
+	case i.Exit != nil && *i.Exit < 0: // Codex ended it
+		ended.Reason = protocol.Interrupted
+	default:
+		ended.Exit = i.Exit
+	}
+	return ended
+}
+
+// edits covers a patch that was sent as a shell command, after which no hook runs.
+func (i item) edits() []protocol.Event {
+	var events []protocol.Event
+	for _, path := range slices.Sorted(maps.Keys(i.Changes)) {
+		events = append(events, protocol.Event{Kind: protocol.FileEdited, Path: path})
+		if moved := i.Changes[path].MovedTo; moved != "" {
+			events = append(events, protocol.Event{Kind: protocol.FileEdited, Path: moved})
+		}
+	}
+	return events
+}
+
+// tokenCount is the session's use of tokens after a request.
+type tokenCount struct {
+	Total  tokenUse `json:"total_token_usage"`
+	Last   tokenUse `json:"last_token_usage"`
+	Window int64    `json:"model_context_window"`
+}
+
+type tokenUse struct {
+	Input  int64 `json:"input_tokens"`
+	Cached int64 `json:"cached_input_tokens"` // a part of Input
+	Output int64 `json:"output_tokens"`
+	Tokens int64 `json:"total_tokens"`
+}
+
+// measured names a request by the session's total, since Codex repeats a count with each news of its rate limits.
+func (c tokenCount) measured(at time.Time) []protocol.Event {
+	if c.Last.Tokens == 0 {
+		return nil
+	}
+	spent := max(0, c.Last.Input-c.Last.Cached) + c.Last.Output
+	return one(protocol.Event{
+		Kind: protocol.Measured, Time: at, ID: strconv.FormatInt(c.Total.Tokens, 10),
+		Tokens: protocol.Tokens{Context: c.Last.Tokens, Window: c.Window, Spent: spent},
+	})
 }

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -82,49 +81,6 @@ func delegated(message content) []protocol.Event {
 		}
 	}
 	return one(protocol.Event{Kind: protocol.SubagentStarted, Text: task})
-}
-
-func (i item) events() []protocol.Event {
-	switch i.Type {
-	case "UserMessage":
-		if text := i.Content.text(); text != "" && lateAnswers(text) == nil {
-			return one(protocol.Event{Kind: protocol.Transcribed, Parent: i.ID, Text: text, Reason: author(text)})
-		}
-	case "CommandExecution":
-		if i.Source != "user_shell" { // the person's own !command
-			return one(i.commandEnded())
-		}
-	case "FileChange":
-		if i.Status == "completed" {
-			return i.edits()
-		}
-	}
-	return nil
-}
-
-func (i item) commandEnded() protocol.Event {
-	ended := protocol.Event{Kind: protocol.CommandEnded, ID: i.ID, Text: i.Output}
-	switch {
-	case i.Status == "declined":
-		ended.Reason = protocol.Refused
-	case i.Exit != nil && *i.Exit < 0: // Codex ended it
-		ended.Reason = protocol.Interrupted
-	default:
-		ended.Exit = i.Exit
-	}
-	return ended
-}
-
-// edits covers a patch that was sent as a shell command, after which no hook runs.
-func (i item) edits() []protocol.Event {
-	var events []protocol.Event
-	for _, path := range slices.Sorted(maps.Keys(i.Changes)) {
-		events = append(events, protocol.Event{Kind: protocol.FileEdited, Path: path})
-		if moved := i.Changes[path].MovedTo; moved != "" {
-			events = append(events, protocol.Event{Kind: protocol.FileEdited, Path: moved})
-		}
-	}
-	return events
 }
 
 // callReturned reads the outcomes that only the model is told of. The line does not name its tool,
