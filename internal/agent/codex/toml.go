@@ -66,3 +66,22 @@ func tomlString(text string) string {
 	quoted, _ := json.Marshal(text) // a string always encodes
 	return strings.ReplaceAll(string(quoted), "\x7f", `\u007f`)
 }
+
+// statements splits TOML at the line ends that are outside any string or array.
+func statements(config string) (found []string) {
+	start, depth := 0, 0
+	for at := 0; at < len(config); {
+		token := nextToken(config[at:])
+		at += len(token)
+		switch token {
+		case "[", "{":
+			depth++
+		case "]", "}":
+			depth--
+		}
+		if token == "\n" && depth == 0 || at == len(config) {
+			found, start = append(found, config[start:at]), at
+		}
+	}
+	return found
+}

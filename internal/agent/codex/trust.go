@@ -86,25 +86,6 @@ func editTrust(config string, rename func(key string) string) string {
 	return strings.Join(kept, "")
 }
 
-// statements splits TOML at the line ends that are outside any string or array.
-func statements(config string) (found []string) {
-	start, depth := 0, 0
-	for at := 0; at < len(config); {
-		token := nextToken(config[at:])
-		at += len(token)
-		switch token {
-		case "[", "{":
-			depth++
-		case "]", "}":
-			depth--
-		}
-		if token == "\n" && depth == 0 || at == len(config) {
-			found, start = append(found, config[start:at]), at
-		}
-	}
-	return found
-}
-
 func trustHeader(key string) string { return "[hooks.state." + tomlString(key) + "]" }
 
 func appendTrust(config, key, hash string) string {
