@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"reanchor/internal/agent"
 	"reanchor/protocol"
@@ -151,4 +154,125 @@ func sessionEnded(p payload, hook *agent.Hook) {
 func digest(texts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(texts, "\x00")))
 	return fmt.Sprintf("%x", sum[:8])
+}
+
+const (
+	// opening ends the text with which the main conversation begins, and no subagent's.
+	opening = "</session_context>"
+	// afterSummary is the reply that Gemini puts in the model's mouth when it compacts.
+	afterSummary = "Got it. Thanks for the additional context!"
+)
+
+// request is what a hook sees of a request to the model: only the messages that have text.
+type request struct {
+	Model    string          `json:"model,omitempty"`
+	Config   json.RawMessage `json:"config,omitempty"`
+	Messages []message       `json:"messages"`
+}
+
+type message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+func requested(p payload, hook *agent.Hook) {
+	messages := agent.Lenient[request](p.Request).Messages
+	if len(messages) == 0 || !strings.Contains(messages[0].Content, opening) {
+		hook.Session = "" // A subagent's hooks have its parent's id, and must not take its brief.
+		return
+	}
+	hook.CanInjectContext, hook.DeferBrief = true, false
+	hook.Request = &agent.Request{Raw: p.Request}
+	for i, m := range messages {
+		if m.Role == "user" {
+			hook.Request.LastMessageIndex = i
+		}
+		if i > 0 && i <= 2 && m == (message{"model", afterSummary}) {
+			hook.Events = []protocol.Event{summarized("", messages[i-1].Content)}
+		}
+	}
+}
+
+// summarized tells of the summary in a message, which may be joined to the conversation's opening.
+func summarized(id, content string) protocol.Event {
+	if i := strings.LastIndex(content, opening); i >= 0 {
+		content = content[i+len(opening):]
+	}
+	return protocol.Event{Kind: protocol.Summarized, ID: id, Digest: digest(strings.TrimSpace(content))}
+}
+
+// withText adds text to the user's message at place, or the nearest before it. A message of its
+// own would shift the rest, which Gemini maps back by position.
+func withText(native []byte, place int, text string) *request {
+	r := agent.Lenient[request](native)
+	for i := min(place, len(r.Messages)-1); i >= 0; i-- {
+		if r.Messages[i].Role == "user" {
+			r.Messages[i].Content += "\n\n" + text
+			return &r
+		}
+	}
+	return nil
+}
+
+// diffAdvice is needed because Gemini's shell sets diff.external to an empty name.
+const diffAdvice = "\nIn your shell `git diff` fails unless it has `--no-ext-diff`.\n"
+
+type answer struct {
+	Notice   string   `json:"systemMessage,omitempty"`
+	Decision string   `json:"decision,omitempty"`
+	Reason   string   `json:"reason,omitempty"`
+	Specific specific `json:"hookSpecificOutput,omitzero"`
+}
+
+type specific struct {
+	Event   string   `json:"hookEventName"`
+	Context string   `json:"additionalContext,omitempty"`
+	Request *request `json:"llm_request,omitempty"`
+}
+
+// Encode implements agent.Adapter.
+func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
+	a := answer{Notice: given.Notice}
+	switch {
+	case hook.Point == agent.BeforeTool:
+		a.Reason = cmp.Or(given.Deny, given.Ask)
+	case hook.Point == agent.Stop && given.SendBack != "":
+		// It comes back as a prompt.
+		a.Reason = agent.OwnPrefix + " " + advised(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
+	case given.Context == "" || !hook.CanInjectContext:
+	case hook.Request != nil:
+		a.Specific = specific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, advised(given.Context))}
+	default:
+		a.Specific = specific{Event: hook.EventName, Context: advised(given.Context)}
+	}
+	if a.Reason != "" {
+		a.Decision = "deny"
+	}
+	if a == (answer{}) {
+		return nil
+	}
+	encoded, _ := json.Marshal(a) // it holds strings, and JSON that was just read
+	return append(inASCII(encoded), '\n')
+}
+
+func advised(text string) string {
+	if strings.Contains(text, "git diff") {
+		return text + diffAdvice
+	}
+	return text
+}
+
+// inASCII escapes the other characters: Gemini garbles one that two reads of the pipe divide.
+func inASCII(encoded []byte) []byte {
+	escaped := make([]byte, 0, len(encoded))
+	for _, r := range string(encoded) {
+		if r < utf8.RuneSelf {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped
 }
