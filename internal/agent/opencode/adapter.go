@@ -3,6 +3,7 @@ package opencode
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/procs"
@@ -51,4 +52,35 @@ func (Adapter) ContextUsage(string) agent.Usage { return agent.Usage{} }
 // ProcessSignature implements agent.Adapter.
 func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{Program: "opencode", CommandVar: commandVariable, HelperVar: "OPENCODE_PID"}
+}
+
+const rehearsalConfig = `{
+  "$schema": "https://opencode.ai/config.json",
+  "model": "scripted/model",
+  "enabled_providers": ["scripted"],
+  "provider": {"scripted": {
+    "npm": "@ai-sdk/anthropic",
+    "options": {"baseURL": %s, "apiKey": "dummy"},
+    "models": {"model": {"name": "Scripted Model", "limit": {"context": 200000, "output": 8000}}}
+  }},
+  "permission": {"external_directory": "allow", "doom_loop": "allow"},
+  "share": "disabled"
+}
+`
+
+// OfflineSetup implements agent.Adapter.
+func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
+	return agent.OfflineSetup{
+		Files: map[string]string{
+			".config/opencode/opencode.json": fmt.Sprintf(rehearsalConfig, agent.QuoteJSON(modelURL+"/v1")),
+			// With these two, OpenCode takes its package for plugins to be installed, and asks no registry.
+			".config/opencode/node_modules/.keep": "",
+			".config/opencode/package-lock.json":  `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`,
+			// In place of its own catalogue of models, which it takes seconds to load.
+			".cache/opencode/models.json": "{}",
+			// Its spinner takes more processor time than its work.
+			".local/state/opencode/kv.json": `{"animations_enabled": false}`,
+		},
+		Env: []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1"},
+	}
 }
