@@ -1,8 +1,6 @@
 package opencode
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 
 	"reanchor/internal/agent"
@@ -20,28 +18,6 @@ var _ agent.Adapter = Adapter{}
 
 // Name implements agent.Adapter.
 func (Adapter) Name() string { return "opencode" }
-
-// reply is an answer as the plugin reads it.
-type reply struct {
-	Context  string `json:"context,omitempty"`
-	Notice   string `json:"notice,omitempty"`
-	Deny     string `json:"deny,omitempty"`
-	SendBack string `json:"sendBack,omitempty"`
-	Guidance string `json:"guidance,omitempty"`
-}
-
-// Encode implements agent.Adapter.
-func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
-	r := reply{Notice: answer.Notice, Deny: cmp.Or(answer.Deny, answer.Ask), SendBack: answer.SendBack, Guidance: answer.SummaryGuidance}
-	if hook.CanInjectContext {
-		r.Context = answer.Context
-	}
-	if r == (reply{}) {
-		return nil
-	}
-	encoded, _ := json.Marshal(r) // strings always encode
-	return append(encoded, '\n')
-}
 
 // ParseTranscriptLine implements agent.Adapter. There is no transcript: the hooks tell everything.
 func (Adapter) ParseTranscriptLine([]byte) []protocol.Event { return nil }

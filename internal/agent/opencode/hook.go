@@ -1,9 +1,11 @@
 package opencode
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"reanchor/internal/agent"
@@ -120,4 +122,89 @@ func (p payload) sessionStarted() []protocol.Event {
 		}
 	}
 	return events
+}
+
+func (p payload) prompted() protocol.Event {
+	e := protocol.Event{Kind: protocol.Prompted, Text: p.Text}
+	if line := syntax().Parse(p.Args); isHeadless(line) {
+		e.Text = strings.Replace(e.Text, quoted(line.Operands...), strings.Join(line.Operands, " "), 1)
+	}
+	if p.ByPlugin || isMachines(e.Text) {
+		e.Reason = protocol.Machine
+	}
+	return e
+}
+
+func isMachines(prompt string) bool {
+	return prompt == "" || strings.HasPrefix(prompt, agent.OwnPrefix)
+}
+
+// quoted is the prompt that `run` makes of its operands.
+func quoted(operands ...string) string {
+	words := make([]string, len(operands))
+	for i, word := range operands {
+		words[i] = word
+		if strings.Contains(word, " ") {
+			words[i] = `"` + strings.ReplaceAll(word, `"`, `\"`) + `"`
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// unquotedPast undoes that for a prompt whose command line is gone, if it was a single operand.
+func unquotedPast(prompt string) string {
+	plain := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(prompt, `"`), `"`), `\"`, `"`)
+	if quoted(plain) == prompt {
+		return plain
+	}
+	return prompt
+}
+
+// usage is what a context's latest request took.
+type usage struct {
+	// ID is set in the first report of it.
+	ID     string
+	Model  string
+	Window int64
+	Tokens struct {
+		Input, Output, Reasoning int64
+		Cache                    struct{ Read, Write int64 }
+	}
+}
+
+func (u usage) spent() int64 {
+	return u.Tokens.Input + u.Tokens.Cache.Write + u.Tokens.Output + u.Tokens.Reasoning
+}
+
+func (u usage) gauge() agent.Usage {
+	return agent.Usage{Tokens: u.spent() + u.Tokens.Cache.Read, Window: u.Window, Model: u.Model}
+}
+
+func (u usage) measured() []protocol.Event {
+	if u.ID == "" {
+		return nil
+	}
+	return []protocol.Event{{Kind: protocol.Measured, ID: u.ID, Tokens: protocol.Tokens{Context: u.gauge().Tokens, Window: u.Window, Spent: u.spent()}}}
+}
+
+// reply is an answer as the plugin reads it.
+type reply struct {
+	Context  string `json:"context,omitempty"`
+	Notice   string `json:"notice,omitempty"`
+	Deny     string `json:"deny,omitempty"`
+	SendBack string `json:"sendBack,omitempty"`
+	Guidance string `json:"guidance,omitempty"`
+}
+
+// Encode implements agent.Adapter.
+func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
+	r := reply{Notice: answer.Notice, Deny: cmp.Or(answer.Deny, answer.Ask), SendBack: answer.SendBack, Guidance: answer.SummaryGuidance}
+	if hook.CanInjectContext {
+		r.Context = answer.Context
+	}
+	if r == (reply{}) {
+		return nil
+	}
+	encoded, _ := json.Marshal(r) // strings always encode
+	return append(encoded, '\n')
 }
