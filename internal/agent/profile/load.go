@@ -3,7 +3,6 @@ package profile
 import (
 	"embed"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,26 +76,6 @@ func Names(root string) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// Transcripts lists the files in which a command that runs in dir tells of its compactions.
-func (p *Profile) Transcripts(dir, session string) []string {
-	if p == nil || p.Compaction.File == "" {
-		return nil
-	}
-	pattern := strings.ReplaceAll(os.ExpandEnv(p.Compaction.File), sessionMark, literal(session))
-	if rest, found := strings.CutPrefix(pattern, "~/"); found {
-		pattern, dir = rest, os.Getenv("HOME")
-	}
-	if !filepath.IsAbs(pattern) {
-		pattern = filepath.Join(literal(dir), pattern)
-	}
-	paths, _ := filepath.Glob(pattern) // A malformed pattern names no file.
-	return paths
-}
-
-func literal(path string) string {
-	return strings.NewReplacer(`\`, `\\`, `[`, `\[`, `*`, `\*`, `?`, `\?`).Replace(path)
 }
 
 func dirs(root string) []string {

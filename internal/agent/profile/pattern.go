@@ -88,31 +88,6 @@ func (p *Pattern) FindID(text string) string {
 
 func (p *Pattern) groups() int { return p.subexpressions }
 
-// BreakMatches puts a dot into whatever the profile would take for a sign of the agent's, once the agent
-// echoes the brief.
-func (p *Profile) BreakMatches(brief string) string {
-	if p == nil {
-		return brief
-	}
-	for _, sign := range []*Pattern{p.Compaction.Screen, p.Compaction.Underway, p.Compaction.Line, p.Brief.Busy, p.Brief.Dialog} {
-		if sign == nil {
-			continue
-		}
-		brief = sign.anywhere().ReplaceAllStringFunc(brief, func(match string) string {
-			for i := range match {
-				if dotted := match[:i] + "·" + match[i:]; !sign.anywhere().MatchString(dotted) {
-					return dotted
-				}
-			}
-			if sign == p.Brief.Busy || sign == p.Brief.Dialog {
-				return match // At worst that puts the next brief off.
-			}
-			return "…"
-		})
-	}
-	return brief
-}
-
 func walk(tree *syntax.Regexp, change func(*syntax.Regexp)) {
 	for _, sub := range tree.Sub {
 		walk(sub, change)

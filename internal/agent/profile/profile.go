@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"reanchor/internal/agent/registry"
 )
@@ -140,4 +144,88 @@ func (p *Profile) check() error {
 		}
 	}
 	return nil
+}
+
+// Transcripts lists the files in which a command that runs in dir tells of its compactions.
+func (p *Profile) Transcripts(dir, session string) []string {
+	if p == nil || p.Compaction.File == "" {
+		return nil
+	}
+	pattern := strings.ReplaceAll(os.ExpandEnv(p.Compaction.File), sessionMark, literal(session))
+	if rest, found := strings.CutPrefix(pattern, "~/"); found {
+		pattern, dir = rest, os.Getenv("HOME")
+	}
+	if !filepath.IsAbs(pattern) {
+		pattern = filepath.Join(literal(dir), pattern)
+	}
+	paths, _ := filepath.Glob(pattern) // A malformed pattern names no file.
+	return paths
+}
+
+func literal(path string) string {
+	return strings.NewReplacer(`\`, `\\`, `[`, `\[`, `*`, `\*`, `?`, `\?`).Replace(path)
+}
+
+// BreakMatches puts a dot into whatever the profile would take for a sign of the agent's, once the agent
+// echoes the brief.
+func (p *Profile) BreakMatches(brief string) string {
+	if p == nil {
+		return brief
+	}
+	for _, sign := range []*Pattern{p.Compaction.Screen, p.Compaction.Underway, p.Compaction.Line, p.Brief.Busy, p.Brief.Dialog} {
+		if sign == nil {
+			continue
+		}
+		brief = sign.anywhere().ReplaceAllStringFunc(brief, func(match string) string {
+			for i := range match {
+				if dotted := match[:i] + "·" + match[i:]; !sign.anywhere().MatchString(dotted) {
+					return dotted
+				}
+			}
+			if sign == p.Brief.Busy || sign == p.Brief.Dialog {
+				return match // At worst that puts the next brief off.
+			}
+			return "…"
+		})
+	}
+	return brief
+}
+
+// Words are arguments, written as a list or on one line with spaces between them.
+type Words []string
+
+// UnmarshalYAML reads either form.
+func (w *Words) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*w = strings.Fields(node.Value)
+		if strings.ContainsAny(node.Value, `"'`) {
+			return fmt.Errorf(`line %d: no shell reads these quotes; write a list, as in [--message, "go on"]`, node.Line)
+		}
+		return nil
+	}
+	if node.Kind != yaml.SequenceNode {
+		return fmt.Errorf("line %d: expected a list of arguments, as in [--read, '{brief}']", node.Line)
+	}
+	for _, item := range node.Content {
+		switch {
+		case item.Kind == yaml.ScalarNode:
+			*w = append(*w, item.Value)
+		case item.Kind == yaml.MappingNode && len(item.Content) == 2 && item.Content[1].Value == "":
+			*w = append(*w, "{"+item.Content[0].Value+"}") // YAML takes a bare {brief} for a mapping.
+		default:
+			return fmt.Errorf("line %d: an argument must be plain text; put it in quotes", item.Line)
+		}
+	}
+	return nil
+}
+
+func (w Words) have(mark string) bool {
+	return slices.ContainsFunc(w, func(word string) bool { return strings.Contains(word, mark) })
+}
+
+func (w Words) with(mark, value string) (filled []string) {
+	for _, word := range w {
+		filled = append(filled, strings.ReplaceAll(word, mark, value))
+	}
+	return filled
 }
