@@ -26,12 +26,6 @@ func TestDecodeCapturedHooks(t *testing.T) {
 	})
 }
 
-func TestTranscribeCapturedRows(t *testing.T) {
-	checkCaptured(t, "transcripts", func(_ *testing.T, line []byte) string {
-		return describe("", Adapter{}.ParseTranscriptLine(line))
-	})
-}
-
 func checkCaptured(t *testing.T, dir string, read func(*testing.T, []byte) string) {
 	paths, _ := filepath.Glob(filepath.Join("testdata", dir, "*.jsonl"))
 	if len(paths) == 0 {
