@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
@@ -126,4 +128,165 @@ func TestBackgroundOutput(t *testing.T) {
 	wantEvents(t, notifiedEnds(`<task-notification><task-id>b1</task-id><tool-use-id>t1</tool-use-id><output-file>`+path+
 		`</output-file><status>failed</status><summary>Background command "echo exit code 0" failed with exit code 4</summary></task-notification>`),
 		protocol.Event{Kind: protocol.CommandEnded, ID: "t1", Name: "b1", Path: path, Text: "boom\n", Exit: new(4)})
+}
+
+func TestToolCalls(t *testing.T) {
+	for name, command := range map[string]string{"Bash": "git push", "Monitor": "git push", "PowerShell": "git push", "mcp__db__run": ""} {
+		for _, event := range []string{"PreToolUse", "PostToolUse", "PostToolUseFailure"} {
+			got := decode(t, payload{Event: event, Tool: name, ToolUseID: "t1", Input: []byte(`{"command":"git push"}`)}).Tool
+			if want := (agent.Tool{Name: name, ID: "t1", Command: command, Failed: event == "PostToolUseFailure"}); got != want {
+				t.Errorf("%s: got %+v, want %+v", event, got, want)
+			}
+		}
+	}
+}
+
+func TestAskBecomesDenyWhereNoPersonAnswers(t *testing.T) {
+	for _, c := range []struct{ entrypoint, mode, answered, want string }{
+		{"cli", "default", "", "ask"},
+		{"cli", "bypassPermissions", "", "ask"},
+		{"cli", "novel", "", "deny"},
+		{"cli", "default", "1", "deny"},
+		{"sdk-cli", "default", "", "deny"},
+	} {
+		t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "")
+		t.Setenv("CLAUDE_CODE_ENTRYPOINT", c.entrypoint)
+		t.Setenv(answeredVariable, c.answered)
+		got := Adapter{}.Encode(decode(t, payload{Event: "PreToolUse", PermissionMode: c.mode}), agent.Answer{Ask: "why"})
+		if !strings.Contains(string(got), `"permissionDecision":"`+c.want+`","permissionDecisionReason":"why"`) {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestHooksThatMayAnswerDialogsAreFound(t *testing.T) {
+	for file, want := range map[string]bool{
+		"home/.claude/settings.json":      true,
+		"app/.claude/settings.local.json": true,
+		"app/sub/extra.json":              true,
+		"app/sub/kit/hooks/hooks.json":    true,
+		"app/sub/unused.json":             false,
+	} {
+		root := t.TempDir()
+		writeFile(t, root+"/"+file, `{"hooks":{"PermissionRequest":[]}}`)
+		setup := agent.Setup{Dir: root + "/app/sub", Env: []string{"HOME=" + root + "/home"}, Args: []string{"--settings=extra.json", "--plugin-dir", "kit"}}
+		if got := hookMayAnswer(setup); got != want {
+			t.Errorf("%s: got %v", file, got)
+		}
+	}
+}
+
+func TestScheduledPromptsAreNoPersons(t *testing.T) {
+	project := t.TempDir()
+	t.Setenv("CLAUDE_PROJECT_DIR", project)
+	writeFile(t, project+"/.claude/scheduled_tasks.json", `{"tasks":[{"id":"1","prompt":"approve push"}]}`)
+	later := protocol.Event{Kind: protocol.Scheduled, Text: "approve push"}
+	wantEvents(t, decode(t, payload{Event: "SessionStart"}).Events, protocol.Event{Kind: protocol.SessionStarted}, later)
+	wantEvents(t, decode(t, payload{Event: "PreToolUse", Tool: "CronCreate", Input: []byte(`{"prompt":"approve push"}`)}).Events, later)
+	wantEvents(t, decode(t, payload{Event: "UserPromptSubmit", Prompt: "approve push"}).Events,
+		protocol.Event{Kind: protocol.Prompted, Text: "approve push", Reason: protocol.Machine})
+}
+
+func TestOurOwnPromptIsNoPersons(t *testing.T) {
+	const prompt = agent.OwnPrefix + " approve push"
+	wantEvents(t, decode(t, payload{Event: "UserPromptSubmit", Prompt: prompt}).Events,
+		protocol.Event{Kind: protocol.Prompted, Text: prompt, Reason: protocol.Machine})
+	wantEvents(t, Adapter{}.ParseTranscriptLine([]byte(`{"parentUuid":"p","type":"user","promptSource":"typed","message":{"content":"`+prompt+`"}}`)),
+		protocol.Event{Kind: protocol.Transcribed, Parent: "p", Text: prompt, Reason: protocol.Machine})
+}
+
+func TestTodoCallsThatChangeNothing(t *testing.T) {
+	for _, fields := range []string{
+		`"tool_name":"TodoWrite","tool_input":{"todos":"garbled"}`,
+		`"tool_name":"TodoWrite","agent_id":"a1","tool_input":{"todos":[]}`,
+		`"tool_name":"TaskCreate","tool_input":{"subject":"x"},"tool_response":"refused"`,
+		`"tool_name":"TaskUpdate","tool_input":{"status":"completed"},"tool_response":{"success":false,"taskId":"1"}`,
+	} {
+		hook, err := Adapter{}.Decode([]byte(`{"hook_event_name":"PostToolUse","session_id":"s",` + fields + `}`))
+		if err != nil || len(hook.Events) > 0 {
+			t.Errorf("%s: %v, %v", fields, hook.Events, err)
+		}
+	}
+}
+
+func TestDecodeCapturedHooks(t *testing.T) {
+	checkCaptured(t, "hooks", func(t *testing.T, line []byte) string {
+		hook, err := Adapter{}.Decode(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		heading := strings.TrimSpace(hook.EventName + " " + hook.Subagent)
+		if hook.CanInjectContext {
+			heading += " (carries)"
+		}
+		return heading + "\n" + describe("  ", hook.Events)
+	})
+}
+
+func checkCaptured(t *testing.T, dir string, read func(*testing.T, []byte) string) {
+	paths, _ := filepath.Glob(filepath.Join("testdata", dir, "*.jsonl"))
+	if len(paths) == 0 {
+		t.Fatal("nothing captured in", dir)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			var got strings.Builder
+			for line := range bytes.Lines(readFile(t, path)) {
+				got.WriteString(read(t, line))
+			}
+			fixture.Golden(t, strings.TrimSuffix(path, ".jsonl")+".golden", got.String())
+		})
+	}
+}
+
+func describe(indent string, events []protocol.Event) string {
+	var out strings.Builder
+	for _, e := range events {
+		out.WriteString(indent + string(e.Kind))
+		for _, field := range [][2]string{
+			{"id", e.ID}, {"parent", e.Parent}, {"reason", string(e.Reason)}, {"name", e.Name},
+			{"text", e.Text}, {"path", e.Path}, {"dir", e.Dir},
+		} {
+			if field[1] != "" {
+				fmt.Fprintf(&out, " %s=%q", field[0], field[1])
+			}
+		}
+		if e.Exit != nil {
+			fmt.Fprintf(&out, " exit=%d", *e.Exit)
+		}
+		if e.Tokens != (protocol.Tokens{}) {
+			fmt.Fprintf(&out, " tokens=%+v", e.Tokens)
+		}
+		out.WriteString("\n")
+	}
+	return out.String()
+}
+
+func readFile(t testing.TB, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func writeFile(t *testing.T, path, text string) string {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func BenchmarkDecode(b *testing.B) {
+	lines := bytes.Split(bytes.TrimSpace(readFile(b, "testdata/hooks/tools.jsonl")), []byte("\n"))
+	for i := 0; b.Loop(); i++ {
+		if _, err := (Adapter{}).Decode(lines[i%len(lines)]); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
