@@ -1,9 +1,13 @@
 package codex
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/testkit/fixture"
@@ -134,4 +138,51 @@ func TestAskIsDeniedSinceCodexWouldRunTheCall(t *testing.T) {
 	same(t, "tool", hook.Tool, agent.Tool{Name: "Bash", ID: "call_1", Command: "pwd; echo err >&2; exit 3"})
 	same(t, "answer", strings.TrimSpace(string(Adapter{}.Encode(hook, agent.Answer{Ask: "why"}))),
 		`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"why"}}`)
+}
+
+func TestDialogs(t *testing.T) {
+	for name, want := range map[string]events{
+		"permit-command":  {{Kind: protocol.DialogOpened, Name: "Bash", Text: "touch granted"}},
+		"permit-patch":    {{Kind: protocol.DialogOpened, Name: "apply_patch", Text: "/repo/granted2"}},
+		"ask-planning":    {{Kind: protocol.DialogOpened, ID: "call_7", Name: "request_user_input", Text: "Which database?"}},
+		"stop-planned":    {{Kind: protocol.DialogOpened, Name: "plan", Text: "Implement this plan?"}},
+		"permit-reviewed": nil,
+		"ask-headless":    {},
+		"ask-async":       {},
+		"stop":            {},
+	} {
+		dialogs := slices.DeleteFunc(decoded(t, name).Events, func(e protocol.Event) bool { return e.Kind != protocol.DialogOpened })
+		same(t, name, dialogs, want)
+	}
+}
+
+func TestPermissionRequestIsNeverAnswered(t *testing.T) {
+	answer := agent.Answer{Context: "brief", Deny: "no", Ask: "why", SendBack: "again"}
+	same(t, "answer", string(Adapter{}.Encode(decoded(t, "permit-command"), answer)), "")
+}
+
+func TestSettingsOfALongTurn(t *testing.T) {
+	start, err := os.ReadFile(decoded(t, "permit-reviewed").Transcript)
+	fixture.Must(t, err)
+	path := filepath.Join(t.TempDir(), "rollout.jsonl")
+	fixture.Must(t, os.WriteFile(path, append(start, strings.Repeat("{}\n", maxLookup)...), 0o600))
+	same(t, "reviewer", currentTurn(path).Reviewer, "auto_review")
+}
+
+type events = []protocol.Event
+
+// captured reads what Codex 0.169.0 wrote, with neutral paths. The rollouts under testdata/sessions
+// are cut down to the lines that matter.
+func captured(t testing.TB, kind, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", kind, name+".json"))
+	fixture.Must(t, err)
+	return data
+}
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
 }
