@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"reanchor/internal/config"
+	"reanchor/internal/testkit/fixture"
 )
 
 func must[T any](value T, err error) T {
@@ -103,4 +104,16 @@ func TestTheEchoOfABriefIsNoSign(t *testing.T) {
 	if got := p.BreakMatches("+print('Context compacted') Squeezing it"); got != "+print('C·ontext compacted') S·queezing it" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func FuzzProfile(f *testing.F) {
+	fixture.AddFiles(f, "builtin/*.yaml")
+	fixture.AddFiles(f, "../../../testdata/formats/profile-*.yaml")
+	f.Fuzz(func(_ *testing.T, content string) {
+		if p, _, err := Parse("any", content); err == nil {
+			p.Resumed([]string{"--flag", "prompt"}, "session")
+			p.Briefed([]string{"--flag"}, "/brief.md")
+			p.BreakMatches("a brief\nthat was compacted")
+		}
+	})
 }
