@@ -87,9 +87,9 @@ func writePlugin(dir string, setup agent.Setup) error {
 	for _, event := range hookEvents() {
 		command := hookCommand{Type: "command", Command: hook[0], Args: hook[1:], Timeout: hookTimeout}
 		switch {
-		case event.moment == agent.Stop:
+		case event.point == agent.Stop:
 			command.Timeout = int(agent.StopTimeout.Seconds())
-		case event.moment == agent.BeforeTool && setup.HookIsRestored:
+		case event.point == agent.BeforeTool && setup.HookIsRestored:
 			command.OnFailure = blockOnFailure
 		}
 		hooks.Hooks[event.name] = []hookGroup{{Hooks: []hookCommand{command}}}

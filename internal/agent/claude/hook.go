@@ -19,7 +19,7 @@ import (
 // hookEvent is one of claude's events, and how to read it.
 type hookEvent struct {
 	name    string
-	moment  agent.HookPoint
+	point   agent.HookPoint
 	carries bool
 	read    func(payload) []protocol.Event
 }
@@ -92,7 +92,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	hook.Subagent, hook.Transcript = p.AgentID, p.ownTranscript()
 	for _, event := range hookEvents() {
 		if event.name == p.Event {
-			hook.Point, hook.CanInjectContext, hook.Events = event.moment, event.carries, event.read(p)
+			hook.Point, hook.CanInjectContext, hook.Events = event.point, event.carries, event.read(p)
 		}
 	}
 	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {

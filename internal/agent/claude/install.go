@@ -21,7 +21,7 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 	var handlers []agent.EventHandler
 	for _, event := range hookEvents() {
 		handler := agent.Handler{Type: "command", Command: site.IfInstalled(site.Command()), Timeout: hookTimeout}
-		switch event.moment {
+		switch event.point {
 		case agent.Stop:
 			handler.Timeout = int(agent.StopTimeout.Seconds())
 		case agent.BeforeTool:
