@@ -21,7 +21,7 @@ type hookEvent struct {
 	name      string
 	point     agent.HookPoint
 	canInject bool
-	read      func(payload) []protocol.Event
+	events    func(payload) []protocol.Event
 }
 
 // hookEvents is both what Attach registers and what Decode understands.
@@ -92,7 +92,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	hook.Subagent, hook.Transcript = p.AgentID, p.ownTranscript()
 	for _, event := range hookEvents() {
 		if event.name == p.Event {
-			hook.Point, hook.CanInjectContext, hook.Events = event.point, event.canInject, event.read(p)
+			hook.Point, hook.CanInjectContext, hook.Events = event.point, event.canInject, event.events(p)
 		}
 	}
 	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {
