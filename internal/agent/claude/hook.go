@@ -200,18 +200,18 @@ func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return agent.EncodeAnswer(hook, answer)
 }
 
-// onScreen reports whether the claude that started this hook shows its interactive screen.
-func onScreen() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" }
+// isInteractive reports whether the claude that started this hook shows its interactive screen.
+func isInteractive() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" }
 
 // IsInteractive implements agent.Screener.
-func (Adapter) IsInteractive() bool { return onScreen() }
+func (Adapter) IsInteractive() bool { return isInteractive() }
 
 // asks reports whether an "ask" answer opens a dialog that only the person answers. On the screen
 // it does in these modes, over any allow rule and in subagents, and offers only Yes and No.
 func (p payload) asks() bool {
 	modes := []string{"default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}
 	// Without the screen, a program may be the one to answer: the SDK's host, or a permission tool.
-	return onScreen() && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" &&
+	return isInteractive() && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" &&
 		slices.Contains(modes, p.PermissionMode) && os.Getenv(answeredVariable) == ""
 }
 
@@ -295,7 +295,7 @@ func scheduled(tasks ...task) []protocol.Event {
 // notified tells of a dialog once it has been open for six seconds. PermissionRequest comes sooner,
 // but also where no dialog follows.
 func notified(p payload) []protocol.Event {
-	if !onScreen() {
+	if !isInteractive() {
 		return nil
 	}
 	opened := protocol.Event{Kind: protocol.DialogOpened, Name: p.Notification, Text: p.Message}
