@@ -98,7 +98,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {
 		hook.Tool = p.call()
 	}
-	hook.CanAsk = hook.Point == agent.BeforeTool && p.asks()
+	hook.CanAsk = hook.Point == agent.BeforeTool && p.canAsk()
 	return hook, nil
 }
 
@@ -206,9 +206,9 @@ func isInteractive() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" 
 // IsInteractive implements agent.Screener.
 func (Adapter) IsInteractive() bool { return isInteractive() }
 
-// asks reports whether an "ask" answer opens a dialog that only the person answers. On the screen
+// canAsk reports whether an "ask" answer opens a dialog that only the person answers. On the screen
 // it does in these modes, over any allow rule and in subagents, and offers only Yes and No.
-func (p payload) asks() bool {
+func (p payload) canAsk() bool {
 	modes := []string{"default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}
 	// Without the screen, a program may be the one to answer: the SDK's host, or a permission tool.
 	return isInteractive() && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" &&
