@@ -69,7 +69,7 @@ const (
 // firstRows gives the rows at the start of a transcript.
 func firstRows(path string) iter.Seq[row] {
 	return func(yield func(row) bool) {
-		for line := range bytes.Lines(head(path)) {
+		for line := range bytes.Lines(readHead(path)) {
 			if !yield(agent.Lenient[row](line)) {
 				return
 			}
@@ -77,7 +77,7 @@ func firstRows(path string) iter.Seq[row] {
 	}
 }
 
-func head(path string) []byte { return text.ReadStart(path, maxHead) }
+func readHead(path string) []byte { return text.ReadStart(path, maxHead) }
 
 func end(path string) []byte { return text.ReadEnd(path, maxEnd) }
 

@@ -133,7 +133,7 @@ func hookMayAnswer(setup agent.Setup) bool {
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(setup.Dir, path)
 			}
-			return bytes.Contains(head(path), []byte(event))
+			return bytes.Contains(readHead(path), []byte(event))
 		})
 }
 
@@ -168,7 +168,7 @@ type installedPlugins struct {
 
 // pluginRoots lists where the plugins are installed whose keys have a prefix.
 func pluginRoots(config, prefix string) []string {
-	installed := agent.Lenient[installedPlugins](head(filepath.Join(config, "plugins", "installed_plugins.json"))).Plugins
+	installed := agent.Lenient[installedPlugins](readHead(filepath.Join(config, "plugins", "installed_plugins.json"))).Plugins
 	var roots []string
 	for _, key := range slices.Sorted(maps.Keys(installed)) {
 		if strings.HasPrefix(key, prefix) {

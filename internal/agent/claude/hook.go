@@ -273,7 +273,7 @@ func (p payload) durableTasks() []task {
 	project := cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), p.Dir)
 	return agent.Lenient[struct {
 		Tasks []task `json:"tasks"`
-	}](head(filepath.Join(project, ".claude", "scheduled_tasks.json"))).Tasks
+	}](readHead(filepath.Join(project, ".claude", "scheduled_tasks.json"))).Tasks
 }
 
 func (p payload) isDurableTask() bool {
