@@ -79,7 +79,7 @@ func firstRows(path string) iter.Seq[row] {
 
 func readHead(path string) []byte { return text.ReadStart(path, maxHead) }
 
-func end(path string) []byte { return text.ReadEnd(path, maxEnd) }
+func readEnd(path string) []byte { return text.ReadEnd(path, maxEnd) }
 
 // tail gives the end of a file, from the start of a line: half a secret would escape masking.
 func tail(path string) string {

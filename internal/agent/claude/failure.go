@@ -133,7 +133,7 @@ func next(t time.Time, dated bool, now time.Time) time.Time {
 // overBudget tells whether the process that is ending used up its --max-budget-usd. No row says so:
 // one gives the budget, and each process closes with the session's cost so far.
 func overBudget(transcript string) []protocol.Event {
-	if !bytes.Contains(end(transcript), []byte(`"budget_usd"`)) {
+	if !bytes.Contains(readEnd(transcript), []byte(`"budget_usd"`)) {
 		return nil
 	}
 	file, err := text.Open(transcript)

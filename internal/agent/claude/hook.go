@@ -315,7 +315,7 @@ func notified(p payload) []protocol.Event {
 func waitingCall(transcript string) (block, bool) {
 	var reply string
 	var calls []block
-	for line := range bytes.Lines(end(transcript)) {
+	for line := range bytes.Lines(readEnd(transcript)) {
 		if !bytes.Contains(line, []byte(`"type":"tool_`)) {
 			continue
 		}

@@ -182,7 +182,7 @@ func (Adapter) ContextUsage(transcript string) agent.Usage {
 			return usage
 		}
 	}
-	return gauge(end(transcript))
+	return gauge(readEnd(transcript))
 }
 
 func gauge(rows []byte) agent.Usage {
