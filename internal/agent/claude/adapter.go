@@ -81,8 +81,8 @@ func readHead(path string) []byte { return text.ReadStart(path, maxHead) }
 
 func readEnd(path string) []byte { return text.ReadEnd(path, maxEnd) }
 
-// tail gives the end of a file, from the start of a line: half a secret would escape masking.
-func tail(path string) string {
+// readOutputTail gives the end of a file, from the start of a line: half a secret would escape masking.
+func readOutputTail(path string) string {
 	last := string(text.ReadEnd(path, maxTail))
 	if fileSize(path) > maxTail {
 		_, last, _ = strings.Cut(last, "\n")

@@ -247,7 +247,7 @@ func notifiedEnds(prompt string) []protocol.Event {
 		}
 		ended := protocol.Event{Kind: protocol.CommandEnded, ID: id, Name: element(notification, "task-id")}
 		if path := element(notification, "output-file"); filepath.Base(path) == ended.Name+".output" {
-			ended.Path, ended.Text = path, tail(path)
+			ended.Path, ended.Text = path, readOutputTail(path)
 		}
 		switch element(notification, "status") {
 		case "completed", "failed":
