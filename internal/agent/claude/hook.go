@@ -71,9 +71,9 @@ type payload struct {
 	Notification string `json:"notification_type"`
 	Message      string `json:"message"`
 
-	LastMessage string     `json:"last_assistant_message"`
-	Background  []struct{} `json:"background_tasks"`
-	Crons       []task     `json:"session_crons"`
+	LastMessage string          `json:"last_assistant_message"`
+	Background  []struct{}      `json:"background_tasks"`
+	Crons       []scheduledTask `json:"session_crons"`
 }
 
 // Decode implements agent.Adapter.
@@ -263,26 +263,26 @@ func element(text, name string) string {
 	return inside
 }
 
-// task is a prompt that the model wrote for later. It is submitted bare, like a person's.
-type task struct {
+// scheduledTask is a prompt that the model wrote for later. It is submitted bare, like a person's.
+type scheduledTask struct {
 	Prompt string `json:"prompt"`
 }
 
 // durableTasks reads the project's tasks. They outlive the session that made them, and no hook lists them.
-func (p payload) durableTasks() []task {
+func (p payload) durableTasks() []scheduledTask {
 	project := cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), p.Dir)
 	return agent.Lenient[struct {
-		Tasks []task `json:"tasks"`
+		Tasks []scheduledTask `json:"tasks"`
 	}](readHead(filepath.Join(project, ".claude", "scheduled_tasks.json"))).Tasks
 }
 
 func (p payload) isDurableTask() bool {
-	return slices.ContainsFunc(p.durableTasks(), func(t task) bool {
+	return slices.ContainsFunc(p.durableTasks(), func(t scheduledTask) bool {
 		return strings.TrimSpace(t.Prompt) == strings.TrimSpace(p.Prompt)
 	})
 }
 
-func scheduled(tasks ...task) []protocol.Event {
+func scheduled(tasks ...scheduledTask) []protocol.Event {
 	var events []protocol.Event
 	for _, t := range tasks {
 		if t.Prompt != "" {

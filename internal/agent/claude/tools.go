@@ -74,7 +74,7 @@ func toolStarted(p payload) []protocol.Event {
 	case "Bash":
 		events = append(events, protocol.Event{Kind: protocol.CommandStarted, ID: p.ToolUseID, Text: p.input().Command, Dir: p.Dir})
 	case "CronCreate", "ScheduleWakeup":
-		return scheduled(agent.Lenient[task](p.Input)) // a turn that is cut off has no Stop to list it
+		return scheduled(agent.Lenient[scheduledTask](p.Input)) // a turn that is cut off has no Stop to list it
 	case "AskUserQuestion":
 		for _, question := range p.input().Questions {
 			events = append(events, protocol.Event{Kind: protocol.Asked, Text: question.Text})
