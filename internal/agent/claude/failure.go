@@ -28,14 +28,14 @@ func failedRow(r row) protocol.Event {
 
 // failure reads claude's code for an error, and the words in which it told of it at a time.
 func failure(code, words string, at time.Time) protocol.Event {
-	failed := protocol.Event{Kind: protocol.Failed, Reason: class(code, words), Text: words}
+	failed := protocol.Event{Kind: protocol.Failed, Reason: classify(code, words), Text: words}
 	if failed.Reason == protocol.Limit {
 		failed.Until = timeAfter("resets ", words, at)
 	}
 	return failed
 }
 
-func class(code, words string) protocol.Reason {
+func classify(code, words string) protocol.Reason {
 	switch code {
 	case "rate_limit":
 		return protocol.Limit
