@@ -107,15 +107,15 @@ func timeAfter(lead, words string, now time.Time) time.Time {
 	for _, date := range []string{"", "Jan 2, ", "Jan 2, 2006, "} {
 		for _, clock := range []string{"3pm", "3:04pm", "15:04"} {
 			if t, err := time.ParseInLocation(date+clock, stated, zone); err == nil {
-				return next(t, date != "", now).UTC()
+				return nextOccurrence(t, date != "", now).UTC()
 			}
 		}
 	}
 	return time.Time{}
 }
 
-// next gives t the year, or else the whole date, that it lacks.
-func next(t time.Time, dated bool, now time.Time) time.Time {
+// nextOccurrence gives t the year, or else the whole date, that it lacks.
+func nextOccurrence(t time.Time, dated bool, now time.Time) time.Time {
 	if t.Year() != 0 {
 		return t
 	}
