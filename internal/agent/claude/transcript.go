@@ -178,14 +178,14 @@ func (Adapter) Compacted(line []byte) bool {
 func (Adapter) ContextUsage(transcript string) agent.Usage {
 	const nearEnd = 32 << 10 // Every tool call pays for this look.
 	if size := fileSize(transcript); size > nearEnd {
-		if usage := gauge(text.ReadEnd(transcript, nearEnd)); usage.Model != "" {
+		if usage := usageIn(text.ReadEnd(transcript, nearEnd)); usage.Model != "" {
 			return usage
 		}
 	}
-	return gauge(readEnd(transcript))
+	return usageIn(readEnd(transcript))
 }
 
-func gauge(rows []byte) agent.Usage {
+func usageIn(rows []byte) agent.Usage {
 	var usage agent.Usage
 	compacted := false
 	for _, line := range slices.Backward(bytes.Split(rows, []byte("\n"))) {
