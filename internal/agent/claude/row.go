@@ -28,10 +28,10 @@ type row struct {
 	} `json:"turnPosition"`
 	Summary bool `json:"isCompactSummary"`
 	Message struct {
-		ID      string  `json:"id"`
-		Content content `json:"content"`
-		Model   string  `json:"model"`
-		Usage   tokens  `json:"usage"`
+		ID      string     `json:"id"`
+		Content content    `json:"content"`
+		Model   string     `json:"model"`
+		Usage   tokenUsage `json:"usage"`
 	} `json:"message"`
 	Denial          string `json:"toolDenialKind"`
 	DeniedBeforeRun bool   `json:"toolDenialBeforeRun"`
@@ -158,16 +158,16 @@ func (r row) events() []protocol.Event {
 	return nil
 }
 
-// tokens is what one request and its reply took.
-type tokens struct {
+// tokenUsage is what one request and its reply took.
+type tokenUsage struct {
 	Input      int64 `json:"input_tokens"`
 	CacheRead  int64 `json:"cache_read_input_tokens"`
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
 	Output     int64 `json:"output_tokens"`
 }
 
-func (t tokens) total() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
+func (t tokenUsage) total() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
 
-func (t tokens) measure(model string) protocol.Tokens {
+func (t tokenUsage) measure(model string) protocol.Tokens {
 	return protocol.Tokens{Context: t.total(), Window: windowHolding(model, t.total()), Spent: t.Input + t.CacheWrite + t.Output}
 }
