@@ -169,5 +169,5 @@ type tokenUsage struct {
 func (t tokenUsage) total() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
 
 func (t tokenUsage) measure(model string) protocol.Tokens {
-	return protocol.Tokens{Context: t.total(), Window: windowHolding(model, t.total()), Spent: t.Input + t.CacheWrite + t.Output}
+	return protocol.Tokens{Context: t.total(), Window: windowFor(model, t.total()), Spent: t.Input + t.CacheWrite + t.Output}
 }

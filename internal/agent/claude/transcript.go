@@ -199,14 +199,14 @@ func usageIn(rows []byte) agent.Usage {
 			if !compacted {
 				usage.Tokens = r.Message.Usage.total()
 			}
-			usage.Model, usage.Window = r.Message.Model, windowHolding(r.Message.Model, usage.Tokens)
+			usage.Model, usage.Window = r.Message.Model, windowFor(r.Message.Model, usage.Tokens)
 			return usage
 		}
 	}
 	return usage
 }
 
-func windowHolding(model string, used int64) int64 {
+func windowFor(model string, used int64) int64 {
 	if used > window(model) {
 		return 0 // the person chose a larger one
 	}
