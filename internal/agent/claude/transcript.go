@@ -207,14 +207,14 @@ func usageIn(rows []byte) agent.Usage {
 }
 
 func windowFor(model string, used int64) int64 {
-	if used > window(model) {
+	if used > defaultWindow(model) {
 		return 0 // the person chose a larger one
 	}
-	return window(model)
+	return defaultWindow(model)
 }
 
-// window is a model's default context window, which no hook and no transcript tells.
-func window(model string) int64 {
+// defaultWindow is a model's default context window, which no hook and no transcript tells.
+func defaultWindow(model string) int64 {
 	switch {
 	case startsWithAny(model, "claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5", "claude-opus-4-7"):
 		return 1_000_000
