@@ -13,7 +13,7 @@ import (
 
 // ParseTranscriptLine implements agent.Adapter.
 func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
-	if !mayTell(line) {
+	if !mayHaveEvents(line) {
 		return nil
 	}
 	r := agent.Lenient[row](line)
@@ -24,9 +24,9 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	return events
 }
 
-// mayTell passes over the bulk of a transcript: tool results and copies of requests.
+// mayHaveEvents passes over the bulk of a transcript: tool results and copies of requests.
 // Quotes inside a JSON string are escaped, so no text can hide a row.
-func mayTell(line []byte) bool {
+func mayHaveEvents(line []byte) bool {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	if has(`"type":"user"`) {
 		return !has(`"tool_use_id":`) || has(`"toolDenialKind":`)
