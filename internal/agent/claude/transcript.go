@@ -67,15 +67,15 @@ func userRow(r row) []protocol.Event {
 	case startsWithAny(text, "<command-name>", "<local-command-caveat>", "<bash-input>"):
 		return branch(r.place()) // claude ran it itself
 	case startsWithAny(text, "[Request interrupted by user"):
-		return append(aside(r), protocol.Event{Kind: protocol.TurnInterrupted})
+		return append(injectedRow(r), protocol.Event{Kind: protocol.TurnInterrupted})
 	case r.Meta || startsWithAny(text, "<local-command-", "<bash-std"):
-		return aside(r)
+		return injectedRow(r)
 	}
 	return transcribed(r, r.provenance, text)
 }
 
-// aside reads a row that claude adds in the user's role. It matters only as the conversation's first.
-func aside(r row) []protocol.Event {
+// injectedRow reads a row that claude adds in the user's role. It matters only as the conversation's first.
+func injectedRow(r row) []protocol.Event {
 	if r.opens() {
 		return branch(r.place())
 	}
