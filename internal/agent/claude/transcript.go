@@ -51,7 +51,7 @@ func userRow(r row) []protocol.Event {
 	text := r.Message.Content.text
 	switch {
 	case r.Message.Content.result != "":
-		return denied(r)
+		return deniedCall(r)
 	case r.task() != "":
 		return []protocol.Event{{Kind: protocol.SubagentStarted, Text: text}}
 	case r.Summary:
@@ -104,8 +104,8 @@ func slashCommand(markup string) string {
 	return element(markup, "command-name")
 }
 
-// denied closes a call that no hook closes. The row does not say which tool it was for.
-func denied(r row) []protocol.Event {
+// deniedCall closes a call that no hook closes. The row does not say which tool it was for.
+func deniedCall(r row) []protocol.Event {
 	ended := protocol.Event{Kind: protocol.CommandEnded, ID: r.Message.Content.result}
 	switch {
 	case r.Denial == "":
