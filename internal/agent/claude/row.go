@@ -122,8 +122,8 @@ func (r row) time() time.Time {
 	return at
 }
 
-// place names where the row hangs in the conversation: its parent, or the session for its start.
-func (r row) place() string {
+// position names where the row hangs in the conversation: its parent, or the session for its start.
+func (r row) position() string {
 	if r.opens() {
 		return r.Session
 	}

@@ -65,7 +65,7 @@ func userRow(r row) []protocol.Event {
 	case startsWithAny(text, "<command-message>"):
 		return transcribed(r, r.provenance, slashCommand(text))
 	case startsWithAny(text, "<command-name>", "<local-command-caveat>", "<bash-input>"):
-		return branch(r.place()) // claude ran it itself
+		return branch(r.position()) // claude ran it itself
 	case startsWithAny(text, "[Request interrupted by user"):
 		return append(injectedRow(r), protocol.Event{Kind: protocol.TurnInterrupted})
 	case r.Meta || startsWithAny(text, "<local-command-", "<bash-std"):
@@ -77,13 +77,13 @@ func userRow(r row) []protocol.Event {
 // injectedRow reads a row that claude adds in the user's role. It matters only as the conversation's first.
 func injectedRow(r row) []protocol.Event {
 	if r.opens() {
-		return branch(r.place())
+		return branch(r.position())
 	}
 	return nil
 }
 
 func transcribed(r row, from provenance, text string) []protocol.Event {
-	event := protocol.Event{Kind: protocol.Transcribed, Parent: r.place(), Text: text}
+	event := protocol.Event{Kind: protocol.Transcribed, Parent: r.position(), Text: text}
 	if from.machine() || machineWrote(text) {
 		event.Reason = protocol.Machine
 	}
@@ -135,9 +135,9 @@ func attachmentRow(r row) []protocol.Event {
 func goalRow(r row) []protocol.Event {
 	switch a := r.Attachment; {
 	case a.Sentinel && a.Met:
-		return append(branch(r.place()), protocol.Event{Kind: protocol.GoalEnded, Reason: protocol.Cleared})
+		return append(branch(r.position()), protocol.Event{Kind: protocol.GoalEnded, Reason: protocol.Cleared})
 	case a.Sentinel:
-		return append(branch(r.place()), protocol.Event{Kind: protocol.GoalSet, Text: a.Condition})
+		return append(branch(r.position()), protocol.Event{Kind: protocol.GoalSet, Text: a.Condition})
 	case a.Met:
 		return []protocol.Event{{Kind: protocol.GoalEnded, Reason: protocol.Met}}
 	case a.Failed:
@@ -151,7 +151,7 @@ func systemRow(r row) []protocol.Event {
 	case r.Subtype == "informational":
 		return noticeRow(r)
 	case r.Subtype == "local_command" && startsWithAny(r.Content.text, "<command-name>"):
-		return branch(r.place())
+		return branch(r.position())
 	case r.Compaction.Trigger == "manual" && r.Compaction.Summarized == 0 && r.LogicalParent != "":
 		// Only a whole /compact is sure to cut at the conversation's end.
 		return branch(r.LogicalParent)
