@@ -124,15 +124,15 @@ func (r row) time() time.Time {
 
 // position names where the row hangs in the conversation: its parent, or the session for its start.
 func (r row) position() string {
-	if r.opens() {
+	if r.startsFirstTurn() {
 		return r.Session
 	}
 	return cmp.Or(r.Parent, r.Session)
 }
 
-// opens reports whether the row begins the first turn. When the first prompt is rewound or
+// startsFirstTurn reports whether the row begins the first turn. When the first prompt is rewound or
 // withdrawn, the next one hangs below it as if it were not, and only its position tells.
-func (r row) opens() bool { return r.Position.Prompt == 1 && r.Position.Turn == 1 }
+func (r row) startsFirstTurn() bool { return r.Position.Prompt == 1 && r.Position.Turn == 1 }
 
 // task is the text of the row that opens a subagent's conversation, and empty for any other.
 func (r row) task() string {

@@ -76,7 +76,7 @@ func userRow(r row) []protocol.Event {
 
 // injectedRow reads a row that claude adds in the user's role. It matters only as the conversation's first.
 func injectedRow(r row) []protocol.Event {
-	if r.opens() {
+	if r.startsFirstTurn() {
 		return branch(r.position())
 	}
 	return nil
