@@ -165,7 +165,7 @@ func compacted(p payload) []protocol.Event {
 func subagentStarted(p payload) []protocol.Event {
 	started := protocol.Event{Kind: protocol.SubagentStarted, Name: p.AgentType}
 	for r := range firstRows(p.ownTranscript()) {
-		started.Text = r.task()
+		started.Text = r.subagentTask()
 		if started.Text != "" {
 			break
 		}

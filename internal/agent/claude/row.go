@@ -134,8 +134,8 @@ func (r row) position() string {
 // withdrawn, the next one hangs below it as if it were not, and only its position tells.
 func (r row) startsFirstTurn() bool { return r.Position.Prompt == 1 && r.Position.Turn == 1 }
 
-// task is the text of the row that opens a subagent's conversation, and empty for any other.
-func (r row) task() string {
+// subagentTask is the text of the row that opens a subagent's conversation, and empty for any other.
+func (r row) subagentTask() string {
 	if r.Type == "user" && r.Sidechain && r.Parent == "" {
 		return r.Message.Content.text
 	}

@@ -52,7 +52,7 @@ func userRow(r row) []protocol.Event {
 	switch {
 	case r.Message.Content.result != "":
 		return deniedCall(r)
-	case r.task() != "":
+	case r.subagentTask() != "":
 		return []protocol.Event{{Kind: protocol.SubagentStarted, Text: text}}
 	case r.Summary:
 		return nil
