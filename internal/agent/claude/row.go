@@ -84,7 +84,7 @@ type provenance struct {
 	} `json:"origin"`
 }
 
-func (p provenance) machine() bool {
+func (p provenance) byMachine() bool {
 	return p.Meta || p.Source == "system" || p.Origin.Kind != "" && p.Origin.Kind != "human"
 }
 

@@ -84,7 +84,7 @@ func injectedRow(r row) []protocol.Event {
 
 func transcribed(r row, from provenance, text string) []protocol.Event {
 	event := protocol.Event{Kind: protocol.Transcribed, Parent: r.position(), Text: text}
-	if from.machine() || machineWrote(text) {
+	if from.byMachine() || machineWrote(text) {
 		event.Reason = protocol.Machine
 	}
 	return []protocol.Event{event}
