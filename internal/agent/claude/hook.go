@@ -216,7 +216,7 @@ func (p payload) canAsk() bool {
 }
 
 func promptSubmitted(p payload) []protocol.Event {
-	machine := machineWrote(p.Prompt) || p.AgentID != "" || p.isDurableTask()
+	machine := isMachinePrompt(p.Prompt) || p.AgentID != "" || p.isDurableTask()
 	if condition, ok := goalArgument(p.Prompt); ok && !machine {
 		return goalCommand(condition)
 	}
@@ -227,8 +227,8 @@ func promptSubmitted(p payload) []protocol.Event {
 	return append([]protocol.Event{prompted}, notifiedEnds(p.Prompt)...)
 }
 
-// machineWrote goes by the words, because the hook does not say where a prompt came from.
-func machineWrote(prompt string) bool {
+// isMachinePrompt goes by the words, because the hook does not say where a prompt came from.
+func isMachinePrompt(prompt string) bool {
 	return startsWithAny(prompt, agent.OwnPrefix, notificationTag, "<teammate-message", "<agent-message",
 		"<cross-session-message", "<channel source=", "Your claude.ai usage limit has reset.",
 		"The following one-shot scheduled task")

@@ -84,7 +84,7 @@ func injectedRow(r row) []protocol.Event {
 
 func transcribed(r row, from provenance, text string) []protocol.Event {
 	event := protocol.Event{Kind: protocol.Transcribed, Parent: r.position(), Text: text}
-	if from.byMachine() || machineWrote(text) {
+	if from.byMachine() || isMachinePrompt(text) {
 		event.Reason = protocol.Machine
 	}
 	return []protocol.Event{event}
