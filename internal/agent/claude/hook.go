@@ -39,7 +39,7 @@ func hookEvents() []hookEvent {
 		{"SubagentStop", agent.SubagentStop, false, subagentStopped},
 		{"Stop", agent.Stop, false, stopped},
 		{"StopFailure", agent.Failure, false, turnFailed},
-		{"Notification", agent.Other, false, notified},
+		{"Notification", agent.Other, false, dialogOpened},
 		{"SessionEnd", agent.SessionEnd, false, sessionEnded},
 	}
 }
@@ -292,9 +292,9 @@ func scheduled(tasks ...scheduledTask) []protocol.Event {
 	return events
 }
 
-// notified tells of a dialog once it has been open for six seconds. PermissionRequest comes sooner,
+// dialogOpened tells of a dialog once it has been open for six seconds. PermissionRequest comes sooner,
 // but also where no dialog follows.
-func notified(p payload) []protocol.Event {
+func dialogOpened(p payload) []protocol.Event {
 	if !isInteractive() {
 		return nil
 	}

@@ -101,7 +101,7 @@ func TestADialogNamesTheCallThatWaits(t *testing.T) {
 	for i, line := range rows {
 		if agent.Lenient[row](line).Type == "assistant" || i == len(rows)-1 {
 			p.Transcript = transcriptOf(t, rows[:i+1]...)
-			opened := notified(p)[0]
+			opened := dialogOpened(p)[0]
 			got = append(got, opened.Name+": "+opened.Text)
 		}
 	}
@@ -109,11 +109,11 @@ func TestADialogNamesTheCallThatWaits(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}
-	if events := notified(payload{Notification: "idle_prompt"}); events != nil {
+	if events := dialogOpened(payload{Notification: "idle_prompt"}); events != nil {
 		t.Error("an idle screen is a dialog")
 	}
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
-	if events := notified(p); events != nil {
+	if events := dialogOpened(p); events != nil {
 		t.Error("a dialog opens without a screen")
 	}
 }
