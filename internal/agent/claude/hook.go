@@ -224,7 +224,7 @@ func promptSubmitted(p payload) []protocol.Event {
 	if machine {
 		prompted.Reason = protocol.Machine
 	}
-	return append([]protocol.Event{prompted}, notifiedEnds(p.Prompt)...)
+	return append([]protocol.Event{prompted}, backgroundCommandsEnded(p.Prompt)...)
 }
 
 // isMachinePrompt goes by the words, because the hook does not say where a prompt came from.

@@ -125,7 +125,7 @@ func TestBackgroundOutput(t *testing.T) {
 	started := payload{Event: "PostToolUse", Tool: "Bash", ToolUseID: "t1", Transcript: "/c/projects/app/s.jsonl", Response: []byte(`{"backgroundTaskId":"b1"}`)}
 	wantEvents(t, decode(t, started).Events,
 		protocol.Event{Kind: protocol.CommandEnded, ID: "t1", Reason: protocol.Background, Name: "b1", Path: path})
-	wantEvents(t, notifiedEnds(`<task-notification><task-id>b1</task-id><tool-use-id>t1</tool-use-id><output-file>`+path+
+	wantEvents(t, backgroundCommandsEnded(`<task-notification><task-id>b1</task-id><tool-use-id>t1</tool-use-id><output-file>`+path+
 		`</output-file><status>failed</status><summary>Background command "echo exit code 0" failed with exit code 4</summary></task-notification>`),
 		protocol.Event{Kind: protocol.CommandEnded, ID: "t1", Name: "b1", Path: path, Text: "boom\n", Exit: new(4)})
 }

@@ -234,8 +234,8 @@ func outputFile(p payload, task string) string {
 	return firstFile(paths)
 }
 
-// notifiedEnds gives the background commands whose end a prompt announces.
-func notifiedEnds(prompt string) []protocol.Event {
+// backgroundCommandsEnded gives the background commands whose end a prompt announces.
+func backgroundCommandsEnded(prompt string) []protocol.Event {
 	if !startsWithAny(prompt, notificationTag) {
 		return nil
 	}

@@ -162,7 +162,7 @@ func systemRow(r row) []protocol.Event {
 func queueRow(r row) []protocol.Event {
 	switch r.Operation {
 	case "enqueue":
-		return notifiedEnds(r.Content.text) // when it ends; the hook waits for the model to be told
+		return backgroundCommandsEnded(r.Content.text) // when it ends; the hook waits for the model to be told
 	case "popAll", "popOne":
 		return []protocol.Event{{Kind: protocol.Withdrawn, Text: r.Content.text}}
 	}
