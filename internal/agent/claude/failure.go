@@ -130,9 +130,9 @@ func nextOccurrence(t time.Time, dated bool, now time.Time) time.Time {
 	}
 }
 
-// overBudget tells whether the process that is ending used up its --max-budget-usd. No row says so:
+// budgetExceeded tells whether the process that is ending used up its --max-budget-usd. No row says so:
 // one gives the budget, and each process closes with the session's cost so far.
-func overBudget(transcript string) []protocol.Event {
+func budgetExceeded(transcript string) []protocol.Event {
 	if !bytes.Contains(readEnd(transcript), []byte(`"budget_usd"`)) {
 		return nil
 	}

@@ -188,7 +188,7 @@ func sessionEnded(p payload) []protocol.Event {
 	case "prompt_input_exit", "logout":
 		return []protocol.Event{{Kind: protocol.SessionEnded, Reason: protocol.Quit}}
 	}
-	return append(overBudget(p.Transcript), protocol.Event{Kind: protocol.SessionEnded})
+	return append(budgetExceeded(p.Transcript), protocol.Event{Kind: protocol.SessionEnded})
 }
 
 // Encode implements agent.Adapter.
