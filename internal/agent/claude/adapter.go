@@ -28,9 +28,9 @@ func (Adapter) ProcessSignature() procs.ProcessSignature {
 	}
 }
 
-// rehearsalState gets Claude Code past its first-run screens, which would call the real API.
+// offlineState gets Claude Code past its first-run screens, which would call the real API.
 // It knows a key by its last 20 characters.
-const rehearsalState = `{
+const offlineState = `{
   "hasCompletedOnboarding": true,
   "hasSeenAutoDefaultNudge": true,
   "theme": "dark",
@@ -46,7 +46,7 @@ const rehearsalSettings = `{"permissions": {"defaultMode": "default", "allow": [
 // OfflineSetup implements agent.Adapter.
 func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 	return agent.OfflineSetup{
-		Files: map[string]string{".claude.json": fmt.Sprintf(rehearsalState, agent.QuoteJSON(project)), ".claude/settings.json": rehearsalSettings},
+		Files: map[string]string{".claude.json": fmt.Sprintf(offlineState, agent.QuoteJSON(project)), ".claude/settings.json": rehearsalSettings},
 		Env: []string{
 			"ANTHROPIC_BASE_URL=" + modelURL,
 			"ANTHROPIC_API_KEY=sk-ant-dummy-00000000000000000000",
