@@ -39,14 +39,14 @@ const offlineState = `{
 }
 `
 
-// rehearsalSettings leaves the automatic permission mode, whose classifier no script plays.
-const rehearsalSettings = `{"permissions": {"defaultMode": "default", "allow": ["Bash", "Read", "Edit", "Write", "Agent", "Skill"]}}
+// offlineSettings leaves the automatic permission mode, whose classifier no script plays.
+const offlineSettings = `{"permissions": {"defaultMode": "default", "allow": ["Bash", "Read", "Edit", "Write", "Agent", "Skill"]}}
 `
 
 // OfflineSetup implements agent.Adapter.
 func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 	return agent.OfflineSetup{
-		Files: map[string]string{".claude.json": fmt.Sprintf(offlineState, agent.QuoteJSON(project)), ".claude/settings.json": rehearsalSettings},
+		Files: map[string]string{".claude.json": fmt.Sprintf(offlineState, agent.QuoteJSON(project)), ".claude/settings.json": offlineSettings},
 		Env: []string{
 			"ANTHROPIC_BASE_URL=" + modelURL,
 			"ANTHROPIC_API_KEY=sk-ant-dummy-00000000000000000000",
