@@ -82,8 +82,8 @@ func limitMenu(r row, failed protocol.Event) []protocol.Event {
 	return []protocol.Event{{Kind: protocol.DialogOpened, Name: "usage_limit", Text: failed.Text}}
 }
 
-// justPast is how far behind a stated time may lie and still be today's: it is cut to the minute.
-const justPast = 10 * time.Minute
+// pastTolerance is how far behind a stated time may lie and still be today's: it is cut to the minute.
+const pastTolerance = 10 * time.Minute
 
 // timeAfter reads the time that follows lead in claude's words, such as "11:55am (UTC)" or
 // "Jan 2, 3pm (Asia/Tokyo)", as its next occurrence from now. It is zero if there is none.
@@ -124,7 +124,7 @@ func nextOccurrence(t time.Time, dated bool, now time.Time) time.Time {
 		if dated {
 			year, month, day = now.Year()+ahead, t.Month(), t.Day()
 		}
-		if at := time.Date(year, month, day, t.Hour(), t.Minute(), 0, 0, now.Location()); now.Sub(at) < justPast {
+		if at := time.Date(year, month, day, t.Hour(), t.Minute(), 0, 0, now.Location()); now.Sub(at) < pastTolerance {
 			return at
 		}
 	}
