@@ -71,12 +71,12 @@ func noticeRow(r row) []protocol.Event {
 	return []protocol.Event{failed}
 }
 
-// menuHorizon is the longest limit that claude waits out unasked.
-const menuHorizon = 24 * time.Hour
+// maxAutomaticWait is the longest limit that claude waits out unasked.
+const maxAutomaticWait = 24 * time.Hour
 
 // limitMenu infers the menu that a distant limit opens on the screen, of which no hook or row tells.
 func limitMenu(r row, failed protocol.Event) []protocol.Event {
-	if r.Entrypoint != "cli" || r.time().IsZero() || failed.Until.Sub(r.time()) <= menuHorizon {
+	if r.Entrypoint != "cli" || r.time().IsZero() || failed.Until.Sub(r.time()) <= maxAutomaticWait {
 		return nil
 	}
 	return []protocol.Event{{Kind: protocol.DialogOpened, Name: "usage_limit", Text: failed.Text}}
