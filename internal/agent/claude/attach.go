@@ -68,7 +68,7 @@ func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, e
 	ours := []string{"--allowedTools=Bash(" + shell.Join(setup.Hook[:1]) + " note:*)", "--plugin-dir", dir}
 	attachment := agent.Attachment{Args: append(ours, setup.Args...)}
 	if hookMayAnswer(setup) {
-		attachment.Env = []string{answeredVariable + "=1"}
+		attachment.Env = []string{dialogHookVariable + "=1"}
 	}
 	return attachment, nil
 }
@@ -122,8 +122,8 @@ func writeJSON(path string, value any) error {
 	return os.WriteFile(path, data, 0o600)
 }
 
-// answeredVariable tells our hook that another hook may answer dialogs in the person's place.
-const answeredVariable = "REANCHOR_CLAUDE_DIALOGS_ANSWERED"
+// dialogHookVariable tells our hook that another hook may answer dialogs in the person's place.
+const dialogHookVariable = "REANCHOR_CLAUDE_DIALOGS_ANSWERED"
 
 // hookMayAnswer looks for a PermissionRequest hook, whose Yes no later hook tells from a person's.
 func hookMayAnswer(setup agent.Setup) bool {

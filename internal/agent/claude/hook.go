@@ -212,7 +212,7 @@ func (p payload) canAsk() bool {
 	modes := []string{"default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}
 	// Without the screen, a program may be the one to answer: the SDK's host, or a permission tool.
 	return isInteractive() && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" &&
-		slices.Contains(modes, p.PermissionMode) && os.Getenv(answeredVariable) == ""
+		slices.Contains(modes, p.PermissionMode) && os.Getenv(dialogHookVariable) == ""
 }
 
 func promptSubmitted(p payload) []protocol.Event {

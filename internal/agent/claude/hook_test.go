@@ -151,7 +151,7 @@ func TestAskBecomesDenyWhereNoPersonAnswers(t *testing.T) {
 	} {
 		t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "")
 		t.Setenv("CLAUDE_CODE_ENTRYPOINT", c.entrypoint)
-		t.Setenv(answeredVariable, c.answered)
+		t.Setenv(dialogHookVariable, c.answered)
 		got := Adapter{}.Encode(decode(t, payload{Event: "PreToolUse", PermissionMode: c.mode}), agent.Answer{Ask: "why"})
 		if !strings.Contains(string(got), `"permissionDecision":"`+c.want+`","permissionDecisionReason":"why"`) {
 			t.Errorf("%+v: got %s", c, got)
