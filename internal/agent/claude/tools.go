@@ -291,9 +291,9 @@ func skillLoaded(p payload, name string) []protocol.Event {
 	}
 	// The transcript is CONFIG/projects/PROJECT/SESSION.jsonl, wherever the configuration is.
 	config := filepath.Join(p.Transcript, "..", "..", "..")
-	paths := definitions(config, name) // the user's own hides the project's
+	paths := skillFiles(config, name) // the user's own hides the project's
 	for dir := p.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		paths = append(paths, definitions(filepath.Join(dir, ".claude"), name)...)
+		paths = append(paths, skillFiles(filepath.Join(dir, ".claude"), name)...)
 	}
 	if plugin, inner, ok := strings.Cut(name, ":"); ok {
 		for _, root := range pluginRoots(config, plugin+"@") {
@@ -307,8 +307,8 @@ func skillLoaded(p payload, name string) []protocol.Event {
 	return []protocol.Event{{Kind: protocol.SkillLoaded, Name: name, Path: path}}
 }
 
-// definitions lists the files under root that would define name.
-func definitions(root, name string) []string {
+// skillFiles lists the files under root that would define name.
+func skillFiles(root, name string) []string {
 	return []string{filepath.Join(root, "skills", namePath(name), "SKILL.md"), commandFile(root, name)}
 }
 
