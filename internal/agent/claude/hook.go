@@ -89,7 +89,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	if p.Event == "SubagentStop" && p.AgentType == "" {
 		return hook, nil // the summariser, which is no subagent of the conversation's
 	}
-	hook.Subagent, hook.Transcript = p.AgentID, p.ownTranscript()
+	hook.Subagent, hook.Transcript = p.AgentID, p.contextTranscript()
 	for _, event := range hookEvents() {
 		if event.name == p.Event {
 			hook.Point, hook.CanInjectContext, hook.Events = event.point, event.canInject, event.events(p)
@@ -102,8 +102,8 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
-// ownTranscript is the file of the hook's context. The payload names the main one in a subagent too.
-func (p payload) ownTranscript() string {
+// contextTranscript is the file of the hook's context. The payload names the main one in a subagent too.
+func (p payload) contextTranscript() string {
 	if p.AgentID == "" || p.Transcript == "" {
 		return p.Transcript
 	}
@@ -164,7 +164,7 @@ func compacted(p payload) []protocol.Event {
 // SubagentStart. No hook ties a subagent to the call that made it, and their order proves nothing.
 func subagentStarted(p payload) []protocol.Event {
 	started := protocol.Event{Kind: protocol.SubagentStarted, Name: p.AgentType}
-	for r := range firstRows(p.ownTranscript()) {
+	for r := range firstRows(p.contextTranscript()) {
 		started.Text = r.subagentTask()
 		if started.Text != "" {
 			break
