@@ -23,9 +23,9 @@ func (Adapter) ProcessSignature() procs.ProcessSignature {
 	}
 }
 
-// rehearsalConfig names no model, so that Codex takes the one that most people get. It turns the
+// offlineConfig names no model, so that Codex takes the one that most people get. It turns the
 // sandbox off, since a detached process would die with it.
-const rehearsalConfig = `model_provider = "scripted"
+const offlineConfig = `model_provider = "scripted"
 sandbox_mode = "danger-full-access"
 approval_policy = "never"
 check_for_update_on_startup = false
@@ -49,5 +49,5 @@ trust_level = "trusted"
 
 // OfflineSetup implements agent.Adapter.
 func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
-	return agent.OfflineSetup{Files: map[string]string{".codex/config.toml": fmt.Sprintf(rehearsalConfig, modelURL, agent.QuoteJSON(project))}}
+	return agent.OfflineSetup{Files: map[string]string{".codex/config.toml": fmt.Sprintf(offlineConfig, modelURL, agent.QuoteJSON(project))}}
 }
