@@ -23,7 +23,7 @@ const (
 
 // ParseTranscriptLine implements agent.Adapter.
 func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
-	if !mayTell(line) {
+	if !mayHaveEvents(line) {
 		return nil
 	}
 	r := agent.Lenient[record](line)
@@ -58,7 +58,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	return nil
 }
 
-func mayTell(line []byte) bool {
+func mayHaveEvents(line []byte) bool {
 	return namesType(line,
 		`"agent_message"`, `"thread_goal_updated"`, `"function_call_output"`, `"turn_aborted"`,
 		`"CommandExecution"`, `"FileChange"`, `"UserMessage"`, `"user"`, `"task_complete"`, `"token_count"`,
