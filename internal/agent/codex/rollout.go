@@ -177,7 +177,7 @@ func currentTurn(path string) turnSettings {
 	for back := int64(maxLookup); back <= maxTurnLookup; back += maxLookup / 2 {
 		var last []byte
 		for line := range linesAt(path, -back, io.SeekEnd) {
-			if namesType(line, `"type":"turn_context"`) {
+			if hasType(line, `"type":"turn_context"`) {
 				last = line
 			}
 		}

@@ -59,13 +59,13 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 }
 
 func mayHaveEvents(line []byte) bool {
-	return namesType(line,
+	return hasType(line,
 		`"agent_message"`, `"thread_goal_updated"`, `"function_call_output"`, `"turn_aborted"`,
 		`"CommandExecution"`, `"FileChange"`, `"UserMessage"`, `"user"`, `"task_complete"`, `"token_count"`,
 	)
 }
 
-func namesType(line []byte, marks ...string) bool {
+func hasType(line []byte, marks ...string) bool {
 	head := line[:min(len(line), typesWithin)]
 	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(head, []byte(mark)) })
 }
@@ -160,7 +160,7 @@ func (Adapter) ContextUsage(transcript string) agent.Usage {
 func gauge(transcript string, last int64) agent.Usage {
 	var usage agent.Usage
 	for line := range linesAt(transcript, -last, io.SeekEnd) {
-		if !namesType(line, `"token_count"`, `"turn_context"`, `"compacted"`) {
+		if !hasType(line, `"token_count"`, `"turn_context"`, `"compacted"`) {
 			continue
 		}
 		switch r := agent.Lenient[usageRecord](line); {
