@@ -12,8 +12,8 @@ import (
 	"reanchor/protocol"
 )
 
-// typesWithin is how far into a line its types are named, ahead of any long text.
-const typesWithin = 512
+// typePrefixLength is how far into a line its types are named, ahead of any long text.
+const typePrefixLength = 512
 
 const (
 	goalCleared   = "<codex_internal_context source=\"user_goal\">\nUser cleared the goal."
@@ -66,7 +66,7 @@ func mayHaveEvents(line []byte) bool {
 }
 
 func hasType(line []byte, marks ...string) bool {
-	head := line[:min(len(line), typesWithin)]
+	head := line[:min(len(line), typePrefixLength)]
 	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(head, []byte(mark)) })
 }
 
@@ -136,7 +136,7 @@ func between(text, opening, closing string) string {
 
 // Compacted implements agent.Witness.
 func (Adapter) Compacted(line []byte) bool {
-	return bytes.Contains(line[:min(len(line), typesWithin)], []byte(`"type":"compacted"`))
+	return bytes.Contains(line[:min(len(line), typePrefixLength)], []byte(`"type":"compacted"`))
 }
 
 // usageRecord has the fields of the rollout's lines that tell of the context's use.
