@@ -151,13 +151,13 @@ type usageRecord struct {
 // ContextUsage implements agent.Adapter.
 func (Adapter) ContextUsage(transcript string) agent.Usage {
 	const nearEnd = 32 << 10 // Every tool call pays for this look.
-	if usage := gauge(transcript, nearEnd); usage.Tokens > 0 && usage.Window > 0 {
+	if usage := usageIn(transcript, nearEnd); usage.Tokens > 0 && usage.Window > 0 {
 		return usage
 	}
-	return gauge(transcript, maxLookup)
+	return usageIn(transcript, maxLookup)
 }
 
-func gauge(transcript string, last int64) agent.Usage {
+func usageIn(transcript string, last int64) agent.Usage {
 	var usage agent.Usage
 	for line := range linesAt(transcript, -last, io.SeekEnd) {
 		if !hasType(line, `"token_count"`, `"turn_context"`, `"compacted"`) {
