@@ -49,7 +49,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	case "function_call_output":
 		return callReturned(p.Call, agent.Lenient[string](p.Output))
 	case "agent_message":
-		return delegated(p.Content)
+		return subagentTask(p.Content)
 	case "message":
 		if p.Role == "user" {
 			return injected(p.Content.text(), r.at())
@@ -70,8 +70,8 @@ func hasType(line []byte, marks ...string) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(head, []byte(mark)) })
 }
 
-// delegated reads the task of a subagent that is given it as a message and not as a prompt.
-func delegated(message content) []protocol.Event {
+// subagentTask reads the task of a subagent that is given it as a message and not as a prompt.
+func subagentTask(message content) []protocol.Event {
 	header, task, _ := strings.Cut(message.text(), "\nPayload:\n")
 	if !strings.HasPrefix(header, "Message Type: NEW_TASK\n") {
 		return nil
