@@ -52,7 +52,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 		return subagentTask(p.Content)
 	case "message":
 		if p.Role == "user" {
-			return injected(p.Content.text(), r.at())
+			return injectedMessage(p.Content.text(), r.at())
 		}
 	}
 	return nil
@@ -111,8 +111,8 @@ func callReturned(id, output string) []protocol.Event {
 	return one(ended)
 }
 
-// injected reads the messages that Codex adds in the user's role.
-func injected(text string, at time.Time) []protocol.Event {
+// injectedMessage reads the messages that Codex adds in the user's role.
+func injectedMessage(text string, at time.Time) []protocol.Event {
 	switch {
 	case strings.HasPrefix(text, goalNotice+budgetReached): // the turn goes on, to wrap up
 		return one(protocol.Event{Kind: protocol.Failed, Time: at, Reason: protocol.Capped, Text: budgetReached})
