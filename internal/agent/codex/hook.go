@@ -171,7 +171,7 @@ func (p payload) permissionDialog() []protocol.Event {
 	what := cmp.Or(agent.Lenient[toolInput](p.Input).Command, string(p.Input))
 	if p.Tool == "apply_patch" {
 		var paths []string
-		for _, edit := range patched(what, p.Dir) {
+		for _, edit := range patchedFiles(what, p.Dir) {
 			paths = append(paths, edit.Path)
 		}
 		what = strings.Join(paths, ", ")

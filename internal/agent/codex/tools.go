@@ -60,7 +60,7 @@ func (p payload) toolEnded() []protocol.Event {
 	case "Bash":
 		return one(protocol.Event{Kind: protocol.CommandEnded, ID: p.Call, Text: agent.Lenient[string](p.Response)})
 	case "apply_patch":
-		return patched(agent.Lenient[toolInput](p.Input).Command, p.Dir)
+		return patchedFiles(agent.Lenient[toolInput](p.Input).Command, p.Dir)
 	case "request_user_input":
 		return answered(agent.Lenient[toolInput](p.Input), agent.Lenient[string](p.Response))
 	case "update_plan":
@@ -71,7 +71,7 @@ func (p payload) toolEnded() []protocol.Event {
 	return nil
 }
 
-func patched(patch, dir string) []protocol.Event {
+func patchedFiles(patch, dir string) []protocol.Event {
 	var events []protocol.Event
 	for line := range strings.Lines(patch) {
 		header, path, _ := strings.Cut(line, ": ")
