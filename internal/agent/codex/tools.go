@@ -28,7 +28,7 @@ func (p payload) toolStarted() []protocol.Event {
 	case "Bash":
 		return one(protocol.Event{Kind: protocol.CommandStarted, ID: p.Call, Text: agent.Lenient[toolInput](p.Input).Command, Dir: p.Dir})
 	case "multi_agent_v1send_input", "send_input":
-		return p.messaged()
+		return p.messageToMain()
 	case "request_user_input", "request_user_input_async":
 		for _, q := range agent.Lenient[toolInput](p.Input).Questions {
 			events = append(events, protocol.Event{Kind: protocol.Asked, Text: cmp.Or(q.Question, q.Title)})
@@ -38,9 +38,9 @@ func (p payload) toolStarted() []protocol.Event {
 	return events
 }
 
-// messaged tells of a subagent's message to the main conversation, where it is submitted bare, like
+// messageToMain tells of a subagent's message to the main conversation, where it is submitted bare, like
 // a person's prompt.
-func (p payload) messaged() []protocol.Event {
+func (p payload) messageToMain() []protocol.Event {
 	input := agent.Lenient[struct {
 		Target, Message string
 		Items           []struct{ Text string }
