@@ -93,17 +93,17 @@ func (p payload) sessionStarted() []protocol.Event {
 	case "compact":
 		return []protocol.Event{started, reset(protocol.Compaction)}
 	case "resume":
-		return p.continued(started, protocol.Resume)
+		return p.sessionContinued(started, protocol.Resume)
 	case "clear":
 		return []protocol.Event{started, reset(protocol.Clear)}
 	case "fork":
-		return p.continued(started, protocol.Fork)
+		return p.sessionContinued(started, protocol.Fork)
 	}
 	return one(started)
 }
 
-// continued tells of a session that has a past. A rewind shows as a resume in a new rollout.
-func (p payload) continued(started protocol.Event, reason protocol.Reason) []protocol.Event {
+// sessionContinued tells of a session that has a past. A rewind shows as a resume in a new rollout.
+func (p payload) sessionContinued(started protocol.Event, reason protocol.Reason) []protocol.Event {
 	past := readOrigin(started.Path)
 	if reason == protocol.Fork {
 		started.Parent = past.ForkedFrom
