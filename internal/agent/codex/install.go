@@ -86,14 +86,14 @@ func installedHandlers(site agent.InstallTarget) (handlers []agent.EventHandler)
 	return handlers
 }
 
-// placed is a hook, with the key under which trust in it is kept.
-type placed struct {
+// keyedHook is a hook, with the key under which trust in it is kept.
+type keyedHook struct {
 	agent.EventHandler
 	key string
 }
 
 // placeHooks parts the hooks in the document at path into ours and the user's.
-func placeHooks(site agent.InstallTarget, path, document string) (ours, theirs []placed, err error) {
+func placeHooks(site agent.InstallTarget, path, document string) (ours, theirs []keyedHook, err error) {
 	var file struct {
 		Hooks map[string][]agent.HandlerGroup `json:"hooks"`
 	}
@@ -103,7 +103,7 @@ func placeHooks(site agent.InstallTarget, path, document string) (ours, theirs [
 	for _, event := range slices.Sorted(maps.Keys(file.Hooks)) {
 		for i, group := range file.Hooks[event] {
 			for j, handler := range group.Hooks {
-				hook := placed{agent.EventHandler{Event: event, Handler: handler}, fmt.Sprintf("%s:%s:%d:%d", path, snakeCase(event), i, j)}
+				hook := keyedHook{agent.EventHandler{Event: event, Handler: handler}, fmt.Sprintf("%s:%s:%d:%d", path, snakeCase(event), i, j)}
 				if site.Owns(handler.Command) {
 					ours = append(ours, hook)
 				} else {
