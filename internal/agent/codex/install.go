@@ -92,8 +92,8 @@ type keyedHook struct {
 	key string
 }
 
-// placeHooks parts the hooks in the document at path into ours and the user's.
-func placeHooks(site agent.InstallTarget, path, document string) (ours, theirs []keyedHook, err error) {
+// splitHooks parts the hooks in the document at path into ours and the user's.
+func splitHooks(site agent.InstallTarget, path, document string) (ours, theirs []keyedHook, err error) {
 	var file struct {
 		Hooks map[string][]agent.HandlerGroup `json:"hooks"`
 	}
@@ -118,8 +118,8 @@ func placeHooks(site agent.InstallTarget, path, document string) (ours, theirs [
 // retrust makes config follow a change in the hooks file at path: ours are trusted where they now
 // stand, and those of the user's that moved keep what trust they had.
 func retrust(config string, site agent.InstallTarget, path, before, after string) (string, error) {
-	oursBefore, theirsBefore, errBefore := placeHooks(site, path, before)
-	ours, theirs, errAfter := placeHooks(site, path, after)
+	oursBefore, theirsBefore, errBefore := splitHooks(site, path, before)
+	ours, theirs, errAfter := splitHooks(site, path, after)
 	trusted, errConfig := readTrust(config)
 	if err := errors.Join(errBefore, errAfter, errConfig); err != nil {
 		return "", err
