@@ -55,7 +55,7 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 			if err != nil {
 				return "", err
 			}
-			return retrust(config, site, path, string(old), edited)
+			return updateTrust(config, site, path, string(old), edited)
 		}
 	}
 	return []agent.Edit{hooks, {Path: filepath.Join(home, "config.toml"), Add: follow(hooks.Add), Remove: follow(hooks.Remove)}}, nil
@@ -115,9 +115,9 @@ func splitHooks(site agent.InstallTarget, path, document string) (ours, theirs [
 	return ours, theirs, nil
 }
 
-// retrust makes config follow a change in the hooks file at path: ours are trusted where they now
+// updateTrust makes config follow a change in the hooks file at path: ours are trusted where they now
 // stand, and those of the user's that moved keep what trust they had.
-func retrust(config string, site agent.InstallTarget, path, before, after string) (string, error) {
+func updateTrust(config string, site agent.InstallTarget, path, before, after string) (string, error) {
 	oursBefore, theirsBefore, errBefore := splitHooks(site, path, before)
 	ours, theirs, errAfter := splitHooks(site, path, after)
 	trusted, errConfig := readTrust(config)
