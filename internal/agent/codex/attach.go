@@ -27,7 +27,7 @@ func (Adapter) Attach(ctx context.Context, setup agent.Setup) (agent.Attachment,
 	for _, event := range hookedEvents() {
 		line := command
 		if event == "PreToolUse" {
-			line += orKilled(setup.Hook[0])
+			line += killedFallback(setup.Hook[0])
 		}
 		fields := `type="command",command=` + tomlString(line)
 		if event == "Stop" {
@@ -46,8 +46,8 @@ func (Adapter) Attach(ctx context.Context, setup agent.Setup) (agent.Attachment,
 	return agent.Attachment{Args: append(table.flags(), rest...)}, nil
 }
 
-// orKilled follows the hook before a call, which Codex would run if that hook died.
-func orKilled(program string) string {
+// killedFallback follows the hook before a call, which Codex would run if that hook died.
+func killedFallback(program string) string {
 	return " || " + shellCommand([]string{program, "hook", agent.KilledHook})
 }
 

@@ -75,7 +75,7 @@ func installedHandlers(site agent.InstallTarget) (handlers []agent.EventHandler)
 		handler := agent.Handler{Type: "command", Command: site.IfInstalled(site.Command()), Timeout: 600}
 		switch event {
 		case "PreToolUse":
-			handler.Command += orKilled(site.Hook[0])
+			handler.Command += killedFallback(site.Hook[0])
 		case "Stop":
 			handler.Timeout = int(agent.StopTimeout.Seconds())
 		case "SessionEnd":
