@@ -20,14 +20,14 @@ type turnError struct {
 }
 
 func (e turnError) failed(at time.Time, zone *time.Location) protocol.Event {
-	event := protocol.Event{Kind: protocol.Failed, Time: at, Reason: e.class(), Text: e.Message}
+	event := protocol.Event{Kind: protocol.Failed, Time: at, Reason: e.classify(), Text: e.Message}
 	if event.Reason == protocol.Limit {
 		event.Until = limitEnd(e.Message, at.In(zone))
 	}
 	return event
 }
 
-func (e turnError) class() protocol.Reason {
+func (e turnError) classify() protocol.Reason {
 	switch code, status := e.code(); code {
 	case "usage_limit_exceeded":
 		return e.usageClass()
