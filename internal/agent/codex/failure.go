@@ -30,7 +30,7 @@ func (e turnError) failed(at time.Time, zone *time.Location) protocol.Event {
 func (e turnError) classify() protocol.Reason {
 	switch code, status := e.code(); code {
 	case "usage_limit_exceeded":
-		return e.usageClass()
+		return e.classifyUsageLimit()
 	case "rate_limit_exceeded":
 		return protocol.Limit
 	case "context_window_exceeded":
@@ -59,8 +59,8 @@ func (e turnError) classify() protocol.Reason {
 	return ""
 }
 
-// usageClass tells a limit that ends from those that only money lifts, which have the same code.
-func (e turnError) usageClass() protocol.Reason {
+// classifyUsageLimit tells a limit that ends from those that only money lifts, which have the same code.
+func (e turnError) classifyUsageLimit() protocol.Reason {
 	switch {
 	case e.opensWith("Quota exceeded", "To use Codex with your ChatGPT plan", "Your workspace is out of credits"):
 		return protocol.Credentials
