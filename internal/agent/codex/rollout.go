@@ -43,8 +43,8 @@ type record struct {
 	}
 }
 
-// at returns when the line was written, or zero if it does not say.
-func (r record) at() time.Time {
+// time returns when the line was written, or zero if it does not say.
+func (r record) time() time.Time {
 	at, _ := time.Parse(time.RFC3339, r.Timestamp)
 	return at
 }

@@ -30,10 +30,10 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	switch p := r.Payload; p.Type {
 	case "task_complete":
 		if p.Error != nil {
-			return one(p.Error.failed(r.at(), time.Local))
+			return one(p.Error.failed(r.time(), time.Local))
 		}
 	case "token_count":
-		return p.Info.measured(r.at())
+		return p.Info.measured(r.time())
 	case "thread_goal_updated":
 		// Only the person's changes are written so; a goal that the model gives itself is not.
 		if p.Goal.Status == "active" {
@@ -42,7 +42,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 		return p.Goal.ended()
 	case "turn_aborted":
 		if p.Reason == "interrupted" { // and not replaced by another turn
-			return one(protocol.Event{Kind: protocol.TurnInterrupted, Time: r.at()})
+			return one(protocol.Event{Kind: protocol.TurnInterrupted, Time: r.time()})
 		}
 	case "item_completed":
 		return p.Item.events()
@@ -52,7 +52,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 		return subagentTask(p.Content)
 	case "message":
 		if p.Role == "user" {
-			return injectedMessage(p.Content.text(), r.at())
+			return injectedMessage(p.Content.text(), r.time())
 		}
 	}
 	return nil

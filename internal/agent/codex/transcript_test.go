@@ -126,7 +126,7 @@ func TestLimitEnd(t *testing.T) {
 		{"Try again later.", "2026-07-01T09:00:00Z", ""},
 		{"Try again at 31:00 PM.", "2026-07-01T09:00:00Z", ""},
 	} {
-		same(t, c.message, limitEnd(c.message, record{Timestamp: c.now}.at().In(zone)), record{Timestamp: c.want}.at())
+		same(t, c.message, limitEnd(c.message, record{Timestamp: c.now}.time().In(zone)), record{Timestamp: c.want}.time())
 	}
 }
 
