@@ -16,8 +16,8 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-// standIn sets up a codex that counts its starts and then runs script.
-func standIn(t *testing.T, script string) agent.Setup {
+// fakeCodex sets up a codex that counts its starts and then runs script.
+func fakeCodex(t *testing.T, script string) agent.Setup {
 	t.Helper()
 	dir := t.TempDir()
 	program := filepath.Join(dir, "codex")
@@ -41,7 +41,7 @@ func TestAttachJoinsTheUsersHooks(t *testing.T) {
 	const ours = `{hooks=[{type="command",command="'/bin/ours'",timeout=86400}]}`
 	const theirs = `{hooks=[{type="command",command='a,]#'}]}`
 	const trust = `"mine"={trusted_hash="m"}`
-	setup := standIn(t, listing(t))
+	setup := fakeCodex(t, listing(t))
 	for _, flags := range [][]string{
 		{"-c", "hooks.Stop=[" + theirs + "]", "--config=hooks.state={" + trust + `,"Stop:0"={trusted_hash="old"}}`},
 		{"-c", "hooks.Stop=[]", "-chooks.Stop = [ # why]\n" + theirs + ",\n]", "-c", "hooks.state={" + trust + "}"},
@@ -63,7 +63,7 @@ func TestAttachJoinsTheUsersHooks(t *testing.T) {
 }
 
 func TestCacheHitsAndHeals(t *testing.T) {
-	setup := standIn(t, listing(t))
+	setup := fakeCodex(t, listing(t))
 	attach := func(what string, starts int) {
 		t.Helper()
 		_, err := Adapter{}.Attach(t.Context(), setup)
@@ -99,7 +99,7 @@ func TestAttachNamesTheCause(t *testing.T) {
 		`echo '{"id":2,"error":{"message":"unknown method"}}'`: "unknown method",
 		`echo '{"id":2,"result":{"data":[{"hooks":[]}]}}'`:     "too old",
 	} {
-		_, err := Adapter{}.Attach(t.Context(), standIn(t, script))
+		_, err := Adapter{}.Attach(t.Context(), fakeCodex(t, script))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "upgrade codex") {
 			t.Errorf("%s: got %v, want %q and the way out", script, err, want)
 		}
@@ -109,7 +109,7 @@ func TestAttachNamesTheCause(t *testing.T) {
 func TestAttachGivesUpOnASilentServer(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if _, err := (Adapter{}).Attach(ctx, standIn(t, "sleep 600 & wait")); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := (Adapter{}).Attach(ctx, fakeCodex(t, "sleep 600 & wait")); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }
