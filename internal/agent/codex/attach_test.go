@@ -25,8 +25,8 @@ func fakeCodex(t *testing.T, script string) agent.Setup {
 	return agent.Setup{Program: program, Env: os.Environ(), Hook: []string{"/bin/ours"}, Scratch: dir, Cache: filepath.Join(dir, "cache")}
 }
 
-// listing is a script that lists our hooks between two that are not ours.
-func listing(t *testing.T) string {
+// listHooksScript is a script that lists our hooks between two that are not ours.
+func listHooksScript(t *testing.T) string {
 	t.Helper()
 	hooks := []listedHook{{"repository", "r", "'/bin/ours'", "project"}, {"flag", "f", "theirs", "sessionFlags"}}
 	for _, event := range hookedEvents() {
@@ -41,7 +41,7 @@ func TestAttachJoinsTheUsersHooks(t *testing.T) {
 	const ours = `{hooks=[{type="command",command="'/bin/ours'",timeout=86400}]}`
 	const theirs = `{hooks=[{type="command",command='a,]#'}]}`
 	const trust = `"mine"={trusted_hash="m"}`
-	setup := fakeCodex(t, listing(t))
+	setup := fakeCodex(t, listHooksScript(t))
 	for _, flags := range [][]string{
 		{"-c", "hooks.Stop=[" + theirs + "]", "--config=hooks.state={" + trust + `,"Stop:0"={trusted_hash="old"}}`},
 		{"-c", "hooks.Stop=[]", "-chooks.Stop = [ # why]\n" + theirs + ",\n]", "-c", "hooks.state={" + trust + "}"},
@@ -63,7 +63,7 @@ func TestAttachJoinsTheUsersHooks(t *testing.T) {
 }
 
 func TestCacheHitsAndHeals(t *testing.T) {
-	setup := fakeCodex(t, listing(t))
+	setup := fakeCodex(t, listHooksScript(t))
 	attach := func(what string, starts int) {
 		t.Helper()
 		_, err := Adapter{}.Attach(t.Context(), setup)
