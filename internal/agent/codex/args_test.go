@@ -49,7 +49,7 @@ func TestInspect(t *testing.T) {
 		"-c features.hooks=false -c features.hooks=true": {},
 	} {
 		want.LateHooks = !want.Headless && !want.Passthrough
-		same(t, args, Adapter{}.Inspect(strings.Fields(args)), want)
+		wantEqual(t, args, Adapter{}.Inspect(strings.Fields(args)), want)
 	}
 }
 
@@ -69,8 +69,8 @@ func TestContinue(t *testing.T) {
 		continued := func(next agent.Continuation) string {
 			return strings.Join(Adapter{}.Continue(strings.Fields(args), next), " ")
 		}
-		same(t, args, continued(agent.Continuation{Session: "ID", Prompt: "-go"}), want.resumed+" -- -go")
-		same(t, args+", no prompt", continued(agent.Continuation{Session: "ID"}), want.resumed)
-		same(t, args+", fresh", continued(agent.Continuation{Prompt: "login"}), strings.TrimSpace(want.fresh+" -- login"))
+		wantEqual(t, args, continued(agent.Continuation{Session: "ID", Prompt: "-go"}), want.resumed+" -- -go")
+		wantEqual(t, args+", no prompt", continued(agent.Continuation{Session: "ID"}), want.resumed)
+		wantEqual(t, args+", fresh", continued(agent.Continuation{Prompt: "login"}), strings.TrimSpace(want.fresh+" -- login"))
 	}
 }

@@ -52,13 +52,13 @@ func TestAttachJoinsTheUsersHooks(t *testing.T) {
 		got, err := Adapter{}.Attach(t.Context(), setup)
 		fixture.Must(t, err)
 		table, left := takeHookFlags(got.Args)
-		same(t, "other arguments", left, append([]string{"exec"}, rest...))
-		same(t, "Stop", table["Stop"], []string{theirs, ours})
+		wantEqual(t, "other arguments", left, append([]string{"exec"}, rest...))
+		wantEqual(t, "Stop", table["Stop"], []string{theirs, ours})
 		want := []string{trust}
 		for _, event := range hookedEvents() {
 			want = append(want, `"`+event+`:0"={trusted_hash="h"}`)
 		}
-		same(t, "trust", table[stateKey], want)
+		wantEqual(t, "trust", table[stateKey], want)
 	}
 }
 
@@ -70,7 +70,7 @@ func TestCacheHitsAndHeals(t *testing.T) {
 		fixture.Must(t, err)
 		counted, err := os.ReadFile(setup.Program + ".starts")
 		fixture.Must(t, err)
-		same(t, "starts after "+what, len(counted), starts)
+		wantEqual(t, "starts after "+what, len(counted), starts)
 	}
 	attach("a first launch", 1)
 	attach("a second", 1)
@@ -118,7 +118,7 @@ func TestShellCommandKeepsWords(t *testing.T) {
 	const word = "it's a \"pa\\\\th\" $HOME `x` & é\n"
 	out, err := exec.CommandContext(t.Context(), "sh", "-c", shellCommand([]string{"printf", "%s", word})).Output()
 	fixture.Must(t, err)
-	same(t, "word", string(out), word)
+	wantEqual(t, "word", string(out), word)
 }
 
 func TestElements(t *testing.T) {
@@ -128,6 +128,6 @@ func TestElements(t *testing.T) {
 		`["a\",b", 'c\', ""]`:    {`"a\",b"`, `'c\'`, `""`},
 		`["""a",b"""", '''c''']`: {`"""a",b""""`, `'''c'''`},
 	} {
-		same(t, value, elements(value), want)
+		wantEqual(t, value, elements(value), want)
 	}
 }

@@ -37,9 +37,9 @@ func TestSessionStart(t *testing.T) {
 	} {
 		hook := decoded(t, name)
 		started := events{{Kind: protocol.SessionStarted, Path: hook.Transcript, Parent: want.parent}}
-		same(t, name, hook.Events, slices.Concat(started, want.then))
-		same(t, name+" carries", hook.CanInjectContext, true)
-		same(t, name+" subagent", hook.Subagent, "")
+		wantEqual(t, name, hook.Events, slices.Concat(started, want.then))
+		wantEqual(t, name+" carries", hook.CanInjectContext, true)
+		wantEqual(t, name+" subagent", hook.Subagent, "")
 	}
 }
 
@@ -79,14 +79,14 @@ func TestDecode(t *testing.T) {
 		"subagent-stop":      {agent.SubagentStop, false, events{{Kind: protocol.SubagentEnded}}},
 	} {
 		hook := decoded(t, name)
-		same(t, name+" moment", hook.Point, want.moment)
-		same(t, name+" carries", hook.CanInjectContext, want.carries)
-		same(t, name, hook.Events, want.events)
+		wantEqual(t, name+" moment", hook.Point, want.moment)
+		wantEqual(t, name+" carries", hook.CanInjectContext, want.carries)
+		wantEqual(t, name, hook.Events, want.events)
 	}
 }
 
 func TestPromptOfInitIsMachines(t *testing.T) {
-	same(t, "reason", decoded(t, "init").Events[0].Reason, protocol.Machine)
+	wantEqual(t, "reason", decoded(t, "init").Events[0].Reason, protocol.Machine)
 }
 
 func TestSubagentHasItsOwnContext(t *testing.T) {
@@ -105,7 +105,7 @@ func TestDecodeOddPayloads(t *testing.T) {
 		`{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":{"novel":[]}}`: true,
 	} {
 		_, err := Adapter{}.Decode([]byte(payload))
-		same(t, payload, err == nil, valid)
+		wantEqual(t, payload, err == nil, valid)
 	}
 }
 
@@ -114,10 +114,10 @@ func TestEncode(t *testing.T) {
 		return strings.TrimSpace(string(Adapter{}.Encode(decoded(t, name), answer)))
 	}
 	both := agent.Answer{Context: "brief", Notice: "note"}
-	same(t, "carried", encode("compact", both),
+	wantEqual(t, "carried", encode("compact", both),
 		`{"systemMessage":"note","hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"brief"}}`)
-	same(t, "not carried", encode("stop", both), `{"systemMessage":"note"}`)
-	same(t, "nothing to say", encode("compact", agent.Answer{}), "")
+	wantEqual(t, "not carried", encode("stop", both), `{"systemMessage":"note"}`)
+	wantEqual(t, "nothing to say", encode("compact", agent.Answer{}), "")
 }
 
 func BenchmarkDecode(b *testing.B) {
@@ -130,13 +130,13 @@ func BenchmarkDecode(b *testing.B) {
 func TestOurOwnPromptIsMachines(t *testing.T) {
 	hook, err := Adapter{}.Decode([]byte(`{"hook_event_name":"UserPromptSubmit","prompt":"` + agent.OwnPrefix + ` approve push"}`))
 	fixture.Must(t, err)
-	same(t, "reason", hook.Events[0].Reason, protocol.Machine)
+	wantEqual(t, "reason", hook.Events[0].Reason, protocol.Machine)
 }
 
 func TestAskIsDeniedSinceCodexWouldRunTheCall(t *testing.T) {
 	hook := decoded(t, "command-start")
-	same(t, "tool", hook.Tool, agent.Tool{Name: "Bash", ID: "call_1", Command: "pwd; echo err >&2; exit 3"})
-	same(t, "answer", strings.TrimSpace(string(Adapter{}.Encode(hook, agent.Answer{Ask: "why"}))),
+	wantEqual(t, "tool", hook.Tool, agent.Tool{Name: "Bash", ID: "call_1", Command: "pwd; echo err >&2; exit 3"})
+	wantEqual(t, "answer", strings.TrimSpace(string(Adapter{}.Encode(hook, agent.Answer{Ask: "why"}))),
 		`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"why"}}`)
 }
 
@@ -152,13 +152,13 @@ func TestDialogs(t *testing.T) {
 		"stop":            {},
 	} {
 		dialogs := slices.DeleteFunc(decoded(t, name).Events, func(e protocol.Event) bool { return e.Kind != protocol.DialogOpened })
-		same(t, name, dialogs, want)
+		wantEqual(t, name, dialogs, want)
 	}
 }
 
 func TestPermissionRequestIsNeverAnswered(t *testing.T) {
 	answer := agent.Answer{Context: "brief", Deny: "no", Ask: "why", SendBack: "again"}
-	same(t, "answer", string(Adapter{}.Encode(decoded(t, "permit-command"), answer)), "")
+	wantEqual(t, "answer", string(Adapter{}.Encode(decoded(t, "permit-command"), answer)), "")
 }
 
 func TestSettingsOfALongTurn(t *testing.T) {
@@ -166,7 +166,7 @@ func TestSettingsOfALongTurn(t *testing.T) {
 	fixture.Must(t, err)
 	path := filepath.Join(t.TempDir(), "rollout.jsonl")
 	fixture.Must(t, os.WriteFile(path, append(start, strings.Repeat("{}\n", maxLookup)...), 0o600))
-	same(t, "reviewer", currentTurn(path).Reviewer, "auto_review")
+	wantEqual(t, "reviewer", currentTurn(path).Reviewer, "auto_review")
 }
 
 type events = []protocol.Event
@@ -180,7 +180,7 @@ func captured(t testing.TB, kind, name string) []byte {
 	return data
 }
 
-func same[T any](t *testing.T, what string, got, want T) {
+func wantEqual[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)

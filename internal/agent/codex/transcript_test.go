@@ -44,8 +44,8 @@ func TestTranscribe(t *testing.T) {
 		"report":       nil,
 	} {
 		line := captured(t, "lines", name)
-		same(t, name, Adapter{}.ParseTranscriptLine(line), want)
-		same(t, name+", torn", Adapter{}.ParseTranscriptLine(line[:len(line)-3]), nil)
+		wantEqual(t, name, Adapter{}.ParseTranscriptLine(line), want)
+		wantEqual(t, name+", torn", Adapter{}.ParseTranscriptLine(line[:len(line)-3]), nil)
 	}
 }
 
@@ -60,13 +60,13 @@ func TestCommandsThatNeverRan(t *testing.T) {
 
 func TestSealedTaskIsLeftOut(t *testing.T) {
 	line := bytes.Replace(captured(t, "lines", "task"), []byte("SUBTASK count"), []byte("gAAAAABo-c2VhbGVk"), 1)
-	same(t, "events", Adapter{}.ParseTranscriptLine(line), events{{Kind: protocol.SubagentStarted}})
+	wantEqual(t, "events", Adapter{}.ParseTranscriptLine(line), events{{Kind: protocol.SubagentStarted}})
 }
 
 func TestOutputCannotPassForAnOutcome(t *testing.T) {
 	for _, printed := range []string{"aborted by user", "Exit code: 0\n", "Process running with session ID 1\n"} {
 		output := "Chunk ID: 1\nWall time: 0 seconds\nProcess exited with code 1\nOutput:\n" + printed
-		same(t, printed, callReturned("call_1", output), nil)
+		wantEqual(t, printed, callReturned("call_1", output), nil)
 	}
 }
 
@@ -81,8 +81,8 @@ func TestFailedTurns(t *testing.T) {
 		if len(got) != 1 || got[0].Kind != protocol.Failed || got[0].Text == "" || got[0].Time.IsZero() {
 			t.Fatalf("%s: %+v", name, got)
 		}
-		same(t, name, got[0].Reason, want)
-		same(t, name+" states its end", !got[0].Until.IsZero(), want == protocol.Limit && name != "429")
+		wantEqual(t, name, got[0].Reason, want)
+		wantEqual(t, name+" states its end", !got[0].Until.IsZero(), want == protocol.Limit && name != "429")
 	}
 }
 
@@ -93,7 +93,7 @@ func TestTurnsCutShort(t *testing.T) {
 	} {
 		line := captured(t, "lines", name)
 		want.Time = agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp
-		same(t, name, Adapter{}.ParseTranscriptLine(line), one(want))
+		wantEqual(t, name, Adapter{}.ParseTranscriptLine(line), one(want))
 	}
 }
 
@@ -104,9 +104,9 @@ func TestQuotedFailureIsNone(t *testing.T) {
 	} {
 		key := `"` + field + `":"`
 		line := bytes.Replace(captured(t, "lines", name), []byte(key), []byte(key+quoted[1:len(quoted)-1]), 1)
-		same(t, name+" quotes it", bytes.Contains(line, []byte("usage_limit_exceeded")), true)
+		wantEqual(t, name+" quotes it", bytes.Contains(line, []byte("usage_limit_exceeded")), true)
 		failed := slices.ContainsFunc(Adapter{}.ParseTranscriptLine(line), func(e protocol.Event) bool { return e.Kind == protocol.Failed })
-		same(t, name, failed, false)
+		wantEqual(t, name, failed, false)
 	}
 }
 
@@ -126,18 +126,18 @@ func TestLimitEnd(t *testing.T) {
 		{"Try again later.", "2026-07-01T09:00:00Z", ""},
 		{"Try again at 31:00 PM.", "2026-07-01T09:00:00Z", ""},
 	} {
-		same(t, c.message, limitEnd(c.message, record{Timestamp: c.now}.time().In(zone)), record{Timestamp: c.want}.time())
+		wantEqual(t, c.message, limitEnd(c.message, record{Timestamp: c.now}.time().In(zone)), record{Timestamp: c.want}.time())
 	}
 }
 
 func TestMeasured(t *testing.T) {
 	line := bytes.ReplaceAll(captured(t, "lines", "tokens"), []byte(`"cached_input_tokens":0`), []byte(`"cached_input_tokens":600`))
-	same(t, "request", Adapter{}.ParseTranscriptLine(line), events{{
+	wantEqual(t, "request", Adapter{}.ParseTranscriptLine(line), events{{
 		Kind: protocol.Measured, Time: agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp, ID: "2020",
 		Tokens: protocol.Tokens{Context: 1010, Window: 258400, Spent: 410},
 	}})
 	for _, name := range []string{"rate-limits", "turn-complete"} {
-		same(t, name, Adapter{}.ParseTranscriptLine(captured(t, "lines", name)), nil)
+		wantEqual(t, name, Adapter{}.ParseTranscriptLine(captured(t, "lines", name)), nil)
 	}
 }
 
@@ -146,7 +146,7 @@ func TestGauge(t *testing.T) {
 		return fmt.Sprintf(`{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":991020},"last_token_usage":{"total_tokens":%d},"model_context_window":258400}}}`, tokens)
 	}
 	path := filepath.Join(t.TempDir(), "rollout.jsonl")
-	same(t, "no rollout", Adapter{}.ContextUsage(path), agent.Usage{})
+	wantEqual(t, "no rollout", Adapter{}.ContextUsage(path), agent.Usage{})
 
 	rollout := `{"type":"turn_context","payload":{"model":"gpt-5.5"}}` + "\n"
 	for _, step := range []struct {
@@ -160,7 +160,7 @@ func TestGauge(t *testing.T) {
 	} {
 		rollout += step.line + "\n"
 		fixture.Must(t, os.WriteFile(path, []byte(rollout), 0o600))
-		same(t, step.line, Adapter{}.ContextUsage(path), agent.Usage{Tokens: step.tokens, Window: 258_400, Model: "gpt-5.5"})
+		wantEqual(t, step.line, Adapter{}.ContextUsage(path), agent.Usage{Tokens: step.tokens, Window: 258_400, Model: "gpt-5.5"})
 	}
 }
 
