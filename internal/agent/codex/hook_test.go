@@ -14,7 +14,7 @@ import (
 	"reanchor/protocol"
 )
 
-func decoded(t *testing.T, name string) agent.Hook {
+func decodeCaptured(t *testing.T, name string) agent.Hook {
 	t.Helper()
 	hook, err := Adapter{}.Decode(captured(t, "hooks", name))
 	fixture.Must(t, err)
@@ -30,12 +30,12 @@ func TestSessionStart(t *testing.T) {
 		"resume":     {then: events{reset(protocol.Resume)}},
 		"compact":    {then: events{reset(protocol.Compaction)}},
 		"clear":      {then: events{reset(protocol.Clear)}},
-		"fork":       {parent: decoded(t, "startup").Session, then: events{reset(protocol.Fork)}},
+		"fork":       {parent: decodeCaptured(t, "startup").Session, then: events{reset(protocol.Fork)}},
 		"side":       {then: events{reset(protocol.Fork)}},
 		"rewind-all": {then: events{reset(protocol.Resume), {Kind: protocol.Transcribed, Parent: "01a2ad10-f61e-7eb2-99ec-717538a2ec62"}}},
 		"rewind":     {then: events{reset(protocol.Resume), {Kind: protocol.Transcribed, Parent: "01a2ad09-3305-7971-8b77-1b6774a31274"}}},
 	} {
-		hook := decoded(t, name)
+		hook := decodeCaptured(t, name)
 		started := events{{Kind: protocol.SessionStarted, Path: hook.Transcript, Parent: want.parent}}
 		wantEqual(t, name, hook.Events, slices.Concat(started, want.then))
 		wantEqual(t, name+" carries", hook.CanInjectContext, true)
@@ -78,7 +78,7 @@ func TestDecode(t *testing.T) {
 		"subagent-compacted": {agent.AfterCompaction, false, events{reset(protocol.Compaction)}},
 		"subagent-stop":      {agent.SubagentStop, false, events{{Kind: protocol.SubagentEnded}}},
 	} {
-		hook := decoded(t, name)
+		hook := decodeCaptured(t, name)
 		wantEqual(t, name+" moment", hook.Point, want.moment)
 		wantEqual(t, name+" carries", hook.CanInjectContext, want.carries)
 		wantEqual(t, name, hook.Events, want.events)
@@ -86,12 +86,12 @@ func TestDecode(t *testing.T) {
 }
 
 func TestPromptOfInitIsMachines(t *testing.T) {
-	wantEqual(t, "reason", decoded(t, "init").Events[0].Reason, protocol.Machine)
+	wantEqual(t, "reason", decodeCaptured(t, "init").Events[0].Reason, protocol.Machine)
 }
 
 func TestSubagentHasItsOwnContext(t *testing.T) {
 	for _, name := range []string{"subagent-start", "subagent-task", "subagent-compacted", "subagent-stop", "review"} {
-		hook := decoded(t, name)
+		hook := decodeCaptured(t, name)
 		if hook.Subagent == "" || hook.Subagent == hook.Session || !strings.Contains(hook.Transcript, hook.Subagent) {
 			t.Errorf("%s: session %q, subagent %q, transcript %q", name, hook.Session, hook.Subagent, hook.Transcript)
 		}
@@ -111,7 +111,7 @@ func TestDecodeOddPayloads(t *testing.T) {
 
 func TestEncode(t *testing.T) {
 	encode := func(name string, answer agent.Answer) string {
-		return strings.TrimSpace(string(Adapter{}.Encode(decoded(t, name), answer)))
+		return strings.TrimSpace(string(Adapter{}.Encode(decodeCaptured(t, name), answer)))
 	}
 	both := agent.Answer{Context: "brief", Notice: "note"}
 	wantEqual(t, "carried", encode("compact", both),
@@ -134,7 +134,7 @@ func TestOurOwnPromptIsMachines(t *testing.T) {
 }
 
 func TestAskIsDeniedSinceCodexWouldRunTheCall(t *testing.T) {
-	hook := decoded(t, "command-start")
+	hook := decodeCaptured(t, "command-start")
 	wantEqual(t, "tool", hook.Tool, agent.Tool{Name: "Bash", ID: "call_1", Command: "pwd; echo err >&2; exit 3"})
 	wantEqual(t, "answer", strings.TrimSpace(string(Adapter{}.Encode(hook, agent.Answer{Ask: "why"}))),
 		`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"why"}}`)
@@ -151,18 +151,18 @@ func TestDialogs(t *testing.T) {
 		"ask-async":       {},
 		"stop":            {},
 	} {
-		dialogs := slices.DeleteFunc(decoded(t, name).Events, func(e protocol.Event) bool { return e.Kind != protocol.DialogOpened })
+		dialogs := slices.DeleteFunc(decodeCaptured(t, name).Events, func(e protocol.Event) bool { return e.Kind != protocol.DialogOpened })
 		wantEqual(t, name, dialogs, want)
 	}
 }
 
 func TestPermissionRequestIsNeverAnswered(t *testing.T) {
 	answer := agent.Answer{Context: "brief", Deny: "no", Ask: "why", SendBack: "again"}
-	wantEqual(t, "answer", string(Adapter{}.Encode(decoded(t, "permit-command"), answer)), "")
+	wantEqual(t, "answer", string(Adapter{}.Encode(decodeCaptured(t, "permit-command"), answer)), "")
 }
 
 func TestSettingsOfALongTurn(t *testing.T) {
-	start, err := os.ReadFile(decoded(t, "permit-reviewed").Transcript)
+	start, err := os.ReadFile(decodeCaptured(t, "permit-reviewed").Transcript)
 	fixture.Must(t, err)
 	path := filepath.Join(t.TempDir(), "rollout.jsonl")
 	fixture.Must(t, os.WriteFile(path, append(start, strings.Repeat("{}\n", maxLookup)...), 0o600))
