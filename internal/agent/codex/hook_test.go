@@ -16,7 +16,7 @@ import (
 
 func decodeCaptured(t *testing.T, name string) agent.Hook {
 	t.Helper()
-	hook, err := Adapter{}.Decode(captured(t, "hooks", name))
+	hook, err := Adapter{}.Decode(readCaptured(t, "hooks", name))
 	fixture.Must(t, err)
 	return hook
 }
@@ -121,7 +121,7 @@ func TestEncode(t *testing.T) {
 }
 
 func BenchmarkDecode(b *testing.B) {
-	payload := captured(b, "hooks", "command-end")
+	payload := readCaptured(b, "hooks", "command-end")
 	for b.Loop() {
 		_, _ = Adapter{}.Decode(payload)
 	}
@@ -171,9 +171,9 @@ func TestSettingsOfALongTurn(t *testing.T) {
 
 type events = []protocol.Event
 
-// captured reads what Codex 0.169.0 wrote, with neutral paths. The rollouts under testdata/sessions
+// readCaptured reads what Codex 0.169.0 wrote, with neutral paths. The rollouts under testdata/sessions
 // are cut down to the lines that matter.
-func captured(t testing.TB, kind, name string) []byte {
+func readCaptured(t testing.TB, kind, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", kind, name+".json"))
 	fixture.Must(t, err)

@@ -43,7 +43,7 @@ func TestTranscribe(t *testing.T) {
 		"task":         {{Kind: protocol.SubagentStarted, Text: "SUBTASK count"}},
 		"report":       nil,
 	} {
-		line := captured(t, "lines", name)
+		line := readCaptured(t, "lines", name)
 		wantEqual(t, name, Adapter{}.ParseTranscriptLine(line), want)
 		wantEqual(t, name+", torn", Adapter{}.ParseTranscriptLine(line[:len(line)-3]), nil)
 	}
@@ -51,7 +51,7 @@ func TestTranscribe(t *testing.T) {
 
 func TestCommandsThatNeverRan(t *testing.T) {
 	for _, name := range []string{"blocked", "not-started", "not-allowed"} {
-		got := Adapter{}.ParseTranscriptLine(captured(t, "lines", name))
+		got := Adapter{}.ParseTranscriptLine(readCaptured(t, "lines", name))
 		if len(got) != 1 || got[0].Reason != protocol.Refused || got[0].Exit != nil {
 			t.Errorf("%s: %+v", name, got)
 		}
@@ -59,7 +59,7 @@ func TestCommandsThatNeverRan(t *testing.T) {
 }
 
 func TestSealedTaskIsLeftOut(t *testing.T) {
-	line := bytes.Replace(captured(t, "lines", "task"), []byte("SUBTASK count"), []byte("gAAAAABo-c2VhbGVk"), 1)
+	line := bytes.Replace(readCaptured(t, "lines", "task"), []byte("SUBTASK count"), []byte("gAAAAABo-c2VhbGVk"), 1)
 	wantEqual(t, "events", Adapter{}.ParseTranscriptLine(line), events{{Kind: protocol.SubagentStarted}})
 }
 
@@ -77,7 +77,7 @@ func TestFailedTurns(t *testing.T) {
 		"401": protocol.Credentials, "429-quota": protocol.Credentials, "nokey": protocol.Credentials,
 		"refused": protocol.Server, "long": protocol.TooLong, "400": "",
 	} {
-		got := Adapter{}.ParseTranscriptLine(captured(t, "lines", "error-"+name))
+		got := Adapter{}.ParseTranscriptLine(readCaptured(t, "lines", "error-"+name))
 		if len(got) != 1 || got[0].Kind != protocol.Failed || got[0].Text == "" || got[0].Time.IsZero() {
 			t.Fatalf("%s: %+v", name, got)
 		}
@@ -91,19 +91,19 @@ func TestTurnsCutShort(t *testing.T) {
 		"goal-budget": {Kind: protocol.Failed, Reason: protocol.Capped, Text: budgetReached},
 		"interrupted": {Kind: protocol.TurnInterrupted},
 	} {
-		line := captured(t, "lines", name)
+		line := readCaptured(t, "lines", name)
 		want.Time = agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp
 		wantEqual(t, name, Adapter{}.ParseTranscriptLine(line), one(want))
 	}
 }
 
 func TestQuotedFailureIsNone(t *testing.T) {
-	quoted := tomlString(string(captured(t, "lines", "error-limit")))
+	quoted := tomlString(string(readCaptured(t, "lines", "error-limit")))
 	for name, field := range map[string]string{
 		"turn-complete": "last_agent_message", "failed": "aggregated_output", "output": "output", "prompt": "text",
 	} {
 		key := `"` + field + `":"`
-		line := bytes.Replace(captured(t, "lines", name), []byte(key), []byte(key+quoted[1:len(quoted)-1]), 1)
+		line := bytes.Replace(readCaptured(t, "lines", name), []byte(key), []byte(key+quoted[1:len(quoted)-1]), 1)
 		wantEqual(t, name+" quotes it", bytes.Contains(line, []byte("usage_limit_exceeded")), true)
 		failed := slices.ContainsFunc(Adapter{}.ParseTranscriptLine(line), func(e protocol.Event) bool { return e.Kind == protocol.Failed })
 		wantEqual(t, name, failed, false)
@@ -131,13 +131,13 @@ func TestLimitEnd(t *testing.T) {
 }
 
 func TestMeasured(t *testing.T) {
-	line := bytes.ReplaceAll(captured(t, "lines", "tokens"), []byte(`"cached_input_tokens":0`), []byte(`"cached_input_tokens":600`))
+	line := bytes.ReplaceAll(readCaptured(t, "lines", "tokens"), []byte(`"cached_input_tokens":0`), []byte(`"cached_input_tokens":600`))
 	wantEqual(t, "request", Adapter{}.ParseTranscriptLine(line), events{{
 		Kind: protocol.Measured, Time: agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp, ID: "2020",
 		Tokens: protocol.Tokens{Context: 1010, Window: 258400, Spent: 410},
 	}})
 	for _, name := range []string{"rate-limits", "turn-complete"} {
-		wantEqual(t, name, Adapter{}.ParseTranscriptLine(captured(t, "lines", name)), nil)
+		wantEqual(t, name, Adapter{}.ParseTranscriptLine(readCaptured(t, "lines", name)), nil)
 	}
 }
 
