@@ -52,7 +52,7 @@ func hooksRunning(command string) map[string][]hookGroup {
 	for _, event := range hookEvents() {
 		// Gemini reads most statuses as "block", and lets a command run when its hook is late.
 		script := command + " || true"
-		if event.moment == agent.BeforeTool {
+		if event.point == agent.BeforeTool {
 			script = `reanchor_payload=$(cat); printf %s "$reanchor_payload" | ` + command + lastGuard
 		}
 		groups[event.name] = []hookGroup{{

@@ -26,9 +26,9 @@ const (
 
 // hookEvent is one of Gemini's events, and how to read it.
 type hookEvent struct {
-	name   string
-	moment agent.HookPoint
-	read   func(payload, *agent.Hook)
+	name  string
+	point agent.HookPoint
+	read  func(payload, *agent.Hook)
 }
 
 // hookEvents is both what is registered and what Decode understands. PreCompress is neither: it
@@ -87,7 +87,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	hook := agent.Hook{EventName: p.Event, Session: p.Session, Transcript: p.Transcript, Dir: p.Dir, DeferBrief: true}
 	for _, event := range hookEvents() {
 		if event.name == p.Event {
-			hook.Point = event.moment
+			hook.Point = event.point
 			event.read(p, &hook)
 		}
 	}
