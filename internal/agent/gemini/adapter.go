@@ -21,7 +21,7 @@ func (Adapter) ProcessSignature() procs.ProcessSignature {
 	}
 }
 
-const rehearsalSettings = `{
+const offlineSettings = `{
   "security": {"auth": {"selectedType": "gemini-api-key"}},
   "privacy": {"usageStatisticsEnabled": false},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 1},
@@ -40,7 +40,7 @@ allowRedirection = true
 // OfflineSetup implements agent.Adapter. Naming a model keeps Gemini from asking one which to use.
 func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
 	return agent.OfflineSetup{
-		Files: map[string]string{".gemini/settings.json": rehearsalSettings, ".gemini/policies/rehearsal.toml": rehearsalPolicy},
+		Files: map[string]string{".gemini/settings.json": offlineSettings, ".gemini/policies/rehearsal.toml": rehearsalPolicy},
 		Env: []string{
 			"GOOGLE_GEMINI_BASE_URL=" + modelURL,
 			"GEMINI_API_KEY=dummy",
