@@ -30,7 +30,7 @@ const offlineSettings = `{
 }
 `
 
-const rehearsalPolicy = `[[rule]]
+const offlinePolicy = `[[rule]]
 toolName = "*"
 decision = "allow"
 priority = 900
@@ -40,7 +40,7 @@ allowRedirection = true
 // OfflineSetup implements agent.Adapter. Naming a model keeps Gemini from asking one which to use.
 func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
 	return agent.OfflineSetup{
-		Files: map[string]string{".gemini/settings.json": offlineSettings, ".gemini/policies/rehearsal.toml": rehearsalPolicy},
+		Files: map[string]string{".gemini/settings.json": offlineSettings, ".gemini/policies/rehearsal.toml": offlinePolicy},
 		Env: []string{
 			"GOOGLE_GEMINI_BASE_URL=" + modelURL,
 			"GEMINI_API_KEY=dummy",
