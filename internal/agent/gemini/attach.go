@@ -28,9 +28,9 @@ const (
 	maxSettings = 4 << 20
 )
 
-// lastGuard follows the hook before a tool. If that dies, Gemini would run any command, or with
+// fallbackGuard follows the hook before a tool. If that dies, Gemini would run any command, or with
 // some statuses none: this stops only the calls that have a word of an action in them.
-const lastGuard = ` || { printf %s "$reanchor_payload" | grep -Eq '"tool_name":"(run_shell_command|mcp_).*(commit|push|publish|release|deploy|apply|destroy|delete|merge|rm -)'` +
+const fallbackGuard = ` || { printf %s "$reanchor_payload" | grep -Eq '"tool_name":"(run_shell_command|mcp_).*(commit|push|publish|release|deploy|apply|destroy|delete|merge|rm -)'` +
 	` && echo '{"decision":"deny","reason":"The reanchor hook crashed, so it cannot tell whether this is approved. Do not work around it; tell the user."}'; true; }`
 
 // hookGroup is an entry under an event's name, in an extension's hooks or in the settings.
@@ -53,7 +53,7 @@ func hooksRunning(command string) map[string][]hookGroup {
 		// Gemini reads most statuses as "block", and lets a command run when its hook is late.
 		script := command + " || true"
 		if event.point == agent.BeforeTool {
-			script = `reanchor_payload=$(cat); printf %s "$reanchor_payload" | ` + command + lastGuard
+			script = `reanchor_payload=$(cat); printf %s "$reanchor_payload" | ` + command + fallbackGuard
 		}
 		groups[event.name] = []hookGroup{{
 			// Of edits to a request that are made side by side, only the last would count.
