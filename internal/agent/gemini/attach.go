@@ -23,9 +23,9 @@ import (
 const (
 	// ownName is that of our extension, and of each of our hooks.
 	ownName = "reanchor"
-	// keptPrefix begins the variables that Gemini passes to hooks even where it redacts the rest.
-	keptPrefix  = "GEMINI_CLI_"
-	maxSettings = 4 << 20
+	// unredactedPrefix begins the variables that Gemini passes to hooks even where it redacts the rest.
+	unredactedPrefix = "GEMINI_CLI_"
+	maxSettings      = 4 << 20
 )
 
 // fallbackGuard follows the hook before a tool. If that dies, Gemini would run any command, or with
@@ -79,8 +79,8 @@ func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment,
 	}
 	var restore string
 	for _, name := range []string{store.LaunchVariable, inbox.Variable} {
-		restore += fmt.Sprintf(`%s="$%s%[1]s" `, name, keptPrefix)
-		attachment.Env = append(attachment.Env, keptPrefix+name+"="+agent.Getenv(setup.Env, name))
+		restore += fmt.Sprintf(`%s="$%s%[1]s" `, name, unredactedPrefix)
+		attachment.Env = append(attachment.Env, unredactedPrefix+name+"="+agent.Getenv(setup.Env, name))
 	}
 	if err := errors.Join(writeExtension(o, restore+shell.Join(setup.Hook)), o.sync()); err != nil {
 		return attachment, err

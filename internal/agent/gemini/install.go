@@ -17,7 +17,7 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 		dir = site.Dir(homeVariable)
 	}
 	// The hooks must know of a wrapped launch even where Gemini redacts their environment.
-	groups := hooksRunning(fmt.Sprintf(`%s="$%s%[1]s" %[3]s`, store.LaunchVariable, keptPrefix, site.Command()))
+	groups := hooksRunning(fmt.Sprintf(`%s="$%s%[1]s" %[3]s`, store.LaunchVariable, unredactedPrefix, site.Command()))
 	var handlers []agent.EventHandler
 	for _, event := range hookEvents() {
 		group := groups[event.name][0]
