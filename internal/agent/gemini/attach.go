@@ -103,7 +103,7 @@ func writeExtension(o overlay, command string) error {
 	return errors.Join(err,
 		renameio.WriteFile(filepath.Join(dir, "hooks", "hooks.json"), hooks, 0o600),
 		renameio.WriteFile(filepath.Join(dir, "gemini-extension.json"), []byte(`{"name":"`+ownName+`","version":"1.0.0"}`), 0o600),
-		renameio.WriteFile(filepath.Join(o.dir, homeNote), []byte(o.home), 0o600))
+		renameio.WriteFile(filepath.Join(o.dir, homeFile), []byte(o.home), 0o600))
 }
 
 // checkSettings fails if the settings keep our hooks from running. A sandbox sees neither them nor

@@ -23,8 +23,8 @@ const (
 	ownExtension = ".gemini/extensions/" + ownName
 	// ownFiles begins the names of our files in an overlay.
 	ownFiles = ".reanchor-overlay-"
-	// homeNote names the home that an overlay stands for.
-	homeNote = ownFiles + "home"
+	// homeFile names the home that an overlay stands for.
+	homeFile = ownFiles + "home"
 	// linkedNote is there once the logins have been linked.
 	linkedNote = ".gemini/" + ownFiles + "linked"
 	lockWait   = 10 * time.Second
@@ -54,7 +54,7 @@ func overlayFor(setup agent.Setup) (overlay, error) {
 }
 
 func overlayAt(dir string) (o overlay, found bool) {
-	home, err := os.ReadFile(filepath.Join(dir, homeNote))
+	home, err := os.ReadFile(filepath.Join(dir, homeFile))
 	return overlay{dir, string(home)}, err == nil && filepath.IsAbs(dir) && filepath.IsAbs(string(home))
 }
 
