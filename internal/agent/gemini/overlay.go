@@ -25,9 +25,9 @@ const (
 	ownFiles = ".reanchor-overlay-"
 	// homeFile names the home that an overlay stands for.
 	homeFile = ownFiles + "home"
-	// linkedNote is there once the logins have been linked.
-	linkedNote = ".gemini/" + ownFiles + "linked"
-	lockWait   = 10 * time.Second
+	// linkedMarker is there once the logins have been linked.
+	linkedMarker = ".gemini/" + ownFiles + "linked"
+	lockWait     = 10 * time.Second
 )
 
 // overlay is a home that has our extension, and links to all else in the real one. It outlasts
@@ -88,7 +88,7 @@ func (o overlay) linkLogins() error {
 	if err != nil {
 		return err
 	}
-	_, unlinked := os.Stat(filepath.Join(o.dir, linkedNote))
+	_, unlinked := os.Stat(filepath.Join(o.dir, linkedMarker))
 	_, cleaned := os.Lstat(filepath.Join(o.dir, ".gemini", "tmp")) // as by something that removes old files
 	for _, name := range logins() {
 		link, target := filepath.Join(o.dir, ".gemini", name), filepath.Join(o.home, ".gemini", name)
@@ -107,7 +107,7 @@ func (o overlay) linkLogins() error {
 	if unlinked == nil {
 		return nil
 	}
-	return os.WriteFile(filepath.Join(o.dir, linkedNote), nil, 0o600)
+	return os.WriteFile(filepath.Join(o.dir, linkedMarker), nil, 0o600)
 }
 
 // mirror makes each entry of a directory a link to its namesake in the real home.
