@@ -21,12 +21,12 @@ import (
 const (
 	homeVariable = "GEMINI_CLI_HOME"
 	ownExtension = ".gemini/extensions/" + ownName
-	// ownFiles begins the names of our files in an overlay.
-	ownFiles = ".reanchor-overlay-"
+	// ownFilePrefix begins the names of our files in an overlay.
+	ownFilePrefix = ".reanchor-overlay-"
 	// homeFile names the home that an overlay stands for.
-	homeFile = ownFiles + "home"
+	homeFile = ownFilePrefix + "home"
 	// linkedMarker is there once the logins have been linked.
-	linkedMarker = ".gemini/" + ownFiles + "linked"
+	linkedMarker = ".gemini/" + ownFilePrefix + "linked"
 	lockWait     = 10 * time.Second
 )
 
@@ -69,7 +69,7 @@ func syncOverlay(dir string) error {
 // sync moves to the real home what Gemini has written beside the links or over them, and links
 // what the real home has gained.
 func (o overlay) sync() error {
-	unlock, err := fsutil.Lock(filepath.Join(o.dir, ownFiles+"lock"), lockWait)
+	unlock, err := fsutil.Lock(filepath.Join(o.dir, ownFilePrefix+"lock"), lockWait)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (o overlay) mirror(dir string) (faults error) {
 		name := filepath.Join(dir, entry.Name())
 		// Gemini is about to rename or remove these.
 		passing := strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".tmp")
-		if passing || strings.HasPrefix(ownExtension+"/", name+"/") || strings.HasPrefix(entry.Name(), ownFiles) {
+		if passing || strings.HasPrefix(ownExtension+"/", name+"/") || strings.HasPrefix(entry.Name(), ownFilePrefix) {
 			continue
 		}
 		if err := settle(filepath.Join(o.dir, name), filepath.Join(o.home, name)); err != nil {
