@@ -34,8 +34,8 @@ const (
 // launches: conversations name paths in it, and after a crash it may hold the only copy of a file.
 type overlay struct{ dir, home string }
 
-// logins are linked even before they exist, so that Gemini writes them straight to the real home.
-func logins() []string {
+// loginFiles are linked even before they exist, so that Gemini writes them straight to the real home.
+func loginFiles() []string {
 	return []string{"oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", "google_accounts.json"}
 }
 
@@ -90,7 +90,7 @@ func (o overlay) linkLogins() error {
 	}
 	_, unlinked := os.Stat(filepath.Join(o.dir, linkedMarker))
 	_, cleaned := os.Lstat(filepath.Join(o.dir, ".gemini", "tmp")) // as by something that removes old files
-	for _, name := range logins() {
+	for _, name := range loginFiles() {
 		link, target := filepath.Join(o.dir, ".gemini", name), filepath.Join(o.home, ".gemini", name)
 		if _, err := os.Lstat(link); err == nil {
 			continue
@@ -131,7 +131,7 @@ func (o overlay) mirror(dir string) (faults error) {
 // settle makes path a link to target, where all that it held then is.
 func settle(path, target string) error {
 	if linked, _ := os.Readlink(path); linked == target {
-		if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) && !slices.Contains(logins(), filepath.Base(path)) {
+		if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) && !slices.Contains(loginFiles(), filepath.Base(path)) {
 			return os.Remove(path)
 		}
 		return nil
