@@ -121,15 +121,15 @@ func (o overlay) mirror(dir string) (faults error) {
 		if passing || strings.HasPrefix(ownExtension+"/", name+"/") || strings.HasPrefix(entry.Name(), ownFilePrefix) {
 			continue
 		}
-		if err := settle(filepath.Join(o.dir, name), filepath.Join(o.home, name)); err != nil {
+		if err := moveAndLink(filepath.Join(o.dir, name), filepath.Join(o.home, name)); err != nil {
 			faults = cmp.Or(faults, fmt.Errorf("cannot keep %s in step with %s: %w", filepath.Join(o.dir, name), o.home, err))
 		}
 	}
 	return cmp.Or(oursErr, theirsErr, faults)
 }
 
-// settle makes path a link to target, where all that it held then is.
-func settle(path, target string) error {
+// moveAndLink makes path a link to target, where all that it held then is.
+func moveAndLink(path, target string) error {
 	if linked, _ := os.Readlink(path); linked == target {
 		if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) && !slices.Contains(loginFiles(), filepath.Base(path)) {
 			return os.Remove(path)
