@@ -111,7 +111,7 @@ func sessionStarted(p payload, hook *agent.Hook) {
 }
 
 func prompted(p payload, hook *agent.Hook) {
-	e := protocol.Event{Kind: protocol.Prompted, Text: typed(p.Prompt)}
+	e := protocol.Event{Kind: protocol.Prompted, Text: typedText(p.Prompt)}
 	// The reasons of several hooks that refuse a stop come as one prompt, a line apart.
 	if strings.Contains("\n"+e.Text, "\n"+agent.OwnPrefix) {
 		e.Reason = protocol.Machine
@@ -120,8 +120,8 @@ func prompted(p payload, hook *agent.Hook) {
 	hook.SessionMayDiffer = true // by /resume
 }
 
-// typed is a prompt without what hooks put before it and the @files that follow it.
-func typed(prompt string) string {
+// typedText is a prompt without what hooks put before it and the @files that follow it.
+func typedText(prompt string) string {
 	if strings.HasPrefix(prompt, contextStart) {
 		_, prompt, _ = strings.Cut(prompt, contextEnd) // A hook's own angle brackets are escaped.
 	}
