@@ -37,7 +37,7 @@ func TestOnlyASummaryTellsOfACompaction(t *testing.T) {
 			t.Errorf("%s gives %+v", event, hook)
 		}
 	}
-	hook := decode(t, beforeModel, `"llm_request":{"messages":[{"role":"user","content":"`+opening+`gist"},{"role":"model","content":"`+afterSummary+`"}]}`)
+	hook := decode(t, beforeModel, `"llm_request":{"messages":[{"role":"user","content":"`+sessionContextEnd+`gist"},{"role":"model","content":"`+afterSummary+`"}]}`)
 	written := Adapter{}.ParseTranscriptLine([]byte(`{"$set":{"messages":[{"type":"user"},{"id":"m","type":"user","content":[{"text":"gist"}]},{"type":"gemini","content":[{"text":"` + afterSummary + `"}]}]}}`))
 	if len(hook.Events) != 1 || len(written) != 1 || hook.Events[0].Digest != written[0].Digest || written[0].ID != "m" {
 		t.Errorf("the hook tells %+v and the transcript %+v", hook.Events, written)
@@ -75,9 +75,9 @@ func TestACopiedMessageDoesNotFinishATurn(t *testing.T) {
 }
 
 func TestARequestKeepsAllButTheAddedText(t *testing.T) {
-	hook := decode(t, beforeModel, `"llm_request":{"model":"m","messages":[{"role":"user","content":"`+opening+`é😀"},{"role":"model","content":"b"},{"role":"user","content":"c"}]}`)
+	hook := decode(t, beforeModel, `"llm_request":{"model":"m","messages":[{"role":"user","content":"`+sessionContextEnd+`é😀"},{"role":"model","content":"b"},{"role":"user","content":"c"}]}`)
 	encoded := Adapter{}.Encode(hook, agent.Answer{Context: "<brief>", MessageIndex: 1})
-	want := []message{{"user", opening + "é😀\n\n<brief>"}, {"model", "b"}, {"user", "c"}}
+	want := []message{{"user", sessionContextEnd + "é😀\n\n<brief>"}, {"model", "b"}, {"user", "c"}}
 	if got := agent.Lenient[answer](encoded).Specific.Request; got.Model != "m" || !slices.Equal(got.Messages, want) || strings.Contains(string(encoded), "é") {
 		t.Errorf("got %s", encoded)
 	}

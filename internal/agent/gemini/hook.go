@@ -157,8 +157,8 @@ func digest(texts ...string) string {
 }
 
 const (
-	// opening ends the text with which the main conversation begins, and no subagent's.
-	opening = "</session_context>"
+	// sessionContextEnd ends the text with which the main conversation begins, and no subagent's.
+	sessionContextEnd = "</session_context>"
 	// afterSummary is the reply that Gemini puts in the model's mouth when it compacts.
 	afterSummary = "Got it. Thanks for the additional context!"
 )
@@ -177,7 +177,7 @@ type message struct {
 
 func requested(p payload, hook *agent.Hook) {
 	messages := agent.Lenient[request](p.Request).Messages
-	if len(messages) == 0 || !strings.Contains(messages[0].Content, opening) {
+	if len(messages) == 0 || !strings.Contains(messages[0].Content, sessionContextEnd) {
 		hook.Session = "" // A subagent's hooks have its parent's id, and must not take its brief.
 		return
 	}
@@ -195,8 +195,8 @@ func requested(p payload, hook *agent.Hook) {
 
 // summarized tells of the summary in a message, which may be joined to the conversation's opening.
 func summarized(id, content string) protocol.Event {
-	if i := strings.LastIndex(content, opening); i >= 0 {
-		content = content[i+len(opening):]
+	if i := strings.LastIndex(content, sessionContextEnd); i >= 0 {
+		content = content[i+len(sessionContextEnd):]
 	}
 	return protocol.Event{Kind: protocol.Summarized, ID: id, Digest: digest(strings.TrimSpace(content))}
 }

@@ -64,7 +64,7 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	changesHistory := has(`{"$set":`) || has(`{"$patch":`)
 	onlyUsers := has(`"type":"user"`) && !has(`"type":"gemini"`)
-	if changesHistory && !has(afterSummary) || onlyUsers && !has(opening) {
+	if changesHistory && !has(afterSummary) || onlyUsers && !has(sessionContextEnd) {
 		return nil
 	}
 	r := agent.Lenient[row](line)
@@ -101,7 +101,7 @@ func (r row) summary() (event protocol.Event, found bool) {
 	case r.followsSummary():
 		// The summary's words are in the row before. The next request shows them too.
 		return protocol.Event{Kind: protocol.Summarized, ID: r.ID}, true
-	case r.Type == "user" && strings.HasSuffix(strings.TrimSpace(string(r.Content)), opening):
+	case r.Type == "user" && strings.HasSuffix(strings.TrimSpace(string(r.Content)), sessionContextEnd):
 		// When Gemini shortens old tool results, it writes every message again under a new id,
 		// beginning with this one. A compaction leaves this one alone.
 		return protocol.Event{Kind: protocol.Summarized}, true
