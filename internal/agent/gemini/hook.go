@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	beforeModel  = "BeforeModel"
-	noResponse   = "[no response text]"
-	referenced   = "--- Content from referenced files ---"
-	contextStart = "<hook_context>"
-	contextEnd   = "</hook_context>"
+	beforeModel     = "BeforeModel"
+	noResponse      = "[no response text]"
+	referencedFiles = "--- Content from referenced files ---"
+	contextStart    = "<hook_context>"
+	contextEnd      = "</hook_context>"
 )
 
 // hookEvent is one of Gemini's events, and how to read it.
@@ -125,7 +125,7 @@ func typedText(prompt string) string {
 	if strings.HasPrefix(prompt, contextStart) {
 		_, prompt, _ = strings.Cut(prompt, contextEnd) // A hook's own angle brackets are escaped.
 	}
-	prompt, _, _ = strings.Cut(prompt, referenced)
+	prompt, _, _ = strings.Cut(prompt, referencedFiles)
 	prompt, _, _ = strings.Cut(prompt, "<system_note>")
 	return strings.TrimSpace(prompt)
 }
