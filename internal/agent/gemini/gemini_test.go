@@ -37,8 +37,8 @@ func TestOnlyASummaryTellsOfACompaction(t *testing.T) {
 			t.Errorf("%s gives %+v", event, hook)
 		}
 	}
-	hook := decode(t, beforeModel, `"llm_request":{"messages":[{"role":"user","content":"`+sessionContextEnd+`gist"},{"role":"model","content":"`+afterSummary+`"}]}`)
-	written := Adapter{}.ParseTranscriptLine([]byte(`{"$set":{"messages":[{"type":"user"},{"id":"m","type":"user","content":[{"text":"gist"}]},{"type":"gemini","content":[{"text":"` + afterSummary + `"}]}]}}`))
+	hook := decode(t, beforeModel, `"llm_request":{"messages":[{"role":"user","content":"`+sessionContextEnd+`gist"},{"role":"model","content":"`+summaryReply+`"}]}`)
+	written := Adapter{}.ParseTranscriptLine([]byte(`{"$set":{"messages":[{"type":"user"},{"id":"m","type":"user","content":[{"text":"gist"}]},{"type":"gemini","content":[{"text":"` + summaryReply + `"}]}]}}`))
 	if len(hook.Events) != 1 || len(written) != 1 || hook.Events[0].Digest != written[0].Digest || written[0].ID != "m" {
 		t.Errorf("the hook tells %+v and the transcript %+v", hook.Events, written)
 	}

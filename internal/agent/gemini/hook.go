@@ -159,8 +159,8 @@ func digest(texts ...string) string {
 const (
 	// sessionContextEnd ends the text with which the main conversation begins, and no subagent's.
 	sessionContextEnd = "</session_context>"
-	// afterSummary is the reply that Gemini puts in the model's mouth when it compacts.
-	afterSummary = "Got it. Thanks for the additional context!"
+	// summaryReply is the reply that Gemini puts in the model's mouth when it compacts.
+	summaryReply = "Got it. Thanks for the additional context!"
 )
 
 // request is what a hook sees of a request to the model: only the messages that have text.
@@ -187,7 +187,7 @@ func requested(p payload, hook *agent.Hook) {
 		if m.Role == "user" {
 			hook.Request.LastMessageIndex = i
 		}
-		if i > 0 && i <= 2 && m == (message{"model", afterSummary}) {
+		if i > 0 && i <= 2 && m == (message{"model", summaryReply}) {
 			hook.Events = []protocol.Event{summarized("", messages[i-1].Content)}
 		}
 	}

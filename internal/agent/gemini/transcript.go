@@ -39,7 +39,7 @@ func (r row) replacesMessages() bool {
 
 // followsSummary reports whether the row is the reply that Gemini itself adds after a summary.
 func (r row) followsSummary() bool {
-	return r.Type == "gemini" && r.Content == afterSummary && r.Model == ""
+	return r.Type == "gemini" && r.Content == summaryReply && r.Model == ""
 }
 
 // content is the text of a string, a part or a list of parts.
@@ -64,7 +64,7 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	changesHistory := has(`{"$set":`) || has(`{"$patch":`)
 	onlyUsers := has(`"type":"user"`) && !has(`"type":"gemini"`)
-	if changesHistory && !has(afterSummary) || onlyUsers && !has(sessionContextEnd) {
+	if changesHistory && !has(summaryReply) || onlyUsers && !has(sessionContextEnd) {
 		return nil
 	}
 	r := agent.Lenient[row](line)
