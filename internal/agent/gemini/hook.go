@@ -37,7 +37,7 @@ func hookEvents() []hookEvent {
 	return []hookEvent{
 		{"SessionStart", agent.SessionStart, sessionStarted},
 		{"BeforeAgent", agent.Prompt, prompted},
-		{beforeModel, agent.Other, requested},
+		{beforeModel, agent.Other, modelRequested},
 		{"BeforeTool", agent.BeforeTool, toolStarted},
 		{"AfterTool", agent.AfterTool, toolEnded},
 		{"AfterAgent", agent.Stop, stopped},
@@ -175,7 +175,7 @@ type message struct {
 	Content string `json:"content"`
 }
 
-func requested(p payload, hook *agent.Hook) {
+func modelRequested(p payload, hook *agent.Hook) {
 	messages := agent.Lenient[request](p.Request).Messages
 	if len(messages) == 0 || !strings.Contains(messages[0].Content, sessionContextEnd) {
 		hook.Session = "" // A subagent's hooks have its parent's id, and must not take its brief.
