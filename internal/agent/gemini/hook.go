@@ -238,12 +238,12 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 		a.Reason = cmp.Or(given.Deny, given.Ask)
 	case hook.Point == agent.Stop && given.SendBack != "":
 		// It comes back as a prompt.
-		a.Reason = agent.OwnPrefix + " " + advised(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
+		a.Reason = agent.OwnPrefix + " " + withDiffAdvice(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
 	case given.Context == "" || !hook.CanInjectContext:
 	case hook.Request != nil:
-		a.Specific = specific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, advised(given.Context))}
+		a.Specific = specific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, withDiffAdvice(given.Context))}
 	default:
-		a.Specific = specific{Event: hook.EventName, Context: advised(given.Context)}
+		a.Specific = specific{Event: hook.EventName, Context: withDiffAdvice(given.Context)}
 	}
 	if a.Reason != "" {
 		a.Decision = "deny"
@@ -255,7 +255,7 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 	return append(inASCII(encoded), '\n')
 }
 
-func advised(text string) string {
+func withDiffAdvice(text string) string {
 	if strings.Contains(text, "git diff") {
 		return text + diffAdvice
 	}
