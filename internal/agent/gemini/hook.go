@@ -252,7 +252,7 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 		return nil
 	}
 	encoded, _ := json.Marshal(a) // it holds strings, and JSON that was just read
-	return append(inASCII(encoded), '\n')
+	return append(escapeNonASCII(encoded), '\n')
 }
 
 func withDiffAdvice(text string) string {
@@ -262,8 +262,8 @@ func withDiffAdvice(text string) string {
 	return text
 }
 
-// inASCII escapes the other characters: Gemini garbles one that two reads of the pipe divide.
-func inASCII(encoded []byte) []byte {
+// escapeNonASCII escapes the other characters: Gemini garbles one that two reads of the pipe divide.
+func escapeNonASCII(encoded []byte) []byte {
 	escaped := make([]byte, 0, len(encoded))
 	for _, r := range string(encoded) {
 		if r < utf8.RuneSelf {
