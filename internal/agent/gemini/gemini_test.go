@@ -78,7 +78,7 @@ func TestARequestKeepsAllButTheAddedText(t *testing.T) {
 	hook := decode(t, beforeModel, `"llm_request":{"model":"m","messages":[{"role":"user","content":"`+sessionContextEnd+`é😀"},{"role":"model","content":"b"},{"role":"user","content":"c"}]}`)
 	encoded := Adapter{}.Encode(hook, agent.Answer{Context: "<brief>", MessageIndex: 1})
 	want := []message{{"user", sessionContextEnd + "é😀\n\n<brief>"}, {"model", "b"}, {"user", "c"}}
-	if got := agent.Lenient[answer](encoded).Specific.Request; got.Model != "m" || !slices.Equal(got.Messages, want) || strings.Contains(string(encoded), "é") {
+	if got := agent.Lenient[wireAnswer](encoded).Specific.Request; got.Model != "m" || !slices.Equal(got.Messages, want) || strings.Contains(string(encoded), "é") {
 		t.Errorf("got %s", encoded)
 	}
 }
@@ -130,7 +130,7 @@ func TestADeadHookStopsOnlyActions(t *testing.T) {
 			hook.Stdin = strings.NewReader(`{"cwd":"/deploy","tool_name":"run_shell_command","tool_input":{"command":"` + command + `"}}`)
 			out, err := hook.Output()
 			fixture.Must(t, err)
-			if agent.Lenient[answer](out).Decision == "deny" != denied {
+			if agent.Lenient[wireAnswer](out).Decision == "deny" != denied {
 				t.Errorf("%s before %s answers %q", dead, command, out)
 			}
 		}

@@ -217,7 +217,7 @@ func withText(native []byte, place int, text string) *request {
 // diffAdvice is needed because Gemini's shell sets diff.external to an empty name.
 const diffAdvice = "\nIn your shell `git diff` fails unless it has `--no-ext-diff`.\n"
 
-type answer struct {
+type wireAnswer struct {
 	Notice   string   `json:"systemMessage,omitempty"`
 	Decision string   `json:"decision,omitempty"`
 	Reason   string   `json:"reason,omitempty"`
@@ -232,7 +232,7 @@ type specific struct {
 
 // Encode implements agent.Adapter.
 func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
-	a := answer{Notice: given.Notice}
+	a := wireAnswer{Notice: given.Notice}
 	switch {
 	case hook.Point == agent.BeforeTool:
 		a.Reason = cmp.Or(given.Deny, given.Ask)
@@ -248,7 +248,7 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 	if a.Reason != "" {
 		a.Decision = "deny"
 	}
-	if a == (answer{}) {
+	if a == (wireAnswer{}) {
 		return nil
 	}
 	encoded, _ := json.Marshal(a) // it holds strings, and JSON that was just read
