@@ -218,13 +218,13 @@ func withText(native []byte, place int, text string) *request {
 const diffAdvice = "\nIn your shell `git diff` fails unless it has `--no-ext-diff`.\n"
 
 type wireAnswer struct {
-	Notice   string   `json:"systemMessage,omitempty"`
-	Decision string   `json:"decision,omitempty"`
-	Reason   string   `json:"reason,omitempty"`
-	Specific specific `json:"hookSpecificOutput,omitzero"`
+	Notice   string       `json:"systemMessage,omitempty"`
+	Decision string       `json:"decision,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Specific wireSpecific `json:"hookSpecificOutput,omitzero"`
 }
 
-type specific struct {
+type wireSpecific struct {
 	Event   string   `json:"hookEventName"`
 	Context string   `json:"additionalContext,omitempty"`
 	Request *request `json:"llm_request,omitempty"`
@@ -241,9 +241,9 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 		a.Reason = agent.OwnPrefix + " " + withDiffAdvice(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
 	case given.Context == "" || !hook.CanInjectContext:
 	case hook.Request != nil:
-		a.Specific = specific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, withDiffAdvice(given.Context))}
+		a.Specific = wireSpecific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, withDiffAdvice(given.Context))}
 	default:
-		a.Specific = specific{Event: hook.EventName, Context: withDiffAdvice(given.Context)}
+		a.Specific = wireSpecific{Event: hook.EventName, Context: withDiffAdvice(given.Context)}
 	}
 	if a.Reason != "" {
 		a.Decision = "deny"
