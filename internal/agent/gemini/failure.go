@@ -40,9 +40,9 @@ func (r row) ending() (e protocol.Event, found bool) {
 	return e, false
 }
 
-// unfinished says why the turn is over, unless the model had the last word. Without a screen
+// earlyEnd says why the turn is over, unless the model had the last word. Without a screen
 // Gemini records no cause, and calls it a success.
-func unfinished(transcript string) (end protocol.Event, cutShort bool) {
+func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {
 	for r := range lastRows(transcript) {
 		if end, found := r.ending(); found {
 			return end, true

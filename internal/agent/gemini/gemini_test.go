@@ -68,7 +68,7 @@ func TestACopiedMessageDoesNotFinishATurn(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "chat.jsonl")
 		write(t, path, `{"type":"user","content":[{"text":"Go."}]}`+"\n"+last+"\n")
-		if _, cutShort := unfinished(path); cutShort != want {
+		if _, cutShort := earlyEnd(path); cutShort != want {
 			t.Errorf("after %s the turn is cut short: %v", last, cutShort)
 		}
 	}

@@ -132,7 +132,7 @@ func typedText(prompt string) string {
 
 // stopped tells a turn's end from its failure, since Gemini fires the same hook after both.
 func stopped(p payload, hook *agent.Hook) {
-	if end, cutShort := unfinished(p.Transcript); cutShort {
+	if end, cutShort := earlyEnd(p.Transcript); cutShort {
 		hook.Point, hook.Events = agent.Failure, []protocol.Event{end}
 		return
 	}
