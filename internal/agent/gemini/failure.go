@@ -23,8 +23,8 @@ const (
 
 const maxReport = 64 << 20
 
-// ending reads a line that the screen showed, if it tells why a turn was cut short.
-func (r row) ending() (e protocol.Event, found bool) {
+// earlyEnd reads a line that the screen showed, if it tells why a turn was cut short.
+func (r row) earlyEnd() (e protocol.Event, found bool) {
 	words := string(r.Content)
 	switch {
 	case r.Type != "error" && r.Type != "info" && r.Type != "warning":
@@ -44,7 +44,7 @@ func (r row) ending() (e protocol.Event, found bool) {
 // Gemini records no cause, and calls it a success.
 func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {
 	for r := range lastRows(transcript) {
-		if end, found := r.ending(); found {
+		if end, found := r.earlyEnd(); found {
 			return end, true
 		}
 		// A row without a model is a copy that a compaction made, and no new answer.

@@ -71,7 +71,7 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	if summary, found := r.summary(); found {
 		return []protocol.Event{summary}
 	}
-	if end, found := r.ending(); found {
+	if end, found := r.earlyEnd(); found {
 		events = append(events, end)
 	}
 	if r.Tokens.Total > 0 {
