@@ -88,12 +88,12 @@ func failure(words string, at time.Time) protocol.Event {
 
 // Close implements agent.Closer.
 func (Adapter) Close(exit agent.Exit) ([]protocol.Event, error) {
-	return lastWords(exit), syncOverlay(agent.Getenv(exit.Env, homeVariable))
+	return exitFailure(exit), syncOverlay(agent.Getenv(exit.Env, homeVariable))
 }
 
-// lastWords tells why a headless Gemini failed, which fires no hook. It exits with 1 or the low
+// exitFailure tells why a headless Gemini failed, which fires no hook. It exits with 1 or the low
 // byte of the HTTP status, and leaves a report in the temporary directory.
-func lastWords(exit agent.Exit) []protocol.Event {
+func exitFailure(exit agent.Exit) []protocol.Event {
 	byStatus := map[int]protocol.Reason{
 		exitNoLogin: protocol.Credentials, 401 & 0xff: protocol.Credentials, 403 & 0xff: protocol.Credentials,
 		exitMaxTurns: protocol.Capped, 429 & 0xff: protocol.Limit,
