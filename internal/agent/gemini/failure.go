@@ -103,7 +103,7 @@ func exitFailure(exit agent.Exit) []protocol.Event {
 	if reason == "" && !slices.Contains([]int{1, 400 & 0xff, 404 & 0xff}, exit.Status) {
 		return nil
 	}
-	words := lastReport(cmp.Or(agent.Getenv(exit.Env, "TMPDIR"), "/tmp"), time.Now())
+	words := recentErrorReport(cmp.Or(agent.Getenv(exit.Env, "TMPDIR"), "/tmp"), time.Now())
 	if reason == "" && words == "" {
 		return nil
 	}
@@ -112,8 +112,8 @@ func exitFailure(exit agent.Exit) []protocol.Event {
 	return []protocol.Event{failed}
 }
 
-// lastReport is the error in the newest report, if that is so new that it led to this exit.
-func lastReport(dir string, now time.Time) string {
+// recentErrorReport is the error in the newest report, if that is so new that it led to this exit.
+func recentErrorReport(dir string, now time.Time) string {
 	const justNow = 10 * time.Second
 	entries, _ := os.ReadDir(dir) // what was read still counts
 	for _, entry := range slices.Backward(entries) {
