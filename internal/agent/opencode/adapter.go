@@ -30,7 +30,7 @@ func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{Program: "opencode", CommandVar: commandVariable, HelperVar: "OPENCODE_PID"}
 }
 
-const rehearsalConfig = `{
+const offlineConfig = `{
   "$schema": "https://opencode.ai/config.json",
   "model": "scripted/model",
   "enabled_providers": ["scripted"],
@@ -48,7 +48,7 @@ const rehearsalConfig = `{
 func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
 	return agent.OfflineSetup{
 		Files: map[string]string{
-			".config/opencode/opencode.json": fmt.Sprintf(rehearsalConfig, agent.QuoteJSON(modelURL+"/v1")),
+			".config/opencode/opencode.json": fmt.Sprintf(offlineConfig, agent.QuoteJSON(modelURL+"/v1")),
 			// With these two, OpenCode takes its package for plugins to be installed, and asks no registry.
 			".config/opencode/node_modules/.keep": "",
 			".config/opencode/package-lock.json":  `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`,
