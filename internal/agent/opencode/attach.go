@@ -35,10 +35,10 @@ type settings struct {
 	Hook []string `json:"hook"`
 	Wake []string `json:"wake,omitempty"`
 	// Opening is a prompt of ours for a resumed screen, which ignores --prompt.
-	Opening opening `json:"opening,omitzero"`
+	Opening firstPrompt `json:"opening,omitzero"`
 }
 
-type opening struct {
+type firstPrompt struct {
 	Session string `json:"session"`
 	Prompt  string `json:"prompt"`
 }
@@ -84,12 +84,12 @@ func withPlugin(config, path string) (string, error) {
 }
 
 // takeOpening takes out of args the prompt that Continue gave to a resumed screen.
-func takeOpening(args []string) ([]string, opening) {
+func takeOpening(args []string) ([]string, firstPrompt) {
 	line := syntax().Parse(args)
-	first := opening{lastValue(line, "--session"), lastValue(line, "--prompt")}
+	first := firstPrompt{lastValue(line, "--session"), lastValue(line, "--prompt")}
 	i := slices.Index(args, "--prompt="+first.Prompt)
 	if i < 0 || first.Session == "" || !strings.HasPrefix(first.Prompt, agent.OwnPrefix) {
-		return args, opening{}
+		return args, firstPrompt{}
 	}
 	return slices.Delete(slices.Clone(args), i, i+1), first
 }
