@@ -61,7 +61,7 @@ func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, e
 	if err != nil {
 		return agent.Attachment{}, fmt.Errorf("cannot add a plugin to %s: %w", configVariable, err)
 	}
-	args, first := takeOpening(setup.Args)
+	args, first := takeFirstPrompt(setup.Args)
 	if err := os.WriteFile(path, []byte(settings{setup.Hook, setup.Wake, first}.plugin()), 0o600); err != nil {
 		return agent.Attachment{}, fmt.Errorf("cannot write the plugin for opencode: %w", err)
 	}
@@ -83,8 +83,8 @@ func withPlugin(config, path string) (string, error) {
 	return jsonc.Append(ours.ReplaceAllLiteralString(config, agent.QuoteJSON(address)), []string{"plugin"}, address)
 }
 
-// takeOpening takes out of args the prompt that Continue gave to a resumed screen.
-func takeOpening(args []string) ([]string, firstPrompt) {
+// takeFirstPrompt takes out of args the prompt that Continue gave to a resumed screen.
+func takeFirstPrompt(args []string) ([]string, firstPrompt) {
 	line := syntax().Parse(args)
 	first := firstPrompt{lastValue(line, "--session"), lastValue(line, "--prompt")}
 	i := slices.Index(args, "--prompt="+first.Prompt)
