@@ -117,7 +117,7 @@ func (p payload) sessionStarted() []protocol.Event {
 		events = append(events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Fork})
 	}
 	for _, past := range p.Past {
-		if text := unquotedPast(past.Text); !isMachines(text) {
+		if text := unquotedPast(past.Text); !isMachinePrompt(text) {
 			events = append(events, protocol.Event{Kind: protocol.Transcribed, Text: text, Time: time.UnixMilli(past.Time)})
 		}
 	}
@@ -129,13 +129,13 @@ func (p payload) prompted() protocol.Event {
 	if line := syntax().Parse(p.Args); isHeadless(line) {
 		e.Text = strings.Replace(e.Text, quoted(line.Operands...), strings.Join(line.Operands, " "), 1)
 	}
-	if p.ByPlugin || isMachines(e.Text) {
+	if p.ByPlugin || isMachinePrompt(e.Text) {
 		e.Reason = protocol.Machine
 	}
 	return e
 }
 
-func isMachines(prompt string) bool {
+func isMachinePrompt(prompt string) bool {
 	return prompt == "" || strings.HasPrefix(prompt, agent.OwnPrefix)
 }
 
