@@ -127,7 +127,7 @@ func (p payload) sessionStarted() []protocol.Event {
 func (p payload) prompted() protocol.Event {
 	e := protocol.Event{Kind: protocol.Prompted, Text: p.Text}
 	if line := syntax().Parse(p.Args); isHeadless(line) {
-		e.Text = strings.Replace(e.Text, quoted(line.Operands...), strings.Join(line.Operands, " "), 1)
+		e.Text = strings.Replace(e.Text, quoteOperands(line.Operands...), strings.Join(line.Operands, " "), 1)
 	}
 	if p.ByPlugin || isMachinePrompt(e.Text) {
 		e.Reason = protocol.Machine
@@ -139,8 +139,8 @@ func isMachinePrompt(prompt string) bool {
 	return prompt == "" || strings.HasPrefix(prompt, agent.OwnPrefix)
 }
 
-// quoted is the prompt that `run` makes of its operands.
-func quoted(operands ...string) string {
+// quoteOperands is the prompt that `run` makes of its operands.
+func quoteOperands(operands ...string) string {
 	words := make([]string, len(operands))
 	for i, word := range operands {
 		words[i] = word
@@ -154,7 +154,7 @@ func quoted(operands ...string) string {
 // unquotedPast undoes that for a prompt whose command line is gone, if it was a single operand.
 func unquotedPast(prompt string) string {
 	plain := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(prompt, `"`), `"`), `\"`, `"`)
-	if quoted(plain) == prompt {
+	if quoteOperands(plain) == prompt {
 		return plain
 	}
 	return prompt
