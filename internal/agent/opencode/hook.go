@@ -117,7 +117,7 @@ func (p payload) sessionStarted() []protocol.Event {
 		events = append(events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Fork})
 	}
 	for _, past := range p.Past {
-		if text := unquotedPast(past.Text); !isMachinePrompt(text) {
+		if text := unquoteOperand(past.Text); !isMachinePrompt(text) {
 			events = append(events, protocol.Event{Kind: protocol.Transcribed, Text: text, Time: time.UnixMilli(past.Time)})
 		}
 	}
@@ -151,8 +151,8 @@ func quoteOperands(operands ...string) string {
 	return strings.Join(words, " ")
 }
 
-// unquotedPast undoes that for a prompt whose command line is gone, if it was a single operand.
-func unquotedPast(prompt string) string {
+// unquoteOperand undoes that for a prompt whose command line is gone, if it was a single operand.
+func unquoteOperand(prompt string) string {
 	plain := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(prompt, `"`), `"`), `\"`, `"`)
 	if quoteOperands(plain) == prompt {
 		return plain
