@@ -57,7 +57,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		return agent.Hook{}, errors.New("cannot read the payload of opencode's plugin: it lacks event or session")
 	}
 	used := agent.Lenient[usage](p.Usage)
-	hook := agent.Hook{EventName: p.Event, Session: p.Session, Subagent: p.Subagent, Dir: p.Dir, Usage: used.gauge()}
+	hook := agent.Hook{EventName: p.Event, Session: p.Session, Subagent: p.Subagent, Dir: p.Dir, Usage: used.contextUsage()}
 	var events []protocol.Event
 	hook.Point, hook.CanInjectContext, events = p.read()
 	hook.Events = append(used.measured(), events...)
@@ -176,7 +176,7 @@ func (u usage) spent() int64 {
 	return u.Tokens.Input + u.Tokens.Cache.Write + u.Tokens.Output + u.Tokens.Reasoning
 }
 
-func (u usage) gauge() agent.Usage {
+func (u usage) contextUsage() agent.Usage {
 	return agent.Usage{Tokens: u.spent() + u.Tokens.Cache.Read, Window: u.Window, Model: u.Model}
 }
 
@@ -184,7 +184,7 @@ func (u usage) measured() []protocol.Event {
 	if u.ID == "" {
 		return nil
 	}
-	return []protocol.Event{{Kind: protocol.Measured, ID: u.ID, Tokens: protocol.Tokens{Context: u.gauge().Tokens, Window: u.Window, Spent: u.spent()}}}
+	return []protocol.Event{{Kind: protocol.Measured, ID: u.ID, Tokens: protocol.Tokens{Context: u.contextUsage().Tokens, Window: u.Window, Spent: u.spent()}}}
 }
 
 // reply is an answer as the plugin reads it.
