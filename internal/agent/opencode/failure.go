@@ -25,14 +25,14 @@ type turnError struct {
 }
 
 func (e turnError) failed(now time.Time) protocol.Event {
-	event := protocol.Event{Kind: protocol.Failed, Reason: e.class(), Text: cmp.Or(e.Data.Message, e.Name)}
+	event := protocol.Event{Kind: protocol.Failed, Reason: e.classify(), Text: cmp.Or(e.Data.Message, e.Name)}
 	if event.Reason == protocol.Limit {
 		event.Until = e.limitEnd(now)
 	}
 	return event
 }
 
-func (e turnError) class() protocol.Reason {
+func (e turnError) classify() protocol.Reason {
 	switch class := agent.ClassifyStatus(e.Data.StatusCode); {
 	case e.Name == "ContextOverflowError", class == protocol.TooLong:
 		return protocol.TooLong
