@@ -92,12 +92,12 @@ func (p payload) toolReturned() (events []protocol.Event) {
 		}
 		return []protocol.Event{ended}
 	case "read":
-		return p.touched(protocol.FileRead, input.FilePath)
+		return p.fileEvents(protocol.FileRead, input.FilePath)
 	case "edit", "write":
-		return p.touched(protocol.FileEdited, input.FilePath)
+		return p.fileEvents(protocol.FileEdited, input.FilePath)
 	case "apply_patch":
 		for _, file := range result.Files {
-			events = append(events, p.touched(protocol.FileEdited, cmp.Or(file.MovePath, file.FilePath))...)
+			events = append(events, p.fileEvents(protocol.FileEdited, cmp.Or(file.MovePath, file.FilePath))...)
 		}
 	case "skill":
 		if filepath.IsAbs(result.Dir) { // A built-in skill has no file.
@@ -124,7 +124,7 @@ func (t todo) describe() (text, status string) {
 	return t.Content, t.Status
 }
 
-func (p payload) touched(kind protocol.Kind, path string) []protocol.Event {
+func (p payload) fileEvents(kind protocol.Kind, path string) []protocol.Event {
 	if path == "" {
 		return nil
 	}
