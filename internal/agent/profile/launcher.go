@@ -61,7 +61,7 @@ func (l Launcher) Continue(args []string, next agent.Continuation) []string {
 	}
 	resume := l.Profile.Resume
 	added := resume.Args
-	if added.have(sessionMark) && (next.Session == "" || slices.ContainsFunc(resume.ChosenBy, given)) {
+	if added.contain(sessionMark) && (next.Session == "" || slices.ContainsFunc(resume.ChosenBy, given)) {
 		added = resume.Latest
 	}
 	if len(added) > 0 && given(added[0]) || slices.ContainsFunc(resume.Unless, given) {

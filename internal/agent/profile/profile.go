@@ -76,7 +76,7 @@ func (p *Profile) ReadsScreen() bool {
 
 // RereadsBriefFile says whether the brief gets in by its file alone.
 func (p *Profile) RereadsBriefFile() bool {
-	return p != nil && !p.TypesBrief() && (p.Brief.Args.have(briefMark) || Words(slices.Collect(maps.Values(p.Brief.Env))).have(briefMark))
+	return p != nil && !p.TypesBrief() && (p.Brief.Args.contain(briefMark) || Words(slices.Collect(maps.Values(p.Brief.Env))).contain(briefMark))
 }
 
 // FileNeedsSession says whether the file's name has the session's id in it.
@@ -91,7 +91,7 @@ func (p *Profile) Resumed(given []string, session string) []string {
 		return slices.ContainsFunc(given, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
 	}
 	added := p.Resume.Args
-	if added.have(sessionMark) && (session == "" || slices.ContainsFunc(p.Resume.ChosenBy, has)) {
+	if added.contain(sessionMark) && (session == "" || slices.ContainsFunc(p.Resume.ChosenBy, has)) {
 		added = p.Resume.Latest
 	}
 	if len(added) > 0 && has(added[0]) || slices.ContainsFunc(p.Resume.Unless, has) {
@@ -133,7 +133,7 @@ func (p *Profile) check() error {
 		return errors.New("a compaction would count twice; look for it on the screen or in a file, not both")
 	case p.Resume.Session != nil && p.Resume.Session.groups() == 0:
 		return errors.New(`resume.session needs parentheses around the id, as in 'session: (\S+)'`)
-	case p.Resume.Latest.have(sessionMark):
+	case p.Resume.Latest.contain(sessionMark):
 		return fmt.Errorf("resume.latest is for when no id is known; move %s to resume.args", sessionMark)
 	case p.Brief.Idle == nil && (p.Brief.Busy != nil || p.Brief.Dialog != nil):
 		return errors.New("the brief is typed only at a prompt that brief.idle describes; add that")
@@ -219,7 +219,7 @@ func (w *Words) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-func (w Words) have(mark string) bool {
+func (w Words) contain(mark string) bool {
 	return slices.ContainsFunc(w, func(word string) bool { return strings.Contains(word, mark) })
 }
 
