@@ -31,7 +31,7 @@ func (Launcher) Inspect([]string) agent.Invocation {
 func (l Launcher) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	p := cmp.Or(l.Profile, &Profile{})
 	briefed := agent.Attachment{
-		Args: addFlags(setup.Args, p.Brief.Args.with(briefMark, setup.BriefFile)),
+		Args: addFlags(setup.Args, p.Brief.Args.replace(briefMark, setup.BriefFile)),
 		Env:  []string{BriefVariable + "=" + setup.BriefFile},
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Brief.Env)) {
@@ -67,7 +67,7 @@ func (l Launcher) Continue(args []string, next agent.Continuation) []string {
 	if len(added) > 0 && given(added[0]) || slices.ContainsFunc(resume.Unless, given) {
 		return args // Many programs refuse a flag that comes twice.
 	}
-	return addFlags(args, added.with(sessionMark, next.Session))
+	return addFlags(args, added.replace(sessionMark, next.Session))
 }
 
 // addFlags puts flags at the end of args, but before a `--`.

@@ -97,7 +97,7 @@ func (p *Profile) Resumed(given []string, session string) []string {
 	if len(added) > 0 && has(added[0]) || slices.ContainsFunc(p.Resume.Unless, has) {
 		return given // Many programs refuse a flag that comes twice.
 	}
-	return adding(given, added.with(sessionMark, session))
+	return adding(given, added.replace(sessionMark, session))
 }
 
 // Briefed gives the arguments, and the variables to add, that lead the command to the brief at path.
@@ -109,7 +109,7 @@ func (p *Profile) Briefed(given []string, path string) (args, env []string) {
 	for _, name := range slices.Sorted(maps.Keys(p.Brief.Env)) {
 		env = append(env, name+"="+strings.ReplaceAll(p.Brief.Env[name], briefMark, path))
 	}
-	return adding(given, p.Brief.Args.with(briefMark, path)), env
+	return adding(given, p.Brief.Args.replace(briefMark, path)), env
 }
 
 // adding puts flags at the end, but before a `--`.
@@ -223,7 +223,7 @@ func (w Words) contain(mark string) bool {
 	return slices.ContainsFunc(w, func(word string) bool { return strings.Contains(word, mark) })
 }
 
-func (w Words) with(mark, value string) (filled []string) {
+func (w Words) replace(mark, value string) (filled []string) {
 	for _, word := range w {
 		filled = append(filled, strings.ReplaceAll(word, mark, value))
 	}
