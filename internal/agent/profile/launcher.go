@@ -31,11 +31,11 @@ func (Launcher) Inspect([]string) agent.Invocation {
 func (l Launcher) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	p := cmp.Or(l.Profile, &Profile{})
 	briefed := agent.Attachment{
-		Args: addFlags(setup.Args, p.Brief.Args.replace(briefMark, setup.BriefFile)),
+		Args: addFlags(setup.Args, p.Brief.Args.replace(briefPlaceholder, setup.BriefFile)),
 		Env:  []string{BriefVariable + "=" + setup.BriefFile},
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Brief.Env)) {
-		briefed.Env = append(briefed.Env, name+"="+strings.ReplaceAll(p.Brief.Env[name], briefMark, setup.BriefFile))
+		briefed.Env = append(briefed.Env, name+"="+strings.ReplaceAll(p.Brief.Env[name], briefPlaceholder, setup.BriefFile))
 	}
 	if p.Hooks == "" {
 		return briefed, nil

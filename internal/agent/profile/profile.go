@@ -19,8 +19,8 @@ const BriefVariable = "REANCHOR_BRIEF"
 
 // What stands for the brief's file and the session's id in a profile's values.
 const (
-	briefMark   = "{brief}"
-	sessionMark = "{session}"
+	briefPlaceholder = "{brief}"
+	sessionMark      = "{session}"
 )
 
 // Profile is one file. It reaches the host as JSON, so a later edit does not change a launch.
@@ -76,7 +76,7 @@ func (p *Profile) ReadsScreen() bool {
 
 // RereadsBriefFile says whether the brief gets in by its file alone.
 func (p *Profile) RereadsBriefFile() bool {
-	return p != nil && !p.TypesBrief() && (p.Brief.Args.contain(briefMark) || Words(slices.Collect(maps.Values(p.Brief.Env))).contain(briefMark))
+	return p != nil && !p.TypesBrief() && (p.Brief.Args.contain(briefPlaceholder) || Words(slices.Collect(maps.Values(p.Brief.Env))).contain(briefPlaceholder))
 }
 
 // FileNeedsSession says whether the file's name has the session's id in it.
@@ -107,9 +107,9 @@ func (p *Profile) Briefed(given []string, path string) (args, env []string) {
 		return given, env
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Brief.Env)) {
-		env = append(env, name+"="+strings.ReplaceAll(p.Brief.Env[name], briefMark, path))
+		env = append(env, name+"="+strings.ReplaceAll(p.Brief.Env[name], briefPlaceholder, path))
 	}
-	return adding(given, p.Brief.Args.replace(briefMark, path)), env
+	return adding(given, p.Brief.Args.replace(briefPlaceholder, path)), env
 }
 
 // adding puts flags at the end, but before a `--`.
