@@ -61,13 +61,13 @@ func (l Launcher) Continue(args []string, next agent.Continuation) []string {
 	}
 	resume := l.Profile.Resume
 	added := resume.Args
-	if added.contain(sessionMark) && (next.Session == "" || slices.ContainsFunc(resume.ChosenBy, given)) {
+	if added.contain(sessionPlaceholder) && (next.Session == "" || slices.ContainsFunc(resume.ChosenBy, given)) {
 		added = resume.Latest
 	}
 	if len(added) > 0 && given(added[0]) || slices.ContainsFunc(resume.Unless, given) {
 		return args // Many programs refuse a flag that comes twice.
 	}
-	return addFlags(args, added.replace(sessionMark, next.Session))
+	return addFlags(args, added.replace(sessionPlaceholder, next.Session))
 }
 
 // addFlags puts flags at the end of args, but before a `--`.

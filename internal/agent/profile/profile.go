@@ -19,8 +19,8 @@ const BriefVariable = "REANCHOR_BRIEF"
 
 // What stands for the brief's file and the session's id in a profile's values.
 const (
-	briefPlaceholder = "{brief}"
-	sessionMark      = "{session}"
+	briefPlaceholder   = "{brief}"
+	sessionPlaceholder = "{session}"
 )
 
 // Profile is one file. It reaches the host as JSON, so a later edit does not change a launch.
@@ -80,7 +80,7 @@ func (p *Profile) RereadsBriefFile() bool {
 }
 
 // FileNeedsSession says whether the file's name has the session's id in it.
-func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionMark) }
+func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionPlaceholder) }
 
 // CanResume says whether a conversation can be taken up.
 func (p *Profile) CanResume() bool { return p != nil && len(p.Resume.Args) > 0 }
@@ -91,13 +91,13 @@ func (p *Profile) Resumed(given []string, session string) []string {
 		return slices.ContainsFunc(given, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
 	}
 	added := p.Resume.Args
-	if added.contain(sessionMark) && (session == "" || slices.ContainsFunc(p.Resume.ChosenBy, has)) {
+	if added.contain(sessionPlaceholder) && (session == "" || slices.ContainsFunc(p.Resume.ChosenBy, has)) {
 		added = p.Resume.Latest
 	}
 	if len(added) > 0 && has(added[0]) || slices.ContainsFunc(p.Resume.Unless, has) {
 		return given // Many programs refuse a flag that comes twice.
 	}
-	return adding(given, added.replace(sessionMark, session))
+	return adding(given, added.replace(sessionPlaceholder, session))
 }
 
 // Briefed gives the arguments, and the variables to add, that lead the command to the brief at path.
@@ -133,8 +133,8 @@ func (p *Profile) check() error {
 		return errors.New("a compaction would count twice; look for it on the screen or in a file, not both")
 	case p.Resume.Session != nil && p.Resume.Session.groups() == 0:
 		return errors.New(`resume.session needs parentheses around the id, as in 'session: (\S+)'`)
-	case p.Resume.Latest.contain(sessionMark):
-		return fmt.Errorf("resume.latest is for when no id is known; move %s to resume.args", sessionMark)
+	case p.Resume.Latest.contain(sessionPlaceholder):
+		return fmt.Errorf("resume.latest is for when no id is known; move %s to resume.args", sessionPlaceholder)
 	case p.Brief.Idle == nil && (p.Brief.Busy != nil || p.Brief.Dialog != nil):
 		return errors.New("the brief is typed only at a prompt that brief.idle describes; add that")
 	}
@@ -151,7 +151,7 @@ func (p *Profile) Transcripts(dir, session string) []string {
 	if p == nil || p.Compaction.File == "" {
 		return nil
 	}
-	pattern := strings.ReplaceAll(os.ExpandEnv(p.Compaction.File), sessionMark, literal(session))
+	pattern := strings.ReplaceAll(os.ExpandEnv(p.Compaction.File), sessionPlaceholder, literal(session))
 	if rest, found := strings.CutPrefix(pattern, "~/"); found {
 		pattern, dir = rest, os.Getenv("HOME")
 	}
