@@ -151,18 +151,18 @@ func (p *Profile) Transcripts(dir, session string) []string {
 	if p == nil || p.Compaction.File == "" {
 		return nil
 	}
-	pattern := strings.ReplaceAll(os.ExpandEnv(p.Compaction.File), sessionPlaceholder, literal(session))
+	pattern := strings.ReplaceAll(os.ExpandEnv(p.Compaction.File), sessionPlaceholder, escapeGlob(session))
 	if rest, found := strings.CutPrefix(pattern, "~/"); found {
 		pattern, dir = rest, os.Getenv("HOME")
 	}
 	if !filepath.IsAbs(pattern) {
-		pattern = filepath.Join(literal(dir), pattern)
+		pattern = filepath.Join(escapeGlob(dir), pattern)
 	}
 	paths, _ := filepath.Glob(pattern) // A malformed pattern names no file.
 	return paths
 }
 
-func literal(path string) string {
+func escapeGlob(path string) string {
 	return strings.NewReplacer(`\`, `\\`, `[`, `\[`, `*`, `\*`, `?`, `\?`).Replace(path)
 }
 
