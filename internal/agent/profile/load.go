@@ -21,7 +21,7 @@ var builtin embed.FS
 // it is trusted, else the user's, else the built-in one.
 func Find(name, root string) (p *Profile, warnings []string, err error) {
 	name = strings.ToLower(name)
-	for _, dir := range dirs(root) {
+	for _, dir := range searchDirs(root) {
 		for _, path := range config.ProfilesIn(dir) {
 			if nameOf(path) != name {
 				continue
@@ -69,7 +69,7 @@ func Names(root string) (names []string) {
 	for _, entry := range entries {
 		names = append(names, nameOf(entry.Name()))
 	}
-	for _, dir := range dirs(root) {
+	for _, dir := range searchDirs(root) {
 		for _, path := range config.ProfilesIn(dir) {
 			names = append(names, nameOf(path))
 		}
@@ -78,7 +78,7 @@ func Names(root string) (names []string) {
 	return slices.Compact(names)
 }
 
-func dirs(root string) []string {
+func searchDirs(root string) []string {
 	if user := config.UserDir(); user != "" {
 		return []string{config.ProjectProfiles(root), filepath.Join(user, "profiles")}
 	}
