@@ -55,7 +55,7 @@ func Parse(name, data string) (p *Profile, warnings []string, err error) {
 	p = &Profile{Name: name}
 	warnings, err = config.Decode(data, p)
 	if err == nil {
-		err = p.check()
+		err = p.validate()
 	}
 	if err != nil {
 		return nil, nil, err

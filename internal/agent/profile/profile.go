@@ -121,8 +121,8 @@ func adding(given, flags []string) []string {
 	return slices.Concat(given[:end], flags, given[end:])
 }
 
-// check refuses what could not work.
-func (p *Profile) check() error {
+// validate refuses what could not work.
+func (p *Profile) validate() error {
 	c := p.Compaction
 	switch {
 	case p.Hooks != "" && registry.Attachers()[p.Hooks] == nil:
