@@ -15,8 +15,8 @@ import (
 type Pattern struct {
 	source         string
 	subexpressions int
-	// anywhere is exact without its anchors.
-	exact, anywhere func() *regexp.Regexp
+	// unanchored is exact without its anchors.
+	exact, unanchored func() *regexp.Regexp
 }
 
 // UnmarshalText compiles a pattern.
@@ -43,7 +43,7 @@ func (p *Pattern) UnmarshalText(source []byte) error {
 	}
 	p.source, p.subexpressions = string(source), plain.NumSubexp()
 	p.exact = sync.OnceValue(func() *regexp.Regexp { return compile(loosenSpaces) })
-	p.anywhere = sync.OnceValue(func() *regexp.Regexp {
+	p.unanchored = sync.OnceValue(func() *regexp.Regexp {
 		p.exact() // It loosens the tree first.
 		return compile(dropAnchor)
 	})

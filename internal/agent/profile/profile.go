@@ -176,9 +176,9 @@ func (p *Profile) BreakMatches(brief string) string {
 		if sign == nil {
 			continue
 		}
-		brief = sign.anywhere().ReplaceAllStringFunc(brief, func(match string) string {
+		brief = sign.unanchored().ReplaceAllStringFunc(brief, func(match string) string {
 			for i := range match {
-				if dotted := match[:i] + "·" + match[i:]; !sign.anywhere().MatchString(dotted) {
+				if dotted := match[:i] + "·" + match[i:]; !sign.unanchored().MatchString(dotted) {
 					return dotted
 				}
 			}
