@@ -28,8 +28,8 @@ func forEachAdapter(t *testing.T, test func(*testing.T, agent.Adapter)) {
 	}
 }
 
-// samples gives the JSON objects in some of an adapter's testdata directories, each on one line.
-func samples(t *testing.T, adapter agent.Adapter, dirs ...string) (objects [][]byte) {
+// testdataObjects gives the JSON objects in some of an adapter's testdata directories, each on one line.
+func testdataObjects(t *testing.T, adapter agent.Adapter, dirs ...string) (objects [][]byte) {
 	for _, dir := range dirs {
 		paths, _ := filepath.Glob(filepath.Join("..", adapter.Name(), "testdata", dir, "*.json*")) // the pattern is well formed
 		for _, path := range paths {
@@ -53,7 +53,7 @@ func samples(t *testing.T, adapter agent.Adapter, dirs ...string) (objects [][]b
 
 func forEachPayload(t *testing.T, test func(*testing.T, agent.Adapter, []byte, agent.Hook)) {
 	forEachAdapter(t, func(t *testing.T, adapter agent.Adapter) {
-		payloads := samples(t, adapter, "hooks")
+		payloads := testdataObjects(t, adapter, "hooks")
 		if len(payloads) == 0 {
 			t.Fatal("the adapter has no payloads in testdata/hooks")
 		}
@@ -138,7 +138,7 @@ func TestWhatIsNewInATranscriptIsIgnored(t *testing.T) {
 				t.Errorf("%s gives %+v", line, events)
 			}
 		}
-		for _, line := range samples(t, adapter, "lines", "transcripts") {
+		for _, line := range testdataObjects(t, adapter, "lines", "transcripts") {
 			want := adapter.ParseTranscriptLine(line)
 			if diff := cmp.Diff(want, adapter.ParseTranscriptLine(withUnknownField(line))); diff != "" {
 				t.Fatalf("an unknown field in %s changes its events:\n%s", line, diff)
