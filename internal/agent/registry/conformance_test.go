@@ -69,8 +69,8 @@ func withUnknownField(object []byte) []byte {
 	return slices.Concat(object[:len(object)-1], []byte(`,"from_a_later_version":{"a":[1,null]}}`))
 }
 
-// retype visits the document once for each value in it and each other type, with that value replaced.
-func retype(document []byte, visit func(key, old string, changed []byte)) {
+// forEachTypeChange visits the document once for each value in it and each other type, with that value replaced.
+func forEachTypeChange(document []byte, visit func(key, old string, changed []byte)) {
 	var walk func(from, to int)
 	walk = func(from, to int) {
 		decoder := json.NewDecoder(bytes.NewReader(document[from:to]))
@@ -121,7 +121,7 @@ func TestAnUnknownFieldOfAPayloadIsIgnored(t *testing.T) {
 
 func TestANewTypeInAPayloadIsNotFatal(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, want agent.Hook) {
-		retype(payload, func(key, old string, changed []byte) {
+		forEachTypeChange(payload, func(key, old string, changed []byte) {
 			// Without its event or its session, a payload cannot be placed.
 			vital := old == agent.QuoteJSON(want.EventName) || key == "session" || key == "session_id"
 			if got, err := adapter.Decode(changed); !vital && (err != nil || got.EventName != want.EventName) {
@@ -144,7 +144,7 @@ func TestWhatIsNewInATranscriptIsIgnored(t *testing.T) {
 				t.Fatalf("an unknown field in %s changes its events:\n%s", line, diff)
 			}
 			if len(want) > 0 {
-				retype(line, func(_, _ string, changed []byte) { adapter.ParseTranscriptLine(changed) }) // it must not panic
+				forEachTypeChange(line, func(_, _ string, changed []byte) { adapter.ParseTranscriptLine(changed) }) // it must not panic
 			}
 		}
 	})
