@@ -97,14 +97,14 @@ func forEachTypeChange(document []byte, visit func(key, old string, changed []by
 	walk(0, len(document))
 }
 
-// tellsOfWork is false for a count of tokens, which may come with any event.
-func tellsOfWork(e protocol.Event) bool { return e.Kind != protocol.Measured }
+// isWorkEvent is false for a count of tokens, which may come with any event.
+func isWorkEvent(e protocol.Event) bool { return e.Kind != protocol.Measured }
 
 func TestAnUnknownEventIsIgnored(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, known agent.Hook) {
 		payload = bytes.ReplaceAll(payload, []byte(agent.QuoteJSON(known.EventName)), []byte(`"FromALaterVersion"`))
 		hook, err := adapter.Decode(payload)
-		if err != nil || hook.Point != agent.Other || slices.ContainsFunc(hook.Events, tellsOfWork) || len(adapter.Encode(hook, agent.Answer{})) > 0 {
+		if err != nil || hook.Point != agent.Other || slices.ContainsFunc(hook.Events, isWorkEvent) || len(adapter.Encode(hook, agent.Answer{})) > 0 {
 			t.Fatalf("%s\ngives %+v, %v", payload, hook, err)
 		}
 	})
