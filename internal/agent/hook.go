@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"encoding/json"
 
 	"reanchor/protocol"
 )
@@ -135,11 +134,7 @@ func EncodeAnswer(hook Hook, answer Answer) []byte {
 	if hook.Point == Stop && answer.SendBack != "" {
 		wire.Decision, wire.Reason = "block", answer.SendBack
 	}
-	if wire == (wireAnswer{}) {
-		return nil
-	}
-	encoded, _ := json.Marshal(wire) // strings always encode
-	return append(encoded, '\n')
+	return JSONLineUnlessZero(wire)
 }
 
 // decision is never "allow", which would skip the agent's own prompt.

@@ -38,21 +38,16 @@ func (s InstallTarget) Dir(variable string, inHome ...string) string {
 }
 
 // Command is Hook for a shell.
-func (s InstallTarget) Command() string { return s.program() + s.arguments() }
+func (s InstallTarget) Command() string { return ShellQuote(s.Hook[0]) + s.arguments() }
 
 // IfInstalled makes a command do nothing where our program is missing, as on a teammate's machine,
 // which would otherwise show an error or block a tool.
 func (s InstallTarget) IfInstalled(command string) string {
-	return "test ! -x " + s.program() + " || " + command
+	return "test ! -x " + ShellQuote(s.Hook[0]) + " || " + command
 }
 
 // Owns says whether a command holds the Line of this install or an older one.
 func (s InstallTarget) Owns(command string) bool { return strings.Contains(command, s.arguments()) }
-
-// program keeps backslashes outside the quotes, where fish reads them as the POSIX shells do.
-func (s InstallTarget) program() string {
-	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(s.Hook[0]) + "'"
-}
 
 func (s InstallTarget) arguments() string { return " " + strings.Join(s.Hook[1:], " ") }
 

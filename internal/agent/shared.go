@@ -4,14 +4,67 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
-// Getenv is the value that a program started with env sees: the last one given.
+// NoTranscript is the TranscriptReader of an agent that reports everything through its hooks.
+type NoTranscript struct{}
+
+func (NoTranscript) ParseTranscriptLine([]byte) []protocol.Event { return nil }
+func (NoTranscript) ContextUsage(string) Usage                   { return Usage{} }
+
+// Unmarshal is json.Unmarshal, but skips a field of an unexpected type. If a release of an agent
+// changes one field, the others are still read.
+func Unmarshal(data []byte, into any) error {
+	err := json.Unmarshal(data, into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return nil
+	}
+	return err
+}
+
+// Lenient parses JSON and ignores all errors. Whatever is missing or of another type stays zero.
+func Lenient[T any](data []byte) (value T) {
+	_ = json.Unmarshal(data, &value)
+	return value
+}
+
+// JSONLine encodes a value that cannot fail to encode, and adds a newline.
+func JSONLine(value any) []byte {
+	encoded, _ := json.Marshal(value)
+	return append(encoded, '\n')
+}
+
+// JSONLineUnlessZero is JSONLine, but returns nil for a zero value.
+func JSONLineUnlessZero[T comparable](value T) []byte {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return JSONLine(value)
+}
+
+// QuoteJSON returns s as a JSON string, which TOML and JavaScript can also read.
+func QuoteJSON(s string) string { return strings.TrimSuffix(string(JSONLine(s)), "\n") }
+
+// ShellQuote quotes words for the user's shell. It puts backslashes outside the quotes, where fish
+// reads them as the POSIX shells do.
+func ShellQuote(words ...string) string {
+	escape := strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`)
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + escape.Replace(word) + "'"
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Getenv returns the last value of a variable in env, which is the one that a program sees.
 func Getenv(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
@@ -21,29 +74,31 @@ func Getenv(env []string, name string) string {
 	return ""
 }
 
-// Unmarshal leaves out a field whose type is not the one expected, so that a release of an agent
-// that changes one field does not cost the others.
-func Unmarshal(data []byte, into any) error {
-	err := json.Unmarshal(data, into)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return nil
+// AbsPath resolves a relative path against dir.
+func AbsPath(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
 	}
-	return err
+	return filepath.Join(dir, path)
 }
 
-// Lenient gives as much of a T as data holds.
-func Lenient[T any](data []byte) (value T) {
-	_ = json.Unmarshal(data, &value) // what is missing or of another shape stays zero
-	return value
+func HasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
-// QuoteJSON is s as a string of JSON, which TOML and JavaScript read too.
-func QuoteJSON(s string) string {
-	quoted, _ := json.Marshal(s) // strings always encode
-	return string(quoted)
+// Between returns the text after the first opening, up to the next closing or the end of s.
+func Between(s, opening, closing string) string {
+	_, rest, _ := strings.Cut(s, opening)
+	inside, _, _ := strings.Cut(rest, closing)
+	return inside
 }
 
-// ClassifyStatus is the kind of failure that a provider's HTTP status stands for, if it tells.
+// WithOwnPrefix marks text that the agent will submit as a prompt, so that it is not taken for the person's.
+func WithOwnPrefix(text string) string {
+	return OwnPrefix + " " + strings.TrimPrefix(text, OwnPrefix+" ")
+}
+
+// ClassifyStatus returns the class of failure that a provider's HTTP status indicates, or "".
 func ClassifyStatus(status int) protocol.Reason {
 	switch {
 	case status >= http.StatusInternalServerError:
@@ -58,12 +113,12 @@ func ClassifyStatus(status int) protocol.Reason {
 	return ""
 }
 
-// TodoList gives the events that replace the agent's to-do list. describe gives an item's text and status.
+// TodoList returns the events that replace the agent's to-do list.
 func TodoList[T any](items []T, describe func(T) (text, status string)) []protocol.Event {
-	events := []protocol.Event{{Kind: protocol.ItemsCleared}}
+	events := event.List(event.Of(protocol.ItemsCleared))
 	for i, item := range items {
 		text, status := describe(item)
-		events = append(events, protocol.Event{Kind: protocol.ItemSet, ID: strconv.Itoa(i + 1), Text: text, Name: status})
+		events = append(events, event.ItemSet(strconv.Itoa(i+1), text, status))
 	}
 	return events
 }

@@ -9,7 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/procs"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 // Adapter is the agent.Adapter for Claude Code.
@@ -77,13 +77,13 @@ func firstRows(path string) iter.Seq[row] {
 	}
 }
 
-func readHead(path string) []byte { return text.ReadStart(path, maxHead) }
+func readHead(path string) []byte { return textfile.ReadStart(path, maxHead) }
 
-func readEnd(path string) []byte { return text.ReadEnd(path, maxEnd) }
+func readEnd(path string) []byte { return textfile.ReadEnd(path, maxEnd) }
 
 // readOutputTail gives the end of a file, from the start of a line: half a secret would escape masking.
 func readOutputTail(path string) string {
-	last := string(text.ReadEnd(path, maxTail))
+	last := string(textfile.ReadEnd(path, maxTail))
 	if fileSize(path) > maxTail {
 		_, last, _ = strings.Cut(last, "\n")
 	}

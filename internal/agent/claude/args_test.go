@@ -102,10 +102,10 @@ func TestAttach(t *testing.T) {
 		t.Errorf("the plugin is named %q", name)
 	}
 	hooks := agent.Lenient[pluginHooks](readFile(t, filepath.Join(dir, "hooks/hooks.json"))).Hooks
-	for _, event := range hookEvents() {
-		command := hooks[event.name][0].Hooks[0]
+	for _, kind := range hookEvents() {
+		command := hooks[kind.name][0].Hooks[0]
 		if got := append([]string{command.Command}, command.Args...); !slices.Equal(got, setup.Hook) {
-			t.Errorf("%s runs %q", event.name, got)
+			t.Errorf("%s runs %q", kind.name, got)
 		}
 	}
 }

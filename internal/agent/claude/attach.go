@@ -84,15 +84,15 @@ func writePlugin(dir string, setup agent.Setup) error {
 		return errors.New("the hook's command line is empty")
 	}
 	hooks := pluginHooks{Hooks: map[string][]hookGroup{}}
-	for _, event := range hookEvents() {
+	for _, kind := range hookEvents() {
 		command := hookCommand{Type: "command", Command: hook[0], Args: hook[1:], Timeout: hookTimeout}
 		switch {
-		case event.point == agent.Stop:
+		case kind.point == agent.Stop:
 			command.Timeout = int(agent.StopTimeout.Seconds())
-		case event.point == agent.BeforeTool && setup.HookIsRestored:
+		case kind.point == agent.BeforeTool && setup.HookIsRestored:
 			command.OnFailure = blockOnFailure
 		}
-		hooks.Hooks[event.name] = []hookGroup{{Hooks: []hookCommand{command}}}
+		hooks.Hooks[kind.name] = []hookGroup{{Hooks: []hookCommand{command}}}
 	}
 	if len(wake) > 0 {
 		waiter := hookGroup{Hooks: []hookCommand{{
@@ -130,10 +130,7 @@ func hookMayAnswer(setup agent.Setup) bool {
 	const event = `"PermissionRequest"`
 	return slices.ContainsFunc(setup.Args, func(arg string) bool { return strings.Contains(arg, event) }) ||
 		slices.ContainsFunc(hookFiles(setup), func(path string) bool {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(setup.Dir, path)
-			}
-			return bytes.Contains(readHead(path), []byte(event))
+			return bytes.Contains(readHead(agent.AbsPath(setup.Dir, path)), []byte(event))
 		})
 }
 

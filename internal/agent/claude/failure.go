@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/text"
+	"reanchor/internal/store/event"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -15,7 +16,7 @@ func turnFailed(p payload) []protocol.Event {
 	if p.AgentID != "" {
 		return nil // its parent is told, and goes on
 	}
-	return []protocol.Event{failure(p.Error, p.LastMessage, time.Now())}
+	return event.List(failure(p.Error, p.LastMessage, time.Now()))
 }
 
 func failedRow(r row) protocol.Event {
@@ -28,7 +29,7 @@ func failedRow(r row) protocol.Event {
 
 // failure reads claude's code for an error, and the words in which it told of it at a time.
 func failure(code, words string, at time.Time) protocol.Event {
-	failed := protocol.Event{Kind: protocol.Failed, Reason: classify(code, words), Text: words}
+	failed := event.Failed(classify(code, words), words)
 	if failed.Reason == protocol.Limit {
 		failed.Until = timeAfter("resets ", words, at)
 	}
@@ -56,19 +57,17 @@ func classify(code, words string) protocol.Reason {
 
 // noticeRow reads the line, after a failure's own row, on whether claude will try again by itself.
 func noticeRow(r row) []protocol.Event {
-	notice := r.Content.text
-	failed := protocol.Event{Kind: protocol.Failed, Name: protocol.ByItself, Text: notice}
-	switch {
+	switch notice := r.Content.text; {
 	case startsWithAny(notice, "Usage limit reached") && strings.Contains(notice, "continuing automatically"):
-		failed.Reason, failed.Until = protocol.Limit, timeAfter("continuing automatically at ", notice, r.time())
+		failed := event.FailedAndRetrying(protocol.Limit, notice)
+		failed.Until = timeAfter("continuing automatically at ", notice, r.time())
+		return event.List(failed)
 	case startsWithAny(notice, "Goal still active") && strings.Contains(notice, "retrying in "):
-		failed.Reason = protocol.Server
+		return event.List(event.FailedAndRetrying(protocol.Server, notice))
 	case startsWithAny(notice, "Automatic continue cancelled"):
-		return []protocol.Event{{Kind: protocol.TurnInterrupted}}
-	default:
-		return nil
+		return event.List(event.Of(protocol.TurnInterrupted))
 	}
-	return []protocol.Event{failed}
+	return nil
 }
 
 // maxAutomaticWait is the longest limit that claude waits out unasked.
@@ -79,7 +78,7 @@ func limitMenu(r row, failed protocol.Event) []protocol.Event {
 	if r.Entrypoint != "cli" || r.time().IsZero() || failed.Until.Sub(r.time()) <= maxAutomaticWait {
 		return nil
 	}
-	return []protocol.Event{{Kind: protocol.DialogOpened, Name: "usage_limit", Text: failed.Text}}
+	return event.List(event.DialogOpened("", "usage_limit", failed.Text))
 }
 
 // pastTolerance is how far behind a stated time may lie and still be today's: it is cut to the minute.
@@ -136,14 +135,14 @@ func budgetExceeded(transcript string) []protocol.Event {
 	if !bytes.Contains(readEnd(transcript), []byte(`"budget_usd"`)) {
 		return nil
 	}
-	file, err := text.Open(transcript)
+	file, err := textfile.Open(transcript)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
 	var budget, costBefore float64
 	var events []protocol.Event
-	_, _ = text.Lines(file, maxEnd, func(line []byte) error { // what was read still counts
+	_, _ = textfile.Lines(file, maxEnd, func(line []byte) error { // what was read still counts
 		if !bytes.Contains(line, []byte(`"budget_usd"`)) && !bytes.Contains(line, []byte(`"cost-state"`)) {
 			return nil
 		}
@@ -153,7 +152,7 @@ func budgetExceeded(transcript string) []protocol.Event {
 		case r.Type == "cost-state":
 			events = nil
 			if budget > 0 && r.Cost-costBefore >= budget {
-				events = []protocol.Event{{Kind: protocol.Failed, Reason: protocol.Capped, Text: fmt.Sprintf("Exceeded USD budget (%g)", budget)}}
+				events = event.List(event.Failed(protocol.Capped, fmt.Sprintf("Exceeded USD budget (%g)", budget)))
 			}
 			budget, costBefore = 0, r.Cost
 		}

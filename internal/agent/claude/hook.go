@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -26,6 +27,9 @@ type hookEvent struct {
 
 // hookEvents is both what Attach registers and what Decode understands.
 func hookEvents() []hookEvent {
+	only := func(kind protocol.Kind) func(payload) []protocol.Event {
+		return func(payload) []protocol.Event { return event.List(event.Of(kind)) }
+	}
 	return []hookEvent{
 		{"SessionStart", agent.SessionStart, true, sessionStarted},
 		{"UserPromptSubmit", agent.Prompt, true, promptSubmitted},
@@ -33,10 +37,10 @@ func hookEvents() []hookEvent {
 		{"PreToolUse", agent.BeforeTool, true, toolStarted},
 		{"PostToolUse", agent.AfterTool, true, toolSucceeded},
 		{"PostToolUseFailure", agent.AfterTool, true, toolFailed},
-		{"PreCompact", agent.BeforeCompaction, false, compacting},
+		{"PreCompact", agent.BeforeCompaction, false, only(protocol.Compacting)},
 		{"PostCompact", agent.AfterCompaction, false, compacted},
 		{"SubagentStart", agent.SubagentStart, true, subagentStarted},
-		{"SubagentStop", agent.SubagentStop, false, subagentStopped},
+		{"SubagentStop", agent.SubagentStop, false, only(protocol.SubagentEnded)},
 		{"Stop", agent.Stop, false, stopped},
 		{"StopFailure", agent.Failure, false, turnFailed},
 		{"Notification", agent.Other, false, dialogOpened},
@@ -90,9 +94,9 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		return hook, nil // the summariser, which is no subagent of the conversation's
 	}
 	hook.Subagent, hook.Transcript = p.AgentID, p.contextTranscript()
-	for _, event := range hookEvents() {
-		if event.name == p.Event {
-			hook.Point, hook.CanInjectContext, hook.Events = event.point, event.canInject, event.events(p)
+	for _, kind := range hookEvents() {
+		if kind.name == p.Event {
+			hook.Point, hook.CanInjectContext, hook.Events = kind.point, kind.canInject, kind.events(p)
 		}
 	}
 	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {
@@ -119,21 +123,19 @@ func sessionStarted(p payload) []protocol.Event {
 }
 
 func sessionBegan(p payload) []protocol.Event {
-	started := protocol.Event{Kind: protocol.SessionStarted, Path: p.Transcript}
-	reset := protocol.Event{Kind: protocol.Reset}
+	started := event.SessionStarted(p.Transcript)
 	switch p.Source {
 	case "compact":
-		reset.Reason = protocol.Compaction
+		return event.List(started, event.Reset(protocol.Compaction))
 	case "resume":
-		reset.Reason = protocol.Resume
+		return event.List(started, event.Reset(protocol.Resume))
 	case "clear":
-		reset.Reason = protocol.Clear
+		return event.List(started, event.Reset(protocol.Clear))
 	case "fork":
-		reset.Reason, started.Parent = protocol.Fork, forkedFrom(p.Transcript)
-	default:
-		return []protocol.Event{started}
+		started.Parent = forkedFrom(p.Transcript)
+		return event.List(started, event.Reset(protocol.Fork))
 	}
-	return []protocol.Event{started, reset}
+	return event.List(started)
 }
 
 // forkedFrom finds the session that /branch copied. The transcript of a --fork-session is not
@@ -147,15 +149,11 @@ func forkedFrom(transcript string) string {
 	return ""
 }
 
-func compacting(payload) []protocol.Event {
-	return []protocol.Event{{Kind: protocol.Compacting}}
-}
-
 // compacted tells of a subagent's task too: it has just lost it.
 func compacted(p payload) []protocol.Event {
-	reset := protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction}
+	reset := event.Reset(protocol.Compaction)
 	if p.AgentID == "" {
-		return []protocol.Event{reset}
+		return event.List(reset)
 	}
 	return append(subagentStarted(p), reset)
 }
@@ -163,22 +161,18 @@ func compacted(p payload) []protocol.Event {
 // subagentStarted takes the task from the subagent's own transcript, which is written only after
 // SubagentStart. No hook ties a subagent to the call that made it, and their order proves nothing.
 func subagentStarted(p payload) []protocol.Event {
-	started := protocol.Event{Kind: protocol.SubagentStarted, Name: p.AgentType}
+	var task string
 	for r := range firstRows(p.contextTranscript()) {
-		started.Text = r.subagentTask()
-		if started.Text != "" {
+		task = r.subagentTask()
+		if task != "" {
 			break
 		}
 	}
-	return []protocol.Event{started}
-}
-
-func subagentStopped(payload) []protocol.Event {
-	return []protocol.Event{{Kind: protocol.SubagentEnded}}
+	return event.List(event.SubagentStarted(p.AgentType, task))
 }
 
 func stopped(p payload) []protocol.Event {
-	return append([]protocol.Event{{Kind: protocol.TurnEnded, Text: p.LastMessage, Count: int64(len(p.Background))}}, scheduled(p.Crons...)...)
+	return append(event.List(event.TurnEnded(p.LastMessage, len(p.Background))), scheduled(p.Crons...)...)
 }
 
 func sessionEnded(p payload) []protocol.Event {
@@ -186,9 +180,9 @@ func sessionEnded(p payload) []protocol.Event {
 	case "clear", "resume":
 		return nil // the process goes on with another conversation
 	case "prompt_input_exit", "logout":
-		return []protocol.Event{{Kind: protocol.SessionEnded, Reason: protocol.Quit}}
+		return event.List(event.SessionEnded(protocol.Quit))
 	}
-	return append(budgetExceeded(p.Transcript), protocol.Event{Kind: protocol.SessionEnded})
+	return append(budgetExceeded(p.Transcript), event.SessionEnded(""))
 }
 
 // Encode implements agent.Adapter.
@@ -220,11 +214,7 @@ func promptSubmitted(p payload) []protocol.Event {
 	if condition, ok := goalArgument(p.Prompt); ok && !machine {
 		return goalCommand(condition)
 	}
-	prompted := protocol.Event{Kind: protocol.Prompted, Text: p.Prompt}
-	if machine {
-		prompted.Reason = protocol.Machine
-	}
-	return append([]protocol.Event{prompted}, backgroundCommandsEnded(p.Prompt)...)
+	return append(event.List(event.Prompted(p.Prompt, machine)), backgroundCommandsEnded(p.Prompt)...)
 }
 
 // isMachinePrompt goes by the words, because the hook does not say where a prompt came from.
@@ -246,22 +236,17 @@ func goalCommand(argument string) []protocol.Event {
 	case "":
 		return nil // only shows the goal
 	case "clear", "stop", "off", "reset", "none", "cancel":
-		return []protocol.Event{{Kind: protocol.GoalEnded, Reason: protocol.Cleared}}
+		return event.List(event.GoalEnded(protocol.Cleared))
 	}
-	return []protocol.Event{{Kind: protocol.GoalSet, Text: argument}}
+	return event.List(event.GoalSet(argument))
 }
 
 func startsWithAny(text string, prefixes ...string) bool {
-	text = strings.TrimSpace(text)
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+	return agent.HasAnyPrefix(strings.TrimSpace(text), prefixes...)
 }
 
 // element gives what stands between <name> and </name>. Claude's markup is not well-formed XML.
-func element(text, name string) string {
-	_, rest, _ := strings.Cut(text, "<"+name+">")
-	inside, _, _ := strings.Cut(rest, "</"+name+">")
-	return inside
-}
+func element(text, name string) string { return agent.Between(text, "<"+name+">", "</"+name+">") }
 
 // scheduledTask is a prompt that the model wrote for later. It is submitted bare, like a person's.
 type scheduledTask struct {
@@ -286,7 +271,7 @@ func scheduled(tasks ...scheduledTask) []protocol.Event {
 	var events []protocol.Event
 	for _, t := range tasks {
 		if t.Prompt != "" {
-			events = append(events, protocol.Event{Kind: protocol.Scheduled, Text: t.Prompt})
+			events = append(events, event.Scheduled(t.Prompt))
 		}
 	}
 	return events
@@ -298,7 +283,7 @@ func dialogOpened(p payload) []protocol.Event {
 	if !isInteractive() {
 		return nil
 	}
-	opened := protocol.Event{Kind: protocol.DialogOpened, Name: p.Notification, Text: p.Message}
+	opened := event.DialogOpened("", p.Notification, p.Message)
 	switch p.Notification {
 	case "permission_prompt":
 		if call, found := waitingCall(p.Transcript); found {
@@ -308,7 +293,7 @@ func dialogOpened(p payload) []protocol.Event {
 	default:
 		return nil
 	}
-	return []protocol.Event{opened}
+	return event.List(opened)
 }
 
 // waitingCall is the first call of the last reply that has no result yet.

@@ -19,15 +19,15 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 		path = filepath.Join(site.Project, ".claude", "settings.local.json")
 	}
 	var handlers []agent.EventHandler
-	for _, event := range hookEvents() {
+	for _, kind := range hookEvents() {
 		handler := agent.Handler{Type: "command", Command: site.IfInstalled(site.Command()), Timeout: hookTimeout}
-		switch event.point {
+		switch kind.point {
 		case agent.Stop:
 			handler.Timeout = int(agent.StopTimeout.Seconds())
 		case agent.BeforeTool:
 			handler.OnFailure = blockOnFailure
 		}
-		handlers = append(handlers, agent.EventHandler{Event: event.name, Handler: handler})
+		handlers = append(handlers, agent.EventHandler{Event: kind.name, Handler: handler})
 	}
 	hooks, rule := site.HooksEdit(path, handlers), "Bash("+shell.Join(site.Hook[:1])+noteRule
 	return []agent.Edit{{

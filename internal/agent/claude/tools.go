@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -72,12 +73,12 @@ func toolStarted(p payload) []protocol.Event {
 	var events []protocol.Event
 	switch p.Tool {
 	case "Bash":
-		events = append(events, protocol.Event{Kind: protocol.CommandStarted, ID: p.ToolUseID, Text: p.input().Command, Dir: p.Dir})
+		events = append(events, event.CommandStarted(p.ToolUseID, p.input().Command, p.Dir))
 	case "CronCreate", "ScheduleWakeup":
 		return scheduled(agent.Lenient[scheduledTask](p.Input)) // a turn that is cut off has no Stop to list it
 	case "AskUserQuestion":
 		for _, question := range p.input().Questions {
-			events = append(events, protocol.Event{Kind: protocol.Asked, Text: question.Text})
+			events = append(events, event.Asked(question.Text))
 		}
 	}
 	return events
@@ -86,21 +87,23 @@ func toolStarted(p payload) []protocol.Event {
 func toolSucceeded(p payload) []protocol.Event {
 	switch p.Tool {
 	case "Bash":
-		return []protocol.Event{commandReturned(p)}
+		return event.List(commandReturned(p))
 	case "TaskStop":
 		// No notification follows, and nothing here names the call that started the task.
 		if task := agent.Lenient[stopResponse](p.Response); task.Type == "local_bash" {
-			return []protocol.Event{{Kind: protocol.CommandEnded, Name: task.ID, Reason: protocol.Interrupted}}
+			return event.List(event.CommandEndedAs(protocol.Interrupted, "", task.ID))
 		}
 	case "Agent":
 		// Its parent may compact before any hook of the subagent's own has shown the task.
 		if launched := agent.Lenient[agentResponse](p.Response); launched.Async && launched.ID != "" {
-			return []protocol.Event{{Kind: protocol.SubagentStarted, Subagent: launched.ID, Text: launched.Task}}
+			started := event.SubagentStarted("", launched.Task)
+			started.Subagent = launched.ID
+			return event.List(started)
 		}
 	case "Read":
-		return fileTouched(p, protocol.FileRead)
+		return fileTouched(p, event.FileRead)
 	case "Edit", "MultiEdit", "Write", "NotebookEdit":
-		return fileTouched(p, protocol.FileEdited)
+		return fileTouched(p, event.FileEdited)
 	case "Skill":
 		return skillLoaded(p, p.input().Skill)
 	case "AskUserQuestion":
@@ -113,7 +116,7 @@ func toolSucceeded(p payload) []protocol.Event {
 		return taskUpdated(p)
 	case "ExitPlanMode":
 		if plan := agent.Lenient[planResponse](p.Response); plan.Plan != "" && !plan.IsAgent {
-			return []protocol.Event{{Kind: protocol.Planned, Text: plan.Plan, Path: plan.Path}}
+			return event.List(event.Planned(plan.Plan, plan.Path))
 		}
 	}
 	return nil
@@ -121,7 +124,7 @@ func toolSucceeded(p payload) []protocol.Event {
 
 func commandReturned(p payload) protocol.Event {
 	response := agent.Lenient[bashResponse](p.Response)
-	ended := protocol.Event{Kind: protocol.CommandEnded, ID: p.ToolUseID, Text: joinLines(response.Stdout, response.Stderr)}
+	ended := event.CommandEnded(p.ToolUseID, joinLines(response.Stdout, response.Stderr))
 	switch {
 	case response.Task != "":
 		ended.Reason, ended.Name, ended.Path = protocol.Background, response.Task, outputFile(p, response.Task)
@@ -139,7 +142,7 @@ func toolFailed(p payload) []protocol.Event {
 	if p.Tool != "Bash" {
 		return nil
 	}
-	ended := protocol.Event{Kind: protocol.CommandEnded, ID: p.ToolUseID, Text: p.Error}
+	ended := event.CommandEnded(p.ToolUseID, p.Error)
 	if rest, ok := strings.CutPrefix(p.Error, "Exit code "); ok {
 		ended.Exit = leadingNumber(rest)
 		_, ended.Text, _ = strings.Cut(rest, "\n")
@@ -147,19 +150,16 @@ func toolFailed(p payload) []protocol.Event {
 	if p.IsInterrupt || strings.HasPrefix(ended.Text, "Command timed out after ") {
 		ended.Reason = protocol.Interrupted
 	}
-	return []protocol.Event{ended}
+	return event.List(ended)
 }
 
-func fileTouched(p payload, kind protocol.Kind) []protocol.Event {
+func fileTouched(p payload, newEvent func(path string) protocol.Event) []protocol.Event {
 	input := p.input()
 	path := cmp.Or(input.File, input.Notebook)
 	if path == "" {
 		return nil
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(p.Dir, path)
-	}
-	return []protocol.Event{{Kind: kind, Path: path}}
+	return event.List(newEvent(agent.AbsPath(p.Dir, path)))
 }
 
 func answered(p payload) []protocol.Event {
@@ -167,7 +167,7 @@ func answered(p payload) []protocol.Event {
 	var events []protocol.Event
 	for _, question := range p.input().Questions {
 		if answer := joinLines(response.Answers[question.Text], response.Annotations[question.Text].Notes); answer != "" {
-			events = append(events, protocol.Event{Kind: protocol.Answered, Name: question.Text, Text: answer})
+			events = append(events, event.Answered(question.Text, answer))
 		}
 	}
 	return events
@@ -204,7 +204,7 @@ func taskCreated(p payload) []protocol.Event {
 	if created.ID == "" {
 		return nil
 	}
-	return []protocol.Event{{Kind: protocol.ItemSet, ID: created.ID, Text: created.Subject, Name: protocol.ItemPending}}
+	return event.List(event.ItemSet(created.ID, created.Subject, protocol.ItemPending))
 }
 
 // taskUpdated goes by the response, since a refused update is no failure of the tool.
@@ -217,7 +217,7 @@ func taskUpdated(p payload) []protocol.Event {
 		return nil
 	}
 	change := agent.Lenient[struct{ Subject, Status string }](p.Input)
-	return []protocol.Event{{Kind: protocol.ItemSet, ID: outcome.TaskID, Text: change.Subject, Name: change.Status}}
+	return event.List(event.ItemSet(outcome.TaskID, change.Subject, change.Status))
 }
 
 const notificationTag = "<task-notification>"
@@ -245,7 +245,7 @@ func backgroundCommandsEnded(prompt string) []protocol.Event {
 		if id == "" || !startsWithAny(summary, "Background command", "Background shell") {
 			continue
 		}
-		ended := protocol.Event{Kind: protocol.CommandEnded, ID: id, Name: element(notification, "task-id")}
+		ended := event.CommandEndedAs("", id, element(notification, "task-id"))
 		if path := element(notification, "output-file"); filepath.Base(path) == ended.Name+".output" {
 			ended.Path, ended.Text = path, readOutputTail(path)
 		}
@@ -304,7 +304,7 @@ func skillLoaded(p payload, name string) []protocol.Event {
 	if path == "" {
 		return nil
 	}
-	return []protocol.Event{{Kind: protocol.SkillLoaded, Name: name, Path: path}}
+	return event.List(event.SkillLoaded(name, path))
 }
 
 // skillFiles lists the files under root that would define name.
@@ -325,5 +325,5 @@ func skillBody(text string) []protocol.Event {
 		return nil
 	}
 	dir, _, _ := strings.Cut(rest, "\n")
-	return []protocol.Event{{Kind: protocol.SkillLoaded, Name: filepath.Base(dir), Path: filepath.Join(dir, "SKILL.md")}}
+	return event.List(event.SkillLoaded(filepath.Base(dir), filepath.Join(dir, "SKILL.md")))
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/text"
+	"reanchor/internal/store/event"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -40,9 +41,9 @@ func assistantRow(r row) []protocol.Event {
 	switch {
 	case r.APIError && !r.Sidechain:
 		failed := failedRow(r)
-		return append([]protocol.Event{failed}, limitMenu(r, failed)...)
+		return append(event.List(failed), limitMenu(r, failed)...)
 	case r.Message.Usage.total() > 0:
-		return []protocol.Event{{Kind: protocol.Measured, ID: r.Message.ID, Tokens: r.Message.Usage.measure(r.Message.Model)}}
+		return event.List(event.Measured(r.Message.ID, r.Message.Usage.measure(r.Message.Model)))
 	}
 	return nil
 }
@@ -53,7 +54,7 @@ func userRow(r row) []protocol.Event {
 	case r.Message.Content.result != "":
 		return deniedCall(r)
 	case r.subagentTask() != "":
-		return []protocol.Event{{Kind: protocol.SubagentStarted, Text: text}}
+		return event.List(event.SubagentStarted("", text))
 	case r.Summary:
 		return nil
 	case r.Meta && skillBody(text) != nil:
@@ -67,7 +68,7 @@ func userRow(r row) []protocol.Event {
 	case startsWithAny(text, "<command-name>", "<local-command-caveat>", "<bash-input>"):
 		return branch(r.position()) // claude ran it itself
 	case startsWithAny(text, "[Request interrupted by user"):
-		return append(injectedRow(r), protocol.Event{Kind: protocol.TurnInterrupted})
+		return append(injectedRow(r), event.Of(protocol.TurnInterrupted))
 	case r.Meta || startsWithAny(text, "<local-command-", "<bash-std"):
 		return injectedRow(r)
 	}
@@ -83,16 +84,12 @@ func injectedRow(r row) []protocol.Event {
 }
 
 func transcribed(r row, from provenance, text string) []protocol.Event {
-	event := protocol.Event{Kind: protocol.Transcribed, Parent: r.position(), Text: text}
-	if from.byMachine() || isMachinePrompt(text) {
-		event.Reason = protocol.Machine
-	}
-	return []protocol.Event{event}
+	return event.List(event.Transcribed(r.position(), text, from.byMachine() || isMachinePrompt(text)))
 }
 
 // branch marks a row that is no prompt, but takes the place of one that was rewound or withdrawn.
 func branch(place string) []protocol.Event {
-	return []protocol.Event{{Kind: protocol.Transcribed, Parent: place}}
+	return event.List(event.Branched(place))
 }
 
 // slashCommand puts a custom command or a skill back as it was typed.
@@ -106,16 +103,14 @@ func slashCommand(markup string) string {
 
 // deniedCall closes a call that no hook closes. The row does not say which tool it was for.
 func deniedCall(r row) []protocol.Event {
-	ended := protocol.Event{Kind: protocol.CommandEnded, ID: r.Message.Content.result}
-	switch {
-	case r.Denial == "":
+	if r.Denial == "" {
 		return nil
-	case r.DeniedBeforeRun || startsWithAny(r.Denial, "permission-", "automode-"):
-		ended.Reason = protocol.Refused
-	default:
-		ended.Reason = protocol.Interrupted // Esc during a call is "user-rejected" too
 	}
-	return []protocol.Event{ended}
+	outcome := protocol.Interrupted // Esc during a call is also recorded as "user-rejected".
+	if r.DeniedBeforeRun || startsWithAny(r.Denial, "permission-", "automode-") {
+		outcome = protocol.Refused
+	}
+	return event.List(event.CommandEndedAs(outcome, r.Message.Content.result, ""))
 }
 
 func attachmentRow(r row) []protocol.Event {
@@ -127,7 +122,7 @@ func attachmentRow(r row) []protocol.Event {
 	case a.Type == "goal_status":
 		return goalRow(r)
 	case a.Type == "max_turns_reached":
-		return []protocol.Event{{Kind: protocol.Failed, Reason: protocol.Capped, Text: fmt.Sprintf("Reached max turns (%d)", a.MaxTurns)}}
+		return event.List(event.Failed(protocol.Capped, fmt.Sprintf("Reached max turns (%d)", a.MaxTurns)))
 	}
 	return nil
 }
@@ -135,13 +130,13 @@ func attachmentRow(r row) []protocol.Event {
 func goalRow(r row) []protocol.Event {
 	switch a := r.Attachment; {
 	case a.Sentinel && a.Met:
-		return append(branch(r.position()), protocol.Event{Kind: protocol.GoalEnded, Reason: protocol.Cleared})
+		return append(branch(r.position()), event.GoalEnded(protocol.Cleared))
 	case a.Sentinel:
-		return append(branch(r.position()), protocol.Event{Kind: protocol.GoalSet, Text: a.Condition})
+		return append(branch(r.position()), event.GoalSet(a.Condition))
 	case a.Met:
-		return []protocol.Event{{Kind: protocol.GoalEnded, Reason: protocol.Met}}
+		return event.List(event.GoalEnded(protocol.Met))
 	case a.Failed:
-		return []protocol.Event{{Kind: protocol.GoalEnded, Reason: protocol.Impossible}}
+		return event.List(event.GoalEnded(protocol.Impossible))
 	}
 	return nil
 }
@@ -164,7 +159,7 @@ func queueRow(r row) []protocol.Event {
 	case "enqueue":
 		return backgroundCommandsEnded(r.Content.text) // when it ends; the hook waits for the model to be told
 	case "popAll", "popOne":
-		return []protocol.Event{{Kind: protocol.Withdrawn, Text: r.Content.text}}
+		return event.List(event.Withdrawn(r.Content.text))
 	}
 	return nil
 }
@@ -178,7 +173,7 @@ func (Adapter) Compacted(line []byte) bool {
 func (Adapter) ContextUsage(transcript string) agent.Usage {
 	const nearEnd = 32 << 10 // Every tool call pays for this look.
 	if size := fileSize(transcript); size > nearEnd {
-		if usage := usageIn(text.ReadEnd(transcript, nearEnd)); usage.Model != "" {
+		if usage := usageIn(textfile.ReadEnd(transcript, nearEnd)); usage.Model != "" {
 			return usage
 		}
 	}

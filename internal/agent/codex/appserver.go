@@ -3,7 +3,6 @@ package codex
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/spawn"
+	"reanchor/internal/text"
 )
 
 const (
@@ -190,6 +190,5 @@ func programIdentity(program string) (string, error) {
 }
 
 func digest(parts ...any) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", parts))
-	return fmt.Sprintf("%x", sum[:12])
+	return text.Digest(fmt.Sprintf("%#v", parts))[:24]
 }

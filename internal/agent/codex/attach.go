@@ -23,7 +23,7 @@ func hookedEvents() []string {
 // Attach implements agent.Adapter.
 func (Adapter) Attach(ctx context.Context, setup agent.Setup) (agent.Attachment, error) {
 	table, rest := takeHookFlags(setup.Args)
-	command := shellCommand(setup.Hook)
+	command := agent.ShellQuote(setup.Hook...)
 	for _, event := range hookedEvents() {
 		line := command
 		if event == "PreToolUse" {
@@ -48,7 +48,7 @@ func (Adapter) Attach(ctx context.Context, setup agent.Setup) (agent.Attachment,
 
 // killedFallback follows the hook before a call, which Codex would run if that hook died.
 func killedFallback(program string) string {
-	return " || " + shellCommand([]string{program, "hook", agent.KilledHook})
+	return " || " + agent.ShellQuote(program, "hook", agent.KilledHook)
 }
 
 // hookTable is the hooks table that -c flags make up: the elements of each entry, as TOML text.
@@ -114,15 +114,4 @@ func brackets(name string) (opening, closing string) {
 		return "{", "}"
 	}
 	return "[", "]"
-}
-
-// shellCommand quotes words for the user's shell. Backslashes stay outside the quotes, where fish
-// reads them as the POSIX shells do.
-func shellCommand(words []string) string {
-	escape := strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`)
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + escape.Replace(word) + "'"
-	}
-	return strings.Join(quoted, " ")
 }

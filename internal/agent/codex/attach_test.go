@@ -34,7 +34,7 @@ func listHooksScript(t *testing.T) string {
 	}
 	list, err := json.Marshal(hooks)
 	fixture.Must(t, err)
-	return shellCommand([]string{"printf", `chatter\n%s\n`, `{"id":2,"result":{"data":[{"hooks":` + string(list) + `}]}}`}) + "; cat >/dev/null"
+	return agent.ShellQuote("printf", `chatter\n%s\n`, `{"id":2,"result":{"data":[{"hooks":`+string(list)+`}]}}`) + "; cat >/dev/null"
 }
 
 func TestAttachJoinsTheUsersHooks(t *testing.T) {
@@ -116,7 +116,7 @@ func TestAttachGivesUpOnASilentServer(t *testing.T) {
 
 func TestShellCommandKeepsWords(t *testing.T) {
 	const word = "it's a \"pa\\\\th\" $HOME `x` & é\n"
-	out, err := exec.CommandContext(t.Context(), "sh", "-c", shellCommand([]string{"printf", "%s", word})).Output()
+	out, err := exec.CommandContext(t.Context(), "sh", "-c", agent.ShellQuote("printf", "%s", word)).Output()
 	fixture.Must(t, err)
 	wantEqual(t, "word", string(out), word)
 }

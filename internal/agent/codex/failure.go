@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -20,11 +20,11 @@ type turnError struct {
 }
 
 func (e turnError) failed(at time.Time, zone *time.Location) protocol.Event {
-	event := protocol.Event{Kind: protocol.Failed, Time: at, Reason: e.classify(), Text: e.Message}
-	if event.Reason == protocol.Limit {
-		event.Until = limitEnd(e.Message, at.In(zone))
+	failed := withTime(event.Failed(e.classify(), e.Message), at)
+	if failed.Reason == protocol.Limit {
+		failed.Until = limitEnd(e.Message, at.In(zone))
 	}
-	return event
+	return failed
 }
 
 func (e turnError) classify() protocol.Reason {
@@ -49,11 +49,11 @@ func (e turnError) classify() protocol.Reason {
 		return agent.ClassifyStatus(status)
 	}
 	switch {
-	case e.opensWith("stream disconnected before completion", "request timed out"):
+	case agent.HasAnyPrefix(e.Message, "stream disconnected before completion", "request timed out"):
 		return protocol.Server
-	case e.opensWith("Missing environment variable"): // the provider's key
+	case agent.HasAnyPrefix(e.Message, "Missing environment variable"): // the provider's key
 		return protocol.Credentials
-	case e.opensWith("Error running remote compact task"):
+	case agent.HasAnyPrefix(e.Message, "Error running remote compact task"):
 		return protocol.TooLong
 	}
 	return ""
@@ -62,9 +62,9 @@ func (e turnError) classify() protocol.Reason {
 // classifyUsageLimit tells a limit that ends from those that only money lifts, which have the same code.
 func (e turnError) classifyUsageLimit() protocol.Reason {
 	switch {
-	case e.opensWith("Quota exceeded", "To use Codex with your ChatGPT plan", "Your workspace is out of credits"):
+	case agent.HasAnyPrefix(e.Message, "Quota exceeded", "To use Codex with your ChatGPT plan", "Your workspace is out of credits"):
 		return protocol.Credentials
-	case e.opensWith("You hit your spend cap"):
+	case agent.HasAnyPrefix(e.Message, "You hit your spend cap"):
 		return protocol.Capped
 	}
 	return protocol.Limit
@@ -78,10 +78,6 @@ func (e turnError) code() (code string, status int) {
 		return code, detail.Status
 	}
 	return agent.Lenient[string](e.Info), 0
-}
-
-func (e turnError) opensWith(openings ...string) bool {
-	return slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(e.Message, opening) })
 }
 
 // limitEnd reads when a limit is over from a message written at now, in now's time zone. It returns

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -57,21 +58,21 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	case "PermissionRequest":
 		hook.Events = p.permissionDialog()
 	case "PreCompact":
-		hook.Point, hook.Events = agent.BeforeCompaction, one(protocol.Event{Kind: protocol.Compacting})
+		hook.Point, hook.Events = agent.BeforeCompaction, event.List(event.Of(protocol.Compacting))
 	case "PostCompact":
 		// For a subagent this is the only sign: no SessionStart follows.
-		hook.Point, hook.Events = agent.AfterCompaction, one(reset(protocol.Compaction))
+		hook.Point, hook.Events = agent.AfterCompaction, event.List(event.Reset(protocol.Compaction))
 	case "SubagentStart":
 		hook.Point, hook.CanInjectContext = agent.SubagentStart, true
-		hook.Events = one(protocol.Event{Kind: protocol.SubagentStarted, Name: p.AgentType})
+		hook.Events = event.List(event.SubagentStarted(p.AgentType, ""))
 	case "SubagentStop":
-		hook.Point, hook.Events = agent.SubagentStop, one(protocol.Event{Kind: protocol.SubagentEnded})
+		hook.Point, hook.Events = agent.SubagentStop, event.List(event.Of(protocol.SubagentEnded))
 	case "Stop":
-		hook.Point, hook.Events = agent.Stop, one(protocol.Event{Kind: protocol.TurnEnded, Text: p.LastMessage})
+		hook.Point, hook.Events = agent.Stop, event.List(event.TurnEnded(p.LastMessage, 0))
 		hook.Events = append(hook.Events, p.planDialog()...)
 	case "SessionEnd":
 		// The payload is the same whether the person left or a turn failed.
-		hook.Point, hook.Events = agent.SessionEnd, one(protocol.Event{Kind: protocol.SessionEnded})
+		hook.Point, hook.Events = agent.SessionEnd, event.List(event.SessionEnded(""))
 	}
 	return hook, nil
 }
@@ -88,18 +89,18 @@ func (p payload) subagent() string {
 }
 
 func (p payload) sessionStarted() []protocol.Event {
-	started := protocol.Event{Kind: protocol.SessionStarted, Path: p.Transcript}
+	started := event.SessionStarted(p.Transcript)
 	switch p.Source {
 	case "compact":
-		return []protocol.Event{started, reset(protocol.Compaction)}
+		return event.List(started, event.Reset(protocol.Compaction))
 	case "resume":
 		return p.sessionContinued(started, protocol.Resume)
 	case "clear":
-		return []protocol.Event{started, reset(protocol.Clear)}
+		return event.List(started, event.Reset(protocol.Clear))
 	case "fork":
 		return p.sessionContinued(started, protocol.Fork)
 	}
-	return one(started)
+	return event.List(started)
 }
 
 // sessionContinued tells of a session that has a past. A rewind shows as a resume in a new rollout.
@@ -108,9 +109,9 @@ func (p payload) sessionContinued(started protocol.Event, reason protocol.Reason
 	if reason == protocol.Fork {
 		started.Parent = past.ForkedFrom
 	}
-	events := []protocol.Event{started, reset(reason)}
+	events := event.List(started, event.Reset(reason))
 	for _, dropped := range past.droppedPrompts(p.Transcript, p.Session) {
-		events = append(events, protocol.Event{Kind: protocol.Transcribed, Parent: dropped})
+		events = append(events, event.Branched(dropped))
 	}
 	return events
 }
@@ -119,44 +120,29 @@ func (p payload) prompted() []protocol.Event {
 	if answers := lateAnswers(p.Prompt); answers != nil && p.subagent() == "" {
 		return answers
 	}
-	prompt := protocol.Event{Kind: protocol.Prompted, Text: p.Prompt, Reason: author(p.Prompt)}
-	switch {
-	case p.Agent != "":
-		return one(protocol.Event{Kind: protocol.SubagentStarted, Name: p.AgentType, Text: p.Prompt})
-	case p.subagent() != "":
-		prompt.Reason = protocol.Machine
-	case p.Prompt == planApproval:
+	prompt := event.Prompted(p.Prompt, p.subagent() != "" || isMachinePrompt(p.Prompt))
+	if p.Agent != "" {
+		return event.List(event.SubagentStarted(p.AgentType, p.Prompt))
+	}
+	if p.subagent() == "" && p.Prompt == planApproval {
 		if plan := lastPlan(p.Transcript); plan != "" {
-			return []protocol.Event{prompt, {Kind: protocol.Planned, Text: plan}}
+			return event.List(prompt, event.Planned(plan, ""))
 		}
 	}
-	return one(prompt)
+	return event.List(prompt)
 }
 
 // planApproval is what Codex submits when the person accepts a proposed plan.
 const planApproval = "Implement the plan."
 
-// author returns Machine for our own prompts, and for those that Codex writes itself for /init and /review.
-func author(prompt string) protocol.Reason {
-	for _, opening := range []string{
-		agent.OwnPrefix,
+// isMachinePrompt recognises our own prompts, and those that Codex writes for /init and /review.
+func isMachinePrompt(prompt string) bool {
+	return agent.HasAnyPrefix(prompt, agent.OwnPrefix,
 		"Generate a file named AGENTS.md that serves as a contributor guide",
 		"Review the current code changes (staged, unstaged, and untracked files)",
 		"Review the code changes against the base branch '",
-		"Review the code changes introduced by commit ",
-	} {
-		if strings.HasPrefix(prompt, opening) {
-			return protocol.Machine
-		}
-	}
-	return ""
+		"Review the code changes introduced by commit ")
 }
-
-func reset(reason protocol.Reason) protocol.Event {
-	return protocol.Event{Kind: protocol.Reset, Reason: reason}
-}
-
-func one(event protocol.Event) []protocol.Event { return []protocol.Event{event} }
 
 // Encode implements agent.Adapter.
 func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
@@ -176,7 +162,7 @@ func (p payload) permissionDialog() []protocol.Event {
 		}
 		what = strings.Join(paths, ", ")
 	}
-	return one(protocol.Event{Kind: protocol.DialogOpened, Name: p.Tool, Text: what})
+	return event.List(event.DialogOpened("", p.Tool, what))
 }
 
 // planDialog tells of the choice that follows a turn which proposed a plan.
@@ -184,5 +170,5 @@ func (p payload) planDialog() []protocol.Event {
 	if lastPlan(p.Transcript) == "" {
 		return nil
 	}
-	return one(protocol.Event{Kind: protocol.DialogOpened, Name: "plan", Text: "Implement this plan?"})
+	return event.List(event.DialogOpened("", "plan", "Implement this plan?"))
 }

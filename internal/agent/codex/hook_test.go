@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -27,13 +28,13 @@ func TestSessionStart(t *testing.T) {
 		then   events
 	}{
 		"startup":    {},
-		"resume":     {then: events{reset(protocol.Resume)}},
-		"compact":    {then: events{reset(protocol.Compaction)}},
-		"clear":      {then: events{reset(protocol.Clear)}},
-		"fork":       {parent: decodeCaptured(t, "startup").Session, then: events{reset(protocol.Fork)}},
-		"side":       {then: events{reset(protocol.Fork)}},
-		"rewind-all": {then: events{reset(protocol.Resume), {Kind: protocol.Transcribed, Parent: "01a2ad10-f61e-7eb2-99ec-717538a2ec62"}}},
-		"rewind":     {then: events{reset(protocol.Resume), {Kind: protocol.Transcribed, Parent: "01a2ad09-3305-7971-8b77-1b6774a31274"}}},
+		"resume":     {then: events{event.Reset(protocol.Resume)}},
+		"compact":    {then: events{event.Reset(protocol.Compaction)}},
+		"clear":      {then: events{event.Reset(protocol.Clear)}},
+		"fork":       {parent: decodeCaptured(t, "startup").Session, then: events{event.Reset(protocol.Fork)}},
+		"side":       {then: events{event.Reset(protocol.Fork)}},
+		"rewind-all": {then: events{event.Reset(protocol.Resume), {Kind: protocol.Transcribed, Parent: "01a2ad10-f61e-7eb2-99ec-717538a2ec62"}}},
+		"rewind":     {then: events{event.Reset(protocol.Resume), {Kind: protocol.Transcribed, Parent: "01a2ad09-3305-7971-8b77-1b6774a31274"}}},
 	} {
 		hook := decodeCaptured(t, name)
 		started := events{{Kind: protocol.SessionStarted, Path: hook.Transcript, Parent: want.parent}}
@@ -75,7 +76,7 @@ func TestDecode(t *testing.T) {
 		"end":                {agent.SessionEnd, false, events{{Kind: protocol.SessionEnded}}},
 		"subagent-start":     {agent.SubagentStart, true, events{{Kind: protocol.SubagentStarted, Name: "default"}}},
 		"subagent-task":      {agent.Prompt, true, events{{Kind: protocol.SubagentStarted, Name: "default", Text: "SUBTASK count"}}},
-		"subagent-compacted": {agent.AfterCompaction, false, events{reset(protocol.Compaction)}},
+		"subagent-compacted": {agent.AfterCompaction, false, events{event.Reset(protocol.Compaction)}},
 		"subagent-stop":      {agent.SubagentStop, false, events{{Kind: protocol.SubagentEnded}}},
 	} {
 		hook := decodeCaptured(t, name)

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +17,7 @@ import (
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/jsonc"
+	"reanchor/internal/text/textfile"
 )
 
 // maxHooksFile is the size past which hooks.json is refused.
@@ -45,7 +45,7 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 		}
 		return ""
 	}
-	old, err := text.ReadBytes(path, maxHooksFile)
+	old, err := textfile.ReadBytes(path, maxHooksFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -175,9 +175,9 @@ func hashOf(hook agent.EventHandler) string {
 	encoder := json.NewEncoder(&command)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(hook.Command) // a string always encodes
-	identity := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`,
+	identity := fmt.Sprintf(`{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`,
 		snakeCase(hook.Event), strings.TrimSpace(command.String()), hook.Timeout)
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(identity))
+	return "sha256:" + text.Digest(identity)
 }
 
 func snakeCase(name string) string {
@@ -196,7 +196,7 @@ func readTrust(config string) (map[string]hookState, error) {
 	var file struct {
 		Hooks struct{ State map[string]hookState }
 	}
-	err := toml.Unmarshal([]byte(strings.TrimPrefix(config, "\ufeff")), &file)
+	err := toml.Unmarshal([]byte(textfile.TrimBOM(config)), &file)
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := invalid.Position()
 		return nil, fmt.Errorf("it is not valid TOML in UTF-8 at line %d, column %d", line, column)
@@ -212,7 +212,7 @@ func editTrust(config string, rename func(key string) string) string {
 	var kept []string
 	dropping := false
 	for _, line := range statements(config) {
-		bare := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+		bare := strings.TrimSpace(textfile.TrimBOM(line))
 		if strings.HasPrefix(bare, "[") {
 			dropping = false
 			header, _ := readTrust(bare)
@@ -239,10 +239,7 @@ func editTrust(config string, rename func(key string) string) string {
 func trustHeader(key string) string { return "[hooks.state." + tomlString(key) + "]" }
 
 func appendTrust(config, key, hash string) string {
-	eol := "\n"
-	if strings.Contains(config, "\r\n") {
-		eol = "\r\n"
-	}
+	eol := textfile.LineEnd(config)
 	if config != "" {
 		if !strings.HasSuffix(config, "\n") {
 			config += eol

@@ -16,7 +16,8 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/text"
+	"reanchor/internal/store/event"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -141,7 +142,7 @@ func lastPlan(path string) string {
 // linesAt yields the lines within maxLookup of a place in a file, and none if it cannot be read.
 func linesAt(path string, offset int64, whence int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		file, err := text.Open(path)
+		file, err := textfile.Open(path)
 		if err != nil {
 			return
 		}
@@ -192,11 +193,11 @@ func (i item) events() []protocol.Event {
 	switch i.Type {
 	case "UserMessage":
 		if text := i.Content.text(); text != "" && lateAnswers(text) == nil {
-			return one(protocol.Event{Kind: protocol.Transcribed, Parent: i.ID, Text: text, Reason: author(text)})
+			return event.List(event.Transcribed(i.ID, text, isMachinePrompt(text)))
 		}
 	case "CommandExecution":
 		if i.Source != "user_shell" { // the person's own !command
-			return one(i.commandEnded())
+			return event.List(i.commandEnded())
 		}
 	case "FileChange":
 		if i.Status == "completed" {
@@ -207,7 +208,7 @@ func (i item) events() []protocol.Event {
 }
 
 func (i item) commandEnded() protocol.Event {
-	ended := protocol.Event{Kind: protocol.CommandEnded, ID: i.ID, Text: i.Output}
+	ended := event.CommandEnded(i.ID, i.Output)
 	switch {
 	case i.Status == "declined":
 		ended.Reason = protocol.Refused
@@ -223,9 +224,9 @@ func (i item) commandEnded() protocol.Event {
 func (i item) edits() []protocol.Event {
 	var events []protocol.Event
 	for _, path := range slices.Sorted(maps.Keys(i.Changes)) {
-		events = append(events, protocol.Event{Kind: protocol.FileEdited, Path: path})
+		events = append(events, event.FileEdited(path))
 		if moved := i.Changes[path].MovedTo; moved != "" {
-			events = append(events, protocol.Event{Kind: protocol.FileEdited, Path: moved})
+			events = append(events, event.FileEdited(moved))
 		}
 	}
 	return events
@@ -251,8 +252,6 @@ func (c tokenCount) measured(at time.Time) []protocol.Event {
 		return nil
 	}
 	spent := max(0, c.Last.Input-c.Last.Cached) + c.Last.Output
-	return one(protocol.Event{
-		Kind: protocol.Measured, Time: at, ID: strconv.FormatInt(c.Total.Tokens, 10),
-		Tokens: protocol.Tokens{Context: c.Last.Tokens, Window: c.Window, Spent: spent},
-	})
+	used := protocol.Tokens{Context: c.Last.Tokens, Window: c.Window, Spent: spent}
+	return event.List(withTime(event.Measured(strconv.FormatInt(c.Total.Tokens, 10), used), at))
 }

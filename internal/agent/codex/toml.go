@@ -1,8 +1,9 @@
 package codex
 
 import (
-	"encoding/json"
 	"strings"
+
+	"reanchor/internal/agent"
 )
 
 // elements splits an inline TOML array or table into the text of its elements. Working on the text
@@ -63,8 +64,7 @@ func cutAssignment(text string) (key, value string) {
 
 // tomlString quotes text. JSON's escapes are TOML's too, but TOML also forbids a bare DEL.
 func tomlString(text string) string {
-	quoted, _ := json.Marshal(text) // a string always encodes
-	return strings.ReplaceAll(string(quoted), "\x7f", `\u007f`)
+	return strings.ReplaceAll(agent.QuoteJSON(text), "\x7f", `\u007f`)
 }
 
 // statements splits TOML at the line ends that are outside any string or array.

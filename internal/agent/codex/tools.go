@@ -2,10 +2,10 @@ package codex
 
 import (
 	"cmp"
-	"path/filepath"
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -26,12 +26,12 @@ func (p payload) toolStarted() []protocol.Event {
 	var events []protocol.Event
 	switch p.Tool {
 	case "Bash":
-		return one(protocol.Event{Kind: protocol.CommandStarted, ID: p.Call, Text: agent.Lenient[toolInput](p.Input).Command, Dir: p.Dir})
+		return event.List(event.CommandStarted(p.Call, agent.Lenient[toolInput](p.Input).Command, p.Dir))
 	case "multi_agent_v1send_input", "send_input":
 		return p.messageToMain()
 	case "request_user_input", "request_user_input_async":
 		for _, q := range agent.Lenient[toolInput](p.Input).Questions {
-			events = append(events, protocol.Event{Kind: protocol.Asked, Text: cmp.Or(q.Question, q.Title)})
+			events = append(events, event.Asked(cmp.Or(q.Question, q.Title)))
 		}
 		events = append(events, p.questionDialog(events)...)
 	}
@@ -52,13 +52,13 @@ func (p payload) messageToMain() []protocol.Event {
 	if text == "" || !strings.EqualFold(input.Target, p.Session) {
 		return nil
 	}
-	return one(protocol.Event{Kind: protocol.Scheduled, Text: text})
+	return event.List(event.Scheduled(text))
 }
 
 func (p payload) toolEnded() []protocol.Event {
 	switch p.Tool {
 	case "Bash":
-		return one(protocol.Event{Kind: protocol.CommandEnded, ID: p.Call, Text: agent.Lenient[string](p.Response)})
+		return event.List(event.CommandEnded(p.Call, agent.Lenient[string](p.Response)))
 	case "apply_patch":
 		return patchedFiles(agent.Lenient[toolInput](p.Input).Command, p.Dir)
 	case "request_user_input":
@@ -77,11 +77,7 @@ func patchedFiles(patch, dir string) []protocol.Event {
 		header, path, _ := strings.Cut(line, ": ")
 		switch header {
 		case "*** Add File", "*** Update File", "*** Delete File", "*** Move to":
-			path = strings.TrimSpace(path)
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
-			}
-			events = append(events, protocol.Event{Kind: protocol.FileEdited, Path: path})
+			events = append(events, event.FileEdited(agent.AbsPath(dir, strings.TrimSpace(path))))
 		}
 	}
 	return events
@@ -95,7 +91,7 @@ func answered(input toolInput, response string) []protocol.Event {
 	var events []protocol.Event
 	for _, q := range input.Questions {
 		if text := strings.Join(answers[q.ID].Answers, "\n"); text != "" {
-			events = append(events, protocol.Event{Kind: protocol.Answered, Name: q.Question, Text: text})
+			events = append(events, event.Answered(q.Question, text))
 		}
 	}
 	return events
@@ -110,8 +106,8 @@ func lateAnswers(prompt string) []protocol.Event {
 	}
 	type reply struct{ Question, Answer string }
 	var events []protocol.Event
-	for _, r := range agent.Lenient[[]reply]([]byte(between(prompt, "<"+tag, "\n</"+tag))) {
-		events = append(events, protocol.Event{Kind: protocol.Answered, Name: r.Question, Text: r.Answer})
+	for _, r := range agent.Lenient[[]reply]([]byte(agent.Between(prompt, "<"+tag, "\n</"+tag))) {
+		events = append(events, event.Answered(r.Question, r.Answer))
 	}
 	return events
 }
@@ -125,9 +121,9 @@ type goal struct{ Objective, Status string }
 func (g goal) ended() []protocol.Event {
 	switch g.Status {
 	case "complete":
-		return one(protocol.Event{Kind: protocol.GoalEnded, Reason: protocol.Met})
+		return event.List(event.GoalEnded(protocol.Met))
 	case "blocked":
-		return one(protocol.Event{Kind: protocol.GoalEnded, Reason: protocol.Impossible})
+		return event.List(event.GoalEnded(protocol.Impossible))
 	}
 	return nil
 }
@@ -147,5 +143,5 @@ func (p payload) questionDialog(asked []protocol.Event) []protocol.Event {
 	if p.Tool != "request_user_input" || len(asked) == 0 || currentTurn(p.Transcript).Collaboration.Mode != "plan" {
 		return nil
 	}
-	return one(protocol.Event{Kind: protocol.DialogOpened, ID: p.Call, Name: p.Tool, Text: asked[0].Text})
+	return event.List(event.DialogOpened(p.Call, p.Tool, asked[0].Text))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -30,19 +31,19 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	switch p := r.Payload; p.Type {
 	case "task_complete":
 		if p.Error != nil {
-			return one(p.Error.failed(r.time(), time.Local))
+			return event.List(p.Error.failed(r.time(), time.Local))
 		}
 	case "token_count":
 		return p.Info.measured(r.time())
 	case "thread_goal_updated":
 		// Only the person's changes are written so; a goal that the model gives itself is not.
 		if p.Goal.Status == "active" {
-			return one(protocol.Event{Kind: protocol.GoalSet, Text: p.Goal.Objective})
+			return event.List(event.GoalSet(p.Goal.Objective))
 		}
 		return p.Goal.ended()
 	case "turn_aborted":
 		if p.Reason == "interrupted" { // and not replaced by another turn
-			return one(protocol.Event{Kind: protocol.TurnInterrupted, Time: r.time()})
+			return event.List(withTime(event.Of(protocol.TurnInterrupted), r.time()))
 		}
 	case "item_completed":
 		return p.Item.events()
@@ -56,6 +57,11 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 		}
 	}
 	return nil
+}
+
+func withTime(e protocol.Event, at time.Time) protocol.Event {
+	e.Time = at
+	return e
 }
 
 func mayHaveEvents(line []byte) bool {
@@ -82,22 +88,20 @@ func subagentTask(message content) []protocol.Event {
 			task += part.Sealed
 		}
 	}
-	return one(protocol.Event{Kind: protocol.SubagentStarted, Text: task})
+	return event.List(event.SubagentStarted("", task))
 }
 
 // callReturned reads the outcomes that only the model is told of. The line does not name its tool,
 // so the id may be that of a call which is no command.
 func callReturned(id, output string) []protocol.Event {
-	ended := protocol.Event{Kind: protocol.CommandEnded, ID: id, Text: output}
+	ended := event.CommandEnded(id, output)
 	header, body, _ := strings.Cut(output, "\nOutput:\n")
-	task := between(header, "\nProcess running with session ID ", "\n")
+	task := agent.Between(header, "\nProcess running with session ID ", "\n")
 	switch {
 	case strings.HasPrefix(output, `{"goal":`):
 		return agent.Lenient[goalReport]([]byte(output)).Goal.ended()
-	case strings.HasPrefix(output, "Command blocked by PreToolUse hook"),
-		strings.HasPrefix(output, "exec_command failed"),
-		strings.HasPrefix(output, "approval policy is "),
-		strings.HasPrefix(output, "apply_patch verification failed"):
+	case agent.HasAnyPrefix(output, "Command blocked by PreToolUse hook", "exec_command failed",
+		"approval policy is ", "apply_patch verification failed"):
 		ended.Reason = protocol.Refused
 	case strings.HasPrefix(header, "Wall time: ") && strings.HasSuffix(header, "\naborted by user"):
 		ended.Reason, ended.Text = protocol.Interrupted, ""
@@ -108,30 +112,20 @@ func callReturned(id, output string) []protocol.Event {
 	default:
 		return nil
 	}
-	return one(ended)
+	return event.List(ended)
 }
 
 // injectedMessage reads the messages that Codex adds in the user's role.
 func injectedMessage(text string, at time.Time) []protocol.Event {
 	switch {
 	case strings.HasPrefix(text, goalNotice+budgetReached): // the turn goes on, to wrap up
-		return one(protocol.Event{Kind: protocol.Failed, Time: at, Reason: protocol.Capped, Text: budgetReached})
+		return event.List(withTime(event.Failed(protocol.Capped, budgetReached), at))
 	case strings.HasPrefix(text, goalCleared):
-		return one(protocol.Event{Kind: protocol.GoalEnded, Reason: protocol.Cleared})
+		return event.List(event.GoalEnded(protocol.Cleared))
 	case strings.HasPrefix(text, "<skill>\n<name>"):
-		return one(protocol.Event{
-			Kind: protocol.SkillLoaded,
-			Name: between(text, "<name>", "</name>"),
-			Path: between(text, "<path>", "</path>"),
-		})
+		return event.List(event.SkillLoaded(agent.Between(text, "<name>", "</name>"), agent.Between(text, "<path>", "</path>")))
 	}
 	return nil
-}
-
-func between(text, opening, closing string) string {
-	_, rest, _ := strings.Cut(text, opening)
-	inside, _, _ := strings.Cut(rest, closing)
-	return inside
 }
 
 // Compacted implements agent.Witness.

@@ -93,7 +93,7 @@ func TestTurnsCutShort(t *testing.T) {
 	} {
 		line := readCaptured(t, "lines", name)
 		want.Time = agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp
-		wantEqual(t, name, Adapter{}.ParseTranscriptLine(line), one(want))
+		wantEqual(t, name, Adapter{}.ParseTranscriptLine(line), events{want})
 	}
 }
 

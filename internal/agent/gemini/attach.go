@@ -16,8 +16,8 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/shell"
-	"reanchor/internal/text"
 	"reanchor/internal/text/jsonc"
+	"reanchor/internal/text/textfile"
 )
 
 const (
@@ -49,15 +49,15 @@ type hookCommand struct {
 // hooksRunning gives our hooks by event, for the hook's command line.
 func hooksRunning(command string) map[string][]hookGroup {
 	groups := map[string][]hookGroup{}
-	for _, event := range hookEvents() {
+	for _, kind := range hookEvents() {
 		// Gemini reads most statuses as "block", and lets a command run when its hook is late.
 		script := command + " || true"
-		if event.point == agent.BeforeTool {
+		if kind.point == agent.BeforeTool {
 			script = `reanchor_payload=$(cat); printf %s "$reanchor_payload" | ` + command + fallbackGuard
 		}
-		groups[event.name] = []hookGroup{{
+		groups[kind.name] = []hookGroup{{
 			// Of edits to a request that are made side by side, only the last would count.
-			Sequential: event.name == beforeModel,
+			Sequential: kind.name == beforeModel,
 			Hooks:      []hookCommand{{Name: ownName, Type: "command", Command: script, Timeout: agent.StopTimeout.Milliseconds()}},
 		}}
 	}
@@ -119,7 +119,7 @@ func checkSettings(home string, setup agent.Setup) error {
 			Tools struct{ Sandbox json.RawMessage }
 		}
 		path := filepath.Join(dir, ".gemini", "settings.json")
-		document, _ := text.ReadFile(path, maxSettings) // Gemini tells of settings that cannot be read.
+		document, _ := textfile.Read(path, maxSettings) // Gemini tells of settings that cannot be read.
 		_ = jsonc.Decode(document, &settings)
 		if slices.Contains(settings.HooksConfig.Disabled, ownName) {
 			return fmt.Errorf("hooksConfig.disabled in %s names them; take %q out of it", path, ownName)

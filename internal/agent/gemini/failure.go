@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/text"
+	"reanchor/internal/store/event"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -31,11 +32,11 @@ func (r row) earlyEnd() (e protocol.Event, found bool) {
 	case strings.HasPrefix(words, "[API Error"):
 		return failure(words, r.Time), true
 	case strings.HasPrefix(words, "Request cancelled"):
-		return protocol.Event{Kind: protocol.TurnInterrupted}, true
+		return event.Of(protocol.TurnInterrupted), true
 	case strings.Contains(words, "might exceed the context window limit"):
-		return protocol.Event{Kind: protocol.Failed, Reason: protocol.TooLong, Text: words}, true
+		return event.Failed(protocol.TooLong, words), true
 	case strings.HasPrefix(words, "The session has reached the maximum number of turns"):
-		return protocol.Event{Kind: protocol.Failed, Reason: protocol.Capped, Text: words}, true
+		return event.Failed(protocol.Capped, words), true
 	}
 	return e, false
 }
@@ -56,16 +57,16 @@ func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {
 		}
 		// Past half of the window, Gemini has tried to compact.
 		if use := (Adapter{}).ContextUsage(transcript); use.Tokens*2 > use.Window {
-			return protocol.Event{Kind: protocol.Failed, Reason: protocol.TooLong, Text: "the context is full, and Gemini cannot compact it"}, true
+			return event.Failed(protocol.TooLong, "the context is full, and Gemini cannot compact it"), true
 		}
-		return protocol.Event{Kind: protocol.Failed, Text: "Gemini ended the turn before the model had answered"}, true
+		return event.Failed("", "Gemini ended the turn before the model had answered"), true
 	}
 	return end, false
 }
 
 // failure classes an error by its words, which hold the API's own.
 func failure(words string, at time.Time) protocol.Event {
-	failed := protocol.Event{Kind: protocol.Failed, Text: words}
+	failed := event.Failed("", words)
 	says := func(pattern string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(words) }
 	const code = `(code\\?": ?|status:? )`
 	switch {
@@ -109,7 +110,7 @@ func exitFailure(exit agent.Exit) []protocol.Event {
 	}
 	failed := failure(cmp.Or(words, fmt.Sprintf("Gemini exited %d", exit.Status)), time.Now())
 	failed.Reason = cmp.Or(reason, failed.Reason)
-	return []protocol.Event{failed}
+	return event.List(failed)
 }
 
 // recentErrorReport is the error in the newest report, if that is so new that it led to this exit.
@@ -123,7 +124,7 @@ func recentErrorReport(dir string, now time.Time) string {
 		if info, err := entry.Info(); err != nil || now.Sub(info.ModTime()) > justNow {
 			break
 		}
-		report, _ := text.ReadBytes(filepath.Join(dir, entry.Name()), maxReport) // without it the status tells enough
+		report, _ := textfile.ReadBytes(filepath.Join(dir, entry.Name()), maxReport) // without it the status tells enough
 		return agent.Lenient[struct{ Error struct{ Message string } }](report).Error.Message
 	}
 	return ""

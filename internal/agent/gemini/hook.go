@@ -2,17 +2,19 @@ package gemini
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -85,10 +87,10 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		p.Transcript = filepath.Join(dir, filepath.Base(p.Transcript)) // out of the overlay
 	}
 	hook := agent.Hook{EventName: p.Event, Session: p.Session, Transcript: p.Transcript, Dir: p.Dir, DeferBrief: true}
-	for _, event := range hookEvents() {
-		if event.name == p.Event {
-			hook.Point = event.point
-			event.read(p, &hook)
+	for _, kind := range hookEvents() {
+		if kind.name == p.Event {
+			hook.Point = kind.point
+			kind.read(p, &hook)
 		}
 	}
 	if hook.Point == agent.SessionStart || hook.Point == agent.Prompt || hook.Point == agent.Stop {
@@ -101,23 +103,21 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 // sessionStarted carries no text: Gemini would put it before a headless prompt, which would then
 // no longer be a /command, and drops it after /clear.
 func sessionStarted(p payload, hook *agent.Hook) {
-	hook.Events = []protocol.Event{{Kind: protocol.SessionStarted, Path: p.Transcript}}
+	hook.Events = event.List(event.SessionStarted(p.Transcript))
 	switch p.Source {
 	case "resume":
-		hook.Events = append(hook.Events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Resume})
+		hook.Events = append(hook.Events, event.Reset(protocol.Resume))
 	case "clear":
-		hook.Events = append(hook.Events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Clear})
+		hook.Events = append(hook.Events, event.Reset(protocol.Clear))
 	}
 }
 
 func prompted(p payload, hook *agent.Hook) {
-	e := protocol.Event{Kind: protocol.Prompted, Text: typedText(p.Prompt)}
-	// The reasons of several hooks that refuse a stop come as one prompt, a line apart.
-	if strings.Contains("\n"+e.Text, "\n"+agent.OwnPrefix) {
-		e.Reason = protocol.Machine
-	}
-	hook.CanInjectContext, hook.Events = true, []protocol.Event{e}
-	hook.SessionMayDiffer = true // by /resume
+	prompt := typedText(p.Prompt)
+	// If several hooks refuse a stop, their reasons arrive as one prompt, each on its own line.
+	byMachine := strings.Contains("\n"+prompt, "\n"+agent.OwnPrefix)
+	hook.CanInjectContext, hook.Events = true, event.List(event.Prompted(prompt, byMachine))
+	hook.SessionMayDiffer = true // The person may have used /resume.
 }
 
 // typedText is a prompt without what hooks put before it and the @files that follow it.
@@ -133,28 +133,25 @@ func typedText(prompt string) string {
 // stopped tells a turn's end from its failure, since Gemini fires the same hook after both.
 func stopped(p payload, hook *agent.Hook) {
 	if end, cutShort := earlyEnd(p.Transcript); cutShort {
-		hook.Point, hook.Events = agent.Failure, []protocol.Event{end}
+		hook.Point, hook.Events = agent.Failure, event.List(end)
 		return
 	}
-	hook.Events = []protocol.Event{{Kind: protocol.TurnEnded, Text: strings.TrimPrefix(p.Response, noResponse)}}
+	hook.Events = event.List(event.TurnEnded(strings.TrimPrefix(p.Response, noResponse), 0))
 }
 
 func notified(p payload, hook *agent.Hook) {
 	if p.Notification == "ToolPermission" {
-		hook.Events = []protocol.Event{{Kind: protocol.DialogOpened, Name: p.Details.Type, Text: strings.TrimSpace(p.Message + " " + p.Details.Command)}}
+		hook.Events = event.List(event.DialogOpened("", p.Details.Type, strings.TrimSpace(p.Message+" "+p.Details.Command)))
 	}
 }
 
 func sessionEnded(p payload, hook *agent.Hook) {
 	if p.Reason != "clear" {
-		hook.Events = []protocol.Event{{Kind: protocol.SessionEnded}}
+		hook.Events = event.List(event.SessionEnded(""))
 	}
 }
 
-func digest(texts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(texts, "\x00")))
-	return fmt.Sprintf("%x", sum[:8])
-}
+func digest(parts ...string) string { return text.Digest(strings.Join(parts, "\x00"))[:16] }
 
 const (
 	// sessionContextEnd ends the text with which the main conversation begins, and no subagent's.
@@ -188,7 +185,7 @@ func modelRequested(p payload, hook *agent.Hook) {
 			hook.Request.LastMessageIndex = i
 		}
 		if i > 0 && i <= 2 && m == (message{"model", summaryReply}) {
-			hook.Events = []protocol.Event{summarized("", messages[i-1].Content)}
+			hook.Events = event.List(summarized("", messages[i-1].Content))
 		}
 	}
 }
@@ -198,7 +195,7 @@ func summarized(id, content string) protocol.Event {
 	if i := strings.LastIndex(content, sessionContextEnd); i >= 0 {
 		content = content[i+len(sessionContextEnd):]
 	}
-	return protocol.Event{Kind: protocol.Summarized, ID: id, Digest: digest(strings.TrimSpace(content))}
+	return event.Summarized(id, digest(strings.TrimSpace(content)))
 }
 
 // withText adds text to the user's message at place, or the nearest before it. A message of its
@@ -237,8 +234,7 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 	case hook.Point == agent.BeforeTool:
 		a.Reason = cmp.Or(given.Deny, given.Ask)
 	case hook.Point == agent.Stop && given.SendBack != "":
-		// It comes back as a prompt.
-		a.Reason = agent.OwnPrefix + " " + withDiffAdvice(strings.TrimPrefix(given.SendBack, agent.OwnPrefix+" "))
+		a.Reason = agent.WithOwnPrefix(withDiffAdvice(given.SendBack)) // It comes back as a prompt.
 	case given.Context == "" || !hook.CanInjectContext:
 	case hook.Request != nil:
 		a.Specific = wireSpecific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, withDiffAdvice(given.Context))}
@@ -248,11 +244,7 @@ func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 	if a.Reason != "" {
 		a.Decision = "deny"
 	}
-	if a == (wireAnswer{}) {
-		return nil
-	}
-	encoded, _ := json.Marshal(a) // it holds strings, and JSON that was just read
-	return append(escapeNonASCII(encoded), '\n')
+	return escapeNonASCII(agent.JSONLineUnlessZero(a))
 }
 
 func withDiffAdvice(text string) string {
@@ -264,7 +256,7 @@ func withDiffAdvice(text string) string {
 
 // escapeNonASCII escapes the other characters: Gemini garbles one that two reads of the pipe divide.
 func escapeNonASCII(encoded []byte) []byte {
-	escaped := make([]byte, 0, len(encoded))
+	escaped := slices.Grow([]byte(nil), len(encoded))
 	for _, r := range string(encoded) {
 		if r < utf8.RuneSelf {
 			escaped = utf8.AppendRune(escaped, r)

@@ -19,10 +19,10 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 	// The hooks must know of a wrapped launch even where Gemini redacts their environment.
 	groups := hooksRunning(fmt.Sprintf(`%s="$%s%[1]s" %[3]s`, store.LaunchVariable, unredactedPrefix, site.Command()))
 	var handlers []agent.EventHandler
-	for _, event := range hookEvents() {
-		group := groups[event.name][0]
+	for _, kind := range hookEvents() {
+		group := groups[kind.name][0]
 		hook := group.Hooks[0]
-		handlers = append(handlers, agent.EventHandler{Event: event.name, Sequential: group.Sequential, Handler: agent.Handler{
+		handlers = append(handlers, agent.EventHandler{Event: kind.name, Sequential: group.Sequential, Handler: agent.Handler{
 			Name: hook.Name, Type: hook.Type, Command: site.IfInstalled("{ " + hook.Command + "; }"), Timeout: int(hook.Timeout),
 		}})
 	}

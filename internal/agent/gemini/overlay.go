@@ -44,9 +44,7 @@ func overlayFor(setup agent.Setup) (overlay, error) {
 	if home == "" {
 		return overlay{}, errors.New("HOME is not set")
 	}
-	if !filepath.IsAbs(home) {
-		home = filepath.Join(setup.Dir, home)
-	}
+	home = agent.AbsPath(setup.Dir, home)
 	if outer, nested := overlayAt(home); nested {
 		home = outer.home
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -41,18 +42,11 @@ func (p payload) call() agent.Tool {
 	return call
 }
 
-func (p payload) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(p.Dir, name)
-}
-
 func toolStarted(p payload, hook *agent.Hook) {
 	hook.Tool = p.call()
 	if hook.Tool.Command != "" {
-		hook.Dir = p.path(p.Input.Dir)
-		hook.Events = []protocol.Event{{Kind: protocol.CommandStarted, ID: hook.Tool.ID, Text: hook.Tool.Command, Dir: hook.Dir}}
+		hook.Dir = agent.AbsPath(p.Dir, p.Input.Dir)
+		hook.Events = event.List(event.CommandStarted(hook.Tool.ID, hook.Tool.Command, hook.Dir))
 	}
 }
 
@@ -60,12 +54,12 @@ func toolEnded(p payload, hook *agent.Hook) {
 	hook.Tool, hook.CanInjectContext = p.call(), true
 	switch {
 	case hook.Tool.Command != "":
-		hook.Dir, hook.Events = p.path(p.Input.Dir), []protocol.Event{commandEnded(hook.Tool, string(p.Result.Content))}
+		hook.Dir, hook.Events = agent.AbsPath(p.Dir, p.Input.Dir), event.List(commandEnded(hook.Tool, string(p.Result.Content)))
 	case hook.Tool.Failed:
 	case p.Tool == "read_file":
-		hook.Events = []protocol.Event{{Kind: protocol.FileRead, Path: p.path(p.Input.File)}}
+		hook.Events = event.List(event.FileRead(agent.AbsPath(p.Dir, p.Input.File)))
 	case p.Tool == "write_file", p.Tool == "replace":
-		hook.Events = []protocol.Event{{Kind: protocol.FileEdited, Path: p.path(p.Input.File)}}
+		hook.Events = event.List(event.FileEdited(agent.AbsPath(p.Dir, p.Input.File)))
 	case p.Tool == "write_todos":
 		hook.Events = agent.TodoList(p.Input.Todos, todo.describe)
 	case p.Tool == "activate_skill":
@@ -89,14 +83,14 @@ func skillLoaded(p payload) []protocol.Event {
 	if found == nil {
 		return nil
 	}
-	return []protocol.Event{{Kind: protocol.SkillLoaded, Name: p.Input.Name, Path: filepath.Join(found[1], "SKILL.md")}}
+	return event.List(event.SkillLoaded(p.Input.Name, filepath.Join(found[1], "SKILL.md")))
 }
 
 // commandEnded reads what the model is told: the output, and then a line for each thing that is
 // not as usual. What has another form, as a summary does, leaves the status unknown.
 func commandEnded(call agent.Tool, told string) protocol.Event {
 	told = strings.TrimSuffix(strings.TrimPrefix(told, "<untrusted_context>\n"), "\n</untrusted_context>")
-	ended := protocol.Event{Kind: protocol.CommandEnded, ID: call.ID, Text: told}
+	ended := event.CommandEnded(call.ID, told)
 	output, ran := strings.CutPrefix(told, "Output: ")
 	switch {
 	case strings.HasPrefix(told, "Command was "): // cancelled, by the person or by a timeout

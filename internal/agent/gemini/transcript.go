@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/text"
+	"reanchor/internal/store/event"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -69,19 +70,19 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	}
 	r := agent.Lenient[row](line)
 	if summary, found := r.summary(); found {
-		return []protocol.Event{summary}
+		return event.List(summary)
 	}
 	if end, found := r.earlyEnd(); found {
 		events = append(events, end)
 	}
 	if r.Tokens.Total > 0 {
 		spent := r.Tokens.Input - r.Tokens.Cached + r.Tokens.Output + r.Tokens.Thoughts
-		events = append(events, protocol.Event{Kind: protocol.Measured, ID: r.ID, Tokens: protocol.Tokens{Context: r.Tokens.Total, Window: window(r.Model), Spent: spent}})
+		events = append(events, event.Measured(r.ID, protocol.Tokens{Context: r.Tokens.Total, Window: window(r.Model), Spent: spent}))
 	}
 	for _, call := range r.ToolCalls {
 		// No hook follows a call that the person declines or another hook denies.
 		if call.Name == shellTool && (call.Status == "cancelled" || call.Status == "error") {
-			events = append(events, protocol.Event{Kind: protocol.CommandEnded, ID: callID(call.Name, call.Args), Reason: protocol.Refused})
+			events = append(events, event.CommandEndedAs(protocol.Refused, callID(call.Name, call.Args), ""))
 		}
 	}
 	for i := range events {
@@ -91,7 +92,7 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 }
 
 // summary tells what a row shows of the summary that the conversation begins with.
-func (r row) summary() (event protocol.Event, found bool) {
+func (r row) summary() (protocol.Event, bool) {
 	for i, m := range r.Set.Messages {
 		if i > 0 && i <= 2 && m.followsSummary() {
 			return summarized(r.Set.Messages[i-1].ID, string(r.Set.Messages[i-1].Content)), true
@@ -100,13 +101,13 @@ func (r row) summary() (event protocol.Event, found bool) {
 	switch {
 	case r.followsSummary():
 		// The summary's words are in the row before. The next request shows them too.
-		return protocol.Event{Kind: protocol.Summarized, ID: r.ID}, true
+		return event.Summarized(r.ID, ""), true
 	case r.Type == "user" && strings.HasSuffix(strings.TrimSpace(string(r.Content)), sessionContextEnd):
 		// When Gemini shortens old tool results, it writes every message again under a new id,
 		// beginning with this one. A compaction leaves this one alone.
-		return protocol.Event{Kind: protocol.Summarized}, true
+		return event.Summarized("", ""), true
 	}
-	return event, false
+	return protocol.Event{}, false
 }
 
 // ContextUsage implements agent.Adapter.
@@ -134,7 +135,7 @@ func window(model string) int64 {
 func lastRows(path string) iter.Seq[row] {
 	const nearEnd = 1 << 20
 	return func(yield func(row) bool) {
-		for _, line := range slices.Backward(bytes.Split(text.ReadEnd(path, nearEnd), []byte("\n"))) {
+		for _, line := range slices.Backward(bytes.Split(textfile.ReadEnd(path, nearEnd), []byte("\n"))) {
 			if !yield(agent.Lenient[row](line)) {
 				return
 			}

@@ -23,9 +23,7 @@ var clinePlugin string
 // outlasts the launch, since Cline may add to it.
 func attachCline(setup agent.Setup) (agent.Attachment, error) {
 	own := cmp.Or(agent.Getenv(setup.Env, "CLINE_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".cline"))
-	if !filepath.IsAbs(own) {
-		own = filepath.Join(setup.Dir, own)
-	}
+	own = agent.AbsPath(setup.Dir, own)
 	dir := filepath.Join(setup.Cache, fmt.Sprintf("cline-%.8x", sha256.Sum256([]byte(own+"\x00"+setup.Hook[0]))))
 	plugin := strings.Replace(clinePlugin, `"PROGRAM"`, agent.QuoteJSON(setup.Hook[0]), 1)
 	env := []string{

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"reanchor/internal/agent"
 )
 
 // clineManifest is the part of a package.json that names Cline's plugins.
@@ -54,9 +56,7 @@ func declaredPlugins(dir string) (paths []string) {
 	_ = json.Unmarshal(data, &manifest)
 	for _, entry := range manifest.Cline.Plugins {
 		for _, path := range entry.Paths {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
-			}
+			path = agent.AbsPath(dir, path)
 			paths = append(paths, path)
 		}
 	}

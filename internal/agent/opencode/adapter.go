@@ -5,25 +5,18 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/procs"
-	"reanchor/protocol"
 )
 
 // commandVariable is set by the plugin for the agent's commands.
 const commandVariable = "REANCHOR_OPENCODE_COMMAND"
 
 // Adapter is the agent.Adapter for OpenCode.
-type Adapter struct{}
+type Adapter struct{ agent.NoTranscript }
 
 var _ agent.Adapter = Adapter{}
 
 // Name implements agent.Adapter.
 func (Adapter) Name() string { return "opencode" }
-
-// ParseTranscriptLine implements agent.Adapter. There is no transcript: the hooks tell everything.
-func (Adapter) ParseTranscriptLine([]byte) []protocol.Event { return nil }
-
-// ContextUsage implements agent.Adapter. Each hook has the Usage instead.
-func (Adapter) ContextUsage(string) agent.Usage { return agent.Usage{} }
 
 // ProcessSignature implements agent.Adapter.
 func (Adapter) ProcessSignature() procs.ProcessSignature {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -25,11 +26,11 @@ type turnError struct {
 }
 
 func (e turnError) failed(now time.Time) protocol.Event {
-	event := protocol.Event{Kind: protocol.Failed, Reason: e.classify(), Text: cmp.Or(e.Data.Message, e.Name)}
-	if event.Reason == protocol.Limit {
-		event.Until = e.limitEnd(now)
+	failed := event.Failed(e.classify(), cmp.Or(e.Data.Message, e.Name))
+	if failed.Reason == protocol.Limit {
+		failed.Until = e.limitEnd(now)
 	}
-	return event
+	return failed
 }
 
 func (e turnError) classify() protocol.Reason {
@@ -66,11 +67,12 @@ func (e turnError) limitEnd(now time.Time) time.Time {
 
 // retrying is a long wait of OpenCode's own, of which it gives only the words.
 func retrying(words string, until time.Time) protocol.Event {
-	event := protocol.Event{Kind: protocol.Failed, Name: protocol.ByItself, Reason: protocol.Server, Text: words, Until: until}
+	failed := event.FailedAndRetrying(protocol.Server, words)
+	failed.Until = until
 	if mentions(words, "limit", "too many requests", "quota", "usage") {
-		event.Reason = protocol.Limit
+		failed.Reason = protocol.Limit
 	}
-	return event
+	return failed
 }
 
 func mentions(words string, phrases ...string) bool {

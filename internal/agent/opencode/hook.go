@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -67,17 +68,16 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
-func (p payload) read() (moment agent.HookPoint, carries bool, events []protocol.Event) {
-	one := func(e protocol.Event) []protocol.Event { return []protocol.Event{e} }
+func (p payload) read() (point agent.HookPoint, canInject bool, events []protocol.Event) {
 	switch p.Event {
 	case "session.start":
 		return agent.SessionStart, true, p.sessionStarted()
 	case "session.end":
-		return agent.SessionEnd, false, one(protocol.Event{Kind: protocol.SessionEnded})
+		return agent.SessionEnd, false, event.List(event.SessionEnded(""))
 	case "prompt":
-		return agent.Prompt, true, one(p.prompted())
+		return agent.Prompt, true, event.List(p.prompted())
 	case "withdrawn":
-		return agent.Other, false, one(protocol.Event{Kind: protocol.Withdrawn, Text: p.Text})
+		return agent.Other, false, event.List(event.Withdrawn(p.Text))
 	case "request":
 		return agent.Other, true, nil
 	case "tool.before":
@@ -87,52 +87,52 @@ func (p payload) read() (moment agent.HookPoint, carries bool, events []protocol
 	case "tool.failed":
 		return agent.AfterTool, false, p.toolFailed()
 	case "compacting":
-		return agent.BeforeCompaction, false, one(protocol.Event{Kind: protocol.Compacting})
+		return agent.BeforeCompaction, false, event.List(event.Of(protocol.Compacting))
 	case "compacted":
-		return agent.AfterCompaction, false, one(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
+		return agent.AfterCompaction, false, event.List(event.Reset(protocol.Compaction))
 	case "subagent.start":
-		return agent.SubagentStart, true, one(protocol.Event{Kind: protocol.SubagentStarted, Name: p.Agent, Text: p.Text})
+		return agent.SubagentStart, true, event.List(event.SubagentStarted(p.Agent, p.Text))
 	case "subagent.stop":
-		return agent.SubagentStop, false, one(protocol.Event{Kind: protocol.SubagentEnded})
+		return agent.SubagentStop, false, event.List(event.Of(protocol.SubagentEnded))
 	case "stop":
-		return agent.Stop, false, one(protocol.Event{Kind: protocol.TurnEnded, Text: p.Text})
+		return agent.Stop, false, event.List(event.TurnEnded(p.Text, 0))
 	case "interrupted":
-		return agent.Other, false, one(protocol.Event{Kind: protocol.TurnInterrupted})
+		return agent.Other, false, event.List(event.Of(protocol.TurnInterrupted))
 	case "failed":
-		return agent.Failure, false, one(agent.Lenient[turnError](p.Error).failed(time.Now()))
+		return agent.Failure, false, event.List(agent.Lenient[turnError](p.Error).failed(time.Now()))
 	case "retrying":
-		return agent.Other, false, one(retrying(p.Text, time.UnixMilli(p.Until)))
+		return agent.Other, false, event.List(retrying(p.Text, time.UnixMilli(p.Until)))
 	case "dialog":
-		return agent.Other, false, one(protocol.Event{Kind: protocol.DialogOpened, ID: p.Call, Name: p.Tool, Text: p.Text})
+		return agent.Other, false, event.List(event.DialogOpened(p.Call, p.Tool, p.Text))
 	}
 	return agent.Other, false, nil
 }
 
 func (p payload) sessionStarted() []protocol.Event {
-	events := []protocol.Event{{Kind: protocol.SessionStarted, Parent: p.Parent}}
+	events := event.List(event.SessionStarted(""))
+	events[0].Parent = p.Parent
 	switch p.Source {
 	case "resume":
-		events = append(events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Resume})
+		events = append(events, event.Reset(protocol.Resume))
 	case "fork":
-		events = append(events, protocol.Event{Kind: protocol.Reset, Reason: protocol.Fork})
+		events = append(events, event.Reset(protocol.Fork))
 	}
 	for _, past := range p.Past {
 		if text := unquoteOperand(past.Text); !isMachinePrompt(text) {
-			events = append(events, protocol.Event{Kind: protocol.Transcribed, Text: text, Time: time.UnixMilli(past.Time)})
+			prompt := event.Transcribed("", text, false)
+			prompt.Time = time.UnixMilli(past.Time)
+			events = append(events, prompt)
 		}
 	}
 	return events
 }
 
 func (p payload) prompted() protocol.Event {
-	e := protocol.Event{Kind: protocol.Prompted, Text: p.Text}
+	prompt := p.Text
 	if line := syntax().Parse(p.Args); isHeadless(line) {
-		e.Text = strings.Replace(e.Text, quoteOperands(line.Operands...), strings.Join(line.Operands, " "), 1)
+		prompt = strings.Replace(prompt, quoteOperands(line.Operands...), strings.Join(line.Operands, " "), 1)
 	}
-	if p.ByPlugin || isMachinePrompt(e.Text) {
-		e.Reason = protocol.Machine
-	}
-	return e
+	return event.Prompted(prompt, p.ByPlugin || isMachinePrompt(prompt))
 }
 
 func isMachinePrompt(prompt string) bool {
@@ -184,7 +184,7 @@ func (u usage) measured() []protocol.Event {
 	if u.ID == "" {
 		return nil
 	}
-	return []protocol.Event{{Kind: protocol.Measured, ID: u.ID, Tokens: protocol.Tokens{Context: u.contextUsage().Tokens, Window: u.Window, Spent: u.spent()}}}
+	return event.List(event.Measured(u.ID, protocol.Tokens{Context: u.contextUsage().Tokens, Window: u.Window, Spent: u.spent()}))
 }
 
 // reply is an answer as the plugin reads it.
@@ -202,9 +202,5 @@ func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	if hook.CanInjectContext {
 		r.Context = answer.Context
 	}
-	if r == (reply{}) {
-		return nil
-	}
-	encoded, _ := json.Marshal(r) // strings always encode
-	return append(encoded, '\n')
+	return agent.JSONLineUnlessZero(r)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/text/textfile"
 )
 
 // installedMark begins the plugin that Install writes.
@@ -21,7 +22,7 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 		dir = site.Dir("OPENCODE_CONFIG_DIR")
 	}
 	ours := func(document string) bool {
-		return strings.HasPrefix(strings.TrimPrefix(document, "\ufeff"), installedMark)
+		return strings.HasPrefix(textfile.TrimBOM(document), installedMark)
 	}
 	return []agent.Edit{{
 		Path: filepath.Join(dir, "plugins", "reanchor.js"), Private: site.Project != "",

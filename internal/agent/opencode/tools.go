@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -57,23 +58,16 @@ func (p payload) workDir() string {
 	if p.Tool != "bash" {
 		return p.Dir
 	}
-	return p.absolute(p.input().Workdir)
-}
-
-func (p payload) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(p.Dir, path)
+	return agent.AbsPath(p.Dir, p.input().Workdir)
 }
 
 func (p payload) toolStarted() (events []protocol.Event) {
 	switch p.Tool {
 	case "bash":
-		return []protocol.Event{{Kind: protocol.CommandStarted, ID: p.Call, Text: p.input().Command, Dir: p.workDir()}}
+		return event.List(event.CommandStarted(p.Call, p.input().Command, p.workDir()))
 	case "question":
 		for _, q := range p.input().Questions {
-			events = append(events, protocol.Event{Kind: protocol.Asked, Text: q.Question})
+			events = append(events, event.Asked(q.Question))
 		}
 	}
 	return events
@@ -83,25 +77,26 @@ func (p payload) toolReturned() (events []protocol.Event) {
 	input, result := p.input(), agent.Lenient[toolMetadata](p.Metadata)
 	switch p.Tool {
 	case "bash":
-		ended := protocol.Event{Kind: protocol.CommandEnded, ID: p.Call, Text: p.Text, Exit: result.Exit}
+		ended := event.CommandEnded(p.Call, p.Text)
+		ended.Exit = result.Exit
 		if ended.Text == "(no output)" {
 			ended.Text = ""
 		}
 		if ended.Exit == nil { // a timeout, or Esc
 			ended.Reason = protocol.Interrupted
 		}
-		return []protocol.Event{ended}
+		return event.List(ended)
 	case "read":
-		return p.fileEvents(protocol.FileRead, input.FilePath)
+		return p.fileEvents(event.FileRead, input.FilePath)
 	case "edit", "write":
-		return p.fileEvents(protocol.FileEdited, input.FilePath)
+		return p.fileEvents(event.FileEdited, input.FilePath)
 	case "apply_patch":
 		for _, file := range result.Files {
-			events = append(events, p.fileEvents(protocol.FileEdited, cmp.Or(file.MovePath, file.FilePath))...)
+			events = append(events, p.fileEvents(event.FileEdited, cmp.Or(file.MovePath, file.FilePath))...)
 		}
 	case "skill":
 		if filepath.IsAbs(result.Dir) { // A built-in skill has no file.
-			return []protocol.Event{{Kind: protocol.SkillLoaded, Name: input.Name, Path: filepath.Join(result.Dir, "SKILL.md")}}
+			return event.List(event.SkillLoaded(input.Name, filepath.Join(result.Dir, "SKILL.md")))
 		}
 	case "todowrite":
 		if input.Todos != nil && p.Subagent == "" { // A subagent has a list of its own.
@@ -110,7 +105,7 @@ func (p payload) toolReturned() (events []protocol.Event) {
 	case "question":
 		for i, q := range input.Questions[:min(len(input.Questions), len(result.Answers))] {
 			if answer := strings.Join(result.Answers[i], ", "); answer != "" {
-				events = append(events, protocol.Event{Kind: protocol.Answered, Name: q.Question, Text: answer})
+				events = append(events, event.Answered(q.Question, answer))
 			}
 		}
 	}
@@ -124,11 +119,11 @@ func (t todo) describe() (text, status string) {
 	return t.Content, t.Status
 }
 
-func (p payload) fileEvents(kind protocol.Kind, path string) []protocol.Event {
+func (p payload) fileEvents(newEvent func(path string) protocol.Event, path string) []protocol.Event {
 	if path == "" {
 		return nil
 	}
-	return []protocol.Event{{Kind: kind, Path: p.absolute(path)}}
+	return event.List(newEvent(agent.AbsPath(p.Dir, path)))
 }
 
 // toolFailed closes a command that gave no result. One that merely fails does give one.
@@ -136,9 +131,10 @@ func (p payload) toolFailed() []protocol.Event {
 	if p.Tool != "bash" {
 		return nil
 	}
-	ended := protocol.Event{Kind: protocol.CommandEnded, ID: p.Call, Text: p.Text, Reason: protocol.Refused}
+	ended := event.CommandEnded(p.Call, p.Text)
+	ended.Reason = protocol.Refused
 	if p.Text == "Tool execution aborted" {
 		ended.Reason = protocol.Interrupted
 	}
-	return []protocol.Event{ended}
+	return event.List(ended)
 }
