@@ -57,8 +57,8 @@ func readNative(name string, payload []byte, into any, common *native) error {
 	return nil
 }
 
-// event is as much of it as the two agents have in common. It has no name if it is of no use.
-func (n native) event(shellTool string) event {
+// ToEvent is as much of it as the two agents have in common. It has no name if it is of no use.
+func (n native) ToEvent(shellTool string) event {
 	e := event{Session: n.Session, Dir: n.Dir, Text: n.Prompt, Command: string(n.Input.Command)}
 	switch n.Event {
 	case "SessionStart":

@@ -26,7 +26,7 @@ func (c copilot) Decode(payload []byte) (agent.Hook, error) {
 	if err := readNative(c.Name(), payload, &p, &p.native); err != nil {
 		return agent.Hook{}, err
 	}
-	e := p.event("Bash")
+	e := p.ToEvent("Bash")
 	switch {
 	case p.Event == "PreCompact":
 		// No hook follows. Copilot keeps what is said while it summarises, so the brief survives.

@@ -34,7 +34,7 @@ func (q qwen) Decode(payload []byte) (agent.Hook, error) {
 	if err := readNative(q.Name(), payload, &p, &p.native); err != nil {
 		return agent.Hook{}, err
 	}
-	e := p.event("run_shell_command")
+	e := p.ToEvent("run_shell_command")
 	e.ID = p.Call
 	switch {
 	case p.Event == "PostCompact":
