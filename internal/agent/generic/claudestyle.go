@@ -83,8 +83,8 @@ func (n native) ToEvent(shellTool string) event {
 	return e
 }
 
-// hook is e under the agent's own name for it. One with nothing to tell may still carry a brief.
-func (n native) hook(e event) (hook agent.Hook, err error) {
+// ToHook is e under the agent's own name for it. One with nothing to tell may still carry a brief.
+func (n native) ToHook(e event) (hook agent.Hook, err error) {
 	onTool := e.Name == "command" || e.Name == "result"
 	switch {
 	case e.Name == "":

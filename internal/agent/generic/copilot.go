@@ -35,7 +35,7 @@ func (c copilot) Decode(payload []byte) (agent.Hook, error) {
 		e.Output = string(cmp.Or(p.Error, p.Result.Text))
 		e.Exit = exitIn(e.Output, `with exit code (\d{1,3})>`)
 	}
-	return p.hook(e)
+	return p.ToHook(e)
 }
 
 func (copilot) Encode(hook agent.Hook, answer agent.Answer) []byte {

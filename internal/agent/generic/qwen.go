@@ -52,7 +52,7 @@ func (q qwen) Decode(payload []byte) (agent.Hook, error) {
 		e.Output = string(cmp.Or(p.Error, response.LLMContent))
 		e.Exit = exitIn(e.Output, `(?m)^Exit Code: (\d{1,3})$`)
 	}
-	hook, err := p.hook(e)
+	hook, err := p.ToHook(e)
 	hook.Subagent = p.Subagent
 	return hook, err
 }
