@@ -95,7 +95,7 @@ func (n native) ToHook(e event) (hook agent.Hook, err error) {
 			hook.Point, hook.Tool.Name = agent.BeforeTool, n.Tool
 		}
 	default:
-		hook, err = e.hook()
+		hook, err = e.toHook()
 	}
 	hook.EventName, hook.CanInjectContext = n.Event, hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
 	return hook, err

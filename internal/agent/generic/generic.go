@@ -39,7 +39,7 @@ func (ownDialect) Decode(payload []byte) (hook agent.Hook, err error) {
 	var e event
 	err = unmarshal(payload, &e)
 	if err == nil {
-		hook, err = e.hook()
+		hook, err = e.toHook()
 	}
 	if err != nil {
 		return agent.Hook{}, fmt.Errorf("cannot read the event: %w (docs/own-agent.md lists the fields)", err)
@@ -116,8 +116,8 @@ func unmarshal(payload []byte, into any) error {
 	return err
 }
 
-// hook gives the event in our words. That of an unknown event has no session, and is passed over.
-func (e event) hook() (agent.Hook, error) {
+// toHook gives the event in our words. That of an unknown event has no session, and is passed over.
+func (e event) toHook() (agent.Hook, error) {
 	if e.Version != 0 && e.Version != version {
 		return agent.Hook{}, fmt.Errorf(`"v" is %d, and this reanchor reads version %d`, e.Version, version)
 	}
