@@ -58,8 +58,8 @@ func readNative(name string, payload []byte, into any, common *native) error {
 }
 
 // ToEvent is as much of it as the two agents have in common. It has no name if it is of no use.
-func (n native) ToEvent(shellTool string) event {
-	e := event{Session: n.Session, Dir: n.Dir, Text: n.Prompt, Command: string(n.Input.Command)}
+func (n native) ToEvent(shellTool string) Event {
+	e := Event{Session: n.Session, Dir: n.Dir, Text: n.Prompt, Command: string(n.Input.Command)}
 	switch n.Event {
 	case "SessionStart":
 		e.Name = "session_start"
@@ -84,7 +84,7 @@ func (n native) ToEvent(shellTool string) event {
 }
 
 // ToHook is e under the agent's own name for it. One with nothing to tell may still carry a brief.
-func (n native) ToHook(e event) (hook agent.Hook, err error) {
+func (n native) ToHook(e Event) (hook agent.Hook, err error) {
 	onTool := e.Name == "command" || e.Name == "result"
 	switch {
 	case e.Name == "":

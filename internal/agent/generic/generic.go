@@ -36,7 +36,7 @@ func (ownDialect) Name() string { return Name }
 
 // Decode implements agent.Dialect.
 func (ownDialect) Decode(payload []byte) (hook agent.Hook, err error) {
-	var e event
+	var e Event
 	err = unmarshal(payload, &e)
 	if err == nil {
 		hook, err = e.toHook()
@@ -85,8 +85,8 @@ func (hooksOnly) ContextUsage(string) agent.Usage { return agent.Usage{} }
 // version is that of the event and the answer. It changes only when a field changes its meaning.
 const version = 1
 
-// event is what an agent reports or asks.
-type event struct {
+// Event is what an agent reports or asks.
+type Event struct {
 	Version int    `json:"v"`
 	Name    string `json:"event"`
 	Session string `json:"session"`
@@ -117,7 +117,7 @@ func unmarshal(payload []byte, into any) error {
 }
 
 // toHook gives the event in our words. That of an unknown event has no session, and is passed over.
-func (e event) toHook() (agent.Hook, error) {
+func (e Event) toHook() (agent.Hook, error) {
 	if e.Version != 0 && e.Version != version {
 		return agent.Hook{}, fmt.Errorf(`"v" is %d, and this reanchor reads version %d`, e.Version, version)
 	}
@@ -166,7 +166,7 @@ func required(field, value string) error {
 	return nil
 }
 
-func (e event) reset() (protocol.Event, error) {
+func (e Event) reset() (protocol.Event, error) {
 	switch reason := cmp.Or(protocol.Reason(strings.ToLower(e.Reason)), protocol.Compaction); reason {
 	case protocol.Compaction, protocol.Resume, protocol.Clear:
 		return protocol.Event{Kind: protocol.Reset, Reason: reason}, nil
@@ -174,7 +174,7 @@ func (e event) reset() (protocol.Event, error) {
 	return protocol.Event{}, fmt.Errorf(`"reason" must be compaction, resume or clear, not %.40q`, e.Reason)
 }
 
-func (e event) prompt() protocol.Event {
+func (e Event) prompt() protocol.Event {
 	prompted := protocol.Event{Kind: protocol.Prompted, Text: e.Text}
 	if e.Machine || strings.HasPrefix(e.Text, agent.OwnPrefix) {
 		prompted.Reason = protocol.Machine
@@ -183,7 +183,7 @@ func (e event) prompt() protocol.Event {
 }
 
 // tool pairs a command with its result by its text, where the agent gives no id.
-func (e event) tool() agent.Tool {
+func (e Event) tool() agent.Tool {
 	id := cmp.Or(e.ID, fmt.Sprintf("%.8x", sha256.Sum256([]byte(e.Command))))
 	return agent.Tool{Name: "shell", ID: id, Command: e.Command, Failed: e.Exit != nil && *e.Exit != 0}
 }
