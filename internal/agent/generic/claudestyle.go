@@ -33,15 +33,15 @@ type native struct {
 	Prompt  string `json:"prompt"`
 	Tool    string `json:"tool_name"`
 	Input   struct {
-		Command loose `json:"command"`
+		Command LooseString `json:"command"`
 	} `json:"tool_input"`
-	Error loose `json:"error"`
+	Error LooseString `json:"error"`
 }
 
-// loose is a string where the tool gives one. Other tools may give the same field any shape.
-type loose string
+// LooseString is a string where the tool gives one. Other tools may give the same field any shape.
+type LooseString string
 
-func (l *loose) UnmarshalJSON(data []byte) error {
+func (l *LooseString) UnmarshalJSON(data []byte) error {
 	_ = json.Unmarshal(data, (*string)(l))
 	return nil
 }

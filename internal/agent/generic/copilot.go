@@ -20,7 +20,7 @@ func (c copilot) Decode(payload []byte) (agent.Hook, error) {
 	var p struct {
 		native
 		Result struct {
-			Text loose `json:"text_result_for_llm"`
+			Text LooseString `json:"text_result_for_llm"`
 		} `json:"tool_result"`
 	}
 	if err := readNative(c.Name(), payload, &p, &p.native); err != nil {

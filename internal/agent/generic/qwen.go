@@ -47,7 +47,7 @@ func (q qwen) Decode(payload []byte) (agent.Hook, error) {
 	case e.Name == "stop":
 		e.Text = p.LastMessage
 	case e.Name == "result":
-		var response struct{ LLMContent loose }
+		var response struct{ LLMContent LooseString }
 		_ = json.Unmarshal(p.Response, &response) // A failure has none.
 		e.Output = string(cmp.Or(p.Error, response.LLMContent))
 		e.Exit = exitIn(e.Output, `(?m)^Exit Code: (\d{1,3})$`)
