@@ -12,7 +12,7 @@ import (
 )
 
 // copilot is the dialect of GitHub Copilot CLI, for hooks that are registered under Claude Code's names.
-type copilot struct{ hooksOnly }
+type copilot struct{ HooksOnly }
 
 func (copilot) Name() string { return "copilot" }
 

@@ -19,7 +19,7 @@ import (
 const Name = "generic"
 
 // ownDialect is the dialect of anyone's own agent.
-type ownDialect struct{ hooksOnly }
+type ownDialect struct{ HooksOnly }
 
 // reply has every field in every answer, so that a script needs no defaults.
 type reply struct {
@@ -70,17 +70,17 @@ func line(value any) []byte {
 	return append(encoded, '\n')
 }
 
-// hooksOnly is the part of a dialect whose agent tells nothing but through its hooks.
-type hooksOnly struct{}
+// HooksOnly is the part of a dialect whose agent tells nothing but through its hooks.
+type HooksOnly struct{}
 
 // Inspect implements agent.Dialect.
-func (hooksOnly) Inspect([]string) agent.Invocation { return agent.Invocation{} }
+func (HooksOnly) Inspect([]string) agent.Invocation { return agent.Invocation{} }
 
 // ParseTranscriptLine implements agent.Dialect.
-func (hooksOnly) ParseTranscriptLine([]byte) []protocol.Event { return nil }
+func (HooksOnly) ParseTranscriptLine([]byte) []protocol.Event { return nil }
 
 // ContextUsage implements agent.Dialect.
-func (hooksOnly) ContextUsage(string) agent.Usage { return agent.Usage{} }
+func (HooksOnly) ContextUsage(string) agent.Usage { return agent.Usage{} }
 
 // version is that of the event and the answer. It changes only when a field changes its meaning.
 const version = 1

@@ -18,7 +18,7 @@ const (
 )
 
 // qwen is the dialect of Qwen Code.
-type qwen struct{ hooksOnly }
+type qwen struct{ HooksOnly }
 
 func (qwen) Name() string { return "qwen" }
 
