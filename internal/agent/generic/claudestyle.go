@@ -22,7 +22,7 @@ func Attachers() map[string]Attacher {
 }
 
 // Dialects gives all that have a `reanchor hook NAME`.
-func Dialects() []agent.Dialect { return []agent.Dialect{ownDialect{}, copilot{}, qwen{}} }
+func Dialects() []agent.Dialect { return []agent.Dialect{Dialect{}, copilot{}, qwen{}} }
 
 // native has the fields that Qwen and Copilot both took over from Claude Code's hooks.
 type native struct {

@@ -18,8 +18,8 @@ import (
 // Name is the word after `reanchor hook`.
 const Name = "generic"
 
-// ownDialect is the dialect of anyone's own agent.
-type ownDialect struct{ HooksOnly }
+// Dialect is the dialect of anyone's own agent.
+type Dialect struct{ HooksOnly }
 
 // reply has every field in every answer, so that a script needs no defaults.
 type reply struct {
@@ -32,10 +32,10 @@ type reply struct {
 }
 
 // Name implements agent.Dialect.
-func (ownDialect) Name() string { return Name }
+func (Dialect) Name() string { return Name }
 
 // Decode implements agent.Dialect.
-func (ownDialect) Decode(payload []byte) (hook agent.Hook, err error) {
+func (Dialect) Decode(payload []byte) (hook agent.Hook, err error) {
 	var e Event
 	err = unmarshal(payload, &e)
 	if err == nil {
@@ -48,7 +48,7 @@ func (ownDialect) Decode(payload []byte) (hook agent.Hook, err error) {
 }
 
 // Encode implements agent.Dialect.
-func (ownDialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
+func (Dialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	r := reply{Version: version, Deny: cmp.Or(answer.Deny, answer.Ask), Continue: answer.SendBack, Notice: answer.Notice}
 	if hook.CanInjectContext {
 		r.Context = answer.Context
