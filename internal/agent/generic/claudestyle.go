@@ -101,8 +101,8 @@ func (n native) ToHook(e Event) (hook agent.Hook, err error) {
 	return hook, err
 }
 
-// exitIn finds the last match of a pattern whose group is an exit status.
-func exitIn(output, pattern string) *int {
+// LastExitStatus finds the last match of a pattern whose group is an exit status.
+func LastExitStatus(output, pattern string) *int {
 	matches := regexp.MustCompile(pattern).FindAllStringSubmatch(output, -1)
 	if len(matches) == 0 {
 		return nil

@@ -33,7 +33,7 @@ func (c copilot) Decode(payload []byte) (agent.Hook, error) {
 		e.Name = "reset"
 	case e.Name == "result":
 		e.Output = string(cmp.Or(p.Error, p.Result.Text))
-		e.Exit = exitIn(e.Output, `with exit code (\d{1,3})>`)
+		e.Exit = LastExitStatus(e.Output, `with exit code (\d{1,3})>`)
 	}
 	return p.ToHook(e)
 }

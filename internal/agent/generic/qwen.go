@@ -50,7 +50,7 @@ func (q qwen) Decode(payload []byte) (agent.Hook, error) {
 		var response struct{ LLMContent LooseString }
 		_ = json.Unmarshal(p.Response, &response) // A failure has none.
 		e.Output = string(cmp.Or(p.Error, response.LLMContent))
-		e.Exit = exitIn(e.Output, `(?m)^Exit Code: (\d{1,3})$`)
+		e.Exit = LastExitStatus(e.Output, `(?m)^Exit Code: (\d{1,3})$`)
 	}
 	hook, err := p.ToHook(e)
 	hook.Subagent = p.Subagent
