@@ -111,7 +111,7 @@ func LastExitStatus(output, pattern string) *int {
 	return &exit
 }
 
-func nativeEvents() []string {
+func ClaudeStyleEvents() []string {
 	return []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"}
 }
 

@@ -68,7 +68,7 @@ func attachCopilot(setup agent.Setup) (agent.Attachment, error) {
 		Version int                  `json:"version"`
 		Hooks   map[string][]command `json:"hooks"`
 	}{1, map[string][]command{}}
-	for _, name := range append(nativeEvents(), "PreCompact") {
+	for _, name := range append(ClaudeStyleEvents(), "PreCompact") {
 		file.Hooks[name] = []command{{"command", shell.Join(setup.Hook), int(timeoutOf(name).Seconds())}}
 	}
 	dir := filepath.Join(setup.Scratch, "copilot-plugin")

@@ -78,7 +78,7 @@ func attachQwen(setup agent.Setup) (agent.Attachment, error) {
 	settings := struct {
 		Hooks map[string][]group `json:"hooks"`
 	}{map[string][]group{}}
-	for _, name := range append(nativeEvents(), "PostCompact") {
+	for _, name := range append(ClaudeStyleEvents(), "PostCompact") {
 		settings.Hooks[name] = []group{{[]command{{"command", shell.Join(setup.Hook), timeoutOf(name).Milliseconds()}}}}
 	}
 	path := filepath.Join(setup.Scratch, qwenFile)
