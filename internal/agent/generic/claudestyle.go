@@ -115,7 +115,7 @@ func ClaudeStyleEvents() []string {
 	return []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"}
 }
 
-func timeoutOf(event string) time.Duration {
+func HookTimeout(event string) time.Duration {
 	if event == "Stop" {
 		return agent.StopTimeout
 	}

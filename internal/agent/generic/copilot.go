@@ -69,7 +69,7 @@ func attachCopilot(setup agent.Setup) (agent.Attachment, error) {
 		Hooks   map[string][]command `json:"hooks"`
 	}{1, map[string][]command{}}
 	for _, name := range append(ClaudeStyleEvents(), "PreCompact") {
-		file.Hooks[name] = []command{{"command", shell.Join(setup.Hook), int(timeoutOf(name).Seconds())}}
+		file.Hooks[name] = []command{{"command", shell.Join(setup.Hook), int(HookTimeout(name).Seconds())}}
 	}
 	dir := filepath.Join(setup.Scratch, "copilot-plugin")
 	return agent.Attachment{Args: append([]string{"--plugin-dir=" + dir}, setup.Args...)}, errors.Join(

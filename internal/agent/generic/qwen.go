@@ -79,7 +79,7 @@ func attachQwen(setup agent.Setup) (agent.Attachment, error) {
 		Hooks map[string][]group `json:"hooks"`
 	}{map[string][]group{}}
 	for _, name := range append(ClaudeStyleEvents(), "PostCompact") {
-		settings.Hooks[name] = []group{{[]command{{"command", shell.Join(setup.Hook), timeoutOf(name).Milliseconds()}}}}
+		settings.Hooks[name] = []group{{[]command{{"command", shell.Join(setup.Hook), HookTimeout(name).Milliseconds()}}}}
 	}
 	path := filepath.Join(setup.Scratch, qwenFile)
 	return agent.Attachment{Args: setup.Args, Env: []string{qwenVariable + "=" + path}}, os.WriteFile(path, line(settings), 0o600)
