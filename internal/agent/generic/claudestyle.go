@@ -46,7 +46,7 @@ func (l *LooseString) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func readNative(name string, payload []byte, into any, common *native) error {
+func ReadPayload(name string, payload []byte, into any, common *native) error {
 	err := unmarshal(payload, into)
 	if err == nil && (common.Event == "" || common.Session == "") {
 		err = errors.New("it lacks hook_event_name or session_id")

@@ -23,7 +23,7 @@ func (c copilot) Decode(payload []byte) (agent.Hook, error) {
 			Text LooseString `json:"text_result_for_llm"`
 		} `json:"tool_result"`
 	}
-	if err := readNative(c.Name(), payload, &p, &p.native); err != nil {
+	if err := ReadPayload(c.Name(), payload, &p, &p.native); err != nil {
 		return agent.Hook{}, err
 	}
 	e := p.ToEvent("Bash")

@@ -31,7 +31,7 @@ func (q qwen) Decode(payload []byte) (agent.Hook, error) {
 		LastMessage string          `json:"last_assistant_message"`
 		Response    json.RawMessage `json:"tool_response"`
 	}
-	if err := readNative(q.Name(), payload, &p, &p.native); err != nil {
+	if err := ReadPayload(q.Name(), payload, &p, &p.native); err != nil {
 		return agent.Hook{}, err
 	}
 	e := p.ToEvent("run_shell_command")
