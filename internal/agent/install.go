@@ -78,6 +78,20 @@ type HandlerGroup struct {
 	Hooks      []Handler `json:"hooks"`
 }
 
+// HooksFile is a file that holds hooks: the groups of each event.
+type HooksFile struct {
+	Hooks map[string][]HandlerGroup `json:"hooks"`
+}
+
+// NewHooksFile puts each handler in a group of its own.
+func NewHooksFile(handlers []EventHandler) HooksFile {
+	file := HooksFile{map[string][]HandlerGroup{}}
+	for _, h := range handlers {
+		file.Hooks[h.Event] = append(file.Hooks[h.Event], h.group())
+	}
+	return file
+}
+
 // EventHandler is a handler and the event that it is for.
 type EventHandler struct {
 	Event string
@@ -85,6 +99,8 @@ type EventHandler struct {
 	Sequential bool
 	Handler
 }
+
+func (h EventHandler) group() HandlerGroup { return HandlerGroup{h.Sequential, []Handler{h.Handler}} }
 
 // HooksEdit keeps the handlers in the "hooks" object of the JSON file at path, after the user's own.
 func (s InstallTarget) HooksEdit(path string, handlers []EventHandler) Edit {
@@ -104,7 +120,7 @@ func (s InstallTarget) HooksEdit(path string, handlers []EventHandler) Edit {
 	}
 	add := func(document string) (_ string, err error) {
 		for _, h := range handlers {
-			document, err = jsonc.Append(document, []string{"hooks", h.Event}, HandlerGroup{h.Sequential, []Handler{h.Handler}})
+			document, err = jsonc.Append(document, []string{"hooks", h.Event}, h.group())
 			if err != nil {
 				break
 			}

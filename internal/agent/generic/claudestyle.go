@@ -11,21 +11,8 @@ import (
 	"reanchor/internal/agent"
 )
 
-// Attacher adds our hooks for one launch, without touching a file of the user's.
-type Attacher func(agent.Setup) (agent.Attachment, error)
-
-// Attachers gives each one by the name that a profile calls it.
-//
-// Deprecated: use registry.Attachers.
-func Attachers() map[string]Attacher {
-	return map[string]Attacher{"cline": attachCline, "copilot": attachCopilot, "qwen": attachQwen}
-}
-
-// Dialects gives all that have a `reanchor hook NAME`.
-func Dialects() []agent.Dialect { return []agent.Dialect{Dialect{}, copilot{}, qwen{}} }
-
-// native has the fields that Qwen and Copilot both took over from Claude Code's hooks.
-type native struct {
+// ClaudeStylePayload has the fields that Qwen and Copilot both took over from Claude Code's hooks.
+type ClaudeStylePayload struct {
 	Event   string `json:"hook_event_name"`
 	Session string `json:"session_id"`
 	Dir     string `json:"cwd"`
@@ -46,7 +33,7 @@ func (l *LooseString) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func ReadPayload(name string, payload []byte, into any, common *native) error {
+func ReadPayload(name string, payload []byte, into any, common *ClaudeStylePayload) error {
 	err := unmarshal(payload, into)
 	if err == nil && (common.Event == "" || common.Session == "") {
 		err = errors.New("it lacks hook_event_name or session_id")
@@ -58,13 +45,13 @@ func ReadPayload(name string, payload []byte, into any, common *native) error {
 }
 
 // ToEvent is as much of it as the two agents have in common. It has no name if it is of no use.
-func (n native) ToEvent(shellTool string) Event {
-	e := Event{Session: n.Session, Dir: n.Dir, Text: n.Prompt, Command: string(n.Input.Command)}
-	switch n.Event {
+func (p ClaudeStylePayload) ToEvent(shellTool string) Event {
+	e := Event{Session: p.Session, Dir: p.Dir, Text: p.Prompt, Command: string(p.Input.Command)}
+	switch p.Event {
 	case "SessionStart":
 		e.Name = "session_start"
-		if n.Source == "resume" || n.Source == "clear" {
-			e.Reason = n.Source
+		if p.Source == "resume" || p.Source == "clear" {
+			e.Reason = p.Source
 		}
 	case "UserPromptSubmit":
 		e.Name = "prompt"
@@ -77,14 +64,14 @@ func (n native) ToEvent(shellTool string) Event {
 	case "SessionEnd":
 		e.Name = "session_end"
 	}
-	if n.Tool != "" && n.Tool != shellTool {
+	if p.Tool != "" && p.Tool != shellTool {
 		e.Command = ""
 	}
 	return e
 }
 
 // ToHook is e under the agent's own name for it. One with nothing to tell may still carry a brief.
-func (n native) ToHook(e Event) (hook agent.Hook, err error) {
+func (p ClaudeStylePayload) ToHook(e Event) (hook agent.Hook, err error) {
 	onTool := e.Name == "command" || e.Name == "result"
 	switch {
 	case e.Name == "":
@@ -92,12 +79,12 @@ func (n native) ToHook(e Event) (hook agent.Hook, err error) {
 	case onTool && e.Command == "", e.Name == "prompt" && e.Text == "":
 		hook = agent.Hook{Session: e.Session, Dir: e.Dir, CanInjectContext: true, AnyLaunchMode: true}
 		if e.Name == "command" {
-			hook.Point, hook.Tool.Name = agent.BeforeTool, n.Tool
+			hook.Point, hook.Tool.Name = agent.BeforeTool, p.Tool
 		}
 	default:
 		hook, err = e.toHook()
 	}
-	hook.EventName, hook.CanInjectContext = n.Event, hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
+	hook.EventName, hook.CanInjectContext = p.Event, hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
 	return hook, err
 }
 

@@ -1,3 +1,3 @@
-// Package generic reads the hooks of agents that have no adapter: our own small JSON event, which
-// anyone's agent can send, and the dialects that built-in profiles name, which are put into it.
+// Package generic implements `reanchor hook generic`: a small JSON event that anyone's agent can
+// send. Packages qwen and copilot convert their agents' hooks to the same event.
 package generic

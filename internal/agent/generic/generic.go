@@ -3,7 +3,6 @@ package generic
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,9 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
+	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -53,34 +55,23 @@ func (Dialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	if hook.CanInjectContext {
 		r.Context = answer.Context
 	}
-	return line(r)
+	return agent.JSONLine(r)
 }
 
-// EmptyAnswer is the answer to an event that got no other, because it was passed over or because of fault.
-func EmptyAnswer(fault error) []byte {
+// EmptyAnswer is the answer to an event that got no other, because it was passed over or because of invalid.
+func EmptyAnswer(err error) []byte {
 	r := reply{Version: version}
-	if fault != nil {
-		r.Error = fault.Error()
+	if err != nil {
+		r.Error = err.Error()
 	}
-	return line(r)
-}
-
-func line(value any) []byte {
-	encoded, _ := json.Marshal(value) // strings always encode
-	return append(encoded, '\n')
+	return agent.JSONLine(r)
 }
 
 // HooksOnly is the part of a dialect whose agent tells nothing but through its hooks.
-type HooksOnly struct{}
+type HooksOnly struct{ agent.NoTranscript }
 
 // Inspect implements agent.Dialect.
 func (HooksOnly) Inspect([]string) agent.Invocation { return agent.Invocation{} }
-
-// ParseTranscriptLine implements agent.Dialect.
-func (HooksOnly) ParseTranscriptLine([]byte) []protocol.Event { return nil }
-
-// ContextUsage implements agent.Dialect.
-func (HooksOnly) ContextUsage(string) agent.Usage { return agent.Usage{} }
 
 // version is that of the event and the answer. It changes only when a field changes its meaning.
 const version = 1
@@ -102,9 +93,9 @@ type Event struct {
 	Output  string `json:"output"`
 }
 
-// unmarshal reads one JSON object, and words its faults for whoever wrote it.
+// unmarshal reads one JSON object, and words its invalids for whoever wrote it.
 func unmarshal(payload []byte, into any) error {
-	payload = bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\ufeff")))
+	payload = bytes.TrimSpace(textfile.TrimBOM(payload))
 	if !bytes.HasPrefix(payload, []byte("{")) {
 		return errors.New("standard input must hold one JSON object")
 	}
@@ -123,40 +114,42 @@ func (e Event) toHook() (agent.Hook, error) {
 	}
 	dir, err := filepath.Abs(e.Dir)
 	hook := agent.Hook{EventName: e.Name, Session: e.Session, Dir: dir, CanInjectContext: true, AnyLaunchMode: true}
-	var fault error
+	var invalid error
 	switch strings.ToLower(e.Name) {
 	case "":
 		return agent.Hook{}, required("event", e.Name)
 	case "session_start":
-		hook.Point, hook.Events = agent.SessionStart, []protocol.Event{{Kind: protocol.SessionStarted}}
+		hook.Point, hook.Events = agent.SessionStart, event.List(event.SessionStarted(""))
 		if e.Reason != "" {
 			var reset protocol.Event
-			reset, fault = e.reset()
+			reset, invalid = e.reset()
 			hook.Events = append(hook.Events, reset)
 		}
 	case "prompt":
-		hook.Point, hook.Events, fault = agent.Prompt, []protocol.Event{e.prompt()}, required("text", e.Text)
+		hook.Point, invalid = agent.Prompt, required("text", e.Text)
+		hook.Events = event.List(event.Prompted(e.Text, e.Machine || strings.HasPrefix(e.Text, agent.OwnPrefix)))
 	case "reset":
 		var reset protocol.Event
-		reset, fault = e.reset()
+		reset, invalid = e.reset()
 		// Without the first event, two compactions in a row would pass for two reports of one.
-		hook.Point, hook.Events = agent.AfterCompaction, []protocol.Event{{Kind: protocol.Compacting}, reset}
+		hook.Point, hook.Events = agent.AfterCompaction, event.List(event.Of(protocol.Compacting), reset)
 	case "command":
-		hook.Point, hook.Tool, fault = agent.BeforeTool, e.tool(), required("command", e.Command)
-		hook.Events = []protocol.Event{{Kind: protocol.CommandStarted, ID: hook.Tool.ID, Text: e.Command}}
+		hook.Point, hook.Tool, invalid = agent.BeforeTool, e.tool(), required("command", e.Command)
+		hook.Events = event.List(event.CommandStarted(hook.Tool.ID, e.Command, ""))
 	case "result":
-		hook.Point, hook.Tool, fault = agent.AfterTool, e.tool(), required("command", e.Command)
-		hook.Events = []protocol.Event{{Kind: protocol.CommandEnded, ID: hook.Tool.ID, Exit: e.Exit, Text: e.Output}}
+		hook.Point, hook.Tool, invalid = agent.AfterTool, e.tool(), required("command", e.Command)
+		hook.Events = event.List(event.CommandEnded(hook.Tool.ID, e.Output))
+		hook.Events[0].Exit = e.Exit
 	case "brief":
 		hook.WantsBrief = true
 	case "stop":
-		hook.Point, hook.CanInjectContext, hook.Events = agent.Stop, false, []protocol.Event{{Kind: protocol.TurnEnded, Text: e.Text}}
+		hook.Point, hook.CanInjectContext, hook.Events = agent.Stop, false, event.List(event.TurnEnded(e.Text, 0))
 	case "session_end":
-		hook.Point, hook.CanInjectContext, hook.Events = agent.SessionEnd, false, []protocol.Event{{Kind: protocol.SessionEnded}}
+		hook.Point, hook.CanInjectContext, hook.Events = agent.SessionEnd, false, event.List(event.SessionEnded(""))
 	default:
 		return agent.Hook{}, nil
 	}
-	return hook, cmp.Or(required("session", e.Session), fault, err)
+	return hook, cmp.Or(required("session", e.Session), invalid, err)
 }
 
 func required(field, value string) error {
@@ -169,21 +162,13 @@ func required(field, value string) error {
 func (e Event) reset() (protocol.Event, error) {
 	switch reason := cmp.Or(protocol.Reason(strings.ToLower(e.Reason)), protocol.Compaction); reason {
 	case protocol.Compaction, protocol.Resume, protocol.Clear:
-		return protocol.Event{Kind: protocol.Reset, Reason: reason}, nil
+		return event.Reset(reason), nil
 	}
 	return protocol.Event{}, fmt.Errorf(`"reason" must be compaction, resume or clear, not %.40q`, e.Reason)
 }
 
-func (e Event) prompt() protocol.Event {
-	prompted := protocol.Event{Kind: protocol.Prompted, Text: e.Text}
-	if e.Machine || strings.HasPrefix(e.Text, agent.OwnPrefix) {
-		prompted.Reason = protocol.Machine
-	}
-	return prompted
-}
-
 // tool pairs a command with its result by its text, where the agent gives no id.
 func (e Event) tool() agent.Tool {
-	id := cmp.Or(e.ID, fmt.Sprintf("%.8x", sha256.Sum256([]byte(e.Command))))
+	id := cmp.Or(e.ID, text.Digest(e.Command)[:16])
 	return agent.Tool{Name: "shell", ID: id, Command: e.Command, Failed: e.Exit != nil && *e.Exit != 0}
 }

@@ -7,14 +7,13 @@ import (
 	"testing"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/generic"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
 func dialects() []agent.Dialect {
-	all := generic.Dialects()
+	all := hookOnlyDialects()
 	for _, adapter := range All() {
 		all = append(all, adapter)
 	}

@@ -6,10 +6,13 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/claude"
+	"reanchor/internal/agent/cline"
 	"reanchor/internal/agent/codex"
+	"reanchor/internal/agent/copilot"
 	"reanchor/internal/agent/gemini"
 	"reanchor/internal/agent/generic"
 	"reanchor/internal/agent/opencode"
+	"reanchor/internal/agent/qwen"
 	"reanchor/internal/sys/procs"
 )
 
@@ -45,7 +48,17 @@ func Find(name string) (agent.Adapter, error) {
 
 // Attachers returns the functions that add our hooks to one launch of an agent that has no adapter.
 // The key is the name that a profile gives under `hooks`.
-func Attachers() map[string]generic.Attacher { return generic.Attachers() }
+func Attachers() map[string]Attacher {
+	return map[string]Attacher{"cline": cline.Attach, "copilot": copilot.Attach, "qwen": qwen.Attach}
+}
+
+// Attacher is Launcher.Attach for an agent that has a profile.
+type Attacher = func(agent.Setup) (agent.Attachment, error)
+
+// hookOnlyDialects lists the agents that have a `reanchor hook NAME` but no adapter.
+func hookOnlyDialects() []agent.Dialect {
+	return []agent.Dialect{generic.Dialect{}, copilot.Dialect{}, qwen.Dialect{}}
+}
 
 // Signatures returns the process signature of every adapter.
 func Signatures() []procs.ProcessSignature {
@@ -58,7 +71,7 @@ func Signatures() []procs.ProcessSignature {
 
 // Dialect gives what reads the hooks of `reanchor hook NAME`.
 func Dialect(name string) (agent.Dialect, error) {
-	for _, dialect := range generic.Dialects() {
+	for _, dialect := range hookOnlyDialects() {
 		if dialect.Name() == name {
 			return dialect, nil
 		}
