@@ -14,7 +14,6 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store"
-	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/jsonc"
 	"reanchor/internal/text/textfile"
@@ -30,38 +29,26 @@ const (
 
 // fallbackGuard follows the hook before a tool. If that dies, Gemini would run any command, or with
 // some statuses none: this stops only the calls that have a word of an action in them.
-const fallbackGuard = ` || { printf %s "$reanchor_payload" | grep -Eq '"tool_name":"(run_shell_command|mcp_).*(commit|push|publish|release|deploy|apply|destroy|delete|merge|rm -)'` +
-	` && echo '{"decision":"deny","reason":"The reanchor hook crashed, so it cannot tell whether this is approved. Do not work around it; tell the user."}'; true; }`
+const fallbackGuard = ` || { printf %s "$reanchor_payload" |` +
+	` grep -Eq '"tool_name":"(run_shell_command|mcp_).*(commit|push|publish|release|deploy|apply|destroy|delete|merge|rm -)'` +
+	` && echo '{"decision":"deny","reason":"The reanchor hook crashed, so it cannot tell whether this is approved.` +
+	` Do not work around it; tell the user."}'; true; }`
 
-// hookGroup is an entry under an event's name, in an extension's hooks or in the settings.
-type hookGroup struct {
-	Sequential bool          `json:"sequential,omitempty"`
-	Hooks      []hookCommand `json:"hooks"`
-}
-
-type hookCommand struct {
-	Name    string `json:"name"`
-	Type    string `json:"type"`
-	Command string `json:"command"`
-	Timeout int64  `json:"timeout"`
-}
-
-// hooksRunning gives our hooks by event, for the hook's command line.
-func hooksRunning(command string) map[string][]hookGroup {
-	groups := map[string][]hookGroup{}
+// handlers returns our hooks, which run the shell command.
+func handlers(command string) (all []agent.EventHandler) {
 	for _, kind := range hookEvents() {
-		// Gemini reads most statuses as "block", and lets a command run when its hook is late.
+		// Gemini treats most exit statuses as "block", and runs a tool if its hook times out.
 		script := command + " || true"
 		if kind.point == agent.BeforeTool {
 			script = `reanchor_payload=$(cat); printf %s "$reanchor_payload" | ` + command + fallbackGuard
 		}
-		groups[kind.name] = []hookGroup{{
-			// Of edits to a request that are made side by side, only the last would count.
-			Sequential: kind.name == beforeModel,
-			Hooks:      []hookCommand{{Name: ownName, Type: "command", Command: script, Timeout: agent.StopTimeout.Milliseconds()}},
-		}}
+		all = append(all, agent.EventHandler{
+			Event:      kind.name,
+			Sequential: kind.name == beforeModel, // If hooks edit a request in parallel, only the last edit counts.
+			Handler:    agent.Handler{Name: ownName, Type: "command", Command: script, Timeout: int(agent.StopTimeout.Milliseconds())},
+		})
 	}
-	return groups
+	return all
 }
 
 // Attach implements agent.Adapter.
@@ -77,12 +64,12 @@ func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment,
 	if err := checkSettings(o.home, setup); err != nil {
 		return attachment, err
 	}
-	var restore string
-	for _, name := range []string{store.LaunchVariable, inbox.Variable} {
-		restore += fmt.Sprintf(`%s="$%s%[1]s" `, name, unredactedPrefix)
+	var assignments string
+	for _, name := range []string{store.LaunchVariable, store.InboxVariable} {
+		assignments += restoreVariable(name)
 		attachment.Env = append(attachment.Env, unredactedPrefix+name+"="+agent.Getenv(setup.Env, name))
 	}
-	if err := errors.Join(writeExtension(o, restore+shell.Join(setup.Hook)), o.sync()); err != nil {
+	if err := errors.Join(writeExtension(o, assignments+shell.Join(setup.Hook)), o.sync()); err != nil {
 		return attachment, err
 	}
 	attachment.Env = append(attachment.Env, homeVariable+"="+o.dir)
@@ -92,64 +79,72 @@ func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment,
 	return attachment, nil
 }
 
+// restoreVariable returns a shell assignment that sets a variable from its unredacted copy.
+func restoreVariable(name string) string { return name + `="$` + unredactedPrefix + name + `" ` }
+
 func writeExtension(o overlay, command string) error {
 	dir := filepath.Join(o.dir, ownExtension)
 	if err := os.MkdirAll(filepath.Join(dir, "hooks"), 0o700); err != nil {
 		return err
 	}
-	hooks, err := json.Marshal(struct {
-		Hooks map[string][]hookGroup `json:"hooks"`
-	}{hooksRunning(command)})
+	hooks, err := json.Marshal(agent.NewHooksFile(handlers(command)))
 	return errors.Join(err,
 		renameio.WriteFile(filepath.Join(dir, "hooks", "hooks.json"), hooks, 0o600),
 		renameio.WriteFile(filepath.Join(dir, "gemini-extension.json"), []byte(`{"name":"`+ownName+`","version":"1.0.0"}`), 0o600),
 		renameio.WriteFile(filepath.Join(o.dir, homeFile), []byte(o.home), 0o600))
 }
 
-// checkSettings fails if the settings keep our hooks from running. A sandbox sees neither them nor
-// what the overlay links to.
+// settings is the part of Gemini's settings that we read.
+type settings struct {
+	HooksConfig struct {
+		Enabled  *bool
+		Disabled []string
+	}
+	Tools struct{ Sandbox json.RawMessage }
+}
+
+// parseSettings ignores errors, because Gemini reports invalid settings itself.
+func parseSettings(document string) (parsed settings) {
+	_ = jsonc.Decode(document, &parsed)
+	return parsed
+}
+
+// checkSettings returns an error if the settings keep our hooks from running. The project's override
+// the user's. A sandbox can see neither the hooks nor the targets of the overlay's links.
 func checkSettings(home string, setup agent.Setup) error {
-	var off, sandboxed string
+	var hooksOff, sandboxed bool
+	var hooksSetting, sandboxSetting string
 	for _, dir := range []string{home, setup.Dir} {
-		var settings struct {
-			HooksConfig struct {
-				Enabled  *bool
-				Disabled []string
-			}
-			Tools struct{ Sandbox json.RawMessage }
-		}
 		path := filepath.Join(dir, ".gemini", "settings.json")
-		document, _ := textfile.Read(path, maxSettings) // Gemini tells of settings that cannot be read.
-		_ = jsonc.Decode(document, &settings)
-		if slices.Contains(settings.HooksConfig.Disabled, ownName) {
+		document, _ := textfile.Read(path, maxSettings)
+		parsed := parseSettings(document)
+		if slices.Contains(parsed.HooksConfig.Disabled, ownName) {
 			return fmt.Errorf("hooksConfig.disabled in %s names them; take %q out of it", path, ownName)
 		}
-		if enabled := settings.HooksConfig.Enabled; enabled != nil {
-			off = ""
-			if !*enabled {
-				off = path
-			}
+		if enabled := parsed.HooksConfig.Enabled; enabled != nil {
+			hooksOff, hooksSetting = !*enabled, path
 		}
-		if sandbox := string(settings.Tools.Sandbox); sandbox != "" {
-			sandboxed = ""
-			if isOn(strings.Trim(sandbox, `"`)) && (sandbox[0] != '{' || agent.Lenient[struct{ Enabled bool }]([]byte(sandbox)).Enabled) {
-				sandboxed = "tools.sandbox in " + path
-			}
+		if sandbox := parsed.Tools.Sandbox; len(sandbox) > 0 {
+			sandboxed, sandboxSetting = enablesSandbox(sandbox), "tools.sandbox in "+path
 		}
 	}
 	if sandbox := agent.Getenv(setup.Env, "GEMINI_SANDBOX"); sandbox != "" {
-		sandboxed = ""
-		if isOn(sandbox) {
-			sandboxed = "GEMINI_SANDBOX"
-		}
+		sandboxed, sandboxSetting = isOn(sandbox), "GEMINI_SANDBOX"
 	}
 	switch {
-	case off != "":
-		return fmt.Errorf("hooksConfig.enabled in %s turns hooks off; set it to true", off)
-	case sandboxed != "":
-		return fmt.Errorf("%s starts it in a sandbox, where they cannot run", sandboxed)
+	case hooksOff:
+		return fmt.Errorf("hooksConfig.enabled in %s turns hooks off; set it to true", hooksSetting)
+	case sandboxed:
+		return fmt.Errorf("%s starts it in a sandbox, where they cannot run", sandboxSetting)
 	}
 	return nil
+}
+
+func enablesSandbox(setting json.RawMessage) bool {
+	if setting[0] == '{' {
+		return agent.Lenient[struct{ Enabled bool }](setting).Enabled
+	}
+	return isOn(strings.Trim(string(setting), `"`))
 }
 
 func isOn(value string) bool {

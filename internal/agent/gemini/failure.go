@@ -26,22 +26,22 @@ const maxReport = 64 << 20
 
 // earlyEnd reads a line that the screen showed, if it tells why a turn was cut short.
 func (r row) earlyEnd() (e protocol.Event, found bool) {
-	words := string(r.Content)
+	message := string(r.Content)
 	switch {
 	case r.Type != "error" && r.Type != "info" && r.Type != "warning":
-	case strings.HasPrefix(words, "[API Error"):
-		return failure(words, r.Time), true
-	case strings.HasPrefix(words, "Request cancelled"):
+	case strings.HasPrefix(message, "[API Error"):
+		return failure(message, r.Time), true
+	case strings.HasPrefix(message, "Request cancelled"):
 		return event.Of(protocol.TurnInterrupted), true
-	case strings.Contains(words, "might exceed the context window limit"):
-		return event.Failed(protocol.TooLong, words), true
-	case strings.HasPrefix(words, "The session has reached the maximum number of turns"):
-		return event.Failed(protocol.Capped, words), true
+	case strings.Contains(message, "might exceed the context window limit"):
+		return event.Failed(protocol.TooLong, message), true
+	case strings.HasPrefix(message, "The session has reached the maximum number of turns"):
+		return event.Failed(protocol.Capped, message), true
 	}
 	return e, false
 }
 
-// earlyEnd says why the turn is over, unless the model had the last word. Without a screen
+// earlyEnd matches why the turn is over, unless the model had the last word. Without a screen
 // Gemini records no cause, and calls it a success.
 func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {
 	for r := range lastRows(transcript) {
@@ -64,24 +64,24 @@ func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {
 	return end, false
 }
 
-// failure classes an error by its words, which hold the API's own.
-func failure(words string, at time.Time) protocol.Event {
-	failed := event.Failed("", words)
-	says := func(pattern string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(words) }
+// failure classes an error by its message, which hold the API's own.
+func failure(message string, at time.Time) protocol.Event {
+	failed := event.Failed("", message)
+	matches := func(pattern string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(message) }
 	const code = `(code\\?": ?|status:? )`
 	switch {
-	case says(`exceeds the maximum number of tokens|payload size exceeds`):
+	case matches(`exceeds the maximum number of tokens|payload size exceeds`):
 		failed.Reason = protocol.TooLong
-	case says(code + `429|RESOURCE_EXHAUSTED|quota|exhausted your|rate limit|usage limit`):
+	case matches(code + `429|RESOURCE_EXHAUSTED|quota|exhausted your|rate limit|usage limit`):
 		failed.Reason = protocol.Limit
-		if stated := regexp.MustCompile(`(?:reset after|retry in|retry after) ((?:[\d.]+(?:h|ms|m|s))+)`).FindStringSubmatch(words); stated != nil {
+		if stated := regexp.MustCompile(`(?:reset after|retry in|retry after) ((?:[\d.]+(?:h|ms|m|s))+)`).FindStringSubmatch(message); stated != nil {
 			if wait, err := time.ParseDuration(stated[1]); err == nil {
 				failed.Until = at.Add(wait)
 			}
 		}
-	case says(code + `40[13]|API.key|UNAUTHENTICATED|PERMISSION_DENIED|invalid_grant`):
+	case matches(code + `40[13]|API.key|UNAUTHENTICATED|PERMISSION_DENIED|invalid_grant`):
 		failed.Reason = protocol.Credentials
-	case says(code + `5\d\d|UNAVAILABLE|overloaded|fetch failed|ECONN|ETIMEDOUT|ENOTFOUND|socket hang up`):
+	case matches(code + `5\d\d|UNAVAILABLE|overloaded|fetch failed|ECONN|ETIMEDOUT|ENOTFOUND|socket hang up`):
 		failed.Reason = protocol.Server
 	}
 	return failed
@@ -104,11 +104,11 @@ func exitFailure(exit agent.Exit) []protocol.Event {
 	if reason == "" && !slices.Contains([]int{1, 400 & 0xff, 404 & 0xff}, exit.Status) {
 		return nil
 	}
-	words := recentErrorReport(cmp.Or(agent.Getenv(exit.Env, "TMPDIR"), "/tmp"), time.Now())
-	if reason == "" && words == "" {
+	message := recentErrorReport(cmp.Or(agent.Getenv(exit.Env, "TMPDIR"), "/tmp"), time.Now())
+	if reason == "" && message == "" {
 		return nil
 	}
-	failed := failure(cmp.Or(words, fmt.Sprintf("Gemini exited %d", exit.Status)), time.Now())
+	failed := failure(cmp.Or(message, fmt.Sprintf("Gemini exited %d", exit.Status)), time.Now())
 	failed.Reason = cmp.Or(reason, failed.Reason)
 	return event.List(failed)
 }

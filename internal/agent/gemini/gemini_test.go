@@ -3,7 +3,6 @@ package gemini
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -16,12 +15,6 @@ import (
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
-
-func write(t *testing.T, path, content string) {
-	t.Helper()
-	fixture.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	fixture.Must(t, os.WriteFile(path, []byte(content), 0o600))
-}
 
 func decode(t *testing.T, event, fields string) agent.Hook {
 	t.Helper()
@@ -54,7 +47,7 @@ func TestTheGaugeStopsAtAChangedConversation(t *testing.T) {
 		`{"$set":{"lastUpdated":"2026-01-01T00:00:00Z"}}`:  700,
 	} {
 		path := filepath.Join(t.TempDir(), "chat.jsonl")
-		write(t, path, answer+next+"\n")
+		fixture.Write(t, path, answer+next+"\n")
 		if got := (Adapter{}).ContextUsage(path).Tokens; got != want {
 			t.Errorf("after %s the context holds %d tokens, want %d", next, got, want)
 		}
@@ -67,7 +60,7 @@ func TestACopiedMessageDoesNotFinishATurn(t *testing.T) {
 		`{"type":"gemini","content":[{"functionCall":{"name":"ls"}}]}`: true,
 	} {
 		path := filepath.Join(t.TempDir(), "chat.jsonl")
-		write(t, path, `{"type":"user","content":[{"text":"Go."}]}`+"\n"+last+"\n")
+		fixture.Write(t, path, `{"type":"user","content":[{"text":"Go."}]}`+"\n"+last+"\n")
 		if _, cutShort := earlyEnd(path); cutShort != want {
 			t.Errorf("after %s the turn is cut short: %v", last, cutShort)
 		}
@@ -126,7 +119,7 @@ func TestFailures(t *testing.T) {
 func TestADeadHookStopsOnlyActions(t *testing.T) {
 	for _, dead := range [][]string{{"false"}, {"/no/such/program"}, {"sh", "-c", "kill -9 $$"}} {
 		for command, denied := range map[string]bool{"git push": true, "ls": false} {
-			hook := exec.Command("bash", "-c", hooksRunning(shell.Join(dead))["BeforeTool"][0].Hooks[0].Command)
+			hook := exec.Command("bash", "-c", agent.NewHooksFile(handlers(shell.Join(dead))).Hooks["BeforeTool"][0].Hooks[0].Command)
 			hook.Stdin = strings.NewReader(`{"cwd":"/deploy","tool_name":"run_shell_command","tool_input":{"command":"` + command + `"}}`)
 			out, err := hook.Output()
 			fixture.Must(t, err)

@@ -86,14 +86,16 @@ func (o overlay) linkLogins() error {
 	if err != nil {
 		return err
 	}
-	_, unlinked := os.Stat(filepath.Join(o.dir, linkedMarker))
-	_, cleaned := os.Lstat(filepath.Join(o.dir, ".gemini", "tmp")) // as by something that removes old files
+	wasLinked := fsutil.Exists(filepath.Join(o.dir, linkedMarker))
+	intact := fsutil.Exists(filepath.Join(o.dir, ".gemini", "tmp")) // A cleaner of old files removes this link too.
 	for _, name := range loginFiles() {
 		link, target := filepath.Join(o.dir, ".gemini", name), filepath.Join(o.home, ".gemini", name)
-		if _, err := os.Lstat(link); err == nil {
+		if fsutil.Exists(link) {
 			continue
 		}
-		if login, err := os.Stat(target); err == nil && unlinked == nil && cleaned == nil && !login.ModTime().After(dir.ModTime()) {
+		login, err := os.Stat(target)
+		loggedOut := err == nil && wasLinked && intact && !login.ModTime().After(dir.ModTime())
+		if loggedOut {
 			if err := os.Remove(target); err != nil {
 				return err
 			}
@@ -102,28 +104,29 @@ func (o overlay) linkLogins() error {
 			return err
 		}
 	}
-	if unlinked == nil {
+	if wasLinked {
 		return nil
 	}
 	return os.WriteFile(filepath.Join(o.dir, linkedMarker), nil, 0o600)
 }
 
 // mirror makes each entry of a directory a link to its namesake in the real home.
-func (o overlay) mirror(dir string) (faults error) {
+func (o overlay) mirror(dir string) (firstErr error) {
 	ours, oursErr := os.ReadDir(filepath.Join(o.dir, dir))
 	theirs, theirsErr := os.ReadDir(filepath.Join(o.home, dir))
 	for _, entry := range slices.Concat(ours, theirs) {
 		name := filepath.Join(dir, entry.Name())
 		// Gemini is about to rename or remove these.
-		passing := strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".tmp")
-		if passing || strings.HasPrefix(ownExtension+"/", name+"/") || strings.HasPrefix(entry.Name(), ownFilePrefix) {
+		temporary := strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".tmp")
+		isOurs := strings.HasPrefix(ownExtension+"/", name+"/") || strings.HasPrefix(entry.Name(), ownFilePrefix)
+		if temporary || isOurs {
 			continue
 		}
 		if err := moveAndLink(filepath.Join(o.dir, name), filepath.Join(o.home, name)); err != nil {
-			faults = cmp.Or(faults, fmt.Errorf("cannot keep %s in step with %s: %w", filepath.Join(o.dir, name), o.home, err))
+			firstErr = cmp.Or(firstErr, fmt.Errorf("cannot keep %s in step with %s: %w", filepath.Join(o.dir, name), o.home, err))
 		}
 	}
-	return cmp.Or(oursErr, theirsErr, faults)
+	return cmp.Or(oursErr, theirsErr, firstErr)
 }
 
 // moveAndLink makes path a link to target, where all that it held then is.
@@ -160,7 +163,7 @@ func move(from, to string) error {
 			to += source.ModTime().Format(".reanchor-20060102-150405.000")
 		}
 	}
-	if os.Rename(from, to) == nil {
+	if err := os.Rename(from, to); err == nil {
 		return nil
 	}
 	if err := copyOver(from, to, source); err != nil {

@@ -41,7 +41,7 @@ func (l launcher) holds(path, want string) {
 // replace puts a file of some age in the place of whatever is there.
 func (l launcher) replace(path, content string, age time.Duration) {
 	l.Helper()
-	write(l.T, path+".new", content)
+	fixture.Write(l.T, path+".new", content)
 	fixture.Must(l.T, os.Chtimes(path+".new", time.Time{}, time.Now().Add(-age)))
 	fixture.Must(l.T, os.Rename(path+".new", path))
 }
@@ -54,16 +54,16 @@ func TestWhatGeminiWritesReachesTheRealHome(t *testing.T) {
 	fixture.Must(t, os.Symlink(dotfile, filepath.Join(l.real, "settings.json")))
 	seen := l.attach()
 
-	write(t, filepath.Join(seen, "oauth_creds.json"), "login")
+	fixture.Write(t, filepath.Join(seen, "oauth_creds.json"), "login")
 	l.holds(filepath.Join(l.real, "oauth_creds.json"), "login")
 
 	l.replace(filepath.Join(seen, "oauth_creds.json"), "refreshed", -time.Minute)
 	l.replace(filepath.Join(seen, "settings.json"), "{ }", 0)
 	l.replace(filepath.Join(seen, "state.json"), "older", time.Minute)
 	l.replace(filepath.Join(l.real, "state.json"), "newer", 0)
-	write(t, filepath.Join(seen, "policies/a.toml"), "a")
-	write(t, filepath.Join(l.real, "policies/b.toml"), "b")
-	write(t, filepath.Join(seen, "extensions/new/file"), "new")
+	fixture.Write(t, filepath.Join(seen, "policies/a.toml"), "a")
+	fixture.Write(t, filepath.Join(l.real, "policies/b.toml"), "b")
+	fixture.Write(t, filepath.Join(seen, "extensions/new/file"), "new")
 	l.attach()
 
 	for name, want := range map[string]string{
@@ -113,7 +113,7 @@ func TestSettingsThatTurnHooksOff(t *testing.T) {
 		`{"broken`: false,
 	} {
 		l := newLauncher(t)
-		write(t, filepath.Join(l.real, "settings.json"), settings)
+		fixture.Write(t, filepath.Join(l.real, "settings.json"), settings)
 		if _, err := (Adapter{}).Attach(t.Context(), l.setup); err != nil != off {
 			t.Errorf("%s gives %v", settings, err)
 		}

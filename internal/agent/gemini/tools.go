@@ -88,14 +88,14 @@ func skillLoaded(p payload) []protocol.Event {
 
 // commandEnded reads what the model is told: the output, and then a line for each thing that is
 // not as usual. What has another form, as a summary does, leaves the status unknown.
-func commandEnded(call agent.Tool, told string) protocol.Event {
-	told = strings.TrimSuffix(strings.TrimPrefix(told, "<untrusted_context>\n"), "\n</untrusted_context>")
-	ended := event.CommandEnded(call.ID, told)
-	output, ran := strings.CutPrefix(told, "Output: ")
+func commandEnded(call agent.Tool, result string) protocol.Event {
+	result = strings.TrimSuffix(strings.TrimPrefix(result, "<untrusted_context>\n"), "\n</untrusted_context>")
+	ended := event.CommandEnded(call.ID, result)
+	output, ran := strings.CutPrefix(result, "Output: ")
 	switch {
-	case strings.HasPrefix(told, "Command was "): // cancelled, by the person or by a timeout
+	case strings.HasPrefix(result, "Command was "): // cancelled, by the person or by a timeout
 		ended.Reason = protocol.Interrupted
-	case strings.HasPrefix(told, "Command moved to background"), strings.HasPrefix(told, "Command is running in background"):
+	case strings.HasPrefix(result, "Command moved to background"), strings.HasPrefix(result, "Command is running in background"):
 		ended.Reason = protocol.Background
 	case ran:
 		output, _ = cutLastLine(output, "Process Group PGID: ")
