@@ -93,7 +93,8 @@ func (Adapter) Inspect(args []string) agent.Invocation {
 
 // hooksOffFlag returns the flag that disables hooks, or that moves the conversation out of this launch.
 func hooksOffFlag(line argv.Line) string {
-	if uses := line.Uses("--bare", "--safe-mode", "--bg", "--background", "--cloud", "--remote", "--environment", "--desktop"); len(uses) > 0 {
+	uses := line.Uses("--bare", "--safe-mode", "--bg", "--background", "--cloud", "--remote", "--environment", "--desktop")
+	if len(uses) > 0 {
 		return uses[0].Name
 	}
 	var inline settings

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/testkit/fixture"
 )
 
 func TestInspect(t *testing.T) {
@@ -91,17 +92,15 @@ func TestAttach(t *testing.T) {
 	args := []string{"--allowedTools", "Bash", "--", "hello"}
 	setup := agent.Setup{Args: args, Scratch: t.TempDir(), Hook: []string{"/my tools/it's $here", "hook", "claude"}}
 	attachment, err := Adapter{}.Attach(t.Context(), setup)
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	dir := lastValue(syntax().Parse(attachment.Args), "--plugin-dir")
 	if diff := cmp.Diff(slices.Concat([]string{"--plugin-dir", dir}, args), attachment.Args[1:]); diff != "" {
 		t.Error(diff)
 	}
-	if name := agent.Lenient[pluginManifest](readFile(t, filepath.Join(dir, ".claude-plugin/plugin.json"))).Name; name != "reanchor" {
+	if name := agent.Lenient[pluginManifest]([]byte(fixture.ReadFile(t, filepath.Join(dir, ".claude-plugin/plugin.json")))).Name; name != "reanchor" {
 		t.Errorf("the plugin is named %q", name)
 	}
-	hooks := agent.Lenient[pluginHooks](readFile(t, filepath.Join(dir, "hooks/hooks.json"))).Hooks
+	hooks := agent.Lenient[pluginHooks]([]byte(fixture.ReadFile(t, filepath.Join(dir, "hooks/hooks.json")))).Hooks
 	for _, kind := range hookEvents() {
 		command := hooks[kind.name][0].Hooks[0]
 		if got := append([]string{command.Command}, command.Args...); !slices.Equal(got, setup.Hook) {

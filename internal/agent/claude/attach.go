@@ -17,9 +17,6 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// hookTimeout, in seconds, is far above our own limits: claude drops a late answer in silence.
-const hookTimeout = 120
-
 // wakeTimeout, in seconds, is within the 24 days that a JavaScript timer can count.
 const wakeTimeout = 20 * 24 * 60 * 60
 
@@ -58,7 +55,7 @@ type hookCommand struct {
 }
 
 // Attach implements agent.Adapter. The hooks come as a plugin, which adds to the user's own.
-func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	dir := filepath.Join(setup.Scratch, pluginName)
 	if err := writePlugin(dir, setup); err != nil {
 		return agent.Attachment{}, fmt.Errorf("cannot write the hooks for claude: %w", err)
@@ -67,7 +64,7 @@ func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, e
 	// A note changes nothing, and must cost the person no dialog.
 	ours := []string{"--allowedTools=Bash(" + shell.Join(setup.Hook[:1]) + " note:*)", "--plugin-dir", dir}
 	attachment := agent.Attachment{Args: append(ours, setup.Args...)}
-	if hookMayAnswer(setup) {
+	if a.HookMayAnswer(setup) {
 		attachment.Env = []string{dialogHookVariable + "=1"}
 	}
 	return attachment, nil
@@ -85,11 +82,8 @@ func writePlugin(dir string, setup agent.Setup) error {
 	}
 	hooks := pluginHooks{Hooks: map[string][]hookGroup{}}
 	for _, kind := range hookEvents() {
-		command := hookCommand{Type: "command", Command: hook[0], Args: hook[1:], Timeout: hookTimeout}
-		switch {
-		case kind.point == agent.Stop:
-			command.Timeout = int(agent.StopTimeout.Seconds())
-		case kind.point == agent.BeforeTool && setup.HookIsRestored:
+		command := hookCommand{Type: "command", Command: hook[0], Args: hook[1:], Timeout: kind.timeout()}
+		if kind.point == agent.BeforeTool && setup.HookIsRestored {
 			command.OnFailure = blockOnFailure
 		}
 		hooks.Hooks[kind.name] = []hookGroup{{Hooks: []hookCommand{command}}}
@@ -100,8 +94,8 @@ func writePlugin(dir string, setup agent.Setup) error {
 			Rewake: true, Message: "From the supervisor of this session:", Summary: "Woken by reanchor",
 		}}}
 		// Esc fires no hook, so a turn's start has to replace the waiter that started it.
-		for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Notification"} {
-			hooks.Hooks[event] = append(hooks.Hooks[event], waiter)
+		for _, name := range []string{"SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Notification"} {
+			hooks.Hooks[name] = append(hooks.Hooks[name], waiter)
 		}
 	}
 	manifest := pluginManifest{Name: "reanchor", Description: "Re-anchors the agent after a context reset"}
@@ -125,12 +119,12 @@ func writeJSON(path string, value any) error {
 // dialogHookVariable tells our hook that another hook may answer dialogs in the person's place.
 const dialogHookVariable = "REANCHOR_CLAUDE_DIALOGS_ANSWERED"
 
-// hookMayAnswer looks for a PermissionRequest hook, whose Yes no later hook tells from a person's.
-func hookMayAnswer(setup agent.Setup) bool {
-	const event = `"PermissionRequest"`
-	return slices.ContainsFunc(setup.Args, func(arg string) bool { return strings.Contains(arg, event) }) ||
+// HookMayAnswer looks for a PermissionRequest hook, whose Yes no later hook tells from a person's.
+func (Adapter) HookMayAnswer(setup agent.Setup) bool {
+	const name = `"PermissionRequest"`
+	return slices.ContainsFunc(setup.Args, func(arg string) bool { return strings.Contains(arg, name) }) ||
 		slices.ContainsFunc(hookFiles(setup), func(path string) bool {
-			return bytes.Contains(readHead(agent.AbsPath(setup.Dir, path)), []byte(event))
+			return bytes.Contains(readHead(agent.AbsPath(setup.Dir, path)), []byte(name))
 		})
 }
 
@@ -152,9 +146,6 @@ func hookFiles(setup agent.Setup) []string {
 	}
 	return files
 }
-
-// HookMayAnswer implements agent.Answerer.
-func (Adapter) HookMayAnswer(setup agent.Setup) bool { return hookMayAnswer(setup) }
 
 // installedPlugins is keyed by PLUGIN@MARKETPLACE.
 type installedPlugins struct {

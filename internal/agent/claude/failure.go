@@ -28,15 +28,15 @@ func failedRow(r row) protocol.Event {
 }
 
 // failure reads claude's code for an error, and the words in which it told of it at a time.
-func failure(code, words string, at time.Time) protocol.Event {
-	failed := event.Failed(classify(code, words), words)
+func failure(code, message string, at time.Time) protocol.Event {
+	failed := event.Failed(classify(code, message), message)
 	if failed.Reason == protocol.Limit {
-		failed.Until = timeAfter("resets ", words, at)
+		failed.Until = timeAfter("resets ", message, at)
 	}
 	return failed
 }
 
-func classify(code, words string) protocol.Reason {
+func classify(code, message string) protocol.Reason {
 	switch code {
 	case "rate_limit":
 		return protocol.Limit
@@ -47,9 +47,9 @@ func classify(code, words string) protocol.Reason {
 		return protocol.Credentials
 	}
 	switch {
-	case startsWithAny(words, "Prompt is too long", "Request too large", "Autocompact is thrashing"):
+	case startsWithAny(message, "Prompt is too long", "Request too large", "Autocompact is thrashing"):
 		return protocol.TooLong
-	case startsWithAny(words, "API Error: 5", "API Error: Connection", "Request timed out"):
+	case startsWithAny(message, "API Error: 5", "API Error: Connection", "Request timed out"):
 		return protocol.Server
 	}
 	return ""
@@ -84,10 +84,10 @@ func limitMenu(r row, failed protocol.Event) []protocol.Event {
 // pastTolerance is how far behind a stated time may lie and still be today's: it is cut to the minute.
 const pastTolerance = 10 * time.Minute
 
-// timeAfter reads the time that follows lead in claude's words, such as "11:55am (UTC)" or
+// timeAfter reads the time that follows lead in claude's message, such as "11:55am (UTC)" or
 // "Jan 2, 3pm (Asia/Tokyo)", as its next occurrence from now. It is zero if there is none.
-func timeAfter(lead, words string, now time.Time) time.Time {
-	_, stated, found := strings.Cut(words, lead)
+func timeAfter(lead, message string, now time.Time) time.Time {
+	_, stated, found := strings.Cut(message, lead)
 	if !found || now.IsZero() {
 		return time.Time{}
 	}

@@ -25,6 +25,14 @@ type hookEvent struct {
 	events    func(payload) []protocol.Event
 }
 
+// timeout is in seconds. It is far above our own limits, because Claude Code silently drops a late answer.
+func (e hookEvent) timeout() int {
+	if e.point == agent.Stop {
+		return int(agent.StopTimeout.Seconds())
+	}
+	return 120
+}
+
 // hookEvents is both what Attach registers and what Decode understands.
 func hookEvents() []hookEvent {
 	only := func(kind protocol.Kind) func(payload) []protocol.Event {
@@ -203,10 +211,11 @@ func (Adapter) IsInteractive() bool { return isInteractive() }
 // canAsk reports whether an "ask" answer opens a dialog that only the person answers. On the screen
 // it does in these modes, over any allow rule and in subagents, and offers only Yes and No.
 func (p payload) canAsk() bool {
+	if !isInteractive() || os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" {
+		return false // A program may answer: the SDK's host, or a permission tool.
+	}
 	modes := []string{"default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}
-	// Without the screen, a program may be the one to answer: the SDK's host, or a permission tool.
-	return isInteractive() && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" &&
-		slices.Contains(modes, p.PermissionMode) && os.Getenv(dialogHookVariable) == ""
+	return slices.Contains(modes, p.PermissionMode) && os.Getenv(dialogHookVariable) == ""
 }
 
 func promptSubmitted(p payload) []protocol.Event {

@@ -20,13 +20,9 @@ func decode(t *testing.T, p payload) agent.Hook {
 	t.Helper()
 	p.Session = "s"
 	data, err := json.Marshal(p)
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	hook, err := Adapter{}.Decode(data)
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	return hook
 }
 
@@ -84,7 +80,7 @@ func TestTypedMarkupStaysThePersons(t *testing.T) {
 
 func TestSubagentGetsItsTaskBackWhenItCompacts(t *testing.T) {
 	dir := t.TempDir()
-	own := writeFile(t, dir+"/s/subagents/agent-a1.jsonl", string(readFile(t, "testdata/transcripts/subagent.jsonl")))
+	own := writeFile(t, dir+"/s/subagents/agent-a1.jsonl", fixture.ReadFile(t, "testdata/transcripts/subagent.jsonl"))
 	hook := decode(t, payload{Event: "SessionStart", Source: "compact", Transcript: dir + "/s.jsonl", AgentID: "a1", AgentType: "Explore"})
 	if hook.Transcript != own {
 		t.Errorf("the transcript is %s", hook.Transcript)
@@ -170,7 +166,7 @@ func TestHooksThatMayAnswerDialogsAreFound(t *testing.T) {
 		root := t.TempDir()
 		writeFile(t, root+"/"+file, `{"hooks":{"PermissionRequest":[]}}`)
 		setup := agent.Setup{Dir: root + "/app/sub", Env: []string{"HOME=" + root + "/home"}, Args: []string{"--settings=extra.json", "--plugin-dir", "kit"}}
-		if got := hookMayAnswer(setup); got != want {
+		if got := (Adapter{}).HookMayAnswer(setup); got != want {
 			t.Errorf("%s: got %v", file, got)
 		}
 	}
@@ -212,9 +208,7 @@ func TestTodoCallsThatChangeNothing(t *testing.T) {
 func TestDecodeCapturedHooks(t *testing.T) {
 	checkCaptured(t, "hooks", func(t *testing.T, line []byte) string {
 		hook, err := Adapter{}.Decode(line)
-		if err != nil {
-			t.Fatal(err)
-		}
+		fixture.Must(t, err)
 		heading := strings.TrimSpace(hook.EventName + " " + hook.Subagent)
 		if hook.CanInjectContext {
 			heading += " (carries)"
@@ -231,7 +225,7 @@ func checkCaptured(t *testing.T, dir string, read func(*testing.T, []byte) strin
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			var got strings.Builder
-			for line := range bytes.Lines(readFile(t, path)) {
+			for line := range bytes.Lines([]byte(fixture.ReadFile(t, path))) {
 				got.WriteString(read(t, line))
 			}
 			fixture.Golden(t, strings.TrimSuffix(path, ".jsonl")+".golden", got.String())
@@ -262,28 +256,14 @@ func describe(indent string, events []protocol.Event) string {
 	return out.String()
 }
 
-func readFile(t testing.TB, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
 func writeFile(t *testing.T, path, text string) string {
 	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Write(t, path, text)
 	return path
 }
 
 func BenchmarkDecode(b *testing.B) {
-	lines := bytes.Split(bytes.TrimSpace(readFile(b, "testdata/hooks/tools.jsonl")), []byte("\n"))
+	lines := bytes.Split(bytes.TrimSpace([]byte(fixture.ReadFile(b, "testdata/hooks/tools.jsonl"))), []byte("\n"))
 	for i := 0; b.Loop(); i++ {
 		if _, err := (Adapter{}).Decode(lines[i%len(lines)]); err != nil {
 			b.Fatal(err)

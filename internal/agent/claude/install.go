@@ -13,25 +13,22 @@ import (
 const noteRule = " note --print:*)"
 
 // Install implements agent.Installer.
-func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
-	path := filepath.Join(site.Dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
-	if site.Project != "" {
-		path = filepath.Join(site.Project, ".claude", "settings.local.json")
+func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
+	path := filepath.Join(target.Dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
+	if target.Project != "" {
+		path = filepath.Join(target.Project, ".claude", "settings.local.json")
 	}
 	var handlers []agent.EventHandler
 	for _, kind := range hookEvents() {
-		handler := agent.Handler{Type: "command", Command: site.IfInstalled(site.Command()), Timeout: hookTimeout}
-		switch kind.point {
-		case agent.Stop:
-			handler.Timeout = int(agent.StopTimeout.Seconds())
-		case agent.BeforeTool:
+		handler := agent.Handler{Type: "command", Command: target.IfInstalled(target.Command()), Timeout: kind.timeout()}
+		if kind.point == agent.BeforeTool {
 			handler.OnFailure = blockOnFailure
 		}
 		handlers = append(handlers, agent.EventHandler{Event: kind.name, Handler: handler})
 	}
-	hooks, rule := site.HooksEdit(path, handlers), "Bash("+shell.Join(site.Hook[:1])+noteRule
+	hooks, rule := target.HooksEdit(path, handlers), "Bash("+shell.Join(target.Hook[:1])+noteRule
 	return []agent.Edit{{
-		Path: path, Private: site.Project != "", Caveat: settingsCaveat,
+		Path: path, Private: target.Project != "", Caveat: settingsCaveat,
 		Add: func(document string) (_ string, err error) {
 			document, err = hooks.Add(document)
 			if err != nil {
@@ -65,11 +62,11 @@ type settings struct {
 }
 
 func settingsCaveat(document string) string {
-	var parsed settings
-	switch {
-	case jsonc.HasExtras(document):
+	if jsonc.HasExtras(document) {
 		return "it has comments or trailing commas, for which claude may ignore it"
-	case jsonc.Decode(document, &parsed) == nil && parsed.DisableAllHooks:
+	}
+	var parsed settings
+	if err := jsonc.Decode(document, &parsed); err == nil && parsed.DisableAllHooks {
 		return "it sets disableAllHooks, so no hook runs"
 	}
 	return ""

@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
 func capturedRows(t *testing.T, name string) [][]byte {
 	t.Helper()
-	return slices.Collect(bytes.Lines(readFile(t, filepath.Join("testdata", "transcripts", name+".jsonl"))))
+	return slices.Collect(bytes.Lines([]byte(fixture.ReadFile(t, filepath.Join("testdata", "transcripts", name+".jsonl")))))
 }
 
 func transcriptOf(t *testing.T, rows ...[]byte) string {
