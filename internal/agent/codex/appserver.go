@@ -104,8 +104,8 @@ func askAppServer(ctx context.Context, setup agent.Setup, flags []string) ([]lis
 	_ = requests.Close()
 	defer time.AfterFunc(pipeGrace, cancel).Stop()
 	_ = wait()
-	if said := strings.TrimSpace(stderr.String()); err != nil && said != "" {
-		err = fmt.Errorf("%w (it said %.400q)", err, said)
+	if output := strings.TrimSpace(stderr.String()); err != nil && output != "" {
+		err = fmt.Errorf("%w (it said %.400q)", err, output)
 	}
 	return hooks, err
 }
@@ -119,8 +119,9 @@ func readHookList(replies io.Reader) ([]listedHook, error) {
 				Data []struct{ Hooks []listedHook }
 			}
 		}
+		err := json.Unmarshal(line, &reply)
 		switch {
-		case json.Unmarshal(line, &reply) != nil: // a wrapper script's chatter
+		case err != nil: // A wrapper script may print other lines.
 		case reply.Error != nil:
 			return nil, fmt.Errorf("its app server refused to list hooks: %.200s", reply.Error.Message)
 		case reply.ID == listID && len(reply.Result.Data) == 0:
@@ -137,8 +138,8 @@ const cacheLifetime = 24 * time.Hour
 
 type cacheEntry struct {
 	// Seal covers the question and the answer, so a stale entry and a damaged one both miss.
-	Seal  string       `json:"seal"`
-	Hooks []listedHook `json:"hooks"`
+	Checksum string       `json:"seal"`
+	Hooks    []listedHook `json:"hooks"`
 }
 
 // cachedHooks is listHooks, which costs a start of Codex, asked once for each binary and definition.
@@ -148,15 +149,17 @@ func cachedHooks(ctx context.Context, setup agent.Setup, flags []string, command
 		return nil, fmt.Errorf("cannot add hooks to codex: %w", err)
 	}
 	path := filepath.Join(setup.Cache, "codex-hooks-"+digest(setup.Program, flags)+".json")
-	if entry := readCache(path); entry.Seal == digest(identity, flags, entry.Hooks) {
+	if entry := readCache(path); entry.Checksum == digest(identity, flags, entry.Hooks) {
 		return entry.Hooks, nil
 	}
 	hooks, err := listHooks(ctx, setup, flags, command)
 	if err != nil {
-		return nil, fmt.Errorf("cannot have codex trust reanchor's hooks: %w; check that `codex app-server` starts, or upgrade codex", err)
+		return nil, fmt.Errorf("cannot have codex trust reanchor's hooks: %w; "+
+			"check that `codex app-server` starts, or upgrade codex", err)
 	}
 	// Without a cache the next launch is only slower.
-	if data, err := json.Marshal(cacheEntry{digest(identity, flags, hooks), hooks}); err == nil && os.MkdirAll(setup.Cache, 0o700) == nil {
+	data, _ := json.Marshal(cacheEntry{digest(identity, flags, hooks), hooks})
+	if err := os.MkdirAll(setup.Cache, 0o700); err == nil {
 		_ = renameio.WriteFile(path, data, 0o600)
 	}
 	return hooks, nil
@@ -168,7 +171,8 @@ func readCache(path string) cacheEntry {
 		return cacheEntry{}
 	}
 	var entry cacheEntry
-	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &entry) != nil {
+	data, _ := os.ReadFile(path) // An unreadable file fails to parse.
+	if err := json.Unmarshal(data, &entry); err != nil {
 		return cacheEntry{}
 	}
 	return entry

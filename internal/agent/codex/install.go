@@ -25,22 +25,22 @@ const maxHooksFile = 4 << 20
 
 // Install implements agent.Installer. The hooks go in hooks.json, and the trust in them, without
 // which Codex skips them, in the user's config.toml.
-func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
-	home := site.Dir("CODEX_HOME", ".codex")
+func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
+	home := target.Dir("CODEX_HOME", ".codex")
 	// Trust is tied to the file's path, in which Codex resolves this variable's links and no others.
-	if resolved, err := filepath.EvalSymlinks(home); err == nil && site.Getenv("CODEX_HOME") != "" {
+	if resolved, err := filepath.EvalSymlinks(home); err == nil && target.Getenv("CODEX_HOME") != "" {
 		home = resolved
 	}
 	path := filepath.Join(home, "hooks.json")
-	if site.Project != "" {
-		path = filepath.Join(mainCheckout(site.Project), ".codex", "hooks.json")
+	if target.Project != "" {
+		path = filepath.Join(mainCheckout(target.Project), ".codex", "hooks.json")
 	}
-	hooks := site.HooksEdit(path, installedHandlers(site))
+	hooks := target.HooksEdit(path, installedHandlers(target))
 	hooks.Caveat = func(document string) string {
 		switch {
 		case !json.Valid([]byte(document)):
 			return "codex reads it only without comments, trailing commas and a byte order mark"
-		case site.Project != "":
+		case target.Project != "":
 			return "codex reads it only once you trust the project"
 		}
 		return ""
@@ -49,16 +49,18 @@ func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	follow := func(edit func(string) (string, error)) func(string) (string, error) {
+	// trustAfter returns the edit of config.toml that goes with an edit of hooks.json.
+	trustAfter := func(edit func(string) (string, error)) func(string) (string, error) {
 		return func(config string) (string, error) {
 			edited, err := edit(string(old))
 			if err != nil {
 				return "", err
 			}
-			return updateTrust(config, site, path, string(old), edited)
+			return updateTrust(config, target, path, string(old), edited)
 		}
 	}
-	return []agent.Edit{hooks, {Path: filepath.Join(home, "config.toml"), Add: follow(hooks.Add), Remove: follow(hooks.Remove)}}, nil
+	trust := agent.Edit{Path: filepath.Join(home, "config.toml"), Add: trustAfter(hooks.Add), Remove: trustAfter(hooks.Remove)}
+	return []agent.Edit{hooks, trust}, nil
 }
 
 // mainCheckout is where Codex takes the hooks of a linked worktree from.
@@ -70,18 +72,18 @@ func mainCheckout(project string) string {
 }
 
 // installedHandlers states every timeout, since a hash covers it.
-func installedHandlers(site agent.InstallTarget) (handlers []agent.EventHandler) {
-	for _, event := range hookedEvents() {
-		handler := agent.Handler{Type: "command", Command: site.IfInstalled(site.Command()), Timeout: 600}
-		switch event {
+func installedHandlers(target agent.InstallTarget) (handlers []agent.EventHandler) {
+	for _, name := range hookedEvents() {
+		handler := agent.Handler{Type: "command", Command: target.IfInstalled(target.Command()), Timeout: 600}
+		switch name {
 		case "PreToolUse":
-			handler.Command += killedFallback(site.Hook[0])
+			handler.Command += killedFallback(target.Hook[0])
 		case "Stop":
 			handler.Timeout = int(agent.StopTimeout.Seconds())
 		case "SessionEnd":
 			handler.Timeout = 3 // the most that Codex allows
 		}
-		handlers = append(handlers, agent.EventHandler{Event: event, Handler: handler})
+		handlers = append(handlers, agent.EventHandler{Event: name, Handler: handler})
 	}
 	return handlers
 }
@@ -93,18 +95,19 @@ type keyedHook struct {
 }
 
 // splitHooks parts the hooks in the document at path into ours and the user's.
-func splitHooks(site agent.InstallTarget, path, document string) (ours, theirs []keyedHook, err error) {
+func splitHooks(target agent.InstallTarget, path, document string) (ours, theirs []keyedHook, err error) {
 	var file struct {
 		Hooks map[string][]agent.HandlerGroup `json:"hooks"`
 	}
 	if err := jsonc.Decode(document, &file); err != nil {
 		return nil, nil, fmt.Errorf("in %s, %w", path, err)
 	}
-	for _, event := range slices.Sorted(maps.Keys(file.Hooks)) {
-		for i, group := range file.Hooks[event] {
+	for _, name := range slices.Sorted(maps.Keys(file.Hooks)) {
+		for i, group := range file.Hooks[name] {
 			for j, handler := range group.Hooks {
-				hook := keyedHook{agent.EventHandler{Event: event, Handler: handler}, fmt.Sprintf("%s:%s:%d:%d", path, snakeCase(event), i, j)}
-				if site.Owns(handler.Command) {
+				key := fmt.Sprintf("%s:%s:%d:%d", path, snakeCase(name), i, j)
+				hook := keyedHook{agent.EventHandler{Event: name, Handler: handler}, key}
+				if target.Owns(handler.Command) {
 					ours = append(ours, hook)
 				} else {
 					theirs = append(theirs, hook)
@@ -117,26 +120,27 @@ func splitHooks(site agent.InstallTarget, path, document string) (ours, theirs [
 
 // updateTrust makes config follow a change in the hooks file at path: ours are trusted where they now
 // stand, and those of the user's that moved keep what trust they had.
-func updateTrust(config string, site agent.InstallTarget, path, before, after string) (string, error) {
-	oursBefore, theirsBefore, errBefore := splitHooks(site, path, before)
-	ours, theirs, errAfter := splitHooks(site, path, after)
+func updateTrust(config string, target agent.InstallTarget, path, before, after string) (string, error) {
+	oursBefore, theirsBefore, errBefore := splitHooks(target, path, before)
+	ours, theirs, errAfter := splitHooks(target, path, after)
 	trusted, errConfig := readTrust(config)
 	if err := errors.Join(errBefore, errAfter, errConfig); err != nil {
 		return "", err
 	}
-	hashes, wanted := map[string]bool{}, map[string]string{}
-	for _, hook := range installedHandlers(site) {
-		hashes[hashOf(hook)] = true
+	ourHashes := map[string]bool{} // of our hooks, past and present
+	wanted := map[string]string{}  // our hashes that config still lacks, by key
+	for _, hook := range installedHandlers(target) {
+		ourHashes[hashOf(hook)] = true
 	}
 	for _, hook := range oursBefore {
-		hashes[hashOf(hook.EventHandler)] = true
+		ourHashes[hashOf(hook.EventHandler)] = true
 	}
 	for _, hook := range ours {
 		wanted[hook.key] = hashOf(hook.EventHandler)
 	}
-	moves, taken := map[string]string{}, map[string]bool{}
+	moves, taken := map[string]string{}, map[string]bool{} // the user's old keys to their new ones, and those new keys
 	for i, hook := range theirsBefore[:min(len(theirsBefore), len(theirs))] {
-		if state, has := trusted[hook.key]; has && !hashes[state.Hash] && hook.key != theirs[i].key {
+		if state, has := trusted[hook.key]; has && !ourHashes[state.Hash] && hook.key != theirs[i].key {
 			moves[hook.key], taken[theirs[i].key] = theirs[i].key, true
 		}
 	}
@@ -147,13 +151,13 @@ func updateTrust(config string, site agent.InstallTarget, path, before, after st
 			return moves[key]
 		case wanted[key] != "" && wanted[key] == hash:
 			delete(wanted, key)
-		case wanted[key] != "", taken[key], hashes[hash] && strings.HasPrefix(key, path+":"):
+		case wanted[key] != "", taken[key], ourHashes[hash] && strings.HasPrefix(key, path+":"):
 			return ""
 		}
 		return key
 	})
 	for _, hook := range ours {
-		if hash, lacking := wanted[hook.key]; lacking {
+		if hash, missing := wanted[hook.key]; missing {
 			config = appendTrust(config, hook.key, hash)
 		}
 	}

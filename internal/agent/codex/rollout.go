@@ -63,8 +63,8 @@ type item struct {
 }
 
 type content []struct {
-	Text   string
-	Sealed string `json:"encrypted_content"`
+	Text      string
+	Encrypted string `json:"encrypted_content"`
 }
 
 func (c content) text() string {
@@ -146,7 +146,7 @@ func linesAt(path string, offset int64, whence int) iter.Seq[[]byte] {
 		if err != nil {
 			return
 		}
-		defer func() { _ = file.Close() }()
+		defer file.Close()
 		_, _ = file.Seek(offset, whence) // a place before the start stands for the start
 		lines(io.LimitReader(file, maxLookup))(yield)
 	}
@@ -157,7 +157,8 @@ func lines(r io.Reader) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		buffered := bufio.NewReader(r)
 		for {
-			if line, err := buffered.ReadBytes('\n'); err != nil || !yield(line) {
+			line, err := buffered.ReadBytes('\n')
+			if err != nil || !yield(line) {
 				return
 			}
 		}

@@ -84,8 +84,8 @@ func subagentTask(message content) []protocol.Event {
 	}
 	for _, part := range message {
 		// A provider that seals the task leaves one unreadable word.
-		if strings.Contains(part.Sealed, " ") {
-			task += part.Sealed
+		if strings.Contains(part.Encrypted, " ") {
+			task += part.Encrypted
 		}
 	}
 	return event.List(event.SubagentStarted("", task))
@@ -130,7 +130,7 @@ func injectedMessage(text string, at time.Time) []protocol.Event {
 
 // Compacted implements agent.Witness.
 func (Adapter) Compacted(line []byte) bool {
-	return bytes.Contains(line[:min(len(line), typePrefixLength)], []byte(`"type":"compacted"`))
+	return hasType(line, `"type":"compacted"`)
 }
 
 // usageRecord has the fields of the rollout's lines that tell of the context's use.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/text/jsonc"
 )
 
@@ -50,13 +51,9 @@ func TestContinue(t *testing.T) {
 func attach(t *testing.T, setup agent.Setup) (attachment agent.Attachment, plugins []string) {
 	t.Helper()
 	attachment, err := Adapter{}.Attach(t.Context(), setup)
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	var config struct{ Plugin []string }
-	if err := jsonc.Decode(agent.Getenv(attachment.Env, configVariable), &config); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, jsonc.Decode(agent.Getenv(attachment.Env, configVariable), &config))
 	return attachment, config.Plugin
 }
 

@@ -65,17 +65,17 @@ func (e turnError) limitEnd(now time.Time) time.Time {
 	return at
 }
 
-// retrying is a long wait of OpenCode's own, of which it gives only the words.
-func retrying(words string, until time.Time) protocol.Event {
-	failed := event.FailedAndRetrying(protocol.Server, words)
+// retrying is a long wait of OpenCode's own, of which it gives only the message.
+func retrying(message string, until time.Time) protocol.Event {
+	failed := event.FailedAndRetrying(protocol.Server, message)
 	failed.Until = until
-	if mentions(words, "limit", "too many requests", "quota", "usage") {
+	if mentions(message, "limit", "too many requests", "quota", "usage") {
 		failed.Reason = protocol.Limit
 	}
 	return failed
 }
 
-func mentions(words string, phrases ...string) bool {
-	words = strings.ToLower(words)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
+func mentions(message string, phrases ...string) bool {
+	message = strings.ToLower(message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }

@@ -6,15 +6,14 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
 func decode(t *testing.T, fields string) agent.Hook {
 	t.Helper()
 	hook, err := Adapter{}.Decode([]byte(`{"session": "s", "dir": "/repo", ` + fields + `}`))
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	return hook
 }
 

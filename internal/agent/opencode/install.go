@@ -14,23 +14,23 @@ const installedMark = "// Written by `reanchor install opencode`, which replaces
 
 // Install implements agent.Installer. OpenCode loads every file in a plugins directory, so no
 // settings change.
-func (Adapter) Install(site agent.InstallTarget) ([]agent.Edit, error) {
-	dir := filepath.Join(site.Dir("XDG_CONFIG_HOME", ".config"), "opencode")
-	if site.Project != "" {
-		dir = filepath.Join(site.Project, ".opencode")
-	} else if site.Getenv("OPENCODE_CONFIG_DIR") != "" {
-		dir = site.Dir("OPENCODE_CONFIG_DIR")
+func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
+	dir := filepath.Join(target.Dir("XDG_CONFIG_HOME", ".config"), "opencode")
+	if target.Project != "" {
+		dir = filepath.Join(target.Project, ".opencode")
+	} else if target.Getenv("OPENCODE_CONFIG_DIR") != "" {
+		dir = target.Dir("OPENCODE_CONFIG_DIR")
 	}
 	ours := func(document string) bool {
 		return strings.HasPrefix(textfile.TrimBOM(document), installedMark)
 	}
 	return []agent.Edit{{
-		Path: filepath.Join(dir, "plugins", "reanchor.js"), Private: site.Project != "",
+		Path: filepath.Join(dir, "plugins", "reanchor.js"), Private: target.Project != "",
 		Add: func(document string) (string, error) {
 			if document != "" && !ours(document) {
 				return "", errors.New("reanchor did not write it; give it another name")
 			}
-			return installedMark + "\n" + pluginRunning(site.Hook), nil
+			return installedMark + "\n" + pluginRunning(target.Hook), nil
 		},
 		Remove: func(document string) (string, error) {
 			if ours(document) {
