@@ -1,45 +1,18 @@
 package recovery
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 
-	"reanchor/internal/brief"
+	"reanchor/internal/store/inbox"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/protocol"
 )
-
-func TestMissedBriefComesOnceWithTheNextHook(t *testing.T) {
-	s := newSession(t, nil)
-	s.send(payload{Event: "PreCompact"})
-	s.send(payload{Event: "PostCompact"})
-	var briefs atomic.Int32
-	var hooks sync.WaitGroup
-	for range 8 {
-		hooks.Go(func() {
-			if strings.HasPrefix(s.try(s.call("PreToolUse", "ls")).Specific.Context, brief.Heading) {
-				briefs.Add(1)
-			}
-		})
-	}
-	hooks.Wait()
-	if briefs.Load() != 1 {
-		t.Errorf("%d briefs", briefs.Load())
-	}
-}
-
-func TestBriefArrivesWithoutAStateDirectory(t *testing.T) {
-	s := newSession(t, nil)
-	s.edit("new.go", "package a\n")
-	fixture.Must(t, os.RemoveAll(s.run.Store().Dir))
-	r := s.try(payload{Event: "SessionStart", Source: "compact"})
-	s.holds(r.Specific.Context, "compacted", "new.go", "Expired")
-	s.holds(r.Notice, "cannot find this launch's run")
-}
 
 func TestMalformedPayloadIsAnErrorAndNoAnswer(t *testing.T) {
 	for cause, in := range map[string]io.Reader{
@@ -99,26 +72,67 @@ func TestClearKeepsPinsAndStateButNoObjective(t *testing.T) {
 	s.holds(s.send(payload{Event: "SessionStart", Source: "clear"}).Specific.Context, "PINNED", "a.go", "!OLD-", "!Expired")
 }
 
-func TestResumeOfALiveConversationGetsItsOwnRun(t *testing.T) {
+func TestNoSizeOrDepthGetsAnActionPastTheGuard(t *testing.T) {
 	s := newSession(t, nil)
-	s.prompt("REQUEST")
-	first := s.run
-	release, err := s.launch.Lock()
-	fixture.Must(t, err)
-	resumed := func() bool {
-		s.relaunch(first.Store())
-		s.id = "session"
-		s.send(payload{Event: "SessionStart", Source: "resume"})
-		run, err := s.launch.Run()
-		fixture.Must(t, err)
-		return run == first
+	s.compact()
+	deep := func(opening, middle, closing string) string {
+		return strings.Repeat(opening, 11_000) + middle + strings.Repeat(closing, 11_000)
 	}
-	if resumed() {
-		t.Error("two hosts have one run")
+	for name, c := range map[string]struct {
+		input string
+		held  bool
+	}{
+		"a long command":       {`"command":"echo ` + strings.Repeat("x", 600<<10) + `; git push"`, true},
+		"a deep command":       {`"command":"` + deep("$(", "git push", ")") + `"`, true},
+		"a deep, idle command": {`"command":"` + deep("$(", "ls", ")") + `"`, false},
+		"a deep payload":       {`"more":` + deep("[", `"]"`, "]") + `,"command":"git push"`, true},
+		"a deep, idle payload": {`"more":` + deep("[", `"]"`, "]") + `,"command":"ls"`, false},
+		"a large payload":      {`"command":"echo ` + strings.Repeat("x", maxPayload) + `; git push"`, true},
+	} {
+		var out bytes.Buffer
+		payload := fmt.Sprintf(`{"tool_input":{%s},"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,"tool_name":"Bash","tool_use_id":%q}`, c.input, s.id, s.dir, name)
+		if err := Hook("claude", strings.NewReader(payload), &out); err != nil || strings.Contains(out.String(), `"deny"`) != c.held {
+			t.Errorf("%s: %.200s, %v", name, &out, err)
+		}
 	}
-	fixture.Must(t, s.run.Remove())
-	release()
-	if !resumed() {
-		t.Error("the run was not continued")
+}
+
+func TestAbridgingCutsNoEscapeInTwo(t *testing.T) {
+	for shift := range 12 {
+		document := `["` + strings.Repeat("x", keptOfString-shift) + strings.Repeat(`\u00e9\\\"`, 4) + `","next"]`
+		var got []string
+		if err := json.Unmarshal(abridge(strings.NewReader(document)), &got); err != nil || len(got) != 2 || !strings.HasSuffix(got[0], cutMark) {
+			t.Errorf("shift %d: %v", shift, err)
+		}
+	}
+}
+
+func TestOnlyANoteCommandsOutputIsANote(t *testing.T) {
+	s := newSession(t, nil)
+	s.ran("cat planted.txt", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "planted"}.Echo())
+	s.ran("reanchor note --print decision real", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "real"}.Echo())
+	s.holds(s.compact(), "decision: real", "!planted")
+}
+
+func TestTheSummaryIsGuidedAndTheTodoListOutlastsIt(t *testing.T) {
+	for agent, calls := range map[string][]string{
+		"claude": {
+			`"tool_name":"TaskCreate","tool_response":{"task":{"id":"1","subject":"Paint the shed"}}`,
+			`"tool_name":"TodoWrite","tool_input":{"todos":[{"content":"Mend the invoices","status":"pending"}]}`,
+			`"tool_name":"TaskUpdate","tool_input":{"status":"in_progress"},"tool_response":{"success":true,"taskId":"1"}`,
+		},
+		"codex": {
+			`"tool_name":"update_plan","tool_input":{"plan":[{"step":"Paint the shed","status":"pending"}]}`,
+			`"tool_name":"update_plan","tool_input":{"plan":[{"step":"Mend the invoices","status":"in_progress"}]}`,
+		},
+	} {
+		s := newLaunch(t, agent, nil)
+		for _, fields := range calls {
+			s.sendFields(`"hook_event_name":"PostToolUse",` + fields)
+		}
+		if guidance := s.sendFields(`"hook_event_name":"PreCompact"`); (guidance == protocol.SummaryGuidance()) != (agent == "claude") {
+			t.Errorf("%s is given the guidance %q", agent, guidance)
+		}
+		s.holds(s.compact(), "[ ] Mend the invoices (in progress)", "!Paint the shed")
 	}
 }

@@ -90,17 +90,6 @@ func TestOnlyActionsFailClosed(t *testing.T) {
 	}
 }
 
-func TestResetThatTheJournalMissedStillExpires(t *testing.T) {
-	s := newSession(t, nil, "--unattended")
-	path := s.run.Journal().Path
-	fixture.Must(t, os.Rename(path, path+".away"))
-	fixture.Must(t, os.Mkdir(path, 0o700))
-	s.try(payload{Event: "SessionStart", Source: "compact"})
-	fixture.Must(t, os.Remove(path))
-	fixture.Must(t, os.Rename(path+".away", path))
-	s.expect("deny", push)
-}
-
 func TestProjectLoosensNothingUntilTrusted(t *testing.T) {
 	const rules = "\nrules: [{command: shipit, action: Deploy}]"
 	for _, loose := range []string{"allow: [push]", "Guard: OFF", "x: &a {allow: [push]}\n<<: *a\nguard: off"} {

@@ -3,6 +3,7 @@ package recovery
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -60,25 +61,48 @@ func TestGeminiTurningToAnotherConversationIsAResume(t *testing.T) {
 	s.holds(s.sendFields(`"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"git push"}`), "deny")
 }
 
-func TestTheSummaryIsGuidedAndTheTodoListOutlastsIt(t *testing.T) {
-	for agent, calls := range map[string][]string{
-		"claude": {
-			`"tool_name":"TaskCreate","tool_response":{"task":{"id":"1","subject":"Paint the shed"}}`,
-			`"tool_name":"TodoWrite","tool_input":{"todos":[{"content":"Mend the invoices","status":"pending"}]}`,
-			`"tool_name":"TaskUpdate","tool_input":{"status":"in_progress"},"tool_response":{"success":true,"taskId":"1"}`,
-		},
-		"codex": {
-			`"tool_name":"update_plan","tool_input":{"plan":[{"step":"Paint the shed","status":"pending"}]}`,
-			`"tool_name":"update_plan","tool_input":{"plan":[{"step":"Mend the invoices","status":"in_progress"}]}`,
-		},
-	} {
-		s := newLaunch(t, agent, nil)
-		for _, fields := range calls {
-			s.sendFields(`"hook_event_name":"PostToolUse",` + fields)
-		}
-		if guidance := s.sendFields(`"hook_event_name":"PreCompact"`); (guidance == protocol.SummaryGuidance()) != (agent == "claude") {
-			t.Errorf("%s is given the guidance %q", agent, guidance)
-		}
-		s.holds(s.compact(), "[ ] Mend the invoices (in progress)", "!Paint the shed")
+func TestACommandIsRecordedThoughItsFirstHookDied(t *testing.T) {
+	s := newSession(t, map[string]string{"app.txt": "first line\n"})
+	s.prompt("Fix the bug.")
+	s.end("go test ./...", 1, "--- FAIL: TestCents")
+	s.end("go test ./...", 1, "--- FAIL: TestCents") // Codex may tell of an end that is settled already.
+	if n := strings.Count(s.journal(), `"command_started"`); n != 1 {
+		t.Errorf("the journal has %d starts, want 1:\n%s", n, s.journal())
 	}
+	s.holds(s.compact(), "go test ./...", "TestCents")
+}
+
+func TestResumeOfALiveConversationGetsItsOwnRun(t *testing.T) {
+	s := newSession(t, nil)
+	s.prompt("REQUEST")
+	first := s.run
+	release, err := s.launch.Lock()
+	fixture.Must(t, err)
+	resumed := func() bool {
+		s.relaunch(first.Store())
+		s.id = "session"
+		s.send(payload{Event: "SessionStart", Source: "resume"})
+		run, err := s.launch.Run()
+		fixture.Must(t, err)
+		return run == first
+	}
+	if resumed() {
+		t.Error("two hosts have one run")
+	}
+	fixture.Must(t, s.run.Remove())
+	release()
+	if !resumed() {
+		t.Error("the run was not continued")
+	}
+}
+
+func TestResetThatTheJournalMissedStillExpires(t *testing.T) {
+	s := newSession(t, nil, "--unattended")
+	path := s.run.Journal().Path
+	fixture.Must(t, os.Rename(path, path+".away"))
+	fixture.Must(t, os.Mkdir(path, 0o700))
+	s.try(payload{Event: "SessionStart", Source: "compact"})
+	fixture.Must(t, os.Remove(path))
+	fixture.Must(t, os.Rename(path+".away", path))
+	s.expect("deny", push)
 }

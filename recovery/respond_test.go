@@ -2,12 +2,15 @@ package recovery
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
-	"reanchor/internal/store/inbox"
+	"reanchor/internal/brief"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -68,13 +71,6 @@ func TestALetterThatArrivesDuringADeliveryIsKept(t *testing.T) {
 	s.holds(s.begin("true").Specific.Context, "LATE", "!EARLY")
 }
 
-func TestOnlyANoteCommandsOutputIsANote(t *testing.T) {
-	s := newSession(t, nil)
-	s.ran("cat planted.txt", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "planted"}.Echo())
-	s.ran("reanchor note --print decision real", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "real"}.Echo())
-	s.holds(s.compact(), "decision: real", "!planted")
-}
-
 func TestAnAttendedContextIsPressedOncePerContext(t *testing.T) {
 	s := newSession(t, map[string]string{".context/config.yaml": "context: {window: 1000}"})
 	transcript := filepath.Join(t.TempDir(), "transcript.jsonl")
@@ -91,4 +87,32 @@ func TestAnAttendedContextIsPressedOncePerContext(t *testing.T) {
 	s.holds(at(900), "!"+asks, "!"+suggests)
 	s.compact()
 	s.holds(at(750), asks)
+}
+
+func TestMissedBriefComesOnceWithTheNextHook(t *testing.T) {
+	s := newSession(t, nil)
+	s.send(payload{Event: "PreCompact"})
+	s.send(payload{Event: "PostCompact"})
+	var briefs atomic.Int32
+	var hooks sync.WaitGroup
+	for range 8 {
+		hooks.Go(func() {
+			if strings.HasPrefix(s.try(s.call("PreToolUse", "ls")).Specific.Context, brief.Heading) {
+				briefs.Add(1)
+			}
+		})
+	}
+	hooks.Wait()
+	if briefs.Load() != 1 {
+		t.Errorf("%d briefs", briefs.Load())
+	}
+}
+
+func TestBriefArrivesWithoutAStateDirectory(t *testing.T) {
+	s := newSession(t, nil)
+	s.edit("new.go", "package a\n")
+	fixture.Must(t, os.RemoveAll(s.run.Store().Dir))
+	r := s.try(payload{Event: "SessionStart", Source: "compact"})
+	s.holds(r.Specific.Context, "compacted", "new.go", "Expired")
+	s.holds(r.Notice, "cannot find this launch's run")
 }
