@@ -1,8 +1,6 @@
 package recovery
 
 import (
-	"bytes"
-	"encoding/json"
 	"os"
 	"testing"
 
@@ -11,34 +9,6 @@ import (
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
-
-// installed sends a hook of the session id as one from the agent's own settings.
-func (s *session) installed(id string, p payload) (r reply) {
-	s.Helper()
-	s.Setenv("REANCHOR_STATE_DIR", s.run.Store().Dir)
-	p.Session, p.Dir = id, s.dir
-	data, _ := json.Marshal(p)
-	var out bytes.Buffer
-	fixture.Must(s, InstalledHook("claude", bytes.NewReader(data), &out))
-	if out.Len() > 0 {
-		fixture.Must(s, json.Unmarshal(out.Bytes(), &r))
-	}
-	return r
-}
-
-// speakFrom makes a process other than the hooks' caller the run's agent.
-func (s *session) speakFrom(id protocol.ProcessID) {
-	process := &protocol.Process{ProcessID: id}
-	fixture.Must(s, s.run.Record(
-		protocol.Event{Kind: protocol.AgentStarted, Process: process},
-		protocol.Event{Kind: protocol.SessionStarted, Session: s.id, Process: process}))
-}
-
-func (s *session) runCount() int {
-	entries, err := s.run.Store().List()
-	fixture.Must(s, err)
-	return len(entries)
-}
 
 var (
 	startup   = payload{Event: "SessionStart", Source: "startup"}

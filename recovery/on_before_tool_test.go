@@ -14,17 +14,6 @@ import (
 
 const push = "git push origin main"
 
-// expect tries a command, and checks the guard's decision: deny, ask or none.
-func (s *session) expect(decision, command string) reply {
-	s.Helper()
-	s.calls++
-	r := s.try(s.call("PreToolUse", command))
-	if r.Specific.Decision != decision {
-		s.Errorf("%s: %q, want %q (%s)", command, r.Specific.Decision, decision, r.Specific.Reason)
-	}
-	return r
-}
-
 func TestBareYesApprovesOnlyWhatWasJustHeld(t *testing.T) {
 	s := newSession(t, nil, "--unattended")
 	s.compact()

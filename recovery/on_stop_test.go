@@ -13,20 +13,6 @@ var project = map[string]string{"go.mod": "module shop\n", "main.go": "package m
 
 const conflict = "package main\n" + "<<<<<<< ours\n" + "=======\n" + ">>>>>>> theirs\n"
 
-func (s *session) stop() reply {
-	s.Helper()
-	return s.send(payload{Event: "Stop", Message: "All tests pass."})
-}
-
-func (s *session) stopsFreely() reply {
-	s.Helper()
-	r := s.stop()
-	if r.SendBack != "" {
-		s.Errorf("sent back:\n%s", r.SendBack)
-	}
-	return r
-}
-
 func TestGateLetsGoAfterTwoSendBacks(t *testing.T) {
 	s := newSession(t, project)
 	s.prompt("merge it")

@@ -24,27 +24,6 @@ func TestMailNeverOverfillsAnAnswer(t *testing.T) {
 	s.holds(s.begin("true").Specific.Context, "!a a", "b b")
 }
 
-// slowReader is an agent that does something else before it takes a hook's answer.
-type slowReader struct {
-	strings.Builder
-	meanwhile func()
-}
-
-func (r *slowReader) Write(answer []byte) (int, error) {
-	r.meanwhile()
-	return r.Builder.Write(answer)
-}
-
-// answerSlowly gives the answer to a hook before a command, with meanwhile run just before it is read.
-func (s *session) answerSlowly(meanwhile func()) string {
-	out := slowReader{meanwhile: meanwhile}
-	in := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,"tool_name":"Grep"}`, s.id, s.dir)
-	if err := Hook("claude", strings.NewReader(in), &out); err != nil {
-		s.Error(err)
-	}
-	return out.String()
-}
-
 func TestParallelHooksDeliverALetterOnce(t *testing.T) {
 	s := newSession(t, nil)
 	s.prompt("Go on.")

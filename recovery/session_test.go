@@ -188,3 +188,77 @@ func (s *session) holds(text string, wanted ...string) {
 		}
 	}
 }
+
+// installed sends a hook of the session id as one from the agent's own settings.
+func (s *session) installed(id string, p payload) (r reply) {
+	s.Helper()
+	s.Setenv("REANCHOR_STATE_DIR", s.run.Store().Dir)
+	p.Session, p.Dir = id, s.dir
+	data, _ := json.Marshal(p)
+	var out bytes.Buffer
+	fixture.Must(s, InstalledHook("claude", bytes.NewReader(data), &out))
+	if out.Len() > 0 {
+		fixture.Must(s, json.Unmarshal(out.Bytes(), &r))
+	}
+	return r
+}
+
+// speakFrom makes a process other than the hooks' caller the run's agent.
+func (s *session) speakFrom(id protocol.ProcessID) {
+	process := &protocol.Process{ProcessID: id}
+	fixture.Must(s, s.run.Record(
+		protocol.Event{Kind: protocol.AgentStarted, Process: process},
+		protocol.Event{Kind: protocol.SessionStarted, Session: s.id, Process: process}))
+}
+
+func (s *session) runCount() int {
+	entries, err := s.run.Store().List()
+	fixture.Must(s, err)
+	return len(entries)
+}
+
+// expect tries a command, and checks the guard's decision: deny, ask or none.
+func (s *session) expect(decision, command string) reply {
+	s.Helper()
+	s.calls++
+	r := s.try(s.call("PreToolUse", command))
+	if r.Specific.Decision != decision {
+		s.Errorf("%s: %q, want %q (%s)", command, r.Specific.Decision, decision, r.Specific.Reason)
+	}
+	return r
+}
+
+func (s *session) stop() reply {
+	s.Helper()
+	return s.send(payload{Event: "Stop", Message: "All tests pass."})
+}
+
+func (s *session) stopsFreely() reply {
+	s.Helper()
+	r := s.stop()
+	if r.SendBack != "" {
+		s.Errorf("sent back:\n%s", r.SendBack)
+	}
+	return r
+}
+
+// slowReader is an agent that does something else before it takes a hook's answer.
+type slowReader struct {
+	strings.Builder
+	meanwhile func()
+}
+
+func (r *slowReader) Write(answer []byte) (int, error) {
+	r.meanwhile()
+	return r.Builder.Write(answer)
+}
+
+// answerSlowly gives the answer to a hook before a command, with meanwhile run just before it is read.
+func (s *session) answerSlowly(meanwhile func()) string {
+	out := slowReader{meanwhile: meanwhile}
+	in := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,"tool_name":"Grep"}`, s.id, s.dir)
+	if err := Hook("claude", strings.NewReader(in), &out); err != nil {
+		s.Error(err)
+	}
+	return out.String()
+}
