@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"reanchor/internal/agent"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/shell"
@@ -43,32 +42,4 @@ func noteCommand(c call) string {
 		return shell.Join(os.Args[:1]) + " note --print"
 	}
 	return probe.SelfCommand() + " note --print"
-}
-
-// onBeforeCompaction says what the summary should keep. The reset is reported by a later hook.
-func onBeforeCompaction(c call) outcome {
-	result := onOther(c)
-	result.answer, result.delivery = agent.Answer{SummaryGuidance: protocol.SummaryGuidance()}, answerOnly
-	return result
-}
-
-// onSubagentStart gives a new subagent a brief of its own.
-func onSubagentStart(c call) outcome {
-	result := onOther(c)
-	result.delivery = withBrief
-	return result
-}
-
-// onSessionEnd also ends the launch, if there is no host to do that.
-func onSessionEnd(c call) outcome {
-	inbox.RemoveEmptyScratch(c.Session)
-	result := onOther(c)
-	result.endsLaunch = c.log.unsupervised
-	return result
-}
-
-// onOther only records what the hook reports, such as the reset after a compaction.
-func onOther(c call) outcome {
-	syncTranscript(c)
-	return outcome{events: observer{call: c}.events()}
 }

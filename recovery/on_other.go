@@ -1,0 +1,35 @@
+package recovery
+
+import (
+	"reanchor/internal/agent"
+	"reanchor/internal/store/inbox"
+	"reanchor/protocol"
+)
+
+// onBeforeCompaction says what the summary should keep. The reset is reported by a later hook.
+func onBeforeCompaction(c call) outcome {
+	result := onOther(c)
+	result.answer, result.delivery = agent.Answer{SummaryGuidance: protocol.SummaryGuidance()}, answerOnly
+	return result
+}
+
+// onSubagentStart gives a new subagent a brief of its own.
+func onSubagentStart(c call) outcome {
+	result := onOther(c)
+	result.delivery = withBrief
+	return result
+}
+
+// onSessionEnd also ends the launch, if there is no host to do that.
+func onSessionEnd(c call) outcome {
+	inbox.RemoveEmptyScratch(c.Session)
+	result := onOther(c)
+	result.endsLaunch = c.log.unsupervised
+	return result
+}
+
+// onOther only records what the hook reports, such as the reset after a compaction.
+func onOther(c call) outcome {
+	syncTranscript(c)
+	return outcome{events: observer{call: c}.events()}
+}
