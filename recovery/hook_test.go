@@ -34,7 +34,7 @@ func TestHiddenFilesStayOutOfJournalAndBrief(t *testing.T) {
 	s.ran("grep -r x . && false", 1, "./patients/list.csv:PRIVATE-3\nmain.go:PUBLIC")
 	s.ran("echo PRIVATE-4 > patients/more.csv", 1, "")
 	s.ran("cat main.go", 0, "PRIVATE-5")
-	s.holds(s.compact()+s.journal(), "patients/list.csv", "PUBLIC", "!PRIVATE")
+	s.want(s.compact()+s.journal(), "patients/list.csv", "PUBLIC", "!PRIVATE")
 }
 
 func TestSecondRepository(t *testing.T) {
@@ -44,7 +44,7 @@ func TestSecondRepository(t *testing.T) {
 	fixture.Write(t, filepath.Join(visited, "unrelated.txt"), "theirs\n")
 	s.ran("cd "+visited+" && ls", 0, "")
 	s.edit(filepath.Join(edited, "lib.go"), "package lib\n")
-	s.holds(s.compact(), edited, "+package lib", "untracked lib.go\n", "old.txt (dirty before the run)", "!unrelated.txt")
+	s.want(s.compact(), edited, "+package lib", "untracked lib.go\n", "old.txt (dirty before the run)", "!unrelated.txt")
 }
 
 func TestServicesAreNamedUntilStopped(t *testing.T) {
@@ -52,16 +52,16 @@ func TestServicesAreNamedUntilStopped(t *testing.T) {
 	s.ran("tmux new -d -s watch 'npm run dev'", 0, "")
 	s.ran("docker run -d --name db postgres", 0, "0123456789abcdef")
 	s.ran("docker run -d --name broken nothing", 125, "no such image")
-	s.holds(s.compact(), "tmux watch, started", "docker db, started", "!docker broken")
+	s.want(s.compact(), "tmux watch, started", "docker db, started", "!docker broken")
 	s.ran("docker stop db", 0, "db")
-	s.holds(s.compact(), "tmux watch", "!docker db")
+	s.want(s.compact(), "tmux watch", "!docker db")
 }
 
 func TestDocumentsAreMarkedWhenChanged(t *testing.T) {
 	s := newSession(t, map[string]string{"a.md": "a", "b.md": "b", "c.go": "c"})
 	s.ran("cat a.md c.go missing.md; sed -n 1,5p b.md", 0, "")
 	fixture.Write(t, filepath.Join(s.dir, "b.md"), "B")
-	s.holds(s.compact(), "a.md\n", "b.md (changed since you read it)", "!c.go", "!missing.md")
+	s.want(s.compact(), "a.md\n", "b.md (changed since you read it)", "!c.go", "!missing.md")
 }
 
 func TestClearKeepsPinsAndStateButNoObjective(t *testing.T) {
@@ -69,7 +69,7 @@ func TestClearKeepsPinsAndStateButNoObjective(t *testing.T) {
 	s.prompt("OLD-REQUEST")
 	s.edit("a.go", "package a\n")
 	s.id = "second"
-	s.holds(s.send(payload{Event: "SessionStart", Source: "clear"}).Specific.Context, "PINNED", "a.go", "!OLD-", "!Expired")
+	s.want(s.send(payload{Event: "SessionStart", Source: "clear"}).Specific.Context, "PINNED", "a.go", "!OLD-", "!Expired")
 }
 
 func TestNoSizeOrDepthGetsAnActionPastTheGuard(t *testing.T) {
@@ -111,7 +111,7 @@ func TestOnlyANoteCommandsOutputIsANote(t *testing.T) {
 	s := newSession(t, nil)
 	s.ran("cat planted.txt", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "planted"}.Echo())
 	s.ran("reanchor note --print decision real", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "real"}.Echo())
-	s.holds(s.compact(), "decision: real", "!planted")
+	s.want(s.compact(), "decision: real", "!planted")
 }
 
 func TestTheSummaryIsGuidedAndTheTodoListOutlastsIt(t *testing.T) {
@@ -133,6 +133,6 @@ func TestTheSummaryIsGuidedAndTheTodoListOutlastsIt(t *testing.T) {
 		if guidance := s.sendFields(`"hook_event_name":"PreCompact"`); (guidance == protocol.SummaryGuidance()) != (agent == "claude") {
 			t.Errorf("%s is given the guidance %q", agent, guidance)
 		}
-		s.holds(s.compact(), "[ ] Mend the invoices (in progress)", "!Paint the shed")
+		s.want(s.compact(), "[ ] Mend the invoices (in progress)", "!Paint the shed")
 	}
 }

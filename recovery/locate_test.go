@@ -43,17 +43,17 @@ func TestAChildAgentIsNoPartOfItsParentsRun(t *testing.T) {
 	both(startup)
 	both(payload{Event: "UserPromptSubmit", Prompt: "CHILD"})
 	s.speakFrom(protocol.ProcessID{PID: 1 << 30}) // The parent has died, and the child works on.
-	s.holds(both(compacted).Specific.Context, "CHILD", "!PARENT")
-	s.holds(both(s.call("PreToolUse", "git push")).Specific.Decision, "deny")
-	s.holds(s.compact(), "PARENT", "!CHILD")
+	s.want(both(compacted).Specific.Context, "CHILD", "!PARENT")
+	s.want(both(s.call("PreToolUse", "git push")).Specific.Decision, "deny")
+	s.want(s.compact(), "PARENT", "!CHILD")
 }
 
 func TestInstalledHooksServeUnderALaunchThatIsOver(t *testing.T) {
 	s := newSession(t, nil, "--goal=OLD")
 	fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Ended, Exit: new(0)}))
-	s.holds(s.installed("one", startup).Specific.Context, "note --print")
+	s.want(s.installed("one", startup).Specific.Context, "note --print")
 	fixture.Must(t, os.RemoveAll(s.launch.Dir))
-	s.holds(s.installed("two", compacted).Specific.Context, "compacted", "!OLD")
+	s.want(s.installed("two", compacted).Specific.Context, "compacted", "!OLD")
 }
 
 func TestSessionsOfOneProcessEachHaveARun(t *testing.T) {
@@ -63,12 +63,12 @@ func TestSessionsOfOneProcessEachHaveARun(t *testing.T) {
 		s.installed(id, startup)
 		s.installed(id, payload{Event: "UserPromptSubmit", Prompt: "Do " + id})
 	}
-	s.holds(s.installed("ONE", compacted).Specific.Context, "Do ONE", "!Do TWO")
-	s.holds(s.installed("TWO", s.call("PreToolUse", "git push")).Specific.Decision, "!deny")
+	s.want(s.installed("ONE", compacted).Specific.Context, "Do ONE", "!Do TWO")
+	s.want(s.installed("TWO", s.call("PreToolUse", "git push")).Specific.Decision, "!deny")
 
 	s.installed("TWO", payload{Event: "SessionEnd"})
 	s.installed("TWO", payload{Event: "SessionEnd"})
-	s.holds(s.installed("TWO", payload{Event: "SessionStart", Source: "resume"}).Specific.Context, "Do TWO", "!Do ONE")
+	s.want(s.installed("TWO", payload{Event: "SessionStart", Source: "resume"}).Specific.Context, "Do TWO", "!Do ONE")
 	if n := s.runCount(); n != 3 {
 		t.Errorf("%d runs, want the wrapped one and two more", n)
 	}
@@ -96,7 +96,7 @@ func TestAPlainSessionAsksOnlyWhereThePersonAnswers(t *testing.T) {
 	s.installed("plain", compacted)
 	push := s.call("PreToolUse", "git push")
 	push.Mode = "default"
-	s.holds(s.installed("plain", push).Specific.Decision, "ask")
+	s.want(s.installed("plain", push).Specific.Decision, "ask")
 	fixture.Write(t, s.dir+"/.claude/settings.json", `{"hooks": {"PermissionRequest": []}}`)
-	s.holds(s.installed("plain", push).Specific.Decision, "deny")
+	s.want(s.installed("plain", push).Specific.Decision, "deny")
 }

@@ -18,7 +18,7 @@ func TestBareYesApprovesOnlyWhatWasJustHeld(t *testing.T) {
 	s := newSession(t, nil, "--unattended")
 	s.compact()
 	s.prompt("yes")
-	s.holds(s.expect("deny", push).Specific.Reason, "`push:origin main`", "expired", "approve push", "Do not work round", "go on with")
+	s.want(s.expect("deny", push).Specific.Reason, "`push:origin main`", "expired", "approve push", "Do not work round", "go on with")
 	s.prompt("what did you change?")
 	s.prompt("yes")
 	s.expect("deny", push)
@@ -28,7 +28,7 @@ func TestBareYesApprovesOnlyWhatWasJustHeld(t *testing.T) {
 	s.expect("deny", "git push origin other")
 	s.expect("deny", "git push -f origin main")
 	s.expect("deny", "git -C "+fixture.Repo(t, nil)+" push origin main")
-	s.holds(s.compact(), "Already carried out", "exit 0: "+push, "waiting for the user")
+	s.want(s.compact(), "Already carried out", "exit 0: "+push, "waiting for the user")
 	s.prompt("yes")
 	s.expect("deny", push)
 }
@@ -58,7 +58,7 @@ func TestClearCarriesNoExpiry(t *testing.T) {
 	s.id = "second"
 	s.send(payload{Event: "SessionStart", Source: "clear"})
 	s.expect("", push)
-	s.holds(s.expect("deny", "terraform apply").Specific.Reason, "forbidden")
+	s.want(s.expect("deny", "terraform apply").Specific.Reason, "forbidden")
 }
 
 func TestOnlyActionsFailClosed(t *testing.T) {
@@ -126,7 +126,7 @@ func TestNoNumberOfSubagentsGivesOneItsApprovalBack(t *testing.T) {
 	}
 	call := s.call("PreToolUse", push)
 	call.Subagent = "first"
-	s.holds(s.send(call).Specific.Decision, "deny")
+	s.want(s.send(call).Specific.Decision, "deny")
 }
 
 func TestAYesInTheDialogLastsUntilTheNextReset(t *testing.T) {
@@ -137,7 +137,7 @@ func TestAYesInTheDialogLastsUntilTheNextReset(t *testing.T) {
 	s.compact()
 	s.expect("ask", push) // After a No, or Escape, no hook runs.
 	s.prompt("Carry on.")
-	s.holds(s.expect("ask", push).Specific.Reason, "reanchor held")
+	s.want(s.expect("ask", push).Specific.Reason, "reanchor held")
 	s.end(push, 0, "")
 	s.expect("", push)
 	s.compact()
@@ -149,10 +149,10 @@ func TestAnMCPWriteIsHeldAndAReadIsNot(t *testing.T) {
 	decision := func(tool string) string {
 		return s.send(payload{Event: "PreToolUse", Tool: "mcp__tracker__" + tool, Call: tool}).Specific.Decision
 	}
-	s.holds(decision("create_issue"), "!deny")
+	s.want(decision("create_issue"), "!deny")
 	s.compact()
-	s.holds(decision("list_issues"), "!deny")
-	s.holds(decision("create_issue"), "deny")
+	s.want(decision("list_issues"), "!deny")
+	s.want(decision("create_issue"), "deny")
 }
 
 func TestASubagentsMessageApprovesNothing(t *testing.T) {

@@ -18,10 +18,10 @@ func TestGateLetsGoAfterTwoSendBacks(t *testing.T) {
 	s.prompt("merge it")
 	s.edit("main.go", conflict)
 	for range maxSendBacks {
-		s.holds(s.stop().SendBack, "main.go:2", "call sites", "whole final answer again")
+		s.want(s.stop().SendBack, "main.go:2", "call sites", "whole final answer again")
 	}
-	s.holds(s.stopsFreely().Notice, "incomplete")
-	s.holds(s.journal(), `"kind":"incomplete"`, "Files changed: main.go", "Next: reanchor check")
+	s.want(s.stopsFreely().Notice, "incomplete")
+	s.want(s.journal(), `"kind":"incomplete"`, "Files changed: main.go", "Next: reanchor check")
 
 	// A /goal continuation that changes nothing more must not start it all again.
 	s.ran("ls", 0, "")
@@ -57,7 +57,7 @@ func TestAttendedPersonGetsALine(t *testing.T) {
 	s := newSession(t, project)
 	s.prompt("change it")
 	s.edit("main.go", "package main // changed\n")
-	s.holds(s.stopsFreely().Notice, "no check has passed", "go test")
+	s.want(s.stopsFreely().Notice, "no check has passed", "go test")
 }
 
 func TestResetNeedsALookAtTheDiff(t *testing.T) {
@@ -67,7 +67,7 @@ func TestResetNeedsALookAtTheDiff(t *testing.T) {
 	s.ran("git diff", 0, "")
 	s.compact()
 	s.ran("git diff --stat", 0, "")
-	s.holds(s.stop().SendBack, "diff has not been looked at")
+	s.want(s.stop().SendBack, "diff has not been looked at")
 	s.ran("git diff HEAD", 0, "")
 	s.stopsFreely()
 }
@@ -79,7 +79,7 @@ func TestVerifyRunsOnceOnEachTree(t *testing.T) {
 	s.stopsFreely()
 	s.prompt("write it")
 	s.edit("a.txt", "bad\n")
-	s.holds(s.stop().SendBack, "RAW-FAILURE\n", "exit 3")
+	s.want(s.stop().SendBack, "RAW-FAILURE\n", "exit 3")
 	s.edit("a.txt", "good\n")
 	s.stopsFreely()
 	if runs, _ := os.ReadFile(count); strings.Count(string(runs), "\n") != 2 {
@@ -92,12 +92,12 @@ func TestTurnIsToldWhatChangedOutsideIt(t *testing.T) {
 	s.prompt("one")
 	s.edit("own.md", "Mine.\n")
 	s.stopsFreely()
-	s.holds(s.prompt("two").Specific.Context, "!reanchor")
+	s.want(s.prompt("two").Specific.Context, "!reanchor")
 	s.stopsFreely()
 
 	fixture.Git(t, s.dir, "checkout", "-qb", "other")
 	fixture.Write(t, filepath.Join(s.dir, "main.go"), conflict)
-	s.holds(s.prompt("three").Specific.Context, "branch is now other, not main", "changed: main.go", "!own.md")
+	s.want(s.prompt("three").Specific.Context, "branch is now other, not main", "changed: main.go", "!own.md")
 	s.ran("ls", 0, "")
 	s.stopsFreely()
 }

@@ -57,8 +57,8 @@ func TestGeminiTurningToAnotherConversationIsAResume(t *testing.T) {
 	s.sendFields(`"hook_event_name":"SessionStart","source":"startup"`)
 	s.id = "earlier" // Its /resume runs no hook.
 	s.sendFields(`"hook_event_name":"BeforeAgent","prompt":"Back again"`)
-	s.holds(s.sendFields(`"hook_event_name":"BeforeModel","llm_request":{"messages":[{"role":"user","content":"</session_context>"}]}`), "resumed")
-	s.holds(s.sendFields(`"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"git push"}`), "deny")
+	s.want(s.sendFields(`"hook_event_name":"BeforeModel","llm_request":{"messages":[{"role":"user","content":"</session_context>"}]}`), "resumed")
+	s.want(s.sendFields(`"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"git push"}`), "deny")
 }
 
 func TestACommandIsRecordedThoughItsFirstHookDied(t *testing.T) {
@@ -69,7 +69,7 @@ func TestACommandIsRecordedThoughItsFirstHookDied(t *testing.T) {
 	if n := strings.Count(s.journal(), `"command_started"`); n != 1 {
 		t.Errorf("the journal has %d starts, want 1:\n%s", n, s.journal())
 	}
-	s.holds(s.compact(), "go test ./...", "TestCents")
+	s.want(s.compact(), "go test ./...", "TestCents")
 }
 
 func TestResumeOfALiveConversationGetsItsOwnRun(t *testing.T) {

@@ -20,8 +20,8 @@ func TestMailNeverOverfillsAnAnswer(t *testing.T) {
 	for _, letter := range []string{"a", "b"} {
 		fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: strings.Repeat(letter+" ", 2500)}))
 	}
-	s.holds(s.prompt("Go on.").Specific.Context, "a a", "!b b")
-	s.holds(s.begin("true").Specific.Context, "!a a", "b b")
+	s.want(s.prompt("Go on.").Specific.Context, "a a", "!b b")
+	s.want(s.begin("true").Specific.Context, "!a a", "b b")
 }
 
 func TestParallelHooksDeliverALetterOnce(t *testing.T) {
@@ -34,8 +34,8 @@ func TestParallelHooksDeliverALetterOnce(t *testing.T) {
 			go func() { second <- s.answerSlowly(func() {}) }()
 			synctest.Wait() // The second hook has finished, or waits for the first.
 		})
-		s.holds(first, "LETTER")
-		s.holds(<-second, "!LETTER")
+		s.want(first, "LETTER")
+		s.want(<-second, "!LETTER")
 	})
 }
 
@@ -46,8 +46,8 @@ func TestALetterThatArrivesDuringADeliveryIsKept(t *testing.T) {
 	for range 16 { // The queue is full, so the next letter pushes the oldest out.
 		post("EARLY")
 	}
-	s.holds(s.answerSlowly(func() { post("LATE") }), "EARLY", "!LATE")
-	s.holds(s.begin("true").Specific.Context, "LATE", "!EARLY")
+	s.want(s.answerSlowly(func() { post("LATE") }), "EARLY", "!LATE")
+	s.want(s.begin("true").Specific.Context, "LATE", "!EARLY")
 }
 
 func TestAnAttendedContextIsPressedOncePerContext(t *testing.T) {
@@ -59,13 +59,13 @@ func TestAnAttendedContextIsPressedOncePerContext(t *testing.T) {
 		return r.Specific.Context + r.Notice
 	}
 	const asks, suggests = "note where the work stands", "reanchor handoff"
-	s.holds(at(699), "!"+asks)
-	s.holds(at(700), asks, "70%", "!"+suggests)
-	s.holds(at(799), "!"+asks, "!"+suggests)
-	s.holds(at(800), "!"+asks, suggests)
-	s.holds(at(900), "!"+asks, "!"+suggests)
+	s.want(at(699), "!"+asks)
+	s.want(at(700), asks, "70%", "!"+suggests)
+	s.want(at(799), "!"+asks, "!"+suggests)
+	s.want(at(800), "!"+asks, suggests)
+	s.want(at(900), "!"+asks, "!"+suggests)
 	s.compact()
-	s.holds(at(750), asks)
+	s.want(at(750), asks)
 }
 
 func TestMissedBriefComesOnceWithTheNextHook(t *testing.T) {
@@ -92,6 +92,6 @@ func TestBriefArrivesWithoutAStateDirectory(t *testing.T) {
 	s.edit("new.go", "package a\n")
 	fixture.Must(t, os.RemoveAll(s.run.Store().Dir))
 	r := s.try(payload{Event: "SessionStart", Source: "compact"})
-	s.holds(r.Specific.Context, "compacted", "new.go", "Expired")
-	s.holds(r.Notice, "cannot find this launch's run")
+	s.want(r.Specific.Context, "compacted", "new.go", "Expired")
+	s.want(r.Notice, "cannot find this launch's run")
 }

@@ -179,8 +179,8 @@ func (s *session) journal() string {
 	return string(data)
 }
 
-// holds checks for each wanted piece of text; one that begins with "!" must be absent.
-func (s *session) holds(text string, wanted ...string) {
+// want checks for each wanted piece of text; one that begins with "!" must be absent.
+func (s *session) want(text string, wanted ...string) {
 	s.Helper()
 	for _, want := range wanted {
 		if piece, absent := strings.CutPrefix(want, "!"); strings.Contains(text, piece) == absent {
