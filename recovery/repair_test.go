@@ -104,5 +104,5 @@ func TestResetThatTheJournalMissedStillExpires(t *testing.T) {
 	s.try(payload{Event: "SessionStart", Source: "compact"})
 	fixture.Must(t, os.Remove(path))
 	fixture.Must(t, os.Rename(path+".away", path))
-	s.expect("deny", push)
+	s.wantDecision("deny", push)
 }

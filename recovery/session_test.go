@@ -217,8 +217,8 @@ func (s *session) runCount() int {
 	return len(entries)
 }
 
-// expect tries a command, and checks the guard's decision: deny, ask or none.
-func (s *session) expect(decision, command string) reply {
+// wantDecision tries a command, and checks the guard's decision: deny, ask or none.
+func (s *session) wantDecision(decision, command string) reply {
 	s.Helper()
 	s.calls++
 	r := s.try(s.call("PreToolUse", command))
