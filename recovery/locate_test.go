@@ -39,10 +39,10 @@ func TestAChildAgentIsNoPartOfItsParentsRun(t *testing.T) {
 		}
 		return s.installed(child.id, p)
 	}
-	s.speakFrom(living)
+	s.setAgentProcess(living)
 	both(startup)
 	both(payload{Event: "UserPromptSubmit", Prompt: "CHILD"})
-	s.speakFrom(protocol.ProcessID{PID: 1 << 30}) // The parent has died, and the child works on.
+	s.setAgentProcess(protocol.ProcessID{PID: 1 << 30}) // The parent has died, and the child works on.
 	s.want(both(compacted).Specific.Context, "CHILD", "!PARENT")
 	s.want(both(s.call("PreToolUse", "git push")).Specific.Decision, "deny")
 	s.want(s.compact(), "PARENT", "!CHILD")

@@ -203,8 +203,8 @@ func (s *session) installed(id string, p payload) (r reply) {
 	return r
 }
 
-// speakFrom makes a process other than the hooks' caller the run's agent.
-func (s *session) speakFrom(id protocol.ProcessID) {
+// setAgentProcess makes a process other than the hooks' caller the run's agent.
+func (s *session) setAgentProcess(id protocol.ProcessID) {
 	process := &protocol.Process{ProcessID: id}
 	fixture.Must(s, s.run.Record(
 		protocol.Event{Kind: protocol.AgentStarted, Process: process},
