@@ -20,12 +20,12 @@ func TestGateLetsGoAfterTwoSendBacks(t *testing.T) {
 	for range maxSendBacks {
 		s.want(s.stop().SendBack, "main.go:2", "call sites", "whole final answer again")
 	}
-	s.want(s.stopsFreely().Notice, "incomplete")
+	s.want(s.wantStop().Notice, "incomplete")
 	s.want(s.journal(), `"kind":"incomplete"`, "Files changed: main.go", "Next: reanchor check")
 
 	// A /goal continuation that changes nothing more must not start it all again.
 	s.ran("ls", 0, "")
-	s.stopsFreely()
+	s.wantStop()
 }
 
 func TestOnlyARealPassOnThisCodeCounts(t *testing.T) {
@@ -57,7 +57,7 @@ func TestAttendedPersonGetsALine(t *testing.T) {
 	s := newSession(t, project)
 	s.prompt("change it")
 	s.edit("main.go", "package main // changed\n")
-	s.want(s.stopsFreely().Notice, "no check has passed", "go test")
+	s.want(s.wantStop().Notice, "no check has passed", "go test")
 }
 
 func TestResetNeedsALookAtTheDiff(t *testing.T) {
@@ -69,19 +69,19 @@ func TestResetNeedsALookAtTheDiff(t *testing.T) {
 	s.ran("git diff --stat", 0, "")
 	s.want(s.stop().SendBack, "diff has not been looked at")
 	s.ran("git diff HEAD", 0, "")
-	s.stopsFreely()
+	s.wantStop()
 }
 
 func TestVerifyRunsOnceOnEachTree(t *testing.T) {
 	count := filepath.Join(t.TempDir(), "count")
 	s := newSession(t, nil, "--verify", "echo >>"+count+"; grep good a.txt || { echo RAW-FAILURE; exit 3; }")
 	s.prompt("a question")
-	s.stopsFreely()
+	s.wantStop()
 	s.prompt("write it")
 	s.edit("a.txt", "bad\n")
 	s.want(s.stop().SendBack, "RAW-FAILURE\n", "exit 3")
 	s.edit("a.txt", "good\n")
-	s.stopsFreely()
+	s.wantStop()
 	if runs, _ := os.ReadFile(count); strings.Count(string(runs), "\n") != 2 {
 		t.Errorf("it ran %d times", len(runs))
 	}
@@ -91,13 +91,13 @@ func TestTurnIsToldWhatChangedOutsideIt(t *testing.T) {
 	s := newSession(t, project)
 	s.prompt("one")
 	s.edit("own.md", "Mine.\n")
-	s.stopsFreely()
+	s.wantStop()
 	s.want(s.prompt("two").Specific.Context, "!reanchor")
-	s.stopsFreely()
+	s.wantStop()
 
 	fixture.Git(t, s.dir, "checkout", "-qb", "other")
 	fixture.Write(t, filepath.Join(s.dir, "main.go"), conflict)
 	s.want(s.prompt("three").Specific.Context, "branch is now other, not main", "changed: main.go", "!own.md")
 	s.ran("ls", 0, "")
-	s.stopsFreely()
+	s.wantStop()
 }

@@ -233,7 +233,7 @@ func (s *session) stop() reply {
 	return s.send(payload{Event: "Stop", Message: "All tests pass."})
 }
 
-func (s *session) stopsFreely() reply {
+func (s *session) wantStop() reply {
 	s.Helper()
 	r := s.stop()
 	if r.SendBack != "" {
