@@ -19,7 +19,7 @@ func TestInstalledHooksLeaveAWrappedSessionAlone(t *testing.T) {
 	s := newSession(t, nil)
 	before := s.journal()
 	for _, id := range []string{s.id, "after a clear"} {
-		if r := s.installed(id, compacted); r.Specific.Context != "" || s.journal() != before || s.runCount() != 1 {
+		if r := s.sendInstalled(id, compacted); r.Specific.Context != "" || s.journal() != before || s.runCount() != 1 {
 			t.Errorf("%s: an installed hook answered or recorded: %+v", id, r)
 		}
 	}
@@ -37,7 +37,7 @@ func TestAChildAgentIsNoPartOfItsParentsRun(t *testing.T) {
 		if r := child.send(p); r.Specific.Context != "" || s.journal() != before {
 			t.Errorf("the inherited %s hook answered or recorded: %+v", p.Event, r)
 		}
-		return s.installed(child.id, p)
+		return s.sendInstalled(child.id, p)
 	}
 	s.setAgentProcess(living)
 	both(startup)
@@ -51,24 +51,24 @@ func TestAChildAgentIsNoPartOfItsParentsRun(t *testing.T) {
 func TestInstalledHooksServeUnderALaunchThatIsOver(t *testing.T) {
 	s := newSession(t, nil, "--goal=OLD")
 	fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Ended, Exit: new(0)}))
-	s.want(s.installed("one", startup).Specific.Context, "note --print")
+	s.want(s.sendInstalled("one", startup).Specific.Context, "note --print")
 	fixture.Must(t, os.RemoveAll(s.launch.Dir))
-	s.want(s.installed("two", compacted).Specific.Context, "compacted", "!OLD")
+	s.want(s.sendInstalled("two", compacted).Specific.Context, "compacted", "!OLD")
 }
 
 func TestSessionsOfOneProcessEachHaveARun(t *testing.T) {
 	s := newSession(t, nil)
 	t.Setenv(store.LaunchVariable, "")
 	for _, id := range []string{"ONE", "TWO"} {
-		s.installed(id, startup)
-		s.installed(id, payload{Event: "UserPromptSubmit", Prompt: "Do " + id})
+		s.sendInstalled(id, startup)
+		s.sendInstalled(id, payload{Event: "UserPromptSubmit", Prompt: "Do " + id})
 	}
-	s.want(s.installed("ONE", compacted).Specific.Context, "Do ONE", "!Do TWO")
-	s.want(s.installed("TWO", s.call("PreToolUse", "git push")).Specific.Decision, "!deny")
+	s.want(s.sendInstalled("ONE", compacted).Specific.Context, "Do ONE", "!Do TWO")
+	s.want(s.sendInstalled("TWO", s.call("PreToolUse", "git push")).Specific.Decision, "!deny")
 
-	s.installed("TWO", payload{Event: "SessionEnd"})
-	s.installed("TWO", payload{Event: "SessionEnd"})
-	s.want(s.installed("TWO", payload{Event: "SessionStart", Source: "resume"}).Specific.Context, "Do TWO", "!Do ONE")
+	s.sendInstalled("TWO", payload{Event: "SessionEnd"})
+	s.sendInstalled("TWO", payload{Event: "SessionEnd"})
+	s.want(s.sendInstalled("TWO", payload{Event: "SessionStart", Source: "resume"}).Specific.Context, "Do TWO", "!Do ONE")
 	if n := s.runCount(); n != 3 {
 		t.Errorf("%d runs, want the wrapped one and two more", n)
 	}
@@ -77,11 +77,11 @@ func TestSessionsOfOneProcessEachHaveARun(t *testing.T) {
 func TestALateEndLeavesTheNextLaunchAlone(t *testing.T) {
 	s := newSession(t, nil)
 	t.Setenv(store.LaunchVariable, "")
-	s.installed("plain", startup)
+	s.sendInstalled("plain", startup)
 	run, err := s.run.Store().SessionLaunch("claude", "plain").Run()
 	fixture.Must(t, err)
 	fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: "wrapped"}}))
-	s.installed("plain", payload{Event: "SessionEnd"})
+	s.sendInstalled("plain", payload{Event: "SessionEnd"})
 	if now, err := run.Current(); err != nil || now.Exit != nil {
 		t.Errorf("the run was ended: %v", err)
 	}
@@ -93,10 +93,10 @@ func TestAPlainSessionAsksOnlyWhereThePersonAnswers(t *testing.T) {
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
 	t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
 	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
-	s.installed("plain", compacted)
+	s.sendInstalled("plain", compacted)
 	push := s.call("PreToolUse", "git push")
 	push.Mode = "default"
-	s.want(s.installed("plain", push).Specific.Decision, "ask")
+	s.want(s.sendInstalled("plain", push).Specific.Decision, "ask")
 	fixture.Write(t, s.dir+"/.claude/settings.json", `{"hooks": {"PermissionRequest": []}}`)
-	s.want(s.installed("plain", push).Specific.Decision, "deny")
+	s.want(s.sendInstalled("plain", push).Specific.Decision, "deny")
 }

@@ -189,8 +189,8 @@ func (s *session) want(text string, wanted ...string) {
 	}
 }
 
-// installed sends a hook of the session id as one from the agent's own settings.
-func (s *session) installed(id string, p payload) (r reply) {
+// sendInstalled sends a hook of the session id as one from the agent's own settings.
+func (s *session) sendInstalled(id string, p payload) (r reply) {
 	s.Helper()
 	s.Setenv("REANCHOR_STATE_DIR", s.run.Store().Dir)
 	p.Session, p.Dir = id, s.dir
