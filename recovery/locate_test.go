@@ -44,7 +44,7 @@ func TestAChildAgentIsNoPartOfItsParentsRun(t *testing.T) {
 	both(payload{Event: "UserPromptSubmit", Prompt: "CHILD"})
 	s.setAgentProcess(protocol.ProcessID{PID: 1 << 30}) // The parent has died, and the child works on.
 	s.want(both(compacted).Specific.Context, "CHILD", "!PARENT")
-	s.want(both(s.call("PreToolUse", "git push")).Specific.Decision, "deny")
+	s.want(both(s.toolCall("PreToolUse", "git push")).Specific.Decision, "deny")
 	s.want(s.compact(), "PARENT", "!CHILD")
 }
 
@@ -64,7 +64,7 @@ func TestSessionsOfOneProcessEachHaveARun(t *testing.T) {
 		s.sendInstalled(id, payload{Event: "UserPromptSubmit", Prompt: "Do " + id})
 	}
 	s.want(s.sendInstalled("ONE", compacted).Specific.Context, "Do ONE", "!Do TWO")
-	s.want(s.sendInstalled("TWO", s.call("PreToolUse", "git push")).Specific.Decision, "!deny")
+	s.want(s.sendInstalled("TWO", s.toolCall("PreToolUse", "git push")).Specific.Decision, "!deny")
 
 	s.sendInstalled("TWO", payload{Event: "SessionEnd"})
 	s.sendInstalled("TWO", payload{Event: "SessionEnd"})
@@ -94,7 +94,7 @@ func TestAPlainSessionAsksOnlyWhereThePersonAnswers(t *testing.T) {
 	t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
 	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
 	s.sendInstalled("plain", compacted)
-	push := s.call("PreToolUse", "git push")
+	push := s.toolCall("PreToolUse", "git push")
 	push.Mode = "default"
 	s.want(s.sendInstalled("plain", push).Specific.Decision, "ask")
 	fixture.Write(t, s.dir+"/.claude/settings.json", `{"hooks": {"PermissionRequest": []}}`)

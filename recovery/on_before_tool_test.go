@@ -124,7 +124,7 @@ func TestNoNumberOfSubagentsGivesOneItsApprovalBack(t *testing.T) {
 	for i := range 100 {
 		fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.SubagentStarted, Session: s.id, Subagent: fmt.Sprint(i)}))
 	}
-	call := s.call("PreToolUse", push)
+	call := s.toolCall("PreToolUse", push)
 	call.Subagent = "first"
 	s.want(s.send(call).Specific.Decision, "deny")
 }

@@ -76,7 +76,7 @@ func TestMissedBriefComesOnceWithTheNextHook(t *testing.T) {
 	var hooks sync.WaitGroup
 	for range 8 {
 		hooks.Go(func() {
-			if strings.HasPrefix(s.try(s.call("PreToolUse", "ls")).Specific.Context, brief.Heading) {
+			if strings.HasPrefix(s.try(s.toolCall("PreToolUse", "ls")).Specific.Context, brief.Heading) {
 				briefs.Add(1)
 			}
 		})

@@ -135,19 +135,19 @@ func (s *session) compact() string {
 	return brief
 }
 
-func (s *session) call(event, command string) payload {
+func (s *session) toolCall(event, command string) payload {
 	return payload{Event: event, Tool: "Bash", Call: fmt.Sprint("call", s.calls), Input: toolInput{Command: command}, Mode: s.mode}
 }
 
 func (s *session) begin(command string) reply {
 	s.Helper()
 	s.calls++
-	return s.send(s.call("PreToolUse", command))
+	return s.send(s.toolCall("PreToolUse", command))
 }
 
 func (s *session) end(command string, exit int, output string) {
 	s.Helper()
-	p := s.call("PostToolUseFailure", command)
+	p := s.toolCall("PostToolUseFailure", command)
 	p.Error = fmt.Sprintf("Exit code %d\n%s", exit, output)
 	if exit == 0 {
 		p.Event, p.Error, p.Response = "PostToolUse", "", fmt.Appendf(nil, `{"stdout":%q}`, output)
@@ -221,7 +221,7 @@ func (s *session) runCount() int {
 func (s *session) wantDecision(decision, command string) reply {
 	s.Helper()
 	s.calls++
-	r := s.try(s.call("PreToolUse", command))
+	r := s.try(s.toolCall("PreToolUse", command))
 	if r.Specific.Decision != decision {
 		s.Errorf("%s: %q, want %q (%s)", command, r.Specific.Decision, decision, r.Specific.Reason)
 	}
