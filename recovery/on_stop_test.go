@@ -13,7 +13,7 @@ var project = map[string]string{"go.mod": "module shop\n", "main.go": "package m
 
 const conflict = "package main\n" + "<<<<<<< ours\n" + "=======\n" + ">>>>>>> theirs\n"
 
-func TestGateLetsGoAfterTwoSendBacks(t *testing.T) {
+func TestGateGivesUpAfterTwoSendBacks(t *testing.T) {
 	s := newSession(t, project)
 	s.prompt("merge it")
 	s.edit("main.go", conflict)
