@@ -53,7 +53,7 @@ func TestOnlyARealPassOnThisCodeCounts(t *testing.T) {
 	}
 }
 
-func TestAttendedPersonGetsALine(t *testing.T) {
+func TestUncheckedCodeIsOnlyANoticeWhenAttended(t *testing.T) {
 	s := newSession(t, project)
 	s.prompt("change it")
 	s.edit("main.go", "package main // changed\n")
