@@ -15,7 +15,7 @@ import (
 	"reanchor/protocol"
 )
 
-func TestMailNeverOverfillsAnAnswer(t *testing.T) {
+func TestMessagesNeverOverfillAnAnswer(t *testing.T) {
 	s := newSession(t, nil)
 	for _, letter := range []string{"a", "b"} {
 		fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: strings.Repeat(letter+" ", 2500)}))
