@@ -24,7 +24,7 @@ func TestMessagesNeverOverfillAnAnswer(t *testing.T) {
 	s.want(s.begin("true").Specific.Context, "!a a", "b b")
 }
 
-func TestParallelHooksDeliverALetterOnce(t *testing.T) {
+func TestParallelHooksDeliverAMessageOnce(t *testing.T) {
 	s := newSession(t, nil)
 	s.prompt("Go on.")
 	fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: "LETTER"}))
