@@ -39,7 +39,7 @@ func TestParallelHooksDeliverAMessageOnce(t *testing.T) {
 	})
 }
 
-func TestALetterThatArrivesDuringADeliveryIsKept(t *testing.T) {
+func TestAMessageThatArrivesDuringADeliveryIsKept(t *testing.T) {
 	s := newSession(t, nil)
 	s.prompt("Go on.")
 	post := func(text string) { fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: text})) }
