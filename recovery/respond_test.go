@@ -50,7 +50,7 @@ func TestAMessageThatArrivesDuringADeliveryIsKept(t *testing.T) {
 	s.want(s.begin("true").Specific.Context, "LATE", "!EARLY")
 }
 
-func TestAnAttendedContextIsPressedOncePerContext(t *testing.T) {
+func TestContextUseWarningsComeOncePerContext(t *testing.T) {
 	s := newSession(t, map[string]string{".context/config.yaml": "context: {window: 1000}"})
 	transcript := filepath.Join(t.TempDir(), "transcript.jsonl")
 	at := func(tokens int) string {
