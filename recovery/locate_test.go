@@ -48,7 +48,7 @@ func TestAChildAgentIsNoPartOfItsParentsRun(t *testing.T) {
 	s.want(s.compact(), "PARENT", "!CHILD")
 }
 
-func TestInstalledHooksServeUnderALaunchThatIsOver(t *testing.T) {
+func TestInstalledHooksWorkAfterTheLaunchHasEnded(t *testing.T) {
 	s := newSession(t, nil, "--goal=OLD")
 	fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Ended, Exit: new(0)}))
 	s.want(s.sendInstalled("one", startup).Specific.Context, "note --print")
