@@ -87,7 +87,7 @@ func TestALateEndLeavesTheNextLaunchAlone(t *testing.T) {
 	}
 }
 
-func TestAPlainSessionAsksOnlyWhereThePersonAnswers(t *testing.T) {
+func TestAnUnsupervisedSessionAsksOnlyIfThePersonAnswers(t *testing.T) {
 	s := newSession(t, nil)
 	t.Setenv(store.LaunchVariable, "")
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
