@@ -101,7 +101,7 @@ func TestProjectLoosensNothingUntilTrusted(t *testing.T) {
 	}
 }
 
-func TestNoNumberOfRevocationsLiftsAnEarlierOne(t *testing.T) {
+func TestManyRevocationsKeepTheEarliest(t *testing.T) {
 	s := newSession(t, nil, "--unattended", "--allow=push", "--allow=commit")
 	for i := range 200 {
 		fixture.Must(t, grant.Revoke(s.run, protocol.Step{Action: protocol.Push, Target: fmt.Sprint("origin branch", i)}))
