@@ -117,7 +117,7 @@ func TestManyRevocationsKeepTheEarliest(t *testing.T) {
 	}
 }
 
-func TestNoNumberOfSubagentsGivesOneItsApprovalBack(t *testing.T) {
+func TestManySubagentsRestoreNoExpiredApproval(t *testing.T) {
 	s := newSession(t, nil, "--unattended")
 	s.prompt("approve push")
 	s.send(payload{Event: "PostCompact", Subagent: "first"})
