@@ -72,7 +72,7 @@ func TestClearKeepsPinsAndStateButNoObjective(t *testing.T) {
 	s.want(s.send(payload{Event: "SessionStart", Source: "clear"}).Specific.Context, "PINNED", "a.go", "!OLD-", "!Expired")
 }
 
-func TestNoSizeOrDepthGetsAnActionPastTheGuard(t *testing.T) {
+func TestLargeAndDeepPayloadsAreGuarded(t *testing.T) {
 	s := newSession(t, nil)
 	s.compact()
 	deep := func(opening, middle, closing string) string {
