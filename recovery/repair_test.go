@@ -52,7 +52,7 @@ func TestGeminiCompactionsAreCountedInBothTranscriptFormats(t *testing.T) {
 	}
 }
 
-func TestGeminiTurningToAnotherConversationIsAResume(t *testing.T) {
+func TestGeminiSwitchingConversationsIsAResume(t *testing.T) {
 	s := newLaunch(t, "gemini", nil)
 	s.sendFields(`"hook_event_name":"SessionStart","source":"startup"`)
 	s.id = "earlier" // Its /resume runs no hook.
