@@ -52,7 +52,7 @@ func TestObjectiveThatAsksForCommits(t *testing.T) {
 	}
 }
 
-func TestClearCarriesNoExpiry(t *testing.T) {
+func TestApprovalsDoNotExpireOnClear(t *testing.T) {
 	s := newSession(t, nil, "--unattended", "--forbid=deploy")
 	s.compact()
 	s.id = "second"
