@@ -49,7 +49,7 @@ func replay(t *testing.T, name string) string {
 		transcript = named[1]
 	}
 
-	var told, rows strings.Builder
+	var report, rows strings.Builder
 	offset := int64(len(s.journal()))
 	for text := range strings.Lines(session) {
 		var line capturedLine
@@ -62,11 +62,11 @@ func replay(t *testing.T, name string) string {
 			fixture.Write(t, transcript, rows.String())
 		}
 		if line.Hook != nil {
-			offset = s.describeHook(&told, line.Hook, offset)
+			offset = s.describeHook(&report, line.Hook, offset)
 		}
 	}
 	fixed := strings.NewReplacer(s.dir, "/sample/repo", home, "/sample/home", s.run.Store().Dir, "/sample/state", s.run.ID(), "RUN", probe.SelfCommand(), "reanchor")
-	return regexp.MustCompile(`\b[0-9a-f]{7,40}\b`).ReplaceAllString(fixed.Replace(told.String()), "HASH")
+	return regexp.MustCompile(`\b[0-9a-f]{7,40}\b`).ReplaceAllString(fixed.Replace(report.String()), "HASH")
 }
 
 // describeHook sends a payload, and returns the journal's new length.
