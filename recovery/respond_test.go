@@ -17,8 +17,8 @@ import (
 
 func TestMessagesNeverOverfillAnAnswer(t *testing.T) {
 	s := newSession(t, nil)
-	for _, letter := range []string{"a", "b"} {
-		fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: strings.Repeat(letter+" ", 2500)}))
+	for _, message := range []string{"a", "b"} {
+		fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: strings.Repeat(message+" ", 2500)}))
 	}
 	s.want(s.prompt("Go on.").Specific.Context, "a a", "!b b")
 	s.want(s.begin("true").Specific.Context, "!a a", "b b")
