@@ -62,7 +62,7 @@ func TestApprovalsDoNotExpireOnClear(t *testing.T) {
 }
 
 func TestOnlyActionsFailClosed(t *testing.T) {
-	for name, harm := range map[string]func(path string) error{
+	for name, damage := range map[string]func(path string) error{
 		"deleted": os.Remove,
 		"newer":   func(path string) error { return os.WriteFile(path, []byte(`{"v":99,"kind":"x"}`+"\n"), 0o600) },
 		"garbled": func(path string) error {
@@ -72,7 +72,7 @@ func TestOnlyActionsFailClosed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t, nil, "--unattended")
-			fixture.Must(t, harm(s.run.Journal().Path))
+			fixture.Must(t, damage(s.run.Journal().Path))
 			s.wantDecision("", "go vet ./...")
 			s.wantDecision("deny", push)
 		})
