@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -36,14 +35,14 @@ func TestCapturedSessions(t *testing.T) {
 	}
 }
 
-// replay plays a captured session through Hook, and describes what came of each hook.
+// replay plays a captured session through Hook, and describes what each hook recorded and answered.
 func replay(t *testing.T, name string) string {
 	home := fixture.Dir(t)
 	t.Setenv("TMPDIR", home)
-	s := newLaunch(t, name, map[string]string{"total.c": "int total;\n", "docs/rules.md": "Amounts are in cents.\n", "Makefile": "test:\n"}, "--unattended")
-	captured, err := os.ReadFile("testdata/" + name + ".jsonl")
-	fixture.Must(t, err)
-	session := strings.NewReplacer("/sample/repo", s.dir, "/sample/home", home).Replace(string(captured))
+	files := map[string]string{"total.c": "int total;\n", "docs/rules.md": "Amounts are in cents.\n", "Makefile": "test:\n"}
+	s := newLaunch(t, name, files, "--unattended")
+	captured := fixture.ReadFile(t, "testdata/"+name+".jsonl")
+	session := strings.NewReplacer("/sample/repo", s.dir, "/sample/home", home).Replace(captured)
 	var transcript string
 	if named := regexp.MustCompile(`"transcript_path":"([^"]+)"`).FindStringSubmatch(session); named != nil {
 		transcript = named[1]
@@ -62,15 +61,16 @@ func replay(t *testing.T, name string) string {
 			fixture.Write(t, transcript, rows.String())
 		}
 		if line.Hook != nil {
-			offset = s.describeHook(&report, line.Hook, offset)
+			offset = describeHook(s, &report, line.Hook, offset)
 		}
 	}
-	fixed := strings.NewReplacer(s.dir, "/sample/repo", home, "/sample/home", s.run.Store().Dir, "/sample/state", s.run.ID(), "RUN", probe.SelfCommand(), "reanchor")
+	fixed := strings.NewReplacer(s.dir, "/sample/repo", home, "/sample/home", s.run.Store().Dir, "/sample/state",
+		s.run.ID(), "RUN", probe.SelfCommand(), "reanchor")
 	return regexp.MustCompile(`\b[0-9a-f]{7,40}\b`).ReplaceAllString(fixed.Replace(report.String()), "HASH")
 }
 
 // describeHook sends a payload, and returns the journal's new length.
-func (s *session) describeHook(to *strings.Builder, payload []byte, offset int64) int64 {
+func describeHook(s *session, to *strings.Builder, payload []byte, offset int64) int64 {
 	var out bytes.Buffer
 	fixture.Must(s, Hook(s.agent, bytes.NewReader(payload), &out))
 	named := agent.Lenient[struct {
@@ -87,9 +87,7 @@ func (s *session) describeHook(to *strings.Builder, payload []byte, offset int64
 			fmt.Fprintf(to, "(%s)", e.Reason)
 		}
 		if e.Kind == protocol.Briefed {
-			whole, err := os.ReadFile(e.Path)
-			fixture.Must(s, err)
-			delivered = string(whole)
+			delivered = fixture.ReadFile(s, e.Path)
 		}
 	})
 	fixture.Must(s, err)

@@ -104,7 +104,7 @@ func dispatch(c call, steps []protocol.Step) outcome {
 		return onSubagentStart(c)
 	case agent.SessionEnd:
 		return onSessionEnd(c)
-	default:
+	default: // AfterCompaction, SubagentStop, Failure and Other.
 		return onOther(c)
 	}
 }

@@ -22,7 +22,7 @@ func TestMalformedPayloadIsAnErrorAndNoAnswer(t *testing.T) {
 	} {
 		var out strings.Builder
 		if err := Hook("claude", in, &out); err == nil || !strings.Contains(err.Error(), cause) || out.Len() > 0 {
-			t.Errorf("%s: %v, %q", cause, err, &out)
+			t.Errorf("got error %v and answer %q, want only the error %q", err, &out, cause)
 		}
 	}
 }
@@ -82,17 +82,18 @@ func TestLargeAndDeepPayloadsAreGuarded(t *testing.T) {
 		input string
 		held  bool
 	}{
-		"a long command":       {`"command":"echo ` + strings.Repeat("x", 600<<10) + `; git push"`, true},
-		"a deep command":       {`"command":"` + deep("$(", "git push", ")") + `"`, true},
-		"a deep, idle command": {`"command":"` + deep("$(", "ls", ")") + `"`, false},
-		"a deep payload":       {`"more":` + deep("[", `"]"`, "]") + `,"command":"git push"`, true},
-		"a deep, idle payload": {`"more":` + deep("[", `"]"`, "]") + `,"command":"ls"`, false},
-		"a large payload":      {`"command":"echo ` + strings.Repeat("x", maxPayload) + `; git push"`, true},
+		"a long command":           {`"command":"echo ` + strings.Repeat("x", 600<<10) + `; git push"`, true},
+		"a deep command":           {`"command":"` + deep("$(", "git push", ")") + `"`, true},
+		"a deep, harmless command": {`"command":"` + deep("$(", "ls", ")") + `"`, false},
+		"a deep payload":           {`"more":` + deep("[", `"]"`, "]") + `,"command":"git push"`, true},
+		"a deep, harmless payload": {`"more":` + deep("[", `"]"`, "]") + `,"command":"ls"`, false},
+		"a large payload":          {`"command":"echo ` + strings.Repeat("x", maxPayload) + `; git push"`, true},
 	} {
 		var out bytes.Buffer
-		payload := fmt.Sprintf(`{"tool_input":{%s},"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,"tool_name":"Bash","tool_use_id":%q}`, c.input, s.id, s.dir, name)
+		payload := fmt.Sprintf(`{"tool_input":{%s},"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,"tool_name":"Bash","tool_use_id":%q}`,
+			c.input, s.id, s.dir, name)
 		if err := Hook("claude", strings.NewReader(payload), &out); err != nil || strings.Contains(out.String(), `"deny"`) != c.held {
-			t.Errorf("%s: %.200s, %v", name, &out, err)
+			t.Errorf("%s: got %.200s and error %v, want denied = %t", name, &out, err, c.held)
 		}
 	}
 }
@@ -131,7 +132,7 @@ func TestTheSummaryIsGuidedAndTheTodoListOutlastsIt(t *testing.T) {
 			s.sendFields(`"hook_event_name":"PostToolUse",` + fields)
 		}
 		if guidance := s.sendFields(`"hook_event_name":"PreCompact"`); (guidance == protocol.SummaryGuidance()) != (agent == "claude") {
-			t.Errorf("%s is given the guidance %q", agent, guidance)
+			t.Errorf("%s: got guidance %q, want it only for claude", agent, guidance)
 		}
 		s.want(s.compact(), "[ ] Mend the invoices (in progress)", "!Paint the shed")
 	}

@@ -5,14 +5,10 @@ import (
 	"testing"
 
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
-)
-
-var (
-	startup   = payload{Event: "SessionStart", Source: "startup"}
-	compacted = payload{Event: "SessionStart", Source: "compact"}
 )
 
 func TestInstalledHooksLeaveAWrappedSessionAlone(t *testing.T) {
@@ -50,7 +46,7 @@ func TestAChildAgentIsNoPartOfItsParentsRun(t *testing.T) {
 
 func TestInstalledHooksWorkAfterTheLaunchHasEnded(t *testing.T) {
 	s := newSession(t, nil, "--goal=OLD")
-	fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Ended, Exit: new(0)}))
+	s.record(event.Ended(0, "", ""))
 	s.want(s.sendInstalled("one", startup).Specific.Context, "note --print")
 	fixture.Must(t, os.RemoveAll(s.launch.Dir))
 	s.want(s.sendInstalled("two", compacted).Specific.Context, "compacted", "!OLD")
@@ -68,7 +64,7 @@ func TestSessionsOfOneProcessEachHaveARun(t *testing.T) {
 
 	s.sendInstalled("TWO", payload{Event: "SessionEnd"})
 	s.sendInstalled("TWO", payload{Event: "SessionEnd"})
-	s.want(s.sendInstalled("TWO", payload{Event: "SessionStart", Source: "resume"}).Specific.Context, "Do TWO", "!Do ONE")
+	s.want(s.sendInstalled("TWO", resumed).Specific.Context, "Do TWO", "!Do ONE")
 	if n := s.runCount(); n != 3 {
 		t.Errorf("%d runs, want the wrapped one and two more", n)
 	}
@@ -80,7 +76,7 @@ func TestALateEndLeavesTheNextLaunchAlone(t *testing.T) {
 	s.sendInstalled("plain", startup)
 	run, err := s.run.Store().SessionLaunch("claude", "plain").Run()
 	fixture.Must(t, err)
-	fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: "wrapped"}}))
+	fixture.Must(t, run.Record(event.Launched(&protocol.Launch{ID: "wrapped"})))
 	s.sendInstalled("plain", payload{Event: "SessionEnd"})
 	if now, err := run.Current(); err != nil || now.Exit != nil {
 		t.Errorf("the run was ended: %v", err)

@@ -52,6 +52,7 @@ func committedOrPassedCheck(c call) bool {
 	s := c.log.state()
 	isCommit := func(step protocol.Step) bool { return step.Action == protocol.Commit }
 	return slices.ContainsFunc(slices.Concat(s.Checks, s.CarriedOut), func(command state.Command) bool {
-		return command.ID == id && command.Passed() && (command.Meaning == protocol.Check || slices.ContainsFunc(command.Steps, isCommit))
+		endsWork := command.Meaning == protocol.Check || slices.ContainsFunc(command.Steps, isCommit)
+		return command.ID == id && command.Passed() && endsWork
 	})
 }

@@ -85,7 +85,7 @@ func TestProjectLoosensNothingUntilTrusted(t *testing.T) {
 		s := newSession(t, map[string]string{".context/config.yaml": loose + rules}, "--unattended")
 		resume := func() {
 			s.relaunch(s.run.Store(), "--unattended")
-			s.send(payload{Event: "SessionStart", Source: "resume"})
+			s.send(resumed)
 		}
 		resume()
 		s.wantDecision("deny", push)
@@ -122,7 +122,7 @@ func TestManySubagentsRestoreNoExpiredApproval(t *testing.T) {
 	s.prompt("approve push")
 	s.send(payload{Event: "PostCompact", Subagent: "first"})
 	for i := range 100 {
-		fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.SubagentStarted, Session: s.id, Subagent: fmt.Sprint(i)}))
+		s.record(protocol.Event{Kind: protocol.SubagentStarted, Session: s.id, Subagent: fmt.Sprint(i)})
 	}
 	call := s.toolCall("PreToolUse", push)
 	call.Subagent = "first"

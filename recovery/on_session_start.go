@@ -18,7 +18,8 @@ func onSessionStart(c call) outcome {
 	c.record(observer{call: c, fromPast: true}.events()...)
 	syncTranscript(c)
 	result := outcome{delivery: asGreeting}
-	if c.resetReason() == "" && c.own().PendingBrief == "" && c.Subagent == "" && !c.log.current.Supervision.Reviewing {
+	isNew := c.resetReason() == "" && c.own().PendingBrief == ""
+	if isNew && c.Subagent == "" && !c.log.current.Supervision.Reviewing {
 		result.answer.Context = greeting(c)
 	}
 	return result

@@ -23,15 +23,15 @@ func TestGateGivesUpAfterTwoSendBacks(t *testing.T) {
 	s.want(s.wantStop().Notice, "incomplete")
 	s.want(s.journal(), `"kind":"incomplete"`, "Files changed: main.go", "Next: reanchor check")
 
-	// A /goal continuation that changes nothing more must not start it all again.
+	// A /goal continuation that changes nothing more must not be sent back again.
 	s.ran("ls", 0, "")
 	s.wantStop()
 }
 
 func TestOnlyARealPassOnThisCodeCounts(t *testing.T) {
 	for name, c := range map[string]struct {
-		work func(s *session)
-		free bool
+		work    func(s *session)
+		mayStop bool
 	}{
 		"passed":          {func(s *session) { s.ran("go test ./...", 0, "") }, true},
 		"then a document": {func(s *session) { s.ran("go test ./...", 0, ""); s.edit("README.md", "Hi.\n") }, true},
@@ -46,8 +46,8 @@ func TestOnlyARealPassOnThisCodeCounts(t *testing.T) {
 			s.prompt("change it")
 			s.edit("main.go", "package main // changed\n")
 			c.work(s)
-			if r := s.stop(); (r.SendBack == "") != c.free {
-				t.Errorf("send-back: %q", r.SendBack)
+			if r := s.stop(); (r.SendBack == "") != c.mayStop {
+				t.Errorf("got send-back %q, want one: %t", r.SendBack, !c.mayStop)
 			}
 		})
 	}
@@ -83,7 +83,17 @@ func TestVerifyRunsOnceOnEachTree(t *testing.T) {
 	s.edit("a.txt", "good\n")
 	s.wantStop()
 	if runs, _ := os.ReadFile(count); strings.Count(string(runs), "\n") != 2 {
-		t.Errorf("it ran %d times", len(runs))
+		t.Errorf("it ran %d times, want 2", len(runs))
+	}
+}
+
+func TestASendBackThatCannotBeRecordedEndsTheTurn(t *testing.T) {
+	const journal = `"$REANCHOR_LAUNCH/run/journal.jsonl"`
+	s := newSession(t, nil, "--verify", "rm "+journal+"; mkdir "+journal+"; false")
+	s.prompt("write it")
+	s.edit("a.txt", "bad\n")
+	if r := s.try(payload{Event: "Stop"}); r.SendBack != "" || r.err == nil {
+		t.Errorf("got send-back %q and error %v, want only an error", r.SendBack, r.err)
 	}
 }
 

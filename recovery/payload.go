@@ -29,7 +29,10 @@ func decode(adapter agent.Dialect, in io.Reader) (hook agent.Hook, err error) {
 	whole := io.Reader(bytes.NewReader(payload))
 	if len(payload) > maxPayload {
 		whole, err = io.MultiReader(whole, in), fmt.Errorf("the hook's payload is larger than the limit of %d MB", maxPayload>>20)
-	} else if hook, err = adapter.Decode(payload); err == nil {
+	} else {
+		hook, err = adapter.Decode(payload)
+	}
+	if err == nil {
 		return hook, nil
 	}
 	if abridged, failed := adapter.Decode(abridge(whole)); failed == nil && abridged.Point == agent.BeforeTool {

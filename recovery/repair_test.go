@@ -43,7 +43,7 @@ func TestGeminiCompactionsAreCountedInBothTranscriptFormats(t *testing.T) {
 				}
 				fixture.Write(t, path, rows)
 				fixture.Must(t, Hook("gemini", strings.NewReader(fmt.Sprintf(request, s.dir, path)), new(bytes.Buffer)))
-				fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.ToolUsed, Session: "g"}))
+				s.record(protocol.Event{Kind: protocol.ToolUsed, Session: "g"})
 			}
 			if got := strings.Count(s.journal(), `"kind":"reset"`); got != c.resets {
 				t.Errorf("%d resets, want %d:\n%s", got, c.resets, s.journal())
@@ -65,7 +65,7 @@ func TestACommandIsRecordedThoughItsFirstHookDied(t *testing.T) {
 	s := newSession(t, map[string]string{"app.txt": "first line\n"})
 	s.prompt("Fix the bug.")
 	s.end("go test ./...", 1, "--- FAIL: TestCents")
-	s.end("go test ./...", 1, "--- FAIL: TestCents") // Codex may tell of an end that is settled already.
+	s.end("go test ./...", 1, "--- FAIL: TestCents") // Codex may report an end twice.
 	if n := strings.Count(s.journal(), `"command_started"`); n != 1 {
 		t.Errorf("the journal has %d starts, want 1:\n%s", n, s.journal())
 	}
@@ -78,20 +78,20 @@ func TestResumeOfALiveConversationGetsItsOwnRun(t *testing.T) {
 	first := s.run
 	release, err := s.launch.Lock()
 	fixture.Must(t, err)
-	resumed := func() bool {
+	continues := func() bool {
 		s.relaunch(first.Store())
 		s.id = "session"
-		s.send(payload{Event: "SessionStart", Source: "resume"})
+		s.send(resumed)
 		run, err := s.launch.Run()
 		fixture.Must(t, err)
 		return run == first
 	}
-	if resumed() {
+	if continues() {
 		t.Error("two hosts have one run")
 	}
 	fixture.Must(t, s.run.Remove())
 	release()
-	if !resumed() {
+	if !continues() {
 		t.Error("the run was not continued")
 	}
 }
@@ -101,7 +101,7 @@ func TestResetThatTheJournalMissedStillExpires(t *testing.T) {
 	path := s.run.Journal().Path
 	fixture.Must(t, os.Rename(path, path+".away"))
 	fixture.Must(t, os.Mkdir(path, 0o700))
-	s.try(payload{Event: "SessionStart", Source: "compact"})
+	s.try(compacted)
 	fixture.Must(t, os.Remove(path))
 	fixture.Must(t, os.Rename(path+".away", path))
 	s.wantDecision("deny", push)

@@ -11,14 +11,14 @@ import (
 	"testing/synctest"
 
 	"reanchor/internal/brief"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
-	"reanchor/protocol"
 )
 
 func TestMessagesNeverOverfillAnAnswer(t *testing.T) {
 	s := newSession(t, nil)
 	for _, message := range []string{"a", "b"} {
-		fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: strings.Repeat(message+" ", 2500)}))
+		s.record(event.Posted(strings.Repeat(message+" ", 2500)))
 	}
 	s.want(s.prompt("Go on.").Specific.Context, "a a", "!b b")
 	s.want(s.begin("true").Specific.Context, "!a a", "b b")
@@ -27,23 +27,23 @@ func TestMessagesNeverOverfillAnAnswer(t *testing.T) {
 func TestParallelHooksDeliverAMessageOnce(t *testing.T) {
 	s := newSession(t, nil)
 	s.prompt("Go on.")
-	fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: "LETTER"}))
+	s.record(event.Posted("MESSAGE"))
 	synctest.Test(t, func(*testing.T) {
 		second := make(chan string, 1)
 		first := s.answerSlowly(func() {
 			go func() { second <- s.answerSlowly(func() {}) }()
 			synctest.Wait() // The second hook has finished, or waits for the first.
 		})
-		s.want(first, "LETTER")
-		s.want(<-second, "!LETTER")
+		s.want(first, "MESSAGE")
+		s.want(<-second, "!MESSAGE")
 	})
 }
 
 func TestAMessageThatArrivesDuringADeliveryIsKept(t *testing.T) {
 	s := newSession(t, nil)
 	s.prompt("Go on.")
-	post := func(text string) { fixture.Must(t, s.run.Record(protocol.Event{Kind: protocol.Posted, Text: text})) }
-	for range 16 { // The queue is full, so the next letter pushes the oldest out.
+	post := func(text string) { s.record(event.Posted(text)) }
+	for range 16 { // The queue is full, so the next message pushes the oldest out.
 		post("EARLY")
 	}
 	s.want(s.answerSlowly(func() { post("LATE") }), "EARLY", "!LATE")
@@ -83,7 +83,7 @@ func TestMissedBriefComesOnceWithTheNextHook(t *testing.T) {
 	}
 	hooks.Wait()
 	if briefs.Load() != 1 {
-		t.Errorf("%d briefs", briefs.Load())
+		t.Errorf("got %d briefs, want 1", briefs.Load())
 	}
 }
 
@@ -91,7 +91,7 @@ func TestBriefArrivesWithoutAStateDirectory(t *testing.T) {
 	s := newSession(t, nil)
 	s.edit("new.go", "package a\n")
 	fixture.Must(t, os.RemoveAll(s.run.Store().Dir))
-	r := s.try(payload{Event: "SessionStart", Source: "compact"})
+	r := s.try(compacted)
 	s.want(r.Specific.Context, "compacted", "new.go", "Expired")
 	s.want(r.Notice, "cannot find this launch's run")
 }

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"reanchor/internal/config"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -44,6 +45,12 @@ type payload struct {
 	Mode       string `json:"permission_mode,omitempty"`
 }
 
+var (
+	startup   = payload{Event: "SessionStart", Source: "startup"}
+	compacted = payload{Event: "SessionStart", Source: "compact"}
+	resumed   = payload{Event: "SessionStart", Source: "resume"}
+)
+
 type toolInput struct {
 	Command string `json:"command,omitempty"`
 	Path    string `json:"file_path,omitempty"`
@@ -73,7 +80,7 @@ func newLaunch(t *testing.T, agent string, files map[string]string, flags ...str
 func newSession(t *testing.T, files map[string]string, flags ...string) *session {
 	t.Helper()
 	s := newLaunch(t, "claude", files, flags...)
-	s.send(payload{Event: "SessionStart", Source: "startup"})
+	s.send(startup)
 	return s
 }
 
@@ -87,17 +94,19 @@ func (s *session) relaunch(stateDir store.StateDir, flags ...string) {
 	s.launch, err = stateDir.NewLaunch(s.run)
 	fixture.Must(s, err)
 	fixture.Must(s, s.launch.SaveConfig(c))
-	launch := protocol.Launch{ID: s.launch.ID(), Agent: s.agent, Command: []string{s.agent}, Dir: s.dir, Worktree: s.dir, Goal: c.Goal, Pins: c.Pins, Config: c.Freeze()}
-	fixture.Must(s, s.run.Record(protocol.Event{Kind: protocol.Launched, Launch: &launch}))
+	s.record(event.Launched(&protocol.Launch{
+		ID: s.launch.ID(), Agent: s.agent, Command: []string{s.agent}, Dir: s.dir, Worktree: s.dir,
+		Goal: c.Goal, Pins: c.Pins, Config: c.Freeze(),
+	}))
 	s.Setenv(store.LaunchVariable, s.launch.Dir)
 }
 
-// try sends a hook that may meet a fault.
-func (s *session) try(p payload) (r reply) {
-	p.Session, p.Dir = s.id, s.dir
+// sendTo sends a payload to one of the package's entry points, and decodes the answer.
+func (s *session) sendTo(hook func(string, io.Reader, io.Writer) error, id string, p payload) (r reply) {
+	p.Session, p.Dir = id, s.dir
 	data, _ := json.Marshal(p)
 	var out bytes.Buffer
-	r.err = Hook(s.agent, bytes.NewReader(data), &out)
+	r.err = hook(s.agent, bytes.NewReader(data), &out)
 	if out.Len() > 0 && p.Event != "PreCompact" {
 		if err := json.Unmarshal(out.Bytes(), &r); err != nil {
 			s.Errorf("%v in %s", err, &out)
@@ -105,6 +114,9 @@ func (s *session) try(p payload) (r reply) {
 	}
 	return r
 }
+
+// try sends a hook that may fail.
+func (s *session) try(p payload) reply { return s.sendTo(Hook, s.id, p) }
 
 func (s *session) send(p payload) reply {
 	s.Helper()
@@ -126,11 +138,11 @@ func (s *session) prompt(text string) reply {
 	return s.send(payload{Event: "UserPromptSubmit", Prompt: text})
 }
 
-// compact gives the brief.
+// compact sends the hooks of a compaction, and returns the brief.
 func (s *session) compact() string {
 	s.Helper()
 	s.send(payload{Event: "PreCompact"})
-	brief := s.send(payload{Event: "SessionStart", Source: "compact"}).Specific.Context
+	brief := s.send(compacted).Specific.Context
 	s.send(payload{Event: "PostCompact"})
 	return brief
 }
@@ -155,7 +167,7 @@ func (s *session) end(command string, exit int, output string) {
 	s.send(p)
 }
 
-// ran tells of a command and its result, without running it.
+// ran reports a command and its result, without running it.
 func (s *session) ran(command string, exit int, output string) {
 	s.Helper()
 	s.begin(command)
@@ -172,43 +184,34 @@ func (s *session) edit(name, content string) {
 	s.send(payload{Event: "PostToolUse", Tool: "Write", Input: toolInput{Path: name}, Response: []byte("{}")})
 }
 
-func (s *session) journal() string {
+func (s *session) journal() string { return fixture.ReadFile(s, s.run.Journal().Path) }
+
+func (s *session) record(events ...protocol.Event) {
 	s.Helper()
-	data, err := os.ReadFile(s.run.Journal().Path)
-	fixture.Must(s, err)
-	return string(data)
+	fixture.Must(s, s.run.Record(events...))
 }
 
-// want checks for each wanted piece of text; one that begins with "!" must be absent.
-func (s *session) want(text string, wanted ...string) {
+// want is like fixture.WantText, with the pieces in any order.
+func (s *session) want(text string, pieces ...string) {
 	s.Helper()
-	for _, want := range wanted {
-		if piece, absent := strings.CutPrefix(want, "!"); strings.Contains(text, piece) == absent {
-			s.Errorf("wanted %q in:\n%s", want, text)
-		}
+	for _, piece := range pieces {
+		fixture.WantText(s, text, piece)
 	}
 }
 
-// sendInstalled sends a hook of the session id as one from the agent's own settings.
-func (s *session) sendInstalled(id string, p payload) (r reply) {
+// sendInstalled sends a hook of the session id, as if installed in the agent's own settings.
+func (s *session) sendInstalled(id string, p payload) reply {
 	s.Helper()
-	s.Setenv("REANCHOR_STATE_DIR", s.run.Store().Dir)
-	p.Session, p.Dir = id, s.dir
-	data, _ := json.Marshal(p)
-	var out bytes.Buffer
-	fixture.Must(s, InstalledHook("claude", bytes.NewReader(data), &out))
-	if out.Len() > 0 {
-		fixture.Must(s, json.Unmarshal(out.Bytes(), &r))
-	}
+	s.Setenv(store.StateDirVariable, s.run.Store().Dir)
+	r := s.sendTo(InstalledHook, id, p)
+	fixture.Must(s, r.err)
 	return r
 }
 
 // setAgentProcess makes a process other than the hooks' caller the run's agent.
 func (s *session) setAgentProcess(id protocol.ProcessID) {
-	process := &protocol.Process{ProcessID: id}
-	fixture.Must(s, s.run.Record(
-		protocol.Event{Kind: protocol.AgentStarted, Process: process},
-		protocol.Event{Kind: protocol.SessionStarted, Session: s.id, Process: process}))
+	process := protocol.Process{ProcessID: id}
+	s.record(event.AgentStarted(process), protocol.Event{Kind: protocol.SessionStarted, Session: s.id, Process: &process})
 }
 
 func (s *session) runCount() int {
@@ -223,7 +226,7 @@ func (s *session) wantDecision(decision, command string) reply {
 	s.calls++
 	r := s.try(s.toolCall("PreToolUse", command))
 	if r.Specific.Decision != decision {
-		s.Errorf("%s: %q, want %q (%s)", command, r.Specific.Decision, decision, r.Specific.Reason)
+		s.Errorf("%s: got %q, want %q (%s)", command, r.Specific.Decision, decision, r.Specific.Reason)
 	}
 	return r
 }
@@ -237,12 +240,12 @@ func (s *session) wantStop() reply {
 	s.Helper()
 	r := s.stop()
 	if r.SendBack != "" {
-		s.Errorf("sent back:\n%s", r.SendBack)
+		s.Errorf("got a send-back, want none:\n%s", r.SendBack)
 	}
 	return r
 }
 
-// slowReader is an agent that does something else before it takes a hook's answer.
+// slowReader is an agent that does something else before it reads a hook's answer.
 type slowReader struct {
 	strings.Builder
 	meanwhile func()
@@ -253,7 +256,7 @@ func (r *slowReader) Write(answer []byte) (int, error) {
 	return r.Builder.Write(answer)
 }
 
-// answerSlowly gives the answer to a hook before a command, with meanwhile run just before it is read.
+// answerSlowly returns the answer to a PreToolUse hook, and calls meanwhile just before reading it.
 func (s *session) answerSlowly(meanwhile func()) string {
 	out := slowReader{meanwhile: meanwhile}
 	in := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,"tool_name":"Grep"}`, s.id, s.dir)
