@@ -37,7 +37,7 @@ func Tree(scope Scope) ([]protocol.Process, error) {
 		return nil, err
 	}
 	s.visitTree()
-	return s.result(), nil
+	return s.sortedFound(), nil
 }
 
 // Snapshot is Tree with listening ports, and with what has left the tree: the known survivors, the
@@ -54,9 +54,9 @@ func Snapshot(ctx context.Context, scope Scope) ([]protocol.Process, error) {
 		}
 	}
 	if err := s.visitMarked(ctx); err != nil {
-		return s.result(), fmt.Errorf("cannot search for the run's processes: %w", err)
+		return s.sortedFound(), fmt.Errorf("cannot search for the run's processes: %w", err)
 	}
-	found := s.result()
+	found := s.sortedFound()
 	if err := addPorts(ctx, found); err != nil {
 		return found, fmt.Errorf("cannot read listening ports: %w", err)
 	}
@@ -194,7 +194,7 @@ func isShellForOneChild(args []string, children []int, signatures []ProcessSigna
 	return slices.Equal(args, child) || commandLine("", args, signatures) == shell.Join(child)
 }
 
-func (s *search) result() []protocol.Process {
+func (s *search) sortedFound() []protocol.Process {
 	slices.SortFunc(s.found, func(a, b protocol.Process) int { return cmp.Or(a.Started.Compare(b.Started), a.PID-b.PID) })
 	return s.found
 }
