@@ -42,9 +42,9 @@ func TestRoles(t *testing.T) {
 		{"a command, launched from claude's hook", claude, own, "bash", "CLAUDE_PROJECT_DIR=x", "CLAUDE_PROJECT_DIR=x", work},
 		{"our hook", candidate{role: work}, own, "/bin/reanchor hook claude", "", "", helper},
 	} {
-		j := roleClassifier{signatures: RealSignatures, knownAgent: true, markers: []string{"RUN=1"}, sessions: []int{home}, launchEnv: strings.Fields(tt.inherited)}
+		c := roleClassifier{signatures: RealSignatures, knownAgent: true, markers: []string{"RUN=1"}, sessions: []int{home}, launchEnv: strings.Fields(tt.inherited)}
 		p := candidate{session: tt.session, args: strings.Fields(tt.args), env: func() []string { return strings.Fields(tt.env) }}
-		if got := j.role(p, tt.parent); got != tt.want {
+		if got := c.role(p, tt.parent); got != tt.want {
 			t.Errorf("%s: role %d, want %d", tt.name, got, tt.want)
 		}
 	}

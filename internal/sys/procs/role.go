@@ -38,31 +38,31 @@ type roleClassifier struct {
 	executable string   // ours
 }
 
-func (j roleClassifier) role(p, parent candidate) role {
+func (c roleClassifier) role(p, parent candidate) role {
 	switch {
-	case j.isHookOrHost(p.args):
+	case c.isHookOrHost(p.args):
 		return helper
 	case p.knownWork, parent.role == work:
 		return work
-	case !j.knownAgent && parent.role == helper:
+	case !c.knownAgent && parent.role == helper:
 		return helper
-	case !j.knownAgent:
+	case !c.knownAgent:
 		return work
 	}
 	env := p.env()
-	inAgentSession := slices.Contains(j.sessions, p.session)
+	inAgentSession := slices.Contains(c.sessions, p.session)
 	switch {
-	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool { return j.setSinceLaunch(env, h.CommandVar) }):
+	case slices.ContainsFunc(c.signatures, func(h ProcessSignature) bool { return c.setSinceLaunch(env, h.CommandVar) }):
 		return work
-	case inAgentSession && isAgent(p.args, j.signatures):
+	case inAgentSession && isAgent(p.args, c.signatures):
 		return agent
 	case inAgentSession, parent.role == helper:
 		return helper
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
 		return helper // a fork, which has yet to start its program
-	case slices.ContainsFunc(j.signatures, func(h ProcessSignature) bool {
-		unmarked := h.Strict && programName(parent.args, 0) == h.Program && hasMarker(env, j.markers)
-		return envEntry(env, h.CommandVar) == "" && unmarked || j.setSinceLaunch(env, h.HelperVar)
+	case slices.ContainsFunc(c.signatures, func(h ProcessSignature) bool {
+		unmarked := h.Strict && programName(parent.args, 0) == h.Program && hasMarker(env, c.markers)
+		return envEntry(env, h.CommandVar) == "" && unmarked || c.setSinceLaunch(env, h.HelperVar)
 	}):
 		return helper
 	}
@@ -70,12 +70,12 @@ func (j roleClassifier) role(p, parent candidate) role {
 }
 
 // setSinceLaunch reports whether the variable was set on the way from the launch to env.
-func (j roleClassifier) setSinceLaunch(env []string, name string) bool {
+func (c roleClassifier) setSinceLaunch(env []string, name string) bool {
 	entry := envEntry(env, name)
-	return entry != "" && entry != envEntry(j.launchEnv, name)
+	return entry != "" && entry != envEntry(c.launchEnv, name)
 }
 
-func (j roleClassifier) isHookOrHost(args []string) bool {
+func (c roleClassifier) isHookOrHost(args []string) bool {
 	if script, ok := shell.Script(args); ok {
 		args = strings.Fields(strings.NewReplacer("'", "", `"`, "").Replace(script))
 		if quoted, ok := strings.CutPrefix(script, "'"); ok { // The path may have spaces.
@@ -86,7 +86,7 @@ func (j roleClassifier) isHookOrHost(args []string) bool {
 	if len(args) < 2 || args[1] != "hook" && args[1] != "host" {
 		return false
 	}
-	return programName(args, 0) == "reanchor" || programName(args, 0) == filepath.Base(j.executable)
+	return programName(args, 0) == "reanchor" || programName(args, 0) == filepath.Base(c.executable)
 }
 
 func hasMarker(env, markers []string) bool {
