@@ -31,7 +31,7 @@ func sh(t testing.TB, dir, script string) string {
 	return string(out)
 }
 
-func fixture(t testing.TB, script string) Repo {
+func newRepo(t testing.TB, script string) Repo {
 	t.Setenv("GIT_CONFIG_GLOBAL", "/dev/null")
 	for _, name := range []string{"AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"} {
 		t.Setenv("GIT_"+name, "test")
@@ -57,7 +57,7 @@ func expect(t *testing.T, r Repo, want map[string]string) Snapshot {
 }
 
 func TestKindsOfChange(t *testing.T) {
-	r := fixture(t, `odd=$(printf 'a\n\303\251"'); for f in "$odd" -x '*' 'a b' pipe; do echo "$f" >"./$f"; done
+	r := newRepo(t, `odd=$(printf 'a\n\303\251"'); for f in "$odd" -x '*' 'a b' pipe; do echo "$f" >"./$f"; done
 		seq 50 >old; echo A=1 >.env; echo B=2 >b.key; seq 500000 >shrunk; printf '\0a' >bin; save one
 		for f in "$odd" -x '*' 'a b' bin; do echo edit >>"./$f"; done; git mv old new; echo 51 >>new
 		git mv .env moved; mv b.key plain; : >shrunk; rm pipe; mkfifo pipe; ln -s moved link
@@ -81,7 +81,7 @@ func TestKindsOfChange(t *testing.T) {
 }
 
 func TestStatesOfHead(t *testing.T) {
-	r := fixture(t, "mkdir d; echo a >d/a; git add d")
+	r := newRepo(t, "mkdir d; echo a >d/a; git add d")
 	expect(t, r, map[string]string{"d/a": "+a"})
 	sh(t, r.Root, `save one; git worktree add -q --detach .git/linked; git checkout -qb side; echo b >d/a; save two
 		git checkout -q main; echo c >d/a; save three; git pack-refs --all; git merge side || true`)
@@ -102,7 +102,7 @@ func TestStatesOfHead(t *testing.T) {
 }
 
 func TestRunsNoProgramAndLeavesTheIndex(t *testing.T) {
-	r := fixture(t, `fill() { echo 1 >a; echo 1 >b; printf 'a filter=x=y diff=x\nb filter=z\n' >.gitattributes; }
+	r := newRepo(t, `fill() { echo 1 >a; echo 1 >b; printf 'a filter=x=y diff=x\nb filter=z\n' >.gitattributes; }
 		git init -q sub; (cd sub; fill; save one); fill; git submodule -q add ./sub sub; save one
 		mark=$PWD/.git/mark; printf '#!/bin/sh\ntouch %s.ran\n' "$mark" >"$mark"; chmod +x "$mark"
 		for d in . sub; do (cd $d; echo 2 >a; touch -t 200001010000 b; echo new >new; cp "$mark" .git/hooks/post-index-change
@@ -115,7 +115,7 @@ func TestRunsNoProgramAndLeavesTheIndex(t *testing.T) {
 }
 
 func TestErrorsNameTheCause(t *testing.T) {
-	r := fixture(t, `mkdir hung; printf '#!/bin/sh\n/bin/sleep 600\n' >hung/git; chmod +x hung/git`)
+	r := newRepo(t, `mkdir hung; printf '#!/bin/sh\n/bin/sleep 600\n' >hung/git; chmod +x hung/git`)
 	for dir, want := range map[string]string{"/hung": "timed out", "/none": "git is missing"} {
 		t.Setenv("PATH", r.Root+dir)
 		ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
@@ -127,7 +127,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 }
 
 func BenchmarkTenThousandFiles(b *testing.B) {
-	r := fixture(b, `for i in $(seq 10000); do : >f$i; done; touch -t 200001010000 f*; save one; for i in $(seq 10); do echo x >f$i; done`)
+	r := newRepo(b, `for i in $(seq 10000); do : >f$i; done; touch -t 200001010000 f*; save one; for i in $(seq 10); do echo x >f$i; done`)
 	for name, run := range map[string]func(){
 		"git status":  func() { sh(b, r.Root, "git --no-optional-locks status --porcelain") },
 		"Inspect":     func() { must(r.Inspect(b.Context(), Options{})) },
@@ -142,7 +142,7 @@ func BenchmarkTenThousandFiles(b *testing.B) {
 }
 
 func TestTenThousandChangedFiles(t *testing.T) {
-	r := fixture(t, `mkdir many; for i in $(seq 10000); do echo $i >many/$i.txt; done; echo charge >payment.go`)
+	r := newRepo(t, `mkdir many; for i in $(seq 10000); do echo $i >many/$i.txt; done; echo charge >payment.go`)
 	s := must(r.Inspect(t.Context(), Options{}))
 	if len(s.Changes) != 10001 || s.Changes[0].Path != "payment.go" || !strings.Contains(s.Changes[0].Patch, "+charge") || s.Changes[10000].Omitted != OmittedOverLimit {
 		t.Errorf("%d changes, the first %+v", len(s.Changes), s.Changes[0])
@@ -150,7 +150,7 @@ func TestTenThousandChangedFiles(t *testing.T) {
 }
 
 func TestOtherObjectFormatAndRewrittenBase(t *testing.T) {
-	r := fixture(t, `rm -rf .git; git init -qb main --object-format=sha256; echo a >a; save one`)
+	r := newRepo(t, `rm -rf .git; git init -qb main --object-format=sha256; echo a >a; save one`)
 	base := must(r.Head(t.Context())).Commit
 	sh(t, r.Root, `git commit -q --amend -m again; echo b >>a`)
 	s := must(r.Inspect(t.Context(), Options{Since: base, Commits: true}))
@@ -163,7 +163,7 @@ func TestNameThatIsNotUTF8(t *testing.T) {
 	if runtime.GOOS == "darwin" {
 		t.Skip("its file system refuses such names")
 	}
-	r := fixture(t, `f=$(printf 'caf\351'); echo a >"$f"; save one; echo b >>"$f"`)
+	r := newRepo(t, `f=$(printf 'caf\351'); echo a >"$f"; save one; echo b >>"$f"`)
 	expect(t, r, map[string]string{"caf\xe9": "+b"})
 }
 
