@@ -41,8 +41,8 @@ func newRepo(t testing.TB, script string) Repo {
 	return must(Find(dir))
 }
 
-// expect checks that each file's state, omission and patch hold the wanted text.
-func expect(t *testing.T, r Repo, want map[string]string) Snapshot {
+// expectChanges checks that each file's state, omission and patch hold the wanted text.
+func expectChanges(t *testing.T, r Repo, want map[string]string) Snapshot {
 	t.Helper()
 	s := must(r.Inspect(t.Context(), Options{Commits: true}))
 	for _, c := range s.Changes {
@@ -62,7 +62,7 @@ func TestKindsOfChange(t *testing.T) {
 		for f in "$odd" -x '*' 'a b' bin; do echo edit >>"./$f"; done; git mv old new; echo 51 >>new
 		git mv .env moved; mv b.key plain; : >shrunk; rm pipe; mkfifo pipe; ln -s moved link
 		seq 500000 >huge; seq 100000 >long; echo API_TOKEN=abc123 >fresh; echo x >go.sum`)
-	expect(t, r, map[string]string{
+	expectChanges(t, r, map[string]string{
 		"a\né\"": "+edit", "-x": "+edit", "*": "+edit", "a b": "+edit", "bin": OmittedBinary, "new": " 50\n+51",
 		"moved": OmittedHidden, "b.key": OmittedHidden, "plain": OmittedHidden, "shrunk": OmittedTooLarge, "huge": OmittedTooLarge,
 		"pipe": OmittedIrregular, "link": OmittedIrregular, "long": "+1\n", "fresh": "=[masked]", "go.sum": OmittedGenerated,
@@ -82,15 +82,15 @@ func TestKindsOfChange(t *testing.T) {
 
 func TestStatesOfHead(t *testing.T) {
 	r := newRepo(t, "mkdir d; echo a >d/a; git add d")
-	expect(t, r, map[string]string{"d/a": "+a"})
+	expectChanges(t, r, map[string]string{"d/a": "+a"})
 	sh(t, r.Root, `save one; git worktree add -q --detach .git/linked; git checkout -qb side; echo b >d/a; save two
 		git checkout -q main; echo c >d/a; save three; git pack-refs --all; git merge side || true`)
-	if s := expect(t, r, map[string]string{"d/a": "+<<<<<<<"}); s.Operation != "merge" || s.CommitCount != 2 {
+	if s := expectChanges(t, r, map[string]string{"d/a": "+<<<<<<<"}); s.Operation != "merge" || s.CommitCount != 2 {
 		t.Errorf("got %+v", s)
 	}
 	t.Setenv("GIT_DIR", r.GitDir)
 	linked := must(Find(r.Root + "/.git/linked/d"))
-	if s := expect(t, linked, nil); s.Branch != "" || linked.CommonDir != r.GitDir {
+	if s := expectChanges(t, linked, nil); s.Branch != "" || linked.CommonDir != r.GitDir {
 		t.Errorf("got %+v in %+v", s, linked)
 	}
 	if _, _, err := r.Commits(t.Context(), strings.Repeat("1", 40), 5); !errors.Is(err, errNoBase) {
@@ -109,7 +109,7 @@ func TestRunsNoProgramAndLeavesTheIndex(t *testing.T) {
 			for k in core.pager core.fsmonitor diff.external diff.x.textconv filter.x=y.clean filter.z.process gpg.program; do git config $k "$mark"; done
 			for k in filter.z.required filter.x=y.required diff.noprefix log.showSignature; do git config $k true; done
 			git config color.ui always; git config status.showUntrackedFiles no); done; cp .git/index .git/before; : >sub/.git/index.lock`)
-	expect(t, r, map[string]string{"a": "+2", "new": "+new", "sub": Submodule, "sub/a": "+2", "sub/new": "+new"})
+	expectChanges(t, r, map[string]string{"a": "+2", "new": "+new", "sub": Submodule, "sub/a": "+2", "sub/new": "+new"})
 	must(r.Fingerprint(t.Context()))
 	sh(t, r.Root, "test ! -e .git/mark.ran; cmp .git/index .git/before")
 }
@@ -164,7 +164,7 @@ func TestNameThatIsNotUTF8(t *testing.T) {
 		t.Skip("its file system refuses such names")
 	}
 	r := newRepo(t, `f=$(printf 'caf\351'); echo a >"$f"; save one; echo b >>"$f"`)
-	expect(t, r, map[string]string{"caf\xe9": "+b"})
+	expectChanges(t, r, map[string]string{"caf\xe9": "+b"})
 }
 
 // A helper that git starts can outlive it, and on a busy machine our own reading can be as late.
