@@ -162,7 +162,7 @@ func (s *scanner) command(c call) {
 func handlerFor(name string) func(*scanner, call) {
 	switch {
 	case name == "rm":
-		return (*scanner).remove
+		return (*scanner).rm
 	case shell.InList(name, "rimraf del trash"):
 		return (*scanner).removeAll
 	case name == "find":

@@ -16,7 +16,7 @@ const (
 	cacheDirs = "/.cache/ /Library/Caches/ /.npm/_cacache/ /.npm/_npx/ /DerivedData/ /.gradle/caches/ /var/lib/apt/lists/ /node_modules/ /__pycache__/"
 )
 
-func (s *scanner) remove(c call) {
+func (s *scanner) rm(c call) {
 	if shell.AllOptions(c.args(), "").Has("-r -R --recursive") {
 		s.removeAll(c)
 	}
