@@ -164,7 +164,7 @@ func handlerFor(name string) func(*scanner, call) {
 	case name == "rm":
 		return (*scanner).rm
 	case shell.InList(name, "rimraf del trash"):
-		return (*scanner).removeAll
+		return (*scanner).removeOperands
 	case name == "find":
 		return (*scanner).find
 	case shell.InList(name, "rsync scp"):

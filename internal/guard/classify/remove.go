@@ -18,11 +18,11 @@ const (
 
 func (s *scanner) rm(c call) {
 	if shell.AllOptions(c.args(), "").Has("-r -R --recursive") {
-		s.removeAll(c)
+		s.removeOperands(c)
 	}
 }
 
-func (s *scanner) removeAll(c call) {
+func (s *scanner) removeOperands(c call) {
 	for _, operand := range shell.AllOptions(c.args(), "").Operands {
 		s.removeTree(c, operand, true)
 	}
