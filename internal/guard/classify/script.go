@@ -71,10 +71,10 @@ func (s *scanner) readScript(c call, path string) string {
 }
 
 // expandOnce runs look, unless it is already running under that key.
-func (s *scanner) expandOnce(key string, look func()) {
+func (s *scanner) expandOnce(key string, scan func()) {
 	if !slices.Contains(s.expanding, key) && len(s.expanding) < maxDepth {
 		s.expanding = append(s.expanding, key)
-		look()
+		scan()
 		s.expanding = s.expanding[:len(s.expanding)-1]
 	}
 }
@@ -121,13 +121,13 @@ func (s *scanner) localScript(c call) {
 
 // byContentOrName judges a script or task by what look finds in it, and by its name where that finds nothing.
 // The name of a deployment always counts: its last step is often a program that no table knows.
-func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word, look func() (read bool)) {
+func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word, scan func() (read bool)) {
 	if shell.InList(c.envValue("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
 		return
 	}
 	earlier := s.found
 	s.found = nil
-	read := look()
+	read := scan()
 	inside := s.found
 	s.found = earlier
 	for _, f := range inside {
