@@ -25,7 +25,7 @@ type entry struct {
 	image           image
 }
 
-// Identify returns the lasting identity of the process that has pid now.
+// Identify returns an ID for pid that no later process will share.
 func Identify(pid int) (protocol.ProcessID, error) {
 	e, err := readEntry(pid)
 	if err != nil {
@@ -48,7 +48,7 @@ func liveEntry(id protocol.ProcessID) (entry, bool) {
 	return e, err == nil && e.ProcessID == id && !e.zombie
 }
 
-// Describe tells all but the ports of a process. A zombie's command is its bare name.
+// Describe returns a process's details, except its ports. A zombie's command is only its name.
 func Describe(pid int, signatures ...ProcessSignature) (protocol.Process, error) {
 	e, err := readEntry(pid)
 	if err != nil {
@@ -73,10 +73,10 @@ func describe(e entry, args []string, signatures []ProcessSignature) protocol.Pr
 // Children lists this process's direct children, zombies included.
 func Children() []int { return childLister()(os.Getpid()) }
 
-// scanChildren reads the whole process table once, and answers from it who a process's children are.
+// scanChildren is a childLister that reads the whole process table once.
 func scanChildren() func(pid int) []int {
 	children := map[int][]int{}
-	pids, _ := allPIDs() // without a table nobody has children; Snapshot reports the cause
+	pids, _ := allPIDs() // Snapshot reports the error.
 	for _, pid := range pids {
 		if e, err := readEntry(pid); err == nil && e.parent != pid {
 			children[e.parent] = append(children[e.parent], pid)
@@ -85,10 +85,9 @@ func scanChildren() func(pid int) []int {
 	return func(pid int) []int { return children[pid] }
 }
 
-// exitPollInterval is how often we look whether a process that we cannot wait for has ended.
 const exitPollInterval = 10 * time.Millisecond
 
-// AwaitEnds says whether all the processes ended by the deadline.
+// AwaitEnds reports whether all the processes ended by the deadline. They need not be our children.
 func AwaitEnds(deadline time.Time, ids ...protocol.ProcessID) bool {
 	for ; slices.ContainsFunc(ids, Alive); time.Sleep(exitPollInterval) {
 		if time.Now().After(deadline) {
@@ -98,10 +97,9 @@ func AwaitEnds(deadline time.Time, ids ...protocol.ProcessID) bool {
 	return true
 }
 
-// Signal sends signals to exactly that process, never to a later one with its pid. It reports
-// whether the first one was sent.
+// Signal sends signals to that process, never to a later one with its pid. It reports whether the first was sent.
 func Signal(id protocol.ProcessID, signals ...syscall.Signal) bool {
-	// On Linux the handle is tied to the process, so the pid cannot change hands after the check.
+	// On Linux the handle is tied to the process, so it is safe against reuse of the pid after the check.
 	process, err := os.FindProcess(id.PID)
 	if err != nil {
 		return false
@@ -115,8 +113,8 @@ func Signal(id protocol.ProcessID, signals ...syscall.Signal) bool {
 	return true
 }
 
-// CPU is the processor time that the processes have used, with that of the children that they have
-// waited for. One that has ended counts for nothing, so the total can fall: look for a change.
+// CPU returns the processor time used by the processes and the children that they have waited for. An ended
+// process counts as zero, so the total can fall: test it for a change, not an increase.
 func CPU(pids ...int) time.Duration {
 	var total time.Duration
 	for _, pid := range pids {
@@ -125,7 +123,7 @@ func CPU(pids ...int) time.Duration {
 	return total
 }
 
-// Ancestors gives those of this process, the nearest first, and says of each whether it is an agent.
+// Ancestors yields this process's ancestors, nearest first, and whether each is an agent.
 func Ancestors(signatures ...ProcessSignature) iter.Seq2[protocol.ProcessID, bool] {
 	return func(yield func(protocol.ProcessID, bool) bool) {
 		for e, err := readEntry(os.Getppid()); err == nil; e, err = readEntry(e.parent) {
@@ -136,8 +134,7 @@ func Ancestors(signatures ...ProcessSignature) iter.Seq2[protocol.ProcessID, boo
 	}
 }
 
-// Caller is the program that had this process run, past any shell in between, with its arguments.
-// It is empty if that cannot be told.
+// Caller returns the nearest ancestor that is not a shell, and its arguments. Both are empty if it is unknown.
 func Caller() (caller protocol.Process, args []string) {
 	for e, err := readEntry(os.Getppid()); err == nil; e, err = readEntry(e.parent) {
 		args = arguments(e.PID)
@@ -148,15 +145,15 @@ func Caller() (caller protocol.Process, args []string) {
 	return protocol.Process{}, nil
 }
 
-// isSubshell says whether a process is the copy of itself that a script makes for a pipe or `$(...)`.
+// isSubshell reports whether a process is a script's fork for a pipe or `$(...)`.
 func isSubshell(e entry, args []string) bool {
 	return len(args) > 0 && shell.Command{Args: []shell.Word{{Text: args[0]}}}.IsShell() && slices.Equal(args, arguments(e.parent))
 }
 
-// HasVariable says whether a process was started with the variable set.
+// HasVariable reports whether a process was started with the variable set.
 func HasVariable(pid int, name string) bool { return envEntry(environment(pid), name) != "" }
 
-// Variable is the value that a process was started with, or nothing.
+// Variable returns the value that a process was started with, or "".
 func Variable(pid int, name string) string {
 	return strings.TrimPrefix(envEntry(environment(pid), name), name+"=")
 }
@@ -175,11 +172,11 @@ func VariableValues(name string) ([]string, error) {
 
 // WithVariable lists the processes that were started with the variable set to value.
 func WithVariable(name, value string) []int {
-	pids, _ := allPIDs() // those that were found remain to go by
+	pids, _ := allPIDs() // A partial list is still useful.
 	return slices.DeleteFunc(pids, func(pid int) bool { return Variable(pid, name) != value })
 }
 
-// envEntry is the entry for name in env, or nothing.
+// envEntry returns the "NAME=value" entry for name, or "".
 func envEntry(env []string, name string) string {
 	for _, entry := range env {
 		if rest, ok := strings.CutPrefix(entry, name); ok && strings.HasPrefix(rest, "=") {
@@ -192,20 +189,20 @@ func envEntry(env []string, name string) string {
 // settleTimeout bounds the wait for processes that are starting a program or ending.
 const settleTimeout = 50 * time.Millisecond
 
-// image tells one program of a process from the next. It is empty where the system does not say.
+// image changes when a process execs. It is empty on systems that do not expose it.
 type image struct {
 	code, stack string
-	unloaded    bool // between two programs, or ending: it shows no arguments and no environment
+	unloaded    bool // during an exec or exit, when arguments and environment read as empty
 }
 
-// imagesUnavailable holds on an emulated kernel that shows every process as unloaded.
+// imagesUnavailable detects an emulated kernel that shows every process as unloaded.
 var imagesUnavailable = sync.OnceValue(func() bool {
 	self, _ := readEntry(os.Getpid())
 	return self.image.unloaded
 })
 
-// readWhileStable repeats read until the process ran one program from its start to its end, and reports
-// whether it did. It gives up at the deadline, or when the process has ended.
+// readWhileStable repeats read until no exec or exit overlaps it, and reports whether that happened. It gives up
+// at the deadline, or when the process has ended.
 func readWhileStable(e entry, deadline time.Time, read func(entry)) bool {
 	for {
 		read(e)

@@ -14,7 +14,7 @@ var RealSignatures []ProcessSignature
 
 // The sessions and variables are those of Claude Code 2.1 and Codex 0.169.
 func TestRoles(t *testing.T) {
-	const home, own = 1, 2
+	const home, own = 1, 2 // the agent's session, and a new one
 	claude := candidate{role: agent, args: []string{"claude"}}
 	launcher := candidate{role: agent, args: []string{"node", "/bin/codex"}}
 	codex := candidate{role: agent, args: []string{"/vendor/codex"}}
@@ -42,7 +42,8 @@ func TestRoles(t *testing.T) {
 		{"a command, launched from claude's hook", claude, own, "bash", "CLAUDE_PROJECT_DIR=x", "CLAUDE_PROJECT_DIR=x", work},
 		{"our hook", candidate{role: work}, own, "/bin/reanchor hook claude", "", "", helper},
 	} {
-		c := roleClassifier{signatures: RealSignatures, knownAgent: true, markers: []string{"RUN=1"}, sessions: []int{home}, launchEnv: strings.Fields(tt.inherited)}
+		c := roleClassifier{signatures: RealSignatures, knownAgent: true, markers: []string{"RUN=1"}, sessions: []int{home}}
+		c.launchEnv = strings.Fields(tt.inherited)
 		p := candidate{session: tt.session, args: strings.Fields(tt.args), env: func() []string { return strings.Fields(tt.env) }}
 		if got := c.role(p, tt.parent); got != tt.want {
 			t.Errorf("%s: role %d, want %d", tt.name, got, tt.want)
@@ -78,21 +79,24 @@ func TestCommandLine(t *testing.T) {
 func TestCPUCountsChildrenThatWereWaitedFor(t *testing.T) {
 	// The child spins until the system ends it, at one second of processor time.
 	parent := exec.Command("sh", "-c", `sh -c 'ulimit -c 0; ulimit -t 1; while :; do :; done'; echo; read x`)
-	input, err := parent.StdinPipe()
-	fixture.Must(t, err)
-	output, err := parent.StdoutPipe()
-	fixture.Must(t, err)
+	input, output := must(parent.StdinPipe()), must(parent.StdoutPipe())
 	fixture.Must(t, parent.Start())
-	_, err = bufio.NewReader(output).ReadByte()
-	fixture.Must(t, err)
+	must(bufio.NewReader(output).ReadByte())
 
 	pid := parent.Process.Pid
 	if used := CPU(pid, -1).Seconds(); used < 0.5 || used > 5 {
-		t.Errorf("%g s, want about 1", used)
+		t.Errorf("got %g s, want about 1", used)
 	}
 	input.Close()
 	_ = parent.Wait()
 	if used := CPU(pid); used != 0 {
-		t.Errorf("%s for a process that has ended", used)
+		t.Errorf("got %s for an ended process, want 0", used)
 	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -12,30 +12,28 @@ import (
 type role int
 
 const (
-	host   role = iota // also stands for the missing parent of an orphan
+	host   role = iota // also used as the parent of an orphan
 	agent              // the agent, or its launcher
 	helper             // a hook, a status line, an MCP or language server
 	work               // what the agent's commands started
 )
 
-// candidate is what is known of a process when its role is decided.
 type candidate struct {
 	role      role
-	knownWork bool // it was taken for work earlier
+	knownWork bool // an earlier search found it
 	session   int
 	image     image
 	args      []string
-	env       func() []string // read only if it is needed
+	env       func() []string // lazy
 }
 
-// roleClassifier decides roles.
 type roleClassifier struct {
 	signatures []ProcessSignature
-	knownAgent bool     // the agent is a known one
-	markers    []string // the run's
-	launchEnv  []string // the launch's environment, which may come from another agent's shell
-	sessions   []int    // the host's and the agent's
-	executable string   // ours
+	knownAgent bool
+	markers    []string
+	launchEnv  []string // may come from another agent's shell
+	sessions   []int    // of the host and the agent
+	executable string   // reanchor's own
 }
 
 func (c roleClassifier) role(p, parent candidate) role {
@@ -52,24 +50,23 @@ func (c roleClassifier) role(p, parent candidate) role {
 	env := p.env()
 	inAgentSession := slices.Contains(c.sessions, p.session)
 	switch {
-	case slices.ContainsFunc(c.signatures, func(h ProcessSignature) bool { return c.setSinceLaunch(env, h.CommandVar) }):
+	case slices.ContainsFunc(c.signatures, func(s ProcessSignature) bool { return c.setSinceLaunch(env, s.CommandVar) }):
 		return work
 	case inAgentSession && isAgent(p.args, c.signatures):
 		return agent
 	case inAgentSession, parent.role == helper:
 		return helper
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
-		return helper // a fork, which has yet to start its program
-	case slices.ContainsFunc(c.signatures, func(h ProcessSignature) bool {
-		unmarked := h.Strict && programName(parent.args, 0) == h.Program && hasMarker(env, c.markers)
-		return envEntry(env, h.CommandVar) == "" && unmarked || c.setSinceLaunch(env, h.HelperVar)
+		return helper // a fork that has not called exec yet
+	case slices.ContainsFunc(c.signatures, func(s ProcessSignature) bool {
+		isStrictChild := s.Strict && programName(parent.args, 0) == s.Program && hasMarker(env, c.markers)
+		return isStrictChild && envEntry(env, s.CommandVar) == "" || c.setSinceLaunch(env, s.HelperVar)
 	}):
 		return helper
 	}
-	return work // in doubt, a process is shown
+	return work // When in doubt, show the process.
 }
 
-// setSinceLaunch reports whether the variable was set on the way from the launch to env.
 func (c roleClassifier) setSinceLaunch(env []string, name string) bool {
 	entry := envEntry(env, name)
 	return entry != "" && entry != envEntry(c.launchEnv, name)

@@ -12,7 +12,7 @@ import (
 	"reanchor/protocol"
 )
 
-// Scope says whose processes are wanted. Any of them may have ended.
+// Scope selects the processes to search. Any of them may have ended.
 type Scope struct {
 	Host, Agent protocol.ProcessID
 	// KnownAgent is set for a known agent, whose own helpers are left out. Such an agent runs each
@@ -20,14 +20,14 @@ type Scope struct {
 	KnownAgent bool
 	// Signatures describe every supported agent, since one agent may run another as a command.
 	Signatures []ProcessSignature
-	// Markers are "NAME=value" entries of the environment, one for each launch of the run.
+	// Markers are "NAME=value" environment entries, one for each launch of the run.
 	Markers []string
 	// Known are the processes that were seen earlier.
 	Known []protocol.ProcessID
 }
 
-// Tree lists the work below the host and the agent, oldest first and without ports. Its cost does
-// not grow with the number of other processes.
+// Tree lists the work below the host and the agent, oldest first and without ports. Its cost does not grow with
+// the number of other processes.
 //
 // It leaves out the host, the agent and its helpers, our hooks, and the caller with its ancestors
 // and children.
@@ -40,8 +40,8 @@ func Tree(scope Scope) ([]protocol.Process, error) {
 	return s.sortedFound(), nil
 }
 
-// Snapshot is Tree with listening ports, and with what has left the tree: the known survivors, the
-// carriers of a marker, and their descendants. With an error it returns what it had found.
+// Snapshot is like Tree, but adds listening ports and the processes outside the tree: known ones, those with a
+// marker, and their descendants. On an error it also returns what it had found.
 func Snapshot(ctx context.Context, scope Scope) ([]protocol.Process, error) {
 	s, err := newSearch(scope)
 	if err != nil {
@@ -69,7 +69,7 @@ type search struct {
 	children  func(pid int) []int
 	self      int
 	ancestors []int     // the caller and its ancestors
-	deadline  time.Time // for all that is in the middle of a change
+	deadline  time.Time // shared by all calls of readWhileStable
 	visited   map[int]bool
 	found     []protocol.Process
 }
@@ -95,7 +95,7 @@ func newSearch(scope Scope) (*search, error) {
 }
 
 func (s *search) visitTree() {
-	// The agent goes first: a child that is orphaned meanwhile is then met below the host.
+	// The agent goes first, so that a child orphaned meanwhile is found below the host.
 	for _, id := range []protocol.ProcessID{s.scope.Agent, s.scope.Host} {
 		if e, ok := liveEntry(id); ok {
 			s.visit(e, candidate{})
@@ -104,7 +104,8 @@ func (s *search) visitTree() {
 }
 
 func (s *search) visitMarked(ctx context.Context) error {
-	// Reading every environment costs more than git does, and nothing escapes a run's only host while it lives.
+	// Reading every environment is slower than git status. It is needless while a run's only host adopts every
+	// orphan.
 	if len(s.scope.Markers) == 0 || len(s.scope.Markers) == 1 && Subreaps && Alive(s.scope.Host) {
 		return nil
 	}
@@ -125,7 +126,7 @@ func (s *search) visitMarked(ctx context.Context) error {
 			marked = append(marked, e)
 		}
 	}
-	// Parents go before their children, whose roles follow from theirs.
+	// Parents go first, because a child's role depends on its parent's.
 	slices.SortFunc(marked, func(a, b entry) int { return cmp.Or(a.started.Compare(b.started), a.PID-b.PID) })
 	for _, e := range marked {
 		s.visit(e, candidate{role: host})
@@ -149,13 +150,17 @@ func (s *search) visit(e entry, parent candidate) {
 			process = describe(e, p.args, s.scope.Signatures)
 		}
 	})
-	// What is once taken for work stays so, which a guess must not bring about.
-	if !stable && p.role == work && (!p.knownWork && parent.role != work || !Alive(e.ProcessID)) {
-		p.role = helper
+	// Work stays work in later searches, so an unstable reading must not be the only evidence for it.
+	hasOtherEvidence := p.knownWork || parent.role == work
+	if p.role == work && !stable {
+		if !hasOtherEvidence || !Alive(e.ProcessID) {
+			p.role = helper
+		}
 	}
 	children := s.children(e.PID)
-	wrapper := s.scope.KnownAgent && (isSandbox(p.args, s.scope.Signatures) || isShellForOneChild(p.args, children, s.scope.Signatures))
-	if p.role == work && !wrapper && !slices.Contains(s.ancestors, e.PID) {
+	signatures := s.scope.Signatures
+	isWrapper := s.scope.KnownAgent && (isSandbox(p.args, signatures) || isShellForOneChild(p.args, children, signatures))
+	if p.role == work && !isWrapper && !slices.Contains(s.ancestors, e.PID) {
 		s.found = append(s.found, process)
 	}
 	for _, pid := range children {
@@ -184,7 +189,8 @@ func (s *search) examine(e entry, parent candidate) candidate {
 	return p
 }
 
-// isShellForOneChild recognises a shell whose whole script is its one child, which would read as a second copy.
+// isShellForOneChild recognizes a shell whose whole script is its one child. Listing both would show the command
+// twice.
 func isShellForOneChild(args []string, children []int, signatures []ProcessSignature) bool {
 	_, isShell := shell.Script(args)
 	if !isShell || len(children) != 1 {

@@ -18,32 +18,22 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-// waiter prints its pid and then stays.
+// waiter prints its pid and then sleeps.
 const waiter = `sh -c 'echo $$; exec sleep 600'`
 
 // launch starts an agent whose script starts count waiters, with this process as its host.
 func launch(t testing.TB, script string, count int) (scope Scope, waiters []int) {
 	t.Helper()
-	if err := Adopt(); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, Adopt())
 	marker := fmt.Sprintf("PROCS_TEST=%d %s", os.Getpid(), t.Name())
 	cmd := exec.Command("sh", "-c", script+"\necho ready; exec sleep 600")
 	cmd.Env = append(os.Environ(), marker)
 	lines := bufio.NewScanner(must(cmd.StdoutPipe()))
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -57,7 +47,8 @@ func launch(t testing.TB, script string, count int) (scope Scope, waiters []int)
 		waiters = append(waiters, parseInts([]string{lines.Text()})...)
 	}
 	slices.Sort(waiters)
-	return Scope{Host: must(Identify(os.Getpid())), Agent: must(Identify(cmd.Process.Pid)), Markers: []string{marker}, Signatures: RealSignatures}, waiters
+	hostID, agentID := must(Identify(os.Getpid())), must(Identify(cmd.Process.Pid))
+	return Scope{Host: hostID, Agent: agentID, Markers: []string{marker}, Signatures: RealSignatures}, waiters
 }
 
 func expectPIDs(t *testing.T, found []protocol.Process, want []int) {
@@ -106,9 +97,7 @@ func TestProcessesAreFoundAfterTheHostIsGone(t *testing.T) {
 
 func fifo(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "fifo")
-	if err := unix.Mkfifo(path, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, unix.Mkfifo(path, 0o600))
 	return path
 }
 
@@ -116,37 +105,33 @@ func TestDetailsOfALiveProcessAndOfAZombie(t *testing.T) {
 	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	socket := must(listener.File())
 	master, tty, err := pty.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	defer func() { _, _, _, _ = listener.Close(), socket.Close(), master.Close(), tty.Close() }()
-	dir := must(filepath.EvalSymlinks(t.TempDir()))
+	dir := fixture.Dir(t)
 	const name = "a) S (b"
-	if err := os.Symlink(must(exec.LookPath("sh")), filepath.Join(dir, name)); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, os.Symlink(must(exec.LookPath("sh")), filepath.Join(dir, name)))
 	cmd := exec.CommandContext(t.Context(), filepath.Join(dir, name), "-c", "echo; read x")
 	cmd.Args[0], cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.ExtraFiles = "sh", dir, tty, tty, []*os.File{socket}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	before := time.Now().Add(-time.Minute)
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, cmd.Start())
 	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
 	must(master.Read(make([]byte, 1)))
 
 	id := must(Identify(cmd.Process.Pid))
 	p := must(Snapshot(t.Context(), Scope{Known: []protocol.ProcessID{id}}))[0]
-	if p.Command != "echo; read x" || p.Dir != dir || p.Terminal != tty.Name() || p.Parent != os.Getpid() ||
-		p.Started.Before(before) || !slices.Equal(p.Ports, []int{listener.Addr().(*net.TCPAddr).Port}) || !Alive(id) {
-		t.Errorf("got %+v", p)
+	got := fmt.Sprintln(p.Command, p.Dir, p.Terminal, p.Parent, p.Ports)
+	want := fmt.Sprintln("echo; read x", dir, tty.Name(), os.Getpid(), []int{listener.Addr().(*net.TCPAddr).Port})
+	if got != want || p.Started.Before(before) || !Alive(id) {
+		t.Errorf("got %+v, want %s", p, want)
 	}
 
 	_ = cmd.Process.Kill()
 	for unix.Waitid(unix.P_PID, id.PID, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
 		continue
 	}
-	if zombie := must(Describe(id.PID)); Alive(id) || zombie.Command != name || zombie.ProcessID != id || !slices.Contains(Children(), id.PID) {
+	zombie := must(Describe(id.PID))
+	if Alive(id) || zombie.Command != name || zombie.ProcessID != id || !slices.Contains(Children(), id.PID) {
 		t.Errorf("the zombie is %+v, alive: %v", zombie, Alive(id))
 	}
 }
@@ -168,13 +153,13 @@ func BenchmarkSearch(b *testing.B) {
 func TestShellThatOnlyRunsOneChildIsRecognized(t *testing.T) {
 	_, waiters := launch(t, `sh -c 'echo $$; read x < "$0"' `+fifo(t)+" &", 1)
 	child := shell.Join(arguments(waiters[0]))
-	if !isShellForOneChild([]string{"bash", "-c", child}, waiters, nil) || isShellForOneChild([]string{"bash", "-c", child + "; make"}, waiters, nil) {
-		t.Error("only a shell with nothing else to do is a copy of its child")
+	onlyChild, more := []string{"bash", "-c", child}, []string{"bash", "-c", child + "; make"}
+	if !isShellForOneChild(onlyChild, waiters, nil) || isShellForOneChild(more, waiters, nil) {
+		t.Error("want true only for the shell that runs nothing else")
 	}
 }
 
-// countListedCommands counts the commands that are listed, in search upon search, while the agent runs a
-// process again and again that starts one program after another.
+// countListedCommands searches in a loop while the agent runs chains of execs, and counts the commands found.
 func countListedCommands(t *testing.T, variable string) map[string]int {
 	t.Helper()
 	done := filepath.Join(t.TempDir(), "done")
@@ -192,14 +177,14 @@ func countListedCommands(t *testing.T, variable string) map[string]int {
 
 func TestHelperIsNotListedWhileItStartsOrEnds(t *testing.T) {
 	if seen := countListedCommands(t, "CLAUDE_PROJECT_DIR=/test"); len(seen) > 0 {
-		t.Errorf("taken for work, so many times: %v", seen)
+		t.Errorf("got %v, want no work", seen)
 	}
 }
 
 func TestWorkIsNamedInFullWhileItStartsOrEnds(t *testing.T) {
 	for command, times := range countListedCommands(t, "CLAUDE_CODE_EXECPATH=/test") {
 		if !strings.HasSuffix(command, "true") {
-			t.Errorf("listed %d times as %q", times, command)
+			t.Errorf("got %q %d times, want the whole command", command, times)
 		}
 	}
 }

@@ -8,17 +8,16 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// ProcessSignature is how an agent's processes can be told apart. Beyond this, an agent is taken to give each
-// command a session of its own, and to keep MCP servers in its own.
+// ProcessSignature describes how to recognize an agent's processes. Every agent is assumed to run each command in
+// a new session, and MCP servers in the agent's session.
 type ProcessSignature struct {
 	Program string
-	// CommandVar is set for tool commands alone. HelperVar is set for hooks and other helpers,
-	// and tells of one only where CommandVar is missing.
+	// CommandVar is set only for tool commands. HelperVar marks a hook or other helper, unless CommandVar is also
+	// set.
 	CommandVar, HelperVar string
-	// Strict is set when the agent's own child is a helper if it kept the launch's environment
-	// but lacks CommandVar.
+	// Strict means that a direct child with the launch's environment but no CommandVar is a helper.
 	Strict bool
-	// Sandbox names the programs that stand between the agent and a command.
+	// Sandbox names the programs through which the agent starts a command.
 	Sandbox []string
 	// Preamble is in the script of a shell that sets itself up and then evals the command.
 	Preamble string
@@ -40,7 +39,6 @@ func orLearned(signatures []ProcessSignature) []ProcessSignature {
 	return signatures
 }
 
-// programName is the bare name in args[i], or nothing.
 func programName(args []string, i int) string {
 	if i >= len(args) {
 		return ""
@@ -48,22 +46,22 @@ func programName(args []string, i int) string {
 	return filepath.Base(args[i])
 }
 
-// isAgent recognises an agent's binary, or an interpreter that runs its launcher.
+// isAgent recognizes an agent's binary, or an interpreter that runs its launcher.
 func isAgent(args []string, signatures []ProcessSignature) bool {
 	script := 1
 	for script < len(args) && strings.HasPrefix(args[script], "--") { // the interpreter's own flags
 		script++
 	}
-	return slices.ContainsFunc(signatures, func(h ProcessSignature) bool {
-		return programName(args, 0) == h.Program || strings.TrimSuffix(programName(args, script), ".js") == h.Program
+	return slices.ContainsFunc(signatures, func(s ProcessSignature) bool {
+		return programName(args, 0) == s.Program || strings.TrimSuffix(programName(args, script), ".js") == s.Program
 	})
 }
 
 func isSandbox(args []string, signatures []ProcessSignature) bool {
-	return slices.ContainsFunc(signatures, func(h ProcessSignature) bool { return slices.Contains(h.Sandbox, programName(args, 0)) })
+	return slices.ContainsFunc(signatures, func(s ProcessSignature) bool { return slices.Contains(s.Sandbox, programName(args, 0)) })
 }
 
-// commandLine words a process as the command that was asked for.
+// commandLine returns the command that was asked for, without the agent's shell set-up.
 func commandLine(name string, args []string, signatures []ProcessSignature) string {
 	switch len(args) {
 	case 0:
@@ -75,14 +73,14 @@ func commandLine(name string, args []string, signatures []ProcessSignature) stri
 	if !ok {
 		return shell.Join(args)
 	}
-	if slices.ContainsFunc(signatures, func(h ProcessSignature) bool { return h.Preamble != "" && strings.Contains(script, h.Preamble) }) {
+	if slices.ContainsFunc(signatures, func(s ProcessSignature) bool { return s.Preamble != "" && strings.Contains(script, s.Preamble) }) {
 		if asked, ok := shell.Evaluated(script); ok {
 			return asked
 		}
 	}
-	for _, h := range signatures {
-		_, rest, opened := strings.Cut(script, h.Before)
-		if end := strings.LastIndex(rest, h.After); h.Before != "" && opened && end >= 0 {
+	for _, s := range signatures {
+		_, rest, opened := strings.Cut(script, s.Before)
+		if end := strings.LastIndex(rest, s.After); s.Before != "" && opened && end >= 0 {
 			return rest[:end]
 		}
 	}

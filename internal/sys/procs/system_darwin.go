@@ -62,10 +62,10 @@ func environment(pid int) []string {
 	return env
 }
 
-// envFilter has no cheaper look to offer than the whole environment.
+// envFilter rules out nothing: macOS has no cheaper test than reading the whole environment.
 func envFilter([]string) func(pid int) bool { return func(int) bool { return true } }
 
-// startup reads a count, the executable's path, padding, the arguments and then the environment.
+// argsAndEnv parses a count, the executable's path, padding, the arguments and then the environment.
 func startup(pid int) (args, env []string) {
 	data, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil || len(data) < 4 {
@@ -77,7 +77,7 @@ func startup(pid int) (args, env []string) {
 	return list[:count], list[count:]
 }
 
-// workingDir is told only by libproc, which needs cgo.
+// workingDir would need libproc, and so cgo.
 func workingDir(int) string { return "" }
 
 func terminal(e entry) string {
@@ -109,10 +109,10 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 	return nil
 }
 
-// Subreaps says whether Adopt works on this system.
+// Subreaps reports whether Adopt works on this system.
 const Subreaps = false
 
-// usage is struct rusage_info_v1. Its times are in ticks of the machine's own clock.
+// usage is struct rusage_info_v1. Its times are in ticks of the machine's clock.
 type usage struct {
 	_                      [16]byte
 	user, system           uint64

@@ -29,7 +29,7 @@ func Adopt() error {
 }
 
 var bootID = sync.OnceValue(func() string {
-	id, _ := readFile("/proc/sys/kernel/random/boot_id") // without it, start times still tell processes apart
+	id, _ := readFile("/proc/sys/kernel/random/boot_id") // Start times alone are usually enough.
 	prefix, _, _ := strings.Cut(string(id), "-")
 	return prefix
 })
@@ -42,7 +42,7 @@ var bootTime = sync.OnceValue(func() time.Time {
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-// readFile spares the stat and the poller calls of os.ReadFile, which would double a scan's cost.
+// readFile avoids the stat and poller calls of os.ReadFile, which would double a scan's cost.
 func readFile(path string) ([]byte, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -50,7 +50,7 @@ func readFile(path string) ([]byte, error) {
 	}
 	defer func() { _ = unix.Close(fd) }()
 	var data []byte
-	var buffer [1024]byte // A larger one would grow the stack, which a hook feels.
+	var buffer [1024]byte // A larger one would grow the stack, which slows the hook.
 	for {
 		n, err := unix.Read(fd, buffer[:])
 		switch {
@@ -100,7 +100,7 @@ func allPIDs() ([]int, error) {
 	return parseInts(list), err
 }
 
-// childLister returns a way to list children: the kernel's own lists if it keeps them.
+// childLister returns a function that lists children, from the kernel's own lists if it has them.
 func childLister() func(pid int) []int {
 	self := os.Getpid()
 	if _, err := os.Stat(procPath(self, "task/"+strconv.Itoa(self)+"/children")); err != nil {
@@ -119,7 +119,7 @@ func childLister() func(pid int) []int {
 func arguments(pid int) []string   { return readStrings(procPath(pid, "cmdline")) }
 func environment(pid int) []string { return readStrings(procPath(pid, "environ")) }
 
-// envFilter returns a test that rules out most processes with one read, and no garbage to collect.
+// envFilter returns a test that rules out most processes with one read into a reused buffer.
 func envFilter(markers []string) func(pid int) bool {
 	buffer := make([]byte, 64<<10)
 	return func(pid int) bool {
@@ -134,7 +134,7 @@ func envFilter(markers []string) func(pid int) bool {
 	}
 }
 
-// readStrings gives nothing for a process that has ended or is another user's.
+// readStrings returns nil for a process that has ended or is another user's.
 func readStrings(path string) []string {
 	data, _ := readFile(path)
 	data = bytes.TrimRight(data, "\x00")
@@ -166,7 +166,7 @@ func dirNames(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	return f.Readdirnames(0)
 }
 
@@ -179,7 +179,7 @@ func parseInts(texts []string) (list []int) {
 	return list
 }
 
-// Subreaps says whether Adopt works on this system.
+// Subreaps reports whether Adopt works on this system.
 const Subreaps = true
 
 func cpuTime(pid int) (total time.Duration) {
@@ -196,8 +196,8 @@ func cpuTime(pid int) (total time.Duration) {
 	return total
 }
 
-// addPorts fills in listening TCP ports. The socket tables are slow to read, so each network
-// namespace's is read once, and only for a process that holds a socket.
+// addPorts fills in listening TCP ports. Socket tables are slow to read, so it reads one per network namespace,
+// and only for a process that holds a socket.
 func addPorts(ctx context.Context, processes []protocol.Process) error {
 	tables := map[string]map[string]int{}
 	for i := range processes {
@@ -224,7 +224,6 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 	return nil
 }
 
-// socketInodes lists the inodes of a process's sockets.
 func socketInodes(pid int) (inodes []string) {
 	fds, _ := dirNames(procPath(pid, "fd"))
 	for _, fd := range fds {
