@@ -15,22 +15,20 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/text/textfile"
 )
 
 const (
-	// maxFile is the size past which a file is refused.
-	maxFile = 4 << 20
-	// maxLinks is how many symbolic links are followed.
-	maxLinks = 16
+	maxChangedFile = 4 << 20
+	maxLinks       = 16
 )
 
 // A Change is a file's content before and after. A missing file is empty.
 type Change struct{ Path, Old, New string }
 
-// PlanChange works out what edit does to the file at path, and writes nothing. It refuses a change to a
-// file that a symbolic link puts outside the directory within; "/" allows any.
+// PlanChange applies edit to the content of path, and writes nothing. It refuses to change a file that a symbolic
+// link puts outside the directory within; "/" allows any.
 func PlanChange(within, path string, edit func(old string) (string, error)) (c Change, err error) {
 	defer func() {
 		if err != nil {
@@ -79,7 +77,7 @@ func ApplyChanges(changes []Change) error {
 	return nil
 }
 
-// WriteAtomic replaces a file atomically and keeps its mode, or makes it and the directories above it.
+// WriteAtomic replaces a file and keeps its mode, or creates it and its parent directories.
 func WriteAtomic(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o775); err != nil {
 		return err
@@ -89,8 +87,7 @@ func WriteAtomic(path, content string) error {
 
 // ResolveLinks follows the symbolic links in an absolute path, even to what does not exist yet.
 func ResolveLinks(path string) (string, error) {
-	links := 0
-	return resolve(path, &links)
+	return resolve(path, new(int))
 }
 
 func resolve(path string, links *int) (string, error) {
@@ -117,27 +114,26 @@ func resolve(path string, links *int) (string, error) {
 }
 
 func readOrEmpty(path string) (string, error) {
-	data, err := text.ReadBytes(path, maxFile)
+	data, err := textfile.ReadBytes(path, maxChangedFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
 	return string(data), err
 }
 
-// Why OfferChanges wrote nothing.
 var (
 	errDeclined   = errors.New("nothing was written")
 	errNoTerminal = errors.New("nothing was written, as there is no terminal to ask on; add --yes to write this")
 )
 
-// unifiedDiff is the change as a unified diff that is safe to print: plain, and with secrets masked.
+// unifiedDiff returns a diff that is safe to print: it has no control sequences or secrets.
 func (c Change) unifiedDiff() string {
 	name := redact.Line(c.Path)
 	_, hunks, _ := strings.Cut(string(diff.Diff(name, []byte(c.Old), name, []byte(c.New))), "\n")
 	return redact.Text(redact.Plain(hunks))
 }
 
-// OfferChanges shows the changes on out and applies them, if yes is set or the person at in agrees.
+// OfferChanges prints the changes and applies them, if yes is set or the user confirms.
 func OfferChanges(changes []Change, yes bool, in *os.File, out io.Writer) error {
 	for _, c := range changes {
 		if _, err := fmt.Fprintln(out, c.unifiedDiff()); err != nil {
@@ -155,7 +151,7 @@ func OfferChanges(changes []Change, yes bool, in *os.File, out io.Writer) error 
 	return ApplyChanges(changes)
 }
 
-// Confirm puts a question to the person, and says whether they agreed. No answer is a no.
+// Confirm asks a question and reports whether the answer is yes.
 func Confirm(question string, in io.Reader, out io.Writer) bool {
 	fmt.Fprint(out, question+" [y/N] ")
 	answer, _ := bufio.NewReader(in).ReadString('\n')

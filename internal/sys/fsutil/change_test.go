@@ -14,7 +14,7 @@ import (
 
 func addLine(old string) (string, error) { return old + "new\n", nil }
 
-func planned(t *testing.T) Change {
+func planEdit(t *testing.T) Change {
 	dir := fixture.Dir(t)
 	fixture.Write(t, dir+"/real", "old\n")
 	fixture.Must(t, os.Chmod(dir+"/real", 0o640))
@@ -26,23 +26,26 @@ func planned(t *testing.T) Change {
 
 func TestOfferWritesOnlyOnAYes(t *testing.T) {
 	for keys, want := range map[string]error{"Y\n": nil, "\n": errDeclined, "no\n": errDeclined, "\x04": errDeclined} {
-		change, terminal := planned(t), termtest.New(t, 80, 24)
+		change, terminal := planEdit(t), termtest.New(t, 80, 24)
 		terminal.Send(keys)
 		err := OfferChanges([]Change{change}, false, terminal.TTY, io.Discard)
 		content, _ := readOrEmpty(change.Path)
 		info, _ := os.Lstat(change.Path)
-		if !errors.Is(err, want) || (content == change.New) != (want == nil) || info.Mode() != 0o640 || filepath.Base(change.Path) != "real" {
-			t.Errorf("%q: %v, and %s is %v with %q", keys, err, change.Path, info.Mode(), content)
+		if written := content == change.New; !errors.Is(err, want) || written != (want == nil) {
+			t.Errorf("%q: got %v and %q, want %v", keys, err, content, want)
+		}
+		if info.Mode() != 0o640 || filepath.Base(change.Path) != "real" {
+			t.Errorf("%q: got %s with %v, want the link's target and its mode", keys, change.Path, info.Mode())
 		}
 	}
 }
 
 func TestAnEditMadeMeanwhileIsKept(t *testing.T) {
-	change := planned(t)
+	change := planEdit(t)
 	fixture.Write(t, change.Path, "theirs\n")
 	err := ApplyChanges([]Change{change})
 	if content, _ := readOrEmpty(change.Path); err == nil || content != "theirs\n" {
-		t.Errorf("%v, and the file holds %q", err, content)
+		t.Errorf("got %v and %q, want an error and no change", err, content)
 	}
 }
 
@@ -52,7 +55,7 @@ func TestPlanRefusesLinksThatLeadOutOrNowhere(t *testing.T) {
 	fixture.Must(t, os.Symlink("loop", dir+"/loop"))
 	for name, want := range map[string]string{"out": "outside", "out/file": "outside", "loop": "loop of"} {
 		if _, err := PlanChange(dir, filepath.Join(dir, name), addLine); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", name, err)
+			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
 }

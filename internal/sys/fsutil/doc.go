@@ -1,3 +1,3 @@
-// Package fsutil holds the file operations that several packages share: locks and the user's
-// standard directories.
+// Package fsutil holds shared file operations: locks, the user's standard directories, and edits to the user's
+// files, which are planned, shown as a diff, confirmed and written atomically.
 package fsutil

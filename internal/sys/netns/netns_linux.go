@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Start starts cmd in a network namespace of its own, where it has to call RaiseLoopback.
-// It gets the signal orphaned if this process dies first.
+// Start starts cmd in a new network namespace, where it must call RaiseLoopback. If this process dies first, cmd
+// receives the signal orphaned.
 func Start(cmd *exec.Cmd, orphaned syscall.Signal) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: orphaned}
 	if uid, gid := os.Getuid(), os.Getgid(); uid != 0 {
@@ -21,7 +21,7 @@ func Start(cmd *exec.Cmd, orphaned syscall.Signal) error {
 	return cmd.Start()
 }
 
-// RaiseLoopback brings up the interface that a new namespace has down.
+// RaiseLoopback brings up the loopback interface, which is down in a new namespace.
 func RaiseLoopback() error {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

@@ -1,6 +1,7 @@
 package self
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -16,13 +17,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/spawn"
 )
 
-// keptPath is the path of the copy that this process holds.
 var keptPath atomic.Pointer[string]
 
-// Path is what starts this build of the program: its copy after Keep, or else its own file.
+// Path returns the executable of this build: the copy after Keep, and otherwise the original.
 func Path() (string, error) {
 	if path := keptPath.Load(); path != nil {
 		if _, err := os.Stat(*path); err == nil {
@@ -32,10 +33,10 @@ func Path() (string, error) {
 	return os.Executable()
 }
 
-// Build tells this build from others, by the size and time that its copy has too.
+// Build identifies this build by its size and modification time, which the copy shares.
 func Build() string { return build() }
 
-// build is asked once, since a later look could find another file in our place.
+// build is cached, because the file may be replaced later.
 var build = sync.OnceValue(func() string {
 	info, err := os.Stat(executablePath())
 	if err != nil {
@@ -48,35 +49,32 @@ func buildID(info os.FileInfo) string {
 	return fmt.Sprintf("%x.%x", info.Size(), info.ModTime().UnixNano())
 }
 
-// executablePath is the file that this process runs. Linux still has it when its name is gone.
+// executablePath returns the running executable. On Linux it works even after the file is deleted.
 func executablePath() string {
 	if runtime.GOOS == "linux" {
 		return "/proc/self/exe"
 	}
-	path, _ := os.Executable() // Whoever opens it finds out.
+	path, _ := os.Executable() // Opening the empty path will fail.
 	return path
 }
 
-// programName is every copy's, so that the process table and the guard know it for ours.
+// programName is the name of every copy, so that procs and the guard recognize it.
 const programName = "reanchor"
 
-// buildsDir has a directory for each build. It is apart from the state directory, because the guard
-// must still answer when that is full or gone.
+// buildsDir has a directory for each build. It is outside the state directory, because the guard must still answer
+// when that is full or gone.
 func buildsDir() string {
-	dir := os.Getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(os.Getenv("HOME"), ".local", "share")
-	}
-	return filepath.Join(dir, "reanchor", "builds")
+	dir, _ := fsutil.DataHome() // Without a home the path is relative, which Keep refuses.
+	return filepath.Join(cmp.Or(dir, ".local/share"), "reanchor", "builds")
 }
 
-// thisBuildDir is the same for every launch of a build, as agents trust a hook by its command line.
+// thisBuildDir is the same for every launch of a build, because agents trust a hook by its command line.
 func thisBuildDir() string {
 	return filepath.Join(buildsDir(), fmt.Sprintf("%.4x", sha256.Sum256([]byte(Build()))))
 }
 
-// Keep makes Path give a copy, which stays for as long as this process lives. Only a build's first
-// call writes anything. After an error Path gives the program's own file.
+// Keep makes Path return a copy, which is not pruned while this process lives. Only a build's first call writes
+// anything. After an error Path returns the original.
 func Keep() error {
 	dir := thisBuildDir()
 	switch {
@@ -97,7 +95,7 @@ func Restore() {
 	}
 }
 
-// Kept says whether there is a copy for Mend to look after.
+// Kept reports whether Keep has succeeded.
 func Kept() bool { return keptPath.Load() != nil }
 
 func keepIn(dir string) error {
@@ -119,14 +117,14 @@ func keepIn(dir string) error {
 	return nil
 }
 
-// PinBuild is Keep for a process that may have been started from the copy, and makes none.
+// PinBuild is like Keep, but only holds a copy that already exists.
 func PinBuild() {
 	if IsThisBuild(filepath.Join(thisBuildDir(), programName)) {
-		_ = Keep() // Path still gives the file that we run.
+		_ = Keep() // On failure Path returns the running file.
 	}
 }
 
-// lockDir gives a bare descriptor, which no finalizer closes.
+// lockDir returns a raw descriptor, so that no finalizer releases the lock.
 func lockDir(dir string, how int) (int, error) {
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -145,13 +143,16 @@ func IsThisBuild(path string) bool {
 	return err == nil && buildID(info) == Build() && unix.Access(path, unix.X_OK) == nil
 }
 
-// linkOrCopy puts a hard link at path, or a copy where the system refuses one.
 func linkOrCopy(path string) error {
 	temp := fmt.Sprintf("%s.%d", path, os.Getpid())
 	_ = os.Remove(temp) // A crash may have left one.
 	defer os.Remove(temp)
-	// Only Linux refuses to overwrite a running program in place, which would reach a link too.
-	if runtime.GOOS != "linux" || unix.Linkat(unix.AT_FDCWD, executablePath(), unix.AT_FDCWD, temp, unix.AT_SYMLINK_FOLLOW) != nil {
+	// A link is safe only on Linux, which refuses to overwrite a running program in place.
+	err := errors.ErrUnsupported
+	if runtime.GOOS == "linux" {
+		err = unix.Linkat(unix.AT_FDCWD, executablePath(), unix.AT_FDCWD, temp, unix.AT_SYMLINK_FOLLOW)
+	}
+	if err != nil {
 		if err := copyTo(temp); err != nil {
 			return err
 		}
@@ -165,7 +166,7 @@ func linkOrCopy(path string) error {
 	if err != nil {
 		return err
 	}
-	_ = trial.Process.Kill() // That it started is all we ask.
+	_ = trial.Process.Kill() // It only had to start.
 	_ = wait()
 	return os.Rename(temp, path)
 }
@@ -189,17 +190,18 @@ func copyTo(path string) error {
 	if err == nil {
 		_, err = io.Copy(to, from)
 	}
-	// Without the sync, a power cut could leave the right size and time over no content.
+	// Without the sync, a power cut could leave the right size and time but no content.
 	return errors.Join(err, to.Sync(), to.Close(), os.Chtimes(path, info.ModTime(), info.ModTime()))
 }
 
-// EachUnused calls remove with the directory of each other build that no process holds.
-// No launch can take it up meanwhile.
+// EachUnused calls remove with the directory of each other build that no process holds. It locks the directory
+// meanwhile, so that no launch starts to use it.
 func EachUnused(remove func(dir string)) {
 	entries, _ := os.ReadDir(buildsDir()) // What cannot be listed is not removed.
 	for _, entry := range entries {
 		dir := filepath.Join(buildsDir(), entry.Name())
-		if !entry.IsDir() || dir == thisBuildDir() || len(entry.Name()) != 8 || strings.Trim(entry.Name(), "0123456789abcdef") != "" {
+		isBuild := entry.IsDir() && len(entry.Name()) == 8 && strings.Trim(entry.Name(), "0123456789abcdef") == ""
+		if !isBuild || dir == thisBuildDir() {
 			continue
 		}
 		if fd, err := lockDir(dir, unix.LOCK_EX); err == nil {

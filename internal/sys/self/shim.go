@@ -13,16 +13,17 @@ import (
 	"strconv"
 	"strings"
 
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
-// maxScript is how much of a program is read to see whether it is a shim.
+// maxScript is how many bytes isShim reads.
 const maxScript = 8 << 10
 
 // ErrOnlyShim means that every program of a name leads back to reanchor.
 var ErrOnlyShim = errors.New("only leads back to reanchor")
 
-// LookPastShims is exec.LookPath, past the shims and the programs in tried. With ErrOnlyShim it gives the first shim.
+// LookPastShims is like exec.LookPath, but skips shims and the programs in tried. With ErrOnlyShim it returns the
+// first shim.
 func LookPastShims(name string, tried ...string) (string, error) {
 	first, err := exec.LookPath(name)
 	if err != nil {
@@ -61,35 +62,35 @@ func isShim(path string) bool {
 	if target, _ := filepath.EvalSymlinks(path); filepath.Base(target) == "reanchor" {
 		return true
 	}
-	file, err := text.Open(path)
+	file, err := textfile.Open(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, maxScript)) // What cannot be read is no script.
+	head, _ := io.ReadAll(io.LimitReader(file, maxScript)) // An unreadable file is not a shim.
 	return forwardsToReanchor(string(head), name)
 }
 
-// forwardsToReanchor says whether a script hands its arguments to reanchor's launch of name.
 func forwardsToReanchor(script, name string) bool {
 	if !strings.Contains(script, "reanchor") {
 		return false
 	}
 	launch := `(?m)^[^#\n]*\breanchor["']? +((-|run ).* )?` + regexp.QuoteMeta(name) + ` .*\$(\{?[@*]|argv)`
-	found, _ := regexp.MatchString(launch, strings.ReplaceAll(script, "\\\n", " ")) // A name that is no UTF-8 is no shim's.
+	found, _ := regexp.MatchString(launch, strings.ReplaceAll(script, "\\\n", " ")) // Only invalid UTF-8 in name fails.
 	return found
 }
 
-// TrailVariable holds the trail: a count and a digest of the arguments, then the programs that were given them.
+// TrailVariable detects shims that isShim misses: they pass reanchor the arguments that it started them with. It
+// holds the count and digest of those arguments, and then the programs that were tried.
 const TrailVariable = "REANCHOR_TRAIL"
 
-// Trail is the environment entry for starting the last of programs with args.
+// Trail returns the environment entry for starting the last of programs with args.
 func Trail(args []string, programs ...string) string {
 	return fmt.Sprintf("%s=%d:%s:%s", TrailVariable, len(args), argsDigest(args), strings.Join(programs, ":"))
 }
 
-// TriedPrograms gives the programs through which args have come back to us, if they have. A shim may have
-// put arguments of its own before them. An agent that starts another gives it different ones.
+// TriedPrograms returns the programs that passed args back to reanchor, if any did. A shim may add arguments in
+// front. An agent that starts another agent passes different ones.
 func TriedPrograms(args []string) []string {
 	fields := filepath.SplitList(os.Getenv(TrailVariable))
 	if len(fields) < 3 {

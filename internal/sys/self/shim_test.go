@@ -18,7 +18,7 @@ func TestForwards(t *testing.T) {
 		`exec /opt/reanchor/node_modules/claude a "$@"`: false,
 	} {
 		if got := forwardsToReanchor("#!/bin/sh\n"+script+"\n", "claude"); got != want {
-			t.Errorf("%s: got %v", script, got)
+			t.Errorf("%s: got %v, want %v", script, got, want)
 		}
 	}
 }
@@ -28,7 +28,7 @@ func TestTried(t *testing.T) {
 	t.Setenv(TrailVariable, trail)
 	for args, want := range map[string]int{"-p x": 1, "--model m -p x": 1, "-p y": 0, "x": 0, "": 0} {
 		if got := TriedPrograms(strings.Fields(args)); len(got) != want {
-			t.Errorf("%q: got %q", args, got)
+			t.Errorf("%q: got %q, want %d", args, got, want)
 		}
 	}
 }

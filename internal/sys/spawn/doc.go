@@ -1,4 +1,4 @@
-// Package spawn starts the commands that run inside a process which also collects orphans: a host,
-// or the first process of a container. An orphan cannot be told from a command of our own, so the
-// collector would take that command's exit status unless it was started here.
+// Package spawn starts commands in a process that also reaps orphans: a host, or the first process of a container.
+// The reaper cannot tell an orphan from our own command, so it would take the exit status of any command not
+// started here.
 package spawn

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	// starting is held for reading from a command's start until it is in awaited.
+	// starting is read-locked from a command's start until it is in awaited.
 	starting sync.RWMutex
 	// awaited holds the commands whose status os/exec will ask for, by pid.
 	awaited sync.Map
@@ -41,7 +41,7 @@ func Awaited(pid int) bool {
 	return found
 }
 
-// Pause keeps commands from starting until resume is called. Meanwhile Awaited knows them all.
+// Pause blocks Start until resume is called. Meanwhile Awaited misses no command.
 func Pause() (resume func()) {
 	starting.Lock()
 	return starting.Unlock

@@ -14,13 +14,12 @@ import (
 )
 
 const (
-	// exitTimedOut is the exit status of a command that was ended at its time limit.
 	exitTimedOut = 124
-	// maxOutput is what is reported of a command's output: its start and its end.
+	// maxOutput bounds the reported output, which keeps its start and its end.
 	maxOutput = 4 << 10
-	// maxHeadOrTail is how much of each end is held meanwhile, so that masking sees whole secrets.
+	// maxHeadOrTail is much larger, so that masking sees whole secrets.
 	maxHeadOrTail = 64 << 10
-	// pipeGrace is how long something that the command left behind may keep its output open.
+	// pipeGrace is how long a leftover process may keep the output open.
 	pipeGrace = time.Second
 )
 
@@ -36,7 +35,7 @@ type Result struct {
 	Output string
 }
 
-// Run runs the task in a session of its own, and ends all that it started there.
+// Run runs the task in a new session, and then kills what is left of its process group.
 func (t Task) Run(ctx context.Context) Result {
 	ctx, cancel := context.WithTimeout(ctx, t.Limit)
 	defer cancel()
@@ -45,7 +44,8 @@ func (t Task) Run(ctx context.Context) Result {
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, strings.NewReader(t.Input), &output, &output
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, pipeGrace
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err := spawn.Run(cmd); cmd.ProcessState == nil {
+	err := spawn.Run(cmd)
+	if cmd.ProcessState == nil {
 		return Result{127, fmt.Sprintf("cannot run it: %v", err)}
 	}
 	_ = cmd.Cancel() // Most often nothing is left.
@@ -61,7 +61,6 @@ func (t Task) Run(ctx context.Context) Result {
 	return result
 }
 
-// headTailBuffer keeps the start and the end of what is written to it.
 type headTailBuffer struct{ head, tail []byte }
 
 func (e *headTailBuffer) Write(p []byte) (int, error) {

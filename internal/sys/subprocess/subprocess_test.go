@@ -14,11 +14,14 @@ func TestRun(t *testing.T) {
 	} {
 		got := Task{Command: command, Input: "in ", Limit: time.Minute}.Run(t.Context())
 		start, end, _ := strings.Cut(want.Output, " … ")
-		if output := strings.TrimSpace(got.Output); got.Exit != want.Exit || !strings.HasPrefix(output, start) || !strings.HasSuffix(output, end) || len(output) > maxOutput {
-			t.Errorf("%s: %+v", command, got)
+		output := strings.TrimSpace(got.Output)
+		hasEnds := strings.HasPrefix(output, start) && strings.HasSuffix(output, end)
+		if got.Exit != want.Exit || !hasEnds || len(output) > maxOutput {
+			t.Errorf("%s: got %+v, want %+v", command, got, want)
 		}
 	}
-	if got := (Task{Command: "sleep 600 | cat", Limit: 100 * time.Millisecond}).Run(t.Context()); got.Exit != exitTimedOut || !strings.Contains(got.Output, "time limit") {
-		t.Errorf("%+v", got)
+	got := Task{Command: "sleep 600 | cat", Limit: 100 * time.Millisecond}.Run(t.Context())
+	if got.Exit != exitTimedOut || !strings.Contains(got.Output, "time limit") {
+		t.Errorf("got %+v, want a timeout", got)
 	}
 }
