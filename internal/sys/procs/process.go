@@ -158,7 +158,7 @@ func Variable(pid int, name string) string {
 	return strings.TrimPrefix(envEntry(environment(pid), name), name+"=")
 }
 
-// VariableValues gives the variable's value in every process that has it and that we may look at.
+// VariableValues returns the variable's value in every readable process that has it.
 func VariableValues(name string) ([]string, error) {
 	pids, err := allPIDs()
 	var values []string

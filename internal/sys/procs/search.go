@@ -15,8 +15,7 @@ import (
 // Scope selects the processes to search. Any of them may have ended.
 type Scope struct {
 	Host, Agent protocol.ProcessID
-	// KnownAgent is set for a known agent, whose own helpers are left out. Such an agent runs each
-	// command in a session of its own.
+	// KnownAgent means that the agent has a signature, so its helpers can be left out.
 	KnownAgent bool
 	// Signatures describe every supported agent, since one agent may run another as a command.
 	Signatures []ProcessSignature

@@ -53,12 +53,12 @@ func allPIDs() ([]int, error) {
 func childLister() func(pid int) []int { return scanChildren() }
 
 func arguments(pid int) []string {
-	args, _ := startup(pid)
+	args, _ := argsAndEnv(pid)
 	return args
 }
 
 func environment(pid int) []string {
-	_, env := startup(pid)
+	_, env := argsAndEnv(pid)
 	return env
 }
 
@@ -66,7 +66,7 @@ func environment(pid int) []string {
 func envFilter([]string) func(pid int) bool { return func(int) bool { return true } }
 
 // argsAndEnv parses a count, the executable's path, padding, the arguments and then the environment.
-func startup(pid int) (args, env []string) {
+func argsAndEnv(pid int) (args, env []string) {
 	data, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil || len(data) < 4 {
 		return nil, nil
