@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/config"
-
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
@@ -112,7 +110,7 @@ func (s *scanner) git(c call) {
 }
 
 func (s *scanner) gitAlias(c call, name string, args []shell.Word, global shell.Options) {
-	definition := s.gitConfig(c, global).get("alias." + name)
+	definition := s.gitConfig(c, global).Get("alias." + name)
 	key := "git " + name
 	if definition == "" || slices.Contains(s.expanding, key) {
 		return
@@ -177,13 +175,13 @@ func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
 		return
 	}
 	config, branch := s.gitConfig(c, global), s.currentBranch(c)
-	remote, specs := config.pushRemote(branch), opts.Operands
+	remote, specs := pushRemote(config, branch), opts.Operands
 	if len(specs) > 0 {
 		remote, specs = remoteName(specs[0]), specs[1:]
 	} else if opts.Has("--repo") {
 		remote = remoteName(opts.Value("--repo"))
 	}
-	mirror := opts.Has("--mirror") || config.get("remote."+remote+".mirror") == "true"
+	mirror := opts.Has("--mirror") || config.Get("remote."+remote+".mirror") == "true"
 	report := func(ref string, forced, deleted bool) {
 		switch {
 		case deleted || opts.Has("-d --delete"):
@@ -204,9 +202,9 @@ func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
 		report(unknown, false, true)
 	}
 	if len(specs) == 0 && !whole {
-		specs = splitWords(strings.Join(config["remote."+remote+".push"], " "))
+		specs = splitWords(strings.Join(config.Values("remote."+remote+".push"), " "))
 		if len(specs) == 0 {
-			report(config.destination(remote, branch, true), false, false)
+			report(pushDestination(config, remote, branch, true), false, false)
 		}
 	}
 	for i, spec := range specs {
@@ -221,7 +219,7 @@ func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
 		case !explicit && shell.InList(source, "HEAD @"):
 			ref = branch
 		case !explicit:
-			ref = config.destination(remote, strings.TrimPrefix(source, "refs/heads/"), false)
+			ref = pushDestination(config, remote, strings.TrimPrefix(source, "refs/heads/"), false)
 		}
 		report(strings.TrimPrefix(ref, "refs/heads/"), forced, source == "" && text != ":")
 	}
@@ -239,25 +237,25 @@ func remoteName(w shell.Word) string {
 	return w.Text
 }
 
-func (g gitConfig) pushRemote(branch string) string {
+func pushRemote(config git.Config, branch string) string {
 	if branch == unknown {
 		return unknown
 	}
-	return cmp.Or(g.get("branch."+branch+".pushremote"), g.get("remote.pushdefault"), g.get("branch."+branch+".remote"), "origin")
+	return cmp.Or(config.Get("branch."+branch+".pushremote"), config.Get("remote.pushdefault"), config.Get("branch."+branch+".remote"), "origin")
 }
 
 // destination is where a branch goes when no refspec says. With bare, the command did not name it.
-func (g gitConfig) destination(remote, branch string, bare bool) string {
-	for _, spec := range g["remote."+remote+".push"] {
+func pushDestination(config git.Config, remote, branch string, bare bool) string {
+	for _, spec := range config.Values("remote." + remote + ".push") {
 		source, ref, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(spec, "+"), "refs/heads/", ""), ":")
 		if ref != "" && glob(source, branch) {
 			prefix, _, _ := strings.Cut(source, "*")
 			return strings.Replace(ref, "*", strings.TrimPrefix(branch, prefix), 1)
 		}
 	}
-	switch g.get("push.default") {
+	switch config.Get("push.default") {
 	case "upstream", "tracking":
-		return cmp.Or(strings.TrimPrefix(g.get("branch."+branch+".merge"), "refs/heads/"), branch)
+		return cmp.Or(strings.TrimPrefix(config.Get("branch."+branch+".merge"), "refs/heads/"), branch)
 	case "matching":
 		if bare {
 			return unknown
@@ -265,9 +263,6 @@ func (g gitConfig) destination(remote, branch string, bare bool) string {
 	}
 	return branch
 }
-
-// maxIncludes bounds git's configuration files that include one another.
-const maxIncludes = 3
 
 // branchSwitch is a change of branch earlier on the line.
 type branchSwitch struct{ dir, branch string }
@@ -300,70 +295,32 @@ func (s *scanner) currentBranch(c call) string {
 	if r.Root == "" {
 		return unknown
 	}
-	name, ok := strings.CutPrefix(strings.TrimSpace(s.readFile(filepath.Join(r.GitDir, "HEAD"))), "ref: refs/heads/")
-	if !ok || name == ".invalid" { // detached, or kept in a reftable
-		return unknown
+	// Reading through the scanner finds what the line itself has written.
+	if branch, ok := git.BranchInHead(s.readFile(filepath.Join(r.GitDir, "HEAD"))); ok {
+		return branch
 	}
-	return name
+	return unknown
 }
 
-// gitConfig holds the values of each key, in git's order. Only a subsection keeps its capitals.
-type gitConfig map[string][]string
-
-func (g gitConfig) get(key string) string {
-	if values := g[configKey(key)]; len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
-}
-
-func (g gitConfig) add(key, value string) { g[configKey(key)] = append(g[configKey(key)], value) }
-
-func configKey(key string) string {
-	first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
-	if first < 0 {
-		return key
-	}
-	return strings.ToLower(key[:first]) + key[first:last] + strings.ToLower(key[last:])
-}
-
-// gitConfig reads the user's and the repository's files, then what the line sets.
-func (s *scanner) gitConfig(c call, global shell.Options) gitConfig {
-	g := gitConfig{}
-	home := os.Getenv("HOME")
-	files := []string{filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "config"), filepath.Join(home, ".gitconfig")}
-	if file := os.Getenv("GIT_CONFIG_GLOBAL"); file != "" {
-		files = []string{file}
-	}
-	if r := repository(c.Dir); r.Root != "" {
-		files = append(files, filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"))
-	}
-	for _, file := range files {
-		s.readConfig(g, file, maxIncludes)
+// gitConfig reads git's configuration files, and then what the line sets.
+func (s *scanner) gitConfig(c call, global shell.Options) git.Config {
+	config := git.Config{}
+	for _, file := range repository(c.Dir).ConfigFiles() {
+		s.readGitConfig(config, file, 0)
 	}
 	for _, setting := range slices.Concat(s.gitSettings, shell.Texts(global.Values("-c"))) {
 		key, value, _ := strings.Cut(setting, "=")
-		g.add(key, value)
+		config.Add(key, value)
 	}
-	return g
+	return config
 }
 
-func (s *scanner) readConfig(g gitConfig, file string, includes int) {
-	parsed := config.New()
-	_ = config.NewDecoder(strings.NewReader(s.readFile(file))).Decode(parsed) // what precedes a fault still counts
-	for _, section := range parsed.Sections {
-		for _, option := range section.Options {
-			g.add(section.Name+"."+option.Key, option.Value)
-			if section.IsName("include") && includes > 0 && s.commands < maxCommands {
-				s.commands += maxCommands / 100
-				included := strings.Replace(option.Value, "~/", os.Getenv("HOME")+"/", 1)
-				s.readConfig(g, shell.Command{Dir: filepath.Dir(file)}.Path(shell.Word{Text: included}), includes-1)
-			}
+func (s *scanner) readGitConfig(config git.Config, file string, depth int) {
+	const maxIncludeDepth = 3
+	config.Parse(s.readFile(file), func(included string) {
+		if depth < maxIncludeDepth && s.commands < maxCommands {
+			s.commands += maxCommands / 100
+			s.readGitConfig(config, shell.Command{Dir: filepath.Dir(file)}.Path(shell.Word{Text: included}), depth+1)
 		}
-		for _, sub := range section.Subsections {
-			for _, option := range sub.Options {
-				g.add(section.Name+"."+sub.Name+"."+option.Key, option.Value)
-			}
-		}
-	}
+	})
 }

@@ -147,14 +147,20 @@ func (r Repo) headFromFiles() (Head, bool) {
 		return Head{}, false
 	}
 	head := Head{Commit: strings.TrimSpace(string(data))}
-	if ref := plumbing.NewReferenceFromStrings("HEAD", head.Commit); ref.Type() == plumbing.SymbolicReference {
-		branch := ref.Target()
-		if !branch.IsBranch() || branch.Validate() != nil {
+	if branch, ok := BranchInHead(head.Commit); ok {
+		ref := plumbing.NewBranchReferenceName(branch)
+		if ref.Validate() != nil {
 			return Head{}, false
 		}
-		head = Head{Branch: strings.TrimPrefix(branch.String(), "refs/heads/"), Commit: r.readRef(branch.String())}
+		head = Head{Branch: branch, Commit: r.readRef(ref.String())}
 	}
 	return head, plumbing.IsHash(head.Commit)
+}
+
+// BranchInHead parses the text of a HEAD file. It fails if HEAD is detached or kept in a reftable.
+func BranchInHead(text string) (branch string, ok bool) {
+	branch, ok = strings.CutPrefix(strings.TrimSpace(text), "ref: refs/heads/")
+	return branch, ok && branch != ".invalid"
 }
 
 // readRef returns what a loose or packed ref holds, or nothing.
