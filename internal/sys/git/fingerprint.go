@@ -177,8 +177,8 @@ func worktreeBlobs(index []indexEntry, entries []statusEntry) map[string]string 
 	return blobs
 }
 
-func modeSuffix(is bool) string {
-	if is {
+func modeSuffix(executable bool) string {
+	if executable {
 		return " executable"
 	}
 	return ""

@@ -92,8 +92,9 @@ func (r Repo) CommittedSince(ctx context.Context, since time.Time) ([]string, er
 // Renamed gives the name that git sees a vanished file to have moved to: in the index, or else in
 // the last commit that touched it. It is empty if there is none, or git cannot tell.
 func (r Repo) Renamed(ctx context.Context, path string) string {
-	in := func(command string, args ...string) string {
-		out, _ := r.runner().output(ctx, slices.Concat([]string{command, "-r", "-z", "-M", "--name-status", "--diff-filter=R"}, args, []string{"--"})...)
+	findIn := func(command string, args ...string) string {
+		args = slices.Concat([]string{command, "-r", "-z", "-M", "--name-status", "--diff-filter=R"}, args, []string{"--"})
+		out, _ := r.runner().output(ctx, args...)
 		for rename := range slices.Chunk(splitNUL(out), 3) { // score, from, to
 			if len(rename) == 3 && rename[1] == path {
 				return rename[2]
@@ -101,14 +102,14 @@ func (r Repo) Renamed(ctx context.Context, path string) string {
 		}
 		return ""
 	}
-	if to := in("diff-index", "--cached", "HEAD"); to != "" {
+	if to := findIn("diff-index", "--cached", "HEAD"); to != "" {
 		return to
 	}
 	out, err := r.runner().output(ctx, "rev-list", "-1", "HEAD", "--", path)
 	if err != nil || len(out) == 0 {
 		return ""
 	}
-	return in("diff-tree", "--no-commit-id", strings.TrimSpace(out))
+	return findIn("diff-tree", "--no-commit-id", strings.TrimSpace(out))
 }
 
 const (

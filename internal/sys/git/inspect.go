@@ -146,9 +146,11 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 	})
 	room, largeBudget := cmp.Or(opts.MaxFiles, defaultMaxFiles), int64(maxLargeInput)
 	for _, p := range l.changes {
-		if p.Omitted == "" && room <= 0 {
+		switch {
+		case p.Omitted != "":
+		case room <= 0:
 			p.Omitted = OmittedOverLimit
-		} else if p.Omitted == "" {
+		default:
 			p.Omitted = repos[p.repo].omissionReason(p.entry, &largeBudget)
 			if p.Omitted == "" {
 				room--
@@ -171,10 +173,10 @@ func (p *pendingChange) sortRank() int {
 	return 1
 }
 
-func (l changeList) needingPatch(tree int) []*pendingChange {
+func (l changeList) needingPatch(repo int) []*pendingChange {
 	var wanted []*pendingChange
 	for _, p := range l.changes {
-		if p.repo == tree && p.Omitted == "" {
+		if p.repo == repo && p.Omitted == "" {
 			wanted = append(wanted, p)
 		}
 	}

@@ -27,8 +27,6 @@ const (
 	maxDiffProcesses = 4
 	// maskMargin is read past a patch's limit, so that a secret across the cut is still recognised.
 	maskMargin = 1 << 10
-	// binarySniffBytes is how far git looks for a NUL.
-	binarySniffBytes = 8000
 )
 
 // A patch is the raw start of one file's hunks, or the reason for having none.
@@ -111,9 +109,12 @@ func (t repoStatus) readUntracked(ctx context.Context, entries []statusEntry, li
 	return found, nil
 }
 
+// isBinary looks for a NUL as far as git does.
+func isBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 }
+
 func newFilePatch(data []byte, limit int) *patch {
 	p := &patch{}
-	if bytes.IndexByte(data[:min(len(data), binarySniffBytes)], 0) >= 0 {
+	if isBinary(data) {
 		p.omitted = OmittedBinary
 	} else if len(data) > 0 {
 		data = bytes.TrimSuffix(data, []byte("\n"))
@@ -145,7 +146,11 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 	for _, e := range entries {
 		if sizes[e.headBlob] > maxDiffInput {
 			found[e.Path] = &patch{omitted: OmittedTooLarge}
-		} else if paths, total = append(paths, e.Path), total+sizes[e.headBlob]; e.From != "" {
+			continue
+		}
+		paths = append(paths, e.Path)
+		total += sizes[e.headBlob]
+		if e.From != "" {
 			paths = append(paths, e.From)
 		}
 	}
@@ -155,7 +160,7 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 	// Some gits spend 10 µs an index entry on a diff-index of a few paths, so it is kept for
 	// when the index differs from HEAD.
 	args := []string{"diff-files", "-p", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all"}
-	if slices.ContainsFunc(entries, func(e statusEntry) bool { return e.Staged || e.State != Modified && e.State != Deleted }) {
+	if slices.ContainsFunc(entries, statusEntry.needsDiffIndex) {
 		base, err := t.git.orEmptyTree(ctx, t.head.Commit)
 		if err != nil {
 			return found, err
@@ -191,6 +196,11 @@ func (t repoStatus) runDiff(ctx context.Context, command, paths []string, limit 
 	return found, nil
 }
 
+// pathInDiffHeader parses "a/PATH b/PATH". After a rename it is wrong, and the "rename to" line corrects it.
+func pathInDiffHeader(names string) string {
+	return strings.TrimPrefix(unquotePath(names[(len(names)+1)/2:]), "b/")
+}
+
 func (ps patches) getOrAdd(path string) *patch {
 	if ps[path] == nil {
 		ps[path] = &patch{}
@@ -215,8 +225,7 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 		if !continued && (current == nil || chunk[0] == 'd') {
 			line := strings.TrimSuffix(string(chunk), "\n")
 			if names, ok := strings.CutPrefix(line, "diff --git "); ok {
-				// The two names are equally long, unless "rename to" follows and corrects this.
-				path, current, renamedFromOther = strings.TrimPrefix(unquotePath(names[(len(names)+1)/2:]), "b/"), nil, false
+				path, current, renamedFromOther = pathInDiffHeader(names), nil, false
 			} else if name, ok := strings.CutPrefix(line, "rename from "); ok {
 				renamedFromOther = !slices.Contains(asked, unquotePath(name))
 			} else if name, ok := strings.CutPrefix(line, "rename to "); ok {

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text/textfile"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -60,7 +62,7 @@ func open(root string) (Repo, error) {
 	case err != nil:
 		return Repo{}, ErrNone
 	case info.IsDir():
-		if !exists(filepath.Join(r.GitDir, "HEAD")) {
+		if !fsutil.Exists(filepath.Join(r.GitDir, "HEAD")) {
 			return Repo{}, ErrNone // sandboxes leave empty .git directories behind
 		}
 		r.GitDir, err = filepath.EvalSymlinks(r.GitDir)
@@ -70,7 +72,7 @@ func open(root string) (Repo, error) {
 		r.GitDir, err = followPathFile(r.GitDir, "gitdir: ")
 	}
 	r.CommonDir = r.GitDir
-	if pointer := filepath.Join(r.GitDir, "commondir"); err == nil && exists(pointer) {
+	if pointer := filepath.Join(r.GitDir, "commondir"); err == nil && fsutil.Exists(pointer) {
 		r.CommonDir, err = followPathFile(pointer, "")
 	}
 	if err != nil {
@@ -95,11 +97,6 @@ func followPathFile(pointer, prefix string) (string, error) {
 	return filepath.EvalSymlinks(target)
 }
 
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
-}
-
 // readRegular reads the start of a regular file. The flags cover its being
 // swapped for a link or a FIFO after the check.
 func readRegular(name string, limit int) ([]byte, error) {
@@ -112,7 +109,7 @@ func readRegular(name string, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	return io.ReadAll(io.LimitReader(f, int64(limit)))
 }
 
@@ -194,7 +191,7 @@ func (r Repo) operation() string {
 		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"}, {"MERGE_HEAD", "merge"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
 	} {
-		if exists(filepath.Join(r.GitDir, sign.file)) {
+		if fsutil.Exists(filepath.Join(r.GitDir, sign.file)) {
 			return sign.operation
 		}
 	}
@@ -220,15 +217,16 @@ func (r Repo) InLFS(ctx context.Context, path string) (bool, error) {
 func (r Repo) Content(path string) (string, error) {
 	name := filepath.Join(r.Root, path)
 	info, err := os.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || info.Size() > MaxContentSize || info.Size() == 0) {
+	unsuitable := err == nil && (!info.Mode().IsRegular() || info.Size() > MaxContentSize || info.Size() == 0)
+	if unsuitable || errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
 	data, err := readRegular(name, MaxContentSize)
 	if err != nil {
 		return "", fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	if bytes.IndexByte(data[:min(len(data), binarySniffBytes)], 0) >= 0 {
+	if isBinary(data) {
 		return "", nil
 	}
-	return strings.TrimPrefix(string(data), "\ufeff"), nil
+	return textfile.TrimBOM(string(data)), nil
 }

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,12 +72,6 @@ func (r Repo) worktreeRunner(ctx context.Context) (runner, error) {
 	return g, nil
 }
 
-// withInput returns a git whose commands read stdin.
-func (g runner) withInput(stdin string) runner {
-	g.stdin = stdin
-	return g
-}
-
 func (g runner) output(ctx context.Context, args ...string) (string, error) {
 	var out strings.Builder
 	err := g.stream(ctx, func(r *bufio.Reader) error {
@@ -102,21 +97,23 @@ func (g runner) stream(ctx context.Context, read func(*bufio.Reader) error, args
 	var stderr tailBuffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
-	var wait func() error
-	if err == nil {
-		wait, err = spawn.Start(cmd)
+	if err != nil {
+		return g.explainError(ctx, args[0], err, "")
 	}
-	if err == nil {
-		defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
-		err = read(bufio.NewReaderSize(stdout, 64<<10))
-		if err != nil {
-			_ = cmd.Cancel()
-			_ = wait()
-		} else if err = wait(); errors.Is(err, exec.ErrWaitDelay) {
-			err = nil // Git succeeded and its output is whole. Only its standard error is still open.
-		}
+	wait, err := spawn.Start(cmd)
+	if err != nil {
+		return g.explainError(ctx, args[0], err, "")
 	}
-	return g.explainError(ctx, args[0], err, string(stderr))
+	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
+	readErr := read(bufio.NewReaderSize(stdout, 64<<10))
+	if readErr != nil {
+		_ = cmd.Cancel()
+	}
+	err = wait()
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // Git succeeded and its output is complete. Only its standard error is still open.
+	}
+	return g.explainError(ctx, args[0], cmp.Or(readErr, err), string(stderr))
 }
 
 // explainError names the cause of a failure and, where there is one, the way out.
@@ -248,9 +245,9 @@ func (g runner) hashFiles(ctx context.Context, paths []string) ([]string, error)
 		quoted[i] = quotePath(path)
 	}
 	// One git hashes on one core, and a few files are not worth the start of another.
-	const leastShare = 16
+	const minChunk = 16
 	var shares []func() ([]string, error)
-	for share := range slices.Chunk(quoted, max(leastShare, len(quoted)/runtime.NumCPU()+1)) {
+	for share := range slices.Chunk(quoted, max(minChunk, len(quoted)/runtime.NumCPU()+1)) {
 		shares = append(shares, async(ctx, "git hash-object", func() ([]string, error) {
 			return g.batch(ctx, share, "hash-object", "--stdin-paths")
 		}))
@@ -281,7 +278,8 @@ func (g runner) batch(ctx context.Context, lines []string, args ...string) ([]st
 	if len(lines) == 0 {
 		return nil, nil
 	}
-	out, err := g.withInput(strings.Join(lines, "\n")+"\n").output(ctx, args...)
+	g.stdin = strings.Join(lines, "\n") + "\n"
+	out, err := g.output(ctx, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"reanchor/internal/sys/fsutil"
 )
 
 // The states of a File.
@@ -53,21 +55,22 @@ type statusEntry struct {
 	unstaged bool
 }
 
-// Status lists what differs from HEAD, untracked files and edits in submodules included.
+func (e statusEntry) isTracked() bool { return e.State != Untracked }
+
+// needsDiffIndex reports whether `git diff-files` would miss part of the change.
+func (e statusEntry) needsDiffIndex() bool {
+	return e.Staged || e.isTracked() && e.State != Modified && e.State != Deleted
+}
+
+// Status lists what differs from HEAD, including untracked files and edits in submodules.
 func (r Repo) Status(ctx context.Context) (Status, error) {
 	return async(ctx, "git status", func() (Status, error) {
-		repos, problems, err := r.statusWithSubmodules(ctx, "")
-		if err := errors.Join(append(problems, err)...); err != nil {
+		w, err := r.readWorktree(ctx)
+		if err := errors.Join(append(w.Problems, err)...); err != nil {
 			return Status{}, err
 		}
-		status := Status{Head: repos[0].head, Operation: r.operation()}
-		for _, t := range repos {
-			for _, e := range t.entries {
-				status.Files = append(status.Files, t.fileFromRoot(e))
-			}
-		}
-		slices.SortStableFunc(status.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-		return status, nil
+		slices.SortStableFunc(w.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+		return Status{Head: w.Head, Operation: r.operation(), Files: w.Files}, nil
 	})()
 }
 
@@ -89,7 +92,7 @@ func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (repos []
 	}
 	top.prefix = prefix
 	var index []indexEntry
-	if exists(filepath.Join(r.Root, ".gitmodules")) {
+	if fsutil.Exists(filepath.Join(r.Root, ".gitmodules")) {
 		index, err = top.git.readIndex(ctx)
 		if err != nil {
 			problems = append(problems, err)
@@ -159,7 +162,8 @@ func parseStatus(lines []string) (head Head, entries []statusEntry, err error) {
 			columns = 10
 		}
 		fields := strings.SplitN(rest, " ", columns)
-		if columns == 0 || len(fields) != columns || len(fields[0]) != 2 || kind == "2" && i+1 == len(lines) {
+		lacksOldPath := kind == "2" && i+1 == len(lines)
+		if columns == 0 || len(fields) != columns || len(fields[0]) != 2 || lacksOldPath {
 			return Head{}, nil, fmt.Errorf("cannot understand git status: %.80q", lines[i])
 		}
 		xy, blob := fields[0], fields[5]
@@ -171,13 +175,16 @@ func parseStatus(lines []string) (head Head, entries []statusEntry, err error) {
 		case "u":
 			e.State, e.Staged, blob = Conflicted, false, fields[7]
 		}
-		if strings.Trim(blob, "0") != "" && fields[1][0] != 'S' {
+		if isBlobID(blob) && fields[1][0] != 'S' {
 			e.headBlob = blob
 		}
 		entries = append(entries, e)
 	}
 	return head, entries, nil
 }
+
+// isBlobID rejects the zeros with which git marks a missing file.
+func isBlobID(id string) bool { return strings.Trim(id, "0") != "" }
 
 func stateOf(xy, submodule string) string {
 	switch {
@@ -201,11 +208,11 @@ func (t repoStatus) sinceCommit(ctx context.Context, base string) (repoStatus, e
 	}
 	deltas, err := t.diffLines(ctx, []string{"diff-index", from}, func(Line) {})
 	t.head.Commit = base
-	t.entries = slices.DeleteFunc(slices.Clone(t.entries), func(e statusEntry) bool { return e.State != Untracked })
+	t.entries = slices.DeleteFunc(slices.Clone(t.entries), statusEntry.isTracked)
 	for _, d := range deltas {
 		e := statusEntry{File: d.File}
 		e.Staged = true // so that the patch is made from base, and not from the index
-		if strings.Trim(d.oldBlob, "0") != "" {
+		if isBlobID(d.oldBlob) {
 			e.headBlob = d.oldBlob
 		}
 		t.entries = append(t.entries, e)

@@ -4,10 +4,11 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
+
+	"reanchor/internal/text/textfile"
 )
 
 // MaxContentSize is the size of the largest file whose lines are read.
@@ -21,21 +22,23 @@ type Worktree struct {
 	repos    []repoStatus
 }
 
-// Worktree takes that look.
+// Worktree reads the status.
 func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
-	return async(ctx, "git status", func() (Worktree, error) {
-		repos, problems, err := r.statusWithSubmodules(ctx, "")
-		if err != nil {
-			return Worktree{}, err
+	return async(ctx, "git status", func() (Worktree, error) { return r.readWorktree(ctx) })()
+}
+
+func (r Repo) readWorktree(ctx context.Context) (Worktree, error) {
+	repos, problems, err := r.statusWithSubmodules(ctx, "")
+	if err != nil {
+		return Worktree{}, err
+	}
+	w := Worktree{Head: repos[0].head, Problems: problems, repos: repos}
+	for _, t := range repos {
+		for _, e := range t.entries {
+			w.Files = append(w.Files, t.fileFromRoot(e))
 		}
-		w := Worktree{Head: repos[0].head, Problems: problems, repos: repos}
-		for _, t := range repos {
-			for _, e := range t.entries {
-				w.Files = append(w.Files, t.fileFromRoot(e))
-			}
-		}
-		return w, nil
-	})()
+	}
+	return w, nil
 }
 
 // Diff visits the lines that differ between base and the tracked files on disk, and returns those
@@ -46,17 +49,15 @@ func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]De
 		if i > 0 {
 			base = t.head.Commit
 		}
-		tracked := func(e statusEntry) bool { return e.State != Untracked }
-		inIndex := func(e statusEntry) bool { return e.Staged || tracked(e) && e.State != Modified && e.State != Deleted }
 		var command []string
 		switch {
-		case base != t.head.Commit || slices.ContainsFunc(t.entries, inIndex):
+		case base != t.head.Commit || slices.ContainsFunc(t.entries, statusEntry.needsDiffIndex):
 			tree, err := t.git.orEmptyTree(ctx, base)
 			if err != nil {
 				return all, err
 			}
 			command = []string{"diff-index", tree}
-		case slices.ContainsFunc(t.entries, tracked):
+		case slices.ContainsFunc(t.entries, statusEntry.isTracked):
 			command = []string{"diff-files"}
 		default:
 			continue
@@ -73,13 +74,13 @@ func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]De
 // DiffOverwritten visits the lines that the index adds to base in files that have changed on disk since:
 // what a commit has or would have, and Diff may not show.
 func (w Worktree) DiffOverwritten(ctx context.Context, base string, visit func(Line)) error {
-	t, shadowed := w.repos[0], map[string]bool{}
+	t, overwritten := w.repos[0], map[string]bool{}
 	for _, e := range t.entries {
-		if e.unstaged && e.State != Untracked && (e.Staged || base != t.head.Commit) {
-			shadowed[e.Path] = true
+		if e.unstaged && e.isTracked() && (e.Staged || base != t.head.Commit) {
+			overwritten[e.Path] = true
 		}
 	}
-	if len(shadowed) == 0 {
+	if len(overwritten) == 0 {
 		return nil
 	}
 	tree, err := t.git.orEmptyTree(ctx, base)
@@ -87,7 +88,7 @@ func (w Worktree) DiffOverwritten(ctx context.Context, base string, visit func(L
 		return err
 	}
 	_, err = t.diffLines(ctx, []string{"diff-index", "--cached", tree}, func(l Line) {
-		if shadowed[l.Path] && !l.Removed {
+		if overwritten[l.Path] && !l.Removed {
 			visit(l)
 		}
 	})
@@ -97,7 +98,7 @@ func (w Worktree) DiffOverwritten(ctx context.Context, base string, visit func(L
 func (t repoStatus) diffLines(ctx context.Context, command []string, visit func(Line)) ([]Delta, error) {
 	p := diffParser{prefix: t.prefix, visit: visit}
 	options := []string{"-p", "-U0", "-M", "-l200", "--full-index", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"}
-	err := t.git.stream(ctx, func(r *bufio.Reader) error { return p.parse(r) }, slices.Concat(command[:1], options, command[1:], []string{"--"})...)
+	err := t.git.stream(ctx, p.parse, slices.Concat(command[:1], options, command[1:], []string{"--"})...)
 	for i := range p.deltas {
 		p.deltas[i].git = &t.git
 	}
@@ -106,7 +107,7 @@ func (t repoStatus) diffLines(ctx context.Context, command []string, visit func(
 
 // OldSize is the size that the file had in the base, or 0.
 func (d Delta) OldSize(ctx context.Context) (int64, error) {
-	if strings.Trim(d.oldBlob, "0") == "" {
+	if !isBlobID(d.oldBlob) {
 		return 0, nil
 	}
 	sizes, err := d.git.blobSizes(ctx, []string{d.oldBlob})
@@ -140,14 +141,13 @@ type diffParser struct {
 	oldLine, newLine int
 }
 
-func (p *diffParser) parse(r io.Reader) error {
+func (p *diffParser) parse(r *bufio.Reader) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, 2*MaxContentSize)
 	for lines.Scan() {
 		line := lines.Text()
 		if names, ok := strings.CutPrefix(line, "diff --git "); ok {
-			// The two names are equally long, unless "rename to" follows and corrects this.
-			path := strings.TrimPrefix(unquotePath(names[(len(names)+1)/2:]), "b/")
+			path := pathInDiffHeader(names)
 			p.deltas, p.inHunk = append(p.deltas, Delta{File: File{Path: p.prefix + path, State: Modified}}), false
 			continue
 		}
@@ -161,10 +161,10 @@ func (p *diffParser) parse(r io.Reader) error {
 		case !p.inHunk:
 			d.readHeader(line, p.prefix)
 		case strings.HasPrefix(line, "+"):
-			p.visit(Line{d.Path, p.newLine, p.hunk, false, strings.TrimPrefix(line[1:], "\ufeff")})
+			p.visit(Line{d.Path, p.newLine, p.hunk, false, textfile.TrimBOM(line[1:])})
 			p.newLine++
 		case strings.HasPrefix(line, "-"):
-			p.visit(Line{d.Path, p.oldLine, p.hunk, true, strings.TrimPrefix(line[1:], "\ufeff")})
+			p.visit(Line{d.Path, p.oldLine, p.hunk, true, textfile.TrimBOM(line[1:])})
 			p.oldLine++
 		}
 	}
