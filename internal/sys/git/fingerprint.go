@@ -16,7 +16,7 @@ import (
 	"reanchor/internal/sys/git/risk"
 )
 
-// maxHashed is the largest file that is known by its content and not by its size and time.
+// A file larger than maxHashed is identified by its size and time, not its content.
 const maxHashed = 16 << 20
 
 // A Fingerprint changes when the content of the worktree does. Ignored files
@@ -41,7 +41,7 @@ func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return cached(ctx, r.Root, read) })()
 }
 
-// A digest is a sum, so the order of its files does not matter.
+// fileSum adds up the hashes of files, so their order does not matter.
 type fileSum struct {
 	all, code uint64
 	head      Head
@@ -78,7 +78,7 @@ func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 		d.head = t.head
 	}
 	for _, e := range t.entries {
-		d.dirty[prefix+e.Path] = "gone" // until add meets it
+		d.dirty[prefix+e.Path] = "gone" // unless add replaces it
 	}
 	index = d.addUnchanged(prefix, index, t.entries)
 	var unhashed, modes []string
@@ -119,7 +119,7 @@ func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 	return err
 }
 
-// statIndex reads the index, and looks at its files while git status does the same.
+// statIndex reads the index and stats its files. It runs in parallel with git status.
 func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
 	index, err := r.runner().readIndex(ctx)
 	if err != nil {
@@ -139,7 +139,7 @@ func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
 	return index, nil
 }
 
-// addUnchanged adds the plain files that status does not name, which are nearly all, and returns the rest.
+// addUnchanged adds the regular files that status does not list, which is nearly all, and returns the rest.
 func (d *fileSum) addUnchanged(prefix string, index []indexEntry, entries []statusEntry) (rest []indexEntry) {
 	named := map[string]bool{}
 	for _, e := range entries {
@@ -155,7 +155,7 @@ func (d *fileSum) addUnchanged(prefix string, index []indexEntry, entries []stat
 	return rest
 }
 
-// worktreeBlobs maps each path to its blob id, or to nothing where the index does not know it.
+// worktreeBlobs maps each path to its blob ID, or to "" if the file differs from the index.
 func worktreeBlobs(index []indexEntry, entries []statusEntry) map[string]string {
 	blobs := make(map[string]string, len(index))
 	for _, file := range index {
@@ -184,6 +184,6 @@ func modeSuffix(executable bool) string {
 	return ""
 }
 
-// HandoffPath is where a worktree has its handoff. It describes the work and is no part of it, so a
-// Fingerprint leaves it out: writing it does not make a passing check stale.
+// HandoffPath is a worktree's handoff file. A Fingerprint ignores it, so that writing it does not make a passing
+// check stale.
 const HandoffPath = ".context/handoff.md"

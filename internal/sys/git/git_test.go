@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"reanchor/internal/testkit/fixture"
 )
 
 func must[T any](value T, err error) T {
@@ -41,7 +43,7 @@ func newRepo(t testing.TB, script string) Repo {
 	return must(Find(dir))
 }
 
-// expectChanges checks that each file's state, omission and patch hold the wanted text.
+// expectChanges checks that each file's state, omission or patch contains the wanted text.
 func expectChanges(t *testing.T, r Repo, want map[string]string) Snapshot {
 	t.Helper()
 	s := must(r.Inspect(t.Context(), Options{Commits: true}))
@@ -94,10 +96,10 @@ func TestStatesOfHead(t *testing.T) {
 		t.Errorf("got %+v in %+v", s, linked)
 	}
 	if _, _, err := r.Commits(t.Context(), strings.Repeat("1", 40), 5); !errors.Is(err, errNoBase) {
-		t.Errorf("missing base: %v", err)
+		t.Errorf("got %v, want errNoBase", err)
 	}
 	if _, err := Find(t.TempDir()); !errors.Is(err, ErrNone) {
-		t.Errorf("no repository: %v", err)
+		t.Errorf("got %v, want ErrNone", err)
 	}
 }
 
@@ -144,8 +146,29 @@ func BenchmarkTenThousandFiles(b *testing.B) {
 func TestTenThousandChangedFiles(t *testing.T) {
 	r := newRepo(t, `mkdir many; for i in $(seq 10000); do echo $i >many/$i.txt; done; echo charge >payment.go`)
 	s := must(r.Inspect(t.Context(), Options{}))
-	if len(s.Changes) != 10001 || s.Changes[0].Path != "payment.go" || !strings.Contains(s.Changes[0].Patch, "+charge") || s.Changes[10000].Omitted != OmittedOverLimit {
-		t.Errorf("%d changes, the first %+v", len(s.Changes), s.Changes[0])
+	first, last := s.Changes[0], s.Changes[len(s.Changes)-1]
+	if len(s.Changes) != 10001 || last.Omitted != OmittedOverLimit {
+		t.Errorf("got %d changes, the last %+v", len(s.Changes), last)
+	}
+	if first.Path != "payment.go" || !strings.Contains(first.Patch, "+charge") {
+		t.Errorf("got %+v first, want payment.go with its patch", first)
+	}
+}
+
+func TestLargeFilesCannotCrowdOutASmallOne(t *testing.T) {
+	r := newRepo(t, `echo kept >kept; save one; for i in 1 2 3 4 5; do yes a | head -c 2097152 >a$i; done; echo small >z`)
+	c := must(r.Inspect(t.Context(), Options{})).Changes
+	if c[3].Patch == "" || c[4].Omitted != OmittedTooLarge || !strings.Contains(c[5].Patch, "+small") {
+		t.Errorf("omitted: %q, %q, %q; want only the second", c[3].Omitted, c[4].Omitted, c[5].Omitted)
+	}
+}
+
+func TestCommittingManyFilesKeepsTheFingerprint(t *testing.T) {
+	r := newRepo(t, `echo kept >kept; save one; for i in $(seq 100); do echo $i >file$i; done`)
+	hashed := must(r.Fingerprint(t.Context()))
+	sh(t, r.Root, "save two")
+	if committed := must(r.Fingerprint(t.Context())); len(hashed.Dirty) != 100 || hashed.All != committed.All {
+		t.Errorf("%d new files give %s, and once committed %s", len(hashed.Dirty), hashed.All, committed.All)
 	}
 }
 
@@ -155,7 +178,7 @@ func TestOtherObjectFormatAndRewrittenBase(t *testing.T) {
 	sh(t, r.Root, `git commit -q --amend -m again; echo b >>a`)
 	s := must(r.Inspect(t.Context(), Options{Since: base, Commits: true}))
 	if len(base) != 64 || s.CommitCount != 1 || s.Commits[0].Subject != "again" || !strings.Contains(s.Changes[0].Patch, "+b") {
-		t.Errorf("%+v", s)
+		t.Errorf("base %s: got %+v", base, s)
 	}
 }
 
@@ -167,13 +190,11 @@ func TestNameThatIsNotUTF8(t *testing.T) {
 	expectChanges(t, r, map[string]string{"caf\xe9": "+b"})
 }
 
-// A helper that git starts can outlive it, and on a busy machine our own reading can be as late.
+// A process that git starts can outlive it. On a busy machine, slow reading has the same effect.
 func TestGitSucceedsThoughItsStandardErrorStaysOpen(t *testing.T) {
 	dir := t.TempDir()
 	script := "#!/bin/sh\n(while test -d \"${0%/*}\"; do sleep 0.1; done) >/dev/null &\necho whole\n"
-	if err := os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o700))
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	var line string
 	err := runner{root: dir}.stream(t.Context(), func(out *bufio.Reader) (err error) {
@@ -181,6 +202,6 @@ func TestGitSucceedsThoughItsStandardErrorStaysOpen(t *testing.T) {
 		return err
 	}, "status")
 	if err != nil || line != "whole\n" {
-		t.Errorf("read %q, %v", line, err)
+		t.Errorf("got %q, %v; want the whole line", line, err)
 	}
 }

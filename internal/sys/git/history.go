@@ -13,7 +13,6 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// errNoBase means that the commit to count from is gone, so nobody can tell which commits are new.
 var errNoBase = errors.New("the starting commit is no longer in the repository; see `git log` and `git reflog`")
 
 // A Commit's subject is masked and on one line.
@@ -22,8 +21,7 @@ type Commit struct {
 	Subject string `json:"subject"`
 }
 
-// Commits returns the newest limit commits that HEAD has and since has not, and
-// how many there are in all. An empty since stands for a branch that was unborn.
+// Commits returns the newest limit commits in since..HEAD, and their total. An empty since means an unborn branch.
 func (r Repo) Commits(ctx context.Context, since string, limit int) (commits []Commit, total int, err error) {
 	h, err := async(ctx, "git log", func() (history, error) { return r.history(ctx, since, limit) })()
 	return h.commits, h.total, err
@@ -79,7 +77,7 @@ func (r Repo) FilesBetween(ctx context.Context, from, to string) ([]string, erro
 	return splitNUL(out), err
 }
 
-// CommittedSince lists the files of the commits made from that time on, in the newest 1,000. A file may repeat.
+// CommittedSince lists the files in the newest 1,000 commits since a time. A file may repeat.
 func (r Repo) CommittedSince(ctx context.Context, since time.Time) ([]string, error) {
 	if head, err := r.Head(ctx); err != nil || head.Commit == "" {
 		return nil, err
@@ -89,8 +87,8 @@ func (r Repo) CommittedSince(ctx context.Context, since time.Time) ([]string, er
 	return splitNUL(out), err
 }
 
-// Renamed gives the name that git sees a vanished file to have moved to: in the index, or else in
-// the last commit that touched it. It is empty if there is none, or git cannot tell.
+// Renamed returns the new name of a moved file, from the index or else from the last commit that touched it. It
+// returns "" if git finds none.
 func (r Repo) Renamed(ctx context.Context, path string) string {
 	findIn := func(command string, args ...string) string {
 		args = slices.Concat([]string{command, "-r", "-z", "-M", "--name-status", "--diff-filter=R"}, args, []string{"--"})
@@ -113,13 +111,12 @@ func (r Repo) Renamed(ctx context.Context, path string) string {
 }
 
 const (
-	// maxBases bounds the diffs that a history full of merges can cost.
-	maxBases = 6
-	// maxReflog is how many of HEAD's latest moves are read.
+	// maxBases bounds the number of diffs for a history full of merges.
+	maxBases  = 6
 	maxReflog = 5000
 )
 
-// MergeBase returns the commit at which HEAD left revision.
+// MergeBase returns the commit at which HEAD forked from revision.
 func (r Repo) MergeBase(ctx context.Context, revision string) (string, error) {
 	out, err := r.runner().output(ctx, "merge-base", "--end-of-options", revision, "HEAD")
 	if err != nil {
@@ -128,9 +125,9 @@ func (r Repo) MergeBase(ctx context.Context, revision string) (string, error) {
 	return strings.TrimSpace(out), nil
 }
 
-// Bases returns the commits that some work stands on: the one that it started from, and those that
-// a pull, a merge or a switch brought in. What differs from all of them is the work's own.
-// An empty start is an unborn branch. began may be zero.
+// Bases returns the commits that some work is based on: start, and those that a pull, merge or switch brought in.
+// A line that differs from all of them was changed by the work. An empty start means an unborn branch. began may
+// be zero.
 func (r Repo) Bases(ctx context.Context, start, head string, began time.Time) ([]string, error) {
 	bases := []string{start}
 	if merging, err := readRegular(filepath.Join(r.GitDir, "MERGE_HEAD"), maxMetadata); err == nil {
@@ -202,7 +199,7 @@ func (g runner) ownCommits(ctx context.Context, start, head string, began time.T
 	return own, nil
 }
 
-// isCommitEntry tells a reflog entry that made a commit from one that only moved to it.
+// isCommitEntry reports whether a reflog entry made a commit, and did not only move HEAD.
 func isCommitEntry(subject string) bool {
 	action, detail, _ := strings.Cut(subject, ": ")
 	verb, _, _ := strings.Cut(action, " ")

@@ -16,7 +16,7 @@ const (
 	maxCommits          = 20
 )
 
-// Why a Change has no patch.
+// The reasons why a Change has no patch.
 const (
 	OmittedHidden     = "secret or excluded"
 	OmittedGenerated  = "generated"
@@ -30,7 +30,7 @@ const (
 	OmittedOverLimit  = "too many files"
 )
 
-// Options say what Inspect gathers.
+// Options configure Inspect.
 type Options struct {
 	Since        string         `json:"since"`   // as for Repo.Commits
 	Commits      bool           `json:"commits"` // list the commits after Since
@@ -38,11 +38,11 @@ type Options struct {
 	Surfaces     []risk.Surface `json:"surfaces"`
 	MaxFiles     int            `json:"max_files"`      // how many get a patch: 0 for the default, negative for none
 	MaxFileBytes int            `json:"max_file_bytes"` // the size of one patch: 0 for the default
-	// Committed compares with Since in place of HEAD, which the snapshot's Head then names.
+	// Committed compares with Since instead of HEAD, and makes Since the snapshot's Head.
 	Committed bool `json:"committed,omitempty"`
 }
 
-// A Snapshot is what a brief tells of a repository.
+// A Snapshot is the state of a repository, as a brief shows it.
 type Snapshot struct {
 	Root string `json:"root"`
 	Head
@@ -62,10 +62,9 @@ type Change struct {
 	Omitted   string     `json:"omitted,omitempty"`
 }
 
-// A pending change remembers where its patch is to come from.
 type pendingChange struct {
 	Change
-	repo  int
+	repo  int // an index into changeList.repos
 	entry statusEntry
 }
 
@@ -98,7 +97,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 	return s, nil
 }
 
-// A listing has the changes in order. Those that are to get a patch have no Omitted yet.
+// changeList holds sorted changes. Those with an empty Omitted still need a patch.
 type changeList struct {
 	repos     []repoStatus
 	changes   []*pendingChange
@@ -160,7 +159,7 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 	return l, nil
 }
 
-// sortRank orders files of one level, so that a heap of new files cannot bury an edit.
+// sortRank orders the files of one risk level, so that many new files cannot hide an edit.
 func (p *pendingChange) sortRank() int {
 	switch {
 	case p.State == Conflicted:

@@ -23,8 +23,7 @@ const (
 	maxDiffInput = 2 << 20
 	// Files above largeFile share maxLargeInput, since comparing them is most of a brief's time.
 	largeFile, maxLargeInput = 256 << 10, 8 << 20
-	// maxDiffProcesses is how many gits may share a large diff.
-	maxDiffProcesses = 4
+	maxDiffProcesses         = 4
 	// maskMargin is read past a patch's limit, so that a secret across the cut is still recognised.
 	maskMargin = 1 << 10
 )
@@ -64,7 +63,7 @@ func (p *patch) finish(limit int) (text string, truncated bool, omitted string) 
 	return strings.ToValidUTF8(text, ""), true, ""
 }
 
-// omissionReason says why the file on disk cannot be shown, or nothing if it can. A large one is taken from largeRoom.
+// omissionReason returns why a file cannot be shown, or "". It charges a large file to largeBudget.
 func (t repoStatus) omissionReason(e statusEntry, largeBudget *int64) string {
 	info, err := os.Lstat(filepath.Join(t.git.root, e.Path))
 	switch {
@@ -96,7 +95,7 @@ func (t repoStatus) readUntracked(ctx context.Context, entries []statusEntry, li
 	if len(t.hiddenBlobs) == 0 {
 		return found, nil
 	}
-	// Git does not see a rename in a plain mv, but the content gives it away.
+	// Git does not see a plain mv as a rename, so recognize a moved hidden file by its content.
 	blobs, err := t.git.hashFiles(ctx, readable)
 	if err != nil {
 		return nil, err
@@ -157,8 +156,7 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 	if len(paths) == 0 {
 		return found, nil
 	}
-	// Some gits spend 10 µs an index entry on a diff-index of a few paths, so it is kept for
-	// when the index differs from HEAD.
+	// In some versions diff-index costs 10 µs per index entry even for a few paths, so prefer diff-files.
 	args := []string{"diff-files", "-p", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all"}
 	if slices.ContainsFunc(entries, statusEntry.needsDiffIndex) {
 		base, err := t.git.orEmptyTree(ctx, t.head.Commit)
@@ -167,7 +165,7 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 		}
 		args = slices.Concat([]string{"diff-index"}, args[1:], []string{"-M", base})
 	}
-	// One git compares on one core. A rename is found only by a git that sees both names.
+	// Each git process uses one core. Only diff-files is split, since finding a rename needs both paths.
 	share := len(paths)
 	if total > maxDiffInput && args[0] == "diff-files" {
 		share = (len(paths)-1)/min(runtime.NumCPU(), maxDiffProcesses) + 1
@@ -208,8 +206,8 @@ func (ps patches) getOrAdd(path string) *patch {
 	return ps[path]
 }
 
-// parse splits a diff by file, keeping the start of each and no more than a buffer of the rest.
-// A path that became a directory brings in files that nobody asked for, which may be hidden ones.
+// parse splits a diff by file and keeps the start of each. If a path became a directory, the diff has files that
+// were not asked for. Those are omitted, because they may be hidden.
 func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 	var path string
 	var current *patch // nil in a file's header
@@ -246,7 +244,7 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 	}
 }
 
-// attachPatches gives each change a patch or the reason for having none.
+// attachPatches sets Patch or Omitted in each change.
 func (t repoStatus) attachPatches(ctx context.Context, wanted []*pendingChange, limit int) error {
 	if len(wanted) == 0 {
 		return nil

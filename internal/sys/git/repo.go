@@ -31,8 +31,8 @@ type Repo struct {
 	CommonDir string `json:"common_dir"` // differs from GitDir in a linked worktree
 }
 
-// Find returns the innermost worktree that holds dir. It goes by the disk alone,
-// since an inherited GIT_DIR may describe another repository.
+// Find returns the innermost worktree that contains dir. It ignores GIT_DIR, which may be inherited from another
+// repository.
 func Find(dir string) (Repo, error) {
 	start, err := filepath.Abs(dir)
 	if err == nil {
@@ -54,7 +54,6 @@ func Find(dir string) (Repo, error) {
 	}
 }
 
-// open returns the worktree whose top is root.
 func open(root string) (Repo, error) {
 	r := Repo{Root: root, GitDir: filepath.Join(root, ".git")}
 	info, err := os.Stat(r.GitDir)
@@ -97,8 +96,8 @@ func followPathFile(pointer, prefix string) (string, error) {
 	return filepath.EvalSymlinks(target)
 }
 
-// readRegular reads the start of a regular file. The flags cover its being
-// swapped for a link or a FIFO after the check.
+// readRegular reads the start of a regular file. The flags guard against a swap for a link or FIFO after the
+// check.
 func readRegular(name string, limit int) ([]byte, error) {
 	if info, err := os.Lstat(name); err != nil {
 		return nil, err
@@ -128,7 +127,7 @@ type Head struct {
 	Commit string `json:"commit"` // empty before the first commit
 }
 
-// Head starts git only where the plain files do not tell: an unborn branch, reftable, SHA-256.
+// Head reads git's files, and starts git only for an unborn branch, a reftable or SHA-256.
 func (r Repo) Head(ctx context.Context) (Head, error) {
 	return async(ctx, "reading HEAD", func() (Head, error) {
 		if head, ok := r.headFromFiles(); ok {
@@ -160,7 +159,7 @@ func BranchInHead(text string) (branch string, ok bool) {
 	return branch, ok && branch != ".invalid"
 }
 
-// readRef returns what a loose or packed ref holds, or nothing.
+// readRef returns the value of a loose or packed ref, or "".
 func (r Repo) readRef(name string) string {
 	loose, err := readRegular(filepath.Join(r.CommonDir, name), maxMetadata)
 	if !errors.Is(err, fs.ErrNotExist) {
@@ -195,7 +194,7 @@ func (r Repo) operation() string {
 			return sign.operation
 		}
 	}
-	// Between two commits of a series only the list of what remains tells.
+	// Between two commits of a sequence, only the to-do list shows the operation.
 	todo, _ := readRegular(filepath.Join(r.GitDir, "sequencer/todo"), len("revert"))
 	switch {
 	case len(todo) == 0:
@@ -206,14 +205,14 @@ func (r Repo) operation() string {
 	return "cherry-pick"
 }
 
-// InLFS reports whether git would keep the file out of the repository, in large file storage.
+// InLFS reports whether the file belongs in Git LFS.
 func (r Repo) InLFS(ctx context.Context, path string) (bool, error) {
 	out, err := r.runner().output(ctx, "check-attr", "-z", "filter", "--", path)
 	return strings.HasSuffix(out, "\x00lfs\x00"), err
 }
 
-// Content reads a file of the worktree. It gives nothing for one that is gone, binary, larger than
-// MaxContentSize or not regular.
+// Content reads a file of the worktree. It returns "" for one that is missing, binary, larger than MaxContentSize
+// or not regular.
 func (r Repo) Content(path string) (string, error) {
 	name := filepath.Join(r.Root, path)
 	info, err := os.Lstat(name)

@@ -30,9 +30,8 @@ const (
 	emptyVariable = "REANCHOR_EMPTY"
 )
 
-// runner runs read-only commands in one worktree. Commands that look at the
-// worktree's files need the one from Repo.worktreeRunner. Diffs must come from
-// plumbing: `git diff` rewrites the index whatever it is told.
+// runner runs read-only commands in one worktree. Commands that read the worktree's files need
+// Repo.worktreeRunner. Diffs must use plumbing, because `git diff` always rewrites the index.
 type runner struct {
 	root    string
 	options []string
@@ -84,7 +83,7 @@ func (g runner) output(ctx context.Context, args ...string) (string, error) {
 	return out.String(), err
 }
 
-// stream hands git's output to read, which must take all of it or fail.
+// stream passes git's output to read, which must consume all of it or fail.
 func (g runner) stream(ctx context.Context, read func(*bufio.Reader) error, args ...string) error {
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(g.options, args)...)
 	cmd.Dir, cmd.Env = g.root, environment(os.Environ(), g.root)
@@ -116,7 +115,6 @@ func (g runner) stream(ctx context.Context, read func(*bufio.Reader) error, args
 	return g.explainError(ctx, args[0], cmp.Or(readErr, err), string(stderr))
 }
 
-// explainError names the cause of a failure and, where there is one, the way out.
 func (g runner) explainError(ctx context.Context, command string, err error, stderr string) error {
 	switch {
 	case err == nil:
@@ -140,13 +138,12 @@ func contextError(ctx context.Context, what string) error {
 	return fmt.Errorf("%s was stopped: %w", what, ctx.Err())
 }
 
-// foundNothing reports whether git exited 1, its way of saying that it found nothing.
 func foundNothing(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1
 }
 
-// environment drops git's inherited variables, except those that say where git and the user's settings are.
+// environment drops inherited GIT_ variables, except those that locate git and the user's settings.
 func environment(inherited []string, root string) []string {
 	env := slices.DeleteFunc(inherited, func(variable string) bool {
 		return strings.HasPrefix(variable, "GIT_") &&
@@ -159,7 +156,6 @@ func environment(inherited []string, root string) []string {
 		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0")
 }
 
-// splitNUL splits the output of a -z command.
 func splitNUL(out string) []string {
 	if out == "" {
 		return nil
@@ -176,8 +172,8 @@ func (t *tailBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// async starts work and returns the way to wait for it. The wait ends with ctx
-// even if work is stuck on a dead disk, where no signal helps.
+// async starts work and returns a function that waits for it. The wait ends with ctx, even if work is stuck on a
+// dead disk, where no signal helps.
 func async[T any](ctx context.Context, what string, work func() (T, error)) func() (T, error) {
 	var value T
 	var err error
@@ -207,11 +203,10 @@ func async[T any](ctx context.Context, what string, work func() (T, error)) func
 	}
 }
 
-// An indexed file is a line of the index. A conflicted path has several.
 type indexEntry struct {
 	path, blob string
 	submodule  bool
-	// regular and executable describe it on disk, once statIndex has looked.
+	// statIndex sets these from the file on disk.
 	regular, executable bool
 }
 
@@ -222,14 +217,14 @@ func (g runner) readIndex(ctx context.Context) ([]indexEntry, error) {
 		meta, path, _ := strings.Cut(record, "\t")
 		mode, rest, _ := strings.Cut(meta, " ")
 		blob, _, _ := strings.Cut(rest, " ")
-		if len(index) == 0 || index[len(index)-1].path != path {
+		if len(index) == 0 || index[len(index)-1].path != path { // A conflicted path has several records.
 			index = append(index, indexEntry{path: path, blob: blob, submodule: mode == "160000"})
 		}
 	}
 	return index, err
 }
 
-// orEmptyTree gives commit, or what stands for it on an unborn branch.
+// orEmptyTree returns commit, or the empty tree on an unborn branch.
 func (g runner) orEmptyTree(ctx context.Context, commit string) (string, error) {
 	if commit != "" {
 		return commit, nil
@@ -244,7 +239,7 @@ func (g runner) hashFiles(ctx context.Context, paths []string) ([]string, error)
 	for i, path := range paths {
 		quoted[i] = quotePath(path)
 	}
-	// One git hashes on one core, and a few files are not worth the start of another.
+	// Each git process uses one core, but a few files are not worth starting another.
 	const minChunk = 16
 	var shares []func() ([]string, error)
 	for share := range slices.Chunk(quoted, max(minChunk, len(quoted)/runtime.NumCPU()+1)) {
@@ -303,7 +298,6 @@ func quotePath(path string) string {
 	return string(quoted) + `"`
 }
 
-// unquotePath reads a path that git may have quoted.
 func unquotePath(path string) string {
 	if plain, err := strconv.Unquote(path); err == nil && path[0] == '"' {
 		return plain

@@ -38,17 +38,17 @@ type Status struct {
 	Files     []File `json:"files"`
 }
 
-// A tree is one repository's own status. A submodule has a tree of its own.
+// repoStatus is the status of one repository, without its submodules.
 type repoStatus struct {
 	git     runner
 	head    Head
 	prefix  string // from the outermost root: empty, or ending in a slash
 	entries []statusEntry
-	// hiddenBlobs is what changed files that must not be shown held in HEAD.
+	// hiddenBlobs are the blobs in HEAD of the changed files that must not be shown.
 	hiddenBlobs []string
 }
 
-// An entry is a line of status, with paths from its tree's root.
+// statusEntry is a line of git status. Its paths are relative to its own repository.
 type statusEntry struct {
 	File
 	headBlob string // empty if HEAD does not have the file
@@ -83,8 +83,8 @@ func (t repoStatus) fileFromRoot(e statusEntry) File {
 	return e.File
 }
 
-// statusWithSubmodules returns r's tree, then those of its submodules, and why any of these could not be read.
-// Git's own look into a submodule would run the filters that are configured there.
+// statusWithSubmodules returns r's status and then each submodule's. It opens the submodules itself, because git
+// would run the filters that are configured in them.
 func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (repos []repoStatus, problems []error, err error) {
 	top, err := r.status(ctx)
 	if err != nil {
@@ -200,7 +200,7 @@ func stateOf(xy, submodule string) string {
 	return Modified
 }
 
-// sinceCommit is the tree as if HEAD were still base, so that what was committed since counts as changed.
+// sinceCommit returns the status as if HEAD were still base, so that later commits count as changes.
 func (t repoStatus) sinceCommit(ctx context.Context, base string) (repoStatus, error) {
 	from, err := t.git.orEmptyTree(ctx, base)
 	if err != nil {
@@ -222,13 +222,12 @@ func (t repoStatus) sinceCommit(ctx context.Context, base string) (repoStatus, e
 
 type cacheKey struct{}
 
-// WithCache gives a context in which a worktree's status and fingerprint are each taken once,
-// however many probes ask for them.
+// WithCache returns a context in which a worktree's status and fingerprint are each read only once.
 func WithCache(ctx context.Context) context.Context {
 	return context.WithValue(ctx, cacheKey{}, new(sync.Map))
 }
 
-// cached shares the result of look, which callers must not change, within a moment.
+// cached calls read once per WithCache context. Callers must not change the result.
 func cached[T any](ctx context.Context, root string, read func() (T, error)) (T, error) {
 	cache, shared := ctx.Value(cacheKey{}).(*sync.Map)
 	if !shared {

@@ -14,7 +14,7 @@ import (
 // MaxContentSize is the size of the largest file whose lines are read.
 const MaxContentSize = maxDiffInput
 
-// A Worktree is one look at the status, from which differences can be read line by line.
+// A Worktree is a status from which differences can be read line by line.
 type Worktree struct {
 	Head     Head
 	Files    []File  // what differs from HEAD
@@ -71,8 +71,8 @@ func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]De
 	return all, nil
 }
 
-// DiffOverwritten visits the lines that the index adds to base in files that have changed on disk since:
-// what a commit has or would have, and Diff may not show.
+// DiffOverwritten visits the lines that the index adds to base, in files that have since changed on disk. A commit
+// has or would have those lines, but Diff may not show them.
 func (w Worktree) DiffOverwritten(ctx context.Context, base string, visit func(Line)) error {
 	t, overwritten := w.repos[0], map[string]bool{}
 	for _, e := range t.entries {
@@ -105,7 +105,7 @@ func (t repoStatus) diffLines(ctx context.Context, command []string, visit func(
 	return p.deltas, err
 }
 
-// OldSize is the size that the file had in the base, or 0.
+// OldSize returns the file's size in the base, or 0.
 func (d Delta) OldSize(ctx context.Context) (int64, error) {
 	if !isBlobID(d.oldBlob) {
 		return 0, nil
@@ -130,7 +130,7 @@ type Delta struct {
 	git     *runner
 }
 
-// A diffParser reads a diff without context, and holds one line of it at a time.
+// A diffParser parses a diff without context lines, one line at a time.
 type diffParser struct {
 	prefix string
 	visit  func(Line)

@@ -15,7 +15,7 @@ func IsTest(file string) bool {
 	}
 	stem = strings.ToLower(stem)
 	return hasSuffix(stem, "_test", ".test", "-test", "_tests", ".tests", "_spec", ".spec", ".cy") ||
-		strings.HasPrefix(stem, "test_") || stem == "conftest" || stem == "tests" || stem == "test" ||
+		strings.HasPrefix(stem, "test_") || slices.Contains([]string{"conftest", "tests", "test"}, stem) ||
 		inDirNamed(file, "test", "tests", "__tests__", "__mocks__", "__snapshots__", "testdata", "spec", "e2e", "cypress")
 }
 
@@ -35,10 +35,12 @@ func IsDoc(file string) bool {
 		return true
 	case "", ".txt":
 		switch strings.TrimSuffix(base, ext) {
-		case "readme", "license", "licence", "copying", "notice", "authors", "contributors", "contributing", "changelog", "changes", "notes", "todo":
+		case "readme", "license", "licence", "copying", "notice", "authors", "contributors",
+			"contributing", "changelog", "changes", "notes", "todo":
 			return true
 		}
-		return ext != "" && inDirNamed(file, "doc", "docs") && !strings.HasPrefix(base, "requirements") && base != "cmakelists.txt"
+		isBuildInput := strings.HasPrefix(base, "requirements") || base == "cmakelists.txt"
+		return ext != "" && !isBuildInput && inDirNamed(file, "doc", "docs")
 	case ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".html":
 		return inDirNamed(file, "doc", "docs")
 	}
@@ -65,7 +67,6 @@ func hasSuffix(s string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
-// inDirNamed reports whether any directory above file has one of the names.
 func inDirNamed(file string, dirs ...string) bool {
 	parent, _ := path.Split(file)
 	for dir := range strings.SplitSeq(strings.ToLower(parent), "/") {

@@ -10,8 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Level orders files by risk. The riskiest is the smallest, so it sorts first.
-// The zero Level is one that was not set.
+// Level orders files by risk. The riskiest is the smallest. Zero means not set.
 type Level int
 
 // The levels, riskiest first.
@@ -49,15 +48,15 @@ func (l *Level) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A Surface is a part of a project to which its configuration gives a level.
+// A Surface is a part of a project with a configured level.
 type Surface struct {
 	Name  string   `json:"name"`
 	Paths []string `json:"paths"`
 	Level Level    `json:"level"`
 }
 
-// Matches reports whether one of the surface's globs fits file or a directory
-// above it. A glob without a slash fits at any depth.
+// Matches reports whether a glob matches file or a directory above it. A glob without a slash matches at any
+// depth.
 func (s Surface) Matches(file string) bool {
 	for _, glob := range s.Paths {
 		glob = strings.TrimSuffix(glob, "/")
@@ -76,8 +75,8 @@ func (s Surface) Matches(file string) bool {
 	return false
 }
 
-// Rank gives the level of the riskiest surface that matches file and has one. Otherwise
-// tests and documents are Docs and the rest goes by the words of the path.
+// Rank returns the riskiest level among the surfaces that match file. Without one, tests and documents are Docs,
+// and other files are ranked by the words in their path.
 func Rank(file string, extra []Surface) Level {
 	level, configured := Docs, false
 	for _, s := range extra {
