@@ -139,7 +139,3 @@ func argsAfter(args []shell.Word, names string) []shell.Word {
 	}
 	return nil
 }
-
-func anyInList(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return shell.InList(word, list) })
-}

@@ -43,7 +43,7 @@ func (s *scanner) sqlClient(c call) {
 	for _, file := range append(files, flagValue(args, "-f|--file")) {
 		if content := s.readFile(s.locate(c, file)); content != "" {
 			scripts = append(scripts, content)
-		} else if file.Text != "" && file.Text != "-" && file.Text != "/dev/null" && !anyInList(nameWords(file.Text), "select query queries report check count stats") {
+		} else if file.Text != "" && file.Text != "-" && file.Text != "/dev/null" && !shell.AnyInList(nameWords(file.Text), "select query queries report check count stats") {
 			s.report(c, protocol.Mutate, target)
 		}
 	}
@@ -61,7 +61,7 @@ func sqlActions(script string) (actions []protocol.Action) {
 	}
 	begun := -1
 	for _, words := range sqlStatements(script) {
-		has := func(list string) bool { return anyInList(words, list) }
+		has := func(list string) bool { return shell.AnyInList(words, list) }
 		switch first := words[0]; {
 		case shell.InList(first, "begin start"):
 			begun = len(actions)

@@ -81,7 +81,7 @@ func actionOfName(name string) protocol.Action {
 	if i := slices.Index(words, "and"); i >= 0 {
 		words = words[i+1:] // build-and-deploy
 	}
-	has := func(list string) bool { return anyInList(words, list) }
+	has := func(list string) bool { return shell.AnyInList(words, list) }
 	switch {
 	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs), shell.InList(words[0], "pre post assemble bundle compile package install clean"):
 		return ""
@@ -125,10 +125,10 @@ func Tool(name string, rules []config.Rule) (found []Finding) {
 }
 
 func toolAction(server, words []string) protocol.Action {
-	if anyInList(server, localServers) || len(words) == 0 || words[0] == "browser" {
+	if shell.AnyInList(server, localServers) || len(words) == 0 || words[0] == "browser" {
 		return ""
 	}
-	has := func(list string) bool { return anyInList(words, list) }
+	has := func(list string) bool { return shell.AnyInList(words, list) }
 	for i, word := range words {
 		action, known := verbAction(word)
 		switch {

@@ -8,26 +8,26 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Command is a simple command that a line would run, with its wrappers taken off.
+// Command is a simple command that a line would run, without wrappers such as sudo.
 type Command struct {
 	Args       []Word // empty for a bare redirection, or that of a compound command
 	Dir        string // empty when it is not known
 	redirects  []redirect
 	Input      string   // a here-document, a here-string, or text that is piped in
-	Source     Word     // the file that is its input, if one is
-	Env        []string // NAME=VALUE settings that are written before it or exported earlier
+	Source     Word     // the file that it reads as input
+	Env        []string // NAME=VALUE, written before it or exported earlier
 	UnderXargs bool     // xargs gives it more arguments
 	position
 }
 
-// position is how a command's place in the line ties it to the line's exit status.
+// position describes a command's place in the line, and how it affects the line's exit status.
 type position struct {
 	provenBySuccess bool // if the line succeeds, the command ran and succeeded
 	canFailLine     bool // if the command fails, that can be the line's status
-	inCondition     bool // it is part of a condition, where `set -e` has no force
+	inCondition     bool // `set -e` does not apply
 	piped           bool // it reads another command's output
-	inSubstitution  bool // it is in a substitution
-	background      bool // it runs in the background
+	inSubstitution  bool
+	background      bool
 }
 
 type redirect struct {
@@ -35,7 +35,7 @@ type redirect struct {
 	target Word
 }
 
-// Program is the command's name without its directory.
+// Program returns the command's name without its directory.
 func (c Command) Program() string {
 	if len(c.Args) == 0 {
 		return ""
@@ -56,12 +56,12 @@ func (c Command) Path(w Word) string {
 	return filepath.Join(c.Dir, w.Text)
 }
 
-// IsShell reports whether the program reads scripts of this language.
+// IsShell reports whether the program is a POSIX-like shell.
 func (c Command) IsShell() bool { return InList(c.Program(), "sh bash zsh dash ksh ash") }
 
 func (c Command) shellOptions() Options { return LeadingOptions(c.Args[1:], "-o -O --rcfile") }
 
-// WrittenFiles lists the files that the command's text is sent to, and that text as far as it is known.
+// WrittenFiles returns the files that receive the command's output, and that output if it is known.
 func (c Command) WrittenFiles() (files []Word, text string) {
 	files = redirectTargets(c, syntax.RdrOut, syntax.AppOut, syntax.RdrClob)
 	if c.Program() == "tee" {
@@ -73,12 +73,12 @@ func (c Command) WrittenFiles() (files []Word, text string) {
 	return files, text
 }
 
-// output is the text that the command prints, or the file that it copies, where the line tells.
+// output returns the text that the command prints or the file that it copies, if the line shows it.
 func (c Command) output() (text string, file Word) {
 	switch c.Program() {
 	case "echo", "printf":
 		args := Texts(c.Args[1:])
-		for len(args) > 0 && (InList(args[0], `-e -n -ne -en -- %s %s\n %b %s;\n`)) {
+		for len(args) > 0 && InList(args[0], `-e -n -ne -en -- %s %s\n %b %s;\n`) {
 			args = args[1:]
 		}
 		return strings.ReplaceAll(strings.Join(args, " "), `\n`, "\n"), Word{}
@@ -105,6 +105,11 @@ func InList(name, list string) bool {
 	return false
 }
 
+// AnyInList reports whether InList holds for any of the names.
+func AnyInList(names []string, list string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return InList(name, list) })
+}
+
 func appendNew[T comparable](list []T, items ...T) []T {
 	var zero T
 	for _, item := range items {
@@ -115,7 +120,7 @@ func appendNew[T comparable](list []T, items ...T) []T {
 	return list
 }
 
-// Options is an argument list as getopt reads it.
+// Options is an argument list, parsed as by getopt.
 type Options struct {
 	flags    []flag
 	Operands []Word
@@ -123,13 +128,13 @@ type Options struct {
 
 type flag struct {
 	name  string
-	Value Word
+	value Word
 }
 
-// AllOptions reads flags wherever they stand. The flags listed in valued take a value.
+// AllOptions parses flags in any position. Those in valueFlags take a value.
 func AllOptions(args []Word, valueFlags string) Options { return readOptions(args, valueFlags, true) }
 
-// LeadingOptions reads flags up to the first operand.
+// LeadingOptions is like AllOptions, but stops at the first operand.
 func LeadingOptions(args []Word, valueFlags string) Options {
 	return readOptions(args, valueFlags, false)
 }
@@ -151,8 +156,9 @@ func readOptions(args []Word, valueFlags string, permute bool) (o Options) {
 		}
 		o.flags = append(o.flags, splitFlags(arg, valueFlags)...)
 		last := &o.flags[len(o.flags)-1]
-		if InList(last.name, valueFlags) && last.Value.Text == "" && !strings.HasSuffix(arg.Text, "=") && len(args) > 0 {
-			last.Value, args = args[0], args[1:]
+		hasValue := last.value.Text != "" || strings.HasSuffix(arg.Text, "=")
+		if InList(last.name, valueFlags) && !hasValue && len(args) > 0 {
+			last.value, args = args[0], args[1:]
 		}
 	}
 	o.Operands = append(o.Operands, args...)
@@ -179,11 +185,11 @@ func (o Options) Has(names string) bool {
 	return slices.ContainsFunc(o.flags, func(f flag) bool { return InList(f.name, names) })
 }
 
-// Value is that of the last of the named flags.
+// Value returns the value of the last of the named flags.
 func (o Options) Value(names string) Word {
 	for _, f := range slices.Backward(o.flags) {
 		if InList(f.name, names) {
-			return f.Value
+			return f.value
 		}
 	}
 	return Word{}
@@ -205,11 +211,11 @@ func HasAnyArg(args []Word, names string) bool {
 	})
 }
 
-// Values are those of all the named flags, in order.
+// Values returns the values of all the named flags, in order.
 func (o Options) Values(names string) (values []Word) {
 	for _, f := range o.flags {
 		if InList(f.name, names) {
-			values = append(values, f.Value)
+			values = append(values, f.value)
 		}
 	}
 	return values

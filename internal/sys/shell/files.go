@@ -11,8 +11,8 @@ import (
 // fileViewer describes a program that shows the files among its operands.
 type fileViewer struct {
 	names       string
-	valueFlags  string // flags that take a value
-	scriptFlags string // if its first operand is a script or pattern, the flags that give one instead
+	valueFlags  string
+	scriptFlags string // if set, the first operand is a script or pattern unless one of these is given
 	quietFlags  string // flags with which the contents are not shown
 }
 
@@ -31,7 +31,8 @@ var fileViewers = [...]fileViewer{
 		scriptFlags: "-e -f --regexp --file", quietFlags: "-q -l -L -c -r -R --quiet --count --files-with-matches --recursive",
 	},
 	{
-		names: "rg", valueFlags: "-e -f -m -A -B -C -g -t -T -r -j -M --regexp --file --glob --type --max-count --context --color --sort --max-depth",
+		names:       "rg",
+		valueFlags:  "-e -f -m -A -B -C -g -t -T -r -j -M --regexp --file --glob --type --max-count --context --color --sort --max-depth",
 		scriptFlags: "-e -f --regexp --file", quietFlags: "-q -l -c --quiet --count --files --files-with-matches",
 	},
 }
@@ -107,7 +108,6 @@ func destinations(opts Options) (files []Word) {
 	return files
 }
 
-// dirsEntered gives the directories that a command goes to.
 func dirsEntered(c Command) []Word {
 	switch c.Program() {
 	case "cd", "pushd":
@@ -116,7 +116,7 @@ func dirsEntered(c Command) []Word {
 		opts := gitOptions(c)
 		for _, f := range opts.flags {
 			if f.name == "-C" {
-				c.Dir = c.Path(f.Value)
+				c.Dir = c.Path(f.value)
 			}
 		}
 		if opts.Has("-C") {

@@ -8,31 +8,32 @@ import (
 	"strings"
 )
 
-// Facts is what a command line tells of itself. Paths are absolute. Those that are known only at
-// run time are left out, and none is looked up on disk: a path may be a directory, or not exist.
+// Facts is what the text of a command line reveals. Paths are absolute, and those known only at run time are left
+// out. None is looked up on disk, so a path may be a directory or not exist.
 type Facts struct {
 	Reads  []string // files that it shows
 	Writes []string // files that it changes
 	Dirs   []string // directories that it goes to
 
-	// Started holds what still runs after the line, so Stopped is applied first.
+	// Started has only what still runs after the line, so apply Stopped first.
 	Started, Stopped []Service
 
 	// Check is set when it runs tests, a linter, a type check or a build.
 	Check bool
 	// Proves is set when an exit status of 0 means that every check in it passed.
 	Proves bool
-	// Probe is set when another exit status is an answer rather than an error.
+	// Probe is set when a nonzero exit status is an answer, as from grep, and not an error.
 	Probe bool
 	// ShowsDiff is set when it prints the changed lines of a worktree.
 	ShowsDiff bool
-	// Key is the line without its trimmings, so that a rerun has the same one. It may hold secrets.
+	// Key is the line without cd, output filters and the like, so that a rerun has the same key. It may hold
+	// secrets.
 	Key string
 	// Dir is where the first command of Key runs, or empty when that is not known.
 	Dir string
 }
 
-// Observe reads a command line that runs in dir. One that cannot be read has only a Key and a Dir.
+// Observe analyzes a command line that runs in dir. If it cannot be parsed, only Key and Dir are set.
 func Observe(line, dir string) Facts {
 	facts := Facts{Key: strings.TrimSpace(line), Dir: dir}
 	commands, err := flatten(line, dir)
@@ -66,14 +67,14 @@ func withoutStopped(list, gone []Service) []Service {
 	})
 }
 
-// isIncidental recognises what is put round a command to place it or to shape its output.
+// isIncidental recognizes a command that only sets up another or filters its output.
 func isIncidental(c Command) bool {
 	return len(c.Args) == 0 || c.inSubstitution ||
 		InList(c.Program(), "cd pushd popd set echo printf true : exit sleep source .") ||
 		c.piped && InList(c.Program(), "head tail grep egrep rg tee cat less sed awk sort uniq wc cut tr jq")
 }
 
-// essentialCommands are the commands that a rerun would repeat. What prepares a check is not among them.
+// essentialCommands returns the commands that a rerun would repeat. It drops those before the first check.
 func essentialCommands(commands []Command) []Command {
 	first := max(slices.IndexFunc(commands, isCheck), 0)
 	return slices.DeleteFunc(slices.Clone(commands[first:]), func(c Command) bool { return isIncidental(c) && !isCheck(c) })
@@ -90,7 +91,6 @@ func rerunKey(commands []Command) string {
 	return strings.Join(parts, "; ")
 }
 
-// onlyProbesCanFail reports whether only a probe can be to blame for a failure.
 func onlyProbesCanFail(commands []Command) bool {
 	found := false
 	for _, c := range commands {
@@ -128,8 +128,10 @@ func showsDiff(c Command) bool {
 		return false
 	}
 	verb, args := gitOptions(c).Subcommand()
-	return HasAnyArg(args, "-p --patch") && InList(verb, "log diff show diff-index") ||
-		InList(verb, "diff show") && !HasAnyArg(args, "--stat --shortstat --numstat --name-only --name-status --quiet --check --no-patch -s")
+	if InList(verb, "log diff show diff-index") && HasAnyArg(args, "-p --patch") {
+		return true
+	}
+	return InList(verb, "diff show") && !HasAnyArg(args, "--stat --shortstat --numstat --name-only --name-status --quiet --check --no-patch -s")
 }
 
 func gitOptions(c Command) Options {
@@ -139,10 +141,10 @@ func gitOptions(c Command) Options {
 // checker describes programs that run tests, a linter, a type check or a build.
 type checker struct {
 	names           string
-	subcommands     string // the subcommands that do so, if only some do
-	takesTasks      bool   // its operands name tasks, and the name tells
-	buildsByDefault bool   // with no task it builds
-	valueFlags      string // flags that take a value
+	subcommands     string // if set, only these check
+	takesTasks      bool   // its operands are task names, for isCheckName
+	buildsByDefault bool
+	valueFlags      string
 	requiredArgs    string // it checks only with one of these arguments
 	noCheckArgs     string // with one of these it checks nothing
 }
@@ -206,23 +208,20 @@ func (k checker) matches(args []Word) bool {
 	return k.subcommands == "" || InList(operands[0], k.subcommands)
 }
 
-// isModifier recognises an operand that comes before or beside the one that says what is done.
+// isModifier recognizes an operand that is not the task, such as `+nightly`, `A=1` or the 4 of `-j 4`.
 func isModifier(operand string) bool {
 	return operand == "clean" || strings.HasPrefix(operand, "+") || strings.Contains(operand, "=") ||
 		strings.Trim(operand, "0123456789") == ""
 }
 
-// isCheckName recognises the name of a task or script such as `test:unit` or `run_tests`.
+// isCheckName recognizes the name of a task or script such as `test:unit` or `run_tests`.
 func isCheckName(name string) bool {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":-_.", r) })
-	has := func(list string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return InList(part, list) })
-	}
-	return has("test tests runtests lint check typecheck vet verify build compile assemble e2e spec") &&
-		!has("watch deploy publish release clean install setup")
+	return AnyInList(parts, "test tests runtests lint check typecheck vet verify build compile assemble e2e spec") &&
+		!AnyInList(parts, "watch deploy publish release clean install setup")
 }
 
-// isCheckScript recognises a project's own script, run by its path or by an interpreter.
+// isCheckScript recognizes a project's own script, run by its path or by an interpreter.
 func isCheckScript(c Command) bool {
 	script := c.Args[0].Text
 	if c.IsShell() || isPython(c.Program()) {

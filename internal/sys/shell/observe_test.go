@@ -61,7 +61,7 @@ func TestChecks(t *testing.T) {
 	}
 }
 
-// A line proves its check exactly when bash fails it for a failing check.
+// Proves must be set exactly when a failing check makes bash fail the line.
 func TestProvesAgreesWithBash(t *testing.T) {
 	for _, line := range []string{
 		"T", "cd / && T && echo ok", "T | tail -1", "set -o pipefail; T | tail -1", "T || true", "T; echo $?", "T &", "! T",
@@ -104,7 +104,7 @@ func TestProbe(t *testing.T) {
 		"set -o pipefail; go test | grep ok": false,
 	} {
 		if got := Observe(line, "/r").Probe; got != want {
-			t.Errorf("%s: Probe %v", line, got)
+			t.Errorf("%s: got %v, want %v", line, got, want)
 		}
 	}
 }
@@ -154,7 +154,7 @@ func TestLimits(t *testing.T) {
 		"expansion": "x=" + strings.Repeat("a", maxValue) + "; echo " + strings.Repeat("$x", 100_000),
 	} {
 		if _, err := flatten(line, "/r"); err == nil {
-			t.Errorf("%s: not refused", name)
+			t.Errorf("%s: got no error", name)
 		}
 	}
 	long := strings.Repeat("true && ", 500) + "cat > a <<E\n" + strings.Repeat("text\n", 100_000) + "E"

@@ -12,7 +12,7 @@ import (
 
 // Limits on what is read, all far above real use.
 const (
-	maxLength     = 512 << 10 // bytes in a command line; its tree takes some hundred times as many
+	maxLength     = 512 << 10 // bytes in a command line; its syntax tree is about 100 times larger
 	maxFrames     = 4000      // the parser's stack: several hundred levels of brackets
 	maxNesting    = 32        // scripts, functions and wrappers within one another
 	maxStatements = 10_000    // loops and function calls included

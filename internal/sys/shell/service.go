@@ -11,14 +11,14 @@ import (
 type Service struct {
 	// Sort is tmux, screen, docker, podman, compose, ssh, emulator, simulator, systemd, brew or pm2.
 	Sort string
-	// Name is empty when the command gives none. Among the stopped, that means all of the sort.
+	// Name is empty if the command gives none. In Facts.Stopped, that means every service of the Sort.
 	Name string
 }
 
 // shortIDLength is how much of a container's id its tools show.
 const shortIDLength = 12
 
-// ServiceName is the name of s, or else the id that its command printed.
+// ServiceName returns the name of s, or else the container ID in its command's output.
 func ServiceName(s Service, output string) string {
 	if s.Name != "" || !InList(s.Sort, "docker podman") {
 		return s.Name
@@ -202,7 +202,7 @@ func sshServices(args []Word) (started, stopped []Service) {
 	return nil, nil
 }
 
-// isMonitorPort recognises the value in autossh's usual `-M 0`; to ssh, -M takes none.
+// isMonitorPort recognizes the value in autossh's usual `-M 0`; to ssh, -M takes none.
 func isMonitorPort(w Word) bool { return w.Text == "0" }
 
 func pm2Services(args []Word) (started, stopped []Service) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// simpleCommand records a simple command, or walks the script or function that it stands for.
+// simpleCommand records c, or walks the script or function that it runs.
 func (w *walker) simpleCommand(c Command) {
 	c.provenBySuccess = c.provenBySuccess && !w.mayHaveExited
 	if len(c.Args) == 0 {
@@ -39,7 +39,7 @@ func (w *walker) simpleCommand(c Command) {
 	w.applyBuiltin(c)
 }
 
-// ExpandCommand lists what c runs, for a command that was put together from another's arguments.
+// ExpandCommand is like Expand, for a command that is already split into words.
 func ExpandCommand(c Command) ([]Command, error) {
 	w := newWalker(c.Dir)
 	w.simpleCommand(c)
@@ -48,7 +48,7 @@ func ExpandCommand(c Command) ([]Command, error) {
 
 func (w *walker) callFunction(f function, c Command) {
 	name := c.Args[0].Text
-	delete(w.functions, name) // a call to itself is read as a call to the program that it wraps
+	delete(w.functions, name) // A recursive call is taken to run the program of the same name.
 	outer := w.setPositional(c.Args[1:])
 	input := w.input
 	w.input = c.Input
@@ -76,12 +76,13 @@ func (w *walker) setPositional(args []Word) (outer []Word) {
 // shellScript walks the script that a shell is given by -c or on its input, if there is one.
 func (w *walker) shellScript(c Command) bool {
 	opts, script := c.shellOptions(), c.Input
+	hasScriptFile := len(opts.Operands) > 0 && !opts.Has("-s") && opts.Operands[0].Text != "-"
 	switch {
 	case opts.Has("-n"):
 		return false
 	case opts.Has("-c") && len(opts.Operands) > 0:
 		script = opts.Operands[0].Text
-	case script == "" || len(opts.Operands) > 0 && !opts.Has("-s") && opts.Operands[0].Text != "-":
+	case script == "", hasScriptFile:
 		return false
 	}
 	w.recordRedirects(c)
@@ -165,12 +166,12 @@ func (w *walker) setOptions(args []string) {
 // wrapper describes a program that runs the rest of its arguments as a command.
 type wrapper struct {
 	names       string
-	subcommands string // the subcommands that do so, if it has subcommands
-	valueFlags  string // flags that take a value
+	subcommands string // if set, only these run a command
+	valueFlags  string
 	dirFlags    string // flags that name the command's directory
 	noRunFlags  string // flags with which nothing is run
 	operands    int    // arguments of its own before the command
-	hidesStatus bool   // its success says nothing of the command's
+	hidesStatus bool   // it can succeed though the command fails
 }
 
 var wrappers = [...]wrapper{
@@ -188,11 +189,14 @@ var wrappers = [...]wrapper{
 	{names: "xargs", valueFlags: "-a -d -E -I -L -n -P -s --max-args --max-procs", hidesStatus: true},
 	{names: "npx bunx pnpx uvx", valueFlags: "-p --package --from --with --python"},
 	{names: "npm pnpm yarn bun", subcommands: "exec dlx x", valueFlags: "-p --package --filter -F -C --dir", dirFlags: "-C --dir"},
-	{names: "uv poetry pipenv pdm hatch pipx rye pixi", subcommands: "run", valueFlags: "-p --python --with --extra --group --package --project --directory --env-file --spec", dirFlags: "--directory"},
+	{
+		names: "uv poetry pipenv pdm hatch pipx rye pixi", subcommands: "run", dirFlags: "--directory",
+		valueFlags: "-p --python --with --extra --group --package --project --directory --env-file --spec",
+	},
 	{names: "bundle", subcommands: "exec"},
 }
 
-// unwrap takes one wrapper off a command.
+// unwrap removes one wrapper from a command.
 func unwrap(c Command) (Command, bool) {
 	name := c.Program()
 	if isPython(name) {

@@ -9,16 +9,16 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// flatten lists the simple commands that a line would run in dir, on any branch, in order.
-// With an error it gives those that it could read.
+// flatten lists, in order, the simple commands on every branch of a line. On an error it also returns those that
+// it could read.
 func flatten(line, dir string) ([]Command, error) {
 	w := newWalker(dir)
 	w.script(line, position{provenBySuccess: true, canFailLine: true})
 	return w.commands, w.err
 }
 
-// Expand lists what script runs when c stands for it: c gives the directory, the input, the
-// settings and the positional parameters. With an error it gives the commands that it could read.
+// Expand is like flatten, for a script that takes its directory, input, environment and positional parameters from
+// c.
 func Expand(script string, c Command) ([]Command, error) {
 	w := newWalker(c.Dir)
 	w.input, w.inputFile, w.env = c.Input, c.Source, c.Env
@@ -28,7 +28,8 @@ func Expand(script string, c Command) ([]Command, error) {
 }
 
 func newWalker(dir string) *walker {
-	return &walker{shellState: shellState{dir: dir, vars: map[string]Word{}, lists: map[string][]Word{}}, functions: map[string]function{}}
+	state := shellState{dir: dir, vars: map[string]Word{}, lists: map[string][]Word{}}
+	return &walker{shellState: state, functions: map[string]function{}}
 }
 
 type walker struct {
@@ -41,7 +42,7 @@ type walker struct {
 	nesting, statements, cost, parsedBytes int // measured against the limits
 }
 
-// shellState is what a subshell has its own copy of.
+// shellState is the state that a subshell copies.
 type shellState struct {
 	dir, previousDir  string
 	dirStack          []string
@@ -51,7 +52,7 @@ type shellState struct {
 	input             string // what a command reads unless it is redirected
 	inputFile         Word
 	errexit, pipefail bool
-	mayHaveExited     bool // an `exit 0` may have come first, so success vouches for nothing more
+	mayHaveExited     bool // after a possible `exit 0`, success proves nothing
 }
 
 type function struct {
@@ -60,7 +61,7 @@ type function struct {
 }
 
 func (w *walker) script(source string, at position) {
-	// The trees of scripts within one another are all held at once.
+	// The syntax trees of nested scripts are all in memory at once.
 	w.parsedBytes += len(source)
 	if w.parsedBytes > 2*maxLength {
 		w.err = errTooComplex
@@ -177,11 +178,10 @@ func (w *walker) recordRedirects(c Command) {
 	}
 }
 
-// exitsOnFailure reports whether the script ends if stmt fails.
 func (w *walker) exitsOnFailure(stmt *syntax.Stmt, at position) bool {
 	if binary, ok := stmt.Cmd.(*syntax.BinaryCmd); ok {
 		if binary.Op == syntax.AndStmt {
-			return false // `set -e` passes over a failure on the left
+			return false // `set -e` ignores a failure on the left.
 		}
 		if binary.Op == syntax.OrStmt {
 			return isFailingExit(binary.Y)
@@ -190,7 +190,7 @@ func (w *walker) exitsOnFailure(stmt *syntax.Stmt, at position) bool {
 	return w.errexit && !at.inCondition
 }
 
-// isFailingExit recognises `exit 1`, alone or at the end of a block.
+// isFailingExit recognizes `exit 1`, alone or at the end of a block.
 func isFailingExit(stmt *syntax.Stmt) bool {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.Block:
@@ -295,13 +295,14 @@ func (w *walker) caseClause(cmd *syntax.CaseClause, at position) {
 		}
 		if certain && item.Op == syntax.Break {
 			return
-		} else if certain {
+		}
+		if certain {
 			subject.Dynamic = true // it falls through
 		}
 	}
 }
 
-// forClause walks the body once for each item that is written out, or else once.
+// forClause walks the body once for each literal item, or once if the items are unknown.
 func (w *walker) forClause(cmd *syntax.ForClause, at position) {
 	w.substitutions(cmd.Loop, at)
 	iter, ok := cmd.Loop.(*syntax.WordIter)

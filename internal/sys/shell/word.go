@@ -16,7 +16,7 @@ type Word struct {
 	Dynamic bool
 }
 
-// Texts gives each word as text.
+// Texts returns the text of each word.
 func Texts(words []Word) []string {
 	list := make([]string, len(words))
 	for i, w := range words {
@@ -51,7 +51,7 @@ func (w *walker) fields(args []*syntax.Word) (fields []Word) {
 	return fields
 }
 
-// listName is the array that an argument such as "$@" or "${name[@]}" stands for.
+// listName returns the name of the array in an argument such as "$@" or "${name[@]}".
 func listName(written string) string {
 	name := strings.Trim(written, `"`)
 	if InList(name, "$@ $* ${@} ${*}") {
@@ -131,13 +131,12 @@ func (w *walker) variable(name string) Word {
 	return Word{Dynamic: true}
 }
 
-// sourceText is a node's text in the script.
 func (w *walker) sourceText(node syntax.Node) string {
 	end := min(int(node.End().Offset()), len(w.source))
 	return w.source[min(int(node.Pos().Offset()), end):end]
 }
 
-// unescape takes the backslashes out of text, and notices globs and brace lists.
+// unescape removes backslashes, and marks a glob or brace list as Dynamic.
 func unescape(text string, quoted bool) Word {
 	var plain, bare strings.Builder
 	for i := 0; i < len(text); i++ {
@@ -152,9 +151,9 @@ func unescape(text string, quoted bool) Word {
 }
 
 func isPattern(text string) bool {
-	return strings.ContainsAny(text, "*?") ||
-		strings.Contains(text, "[") && strings.Contains(text, "]") ||
-		strings.Contains(text, "{") && (strings.Contains(text, ",") || strings.Contains(text, ".."))
+	has := func(part string) bool { return strings.Contains(text, part) }
+	isGlob := has("*") || has("?") || has("[") && has("]")
+	return isGlob || has("{") && (has(",") || has(".."))
 }
 
 // Join quotes args so that a POSIX shell reads them back unchanged.
@@ -174,7 +173,7 @@ func needsQuoting(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=./:,@%", r)
 }
 
-// envWith is the environment with assigns added. The oldest settings make room.
+// envWith returns the environment with assigns added. It drops the oldest entries of a long one.
 func (w *walker) envWith(assigns []*syntax.Assign) []string {
 	env := slices.Clip(w.env[max(0, len(w.env)-maxLoopItems):])
 	for _, a := range assigns {
