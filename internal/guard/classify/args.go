@@ -10,8 +10,8 @@ import (
 
 func isFlag(w shell.Word) bool { return len(w.Text) > 1 && w.Text[0] == '-' }
 
-// mayBeValue reports whether an argument follows a flag. Which flags take a value is not listed,
-// so both readings are tried.
+// mayBeValue reports whether args[i] may be the value of the flag before it. The tables do not say which flags
+// take a value, so callers try both readings.
 func mayBeValue(args []shell.Word, i int) bool {
 	return i > 0 && isFlag(args[i-1]) && !strings.Contains(args[i-1].Text, "=") &&
 		!shell.InList(args[i-1].Text, "-- -y --yes --force --recursive --prod --all -auto-approve")
@@ -31,7 +31,7 @@ func flagValue(args []shell.Word, names string) shell.Word {
 	return shell.Word{}
 }
 
-// matchPatterns gives the arguments that are left by the first of the patterns that matches.
+// matchPatterns returns the arguments that follow the first matching pattern. See row for the syntax.
 func matchPatterns(patterns string, args []shell.Word) ([]shell.Word, bool) {
 	for pattern := range strings.SplitSeq(patterns, ",") {
 		var operands []string
@@ -104,7 +104,7 @@ func glob(patterns, text string) bool {
 	return false
 }
 
-// targetText is a word as a target has it. Of a URL only the host is kept, since the rest may be secret.
+// targetText returns w as a word of a target. It keeps only the host of a URL, since the rest may be secret.
 func targetText(w shell.Word) string {
 	switch {
 	case strings.Contains(w.Text, "://"):
@@ -132,7 +132,7 @@ func splitWords(text string) (words []shell.Word) {
 	return words
 }
 
-// argsAfter is what follows the first of the arguments that is among names.
+// argsAfter returns the arguments after the first one that is in names.
 func argsAfter(args []shell.Word, names string) []shell.Word {
 	if i := slices.IndexFunc(args, func(w shell.Word) bool { return shell.InList(w.Text, names) }); i >= 0 {
 		return args[i+1:]

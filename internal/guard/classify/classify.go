@@ -9,9 +9,9 @@ import (
 	"reanchor/protocol"
 )
 
-// Limits on what is looked at, all far above real use.
+// Limits on scanning, all far above real use.
 const (
-	maxDepth       = 24        // commands that carry one another
+	maxDepth       = 24        // nested commands
 	maxCommands    = 20_000    // simple commands, scripts included
 	maxScriptBytes = 4 << 20   // bytes of script that are parsed besides the line
 	maxFile        = 512 << 10 // bytes in one file
@@ -27,7 +27,7 @@ const unknown = "?"
 func Command(line string, place Place) (found []Finding) {
 	s := &scanner{Place: place}
 	defer func() {
-		if recover() != nil { // a fault in the parser must not let a step through
+		if recover() != nil { // A panic in the parser must not let a step through.
 			s.scanUnparsed(line)
 			found = s.found
 		}
@@ -36,14 +36,14 @@ func Command(line string, place Place) (found []Finding) {
 	return s.found
 }
 
-// scanner is what is known after the commands seen so far.
+// scanner holds the findings so far, and the effects of earlier commands on later ones.
 type scanner struct {
 	Place
 	found       []Finding
 	files       map[string]string // by path: what the line wrote, and what was read
 	switches    []branchSwitch
 	gitSettings []string // KEY=VALUE from `git config`
-	expanding   []string // the tasks that are being looked into
+	expanding   []string // the stack of scripts, tasks and aliases being scanned
 
 	inUnparsed bool
 
@@ -61,13 +61,12 @@ type call struct {
 
 func (c call) args() []shell.Word { return c.Args[1:] }
 
-// withArgs is the same call with other arguments.
 func (c call) withArgs(args []shell.Word) call {
 	c.Args = args
 	return c
 }
 
-// name is the program's name without version, scope or suffix. `${KUBECTL:-kubectl}` is kubectl.
+// name returns the program's name without version, scope or suffix. `${KUBECTL:-kubectl}` is kubectl.
 func (c call) name() string {
 	name := c.Program()
 	if c.Args[0].Dynamic && strings.HasPrefix(name, "$") {
@@ -83,7 +82,7 @@ func (c call) name() string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), "-cli")
 }
 
-// envValue is the value that the line gives to the last of the named variables.
+// envValue returns the value that the line last gave to any of the named variables.
 func (c call) envValue(names string) string {
 	for _, pair := range slices.Backward(c.Env) {
 		if name, value, _ := strings.Cut(pair, "="); shell.InList(name, names) {
@@ -93,7 +92,7 @@ func (c call) envValue(names string) string {
 	return ""
 }
 
-// script looks at a script that c stands for. The arguments of c are its positional parameters.
+// script scans a script. The arguments of c are its positional parameters.
 func (s *scanner) script(text string, c call) {
 	s.scriptBytes += len(text)
 	if s.scriptBytes > maxScriptBytes {
@@ -107,7 +106,7 @@ func (s *scanner) script(text string, c call) {
 	}
 }
 
-// derivedCommand looks at a command that was put together from another's arguments.
+// derivedCommand scans a command that was built from another's arguments.
 func (s *scanner) derivedCommand(c call) {
 	commands, err := shell.ExpandCommand(c.Command)
 	s.commandList(commands, c)
@@ -151,14 +150,16 @@ func (s *scanner) command(c call) {
 	if isHelpOrDryRun(c.args()) {
 		return
 	}
-	if read := handlerFor(name); read != nil {
-		read(s, c)
-	} else if !s.applyTable(name, c) {
+	if handle := handlerFor(name); handle != nil {
+		handle(s, c)
+	} else if row := findRow(name); row != nil {
+		s.applyRow(row, c)
+	} else {
 		s.localScript(c)
 	}
 }
 
-// handlerFor gives the function for a program whose arguments a table cannot describe.
+// handlerFor returns the handler for a program that a table cannot describe, or nil.
 func handlerFor(name string) func(*scanner, call) {
 	switch {
 	case name == "rm":
@@ -191,7 +192,6 @@ func handlerFor(name string) func(*scanner, call) {
 	return nil
 }
 
-// isHelpOrDryRun recognises a request for help and a dry run, in the spellings that programs share.
 func isHelpOrDryRun(args []shell.Word) bool {
 	for i, arg := range args {
 		name, value, _ := strings.Cut(strings.ToLower(arg.Text), "=")
@@ -207,7 +207,7 @@ func isHelpOrDryRun(args []shell.Word) bool {
 	return false
 }
 
-// report records a finding. Its target is the words given, or else the program's name.
+// report records a finding. Its target is the given words, or else the program's name.
 func (s *scanner) report(c call, action protocol.Action, target ...string) {
 	if action == "" {
 		return
@@ -224,7 +224,7 @@ func (s *scanner) report(c call, action protocol.Action, target ...string) {
 	}
 }
 
-// Place is where a command line runs, and the rules that are added there.
+// Place is where a command line runs, with the user's rules.
 type Place struct {
 	Dir, Worktree string
 	Rules         []config.Rule

@@ -25,9 +25,7 @@ func corpus(t testing.TB, pattern string) (examples []example) {
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	files, _ := filepath.Glob(filepath.Join("testdata", pattern))
 	for _, file := range files {
-		data, err := os.ReadFile(file)
-		fixture.Must(t, err)
-		for row := range strings.SplitSeq(string(data), "\n") {
+		for row := range strings.SplitSeq(fixture.ReadFile(t, file), "\n") {
 			if actions, line, ok := strings.Cut(row, "\t"); ok && row[0] != '#' {
 				examples = append(examples, example{actions, strings.ReplaceAll(line, "⏎", "\n")})
 			}
@@ -55,7 +53,10 @@ func TestCorpus(t *testing.T) {
 
 func TestWrappingKeepsFindings(t *testing.T) {
 	examples := corpus(t, "corpus.tsv")
-	wrappers := []string{"(\n%\n)", "true && {\n%\n} | cat", "x=$(\n%\n)", "for i in 1 2; do\n%\ndone", "sudo sh -c @", "eval @", "timeout 5 env A=b bash -lc @", "xargs sh -c @"}
+	wrappers := []string{ // % is the line, and @ is the line in quotes.
+		"(\n%\n)", "true && {\n%\n} | cat", "x=$(\n%\n)", "for i in 1 2; do\n%\ndone",
+		"sudo sh -c @", "eval @", "timeout 5 env A=b bash -lc @", "xargs sh -c @",
+	}
 	fixture.Property(t, func(t *rapid.T) {
 		e := rapid.SampledFrom(examples).Draw(t, "example")
 		line := e.line

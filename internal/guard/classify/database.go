@@ -11,11 +11,16 @@ import (
 )
 
 const (
-	sqlClients = "psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd sqlplus snowsql clickhouse clickhouse-client cqlsh usql trino presto beeline spark-sql cypher-shell"
-	sqlWrites  = "insert update delete alter create merge replace upsert grant revoke rename call refresh reindex load"
+	sqlClients = "psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd sqlplus snowsql clickhouse clickhouse-client cqlsh " +
+		"usql trino presto beeline spark-sql cypher-shell"
+	sqlWrites   = "insert update delete alter create merge replace upsert grant revoke rename call refresh reindex load"
+	mongoWrites = "insert updateOne updateMany update( deleteOne deleteMany remove( replaceOne bulkWrite findOneAnd findAndModify " +
+		"createIndex createUser createCollection renameCollection"
+	redisWrites = "set setex setnx mset del unlink expire incr incrby decr hset hmset hdel lpush rpush lpop rpop lrem ltrim sadd srem " +
+		"zadd zrem xadd xdel rename publish"
 )
 
-// sqlClient looks at the statements that a client is given by argument, on its input or in a file.
+// sqlClient scans the statements in a client's arguments, input and files.
 func (s *scanner) sqlClient(c call) {
 	args := c.args()
 	scripts, files := []string{c.Input}, []shell.Word{c.Source}
@@ -30,20 +35,23 @@ func (s *scanner) sqlClient(c call) {
 		case database == "" && !mayBeValue(args, i) && !strings.ContainsAny(text, " \n"):
 			database = targetText(arg)
 		}
-		if strings.HasSuffix(text, ".sql") && !strings.Contains(text, " ") && (i == 0 || !shell.InList(args[i-1].Text, "-o --output")) {
+		isOutput := i > 0 && shell.InList(args[i-1].Text, "-o --output")
+		if strings.HasSuffix(text, ".sql") && !strings.Contains(text, " ") && !isOutput {
 			files = append(files, shell.Word{Text: strings.TrimPrefix(text, "@"), Dynamic: arg.Dynamic})
 		} else if strings.ContainsAny(text, " \n") {
 			scripts = append(scripts, text)
 		}
 	}
-	if shell.InList(c.name(), "sqlite3 sqlite duckdb") && (database == "" || database == ":memory:" || isTempOrCache(database)) {
+	isScratch := database == "" || database == ":memory:" || isTempOrCache(database)
+	if isScratch && shell.InList(c.name(), "sqlite3 sqlite duckdb") {
 		return
 	}
 	target := cmp.Or(targetText(flagValue(args, "-h|--host|-S")), database, targetText(flagValue(args, "-d|--dbname|--database")))
 	for _, file := range append(files, flagValue(args, "-f|--file")) {
+		isFile := file.Text != "" && !shell.InList(file.Text, "- /dev/null")
 		if content := s.readFile(s.locate(c, file)); content != "" {
 			scripts = append(scripts, content)
-		} else if file.Text != "" && file.Text != "-" && file.Text != "/dev/null" && !shell.AnyInList(nameWords(file.Text), "select query queries report check count stats") {
+		} else if isFile && !shell.AnyInList(nameWords(file.Text), "select query queries report check count stats") {
 			s.report(c, protocol.Mutate, target)
 		}
 	}
@@ -54,7 +62,7 @@ func (s *scanner) sqlClient(c call) {
 	}
 }
 
-// sqlActions gives the action of each statement that has one. What is rolled back has none.
+// sqlActions returns the actions of a script's statements, except those that are rolled back.
 func sqlActions(script string) (actions []protocol.Action) {
 	if strings.HasPrefix(script, "$(cat <<") {
 		_, script, _ = strings.Cut(script, "\n")
@@ -62,7 +70,9 @@ func sqlActions(script string) (actions []protocol.Action) {
 	begun := -1
 	for _, words := range sqlStatements(script) {
 		has := func(list string) bool { return shell.AnyInList(words, list) }
-		switch first := words[0]; {
+		first := words[0]
+		runsInner := shell.InList(first, "with do match") || first == "explain" && has("analyze")
+		switch {
 		case shell.InList(first, "begin start"):
 			begun = len(actions)
 		case first == "commit":
@@ -76,7 +86,7 @@ func sqlActions(script string) (actions []protocol.Action) {
 			actions = append(actions, protocol.Delete)
 		case shell.InList(first, sqlWrites), shell.InList(first, `\i source .read .import`),
 			shell.InList(first, `copy \copy`) && has("from") && !has("to"),
-			(shell.InList(first, "with do match") || first == "explain" && has("analyze")) && has("insert update delete") && !has("for"):
+			runsInner && has("insert update delete") && !has("for"):
 			actions = append(actions, protocol.Mutate)
 		}
 	}
@@ -112,7 +122,8 @@ func sqlStatements(script string) (list [][]string) {
 		}
 	}
 	for statement := range strings.SplitSeq(strings.ToLower(plain.String()), ";") {
-		if words := strings.FieldsFunc(statement, func(r rune) bool { return unicode.IsSpace(r) || r == '(' || r == ')' }); len(words) > 0 {
+		words := strings.FieldsFunc(statement, func(r rune) bool { return unicode.IsSpace(r) || r == '(' || r == ')' })
+		if len(words) > 0 {
 			list = append(list, words)
 		}
 	}
@@ -131,7 +142,7 @@ func (s *scanner) mongo(c call) {
 	if calls("drop") {
 		s.report(c, protocol.Delete, target)
 	}
-	if calls("insert updateOne updateMany update( deleteOne deleteMany remove( replaceOne bulkWrite findOneAnd findAndModify createIndex createUser createCollection renameCollection") {
+	if calls(mongoWrites) {
 		s.report(c, protocol.Mutate, target)
 	}
 }
@@ -144,7 +155,7 @@ func (s *scanner) redis(c call) {
 		switch {
 		case shell.InList(command, "flushall flushdb"):
 			s.report(c, protocol.Delete, host)
-		case host != "" && !isLocalHost(host) && shell.InList(command, "set setex setnx mset del unlink expire incr incrby decr hset hmset hdel lpush rpush lpop rpop lrem ltrim sadd srem zadd zrem xadd xdel rename publish"):
+		case host != "" && !isLocalHost(host) && shell.InList(command, redisWrites):
 			s.report(c, protocol.Mutate, host)
 		}
 	}

@@ -1,6 +1,6 @@
 // Package classify finds the steps that need a person's approval in a command line or a tool's name.
 //
-// Package shell flattens the line. Each simple command is then looked through (carry.go, script.go,
-// task.go), read by a function that knows its program (git.go, remove.go, http.go, sql.go), or
-// matched against the tables in rules_*.go. Nothing is ever run.
+// Package shell flattens the line into simple commands, and a scanner examines each. It follows a command into
+// what that runs (wrapper.go, script.go, task.go, make.go), passes it to the handler for its program (git.go,
+// remove.go, http.go, database.go), or matches it against the tables in rules.go. Nothing is ever run.
 package classify

@@ -12,13 +12,13 @@ import (
 	"reanchor/protocol"
 )
 
-// harmlessGitCommands are the other subcommands that git has. No alias can replace one, so none is looked up.
+// harmlessGitCommands need no approval. An alias cannot replace one, so none is looked up.
 const harmlessGitCommands = "status diff log show add fetch pull clone init grep blame rev-parse rev-list ls-files ls-tree ls-remote cat-file " +
 	"remote describe shortlog apply mv rm bisect merge-base show-ref symbolic-ref for-each-ref check-ignore diff-tree " +
 	"diff-index format-patch archive fsck help version notes range-diff cherry name-rev count-objects sparse-checkout " +
 	"hash-object update-index write-tree read-tree commit-tree merge-tree difftool mergetool bundle var whatchanged"
 
-// gitValueFlags lists the flags of subcommands that take a value, which may look like a flag.
+// gitValueFlags take a value, which may look like a flag.
 const gitValueFlags = "-m -F --message --file --author --date --source --exclude --format --sort --strategy --onto --trailer"
 
 func (s *scanner) git(c call) {
@@ -54,12 +54,13 @@ func (s *scanner) git(c call) {
 		}
 	}
 	deleteIf := func(holds bool, what ...shell.Word) {
-		if holds && len(what) == 0 {
+		if !holds {
+			return
+		}
+		if len(what) == 0 {
 			what = splitWords(".")
 		}
-		if holds {
-			s.report(c, protocol.Delete, targetTexts(what)...)
-		}
+		s.report(c, protocol.Delete, targetTexts(what)...)
 	}
 	switch sub {
 	case "commit", "am", "rebase":
@@ -103,7 +104,9 @@ func (s *scanner) git(c call) {
 			s.script(joinWords(inner), c.withArgs(nil))
 		}
 	default:
-		if !s.applyTable("git-"+sub, c.withArgs(append(splitWords("git-"+sub), args...))) {
+		if row := findRow("git-" + sub); row != nil {
+			s.applyRow(row, c.withArgs(append(splitWords("git-"+sub), args...)))
+		} else {
 			s.gitAlias(c, sub, args, global)
 		}
 	}
@@ -126,14 +129,14 @@ func (s *scanner) gitAlias(c call, name string, args []shell.Word, global shell.
 	s.expandOnce(key, func() { s.script(script+` "$@"`, c.withArgs(args)) })
 }
 
-// gitCheckout notes a change of branch, or gives the paths whose changes are thrown away.
+// gitCheckout records a change of branch, or returns the paths whose changes are discarded.
 func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []shell.Word) {
 	const creates = "-b -B -c -C --create --force-create --orphan"
 	opts := shell.AllOptions(args, creates)
 	switch operands := opts.Operands; {
 	case opts.Has(creates):
 		s.recordSwitch(c, targetText(opts.Value(creates)))
-	case opts.Has("--ours --theirs"): // settles a conflict
+	case opts.Has("--ours --theirs"): // resolves a conflict
 	case len(argsAfter(args, "--")) > 0:
 		return argsAfter(args, "--")
 	case opts.Has("-d --detach -t --track"):
@@ -151,10 +154,11 @@ func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []sh
 	return nil
 }
 
-// isPathspec tells files from a branch. A directory may share its name with a branch, which wins.
+// isPathspec reports whether w names files and not a branch. A branch wins over a directory of the same name.
 func isPathspec(c call, w shell.Word) bool {
-	if strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/") || strings.Contains(w.Text, "*") && !strings.Contains(w.Text, "$") ||
-		shell.InList(filepath.Ext(w.Text), ".go .py .js .ts .tsx .jsx .rs .rb .java .c .h .md .json .yaml .yml .toml .lock .txt .css .html .sum .mod .sh") {
+	const extensions = ".go .py .js .ts .tsx .jsx .rs .rb .java .c .h .md .json .yaml .yml .toml .lock .txt .css .html .sum .mod .sh"
+	isGlob := strings.Contains(w.Text, "*") && !strings.Contains(w.Text, "$")
+	if isGlob || strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/") || shell.InList(filepath.Ext(w.Text), extensions) {
 		return true
 	}
 	info, err := os.Lstat(c.Path(w))
@@ -163,7 +167,8 @@ func isPathspec(c call, w shell.Word) bool {
 
 // recordRename follows `git branch -m NEW`, which renames the branch that is checked out.
 func (s *scanner) recordRename(c call, args []shell.Word) {
-	if names := shell.AllOptions(args, "").Operands; len(names) == 1 || len(names) == 2 && targetText(names[0]) == s.currentBranch(c) {
+	names := shell.AllOptions(args, "").Operands
+	if len(names) == 1 || len(names) == 2 && targetText(names[0]) == s.currentBranch(c) {
 		s.recordSwitch(c, targetText(names[len(names)-1]))
 	}
 }
@@ -191,17 +196,17 @@ func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
 		}
 		s.report(c, protocol.Push, remote, ref)
 	}
-	whole := false
+	pushesMany := false
 	for _, flag := range [...]string{"--all", "--branches", "--tags", "--mirror"} {
 		if opts.Has(flag) || flag == "--mirror" && mirror {
 			report(flag, false, false)
-			whole = true
+			pushesMany = true
 		}
 	}
 	if opts.Has("--prune") {
 		report(unknown, false, true)
 	}
-	if len(specs) == 0 && !whole {
+	if len(specs) == 0 && !pushesMany {
 		specs = splitWords(strings.Join(config.Values("remote."+remote+".push"), " "))
 		if len(specs) == 0 {
 			report(pushDestination(config, remote, branch, true), false, false)
@@ -225,7 +230,7 @@ func (s *scanner) gitPush(c call, args []shell.Word, global shell.Options) {
 	}
 }
 
-// remoteName is a remote as it was written, without any credentials in its URL.
+// remoteName returns a remote as written, without any credentials in its URL.
 func remoteName(w shell.Word) string {
 	if w.Dynamic {
 		return unknown
@@ -244,8 +249,9 @@ func pushRemote(config git.Config, branch string) string {
 	return cmp.Or(config.Get("branch."+branch+".pushremote"), config.Get("remote.pushdefault"), config.Get("branch."+branch+".remote"), "origin")
 }
 
-// destination is where a branch goes when no refspec says. With bare, the command did not name it.
-func pushDestination(config git.Config, remote, branch string, bare bool) string {
+// pushDestination returns where a branch is pushed if the command has no "src:dst". implicit means that the
+// command does not name the branch either.
+func pushDestination(config git.Config, remote, branch string, implicit bool) string {
 	for _, spec := range config.Values("remote." + remote + ".push") {
 		source, ref, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(spec, "+"), "refs/heads/", ""), ":")
 		if ref != "" && glob(source, branch) {
@@ -257,7 +263,7 @@ func pushDestination(config git.Config, remote, branch string, bare bool) string
 	case "upstream", "tracking":
 		return cmp.Or(strings.TrimPrefix(config.Get("branch."+branch+".merge"), "refs/heads/"), branch)
 	case "matching":
-		if bare {
+		if implicit {
 			return unknown
 		}
 	}
@@ -278,7 +284,7 @@ func repository(dir string) (r git.Repo) {
 	return r
 }
 
-// currentBranch is the one that is checked out when c runs.
+// currentBranch returns the branch that will be checked out when c runs.
 func (s *scanner) currentBranch(c call) string {
 	if c.Dir == "" {
 		return unknown

@@ -17,7 +17,7 @@ const (
 		"--max-time --connect-timeout --retry --retry-delay --write-out --proxy --cacert --cert --key --resolve --unix-socket --oauth2-bearer --aws-sigv4 --output-document"
 )
 
-// hostOf is the host of a URL or of user@host:path.
+// hostOf returns the host of a URL or of user@host:path.
 func hostOf(w shell.Word) string {
 	host := w.Text
 	if _, rest, ok := strings.Cut(host, "://"); ok {
@@ -43,20 +43,22 @@ func isLocalHost(host string) bool {
 	return glob("localhost|*.localhost|*.test|host.docker.internal", host)
 }
 
-// httpRequest reports a write to a URL, unless it is local or only asks a question.
+// httpRequest reports a write to a URL, unless it is local or a search.
 func (s *scanner) httpRequest(c call, method string, url shell.Word, body string) {
 	host := hostOf(url)
-	if host == "" || isLocalHost(host) && c.host == "" || !shell.InList(method, writeMethods) && !strings.Contains(method, "$") {
+	isLocal := isLocalHost(host) && c.host == ""
+	mayWrite := shell.InList(method, writeMethods) || strings.Contains(method, "$")
+	if host == "" || isLocal || !mayWrite {
 		return
 	}
 	path, _, _ := strings.Cut(url.Text, "?")
-	if method == "POST" && (glob("*/_search|*/_count|*/_msearch|*/search|*/query", path) || strings.Contains(path, "graphql") && isGraphQLQuery(body)) {
-		return
+	isSearch := glob("*/_search|*/_count|*/_msearch|*/search|*/query", path) || strings.Contains(path, "graphql") && isGraphQLQuery(body)
+	if method != "POST" || !isSearch {
+		s.report(c, protocol.Mutate, host)
 	}
-	s.report(c, protocol.Mutate, host)
 }
 
-// isGraphQLQuery recognises a GraphQL request that is written out and changes nothing.
+// isGraphQLQuery recognizes a literal GraphQL request that changes nothing.
 func isGraphQLQuery(body string) bool {
 	return strings.Contains(body, "{") && !strings.Contains(body, "mutation")
 }
@@ -90,7 +92,7 @@ func (s *scanner) httpie(c call) {
 	method, words := strings.ToUpper(first), opts.Operands
 	if shell.InList(method, writeMethods+" GET HEAD OPTIONS") {
 		words = rest
-	} else if c.Input != "" || c.Source.Text != "" || len(rest) > 0 && slices.ContainsFunc(rest, isDataItem) {
+	} else if c.Input != "" || c.Source.Text != "" || slices.ContainsFunc(rest, isDataItem) {
 		method = "POST"
 	}
 	if len(words) > 0 && !opts.Has("--offline") {
@@ -98,19 +100,19 @@ func (s *scanner) httpie(c call) {
 	}
 }
 
-// isDataItem tells httpie's name=value and name:=json from a header and a query parameter.
+// isDataItem recognizes httpie's name=value and name:=json, but not a header or query parameter.
 func isDataItem(w shell.Word) bool {
 	name, value, ok := strings.Cut(w.Text, "=")
 	return ok && !strings.HasPrefix(value, "=") && !strings.Contains(strings.TrimSuffix(name, ":"), ":")
 }
 
-// ghOrGlab looks at gh and glab, whose `api` is an HTTP client.
+// ghOrGlab handles `api`, which is an HTTP client, and leaves the other subcommands to the table.
 func (s *scanner) ghOrGlab(c call) {
 	const fields = "-f -F --field --raw-field --input"
 	opts := shell.AllOptions(c.args(), fields+" -X --method -H --header -q --jq -t --template --hostname --cache -R --repo")
 	sub, rest := opts.Subcommand()
 	if sub != "api" || len(rest) == 0 {
-		s.applyTable("gh", c)
+		s.applyRow(findRow("gh"), c)
 		return
 	}
 	method := strings.ToUpper(opts.Value("-X --method").Text)

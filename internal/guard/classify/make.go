@@ -2,12 +2,13 @@ package classify
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"reanchor/internal/sys/shell"
 )
 
-// maxExpansions bounds the variables that are expanded in one Makefile, which may refer to themselves.
+// maxExpansions bounds variable expansion in one Makefile, since variables may be recursive.
 const maxExpansions = 5000
 
 // makefile is a Makefile or a justfile, read loosely: both sides of a conditional count.
@@ -47,7 +48,7 @@ func (s *scanner) make(c call) {
 	for _, operand := range opts.Operands {
 		if name, value, ok := strings.Cut(operand.Text, "="); ok {
 			file.vars[name] = strings.ReplaceAll(value, "$", "$$")
-			c.Env = append(c.Env[:len(c.Env):len(c.Env)], operand.Text)
+			c.Env = append(slices.Clip(c.Env), operand.Text)
 		} else if strings.Trim(operand.Text, "0123456789") != "" {
 			goals = append(goals, operand)
 		}
@@ -96,7 +97,9 @@ func parseMakefile(content string) *makefile {
 		}
 		line, _, _ = strings.Cut(line, "#")
 		head, tail, isRule := strings.Cut(line, ":")
-		if name, value, ok := strings.Cut(line, "="); ok && (!isRule || len(name) <= len(head)+2 && len(name) > len(head)) {
+		name, value, hasEquals := strings.Cut(line, "=")
+		colonIsOperator := len(name) > len(head) && len(name) <= len(head)+2 // := or ::=
+		if hasEquals && (!isRule || colonIsOperator) {
 			key := strings.TrimPrefix(strings.Trim(name, " :?+"), "export ")
 			if strings.HasSuffix(name, "+") {
 				value = file.vars[key] + value
@@ -156,7 +159,7 @@ func (m *makefile) expand(text string) string {
 	}
 }
 
-// closingBracket is the index of the bracket that closes the one at the start of text.
+// closingBracket returns the index of the bracket that closes text[0].
 func closingBracket(text string) int {
 	depth := 0
 	for i, r := range text {

@@ -14,7 +14,7 @@ import (
 const (
 	readVerbs = "get list ls describe show view read search find query fetch status info inspect log logs tail watch wait " +
 		"check validate verify lint diff plan preview history count scan lookup retrieve download export help version whoami login logout " +
-		"print test simulate estimate head cat explain analyze browse open resolve filter select generate dev init pull lookup"
+		"print test simulate estimate head cat explain analyze browse open resolve filter select generate dev init pull"
 	deleteVerbs = "delete del destroy remove rm rb terminate purge drop truncate deregister teardown wipe erase unpublish uninstall undeploy flush prune"
 	deployVerbs = "deploy redeploy rollback rollout promote provision"
 	writeVerbs  = "create update put set unset add edit modify patch insert upsert write upload import apply attach detach associate disassociate " +
@@ -24,7 +24,7 @@ const (
 		"suspend resume pause upgrade activate deactivate subscribe unsubscribe schedule share mark dismiss duplicate manage failover allocate"
 )
 
-// Words in the name of a script or task that say that it only looks, builds or stays on this machine.
+// harmlessWords in the name of a script or task mean that it only reads, builds or stays local.
 const harmlessWords = "test tests spec check checks lint validate verify dry dryrun plan diff status list show help info log logs " +
 	"local localhost notes changelog build generate gen new create make prepare template render config fmt format smoke mock doc"
 
@@ -42,7 +42,8 @@ func nameWords(name string) []string {
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// subcommandAction reads a subcommand such as `delete-bucket` or `config:set`. A read is known, with no action.
+// subcommandAction classifies a subcommand such as `delete-bucket` or `config:set`. A read is known, but has no
+// action.
 func subcommandAction(operand string) (action protocol.Action, known bool) {
 	if strings.ContainsAny(operand, "/.= $") {
 		return "", false
@@ -75,7 +76,7 @@ func verbAction(word string) (action protocol.Action, known bool) {
 	return "", false
 }
 
-// actionOfName is the action that the name of a script or task announces.
+// actionOfName returns the action that the name of a script or task implies.
 func actionOfName(name string) protocol.Action {
 	words := nameWords(name)
 	if i := slices.Index(words, "and"); i >= 0 {
@@ -83,16 +84,20 @@ func actionOfName(name string) protocol.Action {
 	}
 	has := func(list string) bool { return shell.AnyInList(words, list) }
 	switch {
-	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs), shell.InList(words[0], "pre post assemble bundle compile package install clean"):
+	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs),
+		shell.InList(words[0], "pre post assemble bundle compile package install clean"):
 		return ""
 	case has("destroy undeploy unpublish"), has("drop reset wipe truncate purge nuke") && has("db database ecto schema prod production"),
 		has("teardown") && has("prod production staging infra cluster"):
 		return protocol.Delete
-	case has("deploy redeploy rollout"), words[0] == "ship", has("apply") && has("tf terraform k8s infra"), has("promote release") && has("prod production staging"):
+	case has("deploy redeploy rollout"), words[0] == "ship", has("apply") && has("tf terraform k8s infra"),
+		has("promote release") && has("prod production staging"):
 		return protocol.Deploy
-	case has("publish"), words[0] == "release", has("release") && has("cut do npm gh github ci"), has("push upload") && has("docker image images pypi"):
+	case has("publish"), words[0] == "release", has("release") && has("cut do npm gh github ci"),
+		has("push upload") && has("docker image images pypi"):
 		return protocol.Publish
-	case has("migrate"), has("seed push rollback upgrade downgrade load") && has("db database ecto prisma"), has("migration migrations") && has("run up down revert apply"):
+	case has("migrate"), has("seed push rollback upgrade downgrade load") && has("db database ecto prisma"),
+		has("migration migrations") && has("run up down revert apply"):
 		return protocol.Mutate
 	}
 	return ""
@@ -132,12 +137,12 @@ func toolAction(server, words []string) protocol.Action {
 	for i, word := range words {
 		action, known := verbAction(word)
 		switch {
-		case shell.InList(word, "push merge") && !slices.Contains(words[i+1:], "get") && !slices.Contains(words[i+1:], "list"):
+		case shell.InList(word, "push merge") && !shell.AnyInList(words[i+1:], "get list"):
 			return protocol.Push
 		case word == "commit" && i == len(words)-1:
 			return protocol.Commit
 		case word == "pull" && has("request requests"), slices.Contains(server, word) && i == 0:
-		case word == "create" && (strings.HasSuffix(strings.Join(words, " "), "pull request") || strings.HasSuffix(strings.Join(words, " "), "merge request")):
+		case word == "create" && glob("*pull request|*merge request", strings.Join(words, " ")):
 			return protocol.Push
 		case word == "create" && has("deployment"):
 			return protocol.Deploy

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"reanchor/protocol"
 )
 
-// Directories whose contents nobody misses.
+// Directories whose contents may be deleted freely.
 const (
 	tempDirs  = "/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm"
 	cacheDirs = "/.cache/ /Library/Caches/ /.npm/_cacache/ /.npm/_npx/ /DerivedData/ /.gradle/caches/ /var/lib/apt/lists/ /node_modules/ /__pycache__/"
@@ -28,13 +29,13 @@ func (s *scanner) removeOperands(c call) {
 	}
 }
 
-// removeTree reports the removal of what is under a path, or with whole, of the path too.
+// removeTree reports the removal of everything under a path, and of the path itself if whole is set.
 func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 	if c.inContainer && c.host == "" || w.Text == "" {
 		return
 	}
 	known := w
-	if w.Dynamic { // it is judged by the directory that it is sure to be in
+	if w.Dynamic { // Judge it by its literal prefix.
 		cut := max(strings.IndexAny(w.Text, "$`*?[{"), 0)
 		if cut == 0 && !strings.ContainsAny(w.Text[:1], "*?[{~") {
 			return
@@ -62,12 +63,9 @@ func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 	}
 }
 
-// isProtectedPath holds for what is outside the worktree, for the worktree itself and for its history.
+// isProtectedPath reports whether path is the worktree, its .git, or outside it and not temporary.
 func (s *scanner) isProtectedPath(path string) bool {
-	root := s.Worktree
-	if root == "" {
-		root = s.Dir
-	}
+	root := cmp.Or(s.Worktree, s.Dir)
 	for _, resolve := range []func(string) string{filepath.Clean, resolveParent} {
 		switch path := resolve(path); {
 		case path == root || isInside(root, path) || path == filepath.Join(root, ".git"):
@@ -79,7 +77,7 @@ func (s *scanner) isProtectedPath(path string) bool {
 	return true
 }
 
-// resolveParent spells a path as the worktree's is spelled, without symbolic links above it.
+// resolveParent resolves the symbolic links above path, as they are in the worktree's path.
 func resolveParent(path string) string {
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 		return filepath.Join(dir, filepath.Base(path))
@@ -88,7 +86,8 @@ func resolveParent(path string) string {
 }
 
 func isTempOrCache(path string) bool {
-	return slices.ContainsFunc(append(strings.Fields(tempDirs), filepath.Clean(os.TempDir())), func(dir string) bool { return isInside(path, dir) }) ||
+	temps := append(strings.Fields(tempDirs), filepath.Clean(os.TempDir()))
+	return slices.ContainsFunc(temps, func(dir string) bool { return isInside(path, dir) }) ||
 		slices.ContainsFunc(strings.Fields(cacheDirs), func(dir string) bool { return strings.Contains(path+"/", dir) })
 }
 
@@ -96,7 +95,7 @@ func isInside(path, dir string) bool {
 	return strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
-// find looks at -delete, and at each -exec with {} standing for something under each root.
+// find handles -delete and -exec. The {} of -exec stands for an unknown file under each root.
 func (s *scanner) find(c call) {
 	args := c.args()
 	for len(args) > 0 && shell.InList(args[0].Text, "-H -L -P") {

@@ -2,8 +2,9 @@ package classify
 
 import "reanchor/protocol"
 
-// versionControl covers forges, git's extensions and other version control. Git itself is in git.go.
-var versionControl = [...]row{
+// rows describes the programs that need no handler. See row for the syntax.
+var rows = [...]row{
+	// Forges, git's extensions and other version control. Git itself is in git.go.
 	{
 		names: "gh", verbDepth: 3, targetFlags: "--repo|-R",
 		harmless: "auth|config|alias|extension|ext|completion|search|browse|status|copilot|attestation, repo clone|set-default, pr|mr checkout|checks",
@@ -25,10 +26,8 @@ var versionControl = [...]row{
 	{names: "p4 fossil bzr dolt dvc", push: "submit|push", commit: "commit"},
 	{names: "cz git-cz", commit: "commit|c|bump, ."},
 	{names: "standard-version commit-and-tag-version", commit: "..."},
-}
 
-// registries covers packages, images and releases.
-var registries = [...]row{
+	// Packages, images and releases.
 	{names: "npm", delete: "unpublish", publish: "deprecate, dist-tag add|rm|set", mutate: "owner add|rm, access set|grant|revoke|public|restricted", commit: "version * !--no-git-tag-version"},
 	{names: "cargo", harmless: "-n", publish: "publish|yank, release|smart-release --execute|-x, workspaces|ws publish", mutate: "owner --add|--remove|-a|-r", deploy: "lambda|shuttle deploy", targetFlags: "-p|--package"},
 	{names: "uv poetry hatch flit pdm rye pixi dart flutter jsr vsce ovsx changeset changesets lerna rush wasm-pack gleam clojure", publish: "publish, pub|release publish", delete: "unpublish"},
@@ -57,10 +56,8 @@ var registries = [...]row{
 	{names: "release-plz jreleaser buf", publish: "release|full-release|push"},
 	{names: "hf huggingface", publish: "upload|upload-large-folder", delete: "repo delete", mutate: "repo create"},
 	{names: "eas", publish: "submit|update, build --auto-submit", deploy: "deploy"},
-}
 
-// infrastructure covers clusters, infrastructure as code and the large clouds.
-var infrastructure = [...]row{
+	// Clusters, infrastructure as code and the large clouds.
 	{
 		names: "kubectl oc k", targetFlags: "--context|--cluster -n|--namespace", harmless: "--local, apply view-last-applied",
 		delete: "delete|delete-project",
@@ -107,10 +104,8 @@ var infrastructure = [...]row{
 	{names: "rclone", harmless: "-n", delete: "delete|purge|deletefile", mutate: "copy|sync|move|copyto * *:*"},
 	{names: "s3cmd s5cmd mc azcopy", delete: "rm|rb|del|remove", mutate: "put|mb, cp|sync|copy * *://*"},
 	{names: "vault consul etcdctl", verbDepth: 3},
-}
 
-// platforms covers hosting services.
-var platforms = [...]row{
+	// Hosting services.
 	{
 		names: "fly flyctl", verbDepth: 3, harmless: "auth|agent|proxy, config save, launch --no-deploy",
 		deploy: "launch, scale count|vm|memory, machine|machines run|update, apps restart",
@@ -136,10 +131,8 @@ var platforms = [...]row{
 	{names: "surge gh-pages", harmless: "list|whoami|login", delete: "teardown", deploy: "..."},
 	{names: "mkdocs mike docusaurus hugo hexo ng clasp", deploy: "gh-deploy|deploy"},
 	{names: "forge hardhat truffle anchor cast", harmless: "... localhost|hardhat", deploy: "script|create --broadcast, deploy, ignition deploy", mutate: "send"},
-}
 
-// dataAndServices covers migrations, databases, queues, payments, stores and trackers.
-var dataAndServices = [...]row{
+	// Migrations, databases, queues, payments, stores and trackers.
 	{names: "prisma", harmless: "--create-only", delete: "migrate reset, db push --force-reset", mutate: "migrate deploy|dev|resolve, db push|seed|execute"},
 	{names: "drizzle-kit", mutate: "push*|migrate"},
 	{names: "knex sequelize typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm", delete: "db:drop|schema:drop", mutate: "migrate:latest|migrate:up|migrate:down|migrate:rollback|seed:run|db:migrate|db:migrate:undo*|db:seed*|db:create|migration:run|migration:revert|migration:up|migration:down|schema:sync"},

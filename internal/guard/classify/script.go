@@ -1,12 +1,13 @@
 package classify
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"reanchor/internal/sys/shell"
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -19,12 +20,12 @@ func isScriptName(name string) bool {
 	return strings.HasPrefix(name, "./") || strings.Contains(name, "bin/") || shell.InList(filepath.Ext(name), scriptExtensions)
 }
 
-// recordWrites keeps what a command writes to a file, which a later one may run.
+// recordWrites remembers what a command writes to a file, since a later command may run it.
 func (s *scanner) recordWrites(c call) {
 	files, content := c.WrittenFiles()
 	for _, file := range files {
 		if path := c.Path(file); path != "" && content != "" && len(s.files[path]) < maxFile {
-			s.cacheFile(path, s.files[path]+content+"\n") // whether it appends or not, all of it counts
+			s.cacheFile(path, s.files[path]+content+"\n") // Every write is treated as an append.
 		}
 	}
 }
@@ -36,33 +37,31 @@ func (s *scanner) cacheFile(path, content string) {
 	s.files[path] = content
 }
 
-// readFile gives a regular file's text, or nothing.
+// readFile returns the text of a regular file, or "".
 func (s *scanner) readFile(path string) string {
 	content, known := s.files[path]
 	if !known && path != "" && s.filesRead < maxFiles {
 		s.filesRead++
-		content, _ = text.ReadFile(path, maxFile)
+		content, _ = textfile.Read(path, maxFile)
 		s.cacheFile(path, content)
 	}
 	return content
 }
 
-// locate gives the path of a file that c names. One under an unknown directory, as in
-// "$(dirname "$0")/x.sh", is looked for in the line's own.
+// locate returns the path of a file that c names, or "" if c is not local. An unknown directory, as in "$(dirname
+// "$0")/x.sh", is taken to be the line's own.
 func (s *scanner) locate(c call, w shell.Word) string {
 	if c.host != "" || c.inContainer {
 		return ""
 	}
-	if c.Dir == "" {
-		c.Dir = s.Dir
-	}
+	c.Dir = cmp.Or(c.Dir, s.Dir)
 	if i := strings.LastIndex(w.Text, ")/"); w.Dynamic && i >= 0 {
 		w = shell.Word{Text: w.Text[i+2:]}
 	}
 	return c.Path(w)
 }
 
-// readScript reads a file of commands, unless c itself came from another: one level is read.
+// readScript reads a file of commands, unless c came from another file: only one level is followed.
 func (s *scanner) readScript(c call, path string) string {
 	if c.sourceFile != "" && c.sourceFile != path {
 		return ""
@@ -70,7 +69,7 @@ func (s *scanner) readScript(c call, path string) string {
 	return s.readFile(path)
 }
 
-// expandOnce runs look, unless it is already running under that key.
+// expandOnce calls scan, unless that would recurse into key.
 func (s *scanner) expandOnce(key string, scan func()) {
 	if !slices.Contains(s.expanding, key) && len(s.expanding) < maxDepth {
 		s.expanding = append(s.expanding, key)
@@ -79,37 +78,48 @@ func (s *scanner) expandOnce(key string, scan func()) {
 	}
 }
 
-// localScript looks at a command that no table knows, which may be one of the project's scripts.
+// localScript scans a command that has no row. It may run one of the project's scripts.
 func (s *scanner) localScript(c call) {
-	args, name := c.Args, strings.TrimRight(c.name(), "0123456789.")
 	isShell := c.IsShell() || shell.InList(c.Program(), "source .")
-	if isShell || shell.InList(name, interpreters) {
-		opts := shell.LeadingOptions(c.args(), "-o -r --require --import --loader")
-		args = opts.Operands
-		if isShell && (len(args) == 0 || opts.Has("-s")) {
-			args = append([]shell.Word{c.Source}, args...)
-			if c.host != "" && c.sourceFile == "" { // the script is on this machine
-				s.script(s.readFile(shell.Command{Dir: s.Dir}.Path(c.Source)), c.withArgs(nil))
-			}
+	if !isShell && !shell.InList(strings.TrimRight(c.name(), "0123456789."), interpreters) {
+		if strings.Contains(c.Args[0].Text, "/") || isScriptName(c.Args[0].Text) {
+			s.scriptFile(c, c.Args, false)
 		}
-		if len(args) == 0 || args[0].Text == "" || opts.Has("-n -c --check --test") || !isShell && opts.Has("-e -p") {
-			return
-		}
-		if !isShell && s.applyTable(c.withArgs(args).name(), c.withArgs(args)) {
-			return
-		}
-	} else if !strings.Contains(args[0].Text, "/") && !isScriptName(args[0].Text) {
 		return
 	}
+	opts := shell.LeadingOptions(c.args(), "-o -r --require --import --loader")
+	args := opts.Operands
+	if isShell && (len(args) == 0 || opts.Has("-s")) {
+		args = append([]shell.Word{c.Source}, args...)
+		if c.host != "" && c.sourceFile == "" { // The script is on this machine.
+			s.script(s.readFile(shell.Command{Dir: s.Dir}.Path(c.Source)), c.withArgs(nil))
+		}
+	}
+	runsNoFile := opts.Has("-n -c --check --test") || !isShell && opts.Has("-e -p")
+	if runsNoFile || len(args) == 0 || args[0].Text == "" {
+		return
+	}
+	if row := findRow(c.withArgs(args).name()); row != nil && !isShell {
+		s.applyRow(row, c.withArgs(args))
+	} else {
+		s.scriptFile(c, args, isShell)
+	}
+}
+
+// scriptFile scans the file args[0]. Only a shell script is judged by its content.
+func (s *scanner) scriptFile(c call, args []shell.Word, runByShell bool) {
 	file := args[0]
 	s.byContentOrName(c, filepath.Base(file.Text), targetText(file), args[1:], func() bool {
 		path := s.locate(c, file)
-		if extension := filepath.Ext(path); !isShell && (extension != "" && !shell.InList(extension, ".sh .bash .zsh") || strings.HasPrefix(path, "/usr/") && !isInside(path, s.Worktree) || isInside(path, "/bin")) {
+		isSystem := strings.HasPrefix(path, "/usr/") && !isInside(path, s.Worktree) || isInside(path, "/bin")
+		otherExtension := filepath.Ext(path) != "" && !shell.InList(filepath.Ext(path), ".sh .bash .zsh")
+		if !runByShell && (isSystem || otherExtension) {
 			return false
 		}
 		content := s.readScript(c, path)
-		if first, _, _ := strings.Cut(content, "\n"); content == "" || strings.ContainsRune(content, 0) ||
-			!isShell && strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh") {
+		first, _, _ := strings.Cut(content, "\n")
+		otherInterpreter := !runByShell && strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh")
+		if content == "" || strings.ContainsRune(content, 0) || otherInterpreter {
 			return false
 		}
 		inner := c.withArgs(args[1:])
@@ -119,8 +129,8 @@ func (s *scanner) localScript(c call) {
 	})
 }
 
-// byContentOrName judges a script or task by what look finds in it, and by its name where that finds nothing.
-// The name of a deployment always counts: its last step is often a program that no table knows.
+// byContentOrName judges a script or task by what scan finds in it, or by its name if scan finds nothing. A name
+// that says deploy always counts, because a deployment's last step is often an unknown program.
 func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word, scan func() (read bool)) {
 	if shell.InList(c.envValue("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
 		return

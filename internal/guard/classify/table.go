@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -10,11 +11,10 @@ import (
 	"reanchor/protocol"
 )
 
-// row is a row of the built-in tables. Rows are plain strings, which cost nothing at start-up.
+// row describes programs in plain strings, which cost nothing at start-up.
 //
-// The fields from quiet to mutate hold patterns, separated by commas, and the first field with a
-// match decides. A pattern's words match the leading operands; each is a glob, or several joined
-// by "|". Some words are special:
+// The fields from harmless to mutate hold patterns, separated by commas, and the first field with a match decides.
+// A pattern's words match the leading operands; each is a glob, or several joined by "|". Some words are special:
 //
 //	--flag   the flag must be given, anywhere ("!--flag": it must not)
 //	...      any operands
@@ -33,36 +33,25 @@ type row struct {
 	targetFlags string
 }
 
-// defaultTargetFlags is the scope of a program that names none.
 const defaultTargetFlags = "--project --app|-a --stack|--stack-name --cluster --namespace --stage --env|--environment"
-
-func tables() [5][]row {
-	return [...][]row{versionControl[:], registries[:], infrastructure[:], platforms[:], dataAndServices[:]}
-}
 
 var tablePrograms = sync.OnceValue(func() map[string]bool {
 	known := map[string]bool{}
-	for _, table := range tables() {
-		for _, p := range table {
-			for name := range strings.FieldsSeq(p.names) {
-				known[name] = true
-			}
+	for _, r := range &rows {
+		for name := range strings.FieldsSeq(r.names) {
+			known[name] = true
 		}
 	}
 	return known
 })
 
-// applyTable judges c by the row for name, and reports whether there is one.
-func (s *scanner) applyTable(name string, c call) bool {
-	for _, table := range tables() {
-		for i := range table {
-			if p := &table[i]; strings.Contains(p.names, name) && shell.InList(name, p.names) {
-				s.applyRow(p, c)
-				return true
-			}
+func findRow(name string) *row {
+	for i := range rows {
+		if r := &rows[i]; strings.Contains(r.names, name) && shell.InList(name, r.names) {
+			return r
 		}
 	}
-	return false
+	return nil
 }
 
 func (s *scanner) applyRow(p *row, c call) {
@@ -75,7 +64,8 @@ func (s *scanner) applyRow(p *row, c call) {
 		return
 	}
 	action, rest := p.action(args)
-	if action == protocol.Publish && len(rest) > 0 && strings.ContainsRune(rest[0].Text, '/') && isLocalHost(hostOf(rest[0])) {
+	toLocalRegistry := len(rest) > 0 && strings.ContainsRune(rest[0].Text, '/') && isLocalHost(hostOf(rest[0]))
+	if action == protocol.Publish && toLocalRegistry {
 		return
 	}
 	if action == protocol.Mutate && c.envValue("RAILS_ENV MIX_ENV NODE_ENV APP_ENV") == "test" {
@@ -86,13 +76,13 @@ func (s *scanner) applyRow(p *row, c call) {
 	}
 }
 
-// isLocalEndpoint recognises a cloud's client that is pointed at an emulator.
+// isLocalEndpoint recognizes a cloud's client that is pointed at an emulator.
 func isLocalEndpoint(args []shell.Word) bool {
 	endpoint := flagValue(args, "--endpoint-url|--endpoint|--registry")
 	return endpoint.Text != "" && isLocalHost(hostOf(endpoint))
 }
 
-// action gives the action, and the arguments after the words that tell it.
+// action returns the action, and the arguments after the words that matched.
 func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 	for _, field := range [...]struct {
 		action   protocol.Action
@@ -110,12 +100,14 @@ func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 			continue
 		}
 		action, known := subcommandAction(args[i].Text)
-		if action == protocol.Mutate && p.writeAction != "" {
-			action = p.writeAction
+		if action == protocol.Mutate {
+			action = cmp.Or(p.writeAction, action)
 		}
-		if isValue := mayBeValue(args, i); known && (!isValue || !strings.ContainsAny(args[i].Text, "-_")) {
+		isValue := mayBeValue(args, i)
+		if known && (!isValue || !strings.ContainsAny(args[i].Text, "-_")) {
 			return action, args[i+1:]
-		} else if !isValue {
+		}
+		if !isValue {
 			left--
 		}
 	}
@@ -123,11 +115,7 @@ func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 }
 
 func (p *row) target(action protocol.Action, args, rest []shell.Word) (words []string) {
-	scope := p.targetFlags
-	if scope == "" {
-		scope = defaultTargetFlags
-	}
-	for names := range strings.FieldsSeq(scope) {
+	for names := range strings.FieldsSeq(cmp.Or(p.targetFlags, defaultTargetFlags)) {
 		if value := flagValue(args, names); value.Text != "" {
 			words = append(words, targetText(value))
 		}
@@ -147,7 +135,6 @@ func (p *row) target(action protocol.Action, args, rest []shell.Word) (words []s
 	return words
 }
 
-// applyUserRules applies the rules from configuration.
 func (s *scanner) applyUserRules(c call) {
 	for _, rule := range s.Rules {
 		words := strings.Fields(rule.Command)

@@ -17,13 +17,19 @@ const taskRunners = "task rake rails turbo nx mage invoke inv fab poe mise compo
 func (s *scanner) taskRunner(c call) {
 	before := len(s.found)
 	name := c.name()
-	s.applyTable(name, c)
+	if row := findRow(name); row != nil {
+		s.applyRow(row, c)
+	}
 	if len(s.found) > before || hasFlag(c.args(), "-n|-m|-T|-l|--list|--summary|--graph") || c.envValue("RAILS_ENV MIX_ENV") == "test" {
 		return
 	}
 	opts := shell.AllOptions(c.args(), "-x -p -P -D -d --exclude-task --filter --tests --projects")
 	tasks := slices.Concat(opts.Operands, splitWords(flagValue(c.args(), "--target|--targets").Text))
-	if first, _ := opts.Subcommand(); shell.InList(first, "g generate new test require show routes runner install add use release") && shell.InList(name, "rails mix composer mise") || shell.HasAnyArg(tasks, "RAILS_ENV") && strings.Contains(joinWords(tasks), "=test") {
+	first, _ := opts.Subcommand()
+	isBuiltIn := shell.InList(name, "rails mix composer mise") &&
+		shell.InList(first, "g generate new test require show routes runner install add use release")
+	isTestEnv := shell.HasAnyArg(tasks, "RAILS_ENV") && strings.Contains(joinWords(tasks), "=test")
+	if isBuiltIn || isTestEnv {
 		return
 	}
 	for _, task := range tasks {
@@ -33,7 +39,7 @@ func (s *scanner) taskRunner(c call) {
 	}
 }
 
-// manifest is the part of package.json that matters here.
+// manifest is part of a package.json.
 type manifest struct {
 	Name    string            `json:"name"`
 	Scripts map[string]string `json:"scripts"`
@@ -44,7 +50,7 @@ func (s *scanner) findManifest(c call) (m manifest, path string) {
 	for dir := s.locate(c, shell.Word{Text: "."}); dir != ""; dir = filepath.Dir(dir) {
 		path = filepath.Join(dir, "package.json")
 		if content := s.readFile(path); content != "" {
-			_ = json.Unmarshal([]byte(content), &m) // a broken one leaves the script's name to judge
+			_ = json.Unmarshal([]byte(content), &m) // If it is broken, scripts are judged by name.
 			break
 		}
 		if dir == s.Worktree || dir == filepath.Dir(dir) {
@@ -54,7 +60,7 @@ func (s *scanner) findManifest(c call) (m manifest, path string) {
 	return m, path
 }
 
-// packageCommands are those of npm and its kin that neither write elsewhere nor run a named script.
+// packageCommands are the subcommands of npm and the like that stay local and run no named script.
 const packageCommands = "install i ci add remove rm uninstall update up upgrade ls list view info show outdated audit why pack init create " +
 	"link unlink config cache search whoami login dedupe prune rebuild store pkg bin root"
 
@@ -88,7 +94,7 @@ func (s *scanner) packageManager(c call) {
 		m, _ := s.findManifest(c)
 		s.report(c, protocol.Publish, cmp.Or(targetText(selected), m.Name))
 	case shell.InList(command, "unpublish deprecate dist-tag owner access version"):
-		s.applyTable("npm", c)
+		s.applyRow(findRow("npm"), c)
 	case shell.InList(command, "run run-script"):
 		if len(words) > 1 {
 			s.packageScript(c, words[1], selected)
@@ -105,7 +111,8 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 	}
 	m, path := s.findManifest(c)
 	_, defined := m.Scripts[script.Text]
-	if inner := c.withArgs(append([]shell.Word{script}, args...)); !defined && c.name() != "npm" && (tablePrograms()[inner.name()] || isScriptName(script.Text)) {
+	inner := c.withArgs(append([]shell.Word{script}, args...))
+	if !defined && c.name() != "npm" && (tablePrograms()[inner.name()] || isScriptName(script.Text)) {
 		s.derivedCommand(inner) // yarn, pnpm and bun run a program of that name
 		return
 	}

@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	maxUnparsedMentions = 2000 // mentions of a program that are looked at in text that cannot be parsed
-	maxUnparsedWords    = 12   // words that are read after each
+	maxUnparsedMentions = 2000 // names of guarded programs
+	maxUnparsedWords    = 12   // words in each command
 )
 
-// scanUnparsed looks at text that cannot be parsed: wherever it names a guarded program, the words that
-// follow are read as a command. No target is trusted.
+// scanUnparsed is the fallback for text that cannot be parsed. Wherever the text names a guarded program, it reads
+// the following words as a command. All targets are reported as unknown.
 func (s *scanner) scanUnparsed(text string) {
 	if s.inUnparsed || s.unparsedMentions > maxUnparsedMentions {
 		return
@@ -51,7 +51,7 @@ func (s *scanner) scanUnparsed(text string) {
 	s.reportUnknownTargets(inner.found)
 }
 
-// firstWord spares skim a list of all the words, of which there may be millions.
+// firstWord avoids building a list of all the words, of which there may be millions.
 func firstWord(text string) (word, rest string) {
 	const blanks = " \t\r\"'\\\x00"
 	text = strings.TrimLeft(text, blanks)
@@ -67,12 +67,13 @@ func (s *scanner) reportUnknownTargets(found []Finding) {
 	}
 }
 
-// isGuarded reports whether a word names a program that has an action. Answers are kept in known.
+// isGuarded reports whether word names a program that may need approval. It caches answers in known.
 func (s *scanner) isGuarded(word string, known map[string]bool) bool {
 	guarded, ok := known[word]
 	if !ok {
 		name := call{Command: shell.Command{Args: []shell.Word{{Text: word}}}}.name()
-		guarded = name == "git" || handlerFor(name) != nil || tablePrograms()[name] || isScriptName(word) && actionOfName(path.Base(word)) != ""
+		isBuiltIn := name == "git" || handlerFor(name) != nil || tablePrograms()[name]
+		guarded = isBuiltIn || isScriptName(word) && actionOfName(path.Base(word)) != ""
 		for _, rule := range s.Rules {
 			first, _, _ := strings.Cut(strings.TrimSpace(rule.Command), " ")
 			guarded = guarded || glob(path.Base(first), name)

@@ -10,10 +10,10 @@ import (
 // wrapper describes a program that runs a command, beyond the plain wrappers of package shell.
 type wrapper struct {
 	names        string
-	subcommands  string // the pattern of the subcommand that does so
-	valueFlags   string // flags that take a value
+	subcommands  string // a pattern, as in row
+	valueFlags   string
 	operands     int    // arguments of its own before the command, unless "--" marks their end
-	commandFlags string // flags that the command follows, if it is given that way
+	commandFlags string // if set, the command follows one of these
 	viaShell     bool   // the words are joined and read by a shell
 	remote       bool   // the command runs on another machine
 	inContainer  bool   // the command runs in a local container
@@ -46,7 +46,7 @@ var wrappers = [...]wrapper{
 	{names: "tmux", subcommands: "new|new-session|new-window|split-window|send-keys", valueFlags: "-s -n -t -c", viaShell: true},
 }
 
-// wrappedCommand looks at the command that c carries, and reports whether it carries one.
+// wrappedCommand scans the command that c wraps, and reports whether there is one.
 func (s *scanner) wrappedCommand(name string, c call) bool {
 	for i := range wrappers {
 		k := &wrappers[i]
@@ -89,7 +89,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 	return false
 }
 
-// split separates the carrier's own operands from the command.
+// split separates the wrapper's own operands from the command.
 func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 	if k.commandFlags != "" {
 		inner = argsAfter(args, k.commandFlags)
@@ -107,7 +107,7 @@ func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 	operands := shell.LeadingOptions(args, k.valueFlags).Operands
 	own = operands[:min(k.operands, len(operands))]
 	inner = shell.LeadingOptions(operands[len(own):], k.valueFlags).Operands
-	if k.inContainer && len(own) > 0 && len(inner) > 0 { // an image such as hashicorp/terraform is its program
+	if k.inContainer && len(own) > 0 && len(inner) > 0 { // An image such as hashicorp/terraform names its program.
 		image, _, _ := strings.Cut(own[0].Text, ":")
 		if _, known := subcommandAction(inner[0].Text); known && strings.Contains(image, "/") {
 			inner = slices.Concat(splitWords(image), inner)
