@@ -20,7 +20,10 @@ func step(s string) protocol.Step {
 
 func TestPlainRequests(t *testing.T) {
 	for want, messages := range map[string][]string{
-		"commit, push": {"now commit and push", "Commit & push.", "Looks good. Please commit this, then push it to origin", "fix it, commit, push", "run `git commit -a && git push`"},
+		"commit, push": {
+			"now commit and push", "Commit & push.", "Looks good. Please commit this, then push it to origin",
+			"fix it, commit, push", "run `git commit -a && git push`",
+		},
 		"push": {
 			"push", "ok, push it", "you may push", "Go ahead and push the branch", "If the tests pass, push to main.", "fix it and push",
 			"No, push it now", "open a PR", "I want you to push this", "1. push the feature branch", "Does it build? Push it.",
@@ -43,13 +46,13 @@ func TestPlainRequests(t *testing.T) {
 	} {
 		for _, message := range messages {
 			if got := config.ActionNames(Read(message).Asked); got != want {
-				t.Errorf("%q: %q, want %q", message, got, want)
+				t.Errorf("%q: got %q, want %q", message, got, want)
 			}
 		}
 	}
 	forced := step("push:origin main (force)")
 	if Covers(Read("push it").Steps()[0], forced) || !Covers(Read("force push it").Steps()[0], forced) {
-		t.Error("a forced push must be asked for as such")
+		t.Error("want only a request that says force to cover a forced push")
 	}
 }
 
@@ -66,20 +69,22 @@ func TestExplicitApprovals(t *testing.T) {
 		"```\napprove push\n```":              "[]",
 	} {
 		if got := fmt.Sprint(Explicit(message)); got != want {
-			t.Errorf("%q: %s", message, got)
+			t.Errorf("%q: got %s, want %s", message, got, want)
 		}
 	}
-	for message, want := range map[string]bool{"yes": true, "Yes, please.": true, "ok go ahead": true, "yes?": false, "no": false, "yes but not yet": false, "": false} {
+	for message, want := range map[string]bool{
+		"yes": true, "Yes, please.": true, "ok go ahead": true, "yes?": false, "no": false, "yes but not yet": false, "": false,
+	} {
 		if BareYes(message) != want {
-			t.Errorf("%q is a bare yes: %v", message, !want)
+			t.Errorf("%q: want %v", message, want)
 		}
 	}
 }
 
 func TestCoversAndForbids(t *testing.T) {
 	for _, c := range []struct {
-		scope, step  string
-		covers, bars bool
+		scope, step     string
+		covers, forbids bool
 	}{
 		{"push", "push:origin main (force)", true, true},
 		{"push", "deploy", false, false},
@@ -95,22 +100,24 @@ func TestCoversAndForbids(t *testing.T) {
 		{"push:* (force)", "push:origin main", true, false},
 		{"push:origin main --force", "push:origin main (force)", true, true},
 	} {
-		if covers, barred := Covers(step(c.scope), step(c.step)), forbids(step(c.scope), step(c.step)); covers != c.covers || barred != c.bars {
-			t.Errorf("%s, %s: covers %v, bars %v", c.scope, c.step, covers, barred)
+		scope, target := step(c.scope), step(c.step)
+		if Covers(scope, target) != c.covers || forbids(scope, target) != c.forbids {
+			t.Errorf("want %+v", c)
 		}
 	}
 	here, there := step("push:origin main"), step("push:origin main")
 	here.Repo, there.Repo = "/a/.git", "/b/.git"
 	if Covers(here, there) {
-		t.Error("a grant reached another repository")
+		t.Error("a grant covers another repository")
 	}
 }
 
 func TestDecide(t *testing.T) {
 	push := []protocol.Step{step("push")}
-	entry := func(how protocol.Reason, number int, said string) []state.Grant {
-		return []state.Grant{{Step: push[0], How: how, Number: number, MessageDigest: said}}
+	granted := func(how protocol.Reason, number int, digest string) state.Ledger {
+		return state.Ledger{Grants: []state.Grant{{Step: push[0], How: how, Number: number, MessageDigest: digest}}}
 	}
+	revoked := []state.Grant{{Step: push[0], Number: 1}}
 	for name, c := range map[string]struct {
 		Input
 		want Verdict
@@ -121,17 +128,17 @@ func TestDecide(t *testing.T) {
 		"standing":            {Input{Expired: true, Allow: push}, Pass},
 		"forbidden":           {Input{Mode: config.GuardOff, Allow: push, Forbid: push}, Forbid},
 		"no journal":          {Input{JournalUnreliable: true}, Hold},
-		"requested":           {Input{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Pass},
-		"requested, strict":   {Input{Expired: true, Mode: config.GuardStrict, Ledger: state.Ledger{Grants: entry(protocol.Requested, 1, "said")}}, Hold},
-		"approved, strict":    {Input{Expired: true, Mode: config.GuardStrict, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "said")}}, Pass},
-		"withdrawn":           {Input{Expired: true, Ledger: state.Ledger{Grants: entry(protocol.Chat, 1, "gone")}}, Hold},
-		"subagent compacted":  {Input{Expired: true, Since: 1, Ledger: state.Ledger{Grants: entry(protocol.Terminal, 1, "")}}, Hold},
-		"standing is revoked": {Input{Allow: push, Ledger: state.Ledger{Revocations: entry("", 1, "")}}, Hold},
-		"approved again":      {Input{Ledger: state.Ledger{Revocations: entry("", 1, ""), Grants: entry(protocol.Terminal, 2, "")}}, Pass},
+		"requested":           {Input{Expired: true, Ledger: granted(protocol.Requested, 1, "said")}, Pass},
+		"requested, strict":   {Input{Expired: true, Mode: config.GuardStrict, Ledger: granted(protocol.Requested, 1, "said")}, Hold},
+		"approved, strict":    {Input{Expired: true, Mode: config.GuardStrict, Ledger: granted(protocol.Chat, 1, "said")}, Pass},
+		"withdrawn":           {Input{Expired: true, Ledger: granted(protocol.Chat, 1, "gone")}, Hold},
+		"subagent compacted":  {Input{Expired: true, Since: 1, Ledger: granted(protocol.Terminal, 1, "")}, Hold},
+		"standing is revoked": {Input{Allow: push, Ledger: state.Ledger{Revocations: revoked}}, Hold},
+		"approved again":      {Input{Ledger: state.Ledger{Revocations: revoked, Grants: granted(protocol.Terminal, 2, "").Grants}}, Pass},
 	} {
 		c.HasMessage = func(digest string) bool { return digest == "said" }
 		if got := Decide(c.Input, step("push:origin main")); got != c.want {
-			t.Errorf("%s: %v", name, got)
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}
 }

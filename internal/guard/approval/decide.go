@@ -9,7 +9,7 @@ import (
 	"reanchor/protocol"
 )
 
-// Verdict is what the guard makes of a step. The later ones are the graver.
+// Verdict is the guard's decision on a step. A greater one is stricter.
 type Verdict int
 
 // The verdicts. There is no "allow": a step that passes is left to the agent's own permissions.
@@ -21,21 +21,20 @@ const (
 
 // Input is all that a verdict depends on.
 type Input struct {
-	Mode          string
-	Allow, Forbid []protocol.Step
-	// JournalUnreliable is set when the journal cannot be relied on.
+	Mode              string
+	Allow, Forbid     []protocol.Step
 	JournalUnreliable bool
 	// Expired is set when the context has been reset; Since is the ledger's count at the time.
 	Expired bool
 	Since   int
 	Ledger  state.Ledger
-	// HasMessage says whether a message is still the person's: not withdrawn, rewound or a machine's.
+	// HasMessage reports whether a message still counts: it was not withdrawn, rewound or written by a machine.
 	HasMessage func(digest string) bool
-	// WantsCommits says whether the objective in progress asks for commits.
+	// WantsCommits reports whether the objective in progress asks for commits.
 	WantsCommits func() bool
 }
 
-// Decide is the guard's every rule.
+// Decide holds all the rules of the guard. The first that matches wins.
 func Decide(s Input, step protocol.Step) Verdict {
 	revoked := s.revokedAt(step)
 	switch {
@@ -57,7 +56,7 @@ func Decide(s Input, step protocol.Step) Verdict {
 	return Hold
 }
 
-// revokedAt is the ledger's count when the step was last revoked, or 0.
+// revokedAt returns the ledger's count when the step was last revoked, or 0.
 func (s Input) revokedAt(step protocol.Step) (number int) {
 	for _, revocation := range s.Ledger.Revocations {
 		if forbids(revocation.Step, step) {
@@ -74,28 +73,33 @@ func (s Input) grantApplies(g state.Grant, step protocol.Step) bool {
 	return Covers(g.Step, step) && (g.MessageDigest == "" || s.HasMessage(g.MessageDigest))
 }
 
-// Covers says whether a grant reaches a step. Without a target it reaches every step of its action.
-// With one, it reaches neither another repository, nor a target that is known only at run time,
-// nor a forced or deleting push unless it says so.
+// Covers reports whether a grant applies to a step. A grant without a target covers every step of its action. One
+// with a target never covers another repository or a target known only at run time, and covers a forced or
+// deleting push only if it says so.
 func Covers(grant, step protocol.Step) bool {
 	if grant.Action != step.Action || grant.Target == "" {
 		return grant.Action == step.Action
 	}
+	if grant.Repo != "" && grant.Repo != step.Repo {
+		return false
+	}
 	want, wantMarks := splitTarget(grant.Target)
 	got, gotMarks := splitTarget(step.Target)
-	return (grant.Repo == "" || grant.Repo == step.Repo) && matchesTarget(want, got, false) &&
-		!slices.ContainsFunc(gotMarks, func(mark string) bool { return !slices.Contains(wantMarks, mark) })
+	return matchesTarget(want, got, false) && isSubset(gotMarks, wantMarks)
 }
 
-// forbids says whether a ban reaches a step. Where Covers is in doubt it says no; bars says yes.
+// forbids reports whether a ban applies to a step. Unlike Covers, it returns true for an unknown target.
 func forbids(ban, step protocol.Step) bool {
 	want, wantMarks := splitTarget(ban.Target)
 	got, gotMarks := splitTarget(step.Target)
-	return ban.Action == step.Action && matchesTarget(want, got, true) &&
-		!slices.ContainsFunc(wantMarks, func(mark string) bool { return !slices.Contains(gotMarks, mark) })
+	return ban.Action == step.Action && matchesTarget(want, got, true) && isSubset(wantMarks, gotMarks)
 }
 
-// splitTarget parts a target's words from its marks, such as "(force)".
+func isSubset(part, whole []string) bool {
+	return !slices.ContainsFunc(part, func(s string) bool { return !slices.Contains(whole, s) })
+}
+
+// splitTarget separates a target's words from its marks, such as "(force)".
 func splitTarget(target string) (words, marks []string) {
 	for word := range strings.FieldsSeq(target) {
 		switch word {
@@ -126,7 +130,7 @@ func matchesTarget(patterns, words []string, ifUnknown bool) bool {
 	return true
 }
 
-// glob knows only "*", which crosses slashes as it does in git's own patterns for refs.
+// glob supports only "*", which matches slashes as in git's ref patterns.
 func glob(pattern, s string) bool {
 	pieces := strings.Split(pattern, "*")
 	rest, ok := strings.CutPrefix(s, pieces[0])

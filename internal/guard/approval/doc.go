@@ -1,3 +1,3 @@
-// Package approval decides whether a step may go ahead, and reads what a person's words approve.
-// It has no effects.
+// Package approval decides whether a step may go ahead, and parses the approvals in a person's messages. It has no
+// side effects.
 package approval

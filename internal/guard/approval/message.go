@@ -5,26 +5,26 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
-	"reanchor/internal/store/state"
+	"reanchor/internal/text/english"
+	"reanchor/internal/text/markdown"
 	"reanchor/protocol"
 )
 
 // Requests are the actions that a text plainly asks for, and those that it tells the agent not to do.
 type Requests struct {
 	Asked, refused []protocol.Action
-	// forced is set when it asks for a push by force.
-	forced bool
+	forcePush      bool
 }
 
-// Read finds the orders in a person's English text. It errs towards finding none: a missed order
-// costs one question, an invented one an action that nobody wanted.
+// Read finds the requests in a person's English text. It errs towards finding none: a missed request costs one
+// question, but an invented one allows an action that nobody wanted.
 func Read(message string) Requests {
 	var w Requests
 	if strings.HasPrefix(strings.TrimSpace(message), "/") {
 		return w // A skill's argument is replayed to the model after a reset, as if just said.
 	}
 	for _, line := range typedLines(message) {
-		for _, sentence := range state.Sentences(withoutQuotations(line)) {
+		for _, sentence := range english.Sentences(withoutQuotations(line)) {
 			if !strings.HasSuffix(sentence, "?") {
 				w.readSentence(sentence)
 			}
@@ -34,7 +34,7 @@ func Read(message string) Requests {
 	return w
 }
 
-// WantsCommits says whether some of the texts ask for commits, and none is against them.
+// WantsCommits reports whether any text asks for commits and none refuses them.
 func WantsCommits(texts []string) bool {
 	wanted := false
 	for _, text := range texts {
@@ -47,12 +47,12 @@ func WantsCommits(texts []string) bool {
 	return wanted
 }
 
-// Steps are the grants that the wishes amount to. A forced push has to be asked for as such.
+// Steps returns the grants for the requests. They cover a forced push only if it was asked for.
 func (w Requests) Steps() []protocol.Step {
 	var steps []protocol.Step
 	for _, action := range w.Asked {
 		step := protocol.Step{Action: action}
-		if action == protocol.Push && !w.forced {
+		if action == protocol.Push && !w.forcePush {
 			step.Target = "*"
 		}
 		steps = append(steps, step)
@@ -60,7 +60,7 @@ func (w Requests) Steps() []protocol.Step {
 	return steps
 }
 
-// inList says whether word is in a list of words parted by spaces.
+// inList reports whether word is in a list separated by spaces.
 func inList(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
 
 func anyInList(words []string, list string) bool {
@@ -69,9 +69,9 @@ func anyInList(words []string, list string) bool {
 
 const (
 	negations = "not no never don't dont shouldn't mustn't can't cannot won't without avoid stop nor neither nothing skip"
-	// deferrals put the action off until the person's word.
+	// deferrals postpone the action until the person says so.
 	deferrals = "ask wait until unless tomorrow later confirm approve approval permission"
-	// statementStarts open a clause that tells or asks, and orders nothing.
+	// statementStarts begin a statement or question, not a request.
 	statementStarts = "i i'll i'm i've i'd we'll we're we've he she they it it's this that the ci someone " +
 		"what why how where which who did does do is are was were should would could can shall will explain describe"
 	fillerWords = "now please ok okay yes so also just finally first next always great good perfect thanks lgtm " +
@@ -81,7 +81,7 @@ const (
 )
 
 func (w *Requests) readSentence(sentence string) {
-	all := state.Words(sentence)
+	all := english.Words(sentence)
 	deferred := anyInList(all, deferrals) || slices.Contains(all, "i") && anyInList(all, "say tell")
 	negated, isStatement := false, false
 	for _, clause := range clauses(sentence) {
@@ -110,7 +110,7 @@ func (w *Requests) readSentence(sentence string) {
 		}
 		if action, ordered := orderedAction(clause); ordered && !slices.Contains(w.Asked, action) {
 			w.Asked = append(w.Asked, action)
-			w.forced = w.forced || action == protocol.Push && slices.Contains(clause, "force")
+			w.forcePush = w.forcePush || action == protocol.Push && slices.Contains(clause, "force")
 		}
 	}
 }
@@ -120,7 +120,7 @@ func clauses(sentence string) [][]string {
 	var all [][]string
 	spaced := strings.NewReplacer("&&", " and ", "&", " and ", " + ", " and ", " - ", ",").Replace(sentence)
 	for _, piece := range strings.FieldsFunc(spaced, func(r rune) bool { return strings.ContainsRune(",;—", r) }) {
-		start, words := 0, state.Words(piece)
+		start, words := 0, english.Words(piece)
 		for i := 1; i <= len(words); i++ {
 			if i == len(words) || inList(words[i], "and then or but") && !inList(words[i-1], "and but") {
 				all, start = append(all, words[start:i]), i
@@ -130,7 +130,7 @@ func clauses(sentence string) [][]string {
 	return all
 }
 
-// verb is an order: a word, and what may follow it for it to mean the action.
+// verb describes a request: its verbs, and the objects with which they mean the action.
 type verb struct {
 	words, objects string
 	action         protocol.Action
@@ -152,14 +152,15 @@ func verbs() []verb {
 	}
 }
 
-// orderedAction reads a clause that opens with an order.
+// orderedAction returns the action of a clause that begins with an imperative.
 func orderedAction(clause []string) (protocol.Action, bool) {
 	if anyInList(clause, predicateWords) {
 		return "", false
 	}
 	for i, word := range clause {
+		afterGit := i > 0 && clause[i-1] == "git"
 		for _, v := range verbs() {
-			if inList(word, v.words) && (v.accepts(clause[i+1:]) || v.objectOptional && i > 0 && clause[i-1] == "git") {
+			if inList(word, v.words) && (v.accepts(clause[i+1:]) || v.objectOptional && afterGit) {
 				return v.action, true
 			}
 		}
@@ -187,7 +188,8 @@ func (v verb) accepts(rest []string) bool {
 			// In "make the commit message shorter" the object is the message.
 			return i+1 == len(rest) || !inList(rest[i+1], "message messages script hook button template handler logic test tests")
 		}
-		if !inList(word, articles) && (i == 0 || i > 2 || !inList(rest[i-1], articles)) {
+		mayBeAdjective := i > 0 && i <= 2 && inList(rest[i-1], articles)
+		if !inList(word, articles) && !mayBeAdjective {
 			break
 		}
 	}
@@ -197,14 +199,15 @@ func (v verb) accepts(rest []string) bool {
 func mentionedActions(clause []string) []protocol.Action {
 	var actions []protocol.Action
 	for _, action := range protocol.Actions() {
-		if slices.ContainsFunc(clause, func(word string) bool { return strings.HasPrefix(word, strings.TrimSuffix(string(action), "e")) }) {
+		stem := strings.TrimSuffix(string(action), "e")
+		if slices.ContainsFunc(clause, func(word string) bool { return strings.HasPrefix(word, stem) }) {
 			actions = append(actions, action)
 		}
 	}
 	return actions
 }
 
-// withoutQuotations blanks what a line quotes. A command that the agent is told to run stays.
+// withoutQuotations replaces quoted text with a neutral word, unless it follows "run".
 func withoutQuotations(line string) string {
 	for _, marks := range [][2]string{{`"`, `"`}, {"“", "”"}, {"`", "`"}, {" '", "'"}, {"‘", "’"}} {
 		var kept strings.Builder
@@ -223,14 +226,14 @@ func withoutQuotations(line string) string {
 	return strings.TrimSpace(line)
 }
 
-// A message longer than maxTypedLines lines is mostly a paste, which not every agent marks: only the
-// lines at its edges are taken for the person's own.
+// A message of more than maxTypedLines is mostly a paste, which not every agent marks. Only edgeLines at each end
+// count as typed.
 const (
 	maxTypedLines = 40
 	edgeLines     = 3
 )
 
-// Explicit gives the steps of a message's `approve ACTION[:TARGET]` lines.
+// Explicit returns the steps of a message's `approve ACTION[:TARGET]` lines.
 func Explicit(message string) []protocol.Step {
 	var steps []protocol.Step
 	for _, line := range typedLines(message) {
@@ -256,38 +259,49 @@ func Explicit(message string) []protocol.Step {
 	return steps
 }
 
-// BareYes says whether a message is a yes and nothing else.
+// BareYes reports whether a message is a yes and nothing else.
 func BareYes(message string) bool {
-	said := " " + strings.Join(state.Words(message), " ") + " "
+	said := " " + strings.Join(english.Words(message), " ") + " "
 	agrees := false
 	for _, phrase := range strings.Split("yes,yep,yeah,y,ok,okay,sure,approved,approve,go ahead,do it,proceed", ",") {
 		agrees = agrees || strings.Contains(said, " "+phrase+" ")
 		said = strings.ReplaceAll(said, " "+phrase+" ", " ")
 	}
 	rest := strings.TrimSpace(said)
-	return agrees && !strings.Contains(message, "?") && (rest == "" || rest == "please" || rest == "thanks")
+	saysNoMore := rest == "" || rest == "please" || rest == "thanks"
+	return agrees && saysNoMore && !strings.Contains(message, "?")
 }
 
-// typedLines leaves out what a message only quotes: pastes, code blocks and quoted lines.
+// typedLines returns a message's lines without pastes, code blocks and quoted lines.
 func typedLines(message string) []string {
 	var lines []string
-	closer := ""
+	fences, inPaste := markdown.Scanner{Fences: markdown.CloseAnywhere}, false
+	addRest := func(line, closer string) { // adds what follows a closing tag
+		_, rest, _ := strings.Cut(line, closer)
+		_, rest, _ = strings.Cut(rest, ">")
+		lines = append(lines, strings.TrimSpace(rest))
+	}
 	for line := range strings.Lines(message) {
 		indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
 		line = strings.TrimSpace(line)
-		if before, _, pasted := strings.Cut(line, "<pasted_content"); pasted && closer == "" {
-			lines, closer = append(lines, strings.TrimSpace(before)), "</pasted_content"
+		fence := fences.Closer()
+		if before, _, pasted := strings.Cut(line, "<pasted_content"); pasted && !inPaste && fence == "" {
+			lines, inPaste = append(lines, strings.TrimSpace(before)), true
 		}
-		switch {
-		case closer != "":
-			if _, after, closed := strings.Cut(line, closer); closed {
-				_, after, _ = strings.Cut(after, ">")
-				lines, closer = append(lines, strings.TrimSpace(after)), ""
+		if inPaste {
+			if strings.Contains(line, "</pasted_content") {
+				addRest(line, "</pasted_content")
+				inPaste = false
 			}
-		case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"):
-			closer = line[:3]
-		case !indented && !strings.HasPrefix(line, ">") && !strings.HasPrefix(line, "$ "):
-			lines = append(lines, line)
+			continue
+		}
+		switch fences.Scan(line) {
+		case markdown.FenceEnd:
+			addRest(line, fence[:3])
+		case markdown.Prose:
+			if !indented && !strings.HasPrefix(line, ">") && !strings.HasPrefix(line, "$ ") {
+				lines = append(lines, line)
+			}
 		}
 	}
 	if len(lines) > maxTypedLines {

@@ -7,12 +7,13 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/protocol"
 )
 
-// Approve records the person's approval, and has the agent told of it.
+// Approve records the person's approval, and posts a message about it to the agent.
 func Approve(r store.Run, step protocol.Step) error {
 	if err := store.RequirePerson(); err != nil {
 		return err
@@ -22,28 +23,26 @@ func Approve(r store.Run, step protocol.Step) error {
 		return err
 	}
 	if !r.Live(now) {
-		return fmt.Errorf("run %s is not running, and resuming it is a reset; resume it with `--allow %s`, or approve it in the prompt", r.ID(), step.Action)
+		return fmt.Errorf("run %s is not running, and resuming it is a reset; resume it with `--allow %s`, or approve it in the prompt",
+			r.ID(), step.Action)
 	}
-	frozen, _ := r.Launch(now.Launch).Config() // The guard enforces a ban whatever is said here.
+	frozen, _ := r.Launch(now.Launch).Config() // On an error, the guard still enforces the ban.
 	if slices.ContainsFunc(frozen.Forbid.Steps(), func(ban protocol.Step) bool { return approval.Covers(ban, step) }) {
 		return fmt.Errorf("%s is forbidden in run %s; only a launch without that --forbid lifts it", step, r.ID())
 	}
-	// A target that waits means the repository that it was held in.
+	// A step that is being held keeps the repository that it was held in.
 	if i := slices.IndexFunc(now.Ledger.Held, func(h state.HeldStep) bool { return h.String() == step.String() }); i >= 0 {
 		step = now.Ledger.Held[i].Step
 	} else {
 		step = InRepository(step, now.Worktree)
 	}
-	return r.Record(
-		protocol.Event{Kind: protocol.Approved, Reason: protocol.Terminal, Steps: []protocol.Step{step}},
-		protocol.Event{Kind: protocol.Posted, Reason: protocol.Terminal, Text: fmt.Sprintf("The user has approved `%s` from a terminal, until the next reset.", step)})
+	message := fmt.Sprintf("The user has approved `%s` from a terminal, until the next reset.", step)
+	return r.Record(event.Approved(protocol.Terminal, "", step), event.PostedUntilReset(message))
 }
 
 // Revoke takes back every approval of a step. Anyone may: it only tightens the guard.
 func Revoke(r store.Run, step protocol.Step) error {
-	return r.Record(
-		protocol.Event{Kind: protocol.Revoked, Steps: []protocol.Step{step}},
-		protocol.Event{Kind: protocol.Posted, Text: fmt.Sprintf("The user has revoked `%s`.", step)})
+	return r.Record(event.Revoked(step), event.Posted(fmt.Sprintf("The user has revoked `%s`.", step)))
 }
 
 // InRepository ties a commit or a push to the repository that dir is in, since "origin main" means
@@ -59,7 +58,7 @@ func InRepository(step protocol.Step, dir string) protocol.Step {
 	return step
 }
 
-// Standing gives the grants that outlast resets, for a run in worktree.
+// Standing returns the grants of --allow, which outlast resets.
 func Standing(c config.Config, worktree string) []protocol.Step {
 	steps := c.Allow.Steps()
 	for i, step := range steps {
