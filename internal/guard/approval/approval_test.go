@@ -28,7 +28,10 @@ func TestPlainRequests(t *testing.T) {
 			"push", "ok, push it", "you may push", "Go ahead and push the branch", "If the tests pass, push to main.", "fix it and push",
 			"No, push it now", "open a PR", "I want you to push this", "1. push the feature branch", "Does it build? Push it.",
 		},
-		"commit":  {"commit after each step", "commit but don't push", "Commit your work as you go. Never push.", "make a commit", "commit, do not push or deploy"},
+		"commit": {
+			"commit after each step", "commit but don't push", "Commit your work as you go. Never push.",
+			"make a commit", "commit, do not push or deploy",
+		},
 		"deploy":  {"deploy to staging", "now deploy"},
 		"publish": {"publish the package"},
 		"delete":  {"drop the users table", "delete the old branch"},

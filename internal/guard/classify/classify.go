@@ -196,7 +196,8 @@ func isHelpOrDryRun(args []shell.Word) bool {
 	for i, arg := range args {
 		name, value, _ := strings.Cut(strings.ToLower(arg.Text), "=")
 		switch {
-		case shell.InList(name, "--help -help --dry-run -dry-run --dryrun --dry_run --dry --what-if --pretend --noop --validate-only --generate-cli-skeleton"):
+		case shell.InList(name, "--help -help --dry-run -dry-run --dryrun --dry_run --dry "+
+			"--what-if --pretend --noop --validate-only --generate-cli-skeleton"):
 			if !shell.InList(value, "false none 0 no") {
 				return true
 			}

@@ -11,10 +11,12 @@ import (
 )
 
 const (
-	writeMethods   = "POST PUT PATCH DELETE"
-	curlBodyFlags  = "-d -F --data --data-raw --data-binary --data-urlencode --data-ascii --form --form-string --json -T --upload-file --post-data --post-file --body-data"
-	curlValueFlags = curlBodyFlags + " -X -H -o -u -A -b -c -e -m -w -x -E -K -D -r --request --method --url --header --output --user --user-agent --cookie --cookie-jar " +
-		"--max-time --connect-timeout --retry --retry-delay --write-out --proxy --cacert --cert --key --resolve --unix-socket --oauth2-bearer --aws-sigv4 --output-document"
+	writeMethods  = "POST PUT PATCH DELETE"
+	curlBodyFlags = "-d -F --data --data-raw --data-binary --data-urlencode --data-ascii --form --form-string --json " +
+		"-T --upload-file --post-data --post-file --body-data"
+	curlValueFlags = curlBodyFlags + " -X -H -o -u -A -b -c -e -m -w -x -E -K -D -r --request --method --url --header --output " +
+		"--user --user-agent --cookie --cookie-jar --max-time --connect-timeout --retry --retry-delay --write-out --proxy " +
+		"--cacert --cert --key --resolve --unix-socket --oauth2-bearer --aws-sigv4 --output-document"
 )
 
 // hostOf returns the host of a URL or of user@host:path.

@@ -12,7 +12,8 @@ import (
 )
 
 // taskRunners are judged by the names of the tasks that they are given.
-const taskRunners = "task rake rails turbo nx mage invoke inv fab poe mise composer gulp grunt moon mix gradle gradlew sbt fastlane tox nox run-s run-p npm-run-all"
+const taskRunners = "task rake rails turbo nx mage invoke inv fab poe mise composer gulp grunt moon mix gradle gradlew sbt fastlane " +
+	"tox nox run-s run-p npm-run-all"
 
 func (s *scanner) taskRunner(c call) {
 	before := len(s.found)

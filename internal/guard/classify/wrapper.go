@@ -21,7 +21,8 @@ type wrapper struct {
 
 const (
 	sshValueFlags       = "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
-	containerValueFlags = "-e -u -w -v -p -l -m --env --env-file --user --workdir --volume --name --network --net --entrypoint --platform --mount --publish --add-host"
+	containerValueFlags = "-e -u -w -v -p -l -m --env --env-file --user --workdir --volume --name --network --net --entrypoint --platform " +
+		"--mount --publish --add-host"
 )
 
 var wrappers = [...]wrapper{
@@ -30,7 +31,10 @@ var wrappers = [...]wrapper{
 	{names: "gcloud", subcommands: "compute ssh", commandFlags: "--command --", remote: true},
 	{names: "fly flyctl", subcommands: "ssh console", commandFlags: "-C --command", remote: true},
 	{names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", viaShell: true, remote: true},
-	{names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValueFlags, operands: 1, inContainer: true},
+	{
+		names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValueFlags,
+		operands: 1, inContainer: true,
+	},
 	{names: "docker-compose", subcommands: "exec|run", valueFlags: containerValueFlags, operands: 1, inContainer: true},
 	{names: "su runuser script nix-shell fish", commandFlags: "-c --command --run -qc -lc"},
 	{names: "nix", subcommands: "develop|shell", commandFlags: "-c --command"},
@@ -39,7 +43,10 @@ var wrappers = [...]wrapper{
 	{names: "parallel", valueFlags: "-j -N -n --jobs", viaShell: true},
 	{names: "sshpass", valueFlags: "-p -f"},
 	{names: "dotenv env-cmd dotenvx", subcommands: "run, ...", valueFlags: "-e -f -c -v"},
-	{names: "doppler op infisical railway conda mamba micromamba devbox volta", subcommands: "run", valueFlags: "-n -p -c -e -s --name --config --project --env --env-file --service --environment"},
+	{
+		names: "doppler op infisical railway conda mamba micromamba devbox volta", subcommands: "run",
+		valueFlags: "-n -p -c -e -s --name --config --project --env --env-file --service --environment",
+	},
 	{names: "aws-vault direnv chamber", subcommands: "exec", operands: 1},
 	{names: "mise asdf rbenv pyenv fnm composer lerna", subcommands: "exec|x"},
 	{names: "strace ltrace proxychains proxychains4 torsocks retry gosu fakeroot", valueFlags: "-o -e -f -t"},

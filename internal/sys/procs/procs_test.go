@@ -68,7 +68,8 @@ func TestCommandLine(t *testing.T) {
 		"grep 'a b'":      {"grep", "a b"},
 		"a && eval b":     {"/bin/bash", "-lc", "a && eval b"},
 		"echo 'it' | cat": {"/bin/bash", "-c", "-l", wrapped},
-		"npm start":       {"bash", "-c", "shopt -u promptvars; _bgpids_file=/tmp/p\n(\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\nnpm start\n)\n__code=$?\nexit $__code"},
+		"npm start": {"bash", "-c", "shopt -u promptvars; _bgpids_file=/tmp/p\n" +
+			"(\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\nnpm start\n)\n__code=$?\nexit $__code"},
 	} {
 		if got := commandLine("name", args, RealSignatures); got != want {
 			t.Errorf("got %q, want %q", got, want)
