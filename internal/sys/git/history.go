@@ -136,7 +136,7 @@ func (r Repo) Bases(ctx context.Context, start, head string, began time.Time) ([
 	if head == start || head == "" {
 		return bases, nil
 	}
-	own, err := r.runner().ownCommits(ctx, start, head, began)
+	own, err := r.ownCommits(ctx, start, head, began)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell which commits were made since %.12s, so only uncommitted lines are judged: %w", start, err)
 	}
@@ -158,8 +158,8 @@ func (r Repo) Bases(ctx context.Context, start, head string, began time.Time) ([
 
 // ownCommits maps the commits that the work made to their parents. They are no older than the
 // work, and either no remote has them or the reflog shows that they were made here.
-func (g runner) ownCommits(ctx context.Context, start, head string, began time.Time) (map[string][]string, error) {
-	span := head
+func (r Repo) ownCommits(ctx context.Context, start, head string, began time.Time) (map[string][]string, error) {
+	g, span := r.runner(), head
 	if start != "" {
 		span = start + ".." + head
 	}

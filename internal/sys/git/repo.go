@@ -133,7 +133,7 @@ func (r Repo) Head(ctx context.Context) (Head, error) {
 		if head, ok := r.headFromFiles(); ok {
 			return head, nil
 		}
-		return r.runner().head(ctx)
+		return r.headFromGit(ctx)
 	})()
 }
 
@@ -173,7 +173,8 @@ func (r Repo) readRef(name string) string {
 	return before[strings.LastIndexByte(before, '\n')+1:]
 }
 
-func (g runner) head(ctx context.Context) (Head, error) {
+func (r Repo) headFromGit(ctx context.Context) (Head, error) {
+	g := r.runner()
 	branch, err := g.output(ctx, "symbolic-ref", "-q", "HEAD")
 	if err != nil && !foundNothing(err) {
 		return Head{}, err
