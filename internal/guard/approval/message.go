@@ -19,19 +19,19 @@ type Requests struct {
 // Read finds the requests in a person's English text. It errs towards finding none: a missed request costs one
 // question, but an invented one allows an action that nobody wanted.
 func Read(message string) Requests {
-	var w Requests
+	var r Requests
 	if strings.HasPrefix(strings.TrimSpace(message), "/") {
-		return w // A skill's argument is replayed to the model after a reset, as if just said.
+		return r // A skill's argument is replayed to the model after a reset, as if just said.
 	}
 	for _, line := range typedLines(message) {
 		for _, sentence := range english.Sentences(withoutQuotations(line)) {
 			if !strings.HasSuffix(sentence, "?") {
-				w.readSentence(sentence)
+				r.readSentence(sentence)
 			}
 		}
 	}
-	w.Asked = slices.DeleteFunc(w.Asked, func(a protocol.Action) bool { return slices.Contains(w.refused, a) })
-	return w
+	r.Asked = slices.DeleteFunc(r.Asked, func(a protocol.Action) bool { return slices.Contains(r.refused, a) })
+	return r
 }
 
 // WantsCommits reports whether any text asks for commits and none refuses them.
@@ -48,11 +48,11 @@ func WantsCommits(texts []string) bool {
 }
 
 // Steps returns the grants for the requests. They cover a forced push only if it was asked for.
-func (w Requests) Steps() []protocol.Step {
+func (r Requests) Steps() []protocol.Step {
 	var steps []protocol.Step
-	for _, action := range w.Asked {
+	for _, action := range r.Asked {
 		step := protocol.Step{Action: action}
-		if action == protocol.Push && !w.forcePush {
+		if action == protocol.Push && !r.forcePush {
 			step.Target = "*"
 		}
 		steps = append(steps, step)
@@ -80,7 +80,7 @@ const (
 	predicateWords = "is isn't was wasn't were failed fails broke breaks means takes gives says didn't doesn't myself"
 )
 
-func (w *Requests) readSentence(sentence string) {
+func (r *Requests) readSentence(sentence string) {
 	all := english.Words(sentence)
 	deferred := anyInList(all, deferrals) || slices.Contains(all, "i") && anyInList(all, "say tell")
 	negated, isStatement := false, false
@@ -93,7 +93,7 @@ func (w *Requests) readSentence(sentence string) {
 		}
 		negated = negated || anyInList(clause, negations)
 		if negated {
-			w.refused = append(w.refused, mentionedActions(clause)...)
+			r.refused = append(r.refused, mentionedActions(clause)...)
 			continue
 		}
 		joined := len(clause) > 0 && inList(clause[0], "and then or")
@@ -108,9 +108,9 @@ func (w *Requests) readSentence(sentence string) {
 		if isStatement || deferred {
 			continue
 		}
-		if action, ordered := orderedAction(clause); ordered && !slices.Contains(w.Asked, action) {
-			w.Asked = append(w.Asked, action)
-			w.forcePush = w.forcePush || action == protocol.Push && slices.Contains(clause, "force")
+		if action, ordered := orderedAction(clause); ordered && !slices.Contains(r.Asked, action) {
+			r.Asked = append(r.Asked, action)
+			r.forcePush = r.forcePush || action == protocol.Push && slices.Contains(clause, "force")
 		}
 	}
 }
