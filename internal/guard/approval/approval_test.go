@@ -10,8 +10,8 @@ import (
 	"reanchor/protocol"
 )
 
-func step(s string) protocol.Step {
-	parsed, err := config.ParseStep(s)
+func step(in string) protocol.Step {
+	parsed, err := config.ParseStep(in)
 	if err != nil {
 		panic(err)
 	}

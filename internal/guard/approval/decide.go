@@ -35,30 +35,30 @@ type Input struct {
 }
 
 // Decide holds all the rules of the guard. The first that matches wins.
-func Decide(s Input, step protocol.Step) Verdict {
-	revoked := s.revokedAt(step)
+func Decide(in Input, step protocol.Step) Verdict {
+	revoked := in.revokedAt(step)
 	switch {
-	case slices.ContainsFunc(s.Forbid, func(ban protocol.Step) bool { return forbids(ban, step) }):
+	case slices.ContainsFunc(in.Forbid, func(ban protocol.Step) bool { return forbids(ban, step) }):
 		return Forbid
-	case s.Mode == config.GuardOff:
+	case in.Mode == config.GuardOff:
 		return Pass
-	case revoked == 0 && slices.ContainsFunc(s.Allow, func(grant protocol.Step) bool { return Covers(grant, step) }):
+	case revoked == 0 && slices.ContainsFunc(in.Allow, func(grant protocol.Step) bool { return Covers(grant, step) }):
 		return Pass
-	case s.JournalUnreliable:
+	case in.JournalUnreliable:
 		return Hold
-	case revoked == 0 && !s.Expired:
+	case revoked == 0 && !in.Expired:
 		return Pass
-	case slices.ContainsFunc(s.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, s.Since) && s.grantApplies(g, step) }):
+	case slices.ContainsFunc(in.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, in.Since) && in.grantApplies(g, step) }):
 		return Pass
-	case revoked == 0 && step.Action == protocol.Commit && s.Mode != config.GuardStrict && s.WantsCommits():
+	case revoked == 0 && step.Action == protocol.Commit && in.Mode != config.GuardStrict && in.WantsCommits():
 		return Pass
 	}
 	return Hold
 }
 
 // revokedAt returns the ledger's count when the step was last revoked, or 0.
-func (s Input) revokedAt(step protocol.Step) (number int) {
-	for _, revocation := range s.Ledger.Revocations {
+func (in Input) revokedAt(step protocol.Step) (number int) {
+	for _, revocation := range in.Ledger.Revocations {
 		if forbids(revocation.Step, step) {
 			number = revocation.Number
 		}
@@ -66,11 +66,11 @@ func (s Input) revokedAt(step protocol.Step) (number int) {
 	return number
 }
 
-func (s Input) grantApplies(g state.Grant, step protocol.Step) bool {
-	if g.How == protocol.Requested && s.Mode == config.GuardStrict {
+func (in Input) grantApplies(g state.Grant, step protocol.Step) bool {
+	if g.How == protocol.Requested && in.Mode == config.GuardStrict {
 		return false
 	}
-	return Covers(g.Step, step) && (g.MessageDigest == "" || s.HasMessage(g.MessageDigest))
+	return Covers(g.Step, step) && (g.MessageDigest == "" || in.HasMessage(g.MessageDigest))
 }
 
 // Covers reports whether a grant applies to a step. A grant without a target covers every step of its action. One
@@ -96,7 +96,7 @@ func forbids(ban, step protocol.Step) bool {
 }
 
 func isSubset(part, whole []string) bool {
-	return !slices.ContainsFunc(part, func(s string) bool { return !slices.Contains(whole, s) })
+	return !slices.ContainsFunc(part, func(in string) bool { return !slices.Contains(whole, in) })
 }
 
 // splitTarget separates a target's words from its marks, such as "(force)".
@@ -131,11 +131,11 @@ func matchesTarget(patterns, words []string, ifUnknown bool) bool {
 }
 
 // glob supports only "*", which matches slashes as in git's ref patterns.
-func glob(pattern, s string) bool {
+func glob(pattern, in string) bool {
 	pieces := strings.Split(pattern, "*")
-	rest, ok := strings.CutPrefix(s, pieces[0])
+	rest, ok := strings.CutPrefix(in, pieces[0])
 	if len(pieces) == 1 {
-		return pattern == s
+		return pattern == in
 	}
 	for _, piece := range pieces[1 : len(pieces)-1] {
 		if ok {
