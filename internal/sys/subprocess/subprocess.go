@@ -63,11 +63,11 @@ func (t Task) Run(ctx context.Context) Result {
 
 type headTailBuffer struct{ head, tail []byte }
 
-func (e *headTailBuffer) Write(p []byte) (int, error) {
-	n := min(len(p), maxHeadOrTail-len(e.head))
-	e.head, e.tail = append(e.head, p[:n]...), append(e.tail, p[n:]...)
-	e.tail = e.tail[max(len(e.tail)-maxHeadOrTail, 0):]
+func (b *headTailBuffer) Write(p []byte) (int, error) {
+	n := min(len(p), maxHeadOrTail-len(b.head))
+	b.head, b.tail = append(b.head, p[:n]...), append(b.tail, p[n:]...)
+	b.tail = b.tail[max(len(b.tail)-maxHeadOrTail, 0):]
 	return len(p), nil
 }
 
-func (e *headTailBuffer) String() string { return string(e.head) + string(e.tail) }
+func (b *headTailBuffer) String() string { return string(b.head) + string(b.tail) }
