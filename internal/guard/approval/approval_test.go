@@ -10,8 +10,8 @@ import (
 	"reanchor/protocol"
 )
 
-func step(in string) protocol.Step {
-	parsed, err := config.ParseStep(in)
+func step(s string) protocol.Step {
+	parsed, err := config.ParseStep(s)
 	if err != nil {
 		panic(err)
 	}

@@ -96,7 +96,7 @@ func forbids(ban, step protocol.Step) bool {
 }
 
 func isSubset(part, whole []string) bool {
-	return !slices.ContainsFunc(part, func(in string) bool { return !slices.Contains(whole, in) })
+	return !slices.ContainsFunc(part, func(s string) bool { return !slices.Contains(whole, s) })
 }
 
 // splitTarget separates a target's words from its marks, such as "(force)".
@@ -131,11 +131,11 @@ func matchesTarget(patterns, words []string, ifUnknown bool) bool {
 }
 
 // glob supports only "*", which matches slashes as in git's ref patterns.
-func glob(pattern, in string) bool {
+func glob(pattern, s string) bool {
 	pieces := strings.Split(pattern, "*")
-	rest, ok := strings.CutPrefix(in, pieces[0])
+	rest, ok := strings.CutPrefix(s, pieces[0])
 	if len(pieces) == 1 {
-		return pattern == in
+		return pattern == s
 	}
 	for _, piece := range pieces[1 : len(pieces)-1] {
 		if ok {
