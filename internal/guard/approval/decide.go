@@ -56,7 +56,7 @@ func Decide(in Input, step protocol.Step) Verdict {
 	return Hold
 }
 
-// revokedAt returns the ledger's count when the step was last revoked, or 0.
+// revokedAt returns the number of the step's last revocation, or 0.
 func (in Input) revokedAt(step protocol.Step) (number int) {
 	for _, revocation := range in.Ledger.Revocations {
 		if forbids(revocation.Step, step) {
@@ -99,7 +99,6 @@ func isSubset(part, whole []string) bool {
 	return !slices.ContainsFunc(part, func(s string) bool { return !slices.Contains(whole, s) })
 }
 
-// splitTarget separates a target's words from its marks, such as "(force)".
 func splitTarget(target string) (words, marks []string) {
 	for word := range strings.FieldsSeq(target) {
 		switch word {

@@ -60,7 +60,6 @@ func (r Requests) Steps() []protocol.Step {
 	return steps
 }
 
-// inList reports whether word is in a list separated by spaces.
 func inList(word, list string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
 
 func anyInList(words []string, list string) bool {
@@ -115,7 +114,7 @@ func (r *Requests) readSentence(sentence string) {
 	}
 }
 
-// clauses splits a sentence at its punctuation, and before each word that joins two clauses.
+// clauses splits a sentence at punctuation and before conjunctions.
 func clauses(sentence string) [][]string {
 	var all [][]string
 	spaced := strings.NewReplacer("&&", " and ", "&", " and ", " + ", " and ", " - ", ",").Replace(sentence)
@@ -134,8 +133,7 @@ func clauses(sentence string) [][]string {
 type verb struct {
 	words, objects string
 	action         protocol.Action
-	// objectOptional is set when the word means the action with no object, or with "it".
-	objectOptional bool
+	objectOptional bool // no object, or "it", is enough
 }
 
 func verbs() []verb {

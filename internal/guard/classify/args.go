@@ -115,12 +115,11 @@ func targetText(w shell.Word) string {
 	return w.Text
 }
 
-func targetTexts(words []shell.Word) []string {
-	list := make([]string, len(words))
-	for i, w := range words {
-		list[i] = targetText(w)
+func targetTexts(words []shell.Word) (texts []string) {
+	for _, w := range words {
+		texts = append(texts, targetText(w))
 	}
-	return list
+	return texts
 }
 
 func joinWords(words []shell.Word) string { return strings.Join(shell.Texts(words), " ") }
@@ -132,7 +131,6 @@ func splitWords(text string) (words []shell.Word) {
 	return words
 }
 
-// argsAfter returns the arguments after the first one that is in names.
 func argsAfter(args []shell.Word, names string) []shell.Word {
 	if i := slices.IndexFunc(args, func(w shell.Word) bool { return shell.InList(w.Text, names) }); i >= 0 {
 		return args[i+1:]

@@ -41,9 +41,9 @@ type scanner struct {
 	Place
 	found       []Finding
 	files       map[string]string // by path: what the line wrote, and what was read
-	switches    []branchSwitch
-	gitSettings []string // KEY=VALUE from `git config`
-	expanding   []string // the stack of scripts, tasks and aliases being scanned
+	switches    []branchSwitch    // earlier on the line
+	gitSettings []string          // KEY=VALUE from `git config`
+	expanding   []string          // the stack of scripts, tasks and aliases being scanned
 
 	inUnparsed bool
 

@@ -20,7 +20,6 @@ const (
 		"zadd zrem xadd xdel rename publish"
 )
 
-// sqlClient scans the statements in a client's arguments, input and files.
 func (s *scanner) sqlClient(c call) {
 	args := c.args()
 	scripts, files := []string{c.Input}, []shell.Word{c.Source}

@@ -270,7 +270,6 @@ func pushDestination(config git.Config, remote, branch string, implicit bool) st
 	return branch
 }
 
-// branchSwitch is a change of branch earlier on the line.
 type branchSwitch struct{ dir, branch string }
 
 func (s *scanner) recordSwitch(c call, branch string) {
@@ -284,7 +283,6 @@ func repository(dir string) (r git.Repo) {
 	return r
 }
 
-// currentBranch returns the branch that will be checked out when c runs.
 func (s *scanner) currentBranch(c call) string {
 	if c.Dir == "" {
 		return unknown
@@ -308,7 +306,6 @@ func (s *scanner) currentBranch(c call) string {
 	return unknown
 }
 
-// gitConfig reads git's configuration files, and then what the line sets.
 func (s *scanner) gitConfig(c call, global shell.Options) git.Config {
 	config := git.Config{}
 	for _, file := range repository(c.Dir).ConfigFiles() {

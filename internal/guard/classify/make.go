@@ -159,7 +159,6 @@ func (m *makefile) expand(text string) string {
 	}
 }
 
-// closingBracket returns the index of the bracket that closes text[0].
 func closingBracket(text string) int {
 	depth := 0
 	for i, r := range text {

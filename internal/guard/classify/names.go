@@ -42,8 +42,7 @@ func nameWords(name string) []string {
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// subcommandAction classifies a subcommand such as `delete-bucket` or `config:set`. A read is known, but has no
-// action.
+// subcommandAction classifies a word such as `delete-bucket` or `config:set`. A read is known, with no action.
 func subcommandAction(operand string) (action protocol.Action, known bool) {
 	if strings.ContainsAny(operand, "/.= $") {
 		return "", false

@@ -126,7 +126,6 @@ func (s *scanner) find(c call) {
 	}
 }
 
-// copyToHost reports files that rsync or scp put on another machine.
 func (s *scanner) copyToHost(c call) {
 	valueFlags := "-e -f --rsh --exclude --include --filter --exclude-from"
 	if c.name() == "scp" {

@@ -37,7 +37,6 @@ func (s *scanner) cacheFile(path, content string) {
 	s.files[path] = content
 }
 
-// readFile returns the text of a regular file, or "".
 func (s *scanner) readFile(path string) string {
 	content, known := s.files[path]
 	if !known && path != "" && s.filesRead < maxFiles {
@@ -48,8 +47,8 @@ func (s *scanner) readFile(path string) string {
 	return content
 }
 
-// locate returns the path of a file that c names, or "" if c is not local. An unknown directory, as in "$(dirname
-// "$0")/x.sh", is taken to be the line's own.
+// locate returns the path of a file that c names, or "" if c is not local. The line's own directory replaces an
+// unknown one, as in "$(dirname "$0")/x.sh".
 func (s *scanner) locate(c call, w shell.Word) string {
 	if c.host != "" || c.inContainer {
 		return ""

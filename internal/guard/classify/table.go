@@ -76,7 +76,7 @@ func (s *scanner) applyRow(p *row, c call) {
 	}
 }
 
-// isLocalEndpoint recognizes a cloud's client that is pointed at an emulator.
+// isLocalEndpoint recognizes a client that is pointed at an emulator.
 func isLocalEndpoint(args []shell.Word) bool {
 	endpoint := flagValue(args, "--endpoint-url|--endpoint|--registry")
 	return endpoint.Text != "" && isLocalHost(hostOf(endpoint))

@@ -40,13 +40,11 @@ func (s *scanner) taskRunner(c call) {
 	}
 }
 
-// manifest is part of a package.json.
 type manifest struct {
 	Name    string            `json:"name"`
 	Scripts map[string]string `json:"scripts"`
 }
 
-// findManifest finds the package that c's directory is in.
 func (s *scanner) findManifest(c call) (m manifest, path string) {
 	for dir := s.locate(c, shell.Word{Text: "."}); dir != ""; dir = filepath.Dir(dir) {
 		path = filepath.Join(dir, "package.json")

@@ -96,7 +96,6 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 	return false
 }
 
-// split separates the wrapper's own operands from the command.
 func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
 	if k.commandFlags != "" {
 		inner = argsAfter(args, k.commandFlags)

@@ -184,6 +184,5 @@ func modeSuffix(executable bool) string {
 	return ""
 }
 
-// HandoffPath is a worktree's handoff file. A Fingerprint ignores it, so that writing it does not make a passing
-// check stale.
+// HandoffPath is left out of a Fingerprint, so that writing a handoff does not make a passing check stale.
 const HandoffPath = ".context/handoff.md"

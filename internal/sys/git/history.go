@@ -111,8 +111,7 @@ func (r Repo) Renamed(ctx context.Context, path string) string {
 }
 
 const (
-	// maxBases bounds the number of diffs for a history full of merges.
-	maxBases  = 6
+	maxBases  = 6 // each costs a diff
 	maxReflog = 5000
 )
 

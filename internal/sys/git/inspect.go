@@ -30,7 +30,6 @@ const (
 	OmittedOverLimit  = "too many files"
 )
 
-// Options configure Inspect.
 type Options struct {
 	Since        string         `json:"since"`   // as for Repo.Commits
 	Commits      bool           `json:"commits"` // list the commits after Since

@@ -24,7 +24,7 @@ const (
 	// Files above largeFile share maxLargeInput, since comparing them is most of a brief's time.
 	largeFile, maxLargeInput = 256 << 10, 8 << 20
 	maxDiffProcesses         = 4
-	// maskMargin is read past a patch's limit, so that a secret across the cut is still recognised.
+	// maskMargin is read past a patch's limit, so that a secret across the cut is still recognized.
 	maskMargin = 1 << 10
 )
 
@@ -244,7 +244,6 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 	}
 }
 
-// attachPatches sets Patch or Omitted in each change.
 func (t repoStatus) attachPatches(ctx context.Context, wanted []*pendingChange, limit int) error {
 	if len(wanted) == 0 {
 		return nil

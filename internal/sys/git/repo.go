@@ -31,8 +31,7 @@ type Repo struct {
 	CommonDir string `json:"common_dir"` // differs from GitDir in a linked worktree
 }
 
-// Find returns the innermost worktree that contains dir. It ignores GIT_DIR, which may be inherited from another
-// repository.
+// Find returns the innermost worktree that contains dir. It ignores GIT_DIR, which may belong to another.
 func Find(dir string) (Repo, error) {
 	start, err := filepath.Abs(dir)
 	if err == nil {
@@ -80,7 +79,6 @@ func open(root string) (Repo, error) {
 	return r, nil
 }
 
-// followPathFile resolves a file that holds the path of a directory.
 func followPathFile(pointer, prefix string) (string, error) {
 	data, err := readRegular(pointer, maxMetadata)
 	if err != nil {
@@ -96,8 +94,7 @@ func followPathFile(pointer, prefix string) (string, error) {
 	return filepath.EvalSymlinks(target)
 }
 
-// readRegular reads the start of a regular file. The flags guard against a swap for a link or FIFO after the
-// check.
+// readRegular reads the start of a regular file. The flags cover a swap for a link or FIFO after the check.
 func readRegular(name string, limit int) ([]byte, error) {
 	if info, err := os.Lstat(name); err != nil {
 		return nil, err
@@ -159,7 +156,6 @@ func BranchInHead(text string) (branch string, ok bool) {
 	return branch, ok && branch != ".invalid"
 }
 
-// readRef returns the value of a loose or packed ref, or "".
 func (r Repo) readRef(name string) string {
 	loose, err := readRegular(filepath.Join(r.CommonDir, name), maxMetadata)
 	if !errors.Is(err, fs.ErrNotExist) {

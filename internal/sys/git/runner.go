@@ -224,7 +224,6 @@ func (g runner) readIndex(ctx context.Context) ([]indexEntry, error) {
 	return index, err
 }
 
-// orEmptyTree returns commit, or the empty tree on an unborn branch.
 func (g runner) orEmptyTree(ctx context.Context, commit string) (string, error) {
 	if commit != "" {
 		return commit, nil

@@ -74,7 +74,6 @@ func (r Repo) Status(ctx context.Context) (Status, error) {
 	})()
 }
 
-// fileFromRoot returns the entry with paths from the outermost root.
 func (t repoStatus) fileFromRoot(e statusEntry) File {
 	e.Path = t.prefix + e.Path
 	if e.From != "" {
@@ -138,7 +137,6 @@ func (r Repo) readStatus(ctx context.Context) (repoStatus, error) {
 	return repoStatus{git: g, head: head, entries: slices.Clip(entries)}, err
 }
 
-// parseStatus reads the porcelain v2 format of git-status(1).
 func parseStatus(lines []string) (head Head, entries []statusEntry, err error) {
 	for i := 0; i < len(lines); i++ {
 		kind, rest, _ := strings.Cut(lines[i], " ")

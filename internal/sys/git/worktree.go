@@ -22,7 +22,6 @@ type Worktree struct {
 	repos    []repoStatus
 }
 
-// Worktree reads the status.
 func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
 	return async(ctx, "git status", func() (Worktree, error) { return r.readWorktree(ctx) })()
 }

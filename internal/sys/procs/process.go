@@ -14,7 +14,6 @@ import (
 	"reanchor/protocol"
 )
 
-// entry is a row of the system's process table.
 type entry struct {
 	protocol.ProcessID
 	parent, session int

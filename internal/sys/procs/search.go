@@ -188,8 +188,7 @@ func (s *search) examine(e entry, parent candidate) candidate {
 	return p
 }
 
-// isShellForOneChild recognizes a shell whose whole script is its one child. Listing both would show the command
-// twice.
+// isShellForOneChild recognizes a shell whose whole script is its one child, which would be listed twice.
 func isShellForOneChild(args []string, children []int, signatures []ProcessSignature) bool {
 	_, isShell := shell.Script(args)
 	if !isShell || len(children) != 1 {

@@ -134,7 +134,7 @@ func envFilter(markers []string) func(pid int) bool {
 	}
 }
 
-// readStrings returns nil for a process that has ended or is another user's.
+// readStrings returns nil for an ended process, or another user's.
 func readStrings(path string) []string {
 	data, _ := readFile(path)
 	data = bytes.TrimRight(data, "\x00")

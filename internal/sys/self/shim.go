@@ -16,14 +16,12 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// maxScript is how many bytes isShim reads.
-const maxScript = 8 << 10
+const maxShimBytes = 8 << 10
 
 // ErrOnlyShim means that every program of a name leads back to reanchor.
 var ErrOnlyShim = errors.New("only leads back to reanchor")
 
-// LookPastShims is like exec.LookPath, but skips shims and the programs in tried. With ErrOnlyShim it returns the
-// first shim.
+// LookPastShims is exec.LookPath without shims and the programs in tried. With ErrOnlyShim it returns the first.
 func LookPastShims(name string, tried ...string) (string, error) {
 	first, err := exec.LookPath(name)
 	if err != nil {
@@ -67,7 +65,7 @@ func isShim(path string) bool {
 		return false
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, maxScript)) // An unreadable file is not a shim.
+	head, _ := io.ReadAll(io.LimitReader(file, maxShimBytes)) // An unreadable file is not a shim.
 	return forwardsToReanchor(string(head), name)
 }
 

@@ -105,7 +105,6 @@ func InList(name, list string) bool {
 	return false
 }
 
-// AnyInList reports whether InList holds for any of the names.
 func AnyInList(names []string, list string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return InList(name, list) })
 }

@@ -149,7 +149,6 @@ type checker struct {
 	noCheckArgs     string // with one of these it checks nothing
 }
 
-// noCheckArgs are the arguments with which no program checks anything.
 const noCheckArgs = "--help -h -help --version --list -list --list-tests --listTests --collect-only --dry-run --showConfig --init"
 
 var checkers = [...]checker{

@@ -15,7 +15,6 @@ type Service struct {
 	Name string
 }
 
-// shortIDLength is how much of a container's id its tools show.
 const shortIDLength = 12
 
 // ServiceName returns the name of s, or else the container ID in its command's output.

@@ -103,7 +103,6 @@ func (w *walker) shellScript(c Command) bool {
 	return true
 }
 
-// applyBuiltin applies what a command does to the shell itself.
 func (w *walker) applyBuiltin(c Command) {
 	args := c.Args[1:]
 	switch c.Program() {
@@ -196,7 +195,6 @@ var wrappers = [...]wrapper{
 	{names: "bundle", subcommands: "exec"},
 }
 
-// unwrap removes one wrapper from a command.
 func unwrap(c Command) (Command, bool) {
 	name := c.Program()
 	if isPython(name) {

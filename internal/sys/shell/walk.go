@@ -9,16 +9,14 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// flatten lists, in order, the simple commands on every branch of a line. On an error it also returns those that
-// it could read.
+// flatten lists the simple commands on every branch of a line, in order. On an error the list is partial.
 func flatten(line, dir string) ([]Command, error) {
 	w := newWalker(dir)
 	w.script(line, position{provenBySuccess: true, canFailLine: true})
 	return w.commands, w.err
 }
 
-// Expand is like flatten, for a script that takes its directory, input, environment and positional parameters from
-// c.
+// Expand is like flatten, but the script takes its directory, input, environment and parameters from c.
 func Expand(script string, c Command) ([]Command, error) {
 	w := newWalker(c.Dir)
 	w.input, w.inputFile, w.env = c.Input, c.Source, c.Env
@@ -272,7 +270,6 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 	w.statement(cmd.Y, right)
 }
 
-// pipeFrom makes the output of the last of the commands the input of what follows.
 func (w *walker) pipeFrom(commands []Command) {
 	w.input, w.inputFile = "", Word{}
 	if len(commands) > 0 {

@@ -16,7 +16,6 @@ type Word struct {
 	Dynamic bool
 }
 
-// Texts returns the text of each word.
 func Texts(words []Word) []string {
 	list := make([]string, len(words))
 	for i, w := range words {

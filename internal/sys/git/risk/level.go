@@ -34,7 +34,6 @@ func (l Level) String() string {
 	return levelNames[l-Money]
 }
 
-// MarshalText writes the level's name.
 func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
 // UnmarshalText reads a level's name in any letter case.
@@ -55,8 +54,7 @@ type Surface struct {
 	Level Level    `json:"level"`
 }
 
-// Matches reports whether a glob matches file or a directory above it. A glob without a slash matches at any
-// depth.
+// Matches reports whether a glob matches file or a directory above it. One without a slash matches at any depth.
 func (s Surface) Matches(file string) bool {
 	for _, glob := range s.Paths {
 		glob = strings.TrimSuffix(glob, "/")
