@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
@@ -23,11 +24,9 @@ type chart struct {
 }
 
 type column struct {
-	// first, high, low and last sum up its measurements, so that no peak is averaged away.
-	first, high, low, last  int64
+	first, high, low, last  int64 // of its measurements; an average would hide peaks
 	reset, restart, waiting bool
-	// ended is set when the context that was last measured ends here.
-	ended bool
+	ended                   bool // the context that was last measured ends here
 }
 
 func (c *chart) x(t time.Time) int {
@@ -52,7 +51,7 @@ func (c *chart) addEvent(e protocol.Event) {
 	case protocol.Reset:
 		at.reset, at.ended = true, true
 	case protocol.Restarting:
-		at.restart = at.restart || e.Name != protocol.NextRound
+		at.restart = at.restart || !event.IsNextRound(e)
 	case protocol.Ended:
 		at.ended = true
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
-	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
@@ -35,11 +33,9 @@ type Final struct {
 	Run       Summary  `json:"run"`
 	Objective []string `json:"objective"`
 	Outcome   string   `json:"outcome"`
-	// Why gives the grounds for the outcome.
-	Why     string `json:"why"`
-	Handoff string `json:"incomplete_handoff,omitempty"`
-	// Draft is the path of the handoff that was drafted when the run ended, until one is written.
-	Draft string `json:"handoff_draft,omitempty"`
+	Why       string   `json:"why"`
+	Handoff   string   `json:"incomplete_handoff,omitempty"`
+	Draft     string   `json:"handoff_draft,omitempty"` // the path of the draft from the run's end, until a handoff is written
 
 	Files       []check.File        `json:"files"`
 	Commits     []git.Commit        `json:"commits"`
@@ -51,27 +47,25 @@ type Final struct {
 	Held      []state.HeldStep   `json:"held"`
 	Processes []protocol.Process `json:"processes"`
 	Services  []state.Service    `json:"services,omitempty"`
-	// Claim is the agent's last message, which nothing vouches for.
-	Claim  string  `json:"claim"`
-	Tasks  []Task  `json:"tasks,omitempty"`
-	Review *Review `json:"review,omitempty"`
+	Claim     string             `json:"claim"` // the agent's last message, unverified
+	Tasks     []Task             `json:"tasks,omitempty"`
+	Review    *Review            `json:"review,omitempty"`
 	History
 
-	// noBaseline is set when the run never saw the repository, so its changes cannot be told from older ones.
-	noBaseline bool
+	noBaseline bool // the run never saw the repository, so older changes may look like its own
 }
 
 // FinalOf looks at a run.
 func FinalOf(run probe.Run) Final {
 	s := run.State
 	facts := brief.Gather(run)
-	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
 	digest := probe.Worktree(ctx, run.Dir).Digest
 	result := run.Check(context.Background())
 
 	f := Final{
-		Run: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), Objective: objectiveOf(s),
+		Run: summaryOf(run), Objective: objectiveOf(s),
 		Files: nonNil(result.Touched()), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
 		Risks: nonNil(remainingRisks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.SavedDraftPath(run.Run), noBaseline: len(s.Repositories) == 0,
@@ -106,7 +100,7 @@ func objectiveOf(s *state.State) []string {
 
 func (f Final) outcome(s *state.State, result check.Result, digest string) (outcome, why string) {
 	failing := slices.IndexFunc(f.Checks, func(c probe.CheckStatus) bool { return !c.Passed() && c.Freshness != probe.Stale })
-	stopped := f.Run.State != stateRunning
+	stopped := !f.Run.Live()
 	switch {
 	case abortText(f.Run.Ending.Reason) != "":
 		return Incomplete, endingText(f.Run.Ending)
@@ -150,9 +144,10 @@ func remainingRisks(result check.Result, facts brief.Facts) []string {
 		}
 	}
 	for _, wider := range result.WiderChecks {
-		if !slices.ContainsFunc(facts.Checks, func(c probe.CheckStatus) bool {
+		passed := slices.ContainsFunc(facts.Checks, func(c probe.CheckStatus) bool {
 			return c.Passed() && c.Freshness == probe.Current && strings.Contains(c.Text, wider)
-		}) {
+		})
+		if !passed {
 			all = append(all, "the wider check has not passed: "+wider)
 		}
 	}
@@ -194,14 +189,11 @@ func (f Final) unfinishedPhase() string {
 
 // Review is what came of --review.
 type Review struct {
-	Finished bool `json:"finished"`
-	// Findings are the reviewer's words, which nothing vouches for. One that was cut off has none.
-	Findings string `json:"findings"`
-	// ChangedTree is set if the files or HEAD changed during the review. Changed has the uncommitted ones.
-	ChangedTree bool     `json:"changed_tree"`
-	Changed     []string `json:"changed_files,omitempty"`
-	// Stale is set if the files have changed since.
-	Stale bool `json:"stale"`
+	Finished    bool     `json:"finished"`
+	Findings    string   `json:"findings"`                // the reviewer's own words, if it finished
+	ChangedTree bool     `json:"changed_tree"`            // the files or HEAD changed during the review
+	Changed     []string `json:"changed_files,omitempty"` // the uncommitted files among those
+	Stale       bool     `json:"stale"`                   // the files have changed since the review
 }
 
 func reviewOf(p state.Phases, digest string) *Review {
@@ -228,7 +220,8 @@ func (r *Review) warnings() (lines []string) {
 		lines = append(lines, "The review has not finished, so there are no findings.")
 	}
 	if r.ChangedTree {
-		lines = append(lines, redact.Line("The reviewer changed the tree, though told not to: "+cmp.Or(strings.Join(r.Changed, ", "), "see `git log`")))
+		files := cmp.Or(strings.Join(r.Changed, ", "), "see `git log`")
+		lines = append(lines, redact.Line("The reviewer changed the tree, though told not to: "+files))
 	}
 	if r.Stale {
 		lines = append(lines, "The files have changed since the review.")
@@ -254,9 +247,9 @@ type section struct {
 type placement int
 
 const (
-	beforeChart placement = iota // what the person must see first
-	afterChecks                  // after the checks
-	textOnly                     // nowhere: the page has its own form of it
+	beforeChart placement = iota // what the user must see first
+	afterChecks
+	textOnly // the page shows this in a form of its own
 )
 
 // maxLines bounds a chapter; --json has everything.
@@ -358,9 +351,12 @@ func (f Final) Markdown(now time.Time) string {
 // ExitSummary is the report in a few lines, and none when nothing happened.
 func (f Final) ExitSummary(now time.Time) []string {
 	var lines []string
+	changed := len(f.Files) > 0 && !f.noBaseline || f.CommitCount > 0
+	incompleteWithChecks := f.Outcome == Incomplete && len(f.Checks) > 0
 	if resume := f.resumeCommand(); resume != "" {
-		lines = append(lines, fmt.Sprintf("%s: %s. `%s` goes on; see `reanchor report %s`", f.Outcome, strings.TrimSuffix(f.Why, "."), resume, f.Run.ID))
-	} else if len(f.Files) > 0 && !f.noBaseline || f.CommitCount > 0 || f.Outcome == Incomplete && len(f.Checks) > 0 {
+		lines = append(lines, fmt.Sprintf("%s: %s. `%s` goes on; see `reanchor report %s`",
+			f.Outcome, strings.TrimSuffix(f.Why, "."), resume, f.Run.ID))
+	} else if changed || incompleteWithChecks {
 		lines = append(lines, fmt.Sprintf("%s: %s; %s changed, %s. See `reanchor report %s`",
 			f.Outcome, f.Why, text.Count(len(f.Files), "file"), text.Count(f.CommitCount, "commit"), f.Run.ID))
 	}

@@ -15,8 +15,7 @@ import (
 	"reanchor/protocol"
 )
 
-// maxDetail bounds the outside text in a line.
-const maxDetail = 200
+const maxDetail = 200 // bytes of untrusted text in a line
 
 func shortDetail(s string) string {
 	return text.Short(redact.Line(strings.TrimSpace(redact.Masked(redact.Plain(s), 8*maxDetail))), maxDetail)
@@ -135,8 +134,7 @@ func blankIfZero(n int) string {
 	return fmt.Sprint(n)
 }
 
-func stepNames(steps []protocol.Step) []string {
-	var all []string
+func stepNames(steps []protocol.Step) (all []string) {
 	for _, step := range steps {
 		all = append(all, step.String())
 	}
@@ -155,7 +153,7 @@ func table(rows [][]string) string {
 }
 
 // coloredTable pads by hand, since a tabwriter would count the colours as text.
-func coloredTable(rows [][]string, brush color.Painter, style func(row, column int) color.Style) string {
+func coloredTable(rows [][]string, painter color.Painter, style func(row, column int) color.Style) string {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {
@@ -166,7 +164,7 @@ func coloredTable(rows [][]string, brush color.Painter, style func(row, column i
 	var out strings.Builder
 	for r, row := range rows {
 		for i, cell := range row {
-			out.WriteString(brush.Paint(style(r, i), cell))
+			out.WriteString(painter.Paint(style(r, i), cell))
 			if i < len(row)-1 {
 				out.WriteString(strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
 			}

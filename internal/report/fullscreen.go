@@ -49,7 +49,7 @@ func showFullScreen(ctx context.Context, draw func(height int) []string) error {
 				return nil
 			case ctrlZ:
 				restore()
-				_ = syscall.Kill(0, syscall.SIGTSTP) // With no shell to continue us, it stops nothing.
+				_ = syscall.Kill(0, syscall.SIGTSTP) // This has no effect if there is no shell to continue us.
 				select {
 				case <-redraw:
 				case <-time.After(refreshInterval):

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/work/probe"
@@ -13,19 +14,16 @@ import (
 )
 
 const (
-	// maxTerminalEntries is the room of a timeline in a terminal.
 	maxTerminalEntries = 24
 	maxDialogs         = 20
 )
 
 // History is what only the whole journal tells.
 type History struct {
-	Timeline []Entry `json:"timeline"`
-	// Dialogs are the latest that no person answered, of DialogCount.
-	Dialogs     []Dialog `json:"dialogs"`
+	Timeline    []Entry  `json:"timeline"`
+	Dialogs     []Dialog `json:"dialogs"` // the latest of the DialogCount that nobody answered
 	DialogCount int      `json:"dialog_count"`
-	// Waited is the seconds that all waits lasted.
-	Waited float64 `json:"waited_seconds"`
+	Waited      float64  `json:"waited_seconds"`
 }
 
 // Dialog is a question of the agent's that no person answered.
@@ -43,11 +41,10 @@ func FinalWithHistory(run probe.Run) (Final, error) {
 // historyBuilder follows a journal in bounded memory.
 type historyBuilder struct {
 	History
-	timeline timeline
-	chart    *chart // if one is wanted
-	state    state.State
-	// wait and dialog are the events that opened those in progress.
-	wait, dialog protocol.Event
+	timeline     timeline
+	chart        *chart // nil except for the page
+	state        state.State
+	wait, dialog protocol.Event // the events that began the open wait and the open dialog
 }
 
 func (h *historyBuilder) buildReport(run probe.Run) (Final, error) {
@@ -59,15 +56,11 @@ func (h *historyBuilder) buildReport(run probe.Run) (Final, error) {
 	if f.Run.State == stateRunning {
 		end = time.Now()
 	}
-	f.History = h.finish(end)
-	return f, nil
-}
-
-func (h *historyBuilder) finish(end time.Time) History {
 	h.endWait(end)
 	h.recordUnansweredDialog()
 	h.Timeline, h.Dialogs = nonNil(h.timeline.entries), nonNil(h.Dialogs)
-	return h.History
+	f.History = h.History
+	return f, nil
 }
 
 func (h *historyBuilder) addEvent(e protocol.Event) {
@@ -77,8 +70,11 @@ func (h *historyBuilder) addEvent(e protocol.Event) {
 	e.Time = cmp.Or(e.Time, h.state.Updated, time.Now())
 	h.trackWait(e)
 	h.trackDialog(e)
-	if kind, what, text := h.describe(e); what != "" {
-		entry := Entry{Time: e.Time, Last: e.Time, Count: 1, Kind: kind, Label: what}
+	if label, text := h.describe(e); label != "" {
+		entry := Entry{Time: e.Time, Last: e.Time, Count: 1, Kind: e.Kind, Label: label}
+		if e.Kind == protocol.CommandEnded {
+			entry.Kind = protocol.Verified // The agent's checks are shown like reanchor's own.
+		}
 		text = shortDetail(text)
 		if text != "" {
 			entry.Details = []string{text}
@@ -92,56 +88,56 @@ func (h *historyBuilder) addEvent(e protocol.Event) {
 }
 
 // describe words an event that belongs on the timeline. Any check is of the kind Verified.
-func (h *historyBuilder) describe(e protocol.Event) (kind protocol.Kind, what, text string) {
+func (h *historyBuilder) describe(e protocol.Event) (label, text string) {
 	switch e.Kind {
 	case protocol.Launched:
 		if e.Launch != nil {
 			text = shell.Join(e.Launch.Command)
 		}
 		if h.state.Launch != "" && h.state.Exit == nil && !h.state.Unsupervised {
-			return e.Kind, "launched after the host was lost", text
+			return "launched after the host was lost", text
 		}
-		return e.Kind, "launched", text
+		return "launched", text
 	case protocol.Reset:
 		// A restart has its own entry.
 		if e.Subagent == "" && h.state.Supervision.Expected == "" {
 			if e.Reason == protocol.Compaction {
-				return e.Kind, "compacted", ""
+				return "compacted", ""
 			}
-			return e.Kind, "reset", string(e.Reason)
+			return "reset", string(e.Reason)
 		}
 	case protocol.Restarting:
-		if e.Name == protocol.NextRound {
+		if event.IsNextRound(e) {
 			break // The round that ended has its own entry.
 		}
 		if e.Reason == protocol.Fresh {
-			return e.Kind, "restarted fresh", e.Text
+			return "restarted fresh", e.Text
 		}
-		return e.Kind, "restarted", e.Text
+		return "restarted", e.Text
 	case protocol.Failed:
-		return e.Kind, "failed on " + causeText(e.Reason), e.Text
+		return "failed on " + causeText(e.Reason), e.Text
 	case protocol.Waiting:
-		return e.Kind, waitLabel(e), ""
+		return waitLabel(e), ""
 	case protocol.Intervened:
-		return e.Kind, interventionText(e), e.Text
+		return interventionText(e), e.Text
 	case protocol.TaskBegan:
-		return e.Kind, "task began", e.Name
+		return "task began", e.Name
 	case protocol.ReviewBegan:
-		return e.Kind, "review began", ""
+		return "review began", ""
 	case protocol.RoundEnded:
-		return e.Kind, "round " + passedOrFailed(e.Exit), fmt.Sprint("number ", e.Count, exitSuffix(e.Exit))
+		return "round " + passedOrFailed(e.Exit), fmt.Sprint("number ", event.Round(e), exitSuffix(e.Exit))
 	case protocol.Verified:
-		return e.Kind, "check " + passedOrFailed(e.Exit), e.Name + exitSuffix(e.Exit)
+		return "check " + passedOrFailed(e.Exit), e.Name + exitSuffix(e.Exit)
 	case protocol.CommandEnded:
 		if command, found := h.state.Awaiting(e); found && command.Meaning == protocol.Check && e.Exit != nil {
-			return protocol.Verified, "check " + passedOrFailed(e.Exit), command.Text + exitSuffix(e.Exit)
+			return "check " + passedOrFailed(e.Exit), command.Text + exitSuffix(e.Exit)
 		}
 	case protocol.Ended:
-		return e.Kind, "ended", endingText(state.Cause{Reason: e.Reason, Text: e.Text}) + exitSuffix(e.Exit)
+		return "ended", endingText(state.Cause{Reason: e.Reason, Text: e.Text}) + exitSuffix(e.Exit)
 	case protocol.Damaged:
-		return e.Kind, "a line of the journal cannot be read", ""
+		return "a line of the journal cannot be read", ""
 	}
-	return "", "", ""
+	return "", ""
 }
 
 func (h *historyBuilder) trackWait(e protocol.Event) {
@@ -152,7 +148,7 @@ func (h *historyBuilder) trackWait(e protocol.Event) {
 	case protocol.WaitEnded, protocol.Restarting, protocol.Ended:
 		h.endWait(e.Time)
 	case protocol.Launched:
-		h.endWait(h.state.Updated) // Nothing tells how long a lost host went on waiting.
+		h.endWait(h.state.Updated) // It is not known how long a lost host waited after its last event.
 	}
 }
 
@@ -200,17 +196,16 @@ func (h *historyBuilder) recordDialog(d Dialog) {
 	h.Dialogs = append(slices.Delete(h.Dialogs, 0, max(len(h.Dialogs)+1-maxDialogs, 0)), d)
 }
 
-func (h History) dialogLines(now time.Time) []string {
-	var lines []string
+func (h History) dialogLines(now time.Time) (lines []string) {
 	if earlier := h.DialogCount - len(h.Dialogs); earlier > 0 {
 		lines = append(lines, fmt.Sprintf("… %d earlier; `reanchor log` has them", earlier))
 	}
 	for _, d := range h.Dialogs {
-		fate := "unanswered"
+		outcome := "unanswered"
 		if d.Declined {
-			fate = "declined"
+			outcome = "declined"
 		}
-		lines = append(lines, formatTime(d.Time, now)+"  "+joinLabel(fate, d.Text))
+		lines = append(lines, formatTime(d.Time, now)+"  "+joinLabel(outcome, d.Text))
 	}
 	return lines
 }

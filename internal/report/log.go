@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/sys/terminal"
@@ -26,19 +27,19 @@ func LogLine(e protocol.Event) string {
 		return ""
 	case e.Kind == protocol.Failed:
 		details = []string{causeText(e.Reason), untilText(e.Until, e.Time), e.Text}
-		if e.Name == protocol.ByItself {
+		if event.IsRetrying(e) {
 			details[0] += " (the agent goes on by itself)"
 		}
 	case e.Kind == protocol.Waiting:
 		details = []string{"on " + causeText(e.Reason), untilText(e.Until, e.Time), e.Text}
-	case e.Kind == protocol.Restarting && e.Name == protocol.NextRound:
+	case e.Kind == protocol.Restarting && event.IsNextRound(e):
 		details = []string{string(e.Reason), "for the next round", e.Text}
-	case e.Kind == protocol.Restarting && e.Count > 0:
-		details = []string{string(e.Reason), fmt.Sprint("after ", text.Count(int(e.Count), "failure"), " in a row"), e.Text}
+	case e.Kind == protocol.Restarting && event.FailuresInARow(e) > 0:
+		details = []string{string(e.Reason), "after " + text.Count(event.FailuresInARow(e), "failure") + " in a row", e.Text}
 	case e.Kind == protocol.Intervened:
 		details = []string{interventionText(e), e.Text}
 	case e.Kind == protocol.RoundEnded:
-		details = []string{fmt.Sprint("round ", e.Count, " ", passedOrFailed(e.Exit))}
+		details = []string{fmt.Sprint("round ", event.Round(e), " ", passedOrFailed(e.Exit))}
 	case e.Kind == protocol.Ended:
 		details = []string{endingText(state.Cause{Reason: e.Reason, Text: e.Text})}
 	case e.Kind == protocol.Placed:

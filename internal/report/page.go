@@ -25,8 +25,10 @@ var (
 	pageStyle string
 )
 
-// maxPageEntries is the room of a timeline in a page.
-const maxPageEntries = 40
+const (
+	maxPageEntries = 40 // of the timeline
+	maxUnfolded    = 80 // A patch with more lines is collapsed at first.
+)
 
 // page is what the template shows. No text of the run's goes into an attribute.
 type page struct {
@@ -64,13 +66,15 @@ func Page(run probe.Run, now time.Time) (string, error) {
 		return "", err
 	}
 	digest := sha256.Sum256([]byte(pageStyle))
+	styleHash := "sha256-" + base64.StdEncoding.EncodeToString(digest[:])
 	p := page{
-		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'",
+		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src '" + styleHash + "'",
 		Style:  template.CSS(pageStyle),
 
 		Run: redact.Line(strings.TrimSpace(f.Run.ID + " " + f.Run.Name)), Outcome: f.Outcome, Why: redact.Line(f.Why),
-		State: f.Run.stateText(now), Resume: f.resumeCommand(), Dir: redact.Line(f.Run.Dir), Written: now.Local().Format("Mon 2 Jan 2006 15:04 MST"),
-		Figures: f.figures(h.chart.to.Sub(h.chart.from)), Chart: h.chart.draw(), Timeline: timelineRows(f.Timeline), Checks: checkRows(f.Checks, run),
+		State: f.Run.stateText(now), Resume: f.resumeCommand(), Dir: redact.Line(f.Run.Dir),
+		Written: now.Local().Format("Mon 2 Jan 2006 15:04 MST"), Figures: f.figures(h.chart.to.Sub(h.chart.from)),
+		Chart: h.chart.draw(), Timeline: timelineRows(f.Timeline), Checks: checkRows(f.Checks, run),
 	}
 	for _, c := range f.sections(now) {
 		switch c.placement {
@@ -92,9 +96,8 @@ func Page(run probe.Run, now time.Time) (string, error) {
 	return out.String(), err
 }
 
-func checkRows(checks []probe.CheckStatus, run probe.Run) []checkRow {
+func checkRows(checks []probe.CheckStatus, run probe.Run) (rows []checkRow) {
 	const maxOutput = 4000
-	var rows []checkRow
 	for _, c := range checks {
 		r := checkRow{Verdict: passedOrFailed(c.Exit), Command: redact.Line(c.Text), Exit: *c.Exit, Freshness: c.Freshness}
 		for _, failure := range run.State.Failures {
@@ -106,9 +109,6 @@ func checkRows(checks []probe.CheckStatus, run probe.Run) []checkRow {
 	}
 	return rows
 }
-
-// maxUnfolded is the most lines that a patch may have and still be shown without a click.
-const maxUnfolded = 80
 
 // patch is one file's diff, or the reason for having none.
 type patch struct {

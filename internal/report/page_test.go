@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -39,12 +40,10 @@ func TestThePageShowsTheWorkAndNoSecret(t *testing.T) {
 	fixture.Git(t, dir, "commit", "-am", "Work")
 	fixture.Write(t, filepath.Join(dir, "new.txt"), "untracked\n"+strings.Repeat("a long file\n", 50_000))
 	page := html.UnescapeString(s.page(t))
-	requireContains(t, page, "-down", "+committed", "-bye", "+untracked", "cut short", "not shown: secret or excluded")
-	for _, private := range []string{token, "-private", "from-before"} {
-		if strings.Contains(page, private) {
-			t.Errorf("the page shows %q", private)
-		}
+	for _, want := range []string{"-down", "+committed", "-bye", "+untracked", "cut short", "not shown: secret or excluded"} {
+		fixture.WantText(t, page, want)
 	}
+	fixture.WantText(t, page, "!"+token, "!-private", "!from-before")
 	if len(page) > 200<<10 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
@@ -57,7 +56,9 @@ func TestTheChartKeepsAPeakAmongManyMeasurements(t *testing.T) {
 		if i == 54_321 {
 			used = 200
 		}
-		c.addEvent(event{Kind: protocol.Measured, Time: startTime.Add(time.Duration(i) * time.Second), Tokens: protocol.Tokens{Context: used}})
+		e := event.Measured("", protocol.Tokens{Context: used})
+		e.Time = startTime.Add(time.Duration(i) * time.Second)
+		c.addEvent(e)
 	}
 	if line := c.draw().Line; len(line) > 10*plotWidth || strings.Count(line, "V0") != 1 {
 		t.Error(line)
@@ -102,11 +103,11 @@ func browse(t *testing.T, page string) (dom string, fetched []string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	browser := exec.CommandContext(ctx, names[found], append(args, server.URL)...)
-	var complaints strings.Builder
-	browser.Env, browser.Stderr, browser.WaitDelay = append(os.Environ(), "HOME="+home), &complaints, time.Minute
+	var stderr strings.Builder
+	browser.Env, browser.Stderr, browser.WaitDelay = append(os.Environ(), "HOME="+home), &stderr, time.Minute
 	out, err := browser.Output()
 	if err != nil {
-		t.Fatalf("chromium: %v\n%s", err, &complaints)
+		t.Fatalf("chromium: %v\n%s", err, &stderr)
 	}
 	server.Close() // It waits for the handlers.
 	return string(out), fetched
@@ -122,15 +123,15 @@ func TestTextFromTheRunStaysTextInABrowser(t *testing.T) {
 	fixture.Write(t, filepath.Join(dir, "file"+markup), "diff"+closing+"\n")
 	fixture.Git(t, dir, "add", ".")
 	fixture.Git(t, dir, "commit", "-m", "subject"+markup)
-	s.after(0, event{Kind: protocol.Prompted, Text: "prompt" + closing})
+	s.after(0, event.Prompted("prompt"+closing, false))
 	s.addCompactions(8)
 	s.after(time.Minute,
-		event{Kind: protocol.CommandStarted, ID: "1", Reason: protocol.Check, Dir: dir, Text: "command" + closing},
-		event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1), Text: "output" + closing},
-		event{Kind: protocol.Failed, Text: "error" + closing},
-		event{Kind: protocol.Intervened, Reason: protocol.Dialog, Name: protocol.Decline, Text: "dialog" + closing},
-		event{Kind: protocol.TurnEnded, Text: "claim" + closing},
-		event{Kind: protocol.Ended, Reason: protocol.GaveUp, Text: "cause" + closing, Exit: new(1)})
+		protocol.Event{Kind: protocol.CommandStarted, ID: "1", Reason: protocol.Check, Dir: dir, Text: "command" + closing},
+		protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1), Text: "output" + closing},
+		event.Failed("", "error"+closing),
+		event.Intervened(protocol.Dialog, protocol.Decline, "dialog"+closing),
+		event.TurnEnded("claim"+closing, 0),
+		event.Ended(1, protocol.GaveUp, "cause"+closing))
 	page := s.page(t)
 	unguarded := regexp.MustCompile(`<meta http-equiv[^>]*>`).ReplaceAllString(page, "")
 	harmed := func(dom string, fetched []string) bool {
@@ -150,9 +151,10 @@ func TestTextFromTheRunStaysTextInABrowser(t *testing.T) {
 			}
 		}
 		shown := html.UnescapeString(dom)
-		requireContains(t, shown, "file"+markup, "subject"+markup, `class="line" d="M`, `class="waits" d="M`, `class="resets" d="M`, `class="restarts" d="M`)
+		fixture.WantText(t, shown, `class="waits" d="M`, `class="line" d="M`, `class="resets" d="M`, `class="restarts" d="M`)
+		fixture.WantText(t, shown, "file"+markup, "subject"+markup)
 		for _, source := range strings.Fields("name prompt diff command output error dialog claim cause") {
-			requireContains(t, shown, source+closing)
+			fixture.WantText(t, shown, source+closing)
 		}
 	})
 	t.Run("the policy holds without escaping", func(t *testing.T) {

@@ -11,12 +11,11 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
-
-type event = protocol.Event
 
 var startTime = time.Date(2026, 3, 3, 22, 0, 0, 0, time.Local)
 
@@ -25,35 +24,30 @@ type testRun struct {
 	run    store.Run
 	launch store.Launch
 	now    time.Time
-	events []event
+	events []protocol.Event
 }
 
 func startRun(t *testing.T, dir string, command ...string) *testRun {
 	t.Helper()
-	store := store.StateDir{Dir: fixture.Dir(t)}
-	run, err := store.NewRun()
+	stateDir := store.StateDir{Dir: fixture.Dir(t)}
+	run, err := stateDir.NewRun()
 	fixture.Must(t, err)
-	launch, err := store.NewLaunch(run)
+	launch, err := stateDir.NewLaunch(run)
 	fixture.Must(t, err)
 	s := &testRun{run: run, launch: launch, now: startTime}
-	s.after(0, event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Agent: "claude", Command: command, Dir: dir, Config: config.Default().Freeze()}})
+	s.after(0, event.Launched(&protocol.Launch{ID: launch.ID(), Agent: "claude", Command: command, Dir: dir, Config: config.Default().Freeze()}))
 	if found, isNew := probe.Baseline(t.Context(), dir, nil, "", config.Default); isNew {
 		s.after(0, found)
 	}
 	return s
 }
 
-func (s *testRun) after(d time.Duration, events ...event) {
+func (s *testRun) after(d time.Duration, events ...protocol.Event) {
 	s.now = s.now.Add(d)
 	for _, e := range events {
 		e.Time, e.Session = s.now, "s"
 		s.events = append(s.events, e)
 	}
-}
-
-func (s *testRun) compact(d time.Duration) {
-	reset := event{Kind: protocol.Reset, Reason: protocol.Compaction}
-	s.after(d, event{Kind: protocol.Compacting}, reset, reset) // Agents tell of one twice.
 }
 
 func (s *testRun) load(t *testing.T) probe.Run {
@@ -77,30 +71,22 @@ func (s *testRun) addCompactions(compactions int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range compactions {
 		for used := int64(20_000); used < 170_000; used += 5000 + random.Int64N(20_000) {
-			s.after(12*time.Second, event{Kind: protocol.Measured, Tokens: protocol.Tokens{Context: used, Window: 200_000, Spent: 1500}})
+			s.after(12*time.Second, event.Measured("", protocol.Tokens{Context: used, Window: 200_000, Spent: 1500}))
 		}
-		s.compact(time.Second)
+		reset := event.Reset(protocol.Compaction)
+		s.after(time.Second, event.Of(protocol.Compacting), reset, reset) // Agents report a compaction twice.
 		switch i % 16 {
 		case 3:
-			s.after(time.Second, event{Kind: protocol.Restarting, Reason: protocol.Restart, Text: "the agent was killed"}, event{Kind: protocol.Reset, Reason: protocol.Restart})
+			s.after(time.Second, event.Restarting(protocol.Restart, "the agent was killed", 0), event.Reset(protocol.Restart))
 		case 7:
-			s.after(time.Second, event{Kind: protocol.Failed, Reason: protocol.Limit, Text: "Limit reached"}, event{Kind: protocol.Waiting, Reason: protocol.Limit})
-			s.after(5*time.Minute, event{Kind: protocol.WaitEnded})
+			s.after(time.Second, event.Failed(protocol.Limit, "Limit reached"), event.Waiting(protocol.Limit, "", time.Time{}))
+			s.after(5*time.Minute, event.Of(protocol.WaitEnded))
 		case 11:
-			s.after(time.Second, event{Kind: protocol.Intervened, Reason: protocol.Stall, Name: protocol.Nudge, Text: "no progress for 30m"})
+			s.after(time.Second, event.Intervened(protocol.Stall, protocol.Nudge, "no progress for 30m"))
 		case 15:
-			s.after(time.Second, event{Kind: protocol.RoundEnded, Count: int64(i/16 + 1), Exit: new(1)},
-				event{Kind: protocol.Restarting, Reason: protocol.Restart, Name: protocol.NextRound})
-			s.after(time.Second, event{Kind: protocol.Reset, Reason: protocol.Restart})
-		}
-	}
-}
-
-func requireContains(t *testing.T, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Fatalf("no %q in:\n%s", want, got)
+			failed := event.Verified("", "", "", 1)
+			s.after(time.Second, event.RoundEnded(i/16+1, failed), event.AsNextRound(event.Restarting(protocol.Restart, "", 0)))
+			s.after(time.Second, event.Reset(protocol.Restart))
 		}
 	}
 }
@@ -108,7 +94,7 @@ func requireContains(t *testing.T, got string, wants ...string) {
 func TestTimelineOfALongRunFitsOnOneScreen(t *testing.T) {
 	s := startRun(t, fixture.Dir(t), "claude")
 	s.addCompactions(200)
-	s.after(time.Minute, event{Kind: protocol.Ended, Reason: protocol.OutOfTime, Exit: new(124)})
+	s.after(time.Minute, event.Ended(124, protocol.OutOfTime, ""))
 	f := s.finalWithHistory(t)
 	counts, waited := map[protocol.Kind]int{}, 0.0
 	for _, e := range f.Timeline {
@@ -116,8 +102,9 @@ func TestTimelineOfALongRunFitsOnOneScreen(t *testing.T) {
 		waited += e.Waited
 	}
 	t.Log(f.Text(s.now))
-	if len(f.Timeline) > maxTerminalEntries || counts[protocol.Reset] != 200 || counts[protocol.Restarting] != 13 || waited != 13*300 || waited != f.Waited {
-		t.Errorf("%d entries hold %v and %v seconds of waiting", len(f.Timeline), counts, waited)
+	totalsKept := counts[protocol.Reset] == 200 && counts[protocol.Restarting] == 13 && waited == 13*300
+	if len(f.Timeline) > maxTerminalEntries || !totalsKept || waited != f.Waited {
+		t.Errorf("got %d entries with %v and %v seconds of waiting", len(f.Timeline), counts, waited)
 	}
 	if last := f.Timeline[len(f.Timeline)-1]; last.Kind != protocol.Ended {
 		t.Errorf("the last entry is %v", last)
@@ -154,13 +141,13 @@ func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 		protocol.Spent: "budget", protocol.Stuck: "nothing was changing", protocol.Quit: "", protocol.Stopped: "",
 	} {
 		s := startRun(t, fixture.Dir(t), "claude")
-		s.after(time.Minute, event{Kind: protocol.Ended, Reason: reason, Text: "the \x1b[2Jcause", Exit: new(0)})
+		s.after(time.Minute, event.Ended(0, reason, "the \x1b[2Jcause"))
 		f := FinalOf(s.load(t))
-		farewell := strings.Join(f.ExitSummary(s.now), "\n")
+		summary := strings.Join(f.ExitSummary(s.now), "\n")
 		if words != "" {
-			requireContains(t, farewell, "incomplete: ", words, ": the cause", "`reanchor resume "+s.run.ID()+"` goes on")
-		} else if f.Outcome == Incomplete || farewell != "" {
-			t.Errorf("%s: %s, %q", reason, f.Outcome, farewell)
+			fixture.WantText(t, summary, "incomplete: ", words, ": the cause", "`reanchor resume "+s.run.ID()+"` goes on")
+		} else if f.Outcome == Incomplete || summary != "" {
+			t.Errorf("%s: %s, %q", reason, f.Outcome, summary)
 		}
 	}
 }
@@ -169,11 +156,11 @@ func TestWaitIsShownOnlyWhileTheHostRuns(t *testing.T) {
 	s := startRun(t, fixture.Dir(t), "claude")
 	release, err := s.launch.Lock()
 	fixture.Must(t, err)
-	s.after(time.Minute, event{Kind: protocol.Waiting, Reason: protocol.Limit, Text: "Limit reached", Until: startTime.Add(5 * time.Hour)})
+	s.after(time.Minute, event.Waiting(protocol.Limit, "Limit reached", startTime.Add(5*time.Hour)))
 	status := StatusOf(s.load(t))
 	const waiting = "waiting on a usage limit until Mar 4 03:00"
-	requireContains(t, status.Text(s.now), waiting, "Limit reached")
-	requireContains(t, List{status.Summary}.Text(s.now), waiting)
+	fixture.WantText(t, status.Text(s.now), waiting, "Limit reached")
+	fixture.WantText(t, List{status.Summary}.Text(s.now), waiting)
 	release()
 	if lost := s.finalWithHistory(t); lost.Run.stateText(s.now) != "lost" || lost.Waited != 0 {
 		t.Errorf("the run is %s, and waited %v seconds", lost.Run.stateText(s.now), lost.Waited)
@@ -182,9 +169,9 @@ func TestWaitIsShownOnlyWhileTheHostRuns(t *testing.T) {
 
 func TestOnlyDialogsThatNobodyAnsweredAreListed(t *testing.T) {
 	s := startRun(t, fixture.Dir(t), "claude")
-	opened := func(text string) event { return event{Kind: protocol.DialogOpened, Text: text} }
-	s.after(0, opened("answered"), event{Kind: protocol.CommandEnded})
-	s.after(0, opened("buy more"), event{Kind: protocol.Intervened, Reason: protocol.Dialog, Name: protocol.Decline})
+	opened := func(text string) protocol.Event { return event.DialogOpened("", "", text) }
+	s.after(0, opened("answered"), event.Of(protocol.CommandEnded))
+	s.after(0, opened("buy more"), event.Intervened(protocol.Dialog, protocol.Decline, ""))
 	s.after(0, opened("still open"))
 	got := strings.Join(s.finalWithHistory(t).dialogLines(s.now), "|")
 	if want := "22:00  declined: buy more|22:00  unanswered: still open"; got != want {

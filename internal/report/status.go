@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
@@ -20,16 +19,14 @@ import (
 // Status is where one run stands.
 type Status struct {
 	Summary
-	// HookSeen is false while no hook has run in the latest launch.
-	HookSeen  bool        `json:"hooks_heard"`
-	LastReset state.Reset `json:"last_reset,omitzero"`
-	// Pressure is how full the context is: low, medium, high or unknown.
-	Pressure     string   `json:"context_pressure"`
-	PendingBrief bool     `json:"brief_owed"`
-	Goals        []string `json:"goals,omitempty"`
-	Request      string   `json:"request,omitempty"`
-	Question     string   `json:"unanswered_question,omitempty"`
-	Warnings     []string `json:"warnings,omitempty"`
+	HookSeen     bool        `json:"hooks_heard"` // in the latest launch
+	LastReset    state.Reset `json:"last_reset,omitzero"`
+	Pressure     string      `json:"context_pressure"` // how full the context is: low, medium, high or unknown
+	PendingBrief bool        `json:"brief_owed"`
+	Goals        []string    `json:"goals,omitempty"`
+	Request      string      `json:"request,omitempty"`
+	Question     string      `json:"unanswered_question,omitempty"`
+	Warnings     []string    `json:"warnings,omitempty"`
 	brief.Approvals
 	probe.Activity
 }
@@ -38,7 +35,7 @@ type Status struct {
 func StatusOf(run probe.Run) Status {
 	s := run.State
 	status := Status{
-		Summary: Summarize(store.Entry{Run: run.Run, Current: &s.Current}), HookSeen: s.HookSeen, LastReset: s.LastReset,
+		Summary: summaryOf(run), HookSeen: s.HookSeen, LastReset: s.LastReset,
 		PendingBrief: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, run.Config), Activity: ProcessesOf(run).Activity,
 	}
@@ -54,7 +51,7 @@ func StatusOf(run probe.Run) Status {
 func (s Status) Text(now time.Time) string { return s.ColoredText(now, false) }
 
 // ColoredText is Text with the state, and what needs the person, in colour.
-func (s Status) ColoredText(now time.Time, brush color.Painter) string {
+func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	var rows [][]string
 	add := func(label string, values ...string) {
 		for _, value := range values {
@@ -91,7 +88,7 @@ func (s Status) ColoredText(now time.Time, brush color.Painter) string {
 	}
 	add("running", ActivityLines(s.Activity, now)...)
 	add("warning", s.Warnings...)
-	return coloredTable(rows, brush, func(row, column int) color.Style {
+	return coloredTable(rows, painter, func(row, column int) color.Style {
 		switch label := rows[row][0]; {
 		case column == 1 && label == "state":
 			return s.style()
@@ -113,15 +110,12 @@ func (s Status) resetsText(now time.Time) string {
 	return fmt.Sprintf("%d; the last was a %s %s, %s", s.Resets, s.LastReset.Reason, ago(now, s.LastReset.Time), delivery)
 }
 
-// probeTime bounds the probes of a view.
-const probeTime = 10 * time.Second
-
 // Processes is what a run has running.
 type Processes struct{ probe.Activity }
 
 // ProcessesOf looks at a run's processes.
 func ProcessesOf(run probe.Run) Processes {
-	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
 	return Processes{probe.ReadActivity(ctx, run.Run, run.State)}
 }
@@ -133,7 +127,8 @@ func (p Processes) Text(now time.Time) string {
 		rows := [][]string{{"PID", "AGE", "PORTS", "TERMINAL", "DIRECTORY", "COMMAND"}}
 		for _, process := range p.Processes {
 			ports := strings.ReplaceAll(strings.Trim(fmt.Sprint(process.Ports), "[]"), " ", ",")
-			rows = append(rows, []string{fmt.Sprint(process.PID), text.Age(now.Sub(process.Started)), ports, process.Terminal, process.Dir, text.Short(process.Command, 200)})
+			age, command := text.Age(now.Sub(process.Started)), text.Short(process.Command, 200)
+			rows = append(rows, []string{fmt.Sprint(process.PID), age, ports, process.Terminal, process.Dir, command})
 		}
 		out = table(rows)
 	}
@@ -159,11 +154,13 @@ func ActivityLines(activity probe.Activity, now time.Time) []string {
 }
 
 // watchLines puts first what needs the person, since the end may be cut.
-func (s Status) watchLines(now time.Time, brush color.Painter) []string {
+func (s Status) watchLines(now time.Time, painter color.Painter) []string {
 	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
-	lines := []string{brush.Paint(color.Strong, title) + "  " + brush.Paint(s.style(), redact.Line(s.stateText(now))) + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
+	runState := painter.Paint(s.style(), redact.Line(s.stateText(now)))
+	lines := []string{painter.Paint(color.Strong, title) + "  " + runState + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
 	add := func(style color.Style, label, value string) {
-		lines = append(lines, "  "+brush.Paint(style, fmt.Sprintf("%-8s", label))+" "+strings.ReplaceAll(text.Short(redact.Line(value), 300), "\t", " "))
+		value = strings.ReplaceAll(text.Short(redact.Line(value), 300), "\t", " ")
+		lines = append(lines, "  "+painter.Paint(style, fmt.Sprintf("%-8s", label))+" "+value)
 	}
 	for _, hold := range s.Waiting {
 		add(color.Pending, "waiting", "reanchor approve "+shell.Join([]string{hold.String(), s.ID})+"  # "+hold.Command)

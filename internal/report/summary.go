@@ -38,8 +38,8 @@ func StatusLine(run probe.Run, now time.Time) string {
 	case use.Context > 0:
 		parts[0] += " " + formatTokens(use.Context)
 	}
-	if summary := Summarize(store.Entry{Run: run.Run, Current: &s.Current}); summary.stateText(now) != stateRunning {
-		parts = append(parts, summary.stateText(now))
+	if runState := summaryOf(run).stateText(now); runState != stateRunning {
+		parts = append(parts, runState)
 	}
 	if s.Resets > 0 {
 		parts = append(parts, text.Count(s.Resets, "reset"))
@@ -54,11 +54,10 @@ const stateRunning = "running"
 
 // Summary is a run in a line.
 type Summary struct {
-	ID    string `json:"id"`
-	Name  string `json:"name,omitempty"`
-	Agent string `json:"agent,omitempty"`
-	// State is running, ended, lost (its host died without a word) or unreadable.
-	State   string    `json:"state"`
+	ID      string    `json:"id"`
+	Name    string    `json:"name,omitempty"`
+	Agent   string    `json:"agent,omitempty"`
+	State   string    `json:"state"` // running, ended, lost (its host died) or unreadable
 	Exit    *int      `json:"exit,omitempty"`
 	Dir     string    `json:"dir"`
 	Session string    `json:"session,omitempty"`
@@ -70,9 +69,8 @@ type Summary struct {
 	Restarts int             `json:"restarts"`
 	Rounds   int             `json:"rounds"`
 	Tokens   protocol.Tokens `json:"tokens,omitzero"`
-	// Wait is what a running run waits for, and Ending why an ended one did, unless its agent simply exited.
-	Wait   state.Cause `json:"wait,omitzero"`
-	Ending state.Cause `json:"ending,omitzero"`
+	Wait     state.Cause     `json:"wait,omitzero"`   // what a live run is waiting for
+	Ending   state.Cause     `json:"ending,omitzero"` // why the run ended, unless its agent simply exited
 }
 
 // Summarize sums up a run.
@@ -95,7 +93,10 @@ func Summarize(e store.Entry) Summary {
 	return s
 }
 
-// Live says whether the run is running.
+func summaryOf(run probe.Run) Summary {
+	return Summarize(store.Entry{Run: run.Run, Current: &run.State.Current})
+}
+
 func (s Summary) Live() bool { return s.State == stateRunning }
 
 func (s Summary) stateText(now time.Time) string {
@@ -131,7 +132,7 @@ type List []Summary
 func (l List) Text(now time.Time) string { return l.ColoredText(now, false) }
 
 // ColoredText is Text with the states in colour.
-func (l List) ColoredText(now time.Time, brush color.Painter) string {
+func (l List) ColoredText(now time.Time, painter color.Painter) string {
 	if len(l) == 0 {
 		return "No runs yet. Start one with `reanchor claude` or `reanchor codex`.\n"
 	}
@@ -142,7 +143,7 @@ func (l List) ColoredText(now time.Time, brush color.Painter) string {
 			fmt.Sprint(s.Resets), blankIfZero(s.Restarts), blankIfZero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
 		})
 	}
-	return coloredTable(rows, brush, func(row, column int) color.Style {
+	return coloredTable(rows, painter, func(row, column int) color.Style {
 		if row > 0 && rows[0][column] == "STATE" {
 			return l[row-1].style()
 		}

@@ -11,23 +11,19 @@ import (
 )
 
 const (
-	// maxDetails is how many different details a folded entry keeps: the latest.
-	maxDetails = 3
-	// maxPeriod ends the doubling, whatever times a journal claims.
-	maxPeriod = 10 * 365 * 24 * time.Hour
+	maxDetails = 3                         // A merged entry keeps the latest details.
+	maxPeriod  = 10 * 365 * 24 * time.Hour // stops the doubling even if a journal has absurd times
 )
 
 // Entry is something that happened Count times, from Time to Last.
 type Entry struct {
-	Time  time.Time     `json:"time"`
-	Last  time.Time     `json:"last"`
-	Count int           `json:"count"`
-	Kind  protocol.Kind `json:"kind"`
-	// Label is in our own words, of which there are few; Details are the run's.
-	Label   string   `json:"what"`
-	Details []string `json:"details,omitempty"`
-	// Waited is the seconds that its waits lasted.
-	Waited float64 `json:"waited_seconds,omitempty"`
+	Time    time.Time     `json:"time"`
+	Last    time.Time     `json:"last"`
+	Count   int           `json:"count"`
+	Kind    protocol.Kind `json:"kind"`
+	Label   string        `json:"what"`              // one of a few fixed texts
+	Details []string      `json:"details,omitempty"` // untrusted text from the run
+	Waited  float64       `json:"waited_seconds,omitempty"`
 }
 
 func (e *Entry) merge(later Entry) {
@@ -89,8 +85,7 @@ type timelineRow struct {
 	Kind                     protocol.Kind
 }
 
-func timelineRows(entries []Entry) []timelineRow {
-	var rows []timelineRow
+func timelineRows(entries []Entry) (rows []timelineRow) {
 	var today string
 	for _, e := range entries {
 		r := timelineRow{When: formatTime(e.Time, e.Time), What: e.Label, Details: strings.Join(e.Details, "; "), Kind: e.Kind}
@@ -111,8 +106,7 @@ func timelineRows(entries []Entry) []timelineRow {
 	return rows
 }
 
-func timelineLines(entries []Entry) []string {
-	var lines []string
+func timelineLines(entries []Entry) (lines []string) {
 	for _, r := range timelineRows(entries) {
 		if r.Day != "" {
 			lines = append(lines, r.Day)

@@ -58,7 +58,7 @@ type Finding struct {
 
 func (f Finding) String() string { return f.format(false) }
 
-func (f Finding) format(brush color.Painter) string {
+func (f Finding) format(painter color.Painter) string {
 	place := redact.Line(f.File)
 	if f.Line > 0 {
 		place += fmt.Sprint(":", f.Line)
@@ -67,7 +67,7 @@ func (f Finding) format(brush color.Painter) string {
 	if f.Severity == Error {
 		style = color.Bad
 	}
-	return fmt.Sprintf("%s: %s: %s", place, brush.Paint(style, f.Severity), f.Message)
+	return fmt.Sprintf("%s: %s: %s", place, painter.Paint(style, f.Severity), f.Message)
 }
 
 // Touched returns the files that the work changed, riskiest first.
@@ -82,7 +82,7 @@ func (r Result) Errors() []Finding {
 
 func (r Result) Text(now time.Time) string { return r.ColoredText(now, false) }
 
-func (r Result) ColoredText(_ time.Time, brush color.Painter) string {
+func (r Result) ColoredText(_ time.Time, painter color.Painter) string {
 	var out strings.Builder
 	section := func(title string, lines []string) {
 		if len(lines) == 0 {
@@ -102,7 +102,7 @@ func (r Result) ColoredText(_ time.Time, brush color.Painter) string {
 		files = append(files, f.line())
 	}
 	for _, f := range r.Findings {
-		findings = append(findings, f.format(brush))
+		findings = append(findings, f.format(painter))
 	}
 	section("Files, riskiest first", files)
 	section("Findings", findings)
