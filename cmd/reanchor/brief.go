@@ -8,7 +8,6 @@ import (
 	"reanchor/internal/brief"
 )
 
-// briefView is the facts, and the text that an agent would get from them.
 type briefView struct {
 	brief.Facts
 	Brief string `json:"text"`

@@ -22,7 +22,7 @@ func checkCommand() *cobra.Command {
 	}
 	base := command.Flags().String("base", "", "judge everything since HEAD left `REV`, whatever a run did")
 	return viewCommand(command, func(args []string) (view, error) {
-		// The repository's script has a session of its own, which a Ctrl-C does not reach.
+		// The repository's script runs in its own session, so Ctrl-C does not reach it directly.
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		input, err := checkInput(args)

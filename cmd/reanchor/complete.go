@@ -15,7 +15,7 @@ import (
 	"reanchor/protocol"
 )
 
-// addCompletions completes command, and each below it, by the placeholders in its help.
+// addCompletions sets up completion for command and its subcommands, from the placeholders in their help.
 func addCompletions(command *cobra.Command) {
 	for _, sub := range command.Commands() {
 		addCompletions(sub)
@@ -39,7 +39,6 @@ func addCompletions(command *cobra.Command) {
 	}
 }
 
-// isCompletionRequest says whether a shell has asked for completions.
 func isCompletionRequest() bool {
 	return len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd)
 }
@@ -98,7 +97,7 @@ func actionNames() (names []string) {
 	return names
 }
 
-// runNames gives the names of the runs, and their ids if asked, each with a description.
+// runNames returns the runs' names, and optionally their IDs, each with a description.
 func runNames(withIDs bool) (words []string) {
 	stateDir, err := store.DefaultStateDir()
 	if err != nil {
@@ -109,7 +108,7 @@ func runNames(withIDs bool) (words []string) {
 	for _, entry := range entries {
 		s := report.Summarize(entry)
 		about := "\t" + redact.Line(s.State+" in "+s.Dir)
-		// Bash expands the words that it is offered.
+		// Skip a name that is unsafe to offer, because bash expands these words.
 		if !taken[s.Name] && s.Name == redact.Line(s.Name) && !strings.ContainsAny(s.Name, "$`\t") {
 			words, taken[s.Name] = append(words, s.Name+about), true
 		}

@@ -16,7 +16,7 @@ func TestGeneratedCommands(t *testing.T) {
 	manual.Part{Path: "docs/commands.md", Text: manual.Commands(rootCommand()), Inset: true}.Keep(t)
 }
 
-// parse takes a command line as far as the program does before it acts.
+// parse validates a command line as the program does, without running it.
 func parse(args []string) error {
 	if _, err := parseLaunch(args); !errors.Is(err, errNoLaunch) && !errors.Is(err, pflag.ErrHelp) {
 		return err

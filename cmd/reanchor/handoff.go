@@ -17,7 +17,7 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// draftView shows a draft unless it is in the file, or on the screen already.
+// draftView prints a draft, unless it has been written or already shown.
 type draftView struct {
 	handoff.Draft
 	shown bool

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/term"
 )
 
-// flagSection is the launch flags that serve one purpose.
 type flagSection struct {
 	title string
 	names []string
@@ -26,7 +25,7 @@ func flagSections() []flagSection {
 	}
 }
 
-// flagHelp lists the flags within the window's width, and a launch's by their purpose.
+// flagHelp lists the flags within the window's width. It groups the launch flags by purpose.
 func flagHelp(flags *pflag.FlagSet) string {
 	width, _, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil || width == 0 {
@@ -57,7 +56,7 @@ func flagHelp(flags *pflag.FlagSet) string {
 	return strings.TrimRight(strings.Join(parts, "\n"), "\n")
 }
 
-// withoutBoolHint keeps pflag from writing [=true|false] after a switch, which it does by the value's type.
+// withoutBoolHint hides a boolean flag's type, so that pflag does not print [=true|false] after it.
 func withoutBoolHint(flag pflag.Flag) *pflag.Flag {
 	if flag.Value.Type() == "bool" {
 		flag.Value = untypedValue{flag.Value}
@@ -70,7 +69,7 @@ type untypedValue struct{ pflag.Value }
 
 func (untypedValue) Type() string { return "" }
 
-// configureHelp fits cobra's own commands and its layout to ours.
+// configureHelp adapts cobra's built-in commands and its usage template.
 func configureHelp(root *cobra.Command, group string) {
 	cobra.AddTemplateFunc("flagHelp", flagHelp)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "Flags:\n{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}", "{{flagHelp .LocalFlags}}", 1))

@@ -13,8 +13,8 @@ import (
 	"reanchor/internal/store/wake"
 )
 
-// runHook exits 0 for every agent: any other status would disturb it, or lose an answer already given.
-// Two names are no agent's, and speak through status 2.
+// runHook returns 0 for every agent, because another status would disturb it or discard the answer. The two
+// special hooks are not agents, and use status 2 to pass a message.
 func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 	switch name {
 	case "wake":
@@ -30,7 +30,8 @@ func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 	return 0
 }
 
-// awaitWake exits 2 with the host's word, on which the agent starts a turn.
+// awaitWake waits for a prompt from the host. It prints the prompt and returns 2, which makes the agent start a
+// turn.
 func awaitWake() int {
 	parentAlive := wake.ParentAlive()
 	launch, supervised := store.CurrentLaunch()
@@ -46,7 +47,7 @@ func awaitWake() int {
 	return 2
 }
 
-// mayWait says whether the launch's agent goes on while this hook waits.
+// mayWait reports whether the agent keeps working while this hook waits.
 func mayWait(launch store.Launch) bool {
 	run, err := launch.Run()
 	if err != nil {

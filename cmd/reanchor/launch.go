@@ -43,7 +43,7 @@ func parseLaunch(args []string) (options supervisor.Options, err error) {
 	return options, err
 }
 
-// parseFlags moves the leading flags of args into options, and gives the rest.
+// parseFlags moves the leading flags of args into options, and returns the rest.
 func parseFlags(flags *pflag.FlagSet, args []string, options *supervisor.Options) ([]string, error) {
 	err := flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
 		if flag.Name == "agent" {
@@ -56,7 +56,6 @@ func parseFlags(flags *pflag.FlagSet, args []string, options *supervisor.Options
 	return flags.Args(), err
 }
 
-// flagSetFor gives the flags that args may have meant.
 func flagSetFor(args []string) *pflag.FlagSet {
 	if slices.Contains(args, "run") {
 		return runFlags()
@@ -72,7 +71,7 @@ func runFlags() *pflag.FlagSet {
 	return flags
 }
 
-// agentCommands and runCommand only describe: launch has taken any real use of them.
+// agentCommands and runCommand exist only for the help. tryLaunch handles real launches before cobra runs.
 func agentCommands() []*cobra.Command {
 	var commands []*cobra.Command
 	for _, name := range registry.Names() {

@@ -39,14 +39,14 @@ func logCommand() *cobra.Command {
 	return command
 }
 
-// logEntry is a line of `log --json`. Run and Seq let a collector tell each event from every other.
+// logEntry is a line of `log --json`. Run and Seq together identify an event.
 type logEntry struct {
 	protocol.Event
 	Run string `json:"run"`
 	Seq int    `json:"seq"`
 }
 
-// journalPrinter gives a function that prints the events that are new since its last call.
+// journalPrinter returns a function that prints the events added since its last call.
 func journalPrinter(run store.Run, to io.Writer, asJSON bool) func() error {
 	out := bufio.NewWriter(to) // Flush returns the first error of any write.
 	show := func(e protocol.Event) { _, _ = out.WriteString(report.LogLine(e)) }

@@ -20,8 +20,8 @@ func main() {
 }
 
 func run(args []string) int {
-	// These come before the command tree is built: a hook runs on every tool call, and a launch's
-	// arguments are mostly the agent's.
+	// Hooks and launches are handled before the command tree is built. A hook runs on every tool call and must
+	// be fast, and most of a launch's arguments are the agent's.
 	switch {
 	case len(args) == 2 && args[0] == "hook" && args[1] != "--help" && args[1] != "-h":
 		return runHook(args[1], recovery.Hook)
@@ -49,12 +49,12 @@ func run(args []string) int {
 	return 2
 }
 
-// exitStatus ends a command that has already said all there is to say.
+// exitStatus is an error that sets the exit status and prints nothing.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-// failure is an error that is a finding and not a misuse.
+// failure is an error that exits 1. Any other error is a usage error, and exits 2.
 type failure struct{ error }
 
 func asFailure(err error) error {
@@ -72,8 +72,8 @@ func warn(messages ...string) {
 
 func printError(err error) { warn(err.Error()) }
 
-// reexecIfLinked turns `claude ARG...`, where claude is a link to us, into `reanchor claude ARG...`.
-// It starts us anew, because hooks and process lists go by our own path.
+// reexecIfLinked turns `claude ARG...`, where claude is a link to reanchor, into `reanchor claude ARG...`. It
+// needs an exec because hooks and process lists rely on reanchor's own path.
 func reexecIfLinked() {
 	name := filepath.Base(os.Args[0])
 	if name == "reanchor" || !slices.Contains(registry.Names(), name) {
@@ -84,7 +84,7 @@ func reexecIfLinked() {
 		self, err = filepath.EvalSymlinks(self)
 	}
 	if err == nil && filepath.Base(self) == name {
-		return // a copy, whose hooks come by this name too
+		return // This is a copy and not a link, so its hooks use this name too.
 	}
 	if err == nil {
 		err = syscall.Exec(self, append([]string{self, name}, os.Args[1:]...), os.Environ())

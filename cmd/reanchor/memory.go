@@ -26,7 +26,7 @@ meets a touched file, and it was confirmed within 28 days. Shared facts are in .
 	return command
 }
 
-// memoryViewCommand makes command show what act gives for the working directory's memory.
+// memoryViewCommand is viewCommand for the working directory's memory.
 func memoryViewCommand(command *cobra.Command, act func(m memory.Memory, dir string, args []string) (view, error)) *cobra.Command {
 	return viewCommand(command, func(args []string) (view, error) {
 		dir, err := store.WorkingDir()
@@ -66,7 +66,7 @@ func memoryAddCommand() *cobra.Command {
 	})
 }
 
-// relativeToRoot names from root a file that was named in dir.
+// relativeToRoot converts a path that is relative to dir.
 func relativeToRoot(root, dir, path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)

@@ -13,7 +13,6 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// viewFunc is a view in a form other than its usual one.
 type viewFunc func(now time.Time) string
 
 func (w viewFunc) Text(now time.Time) string { return w(now) }
@@ -51,7 +50,7 @@ func reportCommand() *cobra.Command {
 	return command
 }
 
-// writePage writes the page to the file at path, or with no path to out.
+// writePage writes to the file at path, or to out if path is empty.
 func writePage(run probe.Run, path string, out io.Writer) error {
 	page, err := report.Page(run, time.Now())
 	if err != nil {
@@ -61,7 +60,7 @@ func writePage(run probe.Run, path string, out io.Writer) error {
 		_, err = io.WriteString(out, page)
 		return err
 	}
-	// Owner-only, as is the journal that it quotes.
+	// The page is owner-only, like the journal that it quotes.
 	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
 		return failure{fmt.Errorf("cannot write the page: %w", err)}
 	}

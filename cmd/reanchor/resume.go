@@ -17,7 +17,7 @@ func resumeCommand() *cobra.Command {
 	}
 	command.Flags().SortFlags = false
 	command.Flags().AddFlagSet(resumeFlags())
-	// The flags are handed on as they were given, to be laid over the run's own. To complete them, cobra must parse them.
+	// The flags are passed on unparsed, to override the run's own. Cobra parses them only for completion.
 	command.DisableFlagParsing = !isCompletionRequest()
 	command.RunE = func(command *cobra.Command, args []string) error {
 		flags := resumeFlags()

@@ -48,7 +48,7 @@ hands it your objective, a fresh diff and its live processes, before it goes on.
 // The linker sets these in a release.
 var releaseVersion, releaseCommit string
 
-// version is the release's, or else what Go recorded of the clone.
+// version falls back on the build information if this is not a release.
 func version() string {
 	var name, commit string
 	if info, ok := debug.ReadBuildInfo(); ok {

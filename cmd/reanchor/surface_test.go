@@ -92,8 +92,8 @@ func configSurface(t *testing.T) (lines []string) {
 	return lines
 }
 
-// jsonOutputs has the types that each command prints under --json. The script released-journal.txtar
-// checks them against what the commands do print.
+// jsonOutputs lists the types that each command prints under --json. released-journal.txtar checks them against
+// real output.
 func jsonOutputs() map[string][]reflect.Type {
 	facts := []reflect.Type{reflect.TypeFor[memory.View]()}
 	return map[string][]reflect.Type{
@@ -150,8 +150,8 @@ func jsonFields(prefix string, of reflect.Type) (paths []string) {
 	return paths
 }
 
-// listedJSON makes the script command `listedjson COMMAND`, which wants each field that the last
-// program printed to be in the list for that command.
+// listedJSON returns the script command `listedjson COMMAND`, which fails if the last output has a field that
+// is not listed for COMMAND.
 func listedJSON(promised []string) func(*testscript.TestScript, bool, []string) {
 	return func(script *testscript.TestScript, _ bool, args []string) {
 		prefix, fields := "json reanchor "+strings.Join(args, " ")+" ", 0

@@ -10,12 +10,12 @@ import (
 
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
-	"reanchor/protocol"
 )
 
-// withLiveRun starts the run "night", and gives what makes commands beside it.
+// withLiveRun starts the run "night", and returns a function that builds commands in its environment.
 func withLiveRun(t *testing.T) func(args ...string) *exec.Cmd {
 	dir := t.TempDir()
 	reanchor := func(args ...string) *exec.Cmd {
@@ -102,9 +102,9 @@ func TestLogOutputStripsControlSequencesOnATerminal(t *testing.T) {
 	stateDir := store.StateDir{Dir: fixture.Dir(t)}
 	run, err := stateDir.NewRun()
 	fixture.Must(t, err)
-	fixture.Must(t, run.Record(protocol.Event{Kind: protocol.Ended, Exit: new(0)}))
-	fixture.Write(t, run.File("output.log.1"), "one\x1b]52;c;aGk=\a\r\ntwo\x1b[")
-	fixture.Write(t, run.File("output.log"), "2J three")
+	fixture.Must(t, run.Record(event.Ended(0, "", "")))
+	fixture.Write(t, run.OlderOutputLog(), "one\x1b]52;c;aGk=\a\r\ntwo\x1b[")
+	fixture.Write(t, run.OutputLog(), "2J three")
 	cmd := exec.Command("reanchor", "log", "--output", run.ID())
 	cmd.Env = append(cmd.Environ(), "REANCHOR_STATE_DIR="+stateDir.Dir)
 	if before := termtest.Start(t, cmd, 80, 24).WaitOutput("three"); strings.ReplaceAll(before, "\r", "") != "one\ntwo " {
@@ -116,7 +116,7 @@ func TestAnotherUserCannotReadOrAttach(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can act as a second user")
 	}
-	// The directory is open to all, so only what reanchor makes keeps the stranger out.
+	// The directory is open to all, so only the modes that reanchor sets keep the other user out.
 	dir, err := os.MkdirTemp("/tmp", "reanchor-test-")
 	fixture.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -141,10 +141,10 @@ func TestAnotherUserCannotReadOrAttach(t *testing.T) {
 	}
 	out, _ := asOtherUser(shell(`grep -rI PRIVATE .; reanchor brief mine; reanchor log mine; test -w "$1" && echo PRIVATE socket`, sockets[0])).CombinedOutput()
 	if strings.Contains(string(out), "PRIVATE") || !strings.Contains(string(out), "denied") {
-		t.Errorf("the stranger got:\n%s", out)
+		t.Errorf("the other user got:\n%s", out)
 	}
 	if termtest.Start(t, asOtherUser(shell("exec reanchor attach mine")), 80, 24).Wait() == 0 {
-		t.Error("the stranger attached")
+		t.Error("the other user attached")
 	}
 	owner.Send("\r")
 	owner.Wait()

@@ -15,7 +15,7 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// addUsageErrors has command, and each below it, answer a wrong use with its cause and the next step.
+// addUsageErrors makes command and its subcommands explain a usage error and say what to do next.
 func addUsageErrors(command *cobra.Command) {
 	for _, sub := range command.Commands() {
 		addUsageErrors(sub)
@@ -69,7 +69,6 @@ func checkFlagConflicts(command *cobra.Command) error {
 	return fmt.Errorf("--%s do not go together; give one of them", strings.ReplaceAll(set, " ", " and --"))
 }
 
-// runWithoutSubcommand is what a command with subcommands does when args name none of them.
 func runWithoutSubcommand(command *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0:
@@ -111,13 +110,13 @@ func findAgent(name string) (agent.Adapter, error) {
 	return adapter, err
 }
 
-// didYouMean asks after the names nearest to word, or is empty.
+// didYouMean suggests the names nearest to word, or returns "".
 func didYouMean(prefix, word string, names []string) string {
 	var among cobra.Command
 	for _, name := range names {
 		among.AddCommand(&cobra.Command{Use: name, Run: showHelp})
 	}
-	// Two edits make any short word of any other.
+	// Short words get fewer edits, because two would match almost anything.
 	for distance := 1; distance <= min(len(word)/2, 2); distance++ {
 		among.SuggestionsMinimumDistance = distance
 		if near := among.SuggestionsFor(word); len(near) > 0 {

@@ -18,10 +18,11 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// view is what a reader shows: as it stands with --json, else in its own words.
+// view is the output of a command. With --json the value itself is encoded.
 type view interface{ Text(now time.Time) string }
 
-// viewCommand makes command show a view. Its optional argument names a run.
+// viewCommand adds --json to command and prints the view that look returns, even along with an error. By
+// default the command takes one optional argument.
 func viewCommand(command *cobra.Command, look func(args []string) (view, error)) *cobra.Command {
 	asJSON := jsonFlag(command)
 	if command.Args == nil {
@@ -41,7 +42,6 @@ func viewCommand(command *cobra.Command, look func(args []string) (view, error))
 	return command
 }
 
-// textOf colours a view that can be, where colour is wanted.
 func textOf(shown view) string {
 	if colored, ok := shown.(interface {
 		ColoredText(time.Time, color.Painter) string
@@ -65,7 +65,8 @@ func jsonEncoder(out io.Writer) *json.Encoder {
 	return encoder
 }
 
-// controlEscaper escapes what JSON leaves raw and a terminal would act on. An encoder writes whole values.
+// controlEscaper escapes the control characters that JSON leaves raw and a terminal would act on. An encoder
+// writes whole values, so no character is split.
 type controlEscaper struct{ io.Writer }
 
 func (w controlEscaper) Write(value []byte) (int, error) {
@@ -102,7 +103,7 @@ func loadRun(args []string) (probe.Run, error) {
 	return loaded, asFailure(err)
 }
 
-// loadRunOrDir falls back on the working directory when there is no run to be had.
+// loadRunOrDir falls back on the working directory if no run was named and none can be loaded.
 func loadRunOrDir(args []string) (probe.Run, error) {
 	run, err := loadRun(args)
 	if err == nil || len(args) > 0 {
@@ -114,7 +115,7 @@ func loadRunOrDir(args []string) (probe.Run, error) {
 	return loadWorkingDir()
 }
 
-// loadWorkingDir is the working directory, with the configuration that a launch would have there.
+// loadWorkingDir loads the configuration that a launch would have in the working directory.
 func loadWorkingDir() (probe.Run, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {

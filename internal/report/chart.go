@@ -16,7 +16,7 @@ const (
 	plotHeight = 200
 )
 
-// chart is context use over time. However long the run, it keeps only what a column can show.
+// chart plots context use over time. It keeps only one summary per column, however long the run.
 type chart struct {
 	from, to     time.Time
 	columns      [plotWidth + 1]column
@@ -105,7 +105,7 @@ func (c *chart) draw() drawing {
 	return d
 }
 
-// curve holds each measurement until the next, and breaks off where its context or its launch ended.
+// curve draws each measurement as a step, with a gap wherever a context or a launch ended.
 func (c *chart) curve(top int64) (line, area string) {
 	y := func(used int64) int { return plotHeight - int(float64(used)/float64(top)*plotHeight) }
 	var stretch strings.Builder

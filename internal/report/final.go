@@ -21,14 +21,14 @@ import (
 	"reanchor/protocol"
 )
 
-// The outcomes.
+// The values of Final.Outcome.
 const (
 	Verified   = "verified"
 	Unverified = "unverified"
 	Incomplete = "incomplete"
 )
 
-// Final is the answer that a person can trust: all but Claim comes from git and the journal.
+// Final is the report on a run. Apart from Claim and the review's findings, it comes from git and the journal.
 type Final struct {
 	Run       Summary  `json:"run"`
 	Objective []string `json:"objective"`
@@ -55,7 +55,7 @@ type Final struct {
 	noBaseline bool // the run never saw the repository, so older changes may look like its own
 }
 
-// FinalOf looks at a run.
+// FinalOf builds the report without its History.
 func FinalOf(run probe.Run) Final {
 	s := run.State
 	facts := brief.Gather(run)
@@ -160,7 +160,7 @@ func remainingRisks(result check.Result, facts brief.Facts) []string {
 	return slices.Concat(all, result.Problems, facts.Problems)
 }
 
-// Task is one of --tasks that the run took up.
+// Task is a task from --tasks that the run started.
 type Task struct {
 	state.Task
 	Passed bool `json:"passed"`
@@ -176,7 +176,7 @@ func tasksOf(p state.Phases) (tasks []Task) {
 	return tasks
 }
 
-// unfinishedPhase says which phase keeps the run from being complete, if any.
+// unfinishedPhase describes the open task or review, if there is one.
 func (f Final) unfinishedPhase() string {
 	if i := slices.IndexFunc(f.Tasks, func(t Task) bool { return !t.Passed }); i >= 0 {
 		return "task " + f.Tasks[i].Place + " is open"
@@ -187,7 +187,7 @@ func (f Final) unfinishedPhase() string {
 	return ""
 }
 
-// Review is what came of --review.
+// Review is the result of --review.
 type Review struct {
 	Finished    bool     `json:"finished"`
 	Findings    string   `json:"findings"`                // the reviewer's own words, if it finished
@@ -211,7 +211,6 @@ func reviewOf(p state.Phases, digest string) *Review {
 	return review
 }
 
-// warnings are our own words on a review.
 func (r *Review) warnings() (lines []string) {
 	if r == nil {
 		return nil
@@ -236,14 +235,14 @@ func (r *Review) findings() string {
 	return r.Findings
 }
 
-// section is a titled part of a final report. Its lines are outside text.
+// section is a titled part of a final report. Its lines are untrusted text.
 type section struct {
 	Title     string
 	Lines     []string
 	placement placement
 }
 
-// placement is where a chapter goes in the page.
+// placement is where a section goes in the HTML page.
 type placement int
 
 const (
@@ -252,7 +251,7 @@ const (
 	textOnly // the page shows this in a form of its own
 )
 
-// maxLines bounds a chapter; --json has everything.
+// maxLines limits a section. --json has everything.
 const maxLines = 60
 
 func (f Final) sections(now time.Time) []section {
@@ -321,7 +320,7 @@ func (f Final) headline(now time.Time) string {
 	return line
 }
 
-// resumeCommand goes on with a run that reanchor cut short. It is empty for any other.
+// resumeCommand is empty unless reanchor cut the run short.
 func (f Final) resumeCommand() string {
 	if abortText(f.Run.Ending.Reason) == "" {
 		return ""
@@ -329,7 +328,6 @@ func (f Final) resumeCommand() string {
 	return "reanchor resume " + f.Run.ID
 }
 
-// Text is the report for a terminal.
 func (f Final) Text(now time.Time) string {
 	out := fmt.Sprintf("Outcome: %s (%s)\n%s\n", f.Outcome, redact.Line(f.Why), f.headline(now))
 	for _, c := range f.sections(now) {
@@ -338,7 +336,7 @@ func (f Final) Text(now time.Time) string {
 	return out
 }
 
-// Markdown is the report for a pull request or an issue. Outside text stays in code blocks.
+// Markdown formats the report for a pull request or an issue. Untrusted text stays in code blocks.
 func (f Final) Markdown(now time.Time) string {
 	block := func(lines ...string) string { return "\n    " + strings.Join(lines, "\n    ") + "\n" }
 	out := fmt.Sprintf("# Outcome: %s\n\n%s\n%s", f.Outcome, f.headline(now), block(redact.Line(f.Why)))
@@ -348,7 +346,7 @@ func (f Final) Markdown(now time.Time) string {
 	return out
 }
 
-// ExitSummary is the report in a few lines, and none when nothing happened.
+// ExitSummary returns the few lines to print when a run ends, or none if nothing happened.
 func (f Final) ExitSummary(now time.Time) []string {
 	var lines []string
 	changed := len(f.Files) > 0 && !f.noBaseline || f.CommitCount > 0

@@ -21,7 +21,7 @@ func shortDetail(s string) string {
 	return text.Short(redact.Line(strings.TrimSpace(redact.Masked(redact.Plain(s), 8*maxDetail))), maxDetail)
 }
 
-// joinLabel joins our words to the text that bears them out, if there is any.
+// joinLabel puts a colon between a label and a text, unless either is empty.
 func joinLabel(words, text string) string {
 	if words == "" || text == "" {
 		return words + text
@@ -29,7 +29,7 @@ func joinLabel(words, text string) string {
 	return words + ": " + text
 }
 
-// abortText words the reasons for which reanchor ends a run whose work is not done. It is empty for any other.
+// abortText says why reanchor ended an unfinished run. It is empty for any other reason.
 func abortText(reason protocol.Reason) string {
 	switch reason {
 	case protocol.GaveUp:
@@ -46,7 +46,7 @@ func abortText(reason protocol.Reason) string {
 	return ""
 }
 
-// endingText words why a launch ended. It is empty when the agent simply did.
+// endingText says why a launch ended. It is empty if the agent simply exited.
 func endingText(cause state.Cause) string {
 	words := cmp.Or(abortText(cause.Reason), shortDetail(string(cause.Reason)))
 	switch cause.Reason {
@@ -58,7 +58,7 @@ func endingText(cause state.Cause) string {
 	return joinLabel(words, shortDetail(cause.Text))
 }
 
-// causeText words what the agent failed on, or the host waited for or stepped in against.
+// causeText names the cause of a failure, a wait or an intervention.
 func causeText(reason protocol.Reason) string {
 	switch reason {
 	case protocol.Limit:
@@ -100,7 +100,7 @@ func interventionText(e protocol.Event) string {
 	return verb + " after " + causeText(e.Reason)
 }
 
-// formatTime is a local time, with its date if that is not the date of near.
+// formatTime returns the local time, with its date if near is on another day.
 func formatTime(t, near time.Time) string {
 	if t.Local().Format(time.DateOnly) == near.Local().Format(time.DateOnly) {
 		return t.Local().Format("15:04")
@@ -115,7 +115,7 @@ func untilText(t, near time.Time) string {
 	return "until " + formatTime(t, near)
 }
 
-// formatTokens words a number of tokens: "950", "12k", "3.4M".
+// formatTokens abbreviates a number: "950", "12k", "3.4M".
 func formatTokens(n int64) string {
 	switch {
 	case n >= 999_500:
@@ -126,7 +126,6 @@ func formatTokens(n int64) string {
 	return fmt.Sprint(n)
 }
 
-// blankIfZero words a count, unless there is nothing to count.
 func blankIfZero(n int) string {
 	if n == 0 {
 		return ""
@@ -152,7 +151,7 @@ func table(rows [][]string) string {
 	return coloredTable(rows, false, func(int, int) color.Style { return color.None })
 }
 
-// coloredTable pads by hand, since a tabwriter would count the colours as text.
+// coloredTable pads the cells itself, because a tabwriter would count colour codes as text.
 func coloredTable(rows [][]string, painter color.Painter, style func(row, column int) color.Style) string {
 	widths := map[int]int{}
 	for _, row := range rows {

@@ -15,14 +15,14 @@ import (
 	"reanchor/internal/text/color"
 )
 
-// In raw mode these come as keys.
+// In raw mode these arrive as keys, not as signals.
 const (
 	ctrlC = 3
 	ctrlD = 4
 	ctrlZ = 26
 )
 
-// showFullScreen keeps what draw gives on a screen of its own, until q or the end of ctx.
+// showFullScreen shows draw's lines on the alternate screen, until the user quits or ctx ends.
 func showFullScreen(ctx context.Context, draw func(height int) []string) error {
 	redraw := make(chan os.Signal, 1)
 	signal.Notify(redraw, syscall.SIGWINCH, syscall.SIGCONT)

@@ -18,7 +18,7 @@ const (
 	maxDialogs         = 20
 )
 
-// History is what only the whole journal tells.
+// History is the part of a report that requires reading the whole journal.
 type History struct {
 	Timeline    []Entry  `json:"timeline"`
 	Dialogs     []Dialog `json:"dialogs"` // the latest of the DialogCount that nobody answered
@@ -26,19 +26,18 @@ type History struct {
 	Waited      float64  `json:"waited_seconds"`
 }
 
-// Dialog is a question of the agent's that no person answered.
+// Dialog is a question from the agent that nobody answered.
 type Dialog struct {
 	Time     time.Time `json:"time"`
 	Text     string    `json:"text"`
 	Declined bool      `json:"declined"`
 }
 
-// FinalWithHistory is FinalOf with the run's history, which costs a reading of the whole journal.
 func FinalWithHistory(run probe.Run) (Final, error) {
 	return (&historyBuilder{timeline: timeline{maxEntries: maxTerminalEntries}}).buildReport(run)
 }
 
-// historyBuilder follows a journal in bounded memory.
+// historyBuilder reads a journal of any length in bounded memory.
 type historyBuilder struct {
 	History
 	timeline     timeline
@@ -87,7 +86,7 @@ func (h *historyBuilder) addEvent(e protocol.Event) {
 	h.state.Apply(e)
 }
 
-// describe words an event that belongs on the timeline. Any check is of the kind Verified.
+// describe returns an event's label and detail for the timeline. The label is empty if the event is not shown.
 func (h *historyBuilder) describe(e protocol.Event) (label, text string) {
 	switch e.Kind {
 	case protocol.Launched:

@@ -19,7 +19,7 @@ import (
 	"reanchor/protocol"
 )
 
-// LogLine words one event. It is empty for the journal's own bookkeeping.
+// LogLine formats an event for `reanchor log`. It is empty for bookkeeping events.
 func LogLine(e protocol.Event) string {
 	details := []string{string(e.Reason), e.Name, e.Text, e.Path}
 	switch {
@@ -85,7 +85,7 @@ func PrintOutput(run store.Run, drive func(catchUp func() error) error) error {
 	return err
 }
 
-// plainWriter strips control sequences. It works on whole lines, so as not to cut one in two.
+// plainWriter strips control sequences. It works on whole lines, so that it does not split a sequence.
 type plainWriter struct {
 	to      io.Writer
 	pending []byte

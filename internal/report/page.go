@@ -30,7 +30,7 @@ const (
 	maxUnfolded    = 80 // A patch with more lines is collapsed at first.
 )
 
-// page is what the template shows. No text of the run's goes into an attribute.
+// page is the template's data. No text from the run goes into an attribute.
 type page struct {
 	Policy string
 	Style  template.CSS
@@ -54,7 +54,7 @@ type checkRow struct {
 	Freshness                probe.Freshness
 }
 
-// Page is the report as one HTML page, which runs nothing and fetches nothing.
+// Page renders the report as one HTML page, which runs no script and fetches nothing.
 func Page(run probe.Run, now time.Time) (string, error) {
 	s := run.State
 	h := &historyBuilder{timeline: timeline{maxEntries: maxPageEntries}, chart: &chart{from: s.Began, to: s.Updated}}
@@ -86,7 +86,7 @@ func Page(run probe.Run, now time.Time) (string, error) {
 	}
 	p.Diff, p.DiffProblems = diffOf(run, f.Files)
 
-	// Parsed here, since the binary starts on every tool call.
+	// The template is not parsed in a package variable, because the binary starts on every tool call.
 	parsed, err := template.New("page").Parse(pageTemplate)
 	if err != nil {
 		return "", err

@@ -65,7 +65,7 @@ func TestTheChartKeepsAPeakAmongManyMeasurements(t *testing.T) {
 	}
 }
 
-// browse renders a page from loopback in chromium. It gives the DOM, and all else that was requested.
+// browse loads a page from loopback in chromium. It returns the DOM, and any other paths that were requested.
 func browse(t *testing.T, page string) (dom string, fetched []string) {
 	t.Helper()
 	names := []string{"chromium", "chromium-browser", "google-chrome"}

@@ -19,7 +19,7 @@ import (
 
 var startTime = time.Date(2026, 3, 3, 22, 0, 0, 0, time.Local)
 
-// testRun is a journal in the making, with a clock.
+// testRun builds a journal with a fake clock.
 type testRun struct {
 	run    store.Run
 	launch store.Launch

@@ -16,7 +16,7 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// Status is where one run stands.
+// Status is the view of `reanchor status`.
 type Status struct {
 	Summary
 	HookSeen     bool        `json:"hooks_heard"` // in the latest launch
@@ -31,7 +31,6 @@ type Status struct {
 	probe.Activity
 }
 
-// StatusOf looks at a run.
 func StatusOf(run probe.Run) Status {
 	s := run.State
 	status := Status{
@@ -47,10 +46,9 @@ func StatusOf(run probe.Run) Status {
 	return status
 }
 
-// Text is a fact a line.
 func (s Status) Text(now time.Time) string { return s.ColoredText(now, false) }
 
-// ColoredText is Text with the state, and what needs the person, in colour.
+// ColoredText prints one fact per line, and highlights the state and whatever needs the user.
 func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	var rows [][]string
 	add := func(label string, values ...string) {
@@ -110,17 +108,15 @@ func (s Status) resetsText(now time.Time) string {
 	return fmt.Sprintf("%d; the last was a %s %s, %s", s.Resets, s.LastReset.Reason, ago(now, s.LastReset.Time), delivery)
 }
 
-// Processes is what a run has running.
+// Processes is the view of `reanchor ps`.
 type Processes struct{ probe.Activity }
 
-// ProcessesOf looks at a run's processes.
 func ProcessesOf(run probe.Run) Processes {
 	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
 	defer cancel()
 	return Processes{probe.ReadActivity(ctx, run.Run, run.State)}
 }
 
-// Text is a table, then what has no pid.
 func (p Processes) Text(now time.Time) string {
 	out := "No process of this run is running.\n"
 	if len(p.Processes) > 0 {
@@ -144,7 +140,7 @@ func (p Processes) Text(now time.Time) string {
 	return out
 }
 
-// ActivityLines words what is running, a line each.
+// ActivityLines describes each process and service on exactly one line.
 func ActivityLines(activity probe.Activity, now time.Time) []string {
 	lines := brief.ActivityLines(activity, now)
 	for i, line := range lines {
@@ -153,7 +149,7 @@ func ActivityLines(activity probe.Activity, now time.Time) []string {
 	return lines
 }
 
-// watchLines puts first what needs the person, since the end may be cut.
+// watchLines starts with what needs the user, because the end may be cut.
 func (s Status) watchLines(now time.Time, painter color.Painter) []string {
 	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
 	runState := painter.Paint(s.style(), redact.Line(s.stateText(now)))

@@ -16,7 +16,7 @@ import (
 	"reanchor/protocol"
 )
 
-// tokenUse is the run's use of tokens, with the context as its transcript has it now.
+// tokenUse returns the run's use of tokens, with the context size read afresh from the transcript.
 func tokenUse(run probe.Run) protocol.Tokens {
 	s := run.State
 	use := s.Supervision.Tokens
@@ -28,7 +28,7 @@ func tokenUse(run probe.Run) protocol.Tokens {
 	return run.Config.Context.Sized(use)
 }
 
-// StatusLine is a run in a few words, for a status bar. It runs no probe.
+// StatusLine describes a run in a few words, for a status bar. It runs no probe.
 func StatusLine(run probe.Run, now time.Time) string {
 	s, use := run.State, tokenUse(run)
 	parts := []string{"context " + run.Config.Context.Pressure(use)}
@@ -52,7 +52,7 @@ func StatusLine(run probe.Run, now time.Time) string {
 
 const stateRunning = "running"
 
-// Summary is a run in a line.
+// Summary is one row of `reanchor list`.
 type Summary struct {
 	ID      string    `json:"id"`
 	Name    string    `json:"name,omitempty"`
@@ -73,7 +73,6 @@ type Summary struct {
 	Ending   state.Cause     `json:"ending,omitzero"` // why the run ended, unless its agent simply exited
 }
 
-// Summarize sums up a run.
 func Summarize(e store.Entry) Summary {
 	s := Summary{
 		ID: e.ID(), Name: e.Name, Agent: e.Agent, State: "lost", Exit: e.Exit, Dir: e.Dir,
@@ -125,13 +124,10 @@ func (s Summary) tokensText() string {
 	return strings.Join(parts, "; ")
 }
 
-// List is every run.
 type List []Summary
 
-// Text is a table.
 func (l List) Text(now time.Time) string { return l.ColoredText(now, false) }
 
-// ColoredText is Text with the states in colour.
 func (l List) ColoredText(now time.Time, painter color.Painter) string {
 	if len(l) == 0 {
 		return "No runs yet. Start one with `reanchor claude` or `reanchor codex`.\n"
@@ -151,7 +147,6 @@ func (l List) ColoredText(now time.Time, painter color.Painter) string {
 	})
 }
 
-// style is that of the run's state.
 func (s Summary) style() color.Style {
 	switch {
 	case s.Wait.Reason != "":

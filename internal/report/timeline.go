@@ -33,8 +33,8 @@ func (e *Entry) merge(later Entry) {
 	e.Details = e.Details[max(len(e.Details)-maxDetails, 0):]
 }
 
-// timeline stays within its room by folding like entries together: neighbours always, and when it
-// is full those of one period, which doubles until they fit.
+// timeline keeps within maxEntries by merging entries that have the same label. It always merges neighbours.
+// When it is full it also merges within a period, which doubles until the entries fit.
 type timeline struct {
 	entries    []Entry
 	maxEntries int
@@ -46,7 +46,7 @@ func (t *timeline) add(e Entry) {
 		t.entries[n-1].merge(e)
 		return
 	}
-	// The newest entry is left out of the folding, so that the end of a run is its last line.
+	// The newest entry is not merged, so that the end of a run is the last line.
 	for t.period = max(t.period, time.Minute); len(t.entries) >= t.maxEntries; t.period *= 2 {
 		t.mergeByPeriod()
 		if len(t.entries) < t.maxEntries || t.period > min(e.Time.Sub(t.entries[0].Time), maxPeriod) {
@@ -69,17 +69,17 @@ func (t *timeline) mergeByPeriod() {
 	t.entries = kept
 }
 
-// addWait credits a wait to the latest entry that says what.
-func (t *timeline) addWait(what string, d time.Duration) {
+// addWait adds d to the latest entry with the given label.
+func (t *timeline) addWait(label string, d time.Duration) {
 	for i, e := range slices.Backward(t.entries) {
-		if e.Label == what {
+		if e.Label == label {
 			t.entries[i].Waited += d.Seconds()
 			return
 		}
 	}
 }
 
-// timelineRow is an entry in words. Day is set where the date changes.
+// timelineRow is a formatted Entry. Day is set where the date changes.
 type timelineRow struct {
 	Day, When, What, Details string
 	Kind                     protocol.Kind
