@@ -14,7 +14,7 @@ import (
 	"reanchor/internal/sys/git/risk"
 )
 
-// CheckSettings adjust what is found. The zero value has the defaults.
+// CheckSettings configure the completion check. The zero value has the defaults.
 type CheckSettings struct {
 	Ignore        ListOf[string]      `yaml:"ignore" json:"ignore,omitempty"` // globs of files that are listed but not judged
 	Disable       ListOf[FindingKind] `yaml:"disable" json:"disable,omitempty"`
@@ -23,7 +23,7 @@ type CheckSettings struct {
 	ScriptTimeout time.Duration       `yaml:"script_timeout" json:"script_timeout,omitempty"`
 }
 
-// A Pattern is a project's own thing to find in added lines.
+// Pattern is a project's own finding, which is matched against added lines.
 type Pattern struct {
 	Match    Regexp         `yaml:"match" json:"match"`
 	Message  string         `yaml:"message" json:"message,omitempty"`
@@ -40,7 +40,6 @@ type Surface struct {
 	Check  string         `yaml:"check" json:"check,omitempty"`   // proposed, never run
 }
 
-// RiskSurfaces gives what the ranking needs of surfaces.
 func RiskSurfaces(surfaces []Surface) []risk.Surface {
 	var ranked []risk.Surface
 	for _, s := range surfaces {
@@ -49,7 +48,7 @@ func RiskSurfaces(surfaces []Surface) []risk.Surface {
 	return ranked
 }
 
-// A List is a setting that each configuration file adds to.
+// ListOf is a setting that each configuration file adds to.
 type ListOf[T any] []T
 
 // UnmarshalYAML adds a sequence, or a single value.
@@ -63,15 +62,13 @@ func (l *ListOf[T]) UnmarshalYAML(node *yaml.Node) error {
 	return err
 }
 
-// A Kind names a built-in finding that can be disabled.
+// FindingKind names a built-in finding that can be disabled.
 type FindingKind string
 
-// FindingKinds names each Kind.
 func FindingKinds() []string {
 	return []string{FindingConflict, FindingSecret, FindingLarge, FindingDebug, FindingTodo, FindingDeletedTest, FindingSkippedTest}
 }
 
-// UnmarshalText refuses a kind that does not exist.
 func (k *FindingKind) UnmarshalText(text []byte) error {
 	kinds := FindingKinds()
 	name := strings.ReplaceAll(strings.ToLower(string(text)), "_", "-")
@@ -95,7 +92,6 @@ func (r *Regexp) UnmarshalText(text []byte) error {
 // A Size is a number of bytes, written as in 500KB or 5MB.
 type Size int64
 
-// UnmarshalYAML reads a size with or without its unit.
 func (s *Size) UnmarshalYAML(node *yaml.Node) error {
 	written := strings.ToUpper(strings.ReplaceAll(node.Value, " ", ""))
 	number := strings.TrimRight(written, "KMGIB")
@@ -120,13 +116,11 @@ func (s Size) String() string {
 	return fmt.Sprintf("%d bytes", int64(s))
 }
 
-// CheckScriptPath is where a repository's own script is, or would be.
 func CheckScriptPath(root string) string { return filepath.Join(root, CheckScript) }
 
 // CheckScript is the path of a repository's own completion check, from its root.
 const CheckScript = "scripts/completion-check"
 
-// The built-in kinds of finding.
 const (
 	FindingConflict    = "conflict"
 	FindingSecret      = "secret"

@@ -26,14 +26,14 @@ type Config struct {
 
 	Unattended bool `yaml:"-" json:"unattended,omitempty"`
 	Detach     bool `yaml:"-" json:"detach,omitempty"`
-	// Continue takes up the latest run of this name or worktree, if that has not finished.
+	// Continue resumes the latest run of this name or worktree, if that has not finished.
 	Continue  bool   `yaml:"-" json:"-"`
 	DetachKey string `yaml:"detach_key" json:"detach_key"`
 
 	Restart     string    `yaml:"restart" json:"restart" enum:"auto,on-failure,never" trust:"never"`
 	MaxRestarts Count     `yaml:"max_restarts" json:"max_restarts" trust:""`
 	MaxWait     Duration  `yaml:"max_wait" json:"max_wait"`
-	Stall       *Duration `yaml:"stall" json:"stall,omitempty"` // nil leaves it to whether the run is attended
+	Stall       *Duration `yaml:"stall" json:"stall,omitempty"` // if nil, it depends on whether the run is attended
 	DialogWait  Duration  `yaml:"dialog_wait" json:"dialog_wait"`
 	Linger      Duration  `yaml:"linger" json:"linger"`
 
@@ -81,7 +81,6 @@ const (
 	HandoffYolo = "yolo"
 )
 
-// The settings of the gate.
 const (
 	GateOn     = "on"
 	GateStrict = "strict"
@@ -96,7 +95,6 @@ const (
 	RestartNever     = "never"
 )
 
-// Default is the configuration when nothing is set.
 func Default() Config {
 	return Config{
 		PTY: "auto", Guard: GuardOn, Gate: GateOn, VerifyTimeout: Duration(10 * time.Minute), DetachKey: `ctrl-\`,
@@ -107,16 +105,16 @@ func Default() Config {
 	}
 }
 
-// Paths says which files of the repository at root must not be shown.
+// Paths returns the matcher for the files under root that must not be shown.
 func (c Config) Paths(root string) redact.Paths { return redact.NewPaths(root, c.Exclude, c.Include) }
 
-// Freeze gives the configuration as a launch keeps it.
+// Freeze encodes the configuration for a launch to keep.
 func (c Config) Freeze() json.RawMessage {
-	frozen, _ := json.Marshal(c) // Config holds nothing that cannot be encoded.
+	frozen, _ := json.Marshal(c) // A Config always encodes.
 	return frozen
 }
 
-// Thaw reads a frozen configuration. Settings that are newer than it keep their defaults.
+// Thaw decodes the result of Freeze. Settings that it lacks keep their defaults.
 func Thaw(frozen json.RawMessage) (Config, error) {
 	c := Default()
 	if err := json.Unmarshal(frozen, &c); err != nil {
@@ -125,23 +123,23 @@ func Thaw(frozen json.RawMessage) (Config, error) {
 	return c, nil
 }
 
-// PerCall is the part of a configuration that every tool call's hook needs. Decoding the whole
-// would be a twentieth of such a hook's time.
+// PerCall is the part of a Config that the hook needs on every tool call. Decoding the whole would take 5% of
+// that hook's time.
 type PerCall struct {
 	Rules   Rules   `json:"rules"`
 	Context Context `json:"context"`
 }
 
-// hideAllFiles stands in for a file that could not be read: it may have excluded anything.
+// hideAllFiles is the fallback for an unreadable configuration, which may have excluded any file.
 func hideAllFiles(c Config) Config {
 	c.Exclude = append(c.Exclude, "*")
 	return c
 }
 
-// Hider says whether the contents of a path, absolute or from its directory, must not be shown.
+// Hider reports whether the contents of a file must not be shown.
 type Hider func(path string) bool
 
-// Hider is the test for paths as a command in dir names them.
+// Hider returns a Hider for paths that are absolute or relative to dir.
 func (c Config) Hider(dir string) Hider {
 	root := dir
 	if found, err := git.Find(dir); err == nil {
@@ -160,7 +158,7 @@ func (c Config) Hider(dir string) Hider {
 	}
 }
 
-// Output is a command's output without what may have come out of a hidden file.
+// Output returns a command's output without what may have come from a hidden file.
 func (hidden Hider) Output(output, command string) string {
 	isPunctuation := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`'"();|&<>=,:`, r) }
 	for _, word := range strings.FieldsFunc(command, isPunctuation) {

@@ -11,7 +11,7 @@ import (
 
 // Context is the budget of a conversation's context.
 type Context struct {
-	// Window is the model's, in tokens. It wins over what the agent or the model's name tells.
+	// Window is in tokens. It overrides what the agent reports or the model's name implies.
 	Window            Count `yaml:"window" json:"window,omitempty"`
 	CheckpointAt      Mark  `yaml:"checkpoint_at" json:"checkpoint_at"`
 	ResetAt           Mark  `yaml:"reset_at" json:"reset_at"`
@@ -26,10 +26,10 @@ const (
 	PressureHigh    = "high"
 )
 
-// mediumFrom is the share of the window, in percent, at which the pressure is no longer low.
+// mediumFrom is the percentage of the window at which the pressure is no longer low.
 const mediumFrom Mark = 50
 
-// Sized is use with the configured window, if there is one.
+// Sized returns use with the configured window, if there is one.
 func (c Context) Sized(use protocol.Tokens) protocol.Tokens {
 	use.Window = cmp.Or(int64(c.Window), use.Window)
 	return use
@@ -49,11 +49,10 @@ func (c Context) Pressure(use protocol.Tokens) string {
 	return PressureLow
 }
 
-// Mark is a point in a context's filling: a percentage of the window up to 100, and above that a
-// number of tokens. Zero is never reached.
+// Mark is a level of context use: a percentage of the window up to 100, and above that a number of tokens. Zero
+// is never reached.
 type Mark int64
 
-// Reached says whether a context has come that far.
 func (m Mark) Reached(use protocol.Tokens) bool {
 	if m > 100 {
 		return use.Context >= int64(m)
@@ -66,15 +65,18 @@ func (m *Mark) UnmarshalText(text []byte) error {
 	written, percent := strings.CutSuffix(strings.ToLower(strings.TrimSpace(string(text))), "%")
 	share, err := strconv.ParseFloat(strings.TrimSpace(written), 64)
 	hasPoint := strings.Contains(written, ".")
+	isFraction := !percent && hasPoint && share >= 0.01 && share <= 1
+	isPercentage := (percent || !hasPoint) && share >= 0 && share <= 100
 	var tokens Count
+	tokensErr := tokens.Set(written)
 	switch {
 	case written == "off" || written == "never":
 		*m = 0
-	case err == nil && !percent && hasPoint && share >= 0.01 && share <= 1:
+	case err == nil && isFraction:
 		*m = Mark(share*100 + 0.5)
-	case err == nil && share >= 0 && share <= 100 && (percent || !hasPoint):
+	case err == nil && isPercentage:
 		*m = Mark(share + 0.5)
-	case !percent && tokens.Set(written) == nil:
+	case !percent && tokensErr == nil:
 		*m = Mark(tokens)
 	default:
 		return fmt.Errorf("%s: give a share of the window, as in 70%%, or a number of tokens, as in 150k", text)

@@ -13,7 +13,7 @@ import (
 // Scopes is a list of ACTION[:TARGET] that each source adds to.
 type Scopes []string
 
-// Set adds ACTION:TARGET, or actions parted by commas.
+// Set adds ACTION:TARGET, or actions separated by commas.
 func (s *Scopes) Set(value string) error {
 	items := []string{value}
 	if !strings.Contains(value, ":") {
@@ -49,12 +49,10 @@ func (s *Scopes) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// Type names the flag's kind of value.
 func (s *Scopes) Type() string { return "string" }
 
 func (s *Scopes) String() string { return strings.Join(*s, ", ") }
 
-// Steps gives the list parsed.
 func (s Scopes) Steps() []protocol.Step {
 	var steps []protocol.Step
 	for _, item := range s {
@@ -68,7 +66,6 @@ func (s Scopes) Steps() []protocol.Step {
 // Rules are additions to the classifier's table, which each source adds to.
 type Rules []Rule
 
-// UnmarshalYAML adds a sequence of rules.
 func (r *Rules) UnmarshalYAML(node *yaml.Node) error {
 	var rules []Rule
 	if err := node.Decode(&rules); err != nil {
@@ -88,7 +85,7 @@ func (r *Rules) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// Rule is what configuration adds to the built-in tables.
+// Rule tells the guard which action a command takes.
 type Rule struct {
 	Command string          `yaml:"command" json:"command"` // leading words, such as "shipit release"; globs allowed
 	Action  protocol.Action `yaml:"action" json:"action"`
@@ -105,7 +102,6 @@ func ParseStep(s string) (protocol.Step, error) {
 	return protocol.Step{Action: action, Target: strings.Join(strings.Fields(target), " ")}, nil
 }
 
-// ActionNames words a list of actions.
 func ActionNames(actions []protocol.Action) string {
 	var names []string
 	for _, action := range actions {
@@ -114,7 +110,6 @@ func ActionNames(actions []protocol.Action) string {
 	return strings.Join(names, ", ")
 }
 
-// The settings of the guard.
 const (
 	GuardOn     = "on"
 	GuardStrict = "strict"

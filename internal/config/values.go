@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -17,7 +18,6 @@ type Count int64
 // maxCount keeps sums of counts far from overflow.
 const maxCount = 1e15
 
-// Set reads a flag's value.
 func (n *Count) Set(s string) error {
 	s, scale := strings.ToLower(strings.NewReplacer("_", "", " ", "").Replace(s)), 1.0
 	if digits, found := strings.CutSuffix(s, "k"); found {
@@ -28,16 +28,17 @@ func (n *Count) Set(s string) error {
 		s = strings.ReplaceAll(s, ",", "")
 	}
 	value, err := strconv.ParseFloat(s, 64)
-	// A point without a suffix may be a separator of thousands.
 	value *= scale
-	if err != nil || !(value >= 0 && value <= maxCount) || scale == 1 && strings.Contains(s, ".") {
+	inRange := value >= 0 && value <= maxCount          // false for NaN
+	ambiguous := scale == 1 && strings.Contains(s, ".") // 200.000 may mean 200,000
+	if err != nil || !inRange || ambiguous {
 		return errors.New("give a whole number, as in 5, 200000, 500k or 1.5m")
 	}
 	*n = Count(value + 0.5)
 	return nil
 }
 
-// hasThousandsGroups says whether each comma stands before three digits.
+// hasThousandsGroups reports whether three characters follow each comma.
 func hasThousandsGroups(s string) bool {
 	for _, group := range strings.Split(s, ",")[1:] {
 		if len(group) != 3 {
@@ -47,18 +48,11 @@ func hasThousandsGroups(s string) bool {
 	return true
 }
 
-// Type names the flag's kind of value.
 func (n *Count) Type() string { return "number" }
 
 func (n Count) String() string { return strconv.FormatInt(int64(n), 10) }
 
-// UnmarshalText reads a file's value.
-func (n *Count) UnmarshalText(text []byte) error {
-	if err := n.Set(string(text)); err != nil {
-		return fmt.Errorf("%s: %w", text, err)
-	}
-	return nil
-}
+func (n *Count) UnmarshalText(text []byte) error { return setFromText(n, text) }
 
 // UnmarshalJSON reads a frozen value, which is a number.
 func (n *Count) UnmarshalJSON(data []byte) error { return n.UnmarshalText(data) }
@@ -66,7 +60,6 @@ func (n *Count) UnmarshalJSON(data []byte) error { return n.UnmarshalText(data) 
 // Duration is a length of time, written as in 90s, 30m, 8h, 1h30m or 7d.
 type Duration time.Duration
 
-// Set reads a flag's value.
 func (d *Duration) Set(s string) error {
 	s = strings.ToLower(strings.ReplaceAll(s, " ", ""))
 	var days time.Duration
@@ -83,7 +76,6 @@ func (d *Duration) Set(s string) error {
 	return nil
 }
 
-// Type names the flag's kind of value.
 func (d *Duration) Type() string { return "duration" }
 
 func (d Duration) String() string {
@@ -93,15 +85,8 @@ func (d Duration) String() string {
 	return strings.Replace(strings.Replace(time.Duration(d).String(), "m0s", "m", 1), "h0m", "h", 1)
 }
 
-// UnmarshalText reads a file's value.
-func (d *Duration) UnmarshalText(text []byte) error {
-	if err := d.Set(string(text)); err != nil {
-		return errors.New(string(text) + ": " + err.Error())
-	}
-	return nil
-}
+func (d *Duration) UnmarshalText(text []byte) error { return setFromText(d, text) }
 
-// MarshalText writes what UnmarshalText reads.
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
 // List is a setting that each source adds to, so that a project cannot drop what the user listed.
@@ -118,13 +103,19 @@ func (l *List) UnmarshalYAML(node *yaml.Node) error {
 	return err
 }
 
-// Set adds a flag's value.
 func (l *List) Set(item string) error {
 	*l = append(*l, item)
 	return nil
 }
 
-// Type names the flag's kind of value.
 func (l *List) Type() string { return "string" }
 
 func (l *List) String() string { return strings.Join(*l, ", ") }
+
+// setFromText parses a value in a file as its flag would.
+func setFromText(value pflag.Value, text []byte) error {
+	if err := value.Set(string(text)); err != nil {
+		return fmt.Errorf("%s: %w", text, err)
+	}
+	return nil
+}

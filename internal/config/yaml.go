@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// maxExpanded bounds a document with its aliases written out, counting valueCost for each value beside its text.
+	// maxExpanded limits a document with its aliases expanded. Each value counts as its text plus valueCost.
 	maxExpanded = 4 * maxFile
 	valueCost   = 8
 	maxNesting  = 32
 )
 
-// parseYAML gives a document's root, or nil if it is empty. The tree has no alias and no tag: with
-// either, a node decodes as something other than what the test of trust saw.
+// parseYAML returns a document's root, or nil if it is empty. It removes aliases and tags, because they could
+// make a node decode as something other than what the trust check saw.
 func parseYAML(data string) (*yaml.Node, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(strings.ReplaceAll(data, "\u00a0", " ")), &document); err != nil {
@@ -66,14 +66,22 @@ func Decode[T any](data string, into *T) (notes []string, err error) {
 	if document == nil {
 		return []string{"the file is empty"}, nil
 	}
-	r := normalizer{trusted: true}
-	if err := r.normalize(document, reflect.TypeFor[T](), ""); err != nil {
+	return decodeDocument(document, into, true)
+}
+
+func decodeDocument[T any](document *yaml.Node, into *T, trusted bool) (notes []string, err error) {
+	n := normalizer{trusted: trusted}
+	if err := n.normalize(document, reflect.TypeFor[T](), ""); err != nil {
 		return nil, err
 	}
 	if err := document.Decode(into); err != nil {
 		return nil, simplifyYAMLError(err)
 	}
-	return r.notes, nil
+	if len(n.untrusted) > 0 {
+		const note = " can run a command or loosen the guard, and is ignored until you read the file and run `reanchor trust`"
+		n.notes = append(n.notes, strings.Join(n.untrusted, ", ")+note)
+	}
+	return n.notes, nil
 }
 
 func simplifyYAMLError(err error) error {
@@ -81,18 +89,18 @@ func simplifyYAMLError(err error) error {
 	return errors.New(strings.Join(strings.Fields(message), " "))
 }
 
-// normalizer is one pass over a file.
 type normalizer struct {
-	trusted         bool
-	notes, withheld []string
+	trusted          bool
+	notes, untrusted []string
 }
 
-// normalize spells a mapping's keys and words as Config does, and notes the keys that it does not have.
-func (r *normalizer) normalize(node *yaml.Node, typ reflect.Type, prefix string) error {
+// normalize rewrites keys and enumerated values in the spelling of typ. It disables the keys that are unknown
+// or need trust.
+func (n *normalizer) normalize(node *yaml.Node, typ reflect.Type, prefix string) error {
 	switch {
 	case typ.Kind() == reflect.Slice && node.Kind == yaml.SequenceNode:
 		for _, item := range node.Content {
-			if err := r.normalize(item, typ.Elem(), prefix); err != nil {
+			if err := n.normalize(item, typ.Elem(), prefix); err != nil {
 				return err
 			}
 		}
@@ -111,8 +119,8 @@ func (r *normalizer) normalize(node *yaml.Node, typ reflect.Type, prefix string)
 		key.Value = strings.ReplaceAll(strings.ToLower(key.Value), "-", "_")
 		field, known := fieldFor(typ, key.Value)
 		if !known {
-			r.notes = append(r.notes, fmt.Sprintf("line %d: unknown key %q is ignored", key.Line, prefix+key.Value))
-			ignore(key, value) // YAML would follow a merge key, past the test of trust.
+			n.notes = append(n.notes, fmt.Sprintf("line %d: unknown key %q is ignored", key.Line, prefix+key.Value))
+			ignore(key, value) // Otherwise a merge key (<<) would bypass the trust check.
 			continue
 		}
 		if words := field.Tag.Get("enum"); words != "" && value.Kind == yaml.ScalarNode && value.Tag != "!!null" {
@@ -120,11 +128,13 @@ func (r *normalizer) normalize(node *yaml.Node, typ reflect.Type, prefix string)
 				return fmt.Errorf("line %d: %s%s cannot be %q; %w", value.Line, prefix, key.Value, value.Value, err)
 			}
 		}
-		if safe, needsTrust := field.Tag.Lookup("trust"); needsTrust && !r.trusted && value.Tag != "!!null" && (safe == "" || value.Value != safe) {
-			r.withheld = append(r.withheld, prefix+key.Value)
+		safeValue, needsTrust := field.Tag.Lookup("trust")
+		isSafe := value.Tag == "!!null" || safeValue != "" && value.Value == safeValue
+		if needsTrust && !n.trusted && !isSafe {
+			n.untrusted = append(n.untrusted, prefix+key.Value)
 			ignore(key, value)
 		}
-		if err := r.normalize(value, field.Type, prefix+key.Value+"."); err != nil {
+		if err := n.normalize(value, field.Type, prefix+key.Value+"."); err != nil {
 			return err
 		}
 	}
