@@ -1,6 +1,3 @@
-// Package store lays out the state directory, and finds runs and launches in it.
-//
-//	runs/RUN/journal.jsonl   the run's record, beside its snapshots and its latest whole brief
-//	launches/LAUNCH/         what one launch needs while it lasts: its hooks, its lock, a link to its run
-//	cache/                   what adapters keep between launches
+// Package store manages the state directory, and finds the runs and launches in it. files.go lists
+// every file and environment variable that reanchor's processes share.
 package store

@@ -12,17 +12,17 @@ import (
 	"reanchor/protocol"
 )
 
-// FindRun finds the run that a command means: the one named, else the one that the caller is part
-// of, else the latest of the worktree that dir is in.
+// FindRun returns the run that a command means: the one named, else the one that this process belongs to, else
+// the latest in the worktree of dir.
 func FindRun(name, dir string, signatures ...procs.ProcessSignature) (Run, error) {
 	if name == "" {
 		if entry, _, found := Enclosing(signatures...); found && entry.Unsupervised {
 			return entry.Run, nil
 		}
-	}
-	if launch, inside := CurrentLaunch(); inside && name == "" {
-		if run, err := launch.Run(); err == nil {
-			return run, nil
+		if launch, inside := CurrentLaunch(); inside {
+			if run, err := launch.Run(); err == nil {
+				return run, nil
+			}
 		}
 	}
 	stateDir, err := DefaultStateDir()
@@ -35,12 +35,13 @@ func FindRun(name, dir string, signatures ...procs.ProcessSignature) (Run, error
 	place := Worktree(dir)
 	entry, err := stateDir.Latest(func(e Entry) bool { return e.Worktree == place || slices.Index(e.Roots, place) == 0 })
 	if err != nil {
-		return Run{}, fmt.Errorf("%w in %s; start one with `reanchor claude`, or name one from `reanchor list`%s", err, place, stateDir.unreadableRunHint())
+		const advice = "start one with `reanchor claude`, or name one from `reanchor list`"
+		return Run{}, fmt.Errorf("%w in %s; %s%s", err, place, advice, stateDir.unreadableRunHint())
 	}
 	return entry.Run, nil
 }
 
-// Worktree is the root of the repository that dir is in, or else dir.
+// Worktree returns the root of the repository that holds dir, or else dir.
 func Worktree(dir string) string {
 	if found, err := git.Find(dir); err == nil {
 		return found.Root
@@ -48,13 +49,13 @@ func Worktree(dir string) string {
 	return dir
 }
 
-// CurrentLaunch is the launch that this process was started under, if any.
+// CurrentLaunch returns the launch that this process was started under, if any.
 func CurrentLaunch() (Launch, bool) {
 	dir := os.Getenv(LaunchVariable)
 	return Launch{dir}, dir != ""
 }
 
-// WorkingDir is the working directory, spelled without symbolic links as the agents and git do.
+// WorkingDir returns the working directory without symbolic links, as the agents and git report it.
 func WorkingDir() (string, error) {
 	dir, err := os.Getwd()
 	if err == nil {
@@ -66,20 +67,21 @@ func WorkingDir() (string, error) {
 	return dir, nil
 }
 
-// Enclosing finds the live run that this process works for by its ancestors, since a session with
-// no host marks no environment, and may have another run's. Own is false where an agent that is no
-// part of the run stands in between.
+// Enclosing finds the live run of this process by its ancestors. The environment is not enough: a session
+// without a host sets no variable, and may inherit another run's. own is false if an agent that is not part of
+// the run lies in between.
 func Enclosing(signatures ...procs.ProcessSignature) (entry Entry, own, found bool) {
 	stateDir, err := DefaultStateDir()
 	if err != nil {
 		return Entry{}, false, false
 	}
-	// Of the sessions that share an editor's process, the one that runs a command was heard last.
+	// If several sessions share an editor's process, the one that runs this command had the latest hook.
 	live := stateDir.LiveRuns()
-	slices.SortFunc(live, func(a, b Entry) int { return b.Updated.Compare(a.Updated) })
+	slices.SortFunc(live, newestFirst)
 	own = true
 	for id, isAgent := range procs.Ancestors(signatures...) {
-		if i := slices.IndexFunc(live, func(e Entry) bool { return id == e.HookProcess || id == e.AgentProcess || id == e.Host }); i >= 0 {
+		i := slices.IndexFunc(live, func(e Entry) bool { return id == e.HookProcess || id == e.AgentProcess || id == e.Host })
+		if i >= 0 {
 			return live[i], own, true
 		}
 		own = own && !isAgent
@@ -87,7 +89,7 @@ func Enclosing(signatures ...procs.ProcessSignature) (entry Entry, own, found bo
 	return Entry{}, false, false
 }
 
-// RequirePerson fails in a process that a supervised agent started, however it got there.
+// RequirePerson fails in any descendant of a supervised agent.
 func RequirePerson() error {
 	refusal := errors.New("only the person can do this, and this process was started under a supervised agent; run it in another terminal")
 	if _, inside := CurrentLaunch(); inside {
@@ -95,7 +97,7 @@ func RequirePerson() error {
 	}
 	var agents []protocol.ProcessID
 	if stateDir, err := DefaultStateDir(); err == nil {
-		entries, _ := stateDir.List() // The ancestors' own markers remain to go by.
+		entries, _ := stateDir.List() // If this fails, the ancestors' environments are still checked.
 		for _, entry := range entries {
 			agents = slices.Concat(agents, entry.Processes, []protocol.ProcessID{entry.Host, entry.AgentProcess})
 		}

@@ -16,14 +16,12 @@ import (
 	"reanchor/protocol"
 )
 
-// Launch is one start of reanchor. It stands apart from its run because which conversation it
-// continues may only be known once the agent is up.
+// Launch is one start of reanchor. It is separate from its run, because the conversation that it continues may
+// be known only once the agent has started.
 type Launch struct{ Dir string }
 
-// OpenLaunch is the launch in dir.
 func OpenLaunch(dir string) Launch { return Launch{dir} }
 
-// ID is the launch's id.
 func (l Launch) ID() string { return filepath.Base(l.Dir) }
 
 // File is the path of one of the launch's files.
@@ -31,18 +29,14 @@ func (l Launch) ID() string { return filepath.Base(l.Dir) }
 // Deprecated: use a method of files.go.
 func (l Launch) File(name string) string { return filepath.Join(l.Dir, name) }
 
-// Marker is the environment entry that the launch's processes carry.
+// Marker returns the environment entry that the launch's processes carry.
 func (l Launch) Marker() string { return LaunchVariable + "=" + l.Dir }
 
 // Bind makes run the one that the launch records in.
 func (l Launch) Bind(run Run) error {
-	if err := renameio.Symlink(filepath.Join("..", "..", "runs", run.ID()), l.runLink()); err != nil {
-		return fmt.Errorf("cannot write in the state directory: %w", err)
-	}
-	return nil
+	return writeError(renameio.Symlink(filepath.Join("..", "..", "runs", run.ID()), l.runLink()))
 }
 
-// Run is the run that the launch records in.
 func (l Launch) Run() (Run, error) {
 	target, err := os.Readlink(l.runLink())
 	if err != nil {
@@ -51,7 +45,6 @@ func (l Launch) Run() (Run, error) {
 	return Run{filepath.Join(l.Dir, target)}, nil
 }
 
-// Record appends to the journal of the launch's run.
 func (l Launch) Record(events ...protocol.Event) error {
 	run, err := l.Run()
 	if err != nil {
@@ -66,7 +59,7 @@ func (l Launch) Lock() (release func(), err error) {
 	return fsutil.Lock(l.hostLock(), time.Second)
 }
 
-// Locked says whether a host holds the launch.
+// Locked reports whether a host holds the launch.
 func (l Launch) Locked() bool { return fsutil.Locked(l.hostLock()) }
 
 // MarkVerifying shows the host, until done is called, that a hook is running --verify.
@@ -77,45 +70,44 @@ func (l Launch) MarkVerifying() (done func()) {
 	return func() {}
 }
 
-// Verifying says whether a hook is.
+// Verifying reports whether a hook is running --verify.
 func (l Launch) Verifying() bool { return fsutil.Locked(l.verifyLock()) }
 
-// SaveConfig keeps the launch's configuration for its hooks. The journal's copy is masked, which
-// could spoil a command.
+// SaveConfig stores the configuration for the hooks. They cannot use the journal's copy, because masking may
+// have changed a command in it.
 func (l Launch) SaveConfig(c config.Config) error {
-	if err := os.WriteFile(l.configFile(), c.Freeze(), 0o600); err != nil {
-		return fmt.Errorf("cannot write in the state directory: %w", err)
-	}
-	return nil
+	return writeError(os.WriteFile(l.configFile(), c.Freeze(), 0o600))
 }
 
-// Config is the launch's configuration. With an error it is a cautious stand-in.
+// Config returns the launch's configuration. With an error, it returns defaults that hide every file.
 func (l Launch) Config() (config.Config, error) {
 	frozen, _ := os.ReadFile(l.configFile()) // Thaw refuses an empty one.
 	return config.Thaw(frozen)
 }
 
-// PerCall is a part of Config, or nothing with an error.
+// PerCall returns the part of Config that every tool call needs.
 func (l Launch) PerCall() (part config.PerCall, err error) {
 	frozen, _ := os.ReadFile(l.configFile()) // An empty one does not decode.
 	err = json.Unmarshal(frozen, &part)
 	return part, err
 }
 
-// MarkLostReset leaves word of a reset that the journal did not take. A link needs no free block,
-// and the temporary directory may be on another disk.
+// MarkLostReset notes a reset that could not be written to the journal. It may work even on a full disk: a
+// symbolic link needs no free block, and the temporary directory may be elsewhere.
 func (l Launch) MarkLostReset() {
 	for _, path := range l.lostResetMarkers() {
-		if os.Symlink("reset", path) == nil {
+		if err := os.Symlink("reset", path); err == nil {
 			return
 		}
 	}
 }
 
-// TakeLostReset says whether there is such word, and clears it.
+// TakeLostReset removes that mark, and reports whether there was one.
 func (l Launch) TakeLostReset() (lost bool) {
 	for _, path := range l.lostResetMarkers() {
-		lost = syscall.Unlink(path) == nil || lost
+		if err := syscall.Unlink(path); err == nil {
+			lost = true
+		}
 	}
 	return lost
 }
@@ -123,7 +115,7 @@ func (l Launch) TakeLostReset() (lost bool) {
 // Begin makes the launch's directory, and runs setUp while no other hook does.
 func (l Launch) Begin(setUp func() error) error {
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
-		return fmt.Errorf("cannot write in the state directory: %w", err)
+		return writeError(err)
 	}
 	unlock, err := fsutil.Lock(l.setupLock(), 5*time.Second)
 	if err != nil {
@@ -133,8 +125,12 @@ func (l Launch) Begin(setUp func() error) error {
 	return setUp()
 }
 
-func (l Launch) awaitRelease() error {
+// awaitRelease blocks while a host holds the launch, and reports whether it could wait for one.
+func (l Launch) awaitRelease() bool {
+	if !l.Locked() {
+		return false
+	}
 	lock := flock.New(l.hostLock(), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
-	return lock.RLock()
+	return lock.RLock() == nil
 }

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 // OutputReader reads a run's captured output, across rotations.
@@ -20,21 +20,21 @@ type OutputReader struct {
 // ReadOutput starts at the oldest output that is kept.
 func (r Run) ReadOutput() *OutputReader { return &OutputReader{run: r} }
 
-// Found says whether there has been any file to read.
+// Found reports whether there has been any file to read.
 func (o *OutputReader) Found() bool { return o.file != nil }
 
-// Close lets go of the file.
 func (o *OutputReader) Close() { _ = o.file.Close() }
 
-// CatchUp copies what has come since the last call.
+// CatchUp copies the output written since the last call.
 func (o *OutputReader) CatchUp(to io.Writer) error {
-	// The newest is opened first: a rotation in between then shows one file twice, and hides none.
+	// Open the newest first. A rotation in between then shows one file twice, instead of hiding one.
 	var files []*os.File
 	for _, path := range []string{o.run.OutputLog(), o.run.OlderOutputLog()} {
-		file, err := text.Open(path)
+		file, err := textfile.Open(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("cannot read the run's output: %w", err)
 		}
 		defer func() {

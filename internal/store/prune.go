@@ -12,50 +12,47 @@ import (
 
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
-	"reanchor/protocol"
 )
 
 const (
-	// abandonedAfter is how long something half made must have lain, for its maker to be taken for gone.
+	// abandonedAfter is the age at which we assume that the creator of an unfinished file is gone.
 	abandonedAfter = time.Hour
 	pruneInterval  = 24 * time.Hour
 )
 
-// Retention says which runs are kept: the newest Runs, each for so long after its last event.
-// Zero is no bound.
+// Retention says which runs are kept: the newest Runs, each For a time after its last event. Zero means no
+// limit.
 type Retention struct {
-	Runs int
-	For  time.Duration
-	// Nothing keeps only what is in use.
-	Nothing bool
+	Runs    int
+	For     time.Duration
+	Nothing bool // keep only what is in use
 }
 
 func (k Retention) keeps(newer int, age time.Duration) bool {
-	return !k.Nothing && (k.Runs == 0 || newer < k.Runs) && (k.For == 0 || age <= k.For)
+	tooMany, tooOld := k.Runs != 0 && newer >= k.Runs, k.For != 0 && age > k.For
+	return !k.Nothing && !tooMany && !tooOld
 }
 
 // Pruned is what was removed, or would be.
 type Pruned struct {
-	Runs []string `json:"runs"`
-	// Busy are runs that are due, and stay because they are live or have a process running.
-	Busy []string `json:"busy"`
-	// Leftovers are the paths of stale launches, drafts and copies of other builds.
-	Leftovers []string `json:"debris"`
+	Runs      []string `json:"runs"`
+	Busy      []string `json:"busy"`   // runs that are due, but are live or have a process running
+	Leftovers []string `json:"debris"` // stale launches, temporary files and copies of other builds
 	Bytes     int64    `json:"bytes"`
 	DryRun    bool     `json:"dry_run"`
 }
 
-// PruneDaily prunes, unless that was done in the last day. A failure is left for `reanchor prune` to tell.
+// PruneDaily prunes, unless that was done in the last day. It ignores errors; `reanchor prune` shows them.
 func (s StateDir) PruneDaily(keepRuns int, keepFor time.Duration) {
 	stamp := s.pruneStamp()
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < pruneInterval {
 		return
 	}
-	_ = os.WriteFile(stamp, []byte("\n"), 0o600) // A full disk is all the more reason to go on.
+	_ = os.WriteFile(stamp, []byte("\n"), 0o600) // If the disk is full, pruning is needed all the more.
 	_, _ = s.Prune(Retention{Runs: keepRuns, For: keepFor}, false)
 }
 
-// Prune removes the runs that are not to be kept, and what crashes left behind. It goes on past a failure.
+// Prune removes the runs that are not to be kept, and what crashes left behind. It continues after an error.
 func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 	p := pruner{Pruned: Pruned{Runs: []string{}, Busy: []string{}, Leftovers: []string{}, DryRun: dryRun}}
 	entries, err := s.List()
@@ -72,7 +69,11 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 	// A journal that we cannot read may be a newer release's, or not a journal at all.
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !isID(e.ID()) || e.Current.Launch == "" })
 	for i, entry := range entries {
-		if keep.keeps(i, time.Since(entry.Updated)) || !p.removeRun(entry) {
+		removed := false
+		if !keep.keeps(i, time.Since(entry.Updated)) {
+			removed = p.removeRun(entry)
+		}
+		if !removed {
 			p.removeTempSnapshots(entry.Run)
 		}
 	}
@@ -95,11 +96,11 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 
 type pruner struct {
 	Pruned
-	launchesInUse []string // the launches whose marker some process carries
+	launchesInUse []string // those that some process names in its environment
 	err           error
 }
 
-// removeRun removes a run unless it is in use, and says whether it did.
+// removeRun removes a run unless it is in use.
 func (p *pruner) removeRun(e Entry) (removed bool) {
 	bytes := diskUsage(e.dir)
 	var err error
@@ -132,8 +133,10 @@ func (p *pruner) removeRun(e Entry) (removed bool) {
 
 func (p *pruner) inUse(e Entry) bool {
 	s, err := e.State()
-	return err != nil || e.Live(&s.Current) ||
-		slices.ContainsFunc(append([]protocol.ProcessID{s.Host, s.AgentProcess}, s.Processes...), procs.Alive) ||
+	if err != nil || e.Live(&s.Current) {
+		return true
+	}
+	return slices.ContainsFunc(append(s.Processes, s.Host, s.AgentProcess), procs.Alive) ||
 		slices.ContainsFunc(s.LaunchIDs, func(id string) bool { return slices.Contains(p.launchesInUse, id) })
 }
 
@@ -152,16 +155,19 @@ func (p *pruner) isStale(l Launch) bool {
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist) && isAbandoned(l.Dir)
 	}
-	return isAbandoned(l.Dir) && (current.Launch != l.ID() || !procs.Alive(current.Starter) && !procs.Alive(current.Host))
+	replaced := current.Launch != l.ID()
+	return isAbandoned(l.Dir) && (replaced || !procs.Alive(current.Starter) && !procs.Alive(current.Host))
 }
 
-// removeTempSnapshots removes the snapshots that were never swapped in: journal.jsonl.NAME.PID.
+// removeTempSnapshots removes the files journal.jsonl.NAME.PID that were never renamed into place.
 func (p *pruner) removeTempSnapshots(run Run) {
 	files, _ := os.ReadDir(run.dir) // What cannot be listed is not removed.
 	for _, file := range files {
 		rest, found := strings.CutPrefix(file.Name(), journalName+".")
 		_, pid, _ := strings.Cut(rest, ".")
-		if path := filepath.Join(run.dir, file.Name()); found && pid != "" && strings.Trim(pid, "0123456789") == "" && file.Type().IsRegular() && isAbandoned(path) {
+		isTemp := found && pid != "" && strings.Trim(pid, "0123456789") == ""
+		path := filepath.Join(run.dir, file.Name())
+		if isTemp && file.Type().IsRegular() && isAbandoned(path) {
 			p.removeLeftover(path)
 		}
 	}
@@ -178,7 +184,7 @@ func (p *pruner) removeLeftover(path string) {
 	p.Leftovers, p.Bytes = append(p.Leftovers, path), p.Bytes+bytes
 }
 
-// idDirs lists the directories in dir that are named by prefix and an id. A link is not one.
+// idDirs lists the directories in dir whose name is prefix and an ID. It skips symbolic links.
 func idDirs(dir, prefix string) (paths []string) {
 	files, _ := os.ReadDir(dir) // What cannot be listed is not removed.
 	for _, file := range files {
@@ -189,7 +195,7 @@ func idDirs(dir, prefix string) (paths []string) {
 	return paths
 }
 
-// isID takes the longer id of a session's launch too.
+// isID also accepts the longer ID of a SessionLaunch.
 func isID(name string) bool {
 	return (len(name) == 8 || len(name) == 16) && strings.Trim(name, "0123456789abcdef") == ""
 }

@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -15,37 +15,33 @@ import (
 	"sync"
 
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text"
 )
 
-// ErrNone means that no run fits.
+// ErrNone means that no run matches.
 var ErrNone = errors.New("no run")
 
-// StateDir is a state directory.
 type StateDir struct{ Dir string }
 
-// DefaultStateDir is the state directory that the environment names.
+// DefaultStateDir returns the state directory that the environment selects.
 func DefaultStateDir() (StateDir, error) {
 	if dir := os.Getenv(StateDirVariable); dir != "" {
 		dir, err := filepath.Abs(dir)
 		return StateDir{dir}, err
 	}
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return StateDir{filepath.Join(dir, "reanchor")}, nil
-	}
-	home, err := os.UserHomeDir()
+	home, err := fsutil.StateHome()
 	if err != nil {
 		return StateDir{}, fmt.Errorf("cannot find a state directory: %w; set REANCHOR_STATE_DIR", err)
 	}
-	return StateDir{filepath.Join(home, ".local", "state", "reanchor")}, nil
+	return StateDir{filepath.Join(home, "reanchor")}, nil
 }
 
-// NewRun makes an empty run.
 func (s StateDir) NewRun() (Run, error) {
 	dir, err := makeUnique(s.runsDir())
 	return Run{dir}, err
 }
 
-// NewLaunch makes a launch of run.
 func (s StateDir) NewLaunch(run Run) (Launch, error) {
 	dir, err := makeUnique(s.launchesDir())
 	if err != nil {
@@ -63,21 +59,29 @@ func makeUnique(parent string) (string, error) {
 		err = os.Mkdir(dir, 0o700)
 		if err == nil {
 			return dir, nil
-		} else if errors.Is(err, fs.ErrExist) {
+		}
+		if errors.Is(err, fs.ErrExist) {
 			err = nil
 		}
 	}
-	return "", fmt.Errorf("cannot write in the state directory: %w", err)
+	return "", writeError(err)
 }
 
-// Entry is a run and where it stands, or why that cannot be told.
+func writeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write in the state directory: %w", err)
+}
+
+// Entry is a run and its current state, or the error from reading that.
 type Entry struct {
 	Run
 	*state.Current
 	Err error
 }
 
-// List gives every run, the most recently active first.
+// List returns every run, the most recently active first.
 func (s StateDir) List() ([]Entry, error) {
 	dirs, err := os.ReadDir(s.runsDir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -95,13 +99,15 @@ func (s StateDir) List() ([]Entry, error) {
 	}
 	readers.Wait()
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return errors.Is(e.Err, fs.ErrNotExist) })
-	slices.SortFunc(entries, func(a, b Entry) int { return b.Updated.Compare(a.Updated) })
+	slices.SortFunc(entries, newestFirst)
 	return entries, nil
 }
 
+func newestFirst(a, b Entry) int { return b.Updated.Compare(a.Updated) }
+
 func readEntry(run Run) (entry Entry) {
 	defer func() {
-		// No caller can recover on a reader's goroutine, and a crashed hook blocks the agent.
+		// No caller can recover from a panic on this goroutine, and a crashed hook blocks the agent.
 		if cause := recover(); cause != nil {
 			entry = Entry{run, &state.Current{}, fmt.Errorf("internal error: %v", cause)}
 		}
@@ -113,7 +119,7 @@ func readEntry(run Run) (entry Entry) {
 	return Entry{run, current, err}
 }
 
-// LiveRuns gives the runs that have a host. It looks only at the launches, which are few.
+// LiveRuns returns the runs that have a host. It lists only the launches, which are few.
 func (s StateDir) LiveRuns() (live []Entry) {
 	dirs, _ := os.ReadDir(s.launchesDir())
 	for _, dir := range dirs {
@@ -121,28 +127,26 @@ func (s StateDir) LiveRuns() (live []Entry) {
 		if err != nil {
 			continue
 		}
-		if current, err := run.Current(); err == nil && current.Launch == dir.Name() && run.Live(current) {
+		current, err := run.Current()
+		if err == nil && current.Launch == dir.Name() && run.Live(current) {
 			live = append(live, Entry{Run: run, Current: current})
 		}
 	}
 	return live
 }
 
-// Latest is the most recently active run that matches.
+// Latest returns the most recently active run that matches.
 func (s StateDir) Latest(match func(Entry) bool) (Entry, error) {
 	entries, err := s.List()
 	if i := slices.IndexFunc(entries, match); i >= 0 {
 		return entries[i], nil
 	}
-	if err == nil {
-		err = ErrNone
-	}
-	return Entry{}, err
+	return Entry{}, cmp.Or(err, ErrNone)
 }
 
-// named finds a run by its id, its name, or the start of its id.
+// named finds a run by its ID, its name, or the start of its ID.
 func (s StateDir) named(name string) (Run, error) {
-	// The id comes first: a list that is read while a launch moves may have it under neither run.
+	// Try the ID first. A list that is read while a launch moves may have it under neither run.
 	if run := (Run{filepath.Join(s.runsDir(), name)}); isID(name) {
 		if _, err := os.Stat(run.Journal().Path); err == nil {
 			return run, nil
@@ -173,12 +177,12 @@ func (s StateDir) named(name string) (Run, error) {
 	return Run{}, fmt.Errorf("%d runs begin with %q; give more of the id", len(matches), name)
 }
 
-// SessionLaunch is the launch of a session that no host has: its hooks find it by the session's id.
+// SessionLaunch returns the launch of a session without a host, whose hooks know only the session's ID.
 func (s StateDir) SessionLaunch(agent, session string) Launch {
-	return Launch{filepath.Join(s.launchesDir(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(agent+" "+session))))}
+	return Launch{filepath.Join(s.launchesDir(), text.Digest(agent + " " + session)[:16])}
 }
 
-// unreadableRunHint tells of a run that may be the one that was meant, as an addition to an error.
+// unreadableRunHint names a run that could not be read, and may be the one that was meant.
 func (s StateDir) unreadableRunHint() string {
 	if entry, err := s.Latest(func(e Entry) bool { return e.Err != nil }); err == nil {
 		return fmt.Sprintf(" (run %s was passed over: %v)", entry.ID(), entry.Err)

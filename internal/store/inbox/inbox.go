@@ -15,30 +15,28 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/store"
-	"reanchor/internal/text"
+	"reanchor/internal/store/event"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
 const (
 	// Deprecated: use store.InboxVariable.
 	Variable = store.InboxVariable
-	// maxNote is the most bytes in a note.
-	maxNote = 2000
-	// maxEntry leaves room for a note whose every byte needs an escape.
-	maxEntry = 8 * maxNote
+	maxNote  = 2000        // bytes
+	maxEntry = 8 * maxNote // enough even if every byte needs an escape
 	// maxPerHook bounds the work of one hook.
 	maxPerHook = 200
-	// echoPrefix begins a note that travels in a command's output.
+	// echoPrefix begins a note that is sent in a command's output.
 	echoPrefix = "reanchor-note: "
 )
 
-// Entry is a note on its way.
+// Entry is a note that has not reached the journal.
 type Entry struct {
 	Type string `json:"sort"`
 	Text string `json:"text"`
 }
 
-// Check says what is wrong with the entry, if anything.
 func (e Entry) Check() error {
 	switch {
 	case !slices.Contains(protocol.NoteSorts(), e.Type):
@@ -51,12 +49,9 @@ func (e Entry) Check() error {
 	return nil
 }
 
-// Event is the entry as the journal has it.
-func (e Entry) Event() protocol.Event {
-	return protocol.Event{Kind: protocol.Noted, Name: e.Type, Text: strings.TrimSpace(e.Text)}
-}
+func (e Entry) Event() protocol.Event { return event.Noted(e.Type, strings.TrimSpace(e.Text)) }
 
-// Echo is the line that carries the entry in a command's output, where no inbox can be written.
+// Echo returns the line that sends the entry in a command's output, for when no inbox can be written.
 func (e Entry) Echo() string { return echoPrefix + string(e.encode()) }
 
 func (e Entry) encode() []byte {
@@ -66,11 +61,11 @@ func (e Entry) encode() []byte {
 
 func decode(data []byte) (protocol.Event, bool) {
 	var e Entry
-	ok := json.Unmarshal(data, &e) == nil && e.Check() == nil
-	return e.Event(), ok
+	err := json.Unmarshal(data, &e)
+	return e.Event(), err == nil && e.Check() == nil
 }
 
-// Echoed gives the notes in a command's output.
+// Echoed returns the notes in a command's output.
 func Echoed(output string) (notes []protocol.Event) {
 	for line := range strings.Lines(output) {
 		if data, found := strings.CutPrefix(line, echoPrefix); found && len(notes) < maxPerHook {
@@ -82,10 +77,10 @@ func Echoed(output string) (notes []protocol.Event) {
 	return notes
 }
 
-// Inbox is a launch's inbox directory. An empty one holds nothing and takes nothing.
+// Inbox is a launch's inbox directory, or "" if it has none.
 type Inbox string
 
-// Current is the inbox of the launch that this process runs under.
+// Current returns the inbox of the launch that this process runs under.
 func Current() Inbox { return Inbox(os.Getenv(store.InboxVariable)) }
 
 // Add leaves an entry for the next hook.
@@ -97,12 +92,12 @@ func (in Inbox) Add(e Entry) error {
 	return renameio.WriteFile(filepath.Join(string(in), name), e.encode(), 0o600, renameio.WithTempDir(string(in)))
 }
 
-// Waiting gives the notes that no hook has taken in, oldest first, and a function that removes them.
-// Two hooks may take in the same note, which a fold counts once.
+// Waiting returns the notes in the inbox, oldest first, and a function that removes them. Two hooks may record
+// the same note; the fold keeps only one.
 func (in Inbox) Waiting() (notes []protocol.Event, remove func()) {
 	var paths []string
 	if in != "" {
-		files, _ := os.ReadDir(string(in)) // An inbox that is gone holds nothing.
+		files, _ := os.ReadDir(string(in)) // A missing inbox has no notes.
 		for _, file := range files {
 			if strings.HasSuffix(file.Name(), ".note") && file.Type().IsRegular() && len(paths) < maxPerHook {
 				paths = append(paths, filepath.Join(string(in), file.Name()))
@@ -110,7 +105,7 @@ func (in Inbox) Waiting() (notes []protocol.Event, remove func()) {
 		}
 	}
 	for _, path := range paths {
-		data, _ := text.ReadBytes(path, maxEntry)
+		data, _ := textfile.ReadBytes(path, maxEntry)
 		if note, ok := decode(data); ok {
 			notes = append(notes, note)
 		}
@@ -122,19 +117,16 @@ func (in Inbox) Waiting() (notes []protocol.Event, remove func()) {
 	}
 }
 
-// Make makes the inbox of a launch. It is empty if there can be none.
-func Make(launch string) Inbox { return Inbox(makePrivate(inboxName(launch))) }
+// Make creates the inbox of a launch. It returns "" if it cannot.
+func Make(launch string) Inbox { return Inbox(makePrivate(store.InboxPrefix + launch)) }
 
-// Of is the inbox that Make made, for the host, whose environment does not name it.
-func Of(launch string) Inbox { return Inbox(ownDir(inboxName(launch))) }
+// Of returns the inbox that Make created. It is for the host, whose environment does not name it.
+func Of(launch string) Inbox { return Inbox(ownDir(store.InboxPrefix + launch)) }
 
-// Scratch makes a session's directory for throwaway files, and gives nothing if it cannot.
+// Scratch creates a session's directory for throwaway files. It returns "" if it cannot.
 func Scratch(session string) string { return makePrivate(scratchName(session)) }
 
-// RemoveEmptyScratch removes a session's scratch directory if nothing was left in it.
 func RemoveEmptyScratch(session string) { _ = syscall.Rmdir(ownDir(scratchName(session))) }
-
-func inboxName(launch string) string { return store.InboxPrefix + launch }
 
 func scratchName(session string) string {
 	return fmt.Sprintf("%s%08x", store.ScratchPrefix, crc32.ChecksumIEEE([]byte(session)))
@@ -145,11 +137,14 @@ func makePrivate(name string) string {
 	return ownDir(name)
 }
 
-// ownDir gives the path only of a real directory of ours: the temporary directory is shared.
+// ownDir returns "" unless name is a private directory of this user, because others share the temporary
+// directory.
 func ownDir(name string) string {
 	path, _ := filepath.Abs(filepath.Join(os.TempDir(), name))
 	var stat syscall.Stat_t
-	if syscall.Lstat(path, &stat) != nil || stat.Mode&syscall.S_IFMT != syscall.S_IFDIR || int(stat.Uid) != os.Geteuid() || stat.Mode&0o077 != 0 {
+	err := syscall.Lstat(path, &stat)
+	isDir := err == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFDIR
+	if !isDir || int(stat.Uid) != os.Geteuid() || stat.Mode&0o077 != 0 {
 		return ""
 	}
 	return path

@@ -11,7 +11,7 @@ import (
 	"reanchor/protocol"
 )
 
-// Folder is a pointer to something that events add up to. It must survive a round trip through JSON.
+// Folder is a pointer to a value that events are folded into. It must survive a round trip through JSON.
 type Folder[T any] interface {
 	*T
 	Apply(protocol.Event)
@@ -20,8 +20,8 @@ type Folder[T any] interface {
 // snapshotEvery is how many bytes of events a fold replays before it saves a new snapshot.
 const snapshotEvery = 4 << 10
 
-// Fold adds up the journal. The snapshot with the given name spares it the history; that is only
-// a cache, so one that is missing, damaged or from another build is made anew.
+// Fold applies the journal's events to a new T, starting from the snapshot with the given name. The snapshot is
+// only a cache, and is rebuilt if it is missing, damaged or from another build.
 func Fold[T any, P Folder[T]](j Journal, name string) (*T, error) {
 	path := j.Path + "." + name
 	value, start := loadSnapshot[T](j, path)
@@ -39,23 +39,30 @@ func loadSnapshot[T any](j Journal, path string) (*T, int64) {
 	data, _ := os.ReadFile(path)
 	header, body, _ := bytes.Cut(data, []byte("\n"))
 	var offset int64
-	if _, err := fmt.Sscanf(string(header), "%d", &offset); err == nil && string(header) == snapshotHeader(j, offset, body) {
-		if value := new(T); json.Unmarshal(body, value) == nil {
-			return value, offset
-		}
+	_, err := fmt.Sscanf(string(header), "%d", &offset)
+	if err != nil || string(header) != snapshotHeader(j, offset, body) {
+		return new(T), 0
 	}
-	return new(T), 0
+	value := new(T)
+	if err := json.Unmarshal(body, value); err != nil {
+		return new(T), 0
+	}
+	return value, offset
 }
 
-// saveSnapshot swaps the file in whole, so that a hook beside us never falls back on the history.
-// It does not sync: after a power cut the seal exposes what was lost.
+// saveSnapshot replaces the file atomically, so that a parallel hook never has to replay the history. It does
+// not sync, because the header reveals any damage from a power cut.
 func saveSnapshot[T any](j Journal, path string, value *T, offset int64) {
 	body, err := json.Marshal(value)
 	if err != nil {
 		return
 	}
 	temp := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if os.WriteFile(temp, append([]byte(snapshotHeader(j, offset, body)+"\n"), body...), 0o600) != nil || os.Rename(temp, path) != nil {
+	err = os.WriteFile(temp, append([]byte(snapshotHeader(j, offset, body)+"\n"), body...), 0o600)
+	if err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
 		_ = os.Remove(temp)
 	}
 }

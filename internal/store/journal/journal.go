@@ -13,11 +13,12 @@ import (
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
 const (
-	// MaxText is the most that one event keeps of its text: the start and the end.
+	// MaxText limits an event's text. A longer one loses its middle.
 	MaxText = 256 << 10
 	// maxLine leaves room for MaxText when every byte of it needs an escape.
 	maxLine = 8 << 20
@@ -28,7 +29,6 @@ const (
 // ErrNewer means that a later release wrote the journal.
 var ErrNewer = errors.New("it was written by a newer reanchor; upgrade to open it")
 
-// Journal is the journal at Path.
 type Journal struct{ Path string }
 
 // Append adds events, all in one write.
@@ -70,23 +70,31 @@ func (j Journal) write(lines []byte, sync bool) error {
 	return file.Sync()
 }
 
-// prepareAppend makes lines fit to follow what is in file: after a torn line they start a new one.
+// prepareAppend refuses a newer journal, and starts lines with a newline if the last line is torn.
 func prepareAppend(file *os.File, lines []byte) ([]byte, error) {
 	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil || size == 0 {
 		return lines, err
 	}
 	var edge [16]byte
-	if n, _ := file.ReadAt(edge[:], 0); isNewerVersion(edge[:n]) || lastLineIsNewer(file, size) {
+	n, _ := file.ReadAt(edge[:], 0)
+	if isNewerVersion(edge[:n]) || lastLineIsNewer(file, size) {
 		return nil, ErrNewer
 	}
-	if _, err := file.ReadAt(edge[:1], size-1); err != nil || edge[0] == '\n' {
-		return lines, err
+	torn, err := endsMidLine(file, size)
+	if torn {
+		lines = append([]byte{'\n'}, lines...)
 	}
-	return append([]byte{'\n'}, lines...), nil
+	return lines, err
 }
 
-// isNewerVersion reads the version that opens every line, since a later format may not decode as ours.
+func endsMidLine(file *os.File, size int64) (bool, error) {
+	var last [1]byte
+	_, err := file.ReadAt(last[:], size-1)
+	return err == nil && last[0] != '\n', err
+}
+
+// isNewerVersion parses only the version at the start of a line, because a later format may not decode.
 func isNewerVersion(line []byte) bool {
 	rest, found := bytes.CutPrefix(line, []byte(`{"v":`))
 	version := 0
@@ -99,7 +107,7 @@ func isNewerVersion(line []byte) bool {
 	return false
 }
 
-// Writable fails if the journal could not be opened for an event.
+// Writable returns an error if the journal cannot be opened for writing.
 func (j Journal) Writable() error {
 	file, err := os.OpenFile(j.Path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
@@ -108,13 +116,13 @@ func (j Journal) Writable() error {
 	return file.Close()
 }
 
-// Read visits the events from byte offset on, and returns the offset to go on from.
-// A torn or garbled line comes as a Damaged event, and hides nothing after it.
+// Read visits the events from byte offset on, and returns the offset at which to continue. A torn or garbled
+// line becomes a Damaged event, and does not hide the lines after it.
 func (j Journal) Read(offset int64, visit func(protocol.Event)) (int64, error) {
 	return j.read(offset, nil, visit)
 }
 
-// ReadID visits the events with that id. It decodes no others, which is what takes the time.
+// ReadID visits the events with that ID. It is fast because it does not decode the others.
 func (j Journal) ReadID(id string, visit func(protocol.Event)) error {
 	var quoted bytes.Buffer
 	if err := newEncoder(&quoted).Encode(id); err != nil {
@@ -134,7 +142,7 @@ func newEncoder(w io.Writer) *json.Encoder {
 	return encoder
 }
 
-// read passes over the lines that lack mark.
+// read skips the lines that do not contain mark.
 func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (int64, error) {
 	file, err := os.Open(j.Path)
 	if err != nil {
@@ -144,8 +152,8 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 	if _, err := file.Seek(offset, io.SeekStart); err != nil {
 		return offset, fmt.Errorf("cannot read the journal: %w", err)
 	}
-	read, err := text.Lines(file, maxLine, func(line []byte) error {
-		line = bytes.TrimPrefix(line, []byte("\ufeff"))
+	read, err := textfile.Lines(file, maxLine, func(line []byte) error {
+		line = textfile.TrimBOM(line)
 		if isNewerVersion(line) {
 			return ErrNewer
 		}
@@ -153,7 +161,7 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 			return nil
 		}
 		var event protocol.Event
-		if json.Unmarshal(line, &event) == nil && event.Kind != "" {
+		if err := json.Unmarshal(line, &event); err == nil && event.Kind != "" {
 			visit(event)
 		} else if len(bytes.TrimSpace(line)) > 0 {
 			visit(protocol.Event{Version: protocol.Version, Kind: protocol.Damaged})
@@ -166,16 +174,17 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 	return offset + read, err
 }
 
-// needsSync says whether an event must outlive a power cut.
+// needsSync reports whether an event must survive a power cut.
 func needsSync(event protocol.Event) bool {
 	switch event.Kind {
-	case protocol.SessionStarted, protocol.Reset, protocol.Prompted, protocol.GoalSet, protocol.Approved, protocol.Revoked, protocol.Noted, protocol.Ended:
+	case protocol.SessionStarted, protocol.Reset, protocol.Prompted, protocol.GoalSet,
+		protocol.Approved, protocol.Revoked, protocol.Noted, protocol.Ended:
 		return true
 	}
 	return false
 }
 
-// lastLineIsNewer says whether a later release wrote the last line, having taken up an older journal.
+// lastLineIsNewer reports whether a later release has appended to a journal that an older one began.
 func lastLineIsNewer(file *os.File, size int64) bool {
 	var block [4 << 10]byte
 	for end := size - 1; end > max(size-maxLine, 0); end -= int64(len(block)) {
@@ -189,8 +198,8 @@ func lastLineIsNewer(file *os.File, size int64) bool {
 	return false
 }
 
-// RepairTail ends a torn last line, and says whether there may have been one. Until then readers take it
-// for a write in progress, and pass it over.
+// RepairTail ends a torn last line, and reports whether there may have been one. Until then, readers skip the
+// line as a write in progress.
 func (j Journal) RepairTail() (torn bool, err error) {
 	file, err := os.Open(j.Path)
 	if err != nil {
@@ -201,14 +210,14 @@ func (j Journal) RepairTail() (torn bool, err error) {
 	if err != nil || info.Size() == 0 {
 		return false, err
 	}
-	var last [1]byte
-	if _, err := file.ReadAt(last[:], info.Size()-1); err != nil || last[0] == '\n' {
+	torn, err = endsMidLine(file, info.Size())
+	if !torn {
 		return false, err
 	}
 	return true, j.write(nil, false)
 }
 
-// sanitize is the event as it goes to disk: stamped, bounded and masked.
+// sanitize returns the event as it is stored: with a version and time, shortened and masked.
 func sanitize(event protocol.Event) protocol.Event {
 	event.Version = protocol.Version
 	if event.Time.IsZero() {

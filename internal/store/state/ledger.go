@@ -1,8 +1,6 @@
 package state
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +45,7 @@ type HeldStep struct {
 
 // MessageDigest returns the digest by which a grant refers to a message.
 func MessageDigest(message string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(strings.Fields(message), " "))))
+	return text.Digest(strings.Join(strings.Fields(message), " "))[:16]
 }
 
 func (l *Ledger) apply(e protocol.Event) {

@@ -14,17 +14,21 @@ import (
 
 const (
 	pollInterval = 10 * time.Millisecond
-	// recheckInterval is how often a hook that nobody rings for asks whether it is still wanted.
+	// recheckInterval is how often a waiting hook checks that it is still wanted.
 	recheckInterval = 2 * time.Second
-	// peerTimeout is how long one side waits for the other, which may be just coming or going.
+	// peerTimeout is how long one side waits for the other, which may be just starting or exiting.
 	peerTimeout = time.Second
 )
 
-// Send hands text to the hook that waits in the launch's directory, and says whether one took it.
-// It returns within about two seconds.
+// Send passes text to the hook that waits in the launch's directory, and reports whether one took it. It
+// returns within about two seconds.
 func Send(dir, text string) bool {
 	launch := store.OpenLaunch(dir)
-	if !waitFor(func() bool { return fsutil.Locked(launch.WakeLock()) }) || renameio.WriteFile(launch.WakeFile(), []byte(text), 0o600) != nil {
+	hookWaits := waitFor(func() bool { return fsutil.Locked(launch.WakeLock()) })
+	if !hookWaits {
+		return false
+	}
+	if err := renameio.WriteFile(launch.WakeFile(), []byte(text), 0o600); err != nil {
 		return false
 	}
 	waitFor(func() bool {
@@ -47,7 +51,7 @@ func waitFor(done func() bool) bool {
 	return true
 }
 
-// Await waits for the host's word while wanted holds. It gives up if another hook already waits.
+// Await waits for the host's prompt while wanted returns true. It gives up if another hook is waiting.
 func Await(dir string, wanted func() bool) (text string, sent bool) {
 	launch := store.OpenLaunch(dir)
 	release, err := fsutil.Lock(launch.WakeLock(), peerTimeout)
@@ -62,7 +66,11 @@ func Await(dir string, wanted func() bool) (text string, sent bool) {
 	}
 	defer unix.Close(fifo)
 	for wanted() {
-		if prompt, err := os.ReadFile(launch.WakeFile()); err == nil && os.Remove(launch.WakeFile()) == nil {
+		prompt, err := os.ReadFile(launch.WakeFile())
+		if err == nil {
+			err = os.Remove(launch.WakeFile())
+		}
+		if err == nil {
 			return string(prompt), true
 		}
 		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fifo), Events: unix.POLLIN}}, int(recheckInterval.Milliseconds()))
@@ -71,12 +79,12 @@ func Await(dir string, wanted func() bool) (text string, sent bool) {
 	return "", false
 }
 
-// ParentAlive gives a test of whether this process's parent still lives to read its standard error.
-// The pipe tells of a parent that died before this call, which the parent's id cannot.
+// ParentAlive returns a function that reports whether the parent can still read our standard error. The pipe
+// also reveals a parent that died before this call, which the parent's PID cannot.
 func ParentAlive() func() bool {
 	parent := os.Getppid()
 	return func() bool {
-		broken, _ := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stderr)}}, 0) // an interrupted poll tells nothing
+		broken, _ := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stderr)}}, 0) // An interrupted poll proves nothing.
 		return broken <= 0 && os.Getppid() == parent
 	}
 }
