@@ -1,7 +1,6 @@
 package config
 
 import (
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -13,29 +12,24 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-// project writes the user's and the project's file, and gives the project's root.
+// project writes the user's and the project's file, and returns the project's root.
 func project(t *testing.T, user, own string) string {
 	t.Helper()
 	root := t.TempDir()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
-	for path, content := range map[string]string{filepath.Join(UserDir(), "config.yaml"): user, ProjectFile(root): own} {
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	fixture.Write(t, filepath.Join(UserDir(), "config.yaml"), user)
+	fixture.Write(t, ProjectFile(root), own)
 	return root
 }
 
 func TestFlagsThenProjectThenUser(t *testing.T) {
 	c, warnings := Load(project(t, "pty: never\nexclude: [mine]\npins: one", "pty: always\nexclude: ours"))
 	if len(warnings) > 0 || c.PTY != "always" || !slices.Equal(c.Exclude, List{"mine", "ours"}) {
-		t.Errorf("%+v %q", c, warnings)
+		t.Errorf("Load = %+v, %q", c, warnings)
 	}
-	if err := Flags(&c).Parse([]string{"--pty=auto", "--pin", "two, three"}); err != nil || c.PTY != "auto" || !slices.Equal(c.Pins, List{"one", "two, three"}) {
-		t.Errorf("%+v %v", c, err)
+	fixture.Must(t, Flags(&c).Parse([]string{"--pty=auto", "--pin", "two, three"}))
+	if c.PTY != "auto" || !slices.Equal(c.Pins, List{"one", "two, three"}) {
+		t.Errorf("after the flags: %+v", c)
 	}
 }
 
@@ -71,11 +65,11 @@ func TestBadFileWarnsOnceAndHidesContents(t *testing.T) {
 func TestUnknownKeyIsOnlyAWarning(t *testing.T) {
 	c, warnings := Load(project(t, "", "pty: never\ncolour: a"))
 	if c.PTY != "never" || len(warnings) != 1 || !strings.Contains(warnings[0], `line 2: unknown key "colour"`) {
-		t.Errorf("%+v %q", c, warnings)
+		t.Errorf("Load = %+v, %q", c, warnings)
 	}
 }
 
-// harmless has the keys that a stranger's file may set, by the reason why.
+// harmless has the keys that an untrusted file may set, by reason.
 var harmless = map[string]string{
 	"it only withholds, holds or denies more":       "exclude forbid rules",
 	"it is how the terminal is used":                "pty detach_key",
@@ -89,10 +83,10 @@ var harmless = map[string]string{
 }
 
 func TestEveryKeyNeedsTrustOrHasAReasonNotTo(t *testing.T) {
-	excused := map[string]bool{}
+	allowed := map[string]bool{}
 	for _, keys := range harmless {
 		for key := range strings.FieldsSeq(keys) {
-			excused[key] = true
+			allowed[key] = true
 		}
 	}
 	var walk func(typ reflect.Type, prefix string)
@@ -106,7 +100,7 @@ func TestEveryKeyNeedsTrustOrHasAReasonNotTo(t *testing.T) {
 			case key == "-" || needsTrust:
 			case inner.Kind() == reflect.Struct && inner.Field(0).Tag.Get("yaml") != "":
 				walk(inner, key+".")
-			case !excused[key]:
+			case !allowed[key]:
 				t.Errorf("may a cloned repository set %s? Give it a trust tag, or a reason in this test", key)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -15,11 +16,21 @@ import (
 
 const day = 24 * time.Hour
 
-func endedRun(t *testing.T, stateDir StateDir, age time.Duration) (Run, Launch) {
+func newRun(t *testing.T, stateDir StateDir) Run {
 	run, err := stateDir.NewRun()
 	fixture.Must(t, err)
-	launch, err := stateDir.NewLaunch(run)
+	return run
+}
+
+func newLaunch(t *testing.T, run Run) Launch {
+	launch, err := run.Store().NewLaunch(run)
 	fixture.Must(t, err)
+	return launch
+}
+
+func endedRun(t *testing.T, stateDir StateDir, age time.Duration) (Run, Launch) {
+	run := newRun(t, stateDir)
+	launch := newLaunch(t, run)
 	then := time.Now().Add(-age)
 	fixture.Must(t, run.Record(
 		protocol.Event{Kind: protocol.Launched, Time: then, Launch: &protocol.Launch{ID: launch.ID()}},
@@ -58,7 +69,7 @@ func TestPruneKeepsWithinEachBound(t *testing.T) {
 	}
 }
 
-func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
+func TestPruneRemovesOnlyOurStaleLeftovers(t *testing.T) {
 	stateDir := StateDir{fixture.Dir(t)}
 	write := func(path, content string) string {
 		path = filepath.Join(stateDir.Dir, path)
@@ -67,15 +78,10 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 		return backdate(t, path)
 	}
 	run, staleLaunch := endedRun(t, stateDir, 0)
-	youngLaunch, err := stateDir.NewLaunch(run)
-	fixture.Must(t, err)
-	heldLaunch, err := stateDir.NewLaunch(run)
-	fixture.Must(t, err)
+	youngLaunch, heldLaunch, empty := newLaunch(t, run), newLaunch(t, run), newRun(t, stateDir)
 	release, err := heldLaunch.Lock()
 	fixture.Must(t, err)
 	defer release()
-	empty, err := stateDir.NewRun()
-	fixture.Must(t, err)
 	foreign := []string{
 		write("runs/notes/journal.jsonl", ""), write("runs/aaaaaaaa/journal.jsonl", "dear diary\n"),
 		write("runs/bbbbbbbb/journal.jsonl", `{"v":99,"kind":"launched"}`+"\n"), write("launches/cccccccc/mine", ""), write("pruned-roses/a", ""),
@@ -86,7 +92,7 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 	for _, dryRun := range []bool{true, false} {
 		pruned, err := stateDir.Prune(Retention{}, dryRun)
 		if err != nil || len(pruned.Leftovers) != len(leftovers) {
-			t.Errorf("%+v, %v", pruned, err)
+			t.Errorf("Prune = %+v, %v; want %d leftovers", pruned, err, len(leftovers))
 		}
 		wantPaths(t, dryRun, leftovers...)
 		wantPaths(t, true, kept...)
@@ -96,7 +102,7 @@ func TestPruneRemovesOnlyOurOwnStaleDebris(t *testing.T) {
 	wantPaths(t, true, foreign...)
 }
 
-func TestOfAPruneAndAResumeExactlyOneGetsTheRun(t *testing.T) {
+func TestPruneAndResumeExcludeEachOther(t *testing.T) {
 	self, err := procs.Identify(os.Getpid())
 	fixture.Must(t, err)
 	for i := range 40 {
@@ -108,16 +114,14 @@ func TestOfAPruneAndAResumeExactlyOneGetsTheRun(t *testing.T) {
 			_, _ = procs.VariableValues(LaunchVariable) // Vary who comes first.
 		}
 		resumed, _ := run.Claim(func() error {
-			launch, err := stateDir.NewLaunch(run)
-			fixture.Must(t, err)
-			return run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Starter: self}})
+			return run.Record(event.Launched(&protocol.Launch{ID: newLaunch(t, run).ID(), Starter: self}))
 		})
 		pruning.Wait()
 		wantPaths(t, resumed, run.dir, run.Journal().Path)
 	}
 }
 
-func TestTidyWorksOnceADay(t *testing.T) {
+func TestPruneDaily(t *testing.T) {
 	stateDir := StateDir{fixture.Dir(t)}
 	first, _ := endedRun(t, stateDir, 2*day)
 	stateDir.PruneDaily(0, day)
@@ -152,20 +156,18 @@ func TestOutputIsReadOnceAcrossRotations(t *testing.T) {
 	}
 	// f was rotated away twice before anyone looked.
 	if got.String() != "abcdegh" {
-		t.Errorf("got %q", got.String())
+		t.Errorf("read %q, want abcdegh", got.String())
 	}
 }
 
 func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
 	stateDir := StateDir{fixture.Dir(t)}
 	joined, _ := endedRun(t, stateDir, day)
-	first, err := stateDir.NewRun()
-	fixture.Must(t, err)
-	launch, err := stateDir.NewLaunch(first)
-	fixture.Must(t, err)
+	first := newRun(t, stateDir)
+	launch := newLaunch(t, first)
 	release, err := launch.Lock()
 	fixture.Must(t, err)
-	launched := protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: launch.ID(), Run: first.ID()}}
+	launched := event.Launched(&protocol.Launch{ID: launch.ID(), Run: first.ID()})
 	fixture.Must(t, first.Record(launched))
 
 	wantLive := func(step string, runs ...Run) {
@@ -184,7 +186,7 @@ func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
 	fixture.Must(t, first.Remove())
 	wantLive("the removal of the first run", joined)
 
-	fixture.Must(t, launch.Record(protocol.Event{Kind: protocol.Ended, Exit: new(3)}))
+	fixture.Must(t, launch.Record(event.Ended(3, "", "")))
 	release()
 	if current, err := first.Await(); err != nil || current.Exit == nil || *current.Exit != 3 {
 		t.Errorf("the wait for the first run gave %+v, %v; want the joined run's status", current, err)
@@ -193,8 +195,8 @@ func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
 
 // Pruning must not reach the builds of whoever runs the tests.
 func TestMain(m *testing.M) {
-	if os.Setenv("XDG_DATA_HOME", os.DevNull) != nil {
-		os.Exit(1)
+	if err := os.Setenv("XDG_DATA_HOME", os.DevNull); err != nil {
+		panic(err)
 	}
-	os.Exit(m.Run())
+	m.Run()
 }

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"reanchor/internal/config"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 
-// simulation plays a launch to a watch, on a clock of its own.
+// simulation feeds a launch to a State, on a fake clock.
 type simulation struct {
 	*testing.T
 	State
@@ -20,8 +21,7 @@ type simulation struct {
 	moved  string
 	work   Work
 	active bool
-	// cpu is what the commands use in each second.
-	cpu time.Duration
+	cpu    time.Duration // used by the commands in each second
 }
 
 func simulate(t *testing.T, headless bool, flags ...string) *simulation {
@@ -37,13 +37,17 @@ func simulate(t *testing.T, headless bool, flags ...string) *simulation {
 // start has a process begin a turn and get a reply.
 func (s *simulation) start() {
 	s.Started(s.clock, false, true)
-	s.apply(of(protocol.SessionStarted), protocol.Event{Kind: protocol.RepositoryFound, Digest: s.tree}, of(protocol.Prompted), of(protocol.Measured))
+	s.apply(event.Of(protocol.SessionStarted), protocol.Event{Kind: protocol.RepositoryFound, Digest: s.tree}, prompt, reply)
 }
 
-func of(kind protocol.Kind) protocol.Event { return protocol.Event{Kind: kind} }
-func failed(reason protocol.Reason) protocol.Event {
-	return protocol.Event{Kind: protocol.Failed, Reason: reason}
-}
+var (
+	goal   = event.Of(protocol.GoalSet)
+	prompt = event.Of(protocol.Prompted)
+	reply  = event.Of(protocol.Measured)
+	stop   = event.Of(protocol.TurnEnded)
+)
+
+func failed(class protocol.Reason) protocol.Event { return event.Failed(class, "") }
 
 func (s *simulation) apply(events ...protocol.Event) {
 	for _, e := range events {
@@ -55,22 +59,25 @@ func (s *simulation) apply(events ...protocol.Event) {
 
 func (s *simulation) observe() Observation {
 	defer func() { s.active = false }()
-	return Observation{Clock: s.clock, Active: s.active, Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved }}
+	return Observation{
+		Clock: s.clock, Active: s.active,
+		Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved },
+	}
 }
 
 func (s *simulation) sleep(d time.Duration) {
 	s.clock.Wall, s.clock.Elapsed = s.clock.Wall.Add(d), s.clock.Elapsed+d
 }
 
-// advance lets time go by, and describes each order with the minute in which it came.
+// advance ticks once a second, and describes each decision with the minute in which it came.
 func (s *simulation) advance(d time.Duration) (decisions []string) {
 	for passed := time.Second; passed <= d; passed += time.Second {
 		s.sleep(time.Second)
 		s.clock.Awake += time.Second
 		s.work.CPU += s.cpu
 		decision := s.Tick(s.observe())
-		if message := describe(decision); message != "" {
-			decisions = append(decisions, fmt.Sprintf("%d:%s", int(passed.Minutes()), message))
+		if text := describe(decision); text != "" {
+			decisions = append(decisions, fmt.Sprintf("%d:%s", int(passed.Minutes()), text))
 		}
 		if decision.Op == Restart || decision.Op == End || decision.Op == Dismiss {
 			break
@@ -80,62 +87,61 @@ func (s *simulation) advance(d time.Duration) (decisions []string) {
 }
 
 func describe(decision Decision) string {
-	message := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[decision.Op]
+	text := [...]string{"", " wake", " escape", " restart", " check", " end-servers", " dismiss", " end"}[decision.Op]
 	if decision.Op == End {
-		message += fmt.Sprint(" ", decision.Status)
+		text += fmt.Sprint(" ", decision.Status)
 	}
 	if decision.Fresh && decision.Op == Restart {
-		message += " fresh"
+		text += " fresh"
 	}
 	for _, e := range decision.Record {
 		if e.Kind == protocol.Waiting || e.Name == protocol.Nudge {
-			message += " " + string(e.Reason)
+			text += " " + string(e.Reason)
 		}
 	}
 	for _, notice := range decision.Notices {
-		message += " " + string(notice.Kind)
+		text += " " + string(notice.Kind)
 	}
-	return message
+	return text
 }
 
 func (s *simulation) want(got []string, want ...string) {
 	s.Helper()
 	if !slices.Equal(got, want) {
-		s.Errorf("orders = %q, want %q", got, want)
+		s.Errorf("decisions = %q, want %q", got, want)
 	}
 }
 
 func TestWhatFollowsAnExit(t *testing.T) {
-	type events = []protocol.Event
 	for name, c := range map[string]struct {
-		screen bool
-		flag   string
-		events events
-		status int
-		want   string
+		interactive bool
+		flag        string
+		events      []protocol.Event
+		status      int
+		want        string
 	}{
-		"done":              {want: " end 0"},
-		"killed":            {status: 137, want: " restart"},
-		"crashed":           {status: 1, want: " restart"},
-		"never":             {flag: "--restart=never", status: 137, want: " end 137"},
-		"terminated":        {status: 143, want: " end 143"},
-		"Ctrl-C":            {status: 130, want: " end 130"},
-		"interrupted":       {screen: true, events: events{of(protocol.TurnInterrupted)}, status: 137, want: " end 137"},
-		"quit":              {screen: true, events: events{of(protocol.GoalSet)}, want: " end 0"},
-		"left in order":     {events: events{of(protocol.SessionEnded)}, status: 1, want: " end 1"},
-		"255 is no signal":  {events: events{of(protocol.SessionEnded)}, status: 255, want: " end 255"},
-		"goal unmet":        {events: events{of(protocol.GoalSet)}, want: " restart"},
-		"goal met":          {events: events{of(protocol.GoalSet), {Kind: protocol.GoalEnded, Reason: protocol.Met}}, want: " end 0"},
-		"goal impossible":   {flag: "--until=false", events: events{{Kind: protocol.GoalEnded, Reason: protocol.Impossible}}, want: " end 0"},
-		"capped in a turn":  {events: events{of(protocol.GoalSet), failed(protocol.Capped), of(protocol.TurnEnded)}, want: " end 0"},
-		"bad key":           {events: events{failed(protocol.Credentials)}, status: 1, want: " end 1"},
-		"too long":          {events: events{failed(protocol.TooLong)}, status: 1, want: " restart fresh"},
-		"outage":            {flag: "--max-restarts=0", events: events{failed(protocol.Server), of(protocol.SessionEnded)}, status: 1, want: " restart server"},
-		"limit":             {events: events{failed(protocol.Limit)}, status: 1, want: " restart limit waiting_for_limit"},
-		"a subagent's fate": {events: events{{Kind: protocol.Failed, Reason: protocol.Limit, Subagent: "a"}}, want: " end 0"},
-		"a round":           {flag: "--until=false", want: " check"},
+		"done":             {want: " end 0"},
+		"killed":           {status: 137, want: " restart"},
+		"crashed":          {status: 1, want: " restart"},
+		"never":            {flag: "--restart=never", status: 137, want: " end 137"},
+		"terminated":       {status: 143, want: " end 143"},
+		"Ctrl-C":           {status: 130, want: " end 130"},
+		"interrupted":      {interactive: true, events: event.List(event.Of(protocol.TurnInterrupted)), status: 137, want: " end 137"},
+		"quit":             {interactive: true, events: event.List(goal), want: " end 0"},
+		"orderly exit":     {events: event.List(event.Of(protocol.SessionEnded)), status: 1, want: " end 1"},
+		"255 is no signal": {events: event.List(event.Of(protocol.SessionEnded)), status: 255, want: " end 255"},
+		"goal unmet":       {events: event.List(goal), want: " restart"},
+		"goal met":         {events: event.List(goal, event.GoalEnded(protocol.Met)), want: " end 0"},
+		"goal impossible":  {flag: "--until=false", events: event.List(event.GoalEnded(protocol.Impossible)), want: " end 0"},
+		"capped in a turn": {events: event.List(goal, failed(protocol.Capped), stop), want: " end 0"},
+		"bad key":          {events: event.List(failed(protocol.Credentials)), status: 1, want: " end 1"},
+		"too long":         {events: event.List(failed(protocol.TooLong)), status: 1, want: " restart fresh"},
+		"outage":           {flag: "--max-restarts=0", events: event.List(failed(protocol.Server), event.Of(protocol.SessionEnded)), status: 1, want: " restart server"},
+		"limit":            {events: event.List(failed(protocol.Limit)), status: 1, want: " restart limit waiting_for_limit"},
+		"subagent fails":   {events: event.List(protocol.Event{Kind: protocol.Failed, Reason: protocol.Limit, Subagent: "a"}), want: " end 0"},
+		"a round":          {flag: "--until=false", want: " check"},
 	} {
-		s := simulate(t, !c.screen, c.flag)
+		s := simulate(t, !c.interactive, c.flag)
 		s.apply(c.events...)
 		if got := describe(s.Exited(c.status, s.observe())); got != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
@@ -143,7 +149,7 @@ func TestWhatFollowsAnExit(t *testing.T) {
 	}
 }
 
-func TestAnAgentThatNeverSpoke(t *testing.T) {
+func TestExitBeforeAnyHook(t *testing.T) {
 	s := simulate(t, true)
 	exit := func() string { return describe(s.Exited(1, s.observe())) }
 	s.Started(s.clock, false, true)
@@ -166,12 +172,12 @@ func TestBackoffGrowsUntilThereIsProgress(t *testing.T) {
 	s.tree = "b"
 	s.want([]string{crash(), crash()}, "600ms", "1.2s")
 	s.sleep(healthyRun)
-	s.apply(of(protocol.Measured))
+	s.apply(reply)
 	s.want([]string{crash(), crash(), crash(), crash(), crash(), crash()},
 		"600ms", "1.2s", "2.4s", "4.8s", "9.6s", "the agent was ended by signal 9 (killed), after 5 restarts without progress")
 }
 
-func TestALimitOnAScreen(t *testing.T) {
+func TestLimitInAnInteractiveSession(t *testing.T) {
 	limited := func(wait time.Duration, name string, flags ...string) *simulation {
 		s := simulate(t, false, flags...)
 		s.apply(failed(protocol.Limit), protocol.Event{Kind: protocol.Failed, Reason: protocol.Limit, Name: name, Until: s.clock.Wall.Add(wait)})
@@ -188,12 +194,12 @@ func TestALimitOnAScreen(t *testing.T) {
 
 	s = limited(time.Hour, "")
 	s.want(s.advance(time.Minute), begins)
-	s.apply(protocol.Event{Kind: protocol.Reset, Reason: protocol.Clear})
+	s.apply(event.Reset(protocol.Clear))
 	s.want(s.advance(2 * time.Hour))
 
 	s = limited(time.Hour, protocol.ByItself)
 	s.want(s.advance(61*time.Minute), begins)
-	s.apply(of(protocol.Prompted))
+	s.apply(prompt)
 	s.want(s.advance(time.Hour))
 
 	s = limited(time.Hour, protocol.ByItself)
@@ -229,14 +235,14 @@ func TestAnOutageIsBoundedByMaxWait(t *testing.T) {
 
 func TestStalls(t *testing.T) {
 	s := simulate(t, false, "--unattended")
-	s.cpu = time.Second // of a server, which is no command that the agent waits for
+	s.cpu = time.Second // from a server, which the agent does not wait for
 	s.want(s.advance(2*time.Hour), "30: stall", "35: escape", "35: wake", "40: restart")
 
 	s = simulate(t, true)
 	s.want(s.advance(2*time.Hour), "30: stall", "35: restart")
 
 	s = simulate(t, true)
-	s.apply(of(protocol.CommandStarted))
+	s.apply(event.Of(protocol.CommandStarted))
 	s.cpu = time.Second / 2
 	s.want(s.advance(3 * time.Hour))
 	s.cpu = time.Millisecond
@@ -246,10 +252,10 @@ func TestStalls(t *testing.T) {
 	s = simulate(t, false)
 	s.want(s.advance(2 * time.Hour))
 	s = simulate(t, false, "--unattended")
-	s.apply(of(protocol.TurnInterrupted))
+	s.apply(event.Of(protocol.TurnInterrupted))
 	s.want(s.advance(2 * time.Hour))
 	s = simulate(t, false, "--unattended")
-	s.apply(protocol.Event{Kind: protocol.TurnEnded, Text: "Which one do you want?"})
+	s.apply(event.TurnEnded("Which one do you want?", 0))
 	s.want(s.advance(2*time.Hour), "0: waiting_for_approval")
 }
 
@@ -262,31 +268,31 @@ func TestBackgroundWorkThatHangsIsAStall(t *testing.T) {
 	s.want(s.advance(31*time.Minute), "30: wake stall")
 }
 
-func TestAGoalThatDoesNotGoOnIsWoken(t *testing.T) {
+func TestIdleGoalIsWoken(t *testing.T) {
 	s := simulate(t, false)
-	s.apply(of(protocol.GoalSet), of(protocol.TurnEnded))
+	s.apply(goal, stop)
 	s.want(s.advance(6*time.Minute), "5: wake idle")
 }
 
 func TestDialogs(t *testing.T) {
 	s := simulate(t, false, "--unattended")
-	s.apply(of(protocol.CommandStarted), of(protocol.DialogOpened))
+	s.apply(event.Of(protocol.CommandStarted), event.Of(protocol.DialogOpened))
 	s.want(s.advance(10*time.Minute+time.Second), "0: waiting_for_approval", "10: escape")
-	s.apply(of(protocol.TurnInterrupted))
+	s.apply(event.Of(protocol.TurnInterrupted))
 	s.want(s.advance(time.Minute), "0: wake")
 
 	s = simulate(t, false, "--unattended", "--stall=0")
-	s.apply(of(protocol.CommandStarted), of(protocol.DialogOpened))
+	s.apply(event.Of(protocol.CommandStarted), event.Of(protocol.DialogOpened))
 	s.want(s.advance(time.Minute), "0: waiting_for_approval")
 	s.work.Newest = s.clock.Wall
 	s.want(s.advance(time.Hour))
 
 	s = simulate(t, false)
-	s.apply(of(protocol.DialogOpened))
+	s.apply(event.Of(protocol.DialogOpened))
 	s.want(s.advance(2*time.Hour), "0: waiting_for_approval")
 }
 
-func TestCircles(t *testing.T) {
+func TestLoops(t *testing.T) {
 	s := simulate(t, true)
 	repeat := func(times int, events ...protocol.Event) (decisions []string) {
 		for range times {
@@ -303,8 +309,8 @@ func TestCircles(t *testing.T) {
 
 	s = simulate(t, true)
 	failure := protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1)}
-	// The hook and the transcript both tell of the end.
-	command := []protocol.Event{{Kind: protocol.CommandStarted, ID: "1", Text: "make"}, failure, failure}
+	// The hook and the transcript both report the end.
+	command := []protocol.Event{event.CommandStarted("1", "make", ""), failure, failure}
 	s.want(repeat(9, command...))
 	s.want(repeat(1, command...), "0: circle")
 
@@ -316,7 +322,7 @@ func TestRounds(t *testing.T) {
 	rounds := func(running bool, trees string, flags ...string) (decisions []string) {
 		s := simulate(t, !running, append(flags, "--until=make")...)
 		for _, tree := range trees {
-			s.apply(of(protocol.TurnEnded))
+			s.apply(stop)
 			verified := protocol.Event{Kind: protocol.Verified, Digest: string(tree), Exit: new(1)}
 			if tree == '!' {
 				verified.Exit = new(0)
@@ -339,7 +345,7 @@ func TestBudgets(t *testing.T) {
 	s.want(s.advance(time.Second), "0: end 124")
 
 	s = simulate(t, true, "--max-tokens=1k")
-	s.apply(protocol.Event{Kind: protocol.Measured, Tokens: protocol.Tokens{Spent: 600}})
+	s.apply(event.Measured("", protocol.Tokens{Spent: 600}))
 	s.want(s.advance(time.Second))
 	s.apply(protocol.Event{Kind: protocol.Measured, Subagent: "a", Tokens: protocol.Tokens{Spent: 600}})
 	s.want(s.advance(time.Second), "0: end 123")
@@ -347,24 +353,24 @@ func TestBudgets(t *testing.T) {
 
 func TestLingering(t *testing.T) {
 	s := simulate(t, true)
-	s.apply(protocol.Event{Kind: protocol.TurnEnded, Count: 2})
+	s.apply(event.TurnEnded("", 2))
 	s.work.Servers, s.cpu = 1, time.Second
 	s.want(s.advance(time.Hour))
 	s.work.Servers, s.cpu = 2, 0
 	s.want(s.advance(time.Hour), "1: end-servers linger", "2: dismiss")
 }
 
-func TestAScreenThatDiesBetweenRoundsIsPrompted(t *testing.T) {
+func TestCrashBetweenRoundsPromptsOnlyIfUnattended(t *testing.T) {
 	for flag, want := range map[string]string{"--unattended": Prompt(ContinuePrompt), "--unattended=false": ""} {
 		s := simulate(t, false, "--until=make", flag)
-		s.apply(of(protocol.TurnEnded))
+		s.apply(stop)
 		if got := s.Exited(137, s.observe()).Prompt; got != want {
 			t.Errorf("%s: prompt %q, want %q", flag, got, want)
 		}
 	}
 }
 
-func TestOnlyASwitchThatWasCutOffExplainsAnotherBranch(t *testing.T) {
+func TestOnlyACutOffSwitchExplainsANewBranch(t *testing.T) {
 	moved := func(c state.Command) bool {
 		var s state.State
 		s.Supervision.Place = state.Location{Dir: "/r", Root: "/r", Branch: "topic"}
@@ -386,6 +392,6 @@ func TestOnlyASwitchThatWasCutOffExplainsAnotherBranch(t *testing.T) {
 		}
 	}
 	if !moved(state.Command{Text: "git switch main", Returned: true}) {
-		t.Error("a command that came back has reported its branch")
+		t.Error("moved = false after a command that returned, want true")
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -24,8 +23,10 @@ func FuzzJournal(f *testing.F) {
 	for _, data := range fixture.ReadAll(f, "../../../testdata/formats/journal-*.jsonl") {
 		f.Add(data)
 	}
-	for _, kind := range declared(f, "Kind") {
-		f.Add([]byte(`{"v":1,"kind":"` + kind + `"}` + "\n" + `{"v":1,"kind":"` + kind + `","count":-1,"text":"\u001b[2J","exit":1,"launch":{},"process":{},"repository":{"dirty":["a"]}}` + "\n"))
+	for _, kind := range declared[string](f, "Kind") {
+		const oddFields = `,"count":-1,"text":"\u001b[2J","exit":1,"launch":{},"process":{},"repository":{"dirty":["a"]}`
+		start := `{"v":1,"kind":"` + kind + `"`
+		f.Add([]byte(start + "}\n" + start + oddFields + "}\n"))
 	}
 	j := journal.Journal{Path: filepath.Join(f.TempDir(), "journal.jsonl")}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -44,13 +45,11 @@ func FuzzJournal(f *testing.F) {
 }
 
 // declared reads the protocol's constants of a type from its source, so that a new one is tried too.
-func declared(t testing.TB, typeName string) (values []string) {
+func declared[T ~string](t testing.TB, typeName string) (values []T) {
 	paths, _ := filepath.Glob("../../../protocol/*.go")
 	for _, path := range paths {
-		source, err := os.ReadFile(path)
-		fixture.Must(t, err)
-		for _, match := range regexp.MustCompile(`(?m)^\t\w+ +`+typeName+` *= "(\w+)"`).FindAllSubmatch(source, -1) {
-			values = append(values, string(match[1]))
+		for _, match := range regexp.MustCompile(`(?m)^\t\w+ +`+typeName+` *= "(\w+)"`).FindAllStringSubmatch(fixture.ReadFile(t, path), -1) {
+			values = append(values, T(match[1]))
 		}
 	}
 	if len(values) == 0 {
@@ -60,14 +59,19 @@ func declared(t testing.TB, typeName string) (values []string) {
 }
 
 func anyEvents(t *testing.T) *rapid.Generator[[]protocol.Event] {
-	kind, reason, name := rapid.SampledFrom(declared(t, "Kind")), rapid.SampledFrom(append(declared(t, "Reason"), "")), rapid.SampledFrom(declared(t, ""))
+	return eventsOf(t, declared[protocol.Kind](t, "Kind"), declared[protocol.Reason](t, "Reason"))
+}
+
+func eventsOf(t *testing.T, kinds []protocol.Kind, reasons []protocol.Reason) *rapid.Generator[[]protocol.Event] {
+	kind, reason, name := rapid.SampledFrom(kinds), rapid.SampledFrom(append(reasons, "")), rapid.SampledFrom(declared[string](t, ""))
 	word := rapid.SampledFrom([]string{"", "a", "never b"})
 	event := rapid.Custom(func(t *rapid.T) protocol.Event {
 		n, text, id := rapid.IntRange(0, 2).Draw(t, "number"), word.Draw(t, "text"), word.Draw(t, "id")
 		at := time.Unix(int64(n), 0).UTC()
 		e := protocol.Event{
-			Time: at, Kind: protocol.Kind(kind.Draw(t, "kind")), Reason: protocol.Reason(reason.Draw(t, "reason")), Name: name.Draw(t, "name"),
-			Session: word.Draw(t, "session"), Subagent: word.Draw(t, "subagent"), ID: id, Parent: id, Text: text, Path: text, Dir: id, Digest: text, Count: int64(n),
+			Time: at, Kind: kind.Draw(t, "kind"), Reason: reason.Draw(t, "reason"), Name: name.Draw(t, "name"),
+			Session: word.Draw(t, "session"), Subagent: word.Draw(t, "subagent"),
+			ID: id, Parent: word.Draw(t, "parent"), Text: text, Path: text, Dir: id, Digest: text, Count: int64(n),
 		}
 		if rapid.Bool().Draw(t, "filled") {
 			e.Exit, e.Until, e.Tokens = &n, at, protocol.Tokens{Context: int64(n), Window: 2, Spent: 1}
@@ -85,28 +89,36 @@ func encoded(value any) string {
 	return string(data)
 }
 
-func TestTheSnapshotEqualsTheFold(t *testing.T) {
-	events := anyEvents(t)
-	fixture.Property(t, func(t *rapid.T) {
-		straight, restored := &state.State{}, &state.State{}
-		for i, e := range events.Draw(t, "events") {
-			straight.Apply(e)
-			restored.Apply(e)
-			if i%5 == 0 {
+// A snapshot is the state as JSON, so the fold must continue from it as from the original.
+func TestFoldSurvivesSnapshot(t *testing.T) {
+	// Events that depend on each other meet more often in a small set.
+	relatedKinds := []protocol.Kind{
+		protocol.Launched, protocol.AgentExited, protocol.SessionStarted, protocol.Compacting, protocol.Reset, protocol.Briefed,
+		protocol.SubagentStarted, protocol.SubagentEnded, protocol.TurnEnded, protocol.Prompted, protocol.Transcribed,
+		protocol.Withdrawn, protocol.GoalSet, protocol.CommandStarted, protocol.CommandEnded, protocol.FileRead, protocol.FileEdited,
+		protocol.ProcessSeen, protocol.ProcessEnded, protocol.ServiceStarted, protocol.ServiceStopped, protocol.RepositoryFound,
+	}
+	related := eventsOf(t, relatedKinds, []protocol.Reason{protocol.Compaction, protocol.Clear, protocol.Resume, protocol.Check})
+	for _, events := range []*rapid.Generator[[]protocol.Event]{anyEvents(t), related} {
+		fixture.Property(t, func(t *rapid.T) {
+			var straight, restored state.State
+			for _, e := range events.Draw(t, "events") {
+				straight.Apply(e)
+				restored.Apply(e)
 				snapshot := encoded(restored)
-				restored = (&state.State{})
-				if json.Unmarshal([]byte(snapshot), restored) != nil {
-					t.Fatalf("cannot read %s", snapshot)
+				restored = state.State{}
+				if err := json.Unmarshal([]byte(snapshot), &restored); err != nil {
+					t.Fatal(err)
 				}
 			}
-		}
-		if want, got := encoded(straight), encoded(restored); want != got {
-			t.Fatal(cmp.Diff(want, got))
-		}
-	})
+			if want, got := encoded(straight), encoded(restored); want != got {
+				t.Fatal(cmp.Diff(want, got))
+			}
+		})
+	}
 }
 
-func TestAJournalCutAtAnyByteFoldsAsItsWholeLines(t *testing.T) {
+func TestTruncatedJournalFoldsItsWholeLines(t *testing.T) {
 	events, j := anyEvents(t), journal.Journal{Path: filepath.Join(t.TempDir(), "journal.jsonl")}
 	fixture.Property(t, func(r *rapid.T) {
 		var lines string

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
@@ -35,35 +36,17 @@ func appendText(t *testing.T, j Journal, text string) {
 func folded(t *testing.T, j Journal) []string {
 	t.Helper()
 	got, err := Fold[texts](j, "texts")
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	return got.All
-}
-
-func write(t *testing.T, path, content string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
 }
 
 func TestCutAtAnyByteHidesNothingLater(t *testing.T) {
 	j := newJournal(t)
 	appendText(t, j, "one")
 	appendText(t, j, "twö")
-	whole := read(t, j.Path)
+	whole := fixture.ReadFile(t, j.Path)
 	for cut := range len(whole) {
-		write(t, j.Path, whole[:cut])
+		fixture.Write(t, j.Path, whole[:cut])
 		appendText(t, j, "after")
 		want := append([]string{"one", "twö"}[:strings.Count(whole[:cut], "}")], "after")
 		if diff := cmp.Diff(want, folded(t, j)); diff != "" {
@@ -74,13 +57,13 @@ func TestCutAtAnyByteHidesNothingLater(t *testing.T) {
 
 func TestGarbledAndResavedLines(t *testing.T) {
 	j := newJournal(t)
-	write(t, j.Path, "\ufeff"+`{"v":1,"kind":"x","text":"a","later_field":1}`+"\r\n\x00\x00junk\n\n[1]\n"+`{"v":1,"kind":"x","text":"b"}`+"\n")
+	fixture.Write(t, j.Path, "\ufeff"+`{"v":1,"kind":"x","text":"a","later_field":1}`+"\r\n\x00\x00junk\n\n[1]\n"+`{"v":1,"kind":"x","text":"b"}`+"\n")
 	if diff := cmp.Diff([]string{"a", "b"}, folded(t, j)); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func TestWritersAtOnceLoseNothing(t *testing.T) {
+func TestConcurrentWritersLoseNothing(t *testing.T) {
 	j := newJournal(t)
 	var writers sync.WaitGroup
 	for i := range 64 {
@@ -88,23 +71,24 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 	}
 	writers.Wait()
 	if got := len(folded(t, j)); got != 64 {
-		t.Errorf("%d of 64 events", got)
+		t.Errorf("got %d events, want 64", got)
 	}
 }
 
 func TestNewerJournalIsRefusedAndUntouched(t *testing.T) {
 	j := newJournal(t)
 	const future = `{"v":2,"kind":{"new":"shape"}}` + "\n"
-	write(t, j.Path, future)
+	fixture.Write(t, j.Path, future)
 	if _, err := Fold[texts](j, "texts"); !errors.Is(err, ErrNewer) {
 		t.Errorf("reading: %v", err)
 	}
-	if err := j.Append(protocol.Event{Kind: protocol.Reset}); !errors.Is(err, ErrNewer) || read(t, j.Path) != future {
+	err := j.Append(protocol.Event{Kind: protocol.Reset})
+	if !errors.Is(err, ErrNewer) || fixture.ReadFile(t, j.Path) != future {
 		t.Errorf("writing: %v", err)
 	}
 }
 
-func TestSnapshotChangesNoAnswer(t *testing.T) {
+func TestFoldIgnoresBadSnapshots(t *testing.T) {
 	j := newJournal(t)
 	var want []string
 	for i := range 200 {
@@ -113,16 +97,16 @@ func TestSnapshotChangesNoAnswer(t *testing.T) {
 		folded(t, j)
 	}
 	snapshot := j.Path + ".texts"
-	good := read(t, snapshot)
+	good := fixture.ReadFile(t, snapshot)
 	for name, content := range map[string]string{
 		"good": good, "empty": "", "torn": good[:len(good)/2], "altered": strings.Replace(good, "event 1", "event X", 1),
 	} {
-		write(t, snapshot, content)
+		fixture.Write(t, snapshot, content)
 		if diff := cmp.Diff(want, folded(t, j)); diff != "" {
 			t.Errorf("%s snapshot: %s", name, diff)
 		}
 	}
-	write(t, j.Path, "")
+	fixture.Write(t, j.Path, "")
 	appendText(t, j, "anew")
 	if diff := cmp.Diff([]string{"anew"}, folded(t, j)); diff != "" {
 		t.Errorf("replaced journal: %s", diff)
@@ -138,11 +122,13 @@ func TestSecretsAreMaskedBeforeWriting(t *testing.T) {
 		protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{
 			Command: []string{"a", secret}, Goal: secret, Pins: []string{secret}, Config: []byte(`{"a":["` + secret + `",1],"b":"\"q\""}`),
 		}})
-	got := read(t, j.Path)
-	if err != nil || strings.Contains(got, secret[8:]) || !strings.Contains(got, `,1],"b":"\"q\""}`) || len(got) > MaxText+2000 {
-		t.Errorf("%v: %d bytes, ending %s", err, len(got), got[len(got)-600:])
+	fixture.Must(t, err)
+	got := fixture.ReadFile(t, j.Path)
+	leaked, keptShape := strings.Contains(got, secret[8:]), strings.Contains(got, `,1],"b":"\"q\""}`)
+	if leaked || !keptShape || len(got) > MaxText+2000 {
+		t.Errorf("got %d bytes, ending in %s", len(got), got[len(got)-600:])
 	}
 	if info, _ := os.Stat(j.Path); info.Mode().Perm() != 0o600 {
-		t.Errorf("mode %s", info.Mode())
+		t.Errorf("mode = %s, want 0600", info.Mode())
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestAWordIsTakenOnceOrNotAtAll(t *testing.T) {
+func TestPromptIsDeliveredAtMostOnce(t *testing.T) {
 	dir, prompt := t.TempDir(), strings.Repeat("[reanchor] go on\n", 10_000)
 	if Send(dir, "too early") {
 		t.Error("sent to nobody")
@@ -19,17 +19,17 @@ func TestAWordIsTakenOnceOrNotAtAll(t *testing.T) {
 	}()
 	<-waiting
 	if _, sent := Await(dir, func() bool { t.Error("a second hook waits"); return false }); sent {
-		t.Error("a second hook took a word")
+		t.Error("a second hook took a prompt")
 	}
 	if !Send(dir, prompt) || <-taken != prompt {
-		t.Error("the word did not arrive whole")
+		t.Error("the prompt did not arrive whole")
 	}
 	if Send(dir, "too late") {
 		t.Error("sent to a hook that is gone")
 	}
 }
 
-func TestAWordThatNoHookTakesIsTakenBack(t *testing.T) {
+func TestUndeliveredPromptIsTakenBack(t *testing.T) {
 	dir := t.TempDir()
 	Await(dir, func() bool {
 		if Send(dir, "lost") {
@@ -37,8 +37,8 @@ func TestAWordThatNoHookTakesIsTakenBack(t *testing.T) {
 		}
 		return false
 	})
-	looks := 0
-	if text, sent := Await(dir, func() bool { looks++; return looks == 1 }); sent {
+	calls := 0
+	if text, sent := Await(dir, func() bool { calls++; return calls == 1 }); sent {
 		t.Errorf("the next hook got %q", text)
 	}
 }
