@@ -2,9 +2,14 @@ package main
 
 import (
 	"cmp"
+	"os"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
 )
 
 func rootCommand() *cobra.Command {
@@ -60,4 +65,94 @@ func version() string {
 		}
 	}
 	return cmp.Or(releaseVersion, name, "(devel)") + ", commit " + cmp.Or(releaseCommit, commit, "unknown")
+}
+
+type flagSection struct {
+	title string
+	names []string
+}
+
+func flagSections() []flagSection {
+	return []flagSection{
+		{"The run", []string{"name", "goal", "pin", "continue", "agent", "pty"}},
+		{"Approvals", []string{"allow", "forbid", "guard"}},
+		{"When the work is done", []string{"gate", "verify", "verify-timeout", "until", "tasks", "fresh", "review"}},
+		{"With nobody there", []string{"unattended", "detach", "notify", "restart", "stall", "dialog-wait", "reap"}},
+		{"Budgets", []string{"timeout", "max-tokens", "max-rounds", "max-restarts", "max-wait"}},
+	}
+}
+
+// flagHelp lists the flags within the window's width. It groups the launch flags by purpose.
+func flagHelp(flags *pflag.FlagSet) string {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil || width == 0 {
+		width = 120
+	}
+	var parts, listed []string
+	section := func(title string, belongs func(name string) bool) {
+		some := pflag.NewFlagSet(title, pflag.ContinueOnError)
+		some.SortFlags = false
+		flags.VisitAll(func(flag *pflag.Flag) {
+			if belongs(flag.Name) {
+				some.AddFlag(withoutBoolHint(*flag))
+				listed = append(listed, flag.Name)
+			}
+		})
+		if some.HasAvailableFlags() {
+			parts = append(parts, title+":\n"+some.FlagUsagesWrapped(width))
+		}
+	}
+	rest := "Flags"
+	if flags.Lookup("goal") != nil {
+		rest = "Other flags"
+		for _, s := range flagSections() {
+			section("Flags: "+strings.ToLower(s.title), func(name string) bool { return slices.Contains(s.names, name) })
+		}
+	}
+	section(rest, func(name string) bool { return !slices.Contains(listed, name) })
+	return strings.TrimRight(strings.Join(parts, "\n"), "\n")
+}
+
+// withoutBoolHint hides a boolean flag's type, so that pflag does not print [=true|false] after it.
+func withoutBoolHint(flag pflag.Flag) *pflag.Flag {
+	if flag.Value.Type() == "bool" {
+		flag.Value = untypedValue{flag.Value}
+		flag.NoOptDefVal = ""
+	}
+	return &flag
+}
+
+type untypedValue struct{ pflag.Value }
+
+func (untypedValue) Type() string { return "" }
+
+// configureHelp adapts cobra's built-in commands and its usage template.
+func configureHelp(root *cobra.Command, group string) {
+	cobra.AddTemplateFunc("flagHelp", flagHelp)
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "Flags:\n{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}", "{{flagHelp .LocalFlags}}", 1))
+	root.SetHelpCommandGroupID(group)
+	root.SetCompletionCommandGroupID(group)
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+
+	help, _, _ := root.Find([]string{"help"})
+	help.Short, help.Example = "Show how to use a command", "  reanchor help memory add"
+	help.Run, help.RunE = nil, func(_ *cobra.Command, args []string) error {
+		topic, rest, _ := root.Find(args) // What it cannot find is in rest.
+		if len(rest) > 0 && topic.HasSubCommands() {
+			return unknownCommandError(topic, rest)
+		}
+		topic.InitDefaultHelpFlag()
+		return topic.Help()
+	}
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Short, completion.Example = "Print a shell's completion script", "  source <(reanchor completion bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = map[string]string{
+			"bash":       "  source <(reanchor completion bash)",
+			"zsh":        "  source <(reanchor completion zsh)",
+			"fish":       "  reanchor completion fish | source",
+			"powershell": "  reanchor completion powershell | Out-String | Invoke-Expression",
+		}[shell.Name()]
+	}
 }
