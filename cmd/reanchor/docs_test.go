@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"reanchor/internal/testkit/manual"
@@ -73,20 +72,12 @@ func TestAWrongExampleDoesNotParse(t *testing.T) {
 
 func TestEveryCommandHasAGroupAndAnExample(t *testing.T) {
 	root := rootCommand()
-	var visit func(*cobra.Command)
-	visit = func(command *cobra.Command) {
-		if command.Hidden {
-			return
-		}
+	for _, command := range visibleCommands(root) {
 		if !strings.Contains(command.Example, "reanchor ") || !strings.Contains(command.Example, command.Name()) {
 			t.Errorf("%s has no example of itself", command.CommandPath())
 		}
 		if command.Parent() == root && command.GroupID == "" {
 			t.Errorf("%s is in no group", command.CommandPath())
 		}
-		for _, sub := range command.Commands() {
-			visit(sub)
-		}
 	}
-	visit(root)
 }

@@ -42,7 +42,8 @@ func TestAgentScripts(t *testing.T) {
 				}
 				env.Defer(func() { _ = model.Close() })
 				env.Values[modelKey{}] = model
-				env.Vars = append(env.Vars, "AGENT="+adapter.Name(), "HEADLESS="+headless, "ANTHROPIC_BASE_URL="+model.URL, "PATH="+agents+":"+env.Getenv("PATH"))
+				env.Vars = append(env.Vars, "AGENT="+adapter.Name(), "HEADLESS="+headless,
+					"ANTHROPIC_BASE_URL="+model.URL, "PATH="+agents+":"+env.Getenv("PATH"))
 				return nil
 			})
 		})
@@ -56,13 +57,14 @@ func runScripts(t *testing.T, dir string, setUp func(*testscript.Env) error) {
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "HOME="+env.WorkDir+"/.home", "REANCHOR_STATE_DIR="+env.WorkDir+"/.state", "FORMATS="+formats, "DOCS="+filepath.Join(formats, "../../docs"),
+			env.Vars = append(env.Vars, "HOME="+env.WorkDir+"/.home", "REANCHOR_STATE_DIR="+env.WorkDir+"/.state",
+				"FORMATS="+formats, "DOCS="+filepath.Join(formats, "../../docs"),
 				"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 				"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com", "GORACE=atexit_sleep_ms=0")
 			return setUp(env)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "model": playReplies, "received": printRequest, "listedjson": listedJSON(promised),
+			"exits": exits, "initrepo": initRepo, "model": playReplies, "received": printRequest, "listedjson": listedJSON(promised),
 		},
 	})
 }
@@ -76,6 +78,11 @@ func exits(script *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		script.Fatalf("exit status %d", status)
 	}
+}
+
+// initRepo is `initrepo BRANCH`. It commits the files of the working directory to a new repository.
+func initRepo(script *testscript.TestScript, _ bool, args []string) {
+	script.Check(script.Exec("sh", "-ec", "git init -qb "+args[0]+"; git add .; git commit -qm Start"))
 }
 
 type modelKey struct{}

@@ -5,7 +5,6 @@ import (
 	"encoding"
 	"encoding/json"
 	"maps"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -33,11 +32,10 @@ func TestReleasedCommandsFlagsAndFieldsRemain(t *testing.T) {
 
 // commandSurface lists each subcommand, and each flag with whether it takes a value.
 func commandSurface(t *testing.T) (lines []string) {
-	var visit func(*cobra.Command)
-	visit = func(command *cobra.Command) {
-		if command.Hidden {
-			return
-		}
+	root := rootCommand()
+	root.InitDefaultVersionFlag()
+	root.InitDefaultCompletionCmd()
+	for _, command := range visibleCommands(root) {
 		path := command.CommandPath()
 		lines = append(lines, "command "+path)
 		for _, alias := range command.Aliases {
@@ -56,15 +54,18 @@ func commandSurface(t *testing.T) (lines []string) {
 		if name := strings.TrimPrefix(path, "reanchor "); command.Flags().Lookup("json") != nil && jsonOutputs()[name] == nil {
 			t.Errorf("%s has --json, and is missing from jsonOutputs", path)
 		}
-		for _, sub := range command.Commands() {
-			visit(sub)
+	}
+	return lines
+}
+
+func visibleCommands(root *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{root}
+	for _, sub := range root.Commands() {
+		if !sub.Hidden {
+			all = append(all, visibleCommands(sub)...)
 		}
 	}
-	root := rootCommand()
-	root.InitDefaultVersionFlag()
-	root.InitDefaultCompletionCmd()
-	visit(root)
-	return lines
+	return all
 }
 
 // schemaNode is a part of the configuration's schema, which another test keeps true to the code.
@@ -74,10 +75,8 @@ type schemaNode struct {
 }
 
 func configSurface(t *testing.T) (lines []string) {
-	data, err := os.ReadFile("../../docs/config.schema.json")
-	fixture.Must(t, err)
 	var root schemaNode
-	fixture.Must(t, json.Unmarshal(data, &root))
+	fixture.Must(t, json.Unmarshal([]byte(fixture.ReadFile(t, "../../docs/config.schema.json")), &root))
 	var visit func(prefix string, node schemaNode)
 	visit = func(prefix string, node schemaNode) {
 		if node.Items != nil {
@@ -92,31 +91,31 @@ func configSurface(t *testing.T) (lines []string) {
 	return lines
 }
 
-// jsonOutputs lists the types that each command prints under --json. released-journal.txtar checks them against
+// jsonOutputs has a value of each type that a command prints under --json. released-journal.txtar checks them against
 // real output.
-func jsonOutputs() map[string][]reflect.Type {
-	facts := []reflect.Type{reflect.TypeFor[memory.View]()}
-	return map[string][]reflect.Type{
-		"audit":      {reflect.TypeFor[audit.Report]()},
-		"brief":      {reflect.TypeFor[briefView]()},
-		"check":      {reflect.TypeFor[check.Result]()},
-		"doctor":     {reflect.TypeFor[doctor.Report]()},
-		"explain":    {reflect.TypeFor[explainView]()},
-		"handoff":    {reflect.TypeFor[draftView](), reflect.TypeFor[handoff.LintResult](), reflect.TypeFor[handoff.Envelope]()},
-		"list":       {reflect.TypeFor[report.List]()},
-		"log":        {reflect.TypeFor[logEntry]()},
-		"prune":      {reflect.TypeFor[pruneView]()},
-		"ps":         {reflect.TypeFor[report.Processes]()},
-		"report":     {reflect.TypeFor[report.Final]()},
-		"status":     {reflect.TypeFor[report.Status]()},
+func jsonOutputs() map[string][]any {
+	facts := []any{memory.View{}}
+	return map[string][]any{
+		"audit":      {audit.Report{}},
+		"brief":      {briefView{}},
+		"check":      {check.Result{}},
+		"doctor":     {doctor.Report{}},
+		"explain":    {explainView{}},
+		"handoff":    {draftView{}, handoff.LintResult{}, handoff.Envelope{}},
+		"list":       {report.List{}},
+		"log":        {logEntry{}},
+		"prune":      {pruneView{}},
+		"ps":         {report.Processes{}},
+		"report":     {report.Final{}},
+		"status":     {report.Status{}},
 		"memory add": facts, "memory list": facts, "memory check": facts, "memory forget": facts,
 	}
 }
 
 func jsonSurface() (lines []string) {
-	for command, types := range jsonOutputs() {
-		for _, printed := range types {
-			lines = append(lines, jsonFields("json reanchor "+command+" ", printed)...)
+	for command, values := range jsonOutputs() {
+		for _, printed := range values {
+			lines = append(lines, jsonFields("json reanchor "+command+" ", reflect.TypeOf(printed))...)
 		}
 	}
 	slices.Sort(lines)

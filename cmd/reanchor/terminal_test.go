@@ -15,14 +15,16 @@ import (
 	"reanchor/internal/testkit/termtest"
 )
 
+func commandIn(dir, home string, args ...string) *exec.Cmd {
+	cmd := exec.Command("reanchor", args...)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TERM=xterm", "GORACE=atexit_sleep_ms=0"}
+	return cmd
+}
+
 // withLiveRun starts the run "night", and returns a function that builds commands in its environment.
 func withLiveRun(t *testing.T) func(args ...string) *exec.Cmd {
 	dir := t.TempDir()
-	reanchor := func(args ...string) *exec.Cmd {
-		cmd := exec.Command("reanchor", args...)
-		cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TERM=xterm", "GORACE=atexit_sleep_ms=0"}
-		return cmd
-	}
+	reanchor := func(args ...string) *exec.Cmd { return commandIn(dir, dir, args...) }
 	fixture.Must(t, reanchor("-d", "--name", "night", "--timeout", "1h", "run", "--", "sh", "-c", "sleep 611 & wait").Run())
 	t.Cleanup(func() { _ = reanchor("stop", "night", "--reap").Run() })
 	return reanchor
@@ -61,7 +63,8 @@ func TestWatchRestoresTheTerminal(t *testing.T) {
 		if key == "" {
 			fixture.Must(t, cmd.Process.Signal(syscall.SIGTERM))
 		}
-		if status := term.Wait(); status != 0 || term.Termios() != before || !strings.HasSuffix(term.Output(), "\x1b[?25h\x1b[?1049l") {
+		status := term.Wait()
+		if status != 0 || term.Termios() != before || !strings.HasSuffix(term.Output(), "\x1b[?25h\x1b[?1049l") {
 			t.Errorf("after %q: status %d, output %q", key, status, term.Output())
 		}
 	}
@@ -85,8 +88,7 @@ func TestWaitAndWatchFollowARunToItsEnd(t *testing.T) {
 
 func TestHandoffAsksOnATerminal(t *testing.T) {
 	for keys, writes := range map[string]bool{"Y\r": true, "\r": false, "\x04": false} {
-		cmd := exec.Command("reanchor", "handoff")
-		cmd.Dir, cmd.Env = fixture.Repo(t, nil), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}
+		cmd := commandIn(fixture.Repo(t, nil), t.TempDir(), "handoff")
 		term := termtest.Start(t, cmd, 200, 40)
 		term.WaitOutput("## Key Files")
 		term.WaitOutput("[y/N]")
@@ -133,13 +135,15 @@ func TestAnotherUserCannotReadOrAttach(t *testing.T) {
 		t.Skip("there is no second user here")
 	}
 
-	owner := termtest.Start(t, shell(`umask 0; exec reanchor --unattended --name mine --goal PRIVATE run -- sh -c 'reanchor note next PRIVATE; echo ready; read _'`), 80, 24)
+	const start = `umask 0; exec reanchor --unattended --name mine --goal PRIVATE run -- sh -c 'reanchor note next PRIVATE; echo ready; read _'`
+	owner := termtest.Start(t, shell(start), 80, 24)
 	owner.WaitOutput("ready")
 	sockets, _ := filepath.Glob(dir + "/.local/state/reanchor/launches/*/attach.sock")
 	if len(sockets) != 1 {
 		t.Fatalf("sockets: %q", sockets)
 	}
-	out, _ := asOtherUser(shell(`grep -rI PRIVATE .; reanchor brief mine; reanchor log mine; test -w "$1" && echo PRIVATE socket`, sockets[0])).CombinedOutput()
+	const read = `grep -rI PRIVATE .; reanchor brief mine; reanchor log mine; test -w "$1" && echo PRIVATE socket`
+	out, _ := asOtherUser(shell(read, sockets[0])).CombinedOutput()
 	if strings.Contains(string(out), "PRIVATE") || !strings.Contains(string(out), "denied") {
 		t.Errorf("the other user got:\n%s", out)
 	}
