@@ -1,3 +1,3 @@
-// Command reanchor supervises a coding agent, and hands it the truth from disk whenever it has
+// Command reanchor supervises a coding agent, and gives it the current state of its work whenever it has
 // lost its context.
 package main

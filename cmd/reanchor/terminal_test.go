@@ -33,18 +33,18 @@ func withLiveRun(t *testing.T) func(args ...string) *exec.Cmd {
 func TestColorOnlyOnACapableTerminal(t *testing.T) {
 	t.Parallel()
 	reanchor := withLiveRun(t)
-	for _, command := range []string{"list", "status"} {
+	for _, name := range []string{"list", "status"} {
 		for setting, want := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false, "TERM=dumb": false} {
-			cmd := reanchor(command)
+			cmd := reanchor(name)
 			cmd.Env = append(cmd.Env, setting)
 			term := termtest.Start(t, cmd, 200, 24)
 			term.Wait()
 			if strings.Contains(term.Output(), "\x1b[") != want {
-				t.Errorf("%s with %s: %q", command, setting, term.Output())
+				t.Errorf("%s with %s: %q", name, setting, term.Output())
 			}
 		}
-		if out, _ := reanchor(command).Output(); strings.Contains(string(out), "\x1b") {
-			t.Errorf("%s in a pipe: %q", command, out)
+		if out, _ := reanchor(name).Output(); strings.Contains(string(out), "\x1b") {
+			t.Errorf("%s in a pipe: %q", name, out)
 		}
 	}
 }

@@ -31,7 +31,7 @@ const (
 	scriptVariable       = "REANCHOR_CHECKING" // holds the root of the repository whose script is running
 )
 
-// A Subject is the work to check.
+// Input describes the work to check.
 type Input struct {
 	Repo     git.Repo
 	Before   *protocol.Repository // its state when the run began; if nil, the work is what differs from HEAD
@@ -44,20 +44,20 @@ type Input struct {
 }
 
 // Run checks the work. Anything that it cannot check is listed in the result's Problems.
-func Run(ctx context.Context, s Input) Result {
-	w := findWork(ctx, s)
-	r := Result{Since: w.since, Files: rankByRisk(w.files, s.Surfaces), Findings: []Finding{}, Problems: []string{}}
+func Run(ctx context.Context, in Input) Result {
+	w := findWork(ctx, in)
+	r := Result{Since: w.since, Files: rankByRisk(w.files, in.Surfaces), Findings: []Finding{}, Problems: []string{}}
 	for _, h := range w.hits {
 		r.Findings = append(r.Findings, h.Finding)
 	}
-	if s.Script {
-		r.Findings = append(r.Findings, runScript(ctx, s.Repo.Root, s.Settings)...)
+	if in.Script {
+		r.Findings = append(r.Findings, runScript(ctx, in.Repo.Root, in.Settings)...)
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return strings.Compare(a.Severity, b.Severity) })
 	for _, err := range w.problems {
 		r.Problems = appendNew(r.Problems, redact.Line(err.Error()))
 	}
-	r.Checks, r.WiderChecks, r.Reopen = propose(os.DirFS(s.Repo.Root), r.Files, s.Surfaces)
+	r.Checks, r.WiderChecks, r.Reopen = propose(os.DirFS(in.Repo.Root), r.Files, in.Surfaces)
 	return r
 }
 
@@ -103,8 +103,8 @@ func appendNew(list []string, items ...string) []string {
 func matchesGlobs(globs []string, file string) bool { return risk.Surface{Paths: globs}.Matches(file) }
 
 // UntrustedScript returns a note on how to enable the repository's script, if there is an untrusted one.
-func (s Input) UntrustedScript() []Finding {
-	if s.Script || !canRunScript(s.Repo.Root) {
+func (in Input) UntrustedScript() []Finding {
+	if in.Script || !canRunScript(in.Repo.Root) {
 		return nil
 	}
 	return []Finding{{config.CheckScript, 0, kindScript, Note, "not run; read it, and `reanchor trust` will enable it"}}
@@ -139,16 +139,16 @@ type work struct {
 	problems []error
 }
 
-func findWork(ctx context.Context, s Input) (w work) {
+func findWork(ctx context.Context, in Input) (w work) {
 	var before protocol.Repository
-	if s.Before != nil && s.Base == "" {
-		before = *s.Before
+	if in.Before != nil && in.Base == "" {
+		before = *in.Before
 	}
 	var untouched map[string]bool
 	var marksErr error
 	var marking sync.WaitGroup
-	marking.Go(func() { untouched, marksErr = untouchedSince(ctx, s.Repo, before) })
-	tree, err := s.Repo.Worktree(ctx)
+	marking.Go(func() { untouched, marksErr = untouchedSince(ctx, in.Repo, before) })
+	tree, err := in.Repo.Worktree(ctx)
 	marking.Wait()
 	if err != nil {
 		return work{problems: []error{err}}
@@ -156,13 +156,13 @@ func findWork(ctx context.Context, s Input) (w work) {
 	w.problems = tree.Problems
 	w.addProblem(marksErr)
 
-	bases := []string{cmp.Or(s.Base, tree.Head.Commit)}
-	if s.Base == "" {
+	bases := []string{cmp.Or(in.Base, tree.Head.Commit)}
+	if in.Base == "" {
 		start := tree.Head.Commit
-		if s.Before != nil {
+		if in.Before != nil {
 			start = before.Head
 		}
-		found, err := s.Repo.Bases(ctx, start, tree.Head.Commit, s.Began)
+		found, err := in.Repo.Bases(ctx, start, tree.Head.Commit, in.Began)
 		w.addProblem(err)
 		if err == nil {
 			bases = found
@@ -175,7 +175,7 @@ func findWork(ctx context.Context, s Input) (w work) {
 	// A change belongs to the work only if it shows against every base. The rest was merged in.
 	var states map[string]string
 	for i, base := range bases {
-		c := compare(ctx, s, tree, base, untouched)
+		c := compare(ctx, in, tree, base, untouched)
 		w.problems = append(w.problems, c.problems...)
 		if i == 0 {
 			states, w.hits = c.states, c.hits

@@ -16,7 +16,8 @@ import (
 	"reanchor/protocol"
 )
 
-const prelude = `export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=t GIT_AUTHOR_EMAIL=t@example.com GIT_COMMITTER_NAME=t GIT_COMMITTER_EMAIL=t@example.com
+const prelude = `export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=t GIT_AUTHOR_EMAIL=t@example.com
+export GIT_COMMITTER_NAME=t GIT_COMMITTER_EMAIL=t@example.com
 save() { git add -A; git commit -qm save --allow-empty; }
 put() { f=$1; shift; mkdir -p "$(dirname "$f")"; printf '%s\n' "$@" >>"$f"; }
 mark='<<<<<<< x' token=ghp_"R8kq2LmZ7vXw4NcT9bYd3HsJ6fGa1PeU5oKi"
@@ -50,18 +51,22 @@ func TestFindings(t *testing.T) {
 	const upstream = `save; git switch -qc up; put theirs.go "$mark"; save; git switch -q main
 		git update-ref refs/remotes/o/up up; git branch -qD up; git reflog expire --expire=all --all; save`
 	for name, c := range map[string]struct{ before, work, want string }{
-		"unborn":       {`:`, `put 'é "a".go' x "$mark" ======= '>>>>>>> y'; save`, `é "a".go:2 conflict error`},
-		"CRLF":         {`put a.py x; save`, `printf '=======\r\n' >>a.py`, "a.py:2 conflict error"},
-		"underlines":   {`save`, `put a.md Heading =======; put a.py '"""' Example ======= '"""'`, ""},
-		"quoted":       {`save`, `put a.md '~~~' "$mark" '~~~'; put test_a.py 'x = """' "$mark" '"""'; put testdata/a "$mark"`, ""},
-		"in a test":    {`save`, `put a_test.go "$mark"`, "a_test.go:1 conflict error"},
-		"leftovers":    {`save`, `put a.js 'console.log(1)' 'f("TODO: console.log(")' '// TODO x' 'debugger;' 'x.debugger = 1'`, "a.js:1 debug note,a.js:3 todo note,a.js:4 debug note"},
+		"unborn":     {`:`, `put 'é "a".go' x "$mark" ======= '>>>>>>> y'; save`, `é "a".go:2 conflict error`},
+		"CRLF":       {`put a.py x; save`, `printf '=======\r\n' >>a.py`, "a.py:2 conflict error"},
+		"underlines": {`save`, `put a.md Heading =======; put a.py '"""' Example ======= '"""'`, ""},
+		"quoted":     {`save`, `put a.md '~~~' "$mark" '~~~'; put test_a.py 'x = """' "$mark" '"""'; put testdata/a "$mark"`, ""},
+		"in a test":  {`save`, `put a_test.go "$mark"`, "a_test.go:1 conflict error"},
+		"leftovers": {`save`, `put a.js 'console.log(1)' 'f("TODO: console.log(")' '// TODO x' 'debugger;' 'x.debugger = 1'`,
+			"a.js:1 debug note,a.js:3 todo note,a.js:4 debug note"},
 		"programs":     {`save`, `put a.go 'package main' 'fmt.Println(context.TODO())'; put a.py 'import argparse' 'print(1)'`, ""},
 		"secret":       {`save`, `put a.txt $token`, "a.txt:1 secret error"},
 		"in the index": {`put a x; save`, `put a $token; git add a; echo x >a`, "a:2 secret error"},
-		"secret files": {`put .gitignore /.env; put b/.env A=1; git add .gitignore; git commit -qm x`, `put .env $token; put a/.env A=1; git add b`, "a/.env:0 secret note,b/.env:0 secret error"},
-		"large":        {`head -c 1500000 /dev/zero >old; save`, `mv old moved; head -c 3000000 /dev/zero >new; git add new`, "new:0 large error"},
-		"tests":        {`put a_test.go 'func TestA(' 1 'func TestB(' 2 'func TestC(' 3; save`, `rm a_test.go; put a_test.go 1 'func TestRenamed(' 2 3 't.Skip()'; put b_test.go 'func TestC('`, "a_test.go:1 deleted-test note,a_test.go:5 skipped-test note"},
+		"secret files": {`put .gitignore /.env; put b/.env A=1; git add .gitignore; git commit -qm x`, `put .env $token; put a/.env A=1; git add b`,
+			"a/.env:0 secret note,b/.env:0 secret error"},
+		"large": {`head -c 1500000 /dev/zero >old; save`, `mv old moved; head -c 3000000 /dev/zero >new; git add new`, "new:0 large error"},
+		"tests": {`put a_test.go 'func TestA(' 1 'func TestB(' 2 'func TestC(' 3; save`,
+			`rm a_test.go; put a_test.go 1 'func TestRenamed(' 2 3 't.Skip()'; put b_test.go 'func TestC('`,
+			"a_test.go:1 deleted-test note,a_test.go:5 skipped-test note"},
 		"moved":        {`put a.go '// TODO x'; save`, `mv a.go b.go`, ""},
 		"there before": {`save; put a.go "$mark"; put b.go '// TODO old'`, `rm b.go; put b.go '// TODO new' '// TODO old'`, "b.go:1 todo note"},
 		"merged in":    {upstream, `put mine.go "$mark"; save; git merge -q --no-edit o/up`, "mine.go:1 conflict error"},
@@ -69,7 +74,8 @@ func TestFindings(t *testing.T) {
 		"rebased":      {upstream, `put mine.go "$mark"; save; git rebase -q o/up`, "mine.go:1 conflict error"},
 		"switched":     {upstream, `git switch -q --detach o/up`, ""},
 		"pushed":       {`save`, `put a.go "$mark"; save; git update-ref refs/remotes/o/main HEAD`, "a.go:1 conflict error"},
-		"unmerged":     {`put a 0; save; git switch -qc b; put a 1; save; git switch -q main; put a 2; save`, `! git merge b`, "a:0 conflict note,a:2 conflict error"},
+		"unmerged": {`put a 0; save; git switch -qc b; put a 1; save; git switch -q main; put a 2; save`,
+			`! git merge b`, "a:0 conflict note,a:2 conflict error"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -104,7 +110,8 @@ func TestRunListsFilesAndReportsAMissingBase(t *testing.T) {
 
 func TestProposals(t *testing.T) {
 	root := fstest.MapFS{"Makefile": {Data: []byte("test: all\n")}}
-	for _, name := range []string{"my svc/go.mod", "my svc/a/a.go", "web/pnpm-lock.yaml", "bun/bun.lock", "py/pyproject.toml", "py/tests/test_a.py", "rs/Cargo.toml"} {
+	for _, name := range []string{"my svc/go.mod", "my svc/a/a.go", "web/pnpm-lock.yaml", "bun/bun.lock",
+		"py/pyproject.toml", "py/tests/test_a.py", "rs/Cargo.toml"} {
 		root[name] = &fstest.MapFile{}
 	}
 	for _, name := range []string{"web/app/package.json", "bun/package.json"} {

@@ -61,10 +61,10 @@ type comparison struct {
 	tests         testChanges
 }
 
-func compare(ctx context.Context, s Input, tree git.Worktree, base string, untouched map[string]bool) *comparison {
-	c := &comparison{Input: s, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{},
+func compare(ctx context.Context, in Input, tree git.Worktree, base string, untouched map[string]bool) *comparison {
+	c := &comparison{Input: in, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{},
 		hitCounts: multiset{}, removedCauses: multiset{}}
-	for _, p := range s.Settings.Patterns {
+	for _, p := range in.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
 		c.addProblem(err)
 		c.patterns = append(c.patterns, compiled)
