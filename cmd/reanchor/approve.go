@@ -28,9 +28,9 @@ func revokeCommand() *cobra.Command {
 	}, grant.Revoke, "Revoked %s in run %s: it is held until you approve it again.\n")
 }
 
-func approvalCommand(command *cobra.Command, enter func(store.Run, protocol.Step) error, done string) *cobra.Command {
-	command.Args = cobra.RangeArgs(1, 2)
-	command.RunE = func(command *cobra.Command, args []string) error {
+func approvalCommand(cmd *cobra.Command, enter func(store.Run, protocol.Step) error, done string) *cobra.Command {
+	cmd.Args = cobra.RangeArgs(1, 2)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		step, err := config.ParseStep(args[0])
 		if err != nil {
 			return err
@@ -42,8 +42,8 @@ func approvalCommand(command *cobra.Command, enter func(store.Run, protocol.Step
 		if err := enter(run, step); err != nil {
 			return failure{err}
 		}
-		_, err = fmt.Fprintf(command.OutOrStdout(), done, redact.Line(step.String()), run.ID())
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), done, redact.Line(step.String()), run.ID())
 		return err
 	}
-	return command
+	return cmd
 }

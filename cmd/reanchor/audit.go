@@ -17,16 +17,16 @@ import (
 )
 
 func auditCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "audit",
 		Short:   "Show what each agent loads before any work, its dead references, and what no ignore file covers",
 		Example: "  reanchor audit\n  reanchor audit --agent claude --json\n  reanchor audit --fix",
 		Args:    cobra.NoArgs,
 	}
-	agent := command.Flags().String("agent", "", "look only at the agent `NAME`, in use here or not")
-	fix := command.Flags().Bool("fix", false, "add what is not covered to the agents' ignore files, showing the change first")
-	yes := command.Flags().BoolP("yes", "y", false, "with --fix, write without asking")
-	show := viewCommand(command, func([]string) (view, error) {
+	agent := cmd.Flags().String("agent", "", "look only at the agent `NAME`, in use here or not")
+	fix := cmd.Flags().Bool("fix", false, "add what is not covered to the agents' ignore files, showing the change first")
+	yes := cmd.Flags().BoolP("yes", "y", false, "with --fix, write without asking")
+	show := viewCommand(cmd, func([]string) (view, error) {
 		input, err := auditInput(*agent)
 		if err != nil {
 			return nil, err
@@ -40,17 +40,17 @@ func auditCommand() *cobra.Command {
 		}
 		return report, nil
 	}).RunE
-	command.MarkFlagsMutuallyExclusive("fix", "json")
-	command.RunE = func(command *cobra.Command, args []string) error {
+	cmd.MarkFlagsMutuallyExclusive("fix", "json")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case *fix:
-			return fixIgnoreFiles(*agent, *yes, command.OutOrStdout())
+			return fixIgnoreFiles(*agent, *yes, cmd.OutOrStdout())
 		case *yes:
 			return errors.New("--yes goes with --fix")
 		}
-		return show(command, args)
+		return show(cmd, args)
 	}
-	return command
+	return cmd
 }
 
 func auditInput(agent string) (audit.Options, error) {

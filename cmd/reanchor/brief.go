@@ -16,13 +16,13 @@ type briefView struct {
 func (v briefView) Text(time.Time) string { return v.Brief }
 
 func briefCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "brief [RUN]",
 		Short:   "Show what the agent would be told now; works with no run too",
 		Example: "  reanchor brief --whole",
 	}
-	whole := command.Flags().Bool("whole", false, "cut nothing to fit")
-	return viewCommand(command, func(args []string) (view, error) {
+	whole := cmd.Flags().Bool("whole", false, "cut nothing to fit")
+	return viewCommand(cmd, func(args []string) (view, error) {
 		run, err := loadRunOrDir(args)
 		if err != nil {
 			return nil, err

@@ -15,13 +15,13 @@ import (
 )
 
 func checkCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "check [RUN]",
 		Short:   "Rank the changed files by risk, find what was left in them, and propose the check to run",
 		Example: "  reanchor check\n  reanchor check --base origin/main --json",
 	}
-	base := command.Flags().String("base", "", "judge everything since HEAD left `REV`, whatever a run did")
-	return viewCommand(command, func(args []string) (view, error) {
+	base := cmd.Flags().String("base", "", "judge everything since HEAD left `REV`, whatever a run did")
+	return viewCommand(cmd, func(args []string) (view, error) {
 		// The repository's script runs in its own session, so Ctrl-C does not reach it directly.
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()

@@ -16,11 +16,11 @@ import (
 )
 
 // addCompletions sets up completion for command and its subcommands, from the placeholders in their help.
-func addCompletions(command *cobra.Command) {
-	for _, sub := range command.Commands() {
+func addCompletions(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
 		addCompletions(sub)
 	}
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		placeholder, _ := pflag.UnquoteUsage(flag)
 		if placeholder == "FILE" || placeholder == "COMMAND" || flag.NoOptDefVal != "" {
 			return
@@ -28,14 +28,14 @@ func addCompletions(command *cobra.Command) {
 		complete := func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 			return withPrefix(typed, flagValues(flag))
 		}
-		_ = command.RegisterFlagCompletionFunc(flag.Name, complete) // It fails only if the flag already has one.
+		_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // It fails only if the flag already has one.
 	})
 	switch {
-	case command.ValidArgsFunction != nil || command.ValidArgs != nil:
-	case !command.HasParent():
-		command.ValidArgsFunction = completeLaunch
+	case cmd.ValidArgsFunction != nil || cmd.ValidArgs != nil:
+	case !cmd.HasParent():
+		cmd.ValidArgsFunction = completeLaunch
 	default:
-		command.ValidArgsFunction = completeOperand
+		cmd.ValidArgsFunction = completeOperand
 	}
 }
 
@@ -66,9 +66,9 @@ func completeLaunch(root *cobra.Command, args []string, typed string) ([]string,
 	return withPrefix(typed, append(registry.Names(), "run"))
 }
 
-func completeOperand(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	placeholders := strings.Fields(operands(command))
-	if lint, _ := command.Flags().GetBool("lint"); lint || command.Name() == "run" || slices.Contains(registry.Names(), command.Name()) {
+func completeOperand(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	placeholders := strings.Fields(operands(cmd))
+	if lint, _ := cmd.Flags().GetBool("lint"); lint || cmd.Name() == "run" || slices.Contains(registry.Names(), cmd.Name()) {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	var words []string

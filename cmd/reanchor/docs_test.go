@@ -23,22 +23,22 @@ func parse(args []string) error {
 	root := rootCommand()
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
-	command, rest, err := root.Find(args)
+	cmd, rest, err := root.Find(args)
 	if err != nil {
 		return err
 	}
-	command.InitDefaultHelpFlag()
-	command.InitDefaultVersionFlag()
-	flags := command.Flags()
-	flags.AddFlagSet(command.InheritedFlags())
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+	flags := cmd.Flags()
+	flags.AddFlagSet(cmd.InheritedFlags())
 	flags.SetInterspersed(true)
 	if err := flags.Parse(rest); err != nil || flags.Changed("help") {
 		return err
 	}
-	if command.HasSubCommands() && flags.NArg() > 0 {
-		return fmt.Errorf("%s has no subcommand %q", command.CommandPath(), flags.Arg(0))
+	if cmd.HasSubCommands() && flags.NArg() > 0 {
+		return fmt.Errorf("%s has no subcommand %q", cmd.CommandPath(), flags.Arg(0))
 	}
-	return errors.Join(command.ValidateArgs(flags.Args()), command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+	return errors.Join(cmd.ValidateArgs(flags.Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 }
 
 func TestEveryCommandInTheManualParses(t *testing.T) {
@@ -72,12 +72,12 @@ func TestAWrongExampleDoesNotParse(t *testing.T) {
 
 func TestEveryCommandHasAGroupAndAnExample(t *testing.T) {
 	root := rootCommand()
-	for _, command := range visibleCommands(root) {
-		if !strings.Contains(command.Example, "reanchor ") || !strings.Contains(command.Example, command.Name()) {
-			t.Errorf("%s has no example of itself", command.CommandPath())
+	for _, cmd := range visibleCommands(root) {
+		if !strings.Contains(cmd.Example, "reanchor ") || !strings.Contains(cmd.Example, cmd.Name()) {
+			t.Errorf("%s has no example of itself", cmd.CommandPath())
 		}
-		if command.Parent() == root && command.GroupID == "" {
-			t.Errorf("%s is in no group", command.CommandPath())
+		if cmd.Parent() == root && cmd.GroupID == "" {
+			t.Errorf("%s is in no group", cmd.CommandPath())
 		}
 	}
 }

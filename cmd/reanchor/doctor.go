@@ -18,7 +18,7 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "doctor [AGENT]",
 		Short: "Prove that the brief, the guard and resume work with your installed agents",
 		Long: `Prove that the brief, the guard and resume work with your installed agents,
@@ -31,9 +31,9 @@ home. That needs no key, costs nothing, and leaves nothing behind.`,
 		ValidArgs: registry.Names(),
 	}
 	var options doctor.Options
-	asJSON := jsonFlag(command)
-	command.Flags().DurationVar(&options.Limit, "timeout", 2*time.Minute, "give each step at most `DURATION`")
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
+	asJSON := jsonFlag(cmd)
+	cmd.Flags().DurationVar(&options.Limit, "timeout", 2*time.Minute, "give each step at most `DURATION`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) > 0 {
 			options.Agent = args[0]
 			if _, err := findAgent(options.Agent); err != nil {
@@ -51,12 +51,12 @@ home. That needs no key, costs nothing, and leaves nothing behind.`,
 		if err != nil {
 			return err
 		}
-		return runDoctor(command, options, *asJSON)
+		return runDoctor(cmd, options, *asJSON)
 	}
-	return command
+	return cmd
 }
 
-func runDoctor(command *cobra.Command, options doctor.Options, asJSON bool) error {
+func runDoctor(cmd *cobra.Command, options doctor.Options, asJSON bool) error {
 	progress := os.Stdout
 	if asJSON {
 		progress = os.Stderr
@@ -65,12 +65,12 @@ func runDoctor(command *cobra.Command, options doctor.Options, asJSON bool) erro
 	if asJSON && !printer.Live {
 		printer.Out = io.Discard
 	}
-	ctx, stop := interruptContext(command)
+	ctx, stop := interruptContext(cmd)
 	defer stop()
 	report := doctor.Examine(ctx, options, printer.Show)
 	printer.Conclude(report)
 	if asJSON {
-		if err := printJSON(command.OutOrStdout(), report); err != nil {
+		if err := printJSON(cmd.OutOrStdout(), report); err != nil {
 			return err
 		}
 	}
@@ -89,15 +89,15 @@ func doctorTrialCommand() *cobra.Command {
 		Short:  "Try one agent for the doctor",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			ctx, stop := interruptContext(command)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, stop := interruptContext(cmd)
 			defer stop()
-			return doctor.Rehearse(ctx, args[0], command.OutOrStdout())
+			return doctor.Rehearse(ctx, args[0], cmd.OutOrStdout())
 		},
 	}
 }
 
 // interruptContext catches Ctrl-C, a closed terminal and `| head`, so that there is time to clean up.
-func interruptContext(command *cobra.Command) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+func interruptContext(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 }

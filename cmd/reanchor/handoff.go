@@ -34,15 +34,15 @@ func (v draftView) Text(time.Time) string {
 }
 
 func handoffCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "handoff [RUN | --lint [FILE]]",
 		Short:   "Write " + handoff.Path + " for the next session or agent; works with no run too",
 		Example: "  reanchor handoff\n  reanchor handoff --yes\n  reanchor handoff --lint\n  reanchor handoff --envelope",
 	}
-	yes := command.Flags().BoolP("yes", "y", false, "write the draft without showing it first")
-	lint := command.Flags().Bool("lint", false, "check the handoff, or FILE; exit 1 on an error")
-	envelope := command.Flags().Bool("envelope", false, "print what the next phase or a subagent needs")
-	viewCommand(command, func(args []string) (view, error) {
+	yes := cmd.Flags().BoolP("yes", "y", false, "write the draft without showing it first")
+	lint := cmd.Flags().Bool("lint", false, "check the handoff, or FILE; exit 1 on an error")
+	envelope := cmd.Flags().Bool("envelope", false, "print what the next phase or a subagent needs")
+	viewCommand(cmd, func(args []string) (view, error) {
 		if *lint {
 			return lintHandoff(firstArg(args))
 		}
@@ -56,11 +56,11 @@ func handoffCommand() *cobra.Command {
 		if *envelope {
 			return handoff.EnvelopeOf(context.Background(), run), nil
 		}
-		asJSON, _ := command.Flags().GetBool("json")
+		asJSON, _ := cmd.Flags().GetBool("json")
 		return writeHandoff(run, *yes || run.Config.Handoff.Mode == config.HandoffYolo, !asJSON && personAtTerminal())
 	})
-	command.MarkFlagsMutuallyExclusive("yes", "lint", "envelope")
-	return command
+	cmd.MarkFlagsMutuallyExclusive("yes", "lint", "envelope")
+	return cmd
 }
 
 // personAtTerminal is false under an agent, whose commands may have a terminal that nobody watches.

@@ -13,18 +13,18 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "init",
 		Short:   "Write a commented configuration, and add the completion discipline to AGENTS.md or CLAUDE.md",
 		Example: "  reanchor init\n  reanchor init --file GEMINI.md\n  reanchor init --remove",
 		Args:    cobra.NoArgs,
 	}
-	show := command.Flags().Bool("print", false, "print the instructions and write nothing")
-	remove := command.Flags().Bool("remove", false, "take out what init added")
-	files := command.Flags().StringArray("file", nil, "the `FILE` for the instructions, in place of those that the agents read")
-	command.MarkFlagsMutuallyExclusive("print", "remove")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		out := command.OutOrStdout()
+	show := cmd.Flags().Bool("print", false, "print the instructions and write nothing")
+	remove := cmd.Flags().Bool("remove", false, "take out what init added")
+	files := cmd.Flags().StringArray("file", nil, "the `FILE` for the instructions, in place of those that the agents read")
+	cmd.MarkFlagsMutuallyExclusive("print", "remove")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		out := cmd.OutOrStdout()
 		if *show {
 			_, err := io.WriteString(out, project.Block())
 			return err
@@ -49,5 +49,5 @@ func initCommand() *cobra.Command {
 		}
 		return nil
 	}
-	return command
+	return cmd
 }

@@ -36,18 +36,18 @@ func uninstallCommand() *cobra.Command {
 	}, install.Target.Uninstall, "Removed the hooks from the settings of %s.\n", "These settings of %s hold no hooks of reanchor's.\n")
 }
 
-func settingsCommand(command *cobra.Command, prepare func(install.Target) (install.Plan, error), done, unchanged string) *cobra.Command {
+func settingsCommand(cmd *cobra.Command, prepare func(install.Target) (install.Plan, error), done, unchanged string) *cobra.Command {
 	for _, adapter := range registry.All() {
 		if _, ok := adapter.(agent.Installer); ok {
-			command.ValidArgs = append(command.ValidArgs, adapter.Name())
+			cmd.ValidArgs = append(cmd.ValidArgs, adapter.Name())
 		}
 	}
-	command.Use += " " + strings.Join(command.ValidArgs, "|")
-	project := command.Flags().Bool("project", false, "this project's settings, in place of the user's")
-	yes := command.Flags().Bool("yes", false, "write without asking")
-	command.RunE = func(command *cobra.Command, args []string) error {
+	cmd.Use += " " + strings.Join(cmd.ValidArgs, "|")
+	project := cmd.Flags().Bool("project", false, "this project's settings, in place of the user's")
+	yes := cmd.Flags().Bool("yes", false, "write without asking")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
-			return fmt.Errorf("name one agent: %s", strings.Join(command.ValidArgs, ", "))
+			return fmt.Errorf("name one agent: %s", strings.Join(cmd.ValidArgs, ", "))
 		}
 		target, err := installTarget(args[0], *project)
 		if err != nil {
@@ -59,7 +59,7 @@ func settingsCommand(command *cobra.Command, prepare func(install.Target) (insta
 		plan, err := prepare(target)
 		outcome := unchanged
 		if err == nil && len(plan.Changes) > 0 {
-			outcome, err = done, fsutil.OfferChanges(plan.Changes, *yes, os.Stdin, command.OutOrStdout())
+			outcome, err = done, fsutil.OfferChanges(plan.Changes, *yes, os.Stdin, cmd.OutOrStdout())
 		}
 		if err == nil {
 			err = plan.Finish()
@@ -68,10 +68,10 @@ func settingsCommand(command *cobra.Command, prepare func(install.Target) (insta
 			return failure{err}
 		}
 		warn(plan.Caveats...)
-		_, err = fmt.Fprintf(command.OutOrStdout(), outcome, target.Name)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), outcome, target.Name)
 		return err
 	}
-	return command
+	return cmd
 }
 
 func installTarget(name string, inProject bool) (install.Target, error) {

@@ -88,16 +88,16 @@ func agentCommands() []*cobra.Command {
 }
 
 func runCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "run [flags] -- COMMAND [ARG...]",
 		Short:   "Run any command, or a known agent under another name",
 		Example: "  reanchor run -- aider\n  reanchor run --agent claude -- ~/bin/claude-nightly",
 		Run:     showHelp,
 	}
-	command.Flags().SortFlags = false
-	command.Flags().SetInterspersed(false)
-	command.Flags().AddFlagSet(runFlags())
-	return command
+	cmd.Flags().SortFlags = false
+	cmd.Flags().SetInterspersed(false)
+	cmd.Flags().AddFlagSet(runFlags())
+	return cmd
 }
 
-func showHelp(command *cobra.Command, _ []string) { _ = command.Help() }
+func showHelp(cmd *cobra.Command, _ []string) { _ = cmd.Help() }

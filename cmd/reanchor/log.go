@@ -12,17 +12,17 @@ import (
 )
 
 func logCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "log [RUN]",
 		Short:   "Show a run's journal; with --json, one event a line",
 		Example: "  reanchor log -f\n  reanchor log --output\n  reanchor log --json | jq 'select(.kind == \"reset\")'",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	asJSON := jsonFlag(command)
-	follow := command.Flags().BoolP("follow", "f", false, "go on until the run ends")
-	output := command.Flags().Bool("output", false, "show what the agent of a detached run printed")
-	command.MarkFlagsMutuallyExclusive("json", "output")
-	command.RunE = func(command *cobra.Command, args []string) error {
+	asJSON := jsonFlag(cmd)
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on until the run ends")
+	output := cmd.Flags().Bool("output", false, "show what the agent of a detached run printed")
+	cmd.MarkFlagsMutuallyExclusive("json", "output")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run, err := findRun(args)
 		if err != nil {
 			return err
@@ -34,9 +34,9 @@ func logCommand() *cobra.Command {
 		if *output {
 			return asFailure(report.PrintOutput(run, drive))
 		}
-		return asFailure(drive(journalPrinter(run, command.OutOrStdout(), *asJSON)))
+		return asFailure(drive(journalPrinter(run, cmd.OutOrStdout(), *asJSON)))
 	}
-	return command
+	return cmd
 }
 
 // logEntry is a line of `log --json`. Run and Seq together identify an event.

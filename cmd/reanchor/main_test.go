@@ -91,9 +91,9 @@ type modelKey struct{}
 func playReplies(script *testscript.TestScript, _ bool, args []string) {
 	var replies []fakemodel.Reply
 	for line := range strings.SplitSeq(strings.TrimSpace(script.ReadFile(args[0])), "\n") {
-		switch command, isCommand := strings.CutPrefix(line, "$ "); {
+		switch cmd, isCommand := strings.CutPrefix(line, "$ "); {
 		case isCommand:
-			replies = append(replies, fakemodel.Shell(command))
+			replies = append(replies, fakemodel.Shell(cmd))
 		case line == "compact":
 			replies = append(replies, fakemodel.Shell("true").Full())
 		default:

@@ -15,20 +15,20 @@ import (
 )
 
 func memoryCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "memory",
 		Short: "Keep facts about the repository, each tied to the lines that show it",
 		Long: `A fact reaches an agent's brief while its cited lines still exist, it is always-on or its glob
 meets a touched file, and it was confirmed within 28 days. Shared facts are in .context/memory.md.`,
 		Example: "  reanchor memory add 'Amounts are in cents.' --cite billing/money.go:12-14\n  reanchor memory list",
 	}
-	command.AddCommand(memoryAddCommand(), memoryListCommand(), memoryCheckCommand(), memoryForgetCommand())
-	return command
+	cmd.AddCommand(memoryAddCommand(), memoryListCommand(), memoryCheckCommand(), memoryForgetCommand())
+	return cmd
 }
 
 // memoryViewCommand is viewCommand for the working directory's memory.
-func memoryViewCommand(command *cobra.Command, act func(m memory.Memory, dir string, args []string) (view, error)) *cobra.Command {
-	return viewCommand(command, func(args []string) (view, error) {
+func memoryViewCommand(cmd *cobra.Command, act func(m memory.Memory, dir string, args []string) (view, error)) *cobra.Command {
+	return viewCommand(cmd, func(args []string) (view, error) {
 		dir, err := store.WorkingDir()
 		if err != nil {
 			return nil, err
@@ -38,16 +38,16 @@ func memoryViewCommand(command *cobra.Command, act func(m memory.Memory, dir str
 }
 
 func memoryAddCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "add TEXT --cite FILE:LINES",
 		Short:   "Add a fact, or cite anew one with the same text",
 		Example: "  reanchor memory add 'Amounts are in cents.' --cite billing/money.go:12-14 --match 'billing/**'",
 		Args:    cobra.ExactArgs(1),
 	}
-	cites := command.Flags().StringArray("cite", nil, "the lines that show it, as `FILE:LINES`: a.go:7 or a.go:7-12")
-	match := command.Flags().StringArray("match", nil, "tell it only when a touched file meets this `GLOB`; may be repeated")
-	personal := command.Flags().Bool("user", false, "keep it to yourself, outside the repository")
-	return memoryViewCommand(command, func(m memory.Memory, dir string, args []string) (view, error) {
+	cites := cmd.Flags().StringArray("cite", nil, "the lines that show it, as `FILE:LINES`: a.go:7 or a.go:7-12")
+	match := cmd.Flags().StringArray("match", nil, "tell it only when a touched file meets this `GLOB`; may be repeated")
+	personal := cmd.Flags().Bool("user", false, "keep it to yourself, outside the repository")
+	return memoryViewCommand(cmd, func(m memory.Memory, dir string, args []string) (view, error) {
 		if len(*cites) != 1 {
 			return nil, errors.New("a fact needs one --cite FILE:LINES, the lines that show it")
 		}
@@ -56,7 +56,7 @@ func memoryAddCommand() *cobra.Command {
 			return nil, err
 		}
 		cite.Path = relativeToRoot(m.Root(), dir, cite.Path)
-		fact, file, err := m.Add(command.Context(), memory.Fact{Text: args[0], Cite: cite, Match: *match, Personal: *personal})
+		fact, file, err := m.Add(cmd.Context(), memory.Fact{Text: args[0], Cite: cite, Match: *match, Personal: *personal})
 		if err != nil {
 			return nil, err
 		}
@@ -79,10 +79,10 @@ func relativeToRoot(root, dir, path string) string {
 }
 
 func memoryListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "Show every fact and where it stands",
+	cmd := &cobra.Command{Use: "list", Short: "Show every fact and where it stands",
 		Example: "  reanchor memory list --json", Args: cobra.NoArgs}
-	return memoryViewCommand(command, func(m memory.Memory, _ string, _ []string) (view, error) {
-		return factsView(m.List(command.Context()))
+	return memoryViewCommand(cmd, func(m memory.Memory, _ string, _ []string) (view, error) {
+		return factsView(m.List(cmd.Context()))
 	})
 }
 
@@ -98,15 +98,15 @@ func factsView(facts []memory.Fact, err error) (memory.View, error) {
 }
 
 func memoryCheckCommand() *cobra.Command {
-	command := &cobra.Command{Use: "check", Short: "Confirm the facts whose lines still stand; exit 1 if one is stale",
+	cmd := &cobra.Command{Use: "check", Short: "Confirm the facts whose lines still stand; exit 1 if one is stale",
 		Example: "  reanchor memory check --dry-run", Args: cobra.NoArgs}
-	dry := command.Flags().Bool("dry-run", false, "confirm nothing, and write nothing")
-	return memoryViewCommand(command, func(m memory.Memory, _ string, _ []string) (view, error) {
+	dry := cmd.Flags().Bool("dry-run", false, "confirm nothing, and write nothing")
+	return memoryViewCommand(cmd, func(m memory.Memory, _ string, _ []string) (view, error) {
 		check := m.Check
 		if *dry {
 			check = m.List
 		}
-		shown, err := factsView(check(command.Context()))
+		shown, err := factsView(check(cmd.Context()))
 		isSound := func(f memory.Fact) bool { return f.Status != memory.Stale && f.Status != memory.Invalid }
 		bad := slices.DeleteFunc(slices.Clone(shown.Facts), isSound)
 		if err == nil && len(bad) > 0 {
@@ -118,10 +118,10 @@ func memoryCheckCommand() *cobra.Command {
 }
 
 func memoryForgetCommand() *cobra.Command {
-	command := &cobra.Command{Use: "forget ID|TEXT", Short: "Remove a fact, shared or personal",
+	cmd := &cobra.Command{Use: "forget ID|TEXT", Short: "Remove a fact, shared or personal",
 		Example: "  reanchor memory forget 'Amounts are in cents.'", Args: cobra.ExactArgs(1)}
-	return memoryViewCommand(command, func(m memory.Memory, _ string, args []string) (view, error) {
-		gone, err := m.Forget(command.Context(), args[0])
+	return memoryViewCommand(cmd, func(m memory.Memory, _ string, args []string) (view, error) {
+		gone, err := m.Forget(cmd.Context(), args[0])
 		if err != nil {
 			return nil, failure{err}
 		}

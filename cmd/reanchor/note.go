@@ -15,13 +15,13 @@ import (
 
 func noteCommand() *cobra.Command {
 	var printOnly bool
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:       "note " + strings.Join(protocol.NoteSorts(), "|") + " TEXT",
 		Short:     "Write down what a reset would lose; briefs and handoffs carry it",
 		Example:   "  reanchor note decision 'keep amounts in cents: floats drift'\n  reanchor note next 'migrate the refunds table'",
 		ValidArgs: protocol.NoteSorts(),
 		Args:      cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			entry := inbox.Entry{Type: strings.ToLower(args[0]), Text: strings.Join(args[1:], " ")}
 			if err := entry.Check(); err != nil {
 				return err
@@ -37,13 +37,13 @@ func noteCommand() *cobra.Command {
 					return nil
 				}
 			}
-			fmt.Fprintln(command.OutOrStdout(), entry.Echo()) // A hook picks it up from the command's output.
+			fmt.Fprintln(cmd.OutOrStdout(), entry.Echo()) // A hook picks it up from the command's output.
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&printOnly, "print", false, "only print the note, for an installed hook to read from the output")
-	command.Flags().SetInterspersed(false) // A note may well begin with a dash.
-	return command
+	cmd.Flags().BoolVar(&printOnly, "print", false, "only print the note, for an installed hook to read from the output")
+	cmd.Flags().SetInterspersed(false) // A note may well begin with a dash.
+	return cmd
 }
 
 func noteByPerson(entry inbox.Entry) error {

@@ -14,7 +14,7 @@ import (
 )
 
 func pruneCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Remove old runs",
 		Long: `Remove the runs past keep_for or beyond keep_runs, and what crashes left in the state directory.
@@ -22,13 +22,13 @@ A run that is live, or has a process running, always stays.`,
 		Example: "  reanchor prune --older-than 7d --dry-run",
 		Args:    cobra.NoArgs,
 	}
-	flags := command.Flags()
+	flags := cmd.Flags()
 	dryRun := flags.Bool("dry-run", false, "only say what would be removed")
 	all := flags.Bool("all", false, "remove every run that has ended")
 	var age config.Duration
 	flags.Var(&age, "older-than", "remove the runs idle for this long, whatever is configured")
-	command.MarkFlagsMutuallyExclusive("all", "older-than")
-	return viewCommand(command, func([]string) (view, error) {
+	cmd.MarkFlagsMutuallyExclusive("all", "older-than")
+	return viewCommand(cmd, func([]string) (view, error) {
 		stateDir, err := store.DefaultStateDir()
 		if err != nil {
 			return nil, err

@@ -18,15 +18,15 @@ type viewFunc func(now time.Time) string
 func (w viewFunc) Text(now time.Time) string { return w(now) }
 
 func reportCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "report [RUN]",
 		Short:   "Show what a run really did, from git and the journal",
 		Example: "  reanchor report --markdown | gh pr comment --body-file -\n  reanchor report --html -o night.html",
 	}
-	markdown := command.Flags().Bool("markdown", false, "print Markdown")
-	html := command.Flags().Bool("html", false, "print one self-contained page, with a chart and the diff")
-	output := command.Flags().StringP("output", "o", "", "write the page of --html to `FILE`")
-	viewCommand(command, func(args []string) (view, error) {
+	markdown := cmd.Flags().Bool("markdown", false, "print Markdown")
+	html := cmd.Flags().Bool("html", false, "print one self-contained page, with a chart and the diff")
+	output := cmd.Flags().StringP("output", "o", "", "write the page of --html to `FILE`")
+	viewCommand(cmd, func(args []string) (view, error) {
 		if *output != "" && !*html {
 			return nil, errors.New("--output is for the page: add --html, or redirect the output")
 		}
@@ -35,7 +35,7 @@ func reportCommand() *cobra.Command {
 			return nil, err
 		}
 		if *html {
-			return nil, writePage(run, *output, command.OutOrStdout())
+			return nil, writePage(run, *output, cmd.OutOrStdout())
 		}
 		final, err := report.FinalWithHistory(run)
 		if err != nil {
@@ -46,8 +46,8 @@ func reportCommand() *cobra.Command {
 		}
 		return final, nil
 	})
-	command.MarkFlagsMutuallyExclusive("json", "markdown", "html")
-	return command
+	cmd.MarkFlagsMutuallyExclusive("json", "markdown", "html")
+	return cmd
 }
 
 // writePage writes to the file at path, or to out if path is empty.

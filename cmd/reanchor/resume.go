@@ -10,16 +10,16 @@ import (
 )
 
 func resumeCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "resume [RUN] [flags] [-- ARG...]",
 		Short:   "Take up a run that is not live, with the flags that it had and any that you add",
 		Example: "  reanchor resume\n  reanchor resume nightly -d --timeout 2h\n  reanchor resume --agent codex -- --sandbox workspace-write",
 	}
-	command.Flags().SortFlags = false
-	command.Flags().AddFlagSet(resumeFlags())
+	cmd.Flags().SortFlags = false
+	cmd.Flags().AddFlagSet(resumeFlags())
 	// The flags are passed on unparsed, to override the run's own. Cobra parses them only for completion.
-	command.DisableFlagParsing = !isCompletionRequest()
-	command.RunE = func(command *cobra.Command, args []string) error {
+	cmd.DisableFlagParsing = !isCompletionRequest()
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		flags := resumeFlags()
 		flags.SetInterspersed(true)
 		var options supervisor.Options
@@ -29,15 +29,15 @@ func resumeCommand() *cobra.Command {
 		}
 		switch {
 		case errors.Is(err, pflag.ErrHelp):
-			return command.Help()
+			return cmd.Help()
 		case err != nil:
-			return command.FlagErrorFunc()(command, err)
+			return cmd.FlagErrorFunc()(cmd, err)
 		case len(names) > 1:
-			return tooManyArgsError(command, names)
+			return tooManyArgsError(cmd, names)
 		}
 		return exitStatus(supervisor.Resume(firstArg(names), options))
 	}
-	return command
+	return cmd
 }
 
 func resumeFlags() *pflag.FlagSet {

@@ -23,17 +23,17 @@ hands it your objective, a fresh diff and its live processes, before it goes on.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return flagError(err, command.Flags(), "see `"+command.CommandPath()+" --help`")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return flagError(err, cmd.Flags(), "see `"+cmd.CommandPath()+" --help`")
 	})
 	root.Flags().SortFlags = false
 	root.Flags().AddFlagSet(launchFlags())
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		for _, command := range commands {
-			command.GroupID = title
-			root.AddCommand(command)
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
 		}
 	}
 	group("Start an agent", append(agentCommands(), runCommand(), resumeCommand())...)

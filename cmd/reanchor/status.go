@@ -11,21 +11,21 @@ import (
 )
 
 func statusCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "status [RUN]",
 		Short:   "Show where a run stands",
 		Example: "  reanchor status\n  reanchor status --watch\n  reanchor status --line",
 	}
-	line := command.Flags().Bool("line", false, "print one short line for a status bar, or nothing if there is no run")
-	live := command.Flags().BoolP("watch", "w", false, "keep the live runs, or RUN, in view until q; in a pipe, print each change until none is live")
-	viewCommand(command, func(args []string) (view, error) {
+	line := cmd.Flags().Bool("line", false, "print one short line for a status bar, or nothing if there is no run")
+	live := cmd.Flags().BoolP("watch", "w", false, "keep the live runs, or RUN, in view until q; in a pipe, print each change until none is live")
+	viewCommand(cmd, func(args []string) (view, error) {
 		if *live {
-			return nil, watch(command, args)
+			return nil, watch(cmd, args)
 		}
 		run, err := loadRun(args)
 		switch {
 		case *line && err == nil:
-			fmt.Fprintln(command.OutOrStdout(), report.StatusLine(run, time.Now()))
+			fmt.Fprintln(cmd.OutOrStdout(), report.StatusLine(run, time.Now()))
 			return nil, nil
 		case *line && len(args) == 0:
 			return nil, nil
@@ -34,12 +34,12 @@ func statusCommand() *cobra.Command {
 		}
 		return report.StatusOf(run), nil
 	})
-	command.MarkFlagsMutuallyExclusive("line", "json", "watch")
-	return command
+	cmd.MarkFlagsMutuallyExclusive("line", "json", "watch")
+	return cmd
 }
 
-func watch(command *cobra.Command, args []string) error {
-	ctx, stop := interruptContext(command)
+func watch(cmd *cobra.Command, args []string) error {
+	ctx, stop := interruptContext(cmd)
 	defer stop()
 	stateDir, err := store.DefaultStateDir()
 	if err != nil {

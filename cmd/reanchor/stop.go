@@ -16,27 +16,27 @@ import (
 )
 
 func stopCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "stop [RUN]",
 		Short:   "End a run: gracefully, then by force",
 		Example: "  reanchor stop nightly --reap",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	reap := command.Flags().Bool("reap", false, "also end what the agent left running, even if the run has ended")
+	reap := cmd.Flags().Bool("reap", false, "also end what the agent left running, even if the run has ended")
 	killAfter := config.Duration(30 * time.Second)
-	command.Flags().Var(&killAfter, "kill-after", "how long the host has to end before it is killed")
-	command.RunE = func(command *cobra.Command, args []string) error {
+	cmd.Flags().Var(&killAfter, "kill-after", "how long the host has to end before it is killed")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run, err := findRun(args)
 		if err != nil {
 			return err
 		}
 		outcome, err := stop.Stop(run, time.Duration(killAfter), func(what string) {
-			command.PrintErrf("reanchor: waiting for %s; force follows within %s\n", what, killAfter)
+			cmd.PrintErrf("reanchor: waiting for %s; force follows within %s\n", what, killAfter)
 		})
 		if err != nil {
 			return failure{err}
 		}
-		out := command.OutOrStdout()
+		out := cmd.OutOrStdout()
 		fmt.Fprintf(out, "Run %s %s.\n", run.ID(), map[stop.Outcome]string{
 			stop.NotLive: "is not running",
 			stop.Stopped: "has stopped",
@@ -50,7 +50,7 @@ func stopCommand() *cobra.Command {
 		}
 		return nil
 	}
-	return command
+	return cmd
 }
 
 func reapRun(out io.Writer, run store.Run) error {

@@ -35,13 +35,13 @@ func commandSurface(t *testing.T) (lines []string) {
 	root := rootCommand()
 	root.InitDefaultVersionFlag()
 	root.InitDefaultCompletionCmd()
-	for _, command := range visibleCommands(root) {
-		path := command.CommandPath()
+	for _, cmd := range visibleCommands(root) {
+		path := cmd.CommandPath()
 		lines = append(lines, "command "+path)
-		for _, alias := range command.Aliases {
-			lines = append(lines, "command "+command.Parent().CommandPath()+" "+alias)
+		for _, alias := range cmd.Aliases {
+			lines = append(lines, "command "+cmd.Parent().CommandPath()+" "+alias)
 		}
-		command.Flags().VisitAll(func(flag *pflag.Flag) {
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			value := ""
 			if flag.NoOptDefVal == "" {
 				value = " VALUE"
@@ -51,7 +51,7 @@ func commandSurface(t *testing.T) (lines []string) {
 				lines = append(lines, "flag "+path+" -"+flag.Shorthand+value)
 			}
 		})
-		if name := strings.TrimPrefix(path, "reanchor "); command.Flags().Lookup("json") != nil && jsonOutputs()[name] == nil {
+		if name := strings.TrimPrefix(path, "reanchor "); cmd.Flags().Lookup("json") != nil && jsonOutputs()[name] == nil {
 			t.Errorf("%s has --json, and is missing from jsonOutputs", path)
 		}
 	}
@@ -113,9 +113,9 @@ func jsonOutputs() map[string][]any {
 }
 
 func jsonSurface() (lines []string) {
-	for command, values := range jsonOutputs() {
+	for cmd, values := range jsonOutputs() {
 		for _, printed := range values {
-			lines = append(lines, jsonFields("json reanchor "+command+" ", reflect.TypeOf(printed))...)
+			lines = append(lines, jsonFields("json reanchor "+cmd+" ", reflect.TypeOf(printed))...)
 		}
 	}
 	slices.Sort(lines)

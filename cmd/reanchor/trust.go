@@ -13,14 +13,14 @@ import (
 )
 
 func trustCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "trust",
 		Short:   "Let this project's configuration, as it is now, run commands and loosen the guard",
 		Example: "  reanchor trust\n  reanchor trust --remove",
 		Args:    cobra.NoArgs,
 	}
-	remove := command.Flags().Bool("remove", false, "take the trust back")
-	command.RunE = func(command *cobra.Command, _ []string) error {
+	remove := cmd.Flags().Bool("remove", false, "take the trust back")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := store.RequirePerson(); err != nil {
 			return failure{err}
 		}
@@ -37,7 +37,7 @@ func trustCommand() *cobra.Command {
 			content, failed := config.Trust(path)
 			if failed == nil {
 				found = true
-				fmt.Fprint(command.OutOrStdout(), redact.Plain(fmt.Sprintf("Trusted until it changes: %s\n\n%s\n", path, content)))
+				fmt.Fprint(cmd.OutOrStdout(), redact.Plain(fmt.Sprintf("Trusted until it changes: %s\n\n%s\n", path, content)))
 			} else if !errors.Is(failed, fs.ErrNotExist) {
 				return failure{failed}
 			}
@@ -47,5 +47,5 @@ func trustCommand() *cobra.Command {
 		}
 		return err
 	}
-	return command
+	return cmd
 }

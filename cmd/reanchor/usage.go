@@ -16,48 +16,48 @@ import (
 )
 
 // addUsageErrors makes command and its subcommands explain a usage error and say what to do next.
-func addUsageErrors(command *cobra.Command) {
-	for _, sub := range command.Commands() {
+func addUsageErrors(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
 		addUsageErrors(sub)
 	}
-	if command.HasSubCommands() {
-		command.Args, command.RunE = cobra.ArbitraryArgs, runWithoutSubcommand
-		command.Flags().SetInterspersed(false) // Report a mistyped name, and not the flags after it.
+	if cmd.HasSubCommands() {
+		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, runWithoutSubcommand
+		cmd.Flags().SetInterspersed(false) // Report a mistyped name, and not the flags after it.
 		return
 	}
-	accepts := command.Args
-	command.Args = func(command *cobra.Command, args []string) error {
+	accepts := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		switch {
-		case accepts == nil || accepts(command, args) == nil:
-			return checkFlagConflicts(command)
+		case accepts == nil || accepts(cmd, args) == nil:
+			return checkFlagConflicts(cmd)
 		case len(args) == 0:
-			return fmt.Errorf("`%s` needs %s, as in `%s`", command.CommandPath(), operands(command), firstExample(command))
+			return fmt.Errorf("`%s` needs %s, as in `%s`", cmd.CommandPath(), operands(cmd), firstExample(cmd))
 		}
-		return tooManyArgsError(command, args)
+		return tooManyArgsError(cmd, args)
 	}
 }
 
-func operands(command *cobra.Command) string {
-	_, after, _ := strings.Cut(command.Use, " ")
+func operands(cmd *cobra.Command) string {
+	_, after, _ := strings.Cut(cmd.Use, " ")
 	return after
 }
 
-func firstExample(command *cobra.Command) string {
-	first, _, _ := strings.Cut(command.Example, "\n")
+func firstExample(cmd *cobra.Command) string {
+	first, _, _ := strings.Cut(cmd.Example, "\n")
 	return strings.TrimSpace(first)
 }
 
-func tooManyArgsError(command *cobra.Command, args []string) error {
-	if operands(command) == "" {
-		return fmt.Errorf("`%s` takes no argument, and got %q; see `%[1]s --help`", command.CommandPath(), args[0])
+func tooManyArgsError(cmd *cobra.Command, args []string) error {
+	if operands(cmd) == "" {
+		return fmt.Errorf("`%s` takes no argument, and got %q; see `%[1]s --help`", cmd.CommandPath(), args[0])
 	}
 	return fmt.Errorf("`%s` takes %s, and got %d arguments; put quotes around one that has spaces, or see `%[1]s --help`",
-		command.CommandPath(), operands(command), len(args))
+		cmd.CommandPath(), operands(cmd), len(args))
 }
 
 // checkFlagConflicts rewords cobra's error, which ends in "; [a b] were all set".
-func checkFlagConflicts(command *cobra.Command) error {
-	err := command.ValidateFlagGroups()
+func checkFlagConflicts(cmd *cobra.Command) error {
+	err := cmd.ValidateFlagGroups()
 	if err == nil {
 		return nil
 	}
@@ -69,15 +69,15 @@ func checkFlagConflicts(command *cobra.Command) error {
 	return fmt.Errorf("--%s do not go together; give one of them", strings.ReplaceAll(set, " ", " and --"))
 }
 
-func runWithoutSubcommand(command *cobra.Command, args []string) error {
+func runWithoutSubcommand(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0:
-		return unknownCommandError(command, args)
-	case command.Flags().NFlag() > 0:
+		return unknownCommandError(cmd, args)
+	case cmd.Flags().NFlag() > 0:
 		return fmt.Errorf("there is no agent to start; after the flags, name one of %s, or give `run -- COMMAND`",
 			strings.Join(registry.Names(), ", "))
 	}
-	return command.Help()
+	return cmd.Help()
 }
 
 func unknownCommandError(parent *cobra.Command, args []string) error {

@@ -23,23 +23,23 @@ type view interface{ Text(now time.Time) string }
 
 // viewCommand adds --json to command and prints the view that look returns, even along with an error. By
 // default the command takes one optional argument.
-func viewCommand(command *cobra.Command, look func(args []string) (view, error)) *cobra.Command {
-	asJSON := jsonFlag(command)
-	if command.Args == nil {
-		command.Args = cobra.MaximumNArgs(1)
+func viewCommand(cmd *cobra.Command, look func(args []string) (view, error)) *cobra.Command {
+	asJSON := jsonFlag(cmd)
+	if cmd.Args == nil {
+		cmd.Args = cobra.MaximumNArgs(1)
 	}
-	command.RunE = func(command *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		shown, err := look(args)
 		if shown == nil {
 			return err
 		}
 		if *asJSON {
-			return errors.Join(err, printJSON(command.OutOrStdout(), shown))
+			return errors.Join(err, printJSON(cmd.OutOrStdout(), shown))
 		}
-		_, failed := io.WriteString(command.OutOrStdout(), textOf(shown))
+		_, failed := io.WriteString(cmd.OutOrStdout(), textOf(shown))
 		return errors.Join(err, failed)
 	}
-	return command
+	return cmd
 }
 
 func textOf(shown view) string {
@@ -51,7 +51,7 @@ func textOf(shown view) string {
 	return shown.Text(time.Now())
 }
 
-func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
+func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
 
 func printJSON(out io.Writer, value any) error {
 	encoder := jsonEncoder(out)
