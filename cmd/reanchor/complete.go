@@ -15,7 +15,7 @@ import (
 	"reanchor/protocol"
 )
 
-// addCompletions sets up completion for command and its subcommands, from the placeholders in their help.
+// addCompletions sets up completion for cmd and its subcommands, from the placeholders in their help.
 func addCompletions(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		addCompletions(sub)

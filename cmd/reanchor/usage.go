@@ -15,7 +15,7 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// addUsageErrors makes command and its subcommands explain a usage error and say what to do next.
+// addUsageErrors makes cmd and its subcommands explain a usage error and say what to do next.
 func addUsageErrors(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		addUsageErrors(sub)

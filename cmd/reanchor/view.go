@@ -21,7 +21,7 @@ import (
 // view is the output of a command. With --json the value itself is encoded.
 type view interface{ Text(now time.Time) string }
 
-// viewCommand adds --json to command and prints the view that look returns, even along with an error. By
+// viewCommand adds --json to cmd and prints the view that look returns, even along with an error. By
 // default the command takes one optional argument.
 func viewCommand(cmd *cobra.Command, look func(args []string) (view, error)) *cobra.Command {
 	asJSON := jsonFlag(cmd)
