@@ -31,7 +31,7 @@ type Pattern struct {
 	Paths    ListOf[string] `yaml:"paths" json:"paths,omitempty"` // every file if empty
 }
 
-// A Surface is a sensitive part of a project.
+// Surface is a sensitive part of a project.
 type Surface struct {
 	Name   string         `yaml:"name" json:"name"`
 	Paths  ListOf[string] `yaml:"paths" json:"paths"`
@@ -79,17 +79,16 @@ func (k *FindingKind) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A Regexp is a regular expression in Go's syntax.
+// Regexp is a regular expression in Go's syntax, checked when it is decoded.
 type Regexp string
 
-// UnmarshalText refuses an expression that does not compile.
 func (r *Regexp) UnmarshalText(text []byte) error {
 	*r = Regexp(text)
 	_, err := regexp.Compile(string(text))
 	return err
 }
 
-// A Size is a number of bytes, written as in 500KB or 5MB.
+// Size is a number of bytes, written as in 500KB or 5MB.
 type Size int64
 
 func (s *Size) UnmarshalYAML(node *yaml.Node) error {

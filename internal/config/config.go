@@ -45,7 +45,7 @@ type Config struct {
 
 	Tasks  string `yaml:"-" json:"tasks,omitempty"`
 	Review bool   `yaml:"review" json:"review,omitempty" trust:"false"`
-	// Planning are patterns of the project's planning documents, in place of the usual ones.
+	// Planning replaces the default patterns of planning documents.
 	Planning List    `yaml:"planning" json:"planning,omitempty"`
 	Context  Context `yaml:"context" json:"context"`
 	Handoff  Handoff `yaml:"handoff" json:"handoff"`
@@ -75,7 +75,6 @@ type Handoff struct {
 	MaxKeyFiles    Count  `yaml:"max_key_files" json:"max_key_files"`
 }
 
-// Whether a handoff is shown before it is written.
 const (
 	HandoffAsk  = "ask"
 	HandoffYolo = "yolo"
@@ -88,7 +87,7 @@ const (
 	GateOff    = "off"
 )
 
-// When an agent is restarted. Auto is on-failure for a known agent or one whose profile resumes it, and else never.
+// RestartAuto means on-failure for an agent that can be resumed, and otherwise never.
 const (
 	RestartAuto      = "auto"
 	RestartOnFailure = "on-failure"
@@ -123,8 +122,8 @@ func Thaw(frozen json.RawMessage) (Config, error) {
 	return c, nil
 }
 
-// PerCall is the part of a Config that the hook needs on every tool call. Decoding the whole would take 5% of
-// that hook's time.
+// PerCall is the part of Config that every tool call needs. Decoding all of it would take 5% of the hook's
+// time.
 type PerCall struct {
 	Rules   Rules   `json:"rules"`
 	Context Context `json:"context"`

@@ -38,7 +38,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, content := range map[string]string{
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "UTF-16": wide,
-		"no-break space": strings.ReplaceAll(clean, " ", "\u00a0"), "case": "PTY: Never\nExclude: Data/", "document": "---\n# a note\n" + clean + "include:\n",
+		"no-break space": strings.ReplaceAll(clean, " ", "\u00a0"), "case": "PTY: Never\nExclude: Data/",
+		"document": "---\n# a note\n" + clean + "include:\n",
 	} {
 		if c, warnings := Load(project(t, "", content)); len(warnings) > 0 || c.PTY != "never" || !slices.Equal(c.Exclude, List{"Data/"}) {
 			t.Errorf("%s: %+v %q", name, c, warnings)
@@ -71,12 +72,13 @@ func TestUnknownKeyIsOnlyAWarning(t *testing.T) {
 
 // harmless has the keys that an untrusted file may set, by reason.
 var harmless = map[string]string{
-	"it only withholds, holds or denies more":       "exclude forbid rules",
-	"it is how the terminal is used":                "pty detach_key",
-	"it is how long we wait, and approves nothing":  "max_wait stall dialog_wait linger verify_timeout check.script_timeout",
-	"it picks the repository's own files, as data":  "planning surfaces.name surfaces.paths surfaces.risk surfaces.reopen",
-	"it is proposed, never run":                     "surfaces.check",
-	"it is the repository's standard for its code":  "check.ignore check.disable check.max_file_size check.patterns.match check.patterns.message check.patterns.severity check.patterns.paths",
+	"it only withholds, holds or denies more":      "exclude forbid rules",
+	"it is how the terminal is used":               "pty detach_key",
+	"it is how long we wait, and approves nothing": "max_wait stall dialog_wait linger verify_timeout check.script_timeout",
+	"it picks the repository's own files, as data": "planning surfaces.name surfaces.paths surfaces.risk surfaces.reopen",
+	"it is proposed, never run":                    "surfaces.check",
+	"it is the repository's standard for its code": "check.ignore check.disable check.max_file_size " +
+		"check.patterns.match check.patterns.message check.patterns.severity check.patterns.paths",
 	"it times advice; a new session needs `fresh`":  "context.window context.checkpoint_at context.reset_at context.max_standing_tokens",
 	"it writes only the repository's own handoff":   "handoff.mode handoff.auto_trigger handoff.include_git_diff handoff.max_key_files",
 	"a rule adds to the built-in ones, and no more": "rules.command rules.action rules.unless",

@@ -18,7 +18,6 @@ type Context struct {
 	MaxStandingTokens Count `yaml:"max_standing_tokens" json:"max_standing_tokens"`
 }
 
-// How full a context is.
 const (
 	PressureUnknown = "unknown"
 	PressureLow     = "low"
@@ -26,7 +25,6 @@ const (
 	PressureHigh    = "high"
 )
 
-// mediumFrom is the percentage of the window at which the pressure is no longer low.
 const mediumFrom Mark = 50
 
 // Sized returns use with the configured window, if there is one.

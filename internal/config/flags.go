@@ -51,7 +51,6 @@ func Flags(c *Config) *pflag.FlagSet {
 	return flags
 }
 
-// choice is a flag that takes one of a few words.
 type choice struct {
 	value *string
 	words []string

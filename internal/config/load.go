@@ -16,7 +16,6 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// maxFile is the size past which a configuration file is refused.
 const maxFile = 256 << 10
 
 func ProjectFile(root string) string { return filepath.Join(root, ".context", "config.yaml") }
@@ -74,7 +73,6 @@ func (c *Config) merge(data string, trusted bool) (notes []string, err error) {
 
 func ProjectProfiles(root string) string { return filepath.Join(root, ".context", "profiles") }
 
-// ProfilesIn lists the YAML files in dir.
 func ProfilesIn(dir string) (paths []string) {
 	entries, _ := os.ReadDir(dir) // Most people have no such directory.
 	for _, entry := range entries {

@@ -53,7 +53,7 @@ func (l Launch) Record(events ...protocol.Event) error {
 	return run.Record(events...)
 }
 
-// Lock takes the lock that proves the host alive. The system drops it however the host ends.
+// Lock takes the lock that shows that the host is alive. The system releases it even after a crash.
 func (l Launch) Lock() (release func(), err error) {
 	// The wait only has to outlast a reader's test of the lock.
 	return fsutil.Lock(l.hostLock(), time.Second)

@@ -20,8 +20,7 @@ const (
 	pruneInterval  = 24 * time.Hour
 )
 
-// Retention says which runs are kept: the newest Runs, each For a time after its last event. Zero means no
-// limit.
+// Retention keeps the newest Runs, each For a time after its last event. Zero means no limit.
 type Retention struct {
 	Runs    int
 	For     time.Duration

@@ -19,12 +19,10 @@ import (
 	"reanchor/internal/text"
 )
 
-// ErrNone means that no run matches.
 var ErrNone = errors.New("no run")
 
 type StateDir struct{ Dir string }
 
-// DefaultStateDir returns the state directory that the environment selects.
 func DefaultStateDir() (StateDir, error) {
 	if dir := os.Getenv(StateDirVariable); dir != "" {
 		dir, err := filepath.Abs(dir)

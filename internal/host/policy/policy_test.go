@@ -41,10 +41,11 @@ func (s *simulation) start() {
 }
 
 var (
-	goal   = event.Of(protocol.GoalSet)
-	prompt = event.Of(protocol.Prompted)
-	reply  = event.Of(protocol.Measured)
-	stop   = event.Of(protocol.TurnEnded)
+	sessionEnd = event.Of(protocol.SessionEnded)
+	goal       = event.Of(protocol.GoalSet)
+	prompt     = event.Of(protocol.Prompted)
+	reply      = event.Of(protocol.Measured)
+	stop       = event.Of(protocol.TurnEnded)
 )
 
 func failed(class protocol.Reason) protocol.Event { return event.Failed(class, "") }
@@ -128,15 +129,15 @@ func TestWhatFollowsAnExit(t *testing.T) {
 		"Ctrl-C":           {status: 130, want: " end 130"},
 		"interrupted":      {interactive: true, events: event.List(event.Of(protocol.TurnInterrupted)), status: 137, want: " end 137"},
 		"quit":             {interactive: true, events: event.List(goal), want: " end 0"},
-		"orderly exit":     {events: event.List(event.Of(protocol.SessionEnded)), status: 1, want: " end 1"},
-		"255 is no signal": {events: event.List(event.Of(protocol.SessionEnded)), status: 255, want: " end 255"},
+		"orderly exit":     {events: event.List(sessionEnd), status: 1, want: " end 1"},
+		"255 is no signal": {events: event.List(sessionEnd), status: 255, want: " end 255"},
 		"goal unmet":       {events: event.List(goal), want: " restart"},
 		"goal met":         {events: event.List(goal, event.GoalEnded(protocol.Met)), want: " end 0"},
 		"goal impossible":  {flag: "--until=false", events: event.List(event.GoalEnded(protocol.Impossible)), want: " end 0"},
 		"capped in a turn": {events: event.List(goal, failed(protocol.Capped), stop), want: " end 0"},
 		"bad key":          {events: event.List(failed(protocol.Credentials)), status: 1, want: " end 1"},
 		"too long":         {events: event.List(failed(protocol.TooLong)), status: 1, want: " restart fresh"},
-		"outage":           {flag: "--max-restarts=0", events: event.List(failed(protocol.Server), event.Of(protocol.SessionEnded)), status: 1, want: " restart server"},
+		"outage":           {flag: "--max-restarts=0", events: event.List(failed(protocol.Server), sessionEnd), status: 1, want: " restart server"},
 		"limit":            {events: event.List(failed(protocol.Limit)), status: 1, want: " restart limit waiting_for_limit"},
 		"subagent fails":   {events: event.List(protocol.Event{Kind: protocol.Failed, Reason: protocol.Limit, Subagent: "a"}), want: " end 0"},
 		"a round":          {flag: "--until=false", want: " check"},

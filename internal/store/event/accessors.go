@@ -25,7 +25,6 @@ func FailuresInARow(restarting Event) int { return int(restarting.Count) }
 // IsNextRound reports whether a Restarting event begins a round or phase.
 func IsNextRound(restarting Event) bool { return restarting.Name == protocol.NextRound }
 
-// Round returns the number of the round that a RoundEnded event closes.
 func Round(roundEnded Event) int { return int(roundEnded.Count) }
 
 // IsRetrying reports whether the agent continues by itself after a Failed event.

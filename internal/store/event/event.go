@@ -18,7 +18,6 @@ type (
 // that has only a worktree, which probe.WithTree adds.
 func Of(kind protocol.Kind) Event { return Event{Kind: kind} }
 
-// List returns its arguments as a slice.
 func List(events ...Event) []Event { return events }
 
 // The launch and its processes.

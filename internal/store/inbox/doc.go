@@ -1,5 +1,5 @@
-// Package inbox takes the agent's notes from inside its sandbox to the journal. A sandbox can write
-// in the temporary directory, and reach neither the state directory nor a socket.
+// Package inbox carries the agent's notes from its sandbox to the journal. A sandbox can write to
+// the temporary directory, but cannot reach the state directory or a socket.
 //
-// Any command of the agent's can write there, so an entry only ever becomes a note.
+// Any of the agent's commands can write there, so an entry is never more than a note.
 package inbox

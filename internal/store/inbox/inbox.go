@@ -22,12 +22,10 @@ import (
 
 const (
 	// Deprecated: use store.InboxVariable.
-	Variable = store.InboxVariable
-	maxNote  = 2000        // bytes
-	maxEntry = 8 * maxNote // enough even if every byte needs an escape
-	// maxPerHook bounds the work of one hook.
+	Variable   = store.InboxVariable
+	maxNote    = 2000        // bytes
+	maxEntry   = 8 * maxNote // enough even if every byte needs an escape
 	maxPerHook = 200
-	// echoPrefix begins a note that is sent in a command's output.
 	echoPrefix = "reanchor-note: "
 )
 
@@ -137,8 +135,7 @@ func makePrivate(name string) string {
 	return ownDir(name)
 }
 
-// ownDir returns "" unless name is a private directory of this user, because others share the temporary
-// directory.
+// ownDir returns "" unless name is this user's private directory. Other users share the temporary directory.
 func ownDir(name string) string {
 	path, _ := filepath.Abs(filepath.Join(os.TempDir(), name))
 	var stat syscall.Stat_t

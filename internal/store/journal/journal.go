@@ -26,7 +26,6 @@ const (
 	lockWait = 5 * time.Second
 )
 
-// ErrNewer means that a later release wrote the journal.
 var ErrNewer = errors.New("it was written by a newer reanchor; upgrade to open it")
 
 type Journal struct{ Path string }
@@ -107,7 +106,6 @@ func isNewerVersion(line []byte) bool {
 	return false
 }
 
-// Writable returns an error if the journal cannot be opened for writing.
 func (j Journal) Writable() error {
 	file, err := os.OpenFile(j.Path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {

@@ -18,7 +18,6 @@ const (
 	maxCommand    = 2000
 )
 
-// Command is a shell command that the agent ran.
 type Command struct {
 	ID            string          `json:"id"`
 	Text          string          `json:"command"`
@@ -152,7 +151,6 @@ func (c *Commands) recordResult(command Command) {
 	}
 }
 
-// Running lists the commands that have not returned.
 func (c *Commands) Running() []Command {
 	return slices.DeleteFunc(slices.Clone(c.Pending), func(command Command) bool { return command.Returned })
 }
