@@ -13,8 +13,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"reanchor/internal/config"
-	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/text/markdown"
 )
 
@@ -30,14 +30,14 @@ const (
 
 func sectionNames() []string { return []string{done, inProgress, blocked, next, decisions, keyFiles} }
 
-// document is a handoff with every line as it was written, so that a rewrite loses none.
+// A document is a parsed handoff. It keeps every line as written, so that a rewrite loses none.
 type document struct {
 	front    []field
 	sections []section // the first has no heading
 	stamp    stamp
 }
 
-// section is a heading and the lines up to the next one. Its name is empty if the format has no such section.
+// A section is a heading and the lines under it. The name is empty for an unknown heading.
 type section struct {
 	name, heading string
 	lines         []line
@@ -50,12 +50,13 @@ type line struct {
 	literal bool
 }
 
-// parse accepts any text: what it does not know is a person's prose.
+// parse accepts any text, and keeps what it does not recognize as prose.
 func parse(content string) document {
 	var d document
 	var lines []line
 	for i, text := range strings.Split(content, "\n") {
-		if !d.stamp.read(text) {
+		isStamp := d.stamp.read(text)
+		if !isStamp {
 			lines = append(lines, line{number: i + 1, text: text})
 		}
 	}
@@ -82,7 +83,7 @@ func parse(content string) document {
 	return d
 }
 
-// heading gives the section that a line names, and its level if the line alone makes a heading.
+// heading returns the section that a line names. The level is 0 unless the line alone is a heading.
 func heading(l line) (name string, level int) {
 	text := strings.TrimSpace(l.text)
 	if _, isItem := l.item(); l.literal || isItem || strings.HasPrefix(l.text, "    ") || strings.HasPrefix(l.text, "\t") {
@@ -99,7 +100,7 @@ func heading(l line) (name string, level int) {
 }
 
 func sectionNamed(title string) string {
-	switch strings.TrimLeft(strings.Join(state.Words(title), ""), "0123456789") {
+	switch strings.TrimLeft(strings.Join(english.Words(title), ""), "0123456789") {
 	case "done", "completed":
 		return done
 	case "inprogress", "workinprogress", "wip":
@@ -148,8 +149,8 @@ func markLiterals(lines []line) {
 	}
 }
 
-// item gives the words of a list item that is not nested, without its bullet.
-func (l line) item() (words string, is bool) {
+// item returns the text of a top-level list item, without its bullet.
+func (l line) item() (words string, ok bool) {
 	fields := strings.Fields(l.text)
 	if l.literal || l.nested() || len(fields) < 2 {
 		return "", false
@@ -168,7 +169,6 @@ func (l line) nested() bool {
 
 func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
 
-// trimCheckbox is an item without its checkbox.
 func trimCheckbox(words string) string {
 	for _, box := range []string{"[ ] ", "[x] ", "[X] "} {
 		words = strings.TrimPrefix(words, box)
@@ -176,7 +176,7 @@ func trimCheckbox(words string) string {
 	return words
 }
 
-// item is a list item with what continues it on the following lines.
+// An item is a list item, including its continuation lines.
 type item struct {
 	number int
 	words  string
@@ -189,9 +189,11 @@ func (d document) items(name string) (items []item) {
 		}
 		open := false
 		for _, l := range s.lines {
-			if words, is := l.item(); is {
-				items, open = append(items, item{l.number, words}), true
-			} else if open = open && l.nested(); open {
+			words, isItem := l.item()
+			open = isItem || open && l.nested()
+			if isItem {
+				items = append(items, item{l.number, words})
+			} else if open {
 				items[len(items)-1].words += " " + strings.TrimSpace(l.text)
 			}
 		}
@@ -203,7 +205,6 @@ func (d document) sectionIndex(name string) int {
 	return slices.IndexFunc(d.sections, func(s section) bool { return s.name == name })
 }
 
-// withoutStamp is the document without its stamp.
 func (d document) withoutStamp() string {
 	var blocks []string
 	if len(d.front) > 0 {
@@ -236,7 +237,7 @@ func (d document) value(key string) (value string) {
 	return value
 }
 
-// set gives a key its value. A remark that a person put beside the old one, or in its place, stays as a comment.
+// set sets a key of the front matter. A comment or an invalid old value is kept as a comment.
 func (d *document) set(key, value string) {
 	written := key + ": " + value
 	if encoded, _ := yaml.Marshal(value); key != keyUpdated && string(encoded) != value+"\n" {
@@ -258,7 +259,8 @@ func (d *document) set(key, value string) {
 	d.front[i].lines = lines
 }
 
-// splitGenerated parts a document. An item of ours that a person has written under is theirs from then on.
+// splitGenerated separates what a person wrote from the generated items. A generated item counts as the
+// person's once they have written under it.
 func (d document) splitGenerated() (manual document, generated map[string][]string) {
 	manual, generated = document{front: slices.Clone(d.front)}, map[string][]string{}
 	for _, s := range d.sections {
@@ -279,24 +281,25 @@ func (d document) splitGenerated() (manual document, generated map[string][]stri
 	return manual, generated
 }
 
-func (d *document) setFront(old document, a update) {
-	d.stamp.commit = text.Head(a.commit, 12)
-	d.set(keyUpdated, a.updated.UTC().Format(time.RFC3339))
-	d.set(keyBranch, a.branch)
+func (d *document) setFront(old document, u update) {
+	d.stamp.commit = text.Head(u.commit, 12)
+	d.set(keyUpdated, u.updated.UTC().Format(time.RFC3339))
+	d.set(keyBranch, u.branch)
 	if name := old.value(keyName); name == "" || old.stamp.has(keyName, name) {
-		name = cmp.Or(a.name, name, "work on "+a.branch)
+		name = cmp.Or(u.name, name, "work on "+u.branch)
 		d.set(keyName, name)
-		d.stamp.hashes = append(d.stamp.hashes, itemHash(keyName, name))
+		d.stamp.add(keyName, name)
 	}
-	d.set(keyPressure, cmp.Or(a.pressure, config.PressureLow))
+	d.set(keyPressure, cmp.Or(u.pressure, config.PressureLow))
 }
 
-// render is the text of the document with our items after the person's.
+// render returns the document's text, with the generated items after the person's.
 func (d document) render(items map[string][]string, omitted int) string {
 	d.sections, d.stamp.hashes = slices.Clone(d.sections), slices.Clone(d.stamp.hashes)
 	add := func(name, words string) {
 		s := &d.sections[d.sectionIndex(name)]
-		s.lines, d.stamp.hashes = append(slices.Clip(s.lines), line{text: "- " + words}), append(d.stamp.hashes, itemHash(name, words))
+		s.lines = append(slices.Clip(s.lines), line{text: "- " + words})
+		d.stamp.add(name, words)
 	}
 	for _, name := range sectionNames() {
 		for _, words := range items[name] {
@@ -315,8 +318,8 @@ const (
 	hashLength  = 6
 )
 
-// stamp is the comment that ends a handoff. It travels with the file, so that any machine can tell
-// our lines from a person's: a line is ours only while it has the very words that we wrote.
+// A stamp is the comment that ends a handoff. It holds a hash of each generated item, so that any machine can
+// tell those items from the ones that a person wrote or edited.
 type stamp struct {
 	commit string
 	hashes []string
@@ -327,22 +330,25 @@ func itemHash(section, words string) string {
 	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:hashLength])
 }
 
+func (s *stamp) add(section, words string) { s.hashes = append(s.hashes, itemHash(section, words)) }
+
 func (s stamp) has(section, words string) bool {
 	return slices.Contains(s.hashes, itemHash(section, words))
 }
 
-// read takes in a line if it is a stamp, and nothing but one. A merge can leave two.
+// read reports whether a line is a stamp, and if so adds it to s. A merge can leave two stamps.
 func (s *stamp) read(text string) bool {
 	inner, opens := strings.CutPrefix(strings.TrimSpace(text), stampPrefix)
 	inner, closes := strings.CutSuffix(inner, stampSuffix)
-	commit, marks, _ := strings.Cut(inner, ":")
-	if !opens || !closes || strings.Trim(commit, "0123456789abcdef") != "" ||
-		len(marks)%hashLength != 0 || strings.Trim(marks, "abcdefghijklmnopqrstuvwxyz234567") != "" {
+	commit, hashes, _ := strings.Cut(inner, ":")
+	isHex := strings.Trim(commit, "0123456789abcdef") == ""
+	isBase32 := len(hashes)%hashLength == 0 && strings.Trim(hashes, "abcdefghijklmnopqrstuvwxyz234567") == ""
+	if !opens || !closes || !isHex || !isBase32 {
 		return false
 	}
 	s.commit = commit
-	for ; marks != ""; marks = marks[hashLength:] {
-		s.hashes = append(s.hashes, marks[:hashLength])
+	for ; hashes != ""; hashes = hashes[hashLength:] {
+		s.hashes = append(s.hashes, hashes[:hashLength])
 	}
 	return true
 }

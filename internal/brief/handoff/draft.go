@@ -15,17 +15,17 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/textfile"
 	"reanchor/internal/work/probe"
 )
 
-const (
-	// probeTime bounds the look at the disk.
-	probeTime      = 10 * time.Second
-	savedDraftName = "handoff.md"
-)
+// Path is where a worktree has its handoff.
+const Path = git.HandoffPath
+
+const maxFile = 64 << 10 // a larger handoff is neither read nor replaced
 
 // Draft is the handoff as it would be written now.
 type Draft struct {
@@ -33,15 +33,15 @@ type Draft struct {
 	Content  string   `json:"text"`
 	Written  bool     `json:"written"`
 	Warnings []string `json:"warnings"`
-	// Kept is the draft that the end of the run left, if there is one.
+	// Kept is the path of the draft that was saved when the run ended, if any.
 	Kept string `json:"kept_draft,omitempty"`
 
 	root, before string
 }
 
-// Compose drafts the worktree's handoff. It fails if there is one that it cannot read, and so could not keep.
+// Compose drafts the worktree's handoff. It fails on an unreadable one, whose text would be lost.
 func Compose(ctx context.Context, run probe.Run) (Draft, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
 	return compose(run, readWork(ctx, run))
 }
@@ -55,7 +55,8 @@ func compose(run probe.Run, w work) (Draft, error) {
 	var omitted int
 	d.Content, omitted = rewrite(parse(before), newUpdate(run, w, time.Now()))
 	if lines, tokens := measure(d.Content); !fits(d.Content) {
-		d.Warnings = append(d.Warnings, fmt.Sprintf("the handoff has %d lines and about %d tokens, over the limit of %d and %d, because all that a person wrote in it is kept; shorten that", lines, tokens, maxLines, maxTokens))
+		d.Warnings = append(d.Warnings, fmt.Sprintf("the handoff has %d lines and about %d tokens, over the limit of %d and %d, "+
+			"because all that a person wrote in it is kept; shorten that", lines, tokens, maxLines, maxTokens))
 	}
 	if omitted > 0 {
 		d.Warnings = append(d.Warnings, text.Count(omitted, "item")+" did not fit in the handoff")
@@ -79,32 +80,32 @@ func (d *Draft) Write() error {
 		return fmt.Errorf("cannot write the handoff: %w", err)
 	}
 	d.Written = true
-	if d.Kept != "" && os.Remove(d.Kept) == nil { // A sandbox may not remove it.
+	if err := os.Remove(d.Kept); err == nil { // There may be none, or a sandbox may forbid it.
 		d.Kept = ""
 	}
 	return nil
 }
 
-// SavedDraftPath is the path of the draft that is kept with a run. It is empty if there is none.
+// SavedDraftPath returns the path of the draft that is saved with a run, or "" if there is none.
 func SavedDraftPath(run store.Run) string {
-	if run == (store.Run{}) || !exists(run.File(savedDraftName)) {
+	if run == (store.Run{}) || !fsutil.Exists(run.HandoffFile()) {
 		return ""
 	}
-	return run.File(savedDraftName)
+	return run.HandoffFile()
 }
 
-// AtEnd is handoff.auto_trigger, for the end of a session. If work was done, it writes the handoff
-// under yolo, and under ask keeps the draft with the run. It never asks, and may be called twice.
+// AtEnd implements handoff.auto_trigger at the end of a session. If work was done, mode yolo writes the handoff
+// and mode ask saves a draft with the run. AtEnd never prompts, and may be called twice.
 func AtEnd(ctx context.Context, run probe.Run) error {
 	settings, s := run.Config.Handoff, run.State
 	if !settings.AutoTrigger || run.Run == (store.Run{}) || s.Agent == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
 	w := readWork(ctx, run)
 	if errors.Is(ctx.Err(), context.Canceled) {
-		return nil // Half a look at the disk must not replace a whole one.
+		return nil // A partial result must not replace a complete handoff.
 	}
 	changed := len(w.changes) > 0 && s.Repository(w.root).Root != ""
 	if !changed && len(s.Notebook.Notes)+len(s.Notebook.Todo) == 0 {
@@ -117,13 +118,12 @@ func AtEnd(ctx context.Context, run probe.Run) error {
 	case settings.Mode == config.HandoffYolo:
 		return d.Write()
 	}
-	if err := renameio.WriteFile(run.Run.File(savedDraftName), []byte(d.Content), 0o600); err != nil {
+	if err := renameio.WriteFile(run.Run.HandoffFile(), []byte(d.Content), 0o600); err != nil {
 		return fmt.Errorf("cannot keep the draft of the handoff: %w", err)
 	}
 	return nil
 }
 
-// sameApartFromTime says whether two handoffs differ only in when they were written.
 func sameApartFromTime(before, after string) bool {
 	a, b := parse(before), parse(after)
 	for _, key := range []string{keyUpdated, keyPressure} {
@@ -133,12 +133,6 @@ func sameApartFromTime(before, after string) bool {
 	return a.withoutStamp() == b.withoutStamp()
 }
 
-// Path is where a worktree has its handoff.
-const Path = git.HandoffPath
-
-// maxFile is the size past which a handoff is neither read nor replaced.
-const maxFile = 64 << 10
-
 func readFile(path string) (string, error) {
 	content, err := textfile.Read(path, maxFile)
 	if err == nil && strings.ContainsRune(content, 0) {
@@ -147,8 +141,8 @@ func readFile(path string) (string, error) {
 	return content, err
 }
 
-// load reads a worktree's handoff, which is empty if there is none. A repository from elsewhere may
-// have a link in its place, to a file that is not to be shown or overwritten.
+// load returns a worktree's handoff, or "" if there is none. It refuses a symbolic link, with which an
+// untrusted repository could have another file shown or overwritten.
 func load(root string) (string, error) {
 	tree, err := os.OpenRoot(root)
 	if err != nil {
@@ -166,7 +160,7 @@ func load(root string) (string, error) {
 	return readFile(filepath.Join(root, Path))
 }
 
-// save swaps the file in whole. os.Root keeps every step inside the worktree.
+// save replaces the file atomically. os.Root keeps every step inside the worktree.
 func save(root, content string) error {
 	tree, err := os.OpenRoot(root)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// Envelope is what the next phase or a subagent needs, without the story of how it came about.
+// An Envelope is what the next phase or a subagent needs, without the history of the work.
 type Envelope struct {
 	Artifacts   []string `json:"relevant_artifacts"`
 	Assumptions []string `json:"inherited_assumptions"`
@@ -18,9 +18,9 @@ type Envelope struct {
 	Discarded   []string `json:"discarded_information"`
 }
 
-// EnvelopeOf sorts the run's notes and the handoff's items, of which none is left out to fit.
+// EnvelopeOf groups the run's notes and the handoff's items. It has no size limit.
 func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
 	w := readWork(ctx, run)
 	e := Envelope{[]string{}, []string{}, []string{}, []string{}}
@@ -35,7 +35,7 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 	for _, d := range planning.Relevant(w.root, run.Config.Planning, touched, w.branch) {
 		artifact := code(d.Path)
 		if d.NextTask != "" && !paths.Hidden(d.Path) {
-			artifact += " (next open task: " + sanitizeItem(d.NextTask) + ")"
+			artifact += " (next open task: " + sanitize(d.NextTask) + ")"
 		}
 		e.Artifacts = append(e.Artifacts, artifact)
 	}
@@ -44,7 +44,7 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 	items := newUpdate(run, w, time.Now()).withInherited(old, generated)
 	for _, name := range []string{keyFiles, decisions, blocked} {
 		for _, i := range manual.items(name) {
-			items[name] = append(items[name], sanitizeItem(i.words))
+			items[name] = append(items[name], sanitize(i.words))
 		}
 		for _, words := range items[name] {
 			e.add(name, words)
@@ -73,7 +73,7 @@ func (e *Envelope) add(section, words string) {
 	}
 }
 
-// Text is the envelope in Markdown.
+// Text returns the envelope as Markdown.
 func (e Envelope) Text(time.Time) string {
 	part := func(title string, items []string) string {
 		if len(items) == 0 {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
+	"reanchor/internal/text/english"
 
-	"reanchor/internal/store/state"
+	"go.yaml.in/yaml/v3"
 )
 
 // The keys of the front matter.
@@ -22,8 +22,8 @@ const (
 
 func frontKeys() []string { return []string{keyUpdated, keyBranch, keyName, keyPressure} }
 
-// field is a key of the front matter with its lines, or with no key any other line there.
-// Each is read by itself, so one that is not YAML costs no other.
+// A field is a key of the front matter and its lines, or a line without a key. Each field is parsed separately,
+// so invalid YAML in one does not affect the others.
 type field struct {
 	number int
 	key    string
@@ -35,7 +35,7 @@ func keyOf(text string) string {
 	if !found || strings.HasPrefix(key, "#") || (line{text: text}).nested() {
 		return ""
 	}
-	key = strings.Join(state.Words(key), "_")
+	key = strings.Join(english.Words(key), "_")
 	for _, known := range frontKeys() {
 		if key == strings.ReplaceAll(known, "_", "") {
 			return known
@@ -44,7 +44,7 @@ func keyOf(text string) string {
 	return key
 }
 
-// cutFront finds the front matter, also below a title or with its rules missing.
+// cutFront splits off the front matter, even if it follows a title or lacks its "---" lines.
 func cutFront(lines []line) (front []field, rest []line) {
 	isRule := func(l line) bool { return isUnderline(l.text) || strings.TrimSpace(l.text) == "..." }
 	isKnown := func(l line) bool { return slices.Contains(frontKeys(), keyOf(l.text)) }
@@ -85,13 +85,13 @@ func cutFront(lines []line) (front []field, rest []line) {
 	return front, rest
 }
 
-// endsFront is true of a section's heading that YAML would not take for a comment or a key.
+// endsFront reports whether l is a section's heading that cannot be a YAML comment or key.
 func endsFront(l line) bool {
 	name, level := heading(l)
 	return name != "" && level > 1 && !strings.HasSuffix(l.text, ":")
 }
 
-// read gives a field's value and the comment beside it.
+// read returns a field's value and the comment beside it.
 func (f field) read() (value, comment string) {
 	_, written, _ := strings.Cut(strings.Join(f.lines, "\n"), ":")
 	written = strings.TrimSpace(written)
@@ -106,7 +106,6 @@ func (f field) read() (value, comment string) {
 	return strings.TrimSpace(node.Value), key.LineComment + node.LineComment
 }
 
-// checkValue says why a value is none that the key can have.
 func checkValue(key, value string) (err error) {
 	switch {
 	case key == keyUpdated:
@@ -119,7 +118,7 @@ func checkValue(key, value string) (err error) {
 	return err
 }
 
-// parseDate reads the usual spellings. One with no zone is local time.
+// parseDate parses the common date formats. A date without a zone is in local time.
 func parseDate(written string) (time.Time, error) {
 	if seconds, err := strconv.ParseInt(written, 10, 64); err == nil && len(written) == 10 {
 		return time.Unix(seconds, 0), nil
@@ -138,8 +137,11 @@ func parseDate(written string) (time.Time, error) {
 		}
 		return time.Time{}, false
 	}
-	if at, ok := read("2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006", "Jan 2 2006", "January 2 2006", "2 Jan 2006", "2 January 2006",
-		"2-Jan-2006", "Mon 2 Jan 2006", "Mon Jan 2 2006", "Monday January 2 2006", "Monday 2 January 2006", time.UnixDate, "Mon Jan 2 15:04:05 2006"); ok {
+	if at, ok := read(
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006",
+		"Jan 2 2006", "January 2 2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006",
+		"Mon 2 Jan 2006", "Mon Jan 2 2006", "Monday January 2 2006", "Monday 2 January 2006", time.UnixDate, "Mon Jan 2 15:04:05 2006",
+	); ok {
 		return at, nil
 	}
 	monthFirst, american := read("1/2/2006", "1-2-2006")

@@ -12,7 +12,9 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -27,7 +29,7 @@ func wantText(t *testing.T, content string, wanted ...string) {
 	}
 }
 
-// newRun is a run that has just found its repository.
+// newRun returns a run that has just recorded its repository's baseline.
 func newRun(t *testing.T) probe.Run {
 	dir := fixture.Repo(t, map[string]string{"pay.go": "a\nb\nc\n", "old.go": "x\n", "docs/rules.md": "cents\n"})
 	s := probe.Run{State: &state.State{}, Config: config.Default(), Dir: dir}
@@ -37,8 +39,8 @@ func newRun(t *testing.T) probe.Run {
 	return s
 }
 
-func addNote(s probe.Run, sort, words string) {
-	s.State.Apply(protocol.Event{Kind: protocol.Noted, Name: sort, Text: words, Time: time.Now()})
+func addNote(s probe.Run, noteType, words string) {
+	s.State.Apply(protocol.Event{Kind: protocol.Noted, Name: noteType, Text: words, Time: time.Now()})
 }
 
 func edit(t *testing.T, s probe.Run, path, content string) {
@@ -61,10 +63,10 @@ func sample(t testing.TB) string {
 
 func TestHandoffListsNotesAndChanges(t *testing.T) {
 	s := newRun(t)
-	s.State.Apply(protocol.Event{Kind: protocol.Prompted, Text: "Make refunds idempotent. You may push, but never touch billing."})
-	s.State.Apply(protocol.Event{Kind: protocol.Measured, Tokens: protocol.Tokens{Context: 60, Window: 100}})
-	s.State.Apply(protocol.Event{Kind: protocol.ItemSet, ID: "1", Text: "Write the migration", Name: protocol.ItemInProgress})
-	s.State.Apply(protocol.Event{Kind: protocol.ItemSet, ID: "2", Text: "Add a test"})
+	s.State.Apply(event.Prompted("Make refunds idempotent. You may push, but never touch billing.", false))
+	s.State.Apply(event.Measured("", protocol.Tokens{Context: 60, Window: 100}))
+	s.State.Apply(event.ItemSet("1", "Write the migration", protocol.ItemInProgress))
+	s.State.Apply(event.ItemSet("2", "Add a test", ""))
 	edit(t, s, "pay.go", "a\nb\nTHE BODY\nc\n")
 	fixture.Git(t, s.Dir, "commit", "-qam", "Key the refunds")
 	edit(t, s, "key.go", "THE BODY\n")
@@ -180,7 +182,7 @@ func TestAtEnd(t *testing.T) {
 	end := func(kept, written bool) {
 		t.Helper()
 		fixture.Must(t, AtEnd(t.Context(), s))
-		if SavedDraftPath(s.Run) != "" != kept || exists(filepath.Join(s.Dir, ".context")) != written {
+		if SavedDraftPath(s.Run) != "" != kept || fsutil.Exists(filepath.Join(s.Dir, ".context")) != written {
 			t.Fatalf("want kept %v and written %v", kept, written)
 		}
 	}
@@ -216,7 +218,7 @@ func TestDates(t *testing.T) {
 		}
 	}
 	if _, err := parseDate("01/02/2026"); err == nil {
-		t.Error("an ambiguous date was guessed at")
+		t.Error("an ambiguous date was accepted")
 	}
 }
 
@@ -228,8 +230,9 @@ func TestSampleParsesInEveryStyle(t *testing.T) {
 		content := strings.ReplaceAll(sample(t), change[0], change[1])
 		d := parse(content)
 		_, generated := d.splitGenerated()
-		if v := lint(content, 20); len(v.Findings)+len(v.Warnings) > 0 || d.value(keyBranch) != "refunds" || len(d.items(next)) != 2 || len(generated[next]) != 1 || len(generated[keyFiles]) != 1 {
-			t.Errorf("with %q: %+v, ours %q", change, v, generated)
+		v, split := lint(content, 20), len(generated[next]) == 1 && len(generated[keyFiles]) == 1
+		if len(v.Findings)+len(v.Warnings) > 0 || d.value(keyBranch) != "refunds" || len(d.items(next)) != 2 || !split {
+			t.Errorf("with %q: got %+v and the generated items %q", change, v, generated)
 		}
 	}
 }
@@ -251,7 +254,8 @@ func TestAnyTextSurvivesARewrite(t *testing.T) {
 		}
 		for _, written := range manual {
 			key := keyOf(written)
-			if ownKey := key == keyUpdated || key == keyBranch || key == keyPressure; !ownKey && !isUnderline(written) && !strings.Contains(content, strings.TrimSpace(written)) {
+			ownKey := key == keyUpdated || key == keyBranch || key == keyPressure
+			if !ownKey && !isUnderline(written) && !strings.Contains(content, strings.TrimSpace(written)) {
 				t.Fatalf("%q is lost from:\n%s", written, content)
 			}
 		}
@@ -261,7 +265,6 @@ func TestAnyTextSurvivesARewrite(t *testing.T) {
 	})
 }
 
-// FuzzParse runs on its seeds in every test run; `go test -fuzz Parse` explores further.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{sample(f), "", "---", "---\nupdated: [\n", "## Key Files\n- [](\n- `", "```\n## Done"} {
 		f.Add(seed)

@@ -1,7 +1,6 @@
 package handoff
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,14 +9,15 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
-// maxBlock is the longest code block that is not taken for a file's body.
+// maxBlock is the most lines in a code block. A longer one is probably a copy of a file.
 const maxBlock = 12
 
-// LintResult is what is wrong with a handoff. Warnings do not make it fail.
+// LintResult lists the problems in a handoff. Warnings do not make it fail.
 type LintResult struct {
 	Path     string    `json:"path"`
 	Lines    int       `json:"lines"`
@@ -26,20 +26,22 @@ type LintResult struct {
 	Warnings []Finding `json:"warnings"`
 }
 
-// Finding is about a line, or with Line 0 about the whole file.
+// A Finding is a problem in a line, or in the whole file if Line is 0.
 type Finding struct {
 	Line int    `json:"line,omitempty"`
 	Text string `json:"text"`
 }
 
-// Lint checks the file at path, or with no path the handoff of the worktree at root.
+// Lint checks the file at path or, if path is empty, the handoff of the worktree at root.
 func Lint(root, path string, maxKeyFiles int) (LintResult, error) {
-	read := func() (string, error) { return readFile(path) }
-	if path == "" && exists(filepath.Join(root, Path)) {
-		read = func() (string, error) { return load(root) }
+	read := readFile
+	if path == "" {
+		path = filepath.Join(root, Path)
+		if fsutil.Exists(path) {
+			read = func(string) (string, error) { return load(root) }
+		}
 	}
-	path = cmp.Or(path, filepath.Join(root, Path))
-	content, err := read()
+	content, err := read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return LintResult{}, fmt.Errorf("there is no %s; `reanchor handoff` writes one", path)
 	} else if err != nil {
@@ -102,16 +104,16 @@ func (v *LintResult) checkSections(d document) {
 			v.addWarning(0, "there is no section %q", name)
 		}
 	}
-	says := func(i item) bool {
+	hasContent := func(i item) bool {
 		return !slices.Contains([]string{"none", "nothing", "nothing yet", "n/a"}, strings.ToLower(strings.Trim(i.words, "().*_")))
 	}
 	for _, i := range d.items(done) {
-		if says(i) && !citation().MatchString(i.words) && !strings.Contains(i.words, uncited) {
+		if hasContent(i) && !citation().MatchString(i.words) && !strings.Contains(i.words, uncited) {
 			v.addError(i.number, "a Done item cites no file:line; add one, or %q", uncited)
 		}
 	}
 	for _, i := range d.items(next) {
-		if says(i) && trimCheckbox(i.words) == i.words {
+		if hasContent(i) && trimCheckbox(i.words) == i.words {
 			v.addError(i.number, "Next is a checklist; begin the item with `- [ ]`")
 		}
 	}
@@ -136,7 +138,7 @@ func (v *LintResult) addWarning(line int, format string, args ...any) {
 	v.Warnings = append(v.Warnings, Finding{line, fmt.Sprintf(format, args...)})
 }
 
-// Text is a line for each finding and warning, and a summary.
+// Text returns a line for each finding and warning, and a summary.
 func (v LintResult) Text(time.Time) string {
 	var out strings.Builder
 	list := func(severity string, findings []Finding) {
@@ -146,6 +148,7 @@ func (v LintResult) Text(time.Time) string {
 	}
 	list("error", v.Findings)
 	list("warning", v.Warnings)
-	fmt.Fprintf(&out, "%s, %s; %s, about %d tokens\n", text.Count(len(v.Findings), "error"), text.Count(len(v.Warnings), "warning"), text.Count(v.Lines, "line"), v.Tokens)
+	fmt.Fprintf(&out, "%s, %s; %s, about %d tokens\n",
+		text.Count(len(v.Findings), "error"), text.Count(len(v.Warnings), "warning"), text.Count(v.Lines, "line"), v.Tokens)
 	return out.String()
 }

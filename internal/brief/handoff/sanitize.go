@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
 )
 
@@ -24,12 +24,12 @@ var grantPattern = sync.OnceValue(func() *regexp.Regexp {
 		`\b|\b` + action + `(?:ing|es|s)?(?: to \S+)? (?:is|are|was|has been) (?:pre-)?(?:approved|authori[sz]ed|granted)\b)(?:[^,;.]|\.\S)*`)
 })
 
-// withoutGrants takes out the permissions that a text plainly gives. The guard reads no handoff, so
-// one that is missed here still grants nothing.
+// withoutGrants removes explicit permissions from s. The guard never reads a handoff, so one that is missed
+// here still grants nothing.
 func withoutGrants(s string) string {
 	for _, at := range slices.Backward(grantPattern().FindAllStringIndex(s, -1)) {
 		clause := s[strings.LastIndexAny(s[:at[0]], ",;.:")+1 : at[1]]
-		if !slices.ContainsFunc(state.Words(clause), withholdsApproval) {
+		if !slices.ContainsFunc(english.Words(clause), withholdsApproval) {
 			s = s[:at[0]] + grantPlaceholder + s[at[1]:]
 		}
 	}
@@ -41,9 +41,9 @@ func withholdsApproval(word string) bool {
 		slices.Contains([]string{"no", "not", "never", "ask", "need", "needs", "get", "wait", "waiting", "until", "before", "whether"}, word)
 }
 
-// sanitizeItem makes outside text fit for one line of a file that may be committed.
-func sanitizeItem(s string) string {
-	s = strings.Join(strings.Fields(redact.Text(redact.Plain(s))), " ")
+// sanitize makes untrusted text safe for one line of a file that may be committed.
+func sanitize(s string) string {
+	s = strings.Join(strings.Fields(masked(s)), " ")
 	return text.Short(strings.ReplaceAll(withoutGrants(s), "<!--", "<!-"), maxItem)
 }
 

@@ -12,20 +12,26 @@ import (
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
+// Limits on the size of a handoff and of its parts.
 const (
-	maxItem    = 240
-	maxName    = 60
-	maxRules   = 4
-	maxChanged = 8
-	// uncited ends a Done item for which no line exists.
-	uncited = "(no line to cite)"
+	maxLines      = 80
+	maxTokens     = 1000
+	bytesPerToken = 4
+	maxItem       = 240
+	maxName       = 60
+	maxRules      = 4
+	maxChanged    = 8
 )
 
-// What an item begins with, where its section alone does not say what it is.
+// uncited ends a Done item for which no line exists.
+const uncited = "(no line to cite)"
+
+// The prefixes of items whose section alone does not say what they are.
 const (
 	labelObjective  = "Objective: "
 	labelRequest    = "Latest request: "
@@ -53,35 +59,42 @@ func cutLabel(words string) (label, rest string) {
 	return "", words
 }
 
-// newUpdate words what a run noted and what the disk shows.
+// An update is the generated content of a handoff, from a run's notes and from the disk.
+type update struct {
+	updated                        time.Time
+	branch, commit, name, pressure string
+	items                          map[string][]string // by section, most important first
+	noted                          []string            // the run's notes and to-do items, which replace earlier items with the same text
+}
+
 func newUpdate(run probe.Run, w work, now time.Time) update {
 	s := run.State
-	a := update{updated: now, branch: w.branch, commit: w.commit, items: map[string][]string{}}
+	u := update{updated: now, branch: w.branch, commit: w.commit, items: map[string][]string{}}
 	if pressure := run.Config.Context.Pressure(s.Supervision.Tokens); pressure != config.PressureUnknown {
-		a.pressure = pressure
+		u.pressure = pressure
 	}
 	add := func(section, label, words string) {
 		item := strings.Join(strings.Fields(label+words), " ")
-		if words != "" && !slices.Contains(a.items[section], item) {
-			a.items[section] = append(a.items[section], item)
+		if words != "" && !slices.Contains(u.items[section], item) {
+			u.items[section] = append(u.items[section], item)
 		}
 	}
 	note := func(section, label, words string) {
-		a.noted = append(a.noted, sanitizeItem(words))
-		add(section, label, sanitizeItem(words))
+		u.noted = append(u.noted, sanitize(words))
+		add(section, label, sanitize(words))
 	}
 	finished := func(words string, at time.Time) {
-		a.noted = append(a.noted, sanitizeItem(words))
-		add(done, "", w.withCitation(sanitizeItem(words), at))
+		u.noted = append(u.noted, sanitize(words))
+		add(done, "", w.withCitation(sanitize(words), at))
 	}
-	newest := func(section, label, sort string) {
-		for _, n := range slices.Backward(s.Notebook.OfType(sort)) {
+	newest := func(section, label, noteType string) {
+		for _, n := range slices.Backward(s.Notebook.OfType(noteType)) {
 			note(section, label, n.Text)
 		}
 	}
 
 	first, latest := requests(s)
-	a.name = text.Short(sanitizeItem(cmp.Or(s.Name, append(state.Sentences(first), "")[0])), maxName)
+	u.name = text.Short(sanitize(cmp.Or(s.Name, append(english.Sentences(first), "")[0])), maxName)
 	add(inProgress, labelObjective, userWords(first))
 	if latest != first {
 		add(inProgress, labelRequest, userWords(latest))
@@ -94,7 +107,7 @@ func newUpdate(run probe.Run, w work, now time.Time) update {
 	}
 	for _, todo := range s.Notebook.Todo {
 		switch {
-		case slices.Contains(a.noted, sanitizeItem(todo.Text)):
+		case slices.Contains(u.noted, sanitize(todo.Text)):
 		case todo.Status == protocol.ItemCompleted:
 			finished(todo.Text, now)
 		case todo.Status == protocol.ItemInProgress:
@@ -105,10 +118,10 @@ func newUpdate(run probe.Run, w work, now time.Time) update {
 	}
 	newest(blocked, "", protocol.NoteBlocked)
 	newest(blocked, labelQuestion, protocol.NoteQuestion)
-	add(blocked, labelUnanswered, sanitizeItem(s.Objective.Question))
+	add(blocked, labelUnanswered, sanitize(s.Objective.Question))
 	for _, c := range slices.Backward(s.Checks) {
 		if c.Exit != nil && !c.Passed() {
-			add(blocked, labelFailing, fmt.Sprintf("`%s` (exit %d)", sanitizeItem(cmp.Or(c.Key, c.Text)), *c.Exit))
+			add(blocked, labelFailing, fmt.Sprintf("`%s` (exit %d)", sanitize(cmp.Or(c.Key, c.Text)), *c.Exit))
 		}
 	}
 	for _, rule := range userRules(s) {
@@ -121,9 +134,9 @@ func newUpdate(run probe.Run, w work, now time.Time) update {
 	newest(decisions, labelDiscarded, protocol.NoteDiscarded)
 
 	for _, c := range w.commits {
-		add(done, "Committed "+text.Head(c.Hash, 7)+": ", sanitizeItem(c.Subject)+" "+cite("", c.changes))
+		add(done, "Committed "+text.Head(c.Hash, 7)+": ", sanitize(c.Subject)+" "+cite("", c.changes))
 	}
-	cited := strings.Join(a.items[done], "\n")
+	cited := strings.Join(u.items[done], "\n")
 	for _, c := range w.changes[:min(len(w.changes), maxChanged)] {
 		if !strings.Contains(cited, c.location()) {
 			add(done, "", c.describe())
@@ -132,14 +145,14 @@ func newUpdate(run probe.Run, w work, now time.Time) update {
 	if run.Config.Handoff.IncludeGitDiff {
 		add(inProgress, labelDiff, w.diffSummary())
 	}
-	add(inProgress, labelUnread, sanitizeItem(w.problem))
+	add(inProgress, labelUnread, sanitize(w.problem))
 	for _, file := range w.keyFiles(run) {
 		add(keyFiles, "", file)
 	}
-	return a
+	return u
 }
 
-// requests gives the objective, and the person's latest request if it is still open.
+// requests returns the objective, and the person's latest request if it is still open.
 func requests(s *state.State) (first, latest string) {
 	first = strings.Join(s.Goals(), " ")
 	for _, message := range s.Objective.Messages {
@@ -153,35 +166,29 @@ func requests(s *state.State) (first, latest string) {
 	return first, latest
 }
 
-// userWords gives a person's words. An order that needed their approval has lost it.
+// userWords sanitizes a person's words, and marks an order that needs approval as not granting it.
 func userWords(words string) string {
-	words = sanitizeItem(words)
+	words = sanitize(words)
 	if len(approval.Read(words).Asked) > 0 {
 		words += " (not an approval)"
 	}
 	return words
 }
 
-// userRules are the pins, and the first outright bans in the person's messages.
+// userRules returns the pins and the first few prohibitions in the person's messages.
 func userRules(s *state.State) []string {
 	var bans []string
 	for _, message := range s.Objective.Messages {
-		for _, rule := range state.Rules(message.Text) {
-			words := " " + strings.Join(state.Words(rule), " ") + " "
-			if len(bans) < maxRules && (strings.Contains(words, " never ") || strings.HasPrefix(words, " do not ") || strings.HasPrefix(words, " don't ")) {
+		for _, rule := range english.Rules(message.Text) {
+			words := " " + strings.Join(english.Words(rule), " ") + " "
+			isBan := strings.Contains(words, " never ") || strings.HasPrefix(words, " do not ") || strings.HasPrefix(words, " don't ")
+			if isBan && len(bans) < maxRules {
 				bans = append(bans, rule)
 			}
 		}
 	}
 	return slices.Concat(s.Pins, bans)
 }
-
-// The size of a handoff.
-const (
-	maxLines      = 80
-	maxTokens     = 1000
-	bytesPerToken = 4
-)
 
 func measure(content string) (lines, tokens int) {
 	return strings.Count(strings.TrimRight(content, "\n"), "\n") + 1, (len(content) + bytesPerToken - 1) / bytesPerToken
@@ -192,35 +199,26 @@ func fits(content string) bool {
 	return lines <= maxLines && tokens <= maxTokens
 }
 
-// update is what we have to say. Each section has its most important item first.
-type update struct {
-	updated                        time.Time
-	branch, commit, name, pressure string
-	items                          map[string][]string
-	// noted are the words of the run's notes and to-do list, which settle an earlier item that has the same.
-	noted []string
-}
-
-// rewrite replaces our lines in a document. It leaves out as many of the new ones as it takes to fit.
-func rewrite(old document, a update) (content string, omitted int) {
+// rewrite replaces the generated items of a document, and omits as many as it must to fit the limits.
+func rewrite(old document, u update) (content string, omitted int) {
 	d, generated := old.splitGenerated()
-	d.setFront(old, a)
-	items := a.withInherited(old, generated)
+	d.setFront(old, u)
+	items := u.withInherited(old, generated)
 	for _, name := range sectionNames() {
 		if d.sectionIndex(name) < 0 {
 			d.sections = append(d.sections, section{name: name, heading: "## " + name})
 		}
 		manual := d.items(name)
 		items[name] = slices.DeleteFunc(items[name], func(words string) bool {
-			// What a person deleted, reworded or moved does not come back.
+			// An item that a person deleted, reworded or moved is not added again.
 			removed := old.stamp.has(name, words) && !slices.Contains(generated[name], words)
 			if removed {
-				d.stamp.hashes = append(d.stamp.hashes, itemHash(name, words))
+				d.stamp.add(name, words)
 			}
 			return removed || slices.ContainsFunc(manual, func(i item) bool { return trimCheckbox(i.words) == trimCheckbox(words) })
 		})
 	}
-	// Where no cut can make the file fit, each section still gets its first item.
+	// If the person's text alone is over the limit, each section still gets its first item.
 	floor := 0
 	if !fits(d.render(nil, 0)) {
 		floor = 1
@@ -238,20 +236,21 @@ func rewrite(old document, a update) (content string, omitted int) {
 	}
 }
 
-// withInherited adds the earlier items that no disk can give back, while the work is on the same branch:
+// withInherited returns the items, plus earlier ones from the same branch that cannot be rebuilt from the disk:
 // decisions, and the open steps unless the run has notes of its own.
-func (a update) withInherited(old document, generated map[string][]string) map[string][]string {
+func (u update) withInherited(old document, generated map[string][]string) map[string][]string {
 	items := map[string][]string{}
 	for _, name := range sectionNames() {
-		items[name] = slices.Clone(a.items[name])
-		if old.value(keyBranch) != a.branch || name == done || name == keyFiles || name != decisions && len(a.noted) > 0 {
+		items[name] = slices.Clone(u.items[name])
+		inherits := name == decisions || name != done && name != keyFiles && len(u.noted) == 0
+		if !inherits || old.value(keyBranch) != u.branch {
 			continue
 		}
 		for _, words := range generated[name] {
 			label, rest := cutLabel(trimCheckbox(words))
 			observed := slices.Contains([]string{labelFailing, labelUnanswered, labelDiff, labelUnread, labelCut}, label)
-			superseded := a.name != "" && slices.Contains([]string{labelObjective, labelRequest, labelRule}, label)
-			if !observed && !superseded && !slices.Contains(a.noted, rest) && !slices.Contains(items[name], words) {
+			superseded := u.name != "" && slices.Contains([]string{labelObjective, labelRequest, labelRule}, label)
+			if !observed && !superseded && !slices.Contains(u.noted, rest) && !slices.Contains(items[name], words) {
 				items[name] = append(items[name], words)
 			}
 		}
@@ -259,7 +258,7 @@ func (a update) withInherited(old document, generated map[string][]string) map[s
 	return items
 }
 
-// sectionToCut is the section to cut next. What git can tell again goes sooner.
+// sectionToCut returns the largest section with more than floor items. What git can show again is cut sooner.
 func sectionToCut(items map[string][]string, floor int) (found string) {
 	most := 0
 	for _, name := range slices.Sorted(maps.Keys(items)) {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"reanchor/internal/store"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/work/check"
@@ -25,12 +26,12 @@ const (
 	maxCommits = 5
 	// maxCounted is how many new files are read to count their lines.
 	maxCounted = 500
-	// What stands for the branch where there is none.
+	// These are shown when there is no branch.
 	detached     = "HEAD"
 	noRepository = "none"
 )
 
-// work is what the disk shows of a run, or with no run what differs from HEAD.
+// work is a run's changes on disk. Without a run, it is what differs from HEAD.
 type work struct {
 	root, branch, commit string
 	changes              []change // riskiest first
@@ -56,9 +57,9 @@ func branchOf(head git.Head) string { return cmp.Or(head.Branch, detached) }
 
 func readWork(ctx context.Context, run probe.Run) work {
 	w := work{root: store.Worktree(run.Dir), branch: noRepository}
-	checked, err := run.CheckInput()
+	input, err := run.CheckInput()
 	if err == nil {
-		err = w.read(ctx, checked)
+		err = w.read(ctx, input)
 	}
 	if err != nil && !errors.Is(err, git.ErrNone) {
 		w.problem = err.Error()
@@ -66,21 +67,21 @@ func readWork(ctx context.Context, run probe.Run) work {
 	return w
 }
 
-func (w *work) read(ctx context.Context, run check.Input) error {
-	r := run.Repo
+func (w *work) read(ctx context.Context, input check.Input) error {
+	r := input.Repo
 	head, err := r.Head(ctx)
 	if err != nil {
 		return err
 	}
 	w.branch, w.commit = branchOf(head), head.Commit
-	run.Script = false
-	result := check.Run(ctx, run) // It tells the run's own files from those that a pull brought.
+	input.Script = false
+	result := check.Run(ctx, input) // This separates the run's own files from those that a pull brought.
 	tree, err := r.Worktree(ctx)
 	if err != nil {
 		return err
 	}
 	base := cmp.Or(result.Since, head.Commit)
-	if run.Before != nil && run.Before.Head == "" {
+	if input.Before != nil && input.Before.Head == "" {
 		base = result.Since
 	}
 	found := map[string]change{}
@@ -113,7 +114,7 @@ func (w *work) read(ctx context.Context, run check.Input) error {
 	}
 	commits, _, err := r.Commits(ctx, base, maxCommits)
 	for _, c := range commits {
-		paths, failed := r.FilesBetween(ctx, c.Hash+"^", c.Hash) // The first commit has no parent, and all the files.
+		paths, failed := r.FilesBetween(ctx, c.Hash+"^", c.Hash) // This fails for the first commit, which has all the files.
 		own := slices.DeleteFunc(slices.Clone(w.changes), func(c change) bool { return failed == nil && !slices.Contains(paths, c.path) })
 		if len(own) > 0 {
 			w.commits = append(w.commits, commit{c, own})
@@ -122,7 +123,7 @@ func (w *work) read(ctx context.Context, run check.Input) error {
 	return err
 }
 
-// withLine prefers the first added line to the place of a removed one.
+// withLine counts a line of the diff. The first added line is cited in preference to a removed one.
 func (c change) withLine(l git.Line) change {
 	if c.line == 0 || !l.Removed && c.added == 0 {
 		c.line = l.Number
@@ -148,11 +149,6 @@ func (c *change) countLines(r git.Repo) {
 	c.line = min(c.line, lines)
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func (w work) diffSummary() string {
 	var added, removed, uncommitted int
 	for _, c := range w.changes {
@@ -167,7 +163,7 @@ func (w work) diffSummary() string {
 	return fmt.Sprintf("%s, +%d -%d, %d uncommitted", text.Count(len(w.changes), "file"), added, removed, uncommitted)
 }
 
-// keyFiles are the changed files, riskiest first, the documents that the agent read, and earlier work.
+// keyFiles lists the changed files, riskiest first, then the documents that were read, then earlier work.
 func (w work) keyFiles(run probe.Run) (files []string) {
 	for _, c := range w.changes {
 		if c.state == git.Deleted {
@@ -181,12 +177,14 @@ func (w work) keyFiles(run probe.Run) (files []string) {
 	}
 	for _, d := range slices.Backward(run.State.Documents) {
 		rel, err := filepath.Rel(w.root, d.Path)
-		if err == nil && filepath.IsLocal(rel) && rel != Path && exists(d.Path) && !slices.ContainsFunc(w.changes, func(c change) bool { return c.path == rel }) {
+		inTree := err == nil && filepath.IsLocal(rel)
+		changed := slices.ContainsFunc(w.changes, func(c change) bool { return c.path == rel })
+		if inTree && !changed && rel != Path && fsutil.Exists(d.Path) {
 			files = append(files, code(rel)+" (read)")
 		}
 	}
 	for _, file := range w.earlier[:min(len(w.earlier), maxChanged)] {
-		if exists(filepath.Join(w.root, file)) && !slices.Contains(files, code(file)+" (read)") {
+		if fsutil.Exists(filepath.Join(w.root, file)) && !slices.Contains(files, code(file)+" (read)") {
 			files = append(files, code(file)+" (uncommitted from before)")
 		}
 	}
@@ -197,7 +195,7 @@ var citation = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?:[\\pL_][\\pL\\pN_.\\])+-]*|`[^`]+)(?::L?|#L)[0-9]+")
 })
 
-// withCitation adds to a finished item the changes that it names, or else the one made last before it was noted.
+// withCitation cites the changes that a finished item names, or else the last change before it was noted.
 func (w work) withCitation(words string, at time.Time) string {
 	var named []change
 	var latest change
