@@ -86,8 +86,8 @@ func (s *auditor) addProblem(what string) {
 	}
 }
 
-// displayPath spells a path for the report.
-func (s *auditor) displayPath(path string) string {
+// display spells a path for the report.
+func (s *auditor) display(path string) string {
 	if rel, ok := relativeTo(s.Root, path); ok {
 		return rel
 	}
@@ -117,7 +117,7 @@ func (s *auditor) glob(dir, glob string, options ...doublestar.GlobOption) []str
 	files := &boundedFS{StatFS: os.DirFS(dir).(fs.StatFS), dir: dir, listed: map[string]string{}}
 	found, _ := doublestar.Glob(files, glob, options...) // A bad pattern finds nothing, for the agent too.
 	if files.listings > maxListings {
-		s.addProblem(fmt.Sprintf("the search for %s stopped after %d directories", s.displayPath(filepath.Join(dir, glob)), maxListings))
+		s.addProblem(fmt.Sprintf("the search for %s stopped after %d directories", s.display(filepath.Join(dir, glob)), maxListings))
 	}
 	for i, name := range found {
 		found[i] = filepath.Join(dir, name)
@@ -177,7 +177,7 @@ const maxReferences = 20_000
 
 // addMissing records a reference, unless that would quote from a secret file.
 func (s *auditor) addMissing(path string, m mention) {
-	r := Reference{s.displayPath(path), m.line, m.kind, redact.Text(m.target)}
+	r := Reference{s.display(path), m.line, m.kind, redact.Text(m.target)}
 	if len(s.report.Missing) < maxReferences && !s.reported[r] && !s.hidden(path) && !s.hidden(realPath(path)) {
 		s.reported[r] = true
 		s.report.Missing = append(s.report.Missing, r)

@@ -86,7 +86,7 @@ func (l *loader) read(kind, path string) (content string, ok bool) {
 	}
 	l.seen[resolved] = true
 	if info, err := os.Stat(path); err == nil && info.Size() > maxFile {
-		l.add(Item{Kind: kind, Path: l.displayPath(path), Note: "too large to read, so counted whole"}, int(info.Size()))
+		l.add(Item{Kind: kind, Path: l.display(path), Note: "too large to read, so counted whole"}, int(info.Size()))
 		return "", false
 	}
 	content, err := textfile.Read(path, maxFile)
@@ -102,7 +102,7 @@ func (l *loader) addDescription(kind, path string) {
 	if !ok {
 		return
 	}
-	item := Item{Kind: kind, Path: l.displayPath(path)}
+	item := Item{Kind: kind, Path: l.display(path)}
 	front, body := frontMatter(content)
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
 	name := strings.TrimSuffix(strings.TrimSuffix(path, "/SKILL.md"), ".md")
@@ -127,7 +127,7 @@ type file struct {
 
 // include counts a file and its imports, and gives the bytes that the file took.
 func (l *loader) include(f file) int {
-	item := Item{Kind: f.kind, Path: l.displayPath(f.path)}
+	item := Item{Kind: f.kind, Path: l.display(f.path)}
 	if l.excluded(f.path) {
 		l.addDeferred(item, "excluded in the settings")
 		return 0
@@ -179,7 +179,7 @@ func (l *loader) followImport(from file, m mention) {
 	if err != nil || !info.Mode().IsRegular() || l.seen[realPath(path)] {
 		return
 	}
-	item := Item{Kind: imported, Path: l.displayPath(path)}
+	item := Item{Kind: imported, Path: l.display(path)}
 	_, inside := relativeTo(l.dirs(l.agent.importsWithin)[0], path)
 	approved := slices.ContainsFunc(l.settings, func(s settingsFile) bool { return s.Projects[l.Root].OutsideImports })
 	switch {
@@ -216,14 +216,14 @@ func (l *loader) loadNamedInSettings() {
 		l.loadNamed(read.path, name, l.dirs(workingDir))
 	}
 	if developer.path != "" {
-		l.add(Item{Kind: instructions, Path: l.displayPath(developer.path), Name: "developer_instructions"}, len(developer.Developer))
+		l.add(Item{Kind: instructions, Path: l.display(developer.path), Name: "developer_instructions"}, len(developer.Developer))
 	}
 }
 
 func (l *loader) loadNamed(settingsPath, name string, dirs []string) {
 	if address, err := url.Parse(name); err == nil && address.Host != "" {
 		// The rest of an address may hold a token.
-		l.standing.Unmeasured = append(l.standing.Unmeasured, Item{Kind: instructions, Name: address.Host, Path: l.displayPath(settingsPath)})
+		l.standing.Unmeasured = append(l.standing.Unmeasured, Item{Kind: instructions, Name: address.Host, Path: l.display(settingsPath)})
 		return
 	}
 	var found []string

@@ -95,7 +95,7 @@ func (l *loader) readSettings(sources []source) []settingsFile {
 				err = decode(filepath.Ext(path), content, &file.settings)
 			}
 			if err != nil {
-				l.addProblem(fmt.Sprintf("cannot read %s: %v", l.displayPath(path), err))
+				l.addProblem(fmt.Sprintf("cannot read %s: %v", l.display(path), err))
 				continue
 			}
 			all = append(all, file)
@@ -161,7 +161,7 @@ func (l *loader) enabledItems(kind string, files []settingsFile, of func(setting
 	}
 	var items []Item
 	for _, name := range slices.Sorted(maps.Keys(on)) {
-		items = append(items, Item{Kind: kind, Name: name, Path: l.displayPath(on[name])})
+		items = append(items, Item{Kind: kind, Name: name, Path: l.display(on[name])})
 	}
 	return items
 }
