@@ -137,10 +137,10 @@ func (s *auditor) readLines(name string) []string {
 // findUncovered holds an agent with no ignore file against a path only if nobody covers that.
 func (s *auditor) findUncovered() {
 	for _, e := range s.tree.sensitive {
-		covered := slices.ContainsFunc(s.ignoreRules, func(g ignoreRules) bool { return g.covers(e.Path) })
-		for _, g := range s.ignoreRules {
-			if !covered || len(g.lists) > 0 && !g.covers(e.Path) {
-				e.OpenTo = append(e.OpenTo, g.name)
+		covered := slices.ContainsFunc(s.ignoreRules, func(rules ignoreRules) bool { return rules.covers(e.Path) })
+		for _, rules := range s.ignoreRules {
+			if !covered || len(rules.lists) > 0 && !rules.covers(e.Path) {
+				e.OpenTo = append(e.OpenTo, rules.name)
 			}
 		}
 		if len(e.OpenTo) > 0 {
@@ -151,21 +151,21 @@ func (s *auditor) findUncovered() {
 
 // missingPatterns gives patterns for all that g leaves open. The configured ones come as they are, so that
 // they cover files to come, unless one is a negation, which a deny rule cannot express.
-func (s *auditor) missingPatterns(g ignoreRules) []string {
+func (s *auditor) missingPatterns(rules ignoreRules) []string {
 	var patterns []string
 	if configured := exclusions(s.Config); !slices.ContainsFunc(configured, func(p string) bool { return strings.HasPrefix(p, "!") }) {
 		for _, pattern := range configured {
 			if rest, ok := strings.CutPrefix(pattern, "./"); ok {
 				pattern = "/" + rest
 			}
-			if pattern != "" && !strings.ContainsAny(pattern, "\r\n") && !g.covers(strings.TrimPrefix(pattern, "/")) {
+			if pattern != "" && !strings.ContainsAny(pattern, "\r\n") && !rules.covers(strings.TrimPrefix(pattern, "/")) {
 				patterns = append(patterns, pattern)
 			}
 		}
 	}
 	configured := ignore.Parse(patterns)
 	for _, e := range s.tree.sensitive {
-		if len(patterns) <= maxRules && !g.covers(e.Path) && !configured.Match(sampleFile(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
+		if len(patterns) <= maxRules && !rules.covers(e.Path) && !configured.Match(sampleFile(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
 			patterns = append(patterns, patternFor(e.Path))
 		}
 	}

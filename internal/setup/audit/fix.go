@@ -27,23 +27,23 @@ func Fix(options Options) (changes []fsutil.Change, stillOpen []string, err erro
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, g := range s.ignoreRules {
-		patterns := s.missingPatterns(g)
-		name, add := g.ignoreFile, withLines
-		if g.denyFile != "" {
-			name, add = g.denyFile, withDenyRules
+	for _, rules := range s.ignoreRules {
+		patterns := s.missingPatterns(rules)
+		name, add := rules.ignoreFile, withLines
+		if rules.denyFile != "" {
+			name, add = rules.denyFile, withDenyRules
 		}
 		switch {
 		case len(patterns) == 0:
 			continue
 		case name == "":
-			stillOpen = append(stillOpen, g.name)
+			stillOpen = append(stillOpen, rules.name)
 			continue
 		case len(patterns) > maxRules:
 			return nil, nil, fmt.Errorf("%s would need more than %d rules, so nothing was changed; cover them with a pattern under `exclude` in the configuration", name, maxRules)
 		}
 		change, err := fsutil.PlanChange(s.Root, filepath.Join(s.Root, name), func(old string) (string, error) {
-			if g.strictJSON && jsonc.HasExtras(old) {
+			if rules.strictJSON && jsonc.HasExtras(old) {
 				return "", errNotStrict
 			}
 			return add(old, patterns)

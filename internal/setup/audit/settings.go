@@ -186,21 +186,21 @@ type ignoreRules struct {
 	lists []ignore.List
 }
 
-func (g ignoreRules) covers(rel string) bool {
-	return slices.ContainsFunc(g.lists, func(list ignore.List) bool { return list.Match(sampleFile(rel)) })
+func (rules ignoreRules) covers(rel string) bool {
+	return slices.ContainsFunc(rules.lists, func(list ignore.List) bool { return list.Match(sampleFile(rel)) })
 }
 
 func (l *loader) readIgnoreRules() ignoreRules {
-	g := ignoreRules{agent: l.agent}
+	rules := ignoreRules{agent: l.agent}
 	for _, name := range append([]string{l.agent.ignoreFile}, l.agent.alsoIgnores...) {
 		if name != "" {
-			g.lists = append(g.lists, ignore.Parse(l.readLines(name)))
+			rules.lists = append(rules.lists, ignore.Parse(l.readLines(name)))
 		}
 	}
 	if l.agent.denyFile != "" {
 		// The rules that --fix writes are those for a start at the root.
 		if l.Dir != l.Root {
-			l.addProblem(fmt.Sprintf("%s started here does not load the root's %s; what is covered holds for a start at the root", g.name, g.denyFile))
+			l.addProblem(fmt.Sprintf("%s started here does not load the root's %s; what is covered holds for a start at the root", rules.name, rules.denyFile))
 		}
 		atRoot := newLoader(l.auditor, l.agent, l.Root)
 		var patterns []string
@@ -209,9 +209,9 @@ func (l *loader) readIgnoreRules() ignoreRules {
 				patterns = append(patterns, l.deniedPattern(denied, file.path))
 			}
 		}
-		g.lists = append(g.lists, ignore.Parse(patterns))
+		rules.lists = append(rules.lists, ignore.Parse(patterns))
 	}
-	return g
+	return rules
 }
 
 // deniedPattern turns a rule that denies reading into a pattern from the root. In a rule, // starts
