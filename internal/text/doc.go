@@ -1,2 +1,2 @@
-// Package text shortens and words things for a reader.
+// Package text has small helpers to shorten, format and hash strings.
 package text

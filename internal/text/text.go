@@ -4,12 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 )
 
-// Head is the longest start of s within limit bytes that splits no character.
+// Head returns the longest prefix of s within limit bytes that splits no character.
 func Head(s string, limit int) string {
 	if len(s) <= limit {
 		return s
@@ -21,7 +22,7 @@ func Head(s string, limit int) string {
 	return s[:limit]
 }
 
-// Tail is the longest end of s within limit bytes that splits no character.
+// Tail returns the longest suffix of s within limit bytes that splits no character.
 func Tail(s string, limit int) string {
 	start := max(len(s)-max(limit, 0), 0)
 	for start < len(s) && !utf8.RuneStart(s[start]) {
@@ -30,7 +31,7 @@ func Tail(s string, limit int) string {
 	return s[start:]
 }
 
-// Ends keeps the start and the end of s within limit bytes, and says how much is missing between.
+// Ends shortens s to limit bytes by replacing its middle with the number of bytes cut.
 func Ends(s string, limit int) string {
 	if len(s) <= limit {
 		return s
@@ -44,7 +45,7 @@ func Ends(s string, limit int) string {
 	return head + fmt.Sprintf(gap, len(s)-len(head)-len(tail)) + tail
 }
 
-// Short is s within limit bytes, ending in an ellipsis if it was cut.
+// Short shortens s to limit bytes, and ends it with an ellipsis if it was cut.
 func Short(s string, limit int) string {
 	if len(s) <= limit {
 		return s
@@ -52,7 +53,7 @@ func Short(s string, limit int) string {
 	return Head(s, limit-len("…")) + "…"
 }
 
-// Count words a number of things: "1 file", "2 files", "2 processes".
+// Count formats a number of things: "1 file", "2 files", "2 processes".
 func Count(n int, thing string) string {
 	switch {
 	case n == 1:
@@ -63,7 +64,7 @@ func Count(n int, thing string) string {
 	return fmt.Sprintf("%d %ss", n, thing)
 }
 
-// Age words a duration coarsely: "40s", "12m", "3h05m", "2d".
+// Age formats a duration coarsely: "40s", "12m", "3h05m", "2d".
 func Age(d time.Duration) string {
 	d = max(d, 0)
 	switch {
@@ -92,4 +93,9 @@ func LowerASCII(s string) string {
 func Digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return hex.EncodeToString(sum[:])
+}
+
+// ContainsAny reports whether s contains one of the substrings.
+func ContainsAny(s string, substrings ...string) bool {
+	return slices.ContainsFunc(substrings, func(sub string) bool { return strings.Contains(s, sub) })
 }

@@ -19,16 +19,16 @@ const (
 	Pending Style = "33"
 )
 
-// Painter is true where colour is wanted.
+// A Painter colours text if it is true.
 type Painter bool
 
-// For gives the brush for what is written to f.
+// For returns the Painter for output to f.
 func For(f *os.File) Painter { return Painter(Capable(f) && os.Getenv("NO_COLOR") == "") }
 
-// Capable says whether f is a terminal that takes escape sequences.
+// Capable reports whether f is a terminal that accepts escape sequences.
 func Capable(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
-// Paint gives text in a style, or as it is.
+// Paint returns text in a style.
 func (b Painter) Paint(style Style, text string) string {
 	if !b || style == None {
 		return text

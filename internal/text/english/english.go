@@ -11,7 +11,7 @@ import (
 // MaxQuestion is the most bytes that are kept of a question.
 const MaxQuestion = 600
 
-// Rules picks the sentences of a message that lay down a rule, such as "never push".
+// Rules returns the sentences of a message that state a rule, such as "never push".
 func Rules(message string) []string {
 	return slices.DeleteFunc(Sentences(message), func(sentence string) bool {
 		return !slices.ContainsFunc(Words(sentence), isRuleWord)
@@ -44,14 +44,14 @@ func Sentences(s string) []string {
 	return sentences
 }
 
-// Words gives the lower-case words of s, with their apostrophes made plain.
+// Words returns the words of s in lower case, with ASCII apostrophes.
 func Words(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(s, "’", "'")), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\''
 	})
 }
 
-// ClosingQuestion is the question that a message ends on, with any list of choices after it.
+// ClosingQuestion returns the question that ends a message, with any list of choices after it.
 func ClosingQuestion(message string) string {
 	lines := strings.Split(strings.TrimSpace(message), "\n")
 	for i := len(lines) - 1; i >= 0; i-- {
@@ -59,7 +59,7 @@ func ClosingQuestion(message string) string {
 		if slices.ContainsFunc(Sentences(line), isQuestion) {
 			return text.Tail(strings.Join(lines[i:], "\n"), MaxQuestion)
 		}
-		if listed := line == "" || strings.ContainsAny(strings.TrimSpace(lines[i])[:1], "-*0123456789"); !listed {
+		if line != "" && !strings.ContainsAny(strings.TrimSpace(lines[i])[:1], "-*0123456789") { // not a list item
 			break
 		}
 	}

@@ -55,12 +55,13 @@ func translateClass(s string) (class, rest string) {
 	var previous rune // the last member, if it can start a range
 	var escaped, inRange bool
 	for i, r := range s {
+		isDash := r == '-' && !strings.HasPrefix(s[i+1:], "]") // A final dash is a member.
 		switch {
 		case !escaped && r == '\\':
 			escaped = true
 		case !escaped && r == ']' && i > 0:
 			return string(out) + "]", s[i+1:]
-		case !escaped && r == '-' && previous != 0 && !inRange && !strings.HasPrefix(s[i+1:], "]"):
+		case !escaped && isDash && previous != 0 && !inRange:
 			inRange = true
 		case inRange:
 			out, previous, escaped, inRange = appendRange(out, previous, r), 0, false, false

@@ -1,3 +1,3 @@
-// Package jsonc reads and edits settings in JSON, with or without comments and trailing commas. An
-// edit only inserts text, so comments, key order, indentation and line ends stay as they are.
+// Package jsonc reads and edits JSON that may have comments and trailing commas. An edit keeps the comments,
+// key order, indentation and line ends of the rest.
 package jsonc

@@ -30,18 +30,18 @@ func indentAt(document string, offset int) string {
 	return indentOf(document[strings.LastIndexByte(document[:offset], '\n')+1:])
 }
 
-// format lays value out over lines that start with indent.
+// format indents value over lines that start with indent.
 func (s style) format(value, indent string) string {
 	var out bytes.Buffer
 	_ = json.Indent(&out, []byte(value), indent, s.step) // The value is our own encoding.
 	return strings.ReplaceAll(out.String(), "\n", s.eol)
 }
 
-// insert puts a last item in an object or an array, laid out like the one before it.
+// insert appends an item to an object or an array, formatted like the previous item.
 func insert(document string, container hujson.Value, label, value string) string {
 	s := styleOf(document)
 	closing := container.EndOffset - 1
-	// After any comments, so that they stay with the item that they are about.
+	// Insert after any comments, so that they stay with their item.
 	at := len(strings.TrimRight(document[:closing], " \t\r\n"))
 	onLines := strings.Contains(document[at:closing], "\n")
 	start, last := lastItem(container)

@@ -37,7 +37,7 @@ func HasExtras(document string) bool {
 	return err == nil && !root.IsStandard()
 }
 
-// Append adds to the array at path those values that it lacks, and makes what is missing of path.
+// Append adds the missing values to the array at path, and creates the path if necessary.
 func Append[T any](document string, path []string, values ...T) (string, error) {
 	if len(values) > 0 && isBlank(document) {
 		document += "{}" + styleOf(document).eol
@@ -88,7 +88,7 @@ func appendOne(document string, path []string, value string) (string, error) {
 	return insert(document, at, "", value), nil
 }
 
-// member gives the last of that name, as the agents' parsers do.
+// member returns the last member with that key, as the agents' parsers do.
 func member(object *hujson.Object, key string) (hujson.Value, bool) {
 	for _, m := range slices.Backward(object.Members) {
 		if name, ok := m.Name.Value.(hujson.Literal); ok && name.String() == key {
@@ -119,7 +119,7 @@ func canonical(v hujson.Value) string {
 
 func isBlank(document string) bool { return strings.TrimSpace(textfile.TrimBOM(document)) == "" }
 
-// parse gives values whose offsets are those in document.
+// parse returns a tree whose offsets refer to document.
 func parse(document string) (hujson.Value, error) {
 	switch {
 	case isBlank(document):

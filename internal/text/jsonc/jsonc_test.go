@@ -38,7 +38,8 @@ func TestErrorsNameTheCauseAndQuoteNothing(t *testing.T) {
 		"\xff\xfe{\x00}\x00":       "UTF-16",
 		strings.Repeat("[", 1<<20): "nested",
 	} {
-		if _, err := Append(document, []string{"p", "d"}, 1); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := Append(document, []string{"p", "d"}, 1)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

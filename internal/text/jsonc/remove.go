@@ -7,11 +7,11 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// Any stands in a path for every member of an object, or every element of an array.
+// Any is the path element that matches every member or element.
 const Any = "*"
 
-// Remove takes out the values at path that are unwanted, and the objects and arrays which then
-// hold nothing, not even a comment. A value that is no T stays.
+// Remove deletes the unwanted values at path, and any object or array that is left without items or comments.
+// It keeps values that do not decode as a T.
 func Remove[T any](document string, path []string, unwanted func(T) bool) (string, error) {
 	match := func(v hujson.Value) bool {
 		var value T
@@ -33,7 +33,7 @@ func Remove[T any](document string, path []string, unwanted func(T) bool) (strin
 	}
 }
 
-// item is a member or an element, with what it takes to cut it out.
+// An item is a member of an object or an element of an array.
 type item struct {
 	container, value hujson.Value
 	name             string
@@ -64,7 +64,7 @@ func itemsOf(container hujson.Value) (items []item) {
 	return items
 }
 
-// find gives the first item at path that matches, and then each item that holds it.
+// find returns the first matching item at path, followed by the items that contain it.
 func find(container hujson.Value, path []string, match func(hujson.Value) bool) []item {
 	for _, it := range itemsOf(container) {
 		switch {
@@ -93,7 +93,8 @@ func (it item) cut(document string) string {
 		before = slices.Delete(before, it.comma, it.comma+1)
 	}
 	kept, rest := strings.TrimRight(string(before), " \t\r\n"), strings.TrimLeft(string(after), " \t")
-	if startsLine := strings.Contains(string(before[len(kept):]), "\n"); startsLine && strings.IndexAny(rest, "\r\n") != 0 {
+	startsLine := strings.Contains(string(before[len(kept):]), "\n")
+	if startsLine && strings.IndexAny(rest, "\r\n") != 0 {
 		return string(before) + rest // What follows must not join a comment on the line above.
 	}
 	return kept + string(after)

@@ -13,7 +13,7 @@ type hint int
 const (
 	hintNone     hint = iota
 	hintWeak          // key, auth: only a value that looks generated
-	hintToken         // also what parsers and language models call a word
+	hintToken         // any value but a short word, since parsers and language models have tokens too
 	hintPassword      // any literal
 )
 
@@ -23,7 +23,7 @@ const maxValue = 4096
 // assignments finds the values of secret-like names in NAME=value, name: value,
 // JSON, query strings, XML elements and --flag value.
 func assignments(s, lower string) []span {
-	if !containsAny(lower, "pass", "pwd", "secret", "token", "key", "auth", "credential", "sig") {
+	if !text.ContainsAny(lower, "pass", "pwd", "secret", "token", "key", "auth", "credential", "sig") {
 		return nil
 	}
 	var spans []span
@@ -48,7 +48,10 @@ func hintOf(name, lower string) hint {
 	lower = strings.TrimRight(lower, "0123456789_")
 	endsWith := func(word string) bool {
 		i := len(lower) - len(word)
-		return strings.HasSuffix(lower, word) && (i == 0 || !isLetter(name[i-1]) || isLower(name[i-1]) && isUpper(name[i]))
+		if !strings.HasSuffix(lower, word) {
+			return false
+		}
+		return i == 0 || !isLetter(name[i-1]) || isLower(name[i-1]) && isUpper(name[i])
 	}
 	switch {
 	case strings.HasPrefix(lower, "--no-"), lower == "pwd" && name != "Pwd":
@@ -99,12 +102,13 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 	if isPlaceholder(text) {
 		return span{}, false
 	}
+	candidate := !isCommonWord(text) && (h > hintWeak || looksGenerated(text))
 	var secret bool
-	switch shell := flag || tight && !some(word, isLower); {
+	switch {
 	case operator == "":
-		secret = text[0] != '-' && !isCommonWord(text) && (h > hintWeak || looksGenerated(text))
-	case shell:
-		secret = !isCommonWord(text) && (h > hintWeak || looksGenerated(text)) && (quoted || !isCall(text))
+		secret = candidate && text[0] != '-'
+	case flag || tight && !some(word, isLower): // shell syntax
+		secret = candidate && (quoted || !isCall(text))
 	case quoted:
 		secret = looksSecret(text, h) && !isLabel(text)
 	case tight && name.start > 0 && (s[name.start-1] == '?' || s[name.start-1] == '&'):
@@ -137,13 +141,14 @@ func operatorAt(s string, i int) string {
 	return ""
 }
 
-// looksSecret asks more of the value the less its name says.
+// looksSecret is stricter the weaker the hint is.
 func looksSecret(value string, h hint) bool {
 	switch h {
 	case hintPassword:
 		return len(value) >= 3 && !isCommonWord(value)
 	case hintToken:
-		return !strings.Contains(value, " ") && (len(value) >= 16 || len(value) >= 6 && some(value, isDigit) && some(value, isLetter))
+		mixed := some(value, isDigit) && some(value, isLetter)
+		return !strings.Contains(value, " ") && (len(value) >= 16 || len(value) >= 6 && mixed)
 	default:
 		return looksGenerated(value)
 	}
@@ -169,7 +174,7 @@ func looksGenerated(value string) bool {
 	return false
 }
 
-// isCommonWord knows the keywords, types and small words that follow a secret's name in code and prose.
+// isCommonWord reports whether value is a keyword, type or short word that is common in code and prose.
 func isCommonWord(value string) bool {
 	const words = " true false yes no on off none null nil undefined string str bytes int bool boolean number any text" +
 		" required optional write read inherit flag option is and or to the a for with in "
@@ -179,7 +184,7 @@ func isCommonWord(value string) bool {
 // isLabel recognises messages and constants that name a secret: "Enter your password", "API_TOKEN".
 func isLabel(value string) bool {
 	lower := text.LowerASCII(value)
-	names := containsAny(lower, "password", "secret", "token", "key")
+	names := text.ContainsAny(lower, "password", "secret", "token", "key")
 	constant := all(value, isName) && !some(value, isLower) && !some(value, isDigit)
 	return names && (constant || strings.Contains(value, " ")) || value[0] == ' '
 }
@@ -204,7 +209,7 @@ func isCode(value string, alone bool) bool {
 	case some(value, isDigit):
 		return false
 	}
-	return !alone || containsAny(text.LowerASCII(value), "pass", "pwd", "secret", "token", "key", "_")
+	return !alone || text.ContainsAny(text.LowerASCII(value), "pass", "pwd", "secret", "token", "key", "_")
 }
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
@@ -247,22 +252,8 @@ func some(s string, class func(byte) bool) bool {
 	return !all(s, func(c byte) bool { return !class(c) })
 }
 
-func containsAny(s string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(s, part) {
-			return true
-		}
-	}
-	return false
-}
-
 func hasAnySuffix(s string, suffixes ...string) bool {
-	for _, suffix := range suffixes {
-		if strings.HasSuffix(s, suffix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
 // valueAt returns the extent of the shell-like word at i, without its quotes.
@@ -286,7 +277,7 @@ func valueAt(s string, i int) (value span, quoted bool) {
 	return span{i, end}, false
 }
 
-// isPlaceholder reports whether value only points at a secret, or is masked already.
+// isPlaceholder reports whether value only refers to a secret, or is masked already.
 func isPlaceholder(value string) bool {
 	if value == "" || strings.HasPrefix(value, mask) || strings.Trim(value, "*.") == "" {
 		return true
@@ -297,7 +288,11 @@ func isPlaceholder(value string) bool {
 		return variable || name[0] == '{' || name[0] == '('
 	}
 	last := value[len(value)-1]
-	return value[0] == '{' && (last == '}' || len(value) < 3 || value[1] == '{') ||
-		value[0] == '<' && last == '>' ||
-		value[0] == '%' && (len(value) == 2 || last == '%' || strings.HasPrefix(value, "%("))
+	switch value[0] {
+	case '{':
+		return last == '}' || len(value) < 3 || value[1] == '{'
+	case '%':
+		return last == '%' || len(value) == 2 || value[1] == '('
+	}
+	return value[0] == '<' && last == '>'
 }

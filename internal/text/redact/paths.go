@@ -15,8 +15,8 @@ import (
 // maxIgnoreFile is how much of an agent's ignore file is read.
 const maxIgnoreFile = 1 << 20
 
-// Paths knows whose contents must not be shown. Its zero value applies the
-// built-in list alone. Patterns have the syntax of .gitignore and ignore letter case.
+// Paths decides which files must not be shown. Its zero value applies only the built-in list. Patterns have the
+// syntax of .gitignore and ignore letter case.
 type Paths struct {
 	// Each source has its own list, so that a ! in one cannot undo another.
 	excludes []ignore.List
@@ -50,7 +50,7 @@ func (p Paths) excluded(rel string) bool {
 func holdsSecrets(rel string) bool {
 	rel = text.LowerASCII(path.Clean(rel))
 	base, rooted := path.Base(rel), "/"+rel
-	if hasAnySuffix(base, ".example", ".sample", ".template", ".dist", ".pub") || containsAny(base, ".example.", ".sample.") {
+	if hasAnySuffix(base, ".example", ".sample", ".template", ".dist", ".pub") || text.ContainsAny(base, ".example.", ".sample.") {
 		return false
 	}
 	for _, backup := range []string{"~", ".bak", ".backup", ".old", ".orig", ".swp"} {
@@ -71,21 +71,22 @@ func holdsSecrets(rel string) bool {
 		".tfstate", ".tfvars", ".kubeconfig", ".secret":
 		return true
 	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".properties", ".conf", ".xml", ".csv":
-		if containsAny(base, "secret", "credentials", "service-account", "service_account", ".tfvars.") || containsAny(rooted, "/secrets/", "/.secrets/") {
+		inSecrets := text.ContainsAny(rooted, "/secrets/", "/.secrets/")
+		if inSecrets || text.ContainsAny(base, "secret", "credentials", "service-account", "service_account", ".tfvars.") {
 			return true
 		}
 	}
-	return containsAny(rooted, "/.ssh/", "/.gnupg/", "/.aws/", "/.kube/config", "/.docker/config.json")
+	return text.ContainsAny(rooted, "/.ssh/", "/.gnupg/", "/.aws/", "/.kube/config", "/.docker/config.json")
 }
 
-// readLines gives nothing for a missing file, or for a FIFO or device in its place.
+// readLines returns nil for a missing file, a FIFO or a device.
 func readLines(name string) []string {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	content, err := textfile.Read(name, maxIgnoreFile)
 	if err != nil {
-		return []string{"*"} // what it excludes is unknown, so show nothing
+		return []string{"*"} // Its patterns are unknown, so hide everything.
 	}
 	return strings.Split(content, "\n")
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"reanchor/internal/text"
 )
 
 // A pattern is compiled only once a line holds one of its keywords.
@@ -30,7 +32,8 @@ var patterns = sync.OnceValue(func() []pattern {
 		lazy(`\bcurl`+options+`(?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =])["']?[^\s:"']*:([^\s"']+)`, "curl "),
 		lazy(`\bcurl`+options+`(?:-b|--cookie) +["']?[\w.-]+=([^\s"']+)`, "curl "),
 		lazy(`\b(?:mysql|mariadb)\w*`+options+`-p`+word, "mysql", "mariadb"),
-		lazy(`\b(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?)`+`(?:\s[^|;&\n]*?)??\s-p *`+word, "sshpass", " login ", "mongo"),
+		lazy(`\b(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?)`+`(?:\s[^|;&\n]*?)??\s-p *`+word,
+			"sshpass", " login ", "mongo"),
 		lazy(`\bredis-cli`+options+`-a +`+word, "redis-cli"),
 		lazy(`\b(?:configure|config) set +\S*(?i:secret|token|password|access_key) +`+word, "configure set", "config set"),
 		lazy(`(?i)\b(?:identified by|(?:with|encrypted|login) password) +('[^'\n]+')`, "identified by", "password '"),
@@ -38,16 +41,16 @@ var patterns = sync.OnceValue(func() []pattern {
 	}
 })
 
-// patternMatches finds secrets that are known by their place: in a URL, a header or a command.
+// patternMatches finds secrets by their position in a URL, a header or a command.
 func patternMatches(s, lower string) []span {
 	spans := userinfo(s)
 	for _, p := range patterns() {
-		if !containsAny(lower, p.keywords...) {
+		if !text.ContainsAny(lower, p.keywords...) {
 			continue
 		}
 		offset := 0
 		for line := range strings.Lines(lower) {
-			if containsAny(line, p.keywords...) {
+			if text.ContainsAny(line, p.keywords...) {
 				spans = append(spans, p.find(s, span{offset, offset + len(line)})...)
 			}
 			offset += len(line)

@@ -28,7 +28,7 @@ func Text(s string) string {
 // Args masks a command line, where a flag and its secret may be two elements.
 // The result is a new slice of the same length.
 func Args(args []string) []string {
-	// Spaces would end a value early; what lies within one element is found by Text.
+	// Spaces would end a value early, so replace them. Text finds the secrets within one element.
 	words := make([]string, len(args))
 	for i, arg := range args {
 		words[i] = strings.Map(func(r rune) rune {
@@ -101,11 +101,11 @@ func maskSpans(s string, spans []span) string {
 	return out.String()
 }
 
-// HasMask says whether something was taken out of s.
+// HasMask reports whether something in s was masked.
 func HasMask(s string) bool { return strings.Contains(s, mask) }
 
-// Masked is s without its secrets, within limit bytes. It masks before the last cut, which could
-// otherwise leave the unrecognisable half of a secret.
+// Masked masks s and shortens it to limit bytes. It masks before the final cut, because half of a secret would
+// not be recognized.
 func Masked(s string, limit int) string {
 	const margin = 16 << 10
 	if len(s) <= limit+2*margin {
@@ -117,8 +117,8 @@ func Masked(s string, limit int) string {
 	return fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", head, len(s)-len(head)-len(tail), tail)
 }
 
-// Sanitize makes outside text safe to show: no control sequence, no secret, no run of backticks that
-// would need a huge fence, and no tag that the agents use to frame their own instructions.
+// Sanitize makes untrusted text safe to quote. It removes control sequences and secrets, and breaks up very
+// long runs of backticks and the tag that agents use for their own instructions.
 func Sanitize(s string) string {
 	const longRun = "````````````"
 	s = strings.Trim(Text(Plain(s)), "\n")
@@ -154,15 +154,17 @@ func Line(s string) string {
 	return strings.ReplaceAll(Plain(s), "\n", `\n`)
 }
 
-// isInvisible spares the zero-width joiners, which emoji and several scripts need.
+// isInvisible excludes the zero-width joiners, which emoji and several scripts need.
 func isInvisible(r rune) bool {
 	const firstTag, lastTag = 0xe0000, 0xe007f
-	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || firstTag <= r && r <= lastTag ||
-		r == '\u200b' || r == '\u2028' || r == '\u2029' || r == '\u2060' || r == '\ufeff'
+	switch r {
+	case '\u200b', '\u2028', '\u2029', '\u2060', '\ufeff':
+		return true
+	}
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || firstTag <= r && r <= lastTag
 }
 
-// sequenceLength measures the escape sequence that starts s.
-// One that is never finished ends with its line.
+// sequenceLength returns the length of the escape sequence that starts s. An unfinished one ends with its line.
 func sequenceLength(s string) int {
 	if len(s) < 2 {
 		return len(s)
@@ -170,7 +172,7 @@ func sequenceLength(s string) int {
 	var i int
 	switch s[1] {
 	case ']', 'P', 'X', '^', '_':
-		// The terminator is BEL or ESC \, and each is stripped in its own right.
+		// The terminator, BEL or ESC \, is stripped separately.
 		return skip(s, 2, func(c byte) bool { return c != '\a' && c != escape && c != '\n' })
 	case '[':
 		i = skip(s, 2, func(c byte) bool { return ' ' <= c && c <= '?' })

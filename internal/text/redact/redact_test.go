@@ -1,11 +1,12 @@
 package redact
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"reanchor/internal/testkit/fixture"
 )
 
 const body = "q7Rv2LmX9zKp4TnB8wYc3HdF6jGs1QaE5uZo"
@@ -65,9 +66,7 @@ func TestLine(t *testing.T) {
 
 func TestHidden(t *testing.T) {
 	root := t.TempDir()
-	if err := os.WriteFile(filepath.Join(root, ".cursorignore"), []byte("\ufeffprivate/\r\n*.csv\r\n!ok.csv\r\n!/plan\r\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	fixture.Write(t, filepath.Join(root, ".cursorignore"), "\ufeffprivate/\r\n*.csv\r\n!ok.csv\r\n!/plan\r\n")
 	p := NewPaths(root, []string{"/plan"}, []string{"test.pem", "plan"})
 	for rel, want := range map[string]bool{
 		"a/.ENV.local": true, ".env.example": false, "a/private/b": true, "a.csv": true, "ok.csv": false,

@@ -15,7 +15,7 @@ type provider struct {
 	body         func(byte) bool
 }
 
-// The first entry that fits names the token, so longer prefixes come first.
+// The first matching entry names the token, so longer prefixes come first.
 var providers = [...]provider{
 	{"Anthropic key", "sk-ant-", 20, isName},
 	{"API key", "sk-", 20, isName},
@@ -84,7 +84,8 @@ func providerTokens(s string) []token {
 
 // startsWord also accepts a start after an escape such as \n or %3D.
 func startsWord(s string, i int) bool {
-	return i == 0 || !isAlnum(s[i-1]) || i > 1 && s[i-2] == '\\' || i > 2 && s[i-3] == '%'
+	afterEscape := i > 1 && s[i-2] == '\\' || i > 2 && s[i-3] == '%'
+	return i == 0 || !isAlnum(s[i-1]) || afterEscape
 }
 
 func (p provider) accepts(body string) bool {
@@ -103,7 +104,8 @@ func (p provider) accepts(body string) bool {
 func looksReal(token string) bool {
 	const minDistinct = 12
 	lower := text.LowerASCII(token)
-	if containsAny(lower, "example", "sample", "dummy", "fake", "test", "your", "placeholder", "redacted", "xxxx", "123456", "abcdef", "000000") {
+	if text.ContainsAny(lower, "example", "sample", "dummy", "fake", "test", "your", "placeholder", "redacted",
+		"xxxx", "123456", "abcdef", "000000") {
 		return false
 	}
 	distinct := map[rune]bool{}
@@ -123,10 +125,9 @@ const (
 	keyLine, sshKeyLine = 64, 70
 )
 
-// privateKeys finds the bodies of PEM private keys. It goes by runs of base64,
-// so the marks of a diff and the quotes of source code around them survive.
-// A hunk or a cut output may show a key without its markers, so full-width
-// lines of base64 count anywhere.
+// privateKeys finds the bodies of PEM private keys. It takes only runs of base64, so the diff markers and
+// quotes around them stay. A hunk or truncated output may show a key without its markers, so a full-width line
+// of base64 counts anywhere.
 func privateKeys(s string) []span {
 	var spans []span
 	inKey, afterBare, offset := false, false, 0
@@ -143,7 +144,8 @@ func privateKeys(s string) []span {
 		bare := strings.Trim(line, "+- \t\r\n\"'`,")
 		isBare := all(bare, isBase64)
 		wide := isBare && len(bare) >= keyLine-2 && len(bare) <= sshKeyLine && looksLikeKeyData(bare)
-		if inKey || wide || afterBare && isBare && looksLikeKeyData(bare) {
+		isLastLine := afterBare && isBare && looksLikeKeyData(bare)
+		if inKey || wide || isLastLine {
 			shortest := minKeyLine
 			if isBare {
 				shortest = 1
@@ -152,8 +154,9 @@ func privateKeys(s string) []span {
 			for _, run := range runs {
 				spans = append(spans, span{offset + run.start, offset + run.end})
 			}
-			header := containsAny(line, "Proc-Type:", "DEK-Info:", "Version:", "Comment:")
-			inKey = inKey && ends < 0 && (body >= 0 || header || isBare || len(runs) > 0)
+			header := text.ContainsAny(line, "Proc-Type:", "DEK-Info:", "Version:", "Comment:")
+			partOfKey := body >= 0 || header || isBare || len(runs) > 0
+			inKey = inKey && ends < 0 && partOfKey
 		}
 		afterBare = wide
 		offset += len(line)
@@ -199,7 +202,7 @@ func base64Runs(line string, from, shortest int) []span {
 	return runs
 }
 
-// looksLikeKeyData tells base64 from hex digests, paths and long names by its mix of cases.
+// looksLikeKeyData uses the mix of cases to tell base64 from hex digests, paths and long names.
 func looksLikeKeyData(s string) bool {
 	upper := 0
 	for i := range len(s) {
