@@ -56,28 +56,28 @@ func (s source) or(other source) source {
 // An agent is one agent's rules for loading.
 type agent struct {
 	name string
-	// home is from the user's home, unless homeVariable names a directory; then it is homeSuffix in that.
+	// home is relative to the user's home. If homeVariable is set, homeSuffix in that directory is used.
 	home, homeVariable, homeSuffix string
 	managed                        []string
-	// markers show that the agent is in use.
+	// markers are the files that show that the agent is in use.
 	markers []source
 	loads   []source
-	// settings change what is loaded, the later file winning. servers declare MCP servers.
+	// settings change what is loaded, and a later file wins. servers declare MCP servers.
 	settings, servers []source
-	// strictJSON passes over a whole file for one comment.
+	// strictJSON means that the agent ignores a whole file that has a comment.
 	strictJSON bool
 	// importHops is how far @path is followed. A project's imports stay within importsWithin.
 	importHops    int
 	importsWithin place
 	dropsComments bool
-	// scopeKey is the front matter that ties a rule to paths. With an alwaysKey, a rule is standing
-	// only if that is true; with needsScope, only if its scope is every path.
+	// scopeKey is the front matter key that limits a rule to some paths. A rule is always loaded only if
+	// alwaysKey, when set, is true, and with needsScope only if its scope is every path.
 	scopeKey, alwaysKey string
 	needsScope          bool
-	// afterImport is the punctuation that the agent takes off the end of an import.
+	// afterImport is the punctuation that the agent trims from the end of an import.
 	afterImport string
-	// hidesManual honours disable-model-invocation. With richSkills a skill can have a scope, and
-	// its first line stands in for a description.
+	// hidesManual honours disable-model-invocation. With richSkills, a skill can have a scope, and its first
+	// line is its default description.
 	hidesManual, richSkills bool
 	// ignoreFile is the one to write, in the syntax of .gitignore; alsoIgnores are only read.
 	// denyFile holds permissions.deny.
@@ -93,7 +93,8 @@ func agents() []agent {
 	codexSettings := []source{files(agentHome, "config.toml"), files(fromRepo, ".codex/config.toml")}
 	codexFiles := []string{"AGENTS.override.md", "AGENTS.md"}
 	geminiSettings := []source{files(agentHome, "settings.json"), files(workingDir, ".gemini/settings.json")}
-	opencodeSettings := []source{files(agentHome, "opencode.{json,jsonc}"), files(fromRepo, "opencode.{json,jsonc}", ".opencode/opencode.{json,jsonc}")}
+	const opencodeFile = "opencode.{json,jsonc}"
+	opencodeSettings := []source{files(agentHome, opencodeFile), files(fromRepo, opencodeFile, ".opencode/"+opencodeFile)}
 	return []agent{{
 		name: "claude", home: ".claude", homeVariable: "CLAUDE_CONFIG_DIR",
 		managed: []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"},
@@ -102,7 +103,8 @@ func agents() []agent {
 			in(managed, instructions, "CLAUDE.md"),
 			in(agentHome, instructions, "CLAUDE.md"),
 			in(agentHome, rule, "rules/**/*.md"),
-			in(fromFilesystemRoot, instructions, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md").or(in(fromFilesystemRoot, instructions, "AGENTS.md", ".claude/AGENTS.md")),
+			in(fromFilesystemRoot, instructions, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md").
+				or(in(fromFilesystemRoot, instructions, "AGENTS.md", ".claude/AGENTS.md")),
 			in(fromFilesystemRoot, rule, ".claude/rules/**/*.md"),
 			{kind: memory, at: projectState, globs: []string{"memory/MEMORY.md"}, maxLines: 200, maxBytes: 25_000},
 			in(agentHome, skill, skills), in(fromRepo, skill, ".claude/"+skills),
@@ -110,8 +112,8 @@ func agents() []agent {
 			in(agentHome, subagent, "agents/**/*.md"), in(fromRepo, subagent, ".claude/agents/**/*.md"),
 		},
 		settings: append(claudeSettings, claudeState), servers: []source{claudeState, files(fromFilesystemRoot, ".mcp.json")},
-		importHops: 4, afterImport: ".,;:!?)]}", importsWithin: workingDir, dropsComments: true, scopeKey: "paths", hidesManual: true, richSkills: true,
-		denyFile: ".claude/settings.json", strictJSON: true,
+		importHops: 4, afterImport: ".,;:!?)]}", importsWithin: workingDir, dropsComments: true,
+		scopeKey: "paths", hidesManual: true, richSkills: true, denyFile: ".claude/settings.json", strictJSON: true,
 	}, {
 		name: "codex", home: ".codex", homeVariable: "CODEX_HOME", managed: []string{"/etc/codex"},
 		markers: []source{files(agentHome, "."), files(fromRepo, ".codex", "AGENTS.md", "AGENTS.override.md")},
@@ -129,7 +131,8 @@ func agents() []agent {
 			{kind: instructions, at: agentHome, globs: []string{"GEMINI.md"}, configurable: true},
 			in(agentHome, instructions, "extensions/*/GEMINI.md"),
 			{kind: instructions, at: fromRepo, globs: []string{"GEMINI.md"}, configurable: true},
-			in(agentHome, skill, skills, "extensions/*/"+skills), in(userHome, skill, ".agents/"+skills), in(workingDir, skill, ".{gemini,agents}/"+skills),
+			in(agentHome, skill, skills, "extensions/*/"+skills), in(userHome, skill, ".agents/"+skills),
+			in(workingDir, skill, ".{gemini,agents}/"+skills),
 			in(agentHome, subagent, "agents/*.md"), in(workingDir, subagent, ".gemini/agents/*.md"),
 		},
 		settings: geminiSettings, servers: append(geminiSettings, files(agentHome, "extensions/*/gemini-extension.json")),
@@ -137,7 +140,7 @@ func agents() []agent {
 		ignoreFile: ".geminiignore", alsoIgnores: []string{".gitignore"},
 	}, {
 		name: "opencode", home: ".config/opencode", homeVariable: "XDG_CONFIG_HOME", homeSuffix: "opencode",
-		markers: []source{files(agentHome, "."), files(fromRepo, ".opencode", "opencode.{json,jsonc}")},
+		markers: []source{files(agentHome, "."), files(fromRepo, ".opencode", opencodeFile)},
 		loads: []source{
 			in(agentHome, instructions, "AGENTS.md").or(in(userHome, instructions, ".claude/CLAUDE.md")),
 			in(fromRepo, instructions, "AGENTS.md").or(in(fromRepo, instructions, "CLAUDE.md").or(in(fromRepo, instructions, "CONTEXT.md"))),

@@ -13,24 +13,36 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"reanchor/internal/config"
+	"reanchor/internal/text"
 	"reanchor/internal/text/ignore"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/text/textfile"
 )
 
-// ErrUnknownAgent is the error for a name that is no agent's.
+const (
+	maxFile        = 4 << 20  // bytes; a larger file is not read
+	maxSettings    = 64 << 20 // bytes; Claude Code's state can be large
+	maxFrontMatter = 64 << 10 // bytes
+	maxFiles       = 5000     // loaded by one agent
+	maxListings    = 5000     // directories opened by one glob
+	maxEntries     = 200_000  // paths examined in a project
+	maxReferences  = 20_000   // references looked up
+	maxRules       = 500      // written into one ignore file
+	maxShown       = 30       // printed in one section
+)
+
+// ErrUnknownAgent is returned for an unknown Options.Agent.
 var ErrUnknownAgent = errors.New("unknown agent")
 
-// A Subject is where the agents would start. Its paths are absolute.
+// Options describes where the agents would start. Its paths are absolute.
 type Options struct {
 	Dir, Root, Home string
 	Getenv          func(string) string
 	Config          config.Config
-	// Agent is the one to look at, in use or not. Without it, all in use are.
+	// Agent selects one agent, even if it is not in use. The default is every agent in use.
 	Agent string
 }
 
-// auditor is an audit under way.
 type auditor struct {
 	Options
 	report      Report
@@ -42,13 +54,13 @@ type auditor struct {
 	ignoreRules []ignoreRules
 }
 
-// Run audits s.
-func Run(s Options) (Report, error) {
-	done, err := inspect(s)
+// Run performs an audit.
+func Run(options Options) (Report, error) {
+	s, err := inspect(options)
 	if err != nil {
 		return Report{}, err
 	}
-	return done.report, nil
+	return s.report, nil
 }
 
 func inspect(options Options) (*auditor, error) {
@@ -67,7 +79,7 @@ func inspect(options Options) (*auditor, error) {
 	s.gitignore = ignore.Parse(s.readLines(".gitignore"))
 	s.tree = walk(s.Root, s.Config, maxEntries)
 	if s.tree.truncated {
-		s.addProblem(fmt.Sprintf("only the %d paths nearest the root were searched for secret and vendored ones", maxEntries))
+		s.addProblem("only the %d paths nearest the root were searched for secret and vendored ones", maxEntries)
 	}
 	for _, a := range agents() {
 		l := newLoader(s, a, s.Dir)
@@ -80,13 +92,13 @@ func inspect(options Options) (*auditor, error) {
 	return s, nil
 }
 
-func (s *auditor) addProblem(what string) {
-	if !slices.Contains(s.report.Problems, what) {
-		s.report.Problems = append(s.report.Problems, what)
+func (s *auditor) addProblem(format string, args ...any) {
+	if problem := fmt.Sprintf(format, args...); !slices.Contains(s.report.Problems, problem) {
+		s.report.Problems = append(s.report.Problems, problem)
 	}
 }
 
-// display spells a path for the report.
+// display shortens a path for the report.
 func (s *auditor) display(path string) string {
 	if rel, ok := relativeTo(s.Root, path); ok {
 		return rel
@@ -97,7 +109,7 @@ func (s *auditor) display(path string) string {
 	return path
 }
 
-// absPath makes absolute a path that was written in dir.
+// absPath resolves a path that is relative to dir or starts with "~/".
 func (s *auditor) absPath(dir, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(s.Home, rest)
@@ -115,9 +127,9 @@ func relativeTo(dir, path string) (rel string, ok bool) {
 
 func (s *auditor) glob(dir, glob string, options ...doublestar.GlobOption) []string {
 	files := &boundedFS{StatFS: os.DirFS(dir).(fs.StatFS), dir: dir, listed: map[string]string{}}
-	found, _ := doublestar.Glob(files, glob, options...) // A bad pattern finds nothing, for the agent too.
+	found, _ := doublestar.Glob(files, glob, options...) // The agent also finds nothing with a bad pattern.
 	if files.listings > maxListings {
-		s.addProblem(fmt.Sprintf("the search for %s stopped after %d directories", s.display(filepath.Join(dir, glob)), maxListings))
+		s.addProblem("the search for %s stopped after %d directories", s.display(filepath.Join(dir, glob)), maxListings)
 	}
 	for i, name := range found {
 		found[i] = filepath.Join(dir, name)
@@ -125,16 +137,16 @@ func (s *auditor) glob(dir, glob string, options ...doublestar.GlobOption) []str
 	return found
 }
 
-// readLines are those of a file at the root, if it is there.
+// readLines returns the lines of a file in the root. A missing file is empty.
 func (s *auditor) readLines(name string) []string {
 	content, err := textfile.Read(filepath.Join(s.Root, name), maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.addProblem(err.Error())
+		s.addProblem("%v", err)
 	}
 	return strings.Split(content, "\n")
 }
 
-// findUncovered holds an agent with no ignore file against a path only if nobody covers that.
+// findUncovered lists an agent that has no ignore file only for the paths that no agent covers.
 func (s *auditor) findUncovered() {
 	for _, e := range s.tree.sensitive {
 		covered := slices.ContainsFunc(s.ignoreRules, func(rules ignoreRules) bool { return rules.covers(e.Path) })
@@ -149,8 +161,8 @@ func (s *auditor) findUncovered() {
 	}
 }
 
-// missingPatterns gives patterns for all that g leaves open. The configured ones come as they are, so that
-// they cover files to come, unless one is a negation, which a deny rule cannot express.
+// missingPatterns returns patterns for what rules do not cover. The configured patterns are copied as written,
+// so that they cover future files, unless one is a negation, which a deny rule cannot express.
 func (s *auditor) missingPatterns(rules ignoreRules) []string {
 	var patterns []string
 	if configured := exclusions(s.Config); !slices.ContainsFunc(configured, func(p string) bool { return strings.HasPrefix(p, "!") }) {
@@ -165,15 +177,15 @@ func (s *auditor) missingPatterns(rules ignoreRules) []string {
 	}
 	configured := ignore.Parse(patterns)
 	for _, e := range s.tree.sensitive {
-		if len(patterns) <= maxRules && !rules.covers(e.Path) && !configured.Match(sampleFile(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
+		if len(patterns) > maxRules {
+			break
+		}
+		if !rules.covers(e.Path) && !configured.Match(sampleFile(e.Path)) && !slices.Contains(patterns, patternFor(e.Path)) {
 			patterns = append(patterns, patternFor(e.Path))
 		}
 	}
 	return patterns
 }
-
-// maxReferences is how many are looked up.
-const maxReferences = 20_000
 
 // addMissing records a reference, unless that would quote from a secret file.
 func (s *auditor) addMissing(path string, m mention) {
@@ -184,8 +196,8 @@ func (s *auditor) addMissing(path string, m mention) {
 	}
 }
 
-// checkReferences looks up the links and the paths in backticks of a project's file. Those in the
-// user's own files may be meant for another project.
+// checkReferences looks up the links and the paths in backticks in a project's file. It skips the user's own
+// files, which may refer to another project.
 func (s *auditor) checkReferences(path string, mentions []mention) {
 	if _, inProject := relativeTo(s.Root, path); !inProject {
 		return
@@ -194,20 +206,21 @@ func (s *auditor) checkReferences(path string, mentions []mention) {
 	for _, m := range mentions {
 		s.lookups++
 		if s.lookups > maxReferences {
-			s.addProblem(fmt.Sprintf("only the first %d references were looked up", maxReferences))
+			s.addProblem("only the first %d references were looked up", maxReferences)
 			return
 		}
 		if m.kind == quoted {
 			m.target, _, _ = strings.Cut(strings.ReplaceAll(m.target, "#", ":"), ":")
 		}
-		if (m.kind == link && strings.ContainsAny(m.target, "./") || m.kind == quoted && isProjectPath(m.target, dirs)) && s.isMissing(m, dirs) {
+		namesFile := m.kind == link && strings.ContainsAny(m.target, "./") || m.kind == quoted && isProjectPath(m.target, dirs)
+		if namesFile && s.isMissing(m, dirs) {
 			s.addMissing(path, m)
 		}
 	}
 }
 
-// isMissing is false wherever there is doubt: for what git ignores, which may be built later, and for a
-// path in backticks that fits from any directory.
+// isMissing reports false when in doubt: for a path that git ignores, which may be built later, and for a path
+// in backticks that exists below any directory.
 func (s *auditor) isMissing(m mention, dirs []string) bool {
 	if m.kind == quoted && s.tree.hasSuffix(filepath.Clean(m.target)) {
 		return false
@@ -219,8 +232,8 @@ func (s *auditor) isMissing(m mention, dirs []string) bool {
 	})
 }
 
-// isProjectPath wants a file's or a directory's name below a directory that exists, which a
-// package, a branch, a command or a pattern rarely is.
+// isProjectPath reports whether span names a file or directory below an existing directory. That rules out most
+// packages, branches, commands and patterns.
 func isProjectPath(span string, dirs []string) bool {
 	odd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/", r)
@@ -228,8 +241,9 @@ func isProjectPath(span string, dirs []string) bool {
 	first, rest, _ := strings.Cut(strings.TrimPrefix(span, "./"), "/")
 	extension, lower := filepath.Ext(rest), strings.ToLower(span)
 	isFile := len(extension) > 1 && extension == strings.ToLower(extension)
-	placeholder := slices.ContainsFunc([]string{"...", "path/to", "foo", "xxx", "yyyy", "nnn", "your", "/my"}, func(s string) bool { return strings.Contains(lower, s) })
-	if first == "" || first == ".." || first == ".git" || placeholder || strings.ContainsFunc(span, odd) || !isFile && !strings.HasSuffix(rest, "/") {
+	looksLikePath := (isFile || strings.HasSuffix(rest, "/")) && !strings.ContainsFunc(span, odd)
+	isPlaceholder := text.ContainsAny(lower, "...", "path/to", "foo", "xxx", "yyyy", "nnn", "your", "/my")
+	if !looksLikePath || isPlaceholder || slices.Contains([]string{"", "..", ".git"}, first) {
 		return false
 	}
 	return slices.ContainsFunc(dirs, func(dir string) bool {
@@ -238,7 +252,7 @@ func isProjectPath(span string, dirs []string) bool {
 	})
 }
 
-// meantAsFile tells an import from a person's handle, a package's scope or a decorator.
+// meantAsFile reports whether an @word is an import, and not a user name, a package scope or a decorator.
 func meantAsFile(target string) bool {
 	switch strings.ToLower(filepath.Ext(target)) {
 	case ".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml", ".toml":

@@ -15,7 +15,8 @@ import (
 
 func newOptions(t *testing.T, agent string, files map[string]string) Options {
 	dir := fixture.Dir(t)
-	s := Options{Dir: dir + "/repo", Root: dir + "/repo", Home: dir + "/home", Agent: agent, Config: config.Default(), Getenv: func(string) string { return "" }}
+	s := Options{Dir: dir + "/repo", Root: dir + "/repo", Home: dir + "/home", Agent: agent, Config: config.Default()}
+	s.Getenv = func(string) string { return "" }
 	for name, content := range files {
 		fixture.Write(t, filepath.Join(s.Root, strings.Replace(name, "~", "../home", 1)), strings.ReplaceAll(content, "ROOT", s.Root))
 	}
@@ -102,7 +103,7 @@ func TestDenyRulesThatCover(t *testing.T) {
 	} {
 		report := run(t, newOptions(t, "claude", map[string]string{"a/.env": "", ".claude/settings.json": `{"permissions": {"deny": ["` + rule + `"]}}`}))
 		if (len(report.Uncovered) == 0) != covers {
-			t.Errorf("%s: uncovered %v", rule, report.Uncovered)
+			t.Errorf("%s: got uncovered paths %v, want covered = %v", rule, report.Uncovered, covers)
 		}
 	}
 }

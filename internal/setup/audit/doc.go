@@ -1,4 +1,4 @@
-// Package audit finds the standing context that each agent loads before any work, the references
-// in it that lead nowhere, and the secret or vendored paths that an agent's ignore file leaves
-// open. It starts no agent and no server. All that is particular to an agent is in agents.go.
+// Package audit reports what each agent loads before any work, the broken file references in it, and the secret
+// or vendored paths that its ignore file does not cover. It starts no agent and no server. Each agent's rules
+// are in agents.go.
 package audit

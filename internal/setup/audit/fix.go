@@ -14,11 +14,8 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// maxRules is how many exclusions are written into one file.
-const maxRules = 500
-
-// Fix plans the changes that make each agent's ignore file cover what it leaves open. It also
-// names the agents that paths stay open to, since they have no file to write.
+// Fix plans the changes that make each agent's ignore file cover the sensitive paths. stillOpen names the
+// agents that have uncovered paths but no file to write.
 func Fix(options Options) (changes []fsutil.Change, stillOpen []string, err error) {
 	if len(exclusions(options.Config)) < len(options.Config.Exclude) {
 		return nil, nil, errors.New("the configuration cannot be read, or excludes everything, so nothing was changed; correct it first")
@@ -40,7 +37,8 @@ func Fix(options Options) (changes []fsutil.Change, stillOpen []string, err erro
 			stillOpen = append(stillOpen, rules.name)
 			continue
 		case len(patterns) > maxRules:
-			return nil, nil, fmt.Errorf("%s would need more than %d rules, so nothing was changed; cover them with a pattern under `exclude` in the configuration", name, maxRules)
+			return nil, nil, fmt.Errorf("%s would need more than %d rules, so nothing was changed; "+
+				"cover them with a pattern under `exclude` in the configuration", name, maxRules)
 		}
 		change, err := fsutil.PlanChange(s.Root, filepath.Join(s.Root, name), func(old string) (string, error) {
 			if rules.strictJSON && jsonc.HasExtras(old) {
@@ -64,7 +62,7 @@ func Fix(options Options) (changes []fsutil.Change, stillOpen []string, err erro
 	return changes, stillOpen, nil
 }
 
-// patternFor puts a wildcard for each character that the agents would escape differently.
+// patternFor returns a pattern for a path, with "?" for each character that the agents escape differently.
 func patternFor(rel string) string {
 	if path.Base(rel) == "node_modules" {
 		return "node_modules/"
@@ -77,7 +75,7 @@ func patternFor(rel string) string {
 	}, rel)
 }
 
-// withLines leaves out a line that is there already: the person has undone it with a later "!".
+// withLines appends patterns. It skips one that is present, because the user has negated it with a later "!".
 func withLines(old string, patterns []string) (string, error) {
 	if err := textfile.CheckEditable(old); err != nil {
 		return "", err

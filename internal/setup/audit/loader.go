@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -22,7 +23,7 @@ const (
 
 func tokens(bytes int) int { return (bytes + bytesPerToken - 1) / bytesPerToken }
 
-// A loader does what one agent does at its start.
+// A loader simulates what one agent loads when it starts.
 type loader struct {
 	*auditor
 	agent    agent
@@ -74,14 +75,14 @@ func (l *loader) addDeferred(item Item, why string) {
 	}
 }
 
-// read gives a file's text the first time only.
+// read returns a file's text, unless it was read before.
 func (l *loader) read(kind, path string) (content string, ok bool) {
 	resolved := realPath(path)
 	if l.seen[resolved] {
 		return "", false
 	}
 	if len(l.seen) >= maxFiles {
-		l.addProblem(fmt.Sprintf("only the first %d of %s's files were counted", maxFiles, l.agent.name))
+		l.addProblem("only the first %d of %s's files were counted", maxFiles, l.agent.name)
 		return "", false
 	}
 	l.seen[resolved] = true
@@ -91,12 +92,12 @@ func (l *loader) read(kind, path string) (content string, ok bool) {
 	}
 	content, err := textfile.Read(path, maxFile)
 	if err != nil {
-		l.addProblem(err.Error())
+		l.addProblem("%v", err)
 	}
 	return content, strings.TrimSpace(content) != ""
 }
 
-// addDescription counts a file of which the model is told only the name and what it is for.
+// addDescription counts a file of which the model sees only the name and the description.
 func (l *loader) addDescription(kind, path string) {
 	content, ok := l.read(kind, path)
 	if !ok {
@@ -118,14 +119,14 @@ func (l *loader) addDescription(kind, path string) {
 	}
 }
 
-// A file is one to include whole, within room bytes.
+// A file is to be included in full, up to room bytes.
 type file struct {
 	source
 	path       string
 	room, hops int
 }
 
-// include counts a file and its imports, and gives the bytes that the file took.
+// include counts a file and its imports, and returns the bytes counted for the file itself.
 func (l *loader) include(f file) int {
 	item := Item{Kind: f.kind, Path: l.display(f.path)}
 	if l.excluded(f.path) {
@@ -243,10 +244,10 @@ func (l *loader) loadNamed(settingsPath, name string, dirs []string) {
 	}
 }
 
-// described is the reason for a rule that the model asks for by its description.
+// described is whyNotStanding's result for a rule that the model requests by its description.
 const described = "described"
 
-// whyNotStanding is empty for a rule that is always loaded.
+// whyNotStanding returns why a rule is not always loaded, or "".
 func (a agent) whyNotStanding(front map[string]string) string {
 	switch scope := front[a.scopeKey]; {
 	case isTrue(front[a.alwaysKey]), a.alwaysKey == "" && everyPath(scope):
@@ -265,20 +266,13 @@ func everyPath(scope string) bool { return strings.TrimSpace(scope) == "**" }
 
 func isTrue(value string) bool { return strings.EqualFold(value, "true") }
 
-// firstLines gives all of s for n = 0.
+// firstLines returns all of s if n is 0.
 func firstLines(s string, n int) string {
 	if lines := strings.SplitAfterN(s, "\n", n+1); n > 0 && len(lines) > n {
 		return strings.Join(lines[:n], "")
 	}
 	return s
 }
-
-const (
-	// maxFile is the size past which a file is not read. Claude Code's state can be large.
-	maxFile, maxSettings = 4 << 20, 64 << 20
-	// maxListings is how many directories one glob may open, and maxFiles how many files an agent may load.
-	maxListings, maxFiles = 5000, 5000
-)
 
 func (l *loader) home() string {
 	if dir := l.Getenv(l.agent.homeVariable); dir != "" {
@@ -317,7 +311,7 @@ func dirsDownTo(top, dir string) []string {
 
 func slug(path string) string {
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 			return r
 		}
 		return '-'
@@ -335,7 +329,7 @@ func (l *loader) inUse() bool {
 	return false
 }
 
-// find gives the files of a source that have not been loaded yet.
+// find returns the files of a source that have not been loaded yet.
 func (l *loader) find(from source) []string {
 	var found []string
 	for _, dir := range l.dirs(from.at) {

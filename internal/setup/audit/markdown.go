@@ -11,11 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxFrontMatter is the size past which front matter is not worth a parser's time.
-const maxFrontMatter = 64 << 10
-
-// frontMatter gives the keys in lower case, a list's items joined by commas, and the rest of the
-// file. Agents put up with what is not quite YAML, such as `globs: *.go`.
+// frontMatter returns the front matter, with lower-case keys and lists joined by commas, and the rest of the
+// file. Like the agents, it accepts invalid YAML such as `globs: *.go`.
 func frontMatter(content string) (front map[string]string, body string) {
 	first, rest, _ := strings.Cut(content, "\n")
 	head, body, closed := strings.Cut("\n"+rest, "\n---")
@@ -49,7 +46,7 @@ func frontMatter(content string) (front map[string]string, body string) {
 	return front, body
 }
 
-// lineKind is Scan, except that it also counts a comment of one line.
+// lineKind is like Scan, but also recognizes a comment of one line.
 func lineKind(scanner *markdown.Scanner, line string) markdown.Kind {
 	kind := scanner.Scan(line)
 	line = strings.TrimSpace(line)
@@ -85,15 +82,17 @@ type mention struct {
 var (
 	// inline matches, in this order, two kinds of code span, a comment, a link, a link's definition and an import.
 	inline = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("``.+?``|`([^`]+)`|<!--.*?-->" + `|\]\((<[^>]+>|[^\s()]+)(?:\s+"[^"]*")?\)|^ {0,3}\[[^\]^]+\]:\s+(\S+[./]\w+)\s*$|(?:^|\s)[*_]*@((?:\\ |[^\s*` + "`])+)")
+		return regexp.MustCompile("``.+?``|`([^`]+)`|<!--.*?-->" + `|\]\((<[^>]+>|[^\s()]+)(?:\s+"[^"]*")?\)` +
+			`|^ {0,3}\[[^\]^]+\]:\s+(\S+[./]\w+)\s*$|(?:^|\s)[*_]*@((?:\\ |[^\s*` + "`])+)")
 	})
-	// hypothetical marks a line whose paths need not exist.
+	// hypothetical matches a line whose paths need not exist.
 	hypothetical = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(e\.g\b|example|such as|like |creat|generat|written to|writes? |saved? |outputs? |if (it |there |present)|optional|removed|deleted|no longer|renamed)`)
+		return regexp.MustCompile(`(?i)\b(e\.g\b|example|such as|like |creat|generat|written to|writes? |` +
+			`saved? |outputs? |if (it |there |present)|optional|removed|deleted|no longer|renamed)`)
 	})
 )
 
-// mentionsIn passes over fenced code and comments.
+// mentionsIn skips fenced code and comments.
 func mentionsIn(content string) []mention {
 	var found []mention
 	scanner := markdown.Scanner{Comments: true}

@@ -9,10 +9,7 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// maxShown is how many findings of one sort are printed.
-const maxShown = 30
-
-// Text is the report for a terminal.
+// Text formats the report for a terminal.
 func (r Report) Text(time.Time) string {
 	var out strings.Builder
 	line := func(format string, args ...any) { out.WriteString(redact.Line(fmt.Sprintf(format, args...)) + "\n") }
@@ -84,14 +81,14 @@ func (i Item) String() string {
 	return words
 }
 
-// A Report is what an audit found. Paths are from the root, or from ~, where they can be.
+// A Report is the result of an audit. Paths are relative to the root or to ~ where possible.
 type Report struct {
 	Limit     int         `json:"max_standing_tokens"`
 	Method    string      `json:"method"`
 	Agents    []Standing  `json:"agents"`
 	Missing   []Reference `json:"missing"`
 	Uncovered []Exposure  `json:"uncovered"`
-	// Problems are what could not be looked at, or may not hold.
+	// Problems are warnings about what could not be checked.
 	Problems []string `json:"problems"`
 }
 
@@ -101,9 +98,9 @@ type Standing struct {
 	Tokens int    `json:"tokens"`
 	Over   bool   `json:"over"`
 	Items  []Item `json:"items"`
-	// Unmeasured have a size that only starting or fetching them would tell.
+	// Unmeasured items would have to be started or fetched to be measured.
 	Unmeasured []Item `json:"unmeasured"`
-	// Later are there, but not loaded at the start.
+	// Later items are not loaded at the start.
 	Later         []Item `json:"not_standing"`
 	HasIgnoreFile bool   `json:"has_ignore_file"`
 }
@@ -130,7 +127,7 @@ type Reference struct {
 	Target string `json:"target"`
 }
 
-// An Exposure is a path that agents should stay out of, and the agents that are not told to.
+// An Exposure is a sensitive path, and the agents that do not ignore it.
 type Exposure struct {
 	Path   string   `json:"path"`
 	Kind   string   `json:"kind"`

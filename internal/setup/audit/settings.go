@@ -19,8 +19,8 @@ import (
 
 var errNotStrict = errors.New("it has a comment or a trailing comma, for which the agent ignores all of it; take that out")
 
-// settings are the keys of all agents' settings that bear on an audit. There is no field for a
-// server's command, address, environment or headers, so none can be shown.
+// settings holds the keys that matter to an audit, from every agent's settings. It has no field for a server's
+// command, address, environment or headers, so those can never be shown.
 type settings struct {
 	Servers      map[string]server `json:"mcpServers" toml:"mcp_servers"`
 	OtherServers map[string]server `json:"mcp" toml:"-"`
@@ -42,7 +42,6 @@ type settings struct {
 	Read          names                    `json:"-" toml:"-" yaml:"read"`
 }
 
-// settingsFile is one file's settings.
 type settingsFile struct {
 	settings
 	path string
@@ -54,7 +53,7 @@ type server struct {
 	Disabled bool
 }
 
-// UnmarshalJSON takes a bare true too. Other values are options that sit among the servers.
+// UnmarshalJSON also accepts true. Any other value that is not an object is an option, not a server.
 func (s *server) UnmarshalJSON(data []byte) error {
 	type fields server
 	s.Disabled = string(data) != "true" && data[0] != '{'
@@ -95,7 +94,7 @@ func (l *loader) readSettings(sources []source) []settingsFile {
 				err = decode(filepath.Ext(path), content, &file.settings)
 			}
 			if err != nil {
-				l.addProblem(fmt.Sprintf("cannot read %s: %v", l.display(path), err))
+				l.addProblem("cannot read %s: %v", l.display(path), err)
 				continue
 			}
 			all = append(all, file)
@@ -104,7 +103,7 @@ func (l *loader) readSettings(sources []source) []settingsFile {
 	return all
 }
 
-// decode keeps the parsers' own messages back, since they quote the file.
+// decode does not return the parsers' own messages, because they quote the file.
 func decode(extension, content string, into *settings) error {
 	switch extension {
 	case ".toml":
@@ -125,7 +124,6 @@ func decode(extension, content string, into *settings) error {
 	return nil
 }
 
-// applySettings is a source as the settings have changed it.
 func (l *loader) applySettings(from source) source {
 	if !from.configurable {
 		return from
@@ -148,7 +146,7 @@ func (l *loader) applySettings(from source) source {
 	return from
 }
 
-// enabledItems lists what is switched on, the later file having the last word on a name.
+// enabledItems lists the enabled servers or plugins. A later file overrides an earlier one.
 func (l *loader) enabledItems(kind string, files []settingsFile, of func(settings) map[string]server) []Item {
 	on := map[string]string{}
 	for _, file := range files {
@@ -179,10 +177,10 @@ func (l *loader) servers(s settings) map[string]server {
 	return all
 }
 
-// A guard is what one agent has been told to stay out of.
+// ignoreRules are the paths that one agent is configured to ignore.
 type ignoreRules struct {
 	agent
-	// lists is empty for an agent that cannot be told.
+	// lists is empty if the agent has no ignore file.
 	lists []ignore.List
 }
 
@@ -198,9 +196,10 @@ func (l *loader) readIgnoreRules() ignoreRules {
 		}
 	}
 	if l.agent.denyFile != "" {
-		// The rules that --fix writes are those for a start at the root.
+		// --fix writes the rules for an agent that starts at the root.
 		if l.Dir != l.Root {
-			l.addProblem(fmt.Sprintf("%s started here does not load the root's %s; what is covered holds for a start at the root", rules.name, rules.denyFile))
+			l.addProblem("%s started here does not load the root's %s; what is covered holds for a start at the root",
+				rules.name, rules.denyFile)
 		}
 		atRoot := newLoader(l.auditor, l.agent, l.Root)
 		var patterns []string
@@ -214,8 +213,8 @@ func (l *loader) readIgnoreRules() ignoreRules {
 	return rules
 }
 
-// deniedPattern turns a rule that denies reading into a pattern from the root. In a rule, // starts
-// an absolute path, and / one from the directory that the settings are for.
+// deniedPattern converts a Read rule to a pattern relative to the root. In a rule, "//" starts an absolute
+// path, and "/" a path relative to the directory that the settings apply to.
 func (l *loader) deniedPattern(rule, settingsPath string) string {
 	if rule == "Read" {
 		return "*"

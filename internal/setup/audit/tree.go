@@ -14,26 +14,23 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// maxEntries is how many paths of a project are looked at.
-const maxEntries = 200_000
-
-// Why an agent should stay out of a path.
+// The reasons why an agent should ignore a path.
 const (
 	secret   = "secret"
 	vendored = "vendored"
 	excluded = "excluded"
 )
 
-// A tree is the names in a project. No file in it is opened.
+// A tree holds the paths in a project. No file is opened to build it.
 type tree struct {
 	byName map[string][]string
-	// sensitive are what agents should stay out of. A directory ends in a slash.
+	// sensitive are the paths that agents should ignore. A directory ends in a slash.
 	sensitive []Exposure
 	truncated bool
 }
 
-// walk goes breadth first, so that a limit leaves out the deepest paths. It follows no link, and
-// sees what git ignores, since that is where secrets are.
+// walk is breadth first, so that the limit drops the deepest paths. It follows no links, and includes what git
+// ignores, since that is where secrets are.
 func walk(root string, c config.Config, limit int) tree {
 	t := tree{byName: map[string][]string{}}
 	exclude, include := ignore.Parse(exclusions(c)), ignore.Parse(c.Include)
@@ -66,7 +63,7 @@ func walk(root string, c config.Config, limit int) tree {
 	return t
 }
 
-// exclusions leaves out the "*" that stands in for a configuration that could not be read.
+// exclusions omits the "*" that replaces an unreadable configuration.
 func exclusions(c config.Config) []string {
 	return slices.DeleteFunc(slices.Clone(c.Exclude), func(pattern string) bool { return pattern == "*" })
 }
@@ -86,7 +83,7 @@ func isVendored(dir string) bool {
 	return slices.Contains([]string{"node_modules", "vendor", "third_party", "bower_components", ".venv", "venv", "site-packages", "Pods"}, dir)
 }
 
-// sampleFile is a file to test patterns on: rel, or for a directory any file in it.
+// sampleFile returns rel or, for a directory, an arbitrary file in it.
 func sampleFile(rel string) string {
 	if strings.HasSuffix(rel, "/") {
 		return rel + "\x01"
@@ -98,7 +95,7 @@ func (t tree) hasSuffix(ending string) bool {
 	return slices.ContainsFunc(t.byName[path.Base(ending)], func(rel string) bool { return strings.HasSuffix(rel, "/"+ending) })
 }
 
-// boundedFS ends a search that has strayed into a huge tree or a loop of links.
+// boundedFS stops a search in a huge tree or in a loop of links.
 type boundedFS struct {
 	fs.StatFS
 	dir      string
