@@ -1,3 +1,3 @@
-// Package memory keeps facts about a repository, each tied to the lines that it cites. The files
-// may come from anywhere, so all that is read from them is data.
+// Package memory stores facts about a repository, each tied to the lines that it cites. The files are
+// untrusted, so everything in them is treated as data.
 package memory

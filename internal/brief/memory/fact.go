@@ -2,7 +2,6 @@ package memory
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path"
@@ -31,13 +30,13 @@ const (
 	maxBraces = 2
 )
 
-// Status is where a fact stands.
+// Status says whether a fact can be relied on.
 type Status string
 
 // Only a current fact reaches a brief.
 const (
 	Current     Status = "current"
-	Unconfirmed Status = "unconfirmed" // its lines stand, but it has no recent confirmation
+	Unconfirmed Status = "unconfirmed" // its lines are unchanged, but it has no recent confirmation
 	Stale       Status = "stale"       // its lines are changed or gone
 	Invalid     Status = "invalid"     // it cannot be read
 )
@@ -57,8 +56,8 @@ type Fact struct {
 	digest string
 }
 
-// idOf goes by the words alone, so that a fact has the same id on every branch and none is stored.
-func idOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:8] }
+// idOf depends only on the text, so a fact has the same ID on every branch and none is stored.
+func idOf(words string) string { return text.Digest(words)[:8] }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(redact.Plain(text)), " ") }
 
@@ -82,7 +81,7 @@ func (f Fact) validate() error {
 	return nil
 }
 
-// whyUnconfirmed says why the confirmation does not count, if it does not.
+// whyUnconfirmed returns why the confirmation does not count, or "".
 func (f Fact) whyUnconfirmed(now time.Time) string {
 	confirmed, err := time.Parse(time.DateOnly, f.Confirmed)
 	switch age := now.UTC().Truncate(day).Sub(confirmed); {
@@ -98,8 +97,7 @@ func (f Fact) whyUnconfirmed(now time.Time) string {
 	return ""
 }
 
-// matchesFile reads a glob as .gitignore does: without a slash it applies at any depth, and a
-// directory stands for all that is in it.
+// matchesFile matches a glob without a slash at any depth. A directory matches everything in it.
 func (f Fact) matchesFile(file string) bool {
 	return slices.ContainsFunc(f.Match, func(glob string) bool {
 		glob = strings.TrimSuffix(glob, "/")
@@ -111,7 +109,7 @@ func (f Fact) matchesFile(file string) bool {
 	})
 }
 
-// codeSpan words the details on one line. Go's quoting is YAML's too.
+// codeSpan formats the details on one line. Go's quoting is valid YAML.
 func (f Fact) codeSpan() string {
 	quote := func(s string) string { return strings.ReplaceAll(strconv.Quote(s), "`", `\x60`) }
 	span := "`{cite: " + quote(f.Cite.String())
@@ -132,14 +130,14 @@ const (
 	maxRenames    = 5
 )
 
-// Cite is a range of lines, counted from 1, in a file named from the repository's root.
+// A Cite is a range of lines, counted from 1. Its path is relative to the repository's root.
 type Cite struct {
 	Path  string `json:"path"`
 	First int    `json:"first"`
 	Last  int    `json:"last"`
 }
 
-// ParseCite reads FILE:LINE or FILE:FIRST-LAST.
+// ParseCite parses FILE:LINE or FILE:FIRST-LAST.
 func ParseCite(s string) (Cite, error) {
 	colon := strings.LastIndexByte(s, ':')
 	lines := regexp.MustCompile(`^(\d{1,9})(?:[-–](\d{1,9}))?$`).FindStringSubmatch(s[colon+1:])
@@ -147,7 +145,7 @@ func ParseCite(s string) (Cite, error) {
 		return Cite{}, fmt.Errorf("the citation %q is not FILE:LINE or FILE:FIRST-LAST", text.Short(s, maxPath))
 	}
 	c := Cite{Path: filepath.Clean(s[:colon])}
-	c.First, _ = strconv.Atoi(lines[1]) // they are digits
+	c.First, _ = strconv.Atoi(lines[1]) // The pattern allows only digits.
 	c.Last, _ = strconv.Atoi(cmp.Or(lines[2], lines[1]))
 	if c.First < 1 || c.Last < c.First || c.Last-c.First >= maxCitedLines {
 		return Cite{}, fmt.Errorf("%s must cite from 1 to %d lines, counted from 1, in rising order", s, maxCitedLines)
@@ -162,16 +160,16 @@ func (c Cite) String() string {
 	return fmt.Sprintf("%s:%d-%d", c.Path, c.First, c.Last)
 }
 
-// View is facts as a command shows them.
+// A View is a command's output.
 type View struct {
 	Facts []Fact `json:"facts"`
 	// File is where a fact was added.
 	File string `json:"file,omitempty"`
-	// Remark is the last line for a person.
+	// Remark is the last line of the text output.
 	Remark string `json:"-"`
 }
 
-// Show masks the facts, which may be anyone's words.
+// Show returns a View of the facts, masked because anyone may have written them.
 func Show(facts []Fact) View {
 	masked := func(s string) string { return text.Short(redact.Text(redact.Line(s)), 2*maxText) }
 	v := View{Facts: []Fact{}}
@@ -186,7 +184,7 @@ func Show(facts []Fact) View {
 	return v
 }
 
-// Text gives each fact two lines.
+// Text returns two lines for each fact.
 func (v View) Text(time.Time) string {
 	var out strings.Builder
 	for _, f := range v.Facts {

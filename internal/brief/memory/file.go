@@ -18,7 +18,7 @@ import (
 const (
 	maxFile  = 256 << 10
 	lockWait = 10 * time.Second
-	// attributes has git keep both sides' lines where two branches added facts.
+	// attributes makes git keep both sides when two branches add facts.
 	attributes = "memory.md merge=union\n"
 )
 
@@ -28,7 +28,7 @@ type file struct {
 	personal bool
 }
 
-// rejectSymlinks refuses a link that came with a repository, which could lead anywhere.
+// rejectSymlinks refuses links to the shared file, because a repository's links could lead anywhere.
 func (f file) rejectSymlinks() error {
 	for _, path := range []string{filepath.Dir(f.path), f.path} {
 		if info, err := os.Lstat(path); !f.personal && err == nil && info.Mode()&fs.ModeSymlink != 0 {
@@ -38,7 +38,7 @@ func (f file) rejectSymlinks() error {
 	return nil
 }
 
-// read takes a missing file for an empty one.
+// read treats a missing file as empty.
 func (f file) read() (content string, entries []entry, err error) {
 	if err := f.rejectSymlinks(); err != nil {
 		return "", nil, err
@@ -59,8 +59,8 @@ func (f file) read() (content string, entries []entry, err error) {
 	return content, entries, nil
 }
 
-// update changes the file under a lock. The lock is on the directory, so that it outlasts the
-// file's replacement and leaves nothing behind.
+// update changes the file under a lock. It locks the directory, because the file is replaced, and so that no
+// lock file is left behind.
 func (f file) update(ctx context.Context, change func(content string, entries []entry) (string, error)) error {
 	if err := f.rejectSymlinks(); err != nil {
 		return err
@@ -123,12 +123,12 @@ func (f file) makeDir() error {
 
 func (f file) writeError(err error) error {
 	if f.personal {
-		return fmt.Errorf("cannot write the personal memory: %w; inside an agent's sandbox only the shared one can be changed, so leave out --user or run this in your own terminal", err)
+		return fmt.Errorf("cannot write the personal memory: %w; inside an agent's sandbox only the shared one can be changed, "+
+			"so leave out --user or run this in your own terminal", err)
 	}
 	return fmt.Errorf("cannot write %s: %w", f.path, err)
 }
 
-// createIfMissing leaves whatever is at path already.
 func createIfMissing(path, content string) error {
 	created, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {

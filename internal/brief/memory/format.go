@@ -22,7 +22,7 @@ const (
 	maxDetails = 8 << 10
 )
 
-// entry is a fact and its place in a file. Changes go by these offsets, so all else stays as it was.
+// An entry is a fact and its offsets in a file. Edits use the offsets, so the rest of the file stays.
 type entry struct {
 	Fact
 	start, details, end int
@@ -92,7 +92,7 @@ func listItems(content string) (items []listItem) {
 	return items
 }
 
-// readDetails also narrows the entry to them, since a remark may follow.
+// readDetails also moves the entry's end to the end of the details, since a remark may follow.
 func (e *entry) readDetails(rest string) (err error) {
 	closing := "}"
 	if rest[0] == '`' {
@@ -121,7 +121,7 @@ func (e *entry) readDetails(rest string) (err error) {
 	return e.validate()
 }
 
-// decodeDetails refuses an unknown key: a misspelt match would make the fact always-on.
+// decodeDetails refuses an unknown key, because a misspelt "match" would put the fact in every brief.
 func decodeDetails(mapping *yaml.Node, d *details) error {
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		key := pair[0]
@@ -133,12 +133,11 @@ func decodeDetails(mapping *yaml.Node, d *details) error {
 	return mapping.Decode(d)
 }
 
-// rewriteIn is content with the entry's details as they are now.
+// rewriteIn returns content with the entry's current details.
 func (e entry) rewriteIn(content string) string {
 	return content[:e.details] + e.codeSpan() + content[e.end:]
 }
 
-// removeFrom is content without the entry's lines.
 func (e entry) removeFrom(content string) string {
 	_, rest, _ := strings.Cut(content[e.end:], "\n")
 	return content[:e.start] + rest

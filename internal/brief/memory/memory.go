@@ -3,8 +3,6 @@ package memory
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,11 +26,11 @@ const SharedFile = ".context/memory.md"
 type Memory struct {
 	repo git.Repo
 	now  time.Time
-	// files has the shared one, then the personal one if the user has a directory.
+	// files holds the shared file, then the personal one if the user has a home directory.
 	files []file
 }
 
-// Of is the memory of the repository that dir is in, or else of dir itself.
+// Of returns the memory of the repository that contains dir, or else of dir itself.
 func Of(dir string, now time.Time) Memory {
 	r, err := git.Find(dir)
 	if err != nil {
@@ -46,17 +44,16 @@ func Of(dir string, now time.Time) Memory {
 		if filepath.Base(home) == ".git" {
 			home = filepath.Dir(home)
 		}
-		sum := sha256.Sum256([]byte(home))
-		m.files = append(m.files, file{filepath.Join(user, "memory", fmt.Sprintf("%s-%x.md", filepath.Base(home), sum[:4])), true})
+		name := filepath.Base(home) + "-" + text.Digest(home)[:8] + ".md"
+		m.files = append(m.files, file{filepath.Join(user, "memory", name), true})
 	}
 	return m
 }
 
-// Root is the directory from which citations and globs name their files.
+// Root returns the directory that citations and globs are relative to.
 func (m Memory) Root() string { return m.repo.Root }
 
-// Add confirms a fact and writes it down, in the place of one with the same text. It gives the
-// fact as it was stored, and the file.
+// Add confirms and stores a fact, replacing one with the same text. It returns the stored fact and its file.
 func (m Memory) Add(ctx context.Context, fact Fact) (_ Fact, path string, err error) {
 	fact.Text = redact.Text(oneLine(fact.Text))
 	fact.ID = idOf(fact.Text)
@@ -106,7 +103,7 @@ func (m Memory) confirm(f *Fact) {
 	f.Confirmed, f.Status, f.Why = m.now.UTC().Format(time.DateOnly), Current, ""
 }
 
-// withStatus gives the fact its status, and the place where its lines are now.
+// withStatus sets the fact's status, and moves its citation to where the lines are now.
 func (m Memory) withStatus(ctx context.Context, f Fact) Fact {
 	if f.Status == Invalid {
 		return f
@@ -129,7 +126,7 @@ func (m Memory) withStatus(ctx context.Context, f Fact) Fact {
 	return f
 }
 
-// stored gives the facts as they are written. A file that cannot be read does not hide the other.
+// stored returns the facts as written. An unreadable file does not hide the other file's facts.
 func (m Memory) stored() (facts []Fact, err error) {
 	for _, f := range m.files {
 		_, entries, failed := f.read()
@@ -141,7 +138,7 @@ func (m Memory) stored() (facts []Fact, err error) {
 	return facts, err
 }
 
-// List gives every fact with its status, and writes nothing.
+// List returns every fact with its status, and writes nothing.
 func (m Memory) List(ctx context.Context) ([]Fact, error) {
 	facts, err := m.stored()
 	for i, fact := range facts {
@@ -150,7 +147,7 @@ func (m Memory) List(ctx context.Context) ([]Fact, error) {
 	return facts, err
 }
 
-// Check is List, after confirming each fact whose lines still stand.
+// Check confirms each fact whose lines are unchanged, and then calls List.
 func (m Memory) Check(ctx context.Context) ([]Fact, error) {
 	failed := m.editEntries(ctx, func(content string, e entry) string {
 		e.Fact = m.withStatus(ctx, e.Fact)
@@ -164,7 +161,7 @@ func (m Memory) Check(ctx context.Context) ([]Fact, error) {
 	return facts, cmp.Or(failed, err)
 }
 
-// Forget removes the facts with that id or that text, and gives them.
+// Forget removes and returns the facts with that ID or text.
 func (m Memory) Forget(ctx context.Context, which string) (gone []Fact, err error) {
 	err = m.editEntries(ctx, func(content string, e entry) string {
 		if e.ID != which && e.Text != oneLine(which) {
@@ -182,7 +179,7 @@ func (m Memory) Forget(ctx context.Context, which string) (gone []Fact, err erro
 	return gone, nil
 }
 
-// editEntries edits both files, last entry first so that the offsets of the others hold.
+// editEntries edits both files, last entry first so that the other offsets stay valid.
 func (m Memory) editEntries(ctx context.Context, edit func(content string, e entry) string) (err error) {
 	for _, f := range m.files {
 		_, entries, failed := f.read()
@@ -199,8 +196,8 @@ func (m Memory) editEntries(ctx context.Context, edit func(content string, e ent
 	return err
 }
 
-// Recall gives the facts for a brief: those that a touched file calls for, then the always-on
-// ones. It asks for the touched files only if a fact has a glob, and writes nothing.
+// Recall returns the facts for a brief: those whose globs match a touched file, then those without globs. It
+// calls touched only if a fact has a glob, and writes nothing.
 func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, error) {
 	facts, err := m.stored()
 	var files []string
@@ -234,7 +231,7 @@ func (m Memory) Recall(ctx context.Context, touched func() []string) ([]Fact, er
 	return append(matched, always...), err
 }
 
-// readLines reads a cited file's lines, without the white space at their ends.
+// readLines returns a cited file's lines, without trailing white space.
 func (m Memory) readLines(name string) ([]string, error) {
 	if !inTree(name) {
 		return nil, fmt.Errorf("%s is outside the repository's files", name)
@@ -258,12 +255,8 @@ func inTree(name string) bool {
 	return filepath.IsLocal(name) && !slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
 }
 
-func digestOf(lines []string) string {
-	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
-	return hex.EncodeToString(sum[:8])
-}
+func digestOf(lines []string) string { return text.Digest(strings.Join(lines, "\n"))[:16] }
 
-// citedDigest gives the digest of the cited lines as they are now.
 func (m Memory) citedDigest(c Cite) (string, error) {
 	lines, err := m.readLines(c.Path)
 	switch {
@@ -277,7 +270,7 @@ func (m Memory) citedDigest(c Cite) (string, error) {
 	return digestOf(lines[c.First-1 : c.Last]), nil
 }
 
-// locate finds where the lines with that digest are now, nearest to where they were.
+// locate finds the lines with that digest that are nearest to the cited position.
 func (m Memory) locate(ctx context.Context, c Cite, digest string) (Cite, error) {
 	lines, err := m.readLines(c.Path)
 	for hops := 0; errors.Is(err, fs.ErrNotExist) && m.repo.GitDir != "" && hops < maxRenames; hops++ {

@@ -27,10 +27,7 @@ func open(t *testing.T, content string) Memory {
 }
 
 func (m Memory) content(t *testing.T) string {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join(m.Root(), shared))
-	fixture.Must(t, err)
-	return string(data)
+	return fixture.ReadFile(t, filepath.Join(m.Root(), shared))
 }
 
 func (m Memory) add(t *testing.T, text string) error {
@@ -78,7 +75,7 @@ func TestWhatReachesABrief(t *testing.T) {
 				t.Errorf("Recall = %+v, and left %q", facts, m.content(t))
 			}
 			facts, err := m.Check(t.Context())
-			if stands := c.want == Current || c.want == Unconfirmed; err != nil || (facts[0].Status == Current) != stands {
+			if confirmed := c.want == Current || c.want == Unconfirmed; err != nil || (facts[0].Status == Current) != confirmed {
 				t.Errorf("Check = %+v, %v", facts, err)
 			}
 		})
@@ -91,7 +88,7 @@ func TestGlobs(t *testing.T) {
 		"db/*.sql": false, "/old": false, "*.go": false, "d": false,
 	} {
 		if got := (Fact{Match: []string{glob}}).matchesFile("db/old/1.sql"); got != want {
-			t.Errorf("%s covers: %v", glob, got)
+			t.Errorf("%s: got %v, want %v", glob, got, want)
 		}
 	}
 }
@@ -125,7 +122,7 @@ func TestConcurrentAdds(t *testing.T) {
 	}
 	adds.Wait()
 	if facts, err := m.List(t.Context()); len(facts) != 20 {
-		t.Errorf("%d facts, %v", len(facts), err)
+		t.Errorf("got %d facts, %v; want 20", len(facts), err)
 	}
 }
 
