@@ -14,11 +14,11 @@ const (
 	endMarker   = "<!-- reanchor:end -->"
 )
 
-// Block is the instructions between their markers.
+// Block returns the instructions with their markers.
 func Block() string { return beginMarker + "\n" + protocol.Instructions() + endMarker + "\n" }
 
-// withBlock adds the block to content, or renews it where it stands. A file with no final newline
-// is left with none, which is how withoutBlock knows to take the added one away.
+// withBlock appends the block to content, or updates it in place. A file without a final newline is left
+// without one, so that withoutBlock can restore it exactly.
 func withBlock(content string) (string, error) {
 	before, old, after, err := cutBlock(content)
 	eol := lineEnd(old + content)
@@ -45,9 +45,9 @@ func withoutBlock(content string) (string, error) {
 		return strings.TrimSuffix(strings.TrimSuffix(before, eol), eol), nil
 	}
 	_, after, _ = strings.Cut(after, "\n")
-	// The blank line goes too, unless it is all that parts the person's paragraphs.
-	parts := after != "" && !strings.HasPrefix(after, eol)
-	if rest := strings.TrimSuffix(before, eol); rest == "" || strings.HasSuffix(rest, "\n") && !parts {
+	// Remove the blank line too, unless it separates the user's paragraphs.
+	separates := after != "" && !strings.HasPrefix(after, eol)
+	if rest := strings.TrimSuffix(before, eol); rest == "" || strings.HasSuffix(rest, "\n") && !separates {
 		before = rest
 	}
 	return before + after, nil
@@ -63,7 +63,7 @@ type marker struct {
 	line, offset int
 }
 
-// cutBlock gives an empty block if content has none.
+// cutBlock returns an empty block if content has none.
 func cutBlock(content string) (before, block, after string, err error) {
 	if err := textfile.CheckEditable(content); err != nil {
 		return "", "", "", err
@@ -75,11 +75,12 @@ func cutBlock(content string) (before, block, after string, err error) {
 		start, end := found[0].offset, found[1].offset+len(endMarker)
 		return content[:start], content[start:end], content[end:], nil
 	default:
-		return "", "", "", fmt.Errorf("the markers from line %d on are damaged; leave one %s and then one %s, or neither", found[0].line, beginMarker, endMarker)
+		return "", "", "", fmt.Errorf("the markers from line %d on are damaged; leave one %s and then one %s, or neither",
+			found[0].line, beginMarker, endMarker)
 	}
 }
 
-// markers finds those that have a line to themselves, outside any closed code fence.
+// markers finds the markers that are alone on a line and outside any closed code fence.
 func markers(content string) []marker {
 	var found []marker
 	var scanner markdown.Scanner

@@ -17,8 +17,7 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// maxFile is the size past which a file of instructions is refused.
-const maxFile = 4 << 20
+const maxFile = 4 << 20 // bytes; a larger file is refused
 
 //go:embed config.yaml
 var commentedConfig string
@@ -37,8 +36,8 @@ type Change struct {
 	content    string
 }
 
-// Init sets up the project at root. The instructions go into files, or without any into those that
-// the agents read. Nothing is written unless every file can take them.
+// Init sets up the project at root. It writes the instructions to files, by default those that the agents read.
+// It writes nothing unless every file can be edited.
 func Init(root string, files []string) ([]Change, error) {
 	changes, err := plan(root, files, targets, func(content string, exists bool) (string, string, error) {
 		if !exists {
@@ -51,7 +50,7 @@ func Init(root string, files []string) ([]Change, error) {
 		return nil, err
 	}
 	settings := Change{config.ProjectFile(root), unchanged, commentedConfig}
-	if _, err := os.Lstat(settings.Path); err != nil {
+	if !fsutil.Exists(settings.Path) {
 		settings.What = created
 	}
 	return apply(append([]Change{settings}, changes...))
@@ -77,7 +76,7 @@ func Remove(root string, files []string) ([]Change, error) {
 	return apply(changes)
 }
 
-// An edit gives a file's new content, and what that does to the file.
+// An edit returns a file's new content, and whether the file is created, updated or removed.
 type edit func(content string, exists bool) (edited, what string, err error)
 
 func plan(root string, named []string, choose func(root string) []string, change edit) ([]Change, error) {
@@ -92,7 +91,9 @@ func plan(root string, named []string, choose func(root string) []string, change
 	var changes []Change
 	for _, file := range files {
 		c, err := planFile(file, change)
-		if inside, _ := filepath.Rel(root, c.Path); err == nil && c.What != unchanged && len(named) == 0 && !filepath.IsLocal(inside) {
+		rel, _ := filepath.Rel(root, c.Path)
+		linksOutside := len(named) == 0 && !filepath.IsLocal(rel)
+		if err == nil && c.What != unchanged && linksOutside {
 			err = fmt.Errorf("it links to %s, outside the project; name it with --file if that is to change", c.Path)
 		}
 		if err != nil {
@@ -130,7 +131,7 @@ func planFile(file string, change edit) (c Change, err error) {
 	return c, err
 }
 
-// apply gives the changes that it made.
+// apply returns the changes that it made.
 func apply(changes []Change) ([]Change, error) {
 	for i, c := range changes {
 		var err error
@@ -147,13 +148,13 @@ func apply(changes []Change) ([]Change, error) {
 	return changes, nil
 }
 
-// instructionFiles are all that the block may have been put in.
+// instructionFiles returns every file that may contain the block.
 func instructionFiles(root string) []string {
 	return existingFiles(root, "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", ".claude/CLAUDE.md")
 }
 
-// targets chooses among the files that the project has. Codex reads AGENTS.override.md, or else
-// AGENTS.md. Claude Code reads AGENTS.md only where there is no CLAUDE.md of any kind, or one imports it.
+// targets chooses the files that get the block. Codex reads AGENTS.override.md, or else AGENTS.md. Claude Code
+// reads AGENTS.md only if there is no CLAUDE.md of any kind, or if one imports it.
 func targets(root string) []string {
 	files := existingFiles(root, "AGENTS.md", "AGENTS.override.md")
 	claude := existingFiles(root, "CLAUDE.md", ".claude/CLAUDE.md")
@@ -172,8 +173,8 @@ func targets(root string) []string {
 func existingFiles(root string, names ...string) []string {
 	var paths []string
 	for _, name := range names {
-		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
-			paths = append(paths, filepath.Join(root, name))
+		if path := filepath.Join(root, name); fsutil.Exists(path) {
+			paths = append(paths, path)
 		}
 	}
 	return paths

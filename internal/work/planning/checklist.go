@@ -19,19 +19,20 @@ import (
 
 // Task is an item of a checklist that has a box.
 type Task struct {
-	// Key finds the task again wherever its line has moved to.
+	// Key identifies the task even if its line moves.
 	Key string
-	// Title is its first line, and details the lines that go on from it.
+	// Title is the first line, and details are the continuation lines.
 	Title   string
 	details []string
-	// parents has the titles of the items that it is nested in, outermost first.
+	// parents are the titles of the enclosing items, outermost first.
 	parents []string
 	Done    bool
-	// bracket counts the file's opening brackets before its box, which holds in any encoding.
+	// bracket is the number of "[" in the file before the box. Unlike an offset, it is the same in any
+	// encoding.
 	bracket int
 }
 
-// Text is all that the file says of the task.
+// Text returns the title, the details and the parents.
 func (t Task) Text() string {
 	lines := append([]string{t.Title}, t.details...)
 	if len(t.parents) > 0 {
@@ -40,15 +41,15 @@ func (t Task) Text() string {
 	return strings.Join(lines, "\n")
 }
 
-// Checklist is a file's tasks in the order of work: as written, but nested ones before the one that holds them.
+// A Checklist is a file's tasks in the order of work: as written, but with subtasks before their parent.
 type Checklist []Task
 
-// Open gives the tasks that are not ticked.
+// Open returns the tasks that are not ticked.
 func (c Checklist) Open() Checklist {
 	return slices.DeleteFunc(slices.Clone(c), func(t Task) bool { return t.Done })
 }
 
-// Keys gives each task's key.
+// Keys returns each task's key.
 func (c Checklist) Keys() (keys []string) {
 	for _, t := range c {
 		keys = append(keys, t.Key)
@@ -56,7 +57,7 @@ func (c Checklist) Keys() (keys []string) {
 	return keys
 }
 
-// Find gives the task with that key, or else the only one whose title has merely been added to.
+// Find returns the task with that key, or else the only one whose title starts with title.
 func (c Checklist) Find(key, title string) (Task, bool) {
 	if i := slices.Index(c.Keys(), key); i >= 0 {
 		return c[i], true
@@ -89,7 +90,7 @@ type parser struct {
 	seen      map[string]int
 	fences    markdown.Scanner
 	comment   bool
-	// apart is set when the next line cannot go on from the last unless it is indented.
+	// apart is set when the next line continues the last item only if it is indented.
 	apart bool
 }
 
@@ -133,7 +134,7 @@ func (p *parser) read(line string, brackets int) {
 	}
 }
 
-// stripComments leaves out the HTML comments, which may span lines. One in a code span is text.
+// stripComments removes HTML comments, which may span lines. It keeps one inside a code span.
 func (p *parser) stripComments(line string) (kept string) {
 	for {
 		var found bool
@@ -170,7 +171,7 @@ func (p *parser) open(content string, it item, line string) {
 	p.openItems = append(p.openItems, it)
 }
 
-// addDetail gives a line to the innermost task.
+// addDetail adds a line to the innermost task.
 func (p *parser) addDetail(line string) {
 	for i, it := range slices.Backward(p.openItems) {
 		if it.hasBox {
@@ -191,10 +192,9 @@ func (p *parser) closeFrom(indent int) {
 	}
 }
 
-// maxFile is the size past which a checklist is refused.
-const maxFile = 1 << 20
+const maxFile = 1 << 20 // bytes; a larger file is refused
 
-// noBreakSpace is what a web page or a word processor may give for a space.
+// noBreakSpace appears in text that was pasted from a web page or a word processor.
 const noBreakSpace = "\u00a0"
 
 // Read returns the checklist in a file.
@@ -203,8 +203,8 @@ func Read(path string) (Checklist, error) {
 	return parse(content), err
 }
 
-// Mark reads the file as it is now, lets change set each task's Done, and writes those boxes and
-// no other byte. The file is replaced in one step, and keeps its mode.
+// Mark rereads the file, lets change set each task's Done, and rewrites only the changed boxes. It replaces the
+// file atomically and keeps its mode.
 func Mark(path string, change func(Checklist)) (Checklist, error) {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
@@ -221,7 +221,8 @@ func Mark(path string, change func(Checklist)) (Checklist, error) {
 	if bytes.Equal(data, marked) {
 		return list, nil
 	}
-	if err := renameio.WriteFile(path, marked, 0o600, renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path))); err != nil {
+	err = renameio.WriteFile(path, marked, 0o600, renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return list, nil

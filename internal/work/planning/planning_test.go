@@ -51,23 +51,6 @@ func TestATaskIsFoundAgain(t *testing.T) {
 	}
 }
 
-func write(t *testing.T, path, content string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), 0o640); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func link(t *testing.T, target, name string) {
-	t.Helper()
-	if err := os.Symlink(target, name); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestMarkChangesOnlyTheBox(t *testing.T) {
 	const before, after = "# [孛] é\n- [X] a\n- [ ] [P] b\n- [ ] c", "# [孛] é\n- [X] a\n- [x] [P] b\n- [ ] c"
 	utf16 := func(order unicode.Endianness) func(string) string {
@@ -84,14 +67,14 @@ func TestMarkChangesOnlyTheBox(t *testing.T) {
 		"UTF-16BE":        utf16(unicode.BigEndian),
 	} {
 		path := filepath.Join(t.TempDir(), "tasks.md")
-		write(t, path, saved(before))
-		link(t, path, path+".link")
+		fixture.Write(t, path, saved(before))
+		fixture.Must(t, os.Chmod(path, 0o640))
+		fixture.Must(t, os.Symlink(path, path+".link"))
 		old, _ := os.Stat(path)
-		if _, err := Mark(path+".link", func(list Checklist) { list[1].Done = true }); err != nil {
-			t.Fatal(err)
-		}
-		got, _ := os.ReadFile(path)
-		if now, _ := os.Stat(path); string(got) != saved(after) || now.Mode() != old.Mode() {
+		_, err := Mark(path+".link", func(list Checklist) { list[1].Done = true })
+		fixture.Must(t, err)
+		got := fixture.ReadFile(t, path)
+		if now, _ := os.Stat(path); got != saved(after) || now.Mode() != old.Mode() {
 			t.Errorf("%s: %q with mode %v", name, got, now.Mode())
 		}
 	}
@@ -110,11 +93,11 @@ func TestRelevant(t *testing.T) {
 		"docs/sprints/sprint-10.md":                "",
 		"plans/TODO.md":                            "- [ ] Ship",
 	} {
-		write(t, filepath.Join(root, name), content)
+		fixture.Write(t, filepath.Join(root, name), content)
 	}
-	write(t, filepath.Join(outside, "login/tasks.md"), "- [ ] a secret")
-	link(t, outside, filepath.Join(root, "specs"))
-	link(t, filepath.Join(outside, "login/tasks.md"), filepath.Join(root, "docs/sprints/sprint-11.md"))
+	fixture.Write(t, filepath.Join(outside, "login/tasks.md"), "- [ ] a secret")
+	fixture.Must(t, os.Symlink(outside, filepath.Join(root, "specs")))
+	fixture.Must(t, os.Symlink(filepath.Join(outside, "login/tasks.md"), filepath.Join(root, "docs/sprints/sprint-11.md")))
 
 	sprint, open := Document{Path: "docs/sprints/sprint-10.md"}, Document{"docs/features/002-csv-import/tasks.md", "Quote"}
 	login := []Document{{Path: "docs/features/001-login/spec.md"}, {Path: "docs/features/001-login/tasks.md"}, sprint}

@@ -19,9 +19,9 @@ import (
 
 const (
 	maxRelevant = 6
-	// maxLists is how many task lists are opened in search of one with an open task.
-	maxLists = 8
-	maxTitle = 160
+	maxLists    = 8    // task lists opened in search of an open task
+	maxVisited  = 5000 // directory entries for one pattern
+	maxTitle    = 160
 )
 
 // Document is a planning document.
@@ -32,9 +32,9 @@ type Document struct {
 	NextTask string `json:"next_task,omitempty"`
 }
 
-// Relevant gives the few planning documents under root that bear on the work, the closest first.
-// Without patterns it looks in the usual places. touched are the files that the run changed or
-// read, absolute or relative to root. The caller leaves out those that must stay hidden.
+// Relevant returns the few planning documents under root that concern the work, most relevant first. Without
+// patterns it looks in the usual places. touched are the files that the run changed or read, absolute or
+// relative to root. The caller must drop hidden documents.
 func Relevant(root string, patterns, touched []string, branch string) []Document {
 	opened, err := os.OpenRoot(root)
 	if err != nil {
@@ -82,7 +82,7 @@ func relativeTo(root string, paths []string) (inside []string) {
 	return inside
 }
 
-// choose ranks by name alone.
+// choose ranks the documents by their names alone.
 func choose(all, touched []string, branch string) (chosen []string) {
 	isTouched, named := map[string]bool{}, map[string]bool{}
 	for _, name := range touched {
@@ -120,7 +120,7 @@ func isTaskList(name string) bool {
 	return slices.Contains([]string{"tasks", "todo", "checklist"}, stem(name))
 }
 
-// topic is the feature that a document is about: its own name, or its directory's if its own only tells its role.
+// topic returns the feature that a document is about: its name, or its directory's if the name is generic.
 func topic(name string) string {
 	if isTaskList(name) || slices.Contains([]string{"spec", "plan", "design", "requirements"}, stem(name)) {
 		return phrase(path.Base(path.Dir(name)))
@@ -131,13 +131,13 @@ func topic(name string) string {
 	return phrase(stem(name))
 }
 
-// phrase is a name's words without its numbers, so that 003-csv-import meets csv_import.
+// phrase returns a name's words without its numbers, so that 003-csv-import equals csv_import.
 func phrase(name string) string {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return strings.Join(slices.DeleteFunc(words, func(w string) bool { return strings.TrimFunc(w, unicode.IsDigit) == "" }), " ")
 }
 
-// latestSprint goes by the numbers in the names, since a checkout gives every file the same age.
+// latestSprint compares the numbers in the names, since a checkout gives every file the same time.
 func latestSprint(all []string) (latest string) {
 	for _, name := range all {
 		if strings.Contains(strings.ToLower(name), "sprint") && slices.Compare(numbers(name), numbers(latest)) > 0 {
@@ -167,14 +167,13 @@ func latestTaskLists(tree fs.FS, all []string) []string {
 	return lists[:min(len(lists), maxLists)]
 }
 
-// maxVisited bounds the directory entries that one pattern may cost.
-const maxVisited = 5000
-
 func usualPatterns() []string {
-	return []string{"docs/envisioning", "docs/features/*/{spec,plan,tasks}.md", "docs/migrations", "docs/architecture/decisions", "docs/sprints", "specs"}
+	return []string{
+		"docs/envisioning", "docs/features/*/{spec,plan,tasks}.md", "docs/migrations", "docs/architecture/decisions", "docs/sprints", "specs",
+	}
 }
 
-// find lists the documents that the patterns name, or that are in a directory that they name.
+// find lists the documents that match a pattern or are in a directory that does.
 func find(tree fs.FS, patterns []string) (found []string) {
 	for _, pattern := range patterns {
 		pattern = path.Clean(strings.TrimPrefix(filepath.ToSlash(pattern), "/"))
