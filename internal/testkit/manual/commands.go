@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Commands is the reference of a command tree whose root has the launch flags.
+// Commands returns the reference for a command tree whose root has the launch flags.
 func Commands(root *cobra.Command) string {
 	root.InitDefaultCompletionCmd()
 	var page strings.Builder
@@ -32,8 +32,9 @@ func describe(page *strings.Builder, command *cobra.Command) {
 		return
 	}
 	root := command.Root()
-	fmt.Fprintf(page, "\n### %s\n\n`%s %s`\n\n", strings.TrimPrefix(command.CommandPath(), root.Name()+" "), command.Parent().CommandPath(), command.Use)
-	if command.Name() == "completion" { // cobra's own pages for each shell run long.
+	title := strings.TrimPrefix(command.CommandPath(), root.Name()+" ")
+	fmt.Fprintf(page, "\n### %s\n\n`%s %s`\n\n", title, command.Parent().CommandPath(), command.Use)
+	if command.Name() == "completion" { // cobra's own pages for each shell are too long.
 		fmt.Fprintf(page, "%s.\n", command.Short)
 		return
 	}

@@ -59,7 +59,7 @@ func (k key) element() reflect.Type {
 	return k.field.Type
 }
 
-// enum gives the values that the key may have, if they can be listed.
+// enum returns the key's allowed values, if they can be listed.
 func (k key) enum() (words []string) {
 	switch k.element() {
 	case reflect.TypeFor[protocol.Action]():
@@ -82,7 +82,7 @@ func actions() (names []string) {
 	return names
 }
 
-// typeName names the key's sort of value: one of the spellings, or else a type of JSON.
+// typeName returns the name of a valueFormat, or else of a JSON type.
 func (k key) typeName() string {
 	if k.field.Type == reflect.TypeFor[config.Scopes]() {
 		return "scope"
@@ -108,7 +108,7 @@ func (k key) typeName() string {
 	panic(fmt.Sprintf("the manual has no spelling for %s, the type of %s", k.element(), k.path))
 }
 
-// defaultValue is the default as a file would give it, or nil if there is none.
+// defaultValue returns the default as it is written in a file, or nil.
 func (k key) defaultValue() any {
 	if k.children != nil || k.value.IsZero() && k.value.Kind() != reflect.Bool {
 		return nil
@@ -127,7 +127,7 @@ func (k key) defaultValue() any {
 	return k.value.Interface()
 }
 
-// trust says when a project's file must be trusted to set the key. It is empty for never.
+// trust returns when a project's file must be trusted to set the key, or "" for never.
 func (k key) trust() string {
 	switch safe, needed := k.field.Tag.Lookup("trust"); {
 	case !needed:
@@ -147,7 +147,7 @@ func (k key) flag() string {
 	return ""
 }
 
-// configReference lists the keys, and how their values are spelt.
+// configReference lists the keys and the formats of their values.
 func configReference() string {
 	keys := newTable("key", "flag", "value", "default", "needs trust", "meaning")
 	for _, k := range flatten(configKeys()) {
@@ -188,7 +188,6 @@ type schema struct {
 	Defs        map[string]*schema `json:"$defs,omitempty"`
 }
 
-// valueFormat is how one sort of value is written.
 type valueFormat struct {
 	name, meaning string
 	examples      []string
@@ -215,7 +214,6 @@ func valueFormats() []valueFormat {
 	}
 }
 
-// configSchema is the JSON Schema of a configuration file.
 func configSchema() ([]byte, error) {
 	root := objectOf(configKeys())
 	root.Dialect, root.Title = "https://json-schema.org/draft/2020-12/schema", "reanchor configuration"
@@ -250,7 +248,7 @@ func schemaOf(k key) *schema {
 	}
 	if k.isList() {
 		list := &schema{Type: []string{"array", "null"}, Items: s}
-		// The lists that read themselves take a lone value too.
+		// A list with its own UnmarshalYAML also accepts a single value.
 		if reflect.PointerTo(k.field.Type).Implements(reflect.TypeFor[yaml.Unmarshaler]()) && k.children == nil {
 			list = &schema{AnyOf: []*schema{list, s}}
 		}

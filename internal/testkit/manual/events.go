@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,7 +20,7 @@ type symbol struct {
 	name, jsonName, typ, comment string
 }
 
-// meaning is the comment without its subject.
+// meaning returns the comment without the leading name.
 func (t symbol) meaning() string {
 	if strings.HasPrefix(t.comment, t.name+" and ") {
 		return t.comment
@@ -33,7 +34,7 @@ type group struct {
 	symbols []symbol
 }
 
-// protocolDocs is what package protocol declares. The comments are only in its source.
+// protocolDocs holds the declarations of package protocol, parsed from its source to get the comments.
 type protocolDocs struct{ structs, constants []group }
 
 func readProtocolDocs() (v protocolDocs, err error) {
@@ -101,9 +102,9 @@ func commentText(comment *ast.CommentGroup) string {
 	return strings.Join(strings.Fields(comment.Text()), " ")
 }
 
-// withJSONNames rewords a comment with the names that the JSON has. Those of near come first, then an event's.
+// withJSONNames replaces the Go names in a comment with JSON names. It looks in near first, then in Event.
 func (v protocolDocs) withJSONNames(comment string, near ...group) string {
-	families := append(append(append(near, v.structs[0]), v.constants...), v.structs...)
+	families := slices.Concat(near, v.structs[:1], v.constants, v.structs)
 	return regexp.MustCompile(`\b[A-Z]\w+`).ReplaceAllStringFunc(comment, func(word string) string {
 		for _, f := range families {
 			for _, t := range f.symbols {
@@ -136,7 +137,7 @@ func jsonType(goType string) string {
 	return fmt.Sprintf("[%s](#%s)", goType, strings.ToLower(goType))
 }
 
-// eventReference lists the kinds, the fields and the words of events.
+// eventReference lists the kinds, fields and values of events.
 func (v protocolDocs) eventReference() string {
 	kinds, fields := "\n## Kinds\n", "\n## Fields\n"
 	words := newTable("set", "values")

@@ -1,6 +1,6 @@
 package manual
 
-// meanings says what each key of config.Config is for. A test wants exactly its keys here.
+// meanings describes each key of config.Config. A test checks that the keys agree.
 var meanings = map[string]string{
 	"pins":       "Rules that every brief carries.",
 	"pty":        "When the agent gets a terminal of its own.",

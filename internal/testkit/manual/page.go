@@ -17,14 +17,14 @@ import (
 // Page is the README or a page under docs.
 type Page struct {
 	Path string // from Root
-	// prose is what stands outside the blocks.
+	// prose is the text outside the code blocks.
 	prose  string
 	blocks []block
 }
 
 type block struct{ language, text string }
 
-// Pages reads them all.
+// Pages reads the README and the docs.
 func Pages(t *testing.T) (pages []Page) {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(Root, "docs", "*.md"))
@@ -53,13 +53,17 @@ func parsePage(path, text string) Page {
 	return page
 }
 
-// script is what a reader would type: all of a shell block, and of any other the lines that look like a command.
+// script returns what a reader would type: a whole shell block, or the commands in any other block.
 func (b block) script() (script string) {
 	if b.language == "sh" || b.language == "bash" {
 		return b.text
 	}
 	for line := range strings.Lines(b.text) {
-		if typed, prompted := strings.CutPrefix(line, "$ "); prompted && b.language == "console" || strings.HasPrefix(typed, "reanchor ") && b.language != "console" {
+		typed, isCommand := strings.CutPrefix(line, "$ ")
+		if b.language != "console" {
+			isCommand = strings.HasPrefix(typed, "reanchor ")
+		}
+		if isCommand {
 			script += typed
 		}
 	}
@@ -77,7 +81,7 @@ type Example struct {
 	needsContext bool
 }
 
-// Examples gives those in the page's code blocks.
+// Examples returns the examples in the page's code blocks.
 func (p Page) Examples(t *testing.T) (examples []Example) {
 	t.Helper()
 	for _, b := range p.blocks {
@@ -116,7 +120,7 @@ func (e *Example) visit(node syntax.Node) bool {
 	return true
 }
 
-// wordsOf takes the quotes off. A variable stands for its own name.
+// wordsOf removes the quotes, and expands each variable to its own name.
 func wordsOf(words []*syntax.Word) (plain []string) {
 	settings := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return name })}
 	for _, word := range words {

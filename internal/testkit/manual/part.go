@@ -29,12 +29,12 @@ func findRoot() string {
 	return root
 }
 
-// Part is generated text, and its place in the checkout.
+// A Part is generated text and the file that it belongs in.
 type Part struct {
 	Path, Text string
-	// Inset is set for a part that stands between the marks of a page which is otherwise written.
+	// Inset is set if the text goes between the marks of a page that is not otherwise generated.
 	Inset bool
-	// Varies matches what differs from one run to the next, and so makes no page stale.
+	// Varies matches text that differs between runs, which does not make a page stale.
 	Varies *regexp.Regexp
 }
 
@@ -44,11 +44,11 @@ const (
 	endMark   = "<!-- scripts/generate: end -->\n"
 )
 
-// Keep fails the test if the part is stale, or under scripts/generate writes it.
+// Keep fails the test if the part is stale. Under scripts/generate it writes the part instead.
 func (p Part) Keep(t *testing.T) {
 	t.Helper()
 	path := filepath.Join(Root, p.Path)
-	have, _ := textfile.Read(path, maxPage) // A missing file is a stale one.
+	have, _ := textfile.Read(path, maxPage) // A missing file counts as stale.
 	want := p.Text
 	if p.Inset {
 		before, rest, _ := strings.Cut(have, beginMark)

@@ -18,7 +18,7 @@ const (
 	margin     = 16
 )
 
-// splitBrief takes the brief out of what the demo printed on a terminal. It is the first quoted passage.
+// splitBrief separates the brief, which is the first quoted passage, from the rest of the demo's output.
 func splitBrief(output string) (narration, brief []string) {
 	const bar = "   │ "
 	over := false
@@ -36,7 +36,7 @@ func splitBrief(output string) (narration, brief []string) {
 	return narration, brief
 }
 
-// excerpt gives the named sections of a brief as a code block.
+// excerpt returns the named sections of a brief as a code block.
 func excerpt(brief []string, sections ...string) string {
 	text, wanted := "", false
 	for _, line := range brief {

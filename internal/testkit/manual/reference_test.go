@@ -47,7 +47,7 @@ func TestGeneratedEvents(t *testing.T) {
 	Part{Path: "docs/events.md", Text: v.eventReference(), Inset: true}.Keep(t)
 }
 
-// validator gives a function that checks YAML against the schema.
+// validator returns a function that checks YAML against the schema.
 func validator(t *testing.T) func(document string) error {
 	data, err := configSchema()
 	fixture.Must(t, err)
@@ -66,7 +66,7 @@ func validator(t *testing.T) func(document string) error {
 	}
 }
 
-// loads says whether YAML is read into a T without a warning.
+// loads reports whether YAML decodes into a T without a warning.
 func loads[T any](t *testing.T, document string) bool {
 	notes, err := config.Decode(document, new(T))
 	if err != nil || len(notes) > 0 {
@@ -104,7 +104,9 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	} {
 		documents[bad] = false
 	}
-	within := map[string]string{"duration": "timeout: ", "count": "max_tokens: ", "mark": "context:\n  reset_at: ", "size": "check:\n  max_file_size: ", "scope": "allow: "}
+	within := map[string]string{
+		"duration": "timeout: ", "count": "max_tokens: ", "mark": "context:\n  reset_at: ", "size": "check:\n  max_file_size: ", "scope": "allow: ",
+	}
 	for _, s := range valueFormats() {
 		for _, example := range s.examples {
 			documents[within[s.name]+example], documents[within[s.name]+`"`+example+`"`] = true, true
@@ -126,18 +128,18 @@ func TestYAMLExamplesLoad(t *testing.T) {
 			case b.language != "yaml":
 			case page.Path == "docs/profiles.md":
 				if !loads[profile.Profile](t, b.text) {
-					t.Errorf("%s: this is no profile:\n%s", page.Path, b.text)
+					t.Errorf("%s: this is not a valid profile:\n%s", page.Path, b.text)
 				}
 			default:
 				if err := validate(b.text); err != nil || !loads[config.Config](t, b.text) {
-					t.Errorf("%s: this is no configuration (%v):\n%s", page.Path, err, b.text)
+					t.Errorf("%s: this is not a valid configuration (%v):\n%s", page.Path, err, b.text)
 				}
 			}
 		}
 	}
 }
 
-// anchors gives the fragments that GitHub makes of a page's headings.
+// anchors returns the fragments that GitHub derives from a page's headings.
 func (p Page) anchors() (fragments []string) {
 	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(p.prose, -1) {
 		words := regexp.MustCompile(`[^\pL\d _-]`).ReplaceAllString(strings.ToLower(heading[1]), "")
@@ -161,7 +163,7 @@ func TestLinksResolveAndTheReadmeListsEveryPage(t *testing.T) {
 				target = filepath.Join(filepath.Dir(page.Path), file)
 			}
 			if _, err := os.Stat(filepath.Join(Root, target)); err != nil || fragment != "" && !anchors[target+"#"+fragment] {
-				t.Errorf("%s: %s leads nowhere", page.Path, link[1])
+				t.Errorf("%s: the link %s is broken", page.Path, link[1])
 			}
 			listed[target] = listed[target] || page.Path == "README.md"
 		}

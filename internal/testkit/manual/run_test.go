@@ -39,7 +39,7 @@ func newScratch(t *testing.T, bin string) scratch {
 	}}
 }
 
-// run runs a line on a terminal, says yes if it asks, and gives what it printed.
+// run runs a line on a terminal, answers yes, and returns the output.
 func (s scratch) run(line string) string {
 	s.Helper()
 	ctx, cancel := context.WithTimeout(s.Context(), time.Minute)
@@ -50,7 +50,7 @@ func (s scratch) run(line string) string {
 	fixture.Must(s, err)
 	defer terminal.Close()
 	_, _ = terminal.WriteString("y\n") // It may have ended already.
-	out, _ := io.ReadAll(terminal)     // A terminal ends with an error.
+	out, _ := io.ReadAll(terminal)     // Reading a terminal always ends with an error.
 	if err := cmd.Wait(); err != nil {
 		s.Errorf("%s: %v\n%s", line, err, out)
 	}
@@ -63,7 +63,8 @@ func TestGeneratedPictureAndBrief(t *testing.T) {
 	if t.Failed() {
 		return
 	}
-	drawn, quoted := picture(append([]string{"\x1b[2m$\x1b[0m reanchor demo"}, narration...)), excerpt(brief, "Objective", "Live processes", "Repository")
+	drawn := picture(append([]string{"\x1b[2m$\x1b[0m reanchor demo"}, narration...))
+	quoted := excerpt(brief, "Objective", "Live processes", "Repository")
 	if strings.Count(quoted, "\n## ") != 3 || strings.Contains(drawn+quoted, filepath.Clean(os.TempDir())) {
 		t.Fatalf("a section is missing, or a path of this machine shows:\n%s%s", drawn, quoted)
 	}
@@ -71,7 +72,7 @@ func TestGeneratedPictureAndBrief(t *testing.T) {
 	Part{Path: "README.md", Text: quoted, Inset: true, Varies: regexp.MustCompile(`(pid|port|running|HEAD) \w+`)}.Keep(t)
 }
 
-// selfContained says whether an example needs no agent, ends by itself and stays in its repository.
+// selfContained reports whether an example needs no agent, ends by itself and stays in its repository.
 func (e Example) selfContained() bool {
 	needsMore := append(registry.Names(), "run", "resume", "attach", "doctor", "demo", "--watch")
 	for _, args := range e.Calls {
@@ -87,7 +88,7 @@ func TestExamplesThatNeedNoAgentRun(t *testing.T) {
 	bin := build(t)
 	for _, page := range Pages(t) {
 		examples := slices.DeleteFunc(page.Examples(t), func(e Example) bool { return !e.selfContained() })
-		// The examples of the command reference are alternatives, and no sequence.
+		// The examples in the command reference are alternatives, not a sequence.
 		if len(examples) == 0 || page.Path == "docs/commands.md" {
 			continue
 		}
