@@ -3,11 +3,10 @@ package risk
 import (
 	"fmt"
 	"iter"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"reanchor/internal/text/ignore"
 )
 
 // Level orders files by risk. The riskiest is the smallest. Zero means not set.
@@ -56,21 +55,7 @@ type Surface struct {
 
 // Matches reports whether a glob matches file or a directory above it. One without a slash matches at any depth.
 func (s Surface) Matches(file string) bool {
-	for _, glob := range s.Paths {
-		glob = strings.TrimSuffix(glob, "/")
-		anchored := strings.Contains(glob, "/")
-		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-		for dir := file; dir != "." && dir != "/"; dir = path.Dir(dir) {
-			name := dir
-			if !anchored {
-				name = path.Base(dir)
-			}
-			if name == glob || doublestar.MatchUnvalidated(glob, name) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Paths, func(glob string) bool { return ignore.MatchGlob(glob, file) })
 }
 
 // Rank returns the riskiest level among the surfaces that match file. Without one, tests and documents are Docs,
