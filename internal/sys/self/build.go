@@ -2,7 +2,6 @@ package self
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,7 @@ import (
 
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/spawn"
+	"reanchor/internal/text"
 )
 
 var keptPath atomic.Pointer[string]
@@ -70,7 +70,7 @@ func buildsDir() string {
 
 // thisBuildDir is the same for every launch of a build, because agents trust a hook by its command line.
 func thisBuildDir() string {
-	return filepath.Join(buildsDir(), fmt.Sprintf("%.4x", sha256.Sum256([]byte(Build()))))
+	return filepath.Join(buildsDir(), text.Digest(Build())[:8])
 }
 
 // Keep makes Path return a copy, which is not pruned while this process lives. Only a build's first call writes

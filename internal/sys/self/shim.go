@@ -1,7 +1,6 @@
 package self
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"reanchor/internal/text"
 	"reanchor/internal/text/textfile"
 )
 
@@ -101,7 +101,4 @@ func TriedPrograms(args []string) []string {
 	return fields[2:]
 }
 
-func argsDigest(args []string) string {
-	sum := sha256.Sum256([]byte(strings.Join(args, "\x00")))
-	return fmt.Sprintf("%x", sum[:8])
-}
+func argsDigest(args []string) string { return text.Digest(strings.Join(args, "\x00"))[:16] }
