@@ -14,6 +14,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/text"
+	"reanchor/internal/text/textfile"
 )
 
 //go:embed cline.js
@@ -107,8 +108,9 @@ func listPlugins(root string) (list manifest) {
 }
 
 func declaredPlugins(dir string) (paths []string) {
-	data, _ := os.ReadFile(filepath.Join(dir, "package.json")) // A missing file declares none.
-	for _, entry := range agent.Lenient[manifest](data).Cline.Plugins {
+	const maxManifest = 16 << 20
+	content, _ := textfile.Read(filepath.Join(dir, "package.json"), maxManifest) // A missing file declares none.
+	for _, entry := range agent.Lenient[manifest]([]byte(content)).Cline.Plugins {
 		for _, path := range entry.Paths {
 			paths = append(paths, agent.AbsPath(dir, path))
 		}

@@ -320,7 +320,7 @@ func (p projects) read(dir, name string) string {
 		return ""
 	}
 	data, _ := fs.ReadFile(p.files, file)
-	return string(textfile.TrimBOM(data))
+	return textfile.Decode(data)
 }
 
 func dirAndParents(dir string) []string {
