@@ -18,7 +18,6 @@ import (
 	"reanchor/internal/text/markdown"
 )
 
-// The sections of the format.
 const (
 	done       = "Done"
 	inProgress = "In Progress"
@@ -46,7 +45,7 @@ type section struct {
 type line struct {
 	number int
 	text   string
-	// literal is set in a code block or a comment, where nothing is a heading or an item.
+	// literal is set in a code block or a comment, which has no headings or items.
 	literal bool
 }
 

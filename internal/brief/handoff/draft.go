@@ -22,7 +22,7 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// Path is where a worktree has its handoff.
+// Path is the handoff's path in a worktree.
 const Path = git.HandoffPath
 
 const maxFile = 64 << 10 // a larger handoff is neither read nor replaced

@@ -12,7 +12,6 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The keys of the front matter.
 const (
 	keyUpdated  = "updated"
 	keyBranch   = "branch"

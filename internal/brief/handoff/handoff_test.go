@@ -109,8 +109,9 @@ func TestARewriteKeepsWhatAPersonWrote(t *testing.T) {
 	).Replace(write(t, s).Content))
 	addNote(s, protocol.NoteDone, "stale step")
 	for range 2 {
-		wantText(t, write(t, s).Content, "![ ] stale", "[x] ticked", "![ ] ticked", "my own step", "!reworded", "!deleted", "annotated step\n  - by Friday",
-			"# for now\n# a remark\nowner:\n  - payments", "Session Name: mine", "nearly full", "<!-- ask\n## Next\n-->", "## Notes\nSome prose.", "!## Blocked")
+		wantText(t, write(t, s).Content, "![ ] stale", "[x] ticked", "![ ] ticked", "my own step", "!reworded", "!deleted",
+			"annotated step\n  - by Friday", "# for now\n# a remark\nowner:\n  - payments", "Session Name: mine", "nearly full",
+			"<!-- ask\n## Next\n-->", "## Notes\nSome prose.", "!## Blocked")
 	}
 	s.State = &state.State{} // another machine
 	wantText(t, write(t, s).Content, "Use integers", "my own step", "!stale step")
@@ -168,7 +169,8 @@ func TestGreetingReportsStaleness(t *testing.T) {
 	fixture.Git(t, s.Dir, "commit", "-qam", "Later")
 	later("untracked.go")
 	fixture.Must(t, os.Remove(filepath.Join(s.Dir, "key.go")))
-	wantText(t, Greeting(t.Context(), s), "another branch: main. The branch is now other", "written: docs/rules.md", "untracked.go", "missing: key.go\n")
+	wantText(t, Greeting(t.Context(), s), "another branch: main. The branch is now other",
+		"written: docs/rules.md", "untracked.go", "missing: key.go\n")
 
 	edit(t, s, Path, "---\nupdated: 1 March 2020\n---\n")
 	wantText(t, Greeting(t.Context(), s), "old.go, pay.go")
@@ -200,7 +202,8 @@ func TestGrantsAreLeftOut(t *testing.T) {
 	for words, grants := range map[string]bool{
 		"You may push to origin.": true, "approve deploy": true, "the user approved the push": true, "feel free to git push": true,
 		"run with --allow push": true, "Pushing to main is approved": true,
-		"Push the branch": false, "no permission to push": false, "you can't push": false, "ask for approval to deploy": false, "users may delete posts": false,
+		"Push the branch": false, "no permission to push": false, "you can't push": false,
+		"ask for approval to deploy": false, "users may delete posts": false,
 	} {
 		if got := withoutGrants(words); (got != words) != grants {
 			t.Errorf("%q became %q", words, got)
@@ -238,7 +241,8 @@ func TestSampleParsesInEveryStyle(t *testing.T) {
 }
 
 func TestAnyTextSurvivesARewrite(t *testing.T) {
-	pieces := append(strings.Split(sample(t), "\n"), "```", "~~~", "<!--", "-->", "---", "===", "  - nested", "### Deep", "Next", "Done:", "key: [", "\xff", "#")
+	pieces := append(strings.Split(sample(t), "\n"),
+		"```", "~~~", "<!--", "-->", "---", "===", "  - nested", "### Deep", "Next", "Done:", "key: [", "\xff", "#")
 	lines := rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(pieces), rapid.SampledFrom(pieces), rapid.StringMatching(`[^\n\r]{0,12}`)), 0, 40)
 	fixture.Property(t, func(t *rapid.T) {
 		var manual []string

@@ -19,9 +19,8 @@ import (
 )
 
 const (
-	day = 24 * time.Hour
-	// lifetime is how long a confirmation lasts.
-	lifetime = 28 * day
+	day      = 24 * time.Hour
+	lifetime = 28 * day // of a confirmation
 
 	maxText  = 500
 	maxGlobs = 16
@@ -89,7 +88,7 @@ func (f Fact) whyUnconfirmed(now time.Time) string {
 		return "never confirmed"
 	case err != nil:
 		return fmt.Sprintf("the date %q is not YYYY-MM-DD", f.Confirmed)
-	case age < -day: // a date typed east of Greenwich may be tomorrow's
+	case age < -day: // A date written east of UTC may be tomorrow's.
 		return "its date is in the future"
 	case age > lifetime:
 		return "not confirmed within 28 days"

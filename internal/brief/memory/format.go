@@ -36,7 +36,7 @@ type details struct {
 	Digest    string      `yaml:"digest"`
 }
 
-// parse finds the facts in a Markdown file: the list items with details, outside comments and code blocks.
+// parse finds the facts: the list items that have details, outside comments and code blocks.
 func parse(content string) ([]entry, error) {
 	if stated := regexp.MustCompile(`(?im)^<!--\s*reanchor memory, version (\d+)`).FindStringSubmatch(content); stated != nil {
 		if n, _ := strconv.Atoi(stated[1]); n > version {

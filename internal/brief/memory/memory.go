@@ -22,7 +22,7 @@ import (
 // SharedFile is where a repository keeps its facts.
 const SharedFile = ".context/memory.md"
 
-// Memory is one repository's facts, as of one moment.
+// Memory is one repository's facts at one moment.
 type Memory struct {
 	repo git.Repo
 	now  time.Time

@@ -1,6 +1,5 @@
 package audit
 
-// The kinds of thing that an agent loads.
 const (
 	instructions = "instructions"
 	imported     = "import"
@@ -13,7 +12,7 @@ const (
 	plugin       = "plugin"
 )
 
-// A place stands for the directories in which an agent looks, outermost first.
+// A place is the directories in which an agent looks, outermost first.
 type place int
 
 const (
@@ -36,7 +35,7 @@ type source struct {
 	firstOnly bool
 	// configurable lets the settings replace the globs or add to them.
 	configurable bool
-	// maxBytes is shared by all the source's files; maxLines holds for each.
+	// maxBytes limits all the source's files together, and maxLines each file.
 	maxBytes, maxLines int
 	// orElse applies if nothing is found.
 	orElse *source
@@ -66,7 +65,7 @@ type agent struct {
 	settings, servers []source
 	// strictJSON means that the agent ignores a whole file that has a comment.
 	strictJSON bool
-	// importHops is how far @path is followed. A project's imports stay within importsWithin.
+	// importHops is how deep @path imports are followed. A project's must stay within importsWithin.
 	importHops    int
 	importsWithin place
 	dropsComments bool

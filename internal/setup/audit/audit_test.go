@@ -101,7 +101,8 @@ func TestDenyRulesThatCover(t *testing.T) {
 		"Read(./a/.env)": true, "Read(/a/**)": true, "Read(.env)": true, "Read(//**/.env)": true, "Read(/ROOT/a/.env)": true, "Read": true,
 		"Edit(.env)": false, "Read(./.env)": false, "Read(~/a/.env)": false, "Read(//a/.env)": false,
 	} {
-		report := run(t, newOptions(t, "claude", map[string]string{"a/.env": "", ".claude/settings.json": `{"permissions": {"deny": ["` + rule + `"]}}`}))
+		files := map[string]string{"a/.env": "", ".claude/settings.json": `{"permissions": {"deny": ["` + rule + `"]}}`}
+		report := run(t, newOptions(t, "claude", files))
 		if (len(report.Uncovered) == 0) != covers {
 			t.Errorf("%s: got uncovered paths %v, want covered = %v", rule, report.Uncovered, covers)
 		}

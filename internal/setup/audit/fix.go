@@ -49,7 +49,7 @@ func Fix(options Options) (changes []fsutil.Change, stillOpen []string, err erro
 		if err != nil {
 			return nil, nil, err
 		}
-		// Ignore files that are links to one file get one change.
+		// Ignore files that link to the same file share one change.
 		if i := slices.IndexFunc(changes, func(c fsutil.Change) bool { return c.Path == change.Path }); i >= 0 {
 			changes[i].New, err = add(changes[i].New, patterns)
 		} else if change.New != change.Old {

@@ -223,7 +223,7 @@ func (l *loader) loadNamedInSettings() {
 
 func (l *loader) loadNamed(settingsPath, name string, dirs []string) {
 	if address, err := url.Parse(name); err == nil && address.Host != "" {
-		// The rest of an address may hold a token.
+		// Show only the host, because the rest of a URL may hold a token.
 		l.standing.Unmeasured = append(l.standing.Unmeasured, Item{Kind: instructions, Name: address.Host, Path: l.display(settingsPath)})
 		return
 	}

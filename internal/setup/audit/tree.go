@@ -100,7 +100,7 @@ type boundedFS struct {
 	fs.StatFS
 	dir      string
 	listings int
-	// listed has the name under which each real directory was first opened.
+	// listed maps each real directory to the name under which it was first opened.
 	listed map[string]string
 }
 

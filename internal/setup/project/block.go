@@ -34,7 +34,6 @@ func withBlock(content string) (string, error) {
 	return content + eol + eol + block, nil
 }
 
-// withoutBlock undoes withBlock.
 func withoutBlock(content string) (string, error) {
 	before, old, after, err := cutBlock(content)
 	if err != nil || old == "" {

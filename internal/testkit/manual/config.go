@@ -51,7 +51,7 @@ func flatten(keys []key) (all []key) {
 
 func (k key) isList() bool { return k.field.Type.Kind() == reflect.Slice }
 
-// element is the type of the key's value, or of each one in its list.
+// element returns the type of the key's value, or of its list's elements.
 func (k key) element() reflect.Type {
 	if k.isList() || k.field.Type.Kind() == reflect.Pointer {
 		return k.field.Type.Elem()
@@ -227,7 +227,7 @@ func configSchema() ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// objectOf allows null, which is what YAML makes of a section that has only comments.
+// objectOf allows null, because that is the value of a YAML section with only comments.
 func objectOf(keys []key) *schema {
 	object := &schema{Type: []string{"object", "null"}, Properties: map[string]*schema{}, Additional: new(false)}
 	for _, k := range keys {

@@ -74,7 +74,6 @@ func (p Part) withoutVarying(text string) string {
 	return p.Varies.ReplaceAllString(text, "")
 }
 
-// table is a Markdown table.
 type table struct {
 	heads []string
 	rows  [][]string

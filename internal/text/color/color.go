@@ -6,7 +6,7 @@ import (
 	"golang.org/x/term"
 )
 
-// Style is the parameter of an SGR sequence.
+// A Style is the parameter of an SGR escape sequence.
 type Style string
 
 // The styles, by what they mean.

@@ -10,7 +10,6 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// style is how a document is laid out.
 type style struct{ eol, step string }
 
 func styleOf(document string) style {

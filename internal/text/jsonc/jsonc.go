@@ -16,8 +16,8 @@ import (
 // maxDepth keeps the recursive parser's stack small.
 const maxDepth = 1000
 
-// Decode fills v. A blank document is an empty object. Errors never quote the document, which may
-// hold secrets.
+// Decode unmarshals document into v. A blank document is an empty object. Errors never quote the document,
+// which may hold secrets.
 func Decode(document string, v any) error {
 	root, err := parse(document)
 	if err != nil {
@@ -31,7 +31,7 @@ func Decode(document string, v any) error {
 	return err
 }
 
-// HasExtras reports whether document has comments or trailing commas, which not every reader takes.
+// HasExtras reports whether document has comments or trailing commas, which some parsers reject.
 func HasExtras(document string) bool {
 	root, err := parse(document)
 	return err == nil && !root.IsStandard()
@@ -141,7 +141,7 @@ func parse(document string) (hujson.Value, error) {
 	return root, nil
 }
 
-// tooDeep counts the brackets in strings too, where they rarely stay open.
+// tooDeep also counts brackets inside strings, which are rarely unbalanced.
 func tooDeep(document string) bool {
 	depth := 0
 	for i := 0; i < len(document) && depth <= maxDepth; i++ {

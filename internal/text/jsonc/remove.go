@@ -38,7 +38,7 @@ type item struct {
 	container, value hujson.Value
 	name             string
 	start            int
-	// comma is the offset of the comma that goes with it, or zero.
+	// comma is the offset of the comma to remove with the item, or 0.
 	comma int
 }
 

@@ -12,7 +12,6 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// maxIgnoreFile is how much of an agent's ignore file is read.
 const maxIgnoreFile = 1 << 20
 
 // Paths decides which files must not be shown. Its zero value applies only the built-in list. Patterns have the

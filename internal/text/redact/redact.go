@@ -15,8 +15,7 @@ const mask = "[masked]"
 // A span is the byte range of one secret.
 type span struct{ start, end int }
 
-// Text masks the tokens and passwords in s and leaves the rest as it is,
-// the number of lines included. Masking twice changes nothing more.
+// Text masks the tokens and passwords in s. It keeps the number of lines, and is idempotent.
 func Text(s string) string {
 	spans := findSecrets(s)
 	if len(spans) == 0 {
@@ -61,8 +60,8 @@ func Args(args []string) []string {
 	return masked
 }
 
-// Secret reports whether line holds what is almost surely a real credential,
-// and of which kind. Placeholders and documented examples do not count.
+// Secret returns the kind of credential that line almost certainly holds. Placeholders and documented examples
+// do not count.
 func Secret(line string) (kind string, found bool) {
 	if opensKey(line) {
 		return "private key", true

@@ -177,7 +177,7 @@ func keyBodyStart(line string) int {
 	return -1
 }
 
-// opensKey reports whether line starts a real key, unlike code that names the marker.
+// opensKey reports whether line starts a real key, and does not merely mention the marker.
 func opensKey(line string) bool {
 	body := keyBodyStart(line)
 	if body < 0 {

@@ -94,7 +94,7 @@ type parser struct {
 	apart bool
 }
 
-// parse reads Markdown whose lines end in a line feed.
+// parse parses Markdown with LF line ends.
 func parse(content string) Checklist {
 	content, _ = unicode.UTF8.NewDecoder().String(content) // This replaces invalid bytes, and cannot fail.
 	content = strings.ReplaceAll(content, noBreakSpace, " ")
@@ -181,9 +181,9 @@ func (p *parser) addDetail(line string) {
 	}
 }
 
-// closeFrom ends the items that a line with that indent is outside of.
+// closeFrom closes the items that cannot contain a line with that indent.
 func (p *parser) closeFrom(indent int) {
-	// A child starts at or past its parent's text, so one stray space nests nothing.
+	// A child is indented by at least two, so one stray space does not nest an item.
 	for n := len(p.openItems) - 1; n >= 0 && p.openItems[n].indent+2 > indent; n-- {
 		if p.openItems[n].hasBox {
 			p.list = append(p.list, p.openItems[n].Task)
