@@ -3,8 +3,6 @@ package loop
 import (
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"reanchor/internal/host/policy"
 )
 
@@ -28,17 +26,4 @@ func (s *runLoop) followClock() (now policy.Clock, setBack time.Duration) {
 func (s *runLoop) sightings() (news []observedEvent, stirred bool) {
 	now, setBack := s.followClock()
 	return s.feed.read(now.Wall, setBack)
-}
-
-// startClock gives the three clocks by which a launch tells sleep, and a wall clock that is set, from time that passed.
-func startClock() func() policy.Clock {
-	sleepless := func() time.Duration {
-		var now unix.Timespec
-		_ = unix.ClockGettime(clockThroughSleep, &now) // It fails only for an unknown clock.
-		return time.Duration(now.Nano())
-	}
-	began, booted := time.Now(), sleepless()
-	return func() policy.Clock {
-		return policy.Clock{Wall: time.Now().Truncate(time.Millisecond), Elapsed: sleepless() - booted, Awake: time.Since(began)}
-	}
 }

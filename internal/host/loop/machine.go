@@ -17,25 +17,6 @@ import (
 	"reanchor/protocol"
 )
 
-// AgentIO is what differs between a host on a PTY and one that shares the agent's streams.
-type AgentIO interface {
-	// Connect gives the agent its streams and its process group.
-	Connect(agent *exec.Cmd)
-	Started(agent int)
-	// TakeForeground has the terminal's signals come to the host, once the agent is gone.
-	TakeForeground()
-	// ResetTerminal makes the terminal as it was at launch, after an agent that is not the last.
-	ResetTerminal()
-	SignalJob(agent int, sig syscall.Signal)
-	Suspend(cause syscall.Signal)
-	// SendKeys types keys at the agent, and says whether it could.
-	SendKeys(keys string) bool
-	// TakeOutputFlag says whether there has been output since it was last asked, and whether on a screen.
-	TakeOutputFlag() (printed, onScreen bool)
-	// NotifyBriefPending tells whoever types the briefs that one may be owed.
-	NotifyBriefPending()
-}
-
 // agentHost runs the agent's processes, one after the other. One goroutine feeds their events to step
 // and carries out the effects; a shift decides when one starts or has to end.
 type agentHost struct {
@@ -55,13 +36,6 @@ type agentHost struct {
 	// errands counts the functions that run beside the loop; each sends on errandDone.
 	errands    int
 	errandDone chan struct{}
-}
-
-// System is how the loop reaches the machine. Tests replace its parts.
-type System struct {
-	Clock     func() policy.Clock
-	Processes Processes
-	Prober    Prober
 }
 
 // Run supervises the plan's agent until the launch ends, and returns the exit status.
