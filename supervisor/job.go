@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,92 +11,300 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/config"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/host"
 	"reanchor/internal/host/attach"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/inbox"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/work/probe"
+	"reanchor/protocol"
 )
 
-// job is a launch being set up.
+// job is a launch that is being prepared.
 type job struct {
 	command       []string
 	program       string
 	dir, worktree string
 	config        config.Config
-	adapter       agent.Adapter // nil for any other command
+	launcher      agent.Launcher
 	invocation    agent.Invocation
-	profile       *profile.Profile // nil if it has none
-	launch        store.Launch
-	// tried are the shims through which a launch of ours has come back to us.
-	tried []string
-	// hooked is set when our hooks are expected to run.
-	hooked bool
+	screen        host.ScreenConfig
+	// profileName is empty for an agent with an adapter, whose own name finds its profile.
+	profileName string
+	// interactive is set for an agent with an adapter that will show its screen.
+	interactive bool
+	// triedShims are the programs through which a launch of ours has come back to us.
+	triedShims []string
+	// launch stays zero if the launch cannot be recorded.
+	launch store.Launch
 }
 
-// newJob finds the agent and its program. A program's relative path starts at typedIn.
-func newJob(options Options, c config.Config, dir, typedIn string) (j *job, status int, err error) {
-	c.Unattended = c.Unattended || c.Detach
-	j = &job{command: options.Command, dir: dir, worktree: store.Worktree(dir), config: c}
-	j.adapter, err = registry.Find(cmp.Or(options.Agent, filepath.Base(j.command[0])))
-	if err == nil {
-		j.invocation = j.adapter.Inspect(j.command[1:])
-		j.invocation.Headless = j.invocation.Headless || !terminal.Is(os.Stdout) && c.PTY != "always" && !c.Detach
-	}
-	if err := j.findProfile(options.Agent); err != nil {
+// newJob finds the agent and its program. A relative path to the program starts at typedIn.
+func newJob(options Options, settings config.Config, dir, typedIn string) (j *job, status int, err error) {
+	settings.Unattended = settings.Unattended || settings.Detach
+	j = &job{command: options.Command, dir: dir, worktree: store.Worktree(dir), config: settings}
+	name := cmp.Or(options.Agent, filepath.Base(j.command[0]))
+	if adapter, err := registry.Find(name); err == nil {
+		j.useAdapter(adapter)
+	} else if err := j.useProfile(name, options.Agent != ""); err != nil {
 		return nil, process.ExitFault, err
 	}
-	if err := j.checkPhases(); err != nil {
+	if err := checkPhases(&j.config, j.invocation, dir); err != nil {
 		return nil, process.ExitFault, err
 	}
-	name := j.command[0]
-	if strings.Contains(name, "/") && !filepath.IsAbs(name) && typedIn != dir {
-		name = filepath.Join(typedIn, name)
+	path := j.command[0]
+	if strings.Contains(path, "/") && !filepath.IsAbs(path) && typedIn != dir {
+		path = filepath.Join(typedIn, path)
 	}
-	if j.adapter != nil {
-		j.tried = self.TriedPrograms(j.command[1:])
-	}
-	j.program, status, err = findProgram(name, j.tried)
+	j.program, status, err = findProgram(path, j.triedShims)
 	return j, status, err
 }
 
-func (j *job) agentName() string {
-	if j.adapter == nil {
-		return ""
+func (j *job) args() []string { return j.command[1:] }
+
+func (j *job) useAdapter(adapter agent.Launcher) {
+	j.launcher, j.invocation, j.triedShims = adapter, adapter.Inspect(j.args()), self.TriedPrograms(j.args())
+	hasTerminal := terminal.Is(os.Stdout) || j.config.PTY == "always" || j.config.Detach
+	j.invocation.Headless = j.invocation.Headless || !hasTerminal
+	j.interactive = !j.invocation.Headless
+	j.screen = host.ScreenConfig{Fallback: true, Prompt: j.invocation.Prompt, LateHooks: j.invocation.LateHooks}
+	if !j.interactive || j.invocation.Passthrough {
+		return
 	}
-	return j.adapter.Name()
+	if err := j.loadProfile(adapter.Name()); err != nil {
+		host.Warnf("%v", err) // The profile is only a fallback for the hooks.
+	}
 }
 
-func findProgram(name string, tried []string) (path string, status int, err error) {
-	path, err = self.LookPastShims(name, tried...)
+// useProfile sets up a command without an adapter. It needs no profile, unless --agent named one.
+func (j *job) useProfile(name string, required bool) error {
+	if err := j.loadProfile(name); err != nil {
+		return fmt.Errorf("%w; mend the profile or move it away", err)
+	}
+	if j.screen.Profile != nil {
+		j.profileName = j.screen.Profile.Name
+	} else if required {
+		names := slices.Compact(slices.Sorted(slices.Values(append(registry.Names(), profile.Names(j.worktree)...))))
+		return fmt.Errorf("unknown agent %q; use one of %s, or write a profile for it", name, strings.Join(names, ", "))
+	}
+	j.launcher = profile.Launcher{Profile: j.screen.Profile}
+	j.invocation = j.launcher.Inspect(j.args())
+	return nil
+}
+
+func (j *job) loadProfile(name string) error {
+	found, warnings, err := profile.Find(name, j.worktree)
+	warnAll(warnings)
+	j.screen.Profile = found
+	return err
+}
+
+func findProgram(name string, triedShims []string) (path string, status int, err error) {
+	path, err = self.LookPastShims(name, triedShims...)
 	switch {
 	case errors.Is(err, self.ErrOnlyShim):
-		return "", process.ExitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; install it, or add its directory to PATH, after the shim's", path, err, filepath.Base(name))
+		const advice = "install it, or add its directory to PATH, after the shim's"
+		return "", process.ExitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; %s", path, err, filepath.Base(name), advice)
 	case err == nil || errors.Is(err, exec.ErrDot):
 		path, err = filepath.Abs(path)
 		return path, process.ExitFault, err
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		hint := "check its name and your PATH"
+		advice := "check its name and your PATH"
 		if slices.Contains(registry.Names(), name) {
-			hint = fmt.Sprintf("install it, or give its path: `reanchor run --agent %s -- /path/to/%[1]s`", name)
+			advice = fmt.Sprintf("install it, or give its path: `reanchor run --agent %s -- /path/to/%[1]s`", name)
 		}
-		return "", process.ExitNotFound, fmt.Errorf("%s was not found; %s", name, hint)
+		return "", process.ExitNotFound, fmt.Errorf("%s was not found; %s", name, advice)
 	}
 	return "", process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
 }
 
-// starter carries out a job's plan. It is job.start, except in tests.
-type starter func(*job, host.Plan) (status int, err error)
+// execAgent replaces this process with the agent. It is for a subcommand that starts no conversation,
+// and for a launch that is already supervised.
+func (j *job) execAgent() (int, error) {
+	err := syscall.Exec(j.program, j.command, host.WithTrail(os.Environ(), j.args(), append(j.triedShims, j.program)...))
+	return process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w", j.program, err)
+}
 
-func (j *job) start(plan host.Plan) (int, error) {
-	return attach.Start(plan, attach.Options{
+// approvalWarnings lists the actions that an unattended run is asked for, and that a reset will block.
+func (j *job) approvalWarnings() (warnings []string) {
+	prompt, pursuingGoal := strings.CutPrefix(j.invocation.Prompt, "/goal ")
+	unattended := j.invocation.Headless || j.config.Unattended || pursuingGoal
+	if j.invocation.NoSessions || !unattended {
+		return nil
+	}
+	objective := append([]string{j.config.Goal, prompt}, j.config.Pins...)
+	afterReset := approval.Input{
+		Mode: j.config.Guard, Expired: true,
+		WantsCommits: func() bool { return approval.WantsCommits(objective) },
+	}
+	// The goal names no target, so any grant for the action may cover it, and a ban on one target may not.
+	afterReset.Forbid = slices.DeleteFunc(j.config.Forbid.Steps(), func(ban protocol.Step) bool { return ban.Target != "" })
+	for _, grant := range j.config.Allow.Steps() {
+		afterReset.Allow = append(afterReset.Allow, protocol.Step{Action: grant.Action})
+	}
+	for _, action := range approval.Read(strings.Join(objective, "\n")).Asked {
+		switch approval.Decide(afterReset, protocol.Step{Action: action}) {
+		case approval.Hold:
+			warnings = append(warnings, fmt.Sprintf("the goal asks for a %s, which is held after a reset, "+
+				"and nobody will be there to approve it; add --allow %[1]s to let it", action))
+		case approval.Forbid:
+			warnings = append(warnings, fmt.Sprintf("the goal asks for a %s, which --forbid %[1]s denies", action))
+		}
+	}
+	return warnings
+}
+
+// prepareNewRun records a new run and returns its plan. If something fails here, the agent still
+// starts, and the person is told what it runs without.
+func (j *job) prepareNewRun() host.Plan {
+	ctx, cancel := context.WithTimeout(context.Background(), host.SetupTimeout)
+	defer cancel()
+	stateDir, err := store.DefaultStateDir()
+	if err == nil {
+		err = j.recordNewRun(ctx, stateDir)
+	}
+	if err != nil {
+		j.useTemporaryStateDir(ctx, err)
+	}
+	return j.plan(ctx, j.args())
+}
+
+// useTemporaryStateDir keeps the guard working when the state directory cannot be written.
+func (j *job) useTemporaryStateDir(ctx context.Context, cause error) {
+	const advice = "free some space, or set REANCHOR_STATE_DIR to a directory that you can write in"
+	if !j.invocation.NoSessions && !j.config.Detach {
+		dir, err := os.MkdirTemp("", "reanchor-state-")
+		if err == nil {
+			err = j.recordNewRun(ctx, store.StateDir{Dir: dir})
+		}
+		if err == nil {
+			host.Warnf("%v. This run is kept in %s, which other commands need as REANCHOR_STATE_DIR; for the next, %s", cause, dir, advice)
+			return
+		}
+		_ = os.RemoveAll(dir)
+	}
+	host.Warnf("%v. The agent runs without briefs or the guard; %s", cause, advice)
+}
+
+func (j *job) recordNewRun(ctx context.Context, stateDir store.StateDir) error {
+	run, err := stateDir.NewRun()
+	if err != nil {
+		return err
+	}
+	return j.recordLaunch(ctx, run)
+}
+
+// recordLaunch creates a launch of run, and records it together with the further events.
+func (j *job) recordLaunch(ctx context.Context, run store.Run, further ...protocol.Event) error {
+	launch, err := run.Store().NewLaunch(run)
+	if err != nil {
+		return err
+	}
+	if err := launch.SaveConfig(j.config); err != nil {
+		return err
+	}
+	launched := &protocol.Launch{
+		ID: launch.ID(), Run: run.ID(), Name: j.config.Name,
+		Agent: j.launcher.Name(), Profile: j.profileName, Command: j.command, Headless: j.invocation.Headless,
+		Dir: j.dir, Worktree: j.worktree, Goal: j.config.Goal, Pins: j.config.Pins, Config: j.config.Freeze(),
+	}
+	launched.Starter, _ = procs.Identify(os.Getpid()) // Without it, the run counts as live only once the host starts.
+	events := event.List(event.Launched(launched))
+	if j.invocation.NoSessions { // Otherwise the first hook does this, so that the launch need not wait for git.
+		if baseline, found := probe.Baseline(ctx, j.dir, nil, "", func() config.Config { return j.config }); found {
+			events = append(events, baseline)
+		}
+		events = append(events, probe.Locate(ctx, j.dir).Event())
+	}
+	if err := run.Record(slices.Concat(events, further, warnOfOtherRuns(run, j.worktree))...); err != nil {
+		return err
+	}
+	j.launch = launch
+	return nil
+}
+
+// warnOfOtherRuns notifies each live run that shares the worktree, and returns the notices for our own agent.
+func warnOfOtherRuns(own store.Run, worktree string) (notices []protocol.Event) {
+	noticeOf := func(other store.Run) protocol.Event {
+		return event.Posted("Another run (" + other.ID() + ") works in this worktree too. " +
+			"Files may change under you: do not revert, stash or commit changes that are not yours.")
+	}
+	for _, other := range own.Store().LiveRuns() {
+		if other.Run != own && other.Worktree == worktree {
+			host.Warnf("run %s is live in this worktree too, and each may undo the other's changes; "+
+				"`git worktree add` gives it one of its own", other.ID())
+			_ = other.Record(noticeOf(own)) // That run reports a broken journal itself.
+			notices = append(notices, noticeOf(other.Run))
+		}
+	}
+	return notices
+}
+
+// plan returns the plan that starts the program with args, and with our hooks if the launch is recorded.
+func (j *job) plan(ctx context.Context, args []string) host.Plan {
+	plan := host.Plan{Program: j.program, Args: args, Given: j.args(), Dir: j.dir, PTY: j.config.PTY, Screen: j.screen}
+	plan.Env = host.WithoutVariables(os.Environ(), store.LaunchVariable, store.InboxVariable, store.BriefVariable)
+	if !j.invocation.Standalone {
+		plan.Env = host.WithTrail(plan.Env, args, j.program)
+	}
+	if j.launch == (store.Launch{}) {
+		return plan
+	}
+	_ = self.Keep() // Without a copy, the hooks run the installed file.
+	plan.Launch = j.launch.Dir
+	plan.Env = append(plan.Env, j.launch.Marker(), store.InboxVariable+"="+string(inbox.Make(j.launch.ID())))
+	if j.invocation.NoSessions {
+		return plan // The host adds a profile's hooks at each start.
+	}
+	return j.addHooks(ctx, plan)
+}
+
+func (j *job) addHooks(ctx context.Context, plan host.Plan) host.Plan {
+	name := j.launcher.Name()
+	if terminal.Is(os.Stderr) {
+		done := host.AnnounceWait(ctx, name+" to accept our hooks", 0)
+		defer done()
+	}
+	loss := "gets no brief after a reset"
+	if j.typesBriefs() {
+		loss = "gets no guard and no gate, and its brief is typed once it is idle after a compaction"
+	}
+	plan, _, err := plan.WithHooks(ctx, j.launcher, plan.Args, j.invocation.Headless)
+	switch {
+	case err != nil:
+		host.Warnf("cannot add our hooks to %s: %v. It %s", name, err, loss)
+	case j.invocation.HooksOff != "":
+		host.Warnf("%s turns hooks off, so %s %s; leave it out to have them", j.invocation.HooksOff, name, loss)
+	default:
+		plan.Agent = name
+	}
+	return plan
+}
+
+func (j *job) typesBriefs() bool { return j.screen.Profile.TypesBrief() && j.config.PTY != "never" }
+
+func (j *job) start(start starter, plan host.Plan) (int, error) {
+	summary := host.ExitSummary{
+		HookedAgent:  plan.Agent,
+		ExpectsHooks: !j.invocation.LateHooks || j.invocation.Headless || j.invocation.Prompt != "",
+		WithoutHooks: "it got no brief after any reset",
+	}
+	if j.typesBriefs() {
+		summary.WithoutHooks = "it had no guard and no gate, and got a brief only after a compaction that its screen showed"
+	}
+	return start(plan, attach.Options{
 		Detach: j.config.Detach, Unattended: j.config.Unattended, DetachKey: j.config.DetachKey,
-		Interactive: j.adapter != nil && !j.invocation.Headless, Summary: j.parting(),
+		Interactive: j.interactive, Summary: summary,
 	})
 }

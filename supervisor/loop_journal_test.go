@@ -7,6 +7,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/host"
+	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -23,7 +24,9 @@ func (l *loopTest) breakJournal() (repair func()) {
 	}
 }
 
-func (a *fakeProcess) inbox() inbox.Inbox { return inbox.Inbox(agent.Getenv(a.env, inbox.Variable)) }
+func (a *fakeProcess) inbox() inbox.Inbox {
+	return inbox.Inbox(agent.Getenv(a.env, store.InboxVariable))
+}
 
 func (a *fakeProcess) takeNote(text string) {
 	fixture.Must(a.l, a.inbox().Add(inbox.Entry{Type: protocol.NoteDecision, Text: text}))

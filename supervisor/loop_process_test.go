@@ -15,6 +15,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/host/loop"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -120,7 +121,7 @@ func (a *fakeProcess) begin() {
 	now, err := run.Current()
 	fixture.Must(a.l, err)
 	if now.Supervision.Expected != "" {
-		a.record(protocol.Event{Kind: protocol.Reset, Reason: now.Supervision.Expected})
+		a.record(event.Reset(now.Supervision.Expected))
 	}
 	a.record(a.l.here().Event())
 	a.write(`"type":"system"`)
@@ -130,7 +131,7 @@ func (a *fakeProcess) begin() {
 }
 
 func (a *fakeProcess) prompted() {
-	a.record(protocol.Event{Kind: protocol.Prompted}, protocol.Event{Kind: protocol.TurnBegan})
+	a.record(event.Of(protocol.Prompted), event.Of(protocol.TurnBegan))
 }
 
 func (a *fakeProcess) write(fields string) {
@@ -159,7 +160,7 @@ func (a *fakeProcess) fail(code string, until time.Time) {
 func (a *fakeProcess) edit() { a.l.locked(func() { a.l.edits++ }) }
 
 func (a *fakeProcess) endTurn(message string) {
-	a.record(protocol.Event{Kind: protocol.TurnEnded, Text: message})
+	a.record(event.TurnEnded(message, 0))
 }
 
 // awaitWake waits for the host's word, as the hook of an idle screen does, and begins a turn with it.
@@ -278,9 +279,9 @@ type fakeSeat struct{ *loopTest }
 
 func (s fakeSeat) Connect(agent *exec.Cmd) { agent.Stdout = os.Stderr }
 func (s fakeSeat) Started(int)             { s.step("started") }
-func (s fakeSeat) TakeForeground()         { s.step("reclaim") }
-func (s fakeSeat) ResetTerminal()          { s.step("vacate") }
-func (s fakeSeat) NotifyBriefPending()     { s.note("reminded the typist") }
+func (s fakeSeat) TakeForeground()         { s.step("take foreground") }
+func (s fakeSeat) ResetTerminal()          { s.step("reset terminal") }
+func (s fakeSeat) NotifyBriefPending()     { s.note("announced a brief") }
 
 func (s fakeSeat) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).Signal(pid, sig) }
 func (s fakeSeat) Suspend(syscall.Signal)                 { s.note("suspended") }

@@ -11,8 +11,10 @@ import (
 
 	"reanchor/internal/guard/grant"
 	"reanchor/internal/host"
+	"reanchor/internal/host/attach"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -74,10 +76,10 @@ func TestProgressForgivesEarlierCrashes(t *testing.T) {
 
 func TestWhatIsNeverRestarted(t *testing.T) {
 	for name, c := range map[string]struct {
-		script script
-		flag   string
-		status int
-		said   string
+		script  script
+		flag    string
+		status  int
+		printed string
 	}{
 		"--restart=never":   {crashes, "--restart=never", killed, ""},
 		"refused arguments": {func(a *fakeProcess) { a.exit(2) }, "--restart=auto", 2, ""},
@@ -100,7 +102,7 @@ func TestWhatIsNeverRestarted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inLoop(t, func(l *loopTest) {
 				l.scripts = []script{c.script}
-				l.headless(c.flag).wants(c.status, c.said)
+				l.headless(c.flag).wants(c.status, c.printed)
 				l.wantStarts("")
 			})
 		})
@@ -111,7 +113,7 @@ func TestAnUnmetGoalIsRestartedAndIsNoSuccess(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
-			a.record(protocol.Event{Kind: protocol.GoalSet, Text: "Round the totals."})
+			a.record(event.GoalSet("Round the totals."))
 			a.endTurn("Enough.")
 		}}
 		l.headless("--max-restarts=1").wants(policy.ExitUnmet, "/goal unmet, after 1 restart")
@@ -124,7 +126,7 @@ func TestAChangedBranchStopsARestartAndResumesFresh(t *testing.T) {
 		l.branch = "main"
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
-			_, err := resume("", Options{}, l.host)
+			_, err := resume("", Options{}, l.start)
 			fixture.WantText(t, fmt.Sprint(err), "is live")
 			l.locked(func() { l.branch = "elsewhere" })
 			a.crash()
@@ -157,7 +159,7 @@ func TestAContextThatIsTooLongIsRestartedFresh(t *testing.T) {
 		inLoop(t, func(l *loopTest) {
 			l.scripts = []script{func(a *fakeProcess) {
 				a.begin()
-				a.record(protocol.Event{Kind: protocol.Failed, Reason: protocol.TooLong})
+				a.record(event.Failed(protocol.TooLong, ""))
 			}, works}
 			l.headless(flag).wants(status)
 			fixture.WantText(t, l.latest().commandLine, "!--resume")
@@ -183,7 +185,7 @@ func TestAKnownAgentWithoutItsHooksIsWarnedOfAndStartedOnce(t *testing.T) {
 }
 
 func TestWhatCannotBeResumed(t *testing.T) {
-	for said, command := range map[string][]string{
+	for printed, command := range map[string][]string{
 		"held a secret":     {"tool", "--password=hunter2-hunter2"},
 		"cannot be resumed": {"claude", "-p", "--input-format", "stream-json"},
 	} {
@@ -191,7 +193,7 @@ func TestWhatCannotBeResumed(t *testing.T) {
 			l.resume(Options{}).wants(process.ExitFault, "no run")
 			l.scripts = []script{works}
 			l.run(nil, command...).wants(0)
-			l.resume(Options{}).wants(process.ExitFault, said)
+			l.resume(Options{}).wants(process.ExitFault, printed)
 			l.resume(Options{Flags: []string{"--shove"}}).wants(process.ExitFault, "unknown flag")
 			l.wantStarts("")
 		})
@@ -202,7 +204,7 @@ func TestASecondRunInTheWorktreeIsToldOfTheFirst(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) {
 			first := l.onlyRun()
-			_, err := run(Options{Command: []string{"tool"}}, func(*job, host.Plan) (int, error) { return 0, nil })
+			_, err := run(Options{Command: []string{"tool"}}, func(host.Plan, attach.Options) (int, error) { return 0, nil })
 			fixture.Must(t, err)
 			fixture.WantText(t, fixture.ReadFile(t, first.Journal().Path), "Another run (")
 		}}

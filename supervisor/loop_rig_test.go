@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"reanchor/internal/host"
+	"reanchor/internal/host/attach"
 	"reanchor/internal/host/loop"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
@@ -82,16 +83,16 @@ func inLoop(t *testing.T, test func(l *loopTest)) {
 type ending struct {
 	*testing.T
 	status int
-	// said is what reanchor printed.
-	said string
+	// printed is what reanchor printed.
+	printed string
 }
 
 func (e ending) wants(status int, words ...string) {
 	e.Helper()
 	if e.status != status {
-		e.Errorf("the status is %d, want %d; it said:\n%s", e.status, status, e.said)
+		e.Errorf("the status is %d, want %d; it printed:\n%s", e.status, status, e.printed)
 	}
-	fixture.WantText(e, e.said, words...)
+	fixture.WantText(e, e.printed, words...)
 }
 
 // headless runs `reanchor FLAGS claude -p PROMPT`.
@@ -105,24 +106,24 @@ func (l *loopTest) onScreen(flags ...string) ending {
 }
 
 func (l *loopTest) run(flags []string, command ...string) ending {
-	return l.launch(func() (int, error) { return run(Options{Command: command, Flags: l.withNotifier(flags)}, l.host) })
+	return l.launch(func() (int, error) { return run(Options{Command: command, Flags: l.withNotifier(flags)}, l.start) })
 }
 
 func (l *loopTest) resume(options Options) ending {
-	return l.launch(func() (int, error) { return resume("", options, l.host) })
+	return l.launch(func() (int, error) { return resume("", options, l.start) })
 }
 
 func (l *loopTest) launch(start func() (int, error)) ending {
 	e := ending{T: l.T}
-	e.said = fixture.StderrOf(l, func() { e.status = reportError(start()) })
+	e.printed = fixture.StderrOf(l, func() { e.status = reportError(start()) })
 	synctest.Wait()
 	return e
 }
 
-// host stands in for job.start.
-func (l *loopTest) host(j *job, p host.Plan) (int, error) {
-	status, err := loop.System{Clock: l.clock, Processes: fakeProcesses{l}, Prober: fakeProber{l}}.Run(p, fakeSeat{l}, l.events)
-	j.parting().Print(p.Launch, status)
+// start stands in for attach.Start.
+func (l *loopTest) start(p host.Plan, options attach.Options) (int, error) {
+	status, err := loop.RunOn(loop.System{Clock: l.clock, Processes: fakeProcesses{l}, Prober: fakeProber{l}}, p, fakeSeat{l}, l.events)
+	options.Summary.Print(p.Launch, status)
 	return status, err
 }
 

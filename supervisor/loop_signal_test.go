@@ -76,7 +76,7 @@ func TestASignalAtEveryStepEndsTheLaunchAndLosesNothing(t *testing.T) {
 			})
 		}
 	}
-	for _, name := range []string{"clock", "tree", "place", "verify", "start", "started", "poll", "reclaim", "vacate", "process changes", "reap"} {
+	for _, name := range []string{"clock", "tree", "place", "verify", "start", "started", "poll", "take foreground", "reset terminal", "process changes", "reap"} {
 		if !seen[name] {
 			t.Errorf("no signal came at the step %q", name)
 		}
@@ -96,7 +96,7 @@ func signalAtStep(l *loopTest, step int, event loop.Event) (name string) {
 	}
 	defer func() {
 		if l.Failed() {
-			l.Logf("the signal came at the step %q, after %s:\n%s%s", counter.name, counter.sentAt, end.said, l.journal())
+			l.Logf("the signal came at the step %q, after %s:\n%s%s", counter.name, counter.sentAt, end.printed, l.journal())
 		}
 	}()
 

@@ -95,7 +95,7 @@ func TestTasksOnAScreenEndEachProcess(t *testing.T) {
 }
 
 func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
-	for said, c := range map[string]struct {
+	for printed, c := range map[string]struct {
 		flags, command []string
 		status         int
 	}{
@@ -111,17 +111,17 @@ func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
 	} {
 		inLoop(t, func(l *loopTest) {
 			fixture.Write(t, "TODO.md", twoTasks)
-			l.run(c.flags, c.command...).wants(c.status, said)
+			l.run(c.flags, c.command...).wants(c.status, printed)
 			l.wantStarts()
 		})
 	}
 }
 
 func TestAnUnattendedLaunchWarnsOfWhatWillBeHeld(t *testing.T) {
-	for flag, said := range map[string]string{"--guard=on": "add --allow push", "--allow=push": "!--allow push", "--forbid=push": "--forbid push denies"} {
+	for flag, printed := range map[string]string{"--guard=on": "add --allow push", "--allow=push": "!--allow push", "--forbid=push": "--forbid push denies"} {
 		inLoop(t, func(l *loopTest) {
 			l.scripts = []script{works}
-			l.run([]string{flag}, "claude", "-p", "fix it and push").wants(0, said)
+			l.run([]string{flag}, "claude", "-p", "fix it and push").wants(0, printed)
 		})
 	}
 }

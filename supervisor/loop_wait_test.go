@@ -8,6 +8,7 @@ import (
 
 	"reanchor/internal/host/loop"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -115,7 +116,7 @@ func TestWhatIsNoStall(t *testing.T) {
 			a.sleep(30 * time.Second)
 		},
 		"Ctrl-Z": func(a *fakeProcess) {
-			a.l.locked(func() { a.report(loop.AgentStopped{syscall.SIGTSTP}) })
+			a.l.locked(func() { a.report(loop.AgentStopped{Signal: syscall.SIGTSTP}) })
 			a.sleep(5 * time.Minute)
 			a.l.signal(syscall.SIGCONT)
 		},
@@ -142,12 +143,12 @@ func TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp(t *testing.T) {
 			a.fail("server_error", time.Time{})
 			fixture.WantText(t, a.awaitWake(), "an error of the provider's")
 			fixture.WantText(t, await(a, a.keys), "\x1b")
-			a.record(protocol.Event{Kind: protocol.TurnInterrupted})
+			a.record(event.Of(protocol.TurnInterrupted))
 			fixture.WantText(t, a.awaitWake(), "reanchor interrupted your turn")
 			a.endTurn("That should do.")
 			fixture.WantText(t, a.awaitWake(), "does not pass yet")
 			a.edit()
-			a.endTurn("Mended.")
+			a.endTurn("Fixed.")
 			a.hang()
 		}}
 		l.onScreen("--unattended", "--stall=1m", "--until=make test").wants(0)
@@ -188,7 +189,7 @@ func TestAServerDoesNotKeepAFinishedAgentRunning(t *testing.T) {
 		l.servers = 1
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
-			a.record(protocol.Event{Kind: protocol.TurnEnded, Text: "It is up.", Count: 1})
+			a.record(event.TurnEnded("It is up.", 1))
 			a.sleep(90 * time.Second)
 		}}
 		l.headless().wants(0)
@@ -201,7 +202,7 @@ func TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) {
 			for a.begin(); ; a.sleep(time.Second / 2) {
-				a.record(protocol.Event{Kind: protocol.CommandStarted, ID: "1", Text: "cat missing.txt"}, protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1)})
+				a.record(event.CommandStarted("1", "cat missing.txt", ""), protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1)})
 			}
 		}}
 		l.headless().wants(policy.ExitUnmet, "`cat missing.txt` failed", "no change on disk")

@@ -18,10 +18,10 @@ import (
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
 	"reanchor/internal/host"
-	"reanchor/internal/host/loop"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/text/redact"
@@ -29,179 +29,186 @@ import (
 	"reanchor/protocol"
 )
 
-// Resume takes up a run that is not live, in the mode that it had, and gives the exit status.
-// Without a name it is the worktree's latest run. The options' Flags are laid over the run's own.
-// Their Agent takes over from the run's, and their Command has only that agent's arguments.
-func Resume(name string, options Options) int {
-	return reportError(resume(name, options, (*job).start))
-}
-
 func resume(name string, options Options, start starter) (int, error) {
 	if err := store.RequirePerson(); err != nil {
-		return process.ExitFault, err // The run's grants would be the agent's to take.
+		return process.ExitFault, err // An agent could otherwise take over the run's grants.
 	}
 	dir, err := store.WorkingDir()
 	if err != nil {
 		return process.ExitFault, err
 	}
-	run, err := store.FindRun(name, dir)
+	found, err := store.FindRun(name, dir, registry.Signatures()...)
 	if err != nil {
 		return process.ExitFault, err
 	}
-	subject, err := probe.OfRun(run)
+	run, err := probe.OfRun(found)
 	if err != nil {
 		return process.ExitFault, err
 	}
-	j, status, err := jobOf(subject, dir, options)
+	j, status, err := jobOf(run, dir, options)
 	if err != nil {
 		return status, err
 	}
-	return j.takeUp(subject, start)
+	return continueRun(j, run, start)
 }
 
-// jobOf is the job that a run's latest launch had.
-func jobOf(subject probe.Run, dir string, options Options) (j *job, status int, err error) {
-	latest, c := subject.State.Latest, subject.Config
+// jobOf rebuilds the job of a run's latest launch, and applies the options to it.
+func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err error) {
+	latest, settings := run.State.Latest, run.Config
 	if len(latest.Command) == 0 {
-		return nil, process.ExitFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; launch the agent with its own resume flag", subject.Run.ID())
+		return nil, process.ExitFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; "+
+			"launch the agent with its own resume flag", run.Run.ID())
 	}
-	if kept := slices.DeleteFunc(slices.Clone(c.Notify), redact.HasMask); len(kept) < len(c.Notify) {
+	if kept := slices.DeleteFunc(slices.Clone(settings.Notify), redact.HasMask); len(kept) < len(settings.Notify) {
 		host.Warnf("a notifier held a secret, which was not stored; give --notify again to have it")
-		c.Notify = kept
+		settings.Notify = kept
 	}
-	if err := config.Flags(&c).Parse(options.Flags); err != nil {
+	if err := config.Flags(&settings).Parse(options.Flags); err != nil {
 		return nil, process.ExitFault, err
 	}
 	options.Agent = cmp.Or(options.Agent, latest.Agent)
 	if options.Agent == generic.Name {
-		return nil, process.ExitFault, fmt.Errorf("run %s had no wrapper, so its command is not known; start your agent again, and send session_start with its session and the reason resume", subject.Run.ID())
+		return nil, process.ExitFault, fmt.Errorf("run %s had no wrapper, so its command is not known; "+
+			"start your agent again, and send session_start with its session and the reason resume", run.Run.ID())
 	}
-	options.Command, err = commandFor(subject.State, options)
+	options.Command, err = commandFor(run.State, options)
 	if err != nil {
 		return nil, process.ExitFault, err
 	}
 	options.Agent = cmp.Or(options.Agent, latest.Profile)
-	j, status, err = newJob(options, c, dir, latest.Dir)
+	j, status, err = newJob(options, settings, dir, latest.Dir)
 	if err != nil {
 		return nil, status, err
 	}
-	needed := j.command
-	if j.adapter != nil {
-		needed = j.adapter.Continue(j.command[1:], agent.Continuation{})
-	}
-	if slices.ContainsFunc(slices.Concat(needed, []string{c.Until, c.Verify}), redact.HasMask) {
-		return nil, process.ExitFault, errors.New("the run's command line held a secret, which was not stored; launch it again as you did, with --continue")
+	needed := slices.Concat(j.launcher.Continue(j.args(), agent.Continuation{}), []string{settings.Until, settings.Verify})
+	if slices.ContainsFunc(needed, redact.HasMask) {
+		return nil, process.ExitFault, errors.New("the run's command line held a secret, which was not stored; " +
+			"launch it again as you did, with --continue")
 	}
 	return j, 0, nil
 }
 
-// commandFor is the command line that the run last had for an agent, unless that gets other
-// arguments or is new to the run. One agent's flags mean nothing to another.
+// commandFor returns the command line that the run last had for the agent. It makes a new one if the
+// agent is new to the run or gets other arguments, because one agent's flags mean nothing to another.
 func commandFor(s *state.State, options Options) ([]string, error) {
-	last, had := s.CommandOf[options.Agent]
-	if had && len(options.Command) == 0 {
+	last, known := s.CommandOf[options.Agent]
+	if known && len(options.Command) == 0 {
 		return last, nil
 	}
 	adapter, err := registry.Find(options.Agent)
 	if err != nil {
 		return nil, err
 	}
-	next := agent.Continuation{Headless: s.Headless}
-	return append([]string{append(last, options.Agent)[0]}, adapter.Continue(options.Command, next)...), nil
+	program := options.Agent
+	if len(last) > 0 {
+		program = last[0]
+	}
+	return append([]string{program}, adapter.Continue(options.Command, agent.Continuation{Headless: s.Headless})...), nil
 }
 
-// unfinished finds the run that --continue means.
-func (j *job) unfinished() (probe.Run, bool) {
+// findUnfinishedRun returns the run that --continue means.
+func findUnfinishedRun(j *job) (run probe.Run, found bool) {
 	stateDir, err := store.DefaultStateDir()
 	if err != nil {
-		return probe.Run{}, false
+		return run, false
 	}
 	entry, err := stateDir.Latest(func(e store.Entry) bool {
-		return e.Err == nil && e.Name == j.config.Name && (e.Name != "" || e.Worktree == j.worktree) && e.Agent == j.agentName()
+		sameJob := e.Name == j.config.Name && (e.Name != "" || e.Worktree == j.worktree)
+		return e.Err == nil && sameJob && e.Agent == j.launcher.Name()
 	})
-	// An agent that is stopped or interrupted may exit 0 too.
-	if err != nil || entry.Exit != nil && *entry.Exit == 0 && !entry.InTurn && entry.Supervision.Ending.Reason != protocol.Stopped {
-		return probe.Run{}, false
+	if err != nil {
+		return run, false
 	}
-	subject, err := probe.OfRun(entry.Run)
-	return subject, err == nil
+	interrupted := entry.InTurn || entry.Supervision.Ending.Reason == protocol.Stopped // Such an agent may exit 0 too.
+	if entry.Exit != nil && *entry.Exit == 0 && !interrupted {
+		return run, false
+	}
+	run, err = probe.OfRun(entry.Run)
+	return run, err == nil
 }
 
-// takeUp starts the job as a further launch of a run.
-func (j *job) takeUp(subject probe.Run, start starter) (int, error) {
+// continueRun starts the job as a further launch of run.
+func continueRun(j *job, run probe.Run, start starter) (int, error) {
+	if flag := j.invocation.NoRestart; flag != "" {
+		return process.ExitFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", flag)
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), host.SetupTimeout)
 	defer cancel()
-	s, run := subject.State, subject.Run
-	if j.invocation.NoRestart != "" {
-		return process.ExitFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", j.invocation.NoRestart)
-	}
-	here := probe.Locate(ctx, s.Supervision.Place.Dir)
-	moved := policy.Moved(s, here)
-	if dir := host.ContinuationDir(s, j.invocation); probe.Locate(ctx, dir).Dir != "" {
+	if dir := host.ContinuationDir(run.State, j.invocation); probe.Locate(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
-	args, events := j.command[1:], revocations(s)
-	if j.adapter != nil && s.Session != "" {
-		prompt := ""
-		if s.InTurn || s.PursuingGoal || j.config.Unattended {
-			prompt = policy.Prompt(policy.ContinuePrompt)
-		}
-		if j.agentName() != s.Agent {
-			moved, prompt = cmp.Or(moved, j.agentName()+" takes over from "+s.Agent), policy.Prompt(policy.TakeOverPrompt)
-		}
-		next := host.Continuation(s, moved != "", prompt, j.invocation.Headless)
-		args = j.adapter.Continue(args, next)
-		if next.Session == "" {
-			moved = cmp.Or(moved, "its session is gone")
-			events = append(events, protocol.Event{Kind: protocol.Restarting, Reason: protocol.Fresh, Text: moved},
-				protocol.Event{Kind: protocol.Posted, Text: "This run is resumed in a fresh session, because " + moved + ". Check that the objective still applies here."},
-				protocol.Event{Kind: protocol.Posted, Text: handoff.ForNextSession(ctx, subject)})
-		}
-	}
-	if j.adapter == nil {
-		var reset []protocol.Event
-		args, reset = loop.ResumedBy(j.profile, args, s, protocol.Resume)
-		events = append(events, reset...)
-	}
-	claimed, err := run.Claim(func() error { return j.begin(ctx, run, events...) })
+	args, events, whyFresh := chooseSession(ctx, j, run)
+	events = append(revocations(run.State), events...)
+	claimed, err := run.Run.Claim(func() error { return j.recordLaunch(ctx, run.Run, events...) })
 	switch {
 	case err != nil:
 		return process.ExitFault, err
 	case !claimed:
-		return process.ExitFault, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, or end it with `reanchor stop`", run.ID())
+		return process.ExitFault, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, "+
+			"or end it with `reanchor stop`", run.Run.ID())
 	}
-	endStrayAgent(s)
-	host.Warnf("resuming run %s in %s", run.ID(), j.dir)
-	if moved != "" {
-		host.Warnf("%s, so this is a fresh session with the brief", moved)
-	}
-	if len(j.config.Allow) > 0 {
-		host.Warnf("still allowed: %s", strings.Join(names(j.config.Allow.Steps()), ", "))
-	}
-	for _, process := range probe.ReadActivity(ctx, run, s).Processes {
-		host.Warnf("still running: %s", brief.ProcessLine(process, time.Now()))
-	}
-	return start(j, j.plan(ctx, args))
+	endStrayAgent(run.State)
+	announceResume(ctx, j, run, whyFresh)
+	return j.start(start, j.plan(ctx, args))
 }
 
-// revocations repeats those of the run, since its grants stand too.
+// chooseSession returns the agent's arguments and the events to record. If the run's session cannot
+// be resumed, it also returns the reason.
+func chooseSession(ctx context.Context, j *job, run probe.Run) (args []string, events []protocol.Event, whyFresh string) {
+	s := run.State
+	whyFresh = policy.Moved(s, probe.Locate(ctx, s.Supervision.Place.Dir))
+	if j.invocation.NoSessions {
+		next, reset := host.CommandContinuation(j.screen.Profile, s, protocol.Resume)
+		return j.launcher.Continue(j.args(), next), reset, whyFresh
+	}
+	if s.Session == "" {
+		return j.args(), nil, whyFresh
+	}
+	var prompt string
+	if name := j.launcher.Name(); name != s.Agent {
+		prompt, whyFresh = policy.Prompt(policy.TakeOverPrompt), cmp.Or(whyFresh, name+" takes over from "+s.Agent)
+	} else if s.InTurn || s.PursuingGoal || j.config.Unattended {
+		prompt = policy.Prompt(policy.ContinuePrompt)
+	}
+	next := host.Continuation(s, whyFresh != "", prompt, j.invocation.Headless)
+	if next.Session == "" {
+		whyFresh = cmp.Or(whyFresh, "its session is gone")
+		events = event.List(
+			event.Restarting(protocol.Fresh, whyFresh, 0),
+			event.Posted("This run is resumed in a fresh session, because "+whyFresh+". Check that the objective still applies here."),
+			event.Posted(handoff.ForNextSession(ctx, run)))
+	}
+	return j.launcher.Continue(j.args(), next), events, whyFresh
+}
+
+// revocations repeats the run's revocations, because the new launch repeats its grants.
 func revocations(s *state.State) (events []protocol.Event) {
 	for _, revoked := range s.Ledger.Revocations {
-		events = append(events, protocol.Event{Kind: protocol.Revoked, Steps: []protocol.Step{revoked.Step}})
+		events = append(events, event.Revoked(revoked.Step))
 	}
 	return events
 }
 
-func names(steps []protocol.Step) (all []string) {
-	for _, step := range steps {
-		all = append(all, step.String())
-	}
-	return all
-}
-
-// endStrayAgent ends an agent that outlived all of its supervisors: a session takes only one writer.
+// endStrayAgent ends an agent that outlived its host, because a session must have only one writer.
 func endStrayAgent(s *state.State) {
 	if pid := s.AgentProcess.PID; procs.Alive(s.AgentProcess) && pid != os.Getpid() {
 		process.EndAbandonedAgent(pid, func(sig syscall.Signal) { process.Signal(pid, sig) })
+	}
+}
+
+func announceResume(ctx context.Context, j *job, run probe.Run, whyFresh string) {
+	host.Warnf("resuming run %s in %s", run.Run.ID(), j.dir)
+	if whyFresh != "" {
+		host.Warnf("%s, so this is a fresh session with the brief", whyFresh)
+	}
+	if len(j.config.Allow) > 0 {
+		var grants []string
+		for _, step := range j.config.Allow.Steps() {
+			grants = append(grants, step.String())
+		}
+		host.Warnf("still allowed: %s", strings.Join(grants, ", "))
+	}
+	for _, live := range probe.ReadActivity(ctx, run.Run, run.State).Processes {
+		host.Warnf("still running: %s", brief.ProcessLine(live, time.Now()))
 	}
 }

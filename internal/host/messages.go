@@ -13,16 +13,16 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// Warnf prints a message of ours.
+// Warnf prints a message of ours on standard error.
 func Warnf(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(fmt.Sprintf(format, args...)))
 }
 
-// noticeable is how long a wait may last before the person is told what it is for.
+// noticeable is how long a wait may last before the person is told its reason.
 const noticeable = 2 * time.Second
 
-// AnnounceWait tells the person what is awaited and until when, unless done is called soon.
-// No agent may have the screen meanwhile.
+// AnnounceWait tells the person what we are waiting for and until when, unless done is called soon. It must not
+// be called while an agent has the screen.
 func AnnounceWait(ctx context.Context, what string, limit time.Duration) (done func()) {
 	end, bounded := ctx.Deadline()
 	if own := time.Now().Add(limit); limit > 0 && (!bounded || own.Before(end)) {
@@ -31,51 +31,54 @@ func AnnounceWait(ctx context.Context, what string, limit time.Duration) (done f
 	if bounded {
 		what += ", until " + end.Format(time.TimeOnly) + " at the latest"
 	}
-	said := make(chan struct{})
+	printed := make(chan struct{})
 	timer := time.AfterFunc(noticeable, func() {
-		defer close(said)
+		defer close(printed)
 		Warnf("waiting for %s", what)
 	})
 	return func() {
 		if !timer.Stop() {
-			<-said
+			<-printed
 		}
 	}
 }
 
-// maxUnusedTime is how long a screen may have been open, with no hook run, and simply not been used.
+// maxUnusedTime is how long a screen may be open without any hook before we suspect that hooks are off.
 const maxUnusedTime = 30 * time.Second
 
-// ExitSummary is what a farewell must know of the launch.
+// ExitSummary describes the launch for the lines that are printed after its end.
 type ExitSummary struct {
 	// HookedAgent names the agent, if our hooks are expected to run in it.
 	HookedAgent string
-	// ExpectsHooks is set if they run without the person typing anything.
+	// ExpectsHooks is set if hooks run even when the person types nothing.
 	ExpectsHooks bool
-	// WithoutHooks is what it went without, if they did not.
+	// WithoutHooks says what the agent lacked if the hooks did not run.
 	WithoutHooks string
 }
 
-func (p ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
-	subject, err := probe.OfLaunch(launch)
+// Lines returns the warnings and the summary of the run.
+func (e ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
+	run, err := probe.OfLaunch(launch)
 	if err != nil {
 		return []string{err.Error()}
 	}
-	s := subject.State
-	if p.HookedAgent != "" && !s.HookSeen && (p.ExpectsHooks || time.Since(s.Began) > maxUnusedTime) && status == 0 {
-		lines = append(lines, "our hooks did not run in "+p.HookedAgent+", so "+p.WithoutHooks+". Check that its settings do not turn hooks off, and that it is up to date")
+	s := run.State
+	hooksWereDue := e.HookedAgent != "" && (e.ExpectsHooks || time.Since(s.Began) > maxUnusedTime)
+	if hooksWereDue && !s.HookSeen && status == 0 {
+		const advice = "Check that its settings do not turn hooks off, and that it is up to date"
+		lines = append(lines, fmt.Sprintf("our hooks did not run in %s, so %s. %s", e.HookedAgent, e.WithoutHooks, advice))
 	}
-	return slices.Concat(lines, s.Warnings, report.FinalOf(subject).ExitSummary(time.Now()))
+	return slices.Concat(lines, s.Warnings, report.FinalOf(run).ExitSummary(time.Now()))
 }
 
 // Print tells the person what they must know once the terminal is theirs again, and removes the
 // launch's directory.
-func (p ExitSummary) Print(launchDir string, status int) {
+func (e ExitSummary) Print(launchDir string, status int) {
 	if launchDir == "" {
 		return
 	}
 	defer os.RemoveAll(launchDir)
-	for _, line := range p.Lines(store.OpenLaunch(launchDir), status) {
+	for _, line := range e.Lines(store.OpenLaunch(launchDir), status) {
 		Warnf("%s", line)
 	}
 }

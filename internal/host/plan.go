@@ -10,11 +10,22 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/profile"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/self"
 	"reanchor/protocol"
+)
+
+const (
+	// The host polls the sizes of the journal and the transcript, because no hook runs when a response
+	// hangs or a Codex turn fails, and no timer knows that the machine has slept.
+	PollInterval     = time.Second
+	IdlePollInterval = 3 * time.Second
+	// SetupTimeout limits each step of preparing a start.
+	SetupTimeout = 30 * time.Second
 )
 
 // Plan is what the host carries out. It reaches a host process through a pipe, never argv or disk.
@@ -25,71 +36,74 @@ type Plan struct {
 	Dir     string
 	Launch  string // the launch's directory; empty to record nothing
 	PTY     string // auto, always or never
-	// Agent names the adapter, if there is one. Given are the person's own arguments, from which
-	// those of a restart are made.
+	// Agent names the adapter. It is empty if there is none, or if its hooks could not be added.
 	Agent string
-	Given []string
-	// Screen has the profile, if there is one.
+	// Given are the person's own arguments, from which those of a restart are made.
+	Given  []string
 	Screen ScreenConfig
 }
 
-// ScreenConfig is what a launch wants of its screen.
+// ScreenConfig says whether and how the agent's screen is read.
 type ScreenConfig struct {
-	Profile *profile.Profile
-	// Fallback is set for a known agent, whose screen is read only while no hook has been heard.
+	Profile *profile.Profile // nil if there is none
+	// Fallback is set for an agent with an adapter, whose screen is read only until a hook has run.
 	Fallback bool
-	// Prompt is the one among such an agent's arguments. With LateHooks, none runs before a prompt.
+	// Prompt is the prompt among that agent's arguments. With LateHooks, no hook runs before a prompt.
 	Prompt    string
 	LateHooks bool
 }
 
-// How often the host looks at two files' sizes. No hook runs when a response hangs or, in Codex,
-// when a turn fails, and no timer knows that the machine has slept.
-const (
-	PollInterval     = time.Second
-	IdlePollInterval = 3 * time.Second
-)
-
-// SetupTimeout bounds what a launch waits for before it starts the agent regardless.
-const SetupTimeout = 30 * time.Second
-
-// WithHooks is the plan that starts the agent with args and our hooks.
-func WithHooks(ctx context.Context, adapter agent.Adapter, p Plan, args []string, headless bool) (Plan, error) {
-	setup, err := HookSetup(p, adapter.Name(), args)
-	if err != nil {
-		return p, err
+// Launcher returns the agent's adapter, or else the launcher of its profile.
+func (p Plan) Launcher() agent.Launcher {
+	if adapter, err := registry.Find(p.Agent); err == nil {
+		return adapter
 	}
-	if !headless {
-		setup.Wake = []string{setup.Hook[0], "hook", "wake"}
-	}
-	attachment, err := adapter.Attach(ctx, setup)
-	if err == nil {
-		p.Args, p.Env = attachment.Args, WithTrail(slices.Concat(p.Env, attachment.Env), attachment.Args, p.Program)
-	}
-	return p, err
+	return profile.Launcher{Profile: p.Screen.Profile}
 }
 
-// HookSetup is what it takes to add `reanchor hook NAME` to the plan's program, started with args.
-func HookSetup(p Plan, name string, args []string) (agent.Setup, error) {
+// WithHooks returns the plan that starts the agent with args and our hooks. The warning, if any, says
+// what the agent has to run without.
+func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []string, headless bool) (_ Plan, warning string, err error) {
 	program, err := self.Path()
 	if err != nil {
-		return agent.Setup{}, err
+		return p, "", err
 	}
 	launch := store.OpenLaunch(p.Launch)
 	run, err := launch.Run()
 	if err != nil {
-		return agent.Setup{}, err
+		return p, "", err
 	}
-	return agent.Setup{
+	setup := agent.Setup{
 		Program: p.Program, Args: args, Env: p.Env, Dir: p.Dir,
-		Hook: []string{program, "hook", name}, HookIsRestored: self.Kept(), Scratch: launch.Dir, Cache: run.Store().Cache(),
-	}, nil
+		Hook: []string{program, "hook", launcher.Name()}, HookIsRestored: self.Kept(),
+		Scratch: launch.Dir, Cache: run.Store().Cache(), BriefFile: launch.BriefFile(),
+	}
+	if !headless {
+		setup.Wake = []string{program, "hook", "wake"}
+	}
+	attachment, err := launcher.Attach(ctx, setup)
+	if err != nil {
+		return p, "", err
+	}
+	p.Args, p.Env = attachment.Args, slices.Concat(p.Env, attachment.Env)
+	if !launcher.Inspect(args).Standalone {
+		p.Env = WithTrail(p.Env, p.Args, p.Program)
+	}
+	return p, attachment.Warning, nil
 }
 
-// WithTrail lets us know args again, should the last of programs be a shim that hands them back.
+// WithTrail notes in env that programs were started with args. If the last one is a shim that calls
+// reanchor again, the nested call recognises this launch and looks further along PATH.
 func WithTrail(env, args []string, programs ...string) []string {
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, self.TrailVariable+"=") })
-	return append(env, self.Trail(args, programs...))
+	return append(WithoutVariables(env, self.TrailVariable), self.Trail(args, programs...))
+}
+
+// WithoutVariables returns a copy of env without the named variables.
+func WithoutVariables(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 }
 
 // Continuation resumes the run's session if it still exists, unless a fresh one is wanted.
@@ -97,19 +111,32 @@ func Continuation(s *state.State, fresh bool, prompt string, headless bool) agen
 	if prompt == "" && headless {
 		prompt = policy.Prompt(policy.ContinuePrompt)
 	}
-	fresh = fresh || s.Supervision.Expected == protocol.Fresh // The last one died before it had a session.
-	// A transcript that the agent never named may still be there.
-	if transcript := s.Context(s.Session, "").Transcript; fresh || transcript != "" && FileSize(transcript) == 0 {
-		next := agent.Continuation{Prompt: prompt}
-		if s.PursuingGoal && prompt != "" {
-			next.Goal = s.Objective.Goal
-		}
-		return next
+	diedBeforeFreshSession := s.Supervision.Expected == protocol.Fresh
+	transcript := s.Context(s.Session, "").Transcript
+	transcriptGone := transcript != "" && FileSize(transcript) == 0 // One that was never named may still exist.
+	if !fresh && !diedBeforeFreshSession && !transcriptGone {
+		return agent.Continuation{Session: s.Session, Prompt: prompt}
 	}
-	return agent.Continuation{Session: s.Session, Prompt: prompt}
+	next := agent.Continuation{Prompt: prompt}
+	if s.PursuingGoal && prompt != "" {
+		next.Goal = s.Objective.Goal
+	}
+	return next
 }
 
-// ContinuationDir is where the session began, unless the agent's own arguments lead there.
+// CommandContinuation is Continuation for a command without an adapter. It also returns the Reset
+// event to record, unless the command has no profile or its own hooks report the reset.
+func CommandContinuation(p *profile.Profile, s *state.State, reason protocol.Reason) (next agent.Continuation, reset []protocol.Event) {
+	if p != nil && !s.HookSeen {
+		reset = append(reset, event.Reset(reason))
+	}
+	if reason != protocol.Fresh {
+		next = agent.Continuation{Session: s.ResumeID(), OrLatest: true}
+	}
+	return next, reset
+}
+
+// ContinuationDir returns the directory where the session began, unless the agent's arguments lead there.
 func ContinuationDir(s *state.State, invocation agent.Invocation) string {
 	if invocation.ChoosesDir {
 		return s.Dir
@@ -117,6 +144,7 @@ func ContinuationDir(s *state.State, invocation agent.Invocation) string {
 	return cmp.Or(s.Supervision.Place.Dir, s.Dir)
 }
 
+// FileSize returns 0 for a file that is missing.
 func FileSize(path string) int64 {
 	info, err := os.Stat(path)
 	if err != nil {

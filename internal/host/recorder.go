@@ -10,14 +10,14 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/inbox"
-	"reanchor/internal/sys/procs"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
-// Recorder records a host's events. A failure must not harm the agent, and the screen is the
-// agent's, so it becomes a warning in the journal once that works again, or else a message at the end.
+// Recorder appends a host's events to the journal. A failure must not harm the agent or write on its screen. So
+// it becomes a warning in the journal once that works again, or else a message at the end.
 type Recorder struct {
 	// launch has no Dir if nothing is to be recorded.
 	launch store.Launch
@@ -26,7 +26,7 @@ type Recorder struct {
 	missed missedEvents
 }
 
-// missedEvents is what the journal did not take.
+// missedEvents describes the events that the journal refused.
 type missedEvents struct {
 	kinds []string
 	// cause is the first error, and nil if nothing was missed.
@@ -37,92 +37,84 @@ func (m missedEvents) String() string {
 	return fmt.Sprintf("some events could not be recorded (%s): %v", strings.Join(m.kinds, ", "), m.cause)
 }
 
-func NewRecorder(dir string) *Recorder { return &Recorder{launch: store.OpenLaunch(dir)} }
+func NewRecorder(launchDir string) *Recorder { return &Recorder{launch: store.OpenLaunch(launchDir)} }
 
-// Lock takes the lock that shows the host to be alive.
-func (l *Recorder) Lock() (release func()) {
-	if l.launch.Dir != "" {
-		if release, err := l.launch.Lock(); err == nil {
+// Lock takes the lock that shows that the host is alive.
+func (r *Recorder) Lock() (release func()) {
+	if r.launch.Dir != "" {
+		if release, err := r.launch.Lock(); err == nil {
 			return release
 		}
 	}
 	return func() {}
 }
 
-func (l *Recorder) RecordStart(kind protocol.Kind, pid int) {
-	process, _ := procs.Describe(pid)
-	process.PID = pid
-	l.Record(protocol.Event{Kind: kind, Process: &process})
-}
-
-// Record reports whether the journal took the events.
-func (l *Recorder) Record(events ...protocol.Event) (recorded bool) {
-	if l.launch.Dir == "" || len(events) == 0 {
+// Record reports whether the journal accepted the events.
+func (r *Recorder) Record(events ...protocol.Event) (recorded bool) {
+	if r.launch.Dir == "" || len(events) == 0 {
 		return true
 	}
-	missed, all := l.takeMissed(), events
+	missed, all := r.takeMissed(), events
 	if missed.cause != nil {
-		all = append([]protocol.Event{{Kind: protocol.Warned, Text: missed.String()}}, events...)
+		all = append(event.List(event.Warned(missed.String())), events...)
 	}
-	err := l.launch.Record(all...)
+	err := r.launch.Record(all...)
 	if err == nil {
 		return true
 	}
 	for _, e := range events {
 		if e.Kind == protocol.Reset {
-			l.launch.MarkLostReset() // The brief is still owed, and the approvals have still expired.
+			r.launch.MarkLostReset() // The brief is still due, and the approvals have still expired.
 		}
 		missed.kinds = append(missed.kinds, string(e.Kind))
 	}
-	l.addMissed(missed.kinds, cmp.Or(missed.cause, err))
+	r.addMissed(missed.kinds, cmp.Or(missed.cause, err))
 	return false
 }
 
-func (l *Recorder) takeMissed() (missed missedEvents) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	missed, l.missed = l.missed, missedEvents{}
+func (r *Recorder) takeMissed() (missed missedEvents) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	missed, r.missed = r.missed, missedEvents{}
 	return missed
 }
 
-func (l *Recorder) addMissed(kinds []string, cause error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.missed.cause = cmp.Or(l.missed.cause, cause)
+func (r *Recorder) addMissed(kinds []string, cause error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.missed.cause = cmp.Or(r.missed.cause, cause)
 	for _, kind := range kinds {
-		if !slices.Contains(l.missed.kinds, kind) {
-			l.missed.kinds = append(l.missed.kinds, kind)
+		if !slices.Contains(r.missed.kinds, kind) {
+			r.missed.kinds = append(r.missed.kinds, kind)
 		}
 	}
 }
 
-// RecordNotes records those that no hook came after. They stay in the inbox if that fails.
-func (l *Recorder) RecordNotes() {
-	notes, remove := l.inbox().Waiting()
-	if l.Record(notes...) {
+// RecordNotes records the notes that no hook has collected. They stay in the inbox if that fails.
+func (r *Recorder) RecordNotes() {
+	notes, remove := r.inbox().Waiting()
+	if r.Record(notes...) {
 		remove()
 	}
 }
 
-func (l *Recorder) inbox() inbox.Inbox { return inbox.Of(l.launch.ID()) }
+func (r *Recorder) inbox() inbox.Inbox { return inbox.Of(r.launch.ID()) }
 
 // Close removes the inbox unless it has the only copy of a note, and returns what the person must
 // be told because the journal cannot.
-func (l *Recorder) Close() (problems []string) {
-	l.RecordNotes()
-	if missed := l.takeMissed(); missed.cause != nil {
+func (r *Recorder) Close() (problems []string) {
+	r.RecordNotes()
+	if missed := r.takeMissed(); missed.cause != nil {
 		problems = append(problems, missed.String()+"; check that the state directory can be written")
 	}
-	if notes, _ := l.inbox().Waiting(); len(notes) > 0 {
-		return append(problems, fmt.Sprintf("%s of the agent's could not be recorded; see %s", text.Count(len(notes), "note"), l.inbox()))
+	if notes, _ := r.inbox().Waiting(); len(notes) > 0 {
+		return append(problems, fmt.Sprintf("%s of the agent's could not be recorded; see %s", text.Count(len(notes), "note"), r.inbox()))
 	}
-	_ = os.RemoveAll(string(l.inbox())) // It is in the temporary directory.
+	_ = os.RemoveAll(string(r.inbox())) // It is in the temporary directory.
 	return problems
 }
 
+// BriefedEvent records a brief that was typed or written to a file.
 func BriefedEvent(facts brief.Facts, text string) protocol.Event {
-	return protocol.Event{Kind: protocol.Briefed, Reason: facts.Reason, Count: int64(len(text)), ID: brief.Checksum(text)}
+	return event.Briefed(facts.Reason, "", len(text), brief.Checksum(text))
 }
-
-// Launch returns the launch whose events are recorded.
-func (l *Recorder) Launch() store.Launch { return l.launch }

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -10,122 +9,124 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/host"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
 
 const (
-	briefFileName = "reanchor-brief.md"
-	// refreshPace is the least time between two writings of the brief's file. They take no more
-	// than one part in refreshShare of the time.
-	refreshPace  = time.Second
-	refreshShare = 20
+	// The file is written at most once per minRefreshInterval, and for one part in refreshShare of the time.
+	minRefreshInterval = time.Second
+	refreshShare       = 20
 	// activityWindow is how long a command counts as active after its last sign of life.
 	activityWindow = 4 * time.Second
 )
 
-// briefFile is what the host remembers to keep $REANCHOR_BRIEF fresh, for a command without our hooks.
+// briefFile keeps $REANCHOR_BRIEF fresh for a command whose hooks cannot be relied on, and records its
+// resets. On a nil briefFile, prepare, refresh and recordResets do nothing.
 type briefFile struct {
-	active, written, notBefore time.Time
-	cpu                        time.Duration
-	// transcripts has how far each of the profile's has been read.
-	transcripts map[string]int64
-	// named is set once one has given the current process's session.
-	named bool
+	*launch
+	lastActive, lastWritten, notBefore time.Time
+	cpu                                time.Duration
+	// offsets says how far each of the profile's transcripts has been read.
+	offsets map[string]int64
+	// sessionSeen is set once a transcript has named the current process's session.
+	sessionSeen bool
 }
 
-func (s *runLoop) keepsBrief() bool { return s.adapter == nil && s.plan.Launch != "" }
-
-// withBrief writes the brief for a process that is about to start, and leads it there.
-func (s *runLoop) withBrief(p host.Plan) host.Plan {
-	if !s.keepsBrief() {
-		return p
-	}
-	if s.file.transcripts == nil {
-		s.file.transcripts = map[string]int64{}
-		for _, path := range s.transcripts() {
-			s.file.transcripts[path] = host.FileSize(path)
-		}
-	}
-	s.file.named = false
-	s.writeBrief()
-	args, env := p.Screen.Profile.Briefed(p.Args, s.launch.File(briefFileName))
-	p.Args, p.Env = args, slices.Concat(p.Env, env)
-	return s.withProfileHooks(p)
-}
-
-// refreshBrief writes it again after a reset, and now and then while the command is active.
-func (s *runLoop) refreshBrief(news []observedEvent, stirred bool) {
-	if !s.keepsBrief() || s.agentOver() {
+// prepare writes the brief for a process that is about to start.
+func (f *briefFile) prepare() {
+	if f == nil {
 		return
 	}
-	f, now, cpu := &s.file, time.Now(), s.prober.CPU(s.agent)
-	printed, onScreen := s.seat.TakeOutputFlag()
-	// A screen uses a little of the processor even while it waits.
-	if used := (cpu - f.cpu).Abs(); stirred || printed || used > 0 && !onScreen || used > host.PollInterval/refreshShare {
-		f.active = now
+	if f.offsets == nil {
+		f.offsets = map[string]int64{}
+		for _, path := range f.transcripts() {
+			f.offsets[path] = host.FileSize(path)
+		}
+	}
+	f.sessionSeen = false
+	f.write()
+}
+
+// refresh writes the brief after a reset, and regularly while the command is active.
+func (f *briefFile) refresh(news []observedEvent, active bool) {
+	if f == nil || !f.hasAgent() {
+		return
+	}
+	now, cpu := time.Now(), f.Prober.CPU(f.status.get().pid)
+	printed, onScreen := f.io.TakeOutputFlag()
+	var idleCPU time.Duration
+	if onScreen {
+		idleCPU = host.PollInterval / refreshShare // A screen uses the processor even while it waits.
+	}
+	if active || printed || (cpu-f.cpu).Abs() > idleCPU {
+		f.lastActive = now
 	}
 	f.cpu = cpu
 	reset := slices.ContainsFunc(news, func(e observedEvent) bool { return e.Kind == protocol.Reset })
 	if reset {
-		s.seat.NotifyBriefPending()
+		f.io.NotifyBriefPending()
 	}
-	if reset || f.written.Before(f.active.Add(activityWindow)) && now.After(f.notBefore) {
-		s.await(context.Background(), func(context.Context) { s.writeBrief() })
+	outdated := f.lastWritten.Before(f.lastActive.Add(activityWindow))
+	if reset || outdated && now.After(f.notBefore) {
+		f.write()
 	}
 }
 
-func (s *runLoop) writeBrief() {
-	subject, err := s.subject()
+func (f *briefFile) write() {
+	run, err := f.load()
 	if err != nil {
 		return
 	}
-	began, p := time.Now(), s.plan.Screen.Profile
-	facts := brief.Gather(subject)
-	body := p.BreakMatches(facts.Text())
-	err = renameio.WriteFile(s.launch.File(briefFileName), []byte(body), 0o600)
-	s.file.written, s.file.notBefore = began, began.Add(max(refreshPace, refreshShare*time.Since(began)))
-	if err == nil && p.RereadsBriefFile() && subject.State.Context(subject.State.Session, "").PendingBrief != "" {
-		s.log.Record(host.BriefedEvent(facts, body))
+	began, profile := time.Now(), f.plan.Screen.Profile
+	facts := brief.Gather(run)
+	body := profile.BreakMatches(facts.Text())
+	err = renameio.WriteFile(f.files.BriefFile(), []byte(body), 0o600)
+	f.lastWritten, f.notBefore = began, began.Add(max(minRefreshInterval, refreshShare*time.Since(began)))
+	if err == nil && profile.RereadsBriefFile() && run.State.Context(run.State.Session, "").PendingBrief != "" {
+		f.log.Record(host.BriefedEvent(facts, body))
 	}
 }
 
-func (s *runLoop) transcripts() []string {
-	p := s.plan.Screen.Profile
-	if p == nil || p.Compaction.File == "" {
+// recordResets records a reset that the journal refused earlier, and those in the transcripts' new lines.
+func (f *briefFile) recordResets() {
+	if f == nil {
+		return
+	}
+	if f.files.TakeLostReset() {
+		f.log.Record(event.Reset(protocol.Compaction))
+	}
+	for _, path := range f.transcripts() {
+		offset, size := f.offsets[path], host.FileSize(path)
+		if size <= offset {
+			f.offsets[path] = size // A file that has shrunk was rewritten with its old lines.
+			continue
+		}
+		f.lastActive = time.Now()
+		read, _ := readLines(path, offset, size, f.recordLine)
+		f.offsets[path] = offset + read
+	}
+}
+
+func (f *briefFile) recordLine(raw []byte) {
+	line, profile := strings.TrimRight(string(raw), "\r\n"), f.plan.Screen.Profile
+	if id := profile.Resume.Session.FindID(line); id != "" && !f.sessionSeen {
+		f.sessionSeen = true
+		f.log.Record(event.SessionSeen(id))
+	}
+	if profile.Compaction.Line.Matches(line) {
+		f.log.Record(event.Reset(protocol.Compaction))
+	}
+}
+
+func (f *briefFile) transcripts() []string {
+	profile := f.plan.Screen.Profile
+	if profile == nil || profile.Compaction.File == "" {
 		return nil
 	}
 	var session string
-	if subject, err := s.subject(); err == nil && p.Compaction.FileNeedsSession() {
-		session = subject.State.ResumeID()
+	if run, err := f.load(); err == nil && profile.Compaction.FileNeedsSession() {
+		session = run.State.ResumeID()
 	}
-	return p.Transcripts(s.plan.Dir, session)
-}
-
-// readTranscripts records what the profile finds in their new lines.
-func (s *runLoop) readTranscripts() {
-	if !s.keepsBrief() {
-		return
-	}
-	for _, path := range s.transcripts() {
-		offset, size := s.file.transcripts[path], host.FileSize(path)
-		if size > offset {
-			s.file.active, size = time.Now(), offset+s.readTranscript(path, offset, size)
-		}
-		s.file.transcripts[path] = size // One that has shrunk was written anew, with its old lines.
-	}
-}
-
-func (s *runLoop) readTranscript(path string, from, to int64) (read int64) {
-	p := s.plan.Screen.Profile
-	read, _ = readRows(path, from, to, func(line []byte) {
-		row := strings.TrimRight(string(line), "\r\n")
-		if id := p.Resume.Session.FindID(row); id != "" && !s.file.named {
-			s.file.named = true
-			s.log.Record(protocol.Event{Kind: protocol.SessionSeen, ID: id})
-		}
-		if p.Compaction.Line.Matches(row) {
-			s.log.Record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
-		}
-	})
-	return read
+	return profile.Transcripts(f.plan.Dir, session)
 }

@@ -9,77 +9,55 @@ import (
 	"reanchor/internal/host"
 	"reanchor/internal/store"
 	"reanchor/internal/text/textfile"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
 const (
-	// maxBacklog is how much of its past is read of a file that the feed takes up. That holds
-	// what this launch has added to it.
+	// maxBacklog is how much of a newly followed file is read. It covers what this launch has added.
 	maxBacklog = 1 << 20
-	// maxRow passes over a transcript's lines that can only be images and the like.
-	maxRow = 4 << 20
+	// maxLine skips the transcript lines that can only be images and the like.
+	maxLine = 4 << 20
 )
 
-// feed follows what is written about a launch: its run's journal, and the agent's transcripts.
-// A failure to read is no news.
+// feed follows the run's journal and the agent's transcripts. A file that cannot be read has no news.
 type feed struct {
-	launch  store.Launch
-	adapter agent.Adapter
-	began   time.Time
+	launch store.Launch
+	reader agent.TranscriptReader // nil if the launcher knows no transcripts
+	began  time.Time
 
 	run    store.Run
 	offset int64
-	// inPast is set until the launch's own part of the journal begins.
-	inPast bool
-	// transcripts has, by subagent, the main one's and those of subagents that are ending.
+	// beforeLaunch is set while the journal's events belong to earlier launches.
+	beforeLaunch bool
+	// transcripts is keyed by subagent. It holds the main transcript and those of subagents that are ending.
 	transcripts map[string]*transcript
 }
 
-type transcript struct {
-	path   string
-	offset int64
-	begun  bool
-	// request is the latest one that was measured, which spent that many tokens.
-	request string
-	spent   int64
-}
-
-// observedEvent is an event, and whether the journal lacks it.
 type observedEvent struct {
 	protocol.Event
-	unrecorded bool
+	unrecorded bool // it comes from a transcript
 }
 
-// read gives the news in the order of its time, and says whether the agent has stirred at all.
-// The wall clock shows now, and may have been set back since the last call.
-func (f *feed) read(now time.Time, setBack time.Duration) (news []observedEvent, stirred bool) {
+// read returns the new events in order of time, and reports whether a hook ran or a transcript grew.
+// The wall clock may have been set back since the last call.
+func (f *feed) read(now time.Time, setBack time.Duration) (news []observedEvent, active bool) {
 	run, err := f.launch.Run()
 	if err != nil {
 		return nil, false
 	}
-	if run != f.run { // A resumed conversation moves the launch to its own run.
-		f.run, f.offset, f.inPast = run, max(host.FileSize(run.Journal().Path)-maxBacklog, 0), true
-	}
-	if host.FileSize(run.Journal().Path) > f.offset {
-		f.offset, _ = run.Journal().Read(f.offset, func(e protocol.Event) {
-			f.inPast = f.inPast && (e.Launch == nil || e.Launch.ID != f.launch.ID())
-			// Only the host records these two without a session, and it has them already.
-			if !f.inPast && (e.Session != "" || e.Kind != protocol.Measured && e.Kind != protocol.Failed) {
-				f.follow(e)
-				news, stirred = append(news, observedEvent{Event: e}), stirred || e.Session != ""
-			}
-		})
-	}
+	news = f.readJournal(run)
+	active = slices.ContainsFunc(news, func(e observedEvent) bool { return e.Session != "" })
 	for subagent, t := range f.transcripts {
-		before, backlog := t.offset, !t.begun
-		for _, e := range t.read(f.adapter, f.began) {
-			if backlog && e.Time.Sub(now) > setBack+probeTime {
+		before, isBacklog := t.offset, !t.opened
+		for _, e := range t.read(f.reader, f.began) {
+			if isBacklog && e.Time.Sub(now) > setBack+probe.Timeout {
 				continue // An earlier launch wrote it, before the clock was set back.
 			}
 			e.Subagent = subagent
 			news = append(news, observedEvent{e, true})
 		}
-		stirred = stirred || t.offset != before
+		active = active || t.offset != before
 	}
 	for i, e := range news {
 		if e.Time.Sub(now) > clockSlack {
@@ -90,61 +68,102 @@ func (f *feed) read(now time.Time, setBack time.Duration) (news []observedEvent,
 		}
 	}
 	slices.SortStableFunc(news, func(a, b observedEvent) int { return a.Time.Compare(b.Time) })
-	return news, stirred
+	return news, active
 }
 
-func (f *feed) follow(e protocol.Event) {
-	names := e.Kind == protocol.SessionStarted || e.Kind == protocol.TranscriptRead
-	if known := f.transcripts[e.Subagent]; names && e.Path != "" && f.adapter != nil && (known == nil || known.path != e.Path) {
-		t := &transcript{path: e.Path}
-		if e.Subagent == "" {
-			t.offset = max(host.FileSize(e.Path)-maxBacklog, 0)
-		}
-		f.transcripts[e.Subagent] = t
+func (f *feed) readJournal(run store.Run) (news []observedEvent) {
+	size := host.FileSize(run.Journal().Path)
+	if run != f.run { // A resumed conversation has moved the launch to its own run.
+		f.run, f.offset, f.beforeLaunch = run, max(size-maxBacklog, 0), true
 	}
+	if size <= f.offset {
+		return nil
+	}
+	f.offset, _ = run.Journal().Read(f.offset, func(e protocol.Event) {
+		if e.Launch != nil && e.Launch.ID == f.launch.ID() {
+			f.beforeLaunch = false
+		}
+		copiedByHost := e.Session == "" && (e.Kind == protocol.Measured || e.Kind == protocol.Failed)
+		if !f.beforeLaunch && !copiedByHost {
+			f.followTranscript(e)
+			news = append(news, observedEvent{Event: e})
+		}
+	})
+	return news
 }
 
-func (t *transcript) read(adapter agent.Adapter, since time.Time) (events []protocol.Event) {
+// followTranscript begins to follow the transcript that e names, if it names a new one.
+func (f *feed) followTranscript(e protocol.Event) {
+	namesTranscript := e.Path != "" && (e.Kind == protocol.SessionStarted || e.Kind == protocol.TranscriptRead)
+	if !namesTranscript || f.reader == nil {
+		return
+	}
+	if known := f.transcripts[e.Subagent]; known != nil && known.path == e.Path {
+		return
+	}
+	t := &transcript{path: e.Path}
+	if e.Subagent == "" {
+		t.offset = max(host.FileSize(e.Path)-maxBacklog, 0)
+	}
+	f.transcripts[e.Subagent] = t
+}
+
+type transcript struct {
+	path   string
+	offset int64
+	opened bool
+	// request is the latest one that was measured, and spent is its total of tokens so far.
+	request string
+	spent   int64
+}
+
+func (t *transcript) read(reader agent.TranscriptReader, since time.Time) (events []protocol.Event) {
 	size := host.FileSize(t.path)
 	if size < t.offset {
-		t.offset = 0 // It was written anew. What is old in it is known by its time.
+		t.offset = 0 // The file was rewritten. Its old lines are recognised by their time.
 	}
 	if size == t.offset {
 		return nil
 	}
-	read, opened := readRows(t.path, t.offset, size, func(line []byte) {
-		for _, e := range adapter.ParseTranscriptLine(line) {
+	read, opened := readLines(t.path, t.offset, size, func(line []byte) {
+		for _, e := range reader.ParseTranscriptLine(line) {
 			if e.Time.IsZero() && e.Kind == protocol.CommandEnded {
-				e.Time = time.Now() // Its id tells whether it is of this launch.
+				e.Time = time.Now() // Its id shows whether it belongs to this launch.
 			}
-			if !e.Time.Before(since) && (e.Kind != protocol.Measured || t.count(&e)) {
+			if e.Time.Before(since) {
+				continue
+			}
+			isNew := true
+			if e.Kind == protocol.Measured {
+				e.Tokens.Spent, isNew = t.countTokens(e.ID, e.Tokens.Spent)
+			}
+			if isNew {
 				events = append(events, e)
 			}
 		}
 	})
-	t.offset, t.begun = t.offset+read, t.begun || opened
+	t.offset, t.opened = t.offset+read, t.opened || opened
 	return events
 }
 
-// count makes a measurement give only the tokens that no earlier report of its request gave, and
-// says whether it is any news.
-func (t *transcript) count(e *protocol.Event) bool {
-	total, repeated := e.Tokens.Spent, e.ID == t.request
-	if repeated {
-		e.Tokens.Spent = max(total-t.spent, 0)
+// countTokens returns the tokens that no earlier line has reported for the same request.
+func (t *transcript) countTokens(request string, total int64) (added int64, isNew bool) {
+	added, isNew = total, true
+	if request == t.request {
+		added, isNew = max(total-t.spent, 0), total > t.spent
 	}
-	t.request, t.spent = e.ID, total
-	return !repeated || e.Tokens.Spent > 0
+	t.request, t.spent = request, total
+	return added, isNew
 }
 
-// readRows visits the whole lines between two offsets of a transcript, and gives the bytes they took.
-func readRows(path string, from, to int64, visit func(line []byte)) (read int64, opened bool) {
+// readLines visits the whole lines between two offsets of a file, and returns their size in bytes.
+func readLines(path string, from, to int64, visit func(line []byte)) (read int64, opened bool) {
 	file, err := textfile.Open(path)
 	if err != nil {
 		return 0, false
 	}
 	defer file.Close()
-	read, _ = textfile.Lines(io.NewSectionReader(file, from, to-from), maxRow, func(line []byte) error {
+	read, _ = textfile.Lines(io.NewSectionReader(file, from, to-from), maxLine, func(line []byte) error {
 		visit(line)
 		return nil
 	})

@@ -2,93 +2,130 @@ package loop
 
 import (
 	"cmp"
-	"context"
 	"fmt"
+	"io"
+	"os"
+	"os/exec"
 
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/store/event"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
-// conclude ends the launch as ordered, once its last agent is gone, and gives its status.
-func (s *runLoop) conclude(order policy.Decision) int {
-	s.result.deliver()
-	if subject, err := s.subject(); err == nil {
-		endedWell := order.Status == 0
-		if endedWell && !s.stopRequested() {
-			s.await(context.Background(), func(ctx context.Context) { order.Status = s.verdict(ctx, subject) })
-		}
-		if unproven := s.watch.Verify != "" || s.watch.PendingCheck() != ""; endedWell && unproven && s.stopRequested() {
-			order = s.stopped() // A check that was skipped or cut off has neither passed nor failed.
-		}
-		if order.Cause != "" {
-			s.await(context.Background(), func(ctx context.Context) { s.log.Record(s.unfinished(ctx, subject, order.Cause)) })
-		}
-		s.await(context.Background(), func(ctx context.Context) {
-			if err := handoff.AtEnd(ctx, subject); err != nil {
-				s.log.Record(protocol.Event{Kind: protocol.Warned, Text: err.Error()})
-			}
-		})
-		if s.watch.Reap {
-			s.serve(s.idle, nil) // A notifier is no leftover.
-			s.await(context.Background(), func(context.Context) {
-				if err := s.processes.EndLeftovers(subject.Run); err != nil {
-					s.log.Record(protocol.Event{Kind: protocol.Warned, Text: "--reap: " + err.Error()})
-				}
-			})
-		}
-	}
-	if notice, due := lastNotice(order); due {
-		s.notify(notice)
-	}
-	s.serve(s.idle, nil)
-	s.log.Record(protocol.Event{Kind: protocol.Ended, Exit: &order.Status, Reason: order.Reason, Text: order.Cause})
-	return order.Status
+// ending ends a launch whose last agent is gone.
+type ending struct {
+	*launch
+	executor executor
+	phases   phases
+	result   lastResult
+
+	judged bool
+	// run is the run as judgeResult loaded it, or nil if there is none.
+	run *probe.Run
 }
 
-// verdict is the status of a run whose agent ended well: whether the person's own commands pass.
-func (s *runLoop) verdict(ctx context.Context, subject probe.Run) int {
-	c, state := subject.Config, subject.State
-	if c.Verify == "" && c.Until == "" {
-		return 0
+// judgeResult closes the task or review and, if the agent ended well, lets --verify decide the status.
+func (e *ending) judgeResult(end policy.Decision) policy.Decision {
+	e.judged = true
+	end = e.phases.close(end)
+	e.result.print()
+	run, err := e.load()
+	if err != nil {
+		return end
 	}
-	tree := s.prober.Tree(ctx, subject.Dir)
-	attended := state.Agent != "" && !state.Headless && !c.Unattended
-	if attended && tree.Digest == state.Repository(tree.Root).Digest && !state.Verified() {
-		return 0 // The person changed nothing, and is waiting for their shell.
+	e.run = &run
+	if end.Status != 0 {
+		return end
 	}
-	for _, command := range []string{c.Verify, s.watch.PendingCheck()} {
-		if command == "" {
-			continue
-		}
-		var verified protocol.Event
-		done := announceCheck(ctx, subject, command)
-		verified, tree = s.prober.Verify(ctx, subject, command, tree)
-		done()
-		s.log.Record(verified)
-		if *verified.Exit != 0 {
-			return policy.ExitUnmet
-		}
+	if !e.quitRequested() {
+		end.Status = e.executor.verify(run)
 	}
-	return 0
+	hasCheck := e.policy.Verify != "" || e.policy.PendingCheck() != ""
+	if hasCheck && e.quitRequested() {
+		return e.endByQuit() // A check that was skipped or cut short has neither passed nor failed.
+	}
+	return end
 }
 
-// unfinished says where the work stood when reanchor ended it.
-func (s *runLoop) unfinished(ctx context.Context, subject probe.Run, cause string) protocol.Event {
-	tree := s.prober.Tree(ctx, subject.Dir)
-	pass := brief.CompletionPass{Result: subject.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
-	pass.Next = cmp.Or(subject.Config.Until, subject.Config.Verify, probe.NextCheck(pass.Result, subject.State))
-	return protocol.Event{Kind: protocol.Incomplete, Text: pass.Handoff(subject.State, tree), Digest: tree.Digest}
+// finish cleans up, calls the notifiers, and records the end.
+func (e *ending) finish(end policy.Decision) {
+	if e.run != nil {
+		e.cleanUp(*e.run, end.Cause)
+	}
+	endedByPerson := end.Reason == protocol.Stopped || end.Reason == protocol.Quit
+	if !endedByPerson {
+		e.notify(finalNotice(end))
+	}
+	e.background.Wait()
+	e.log.Record(event.Ended(end.Status, end.Reason, end.Cause))
 }
 
-// lastNotice is not due for an end that the person made themselves.
-func lastNotice(order policy.Decision) (notice notify.Event, due bool) {
-	notice = notify.Event{Kind: notify.Finished, Text: "the run has finished", Exit: &order.Status}
-	if order.Status != 0 {
-		notice.Kind, notice.Text = notify.GaveUp, cmp.Or(order.Cause, fmt.Sprintf("the run ended with status %d", order.Status))
+// cleanUp writes the handoff and carries out --reap. There is a cause if reanchor ended the work early.
+func (e *ending) cleanUp(run probe.Run, cause string) {
+	if cause != "" {
+		e.recordIncomplete(run, cause)
 	}
-	return notice, order.Reason != protocol.Stopped && order.Reason != protocol.Quit
+	if err := handoff.AtEnd(e.status.untilNextQuit(), run); err != nil {
+		e.log.Record(event.Warned(err.Error()))
+	}
+	if e.policy.Reap {
+		e.background.Wait() // A notifier must not be taken for a leftover.
+		if err := e.Processes.EndLeftovers(run.Run); err != nil {
+			e.log.Record(event.Warned("--reap: " + err.Error()))
+		}
+	}
+}
+
+func (e *ending) recordIncomplete(run probe.Run, cause string) {
+	ctx := e.status.untilNextQuit()
+	tree := e.Prober.Tree(ctx, run.Dir)
+	pass := brief.CompletionPass{Result: run.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
+	pass.Next = cmp.Or(run.Config.Until, run.Config.Verify, probe.NextCheck(pass.Result, run.State))
+	e.log.Record(event.Incomplete(pass.Handoff(run.State, tree), tree.Digest))
+}
+
+func finalNotice(end policy.Decision) notify.Event {
+	if end.Status == 0 {
+		return notify.Event{Kind: notify.Finished, Text: "the run has finished", Exit: &end.Status}
+	}
+	text := cmp.Or(end.Cause, fmt.Sprintf("the run ended with status %d", end.Status))
+	return notify.Event{Kind: notify.GaveUp, Text: text, Exit: &end.Status}
+}
+
+// lastResult holds back the standard output of each process, for a script that expects one document.
+type lastResult struct {
+	destination io.Writer
+	// current is the running process's output, and kept is the last one before it that was not empty.
+	current, kept *os.File
+}
+
+func (r *lastResult) capture(cmd *exec.Cmd) {
+	file, err := os.CreateTemp("", "reanchor-result-")
+	if err != nil {
+		return // Two results are better than none.
+	}
+	_ = os.Remove(file.Name())
+	r.keepCurrent()
+	r.destination, r.current, cmd.Stdout = cmd.Stdout, file, file
+}
+
+func (r *lastResult) keepCurrent() {
+	if size, _ := r.current.Seek(0, io.SeekEnd); size > 0 {
+		r.kept, r.current = r.current, r.kept
+	}
+	_ = r.current.Close() // It may be nil.
+	r.current = nil
+}
+
+func (r *lastResult) print() {
+	r.keepCurrent()
+	if r.kept != nil {
+		_, _ = r.kept.Seek(0, io.SeekStart)
+		_, _ = io.Copy(r.destination, r.kept) // It fails only if the reader is gone.
+		_ = r.kept.Close()
+	}
 }

@@ -1,182 +1,209 @@
 package loop
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
-	"sync/atomic"
+	"slices"
 	"syscall"
 	"time"
 
 	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
 	"reanchor/protocol"
 )
 
-// agentHost runs the agent's processes, one after the other. One goroutine feeds their events to step
-// and carries out the effects; a shift decides when one starts or has to end.
-type agentHost struct {
-	seat   AgentIO
-	events <-chan Event
-
-	// These are the machine's own, except in tests.
-	clock     func() policy.Clock
-	processes Processes
-	prober    Prober
-
-	log      *host.Recorder
-	agent    int
-	state    hostState
-	deadline <-chan time.Time
-	children <-chan os.Signal
-	// errands counts the functions that run beside the loop; each sends on errandDone.
-	errands    int
-	errandDone chan struct{}
+// Run supervises the plan's agent until the launch ends, and returns the exit status. It returns an
+// error only if the agent could not be started.
+func Run(plan host.Plan, io AgentIO, signals <-chan Event) (status int, err error) {
+	return RunOn(System{startClock(), systemProcesses{}, systemProber{}}, plan, io, signals)
 }
 
-// Run supervises the plan's agent until the launch ends, and returns the exit status.
-func Run(plan host.Plan, io AgentIO, events <-chan Event) (status int, err error) {
-	return System{startClock(), SystemProcesses{}, SystemProber{}}.Run(plan, io, events)
-}
-
-// Run is the package's Run on this system.
-func (s System) Run(plan host.Plan, io AgentIO, events <-chan Event) (status int, err error) {
-	return (&agentHost{seat: io, events: events, clock: s.Clock, processes: s.Processes, prober: s.Prober}).run(plan)
-}
-
-func (h *agentHost) run(p host.Plan) (status int, err error) {
-	h.log = host.NewRecorder(p.Launch)
-	release := h.log.Lock()
+// RunOn is Run on the given system.
+func RunOn(system System, plan host.Plan, io AgentIO, signals <-chan Event) (status int, err error) {
+	log := host.NewRecorder(plan.Launch)
+	release := log.Lock()
 	defer release()
-	h.log.RecordStart(protocol.HostStarted, os.Getpid())
-
-	children, stopWatching := h.processes.Watch()
+	log.Record(event.HostStarted(describe(os.Getpid())))
+	children, stopWatching := system.Processes.Watch()
 	defer stopWatching()
-	h.children, h.errandDone = children, make(chan struct{})
-	status, err = newShift(h, p).work()
-	for _, problem := range h.log.Close() {
+
+	l := newLaunch(system, plan, io, log)
+	m := machine{launch: l, worker: newWorker(l)}
+	m.run(signals, children)
+	for _, problem := range log.Close() {
 		host.Warnf("%s", problem)
 	}
-	return status, err
+	return m.worker.decision.Status, m.startErr
 }
 
-// handleWaitingEvents handles the signals that came while the loop was busy.
-func (h *agentHost) handleWaitingEvents() {
+// machine applies the table of transitions. It uses the worker's fields only while no work runs.
+type machine struct {
+	*launch
+	worker   *worker
+	grace    <-chan time.Time
+	startErr error
+}
+
+// run handles events until the launch has ended. Whenever the worker is free, it gets the work of
+// the current state.
+func (m *machine) run(signals <-chan Event, children <-chan os.Signal) {
+	results, working := make(chan trigger), false
+	for m.status.get().state != ended {
+		if work := m.worker.workFor(m.status.get().state); work != nil && !working {
+			working = true
+			go func() { results <- work() }()
+		}
+		select {
+		case signal := <-signals:
+			m.handle(signal)
+		case <-children:
+			m.collectChildren()
+		case <-m.grace:
+			m.handle(graceOver)
+		case result := <-results:
+			working = false
+			m.handleWaiting(signals) // A quit that came first must keep the next agent from starting.
+			m.handle(result)
+		}
+	}
+}
+
+func (m *machine) handleWaiting(signals <-chan Event) {
 	for {
 		select {
-		case event := <-h.events:
-			h.handle(event)
+		case signal := <-signals:
+			m.handle(signal)
 		default:
 			return
 		}
 	}
 }
 
-// serve handles events until done, or until alarm rings.
-func (h *agentHost) serve(done func() bool, alarm <-chan time.Time) {
-	for !done() {
-		select {
-		case event := <-h.events:
-			h.handle(event)
-		case <-h.deadline:
-			h.handle(graceOver{})
-		case <-h.children:
-			h.collect()
-		case <-h.errandDone:
-			h.errands--
-		case <-alarm:
-			return
-		}
+func (m *machine) handle(e Event) {
+	cell := transitions[m.status.get().state][e.trigger()]
+	m.status.update(func(s *snapshot) { s.state = cmp.Or(cell.next, s.state) })
+	for _, action := range cell.do {
+		m.perform(action, e)
 	}
 }
 
-// collect takes the news of our children.
-func (h *agentHost) collect() {
-	if !h.agentOver() {
-		if event := h.processes.Poll(h.agent); event != nil {
-			h.handle(event)
-		}
-		if h.agentOver() {
-			h.seat.TakeForeground()
-		}
+func (m *machine) perform(action action, e Event) {
+	pid := m.status.get().pid
+	switch action {
+	case recordQuit:
+		m.status.recordQuit(signalOf(e))
+	case forwardSignal:
+		m.forward(pid, e)
+	case startAgent:
+		m.handle(m.startAgent())
+	case terminateAgent:
+		m.Processes.Signal(pid, syscall.SIGTERM)
+	case hangUpJob:
+		m.io.SignalJob(pid, syscall.SIGHUP)
+	case continueJob:
+		m.io.SignalJob(pid, syscall.SIGCONT)
+	case killJob:
+		m.io.SignalJob(pid, syscall.SIGKILL)
+	case startGrace:
+		m.grace = time.After(process.GracePeriod)
+	case suspendHost:
+		m.io.Suspend(signalOf(e))
+	case noteExit:
+		m.status.update(func(s *snapshot) { s.exitStatus = exitStatus(e) })
+		m.io.TakeForeground()
 	}
-	orphansEnded(h.log, h.processes.ReapOrphans(h.agent))
 }
 
-func (h *agentHost) agentOver() bool     { return !h.state.hasAgent() }
-func (h *agentHost) idle() bool          { return h.errands == 0 }
-func (h *agentHost) stopRequested() bool { return h.state.quit != 0 }
-
-// beside starts an errand.
-func (h *agentHost) beside(errand func()) {
-	h.errands++
-	go func() {
-		errand()
-		h.errandDone <- struct{}{}
-	}()
-}
-
-// await runs an errand to its end. Its context ends early if the host is told to quit meanwhile.
-func (h *agentHost) await(ctx context.Context, errand func(context.Context)) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var finished atomic.Bool
-	h.beside(func() {
-		errand(ctx)
-		finished.Store(true)
-	})
-	before := h.state.quit
-	h.serve(func() bool { return finished.Load() || h.state.quit != before }, nil)
-	cancel()
-	h.serve(finished.Load, nil)
-}
-
-// dismiss ends the agent: gracefully, then by force.
-func (h *agentHost) dismiss() {
-	h.handle(dismissed{})
-	h.serve(h.agentOver, nil)
-}
-
-// startAgent lets redirect change the streams that the seat gives the agent.
-func (h *agentHost) startAgent(p host.Plan, redirect func(*exec.Cmd)) (status int, err error) {
-	// A missing directory fails in the child with the same error as a missing program.
-	if _, err := os.Stat(p.Dir); p.Dir != "" && err != nil {
-		return process.ExitFault, fmt.Errorf("cannot enter the working directory: %w", err)
+func exitStatus(e Event) int {
+	if exited, ok := e.(AgentExited); ok {
+		return exited.Status
 	}
-	cmd := exec.Command(p.Program, p.Args...)
-	cmd.Env, cmd.Dir = p.Env, p.Dir
-	h.seat.Connect(cmd)
-	redirect(cmd)
-	pid, err := h.processes.Start(cmd)
+	return process.ExitSignalBase + int(signalOf(e))
+}
+
+func (m *machine) forward(pid int, e Event) {
+	if signalled, _ := e.(Signalled); signalled.Delivered {
+		return
+	}
+	switch sig := signalOf(e); sig {
+	case syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2:
+		m.Processes.Signal(pid, sig)
+	default: // A terminal sends its signals to the whole job.
+		m.io.SignalJob(pid, sig)
+	}
+}
+
+func (m *machine) startAgent() trigger {
+	w := m.worker
+	m.policy.Started(m.Clock(), w.decision.Fresh, w.decision.Prompt != "")
+	pid, status, err := m.startProcess(w.next)
+	if err != nil {
+		w.decision, m.startErr = policy.Decision{Op: policy.End, Status: status}, err
+		return startFailed
+	}
+	m.status.update(func(s *snapshot) { s.pid = pid })
+	m.grace = nil
+	m.io.Started(pid)
+	m.log.Record(event.AgentStarted(describe(pid)))
+	return agentStarted
+}
+
+func (m *machine) startProcess(plan host.Plan) (pid, status int, err error) {
+	// A missing directory would fail in the child with the same error as a missing program.
+	if _, err := os.Stat(plan.Dir); plan.Dir != "" && err != nil {
+		return 0, process.ExitFault, fmt.Errorf("cannot enter the working directory: %w", err)
+	}
+	cmd := exec.Command(plan.Program, plan.Args...)
+	cmd.Env, cmd.Dir = plan.Env, plan.Dir
+	m.io.Connect(cmd)
+	m.worker.redirect(cmd)
+	pid, err = m.Processes.Start(cmd)
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return process.ExitNotFound, fmt.Errorf("cannot run %s: %w; check that it is installed, and its interpreter if it is a script", p.Program, errors.Unwrap(err))
+		const advice = "check that it is installed, and its interpreter if it is a script"
+		return 0, process.ExitNotFound, fmt.Errorf("cannot run %s: %w; %s", plan.Program, errors.Unwrap(err), advice)
 	case err != nil:
-		return process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w; check that it is an executable for this system", p.Program, errors.Unwrap(err))
+		const advice = "check that it is an executable for this system"
+		return 0, process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w; %s", plan.Program, errors.Unwrap(err), advice)
 	}
-	h.agent, h.state.phase, h.deadline = pid, running, nil
-	h.seat.Started(h.agent)
-	h.log.RecordStart(protocol.AgentStarted, h.agent)
-	return 0, nil
+	return pid, 0, nil
 }
 
-func (h *agentHost) handle(event Event) {
-	var effects []effect
-	h.state, effects = step(h.state, event)
-	for _, effect := range effects {
-		switch e := effect.(type) {
-		case signalAgent:
-			h.processes.Signal(h.agent, syscall.Signal(e))
-		case signalJob:
-			h.seat.SignalJob(h.agent, syscall.Signal(e))
-		case startGrace:
-			h.deadline = time.After(process.GracePeriod)
-		case suspendUs:
-			h.seat.Suspend(syscall.Signal(e))
+// collectChildren handles a change of the agent's process, and records the orphans that have ended.
+func (m *machine) collectChildren() {
+	now := m.status.get()
+	if now.state.hasAgent() {
+		if change := m.Processes.Poll(now.pid); change != nil {
+			m.handle(change)
 		}
 	}
+	ends := m.Processes.ReapOrphans(now.pid)
+	if len(ends) == 0 {
+		return
+	}
+	if run, err := m.currentRun(); err == nil {
+		if s, err := run.State(); err == nil {
+			m.log.Record(endsOfWork(s, ends)...)
+		}
+	}
+}
+
+// endsOfWork drops the orphans that an agent with an adapter made for itself: its git, its hooks and
+// their shells. A zombie does not show whose it was, but a hook has seen the agent's commands alive.
+func endsOfWork(s *state.State, ends []protocol.Event) []protocol.Event {
+	if s.Agent == "" {
+		return ends
+	}
+	return slices.DeleteFunc(ends, func(end protocol.Event) bool {
+		id := end.Process.ProcessID
+		seenEnding := slices.ContainsFunc(s.Ended, func(p state.EndedProcess) bool { return p.ProcessID == id })
+		return !seenEnding && !slices.Contains(s.Processes, id)
+	})
 }

@@ -6,78 +6,164 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
-// probeTime bounds one look at the worktree or at the processes.
-const probeTime = 10 * time.Second
+// clockSlack is how far the wall clock may drift before we conclude that it was set.
+const clockSlack = time.Second
 
-// look brings the watch up to date, and records what only the transcripts tell.
-func (s *runLoop) look() policy.Observation {
+// observer gathers the facts on which the policy decides.
+type observer struct {
+	*launch
+	feed      feed
+	briefFile *briefFile // nil if hooks deliver the brief, or if nothing is recorded
+	// origin is when the launch began, according to the wall clock as it was last read.
+	origin time.Time
+	// servers are those that the agent was waiting for when its commands were last probed.
+	servers []protocol.ProcessID
+}
+
+func newObserver(l *launch) *observer {
+	now := l.Clock().Wall
+	o := &observer{launch: l, origin: now, feed: feed{launch: l.files, began: now, transcripts: map[string]*transcript{}}}
+	o.feed.reader, _ = l.launcher.(agent.TranscriptReader)
+	if run, err := l.currentRun(); err == nil {
+		o.feed.run, o.feed.offset = run, host.FileSize(run.Journal().Path)
+	}
+	if l.invocation.NoSessions && l.isRecorded() {
+		o.briefFile = &briefFile{launch: l}
+	}
+	return o
+}
+
+// observe passes the new events to the policy, and records those that only a transcript shows.
+func (o *observer) observe() policy.Observation {
 	var news []observedEvent
-	var stirred bool
-	if s.plan.Launch != "" {
-		self.Restore()
-		if mender, ok := s.adapter.(agent.HookRestorer); ok {
-			mender.RestoreHooks(s.launch.Dir)
-		}
-		s.recordLostReset()
-		s.readTranscripts()
-		news, stirred = s.sightings()
+	var active bool
+	if o.isRecorded() {
+		o.restoreDeletedFiles()
+		o.briefFile.recordResets()
+		now, setBack := o.readClock()
+		news, active = o.feed.read(now.Wall, setBack)
 	}
 	var unrecorded []protocol.Event
 	for _, e := range news {
-		repeats := func(hook observedEvent) bool { return !hook.unrecorded && hook.Kind == e.Kind && hook.Text == e.Text }
-		failed := e.Kind == protocol.Failed && e.Subagent == "" && s.watch.IsNewFailure(e.Event) && !slices.ContainsFunc(news, repeats)
-		if e.unrecorded && (e.Kind == protocol.Measured || failed) {
+		if e.unrecorded && (e.Kind == protocol.Measured || o.isNewFailure(e.Event, news)) {
 			unrecorded = append(unrecorded, e.Event)
 		}
-		s.watch.Apply(e.Event)
+		o.policy.Apply(e.Event)
 	}
-	s.log.Record(unrecorded...)
-	s.refreshBrief(news, stirred)
-	return policy.Observation{Clock: s.clock(), Active: stirred || s.state.phase == suspended, Tree: s.tree, Work: s.commands, Moved: s.describeMove}
+	o.log.Record(unrecorded...)
+	o.briefFile.refresh(news, active)
+	return policy.Observation{
+		Clock:  o.Clock(),
+		Active: active || o.status.get().state == suspended,
+		Tree:   func() string { return o.worktree().Digest },
+		Work:   o.commands,
+		Moved: func() (moved string) {
+			o.probe(func(ctx context.Context, run probe.Run) { moved = o.describeMove(ctx, run.State) })
+			return moved
+		},
+	}
 }
 
-// recordLostReset records a reset that the journal did not take at the time. A known agent's next
-// hook does that instead.
-func (s *runLoop) recordLostReset() {
-	if s.keepsBrief() && s.launch.TakeLostReset() {
-		s.log.Record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
+// restoreDeletedFiles recreates what the running agent needs to call our hooks.
+func (o *observer) restoreDeletedFiles() {
+	self.Restore()
+	if restorer, ok := o.launcher.(agent.HookRestorer); ok {
+		restorer.RestoreHooks(o.files.Dir)
 	}
 }
 
-// probe runs f on the run as it stands, within the time limit.
-func (s *runLoop) probe(f func(context.Context, probe.Run)) {
-	if subject, err := s.subject(); err == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+// isNewFailure reports whether e is a failure of the main agent's turn that no hook has recorded.
+func (o *observer) isNewFailure(e protocol.Event, news []observedEvent) bool {
+	if e.Kind != protocol.Failed || e.Subagent != "" || !o.policy.IsNewFailure(e) {
+		return false
+	}
+	return !slices.ContainsFunc(news, func(other observedEvent) bool {
+		return !other.unrecorded && other.Kind == e.Kind && other.Text == e.Text
+	})
+}
+
+// readClock returns the time. If the wall clock was set back, it shifts the remembered times to match.
+func (o *observer) readClock() (now policy.Clock, setBack time.Duration) {
+	now = o.Clock()
+	origin := now.Wall.Add(-now.Elapsed)
+	setBack, o.origin = o.origin.Sub(origin), origin
+	if setBack < clockSlack {
+		return now, 0
+	}
+	o.feed.began = o.feed.began.Add(-setBack)
+	o.policy.ClockSetBack(setBack)
+	return now, setBack
+}
+
+// recordExit records the end of the agent's process, and what it left behind.
+func (o *observer) recordExit(status int) {
+	o.log.Record(event.AgentExited(status))
+	// Once the host is gone, nothing can find a process that lacks our marker.
+	if run, err := o.currentRun(); err == nil {
+		if current, err := run.Current(); err == nil {
+			o.log.Record(o.Prober.ProcessChanges(current)...)
+		}
+	}
+	o.log.RecordNotes()
+
+	closer, ok := o.launcher.(agent.Closer)
+	if !ok {
+		return
+	}
+	o.observe() // The process's own events must come before the adapter's.
+	events, err := closer.Close(agent.Exit{Status: status, Env: o.plan.Env})
+	if err != nil {
+		host.Warnf("%v", err)
+		events = append(events, event.Warned(err.Error()))
+	}
+	for i := range events {
+		events[i].Time = o.Clock().Wall
+		o.policy.Apply(events[i])
+	}
+	o.log.Record(events...)
+}
+
+// probe calls f with the freshly loaded run and a time limit. It does nothing if there is no run.
+func (o *observer) probe(f func(context.Context, probe.Run)) {
+	if run, err := o.load(); err == nil {
+		ctx, cancel := context.WithTimeout(o.status.untilNextQuit(), probe.Timeout)
 		defer cancel()
-		s.await(ctx, func(ctx context.Context) { f(ctx, subject) })
+		f(ctx, run)
 	}
 }
 
-func (s *runLoop) worktree() (tree state.Tree) {
-	s.probe(func(ctx context.Context, subject probe.Run) { tree = s.prober.Tree(ctx, subject.Dir) })
+func (o *observer) worktree() (tree state.Tree) {
+	o.probe(func(ctx context.Context, run probe.Run) { tree = o.Prober.Tree(ctx, run.Dir) })
 	return tree
 }
 
-func (s *runLoop) tree() (digest string) { return s.worktree().Digest }
-
-func (s *runLoop) describeMove() (moved string) {
-	s.probe(func(ctx context.Context, subject probe.Run) { moved = s.moved(ctx, subject.State) })
-	return moved
+func (o *observer) commands() (work policy.Work) {
+	o.servers = nil
+	o.probe(func(ctx context.Context, run probe.Run) {
+		work, o.servers = o.Prober.Work(ctx, &run.State.Current, o.invocation.Standalone)
+	})
+	work.Servers, work.Verifying = len(o.servers), o.files.Verifying()
+	return work
 }
 
-func (s *runLoop) commands() (work policy.Work) {
-	var servers []protocol.ProcessID
-	s.probe(func(ctx context.Context, subject probe.Run) {
-		// A command that is no known agent may do its work itself.
-		work, servers = s.prober.Work(ctx, &subject.State.Current, s.adapter == nil)
-	})
-	s.servers, work.Servers, work.Verifying = servers, len(servers), s.launch.Verifying()
-	return work
+// describeMove says how the directory or branch differs from the record, if someone else changed it.
+// A change by the agent's own unfinished command is recorded now, because the next brief forgets
+// that command.
+func (o *observer) describeMove(ctx context.Context, s *state.State) string {
+	recorded := s.Supervision.Place
+	here := o.Prober.Place(ctx, recorded.Dir)
+	moved := policy.Moved(s, here)
+	if moved == "" && recorded.Dir != "" && here != recorded {
+		o.log.Record(here.Event())
+	}
+	return moved
 }

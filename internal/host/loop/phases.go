@@ -2,15 +2,13 @@ package loop
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"reanchor/internal/agent"
-	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -19,164 +17,166 @@ import (
 	"reanchor/protocol"
 )
 
-const maxTitle = 100
+const maxTaskTitle = 100
 
-// open gives the launch's first start: the open task, a review that was cut off, or else what its arguments say.
-func (s *runLoop) open() (host.Plan, policy.Decision) {
-	order := s.first()
-	if s.watch.Tasks == "" && !s.watch.Review {
-		return s.plan, order
-	}
-	subject, err := s.subject()
-	if err != nil || s.adapter == nil {
-		if s.watch.Tasks != "" {
-			return s.plan, fault("--tasks needs our hooks and the state directory, so the agent was not started")
-		}
-		s.watch.Review = false
-		return s.plan, order
-	}
-	if s.watch.Tasks != "" {
-		order = s.nextTask(subject.State.Phases, false, order)
-	}
-	if order.Op == policy.Restart && !order.Phase && s.watch.Review && subject.State.Phases.ReviewPending() {
-		order = s.beginReview()
-	}
-	if !order.Phase || s.stopRequested() {
-		return s.plan, order
-	}
-	host.Warnf("%s", order.Cause)
-	ctx, cancel := context.WithTimeout(context.Background(), host.SetupTimeout)
-	defer cancel()
-	p, next := s.plan, agent.Continuation{Prompt: order.Prompt, OmitOutputFlags: s.watch.Reviewing()}
-	s.await(ctx, func(ctx context.Context) {
-		p, err = host.WithHooks(ctx, s.adapter, p, s.adapter.Continue(p.Given, next), s.watch.Headless)
-	})
-	if err != nil && !s.stopRequested() {
-		return p, fault("cannot start the agent: " + err.Error())
-	}
-	return p, order
+// phases leads a launch through --tasks and --review. A phase is one task or the review, and each
+// has a fresh session.
+type phases struct {
+	*launch
+	observer *observer
+	executor executor
 }
 
-func fault(cause string) policy.Decision {
-	return policy.Decision{Op: policy.End, Status: process.ExitFault, Reason: protocol.GaveUp, Cause: cause}
+func (p phases) enabled() bool { return p.policy.Tasks != "" || p.policy.Review }
+
+// first returns the start of the open task or of an interrupted review. With neither, it returns start.
+func (p phases) first(start policy.Decision) policy.Decision {
+	if !p.enabled() {
+		return start
+	}
+	run, err := p.load()
+	if err != nil || p.invocation.NoSessions {
+		if p.policy.Tasks != "" {
+			return endByFault("--tasks needs our hooks and the state directory, so the agent was not started")
+		}
+		p.policy.Review = false
+		return start
+	}
+	if p.policy.Tasks != "" {
+		start = p.nextTask(run.State.Phases, false, start)
+	}
+	noTaskLeft := start.Op == policy.Restart && !start.Phase
+	if noTaskLeft && p.policy.Review && run.State.Phases.ReviewPending() {
+		return p.beginReview()
+	}
+	return start
 }
 
 // advance turns the end of a phase that went well into the start of the next one.
-func (s *runLoop) advance(order policy.Decision) policy.Decision {
-	if s.watch.Tasks == "" && !s.watch.Review || !s.watch.EndedWell(order) {
-		return s.watch.AdjustForReview(order)
+func (p phases) advance(decision policy.Decision) policy.Decision {
+	if !p.enabled() || !p.policy.EndedWell(decision) {
+		return p.policy.AdjustForReview(decision)
 	}
-	subject, err := s.subject()
+	run, err := p.load()
 	switch {
 	case err != nil:
-		return fault(err.Error())
-	case s.watch.Reviewing():
-		return order
-	case s.watch.Tasks != "" && subject.State.Phases.Task.Key != "":
-		order = s.nextTask(subject.State.Phases, true, order)
-		if !s.watch.EndedWell(order) {
-			return order
-		}
-		s.watch.SetUntil(subject.Config.Until, s.tree())
-		if s.watch.Until != "" {
-			order = s.checkRound()
-		}
-		return s.advance(s.carryOut(order))
-	case !s.watch.Review:
-		return order
-	case s.stopRequested():
-		return s.stopped()
+		return endByFault(err.Error())
+	case p.policy.Reviewing():
+		return decision
+	case p.policy.Tasks != "" && run.State.Phases.Task.Key != "":
+		return p.afterTask(run, decision)
+	case p.policy.Review:
+		return p.reviewIfVerified(run, decision)
 	}
-	s.await(context.Background(), func(ctx context.Context) { order.Status = s.verdict(ctx, subject) })
-	switch {
-	case s.stopRequested():
-		return s.stopped()
-	case order.Status != 0:
-		return order
-	}
-	return s.beginReview()
+	return decision
 }
 
-// nextTask brings the checklist up to date, and begins its first open task. With none, it gives otherwise.
-func (s *runLoop) nextTask(phases state.Phases, passed bool, otherwise policy.Decision) policy.Decision {
-	list, err := s.settleTicks(phases, passed)
+// afterTask begins the next task. After the last one, the person's --until judges the whole work.
+func (p phases) afterTask(run probe.Run, end policy.Decision) policy.Decision {
+	decision := p.nextTask(run.State.Phases, true, end)
+	if !p.policy.EndedWell(decision) {
+		return decision
+	}
+	p.policy.SetUntil(run.Config.Until, p.observer.worktree().Digest)
+	if p.policy.Until != "" {
+		decision = p.executor.checkRound()
+	}
+	return p.advance(p.executor.execute(decision))
+}
+
+func (p phases) reviewIfVerified(run probe.Run, end policy.Decision) policy.Decision {
+	if !p.quitRequested() {
+		end.Status = p.executor.verify(run)
+	}
+	switch {
+	case p.quitRequested():
+		return p.endByQuit()
+	case end.Status != 0:
+		return end
+	}
+	return p.beginReview()
+}
+
+// nextTask updates the checklist and begins its first open task. If there is none, it returns otherwise.
+func (p phases) nextTask(progress state.Phases, passed bool, otherwise policy.Decision) policy.Decision {
+	list, err := p.correctTicks(progress, passed)
 	if err != nil {
-		return fault("cannot go on with --tasks: " + err.Error())
+		return endByFault("cannot go on with --tasks: " + err.Error())
 	}
 	open := list.Open()
-	if passed || len(open) == 0 && phases.Task.Key != "" {
-		s.log.Record(closing(phases.Task, passed))
+	tickedByPerson := len(open) == 0 && progress.Task.Key != ""
+	if passed || tickedByPerson {
+		p.log.Record(event.TaskEnded(progress.Task.Key, passed))
 	}
 	if len(open) == 0 {
 		return otherwise
 	}
 	task := open[0]
-	place := fmt.Sprintf("%d of %d", slices.Index(list.Keys(), task.Key)+1, len(list))
-	s.log.Record(protocol.Event{
-		Kind: protocol.TaskBegan, ID: task.Key, Path: s.watch.Tasks, Name: place, Text: task.Text(), Digest: strings.Join(open.Keys(), " "),
-	})
-	return s.watch.BeginTask("task "+place+": "+text.Short(redact.Text(task.Title), maxTitle), s.tree())
+	position := fmt.Sprintf("%d of %d", slices.Index(list.Keys(), task.Key)+1, len(list))
+	p.log.Record(event.TaskBegan(task.Key, p.policy.Tasks, position, task.Text(), open.Keys()))
+	title := text.Short(redact.Text(task.Title), maxTaskTitle)
+	return p.policy.BeginTask("task "+position+": "+title, p.observer.worktree().Digest)
 }
 
-func closing(task state.Task, passed bool) protocol.Event {
-	e := protocol.Event{Kind: protocol.TaskEnded, ID: task.Key}
-	if passed {
-		e.Reason = protocol.Met
-	}
-	return e
-}
-
-// settleTicks takes back each tick that was made while the agent worked, and gives one to its task if that passed.
-func (s *runLoop) settleTicks(phases state.Phases, passed bool) (planning.Checklist, error) {
-	return planning.Mark(s.watch.Tasks, func(list planning.Checklist) {
-		own, found := list.Find(phases.Task.Key, phases.Task.Title())
+// correctTicks removes the ticks that were made while the agent worked, and ticks its task if that passed.
+func (p phases) correctTicks(progress state.Phases, passed bool) (planning.Checklist, error) {
+	return planning.Mark(p.policy.Tasks, func(list planning.Checklist) {
+		own, found := list.Find(progress.Task.Key, progress.Task.Title())
 		for i, task := range list {
-			if found && task.Key == own.Key && len(phases.UnverifiedKeys) > 0 {
+			if found && task.Key == own.Key && len(progress.UnverifiedKeys) > 0 {
 				list[i].Done = passed
-			} else if slices.Contains(phases.UnverifiedKeys, task.Key) {
+			} else if slices.Contains(progress.UnverifiedKeys, task.Key) {
 				list[i].Done = false
 			}
 		}
 		if passed && !found {
-			s.log.Record(protocol.Event{Kind: protocol.Warned, Text: "task " + phases.Task.Place + " passed, but is no longer in " + s.watch.Tasks + ", so nothing was ticked for it"})
+			const format = "task %s passed, but is no longer in %s, so nothing was ticked for it"
+			p.log.Record(event.Warned(fmt.Sprintf(format, progress.Task.Place, p.policy.Tasks)))
 		}
 	})
 }
 
-func (s *runLoop) beginReview() policy.Decision {
-	tree := s.worktree()
-	s.log.Record(probe.WithTree(protocol.Event{Kind: protocol.ReviewBegan}, tree))
-	return s.watch.BeginReview(tree.Digest)
+func (p phases) beginReview() policy.Decision {
+	tree := p.observer.worktree()
+	p.log.Record(probe.WithTree(event.Of(protocol.ReviewBegan), tree))
+	return p.policy.BeginReview(tree.Digest)
 }
 
-// closePhase leaves the checklist and the record true to how far the launch came.
-func (s *runLoop) closePhase(order policy.Decision) policy.Decision {
-	if s.watch.Tasks == "" && !s.watch.Reviewing() {
-		return order
+// close records how far the launch came. A task or review that is left open makes the end a failure.
+func (p phases) close(end policy.Decision) policy.Decision {
+	if p.policy.Tasks == "" && !p.policy.Reviewing() {
+		return end
 	}
-	subject, err := s.subject()
+	run, err := p.load()
 	if err != nil {
-		return order
+		return end
 	}
-	var undone string
-	switch phases := subject.State.Phases; {
-	case s.watch.Reviewing() && phases.Review != nil:
-		ended := protocol.Event{Kind: protocol.ReviewEnded, Session: phases.Review.Author, Reason: protocol.Met}
-		if !s.watch.EndedWell(order) || subject.State.InTurn || strings.TrimSpace(phases.Review.Findings) == "" {
-			ended.Reason, undone = protocol.Interrupted, "the review did not finish"
+	progress := run.State.Phases
+	switch {
+	case p.policy.Reviewing() && progress.Review != nil:
+		return p.closeReview(run, end)
+	case progress.Task.Key != "":
+		_, err := p.correctTicks(progress, false)
+		if err != nil && end.Status != process.ExitFault {
+			p.log.Record(event.Warned("a tick of the agent's may be left in the checklist: " + err.Error()))
 		}
-		s.log.Record(probe.WithTree(ended, s.worktree()))
-		s.watch.SetUntil(subject.Config.Until, "") // The reviewer may have changed a file.
-	case phases.Task.Key != "":
-		undone = "task " + phases.Task.Place + " stays open"
-		if _, err := s.settleTicks(phases, false); err != nil && order.Status != process.ExitFault {
-			s.log.Record(protocol.Event{Kind: protocol.Warned, Text: "a tick of the agent's may be left in the checklist: " + err.Error()})
-		}
+		return asUnfinished(end, "task "+progress.Task.Place+" stays open")
 	}
-	if undone == "" {
-		return order
+	return end
+}
+
+func (p phases) closeReview(run probe.Run, end policy.Decision) policy.Decision {
+	review, outcome := run.State.Phases.Review, protocol.Met
+	if !p.policy.EndedWell(end) || run.State.InTurn || strings.TrimSpace(review.Findings) == "" {
+		outcome, end = protocol.Interrupted, asUnfinished(end, "the review did not finish")
 	}
-	order.Status, order.Reason = cmp.Or(order.Status, policy.ExitUnmet), cmp.Or(order.Reason, protocol.GaveUp)
-	order.Cause = strings.TrimSuffix(undone+": "+order.Cause, ": ")
-	return order
+	p.log.Record(probe.WithTree(event.ReviewEnded(review.Author, outcome), p.observer.worktree()))
+	p.policy.SetUntil(run.Config.Until, "") // The reviewer may have changed a file.
+	return end
+}
+
+func asUnfinished(end policy.Decision, what string) policy.Decision {
+	end.Status, end.Reason = cmp.Or(end.Status, policy.ExitUnmet), cmp.Or(end.Reason, protocol.GaveUp)
+	end.Cause = strings.TrimSuffix(what+": "+end.Cause, ": ")
+	return end
 }

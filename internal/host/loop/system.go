@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/host"
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/host/stop"
@@ -23,71 +23,35 @@ import (
 	"reanchor/protocol"
 )
 
-// Prober is how the run loop looks at the worktree and at processes. Its tests put a fake in this place.
-type Prober interface {
-	Tree(ctx context.Context, dir string) state.Tree
-	Place(ctx context.Context, dir string) state.Location
-	// Verify runs one of the person's commands, and returns its event and the tree that it left.
-	Verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree)
-	// Work describes the agent's commands, and lists the servers among them that the agent waits for.
-	Work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
-	CPU(pid int) time.Duration
-	// ProcessChanges returns the events for the processes that have appeared or ended.
-	ProcessChanges(now *state.Current) []protocol.Event
+// AgentIO is what differs between an agent on a PTY and one that shares our streams. The machine and
+// the worker may call it at the same time.
+type AgentIO interface {
+	// Connect gives the agent its streams and its process group.
+	Connect(agent *exec.Cmd)
+	Started(agent int)
+	// TakeForeground makes the terminal's signals come to the host once the agent is gone.
+	TakeForeground()
+	// ResetTerminal restores the terminal's modes between two of the agent's processes.
+	ResetTerminal()
+	// SignalJob signals the agent, and all that it started and that has stayed in its process group.
+	SignalJob(agent int, sig syscall.Signal)
+	Suspend(cause syscall.Signal)
+	// SendKeys types keys into the agent, and reports whether it could.
+	SendKeys(keys string) bool
+	// TakeOutputFlag reports whether there was output since the last call, and whether on a screen.
+	TakeOutputFlag() (printed, onScreen bool)
+	// NotifyBriefPending tells the screen watcher that a brief may need to be typed.
+	NotifyBriefPending()
 }
 
-type SystemProber struct{}
-
-func (SystemProber) Tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
-
-func (SystemProber) Place(ctx context.Context, dir string) state.Location {
-	return probe.Locate(ctx, dir)
+// System is how the loop reaches time, processes and the worktree. Tests replace all three.
+type System struct {
+	Clock     func() policy.Clock
+	Processes Processes
+	Prober    Prober
 }
 
-func (SystemProber) Verify(ctx context.Context, subject probe.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
-	return subject.Verify(ctx, command, before)
-}
-
-func (SystemProber) CPU(pid int) time.Duration { return procs.CPU(pid) }
-
-func (SystemProber) ProcessChanges(now *state.Current) []protocol.Event {
-	live, _ := procs.Tree(probe.Scope(now)) // The farewell's own probe names a failure.
-	return probe.ProcessChanges(now, live)
-}
-
-func (SystemProber) Work(ctx context.Context, now *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
-	live, _ := procs.Snapshot(ctx, probe.Scope(now)) // It gives what it found.
-	var pids []int
-	if countAgent {
-		pids = append(pids, now.AgentProcess.PID)
-	}
-	for _, process := range live {
-		line, attached := lineage(process, now.AgentProcess.PID)
-		pids = append(pids, line...)
-		if attached && len(process.Ports) > 0 {
-			servers = append(servers, process.ProcessID)
-		}
-		work.Newest = process.Started // They come oldest first.
-	}
-	slices.Sort(pids)
-	work.CPU = procs.CPU(slices.Compact(pids)...)
-	return work, servers
-}
-
-// lineage gives a process, and if it is below the agent, those in between: the agent's own shells
-// are not listed, but count the time of each program that they have waited for.
-func lineage(process protocol.Process, agent int) (pids []int, attached bool) {
-	pids = []int{process.PID}
-	for err := error(nil); err == nil && process.Parent > 1; process, err = procs.Describe(process.Parent) {
-		if process.Parent == agent {
-			return pids, true
-		}
-		pids = append(pids, process.Parent)
-	}
-	return pids[:1], false
-}
-
-// Processes is what the run loop does to other processes. Its tests put a fake in this place.
+// Processes acts on other processes.
 type Processes interface {
 	// Watch returns a channel that gets a value whenever a child of ours may have stopped or ended.
 	Watch() (changed <-chan os.Signal, stop func())
@@ -103,126 +67,131 @@ type Processes interface {
 	EndLeftovers(run store.Run) error
 }
 
-type SystemProcesses struct{}
+// Prober inspects the worktree and the processes.
+type Prober interface {
+	Tree(ctx context.Context, dir string) state.Tree
+	Place(ctx context.Context, dir string) state.Location
+	// Verify runs one of the person's commands, and returns its event and the tree that it left.
+	Verify(ctx context.Context, run probe.Run, command string, before state.Tree) (protocol.Event, state.Tree)
+	// Work describes the agent's commands, and lists the servers among them that the agent waits for.
+	Work(ctx context.Context, current *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
+	CPU(pid int) time.Duration
+	// ProcessChanges returns the events for the processes that have appeared or ended.
+	ProcessChanges(current *state.Current) []protocol.Event
+}
 
-func (SystemProcesses) Watch() (changed <-chan os.Signal, stop func()) {
-	_ = procs.Adopt() // where that fails, orphans go to init and are known by their marker
+func startClock() func() policy.Clock {
+	sinceBoot := func() time.Duration {
+		var now unix.Timespec
+		_ = unix.ClockGettime(clockThroughSleep, &now) // It fails only for an unknown clock.
+		return time.Duration(now.Nano())
+	}
+	began, beganSinceBoot := time.Now(), sinceBoot()
+	return func() policy.Clock {
+		return policy.Clock{Wall: time.Now().Truncate(time.Millisecond), Elapsed: sinceBoot() - beganSinceBoot, Awake: time.Since(began)}
+	}
+}
+
+// describe returns at least the pid.
+func describe(pid int) protocol.Process {
+	described, _ := procs.Describe(pid, registry.Signatures()...)
+	described.PID = pid
+	return described
+}
+
+type systemProcesses struct{}
+
+func (systemProcesses) Watch() (changed <-chan os.Signal, stop func()) {
+	_ = procs.Adopt() // If this fails, orphans go to init and are recognised by their marker.
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	return children, func() { signal.Stop(children) }
 }
 
-func (SystemProcesses) Start(agent *exec.Cmd) (pid int, err error) {
+func (systemProcesses) Start(agent *exec.Cmd) (pid int, err error) {
 	if err := agent.Start(); err != nil {
 		return 0, err
 	}
 	pid = agent.Process.Pid
-	_ = agent.Process.Release() // Wait would miss stops, so poll does the waiting
+	_ = agent.Process.Release() // Cmd.Wait would miss stops, so Poll does the waiting.
 	return pid, nil
 }
 
-func (SystemProcesses) Poll(agent int) Event { return waitAgent(agent) }
-
-func (SystemProcesses) Signal(agent int, sig syscall.Signal) { process.Signal(agent, sig) }
-
-func (SystemProcesses) Wake(launch store.Launch, prompt string) bool {
-	return wake.Send(launch.Dir, prompt)
-}
-
-func (SystemProcesses) ReapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
-
-func (SystemProcesses) EndServer(server protocol.ProcessID) { procs.Signal(server, syscall.SIGTERM) }
-
-func (SystemProcesses) EndLeftovers(run store.Run) error {
-	_, err := stop.Reap(run, process.GracePeriod) // What it spares is listed with the run's other survivors.
-	return err
-}
-
-// waitAgent returns what has become of the agent, or nil if it just runs on.
-func waitAgent(pid int) Event {
+func (systemProcesses) Poll(agent int) Event {
 	var status syscall.WaitStatus
-	switch got, _ := syscall.Wait4(pid, &status, syscall.WNOHANG|syscall.WUNTRACED, nil); {
-	case got != pid:
+	changed, _ := syscall.Wait4(agent, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
+	switch {
+	case changed != agent:
 		return nil
 	case status.Exited():
 		return AgentExited{status.ExitStatus()}
 	case status.Signaled():
 		return AgentKilled{status.Signal()}
-	default:
-		// Not StopSignal: on macOS it takes a stop by SIGSTOP for a continuation.
-		return AgentStopped{syscall.Signal(status >> 8 & 0xff)}
 	}
+	// On macOS, status.StopSignal takes a stop by SIGSTOP for a continuation.
+	return AgentStopped{syscall.Signal(status >> 8 & 0xff)}
 }
 
-// endsOfWork leaves out the orphans of a known agent's own making: its git, its hooks and their
-// shells. Nothing on a zombie tells them from its work, but a hook has seen the work alive.
-func endsOfWork(s *state.State, ends []protocol.Event) []protocol.Event {
-	return slices.DeleteFunc(ends, func(end protocol.Event) bool {
-		id := end.Process.ProcessID
-		return s.Agent != "" && !slices.Contains(s.Processes, id) &&
-			!slices.ContainsFunc(s.Ended, func(p state.EndedProcess) bool { return p.ProcessID == id })
-	})
+func (systemProcesses) Signal(agent int, sig syscall.Signal)   { process.Signal(agent, sig) }
+func (systemProcesses) ReapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
+func (systemProcesses) EndServer(server protocol.ProcessID)    { procs.Signal(server, syscall.SIGTERM) }
+
+func (systemProcesses) Wake(launch store.Launch, prompt string) bool {
+	return wake.Send(launch.Dir, prompt)
 }
 
-// orphansEnded records the ends of the agent's work.
-func orphansEnded(l *host.Recorder, ends []protocol.Event) {
-	if l.Launch().Dir == "" || len(ends) == 0 {
-		return
+func (systemProcesses) EndLeftovers(run store.Run) error {
+	_, err := stop.Reap(run, process.GracePeriod) // What it spares is listed with the run's other survivors.
+	return err
+}
+
+type systemProber struct{}
+
+func (systemProber) Tree(ctx context.Context, dir string) state.Tree { return probe.Worktree(ctx, dir) }
+func (systemProber) CPU(pid int) time.Duration                       { return procs.CPU(pid) }
+
+func (systemProber) Place(ctx context.Context, dir string) state.Location {
+	return probe.Locate(ctx, dir)
+}
+
+func (systemProber) Verify(ctx context.Context, run probe.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
+	return run.Verify(ctx, command, before)
+}
+
+func (systemProber) ProcessChanges(current *state.Current) []protocol.Event {
+	live, _ := procs.Tree(probe.Scope(current)) // The exit summary probes again, and reports a failure.
+	return probe.ProcessChanges(current, live)
+}
+
+func (systemProber) Work(ctx context.Context, current *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID) {
+	live, _ := procs.Snapshot(ctx, probe.Scope(current)) // After an error it still returns what it found.
+	var pids []int
+	if countAgent {
+		pids = append(pids, current.AgentProcess.PID)
 	}
-	if run, err := l.Launch().Run(); err == nil {
-		if s, err := run.State(); err == nil {
-			l.Record(endsOfWork(s, ends)...)
+	for _, p := range live {
+		chain, belowAgent := chainToAgent(p, current.AgentProcess.PID)
+		pids = append(pids, chain...)
+		if belowAgent && len(p.Ports) > 0 {
+			servers = append(servers, p.ProcessID)
 		}
+		work.Newest = p.Started // The oldest process comes first.
 	}
+	slices.Sort(pids)
+	work.CPU = procs.CPU(slices.Compact(pids)...)
+	return work, servers
 }
 
-// survivors records what the agent left running. Once the host is gone, a process without our
-// marker can be found by nothing else.
-func survivors(l *host.Recorder, prober Prober) {
-	run, err := l.Launch().Run()
-	if l.Launch().Dir == "" || err != nil {
-		return
+// chainToAgent returns the pid of p and, if p descends from the agent, the pids in between. Those are
+// the agent's own shells, which are not listed but carry the CPU time of their finished commands.
+func chainToAgent(p protocol.Process, agent int) (pids []int, belowAgent bool) {
+	pids = []int{p.PID}
+	for p.Parent > 1 {
+		if p.Parent == agent {
+			return pids, true
+		}
+		pids = append(pids, p.Parent)
+		p = describe(p.Parent)
 	}
-	if now, err := run.Current(); err == nil {
-		l.Record(prober.ProcessChanges(now)...)
-	}
-}
-
-// startClock gives the three clocks by which a launch tells sleep, and a wall clock that is set, from time that passed.
-func startClock() func() policy.Clock {
-	sleepless := func() time.Duration {
-		var now unix.Timespec
-		_ = unix.ClockGettime(clockThroughSleep, &now) // It fails only for an unknown clock.
-		return time.Duration(now.Nano())
-	}
-	began, booted := time.Now(), sleepless()
-	return func() policy.Clock {
-		return policy.Clock{Wall: time.Now().Truncate(time.Millisecond), Elapsed: sleepless() - booted, Awake: time.Since(began)}
-	}
-}
-
-// AgentIO is what differs between a host on a PTY and one that shares the agent's streams.
-type AgentIO interface {
-	// Connect gives the agent its streams and its process group.
-	Connect(agent *exec.Cmd)
-	Started(agent int)
-	// TakeForeground has the terminal's signals come to the host, once the agent is gone.
-	TakeForeground()
-	// ResetTerminal makes the terminal as it was at launch, after an agent that is not the last.
-	ResetTerminal()
-	SignalJob(agent int, sig syscall.Signal)
-	Suspend(cause syscall.Signal)
-	// SendKeys types keys at the agent, and says whether it could.
-	SendKeys(keys string) bool
-	// TakeOutputFlag says whether there has been output since it was last asked, and whether on a screen.
-	TakeOutputFlag() (printed, onScreen bool)
-	// NotifyBriefPending tells whoever types the briefs that one may be owed.
-	NotifyBriefPending()
-}
-
-// System is how the loop reaches the machine. Tests replace its parts.
-type System struct {
-	Clock     func() policy.Clock
-	Processes Processes
-	Prober    Prober
+	return pids[:1], false
 }

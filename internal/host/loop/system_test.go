@@ -17,15 +17,15 @@ func TestTheProberFindsAnAgentsCommand(t *testing.T) {
 	fixture.Must(t, err)
 	command, endedBy := storetest.StartSleeper(t)
 	now := &state.Current{Host: self, AgentProcess: self, Processes: []protocol.ProcessID{command}}
-	if work, servers := (SystemProber{}).Work(t.Context(), now, true); work.Newest.IsZero() || len(servers) > 0 {
+	if work, servers := (systemProber{}).Work(t.Context(), now, true); work.Newest.IsZero() || len(servers) > 0 {
 		t.Errorf("the work is %+v, with the servers %v", work, servers)
 	}
 
-	SystemProcesses{}.EndServer(command)
+	systemProcesses{}.EndServer(command)
 	if sig := endedBy(); sig != syscall.SIGTERM {
 		t.Errorf("the command got %v", sig)
 	}
-	if changes := (SystemProber{}).ProcessChanges(now); len(changes) == 0 || changes[len(changes)-1].Kind != protocol.ProcessEnded {
+	if changes := (systemProber{}).ProcessChanges(now); len(changes) == 0 || changes[len(changes)-1].Kind != protocol.ProcessEnded {
 		t.Errorf("the changes are %+v", changes)
 	}
 }

@@ -1,130 +1,207 @@
 package loop
 
-import (
-	"syscall"
+import "syscall"
 
-	"reanchor/internal/host/process"
-)
-
-// phase is where the agent is in its life.
-type phase int
+// launchState is where a launch stands.
+type launchState int
 
 const (
-	notStarted phase = iota // the first process is being prepared
-	running
-	suspended // stopped, until the person's shell continues it
-	leaving   // told to end, and killed when the grace is over
-	over
+	unchanged       launchState = iota // in a transition: stay in the same state
+	notStarted                         // the agent's first or next process is being prepared
+	running                            // the agent runs, and the policy is asked about it every few seconds
+	suspended                          // the agent is stopped until the person's shell continues it
+	stopping                           // the agent was told to end, and is killed after the grace period
+	verifying                          // the agent has exited; the policy, --until and --verify judge its work
+	backingOff                         // the pause before a restart, which is zero for a planned one
+	waitingForLimit                    // the pause until a usage limit or an outage is over
+	finishing                          // the handoff is written, and the notifiers are called
+	ended
 )
 
-// hostState is all that the host remembers.
-type hostState struct {
-	phase  phase
-	status int // the agent's, once it is over
-	// quit is the latest signal by which the person asked for an end. No agent starts after one.
-	quit syscall.Signal
+// hasAgent reports whether there is a process to signal. In the other states, the last agent's pid
+// may already belong to another process.
+func (s launchState) hasAgent() bool { return s == running || s == suspended || s == stopping }
+
+// trigger is a kind of event, and selects a column of the table.
+type trigger int
+
+const (
+	noEvent trigger = iota
+
+	// Signals for the agent.
+	sigTerm // also SIGHUP, and the loss of the client
+	sigInt  // also SIGQUIT
+	sigTstp
+	sigCont
+	otherSignal
+
+	// The agent's process.
+	agentStarted
+	startFailed
+	agentStopped
+	agentExited
+	agentKilled
+	graceOver
+
+	// The results of the worker.
+	prepared
+	stopDecided
+	restartDecided
+	limitReached
+	waitOver
+	endDecided
+	finished
+
+	triggerCount
+)
+
+// action is one step of a transition. machine.perform carries it out.
+type action int
+
+const (
+	recordQuit     action = iota // cancel the worker's checks and waits; no agent starts after this
+	forwardSignal                // pass the signal on, unless the agent has received it too
+	startAgent                   // raises agentStarted or startFailed
+	terminateAgent               // send SIGTERM
+	hangUpJob                    // a killed launcher, such as npm's codex, must not leave its real program running
+	continueJob                  // a stopped process cannot handle a signal
+	killJob
+	startGrace
+	suspendHost // show the person's shell that the job has stopped
+	noteExit    // keep the exit status, and take the terminal back
+)
+
+type actions []action
+
+type transition struct {
+	do   actions
+	next launchState
 }
 
-// hasAgent reports whether there is a process to signal and wait for.
-func (s hostState) hasAgent() bool { return s.phase != notStarted && s.phase != over }
+// transitions says what each event does in each state. An event without a cell is ignored.
+var transitions = [ended + 1][triggerCount]transition{
+	notStarted: {
+		sigTerm:      {actions{recordQuit}, finishing},
+		sigInt:       {actions{recordQuit}, finishing},
+		sigTstp:      {actions{suspendHost}, unchanged},
+		prepared:     {actions{startAgent}, unchanged},
+		agentStarted: {nil, running},
+		startFailed:  {nil, finishing},
+		endDecided:   {nil, finishing},
+	},
+	running: {
+		sigTerm:      {actions{recordQuit, forwardSignal, continueJob, startGrace}, stopping},
+		sigInt:       {actions{recordQuit, forwardSignal}, unchanged}, // The agent decides whether it ends.
+		sigTstp:      {actions{forwardSignal}, unchanged},
+		sigCont:      {actions{forwardSignal}, unchanged},
+		otherSignal:  {actions{forwardSignal}, unchanged},
+		stopDecided:  {actions{terminateAgent, continueJob, startGrace}, stopping},
+		agentStopped: {actions{suspendHost}, suspended},
+		agentExited:  {actions{noteExit}, verifying},
+		agentKilled:  {actions{hangUpJob, continueJob, noteExit}, verifying},
+	},
+	// A SIGTSTP here is the one that stopped the agent. Passed on after `fg`, it would stop it again.
+	suspended: {
+		sigTerm:      {actions{recordQuit, forwardSignal, continueJob, startGrace}, stopping},
+		sigInt:       {actions{recordQuit, forwardSignal}, unchanged},
+		sigCont:      {actions{forwardSignal}, running},
+		otherSignal:  {actions{forwardSignal}, unchanged},
+		stopDecided:  {actions{terminateAgent, continueJob, startGrace}, stopping},
+		agentStopped: {actions{suspendHost}, unchanged},
+		agentExited:  {actions{noteExit}, verifying},
+		agentKilled:  {actions{hangUpJob, continueJob, noteExit}, verifying},
+	},
+	stopping: {
+		sigTerm:      {actions{recordQuit, forwardSignal}, unchanged},
+		sigInt:       {actions{recordQuit, forwardSignal}, unchanged},
+		sigTstp:      {actions{forwardSignal}, unchanged},
+		sigCont:      {actions{forwardSignal}, unchanged},
+		otherSignal:  {actions{forwardSignal}, unchanged},
+		stopDecided:  {actions{terminateAgent}, unchanged},
+		graceOver:    {actions{killJob}, unchanged},
+		agentStopped: {actions{continueJob}, unchanged},
+		agentExited:  {actions{noteExit}, verifying},
+		agentKilled:  {actions{hangUpJob, continueJob, noteExit}, verifying},
+	},
+	// A quit cuts a check short, but the state is kept until the worker has recorded the agent's exit.
+	verifying: {
+		sigTerm:        {actions{recordQuit}, unchanged},
+		sigInt:         {actions{recordQuit}, unchanged},
+		sigTstp:        {actions{suspendHost}, unchanged},
+		restartDecided: {nil, backingOff},
+		limitReached:   {nil, waitingForLimit},
+		endDecided:     {nil, finishing},
+	},
+	backingOff: {
+		sigTerm:    {actions{recordQuit}, finishing},
+		sigInt:     {actions{recordQuit}, finishing},
+		sigTstp:    {actions{suspendHost}, unchanged},
+		waitOver:   {nil, notStarted},
+		endDecided: {nil, finishing},
+	},
+	waitingForLimit: {
+		sigTerm:    {actions{recordQuit}, finishing},
+		sigInt:     {actions{recordQuit}, finishing},
+		sigTstp:    {actions{suspendHost}, unchanged},
+		waitOver:   {nil, notStarted},
+		endDecided: {nil, finishing},
+	},
+	finishing: {
+		sigTerm:  {actions{recordQuit}, unchanged},
+		sigInt:   {actions{recordQuit}, unchanged},
+		sigTstp:  {actions{suspendHost}, unchanged},
+		finished: {nil, ended},
+	},
+}
 
-// Event is something that happened to the host.
-type Event interface{ isHostEvent() }
+// Event is something that happened to a launch.
+type Event interface{ trigger() trigger }
 
 type (
-	// Signalled is a signal meant for the agent. It is delivered if the agent got it as we did.
+	// Signalled is a signal that is meant for the agent.
 	Signalled struct {
-		Signal    syscall.Signal
+		Signal syscall.Signal
+		// Delivered is set if the agent has received the signal too, as a member of our process group.
 		Delivered bool
 	}
+	// ClientLost means that the process which holds the terminal is gone.
+	ClientLost   struct{}
 	AgentStopped struct{ Signal syscall.Signal }
 	AgentExited  struct{ Status int }
 	AgentKilled  struct{ Signal syscall.Signal }
-	ClientLost   struct{}
-	graceOver    struct{}
-	// dismissed is our own decision that the agent is to end.
-	dismissed struct{}
 )
 
-func (Signalled) isHostEvent()    {}
-func (AgentStopped) isHostEvent() {}
-func (AgentExited) isHostEvent()  {}
-func (AgentKilled) isHostEvent()  {}
-func (ClientLost) isHostEvent()   {}
-func (graceOver) isHostEvent()    {}
-func (dismissed) isHostEvent()    {}
+func (t trigger) trigger() trigger    { return t }
+func (ClientLost) trigger() trigger   { return sigTerm }
+func (AgentStopped) trigger() trigger { return agentStopped }
+func (AgentExited) trigger() trigger  { return agentExited }
+func (AgentKilled) trigger() trigger  { return agentKilled }
 
-// effect is something that the host is to do.
-type effect interface{ isEffect() }
-
-type (
-	signalAgent syscall.Signal
-	// signalJob reaches the agent and all that it started and that did not leave its process group.
-	signalJob  syscall.Signal
-	startGrace struct{}
-	// suspendUs shows the person's shell that the agent has stopped.
-	suspendUs syscall.Signal
-)
-
-func (signalAgent) isEffect() {}
-func (signalJob) isEffect()   {}
-func (startGrace) isEffect()  {}
-func (suspendUs) isEffect()   {}
-
-// step is every decision on the agent's process.
-func step(s hostState, event Event) (hostState, []effect) {
-	switch e := event.(type) {
-	case Signalled:
-		return stepSignalled(s, e)
-	case ClientLost:
-		return stepSignalled(s, Signalled{Signal: syscall.SIGHUP})
-	case AgentStopped:
-		if s.phase == leaving {
-			return s, []effect{signalJob(syscall.SIGCONT)}
-		}
-		return hostState{phase: suspended, quit: s.quit}, []effect{suspendUs(e.Signal)}
-	case AgentExited:
-		return hostState{over, e.Status, s.quit}, nil
-	case AgentKilled:
-		// The agent may be a launcher, as npm's codex is, whose real program must not go on alone.
-		return hostState{over, process.ExitSignalBase + int(e.Signal), s.quit}, []effect{signalJob(syscall.SIGHUP), signalJob(syscall.SIGCONT)}
-	case graceOver:
-		if s.hasAgent() {
-			return s, []effect{signalJob(syscall.SIGKILL)}
-		}
-	case dismissed:
-		next, effects := stepSignalled(s, Signalled{Signal: syscall.SIGTERM})
-		next.quit = s.quit
-		return next, effects
+func (e Signalled) trigger() trigger {
+	switch e.Signal {
+	case syscall.SIGTERM, syscall.SIGHUP:
+		return sigTerm
+	case syscall.SIGINT, syscall.SIGQUIT:
+		return sigInt
+	case syscall.SIGTSTP:
+		return sigTstp
+	case syscall.SIGCONT:
+		return sigCont
 	}
-	return s, nil
+	return otherSignal
 }
 
-func stepSignalled(s hostState, e Signalled) (hostState, []effect) {
-	switch e.Signal {
-	case syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM:
-		s.quit = e.Signal
+// signalOf returns the signal that an event stands for, or 0.
+func signalOf(event Event) syscall.Signal {
+	switch e := event.(type) {
+	case Signalled:
+		return e.Signal
+	case AgentStopped:
+		return e.Signal
+	case AgentKilled:
+		return e.Signal
+	case ClientLost:
+		return syscall.SIGHUP
 	}
-	var effects []effect
-	switch {
-	case !s.hasAgent() && e.Signal == syscall.SIGTSTP:
-		return s, []effect{suspendUs(e.Signal)}
-	case !s.hasAgent():
-		return s, nil // The last one's pid may be another's by now.
-	case e.Delivered:
-	case s.phase == suspended && e.Signal == syscall.SIGTSTP:
-		// This one stopped the agent already. It may be handled after `fg`, and must not stop it again.
-	case e.Signal == syscall.SIGTERM, e.Signal == syscall.SIGUSR1, e.Signal == syscall.SIGUSR2:
-		effects = append(effects, signalAgent(e.Signal))
-	default: // those that a terminal sends, it sends to the whole job
-		effects = append(effects, signalJob(e.Signal))
-	}
-	switch {
-	case s.phase != leaving && (e.Signal == syscall.SIGTERM || e.Signal == syscall.SIGHUP):
-		s.phase = leaving
-		effects = append(effects, signalJob(syscall.SIGCONT), startGrace{}) // a stopped agent cannot end
-	case s.phase == suspended && e.Signal == syscall.SIGCONT:
-		s.phase = running
-	}
-	return s, effects
+	return 0
 }

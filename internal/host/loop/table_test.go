@@ -1,57 +1,98 @@
 package loop
 
 import (
-	"reflect"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
-func TestStep(t *testing.T) {
-	const hup, term, cont = syscall.SIGHUP, syscall.SIGTERM, syscall.SIGCONT
+// callLog stands in for the agent's process and terminal, and notes what is done to them.
+type callLog struct {
+	AgentIO
+	Processes
+	calls []string
+}
+
+func (c *callLog) Signal(_ int, sig syscall.Signal)    { c.note("agent", sig) }
+func (c *callLog) SignalJob(_ int, sig syscall.Signal) { c.note("job", sig) }
+func (c *callLog) Suspend(sig syscall.Signal)          { c.note("suspend", sig) }
+func (c *callLog) TakeForeground()                     {}
+
+func (c *callLog) note(target string, sig syscall.Signal) {
+	c.calls = append(c.calls, target+" "+strings.TrimPrefix(unix.SignalName(sig), "SIG"))
+}
+
+// apply handles one event, and returns the resulting status and a list of the effects.
+func apply(from launchState, e Event) (snapshot, string) {
+	log := &callLog{}
+	m := machine{launch: &launch{System: System{Processes: log}, io: log, status: newSharedStatus()}}
+	m.status.now.state = from
+	m.handle(e)
+	if m.grace != nil {
+		log.calls = append(log.calls, "grace")
+	}
+	return m.status.get(), strings.Join(log.calls, ", ")
+}
+
+func TestTransitions(t *testing.T) {
+	const hup, term, intr, tstp, cont = syscall.SIGHUP, syscall.SIGTERM, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGCONT
 	for name, c := range map[string]struct {
-		from    phase
+		from    launchState
 		event   Event
-		to      hostState
-		effects []effect
+		to      launchState
+		status  int
+		quit    syscall.Signal
+		effects string
 	}{
-		"exit":                         {running, AgentExited{3}, hostState{over, 3, 0}, nil},
-		"exit when told to":            {leaving, AgentExited{0}, hostState{over, 0, 0}, nil},
-		"killed":                       {running, AgentKilled{syscall.SIGKILL}, hostState{over, 137, 0}, []effect{signalJob(hup), signalJob(cont)}},
-		"interrupt":                    {running, Signalled{syscall.SIGINT, false}, hostState{running, 0, syscall.SIGINT}, []effect{signalJob(syscall.SIGINT)}},
-		"Ctrl-C":                       {running, Signalled{syscall.SIGINT, true}, hostState{running, 0, syscall.SIGINT}, nil},
-		"user signal":                  {running, Signalled{syscall.SIGUSR1, false}, hostState{phase: running}, []effect{signalAgent(syscall.SIGUSR1)}},
-		"terminate":                    {running, Signalled{term, false}, hostState{leaving, 0, term}, []effect{signalAgent(term), signalJob(cont), startGrace{}}},
-		"terminate the group":          {running, Signalled{term, true}, hostState{leaving, 0, term}, []effect{signalJob(cont), startGrace{}}},
-		"terminate again":              {leaving, Signalled{term, false}, hostState{leaving, 0, term}, []effect{signalAgent(term)}},
-		"stop":                         {running, AgentStopped{syscall.SIGTSTP}, hostState{phase: suspended}, []effect{suspendUs(syscall.SIGTSTP)}},
-		"stop while ending":            {leaving, AgentStopped{syscall.SIGSTOP}, hostState{phase: leaving}, []effect{signalJob(cont)}},
-		"fg":                           {suspended, Signalled{cont, false}, hostState{phase: running}, []effect{signalJob(cont)}},
-		"fg while ending":              {leaving, Signalled{cont, false}, hostState{phase: leaving}, []effect{signalJob(cont)}},
-		"client lost":                  {suspended, ClientLost{}, hostState{leaving, 0, hup}, []effect{signalJob(hup), signalJob(cont), startGrace{}}},
-		"dismissed":                    {running, dismissed{}, hostState{phase: leaving}, []effect{signalAgent(term), signalJob(cont), startGrace{}}},
-		"stop during a wait":           {over, Signalled{term, false}, hostState{over, 0, term}, nil},
-		"Ctrl-Z during a wait":         {over, Signalled{syscall.SIGTSTP, true}, hostState{phase: over}, []effect{suspendUs(syscall.SIGTSTP)}},
-		"stop before the start":        {notStarted, Signalled{term, false}, hostState{notStarted, 0, term}, nil},
-		"client lost before the start": {notStarted, ClientLost{}, hostState{notStarted, 0, hup}, nil},
-		"fg before the start":          {notStarted, Signalled{cont, false}, hostState{}, nil},
-		"late grace":                   {over, graceOver{}, hostState{phase: over}, nil},
-		"grace over":                   {leaving, graceOver{}, hostState{phase: leaving}, []effect{signalJob(syscall.SIGKILL)}},
+		"exit":                         {running, AgentExited{3}, verifying, 3, 0, ""},
+		"exit when told to":            {stopping, AgentExited{0}, verifying, 0, 0, ""},
+		"killed":                       {running, AgentKilled{syscall.SIGKILL}, verifying, 137, 0, "job HUP, job CONT"},
+		"interrupt":                    {running, Signalled{intr, false}, running, 0, intr, "job INT"},
+		"Ctrl-C":                       {running, Signalled{intr, true}, running, 0, intr, ""},
+		"user signal":                  {running, Signalled{syscall.SIGUSR1, false}, running, 0, 0, "agent USR1"},
+		"terminate":                    {running, Signalled{term, false}, stopping, 0, term, "agent TERM, job CONT, grace"},
+		"terminate the group":          {running, Signalled{term, true}, stopping, 0, term, "job CONT, grace"},
+		"terminate again":              {stopping, Signalled{term, false}, stopping, 0, term, "agent TERM"},
+		"stop":                         {running, AgentStopped{tstp}, suspended, 0, 0, "suspend TSTP"},
+		"stop while ending":            {stopping, AgentStopped{syscall.SIGSTOP}, stopping, 0, 0, "job CONT"},
+		"Ctrl-Z":                       {running, Signalled{tstp, false}, running, 0, 0, "job TSTP"},
+		"a late Ctrl-Z":                {suspended, Signalled{tstp, false}, suspended, 0, 0, ""},
+		"fg":                           {suspended, Signalled{cont, false}, running, 0, 0, "job CONT"},
+		"fg for the group":             {suspended, Signalled{cont, true}, running, 0, 0, ""},
+		"fg while ending":              {stopping, Signalled{cont, false}, stopping, 0, 0, "job CONT"},
+		"client lost":                  {suspended, ClientLost{}, stopping, 0, hup, "job HUP, job CONT, grace"},
+		"the policy ends the agent":    {running, stopDecided, stopping, 0, 0, "agent TERM, job CONT, grace"},
+		"terminate during a wait":      {waitingForLimit, Signalled{term, false}, finishing, 0, term, ""},
+		"Ctrl-Z during a wait":         {backingOff, Signalled{tstp, true}, backingOff, 0, 0, "suspend TSTP"},
+		"terminate before the start":   {notStarted, Signalled{term, false}, finishing, 0, term, ""},
+		"client lost before the start": {notStarted, ClientLost{}, finishing, 0, hup, ""},
+		"fg before the start":          {notStarted, Signalled{cont, false}, notStarted, 0, 0, ""},
+		"prepared after a quit":        {finishing, prepared, finishing, 0, 0, ""},
+		"late grace":                   {verifying, graceOver, verifying, 0, 0, ""},
+		"grace over":                   {stopping, graceOver, stopping, 0, 0, "job KILL"},
 	} {
-		if to, effects := step(hostState{phase: c.from}, c.event); to != c.to || !reflect.DeepEqual(effects, c.effects) {
-			t.Errorf("%s: got %+v, %#v; want %+v, %#v", name, to, effects, c.to, c.effects)
+		got, effects := apply(c.from, c.event)
+		if want := (snapshot{state: c.to, exitStatus: c.status, quit: c.quit}); got != want || effects != c.effects {
+			t.Errorf("%s: got %+v and %q, want %+v and %q", name, got, effects, want, c.effects)
 		}
 	}
 }
 
-func TestALateCtrlZDoesNotStopTheAgentAgainAfterFg(t *testing.T) {
-	s, _ := step(hostState{phase: running}, AgentStopped{syscall.SIGTSTP})
-	s, effects := step(s, Signalled{Signal: syscall.SIGTSTP})
-	if len(effects) > 0 {
-		t.Errorf("the signal that stopped the agent was passed on: %+v", effects)
+func TestEveryStateRecordsAQuitAndSignalsOnlyALiveAgent(t *testing.T) {
+	signalsAgent := func(a action) bool {
+		return slices.Contains(actions{forwardSignal, terminateAgent, hangUpJob, continueJob, killJob}, a)
 	}
-	s, _ = step(s, Signalled{syscall.SIGCONT, true})
-	_, effects = step(s, Signalled{Signal: syscall.SIGTSTP})
-	if len(effects) != 1 || effects[0] != signalJob(syscall.SIGTSTP) {
-		t.Errorf("a new one had the effects %+v, want it passed on", effects)
+	for from := notStarted; from < ended; from++ {
+		for trigger, cell := range transitions[from] {
+			if isQuit := trigger == int(sigTerm) || trigger == int(sigInt); isQuit != slices.Contains(cell.do, recordQuit) {
+				t.Errorf("state %d, trigger %d: got the actions %v, want recordQuit for a quit only", from, trigger, cell.do)
+			}
+			if !from.hasAgent() && slices.ContainsFunc(cell.do, signalsAgent) {
+				t.Errorf("state %d, trigger %d: signals an agent that is gone", from, trigger)
+			}
+		}
 	}
 }

@@ -3,215 +3,289 @@ package loop
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"syscall"
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/agent/registry"
-	"reanchor/internal/brief"
+	"reanchor/internal/brief/handoff"
+	"reanchor/internal/config"
 	"reanchor/internal/host"
-	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
-	"reanchor/internal/host/process"
-	"reanchor/internal/store"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
-const escapeKey = "\x1b"
+// worker does the slow work of each state. Only one piece of work runs at a time.
+type worker struct {
+	*launch
+	observer *observer
+	executor executor
+	phases   phases
+	ending   ending
 
-// runLoop carries out what a policy.Watch orders, from the agent's first start to the launch's end.
-type runLoop struct {
-	*agentHost
-	plan       host.Plan
-	launch     store.Launch
-	adapter    agent.Adapter // nil for any other command
-	invocation agent.Invocation
-	watch      policy.State
-	feed       feed
-	result     lastResult
-	file       briefFile
-	// servers are those that the agent waited for at the latest look at its commands.
-	servers []protocol.ProcessID
-	// origin is when the launch began, by the wall clock as it last stood.
-	origin time.Time
-	// restarted is set once the first process has been replaced.
+	// decision is the start, restart or end that is being carried out.
+	decision policy.Decision
+	// next is the process that the machine starts when it gets the event prepared.
+	next      host.Plan
 	restarted bool
 }
 
-// newShift reads what the launch was asked for. A launch with no record gets one start and no more.
-func newShift(h *agentHost, p host.Plan) *runLoop {
-	s := &runLoop{agentHost: h, plan: p, launch: store.OpenLaunch(p.Launch)}
-	s.adapter, _ = registry.Find(p.Agent)
-	if s.adapter != nil {
-		s.invocation = s.adapter.Inspect(p.Given)
+func newWorker(l *launch) *worker {
+	o := newObserver(l)
+	e := executor{l, o}
+	p := phases{l, o, e}
+	return &worker{launch: l, observer: o, executor: e, phases: p, ending: ending{launch: l, executor: e, phases: p}}
+}
+
+// workFor returns the work of a state, or nil if the state only waits for an event.
+func (w *worker) workFor(current launchState) func() trigger {
+	switch current {
+	case notStarted:
+		return w.prepare
+	case running, suspended:
+		return w.watch
+	case verifying:
+		return w.judgeExit
+	case backingOff, waitingForLimit:
+		return w.wait
+	case finishing:
+		return w.finish
 	}
-	s.feed = feed{launch: s.launch, adapter: s.adapter, began: h.clock().Wall, transcripts: map[string]*transcript{}}
-	subject, err := s.subject()
+	return nil
+}
+
+// prepare sets next to the agent's first or next process.
+func (w *worker) prepare() trigger {
+	w.next = w.plan
+	if w.restarted {
+		w.decision = w.prepareRestart(w.decision)
+	} else {
+		w.decision = w.prepareFirstStart()
+	}
+	if w.decision.Op != policy.Restart {
+		return endDecided
+	}
+	w.observer.briefFile.prepare()
+	return prepared
+}
+
+// prepareFirstStart returns a Restart decision if the agent is to be started.
+func (w *worker) prepareFirstStart() policy.Decision {
+	start := policy.Decision{Op: policy.Restart, Prompt: w.launcher.Inspect(w.plan.Args).Prompt}
+	if run, err := w.load(); err == nil {
+		start.Fresh = run.State.Supervision.Expected == protocol.Fresh
+		w.background.Go(func() { run.Run.Store().PruneDaily(int(run.Config.KeepRuns), time.Duration(run.Config.KeepFor)) })
+	}
+	start = w.phases.first(start)
+	ctx, cancel := context.WithTimeout(w.status.untilQuit, host.SetupTimeout)
+	defer cancel()
+	if start.Op == policy.Restart && w.observer.briefFile != nil {
+		// The plan of a command with a profile comes without hooks, so that each start adds them only once.
+		_ = w.attach(ctx, w.plan.Args) // It fails only with the launch's directory, which the recorder reports.
+	}
+	if !start.Phase || w.quitRequested() {
+		return start
+	}
+	host.Warnf("%s", start.Cause)
+	next := agent.Continuation{Prompt: start.Prompt, OmitOutputFlags: w.policy.Reviewing()}
+	err := w.attach(ctx, w.launcher.Continue(w.plan.Given, next))
+	if err != nil && !w.quitRequested() {
+		return endByFault("cannot start the agent: " + err.Error())
+	}
+	return start
+}
+
+// attach gives the next process its arguments and our hooks.
+func (w *worker) attach(ctx context.Context, args []string) error {
+	next, warning, err := w.next.WithHooks(ctx, w.launcher, args, w.policy.Headless)
+	if warning != "" {
+		w.log.Record(event.Warned(warning))
+		host.Warnf("%s", warning)
+	}
+	w.next = next
+	return err
+}
+
+// prepareRestart records the restart. It returns an End decision if the agent cannot be started again.
+func (w *worker) prepareRestart(restart policy.Decision) policy.Decision {
+	status := cmp.Or(w.status.get().exitStatus, policy.ExitUnmet)
+	run, err := w.load()
 	if err != nil {
-		return s
+		return endWith(status, protocol.GaveUp, "cannot restart the agent: "+err.Error())
 	}
-	s.origin, s.feed.run, s.feed.offset = s.feed.began, subject.Run, host.FileSize(subject.Run.Journal().Path)
-	s.watch.Policy = policy.Policy{
-		Config: subject.Config, HasAdapter: subject.State.Agent != "", Hooked: s.adapter != nil,
-		Headless: subject.State.Headless, Irreplaceable: s.invocation.NoRestart != "",
-		Resumable: p.Screen.Profile.CanResume() && !p.Screen.Fallback,
+	ctx, cancel := context.WithTimeout(w.status.untilQuit, host.SetupTimeout)
+	defer cancel()
+	var reset []protocol.Event
+	moved := w.observer.describeMove(ctx, run.State)
+	if moved == "" {
+		var next agent.Continuation
+		next, reset = w.continuation(ctx, run, &restart)
+		err = w.attach(ctx, w.launcher.Continue(w.plan.Given, next))
 	}
-	s.watch.Inherit(subject.State)
-	return s
-}
-
-func (s *runLoop) subject() (probe.Run, error) {
-	if s.plan.Launch == "" {
-		return probe.Run{}, store.ErrNone
-	}
-	return probe.OfLaunch(s.launch)
-}
-
-func (s *runLoop) work() (status int, err error) {
-	p, order := s.open()
-	for order.Op == policy.Restart {
-		p = s.withBrief(p)
-		s.handleWaitingEvents()
-		if s.stopRequested() {
-			order = s.stopped()
-			break
-		}
-		s.watch.Started(s.clock(), order.Fresh, order.Prompt != "")
-		status, err = s.startAgent(p, s.redirect)
-		if err != nil {
-			order = policy.Decision{Op: policy.End, Status: status}
-			break
-		}
-		order = s.advance(s.attend())
-		if order.Op == policy.Restart {
-			p, order = s.relieve(order)
-		}
-	}
-	return s.conclude(s.closePhase(order)), err
-}
-
-// first describes the start that the launch's own arguments make.
-func (s *runLoop) first() policy.Decision {
-	order := policy.Decision{Op: policy.Restart}
-	if s.adapter != nil {
-		order.Prompt = s.adapter.Inspect(s.plan.Args).Prompt
-	}
-	if subject, err := s.subject(); err == nil {
-		order.Fresh = subject.State.Supervision.Expected == protocol.Fresh
-		s.beside(func() {
-			subject.Run.Store().PruneDaily(int(subject.Config.KeepRuns), time.Duration(subject.Config.KeepFor))
-		})
-	}
-	return order
-}
-
-// attend sees one process of the agent's to its end, and gives what follows: Restart or End.
-func (s *runLoop) attend() policy.Decision {
-	var order policy.Decision
-	for order.Op == policy.Nothing && !s.agentOver() {
-		pace := host.IdlePollInterval
-		if s.watch.Busy() || s.keepsBrief() {
-			pace = host.PollInterval
-		}
-		s.serve(s.agentOver, time.After(pace))
-		if !s.agentOver() && s.state.phase != leaving && s.plan.Launch != "" {
-			order = s.carryOut(s.watch.Tick(s.look()))
-		}
-	}
-	if s.agentOver() && order.Op == policy.Restart {
-		order = policy.Decision{} // It left while that was decided, perhaps because the person quit.
-	}
-	s.dismiss()
-	status := s.state.status
-	s.log.Record(protocol.Event{Kind: protocol.AgentExited, Exit: &status})
-	survivors(s.log, s.prober)
-	s.log.RecordNotes()
-	s.closeAgent(status)
-	look := s.look()
 	switch {
-	case s.stopRequested():
-		return policy.Decision{Op: policy.End, Status: status, Reason: protocol.Stopped}
-	case order.Op == policy.Dismiss:
-		return s.carryOut(s.watch.Exited(0, look))
-	case order.Op == policy.Nothing:
-		return s.carryOut(s.watch.Exited(status, look))
+	case w.quitRequested():
+		return w.endByQuit()
+	case moved != "":
+		return endWith(status, protocol.Moved, moved+", so the agent was not started again")
+	case err != nil:
+		return endWith(status, protocol.GaveUp, "cannot restart the agent: "+err.Error())
 	}
-	return order
+	w.observer.observe() // What the old process wrote last must not be taken for the new one's.
+	w.log.Record(restartEvents(run.State, restart)...)
+	w.log.Record(reset...)
+	return restart
 }
 
-// carryOut does all of an order that leaves the agent's process as it is, and gives the rest.
-func (s *runLoop) carryOut(order policy.Decision) policy.Decision {
-	s.log.Record(order.Record...)
-	for _, notice := range order.Notices {
-		s.notify(notice)
+// continuation chooses the next process's session, prompt and directory, and corrects restart to match.
+// It returns a Reset event if no hook will record one.
+func (w *worker) continuation(ctx context.Context, run probe.Run, restart *policy.Decision) (agent.Continuation, []protocol.Event) {
+	if w.invocation.NoSessions {
+		return host.CommandContinuation(w.plan.Screen.Profile, run.State, resetReason(*restart))
 	}
-	switch order.Op {
-	case policy.Check:
-		return s.carryOut(s.checkRound())
-	case policy.EndServers:
-		for _, server := range s.servers {
-			s.processes.EndServer(server)
+	next := host.Continuation(run.State, restart.Fresh, restart.Prompt, w.policy.Headless)
+	next.OmitOutputFlags = w.policy.Reviewing()
+	restart.Fresh, restart.Prompt = next.Session == "", next.Prompt
+	w.next.Dir = host.ContinuationDir(run.State, w.invocation)
+	if restart.Handoff {
+		w.log.Record(event.Posted(handoff.ForNextSession(ctx, run)))
+	}
+	return next, nil
+}
+
+func resetReason(restart policy.Decision) protocol.Reason {
+	if restart.Fresh {
+		return protocol.Fresh
+	}
+	return protocol.Restart
+}
+
+func restartEvents(s *state.State, restart policy.Decision) (events []protocol.Event) {
+	if s.Supervision.Wait.Reason != "" {
+		events = append(events, event.Of(protocol.WaitEnded))
+	}
+	restarting := event.Restarting(resetReason(restart), restart.Cause, restart.Failures)
+	if restart.Round || restart.Phase {
+		restarting = event.AsNextRound(restarting)
+	}
+	return append(events, restarting)
+}
+
+// redirect changes the streams of a process that may not be the launch's only one.
+func (w *worker) redirect(cmd *exec.Cmd) {
+	if w.restarted && w.policy.Headless {
+		cmd.Stdin = nil // It holds the original prompt, or the agent would wait for it.
+	}
+	mayRestart := w.policy.Restart != config.RestartNever || w.policy.Until != ""
+	switch {
+	case w.policy.Reviewing() && w.policy.Headless:
+		cmd.Stdin, cmd.Stdout = nil, nil // The output stays the author's, and the findings go into the report.
+	case w.invocation.OneResult && mayRestart:
+		w.ending.result.capture(cmd)
+	}
+}
+
+// watch waits for one interval, and then asks the policy about the running agent. An agent on a
+// screen does not exit between rounds, so its --until check and its wait for a limit happen here too.
+func (w *worker) watch() trigger {
+	interval := host.IdlePollInterval
+	if w.policy.Busy() || w.observer.briefFile != nil {
+		interval = host.PollInterval
+	}
+	leaving := func() bool {
+		current := w.status.get().state
+		return current != running && current != suspended
+	}
+	w.decision = policy.Decision{}
+	w.status.sleep(interval, leaving)
+	if leaving() || !w.isRecorded() {
+		return noEvent
+	}
+	w.decision = w.executor.execute(w.policy.Tick(w.observer.observe()))
+	if w.decision.Op == policy.Restart && !w.hasAgent() {
+		w.decision = policy.Decision{} // The agent exited meanwhile, perhaps because the person quit it.
+	}
+	if w.decision.Op == policy.Nothing {
+		return noEvent
+	}
+	return stopDecided
+}
+
+// judgeExit records the end of the agent's process, and decides between a restart and the launch's end.
+func (w *worker) judgeExit() trigger {
+	status := w.status.get().exitStatus
+	w.observer.recordExit(status)
+	seen := w.observer.observe()
+	switch {
+	case w.quitRequested():
+		w.decision = endWith(status, protocol.Stopped, "")
+	case w.decision.Op == policy.Dismiss: // We ended an agent that had finished, so its status means nothing.
+		w.decision = w.executor.execute(w.policy.Exited(0, seen))
+	case w.decision.Op == policy.Nothing:
+		w.decision = w.executor.execute(w.policy.Exited(status, seen))
+	}
+	w.decision = w.phases.advance(w.decision)
+	if w.decision.Op != policy.Restart {
+		w.decision = w.ending.judgeResult(w.decision)
+		return endDecided
+	}
+	w.announceRestart()
+	if slices.ContainsFunc(w.decision.Record, func(e protocol.Event) bool { return e.Kind == protocol.Waiting }) {
+		return limitReached
+	}
+	return restartDecided
+}
+
+// announceRestart clears away what the last process left, and tells the person what happens next.
+func (w *worker) announceRestart() {
+	w.restarted = true
+	if !w.invocation.Standalone {
+		// The real program under a killed launcher must not write to the session beside its successor.
+		w.io.SignalJob(w.status.get().pid, syscall.SIGKILL)
+	}
+	w.io.ResetTerminal()
+	next := "; starting it again"
+	switch wait := w.decision.At.Sub(w.Clock().Wall); {
+	case w.decision.Phase:
+		next = ""
+	case wait > time.Minute:
+		next = "; waiting until " + w.decision.At.Local().Format("Mon 15:04 MST")
+	case wait >= time.Second:
+		next += fmt.Sprintf(" in %s", wait.Round(time.Second))
+	}
+	host.Warnf("%s%s", w.decision.Cause, next)
+}
+
+// wait waits until the restart is due. It uses the wall clock, which runs on while the machine sleeps.
+func (w *worker) wait() trigger {
+	for due := w.decision.At; ; {
+		now, setBack := w.observer.readClock()
+		due = due.Add(-setBack)
+		if w.quitRequested() {
+			return endDecided
 		}
-		return policy.Decision{}
-	case policy.Escape:
-		s.seat.SendKeys(escapeKey) // Where it cannot, the next step ends the agent instead.
-		return policy.Decision{}
-	case policy.Wake:
-		if s.processes.Wake(s.launch, order.Prompt) {
-			return policy.Decision{}
+		if end, exceeded := w.policy.BudgetExceeded(now); exceeded {
+			w.decision = end
+			return endDecided
 		}
-		order.Op = policy.Restart
-	}
-	return order
-}
-
-// checkRound runs --until.
-func (s *runLoop) checkRound() policy.Decision {
-	if s.stopRequested() {
-		return s.stopped()
-	}
-	subject, err := s.subject()
-	if err != nil {
-		return policy.Decision{Op: policy.End, Status: process.ExitFault, Reason: protocol.GaveUp, Cause: err.Error()}
-	}
-	ctx := context.Background()
-	if timeout := time.Duration(s.watch.Timeout); timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout-s.clock().Elapsed)
-		defer cancel()
-	}
-	var verified protocol.Event
-	if s.agentOver() {
-		defer announceCheck(ctx, subject, s.watch.Until)()
-	}
-	s.await(ctx, func(ctx context.Context) {
-		verified, _ = s.prober.Verify(ctx, subject, s.watch.Until, s.prober.Tree(ctx, subject.Dir))
-	})
-	if s.stopRequested() {
-		return s.stopped()
-	}
-	failure := brief.Quote("The user's check fails:", probe.FailureText(verified))
-	return s.watch.Checked(verified, failure, !s.agentOver(), s.look())
-}
-
-// stopped is the end of a launch that was told to quit while no agent was there to give a status.
-func (s *runLoop) stopped() policy.Decision {
-	return policy.Decision{Op: policy.End, Status: process.ExitSignalBase + int(s.state.quit), Reason: protocol.Stopped}
-}
-
-// notify does not wait for the notifiers. One that fails gets a warning.
-func (s *runLoop) notify(event notify.Event) {
-	if len(s.watch.Notify) == 0 {
-		return
-	}
-	event.Time, event.Dir = s.clock().Wall, s.plan.Dir
-	if subject, err := s.subject(); err == nil {
-		event.Run, event.Name, event.Dir = subject.Run.ID(), subject.State.Name, cmp.Or(subject.Dir, event.Dir)
-	}
-	targets := s.watch.Notify
-	s.beside(func() {
-		if err := notify.Send(context.Background(), targets, event); err != nil {
-			s.log.Record(protocol.Event{Kind: protocol.Warned, Text: err.Error()})
+		if !now.Wall.Before(due) {
+			return waitOver
 		}
-	})
+		w.status.sleep(min(due.Sub(now.Wall), host.IdlePollInterval), w.quitRequested)
+	}
+}
+
+func (w *worker) finish() trigger {
+	if w.decision.Op == policy.Restart {
+		w.decision = w.endByQuit() // Only a quit leads here while a start is pending.
+	}
+	if !w.ending.judged {
+		w.decision = w.ending.judgeResult(w.decision)
+	}
+	w.ending.finish(w.decision)
+	return finished
 }

@@ -7,10 +7,10 @@ import (
 )
 
 // These never run in a process that collects orphans.
-var packagesWithoutAReaper = []string{"internal/setup/demo", "internal/setup/doctor", "internal/testkit/fakeagent", "internal/testkit/fixture"}
+var packagesWithoutAReaper = []string{"internal/setup/demo", "internal/setup/doctor", "internal/testkit/fakeagent", "internal/testkit/fixture", "internal/testkit/storetest"}
 
 // agentStarter makes the command for the agent, whose pid the reaper is told.
-const agentStarter = "internal/host/loop/host.go"
+const agentStarter = "internal/host/loop/machine.go"
 
 func TestCommandsBesideAReaperStartThroughSpawn(t *testing.T) {
 	for dir, source := range packages(t) {

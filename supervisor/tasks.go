@@ -7,19 +7,20 @@ import (
 	"path/filepath"
 	"strings"
 
+	"reanchor/internal/agent"
+	"reanchor/internal/config"
 	"reanchor/internal/host"
 	"reanchor/internal/work/planning"
 )
 
-// checkPhases refuses a --tasks that cannot be carried out, and warns of such a --review.
-func (j *job) checkPhases() error {
-	c := &j.config
-	if j.invocation.Passthrough {
+// checkPhases refuses a --tasks that cannot be carried out, and turns off such a --review with a warning.
+func checkPhases(c *config.Config, invocation agent.Invocation, dir string) error {
+	if invocation.Passthrough {
 		return nil
 	}
-	obstacle := j.phaseObstacle()
+	obstacle := phaseObstacle(invocation)
 	if c.Tasks == "" {
-		if obstacle == "" && !j.invocation.Headless && !c.Unattended {
+		if obstacle == "" && !invocation.Headless && !c.Unattended {
 			obstacle = "an attended screen has no end of the work; add --unattended"
 		}
 		if c.Review && obstacle != "" {
@@ -35,9 +36,9 @@ func (j *job) checkPhases() error {
 		return errors.New("--tasks ticks a task only when --verify passes; add one, as in --verify 'go test ./...'")
 	}
 	if !filepath.IsAbs(c.Tasks) {
-		c.Tasks = filepath.Join(j.dir, c.Tasks)
+		c.Tasks = filepath.Join(dir, c.Tasks)
 	}
-	c.Unattended = c.Unattended || !j.invocation.Headless
+	c.Unattended = c.Unattended || !invocation.Headless
 	_, err := planning.Read(c.Tasks)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("--tasks: there is no file %s; write one with a line like `- [ ] Add the parser` for each task", c.Tasks)
@@ -47,22 +48,22 @@ func (j *job) checkPhases() error {
 	return nil
 }
 
-// phaseObstacle says why no fresh session could be given a brief.
-func (j *job) phaseObstacle() string {
+// phaseObstacle returns the reason why a fresh session could not be given a brief, or "".
+func phaseObstacle(invocation agent.Invocation) string {
 	switch {
-	case j.adapter == nil:
+	case invocation.NoSessions:
 		return "only a known agent has sessions; name it with --agent"
-	case j.invocation.NoRestart != "":
-		return "an agent with " + j.invocation.NoRestart + " cannot be started again"
-	case j.invocation.HooksOff != "":
-		return j.invocation.HooksOff + " turns hooks off; leave it out"
+	case invocation.NoRestart != "":
+		return "an agent with " + invocation.NoRestart + " cannot be started again"
+	case invocation.HooksOff != "":
+		return invocation.HooksOff + " turns hooks off; leave it out"
 	}
 	return ""
 }
 
-// takeChecklist readies a new run of --tasks. The person's prompt becomes a goal, since it is for every session.
-func (j *job) takeChecklist() error {
-	c := &j.config
+// beginChecklist checks that a new run of --tasks can start. It turns the person's prompt into the
+// goal, because every task's session needs it.
+func beginChecklist(c *config.Config, invocation agent.Invocation) error {
 	if c.Tasks == "" {
 		return nil
 	}
@@ -74,11 +75,11 @@ func (j *job) takeChecklist() error {
 		return fmt.Errorf("--tasks: %s has no task; write each as a line like `- [ ] Add the parser`", c.Tasks)
 	case len(list.Open()) == 0:
 		return fmt.Errorf("--tasks: every task in %s is ticked; add one, or clear a box", c.Tasks)
-	case j.invocation.Session != "":
+	case invocation.Session != "":
 		return errors.New("--tasks starts each task in a clean session; leave out the session to resume")
-	case j.invocation.MakesWorktree:
+	case invocation.MakesWorktree:
 		return errors.New("--tasks cannot follow the agent into a worktree of its own; make one with `git worktree add`, and start there")
 	}
-	c.Goal = strings.TrimSpace(c.Goal + "\n\n" + strings.TrimPrefix(j.invocation.Prompt, "/goal "))
+	c.Goal = strings.TrimSpace(c.Goal + "\n\n" + strings.TrimPrefix(invocation.Prompt, "/goal "))
 	return nil
 }

@@ -1,0 +1,114 @@
+package loop
+
+import (
+	"context"
+	"time"
+
+	"reanchor/internal/brief"
+	"reanchor/internal/host"
+	"reanchor/internal/host/policy"
+	"reanchor/internal/store/state"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
+	"reanchor/protocol"
+)
+
+const escapeKey = "\x1b"
+
+// executor carries out the policy's decisions, and runs the person's checks.
+type executor struct {
+	*launch
+	observer *observer
+}
+
+// execute does all of a decision that neither ends nor starts the agent. It returns what is left:
+// Nothing, Restart, Dismiss or End.
+func (e executor) execute(decision policy.Decision) policy.Decision {
+	e.log.Record(decision.Record...)
+	for _, notice := range decision.Notices {
+		e.notify(notice)
+	}
+	switch decision.Op {
+	case policy.Check:
+		return e.execute(e.checkRound())
+	case policy.EndServers:
+		for _, server := range e.observer.servers {
+			e.Processes.EndServer(server)
+		}
+		return policy.Decision{}
+	case policy.Escape:
+		e.io.SendKeys(escapeKey) // If there is no keyboard, the policy's next step ends the agent.
+		return policy.Decision{}
+	case policy.Wake:
+		if e.Processes.Wake(e.files, decision.Prompt) {
+			return policy.Decision{}
+		}
+		decision.Op = policy.Restart
+	}
+	return decision
+}
+
+// checkRound runs --until, and returns the policy's decision on the result.
+func (e executor) checkRound() policy.Decision {
+	if e.quitRequested() {
+		return e.endByQuit()
+	}
+	run, err := e.load()
+	if err != nil {
+		return endByFault(err.Error())
+	}
+	ctx := e.status.untilQuit
+	if timeout := time.Duration(e.policy.Timeout); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout-e.Clock().Elapsed)
+		defer cancel()
+	}
+	if !e.hasAgent() { // A message would otherwise land in the agent's screen.
+		done := announceCheck(ctx, run, e.policy.Until)
+		defer done()
+	}
+	verified, _ := e.Prober.Verify(ctx, run, e.policy.Until, e.Prober.Tree(ctx, run.Dir))
+	if e.quitRequested() {
+		return e.endByQuit()
+	}
+	failure := brief.Quote("The user's check fails:", probe.FailureText(verified))
+	return e.policy.Checked(verified, failure, e.hasAgent(), e.observer.observe())
+}
+
+// verify runs --verify, and --until unless that has just passed. It returns 0 if they pass.
+func (e executor) verify(run probe.Run) (status int) {
+	if run.Config.Verify == "" && run.Config.Until == "" {
+		return 0
+	}
+	ctx := e.status.untilQuit
+	tree := e.Prober.Tree(ctx, run.Dir)
+	if isUnusedSession(run, tree) {
+		return 0 // The person is waiting for their shell.
+	}
+	for _, command := range []string{run.Config.Verify, e.policy.PendingCheck()} {
+		if command == "" {
+			continue
+		}
+		var verified protocol.Event
+		done := announceCheck(ctx, run, command)
+		verified, tree = e.Prober.Verify(ctx, run, command, tree)
+		done()
+		e.log.Record(verified)
+		if *verified.Exit != 0 {
+			return policy.ExitUnmet
+		}
+	}
+	return 0
+}
+
+// isUnusedSession reports whether a person sat at the agent's screen, changed nothing and ran no check.
+func isUnusedSession(run probe.Run, tree state.Tree) bool {
+	s := run.State
+	attended := s.Agent != "" && !s.Headless && !run.Config.Unattended
+	return attended && tree.Digest == s.Repository(tree.Root).Digest && !s.Verified()
+}
+
+func announceCheck(ctx context.Context, run probe.Run, command string) (done func()) {
+	return host.AnnounceWait(ctx, "`"+text.Short(redact.Line(command), 80)+"`", time.Duration(run.Config.VerifyTimeout))
+}

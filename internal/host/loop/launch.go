@@ -1,0 +1,177 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"syscall"
+	"time"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/host"
+	"reanchor/internal/host/notify"
+	"reanchor/internal/host/policy"
+	"reanchor/internal/host/process"
+	"reanchor/internal/store"
+	"reanchor/internal/store/event"
+	"reanchor/internal/work/probe"
+	"reanchor/protocol"
+)
+
+// launch is what the machine and all parts of the worker share.
+type launch struct {
+	System
+	plan       host.Plan
+	files      store.Launch
+	launcher   agent.Launcher
+	invocation agent.Invocation
+	io         AgentIO
+	log        *host.Recorder
+	status     *sharedStatus
+	policy     policy.State
+	// background counts the notifiers and the pruning, which only the launch's end waits for.
+	background sync.WaitGroup
+}
+
+func newLaunch(system System, plan host.Plan, io AgentIO, log *host.Recorder) *launch {
+	l := &launch{System: system, plan: plan, io: io, log: log, status: newSharedStatus()}
+	l.files, l.launcher = store.OpenLaunch(plan.Launch), plan.Launcher()
+	l.invocation = l.launcher.Inspect(plan.Given)
+	run, err := l.load()
+	if err != nil {
+		return l // With the zero policy, the agent is started once and never again.
+	}
+	l.policy.Policy = policy.Policy{
+		Config:        run.Config,
+		HasAdapter:    run.State.Agent != "",
+		Hooked:        !l.invocation.NoSessions,
+		Headless:      run.State.Headless,
+		Irreplaceable: l.invocation.NoRestart != "",
+		Resumable:     plan.Screen.Profile.CanResume() && !plan.Screen.Fallback,
+	}
+	l.policy.Inherit(run.State)
+	return l
+}
+
+func (l *launch) isRecorded() bool { return l.plan.Launch != "" }
+
+// currentRun is looked up each time, because a resumed conversation moves the launch to its own run.
+func (l *launch) currentRun() (store.Run, error) {
+	if !l.isRecorded() {
+		return store.Run{}, store.ErrNone
+	}
+	return l.files.Run()
+}
+
+// load reads the run's state and configuration. Hooks add to the journal at any time.
+func (l *launch) load() (probe.Run, error) {
+	if !l.isRecorded() {
+		return probe.Run{}, store.ErrNone
+	}
+	return probe.OfLaunch(l.files)
+}
+
+func (l *launch) quitRequested() bool { return l.status.get().quit != 0 }
+func (l *launch) hasAgent() bool      { return l.status.get().state.hasAgent() }
+
+// endByQuit ends a launch that was told to quit at a time when no agent could give it a status.
+func (l *launch) endByQuit() policy.Decision {
+	return endWith(process.ExitSignalBase+int(l.status.get().quit), protocol.Stopped, "")
+}
+
+func endByFault(cause string) policy.Decision {
+	return endWith(process.ExitFault, protocol.GaveUp, cause)
+}
+
+func endWith(status int, reason protocol.Reason, cause string) policy.Decision {
+	return policy.Decision{Op: policy.End, Status: status, Reason: reason, Cause: cause}
+}
+
+// notify calls the person's notifiers in the background.
+func (l *launch) notify(notice notify.Event) {
+	targets := l.policy.Notify
+	if len(targets) == 0 {
+		return
+	}
+	notice.Time, notice.Dir = l.Clock().Wall, l.plan.Dir
+	if run, err := l.load(); err == nil {
+		notice.Run, notice.Name, notice.Dir = run.Run.ID(), run.State.Name, cmp.Or(run.Dir, notice.Dir)
+	}
+	l.background.Go(func() {
+		if err := notify.Send(context.Background(), targets, notice); err != nil {
+			l.log.Record(event.Warned(err.Error()))
+		}
+	})
+}
+
+// snapshot is the machine's state at one moment.
+type snapshot struct {
+	state launchState
+	// pid and exitStatus belong to the agent's latest process.
+	pid, exitStatus int
+	// quit is the latest signal with which the person asked for an end, or 0.
+	quit syscall.Signal
+}
+
+// sharedStatus is written by the machine and read by the worker.
+type sharedStatus struct {
+	// untilQuit is cancelled by the first quit. It is for the checks, and for preparing a start.
+	untilQuit context.Context
+	changed   chan struct{}
+
+	mu       sync.Mutex
+	now      snapshot
+	nextQuit context.Context
+	cancel   context.CancelFunc
+}
+
+func newSharedStatus() *sharedStatus {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &sharedStatus{untilQuit: ctx, nextQuit: ctx, cancel: cancel, changed: make(chan struct{}, 1), now: snapshot{state: notStarted}}
+}
+
+func (s *sharedStatus) get() snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.now
+}
+
+func (s *sharedStatus) update(change func(*snapshot)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.now)
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *sharedStatus) recordQuit(sig syscall.Signal) {
+	s.update(func(now *snapshot) {
+		if now.quit != sig {
+			now.quit = sig
+			s.cancel()
+			s.nextQuit, s.cancel = context.WithCancel(context.Background())
+		}
+	})
+}
+
+// untilNextQuit is for probes and clean-up, which are still needed after a quit. It is cancelled by
+// a quit with another signal than the latest one.
+func (s *sharedStatus) untilNextQuit() context.Context {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.nextQuit
+}
+
+// sleep returns after the duration, or as soon as done reports true.
+func (s *sharedStatus) sleep(duration time.Duration, done func() bool) {
+	timer := time.After(duration)
+	for !done() {
+		select {
+		case <-s.changed:
+		case <-timer:
+			return
+		}
+	}
+}
