@@ -79,15 +79,15 @@ func inLoop(t *testing.T, test func(l *loopTest)) {
 	})
 }
 
-// ending is how a launch ended.
-type ending struct {
+// launchResult is how a launch ended.
+type launchResult struct {
 	*testing.T
 	status int
 	// printed is what reanchor printed.
 	printed string
 }
 
-func (e ending) wants(status int, words ...string) {
+func (e launchResult) wants(status int, words ...string) {
 	e.Helper()
 	if e.status != status {
 		e.Errorf("the status is %d, want %d; it printed:\n%s", e.status, status, e.printed)
@@ -96,25 +96,25 @@ func (e ending) wants(status int, words ...string) {
 }
 
 // headless runs `reanchor FLAGS claude -p PROMPT`.
-func (l *loopTest) headless(flags ...string) ending {
+func (l *loopTest) headless(flags ...string) launchResult {
 	return l.run(flags, "claude", "-p", "Round the totals.")
 }
 
 // onScreen runs `reanchor FLAGS claude PROMPT` as at a terminal.
-func (l *loopTest) onScreen(flags ...string) ending {
+func (l *loopTest) onScreen(flags ...string) launchResult {
 	return l.run(append(flags, "--pty=always"), "claude", "Round the totals.")
 }
 
-func (l *loopTest) run(flags []string, command ...string) ending {
+func (l *loopTest) run(flags []string, command ...string) launchResult {
 	return l.launch(func() (int, error) { return run(Options{Command: command, Flags: l.withNotifier(flags)}, l.start) })
 }
 
-func (l *loopTest) resume(options Options) ending {
+func (l *loopTest) resume(options Options) launchResult {
 	return l.launch(func() (int, error) { return resume("", options, l.start) })
 }
 
-func (l *loopTest) launch(start func() (int, error)) ending {
-	e := ending{T: l.T}
+func (l *loopTest) launch(start func() (int, error)) launchResult {
+	e := launchResult{T: l.T}
 	e.printed = fixture.StderrOf(l, func() { e.status = reportError(start()) })
 	synctest.Wait()
 	return e
