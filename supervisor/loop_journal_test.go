@@ -45,7 +45,7 @@ func TestANoteIsKeptUntilTheJournalTakesIt(t *testing.T) {
 				}
 			}
 		}}
-		l.headless().wants(0, "some events could not be recorded (agent_exited, noted)")
+		l.headless().want(0, "some events could not be recorded (agent_exited, noted)")
 		fixture.WantText(t, l.journal(), "Keep cents in an integer.")
 		if _, err := os.Stat(string(l.agents[0].inbox())); err == nil {
 			t.Error("the empty inbox is still there")
@@ -62,7 +62,7 @@ func TestAJournalThatStaysBrokenCostsNoNoteAndIsReported(t *testing.T) {
 		}}
 		end := l.headless()
 		kept := l.agents[0].inbox()
-		end.wants(0, "could not be recorded (agent_exited, noted, ended)", "1 note", string(kept))
+		end.want(0, "could not be recorded (agent_exited, noted, ended)", "1 note", string(kept))
 		if notes, _ := kept.Waiting(); len(notes) != 1 {
 			t.Errorf("the inbox has %+v", notes)
 		}
@@ -80,7 +80,7 @@ func TestAResetThatTheJournalMissedIsRecordedLater(t *testing.T) {
 			a.sleep(2 * host.PollInterval)
 			fixture.WantText(t, fixture.ReadFile(t, a.launch.BriefFile()), "compacted")
 		}}
-		l.run(nil, "tool").wants(0, "could not be recorded (reset)")
+		l.run(nil, "tool").want(0, "could not be recorded (reset)")
 		if resets := l.recorded(protocol.Reset); len(resets) != 1 {
 			t.Errorf("the resets are %+v", resets)
 		}
@@ -91,6 +91,6 @@ func TestARunWithoutItsStateDirectoryGetsATemporaryOne(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		t.Setenv("REANCHOR_STATE_DIR", filepath.Join(os.DevNull, "state"))
 		l.scripts = []script{crashes, works}
-		l.headless().wants(0, "This run is kept in "+l.home, "starting it again")
+		l.headless().want(0, "This run is kept in "+l.home, "starting it again")
 	})
 }

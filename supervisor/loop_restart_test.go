@@ -29,7 +29,7 @@ const (
 func TestAnAgentThatFinishesIsLeftAlone(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{works}
-		l.headless(notifyFlag, "--reap").wants(0, "!could not")
+		l.headless(notifyFlag, "--reap").want(0, "!could not")
 		l.wantStarts("-p Round the totals.")
 		fixture.WantText(t, l.journal(), `"launched"`, `"host_started"`, `"agent_started"`, `"agent_exited"`, `"measured"`, `"kind":"ended"`, "!warned")
 		fixture.WantText(t, l.notified(), `"event":"finished"`)
@@ -40,7 +40,7 @@ func TestAnAgentThatFinishesIsLeftAlone(t *testing.T) {
 func TestACrashedAgentIsResumed(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{crashes, works}
-		l.headless().wants(0, "signal 9", "starting it again")
+		l.headless().want(0, "signal 9", "starting it again")
 		l.wantStarts("Round the totals.", resumesFirst)
 		fixture.WantText(t, l.agents[1].commandLine, "!Round the totals.")
 		if pause := l.agents[1].startedAt - l.agents[0].endedAt; pause > time.Second {
@@ -52,7 +52,7 @@ func TestACrashedAgentIsResumed(t *testing.T) {
 func TestRestartsBackOffAndGiveUp(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{crashes}
-		l.headless("--max-restarts=4", notifyFlag).wants(killed, "after 4 restarts without progress")
+		l.headless("--max-restarts=4", notifyFlag).want(killed, "after 4 restarts without progress")
 		l.wantStarts("", resumesFirst, resumesFirst, resumesFirst, resumesFirst)
 		for i, want := range []time.Duration{600, 1200, 2400, 4800} {
 			want *= time.Millisecond
@@ -69,7 +69,7 @@ func TestProgressForgivesEarlierCrashes(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		editsAndCrashes := func(a *fakeProcess) { a.edit(); crashes(a) }
 		l.scripts = []script{editsAndCrashes, editsAndCrashes, editsAndCrashes, works}
-		l.headless("--max-restarts=1").wants(0)
+		l.headless("--max-restarts=1").want(0)
 		l.wantStarts("", "", "", "")
 	})
 }
@@ -102,7 +102,7 @@ func TestWhatIsNeverRestarted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inLoop(t, func(l *loopTest) {
 				l.scripts = []script{c.script}
-				l.headless(c.flag).wants(c.status, c.printed)
+				l.headless(c.flag).want(c.status, c.printed)
 				l.wantStarts("")
 			})
 		})
@@ -116,7 +116,7 @@ func TestAnUnmetGoalIsRestartedAndIsNoSuccess(t *testing.T) {
 			a.record(event.GoalSet("Round the totals."))
 			a.endTurn("Enough.")
 		}}
-		l.headless("--max-restarts=1").wants(policy.ExitUnmet, "/goal unmet, after 1 restart")
+		l.headless("--max-restarts=1").want(policy.ExitUnmet, "/goal unmet, after 1 restart")
 		l.wantStarts("", resumesFirst)
 	})
 }
@@ -131,12 +131,12 @@ func TestAChangedBranchStopsARestartAndResumesFresh(t *testing.T) {
 			l.locked(func() { l.branch = "elsewhere" })
 			a.crash()
 		}, works}
-		l.headless(notifyFlag, "--allow=push").wants(killed, "the branch was main and is now elsewhere")
+		l.headless(notifyFlag, "--allow=push").want(killed, "the branch was main and is now elsewhere")
 		l.wantStarts("")
 		fixture.WantText(t, l.notified(), `"event":"gave_up"`)
 
 		fixture.Git(t, l.dir, "init", "-qb", "elsewhere") // Resume has its own look at the worktree.
-		l.resume(Options{}).wants(0, "resuming run", "is now elsewhere", "fresh session", "still allowed: push")
+		l.resume(Options{}).want(0, "resuming run", "is now elsewhere", "fresh session", "still allowed: push")
 		l.wantStarts("", "!--resume")
 	})
 }
@@ -148,7 +148,7 @@ func TestASessionThatIsGoneIsRestartedFresh(t *testing.T) {
 			fixture.Must(t, os.Remove(a.transcript()))
 			a.crash()
 		}, works}
-		l.headless().wants(0)
+		l.headless().want(0)
 		l.wantStarts("", "!--resume")
 		fixture.WantText(t, l.journal(), `"kind":"restarting","reason":"fresh"`)
 	})
@@ -161,7 +161,7 @@ func TestAContextThatIsTooLongIsRestartedFresh(t *testing.T) {
 				a.begin()
 				a.record(event.Failed(protocol.TooLong, ""))
 			}, works}
-			l.headless(flag).wants(status)
+			l.headless(flag).want(status)
 			fixture.WantText(t, l.latest().commandLine, "!--resume")
 		})
 	}
@@ -170,7 +170,7 @@ func TestAContextThatIsTooLongIsRestartedFresh(t *testing.T) {
 func TestAProfileCanNameHooksToAdd(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{crashes, works}
-		l.run(nil, "qwen").wants(0, "starting it again", "!cannot add")
+		l.run(nil, "qwen").want(0, "starting it again", "!cannot add")
 		l.wantStarts("", "--resume session0")
 		fixture.WantText(t, strings.Join(l.latest().env, " "), "QWEN_")
 	})
@@ -179,7 +179,7 @@ func TestAProfileCanNameHooksToAdd(t *testing.T) {
 func TestAKnownAgentWithoutItsHooksIsWarnedOfAndStartedOnce(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) { a.crash() }}
-		l.run(nil, "claude", "-p", "--bare", "Go.").wants(killed, "--bare turns hooks off", "gets no brief")
+		l.run(nil, "claude", "-p", "--bare", "Go.").want(killed, "--bare turns hooks off", "gets no brief")
 		l.wantStarts("")
 	})
 }
@@ -190,11 +190,11 @@ func TestWhatCannotBeResumed(t *testing.T) {
 		"cannot be resumed": {"claude", "-p", "--input-format", "stream-json"},
 	} {
 		inLoop(t, func(l *loopTest) {
-			l.resume(Options{}).wants(process.ExitFault, "no run")
+			l.resume(Options{}).want(process.ExitFault, "no run")
 			l.scripts = []script{works}
-			l.run(nil, command...).wants(0)
-			l.resume(Options{}).wants(process.ExitFault, printed)
-			l.resume(Options{Flags: []string{"--shove"}}).wants(process.ExitFault, "unknown flag")
+			l.run(nil, command...).want(0)
+			l.resume(Options{}).want(process.ExitFault, printed)
+			l.resume(Options{Flags: []string{"--shove"}}).want(process.ExitFault, "unknown flag")
 			l.wantStarts("")
 		})
 	}
@@ -208,7 +208,7 @@ func TestASecondRunInTheWorktreeIsToldOfTheFirst(t *testing.T) {
 			fixture.Must(t, err)
 			fixture.WantText(t, fixture.ReadFile(t, first.Journal().Path), "Another run (")
 		}}
-		l.run(nil, "tool").wants(0, "is live in this worktree too")
+		l.run(nil, "tool").want(0, "is live in this worktree too")
 	})
 }
 
@@ -219,7 +219,7 @@ func TestAFullContextIsReplacedByAFreshSession(t *testing.T) {
 			a.record(protocol.Event{Kind: protocol.Pressed, Name: protocol.Renew})
 			a.hang()
 		}, works}
-		l.headless("--fresh").wants(0, "the context is nearly full")
+		l.headless("--fresh").want(0, "the context is nearly full")
 		l.wantStarts("", "You take over")
 		fixture.WantText(t, l.journal(), `"kind":"posted"`, `"kind":"restarting","reason":"fresh"`)
 	})
@@ -234,7 +234,7 @@ func TestOnlyTheLastResultIsPrinted(t *testing.T) {
 			}
 		}
 		l.scripts = []script{prints("FIRST", crashes), prints("SECOND", crashes), works}
-		l.run(nil, "claude", "-p", "--output-format", "json", "Go.").wants(0, "SECOND", "!FIRST")
+		l.run(nil, "claude", "-p", "--output-format", "json", "Go.").want(0, "SECOND", "!FIRST")
 	})
 }
 
@@ -242,15 +242,15 @@ func TestTheAdapterReadsAnExitStatusThatNoHookExplains(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		const noLogin = 41
 		l.scripts = []script{func(a *fakeProcess) { a.begin(); a.exit(noLogin) }}
-		l.run(nil, "gemini", "-p", "Go.").wants(noLogin, "credentials were refused")
+		l.run(nil, "gemini", "-p", "Go.").want(noLogin, "credentials were refused")
 	})
 }
 
 func TestAnotherAgentTakesARunOver(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{works}
-		l.headless().wants(0)
-		l.resume(Options{Agent: "gemini"}).wants(0, "gemini takes over from claude")
+		l.headless().want(0)
+		l.resume(Options{Agent: "gemini"}).want(0, "gemini takes over from claude")
 		l.wantStarts("", "--prompt=[reanchor] You take over")
 	})
 }
@@ -258,14 +258,14 @@ func TestAnotherAgentTakesARunOver(t *testing.T) {
 func TestContinueTakesUpOnlyAnUnfinishedRun(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{crashes, works}
-		l.headless("--continue", "--restart=never").wants(killed, "!resuming")
+		l.headless("--continue", "--restart=never").want(killed, "!resuming")
 		fixture.Must(t, grant.Revoke(l.onlyRun(), protocol.Step{Action: protocol.Push}))
-		l.headless("--continue").wants(0, "resuming run")
+		l.headless("--continue").want(0, "resuming run")
 		l.wantStarts("", resumesFirst)
 		if revoked := l.recorded(protocol.Revoked); len(revoked) != 2 {
 			t.Errorf("the second launch did not repeat the revocation: %+v", revoked)
 		}
-		l.headless("--continue").wants(0, "!resuming")
+		l.headless("--continue").want(0, "!resuming")
 	})
 }
 
@@ -284,7 +284,7 @@ func TestACommandWithAProfileIsResumedAndItsBriefFileKeptFresh(t *testing.T) {
 			fixture.WantText(t, briefOf(a), "compacted", "THE-GOAL")
 			a.exit(1)
 		}, func(a *fakeProcess) { fixture.WantText(t, briefOf(a), "restarted") }}
-		l.run([]string{"--goal=THE-GOAL"}, "tool").wants(0, "exited 1")
+		l.run([]string{"--goal=THE-GOAL"}, "tool").want(0, "exited 1")
 		l.wantStarts("", "--resume abc")
 	})
 }

@@ -87,7 +87,7 @@ type launchResult struct {
 	printed string
 }
 
-func (e launchResult) wants(status int, words ...string) {
+func (e launchResult) want(status int, words ...string) {
 	e.Helper()
 	if e.status != status {
 		e.Errorf("the status is %d, want %d; it printed:\n%s", e.status, status, e.printed)

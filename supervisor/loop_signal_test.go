@@ -19,7 +19,7 @@ func TestASignalDuringSetUpKeepsTheAgentFromStarting(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		fixture.Write(t, "TODO.md", twoTasks)
 		time.AfterFunc(fakeProbeTime/2, func() { l.signal(syscall.SIGTERM) })
-		l.headless(taskFlags...).wants(terminated)
+		l.headless(taskFlags...).want(terminated)
 		l.wantStarts()
 		fixture.WantText(t, l.journal(), `"kind":"ended","reason":"stopped"`)
 	})
@@ -32,7 +32,7 @@ func TestAnAgentThatIgnoresASignalIsKilledAfterTheGrace(t *testing.T) {
 			l.signal(syscall.SIGTERM)
 			a.hang()
 		}}
-		l.headless().wants(killed)
+		l.headless().want(killed)
 		l.wantStarts("")
 		if a := l.agents[0]; a.endedAt != time.Millisecond+process.GracePeriod || a.signals[0] != syscall.SIGTERM {
 			t.Errorf("it got %v, and ended after %s", a.signals, a.endedAt)
@@ -91,7 +91,7 @@ func signalAtStep(l *loopTest, step int, event loop.Event) (name string) {
 	counter.sendAt(l, step, event)
 	end := l.headless(append(taskFlags, "--until=make e2e", "--review", "--reap")...)
 	if counter.name == "" {
-		end.wants(0)
+		end.want(0)
 		return ""
 	}
 	defer func() {

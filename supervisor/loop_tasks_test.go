@@ -30,7 +30,7 @@ func TestRoundsGoOnUntilTheCheckPasses(t *testing.T) {
 		inLoop(t, func(l *loopTest) {
 			l.scripts = []script{works}
 			l.passes = func(string) bool { return len(l.agents) == 3 }
-			l.headless("--until=make test", flag).wants(0, "waiting for `make test`", "fails after 2 rounds")
+			l.headless("--until=make test", flag).want(0, "waiting for `make test`", "fails after 2 rounds")
 			l.wantStarts("", next, next)
 		})
 	}
@@ -40,7 +40,7 @@ func TestVerifyDecidesTheStatus(t *testing.T) {
 	for passes, status := range map[bool]int{true: 0, false: policy.ExitUnmet} {
 		inLoop(t, func(l *loopTest) {
 			l.scripts, l.passes = []script{works}, func(string) bool { return passes }
-			l.headless("--verify=make test").wants(status)
+			l.headless("--verify=make test").want(status)
 		})
 	}
 }
@@ -52,7 +52,7 @@ func TestEachTaskGetsASessionAndThenTheReviewer(t *testing.T) {
 			fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "[x] Write the lexer", "[ ] Write the parser")
 			works(a)
 		}, crashes, works}
-		l.headless(append(taskFlags, "--review", "--until=make e2e")...).wants(0, "task 1 of 2", "task 2 of 2", "reviews the work")
+		l.headless(append(taskFlags, "--review", "--until=make e2e")...).want(0, "task 1 of 2", "task 2 of 2", "reviews the work")
 		l.wantStarts(doesTask, doesTask, doesReview, "--resume session2 -- [reanchor] "+doesReview)
 		fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "![ ]")
 		fixture.WantText(t, fmt.Sprint(l.did), "make test exits 0", "make test exits 0", "make e2e exits 0")
@@ -66,12 +66,12 @@ func TestAFailingTaskStaysOpenAndIsResumed(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		fixture.Write(t, "TODO.md", twoTasks)
 		l.scripts, l.passes = []script{ticksAll}, func(string) bool { return false }
-		l.headless(append(taskFlags, "--max-rounds=2", "--review")...).wants(policy.ExitUnmet, "task 1 of 2 stays open")
+		l.headless(append(taskFlags, "--max-rounds=2", "--review")...).want(policy.ExitUnmet, "task 1 of 2 stays open")
 		fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "![x]")
 		fixture.WantText(t, l.journal(), "!review_began")
 
 		l.scripts, l.passes = []script{works}, nil
-		l.resume(Options{Flags: []string{"--review=false"}}).wants(0, "task 1 of 2", "task 2 of 2")
+		l.resume(Options{Flags: []string{"--review=false"}}).want(0, "task 1 of 2", "task 2 of 2")
 		fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "![ ]")
 	})
 }
@@ -79,8 +79,8 @@ func TestAFailingTaskStaysOpenAndIsResumed(t *testing.T) {
 func TestAReviewThatIsCutOffIsOwed(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{works, crashes, works}
-		l.headless("--review", "--max-restarts=0").wants(killed, "the review did not finish")
-		l.resume(Options{}).wants(0)
+		l.headless("--review", "--max-restarts=0").want(killed, "the review did not finish")
+		l.resume(Options{}).want(0)
 		l.wantStarts("", doesReview, doesReview)
 	})
 }
@@ -89,7 +89,7 @@ func TestTasksOnAScreenEndEachProcess(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		fixture.Write(t, "TODO.md", twoTasks)
 		l.scripts = []script{func(a *fakeProcess) { works(a); a.hang() }}
-		l.onScreen(append(taskFlags, "--review")...).wants(0)
+		l.onScreen(append(taskFlags, "--review")...).want(0)
 		l.wantStarts(doesTask, doesTask, doesReview)
 	})
 }
@@ -111,7 +111,7 @@ func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
 	} {
 		inLoop(t, func(l *loopTest) {
 			fixture.Write(t, "TODO.md", twoTasks)
-			l.run(c.flags, c.command...).wants(c.status, printed)
+			l.run(c.flags, c.command...).want(c.status, printed)
 			l.wantStarts()
 		})
 	}
@@ -121,7 +121,7 @@ func TestAnUnattendedLaunchWarnsOfWhatWillBeHeld(t *testing.T) {
 	for flag, printed := range map[string]string{"--guard=on": "add --allow push", "--allow=push": "!--allow push", "--forbid=push": "--forbid push denies"} {
 		inLoop(t, func(l *loopTest) {
 			l.scripts = []script{works}
-			l.run([]string{flag}, "claude", "-p", "fix it and push").wants(0, printed)
+			l.run([]string{flag}, "claude", "-p", "fix it and push").want(0, printed)
 		})
 	}
 }

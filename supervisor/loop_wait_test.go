@@ -31,7 +31,7 @@ func TestALimitAndAnOutageAreWaitedOut(t *testing.T) {
 			a.fail("server_error", time.Time{})
 			a.exit(1)
 		}, works}
-		l.headless("--max-restarts=0", notifyFlag).wants(0, "waiting until")
+		l.headless("--max-restarts=0", notifyFlag).want(0, "waiting until")
 		l.wantStarts("", resumesFirst, resumesFirst)
 		l.wantTime("the limit", l.agents[1].startedAt, 5*time.Hour)
 		fixture.WantText(t, l.journal(), `"waiting","reason":"limit"`, "wait_ended", `"waiting","reason":"server"`, "wait_ended")
@@ -50,7 +50,7 @@ func TestAWaitFollowsTheMachinesSleepAndClock(t *testing.T) {
 			inLoop(t, func(l *loopTest) {
 				l.scripts = []script{hitsLimit(time.Hour), works}
 				time.AfterFunc(time.Minute, func() { l.locked(func() { l.slept, l.setBack = c.slept, c.setBack }) })
-				l.headless().wants(0)
+				l.headless().want(0)
 				l.wantTime("the wait", l.agents[1].startedAt, c.awake)
 			})
 		})
@@ -65,7 +65,7 @@ func TestAScreenIsWokenWhenItsLimitHasPassed(t *testing.T) {
 			fixture.WantText(t, a.awaitWake(), "an error of the provider's")
 			l.wantTime("the limit", time.Since(l.began), 10*time.Minute)
 		}}
-		l.onScreen().wants(0)
+		l.onScreen().want(0)
 		l.wantStarts("")
 		fixture.WantText(t, l.journal(), `"failed"`, `"waiting"`, "wait_ended")
 	})
@@ -85,7 +85,7 @@ func TestBudgetsEndTheRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inLoop(t, func(l *loopTest) {
 				l.scripts = []script{c.script}
-				l.headless(c.flag).wants(c.status, c.flag[:8])
+				l.headless(c.flag).want(c.status, c.flag[:8])
 				l.wantStarts("")
 				l.wantTime("the run", time.Since(l.began), c.at)
 				fixture.WantText(t, l.journal(), `"incomplete"`, "The run was ended")
@@ -97,7 +97,7 @@ func TestBudgetsEndTheRun(t *testing.T) {
 func TestAHungHeadlessAgentIsNudgedAndThenRestarted(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{hangs, works}
-		l.headless().wants(0, "no progress for 30m")
+		l.headless().want(0, "no progress for 30m")
 		l.wantStarts("", resumesFirst)
 		l.wantTime("the stall", l.agents[0].endedAt, 35*time.Minute)
 		fixture.WantText(t, l.journal(), `"name":"nudge"`, `"name":"restart"`)
@@ -128,7 +128,7 @@ func TestWhatIsNoStall(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inLoop(t, func(l *loopTest) {
 				l.scripts = []script{func(a *fakeProcess) { a.begin(); pause(a); a.endTurn("Done.") }}
-				l.headless("--stall=1m").wants(0)
+				l.headless("--stall=1m").want(0)
 				fixture.WantText(t, l.journal(), "!intervened")
 			})
 		})
@@ -151,7 +151,7 @@ func TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp(t *testing.T) {
 			a.endTurn("Fixed.")
 			a.hang()
 		}}
-		l.onScreen("--unattended", "--stall=1m", "--until=make test").wants(0)
+		l.onScreen("--unattended", "--stall=1m", "--until=make test").want(0)
 		l.wantStarts("")
 		fixture.WantText(t, l.journal(), `"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, "round_ended", "FAIL: total is 91", "round_ended")
 	})
@@ -164,7 +164,7 @@ func TestAScreenWithNoWaitingHookIsWokenByARestart(t *testing.T) {
 			a.fail("server_error", time.Time{})
 			a.hang()
 		}, works}
-		l.onScreen("--unattended").wants(0)
+		l.onScreen("--unattended").want(0)
 		l.wantStarts("", "--resume session0 -- [reanchor] Your last turn failed")
 	})
 }
@@ -178,7 +178,7 @@ func TestADialogThatNobodyAnswersIsDeclined(t *testing.T) {
 			l.wantTime("the dialog", time.Since(l.began), 10*time.Minute)
 			fixture.WantText(t, a.awaitWake(), "reanchor declined the dialog")
 		}}
-		l.onScreen("--unattended", notifyFlag).wants(0)
+		l.onScreen("--unattended", notifyFlag).want(0)
 		fixture.WantText(t, l.notified(), `"event":"waiting_for_approval"`, "Which database?")
 		fixture.WantText(t, l.journal(), `"name":"decline"`, "!answered")
 	})
@@ -192,7 +192,7 @@ func TestAServerDoesNotKeepAFinishedAgentRunning(t *testing.T) {
 			a.record(event.TurnEnded("It is up.", 1))
 			a.sleep(90 * time.Second)
 		}}
-		l.headless().wants(0)
+		l.headless().want(0)
 		fixture.WantText(t, fmt.Sprint(l.did), "ended a server")
 		fixture.WantText(t, l.journal(), "reanchor ended the server")
 	})
@@ -205,7 +205,7 @@ func TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded(t *testing.T) {
 				a.record(event.CommandStarted("1", "cat missing.txt", ""), protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1)})
 			}
 		}}
-		l.headless().wants(policy.ExitUnmet, "`cat missing.txt` failed", "no change on disk")
+		l.headless().want(policy.ExitUnmet, "`cat missing.txt` failed", "no change on disk")
 		l.wantStarts("", "!--resume")
 		fixture.WantText(t, l.journal(), "going in circles", `"kind":"restarting","reason":"fresh"`)
 	})
