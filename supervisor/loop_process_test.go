@@ -275,19 +275,19 @@ func (p fakeProcesses) EndLeftovers(store.Run) error {
 	return nil
 }
 
-type fakeSeat struct{ *loopTest }
+type fakeIO struct{ *loopTest }
 
-func (s fakeSeat) Connect(agent *exec.Cmd) { agent.Stdout = os.Stderr }
-func (s fakeSeat) Started(int)             { s.step("started") }
-func (s fakeSeat) TakeForeground()         { s.step("take foreground") }
-func (s fakeSeat) ResetTerminal()          { s.step("reset terminal") }
-func (s fakeSeat) NotifyBriefPending()     { s.note("announced a brief") }
+func (s fakeIO) Connect(agent *exec.Cmd) { agent.Stdout = os.Stderr }
+func (s fakeIO) Started(int)             { s.step("started") }
+func (s fakeIO) TakeForeground()         { s.step("take foreground") }
+func (s fakeIO) ResetTerminal()          { s.step("reset terminal") }
+func (s fakeIO) NotifyBriefPending()     { s.note("announced a brief") }
 
-func (s fakeSeat) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).Signal(pid, sig) }
-func (s fakeSeat) Suspend(syscall.Signal)                 { s.note("suspended") }
-func (fakeSeat) TakeOutputFlag() (printed, onScreen bool) { return false, false }
+func (s fakeIO) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).Signal(pid, sig) }
+func (s fakeIO) Suspend(syscall.Signal)                 { s.note("suspended") }
+func (fakeIO) TakeOutputFlag() (printed, onScreen bool) { return false, false }
 
-func (s fakeSeat) SendKeys(keys string) bool {
+func (s fakeIO) SendKeys(keys string) bool {
 	s.note("pressed %q", keys)
 	select {
 	case s.latest().keys <- keys:

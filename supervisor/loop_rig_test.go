@@ -122,7 +122,7 @@ func (l *loopTest) launch(start func() (int, error)) launchResult {
 
 // start stands in for attach.Start.
 func (l *loopTest) start(p host.Plan, options attach.Options) (int, error) {
-	status, err := loop.RunOn(loop.System{Clock: l.clock, Processes: fakeProcesses{l}, Prober: fakeProber{l}}, p, fakeSeat{l}, l.events)
+	status, err := loop.RunOn(loop.System{Clock: l.clock, Processes: fakeProcesses{l}, Prober: fakeProber{l}}, p, fakeIO{l}, l.events)
 	options.Summary.Print(p.Launch, status)
 	return status, err
 }
