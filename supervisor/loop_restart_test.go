@@ -33,7 +33,7 @@ func TestAnAgentThatFinishesIsLeftAlone(t *testing.T) {
 		l.wantStarts("-p Round the totals.")
 		fixture.WantText(t, l.journal(), `"launched"`, `"host_started"`, `"agent_started"`, `"agent_exited"`, `"measured"`, `"kind":"ended"`, "!warned")
 		fixture.WantText(t, l.notified(), `"event":"finished"`)
-		fixture.WantText(t, fmt.Sprint(l.did), "ended the leftovers")
+		fixture.WantText(t, fmt.Sprint(l.effects), "ended the leftovers")
 	})
 }
 

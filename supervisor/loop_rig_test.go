@@ -55,8 +55,8 @@ type loopTest struct {
 	// slept is how long the machine has slept, and setBack how far its clock was set back.
 	slept, setBack time.Duration
 	servers        int
-	// did lists what the loop did beside starting and signalling the agent.
-	did []string
+	// effects lists what the loop did beside starting and signalling the agent.
+	effects []string
 }
 
 // inLoop runs a test in a bubble, with an empty home, state directory and working directory.
@@ -155,7 +155,7 @@ func (l *loopTest) locked(f func()) {
 }
 
 func (l *loopTest) note(format string, args ...any) {
-	l.locked(func() { l.did = append(l.did, fmt.Sprintf(format, args...)) })
+	l.locked(func() { l.effects = append(l.effects, fmt.Sprintf(format, args...)) })
 }
 
 // signal sends the host a signal, as `kill` would.

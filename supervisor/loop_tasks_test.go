@@ -55,7 +55,7 @@ func TestEachTaskGetsASessionAndThenTheReviewer(t *testing.T) {
 		l.headless(append(taskFlags, "--review", "--until=make e2e")...).want(0, "task 1 of 2", "task 2 of 2", "reviews the work")
 		l.wantStarts(doesTask, doesTask, doesReview, "--resume session2 -- [reanchor] "+doesReview)
 		fixture.WantText(t, fixture.ReadFile(t, "TODO.md"), "![ ]")
-		fixture.WantText(t, fmt.Sprint(l.did), "make test exits 0", "make test exits 0", "make e2e exits 0")
+		fixture.WantText(t, fmt.Sprint(l.effects), "make test exits 0", "make test exits 0", "make e2e exits 0")
 		if ended := l.recorded(protocol.ReviewEnded); len(ended) != 1 || ended[0].Reason != protocol.Met {
 			t.Errorf("the review ended with %+v", ended)
 		}

@@ -193,7 +193,7 @@ func TestAServerDoesNotKeepAFinishedAgentRunning(t *testing.T) {
 			a.sleep(90 * time.Second)
 		}}
 		l.headless().want(0)
-		fixture.WantText(t, fmt.Sprint(l.did), "ended a server")
+		fixture.WantText(t, fmt.Sprint(l.effects), "ended a server")
 		fixture.WantText(t, l.journal(), "reanchor ended the server")
 	})
 }
