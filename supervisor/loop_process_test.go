@@ -265,13 +265,13 @@ func (p fakeProcesses) Wake(_ store.Launch, prompt string) (taken bool) {
 func (fakeProcesses) ReapOrphans(int) []protocol.Event { return nil }
 
 func (p fakeProcesses) EndServer(protocol.ProcessID) {
-	p.note("ended a server")
+	p.addEffect("ended a server")
 	p.locked(func() { p.servers-- })
 }
 
 func (p fakeProcesses) EndLeftovers(store.Run) error {
 	p.step("reap")
-	p.note("ended the leftovers")
+	p.addEffect("ended the leftovers")
 	return nil
 }
 
@@ -281,14 +281,14 @@ func (s fakeIO) Connect(agent *exec.Cmd) { agent.Stdout = os.Stderr }
 func (s fakeIO) Started(int)             { s.step("started") }
 func (s fakeIO) TakeForeground()         { s.step("take foreground") }
 func (s fakeIO) ResetTerminal()          { s.step("reset terminal") }
-func (s fakeIO) NotifyBriefPending()     { s.note("announced a brief") }
+func (s fakeIO) NotifyBriefPending()     { s.addEffect("announced a brief") }
 
 func (s fakeIO) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).Signal(pid, sig) }
-func (s fakeIO) Suspend(syscall.Signal)                 { s.note("suspended") }
+func (s fakeIO) Suspend(syscall.Signal)                 { s.addEffect("suspended") }
 func (fakeIO) TakeOutputFlag() (printed, onScreen bool) { return false, false }
 
 func (s fakeIO) SendKeys(keys string) bool {
-	s.note("pressed %q", keys)
+	s.addEffect("pressed %q", keys)
 	select {
 	case s.latest().keys <- keys:
 	default:

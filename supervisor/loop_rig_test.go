@@ -154,7 +154,7 @@ func (l *loopTest) locked(f func()) {
 	f()
 }
 
-func (l *loopTest) note(format string, args ...any) {
+func (l *loopTest) addEffect(format string, args ...any) {
 	l.locked(func() { l.effects = append(l.effects, fmt.Sprintf(format, args...)) })
 }
 
@@ -258,7 +258,7 @@ func (p fakeProber) Verify(ctx context.Context, _ probe.Run, command string, tre
 	case p.passes != nil && !p.passes(command):
 		verified.Exit, verified.Text = new(1), "FAIL: total is 91"
 	}
-	p.note("%s exits %d", command, *verified.Exit)
+	p.addEffect("%s exits %d", command, *verified.Exit)
 	return verified, tree
 }
 
