@@ -40,9 +40,9 @@ type fakeProcess struct {
 	gone        chan struct{}
 
 	// These belong to l.mu.
-	stubborn bool // it ends only on SIGKILL
-	waking   bool // a hook waits for the host's word
-	signals  []syscall.Signal
+	ignoresSignals bool // it ends only on SIGKILL
+	waking         bool // a hook waits for the host's word
+	signals        []syscall.Signal
 	// news is what the host has yet to learn by waiting for it.
 	news    []loop.Event
 	endedAt time.Duration
@@ -244,7 +244,7 @@ func (p fakeProcesses) Signal(pid int, sig syscall.Signal) {
 	p.locked(func() {
 		if !a.ended() {
 			a.signals = append(a.signals, sig)
-			ends = sig == syscall.SIGKILL || sig != syscall.SIGCONT && !a.stubborn
+			ends = sig == syscall.SIGKILL || sig != syscall.SIGCONT && !a.ignoresSignals
 		}
 	})
 	if ends {

@@ -28,7 +28,7 @@ func TestASignalDuringSetUpKeepsTheAgentFromStarting(t *testing.T) {
 func TestAnAgentThatIgnoresASignalIsKilledAfterTheGrace(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) {
-			l.locked(func() { a.stubborn = true })
+			l.locked(func() { a.ignoresSignals = true })
 			l.signal(syscall.SIGTERM)
 			a.hang()
 		}}
