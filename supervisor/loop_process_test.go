@@ -41,7 +41,7 @@ type fakeProcess struct {
 
 	// These belong to l.mu.
 	ignoresSignals bool // it ends only on SIGKILL
-	waking         bool // a hook waits for the host's word
+	awaitsWake     bool // a hook waits for the host's word
 	signals        []syscall.Signal
 	// news is what the host has yet to learn by waiting for it.
 	news    []loop.Event
@@ -165,7 +165,7 @@ func (a *fakeProcess) endTurn(message string) {
 
 // awaitWake waits for the host's word, as the hook of an idle screen does, and begins a turn with it.
 func (a *fakeProcess) awaitWake() (prompt string) {
-	a.l.locked(func() { a.waking = true })
+	a.l.locked(func() { a.awaitsWake = true })
 	prompt = await(a, a.woken)
 	a.prompted()
 	return prompt
@@ -255,7 +255,7 @@ func (p fakeProcesses) Signal(pid int, sig syscall.Signal) {
 func (p fakeProcesses) Wake(_ store.Launch, prompt string) (taken bool) {
 	p.step("wake")
 	a := p.latest()
-	p.locked(func() { taken, a.waking = a.waking, false })
+	p.locked(func() { taken, a.awaitsWake = a.awaitsWake, false })
 	if taken {
 		a.woken <- prompt
 	}
