@@ -43,9 +43,9 @@ type fakeProcess struct {
 	ignoresSignals bool // it ends only on SIGKILL
 	awaitsWake     bool // a hook waits for the host's word
 	signals        []syscall.Signal
-	// news is what the host has yet to learn by waiting for it.
-	news    []loop.Event
-	endedAt time.Duration
+	// unreported is what the host has yet to learn by waiting for it.
+	unreported []loop.Event
+	endedAt    time.Duration
 }
 
 // end takes effect only the first time.
@@ -60,7 +60,7 @@ func (a *fakeProcess) end(how loop.Event) {
 }
 
 func (a *fakeProcess) report(event loop.Event) {
-	a.news = append(a.news, event)
+	a.unreported = append(a.unreported, event)
 	select {
 	case a.l.children <- syscall.SIGCHLD:
 	default:
@@ -232,8 +232,8 @@ func (p fakeProcesses) Poll(pid int) (event loop.Event) {
 	p.step("poll")
 	a := p.agent(pid)
 	p.locked(func() {
-		if len(a.news) > 0 {
-			event, a.news = a.news[len(a.news)-1], nil
+		if len(a.unreported) > 0 {
+			event, a.unreported = a.unreported[len(a.unreported)-1], nil
 		}
 	})
 	return event
