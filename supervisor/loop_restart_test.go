@@ -65,7 +65,7 @@ func TestRestartsBackOffAndGiveUp(t *testing.T) {
 	})
 }
 
-func TestProgressForgivesEarlierCrashes(t *testing.T) {
+func TestProgressResetsTheCountOfCrashes(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		editsAndCrashes := func(a *fakeProcess) { a.edit(); crashes(a) }
 		l.scripts = []script{editsAndCrashes, editsAndCrashes, editsAndCrashes, works}
