@@ -76,7 +76,7 @@ func TestAFailingTaskStaysOpenAndIsResumed(t *testing.T) {
 	})
 }
 
-func TestAReviewThatIsCutOffIsOwed(t *testing.T) {
+func TestAnInterruptedReviewIsResumed(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{works, crashes, works}
 		l.headless("--review", "--max-restarts=0").want(killed, "the review did not finish")
