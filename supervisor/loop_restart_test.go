@@ -255,7 +255,7 @@ func TestAnotherAgentTakesARunOver(t *testing.T) {
 	})
 }
 
-func TestContinueTakesUpOnlyAnUnfinishedRun(t *testing.T) {
+func TestContinueResumesOnlyAnUnfinishedRun(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{crashes, works}
 		l.headless("--continue", "--restart=never").want(killed, "!resuming")
