@@ -39,9 +39,9 @@ type fakeProcess struct {
 	woken, keys chan string
 	gone        chan struct{}
 
-	// These belong to l.mu.
+	// l.mu guards these.
 	ignoresSignals bool // it ends only on SIGKILL
-	awaitsWake     bool // a hook waits for the host's word
+	awaitsWake     bool // a hook is waiting for a prompt from the host
 	signals        []syscall.Signal
 	// unreported is what the host has yet to learn by waiting for it.
 	unreported []loop.Event
@@ -163,7 +163,7 @@ func (a *fakeProcess) endTurn(message string) {
 	a.record(event.TurnEnded(message, 0))
 }
 
-// awaitWake waits for the host's word, as the hook of an idle screen does, and begins a turn with it.
+// awaitWake waits for the host's prompt, as the hook of an idle screen does, and begins a turn with it.
 func (a *fakeProcess) awaitWake() (prompt string) {
 	a.l.locked(func() { a.awaitsWake = true })
 	prompt = await(a, a.woken)

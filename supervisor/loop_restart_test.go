@@ -22,7 +22,7 @@ import (
 const (
 	killed     = process.ExitSignalBase + int(syscall.SIGKILL)
 	terminated = process.ExitSignalBase + int(syscall.SIGTERM)
-	// resumesFirst is in the command line that goes on with the first process's conversation.
+	// resumesFirst is part of a command line that resumes the first process's conversation.
 	resumesFirst = "--resume session0 -- [reanchor] Your last turn was cut short"
 )
 
@@ -135,7 +135,7 @@ func TestAChangedBranchStopsARestartAndResumesFresh(t *testing.T) {
 		l.wantStarts("")
 		fixture.WantText(t, l.notified(), `"event":"gave_up"`)
 
-		fixture.Git(t, l.dir, "init", "-qb", "elsewhere") // Resume has its own look at the worktree.
+		fixture.Git(t, l.dir, "init", "-qb", "elsewhere") // Resume probes the real worktree.
 		l.resume(Options{}).want(0, "resuming run", "is now elsewhere", "fresh session", "still allowed: push")
 		l.wantStarts("", "!--resume")
 	})

@@ -30,8 +30,8 @@ const (
 	fakeCheckTime = time.Minute
 )
 
-// loopTest runs Run and Resume in this process, on the clock of a synctest bubble. The journal and
-// the adapter are real. It is the host's seat, its processes and its prober.
+// loopTest runs Run and Resume in this process, on the clock of a synctest bubble. The journal and the adapter
+// are real. The agent's streams, the processes and the prober are fakes.
 type loopTest struct {
 	*testing.T
 	dir, home string
@@ -39,7 +39,7 @@ type loopTest struct {
 	events    chan loop.Event
 	children  chan os.Signal
 
-	// scripts has what each of the agent's processes does. The last one serves for all further ones.
+	// scripts says what each of the agent's processes does. The last one is used for all further processes.
 	scripts []script
 	// passes decides whether one of the person's commands passes. They all do by default.
 	passes func(command string) bool
@@ -79,7 +79,6 @@ func inLoop(t *testing.T, test func(l *loopTest)) {
 	})
 }
 
-// launchResult is how a launch ended.
 type launchResult struct {
 	*testing.T
 	status int
@@ -196,7 +195,7 @@ func (l *loopTest) recorded(kind protocol.Kind) (events []protocol.Event) {
 	return events
 }
 
-// wantStarts wants one process for each piece of text, which its command line must hold.
+// wantStarts checks that there was one process for each piece of text, with that text in its command line.
 func (l *loopTest) wantStarts(pieces ...string) {
 	l.Helper()
 	if len(l.agents) != len(pieces) {
@@ -207,7 +206,7 @@ func (l *loopTest) wantStarts(pieces ...string) {
 	}
 }
 
-// wantTime wants a duration of the fake clock to be want, or later by no more than the loop's own pace.
+// wantTime checks a duration of the fake clock, which may exceed want by one polling interval.
 func (l *loopTest) wantTime(what string, got, want time.Duration) {
 	l.Helper()
 	if got < want || got > want+host.IdlePollInterval+time.Second {
@@ -217,7 +216,7 @@ func (l *loopTest) wantTime(what string, got, want time.Duration) {
 
 type fakeProber struct{ *loopTest }
 
-// take reports whether a probe had its time before it was cancelled.
+// take waits for a probe's duration, and returns false if it is cancelled first.
 func (p fakeProber) take(ctx context.Context, name string, duration time.Duration) bool {
 	p.step(name)
 	select {

@@ -30,7 +30,7 @@ func StartSleeper(t *testing.T) (id protocol.ProcessID, endedBy func() syscall.S
 	id, err := procs.Identify(cmd.Process.Pid)
 	fixture.Must(t, err)
 	return id, func() syscall.Signal {
-		_ = cmd.Wait() // The signal tells.
+		_ = cmd.Wait() // The signal is what matters.
 		return cmd.ProcessState.Sys().(syscall.WaitStatus).Signal()
 	}
 }
