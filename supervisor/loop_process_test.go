@@ -43,7 +43,7 @@ type fakeProcess struct {
 	ignoresSignals bool // it ends only on SIGKILL
 	awaitsWake     bool // a hook is waiting for a prompt from the host
 	signals        []syscall.Signal
-	// unreported is what the host has yet to learn by waiting for it.
+	// unreported holds the events that Poll has not returned yet.
 	unreported []loop.Event
 	endedAt    time.Duration
 }

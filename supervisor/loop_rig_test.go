@@ -55,7 +55,7 @@ type loopTest struct {
 	// slept is how long the machine has slept, and setBack how far its clock was set back.
 	slept, setBack time.Duration
 	servers        int
-	// effects lists what the loop did beside starting and signalling the agent.
+	// effects lists what the loop did, apart from starting and signalling the agent.
 	effects []string
 }
 

@@ -22,7 +22,7 @@ func NewLaunch(t *testing.T) (store.Launch, store.Run) {
 	return launch, run
 }
 
-// StartSleeper starts a process that the returned function waits for.
+// StartSleeper starts a process that only sleeps. endedBy waits for its end, and returns the signal.
 func StartSleeper(t *testing.T) (id protocol.ProcessID, endedBy func() syscall.Signal) {
 	cmd := exec.Command("sleep", "600")
 	fixture.Must(t, cmd.Start())
