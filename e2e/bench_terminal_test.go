@@ -67,7 +67,6 @@ func (p *barePTY) roundTrip(keys, mark string) time.Duration {
 	})()
 }
 
-// wrapper is a way to run a program on a terminal.
 type wrapper struct {
 	name    string
 	command []string

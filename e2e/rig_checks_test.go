@@ -261,7 +261,6 @@ func (w *workspace) wantEvents(kind protocol.Kind, n int) {
 	}
 }
 
-// wantReasons checks the reasons of all the events of a kind.
 func (w *workspace) wantReasons(kind protocol.Kind, want ...protocol.Reason) {
 	w.Helper()
 	var got []protocol.Reason
@@ -326,7 +325,6 @@ func (w *workspace) wantSessions(n int) {
 	wantEqual(w, "sessions", len(distinct), n)
 }
 
-// journalPath returns the path of the only run's journal.
 func (w *workspace) journalPath() string { return w.onlyMatch(w.state, "runs/*/journal.jsonl") }
 
 // reportText returns the output of `reanchor report`, whose exit status depends on the outcome.

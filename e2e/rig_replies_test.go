@@ -162,7 +162,6 @@ type remote struct {
 
 func (w *workspace) newRemote() remote { return w.newRemoteOf(w.repo, "origin.git") }
 
-// newRemoteOf creates the origin of repo.
 func (w *workspace) newRemoteOf(repo, name string) remote {
 	r := remote{w, w.path(name), repo}
 	w.git("init", "--bare", r.dir)

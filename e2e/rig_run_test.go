@@ -113,7 +113,6 @@ func (w *workspace) wantStatus(got, want int) {
 	wantEqual(w, "exit status", got, want)
 }
 
-// startUnwrapped starts the agent without reanchor.
 func (w *workspace) startUnwrapped(args []string) (wait func() result) {
 	return w.start(filepath.Join(agentsDir(), args[0]), args[1:]...)
 }
@@ -137,7 +136,6 @@ func (r result) ownLines() []string {
 	return slices.DeleteFunc(strings.Split(r.stderr, "\n"), func(line string) bool { return !strings.HasPrefix(line, "reanchor:") })
 }
 
-// killedStatus is the exit status after SIGKILL.
 const killedStatus = 128 + int(syscall.SIGKILL)
 
 // killAgent kills the run's first agent. Under a launcher, the real program is killed first.

@@ -18,7 +18,6 @@ import (
 
 const columns, rows = 140, 50
 
-// screen is a terminal on which a test runs an interactive program.
 type screen struct {
 	*termtest.Terminal
 	w *workspace
@@ -35,7 +34,6 @@ func (w *workspace) newScreen() screen {
 	return s
 }
 
-// startOnScreen starts a program on a new screen.
 func (w *workspace) startOnScreen(name string, args ...string) screen {
 	s := w.newScreen()
 	s.Start(w.command(name, args...))
@@ -194,7 +192,6 @@ func (s screen) pressUntil(key, what string, done func(screen string) bool) {
 
 func dialogClosed(screen string) bool { return !strings.Contains(screen, dialogQuestion) }
 
-// answerDialog chooses an option by its number.
 func (s screen) answerDialog(number string) {
 	s.w.Helper()
 	s.awaitDialog()

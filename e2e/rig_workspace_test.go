@@ -37,7 +37,6 @@ func newWorkspace(t *testing.T) *workspace {
 	return serialWorkspace(t)
 }
 
-// serialWorkspace is newWorkspace without t.Parallel.
 func serialWorkspace(t *testing.T) *workspace {
 	w := &workspace{T: t}
 	// Not t.TempDir: its names are too long for sockets, and would show the test's name in briefs.
@@ -175,7 +174,6 @@ func (w *workspace) awaitFile(name string) {
 	})
 }
 
-// awaitInFile waits until a file exists and contains text.
 func (w *workspace) awaitInFile(name, text string) {
 	w.Helper()
 	w.eventually(text+" in "+name, func() bool {

@@ -22,7 +22,6 @@ const (
 	leakKB = 2048
 )
 
-// soakStats is what the soak has observed.
 type soakStats struct {
 	commandsIssued, resets int
 	// These are measured from each kill of the agent.

@@ -16,10 +16,8 @@ import (
 	"reanchor/internal/text/color"
 )
 
-// timeLimit is far above the seconds that the demo takes.
 const timeLimit = 2 * time.Minute
 
-// Options says how to run the demo.
 type Options struct {
 	// Self is the path of the reanchor program.
 	Self string

@@ -66,7 +66,6 @@ func (w *workspace) setUp(ctx context.Context, self string) error {
 	return nil
 }
 
-// run runs a program in the repository and returns what it printed.
 func (w *workspace) run(ctx context.Context, program string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)

@@ -18,7 +18,6 @@ import (
 
 const installedCheck check = "installed"
 
-// Options says what to examine.
 type Options struct {
 	// Self is the path of the reanchor program.
 	Self string
@@ -85,7 +84,6 @@ func checkAgents(ctx context.Context, o Options, hasGit bool, emit func(Finding)
 	}
 }
 
-// Status is the result of a check.
 type Status string
 
 // The statuses. Only Failed makes the doctor fail.
@@ -107,11 +105,9 @@ type Finding struct {
 	Detail string `json:"detail"`
 	// Output is the end of what a program printed before it failed.
 	Output string `json:"output,omitempty"`
-	// Fix says what to do.
-	Fix string `json:"fix,omitempty"`
+	Fix    string `json:"fix,omitempty"`
 }
 
-// Report lists all the findings.
 type Report struct {
 	OK          bool      `json:"ok"`
 	Interrupted bool      `json:"interrupted,omitempty"`
@@ -152,7 +148,6 @@ type Printer struct {
 	failed  int
 }
 
-// Show prints one finding.
 func (p *Printer) Show(f Finding) {
 	p.erase()
 	if f.Agent != p.heading {

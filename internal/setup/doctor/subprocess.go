@@ -130,7 +130,6 @@ const (
 
 var errTimeout = errors.New("it did not end")
 
-// runInOwnEnv runs a program in our own directory and environment.
 func runInOwnEnv(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
 	return runCommand(ctx, limit, "", nil, program, args...)
 }
@@ -155,7 +154,6 @@ func runCommand(ctx context.Context, limit time.Duration, dir string, env []stri
 	return strings.TrimSpace(stdout.String() + "\n" + stderr.String()), err
 }
 
-// tailBuffer keeps the end of what is written to it.
 type tailBuffer struct{ kept string }
 
 func (t *tailBuffer) Write(p []byte) (int, error) {

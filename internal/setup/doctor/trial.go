@@ -106,7 +106,6 @@ func (t *trial) events() []protocol.Event {
 	return events
 }
 
-// cleanUp kills the trial's processes and removes its files.
 func (t *trial) cleanUp() error {
 	if t.dir == "" {
 		return nil

@@ -21,7 +21,6 @@ import (
 // Summary is the model's summary of any conversation. It is vague, as real summaries can be.
 const Summary = "The user asked for some work. Good progress was made. Continue."
 
-// maxRequestBytes is far above what a full context takes.
 const maxRequestBytes = 64 << 20
 
 // Scripts says how the model answers. Without a script, a conversation ends its turn at once.
@@ -99,7 +98,6 @@ func (m *Model) SetScripts(scripts Scripts) {
 // Play replaces the scripts with a sequence of replies for the main conversation.
 func (m *Model) Play(replies ...Reply) { m.SetScripts(Scripts{Main: Sequence(replies...)}) }
 
-// Requests returns all that the model has received.
 func (m *Model) Requests() Requests {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -71,7 +71,6 @@ func Hang() Reply { return Reply{hang: true} }
 // Lazy computes the reply when its request arrives.
 func Lazy(reply func() Reply) Reply { return Reply{lazy: reply} }
 
-// InNamespace places a tool in a namespace.
 func (r Reply) InNamespace(namespace string) Reply {
 	r.namespace = namespace
 	return r
@@ -95,7 +94,6 @@ func (r Reply) Before(f func()) Reply {
 // Script chooses the reply to a request. It may be called from several goroutines.
 type Script func(Request) Reply
 
-// Always returns the same reply to every request.
 func Always(reply Reply) Script { return func(Request) Reply { return reply } }
 
 // Sequence returns the replies in order, and from then on ends each turn.
@@ -138,7 +136,6 @@ func UsageLimit(reset time.Time) Reply {
 // Kind says what a request is for.
 type Kind string
 
-// The kinds of request.
 const (
 	Main      Kind = "main"      // the next step of a conversation
 	Compact   Kind = "compact"   // the summary that replaces a conversation
@@ -146,7 +143,6 @@ const (
 	Side      Kind = "side"      // a title and the like
 )
 
-// Request is what the model was sent.
 type Request struct {
 	Kind Kind
 	// Subagent identifies the subagent that asks. It is empty for the main conversation.
@@ -169,7 +165,6 @@ func (r Request) Text() string { return strings.Join(r.Messages, "\n") }
 // Requests is a record of requests, oldest first.
 type Requests []Request
 
-// Of returns the requests of one kind.
 func (rs Requests) Of(kind Kind) Requests {
 	return rs.where(func(r Request) bool { return r.Kind == kind })
 }
@@ -179,7 +174,6 @@ func (rs Requests) Parent() Requests {
 	return rs.where(func(r Request) bool { return r.Subagent == "" })
 }
 
-// Subagents returns the subagents' requests.
 func (rs Requests) Subagents() Requests {
 	return rs.where(func(r Request) bool { return r.Subagent != "" })
 }

@@ -64,7 +64,6 @@ func (t Target) Install() (Plan, error) {
 	return plan, nil
 }
 
-// Uninstall plans to remove the hooks.
 func (t Target) Uninstall() (Plan, error) {
 	edits, err := t.edits()
 	if err != nil {

@@ -239,7 +239,6 @@ func (c *conversation) nextStep(ctx context.Context) (reply, error) {
 	return next, nil
 }
 
-// compact replaces the conversation by its summary.
 func (c *conversation) compact(ctx context.Context, trigger string) {
 	guidance := c.handle(event{kind: compacting, text: trigger}).guidance
 	order := userMessage("Now create a detailed summary of the conversation.\n" + guidance)
@@ -338,7 +337,6 @@ type request struct {
 	Tools    []struct{} `json:"tools,omitempty"`
 }
 
-// reply is a text or a call.
 type reply struct {
 	text   string
 	call   *call

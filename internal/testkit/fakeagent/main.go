@@ -23,7 +23,6 @@ type process struct {
 	signature procs.ProcessSignature
 	hooks     hookTable
 	dir       string
-	// onScreen is set unless the agent is headless.
 	onScreen  bool
 	subagents sync.WaitGroup
 }

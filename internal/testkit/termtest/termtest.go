@@ -22,7 +22,6 @@ import (
 
 // Terminal is a PTY with an emulator behind it. Its methods fail the test when they cannot go on.
 type Terminal struct {
-	// Timeout bounds each wait.
 	Timeout time.Duration
 	// TTY is the side that programs hold.
 	TTY *os.File
@@ -117,7 +116,6 @@ func (term *Terminal) HangUp() {
 	<-term.drained
 }
 
-// Termios returns the terminal's settings.
 func (term *Terminal) Termios() unix.Termios {
 	term.t.Helper()
 	settings, err := terminal.Settings(term.master)
@@ -153,7 +151,6 @@ func (term *Terminal) WaitOutput(text string) (before string) {
 	return before
 }
 
-// WaitScreen waits until the screen shows text.
 func (term *Terminal) WaitScreen(text string) {
 	term.t.Helper()
 	term.WaitScreenFunc(text, func(screen string) bool { return strings.Contains(screen, text) })
