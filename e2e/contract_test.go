@@ -207,7 +207,7 @@ func wakeWith(w *workspace, text string) {
 }
 
 func TestContractClaudeIsWokenHoweverItsTurnEnded(t *testing.T) {
-	needsRealAgent(t, "TestAWordIsTakenOnceOrNotAtAll")
+	needsRealAgent(t, "TestPromptIsDeliveredAtMostOnce")
 	w := agentWorkspace(t, claude)
 	w.model.Play(say("Done."), fakemodel.Hang(), sh("touch granted"))
 	w.write("~/.claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)

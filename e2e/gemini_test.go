@@ -91,7 +91,7 @@ func TestGeminiRestarts(t *testing.T) {
 }
 
 func TestGeminiScreen(t *testing.T) {
-	needsRealAgent(t, "TestContractOnTheScreen", "TestGeminiCompactionsAreCountedInBothTranscriptFormats", "TestGeminiTurningToAnotherConversationIsAResume")
+	needsRealAgent(t, "TestContractOnTheScreen", "TestGeminiCompactionsAreCountedInBothTranscriptFormats", "TestGeminiSwitchingConversationsIsAResume")
 	w := agentWorkspace(t, gemini)
 	origin := w.newRemote()
 	s := w.interactive()

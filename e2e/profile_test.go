@@ -180,7 +180,7 @@ func TestTypedBriefWhenHooksAreOff(t *testing.T) {
 }
 
 func TestTypedBriefWhenHooksNeverRun(t *testing.T) {
-	needsRealAgent(t, "TestAKnownAgentsScreenIsReadOnlyIfItsHooksStaySilent")
+	needsRealAgent(t, "TestScreenIsReadOnlyIfNoHookRuns")
 	w := agentWorkspace(t, claude)
 	w.write(".claude/settings.json", `{"disableAllHooks":true}`)
 	compactWithoutHooks(w)
