@@ -9,7 +9,6 @@ import (
 // HookPoint is the point in an agent's work at which a hook runs.
 type HookPoint int
 
-// The moments.
 const (
 	Other HookPoint = iota
 	SessionStart
@@ -25,7 +24,7 @@ const (
 	SessionEnd
 )
 
-// Hook is a hook's payload in our words.
+// Hook is a decoded hook payload, in the same form for every agent.
 type Hook struct {
 	Point HookPoint
 	// EventName is the agent's own name for the event.
@@ -38,54 +37,53 @@ type Hook struct {
 	Dir        string
 	// CanInjectContext is set when Answer.Context would reach the model's next request.
 	CanInjectContext bool
-	// DeferBrief is set when a hook with a Request comes before the model's next one. The brief and
-	// the greeting wait for that.
+	// DeferBrief is set when a hook with a Request will run before the model's next request. The brief and the
+	// greeting wait for that hook.
 	DeferBrief bool
-	// SessionMayDiffer is set when the person may have turned to another conversation without a SessionStart.
+	// SessionMayDiffer is set when the person may have switched conversations without a SessionStart.
 	SessionMayDiffer bool
 	// Request is set when the hook edits one request to the model, which the agent does not store.
 	Request *Request
-	// WantsBrief is set when the agent asks for the brief, though none may be owed.
+	// WantsBrief is set when the agent asks for the brief, even if none is pending.
 	WantsBrief bool
-	// AnyLaunchMode is set for a hook that serves with and without a wrapped launch, having no twin.
+	// AnyLaunchMode is set for a hook that is handled both inside and outside a launch. Other agents have two sets of
+	// hooks, one attached and one installed, of which only one may act.
 	AnyLaunchMode bool
-	// Usage is how full the context is, from an agent that has no transcript to gauge.
+	// Usage is set by an agent that has no transcript to read it from.
 	Usage Usage
 	// Tool is the call, at BeforeTool and AfterTool.
 	Tool Tool
 	// CanAsk is set when Answer.Ask would open a dialog that only a person can answer. An AfterTool
 	// for the same call then means that they said yes.
 	CanAsk bool
-	// Events is what the hook tells of. The caller fills in Time, Session, Subagent and Digest.
+	// Events is what the hook reports. The caller fills in Time, Session, Subagent and Digest.
 	Events []protocol.Event
 }
 
-// Tool is one call of a tool.
 type Tool struct {
-	// Name is the agent's own. An MCP tool's is mcp__SERVER__TOOL.
+	// Name is the agent's name for the tool. For an MCP tool it is mcp__SERVER__TOOL.
 	Name, ID string
-	// Command is the whole text that the call gives to a shell, if it gives any.
+	// Command is the text that the call passes to a shell, if any.
 	Command string
-	// Failed is set at AfterTool, where the agent tells. Codex does not tell of a command's failure.
+	// Failed is set at AfterTool, if the agent reports it. Codex does not report a command's failure.
 	Failed bool
 }
 
-// Answer is what we say to a hook.
+// Answer is our reply to a hook. HookCodec.Encode drops what the agent cannot take.
 type Answer struct {
 	// Context is text for the model.
 	Context string
-	// MessageIndex is the message of the Request that Context goes with.
+	// MessageIndex is the message of the Request that Context is added to.
 	MessageIndex int
 	// Notice is a line for the person, where the agent can show one.
 	Notice string
-	// Deny is the reason for which a call must not run, at BeforeTool.
+	// Deny is why the call must not run, at BeforeTool.
 	Deny string
-	// Ask is the reason for which the person has to decide on a call, at BeforeTool. It denies the
-	// call where the hook does not ask.
+	// Ask is why the person must decide on the call, at BeforeTool. Without CanAsk it denies the call.
 	Ask string
-	// SendBack is the reason for which the turn must go on, at Stop.
+	// SendBack is why the turn must continue, at Stop.
 	SendBack string
-	// SummaryGuidance is added to the instructions for the summary, at BeforeCompaction, where an agent takes any.
+	// SummaryGuidance is added to the instructions for the summary, at BeforeCompaction.
 	SummaryGuidance string
 }
 
@@ -93,15 +91,15 @@ type Answer struct {
 type Request struct {
 	// Raw is the request in the agent's own form.
 	Raw []byte
-	// LastMessageIndex is the place of the last message that can take text.
+	// LastMessageIndex is the last message that text can be added to.
 	LastMessageIndex int
 }
 
-// KilledHook names the hook that a shell runs when ours has died before a tool call. It stops that
-// call, which might have been a held one. Where our program is missing it fails too, and stops nothing.
+// KilledHook is the argument of the hook that the shell runs if ours dies before a tool call. It stops the call,
+// which the guard might have held. If our program is missing it fails too, and stops nothing.
 const KilledHook = "killed"
 
-// KilledText is what the model reads of a call that is stopped so.
+// KilledText is what the model is told about a call that KilledHook stopped.
 const KilledText = "reanchor's check of this call was cut off, so the call did not run. Make it again."
 
 type wireAnswer struct {
@@ -118,9 +116,8 @@ type wireSpecific struct {
 	Reason   string `json:"permissionDecisionReason,omitempty"`
 }
 
-// EncodeAnswer words an answer in the JSON that Claude Code and Codex both read, or returns nil
-// when there is nothing to say. What the hook cannot carry is left out, because the agents take it
-// there for a malformed answer.
+// EncodeAnswer returns the JSON that Claude Code and Codex both read, or nil for an empty answer. It omits what
+// the hook does not support, because the agents would reject the answer as malformed.
 func EncodeAnswer(hook Hook, answer Answer) []byte {
 	var specific wireSpecific
 	if hook.CanInjectContext {
@@ -137,7 +134,7 @@ func EncodeAnswer(hook Hook, answer Answer) []byte {
 	return JSONLineUnlessZero(wire)
 }
 
-// decision is never "allow", which would skip the agent's own prompt.
+// decision never returns "allow", which would skip the agent's own permission prompt.
 func decision(hook Hook, answer Answer) (decision, reason string) {
 	reason = cmp.Or(answer.Deny, answer.Ask)
 	switch {

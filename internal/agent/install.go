@@ -9,14 +9,14 @@ import (
 	"reanchor/internal/text/jsonc"
 )
 
-// Installer is an Adapter whose hooks can stand in the agent's own settings.
+// Installer is an Adapter whose hooks can be installed in the agent's own settings.
 type Installer interface {
-	// Install says which files take part and how. It writes nothing.
+	// Install returns the edits to make. It writes nothing.
 	Install(site InstallTarget) ([]Edit, error)
 }
 
-// DialogHookDetector is an Adapter whose dialogs a hook of the user's can answer. Attach looks for such a
-// hook, but a session with installed hooks was never attached.
+// DialogHookDetector is an Adapter whose dialogs a hook of the user's can answer. Attach looks for such a hook
+// itself, but a session with installed hooks never goes through Attach.
 type DialogHookDetector interface {
 	HookMayAnswer(setup Setup) bool
 }
@@ -25,40 +25,40 @@ type DialogHookDetector interface {
 type InstallTarget struct {
 	// Hook is the hook's command line. Only its first word differs from one install to the next.
 	Hook []string
-	// Project is the root of the project that is to have the hooks. Without one, they are the user's.
+	// Project is the root of the project to install into, or "" to install for the user.
 	Project string
 	Home    string
 	Getenv  func(name string) string
 }
 
-// Dir is the directory that an environment variable names, or else the one at that path in the home.
+// Dir returns the directory that an environment variable names, or else the path inHome.
 func (s InstallTarget) Dir(variable string, inHome ...string) string {
 	dir, _ := filepath.Abs(cmp.Or(s.Getenv(variable), filepath.Join(s.Home, filepath.Join(inHome...))))
 	return dir
 }
 
-// Command is Hook for a shell.
+// Command returns Hook as a shell command.
 func (s InstallTarget) Command() string { return ShellQuote(s.Hook[0]) + s.arguments() }
 
-// IfInstalled makes a command do nothing where our program is missing, as on a teammate's machine,
-// which would otherwise show an error or block a tool.
+// IfInstalled makes a command do nothing if our program is missing, as on a teammate's machine. Otherwise the
+// agent would show an error or block a tool.
 func (s InstallTarget) IfInstalled(command string) string {
 	return "test ! -x " + ShellQuote(s.Hook[0]) + " || " + command
 }
 
-// Owns says whether a command holds the Line of this install or an older one.
+// Owns reports whether command contains the Command of this install or an older one.
 func (s InstallTarget) Owns(command string) bool { return strings.Contains(command, s.arguments()) }
 
 func (s InstallTarget) arguments() string { return " " + strings.Join(s.Hook[1:], " ") }
 
-// Edit is our part in one file. A missing file is an empty document.
+// Edit adds our hooks to one file or removes them. A missing file is an empty document.
 type Edit struct {
 	Path string
-	// Add puts our part in, in place of an older one. Remove takes out any, and nothing else.
+	// Add replaces any older version of our hooks. Remove changes nothing but our hooks.
 	Add, Remove func(document string) (string, error)
-	// Private is set for a project's file that is one person's, and so is kept out of git.
+	// Private is set for a project's file that belongs to one person, and so is kept out of git.
 	Private bool
-	// Caveat, if set, tells what could keep the agent from running the hooks in document.
+	// Caveat, if set, returns a reason why the agent might not run the hooks in document, or "".
 	Caveat func(document string) string
 }
 
@@ -68,7 +68,7 @@ type Handler struct {
 	Type    string `json:"type"`
 	Command string `json:"command"`
 	Timeout int    `json:"timeout,omitempty"`
-	// OnFailure is Claude Code's alone.
+	// OnFailure is only for Claude Code.
 	OnFailure string `json:"onFailure,omitempty"`
 }
 
@@ -92,7 +92,6 @@ func NewHooksFile(handlers []EventHandler) HooksFile {
 	return file
 }
 
-// EventHandler is a handler and the event that it is for.
 type EventHandler struct {
 	Event string
 	// Sequential has Gemini CLI run the event's hooks one after another.
@@ -102,7 +101,7 @@ type EventHandler struct {
 
 func (h EventHandler) group() HandlerGroup { return HandlerGroup{h.Sequential, []Handler{h.Handler}} }
 
-// HooksEdit keeps the handlers in the "hooks" object of the JSON file at path, after the user's own.
+// HooksEdit returns an Edit that puts handlers after the user's own in the "hooks" object of a JSON file.
 func (s InstallTarget) HooksEdit(path string, handlers []EventHandler) Edit {
 	owned := func(h Handler) bool { return s.Owns(h.Command) }
 	remove := func(document string) (_ string, count int, err error) {

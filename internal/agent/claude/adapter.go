@@ -12,15 +12,10 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// Adapter is the agent.Adapter for Claude Code.
 type Adapter struct{}
 
-var _ agent.Adapter = Adapter{}
-
-// Name implements agent.Adapter.
 func (Adapter) Name() string { return "claude" }
 
-// ProcessSignature implements agent.Adapter.
 func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{
 		Program: "claude", CommandVar: "CLAUDE_CODE_EXECPATH", HelperVar: "CLAUDE_PROJECT_DIR",
@@ -28,8 +23,8 @@ func (Adapter) ProcessSignature() procs.ProcessSignature {
 	}
 }
 
-// offlineState gets Claude Code past its first-run screens, which would call the real API.
-// It knows a key by its last 20 characters.
+// offlineState skips Claude Code's first-run screens, which would call the real API. Claude Code identifies a key
+// by its last 20 characters.
 const offlineState = `{
   "hasCompletedOnboarding": true,
   "hasSeenAutoDefaultNudge": true,
@@ -39,11 +34,10 @@ const offlineState = `{
 }
 `
 
-// offlineSettings leaves the automatic permission mode, whose classifier no script plays.
+// offlineSettings turns off the automatic permission mode, because the scripted model cannot play its classifier.
 const offlineSettings = `{"permissions": {"defaultMode": "default", "allow": ["Bash", "Read", "Edit", "Write", "Agent", "Skill"]}}
 `
 
-// OfflineSetup implements agent.Adapter.
 func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 	return agent.OfflineSetup{
 		Files: map[string]string{".claude.json": fmt.Sprintf(offlineState, agent.QuoteJSON(project)), ".claude/settings.json": offlineSettings},
@@ -58,15 +52,14 @@ func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 }
 
 const (
-	// maxHead bounds a read from the start of a file. It is above the longest task that a model can write.
+	// maxHead exceeds the longest subagent task that a model can write.
 	maxHead = 2 << 20
-	// maxEnd bounds the search for the last reply. It is above a reply's results, images aside.
+	// maxEnd exceeds the size of a reply and its tool results, unless they are images.
 	maxEnd = 2 << 20
-	// maxTail bounds what is kept of a background command's output.
+	// maxTail is how much of a background command's output is kept.
 	maxTail = 16 << 10
 )
 
-// firstRows gives the rows at the start of a transcript.
 func firstRows(path string) iter.Seq[row] {
 	return func(yield func(row) bool) {
 		for line := range bytes.Lines(readHead(path)) {
@@ -81,7 +74,7 @@ func readHead(path string) []byte { return textfile.ReadStart(path, maxHead) }
 
 func readEnd(path string) []byte { return textfile.ReadEnd(path, maxEnd) }
 
-// readOutputTail gives the end of a file, from the start of a line: half a secret would escape masking.
+// readOutputTail drops a partial first line, because half a secret would escape masking.
 func readOutputTail(path string) string {
 	last := string(textfile.ReadEnd(path, maxTail))
 	if fileSize(path) > maxTail {
@@ -90,7 +83,7 @@ func readOutputTail(path string) string {
 	return last
 }
 
-// fileSize is -1 for anything but a regular file.
+// fileSize returns -1 for anything but a regular file.
 func fileSize(path string) int64 {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
@@ -99,7 +92,6 @@ func fileSize(path string) int64 {
 	return info.Size()
 }
 
-// firstFile is the first of the paths that is a file.
 func firstFile(paths []string) string {
 	for _, path := range paths {
 		if fileSize(path) >= 0 {

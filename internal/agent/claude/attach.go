@@ -17,10 +17,10 @@ import (
 	"reanchor/internal/sys/shell"
 )
 
-// wakeTimeout, in seconds, is within the 24 days that a JavaScript timer can count.
+// wakeTimeout is in seconds. A JavaScript timer can count only 24 days.
 const wakeTimeout = 20 * 24 * 60 * 60
 
-// blockOnFailure stops a call whose hook is killed, late or missing. It might have been a held one.
+// blockOnFailure stops a call whose hook is killed, late or missing, since the guard might have held it.
 const blockOnFailure = "block"
 
 const pluginName = "claude-plugin"
@@ -38,7 +38,7 @@ type hookGroup struct {
 	Hooks []hookCommand `json:"hooks"`
 }
 
-// hookCommand is in exec form: given Args, claude starts Command with no shell, so nothing is quoted.
+// hookCommand has Args, so Claude Code runs it without a shell and nothing needs quoting.
 type hookCommand struct {
 	Type    string   `json:"type"`
 	Command string   `json:"command"`
@@ -47,21 +47,21 @@ type hookCommand struct {
 
 	OnFailure string `json:"onFailure,omitempty"`
 
-	// Rewake runs the hook in the background, and starts a turn when it exits 2. The model reads
-	// Message before the hook's words, and the person sees Summary.
+	// Rewake runs the hook in the background, and starts a turn when it exits 2. The model reads Message before the
+	// hook's output, and the person sees Summary.
 	Rewake  bool   `json:"asyncRewake,omitempty"`
 	Message string `json:"rewakeMessage,omitempty"`
 	Summary string `json:"rewakeSummary,omitempty"`
 }
 
-// Attach implements agent.Adapter. The hooks come as a plugin, which adds to the user's own.
+// Attach passes our hooks as a plugin, so that they run in addition to the user's.
 func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	dir := filepath.Join(setup.Scratch, pluginName)
 	if err := writePlugin(dir, setup); err != nil {
 		return agent.Attachment{}, fmt.Errorf("cannot write the hooks for claude: %w", err)
 	}
-	// In front, it is neither the value of one of the user's flags nor a word after their "--".
-	// A note changes nothing, and must cost the person no dialog.
+	// Our flags go first, where they cannot become a value of the user's flag or follow a "--". `note` changes
+	// nothing, so it is allowed without a dialog.
 	ours := []string{"--allowedTools=Bash(" + shell.Join(setup.Hook[:1]) + " note:*)", "--plugin-dir", dir}
 	attachment := agent.Attachment{Args: append(ours, setup.Args...)}
 	if a.HookMayAnswer(setup) {
@@ -70,7 +70,8 @@ func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment,
 	return attachment, nil
 }
 
-// RestoreHooks implements agent.Mender. Claude remembers a plugin's hooks, but skips them while its directory is missing.
+// RestoreHooks recreates only the directory. Claude Code remembers a plugin's hooks, but skips them while its
+// directory is missing.
 func (Adapter) RestoreHooks(scratch string) {
 	_ = os.MkdirAll(filepath.Join(scratch, pluginName), 0o700) // The next call tries again.
 }
@@ -93,7 +94,7 @@ func writePlugin(dir string, setup agent.Setup) error {
 			Type: "command", Command: wake[0], Args: wake[1:], Timeout: wakeTimeout,
 			Rewake: true, Message: "From the supervisor of this session:", Summary: "Woken by reanchor",
 		}}}
-		// Esc fires no hook, so a turn's start has to replace the waiter that started it.
+		// Esc fires no hook, so the start of a turn has to replace the waiter that started that turn.
 		for _, name := range []string{"SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Notification"} {
 			hooks.Hooks[name] = append(hooks.Hooks[name], waiter)
 		}
@@ -119,7 +120,7 @@ func writeJSON(path string, value any) error {
 // dialogHookVariable tells our hook that another hook may answer dialogs in the person's place.
 const dialogHookVariable = "REANCHOR_CLAUDE_DIALOGS_ANSWERED"
 
-// HookMayAnswer looks for a PermissionRequest hook, whose Yes no later hook tells from a person's.
+// HookMayAnswer looks for a PermissionRequest hook. Later hooks cannot distinguish its Yes from a person's.
 func (Adapter) HookMayAnswer(setup agent.Setup) bool {
 	const name = `"PermissionRequest"`
 	return slices.ContainsFunc(setup.Args, func(arg string) bool { return strings.Contains(arg, name) }) ||
@@ -128,7 +129,7 @@ func (Adapter) HookMayAnswer(setup agent.Setup) bool {
 		})
 }
 
-// hookFiles lists the settings and plugin files from which a launch may take hooks.
+// hookFiles lists the settings and plugin files that may define hooks for a launch.
 func hookFiles(setup agent.Setup) []string {
 	config := cmp.Or(agent.Getenv(setup.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".claude"))
 	files := []string{
@@ -154,7 +155,7 @@ type installedPlugins struct {
 	} `json:"plugins"`
 }
 
-// pluginRoots lists where the plugins are installed whose keys have a prefix.
+// pluginRoots returns the directories of the installed plugins whose keys begin with prefix.
 func pluginRoots(config, prefix string) []string {
 	installed := agent.Lenient[installedPlugins](readHead(filepath.Join(config, "plugins", "installed_plugins.json"))).Plugins
 	var roots []string

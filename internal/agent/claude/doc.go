@@ -1,6 +1,6 @@
-// Package claude adapts Claude Code: its arguments, its hooks and its transcript.
+// Package claude is the adapter for Claude Code.
 //
-// Hooks tell of most things as they happen. The transcript supplies what fires no hook: a rewind,
-// a prompt taken back, a refused or interrupted call, and the end of a goal. A rewind shows only
-// in the row that follows it, and the row of a /compact is written after the compaction's hooks.
+// Hooks report most things as they happen. The transcript supplies what fires no hook: a rewind, a withdrawn
+// prompt, a refused or interrupted call, and the end of a goal. A rewind shows only in the row that follows it,
+// and the row of a /compact is written after the compaction's hooks.
 package claude

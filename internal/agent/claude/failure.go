@@ -14,7 +14,7 @@ import (
 
 func turnFailed(p payload) []protocol.Event {
 	if p.AgentID != "" {
-		return nil // its parent is told, and goes on
+		return nil // The subagent's parent gets the error and continues.
 	}
 	return event.List(failure(p.Error, p.LastMessage, time.Now()))
 }
@@ -27,7 +27,7 @@ func failedRow(r row) protocol.Event {
 	return failed
 }
 
-// failure reads claude's code for an error, and the words in which it told of it at a time.
+// failure converts Claude Code's error code, and the message that it showed at the given time.
 func failure(code, message string, at time.Time) protocol.Event {
 	failed := event.Failed(classify(code, message), message)
 	if failed.Reason == protocol.Limit {
@@ -55,7 +55,7 @@ func classify(code, message string) protocol.Reason {
 	return ""
 }
 
-// noticeRow reads the line, after a failure's own row, on whether claude will try again by itself.
+// noticeRow parses the row that follows a failure and says whether Claude Code will retry by itself.
 func noticeRow(r row) []protocol.Event {
 	switch notice := r.Content.text; {
 	case startsWithAny(notice, "Usage limit reached") && strings.Contains(notice, "continuing automatically"):
@@ -70,10 +70,10 @@ func noticeRow(r row) []protocol.Event {
 	return nil
 }
 
-// maxAutomaticWait is the longest limit that claude waits out unasked.
+// maxAutomaticWait is the longest usage limit that Claude Code waits out without asking.
 const maxAutomaticWait = 24 * time.Hour
 
-// limitMenu infers the menu that a distant limit opens on the screen, of which no hook or row tells.
+// limitMenu infers the menu that a longer limit opens on the screen. No hook or row reports it.
 func limitMenu(r row, failed protocol.Event) []protocol.Event {
 	if r.Entrypoint != "cli" || r.time().IsZero() || failed.Until.Sub(r.time()) <= maxAutomaticWait {
 		return nil
@@ -81,11 +81,11 @@ func limitMenu(r row, failed protocol.Event) []protocol.Event {
 	return event.List(event.DialogOpened("", "usage_limit", failed.Text))
 }
 
-// pastTolerance is how far behind a stated time may lie and still be today's: it is cut to the minute.
+// pastTolerance is how far in the past a stated time may be and still mean today. The time has no seconds.
 const pastTolerance = 10 * time.Minute
 
-// timeAfter reads the time that follows lead in claude's message, such as "11:55am (UTC)" or
-// "Jan 2, 3pm (Asia/Tokyo)", as its next occurrence from now. It is zero if there is none.
+// timeAfter parses the time that follows lead in message, such as "11:55am (UTC)" or "Jan 2, 3pm (Asia/Tokyo)",
+// and returns its next occurrence. It returns zero if there is none.
 func timeAfter(lead, message string, now time.Time) time.Time {
 	_, stated, found := strings.Cut(message, lead)
 	if !found || now.IsZero() {
@@ -113,7 +113,7 @@ func timeAfter(lead, message string, now time.Time) time.Time {
 	return time.Time{}
 }
 
-// nextOccurrence gives t the year, or else the whole date, that it lacks.
+// nextOccurrence fills in the missing year of t, or its whole date if it is not dated.
 func nextOccurrence(t time.Time, dated bool, now time.Time) time.Time {
 	if t.Year() != 0 {
 		return t
@@ -129,8 +129,8 @@ func nextOccurrence(t time.Time, dated bool, now time.Time) time.Time {
 	}
 }
 
-// budgetExceeded tells whether the process that is ending used up its --max-budget-usd. No row says so:
-// one gives the budget, and each process closes with the session's cost so far.
+// budgetExceeded returns a failure if the ending process used up its --max-budget-usd. No row says so directly:
+// one row gives the budget, and each process ends with a row of the session's total cost.
 func budgetExceeded(transcript string) []protocol.Event {
 	if !bytes.Contains(readEnd(transcript), []byte(`"budget_usd"`)) {
 		return nil
@@ -142,7 +142,7 @@ func budgetExceeded(transcript string) []protocol.Event {
 	defer file.Close()
 	var budget, costBefore float64
 	var events []protocol.Event
-	_, _ = textfile.Lines(file, maxEnd, func(line []byte) error { // what was read still counts
+	_, _ = textfile.Lines(file, maxEnd, func(line []byte) error { // After an error, use what was read.
 		if !bytes.Contains(line, []byte(`"budget_usd"`)) && !bytes.Contains(line, []byte(`"cost-state"`)) {
 			return nil
 		}

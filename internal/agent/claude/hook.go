@@ -17,7 +17,6 @@ import (
 	"reanchor/protocol"
 )
 
-// hookEvent is one of claude's events, and how to read it.
 type hookEvent struct {
 	name      string
 	point     agent.HookPoint
@@ -33,7 +32,7 @@ func (e hookEvent) timeout() int {
 	return 120
 }
 
-// hookEvents is both what Attach registers and what Decode understands.
+// hookEvents lists the events that Attach and Install register, and how Decode reads each.
 func hookEvents() []hookEvent {
 	only := func(kind protocol.Kind) func(payload) []protocol.Event {
 		return func(payload) []protocol.Event { return event.List(event.Of(kind)) }
@@ -88,7 +87,6 @@ type payload struct {
 	Crons       []scheduledTask `json:"session_crons"`
 }
 
-// Decode implements agent.Adapter.
 func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	var p payload
 	if err := agent.Unmarshal(data, &p); err != nil {
@@ -99,7 +97,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	}
 	hook := agent.Hook{EventName: p.Event, Session: p.Session, Dir: p.Dir}
 	if p.Event == "SubagentStop" && p.AgentType == "" {
-		return hook, nil // the summariser, which is no subagent of the conversation's
+		return hook, nil // This is the summariser, not a subagent of the conversation.
 	}
 	hook.Subagent, hook.Transcript = p.AgentID, p.contextTranscript()
 	for _, kind := range hookEvents() {
@@ -114,7 +112,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
-// contextTranscript is the file of the hook's context. The payload names the main one in a subagent too.
+// contextTranscript returns a subagent's own transcript. The payload always names the main one.
 func (p payload) contextTranscript() string {
 	if p.AgentID == "" || p.Transcript == "" {
 		return p.Transcript
@@ -124,9 +122,9 @@ func (p payload) contextTranscript() string {
 
 func sessionStarted(p payload) []protocol.Event {
 	if p.AgentID != "" {
-		return compacted(p) // all that starts a session inside a subagent
+		return compacted(p) // Only a compaction starts a session inside a subagent.
 	}
-	// A task that runs once may have left the file by the time that it is submitted.
+	// Record the tasks now: one that runs once may be gone from the file when it is submitted.
 	return append(sessionBegan(p), scheduled(p.durableTasks()...)...)
 }
 
@@ -146,8 +144,8 @@ func sessionBegan(p payload) []protocol.Event {
 	return event.List(started)
 }
 
-// forkedFrom finds the session that /branch copied. The transcript of a --fork-session is not
-// written yet, and never names its source: only the arguments do.
+// forkedFrom returns the session that /branch copied. With --fork-session the transcript is not written yet and
+// never names its source; only the arguments do.
 func forkedFrom(transcript string) string {
 	for r := range firstRows(transcript) {
 		if r.ForkedFrom.Session != "" {
@@ -157,7 +155,7 @@ func forkedFrom(transcript string) string {
 	return ""
 }
 
-// compacted tells of a subagent's task too: it has just lost it.
+// compacted also reports a subagent's task, which the subagent has just lost.
 func compacted(p payload) []protocol.Event {
 	reset := event.Reset(protocol.Compaction)
 	if p.AgentID == "" {
@@ -166,8 +164,8 @@ func compacted(p payload) []protocol.Event {
 	return append(subagentStarted(p), reset)
 }
 
-// subagentStarted takes the task from the subagent's own transcript, which is written only after
-// SubagentStart. No hook ties a subagent to the call that made it, and their order proves nothing.
+// subagentStarted reads the task from the subagent's transcript, which is written only after SubagentStart. No
+// hook links a subagent to the call that started it, and the order of hooks is unreliable.
 func subagentStarted(p payload) []protocol.Event {
 	var task string
 	for r := range firstRows(p.contextTranscript()) {
@@ -186,30 +184,27 @@ func stopped(p payload) []protocol.Event {
 func sessionEnded(p payload) []protocol.Event {
 	switch p.Reason {
 	case "clear", "resume":
-		return nil // the process goes on with another conversation
+		return nil // The process continues with another conversation.
 	case "prompt_input_exit", "logout":
 		return event.List(event.SessionEnded(protocol.Quit))
 	}
 	return append(budgetExceeded(p.Transcript), event.SessionEnded(""))
 }
 
-// Encode implements agent.Adapter.
 func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	if hook.Point == agent.BeforeCompaction {
-		// Whatever this hook prints, JSON too, is appended to the instructions for the summary.
+		// Whatever this hook prints, even JSON, is appended to the instructions for the summary.
 		return []byte(answer.SummaryGuidance)
 	}
 	return agent.EncodeAnswer(hook, answer)
 }
 
-// isInteractive reports whether the claude that started this hook shows its interactive screen.
 func isInteractive() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" }
 
-// IsInteractive implements agent.Screener.
 func (Adapter) IsInteractive() bool { return isInteractive() }
 
-// canAsk reports whether an "ask" answer opens a dialog that only the person answers. On the screen
-// it does in these modes, over any allow rule and in subagents, and offers only Yes and No.
+// canAsk reports whether an "ask" answer opens a dialog that only the person can answer. In an interactive session
+// it does in these modes, despite any allow rule and also in subagents. The dialog offers only Yes and No.
 func (p payload) canAsk() bool {
 	if !isInteractive() || os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" {
 		return false // A program may answer: the SDK's host, or a permission tool.
@@ -226,14 +221,13 @@ func promptSubmitted(p payload) []protocol.Event {
 	return append(event.List(event.Prompted(p.Prompt, machine)), backgroundCommandsEnded(p.Prompt)...)
 }
 
-// isMachinePrompt goes by the words, because the hook does not say where a prompt came from.
+// isMachinePrompt has to use the text, because the hook does not say where a prompt came from.
 func isMachinePrompt(prompt string) bool {
 	return startsWithAny(prompt, agent.OwnPrefix, notificationTag, "<teammate-message", "<agent-message",
 		"<cross-session-message", "<channel source=", "Your claude.ai usage limit has reset.",
 		"The following one-shot scheduled task")
 }
 
-// goalArgument gives what follows /goal, if the prompt is that command.
 func goalArgument(prompt string) (string, bool) {
 	rest, ok := strings.CutPrefix(strings.TrimSpace(prompt), "/goal")
 	argument := strings.TrimLeftFunc(rest, unicode.IsSpace)
@@ -243,7 +237,7 @@ func goalArgument(prompt string) (string, bool) {
 func goalCommand(argument string) []protocol.Event {
 	switch strings.ToLower(argument) {
 	case "":
-		return nil // only shows the goal
+		return nil // A bare /goal only shows the goal.
 	case "clear", "stop", "off", "reset", "none", "cancel":
 		return event.List(event.GoalEnded(protocol.Cleared))
 	}
@@ -254,10 +248,10 @@ func startsWithAny(text string, prefixes ...string) bool {
 	return agent.HasAnyPrefix(strings.TrimSpace(text), prefixes...)
 }
 
-// element gives what stands between <name> and </name>. Claude's markup is not well-formed XML.
+// element returns the text between <name> and </name>. Claude Code's markup is not well-formed XML.
 func element(text, name string) string { return agent.Between(text, "<"+name+">", "</"+name+">") }
 
-// scheduledTask is a prompt that the model wrote for later. It is submitted bare, like a person's.
+// scheduledTask is a prompt that the model wrote for later. When submitted, it looks like a person's.
 type scheduledTask struct {
 	Prompt string `json:"prompt"`
 }
@@ -286,8 +280,8 @@ func scheduled(tasks ...scheduledTask) []protocol.Event {
 	return events
 }
 
-// dialogOpened tells of a dialog once it has been open for six seconds. PermissionRequest comes sooner,
-// but also where no dialog follows.
+// dialogOpened reads the Notification that comes when a dialog has been open for six seconds. PermissionRequest
+// comes sooner, but also when no dialog follows.
 func dialogOpened(p payload) []protocol.Event {
 	if !isInteractive() {
 		return nil
@@ -305,7 +299,7 @@ func dialogOpened(p payload) []protocol.Event {
 	return event.List(opened)
 }
 
-// waitingCall is the first call of the last reply that has no result yet.
+// waitingCall returns the first call of the last reply that has no result yet.
 func waitingCall(transcript string) (block, bool) {
 	var reply string
 	var calls []block

@@ -9,10 +9,9 @@ import (
 	"reanchor/internal/text/jsonc"
 )
 
-// noteRule ends the permission for a note, which changes nothing and must cost the person no dialog.
+// noteRule is the end of the rule that allows `note`, which changes nothing and so needs no dialog.
 const noteRule = " note --print:*)"
 
-// Install implements agent.Installer.
 func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 	path := filepath.Join(target.Dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
 	if target.Project != "" {
@@ -56,7 +55,6 @@ func removeNoteRules(document, except string) (string, error) {
 	})
 }
 
-// settings is the part of Claude Code's settings that we read.
 type settings struct {
 	DisableAllHooks bool `json:"disableAllHooks"`
 }

@@ -16,7 +16,7 @@ type row struct {
 	Session    string `json:"sessionId"`
 	Entrypoint string `json:"entrypoint"`
 	Parent     string `json:"parentUuid"`
-	Sidechain  bool   `json:"isSidechain"` // a subagent's
+	Sidechain  bool   `json:"isSidechain"` // set in a subagent's rows
 	ForkedFrom struct {
 		Session string `json:"sessionId"`
 	} `json:"forkedFrom"`
@@ -36,7 +36,7 @@ type row struct {
 	Denial          string `json:"toolDenialKind"`
 	DeniedBeforeRun bool   `json:"toolDenialBeforeRun"`
 
-	// APIError marks a message that claude wrote in place of the model's reply.
+	// APIError marks a message that Claude Code wrote in place of the model's reply.
 	APIError bool   `json:"isApiErrorMessage"`
 	Error    string `json:"error"`
 	Quota    struct {
@@ -68,7 +68,7 @@ type attachment struct {
 	Condition string `json:"condition"`
 	Met       bool   `json:"met"`
 	Failed    bool   `json:"failed"`
-	// Sentinel tells a /goal command from the evaluator's verdict.
+	// Sentinel is set for a /goal command, and not for the evaluator's verdict.
 	Sentinel bool `json:"sentinel"`
 
 	MaxTurns int     `json:"maxTurns"`
@@ -88,10 +88,10 @@ func (p provenance) byMachine() bool {
 	return p.Meta || p.Source == "system" || p.Origin.Kind != "" && p.Origin.Kind != "human"
 }
 
-// content is a message's body, which claude writes as a string or as a list of blocks.
+// content is a message's body, which Claude Code writes as a string or as a list of blocks.
 type content struct {
 	text string
-	// result is the tool call that the message answers.
+	// result is the id of the tool call that the message answers.
 	result string
 	calls  []block
 }
@@ -116,13 +116,13 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// time is zero for a stamp of another form, which as a time.Time field would cost the whole row.
+// time returns zero for an unknown format. A time.Time field would make the whole row fail to parse.
 func (r row) time() time.Time {
 	at, _ := time.Parse(time.RFC3339, r.Stamp)
 	return at
 }
 
-// position names where the row hangs in the conversation: its parent, or the session for its start.
+// position returns the row's parent, or the session's id if the row starts the conversation.
 func (r row) position() string {
 	if r.startsFirstTurn() {
 		return r.Session
@@ -130,11 +130,11 @@ func (r row) position() string {
 	return cmp.Or(r.Parent, r.Session)
 }
 
-// startsFirstTurn reports whether the row begins the first turn. When the first prompt is rewound or
-// withdrawn, the next one hangs below it as if it were not, and only its position tells.
+// startsFirstTurn detects a prompt that replaces a rewound or withdrawn first prompt. Its parent is still the old
+// prompt, so only its turnPosition shows that it is first.
 func (r row) startsFirstTurn() bool { return r.Position.Prompt == 1 && r.Position.Turn == 1 }
 
-// subagentTask is the text of the row that opens a subagent's conversation, and empty for any other.
+// subagentTask returns the text of the row that opens a subagent's conversation, and "" for any other row.
 func (r row) subagentTask() string {
 	if r.Type == "user" && r.Sidechain && r.Parent == "" {
 		return r.Message.Content.text
@@ -158,7 +158,6 @@ func (r row) events() []protocol.Event {
 	return nil
 }
 
-// tokenUsage is what one request and its reply took.
 type tokenUsage struct {
 	Input      int64 `json:"input_tokens"`
 	CacheRead  int64 `json:"cache_read_input_tokens"`

@@ -29,7 +29,7 @@ type bashResponse struct {
 	Stderr      string `json:"stderr"`
 	Interrupted bool   `json:"interrupted"`
 	Task        string `json:"backgroundTaskId"`
-	// Interpretation is set when claude takes status 1 for an answer, as from grep, diff or test.
+	// Interpretation is set when Claude Code treats status 1 as an answer, as from grep, diff or test.
 	Interpretation string `json:"returnCodeInterpretation"`
 }
 
@@ -75,7 +75,7 @@ func toolStarted(p payload) []protocol.Event {
 	case "Bash":
 		events = append(events, event.CommandStarted(p.ToolUseID, p.input().Command, p.Dir))
 	case "CronCreate", "ScheduleWakeup":
-		return scheduled(agent.Lenient[scheduledTask](p.Input)) // a turn that is cut off has no Stop to list it
+		return scheduled(agent.Lenient[scheduledTask](p.Input)) // An interrupted turn has no Stop hook to list it.
 	case "AskUserQuestion":
 		for _, question := range p.input().Questions {
 			events = append(events, event.Asked(question.Text))
@@ -94,7 +94,7 @@ func toolSucceeded(p payload) []protocol.Event {
 			return event.List(event.CommandEndedAs(protocol.Interrupted, "", task.ID))
 		}
 	case "Agent":
-		// Its parent may compact before any hook of the subagent's own has shown the task.
+		// Record the task now: the parent may compact before the subagent's own hooks report it.
 		if launched := agent.Lenient[agentResponse](p.Response); launched.Async && launched.ID != "" {
 			started := event.SubagentStarted("", launched.Task)
 			started.Subagent = launched.ID
@@ -180,7 +180,6 @@ func joinLines(first, second string) string {
 	return first + "\n" + second
 }
 
-// subject is what a call is about.
 func (in toolInput) subject() string {
 	var questions []string
 	for _, question := range in.Questions {
@@ -207,7 +206,7 @@ func taskCreated(p payload) []protocol.Event {
 	return event.List(event.ItemSet(created.ID, created.Subject, protocol.ItemPending))
 }
 
-// taskUpdated goes by the response, since a refused update is no failure of the tool.
+// taskUpdated checks the response, because a refused update is not a failure of the tool.
 func taskUpdated(p payload) []protocol.Event {
 	outcome := agent.Lenient[struct {
 		Success bool
@@ -222,7 +221,7 @@ func taskUpdated(p payload) []protocol.Event {
 
 const notificationTag = "<task-notification>"
 
-// outputFile finds where a background command writes, which claude tells the model but not the hook.
+// outputFile finds a background command's output. Claude Code gives its path to the model but not to the hook.
 func outputFile(p payload, task string) string {
 	user, project := fmt.Sprintf("claude-%d", os.Getuid()), filepath.Base(filepath.Dir(p.Transcript))
 	var paths []string
@@ -234,7 +233,6 @@ func outputFile(p payload, task string) string {
 	return firstFile(paths)
 }
 
-// backgroundCommandsEnded gives the background commands whose end a prompt announces.
 func backgroundCommandsEnded(prompt string) []protocol.Event {
 	if !startsWithAny(prompt, notificationTag) {
 		return nil
@@ -260,7 +258,7 @@ func backgroundCommandsEnded(prompt string) []protocol.Event {
 	return events
 }
 
-// summaryExit reads the status that follows the quoted command, which may hold the same words.
+// summaryExit parses the exit status after the quoted command, which may itself contain "exit code".
 func summaryExit(summary string) *int {
 	outcome := summary[strings.LastIndexByte(summary, '"')+1:]
 	_, code, _ := strings.Cut(outcome, "exit code ")
@@ -282,8 +280,8 @@ func promptExpanded(p payload) []protocol.Event {
 	return skillLoaded(p, p.CommandName)
 }
 
-// skillLoaded looks for the file of a skill or a custom command, which no hook names. A skill that
-// lives elsewhere is learnt from the transcript: a plugin's need not be where it was installed.
+// skillLoaded searches for the file of a skill or custom command, because no hook names it. A plugin's skill may
+// not be where it was installed, so it is found from the transcript instead (skillBody).
 func skillLoaded(p payload, name string) []protocol.Event {
 	name = strings.TrimPrefix(name, "/")
 	if !filepath.IsLocal(namePath(name)) {
@@ -291,7 +289,7 @@ func skillLoaded(p payload, name string) []protocol.Event {
 	}
 	// The transcript is CONFIG/projects/PROJECT/SESSION.jsonl, wherever the configuration is.
 	config := filepath.Join(p.Transcript, "..", "..", "..")
-	paths := skillFiles(config, name) // the user's own hides the project's
+	paths := skillFiles(config, name) // The user's skill hides the project's.
 	for dir := p.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		paths = append(paths, skillFiles(filepath.Join(dir, ".claude"), name)...)
 	}
@@ -307,7 +305,6 @@ func skillLoaded(p payload, name string) []protocol.Event {
 	return event.List(event.SkillLoaded(name, path))
 }
 
-// skillFiles lists the files under root that would define name.
 func skillFiles(root, name string) []string {
 	return []string{filepath.Join(root, "skills", namePath(name), "SKILL.md"), commandFile(root, name)}
 }
@@ -318,7 +315,7 @@ func commandFile(root, name string) string {
 
 func namePath(name string) string { return strings.ReplaceAll(name, ":", "/") }
 
-// skillBody reads the line that claude puts above a skill's text.
+// skillBody parses the line that Claude Code puts above a skill's text.
 func skillBody(text string) []protocol.Event {
 	rest, ok := strings.CutPrefix(text, "Base directory for this skill: ")
 	if !ok {

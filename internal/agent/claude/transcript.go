@@ -12,7 +12,6 @@ import (
 	"reanchor/protocol"
 )
 
-// ParseTranscriptLine implements agent.Adapter.
 func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	if !mayHaveEvents(line) {
 		return nil
@@ -25,8 +24,8 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	return events
 }
 
-// mayHaveEvents passes over the bulk of a transcript: tool results and copies of requests.
-// Quotes inside a JSON string are escaped, so no text can hide a row.
+// mayHaveEvents cheaply rejects the bulk of a transcript: tool results and copies of requests. Quotes inside a
+// JSON string are escaped, so a message's text cannot match.
 func mayHaveEvents(line []byte) bool {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	if has(`"type":"user"`) {
@@ -62,11 +61,11 @@ func userRow(r row) []protocol.Event {
 	case r.Sidechain:
 		return nil
 	case r.Source != "":
-		return transcribed(r, r.provenance, text) // submitted, whatever it looks like
+		return transcribed(r, r.provenance, text) // It was submitted, whatever it looks like.
 	case startsWithAny(text, "<command-message>"):
 		return transcribed(r, r.provenance, slashCommand(text))
 	case startsWithAny(text, "<command-name>", "<local-command-caveat>", "<bash-input>"):
-		return branch(r.position()) // claude ran it itself
+		return branch(r.position()) // Claude Code ran the command without the model.
 	case startsWithAny(text, "[Request interrupted by user"):
 		return append(injectedRow(r), event.Of(protocol.TurnInterrupted))
 	case r.Meta || startsWithAny(text, "<local-command-", "<bash-std"):
@@ -75,7 +74,7 @@ func userRow(r row) []protocol.Event {
 	return transcribed(r, r.provenance, text)
 }
 
-// injectedRow reads a row that claude adds in the user's role. It matters only as the conversation's first.
+// injectedRow reads a row that Claude Code adds in the user's role. It matters only if it starts the conversation.
 func injectedRow(r row) []protocol.Event {
 	if r.startsFirstTurn() {
 		return branch(r.position())
@@ -87,12 +86,12 @@ func transcribed(r row, from provenance, text string) []protocol.Event {
 	return event.List(event.Transcribed(r.position(), text, from.byMachine() || isMachinePrompt(text)))
 }
 
-// branch marks a row that is no prompt, but takes the place of one that was rewound or withdrawn.
+// branch reports a row that is not a prompt, but may replace one that was rewound or withdrawn.
 func branch(place string) []protocol.Event {
 	return event.List(event.Branched(place))
 }
 
-// slashCommand puts a custom command or a skill back as it was typed.
+// slashCommand restores a custom command or skill to the form in which it was typed.
 func slashCommand(markup string) string {
 	_, args, _ := strings.Cut(markup, "<command-args>")
 	if end := strings.LastIndex(args, "</command-args>"); end > 0 {
@@ -101,7 +100,7 @@ func slashCommand(markup string) string {
 	return element(markup, "command-name")
 }
 
-// deniedCall closes a call that no hook closes. The row does not say which tool it was for.
+// deniedCall ends a call after which no hook runs. The row does not name the tool.
 func deniedCall(r row) []protocol.Event {
 	if r.Denial == "" {
 		return nil
@@ -148,7 +147,7 @@ func systemRow(r row) []protocol.Event {
 	case r.Subtype == "local_command" && startsWithAny(r.Content.text, "<command-name>"):
 		return branch(r.position())
 	case r.Compaction.Trigger == "manual" && r.Compaction.Summarized == 0 && r.LogicalParent != "":
-		// Only a whole /compact is sure to cut at the conversation's end.
+		// Only a manual compaction of everything is sure to cut at the end of the conversation.
 		return branch(r.LogicalParent)
 	}
 	return nil
@@ -157,21 +156,19 @@ func systemRow(r row) []protocol.Event {
 func queueRow(r row) []protocol.Event {
 	switch r.Operation {
 	case "enqueue":
-		return backgroundCommandsEnded(r.Content.text) // when it ends; the hook waits for the model to be told
+		return backgroundCommandsEnded(r.Content.text) // The hook runs only later, when the model is told.
 	case "popAll", "popOne":
 		return event.List(event.Withdrawn(r.Content.text))
 	}
 	return nil
 }
 
-// Compacted implements agent.Witness.
 func (Adapter) Compacted(line []byte) bool {
 	return bytes.Contains(line, []byte(`"compact_boundary"`)) && agent.Lenient[row](line).Subtype == "compact_boundary"
 }
 
-// ContextUsage implements agent.Adapter.
 func (Adapter) ContextUsage(transcript string) agent.Usage {
-	const nearEnd = 32 << 10 // Every tool call pays for this look.
+	const nearEnd = 32 << 10 // This runs on every tool call, so try a short read first.
 	if size := fileSize(transcript); size > nearEnd {
 		if usage := usageIn(textfile.ReadEnd(transcript, nearEnd)); usage.Model != "" {
 			return usage
@@ -190,7 +187,7 @@ func usageIn(rows []byte) agent.Usage {
 		switch r := agent.Lenient[row](line); {
 		case r.Subtype == "compact_boundary" && !compacted:
 			usage.Tokens, compacted = r.Compaction.TokensLeft, true
-		case r.Type == "assistant" && r.Message.Usage.total() > 0: // claude's own error messages count nothing
+		case r.Type == "assistant" && r.Message.Usage.total() > 0: // Claude Code's own error messages have no tokens.
 			if !compacted {
 				usage.Tokens = r.Message.Usage.total()
 			}
@@ -203,12 +200,12 @@ func usageIn(rows []byte) agent.Usage {
 
 func windowFor(model string, used int64) int64 {
 	if used > defaultWindow(model) {
-		return 0 // the person chose a larger one
+		return 0 // The person chose a larger window, of unknown size.
 	}
 	return defaultWindow(model)
 }
 
-// defaultWindow is a model's default context window, which no hook and no transcript tells.
+// defaultWindow returns a model's default context window, which neither hooks nor the transcript report.
 func defaultWindow(model string) int64 {
 	switch {
 	case startsWithAny(model, "claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5", "claude-opus-4-7"):

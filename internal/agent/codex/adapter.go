@@ -7,15 +7,10 @@ import (
 	"reanchor/internal/sys/procs"
 )
 
-// Adapter is the agent.Adapter for Codex.
 type Adapter struct{}
 
-var _ agent.Adapter = Adapter{}
-
-// Name implements agent.Adapter.
 func (Adapter) Name() string { return "codex" }
 
-// ProcessSignature implements agent.Adapter.
 func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{
 		Program: "codex", CommandVar: "CODEX_THREAD_ID", HelperVar: "CODEX_MANAGED_PACKAGE_ROOT", Strict: true,
@@ -23,8 +18,8 @@ func (Adapter) ProcessSignature() procs.ProcessSignature {
 	}
 }
 
-// offlineConfig names no model, so that Codex takes the one that most people get. It turns the
-// sandbox off, since a detached process would die with it.
+// offlineConfig names no model, so Codex uses its default. It turns the sandbox off, because a detached process
+// would die with it.
 const offlineConfig = `model_provider = "scripted"
 sandbox_mode = "danger-full-access"
 approval_policy = "never"
@@ -47,7 +42,6 @@ stream_max_retries = 0
 trust_level = "trusted"
 `
 
-// OfflineSetup implements agent.Adapter.
 func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 	return agent.OfflineSetup{Files: map[string]string{".codex/config.toml": fmt.Sprintf(offlineConfig, modelURL, agent.QuoteJSON(project))}}
 }

@@ -27,7 +27,7 @@ const (
 	listTimeout = 20 * time.Second
 	// pipeGrace bounds the wait for a pipe that a stray child of Codex holds open.
 	pipeGrace = time.Second
-	// maxReplies is far above what the server says before it has listed the hooks.
+	// maxReplies is far more than the server prints before it lists the hooks.
 	maxReplies = 16 << 20
 
 	listID      = 2
@@ -60,8 +60,8 @@ func listHooks(ctx context.Context, setup agent.Setup, flags []string, command s
 	return ours, nil
 }
 
-// askAppServer runs the server in an empty home, with nothing to fetch or report: the user's files
-// stay as they are, and the answer depends on the flags alone.
+// askAppServer runs the server in an empty home, without plugins or analytics. The user's files are untouched, and
+// the answer depends only on the flags.
 func askAppServer(ctx context.Context, setup agent.Setup, flags []string) ([]listedHook, error) {
 	home, err := os.MkdirTemp(setup.Scratch, "codex-home-")
 	if err != nil {
@@ -75,7 +75,7 @@ func askAppServer(ctx context.Context, setup agent.Setup, flags []string) ([]lis
 	server := exec.CommandContext(ctx, setup.Program, slices.Concat(flags, quiet)...)
 	server.Dir = home
 	server.Env = slices.Concat(setup.Env, []string{"CODEX_HOME=" + home})
-	// The npm launcher has the real server as its child, so the whole group has to go.
+	// The real server is a child of the npm launcher, so kill the whole group.
 	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	server.Cancel = func() error { return syscall.Kill(-server.Process.Pid, syscall.SIGKILL) }
 	server.WaitDelay = pipeGrace
@@ -95,12 +95,12 @@ func askAppServer(ctx context.Context, setup agent.Setup, flags []string) ([]lis
 	}
 	context.AfterFunc(ctx, func() { _ = replies.Close() })
 
-	_, _ = io.WriteString(requests, listRequest) // a server that is gone shows in the reading
+	_, _ = io.WriteString(requests, listRequest) // If the server is gone, the read fails.
 	hooks, err := readHookList(replies)
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("its app server did not answer: %w", ctx.Err())
 	}
-	// Left to end by itself, the launcher reaps its child.
+	// Give the launcher time to exit by itself, so that it reaps its child.
 	_ = requests.Close()
 	defer time.AfterFunc(pipeGrace, cancel).Stop()
 	_ = wait()
@@ -133,16 +133,16 @@ func readHookList(replies io.Reader) ([]listedHook, error) {
 	return nil, errors.New("its app server ended without listing hooks")
 }
 
-// cacheLifetime bounds how long an upgrade goes unseen behind a version manager's unchanging shim.
+// cacheLifetime limits how long an upgrade can go unnoticed behind a version manager's shim.
 const cacheLifetime = 24 * time.Hour
 
 type cacheEntry struct {
-	// Seal covers the question and the answer, so a stale entry and a damaged one both miss.
+	// Checksum covers the program, the flags and the hooks, so that a stale or damaged entry is a miss.
 	Checksum string       `json:"seal"`
 	Hooks    []listedHook `json:"hooks"`
 }
 
-// cachedHooks is listHooks, which costs a start of Codex, asked once for each binary and definition.
+// cachedHooks caches listHooks, which has to start Codex, for each binary and set of flags.
 func cachedHooks(ctx context.Context, setup agent.Setup, flags []string, command string) ([]listedHook, error) {
 	identity, err := programIdentity(setup.Program)
 	if err != nil {
@@ -178,8 +178,8 @@ func readCache(path string) cacheEntry {
 	return entry
 }
 
-// programIdentity changes when Codex is upgraded. From npm the program is a launcher that may be
-// the same in two releases, so its package's manifest counts too.
+// programIdentity returns a digest that changes when Codex is upgraded. The npm launcher may be the same in two
+// releases, so the digest includes its package.json.
 func programIdentity(program string) (string, error) {
 	path, err := filepath.EvalSymlinks(program)
 	if err != nil {

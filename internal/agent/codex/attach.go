@@ -20,7 +20,6 @@ func hookedEvents() []string {
 	}
 }
 
-// Attach implements agent.Adapter.
 func (Adapter) Attach(ctx context.Context, setup agent.Setup) (agent.Attachment, error) {
 	table, rest := takeHookFlags(setup.Args)
 	command := agent.ShellQuote(setup.Hook...)
@@ -46,16 +45,16 @@ func (Adapter) Attach(ctx context.Context, setup agent.Setup) (agent.Attachment,
 	return agent.Attachment{Args: append(table.flags(), rest...)}, nil
 }
 
-// killedFallback follows the hook before a call, which Codex would run if that hook died.
+// killedFallback is appended to the PreToolUse command, because Codex runs the tool if that hook dies.
 func killedFallback(program string) string {
 	return " || " + agent.ShellQuote(program, "hook", agent.KilledHook)
 }
 
-// hookTable is the hooks table that -c flags make up: the elements of each entry, as TOML text.
+// hookTable is the hooks table that -c flags build. It holds the elements of each entry as TOML text.
 type hookTable map[string][]string
 
-// takeHookFlags parts the user's -c flags for hooks from the rest. Of two flags with one key Codex
-// keeps only the last, so theirs and ours have to become one.
+// takeHookFlags separates the user's -c flags for hooks from the other arguments. Codex keeps only the last flag
+// for each key, so the user's hooks and ours must be merged.
 func takeHookFlags(args []string) (table hookTable, rest []string) {
 	table = hookTable{}
 	next := 0
@@ -69,7 +68,7 @@ func takeHookFlags(args []string) (table hookTable, rest []string) {
 	return table, append(rest, args[next:]...)
 }
 
-// set applies a -c setting, and reports whether it was one for the table.
+// set applies a -c setting, and reports whether it belongs to the table.
 func (t hookTable) set(key, value string) bool {
 	if key == "hooks" && strings.HasPrefix(value, "{") {
 		clear(t)

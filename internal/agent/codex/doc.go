@@ -1,6 +1,6 @@
-// Package codex adapts OpenAI's Codex CLI.
+// Package codex is the adapter for OpenAI's Codex CLI.
 //
-// Hooks are added with -c flags and trusted by hash in the same launch, because Codex skips an
-// untrusted hook in silence. Exit codes, goals, skills and rewinds reach no hook: they are read
-// from the transcript, which Codex calls a rollout.
+// Hooks are added with -c flags and trusted by hash in the same launch, because Codex silently skips an untrusted
+// hook. No hook reports exit statuses, goals, skills or rewinds. They are read from the transcript, which Codex
+// calls a rollout.
 package codex

@@ -59,7 +59,7 @@ func (e turnError) classify() protocol.Reason {
 	return ""
 }
 
-// classifyUsageLimit tells a limit that ends from those that only money lifts, which have the same code.
+// classifyUsageLimit separates a limit that expires from those that need payment. They have the same code.
 func (e turnError) classifyUsageLimit() protocol.Reason {
 	switch {
 	case agent.HasAnyPrefix(e.Message, "Quota exceeded", "To use Codex with your ChatGPT plan", "Your workspace is out of credits"):
@@ -80,8 +80,8 @@ func (e turnError) code() (code string, status int) {
 	return agent.Lenient[string](e.Info), 0
 }
 
-// limitEnd reads when a limit is over from a message written at now, in now's time zone. It returns
-// zero if the message does not say.
+// limitEnd parses the end of a limit from a message that was written at now, in now's time zone. It returns zero
+// if the message does not give one.
 func limitEnd(message string, now time.Time) time.Time {
 	message = strings.ToLower(message)
 	if _, wait, ok := strings.Cut(message, "try again in "); ok {
@@ -96,7 +96,7 @@ func limitEnd(message string, now time.Time) time.Time {
 	}
 	const dateLayout, clockLayout = "Jan 2, 2006", "3:04 pm"
 	date, clock := stated[1]+stated[2], stated[3]
-	if date == "" { // the day on which Codex worded it, which may have ended a moment ago
+	if date == "" { // Use the day on which Codex wrote it, which may have just ended.
 		date = now.Format(dateLayout)
 		if before := now.Add(-time.Minute); before.Format(clockLayout) == clock {
 			date = before.Format(dateLayout)
@@ -110,5 +110,5 @@ func limitEnd(message string, now time.Time) time.Time {
 	if again := minute.Add(time.Hour); again.Format(clockLayout) == clock && !minute.Add(time.Minute).After(now) {
 		minute = again
 	}
-	return minute.Add(time.Minute) // the seconds were cut off
+	return minute.Add(time.Minute) // The message omits the seconds.
 }

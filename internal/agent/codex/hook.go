@@ -13,7 +13,6 @@ import (
 	"reanchor/protocol"
 )
 
-// payload is what Codex sends to a hook.
 type payload struct {
 	Event           string          `json:"hook_event_name"`
 	Session         string          `json:"session_id"`
@@ -31,7 +30,6 @@ type payload struct {
 	Response        json.RawMessage `json:"tool_response"`
 }
 
-// Decode implements agent.Adapter.
 func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	var p payload
 	if err := agent.Unmarshal(data, &p); err != nil {
@@ -77,8 +75,8 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
-// subagent names the context when it is not the main one. A reviewer's hooks have no agent id, but
-// their rollout is named after another thread than the session.
+// subagent returns the subagent's id, or "" in the main conversation. A reviewer's hooks have no agent id, but its
+// rollout is named after a thread that is not the session.
 func (p payload) subagent() string {
 	name := strings.TrimSuffix(filepath.Base(p.Transcript), ".jsonl")
 	thread := name[max(0, len(name)-threadIDLength):]
@@ -103,7 +101,7 @@ func (p payload) sessionStarted() []protocol.Event {
 	return event.List(started)
 }
 
-// sessionContinued tells of a session that has a past. A rewind shows as a resume in a new rollout.
+// sessionContinued reports a resume or a fork. A rewind appears as a resume in a new rollout.
 func (p payload) sessionContinued(started protocol.Event, reason protocol.Reason) []protocol.Event {
 	past := readOrigin(started.Path)
 	if reason == protocol.Fork {
@@ -144,12 +142,11 @@ func isMachinePrompt(prompt string) bool {
 		"Review the code changes introduced by commit ")
 }
 
-// Encode implements agent.Adapter.
 func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return agent.EncodeAnswer(hook, answer)
 }
 
-// permissionDialog tells of a request for approval, unless a reviewing model decides on it.
+// permissionDialog reports a request for approval, unless a reviewing model decides it.
 func (p payload) permissionDialog() []protocol.Event {
 	if cmp.Or(currentTurn(p.Transcript).Reviewer, "user") != "user" {
 		return nil
@@ -165,7 +162,7 @@ func (p payload) permissionDialog() []protocol.Event {
 	return event.List(event.DialogOpened("", p.Tool, what))
 }
 
-// planDialog tells of the choice that follows a turn which proposed a plan.
+// planDialog reports the dialog that follows a turn which proposed a plan.
 func (p payload) planDialog() []protocol.Event {
 	if lastPlan(p.Transcript) == "" {
 		return nil

@@ -20,14 +20,12 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// maxHooksFile is the size past which hooks.json is refused.
 const maxHooksFile = 4 << 20
 
-// Install implements agent.Installer. The hooks go in hooks.json, and the trust in them, without
-// which Codex skips them, in the user's config.toml.
+// Install puts the hooks in hooks.json. It also trusts them in the user's config.toml, or Codex would skip them.
 func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 	home := target.Dir("CODEX_HOME", ".codex")
-	// Trust is tied to the file's path, in which Codex resolves this variable's links and no others.
+	// Trust is tied to the file's path. Codex resolves symbolic links in that path only if it comes from CODEX_HOME.
 	if resolved, err := filepath.EvalSymlinks(home); err == nil && target.Getenv("CODEX_HOME") != "" {
 		home = resolved
 	}
@@ -63,7 +61,7 @@ func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 	return []agent.Edit{hooks, trust}, nil
 }
 
-// mainCheckout is where Codex takes the hooks of a linked worktree from.
+// mainCheckout returns the directory from which Codex reads the hooks of a linked worktree.
 func mainCheckout(project string) string {
 	if found, err := git.Find(project); err == nil && filepath.Base(found.CommonDir) == ".git" {
 		return filepath.Dir(found.CommonDir)
@@ -71,7 +69,7 @@ func mainCheckout(project string) string {
 	return project
 }
 
-// installedHandlers states every timeout, since a hash covers it.
+// installedHandlers sets every timeout explicitly, because the hash includes it.
 func installedHandlers(target agent.InstallTarget) (handlers []agent.EventHandler) {
 	for _, name := range hookedEvents() {
 		handler := agent.Handler{Type: "command", Command: target.IfInstalled(target.Command()), Timeout: 600}
@@ -88,13 +86,12 @@ func installedHandlers(target agent.InstallTarget) (handlers []agent.EventHandle
 	return handlers
 }
 
-// keyedHook is a hook, with the key under which trust in it is kept.
+// keyedHook is a hook and its key in hooks.state.
 type keyedHook struct {
 	agent.EventHandler
 	key string
 }
 
-// splitHooks parts the hooks in the document at path into ours and the user's.
 func splitHooks(target agent.InstallTarget, path, document string) (ours, theirs []keyedHook, err error) {
 	var file struct {
 		Hooks map[string][]agent.HandlerGroup `json:"hooks"`
@@ -118,8 +115,8 @@ func splitHooks(target agent.InstallTarget, path, document string) (ours, theirs
 	return ours, theirs, nil
 }
 
-// updateTrust makes config follow a change in the hooks file at path: ours are trusted where they now
-// stand, and those of the user's that moved keep what trust they had.
+// updateTrust updates config for a change of the hooks file at path. Our hooks are trusted at their new positions,
+// and the user's hooks that moved keep the trust that they had.
 func updateTrust(config string, target agent.InstallTarget, path, before, after string) (string, error) {
 	oursBefore, theirsBefore, errBefore := splitHooks(target, path, before)
 	ours, theirs, errAfter := splitHooks(target, path, after)
@@ -172,8 +169,8 @@ type hookState struct {
 	Hash string `toml:"trusted_hash"`
 }
 
-// hashOf is what Codex trusts a hook by: the digest of its JSON, with sorted keys. It is worked
-// out here because an editor's Codex is no program on PATH that could be asked.
+// hashOf returns the hash by which Codex trusts a hook: that of its JSON, with sorted keys. We compute it
+// ourselves, because the Codex inside an editor is not on PATH and cannot be asked.
 func hashOf(hook agent.EventHandler) string {
 	var command strings.Builder
 	encoder := json.NewEncoder(&command)
@@ -195,7 +192,7 @@ func snakeCase(name string) string {
 	return snake.String()
 }
 
-// readTrust gives hooks.state. Its error never quotes config, which may hold secrets.
+// readTrust parses hooks.state. Its errors never quote config, which may hold secrets.
 func readTrust(config string) (map[string]hookState, error) {
 	var file struct {
 		Hooks struct{ State map[string]hookState }
@@ -210,8 +207,8 @@ func readTrust(config string) (map[string]hookState, error) {
 	return file.Hooks.State, nil
 }
 
-// editTrust gives each [hooks.state."KEY"] table the key that rename returns. For none, the table
-// goes, with the blank line before it; comments stay.
+// editTrust renames each [hooks.state."KEY"] table. If rename returns "", it deletes the table and the blank line
+// before it, but keeps comments.
 func editTrust(config string, rename func(key string) string) string {
 	var kept []string
 	dropping := false

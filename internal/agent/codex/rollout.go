@@ -21,8 +21,7 @@ import (
 	"reanchor/protocol"
 )
 
-// maxLookup bounds what a hook reads at one place in a rollout. The first line, with the model's
-// instructions, takes about 20 kB.
+// maxLookup limits each read of a rollout. The first line, with the model's instructions, is about 20 kB.
 const maxLookup = 1 << 20
 
 // record is one line of a rollout.
@@ -30,13 +29,13 @@ type record struct {
 	Timestamp string
 	Payload   struct {
 		Type string
-		// An event.
+		// Fields of an event.
 		Item   item
 		Goal   goal
 		Reason string
 		Error  *turnError
 		Info   tokenCount
-		// A part of the model's conversation.
+		// Fields of a message or tool result.
 		Role    string
 		Content content
 		Call    string `json:"call_id"`
@@ -44,7 +43,6 @@ type record struct {
 	}
 }
 
-// time returns when the line was written, or zero if it does not say.
 func (r record) time() time.Time {
 	at, _ := time.Parse(time.RFC3339, r.Timestamp)
 	return at
@@ -75,8 +73,8 @@ func (c content) text() string {
 	return text.String()
 }
 
-// origin is what a rollout's first line says of its past. A fork and a rewind both start a new
-// file, which goes on from the first End bytes of another.
+// origin is part of a rollout's first line. A fork or rewind starts a new file, which continues from the first End
+// bytes of another.
 type origin struct {
 	ForkedFrom string `json:"forked_from_id"`
 	Base       struct {
@@ -92,15 +90,14 @@ func readOrigin(path string) origin {
 	return origin{}
 }
 
-// droppedPrompts returns the id of the first prompt that the rollout at path left behind, for each
-// rollout in which it left some.
+// droppedPrompts returns, for each earlier rollout, the id of its first prompt that the rollout at path discarded.
 func (o origin) droppedPrompts(path, session string) []string {
 	name := filepath.Base(path)
 	var earlier string
 	switch {
 	case isThreadID(o.Base.Rollout):
 		earlier = o.Base.Rollout
-	case isThreadID(session) && strings.Contains(name, session+"_"): // rewound to the very start
+	case isThreadID(session) && strings.Contains(name, session+"_"): // It was rewound to the very start.
 		earlier = session + "*"
 	default:
 		return nil
@@ -139,7 +136,7 @@ func lastPlan(path string) string {
 	return plan
 }
 
-// linesAt yields the lines within maxLookup of a place in a file, and none if it cannot be read.
+// linesAt yields the whole lines in maxLookup bytes from an offset, or nothing if the file cannot be read.
 func linesAt(path string, offset int64, whence int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		file, err := textfile.Open(path)
@@ -147,12 +144,12 @@ func linesAt(path string, offset int64, whence int) iter.Seq[[]byte] {
 			return
 		}
 		defer file.Close()
-		_, _ = file.Seek(offset, whence) // a place before the start stands for the start
+		_, _ = file.Seek(offset, whence) // An offset before the start leaves the file at its start.
 		lines(io.LimitReader(file, maxLookup))(yield)
 	}
 }
 
-// lines yields the whole lines of r, up to its end or its first error.
+// lines yields the complete lines of r, up to its first error.
 func lines(r io.Reader) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		buffered := bufio.NewReader(r)
@@ -168,14 +165,14 @@ func lines(r io.Reader) iter.Seq[[]byte] {
 // maxTurnLookup bounds the search for the start of a turn, back from a rollout's end.
 const maxTurnLookup = 32 * maxLookup
 
-// turnSettings decide who is asked. A hook's payload is the same whether or not a person is.
+// turnSettings decide whether a person is asked, which the hook's payload does not show.
 type turnSettings struct {
 	Reviewer      string                `json:"approvals_reviewer"`
 	Collaboration struct{ Mode string } `json:"collaboration_mode"`
 }
 
 func currentTurn(path string) turnSettings {
-	// The windows overlap, so that a line which one cuts is whole in the next.
+	// The reads overlap, so that a line which one of them cuts is whole in the next.
 	for back := int64(maxLookup); back <= maxTurnLookup; back += maxLookup / 2 {
 		var last []byte
 		for line := range linesAt(path, -back, io.SeekEnd) {
@@ -197,7 +194,7 @@ func (i item) events() []protocol.Event {
 			return event.List(event.Transcribed(i.ID, text, isMachinePrompt(text)))
 		}
 	case "CommandExecution":
-		if i.Source != "user_shell" { // the person's own !command
+		if i.Source != "user_shell" { // That is a !command that the person ran.
 			return event.List(i.commandEnded())
 		}
 	case "FileChange":
@@ -213,7 +210,7 @@ func (i item) commandEnded() protocol.Event {
 	switch {
 	case i.Status == "declined":
 		ended.Reason = protocol.Refused
-	case i.Exit != nil && *i.Exit < 0: // Codex ended it
+	case i.Exit != nil && *i.Exit < 0: // Codex killed it.
 		ended.Reason = protocol.Interrupted
 	default:
 		ended.Exit = i.Exit
@@ -247,7 +244,8 @@ type tokenUse struct {
 	Tokens int64 `json:"total_tokens"`
 }
 
-// measured names a request by the session's total, since Codex repeats a count with each news of its rate limits.
+// measured uses the session's total as the request's id, because Codex repeats a count whenever its rate limits
+// change.
 func (c tokenCount) measured(at time.Time) []protocol.Event {
 	if c.Last.Tokens == 0 {
 		return nil

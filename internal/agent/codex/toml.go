@@ -6,8 +6,8 @@ import (
 	"reanchor/internal/agent"
 )
 
-// elements splits an inline TOML array or table into the text of its elements. Working on the text
-// hands the user's values on as they were written, whatever fields a newer Codex accepts.
+// elements splits an inline TOML array or table into the text of its elements. Keeping the text preserves the
+// user's values, including fields that only a newer Codex knows.
 func elements(value string) []string {
 	var found []string
 	var element strings.Builder

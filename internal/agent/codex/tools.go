@@ -38,8 +38,7 @@ func (p payload) toolStarted() []protocol.Event {
 	return events
 }
 
-// messageToMain tells of a subagent's message to the main conversation, where it is submitted bare, like
-// a person's prompt.
+// messageToMain reports a subagent's message to the main conversation, where it will look like a person's prompt.
 func (p payload) messageToMain() []protocol.Event {
 	input := agent.Lenient[struct {
 		Target, Message string
@@ -97,8 +96,8 @@ func answered(input toolInput, response string) []protocol.Event {
 	return events
 }
 
-// lateAnswers reads a prompt that wraps the answers to questions which the model did not wait for.
-// The questions in it are the model's words, so the whole must not pass for the person's.
+// lateAnswers parses a prompt that wraps the answers to asynchronous questions. It also contains the model's
+// questions, so it must not be recorded as the person's prompt.
 func lateAnswers(prompt string) []protocol.Event {
 	const tag = "send_user_message_question_reply>"
 	if !strings.HasPrefix(prompt, "<"+tag) {
@@ -117,7 +116,7 @@ type goalReport struct{ Goal goal }
 
 type goal struct{ Objective, Status string }
 
-// ended tells of a goal that is over. One that is paused or out of budget still stands.
+// ended reports a goal that is over. A goal that is paused or out of budget still stands.
 func (g goal) ended() []protocol.Event {
 	switch g.Status {
 	case "complete":
@@ -138,7 +137,7 @@ func (p payload) planUpdated() []protocol.Event {
 	return agent.TodoList(steps, func(s step) (string, string) { return s.Step, s.Status })
 }
 
-// questionDialog tells of questions that the turn waits on. Outside Plan mode Codex refuses the call.
+// questionDialog reports questions that the turn waits for. Outside Plan mode Codex refuses the call.
 func (p payload) questionDialog(asked []protocol.Event) []protocol.Event {
 	if p.Tool != "request_user_input" || len(asked) == 0 || currentTurn(p.Transcript).Collaboration.Mode != "plan" {
 		return nil

@@ -13,7 +13,7 @@ import (
 	"reanchor/protocol"
 )
 
-// typePrefixLength is how far into a line its types are named, ahead of any long text.
+// typePrefixLength is how much of a line is searched for its types, which come before any long text.
 const typePrefixLength = 512
 
 const (
@@ -22,7 +22,6 @@ const (
 	budgetReached = "The active thread goal has reached its token budget."
 )
 
-// ParseTranscriptLine implements agent.Adapter.
 func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	if !mayHaveEvents(line) {
 		return nil
@@ -36,13 +35,13 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	case "token_count":
 		return p.Info.measured(r.time())
 	case "thread_goal_updated":
-		// Only the person's changes are written so; a goal that the model gives itself is not.
+		// This line is written only for the person's changes, not for a goal that the model sets.
 		if p.Goal.Status == "active" {
 			return event.List(event.GoalSet(p.Goal.Objective))
 		}
 		return p.Goal.ended()
 	case "turn_aborted":
-		if p.Reason == "interrupted" { // and not replaced by another turn
+		if p.Reason == "interrupted" { // The other reason is that a new turn replaced it.
 			return event.List(withTime(event.Of(protocol.TurnInterrupted), r.time()))
 		}
 	case "item_completed":
@@ -76,14 +75,14 @@ func hasType(line []byte, marks ...string) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(head, []byte(mark)) })
 }
 
-// subagentTask reads the task of a subagent that is given it as a message and not as a prompt.
+// subagentTask parses the task of a subagent that receives it as a message instead of a prompt.
 func subagentTask(message content) []protocol.Event {
 	header, task, _ := strings.Cut(message.text(), "\nPayload:\n")
 	if !strings.HasPrefix(header, "Message Type: NEW_TASK\n") {
 		return nil
 	}
 	for _, part := range message {
-		// A provider that seals the task leaves one unreadable word.
+		// A task that the provider really encrypted is one unreadable word.
 		if strings.Contains(part.Encrypted, " ") {
 			task += part.Encrypted
 		}
@@ -91,8 +90,8 @@ func subagentTask(message content) []protocol.Event {
 	return event.List(event.SubagentStarted("", task))
 }
 
-// callReturned reads the outcomes that only the model is told of. The line does not name its tool,
-// so the id may be that of a call which is no command.
+// callReturned parses the outcomes that only the model is given. The line does not name its tool, so id may belong
+// to a call that is not a command.
 func callReturned(id, output string) []protocol.Event {
 	ended := event.CommandEnded(id, output)
 	header, body, _ := strings.Cut(output, "\nOutput:\n")
@@ -115,10 +114,10 @@ func callReturned(id, output string) []protocol.Event {
 	return event.List(ended)
 }
 
-// injectedMessage reads the messages that Codex adds in the user's role.
+// injectedMessage parses the messages that Codex adds in the user's role.
 func injectedMessage(text string, at time.Time) []protocol.Event {
 	switch {
-	case strings.HasPrefix(text, goalNotice+budgetReached): // the turn goes on, to wrap up
+	case strings.HasPrefix(text, goalNotice+budgetReached): // The turn continues only to wrap up.
 		return event.List(withTime(event.Failed(protocol.Capped, budgetReached), at))
 	case strings.HasPrefix(text, goalCleared):
 		return event.List(event.GoalEnded(protocol.Cleared))
@@ -128,12 +127,10 @@ func injectedMessage(text string, at time.Time) []protocol.Event {
 	return nil
 }
 
-// Compacted implements agent.Witness.
 func (Adapter) Compacted(line []byte) bool {
 	return hasType(line, `"type":"compacted"`)
 }
 
-// usageRecord has the fields of the rollout's lines that tell of the context's use.
 type usageRecord struct {
 	Type    string
 	Payload struct {
@@ -142,9 +139,8 @@ type usageRecord struct {
 	}
 }
 
-// ContextUsage implements agent.Adapter.
 func (Adapter) ContextUsage(transcript string) agent.Usage {
-	const nearEnd = 32 << 10 // Every tool call pays for this look.
+	const nearEnd = 32 << 10 // This runs on every tool call, so try a short read first.
 	if usage := usageIn(transcript, nearEnd); usage.Tokens > 0 && usage.Window > 0 {
 		return usage
 	}
@@ -161,8 +157,8 @@ func usageIn(transcript string, last int64) agent.Usage {
 		case r.Type == "turn_context":
 			usage.Model = r.Payload.Model
 		case r.Type == "compacted":
-			usage.Tokens = 0 // until the count that follows
-		case r.Payload.Type == "token_count": // one that only tells of rate limits has no figures
+			usage.Tokens = 0 // It is unknown until the next count.
+		case r.Payload.Type == "token_count": // A count that only reports rate limits has no figures.
 			usage.Tokens = cmp.Or(r.Payload.Info.Last.Tokens, usage.Tokens)
 			usage.Window = cmp.Or(r.Payload.Info.Window, usage.Window)
 		}

@@ -5,15 +5,12 @@ import (
 	"reanchor/internal/sys/procs"
 )
 
-// Adapter is the agent.Adapter for Gemini CLI.
 type Adapter struct{}
 
 var _ agent.Closer = Adapter{}
 
-// Name implements agent.Adapter.
 func (Adapter) Name() string { return "gemini" }
 
-// ProcessSignature implements agent.Adapter.
 func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{
 		Program: "gemini", CommandVar: "GEMINI_CLI", HelperVar: "GEMINI_PROJECT_DIR",
@@ -37,7 +34,7 @@ priority = 900
 allowRedirection = true
 `
 
-// OfflineSetup implements agent.Adapter. Naming a model keeps Gemini from asking one which to use.
+// OfflineSetup names a model, so that Gemini does not ask which to use.
 func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
 	return agent.OfflineSetup{
 		Files: map[string]string{".gemini/settings.json": offlineSettings, ".gemini/policies/rehearsal.toml": offlinePolicy},

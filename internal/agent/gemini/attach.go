@@ -20,15 +20,15 @@ import (
 )
 
 const (
-	// ownName is that of our extension, and of each of our hooks.
+	// ownName is the name of our extension and of each of our hooks.
 	ownName = "reanchor"
-	// unredactedPrefix begins the variables that Gemini passes to hooks even where it redacts the rest.
+	// Gemini passes variables with unredactedPrefix to hooks even when it redacts the others.
 	unredactedPrefix = "GEMINI_CLI_"
 	maxSettings      = 4 << 20
 )
 
-// fallbackGuard follows the hook before a tool. If that dies, Gemini would run any command, or with
-// some statuses none: this stops only the calls that have a word of an action in them.
+// fallbackGuard runs if the BeforeTool hook dies. Gemini would otherwise run every command or, for some exit
+// statuses, none. This denies only the calls that contain the word of an action.
 const fallbackGuard = ` || { printf %s "$reanchor_payload" |` +
 	` grep -Eq '"tool_name":"(run_shell_command|mcp_).*(commit|push|publish|release|deploy|apply|destroy|delete|merge|rm -)'` +
 	` && echo '{"decision":"deny","reason":"The reanchor hook crashed, so it cannot tell whether this is approved.` +
@@ -51,7 +51,6 @@ func handlers(command string) (all []agent.EventHandler) {
 	return all
 }
 
-// Attach implements agent.Adapter.
 func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	attachment := agent.Attachment{Args: setup.Args}
 	if a.Inspect(setup.Args).HooksOff != "" {
@@ -94,7 +93,6 @@ func writeExtension(o overlay, command string) error {
 		renameio.WriteFile(filepath.Join(o.dir, homeFile), []byte(o.home), 0o600))
 }
 
-// settings is the part of Gemini's settings that we read.
 type settings struct {
 	HooksConfig struct {
 		Enabled  *bool

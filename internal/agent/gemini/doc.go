@@ -1,3 +1,3 @@
-// Package gemini adapts Gemini CLI. Its hooks come as an extension in an overlay of the user's home.
-// No hook tells of a compaction or a failure, so both are read from what Gemini leaves behind.
+// Package gemini is the adapter for Gemini CLI. Our hooks are an extension in an overlay of the user's home. No
+// hook reports a compaction or a failure, so both are inferred from requests, the transcript and error reports.
 package gemini

@@ -24,7 +24,7 @@ const (
 
 const maxReport = 64 << 20
 
-// earlyEnd reads a line that the screen showed, if it tells why a turn was cut short.
+// earlyEnd parses a message from the screen that says why a turn ended early.
 func (r row) earlyEnd() (e protocol.Event, found bool) {
 	message := string(r.Content)
 	switch {
@@ -41,14 +41,14 @@ func (r row) earlyEnd() (e protocol.Event, found bool) {
 	return e, false
 }
 
-// earlyEnd matches why the turn is over, unless the model had the last word. Without a screen
-// Gemini records no cause, and calls it a success.
+// earlyEnd returns why the turn ended, unless the model finished its answer. A headless Gemini records no cause,
+// and reports success.
 func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {
 	for r := range lastRows(transcript) {
 		if end, found := r.earlyEnd(); found {
 			return end, true
 		}
-		// A row without a model is a copy that a compaction made, and no new answer.
+		// A row without a model is a copy made by a compaction, not a new answer.
 		if r.Type == "gemini" && len(r.ToolCalls) == 0 && r.Model != "" {
 			break
 		}
@@ -64,7 +64,7 @@ func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {
 	return end, false
 }
 
-// failure classes an error by its message, which hold the API's own.
+// failure classifies an error by its message, which includes the API's response.
 func failure(message string, at time.Time) protocol.Event {
 	failed := event.Failed("", message)
 	matches := func(pattern string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(message) }
@@ -74,7 +74,8 @@ func failure(message string, at time.Time) protocol.Event {
 		failed.Reason = protocol.TooLong
 	case matches(code + `429|RESOURCE_EXHAUSTED|quota|exhausted your|rate limit|usage limit`):
 		failed.Reason = protocol.Limit
-		if stated := regexp.MustCompile(`(?:reset after|retry in|retry after) ((?:[\d.]+(?:h|ms|m|s))+)`).FindStringSubmatch(message); stated != nil {
+		stated := regexp.MustCompile(`(?:reset after|retry in|retry after) ((?:[\d.]+(?:h|ms|m|s))+)`).FindStringSubmatch(message)
+		if stated != nil {
 			if wait, err := time.ParseDuration(stated[1]); err == nil {
 				failed.Until = at.Add(wait)
 			}
@@ -87,13 +88,12 @@ func failure(message string, at time.Time) protocol.Event {
 	return failed
 }
 
-// Close implements agent.Closer.
 func (Adapter) Close(exit agent.Exit) ([]protocol.Event, error) {
 	return exitFailure(exit), syncOverlay(agent.Getenv(exit.Env, homeVariable))
 }
 
-// exitFailure tells why a headless Gemini failed, which fires no hook. It exits with 1 or the low
-// byte of the HTTP status, and leaves a report in the temporary directory.
+// exitFailure finds out why a headless Gemini failed, which fires no hook. Gemini exits with 1 or the low byte of
+// the HTTP status, and leaves a report in the temporary directory.
 func exitFailure(exit agent.Exit) []protocol.Event {
 	byStatus := map[int]protocol.Reason{
 		exitNoLogin: protocol.Credentials, 401 & 0xff: protocol.Credentials, 403 & 0xff: protocol.Credentials,
@@ -113,10 +113,10 @@ func exitFailure(exit agent.Exit) []protocol.Event {
 	return event.List(failed)
 }
 
-// recentErrorReport is the error in the newest report, if that is so new that it led to this exit.
+// recentErrorReport returns the message of the newest error report, if it is recent enough to explain this exit.
 func recentErrorReport(dir string, now time.Time) string {
 	const justNow = 10 * time.Second
-	entries, _ := os.ReadDir(dir) // what was read still counts
+	entries, _ := os.ReadDir(dir) // After an error, use what was read.
 	for _, entry := range slices.Backward(entries) {
 		if !strings.HasPrefix(entry.Name(), "gemini-client-error-Turn.run-") {
 			continue
@@ -124,7 +124,7 @@ func recentErrorReport(dir string, now time.Time) string {
 		if info, err := entry.Info(); err != nil || now.Sub(info.ModTime()) > justNow {
 			break
 		}
-		report, _ := textfile.ReadBytes(filepath.Join(dir, entry.Name()), maxReport) // without it the status tells enough
+		report, _ := textfile.ReadBytes(filepath.Join(dir, entry.Name()), maxReport) // Without it, the status is enough.
 		return agent.Lenient[struct{ Error struct{ Message string } }](report).Error.Message
 	}
 	return ""

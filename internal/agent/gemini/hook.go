@@ -26,15 +26,14 @@ const (
 	contextEnd      = "</hook_context>"
 )
 
-// hookEvent is one of Gemini's events, and how to read it.
 type hookEvent struct {
 	name  string
 	point agent.HookPoint
 	read  func(payload, *agent.Hook)
 }
 
-// hookEvents is both what is registered and what Decode understands. PreCompress is neither: it
-// fires before every request, compacting or not.
+// hookEvents lists the events that are registered, and how Decode reads each. PreCompress is not used, because it
+// fires before every request, whether or not Gemini compacts.
 func hookEvents() []hookEvent {
 	return []hookEvent{
 		{"SessionStart", agent.SessionStart, sessionStarted},
@@ -48,7 +47,6 @@ func hookEvents() []hookEvent {
 	}
 }
 
-// payload has the fields of all events.
 type payload struct {
 	Event      string `json:"hook_event_name"`
 	Session    string `json:"session_id"`
@@ -74,7 +72,6 @@ type payload struct {
 	Details      struct{ Type, Command string }
 }
 
-// Decode implements agent.Adapter.
 func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	var p payload
 	if err := agent.Unmarshal(data, &p); err != nil {
@@ -84,7 +81,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		return agent.Hook{}, errors.New("cannot read gemini's hook payload: it lacks hook_event_name or session_id")
 	}
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(p.Transcript)); err == nil && p.Transcript != "" {
-		p.Transcript = filepath.Join(dir, filepath.Base(p.Transcript)) // out of the overlay
+		p.Transcript = filepath.Join(dir, filepath.Base(p.Transcript)) // the path in the real home
 	}
 	hook := agent.Hook{EventName: p.Event, Session: p.Session, Transcript: p.Transcript, Dir: p.Dir, DeferBrief: true}
 	for _, kind := range hookEvents() {
@@ -94,13 +91,13 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		}
 	}
 	if hook.Point == agent.SessionStart || hook.Point == agent.Prompt || hook.Point == agent.Stop {
-		// So a kill of everything leaves little behind. A fault is told at the exit.
+		// Sync often, so that little is left in the overlay if everything is killed. Close reports any error.
 		_ = syncOverlay(os.Getenv(homeVariable))
 	}
 	return hook, nil
 }
 
-// sessionStarted carries no text: Gemini would put it before a headless prompt, which would then
+// sessionStarted does not allow injected context. Gemini would put it before a headless prompt, which would then
 // no longer be a /command, and drops it after /clear.
 func sessionStarted(p payload, hook *agent.Hook) {
 	hook.Events = event.List(event.SessionStarted(p.Transcript))
@@ -120,7 +117,7 @@ func prompted(p payload, hook *agent.Hook) {
 	hook.SessionMayDiffer = true // The person may have used /resume.
 }
 
-// typedText is a prompt without what hooks put before it and the @files that follow it.
+// typedText removes the context that hooks put before a prompt, and the @files that follow it.
 func typedText(prompt string) string {
 	if strings.HasPrefix(prompt, contextStart) {
 		_, prompt, _ = strings.Cut(prompt, contextEnd) // A hook's own angle brackets are escaped.
@@ -130,7 +127,7 @@ func typedText(prompt string) string {
 	return strings.TrimSpace(prompt)
 }
 
-// stopped tells a turn's end from its failure, since Gemini fires the same hook after both.
+// stopped distinguishes the end of a turn from its failure, because Gemini fires the same hook for both.
 func stopped(p payload, hook *agent.Hook) {
 	if end, cutShort := earlyEnd(p.Transcript); cutShort {
 		hook.Point, hook.Events = agent.Failure, event.List(end)
@@ -154,13 +151,13 @@ func sessionEnded(p payload, hook *agent.Hook) {
 func digest(parts ...string) string { return text.Digest(strings.Join(parts, "\x00"))[:16] }
 
 const (
-	// sessionContextEnd ends the text with which the main conversation begins, and no subagent's.
+	// sessionContextEnd ends the first message of the main conversation. Subagents do not have it.
 	sessionContextEnd = "</session_context>"
-	// summaryReply is the reply that Gemini puts in the model's mouth when it compacts.
+	// summaryReply is the model's reply that Gemini itself inserts after a summary.
 	summaryReply = "Got it. Thanks for the additional context!"
 )
 
-// request is what a hook sees of a request to the model: only the messages that have text.
+// request is the part of a model request that a hook sees. It has only the messages with text.
 type request struct {
 	Model    string          `json:"model,omitempty"`
 	Config   json.RawMessage `json:"config,omitempty"`
@@ -190,7 +187,7 @@ func modelRequested(p payload, hook *agent.Hook) {
 	}
 }
 
-// summarized tells of the summary in a message, which may be joined to the conversation's opening.
+// summarized reports the summary in a message, which may begin with the session context.
 func summarized(id, content string) protocol.Event {
 	if i := strings.LastIndex(content, sessionContextEnd); i >= 0 {
 		content = content[i+len(sessionContextEnd):]
@@ -198,11 +195,11 @@ func summarized(id, content string) protocol.Event {
 	return event.Summarized(id, digest(strings.TrimSpace(content)))
 }
 
-// withText adds text to the user's message at place, or the nearest before it. A message of its
-// own would shift the rest, which Gemini maps back by position.
-func withText(native []byte, place int, text string) *request {
-	r := agent.Lenient[request](native)
-	for i := min(place, len(r.Messages)-1); i >= 0; i-- {
+// withText appends text to the last user message at or before index. A new message would shift the others, which
+// Gemini maps back by position.
+func withText(raw []byte, index int, text string) *request {
+	r := agent.Lenient[request](raw)
+	for i := min(index, len(r.Messages)-1); i >= 0; i-- {
 		if r.Messages[i].Role == "user" {
 			r.Messages[i].Content += "\n\n" + text
 			return &r
@@ -227,7 +224,6 @@ type wireSpecific struct {
 	Request *request `json:"llm_request,omitempty"`
 }
 
-// Encode implements agent.Adapter.
 func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
 	a := wireAnswer{Notice: given.Notice}
 	switch {
@@ -254,7 +250,7 @@ func withDiffAdvice(text string) string {
 	return text
 }
 
-// escapeNonASCII escapes the other characters: Gemini garbles one that two reads of the pipe divide.
+// escapeNonASCII is needed because Gemini garbles a character that is split between two reads of the pipe.
 func escapeNonASCII(encoded []byte) []byte {
 	escaped := slices.Grow([]byte(nil), len(encoded))
 	for _, r := range string(encoded) {

@@ -8,13 +8,12 @@ import (
 	"reanchor/internal/store"
 )
 
-// Install implements agent.Installer.
 func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 	dir := target.Project
 	if dir == "" {
 		dir = target.Dir(homeVariable)
 	}
-	// The hooks must know of a wrapped launch even where Gemini redacts their environment.
+	// The hooks must detect a wrapped launch even when Gemini redacts their environment.
 	hooks := handlers(restoreVariable(store.LaunchVariable) + target.Command())
 	for i, hook := range hooks {
 		hooks[i].Command = target.IfInstalled("{ " + hook.Command + "; }")

@@ -19,19 +19,18 @@ import (
 )
 
 const (
-	homeVariable = "GEMINI_CLI_HOME"
-	ownExtension = ".gemini/extensions/" + ownName
-	// ownFilePrefix begins the names of our files in an overlay.
+	homeVariable  = "GEMINI_CLI_HOME"
+	ownExtension  = ".gemini/extensions/" + ownName
 	ownFilePrefix = ".reanchor-overlay-"
-	// homeFile names the home that an overlay stands for.
+	// homeFile holds the path of the real home.
 	homeFile = ownFilePrefix + "home"
-	// linkedMarker is there once the logins have been linked.
+	// linkedMarker exists once the login files have been linked.
 	linkedMarker = ".gemini/" + ownFilePrefix + "linked"
 	lockWait     = 10 * time.Second
 )
 
-// overlay is a home that has our extension, and links to all else in the real one. It outlasts
-// launches: conversations name paths in it, and after a crash it may hold the only copy of a file.
+// overlay is a home directory that has our extension and links to everything else in the real home. It outlasts
+// launches, because conversations name paths in it and after a crash it may hold the only copy of a file.
 type overlay struct{ dir, home string }
 
 // loginFiles are linked even before they exist, so that Gemini writes them straight to the real home.
@@ -56,7 +55,7 @@ func overlayAt(dir string) (o overlay, found bool) {
 	return overlay{dir, string(home)}, err == nil && filepath.IsAbs(dir) && filepath.IsAbs(string(home))
 }
 
-// syncOverlay syncs the overlay at dir, if that is one.
+// syncOverlay does nothing unless dir is an overlay.
 func syncOverlay(dir string) error {
 	if o, found := overlayAt(dir); found {
 		return o.sync()
@@ -64,8 +63,8 @@ func syncOverlay(dir string) error {
 	return nil
 }
 
-// sync moves to the real home what Gemini has written beside the links or over them, and links
-// what the real home has gained.
+// sync moves the files that Gemini wrote beside or over the links to the real home, and links that home's new
+// files.
 func (o overlay) sync() error {
 	unlock, err := fsutil.Lock(filepath.Join(o.dir, ownFilePrefix+"lock"), lockWait)
 	if err != nil {
@@ -80,7 +79,7 @@ func (o overlay) sync() error {
 	return errors.Join(o.linkLogins(), o.mirror("."), o.mirror(".gemini"), o.mirror(".gemini/extensions"))
 }
 
-// linkLogins takes a link that has gone for a logout, unless the login is newer than its going.
+// linkLogins treats a deleted link as a logout and deletes the real file, unless that is newer than the deletion.
 func (o overlay) linkLogins() error {
 	dir, err := os.Stat(filepath.Join(o.dir, ".gemini"))
 	if err != nil {
@@ -110,7 +109,7 @@ func (o overlay) linkLogins() error {
 	return os.WriteFile(filepath.Join(o.dir, linkedMarker), nil, 0o600)
 }
 
-// mirror makes each entry of a directory a link to its namesake in the real home.
+// mirror makes each entry of dir a link to the entry of the same name in the real home.
 func (o overlay) mirror(dir string) (firstErr error) {
 	ours, oursErr := os.ReadDir(filepath.Join(o.dir, dir))
 	theirs, theirsErr := os.ReadDir(filepath.Join(o.home, dir))
@@ -129,7 +128,7 @@ func (o overlay) mirror(dir string) (firstErr error) {
 	return cmp.Or(oursErr, theirsErr, firstErr)
 }
 
-// moveAndLink makes path a link to target, where all that it held then is.
+// moveAndLink moves whatever is at path to target, and leaves a link in its place.
 func moveAndLink(path, target string) error {
 	if linked, _ := os.Readlink(path); linked == target {
 		if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) && !slices.Contains(loginFiles(), filepath.Base(path)) {
@@ -140,20 +139,20 @@ func moveAndLink(path, target string) error {
 	if err := move(path, target); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := os.Symlink(target, path); !errors.Is(err, fs.ErrExist) { // What Gemini has just written waits for the next sync.
+	if err := os.Symlink(target, path); !errors.Is(err, fs.ErrExist) { // A new file waits for the next sync.
 		return err
 	}
 	return nil
 }
 
-// move merges from into to. A file that is older than the one in its place is put beside it.
+// move merges from into to. If the file at to is newer, it stays, and from gets a dated name beside it.
 func move(from, to string) error {
 	source, err := os.Lstat(from)
 	if err != nil {
 		return err
 	}
 	if resolved, err := filepath.EvalSymlinks(to); err == nil {
-		to = resolved // The user's own link, as to a repository of dotfiles, stays.
+		to = resolved // Keep the user's own link, such as one to a dotfiles repository.
 	}
 	if existing, err := os.Stat(to); err == nil && (!source.IsDir() || !existing.IsDir()) {
 		if sameContent(from, to) {
@@ -175,7 +174,7 @@ func move(from, to string) error {
 	return os.Remove(from)
 }
 
-// copyOver serves where a rename does not: into a directory that exists, or to another file system.
+// copyOver handles what a rename cannot: a directory that exists, or another file system.
 func copyOver(from, to string, source fs.FileInfo) error {
 	switch {
 	case source.IsDir():

@@ -29,7 +29,7 @@ type toolResult struct {
 	Error   *struct{} `json:"error"`
 }
 
-// callID stands in for the id that no hook is given.
+// callID makes up an id for a call, because Gemini gives hooks none.
 func callID(tool string, input toolInput) string { return digest(tool, input.Command, input.Dir) }
 
 func (p payload) call() agent.Tool {
@@ -86,8 +86,8 @@ func skillLoaded(p payload) []protocol.Event {
 	return event.List(event.SkillLoaded(p.Input.Name, filepath.Join(found[1], "SKILL.md")))
 }
 
-// commandEnded reads what the model is told: the output, and then a line for each thing that is
-// not as usual. What has another form, as a summary does, leaves the status unknown.
+// commandEnded parses the result that the model gets: the output, and then a labelled line for each unusual fact.
+// A result in another form, such as a summary, leaves the exit status unknown.
 func commandEnded(call agent.Tool, result string) protocol.Event {
 	result = strings.TrimSuffix(strings.TrimPrefix(result, "<untrusted_context>\n"), "\n</untrusted_context>")
 	ended := event.CommandEnded(call.ID, result)

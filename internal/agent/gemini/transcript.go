@@ -14,7 +14,7 @@ import (
 	"reanchor/protocol"
 )
 
-// row is a line of the transcript. A message is written again whenever it gains something.
+// row is a line of the transcript. A message is written again whenever it changes.
 type row struct {
 	ID        string    `json:"id"`
 	Time      time.Time `json:"timestamp"`
@@ -28,7 +28,7 @@ type row struct {
 	}
 	// Set is how older versions record a changed conversation: with all of its messages.
 	Set struct{ Messages []row } `json:"$set"`
-	// Newer ones write each added message as a row, and then one of these two for what is gone.
+	// Newer versions write a row for each added message, and then one of these two for the removed ones.
 	Patch    struct{ RemoveIDs []string } `json:"$patch"`
 	RewindTo string                       `json:"$rewindTo"`
 }
@@ -38,7 +38,6 @@ func (r row) replacesMessages() bool {
 	return len(r.Set.Messages) > 0 || len(r.Patch.RemoveIDs) > 0 || r.RewindTo != ""
 }
 
-// followsSummary reports whether the row is the reply that Gemini itself adds after a summary.
 func (r row) followsSummary() bool {
 	return r.Type == "gemini" && r.Content == summaryReply && r.Model == ""
 }
@@ -60,7 +59,6 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// ParseTranscriptLine implements agent.Adapter.
 func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	changesHistory := has(`{"$set":`) || has(`{"$patch":`)
@@ -91,7 +89,7 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	return events
 }
 
-// summary tells what a row shows of the summary that the conversation begins with.
+// summary returns what the row shows about the summary that begins the conversation.
 func (r row) summary() (protocol.Event, bool) {
 	for i, m := range r.Set.Messages {
 		if i > 0 && i <= 2 && m.followsSummary() {
@@ -100,17 +98,16 @@ func (r row) summary() (protocol.Event, bool) {
 	}
 	switch {
 	case r.followsSummary():
-		// The summary's words are in the row before. The next request shows them too.
+		// The summary's text is in the previous row, and also in the next request.
 		return event.Summarized(r.ID, ""), true
 	case r.Type == "user" && strings.HasSuffix(strings.TrimSpace(string(r.Content)), sessionContextEnd):
-		// When Gemini shortens old tool results, it writes every message again under a new id,
-		// beginning with this one. A compaction leaves this one alone.
+		// When Gemini shortens old tool results, it rewrites every message under a new id, starting with this one. A
+		// compaction does not rewrite this one.
 		return event.Summarized("", ""), true
 	}
 	return protocol.Event{}, false
 }
 
-// ContextUsage implements agent.Adapter.
 func (Adapter) ContextUsage(transcript string) agent.Usage {
 	for r := range lastRows(transcript) {
 		if r.Tokens.Total > 0 {
@@ -123,7 +120,7 @@ func (Adapter) ContextUsage(transcript string) agent.Usage {
 	return agent.Usage{}
 }
 
-// window is the size that Gemini takes a model's context to have.
+// window returns the context size that Gemini assumes for a model.
 func window(model string) int64 {
 	if strings.HasPrefix(model, "gemma-4") {
 		return 256_000
@@ -131,7 +128,7 @@ func window(model string) int64 {
 	return 1 << 20
 }
 
-// lastRows gives the rows near the transcript's end, the newest first.
+// lastRows yields the rows near the end of the transcript, newest first.
 func lastRows(path string) iter.Seq[row] {
 	const nearEnd = 1 << 20
 	return func(yield func(row) bool) {

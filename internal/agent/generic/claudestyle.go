@@ -11,7 +11,7 @@ import (
 	"reanchor/internal/agent"
 )
 
-// ClaudeStylePayload has the fields that Qwen and Copilot both took over from Claude Code's hooks.
+// ClaudeStylePayload has the fields that Qwen and Copilot both copied from Claude Code's hooks.
 type ClaudeStylePayload struct {
 	Event   string `json:"hook_event_name"`
 	Session string `json:"session_id"`
@@ -25,7 +25,7 @@ type ClaudeStylePayload struct {
 	Error LooseString `json:"error"`
 }
 
-// LooseString is a string where the tool gives one. Other tools may give the same field any shape.
+// LooseString is empty unless the JSON is a string. Other tools may use the same field with any type.
 type LooseString string
 
 func (l *LooseString) UnmarshalJSON(data []byte) error {
@@ -44,7 +44,7 @@ func ReadPayload(name string, payload []byte, into any, common *ClaudeStylePaylo
 	return nil
 }
 
-// ToEvent is as much of it as the two agents have in common. It has no name if it is of no use.
+// ToEvent converts the fields that the two agents share. The event has no name if it is to be ignored.
 func (p ClaudeStylePayload) ToEvent(shellTool string) Event {
 	e := Event{Session: p.Session, Dir: p.Dir, Text: p.Prompt, Command: string(p.Input.Command)}
 	switch p.Event {
@@ -70,7 +70,7 @@ func (p ClaudeStylePayload) ToEvent(shellTool string) Event {
 	return e
 }
 
-// ToHook is e under the agent's own name for it. One with nothing to tell may still carry a brief.
+// ToHook converts e, keeping the agent's own event name. A hook without events may still deliver a brief.
 func (p ClaudeStylePayload) ToHook(e Event) (hook agent.Hook, err error) {
 	onTool := e.Name == "command" || e.Name == "result"
 	switch {
@@ -88,7 +88,7 @@ func (p ClaudeStylePayload) ToHook(e Event) (hook agent.Hook, err error) {
 	return hook, err
 }
 
-// LastExitStatus finds the last match of a pattern whose group is an exit status.
+// LastExitStatus parses the group of the last match of pattern. It returns nil if there is no match.
 func LastExitStatus(output, pattern string) *int {
 	matches := regexp.MustCompile(pattern).FindAllStringSubmatch(output, -1)
 	if len(matches) == 0 {

@@ -20,10 +20,10 @@ import (
 // Name is the word after `reanchor hook`.
 const Name = "generic"
 
-// Dialect is the dialect of anyone's own agent.
+// Dialect reads an Event and writes a reply.
 type Dialect struct{ HooksOnly }
 
-// reply has every field in every answer, so that a script needs no defaults.
+// reply always has every field, so that a script needs no defaults.
 type reply struct {
 	Version  int    `json:"v"`
 	Context  string `json:"context"`
@@ -33,10 +33,8 @@ type reply struct {
 	Error    string `json:"error"`
 }
 
-// Name implements agent.Dialect.
 func (Dialect) Name() string { return Name }
 
-// Decode implements agent.Dialect.
 func (Dialect) Decode(payload []byte) (hook agent.Hook, err error) {
 	var e Event
 	err = unmarshal(payload, &e)
@@ -49,7 +47,6 @@ func (Dialect) Decode(payload []byte) (hook agent.Hook, err error) {
 	return hook, nil
 }
 
-// Encode implements agent.Dialect.
 func (Dialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	r := reply{Version: version, Deny: cmp.Or(answer.Deny, answer.Ask), Continue: answer.SendBack, Notice: answer.Notice}
 	if hook.CanInjectContext {
@@ -58,7 +55,7 @@ func (Dialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return agent.JSONLine(r)
 }
 
-// EmptyAnswer is the answer to an event that got no other, because it was passed over or because of invalid.
+// EmptyAnswer returns the reply to an event that was ignored, or that failed with err.
 func EmptyAnswer(err error) []byte {
 	r := reply{Version: version}
 	if err != nil {
@@ -67,16 +64,15 @@ func EmptyAnswer(err error) []byte {
 	return agent.JSONLine(r)
 }
 
-// HooksOnly is the part of a dialect whose agent tells nothing but through its hooks.
+// HooksOnly is embedded in the Dialect of an agent whose arguments and transcript we do not read.
 type HooksOnly struct{ agent.NoTranscript }
 
-// Inspect implements agent.Dialect.
 func (HooksOnly) Inspect([]string) agent.Invocation { return agent.Invocation{} }
 
-// version is that of the event and the answer. It changes only when a field changes its meaning.
+// version is the format of Event and reply. It changes only when a field changes its meaning.
 const version = 1
 
-// Event is what an agent reports or asks.
+// Event is the input of `reanchor hook generic`.
 type Event struct {
 	Version int    `json:"v"`
 	Name    string `json:"event"`
@@ -93,7 +89,7 @@ type Event struct {
 	Output  string `json:"output"`
 }
 
-// unmarshal reads one JSON object, and words its invalids for whoever wrote it.
+// unmarshal parses one JSON object. Its errors are written for the author of the agent.
 func unmarshal(payload []byte, into any) error {
 	payload = bytes.TrimSpace(textfile.TrimBOM(payload))
 	if !bytes.HasPrefix(payload, []byte("{")) {
@@ -107,7 +103,7 @@ func unmarshal(payload []byte, into any) error {
 	return err
 }
 
-// toHook gives the event in our words. That of an unknown event has no session, and is passed over.
+// toHook returns a hook without a session for an unknown event, so that it is ignored.
 func (e Event) toHook() (agent.Hook, error) {
 	if e.Version != 0 && e.Version != version {
 		return agent.Hook{}, fmt.Errorf(`"v" is %d, and this reanchor reads version %d`, e.Version, version)
@@ -131,7 +127,7 @@ func (e Event) toHook() (agent.Hook, error) {
 	case "reset":
 		var reset protocol.Event
 		reset, invalid = e.reset()
-		// Without the first event, two compactions in a row would pass for two reports of one.
+		// Without Compacting, two compactions in a row would look like two reports of one.
 		hook.Point, hook.Events = agent.AfterCompaction, event.List(event.Of(protocol.Compacting), reset)
 	case "command":
 		hook.Point, hook.Tool, invalid = agent.BeforeTool, e.tool(), required("command", e.Command)
@@ -167,7 +163,7 @@ func (e Event) reset() (protocol.Event, error) {
 	return protocol.Event{}, fmt.Errorf(`"reason" must be compaction, resume or clear, not %.40q`, e.Reason)
 }
 
-// tool pairs a command with its result by its text, where the agent gives no id.
+// tool uses a digest of the command as its id, if the agent gives none.
 func (e Event) tool() agent.Tool {
 	id := cmp.Or(e.ID, text.Digest(e.Command)[:16])
 	return agent.Tool{Name: "shell", ID: id, Command: e.Command, Failed: e.Exit != nil && *e.Exit != 0}

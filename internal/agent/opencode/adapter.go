@@ -10,15 +10,10 @@ import (
 // commandVariable is set by the plugin for the agent's commands.
 const commandVariable = "REANCHOR_OPENCODE_COMMAND"
 
-// Adapter is the agent.Adapter for OpenCode.
 type Adapter struct{ agent.NoTranscript }
 
-var _ agent.Adapter = Adapter{}
-
-// Name implements agent.Adapter.
 func (Adapter) Name() string { return "opencode" }
 
-// ProcessSignature implements agent.Adapter.
 func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{Program: "opencode", CommandVar: commandVariable, HelperVar: "OPENCODE_PID"}
 }
@@ -37,7 +32,6 @@ const offlineConfig = `{
 }
 `
 
-// OfflineSetup implements agent.Adapter.
 func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
 	return agent.OfflineSetup{
 		Files: map[string]string{

@@ -21,8 +21,8 @@ const (
 	configVariable = "OPENCODE_CONFIG_CONTENT"
 	pluginName     = "reanchor-launch.js"
 
-	// Before it loads any plugin, OpenCode installs a package that ours does not need. Offline, npm's
-	// retries make that last over a minute. The plugin knows this spelling of zero for ours, and unsets it.
+	// Before it loads any plugin, OpenCode installs a package that ours does not need. Offline, npm's retries make
+	// that take over a minute. The plugin recognises this spelling of zero as ours, and unsets it.
 	retriesVariable = "npm_config_fetch_retries"
 	noRetries       = "00"
 )
@@ -30,11 +30,11 @@ const (
 //go:embed plugin.js
 var pluginCode string
 
-// settings is what the plugin is told.
+// settings are written at the top of the plugin.
 type settings struct {
 	Hook []string `json:"hook"`
 	Wake []string `json:"wake,omitempty"`
-	// Opening is a prompt of ours for a resumed screen, which ignores --prompt.
+	// Opening is our prompt for a resumed interactive session, which ignores --prompt.
 	Opening firstPrompt `json:"opening,omitzero"`
 }
 
@@ -43,15 +43,12 @@ type firstPrompt struct {
 	Prompt  string `json:"prompt"`
 }
 
-// pluginRunning is the text of a plugin that runs the command line hook. It needs no host.
-func pluginRunning(hook []string) string { return settings{Hook: hook}.plugin() }
-
 func (s settings) plugin() string {
 	encoded, _ := json.Marshal(s) // strings always encode
 	return fmt.Sprintf("const settings = %s\nconst killedText = %q\n\n%s", encoded, agent.KilledText, pluginCode)
 }
 
-// Attach implements agent.Adapter. The plugin is added to the user's own.
+// Attach adds our plugin to the user's.
 func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	if pure := strings.ToLower(agent.Getenv(setup.Env, "OPENCODE_PURE")); pure == "1" || pure == "true" {
 		return agent.Attachment{}, errors.New("OPENCODE_PURE turns plugins off; unset it to have them")
@@ -65,25 +62,25 @@ func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, e
 	if err := os.WriteFile(path, []byte(settings{setup.Hook, setup.Wake, first}.plugin()), 0o600); err != nil {
 		return agent.Attachment{}, fmt.Errorf("cannot write the plugin for opencode: %w", err)
 	}
-	// OpenCode believes PWD over its working directory, and a restart may be elsewhere.
+	// OpenCode prefers PWD to its working directory, and a restart may be in another directory.
 	env := []string{configVariable + "=" + config, "PWD=" + setup.Dir}
 	if agent.Getenv(setup.Env, retriesVariable)+agent.Getenv(setup.Env, strings.ToUpper(retriesVariable)) == "" {
 		env = append(env, retriesVariable+"="+noRetries)
 	}
 	if agent.Getenv(setup.Env, commandVariable) != "" {
-		env = append(env, commandVariable+"=") // This launch is a command of another's.
+		env = append(env, commandVariable+"=") // Another launch's agent started this one.
 	}
 	return agent.Attachment{Args: args, Env: env}, nil
 }
 
-// withPlugin adds the plugin at path to a configuration, in the place of an outer launch's.
+// withPlugin adds the plugin at path to a configuration, replacing that of an outer launch.
 func withPlugin(config, path string) (string, error) {
 	address := (&url.URL{Scheme: "file", Path: path}).String()
 	ours := regexp.MustCompile(`"file://[^"]*/` + regexp.QuoteMeta(pluginName) + `"`)
 	return jsonc.Append(ours.ReplaceAllLiteralString(config, agent.QuoteJSON(address)), []string{"plugin"}, address)
 }
 
-// takeFirstPrompt takes out of args the prompt that Continue gave to a resumed screen.
+// takeFirstPrompt removes from args the prompt that Continue added for a resumed interactive session.
 func takeFirstPrompt(args []string) ([]string, firstPrompt) {
 	line := syntax().Parse(args)
 	first := firstPrompt{lastValue(line, "--session"), lastValue(line, "--prompt")}

@@ -1,5 +1,5 @@
 // Package opencode is the adapter for OpenCode.
 //
-// OpenCode has no hooks that are commands, and no transcript file. It loads plugin.js, which tells
-// our hook what happens and carries out the answers.
+// OpenCode has no command hooks and no transcript file. It loads plugin.js, which sends each event to our hook and
+// applies the answer.
 package opencode

@@ -48,7 +48,7 @@ func (e turnError) classify() protocol.Reason {
 	return ""
 }
 
-// limitEnd is when the provider says that its limit ends, if it does.
+// limitEnd returns the end of the limit, or zero if the provider does not give it.
 func (e turnError) limitEnd(now time.Time) time.Time {
 	if at := agent.Lenient[struct {
 		Error struct {
@@ -65,7 +65,7 @@ func (e turnError) limitEnd(now time.Time) time.Time {
 	return at
 }
 
-// retrying is a long wait of OpenCode's own, of which it gives only the message.
+// retrying reports a long wait before OpenCode's own retry. Only the message shows its cause.
 func retrying(message string, until time.Time) protocol.Event {
 	failed := event.FailedAndRetrying(protocol.Server, message)
 	failed.Until = until

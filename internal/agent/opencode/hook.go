@@ -13,8 +13,7 @@ import (
 	"reanchor/protocol"
 )
 
-// payload has the fields of all that the plugin tells of. What is OpenCode's own stays raw, since
-// its shape may change.
+// payload has the fields of all the plugin's events. OpenCode's own structures stay raw, since they may change.
 type payload struct {
 	Event    string          `json:"event"`
 	Session  string          `json:"session"`
@@ -24,7 +23,7 @@ type payload struct {
 
 	Source string `json:"source"`
 	Parent string `json:"parent"`
-	// Past has the prompts of a conversation that is taken up.
+	// Past has the prompts of a resumed or forked conversation.
 	Past []struct {
 		Text string `json:"text"`
 		Time int64  `json:"time"`
@@ -48,7 +47,6 @@ type payload struct {
 	Until int64 `json:"until"`
 }
 
-// Decode implements agent.Adapter.
 func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	var p payload
 	if err := agent.Unmarshal(data, &p); err != nil {
@@ -139,7 +137,7 @@ func isMachinePrompt(prompt string) bool {
 	return prompt == "" || strings.HasPrefix(prompt, agent.OwnPrefix)
 }
 
-// quoteOperands is the prompt that `run` makes of its operands.
+// quoteOperands returns the prompt that `opencode run` builds from its operands.
 func quoteOperands(operands ...string) string {
 	words := make([]string, len(operands))
 	for i, word := range operands {
@@ -151,7 +149,7 @@ func quoteOperands(operands ...string) string {
 	return strings.Join(words, " ")
 }
 
-// unquoteOperand undoes that for a prompt whose command line is gone, if it was a single operand.
+// unquoteOperand undoes quoteOperands for an old prompt whose command line is unknown, if it had a single operand.
 func unquoteOperand(prompt string) string {
 	plain := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(prompt, `"`), `"`), `\"`, `"`)
 	if quoteOperands(plain) == prompt {
@@ -160,9 +158,9 @@ func unquoteOperand(prompt string) string {
 	return prompt
 }
 
-// usage is what a context's latest request took.
+// usage is the token count of a context's latest request.
 type usage struct {
-	// ID is set in the first report of it.
+	// ID is set only the first time that the request is reported.
 	ID     string
 	Model  string
 	Window int64
@@ -187,7 +185,7 @@ func (u usage) measured() []protocol.Event {
 	return event.List(event.Measured(u.ID, protocol.Tokens{Context: u.contextUsage().Tokens, Window: u.Window, Spent: u.spent()}))
 }
 
-// reply is an answer as the plugin reads it.
+// reply is the answer that plugin.js reads.
 type reply struct {
 	Context  string `json:"context,omitempty"`
 	Notice   string `json:"notice,omitempty"`
@@ -196,7 +194,6 @@ type reply struct {
 	Guidance string `json:"guidance,omitempty"`
 }
 
-// Encode implements agent.Adapter.
 func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	r := reply{Notice: answer.Notice, Deny: cmp.Or(answer.Deny, answer.Ask), SendBack: answer.SendBack, Guidance: answer.SummaryGuidance}
 	if hook.CanInjectContext {

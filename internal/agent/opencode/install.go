@@ -9,11 +9,9 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// installedMark begins the plugin that Install writes.
 const installedMark = "// Written by `reanchor install opencode`, which replaces any edit."
 
-// Install implements agent.Installer. OpenCode loads every file in a plugins directory, so no
-// settings change.
+// Install changes no settings, because OpenCode loads every file in a plugins directory.
 func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 	dir := filepath.Join(target.Dir("XDG_CONFIG_HOME", ".config"), "opencode")
 	if target.Project != "" {
@@ -30,7 +28,7 @@ func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 			if document != "" && !ours(document) {
 				return "", errors.New("reanchor did not write it; give it another name")
 			}
-			return installedMark + "\n" + pluginRunning(target.Hook), nil
+			return installedMark + "\n" + settings{Hook: target.Hook}.plugin(), nil
 		},
 		Remove: func(document string) (string, error) {
 			if ours(document) {

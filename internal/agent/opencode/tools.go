@@ -20,7 +20,6 @@ type toolInput struct {
 
 type todo struct{ Content, Status string }
 
-// toolMetadata has what they tell of their results.
 type toolMetadata struct {
 	Exit    *int
 	Dir     string
@@ -39,7 +38,7 @@ func (p payload) call() agent.Tool {
 	return call
 }
 
-// mcpName respells the name of a server's tool, which is SERVER_TOOL, and leaves any other as it is.
+// mcpName converts an MCP tool's name from SERVER_TOOL to mcp__SERVER__TOOL. Other names are unchanged.
 func mcpName(tool string, servers []string) string {
 	var owner string
 	for _, server := range servers {
@@ -53,7 +52,6 @@ func mcpName(tool string, servers []string) string {
 	return "mcp__" + owner + "__" + tool[len(owner)+1:]
 }
 
-// workDir is where the call runs.
 func (p payload) workDir() string {
 	if p.Tool != "bash" {
 		return p.Dir
@@ -126,7 +124,7 @@ func (p payload) fileEvents(newEvent func(path string) protocol.Event, path stri
 	return event.List(newEvent(agent.AbsPath(p.Dir, path)))
 }
 
-// toolFailed closes a command that gave no result. One that merely fails does give one.
+// toolFailed ends a command that was refused or aborted. A command that exits non-zero goes to toolReturned.
 func (p payload) toolFailed() []protocol.Event {
 	if p.Tool != "bash" {
 		return nil

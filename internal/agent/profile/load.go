@@ -11,14 +11,13 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// maxFile is the size past which a profile is refused.
 const maxFile = 64 << 10
 
 //go:embed builtin/*.yaml
 var builtin embed.FS
 
-// Find gives the profile of that name, or nil if there is none: the one of the project at root if
-// it is trusted, else the user's, else the built-in one.
+// Find returns the named profile, or nil if there is none. It prefers the trusted profile of the project at root,
+// then the user's, then the built-in one.
 func Find(name, root string) (p *Profile, warnings []string, err error) {
 	name = strings.ToLower(name)
 	for _, dir := range searchDirs(root) {
@@ -50,7 +49,7 @@ func Find(name, root string) (p *Profile, warnings []string, err error) {
 	return p, warnings, err
 }
 
-// Parse reads a profile's text. The warnings name the keys that it does not know.
+// Parse parses a profile. The warnings name unknown keys.
 func Parse(name, data string) (p *Profile, warnings []string, err error) {
 	p = &Profile{Name: name}
 	warnings, err = config.Decode(data, p)
@@ -63,7 +62,7 @@ func Parse(name, data string) (p *Profile, warnings []string, err error) {
 	return p, warnings, nil
 }
 
-// Names lists the profiles that there are for the project at root.
+// Names lists the profiles that are available in the project at root.
 func Names(root string) (names []string) {
 	entries, _ := builtin.ReadDir("builtin") // It is always there.
 	for _, entry := range entries {

@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Pattern is a regular expression for a screen: ^ and $ are a line's ends, and a space stands for
-// any white space or none, since lines are wrapped and trimmed. A nil one matches nothing.
+// Pattern is a regular expression for text on a screen. ^ and $ match at each line. A space matches any white
+// space or none, because lines are wrapped and trimmed. A nil Pattern matches nothing.
 type Pattern struct {
 	source         string
 	subexpressions int
@@ -19,7 +19,6 @@ type Pattern struct {
 	exact, unanchored func() *regexp.Regexp
 }
 
-// UnmarshalText compiles a pattern.
 func (p *Pattern) UnmarshalText(source []byte) error {
 	tree, err := syntax.Parse(string(source), syntax.Perl&^syntax.OneLine)
 	if err != nil {
@@ -32,7 +31,8 @@ func (p *Pattern) UnmarshalText(source []byte) error {
 	if plain.MatchString("") || plain.MatchString(" ") {
 		return fmt.Errorf("the pattern %q matches an empty screen; give some text that must be there", source)
 	}
-	// Printing a tree with a class such as \S takes milliseconds, and most launches never read the screen.
+	// Compile lazily: printing a tree with a class such as \S takes milliseconds, and most launches never read the
+	// screen.
 	compile := func(change func(*syntax.Regexp)) *regexp.Regexp {
 		walk(tree, change)
 		changed, err := regexp.Compile(tree.String())
@@ -50,10 +50,9 @@ func (p *Pattern) UnmarshalText(source []byte) error {
 	return nil
 }
 
-// MarshalText writes what UnmarshalText reads.
 func (p *Pattern) MarshalText() ([]byte, error) { return []byte(p.source), nil }
 
-// UnmarshalYAML names the line of a fault.
+// UnmarshalYAML adds the line number to errors.
 func (p *Pattern) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.ScalarNode {
 		return fmt.Errorf("line %d: a pattern is one text; put it in single quotes, with | between alternatives", node.Line)
@@ -64,7 +63,7 @@ func (p *Pattern) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// Count gives the number of matches in text.
+// Count returns the number of matches in text.
 func (p *Pattern) Count(text string) int {
 	if p == nil {
 		return 0
@@ -72,10 +71,9 @@ func (p *Pattern) Count(text string) int {
 	return len(p.exact().FindAllStringIndex(text, -1))
 }
 
-// Matches says whether text has a match.
 func (p *Pattern) Matches(text string) bool { return p != nil && p.exact().MatchString(text) }
 
-// FindID is the first group of the first match, unless a program would take that for a flag.
+// FindID returns the first group of the first match, unless it looks like a flag.
 func (p *Pattern) FindID(text string) string {
 	if p == nil {
 		return ""
@@ -85,8 +83,6 @@ func (p *Pattern) FindID(text string) string {
 	}
 	return ""
 }
-
-func (p *Pattern) groups() int { return p.subexpressions }
 
 func walk(tree *syntax.Regexp, change func(*syntax.Regexp)) {
 	for _, sub := range tree.Sub {

@@ -17,46 +17,45 @@ import (
 // BriefVariable names the file that holds a command's current brief.
 const BriefVariable = "REANCHOR_BRIEF"
 
-// What stands for the brief's file and the session's id in a profile's values.
+// Placeholders in a profile's values.
 const (
 	briefPlaceholder   = "{brief}"
 	sessionPlaceholder = "{session}"
 )
 
-// Profile is one file. It reaches the host as JSON, so a later edit does not change a launch.
+// Profile is one parsed file. The host gets a copy as JSON, so a later edit does not affect a launch.
 type Profile struct {
 	Name       string     `yaml:"-"`
 	Compaction Compaction `yaml:"compaction"`
 	Resume     Resume     `yaml:"resume"`
 	Brief      Brief      `yaml:"brief"`
-	// Hooks names the agent whose hooks the command has.
+	// Hooks is a key of registry.Attachers, if the command has the hooks of that agent.
 	Hooks string `yaml:"hooks"`
 }
 
-// Compaction is how one shows.
+// Compaction says how to detect a compaction.
 type Compaction struct {
-	// Screen is there once it is done, and Underway while it lasts.
+	// Screen appears when it is done, and Underway while it runs.
 	Screen   *Pattern `yaml:"screen"`
 	Underway *Pattern `yaml:"underway"`
-	// File, which may have wildcards, gains a line that matches Line.
+	// File may have wildcards. A compaction adds a line to it that matches Line.
 	File string   `yaml:"file"`
 	Line *Pattern `yaml:"line"`
 }
 
-// Resume is what is added to the person's arguments to go on with a conversation.
+// Resume describes the arguments that are added to resume a conversation.
 type Resume struct {
 	Args Words `yaml:"args"`
 	// Session finds the id, in its first group, on the screen or in the compaction's file.
 	Session *Pattern `yaml:"session"`
-	// Latest takes the place of Args that need an id while none is known, or while the person's
-	// arguments have one of ChosenBy.
+	// Latest replaces Args that need an id when none is known, or when the person's arguments include one of ChosenBy.
 	Latest   Words `yaml:"latest"`
 	ChosenBy Words `yaml:"chosen_by"`
-	// Unless are flags with which the person resumes already.
+	// Unless lists the flags that show that the person's arguments already resume.
 	Unless Words `yaml:"unless"`
 }
 
-// Brief is how it gets in: by a file that Args or Env name, or typed at a prompt that matches Idle.
+// Brief says how the brief is delivered: in a file that Args or Env name, or typed at a prompt that matches Idle.
 type Brief struct {
 	Args Words             `yaml:"args"`
 	Env  map[string]string `yaml:"env"`
@@ -66,23 +65,21 @@ type Brief struct {
 	Dialog *Pattern `yaml:"dialog"`
 }
 
-// TypesBrief says whether the brief is typed. Like the next three, it is false of no profile.
+// TypesBrief reports whether the brief is typed. Like the other predicates, it is false for a nil Profile.
 func (p *Profile) TypesBrief() bool { return p != nil && p.Brief.Idle != nil }
 
-// ReadsScreen says whether anything is looked for on the screen.
+// ReadsScreen reports whether any pattern applies to the screen.
 func (p *Profile) ReadsScreen() bool {
 	return p != nil && (p.TypesBrief() || p.Compaction.Screen != nil || p.Compaction.Underway != nil || p.Resume.Session != nil)
 }
 
-// RereadsBriefFile says whether the brief gets in by its file alone.
+// RereadsBriefFile reports whether the brief is delivered only through its file.
 func (p *Profile) RereadsBriefFile() bool {
 	return p != nil && !p.TypesBrief() && (p.Brief.Args.contain(briefPlaceholder) || Words(slices.Collect(maps.Values(p.Brief.Env))).contain(briefPlaceholder))
 }
 
-// FileNeedsSession says whether the file's name has the session's id in it.
 func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionPlaceholder) }
 
-// CanResume says whether a conversation can be taken up.
 func (p *Profile) CanResume() bool { return p != nil && len(p.Resume.Args) > 0 }
 
 // Resumed gives the arguments that take up the session which given began. The id may be unknown.
@@ -121,7 +118,6 @@ func adding(given, flags []string) []string {
 	return slices.Concat(given[:end], flags, given[end:])
 }
 
-// validate refuses what could not work.
 func (p *Profile) validate() error {
 	c := p.Compaction
 	switch {
@@ -131,7 +127,7 @@ func (p *Profile) validate() error {
 		return errors.New("compaction.file and compaction.line go together; give both")
 	case c.File != "" && (c.Screen != nil || c.Underway != nil):
 		return errors.New("a compaction would count twice; look for it on the screen or in a file, not both")
-	case p.Resume.Session != nil && p.Resume.Session.groups() == 0:
+	case p.Resume.Session != nil && p.Resume.Session.subexpressions == 0:
 		return errors.New(`resume.session needs parentheses around the id, as in 'session: (\S+)'`)
 	case p.Resume.Latest.contain(sessionPlaceholder):
 		return fmt.Errorf("resume.latest is for when no id is known; move %s to resume.args", sessionPlaceholder)
@@ -146,7 +142,7 @@ func (p *Profile) validate() error {
 	return nil
 }
 
-// Transcripts lists the files in which a command that runs in dir tells of its compactions.
+// Transcripts lists the files in which a command that runs in dir records its compactions.
 func (p *Profile) Transcripts(dir, session string) []string {
 	if p == nil || p.Compaction.File == "" {
 		return nil
@@ -166,24 +162,24 @@ func escapeGlob(path string) string {
 	return strings.NewReplacer(`\`, `\\`, `[`, `\[`, `*`, `\*`, `?`, `\?`).Replace(path)
 }
 
-// BreakMatches puts a dot into whatever the profile would take for a sign of the agent's, once the agent
-// echoes the brief.
+// BreakMatches inserts a dot into any text of the brief that matches one of the profile's patterns. Otherwise the
+// agent's echo of the brief would look like a compaction, work in progress or a dialog.
 func (p *Profile) BreakMatches(brief string) string {
 	if p == nil {
 		return brief
 	}
-	for _, sign := range []*Pattern{p.Compaction.Screen, p.Compaction.Underway, p.Compaction.Line, p.Brief.Busy, p.Brief.Dialog} {
-		if sign == nil {
+	for _, pattern := range []*Pattern{p.Compaction.Screen, p.Compaction.Underway, p.Compaction.Line, p.Brief.Busy, p.Brief.Dialog} {
+		if pattern == nil {
 			continue
 		}
-		brief = sign.unanchored().ReplaceAllStringFunc(brief, func(match string) string {
+		brief = pattern.unanchored().ReplaceAllStringFunc(brief, func(match string) string {
 			for i := range match {
-				if dotted := match[:i] + "·" + match[i:]; !sign.unanchored().MatchString(dotted) {
+				if dotted := match[:i] + "·" + match[i:]; !pattern.unanchored().MatchString(dotted) {
 					return dotted
 				}
 			}
-			if sign == p.Brief.Busy || sign == p.Brief.Dialog {
-				return match // At worst that puts the next brief off.
+			if pattern == p.Brief.Busy || pattern == p.Brief.Dialog {
+				return match // At worst this delays the next brief.
 			}
 			return "…"
 		})
@@ -194,7 +190,6 @@ func (p *Profile) BreakMatches(brief string) string {
 // Words are arguments, written as a list or on one line with spaces between them.
 type Words []string
 
-// UnmarshalYAML reads either form.
 func (w *Words) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode {
 		*w = strings.Fields(node.Value)

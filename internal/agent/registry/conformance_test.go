@@ -28,7 +28,7 @@ func forEachAdapter(t *testing.T, test func(*testing.T, agent.Adapter)) {
 	}
 }
 
-// testdataObjects gives the JSON objects in some of an adapter's testdata directories, each on one line.
+// testdataObjects returns the JSON objects in an adapter's testdata directories, each on one line.
 func testdataObjects(t *testing.T, adapter agent.Adapter, dirs ...string) (objects [][]byte) {
 	for _, dir := range dirs {
 		paths, _ := filepath.Glob(filepath.Join("..", adapter.Name(), "testdata", dir, "*.json*")) // the pattern is well formed
@@ -69,7 +69,7 @@ func withUnknownField(object []byte) []byte {
 	return slices.Concat(object[:len(object)-1], []byte(`,"from_a_later_version":{"a":[1,null]}}`))
 }
 
-// forEachTypeChange visits the document once for each value in it and each other type, with that value replaced.
+// forEachTypeChange visits copies of document in which one value is replaced by a value of another JSON type.
 func forEachTypeChange(document []byte, visit func(key, old string, changed []byte)) {
 	var walk func(from, to int)
 	walk = func(from, to int) {

@@ -1,2 +1,2 @@
-// Package registry lists the agents that reanchor has an adapter for.
+// Package registry lists the agents that reanchor supports. No other package imports an agent's package.
 package registry

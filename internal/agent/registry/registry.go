@@ -16,7 +16,7 @@ import (
 	"reanchor/internal/sys/procs"
 )
 
-// All gives every adapter.
+// All returns every adapter. Each gets a subcommand and is checked by `doctor`.
 func All() []agent.Adapter {
 	return []agent.Adapter{claude.Adapter{}, codex.Adapter{}, gemini.Adapter{}, opencode.Adapter{}}
 }
@@ -27,7 +27,6 @@ func init() {
 	}
 }
 
-// Names gives every agent's name.
 func Names() []string {
 	var names []string
 	for _, adapter := range All() {
@@ -36,7 +35,6 @@ func Names() []string {
 	return names
 }
 
-// Find gives the adapter with that name.
 func Find(name string) (agent.Adapter, error) {
 	for _, adapter := range All() {
 		if adapter.Name() == name {
@@ -60,7 +58,6 @@ func hookOnlyDialects() []agent.Dialect {
 	return []agent.Dialect{generic.Dialect{}, copilot.Dialect{}, qwen.Dialect{}}
 }
 
-// Signatures returns the process signature of every adapter.
 func Signatures() []procs.ProcessSignature {
 	var signatures []procs.ProcessSignature
 	for _, adapter := range All() {
@@ -69,7 +66,7 @@ func Signatures() []procs.ProcessSignature {
 	return signatures
 }
 
-// Dialect gives what reads the hooks of `reanchor hook NAME`.
+// Dialect returns the reader of the hooks of `reanchor hook NAME`.
 func Dialect(name string) (agent.Dialect, error) {
 	for _, dialect := range hookOnlyDialects() {
 		if dialect.Name() == name {
