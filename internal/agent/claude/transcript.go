@@ -31,9 +31,10 @@ func mayHaveEvents(line []byte) bool {
 	if has(`"type":"user"`) {
 		return !has(`"tool_use_id":`) || has(`"toolDenialKind":`)
 	}
-	return has(`"goal_status"`) || has(`"queued_command"`) || has(`"queue-operation"`) ||
-		has(`"local_command"`) || has(`"compact_boundary"`) ||
-		has(`"type":"assistant"`) || has(`"informational"`) || has(`"max_turns_reached"`)
+	return slices.ContainsFunc([]string{
+		`"goal_status"`, `"queued_command"`, `"queue-operation"`, `"local_command"`, `"compact_boundary"`,
+		`"type":"assistant"`, `"informational"`, `"max_turns_reached"`,
+	}, has)
 }
 
 func assistantRow(r row) []protocol.Event {

@@ -10,6 +10,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
+	"reanchor/internal/store"
 )
 
 // Launcher is the agent.Launcher of a command that has no adapter.
@@ -32,7 +33,7 @@ func (l Launcher) Attach(_ context.Context, setup agent.Setup) (agent.Attachment
 	p := cmp.Or(l.Profile, &Profile{})
 	briefed := agent.Attachment{
 		Args: addFlags(setup.Args, p.Brief.Args.replace(briefPlaceholder, setup.BriefFile)),
-		Env:  []string{BriefVariable + "=" + setup.BriefFile},
+		Env:  []string{store.BriefVariable + "=" + setup.BriefFile},
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Brief.Env)) {
 		briefed.Env = append(briefed.Env, name+"="+strings.ReplaceAll(p.Brief.Env[name], briefPlaceholder, setup.BriefFile))

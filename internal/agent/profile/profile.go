@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,10 +13,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"reanchor/internal/agent/registry"
+	"reanchor/internal/store"
 )
 
-// BriefVariable names the file that holds a command's current brief.
-const BriefVariable = "REANCHOR_BRIEF"
+// Deprecated: use store.BriefVariable.
+const BriefVariable = store.BriefVariable
 
 // Placeholders in a profile's values.
 const (
@@ -70,19 +72,23 @@ func (p *Profile) TypesBrief() bool { return p != nil && p.Brief.Idle != nil }
 
 // ReadsScreen reports whether any pattern applies to the screen.
 func (p *Profile) ReadsScreen() bool {
-	return p != nil && (p.TypesBrief() || p.Compaction.Screen != nil || p.Compaction.Underway != nil || p.Resume.Session != nil)
+	return p != nil && cmp.Or(p.Brief.Idle, p.Compaction.Screen, p.Compaction.Underway, p.Resume.Session) != nil
 }
 
 // RereadsBriefFile reports whether the brief is delivered only through its file.
 func (p *Profile) RereadsBriefFile() bool {
-	return p != nil && !p.TypesBrief() && (p.Brief.Args.contain(briefPlaceholder) || Words(slices.Collect(maps.Values(p.Brief.Env))).contain(briefPlaceholder))
+	if p == nil || p.TypesBrief() {
+		return false
+	}
+	values := slices.AppendSeq(slices.Clone(p.Brief.Args), maps.Values(p.Brief.Env))
+	return values.contain(briefPlaceholder)
 }
 
 func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionPlaceholder) }
 
 func (p *Profile) CanResume() bool { return p != nil && len(p.Resume.Args) > 0 }
 
-// Resumed gives the arguments that take up the session which given began. The id may be unknown.
+// Deprecated: use Launcher.
 func (p *Profile) Resumed(given []string, session string) []string {
 	has := func(flag string) bool {
 		return slices.ContainsFunc(given, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
@@ -97,7 +103,7 @@ func (p *Profile) Resumed(given []string, session string) []string {
 	return adding(given, added.replace(sessionPlaceholder, session))
 }
 
-// Briefed gives the arguments, and the variables to add, that lead the command to the brief at path.
+// Deprecated: use Launcher.
 func (p *Profile) Briefed(given []string, path string) (args, env []string) {
 	env = []string{BriefVariable + "=" + path}
 	if p == nil {
@@ -214,13 +220,13 @@ func (w *Words) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-func (w Words) contain(mark string) bool {
-	return slices.ContainsFunc(w, func(word string) bool { return strings.Contains(word, mark) })
+func (w Words) contain(placeholder string) bool {
+	return slices.ContainsFunc(w, func(word string) bool { return strings.Contains(word, placeholder) })
 }
 
-func (w Words) replace(mark, value string) (filled []string) {
+func (w Words) replace(placeholder, value string) (filled []string) {
 	for _, word := range w {
-		filled = append(filled, strings.ReplaceAll(word, mark, value))
+		filled = append(filled, strings.ReplaceAll(word, placeholder, value))
 	}
 	return filled
 }
