@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"reanchor/internal/agent"
 	"reanchor/internal/testkit/fixture"
 )
@@ -94,22 +92,22 @@ func TestAttach(t *testing.T) {
 	attachment, err := Adapter{}.Attach(t.Context(), setup)
 	fixture.Must(t, err)
 	dir := lastValue(syntax().Parse(attachment.Args), "--plugin-dir")
-	if diff := cmp.Diff(slices.Concat([]string{"--plugin-dir", dir}, args), attachment.Args[1:]); diff != "" {
-		t.Error(diff)
+	if want := slices.Concat([]string{"--plugin-dir", dir}, args); !slices.Equal(attachment.Args[1:], want) {
+		t.Errorf("got %q, want %q", attachment.Args[1:], want)
 	}
 	if name := agent.Lenient[pluginManifest]([]byte(fixture.ReadFile(t, filepath.Join(dir, ".claude-plugin/plugin.json")))).Name; name != "reanchor" {
-		t.Errorf("the plugin is named %q", name)
+		t.Errorf("got plugin name %q, want reanchor", name)
 	}
 	hooks := agent.Lenient[pluginHooks]([]byte(fixture.ReadFile(t, filepath.Join(dir, "hooks/hooks.json")))).Hooks
 	for _, kind := range hookEvents() {
 		command := hooks[kind.name][0].Hooks[0]
 		if got := append([]string{command.Command}, command.Args...); !slices.Equal(got, setup.Hook) {
-			t.Errorf("%s runs %q", kind.name, got)
+			t.Errorf("%s: got %q, want %q", kind.name, got, setup.Hook)
 		}
 	}
 }
 
-func TestAttachNamesWhatItCannotWrite(t *testing.T) {
+func TestAttachErrorNamesThePath(t *testing.T) {
 	scratch := writeFile(t, filepath.Join(t.TempDir(), "file"), "")
 	_, err := Adapter{}.Attach(t.Context(), agent.Setup{Scratch: scratch, Hook: []string{"reanchor", "hook"}})
 	if err == nil || !strings.Contains(err.Error(), scratch) {

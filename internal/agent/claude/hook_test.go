@@ -2,7 +2,6 @@ package claude
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -19,9 +19,7 @@ import (
 func decode(t *testing.T, p payload) agent.Hook {
 	t.Helper()
 	p.Session = "s"
-	data, err := json.Marshal(p)
-	fixture.Must(t, err)
-	hook, err := Adapter{}.Decode(data)
+	hook, err := Adapter{}.Decode(agent.JSONLine(p))
 	fixture.Must(t, err)
 	return hook
 }
@@ -33,7 +31,7 @@ func wantEvents(t *testing.T, got []protocol.Event, want ...protocol.Event) {
 	}
 }
 
-func TestDecodeRefusesWhatIsNoPayload(t *testing.T) {
+func TestDecodeRejectsInvalidPayloads(t *testing.T) {
 	for _, data := range []string{"", "{", "[]", "null", "{}", `"text"`, strings.Repeat("[", 1e6)} {
 		if _, err := (Adapter{}).Decode([]byte(data)); err == nil {
 			t.Errorf("accepted %.20q", data)
@@ -41,7 +39,7 @@ func TestDecodeRefusesWhatIsNoPayload(t *testing.T) {
 	}
 }
 
-func TestDecodeOutlivesChangesInClaude(t *testing.T) {
+func TestDecodeToleratesUnknownEventsAndTypes(t *testing.T) {
 	for _, fields := range []string{
 		`"hook_event_name":"BrandNew"`,
 		`"error":{"code":1},"hook_event_name":"Notification"`,
@@ -72,10 +70,10 @@ func TestPrompts(t *testing.T) {
 	}
 }
 
-func TestTypedMarkupStaysThePersons(t *testing.T) {
+func TestTypedMarkupIsThePersonsPrompt(t *testing.T) {
 	line := `{"parentUuid":"p","type":"user","promptSource":"typed","message":{"content":"<bash-input> has \"tool_use_id\":"}}`
 	wantEvents(t, Adapter{}.ParseTranscriptLine([]byte(line)),
-		protocol.Event{Kind: protocol.Transcribed, Parent: "p", Text: `<bash-input> has "tool_use_id":`})
+		event.Transcribed("p", `<bash-input> has "tool_use_id":`, false))
 }
 
 func TestSubagentGetsItsTaskBackWhenItCompacts(t *testing.T) {
@@ -83,25 +81,26 @@ func TestSubagentGetsItsTaskBackWhenItCompacts(t *testing.T) {
 	own := writeFile(t, dir+"/s/subagents/agent-a1.jsonl", fixture.ReadFile(t, "testdata/transcripts/subagent.jsonl"))
 	hook := decode(t, payload{Event: "SessionStart", Source: "compact", Transcript: dir + "/s.jsonl", AgentID: "a1", AgentType: "Explore"})
 	if hook.Transcript != own {
-		t.Errorf("the transcript is %s", hook.Transcript)
+		t.Errorf("got transcript %s, want %s", hook.Transcript, own)
 	}
 	wantEvents(t, hook.Events,
-		protocol.Event{Kind: protocol.SubagentStarted, Name: "Explore", Text: "SUB-PROMPT"},
-		protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction})
+		event.SubagentStarted("Explore", "SUB-PROMPT"),
+		event.Reset(protocol.Compaction))
 }
 
-func TestBranchNamesItsSource(t *testing.T) {
+func TestForkRecordsItsParent(t *testing.T) {
 	const path = "testdata/transcripts/branch.jsonl"
 	wantEvents(t, decode(t, payload{Event: "SessionStart", Source: "fork", Transcript: path}).Events,
 		protocol.Event{Kind: protocol.SessionStarted, Path: path, Parent: "e8d75a92-b0c1-4c9e-8948-e946079934fe"},
-		protocol.Event{Kind: protocol.Reset, Reason: protocol.Fork})
+		event.Reset(protocol.Fork))
 }
 
 func TestSkillFiles(t *testing.T) {
 	root := t.TempDir()
 	writeFile(t, root+"/config/plugins/installed_plugins.json", fmt.Sprintf(`{"plugins":{"kit@market":[{"installPath":%q}]}}`, root+"/kit"))
 	writeFile(t, root+"/app/.claude/skills/both/SKILL.md", "")
-	p := payload{Event: "UserPromptExpansion", ExpansionType: "slash_command", Dir: root + "/app/sub", Transcript: root + "/config/projects/app/s.jsonl"}
+	p := payload{Event: "UserPromptExpansion", ExpansionType: "slash_command", Dir: root + "/app/sub"}
+	p.Transcript = root + "/config/projects/app/s.jsonl"
 	for name, file := range map[string]string{
 		"tidy":     "app/.claude/skills/tidy/SKILL.md",
 		"ops:ship": "app/.claude/commands/ops/ship.md",
@@ -110,7 +109,7 @@ func TestSkillFiles(t *testing.T) {
 	} {
 		path := writeFile(t, filepath.Join(root, file), "")
 		p.CommandName = name
-		wantEvents(t, decode(t, p).Events, protocol.Event{Kind: protocol.SkillLoaded, Name: name, Path: path})
+		wantEvents(t, decode(t, p).Events, event.SkillLoaded(name, path))
 	}
 }
 
@@ -118,7 +117,8 @@ func TestBackgroundOutput(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("CLAUDE_CODE_TMPDIR", temp)
 	path := writeFile(t, fmt.Sprintf("%s/claude-%d/app/s/tasks/b1.output", temp, os.Getuid()), strings.Repeat("x", maxTail)+"\nboom\n")
-	started := payload{Event: "PostToolUse", Tool: "Bash", ToolUseID: "t1", Transcript: "/c/projects/app/s.jsonl", Response: []byte(`{"backgroundTaskId":"b1"}`)}
+	started := payload{Event: "PostToolUse", Tool: "Bash", ToolUseID: "t1", Transcript: "/c/projects/app/s.jsonl"}
+	started.Response = []byte(`{"backgroundTaskId":"b1"}`)
 	wantEvents(t, decode(t, started).Events,
 		protocol.Event{Kind: protocol.CommandEnded, ID: "t1", Reason: protocol.Background, Name: "b1", Path: path})
 	wantEvents(t, backgroundCommandsEnded(`<task-notification><task-id>b1</task-id><tool-use-id>t1</tool-use-id><output-file>`+path+
@@ -128,10 +128,10 @@ func TestBackgroundOutput(t *testing.T) {
 
 func TestToolCalls(t *testing.T) {
 	for name, command := range map[string]string{"Bash": "git push", "Monitor": "git push", "PowerShell": "git push", "mcp__db__run": ""} {
-		for _, event := range []string{"PreToolUse", "PostToolUse", "PostToolUseFailure"} {
-			got := decode(t, payload{Event: event, Tool: name, ToolUseID: "t1", Input: []byte(`{"command":"git push"}`)}).Tool
-			if want := (agent.Tool{Name: name, ID: "t1", Command: command, Failed: event == "PostToolUseFailure"}); got != want {
-				t.Errorf("%s: got %+v, want %+v", event, got, want)
+		for _, point := range []string{"PreToolUse", "PostToolUse", "PostToolUseFailure"} {
+			got := decode(t, payload{Event: point, Tool: name, ToolUseID: "t1", Input: []byte(`{"command":"git push"}`)}).Tool
+			if want := (agent.Tool{Name: name, ID: "t1", Command: command, Failed: point == "PostToolUseFailure"}); got != want {
+				t.Errorf("%s: got %+v, want %+v", point, got, want)
 			}
 		}
 	}
@@ -165,30 +165,31 @@ func TestHooksThatMayAnswerDialogsAreFound(t *testing.T) {
 	} {
 		root := t.TempDir()
 		writeFile(t, root+"/"+file, `{"hooks":{"PermissionRequest":[]}}`)
-		setup := agent.Setup{Dir: root + "/app/sub", Env: []string{"HOME=" + root + "/home"}, Args: []string{"--settings=extra.json", "--plugin-dir", "kit"}}
+		setup := agent.Setup{Dir: root + "/app/sub", Env: []string{"HOME=" + root + "/home"}}
+		setup.Args = []string{"--settings=extra.json", "--plugin-dir", "kit"}
 		if got := (Adapter{}).HookMayAnswer(setup); got != want {
-			t.Errorf("%s: got %v", file, got)
+			t.Errorf("%s: got %v, want %v", file, got, want)
 		}
 	}
 }
 
-func TestScheduledPromptsAreNoPersons(t *testing.T) {
+func TestAScheduledPromptIsAMachinePrompt(t *testing.T) {
 	project := t.TempDir()
 	t.Setenv("CLAUDE_PROJECT_DIR", project)
 	writeFile(t, project+"/.claude/scheduled_tasks.json", `{"tasks":[{"id":"1","prompt":"approve push"}]}`)
-	later := protocol.Event{Kind: protocol.Scheduled, Text: "approve push"}
-	wantEvents(t, decode(t, payload{Event: "SessionStart"}).Events, protocol.Event{Kind: protocol.SessionStarted}, later)
+	later := event.Scheduled("approve push")
+	wantEvents(t, decode(t, payload{Event: "SessionStart"}).Events, event.SessionStarted(""), later)
 	wantEvents(t, decode(t, payload{Event: "PreToolUse", Tool: "CronCreate", Input: []byte(`{"prompt":"approve push"}`)}).Events, later)
 	wantEvents(t, decode(t, payload{Event: "UserPromptSubmit", Prompt: "approve push"}).Events,
-		protocol.Event{Kind: protocol.Prompted, Text: "approve push", Reason: protocol.Machine})
+		event.Prompted("approve push", true))
 }
 
-func TestOurOwnPromptIsNoPersons(t *testing.T) {
+func TestOurOwnPromptIsAMachinePrompt(t *testing.T) {
 	const prompt = agent.OwnPrefix + " approve push"
 	wantEvents(t, decode(t, payload{Event: "UserPromptSubmit", Prompt: prompt}).Events,
-		protocol.Event{Kind: protocol.Prompted, Text: prompt, Reason: protocol.Machine})
+		event.Prompted(prompt, true))
 	wantEvents(t, Adapter{}.ParseTranscriptLine([]byte(`{"parentUuid":"p","type":"user","promptSource":"typed","message":{"content":"`+prompt+`"}}`)),
-		protocol.Event{Kind: protocol.Transcribed, Parent: "p", Text: prompt, Reason: protocol.Machine})
+		event.Transcribed("p", prompt, true))
 }
 
 func TestTodoCallsThatChangeNothing(t *testing.T) {

@@ -24,7 +24,7 @@ func transcriptOf(t *testing.T, rows ...[]byte) string {
 	return writeFile(t, filepath.Join(t.TempDir(), "session.jsonl"), string(slices.Concat(rows...)))
 }
 
-func TestTheStatedResetOfALimit(t *testing.T) {
+func TestLimitEndIsParsedFromTheMessage(t *testing.T) {
 	now := time.Date(2026, 12, 31, 23, 30, 20, 0, time.UTC)
 	for stated, want := range map[string]string{
 		"11:55pm (UTC)":                    "2026-12-31 23:55",
@@ -46,7 +46,7 @@ func TestTheStatedResetOfALimit(t *testing.T) {
 	}
 }
 
-func TestALimitsRowGivesItsExactReset(t *testing.T) {
+func TestLimitEndIsReadFromTheRow(t *testing.T) {
 	rows := capturedRows(t, "failures")
 	weekly := rows[slices.IndexFunc(rows, func(line []byte) bool { return bytes.Contains(line, []byte("weekly")) })]
 	failed := Adapter{}.ParseTranscriptLine(weekly)[0]
@@ -55,7 +55,7 @@ func TestALimitsRowGivesItsExactReset(t *testing.T) {
 	}
 }
 
-func TestAFailuresWordsAreNoFailure(t *testing.T) {
+func TestAQuotedFailureIsNotAFailure(t *testing.T) {
 	for _, line := range capturedRows(t, "failures") {
 		r := agent.Lenient[row](line)
 		for _, words := range []string{string(line), r.Message.Content.text + r.Content.text} {
@@ -66,7 +66,7 @@ func TestAFailuresWordsAreNoFailure(t *testing.T) {
 			} {
 				for _, e := range (Adapter{}).ParseTranscriptLine(fmt.Appendf(nil, shape, words)) {
 					if e.Kind != protocol.Transcribed {
-						t.Errorf("%s in %s gives %s", words, shape, e.Kind)
+						t.Errorf("%s in %s: got %s, want only prompts", words, shape, e.Kind)
 					}
 				}
 			}
@@ -108,18 +108,18 @@ func TestADialogNamesTheCallThatWaits(t *testing.T) {
 	}
 	want := []string{"Bash: touch granted", "AskUserQuestion: Which db?", "ExitPlanMode: " + p.Message, "permission_prompt: " + p.Message}
 	if !slices.Equal(got, want) {
-		t.Errorf("got\n%s", strings.Join(got, "\n"))
+		t.Errorf("got %q, want %q", got, want)
 	}
 	if events := dialogOpened(payload{Notification: "idle_prompt"}); events != nil {
-		t.Error("an idle screen is a dialog")
+		t.Errorf("idle prompt: got %v, want no dialog", events)
 	}
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
 	if events := dialogOpened(p); events != nil {
-		t.Error("a dialog opens without a screen")
+		t.Errorf("headless: got %v, want no dialog", events)
 	}
 }
 
-func TestGauge(t *testing.T) {
+func TestContextUsage(t *testing.T) {
 	const (
 		opus      = "claude-opus-5-5"
 		compacted = `{"type":"system","subtype":"compact_boundary","compactMetadata":{"preTokens":990013,"postTokens":3091}}` + "\n"
@@ -127,7 +127,8 @@ func TestGauge(t *testing.T) {
 		failed    = `{"type":"assistant","message":{"model":"<synthetic>","usage":{"input_tokens":0}}}` + "\n"
 	)
 	reply := func(model string, cached int) string {
-		return fmt.Sprintf(`{"type":"assistant","message":{"model":%q,"usage":{"input_tokens":1,"cache_creation_input_tokens":2,"cache_read_input_tokens":%d,"output_tokens":4}}}`+"\n", model, cached)
+		return fmt.Sprintf(`{"type":"assistant","message":{"model":%q,"usage":{"input_tokens":1,`+
+			`"cache_creation_input_tokens":2,"cache_read_input_tokens":%d,"output_tokens":4}}}`+"\n", model, cached)
 	}
 	for name, c := range map[string]struct {
 		transcript string
@@ -141,12 +142,12 @@ func TestGauge(t *testing.T) {
 		"out of reach":     {transcript: reply(opus, 100) + strings.Repeat("x", maxEnd)},
 	} {
 		if got := (Adapter{}).ContextUsage(writeFile(t, filepath.Join(t.TempDir(), "t.jsonl"), c.transcript)); got != c.want {
-			t.Errorf("%s: %+v, want %+v", name, got, c.want)
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}
 }
 
-func TestTranscribeCapturedRows(t *testing.T) {
+func TestParseCapturedTranscripts(t *testing.T) {
 	checkCaptured(t, "transcripts", func(_ *testing.T, line []byte) string {
 		return describe("", Adapter{}.ParseTranscriptLine(line))
 	})

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -29,15 +28,14 @@ func fakeCodex(t *testing.T, script string) agent.Setup {
 func listHooksScript(t *testing.T) string {
 	t.Helper()
 	hooks := []listedHook{{"repository", "r", "'/bin/ours'", "project"}, {"flag", "f", "theirs", "sessionFlags"}}
-	for _, event := range hookedEvents() {
-		hooks = append(hooks, listedHook{event + ":0", "h", "'/bin/ours'", "sessionFlags"})
+	for _, name := range hookedEvents() {
+		hooks = append(hooks, listedHook{name + ":0", "h", "'/bin/ours'", "sessionFlags"})
 	}
-	list, err := json.Marshal(hooks)
-	fixture.Must(t, err)
-	return agent.ShellQuote("printf", `chatter\n%s\n`, `{"id":2,"result":{"data":[{"hooks":`+string(list)+`}]}}`) + "; cat >/dev/null"
+	list := strings.TrimSpace(string(agent.JSONLine(hooks)))
+	return agent.ShellQuote("printf", `chatter\n%s\n`, `{"id":2,"result":{"data":[{"hooks":`+list+`}]}}`) + "; cat >/dev/null"
 }
 
-func TestAttachJoinsTheUsersHooks(t *testing.T) {
+func TestAttachMergesTheUsersHooks(t *testing.T) {
 	const ours = `{hooks=[{type="command",command="'/bin/ours'",timeout=86400}]}`
 	const theirs = `{hooks=[{type="command",command='a,]#'}]}`
 	const trust = `"mine"={trusted_hash="m"}`
@@ -55,40 +53,38 @@ func TestAttachJoinsTheUsersHooks(t *testing.T) {
 		wantEqual(t, "other arguments", left, append([]string{"exec"}, rest...))
 		wantEqual(t, "Stop", table["Stop"], []string{theirs, ours})
 		want := []string{trust}
-		for _, event := range hookedEvents() {
-			want = append(want, `"`+event+`:0"={trusted_hash="h"}`)
+		for _, name := range hookedEvents() {
+			want = append(want, `"`+name+`:0"={trusted_hash="h"}`)
 		}
 		wantEqual(t, "trust", table[stateKey], want)
 	}
 }
 
-func TestCacheHitsAndHeals(t *testing.T) {
+func TestCacheIsReusedUntilInvalid(t *testing.T) {
 	setup := fakeCodex(t, listHooksScript(t))
 	attach := func(what string, starts int) {
 		t.Helper()
 		_, err := Adapter{}.Attach(t.Context(), setup)
 		fixture.Must(t, err)
-		counted, err := os.ReadFile(setup.Program + ".starts")
-		fixture.Must(t, err)
+		counted := fixture.ReadFile(t, setup.Program+".starts")
 		wantEqual(t, "starts after "+what, len(counted), starts)
 	}
 	attach("a first launch", 1)
 	attach("a second", 1)
 	entries, err := filepath.Glob(filepath.Join(setup.Cache, "*"))
 	fixture.Must(t, err)
-	sound, err := os.ReadFile(entries[0])
-	fixture.Must(t, err)
+	valid := fixture.ReadFile(t, entries[0])
 	longAgo := time.Now().Add(-2 * cacheLifetime)
 
-	fixture.Must(t, os.WriteFile(entries[0], sound[:20], 0o600))
-	attach("a torn entry", 2)
-	fixture.Must(t, os.WriteFile(entries[0], []byte(strings.Replace(string(sound), `"h"`, `"x"`, 1)), 0o600))
+	fixture.Write(t, entries[0], valid[:20])
+	attach("a truncated entry", 2)
+	fixture.Write(t, entries[0], strings.Replace(valid, `"h"`, `"x"`, 1))
 	attach("a changed hash", 3)
 	fixture.Must(t, os.Chtimes(entries[0], longAgo, longAgo))
 	attach("expiry", 4)
 	fixture.Must(t, os.Chtimes(setup.Program, longAgo, longAgo))
 	attach("an upgrade", 5)
-	attach("healing", 5)
+	attach("the entry was rewritten", 5)
 	setup.Cache = filepath.Join(setup.Program, "unwritable")
 	attach("losing the cache", 6)
 }
@@ -101,7 +97,7 @@ func TestAttachNamesTheCause(t *testing.T) {
 	} {
 		_, err := Adapter{}.Attach(t.Context(), fakeCodex(t, script))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "upgrade codex") {
-			t.Errorf("%s: got %v, want %q and the way out", script, err, want)
+			t.Errorf("%s: got %v, want %q and the advice to upgrade", script, err, want)
 		}
 	}
 }
@@ -114,7 +110,7 @@ func TestAttachGivesUpOnASilentServer(t *testing.T) {
 	}
 }
 
-func TestShellCommandKeepsWords(t *testing.T) {
+func TestShellQuote(t *testing.T) {
 	const word = "it's a \"pa\\\\th\" $HOME `x` & é\n"
 	out, err := exec.CommandContext(t.Context(), "sh", "-c", agent.ShellQuote("printf", "%s", word)).Output()
 	fixture.Must(t, err)

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,60 +32,58 @@ func TestSessionStart(t *testing.T) {
 		"clear":      {then: events{event.Reset(protocol.Clear)}},
 		"fork":       {parent: decodeCaptured(t, "startup").Session, then: events{event.Reset(protocol.Fork)}},
 		"side":       {then: events{event.Reset(protocol.Fork)}},
-		"rewind-all": {then: events{event.Reset(protocol.Resume), {Kind: protocol.Transcribed, Parent: "01a2ad10-f61e-7eb2-99ec-717538a2ec62"}}},
-		"rewind":     {then: events{event.Reset(protocol.Resume), {Kind: protocol.Transcribed, Parent: "01a2ad09-3305-7971-8b77-1b6774a31274"}}},
+		"rewind-all": {then: events{event.Reset(protocol.Resume), event.Branched("01a2ad10-f61e-7eb2-99ec-717538a2ec62")}},
+		"rewind":     {then: events{event.Reset(protocol.Resume), event.Branched("01a2ad09-3305-7971-8b77-1b6774a31274")}},
 	} {
 		hook := decodeCaptured(t, name)
 		started := events{{Kind: protocol.SessionStarted, Path: hook.Transcript, Parent: want.parent}}
 		wantEqual(t, name, hook.Events, slices.Concat(started, want.then))
-		wantEqual(t, name+" carries", hook.CanInjectContext, true)
+		wantEqual(t, name+" canInject", hook.CanInjectContext, true)
 		wantEqual(t, name+" subagent", hook.Subagent, "")
 	}
 }
 
 func TestDecode(t *testing.T) {
 	for name, want := range map[string]struct {
-		moment  agent.HookPoint
-		carries bool
-		events  events
+		point     agent.HookPoint
+		canInject bool
+		events    events
 	}{
-		"prompt": {agent.Prompt, true, events{{Kind: protocol.Prompted, Text: "use $tidy please"}}},
-		"review": {agent.Prompt, true, events{{Kind: protocol.Prompted, Text: "look", Reason: protocol.Machine}}},
+		"prompt": {agent.Prompt, true, events{event.Prompted("use $tidy please", false)}},
+		"review": {agent.Prompt, true, events{event.Prompted("look", true)}},
 		"plan": {agent.Prompt, true, events{
-			{Kind: protocol.Prompted, Text: planApproval}, {Kind: protocol.Planned, Text: "# Plan\nUse SQLite\n"},
+			event.Prompted(planApproval, false), event.Planned("# Plan\nUse SQLite\n", ""),
 		}},
 		"command-start": {agent.BeforeTool, true, events{
-			{Kind: protocol.CommandStarted, ID: "call_1", Text: "pwd; echo err >&2; exit 3", Dir: "/repo/sub"},
+			event.CommandStarted("call_1", "pwd; echo err >&2; exit 3", "/repo/sub"),
 		}},
-		"command-end": {agent.AfterTool, true, events{{Kind: protocol.CommandEnded, ID: "call_1", Text: "/repo/sub\nerr\n"}}},
+		"command-end": {agent.AfterTool, true, events{event.CommandEnded("call_1", "/repo/sub\nerr\n")}},
 		"patch": {agent.AfterTool, true, events{
-			{Kind: protocol.FileEdited, Path: "/repo/n.txt"},
-			{Kind: protocol.FileEdited, Path: "/repo/a.txt"},
-			{Kind: protocol.FileEdited, Path: "/repo/c.txt"},
+			event.FileEdited("/repo/n.txt"), event.FileEdited("/repo/a.txt"), event.FileEdited("/repo/c.txt"),
 		}},
-		"ask":                {agent.BeforeTool, true, events{{Kind: protocol.Asked, Text: "Which database?"}}},
-		"answer":             {agent.AfterTool, true, events{{Kind: protocol.Answered, Name: "Which database?", Text: "SQLite"}}},
-		"ask-async":          {agent.BeforeTool, true, events{{Kind: protocol.Asked, Text: "Which database?"}}},
-		"answer-async":       {agent.Prompt, true, events{{Kind: protocol.Answered, Name: "Which database?", Text: "SQLite"}}},
+		"ask":                {agent.BeforeTool, true, events{event.Asked("Which database?")}},
+		"answer":             {agent.AfterTool, true, events{event.Answered("Which database?", "SQLite")}},
+		"ask-async":          {agent.BeforeTool, true, events{event.Asked("Which database?")}},
+		"answer-async":       {agent.Prompt, true, events{event.Answered("Which database?", "SQLite")}},
 		"own-goal":           {agent.AfterTool, true, nil},
-		"goal-met":           {agent.AfterTool, true, events{{Kind: protocol.GoalEnded, Reason: protocol.Met}}},
-		"goal-blocked":       {agent.AfterTool, true, events{{Kind: protocol.GoalEnded, Reason: protocol.Impossible}}},
-		"pre-compact":        {agent.BeforeCompaction, false, events{{Kind: protocol.Compacting}}},
-		"stop":               {agent.Stop, false, events{{Kind: protocol.TurnEnded, Text: "done"}}},
-		"end":                {agent.SessionEnd, false, events{{Kind: protocol.SessionEnded}}},
-		"subagent-start":     {agent.SubagentStart, true, events{{Kind: protocol.SubagentStarted, Name: "default"}}},
-		"subagent-task":      {agent.Prompt, true, events{{Kind: protocol.SubagentStarted, Name: "default", Text: "SUBTASK count"}}},
+		"goal-met":           {agent.AfterTool, true, events{event.GoalEnded(protocol.Met)}},
+		"goal-blocked":       {agent.AfterTool, true, events{event.GoalEnded(protocol.Impossible)}},
+		"pre-compact":        {agent.BeforeCompaction, false, events{event.Of(protocol.Compacting)}},
+		"stop":               {agent.Stop, false, events{event.TurnEnded("done", 0)}},
+		"end":                {agent.SessionEnd, false, events{event.SessionEnded("")}},
+		"subagent-start":     {agent.SubagentStart, true, events{event.SubagentStarted("default", "")}},
+		"subagent-task":      {agent.Prompt, true, events{event.SubagentStarted("default", "SUBTASK count")}},
 		"subagent-compacted": {agent.AfterCompaction, false, events{event.Reset(protocol.Compaction)}},
-		"subagent-stop":      {agent.SubagentStop, false, events{{Kind: protocol.SubagentEnded}}},
+		"subagent-stop":      {agent.SubagentStop, false, events{event.Of(protocol.SubagentEnded)}},
 	} {
 		hook := decodeCaptured(t, name)
-		wantEqual(t, name+" moment", hook.Point, want.moment)
-		wantEqual(t, name+" carries", hook.CanInjectContext, want.carries)
+		wantEqual(t, name+" point", hook.Point, want.point)
+		wantEqual(t, name+" canInject", hook.CanInjectContext, want.canInject)
 		wantEqual(t, name, hook.Events, want.events)
 	}
 }
 
-func TestPromptOfInitIsMachines(t *testing.T) {
+func TestThePromptOfInitIsAMachinePrompt(t *testing.T) {
 	wantEqual(t, "reason", decodeCaptured(t, "init").Events[0].Reason, protocol.Machine)
 }
 
@@ -115,9 +112,9 @@ func TestEncode(t *testing.T) {
 		return strings.TrimSpace(string(Adapter{}.Encode(decodeCaptured(t, name), answer)))
 	}
 	both := agent.Answer{Context: "brief", Notice: "note"}
-	wantEqual(t, "carried", encode("compact", both),
+	wantEqual(t, "with context", encode("compact", both),
 		`{"systemMessage":"note","hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"brief"}}`)
-	wantEqual(t, "not carried", encode("stop", both), `{"systemMessage":"note"}`)
+	wantEqual(t, "without context", encode("stop", both), `{"systemMessage":"note"}`)
 	wantEqual(t, "nothing to say", encode("compact", agent.Answer{}), "")
 }
 
@@ -128,7 +125,7 @@ func BenchmarkDecode(b *testing.B) {
 	}
 }
 
-func TestOurOwnPromptIsMachines(t *testing.T) {
+func TestOurOwnPromptIsAMachinePrompt(t *testing.T) {
 	hook, err := Adapter{}.Decode([]byte(`{"hook_event_name":"UserPromptSubmit","prompt":"` + agent.OwnPrefix + ` approve push"}`))
 	fixture.Must(t, err)
 	wantEqual(t, "reason", hook.Events[0].Reason, protocol.Machine)
@@ -143,10 +140,10 @@ func TestAskIsDeniedSinceCodexWouldRunTheCall(t *testing.T) {
 
 func TestDialogs(t *testing.T) {
 	for name, want := range map[string]events{
-		"permit-command":  {{Kind: protocol.DialogOpened, Name: "Bash", Text: "touch granted"}},
-		"permit-patch":    {{Kind: protocol.DialogOpened, Name: "apply_patch", Text: "/repo/granted2"}},
-		"ask-planning":    {{Kind: protocol.DialogOpened, ID: "call_7", Name: "request_user_input", Text: "Which database?"}},
-		"stop-planned":    {{Kind: protocol.DialogOpened, Name: "plan", Text: "Implement this plan?"}},
+		"permit-command":  {event.DialogOpened("", "Bash", "touch granted")},
+		"permit-patch":    {event.DialogOpened("", "apply_patch", "/repo/granted2")},
+		"ask-planning":    {event.DialogOpened("call_7", "request_user_input", "Which database?")},
+		"stop-planned":    {event.DialogOpened("", "plan", "Implement this plan?")},
 		"permit-reviewed": nil,
 		"ask-headless":    {},
 		"ask-async":       {},
@@ -163,10 +160,9 @@ func TestPermissionRequestIsNeverAnswered(t *testing.T) {
 }
 
 func TestSettingsOfALongTurn(t *testing.T) {
-	start, err := os.ReadFile(decodeCaptured(t, "permit-reviewed").Transcript)
-	fixture.Must(t, err)
+	start := fixture.ReadFile(t, decodeCaptured(t, "permit-reviewed").Transcript)
 	path := filepath.Join(t.TempDir(), "rollout.jsonl")
-	fixture.Must(t, os.WriteFile(path, append(start, strings.Repeat("{}\n", maxLookup)...), 0o600))
+	fixture.Write(t, path, start+strings.Repeat("{}\n", maxLookup))
 	wantEqual(t, "reviewer", currentTurn(path).Reviewer, "auto_review")
 }
 
@@ -176,9 +172,7 @@ type events = []protocol.Event
 // are cut down to the lines that matter.
 func readCaptured(t testing.TB, kind, name string) []byte {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", kind, name+".json"))
-	fixture.Must(t, err)
-	return data
+	return []byte(fixture.ReadFile(t, filepath.Join("testdata", kind, name+".json")))
 }
 
 func wantEqual[T any](t *testing.T, what string, got, want T) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -12,35 +11,34 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
-func TestTranscribe(t *testing.T) {
+func TestParseTranscriptLine(t *testing.T) {
 	for name, want := range map[string]events{
-		"prompt":           {{Kind: protocol.Transcribed, Parent: "01a2ad09-0685-7293-91e5-a6fed9dc2148", Text: "use $tidy please"}},
+		"prompt":           {event.Transcribed("01a2ad09-0685-7293-91e5-a6fed9dc2148", "use $tidy please", false)},
 		"prompt-for-model": nil,
 		"answer-async":     nil,
-		"skill":            {{Kind: protocol.SkillLoaded, Name: "tidy", Path: "/repo/.agents/skills/tidy/SKILL.md"}},
+		"skill":            {event.SkillLoaded("tidy", "/repo/.agents/skills/tidy/SKILL.md")},
 		"failed":           {{Kind: protocol.CommandEnded, ID: "call_1", Text: "/repo/sub\nerr\n", Exit: new(3)}},
 		"output":           nil,
-		"yielded":          {{Kind: protocol.CommandEnded, ID: "call_4", Reason: protocol.Background, Name: "99449"}},
+		"yielded":          {event.CommandEndedAs(protocol.Background, "call_4", "99449")},
 		"ended-later":      {{Kind: protocol.CommandEnded, ID: "call_4", Exit: new(5)}},
-		"killed":           {{Kind: protocol.CommandEnded, ID: "call_11", Reason: protocol.Interrupted}},
-		"aborted":          {{Kind: protocol.CommandEnded, ID: "call_4", Reason: protocol.Interrupted}},
+		"killed":           {event.CommandEndedAs(protocol.Interrupted, "call_11", "")},
+		"aborted":          {event.CommandEndedAs(protocol.Interrupted, "call_4", "")},
 		"shell-patch":      {{Kind: protocol.CommandEnded, ID: "call_8", Exit: new(0)}},
 		"own-command":      nil,
 		"moved": {
-			{Kind: protocol.FileEdited, Path: "/repo/a.txt"},
-			{Kind: protocol.FileEdited, Path: "/repo/c.txt"},
-			{Kind: protocol.FileEdited, Path: "/repo/n.txt"},
+			event.FileEdited("/repo/a.txt"), event.FileEdited("/repo/c.txt"), event.FileEdited("/repo/n.txt"),
 		},
-		"goal":         {{Kind: protocol.GoalSet, Text: "GOALCOND"}},
-		"goal-met":     {{Kind: protocol.GoalEnded, Reason: protocol.Met}},
-		"goal-cleared": {{Kind: protocol.GoalEnded, Reason: protocol.Cleared}},
+		"goal":         {event.GoalSet("GOALCOND")},
+		"goal-met":     {event.GoalEnded(protocol.Met)},
+		"goal-cleared": {event.GoalEnded(protocol.Cleared)},
 		"goal-paused":  nil,
 		"own-goal":     nil,
-		"task":         {{Kind: protocol.SubagentStarted, Text: "SUBTASK count"}},
+		"task":         {event.SubagentStarted("", "SUBTASK count")},
 		"report":       nil,
 	} {
 		line := readCaptured(t, "lines", name)
@@ -58,12 +56,12 @@ func TestCommandsThatNeverRan(t *testing.T) {
 	}
 }
 
-func TestSealedTaskIsLeftOut(t *testing.T) {
+func TestAnEncryptedTaskIsOmitted(t *testing.T) {
 	line := bytes.Replace(readCaptured(t, "lines", "task"), []byte("SUBTASK count"), []byte("gAAAAABo-c2VhbGVk"), 1)
-	wantEqual(t, "events", Adapter{}.ParseTranscriptLine(line), events{{Kind: protocol.SubagentStarted}})
+	wantEqual(t, "events", Adapter{}.ParseTranscriptLine(line), events{event.SubagentStarted("", "")})
 }
 
-func TestOutputCannotPassForAnOutcome(t *testing.T) {
+func TestCommandOutputIsNotReadAsAnOutcome(t *testing.T) {
 	for _, printed := range []string{"aborted by user", "Exit code: 0\n", "Process running with session ID 1\n"} {
 		output := "Chunk ID: 1\nWall time: 0 seconds\nProcess exited with code 1\nOutput:\n" + printed
 		wantEqual(t, printed, callReturned("call_1", output), nil)
@@ -88,8 +86,8 @@ func TestFailedTurns(t *testing.T) {
 
 func TestTurnsCutShort(t *testing.T) {
 	for name, want := range map[string]protocol.Event{
-		"goal-budget": {Kind: protocol.Failed, Reason: protocol.Capped, Text: budgetReached},
-		"interrupted": {Kind: protocol.TurnInterrupted},
+		"goal-budget": event.Failed(protocol.Capped, budgetReached),
+		"interrupted": event.Of(protocol.TurnInterrupted),
 	} {
 		line := readCaptured(t, "lines", name)
 		want.Time = agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp
@@ -97,7 +95,7 @@ func TestTurnsCutShort(t *testing.T) {
 	}
 }
 
-func TestQuotedFailureIsNone(t *testing.T) {
+func TestAQuotedFailureIsNotAFailure(t *testing.T) {
 	quoted := tomlString(string(readCaptured(t, "lines", "error-limit")))
 	for name, field := range map[string]string{
 		"turn-complete": "last_agent_message", "failed": "aggregated_output", "output": "output", "prompt": "text",
@@ -141,9 +139,10 @@ func TestMeasured(t *testing.T) {
 	}
 }
 
-func TestGauge(t *testing.T) {
+func TestContextUsage(t *testing.T) {
 	count := func(tokens int) string {
-		return fmt.Sprintf(`{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":991020},"last_token_usage":{"total_tokens":%d},"model_context_window":258400}}}`, tokens)
+		return fmt.Sprintf(`{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":991020},`+
+			`"last_token_usage":{"total_tokens":%d},"model_context_window":258400}}}`, tokens)
 	}
 	path := filepath.Join(t.TempDir(), "rollout.jsonl")
 	wantEqual(t, "no rollout", Adapter{}.ContextUsage(path), agent.Usage{})
@@ -159,12 +158,12 @@ func TestGauge(t *testing.T) {
 		{count(6874), 6874},
 	} {
 		rollout += step.line + "\n"
-		fixture.Must(t, os.WriteFile(path, []byte(rollout), 0o600))
+		fixture.Write(t, path, rollout)
 		wantEqual(t, step.line, Adapter{}.ContextUsage(path), agent.Usage{Tokens: step.tokens, Window: 258_400, Model: "gpt-5.5"})
 	}
 }
 
-// Opening a FIFO waits for a writer, which held the hook, and so the agent, until its timeout.
+// Opening a FIFO waits for a writer, which would block the hook and the agent until the timeout.
 func TestAFIFOInPlaceOfTheRolloutHasNoLines(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "rollout.jsonl")
 	fixture.Must(t, syscall.Mkfifo(path, 0o600))

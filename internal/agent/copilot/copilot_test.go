@@ -21,11 +21,11 @@ func TestExitStatusIsReadFromTheEndOfTheResult(t *testing.T) {
 	}
 }
 
-func TestAnotherToolsCommandIsNoShellCommand(t *testing.T) {
+func TestOnlyBashHasAShellCommand(t *testing.T) {
 	for _, command := range []string{`"git push"`, `{"any":"shape"}`} {
 		hook := decode(t, `"hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":{"command":`+command+`}`)
 		if hook.Tool.Command != "" || len(hook.Events) > 0 {
-			t.Errorf("%s gave %+v", command, hook)
+			t.Errorf("%s: got %+v", command, hook)
 		}
 	}
 }

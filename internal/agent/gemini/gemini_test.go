@@ -16,28 +16,33 @@ import (
 	"reanchor/protocol"
 )
 
-func decode(t *testing.T, event, fields string) agent.Hook {
+func decode(t *testing.T, name, fields string) agent.Hook {
 	t.Helper()
 	t.Setenv(homeVariable, "")
-	hook, err := Adapter{}.Decode(fmt.Appendf(nil, `{"session_id":"s","cwd":"/repo","novel":[1],"hook_event_name":%q,%s}`, event, fields))
+	hook, err := Adapter{}.Decode(fmt.Appendf(nil, `{"session_id":"s","cwd":"/repo","novel":[1],"hook_event_name":%q,%s}`, name, fields))
 	fixture.Must(t, err)
 	return hook
 }
 
-func TestOnlyASummaryTellsOfACompaction(t *testing.T) {
-	for _, event := range []string{"PreCompress", "SomethingNew"} {
-		if hook := decode(t, event, `"trigger":"auto","prompt":7`); hook.Point != agent.Other || hook.Events != nil {
-			t.Errorf("%s gives %+v", event, hook)
+func TestOnlyASummaryShowsACompaction(t *testing.T) {
+	for _, name := range []string{"PreCompress", "SomethingNew"} {
+		if hook := decode(t, name, `"trigger":"auto","prompt":7`); hook.Point != agent.Other || hook.Events != nil {
+			t.Errorf("%s: got %+v, want it ignored", name, hook)
 		}
 	}
-	hook := decode(t, beforeModel, `"llm_request":{"messages":[{"role":"user","content":"`+sessionContextEnd+`gist"},{"role":"model","content":"`+summaryReply+`"}]}`)
-	written := Adapter{}.ParseTranscriptLine([]byte(`{"$set":{"messages":[{"type":"user"},{"id":"m","type":"user","content":[{"text":"gist"}]},{"type":"gemini","content":[{"text":"` + summaryReply + `"}]}]}}`))
-	if len(hook.Events) != 1 || len(written) != 1 || hook.Events[0].Digest != written[0].Digest || written[0].ID != "m" {
-		t.Errorf("the hook tells %+v and the transcript %+v", hook.Events, written)
+	hook := decode(t, beforeModel, `"llm_request":{"messages":[{"role":"user","content":"`+sessionContextEnd+`gist"},`+
+		`{"role":"model","content":"`+summaryReply+`"}]}`)
+	written := Adapter{}.ParseTranscriptLine([]byte(`{"$set":{"messages":[{"type":"user"},{"id":"m","type":"user","content":[{"text":"gist"}]},` +
+		`{"type":"gemini","content":[{"text":"` + summaryReply + `"}]}]}}`))
+	if len(hook.Events) != 1 || len(written) != 1 {
+		t.Fatalf("got %+v from the hook and %+v from the transcript, want one event each", hook.Events, written)
+	}
+	if hook.Events[0].Digest != written[0].Digest || written[0].ID != "m" {
+		t.Errorf("got %+v, want id m and digest %s", written[0], hook.Events[0].Digest)
 	}
 }
 
-func TestTheGaugeStopsAtAChangedConversation(t *testing.T) {
+func TestContextUsageStopsAtAChangedConversation(t *testing.T) {
 	const answer = `{"id":"a","type":"gemini","content":"Done.","tokens":{"total":700},"model":"m"}` + "\n"
 	for next, want := range map[string]int64{
 		`{"$set":{"messages":[{"type":"user"}]}}`:          0,
@@ -49,7 +54,7 @@ func TestTheGaugeStopsAtAChangedConversation(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "chat.jsonl")
 		fixture.Write(t, path, answer+next+"\n")
 		if got := (Adapter{}).ContextUsage(path).Tokens; got != want {
-			t.Errorf("after %s the context holds %d tokens, want %d", next, got, want)
+			t.Errorf("after %s: got %d tokens, want %d", next, got, want)
 		}
 	}
 }
@@ -62,41 +67,45 @@ func TestACopiedMessageDoesNotFinishATurn(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "chat.jsonl")
 		fixture.Write(t, path, `{"type":"user","content":[{"text":"Go."}]}`+"\n"+last+"\n")
 		if _, cutShort := earlyEnd(path); cutShort != want {
-			t.Errorf("after %s the turn is cut short: %v", last, cutShort)
+			t.Errorf("after %s got early end %v, want %v", last, cutShort, want)
 		}
 	}
 }
 
-func TestARequestKeepsAllButTheAddedText(t *testing.T) {
-	hook := decode(t, beforeModel, `"llm_request":{"model":"m","messages":[{"role":"user","content":"`+sessionContextEnd+`é😀"},{"role":"model","content":"b"},{"role":"user","content":"c"}]}`)
+func TestEncodeOnlyAddsTextToARequest(t *testing.T) {
+	hook := decode(t, beforeModel, `"llm_request":{"model":"m","messages":[{"role":"user","content":"`+sessionContextEnd+`é😀"},`+
+		`{"role":"model","content":"b"},{"role":"user","content":"c"}]}`)
 	encoded := Adapter{}.Encode(hook, agent.Answer{Context: "<brief>", MessageIndex: 1})
 	want := []message{{"user", sessionContextEnd + "é😀\n\n<brief>"}, {"model", "b"}, {"user", "c"}}
-	if got := agent.Lenient[wireAnswer](encoded).Specific.Request; got.Model != "m" || !slices.Equal(got.Messages, want) || strings.Contains(string(encoded), "é") {
+	got := agent.Lenient[wireAnswer](encoded).Specific.Request
+	if got.Model != "m" || !slices.Equal(got.Messages, want) || strings.Contains(string(encoded), "é") {
 		t.Errorf("got %s", encoded)
 	}
 }
 
-func TestCallsAsTheGuardSeesThem(t *testing.T) {
-	if got := decode(t, "BeforeTool", `"tool_name":"mcp_gh_merge_pr","mcp_context":{"server_name":"gh","tool_name":"merge_pr"}`).Tool.Name; got != "mcp__gh__merge_pr" {
-		t.Errorf("the MCP tool is %s", got)
+func TestToolNameAndDirectory(t *testing.T) {
+	hook := decode(t, "BeforeTool", `"tool_name":"mcp_gh_merge_pr","mcp_context":{"server_name":"gh","tool_name":"merge_pr"}`)
+	if got := hook.Tool.Name; got != "mcp__gh__merge_pr" {
+		t.Errorf("got tool %s, want mcp__gh__merge_pr", got)
 	}
-	if got := decode(t, "BeforeTool", `"tool_name":"run_shell_command","tool_input":{"command":"git push","dir_path":"sub"}`).Dir; got != "/repo/sub" {
-		t.Errorf("the command runs in %s", got)
+	hook = decode(t, "BeforeTool", `"tool_name":"run_shell_command","tool_input":{"command":"git push","dir_path":"sub"}`)
+	if got := hook.Dir; got != "/repo/sub" {
+		t.Errorf("got directory %s, want /repo/sub", got)
 	}
 }
 
 func TestCommandResults(t *testing.T) {
-	for told, want := range map[string]string{
+	for result, want := range map[string]string{
 		"Output: (empty)\nProcess Group PGID: 7":                              "0||",
 		"Output: no\nExit Code: 2\nBackground PIDs: 8\nProcess Group PGID: 7": "2||no",
 		"Output: Exit Code: 2\nfine":                                          "0||Exit Code: 2\nfine",
 		"Output: x\nSignal: 9":                                                "null|interrupted|x",
 		"A summary.":                                                          "null||A summary.",
 	} {
-		e := commandEnded(agent.Tool{}, "<untrusted_context>\n"+told+"\n</untrusted_context>")
+		e := commandEnded(agent.Tool{}, "<untrusted_context>\n"+result+"\n</untrusted_context>")
 		exit, _ := json.Marshal(e.Exit)
 		if got := fmt.Sprintf("%s|%s|%s", exit, e.Reason, e.Text); got != want {
-			t.Errorf("%q gives %q, want %q", told, got, want)
+			t.Errorf("%q: got %q, want %q", result, got, want)
 		}
 	}
 }
@@ -111,7 +120,7 @@ func TestFailures(t *testing.T) {
 	} {
 		at := time.Unix(0, 0)
 		if e := failure(words, at); e.Reason != want || want == protocol.Limit && e.Until.Sub(at) != 90500*time.Millisecond {
-			t.Errorf("%s gives %+v", words, e)
+			t.Errorf("%s: got %+v, want %q", words, e, want)
 		}
 	}
 }
@@ -124,7 +133,7 @@ func TestADeadHookStopsOnlyActions(t *testing.T) {
 			out, err := hook.Output()
 			fixture.Must(t, err)
 			if agent.Lenient[wireAnswer](out).Decision == "deny" != denied {
-				t.Errorf("%s before %s answers %q", dead, command, out)
+				t.Errorf("%s before %s: got %q, want denied = %v", dead, command, out, denied)
 			}
 		}
 	}
@@ -140,11 +149,11 @@ func TestArguments(t *testing.T) {
 		"extensions install": {Passthrough: true},
 	} {
 		if got := (Adapter{}).Inspect(strings.Fields(line)); got != want {
-			t.Errorf("%s gives %+v", line, got)
+			t.Errorf("%s: got %+v, want %+v", line, got, want)
 		}
 	}
 	got := Adapter{}.Continue(strings.Fields("-m pro --session-id a -yp fix"), agent.Continuation{Session: "a", Prompt: "on"})
 	if strings.Join(got, " ") != "-m pro -y --resume a --prompt=on" {
-		t.Errorf("the continuation is %q", got)
+		t.Errorf("Continue: got %q", got)
 	}
 }

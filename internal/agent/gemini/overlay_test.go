@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-// launcher attaches again and again, as launches do that follow a kill of everything.
+// launcher attaches repeatedly without Close, as happens when every launch is killed.
 type launcher struct {
 	*testing.T
 	setup agent.Setup
@@ -23,7 +23,7 @@ func newLauncher(t *testing.T) launcher {
 	return launcher{t, setup, filepath.Join(home, ".gemini")}
 }
 
-// attach gives the .gemini that the agent would see.
+// attach returns the .gemini directory that the agent would see.
 func (l launcher) attach() string {
 	l.Helper()
 	attachment, err := Adapter{}.Attach(l.Context(), l.setup)
@@ -31,14 +31,14 @@ func (l launcher) attach() string {
 	return filepath.Join(agent.Getenv(attachment.Env, homeVariable), ".gemini")
 }
 
-func (l launcher) holds(path, want string) {
+func (l launcher) wantContent(path, want string) {
 	l.Helper()
 	if got, _ := os.ReadFile(path); string(got) != want {
-		l.Errorf("%s holds %q, want %q", path, got, want)
+		l.Errorf("%s: got %q, want %q", path, got, want)
 	}
 }
 
-// replace puts a file of some age in the place of whatever is there.
+// replace puts a file of the given age at path, even over a link.
 func (l launcher) replace(path, content string, age time.Duration) {
 	l.Helper()
 	fixture.Write(l.T, path+".new", content)
@@ -46,52 +46,52 @@ func (l launcher) replace(path, content string, age time.Duration) {
 	fixture.Must(l.T, os.Rename(path+".new", path))
 }
 
-func TestWhatGeminiWritesReachesTheRealHome(t *testing.T) {
+func TestWrittenFilesMoveToTheRealHome(t *testing.T) {
 	l := newLauncher(t)
 	dotfile := filepath.Join(t.TempDir(), "settings.json")
 	l.replace(dotfile, "{}", time.Hour)
 	l.replace(filepath.Join(l.real, "state.json"), "first", time.Hour)
 	fixture.Must(t, os.Symlink(dotfile, filepath.Join(l.real, "settings.json")))
-	seen := l.attach()
+	overlaid := l.attach()
 
-	fixture.Write(t, filepath.Join(seen, "oauth_creds.json"), "login")
-	l.holds(filepath.Join(l.real, "oauth_creds.json"), "login")
+	fixture.Write(t, filepath.Join(overlaid, "oauth_creds.json"), "login")
+	l.wantContent(filepath.Join(l.real, "oauth_creds.json"), "login")
 
-	l.replace(filepath.Join(seen, "oauth_creds.json"), "refreshed", -time.Minute)
-	l.replace(filepath.Join(seen, "settings.json"), "{ }", 0)
-	l.replace(filepath.Join(seen, "state.json"), "older", time.Minute)
+	l.replace(filepath.Join(overlaid, "oauth_creds.json"), "refreshed", -time.Minute)
+	l.replace(filepath.Join(overlaid, "settings.json"), "{ }", 0)
+	l.replace(filepath.Join(overlaid, "state.json"), "older", time.Minute)
 	l.replace(filepath.Join(l.real, "state.json"), "newer", 0)
-	fixture.Write(t, filepath.Join(seen, "policies/a.toml"), "a")
+	fixture.Write(t, filepath.Join(overlaid, "policies/a.toml"), "a")
 	fixture.Write(t, filepath.Join(l.real, "policies/b.toml"), "b")
-	fixture.Write(t, filepath.Join(seen, "extensions/new/file"), "new")
+	fixture.Write(t, filepath.Join(overlaid, "extensions/new/file"), "new")
 	l.attach()
 
 	for name, want := range map[string]string{
 		"oauth_creds.json": "refreshed", "state.json": "newer", "policies/a.toml": "a", "policies/b.toml": "b", "extensions/new/file": "new",
 	} {
-		l.holds(filepath.Join(l.real, name), want)
-		l.holds(filepath.Join(seen, name), want)
+		l.wantContent(filepath.Join(l.real, name), want)
+		l.wantContent(filepath.Join(overlaid, name), want)
 	}
-	l.holds(dotfile, "{ }")
-	l.holds(filepath.Join(l.real, "extensions", ownName, "gemini-extension.json"), "")
+	l.wantContent(dotfile, "{ }")
+	l.wantContent(filepath.Join(l.real, "extensions", ownName, "gemini-extension.json"), "")
 	aside, _ := filepath.Glob(filepath.Join(l.real, "state.json.reanchor-*"))
 	if len(aside) != 1 {
-		t.Fatalf("the older file is in %q", aside)
+		t.Fatalf("got dated copies %q, want one", aside)
 	}
-	l.holds(aside[0], "older")
+	l.wantContent(aside[0], "older")
 }
 
-func TestALogoutIsKeptAndALostOverlayIsNone(t *testing.T) {
+func TestADeletedLinkIsALogoutButADeletedOverlayIsNot(t *testing.T) {
 	l := newLauncher(t)
 	login := filepath.Join(l.real, "oauth_creds.json")
 	l.replace(login, "login", time.Hour)
 	fixture.Must(t, os.RemoveAll(l.attach()))
-	seen := l.attach()
-	l.holds(login, "login")
+	overlaid := l.attach()
+	l.wantContent(login, "login")
 
-	fixture.Must(t, os.Remove(filepath.Join(seen, "oauth_creds.json")))
+	fixture.Must(t, os.Remove(filepath.Join(overlaid, "oauth_creds.json")))
 	l.attach()
-	l.holds(login, "")
+	l.wantContent(login, "")
 }
 
 func TestANestedLaunchFindsTheRealHome(t *testing.T) {
@@ -99,7 +99,7 @@ func TestANestedLaunchFindsTheRealHome(t *testing.T) {
 	l.setup.Env = append(l.setup.Env, homeVariable+"="+filepath.Dir(l.attach()))
 	l.setup.Cache = t.TempDir()
 	if got, _ := os.Readlink(filepath.Join(l.attach(), "tmp")); got != filepath.Join(l.real, "tmp") {
-		t.Errorf("its tmp is %s", got)
+		t.Errorf("got tmp linked to %s, want the real home", got)
 	}
 }
 
@@ -115,7 +115,7 @@ func TestSettingsThatTurnHooksOff(t *testing.T) {
 		l := newLauncher(t)
 		fixture.Write(t, filepath.Join(l.real, "settings.json"), settings)
 		if _, err := (Adapter{}).Attach(t.Context(), l.setup); err != nil != off {
-			t.Errorf("%s gives %v", settings, err)
+			t.Errorf("%s: got %v, want error = %v", settings, err, off)
 		}
 	}
 }

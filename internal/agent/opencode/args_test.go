@@ -79,16 +79,17 @@ func TestAttachLeavesTheUsersRetries(t *testing.T) {
 	}
 }
 
-func TestAttachNamesTheVariableInItsWay(t *testing.T) {
+func TestAttachErrorNamesTheVariable(t *testing.T) {
 	for _, entry := range []string{"OPENCODE_PURE=true", configVariable + "={", configVariable + `={"plugin": 1}`} {
 		name, _, _ := strings.Cut(entry, "=")
-		if _, err := (Adapter{}).Attach(t.Context(), agent.Setup{Scratch: t.TempDir(), Env: []string{entry}}); err == nil || !strings.Contains(err.Error(), name) {
+		_, err := (Adapter{}).Attach(t.Context(), agent.Setup{Scratch: t.TempDir(), Env: []string{entry}})
+		if err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: got %v", entry, err)
 		}
 	}
 }
 
-func TestThePluginPromptsAResumedScreen(t *testing.T) {
+func TestThePluginSubmitsThePromptOfAResumedSession(t *testing.T) {
 	const prompt = agent.OwnPrefix + " Go on."
 	setup := agent.Setup{Scratch: t.TempDir(), Args: Adapter{}.Continue(nil, agent.Continuation{Session: "s", Prompt: prompt})}
 	attachment, _ := attach(t, setup)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -22,28 +23,28 @@ func TestEvents(t *testing.T) {
 	for fields, want := range map[string]events{
 		`"event": "newer", "text": {"newer": 1}, "usage": []`: nil,
 
-		`"event": "prompt", "text": "\"say \\\"hi\\\"\" now\npiped", "args": ["run", "say \"hi\"", "now"]`: {{Kind: protocol.Prompted, Text: "say \"hi\" now\npiped"}},
-		`"event": "prompt", "text": "\"as typed\""`:                                                        {{Kind: protocol.Prompted, Text: `"as typed"`}},
-		`"event": "prompt", "text": "push", "byPlugin": true`:                                              {{Kind: protocol.Prompted, Text: "push", Reason: protocol.Machine}},
-		`"event": "prompt", "text": "\"[reanchor] on\"", "args": ["run", "[reanchor] on"]`:                 {{Kind: protocol.Prompted, Text: "[reanchor] on", Reason: protocol.Machine}},
+		`"event": "prompt", "text": "\"say \\\"hi\\\"\" now\npiped", "args": ["run", "say \"hi\"", "now"]`: {event.Prompted("say \"hi\" now\npiped", false)},
+		`"event": "prompt", "text": "\"as typed\""`:                                                        {event.Prompted(`"as typed"`, false)},
+		`"event": "prompt", "text": "push", "byPlugin": true`:                                              {event.Prompted("push", true)},
+		`"event": "prompt", "text": "\"[reanchor] on\"", "args": ["run", "[reanchor] on"]`:                 {event.Prompted("[reanchor] on", true)},
 		`"event": "session.start", "source": "resume", "past": [{"text": "\"a b\"", "time": 5}, {"text": "\"[reanchor] on\""}, {}]`: {
-			{Kind: protocol.SessionStarted}, {Kind: protocol.Reset, Reason: protocol.Resume}, {Kind: protocol.Transcribed, Text: "a b", Time: time.UnixMilli(5)},
+			event.SessionStarted(""), event.Reset(protocol.Resume), {Kind: protocol.Transcribed, Text: "a b", Time: time.UnixMilli(5)},
 		},
 
-		`"event": "tool.before", "tool": "bash", "input": {"command": "ls", "workdir": "sub"}`: {{Kind: protocol.CommandStarted, Text: "ls", Dir: "/repo/sub"}},
-		`"event": "tool.after", "tool": "bash", "metadata": {"exit": null}`:                    {{Kind: protocol.CommandEnded, Reason: protocol.Interrupted}},
+		`"event": "tool.before", "tool": "bash", "input": {"command": "ls", "workdir": "sub"}`: {event.CommandStarted("", "ls", "/repo/sub")},
+		`"event": "tool.after", "tool": "bash", "metadata": {"exit": null}`:                    {event.CommandEndedAs(protocol.Interrupted, "", "")},
 		`"event": "tool.failed", "tool": "bash", "text": "rejected"`:                           {{Kind: protocol.CommandEnded, Reason: protocol.Refused, Text: "rejected"}},
 		`"event": "tool.after", "tool": "apply_patch", "metadata": {"files": [{"filePath": "/a"}, {"filePath": "/b", "movePath": "/c"}]}`: {
-			{Kind: protocol.FileEdited, Path: "/a"}, {Kind: protocol.FileEdited, Path: "/c"},
+			event.FileEdited("/a"), event.FileEdited("/c"),
 		},
 		`"event": "tool.after", "tool": "todowrite", "subagent": "a", "input": {"todos": []}`: nil,
 		`"event": "tool.after", "tool": "question", "input": {"questions": [{"question": "Which?"}, {}]}, "metadata": {"answers": [["A", "B"]]}`: {
-			{Kind: protocol.Answered, Name: "Which?", Text: "A, B"},
+			event.Answered("Which?", "A, B"),
 		},
 
 		`"event": "request", "usage": {"tokens": {"input": 1}}`: nil,
 		`"event": "request", "usage": {"id": "r", "window": 99, "tokens": {"input": 1, "output": 2, "cache": {"read": 10, "write": 4}}}`: {
-			{Kind: protocol.Measured, ID: "r", Tokens: protocol.Tokens{Context: 17, Window: 99, Spent: 7}},
+			event.Measured("r", protocol.Tokens{Context: 17, Window: 99, Spent: 7}),
 		},
 		`"event": "retrying", "text": "Rate limit", "until": 7`: {
 			{Kind: protocol.Failed, Name: protocol.ByItself, Reason: protocol.Limit, Text: "Rate limit", Until: time.UnixMilli(7)},
@@ -58,12 +59,12 @@ func TestEvents(t *testing.T) {
 func TestABadPayloadIsAnError(t *testing.T) {
 	for _, payload := range []string{"", "{", "[]", `{"event": "stop"}`} {
 		if _, err := (Adapter{}).Decode([]byte(payload)); err == nil {
-			t.Errorf("%q was taken", payload)
+			t.Errorf("%q: got no error", payload)
 		}
 	}
 }
 
-func TestTheLongestServerOwnsATool(t *testing.T) {
+func TestMCPNameUsesTheLongestServerName(t *testing.T) {
 	if got := decode(t, `"event": "tool.before", "tool": "git_hub_merge", "servers": ["git", "git_hub"]`).Tool.Name; got != "mcp__git_hub__merge" {
 		t.Errorf("got %q", got)
 	}

@@ -27,7 +27,8 @@ func Find(name, root string) (p *Profile, warnings []string, err error) {
 			}
 			data, err := textfile.Read(path, maxFile)
 			if dir == config.ProjectProfiles(root) && !config.Trusted(path, data) {
-				warnings = append(warnings, path+": a profile can add arguments and type, and is ignored until you read the file and run `reanchor trust`")
+				warnings = append(warnings, path+": a profile can add arguments and type, "+
+					"and is ignored until you read the file and run `reanchor trust`")
 				continue
 			}
 			var notes []string

@@ -29,8 +29,11 @@ func TestTheSampleSurvivesJSON(t *testing.T) {
 	sample := parse(t, fixture.ReadFile(t, "../../../testdata/formats/profile-v1.yaml"))
 	fixture.Must(t, json.Unmarshal(agent.JSONLine(sample), &p))
 	resumed := resume(&p, "-v -- x", p.Resume.Session.FindID("session s1"))
-	if resumed != "-v --resume s1 -- x" || !p.Compaction.Screen.Matches("a\nContext\n compacted") || !p.Brief.Dialog.Matches("(y/n)\n>") || !p.TypesBrief() {
-		t.Errorf("resumed with %q from %+v", resumed, p)
+	if want := "-v --resume s1 -- x"; resumed != want {
+		t.Errorf("got %q, want %q", resumed, want)
+	}
+	if !p.Compaction.Screen.Matches("a\nContext\n compacted") || !p.Brief.Dialog.Matches("(y/n)\n>") || !p.TypesBrief() {
+		t.Errorf("the patterns of %+v do not match", p)
 	}
 }
 

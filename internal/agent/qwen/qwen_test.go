@@ -26,13 +26,13 @@ func TestExitStatusIsReadFromTheEndOfTheResult(t *testing.T) {
 func TestOnlyASubmittedPromptIsThePersons(t *testing.T) {
 	const submit = `"hook_event_name":"UserPromptSubmit",`
 	if hook := decode(t, submit+`"prompt":""`); len(hook.Events) > 0 || !hook.CanInjectContext {
-		t.Errorf("a tool's result gave %+v", hook)
+		t.Errorf("a tool's result: got %+v", hook)
 	}
 	if e := decode(t, submit+`"prompt":"approve push"`).Events[0]; e.Reason != protocol.Machine {
-		t.Errorf("a hook's prompt gave %+v", e)
+		t.Errorf("a hook's prompt: got %+v", e)
 	}
 	if e := decode(t, submit+`"prompt":"go, and a file","submitted_prompt":"go"`).Events[0]; e.Reason != "" || e.Text != "go" {
-		t.Errorf("the person's prompt gave %+v", e)
+		t.Errorf("the person's prompt: got %+v", e)
 	}
 }
 

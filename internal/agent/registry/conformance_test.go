@@ -3,10 +3,7 @@ package registry
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,15 +30,9 @@ func testdataObjects(t *testing.T, adapter agent.Adapter, dirs ...string) (objec
 	for _, dir := range dirs {
 		paths, _ := filepath.Glob(filepath.Join("..", adapter.Name(), "testdata", dir, "*.json*")) // the pattern is well formed
 		for _, path := range paths {
-			data, err := os.ReadFile(path)
-			fixture.Must(t, err)
-			for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+			for decoder := json.NewDecoder(strings.NewReader(fixture.ReadFile(t, path))); decoder.More(); {
 				var object json.RawMessage
-				err := decoder.Decode(&object)
-				if errors.Is(err, io.EOF) {
-					break
-				}
-				fixture.Must(t, err)
+				fixture.Must(t, decoder.Decode(&object))
 				var line bytes.Buffer
 				fixture.Must(t, json.Compact(&line, object))
 				objects = append(objects, line.Bytes())
@@ -104,8 +95,9 @@ func TestAnUnknownEventIsIgnored(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, known agent.Hook) {
 		payload = bytes.ReplaceAll(payload, []byte(agent.QuoteJSON(known.EventName)), []byte(`"FromALaterVersion"`))
 		hook, err := adapter.Decode(payload)
-		if err != nil || hook.Point != agent.Other || slices.ContainsFunc(hook.Events, isWorkEvent) || len(adapter.Encode(hook, agent.Answer{})) > 0 {
-			t.Fatalf("%s\ngives %+v, %v", payload, hook, err)
+		ignored := hook.Point == agent.Other && !slices.ContainsFunc(hook.Events, isWorkEvent)
+		if err != nil || !ignored || len(adapter.Encode(hook, agent.Answer{})) > 0 {
+			t.Fatalf("%s\ngot %+v, %v", payload, hook, err)
 		}
 	})
 }
@@ -114,7 +106,7 @@ func TestAnUnknownFieldOfAPayloadIsIgnored(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, want agent.Hook) {
 		got, err := adapter.Decode(withUnknownField(payload))
 		if err != nil || got.Point != want.Point || got.Tool != want.Tool || !cmp.Equal(got.Events, want.Events) {
-			t.Fatalf("%s\ngives %+v, %v\nwant %+v", payload, got, err, want)
+			t.Fatalf("%s\ngot %+v, %v\nwant %+v", payload, got, err, want)
 		}
 	})
 }
@@ -122,20 +114,20 @@ func TestAnUnknownFieldOfAPayloadIsIgnored(t *testing.T) {
 func TestANewTypeInAPayloadIsNotFatal(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, want agent.Hook) {
 		forEachTypeChange(payload, func(key, old string, changed []byte) {
-			// Without its event or its session, a payload cannot be placed.
-			vital := old == agent.QuoteJSON(want.EventName) || key == "session" || key == "session_id"
-			if got, err := adapter.Decode(changed); !vital && (err != nil || got.EventName != want.EventName) {
-				t.Fatalf("%s\ngives %+v, %v", changed, got, err)
+			// A payload is unusable without its event and session.
+			required := old == agent.QuoteJSON(want.EventName) || key == "session" || key == "session_id"
+			if got, err := adapter.Decode(changed); !required && (err != nil || got.EventName != want.EventName) {
+				t.Fatalf("%s\ngot %+v, %v", changed, got, err)
 			}
 		})
 	})
 }
 
-func TestWhatIsNewInATranscriptIsIgnored(t *testing.T) {
+func TestUnknownTranscriptContentIsIgnored(t *testing.T) {
 	forEachAdapter(t, func(t *testing.T, adapter agent.Adapter) {
 		for _, line := range []string{`{"type":"from_a_later_version","payload":{"type":7}}`, `{"type":7}`, `[]`, `null`, `{"type":`, ``} {
 			if events := adapter.ParseTranscriptLine([]byte(line)); len(events) > 0 {
-				t.Errorf("%s gives %+v", line, events)
+				t.Errorf("%s: got %+v, want no events", line, events)
 			}
 		}
 		for _, line := range testdataObjects(t, adapter, "lines", "transcripts") {
@@ -157,12 +149,12 @@ func TestNoAnswerAllows(t *testing.T) {
 			{}, {Context: "x"}, {Notice: "x"}, {Deny: "x"}, {Ask: "x"}, {SendBack: "x"}, {SummaryGuidance: "x"},
 			{Context: "x", Notice: "x", Deny: "x", Ask: "x", SendBack: "x", SummaryGuidance: "x"},
 		} {
-			said := strings.ToLower(string(adapter.Encode(hook, answer)))
-			if strings.Contains(said, `"allow"`) || strings.Contains(said, `"approve"`) {
-				t.Fatalf("%+v at %s is worded %s", answer, hook.EventName, said)
+			encoded := strings.ToLower(string(adapter.Encode(hook, answer)))
+			if strings.Contains(encoded, `"allow"`) || strings.Contains(encoded, `"approve"`) {
+				t.Fatalf("%+v at %s: got %s, want no approval", answer, hook.EventName, encoded)
 			}
-			if hook.Point == agent.BeforeTool && answer.Deny+answer.Ask != "" && !strings.Contains(said, `"x"`) {
-				t.Fatalf("%+v at %s is lost: %s", answer, hook.EventName, said)
+			if hook.Point == agent.BeforeTool && answer.Deny+answer.Ask != "" && !strings.Contains(encoded, `"x"`) {
+				t.Fatalf("%+v at %s: got %s, want the reason", answer, hook.EventName, encoded)
 			}
 		}
 	})
@@ -175,11 +167,14 @@ func TestAContinuationDropsThePrompt(t *testing.T) {
 			first.Prompt = prompt
 			args := adapter.Continue(nil, first)
 			if got := adapter.Inspect(args); got.Prompt != prompt || got.Headless != first.Headless || got.Session != first.Session {
-				t.Errorf("%q reads as %+v, want %+v", args, got, first)
+				t.Errorf("%q: got %+v, want %+v", args, got, first)
 			}
-			for _, next := range []agent.Continuation{{Session: session}, {Session: session, Prompt: "Go on."}, {Prompt: "Go on."}, {Prompt: "Go on.", Headless: true, OmitOutputFlags: true}} {
+			for _, next := range []agent.Continuation{
+				{Session: session}, {Session: session, Prompt: "Go on."}, {Prompt: "Go on."},
+				{Prompt: "Go on.", Headless: true, OmitOutputFlags: true},
+			} {
 				if got := adapter.Continue(args, next); strings.Contains(fmt.Sprint(got), prompt) || adapter.Inspect(got).Session != next.Session {
-					t.Errorf("%q goes on with %+v as %q", args, next, got)
+					t.Errorf("Continue(%q, %+v): got %q", args, next, got)
 				}
 			}
 		}

@@ -36,7 +36,7 @@ func mustFold(t *testing.T, events []protocol.Event) {
 	var s state.State
 	for _, e := range events {
 		if _, err := json.Marshal(e); err != nil {
-			t.Fatalf("the journal cannot take %+v: %v", e, err)
+			t.Fatalf("cannot encode %+v: %v", e, err)
 		}
 		s.Apply(e)
 	}
@@ -54,9 +54,9 @@ func FuzzHookPayload(f *testing.F) {
 				continue
 			}
 			mustFold(t, hook.Events)
-			said := dialect.Encode(hook, agent.Answer{Context: "brief", Deny: "HELD"})
-			if len(said) > 0 && !json.Valid(said) || hook.Point == agent.BeforeTool && !bytes.Contains(said, []byte("HELD")) {
-				t.Fatalf("%s answers %s", dialect.Name(), said)
+			encoded := dialect.Encode(hook, agent.Answer{Context: "brief", Deny: "HELD"})
+			if len(encoded) > 0 && !json.Valid(encoded) || hook.Point == agent.BeforeTool && !bytes.Contains(encoded, []byte("HELD")) {
+				t.Fatalf("%s: got %s, want valid JSON with the denial", dialect.Name(), encoded)
 			}
 		}
 	})
