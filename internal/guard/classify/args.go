@@ -13,8 +13,11 @@ func isFlag(w shell.Word) bool { return len(w.Text) > 1 && w.Text[0] == '-' }
 // mayBeValue reports whether args[i] may be the value of the flag before it. The tables do not say which flags
 // take a value, so callers try both readings.
 func mayBeValue(args []shell.Word, i int) bool {
-	return i > 0 && isFlag(args[i-1]) && !strings.Contains(args[i-1].Text, "=") &&
-		!shell.InList(args[i-1].Text, "-- -y --yes --force --recursive --prod --all -auto-approve")
+	if i == 0 || !isFlag(args[i-1]) {
+		return false
+	}
+	flag := args[i-1].Text
+	return !strings.Contains(flag, "=") && !shell.InList(flag, "-- -y --yes --force --recursive --prod --all -auto-approve")
 }
 
 func flagValue(args []shell.Word, names string) shell.Word {

@@ -69,9 +69,9 @@ func withoutStopped(list, gone []Service) []Service {
 
 // isIncidental recognizes a command that only sets up another or filters its output.
 func isIncidental(c Command) bool {
-	return len(c.Args) == 0 || c.inSubstitution ||
-		InList(c.Program(), "cd pushd popd set echo printf true : exit sleep source .") ||
-		c.piped && InList(c.Program(), "head tail grep egrep rg tee cat less sed awk sort uniq wc cut tr jq")
+	isFilter := c.piped && InList(c.Program(), "head tail grep egrep rg tee cat less sed awk sort uniq wc cut tr jq")
+	isSetUp := len(c.Args) == 0 || InList(c.Program(), "cd pushd popd set echo printf true : exit sleep source .")
+	return isFilter || isSetUp || c.inSubstitution
 }
 
 // essentialCommands returns the commands that a rerun would repeat. It drops those before the first check.
@@ -209,8 +209,8 @@ func (k checker) matches(args []Word) bool {
 
 // isModifier recognizes an operand that is not the task, such as `+nightly`, `A=1` or the 4 of `-j 4`.
 func isModifier(operand string) bool {
-	return operand == "clean" || strings.HasPrefix(operand, "+") || strings.Contains(operand, "=") ||
-		strings.Trim(operand, "0123456789") == ""
+	isNumber := strings.Trim(operand, "0123456789") == ""
+	return isNumber || operand == "clean" || strings.HasPrefix(operand, "+") || strings.Contains(operand, "=")
 }
 
 // isCheckName recognizes the name of a task or script such as `test:unit` or `run_tests`.
