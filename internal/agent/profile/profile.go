@@ -13,11 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/store"
 )
-
-// Deprecated: use store.BriefVariable.
-const BriefVariable = store.BriefVariable
 
 // Placeholders in a profile's values.
 const (
@@ -87,42 +83,6 @@ func (p *Profile) RereadsBriefFile() bool {
 func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionPlaceholder) }
 
 func (p *Profile) CanResume() bool { return p != nil && len(p.Resume.Args) > 0 }
-
-// Deprecated: use Launcher.
-func (p *Profile) Resumed(given []string, session string) []string {
-	has := func(flag string) bool {
-		return slices.ContainsFunc(given, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
-	}
-	added := p.Resume.Args
-	if added.contain(sessionPlaceholder) && (session == "" || slices.ContainsFunc(p.Resume.ChosenBy, has)) {
-		added = p.Resume.Latest
-	}
-	if len(added) > 0 && has(added[0]) || slices.ContainsFunc(p.Resume.Unless, has) {
-		return given // Many programs refuse a flag that comes twice.
-	}
-	return adding(given, added.replace(sessionPlaceholder, session))
-}
-
-// Deprecated: use Launcher.
-func (p *Profile) Briefed(given []string, path string) (args, env []string) {
-	env = []string{BriefVariable + "=" + path}
-	if p == nil {
-		return given, env
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.Brief.Env)) {
-		env = append(env, name+"="+strings.ReplaceAll(p.Brief.Env[name], briefPlaceholder, path))
-	}
-	return adding(given, p.Brief.Args.replace(briefPlaceholder, path)), env
-}
-
-// adding puts flags at the end, but before a `--`.
-func adding(given, flags []string) []string {
-	end := slices.Index(given, "--")
-	if end < 0 {
-		end = len(given)
-	}
-	return slices.Concat(given[:end], flags, given[end:])
-}
 
 func (p *Profile) validate() error {
 	c := p.Compaction
