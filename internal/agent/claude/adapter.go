@@ -1,15 +1,10 @@
 package claude
 
 import (
-	"bytes"
 	"fmt"
-	"iter"
-	"os"
-	"strings"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/procs"
-	"reanchor/internal/text/textfile"
 )
 
 type Adapter struct{}
@@ -49,54 +44,4 @@ func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 			"DISABLE_AUTOUPDATER=1",
 		},
 	}
-}
-
-const (
-	// maxHead exceeds the longest subagent task that a model can write.
-	maxHead = 2 << 20
-	// maxEnd exceeds the size of a reply and its tool results, unless they are images.
-	maxEnd = 2 << 20
-	// maxTail is how much of a background command's output is kept.
-	maxTail = 16 << 10
-)
-
-func firstRows(path string) iter.Seq[row] {
-	return func(yield func(row) bool) {
-		for line := range bytes.Lines(readHead(path)) {
-			if !yield(agent.Lenient[row](line)) {
-				return
-			}
-		}
-	}
-}
-
-func readHead(path string) []byte { return textfile.ReadStart(path, maxHead) }
-
-func readEnd(path string) []byte { return textfile.ReadEnd(path, maxEnd) }
-
-// readOutputTail drops a partial first line, because half a secret would escape masking.
-func readOutputTail(path string) string {
-	last := string(textfile.ReadEnd(path, maxTail))
-	if fileSize(path) > maxTail {
-		_, last, _ = strings.Cut(last, "\n")
-	}
-	return last
-}
-
-// fileSize returns -1 for anything but a regular file.
-func fileSize(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return -1
-	}
-	return info.Size()
-}
-
-func firstFile(paths []string) string {
-	for _, path := range paths {
-		if fileSize(path) >= 0 {
-			return path
-		}
-	}
-	return ""
 }

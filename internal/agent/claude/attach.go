@@ -25,6 +25,9 @@ const blockOnFailure = "block"
 
 const pluginName = "claude-plugin"
 
+// dialogHookVariable tells our hook that another hook may answer dialogs in the person's place.
+const dialogHookVariable = "REANCHOR_CLAUDE_DIALOGS_ANSWERED"
+
 type pluginManifest struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
@@ -116,9 +119,6 @@ func writeJSON(path string, value any) error {
 	}
 	return os.WriteFile(path, data, 0o600)
 }
-
-// dialogHookVariable tells our hook that another hook may answer dialogs in the person's place.
-const dialogHookVariable = "REANCHOR_CLAUDE_DIALOGS_ANSWERED"
 
 // HookMayAnswer looks for a PermissionRequest hook. Later hooks cannot distinguish its Yes from a person's.
 func (Adapter) HookMayAnswer(setup agent.Setup) bool {

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -34,9 +33,6 @@ func (e hookEvent) timeout() int {
 
 // hookEvents lists the events that Attach and Install register, and how Decode reads each.
 func hookEvents() []hookEvent {
-	only := func(kind protocol.Kind) func(payload) []protocol.Event {
-		return func(payload) []protocol.Event { return event.List(event.Of(kind)) }
-	}
 	return []hookEvent{
 		{"SessionStart", agent.SessionStart, true, sessionStarted},
 		{"UserPromptSubmit", agent.Prompt, true, promptSubmitted},
@@ -44,10 +40,10 @@ func hookEvents() []hookEvent {
 		{"PreToolUse", agent.BeforeTool, true, toolStarted},
 		{"PostToolUse", agent.AfterTool, true, toolSucceeded},
 		{"PostToolUseFailure", agent.AfterTool, true, toolFailed},
-		{"PreCompact", agent.BeforeCompaction, false, only(protocol.Compacting)},
+		{"PreCompact", agent.BeforeCompaction, false, compacting},
 		{"PostCompact", agent.AfterCompaction, false, compacted},
 		{"SubagentStart", agent.SubagentStart, true, subagentStarted},
-		{"SubagentStop", agent.SubagentStop, false, only(protocol.SubagentEnded)},
+		{"SubagentStop", agent.SubagentStop, false, subagentStopped},
 		{"Stop", agent.Stop, false, stopped},
 		{"StopFailure", agent.Failure, false, turnFailed},
 		{"Notification", agent.Other, false, dialogOpened},
@@ -112,6 +108,18 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
+func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
+	if hook.Point == agent.BeforeCompaction {
+		// Whatever this hook prints, even JSON, is appended to the instructions for the summary.
+		return []byte(answer.SummaryGuidance)
+	}
+	return agent.EncodeAnswer(hook, answer)
+}
+
+func (Adapter) IsInteractive() bool { return isInteractive() }
+
+func isInteractive() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" }
+
 // contextTranscript returns a subagent's own transcript. The payload always names the main one.
 func (p payload) contextTranscript() string {
 	if p.AgentID == "" || p.Transcript == "" {
@@ -120,15 +128,25 @@ func (p payload) contextTranscript() string {
 	return filepath.Join(strings.TrimSuffix(p.Transcript, ".jsonl"), "subagents", "agent-"+p.AgentID+".jsonl")
 }
 
+// canAsk reports whether an "ask" answer opens a dialog that only the person can answer. In an interactive session
+// it does in these modes, despite any allow rule and also in subagents. The dialog offers only Yes and No.
+func (p payload) canAsk() bool {
+	if !isInteractive() || os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" {
+		return false // A program may answer: the SDK's host, or a permission tool.
+	}
+	modes := []string{"default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}
+	return slices.Contains(modes, p.PermissionMode) && os.Getenv(dialogHookVariable) == ""
+}
+
 func sessionStarted(p payload) []protocol.Event {
 	if p.AgentID != "" {
 		return compacted(p) // Only a compaction starts a session inside a subagent.
 	}
 	// Record the tasks now: one that runs once may be gone from the file when it is submitted.
-	return append(sessionBegan(p), scheduled(p.durableTasks()...)...)
+	return append(startAndReset(p), scheduled(p.durableTasks()...)...)
 }
 
-func sessionBegan(p payload) []protocol.Event {
+func startAndReset(p payload) []protocol.Event {
 	started := event.SessionStarted(p.Transcript)
 	switch p.Source {
 	case "compact":
@@ -144,16 +162,7 @@ func sessionBegan(p payload) []protocol.Event {
 	return event.List(started)
 }
 
-// forkedFrom returns the session that /branch copied. With --fork-session the transcript is not written yet and
-// never names its source; only the arguments do.
-func forkedFrom(transcript string) string {
-	for r := range firstRows(transcript) {
-		if r.ForkedFrom.Session != "" {
-			return r.ForkedFrom.Session
-		}
-	}
-	return ""
-}
+func compacting(payload) []protocol.Event { return event.List(event.Of(protocol.Compacting)) }
 
 // compacted also reports a subagent's task, which the subagent has just lost.
 func compacted(p payload) []protocol.Event {
@@ -177,6 +186,8 @@ func subagentStarted(p payload) []protocol.Event {
 	return event.List(event.SubagentStarted(p.AgentType, task))
 }
 
+func subagentStopped(payload) []protocol.Event { return event.List(event.Of(protocol.SubagentEnded)) }
+
 func stopped(p payload) []protocol.Event {
 	return append(event.List(event.TurnEnded(p.LastMessage, len(p.Background))), scheduled(p.Crons...)...)
 }
@@ -189,28 +200,6 @@ func sessionEnded(p payload) []protocol.Event {
 		return event.List(event.SessionEnded(protocol.Quit))
 	}
 	return append(budgetExceeded(p.Transcript), event.SessionEnded(""))
-}
-
-func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
-	if hook.Point == agent.BeforeCompaction {
-		// Whatever this hook prints, even JSON, is appended to the instructions for the summary.
-		return []byte(answer.SummaryGuidance)
-	}
-	return agent.EncodeAnswer(hook, answer)
-}
-
-func isInteractive() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" }
-
-func (Adapter) IsInteractive() bool { return isInteractive() }
-
-// canAsk reports whether an "ask" answer opens a dialog that only the person can answer. In an interactive session
-// it does in these modes, despite any allow rule and also in subagents. The dialog offers only Yes and No.
-func (p payload) canAsk() bool {
-	if !isInteractive() || os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" {
-		return false // A program may answer: the SDK's host, or a permission tool.
-	}
-	modes := []string{"default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}
-	return slices.Contains(modes, p.PermissionMode) && os.Getenv(dialogHookVariable) == ""
 }
 
 func promptSubmitted(p payload) []protocol.Event {
@@ -297,26 +286,4 @@ func dialogOpened(p payload) []protocol.Event {
 		return nil
 	}
 	return event.List(opened)
-}
-
-// waitingCall returns the first call of the last reply that has no result yet.
-func waitingCall(transcript string) (block, bool) {
-	var reply string
-	var calls []block
-	for line := range bytes.Lines(readEnd(transcript)) {
-		if !bytes.Contains(line, []byte(`"type":"tool_`)) {
-			continue
-		}
-		r := agent.Lenient[row](line)
-		if r.Type == "assistant" && r.Message.ID != reply {
-			reply, calls = r.Message.ID, nil
-		}
-		calls = slices.DeleteFunc(append(calls, r.Message.Content.calls...), func(call block) bool {
-			return call.ID == r.Message.Content.result
-		})
-	}
-	if len(calls) == 0 {
-		return block{}, false
-	}
-	return calls[0], true
 }

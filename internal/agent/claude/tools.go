@@ -9,6 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
 
@@ -323,4 +324,22 @@ func skillBody(text string) []protocol.Event {
 	}
 	dir, _, _ := strings.Cut(rest, "\n")
 	return event.List(event.SkillLoaded(filepath.Base(dir), filepath.Join(dir, "SKILL.md")))
+}
+
+// readOutputTail drops a partial first line, because half a secret would escape masking.
+func readOutputTail(path string) string {
+	last := string(textfile.ReadEnd(path, maxTail))
+	if fileSize(path) > maxTail {
+		_, last, _ = strings.Cut(last, "\n")
+	}
+	return last
+}
+
+func firstFile(paths []string) string {
+	for _, path := range paths {
+		if fileSize(path) >= 0 {
+			return path
+		}
+	}
+	return ""
 }

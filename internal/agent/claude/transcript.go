@@ -3,6 +3,8 @@ package claude
 import (
 	"bytes"
 	"fmt"
+	"iter"
+	"os"
 	"slices"
 	"strings"
 
@@ -10,6 +12,15 @@ import (
 	"reanchor/internal/store/event"
 	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
+)
+
+const (
+	// maxHead exceeds the longest subagent task that a model can write.
+	maxHead = 2 << 20
+	// maxEnd exceeds the size of a reply and its tool results, unless they are images.
+	maxEnd = 2 << 20
+	// maxTail is how much of a background command's output is kept.
+	maxTail = 16 << 10
 )
 
 func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
@@ -215,4 +226,60 @@ func defaultWindow(model string) int64 {
 		return 200_000
 	}
 	return 0
+}
+
+func firstRows(path string) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		for line := range bytes.Lines(readHead(path)) {
+			if !yield(agent.Lenient[row](line)) {
+				return
+			}
+		}
+	}
+}
+
+func readHead(path string) []byte { return textfile.ReadStart(path, maxHead) }
+
+func readEnd(path string) []byte { return textfile.ReadEnd(path, maxEnd) }
+
+// fileSize returns -1 for anything but a regular file.
+func fileSize(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return -1
+	}
+	return info.Size()
+}
+
+// forkedFrom returns the session that /branch copied. With --fork-session the transcript is not written yet and
+// never names its source; only the arguments do.
+func forkedFrom(transcript string) string {
+	for r := range firstRows(transcript) {
+		if r.ForkedFrom.Session != "" {
+			return r.ForkedFrom.Session
+		}
+	}
+	return ""
+}
+
+// waitingCall returns the first call of the last reply that has no result yet.
+func waitingCall(transcript string) (block, bool) {
+	var reply string
+	var calls []block
+	for line := range bytes.Lines(readEnd(transcript)) {
+		if !bytes.Contains(line, []byte(`"type":"tool_`)) {
+			continue
+		}
+		r := agent.Lenient[row](line)
+		if r.Type == "assistant" && r.Message.ID != reply {
+			reply, calls = r.Message.ID, nil
+		}
+		calls = slices.DeleteFunc(append(calls, r.Message.Content.calls...), func(call block) bool {
+			return call.ID == r.Message.Content.result
+		})
+	}
+	if len(calls) == 0 {
+		return block{}, false
+	}
+	return calls[0], true
 }

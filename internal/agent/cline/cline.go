@@ -2,7 +2,6 @@ package cline
 
 import (
 	"cmp"
-
 	_ "embed"
 	"errors"
 	"io/fs"
@@ -77,7 +76,7 @@ type manifestEntry struct {
 	Paths []string `json:"paths"`
 }
 
-// listPlugins lists the real paths of the plugins that Cline would find under root. Cline does not
+// listPlugins lists the original paths of the plugins that Cline would find under root. Cline does not
 // follow a link to a plugin, and identifies a disabled one by its path.
 func listPlugins(root string) (list manifest) {
 	var found []string

@@ -75,6 +75,10 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
+func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
+	return agent.EncodeAnswer(hook, answer)
+}
+
 // subagent returns the subagent's id, or "" in the main conversation. A reviewer's hooks have no agent id, but its
 // rollout is named after a thread that is not the session.
 func (p payload) subagent() string {
@@ -130,22 +134,6 @@ func (p payload) prompted() []protocol.Event {
 	return event.List(prompt)
 }
 
-// planApproval is what Codex submits when the person accepts a proposed plan.
-const planApproval = "Implement the plan."
-
-// isMachinePrompt recognises our own prompts, and those that Codex writes for /init and /review.
-func isMachinePrompt(prompt string) bool {
-	return agent.HasAnyPrefix(prompt, agent.OwnPrefix,
-		"Generate a file named AGENTS.md that serves as a contributor guide",
-		"Review the current code changes (staged, unstaged, and untracked files)",
-		"Review the code changes against the base branch '",
-		"Review the code changes introduced by commit ")
-}
-
-func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
-	return agent.EncodeAnswer(hook, answer)
-}
-
 // permissionDialog reports a request for approval, unless a reviewing model decides it.
 func (p payload) permissionDialog() []protocol.Event {
 	if cmp.Or(currentTurn(p.Transcript).Reviewer, "user") != "user" {
@@ -168,4 +156,16 @@ func (p payload) planDialog() []protocol.Event {
 		return nil
 	}
 	return event.List(event.DialogOpened("", "plan", "Implement this plan?"))
+}
+
+// planApproval is what Codex submits when the person accepts a proposed plan.
+const planApproval = "Implement the plan."
+
+// isMachinePrompt recognises our own prompts, and those that Codex writes for /init and /review.
+func isMachinePrompt(prompt string) bool {
+	return agent.HasAnyPrefix(prompt, agent.OwnPrefix,
+		"Generate a file named AGENTS.md that serves as a contributor guide",
+		"Review the current code changes (staged, unstaged, and untracked files)",
+		"Review the code changes against the base branch '",
+		"Review the code changes introduced by commit ")
 }

@@ -24,6 +24,9 @@ import (
 // maxLookup limits each read of a rollout. The first line, with the model's instructions, is about 20 kB.
 const maxLookup = 1 << 20
 
+// maxTurnLookup bounds the search for the start of a turn, back from a rollout's end.
+const maxTurnLookup = 32 * maxLookup
+
 // record is one line of a rollout.
 type record struct {
 	Timestamp string
@@ -60,6 +63,49 @@ type item struct {
 	}
 }
 
+func (i item) events() []protocol.Event {
+	switch i.Type {
+	case "UserMessage":
+		if text := i.Content.text(); text != "" && lateAnswers(text) == nil {
+			return event.List(event.Transcribed(i.ID, text, isMachinePrompt(text)))
+		}
+	case "CommandExecution":
+		if i.Source != "user_shell" { // That is a !command that the person ran.
+			return event.List(i.commandEnded())
+		}
+	case "FileChange":
+		if i.Status == "completed" {
+			return i.edits()
+		}
+	}
+	return nil
+}
+
+func (i item) commandEnded() protocol.Event {
+	ended := event.CommandEnded(i.ID, i.Output)
+	switch {
+	case i.Status == "declined":
+		ended.Reason = protocol.Refused
+	case i.Exit != nil && *i.Exit < 0: // Codex killed it.
+		ended.Reason = protocol.Interrupted
+	default:
+		ended.Exit = i.Exit
+	}
+	return ended
+}
+
+// edits covers a patch that was sent as a shell command, after which no hook runs.
+func (i item) edits() []protocol.Event {
+	var events []protocol.Event
+	for _, path := range slices.Sorted(maps.Keys(i.Changes)) {
+		events = append(events, event.FileEdited(path))
+		if moved := i.Changes[path].MovedTo; moved != "" {
+			events = append(events, event.FileEdited(moved))
+		}
+	}
+	return events
+}
+
 type content []struct {
 	Text      string
 	Encrypted string `json:"encrypted_content"`
@@ -71,6 +117,31 @@ func (c content) text() string {
 		text.WriteString(part.Text)
 	}
 	return text.String()
+}
+
+// tokenCount is the session's use of tokens after a request.
+type tokenCount struct {
+	Total  tokenUse `json:"total_token_usage"`
+	Last   tokenUse `json:"last_token_usage"`
+	Window int64    `json:"model_context_window"`
+}
+
+type tokenUse struct {
+	Input  int64 `json:"input_tokens"`
+	Cached int64 `json:"cached_input_tokens"` // a part of Input
+	Output int64 `json:"output_tokens"`
+	Tokens int64 `json:"total_tokens"`
+}
+
+// measured uses the session's total as the request's id, because Codex repeats a count whenever its rate limits
+// change.
+func (c tokenCount) measured(at time.Time) []protocol.Event {
+	if c.Last.Tokens == 0 {
+		return nil
+	}
+	spent := max(0, c.Last.Input-c.Last.Cached) + c.Last.Output
+	used := protocol.Tokens{Context: c.Last.Tokens, Window: c.Window, Spent: spent}
+	return event.List(withTime(event.Measured(strconv.FormatInt(c.Total.Tokens, 10), used), at))
 }
 
 // origin is part of a rollout's first line. A fork or rewind starts a new file, which continues from the first End
@@ -162,9 +233,6 @@ func lines(r io.Reader) iter.Seq[[]byte] {
 	}
 }
 
-// maxTurnLookup bounds the search for the start of a turn, back from a rollout's end.
-const maxTurnLookup = 32 * maxLookup
-
 // turnSettings decide whether a person is asked, which the hook's payload does not show.
 type turnSettings struct {
 	Reviewer      string                `json:"approvals_reviewer"`
@@ -185,72 +253,4 @@ func currentTurn(path string) turnSettings {
 		}
 	}
 	return turnSettings{}
-}
-
-func (i item) events() []protocol.Event {
-	switch i.Type {
-	case "UserMessage":
-		if text := i.Content.text(); text != "" && lateAnswers(text) == nil {
-			return event.List(event.Transcribed(i.ID, text, isMachinePrompt(text)))
-		}
-	case "CommandExecution":
-		if i.Source != "user_shell" { // That is a !command that the person ran.
-			return event.List(i.commandEnded())
-		}
-	case "FileChange":
-		if i.Status == "completed" {
-			return i.edits()
-		}
-	}
-	return nil
-}
-
-func (i item) commandEnded() protocol.Event {
-	ended := event.CommandEnded(i.ID, i.Output)
-	switch {
-	case i.Status == "declined":
-		ended.Reason = protocol.Refused
-	case i.Exit != nil && *i.Exit < 0: // Codex killed it.
-		ended.Reason = protocol.Interrupted
-	default:
-		ended.Exit = i.Exit
-	}
-	return ended
-}
-
-// edits covers a patch that was sent as a shell command, after which no hook runs.
-func (i item) edits() []protocol.Event {
-	var events []protocol.Event
-	for _, path := range slices.Sorted(maps.Keys(i.Changes)) {
-		events = append(events, event.FileEdited(path))
-		if moved := i.Changes[path].MovedTo; moved != "" {
-			events = append(events, event.FileEdited(moved))
-		}
-	}
-	return events
-}
-
-// tokenCount is the session's use of tokens after a request.
-type tokenCount struct {
-	Total  tokenUse `json:"total_token_usage"`
-	Last   tokenUse `json:"last_token_usage"`
-	Window int64    `json:"model_context_window"`
-}
-
-type tokenUse struct {
-	Input  int64 `json:"input_tokens"`
-	Cached int64 `json:"cached_input_tokens"` // a part of Input
-	Output int64 `json:"output_tokens"`
-	Tokens int64 `json:"total_tokens"`
-}
-
-// measured uses the session's total as the request's id, because Codex repeats a count whenever its rate limits
-// change.
-func (c tokenCount) measured(at time.Time) []protocol.Event {
-	if c.Last.Tokens == 0 {
-		return nil
-	}
-	spent := max(0, c.Last.Input-c.Last.Cached) + c.Last.Output
-	used := protocol.Tokens{Context: c.Last.Tokens, Window: c.Window, Spent: spent}
-	return event.List(withTime(event.Measured(strconv.FormatInt(c.Total.Tokens, 10), used), at))
 }

@@ -70,6 +70,24 @@ func (p payload) toolEnded() []protocol.Event {
 	return nil
 }
 
+// planUpdated reads update_plan, which replaces the whole list. A subagent has a list of its own.
+func (p payload) planUpdated() []protocol.Event {
+	type step struct{ Step, Status string }
+	steps := agent.Lenient[struct{ Plan []step }](p.Input).Plan
+	if steps == nil || p.subagent() != "" {
+		return nil
+	}
+	return agent.TodoList(steps, func(s step) (string, string) { return s.Step, s.Status })
+}
+
+// questionDialog reports questions that the turn waits for. Outside Plan mode Codex refuses the call.
+func (p payload) questionDialog(asked []protocol.Event) []protocol.Event {
+	if p.Tool != "request_user_input" || len(asked) == 0 || currentTurn(p.Transcript).Collaboration.Mode != "plan" {
+		return nil
+	}
+	return event.List(event.DialogOpened(p.Call, p.Tool, asked[0].Text))
+}
+
 func patchedFiles(patch, dir string) []protocol.Event {
 	var events []protocol.Event
 	for line := range strings.Lines(patch) {
@@ -125,22 +143,4 @@ func (g goal) ended() []protocol.Event {
 		return event.List(event.GoalEnded(protocol.Impossible))
 	}
 	return nil
-}
-
-// planUpdated reads update_plan, which replaces the whole list. A subagent has a list of its own.
-func (p payload) planUpdated() []protocol.Event {
-	type step struct{ Step, Status string }
-	steps := agent.Lenient[struct{ Plan []step }](p.Input).Plan
-	if steps == nil || p.subagent() != "" {
-		return nil
-	}
-	return agent.TodoList(steps, func(s step) (string, string) { return s.Step, s.Status })
-}
-
-// questionDialog reports questions that the turn waits for. Outside Plan mode Codex refuses the call.
-func (p payload) questionDialog(asked []protocol.Event) []protocol.Event {
-	if p.Tool != "request_user_input" || len(asked) == 0 || currentTurn(p.Transcript).Collaboration.Mode != "plan" {
-		return nil
-	}
-	return event.List(event.DialogOpened(p.Call, p.Tool, asked[0].Text))
 }

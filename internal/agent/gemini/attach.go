@@ -107,7 +107,7 @@ func parseSettings(document string) (parsed settings) {
 	return parsed
 }
 
-// checkSettings returns an error if the settings keep our hooks from running. The project's override
+// checkSettings returns an error if the settings keep our hooks from running. The project's settings override
 // the user's. A sandbox can see neither the hooks nor the targets of the overlay's links.
 func checkSettings(home string, setup agent.Setup) error {
 	var hooksOff, sandboxed bool

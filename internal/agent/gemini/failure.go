@@ -24,23 +24,6 @@ const (
 
 const maxReport = 64 << 20
 
-// earlyEnd parses a message from the screen that says why a turn ended early.
-func (r row) earlyEnd() (e protocol.Event, found bool) {
-	message := string(r.Content)
-	switch {
-	case r.Type != "error" && r.Type != "info" && r.Type != "warning":
-	case strings.HasPrefix(message, "[API Error"):
-		return failure(message, r.Time), true
-	case strings.HasPrefix(message, "Request cancelled"):
-		return event.Of(protocol.TurnInterrupted), true
-	case strings.Contains(message, "might exceed the context window limit"):
-		return event.Failed(protocol.TooLong, message), true
-	case strings.HasPrefix(message, "The session has reached the maximum number of turns"):
-		return event.Failed(protocol.Capped, message), true
-	}
-	return e, false
-}
-
 // earlyEnd returns why the turn ended, unless the model finished its answer. A headless Gemini records no cause,
 // and reports success.
 func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {

@@ -97,6 +97,38 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
+type wireAnswer struct {
+	Notice   string       `json:"systemMessage,omitempty"`
+	Decision string       `json:"decision,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Specific wireSpecific `json:"hookSpecificOutput,omitzero"`
+}
+
+type wireSpecific struct {
+	Event   string   `json:"hookEventName"`
+	Context string   `json:"additionalContext,omitempty"`
+	Request *request `json:"llm_request,omitempty"`
+}
+
+func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
+	a := wireAnswer{Notice: given.Notice}
+	switch {
+	case hook.Point == agent.BeforeTool:
+		a.Reason = cmp.Or(given.Deny, given.Ask)
+	case hook.Point == agent.Stop && given.SendBack != "":
+		a.Reason = agent.WithOwnPrefix(withDiffAdvice(given.SendBack)) // It comes back as a prompt.
+	case given.Context == "" || !hook.CanInjectContext:
+	case hook.Request != nil:
+		a.Specific = wireSpecific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, withDiffAdvice(given.Context))}
+	default:
+		a.Specific = wireSpecific{Event: hook.EventName, Context: withDiffAdvice(given.Context)}
+	}
+	if a.Reason != "" {
+		a.Decision = "deny"
+	}
+	return escapeNonASCII(agent.JSONLineUnlessZero(a))
+}
+
 // sessionStarted does not allow injected context. Gemini would put it before a headless prompt, which would then
 // no longer be a /command, and drops it after /clear.
 func sessionStarted(p payload, hook *agent.Hook) {
@@ -210,38 +242,6 @@ func withText(raw []byte, index int, text string) *request {
 
 // diffAdvice is needed because Gemini's shell sets diff.external to an empty name.
 const diffAdvice = "\nIn your shell `git diff` fails unless it has `--no-ext-diff`.\n"
-
-type wireAnswer struct {
-	Notice   string       `json:"systemMessage,omitempty"`
-	Decision string       `json:"decision,omitempty"`
-	Reason   string       `json:"reason,omitempty"`
-	Specific wireSpecific `json:"hookSpecificOutput,omitzero"`
-}
-
-type wireSpecific struct {
-	Event   string   `json:"hookEventName"`
-	Context string   `json:"additionalContext,omitempty"`
-	Request *request `json:"llm_request,omitempty"`
-}
-
-func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
-	a := wireAnswer{Notice: given.Notice}
-	switch {
-	case hook.Point == agent.BeforeTool:
-		a.Reason = cmp.Or(given.Deny, given.Ask)
-	case hook.Point == agent.Stop && given.SendBack != "":
-		a.Reason = agent.WithOwnPrefix(withDiffAdvice(given.SendBack)) // It comes back as a prompt.
-	case given.Context == "" || !hook.CanInjectContext:
-	case hook.Request != nil:
-		a.Specific = wireSpecific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, withDiffAdvice(given.Context))}
-	default:
-		a.Specific = wireSpecific{Event: hook.EventName, Context: withDiffAdvice(given.Context)}
-	}
-	if a.Reason != "" {
-		a.Decision = "deny"
-	}
-	return escapeNonASCII(agent.JSONLineUnlessZero(a))
-}
 
 func withDiffAdvice(text string) string {
 	if strings.Contains(text, "git diff") {

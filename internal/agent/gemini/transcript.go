@@ -42,6 +42,42 @@ func (r row) followsSummary() bool {
 	return r.Type == "gemini" && r.Content == summaryReply && r.Model == ""
 }
 
+// summary returns what the row shows about the summary that begins the conversation.
+func (r row) summary() (protocol.Event, bool) {
+	for i, m := range r.Set.Messages {
+		if i > 0 && i <= 2 && m.followsSummary() {
+			return summarized(r.Set.Messages[i-1].ID, string(r.Set.Messages[i-1].Content)), true
+		}
+	}
+	switch {
+	case r.followsSummary():
+		// The summary's text is in the previous row, and also in the next request.
+		return event.Summarized(r.ID, ""), true
+	case r.Type == "user" && strings.HasSuffix(strings.TrimSpace(string(r.Content)), sessionContextEnd):
+		// When Gemini shortens old tool results, it rewrites every message under a new id, starting with this one. A
+		// compaction does not rewrite this one.
+		return event.Summarized("", ""), true
+	}
+	return protocol.Event{}, false
+}
+
+// earlyEnd parses a message from the screen that says why a turn ended early.
+func (r row) earlyEnd() (e protocol.Event, found bool) {
+	message := string(r.Content)
+	switch {
+	case r.Type != "error" && r.Type != "info" && r.Type != "warning":
+	case strings.HasPrefix(message, "[API Error"):
+		return failure(message, r.Time), true
+	case strings.HasPrefix(message, "Request cancelled"):
+		return event.Of(protocol.TurnInterrupted), true
+	case strings.Contains(message, "might exceed the context window limit"):
+		return event.Failed(protocol.TooLong, message), true
+	case strings.HasPrefix(message, "The session has reached the maximum number of turns"):
+		return event.Failed(protocol.Capped, message), true
+	}
+	return e, false
+}
+
 // content is the text of a string, a part or a list of parts.
 type content string
 
@@ -87,25 +123,6 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 		events[i].Time = r.Time
 	}
 	return events
-}
-
-// summary returns what the row shows about the summary that begins the conversation.
-func (r row) summary() (protocol.Event, bool) {
-	for i, m := range r.Set.Messages {
-		if i > 0 && i <= 2 && m.followsSummary() {
-			return summarized(r.Set.Messages[i-1].ID, string(r.Set.Messages[i-1].Content)), true
-		}
-	}
-	switch {
-	case r.followsSummary():
-		// The summary's text is in the previous row, and also in the next request.
-		return event.Summarized(r.ID, ""), true
-	case r.Type == "user" && strings.HasSuffix(strings.TrimSpace(string(r.Content)), sessionContextEnd):
-		// When Gemini shortens old tool results, it rewrites every message under a new id, starting with this one. A
-		// compaction does not rewrite this one.
-		return event.Summarized("", ""), true
-	}
-	return protocol.Event{}, false
 }
 
 func (Adapter) ContextUsage(transcript string) agent.Usage {

@@ -33,6 +33,7 @@ func (l *LooseString) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// ReadPayload parses the payload of the named agent into a struct that embeds common.
 func ReadPayload(name string, payload []byte, into any, common *ClaudeStylePayload) error {
 	err := unmarshal(payload, into)
 	if err == nil && (common.Event == "" || common.Session == "") {

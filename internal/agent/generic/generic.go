@@ -20,6 +20,26 @@ import (
 // Name is the word after `reanchor hook`.
 const Name = "generic"
 
+// version is the format of Event and reply. It changes only when a field changes its meaning.
+const version = 1
+
+// Event is the input of `reanchor hook generic`.
+type Event struct {
+	Version int    `json:"v"`
+	Name    string `json:"event"`
+	Session string `json:"session"`
+	Dir     string `json:"dir"`
+
+	Reason  string `json:"reason"`
+	Text    string `json:"text"`
+	Machine bool   `json:"machine"`
+
+	ID      string `json:"id"`
+	Command string `json:"command"`
+	Exit    *int   `json:"exit"`
+	Output  string `json:"output"`
+}
+
 // Dialect reads an Event and writes a reply.
 type Dialect struct{ HooksOnly }
 
@@ -68,26 +88,6 @@ func EmptyAnswer(err error) []byte {
 type HooksOnly struct{ agent.NoTranscript }
 
 func (HooksOnly) Inspect([]string) agent.Invocation { return agent.Invocation{} }
-
-// version is the format of Event and reply. It changes only when a field changes its meaning.
-const version = 1
-
-// Event is the input of `reanchor hook generic`.
-type Event struct {
-	Version int    `json:"v"`
-	Name    string `json:"event"`
-	Session string `json:"session"`
-	Dir     string `json:"dir"`
-
-	Reason  string `json:"reason"`
-	Text    string `json:"text"`
-	Machine bool   `json:"machine"`
-
-	ID      string `json:"id"`
-	Command string `json:"command"`
-	Exit    *int   `json:"exit"`
-	Output  string `json:"output"`
-}
 
 // unmarshal parses one JSON object. Its errors are written for the author of the agent.
 func unmarshal(payload []byte, into any) error {

@@ -66,6 +66,23 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	return hook, nil
 }
 
+// reply is the answer that plugin.js reads.
+type reply struct {
+	Context  string `json:"context,omitempty"`
+	Notice   string `json:"notice,omitempty"`
+	Deny     string `json:"deny,omitempty"`
+	SendBack string `json:"sendBack,omitempty"`
+	Guidance string `json:"guidance,omitempty"`
+}
+
+func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
+	r := reply{Notice: answer.Notice, Deny: cmp.Or(answer.Deny, answer.Ask), SendBack: answer.SendBack, Guidance: answer.SummaryGuidance}
+	if hook.CanInjectContext {
+		r.Context = answer.Context
+	}
+	return agent.JSONLineUnlessZero(r)
+}
+
 func (p payload) read() (point agent.HookPoint, canInject bool, events []protocol.Event) {
 	switch p.Event {
 	case "session.start":
@@ -183,21 +200,4 @@ func (u usage) measured() []protocol.Event {
 		return nil
 	}
 	return event.List(event.Measured(u.ID, protocol.Tokens{Context: u.contextUsage().Tokens, Window: u.Window, Spent: u.spent()}))
-}
-
-// reply is the answer that plugin.js reads.
-type reply struct {
-	Context  string `json:"context,omitempty"`
-	Notice   string `json:"notice,omitempty"`
-	Deny     string `json:"deny,omitempty"`
-	SendBack string `json:"sendBack,omitempty"`
-	Guidance string `json:"guidance,omitempty"`
-}
-
-func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
-	r := reply{Notice: answer.Notice, Deny: cmp.Or(answer.Deny, answer.Ask), SendBack: answer.SendBack, Guidance: answer.SummaryGuidance}
-	if hook.CanInjectContext {
-		r.Context = answer.Context
-	}
-	return agent.JSONLineUnlessZero(r)
 }

@@ -41,6 +41,8 @@ type Compaction struct {
 	Line *Pattern `yaml:"line"`
 }
 
+func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionPlaceholder) }
+
 // Resume describes the arguments that are added to resume a conversation.
 type Resume struct {
 	Args Words `yaml:"args"`
@@ -80,33 +82,7 @@ func (p *Profile) RereadsBriefFile() bool {
 	return values.contain(briefPlaceholder)
 }
 
-func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionPlaceholder) }
-
 func (p *Profile) CanResume() bool { return p != nil && len(p.Resume.Args) > 0 }
-
-func (p *Profile) validate() error {
-	c := p.Compaction
-	switch {
-	case p.Hooks != "" && registry.Attachers()[p.Hooks] == nil:
-		return fmt.Errorf("hooks: %q is not one of %s", p.Hooks, strings.Join(slices.Sorted(maps.Keys(registry.Attachers())), ", "))
-	case (c.File == "") != (c.Line == nil):
-		return errors.New("compaction.file and compaction.line go together; give both")
-	case c.File != "" && (c.Screen != nil || c.Underway != nil):
-		return errors.New("a compaction would count twice; look for it on the screen or in a file, not both")
-	case p.Resume.Session != nil && p.Resume.Session.subexpressions == 0:
-		return errors.New(`resume.session needs parentheses around the id, as in 'session: (\S+)'`)
-	case p.Resume.Latest.contain(sessionPlaceholder):
-		return fmt.Errorf("resume.latest is for when no id is known; move %s to resume.args", sessionPlaceholder)
-	case p.Brief.Idle == nil && (p.Brief.Busy != nil || p.Brief.Dialog != nil):
-		return errors.New("the brief is typed only at a prompt that brief.idle describes; add that")
-	}
-	for name := range p.Brief.Env {
-		if name == "" || strings.ContainsAny(name, "= \x00") {
-			return fmt.Errorf("brief.env: %q cannot be a variable's name; write NAME: value", name)
-		}
-	}
-	return nil
-}
 
 // Transcripts lists the files in which a command that runs in dir records its compactions.
 func (p *Profile) Transcripts(dir, session string) []string {
@@ -151,6 +127,30 @@ func (p *Profile) BreakMatches(brief string) string {
 		})
 	}
 	return brief
+}
+
+func (p *Profile) validate() error {
+	c := p.Compaction
+	switch {
+	case p.Hooks != "" && registry.Attachers()[p.Hooks] == nil:
+		return fmt.Errorf("hooks: %q is not one of %s", p.Hooks, strings.Join(slices.Sorted(maps.Keys(registry.Attachers())), ", "))
+	case (c.File == "") != (c.Line == nil):
+		return errors.New("compaction.file and compaction.line go together; give both")
+	case c.File != "" && (c.Screen != nil || c.Underway != nil):
+		return errors.New("a compaction would count twice; look for it on the screen or in a file, not both")
+	case p.Resume.Session != nil && p.Resume.Session.subexpressions == 0:
+		return errors.New(`resume.session needs parentheses around the id, as in 'session: (\S+)'`)
+	case p.Resume.Latest.contain(sessionPlaceholder):
+		return fmt.Errorf("resume.latest is for when no id is known; move %s to resume.args", sessionPlaceholder)
+	case p.Brief.Idle == nil && (p.Brief.Busy != nil || p.Brief.Dialog != nil):
+		return errors.New("the brief is typed only at a prompt that brief.idle describes; add that")
+	}
+	for name := range p.Brief.Env {
+		if name == "" || strings.ContainsAny(name, "= \x00") {
+			return fmt.Errorf("brief.env: %q cannot be a variable's name; write NAME: value", name)
+		}
+	}
+	return nil
 }
 
 // Words are arguments, written as a list or on one line with spaces between them.

@@ -44,20 +44,6 @@ func Find(name string) (agent.Adapter, error) {
 	return nil, fmt.Errorf("unknown agent %q; use one of %s", name, strings.Join(Names(), ", "))
 }
 
-// Attachers returns the functions that add our hooks to one launch of an agent that has no adapter.
-// The key is the name that a profile gives under `hooks`.
-func Attachers() map[string]Attacher {
-	return map[string]Attacher{"cline": cline.Attach, "copilot": copilot.Attach, "qwen": qwen.Attach}
-}
-
-// Attacher is Launcher.Attach for an agent that has a profile.
-type Attacher = func(agent.Setup) (agent.Attachment, error)
-
-// hookOnlyDialects lists the agents that have a `reanchor hook NAME` but no adapter.
-func hookOnlyDialects() []agent.Dialect {
-	return []agent.Dialect{generic.Dialect{}, copilot.Dialect{}, qwen.Dialect{}}
-}
-
 func Signatures() []procs.ProcessSignature {
 	var signatures []procs.ProcessSignature
 	for _, adapter := range All() {
@@ -74,4 +60,18 @@ func Dialect(name string) (agent.Dialect, error) {
 		}
 	}
 	return Find(name)
+}
+
+// Attachers returns the functions that add our hooks to one launch of an agent that has no adapter.
+// The key is the name that a profile gives under `hooks`.
+func Attachers() map[string]Attacher {
+	return map[string]Attacher{"cline": cline.Attach, "copilot": copilot.Attach, "qwen": qwen.Attach}
+}
+
+// Attacher is Launcher.Attach for an agent that has a profile.
+type Attacher = func(agent.Setup) (agent.Attachment, error)
+
+// hookOnlyDialects lists the agents that have a `reanchor hook NAME` but no adapter.
+func hookOnlyDialects() []agent.Dialect {
+	return []agent.Dialect{generic.Dialect{}, copilot.Dialect{}, qwen.Dialect{}}
 }
