@@ -30,7 +30,8 @@ type tapEvent struct {
 	exited chan struct{}
 }
 
-// tap tracks notes for a lookout, so that the relay never waits for one. A nil tap tracks none.
+// Tap is a terminal.Tap that queues events for a watcher, so that the relay never waits for the emulator. A nil
+// Tap does nothing.
 type Tap struct {
 	// changed holds a value while the watcher has something to read.
 	changed chan struct{}
@@ -162,7 +163,7 @@ func (t *Tap) close() {
 	t.queue, t.queuedBytes = nil, 0
 }
 
-// tee lets a lookout read the output of a command that has no terminal, on its way to ours.
+// Tee copies the output of a command without a terminal to standard output and to a watcher.
 type Tee struct {
 	tap            *Tap
 	reader, Writer *os.File // the ends of the pipe; Writer is the command's output
