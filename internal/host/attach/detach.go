@@ -1,14 +1,13 @@
 package attach
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"os/exec"
 	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"reanchor/internal/config"
 	"reanchor/internal/host"
@@ -16,9 +15,6 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 )
-
-// startLimit is how long -d waits to hear of the first agent, which a host may have reason to put off.
-const startLimit = 10 * time.Second
 
 // wantsScreen says whether a run that outlives its terminal gets a PTY.
 func (o Options) wantsScreen(p host.Plan) bool {
@@ -144,24 +140,21 @@ func detachKey(name string) terminal.DetachKey {
 	return key
 }
 
-// announce prints the run's id once its agent has started, or else why it has not.
-func (v *attachClient) announce() (status int, over bool) {
-	for limit := time.After(startLimit); limit != nil; {
-		select {
-		case m, ok := <-v.keeper.inbox:
-			switch {
-			case !ok:
-				host.Warnf("the run's keeper ended before the agent started; try again without -d")
-				return process.ExitFault, true
-			case m.Outcome != nil:
-				return m.Outcome.tell(), true
-			case m.Agent != 0:
-				limit = nil
+// waitAsInit keeps the container up for a run that goes on unwatched, and gives the run's status.
+func waitAsInit(keeper *helper, signals <-chan os.Signal) int {
+	go func() {
+		for sig := range signals {
+			if sig != syscall.SIGHUP {
+				_ = keeper.process.Signal(sig)
 			}
-		case <-limit:
-			limit = nil
 		}
+	}()
+	exit, failed := errors.AsType[*exec.ExitError](keeper.wait())
+	switch {
+	case !failed:
+		return 0
+	case exit.Exited():
+		return exit.ExitCode()
 	}
-	fmt.Println(v.run)
-	return 0, false
+	return process.ExitFault
 }

@@ -6,39 +6,9 @@ import (
 	"os/exec"
 	"syscall"
 
-	"reanchor/internal/host/process"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/spawn"
-	"reanchor/internal/sys/terminal"
 )
-
-// Host is the body of the hidden subcommand `reanchor host`, which reanchor starts for itself and
-// instructs through standard input. It returns the exit status.
-func Host() int {
-	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeSocket != 0 {
-		self.PinBuild()
-		l := newLink(os.Stdin)
-		var rescue terminal.Rescue // the client takes the terminal before it orders the start
-		for m := range l.inbox {
-			switch {
-			case m.Rescue != nil:
-				rescue = *m.Rescue
-			case m.Start != nil:
-				return hostOnPTY(l, m.Start, rescue)
-			case m.Keep != nil:
-				return keep(l, m.Keep)
-			case m.Guard:
-				standToRescue(l)
-				return 0
-			case m.Watch:
-				runWatchdog(l)
-				return 0
-			}
-		}
-	}
-	fmt.Fprintln(os.Stderr, "reanchor: only reanchor itself starts `host`; to supervise a command, use `reanchor run -- COMMAND`")
-	return process.ExitFault
-}
 
 // helper is a `reanchor host` process of ours. Its link is its standard input, which leaves the
 // higher descriptors to whatever the person passed for the agent.
@@ -79,4 +49,32 @@ func socketPair() (ours, theirs *os.File, err error) {
 	syscall.CloseOnExec(fds[1])
 	err = syscall.SetNonblock(fds[0], true) // so that Close interrupts a read
 	return os.NewFile(uintptr(fds[0]), "link"), os.NewFile(uintptr(fds[1]), "link"), err
+}
+
+// inheritedFDs are descriptors that the next child will inherit under the same numbers.
+type inheritedFDs []int
+
+// lend gives the number of a copy of fd, or 0 if there can be none.
+func (l *inheritedFDs) lend(fd int) int {
+	lent, err := syscall.Dup(fd)
+	if err != nil {
+		return 0
+	}
+	*l = append(*l, lent)
+	return lent
+}
+
+func (l inheritedFDs) close() {
+	for _, fd := range l {
+		_ = syscall.Close(fd)
+	}
+}
+
+// inherited takes a loan, which no child then gets. It is nil for 0.
+func inherited(fd int) *os.File {
+	if fd == 0 {
+		return nil
+	}
+	syscall.CloseOnExec(fd)
+	return os.NewFile(uintptr(fd), "inherited")
 }

@@ -2,9 +2,13 @@ package attach
 
 import (
 	"errors"
+	"fmt"
+	"os"
 
 	"reanchor/internal/host"
 	"reanchor/internal/host/process"
+	"reanchor/internal/sys/self"
+	"reanchor/internal/sys/terminal"
 )
 
 // Options says how a launch relates to the terminal that starts it.
@@ -30,4 +34,55 @@ func Start(p host.Plan, o Options) (int, error) {
 	status, err := supervise(p)
 	o.Summary.Print(p.Launch, status)
 	return status, err
+}
+
+// supervise runs the agent to its end, and returns with the terminal restored.
+// The status is the agent's, or 128+n for a signal; 125 to 127 come with an error.
+func supervise(p host.Plan) (status int, err error) {
+	if p.PTY == "never" || p.PTY != "always" && !atTerminal() {
+		return superviseDirectly(p)
+	}
+	c, err := startClient(p)
+	switch {
+	case err == nil:
+		return c.run()
+	case p.PTY == "always":
+		return process.ExitFault, err
+	default:
+		return superviseDirectly(p) // the lack of a PTY must not cost the session
+	}
+}
+
+// atTerminal says whether the terminal is ours to lend. A job that starts in the background cannot
+// learn its settings: the shell's line editor has its own in place.
+func atTerminal() bool {
+	return terminal.Is(os.Stdin) && terminal.Is(os.Stdout) && !terminal.InBackground(os.Stdin)
+}
+
+// Host is the body of the hidden subcommand `reanchor host`, which reanchor starts for itself and
+// instructs through standard input. It returns the exit status.
+func Host() int {
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeSocket != 0 {
+		self.PinBuild()
+		l := newLink(os.Stdin)
+		var rescue terminal.Rescue // the client takes the terminal before it orders the start
+		for m := range l.inbox {
+			switch {
+			case m.Rescue != nil:
+				rescue = *m.Rescue
+			case m.Start != nil:
+				return hostOnPTY(l, m.Start, rescue)
+			case m.Keep != nil:
+				return keep(l, m.Keep)
+			case m.Guard:
+				standToRescue(l)
+				return 0
+			case m.Watch:
+				runWatchdog(l)
+				return 0
+			}
+		}
+	}
+	fmt.Fprintln(os.Stderr, "reanchor: only reanchor itself starts `host`; to supervise a command, use `reanchor run -- COMMAND`")
+	return process.ExitFault
 }
