@@ -44,9 +44,9 @@ func Attach(name string) (status int, err error) {
 	} else if err != nil {
 		return 0, fmt.Errorf("cannot reach run %s: %w; `reanchor status %[1]s` tells where it stands", run.ID(), err)
 	}
-	v := &attachClient{keeper: newLink(conn), run: run.ID(), in: os.Stdin, out: os.Stdout}
-	defer v.keeper.close()
-	offered := (<-v.keeper.inbox).Offer
+	v := &attachClient{server: newLink(conn), run: run.ID(), in: os.Stdin, out: os.Stdout}
+	defer v.server.close()
+	offered := (<-v.server.inbox).Offer
 	switch {
 	case offered == nil:
 		return 0, over
@@ -73,7 +73,7 @@ type offer struct{ Screen bool }
 
 // attachClient shows a kept run on the person's terminal.
 type attachClient struct {
-	keeper  *link
+	server  *link
 	run     string
 	in, out *os.File
 	signals chan os.Signal
@@ -148,7 +148,7 @@ func (v *attachClient) watch() (status int, over bool) {
 func (v *attachClient) attend() message {
 	for {
 		select {
-		case m, ok := <-v.keeper.inbox:
+		case m, ok := <-v.server.inbox:
 			switch {
 			case !ok:
 				return message{Outcome: &outcome{Status: process.ExitFault, Error: fmt.Sprintf("lost the link to run %s; `reanchor status %[1]s` tells where it stands", v.run)}}
@@ -179,7 +179,7 @@ func (v *attachClient) attend() message {
 			case sig == syscall.SIGHUP, !v.starter:
 				return message{}
 			default:
-				v.keeper.send(message{Signal: sig.(syscall.Signal)})
+				v.server.send(message{Signal: sig.(syscall.Signal)})
 			}
 		case <-v.retry:
 			v.resume()
@@ -202,12 +202,12 @@ func (v *attachClient) resume() {
 	v.sendSize()
 	if v.stopped {
 		v.stopped = false
-		v.keeper.send(message{Signal: syscall.SIGCONT})
+		v.server.send(message{Signal: syscall.SIGCONT})
 	}
 }
 
 func (v *attachClient) sendSize() {
-	v.keeper.send(message{Size: new(terminal.SizeOf(v.in, os.Stdout))})
+	v.server.send(message{Size: new(terminal.SizeOf(v.in, os.Stdout))})
 }
 
 func (v *attachClient) passKeys() {
@@ -219,7 +219,7 @@ func (v *attachClient) passKeys() {
 		}
 		keys, pressed := v.key.Filter(typed[:n])
 		if len(keys) > 0 {
-			v.keeper.send(message{Input: keys})
+			v.server.send(message{Input: keys})
 		}
 		if pressed {
 			close(v.pressed)
@@ -235,7 +235,7 @@ const startLimit = 10 * time.Second
 func (v *attachClient) announce() (status int, over bool) {
 	for limit := time.After(startLimit); limit != nil; {
 		select {
-		case m, ok := <-v.keeper.inbox:
+		case m, ok := <-v.server.inbox:
 			switch {
 			case !ok:
 				host.Warnf("the run's keeper ended before the agent started; try again without -d")

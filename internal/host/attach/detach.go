@@ -54,7 +54,7 @@ func (o Options) startKept(p host.Plan) (int, error) {
 	if err != nil {
 		return o.failed(p, err)
 	}
-	v.keeper, v.signals = keeper.link, process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	v.server, v.signals = keeper.link, process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(v.signals)
 	process.ReapAsInit()
 	keeper.send(message{Keep: order})
