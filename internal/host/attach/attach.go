@@ -123,7 +123,7 @@ func (v *attachClient) watch() (status int, over bool) {
 	if v.relay != nil {
 		go v.passKeys()
 	}
-	last := v.attend()
+	last := v.serve()
 	if v.relay != nil {
 		if last.Outcome == nil {
 			v.relay.Reset()
@@ -144,8 +144,8 @@ func (v *attachClient) watch() (status int, over bool) {
 	return 0, false
 }
 
-// attend returns the keeper's last message, or an empty one if it is we who leave.
-func (v *attachClient) attend() message {
+// serve returns the keeper's last message, or an empty one if it is we who leave.
+func (v *attachClient) serve() message {
 	for {
 		select {
 		case m, ok := <-v.server.inbox:
