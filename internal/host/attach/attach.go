@@ -64,7 +64,7 @@ func Attach(name string) (status int, err error) {
 	}
 	v.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(v.signals)
-	status, _ = v.watch()
+	status, _ = v.show()
 	return status, nil
 }
 
@@ -114,8 +114,8 @@ func standToRescue(viewer *link) {
 	rescue.Apply(os.Stdout)
 }
 
-// watch shows the run, and returns with the terminal restored and the last word said.
-func (v *attachClient) watch() (status int, over bool) {
+// show shows the run, and returns with the terminal restored and the last word said.
+func (v *attachClient) show() (status int, over bool) {
 	if v.relay != nil {
 		v.relay.Start()
 	}

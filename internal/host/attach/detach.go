@@ -64,7 +64,7 @@ func (o Options) startKept(p host.Plan) (int, error) {
 	if o.Detach {
 		status, over = v.announce()
 	} else {
-		status, over = v.watch()
+		status, over = v.show()
 	}
 	keeper.close()
 	if !over && process.IsInit() {

@@ -242,7 +242,7 @@ func TestHowAViewerEnds(t *testing.T) {
 					c.last(keeper, v.signals)
 				}()
 				var status int
-				said := fixture.StderrOf(t, func() { status, _ = v.watch() })
+				said := fixture.StderrOf(t, func() { status, _ = v.show() })
 				if status != c.status {
 					t.Errorf("the status is %d, want %d", status, c.status)
 				}
