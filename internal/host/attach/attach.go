@@ -231,8 +231,8 @@ func (v *attachClient) passKeys() {
 // startLimit is how long -d waits to hear of the first agent, which a host may have reason to put off.
 const startLimit = 10 * time.Second
 
-// announce prints the run's id once its agent has started, or else why it has not.
-func (v *attachClient) announce() (status int, over bool) {
+// waitForStart prints the run's id once its agent has started, or else why it has not.
+func (v *attachClient) waitForStart() (status int, over bool) {
 	for limit := time.After(startLimit); limit != nil; {
 		select {
 		case m, ok := <-v.server.inbox:

@@ -62,7 +62,7 @@ func (o Options) startKept(p host.Plan) (int, error) {
 	var status int
 	var over bool
 	if o.Detach {
-		status, over = v.announce()
+		status, over = v.waitForStart()
 	} else {
 		status, over = v.show()
 	}
