@@ -121,7 +121,7 @@ func (v *attachClient) show() (status int, over bool) {
 	}
 	v.sendSize()
 	if v.relay != nil {
-		go v.passKeys()
+		go v.forwardKeys()
 	}
 	last := v.serve()
 	if v.relay != nil {
@@ -210,7 +210,7 @@ func (v *attachClient) sendSize() {
 	v.server.send(message{Size: new(terminal.SizeOf(v.in, os.Stdout))})
 }
 
-func (v *attachClient) passKeys() {
+func (v *attachClient) forwardKeys() {
 	typed := make([]byte, 4096)
 	for {
 		n, err := v.relay.TTY.Read(typed)
