@@ -81,13 +81,13 @@ type attachClient struct {
 	starter bool
 
 	// These are set when the run has a screen.
-	relay   *terminal.Relay
-	rescuer *helper
-	pressed chan struct{} // closed by the detach key
-	hungUp  <-chan struct{}
-	key     terminal.DetachKey
-	stopped bool
-	retry   <-chan time.Time
+	relay    *terminal.Relay
+	rescuer  *helper
+	detached chan struct{} // closed by the detach key
+	hungUp   <-chan struct{}
+	key      terminal.DetachKey
+	stopped  bool
+	retry    <-chan time.Time
 }
 
 func (v *attachClient) takeTerminal(key terminal.DetachKey) (err error) {
@@ -101,7 +101,7 @@ func (v *attachClient) takeTerminal(key terminal.DetachKey) (err error) {
 		return fmt.Errorf("cannot open a link to the terminal: %w", err)
 	}
 	v.relay = terminal.RelayOver(near, far, v.in, v.out, func(rescue terminal.Rescue) { v.rescuer.send(message{Rescue: &rescue}) })
-	v.key, v.pressed, v.hungUp, v.out = key, make(chan struct{}), v.relay.HungUp(), far
+	v.key, v.detached, v.hungUp, v.out = key, make(chan struct{}), v.relay.HungUp(), far
 	return nil
 }
 
@@ -183,7 +183,7 @@ func (v *attachClient) serve() message {
 			}
 		case <-v.retry:
 			v.resume()
-		case <-v.pressed:
+		case <-v.detached:
 			return message{}
 		case <-v.hungUp:
 			return message{}
@@ -222,7 +222,7 @@ func (v *attachClient) forwardKeys() {
 			v.server.send(message{Input: keys})
 		}
 		if pressed {
-			close(v.pressed)
+			close(v.detached)
 			return
 		}
 	}
