@@ -44,7 +44,7 @@ func Attach(name string) (status int, err error) {
 	} else if err != nil {
 		return 0, fmt.Errorf("cannot reach run %s: %w; `reanchor status %[1]s` tells where it stands", run.ID(), err)
 	}
-	v := &attachClient{server: newLink(conn), run: run.ID(), in: os.Stdin, out: os.Stdout}
+	v := &attachClient{server: newLink(conn), runID: run.ID(), in: os.Stdin, out: os.Stdout}
 	defer v.server.close()
 	offered := (<-v.server.inbox).Offer
 	switch {
@@ -52,10 +52,10 @@ func Attach(name string) (status int, err error) {
 		return 0, over
 	case !offered.Screen:
 		if terminal.Is(os.Stderr) {
-			host.Warnf("following the output of run %s; Ctrl-C leaves it running", v.run)
+			host.Warnf("following the output of run %s; Ctrl-C leaves it running", v.runID)
 		}
 	case !terminal.Is(os.Stdin) || !terminal.Is(os.Stdout):
-		return 0, fmt.Errorf("run %s has a screen, which needs a terminal; with ssh, add -t. Or try `reanchor log -f %[1]s`", v.run)
+		return 0, fmt.Errorf("run %s has a screen, which needs a terminal; with ssh, add -t. Or try `reanchor log -f %[1]s`", v.runID)
 	default:
 		settings, _ := launch.Config() // its stand-in has the default key
 		if err := v.takeTerminal(detachKey(settings.DetachKey)); err != nil {
@@ -74,7 +74,7 @@ type offer struct{ Screen bool }
 // attachClient shows a kept run on the person's terminal.
 type attachClient struct {
 	server  *link
-	run     string
+	runID   string
 	in, out *os.File
 	signals chan os.Signal
 	// starter is set in the process that started the run. A signal to it is meant for the agent.
@@ -137,9 +137,9 @@ func (v *attachClient) show() (status int, over bool) {
 	case last.Outcome != nil:
 		return last.Outcome.tell(), true
 	case last.Replaced:
-		host.Warnf("another terminal has attached to run %s", v.run)
+		host.Warnf("another terminal has attached to run %s", v.runID)
 	default:
-		host.Warnf("run %s goes on; `reanchor attach %[1]s` returns to it", v.run)
+		host.Warnf("run %s goes on; `reanchor attach %[1]s` returns to it", v.runID)
 	}
 	return 0, false
 }
@@ -151,7 +151,7 @@ func (v *attachClient) serve() message {
 		case m, ok := <-v.server.inbox:
 			switch {
 			case !ok:
-				return message{Outcome: &outcome{Status: process.ExitFault, Error: fmt.Sprintf("lost the link to run %s; `reanchor status %[1]s` tells where it stands", v.run)}}
+				return message{Outcome: &outcome{Status: process.ExitFault, Error: fmt.Sprintf("lost the link to run %s; `reanchor status %[1]s` tells where it stands", v.runID)}}
 			case m.Outcome != nil, m.Replaced:
 				return m
 			case m.Output != nil && v.relay != nil:
@@ -249,6 +249,6 @@ func (v *attachClient) waitForStart() (status int, over bool) {
 			limit = nil
 		}
 	}
-	fmt.Println(v.run)
+	fmt.Println(v.runID)
 	return 0, false
 }

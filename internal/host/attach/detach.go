@@ -32,7 +32,7 @@ func (o Options) startKept(p host.Plan) (int, error) {
 	key := detachKey(o.DetachKey)
 	v := &attachClient{in: os.Stdin, out: os.Stdout, starter: true}
 	if run, err := store.OpenLaunch(p.Launch).Run(); err == nil {
-		v.run = run.ID()
+		v.runID = run.ID()
 	}
 	screen := o.wantsScreen(p)
 	switch {

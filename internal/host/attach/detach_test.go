@@ -30,7 +30,7 @@ func TestADetachedStartWaitsForTheAgentOrTheReasonWhyNot(t *testing.T) {
 				said := fixture.StderrOf(t, func() {
 					defer func(own *os.File) { os.Stdout = own }(os.Stdout)
 					os.Stdout = os.Stderr
-					status, _ = (&attachClient{server: near, run: "night"}).waitForStart()
+					status, _ = (&attachClient{server: near, runID: "night"}).waitForStart()
 				})
 				if status != c.status {
 					t.Errorf("the status is %d, want %d", status, c.status)

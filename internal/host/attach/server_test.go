@@ -229,7 +229,7 @@ func TestHowAViewerEnds(t *testing.T) {
 				fixture.Must(t, err)
 				defer out.Close()
 				near, keeper := linkPair(t)
-				v := &attachClient{server: near, run: "night", in: out, out: out, starter: true, signals: make(chan os.Signal)}
+				v := &attachClient{server: near, runID: "night", in: out, out: out, starter: true, signals: make(chan os.Signal)}
 				go func() {
 					<-keeper.inbox // its size
 					keeper.send(message{Output: []byte("shown")})
