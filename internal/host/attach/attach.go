@@ -105,8 +105,8 @@ func (v *attachClient) takeTerminal(key terminal.DetachKey) (err error) {
 	return nil
 }
 
-// standToRescue is the life of a helper that restores a viewer's terminal if the viewer did not.
-func standToRescue(viewer *link) {
+// runRescuer is the life of a helper that restores a viewer's terminal if the viewer did not.
+func runRescuer(viewer *link) {
 	var rescue terminal.Rescue
 	for m := range viewer.inbox {
 		rescue = *m.Rescue

@@ -75,7 +75,7 @@ func Host() int {
 			case m.Keep != nil:
 				return keep(l, m.Keep)
 			case m.Guard:
-				standToRescue(l)
+				runRescuer(l)
 				return 0
 			case m.Watch:
 				runWatchdog(l)
