@@ -228,12 +228,12 @@ func (v *attachClient) forwardKeys() {
 	}
 }
 
-// startLimit is how long -d waits to hear of the first agent, which a host may have reason to put off.
-const startLimit = 10 * time.Second
+// startTimeout is how long -d waits to hear of the first agent, which a host may have reason to put off.
+const startTimeout = 10 * time.Second
 
 // waitForStart prints the run's id once its agent has started, or else why it has not.
 func (v *attachClient) waitForStart() (status int, over bool) {
-	for limit := time.After(startLimit); limit != nil; {
+	for limit := time.After(startTimeout); limit != nil; {
 		select {
 		case m, ok := <-v.server.inbox:
 			switch {
