@@ -85,7 +85,7 @@ func (s *outputHub) admit(l *link, size *terminal.Size) *clientConn {
 func (s *outputHub) greet(resized bool) {
 	var lines []byte
 	if s.lines {
-		lines = s.log.lastLines()
+		lines = s.log.recentText()
 	}
 	if s.screen == nil {
 		s.viewer.post(message{Output: lines})

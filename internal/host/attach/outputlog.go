@@ -63,8 +63,8 @@ func (c *capture) open(path string) {
 	c.size, _ = c.file.Seek(0, io.SeekEnd)
 }
 
-// lastLines is the latest output as plain text. Its old queries would provoke new replies.
-func (c *capture) lastLines() []byte {
+// recentText is the latest output as plain text. Its old queries would provoke new replies.
+func (c *capture) recentText() []byte {
 	lines := c.recent
 	if len(lines) == maxRecent {
 		lines = lines[bytes.IndexByte(lines, '\n')+1:]
