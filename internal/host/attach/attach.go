@@ -167,7 +167,7 @@ func (v *attachClient) serve() message {
 				v.relay.Pause()
 				v.stopped = true
 				process.SuspendOwnJob()
-				time.Sleep(recheck) // the stop takes hold meanwhile, unless no shell could continue us
+				time.Sleep(foregroundPoll) // the stop takes hold meanwhile, unless no shell could continue us
 				v.resume()
 			}
 		case sig := <-v.signals:
@@ -197,7 +197,7 @@ func (v *attachClient) resume() {
 		return
 	}
 	if !v.relay.Resume() {
-		v.retry = time.After(recheck)
+		v.retry = time.After(foregroundPoll)
 	}
 	v.sendSize()
 	if v.stopped {

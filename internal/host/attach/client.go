@@ -18,9 +18,9 @@ import (
 	"reanchor/internal/sys/terminal"
 )
 
-// recheck is how often a client in the background looks whether it has the terminal again: a shell
+// foregroundPoll is how often a client in the background looks whether it has the terminal again: a shell
 // does not signal a running job on `fg`. It also bounds the wait for a stop that gets discarded.
-const recheck = 100 * time.Millisecond
+const foregroundPoll = 100 * time.Millisecond
 
 // client relays between the person's terminal and the PTY, whose master it holds, so that no byte
 // passes through the host.
@@ -148,7 +148,7 @@ func (c *client) attend() *outcome {
 // discards the signal, and the retry has the agent go on.
 func (c *client) Suspend() {
 	c.relay.Pause()
-	c.stopped, c.retry = true, time.After(recheck)
+	c.stopped, c.retry = true, time.After(foregroundPoll)
 	process.SuspendOwnJob()
 }
 
@@ -156,7 +156,7 @@ func (c *client) resume() {
 	c.retry = nil
 	foreground := c.relay.Resume()
 	if !foreground {
-		c.retry = time.After(recheck)
+		c.retry = time.After(foregroundPoll)
 	}
 	switch {
 	case c.stopped:
