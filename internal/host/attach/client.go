@@ -80,7 +80,7 @@ func sameFile(a, b *os.File) bool {
 func (c *client) run() (status int, err error) {
 	defer signal.Stop(c.signals)
 	process.ReapAsInit()
-	told := c.attend()
+	told := c.serve()
 	result := dismissHost(c.host, c.agent, told, c.relay.Close)
 	c.tap.Flush()
 	if result.Error != "" {
@@ -105,8 +105,8 @@ func dismissHost(hostLink *helper, agent int, told *outcome, release func()) out
 	return *told
 }
 
-// attend serves the terminal until the host tells the outcome. It returns nil if the host is lost.
-func (c *client) attend() *outcome {
+// serve serves the terminal until the host tells the outcome. It returns nil if the host is lost.
+func (c *client) serve() *outcome {
 	for {
 		select {
 		case m, ok := <-c.host.inbox:
