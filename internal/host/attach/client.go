@@ -125,7 +125,7 @@ func (c *client) serve() *outcome {
 			case m.Owed:
 				c.tap.NotifyBriefPending()
 			case m.Stopped:
-				c.Suspend()
+				c.suspend()
 			}
 		case sig := <-c.signals:
 			switch sig {
@@ -144,9 +144,9 @@ func (c *client) serve() *outcome {
 	}
 }
 
-// Suspend stops our whole job, as Ctrl-Z would have. With no shell to continue it the kernel
+// suspend stops our whole job, as Ctrl-Z would have. With no shell to continue it the kernel
 // discards the signal, and the retry has the agent go on.
-func (c *client) Suspend() {
+func (c *client) suspend() {
 	c.relay.Pause()
 	c.stopped, c.retry = true, time.After(foregroundPoll)
 	process.SuspendOwnJob()
