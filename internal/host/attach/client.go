@@ -81,7 +81,7 @@ func (c *client) run() (status int, err error) {
 	defer signal.Stop(c.signals)
 	process.ReapAsInit()
 	told := c.serve()
-	result := dismissHost(c.host, c.agent, told, c.relay.Close)
+	result := waitForHost(c.host, c.agent, told, c.relay.Close)
 	c.tap.Flush()
 	if result.Error != "" {
 		return result.Status, errors.New(result.Error)
@@ -89,9 +89,9 @@ func (c *client) run() (status int, err error) {
 	return result.Status, nil
 }
 
-// dismissHost waits for a host that has told its outcome, or is lost if that is nil. It calls
+// waitForHost waits for a host that has told its outcome, or is lost if that is nil. It calls
 // release once the agent is gone.
-func dismissHost(hostLink *helper, agent int, told *outcome, release func()) outcome {
+func waitForHost(hostLink *helper, agent int, told *outcome, release func()) outcome {
 	if told == nil && agent != 0 {
 		process.EndAbandonedAgent(agent, func(sig syscall.Signal) { process.Signal(-agent, sig) })
 	}

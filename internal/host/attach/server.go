@@ -66,7 +66,7 @@ func keep(starter *link, order *keepOrder) int {
 			k.serve(starter, first)
 		}()
 		told := k.attend(signals)
-		result = dismissHost(k.helper, k.agent, told, k.flush)
+		result = waitForHost(k.helper, k.agent, told, k.flush)
 		k.feeler.Flush()
 	}
 
