@@ -65,7 +65,7 @@ func startClient(p host.Plan) (*client, error) {
 	}
 	c.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	c.tap = screen.Watch(p, relay.Keyboard(), terminal.SizeOf(os.Stdin, os.Stdout))
-	relay.Tap = feel(p, c.host.link, c.tap)
+	relay.Tap = newActivityTap(p, c.host.link, c.tap)
 	relay.Start()
 	c.host.send(message{Start: order})
 	return c, nil
@@ -175,8 +175,8 @@ type activityTap struct {
 	outputSeen chan struct{}
 }
 
-// feel feeds tap, and for a command without hooks tells the host when there is output.
-func feel(p host.Plan, hostLink *link, tap *screen.Tap) activityTap {
+// newActivityTap feeds tap, and for a command without hooks tells the host when there is output.
+func newActivityTap(p host.Plan, hostLink *link, tap *screen.Tap) activityTap {
 	f := activityTap{Tap: tap}
 	if p.Agent == "" && p.Launch != "" {
 		f.outputSeen = make(chan struct{}, 1)

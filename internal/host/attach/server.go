@@ -128,10 +128,10 @@ func (k *attachServer) feel(order *keepOrder) {
 	defer k.mu.Unlock()
 	p := order.Start.plan()
 	if k.screen == nil {
-		k.feeler = feel(p, k.host, screen.Watch(p, nil, order.Size))
+		k.feeler = newActivityTap(p, k.host, screen.Watch(p, nil, order.Size))
 		return
 	}
-	k.feeler = feel(p, k.host, screen.Watch(p, k.screen.Master, order.Size))
+	k.feeler = newActivityTap(p, k.host, screen.Watch(p, k.screen.Master, order.Size))
 	k.screen.Tap = k.feeler
 }
 
