@@ -27,8 +27,8 @@ func (o Options) wantsScreen(p host.Plan) bool {
 	return !o.Detach && atTerminal()
 }
 
-// startKept carries out the plan under a keeper, and stays to watch unless it is to detach.
-func (o Options) startKept(p host.Plan) (int, error) {
+// startDetachable carries out the plan under a keeper, and stays to watch unless it is to detach.
+func (o Options) startDetachable(p host.Plan) (int, error) {
 	key := detachKey(o.DetachKey)
 	v := &attachClient{in: os.Stdin, out: os.Stdout, starter: true}
 	if run, err := store.OpenLaunch(p.Launch).Run(); err == nil {

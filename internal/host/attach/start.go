@@ -29,7 +29,7 @@ func Start(p host.Plan, o Options) (int, error) {
 	case !o.Detach && p.PTY == "never" && o.Interactive:
 		host.Warnf("with --pty=never the agent's screen is this terminal, so the run ends with it")
 	default:
-		return o.startKept(p)
+		return o.startDetachable(p)
 	}
 	status, err := supervise(p)
 	o.Summary.Print(p.Launch, status)
