@@ -48,7 +48,7 @@ func (o Options) startDetachable(p host.Plan) (int, error) {
 		v.out = os.Stderr
 	}
 
-	order, lent := o.keepOrder(p, screen, v.in)
+	order, lent := o.serverConfig(p, screen, v.in)
 	keeper, err := startHelper(&exec.Cmd{SysProcAttr: &syscall.SysProcAttr{Setsid: true}})
 	lent.close()
 	if err != nil {
@@ -87,8 +87,8 @@ func keyboard() *os.File {
 	return tty
 }
 
-// keepOrder also gives the descriptors that the order lends to the next child.
-func (o Options) keepOrder(p host.Plan, screen bool, keys *os.File) (order *keepOrder, lent inheritedFDs) {
+// serverConfig also gives the descriptors that the order lends to the next child.
+func (o Options) serverConfig(p host.Plan, screen bool, keys *os.File) (order *keepOrder, lent inheritedFDs) {
 	if screen && o.Detach {
 		p.Env = withTerm(p.Env)
 	}

@@ -56,7 +56,7 @@ func TestWhatAKeeperIsOrderedToDo(t *testing.T) {
 		"an unattended pipe": {Options{}, "never", false, true},
 	} {
 		given := host.Plan{PTY: c.pty, Args: []string{"caf\xe9"}, Env: []string{"TERM=dumb"}}
-		order, lent := c.options.keepOrder(given, c.options.wantsScreen(given), keys)
+		order, lent := c.options.serverConfig(given, c.options.wantsScreen(given), keys)
 		lent.close()
 		p := order.Start.plan()
 		if order.Start.Piped == c.screen || order.Lines != c.lines || slices.Contains(p.Env, "TERM=dumb") == c.screen || p.Args[0] != "caf\xe9" {
