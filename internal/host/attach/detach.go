@@ -39,7 +39,7 @@ func (o Options) startDetachable(p host.Plan) (int, error) {
 	case o.Detach:
 	case screen:
 		if !terminal.Is(v.in) {
-			v.in = keyboard()
+			v.in = openKeyboard()
 		}
 		if err := v.takeTerminal(key); err != nil {
 			return o.failed(p, err)
@@ -78,8 +78,8 @@ func (o Options) failed(p host.Plan, err error) (int, error) {
 	return process.ExitFault, err
 }
 
-// keyboard is where keys come from when standard input is the agent's data.
-func keyboard() *os.File {
+// openKeyboard is where keys come from when standard input is the agent's data.
+func openKeyboard() *os.File {
 	tty, err := os.Open("/dev/tty")
 	if err != nil {
 		tty, _ = os.Open(os.DevNull)
