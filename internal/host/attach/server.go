@@ -49,8 +49,8 @@ type attachServer struct {
 	starterGone chan struct{}
 }
 
-// keep is the keeper's life. It returns the run's status.
-func keep(starter *link, order *keepOrder) int {
+// runServer is the keeper's life. It returns the run's status.
+func runServer(starter *link, order *keepOrder) int {
 	k := &attachServer{starterGone: make(chan struct{})}
 	k.lines, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
 	signals := process.CatchSignals()

@@ -73,7 +73,7 @@ func Host() int {
 			case m.Start != nil:
 				return hostOnPTY(l, m.Start, rescue)
 			case m.Keep != nil:
-				return keep(l, m.Keep)
+				return runServer(l, m.Keep)
 			case m.Guard:
 				runRescuer(l)
 				return 0
