@@ -65,7 +65,7 @@ func runServer(starter *link, order *keepOrder) int {
 			defer close(k.starterGone)
 			k.serve(starter, first)
 		}()
-		told := k.attend(signals)
+		told := k.serveHost(signals)
 		result = waitForHost(k.helper, k.agent, told, k.flush)
 		k.feeler.Flush()
 	}
@@ -172,8 +172,8 @@ func (k *attachServer) flush() {
 	}
 }
 
-// attend serves the host until it tells the outcome. It returns nil if the host is lost.
-func (k *attachServer) attend(signals <-chan os.Signal) *outcome {
+// serveHost serves the host until it tells the outcome. It returns nil if the host is lost.
+func (k *attachServer) serveHost(signals <-chan os.Signal) *outcome {
 	for {
 		select {
 		case sig := <-signals:

@@ -124,7 +124,7 @@ func TestTheOutputLogFollowsALaunchToAnEarlierRun(t *testing.T) {
 func TestAKeeperPassesMessagesBetweenTheHostAndAScreensViewer(t *testing.T) {
 	k := newKeeperTest(t).withScreen()
 	signals, told := make(chan os.Signal), make(chan *outcome)
-	go func() { told <- k.attend(signals) }()
+	go func() { told <- k.serveHost(signals) }()
 	wantSignal := func(why string, want syscall.Signal) {
 		if m := <-k.hostEnd.inbox; m.Signal != want {
 			t.Errorf("%s, the host got %+v", why, m)
