@@ -116,14 +116,14 @@ func (k *attachServer) start(order *keepOrder) error {
 	}
 	_ = inherited(order.Start.Input).Close() // or its writer would not notice the agent's end
 	k.host = k.helper.link
-	k.feel(order)
+	k.startTap(order)
 	k.host.send(message{Start: order.Start})
 	go accept(listener, k.welcome)
 	return nil
 }
 
-// feel has the agent's output read, before there is any.
-func (k *attachServer) feel(order *keepOrder) {
+// startTap has the agent's output read, before there is any.
+func (k *attachServer) startTap(order *keepOrder) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	p := order.Start.plan()
