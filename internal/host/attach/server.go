@@ -118,7 +118,7 @@ func (k *attachServer) start(order *keepOrder) error {
 	k.host = k.helper.link
 	k.startTap(order)
 	k.host.send(message{Start: order.Start})
-	go accept(listener, k.welcome)
+	go accept(listener, k.serveNewClient)
 	return nil
 }
 
@@ -135,8 +135,8 @@ func (k *attachServer) startTap(order *keepOrder) {
 	k.screen.Tap = k.feeler
 }
 
-// welcome tells a new viewer what there is to see, and admits it once it has given its size.
-func (k *attachServer) welcome(l *link) {
+// serveNewClient tells a new viewer what there is to see, and admits it once it has given its size.
+func (k *attachServer) serveNewClient(l *link) {
 	l.send(message{Offer: &offer{Screen: k.screen != nil}})
 	if m := <-l.inbox; m.Size != nil {
 		k.serve(l, k.admit(l, m.Size))

@@ -56,7 +56,7 @@ func (k keeperTest) withScreen() keeperTest {
 // attachViewer returns a new viewer's end, with the first output that it was shown.
 func (k keeperTest) attachViewer() (viewer *link, greeting string) {
 	viewer, far := linkPair(k.T)
-	go k.welcome(far)
+	go k.serveNewClient(far)
 	if offered := (<-viewer.inbox).Offer; offered.Screen != (k.screen != nil) {
 		k.Errorf("the offer is %+v", offered)
 	}
@@ -202,7 +202,7 @@ func TestAttachFollowsARunOverItsSocket(t *testing.T) {
 	listener, err := listen(k.log.launch)
 	fixture.Must(t, err)
 	defer listener.Close()
-	go accept(listener, k.welcome)
+	go accept(listener, k.serveNewClient)
 	k.end(outcome{Status: 4, Farewell: []string{"the last word"}})
 	said := fixture.StderrOf(t, func() {
 		if status, err := Attach(k.run.ID()); status != 4 || err != nil {
