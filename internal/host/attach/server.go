@@ -41,8 +41,8 @@ type keepOrder struct {
 // the agent's streams, and lets viewers come and go.
 type attachServer struct {
 	outputHub
-	helper *helper
-	agent  int
+	hostProcess *helper
+	agent       int
 	// flushes each pass on what one of the agent's streams holds.
 	flushes []func()
 	// starterGone is closed when the process that started the run no longer waits for it.
@@ -66,7 +66,7 @@ func runServer(starter *link, order *keepOrder) int {
 			k.serve(starter, first)
 		}()
 		told := k.serveHost(signals)
-		result = waitForHost(k.helper, k.agent, told, k.flush)
+		result = waitForHost(k.hostProcess, k.agent, told, k.flush)
 		k.feeler.Flush()
 	}
 
@@ -110,12 +110,12 @@ func (k *attachServer) start(order *keepOrder) error {
 		return err
 	}
 	_ = procs.Adopt() // the host's children come to us if it is killed
-	k.helper, err = startHelper(cmd)
+	k.hostProcess, err = startHelper(cmd)
 	if err != nil {
 		return err
 	}
 	_ = inherited(order.Start.Input).Close() // or its writer would not notice the agent's end
-	k.host = k.helper.link
+	k.host = k.hostProcess.link
 	k.startTap(order)
 	k.host.send(message{Start: order.Start})
 	go accept(listener, k.serveNewClient)
