@@ -11,9 +11,9 @@ import (
 type outputHub struct {
 	screen *terminal.Detached // nil when the agent has pipes
 	// lines is set when the output is lines to keep, and not an agent's redrawn screen.
-	lines  bool
-	host   *link
-	feeler activityTap
+	lines bool
+	host  *link
+	tap   activityTap
 
 	mu      sync.Mutex
 	log     capture
@@ -37,7 +37,7 @@ type clientConn struct {
 func (s *outputHub) show(output []byte, mirrored bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.feeler.Output(output)
+	s.tap.Output(output)
 	if s.lines {
 		s.log.write(output)
 	}
@@ -123,7 +123,7 @@ func (s *outputHub) serve(l *link, v *clientConn) {
 		case m.Size != nil:
 			s.screen.Resize(*m.Size)
 		default:
-			s.feeler.Input(m.Input)
+			s.tap.Input(m.Input)
 			_, _ = s.screen.Master.Write(m.Input) // it fails only once the run is over
 		}
 	}

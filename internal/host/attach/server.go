@@ -67,7 +67,7 @@ func runServer(starter *link, order *keepOrder) int {
 		}()
 		told := k.serveHost(signals)
 		result = waitForHost(k.hostProcess, k.agent, told, k.flush)
-		k.feeler.Flush()
+		k.tap.Flush()
 	}
 
 	result.Farewell = order.Parting.Lines(k.log.launch, result.Status)
@@ -128,11 +128,11 @@ func (k *attachServer) startTap(order *keepOrder) {
 	defer k.mu.Unlock()
 	p := order.Start.plan()
 	if k.screen == nil {
-		k.feeler = newActivityTap(p, k.host, screen.Watch(p, nil, order.Size))
+		k.tap = newActivityTap(p, k.host, screen.Watch(p, nil, order.Size))
 		return
 	}
-	k.feeler = newActivityTap(p, k.host, screen.Watch(p, k.screen.Master, order.Size))
-	k.screen.Tap = k.feeler
+	k.tap = newActivityTap(p, k.host, screen.Watch(p, k.screen.Master, order.Size))
+	k.screen.Tap = k.tap
 }
 
 // serveNewClient tells a new viewer what there is to see, and admits it once it has given its size.
@@ -192,12 +192,12 @@ func (k *attachServer) serveHost(signals <-chan os.Signal) *outcome {
 					k.screen.Reset()
 					k.post(m)
 				}
-				k.feeler.Flush()
+				k.tap.Flush()
 				k.host.send(m)
 			case m.Keys != "":
 				k.screen.Type(m.Keys)
 			case m.Owed:
-				k.feeler.NotifyBriefPending()
+				k.tap.NotifyBriefPending()
 			case m.Stopped:
 				k.Suspend()
 			}
