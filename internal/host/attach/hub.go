@@ -17,7 +17,7 @@ type outputHub struct {
 
 	mu      sync.Mutex
 	log     capture
-	viewer  *clientConn
+	client  *clientConn
 	stopped bool     // the agent is, until the viewer has it continued
 	outcome *outcome // once the run is over
 }
@@ -41,7 +41,7 @@ func (s *outputHub) show(output []byte, mirrored bool) {
 	if s.lines {
 		s.log.write(output)
 	}
-	v, watched := s.viewer, false
+	v, watched := s.client, false
 	if v != nil && !v.blind && !v.behind && (!mirrored || !v.starter) {
 		v.behind = v.full()
 		if !v.behind {
@@ -67,11 +67,11 @@ func (s *outputHub) admit(l *link, size *terminal.Size) *clientConn {
 	defer s.mu.Unlock()
 	v := &clientConn{starter: size == nil}
 	v.outbox = newOutbox(l, s.catchUp)
-	if s.viewer != nil {
-		s.viewer.post(message{Replaced: true})
+	if s.client != nil {
+		s.client.post(message{Replaced: true})
 		s.dismissViewer()
 	}
-	s.viewer = v
+	s.client = v
 	switch {
 	case s.outcome != nil:
 		v.post(message{Outcome: s.outcome})
@@ -88,10 +88,10 @@ func (s *outputHub) greet(resized bool) {
 		lines = s.log.recentText()
 	}
 	if s.screen == nil {
-		s.viewer.post(message{Output: lines})
+		s.client.post(message{Output: lines})
 		return
 	}
-	s.viewer.post(message{Output: s.screen.InitialOutput(lines)})
+	s.client.post(message{Output: s.screen.InitialOutput(lines)})
 	if !resized {
 		s.screen.Repaint()
 	}
@@ -101,7 +101,7 @@ func (s *outputHub) greet(resized bool) {
 func (s *outputHub) catchUp() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if v := s.viewer; v != nil && v.behind {
+	if v := s.client; v != nil && v.behind {
 		v.behind = false
 		v.post(message{Vacated: true})
 		v.post(message{Output: []byte("\r\nreanchor: this terminal fell behind, and some output was skipped\r\n")})
@@ -113,7 +113,7 @@ func (s *outputHub) catchUp() {
 func (s *outputHub) serve(l *link, v *clientConn) {
 	for m := range l.inbox {
 		s.mu.Lock()
-		current := s.viewer == v
+		current := s.client == v
 		s.stopped = s.stopped && (!current || m.Signal != syscall.SIGCONT)
 		s.mu.Unlock()
 		switch {
@@ -129,14 +129,14 @@ func (s *outputHub) serve(l *link, v *clientConn) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.viewer == v {
+	if s.client == v {
 		s.dismissViewer()
 	}
 }
 
 func (s *outputHub) dismissViewer() {
-	s.viewer.close()
-	s.viewer = nil
+	s.client.close()
+	s.client = nil
 	if s.stopped {
 		s.stopped = false
 		s.host.send(message{Signal: syscall.SIGCONT})
@@ -147,8 +147,8 @@ func (s *outputHub) dismissViewer() {
 func (s *outputHub) post(m message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.viewer != nil {
-		s.viewer.post(m)
+	if s.client != nil {
+		s.client.post(m)
 	}
 }
 
@@ -156,9 +156,9 @@ func (s *outputHub) post(m message) {
 func (s *outputHub) Suspend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stopped = s.viewer != nil && !s.viewer.blind && s.screen != nil
+	s.stopped = s.client != nil && !s.client.blind && s.screen != nil
 	if s.stopped {
-		s.viewer.post(message{Stopped: true})
+		s.client.post(message{Stopped: true})
 	} else {
 		s.host.send(message{Signal: syscall.SIGCONT})
 	}
@@ -169,12 +169,12 @@ func (s *outputHub) end(result outcome) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outcome = &result
-	if s.viewer == nil {
+	if s.client == nil {
 		return nil
 	}
-	s.viewer.post(message{Outcome: &result})
-	s.viewer.close()
-	return s.viewer.done
+	s.client.post(message{Outcome: &result})
+	s.client.close()
+	return s.client.done
 }
 
 // maxLag is how much output a viewer may be behind before it misses some.
