@@ -61,8 +61,8 @@ func (s *outputHub) record(output []byte) {
 	s.log.write(output)
 }
 
-// admit makes l the viewer, in place of any other. The starter, which has seen all, gives no size.
-func (s *outputHub) admit(l *link, size *terminal.Size) *clientConn {
+// setClient makes l the viewer, in place of any other. The starter, which has seen all, gives no size.
+func (s *outputHub) setClient(l *link, size *terminal.Size) *clientConn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v := &clientConn{starter: size == nil}

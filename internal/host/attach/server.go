@@ -54,7 +54,7 @@ func runServer(starter *link, order *keepOrder) int {
 	k := &attachServer{starterGone: make(chan struct{})}
 	k.lines, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
 	signals := process.CatchSignals()
-	first := k.admit(starter, nil)
+	first := k.setClient(starter, nil)
 	first.blind = order.Detach
 
 	result := outcome{Status: process.ExitFault}
@@ -139,7 +139,7 @@ func (k *attachServer) startTap(order *keepOrder) {
 func (k *attachServer) serveNewClient(l *link) {
 	l.send(message{Offer: &offer{Screen: k.screen != nil}})
 	if m := <-l.inbox; m.Size != nil {
-		k.serve(l, k.admit(l, m.Size))
+		k.serve(l, k.setClient(l, m.Size))
 	}
 	l.close()
 }
