@@ -76,13 +76,13 @@ func (s *outputHub) setClient(l *link, size *terminal.Size) *clientConn {
 	case s.outcome != nil:
 		v.post(message{Outcome: s.outcome})
 	case size != nil:
-		s.greet(s.screen != nil && s.screen.Resize(*size))
+		s.sendCurrentScreen(s.screen != nil && s.screen.Resize(*size))
 	}
 	return v
 }
 
-// greet shows the viewer where things stand.
-func (s *outputHub) greet(resized bool) {
+// sendCurrentScreen shows the viewer where things stand.
+func (s *outputHub) sendCurrentScreen(resized bool) {
 	var lines []byte
 	if s.lines {
 		lines = s.log.recentText()
@@ -105,7 +105,7 @@ func (s *outputHub) catchUp() {
 		v.behind = false
 		v.post(message{Vacated: true})
 		v.post(message{Output: []byte("\r\nreanchor: this terminal fell behind, and some output was skipped\r\n")})
-		s.greet(false)
+		s.sendCurrentScreen(false)
 	}
 }
 
