@@ -109,8 +109,8 @@ func (s *outputHub) catchUp() {
 	}
 }
 
-// serve carries out what a viewer sends, until it is gone.
-func (s *outputHub) serve(l *link, v *clientConn) {
+// serveClient carries out what a viewer sends, until it is gone.
+func (s *outputHub) serveClient(l *link, v *clientConn) {
 	for m := range l.inbox {
 		s.mu.Lock()
 		current := s.client == v

@@ -63,7 +63,7 @@ func runServer(starter *link, order *keepOrder) int {
 	} else {
 		go func() {
 			defer close(k.starterGone)
-			k.serve(starter, first)
+			k.serveClient(starter, first)
 		}()
 		told := k.serveHost(signals)
 		result = waitForHost(k.hostProcess, k.agent, told, k.flush)
@@ -139,7 +139,7 @@ func (k *attachServer) startTap(order *keepOrder) {
 func (k *attachServer) serveNewClient(l *link) {
 	l.send(message{Offer: &offer{Screen: k.screen != nil}})
 	if m := <-l.inbox; m.Size != nil {
-		k.serve(l, k.setClient(l, m.Size))
+		k.serveClient(l, k.setClient(l, m.Size))
 	}
 	l.close()
 }
