@@ -69,7 +69,7 @@ func (s *outputHub) setClient(l *link, size *terminal.Size) *clientConn {
 	v.outbox = newOutbox(l, s.catchUp)
 	if s.client != nil {
 		s.client.post(message{Replaced: true})
-		s.dismissViewer()
+		s.dropClient()
 	}
 	s.client = v
 	switch {
@@ -130,11 +130,11 @@ func (s *outputHub) serveClient(l *link, v *clientConn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.client == v {
-		s.dismissViewer()
+		s.dropClient()
 	}
 }
 
-func (s *outputHub) dismissViewer() {
+func (s *outputHub) dropClient() {
 	s.client.close()
 	s.client = nil
 	if s.stopped {
