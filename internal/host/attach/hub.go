@@ -152,8 +152,8 @@ func (s *outputHub) post(m message) {
 	}
 }
 
-// Suspend leaves a stopped agent to the viewer's shell. With none, nobody would continue it.
-func (s *outputHub) Suspend() {
+// agentStopped leaves a stopped agent to the viewer's shell. With none, nobody would continue it.
+func (s *outputHub) agentStopped() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopped = s.client != nil && !s.client.blind && s.screen != nil

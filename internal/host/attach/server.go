@@ -199,7 +199,7 @@ func (k *attachServer) serveHost(signals <-chan os.Signal) *outcome {
 			case m.Owed:
 				k.tap.NotifyBriefPending()
 			case m.Stopped:
-				k.Suspend()
+				k.agentStopped()
 			}
 		}
 	}
