@@ -10,10 +10,10 @@ import (
 // outputHub is what a keeper shows: the agent's output, to the log and to at most one viewer.
 type outputHub struct {
 	screen *terminal.Detached // nil when the agent has pipes
-	// lines is set when the output is lines to keep, and not an agent's redrawn screen.
-	lines bool
-	host  *link
-	tap   activityTap
+	// logOutput is set when the output is lines to keep, and not an agent's redrawn screen.
+	logOutput bool
+	host      *link
+	tap       activityTap
 
 	mu      sync.Mutex
 	log     capture
@@ -38,7 +38,7 @@ func (s *outputHub) show(output []byte, mirrored bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tap.Output(output)
-	if s.lines {
+	if s.logOutput {
 		s.log.write(output)
 	}
 	v, watched := s.client, false
@@ -84,7 +84,7 @@ func (s *outputHub) setClient(l *link, size *terminal.Size) *clientConn {
 // sendCurrentScreen shows the viewer where things stand.
 func (s *outputHub) sendCurrentScreen(resized bool) {
 	var lines []byte
-	if s.lines {
+	if s.logOutput {
 		lines = s.log.recentText()
 	}
 	if s.screen == nil {

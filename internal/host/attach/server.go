@@ -52,7 +52,7 @@ type attachServer struct {
 // runServer is the keeper's life. It returns the run's status.
 func runServer(starter *link, order *keepOrder) int {
 	k := &attachServer{starterGone: make(chan struct{})}
-	k.lines, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
+	k.logOutput, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
 	signals := process.CatchSignals()
 	first := k.setClient(starter, nil)
 	first.blind = order.Detach

@@ -38,7 +38,7 @@ type keeperTest struct {
 
 func newKeeperTest(t *testing.T) keeperTest {
 	k := keeperTest{T: t, attachServer: &attachServer{starterGone: make(chan struct{})}}
-	k.lines = true
+	k.logOutput = true
 	k.log.launch, k.run = storetest.NewLaunch(t)
 	k.host, k.hostEnd = linkPair(t)
 	return k
