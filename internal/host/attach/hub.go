@@ -54,8 +54,8 @@ func (s *outputHub) show(output []byte, mirrored bool) {
 	}
 }
 
-// record passes output on to the log alone.
-func (s *outputHub) record(output []byte) {
+// logOnly passes output on to the log alone.
+func (s *outputHub) logOnly(output []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.log.write(output)

@@ -73,7 +73,7 @@ func runServer(starter *link, order *keepOrder) int {
 	result.Farewell = order.Parting.Lines(k.log.launch, result.Status)
 	k.catchUp()
 	for _, line := range result.lines() {
-		k.record([]byte("reanchor: " + redact.Plain(line) + "\n"))
+		k.logOnly([]byte("reanchor: " + redact.Plain(line) + "\n"))
 	}
 	_ = os.RemoveAll(k.log.launch.Dir)
 	if sent := k.end(result); sent != nil {
@@ -104,7 +104,7 @@ func (k *attachServer) start(order *keepOrder) error {
 	case order.Start.Piped:
 		cmd.Stderr, err = k.pipe(stderr, k.show)
 	default:
-		cmd.Stderr, err = k.pipe(stderr, func(output []byte, _ bool) { k.record(output) })
+		cmd.Stderr, err = k.pipe(stderr, func(output []byte, _ bool) { k.logOnly(output) })
 	}
 	if err != nil {
 		return err

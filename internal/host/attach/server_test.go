@@ -113,11 +113,11 @@ func TestAViewerThatFallsBehindMissesOutputAndHoldsNobodyUp(t *testing.T) {
 
 func TestTheOutputLogFollowsALaunchToAnEarlierRun(t *testing.T) {
 	k := newKeeperTest(t)
-	k.record([]byte("before "))
+	k.logOnly([]byte("before "))
 	earlier, err := k.run.Store().NewRun()
 	fixture.Must(t, err)
 	fixture.Must(t, k.log.launch.Bind(earlier))
-	k.record([]byte("after"))
+	k.logOnly([]byte("after"))
 	fixture.WantText(t, fixture.ReadFile(t, earlier.File(outputLog)), "before after")
 }
 
