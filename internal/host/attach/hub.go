@@ -27,8 +27,8 @@ type clientConn struct {
 	*outbox
 	// starter is set for the process that started the run, whose redirected streams are mirrored.
 	starter bool
-	// blind is set for a starter that only waits to hear of the agent.
-	blind bool
+	// noOutput is set for a starter that only waits to hear of the agent.
+	noOutput bool
 	// behind is set while it misses output, until it has taken in what was queued.
 	behind bool
 }
@@ -42,7 +42,7 @@ func (s *outputHub) show(output []byte, mirrored bool) {
 		s.log.write(output)
 	}
 	v, watched := s.client, false
-	if v != nil && !v.blind && !v.behind && (!mirrored || !v.starter) {
+	if v != nil && !v.noOutput && !v.behind && (!mirrored || !v.starter) {
 		v.behind = v.full()
 		if !v.behind {
 			v.post(message{Output: output})
@@ -156,7 +156,7 @@ func (s *outputHub) post(m message) {
 func (s *outputHub) agentStopped() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stopped = s.client != nil && !s.client.blind && s.screen != nil
+	s.stopped = s.client != nil && !s.client.noOutput && s.screen != nil
 	if s.stopped {
 		s.client.post(message{Stopped: true})
 	} else {

@@ -55,7 +55,7 @@ func runServer(starter *link, order *keepOrder) int {
 	k.logOutput, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
 	signals := process.CatchSignals()
 	first := k.setClient(starter, nil)
-	first.blind = order.Detach
+	first.noOutput = order.Detach
 
 	result := outcome{Status: process.ExitFault}
 	if err := k.start(order); err != nil {
