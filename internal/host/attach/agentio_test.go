@@ -54,7 +54,7 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			near, sentinelEnd := linkPair(t)
-			seat := directSeat{sentinel: watchdog{&helper{link: near}}, running: new(atomic.Pointer[exec.Cmd])}
+			seat := directSeat{watchdog: watchdog{&helper{link: near}}, running: new(atomic.Pointer[exec.Cmd])}
 			signals, events, finished := make(chan os.Signal), make(chan loop.Event), make(chan struct{})
 			defer close(finished)
 			go seat.forwardSignals(signals, events, finished)

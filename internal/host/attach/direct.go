@@ -40,7 +40,7 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 }
 
 type directSeat struct {
-	sentinel watchdog
+	watchdog watchdog
 	tee      *screen.Tee
 	restore  func()
 	// running is the agent that has the terminal, or nil.
@@ -54,7 +54,7 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- loop.
 		case caught := <-signals:
 			sig, agent := caught.(syscall.Signal), s.running.Load()
 			// A signal to the whole group has not reached an agent that starts while we ask about it.
-			delivered := s.sentinel.alsoGot(sig) && agent != nil && agent == s.running.Load()
+			delivered := s.watchdog.alsoGot(sig) && agent != nil && agent == s.running.Load()
 			select {
 			case events <- loop.Signalled{Signal: sig, Delivered: delivered}:
 			case <-finished:
@@ -76,12 +76,12 @@ func (s directSeat) Connect(agent *exec.Cmd) {
 	}
 }
 
-func (s directSeat) Started(agent int) { s.sentinel.watch(agent) }
+func (s directSeat) Started(agent int) { s.watchdog.watch(agent) }
 
 func (s directSeat) TakeForeground() { s.running.Store(nil) }
 
 func (s directSeat) ResetTerminal() {
-	s.sentinel.forget()
+	s.watchdog.forget()
 	s.tee.Flush()
 	s.restore()
 }
