@@ -40,21 +40,21 @@ func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 }
 
 func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
-	nothing := func(directSeat) {}
-	start := func(s directSeat) { s.Connect(&exec.Cmd{}) }
+	nothing := func(directIO) {}
+	start := func(s directIO) { s.Connect(&exec.Cmd{}) }
 	for name, c := range map[string]struct {
 		// What happens before the signal is caught, and before the sentinel has answered.
-		before, meanwhile func(directSeat)
+		before, meanwhile func(directIO)
 		delivered         bool
 	}{
 		"it was running":      {start, nothing, true},
-		"it had ended":        {func(s directSeat) { start(s); s.TakeForeground() }, nothing, false},
+		"it had ended":        {func(s directIO) { start(s); s.TakeForeground() }, nothing, false},
 		"it starts meanwhile": {nothing, start, false},
-		"it is replaced":      {start, func(s directSeat) { s.TakeForeground(); start(s) }, false},
+		"it is replaced":      {start, func(s directIO) { s.TakeForeground(); start(s) }, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			near, sentinelEnd := linkPair(t)
-			seat := directSeat{watchdog: watchdog{&helper{link: near}}, running: new(atomic.Pointer[exec.Cmd])}
+			seat := directIO{watchdog: watchdog{&helper{link: near}}, running: new(atomic.Pointer[exec.Cmd])}
 			signals, events, finished := make(chan os.Signal), make(chan loop.Event), make(chan struct{})
 			defer close(finished)
 			go seat.forwardSignals(signals, events, finished)

@@ -24,7 +24,7 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 	defer watcher.dismiss()
 
 	tee := screen.StartTee(p)
-	seat := directSeat{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}
+	seat := directIO{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}
 	events, finished := make(chan loop.Event), make(chan struct{})
 	defer close(finished)
 	go seat.forwardSignals(signals, events, finished)
@@ -39,7 +39,7 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 	return status, err
 }
 
-type directSeat struct {
+type directIO struct {
 	watchdog watchdog
 	tee      *screen.Tee
 	restore  func()
@@ -48,7 +48,7 @@ type directSeat struct {
 }
 
 // forwardSignals turns each signal that we catch into an event, until finished is closed.
-func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- loop.Event, finished <-chan struct{}) {
+func (s directIO) forwardSignals(signals <-chan os.Signal, events chan<- loop.Event, finished <-chan struct{}) {
 	for {
 		select {
 		case caught := <-signals:
@@ -65,7 +65,7 @@ func (s directSeat) forwardSignals(signals <-chan os.Signal, events chan<- loop.
 	}
 }
 
-func (s directSeat) Connect(agent *exec.Cmd) {
+func (s directIO) Connect(agent *exec.Cmd) {
 	s.running.Store(agent) // Now, because the agent may be at work before its start has returned to us.
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if s.tee != nil {
@@ -76,21 +76,21 @@ func (s directSeat) Connect(agent *exec.Cmd) {
 	}
 }
 
-func (s directSeat) Started(agent int) { s.watchdog.watch(agent) }
+func (s directIO) Started(agent int) { s.watchdog.watch(agent) }
 
-func (s directSeat) TakeForeground() { s.running.Store(nil) }
+func (s directIO) TakeForeground() { s.running.Store(nil) }
 
-func (s directSeat) ResetTerminal() {
+func (s directIO) ResetTerminal() {
 	s.watchdog.forget()
 	s.tee.Flush()
 	s.restore()
 }
 
-func (directSeat) SendKeys(string) bool { return false }
+func (directIO) SendKeys(string) bool { return false }
 
-func (directSeat) SignalJob(agent int, sig syscall.Signal) { process.SignalHostedJob(agent, sig) }
+func (directIO) SignalJob(agent int, sig syscall.Signal) { process.SignalHostedJob(agent, sig) }
 
-func (directSeat) Suspend(cause syscall.Signal) {
+func (directIO) Suspend(cause syscall.Signal) {
 	if cause == syscall.SIGTTIN || cause == syscall.SIGTTOU {
 		return // the terminal has stopped the whole group, us included
 	}
@@ -102,6 +102,6 @@ func (directSeat) Suspend(cause syscall.Signal) {
 	}
 }
 
-func (directSeat) TakeOutputFlag() (printed, onScreen bool) { return false, false }
+func (directIO) TakeOutputFlag() (printed, onScreen bool) { return false, false }
 
-func (directSeat) NotifyBriefPending() {}
+func (directIO) NotifyBriefPending() {}
