@@ -16,7 +16,7 @@ import (
 func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, client := linkPair(t)
-		seat := ptySeat{client: near, cleared: make(chan struct{}, 1), restore: func() {}, output: new(atomic.Bool)}
+		seat := ptySeat{client: near, resetDone: make(chan struct{}, 1), restore: func() {}, output: new(atomic.Bool)}
 		events := make(chan loop.Event)
 		go seat.serveClient(nil, terminal.Rescue{}, func(e loop.Event) { events <- e })
 
@@ -76,11 +76,11 @@ func TestAPTYSeatWaitsOnlyAWhileForItsClientToClearTheScreen(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			near, client := linkPair(t)
 			restored := false
-			seat := ptySeat{client: near, cleared: make(chan struct{}, 1), restore: func() { restored = true }}
-			seat.cleared <- struct{}{} // The answer for an earlier agent, which came too late.
+			seat := ptySeat{client: near, resetDone: make(chan struct{}, 1), restore: func() { restored = true }}
+			seat.resetDone <- struct{}{} // The answer for an earlier agent, which came too late.
 			go func() {
 				if m := <-client.inbox; m.Vacated && answers {
-					seat.cleared <- struct{}{}
+					seat.resetDone <- struct{}{}
 				}
 			}()
 			began := time.Now()

@@ -31,7 +31,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 		}
 	}(process.CatchSignals())
 	seat := ptySeat{
-		client: client, cleared: make(chan struct{}, 1), restore: terminal.SaveSettings(os.Stdout),
+		client: client, resetDone: make(chan struct{}, 1), restore: terminal.SaveSettings(os.Stdout),
 		piped: order.Piped, input: inherited(order.Input), output: new(atomic.Bool),
 	}
 	go func() {
@@ -61,7 +61,7 @@ func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report fun
 		switch {
 		case m.Vacated:
 			select {
-			case s.cleared <- struct{}{}:
+			case s.resetDone <- struct{}{}:
 			default:
 			}
 		case m.Printed:
@@ -72,7 +72,7 @@ func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report fun
 			report(loop.Signalled{Signal: m.Signal})
 		}
 	}
-	close(s.cleared)
+	close(s.resetDone)
 	report(loop.ClientLost{})
 	if screen != nil {
 		rescue.Apply(screen)
@@ -83,11 +83,11 @@ func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report fun
 // orphaned group, where Ctrl-Z is discarded.
 type ptySeat struct {
 	client *link
-	// cleared delivers the client's word that it has undone the last agent's modes.
-	cleared chan struct{}
-	restore func()
-	piped   bool
-	input   *os.File // nil unless the agent reads something other than the PTY
+	// resetDone delivers the client's word that it has undone the last agent's modes.
+	resetDone chan struct{}
+	restore   func()
+	piped     bool
+	input     *os.File // nil unless the agent reads something other than the PTY
 	// output is set when the client tells of some.
 	output *atomic.Bool
 }
@@ -96,12 +96,12 @@ func (ptySeat) TakeForeground() { takeForeground() }
 
 func (s ptySeat) ResetTerminal() {
 	select {
-	case <-s.cleared: // one that came too late
+	case <-s.resetDone: // one that came too late
 	default:
 	}
 	s.client.send(message{Vacated: true})
 	select {
-	case <-s.cleared:
+	case <-s.resetDone:
 	case <-time.After(answerLimit):
 	}
 	s.restore()
