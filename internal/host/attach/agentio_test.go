@@ -16,7 +16,7 @@ import (
 func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, client := linkPair(t)
-		seat := ptySeat{client: near, resetDone: make(chan struct{}, 1), restore: func() {}, output: new(atomic.Bool)}
+		seat := ptySeat{client: near, resetDone: make(chan struct{}, 1), restore: func() {}, outputSeen: new(atomic.Bool)}
 		events := make(chan loop.Event)
 		go seat.serveClient(nil, terminal.Rescue{}, func(e loop.Event) { events <- e })
 

@@ -32,7 +32,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 	}(process.CatchSignals())
 	seat := ptySeat{
 		client: client, resetDone: make(chan struct{}, 1), restore: terminal.SaveSettings(os.Stdout),
-		piped: order.Piped, input: inherited(order.Input), output: new(atomic.Bool),
+		piped: order.Piped, input: inherited(order.Input), outputSeen: new(atomic.Bool),
 	}
 	go func() {
 		defer close(clientGone)
@@ -65,7 +65,7 @@ func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report fun
 			default:
 			}
 		case m.Printed:
-			s.output.Store(true)
+			s.outputSeen.Store(true)
 		case m.Rescue != nil:
 			rescue = *m.Rescue
 		case m.Signal != 0:
@@ -88,8 +88,8 @@ type ptySeat struct {
 	restore   func()
 	piped     bool
 	input     *os.File // nil unless the agent reads something other than the PTY
-	// output is set when the client tells of some.
-	output *atomic.Bool
+	// outputSeen is set when the client tells of some.
+	outputSeen *atomic.Bool
 }
 
 func (ptySeat) TakeForeground() { takeForeground() }
@@ -137,6 +137,6 @@ func (s ptySeat) SendKeys(keys string) bool {
 	return !s.piped
 }
 
-func (s ptySeat) TakeOutputFlag() (printed, onScreen bool) { return s.output.Swap(false), !s.piped }
+func (s ptySeat) TakeOutputFlag() (printed, onScreen bool) { return s.outputSeen.Swap(false), !s.piped }
 
 func (s ptySeat) NotifyBriefPending() { s.client.send(message{Owed: true}) }
