@@ -16,7 +16,7 @@ import (
 func TestAPTYSeatAndItsClientUnderstandEachOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, client := linkPair(t)
-		seat := ptySeat{client: near, resetDone: make(chan struct{}, 1), restore: func() {}, outputSeen: new(atomic.Bool)}
+		seat := ptyIO{client: near, resetDone: make(chan struct{}, 1), restore: func() {}, outputSeen: new(atomic.Bool)}
 		events := make(chan loop.Event)
 		go seat.serveClient(nil, terminal.Rescue{}, func(e loop.Event) { events <- e })
 
@@ -76,7 +76,7 @@ func TestAPTYSeatWaitsOnlyAWhileForItsClientToClearTheScreen(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			near, client := linkPair(t)
 			restored := false
-			seat := ptySeat{client: near, resetDone: make(chan struct{}, 1), restore: func() { restored = true }}
+			seat := ptyIO{client: near, resetDone: make(chan struct{}, 1), restore: func() { restored = true }}
 			seat.resetDone <- struct{}{} // The answer for an earlier agent, which came too late.
 			go func() {
 				if m := <-client.inbox; m.Vacated && answers {

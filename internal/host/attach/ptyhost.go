@@ -30,7 +30,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 			report(loop.Signalled{Signal: sig.(syscall.Signal)})
 		}
 	}(process.CatchSignals())
-	seat := ptySeat{
+	seat := ptyIO{
 		client: client, resetDone: make(chan struct{}, 1), restore: terminal.SaveSettings(os.Stdout),
 		piped: order.Piped, input: inherited(order.Input), outputSeen: new(atomic.Bool),
 	}
@@ -56,7 +56,7 @@ func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
 }
 
 // serveClient turns the client's messages into events, and restores the terminal if it did not.
-func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report func(loop.Event)) {
+func (s ptyIO) serveClient(screen *os.File, rescue terminal.Rescue, report func(loop.Event)) {
 	for m := range s.client.inbox {
 		switch {
 		case m.Vacated:
@@ -79,9 +79,9 @@ func (s ptySeat) serveClient(screen *os.File, rescue terminal.Rescue, report fun
 	}
 }
 
-// ptySeat makes the agent the PTY's foreground job. As the session's leader it would be in an
+// ptyIO makes the agent the PTY's foreground job. As the session's leader it would be in an
 // orphaned group, where Ctrl-Z is discarded.
-type ptySeat struct {
+type ptyIO struct {
 	client *link
 	// resetDone delivers the client's word that it has undone the last agent's modes.
 	resetDone chan struct{}
@@ -92,9 +92,9 @@ type ptySeat struct {
 	outputSeen *atomic.Bool
 }
 
-func (ptySeat) TakeForeground() { takeForeground() }
+func (ptyIO) TakeForeground() { takeForeground() }
 
-func (s ptySeat) ResetTerminal() {
+func (s ptyIO) ResetTerminal() {
 	select {
 	case <-s.resetDone: // one that came too late
 	default:
@@ -116,7 +116,7 @@ func takeForeground() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTTOU) // Reset would leave it ignored
 }
 
-func (s ptySeat) Connect(agent *exec.Cmd) {
+func (s ptyIO) Connect(agent *exec.Cmd) {
 	agent.Stdout, agent.Stderr = os.Stdout, os.Stderr
 	agent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Foreground: !s.piped, Ctty: syscall.Stdout}
 	if s.input != nil {
@@ -126,17 +126,17 @@ func (s ptySeat) Connect(agent *exec.Cmd) {
 	}
 }
 
-func (s ptySeat) Started(agent int)                     { s.client.send(message{Agent: agent}) }
-func (ptySeat) SignalJob(agent int, sig syscall.Signal) { process.Signal(-agent, sig) }
-func (s ptySeat) Suspend(syscall.Signal)                { s.client.send(message{Stopped: true}) }
+func (s ptyIO) Started(agent int)                     { s.client.send(message{Agent: agent}) }
+func (ptyIO) SignalJob(agent int, sig syscall.Signal) { process.Signal(-agent, sig) }
+func (s ptyIO) Suspend(syscall.Signal)                { s.client.send(message{Stopped: true}) }
 
-func (s ptySeat) SendKeys(keys string) bool {
+func (s ptyIO) SendKeys(keys string) bool {
 	if !s.piped {
 		s.client.send(message{Keys: keys})
 	}
 	return !s.piped
 }
 
-func (s ptySeat) TakeOutputFlag() (printed, onScreen bool) { return s.outputSeen.Swap(false), !s.piped }
+func (s ptyIO) TakeOutputFlag() (printed, onScreen bool) { return s.outputSeen.Swap(false), !s.piped }
 
-func (s ptySeat) NotifyBriefPending() { s.client.send(message{Owed: true}) }
+func (s ptyIO) NotifyBriefPending() { s.client.send(message{Owed: true}) }
