@@ -14,9 +14,9 @@ import (
 	"reanchor/internal/sys/terminal"
 )
 
-// hostOnPTY runs in the leader of the PTY's session, whose standard output is the PTY.
+// runPTYHost runs in the leader of the PTY's session, whose standard output is the PTY.
 // Under a keeper that may be a pipe instead.
-func hostOnPTY(client *link, order *startOrder, rescue terminal.Rescue) int {
+func runPTYHost(client *link, order *startOrder, rescue terminal.Rescue) int {
 	screen := inherited(order.Terminal)
 	events, finished, clientGone := make(chan loop.Event), make(chan struct{}), make(chan struct{})
 	report := func(event loop.Event) {

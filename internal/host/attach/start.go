@@ -71,7 +71,7 @@ func Host() int {
 			case m.Rescue != nil:
 				rescue = *m.Rescue
 			case m.Start != nil:
-				return hostOnPTY(l, m.Start, rescue)
+				return runPTYHost(l, m.Start, rescue)
 			case m.Keep != nil:
 				return runServer(l, m.Keep)
 			case m.Guard:
