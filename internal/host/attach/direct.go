@@ -20,7 +20,7 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 	restoreInput, restoreOutput := terminal.SaveSettings(os.Stdin), terminal.SaveSettings(os.Stdout)
 	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	defer signal.Stop(signals)
-	watcher := startSentinel()
+	watcher := startWatchdog()
 	defer watcher.dismiss()
 
 	tee := screen.StartTee(p)

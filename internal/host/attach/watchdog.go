@@ -25,7 +25,7 @@ const (
 // If it could not be started the helper is nil, and the host does without.
 type watchdog struct{ helper *helper }
 
-func startSentinel() watchdog {
+func startWatchdog() watchdog {
 	cmd := &exec.Cmd{}
 	if terminal.Is(os.Stdout) {
 		cmd.Stdout = os.Stdout
