@@ -54,7 +54,7 @@ func (s directIO) forwardSignals(signals <-chan os.Signal, events chan<- loop.Ev
 		case caught := <-signals:
 			sig, agent := caught.(syscall.Signal), s.running.Load()
 			// A signal to the whole group has not reached an agent that starts while we ask about it.
-			delivered := s.watchdog.alsoGot(sig) && agent != nil && agent == s.running.Load()
+			delivered := s.watchdog.alsoReceived(sig) && agent != nil && agent == s.running.Load()
 			select {
 			case events <- loop.Signalled{Signal: sig, Delivered: delivered}:
 			case <-finished:

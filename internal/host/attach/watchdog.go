@@ -51,7 +51,7 @@ func (s watchdog) forget() {
 	}
 }
 
-func (s watchdog) alsoGot(sig syscall.Signal) bool {
+func (s watchdog) alsoReceived(sig syscall.Signal) bool {
 	if s.helper == nil {
 		return false
 	}
