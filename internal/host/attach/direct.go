@@ -21,7 +21,7 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	defer signal.Stop(signals)
 	watcher := startWatchdog()
-	defer watcher.dismiss()
+	defer watcher.stop()
 
 	tee := screen.StartTee(p)
 	seat := directIO{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}

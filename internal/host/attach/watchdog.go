@@ -65,7 +65,7 @@ func (s watchdog) alsoReceived(sig syscall.Signal) bool {
 	}
 }
 
-func (s watchdog) dismiss() {
+func (s watchdog) stop() {
 	if s.helper != nil {
 		_ = s.helper.process.Kill()
 		_ = s.helper.wait()
