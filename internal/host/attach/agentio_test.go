@@ -72,7 +72,7 @@ func TestCtrlCJustBeforeTheStartIsPassedOnToTheAgent(t *testing.T) {
 }
 
 func TestAPTYSeatWaitsOnlyAWhileForItsClientToClearTheScreen(t *testing.T) {
-	for answers, want := range map[bool]time.Duration{true: 0, false: answerLimit} {
+	for answers, want := range map[bool]time.Duration{true: 0, false: answerTimeout} {
 		synctest.Test(t, func(t *testing.T) {
 			near, client := linkPair(t)
 			restored := false

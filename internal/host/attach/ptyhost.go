@@ -102,7 +102,7 @@ func (s ptyIO) ResetTerminal() {
 	s.client.send(message{Vacated: true})
 	select {
 	case <-s.resetDone:
-	case <-time.After(answerLimit):
+	case <-time.After(answerTimeout):
 	}
 	s.restore()
 	terminal.DiscardInput(os.Stdout) // it was meant for the agent that is gone

@@ -13,9 +13,9 @@ import (
 const (
 	// signalLag is how long a sentinel waits for its own copy of a signal that it is asked about.
 	signalLag = 50 * time.Millisecond
-	// answerLimit is how long it may be silent before we take it to be stopped: the group was, and
+	// answerTimeout is how long it may be silent before we take it to be stopped: the group was, and
 	// only we were continued.
-	answerLimit = time.Second
+	answerTimeout = time.Second
 )
 
 // watchdog is an idle process in the group that a direct host shares with the agent. It ends the
@@ -59,7 +59,7 @@ func (s watchdog) alsoReceived(sig syscall.Signal) bool {
 	select {
 	case answer := <-s.helper.inbox:
 		return answer.Got
-	case <-time.After(answerLimit):
+	case <-time.After(answerTimeout):
 		_ = s.helper.process.Signal(syscall.SIGCONT)
 		return (<-s.helper.inbox).Got && sig != syscall.SIGCONT
 	}
