@@ -53,8 +53,8 @@ func (k keeperTest) withScreen() keeperTest {
 	return k
 }
 
-// attachViewer returns a new viewer's end, with the first output that it was shown.
-func (k keeperTest) attachViewer() (viewer *link, greeting string) {
+// attach returns a new viewer's end, with the first output that it was shown.
+func (k keeperTest) attach() (viewer *link, greeting string) {
 	viewer, far := linkPair(k.T)
 	go k.serveNewClient(far)
 	if offered := (<-viewer.inbox).Offer; offered.Screen != (k.screen != nil) {
@@ -68,11 +68,11 @@ func TestANewViewerSeesRecentOutputAndReplacesTheLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		k := newKeeperTest(t)
 		k.show([]byte("early\x1b[6n\r\n"), false)
-		first, greeting := k.attachViewer()
+		first, greeting := k.attach()
 		if greeting != "early\n" {
 			t.Errorf("the greeting is %q", greeting)
 		}
-		second, _ := k.attachViewer()
+		second, _ := k.attach()
 		if !(<-first.inbox).Replaced {
 			t.Error("the first viewer was not told")
 		}
@@ -91,7 +91,7 @@ func TestANewViewerSeesRecentOutputAndReplacesTheLast(t *testing.T) {
 func TestAViewerThatFallsBehindMissesOutputAndHoldsNobodyUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		k := newKeeperTest(t)
-		viewer, _ := k.attachViewer()
+		viewer, _ := k.attach()
 		piece := []byte(strings.Repeat("x", 1<<20-1) + "\n")
 		for range maxOutputLog/len(piece) + 2 {
 			k.show(piece, false)
@@ -135,7 +135,7 @@ func TestAKeeperPassesMessagesBetweenTheHostAndAScreensViewer(t *testing.T) {
 	k.hostEnd.send(message{Stopped: true})
 	wantSignal("with nobody to continue a stopped agent", syscall.SIGCONT)
 
-	viewer, _ := k.attachViewer()
+	viewer, _ := k.attach()
 	viewer.send(message{Size: &terminal.Size{Row: 20, Col: 90}})
 	viewer.send(message{Input: []byte("typed\n")})
 	typed := make([]byte, len("typed\n"))
