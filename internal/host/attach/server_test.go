@@ -28,16 +28,16 @@ func linkPair(t *testing.T) (near, far *link) {
 	return near, far
 }
 
-// keeperTest is a keeper of piped output, with the test as its host.
-type keeperTest struct {
+// serverTest is a keeper of piped output, with the test as its host.
+type serverTest struct {
 	*testing.T
 	*attachServer
 	hostEnd *link
 	run     store.Run
 }
 
-func newKeeperTest(t *testing.T) keeperTest {
-	k := keeperTest{T: t, attachServer: &attachServer{starterGone: make(chan struct{})}}
+func newKeeperTest(t *testing.T) serverTest {
+	k := serverTest{T: t, attachServer: &attachServer{starterGone: make(chan struct{})}}
 	k.logOutput = true
 	k.log.launch, k.run = storetest.NewLaunch(t)
 	k.host, k.hostEnd = linkPair(t)
@@ -45,7 +45,7 @@ func newKeeperTest(t *testing.T) keeperTest {
 }
 
 // withScreen gives the agent a PTY in place of its pipes.
-func (k keeperTest) withScreen() keeperTest {
+func (k serverTest) withScreen() serverTest {
 	var err error
 	k.screen, err = terminal.OpenDetached(nil, terminal.Size{Row: 24, Col: 80})
 	fixture.Must(k, err)
@@ -54,7 +54,7 @@ func (k keeperTest) withScreen() keeperTest {
 }
 
 // attach returns a new viewer's end, with the first output that it was shown.
-func (k keeperTest) attach() (viewer *link, greeting string) {
+func (k serverTest) attach() (viewer *link, greeting string) {
 	viewer, far := linkPair(k.T)
 	go k.serveNewClient(far)
 	if offered := (<-viewer.inbox).Offer; offered.Screen != (k.screen != nil) {
