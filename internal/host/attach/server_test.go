@@ -36,7 +36,7 @@ type serverTest struct {
 	run     store.Run
 }
 
-func newKeeperTest(t *testing.T) serverTest {
+func newServerTest(t *testing.T) serverTest {
 	k := serverTest{T: t, attachServer: &attachServer{starterGone: make(chan struct{})}}
 	k.logOutput = true
 	k.log.launch, k.run = storetest.NewLaunch(t)
@@ -66,7 +66,7 @@ func (k serverTest) attach() (viewer *link, greeting string) {
 
 func TestANewViewerSeesRecentOutputAndReplacesTheLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := newKeeperTest(t)
+		k := newServerTest(t)
 		k.show([]byte("early\x1b[6n\r\n"), false)
 		first, greeting := k.attach()
 		if greeting != "early\n" {
@@ -90,7 +90,7 @@ func TestANewViewerSeesRecentOutputAndReplacesTheLast(t *testing.T) {
 
 func TestAViewerThatFallsBehindMissesOutputAndHoldsNobodyUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := newKeeperTest(t)
+		k := newServerTest(t)
 		viewer, _ := k.attach()
 		piece := []byte(strings.Repeat("x", 1<<20-1) + "\n")
 		for range maxOutputLog/len(piece) + 2 {
@@ -112,7 +112,7 @@ func TestAViewerThatFallsBehindMissesOutputAndHoldsNobodyUp(t *testing.T) {
 }
 
 func TestTheOutputLogFollowsALaunchToAnEarlierRun(t *testing.T) {
-	k := newKeeperTest(t)
+	k := newServerTest(t)
 	k.logOnly([]byte("before "))
 	earlier, err := k.run.Store().NewRun()
 	fixture.Must(t, err)
@@ -122,7 +122,7 @@ func TestTheOutputLogFollowsALaunchToAnEarlierRun(t *testing.T) {
 }
 
 func TestAKeeperPassesMessagesBetweenTheHostAndAScreensViewer(t *testing.T) {
-	k := newKeeperTest(t).withScreen()
+	k := newServerTest(t).withScreen()
 	signals, told := make(chan os.Signal), make(chan *outcome)
 	go func() { told <- k.serveHost(signals) }()
 	wantSignal := func(why string, want syscall.Signal) {
@@ -162,7 +162,7 @@ func TestAKeeperPassesMessagesBetweenTheHostAndAScreensViewer(t *testing.T) {
 }
 
 func TestAMirroredStreamHoldsTheAgentUpOnlyWhileItsReaderIsThere(t *testing.T) {
-	k := newKeeperTest(t)
+	k := newServerTest(t)
 	reader, redirected, err := os.Pipe()
 	fixture.Must(t, err)
 	defer reader.Close()
@@ -186,7 +186,7 @@ func TestAMirroredStreamHoldsTheAgentUpOnlyWhileItsReaderIsThere(t *testing.T) {
 }
 
 func TestAttachFollowsARunOverItsSocket(t *testing.T) {
-	k := newKeeperTest(t)
+	k := newServerTest(t)
 	t.Setenv("REANCHOR_STATE_DIR", k.run.Store().Dir)
 	t.Setenv(store.LaunchVariable, "")
 	fixture.Must(t, k.run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: k.log.launch.ID()}}))
