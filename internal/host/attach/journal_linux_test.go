@@ -39,7 +39,7 @@ func recorded(t *testing.T, run store.Run) (events []string) {
 }
 
 func TestHostReapsOrphansAndRecordsItsLife(t *testing.T) {
-	inBothSeats(t, func(t *testing.T, pty string) {
+	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		launch, run := storetest.NewLaunch(t)
 		// Each orphan ends only once the subshell that started it is gone.
 		cmd := supervised(pty, `orphan() (p=$BASHPID; (while test -e /proc/$p; do :; done; exit $1) & echo $!)

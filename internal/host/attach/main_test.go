@@ -51,8 +51,8 @@ func supervised(pty, script string, args ...string) *exec.Cmd {
 	return exec.Command(os.Args[0], append([]string{"supervise", pty, "bash", "-c", script, "agent"}, args...)...)
 }
 
-// inBothSeats runs test with the agent on a PTY, and with the agent on our own streams.
-func inBothSeats(t *testing.T, test func(t *testing.T, pty string)) {
+// withAndWithoutPTY runs test with the agent on a PTY, and with the agent on our own streams.
+func withAndWithoutPTY(t *testing.T, test func(t *testing.T, pty string)) {
 	t.Helper()
 	t.Parallel()
 	for _, pty := range []string{"auto", "never"} {

@@ -31,7 +31,7 @@ func TestRedirectedStreamsAreByteExact(t *testing.T) {
 }
 
 func TestProgramThatCannotRun(t *testing.T) {
-	inBothSeats(t, func(t *testing.T, pty string) {
+	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		for program, want := range map[string]int{"no-such-agent": 127, "/no/such/agent": 127, os.DevNull: 126} {
 			term := termtest.Start(t, exec.Command(os.Args[0], "supervise", pty, program), 80, 24)
 			if status := term.Wait(); status != want || !strings.Contains(term.Output(), "cannot run "+program) {
@@ -54,7 +54,7 @@ func TestAlwaysGivesATerminalToPipedInput(t *testing.T) {
 }
 
 func TestArgumentsStderrAndExtraDescriptorsPassUntouched(t *testing.T) {
-	inBothSeats(t, func(t *testing.T, pty string) {
+	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		extra, err := os.Create(filepath.Join(t.TempDir(), "extra"))
 		if err != nil {
 			t.Fatal(err)
@@ -131,7 +131,7 @@ func TestBackgroundProcessSurvivesAndDoesNotHoldTheExit(t *testing.T) {
 }
 
 func TestEachInterruptIsDeliveredOnce(t *testing.T) {
-	inBothSeats(t, func(t *testing.T, pty string) {
+	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		// It waits in a builtin, because bash can lose an interrupt that comes while it starts a child.
 		cmd := supervised(pty, `trap 'echo "int$((++n))"' INT; trap 'echo "total $n."' USR1; echo ready; while :; do read -t 1; done`)
 		term := termtest.Start(t, cmd, 80, 24)
@@ -159,7 +159,7 @@ func onShell(t *testing.T, cmd *exec.Cmd) *termtest.Terminal {
 func TestSuspendAndForeground(t *testing.T) {
 	for name, stop := range map[string]string{"Ctrl-Z": "\x1a", "SIGTSTP": "kill -TSTP 0\r", "SIGSTOP": "kill -STOP $$\r"} {
 		t.Run(name, func(t *testing.T) {
-			inBothSeats(t, func(t *testing.T, pty string) {
+			withAndWithoutPTY(t, func(t *testing.T, pty string) {
 				term := onShell(t, supervised(pty, `printf '\033[?2004hready'; while read -r line; do eval "$line"; done`))
 				term.WaitOutput("ready")
 				for range 2 {
@@ -186,7 +186,7 @@ func TestSuspendAndForeground(t *testing.T) {
 }
 
 func TestSuspendedJobCanBeKilledOrRunInTheBackground(t *testing.T) {
-	inBothSeats(t, func(t *testing.T, pty string) {
+	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		term := onShell(t, supervised(pty, `echo "<$$>"; kill -TSTP 0; echo going on; exec sleep 600`))
 		agent := announced(t, term)
 		term.WaitOutput("Stopped")
@@ -204,7 +204,7 @@ func TestSuspendedJobCanBeKilledOrRunInTheBackground(t *testing.T) {
 }
 
 func TestSuspendWithNoShellGoesOn(t *testing.T) {
-	inBothSeats(t, func(t *testing.T, pty string) {
+	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		termtest.Start(t, supervised(pty, `kill -TSTP 0; echo going on`), 80, 24).WaitOutput("going on")
 	})
 }
@@ -222,7 +222,7 @@ func TestHoweverItEndsTheTerminalIsRestoredAndNothingLingers(t *testing.T) {
 		"terminate": {"client", syscall.SIGTERM, 143}, "hang up": {"client", syscall.SIGHUP, 129},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inBothSeats(t, func(t *testing.T, pty string) {
+			withAndWithoutPTY(t, func(t *testing.T, pty string) {
 				// The script outlives us, as a shell does, but restores nothing.
 				cmd := exec.Command("sh", append([]string{"-c", `sh -c 'echo "<$$>"; exec "$@"' sh "$@"; echo "status $?."; exec sleep 600`, "sh"}, supervised(pty, launcher).Args...)...)
 				term := termtest.New(t, 80, 24)
@@ -247,7 +247,7 @@ func TestHoweverItEndsTheTerminalIsRestoredAndNothingLingers(t *testing.T) {
 }
 
 func TestStubbornAgentIsKilledWhenTheWindowClosesOrTheHostDies(t *testing.T) {
-	inBothSeats(t, func(t *testing.T, pty string) {
+	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		for _, closeWindow := range []bool{true, false} {
 			term := termtest.Start(t, supervised(pty, `trap '' HUP TERM; `+launcher), 80, 24)
 			hostLink, agent, child := announced(t, term), announced(t, term), announced(t, term)
