@@ -39,7 +39,7 @@ func onBarePTY(b *testing.B, pty, script string) (master *os.File, pid int) {
 	return master, cmd.Process.Pid
 }
 
-func besideUnwrapped(b *testing.B, script string, measure func(*testing.B, *os.File)) {
+func compareWithUnwrapped(b *testing.B, script string, measure func(*testing.B, *os.File)) {
 	b.Helper()
 	for _, c := range [][2]string{{"unwrapped", ""}, {"relayed", "auto"}} {
 		b.Run(c[0], func(b *testing.B) {
@@ -50,7 +50,7 @@ func besideUnwrapped(b *testing.B, script string, measure func(*testing.B, *os.F
 }
 
 func BenchmarkThroughput(b *testing.B) {
-	besideUnwrapped(b, `exec yes "an ordinary line of a build's log, about as long as such lines tend to be"`, func(b *testing.B, master *os.File) {
+	compareWithUnwrapped(b, `exec yes "an ordinary line of a build's log, about as long as such lines tend to be"`, func(b *testing.B, master *os.File) {
 		buf := make([]byte, 1<<20)
 		b.SetBytes(int64(len(buf)))
 		for b.Loop() {
@@ -62,7 +62,7 @@ func BenchmarkThroughput(b *testing.B) {
 }
 
 func BenchmarkEcho(b *testing.B) {
-	besideUnwrapped(b, `stty raw -echo; echo; exec cat`, func(b *testing.B, master *os.File) {
+	compareWithUnwrapped(b, `stty raw -echo; echo; exec cat`, func(b *testing.B, master *os.File) {
 		key := []byte("x")
 		for b.Loop() {
 			_, _ = master.Write(key)
