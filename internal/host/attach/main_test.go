@@ -63,8 +63,8 @@ func withAndWithoutPTY(t *testing.T, test func(t *testing.T, pty string)) {
 	}
 }
 
-// announced returns the next process whose pid was printed as <pid>.
-func announced(t testing.TB, term *termtest.Terminal) protocol.ProcessID {
+// printedProcess returns the next process whose pid was printed as <pid>.
+func printedProcess(t testing.TB, term *termtest.Terminal) protocol.ProcessID {
 	t.Helper()
 	term.WaitOutput("<")
 	pid, err := strconv.Atoi(strings.TrimSpace(term.WaitOutput(">")))

@@ -188,7 +188,7 @@ func TestSuspendAndForeground(t *testing.T) {
 func TestSuspendedJobCanBeKilledOrRunInTheBackground(t *testing.T) {
 	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		term := onShell(t, supervised(pty, `echo "<$$>"; kill -TSTP 0; echo going on; exec sleep 600`))
-		agent := announced(t, term)
+		agent := printedProcess(t, term)
 		term.WaitOutput("Stopped")
 		term.Send("bg\r")
 		term.WaitOutput("going on")
@@ -228,7 +228,7 @@ func TestHoweverItEndsTheTerminalIsRestoredAndNothingLingers(t *testing.T) {
 				term := termtest.New(t, 80, 24)
 				before := term.Termios()
 				term.Start(cmd)
-				client, hostLink, agent, child := announced(t, term), announced(t, term), announced(t, term), announced(t, term)
+				client, hostLink, agent, child := printedProcess(t, term), printedProcess(t, term), printedProcess(t, term), printedProcess(t, term)
 				victim := map[string]int{"client": client.PID, "host": hostLink.PID, "agent": agent.PID}[c.victim]
 				process.Signal(victim, c.signal)
 				awaitEnd(t, client, hostLink, agent, child)
@@ -250,7 +250,7 @@ func TestStubbornAgentIsKilledWhenTheWindowClosesOrTheHostDies(t *testing.T) {
 	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		for _, closeWindow := range []bool{true, false} {
 			term := termtest.Start(t, supervised(pty, `trap '' HUP TERM; `+launcher), 80, 24)
-			hostLink, agent, child := announced(t, term), announced(t, term), announced(t, term)
+			hostLink, agent, child := printedProcess(t, term), printedProcess(t, term), printedProcess(t, term)
 			if !procs.Alive(child) {
 				t.Fatal("the child does not run")
 			}
