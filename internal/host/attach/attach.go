@@ -6,17 +6,25 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
+	"sync/atomic"
 	"syscall"
 	"time"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/host"
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
 )
 
-// Attach joins the terminal to the live run that name means, or to this worktree's latest, until
-// the person detaches or the run ends. It gives 0 or the run's status, and an error if it cannot.
+// startTimeout is how long -d waits for the first agent, whose start the host may have to delay.
+const startTimeout = 10 * time.Second
+
+// Attach shows the named live run, or this worktree's latest, until the person detaches or the run
+// ends. It returns 0 or the run's status.
 func Attach(name string) (status int, err error) {
 	if err := store.RequirePerson(); err != nil {
 		return 0, errors.New("only a person can attach, and this was run from inside a supervised agent; run it in a terminal of your own")
@@ -25,230 +33,288 @@ func Attach(name string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	run, err := store.FindRun(name, dir)
+	run, err := store.FindRun(name, dir, registry.Signatures()...)
 	if err != nil {
 		return 0, err
 	}
-	now, err := run.Current()
+	current, err := run.Current()
 	if err != nil {
 		return 0, err
 	}
-	over := fmt.Errorf("run %s is not live; `reanchor report %[1]s` tells how it went, and `reanchor resume %[1]s` takes it up", run.ID())
-	if !run.Live(now) {
-		return 0, over
+	id, launch := run.ID(), run.Launch(current.Launch)
+	notLive := fmt.Errorf("run %s is not live; `reanchor report %[1]s` tells how it went, and `reanchor resume %[1]s` takes it up", id)
+	if !run.Live(current) {
+		return 0, notLive
 	}
-	launch := run.Launch(now.Launch)
-	conn, err := dial(launch)
-	if errors.Is(err, os.ErrNotExist) {
-		return 0, fmt.Errorf("run %s belongs to the terminal that started it; only one started with -d or --unattended can be attached to. Try `reanchor log -f %[1]s`", run.ID())
+	server, err := link.Dial(launch)
+	if other, ok := errors.AsType[link.OtherBuildError](err); ok {
+		status, err = attachWithBuild(other, id)
+		if err != nil {
+			return 0, fmt.Errorf("cannot reach run %s: %w, and %w; attach with that version, or try `reanchor log -f %[1]s`", id, other, err)
+		}
+		return status, nil
+	} else if errors.Is(err, os.ErrNotExist) {
+		return 0, fmt.Errorf("run %s belongs to the terminal that started it; only one started with -d or --unattended can be attached to. "+
+			"Try `reanchor log -f %[1]s`", id)
 	} else if err != nil {
-		return 0, fmt.Errorf("cannot reach run %s: %w; `reanchor status %[1]s` tells where it stands", run.ID(), err)
+		return 0, fmt.Errorf("cannot reach run %s: %w; `reanchor status %[1]s` tells where it stands", id, err)
 	}
-	v := &attachClient{server: newLink(conn), runID: run.ID(), in: os.Stdin, out: os.Stdout}
-	defer v.server.close()
-	offered := (<-v.server.inbox).Offer
+	defer server.Close()
+	c := &attachClient{server: server, runID: id, in: os.Stdin, out: os.Stdout}
+	offer, ok := (<-server.Inbox).(link.Offer)
 	switch {
-	case offered == nil:
-		return 0, over
-	case !offered.Screen:
+	case !ok:
+		return 0, notLive
+	case !offer.Screen:
 		if terminal.Is(os.Stderr) {
-			host.Warnf("following the output of run %s; Ctrl-C leaves it running", v.runID)
+			host.Warnf("following the output of run %s; Ctrl-C leaves it running", id)
 		}
 	case !terminal.Is(os.Stdin) || !terminal.Is(os.Stdout):
-		return 0, fmt.Errorf("run %s has a screen, which needs a terminal; with ssh, add -t. Or try `reanchor log -f %[1]s`", v.runID)
+		return 0, fmt.Errorf("run %s has a screen, which needs a terminal; with ssh, add -t. Or try `reanchor log -f %[1]s`", id)
 	default:
-		settings, _ := launch.Config() // its stand-in has the default key
-		if err := v.takeTerminal(detachKey(settings.DetachKey)); err != nil {
+		settings, _ := launch.Config() // After an error it has the default key.
+		if err := c.takeTerminal(detachKey(settings.DetachKey)); err != nil {
 			return 0, err
 		}
 	}
-	v.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
-	defer signal.Stop(v.signals)
-	status, _ = v.show()
+	c.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	defer signal.Stop(c.signals)
+	status, _ = c.show()
 	return status, nil
 }
 
-// offer is what a keeper has to show: a screen, or else lines of output.
-type offer struct{ Screen bool }
+// attachWithBuild runs `attach` of the build that started the run. It runs as a child in our job,
+// and not in our place, because Attach must return to its caller.
+func attachWithBuild(build link.OtherBuildError, runID string) (status int, err error) {
+	cmd, cleanUp, err := build.Command("attach", runID)
+	if err != nil {
+		return 0, err
+	}
+	defer cleanUp()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	runtime.LockOSThread() // The child gets SIGHUP when the thread that started it ends.
+	defer runtime.UnlockOSThread()
+	signals := process.CatchSignals()
+	defer close(signals)
+	defer signal.Stop(signals)
+	wait, err := spawn.Start(cmd)
+	if err != nil {
+		return 0, err
+	}
+	var forwarded atomic.Bool
+	go func() {
+		for sig := range signals {
+			forwarded.Store(true)
+			_ = cmd.Process.Signal(sig)
+		}
+	}()
+	exit, failed := errors.AsType[*exec.ExitError](wait())
+	switch {
+	case failed && exit.Exited():
+		return exit.ExitCode(), nil
+	case failed && !forwarded.Load():
+		return process.ExitSignalBase + int(exit.Sys().(syscall.WaitStatus).Signal()), nil
+	}
+	return 0, nil // Ctrl-C reaches the child twice, and our copy may kill it while it exits.
+}
 
-// attachClient shows a kept run on the person's terminal.
 type attachClient struct {
-	server  *link
+	server  *link.Conn
 	runID   string
 	in, out *os.File
 	signals chan os.Signal
-	// starter is set in the process that started the run. A signal to it is meant for the agent.
+	// starter is set in the process that started the run. Its signals are meant for the agent.
 	starter bool
 
 	// These are set when the run has a screen.
 	relay    *terminal.Relay
-	rescuer  *helper
+	rescuer  *link.Helper
 	detached chan struct{} // closed by the detach key
 	hungUp   <-chan struct{}
 	key      terminal.DetachKey
-	stopped  bool
+	stopped  bool // the agent is stopped, and waits for our SIGCONT
 	retry    <-chan time.Time
 }
 
-func (v *attachClient) takeTerminal(key terminal.DetachKey) (err error) {
-	v.rescuer, err = startHelper(&exec.Cmd{Stdout: v.out, SysProcAttr: &syscall.SysProcAttr{Setsid: true}})
+func (c *attachClient) takeTerminal(key terminal.DetachKey) (err error) {
+	c.rescuer, err = link.StartHelper(link.RoleRescuer, &exec.Cmd{Stdout: c.out, SysProcAttr: &syscall.SysProcAttr{Setsid: true}})
 	if err != nil {
 		return err
 	}
-	v.rescuer.send(message{Guard: true})
-	near, far, err := socketPair()
+	near, far, err := link.SocketPair()
 	if err != nil {
 		return fmt.Errorf("cannot open a link to the terminal: %w", err)
 	}
-	v.relay = terminal.RelayOver(near, far, v.in, v.out, func(rescue terminal.Rescue) { v.rescuer.send(message{Rescue: &rescue}) })
-	v.key, v.detached, v.hungUp, v.out = key, make(chan struct{}), v.relay.HungUp(), far
+	c.relay = terminal.RelayOver(near, far, c.in, c.out, func(rescue terminal.Rescue) { c.rescuer.Send(rescue) })
+	c.key, c.detached, c.hungUp, c.out = key, make(chan struct{}), c.relay.HungUp(), far
 	return nil
 }
 
-// runRescuer is the life of a helper that restores a viewer's terminal if the viewer did not.
-func runRescuer(viewer *link) {
-	var rescue terminal.Rescue
-	for m := range viewer.inbox {
-		rescue = *m.Rescue
+// waitForStart prints the run's id once its agent has started, or else why it has not.
+func (c *attachClient) waitForStart() (status int, ended bool) {
+	for timeout := time.After(startTimeout); timeout != nil; {
+		select {
+		case m := <-c.server.Inbox:
+			switch m := m.(type) {
+			case nil:
+				host.Warnf("the run's keeper ended before the agent started; try again without -d")
+				return process.ExitFault, true
+			case link.Outcome:
+				return printOutcome(m), true
+			case link.AgentStarted:
+				timeout = nil
+			}
+		case <-timeout:
+			timeout = nil
+		}
 	}
-	rescue.Apply(os.Stdout)
+	fmt.Println(c.runID)
+	return 0, false
 }
 
-// show shows the run, and returns with the terminal restored and the last word said.
-func (v *attachClient) show() (status int, over bool) {
-	if v.relay != nil {
-		v.relay.Start()
+// show shows the run. Then it restores the terminal and says why it has stopped showing it.
+func (c *attachClient) show() (status int, ended bool) {
+	if c.relay != nil {
+		c.relay.Start()
 	}
-	v.sendSize()
-	if v.relay != nil {
-		go v.forwardKeys()
+	c.sendSize()
+	if c.relay != nil {
+		go c.forwardKeys()
 	}
-	last := v.serve()
-	if v.relay != nil {
-		if last.Outcome == nil {
-			v.relay.Reset()
-			_, _ = v.out.WriteString("\r\n\x1b[J") // the cursor may be anywhere in the agent's screen
+	last := c.serve()
+	outcome, ended := last.(link.Outcome)
+	if c.relay != nil {
+		if !ended {
+			c.relay.Reset()
+			_, _ = c.out.WriteString("\r\n\x1b[J") // The cursor may be anywhere in the agent's screen.
 		}
-		v.relay.Close()
-		v.rescuer.close()
-		_ = v.rescuer.wait()
+		c.relay.Close()
+		c.rescuer.Close()
+		_ = c.rescuer.Wait()
 	}
 	switch {
-	case last.Outcome != nil:
-		return last.Outcome.tell(), true
-	case last.Replaced:
-		host.Warnf("another terminal has attached to run %s", v.runID)
+	case ended:
+		return printOutcome(outcome), true
+	case last == link.Replaced{}:
+		host.Warnf("another terminal has attached to run %s", c.runID)
 	default:
-		host.Warnf("run %s goes on; `reanchor attach %[1]s` returns to it", v.runID)
+		host.Warnf("run %s goes on; `reanchor attach %[1]s` returns to it", c.runID)
 	}
 	return 0, false
 }
 
-// serve returns the keeper's last message, or an empty one if it is we who leave.
-func (v *attachClient) serve() message {
+// serve handles messages and signals. It returns the server's Outcome or Replaced, or nil if we detach.
+func (c *attachClient) serve() link.Message {
 	for {
 		select {
-		case m, ok := <-v.server.inbox:
-			switch {
-			case !ok:
-				return message{Outcome: &outcome{Status: process.ExitFault, Error: fmt.Sprintf("lost the link to run %s; `reanchor status %[1]s` tells where it stands", v.runID)}}
-			case m.Outcome != nil, m.Replaced:
+		case m := <-c.server.Inbox:
+			switch m := m.(type) {
+			case nil:
+				return c.lostLink()
+			case link.Outcome, link.Replaced:
 				return m
-			case m.Output != nil && v.relay != nil:
-				v.relay.Show(m.Output)
-			case m.Output != nil:
-				if _, err := v.out.Write(m.Output); err != nil {
-					return message{}
+			case link.Output:
+				if c.relay != nil {
+					c.relay.Show(m)
+				} else if _, err := c.out.Write(m); err != nil {
+					return nil
 				}
-			case v.relay == nil:
-			case m.Vacated:
-				v.relay.Reset()
-			case m.Stopped:
-				v.relay.Pause()
-				v.stopped = true
-				process.SuspendOwnJob()
-				time.Sleep(foregroundPoll) // the stop takes hold meanwhile, unless no shell could continue us
-				v.resume()
+			case link.ResetTerminal:
+				if c.relay != nil {
+					c.relay.Reset()
+				}
+			case link.AgentStopped:
+				c.suspend()
 			}
-		case sig := <-v.signals:
+		case sig := <-c.signals:
 			switch {
 			case sig == syscall.SIGWINCH:
-				v.sendSize()
+				c.sendSize()
 			case sig == syscall.SIGCONT:
-				v.resume()
-			case sig == syscall.SIGHUP, !v.starter:
-				return message{}
+				c.resume()
+			case sig == syscall.SIGHUP, !c.starter:
+				return nil
 			default:
-				v.server.send(message{Signal: sig.(syscall.Signal)})
+				c.server.Send(sig)
 			}
-		case <-v.retry:
-			v.resume()
-		case <-v.detached:
-			return message{}
-		case <-v.hungUp:
-			return message{}
+		case <-c.retry:
+			c.resume()
+		case <-c.detached:
+			return nil
+		case <-c.hungUp:
+			return nil
 		}
 	}
 }
 
-func (v *attachClient) resume() {
-	v.retry = nil
-	if v.relay == nil {
+func (c *attachClient) lostLink() link.Outcome {
+	lost := "lost the link to run " + c.runID
+	if err := c.server.Err(); err != nil {
+		lost += ": " + err.Error()
+	}
+	return link.Outcome{Status: process.ExitFault, Error: fmt.Sprintf("%s; `reanchor status %s` tells where it stands", lost, c.runID)}
+}
+
+func (c *attachClient) suspend() {
+	if c.relay == nil {
 		return
 	}
-	if !v.relay.Resume() {
-		v.retry = time.After(foregroundPoll)
+	c.relay.Pause()
+	c.stopped = true
+	process.SuspendOwnJob()
+	time.Sleep(foregroundPoll) // The stop takes effect meanwhile, unless no shell could continue us.
+	c.resume()
+}
+
+func (c *attachClient) resume() {
+	c.retry = nil
+	if c.relay == nil {
+		return
 	}
-	v.sendSize()
-	if v.stopped {
-		v.stopped = false
-		v.server.send(message{Signal: syscall.SIGCONT})
+	foreground := c.relay.Resume()
+	if !foreground {
+		c.retry = time.After(foregroundPoll)
+	}
+	c.sendSize()
+	if c.stopped {
+		c.stopped = false
+		c.server.Send(syscall.SIGCONT)
 	}
 }
 
-func (v *attachClient) sendSize() {
-	v.server.send(message{Size: new(terminal.SizeOf(v.in, os.Stdout))})
-}
+func (c *attachClient) sendSize() { c.server.Send(terminal.SizeOf(c.in, os.Stdout)) }
 
-func (v *attachClient) forwardKeys() {
+func (c *attachClient) forwardKeys() {
 	typed := make([]byte, 4096)
 	for {
-		n, err := v.relay.TTY.Read(typed)
+		n, err := c.relay.TTY.Read(typed)
 		if err != nil {
 			return
 		}
-		keys, pressed := v.key.Filter(typed[:n])
+		keys, detach := c.key.Filter(typed[:n])
 		if len(keys) > 0 {
-			v.server.send(message{Input: keys})
+			c.server.Send(link.Keys(keys))
 		}
-		if pressed {
-			close(v.detached)
+		if detach {
+			close(c.detached)
 			return
 		}
 	}
 }
 
-// startTimeout is how long -d waits to hear of the first agent, which a host may have reason to put off.
-const startTimeout = 10 * time.Second
-
-// waitForStart prints the run's id once its agent has started, or else why it has not.
-func (v *attachClient) waitForStart() (status int, over bool) {
-	for limit := time.After(startTimeout); limit != nil; {
-		select {
-		case m, ok := <-v.server.inbox:
-			switch {
-			case !ok:
-				host.Warnf("the run's keeper ended before the agent started; try again without -d")
-				return process.ExitFault, true
-			case m.Outcome != nil:
-				return m.Outcome.tell(), true
-			case m.Agent != 0:
-				limit = nil
-			}
-		case <-limit:
-			limit = nil
-		}
+func printOutcome(o link.Outcome) (status int) {
+	for _, line := range o.Lines() {
+		host.Warnf("%s", line)
 	}
-	fmt.Println(v.runID)
-	return 0, false
+	return o.Status
+}
+
+// runRescuer waits for an attach client to exit, and restores the terminal if the client did not.
+func runRescuer(client *link.Conn) int {
+	var rescue terminal.Rescue
+	for m := range client.Inbox {
+		rescue, _ = m.(terminal.Rescue)
+	}
+	rescue.Apply(os.Stdout)
+	return 0
 }

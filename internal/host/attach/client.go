@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,79 +10,66 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/term"
-
 	"reanchor/internal/host"
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/host/screen"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/terminal"
 )
 
-// foregroundPoll is how often a client in the background looks whether it has the terminal again: a shell
-// does not signal a running job on `fg`. It also bounds the wait for a stop that gets discarded.
+// foregroundPoll is how often a client in the background checks for the terminal, because `fg` does
+// not signal a running job. It is also the wait for a stop signal that the kernel may discard.
 const foregroundPoll = 100 * time.Millisecond
 
-// client relays between the person's terminal and the PTY, whose master it holds, so that no byte
-// passes through the host.
 type client struct {
 	relay   *terminal.Relay
-	host    *helper
+	host    *link.Helper
 	tap     *screen.Tap
 	signals chan os.Signal
 	agent   int
-	// stopped is true from the agent's stop until we have had it continued.
-	stopped bool
+	stopped bool // the agent is stopped, and waits for our SIGCONT
 	retry   <-chan time.Time
 }
 
-func startClient(p host.Plan) (*client, error) {
-	c := &client{}
-	relay, err := terminal.NewRelay(os.Stdin, os.Stdout, func(rescue terminal.Rescue) {
-		c.host.send(message{Rescue: &rescue})
-	})
+func startClient(p host.Plan) (c *client, err error) {
+	c = &client{}
+	c.relay, err = terminal.NewRelay(os.Stdin, os.Stdout, func(rescue terminal.Rescue) { c.host.Send(rescue) })
 	if err != nil {
 		return nil, fmt.Errorf("%w; try --pty=never", err)
 	}
-	c.relay = relay
-
-	order := orderFor(p)
-	var lent inheritedFDs
-	defer func() { lent.close() }()
-	if term.IsTerminal(syscall.Stdout) {
-		order.Terminal = lent.lend(syscall.Stdout)
-	} else if term.IsTerminal(syscall.Stdin) {
-		order.Terminal = lent.lend(syscall.Stdin)
+	config := link.HostConfig{Plan: link.Plan(p)}
+	var fds link.InheritedFDs
+	defer fds.Close()
+	if terminal.Is(os.Stdout) {
+		config.Terminal = fds.Add(syscall.Stdout)
+	} else if terminal.Is(os.Stdin) {
+		config.Terminal = fds.Add(syscall.Stdin)
 	}
-	cmd := &exec.Cmd{Stdout: relay.TTY, Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: syscall.Stdout}}
+	cmd := &exec.Cmd{Stdout: c.relay.TTY, Stderr: os.Stderr}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: syscall.Stdout}
 	if sameFile(os.Stderr, os.Stdout) && terminal.Is(os.Stdout) {
-		cmd.Stderr = relay.TTY
+		cmd.Stderr = c.relay.TTY
 	}
-	_ = procs.Adopt() // the host's children come to us if it is killed
-	c.host, err = startHelper(cmd)
+	_ = procs.Adopt() // The host's children become ours if it is killed.
+	c.host, err = link.StartHelper(link.RoleHost, cmd)
 	if err != nil {
-		relay.Close()
+		c.relay.Close()
 		return nil, fmt.Errorf("%w; try --pty=never", err)
 	}
 	c.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
-	c.tap = screen.Watch(p, relay.Keyboard(), terminal.SizeOf(os.Stdin, os.Stdout))
-	relay.Tap = newActivityTap(p, c.host.link, c.tap)
-	relay.Start()
-	c.host.send(message{Start: order})
+	c.tap = screen.Watch(p, c.relay.Keyboard(), terminal.SizeOf(os.Stdin, os.Stdout))
+	c.relay.Tap = newActivityTap(p, c.host.Conn, c.tap)
+	c.relay.Start()
+	c.host.Send(config)
 	return c, nil
-}
-
-func sameFile(a, b *os.File) bool {
-	infoA, errA := a.Stat()
-	infoB, errB := b.Stat()
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func (c *client) run() (status int, err error) {
 	defer signal.Stop(c.signals)
 	process.ReapAsInit()
-	told := c.serve()
-	result := waitForHost(c.host, c.agent, told, c.relay.Close)
+	reported := c.serve()
+	result := waitForHost(c.host, c.agent, reported, c.relay.Close)
 	c.tap.Flush()
 	if result.Error != "" {
 		return result.Status, errors.New(result.Error)
@@ -89,42 +77,28 @@ func (c *client) run() (status int, err error) {
 	return result.Status, nil
 }
 
-// waitForHost waits for a host that has told its outcome, or is lost if that is nil. It calls
-// release once the agent is gone.
-func waitForHost(hostLink *helper, agent int, told *outcome, release func()) outcome {
-	if told == nil && agent != 0 {
-		process.EndAbandonedAgent(agent, func(sig syscall.Signal) { process.Signal(-agent, sig) })
-	}
-	release()
-	hostLink.close()
-	err := hostLink.wait()
-	process.ReapOrphans(0)
-	if told == nil {
-		return outcome{Status: process.ExitFault, Error: fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", err)}
-	}
-	return *told
-}
-
-// serve serves the terminal until the host tells the outcome. It returns nil if the host is lost.
-func (c *client) serve() *outcome {
+// serve handles messages and signals until the host reports the outcome. It returns nil if the host is lost.
+func (c *client) serve() *link.Outcome {
 	for {
 		select {
-		case m, ok := <-c.host.inbox:
-			switch {
-			case !ok, m.Outcome != nil:
-				return m.Outcome
-			case m.Agent != 0:
-				c.agent = m.Agent
-			case m.Vacated:
+		case m := <-c.host.Inbox:
+			switch m := m.(type) {
+			case nil:
+				return nil
+			case link.Outcome:
+				return &m
+			case link.AgentStarted:
+				c.agent = m.PID
+			case link.ResetTerminal:
 				c.agent = 0
 				c.relay.Reset()
 				c.tap.Flush()
-				c.host.send(m)
-			case m.Keys != "":
-				c.relay.Type(m.Keys)
-			case m.Owed:
+				c.host.Send(link.TerminalWasReset{})
+			case link.Keys:
+				c.relay.Type(string(m))
+			case link.BriefPending:
 				c.tap.NotifyBriefPending()
-			case m.Stopped:
+			case link.AgentStopped:
 				c.suspend()
 			}
 		case sig := <-c.signals:
@@ -134,18 +108,18 @@ func (c *client) serve() *outcome {
 			case syscall.SIGCONT:
 				c.resume()
 			default:
-				c.host.send(message{Signal: sig.(syscall.Signal)})
+				c.host.Send(sig)
 			}
 		case <-c.retry:
 			c.resume()
 		case <-c.relay.HungUp():
-			c.host.send(message{Signal: syscall.SIGHUP})
+			c.host.Send(syscall.SIGHUP)
 		}
 	}
 }
 
-// suspend stops our whole job, as Ctrl-Z would have. With no shell to continue it the kernel
-// discards the signal, and the retry has the agent go on.
+// suspend stops our whole job, as Ctrl-Z would have. With no shell to continue it, the kernel
+// discards the signal, and the retry continues the agent.
 func (c *client) suspend() {
 	c.relay.Pause()
 	c.stopped, c.retry = true, time.After(foregroundPoll)
@@ -161,40 +135,65 @@ func (c *client) resume() {
 	switch {
 	case c.stopped:
 		c.stopped = false
-		c.host.send(message{Signal: syscall.SIGCONT})
+		c.host.Send(syscall.SIGCONT)
 	case !foreground && c.relay.WantsKeys():
-		// A terminal stops a background job that wants its keys.
-		c.host.send(message{Signal: syscall.SIGSTOP})
+		c.host.Send(syscall.SIGSTOP) // A terminal stops a background job that reads its keys.
 	}
 }
 
-// activityTap is what a client or a keeper does with the agent's terminal beside relaying it.
+// waitForHost waits for the host to exit. If it reported no outcome, it was lost, and its agent is
+// ended first. release is called once the agent is gone.
+func waitForHost(h *link.Helper, agent int, reported *link.Outcome, release func()) link.Outcome {
+	if reported == nil && agent != 0 {
+		process.EndAbandonedAgent(agent, func(sig syscall.Signal) { process.Signal(-agent, sig) })
+	}
+	release()
+	h.Close()
+	err := h.Wait()
+	process.ReapOrphans(0)
+	if reported != nil {
+		return *reported
+	}
+	problem := fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", cmp.Or(h.Err(), err))
+	return link.Outcome{Status: process.ExitFault, Error: problem}
+}
+
+func sameFile(a, b *os.File) bool {
+	infoA, errA := a.Stat()
+	infoB, errB := b.Stat()
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// activityTap feeds a screen.Tap. For a command without hooks it also tells the host about output,
+// which is then the only sign of activity.
 type activityTap struct {
 	*screen.Tap
-	// outputSeen has a value while the host is to be told of output.
 	outputSeen chan struct{}
 }
 
-// newActivityTap feeds tap, and for a command without hooks tells the host when there is output.
-func newActivityTap(p host.Plan, hostLink *link, tap *screen.Tap) activityTap {
-	f := activityTap{Tap: tap}
+func newActivityTap(p host.Plan, hostConn *link.Conn, tap *screen.Tap) activityTap {
+	t := activityTap{Tap: tap}
 	if p.Agent == "" && p.Launch != "" {
-		f.outputSeen = make(chan struct{}, 1)
+		t.outputSeen = make(chan struct{}, 1)
 		go func() {
-			for range f.outputSeen {
-				hostLink.send(message{Printed: true})
+			for range t.outputSeen {
+				hostConn.Send(link.OutputSeen{})
 				time.Sleep(host.PollInterval / 2)
 			}
 		}()
 	}
-	return f
+	return t
 }
 
-// Output takes what the agent prints.
-func (f activityTap) Output(output []byte) {
-	f.Tap.Output(output)
+func (t activityTap) Output(output []byte) {
+	t.Tap.Output(output)
+	trySend(t.outputSeen)
+}
+
+// trySend signals on a channel unless it is full or nil.
+func trySend(c chan<- struct{}) {
 	select {
-	case f.outputSeen <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }

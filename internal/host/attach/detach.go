@@ -11,12 +11,13 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/host"
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 )
 
-// wantsScreen says whether a run that outlives its terminal gets a PTY.
+// wantsScreen reports whether a run that outlives its terminal gets a PTY.
 func (o Options) wantsScreen(p host.Plan) bool {
 	switch {
 	case p.PTY != "auto":
@@ -27,48 +28,46 @@ func (o Options) wantsScreen(p host.Plan) bool {
 	return !o.Detach && atTerminal()
 }
 
-// startDetachable carries out the plan under a keeper, and stays to watch unless it is to detach.
+// startDetachable carries out the plan under an attach server, and becomes its first client.
 func (o Options) startDetachable(p host.Plan) (int, error) {
 	key := detachKey(o.DetachKey)
-	v := &attachClient{in: os.Stdin, out: os.Stdout, starter: true}
+	client := &attachClient{in: os.Stdin, out: os.Stdout, starter: true}
 	if run, err := store.OpenLaunch(p.Launch).Run(); err == nil {
-		v.runID = run.ID()
+		client.runID = run.ID()
 	}
 	screen := o.wantsScreen(p)
 	switch {
 	case o.Detach:
 	case screen:
-		if !terminal.Is(v.in) {
-			v.in = openKeyboard()
+		if !terminal.Is(client.in) {
+			client.in = openKeyboard()
 		}
-		if err := v.takeTerminal(key); err != nil {
+		if err := client.takeTerminal(key); err != nil {
 			return o.failed(p, err)
 		}
 	case !terminal.Is(os.Stdout):
-		v.out = os.Stderr
+		client.out = os.Stderr
 	}
 
-	order, lent := o.serverConfig(p, screen, v.in)
-	keeper, err := startHelper(&exec.Cmd{SysProcAttr: &syscall.SysProcAttr{Setsid: true}})
-	lent.close()
+	serverConfig, fds := o.serverConfig(p, screen, client.in)
+	server, err := link.StartHelper(link.RoleServer, &exec.Cmd{SysProcAttr: &syscall.SysProcAttr{Setsid: true}})
+	fds.Close()
 	if err != nil {
 		return o.failed(p, err)
 	}
-	v.server, v.signals = keeper.link, process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
-	defer signal.Stop(v.signals)
+	client.server, client.signals = server.Conn, process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
+	defer signal.Stop(client.signals)
 	process.ReapAsInit()
-	keeper.send(message{Keep: order})
+	server.Send(serverConfig)
 
-	var status int
-	var over bool
+	stay := client.show
 	if o.Detach {
-		status, over = v.waitForStart()
-	} else {
-		status, over = v.show()
+		stay = client.waitForStart
 	}
-	keeper.close()
-	if !over && process.IsInit() {
-		return waitAsInit(keeper, v.signals), nil
+	status, ended := stay()
+	server.Close()
+	if !ended && process.IsInit() {
+		return waitAsInit(server, client.signals), nil
 	}
 	return status, nil
 }
@@ -78,7 +77,7 @@ func (o Options) failed(p host.Plan, err error) (int, error) {
 	return process.ExitFault, err
 }
 
-// openKeyboard is where keys come from when standard input is the agent's data.
+// openKeyboard opens the source of keys for when standard input is the agent's data.
 func openKeyboard() *os.File {
 	tty, err := os.Open("/dev/tty")
 	if err != nil {
@@ -87,41 +86,42 @@ func openKeyboard() *os.File {
 	return tty
 }
 
-// serverConfig also gives the descriptors that the order lends to the next child.
-func (o Options) serverConfig(p host.Plan, screen bool, keys *os.File) (order *keepOrder, lent inheritedFDs) {
+// serverConfig also returns the descriptors that the server is to inherit.
+func (o Options) serverConfig(p host.Plan, screen bool, keys *os.File) (c link.ServerConfig, fds link.InheritedFDs) {
 	if screen && o.Detach {
 		p.Env = withTerm(p.Env)
 	}
-	order = &keepOrder{
-		Start: orderFor(p), Parting: o.Summary, Detach: o.Detach, Size: terminal.SizeOf(keys, os.Stdout),
-		Lines: !screen || !o.Interactive,
+	c = link.ServerConfig{
+		Host: link.HostConfig{Plan: link.Plan(p), Piped: !screen}, Summary: o.Summary, Detach: o.Detach,
+		Size: terminal.SizeOf(keys, os.Stdout), LogOutput: !screen || !o.Interactive,
 	}
-	order.Start.Piped = !screen
 	if settings, err := terminal.Settings(keys); err == nil && !terminal.InBackground(keys) {
-		order.Settings = &settings
+		c.Settings = &settings
 	}
-	switch info, err := os.Stdin.Stat(); {
+	info, err := os.Stdin.Stat()
+	switch {
 	case err != nil, terminal.Is(os.Stdin):
 	case !screen, !o.Detach && info.Mode()&os.ModeCharDevice == 0:
-		order.Start.Input = lent.lend(syscall.Stdin)
+		c.Host.Input = fds.Add(syscall.Stdin)
 	case info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0:
-		host.Warnf("a detached screen takes keys from `reanchor attach`, so standard input is not read; to give it as data, run the agent headless")
+		host.Warnf("a detached screen takes keys from `reanchor attach`, so standard input is not read; " +
+			"to give it as data, run the agent headless")
 	}
 	if o.Detach {
-		return order, lent
+		return c, fds
 	}
 	if !screen && !terminal.Is(os.Stdout) {
-		order.Stdout = lent.lend(syscall.Stdout)
+		c.Stdout = fds.Add(syscall.Stdout)
 	}
 	if terminal.Is(os.Stderr) {
-		order.Split = order.Stdout != 0
-	} else if order.Split = !sameFile(os.Stdout, os.Stderr); order.Split {
-		order.Stderr = lent.lend(syscall.Stderr)
+		c.Split = c.Stdout != 0
+	} else if !sameFile(os.Stdout, os.Stderr) {
+		c.Split, c.Stderr = true, fds.Add(syscall.Stderr)
 	}
-	return order, lent
+	return c, fds
 }
 
-// withTerm names a terminal for an agent that was started from none, as by cron.
+// withTerm sets TERM for an agent that was started without a terminal, for example by cron.
 func withTerm(env []string) []string {
 	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return entry == "TERM=" || entry == "TERM=dumb" })
 	if !slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "TERM=") }) {
@@ -140,16 +140,16 @@ func detachKey(name string) terminal.DetachKey {
 	return key
 }
 
-// waitAsInit keeps the container up for a run that goes on unwatched, and gives the run's status.
-func waitAsInit(keeper *helper, signals <-chan os.Signal) int {
+// waitAsInit keeps the container alive until the detached run ends, and returns the run's status.
+func waitAsInit(server *link.Helper, signals <-chan os.Signal) int {
 	go func() {
 		for sig := range signals {
 			if sig != syscall.SIGHUP {
-				_ = keeper.process.Signal(sig)
+				_ = server.Process.Signal(sig)
 			}
 		}
 	}()
-	exit, failed := errors.AsType[*exec.ExitError](keeper.wait())
+	exit, failed := errors.AsType[*exec.ExitError](server.Wait())
 	switch {
 	case !failed:
 		return 0

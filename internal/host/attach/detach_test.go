@@ -7,25 +7,26 @@ import (
 	"testing/synctest"
 
 	"reanchor/internal/host"
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/testkit/fixture"
 )
 
-func TestADetachedStartWaitsForTheAgentOrTheReasonWhyNot(t *testing.T) {
+func TestDetachedStartWaitsForTheAgentOrAnError(t *testing.T) {
 	for name, c := range map[string]struct {
-		keeper  func(*link)
+		server  func(*link.Conn)
 		status  int
 		printed string
 	}{
-		"it starts":          {func(k *link) { k.send(message{Agent: 7}) }, 0, "night\n"},
-		"it is put off":      {func(*link) {}, 0, "night\n"},
-		"it cannot run":      {func(k *link) { k.send(message{Outcome: &outcome{Status: process.ExitNotFound, Error: "cannot run"}}) }, process.ExitNotFound, "cannot run"},
-		"the keeper is lost": {(*link).close, process.ExitFault, "try again without -d"},
+		"it starts":          {func(s *link.Conn) { s.Send(link.AgentStarted{PID: 7}) }, 0, "night\n"},
+		"it is delayed":      {func(*link.Conn) {}, 0, "night\n"},
+		"it cannot run":      {func(s *link.Conn) { s.Send(link.Outcome{Status: 127, Error: "cannot run"}) }, 127, "cannot run"},
+		"the server is lost": {(*link.Conn).Close, process.ExitFault, "try again without -d"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				near, keeper := linkPair(t)
-				go c.keeper(keeper)
+				near, server := linkPair(t)
+				go c.server(server)
 				var status int
 				said := fixture.StderrOf(t, func() {
 					defer func(own *os.File) { os.Stdout = own }(os.Stdout)
@@ -41,7 +42,7 @@ func TestADetachedStartWaitsForTheAgentOrTheReasonWhyNot(t *testing.T) {
 	}
 }
 
-func TestWhatAKeeperIsOrderedToDo(t *testing.T) {
+func TestServerConfig(t *testing.T) {
 	keys, err := os.Open(os.DevNull)
 	fixture.Must(t, err)
 	defer keys.Close()
@@ -56,16 +57,16 @@ func TestWhatAKeeperIsOrderedToDo(t *testing.T) {
 		"an unattended pipe": {Options{}, "never", false, true},
 	} {
 		given := host.Plan{PTY: c.pty, Args: []string{"caf\xe9"}, Env: []string{"TERM=dumb"}}
-		order, lent := c.options.serverConfig(given, c.options.wantsScreen(given), keys)
-		lent.close()
-		p := order.Start.plan()
-		if order.Start.Piped == c.screen || order.Lines != c.lines || slices.Contains(p.Env, "TERM=dumb") == c.screen || p.Args[0] != "caf\xe9" {
-			t.Errorf("%s: the order is %+v, with the plan %+v", name, order, p)
+		got, fds := c.options.serverConfig(given, c.options.wantsScreen(given), keys)
+		fds.Close()
+		p := got.Host.Plan
+		if got.Host.Piped == c.screen || got.LogOutput != c.lines || slices.Contains(p.Env, "TERM=dumb") == c.screen || p.Args[0] != "caf\xe9" {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }
 
-func TestAWrongDetachKeyIsNamedAndReplaced(t *testing.T) {
+func TestInvalidDetachKeyFallsBackToTheDefault(t *testing.T) {
 	said := fixture.StderrOf(t, func() {
 		key := detachKey("hyper-space")
 		if _, pressed := key.Filter([]byte("\x1c")); !pressed {

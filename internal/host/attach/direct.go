@@ -20,16 +20,16 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 	restoreInput, restoreOutput := terminal.SaveSettings(os.Stdin), terminal.SaveSettings(os.Stdout)
 	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
 	defer signal.Stop(signals)
-	watcher := startWatchdog()
-	defer watcher.stop()
+	watchdog := startWatchdog()
+	defer watchdog.stop()
 
 	tee := screen.StartTee(p)
-	seat := directIO{watcher, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}
+	agentIO := directIO{watchdog, tee, func() { restoreOutput(); restoreInput() }, new(atomic.Pointer[exec.Cmd])}
 	events, finished := make(chan loop.Event), make(chan struct{})
 	defer close(finished)
-	go seat.forwardSignals(signals, events, finished)
+	go agentIO.forwardSignals(signals, events, finished)
 
-	status, err = loop.Run(p, seat, events)
+	status, err = loop.Run(p, agentIO, events)
 	tee.Flush()
 	restoreOutput()
 	// With the output piped, a pager may have changed the settings and still need them.
@@ -48,13 +48,14 @@ type directIO struct {
 }
 
 // forwardSignals turns each signal that we catch into an event, until finished is closed.
-func (s directIO) forwardSignals(signals <-chan os.Signal, events chan<- loop.Event, finished <-chan struct{}) {
+func (d directIO) forwardSignals(signals <-chan os.Signal, events chan<- loop.Event, finished <-chan struct{}) {
 	for {
 		select {
 		case caught := <-signals:
-			sig, agent := caught.(syscall.Signal), s.running.Load()
-			// A signal to the whole group has not reached an agent that starts while we ask about it.
-			delivered := s.watchdog.alsoReceived(sig) && agent != nil && agent == s.running.Load()
+			sig, agent := caught.(syscall.Signal), d.running.Load()
+			// A signal to the whole group has missed an agent that starts while we ask the watchdog.
+			toGroup := d.watchdog.alsoReceived(sig)
+			delivered := toGroup && agent != nil && agent == d.running.Load()
 			select {
 			case events <- loop.Signalled{Signal: sig, Delivered: delivered}:
 			case <-finished:
@@ -65,25 +66,25 @@ func (s directIO) forwardSignals(signals <-chan os.Signal, events chan<- loop.Ev
 	}
 }
 
-func (s directIO) Connect(agent *exec.Cmd) {
-	s.running.Store(agent) // Now, because the agent may be at work before its start has returned to us.
+func (d directIO) Connect(agent *exec.Cmd) {
+	d.running.Store(agent) // Now, because the agent may run before its start has returned.
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if s.tee != nil {
-		agent.Stdout = s.tee.Writer
+	if d.tee != nil {
+		agent.Stdout = d.tee.Writer
 		if sameFile(os.Stderr, os.Stdout) {
-			agent.Stderr = s.tee.Writer
+			agent.Stderr = d.tee.Writer
 		}
 	}
 }
 
-func (s directIO) Started(agent int) { s.watchdog.watch(agent) }
+func (d directIO) Started(agent int) { d.watchdog.watch(agent) }
 
-func (s directIO) TakeForeground() { s.running.Store(nil) }
+func (d directIO) TakeForeground() { d.running.Store(nil) }
 
-func (s directIO) ResetTerminal() {
-	s.watchdog.forget()
-	s.tee.Flush()
-	s.restore()
+func (d directIO) ResetTerminal() {
+	d.watchdog.forget()
+	d.tee.Flush()
+	d.restore()
 }
 
 func (directIO) SendKeys(string) bool { return false }
@@ -92,13 +93,13 @@ func (directIO) SignalJob(agent int, sig syscall.Signal) { process.SignalHostedJ
 
 func (directIO) Suspend(cause syscall.Signal) {
 	if cause == syscall.SIGTTIN || cause == syscall.SIGTTOU {
-		return // the terminal has stopped the whole group, us included
+		return // The terminal has stopped the whole group, including us.
 	}
-	// Without a terminal no shell will continue us: whoever stopped the agent continues only it.
+	// Without a terminal no shell would continue us, and whoever stopped the agent continues only the agent.
 	if tty, err := os.Open("/dev/tty"); err == nil {
 		_ = tty.Close()
-		process.AwaitCaughtSignals()                 // or the SIGCONT that ends this stop could overtake the SIGTSTP that began it
-		process.Signal(os.Getpid(), syscall.SIGSTOP) // Go cannot give SIGTSTP its default back
+		process.AwaitCaughtSignals()                 // Otherwise the SIGCONT could overtake the SIGTSTP before it.
+		process.Signal(os.Getpid(), syscall.SIGSTOP) // Go cannot restore SIGTSTP's default action.
 	}
 }
 

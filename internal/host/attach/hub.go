@@ -4,202 +4,203 @@ import (
 	"sync"
 	"syscall"
 
+	"reanchor/internal/host/link"
 	"reanchor/internal/sys/terminal"
 )
 
-// outputHub is what a keeper shows: the agent's output, to the log and to at most one viewer.
+// maxBacklog is how much output may be queued for a client before it misses some.
+const maxBacklog = 4 << 20
+
+// outputHub passes the agent's output to the log and to at most one client.
 type outputHub struct {
 	screen *terminal.Detached // nil when the agent has pipes
-	// logOutput is set when the output is lines to keep, and not an agent's redrawn screen.
+	// logOutput is set when the output is lines, and not a screen that the agent redraws.
 	logOutput bool
-	host      *link
+	host      *link.Conn
 	tap       activityTap
 
 	mu      sync.Mutex
-	log     capture
+	log     outputLog
 	client  *clientConn
-	stopped bool     // the agent is, until the viewer has it continued
-	outcome *outcome // once the run is over
+	stopped bool          // the agent is stopped, and waits for the client's SIGCONT
+	outcome *link.Outcome // set once the run has ended
 }
 
-// clientConn is the keeper's end of a viewer.
+// clientConn is the server's end of an attach client.
 type clientConn struct {
 	*outbox
-	// starter is set for the process that started the run, whose redirected streams are mirrored.
-	starter bool
-	// noOutput is set for a starter that only waits to hear of the agent.
-	noOutput bool
-	// behind is set while it misses output, until it has taken in what was queued.
-	behind bool
+	starter  bool // it started the run, and its redirected streams are mirrored
+	noOutput bool // it was started with -d, and only waits for the agent to start
+	behind   bool // it misses output until its outbox is empty
 }
 
-// show passes on the agent's output. The starter has it already if it is mirrored.
-func (s *outputHub) show(output []byte, mirrored bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.tap.Output(output)
-	if s.logOutput {
-		s.log.write(output)
+// show passes on the agent's output. If that is mirrored, the starter already has it.
+func (h *outputHub) show(output []byte, mirrored bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.tap.Output(output)
+	if h.logOutput {
+		h.log.write(output)
 	}
-	v, watched := s.client, false
-	if v != nil && !v.noOutput && !v.behind && (!mirrored || !v.starter) {
-		v.behind = v.full()
-		if !v.behind {
-			v.post(message{Output: output})
-			watched = true
-		}
+	c := h.client
+	watched := c != nil && !c.noOutput && !c.behind && (!mirrored || !c.starter)
+	if watched && c.full() {
+		c.behind, watched = true, false
 	}
-	if s.screen != nil {
-		s.screen.Observe(output, watched)
+	if watched {
+		c.post(link.Output(output))
+	}
+	if h.screen != nil {
+		h.screen.Observe(output, watched)
 	}
 }
 
-// logOnly passes output on to the log alone.
-func (s *outputHub) logOnly(output []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.log.write(output)
+func (h *outputHub) logOnly(output []byte) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.log.write(output)
 }
 
-// setClient makes l the viewer, in place of any other. The starter, which has seen all, gives no size.
-func (s *outputHub) setClient(l *link, size *terminal.Size) *clientConn {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v := &clientConn{starter: size == nil}
-	v.outbox = newOutbox(l, s.catchUp)
-	if s.client != nil {
-		s.client.post(message{Replaced: true})
-		s.dropClient()
+// setClient makes conn the client, in place of any other. size is nil for the starter, which has missed nothing.
+func (h *outputHub) setClient(conn *link.Conn, size *terminal.Size) *clientConn {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.client != nil {
+		h.client.post(link.Replaced{})
+		h.dropClient()
 	}
-	s.client = v
+	h.client = &clientConn{outbox: newOutbox(conn, h.catchUp), starter: size == nil}
 	switch {
-	case s.outcome != nil:
-		v.post(message{Outcome: s.outcome})
+	case h.outcome != nil:
+		h.client.post(*h.outcome)
 	case size != nil:
-		s.sendCurrentScreen(s.screen != nil && s.screen.Resize(*size))
+		resized := h.screen != nil && h.screen.Resize(*size)
+		h.sendCurrentScreen(resized)
 	}
-	return v
+	return h.client
 }
 
-// sendCurrentScreen shows the viewer where things stand.
-func (s *outputHub) sendCurrentScreen(resized bool) {
+// sendCurrentScreen sends the recent output, and makes the agent redraw unless a resize already has.
+func (h *outputHub) sendCurrentScreen(resized bool) {
 	var lines []byte
-	if s.logOutput {
-		lines = s.log.recentText()
+	if h.logOutput {
+		lines = h.log.recentText()
 	}
-	if s.screen == nil {
-		s.client.post(message{Output: lines})
+	if h.screen == nil {
+		h.client.post(link.Output(lines))
 		return
 	}
-	s.client.post(message{Output: s.screen.InitialOutput(lines)})
+	h.client.post(link.Output(h.screen.InitialOutput(lines)))
 	if !resized {
-		s.screen.Repaint()
+		h.screen.Repaint()
 	}
 }
 
-// catchUp starts afresh for a viewer that has missed output.
-func (s *outputHub) catchUp() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if v := s.client; v != nil && v.behind {
-		v.behind = false
-		v.post(message{Vacated: true})
-		v.post(message{Output: []byte("\r\nreanchor: this terminal fell behind, and some output was skipped\r\n")})
-		s.sendCurrentScreen(false)
+// catchUp redraws the terminal of a client that has missed output.
+func (h *outputHub) catchUp() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if c := h.client; c != nil && c.behind {
+		c.behind = false
+		c.post(link.ResetTerminal{})
+		c.post(link.Output("\r\nreanchor: this terminal fell behind, and some output was skipped\r\n"))
+		h.sendCurrentScreen(false)
 	}
 }
 
-// serveClient carries out what a viewer sends, until it is gone.
-func (s *outputHub) serveClient(l *link, v *clientConn) {
-	for m := range l.inbox {
-		s.mu.Lock()
-		current := s.client == v
-		s.stopped = s.stopped && (!current || m.Signal != syscall.SIGCONT)
-		s.mu.Unlock()
-		switch {
-		case m.Signal != 0:
-			s.host.send(message{Signal: m.Signal})
-		case !current || s.screen == nil:
-		case m.Size != nil:
-			s.screen.Resize(*m.Size)
-		default:
-			s.tap.Input(m.Input)
-			_, _ = s.screen.Master.Write(m.Input) // it fails only once the run is over
+// serveClient handles a client's messages until it disconnects. Only signals count once it is replaced.
+func (h *outputHub) serveClient(conn *link.Conn, c *clientConn) {
+	for m := range conn.Inbox {
+		h.mu.Lock()
+		current := h.client == c
+		if current && m == syscall.SIGCONT {
+			h.stopped = false
+		}
+		h.mu.Unlock()
+		hasScreen := current && h.screen != nil
+		switch m := m.(type) {
+		case syscall.Signal:
+			h.host.Send(m)
+		case terminal.Size:
+			if hasScreen {
+				h.screen.Resize(m)
+			}
+		case link.Keys:
+			if hasScreen {
+				h.tap.Input(m)
+				_, _ = h.screen.Master.Write(m) // It fails only after the run has ended.
+			}
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.client == v {
-		s.dropClient()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.client == c {
+		h.dropClient()
 	}
 }
 
-func (s *outputHub) dropClient() {
-	s.client.close()
-	s.client = nil
-	if s.stopped {
-		s.stopped = false
-		s.host.send(message{Signal: syscall.SIGCONT})
+func (h *outputHub) dropClient() {
+	h.client.close()
+	h.client = nil
+	if h.stopped {
+		h.stopped = false
+		h.host.Send(syscall.SIGCONT)
 	}
 }
 
-// post tells the viewer, if there is one.
-func (s *outputHub) post(m message) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.client != nil {
-		s.client.post(m)
+// post sends m to the client, if there is one.
+func (h *outputHub) post(m link.Message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.client != nil {
+		h.client.post(m)
 	}
 }
 
-// agentStopped leaves a stopped agent to the viewer's shell. With none, nobody would continue it.
-func (s *outputHub) agentStopped() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stopped = s.client != nil && !s.client.noOutput && s.screen != nil
-	if s.stopped {
-		s.client.post(message{Stopped: true})
+// agentStopped leaves a stopped agent to the client's shell. Without one, it continues the agent.
+func (h *outputHub) agentStopped() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.stopped = h.client != nil && !h.client.noOutput && h.screen != nil
+	if h.stopped {
+		h.client.post(link.AgentStopped{})
 	} else {
-		s.host.send(message{Signal: syscall.SIGCONT})
+		h.host.Send(syscall.SIGCONT)
 	}
 }
 
-// end tells the viewer the outcome, and gives what is closed once that is sent.
-func (s *outputHub) end(result outcome) <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.outcome = &result
-	if s.client == nil {
+// end sends the outcome. It returns a channel that is closed once that is done, or nil if there is no client.
+func (h *outputHub) end(result link.Outcome) <-chan struct{} {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.outcome = &result
+	if h.client == nil {
 		return nil
 	}
-	s.client.post(message{Outcome: &result})
-	s.client.close()
-	return s.client.done
+	h.client.post(result)
+	h.client.close()
+	return h.client.done
 }
 
-// maxLag is how much output a viewer may be behind before it misses some.
-const maxLag = 4 << 20
-
-// outbox sends to a viewer without ever waiting for it.
+// outbox queues messages for a client, so that the server never waits for it.
 type outbox struct {
-	// done is closed when the outbox is closed and all is sent.
-	done chan struct{}
+	done chan struct{} // closed after close, once everything is sent
 	wake chan struct{}
 
 	mu      sync.Mutex
-	queue   []message
-	backlog int
+	queue   []link.Message
+	backlog int // bytes of output in queue
 	closed  bool
 }
 
-// newOutbox calls emptied whenever it has nothing left to send.
-func newOutbox(to *link, emptied func()) *outbox {
+// newOutbox starts an outbox, which calls emptied whenever it has nothing left to send.
+func newOutbox(to *link.Conn, emptied func()) *outbox {
 	o := &outbox{done: make(chan struct{}), wake: make(chan struct{}, 1)}
 	go func() {
 		defer close(o.done)
 		for range o.wake {
-			for m, ok := o.take(); ok; m, ok = o.take() {
-				to.send(m)
+			for m := o.take(); m != nil; m = o.take() {
+				to.Send(m)
 			}
 			emptied()
 		}
@@ -207,43 +208,45 @@ func newOutbox(to *link, emptied func()) *outbox {
 	return o
 }
 
-// full says whether output had better be left out.
 func (o *outbox) full() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.backlog > maxLag
+	return o.backlog > maxBacklog
 }
 
-func (o *outbox) post(m message) {
+func (o *outbox) post(m link.Message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed {
 		return
 	}
-	o.backlog += len(m.Output)
-	// A queue of single bytes would take a hundred times their size.
-	if last := len(o.queue) - 1; last >= 0 && m.Output != nil && o.queue[last].Output != nil {
-		o.queue[last].Output = append(o.queue[last].Output, m.Output...)
-	} else {
-		m.Output = append([]byte(nil), m.Output...)
-		o.queue = append(o.queue, m)
+	// Output is copied, and joined to the output before it, because single bytes are costly to queue.
+	if output, ok := m.(link.Output); ok {
+		o.backlog += len(output)
+		var earlier link.Output
+		if last := len(o.queue) - 1; last >= 0 {
+			if queued, ok := o.queue[last].(link.Output); ok {
+				earlier, o.queue = queued, o.queue[:last]
+			}
+		}
+		m = append(earlier, output...)
 	}
-	select {
-	case o.wake <- struct{}{}:
-	default:
-	}
+	o.queue = append(o.queue, m)
+	trySend(o.wake)
 }
 
-func (o *outbox) take() (m message, ok bool) {
+// take returns the oldest message, or nil.
+func (o *outbox) take() (m link.Message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.queue) == 0 {
 		o.queue = nil
-		return m, false
+		return nil
 	}
 	m, o.queue = o.queue[0], o.queue[1:]
-	o.backlog -= len(m.Output)
-	return m, true
+	output, _ := m.(link.Output)
+	o.backlog -= len(output)
+	return m
 }
 
 func (o *outbox) close() {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"reanchor/internal/store"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/storetest"
 	"reanchor/internal/testkit/termtest"
 	"reanchor/protocol"
@@ -18,11 +19,7 @@ import (
 // recorded lists the journal's events by kind and exit status.
 func recorded(t *testing.T, run store.Run) (events []string) {
 	t.Helper()
-	journal, err := os.ReadFile(run.Journal().Path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(journal)) {
+	for _, line := range fixture.Lines(t, run.Journal().Path) {
 		var e protocol.Event
 		if json.Unmarshal([]byte(line), &e) != nil {
 			continue
@@ -63,7 +60,8 @@ func TestFailureToRecordDoesNoHarm(t *testing.T) {
 	t.Parallel()
 	cmd := supervised("auto", "echo fine")
 	cmd.Env = append(os.Environ(), "TEST_LAUNCH="+filepath.Join(os.DevNull, "launch"))
-	if got, err := cmd.CombinedOutput(); err != nil || !strings.HasPrefix(string(got), "fine\nreanchor: some events could not be recorded (host_started, ") {
+	got, err := cmd.CombinedOutput()
+	if err != nil || !strings.HasPrefix(string(got), "fine\nreanchor: some events could not be recorded (host_started, ") {
 		t.Errorf("%v, output %q", err, got)
 	}
 }

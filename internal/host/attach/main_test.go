@@ -17,14 +17,20 @@ import (
 	"reanchor/protocol"
 )
 
-// TestMain lets the test binary stand in for reanchor: `host`, and `supervise PTY COMMAND...`.
+// TestMain lets the test binary stand in for reanchor: `host`, `supervise PTY COMMAND...`, and the
+// old build of upgrade_test.go.
 func TestMain(m *testing.M) {
 	process.GracePeriod = time.Second
 	switch args := os.Args[1:]; {
 	case len(args) == 1 && args[0] == "host":
 		os.Exit(Host())
+	case len(args) == 2 && args[0] == "old-server":
+		runOldServer(args[1])
+	case len(args) == 2 && args[0] == "attach":
+		runOldAttach(args[1])
 	case len(args) > 2 && args[0] == "supervise":
-		status, err := supervise(host.Plan{PTY: args[1], Program: args[2], Args: args[3:], Env: os.Environ(), Launch: os.Getenv("TEST_LAUNCH")})
+		p := host.Plan{PTY: args[1], Program: args[2], Args: args[3:], Env: os.Environ(), Launch: os.Getenv("TEST_LAUNCH")}
+		status, err := supervise(p)
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}
@@ -37,7 +43,7 @@ func TestMain(m *testing.M) {
 
 // runWithOwnCoverage keeps what the tests' child processes cover out of the package's figure.
 func runWithOwnCoverage(m *testing.M) (status int) {
-	dir, err := os.MkdirTemp("", "supervisor-cover-")
+	dir, err := os.MkdirTemp("", "attach-cover-")
 	if err != nil {
 		panic(err)
 	}
@@ -63,18 +69,14 @@ func withAndWithoutPTY(t *testing.T, test func(t *testing.T, pty string)) {
 	}
 }
 
-// printedProcess returns the next process whose pid was printed as <pid>.
-func printedProcess(t testing.TB, term *termtest.Terminal) protocol.ProcessID {
+// printedPID returns the next process whose pid was printed as <pid>.
+func printedPID(t testing.TB, term *termtest.Terminal) protocol.ProcessID {
 	t.Helper()
 	term.WaitOutput("<")
 	pid, err := strconv.Atoi(strings.TrimSpace(term.WaitOutput(">")))
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	id, err := procs.Identify(pid)
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture.Must(t, err)
 	return id
 }
 

@@ -10,62 +10,60 @@ import (
 )
 
 const (
-	outputLog = "output.log"
-	// maxOutputLog is the size at which the log becomes output.log.1, in place of the last such.
+	// maxOutputLog is the size at which the log is rotated.
 	maxOutputLog = 8 << 20
-	// maxRecent bounds the output that a new viewer is shown.
+	// maxRecent bounds the earlier output that a new client is shown.
 	maxRecent = 16 << 10
 )
 
-// capture keeps output in the directory of a launch's run. What the disk does not take is dropped:
-// that must not harm the agent.
-type capture struct {
+// outputLog writes the output to the run's directory. It ignores errors, which must not harm the agent.
+type outputLog struct {
 	launch store.Launch
 	file   *os.File
 	size   int64
 	recent []byte
 }
 
-func (c *capture) write(output []byte) {
-	c.recent = append(c.recent, output...)
-	if len(c.recent) > maxRecent {
-		c.recent = c.recent[len(c.recent)-maxRecent:]
+func (l *outputLog) write(output []byte) {
+	l.recent = append(l.recent, output...)
+	if len(l.recent) > maxRecent {
+		l.recent = l.recent[len(l.recent)-maxRecent:]
 	}
-	run, err := c.launch.Run()
+	run, err := l.launch.Run()
 	if err != nil {
 		return
 	}
-	path := run.File(outputLog)
-	if c.file == nil || c.file.Name() != path {
-		c.open(path)
+	path := run.OutputLog()
+	if l.file == nil || l.file.Name() != path {
+		l.open(path)
 	}
-	if c.size+int64(len(output)) > maxOutputLog {
-		_ = c.file.Close()
-		c.file = nil
-		if os.Rename(path, path+".1") != nil {
+	if l.size+int64(len(output)) > maxOutputLog {
+		_ = l.file.Close()
+		l.file = nil
+		if err := os.Rename(path, run.OlderOutputLog()); err != nil {
 			_ = os.Remove(path)
 		}
-		c.open(path)
+		l.open(path)
 	}
-	n, _ := c.file.Write(output)
-	c.size += int64(n)
+	n, _ := l.file.Write(output)
+	l.size += int64(n)
 }
 
-// open takes along what is in the file so far: a launch that turns out to continue an earlier run
-// moves to that one, and its own is removed.
-func (c *capture) open(path string) {
-	left := c.file
-	c.file, _ = os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600) // a nil file refuses every call
-	if left != nil {
-		_, _ = io.Copy(c.file, io.NewSectionReader(left, 0, c.size))
-		_ = left.Close()
+// open switches to path and copies the output so far. A launch that turns out to continue an earlier run moves
+// to that run, and its own is removed.
+func (l *outputLog) open(path string) {
+	previous := l.file
+	l.file, _ = os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600) // A nil file only returns errors.
+	if previous != nil {
+		_, _ = io.Copy(l.file, io.NewSectionReader(previous, 0, l.size))
+		_ = previous.Close()
 	}
-	c.size, _ = c.file.Seek(0, io.SeekEnd)
+	l.size, _ = l.file.Seek(0, io.SeekEnd)
 }
 
-// recentText is the latest output as plain text. Its old queries would provoke new replies.
-func (c *capture) recentText() []byte {
-	lines := c.recent
+// recentText returns the latest output as plain text, because a terminal would answer its old queries again.
+func (l *outputLog) recentText() []byte {
+	lines := l.recent
 	if len(lines) == maxRecent {
 		lines = lines[bytes.IndexByte(lines, '\n')+1:]
 	}

@@ -8,16 +8,31 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host"
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/loop"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
 )
 
-// runPTYHost runs in the leader of the PTY's session, whose standard output is the PTY.
-// Under a keeper that may be a pipe instead.
-func runPTYHost(client *link, order *startOrder, rescue terminal.Rescue) int {
-	screen := inherited(order.Terminal)
+// runPTYHost is the host's process, and leads the PTY's session. Its standard output is the PTY, or a pipe of
+// the attach server.
+func runPTYHost(client *link.Conn) int {
+	var rescue terminal.Rescue // The client takes the terminal before it lets the agent start.
+	for m := range client.Inbox {
+		switch m := m.(type) {
+		case terminal.Rescue:
+			rescue = m
+		case link.HostConfig:
+			return superviseOnPTY(client, m, rescue)
+		}
+	}
+	return refuseToRun()
+}
+
+func superviseOnPTY(client *link.Conn, config link.HostConfig, rescue terminal.Rescue) int {
+	screen := link.Inherited(config.Terminal)
 	events, finished, clientGone := make(chan loop.Event), make(chan struct{}), make(chan struct{})
 	report := func(event loop.Event) {
 		select {
@@ -30,113 +45,107 @@ func runPTYHost(client *link, order *startOrder, rescue terminal.Rescue) int {
 			report(loop.Signalled{Signal: sig.(syscall.Signal)})
 		}
 	}(process.CatchSignals())
-	seat := ptyIO{
+	agentIO := &ptyIO{
 		client: client, resetDone: make(chan struct{}, 1), restore: terminal.SaveSettings(os.Stdout),
-		piped: order.Piped, input: inherited(order.Input), outputSeen: new(atomic.Bool),
+		piped: config.Piped, input: link.Inherited(config.Input),
 	}
 	go func() {
 		defer close(clientGone)
-		seat.serveClient(screen, rescue, report)
+		agentIO.serveClient(screen, rescue, report)
 	}()
 
-	status, err := loop.Run(order.plan(), seat, events)
+	status, err := loop.Run(host.Plan(config.Plan), agentIO, events)
 	close(finished)
 
-	// The foreground job is hung up when a session's leader exits. Unwrapped, what the agent left
-	// in the background would live on.
-	takeForeground()
+	// The foreground job gets SIGHUP when a session's leader exits. That must not be the agent's job,
+	// because its background processes would survive it without reanchor.
+	agentIO.TakeForeground()
 
-	result := outcome{Status: status}
+	result := link.Outcome{Status: status}
 	if err != nil {
 		result.Error = err.Error()
 	}
-	client.send(message{Outcome: &result})
-	<-clientGone // until then it may still need a rescue
+	client.Send(result)
+	<-clientGone // Until then it may still need a rescue.
 	return status
 }
 
+// ptyIO is the loop.AgentIO of a host on a PTY. It makes the agent the foreground job, and not the session's
+// leader, because Ctrl-Z is discarded in a leader's orphaned process group.
+type ptyIO struct {
+	client *link.Conn
+	// resetDone delivers the client's TerminalWasReset.
+	resetDone  chan struct{}
+	restore    func()
+	piped      bool
+	input      *os.File // nil unless the agent reads something other than the PTY
+	outputSeen atomic.Bool
+}
+
 // serveClient turns the client's messages into events, and restores the terminal if it did not.
-func (s ptyIO) serveClient(screen *os.File, rescue terminal.Rescue, report func(loop.Event)) {
-	for m := range s.client.inbox {
-		switch {
-		case m.Vacated:
-			select {
-			case s.resetDone <- struct{}{}:
-			default:
-			}
-		case m.Printed:
-			s.outputSeen.Store(true)
-		case m.Rescue != nil:
-			rescue = *m.Rescue
-		case m.Signal != 0:
-			report(loop.Signalled{Signal: m.Signal})
+func (p *ptyIO) serveClient(screen *os.File, rescue terminal.Rescue, report func(loop.Event)) {
+	for m := range p.client.Inbox {
+		switch m := m.(type) {
+		case link.TerminalWasReset:
+			trySend(p.resetDone)
+		case link.OutputSeen:
+			p.outputSeen.Store(true)
+		case terminal.Rescue:
+			rescue = m
+		case syscall.Signal:
+			report(loop.Signalled{Signal: m})
 		}
 	}
-	close(s.resetDone)
+	close(p.resetDone)
 	report(loop.ClientLost{})
 	if screen != nil {
 		rescue.Apply(screen)
 	}
 }
 
-// ptyIO makes the agent the PTY's foreground job. As the session's leader it would be in an
-// orphaned group, where Ctrl-Z is discarded.
-type ptyIO struct {
-	client *link
-	// resetDone delivers the client's word that it has undone the last agent's modes.
-	resetDone chan struct{}
-	restore   func()
-	piped     bool
-	input     *os.File // nil unless the agent reads something other than the PTY
-	// outputSeen is set when the client tells of some.
-	outputSeen *atomic.Bool
-}
-
-func (ptyIO) TakeForeground() { takeForeground() }
-
-func (s ptyIO) ResetTerminal() {
+func (p *ptyIO) ResetTerminal() {
 	select {
-	case <-s.resetDone: // one that came too late
+	case <-p.resetDone: // a late answer for an earlier agent
 	default:
 	}
-	s.client.send(message{Vacated: true})
+	p.client.Send(link.ResetTerminal{})
 	select {
-	case <-s.resetDone:
+	case <-p.resetDone:
 	case <-time.After(answerTimeout):
 	}
-	s.restore()
-	terminal.DiscardInput(os.Stdout) // it was meant for the agent that is gone
+	p.restore()
+	terminal.DiscardInput(os.Stdout) // It was meant for the agent that has exited.
 }
 
-// takeForeground makes the host the PTY's foreground job. No child may inherit the ignored signal.
-func takeForeground() {
+// TakeForeground makes the host the PTY's foreground job. No child may inherit the ignored signal.
+func (*ptyIO) TakeForeground() {
 	defer spawn.Pause()()
 	signal.Ignore(syscall.SIGTTOU)
 	_ = terminal.TakeForeground(os.Stdout)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTTOU) // Reset would leave it ignored
 }
 
-func (s ptyIO) Connect(agent *exec.Cmd) {
+func (p *ptyIO) Connect(agent *exec.Cmd) {
 	agent.Stdout, agent.Stderr = os.Stdout, os.Stderr
-	agent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Foreground: !s.piped, Ctty: syscall.Stdout}
-	if s.input != nil {
-		agent.Stdin = s.input
-	} else if !s.piped {
+	agent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Foreground: !p.piped, Ctty: syscall.Stdout}
+	if p.input != nil {
+		agent.Stdin = p.input
+	} else if !p.piped {
 		agent.Stdin = os.Stdout
 	}
 }
 
-func (s ptyIO) Started(agent int)                     { s.client.send(message{Agent: agent}) }
-func (ptyIO) SignalJob(agent int, sig syscall.Signal) { process.Signal(-agent, sig) }
-func (s ptyIO) Suspend(syscall.Signal)                { s.client.send(message{Stopped: true}) }
+func (p *ptyIO) Started(agent int)                     { p.client.Send(link.AgentStarted{PID: agent}) }
+func (*ptyIO) SignalJob(agent int, sig syscall.Signal) { process.Signal(-agent, sig) }
+func (p *ptyIO) Suspend(syscall.Signal)                { p.client.Send(link.AgentStopped{}) }
 
-func (s ptyIO) SendKeys(keys string) bool {
-	if !s.piped {
-		s.client.send(message{Keys: keys})
+func (p *ptyIO) SendKeys(keys string) bool {
+	if !p.piped {
+		p.client.Send(link.Keys(keys))
 	}
-	return !s.piped
+	return !p.piped
 }
 
-func (s ptyIO) TakeOutputFlag() (printed, onScreen bool) { return s.outputSeen.Swap(false), !s.piped }
+func (p *ptyIO) TakeOutputFlag() (printed, onScreen bool) { return p.outputSeen.Swap(false), !p.piped }
 
-func (s ptyIO) NotifyBriefPending() { s.client.send(message{Owed: true}) }
+func (p *ptyIO) NotifyBriefPending() { p.client.Send(link.BriefPending{}) }

@@ -13,6 +13,7 @@ import (
 
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/testkit/fixture"
 )
 
 // onBarePTY starts a script, which must first print a line, with no emulator to slow the reading.
@@ -20,22 +21,17 @@ import (
 func onBarePTY(b *testing.B, pty, script string) (master *os.File, pid int) {
 	b.Helper()
 	master, tty, err := terminal.OpenPTY()
-	if err != nil {
-		b.Fatal(err)
-	}
+	fixture.Must(b, err)
 	cmd := exec.Command("bash", "-c", script)
 	if pty != "" {
 		cmd = supervised(pty, script)
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	if err := cmd.Start(); err != nil {
-		b.Fatal(err)
-	}
+	fixture.Must(b, cmd.Start())
 	b.Cleanup(func() { _, _, _ = tty.Close(), master.Close(), cmd.Wait() })
-	if _, err := bufio.NewReader(master).ReadString('\n'); err != nil {
-		b.Fatal(err)
-	}
+	_, err = bufio.NewReader(master).ReadString('\n')
+	fixture.Must(b, err)
 	return master, cmd.Process.Pid
 }
 

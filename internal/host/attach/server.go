@@ -1,15 +1,15 @@
 package attach
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"reanchor/internal/host"
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/host/screen"
 	"reanchor/internal/store"
@@ -18,65 +18,52 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// drainTimeout is how long a keeper waits for a viewer to take the end of the run.
+// drainTimeout is how long the server waits for a client to read the end of the run.
 const drainTimeout = time.Minute
 
-// keepOrder starts a keeper.
-type keepOrder struct {
-	Start   *startOrder
-	Parting host.ExitSummary
-	Detach  bool
-	// Lines is set when the output is to be logged.
-	Lines bool
-	// Size and Settings are those of the PTY, unless the start is piped.
-	Size     terminal.Size
-	Settings *unix.Termios
-	// Stdout and Stderr are inherited descriptors of the starter's redirected streams, or 0.
-	Stdout, Stderr int
-	// Split is set when the agent's two streams must stay apart.
-	Split bool
-}
-
-// attachServer stands where a client would, in a run that outlives its terminal: it holds the far end of
-// the agent's streams, and lets viewers come and go.
 type attachServer struct {
 	outputHub
-	hostProcess *helper
+	hostProcess *link.Helper
 	agent       int
-	// flushes each pass on what one of the agent's streams holds.
+	// flushes has a function for each of the agent's streams, which passes on its unread output.
 	flushes []func()
-	// starterGone is closed when the process that started the run no longer waits for it.
+	// starterGone is closed when the process that started the run has disconnected.
 	starterGone chan struct{}
 }
 
-// runServer is the keeper's life. It returns the run's status.
-func runServer(starter *link, order *keepOrder) int {
-	k := &attachServer{starterGone: make(chan struct{})}
-	k.logOutput, k.log.launch = order.Lines, store.OpenLaunch(string(order.Start.Launch))
+// runServer is the attach server's process. It returns the run's status.
+func runServer(starter *link.Conn) int {
+	config, ok := (<-starter.Inbox).(link.ServerConfig)
+	if !ok {
+		return refuseToRun()
+	}
+	s := &attachServer{starterGone: make(chan struct{})}
+	s.logOutput, s.log.launch = config.LogOutput, store.OpenLaunch(config.Host.Plan.Launch)
 	signals := process.CatchSignals()
-	first := k.setClient(starter, nil)
-	first.noOutput = order.Detach
+	first := s.setClient(starter, nil)
+	first.noOutput = config.Detach
 
-	result := outcome{Status: process.ExitFault}
-	if err := k.start(order); err != nil {
+	result := link.Outcome{Status: process.ExitFault}
+	if err := s.start(config); err != nil {
 		result.Error = err.Error()
 	} else {
 		go func() {
-			defer close(k.starterGone)
-			k.serveClient(starter, first)
+			defer close(s.starterGone)
+			s.serveClient(starter, first)
 		}()
-		told := k.serveHost(signals)
-		result = waitForHost(k.hostProcess, k.agent, told, k.flush)
-		k.tap.Flush()
+		reported := s.serveHost(signals)
+		result = waitForHost(s.hostProcess, s.agent, reported, s.flush)
+		s.tap.Flush()
 	}
 
-	result.Farewell = order.Parting.Lines(k.log.launch, result.Status)
-	k.catchUp()
-	for _, line := range result.lines() {
-		k.logOnly([]byte("reanchor: " + redact.Plain(line) + "\n"))
+	result.Summary = config.Summary.Lines(s.log.launch, result.Status)
+	s.catchUp()
+	for _, line := range result.Lines() {
+		s.logOnly([]byte("reanchor: " + redact.Plain(line) + "\n"))
 	}
-	_ = os.RemoveAll(k.log.launch.Dir)
-	if sent := k.end(result); sent != nil {
+	_ = os.RemoveAll(s.log.launch.Dir)
+	sent := s.end(result)
+	if sent != nil {
 		select {
 		case <-sent:
 		case <-time.After(drainTimeout):
@@ -85,132 +72,141 @@ func runServer(starter *link, order *keepOrder) int {
 	return result.Status
 }
 
-func (k *attachServer) start(order *keepOrder) error {
-	stdout, stderr := inherited(order.Stdout), inherited(order.Stderr)
-	listener, err := listen(k.log.launch)
+func (s *attachServer) start(config link.ServerConfig) error {
+	stdout, stderr := link.Inherited(config.Stdout), link.Inherited(config.Stderr)
+	listener, err := link.Listen(s.log.launch)
 	if err != nil {
 		return fmt.Errorf("cannot open a socket in the state directory: %w; set REANCHOR_STATE_DIR to a directory on a local disk", err)
 	}
 	cmd := &exec.Cmd{SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	if order.Start.Piped {
-		cmd.Stdout, err = k.pipe(stdout, k.show)
-	} else if k.screen, err = terminal.OpenDetached(order.Settings, order.Size); err == nil {
-		cmd.Stdout, cmd.SysProcAttr.Setctty, cmd.SysProcAttr.Ctty = k.screen.TTY, true, syscall.Stdout
-		k.pump(k.screen.Master, func(output []byte) { k.show(output, false) })
+	sinkForStderr := s.show
+	if config.Host.Piped {
+		cmd.Stdout, err = s.pipe(stdout, s.show)
+	} else {
+		err = s.openScreen(cmd, config)
+		sinkForStderr = func(output []byte, _ bool) { s.logOnly(output) }
 	}
 	cmd.Stderr = cmd.Stdout
-	switch {
-	case err != nil || !order.Split:
-	case order.Start.Piped:
-		cmd.Stderr, err = k.pipe(stderr, k.show)
-	default:
-		cmd.Stderr, err = k.pipe(stderr, func(output []byte, _ bool) { k.logOnly(output) })
+	if err == nil && config.Split {
+		cmd.Stderr, err = s.pipe(stderr, sinkForStderr)
 	}
 	if err != nil {
 		return err
 	}
-	_ = procs.Adopt() // the host's children come to us if it is killed
-	k.hostProcess, err = startHelper(cmd)
+	_ = procs.Adopt() // The host's children become ours if it is killed.
+	s.hostProcess, err = link.StartHelper(link.RoleHost, cmd)
 	if err != nil {
 		return err
 	}
-	_ = inherited(order.Start.Input).Close() // or its writer would not notice the agent's end
-	k.host = k.hostProcess.link
-	k.startTap(order)
-	k.host.send(message{Start: order.Start})
-	go accept(listener, k.serveNewClient)
+	_ = link.Inherited(config.Host.Input).Close() // Otherwise its writer would not notice the agent's exit.
+	s.host = s.hostProcess.Conn
+	s.startTap(host.Plan(config.Host.Plan), config.Size)
+	s.host.Send(config.Host)
+	go link.Accept(listener, s.serveNewClient)
 	return nil
 }
 
-// startTap has the agent's output read, before there is any.
-func (k *attachServer) startTap(order *keepOrder) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	p := order.Start.plan()
-	if k.screen == nil {
-		k.tap = newActivityTap(p, k.host, screen.Watch(p, nil, order.Size))
+// openScreen opens a PTY, and makes it the output and the controlling terminal of cmd.
+func (s *attachServer) openScreen(cmd *exec.Cmd, config link.ServerConfig) (err error) {
+	s.screen, err = terminal.OpenDetached(config.Settings, config.Size)
+	if err != nil {
+		return err
+	}
+	cmd.Stdout, cmd.SysProcAttr.Setctty, cmd.SysProcAttr.Ctty = s.screen.TTY, true, syscall.Stdout
+	s.pump(s.screen.Master, func(output []byte) { s.show(output, false) })
+	return nil
+}
+
+// startTap must be called before the agent starts, so that the tap misses no output.
+func (s *attachServer) startTap(p host.Plan, size terminal.Size) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.screen == nil {
+		s.tap = newActivityTap(p, s.host, screen.Watch(p, nil, size))
 		return
 	}
-	k.tap = newActivityTap(p, k.host, screen.Watch(p, k.screen.Master, order.Size))
-	k.screen.Tap = k.tap
+	s.tap = newActivityTap(p, s.host, screen.Watch(p, s.screen.Master, size))
+	s.screen.Tap = s.tap
 }
 
-// serveNewClient tells a new viewer what there is to see, and admits it once it has given its size.
-func (k *attachServer) serveNewClient(l *link) {
-	l.send(message{Offer: &offer{Screen: k.screen != nil}})
-	if m := <-l.inbox; m.Size != nil {
-		k.serveClient(l, k.setClient(l, m.Size))
+// serveNewClient sends the Offer. The client replaces the current one only when it answers with its size.
+func (s *attachServer) serveNewClient(conn *link.Conn) {
+	defer conn.Close()
+	conn.Send(link.Offer{Screen: s.screen != nil})
+	if size, ok := (<-conn.Inbox).(terminal.Size); ok {
+		s.serveClient(conn, s.setClient(conn, &size))
 	}
-	l.close()
 }
 
-// pipe makes a stream for the agent, whose output goes to sink and, if it is not nil, to copyTo.
-func (k *attachServer) pipe(copyTo *os.File, sink func(output []byte, mirrored bool)) (*os.File, error) {
+// pipe returns a stream for the agent, whose output goes to sink and, if it is not nil, to copyTo.
+func (s *attachServer) pipe(copyTo *os.File, sink func(output []byte, mirrored bool)) (*os.File, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a pipe for the output: %w", err)
 	}
-	write := mirror(copyTo, k.starterGone)
-	k.pump(r, func(output []byte) {
+	write := mirror(copyTo, s.starterGone)
+	s.pump(r, func(output []byte) {
 		sink(output, copyTo != nil)
 		write(output)
 	})
 	return w, nil
 }
 
-func (k *attachServer) pump(from *os.File, sink func([]byte)) {
+func (s *attachServer) pump(from *os.File, sink func([]byte)) {
 	stop := terminal.Pump(from, sink)
-	k.flushes = append(k.flushes, func() {
+	s.flushes = append(s.flushes, func() {
 		stop()
 		stop = terminal.Pump(from, sink)
 	})
 }
 
-func (k *attachServer) flush() {
-	for _, flush := range k.flushes {
+func (s *attachServer) flush() {
+	for _, flush := range s.flushes {
 		flush()
 	}
 }
 
-// serveHost serves the host until it tells the outcome. It returns nil if the host is lost.
-func (k *attachServer) serveHost(signals <-chan os.Signal) *outcome {
+// serveHost handles messages and signals until the host reports the outcome. It returns nil if the host is lost.
+func (s *attachServer) serveHost(signals <-chan os.Signal) *link.Outcome {
 	for {
 		select {
 		case sig := <-signals:
-			k.host.send(message{Signal: sig.(syscall.Signal)})
-		case m, ok := <-k.host.inbox:
-			switch {
-			case !ok, m.Outcome != nil:
-				return m.Outcome
-			case m.Agent != 0:
-				k.agent = m.Agent
-				k.post(m)
-			case m.Vacated:
-				k.agent = 0
-				if k.screen != nil {
-					k.flush()
-					k.screen.Reset()
-					k.post(m)
+			s.host.Send(sig)
+		case m := <-s.host.Inbox:
+			switch m := m.(type) {
+			case nil:
+				return nil
+			case link.Outcome:
+				return &m
+			case link.AgentStarted:
+				s.agent = m.PID
+				s.post(m)
+			case link.ResetTerminal:
+				s.agent = 0
+				if s.screen != nil {
+					s.flush()
+					s.screen.Reset()
+					s.post(m)
 				}
-				k.tap.Flush()
-				k.host.send(m)
-			case m.Keys != "":
-				k.screen.Type(m.Keys)
-			case m.Owed:
-				k.tap.NotifyBriefPending()
-			case m.Stopped:
-				k.agentStopped()
+				s.tap.Flush()
+				s.host.Send(link.TerminalWasReset{})
+			case link.Keys:
+				s.screen.Type(string(m))
+			case link.BriefPending:
+				s.tap.NotifyBriefPending()
+			case link.AgentStopped:
+				s.agentStopped()
 			}
 		}
 	}
 }
 
-// mirror returns what writes to one of the starter's redirected streams. A reader gets every byte,
-// and so may hold the agent up as it would without us, but only while the starter is there.
-// A file needs no reader, and gets the output to the end.
+// mirror returns a function that writes to one of the starter's redirected streams. A pipe gets every
+// byte, so a slow reader blocks the agent as it would without us, but only until the starter is gone.
+// A file gets the output to the end.
 func mirror(to *os.File, starterGone <-chan struct{}) (write func([]byte)) {
 	if info, err := to.Stat(); err != nil || info.Mode().IsRegular() {
-		return func(output []byte) { _, _ = to.Write(output) } // a nil file refuses every call
+		return func(output []byte) { _, _ = to.Write(output) } // A nil file only returns errors.
 	}
 	pieces, written := make(chan []byte), make(chan struct{}, 1)
 	go func() {
@@ -218,7 +214,7 @@ func mirror(to *os.File, starterGone <-chan struct{}) (write func([]byte)) {
 		for {
 			select {
 			case piece := <-pieces:
-				_, _ = to.Write(piece) // the run does not depend on a reader
+				_, _ = to.Write(piece) // The run continues without a reader.
 				written <- struct{}{}
 			case <-starterGone:
 				return
@@ -227,7 +223,7 @@ func mirror(to *os.File, starterGone <-chan struct{}) (write func([]byte)) {
 	}()
 	return func(output []byte) {
 		select {
-		case pieces <- append([]byte(nil), output...):
+		case pieces <- bytes.Clone(output):
 			select {
 			case <-written:
 			case <-starterGone:

@@ -6,12 +6,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"syscall"
 	"testing"
 	"testing/synctest"
 
-	"reanchor/internal/host"
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
@@ -20,153 +21,169 @@ import (
 	"reanchor/protocol"
 )
 
-// linkPair joins two links in memory.
-func linkPair(t *testing.T) (near, far *link) {
+// linkPair returns two connected ends in memory.
+func linkPair(t *testing.T) (near, far *link.Conn) {
 	a, b := net.Pipe()
-	near, far = newLink(a), newLink(b)
-	t.Cleanup(func() { near.close(); far.close() })
+	near, far = link.NewConn(a), link.NewConn(b)
+	t.Cleanup(func() { near.Close(); far.Close() })
 	return near, far
 }
 
-// serverTest is a keeper of piped output, with the test as its host.
+func wantMessage(t *testing.T, conn *link.Conn, want link.Message) {
+	t.Helper()
+	if got := <-conn.Inbox; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v, want %#v", got, want)
+	}
+}
+
+// serverTest is an attach server with pipes, with the test as its host.
 type serverTest struct {
 	*testing.T
 	*attachServer
-	hostEnd *link
+	hostEnd *link.Conn
 	run     store.Run
 }
 
 func newServerTest(t *testing.T) serverTest {
-	k := serverTest{T: t, attachServer: &attachServer{starterGone: make(chan struct{})}}
-	k.logOutput = true
-	k.log.launch, k.run = storetest.NewLaunch(t)
-	k.host, k.hostEnd = linkPair(t)
-	return k
+	s := serverTest{T: t, attachServer: &attachServer{starterGone: make(chan struct{})}}
+	s.logOutput = true
+	s.log.launch, s.run = storetest.NewLaunch(t)
+	s.host, s.hostEnd = linkPair(t)
+	return s
+}
+
+// recordLaunch lets Attach find the run, and lockLaunch makes it live.
+func (s serverTest) recordLaunch() {
+	s.Setenv(store.StateDirVariable, s.run.Store().Dir)
+	s.Setenv(store.LaunchVariable, "")
+	fixture.Must(s, s.run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: s.log.launch.ID()}}))
+}
+
+func (s serverTest) lockLaunch() {
+	release, err := s.log.launch.Lock()
+	fixture.Must(s, err)
+	s.Cleanup(release)
+}
+
+func (s serverTest) listen() {
+	listener, err := link.Listen(s.log.launch)
+	fixture.Must(s, err)
+	s.Cleanup(func() { _ = listener.Close() })
+	go link.Accept(listener, s.serveNewClient)
 }
 
 // withScreen gives the agent a PTY in place of its pipes.
-func (k serverTest) withScreen() serverTest {
+func (s serverTest) withScreen() serverTest {
 	var err error
-	k.screen, err = terminal.OpenDetached(nil, terminal.Size{Row: 24, Col: 80})
-	fixture.Must(k, err)
-	k.Cleanup(func() { _, _ = k.screen.Master.Close(), k.screen.TTY.Close() })
-	return k
+	s.screen, err = terminal.OpenDetached(nil, terminal.Size{Row: 24, Col: 80})
+	fixture.Must(s, err)
+	s.Cleanup(func() { _, _ = s.screen.Master.Close(), s.screen.TTY.Close() })
+	return s
 }
 
-// attach returns a new viewer's end, with the first output that it was shown.
-func (k serverTest) attach() (viewer *link, greeting string) {
-	viewer, far := linkPair(k.T)
-	go k.serveNewClient(far)
-	if offered := (<-viewer.inbox).Offer; offered.Screen != (k.screen != nil) {
-		k.Errorf("the offer is %+v", offered)
-	}
-	viewer.send(message{Size: &terminal.Size{Row: 50, Col: 140}})
-	return viewer, string((<-viewer.inbox).Output)
+// attach connects a new client, and returns its end and the first output.
+func (s serverTest) attach() (client *link.Conn, shown string) {
+	client, far := linkPair(s.T)
+	go s.serveNewClient(far)
+	wantMessage(s.T, client, link.Offer{Screen: s.screen != nil})
+	client.Send(terminal.Size{Row: 50, Col: 140})
+	return client, string((<-client.Inbox).(link.Output))
 }
 
-func TestANewViewerSeesRecentOutputAndReplacesTheLast(t *testing.T) {
+func TestNewClientSeesRecentOutputAndReplacesTheLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := newServerTest(t)
-		k.show([]byte("early\x1b[6n\r\n"), false)
-		first, greeting := k.attach()
-		if greeting != "early\n" {
-			t.Errorf("the greeting is %q", greeting)
+		s := newServerTest(t)
+		s.show([]byte("early\x1b[6n\r\n"), false)
+		first, shown := s.attach()
+		if shown != "early\n" {
+			t.Errorf("the shown is %q", shown)
 		}
-		second, _ := k.attach()
-		if !(<-first.inbox).Replaced {
-			t.Error("the first viewer was not told")
-		}
-		k.show([]byte("late"), false)
-		fixture.WantText(t, string((<-second.inbox).Output), "late")
+		second, _ := s.attach()
+		wantMessage(t, first, link.Replaced{})
+		s.show([]byte("late"), false)
+		wantMessage(t, second, link.Output("late"))
 
-		sent := k.end(outcome{Status: 4})
-		if m := <-second.inbox; m.Outcome.Status != 4 {
-			t.Errorf("the viewer got %+v", m)
-		}
+		sent := s.end(link.Outcome{Status: 4})
+		wantMessage(t, second, link.Outcome{Status: 4})
 		<-sent
-		fixture.WantText(t, fixture.ReadFile(t, k.run.File(outputLog)), "early", "late")
+		fixture.WantText(t, fixture.ReadFile(t, s.run.OutputLog()), "early", "late")
 	})
 }
 
-func TestAViewerThatFallsBehindMissesOutputAndHoldsNobodyUp(t *testing.T) {
+func TestSlowClientMissesOutputAndDoesNotBlockTheAgent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := newServerTest(t)
-		viewer, _ := k.attach()
+		s := newServerTest(t)
+		client, _ := s.attach()
 		piece := []byte(strings.Repeat("x", 1<<20-1) + "\n")
 		for range maxOutputLog/len(piece) + 2 {
-			k.show(piece, false)
+			s.show(piece, false)
 			synctest.Wait()
 		}
-		k.show([]byte("the end\n"), false)
+		s.show([]byte("the end\n"), false)
 		var seen []byte
 		for !bytes.HasSuffix(seen, []byte("the end\n")) {
-			seen = append(seen, (<-viewer.inbox).Output...)
+			output, _ := (<-client.Inbox).(link.Output)
+			seen = append(seen, output...)
 		}
 		if !bytes.Contains(seen, []byte("some output was skipped")) {
-			t.Errorf("the viewer saw %d bytes and no notice", len(seen))
+			t.Errorf("the client saw %d bytes and no notice", len(seen))
 		}
-		if older, latest := host.FileSize(k.run.File(outputLog+".1")), host.FileSize(k.run.File(outputLog)); older != maxOutputLog || latest == 0 {
+		older, latest := len(fixture.ReadFile(t, s.run.OlderOutputLog())), len(fixture.ReadFile(t, s.run.OutputLog()))
+		if older != maxOutputLog || latest == 0 {
 			t.Errorf("the logs hold %d and %d bytes", older, latest)
 		}
 	})
 }
 
-func TestTheOutputLogFollowsALaunchToAnEarlierRun(t *testing.T) {
-	k := newServerTest(t)
-	k.logOnly([]byte("before "))
-	earlier, err := k.run.Store().NewRun()
+func TestOutputLogFollowsALaunchToAnEarlierRun(t *testing.T) {
+	s := newServerTest(t)
+	s.logOnly([]byte("before "))
+	earlier, err := s.run.Store().NewRun()
 	fixture.Must(t, err)
-	fixture.Must(t, k.log.launch.Bind(earlier))
-	k.logOnly([]byte("after"))
-	fixture.WantText(t, fixture.ReadFile(t, earlier.File(outputLog)), "before after")
+	fixture.Must(t, s.log.launch.Bind(earlier))
+	s.logOnly([]byte("after"))
+	fixture.WantText(t, fixture.ReadFile(t, earlier.OutputLog()), "before after")
 }
 
-func TestAKeeperPassesMessagesBetweenTheHostAndAScreensViewer(t *testing.T) {
-	k := newServerTest(t).withScreen()
-	signals, told := make(chan os.Signal), make(chan *outcome)
-	go func() { told <- k.serveHost(signals) }()
-	wantSignal := func(why string, want syscall.Signal) {
-		if m := <-k.hostEnd.inbox; m.Signal != want {
-			t.Errorf("%s, the host got %+v", why, m)
-		}
-	}
+func TestServerForwardsMessagesBetweenHostAndClient(t *testing.T) {
+	s := newServerTest(t).withScreen()
+	signals, reported := make(chan os.Signal), make(chan *link.Outcome)
+	go func() { reported <- s.serveHost(signals) }()
 	signals <- syscall.SIGTERM
-	wantSignal("after a signal", syscall.SIGTERM)
-	k.hostEnd.send(message{Stopped: true})
-	wantSignal("with nobody to continue a stopped agent", syscall.SIGCONT)
+	wantMessage(t, s.hostEnd, syscall.SIGTERM)
+	s.hostEnd.Send(link.AgentStopped{})
+	wantMessage(t, s.hostEnd, syscall.SIGCONT) // No client could continue the agent.
 
-	viewer, _ := k.attach()
-	viewer.send(message{Size: &terminal.Size{Row: 20, Col: 90}})
-	viewer.send(message{Input: []byte("typed\n")})
+	client, _ := s.attach()
+	client.Send(terminal.Size{Row: 20, Col: 90})
+	client.Send(link.Keys("typed\n"))
 	typed := make([]byte, len("typed\n"))
-	_, err := io.ReadFull(k.screen.TTY, typed)
-	if size := terminal.SizeOf(k.screen.TTY); err != nil || string(typed) != "typed\n" || size.Col != 90 {
+	_, err := io.ReadFull(s.screen.TTY, typed)
+	if size := terminal.SizeOf(s.screen.TTY); err != nil || string(typed) != "typed\n" || size.Col != 90 {
 		t.Errorf("the agent read %q in a window of %+v: %v", typed, size, err)
 	}
-	for _, m := range []message{{Agent: 7}, {Vacated: true}, {Stopped: true}} {
-		k.hostEnd.send(m)
-		if got := <-viewer.inbox; got.Agent != m.Agent || got.Vacated != m.Vacated || got.Stopped != m.Stopped {
-			t.Errorf("the viewer got %+v for %+v", got, m)
-		}
-		if m.Vacated && !(<-k.hostEnd.inbox).Vacated {
-			t.Error("the host got no answer")
+	for _, m := range []link.Message{link.AgentStarted{PID: 7}, link.ResetTerminal{}, link.AgentStopped{}} {
+		s.hostEnd.Send(m)
+		wantMessage(t, client, m)
+		if m == (link.ResetTerminal{}) {
+			wantMessage(t, s.hostEnd, link.TerminalWasReset{})
 		}
 	}
-	viewer.close()
-	wantSignal("when the viewer of a stopped agent leaves", syscall.SIGCONT)
+	client.Close()
+	wantMessage(t, s.hostEnd, syscall.SIGCONT) // The agent was still stopped.
 
-	k.hostEnd.send(message{Outcome: &outcome{Status: 3}})
-	if got := <-told; got.Status != 3 {
+	s.hostEnd.Send(link.Outcome{Status: 3})
+	if got := <-reported; got.Status != 3 {
 		t.Errorf("the outcome is %+v", got)
 	}
 }
 
-func TestAMirroredStreamHoldsTheAgentUpOnlyWhileItsReaderIsThere(t *testing.T) {
-	k := newServerTest(t)
+func TestMirroredStreamBlocksTheAgentOnlyWhileTheStarterIsThere(t *testing.T) {
+	s := newServerTest(t)
 	reader, redirected, err := os.Pipe()
 	fixture.Must(t, err)
 	defer reader.Close()
-	agentOutput, err := k.pipe(redirected, k.show)
+	agentOutput, err := s.pipe(redirected, s.show)
 	fixture.Must(t, err)
 	defer agentOutput.Close()
 
@@ -176,73 +193,66 @@ func TestAMirroredStreamHoldsTheAgentUpOnlyWhileItsReaderIsThere(t *testing.T) {
 	if _, err := io.ReadFull(reader, got); err != nil || string(got) != "one" {
 		t.Errorf("the reader got %q: %v", got, err)
 	}
-	close(k.starterGone)
+	close(s.starterGone)
 	_, err = agentOutput.WriteString(strings.Repeat("x", 1<<20) + "two") // More than any pipe holds.
 	fixture.Must(t, err)
-	k.flush()
-	if logged := fixture.ReadFile(t, k.run.File(outputLog)); !strings.HasSuffix(logged, "two") {
+	s.flush()
+	if logged := fixture.ReadFile(t, s.run.OutputLog()); !strings.HasSuffix(logged, "two") {
 		t.Errorf("the log has %d bytes", len(logged))
 	}
 }
 
 func TestAttachFollowsARunOverItsSocket(t *testing.T) {
-	k := newServerTest(t)
-	t.Setenv("REANCHOR_STATE_DIR", k.run.Store().Dir)
-	t.Setenv(store.LaunchVariable, "")
-	fixture.Must(t, k.run.Record(protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{ID: k.log.launch.ID()}}))
+	s := newServerTest(t)
+	s.recordLaunch()
 	wantRefusal := func(cause string) {
-		if _, err := Attach(k.run.ID()); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := Attach(s.run.ID()); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("the error is %v, want %q", err, cause)
 		}
 	}
 	wantRefusal("is not live")
-	defer host.NewRecorder(k.log.launch.Dir).Lock()()
+	s.lockLaunch()
 	wantRefusal("-d or --unattended")
 
-	listener, err := listen(k.log.launch)
-	fixture.Must(t, err)
-	defer listener.Close()
-	go accept(listener, k.serveNewClient)
-	k.end(outcome{Status: 4, Farewell: []string{"the last word"}})
+	s.listen()
+	s.end(link.Outcome{Status: 4, Summary: []string{"the summary"}})
 	said := fixture.StderrOf(t, func() {
-		if status, err := Attach(k.run.ID()); status != 4 || err != nil {
+		if status, err := Attach(s.run.ID()); status != 4 || err != nil {
 			t.Errorf("the status is %d: %v", status, err)
 		}
 	})
-	fixture.WantText(t, said, "the last word")
+	fixture.WantText(t, said, "the summary")
 }
 
-func TestHowAViewerEnds(t *testing.T) {
+func TestHowAnAttachClientEnds(t *testing.T) {
 	for name, c := range map[string]struct {
-		last   func(keeper *link, signals chan<- os.Signal)
+		last   func(server *link.Conn, signals chan<- os.Signal)
 		status int
 		said   string
 	}{
-		"the run ends":   {func(k *link, _ chan<- os.Signal) { k.send(message{Outcome: &outcome{Status: 9, Error: "a fault"}}) }, 9, "a fault"},
-		"it is replaced": {func(k *link, _ chan<- os.Signal) { k.send(message{Replaced: true}) }, 0, "another terminal"},
-		"a hangup":       {func(_ *link, signals chan<- os.Signal) { signals <- syscall.SIGHUP }, 0, "goes on"},
-		"a lost keeper":  {func(k *link, _ chan<- os.Signal) { k.close() }, process.ExitFault, "lost the link"},
+		"the run ends":   {func(s *link.Conn, _ chan<- os.Signal) { s.Send(link.Outcome{Status: 9, Error: "a fault"}) }, 9, "a fault"},
+		"it is replaced": {func(s *link.Conn, _ chan<- os.Signal) { s.Send(link.Replaced{}) }, 0, "another terminal"},
+		"a hangup":       {func(_ *link.Conn, signals chan<- os.Signal) { signals <- syscall.SIGHUP }, 0, "goes on"},
+		"a lost server":  {func(s *link.Conn, _ chan<- os.Signal) { s.Close() }, process.ExitFault, "lost the link"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				out, err := os.Create(filepath.Join(t.TempDir(), "out"))
 				fixture.Must(t, err)
 				defer out.Close()
-				near, keeper := linkPair(t)
-				v := &attachClient{server: near, runID: "night", in: out, out: out, starter: true, signals: make(chan os.Signal)}
+				near, server := linkPair(t)
+				attached := &attachClient{server: near, runID: "night", in: out, out: out, starter: true, signals: make(chan os.Signal)}
 				go func() {
-					<-keeper.inbox // its size
-					keeper.send(message{Output: []byte("shown")})
+					<-server.Inbox // its size
+					server.Send(link.Output("shown"))
 					synctest.Wait()
-					v.signals <- syscall.SIGCONT
-					v.signals <- syscall.SIGINT
-					if m := <-keeper.inbox; m.Signal != syscall.SIGINT {
-						t.Errorf("the keeper got %+v for Ctrl-C", m)
-					}
-					c.last(keeper, v.signals)
+					attached.signals <- syscall.SIGCONT
+					attached.signals <- syscall.SIGINT
+					wantMessage(t, server, syscall.SIGINT)
+					c.last(server, attached.signals)
 				}()
 				var status int
-				said := fixture.StderrOf(t, func() { status, _ = v.show() })
+				said := fixture.StderrOf(t, func() { status, _ = attached.show() })
 				if status != c.status {
 					t.Errorf("the status is %d, want %d", status, c.status)
 				}

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"reanchor/internal/host"
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
-	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -15,20 +15,20 @@ import (
 type Options struct {
 	Detach, Unattended bool
 	DetachKey          string
-	// Interactive is set for an agent with an adapter that will show its screen.
+	// Interactive is set for a known agent that will show its screen.
 	Interactive bool
 	Summary     host.ExitSummary
 }
 
 // Start carries out the plan, and returns the status that this process is to exit with.
 func Start(p host.Plan, o Options) (int, error) {
+	unattended := o.Unattended && p.Launch != ""
 	switch {
 	case o.Detach && p.Launch == "":
 		return process.ExitFault, errors.New("a detached run could not be found again without the state directory, so the agent was not started")
-	case !o.Detach && (!o.Unattended || p.Launch == ""):
-	case !o.Detach && p.PTY == "never" && o.Interactive:
+	case !o.Detach && unattended && p.PTY == "never" && o.Interactive:
 		host.Warnf("with --pty=never the agent's screen is this terminal, so the run ends with it")
-	default:
+	case o.Detach, unattended:
 		return o.startDetachable(p)
 	}
 	status, err := supervise(p)
@@ -49,40 +49,34 @@ func supervise(p host.Plan) (status int, err error) {
 	case p.PTY == "always":
 		return process.ExitFault, err
 	default:
-		return superviseDirectly(p) // the lack of a PTY must not cost the session
+		return superviseDirectly(p) // The agent still works without a PTY.
 	}
 }
 
-// atTerminal says whether the terminal is ours to lend. A job that starts in the background cannot
-// learn its settings: the shell's line editor has its own in place.
+// atTerminal reports whether we are the foreground job of a terminal. A background job cannot learn
+// the terminal's settings, because the shell's line editor has replaced them with its own.
 func atTerminal() bool {
 	return terminal.Is(os.Stdin) && terminal.Is(os.Stdout) && !terminal.InBackground(os.Stdin)
 }
 
-// Host is the body of the hidden subcommand `reanchor host`, which reanchor starts for itself and
-// instructs through standard input. It returns the exit status.
+// Host runs the hidden subcommand `reanchor host`, which is every helper, and returns its exit status.
 func Host() int {
-	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeSocket != 0 {
-		self.PinBuild()
-		l := newLink(os.Stdin)
-		var rescue terminal.Rescue // the client takes the terminal before it orders the start
-		for m := range l.inbox {
-			switch {
-			case m.Rescue != nil:
-				rescue = *m.Rescue
-			case m.Start != nil:
-				return runPTYHost(l, m.Start, rescue)
-			case m.Keep != nil:
-				return runServer(l, m.Keep)
-			case m.Guard:
-				runRescuer(l)
-				return 0
-			case m.Watch:
-				runWatchdog(l)
-				return 0
-			}
+	if parent := link.Parent(); parent != nil {
+		switch role, _ := (<-parent.Inbox).(link.Role); role {
+		case link.RoleHost:
+			return runPTYHost(parent)
+		case link.RoleServer:
+			return runServer(parent)
+		case link.RoleWatchdog:
+			return runWatchdog(parent)
+		case link.RoleRescuer:
+			return runRescuer(parent)
 		}
 	}
+	return refuseToRun()
+}
+
+func refuseToRun() int {
 	fmt.Fprintln(os.Stderr, "reanchor: only reanchor itself starts `host`; to supervise a command, use `reanchor run -- COMMAND`")
 	return process.ExitFault
 }

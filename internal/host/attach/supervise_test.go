@@ -56,9 +56,7 @@ func TestAlwaysGivesATerminalToPipedInput(t *testing.T) {
 func TestArgumentsStderrAndExtraDescriptorsPassUntouched(t *testing.T) {
 	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		extra, err := os.Create(filepath.Join(t.TempDir(), "extra"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		fixture.Must(t, err)
 		var stderr bytes.Buffer
 		cmd := supervised(pty, `printf '%s\n' "$1" >&2; printf three >&3`, "caf\xe9")
 		cmd.Stderr, cmd.ExtraFiles = &stderr, []*os.File{extra}
@@ -123,11 +121,10 @@ func TestBackgroundProcessSurvivesAndDoesNotHoldTheExit(t *testing.T) {
 	dir := t.TempDir()
 	term := termtest.Start(t, supervised("auto", `(while test -d "$1"; do test -e "$1/ping" && : >"$1/pong"; sleep 0.01; done) &`, dir), 80, 24)
 	term.Wait()
-	if err := os.WriteFile(filepath.Join(dir, "ping"), nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	fixture.Eventually(t, "the survivor's answer", func() bool { return os.Rename(filepath.Join(dir, "pong"), filepath.Join(dir, "ping")) == nil })
-	_ = os.Remove(filepath.Join(dir, "ping"))
+	ping, pong := filepath.Join(dir, "ping"), filepath.Join(dir, "pong")
+	fixture.Write(t, ping, "")
+	fixture.Eventually(t, "the survivor's answer", func() bool { return os.Rename(pong, ping) == nil })
+	_ = os.Remove(ping)
 }
 
 func TestEachInterruptIsDeliveredOnce(t *testing.T) {
@@ -138,7 +135,7 @@ func TestEachInterruptIsDeliveredOnce(t *testing.T) {
 		term.WaitOutput("ready")
 		term.Send("\x03")
 		term.WaitOutput("int1")
-		process.Signal(cmd.Process.Pid, syscall.SIGUSR1) // queues behind any second copy
+		process.Signal(cmd.Process.Pid, syscall.SIGUSR1) // This is handled after a duplicate SIGINT, if there is one.
 		term.WaitOutput("total 1.")
 		process.Signal(cmd.Process.Pid, syscall.SIGINT)
 		term.WaitOutput("int2")
@@ -188,7 +185,7 @@ func TestSuspendAndForeground(t *testing.T) {
 func TestSuspendedJobCanBeKilledOrRunInTheBackground(t *testing.T) {
 	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		term := onShell(t, supervised(pty, `echo "<$$>"; kill -TSTP 0; echo going on; exec sleep 600`))
-		agent := printedProcess(t, term)
+		agent := printedPID(t, term)
 		term.WaitOutput("Stopped")
 		term.Send("bg\r")
 		term.WaitOutput("going on")
@@ -203,7 +200,7 @@ func TestSuspendedJobCanBeKilledOrRunInTheBackground(t *testing.T) {
 	})
 }
 
-func TestSuspendWithNoShellGoesOn(t *testing.T) {
+func TestSuspendWithoutAShellContinues(t *testing.T) {
 	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		termtest.Start(t, supervised(pty, `kill -TSTP 0; echo going on`), 80, 24).WaitOutput("going on")
 	})
@@ -212,26 +209,30 @@ func TestSuspendWithNoShellGoesOn(t *testing.T) {
 // launcher is an agent that changes the terminal and, like npm's codex, leaves the work to a child.
 const launcher = `stty raw -echo; printf '\033[?1049h\033[?1000;2004h\033[>1u'; sleep 600 & echo "<$PPID><$$><$!>"; wait`
 
-func TestHoweverItEndsTheTerminalIsRestoredAndNothingLingers(t *testing.T) {
+func TestEveryEndRestoresTheTerminalAndLeavesNoProcess(t *testing.T) {
 	for name, c := range map[string]struct {
 		victim string
 		signal syscall.Signal
 		status int
 	}{
-		"kill agent": {"agent", syscall.SIGKILL, 137}, "kill host": {"host", syscall.SIGKILL, 125}, "kill client": {"client", syscall.SIGKILL, 137},
-		"terminate": {"client", syscall.SIGTERM, 143}, "hang up": {"client", syscall.SIGHUP, 129},
+		"kill agent":  {"agent", syscall.SIGKILL, 137},
+		"kill host":   {"host", syscall.SIGKILL, 125},
+		"kill client": {"client", syscall.SIGKILL, 137},
+		"terminate":   {"client", syscall.SIGTERM, 143},
+		"hang up":     {"client", syscall.SIGHUP, 129},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withAndWithoutPTY(t, func(t *testing.T, pty string) {
 				// The script outlives us, as a shell does, but restores nothing.
-				cmd := exec.Command("sh", append([]string{"-c", `sh -c 'echo "<$$>"; exec "$@"' sh "$@"; echo "status $?."; exec sleep 600`, "sh"}, supervised(pty, launcher).Args...)...)
+				cmd := exec.Command("sh", "-c", `sh -c 'echo "<$$>"; exec "$@"' sh "$@"; echo "status $?."; exec sleep 600`, "sh")
+				cmd.Args = append(cmd.Args, supervised(pty, launcher).Args...)
 				term := termtest.New(t, 80, 24)
 				before := term.Termios()
 				term.Start(cmd)
-				client, hostLink, agent, child := printedProcess(t, term), printedProcess(t, term), printedProcess(t, term), printedProcess(t, term)
-				victim := map[string]int{"client": client.PID, "host": hostLink.PID, "agent": agent.PID}[c.victim]
+				client, host, agent, child := printedPID(t, term), printedPID(t, term), printedPID(t, term), printedPID(t, term)
+				victim := map[string]int{"client": client.PID, "host": host.PID, "agent": agent.PID}[c.victim]
 				process.Signal(victim, c.signal)
-				awaitEnd(t, client, hostLink, agent, child)
+				awaitEnd(t, client, host, agent, child)
 				want := c.status
 				if pty == "never" && c.victim == "host" {
 					want = 137 // the host is the process that the script started
@@ -246,20 +247,20 @@ func TestHoweverItEndsTheTerminalIsRestoredAndNothingLingers(t *testing.T) {
 	}
 }
 
-func TestStubbornAgentIsKilledWhenTheWindowClosesOrTheHostDies(t *testing.T) {
+func TestAgentThatIgnoresSignalsIsKilledWhenTheWindowClosesOrTheHostDies(t *testing.T) {
 	withAndWithoutPTY(t, func(t *testing.T, pty string) {
 		for _, closeWindow := range []bool{true, false} {
 			term := termtest.Start(t, supervised(pty, `trap '' HUP TERM; `+launcher), 80, 24)
-			hostLink, agent, child := printedProcess(t, term), printedProcess(t, term), printedProcess(t, term)
+			host, agent, child := printedPID(t, term), printedPID(t, term), printedPID(t, term)
 			if !procs.Alive(child) {
 				t.Fatal("the child does not run")
 			}
 			if closeWindow {
 				term.HangUp()
 			} else {
-				process.Signal(hostLink.PID, syscall.SIGKILL)
+				process.Signal(host.PID, syscall.SIGKILL)
 			}
-			awaitEnd(t, hostLink, agent, child)
+			awaitEnd(t, host, agent, child)
 		}
 	})
 }

@@ -6,107 +6,116 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/sys/terminal"
 )
 
 const (
-	// signalLag is how long a sentinel waits for its own copy of a signal that it is asked about.
+	// signalLag is how long the watchdog waits for its own copy of a signal that it is asked about.
 	signalLag = 50 * time.Millisecond
-	// answerTimeout is how long it may be silent before we take it to be stopped: the group was, and
-	// only we were continued.
+	// answerTimeout bounds the host's wait for an answer. A watchdog that is silent for so long is stopped: the
+	// whole group was, and only the host was continued.
 	answerTimeout = time.Second
 )
 
-// watchdog is an idle process in the group that a direct host shares with the agent. It ends the
-// agent if the host is killed. It also tells a signal to the whole group, such as Ctrl-C, from one
-// to the host alone, which Go cannot: only the second kind is to be passed on.
+// watchdog is an idle process in the group that a direct host shares with the agent. It ends the agent if the
+// host is killed. It also shows whether a signal went to the whole group, as Ctrl-C does, or only to the host,
+// which Go cannot tell. Only the second kind must be forwarded.
 //
-// If it could not be started the helper is nil, and the host does without.
-type watchdog struct{ helper *helper }
+// If it could not be started, helper is nil and the methods do nothing.
+type watchdog struct{ helper *link.Helper }
 
 func startWatchdog() watchdog {
 	cmd := &exec.Cmd{}
 	if terminal.Is(os.Stdout) {
 		cmd.Stdout = os.Stdout
 	}
-	h, err := startHelper(cmd)
+	h, err := link.StartHelper(link.RoleWatchdog, cmd)
 	if err != nil {
 		return watchdog{}
 	}
-	h.send(message{Watch: true})
-	<-h.inbox // from here on it misses no signal
+	<-h.Inbox // After its Ready it misses no signal.
 	return watchdog{h}
 }
 
-func (s watchdog) watch(agent int) {
-	if s.helper != nil {
-		s.helper.send(message{Agent: agent})
+func (w watchdog) watch(agent int) {
+	if w.helper != nil {
+		w.helper.Send(link.AgentStarted{PID: agent})
 	}
 }
 
-func (s watchdog) forget() {
-	if s.helper != nil {
-		s.helper.send(message{Vacated: true})
+func (w watchdog) forget() {
+	if w.helper != nil {
+		w.helper.Send(link.AgentExited{})
 	}
 }
 
-func (s watchdog) alsoReceived(sig syscall.Signal) bool {
-	if s.helper == nil {
+func (w watchdog) alsoReceived(sig syscall.Signal) bool {
+	if w.helper == nil {
 		return false
 	}
-	s.helper.send(message{Ask: sig})
+	w.helper.Send(link.SignalQuery{Signal: sig})
+	received := link.SignalAnswer{Received: true}
 	select {
-	case answer := <-s.helper.inbox:
-		return answer.Got
+	case answer := <-w.helper.Inbox:
+		return answer == received
 	case <-time.After(answerTimeout):
-		_ = s.helper.process.Signal(syscall.SIGCONT)
-		return (<-s.helper.inbox).Got && sig != syscall.SIGCONT
+		_ = w.helper.Process.Signal(syscall.SIGCONT)
+		return <-w.helper.Inbox == received && sig != syscall.SIGCONT
 	}
 }
 
-func (s watchdog) stop() {
-	if s.helper != nil {
-		_ = s.helper.process.Kill()
-		_ = s.helper.wait()
-		s.helper.close()
+func (w watchdog) stop() {
+	if w.helper != nil {
+		_ = w.helper.Process.Kill()
+		_ = w.helper.Wait()
+		w.helper.Close()
 	}
 }
 
-// runWatchdog is the sentinel's life.
-func runWatchdog(hostLink *link) {
+func runWatchdog(hostConn *link.Conn) int {
 	signals := process.CatchSignals(syscall.SIGTSTP, syscall.SIGCONT)
-	restore := terminal.SaveSettings(os.Stdout) // a shell takes the terminal back and does this itself; a script does not
+	restore := terminal.SaveSettings(os.Stdout) // A shell would do this itself, but a script does not.
 	defer restore()
-	unclaimed := map[os.Signal]bool{}
-	hostLink.send(message{Watch: true})
+	received := map[os.Signal]bool{}
+	hostConn.Send(link.Ready{})
 	agent := 0
-	for m := range hostLink.inbox {
-		if m.Agent != 0 || m.Vacated {
-			agent = m.Agent
-			continue
+	for m := range hostConn.Inbox {
+		switch m := m.(type) {
+		case link.AgentStarted:
+			agent = m.PID
+		case link.AgentExited:
+			agent = 0
+		case link.SignalQuery:
+			awaitSignal(m.Signal, signals, received)
+			hostConn.Send(link.SignalAnswer{Received: received[m.Signal]})
+			delete(received, m.Signal)
 		}
-		for lag := time.After(signalLag); lag != nil && !unclaimed[m.Ask]; {
-			select {
-			case sig := <-signals:
-				unclaimed[sig] = true
-			case <-lag:
-				// On a busy machine the time can run out before the signal has been handed on.
-				for process.AwaitCaughtSignals(); len(signals) > 0; {
-					unclaimed[<-signals] = true
-				}
-				lag = nil
-			}
-		}
-		hostLink.send(message{Got: unclaimed[m.Ask]})
-		delete(unclaimed, m.Ask)
 	}
 	if agent != 0 {
-		job := process.JobUnder(agent, agent) // now, while the agent still holds its children together
+		job := process.JobUnder(agent, agent) // Now, while they are still its descendants.
 		process.EndAbandonedAgent(agent, func(sig syscall.Signal) {
 			for _, pid := range job {
 				process.Signal(pid, sig)
 			}
 		})
+	}
+	return 0
+}
+
+// awaitSignal adds caught signals to received, until want is among them or signalLag has passed.
+func awaitSignal(want os.Signal, signals <-chan os.Signal, received map[os.Signal]bool) {
+	for timeout := time.After(signalLag); !received[want]; {
+		select {
+		case sig := <-signals:
+			received[sig] = true
+		case <-timeout:
+			process.AwaitCaughtSignals() // On a busy machine, a caught signal may not be in its channel yet.
+			for len(signals) > 0 {
+				received[<-signals] = true
+			}
+			return
+		}
 	}
 }
