@@ -21,12 +21,6 @@ func All() []agent.Adapter {
 	return []agent.Adapter{claude.Adapter{}, codex.Adapter{}, gemini.Adapter{}, opencode.Adapter{}}
 }
 
-func init() {
-	for _, adapter := range All() {
-		procs.Learn(adapter.ProcessSignature())
-	}
-}
-
 func Names() []string {
 	var names []string
 	for _, adapter := range All() {

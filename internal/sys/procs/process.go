@@ -47,14 +47,15 @@ func liveEntry(id protocol.ProcessID) (entry, bool) {
 	return e, err == nil && e.ProcessID == id && !e.zombie
 }
 
-// Describe returns a process's details, except its ports. A zombie's command is only its name.
+// Describe returns a process's details, except its ports. Only Command needs the signatures. A zombie's Command is
+// only its name.
 func Describe(pid int, signatures ...ProcessSignature) (protocol.Process, error) {
 	e, err := readEntry(pid)
 	if err != nil {
 		return protocol.Process{}, fmt.Errorf("cannot describe process %d: %w", pid, err)
 	}
 	var process protocol.Process
-	readWhileStable(e, time.Now().Add(settleTimeout), func(e entry) { process = describe(e, arguments(pid), orLearned(signatures)) })
+	readWhileStable(e, time.Now().Add(settleTimeout), func(e entry) { process = describe(e, arguments(pid), signatures) })
 	return process, nil
 }
 
@@ -126,7 +127,7 @@ func CPU(pids ...int) time.Duration {
 func Ancestors(signatures ...ProcessSignature) iter.Seq2[protocol.ProcessID, bool] {
 	return func(yield func(protocol.ProcessID, bool) bool) {
 		for e, err := readEntry(os.Getppid()); err == nil; e, err = readEntry(e.parent) {
-			if !yield(e.ProcessID, isAgent(arguments(e.PID), orLearned(signatures))) {
+			if !yield(e.ProcessID, isAgent(arguments(e.PID), signatures)) {
 				return
 			}
 		}

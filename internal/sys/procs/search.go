@@ -74,7 +74,6 @@ type search struct {
 }
 
 func newSearch(scope Scope) (*search, error) {
-	scope.Signatures = orLearned(scope.Signatures)
 	s := &search{scope: scope, children: childLister(), self: os.Getpid(), deadline: time.Now().Add(settleTimeout), visited: map[int]bool{}}
 	e, err := readEntry(s.self)
 	if err != nil {

@@ -25,20 +25,6 @@ type ProcessSignature struct {
 	Before, After string
 }
 
-var learned []ProcessSignature
-
-// Learn adds a signature for the calls that pass none.
-//
-// Deprecated: pass the signatures. Delete learned and orLearned with this function.
-func Learn(s ProcessSignature) { learned = append(learned, s) }
-
-func orLearned(signatures []ProcessSignature) []ProcessSignature {
-	if len(signatures) == 0 {
-		return learned
-	}
-	return signatures
-}
-
 func programName(args []string, i int) string {
 	if i >= len(args) {
 		return ""
