@@ -24,11 +24,6 @@ func OpenLaunch(dir string) Launch { return Launch{dir} }
 
 func (l Launch) ID() string { return filepath.Base(l.Dir) }
 
-// File is the path of one of the launch's files.
-//
-// Deprecated: use a method of files.go.
-func (l Launch) File(name string) string { return filepath.Join(l.Dir, name) }
-
 // Marker returns the environment entry that the launch's processes carry.
 func (l Launch) Marker() string { return LaunchVariable + "=" + l.Dir }
 

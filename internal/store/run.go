@@ -23,11 +23,6 @@ type Run struct{ dir string }
 
 func (r Run) ID() string { return filepath.Base(r.dir) }
 
-// File is the path of one of the run's files.
-//
-// Deprecated: use a method of files.go.
-func (r Run) File(name string) string { return filepath.Join(r.dir, name) }
-
 func (r Run) Store() StateDir { return StateDir{filepath.Dir(filepath.Dir(r.dir))} }
 
 func (r Run) Launch(id string) Launch { return Launch{filepath.Join(r.Store().launchesDir(), id)} }

@@ -21,8 +21,6 @@ import (
 )
 
 const (
-	// Deprecated: use store.InboxVariable.
-	Variable   = store.InboxVariable
 	maxNote    = 2000        // bytes
 	maxEntry   = 8 * maxNote // enough even if every byte needs an escape
 	maxPerHook = 200
