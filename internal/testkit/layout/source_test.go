@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -59,4 +60,57 @@ func (f files) imports() map[string]bool {
 		}
 	}
 	return paths
+}
+
+// maxDocLines is a screenful, which leaves room for a map of a large package.
+const maxDocLines = 30
+
+func TestEveryPackageHasAShortDoc(t *testing.T) {
+	for dir, source := range packages(t) {
+		for name, file := range source {
+			if name != "doc.go" && file.Doc != nil {
+				t.Errorf("%s/%s has a package comment: move it to doc.go", dir, name)
+			}
+		}
+		opening := "Package " + path.Base(dir) + " "
+		if path.Dir(dir) == "cmd" {
+			opening = "Command " + path.Base(dir) + " "
+		}
+		switch doc := source["doc.go"]; {
+		case doc == nil || !strings.HasPrefix(doc.Doc.Text(), opening):
+			t.Errorf("%s needs a doc.go whose comment begins %q", dir, opening)
+		case len(doc.Decls) > 0 || strings.Count(doc.Doc.Text(), "\n") > maxDocLines:
+			t.Errorf("%s/doc.go should hold only the package comment, in at most %d lines", dir, maxDocLines)
+		}
+	}
+}
+
+// These never run in a process that collects orphans.
+var packagesWithoutAReaper = []string{"internal/setup/demo", "internal/setup/doctor", "internal/testkit/fakeagent", "internal/testkit/fixture", "internal/testkit/storetest"}
+
+// agentStarter makes the command for the agent, whose pid the reaper is told.
+const agentStarter = "internal/host/loop/machine.go"
+
+func TestCommandsBesideAReaperStartThroughSpawn(t *testing.T) {
+	for dir, source := range packages(t) {
+		for name, file := range source {
+			path := dir + "/" + name
+			makesCommands := uses(file, "exec", "Command", "CommandContext")
+			if makesCommands && !uses(file, "spawn", "Start", "Run") && !slices.Contains(packagesWithoutAReaper, dir) && path != agentStarter {
+				t.Errorf("%s starts a command without package spawn, so a reaper may take its exit status", path)
+			}
+		}
+	}
+}
+
+// uses reports whether a file refers to one of the names in a package.
+func uses(file *ast.File, pkg string, names ...string) bool {
+	for node := range ast.Preorder(file) {
+		if selector, ok := node.(*ast.SelectorExpr); ok && slices.Contains(names, selector.Sel.Name) {
+			if qualifier, ok := selector.X.(*ast.Ident); ok && qualifier.Name == pkg {
+				return true
+			}
+		}
+	}
+	return false
 }
