@@ -1,3 +1,3 @@
-// Package layout holds only tests. They read the source and keep its shape: which way imports
-// point, where a package is described, and which names are promised.
+// Package layout holds only tests. They read the source and check the order of imports, the package comments, a
+// few rules of style, and the promised names.
 package layout

@@ -76,7 +76,7 @@ func TestWrongImportsAreRefused(t *testing.T) {
 	}
 }
 
-// Every helper of the tests imports package testing, so a new one needs no listing here.
+// Every test helper imports package testing, so helpers need no list here.
 func TestNoTestHelperIsLinked(t *testing.T) {
 	all, seen := packages(t), map[string]bool{}
 	var follow func(chain []string)

@@ -20,7 +20,7 @@ func TestPromisedNamesStay(t *testing.T) {
 	fixture.Promised(t, "testdata/promised.txt", exported)
 }
 
-// exportedIn gives a file's exported names, with the fields and methods of its exported types.
+// exportedIn returns a file's exported names, with the fields and methods of its exported types.
 func exportedIn(dir string, file *ast.File) (names []string) {
 	add := func(parts ...string) {
 		if !slices.ContainsFunc(parts, func(part string) bool { return !ast.IsExported(part) }) {

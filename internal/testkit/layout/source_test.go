@@ -4,9 +4,11 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +54,17 @@ func packages(t *testing.T) map[string]files {
 	return found
 }
 
+// sourceFiles returns the files of all packages, by their paths.
+func sourceFiles(t *testing.T) files {
+	all := files{}
+	for dir, source := range packages(t) {
+		for name, file := range source {
+			all[dir+"/"+name] = file
+		}
+	}
+	return all
+}
+
 func (f files) imports() map[string]bool {
 	paths := map[string]bool{}
 	for _, file := range f {
@@ -85,19 +98,38 @@ func TestEveryPackageHasAShortDoc(t *testing.T) {
 	}
 }
 
-// These never run in a process that collects orphans.
-var packagesWithoutAReaper = []string{"internal/setup/demo", "internal/setup/doctor", "internal/testkit/fakeagent", "internal/testkit/fixture", "internal/testkit/storetest"}
-
-// agentStarter makes the command for the agent, whose pid the reaper is told.
-const agentStarter = "internal/host/loop/machine.go"
-
 func TestCommandsBesideAReaperStartThroughSpawn(t *testing.T) {
-	for dir, source := range packages(t) {
-		for name, file := range source {
-			path := dir + "/" + name
-			makesCommands := uses(file, "exec", "Command", "CommandContext")
-			if makesCommands && !uses(file, "spawn", "Start", "Run") && !slices.Contains(packagesWithoutAReaper, dir) && path != agentStarter {
-				t.Errorf("%s starts a command without package spawn, so a reaper may take its exit status", path)
+	const agentStarter = "internal/host/loop/machine.go" // The reaper is told the agent's pid.
+	withoutReaper := regexp.MustCompile(`^internal/(setup/demo|setup/doctor|testkit)/`)
+	for name, file := range sourceFiles(t) {
+		exempt := name == agentStarter || withoutReaper.MatchString(name)
+		if !exempt && uses(file, "exec", "Command", "CommandContext") && !uses(file, "spawn", "Start", "Run") {
+			t.Errorf("%s starts a command without package spawn, so a reaper may take its exit status", name)
+		}
+	}
+}
+
+func TestEventsAreBuiltByTheirConstructors(t *testing.T) {
+	for name, file := range sourceFiles(t) {
+		if path.Dir(name) == "internal/store/event" {
+			continue
+		}
+		for node := range ast.Preorder(file) {
+			field, ok := node.(*ast.KeyValueExpr)
+			if ok && types.ExprString(field.Key) == "Kind" && strings.HasPrefix(types.ExprString(field.Value), "protocol.") {
+				t.Errorf("%s builds a %s event by hand; use a constructor of internal/store/event", name, types.ExprString(field.Value))
+			}
+		}
+	}
+}
+
+func TestIfHeadersOnlyDeclare(t *testing.T) {
+	for name, file := range sourceFiles(t) {
+		for node := range ast.Preorder(file) {
+			if statement, ok := node.(*ast.IfStmt); ok && statement.Init != nil {
+				if assignment, ok := statement.Init.(*ast.AssignStmt); !ok || assignment.Tok != token.DEFINE {
+					t.Errorf("%s: move the statement before `%s` to a line of its own", name, types.ExprString(statement.Cond))
+				}
 			}
 		}
 	}
