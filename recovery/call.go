@@ -165,6 +165,9 @@ func (l *runLog) record(session, subagent string, events []protocol.Event) {
 // repairJournal makes sure that the guard misses no reset. An unwritable journal may have lost one,
 // and a torn last line may have been one.
 func (l *runLog) repairJournal() {
+	if !l.hasRun() {
+		return // The log is already degraded.
+	}
 	l.degradeOn(l.run.Journal().Writable())
 	torn, err := l.run.Journal().RepairTail()
 	l.degradeOn(err)

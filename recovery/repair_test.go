@@ -106,3 +106,13 @@ func TestResetThatTheJournalMissedStillExpires(t *testing.T) {
 	fixture.Must(t, os.Rename(path+".away", path))
 	s.wantDecision("deny", push)
 }
+
+func TestALaunchWithoutItsRunTouchesNoFileInTheWorktree(t *testing.T) {
+	s := newSession(t, map[string]string{"journal.jsonl": "mine"})
+	t.Chdir(s.dir)
+	fixture.Must(t, os.Remove(filepath.Join(s.launch.Dir, "run")))
+	s.wantDecision("deny", "git push")
+	if got := fixture.ReadFile(t, "journal.jsonl"); got != "mine" {
+		t.Errorf("the user's file now holds %q", got)
+	}
+}
