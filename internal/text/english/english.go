@@ -55,11 +55,12 @@ func Words(s string) []string {
 func ClosingQuestion(message string) string {
 	lines := strings.Split(strings.TrimSpace(message), "\n")
 	for i := len(lines) - 1; i >= 0; i-- {
-		line := strings.Trim(lines[i], " \t\r*_")
+		trimmed := strings.TrimSpace(lines[i])
+		line := strings.Trim(trimmed, " \t\r*_")
 		if slices.ContainsFunc(Sentences(line), isQuestion) {
 			return text.Tail(strings.Join(lines[i:], "\n"), MaxQuestion)
 		}
-		if line != "" && !strings.ContainsAny(strings.TrimSpace(lines[i])[:1], "-*0123456789") { // not a list item
+		if line != "" && !strings.ContainsAny(trimmed[:1], "-*0123456789") { // not a list item
 			break
 		}
 	}

@@ -15,3 +15,10 @@ func TestClosingQuestion(t *testing.T) {
 		}
 	}
 }
+
+func TestALineOfUnicodeSpaceIsBlank(t *testing.T) {
+	const message = "Which one?\n\u00a0\n- the first"
+	if got := ClosingQuestion(message); got != message {
+		t.Errorf("got %q, want the whole message", got)
+	}
+}
