@@ -13,8 +13,8 @@ func TestScenariosThatNeedARealAgentAreCoveredInTheFirstTier(t *testing.T) {
 	test := regexp.MustCompile(`(?m)^func (Test\w+)\(t \*testing.T\) \{(?:\n\tneedsRealAgent\(t(.*)\))?`)
 	inFirstTier, coveredBy, calls := map[string]bool{}, map[string][]string{}, 0
 	root := os.DirFS("../../..")
-	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
-		if name == ".git" {
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		if name == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}
 		if err != nil || !strings.HasSuffix(name, "_test.go") {
