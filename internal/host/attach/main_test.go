@@ -18,7 +18,7 @@ import (
 )
 
 // TestMain lets the test binary stand in for reanchor: `host`, `supervise PTY COMMAND...`, and the
-// old build of upgrade_test.go.
+// old build of attach_test.go.
 func TestMain(m *testing.M) {
 	process.GracePeriod = time.Second
 	switch args := os.Args[1:]; {

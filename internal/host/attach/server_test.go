@@ -5,7 +5,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"syscall"
@@ -13,7 +12,6 @@ import (
 	"testing/synctest"
 
 	"reanchor/internal/host/link"
-	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/testkit/fixture"
@@ -199,66 +197,5 @@ func TestMirroredStreamBlocksTheAgentOnlyWhileTheStarterIsThere(t *testing.T) {
 	s.flush()
 	if logged := fixture.ReadFile(t, s.run.OutputLog()); !strings.HasSuffix(logged, "two") {
 		t.Errorf("the log has %d bytes", len(logged))
-	}
-}
-
-func TestAttachFollowsARunOverItsSocket(t *testing.T) {
-	s := newServerTest(t)
-	s.recordLaunch()
-	wantRefusal := func(cause string) {
-		if _, err := Attach(s.run.ID()); err == nil || !strings.Contains(err.Error(), cause) {
-			t.Errorf("the error is %v, want %q", err, cause)
-		}
-	}
-	wantRefusal("is not live")
-	s.lockLaunch()
-	wantRefusal("-d or --unattended")
-
-	s.listen()
-	s.end(link.Outcome{Status: 4, Summary: []string{"the summary"}})
-	said := fixture.StderrOf(t, func() {
-		if status, err := Attach(s.run.ID()); status != 4 || err != nil {
-			t.Errorf("the status is %d: %v", status, err)
-		}
-	})
-	fixture.WantText(t, said, "the summary")
-}
-
-func TestHowAnAttachClientEnds(t *testing.T) {
-	for name, c := range map[string]struct {
-		last   func(server *link.Conn, signals chan<- os.Signal)
-		status int
-		said   string
-	}{
-		"the run ends":   {func(s *link.Conn, _ chan<- os.Signal) { s.Send(link.Outcome{Status: 9, Error: "a fault"}) }, 9, "a fault"},
-		"it is replaced": {func(s *link.Conn, _ chan<- os.Signal) { s.Send(link.Replaced{}) }, 0, "another terminal"},
-		"a hangup":       {func(_ *link.Conn, signals chan<- os.Signal) { signals <- syscall.SIGHUP }, 0, "goes on"},
-		"a lost server":  {func(s *link.Conn, _ chan<- os.Signal) { s.Close() }, process.ExitFault, "lost the link"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				out, err := os.Create(filepath.Join(t.TempDir(), "out"))
-				fixture.Must(t, err)
-				defer out.Close()
-				near, server := linkPair(t)
-				attached := &attachClient{server: near, runID: "night", in: out, out: out, starter: true, signals: make(chan os.Signal)}
-				go func() {
-					<-server.Inbox // its size
-					server.Send(link.Output("shown"))
-					synctest.Wait()
-					attached.signals <- syscall.SIGCONT
-					attached.signals <- syscall.SIGINT
-					wantMessage(t, server, syscall.SIGINT)
-					c.last(server, attached.signals)
-				}()
-				var status int
-				said := fixture.StderrOf(t, func() { status, _ = attached.show() })
-				if status != c.status {
-					t.Errorf("the status is %d, want %d", status, c.status)
-				}
-				fixture.WantText(t, said, c.said)
-				fixture.WantText(t, fixture.ReadFile(t, out.Name()), "shown")
-			})
-		})
 	}
 }
