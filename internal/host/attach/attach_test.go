@@ -71,7 +71,8 @@ func TestServerConfig(t *testing.T) {
 		got, fds := c.options.serverConfig(given, c.options.wantsScreen(given), keys)
 		fds.Close()
 		p := got.Host.Plan
-		if got.Host.Piped == c.screen || got.LogOutput != c.lines || slices.Contains(p.Env, "TERM=dumb") == c.screen || p.Args[0] != "caf\xe9" {
+		termIsSet := !slices.Contains(p.Env, "TERM=dumb")
+		if got.Host.Piped == c.screen || got.LogOutput != c.lines || termIsSet != c.screen || p.Args[0] != "caf\xe9" {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

@@ -34,13 +34,14 @@ func superviseDirectly(p host.Plan) (status int, err error) {
 	status, err = loop.Run(p, agentIO, events)
 	tee.Flush()
 	restoreOutput()
-	// With the output piped, a pager may have changed the settings and still need them.
+	// The input is restored only for a killed agent, because a pager after us may have changed it and still need that.
 	if status == process.ExitSignalBase+int(syscall.SIGKILL) {
 		restoreInput()
 	}
 	return status, err
 }
 
+// directIO is the loop.AgentIO of a host without a PTY.
 type directIO struct {
 	watchdog watchdog
 	tee      *screen.Tee
@@ -79,12 +80,12 @@ func (d directIO) Connect(agent *exec.Cmd) {
 	}
 }
 
-func (d directIO) Started(agent int) { d.watchdog.watch(agent) }
+func (d directIO) Started(agent int) { d.watchdog.send(link.AgentStarted{PID: agent}) }
 
 func (d directIO) TakeForeground() { d.running.Store(nil) }
 
 func (d directIO) ResetTerminal() {
-	d.watchdog.forget()
+	d.watchdog.send(link.AgentExited{})
 	d.tee.Flush()
 	d.restore()
 }
@@ -137,15 +138,9 @@ func startWatchdog() watchdog {
 	return watchdog{h}
 }
 
-func (w watchdog) watch(agent int) {
+func (w watchdog) send(m link.Message) {
 	if w.helper != nil {
-		w.helper.Send(link.AgentStarted{PID: agent})
-	}
-}
-
-func (w watchdog) forget() {
-	if w.helper != nil {
-		w.helper.Send(link.AgentExited{})
+		w.helper.Send(m)
 	}
 }
 

@@ -39,7 +39,12 @@ type clientConn struct {
 	behind   bool // it misses output until its outbox is empty
 }
 
-// show passes on the agent's output. If that is mirrored, the starter already has it.
+func (c *clientConn) wantsOutput(mirrored bool) bool {
+	alreadyHasIt := mirrored && c.starter
+	return !c.noOutput && !c.behind && !alreadyHasIt
+}
+
+// show passes on the agent's output. mirrored is set if it also goes to a redirected stream of the starter.
 func (h *outputHub) show(output []byte, mirrored bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -48,7 +53,7 @@ func (h *outputHub) show(output []byte, mirrored bool) {
 		h.log.write(output)
 	}
 	c := h.client
-	watched := c != nil && !c.noOutput && !c.behind && (!mirrored || !c.starter)
+	watched := c != nil && c.wantsOutput(mirrored)
 	if watched && c.full() {
 		c.behind, watched = true, false
 	}

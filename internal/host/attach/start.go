@@ -131,11 +131,11 @@ func (o Options) startDetachable(p host.Plan) (int, error) {
 	process.ReapAsInit()
 	server.Send(serverConfig)
 
-	stay := client.show
+	follow := client.show
 	if o.Detach {
-		stay = client.waitForStart
+		follow = client.waitForStart
 	}
-	status, ended := stay()
+	status, ended := follow()
 	server.Close()
 	if !ended && process.IsInit() {
 		return waitAsInit(server, client.signals), nil

@@ -23,7 +23,6 @@ import (
 )
 
 const (
-	// timeout is how long each target may take.
 	timeout = 10 * time.Second
 	// maxText is the longest message that chat services accept.
 	maxText = 2000

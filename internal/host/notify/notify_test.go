@@ -46,9 +46,10 @@ func TestEveryTargetGetsTheMaskedEvent(t *testing.T) {
 	for _, body := range [][]byte{piped, <-posted} {
 		var got Event
 		fixture.Must(t, json.Unmarshal(body, &got))
-		if got.Kind != GaveUp || got.Time.IsZero() || !strings.HasPrefix(got.Text, "$(touch run) ") || strings.Contains(got.Text, token) || strings.Contains(got.Text, "\x1b") {
+		if got.Kind != GaveUp || got.Time.IsZero() || !strings.HasPrefix(got.Text, "$(touch run) ") {
 			t.Errorf("got %s", body)
 		}
+		fixture.WantText(t, got.Text, "!"+token, "!\x1b")
 	}
 	fixture.Must(t, Send(t.Context(), []string{"true"}, Event{Dir: filepath.Join(dir, "gone")}))
 }
@@ -71,7 +72,8 @@ func TestFailuresAreNamedWithoutTheirSecrets(t *testing.T) {
 		server.URL + "/secret/%zz":                  "malformed",
 		"echo " + server.URL + "/secret/x ; exit 3": "exit 3: " + server.URL,
 	} {
-		if err := Send(t.Context(), []string{target}, Event{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		err := Send(t.Context(), []string{target}, Event{})
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v, want %q", target, err, want)
 		}
 	}

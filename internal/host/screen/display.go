@@ -147,8 +147,7 @@ func (d *display) unwrap(rows []string) string {
 	return strings.TrimRight(text.String(), "\n")
 }
 
-// asciiStrings drops non-ASCII bytes from OSC strings such as titles, because the emulator takes 0x9c for their
-// end.
+// asciiStrings drops non-ASCII bytes from titles and other strings, which the emulator would end at 0x9c.
 func (d *display) asciiStrings(output []byte) []byte {
 	kept := make([]byte, 0, len(output))
 	for _, b := range output {

@@ -37,7 +37,6 @@ type Reader struct {
 	revisitUntil   time.Time
 }
 
-// NewReader starts on an empty screen.
 func NewReader(p *profile.Profile, cols, rows int) *Reader {
 	r := &Reader{profile: p}
 	r.display = newDisplay(cols, rows, r.readFrame)
@@ -107,7 +106,8 @@ func (r *Reader) InDialog() bool { return r.dialog }
 // Idle reports whether the screen shows a prompt that accepts a paste, and no activity.
 func (r *Reader) Idle() bool {
 	patterns := r.profile.Brief
-	return r.display.bracketedPaste && !r.dialog && !patterns.Busy.Matches(r.text) && patterns.Idle.Matches(r.display.prompt())
+	occupied := r.dialog || patterns.Busy.Matches(r.text)
+	return r.display.bracketedPaste && !occupied && patterns.Idle.Matches(r.display.prompt())
 }
 
 func (r *Reader) Close() { r.display.close() }

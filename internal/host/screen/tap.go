@@ -30,8 +30,7 @@ type tapEvent struct {
 	exited chan struct{}
 }
 
-// Tap is a terminal.Tap that queues events for a watcher, so that the relay never waits for the emulator. A nil
-// Tap does nothing.
+// Tap queues a terminal's events for a watcher, so that the relay never waits for it. A nil Tap does nothing.
 type Tap struct {
 	// changed holds a value while the watcher has something to read.
 	changed chan struct{}
@@ -50,7 +49,6 @@ type Tap struct {
 	keyboard sync.Mutex
 }
 
-// typing is what the person has done at the keyboard.
 type typing struct {
 	draft     Draft
 	lastKey   time.Time

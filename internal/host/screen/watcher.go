@@ -167,7 +167,7 @@ func (w *watcher) recordCompaction() {
 	w.log.Record(event.Reset(protocol.Compaction))
 }
 
-// canType reports whether a paste would land in an empty prompt. Anything that alters this signals changed.
+// canType reports whether a paste would land in an empty prompt. Any event that affects this wakes the watcher.
 func (w *watcher) canType() bool {
 	draft := w.typed().draft
 	return w.untilQuiet() <= 0 && w.reader.Idle() && draft.Empty()

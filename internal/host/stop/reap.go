@@ -22,7 +22,6 @@ import (
 // killTimeout bounds the wait for a process that survives SIGKILL, or forks as fast as it is killed.
 const killTimeout = 5 * time.Second
 
-// Reaped is the result of Reap.
 type Reaped struct {
 	Ended []protocol.Process
 	// Spared processes may serve the person or another run. Stuck ones could not be ended.
@@ -52,7 +51,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 		targets, r.Spared = newOwnership(run, s, activity.Processes).partition(activity.Processes)
 		r.Stuck, r.Services = targets, activity.Services
 
-		signals, deadline := []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT}, graceEnd // A stopped process cannot end.
+		signals, deadline := []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT}, graceEnd // A stopped process needs SIGCONT.
 		if time.Now().After(graceEnd) {
 			signals, deadline = []syscall.Signal{syscall.SIGKILL}, graceEnd.Add(killTimeout)
 		}

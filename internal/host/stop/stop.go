@@ -20,7 +20,6 @@ const (
 	progressDelay = 2 * time.Second
 )
 
-// Outcome is the result of Stop.
 type Outcome int
 
 const (

@@ -117,7 +117,8 @@ func TestStopKillsAHostThatDoesNotEnd(t *testing.T) {
 	fixture.Must(t, err)
 	current, err := run.Await()
 	fixture.Must(t, err)
-	if outcome != Killed || procs.Alive(host) || procs.Alive(agent) || current.Exit == nil || current.Supervision.Ending.Reason != protocol.Stopped {
+	recorded := current.Exit != nil && current.Supervision.Ending.Reason == protocol.Stopped
+	if outcome != Killed || procs.Alive(host) || procs.Alive(agent) || !recorded {
 		t.Errorf("outcome %d, %+v", outcome, current)
 	}
 }

@@ -144,7 +144,7 @@ func (m *modes) control(body []byte, final byte) {
 			first, body = parameter(body)
 			m.setPrivate(first, final == 'h')
 		}
-	case prefix == '>' && (final == 'm' || final == 'n') && (first == 4 || len(body) == 0):
+	case prefix == '>' && (final == 'm' || final == 'n') && (first == 4 || len(body) == 0): // modifyOtherKeys
 		m.otherKeys = second
 	case final == 'u' && m.alternate != 0:
 		m.alternateKeyboard.apply(prefix, first, second)

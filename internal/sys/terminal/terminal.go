@@ -104,7 +104,6 @@ func control(f *os.File, do func(fd int) error) error {
 // This is the size of a PTY that has no window.
 const defaultCols, defaultRows = 80, 24
 
-// Size is the size of a window.
 type Size = unix.Winsize
 
 // SizeOf returns the size of the last of files that is a terminal.
@@ -126,7 +125,7 @@ func setSize(f *os.File, size Size) {
 	_ = control(f, func(fd int) error { return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &size) })
 }
 
-// OpenPTY opens a PTY. Deadlines and Close interrupt calls on its master.
+// OpenPTY opens a PTY whose master supports deadlines, and is interrupted by Close.
 func OpenPTY() (master, tty *os.File, err error) {
 	blocking, tty, err := pty.Open()
 	if err != nil {
@@ -223,7 +222,6 @@ type Rescue struct {
 	Settings *unix.Termios
 }
 
-// Apply restores the terminal f.
 func (r Rescue) Apply(f *os.File) {
 	// If the shell has already applied its own settings, those must stay.
 	if now, err := Settings(f); err == nil && r.Settings != nil && now == raw(*r.Settings) {
