@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"runtime"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
-	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -48,7 +45,7 @@ func Attach(name string) (status int, err error) {
 	}
 	server, err := link.Dial(launch)
 	if other, ok := errors.AsType[link.OtherBuildError](err); ok {
-		status, err = attachWithBuild(other, id)
+		status, err = other.Run("attach", id)
 		if err != nil {
 			return 0, fmt.Errorf("cannot reach run %s: %w, and %w; attach with that version, or try `reanchor log -f %[1]s`", id, other, err)
 		}
@@ -81,41 +78,6 @@ func Attach(name string) (status int, err error) {
 	defer signal.Stop(c.signals)
 	status, _ = c.show()
 	return status, nil
-}
-
-// attachWithBuild runs `attach` of the build that started the run. It runs as a child in our job,
-// and not in our place, because Attach must return to its caller.
-func attachWithBuild(build link.OtherBuildError, runID string) (status int, err error) {
-	cmd, cleanUp, err := build.Command("attach", runID)
-	if err != nil {
-		return 0, err
-	}
-	defer cleanUp()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	runtime.LockOSThread() // The child gets SIGHUP when the thread that started it ends.
-	defer runtime.UnlockOSThread()
-	signals := process.CatchSignals()
-	defer close(signals)
-	defer signal.Stop(signals)
-	wait, err := spawn.Start(cmd)
-	if err != nil {
-		return 0, err
-	}
-	var forwarded atomic.Bool
-	go func() {
-		for sig := range signals {
-			forwarded.Store(true)
-			_ = cmd.Process.Signal(sig)
-		}
-	}()
-	exit, failed := errors.AsType[*exec.ExitError](wait())
-	switch {
-	case failed && exit.Exited():
-		return exit.ExitCode(), nil
-	case failed && !forwarded.Load():
-		return process.ExitSignalBase + int(exit.Sys().(syscall.WaitStatus).Signal()), nil
-	}
-	return 0, nil // Ctrl-C reaches the child twice, and our copy may kill it while it exits.
 }
 
 type attachClient struct {

@@ -7,11 +7,17 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"syscall"
 	"time"
 
+	"reanchor/internal/host/process"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/self"
+	"reanchor/internal/sys/spawn"
 )
 
 const (
@@ -107,29 +113,56 @@ type OtherBuildError struct{ pid int }
 
 func (OtherBuildError) Error() string { return "another version of reanchor started it" }
 
-// Command returns a command that runs the server's executable, which is usually the run's kept copy.
-// The caller calls cleanUp when the command has ended.
-func (e OtherBuildError) Command(args ...string) (cmd *exec.Cmd, cleanUp func(), err error) {
+// Run runs the server's executable, which is usually the run's kept copy, and returns its exit status.
+func (e OtherBuildError) Run(args ...string) (status int, err error) {
 	path, content := executableOf(e.pid)
 	running, err := os.Stat(content)
 	if err != nil || self.IsThisBuild(content) {
-		return nil, nil, errors.New("its executable cannot be found")
+		return 0, errors.New("its executable cannot be found")
 	}
-	cleanUp = func() {}
 	// A deleted or replaced executable is run from a copy, because it starts its helpers by its own path.
 	if named, err := os.Stat(path); err != nil || !os.SameFile(named, running) {
 		dir, err := os.MkdirTemp("", "reanchor-build-")
 		if err != nil {
-			return nil, nil, err
+			return 0, err
 		}
-		path, cleanUp = filepath.Join(dir, "reanchor"), func() { _ = os.RemoveAll(dir) }
+		defer os.RemoveAll(dir)
+		path = filepath.Join(dir, "reanchor")
 		data, err := os.ReadFile(content)
 		if err := errors.Join(err, os.WriteFile(path, data, 0o700)); err != nil {
-			cleanUp()
-			return nil, nil, err
+			return 0, err
 		}
 	}
-	cmd = exec.Command(path, args...)
+	return runInOurJob(exec.Command(path, args...))
+}
+
+// runInOurJob runs cmd on our streams, and forwards our signals to it. It does not replace this
+// process, because supervisor.Attach must return to its caller.
+func runInOurJob(cmd *exec.Cmd) (status int, err error) {
 	cmd.SysProcAttr = hangUpWithParent()
-	return cmd, cleanUp, nil
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	runtime.LockOSThread() // The child gets SIGHUP when the thread that started it ends.
+	defer runtime.UnlockOSThread()
+	signals := process.CatchSignals()
+	defer close(signals)
+	defer signal.Stop(signals)
+	wait, err := spawn.Start(cmd)
+	if err != nil {
+		return 0, err
+	}
+	var forwarded atomic.Bool
+	go func() {
+		for sig := range signals {
+			forwarded.Store(true)
+			_ = cmd.Process.Signal(sig)
+		}
+	}()
+	exit, failed := errors.AsType[*exec.ExitError](wait())
+	switch {
+	case failed && exit.Exited():
+		return exit.ExitCode(), nil
+	case failed && !forwarded.Load():
+		return process.ExitSignalBase + int(exit.Sys().(syscall.WaitStatus).Signal()), nil
+	}
+	return 0, nil // Ctrl-C reaches the child twice, and our copy may kill it while it exits.
 }
