@@ -20,6 +20,9 @@ func Of(kind protocol.Kind) Event { return Event{Kind: kind} }
 
 func List(events ...Event) []Event { return events }
 
+// Damaged stands for a line of the journal that cannot be parsed. It is never stored.
+func Damaged() Event { return Event{Version: protocol.Version, Kind: protocol.Damaged} }
+
 // The launch and its processes.
 
 func Launched(launch *protocol.Launch) Event { return Event{Kind: protocol.Launched, Launch: launch} }

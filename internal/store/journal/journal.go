@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"reanchor/internal/store/event"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -158,11 +159,11 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 		if !bytes.Contains(line, mark) {
 			return nil
 		}
-		var event protocol.Event
-		if err := json.Unmarshal(line, &event); err == nil && event.Kind != "" {
-			visit(event)
+		var e protocol.Event
+		if err := json.Unmarshal(line, &e); err == nil && e.Kind != "" {
+			visit(e)
 		} else if len(bytes.TrimSpace(line)) > 0 {
-			visit(protocol.Event{Version: protocol.Version, Kind: protocol.Damaged})
+			visit(event.Damaged())
 		}
 		return nil
 	})

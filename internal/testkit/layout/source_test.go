@@ -115,9 +115,9 @@ func TestEventsAreBuiltByTheirConstructors(t *testing.T) {
 			continue
 		}
 		for node := range ast.Preorder(file) {
-			field, ok := node.(*ast.KeyValueExpr)
-			if ok && types.ExprString(field.Key) == "Kind" && strings.HasPrefix(types.ExprString(field.Value), "protocol.") {
-				t.Errorf("%s builds a %s event by hand; use a constructor of internal/store/event", name, types.ExprString(field.Value))
+			literal, ok := node.(*ast.CompositeLit)
+			if ok && len(literal.Elts) > 0 && literal.Type != nil && types.ExprString(literal.Type) == "protocol.Event" {
+				t.Errorf("%s builds an event by hand; use a constructor of internal/store/event", name)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// Page is the README or a page under docs.
+// Page is one Markdown file of the manual.
 type Page struct {
 	Path string // from Root
 	// prose is the text outside the code blocks.
@@ -24,12 +24,12 @@ type Page struct {
 
 type block struct{ language, text string }
 
-// Pages reads the README and the docs.
+// Pages reads the README, CONTRIBUTING.md and the docs.
 func Pages(t *testing.T) (pages []Page) {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(Root, "docs", "*.md"))
 	fixture.Must(t, err)
-	for _, path := range append(paths, filepath.Join(Root, "README.md")) {
+	for _, path := range append(paths, filepath.Join(Root, "README.md"), filepath.Join(Root, "CONTRIBUTING.md")) {
 		content, err := textfile.Read(path, maxPage)
 		fixture.Must(t, err)
 		pages = append(pages, parsePage(strings.TrimPrefix(path, Root+"/"), content))
