@@ -14,7 +14,7 @@ import (
 )
 
 func TestGeminiHeadless(t *testing.T) {
-	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestCapturedSessions", "TestWhatGeminiWritesReachesTheRealHome")
+	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestCapturedSessions", "TestWrittenFilesMoveToTheRealHome")
 	w := agentWorkspace(t, gemini)
 	origin := w.newRemote()
 	w.write("~/.gemini/extensions/mine/gemini-extension.json", `{"name":"mine","version":"1.0.0"}`)

@@ -31,7 +31,7 @@ const opencodeMCPServer = `require("readline").createInterface({ input: process.
 })`
 
 func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
-	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAttachAddsOnePluginToTheUsers", "TestEvents", "TestTheLongestServerOwnsATool")
+	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAttachAddsOnePluginToTheUsers", "TestEvents", "TestMCPNameUsesTheLongestServerName")
 	w := agentWorkspace(t, opencode)
 	w.write("../mine.js", opencodeUserPlugin)
 	w.write("../hub.js", opencodeMCPServer)
@@ -131,7 +131,7 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 }
 
 func TestOpenCodeScreen(t *testing.T) {
-	needsRealAgent(t, "TestContractOnTheScreen", "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp", "TestEvents", "TestThePluginPromptsAResumedScreen")
+	needsRealAgent(t, "TestContractOnTheScreen", "TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp", "TestEvents", "TestThePluginSubmitsThePromptOfAResumedSession")
 	w := agentWorkspace(t, opencode)
 	w.setEnv(opencodePlanner)
 	w.model.Play(sh("echo x >> app.txt"), say("EARLY"), sh("touch mended"), say("ROUND-ONE"),
