@@ -87,7 +87,7 @@ func resetSentence(reason protocol.Reason) string {
 // renderReview returns a reviewer's brief. It has its own list of sections, so that the author's notes stay
 // out.
 func (f Facts) renderReview(budget int) string {
-	tasks := mapToStrings(f.Passed, func(t state.Task) string { return "- " + t.Text })
+	tasks := text.Map(f.Passed, func(t state.Task) string { return "- " + t.Text })
 	objective := section("Objective",
 		share{quote("The author's goal, in the user's words:", strings.Join(f.Goals, "\n\n")), 8},
 		share{messageList("Pinned by the user:", pinMessages(f.Pins)), 4},

@@ -28,8 +28,8 @@ type CompletionPass struct {
 
 func (p CompletionPass) Text() string {
 	head := "[reanchor] Completion pass: not done yet. " + strings.Join(p.Causes, " ") + "\n"
-	files := mapToStrings(p.Result.Touched(), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })
-	errors := listOf("Errors:", mapToStrings(p.Result.Errors(), check.Finding.String))
+	files := text.Map(p.Result.Touched(), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })
+	errors := listOf("Errors:", text.Map(p.Result.Errors(), check.Finding.String))
 	if p.Short {
 		head += "Little context is left, so only review the diff of these files, mend the errors, run the check, " +
 			"and give your whole final answer again with what you skipped.\n"
@@ -49,7 +49,7 @@ func (p CompletionPass) Text() string {
 		{quote("Check to run:", p.Next), 4},
 		{listOf("For the high-risk files, also run:", p.Result.WiderChecks), 2},
 		{listOf("Reopen:", p.Result.Reopen), 2},
-		{listOf("Notes:", mapToStrings(notes, check.Finding.String)), 2},
+		{listOf("Notes:", text.Map(notes, check.Finding.String)), 2},
 		{listOf("Could not be checked:", p.Result.Problems), 2},
 	}}.render(passBudget-len(head))
 }
@@ -66,7 +66,7 @@ func (p CompletionPass) Handoff(s *state.State, tree state.Tree) string {
 		}
 		return strings.Join(items, ", ")
 	}
-	files := mapToStrings(p.Result.Touched(), func(f check.File) string { return f.Path })
+	files := text.Map(p.Result.Touched(), func(f check.File) string { return f.Path })
 	var passed []string
 	for _, command := range s.Checks {
 		if command.Passed() && command.Digest == tree.Digest {

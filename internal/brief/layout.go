@@ -74,7 +74,7 @@ func (l list) render(budget int) string {
 		return ""
 	}
 	const missing = "[… %d more not shown]"
-	shown := mapToStrings(l.entries, func(e entry) string { return e.text })
+	shown := text.Map(l.entries, func(e entry) string { return e.text })
 	all := strings.Join(shown, "\n")
 	whole := fence(l.label, all)
 	if len(whole) <= budget {
@@ -213,13 +213,6 @@ type capped struct {
 }
 
 func (c capped) render(budget int) string { return c.part.render(min(budget, c.limit)) }
-
-func mapToStrings[T any](items []T, describe func(T) string) (described []string) {
-	for _, item := range items {
-		described = append(described, describe(item))
-	}
-	return described
-}
 
 func prefixed(prefix, s string) string {
 	if s == "" {

@@ -33,7 +33,7 @@ func objectiveSection(f Facts) part {
 	}
 
 	current, earlier, label := splitMessages(f.Messages, len(f.Goals) > 0 || f.Task.Key != "")
-	passedTasks := mapToStrings(f.Passed, state.Task.Title)
+	passedTasks := text.Map(f.Passed, state.Task.Title)
 	slices.Reverse(passedTasks)
 	return section("Objective", append(shares,
 		share{quote(label, joinMessages(current)), 8},
@@ -123,7 +123,7 @@ func strictRules(messages []state.Message) (found []string) {
 }
 
 func joinMessages(messages []state.Message) string {
-	return strings.Join(mapToStrings(messages, messageText), "\n\n")
+	return strings.Join(text.Map(messages, messageText), "\n\n")
 }
 
 func messageText(message state.Message) string {

@@ -56,7 +56,7 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	if unshown > 0 && withHunks {
 		rest = literal("No hunks here for " + text.Count(unshown, "file") + "; use `" + diff + " -- PATH`.")
 	}
-	commits := mapToStrings(r.Commits, func(c git.Commit) string { return shortHash(c.Hash) + " " + c.Subject })
+	commits := text.Map(r.Commits, func(c git.Commit) string { return shortHash(c.Hash) + " " + c.Subject })
 	return group{shares: []share{
 		{listOf(label, positionLines(r)), 20},
 		{clean, neverCut},

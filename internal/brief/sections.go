@@ -27,8 +27,8 @@ func approvalsSection(a Approvals) part {
 	if a.Expired && a.ObjectiveWantsCommits {
 		commits = "The objective asks for commits, so you may commit."
 	}
-	named := func(steps []protocol.Step) []string { return mapToStrings(steps, protocol.Step.String) }
-	done := mapToStrings(a.CarriedOut, func(c state.Command) string { return exitText(c.Exit) + ": " + shortCommand(c.Text) })
+	named := func(steps []protocol.Step) []string { return text.Map(steps, protocol.Step.String) }
+	done := text.Map(a.CarriedOut, func(c state.Command) string { return exitText(c.Exit) + ": " + shortCommand(c.Text) })
 	slices.Reverse(done)
 	return section("Approvals",
 		share{expired, neverCut},
@@ -38,7 +38,7 @@ func approvalsSection(a Approvals) part {
 		share{listOf("Revoked:", named(a.Revoked)), 4},
 		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", done), 4},
 		share{listOf("Approved since the reset:", named(a.Granted)), 2},
-		share{listOf("Held, and waiting for the user:", mapToStrings(a.Waiting, state.HeldStep.String)), 2},
+		share{listOf("Held, and waiting for the user:", text.Map(a.Waiting, state.HeldStep.String)), 2},
 	)
 }
 
@@ -51,18 +51,18 @@ func processesSection(f Facts) part {
 	if f.Run != "" && len(f.Processes) == 0 && f.ProcessProblem == "" {
 		nothing = "No process of yours is running."
 	}
-	subagents := mapToStrings(f.Subagents, func(s state.Subagent) string {
+	subagents := text.Map(f.Subagents, func(s state.Subagent) string {
 		return s.ID + prefixed(" ", s.Type) + ", " + runningFor(s.Started, f.Time) + ": " + shortCommand(cmp.Or(s.Task, "task unknown"))
 	})
 	return section("Live processes",
 		share{quote("The processes could not be listed:", f.ProcessProblem), 4},
 		share{nothing, neverCut},
 		share{listOf("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
-		share{listOf("Cut off, outcome unknown; check before you repeat one:", mapToStrings(f.CutOff, commandLine)), 3},
+		share{listOf("Cut off, outcome unknown; check before you repeat one:", text.Map(f.CutOff, commandLine)), 3},
 		share{listOf("Subagents still at work:", subagents), 3},
 		share{listOf("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
-		share{listOf("Ended since the last brief:", slices.Concat(mapToStrings(f.Finished, finishedLine), mapToStrings(f.Ended, endedLine))), 3},
-		share{listOf("Commands with no result yet:", mapToStrings(f.Running, commandLine)), 2},
+		share{listOf("Ended since the last brief:", slices.Concat(text.Map(f.Finished, finishedLine), text.Map(f.Ended, endedLine))), 3},
+		share{listOf("Commands with no result yet:", text.Map(f.Running, commandLine)), 2},
 	)
 }
 
@@ -82,7 +82,7 @@ func ActivityLines(a probe.Activity, now time.Time) (lines []string) {
 func ProcessLine(p protocol.Process, now time.Time) string {
 	line := "pid " + strconv.Itoa(p.PID)
 	if len(p.Ports) > 0 {
-		line += ", listening on port " + strings.Join(mapToStrings(p.Ports, strconv.Itoa), ", ")
+		line += ", listening on port " + strings.Join(text.Map(p.Ports, strconv.Itoa), ", ")
 	}
 	details := slices.DeleteFunc([]string{runningFor(p.Started, now), prefixed("in ", p.Dir), prefixed("terminal ", p.Terminal)},
 		func(detail string) bool { return detail == "" })
@@ -117,7 +117,7 @@ func exitText(exit *int) string {
 }
 
 func errorsSection(f Facts) part {
-	shares := []share{{listOf("Checks, against the files as they are now:", mapToStrings(f.Checks, checkLine)), 2}}
+	shares := []share{{listOf("Checks, against the files as they are now:", text.Map(f.Checks, checkLine)), 2}}
 	for _, failure := range slices.Backward(f.Failures) {
 		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), exitText(failure.Exit))
 		shares = append(shares, share{quote(label, "$ "+shortCommand(failure.Text)+"\n"+failure.Output), 3})
@@ -150,7 +150,7 @@ func reopenSection(f Facts) part {
 			documents = append(documents, line)
 		}
 	}
-	plans := mapToStrings(f.Planning, func(d planning.Document) string { return d.Path + prefixed(", next open task: ", d.NextTask) })
+	plans := text.Map(f.Planning, func(d planning.Document) string { return d.Path + prefixed(", next open task: ", d.NextTask) })
 	return section("Reopen",
 		share{listOf("Skills in use:", skills), 1},
 		share{listOf("Planning documents:", plans), 1},
@@ -159,7 +159,7 @@ func reopenSection(f Facts) part {
 
 func decisionsSection(f Facts) part {
 	noted := func(label string, sorts ...string) list {
-		lines := mapToStrings(f.OfType(sorts...), noteLine)
+		lines := text.Map(f.OfType(sorts...), noteLine)
 		slices.Reverse(lines)
 		return listOf(label, lines)
 	}
@@ -206,7 +206,7 @@ func todoList(items []state.Item) list {
 const maxMemory = 1200
 
 func memorySection(m Memory) part {
-	facts := mapToStrings(m.Remembered, func(f memory.Fact) string { return "- " + f.Text + " (" + f.Cite.String() + ")" })
+	facts := text.Map(m.Remembered, func(f memory.Fact) string { return "- " + f.Text + " (" + f.Cite.String() + ")" })
 	const label = "Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:"
 	return capped{section("Memory",
 		share{listOf(label, facts), 4},

@@ -99,3 +99,11 @@ func Digest(s string) string {
 func ContainsAny(s string, substrings ...string) bool {
 	return slices.ContainsFunc(substrings, func(sub string) bool { return strings.Contains(s, sub) })
 }
+
+// Map returns a string for each item, or nil if there are none.
+func Map[T any](items []T, describe func(T) string) (described []string) {
+	for _, item := range items {
+		described = append(described, describe(item))
+	}
+	return described
+}
