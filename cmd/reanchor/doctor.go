@@ -92,7 +92,7 @@ func doctorTrialCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := interruptContext(cmd)
 			defer stop()
-			return doctor.Rehearse(ctx, args[0], cmd.OutOrStdout())
+			return doctor.TrialMain(ctx, args[0], cmd.OutOrStdout())
 		},
 	}
 }

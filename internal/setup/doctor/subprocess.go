@@ -87,8 +87,8 @@ func (o trialOptions) runInSubprocess(
 	return began, err
 }
 
-// Rehearse runs a trial with JSON-encoded options, and writes each finding as a line of JSON.
-func Rehearse(ctx context.Context, encoded string, out io.Writer) error {
+// TrialMain runs a trial with JSON-encoded options, and writes each finding as a line of JSON.
+func TrialMain(ctx context.Context, encoded string, out io.Writer) error {
 	var o trialOptions
 	if err := json.Unmarshal([]byte(encoded), &o); err != nil {
 		return fmt.Errorf("only `reanchor doctor` runs this: %w", err)
