@@ -85,7 +85,7 @@ func runDoctor(cmd *cobra.Command, options doctor.Options, asJSON bool) error {
 
 func doctorTrialCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    doctor.RehearseCommand + " ORDER",
+		Use:    doctor.TrialCommand + " ORDER",
 		Short:  "Try one agent for the doctor",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),

@@ -22,8 +22,8 @@ const (
 	networkCheck check = "network"
 	trialCheck   check = "rehearsal"
 
-	// RehearseCommand is the hidden subcommand that calls Rehearse.
-	RehearseCommand = "rehearse"
+	// TrialCommand is the hidden subcommand that calls Rehearse.
+	TrialCommand = "rehearse"
 	// cleanupTime is how long an interrupted trial gets to clean up.
 	cleanupTime = 20 * time.Second
 )
@@ -58,7 +58,7 @@ func (o trialOptions) runInSubprocess(
 ) (began bool, err error) {
 	encoded, _ := json.Marshal(o) // strings and numbers always encode
 	var stderr tailBuffer
-	cmd := exec.CommandContext(ctx, o.Self, RehearseCommand, string(encoded))
+	cmd := exec.CommandContext(ctx, o.Self, TrialCommand, string(encoded))
 	cmd.Env, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), "PATH="+path), &stderr, cleanupTime
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	stdout, err := cmd.StdoutPipe()
