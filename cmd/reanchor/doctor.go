@@ -67,7 +67,7 @@ func runDoctor(cmd *cobra.Command, options doctor.Options, asJSON bool) error {
 	}
 	ctx, stop := interruptContext(cmd)
 	defer stop()
-	report := doctor.Examine(ctx, options, printer.Show)
+	report := doctor.Run(ctx, options, printer.Show)
 	printer.Conclude(report)
 	if asJSON {
 		if err := printJSON(cmd.OutOrStdout(), report); err != nil {

@@ -29,8 +29,8 @@ type Options struct {
 	Limit time.Duration
 }
 
-// Examine runs every check, and calls show with each finding as it is made.
-func Examine(ctx context.Context, o Options, show func(Finding)) Report {
+// Run runs every check, and calls show with each finding as it is made.
+func Run(ctx context.Context, o Options, show func(Finding)) Report {
 	report := Report{OK: true, Checks: []Finding{}}
 	emit := func(f Finding) {
 		if ctx.Err() != nil {
