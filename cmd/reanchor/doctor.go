@@ -61,7 +61,7 @@ func runDoctor(cmd *cobra.Command, options doctor.Options, asJSON bool) error {
 	if asJSON {
 		progress = os.Stderr
 	}
-	printer := doctor.Printer{Out: progress, Live: color.Capable(progress), Brush: color.For(progress)}
+	printer := doctor.Printer{Out: progress, Live: color.Capable(progress), Color: color.For(progress)}
 	if asJSON && !printer.Live {
 		printer.Out = io.Discard
 	}

@@ -142,7 +142,7 @@ type Printer struct {
 	Out io.Writer
 	// Live is set for a terminal, where the running step is shown too.
 	Live  bool
-	Brush color.Painter
+	Color color.Painter
 
 	heading string
 	failed  int
@@ -160,7 +160,7 @@ func (p *Printer) Show(f Finding) {
 		status = "FAILED"
 	}
 	style := map[Status]color.Style{OK: color.Good, Warning: color.Pending, Failed: color.Bad}[f.Status]
-	line := fmt.Sprintf("  %s %-9s %s", p.Brush.Paint(style, fmt.Sprintf("%-8s", status)), f.Check, redact.Line(f.Detail))
+	line := fmt.Sprintf("  %s %-9s %s", p.Color.Paint(style, fmt.Sprintf("%-8s", status)), f.Check, redact.Line(f.Detail))
 	if f.Status == Running {
 		if p.Live {
 			fmt.Fprint(p.Out, line)
