@@ -68,7 +68,7 @@ func runDoctor(cmd *cobra.Command, options doctor.Options, asJSON bool) error {
 	ctx, stop := interruptContext(cmd)
 	defer stop()
 	report := doctor.Run(ctx, options, printer.Show)
-	printer.Conclude(report)
+	printer.ShowSummary(report)
 	if asJSON {
 		if err := printJSON(cmd.OutOrStdout(), report); err != nil {
 			return err

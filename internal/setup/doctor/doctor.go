@@ -176,8 +176,8 @@ func (p *Printer) Show(f Finding) {
 	}
 }
 
-// Conclude prints the last line.
-func (p *Printer) Conclude(r Report) {
+// ShowSummary prints the last line.
+func (p *Printer) ShowSummary(r Report) {
 	p.erase()
 	switch {
 	case r.Interrupted:
