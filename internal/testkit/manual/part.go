@@ -44,8 +44,8 @@ const (
 	endMark   = "<!-- scripts/generate: end -->\n"
 )
 
-// Keep fails the test if the part is stale. Under scripts/generate it writes the part instead.
-func (p Part) Keep(t *testing.T) {
+// Check fails the test if the part is stale. Under scripts/generate it writes the part instead.
+func (p Part) Check(t *testing.T) {
 	t.Helper()
 	path := filepath.Join(Root, p.Path)
 	have, _ := textfile.Read(path, maxPage) // A missing file counts as stale.

@@ -30,8 +30,8 @@ func TestGeneratedConfiguration(t *testing.T) {
 	}
 	data, err := configSchema()
 	fixture.Must(t, err)
-	Part{Path: "docs/config.schema.json", Text: string(data)}.Keep(t)
-	Part{Path: "docs/configuration.md", Text: configReference(), Inset: true}.Keep(t)
+	Part{Path: "docs/config.schema.json", Text: string(data)}.Check(t)
+	Part{Path: "docs/configuration.md", Text: configReference(), Inset: true}.Check(t)
 }
 
 func TestGeneratedEvents(t *testing.T) {
@@ -44,7 +44,7 @@ func TestGeneratedEvents(t *testing.T) {
 			}
 		}
 	}
-	Part{Path: "docs/events.md", Text: v.eventReference(), Inset: true}.Keep(t)
+	Part{Path: "docs/events.md", Text: v.eventReference(), Inset: true}.Check(t)
 }
 
 // validator returns a function that checks YAML against the schema.

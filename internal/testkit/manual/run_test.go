@@ -68,8 +68,8 @@ func TestGeneratedPictureAndBrief(t *testing.T) {
 	if strings.Count(quoted, "\n## ") != 3 || strings.Contains(drawn+quoted, filepath.Clean(os.TempDir())) {
 		t.Fatalf("a section is missing, or a path of this machine shows:\n%s%s", drawn, quoted)
 	}
-	Part{Path: "docs/demo.svg", Text: drawn, Varies: regexp.MustCompile(`port +\d+ +`)}.Keep(t)
-	Part{Path: "README.md", Text: quoted, Inset: true, Varies: regexp.MustCompile(`(pid|port|running|HEAD) \w+`)}.Keep(t)
+	Part{Path: "docs/demo.svg", Text: drawn, Varies: regexp.MustCompile(`port +\d+ +`)}.Check(t)
+	Part{Path: "README.md", Text: quoted, Inset: true, Varies: regexp.MustCompile(`(pid|port|running|HEAD) \w+`)}.Check(t)
 }
 
 // selfContained reports whether an example needs no agent, ends by itself and stays in its repository.
