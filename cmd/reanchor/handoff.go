@@ -89,8 +89,8 @@ func writeHandoff(run probe.Run, agreed, canAsk bool) (view, error) {
 		if err := v.Write(); err != nil {
 			return nil, failure{err}
 		}
-	} else if draft.Kept != "" {
-		warn("the draft from the end of the run is in " + draft.Kept)
+	} else if draft.SavedDraft != "" {
+		warn("the draft from the end of the run is in " + draft.SavedDraft)
 	}
 	return v, nil
 }

@@ -33,8 +33,8 @@ type Draft struct {
 	Content  string   `json:"text"`
 	Written  bool     `json:"written"`
 	Warnings []string `json:"warnings"`
-	// Kept is the path of the draft that was saved when the run ended, if any.
-	Kept string `json:"kept_draft,omitempty"`
+	// SavedDraft is the path of the draft that was saved when the run ended, if any.
+	SavedDraft string `json:"kept_draft,omitempty"`
 
 	root, before string
 }
@@ -51,7 +51,7 @@ func compose(run probe.Run, w work) (Draft, error) {
 	if err != nil {
 		return Draft{}, fmt.Errorf("cannot read the handoff that is there: %w. It is left as it is: mend it or move it away", err)
 	}
-	d := Draft{Path: filepath.Join(w.root, Path), Warnings: []string{}, Kept: SavedDraftPath(run.Run), root: w.root, before: before}
+	d := Draft{Path: filepath.Join(w.root, Path), Warnings: []string{}, SavedDraft: SavedDraftPath(run.Run), root: w.root, before: before}
 	var omitted int
 	d.Content, omitted = rewrite(parse(before), newUpdate(run, w, time.Now()))
 	if lines, tokens := measure(d.Content); !fits(d.Content) {
@@ -80,8 +80,8 @@ func (d *Draft) Write() error {
 		return fmt.Errorf("cannot write the handoff: %w", err)
 	}
 	d.Written = true
-	if err := os.Remove(d.Kept); err == nil { // There may be none, or a sandbox may forbid it.
-		d.Kept = ""
+	if err := os.Remove(d.SavedDraft); err == nil { // There may be none, or a sandbox may forbid it.
+		d.SavedDraft = ""
 	}
 	return nil
 }
