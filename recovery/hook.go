@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
@@ -43,6 +44,7 @@ func serve(agentName string, installed bool, in io.Reader, out io.Writer) (err e
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+	growStack()
 	adapter, err := registry.Dialect(agentName)
 	if err != nil {
 		return err
@@ -60,6 +62,15 @@ func serve(agentName string, installed bool, in io.Reader, out io.Writer) (err e
 	}
 	handle(c, out)
 	return c.log.fault
+}
+
+// growStack makes the runtime enlarge the stack once, while it is shallow. Otherwise it is copied
+// several times deep inside the JSON decoder, which costs a tool call's hook about 3% more instructions.
+//
+//go:noinline
+func growStack() {
+	var frame [32 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // handle takes a hook through its stages: repair, decide, record, respond.
