@@ -98,17 +98,18 @@ func staleSigns(ctx context.Context, root string, d document) (signs []string) {
 		signs = append(signs, "Its `updated` cannot be read, so the file's own time stands in for it.")
 	}
 	r, err := git.Find(root)
-	var status git.Status
+	var tree git.Worktree
 	if err == nil {
-		status, err = r.Status(ctx)
+		tree, err = r.Worktree(ctx)
+		err = errors.Join(append(tree.Problems, err)...)
 	}
 	if err == nil {
-		was, is := d.value(keyBranch), branchOf(status.Head)
+		was, is := d.value(keyBranch), branchOf(tree.Head)
 		if was != "" && strings.Trim(strings.TrimPrefix(was, "refs/heads/"), "`") != is {
 			signs = append(signs, fmt.Sprintf("It was written on another branch: %s. The branch is now %s.", shortLine(was), shortLine(is)))
 		}
 		var changed []string
-		changed, err = changedSince(ctx, r, status, since, d.stamp.commit)
+		changed, err = changedSince(ctx, r, tree, since, d.stamp.commit)
 		signs = append(signs, formatList("Files changed since it was written", changed)...)
 	}
 	if err != nil && !errors.Is(err, git.ErrNone) {
@@ -131,12 +132,12 @@ func writtenAt(root string, d document) (time.Time, error) {
 	return updated.Add(time.Second), nil
 }
 
-func changedSince(ctx context.Context, r git.Repo, status git.Status, since time.Time, commit string) ([]string, error) {
+func changedSince(ctx context.Context, r git.Repo, tree git.Worktree, since time.Time, commit string) ([]string, error) {
 	paths, err := r.CommittedSince(ctx, since.Truncate(time.Second))
 	// A pull brings commits with older dates. The handoff's commit may be unknown to this clone.
-	pulled, _ := r.FilesBetween(ctx, commit, status.Commit)
+	pulled, _ := r.FilesBetween(ctx, commit, tree.Head.Commit)
 	paths = append(paths, pulled...)
-	for _, f := range status.Files {
+	for _, f := range tree.Files {
 		paths = append(paths, f.Path)
 	}
 	slices.Sort(paths)

@@ -112,7 +112,7 @@ func (w *work) read(ctx context.Context, input check.Input) error {
 	if err != nil || base == head.Commit {
 		return err
 	}
-	commits, _, err := r.Commits(ctx, base, maxCommits)
+	commits, err := r.Commits(ctx, base, maxCommits)
 	for _, c := range commits {
 		paths, failed := r.FilesBetween(ctx, c.Hash+"^", c.Hash) // This fails for the first commit, which has all the files.
 		own := slices.DeleteFunc(slices.Clone(w.changes), func(c change) bool { return failed == nil && !slices.Contains(paths, c.path) })

@@ -95,7 +95,7 @@ func TestStatesOfHead(t *testing.T) {
 	if s := expectChanges(t, linked, nil); s.Branch != "" || linked.CommonDir != r.GitDir {
 		t.Errorf("got %+v in %+v", s, linked)
 	}
-	if _, _, err := r.Commits(t.Context(), strings.Repeat("1", 40), 5); !errors.Is(err, errNoBase) {
+	if _, err := r.Commits(t.Context(), strings.Repeat("1", 40), 5); !errors.Is(err, errNoBase) {
 		t.Errorf("got %v, want errNoBase", err)
 	}
 	if _, err := Find(t.TempDir()); !errors.Is(err, ErrNone) {
@@ -121,7 +121,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 	for dir, want := range map[string]string{"/hung": "timed out", "/none": "git is missing"} {
 		t.Setenv("PATH", r.Root+dir)
 		ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
-		if _, err := r.Status(ctx); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := r.Worktree(ctx); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		cancel()

@@ -21,10 +21,10 @@ type Commit struct {
 	Subject string `json:"subject"`
 }
 
-// Commits returns the newest limit commits in since..HEAD, and their total. An empty since means an unborn branch.
-func (r Repo) Commits(ctx context.Context, since string, limit int) (commits []Commit, total int, err error) {
+// Commits returns the newest limit commits in since..HEAD. An empty since means an unborn branch.
+func (r Repo) Commits(ctx context.Context, since string, limit int) ([]Commit, error) {
 	h, err := async(ctx, "git log", func() (history, error) { return r.history(ctx, since, limit) })()
-	return h.commits, h.total, err
+	return h.commits, err
 }
 
 type history struct {

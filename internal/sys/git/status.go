@@ -31,13 +31,6 @@ type File struct {
 	Staged bool   `json:"staged,omitempty"` // some of the change is in the index
 }
 
-// Status is the state of the worktree, with its files in order of path.
-type Status struct {
-	Head
-	Operation string `json:"operation,omitempty"` // merge, rebase, am, cherry-pick, revert or bisect
-	Files     []File `json:"files"`
-}
-
 // repoStatus is the status of one repository, without its submodules.
 type repoStatus struct {
 	git     runner
@@ -60,18 +53,6 @@ func (e statusEntry) isTracked() bool { return e.State != Untracked }
 // needsDiffIndex reports whether `git diff-files` would miss part of the change.
 func (e statusEntry) needsDiffIndex() bool {
 	return e.Staged || e.isTracked() && e.State != Modified && e.State != Deleted
-}
-
-// Status lists what differs from HEAD, including untracked files and edits in submodules.
-func (r Repo) Status(ctx context.Context) (Status, error) {
-	return async(ctx, "git status", func() (Status, error) {
-		w, err := r.readWorktree(ctx)
-		if err := errors.Join(append(w.Problems, err)...); err != nil {
-			return Status{}, err
-		}
-		slices.SortStableFunc(w.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-		return Status{Head: w.Head, Operation: r.operation(), Files: w.Files}, nil
-	})()
 }
 
 func (t repoStatus) fileFromRoot(e statusEntry) File {

@@ -22,22 +22,21 @@ type Worktree struct {
 	repos    []repoStatus
 }
 
+// Worktree lists what differs from HEAD, including untracked files and edits in submodules.
 func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
-	return async(ctx, "git status", func() (Worktree, error) { return r.readWorktree(ctx) })()
-}
-
-func (r Repo) readWorktree(ctx context.Context) (Worktree, error) {
-	repos, problems, err := r.statusWithSubmodules(ctx, "")
-	if err != nil {
-		return Worktree{}, err
-	}
-	w := Worktree{Head: repos[0].head, Problems: problems, repos: repos}
-	for _, t := range repos {
-		for _, e := range t.entries {
-			w.Files = append(w.Files, t.fileFromRoot(e))
+	return async(ctx, "git status", func() (Worktree, error) {
+		repos, problems, err := r.statusWithSubmodules(ctx, "")
+		if err != nil {
+			return Worktree{}, err
 		}
-	}
-	return w, nil
+		w := Worktree{Head: repos[0].head, Problems: problems, repos: repos}
+		for _, t := range repos {
+			for _, e := range t.entries {
+				w.Files = append(w.Files, t.fileFromRoot(e))
+			}
+		}
+		return w, nil
+	})()
 }
 
 // Diff visits the lines that differ between base and the tracked files on disk, and returns those
