@@ -138,7 +138,7 @@ func diffOf(run probe.Run, files []check.File) (patches []patch, problems []stri
 		ours[file.Path] = true
 	}
 	changes := slices.DeleteFunc(snapshot.Changes, func(c git.Change) bool { return !ours[c.Path] })
-	for _, change := range changes[:min(len(changes), 2*probe.MaxPatches)] {
+	for _, change := range changes[:min(len(changes), 2*git.MaxPatches)] {
 		patches = append(patches, patchOf(change))
 	}
 	if len(changes) > len(patches) {

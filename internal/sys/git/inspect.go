@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	defaultMaxFiles     = 40
-	defaultMaxFileBytes = 16 << 10
-	maxCommits          = 20
+	MaxPatches    = 60 // files of one repository that get a patch
+	maxPatchBytes = 32 << 10
+	maxCommits    = 20
 )
 
 // The reasons why a Change has no patch.
@@ -31,22 +31,19 @@ const (
 )
 
 type Options struct {
-	Since        string         `json:"since"`   // as for Repo.Commits
-	Commits      bool           `json:"commits"` // list the commits after Since
-	Paths        redact.Paths   `json:"-"`
-	Surfaces     []risk.Surface `json:"surfaces"`
-	MaxFiles     int            `json:"max_files"`      // how many get a patch: 0 for the default, negative for none
-	MaxFileBytes int            `json:"max_file_bytes"` // the size of one patch: 0 for the default
-	// Committed compares with Since instead of HEAD, and makes Since the snapshot's Head.
-	Committed bool `json:"committed,omitempty"`
+	Since     string // as for Repo.Commits
+	Commits   bool   // list the commits after Since
+	Committed bool   // compare with Since instead of HEAD, and make Since the snapshot's Head
+	Paths     redact.Paths
+	Surfaces  []risk.Surface
 }
 
 // A Snapshot is the state of a repository, as a brief shows it.
 type Snapshot struct {
 	Root string `json:"root"`
 	Head
-	Operation   string   `json:"operation,omitempty"`
-	Commits     []Commit `json:"commits,omitempty"` // newest first
+	Operation   string   `json:"operation,omitempty"` // merge, rebase, am, cherry-pick, revert or bisect
+	Commits     []Commit `json:"commits,omitempty"`   // newest first
 	CommitCount int      `json:"commit_count"`
 	Changes     []Change `json:"changes"`            // riskiest first
 	Problems    []string `json:"problems,omitempty"` // what could not be read, and why
@@ -83,7 +80,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 	s := Snapshot{Root: r.Root, Head: list.repos[0].head, Operation: list.operation, Commits: h.commits, CommitCount: h.total}
 	problems := append(list.problems, historyErr)
 	for i, t := range list.repos {
-		problems = append(problems, t.attachPatches(ctx, list.needingPatch(i), cmp.Or(max(opts.MaxFileBytes, 0), defaultMaxFileBytes)))
+		problems = append(problems, t.attachPatches(ctx, list.needingPatch(i)))
 	}
 	for _, p := range list.changes {
 		s.Changes = append(s.Changes, p.Change)
@@ -142,7 +139,7 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 	slices.SortFunc(l.changes, func(a, b *pendingChange) int {
 		return cmp.Or(cmp.Compare(a.Risk, b.Risk), cmp.Compare(a.sortRank(), b.sortRank()), strings.Compare(a.Path, b.Path))
 	})
-	room, largeBudget := cmp.Or(opts.MaxFiles, defaultMaxFiles), int64(maxLargeInput)
+	room, largeBudget := MaxPatches, int64(maxLargeInput)
 	for _, p := range l.changes {
 		switch {
 		case p.Omitted != "":

@@ -37,20 +37,21 @@ type patch struct {
 
 type patches map[string]*patch
 
-func (p *patch) append(text []byte, limit int) {
-	room := limit + maskMargin - len(p.hunks)
+func (p *patch) append(text []byte) {
+	room := maxPatchBytes + maskMargin - len(p.hunks)
 	p.hunks = append(p.hunks, text[:min(len(text), room)]...)
 	p.truncated = p.truncated || len(text) > room
 }
 
-// finish masks the hunks and cuts them to limit, at the end of a line unless that loses most of them.
-func (p *patch) finish(limit int) (text string, truncated bool, omitted string) {
+// finish masks the hunks and cuts them to maxPatchBytes, at the end of a line unless that loses most of them.
+func (p *patch) finish() (text string, truncated bool, omitted string) {
 	if p.omitted != "" {
 		return "", false, p.omitted
 	} else if len(p.hunks) == 0 {
 		return "", false, OmittedNoLines
 	}
 	text = redact.Text(redact.Plain(string(p.hunks)))
+	limit := maxPatchBytes
 	if p.truncated {
 		limit = min(limit, max(len(text)-maskMargin/2, strings.LastIndexByte(text, '\n')+1))
 	} else if len(text) <= limit {
@@ -81,7 +82,7 @@ func (t repoStatus) omissionReason(e statusEntry, largeBudget *int64) string {
 	return ""
 }
 
-func (t repoStatus) readUntracked(ctx context.Context, entries []statusEntry, limit int) (patches, error) {
+func (t repoStatus) readUntracked(ctx context.Context, entries []statusEntry) (patches, error) {
 	found := patches{}
 	var readable []string
 	for _, e := range entries {
@@ -90,7 +91,7 @@ func (t repoStatus) readUntracked(ctx context.Context, entries []statusEntry, li
 			found[e.Path] = &patch{omitted: OmittedUnreadable}
 			continue
 		}
-		found[e.Path], readable = newFilePatch(data, limit), append(readable, e.Path)
+		found[e.Path], readable = newFilePatch(data), append(readable, e.Path)
 	}
 	if len(t.hiddenBlobs) == 0 {
 		return found, nil
@@ -111,15 +112,15 @@ func (t repoStatus) readUntracked(ctx context.Context, entries []statusEntry, li
 // isBinary looks for a NUL as far as git does.
 func isBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 }
 
-func newFilePatch(data []byte, limit int) *patch {
+func newFilePatch(data []byte) *patch {
 	p := &patch{}
 	if isBinary(data) {
 		p.omitted = OmittedBinary
 	} else if len(data) > 0 {
 		data = bytes.TrimSuffix(data, []byte("\n"))
-		p.append(fmt.Appendf(nil, "@@ -0,0 +1,%d @@\n", bytes.Count(data, []byte("\n"))+1), limit)
+		p.append(fmt.Appendf(nil, "@@ -0,0 +1,%d @@\n", bytes.Count(data, []byte("\n"))+1))
 		for line := range bytes.SplitSeq(data, []byte("\n")) {
-			p.append(slices.Concat([]byte("+"), line, []byte("\n")), limit)
+			p.append(slices.Concat([]byte("+"), line, []byte("\n")))
 			if p.truncated {
 				break
 			}
@@ -129,7 +130,7 @@ func newFilePatch(data []byte, limit int) *patch {
 }
 
 // diff compares the worktree with HEAD. After a failure it returns the patches that it has.
-func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) (patches, error) {
+func (t repoStatus) diff(ctx context.Context, entries []statusEntry) (patches, error) {
 	var blobs, paths []string
 	for _, e := range entries {
 		if e.headBlob != "" {
@@ -172,7 +173,7 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 	}
 	var parts []func() (patches, error)
 	for part := range slices.Chunk(paths, share) {
-		parts = append(parts, async(ctx, "git "+args[0], func() (patches, error) { return t.runDiff(ctx, args, part, limit) }))
+		parts = append(parts, async(ctx, "git "+args[0], func() (patches, error) { return t.runDiff(ctx, args, part) }))
 	}
 	for _, await := range parts {
 		part, partErr := await()
@@ -182,9 +183,9 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry, limit int) 
 	return found, err
 }
 
-func (t repoStatus) runDiff(ctx context.Context, command, paths []string, limit int) (patches, error) {
+func (t repoStatus) runDiff(ctx context.Context, command, paths []string) (patches, error) {
 	found := patches{}
-	read := func(r *bufio.Reader) error { return found.parse(r, paths, limit) }
+	read := func(r *bufio.Reader) error { return found.parse(r, paths) }
 	if err := t.git.stream(ctx, read, slices.Concat(command, []string{"--"}, paths)...); err != nil {
 		return found, err
 	}
@@ -208,16 +209,15 @@ func (ps patches) getOrAdd(path string) *patch {
 
 // parse splits a diff by file and keeps the start of each. If a path became a directory, the diff has files that
 // were not asked for. Those are omitted, because they may be hidden.
-func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
+func (ps patches) parse(r *bufio.Reader, asked []string) error {
 	var path string
 	var current *patch // nil in a file's header
 	renamedFromOther := false
 	for continued := false; ; {
 		chunk, err := r.ReadSlice('\n')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
 		if !continued && (current == nil || chunk[0] == 'd') {
@@ -238,13 +238,13 @@ func (ps patches) parse(r *bufio.Reader, asked []string, limit int) error {
 			}
 		}
 		if current != nil && current.omitted == "" {
-			current.append(chunk, limit)
+			current.append(chunk)
 		}
 		continued = err != nil
 	}
 }
 
-func (t repoStatus) attachPatches(ctx context.Context, wanted []*pendingChange, limit int) error {
+func (t repoStatus) attachPatches(ctx context.Context, wanted []*pendingChange) error {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -256,8 +256,8 @@ func (t repoStatus) attachPatches(ctx context.Context, wanted []*pendingChange, 
 			tracked = append(tracked, p.entry)
 		}
 	}
-	awaitDiffs := async(ctx, "git diff-index", func() (patches, error) { return t.diff(ctx, tracked, limit) })
-	fresh, freshErr := async(ctx, "reading untracked files", func() (patches, error) { return t.readUntracked(ctx, untracked, limit) })()
+	awaitDiffs := async(ctx, "git diff-index", func() (patches, error) { return t.diff(ctx, tracked) })
+	fresh, freshErr := async(ctx, "reading untracked files", func() (patches, error) { return t.readUntracked(ctx, untracked) })()
 	diffs, err := awaitDiffs()
 	for _, p := range wanted {
 		source := diffs
@@ -265,7 +265,7 @@ func (t repoStatus) attachPatches(ctx context.Context, wanted []*pendingChange, 
 			source = fresh
 		}
 		if found := source[p.entry.Path]; found != nil {
-			p.Patch, p.Truncated, p.Omitted = found.finish(limit)
+			p.Patch, p.Truncated, p.Omitted = found.finish()
 		} else {
 			p.Omitted = OmittedFailed
 		}

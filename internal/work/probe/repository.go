@@ -17,11 +17,8 @@ import (
 	"reanchor/protocol"
 )
 
+// The journal keeps this many dirty files from the start of a run, and from each turn.
 const (
-	MaxPatches    = 60 // files of one repository that get a patch
-	maxPatchBytes = 32 << 10
-
-	// The journal keeps this many dirty files from the start of a run, and from each turn.
 	maxDirtyBefore = 20_000
 	maxDirtyInTurn = 300
 )
@@ -68,10 +65,7 @@ func (r Run) Repositories(ctx context.Context) (found []Repository, problems []s
 }
 
 func (r Run) inspectOptions(repo git.Repo, before state.Tree) git.Options {
-	return git.Options{
-		Since: before.Head, Paths: r.Config.Paths(repo.Root), Surfaces: config.RiskSurfaces(r.Config.Surfaces),
-		MaxFiles: MaxPatches, MaxFileBytes: maxPatchBytes,
-	}
+	return git.Options{Since: before.Head, Paths: r.Config.Paths(repo.Root), Surfaces: config.RiskSurfaces(r.Config.Surfaces)}
 }
 
 // DiffSinceStart compares the repository that contains dir with the commit that the run began on.
