@@ -15,7 +15,7 @@ const OwnPrefix = "[reanchor]"
 // limit of its own.
 const StopTimeout = 24 * time.Hour
 
-// Adapter holds all that is particular to one agent with hooks. Its users each take only one part.
+// Adapter holds all that is particular to one agent with hooks.
 type Adapter interface {
 	Launcher
 	Dialect
@@ -31,7 +31,6 @@ type Adapter interface {
 type Launcher interface {
 	// Name is the agent's subcommand, and the program that is looked up on PATH.
 	Name() string
-	// Inspect parses the agent's arguments.
 	Inspect(args []string) Invocation
 	// Attach adds our hooks for one launch, without changing a file of the user's.
 	Attach(ctx context.Context, setup Setup) (Attachment, error)
@@ -42,18 +41,13 @@ type Launcher interface {
 
 // Dialect is what the hook needs. An agent that only sends hooks, and has no subcommand, has just this.
 type Dialect interface {
-	HookCodec
-	TranscriptReader
 	Name() string
 	Inspect(args []string) Invocation
-}
-
-// HookCodec translates between an agent's hook format and ours.
-type HookCodec interface {
 	// Decode parses a hook's payload. An unknown event or field is not an error.
 	Decode(payload []byte) (Hook, error)
 	// Encode returns what the hook prints, or nil if there is nothing to say.
 	Encode(hook Hook, answer Answer) []byte
+	TranscriptReader
 }
 
 // TranscriptReader reads the file in which an agent stores a conversation.
@@ -67,8 +61,7 @@ type TranscriptReader interface {
 
 // OfflineSetup is the content of a temporary home directory, and the environment that goes with it.
 type OfflineSetup struct {
-	// Files maps each path in that home to its content.
-	Files map[string]string
+	Files map[string]string // by path in that home
 	Env   []string
 }
 
@@ -101,8 +94,7 @@ type Invocation struct {
 	// Passthrough is set when no conversation starts, as with `--version` or `login`.
 	Passthrough bool
 	Headless    bool
-	// Prompt is the prompt among the arguments, if there is one.
-	Prompt string
+	Prompt      string
 	// Session is the conversation to resume or fork, when the arguments give its id.
 	Session string
 	// LateHooks is set when no hook runs before the first prompt.

@@ -69,7 +69,7 @@ type Tool struct {
 	Failed bool
 }
 
-// Answer is our reply to a hook. HookCodec.Encode drops what the agent cannot take.
+// Answer is our reply to a hook. Dialect.Encode drops what the agent cannot take.
 type Answer struct {
 	// Context is text for the model.
 	Context string
@@ -123,7 +123,13 @@ func EncodeAnswer(hook Hook, answer Answer) []byte {
 	if hook.CanInjectContext {
 		specific.Context = answer.Context
 	}
-	specific.Decision, specific.Reason = decision(hook, answer)
+	// The decision is never "allow", which would skip the agent's own permission prompt.
+	if reason := cmp.Or(answer.Deny, answer.Ask); hook.Point == BeforeTool && reason != "" {
+		specific.Decision, specific.Reason = "deny", reason
+		if answer.Deny == "" && hook.CanAsk {
+			specific.Decision = "ask"
+		}
+	}
 	if specific != (wireSpecific{}) {
 		specific.Event = hook.EventName
 	}
@@ -132,16 +138,4 @@ func EncodeAnswer(hook Hook, answer Answer) []byte {
 		wire.Decision, wire.Reason = "block", answer.SendBack
 	}
 	return JSONLineUnlessZero(wire)
-}
-
-// decision never returns "allow", which would skip the agent's own permission prompt.
-func decision(hook Hook, answer Answer) (decision, reason string) {
-	reason = cmp.Or(answer.Deny, answer.Ask)
-	switch {
-	case hook.Point != BeforeTool || reason == "":
-		return "", ""
-	case answer.Deny == "" && hook.CanAsk:
-		return "ask", reason
-	}
-	return "deny", reason
 }

@@ -12,7 +12,7 @@ import (
 // Installer is an Adapter whose hooks can be installed in the agent's own settings.
 type Installer interface {
 	// Install returns the edits to make. It writes nothing.
-	Install(site InstallTarget) ([]Edit, error)
+	Install(target InstallTarget) ([]Edit, error)
 }
 
 // DialogHookDetector is an Adapter whose dialogs a hook of the user's can answer. Attach looks for such a hook
@@ -21,7 +21,6 @@ type DialogHookDetector interface {
 	HookMayAnswer(setup Setup) bool
 }
 
-// InstallTarget is where hooks are installed.
 type InstallTarget struct {
 	// Hook is the hook's command line. Only its first word differs from one install to the next.
 	Hook []string
@@ -32,24 +31,24 @@ type InstallTarget struct {
 }
 
 // Dir returns the directory that an environment variable names, or else the path inHome.
-func (s InstallTarget) Dir(variable string, inHome ...string) string {
-	dir, _ := filepath.Abs(cmp.Or(s.Getenv(variable), filepath.Join(s.Home, filepath.Join(inHome...))))
+func (t InstallTarget) Dir(variable string, inHome ...string) string {
+	dir, _ := filepath.Abs(cmp.Or(t.Getenv(variable), filepath.Join(t.Home, filepath.Join(inHome...))))
 	return dir
 }
 
 // Command returns Hook as a shell command.
-func (s InstallTarget) Command() string { return ShellQuote(s.Hook[0]) + s.arguments() }
+func (t InstallTarget) Command() string { return ShellQuote(t.Hook[0]) + t.arguments() }
 
 // IfInstalled makes a command do nothing if our program is missing, as on a teammate's machine. Otherwise the
 // agent would show an error or block a tool.
-func (s InstallTarget) IfInstalled(command string) string {
-	return "test ! -x " + ShellQuote(s.Hook[0]) + " || " + command
+func (t InstallTarget) IfInstalled(command string) string {
+	return "test ! -x " + ShellQuote(t.Hook[0]) + " || " + command
 }
 
 // Owns reports whether command contains the Command of this install or an older one.
-func (s InstallTarget) Owns(command string) bool { return strings.Contains(command, s.arguments()) }
+func (t InstallTarget) Owns(command string) bool { return strings.Contains(command, t.arguments()) }
 
-func (s InstallTarget) arguments() string { return " " + strings.Join(s.Hook[1:], " ") }
+func (t InstallTarget) arguments() string { return " " + strings.Join(t.Hook[1:], " ") }
 
 // Edit adds our hooks to one file or removes them. A missing file is an empty document.
 type Edit struct {
@@ -102,8 +101,8 @@ type EventHandler struct {
 func (h EventHandler) group() HandlerGroup { return HandlerGroup{h.Sequential, []Handler{h.Handler}} }
 
 // HooksEdit returns an Edit that puts handlers after the user's own in the "hooks" object of a JSON file.
-func (s InstallTarget) HooksEdit(path string, handlers []EventHandler) Edit {
-	owned := func(h Handler) bool { return s.Owns(h.Command) }
+func (t InstallTarget) HooksEdit(path string, handlers []EventHandler) Edit {
+	owned := func(h Handler) bool { return t.Owns(h.Command) }
 	remove := func(document string) (_ string, count int, err error) {
 		document, err = jsonc.Remove(document, []string{"hooks", jsonc.Any, jsonc.Any}, func(g HandlerGroup) bool {
 			all := len(g.Hooks) > 0 && !slices.ContainsFunc(g.Hooks, func(h Handler) bool { return !owned(h) })
@@ -129,18 +128,19 @@ func (s InstallTarget) HooksEdit(path string, handlers []EventHandler) Edit {
 	return Edit{
 		Path: path,
 		Add: func(document string) (string, error) {
-			bare, count, err := remove(document)
+			without, count, err := remove(document)
 			if err != nil {
 				return "", err
 			}
+			// If our hooks are up to date, they stay where they are.
 			if added, err := add(document); err != nil || added == document && count == len(handlers) {
 				return added, err
 			}
-			return add(bare)
+			return add(without)
 		},
 		Remove: func(document string) (string, error) {
-			bare, _, err := remove(document)
-			return bare, err
+			without, _, err := remove(document)
+			return without, err
 		},
 	}
 }

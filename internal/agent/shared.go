@@ -113,6 +113,26 @@ func ClassifyStatus(status int) protocol.Reason {
 	return ""
 }
 
+// SessionEvents converts a SessionStart hook of Claude Code or Codex. The first event is SessionStarted.
+func SessionEvents(transcript, source string) []protocol.Event {
+	started := event.SessionStarted(transcript)
+	switch source {
+	case "compact":
+		return event.List(started, event.Reset(protocol.Compaction))
+	case "resume", "clear", "fork": // The reasons have the same names.
+		return event.List(started, event.Reset(protocol.Reason(source)))
+	}
+	return event.List(started)
+}
+
+// FileEvents returns the event for a tool's path, or none if the path is empty.
+func FileEvents(newEvent func(path string) protocol.Event, dir, path string) []protocol.Event {
+	if path == "" {
+		return nil
+	}
+	return event.List(newEvent(AbsPath(dir, path)))
+}
+
 // TodoList returns the events that replace the agent's to-do list.
 func TodoList[T any](items []T, describe func(T) (text, status string)) []protocol.Event {
 	events := event.List(event.Of(protocol.ItemsCleared))

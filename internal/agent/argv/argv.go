@@ -44,7 +44,6 @@ const (
 	RequiredList       // the next word, whatever it is, and then all words up to the next flag
 )
 
-// Line is a parsed command line.
 type Line struct {
 	Subcommand string // in full, such as "exec resume"
 	Flags      []Flag
@@ -172,7 +171,6 @@ func (l Line) Uses(names ...string) []Flag {
 	return slices.DeleteFunc(slices.Clone(l.Flags), func(f Flag) bool { return !slices.Contains(names, f.Name) })
 }
 
-// Has reports whether any of the named flags is given.
 func (l Line) Has(names ...string) bool { return len(l.Uses(names...)) > 0 }
 
 // Values returns the values of every use of a flag.

@@ -98,7 +98,7 @@ func TestAttach(t *testing.T) {
 	if name := agent.Lenient[pluginManifest]([]byte(fixture.ReadFile(t, filepath.Join(dir, ".claude-plugin/plugin.json")))).Name; name != "reanchor" {
 		t.Errorf("got plugin name %q, want reanchor", name)
 	}
-	hooks := agent.Lenient[pluginHooks]([]byte(fixture.ReadFile(t, filepath.Join(dir, "hooks/hooks.json")))).Hooks
+	hooks := agent.Lenient[map[string]map[string][]hookGroup]([]byte(fixture.ReadFile(t, filepath.Join(dir, "hooks/hooks.json"))))["hooks"]
 	for _, kind := range hookEvents() {
 		command := hooks[kind.name][0].Hooks[0]
 		if got := append([]string{command.Command}, command.Args...); !slices.Equal(got, setup.Hook) {

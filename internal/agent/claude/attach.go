@@ -33,10 +33,6 @@ type pluginManifest struct {
 	Description string `json:"description"`
 }
 
-type pluginHooks struct {
-	Hooks map[string][]hookGroup `json:"hooks"`
-}
-
 type hookGroup struct {
 	Hooks []hookCommand `json:"hooks"`
 }
@@ -84,13 +80,13 @@ func writePlugin(dir string, setup agent.Setup) error {
 	if len(hook) == 0 {
 		return errors.New("the hook's command line is empty")
 	}
-	hooks := pluginHooks{Hooks: map[string][]hookGroup{}}
+	hooks := map[string][]hookGroup{}
 	for _, kind := range hookEvents() {
 		command := hookCommand{Type: "command", Command: hook[0], Args: hook[1:], Timeout: kind.timeout()}
 		if kind.point == agent.BeforeTool && setup.HookIsRestored {
 			command.OnFailure = blockOnFailure
 		}
-		hooks.Hooks[kind.name] = []hookGroup{{Hooks: []hookCommand{command}}}
+		hooks[kind.name] = []hookGroup{{Hooks: []hookCommand{command}}}
 	}
 	if len(wake) > 0 {
 		waiter := hookGroup{Hooks: []hookCommand{{
@@ -99,14 +95,14 @@ func writePlugin(dir string, setup agent.Setup) error {
 		}}}
 		// Esc fires no hook, so the start of a turn has to replace the waiter that started that turn.
 		for _, name := range []string{"SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Notification"} {
-			hooks.Hooks[name] = append(hooks.Hooks[name], waiter)
+			hooks[name] = append(hooks[name], waiter)
 		}
 	}
 	manifest := pluginManifest{Name: "reanchor", Description: "Re-anchors the agent after a context reset"}
 	if err := writeJSON(filepath.Join(dir, ".claude-plugin", "plugin.json"), manifest); err != nil {
 		return err
 	}
-	return writeJSON(filepath.Join(dir, "hooks", "hooks.json"), hooks)
+	return writeJSON(filepath.Join(dir, "hooks", "hooks.json"), map[string]any{"hooks": hooks})
 }
 
 func writeJSON(path string, value any) error {

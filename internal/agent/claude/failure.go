@@ -19,14 +19,6 @@ func turnFailed(p payload) []protocol.Event {
 	return event.List(failure(p.Error, p.LastMessage, time.Now()))
 }
 
-func failedRow(r row) protocol.Event {
-	failed := failure(r.Error, r.Message.Content.text, r.time())
-	if failed.Reason == protocol.Limit && r.Quota.ResetsAt > 0 {
-		failed.Until = time.Unix(r.Quota.ResetsAt, 0).UTC()
-	}
-	return failed
-}
-
 // failure converts Claude Code's error code, and the message that it showed at the given time.
 func failure(code, message string, at time.Time) protocol.Event {
 	failed := event.Failed(classify(code, message), message)

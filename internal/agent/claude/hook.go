@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -142,24 +143,12 @@ func sessionStarted(p payload) []protocol.Event {
 	if p.AgentID != "" {
 		return compacted(p) // Only a compaction starts a session inside a subagent.
 	}
-	// Record the tasks now: one that runs once may be gone from the file when it is submitted.
-	return append(startAndReset(p), scheduled(p.durableTasks()...)...)
-}
-
-func startAndReset(p payload) []protocol.Event {
-	started := event.SessionStarted(p.Transcript)
-	switch p.Source {
-	case "compact":
-		return event.List(started, event.Reset(protocol.Compaction))
-	case "resume":
-		return event.List(started, event.Reset(protocol.Resume))
-	case "clear":
-		return event.List(started, event.Reset(protocol.Clear))
-	case "fork":
-		started.Parent = forkedFrom(p.Transcript)
-		return event.List(started, event.Reset(protocol.Fork))
+	events := agent.SessionEvents(p.Transcript, p.Source)
+	if p.Source == "fork" {
+		events[0].Parent = forkedFrom(p.Transcript)
 	}
-	return event.List(started)
+	// Record the tasks now: one that runs once may be gone from the file when it is submitted.
+	return append(events, scheduled(p.durableTasks()...)...)
 }
 
 func compacting(payload) []protocol.Event { return event.List(event.Of(protocol.Compacting)) }
@@ -177,8 +166,8 @@ func compacted(p payload) []protocol.Event {
 // hook links a subagent to the call that started it, and the order of hooks is unreliable.
 func subagentStarted(p payload) []protocol.Event {
 	var task string
-	for r := range firstRows(p.contextTranscript()) {
-		task = r.subagentTask()
+	for line := range bytes.Lines(readHead(p.contextTranscript())) {
+		task = agent.Lenient[row](line).subagentTask()
 		if task != "" {
 			break
 		}

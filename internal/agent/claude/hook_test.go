@@ -83,9 +83,7 @@ func TestSubagentGetsItsTaskBackWhenItCompacts(t *testing.T) {
 	if hook.Transcript != own {
 		t.Errorf("got transcript %s, want %s", hook.Transcript, own)
 	}
-	wantEvents(t, hook.Events,
-		event.SubagentStarted("Explore", "SUB-PROMPT"),
-		event.Reset(protocol.Compaction))
+	wantEvents(t, hook.Events, event.SubagentStarted("Explore", "SUB-PROMPT"), event.Reset(protocol.Compaction))
 }
 
 func TestForkRecordsItsParent(t *testing.T) {

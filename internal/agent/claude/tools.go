@@ -102,9 +102,9 @@ func toolSucceeded(p payload) []protocol.Event {
 			return event.List(started)
 		}
 	case "Read":
-		return fileTouched(p, event.FileRead)
+		return agent.FileEvents(event.FileRead, p.Dir, p.input().path())
 	case "Edit", "MultiEdit", "Write", "NotebookEdit":
-		return fileTouched(p, event.FileEdited)
+		return agent.FileEvents(event.FileEdited, p.Dir, p.input().path())
 	case "Skill":
 		return skillLoaded(p, p.input().Skill)
 	case "AskUserQuestion":
@@ -154,15 +154,6 @@ func toolFailed(p payload) []protocol.Event {
 	return event.List(ended)
 }
 
-func fileTouched(p payload, newEvent func(path string) protocol.Event) []protocol.Event {
-	input := p.input()
-	path := cmp.Or(input.File, input.Notebook)
-	if path == "" {
-		return nil
-	}
-	return event.List(newEvent(agent.AbsPath(p.Dir, path)))
-}
-
 func answered(p payload) []protocol.Event {
 	response := agent.Lenient[questionResponse](p.Response)
 	var events []protocol.Event
@@ -181,12 +172,15 @@ func joinLines(first, second string) string {
 	return first + "\n" + second
 }
 
+func (in toolInput) path() string { return cmp.Or(in.File, in.Notebook) }
+
+// subject returns what a permission dialog for the call asks about.
 func (in toolInput) subject() string {
 	var questions []string
 	for _, question := range in.Questions {
 		questions = append(questions, question.Text)
 	}
-	return cmp.Or(in.Command, in.File, in.Notebook, in.Skill, in.URL, strings.Join(questions, "\n"))
+	return cmp.Or(in.Command, in.path(), in.Skill, in.URL, strings.Join(questions, "\n"))
 }
 
 // todosWritten reads TodoWrite, which replaces the whole list. A subagent has a list of its own.

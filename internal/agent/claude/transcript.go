@@ -3,10 +3,10 @@ package claude
 import (
 	"bytes"
 	"fmt"
-	"iter"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
@@ -51,7 +51,10 @@ func mayHaveEvents(line []byte) bool {
 func assistantRow(r row) []protocol.Event {
 	switch {
 	case r.APIError && !r.Sidechain:
-		failed := failedRow(r)
+		failed := failure(r.Error, r.Message.Content.text, r.time())
+		if failed.Reason == protocol.Limit && r.Quota.ResetsAt > 0 {
+			failed.Until = time.Unix(r.Quota.ResetsAt, 0).UTC()
+		}
 		return append(event.List(failed), limitMenu(r, failed)...)
 	case r.Message.Usage.total() > 0:
 		return event.List(event.Measured(r.Message.ID, r.Message.Usage.measure(r.Message.Model)))
@@ -99,9 +102,7 @@ func transcribed(r row, from provenance, text string) []protocol.Event {
 }
 
 // branch reports a row that is not a prompt, but may replace one that was rewound or withdrawn.
-func branch(place string) []protocol.Event {
-	return event.List(event.Branched(place))
-}
+func branch(position string) []protocol.Event { return event.List(event.Branched(position)) }
 
 // slashCommand restores a custom command or skill to the form in which it was typed.
 func slashCommand(markup string) string {
@@ -181,7 +182,7 @@ func (Adapter) Compacted(line []byte) bool {
 
 func (Adapter) ContextUsage(transcript string) agent.Usage {
 	const nearEnd = 32 << 10 // This runs on every tool call, so try a short read first.
-	if size := fileSize(transcript); size > nearEnd {
+	if fileSize(transcript) > nearEnd {
 		if usage := usageIn(textfile.ReadEnd(transcript, nearEnd)); usage.Model != "" {
 			return usage
 		}
@@ -210,32 +211,18 @@ func usageIn(rows []byte) agent.Usage {
 	return usage
 }
 
-func windowFor(model string, used int64) int64 {
-	if used > defaultWindow(model) {
-		return 0 // The person chose a larger window, of unknown size.
-	}
-	return defaultWindow(model)
-}
-
-// defaultWindow returns a model's default context window, which neither hooks nor the transcript report.
-func defaultWindow(model string) int64 {
+// windowFor returns a model's default context window, which neither hooks nor the transcript report.
+func windowFor(model string, used int64) (window int64) {
 	switch {
 	case startsWithAny(model, "claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5", "claude-opus-4-7"):
-		return 1_000_000
+		window = 1_000_000
 	case startsWithAny(model, "claude-opus-4-6", "claude-sonnet-4-6"):
-		return 200_000
+		window = 200_000
 	}
-	return 0
-}
-
-func firstRows(path string) iter.Seq[row] {
-	return func(yield func(row) bool) {
-		for line := range bytes.Lines(readHead(path)) {
-			if !yield(agent.Lenient[row](line)) {
-				return
-			}
-		}
+	if used > window {
+		return 0 // The person chose a larger window, of unknown size.
 	}
+	return window
 }
 
 func readHead(path string) []byte { return textfile.ReadStart(path, maxHead) }
@@ -254,9 +241,9 @@ func fileSize(path string) int64 {
 // forkedFrom returns the session that /branch copied. With --fork-session the transcript is not written yet and
 // never names its source; only the arguments do.
 func forkedFrom(transcript string) string {
-	for r := range firstRows(transcript) {
-		if r.ForkedFrom.Session != "" {
-			return r.ForkedFrom.Session
+	for line := range bytes.Lines(readHead(transcript)) {
+		if source := agent.Lenient[row](line).ForkedFrom.Session; source != "" {
+			return source
 		}
 	}
 	return ""

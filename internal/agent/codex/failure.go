@@ -20,7 +20,7 @@ type turnError struct {
 }
 
 func (e turnError) failed(at time.Time, zone *time.Location) protocol.Event {
-	failed := withTime(event.Failed(e.classify(), e.Message), at)
+	failed := event.At(at, event.Failed(e.classify(), e.Message))
 	if failed.Reason == protocol.Limit {
 		failed.Until = limitEnd(e.Message, at.In(zone))
 	}

@@ -67,7 +67,9 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 		hook.Point, hook.Events = agent.SubagentStop, event.List(event.Of(protocol.SubagentEnded))
 	case "Stop":
 		hook.Point, hook.Events = agent.Stop, event.List(event.TurnEnded(p.LastMessage, 0))
-		hook.Events = append(hook.Events, p.planDialog()...)
+		if lastPlan(p.Transcript) != "" { // A dialog follows a turn that proposed a plan.
+			hook.Events = append(hook.Events, event.DialogOpened("", "plan", "Implement this plan?"))
+		}
 	case "SessionEnd":
 		// The payload is the same whether the person left or a turn failed.
 		hook.Point, hook.Events = agent.SessionEnd, event.List(event.SessionEnded(""))
@@ -90,28 +92,16 @@ func (p payload) subagent() string {
 	return p.Agent
 }
 
+// sessionStarted also reports a rewind, which appears as a resume in a new rollout.
 func (p payload) sessionStarted() []protocol.Event {
-	started := event.SessionStarted(p.Transcript)
-	switch p.Source {
-	case "compact":
-		return event.List(started, event.Reset(protocol.Compaction))
-	case "resume":
-		return p.sessionContinued(started, protocol.Resume)
-	case "clear":
-		return event.List(started, event.Reset(protocol.Clear))
-	case "fork":
-		return p.sessionContinued(started, protocol.Fork)
+	events := agent.SessionEvents(p.Transcript, p.Source)
+	if p.Source != "resume" && p.Source != "fork" {
+		return events
 	}
-	return event.List(started)
-}
-
-// sessionContinued reports a resume or a fork. A rewind appears as a resume in a new rollout.
-func (p payload) sessionContinued(started protocol.Event, reason protocol.Reason) []protocol.Event {
-	past := readOrigin(started.Path)
-	if reason == protocol.Fork {
-		started.Parent = past.ForkedFrom
+	past := readOrigin(p.Transcript)
+	if p.Source == "fork" {
+		events[0].Parent = past.ForkedFrom
 	}
-	events := event.List(started, event.Reset(reason))
 	for _, dropped := range past.droppedPrompts(p.Transcript, p.Session) {
 		events = append(events, event.Branched(dropped))
 	}
@@ -122,10 +112,10 @@ func (p payload) prompted() []protocol.Event {
 	if answers := lateAnswers(p.Prompt); answers != nil && p.subagent() == "" {
 		return answers
 	}
-	prompt := event.Prompted(p.Prompt, p.subagent() != "" || isMachinePrompt(p.Prompt))
 	if p.Agent != "" {
 		return event.List(event.SubagentStarted(p.AgentType, p.Prompt))
 	}
+	prompt := event.Prompted(p.Prompt, p.subagent() != "" || isMachinePrompt(p.Prompt))
 	if p.subagent() == "" && p.Prompt == planApproval {
 		if plan := lastPlan(p.Transcript); plan != "" {
 			return event.List(prompt, event.Planned(plan, ""))
@@ -139,7 +129,7 @@ func (p payload) permissionDialog() []protocol.Event {
 	if cmp.Or(currentTurn(p.Transcript).Reviewer, "user") != "user" {
 		return nil
 	}
-	what := cmp.Or(agent.Lenient[toolInput](p.Input).Command, string(p.Input))
+	what := cmp.Or(p.input().Command, string(p.Input))
 	if p.Tool == "apply_patch" {
 		var paths []string
 		for _, edit := range patchedFiles(what, p.Dir) {
@@ -148,14 +138,6 @@ func (p payload) permissionDialog() []protocol.Event {
 		what = strings.Join(paths, ", ")
 	}
 	return event.List(event.DialogOpened("", p.Tool, what))
-}
-
-// planDialog reports the dialog that follows a turn which proposed a plan.
-func (p payload) planDialog() []protocol.Event {
-	if lastPlan(p.Transcript) == "" {
-		return nil
-	}
-	return event.List(event.DialogOpened("", "plan", "Implement this plan?"))
 }
 
 // planApproval is what Codex submits when the person accepts a proposed plan.

@@ -141,7 +141,7 @@ func (c tokenCount) measured(at time.Time) []protocol.Event {
 	}
 	spent := max(0, c.Last.Input-c.Last.Cached) + c.Last.Output
 	used := protocol.Tokens{Context: c.Last.Tokens, Window: c.Window, Spent: spent}
-	return event.List(withTime(event.Measured(strconv.FormatInt(c.Total.Tokens, 10), used), at))
+	return event.List(event.At(at, event.Measured(strconv.FormatInt(c.Total.Tokens, 10), used)))
 }
 
 // origin is part of a rollout's first line. A fork or rewind starts a new file, which continues from the first End

@@ -14,10 +14,12 @@ type toolInput struct {
 	Questions []struct{ ID, Question, Title string }
 }
 
+func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
+
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: p.Tool, ID: p.Call}
 	if p.Tool == "Bash" {
-		call.Command = agent.Lenient[toolInput](p.Input).Command
+		call.Command = p.input().Command
 	}
 	return call
 }
@@ -26,14 +28,17 @@ func (p payload) toolStarted() []protocol.Event {
 	var events []protocol.Event
 	switch p.Tool {
 	case "Bash":
-		return event.List(event.CommandStarted(p.Call, agent.Lenient[toolInput](p.Input).Command, p.Dir))
+		return event.List(event.CommandStarted(p.Call, p.input().Command, p.Dir))
 	case "multi_agent_v1send_input", "send_input":
 		return p.messageToMain()
 	case "request_user_input", "request_user_input_async":
-		for _, q := range agent.Lenient[toolInput](p.Input).Questions {
+		for _, q := range p.input().Questions {
 			events = append(events, event.Asked(cmp.Or(q.Question, q.Title)))
 		}
-		events = append(events, p.questionDialog(events)...)
+		// The turn waits for the answer only in Plan mode. In any other, Codex refuses the call.
+		if p.Tool == "request_user_input" && len(events) > 0 && currentTurn(p.Transcript).Collaboration.Mode == "plan" {
+			events = append(events, event.DialogOpened(p.Call, p.Tool, events[0].Text))
+		}
 	}
 	return events
 }
@@ -59,9 +64,9 @@ func (p payload) toolEnded() []protocol.Event {
 	case "Bash":
 		return event.List(event.CommandEnded(p.Call, agent.Lenient[string](p.Response)))
 	case "apply_patch":
-		return patchedFiles(agent.Lenient[toolInput](p.Input).Command, p.Dir)
+		return patchedFiles(p.input().Command, p.Dir)
 	case "request_user_input":
-		return answered(agent.Lenient[toolInput](p.Input), agent.Lenient[string](p.Response))
+		return answered(p.input(), agent.Lenient[string](p.Response))
 	case "update_plan":
 		return p.planUpdated()
 	case "update_goal":
@@ -78,14 +83,6 @@ func (p payload) planUpdated() []protocol.Event {
 		return nil
 	}
 	return agent.TodoList(steps, func(s step) (string, string) { return s.Step, s.Status })
-}
-
-// questionDialog reports questions that the turn waits for. Outside Plan mode Codex refuses the call.
-func (p payload) questionDialog(asked []protocol.Event) []protocol.Event {
-	if p.Tool != "request_user_input" || len(asked) == 0 || currentTurn(p.Transcript).Collaboration.Mode != "plan" {
-		return nil
-	}
-	return event.List(event.DialogOpened(p.Call, p.Tool, asked[0].Text))
 }
 
 func patchedFiles(patch, dir string) []protocol.Event {
@@ -134,7 +131,7 @@ type goalReport struct{ Goal goal }
 
 type goal struct{ Objective, Status string }
 
-// ended reports a goal that is over. A goal that is paused or out of budget still stands.
+// ended reports a goal that is over. A goal that is paused or out of budget is not.
 func (g goal) ended() []protocol.Event {
 	switch g.Status {
 	case "complete":

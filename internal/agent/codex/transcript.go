@@ -23,7 +23,10 @@ const (
 )
 
 func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
-	if !mayHaveEvents(line) {
+	mayHaveEvents := hasType(line,
+		`"agent_message"`, `"thread_goal_updated"`, `"function_call_output"`, `"turn_aborted"`,
+		`"CommandExecution"`, `"FileChange"`, `"UserMessage"`, `"user"`, `"task_complete"`, `"token_count"`)
+	if !mayHaveEvents {
 		return nil
 	}
 	r := agent.Lenient[record](line)
@@ -42,7 +45,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 		return p.Goal.ended()
 	case "turn_aborted":
 		if p.Reason == "interrupted" { // The other reason is that a new turn replaced it.
-			return event.List(withTime(event.Of(protocol.TurnInterrupted), r.time()))
+			return event.List(event.At(r.time(), event.Of(protocol.TurnInterrupted)))
 		}
 	case "item_completed":
 		return p.Item.events()
@@ -56,18 +59,6 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 		}
 	}
 	return nil
-}
-
-func withTime(e protocol.Event, at time.Time) protocol.Event {
-	e.Time = at
-	return e
-}
-
-func mayHaveEvents(line []byte) bool {
-	return hasType(line,
-		`"agent_message"`, `"thread_goal_updated"`, `"function_call_output"`, `"turn_aborted"`,
-		`"CommandExecution"`, `"FileChange"`, `"UserMessage"`, `"user"`, `"task_complete"`, `"token_count"`,
-	)
 }
 
 func hasType(line []byte, marks ...string) bool {
@@ -118,7 +109,7 @@ func callReturned(id, output string) []protocol.Event {
 func injectedMessage(text string, at time.Time) []protocol.Event {
 	switch {
 	case strings.HasPrefix(text, goalNotice+budgetReached): // The turn continues only to wrap up.
-		return event.List(withTime(event.Failed(protocol.Capped, budgetReached), at))
+		return event.List(event.At(at, event.Failed(protocol.Capped, budgetReached)))
 	case strings.HasPrefix(text, goalCleared):
 		return event.List(event.GoalEnded(protocol.Cleared))
 	case strings.HasPrefix(text, "<skill>\n<name>"):

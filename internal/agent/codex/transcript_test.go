@@ -84,7 +84,7 @@ func TestFailedTurns(t *testing.T) {
 	}
 }
 
-func TestTurnsCutShort(t *testing.T) {
+func TestTurnsThatEndEarly(t *testing.T) {
 	for name, want := range map[string]protocol.Event{
 		"goal-budget": event.Failed(protocol.Capped, budgetReached),
 		"interrupted": event.Of(protocol.TurnInterrupted),

@@ -26,7 +26,7 @@ const maxReport = 64 << 20
 
 // earlyEnd returns why the turn ended, unless the model finished its answer. A headless Gemini records no cause,
 // and reports success.
-func earlyEnd(transcript string) (end protocol.Event, cutShort bool) {
+func earlyEnd(transcript string) (end protocol.Event, endedEarly bool) {
 	for r := range lastRows(transcript) {
 		if end, found := r.earlyEnd(); found {
 			return end, true

@@ -66,8 +66,8 @@ func TestACopiedMessageDoesNotFinishATurn(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "chat.jsonl")
 		fixture.Write(t, path, `{"type":"user","content":[{"text":"Go."}]}`+"\n"+last+"\n")
-		if _, cutShort := earlyEnd(path); cutShort != want {
-			t.Errorf("after %s got early end %v, want %v", last, cutShort, want)
+		if _, endedEarly := earlyEnd(path); endedEarly != want {
+			t.Errorf("after %s got early end %v, want %v", last, endedEarly, want)
 		}
 	}
 }

@@ -110,18 +110,18 @@ type wireSpecific struct {
 	Request *request `json:"llm_request,omitempty"`
 }
 
-func (Adapter) Encode(hook agent.Hook, given agent.Answer) []byte {
-	a := wireAnswer{Notice: given.Notice}
+func (Adapter) Encode(hook agent.Hook, answer agent.Answer) []byte {
+	a := wireAnswer{Notice: answer.Notice}
 	switch {
 	case hook.Point == agent.BeforeTool:
-		a.Reason = cmp.Or(given.Deny, given.Ask)
-	case hook.Point == agent.Stop && given.SendBack != "":
-		a.Reason = agent.WithOwnPrefix(withDiffAdvice(given.SendBack)) // It comes back as a prompt.
-	case given.Context == "" || !hook.CanInjectContext:
+		a.Reason = cmp.Or(answer.Deny, answer.Ask)
+	case hook.Point == agent.Stop && answer.SendBack != "":
+		a.Reason = agent.WithOwnPrefix(withDiffAdvice(answer.SendBack)) // It comes back as a prompt.
+	case answer.Context == "" || !hook.CanInjectContext:
 	case hook.Request != nil:
-		a.Specific = wireSpecific{Event: hook.EventName, Request: withText(hook.Request.Raw, given.MessageIndex, withDiffAdvice(given.Context))}
+		a.Specific = wireSpecific{Event: hook.EventName, Request: withText(hook.Request.Raw, answer.MessageIndex, withDiffAdvice(answer.Context))}
 	default:
-		a.Specific = wireSpecific{Event: hook.EventName, Context: withDiffAdvice(given.Context)}
+		a.Specific = wireSpecific{Event: hook.EventName, Context: withDiffAdvice(answer.Context)}
 	}
 	if a.Reason != "" {
 		a.Decision = "deny"
@@ -161,7 +161,7 @@ func typedText(prompt string) string {
 
 // stopped distinguishes the end of a turn from its failure, because Gemini fires the same hook for both.
 func stopped(p payload, hook *agent.Hook) {
-	if end, cutShort := earlyEnd(p.Transcript); cutShort {
+	if end, endedEarly := earlyEnd(p.Transcript); endedEarly {
 		hook.Point, hook.Events = agent.Failure, event.List(end)
 		return
 	}
@@ -252,7 +252,7 @@ func withDiffAdvice(text string) string {
 
 // escapeNonASCII is needed because Gemini garbles a character that is split between two reads of the pipe.
 func escapeNonASCII(encoded []byte) []byte {
-	escaped := slices.Grow([]byte(nil), len(encoded))
+	escaped := slices.Grow([]byte(nil), len(encoded)) // It stays nil for an empty answer.
 	for _, r := range string(encoded) {
 		if r < utf8.RuneSelf {
 			escaped = utf8.AppendRune(escaped, r)

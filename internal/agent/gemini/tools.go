@@ -95,7 +95,7 @@ func commandEnded(call agent.Tool, result string) protocol.Event {
 	switch {
 	case strings.HasPrefix(result, "Command was "): // cancelled, by the person or by a timeout
 		ended.Reason = protocol.Interrupted
-	case strings.HasPrefix(result, "Command moved to background"), strings.HasPrefix(result, "Command is running in background"):
+	case agent.HasAnyPrefix(result, "Command moved to background", "Command is running in background"):
 		ended.Reason = protocol.Background
 	case ran:
 		output, _ = cutLastLine(output, "Process Group PGID: ")

@@ -40,7 +40,6 @@ type Event struct {
 	Output  string `json:"output"`
 }
 
-// Dialect reads an Event and writes a reply.
 type Dialect struct{ HooksOnly }
 
 // reply always has every field, so that a script needs no defaults.
@@ -110,6 +109,7 @@ func (e Event) toHook() (agent.Hook, error) {
 	}
 	dir, err := filepath.Abs(e.Dir)
 	hook := agent.Hook{EventName: e.Name, Session: e.Session, Dir: dir, CanInjectContext: true, AnyLaunchMode: true}
+	reset, badReason := e.reset()
 	var invalid error
 	switch strings.ToLower(e.Name) {
 	case "":
@@ -117,18 +117,15 @@ func (e Event) toHook() (agent.Hook, error) {
 	case "session_start":
 		hook.Point, hook.Events = agent.SessionStart, event.List(event.SessionStarted(""))
 		if e.Reason != "" {
-			var reset protocol.Event
-			reset, invalid = e.reset()
-			hook.Events = append(hook.Events, reset)
+			hook.Events, invalid = append(hook.Events, reset), badReason
 		}
 	case "prompt":
 		hook.Point, invalid = agent.Prompt, required("text", e.Text)
 		hook.Events = event.List(event.Prompted(e.Text, e.Machine || strings.HasPrefix(e.Text, agent.OwnPrefix)))
 	case "reset":
-		var reset protocol.Event
-		reset, invalid = e.reset()
+		hook.Point, invalid = agent.AfterCompaction, badReason
 		// Without Compacting, two compactions in a row would look like two reports of one.
-		hook.Point, hook.Events = agent.AfterCompaction, event.List(event.Of(protocol.Compacting), reset)
+		hook.Events = event.List(event.Of(protocol.Compacting), reset)
 	case "command":
 		hook.Point, hook.Tool, invalid = agent.BeforeTool, e.tool(), required("command", e.Command)
 		hook.Events = event.List(event.CommandStarted(hook.Tool.ID, e.Command, ""))

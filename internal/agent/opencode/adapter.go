@@ -36,10 +36,10 @@ func (Adapter) OfflineSetup(modelURL, _ string) agent.OfflineSetup {
 	return agent.OfflineSetup{
 		Files: map[string]string{
 			".config/opencode/opencode.json": fmt.Sprintf(offlineConfig, agent.QuoteJSON(modelURL+"/v1")),
-			// With these two, OpenCode takes its package for plugins to be installed, and asks no registry.
+			// With these two, OpenCode assumes that its plugin package is installed, and asks no registry.
 			".config/opencode/node_modules/.keep": "",
 			".config/opencode/package-lock.json":  `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`,
-			// In place of its own catalogue of models, which it takes seconds to load.
+			// This replaces its catalogue of models, which takes seconds to load.
 			".cache/opencode/models.json": "{}",
 			// Its spinner takes more processor time than its work.
 			".local/state/opencode/kv.json": `{"animations_enabled": false}`,

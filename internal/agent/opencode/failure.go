@@ -3,13 +3,13 @@ package opencode
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -50,11 +50,12 @@ func (e turnError) classify() protocol.Reason {
 
 // limitEnd returns the end of the limit, or zero if the provider does not give it.
 func (e turnError) limitEnd(now time.Time) time.Time {
-	if at := agent.Lenient[struct {
+	type body struct {
 		Error struct {
 			ResetsAt int64 `json:"resets_at"`
 		}
-	}]([]byte(e.Data.ResponseBody)).Error.ResetsAt; at > 0 {
+	}
+	if at := agent.Lenient[body]([]byte(e.Data.ResponseBody)).Error.ResetsAt; at > 0 {
 		return time.Unix(at, 0).UTC()
 	}
 	after := e.Data.ResponseHeaders["retry-after"]
@@ -76,6 +77,5 @@ func retrying(message string, until time.Time) protocol.Event {
 }
 
 func mentions(message string, phrases ...string) bool {
-	message = strings.ToLower(message)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+	return text.ContainsAny(strings.ToLower(message), phrases...)
 }

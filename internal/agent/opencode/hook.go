@@ -134,9 +134,7 @@ func (p payload) sessionStarted() []protocol.Event {
 	}
 	for _, past := range p.Past {
 		if text := unquoteOperand(past.Text); !isMachinePrompt(text) {
-			prompt := event.Transcribed("", text, false)
-			prompt.Time = time.UnixMilli(past.Time)
-			events = append(events, prompt)
+			events = append(events, event.At(time.UnixMilli(past.Time), event.Transcribed("", text, false)))
 		}
 	}
 	return events

@@ -85,12 +85,12 @@ func (p payload) toolReturned() (events []protocol.Event) {
 		}
 		return event.List(ended)
 	case "read":
-		return p.fileEvents(event.FileRead, input.FilePath)
+		return agent.FileEvents(event.FileRead, p.Dir, input.FilePath)
 	case "edit", "write":
-		return p.fileEvents(event.FileEdited, input.FilePath)
+		return agent.FileEvents(event.FileEdited, p.Dir, input.FilePath)
 	case "apply_patch":
 		for _, file := range result.Files {
-			events = append(events, p.fileEvents(event.FileEdited, cmp.Or(file.MovePath, file.FilePath))...)
+			events = append(events, agent.FileEvents(event.FileEdited, p.Dir, cmp.Or(file.MovePath, file.FilePath))...)
 		}
 	case "skill":
 		if filepath.IsAbs(result.Dir) { // A built-in skill has no file.
@@ -115,13 +115,6 @@ func (t todo) describe() (text, status string) {
 		return t.Content, protocol.ItemDeleted
 	}
 	return t.Content, t.Status
-}
-
-func (p payload) fileEvents(newEvent func(path string) protocol.Event, path string) []protocol.Event {
-	if path == "" {
-		return nil
-	}
-	return event.List(newEvent(agent.AbsPath(p.Dir, path)))
 }
 
 // toolFailed ends a command that was refused or aborted. A command that exits non-zero goes to toolReturned.

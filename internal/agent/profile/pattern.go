@@ -15,7 +15,7 @@ import (
 type Pattern struct {
 	source         string
 	subexpressions int
-	// unanchored is exact without its anchors.
+	// exact has the flexible spaces, and unanchored also lacks the anchors.
 	exact, unanchored func() *regexp.Regexp
 }
 
@@ -63,7 +63,6 @@ func (p *Pattern) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// Count returns the number of matches in text.
 func (p *Pattern) Count(text string) int {
 	if p == nil {
 		return 0

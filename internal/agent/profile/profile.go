@@ -15,7 +15,6 @@ import (
 	"reanchor/internal/agent/registry"
 )
 
-// Placeholders in a profile's values.
 const (
 	briefPlaceholder   = "{brief}"
 	sessionPlaceholder = "{session}"
@@ -31,7 +30,6 @@ type Profile struct {
 	Hooks string `yaml:"hooks"`
 }
 
-// Compaction says how to detect a compaction.
 type Compaction struct {
 	// Screen appears when it is done, and Underway while it runs.
 	Screen   *Pattern `yaml:"screen"`
@@ -43,7 +41,6 @@ type Compaction struct {
 
 func (c Compaction) FileNeedsSession() bool { return strings.Contains(c.File, sessionPlaceholder) }
 
-// Resume describes the arguments that are added to resume a conversation.
 type Resume struct {
 	Args Words `yaml:"args"`
 	// Session finds the id, in its first group, on the screen or in the compaction's file.
@@ -68,7 +65,6 @@ type Brief struct {
 // TypesBrief reports whether the brief is typed. Like the other predicates, it is false for a nil Profile.
 func (p *Profile) TypesBrief() bool { return p != nil && p.Brief.Idle != nil }
 
-// ReadsScreen reports whether any pattern applies to the screen.
 func (p *Profile) ReadsScreen() bool {
 	return p != nil && cmp.Or(p.Brief.Idle, p.Compaction.Screen, p.Compaction.Underway, p.Resume.Session) != nil
 }

@@ -58,12 +58,11 @@ func Dialect(name string) (agent.Dialect, error) {
 
 // Attachers returns the functions that add our hooks to one launch of an agent that has no adapter.
 // The key is the name that a profile gives under `hooks`.
-func Attachers() map[string]Attacher {
-	return map[string]Attacher{"cline": cline.Attach, "copilot": copilot.Attach, "qwen": qwen.Attach}
+func Attachers() map[string]attacher {
+	return map[string]attacher{"cline": cline.Attach, "copilot": copilot.Attach, "qwen": qwen.Attach}
 }
 
-// Attacher is Launcher.Attach for an agent that has a profile.
-type Attacher = func(agent.Setup) (agent.Attachment, error)
+type attacher = func(agent.Setup) (agent.Attachment, error)
 
 // hookOnlyDialects lists the agents that have a `reanchor hook NAME` but no adapter.
 func hookOnlyDialects() []agent.Dialect {

@@ -8,7 +8,6 @@ import (
 	"reanchor/protocol"
 )
 
-// Event is protocol.Event, and Reason is protocol.Reason.
 type (
 	Event  = protocol.Event
 	Reason = protocol.Reason
@@ -19,6 +18,12 @@ type (
 func Of(kind protocol.Kind) Event { return Event{Kind: kind} }
 
 func List(events ...Event) []Event { return events }
+
+// At sets the time of an event that happened before it is recorded.
+func At(at time.Time, e Event) Event {
+	e.Time = at
+	return e
+}
 
 // Damaged stands for a line of the journal that cannot be parsed. It is never stored.
 func Damaged() Event { return Event{Version: protocol.Version, Kind: protocol.Damaged} }
