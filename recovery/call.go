@@ -33,6 +33,8 @@ func (c call) reported(kind protocol.Kind) protocol.Event {
 	return protocol.Event{}
 }
 
+func (c call) reports(kind protocol.Kind) bool { return indexOfKind(c.Events, kind) >= 0 }
+
 func indexOfKind(events []protocol.Event, kind protocol.Kind) int {
 	return slices.IndexFunc(events, func(e protocol.Event) bool { return e.Kind == kind })
 }
@@ -57,7 +59,7 @@ func (c call) record(events ...protocol.Event) { c.log.record(c.Session, c.Subag
 // runLog reads and writes the run that a hook belongs to, and keeps going when that fails.
 type runLog struct {
 	launch store.Launch
-	// run is zero if it cannot be found, and current is nil, until repair, if it cannot be read.
+	// run is zero if it cannot be found. If it cannot be read, current is nil until repair has run.
 	run     store.Run
 	current *state.Current
 	// unsupervised is set for a session that has no host.

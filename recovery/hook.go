@@ -76,7 +76,10 @@ func growStack() {
 // handle takes a hook through its stages: repair, decide, record, respond.
 func handle(c call, out io.Writer) {
 	c = repair(c)
-	steps := plannedSteps(c)
+	var steps []protocol.Step // the actions in the tool call that is about to run
+	if c.Point == agent.BeforeTool {
+		steps = classifyTool(c)
+	}
 	if len(steps) > 0 {
 		defer denyOnPanic(c, out)
 		c.log.repairJournal() // Only a tool call that the guard must judge pays for this last repair.

@@ -125,7 +125,7 @@ func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) er
 	take := func(run store.Run) error {
 		return errors.Join(launch.SaveConfig(settings), launch.Bind(run), run.Record(events...))
 	}
-	if c.reported(protocol.SessionStarted).Kind == "" || c.resetReason() != "" {
+	if !c.reports(protocol.SessionStarted) || c.resetReason() != "" {
 		if earlier, err := runOfSession(stateDir, c.Session); err == nil {
 			claimed, err := earlier.Claim(func() error { return take(earlier.Run) })
 			if claimed || err != nil {

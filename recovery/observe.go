@@ -16,6 +16,7 @@ import (
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -49,7 +50,7 @@ func (o observer) expand(e protocol.Event) []protocol.Event {
 	case protocol.Summarized:
 		return summaryOf(o.own()).update(e)
 	case protocol.TurnEnded:
-		return nil // onStop decides whether it has.
+		return nil // onStop decides whether the turn ends.
 	case protocol.CommandStarted:
 		return o.commandStarted(e)
 	case protocol.CommandEnded:
@@ -204,9 +205,7 @@ func (o observer) unreportedBackground(command state.Command, end protocol.Event
 	if _, open := o.log.openCommand(command.ID); !open || end.Exit == nil || command.ID == o.Tool.ID {
 		return nil
 	}
-	e := event.CommandEndedAs(protocol.Background, command.ID, "")
-	e.Time = end.Time
-	return event.List(e)
+	return event.List(event.At(end.Time, event.CommandEndedAs(protocol.Background, command.ID, "")))
 }
 
 // redactCommand masks secrets. A command that writes a hidden file is withheld, since it may hold the contents.
@@ -269,8 +268,7 @@ func maySwitchBranch(command string) bool {
 
 func mayRunInBackground(command string) bool {
 	command = strings.ReplaceAll(strings.ReplaceAll(command, "&&", ""), ">&", "")
-	signs := []string{"&", "setsid", "nohup", "daemon", "detach", "start", "env "}
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(command, sign) })
+	return text.ContainsAny(command, "&", "setsid", "nohup", "daemon", "detach", "start", "env ")
 }
 
 // serviceChanges returns what a command started or stopped outside the process tree.

@@ -32,7 +32,7 @@ func dialogApproval(c call) []protocol.Event {
 
 // otherToolEnded closes an action that onBeforeTool recorded like a command.
 func otherToolEnded(c call) []protocol.Event {
-	if _, open := c.log.openCommand(c.Tool.ID); !open || c.reported(protocol.CommandEnded).Kind != "" {
+	if _, open := c.log.openCommand(c.Tool.ID); !open || c.reports(protocol.CommandEnded) {
 		return nil
 	}
 	ended := event.CommandEnded(c.Tool.ID, "")

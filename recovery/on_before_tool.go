@@ -39,7 +39,7 @@ func onBeforeTool(c call, steps []protocol.Step) (result outcome) {
 	if !c.log.current.Working || c.own().JustReset {
 		result.events = append(result.events, event.Of(protocol.ToolUsed))
 	}
-	if len(steps) > 0 && c.reported(protocol.CommandStarted).Kind == "" {
+	if len(steps) > 0 && !c.reports(protocol.CommandStarted) {
 		// An action of another tool, such as an MCP tool, is recorded like a command.
 		started := event.CommandStarted(c.Tool.ID, toolText(c.Tool), c.Dir)
 		started.Steps = steps
@@ -48,14 +48,6 @@ func onBeforeTool(c call, steps []protocol.Step) (result outcome) {
 	result.events = append(result.events, observer{call: c, steps: steps}.events()...)
 	result.answer.Ask = hold.answer.Ask
 	return result
-}
-
-// plannedSteps returns the actions in the tool call that is about to run, if the hook announces one.
-func plannedSteps(c call) []protocol.Step {
-	if c.Point != agent.BeforeTool {
-		return nil
-	}
-	return classifyTool(c)
 }
 
 func classifyTool(c call) (steps []protocol.Step) {

@@ -35,10 +35,11 @@ func onStop(c call) outcome {
 	}
 	c.record(events...) // The gate and its checks read the journal.
 
-	g := newGate(c)
+	run := c.prober(c.log.state())
+	g := &gate{c: c, run: run, tree: probe.Worktree(c.ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
 	switch {
 	case !g.applies(): // It finds nothing, so the turn ends.
-	case g.awaitsBackgroundWork():
+	case event.BackgroundTasks(g.ended) > 0 && run.State.AwaitsWork():
 		g.ended.Reason = protocol.Background
 	default:
 		g.runChecks()
@@ -63,11 +64,6 @@ type gate struct {
 	unchecked bool
 }
 
-func newGate(c call) *gate {
-	run := c.prober(c.log.state())
-	return &gate{c: c, run: run, tree: probe.Worktree(c.ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
-}
-
 func (g *gate) applies() bool {
 	// Without a journal the send-backs could not be counted, and the agent would be trapped.
 	if g.run.Config.Gate == config.GateOff || g.c.log.degraded {
@@ -76,10 +72,6 @@ func (g *gate) applies() bool {
 	s := g.run.State
 	changed := g.tree.Digest == "" || g.tree.Digest != s.Turn.Start.Digest
 	return changed && s.Working && !s.Supervision.Reviewing
-}
-
-func (g *gate) awaitsBackgroundWork() bool {
-	return event.BackgroundTasks(g.ended) > 0 && g.run.State.AwaitsWork()
 }
 
 // runChecks collects the reasons for which the agent should not stop yet.

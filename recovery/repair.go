@@ -157,9 +157,7 @@ func objectiveEvents(from store.Run, session string) (events []protocol.Event) {
 		return nil
 	}
 	for _, message := range s.Objective.Messages {
-		e := event.Transcribed(message.Parent, message.Text, false)
-		e.Time = message.Time
-		events = append(events, e)
+		events = append(events, event.At(message.Time, event.Transcribed(message.Parent, message.Text, false)))
 	}
 	if s.Objective.Goal != "" {
 		events = append(events, event.GoalSet(s.Objective.Goal))

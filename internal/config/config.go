@@ -75,21 +75,21 @@ type Handoff struct {
 	MaxKeyFiles    Count  `yaml:"max_key_files" json:"max_key_files"`
 }
 
+// The values of the enumerated settings.
 const (
 	HandoffAsk  = "ask"
 	HandoffYolo = "yolo"
-)
 
-const (
+	GuardOn     = "on"
+	GuardStrict = "strict"
+	GuardOff    = "off"
+
 	GateOn     = "on"
 	GateStrict = "strict"
 	GateReport = "report"
 	GateOff    = "off"
-)
 
-// RestartAuto means on-failure for an agent that can be resumed, and otherwise never.
-const (
-	RestartAuto      = "auto"
+	RestartAuto      = "auto" // on-failure for an agent that can be resumed, and otherwise never
 	RestartOnFailure = "on-failure"
 	RestartNever     = "never"
 )

@@ -24,7 +24,7 @@ func Flags(c *Config) *pflag.FlagSet {
 	flags.BoolVar(&c.Continue, "continue", false, "resume the run of this --name or worktree if it is unfinished, else start one")
 	flags.Var(&c.Allow, "allow", "approve `ACTION[:TARGET]` through every reset (repeatable)")
 	flags.Var(&c.Forbid, "forbid", "deny `ACTION[:TARGET]` from the first turn (repeatable)")
-	flags.Var(oneOf(&c.Guard, "on", "strict", "off"), "guard",
+	flags.Var(oneOf(&c.Guard, GuardOn, GuardStrict, GuardOff), "guard",
 		"`MODE` of the approval guard: on, strict (only explicit approvals count) or off")
 	flags.Var(oneOf(&c.Gate, GateOn, GateStrict, GateReport, GateOff), "gate", "`MODE` of the completion gate: on, strict, report or off")
 	flags.StringVar(&c.Verify, "verify", c.Verify, "a `COMMAND` that must pass before the agent may stop")

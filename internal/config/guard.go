@@ -109,9 +109,3 @@ func ActionNames(actions []protocol.Action) string {
 	}
 	return strings.Join(names, ", ")
 }
-
-const (
-	GuardOn     = "on"
-	GuardStrict = "strict"
-	GuardOff    = "off"
-)

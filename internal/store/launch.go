@@ -54,7 +54,6 @@ func (l Launch) Lock() (release func(), err error) {
 	return fsutil.Lock(l.hostLock(), time.Second)
 }
 
-// Locked reports whether a host holds the launch.
 func (l Launch) Locked() bool { return fsutil.Locked(l.hostLock()) }
 
 // MarkVerifying shows the host, until done is called, that a hook is running --verify.
@@ -65,7 +64,6 @@ func (l Launch) MarkVerifying() (done func()) {
 	return func() {}
 }
 
-// Verifying reports whether a hook is running --verify.
 func (l Launch) Verifying() bool { return fsutil.Locked(l.verifyLock()) }
 
 // SaveConfig stores the configuration for the hooks. They cannot use the journal's copy, because masking may

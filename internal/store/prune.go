@@ -20,16 +20,16 @@ const (
 	pruneInterval  = 24 * time.Hour
 )
 
-// Retention keeps the newest Runs, each For a time after its last event. Zero means no limit.
+// Retention says how many runs to keep, and for how long after their last event. Zero means no limit.
 type Retention struct {
 	Runs    int
 	For     time.Duration
 	Nothing bool // keep only what is in use
 }
 
-func (k Retention) keeps(newer int, age time.Duration) bool {
-	tooMany, tooOld := k.Runs != 0 && newer >= k.Runs, k.For != 0 && age > k.For
-	return !k.Nothing && !tooMany && !tooOld
+func (r Retention) keeps(newer int, age time.Duration) bool {
+	tooMany, tooOld := r.Runs != 0 && newer >= r.Runs, r.For != 0 && age > r.For
+	return !r.Nothing && !tooMany && !tooOld
 }
 
 // Pruned is what was removed, or would be.

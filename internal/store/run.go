@@ -71,7 +71,7 @@ func (r Run) Remove() error {
 	return os.RemoveAll(trash)
 }
 
-// Over reports whether the run is no longer live. If it is over and has no Exit, its host was lost.
+// Over reports whether the run is no longer live. If it is over and has no Exit, its host died.
 func (r Run) Over() (current *state.Current, over bool, err error) {
 	before, err := r.Current()
 	current = before

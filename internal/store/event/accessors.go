@@ -10,7 +10,6 @@ import (
 // BriefBytes returns the size of the text that a Briefed event delivered.
 func BriefBytes(briefed Event) int { return int(briefed.Count) }
 
-// BriefChecksum returns the checksum of the text that a Briefed event delivered.
 func BriefChecksum(briefed Event) string { return briefed.ID }
 
 // TranscriptOffset returns the byte up to which a TranscriptRead event has read.

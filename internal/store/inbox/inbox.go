@@ -91,16 +91,17 @@ func (in Inbox) Add(e Entry) error {
 // Waiting returns the notes in the inbox, oldest first, and a function that removes them. Two hooks may record
 // the same note; the fold keeps only one.
 func (in Inbox) Waiting() (notes []protocol.Event, remove func()) {
-	var paths []string
-	if in != "" {
-		files, _ := os.ReadDir(string(in)) // A missing inbox has no notes.
-		for _, file := range files {
-			if strings.HasSuffix(file.Name(), ".note") && file.Type().IsRegular() && len(paths) < maxPerHook {
-				paths = append(paths, filepath.Join(string(in), file.Name()))
-			}
-		}
+	if in == "" {
+		return nil, func() {}
 	}
-	for _, path := range paths {
+	var paths []string
+	files, _ := os.ReadDir(string(in)) // A missing inbox has no notes.
+	for _, file := range files {
+		if !strings.HasSuffix(file.Name(), ".note") || !file.Type().IsRegular() || len(paths) == maxPerHook {
+			continue
+		}
+		path := filepath.Join(string(in), file.Name())
+		paths = append(paths, path)
 		data, _ := textfile.ReadBytes(path, maxEntry)
 		if note, ok := decode(data); ok {
 			notes = append(notes, note)

@@ -38,9 +38,9 @@ func (j Journal) Append(events ...protocol.Event) error {
 	}
 	var lines bytes.Buffer
 	encoder := newEncoder(&lines)
-	for _, event := range events {
-		if err := encoder.Encode(sanitize(event)); err != nil {
-			return fmt.Errorf("cannot encode a %s event: %w", event.Kind, err)
+	for _, e := range events {
+		if err := encoder.Encode(sanitize(e)); err != nil {
+			return fmt.Errorf("cannot encode a %s event: %w", e.Kind, err)
 		}
 	}
 	if err := j.write(lines.Bytes(), slices.ContainsFunc(events, needsSync)); err != nil {
@@ -174,8 +174,8 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 }
 
 // needsSync reports whether an event must survive a power cut.
-func needsSync(event protocol.Event) bool {
-	switch event.Kind {
+func needsSync(e protocol.Event) bool {
+	switch e.Kind {
 	case protocol.SessionStarted, protocol.Reset, protocol.Prompted, protocol.GoalSet,
 		protocol.Approved, protocol.Revoked, protocol.Noted, protocol.Ended:
 		return true
@@ -217,29 +217,29 @@ func (j Journal) RepairTail() (torn bool, err error) {
 }
 
 // sanitize returns the event as it is stored: with a version and time, shortened and masked.
-func sanitize(event protocol.Event) protocol.Event {
-	event.Version = protocol.Version
-	if event.Time.IsZero() {
-		event.Time = time.Now()
+func sanitize(e protocol.Event) protocol.Event {
+	e.Version = protocol.Version
+	if e.Time.IsZero() {
+		e.Time = time.Now()
 	}
-	event.Time = event.Time.UTC().Truncate(time.Millisecond)
-	event.Text, event.Name = redact.Masked(event.Text, MaxText), redact.Masked(event.Name, MaxText)
-	event.Steps = slices.Clone(event.Steps)
-	for i := range event.Steps {
-		event.Steps[i].Target = redact.Text(event.Steps[i].Target)
+	e.Time = e.Time.UTC().Truncate(time.Millisecond)
+	e.Text, e.Name = redact.Masked(e.Text, MaxText), redact.Masked(e.Name, MaxText)
+	e.Steps = slices.Clone(e.Steps)
+	for i := range e.Steps {
+		e.Steps[i].Target = redact.Text(e.Steps[i].Target)
 	}
-	if event.Launch != nil {
-		launch := *event.Launch
+	if e.Launch != nil {
+		launch := *e.Launch
 		launch.Command, launch.Pins = redact.Args(launch.Command), redact.Args(launch.Pins)
 		launch.Goal, launch.Config = redact.Masked(launch.Goal, MaxText), maskedJSON(launch.Config)
-		event.Launch = &launch
+		e.Launch = &launch
 	}
-	if event.Process != nil {
-		process := *event.Process
+	if e.Process != nil {
+		process := *e.Process
 		process.Command = text.Short(redact.Masked(process.Command, MaxText), 1000)
-		event.Process = &process
+		e.Process = &process
 	}
-	return event
+	return e
 }
 
 // maskedJSON masks each string of a JSON document and keeps its shape.

@@ -68,12 +68,9 @@ type Commands struct {
 func (c *Commands) applyToCommands(e protocol.Event) {
 	switch e.Kind {
 	case protocol.CommandStarted:
-		c.Pending = append(c.Pending, newCommand(e))
+		c.Pending = keepLast(append(c.Pending, newCommand(e)), maxPending)
 		if len(e.Steps) > 0 {
 			c.CarriedOut = keepLast(append(c.CarriedOut, newCommand(e)), maxCarriedOut)
-		}
-		if len(c.Pending) > maxPending {
-			c.Pending = slices.Delete(c.Pending, 0, 1)
 		}
 	case protocol.CommandEnded:
 		c.applyEnd(e)
@@ -89,18 +86,10 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 			c.Pending[i].EditedDuring = true
 		}
 	case protocol.AgentExited, protocol.Launched:
-		c.cutOffRunning()
+		// The agent that would report the running commands is gone.
+		c.CutOff = keepLast(append(c.CutOff, c.Running()...), maxCutOff)
+		c.Pending = slices.DeleteFunc(c.Pending, func(command Command) bool { return !command.Returned })
 	}
-}
-
-// cutOffRunning gives up on the running commands, because the agent that would report them is gone.
-func (c *Commands) cutOffRunning() {
-	for _, command := range c.Pending {
-		if !command.Returned {
-			c.CutOff = keepLast(append(c.CutOff, command), maxCutOff)
-		}
-	}
-	c.Pending = slices.DeleteFunc(c.Pending, func(command Command) bool { return !command.Returned })
 }
 
 func (c *Commands) applyEnd(e protocol.Event) {

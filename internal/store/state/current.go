@@ -111,7 +111,6 @@ func (c *Current) IsDuplicateReset(e protocol.Event) bool {
 	return e.Kind == protocol.Reset && e.Reason == protocol.Compaction && c.Context(e.Session, e.Subagent).JustReset
 }
 
-// Apply folds in one event.
 func (c *Current) Apply(e protocol.Event) {
 	if c.IsDuplicateReset(e) {
 		return

@@ -50,8 +50,14 @@ func MessageDigest(message string) string {
 
 func (l *Ledger) apply(e protocol.Event) {
 	switch e.Kind {
-	case protocol.Approved, protocol.Revoked:
-		l.addEntries(e)
+	case protocol.Approved:
+		for _, step := range e.Steps {
+			l.Grants = keepLast(append(l.Grants, l.nextEntry(step, e)), maxGrants)
+		}
+	case protocol.Revoked:
+		for _, step := range e.Steps {
+			l.revoke(l.nextEntry(step, e))
+		}
 	case protocol.Held:
 		l.addHeld(e)
 	case protocol.CommandStarted:
@@ -72,16 +78,9 @@ func (l *Ledger) apply(e protocol.Event) {
 	}
 }
 
-func (l *Ledger) addEntries(e protocol.Event) {
-	for _, step := range e.Steps {
-		l.Count++
-		entry := Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest}
-		if e.Kind == protocol.Approved {
-			l.Grants = keepLast(append(l.Grants, entry), maxGrants)
-		} else {
-			l.revoke(entry)
-		}
-	}
+func (l *Ledger) nextEntry(step protocol.Step, e protocol.Event) Grant {
+	l.Count++
+	return Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest}
 }
 
 // revoke never drops a revocation, because that would let its step through. At the limit, it widens the oldest

@@ -114,7 +114,6 @@ func (s *State) AwaitsWork() bool {
 	return len(s.ActiveSubagents()) > 0 || slices.ContainsFunc(s.Pending, isBackgroundCheck)
 }
 
-// Apply folds in one event.
 func (s *State) Apply(e protocol.Event) {
 	if s.IsDuplicateReset(e) {
 		return

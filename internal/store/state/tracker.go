@@ -129,7 +129,6 @@ func (t *LiveTurn) applyLive(e protocol.Event) {
 	}
 }
 
-// Begin opens a turn.
 func (t *LiveTurn) Begin(at time.Time) {
 	t.InTurn, t.BeganAt, t.Stop, t.Failure = true, at, nil, nil
 }
