@@ -1,0 +1,126 @@
+package recovery
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/brief"
+	"reanchor/internal/brief/handoff"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/inbox"
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/shell"
+	"reanchor/internal/work/probe"
+	"reanchor/protocol"
+)
+
+// onSessionStart greets a new session. After a reset, the responder sends the brief instead.
+func onSessionStart(c call) outcome {
+	// The session is recorded first, because the transcript's events are added to it.
+	c.record(observer{call: c, fromPast: true}.events()...)
+	syncTranscript(c)
+	result := outcome{delivery: asGreeting}
+	isNew := c.resetReason() == "" && c.own().PendingBrief == ""
+	if isNew && c.Subagent == "" && !c.log.current.Supervision.Reviewing {
+		result.answer.Context = greeting(c)
+	}
+	return result
+}
+
+// greeting explains how to take notes, and includes the last handoff if there is one.
+func greeting(c call) string {
+	text := fmt.Sprintf(protocol.NotesText(), noteCommand(c))
+	if scratch := inbox.Scratch(c.Session); scratch != "" {
+		text += "Put scratch files in " + scratch + ", not in the repository.\n"
+	}
+	return text + handoff.Greeting(c.ctx, c.prober(c.log.state()))
+}
+
+// noteCommand returns the command that takes a note. Without a host there is no inbox, so it prints.
+func noteCommand(c call) string {
+	switch {
+	case !c.log.unsupervised:
+		return probe.SelfCommand() + " note"
+	case filepath.IsAbs(os.Args[0]): // The agent's permission to run it names the installed path.
+		return shell.Join(os.Args[:1]) + " note --print"
+	}
+	return probe.SelfCommand() + " note --print"
+}
+
+// longIdle is the pause after which the agent is reminded of what its last turn changed.
+const longIdle = 30 * time.Minute
+
+// onPrompt records a prompt and what it approves. It begins a turn, unless the prompt joins the turn
+// in progress or continues it after a restart.
+func onPrompt(c call) (result outcome) {
+	syncTranscript(c)
+	if c.Subagent == "" {
+		s := c.log.state()
+		byPerson := s.Objective.FromPerson(c.reported(protocol.Prompted))
+		if !c.log.current.InTurn || byPerson && s.Turn.Interrupted {
+			result = beginTurn(c, s, byPerson)
+		}
+	}
+	result.events = append(result.events, observer{call: c}.events()...)
+	return result
+}
+
+// beginTurn notes the worktree that a turn starts from, and tells the agent what has changed in it.
+func beginTurn(c call, s *state.State, byPerson bool) outcome {
+	tree := probe.Worktree(c.ctx, c.workDir(s))
+	events := event.List(probe.WithTree(event.Of(protocol.TurnBegan), tree))
+	when, before := comparisonPoint(s, byPerson)
+	if byPerson {
+		events = append(events, observer{call: c}.placed(c.workDir(s))...)
+	} else {
+		events[0].Reason = protocol.Machine
+	}
+	committed, _ := git.Repo{Root: tree.Root}.FilesBetween(c.ctx, before.Head, tree.Head) // The text names HEAD anyway.
+	return outcome{answer: agent.Answer{Context: brief.ChangesSince(when, before, tree, committed)}, events: events}
+}
+
+// comparisonPoint picks the earlier worktree that a new turn's is compared with.
+func comparisonPoint(s *state.State, byPerson bool) (when string, before state.Tree) {
+	turn := s.Turn
+	switch {
+	case turn.Briefed.Root != "":
+		return "your last brief", turn.Briefed
+	case s.InTurn:
+		return "the interrupted turn began", turn.Start
+	case !byPerson || time.Since(turn.EndedAt) > longIdle:
+		return "your last turn began", turn.Start
+	}
+	return "your last turn ended", turn.End
+}
+
+// onBeforeCompaction says what the summary should keep. The reset is reported by a later hook.
+func onBeforeCompaction(c call) outcome {
+	result := onOther(c)
+	result.answer, result.delivery = agent.Answer{SummaryGuidance: protocol.SummaryGuidance()}, answerOnly
+	return result
+}
+
+// onSubagentStart gives a new subagent a brief of its own.
+func onSubagentStart(c call) outcome {
+	result := onOther(c)
+	result.delivery = withBrief
+	return result
+}
+
+// onSessionEnd also ends the launch, if there is no host to do that.
+func onSessionEnd(c call) outcome {
+	inbox.RemoveEmptyScratch(c.Session)
+	result := onOther(c)
+	result.endsLaunch = c.log.unsupervised
+	return result
+}
+
+// onOther only records what the hook reports, such as the reset after a compaction.
+func onOther(c call) outcome {
+	syncTranscript(c)
+	return outcome{events: observer{call: c}.events()}
+}
