@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -90,4 +91,175 @@ func (t *Turn) apply(e protocol.Event) {
 	case protocol.Incomplete:
 		t.Handoff, t.HandoffDigest = e.Text, e.Digest
 	}
+}
+
+const maxOpenCommands = 32
+
+// TurnTracker follows the turns of the main conversation. It answers two different questions.
+//
+// In Current, it says what the hooks have recorded. A turn that was interrupted, failed or crashed
+// never reached its Stop hook, so it stays open, and the gate and `resume` treat it as unfinished.
+//
+// In LiveTurn, it says what the agent's process is doing now, so such a turn is over.
+type TurnTracker struct {
+	HookSeen     bool `json:",omitempty"` // a hook has run in this launch or, in LiveTurn, this process
+	InTurn       bool `json:",omitempty"`
+	Working      bool `json:",omitempty"` // the turn has used a tool, or left work in the background
+	PursuingGoal bool `json:",omitempty"` // a /goal is active
+	// Open lists the commands that have not returned.
+	Open []Command `json:",omitempty"`
+}
+
+// applyCommon has the rules that hold for both questions.
+func (t *TurnTracker) applyCommon(e protocol.Event) {
+	switch e.Kind {
+	case protocol.GoalSet, protocol.GoalEnded:
+		t.PursuingGoal = e.Kind == protocol.GoalSet
+	case protocol.TurnBegan:
+		t.InTurn, t.Working = true, t.Working && event.ByMachine(e)
+	case protocol.ToolUsed:
+		t.Working = true
+	case protocol.TurnEnded:
+		t.InTurn, t.Working = false, e.Reason == protocol.Background
+	case protocol.CommandStarted:
+		t.Open = append(t.Open, newCommand(e))
+	case protocol.CommandEnded:
+		t.Open = slices.DeleteFunc(t.Open, func(c Command) bool { return c.ID == e.ID })
+	}
+}
+
+// applyRecorded adds the rules for a journal, which spans several launches and processes.
+func (t *TurnTracker) applyRecorded(e protocol.Event) {
+	t.applyCommon(e)
+	t.Open = keepLast(t.Open, maxOpenCommands)
+	fromHook := e.Session != ""
+	t.HookSeen = t.HookSeen || fromHook
+	switch e.Kind {
+	case protocol.Launched:
+		if e.Launch != nil {
+			t.HookSeen, t.Open = false, nil
+		}
+	case protocol.AgentExited:
+		t.Open = nil
+	case protocol.Reset:
+		newConversation := e.Reason == protocol.Clear || e.Reason == protocol.Fresh
+		if newConversation && fromHook && e.Subagent == "" {
+			t.PursuingGoal = false
+		}
+	}
+}
+
+// LiveTurn is the host's view of one process of the agent. The host also reads the transcript, so
+// it learns of interruptions and failures at once, but may get an event late or twice.
+type LiveTurn struct {
+	TurnTracker
+	Subagents []Subagent
+	BeganAt   time.Time // when the latest turn began, or else the process
+
+	// These describe how the latest turn ended. The next turn clears them.
+	Stop, Failure *protocol.Event
+	// Capped is the failure in which the agent reached a cap of its own. The next /goal clears it.
+	Capped         *protocol.Event
+	GoalImpossible bool
+}
+
+// Apply folds in an event from the journal or the transcript.
+func (t *LiveTurn) Apply(e protocol.Event) {
+	switch {
+	case e.Kind == protocol.SubagentStarted, e.Kind == protocol.SubagentEnded:
+		t.Subagents = updateSubagents(t.Subagents, e)
+	case e.Kind == protocol.CommandStarted, e.Kind == protocol.CommandEnded:
+		t.applyCommon(e) // A subagent's commands count too.
+	case e.Subagent == "":
+		t.applyCommon(e)
+		t.applyLive(e)
+	}
+}
+
+func (t *LiveTurn) applyLive(e protocol.Event) {
+	switch e.Kind {
+	case protocol.SessionStarted:
+		t.HookSeen = true
+	case protocol.Reset:
+		t.PursuingGoal = t.PursuingGoal && e.Reason != protocol.Clear
+		if e.Reason == protocol.Clear || e.Reason == protocol.Resume {
+			t.Stop, t.Failure = nil, nil // They belong to another conversation.
+		}
+	case protocol.GoalSet:
+		t.GoalImpossible, t.Capped = false, nil
+	case protocol.GoalEnded:
+		t.GoalImpossible = e.Reason == protocol.Impossible
+	case protocol.Prompted, protocol.TurnBegan:
+		t.Begin(e.Time)
+	case protocol.Measured:
+		// If the model replies after the turn's end, the agent has continued by itself.
+		retried := t.Failure != nil && e.Time.After(t.Failure.Time)
+		continuedGoal := t.PursuingGoal && t.Stop != nil && e.Time.After(t.Stop.Time)
+		if retried || continuedGoal {
+			t.Begin(t.BeganAt)
+		}
+	case protocol.TurnEnded:
+		t.Stop, t.Failure, t.Open = &e, nil, nil
+	case protocol.TurnInterrupted:
+		if t.Includes(e) {
+			t.InTurn, t.Open = false, nil
+		}
+	case protocol.Failed:
+		if e.Reason == protocol.Capped && t.Includes(e) {
+			t.Capped, t.PursuingGoal = &e, false // This may come in the middle of a turn.
+		} else if t.IsNewFailure(e) {
+			t.InTurn, t.Failure = false, &e
+		}
+	}
+}
+
+func (t *LiveTurn) Begin(at time.Time) {
+	t.InTurn, t.BeganAt, t.Stop, t.Failure = true, at, nil, nil
+}
+
+// Includes reports whether e belongs to the latest turn, and not to an earlier one.
+func (t *LiveTurn) Includes(e protocol.Event) bool { return !e.Time.Before(t.BeganAt) }
+
+// IsNewFailure reports whether a Failed event is the latest turn's first, or adds a detail to it.
+// The hook and the transcript each report a part of one failure.
+func (t *LiveTurn) IsNewFailure(e protocol.Event) bool {
+	known := t.Failure
+	if known == nil {
+		return t.Includes(e)
+	}
+	addsResetTime := known.Until.IsZero() && !e.Until.IsZero()
+	addsClass := known.Reason == "" && e.Reason != ""
+	addsRetry := known.Name == "" && e.Name != ""
+	return t.Includes(e) && (addsResetTime || addsClass || addsRetry)
+}
+
+// AwaitsBackground reports whether the turn ended only to wait for a check or a subagent.
+func (t *LiveTurn) AwaitsBackground() bool {
+	if t.Stop == nil {
+		return false
+	}
+	return t.Stop.Reason == protocol.Background || len(t.Subagents) > 0 && event.BackgroundTasks(*t.Stop) > 0
+}
+
+// Subagent is a subagent that has not reported its end.
+type Subagent struct {
+	ID   string `json:"id"`
+	Type string `json:"type,omitempty"`
+	Task string `json:"task,omitempty"`
+	// MaybeEnded is set from an interruption, which can end a subagent silently, until its next event.
+	MaybeEnded bool      `json:"in_doubt,omitempty"`
+	Started    time.Time `json:"started"`
+}
+
+// updateSubagents applies a SubagentStarted or SubagentEnded event.
+func updateSubagents(subagents []Subagent, e protocol.Event) []Subagent {
+	subagent, found := removeFirst(&subagents, func(a Subagent) bool { return a.ID == e.Subagent })
+	if e.Kind == protocol.SubagentEnded {
+		return subagents
+	}
+	if !found {
+		subagent = Subagent{ID: e.Subagent, Started: e.Time}
+	}
+	subagent.Type, subagent.Task = cmp.Or(e.Name, subagent.Type), cmp.Or(e.Text, subagent.Task)
+	return append(subagents, subagent)
 }
