@@ -1,13 +1,18 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"reanchor/internal/brief"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
+	"reanchor/protocol"
+	"reanchor/supervisor"
 )
 
 func statusCommand() *cobra.Command {
@@ -53,4 +58,143 @@ func watch(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return asFailure(report.Watch(ctx, stateDir, run))
+}
+
+func listCommand() *cobra.Command {
+	return viewCommand(&cobra.Command{
+		Use:     "list",
+		Short:   "List the runs, the most recently active first",
+		Example: "  reanchor list",
+		Args:    cobra.NoArgs,
+	}, func([]string) (view, error) {
+		stateDir, err := store.DefaultStateDir()
+		if err != nil {
+			return nil, err
+		}
+		entries, err := stateDir.List()
+		if err != nil {
+			return nil, failure{err}
+		}
+		list := report.List{}
+		for _, entry := range entries {
+			list = append(list, report.Summarize(entry))
+		}
+		return list, nil
+	})
+}
+
+func attachCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "attach [RUN]",
+		Short: "Return to a run that was started with -d or --unattended",
+		Long: `Shows the agent's screen, or follows its output if it has none. Ctrl-\ (the setting detach_key)
+leaves a screen, and Ctrl-C leaves the output; the run goes on. If the run ends meanwhile, attach
+exits with its status.`,
+		Example: "  reanchor -d --name night claude\n  reanchor attach night",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			status, err := supervisor.Attach(firstArg(args))
+			if err != nil {
+				return failure{err}
+			}
+			return exitStatus(status)
+		},
+	}
+}
+
+type briefView struct {
+	brief.Facts
+	Brief string `json:"text"`
+}
+
+func (v briefView) Text(time.Time) string { return v.Brief }
+
+func briefCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "brief [RUN]",
+		Short:   "Show what the agent would be told now; works with no run too",
+		Example: "  reanchor brief --whole",
+	}
+	whole := cmd.Flags().Bool("whole", false, "cut nothing to fit")
+	return viewCommand(cmd, func(args []string) (view, error) {
+		run, err := loadRunOrDir(args)
+		if err != nil {
+			return nil, err
+		}
+		facts := brief.Gather(run)
+		if *whole {
+			return briefView{facts, facts.Whole()}, nil
+		}
+		return briefView{facts, facts.Text()}, nil
+	})
+}
+
+func psCommand() *cobra.Command {
+	return viewCommand(&cobra.Command{
+		Use:     "ps [RUN]",
+		Short:   "List what a run's agent has running",
+		Example: "  reanchor ps --json",
+	}, func(args []string) (view, error) {
+		run, err := loadRun(args)
+		if err != nil {
+			return nil, err
+		}
+		return report.ProcessesOf(run), nil
+	})
+}
+
+func logCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "log [RUN]",
+		Short:   "Show a run's journal; with --json, one event a line",
+		Example: "  reanchor log -f\n  reanchor log --output\n  reanchor log --json | jq 'select(.kind == \"reset\")'",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	asJSON := jsonFlag(cmd)
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on until the run ends")
+	output := cmd.Flags().Bool("output", false, "show what the agent of a detached run printed")
+	cmd.MarkFlagsMutuallyExclusive("json", "output")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		run, err := findRun(args)
+		if err != nil {
+			return err
+		}
+		drive := func(catchUp func() error) error { return catchUp() }
+		if *follow {
+			drive = run.Follow
+		}
+		if *output {
+			return asFailure(report.PrintOutput(run, drive))
+		}
+		return asFailure(drive(journalPrinter(run, cmd.OutOrStdout(), *asJSON)))
+	}
+	return cmd
+}
+
+// logEntry is a line of `log --json`. Run and Seq together identify an event.
+type logEntry struct {
+	protocol.Event
+	Run string `json:"run"`
+	Seq int    `json:"seq"`
+}
+
+// journalPrinter returns a function that prints the events added since its last call.
+func journalPrinter(run store.Run, to io.Writer, asJSON bool) func() error {
+	out := bufio.NewWriter(to) // Flush returns the first error of any write.
+	show := func(e protocol.Event) { _, _ = out.WriteString(report.LogLine(e)) }
+	if asJSON {
+		encoder, line := jsonEncoder(out), logEntry{Run: run.ID()}
+		show = func(e protocol.Event) {
+			line.Event, line.Seq = e, line.Seq+1
+			_ = encoder.Encode(line)
+		}
+	}
+	var offset int64
+	return func() (err error) {
+		offset, err = run.Journal().Read(offset, show)
+		if err != nil {
+			return err
+		}
+		return out.Flush()
+	}
 }
