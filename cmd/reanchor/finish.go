@@ -1,11 +1,24 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"reanchor/internal/config"
+	"reanchor/internal/host/stop"
 	"reanchor/internal/report"
+	"reanchor/internal/store"
+	"reanchor/internal/sys/git"
+	"reanchor/internal/work/check"
+	"reanchor/internal/work/probe"
 )
 
 func waitCommand() *cobra.Command {
@@ -44,4 +57,157 @@ func awaitStatus(args []string) (int, error) {
 			"pick it up with `reanchor resume %[1]s`", run.ID())
 	}
 	return *now.Exit, nil
+}
+
+func stopCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "stop [RUN]",
+		Short:   "End a run: gracefully, then by force",
+		Example: "  reanchor stop nightly --reap",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	reap := cmd.Flags().Bool("reap", false, "also end what the agent left running, even if the run has ended")
+	killAfter := config.Duration(30 * time.Second)
+	cmd.Flags().Var(&killAfter, "kill-after", "how long the host has to end before it is killed")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		run, err := findRun(args)
+		if err != nil {
+			return err
+		}
+		outcome, err := stop.Stop(run, time.Duration(killAfter), func(what string) {
+			cmd.PrintErrf("reanchor: waiting for %s; force follows within %s\n", what, killAfter)
+		})
+		if err != nil {
+			return failure{err}
+		}
+		out := cmd.OutOrStdout()
+		fmt.Fprintf(out, "Run %s %s.\n", run.ID(), map[stop.Outcome]string{
+			stop.NotLive: "is not running",
+			stop.Stopped: "has stopped",
+			stop.Killed:  "did not end in time, and was killed",
+		}[outcome])
+		if *reap {
+			return reapRun(out, run)
+		}
+		if loaded, err := probe.OfRun(run); err == nil {
+			listActivity(out, "still running", report.ProcessesOf(loaded).Activity)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func reapRun(out io.Writer, run store.Run) error {
+	reaped, err := stop.Reap(run, stop.Grace)
+	listActivity(out, "ended", probe.Activity{Processes: reaped.Ended})
+	listActivity(out, "left, as it may serve you or another run", probe.Activity{Processes: reaped.Spared})
+	listActivity(out, "left, outside the process tree", probe.Activity{Services: reaped.Services})
+	listActivity(out, "could not be ended", probe.Activity{Processes: reaped.Stuck})
+	if len(reaped.Stuck) > 0 {
+		err = errors.Join(err, errors.New("some processes could not be ended; they may be another user's"))
+	}
+	return asFailure(err)
+}
+
+func listActivity(out io.Writer, label string, activity probe.Activity) {
+	for _, line := range report.ActivityLines(activity, time.Now()) {
+		fmt.Fprintf(out, "%s: %s\n", label, line)
+	}
+}
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "check [RUN]",
+		Short:   "Rank the changed files by risk, find what was left in them, and propose the check to run",
+		Example: "  reanchor check\n  reanchor check --base origin/main --json",
+	}
+	base := cmd.Flags().String("base", "", "judge everything since HEAD left `REV`, whatever a run did")
+	return viewCommand(cmd, func(args []string) (view, error) {
+		// The repository's script runs in its own session, so Ctrl-C does not reach it directly.
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		input, err := checkInput(args)
+		if errors.Is(err, git.ErrNone) {
+			return nil, fmt.Errorf("%w, so there is nothing to compare with; go to one, or run `git init`", err)
+		}
+		if err == nil && *base != "" {
+			input.Base, err = input.Repo.MergeBase(ctx, *base)
+		}
+		if err != nil {
+			return nil, err
+		}
+		result := check.Run(ctx, input)
+		result.Findings = append(result.Findings, input.UntrustedScript()...)
+		if len(result.Errors())+len(result.Problems) > 0 {
+			return result, exitStatus(1)
+		}
+		return result, nil
+	})
+}
+
+func checkInput(args []string) (check.Input, error) {
+	run, err := loadRun(args)
+	if len(args) == 0 && err == nil {
+		run, err = inWorkingDir(run)
+	} else if len(args) == 0 {
+		run, err = loadWorkingDir()
+	}
+	if err != nil {
+		return check.Input{}, err
+	}
+	return run.CheckInput()
+}
+
+type viewFunc func(now time.Time) string
+
+func (w viewFunc) Text(now time.Time) string { return w(now) }
+
+func reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "report [RUN]",
+		Short:   "Show what a run really did, from git and the journal",
+		Example: "  reanchor report --markdown | gh pr comment --body-file -\n  reanchor report --html -o night.html",
+	}
+	markdown := cmd.Flags().Bool("markdown", false, "print Markdown")
+	html := cmd.Flags().Bool("html", false, "print one self-contained page, with a chart and the diff")
+	output := cmd.Flags().StringP("output", "o", "", "write the page of --html to `FILE`")
+	viewCommand(cmd, func(args []string) (view, error) {
+		if *output != "" && !*html {
+			return nil, errors.New("--output is for the page: add --html, or redirect the output")
+		}
+		run, err := loadRun(args)
+		if err != nil {
+			return nil, err
+		}
+		if *html {
+			return nil, writePage(run, *output, cmd.OutOrStdout())
+		}
+		final, err := report.FinalWithHistory(run)
+		if err != nil {
+			return nil, failure{err}
+		}
+		if *markdown {
+			return viewFunc(final.Markdown), nil
+		}
+		return final, nil
+	})
+	cmd.MarkFlagsMutuallyExclusive("json", "markdown", "html")
+	return cmd
+}
+
+// writePage writes to the file at path, or to out if path is empty.
+func writePage(run probe.Run, path string, out io.Writer) error {
+	page, err := report.Page(run, time.Now())
+	if err != nil {
+		return failure{err}
+	}
+	if path == "" {
+		_, err = io.WriteString(out, page)
+		return err
+	}
+	// The page is owner-only, like the journal that it quotes.
+	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
+		return failure{fmt.Errorf("cannot write the page: %w", err)}
+	}
+	return nil
 }
