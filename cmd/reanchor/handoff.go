@@ -4,17 +4,22 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
+	"reanchor/protocol"
 )
 
 // draftView prints a draft, unless it has been written or already shown.
@@ -108,4 +113,45 @@ func lintHandoff(path string) (view, error) {
 		return verdict, exitStatus(1)
 	}
 	return verdict, nil
+}
+
+func noteCommand() *cobra.Command {
+	var printOnly bool
+	cmd := &cobra.Command{
+		Use:       "note " + strings.Join(protocol.NoteSorts(), "|") + " TEXT",
+		Short:     "Write down what a reset would lose; briefs and handoffs carry it",
+		Example:   "  reanchor note decision 'keep amounts in cents: floats drift'\n  reanchor note next 'migrate the refunds table'",
+		ValidArgs: protocol.NoteSorts(),
+		Args:      cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			entry := inbox.Entry{Type: strings.ToLower(args[0]), Text: strings.Join(args[1:], " ")}
+			if err := entry.Check(); err != nil {
+				return err
+			}
+			if run, own, found := store.Enclosing(registry.Signatures()...); found && (run.Unsupervised || !own) {
+				printOnly = true // Any inbox in the environment is another agent's.
+			}
+			if _, underAgent := store.CurrentLaunch(); !underAgent && !printOnly {
+				return noteByPerson(entry)
+			}
+			if !printOnly {
+				if err := inbox.Current().Add(entry); err == nil {
+					return nil
+				}
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), entry.Echo()) // A hook picks it up from the command's output.
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&printOnly, "print", false, "only print the note, for an installed hook to read from the output")
+	cmd.Flags().SetInterspersed(false) // A note may well begin with a dash.
+	return cmd
+}
+
+func noteByPerson(entry inbox.Entry) error {
+	run, err := findRun(nil)
+	if err != nil {
+		return err
+	}
+	return run.Record(event.AsByPerson(entry.Event()))
 }
