@@ -1,12 +1,32 @@
 package main
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"reanchor/internal/agent"
+	"reanchor/internal/agent/registry"
+	"reanchor/internal/config"
+	"reanchor/internal/setup/audit"
 	"reanchor/internal/setup/demo"
+	"reanchor/internal/setup/doctor"
+	"reanchor/internal/setup/install"
+	"reanchor/internal/setup/project"
+	"reanchor/internal/store"
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text"
 	"reanchor/internal/text/color"
+	"reanchor/internal/text/redact"
 )
 
 func demoCommand() *cobra.Command {
@@ -47,4 +67,324 @@ func demoAgentCommand() *cobra.Command {
 			return demo.StandIn(args, cmd.OutOrStdout())
 		},
 	}
+}
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [AGENT]",
+		Short: "Prove that the brief, the guard and resume work with your installed agents",
+		Long: `Prove that the brief, the guard and resume work with your installed agents,
+and check git, the state directory and the configuration.
+
+Each agent runs against a scripted model, in a temporary repository with a temporary
+home. That needs no key, costs nothing, and leaves nothing behind.`,
+		Example:   "  reanchor doctor\n  reanchor doctor codex --json",
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: registry.Names(),
+	}
+	var options doctor.Options
+	asJSON := jsonFlag(cmd)
+	cmd.Flags().DurationVar(&options.Limit, "timeout", 2*time.Minute, "give each step at most `DURATION`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) > 0 {
+			options.Agent = args[0]
+			if _, err := findAgent(options.Agent); err != nil {
+				return err
+			}
+		}
+		if options.Limit <= 0 {
+			return errors.New("--timeout must be above zero, as in 5m")
+		}
+		options.Self, err = os.Executable()
+		if err != nil {
+			return err
+		}
+		options.Dir, err = store.WorkingDir()
+		if err != nil {
+			return err
+		}
+		return runDoctor(cmd, options, *asJSON)
+	}
+	return cmd
+}
+
+func runDoctor(cmd *cobra.Command, options doctor.Options, asJSON bool) error {
+	progress := os.Stdout
+	if asJSON {
+		progress = os.Stderr
+	}
+	printer := doctor.Printer{Out: progress, Live: color.Capable(progress), Color: color.For(progress)}
+	if asJSON && !printer.Live {
+		printer.Out = io.Discard
+	}
+	ctx, stop := interruptContext(cmd)
+	defer stop()
+	report := doctor.Run(ctx, options, printer.Show)
+	printer.ShowSummary(report)
+	if asJSON {
+		if err := printJSON(cmd.OutOrStdout(), report); err != nil {
+			return err
+		}
+	}
+	switch {
+	case report.Interrupted:
+		return exitStatus(128 + syscall.SIGINT)
+	case !report.OK:
+		return exitStatus(1)
+	}
+	return nil
+}
+
+func doctorTrialCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    doctor.TrialCommand + " ORDER",
+		Short:  "Try one agent for the doctor",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, stop := interruptContext(cmd)
+			defer stop()
+			return doctor.TrialMain(ctx, args[0], cmd.OutOrStdout())
+		},
+	}
+}
+
+// interruptContext catches Ctrl-C, a closed terminal and `| head`, so that there is time to clean up.
+func interruptContext(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+}
+
+func initCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "init",
+		Short:   "Write a commented configuration, and add the completion discipline to AGENTS.md or CLAUDE.md",
+		Example: "  reanchor init\n  reanchor init --file GEMINI.md\n  reanchor init --remove",
+		Args:    cobra.NoArgs,
+	}
+	show := cmd.Flags().Bool("print", false, "print the instructions and write nothing")
+	remove := cmd.Flags().Bool("remove", false, "take out what init added")
+	files := cmd.Flags().StringArray("file", nil, "the `FILE` for the instructions, in place of those that the agents read")
+	cmd.MarkFlagsMutuallyExclusive("print", "remove")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		out := cmd.OutOrStdout()
+		if *show {
+			_, err := io.WriteString(out, project.Block())
+			return err
+		}
+		dir, err := store.WorkingDir()
+		if err != nil {
+			return err
+		}
+		root, act := store.Worktree(dir), project.Init
+		if *remove {
+			act = project.Remove
+		}
+		changes, err := act(root, *files)
+		for _, change := range changes {
+			fmt.Fprintln(out, change.What, redact.Line(strings.TrimPrefix(change.Path, root+"/")))
+		}
+		if err != nil {
+			return failure{err}
+		}
+		if len(changes) == 0 {
+			fmt.Fprintln(out, "There is nothing to remove.")
+		}
+		return nil
+	}
+	return cmd
+}
+
+func installCommand() *cobra.Command {
+	return settingsCommand(&cobra.Command{
+		Use:     "install",
+		Short:   "Add the hooks to an agent's own settings, for editors and apps that cannot be wrapped",
+		Example: "  reanchor install claude\n  reanchor install codex --project --yes",
+	}, func(target install.Target) (install.Plan, error) {
+		if program := target.Site.Hook[0]; install.IsTemporary(program) {
+			printError(fmt.Errorf("the hooks will run %s, which looks temporary; install again once reanchor is on PATH", program))
+		}
+		return target.Install()
+	}, "Installed. New sessions of %s have the hooks.\n", "The hooks for %s are installed and up to date.\n")
+}
+
+func uninstallCommand() *cobra.Command {
+	return settingsCommand(&cobra.Command{
+		Use:     "uninstall",
+		Short:   "Take out what install added",
+		Example: "  reanchor uninstall claude\n  reanchor uninstall codex --project --yes",
+	}, install.Target.Uninstall, "Removed the hooks from the settings of %s.\n", "These settings of %s hold no hooks of reanchor's.\n")
+}
+
+func settingsCommand(cmd *cobra.Command, prepare func(install.Target) (install.Plan, error), done, unchanged string) *cobra.Command {
+	for _, adapter := range registry.All() {
+		if _, ok := adapter.(agent.Installer); ok {
+			cmd.ValidArgs = append(cmd.ValidArgs, adapter.Name())
+		}
+	}
+	cmd.Use += " " + strings.Join(cmd.ValidArgs, "|")
+	project := cmd.Flags().Bool("project", false, "this project's settings, in place of the user's")
+	yes := cmd.Flags().Bool("yes", false, "write without asking")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("name one agent: %s", strings.Join(cmd.ValidArgs, ", "))
+		}
+		target, err := installTarget(args[0], *project)
+		if err != nil {
+			return err
+		}
+		if err := store.RequirePerson(); err != nil {
+			return failure{err}
+		}
+		plan, err := prepare(target)
+		outcome := unchanged
+		if err == nil && len(plan.Changes) > 0 {
+			outcome, err = done, fsutil.OfferChanges(plan.Changes, *yes, os.Stdin, cmd.OutOrStdout())
+		}
+		if err == nil {
+			err = plan.Finish()
+		}
+		if err != nil {
+			return failure{err}
+		}
+		warn(plan.Caveats...)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), outcome, target.Name)
+		return err
+	}
+	return cmd
+}
+
+func installTarget(name string, inProject bool) (install.Target, error) {
+	adapter, err := findAgent(name)
+	if err != nil {
+		return install.Target{}, err
+	}
+	installer, ok := adapter.(agent.Installer)
+	if !ok {
+		return install.Target{}, fmt.Errorf("%s has no settings that take hooks; start it with `reanchor run`", name)
+	}
+	self, errSelf := os.Executable()
+	home, errHome := os.UserHomeDir()
+	stateDir, errStore := store.DefaultStateDir()
+	hook := []string{install.StablePath(self, os.Getenv("PATH")), "hook", name, "--installed"}
+	site := agent.InstallTarget{Hook: hook, Home: home, Getenv: os.Getenv}
+	if inProject {
+		var dir string
+		dir, err = store.WorkingDir()
+		site.Project = store.Worktree(dir)
+	}
+	target := install.Target{Name: name, Installer: installer, Site: site, Receipts: stateDir.Installs()}
+	return target, errors.Join(err, errSelf, errHome, errStore)
+}
+
+func auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "audit",
+		Short:   "Show what each agent loads before any work, its dead references, and what no ignore file covers",
+		Example: "  reanchor audit\n  reanchor audit --agent claude --json\n  reanchor audit --fix",
+		Args:    cobra.NoArgs,
+	}
+	agent := cmd.Flags().String("agent", "", "look only at the agent `NAME`, in use here or not")
+	fix := cmd.Flags().Bool("fix", false, "add what is not covered to the agents' ignore files, showing the change first")
+	yes := cmd.Flags().BoolP("yes", "y", false, "with --fix, write without asking")
+	show := viewCommand(cmd, func([]string) (view, error) {
+		input, err := auditInput(*agent)
+		if err != nil {
+			return nil, err
+		}
+		report, err := audit.Run(input)
+		if err != nil {
+			return nil, err
+		}
+		if report.Over() {
+			return report, exitStatus(1)
+		}
+		return report, nil
+	}).RunE
+	cmd.MarkFlagsMutuallyExclusive("fix", "json")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case *fix:
+			return fixIgnoreFiles(*agent, *yes, cmd.OutOrStdout())
+		case *yes:
+			return errors.New("--yes goes with --fix")
+		}
+		return show(cmd, args)
+	}
+	return cmd
+}
+
+func auditInput(agent string) (audit.Options, error) {
+	dir, err := store.WorkingDir()
+	if err != nil {
+		return audit.Options{}, err
+	}
+	home, err := os.UserHomeDir()
+	root := store.Worktree(dir)
+	settings, warnings := config.Load(root)
+	warn(warnings...)
+	return audit.Options{Dir: dir, Root: root, Home: home, Getenv: os.Getenv, Config: settings, Agent: agent}, err
+}
+
+func fixIgnoreFiles(agent string, yes bool, out io.Writer) error {
+	input, err := auditInput(agent)
+	if err != nil {
+		return err
+	}
+	changes, stillOpen, err := audit.Fix(input)
+	if errors.Is(err, audit.ErrUnknownAgent) {
+		return err
+	}
+	if err == nil && len(changes) > 0 {
+		err = fsutil.OfferChanges(changes, yes, os.Stdin, out)
+	}
+	if err != nil {
+		return failure{err}
+	}
+	if len(changes) == 0 {
+		fmt.Fprintln(out, "There is nothing to add.")
+	} else {
+		fmt.Fprintf(out, "Wrote %s.\n", text.Count(len(changes), "file"))
+	}
+	if len(stillOpen) > 0 {
+		fmt.Fprintf(out, "No ignore file can be written for %s.\n", strings.Join(stillOpen, ", "))
+	}
+	return nil
+}
+
+func trustCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "trust",
+		Short:   "Let this project's configuration, as it is now, run commands and loosen the guard",
+		Example: "  reanchor trust\n  reanchor trust --remove",
+		Args:    cobra.NoArgs,
+	}
+	remove := cmd.Flags().Bool("remove", false, "take the trust back")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := store.RequirePerson(); err != nil {
+			return failure{err}
+		}
+		dir, err := store.WorkingDir()
+		if err != nil {
+			return err
+		}
+		paths, found := config.Trustable(store.Worktree(dir)), false
+		for _, path := range paths {
+			if *remove {
+				found, err = true, errors.Join(err, config.Distrust(path))
+				continue
+			}
+			content, failed := config.Trust(path)
+			if failed == nil {
+				found = true
+				fmt.Fprint(cmd.OutOrStdout(), redact.Plain(fmt.Sprintf("Trusted until it changes: %s\n\n%s\n", path, content)))
+			} else if !errors.Is(failed, fs.ErrNotExist) {
+				return failure{failed}
+			}
+		}
+		if !found {
+			return failure{fmt.Errorf("there is nothing to trust: %s does not exist", paths[0])}
+		}
+		return err
+	}
+	return cmd
 }
