@@ -31,7 +31,7 @@ func revokeCommand() *cobra.Command {
 	}, grant.Revoke, "Revoked %s in run %s: it is held until you approve it again.\n")
 }
 
-func approvalCommand(cmd *cobra.Command, enter func(store.Run, protocol.Step) error, done string) *cobra.Command {
+func approvalCommand(cmd *cobra.Command, record func(store.Run, protocol.Step) error, done string) *cobra.Command {
 	cmd.Args = cobra.RangeArgs(1, 2)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		step, err := config.ParseStep(args[0])
@@ -42,7 +42,7 @@ func approvalCommand(cmd *cobra.Command, enter func(store.Run, protocol.Step) er
 		if err != nil {
 			return err
 		}
-		if err := enter(run, step); err != nil {
+		if err := record(run, step); err != nil {
 			return failure{err}
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), done, redact.Line(step.String()), run.ID())

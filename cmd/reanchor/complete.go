@@ -11,6 +11,7 @@ import (
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -90,11 +91,8 @@ func withPrefix(typed string, words []string) ([]string, cobra.ShellCompDirectiv
 	return words, cobra.ShellCompDirectiveNoFileComp
 }
 
-func actionNames() (names []string) {
-	for _, action := range protocol.Actions() {
-		names = append(names, string(action))
-	}
-	return names
+func actionNames() []string {
+	return text.Map(protocol.Actions(), func(action protocol.Action) string { return string(action) })
 }
 
 // runNames returns the runs' names, and optionally their IDs, each with a description.

@@ -158,10 +158,6 @@ func checkInput(args []string) (check.Input, error) {
 	return run.CheckInput()
 }
 
-type viewFunc func(now time.Time) string
-
-func (w viewFunc) Text(now time.Time) string { return w(now) }
-
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "report [RUN]",
@@ -187,7 +183,8 @@ func reportCommand() *cobra.Command {
 			return nil, failure{err}
 		}
 		if *markdown {
-			return viewFunc(final.Markdown), nil
+			_, err = io.WriteString(cmd.OutOrStdout(), final.Markdown(time.Now()))
+			return nil, err
 		}
 		return final, nil
 	})

@@ -105,14 +105,14 @@ func lintHandoff(path string) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := handoff.Lint(store.Worktree(run.Dir), path, int(run.Config.Handoff.MaxKeyFiles))
+	result, err := handoff.Lint(store.Worktree(run.Dir), path, int(run.Config.Handoff.MaxKeyFiles))
 	switch {
 	case err != nil:
 		return nil, failure{err}
-	case len(verdict.Findings) > 0:
-		return verdict, exitStatus(1)
+	case len(result.Findings) > 0:
+		return result, exitStatus(1)
 	}
-	return verdict, nil
+	return result, nil
 }
 
 func noteCommand() *cobra.Command {

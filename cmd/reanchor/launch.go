@@ -19,7 +19,11 @@ func tryLaunch(args []string) (status int, launched bool) {
 	case errors.Is(err, errNoLaunch), errors.Is(err, pflag.ErrHelp):
 		return 0, false
 	case err != nil:
-		printError(flagError(err, flagSetFor(args), "reanchor's own flags are in `reanchor --help`, and the agent's go after its name"))
+		flags := launchFlags()
+		if slices.Contains(args, "run") {
+			flags = runFlags()
+		}
+		printError(flagError(err, flags, "reanchor's own flags are in `reanchor --help`, and the agent's go after its name"))
 		return 125, true
 	}
 	return supervisor.Run(options), true
@@ -56,13 +60,6 @@ func parseFlags(flags *pflag.FlagSet, args []string, options *supervisor.Options
 	return flags.Args(), err
 }
 
-func flagSetFor(args []string) *pflag.FlagSet {
-	if slices.Contains(args, "run") {
-		return runFlags()
-	}
-	return launchFlags()
-}
-
 func launchFlags() *pflag.FlagSet { return config.Flags(new(config.Default())) }
 
 func runFlags() *pflag.FlagSet {
@@ -72,8 +69,7 @@ func runFlags() *pflag.FlagSet {
 }
 
 // agentCommands and runCommand exist only for the help. tryLaunch handles real launches before cobra runs.
-func agentCommands() []*cobra.Command {
-	var commands []*cobra.Command
+func agentCommands() (commands []*cobra.Command) {
 	for _, name := range registry.Names() {
 		commands = append(commands, &cobra.Command{
 			Use:     name + " [ARG...]",

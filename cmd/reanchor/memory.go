@@ -107,8 +107,8 @@ func memoryCheckCommand() *cobra.Command {
 			check = m.List
 		}
 		shown, err := factsView(check(cmd.Context()))
-		isSound := func(f memory.Fact) bool { return f.Status != memory.Stale && f.Status != memory.Invalid }
-		bad := slices.DeleteFunc(slices.Clone(shown.Facts), isSound)
+		isUsable := func(f memory.Fact) bool { return f.Status != memory.Stale && f.Status != memory.Invalid }
+		bad := slices.DeleteFunc(slices.Clone(shown.Facts), isUsable)
 		if err == nil && len(bad) > 0 {
 			err = failure{fmt.Errorf("%s stale or invalid; add each again with a new --cite, or `reanchor memory forget ID`",
 				text.Count(len(bad), "fact"))}

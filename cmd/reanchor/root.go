@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 )
 
+// rootCommand builds the command tree. Commands that share a group in the help mostly share a file.
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "reanchor [flags] AGENT [ARG...]",
@@ -67,21 +68,6 @@ func version() string {
 	return cmp.Or(releaseVersion, name, "(devel)") + ", commit " + cmp.Or(releaseCommit, commit, "unknown")
 }
 
-type flagSection struct {
-	title string
-	names []string
-}
-
-func flagSections() []flagSection {
-	return []flagSection{
-		{"The run", []string{"name", "goal", "pin", "continue", "agent", "pty"}},
-		{"Approvals", []string{"allow", "forbid", "guard"}},
-		{"When the work is done", []string{"gate", "verify", "verify-timeout", "until", "tasks", "fresh", "review"}},
-		{"With nobody there", []string{"unattended", "detach", "notify", "restart", "stall", "dialog-wait", "reap"}},
-		{"Budgets", []string{"timeout", "max-tokens", "max-rounds", "max-restarts", "max-wait"}},
-	}
-}
-
 // flagHelp lists the flags within the window's width. It groups the launch flags by purpose.
 func flagHelp(flags *pflag.FlagSet) string {
 	width, _, err := term.GetSize(int(os.Stdout.Fd()))
@@ -105,9 +91,14 @@ func flagHelp(flags *pflag.FlagSet) string {
 	rest := "Flags"
 	if flags.Lookup("goal") != nil {
 		rest = "Other flags"
-		for _, s := range flagSections() {
-			section("Flags: "+strings.ToLower(s.title), func(name string) bool { return slices.Contains(s.names, name) })
+		group := func(title string, names ...string) {
+			section("Flags: "+title, func(name string) bool { return slices.Contains(names, name) })
 		}
+		group("the run", "name", "goal", "pin", "continue", "agent", "pty")
+		group("approvals", "allow", "forbid", "guard")
+		group("when the work is done", "gate", "verify", "verify-timeout", "until", "tasks", "fresh", "review")
+		group("with nobody there", "unattended", "detach", "notify", "restart", "stall", "dialog-wait", "reap")
+		group("budgets", "timeout", "max-tokens", "max-rounds", "max-restarts", "max-wait")
 	}
 	section(rest, func(name string) bool { return !slices.Contains(listed, name) })
 	return strings.TrimRight(strings.Join(parts, "\n"), "\n")

@@ -287,11 +287,11 @@ func auditCommand() *cobra.Command {
 	fix := cmd.Flags().Bool("fix", false, "add what is not covered to the agents' ignore files, showing the change first")
 	yes := cmd.Flags().BoolP("yes", "y", false, "with --fix, write without asking")
 	show := viewCommand(cmd, func([]string) (view, error) {
-		input, err := auditInput(*agent)
+		options, err := auditOptions(*agent)
 		if err != nil {
 			return nil, err
 		}
-		report, err := audit.Run(input)
+		report, err := audit.Run(options)
 		if err != nil {
 			return nil, err
 		}
@@ -313,7 +313,7 @@ func auditCommand() *cobra.Command {
 	return cmd
 }
 
-func auditInput(agent string) (audit.Options, error) {
+func auditOptions(agent string) (audit.Options, error) {
 	dir, err := store.WorkingDir()
 	if err != nil {
 		return audit.Options{}, err
@@ -326,11 +326,11 @@ func auditInput(agent string) (audit.Options, error) {
 }
 
 func fixIgnoreFiles(agent string, yes bool, out io.Writer) error {
-	input, err := auditInput(agent)
+	options, err := auditOptions(agent)
 	if err != nil {
 		return err
 	}
-	changes, stillOpen, err := audit.Fix(input)
+	changes, stillOpen, err := audit.Fix(options)
 	if errors.Is(err, audit.ErrUnknownAgent) {
 		return err
 	}

@@ -31,7 +31,8 @@ func addUsageErrors(cmd *cobra.Command) {
 		case accepts == nil || accepts(cmd, args) == nil:
 			return checkFlagConflicts(cmd)
 		case len(args) == 0:
-			return fmt.Errorf("`%s` needs %s, as in `%s`", cmd.CommandPath(), operands(cmd), firstExample(cmd))
+			example, _, _ := strings.Cut(cmd.Example, "\n")
+			return fmt.Errorf("`%s` needs %s, as in `%s`", cmd.CommandPath(), operands(cmd), strings.TrimSpace(example))
 		}
 		return tooManyArgsError(cmd, args)
 	}
@@ -40,11 +41,6 @@ func addUsageErrors(cmd *cobra.Command) {
 func operands(cmd *cobra.Command) string {
 	_, after, _ := strings.Cut(cmd.Use, " ")
 	return after
-}
-
-func firstExample(cmd *cobra.Command) string {
-	first, _, _ := strings.Cut(cmd.Example, "\n")
-	return strings.TrimSpace(first)
 }
 
 func tooManyArgsError(cmd *cobra.Command, args []string) error {

@@ -21,15 +21,15 @@ import (
 // view is the output of a command. With --json the value itself is encoded.
 type view interface{ Text(now time.Time) string }
 
-// viewCommand adds --json to cmd and prints the view that look returns, even along with an error. By
+// viewCommand adds --json to cmd and prints the view that build returns, even along with an error. By
 // default the command takes one optional argument.
-func viewCommand(cmd *cobra.Command, look func(args []string) (view, error)) *cobra.Command {
+func viewCommand(cmd *cobra.Command, build func(args []string) (view, error)) *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	if cmd.Args == nil {
 		cmd.Args = cobra.MaximumNArgs(1)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		shown, err := look(args)
+		shown, err := build(args)
 		if shown == nil {
 			return err
 		}
