@@ -159,14 +159,14 @@ func logCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		drive := func(catchUp func() error) error { return catchUp() }
+		repeat := func(catchUp func() error) error { return catchUp() }
 		if *follow {
-			drive = run.Follow
+			repeat = run.Follow
 		}
 		if *output {
-			return asFailure(report.PrintOutput(run, drive))
+			return asFailure(report.PrintOutput(run, repeat))
 		}
-		return asFailure(drive(journalPrinter(run, cmd.OutOrStdout(), *asJSON)))
+		return asFailure(repeat(journalPrinter(run, cmd.OutOrStdout(), *asJSON)))
 	}
 	return cmd
 }

@@ -132,7 +132,7 @@ func (c *chart) curve(top int64) (line, area string) {
 }
 
 // timeLabels labels the axis at round local times.
-func (c *chart) timeLabels() []axisLabel {
+func (c *chart) timeLabels() (labels []axisLabel) {
 	const most, day = 9, 24 * time.Hour
 	span := c.to.Sub(c.from)
 	step := (span/most/day + 1) * day
@@ -146,7 +146,6 @@ func (c *chart) timeLabels() []axisLabel {
 	}
 	_, offset := c.from.Local().Zone()
 	zone := time.Duration(offset) * time.Second
-	var labels []axisLabel
 	previous := c.from
 	for t := c.from.Add(zone).Truncate(min(step, day)).Add(step - zone); !t.After(c.to) && len(labels) <= most; t = t.Add(step) {
 		text := formatTime(t, previous)

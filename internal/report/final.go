@@ -132,8 +132,7 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	return Unverified, "no check has passed on the files as they are now"
 }
 
-func remainingRisks(result check.Result, facts brief.Facts) []string {
-	var all []string
+func remainingRisks(result check.Result, facts brief.Facts) (all []string) {
 	byLevel := map[risk.Level]int{}
 	for _, file := range result.Touched() {
 		byLevel[file.Risk]++
@@ -164,6 +163,14 @@ func remainingRisks(result check.Result, facts brief.Facts) []string {
 type Task struct {
 	state.Task
 	Passed bool `json:"passed"`
+}
+
+func (t Task) line() string {
+	verdict := "open"
+	if t.Passed {
+		verdict = "passed"
+	}
+	return redact.Line(verdict + ", " + t.Place + ": " + t.Title())
 }
 
 func tasksOf(p state.Phases) (tasks []Task) {
@@ -254,8 +261,7 @@ const (
 // maxLines limits a section. --json has everything.
 const maxLines = 60
 
-func (f Final) sections(now time.Time) []section {
-	var all []section
+func (f Final) sections(now time.Time) (all []section) {
 	add := func(where placement, title string, lines ...string) {
 		joined := strings.TrimSpace(redact.Plain(strings.Join(lines, "\n")))
 		lines = strings.Split(joined, "\n")
@@ -266,25 +272,21 @@ func (f Final) sections(now time.Time) []section {
 			all = append(all, section{title, lines, where})
 		}
 	}
-	var files, commits, checks, findings, held []string
-	for _, file := range f.Files {
-		files = append(files, redact.Line(fmt.Sprintf("%s %s (%s)", file.State, file.Path, file.Risk)))
-	}
-	for _, commit := range f.Commits {
-		commits = append(commits, text.Head(commit.Hash, 12)+" "+commit.Subject)
-	}
-	for _, c := range f.Checks {
-		checks = append(checks, redact.Line(fmt.Sprintf("exit %d, %s: %s", *c.Exit, c.Freshness, c.Text)))
-	}
-	for _, finding := range f.Findings {
-		findings = append(findings, redact.Line(finding.String()))
-	}
+	files := text.Map(f.Files, func(file check.File) string {
+		return redact.Line(fmt.Sprintf("%s %s (%s)", file.State, file.Path, file.Risk))
+	})
+	commits := text.Map(f.Commits, func(c git.Commit) string { return text.Head(c.Hash, 12) + " " + c.Subject })
+	checks := text.Map(f.Checks, func(c probe.CheckStatus) string {
+		return redact.Line(fmt.Sprintf("exit %d, %s: %s", *c.Exit, c.Freshness, c.Text))
+	})
+	findings := text.Map(f.Findings, func(finding check.Finding) string { return redact.Line(finding.String()) })
+	var held []string
 	for _, hold := range f.Held {
 		held = append(held, redact.Line(hold.String()), "  "+redact.Line("cd "+shell.Join([]string{hold.Dir})+" && "+hold.Command))
 	}
 	add(beforeChart, "Objective", f.Objective...)
 	add(beforeChart, "Incomplete handoff", f.Handoff)
-	add(beforeChart, "Tasks", f.taskLines()...)
+	add(beforeChart, "Tasks", text.Map(f.Tasks, Task.line)...)
 	add(beforeChart, "Review", f.Review.warnings()...)
 	add(beforeChart, "The reviewer's findings, in its own words", f.Review.findings())
 	add(textOnly, "Timeline", timelineLines(f.Timeline)...)
@@ -347,8 +349,7 @@ func (f Final) Markdown(now time.Time) string {
 }
 
 // ExitSummary returns the few lines to print when a run ends, or none if nothing happened.
-func (f Final) ExitSummary(now time.Time) []string {
-	var lines []string
+func (f Final) ExitSummary(now time.Time) (lines []string) {
 	changed := len(f.Files) > 0 && !f.noBaseline || f.CommitCount > 0
 	incompleteWithChecks := f.Outcome == Incomplete && len(f.Checks) > 0
 	if resume := f.resumeCommand(); resume != "" {
@@ -361,10 +362,6 @@ func (f Final) ExitSummary(now time.Time) []string {
 	if f.Review.findings() != "" {
 		lines = append(lines, "the reviewer's findings are in `reanchor report "+f.Run.ID+"`")
 	}
-	var held []string
-	for _, hold := range f.Held {
-		held = append(held, hold.String())
-	}
 	listed := func(label string, items []string, more string) {
 		const most = 3
 		if len(items) > most {
@@ -374,19 +371,8 @@ func (f Final) ExitSummary(now time.Time) []string {
 			lines = append(lines, redact.Line(label+strings.Join(items, "; ")))
 		}
 	}
-	listed("held, and not carried out: ", held, "report")
+	listed("held, and not carried out: ", text.Map(f.Held, state.HeldStep.String), "report")
 	listed("still running: ", ActivityLines(probe.Activity{Processes: f.Processes, Services: f.Services}, now), "ps")
-	return lines
-}
-
-func (f Final) taskLines() (lines []string) {
-	for _, task := range f.Tasks {
-		verdict := "open"
-		if task.Passed {
-			verdict = "passed"
-		}
-		lines = append(lines, redact.Line(verdict+", "+task.Place+": "+task.Title()))
-	}
 	return lines
 }
 

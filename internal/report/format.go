@@ -133,12 +133,7 @@ func blankIfZero(n int) string {
 	return fmt.Sprint(n)
 }
 
-func stepNames(steps []protocol.Step) (all []string) {
-	for _, step := range steps {
-		all = append(all, step.String())
-	}
-	return all
-}
+func stepNames(steps []protocol.Step) []string { return text.Map(steps, protocol.Step.String) }
 
 func ago(now, then time.Time) string {
 	if then.IsZero() {
@@ -147,12 +142,8 @@ func ago(now, then time.Time) string {
 	return text.Age(now.Sub(then)) + " ago"
 }
 
-func table(rows [][]string) string {
-	return coloredTable(rows, false, func(int, int) color.Style { return color.None })
-}
-
-// coloredTable pads the cells itself, because a tabwriter would count colour codes as text.
-func coloredTable(rows [][]string, painter color.Painter, style func(row, column int) color.Style) string {
+// table pads the cells itself, because a tabwriter would count colour codes as text.
+func table(rows [][]string, painter color.Painter, style func(row, column int) color.Style) string {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {

@@ -68,8 +68,8 @@ func LogLine(e protocol.Event) string {
 	return strings.TrimSpace(text.Short(redact.Line(line), 240)) + "\n"
 }
 
-// PrintOutput prints what a detached agent wrote. drive calls its argument once, or whenever there may be more.
-func PrintOutput(run store.Run, drive func(catchUp func() error) error) error {
+// PrintOutput prints what a detached agent wrote. repeat calls its argument once, or whenever there may be more.
+func PrintOutput(run store.Run, repeat func(catchUp func() error) error) error {
 	var out io.Writer = os.Stdout
 	if terminal.Is(os.Stdout) {
 		plain := &plainWriter{to: out}
@@ -78,7 +78,7 @@ func PrintOutput(run store.Run, drive func(catchUp func() error) error) error {
 	}
 	output := run.ReadOutput()
 	defer output.Close()
-	err := drive(func() error { return output.CatchUp(out) })
+	err := repeat(func() error { return output.CatchUp(out) })
 	if err == nil && !output.Found() {
 		return fmt.Errorf("run %s has no captured output; a run started with -d has", run.ID())
 	}

@@ -13,6 +13,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/testkit/storetest"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -29,11 +30,7 @@ type testRun struct {
 
 func startRun(t *testing.T, dir string, command ...string) *testRun {
 	t.Helper()
-	stateDir := store.StateDir{Dir: fixture.Dir(t)}
-	run, err := stateDir.NewRun()
-	fixture.Must(t, err)
-	launch, err := stateDir.NewLaunch(run)
-	fixture.Must(t, err)
+	launch, run := storetest.NewLaunch(t)
 	s := &testRun{run: run, launch: launch, now: startTime}
 	s.after(0, event.Launched(&protocol.Launch{ID: launch.ID(), Agent: "claude", Command: command, Dir: dir, Config: config.Default().Freeze()}))
 	if found, isNew := probe.Baseline(t.Context(), dir, nil, "", config.Default); isNew {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -86,7 +87,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	}
 	add("running", ActivityLines(s.Activity, now)...)
 	add("warning", s.Warnings...)
-	return coloredTable(rows, painter, func(row, column int) color.Style {
+	return table(rows, painter, func(row, column int) color.Style {
 		switch label := rows[row][0]; {
 		case column == 1 && label == "state":
 			return s.style()
@@ -122,11 +123,11 @@ func (p Processes) Text(now time.Time) string {
 	if len(p.Processes) > 0 {
 		rows := [][]string{{"PID", "AGE", "PORTS", "TERMINAL", "DIRECTORY", "COMMAND"}}
 		for _, process := range p.Processes {
-			ports := strings.ReplaceAll(strings.Trim(fmt.Sprint(process.Ports), "[]"), " ", ",")
+			ports := strings.Join(text.Map(process.Ports, strconv.Itoa), ",")
 			age, command := text.Age(now.Sub(process.Started)), text.Short(process.Command, 200)
 			rows = append(rows, []string{fmt.Sprint(process.PID), age, ports, process.Terminal, process.Dir, command})
 		}
-		out = table(rows)
+		out = table(rows, false, func(int, int) color.Style { return color.None })
 	}
 	if p.ProcessProblem != "" {
 		out += "The list may be incomplete: " + redact.Line(p.ProcessProblem) + "\n"
@@ -142,11 +143,7 @@ func (p Processes) Text(now time.Time) string {
 
 // ActivityLines describes each process and service on exactly one line.
 func ActivityLines(activity probe.Activity, now time.Time) []string {
-	lines := brief.ActivityLines(activity, now)
-	for i, line := range lines {
-		lines[i] = redact.Line(line)
-	}
-	return lines
+	return text.Map(brief.ActivityLines(activity, now), redact.Line)
 }
 
 // watchLines starts with what needs the user, because the end may be cut.

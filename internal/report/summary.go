@@ -139,7 +139,7 @@ func (l List) ColoredText(now time.Time, painter color.Painter) string {
 			fmt.Sprint(s.Resets), blankIfZero(s.Restarts), blankIfZero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
 		})
 	}
-	return coloredTable(rows, painter, func(row, column int) color.Style {
+	return table(rows, painter, func(row, column int) color.Style {
 		if row > 0 && rows[0][column] == "STATE" {
 			return l[row-1].style()
 		}
