@@ -29,13 +29,13 @@ type CompletionPass struct {
 func (p CompletionPass) Text() string {
 	head := "[reanchor] Completion pass: not done yet. " + strings.Join(p.Causes, " ") + "\n"
 	files := text.Map(p.Result.Touched(), func(f check.File) string { return f.Risk.String() + ": " + f.State + " " + f.Path })
-	errors := listOf("Errors:", text.Map(p.Result.Errors(), check.Finding.String))
+	errorList := listOf("Errors:", text.Map(p.Result.Errors(), check.Finding.String))
 	if p.Short {
 		head += "Little context is left, so only review the diff of these files, mend the errors, run the check, " +
 			"and give your whole final answer again with what you skipped.\n"
 		return head + group{shares: []share{
 			{listOf("Riskiest files:", files[:min(len(files), shortPassFiles)]), 2},
-			{errors, 2},
+			{errorList, 2},
 			{quote("It failed:", p.Failure), 3},
 			{quote("Check to run:", p.Next), 3},
 		}}.render(shortPassBudget-len(head))
@@ -44,7 +44,7 @@ func (p CompletionPass) Text() string {
 	notes := slices.DeleteFunc(slices.Clone(p.Result.Findings), func(f check.Finding) bool { return f.Severity == check.Error })
 	return head + group{shares: []share{
 		{listOf(text.Count(len(files), "file")+" touched, riskiest first:", files), 4},
-		{errors, 4},
+		{errorList, 4},
 		{quote("The verification failed:", p.Failure), 8},
 		{quote("Check to run:", p.Next), 4},
 		{listOf("For the high-risk files, also run:", p.Result.WiderChecks), 2},

@@ -39,12 +39,11 @@ func quote(label, body string) quotedText { return quotedText{label, redact.Sani
 
 func (q quotedText) render(budget int) string {
 	const useful = 80
-	body := q.body
-	room := budget - len(fence(q.label, body)) + len(body)
-	if body == "" || room < min(len(body), useful) {
+	room := budget - len(fence(q.label, q.body)) + len(q.body)
+	if q.body == "" || room < min(len(q.body), useful) {
 		return ""
 	}
-	return fence(q.label, text.Ends(body, room))
+	return fence(q.label, text.Ends(q.body, room))
 }
 
 // list is untrusted text under a label. When cut, it drops the entries of lowest rank.

@@ -93,10 +93,8 @@ func messageList(label string, messages []state.Message) list {
 // strictness is 1 for an outright ban or order, and 0 for any other sentence.
 func strictness(s string) int {
 	words := " " + strings.Join(english.Words(s), " ") + " "
-	for _, strict := range []string{" never ", " always ", " must ", " don't ", " do not "} {
-		if strings.Contains(words, strict) {
-			return 1
-		}
+	if text.ContainsAny(words, " never ", " always ", " must ", " don't ", " do not ") {
+		return 1
 	}
 	return 0
 }

@@ -67,10 +67,8 @@ func processesSection(f Facts) part {
 }
 
 // ActivityLines describes each process and each service of a on one line.
-func ActivityLines(a probe.Activity, now time.Time) (lines []string) {
-	for _, p := range a.Processes {
-		lines = append(lines, ProcessLine(p, now))
-	}
+func ActivityLines(a probe.Activity, now time.Time) []string {
+	lines := text.Map(a.Processes, func(p protocol.Process) string { return ProcessLine(p, now) })
 	for _, s := range a.Services {
 		age := text.Age(now.Sub(s.Started))
 		lines = append(lines, s.Type+prefixed(" ", s.Name)+", started "+age+" ago by: "+shortCommand(s.Command))
@@ -158,8 +156,8 @@ func reopenSection(f Facts) part {
 }
 
 func decisionsSection(f Facts) part {
-	noted := func(label string, sorts ...string) list {
-		lines := text.Map(f.OfType(sorts...), noteLine)
+	noted := func(label string, types ...string) list {
+		lines := text.Map(f.OfType(types...), noteLine)
 		slices.Reverse(lines)
 		return listOf(label, lines)
 	}

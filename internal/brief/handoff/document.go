@@ -214,12 +214,9 @@ func (d document) withoutStamp() string {
 		blocks = append(blocks, front+"---")
 	}
 	for _, s := range d.sections {
-		block := []string{s.heading}
-		for _, l := range s.lines {
-			block = append(block, l.text)
-		}
-		if text := strings.Trim(strings.Join(block, "\n"), "\n"); text != "" {
-			blocks = append(blocks, text)
+		body := strings.Join(text.Map(s.lines, func(l line) string { return l.text }), "\n")
+		if block := strings.Trim(s.heading+"\n"+body, "\n"); block != "" {
+			blocks = append(blocks, block)
 		}
 	}
 	return strings.Join(blocks, "\n\n") + "\n"

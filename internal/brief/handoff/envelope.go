@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/text"
 	"reanchor/internal/work/planning"
 	"reanchor/internal/work/probe"
 )
@@ -24,10 +25,7 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 	defer cancel()
 	w := readWork(ctx, run)
 	e := Envelope{[]string{}, []string{}, []string{}, []string{}}
-	var touched []string
-	for _, c := range w.changes {
-		touched = append(touched, c.path)
-	}
+	touched := text.Map(w.changes, func(c change) string { return c.path })
 	for _, d := range run.State.Documents {
 		touched = append(touched, d.Path)
 	}
@@ -73,7 +71,6 @@ func (e *Envelope) add(section, words string) {
 	}
 }
 
-// Text returns the envelope as Markdown.
 func (e Envelope) Text(time.Time) string {
 	part := func(title string, items []string) string {
 		if len(items) == 0 {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/text/english"
-
 	"go.yaml.in/yaml/v3"
+
+	"reanchor/internal/text/english"
 )
 
 const (

@@ -115,10 +115,7 @@ func staleSigns(ctx context.Context, root string, d document) (signs []string) {
 	if err != nil && !errors.Is(err, git.ErrNone) {
 		signs = append(signs, "What changed since cannot be told: "+shortLine(err.Error()))
 	}
-	var missing []string
-	for _, file := range missingKeyFiles(root, d) {
-		missing = append(missing, file.words)
-	}
+	missing := text.Map(missingKeyFiles(root, d), func(file item) string { return file.words })
 	return append(signs, formatList("Key files that are missing", missing)...)
 }
 
@@ -159,12 +156,13 @@ func modTime(root, path string) time.Time {
 }
 
 func missingKeyFiles(root string, d document) (missing []item) {
+	exists := func(path string) bool { return fsutil.Exists(filepath.Join(root, path)) }
 	for _, i := range d.items(keyFiles) {
 		path := pathIn(i.words)
 		bare, _, _ := strings.Cut(strings.ReplaceAll(path, "#L", ":"), ":")
 		bare = strings.ReplaceAll(bare, `\`, "/")
 		isLiteral := !strings.ContainsAny(path, "*{~") && !strings.Contains(path, "://") && !redact.HasMask(path)
-		if isLiteral && filepath.IsLocal(bare) && !fsutil.Exists(filepath.Join(root, path)) && !fsutil.Exists(filepath.Join(root, bare)) {
+		if isLiteral && filepath.IsLocal(bare) && !exists(path) && !exists(bare) {
 			missing = append(missing, item{i.number, bare})
 		}
 	}

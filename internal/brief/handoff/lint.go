@@ -47,61 +47,61 @@ func Lint(root, path string, maxKeyFiles int) (LintResult, error) {
 	} else if err != nil {
 		return LintResult{}, fmt.Errorf("cannot read the handoff: %w", err)
 	}
-	v := lint(content, maxKeyFiles)
+	r := lint(content, maxKeyFiles)
 	for _, file := range missingKeyFiles(root, parse(content)) {
-		v.addWarning(file.number, "the key file %s is missing", shortLine(file.words))
+		r.addWarning(file.number, "the key file %s is missing", shortLine(file.words))
 	}
-	v.Path = path
-	return v, nil
+	r.Path = path
+	return r, nil
 }
 
 func lint(content string, maxKeyFiles int) LintResult {
-	v, d := LintResult{Findings: []Finding{}, Warnings: []Finding{}}, parse(content)
-	v.Lines, v.Tokens = measure(content)
-	if v.Lines > maxLines {
-		v.addError(0, "%d lines; cut it to %d", v.Lines, maxLines)
+	r, d := LintResult{Findings: []Finding{}, Warnings: []Finding{}}, parse(content)
+	r.Lines, r.Tokens = measure(content)
+	if r.Lines > maxLines {
+		r.addError(0, "%d lines; cut it to %d", r.Lines, maxLines)
 	}
-	if v.Tokens > maxTokens {
-		v.addError(0, "about %d tokens; cut it to %d", v.Tokens, maxTokens)
+	if r.Tokens > maxTokens {
+		r.addError(0, "about %d tokens; cut it to %d", r.Tokens, maxTokens)
 	}
-	v.checkFront(d)
-	v.checkSections(d)
+	r.checkFront(d)
+	r.checkSections(d)
 	if n := len(d.items(keyFiles)); n > maxKeyFiles {
-		v.addError(0, "%s; handoff.max_key_files is %d", text.Count(n, "key file"), maxKeyFiles)
+		r.addError(0, "%s; handoff.max_key_files is %d", text.Count(n, "key file"), maxKeyFiles)
 	}
 	for i, written := range strings.Split(content, "\n") {
 		if kind, found := redact.Secret(written); found {
-			v.addError(i+1, "this looks like a secret (%s); take it out", kind)
+			r.addError(i+1, "this looks like a secret (%s); take it out", kind)
 		}
 		if withoutGrants(written) != written {
-			v.addWarning(i+1, "a handoff carries no approval, so these words grant nothing; use --allow")
+			r.addWarning(i+1, "a handoff carries no approval, so these words grant nothing; use --allow")
 		}
 	}
-	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return a.Line - b.Line })
-	return v
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return a.Line - b.Line })
+	return r
 }
 
-func (v *LintResult) checkFront(d document) {
+func (r *LintResult) checkFront(d document) {
 	for _, key := range frontKeys() {
 		if value := d.value(key); value == "" {
-			v.addError(0, "the front matter has no %s", key)
+			r.addError(0, "the front matter has no %s", key)
 		} else if err := checkValue(key, value); err != nil {
-			v.addError(d.front[d.fieldIndex(key)].number, "%s cannot be %q: %v", key, shortLine(value), err)
+			r.addError(d.front[d.fieldIndex(key)].number, "%s cannot be %q: %v", key, shortLine(value), err)
 		}
 	}
 	for i, f := range d.front {
 		if f.key != "" && !slices.Contains(frontKeys(), f.key) {
-			v.addWarning(f.number, "unknown key %q is kept and ignored", shortLine(f.key))
+			r.addWarning(f.number, "unknown key %q is kept and ignored", shortLine(f.key))
 		} else if f.key != "" && d.fieldIndex(f.key) != i {
-			v.addWarning(f.number, "%s is given twice; the first counts", f.key)
+			r.addWarning(f.number, "%s is given twice; the first counts", f.key)
 		}
 	}
 }
 
-func (v *LintResult) checkSections(d document) {
+func (r *LintResult) checkSections(d document) {
 	for _, name := range sectionNames() {
 		if d.sectionIndex(name) < 0 {
-			v.addWarning(0, "there is no section %q", name)
+			r.addWarning(0, "there is no section %q", name)
 		}
 	}
 	hasContent := func(i item) bool {
@@ -109,12 +109,12 @@ func (v *LintResult) checkSections(d document) {
 	}
 	for _, i := range d.items(done) {
 		if hasContent(i) && !citation().MatchString(i.words) && !strings.Contains(i.words, uncited) {
-			v.addError(i.number, "a Done item cites no file:line; add one, or %q", uncited)
+			r.addError(i.number, "a Done item cites no file:line; add one, or %q", uncited)
 		}
 	}
 	for _, i := range d.items(next) {
 		if hasContent(i) && trimCheckbox(i.words) == i.words {
-			v.addError(i.number, "Next is a checklist; begin the item with `- [ ]`")
+			r.addError(i.number, "Next is a checklist; begin the item with `- [ ]`")
 		}
 	}
 	for _, s := range d.sections {
@@ -124,31 +124,30 @@ func (v *LintResult) checkSections(d document) {
 			if !l.literal {
 				length = 0
 			} else if length == maxBlock+1 {
-				v.addError(l.number-maxBlock, "a block of more than %d lines; cite file:line in place of a file's body", maxBlock)
+				r.addError(l.number-maxBlock, "a block of more than %d lines; cite file:line in place of a file's body", maxBlock)
 			}
 		}
 	}
 }
 
-func (v *LintResult) addError(line int, format string, args ...any) {
-	v.Findings = append(v.Findings, Finding{line, fmt.Sprintf(format, args...)})
+func (r *LintResult) addError(line int, format string, args ...any) {
+	r.Findings = append(r.Findings, Finding{line, fmt.Sprintf(format, args...)})
 }
 
-func (v *LintResult) addWarning(line int, format string, args ...any) {
-	v.Warnings = append(v.Warnings, Finding{line, fmt.Sprintf(format, args...)})
+func (r *LintResult) addWarning(line int, format string, args ...any) {
+	r.Warnings = append(r.Warnings, Finding{line, fmt.Sprintf(format, args...)})
 }
 
-// Text returns a line for each finding and warning, and a summary.
-func (v LintResult) Text(time.Time) string {
+func (r LintResult) Text(time.Time) string {
 	var out strings.Builder
 	list := func(severity string, findings []Finding) {
 		for _, f := range findings {
-			fmt.Fprintf(&out, "%s: %s: %s\n", strings.TrimSuffix(fmt.Sprintf("%s:%d", redact.Line(v.Path), f.Line), ":0"), severity, f.Text)
+			fmt.Fprintf(&out, "%s: %s: %s\n", strings.TrimSuffix(fmt.Sprintf("%s:%d", redact.Line(r.Path), f.Line), ":0"), severity, f.Text)
 		}
 	}
-	list("error", v.Findings)
-	list("warning", v.Warnings)
+	list("error", r.Findings)
+	list("warning", r.Warnings)
 	fmt.Fprintf(&out, "%s, %s; %s, about %d tokens\n",
-		text.Count(len(v.Findings), "error"), text.Count(len(v.Warnings), "warning"), text.Count(v.Lines, "line"), v.Tokens)
+		text.Count(len(r.Findings), "error"), text.Count(len(r.Warnings), "warning"), text.Count(r.Lines, "line"), r.Tokens)
 	return out.String()
 }

@@ -20,7 +20,6 @@ import (
 	"reanchor/protocol"
 )
 
-// Limits on the size of a handoff and of its parts.
 const (
 	maxLines      = 80
 	maxTokens     = 1000

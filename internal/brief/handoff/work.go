@@ -24,8 +24,7 @@ import (
 
 const (
 	maxCommits = 5
-	// maxCounted is how many new files are read to count their lines.
-	maxCounted = 500
+	maxCounted = 500 // the most files that are read to count their lines
 	// These are shown when there is no branch.
 	detached     = "HEAD"
 	noRepository = "none"
@@ -41,11 +40,11 @@ type work struct {
 }
 
 type change struct {
-	path, state string
-	// line is the first that changed, or 0 if the file has none to show.
-	line, added, removed int
-	uncommitted          bool
-	edited               time.Time
+	path, state    string
+	line           int // the first that changed, or 0 if the file has none to show
+	added, removed int
+	uncommitted    bool
+	edited         time.Time
 }
 
 type commit struct {

@@ -29,7 +29,6 @@ const (
 	maxBraces = 2
 )
 
-// Status says whether a fact can be relied on.
 type Status string
 
 // Only a current fact reaches a brief.
@@ -40,7 +39,6 @@ const (
 	Invalid     Status = "invalid"     // it cannot be read
 )
 
-// Fact is one thing to remember.
 type Fact struct {
 	ID        string   `json:"id"`
 	Text      string   `json:"text"`
@@ -49,8 +47,7 @@ type Fact struct {
 	Confirmed string   `json:"confirmed,omitempty"`
 	Personal  bool     `json:"personal"`
 	Status    Status   `json:"status"`
-	// Why explains any status but Current.
-	Why string `json:"why,omitempty"`
+	Why       string   `json:"why,omitempty"` // explains any status but Current
 
 	digest string
 }
@@ -113,11 +110,7 @@ func (f Fact) codeSpan() string {
 	quote := func(s string) string { return strings.ReplaceAll(strconv.Quote(s), "`", `\x60`) }
 	span := "`{cite: " + quote(f.Cite.String())
 	if len(f.Match) > 0 {
-		var globs []string
-		for _, glob := range f.Match {
-			globs = append(globs, quote(glob))
-		}
-		span += ", match: [" + strings.Join(globs, ", ") + "]"
+		span += ", match: [" + strings.Join(text.Map(f.Match, quote), ", ") + "]"
 	}
 	return span + ", confirmed: " + f.Confirmed + ", digest: " + f.digest + "}`"
 }
@@ -161,11 +154,9 @@ func (c Cite) String() string {
 
 // A View is a command's output.
 type View struct {
-	Facts []Fact `json:"facts"`
-	// File is where a fact was added.
-	File string `json:"file,omitempty"`
-	// Remark is the last line of the text output.
-	Remark string `json:"-"`
+	Facts  []Fact `json:"facts"`
+	File   string `json:"file,omitempty"` // where a fact was added
+	Remark string `json:"-"`              // the last line of the text output
 }
 
 // Show returns a View of the facts, masked because anyone may have written them.
@@ -174,16 +165,12 @@ func Show(facts []Fact) View {
 	v := View{Facts: []Fact{}}
 	for _, f := range facts {
 		f.Text, f.Why, f.Cite.Path, f.Confirmed = masked(f.Text), masked(f.Why), masked(f.Cite.Path), masked(f.Confirmed)
-		f.Match = slices.Clone(f.Match)
-		for i, glob := range f.Match {
-			f.Match[i] = masked(glob)
-		}
+		f.Match = text.Map(f.Match, masked)
 		v.Facts = append(v.Facts, f)
 	}
 	return v
 }
 
-// Text returns two lines for each fact.
 func (v View) Text(time.Time) string {
 	var out strings.Builder
 	for _, f := range v.Facts {

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"reanchor/internal/text/textfile"
-
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"reanchor/internal/text/textfile"
 )
 
 const (
