@@ -28,17 +28,14 @@ const (
 
 // A source is where an agent finds files of one kind.
 type source struct {
-	kind  string
-	at    place
-	globs []string
-	// firstOnly takes one file in a directory.
-	firstOnly bool
-	// configurable lets the settings replace the globs or add to them.
-	configurable bool
-	// maxBytes limits all the source's files together, and maxLines each file.
-	maxBytes, maxLines int
-	// orElse applies if nothing is found.
-	orElse *source
+	kind         string
+	at           place
+	globs        []string
+	firstOnly    bool    // take one file in a directory
+	configurable bool    // the settings can replace the globs or add to them
+	maxBytes     int     // for all the files together
+	maxLines     int     // for each file
+	orElse       *source // applies if nothing is found
 }
 
 func in(at place, kind string, globs ...string) source {
@@ -52,7 +49,7 @@ func (s source) or(other source) source {
 	return s
 }
 
-// An agent is one agent's rules for loading.
+// An agent describes which files one agent loads, and how.
 type agent struct {
 	name string
 	// home is relative to the user's home. If homeVariable is set, homeSuffix in that directory is used.

@@ -31,7 +31,6 @@ const (
 	maxShown       = 30       // printed in one section
 )
 
-// ErrUnknownAgent is returned for an unknown Options.Agent.
 var ErrUnknownAgent = errors.New("unknown agent")
 
 // Options describes where the agents would start. Its paths are absolute.
@@ -54,7 +53,6 @@ type auditor struct {
 	ignoreRules []ignoreRules
 }
 
-// Run performs an audit.
 func Run(options Options) (Report, error) {
 	s, err := inspect(options)
 	if err != nil {
@@ -64,10 +62,7 @@ func Run(options Options) (Report, error) {
 }
 
 func inspect(options Options) (*auditor, error) {
-	var names []string
-	for _, a := range agents() {
-		names = append(names, a.name)
-	}
+	names := text.Map(agents(), func(a agent) string { return a.name })
 	options.Agent = strings.ToLower(options.Agent)
 	if options.Agent != "" && !slices.Contains(names, options.Agent) {
 		return nil, fmt.Errorf("%w %q; choose one of %s", ErrUnknownAgent, options.Agent, strings.Join(names, ", "))
@@ -131,10 +126,7 @@ func (s *auditor) glob(dir, glob string, options ...doublestar.GlobOption) []str
 	if files.listings > maxListings {
 		s.addProblem("the search for %s stopped after %d directories", s.display(filepath.Join(dir, glob)), maxListings)
 	}
-	for i, name := range found {
-		found[i] = filepath.Join(dir, name)
-	}
-	return found
+	return text.Map(found, func(name string) string { return filepath.Join(dir, name) })
 }
 
 // readLines returns the lines of a file in the root. A missing file is empty.

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text"
 	"reanchor/internal/text/jsonc"
 	"reanchor/internal/text/textfile"
 )
@@ -95,8 +96,7 @@ func withLines(old string, patterns []string) (string, error) {
 }
 
 func withDenyRules(old string, patterns []string) (string, error) {
-	rules := make([]string, len(patterns))
-	for i, pattern := range patterns {
+	rules := text.Map(patterns, func(pattern string) string {
 		glob, isDir := strings.CutSuffix(pattern, "/")
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
@@ -104,7 +104,7 @@ func withDenyRules(old string, patterns []string) (string, error) {
 		if isDir {
 			glob += "/**"
 		}
-		rules[i] = "Read(/" + strings.TrimPrefix(glob, "/") + ")"
-	}
+		return "Read(/" + strings.TrimPrefix(glob, "/") + ")"
+	})
 	return jsonc.Append(old, []string{"permissions", "deny"}, rules...)
 }

@@ -319,9 +319,9 @@ func slug(path string) string {
 }
 
 func (l *loader) inUse() bool {
-	for _, sign := range l.agent.markers {
-		for _, dir := range l.dirs(sign.at) {
-			if slices.ContainsFunc(sign.globs, func(glob string) bool { return len(l.glob(dir, glob)) > 0 }) {
+	for _, marker := range l.agent.markers {
+		for _, dir := range l.dirs(marker.at) {
+			if slices.ContainsFunc(marker.globs, func(glob string) bool { return len(l.glob(dir, glob)) > 0 }) {
 				return true
 			}
 		}
@@ -330,8 +330,7 @@ func (l *loader) inUse() bool {
 }
 
 // find returns the files of a source that have not been loaded yet.
-func (l *loader) find(from source) []string {
-	var found []string
+func (l *loader) find(from source) (found []string) {
 	for _, dir := range l.dirs(from.at) {
 		var here []string
 		for _, glob := range from.globs {

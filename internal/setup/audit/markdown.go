@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/text/markdown"
-
 	"go.yaml.in/yaml/v3"
+
+	"reanchor/internal/text/markdown"
 )
 
 // frontMatter returns the front matter, with lower-case keys and lists joined by commas, and the rest of the
@@ -93,8 +93,7 @@ var (
 )
 
 // mentionsIn skips fenced code and comments.
-func mentionsIn(content string) []mention {
-	var found []mention
+func mentionsIn(content string) (found []mention) {
 	scanner := markdown.Scanner{Comments: true}
 	number := 0
 	for line := range strings.Lines(content) {

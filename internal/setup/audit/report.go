@@ -6,80 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
-
-// Text formats the report for a terminal.
-func (r Report) Text(time.Time) string {
-	var out strings.Builder
-	line := func(format string, args ...any) { out.WriteString(redact.Line(fmt.Sprintf(format, args...)) + "\n") }
-	section := func(title string, n int, each func(i int)) {
-		if n == 0 {
-			return
-		}
-		line("%s:", title)
-		for i := range min(n, maxShown) {
-			each(i)
-		}
-		if n > maxShown {
-			line("  and %d more; --json lists all", n-maxShown)
-		}
-		line("")
-	}
-	if len(r.Agents) == 0 {
-		return "No agent's files were found, here or in your home. Name an agent with --agent.\n"
-	}
-	for _, s := range r.Agents {
-		line("%s: about %d tokens%s", s.Agent, s.Tokens, s.limitNote(r.Limit))
-		for _, item := range s.Items {
-			line("%8d  %s", item.Tokens, item)
-		}
-		for _, item := range s.Unmeasured {
-			line("%8s  %s", "unknown", item)
-		}
-		for _, item := range s.Later {
-			line("%8s  %s", "-", item)
-		}
-		line("")
-	}
-	section("References to files that do not exist", len(r.Missing), func(i int) {
-		m := r.Missing[i]
-		line("  %s: %s %s", strings.TrimSuffix(fmt.Sprint(m.File, ":", m.Line), ":0"), m.Kind, m.Target)
-	})
-	section("Not covered by an ignore file (see `reanchor audit --fix`)", len(r.Uncovered), func(i int) {
-		e := r.Uncovered[i]
-		line("  %-8s  %s (open to %s)", e.Kind, e.Path, strings.Join(e.OpenTo, ", "))
-	})
-	section("Warnings", len(r.Problems), func(i int) { line("  %s", r.Problems[i]) })
-	line("Tokens are estimated as %s, without the agent's own prompt and tools.", r.Method)
-	line("Not counted: - is not loaded at the start; unknown would have to be started or fetched.")
-	return out.String()
-}
-
-func (s Standing) limitNote(limit int) string {
-	verdict := ""
-	switch {
-	case s.Over:
-		verdict = fmt.Sprintf(", over the limit of %d (context.max_standing_tokens)", limit)
-	case limit > 0:
-		verdict = fmt.Sprintf(" of %d", limit)
-	}
-	if !s.HasIgnoreFile {
-		verdict += "; it has no ignore file"
-	}
-	return verdict
-}
-
-func (i Item) String() string {
-	words := fmt.Sprintf("%-12s  %s", i.Kind, i.Path)
-	if i.Name != "" {
-		words = fmt.Sprintf("%-12s  %s, in %s", i.Kind, i.Name, i.Path)
-	}
-	if i.Note != "" {
-		words += " (" + i.Note + ")"
-	}
-	return words
-}
 
 // A Report is the result of an audit. Paths are relative to the root or to ~ where possible.
 type Report struct {
@@ -88,20 +17,17 @@ type Report struct {
 	Agents    []Standing  `json:"agents"`
 	Missing   []Reference `json:"missing"`
 	Uncovered []Exposure  `json:"uncovered"`
-	// Problems are warnings about what could not be checked.
-	Problems []string `json:"problems"`
+	Problems  []string    `json:"problems"` // what could not be checked
 }
 
 // Standing is what one agent loads before any work.
 type Standing struct {
-	Agent  string `json:"agent"`
-	Tokens int    `json:"tokens"`
-	Over   bool   `json:"over"`
-	Items  []Item `json:"items"`
-	// Unmeasured items would have to be started or fetched to be measured.
-	Unmeasured []Item `json:"unmeasured"`
-	// Later items are not loaded at the start.
-	Later         []Item `json:"not_standing"`
+	Agent         string `json:"agent"`
+	Tokens        int    `json:"tokens"`
+	Over          bool   `json:"over"`
+	Items         []Item `json:"items"`
+	Unmeasured    []Item `json:"unmeasured"`   // would have to be started or fetched
+	Later         []Item `json:"not_standing"` // not loaded at the start
 	HasIgnoreFile bool   `json:"has_ignore_file"`
 }
 
@@ -132,4 +58,73 @@ type Exposure struct {
 	Path   string   `json:"path"`
 	Kind   string   `json:"kind"`
 	OpenTo []string `json:"open_to"`
+}
+
+func (r Report) Text(time.Time) string {
+	var out strings.Builder
+	line := func(format string, args ...any) { out.WriteString(redact.Line(fmt.Sprintf(format, args...)) + "\n") }
+	section := func(title string, rows []string) {
+		if len(rows) == 0 {
+			return
+		}
+		line("%s:", title)
+		for _, row := range rows[:min(len(rows), maxShown)] {
+			line("  %s", row)
+		}
+		if len(rows) > maxShown {
+			line("  and %d more; --json lists all", len(rows)-maxShown)
+		}
+		line("")
+	}
+	if len(r.Agents) == 0 {
+		return "No agent's files were found, here or in your home. Name an agent with --agent.\n"
+	}
+	for _, s := range r.Agents {
+		line("%s: about %d tokens%s", s.Agent, s.Tokens, s.limitNote(r.Limit))
+		for _, item := range s.Items {
+			line("%8d  %s", item.Tokens, item)
+		}
+		for _, item := range s.Unmeasured {
+			line("%8s  %s", "unknown", item)
+		}
+		for _, item := range s.Later {
+			line("%8s  %s", "-", item)
+		}
+		line("")
+	}
+	section("References to files that do not exist", text.Map(r.Missing, func(m Reference) string {
+		return strings.TrimSuffix(fmt.Sprint(m.File, ":", m.Line), ":0") + ": " + m.Kind + " " + m.Target
+	}))
+	section("Not covered by an ignore file (see `reanchor audit --fix`)", text.Map(r.Uncovered, func(e Exposure) string {
+		return fmt.Sprintf("%-8s  %s (open to %s)", e.Kind, e.Path, strings.Join(e.OpenTo, ", "))
+	}))
+	section("Warnings", r.Problems)
+	line("Tokens are estimated as %s, without the agent's own prompt and tools.", r.Method)
+	line("Not counted: - is not loaded at the start; unknown would have to be started or fetched.")
+	return out.String()
+}
+
+func (s Standing) limitNote(limit int) string {
+	verdict := ""
+	switch {
+	case s.Over:
+		verdict = fmt.Sprintf(", over the limit of %d (context.max_standing_tokens)", limit)
+	case limit > 0:
+		verdict = fmt.Sprintf(" of %d", limit)
+	}
+	if !s.HasIgnoreFile {
+		verdict += "; it has no ignore file"
+	}
+	return verdict
+}
+
+func (i Item) String() string {
+	words := fmt.Sprintf("%-12s  %s", i.Kind, i.Path)
+	if i.Name != "" {
+		words = fmt.Sprintf("%-12s  %s, in %s", i.Kind, i.Name, i.Path)
+	}
+	if i.Note != "" {
+		words += " (" + i.Note + ")"
+	}
+	return words
 }

@@ -81,8 +81,7 @@ func (n *names) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*[]string)(n))
 }
 
-func (l *loader) readSettings(sources []source) []settingsFile {
-	var all []settingsFile
+func (l *loader) readSettings(sources []source) (all []settingsFile) {
 	for _, from := range sources {
 		for _, path := range l.find(from) {
 			file := settingsFile{path: path}
