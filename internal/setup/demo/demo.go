@@ -19,10 +19,8 @@ import (
 const timeLimit = 2 * time.Minute
 
 type Options struct {
-	// Self is the path of the reanchor program.
-	Self string
-	// Agent names a real agent. If it is empty, the stand-in is used.
-	Agent string
+	Self  string // the path of the reanchor program
+	Agent string // a real agent, or "" for the stand-in
 	Out   io.Writer
 	Color color.Painter
 }

@@ -54,14 +54,12 @@ func StandIn(args []string, out io.Writer) error {
 
 // plugin is a Claude Code plugin's hooks.json.
 type plugin struct {
-	Hooks map[string][]struct {
-		Hooks []hook `json:"hooks"`
-	} `json:"hooks"`
+	Hooks map[string][]struct{ Hooks []hook }
 }
 
 type hook struct {
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
+	Command string
+	Args    []string
 }
 
 // payload is what Claude Code sends to a hook.
@@ -205,8 +203,7 @@ func startServer(out io.Writer) error {
 	return os.WriteFile(os.Getenv(serverVariable), fmt.Appendln(nil, cmd.Process.Pid, port), 0o600)
 }
 
-func readServer(path string) (server, error) {
-	var s server
+func readServer(path string) (s server, err error) {
 	data, err := os.ReadFile(path)
 	if err == nil {
 		_, err = fmt.Sscan(string(data), &s.pid, &s.port)

@@ -19,14 +19,10 @@ import (
 const installedCheck check = "installed"
 
 type Options struct {
-	// Self is the path of the reanchor program.
-	Self string
-	// Agent is a known agent's name. When it is empty, every installed one is examined.
-	Agent string
-	// Dir is where the project's configuration is looked for.
-	Dir string
-	// Limit is the time that each step may take.
-	Limit time.Duration
+	Self  string        // the path of the reanchor program
+	Agent string        // a known agent, or "" for every installed one
+	Dir   string        // where to look for the project's configuration
+	Limit time.Duration // for each step
 }
 
 // Run runs every check, and calls show with each finding as it is made.
@@ -96,15 +92,12 @@ const (
 	Running Status = "running"
 )
 
-// Finding is the outcome of one check.
 type Finding struct {
-	// Agent is empty for a check of this machine.
-	Agent  string `json:"agent,omitempty"`
+	Agent  string `json:"agent,omitempty"` // empty for a check of this machine
 	Check  string `json:"check"`
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
-	// Output is the end of what a program printed before it failed.
-	Output string `json:"output,omitempty"`
+	Output string `json:"output,omitempty"` // the end of what a program printed before it failed
 	Fix    string `json:"fix,omitempty"`
 }
 
@@ -176,7 +169,6 @@ func (p *Printer) Show(f Finding) {
 	}
 }
 
-// ShowSummary prints the last line.
 func (p *Printer) ShowSummary(r Report) {
 	p.erase()
 	switch {

@@ -129,8 +129,7 @@ type launchResult struct {
 	output   string
 	requests fakemodel.Requests
 	events   []protocol.Event
-	// refs lists the remote's refs after the launch.
-	refs string
+	refs     string // the remote's, after the launch
 }
 
 func (r launchResult) mainRequests() fakemodel.Requests { return r.requests.Of(fakemodel.Main) }

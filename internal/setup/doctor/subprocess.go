@@ -22,7 +22,7 @@ const (
 	networkCheck check = "network"
 	trialCheck   check = "rehearsal"
 
-	// TrialCommand is the hidden subcommand that calls Rehearse.
+	// TrialCommand is the hidden subcommand that calls TrialMain.
 	TrialCommand = "rehearse"
 	// cleanupTime is how long an interrupted trial gets to clean up.
 	cleanupTime = 20 * time.Second
@@ -52,7 +52,7 @@ func runTrial(ctx context.Context, o Options, name, program string, emit func(Fi
 	}
 }
 
-// runInSubprocess runs Rehearse in a subprocess, and forwards its findings. It fails if there are none.
+// runInSubprocess runs TrialMain in a subprocess, and forwards its findings. It fails if there are none.
 func (o trialOptions) runInSubprocess(
 	ctx context.Context, path string, emit func(Finding), start func(*exec.Cmd) error,
 ) (began bool, err error) {
@@ -106,11 +106,6 @@ func TrialMain(ctx context.Context, encoded string, out io.Writer) error {
 		}
 	}
 	emit(network)
-	o.runInProcess(ctx, emit)
-	return nil
-}
-
-func (o trialOptions) runInProcess(ctx context.Context, emit func(Finding)) {
 	t := trial{trialOptions: o}
 	if err := t.setUp(ctx); err != nil {
 		emit(trialCheck.finding(Failed, "cannot set it up: %v", err).withFix("Point TMPDIR at a writable directory with free space."))
@@ -120,6 +115,7 @@ func (o trialOptions) runInProcess(ctx context.Context, emit func(Finding)) {
 	if err := t.cleanUp(); err != nil {
 		emit(trialCheck.finding(Failed, "cannot clean up: %v", err).withFix("End those processes, and remove %s.", t.dir))
 	}
+	return nil
 }
 
 const (
@@ -165,12 +161,12 @@ func (t *tailBuffer) String() string { return strings.TrimSpace(redact.Plain(t.k
 
 // resolveShims returns the agent's real program, and a PATH on which it runs with any home. The trial cannot use a
 // version manager's shim, which needs the user's home and may set the user's real API keys.
-func resolveShims(ctx context.Context, limit time.Duration, program string) (own, path string) {
+func resolveShims(ctx context.Context, limit time.Duration, program string) (resolved, path string) {
 	path = os.Getenv("PATH")
 	for _, helper := range []string{"git", "node"} {
 		if shim, err := exec.LookPath(helper); err == nil {
-			if own := shimTarget(ctx, limit, shim); own != shim {
-				path = filepath.Dir(own) + string(filepath.ListSeparator) + path
+			if resolved := shimTarget(ctx, limit, shim); resolved != shim {
+				path = filepath.Dir(resolved) + string(filepath.ListSeparator) + path
 			}
 		}
 	}
@@ -192,8 +188,8 @@ func shimTarget(ctx context.Context, limit time.Duration, program string) string
 		// The manager may be on PATH, next to the target of its shims, or in the bin directory beside them.
 		managers := []string{m.name, filepath.Join(filepath.Dir(target), m.name), filepath.Join(filepath.Dir(program), "..", "bin", m.name)}
 		for _, manager := range managers {
-			if own, err := runInOwnEnv(ctx, limit, manager, m.verb, filepath.Base(program)); err == nil && filepath.IsAbs(own) {
-				return own
+			if resolved, err := runInOwnEnv(ctx, limit, manager, m.verb, filepath.Base(program)); err == nil && filepath.IsAbs(resolved) {
+				return resolved
 			}
 		}
 	}

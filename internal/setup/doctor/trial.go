@@ -97,8 +97,7 @@ func (t *trial) runInRepo(ctx context.Context, program string, args ...string) (
 }
 
 // events returns what the trial's runs have recorded. Read errors are ignored, since missing events fail a check.
-func (t *trial) events() []protocol.Event {
-	var events []protocol.Event
+func (t *trial) events() (events []protocol.Event) {
 	entries, _ := store.StateDir{Dir: t.path("state")}.List()
 	for _, entry := range slices.Backward(entries) {
 		_, _ = entry.Run.Journal().Read(0, func(e protocol.Event) { events = append(events, e) })

@@ -64,13 +64,11 @@ type bashInput struct {
 
 func (anthropic) decode(header http.Header, body []byte) (Request, error) {
 	var wire struct {
-		Model    string     `json:"model"`
-		Stream   bool       `json:"stream"`
-		System   content    `json:"system"`
-		Tools    []struct{} `json:"tools"`
-		Messages []struct {
-			Content content `json:"content"`
-		} `json:"messages"`
+		Model    string
+		Stream   bool
+		System   content
+		Tools    []struct{}
+		Messages []struct{ Content content }
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return Request{}, err

@@ -52,10 +52,10 @@ type chatCompletion struct {
 }
 
 type chatRequest struct {
-	Model    string        `json:"model"`
-	Stream   bool          `json:"stream"`
-	Messages []chatMessage `json:"messages"`
-	Tools    []chatCall    `json:"tools"`
+	Model    string
+	Stream   bool
+	Messages []chatMessage
+	Tools    []chatCall
 }
 
 func (r chatRequest) offers(tool string) bool {

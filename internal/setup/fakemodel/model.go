@@ -57,7 +57,6 @@ type api interface {
 	encode(w http.ResponseWriter, request Request, reply Reply, number int)
 }
 
-// Model is a running scripted model.
 type Model struct {
 	URL    string
 	server *http.Server

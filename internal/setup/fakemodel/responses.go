@@ -28,33 +28,15 @@ type responsesText struct {
 	Text string `json:"text"`
 }
 
-type responsesUsage struct {
-	Input  int `json:"input_tokens"`
-	Output int `json:"output_tokens"`
-	Total  int `json:"total_tokens"`
-}
-
-type responsesResponse struct {
-	ID    string         `json:"id"`
-	Usage responsesUsage `json:"usage,omitzero"`
-}
-
-type responsesEvent struct {
-	Type     string            `json:"type"`
-	Response responsesResponse `json:"response,omitzero"`
-	Item     responsesItem     `json:"item,omitzero"`
-}
-
 func (responses) decode(header http.Header, body []byte) (Request, error) {
 	var wire struct {
-		Tools []offeredTool `json:"tools"`
+		Tools []offeredTool
 		Input []struct {
-			Content   content         `json:"content"`
-			Arguments json.RawMessage `json:"arguments"`
-			Input     string          `json:"input"`
-			Output    content         `json:"output"`
-			Tools     []offeredTool   `json:"tools"`
-		} `json:"input"`
+			Content, Output content
+			Arguments       json.RawMessage
+			Input           string
+			Tools           []offeredTool
+		}
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return Request{}, err
@@ -79,15 +61,13 @@ func (responses) decode(header http.Header, body []byte) (Request, error) {
 
 func (responses) encode(w http.ResponseWriter, request Request, reply Reply, number int) {
 	reply = asCodexCall(reply, request.tools)
-	id := fmt.Sprintf("resp_%d", number)
-	usage := responsesUsage{Input: reply.tokens, Output: outputTokens, Total: reply.tokens + outputTokens}
-	for _, event := range []responsesEvent{
-		{Type: "response.created", Response: responsesResponse{ID: id}},
-		{Type: "response.output_item.done", Item: responsesOutput(reply, number)},
-		{Type: "response.completed", Response: responsesResponse{ID: id, Usage: usage}},
-	} {
-		sendEvent(w, event.Type, event)
+	send := func(name, fields string, values ...any) {
+		sendEvent(w, name, json.RawMessage(fmt.Sprintf(`{"type":"`+name+`",`+fields+`}`, values...)))
 	}
+	send("response.created", `"response":{"id":"resp_%d"}`, number)
+	send("response.output_item.done", `"item":%s`, toJSON(responsesOutput(reply, number)))
+	send("response.completed", `"response":{"id":"resp_%d","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
+		number, reply.tokens, outputTokens, reply.tokens+outputTokens)
 }
 
 func responsesOutput(reply Reply, number int) responsesItem {
@@ -115,8 +95,8 @@ const (
 
 // offeredTool is a tool in a request, or a namespace of tools.
 type offeredTool struct {
-	Name  string        `json:"name"`
-	Tools []offeredTool `json:"tools"`
+	Name  string
+	Tools []offeredTool
 }
 
 func toolNames(tools []offeredTool) (names []string) {

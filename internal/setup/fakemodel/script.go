@@ -133,7 +133,6 @@ func UsageLimit(reset time.Time) Reply {
 	return Fail(http.StatusTooManyRequests, APIError{Type: "usage_limit_reached", Message: message, ResetsAt: reset.Unix()}, header)
 }
 
-// Kind says what a request is for.
 type Kind string
 
 const (
@@ -144,22 +143,17 @@ const (
 )
 
 type Request struct {
-	Kind Kind
-	// Subagent identifies the subagent that asks. It is empty for the main conversation.
-	Subagent string
-	// Messages is the conversation's text, without the system prompt and the tools' schemas.
-	Messages []string
+	Kind     Kind
+	Subagent string   // the subagent that asks, or "" for the main conversation
+	Messages []string // the conversation, without the system prompt and the tools' schemas
 	Body     []byte
 
-	model  string
-	stream bool
-	// opencode is set for OpenCode, whose tools have other names.
-	opencode bool
-	// tools names the tools that Codex lets the model call directly.
-	tools []string
+	model    string
+	stream   bool
+	opencode bool     // OpenCode's tools have other names
+	tools    []string // those that Codex lets the model call directly
 }
 
-// Text returns the whole conversation.
 func (r Request) Text() string { return strings.Join(r.Messages, "\n") }
 
 // Requests is a record of requests, oldest first.
@@ -190,8 +184,7 @@ func (rs Requests) AfterCompaction() Requests {
 	})
 }
 
-func (rs Requests) where(keep func(Request) bool) Requests {
-	var kept Requests
+func (rs Requests) where(keep func(Request) bool) (kept Requests) {
 	for _, r := range rs {
 		if keep(r) {
 			kept = append(kept, r)
@@ -214,9 +207,9 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		return json.Unmarshal(data, (*string)(c))
 	}
 	var blocks []struct {
-		Text    string          `json:"text"`
-		Input   json.RawMessage `json:"input"`
-		Content content         `json:"content"`
+		Text    string
+		Input   json.RawMessage
+		Content content
 	}
 	if err := json.Unmarshal(data, &blocks); err != nil {
 		return err

@@ -20,17 +20,14 @@ type Target struct {
 	Name      string
 	Installer agent.Installer
 	Site      agent.InstallTarget
-	// Receipts is the directory that has a receipt for each install.
-	Receipts string
+	Receipts  string // the directory with a receipt for each install
 }
 
 // Plan lists changes that have not been written yet.
 type Plan struct {
 	Changes []fsutil.Change
-	// Caveats warn of what could keep the hooks from running.
-	Caveats []string
-	// Finish must be called after the changes are written.
-	Finish func() error
+	Caveats []string     // what could keep the hooks from running
+	Finish  func() error // must be called after the changes are written
 }
 
 // Install plans to add the hooks, or to bring them up to date.

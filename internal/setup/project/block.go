@@ -80,8 +80,7 @@ func cutBlock(content string) (before, block, after string, err error) {
 }
 
 // markers finds the markers that are alone on a line and outside any closed code fence.
-func markers(content string) []marker {
-	var found []marker
+func markers(content string) (found []marker) {
 	var scanner markdown.Scanner
 	beforeFence, number, offset := 0, 0, 0
 	for line := range strings.Lines(content) {

@@ -170,8 +170,7 @@ func targets(root string) []string {
 	return append(files, filepath.Join(root, "AGENTS.md"))
 }
 
-func existingFiles(root string, names ...string) []string {
-	var paths []string
+func existingFiles(root string, names ...string) (paths []string) {
 	for _, name := range names {
 		if path := filepath.Join(root, name); fsutil.Exists(path) {
 			paths = append(paths, path)
