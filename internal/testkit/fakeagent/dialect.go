@@ -45,13 +45,12 @@ const (
 )
 
 type event struct {
-	kind    eventKind
-	text    string
-	tokens  int
-	call    *call
-	failure *failure
-	// sentBack is set at a stop if a hook has refused an earlier one.
-	sentBack bool
+	kind     eventKind
+	text     string
+	tokens   int
+	call     *call
+	failure  *failure
+	sentBack bool // at a stop, a hook has refused an earlier one
 }
 
 // call is a call of a tool, with its result once it has one.
@@ -64,34 +63,28 @@ type call struct {
 	command, task string
 	background    bool
 
-	output string
-	exit   int
-	// subagent is the id of the subagent that the call started.
-	subagent string
+	output   string
+	exit     int
+	subagent string // the ID of the one that the call started
 }
 
 // failure is an API error.
 type failure struct {
-	status  int
-	message string
-	// resetsAt is when a usage limit ends.
-	resetsAt time.Time
+	status   int
+	message  string
+	resetsAt time.Time // when a usage limit ends
 }
 
 func (f *failure) Error() string { return f.message }
 
 // answer combines the answers of one event's hooks.
 type answer struct {
-	// block is why a call must not run, or why a turn must go on.
-	context, block, notice string
-	// guidance is added to the request for a summary.
-	guidance string
-	// request replaces the messages of the next request.
-	request []message
-	// blockIsPrompt is set if a turn goes on with block as a new prompt.
-	blockIsPrompt bool
-	// exit is the status with which a failure ends a headless agent, if that is not 1.
-	exit int
+	context, notice string
+	block           string    // why a call must not run, or why a turn must go on
+	blockIsPrompt   bool      // the turn goes on with block as a new prompt
+	guidance        string    // added to the request for a summary
+	request         []message // replaces the messages of the next request
+	exit            int       // the status with which a failure ends a headless agent, if not 1
 }
 
 func (a answer) merge(b answer) answer {

@@ -12,10 +12,10 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
-// key is one key of a configuration file.
 type key struct {
 	name, path string
 	field      reflect.StructField
@@ -75,11 +75,8 @@ func (k key) enum() (words []string) {
 	return strings.FieldsFunc(k.field.Tag.Get("enum"), func(r rune) bool { return r == ',' })
 }
 
-func actions() (names []string) {
-	for _, action := range protocol.Actions() {
-		names = append(names, string(action))
-	}
-	return names
+func actions() []string {
+	return text.Map(protocol.Actions(), func(action protocol.Action) string { return string(action) })
 }
 
 // typeName returns the name of a valueFormat, or else of a JSON type.

@@ -21,11 +21,11 @@ type symbol struct {
 }
 
 // meaning returns the comment without the leading name.
-func (t symbol) meaning() string {
-	if strings.HasPrefix(t.comment, t.name+" and ") {
-		return t.comment
+func (s symbol) meaning() string {
+	if strings.HasPrefix(s.comment, s.name+" and ") {
+		return s.comment
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(t.comment, t.name+" is "), t.name+" ")
+	return strings.TrimPrefix(strings.TrimPrefix(s.comment, s.name+" is "), s.name+" ")
 }
 
 // group is a struct's fields, or the constants of one declaration.
@@ -37,11 +37,11 @@ type group struct {
 // protocolDocs holds the declarations of package protocol, parsed from its source to get the comments.
 type protocolDocs struct{ structs, constants []group }
 
-func readProtocolDocs() (v protocolDocs, err error) {
+func readProtocolDocs() (d protocolDocs, err error) {
 	first := filepath.Join(Root, "protocol", "event.go")
 	paths, err := filepath.Glob(filepath.Join(Root, "protocol", "*.go"))
 	if err != nil {
-		return v, err
+		return d, err
 	}
 	for i, path := range append([]string{first}, paths...) {
 		if i > 0 && path == first || strings.HasSuffix(path, "_test.go") {
@@ -49,51 +49,51 @@ func readProtocolDocs() (v protocolDocs, err error) {
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
 		if err != nil {
-			return v, err
+			return d, err
 		}
 		for _, declaration := range file.Decls {
 			if general, ok := declaration.(*ast.GenDecl); ok {
-				v.add(general)
+				d.add(general)
 			}
 		}
 	}
-	return v, nil
+	return d, nil
 }
 
-func (v *protocolDocs) add(declaration *ast.GenDecl) {
+func (d *protocolDocs) add(declaration *ast.GenDecl) {
 	constants := group{title: commentText(declaration.Doc)}
 	for _, spec := range declaration.Specs {
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
 			if shape, ok := spec.Type.(*ast.StructType); ok {
-				v.structs = append(v.structs, group{spec.Name.Name, fieldsOf(shape)})
+				d.structs = append(d.structs, group{spec.Name.Name, fieldsOf(shape)})
 			}
 		case *ast.ValueSpec:
 			if declaration.Tok != token.CONST || len(spec.Values) != 1 {
 				continue
 			}
 			if value, err := strconv.Unquote(types.ExprString(spec.Values[0])); err == nil {
-				t := symbol{name: spec.Names[0].Name, jsonName: value, comment: commentText(cmp.Or(spec.Doc, spec.Comment))}
+				s := symbol{name: spec.Names[0].Name, jsonName: value, comment: commentText(cmp.Or(spec.Doc, spec.Comment))}
 				if spec.Type != nil {
-					t.typ = types.ExprString(spec.Type)
+					s.typ = types.ExprString(spec.Type)
 				}
-				constants.symbols = append(constants.symbols, t)
+				constants.symbols = append(constants.symbols, s)
 			}
 		}
 	}
 	if len(constants.symbols) > 0 {
-		v.constants = append(v.constants, constants)
+		d.constants = append(d.constants, constants)
 	}
 }
 
 func fieldsOf(shape *ast.StructType) (fields []symbol) {
 	for _, field := range shape.Fields.List {
-		t := symbol{typ: types.ExprString(field.Type), comment: commentText(cmp.Or(field.Doc, field.Comment))}
+		s := symbol{typ: types.ExprString(field.Type), comment: commentText(cmp.Or(field.Doc, field.Comment))}
 		if field.Tag != nil {
-			t.name = field.Names[0].Name
-			t.jsonName, _, _ = strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
+			s.name = field.Names[0].Name
+			s.jsonName, _, _ = strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
 		}
-		fields = append(fields, t)
+		fields = append(fields, s)
 	}
 	return fields
 }
@@ -103,13 +103,13 @@ func commentText(comment *ast.CommentGroup) string {
 }
 
 // withJSONNames replaces the Go names in a comment with JSON names. It looks in near first, then in Event.
-func (v protocolDocs) withJSONNames(comment string, near ...group) string {
-	families := slices.Concat(near, v.structs[:1], v.constants, v.structs)
+func (d protocolDocs) withJSONNames(comment string, near ...group) string {
+	groups := slices.Concat(near, d.structs[:1], d.constants, d.structs)
 	return regexp.MustCompile(`\b[A-Z]\w+`).ReplaceAllStringFunc(comment, func(word string) string {
-		for _, f := range families {
-			for _, t := range f.symbols {
-				if t.name == word {
-					return code(t.jsonName)
+		for _, g := range groups {
+			for _, s := range g.symbols {
+				if s.name == word {
+					return code(s.jsonName)
 				}
 			}
 		}
@@ -138,28 +138,28 @@ func jsonType(goType string) string {
 }
 
 // eventReference lists the kinds, fields and values of events.
-func (v protocolDocs) eventReference() string {
+func (d protocolDocs) eventReference() string {
 	kinds, fields := "\n## Kinds\n", "\n## Fields\n"
 	words := newTable("set", "values")
-	for _, f := range v.constants {
+	for _, g := range d.constants {
 		rows, values := newTable("kind", "meaning and fields"), []string{}
-		for _, t := range f.symbols {
-			meaning := v.withJSONNames(t.meaning())
-			rows.add(code(t.jsonName), meaning)
-			values = append(values, strings.TrimSuffix(code(t.jsonName)+" ("+meaning+")", " ()"))
+		for _, s := range g.symbols {
+			meaning := d.withJSONNames(s.meaning())
+			rows.add(code(s.jsonName), meaning)
+			values = append(values, strings.TrimSuffix(code(s.jsonName)+" ("+meaning+")", " ()"))
 		}
-		if f.symbols[0].typ == "Kind" {
-			kinds += "\n" + v.withJSONNames(f.title) + "\n" + rows.String()
+		if g.symbols[0].typ == "Kind" {
+			kinds += "\n" + d.withJSONNames(g.title) + "\n" + rows.String()
 		} else {
-			words.add(v.withJSONNames(strings.ReplaceAll(f.title, "Event.", "")), strings.Join(values, ", "))
+			words.add(d.withJSONNames(strings.ReplaceAll(g.title, "Event.", "")), strings.Join(values, ", "))
 		}
 	}
-	for _, f := range v.structs {
+	for _, g := range d.structs {
 		rows := newTable("field", "type", "meaning")
-		for _, t := range f.symbols {
-			rows.add(cmp.Or(code(t.jsonName), "the fields of"), jsonType(t.typ), v.withJSONNames(t.meaning(), f))
+		for _, s := range g.symbols {
+			rows.add(cmp.Or(code(s.jsonName), "the fields of"), jsonType(s.typ), d.withJSONNames(s.meaning(), g))
 		}
-		fields += "\n### " + f.title + "\n" + rows.String()
+		fields += "\n### " + g.title + "\n" + rows.String()
 	}
 	return kinds + fields + "\n## Values\n" + words.String() + "\n"
 }

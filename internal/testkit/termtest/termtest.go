@@ -2,6 +2,7 @@ package termtest
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"os/exec"
@@ -66,18 +67,10 @@ func New(t testing.TB, cols, rows int) *Terminal {
 // Start runs cmd as the leader of the terminal's session. Streams that are already set are kept.
 func (term *Terminal) Start(cmd *exec.Cmd) {
 	term.t.Helper()
-	if cmd.Stdin == nil {
-		cmd.Stdin = term.TTY
-	}
-	if cmd.Stdout == nil {
-		cmd.Stdout = term.TTY
-	}
-	if cmd.Stderr == nil {
-		cmd.Stderr = term.TTY
-	}
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{}
-	}
+	cmd.Stdin = cmp.Or[io.Reader](cmd.Stdin, term.TTY)
+	cmd.Stdout = cmp.Or[io.Writer](cmd.Stdout, term.TTY)
+	cmd.Stderr = cmp.Or[io.Writer](cmd.Stderr, term.TTY)
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
 	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty = true, true
 	switch term.TTY {
 	case cmd.Stdin:
