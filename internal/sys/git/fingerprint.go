@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -19,14 +20,16 @@ import (
 // A file larger than maxHashed is identified by its size and time, not its content.
 const maxHashed = 16 << 20
 
+// HandoffPath is left out of a Fingerprint, so that writing a handoff does not make a passing check stale.
+const HandoffPath = ".context/handoff.md"
+
 // A Fingerprint changes when the content of the worktree does. Ignored files
 // do not count, and staging, committing and touching change nothing.
 type Fingerprint struct {
-	All  string `json:"all"`
-	Code string `json:"code"` // all but the documents
-	Head Head   `json:"head"`
-	// Dirty has a digest of each file that differs from HEAD.
-	Dirty map[string]string `json:"dirty"`
+	All   string
+	Code  string // all but the documents
+	Head  Head
+	Dirty map[string]string // a digest of each file that differs from HEAD
 }
 
 // Fingerprint digests the worktree, with the repositories inside it.
@@ -69,10 +72,8 @@ func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 	awaitIndex := async(ctx, "git ls-files", func() ([]indexEntry, error) { return r.statIndex(ctx) })
 	t, err := r.status(ctx)
 	index, indexErr := awaitIndex()
-	if err != nil {
+	if err := cmp.Or(err, indexErr); err != nil {
 		return err
-	} else if indexErr != nil {
-		return indexErr
 	}
 	if prefix == "" {
 		d.head = t.head
@@ -104,7 +105,7 @@ func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 		case info.Mode()&fs.ModeSymlink != 0:
 			target, _ := os.Readlink(name)
 			d.add(prefix+path, "link "+target)
-		case !info.Mode().IsRegular() || info.Size() > maxHashed || blob == "" && unix.Access(name, unix.R_OK) != nil:
+		case !info.Mode().IsRegular(), info.Size() > maxHashed, blob == "" && unix.Access(name, unix.R_OK) != nil:
 			d.add(prefix+path, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
 		case blob == "":
 			unhashed, modes = append(unhashed, path), append(modes, modeSuffix(info.Mode()&0o100 != 0))
@@ -133,7 +134,8 @@ func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
 	var stat unix.Stat_t
 	for i, fd := 0, int(root.Fd()); i < len(index) && ctx.Err() == nil; i++ {
 		if file := &index[i]; unix.Fstatat(fd, file.path, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
-			file.regular, file.executable = stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Size <= maxHashed, stat.Mode&0o100 != 0
+			file.regular = stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Size <= maxHashed
+			file.executable = stat.Mode&0o100 != 0
 		}
 	}
 	return index, nil
@@ -183,6 +185,3 @@ func modeSuffix(executable bool) string {
 	}
 	return ""
 }
-
-// HandoffPath is left out of a Fingerprint, so that writing a handoff does not make a passing check stale.
-const HandoffPath = ".context/handoff.md"

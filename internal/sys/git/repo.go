@@ -12,10 +12,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text/textfile"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // ErrNone means that the directory is in no git worktree.
@@ -26,9 +26,9 @@ const maxMetadata = 16 << 20
 
 // A Repo is one worktree. Its paths are absolute and free of symbolic links.
 type Repo struct {
-	Root      string `json:"root"`
-	GitDir    string `json:"git_dir"`
-	CommonDir string `json:"common_dir"` // differs from GitDir in a linked worktree
+	Root      string
+	GitDir    string
+	CommonDir string // differs from GitDir in a linked worktree
 }
 
 // Find returns the innermost worktree that contains dir. It ignores GIT_DIR, which may belong to another.
@@ -182,6 +182,7 @@ func (r Repo) headFromGit(ctx context.Context) (Head, error) {
 	return Head{strings.TrimPrefix(strings.TrimSpace(branch), "refs/heads/"), strings.TrimSpace(commit)}, nil
 }
 
+// operation returns the git command that is in progress, such as "merge", or "".
 func (r Repo) operation() string {
 	for _, sign := range []struct{ file, operation string }{
 		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"}, {"MERGE_HEAD", "merge"},
@@ -202,7 +203,6 @@ func (r Repo) operation() string {
 	return "cherry-pick"
 }
 
-// InLFS reports whether the file belongs in Git LFS.
 func (r Repo) InLFS(ctx context.Context, path string) (bool, error) {
 	out, err := r.runner().output(ctx, "check-attr", "-z", "filter", "--", path)
 	return strings.HasSuffix(out, "\x00lfs\x00"), err

@@ -138,6 +138,7 @@ func contextError(ctx context.Context, what string) error {
 	return fmt.Errorf("%s was stopped: %w", what, ctx.Err())
 }
 
+// foundNothing reports whether git exited with status 1, which is how a query says that nothing matches.
 func foundNothing(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1

@@ -101,21 +101,19 @@ func (r Repo) statusWithSubmodules(ctx context.Context, prefix string) (repos []
 }
 
 func (r Repo) status(ctx context.Context) (repoStatus, error) {
-	return cached(ctx, r.Root, func() (repoStatus, error) { return r.readStatus(ctx) })
-}
-
-func (r Repo) readStatus(ctx context.Context) (repoStatus, error) {
-	g, err := r.worktreeRunner(ctx)
-	if err != nil {
-		return repoStatus{}, err
-	}
-	out, err := g.output(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--untracked-files=all", "--ignore-submodules=dirty", "--find-renames")
-	if err != nil {
-		return repoStatus{}, err
-	}
-	head, entries, err := parseStatus(splitNUL(out))
-	return repoStatus{git: g, head: head, entries: slices.Clip(entries)}, err
+	return cached(ctx, r.Root, func() (repoStatus, error) {
+		g, err := r.worktreeRunner(ctx)
+		if err != nil {
+			return repoStatus{}, err
+		}
+		out, err := g.output(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+			"--untracked-files=all", "--ignore-submodules=dirty", "--find-renames")
+		if err != nil {
+			return repoStatus{}, err
+		}
+		head, entries, err := parseStatus(splitNUL(out))
+		return repoStatus{git: g, head: head, entries: slices.Clip(entries)}, err
+	})
 }
 
 func parseStatus(lines []string) (head Head, entries []statusEntry, err error) {

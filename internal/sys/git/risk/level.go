@@ -12,7 +12,6 @@ import (
 // Level orders files by risk. The riskiest is the smallest. Zero means not set.
 type Level int
 
-// The levels, riskiest first.
 const (
 	Money      Level = iota + 1
 	Auth             // and privacy
