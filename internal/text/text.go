@@ -95,7 +95,6 @@ func Digest(s string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// ContainsAny reports whether s contains one of the substrings.
 func ContainsAny(s string, substrings ...string) bool {
 	return slices.ContainsFunc(substrings, func(sub string) bool { return strings.Contains(s, sub) })
 }
@@ -106,4 +105,8 @@ func Map[T any](items []T, describe func(T) string) (described []string) {
 		described = append(described, describe(item))
 	}
 	return described
+}
+
+func HasAnySuffix(s string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }

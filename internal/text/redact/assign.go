@@ -56,17 +56,17 @@ func hintOf(name, lower string) hint {
 	switch {
 	case strings.HasPrefix(lower, "--no-"), lower == "pwd" && name != "Pwd":
 		return hintNone
-	case hasAnySuffix(lower, "password", "passwd", "passphrase", "secret", "requirepass", "storepass", "sshpass"),
+	case text.HasAnySuffix(lower, "password", "passwd", "passphrase", "secret", "requirepass", "storepass", "sshpass"),
 		endsWith("pwd"), endsWith("pass") && lower != "pass" && !some(name, isLower), lower == "--pass":
 		return hintPassword
-	case hasAnySuffix(lower, "token", "secret_key_base"):
+	case text.HasAnySuffix(lower, "token", "secret_key_base"):
 		return hintToken
 	case strings.HasSuffix(lower, "key"):
 		owner := strings.TrimRight(strings.TrimSuffix(lower, "key"), "_-")
-		if hasAnySuffix(owner, "api", "secret", "access", "private", "signing", "encryption", "master", "account", "license", "auth") {
+		if text.HasAnySuffix(owner, "api", "secret", "access", "private", "signing", "encryption", "master", "account", "license", "auth") {
 			return hintToken
 		}
-		if endsWith("key") && !hasAnySuffix(owner, "public", "pub", "cache", "idempotency") {
+		if endsWith("key") && !text.HasAnySuffix(owner, "public", "pub", "cache", "idempotency") {
 			return hintWeak
 		}
 	case slices.ContainsFunc([]string{"pass", "auth", "credential", "credentials", "sig", "signature", "secrets", "tokens"}, endsWith):
@@ -250,10 +250,6 @@ func all(s string, class func(byte) bool) bool { return skip(s, 0, class) == len
 
 func some(s string, class func(byte) bool) bool {
 	return !all(s, func(c byte) bool { return !class(c) })
-}
-
-func hasAnySuffix(s string, suffixes ...string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
 // valueAt returns the extent of the shell-like word at i, without its quotes.

@@ -49,7 +49,7 @@ func (p Paths) excluded(rel string) bool {
 func holdsSecrets(rel string) bool {
 	rel = text.LowerASCII(path.Clean(rel))
 	base, rooted := path.Base(rel), "/"+rel
-	if hasAnySuffix(base, ".example", ".sample", ".template", ".dist", ".pub") || text.ContainsAny(base, ".example.", ".sample.") {
+	if text.HasAnySuffix(base, ".example", ".sample", ".template", ".dist", ".pub") || text.ContainsAny(base, ".example.", ".sample.") {
 		return false
 	}
 	for _, backup := range []string{"~", ".bak", ".backup", ".old", ".orig", ".swp"} {

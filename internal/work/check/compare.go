@@ -14,6 +14,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -260,10 +261,10 @@ func isSecretFile(file string) bool {
 	}
 	base := strings.ToLower(path.Base(file))
 	if stage, ok := strings.CutPrefix(base, ".env."); ok {
-		return !hasWord(stage, "test defaults development ci schema vault tpl tmpl")
+		return !shell.InList(stage, "test defaults development ci schema vault tpl tmpl")
 	}
-	return hasWord(base, "id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pgpass .git-credentials .vault-token credentials") ||
-		hasWord(path.Ext(base), ".env .key .p8 .p12 .pfx .ppk .jks .kdbx .keytab .tfstate")
+	return shell.InList(base, "id_rsa id_dsa id_ecdsa id_ed25519 .netrc .pgpass .git-credentials .vault-token credentials") ||
+		shell.InList(path.Ext(base), ".env .key .p8 .p12 .pfx .ppk .jks .kdbx .keytab .tfstate")
 }
 
 func isLockFile(file string) bool {

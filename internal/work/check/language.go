@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"reanchor/internal/sys/shell"
 )
 
 // A language has just enough syntax to tell code from strings and comments. Lists are separated by spaces.
@@ -56,7 +58,7 @@ func languageOf(file string) *language {
 		name = path.Base(file)
 	}
 	for i := range languages {
-		if hasWord(strings.ToLower(name), languages[i].extensions) {
+		if shell.InList(strings.ToLower(name), languages[i].extensions) {
 			return &languages[i]
 		}
 	}
@@ -66,7 +68,7 @@ func languageOf(file string) *language {
 // split returns a line's code, with its strings emptied, and its comment. open and stillOpen are the quotes of
 // the strings in which the line begins and ends, if any.
 func (l *language) split(line, open string) (code, comment, stillOpen string) {
-	if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "* "); ok && open == "" && hasWord("/*", l.commentStarts) {
+	if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "* "); ok && open == "" && shell.InList("/*", l.commentStarts) {
 		return "", rest, ""
 	}
 	var kept []byte
@@ -90,7 +92,7 @@ func (l *language) split(line, open string) (code, comment, stillOpen string) {
 			kept, i = append(kept, rest[0]), i+max(len(open)-1, 0)
 		}
 	}
-	if !hasWord(open, l.multilineQuotes) {
+	if !shell.InList(open, l.multilineQuotes) {
 		open = ""
 	}
 	return string(kept), "", open
@@ -132,7 +134,7 @@ func isStatement(before, word, after string) bool {
 		return false // the start of a longer name
 	}
 	before, after = strings.TrimRight(before, " "), strings.TrimLeft(after, " ")
-	if hasWord(before[strings.LastIndexAny(before, " \t")+1:], "def func fn fun function") {
+	if shell.InList(before[strings.LastIndexAny(before, " \t")+1:], "def func fn fun function") {
 		return false // a declaration
 	}
 	if strings.ContainsAny(word, ".(@[") {
@@ -145,13 +147,4 @@ func isStatement(before, word, after string) bool {
 
 func isNameByte(c byte) bool {
 	return c == '_' || c >= utf8.RuneSelf || unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))
-}
-
-func hasWord(word, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
-		if item == word {
-			return word != ""
-		}
-	}
-	return false
 }

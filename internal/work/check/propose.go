@@ -107,7 +107,7 @@ func (p projects) suiteFor(file string) (suite, string) {
 			return s, target
 		}
 	}
-	if hasWord(base, "go.mod go.sum") {
+	if shell.InList(base, "go.mod go.sum") {
 		s, _ := p.goSuite(dir)
 		return s, ""
 	}
@@ -124,7 +124,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	// A file in no known language, such as a template or a migration, belongs to the nearest project.
 	home, _ := p.nearest(dir, "go.mod", "Cargo.toml", "package.json", "pyproject.toml")
 	is := func(extensions, manifest string) bool {
-		return hasWord(ext, extensions) || !hasWord(ext, ".go .rs .js .jsx .ts .tsx .py") && p.has(home, manifest)
+		return shell.InList(ext, extensions) || !shell.InList(ext, ".go .rs .js .jsx .ts .tsx .py") && p.has(home, manifest)
 	}
 	switch {
 	case is(".go", "go.mod"):
@@ -138,7 +138,7 @@ func (p projects) suiteIn(dir, ext string) (s suite, target string) {
 	case is("", "pyproject.toml"):
 		s = p.pytestSuite(home)
 	}
-	if s.runAll == "" || target == "" && s.runTargets != "" && !hasWord(ext, ".go .py") {
+	if s.runAll == "" || target == "" && s.runTargets != "" && !shell.InList(ext, ".go .py") {
 		return cmp.Or(p.makeSuite(dir), s), ""
 	}
 	return s, target
@@ -201,7 +201,7 @@ func (p projects) nodeSuite(from string) suite {
 func (p projects) packageManager(from string) string {
 	for _, dir := range dirAndParents(from) {
 		switch name, _, _ := strings.Cut(p.manifest(dir).PackageManager, "@"); {
-		case hasWord(name, "npm pnpm yarn bun"):
+		case shell.InList(name, "npm pnpm yarn bun"):
 			return name
 		case p.has(dir, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
 			return "pnpm"
@@ -240,8 +240,8 @@ func (p projects) pythonFileSuite(file string) (suite, string) {
 // pytestSuite returns an empty suite for a project with no sign of tests.
 func (p projects) pytestSuite(home string) suite {
 	for _, name := range p.list(home) {
-		isSign := hasWord(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && isPython(name)
-		if hasWord(name, "tests test") {
+		isSign := shell.InList(name, "pytest.ini conftest.py") || strings.HasPrefix(name, "test_") && isPython(name)
+		if shell.InList(name, "tests test") {
 			isSign = p.has(home, "pyproject.toml", "setup.py") || slices.ContainsFunc(p.list(path.Join(home, name)), isPython)
 		}
 		if isSign {

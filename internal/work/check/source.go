@@ -9,6 +9,8 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 	"reanchor/internal/text/markdown"
 	"reanchor/internal/text/redact"
 )
@@ -156,20 +158,18 @@ func todoMarker(comment string) string {
 // detectCLI reports whether printing is the file's job.
 func (s *source) detectCLI(root string) bool {
 	for part := range strings.SplitSeq(strings.TrimSuffix(strings.ToLower(s.path), path.Ext(s.path)), "/") {
-		if hasWord(part, "cmd bin cli commands script scripts tools example examples __main__") {
+		if shell.InList(part, "cmd bin cli commands script scripts tools example examples __main__") {
 			return true
 		}
 	}
 	content, _ := s.content()
-	for _, sign := range []string{
+	if text.ContainsAny(content,
 		"package main", "spf13/cobra", "urfave/cli", "// Output:", "__main__", "sys.argv", "argparse", "import click", "import typer",
 		"process.argv", "fn main(", "use clap", "void main(", "fun main(", "void Main(", "ARGV",
-	} {
-		if strings.Contains(content, sign) {
-			return true
-		}
+	) {
+		return true
 	}
-	if hasWord(".js", s.language.extensions) {
+	if shell.InList(".js", s.language.extensions) {
 		p := projects{files: os.DirFS(root)}
 		if dir, found := p.nearest(path.Dir(s.path), "package.json"); found && p.manifest(dir).Bin != nil {
 			return true

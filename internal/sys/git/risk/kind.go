@@ -4,17 +4,19 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"reanchor/internal/text"
 )
 
 // IsTest reports whether file is a test or a test's fixture.
 func IsTest(file string) bool {
 	base := path.Base(file)
 	stem := strings.TrimSuffix(base, path.Ext(base))
-	if hasSuffix(stem, "Test", "Tests") {
+	if text.HasAnySuffix(stem, "Test", "Tests") {
 		return true
 	}
 	stem = strings.ToLower(stem)
-	return hasSuffix(stem, "_test", ".test", "-test", "_tests", ".tests", "_spec", ".spec", ".cy") ||
+	return text.HasAnySuffix(stem, "_test", ".test", "-test", "_tests", ".tests", "_spec", ".spec", ".cy") ||
 		strings.HasPrefix(stem, "test_") || slices.Contains([]string{"conftest", "tests", "test"}, stem) ||
 		inDirNamed(file, "test", "tests", "__tests__", "__mocks__", "__snapshots__", "testdata", "spec", "e2e", "cypress")
 }
@@ -22,7 +24,7 @@ func IsTest(file string) bool {
 // IsFixture reports whether file is a sample that tests read, which may hold anything.
 func IsFixture(file string) bool {
 	return inDirNamed(file, "testdata", "fixtures", "__fixtures__", "__snapshots__") ||
-		hasSuffix(strings.ToLower(file), ".txtar", ".golden", ".snap", ".patch", ".diff")
+		text.HasAnySuffix(strings.ToLower(file), ".txtar", ".golden", ".snap", ".patch", ".diff")
 }
 
 // IsDoc reports whether file is prose or an illustration of it. Code and
@@ -54,17 +56,13 @@ func Generated(file string) bool {
 	case "go.sum", "go.work.sum", "npm-shrinkwrap.json", "package.resolved":
 		return true
 	}
-	return hasSuffix(base, ".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json", ".lock.hcl",
+	return text.HasAnySuffix(base, ".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json", ".lock.hcl",
 		".min.js", ".min.mjs", ".min.css", ".bundle.js", ".js.map", ".css.map",
 		".pb.go", ".pb.gw.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", "_gen.go", ".gen.go", ".gen.ts",
 		"_generated.go", ".g.dart", ".freezed.dart", ".designer.cs", ".pyc") ||
 		strings.Contains(base, ".generated.") || strings.HasPrefix(base, "zz_generated") ||
 		inDirNamed(file, "vendor", "node_modules", "third_party", "bower_components", "generated", "__generated__",
 			"__pycache__", "dist", ".next", ".venv", "site-packages")
-}
-
-func hasSuffix(s string, suffixes ...string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
 func inDirNamed(file string, dirs ...string) bool {
