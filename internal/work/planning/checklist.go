@@ -19,20 +19,15 @@ import (
 
 // Task is an item of a checklist that has a box.
 type Task struct {
-	// Key identifies the task even if its line moves.
-	Key string
-	// Title is the first line, and details are the continuation lines.
-	Title   string
-	details []string
-	// parents are the titles of the enclosing items, outermost first.
-	parents []string
+	Key     string   // identifies the task even if its line moves
+	Title   string   // the first line
+	details []string // the continuation lines
+	parents []string // the titles of the enclosing items, outermost first
 	Done    bool
-	// bracket is the number of "[" in the file before the box. Unlike an offset, it is the same in any
-	// encoding.
+	// bracket is the number of "[" in the file before the box. Unlike an offset, it is the same in any encoding.
 	bracket int
 }
 
-// Text returns the title, the details and the parents.
 func (t Task) Text() string {
 	lines := append([]string{t.Title}, t.details...)
 	if len(t.parents) > 0 {
@@ -49,7 +44,6 @@ func (c Checklist) Open() Checklist {
 	return slices.DeleteFunc(slices.Clone(c), func(t Task) bool { return t.Done })
 }
 
-// Keys returns each task's key.
 func (c Checklist) Keys() (keys []string) {
 	for _, t := range c {
 		keys = append(keys, t.Key)
@@ -197,7 +191,6 @@ const maxFile = 1 << 20 // bytes; a larger file is refused
 // noBreakSpace appears in text that was pasted from a web page or a word processor.
 const noBreakSpace = "\u00a0"
 
-// Read returns the checklist in a file.
 func Read(path string) (Checklist, error) {
 	content, err := textfile.Read(path, maxFile)
 	return parse(content), err

@@ -24,12 +24,9 @@ const (
 	maxTitle    = 160
 )
 
-// Document is a planning document.
 type Document struct {
-	// Path is relative to the root, with slashes.
-	Path string `json:"path"`
-	// NextTask is the title of its first open task, if it has one.
-	NextTask string `json:"next_task,omitempty"`
+	Path     string `json:"path"`                // relative to the root, with slashes
+	NextTask string `json:"next_task,omitempty"` // the title of its first open task, if it has one
 }
 
 // Relevant returns the few planning documents under root that concern the work, most relevant first. Without
@@ -42,7 +39,9 @@ func Relevant(root string, patterns, touched []string, branch string) []Document
 	}
 	defer opened.Close()
 	if len(patterns) == 0 {
-		patterns = usualPatterns()
+		patterns = []string{
+			"docs/envisioning", "docs/features/*/{spec,plan,tasks}.md", "docs/migrations", "docs/architecture/decisions", "docs/sprints", "specs",
+		}
 	}
 	all := find(opened.FS(), patterns)
 	if len(all) == 0 {
@@ -165,12 +164,6 @@ func latestTaskLists(tree fs.FS, all []string) []string {
 	}
 	slices.SortFunc(lists, func(a, b string) int { return cmp.Or(changed[b].Compare(changed[a]), strings.Compare(b, a)) })
 	return lists[:min(len(lists), maxLists)]
-}
-
-func usualPatterns() []string {
-	return []string{
-		"docs/envisioning", "docs/features/*/{spec,plan,tasks}.md", "docs/migrations", "docs/architecture/decisions", "docs/sprints", "specs",
-	}
 }
 
 // find lists the documents that match a pattern or are in a directory that does.

@@ -130,7 +130,7 @@ func Worktree(ctx context.Context, dir string) state.Tree {
 	return describeTree(ctx, found, maxDirtyInTurn, "")
 }
 
-// describeTree does not list the file except as dirty.
+// describeTree lists up to maxDirty dirty files. It leaves out the one whose absolute path is except.
 func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) state.Tree {
 	fingerprint, err := r.Fingerprint(ctx)
 	if err != nil {
