@@ -9,7 +9,6 @@ import (
 // A Style is the parameter of an SGR escape sequence.
 type Style string
 
-// The styles, by what they mean.
 const (
 	None    Style = ""
 	Strong  Style = "1"
@@ -28,9 +27,8 @@ func For(f *os.File) Painter { return Painter(Capable(f) && os.Getenv("NO_COLOR"
 // Capable reports whether f is a terminal that accepts escape sequences.
 func Capable(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
-// Paint returns text in a style.
-func (b Painter) Paint(style Style, text string) string {
-	if !b || style == None {
+func (p Painter) Paint(style Style, text string) string {
+	if !p || style == None {
 		return text
 	}
 	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"

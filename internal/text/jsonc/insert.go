@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"reanchor/internal/text/textfile"
-
 	"github.com/tailscale/hujson"
+
+	"reanchor/internal/text/textfile"
 )
 
 type style struct{ eol, step string }
@@ -43,35 +43,22 @@ func insert(document string, container hujson.Value, label, value string) string
 	// Insert after any comments, so that they stay with their item.
 	at := len(strings.TrimRight(document[:closing], " \t\r\n"))
 	onLines := strings.Contains(document[at:closing], "\n")
-	start, last := lastItem(container)
-	if last == nil {
+	items := itemsOf(container)
+	if len(items) == 0 {
 		outer, rest := indentAt(document, container.StartOffset), document[at:]
 		if !onLines {
 			rest = s.eol + outer + document[closing:]
 		}
 		return document[:at] + s.eol + outer + s.step + label + s.format(value, outer+s.step) + rest
 	}
-	item := " " + label + value
+	start, last := items[len(items)-1].start, items[len(items)-1].value
+	added := " " + label + value
 	if onLines || strings.Contains(document[container.StartOffset:start], "\n") {
 		indent := indentAt(document, start)
-		item = s.eol + indent + label + s.format(value, indent)
+		added = s.eol + indent + label + s.format(value, indent)
 	}
 	if hasTrailingComma := last.AfterExtra != nil; hasTrailingComma {
-		return document[:at] + item + "," + document[at:]
+		return document[:at] + added + "," + document[at:]
 	}
-	return document[:last.EndOffset] + "," + document[last.EndOffset:at] + item + document[at:]
-}
-
-func lastItem(container hujson.Value) (start int, value *hujson.Value) {
-	switch c := container.Value.(type) {
-	case *hujson.Object:
-		if n := len(c.Members); n > 0 {
-			return c.Members[n-1].Name.StartOffset, &c.Members[n-1].Value
-		}
-	case *hujson.Array:
-		if n := len(c.Elements); n > 0 {
-			return c.Elements[n-1].StartOffset, &c.Elements[n-1]
-		}
-	}
-	return 0, nil
+	return document[:last.EndOffset] + "," + document[last.EndOffset:at] + added + document[at:]
 }

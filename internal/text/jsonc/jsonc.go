@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"reanchor/internal/text/textfile"
-
 	"github.com/tailscale/hujson"
+
+	"reanchor/internal/text/textfile"
 )
 
 // maxDepth keeps the recursive parser's stack small.

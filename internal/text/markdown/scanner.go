@@ -5,7 +5,6 @@ import "strings"
 // Kind is the role of a line.
 type Kind int
 
-// The kinds of line.
 const (
 	Prose      Kind = iota
 	FenceStart      // opens a code block

@@ -100,7 +100,6 @@ func maskSpans(s string, spans []span) string {
 	return out.String()
 }
 
-// HasMask reports whether something in s was masked.
 func HasMask(s string) bool { return strings.Contains(s, mask) }
 
 // Masked masks s and shortens it to limit bytes. It masks before the final cut, because half of a secret would
