@@ -48,13 +48,13 @@ func (s *scanner) git(c call) {
 		return
 	}
 	first, rest := opts.Subcommand()
-	commitIf := func(holds bool) {
-		if holds {
+	commitIf := func(applies bool) {
+		if applies {
 			s.report(c, protocol.Commit, s.currentBranch(c))
 		}
 	}
-	deleteIf := func(holds bool, what ...shell.Word) {
-		if !holds {
+	deleteIf := func(applies bool, what ...shell.Word) {
+		if !applies {
 			return
 		}
 		if len(what) == 0 {
@@ -158,7 +158,8 @@ func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []sh
 func isPathspec(c call, w shell.Word) bool {
 	const extensions = ".go .py .js .ts .tsx .jsx .rs .rb .java .c .h .md .json .yaml .yml .toml .lock .txt .css .html .sum .mod .sh"
 	isGlob := strings.Contains(w.Text, "*") && !strings.Contains(w.Text, "$")
-	if isGlob || strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/") || shell.InList(filepath.Ext(w.Text), extensions) {
+	looksLikePath := strings.HasPrefix(w.Text, ".") || strings.HasSuffix(w.Text, "/")
+	if isGlob || looksLikePath || shell.InList(filepath.Ext(w.Text), extensions) {
 		return true
 	}
 	info, err := os.Lstat(c.Path(w))

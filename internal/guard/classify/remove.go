@@ -119,8 +119,8 @@ func (s *scanner) find(c call) {
 		removes = removes || len(inner) > 0 && c.withArgs(inner).name() == "rm"
 		s.derivedCommand(c.withArgs(inner))
 	}
-	for _, root := range roots {
-		if removes {
+	if removes {
+		for _, root := range roots {
 			s.removeTree(c, root, false)
 		}
 	}

@@ -54,16 +54,16 @@ func findRow(name string) *row {
 	return nil
 }
 
-func (s *scanner) applyRow(p *row, c call) {
+func (s *scanner) applyRow(r *row, c call) {
 	args := c.args()
-	if _, ok := matchPatterns(p.harmless, args); ok || isLocalEndpoint(args) {
+	if _, ok := matchPatterns(r.harmless, args); ok || isLocalEndpoint(args) {
 		return
 	}
-	if rest, ok := matchPatterns(p.sql, args); ok {
+	if rest, ok := matchPatterns(r.sql, args); ok {
 		s.sqlClient(c.withArgs(slices.Concat(c.Args[:1], rest)))
 		return
 	}
-	action, rest := p.action(args)
+	action, rest := r.action(args)
 	toLocalRegistry := len(rest) > 0 && strings.ContainsRune(rest[0].Text, '/') && isLocalHost(hostOf(rest[0]))
 	if action == protocol.Publish && toLocalRegistry {
 		return
@@ -72,7 +72,7 @@ func (s *scanner) applyRow(p *row, c call) {
 		return
 	}
 	if action != "" {
-		s.report(c, action, p.target(action, args, rest)...)
+		s.report(c, action, r.target(action, args, rest)...)
 	}
 }
 
@@ -83,25 +83,25 @@ func isLocalEndpoint(args []shell.Word) bool {
 }
 
 // action returns the action, and the arguments after the words that matched.
-func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
+func (r *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 	for _, field := range [...]struct {
 		action   protocol.Action
 		patterns string
 	}{
-		{protocol.Delete, p.delete}, {protocol.Publish, p.publish}, {protocol.Deploy, p.deploy},
-		{protocol.Push, p.push}, {protocol.Commit, p.commit}, {protocol.Mutate, p.mutate},
+		{protocol.Delete, r.delete}, {protocol.Publish, r.publish}, {protocol.Deploy, r.deploy},
+		{protocol.Push, r.push}, {protocol.Commit, r.commit}, {protocol.Mutate, r.mutate},
 	} {
 		if rest, ok := matchPatterns(field.patterns, args); ok {
 			return field.action, rest
 		}
 	}
-	for i, left := 0, p.verbDepth; i < len(args) && left > 0; i++ {
+	for i, left := 0, r.verbDepth; i < len(args) && left > 0; i++ {
 		if isFlag(args[i]) {
 			continue
 		}
 		action, known := subcommandAction(args[i].Text)
 		if action == protocol.Mutate {
-			action = cmp.Or(p.writeAction, action)
+			action = cmp.Or(r.writeAction, action)
 		}
 		isValue := mayBeValue(args, i)
 		if known && (!isValue || !strings.ContainsAny(args[i].Text, "-_")) {
@@ -114,8 +114,8 @@ func (p *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 	return "", nil
 }
 
-func (p *row) target(action protocol.Action, args, rest []shell.Word) (words []string) {
-	for names := range strings.FieldsSeq(cmp.Or(p.targetFlags, defaultTargetFlags)) {
+func (r *row) target(action protocol.Action, args, rest []shell.Word) (words []string) {
+	for names := range strings.FieldsSeq(cmp.Or(r.targetFlags, defaultTargetFlags)) {
 		if value := flagValue(args, names); value.Text != "" {
 			words = append(words, targetText(value))
 		}

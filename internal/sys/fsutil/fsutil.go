@@ -17,15 +17,11 @@ func Exists(path string) bool {
 	return err == nil
 }
 
-// ConfigHome returns $XDG_CONFIG_HOME if it is an absolute path, and otherwise ~/.config.
 func ConfigHome() (string, error) { return xdgDir("XDG_CONFIG_HOME", ".config") }
+func StateHome() (string, error)  { return xdgDir("XDG_STATE_HOME", ".local/state") }
+func DataHome() (string, error)   { return xdgDir("XDG_DATA_HOME", ".local/share") }
 
-// StateHome returns $XDG_STATE_HOME if it is an absolute path, and otherwise ~/.local/state.
-func StateHome() (string, error) { return xdgDir("XDG_STATE_HOME", ".local/state") }
-
-// DataHome returns $XDG_DATA_HOME if it is an absolute path, and otherwise ~/.local/share.
-func DataHome() (string, error) { return xdgDir("XDG_DATA_HOME", ".local/share") }
-
+// xdgDir returns the variable's value if it is an absolute path, and otherwise a directory in the user's home.
 func xdgDir(variable, inHome string) (string, error) {
 	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
 		return dir, nil

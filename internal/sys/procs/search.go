@@ -15,14 +15,10 @@ import (
 // Scope selects the processes to search. Any of them may have ended.
 type Scope struct {
 	Host, Agent protocol.ProcessID
-	// KnownAgent means that the agent has a signature, so its helpers can be left out.
-	KnownAgent bool
-	// Signatures describe every supported agent, since one agent may run another as a command.
-	Signatures []ProcessSignature
-	// Markers are "NAME=value" environment entries, one for each launch of the run.
-	Markers []string
-	// Known are the processes that were seen earlier.
-	Known []protocol.ProcessID
+	KnownAgent  bool                 // the agent has a signature, so its helpers can be left out
+	Signatures  []ProcessSignature   // of every supported agent, since one agent may run another as a command
+	Markers     []string             // "NAME=value" environment entries, one for each launch of the run
+	Known       []protocol.ProcessID // the processes that were seen earlier
 }
 
 // Tree lists the work below the host and the agent, oldest first and without ports. Its cost does not grow with
@@ -150,10 +146,8 @@ func (s *search) visit(e entry, parent candidate) {
 	})
 	// Work stays work in later searches, so an unstable reading must not be the only evidence for it.
 	hasOtherEvidence := p.knownWork || parent.role == work
-	if p.role == work && !stable {
-		if !hasOtherEvidence || !Alive(e.ProcessID) {
-			p.role = helper
-		}
+	if p.role == work && !stable && (!hasOtherEvidence || !Alive(e.ProcessID)) {
+		p.role = helper
 	}
 	children := s.children(e.PID)
 	signatures := s.scope.Signatures

@@ -33,11 +33,9 @@ func Path() (string, error) {
 	return os.Executable()
 }
 
-// Build identifies this build by its size and modification time, which the copy shares.
-func Build() string { return build() }
-
-// build is cached, because the file may be replaced later.
-var build = sync.OnceValue(func() string {
+// Build identifies this build by its size and modification time, which the copy shares. It is cached, because the
+// file may be replaced later.
+var Build = sync.OnceValue(func() string {
 	info, err := os.Stat(executablePath())
 	if err != nil {
 		return "unknown"

@@ -194,6 +194,16 @@ func (o Options) Value(names string) Word {
 	return Word{}
 }
 
+// Values returns the values of all the named flags, in order.
+func (o Options) Values(names string) (values []Word) {
+	for _, f := range o.flags {
+		if InList(f.name, names) {
+			values = append(values, f.value)
+		}
+	}
+	return values
+}
+
 // Subcommand splits the operands into a subcommand and its arguments.
 func (o Options) Subcommand() (string, []Word) {
 	if len(o.Operands) == 0 {
@@ -208,16 +218,6 @@ func HasAnyArg(args []Word, names string) bool {
 		name, _, _ := strings.Cut(w.Text, "=")
 		return InList(name, names)
 	})
-}
-
-// Values returns the values of all the named flags, in order.
-func (o Options) Values(names string) (values []Word) {
-	for _, f := range o.flags {
-		if InList(f.name, names) {
-			values = append(values, f.value)
-		}
-	}
-	return values
 }
 
 func skip(args []Word, n int) []Word { return args[min(n, len(args)):] }

@@ -114,10 +114,8 @@ func dirsEntered(c Command) []Word {
 		return LeadingOptions(c.Args[1:], "").Operands
 	case "git":
 		opts := gitOptions(c)
-		for _, f := range opts.flags {
-			if f.name == "-C" {
-				c.Dir = c.Path(f.value)
-			}
+		for _, dir := range opts.Values("-C") {
+			c.Dir = c.Path(dir)
 		}
 		if opts.Has("-C") {
 			return []Word{{Text: c.Dir}}

@@ -18,19 +18,14 @@ type Facts struct {
 	// Started has only what still runs after the line, so apply Stopped first.
 	Started, Stopped []Service
 
-	// Check is set when it runs tests, a linter, a type check or a build.
-	Check bool
-	// Proves is set when an exit status of 0 means that every check in it passed.
-	Proves bool
-	// Probe is set when a nonzero exit status is an answer, as from grep, and not an error.
-	Probe bool
-	// ShowsDiff is set when it prints the changed lines of a worktree.
-	ShowsDiff bool
-	// Key is the line without cd, output filters and the like, so that a rerun has the same key. It may hold
-	// secrets.
+	Check     bool // it runs tests, a linter, a type check or a build
+	Proves    bool // an exit status of 0 means that every check in it passed
+	Probe     bool // a nonzero exit status is an answer, as from grep, and not an error
+	ShowsDiff bool // it prints the changed lines of a worktree
+
+	// Key is the line without cd, output filters and the like, so that a rerun has the same key. It may hold secrets.
 	Key string
-	// Dir is where the first command of Key runs, or empty when that is not known.
-	Dir string
+	Dir string // where the first command of Key runs; empty when that is not known
 }
 
 // Observe analyzes a command line that runs in dir. If it cannot be parsed, only Key and Dir are set.
