@@ -49,6 +49,10 @@ func (c roleClassifier) role(p, parent candidate) role {
 	}
 	env := p.env()
 	inAgentSession := slices.Contains(c.sessions, p.session)
+	marksHelper := func(s ProcessSignature) bool {
+		isStrictChild := s.Strict && programName(parent.args, 0) == s.Program && hasMarker(env, c.markers)
+		return isStrictChild && envEntry(env, s.CommandVar) == "" || c.setSinceLaunch(env, s.HelperVar)
+	}
 	switch {
 	case slices.ContainsFunc(c.signatures, func(s ProcessSignature) bool { return c.setSinceLaunch(env, s.CommandVar) }):
 		return work
@@ -58,10 +62,7 @@ func (c roleClassifier) role(p, parent candidate) role {
 		return helper
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
 		return helper // a fork that has not called exec yet
-	case slices.ContainsFunc(c.signatures, func(s ProcessSignature) bool {
-		isStrictChild := s.Strict && programName(parent.args, 0) == s.Program && hasMarker(env, c.markers)
-		return isStrictChild && envEntry(env, s.CommandVar) == "" || c.setSinceLaunch(env, s.HelperVar)
-	}):
+	case slices.ContainsFunc(c.signatures, marksHelper):
 		return helper
 	}
 	return work // When in doubt, show the process.

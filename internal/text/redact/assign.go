@@ -88,7 +88,7 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 	at = skip(s, at, isBlank)
 	operator := operatorAt(s, at)
 	start := skip(s, at+len(operator), isBlank)
-	tight := operator == "=" && at == name.end
+	tight := operator == "=" && at == name.end // no space before the "="
 	switch {
 	case operator == ">":
 		end := skip(s, start, func(c byte) bool { return c != '<' && c != '\n' && c != '>' })
@@ -115,11 +115,11 @@ func secretAfter(s string, name span, h hint) (span, bool) {
 		secret = h > hintWeak || looksSecret(text, hintToken)
 	default:
 		lead := s[skipBack(s, name.start, func(c byte) bool { return isBlank(c) || c == '+' || c == '-' }):name.start]
-		first := name.start == len(lead) || s[name.start-len(lead)-1] == '\n'
+		startsLine := name.start == len(lead) || s[name.start-len(lead)-1] == '\n'
 		next := skip(s, value.end, isBlank)
-		last := next == len(s) || strings.IndexByte("\r\n#", s[next]) >= 0
+		endsLine := next == len(s) || strings.IndexByte("\r\n#", s[next]) >= 0
 		trimmed := strings.TrimRight(text, ",)}")
-		alone := len(trimmed) == len(text) && (tight || first && last)
+		alone := len(trimmed) == len(text) && (tight || startsLine && endsLine)
 		secret = operator != ":=" && looksSecret(trimmed, h) && !isCode(trimmed, alone)
 		return span{value.start, value.start + len(trimmed)}, secret
 	}
