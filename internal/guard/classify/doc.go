@@ -1,6 +1,6 @@
 // Package classify finds the steps that need a person's approval in a command line or a tool's name.
 //
 // Package shell flattens the line into simple commands, and a scanner examines each. It follows a command into
-// what that runs (wrapper.go, script.go, task.go, make.go), passes it to the handler for its program (git.go,
+// what that runs (wrapper.go, script.go, task.go), passes it to the handler for its program (git.go,
 // remove.go, http.go, database.go), or matches it against the tables in rules.go. Nothing is ever run.
 package classify
