@@ -280,10 +280,10 @@ func serviceChanges(command state.Command, end protocol.Event) (events []protoco
 	}
 	facts := shell.Observe(command.Text, command.Dir)
 	for _, service := range facts.Stopped {
-		events = append(events, event.ServiceStopped(service.Sort, service.Name))
+		events = append(events, event.ServiceStopped(service.Kind, service.Name))
 	}
 	for _, service := range facts.Started {
-		events = append(events, event.ServiceStarted(service.Sort, shell.ServiceName(service, end.Text), command.Text))
+		events = append(events, event.ServiceStarted(service.Kind, shell.ServiceName(service, end.Text), command.Text))
 	}
 	return events
 }

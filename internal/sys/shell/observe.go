@@ -58,7 +58,7 @@ func Observe(line, dir string) Facts {
 
 func withoutStopped(list, gone []Service) []Service {
 	return slices.DeleteFunc(list, func(s Service) bool {
-		return slices.Contains(gone, s) || slices.Contains(gone, Service{Sort: s.Sort})
+		return slices.Contains(gone, s) || slices.Contains(gone, Service{Kind: s.Kind})
 	})
 }
 

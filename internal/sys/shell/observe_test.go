@@ -138,7 +138,7 @@ func TestServices(t *testing.T) {
 		}
 	}
 	id := strings.Repeat("0a", 32)
-	name := ServiceName(Service{Sort: "docker"}, "Digest: sha256:"+strings.Repeat("f", 64)+"\r\n"+id+"\r\n")
+	name := ServiceName(Service{Kind: "docker"}, "Digest: sha256:"+strings.Repeat("f", 64)+"\r\n"+id+"\r\n")
 	if stopped := Observe("docker stop "+id, "/r").Stopped; !slices.Equal(stopped, oneService("docker", name)) || name != id[:shortIDLength] {
 		t.Errorf("started %q, stopped %v", name, stopped)
 	}

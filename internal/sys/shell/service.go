@@ -9,8 +9,8 @@ import (
 
 // Service is something that a command leaves running outside the process tree.
 type Service struct {
-	// Sort is tmux, screen, docker, podman, compose, ssh, emulator, simulator, systemd, brew or pm2.
-	Sort string
+	// Kind is tmux, screen, docker, podman, compose, ssh, emulator, simulator, systemd, brew or pm2.
+	Kind string
 	// Name is empty if the command gives none. In Facts.Stopped, that means every service of the Sort.
 	Name string
 }
@@ -19,7 +19,7 @@ const shortIDLength = 12
 
 // ServiceName returns the name of s, or else the container ID in its command's output.
 func ServiceName(s Service, output string) string {
-	if s.Name != "" || !InList(s.Sort, "docker podman") {
+	if s.Name != "" || !InList(s.Kind, "docker podman") {
 		return s.Name
 	}
 	for line := range strings.Lines(output) {
