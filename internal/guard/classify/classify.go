@@ -24,6 +24,19 @@ const (
 // unknown stands for a word of a target that is known only at run time.
 const unknown = "?"
 
+// Place is where a command line runs, with the user's rules.
+type Place struct {
+	Dir, Worktree string
+	Rules         []config.Rule
+}
+
+// Finding is one step that needs approval.
+type Finding struct {
+	Action protocol.Action `json:"action"`
+	Target string          `json:"target"` // a word that is known only at run time is "?"
+	Dir    string          `json:"-"`      // where it acts; empty if unknown or on another host
+}
+
 // Command lists the steps of a command line that need approval, each once.
 func Command(line string, place Place) (found []Finding) {
 	s := &scanner{Place: place}
@@ -224,19 +237,6 @@ func (s *scanner) report(c call, action protocol.Action, target ...string) {
 	if !slices.Contains(s.found, f) {
 		s.found = append(s.found, f)
 	}
-}
-
-// Place is where a command line runs, with the user's rules.
-type Place struct {
-	Dir, Worktree string
-	Rules         []config.Rule
-}
-
-// Finding is one step that needs approval.
-type Finding struct {
-	Action protocol.Action `json:"action"`
-	Target string          `json:"target"` // a word that is known only at run time is "?"
-	Dir    string          `json:"-"`      // where it acts; empty if unknown or on another host
 }
 
 const (

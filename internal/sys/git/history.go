@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,6 @@ func (r Repo) history(ctx context.Context, since string, limit int) (history, er
 	return h, err
 }
 
-// FilesBetween lists the files that differ between two commits.
 func (r Repo) FilesBetween(ctx context.Context, from, to string) ([]string, error) {
 	if from == to || from == "" || to == "" {
 		return nil, nil
@@ -168,15 +168,9 @@ func (r Repo) ownCommits(ctx context.Context, start, head string, began time.Tim
 	awaitUnpushed := ask("rev-list", span, "--not", "--remotes", "--")
 	awaitReflog := ask("log", "--walk-reflogs", "--format=%H %gs", fmt.Sprint("--max-count=", maxReflog), "HEAD", "--")
 	commits, err := g.output(ctx, "rev-list", "--timestamp", "--parents", span, "--")
-	if err != nil {
-		return nil, err
-	}
-	unpushed, err := awaitUnpushed()
-	if err != nil {
-		return nil, err
-	}
-	reflog, err := awaitReflog()
-	if err != nil {
+	unpushed, unpushedErr := awaitUnpushed()
+	reflog, reflogErr := awaitReflog()
+	if err := cmp.Or(err, unpushedErr, reflogErr); err != nil {
 		return nil, err
 	}
 	local := map[string]bool{}

@@ -9,5 +9,4 @@ import (
 // Start fails: macOS has no network namespaces.
 func Start(*exec.Cmd, syscall.Signal) error { return errors.New("macOS has none") }
 
-// RaiseLoopback has nothing to do.
 func RaiseLoopback() error { return nil }

@@ -19,6 +19,8 @@ import (
 	"reanchor/protocol"
 )
 
+const Subreaps = false
+
 // Adopt does nothing: macOS gives every orphan to launchd.
 func Adopt() error { return nil }
 
@@ -108,9 +110,6 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 	}
 	return nil
 }
-
-// Subreaps reports whether Adopt works on this system.
-const Subreaps = false
 
 // usage is struct rusage_info_v1. Its times are in ticks of the machine's clock.
 type usage struct {

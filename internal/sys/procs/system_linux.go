@@ -20,6 +20,9 @@ import (
 // tick is the unit of times in /proc, on every architecture that Go supports.
 const tick = 10 * time.Millisecond
 
+// Subreaps reports whether Adopt works on this system.
+const Subreaps = true
+
 // Adopt makes this process the parent of its descendants' orphans. It must then reap them.
 func Adopt() error {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
@@ -178,9 +181,6 @@ func parseInts(texts []string) (list []int) {
 	}
 	return list
 }
-
-// Subreaps reports whether Adopt works on this system.
-const Subreaps = true
 
 func cpuTime(pid int) (total time.Duration) {
 	// User and system time, then the same for waited-for children, counted from after the name.

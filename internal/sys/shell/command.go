@@ -179,7 +179,6 @@ func splitFlags(arg Word, valueFlags string) (flags []flag) {
 	return flags
 }
 
-// Has reports whether any of the named flags is given.
 func (o Options) Has(names string) bool {
 	return slices.ContainsFunc(o.flags, func(f flag) bool { return InList(f.name, names) })
 }

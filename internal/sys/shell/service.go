@@ -11,7 +11,7 @@ import (
 type Service struct {
 	// Kind is tmux, screen, docker, podman, compose, ssh, emulator, simulator, systemd, brew or pm2.
 	Kind string
-	// Name is empty if the command gives none. In Facts.Stopped, that means every service of the Sort.
+	// Name is empty if the command gives none. In Facts.Stopped, that means every service of the Kind.
 	Name string
 }
 

@@ -26,7 +26,6 @@ func Start(cmd *exec.Cmd) (wait func() error, err error) {
 	}, nil
 }
 
-// Run starts cmd and waits for it.
 func Run(cmd *exec.Cmd) error {
 	wait, err := Start(cmd)
 	if err != nil {

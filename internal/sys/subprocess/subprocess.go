@@ -23,7 +23,6 @@ const (
 	pipeGrace = time.Second
 )
 
-// Task is a shell command.
 type Task struct {
 	Command, Dir, Input string
 	Limit               time.Duration

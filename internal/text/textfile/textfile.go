@@ -64,12 +64,11 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// ReadStart returns the first limit bytes of a regular file, or as many as can be read.
 func ReadStart(path string, limit int64) []byte { return readPart(path, limit, false) }
 
-// ReadEnd returns the last limit bytes of a regular file, or as many as can be read.
 func ReadEnd(path string, limit int64) []byte { return readPart(path, limit, true) }
 
+// readPart returns the first or last limit bytes of a regular file, or as many as can be read.
 func readPart(path string, limit int64, atEnd bool) []byte {
 	file, err := Open(path)
 	if err != nil {

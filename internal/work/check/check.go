@@ -31,7 +31,6 @@ const (
 	scriptVariable       = "REANCHOR_CHECKING" // holds the root of the repository whose script is running
 )
 
-// Input describes the work to check.
 type Input struct {
 	Repo     git.Repo
 	Before   *protocol.Repository // its state when the run began; if nil, the work is what differs from HEAD

@@ -87,7 +87,7 @@ func propose(root fs.FS, files []File, surfaces []config.Surface) (checks, wider
 	return checks, wider[:min(len(wider), maxCommands)], reopen
 }
 
-// projects finds the project that a file belongs to, and its tests. The caches may be nil.
+// projects finds the project that a file belongs to, and its tests. Only suiteFor needs the caches to be set.
 type projects struct {
 	files    fs.FS
 	listings map[string][]string
