@@ -3,11 +3,17 @@ package supervisor
 import (
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/host"
+	"reanchor/internal/host/attach"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -84,6 +90,52 @@ func TestAResetThatTheJournalMissedIsRecordedLater(t *testing.T) {
 		if resets := l.recorded(protocol.Reset); len(resets) != 1 {
 			t.Errorf("the resets are %+v", resets)
 		}
+	})
+}
+
+func TestAnOrphanThatEndsDuringTheCleanUpIsRecordedBeforeTheEnd(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(*fakeProcess) {}}
+		l.beforeStep = func(name string) {
+			if name != "reap" {
+				return
+			}
+			l.reapOrphans = func() []protocol.Event {
+				time.Sleep(time.Second) // The worker finishes meanwhile.
+				return event.List(event.ProcessEnded(protocol.Process{Command: "server"}))
+			}
+			l.children <- syscall.SIGCHLD
+			synctest.Wait()
+		}
+		l.run([]string{"--reap"}, "tool").want(0)
+		_, afterOrphan, _ := strings.Cut(l.journal(), `"kind":"process_ended"`)
+		fixture.WantText(t, afterOrphan, `"kind":"ended"`)
+	})
+}
+
+func TestAWarningAboutAProfilesHooksFollowsItsRestart(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			fixture.Write(t, "defaults.json", "{broken")
+			crashes(a)
+		}, works}
+		t.Setenv("QWEN_CODE_SYSTEM_DEFAULTS_PATH", filepath.Join(l.dir, "defaults.json"))
+		l.run(nil, "qwen").want(0, "cannot add our hooks to qwen")
+		_, afterRestart, _ := strings.Cut(l.journal(), `"kind":"restarting"`)
+		fixture.WantText(t, afterRestart, "cannot add our hooks to qwen")
+	})
+}
+
+func TestACommandIsToldOfItsBriefFileEvenIfNoHookCanBeSetUp(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(*fakeProcess) {}}
+		unbindAndStart := func(p host.Plan, options attach.Options) (int, error) {
+			fixture.Must(t, os.Remove(filepath.Join(p.Launch, "run")))
+			return l.start(p, options)
+		}
+		end := l.launch(func() (int, error) { return run(Options{Command: []string{"qwen"}}, unbindAndStart) })
+		end.want(0, "cannot add our hooks to qwen: cannot find this launch's run")
+		fixture.WantText(t, strings.Join(l.latest().env, " "), store.BriefVariable+"=")
 	})
 }
 

@@ -262,7 +262,12 @@ func (p fakeProcesses) Wake(_ store.Launch, prompt string) (taken bool) {
 	return taken
 }
 
-func (fakeProcesses) ReapOrphans(int) []protocol.Event { return nil }
+func (p fakeProcesses) ReapOrphans(int) []protocol.Event {
+	if p.reapOrphans == nil {
+		return nil
+	}
+	return p.reapOrphans()
+}
 
 func (p fakeProcesses) EndServer(protocol.ProcessID) {
 	p.addEffect("ended a server")

@@ -45,6 +45,8 @@ type loopTest struct {
 	passes func(command string) bool
 	// beforeStep is called whenever the loop uses the clock, a probe or a process.
 	beforeStep func(name string)
+	// reapOrphans returns the ends of the orphans. There are none by default.
+	reapOrphans func() []protocol.Event
 
 	mu     sync.Mutex
 	agents []*fakeProcess

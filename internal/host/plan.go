@@ -64,19 +64,17 @@ func (p Plan) Launcher() agent.Launcher {
 // WithHooks returns the plan that starts the agent with args and our hooks. The warning, if any, says
 // what the agent has to run without.
 func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []string, headless bool) (_ Plan, warning string, err error) {
-	program, err := self.Path()
-	if err != nil {
-		return p, "", err
-	}
-	launch := store.OpenLaunch(p.Launch)
-	run, err := launch.Run()
-	if err != nil {
-		return p, "", err
+	launch, invocation := store.OpenLaunch(p.Launch), launcher.Inspect(args)
+	program, programErr := self.Path()
+	run, runErr := launch.Run()
+	hookErr := cmp.Or(programErr, runErr)
+	if hookErr != nil && !invocation.NoSessions {
+		return p, "", hookErr
 	}
 	setup := agent.Setup{
 		Program: p.Program, Args: args, Env: p.Env, Dir: p.Dir,
 		Hook: []string{program, "hook", launcher.Name()}, HookIsRestored: self.Kept(),
-		Scratch: launch.Dir, Cache: run.Store().Cache(), BriefFile: launch.BriefFile(),
+		Scratch: launch.Dir, Cache: run.Store().Cache(), BriefFile: launch.BriefFile(), HookErr: hookErr,
 	}
 	if !headless {
 		setup.Wake = []string{program, "hook", "wake"}
@@ -86,7 +84,7 @@ func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []str
 		return p, "", err
 	}
 	p.Args, p.Env = attachment.Args, slices.Concat(p.Env, attachment.Env)
-	if !launcher.Inspect(args).Standalone {
+	if !invocation.Standalone {
 		p.Env = WithTrail(p.Env, p.Args, p.Program)
 	}
 	return p, attachment.Warning, nil

@@ -43,7 +43,10 @@ func (l Launcher) Attach(_ context.Context, setup agent.Setup) (agent.Attachment
 	}
 	setup.Args, setup.Env = briefed.Args, slices.Concat(setup.Env, briefed.Env)
 	setup.Hook = []string{setup.Hook[0], "hook", p.Hooks}
-	hooked, err := registry.Attachers()[p.Hooks](setup)
+	hooked, err := agent.Attachment{}, setup.HookErr
+	if err == nil {
+		hooked, err = registry.Attachers()[p.Hooks](setup)
+	}
 	if err != nil {
 		briefed.Warning = fmt.Sprintf("cannot add our hooks to %s: %v. It runs without briefs and the guard", p.Hooks, err)
 		return briefed, nil

@@ -22,7 +22,7 @@ const (
 )
 
 // briefFile keeps $REANCHOR_BRIEF fresh for a command whose hooks cannot be relied on, and records its
-// resets. On a nil briefFile, prepare, refresh and recordResets do nothing.
+// resets. On a nil briefFile, refresh and recordResets do nothing.
 type briefFile struct {
 	*launch
 	lastActive, lastWritten, notBefore time.Time
@@ -35,9 +35,6 @@ type briefFile struct {
 
 // prepare writes the brief for a process that is about to start.
 func (f *briefFile) prepare() {
-	if f == nil {
-		return
-	}
 	if f.offsets == nil {
 		f.offsets = map[string]int64{}
 		for _, path := range f.transcripts() {

@@ -51,7 +51,7 @@ func (e *ending) judgeResult(end policy.Decision) policy.Decision {
 	return end
 }
 
-// finish cleans up, calls the notifiers, and records the end.
+// finish cleans up and calls the notifiers.
 func (e *ending) finish(end policy.Decision) {
 	if e.run != nil {
 		e.cleanUp(*e.run, end.Cause)
@@ -61,7 +61,6 @@ func (e *ending) finish(end policy.Decision) {
 		e.notify(finalNotice(end))
 	}
 	e.background.Wait()
-	e.log.Record(event.Ended(end.Status, end.Reason, end.Cause))
 }
 
 // cleanUp writes the handoff and carries out --reap. There is a cause if reanchor ended the work early.

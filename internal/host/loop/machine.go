@@ -37,10 +37,12 @@ func RunOn(system System, plan host.Plan, io AgentIO, signals <-chan Event) (sta
 	l := newLaunch(system, plan, io, log)
 	m := machine{launch: l, worker: newWorker(l)}
 	m.run(signals, children)
+	end := m.worker.decision
+	log.Record(event.Ended(end.Status, end.Reason, end.Cause)) // The machine has stopped, so no orphan's end can follow.
 	for _, problem := range log.Close() {
 		host.Warnf("%s", problem)
 	}
-	return m.worker.decision.Status, m.startErr
+	return end.Status, m.startErr
 }
 
 // machine applies the table of transitions. It uses the worker's fields only while no work runs.

@@ -70,7 +70,10 @@ func (w *worker) prepare() trigger {
 	if w.decision.Op != policy.Restart {
 		return endDecided
 	}
-	w.observer.briefFile.prepare()
+	if briefFile := w.observer.briefFile; briefFile != nil {
+		briefFile.prepare()
+		_ = w.attach(w.status.untilQuit, w.next.Args) // A command without an adapter gets a warning, never an error.
+	}
 	return prepared
 }
 
@@ -82,16 +85,12 @@ func (w *worker) prepareFirstStart() policy.Decision {
 		w.background.Go(func() { run.Run.Store().PruneDaily(int(run.Config.KeepRuns), time.Duration(run.Config.KeepFor)) })
 	}
 	start = w.phases.first(start)
-	ctx, cancel := context.WithTimeout(w.status.untilQuit, host.SetupTimeout)
-	defer cancel()
-	if start.Op == policy.Restart && w.observer.briefFile != nil {
-		// The plan of a command with a profile comes without hooks, so that each start adds them only once.
-		_ = w.attach(ctx, w.plan.Args) // It fails only with the launch's directory, which the recorder reports.
-	}
 	if !start.Phase || w.quitRequested() {
 		return start
 	}
 	host.Warnf("%s", start.Cause)
+	ctx, cancel := context.WithTimeout(w.status.untilQuit, host.SetupTimeout)
+	defer cancel()
 	next := agent.Continuation{Prompt: start.Prompt, OmitOutputFlags: w.policy.Reviewing()}
 	err := w.attach(ctx, w.launcher.Continue(w.plan.Given, next))
 	if err != nil && !w.quitRequested() {
@@ -123,9 +122,7 @@ func (w *worker) prepareRestart(restart policy.Decision) policy.Decision {
 	var reset []protocol.Event
 	moved := w.observer.describeMove(ctx, run.State)
 	if moved == "" {
-		var next agent.Continuation
-		next, reset = w.continuation(ctx, run, &restart)
-		err = w.attach(ctx, w.launcher.Continue(w.plan.Given, next))
+		reset, err = w.continueSession(ctx, run, &restart)
 	}
 	switch {
 	case w.quitRequested():
@@ -141,11 +138,13 @@ func (w *worker) prepareRestart(restart policy.Decision) policy.Decision {
 	return restart
 }
 
-// continuation chooses the next process's session, prompt and directory, and corrects restart to match.
+// continueSession gives the next process its session, prompt and directory, and corrects restart to match.
 // It returns a Reset event if no hook will record one.
-func (w *worker) continuation(ctx context.Context, run probe.Run, restart *policy.Decision) (agent.Continuation, []protocol.Event) {
+func (w *worker) continueSession(ctx context.Context, run probe.Run, restart *policy.Decision) ([]protocol.Event, error) {
 	if w.invocation.NoSessions {
-		return host.CommandContinuation(w.plan.Screen.Profile, run.State, resetReason(*restart))
+		next, reset := host.CommandContinuation(w.plan.Screen.Profile, run.State, resetReason(*restart))
+		w.next.Args = w.launcher.Continue(w.plan.Given, next) // prepare adds the hooks.
+		return reset, nil
 	}
 	next := host.Continuation(run.State, restart.Fresh, restart.Prompt, w.policy.Headless)
 	next.OmitOutputFlags = w.policy.Reviewing()
@@ -154,7 +153,7 @@ func (w *worker) continuation(ctx context.Context, run probe.Run, restart *polic
 	if restart.Handoff {
 		w.log.Record(event.Posted(handoff.ForNextSession(ctx, run)))
 	}
-	return next, nil
+	return nil, w.attach(ctx, w.launcher.Continue(w.plan.Given, next))
 }
 
 func resetReason(restart policy.Decision) protocol.Reason {
