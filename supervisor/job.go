@@ -105,7 +105,7 @@ func (j *job) useProfile(name string, required bool) error {
 
 func (j *job) loadProfile(name string) error {
 	found, warnings, err := profile.Find(name, j.worktree)
-	warnAll(warnings)
+	host.Warn(warnings...)
 	j.screen.Profile = found
 	return err
 }

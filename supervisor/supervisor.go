@@ -68,7 +68,7 @@ func run(options Options, start starter) (int, error) {
 	if j.invocation.Passthrough || j.triedShims != nil {
 		return j.execAgent()
 	}
-	warnAll(append(warnings, j.approvalWarnings()...))
+	host.Warn(append(warnings, j.approvalWarnings()...)...)
 	if settings.Continue {
 		if unfinished, found := findUnfinishedRun(j); found {
 			return continueRun(j, unfinished, start)
@@ -78,10 +78,4 @@ func run(options Options, start starter) (int, error) {
 		return process.ExitFault, err
 	}
 	return j.start(start, j.prepareNewRun())
-}
-
-func warnAll(warnings []string) {
-	for _, warning := range warnings {
-		host.Warnf("%s", warning)
-	}
 }

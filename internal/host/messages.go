@@ -13,10 +13,14 @@ import (
 	"reanchor/internal/work/probe"
 )
 
-// Warnf prints a message of ours on standard error.
-func Warnf(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(fmt.Sprintf(format, args...)))
+// Warn prints messages of ours on standard error, one on each line.
+func Warn(messages ...string) {
+	for _, message := range messages {
+		fmt.Fprintln(os.Stderr, "reanchor: "+redact.Plain(message))
+	}
 }
+
+func Warnf(format string, args ...any) { Warn(fmt.Sprintf(format, args...)) }
 
 // noticeable is how long a wait may last before the person is told its reason.
 const noticeable = 2 * time.Second
@@ -74,11 +78,8 @@ func (e ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
 // Print tells the person what they must know once the terminal is theirs again, and removes the
 // launch's directory.
 func (e ExitSummary) Print(launchDir string, status int) {
-	if launchDir == "" {
-		return
-	}
-	defer os.RemoveAll(launchDir)
-	for _, line := range e.Lines(store.OpenLaunch(launchDir), status) {
-		Warnf("%s", line)
+	if launchDir != "" {
+		defer os.RemoveAll(launchDir)
+		Warn(e.Lines(store.OpenLaunch(launchDir), status)...)
 	}
 }

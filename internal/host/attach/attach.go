@@ -122,7 +122,8 @@ func (c *attachClient) waitForStart() (status int, ended bool) {
 				host.Warnf("the run's keeper ended before the agent started; try again without -d")
 				return process.ExitFault, true
 			case link.Outcome:
-				return printOutcome(m), true
+				host.Warn(m.Lines()...)
+				return m.Status, true
 			case link.AgentStarted:
 				timeout = nil
 			}
@@ -156,7 +157,8 @@ func (c *attachClient) show() (status int, ended bool) {
 	}
 	switch {
 	case ended:
-		return printOutcome(outcome), true
+		host.Warn(outcome.Lines()...)
+		return outcome.Status, true
 	case last == link.Replaced{}:
 		host.Warnf("another terminal has attached to run %s", c.runID)
 	default:
@@ -262,13 +264,6 @@ func (c *attachClient) forwardKeys() {
 			return
 		}
 	}
-}
-
-func printOutcome(o link.Outcome) (status int) {
-	for _, line := range o.Lines() {
-		host.Warnf("%s", line)
-	}
-	return o.Status
 }
 
 // runRescuer waits for an attach client to exit, and restores the terminal if the client did not.

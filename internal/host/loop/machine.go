@@ -39,9 +39,7 @@ func RunOn(system System, plan host.Plan, io AgentIO, signals <-chan Event) (sta
 	m.run(signals, children)
 	end := m.worker.decision
 	log.Record(event.Ended(end.Status, end.Reason, end.Cause)) // The machine has stopped, so no orphan's end can follow.
-	for _, problem := range log.Close() {
-		host.Warnf("%s", problem)
-	}
+	host.Warn(log.Close()...)
 	return end.Status, m.startErr
 }
 

@@ -88,7 +88,7 @@ func (w *worker) prepareFirstStart() policy.Decision {
 	if !start.Phase || w.quitRequested() {
 		return start
 	}
-	host.Warnf("%s", start.Cause)
+	host.Warn(start.Cause)
 	ctx, cancel := context.WithTimeout(w.status.untilQuit, host.SetupTimeout)
 	defer cancel()
 	next := agent.Continuation{Prompt: start.Prompt, OmitOutputFlags: w.policy.Reviewing()}
@@ -104,7 +104,7 @@ func (w *worker) attach(ctx context.Context, args []string) error {
 	next, warning, err := w.next.WithHooks(ctx, w.launcher, args, w.policy.Headless)
 	if warning != "" {
 		w.log.Record(event.Warned(warning))
-		host.Warnf("%s", warning)
+		host.Warn(warning)
 	}
 	w.next = next
 	return err
@@ -256,7 +256,7 @@ func (w *worker) announceRestart() {
 	case wait >= time.Second:
 		next += fmt.Sprintf(" in %s", wait.Round(time.Second))
 	}
-	host.Warnf("%s%s", w.decision.Cause, next)
+	host.Warn(w.decision.Cause + next)
 }
 
 // wait waits until the restart is due. It uses the wall clock, which runs on while the machine sleeps.
