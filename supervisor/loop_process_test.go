@@ -292,11 +292,10 @@ func (s fakeIO) SignalJob(pid int, sig syscall.Signal)  { fakeProcesses(s).Signa
 func (s fakeIO) Suspend(syscall.Signal)                 { s.addEffect("suspended") }
 func (fakeIO) TakeOutputFlag() (printed, onScreen bool) { return false, false }
 
-func (s fakeIO) SendKeys(keys string) bool {
+func (s fakeIO) SendKeys(keys string) {
 	s.addEffect("pressed %q", keys)
 	select {
 	case s.latest().keys <- keys:
 	default:
 	}
-	return true
 }

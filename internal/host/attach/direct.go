@@ -90,7 +90,7 @@ func (d directIO) ResetTerminal() {
 	d.restore()
 }
 
-func (directIO) SendKeys(string) bool { return false }
+func (directIO) SendKeys(string) {}
 
 func (directIO) SignalJob(agent int, sig syscall.Signal) { process.SignalHostedJob(agent, sig) }
 

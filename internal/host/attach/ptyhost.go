@@ -139,11 +139,10 @@ func (p *ptyIO) Started(agent int)                     { p.client.Send(link.Agen
 func (*ptyIO) SignalJob(agent int, sig syscall.Signal) { process.Signal(-agent, sig) }
 func (p *ptyIO) Suspend(syscall.Signal)                { p.client.Send(link.AgentStopped{}) }
 
-func (p *ptyIO) SendKeys(keys string) bool {
+func (p *ptyIO) SendKeys(keys string) {
 	if !p.piped {
 		p.client.Send(link.Keys(keys))
 	}
-	return !p.piped
 }
 
 func (p *ptyIO) TakeOutputFlag() (printed, onScreen bool) { return p.outputSeen.Swap(false), !p.piped }

@@ -1,7 +1,5 @@
 package loop
 
-import (
-	"golang.org/x/sys/unix"
-)
+import "golang.org/x/sys/unix"
 
 const clockThroughSleep = unix.CLOCK_BOOTTIME

@@ -30,7 +30,7 @@ func RunOn(system System, plan host.Plan, io AgentIO, signals <-chan Event) (sta
 	log := host.NewRecorder(plan.Launch)
 	release := log.Lock()
 	defer release()
-	log.Record(event.HostStarted(describe(os.Getpid())))
+	log.Record(event.HostStarted(process.Describe(os.Getpid())))
 	children, stopWatching := system.Processes.Watch()
 	defer stopWatching()
 
@@ -151,7 +151,7 @@ func (m *machine) startAgent() trigger {
 	m.status.update(func(s *snapshot) { s.pid = pid })
 	m.grace = nil
 	m.io.Started(pid)
-	m.log.Record(event.AgentStarted(describe(pid)))
+	m.log.Record(event.AgentStarted(process.Describe(pid)))
 	return agentStarted
 }
 

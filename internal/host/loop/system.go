@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reanchor/internal/agent/registry"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/host/stop"
@@ -36,8 +35,8 @@ type AgentIO interface {
 	// SignalJob signals the agent, and all that it started and that has stayed in its process group.
 	SignalJob(agent int, sig syscall.Signal)
 	Suspend(cause syscall.Signal)
-	// SendKeys types keys into the agent, and reports whether it could.
-	SendKeys(keys string) bool
+	// SendKeys types keys into the agent, if it has a keyboard.
+	SendKeys(keys string)
 	// TakeOutputFlag reports whether there was output since the last call, and whether on a screen.
 	TakeOutputFlag() (printed, onScreen bool)
 	// NotifyBriefPending tells the screen watcher that a brief may need to be typed.
@@ -90,13 +89,6 @@ func startClock() func() policy.Clock {
 	return func() policy.Clock {
 		return policy.Clock{Wall: time.Now().Truncate(time.Millisecond), Elapsed: sinceBoot() - beganSinceBoot, Awake: time.Since(began)}
 	}
-}
-
-// describe returns at least the pid.
-func describe(pid int) protocol.Process {
-	described, _ := procs.Describe(pid, registry.Signatures()...)
-	described.PID = pid
-	return described
 }
 
 type systemProcesses struct{}
@@ -191,7 +183,7 @@ func chainToAgent(p protocol.Process, agent int) (pids []int, belowAgent bool) {
 			return pids, true
 		}
 		pids = append(pids, p.Parent)
-		p = describe(p.Parent)
+		p = process.Describe(p.Parent)
 	}
 	return pids[:1], false
 }

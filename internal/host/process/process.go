@@ -14,6 +14,13 @@ import (
 	"reanchor/protocol"
 )
 
+// Describe returns at least the pid, even if the process is gone.
+func Describe(pid int) protocol.Process {
+	described, _ := procs.Describe(pid, registry.Signatures()...)
+	described.PID = pid
+	return described
+}
+
 // JobUnder returns the agent and the descendants of root in our process group, except our own commands.
 func JobUnder(root, agent int) []int {
 	var job []int
@@ -34,7 +41,7 @@ func JobUnder(root, agent int) []int {
 func EndAbandonedAgent(agent int, signalJob func(syscall.Signal)) {
 	id, _ := procs.Identify(agent) // After an error id matches no process, so nothing is awaited.
 	signalJob(syscall.SIGHUP)
-	Signal(agent, syscall.SIGTERM) // under nohup it ignores the hangup
+	Signal(agent, syscall.SIGTERM) // Under nohup it ignores the hangup.
 	signalJob(syscall.SIGCONT)
 	if !procs.AwaitEnds(time.Now().Add(GracePeriod), id) {
 		signalJob(syscall.SIGKILL)
@@ -104,8 +111,7 @@ func ReapOrphans(agent int) (ends []protocol.Event) {
 		if pid == agent || spawn.Awaited(pid) || !isZombie(pid) {
 			continue
 		}
-		process, _ := procs.Describe(pid, registry.Signatures()...) // impossible after the wait
-		process.PID = pid
+		process := Describe(pid) // Nothing is left to describe after the wait.
 		var status syscall.WaitStatus
 		if got, _ := syscall.Wait4(pid, &status, syscall.WNOHANG, nil); got != pid {
 			continue
