@@ -121,8 +121,8 @@ func (p *ptyIO) ResetTerminal() {
 func (*ptyIO) TakeForeground() {
 	defer spawn.Pause()()
 	signal.Ignore(syscall.SIGTTOU)
-	_ = terminal.TakeForeground(os.Stdout)
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGTTOU) // Reset would leave it ignored
+	terminal.TakeForeground(os.Stdout)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTTOU) // signal.Reset would leave it ignored.
 }
 
 func (p *ptyIO) Connect(agent *exec.Cmd) {

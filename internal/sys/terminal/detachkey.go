@@ -83,7 +83,8 @@ func (d *DetachKey) completes(body []byte, final byte) bool {
 		event, _ := parameter(detail)
 		shifted, rest := parameter(alternatives)
 		base, _ := parameter(rest)
-		return event != released && (d.matches(first, modifiers) || d.matches(shifted, modifiers) || d.matches(base, modifiers))
+		isKey := d.matches(first, modifiers) || d.matches(shifted, modifiers) || d.matches(base, modifiers)
+		return isKey && event != released
 	}
 	return false
 }

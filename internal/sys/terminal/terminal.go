@@ -17,24 +17,18 @@ func Is(f *os.File) bool {
 	return err == nil
 }
 
-// Settings returns the termios of the terminal f.
-func Settings(f *os.File) (settings unix.Termios, err error) {
-	err = control(f, func(fd int) error {
-		got, err := unix.IoctlGetTermios(fd, getTermios)
-		if err == nil {
-			settings = *got
-		}
-		return err
-	})
-	return settings, err
+// Settings fails unless f is an open terminal.
+func Settings(f *os.File) (unix.Termios, error) {
+	settings, err := &unix.Termios{}, os.ErrClosed
+	control(f, func(fd int) { settings, err = unix.IoctlGetTermios(fd, getTermios) })
+	return *settings, err
 }
 
 // InBackground reports whether f is our controlling terminal and another job has it.
 func InBackground(f *os.File) (background bool) {
-	_ = control(f, func(fd int) error {
+	control(f, func(fd int) {
 		group, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP)
 		background = err == nil && group != 0 && group != unix.Getpgrp()
-		return nil
 	})
 	return background
 }
@@ -47,9 +41,9 @@ func WriteWouldStop(fd int) bool {
 	return err == nil && settings.Lflag&unix.TOSTOP != 0 && foreground != unix.Getpgrp()
 }
 
-// TakeForeground makes our process group the foreground job of f. SIGTTOU must be ignored.
-func TakeForeground(f *os.File) error {
-	return control(f, func(fd int) error { return unix.IoctlSetPointerInt(fd, unix.TIOCSPGRP, unix.Getpgrp()) })
+// TakeForeground makes our process group the foreground job of f, if that is a terminal. SIGTTOU must be ignored.
+func TakeForeground(f *os.File) {
+	control(f, func(fd int) { _ = unix.IoctlSetPointerInt(fd, unix.TIOCSPGRP, unix.Getpgrp()) })
 }
 
 // SaveSettings returns a function that restores f's current settings. It does nothing unless f is a terminal
@@ -73,7 +67,7 @@ func DiscardInput(f *os.File) {
 
 // apply changes f's settings. The error is ignored because it means that the terminal is gone.
 func apply(f *os.File, request uint, settings unix.Termios) {
-	_ = control(f, func(fd int) error { return unix.IoctlSetTermios(fd, request, &settings) })
+	control(f, func(fd int) { _ = unix.IoctlSetTermios(fd, request, &settings) })
 }
 
 // raw returns settings under which a terminal passes every byte untouched.
@@ -90,15 +84,11 @@ func withoutEcho(settings unix.Termios) unix.Termios {
 	return settings
 }
 
-// control calls do with f's descriptor. Unlike Fd, it never makes f blocking.
-func control(f *os.File, do func(fd int) error) error {
-	conn, err := f.SyscallConn()
-	if err != nil {
-		return err
+// control calls do with f's descriptor, unless f is nil or closed. Unlike Fd, it never makes f blocking.
+func control(f *os.File, do func(fd int)) {
+	if conn, err := f.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { do(int(fd)) })
 	}
-	var failure error
-	err = conn.Control(func(fd uintptr) { failure = do(int(fd)) })
-	return errors.Join(err, failure)
 }
 
 // This is the size of a PTY that has no window.
@@ -110,19 +100,17 @@ type Size = unix.Winsize
 func SizeOf(files ...*os.File) Size {
 	size := Size{Col: defaultCols, Row: defaultRows}
 	for _, f := range files {
-		_ = control(f, func(fd int) error {
-			got, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
-			if err == nil {
+		control(f, func(fd int) {
+			if got, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ); err == nil {
 				size = *got
 			}
-			return nil
 		})
 	}
 	return size
 }
 
 func setSize(f *os.File, size Size) {
-	_ = control(f, func(fd int) error { return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &size) })
+	control(f, func(fd int) { _ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &size) })
 }
 
 // OpenPTY opens a PTY whose master supports deadlines, and is interrupted by Close.
@@ -131,7 +119,7 @@ func OpenPTY() (master, tty *os.File, err error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot open a PTY: %w", err)
 	}
-	defer func() { _ = blocking.Close() }()
+	defer blocking.Close()
 	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err == nil {
 		err = unix.SetNonblock(fd, true)
@@ -148,7 +136,7 @@ func firstReadable(timeout *unix.Timeval, files ...*os.File) *os.File {
 	fds := make([]int, len(files))
 	var wanted unix.FdSet
 	for i, f := range files {
-		_ = control(f, func(fd int) error { fds[i] = fd; return nil })
+		control(f, func(fd int) { fds[i] = fd })
 		wanted.Set(fds[i])
 	}
 	for {
@@ -195,24 +183,20 @@ func Pump(from *os.File, sink func([]byte)) (stop func()) {
 
 // drain reads until from is empty, not until it is closed, because a daemon may keep it open.
 func drain(from *os.File, buf []byte, sink func([]byte)) {
-	_ = control(from, func(fd int) error {
+	control(from, func(fd int) {
 		for left := maxDrain; left > 0; {
-			n, err := unix.Read(fd, buf)
+			n, _ := unix.Read(fd, buf)
 			if n <= 0 {
-				return err
+				return
 			}
 			sink(buf[:n])
 			left -= n
 		}
-		return nil
 	})
 }
 
 func writeWithoutBlocking(master *os.File, keys string) {
-	_ = control(master, func(fd int) error {
-		_, err := unix.Write(fd, []byte(keys))
-		return err
-	})
+	control(master, func(fd int) { _, _ = unix.Write(fd, []byte(keys)) })
 }
 
 // Rescue is what another process needs to restore the terminal if the relay's process is killed. The zero value
