@@ -36,7 +36,7 @@ func startClient(p host.Plan) (c *client, err error) {
 	c = &client{}
 	c.relay, err = terminal.NewRelay(os.Stdin, os.Stdout, func(rescue terminal.Rescue) { c.host.Send(rescue) })
 	if err != nil {
-		return nil, fmt.Errorf("%w; try --pty=never", err)
+		return nil, err
 	}
 	config := link.HostConfig{Plan: link.Plan(p)}
 	var fds link.InheritedFDs
@@ -55,7 +55,7 @@ func startClient(p host.Plan) (c *client, err error) {
 	c.host, err = link.StartHelper(link.RoleHost, cmd)
 	if err != nil {
 		c.relay.Close()
-		return nil, fmt.Errorf("%w; try --pty=never", err)
+		return nil, err
 	}
 	c.signals = process.CatchSignals(syscall.SIGWINCH, syscall.SIGCONT)
 	c.tap = screen.Watch(p, c.relay.Keyboard(), terminal.SizeOf(os.Stdin, os.Stdout))

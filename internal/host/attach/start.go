@@ -54,10 +54,9 @@ func supervise(p host.Plan) (status int, err error) {
 	case err == nil:
 		return c.run()
 	case p.PTY == "always":
-		return process.ExitFault, err
-	default:
-		return superviseDirectly(p) // The agent still works without a PTY.
+		return process.ExitFault, fmt.Errorf("%w; try --pty=never", err)
 	}
+	return superviseDirectly(p) // The agent still works without a PTY.
 }
 
 // atTerminal reports whether we are the foreground job of a terminal. A background job cannot learn

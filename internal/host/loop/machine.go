@@ -165,15 +165,14 @@ func (m *machine) startProcess(plan host.Plan) (pid, status int, err error) {
 	m.io.Connect(cmd)
 	m.worker.redirect(cmd)
 	pid, err = m.Processes.Start(cmd)
-	switch {
-	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		const advice = "check that it is installed, and its interpreter if it is a script"
-		return 0, process.ExitNotFound, fmt.Errorf("cannot run %s: %w; %s", plan.Program, errors.Unwrap(err), advice)
-	case err != nil:
-		const advice = "check that it is an executable for this system"
-		return 0, process.ExitNotExecutable, fmt.Errorf("cannot run %s: %w; %s", plan.Program, errors.Unwrap(err), advice)
+	if err == nil {
+		return pid, 0, nil
 	}
-	return pid, 0, nil
+	status, advice := process.ExitNotExecutable, "check that it is an executable for this system"
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		status, advice = process.ExitNotFound, "check that it is installed, and its interpreter if it is a script"
+	}
+	return 0, status, fmt.Errorf("cannot run %s: %w; %s", plan.Program, errors.Unwrap(err), advice)
 }
 
 // collectChildren handles a change of the agent's process, and records the orphans that have ended.

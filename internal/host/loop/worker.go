@@ -195,13 +195,13 @@ func (w *worker) watch() trigger {
 	if w.policy.Busy() || w.observer.briefFile != nil {
 		interval = host.PollInterval
 	}
-	leaving := func() bool {
+	agentEnding := func() bool {
 		current := w.status.get().state
 		return current != running && current != suspended
 	}
 	w.decision = policy.Decision{}
-	w.status.sleep(interval, leaving)
-	if leaving() || !w.isRecorded() {
+	w.status.sleep(interval, agentEnding)
+	if agentEnding() || !w.isRecorded() {
 		return noEvent
 	}
 	w.decision = w.executor.execute(w.policy.Tick(w.observer.observe()))

@@ -28,7 +28,6 @@ const (
 	maxText = 2000
 )
 
-// Kind is what happened.
 type Kind string
 
 const (

@@ -77,7 +77,6 @@ func (s *State) setFirstTree(digest string) {
 	}
 }
 
-// Started records that a new process of the agent has started.
 func (s *State) Started(at Clock, fresh, prompted bool) {
 	s.process = process{began: at, resumed: s.history.hasSession && !fresh, prompted: prompted}
 	keepsGoal := s.turn.PursuingGoal && !fresh

@@ -71,8 +71,8 @@ func (r *Reader) readFrame(f frame) {
 	r.compactions += begun + done
 }
 
-func (r *Reader) KeyPressed(g KeyEffect, at time.Time) {
-	switch g {
+func (r *Reader) KeyPressed(effect KeyEffect, at time.Time) {
+	switch effect {
 	case Browse:
 		r.revisit(at.Add(browseWindow))
 	case Submit:

@@ -69,7 +69,8 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 				vanished = true // It may have left a child.
 			}
 		}
-		if len(reached) == 0 && !vanished || time.Now().After(graceEnd.Add(killTimeout)) {
+		nothingLeft := len(reached) == 0 && !vanished
+		if nothingLeft || time.Now().After(graceEnd.Add(killTimeout)) {
 			break
 		}
 		// Look again only when these have ended, so that the children they start to clean up can finish.
