@@ -58,10 +58,10 @@ func newJob(options Options, settings config.Config, dir, typedIn string) (j *jo
 	if adapter, err := registry.Find(name); err == nil {
 		j.useAdapter(adapter)
 	} else if err := j.useProfile(name, options.Agent != ""); err != nil {
-		return nil, process.ExitFault, err
+		return nil, 0, err
 	}
 	if err := checkPhases(&j.config, j.invocation, dir); err != nil {
-		return nil, process.ExitFault, err
+		return nil, 0, err
 	}
 	path := j.command[0]
 	if strings.Contains(path, "/") && !filepath.IsAbs(path) && typedIn != dir {
@@ -83,7 +83,7 @@ func (j *job) useAdapter(adapter agent.Launcher) {
 		return
 	}
 	if err := j.loadProfile(adapter.Name()); err != nil {
-		host.Warnf("%v", err) // The profile is only a fallback for the hooks.
+		host.Warn(err.Error()) // The profile is only a fallback for the hooks.
 	}
 }
 
@@ -118,7 +118,7 @@ func findProgram(name string, triedShims []string) (path string, status int, err
 		return "", process.ExitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; %s", path, err, filepath.Base(name), advice)
 	case err == nil || errors.Is(err, exec.ErrDot):
 		path, err = filepath.Abs(path)
-		return path, process.ExitFault, err
+		return path, 0, err
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		advice := "check its name and your PATH"
 		if slices.Contains(registry.Names(), name) {

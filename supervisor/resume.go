@@ -31,19 +31,19 @@ import (
 
 func resume(name string, options Options, start starter) (int, error) {
 	if err := store.RequirePerson(); err != nil {
-		return process.ExitFault, err // An agent could otherwise take over the run's grants.
+		return 0, err // An agent could otherwise take over the run's grants.
 	}
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return process.ExitFault, err
+		return 0, err
 	}
 	found, err := store.FindRun(name, dir, registry.Signatures()...)
 	if err != nil {
-		return process.ExitFault, err
+		return 0, err
 	}
 	run, err := probe.OfRun(found)
 	if err != nil {
-		return process.ExitFault, err
+		return 0, err
 	}
 	j, status, err := jobOf(run, dir, options)
 	if err != nil {
@@ -56,7 +56,7 @@ func resume(name string, options Options, start starter) (int, error) {
 func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err error) {
 	latest, settings := run.State.Latest, run.Config
 	if len(latest.Command) == 0 {
-		return nil, process.ExitFault, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; "+
+		return nil, 0, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; "+
 			"launch the agent with its own resume flag", run.Run.ID())
 	}
 	if kept := slices.DeleteFunc(slices.Clone(settings.Notify), redact.HasMask); len(kept) < len(settings.Notify) {
@@ -64,16 +64,16 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 		settings.Notify = kept
 	}
 	if err := config.Flags(&settings).Parse(options.Flags); err != nil {
-		return nil, process.ExitFault, err
+		return nil, 0, err
 	}
 	options.Agent = cmp.Or(options.Agent, latest.Agent)
 	if options.Agent == generic.Name {
-		return nil, process.ExitFault, fmt.Errorf("run %s had no wrapper, so its command is not known; "+
+		return nil, 0, fmt.Errorf("run %s had no wrapper, so its command is not known; "+
 			"start your agent again, and send session_start with its session and the reason resume", run.Run.ID())
 	}
 	options.Command, err = commandFor(run.State, options)
 	if err != nil {
-		return nil, process.ExitFault, err
+		return nil, 0, err
 	}
 	options.Agent = cmp.Or(options.Agent, latest.Profile)
 	j, status, err = newJob(options, settings, dir, latest.Dir)
@@ -82,7 +82,7 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 	}
 	needed := slices.Concat(j.launcher.Continue(j.args(), agent.Continuation{}), []string{settings.Until, settings.Verify})
 	if slices.ContainsFunc(needed, redact.HasMask) {
-		return nil, process.ExitFault, errors.New("the run's command line held a secret, which was not stored; " +
+		return nil, 0, errors.New("the run's command line held a secret, which was not stored; " +
 			"launch it again as you did, with --continue")
 	}
 	return j, 0, nil
@@ -130,7 +130,7 @@ func findUnfinishedRun(j *job) (run probe.Run, found bool) {
 // continueRun starts the job as a further launch of run.
 func continueRun(j *job, run probe.Run, start starter) (int, error) {
 	if flag := j.invocation.NoRestart; flag != "" {
-		return process.ExitFault, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", flag)
+		return 0, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", flag)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), host.SetupTimeout)
 	defer cancel()
@@ -142,9 +142,9 @@ func continueRun(j *job, run probe.Run, start starter) (int, error) {
 	claimed, err := run.Run.Claim(func() error { return j.recordLaunch(ctx, run.Run, events...) })
 	switch {
 	case err != nil:
-		return process.ExitFault, err
+		return 0, err
 	case !claimed:
-		return process.ExitFault, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, "+
+		return 0, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, "+
 			"or end it with `reanchor stop`", run.Run.ID())
 	}
 	endStrayAgent(run.State)

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 
 	"reanchor/internal/config"
@@ -42,24 +43,26 @@ func Host() int { return attach.Host() }
 // starter carries out a plan. It is attach.Start, except in tests.
 type starter func(host.Plan, attach.Options) (status int, err error)
 
+// reportError prints err, if there is one. An error without a status of its own gets ExitFault.
 func reportError(status int, err error) int {
-	if err != nil {
-		host.Warnf("%v", err)
+	if err == nil {
+		return status
 	}
-	return status
+	host.Warn(err.Error())
+	return cmp.Or(status, process.ExitFault)
 }
 
 func run(options Options, start starter) (int, error) {
 	if len(options.Command) == 0 {
-		return process.ExitFault, errors.New("no command to run; give one, as in `reanchor run -- make test`")
+		return 0, errors.New("no command to run; give one, as in `reanchor run -- make test`")
 	}
 	dir, err := store.WorkingDir()
 	if err != nil {
-		return process.ExitFault, err
+		return 0, err
 	}
 	settings, warnings := config.Load(store.Worktree(dir))
 	if err := config.Flags(&settings).Parse(options.Flags); err != nil {
-		return process.ExitFault, err
+		return 0, err
 	}
 	j, status, err := newJob(options, settings, dir, dir)
 	if err != nil {
@@ -75,7 +78,7 @@ func run(options Options, start starter) (int, error) {
 		}
 	}
 	if err := beginChecklist(&j.config, j.invocation); err != nil {
-		return process.ExitFault, err
+		return 0, err
 	}
 	return j.start(start, j.prepareNewRun())
 }

@@ -122,7 +122,7 @@ func (o *observer) recordExit(status int) {
 	o.observe() // The process's own events must come before the adapter's.
 	events, err := closer.Close(agent.Exit{Status: status, Env: o.plan.Env})
 	if err != nil {
-		host.Warnf("%v", err)
+		host.Warn(err.Error())
 		events = append(events, event.Warned(err.Error()))
 	}
 	for i := range events {
