@@ -1,11 +1,11 @@
-// Puts Cline's hooks into the events of `reanchor hook generic`.
+// Converts Cline's hooks to the events of `reanchor hook generic`.
 import { execFileSync } from "node:child_process"
 
 const program = "PROGRAM"
 let session, dir, started, summary, brief
 const running = new Set()
 
-function tell(event, fields) {
+function callHook(event, fields) {
   try {
     const input = JSON.stringify({ v: 1, event, session, dir, ...fields })
     return JSON.parse(execFileSync(program, ["hook", "generic"], { input, stdio: "pipe" }))
@@ -39,12 +39,12 @@ export default {
       let context = ""
       if (!started) {
         const resumed = snapshot.messages.some((message) => message.role === "assistant")
-        context = tell("session_start", { reason: resumed ? "resume" : "" }).context ?? ""
+        context = callHook("session_start", { reason: resumed ? "resume" : "" }).context ?? ""
         started = true
       }
       const prompt = snapshot.messages.findLast((message) => message.role === "user")
       const typed = prompt && textOf(prompt).match(/<user_input[^>]*>(.*)<\/user_input>/s)
-      if (typed) context += tell("prompt", { text: typed[1] }).context ?? ""
+      if (typed) context += callHook("prompt", { text: typed[1] }).context ?? ""
       return context ? { appendContext: context } : undefined
     },
     // Cline does not store this change, so it is made to every request.
@@ -53,7 +53,7 @@ export default {
       if (snapshot.parentAgentId || !last) return
       if (summary !== JSON.stringify(last.metadata)) {
         summary = JSON.stringify(last.metadata)
-        brief = tell("reset").context
+        brief = callHook("reset").context
       }
       if (!brief) return
       const briefed = { ...last, content: [...last.content, { type: "text", text: brief }] }
@@ -61,7 +61,7 @@ export default {
     },
     beforeTool({ tool, toolCall, input }) {
       if (tool.name !== "run_commands") return
-      const { deny, context } = tell("command", { id: toolCall.toolCallId, command: commandOf(input) })
+      const { deny, context } = callHook("command", { id: toolCall.toolCallId, command: commandOf(input) })
       if (deny) return { skip: true, reason: deny }
       running.add(toolCall.toolCallId)
       return context ? { appendContext: context } : undefined
@@ -72,7 +72,7 @@ export default {
       const failure = parts.find((part) => !part?.success)
       const exit = failure ? Number(failure.error?.match(/code (\d+)/)?.[1] ?? 1) : 0
       const output = parts.map((part) => part?.result || part?.error).join("\n")
-      const { context } = tell("result", { id: toolCall.toolCallId, command: commandOf(input), exit, output })
+      const { context } = callHook("result", { id: toolCall.toolCallId, command: commandOf(input), exit, output })
       return context ? { appendContext: context } : undefined
     },
   },

@@ -1,22 +1,22 @@
-// reanchor's plugin for OpenCode. It tells settings.hook what happens, and carries out the answers.
-// Nothing but a denial is ever thrown: OpenCode would fail the turn.
+// reanchor's plugin for OpenCode. It sends each event to settings.hook, and applies the answer.
+// It throws nothing but a denial, because OpenCode would fail the turn.
 import { spawn, spawnSync } from "node:child_process"
 
 const second = 1000
-const hookTime = 120 * second
-const stopTime = 24 * 3600 * second // the hook at a stop runs the user's verification
-const dialogTime = 2 * second // --auto answers a dialog sooner
+const hookTimeout = 120 * second
+const stopTimeout = 24 * 3600 * second // the hook at a stop runs the user's verification
+const dialogDelay = 2 * second // --auto answers a dialog sooner
 const longRetry = 60 * second
 
 const args = process.argv.slice(2)
 const headless = args.includes("run")
-// An OpenCode that the agent starts inherits this plugin, but the host's words are not for it.
+// An OpenCode that the agent starts inherits this plugin, but the host's prompts are not for it.
 const nested = Boolean(process.env.REANCHOR_OPENCODE_COMMAND)
 let opening = nested ? undefined : settings.opening
 
 class Denial extends Error {}
 
-const harmless = (handler) => async (...given) => {
+const ignoreErrors = (handler) => async (...given) => {
   try {
     await handler(...given)
   } catch (error) {
@@ -54,12 +54,12 @@ const forkTitle = (title) => {
   return `${base} (fork #${Number(n) + 1})`
 }
 
-// insert puts what a context was told among its messages. OpenCode stores none of it, so no brief
-// outlives its reset, and each text keeps its place, so the provider's cache stays good.
-function insert(told, messages) {
+// insert adds our texts to the messages of a request. OpenCode stores none of them, so no brief
+// outlives its reset, and each text keeps its place, so the provider's cache stays valid.
+function insert(injected, messages) {
   const user = messages.findLast((message) => message.info.role === "user").info
   const last = messages.at(-1).info.id
-  for (const [i, item] of [...told.entries()].reverse()) {
+  for (const [i, item] of [...injected.entries()].reverse()) {
     if (!messages.some((message) => message.info.id === item.after)) item.after = last
     const id = `${item.after}-reanchor${i}`
     const part = { id, messageID: id, sessionID: user.sessionID, type: "text", text: item.text, synthetic: true }
@@ -67,8 +67,8 @@ function insert(told, messages) {
   }
 }
 
-// watchPrompts gives a test of whether a plugin wrote a prompt. No hook tells, but all plugins
-// share one client.
+// watchPrompts returns a function that reports whether a plugin wrote a prompt. No hook shows
+// that, but all plugins share one client.
 function watchPrompts(client) {
   const sent = []
   for (const method of ["prompt", "promptAsync", "command"]) {
@@ -90,7 +90,7 @@ function watchPrompts(client) {
 export const Reanchor = async ({ client, directory }) => {
   if (process.env.npm_config_fetch_retries === "00") delete process.env.npm_config_fetch_retries
   const byPlugin = watchPrompts(client)
-  const contexts = new Map() // by the id of their session, which a subagent has too
+  const contexts = new Map() // by session id; a subagent has a session of its own
   const created = new Set()
   const dialogs = new Map()
   let current, waiter, disposed
@@ -104,22 +104,22 @@ export const Reanchor = async ({ client, directory }) => {
     return JSON.stringify({ event, session: c.main ?? c.id, subagent: c.main && c.id, dir: directory, usage, ...fields })
   }
 
-  function heed(c, answer) {
-    if (answer.context) c.told.push({ text: answer.context })
+  function applyAnswer(c, answer) {
+    if (answer.context) c.injected.push({ text: answer.context })
     if (answer.notice && headless) process.stderr.write(answer.notice + "\n")
     else if (answer.notice) client.tui.showToast({ body: { message: answer.notice, variant: "warning" } }).catch(() => {})
     return answer
   }
 
-  // tell keeps a context's hooks in order, since OpenCode does not wait for an event's handler.
-  function tell(c, event, fields) {
+  // callHook keeps a context's hooks in order, since OpenCode does not wait for an event's handler.
+  function callHook(c, event, fields) {
     const input = payload(c, event, fields)
     return (c.queue = c.queue.then(async () => {
-      const hook = start(settings.hook, input, event === "stop" ? stopTime : hookTime)
-      c.endStop = event === "stop" ? hook.end : undefined
+      const hook = start(settings.hook, input, event === "stop" ? stopTimeout : hookTimeout)
+      c.killStopHook = event === "stop" ? hook.end : undefined
       const { status, out } = await hook.outcome
-      // A call whose hook was killed might have been a held one.
-      return heed(c, status === null && event === "tool.before" ? { deny: killedText } : parse(out))
+      // If the hook was killed, the guard might have held the call.
+      return applyAnswer(c, status === null && event === "tool.before" ? { deny: killedText } : parse(out))
     }).catch(() => ({})))
   }
 
@@ -127,32 +127,32 @@ export const Reanchor = async ({ client, directory }) => {
 
   const history = async (id) => (await client.session.messages({ path: { id } })).data ?? []
 
-  // enter gives a session's context. OpenCode tells of no resume, so a session starts at its first use.
-  async function enter(id, fromPlugin) {
+  // contextOf returns a session's context. OpenCode reports no resume, so a session starts at its first use.
+  async function contextOf(id, fromPlugin) {
     if (contexts.has(id)) return contexts.get(id)
     const info = (await client.session.get({ path: { id } })).data ?? {}
-    // A session that a plugin makes for its own ends is no new conversation of the person's.
-    const parent = info.parentID ? await enter(info.parentID) : fromPlugin && created.has(id) ? current : undefined
+    // A session that a plugin creates for its own use is not a new conversation of the person's.
+    const parent = info.parentID ? await contextOf(info.parentID) : fromPlugin && created.has(id) ? current : undefined
     if (contexts.has(id)) return contexts.get(id)
-    const c = { id, main: parent && (parent.main ?? parent.id), told: [], calls: new Set(), prompts: new Map(), queue: Promise.resolve() }
+    const c = { id, main: parent && (parent.main ?? parent.id), injected: [], calls: new Set(), prompts: new Map(), queue: Promise.resolve() }
     contexts.set(id, c)
-    if (!c.main) await begin(c, info.title)
+    if (!c.main) await startSession(c, info.title)
     return c
   }
 
-  async function begin(c, title) {
+  async function startSession(c, title) {
     const past = (await history(c.id)).filter((message) => message.info.role === "user")
     const source = past.length === 0 ? "new" : created.delete(c.id) ? "fork" : "resume"
     created.delete(c.id)
     current = c
-    c.told = []
+    c.injected = []
     c.user = past.at(-1)?.info
-    await tell(c, "session.start", {
+    await callHook(c, "session.start", {
       source,
       parent: source === "fork" ? await forkedFrom(title) : undefined,
       past: past.map(({ info, parts }) => ({ text: typedIn(parts), time: info.time.created })),
     })
-    if (settings.wake && !nested && !waiter) harmless(awaitHost)()
+    if (settings.wake && !nested && !waiter) ignoreErrors(awaitHost)()
   }
 
   // Only its title ties a fork to its source. The list has the latest first.
@@ -180,12 +180,12 @@ export const Reanchor = async ({ client, directory }) => {
 
   // The end of a turn.
 
-  // `run` exits as soon as its session is idle, so its stop is judged before, with OpenCode held
-  // still. OpenCode goes on after a reply whose reason to finish is unknown.
-  function judgeAtOnce(c, reply) {
+  // `run` exits as soon as its session is idle, so the stop hook runs before that, and blocks
+  // OpenCode. OpenCode continues after a reply whose finish reason is unknown.
+  function stopSync(c, reply) {
     const [program, ...rest] = settings.hook
-    const { stdout } = spawnSync(program, rest, { env: process.env, input: payload(c, "stop", { text: c.said }), timeout: stopTime, encoding: "utf8" })
-    const { sendBack } = heed(c, parse(stdout))
+    const { stdout } = spawnSync(program, rest, { env: process.env, input: payload(c, "stop", { text: c.lastReply }), timeout: stopTimeout, encoding: "utf8" })
+    const { sendBack } = applyAnswer(c, parse(stdout))
     c.working = c.finished = false
     if (sendBack) {
       c.sendBack = sendBack
@@ -193,25 +193,25 @@ export const Reanchor = async ({ client, directory }) => {
     }
   }
 
-  async function rest(c) {
+  async function onIdle(c) {
     const { working, finished, error } = c
     c.working = c.finished = c.summarising = false
     c.error = undefined
-    if (c.main) return working && tell(c, "subagent.stop")
-    if (error && error.name !== "MessageAbortedError") return tell(c, "failed", { error })
+    if (c.main) return working && callHook(c, "subagent.stop")
+    if (error && error.name !== "MessageAbortedError") return callHook(c, "failed", { error })
     if (!working) return // as after /compact
-    if (error || (!finished && !headless)) return tell(c, "interrupted") // by Esc, or a No in a dialog
-    const { sendBack } = await tell(c, "stop", { text: c.said })
+    if (error || (!finished && !headless)) return callHook(c, "interrupted") // by Esc, or a No in a dialog
+    const { sendBack } = await callHook(c, "stop", { text: c.lastReply })
     if (sendBack && !headless) await submit(c, sendBack)
   }
 
   // Events.
 
-  function partChanged(c, part) {
-    if (part.type === "text" && part.time?.end && !part.synthetic && !c.summarising) c.said = part.text
+  function onPart(c, part) {
+    if (part.type === "text" && part.time?.end && !part.synthetic && !c.summarising) c.lastReply = part.text
     if (part.type === "tool") c.usedTool = true
     if (part.type === "tool" && part.state.status === "error" && c.calls.delete(part.callID)) {
-      tell(c, "tool.failed", { tool: part.tool, call: part.callID, input: part.state.input, text: part.state.error, servers })
+      callHook(c, "tool.failed", { tool: part.tool, call: part.callID, input: part.state.input, text: part.state.error, servers })
     }
     if (part.type === "step-finish") {
       c.usage = { id: part.id, tokens: part.tokens }
@@ -219,34 +219,34 @@ export const Reanchor = async ({ client, directory }) => {
     }
   }
 
-  function dialogOpened(c, { id, permission = "question", patterns, questions, tool }) {
+  function onDialog(c, { id, permission = "question", patterns, questions, tool }) {
     const text = (patterns ?? questions.map((q) => q.question)).join("\n")
-    if (!headless) dialogs.set(id, setTimeout(harmless(() => tell(c, "dialog", { tool: permission, call: tool?.callID, text })), dialogTime))
+    if (!headless) dialogs.set(id, setTimeout(ignoreErrors(() => callHook(c, "dialog", { tool: permission, call: tool?.callID, text })), dialogDelay))
   }
 
-  function happened({ type, properties: p }) {
+  function onEvent({ type, properties: p }) {
     if (type === "session.created") created.add(p.info.id)
     const c = contexts.get(p.sessionID)
     if (!c) return
     switch (type) {
       case "message.part.updated":
-        return partChanged(c, p.part)
+        return onPart(c, p.part)
       case "message.updated":
-        return headless && !c.main && c.finished && p.info.finish && !p.info.summary && judgeAtOnce(c, p.info)
+        return headless && !c.main && c.finished && p.info.finish && !p.info.summary && stopSync(c, p.info)
       case "message.removed": // by /undo
-        return c.prompts.has(p.messageID) && tell(c, "withdrawn", { text: c.prompts.get(p.messageID) })
+        return c.prompts.has(p.messageID) && callHook(c, "withdrawn", { text: c.prompts.get(p.messageID) })
       case "session.compacted":
-        Object.assign(c, { told: [], summarising: false, error: undefined })
-        tell(c, "compacted")
+        Object.assign(c, { injected: [], summarising: false, error: undefined })
+        callHook(c, "compacted")
         return (c.usage = undefined)
       case "session.error":
         return (c.error = p.error)
       case "session.status":
-        if (p.status.type === "idle") return rest(c)
-        return p.status.type === "retry" && !c.main && p.status.next - Date.now() > longRetry && tell(c, "retrying", { text: p.status.message, until: p.status.next })
+        if (p.status.type === "idle") return onIdle(c)
+        return p.status.type === "retry" && !c.main && p.status.next - Date.now() > longRetry && callHook(c, "retrying", { text: p.status.message, until: p.status.next })
       case "permission.asked":
       case "question.asked":
-        return dialogOpened(c, p)
+        return onDialog(c, p)
       case "permission.replied":
       case "question.replied":
       case "question.rejected":
@@ -259,71 +259,71 @@ export const Reanchor = async ({ client, directory }) => {
     config(config) {
       servers = Object.keys(config.mcp ?? {}).map((name) => name.replace(/[^a-zA-Z0-9_-]/g, "_"))
     },
-    event: ({ event }) => happened(event),
+    event: ({ event }) => onEvent(event),
     "shell.env"(_, { env }) {
       env.REANCHOR_OPENCODE_COMMAND = String(process.pid)
     },
     async "command.execute.before"({ sessionID, command, arguments: given }) {
-      ;(await enter(sessionID)).typed = `/${command} ${given}`.trim() // The prompt will be the command's template.
+      ;(await contextOf(sessionID)).typed = `/${command} ${given}`.trim() // The prompt will be the command's template.
     },
     async "chat.message"({ sessionID }, { message, parts }) {
       const text = contexts.get(sessionID)?.typed ?? typedIn(parts)
       const fromPlugin = byPlugin(sessionID, text)
-      const c = await enter(sessionID, fromPlugin)
+      const c = await contextOf(sessionID, fromPlugin)
       c.typed = undefined
-      if (c.main) return tell(c, "subagent.start", { agent: message.agent, text })
-      c.endStop?.() // A prompt does not wait for the last turn's verification.
-      if (settings.wake && c !== current && !fromPlugin) await begin(c) // A launch follows one conversation at a time.
+      if (c.main) return callHook(c, "subagent.start", { agent: message.agent, text })
+      c.killStopHook?.() // A prompt does not wait for the last turn's verification.
+      if (settings.wake && c !== current && !fromPlugin) await startSession(c) // A launch follows one conversation at a time.
       c.user = message
       c.prompts.set(message.id, text)
-      await tell(c, "prompt", { text, byPlugin: fromPlugin, args })
+      await callHook(c, "prompt", { text, byPlugin: fromPlugin, args })
     },
     "chat.params"({ sessionID, agent, model }) {
       const c = contexts.get(sessionID)
       if (c && agent !== "title" && !c.summarising) c.model = { model: model.id, window: model.limit.context }
     },
     async "experimental.chat.messages.transform"(_, { messages }) {
-      const c = await enter(messages.at(-1).info.sessionID)
+      const c = await contextOf(messages.at(-1).info.sessionID)
       if (c.summarising) return
-      Object.assign(c, { working: true, finished: false, usedTool: false, said: "", error: undefined })
-      await tell(c, "request")
-      if (c.sendBack) c.told.push({ text: c.sendBack })
+      Object.assign(c, { working: true, finished: false, usedTool: false, lastReply: "", error: undefined })
+      await callHook(c, "request")
+      if (c.sendBack) c.injected.push({ text: c.sendBack })
       c.sendBack = undefined
-      insert(c.told, messages)
+      insert(c.injected, messages)
     },
     async "experimental.session.compacting"({ sessionID }, { context }) {
-      const c = await enter(sessionID)
+      const c = await contextOf(sessionID)
       c.summarising = true
-      const { guidance } = await tell(c, "compacting")
+      const { guidance } = await callHook(c, "compacting")
       if (guidance) context.push(guidance)
     },
     async "tool.execute.before"({ tool, sessionID, callID }, { args: input }) {
-      const c = await enter(sessionID)
-      const { deny } = await tell(c, "tool.before", { tool, call: callID, input, servers })
+      const c = await contextOf(sessionID)
+      const { deny } = await callHook(c, "tool.before", { tool, call: callID, input, servers })
       if (deny) throw new Denial(deny)
       c.calls.add(callID)
     },
     async "tool.execute.after"({ tool, sessionID, callID, args: input }, result) {
-      const c = await enter(sessionID)
+      const c = await contextOf(sessionID)
       c.calls.delete(callID)
-      await tell(c, "tool.after", { tool, call: callID, input, servers, metadata: result?.metadata, text: tool === "bash" ? result.output : undefined })
+      await callHook(c, "tool.after", { tool, call: callID, input, servers, metadata: result?.metadata, text: tool === "bash" ? result.output : undefined })
     },
     async dispose() {
       disposed = true
       waiter?.end()
       dialogs.forEach(clearTimeout)
       for (const c of contexts.values()) {
-        if (!headless) c.endStop?.()
-        await (c.main || c === current ? c.queue : tell(c, "session.end"))
+        if (!headless) c.killStopHook?.()
+        await (c.main || c === current ? c.queue : callHook(c, "session.end"))
       }
-      if (current) await tell(current, "session.end")
+      if (current) await callHook(current, "session.end")
     },
   }
 
   if (opening) {
     const { session, prompt } = opening
     opening = undefined
-    harmless(async () => submit(await enter(session), prompt))() // The client answers only once all plugins are loaded.
+    ignoreErrors(async () => submit(await contextOf(session), prompt))() // The client answers only once all plugins are loaded.
   }
-  return Object.fromEntries(Object.entries(hooks).map(([name, handler]) => [name, harmless(handler)]))
+  return Object.fromEntries(Object.entries(hooks).map(([name, handler]) => [name, ignoreErrors(handler)]))
 }
