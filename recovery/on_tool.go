@@ -74,7 +74,7 @@ func toolText(tool agent.Tool) string {
 	return redact.Masked(cmp.Or(tool.Command, tool.Name), maxCommand)
 }
 
-// guard judges the steps. Its outcome is empty if they pass.
+// guard returns an empty outcome if the steps pass.
 func guard(c call, steps []protocol.Step) outcome {
 	if len(steps) == 0 {
 		return outcome{}

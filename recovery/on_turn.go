@@ -106,8 +106,7 @@ type gate struct {
 	run   probe.Run
 	tree  state.Tree
 	ended protocol.Event
-	// pass holds what runChecks has found.
-	pass brief.CompletionPass
+	pass  brief.CompletionPass
 	// unchecked is set if code changed, a check for it is known, and none has passed on it.
 	unchecked bool
 }

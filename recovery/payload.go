@@ -35,7 +35,7 @@ func decode(adapter agent.Dialect, in io.Reader) (hook agent.Hook, err error) {
 	if err == nil {
 		return hook, nil
 	}
-	if abridged, failed := adapter.Decode(abridge(whole)); failed == nil && abridged.Point == agent.BeforeTool {
+	if abridged, err := adapter.Decode(abridge(whole)); err == nil && abridged.Point == agent.BeforeTool {
 		return abridged, nil
 	}
 	return agent.Hook{}, err

@@ -36,7 +36,6 @@ func (t InstallTarget) Dir(variable string, inHome ...string) string {
 	return dir
 }
 
-// Command returns Hook as a shell command.
 func (t InstallTarget) Command() string { return ShellQuote(t.Hook[0]) + t.arguments() }
 
 // IfInstalled makes a command do nothing if our program is missing, as on a teammate's machine. Otherwise the

@@ -41,7 +41,6 @@ func JSONLine(value any) []byte {
 	return append(encoded, '\n')
 }
 
-// JSONLineUnlessZero is JSONLine, but returns nil for a zero value.
 func JSONLineUnlessZero[T comparable](value T) []byte {
 	var zero T
 	if value == zero {
@@ -74,7 +73,6 @@ func Getenv(env []string, name string) string {
 	return ""
 }
 
-// AbsPath resolves a relative path against dir.
 func AbsPath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path

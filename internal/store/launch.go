@@ -78,7 +78,6 @@ func (l Launch) Config() (config.Config, error) {
 	return config.Thaw(frozen)
 }
 
-// PerCall returns the part of Config that every tool call needs.
 func (l Launch) PerCall() (part config.PerCall, err error) {
 	frozen, _ := os.ReadFile(l.configFile()) // An empty one does not decode.
 	err = json.Unmarshal(frozen, &part)

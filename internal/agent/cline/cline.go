@@ -57,9 +57,9 @@ func mirror(source, dir, except string) error {
 		if entry.Name() == except {
 			continue
 		}
-		failed := os.Symlink(filepath.Join(source, entry.Name()), filepath.Join(dir, entry.Name()))
-		if !errors.Is(failed, fs.ErrExist) {
-			err = errors.Join(err, failed)
+		linkErr := os.Symlink(filepath.Join(source, entry.Name()), filepath.Join(dir, entry.Name()))
+		if !errors.Is(linkErr, fs.ErrExist) {
+			err = errors.Join(err, linkErr)
 		}
 	}
 	return err

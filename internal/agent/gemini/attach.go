@@ -34,7 +34,7 @@ const fallbackGuard = ` || { printf %s "$reanchor_payload" |` +
 	` && echo '{"decision":"deny","reason":"The reanchor hook crashed, so it cannot tell whether this is approved.` +
 	` Do not work around it; tell the user."}'; true; }`
 
-// handlers returns our hooks, which run the shell command.
+// handlers returns a hook for each event, which runs command in a shell.
 func handlers(command string) (all []agent.EventHandler) {
 	for _, kind := range hookEvents() {
 		// Gemini treats most exit statuses as "block", and runs a tool if its hook times out.

@@ -85,7 +85,8 @@ func (p ClaudeStylePayload) ToHook(e Event) (hook agent.Hook, err error) {
 	default:
 		hook, err = e.toHook()
 	}
-	hook.EventName, hook.CanInjectContext = p.Event, hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
+	hook.EventName = p.Event
+	hook.CanInjectContext = hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
 	return hook, err
 }
 

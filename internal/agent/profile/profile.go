@@ -223,13 +223,13 @@ func Find(name, root string) (p *Profile, warnings []string, err error) {
 			return p, warnings, nil
 		}
 	}
-	if data, missing := builtin.ReadFile("builtin/" + name + ".yaml"); missing == nil {
+	if data, readErr := builtin.ReadFile("builtin/" + name + ".yaml"); readErr == nil {
 		p, _, err = Parse(name, string(data))
 	}
 	return p, warnings, err
 }
 
-// Parse parses a profile. The warnings name unknown keys.
+// Parse warns of unknown keys.
 func Parse(name, data string) (p *Profile, warnings []string, err error) {
 	p = &Profile{Name: name}
 	warnings, err = config.Decode(data, p)

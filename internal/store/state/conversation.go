@@ -188,7 +188,8 @@ func (o *Objective) endTurn(lastMessage string) {
 	first := true
 	for i := range o.Messages {
 		if message := &o.Messages[i]; !message.Done {
-			message.Done, first = first || message.Confirmed, false
+			message.Done = first || message.Confirmed
+			first = false
 		}
 	}
 	if question := english.ClosingQuestion(lastMessage); question != "" {
@@ -202,7 +203,6 @@ type Notebook struct {
 	Todo  []Item `json:"todo,omitempty"`
 }
 
-// Note is one `reanchor note`.
 type Note struct {
 	Type     string    `json:"sort"`
 	Text     string    `json:"text"`
