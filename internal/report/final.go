@@ -170,7 +170,7 @@ func (t Task) line() string {
 	if t.Passed {
 		verdict = "passed"
 	}
-	return redact.Line(verdict + ", " + t.Place + ": " + t.Title())
+	return redact.Line(verdict + ", " + t.Position + ": " + t.Title())
 }
 
 func tasksOf(p state.Phases) (tasks []Task) {
@@ -186,7 +186,7 @@ func tasksOf(p state.Phases) (tasks []Task) {
 // unfinishedPhase describes the open task or review, if there is one.
 func (f Final) unfinishedPhase() string {
 	if i := slices.IndexFunc(f.Tasks, func(t Task) bool { return !t.Passed }); i >= 0 {
-		return "task " + f.Tasks[i].Place + " is open"
+		return "task " + f.Tasks[i].Position + " is open"
 	}
 	if f.Review != nil && !f.Review.Finished {
 		return "the review has not finished"

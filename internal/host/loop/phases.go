@@ -131,7 +131,7 @@ func (p phases) correctTicks(progress state.Phases, passed bool) (planning.Check
 		}
 		if passed && !found {
 			const format = "task %s passed, but is no longer in %s, so nothing was ticked for it"
-			p.log.Record(event.Warned(fmt.Sprintf(format, progress.Task.Place, p.policy.Tasks)))
+			p.log.Record(event.Warned(fmt.Sprintf(format, progress.Task.Position, p.policy.Tasks)))
 		}
 	})
 }
@@ -160,7 +160,7 @@ func (p phases) close(end policy.Decision) policy.Decision {
 		if err != nil && end.Status != process.ExitFault {
 			p.log.Record(event.Warned("a tick of the agent's may be left in the checklist: " + err.Error()))
 		}
-		return asUnfinished(end, "task "+progress.Task.Place+" stays open")
+		return asUnfinished(end, "task "+progress.Task.Position+" stays open")
 	}
 	return end
 }

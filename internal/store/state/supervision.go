@@ -84,10 +84,10 @@ func (p Phases) ReviewPending() bool { return p.Review != nil && !p.Review.Finis
 
 // Task is an item of the person's checklist. Its text approves nothing.
 type Task struct {
-	Key   string `json:"key"`
-	File  string `json:"file"`
-	Place string `json:"place"` // such as "2 of 3"
-	Text  string `json:"text"`
+	Key      string `json:"key"`
+	File     string `json:"file"`
+	Position string `json:"place"` // such as "2 of 3"
+	Text     string `json:"text"`
 }
 
 func (t Task) Title() string {
