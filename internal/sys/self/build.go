@@ -62,7 +62,7 @@ const programName = "reanchor"
 // buildsDir has a directory for each build. It is outside the state directory, because the guard must still answer
 // when that is full or gone.
 func buildsDir() string {
-	dir, _ := fsutil.DataHome() // Without a home the path is relative, which Keep refuses.
+	dir, _ := fsutil.DataHome() // Without a home the path is relative, which Keep and EachUnused refuse.
 	return filepath.Join(cmp.Or(dir, ".local/share"), "reanchor", "builds")
 }
 
@@ -195,6 +195,9 @@ func copyTo(path string) error {
 // EachUnused calls remove with the directory of each other build that no process holds. It locks the directory
 // meanwhile, so that no launch starts to use it.
 func EachUnused(remove func(dir string)) {
+	if !filepath.IsAbs(buildsDir()) {
+		return
+	}
 	entries, _ := os.ReadDir(buildsDir()) // What cannot be listed is not removed.
 	for _, entry := range entries {
 		dir := filepath.Join(buildsDir(), entry.Name())
