@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -163,4 +164,15 @@ func TestDemoRejectsAMissingOrUnknownAgent(t *testing.T) {
 		wantEqual(w, "--agent "+agent+" succeeded", r.status == 0, false)
 		w.expect("stderr", r.stderr).has(want)
 	}
+}
+
+func TestADemoWithoutADirectoryEndsNoProcess(t *testing.T) {
+	w := newWorkspace(t)
+	other := w.command("sleep", "1000")
+	w.must(other.Start())
+	w.write("server", fmt.Sprint(other.Process.Pid, 8080))
+	w.setEnv("TMPDIR=" + w.path("nowhere"))
+	w.expect("stderr", w.tryReanchor("demo").stderr).has("point TMPDIR at a writable one")
+	w.must(other.Process.Signal(syscall.SIGTERM))
+	w.expect("the other process's end", fmt.Sprint(other.Wait())).equals("signal: terminated")
 }

@@ -38,11 +38,12 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, w.cleanUp()) }()
+	defer w.model.Close()
 	w.dir, err = os.MkdirTemp("", "reanchor-demo-")
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's directory; point TMPDIR at a writable one: %w", err)
 	}
+	defer func() { err = errors.Join(err, w.cleanUp()) }()
 	if err := w.setUp(ctx, o.Self); err != nil {
 		return fmt.Errorf("cannot make the demo's repository: %w", err)
 	}

@@ -3,7 +3,6 @@ package demo
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -87,7 +86,7 @@ func (w *workspace) cleanUp() error {
 	if server, err := readServer(w.serverFile()); err == nil {
 		_ = syscall.Kill(server.pid, syscall.SIGKILL) // it may have ended already
 	}
-	return errors.Join(w.model.Close(), os.RemoveAll(w.dir))
+	return os.RemoveAll(w.dir)
 }
 
 // launchArgs returns reanchor's arguments for starting the named agent, or else the stand-in.
