@@ -49,14 +49,14 @@ func (e executor) execute(decision policy.Decision) policy.Decision {
 
 // checkRound runs --until, and returns the policy's decision on the result.
 func (e executor) checkRound() policy.Decision {
-	if e.quitRequested() {
-		return e.endByQuit()
+	if e.endRequested() {
+		return e.endBySignal()
 	}
 	run, err := e.load()
 	if err != nil {
 		return endByFault(err.Error())
 	}
-	ctx := e.status.untilQuit
+	ctx := e.status.untilEndSignal
 	if timeout := time.Duration(e.policy.Timeout); timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout-e.Clock().Elapsed)
@@ -67,8 +67,8 @@ func (e executor) checkRound() policy.Decision {
 		defer done()
 	}
 	verified, _ := e.Prober.Verify(ctx, run, e.policy.Until, e.Prober.Tree(ctx, run.Dir))
-	if e.quitRequested() {
-		return e.endByQuit()
+	if e.endRequested() {
+		return e.endBySignal()
 	}
 	failure := brief.Quote("The user's check fails:", probe.FailureText(verified))
 	return e.policy.Checked(verified, failure, e.hasAgent(), e.observer.observe())
@@ -79,7 +79,7 @@ func (e executor) verify(run probe.Run) (status int) {
 	if run.Config.Verify == "" && run.Config.Until == "" {
 		return 0
 	}
-	ctx := e.status.untilQuit
+	ctx := e.status.untilEndSignal
 	tree := e.Prober.Tree(ctx, run.Dir)
 	if isUnusedSession(run, tree) {
 		return 0 // The person is waiting for their shell.

@@ -41,12 +41,12 @@ func (e *ending) judgeResult(end policy.Decision) policy.Decision {
 	if end.Status != 0 {
 		return end
 	}
-	if !e.quitRequested() {
+	if !e.endRequested() {
 		end.Status = e.executor.verify(run)
 	}
 	hasCheck := e.policy.Verify != "" || e.policy.PendingCheck() != ""
-	if hasCheck && e.quitRequested() {
-		return e.endByQuit() // A check that was skipped or cut short has neither passed nor failed.
+	if hasCheck && e.endRequested() {
+		return e.endBySignal() // A check that was skipped or cut short has neither passed nor failed.
 	}
 	return end
 }
@@ -68,7 +68,7 @@ func (e *ending) cleanUp(run probe.Run, cause string) {
 	if cause != "" {
 		e.recordIncomplete(run, cause)
 	}
-	if err := handoff.AtEnd(e.status.untilNextQuit(), run); err != nil {
+	if err := handoff.AtEnd(e.status.untilNextEndSignal(), run); err != nil {
 		e.log.Record(event.Warned(err.Error()))
 	}
 	if e.policy.Reap {
@@ -80,7 +80,7 @@ func (e *ending) cleanUp(run probe.Run, cause string) {
 }
 
 func (e *ending) recordIncomplete(run probe.Run, cause string) {
-	ctx := e.status.untilNextQuit()
+	ctx := e.status.untilNextEndSignal()
 	tree := e.Prober.Tree(ctx, run.Dir)
 	pass := brief.CompletionPass{Result: run.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
 	pass.Next = cmp.Or(run.Config.Until, run.Config.Verify, probe.NextCheck(pass.Result, run.State))

@@ -71,12 +71,12 @@ func (l *launch) load() (probe.Run, error) {
 	return probe.OfLaunch(l.files)
 }
 
-func (l *launch) quitRequested() bool { return l.status.get().quit != 0 }
-func (l *launch) hasAgent() bool      { return l.status.get().state.hasAgent() }
+func (l *launch) endRequested() bool { return l.status.get().endSignal != 0 }
+func (l *launch) hasAgent() bool     { return l.status.get().state.hasAgent() }
 
-// endByQuit ends a launch that was told to quit at a time when no agent could give it a status.
-func (l *launch) endByQuit() policy.Decision {
-	return endWith(process.ExitSignalBase+int(l.status.get().quit), protocol.Stopped, "")
+// endBySignal ends a launch that got a signal to end at a time when no agent could give it a status.
+func (l *launch) endBySignal() policy.Decision {
+	return endWith(process.ExitSignalBase+int(l.status.get().endSignal), protocol.Stopped, "")
 }
 
 func endByFault(cause string) policy.Decision {
@@ -109,25 +109,25 @@ type snapshot struct {
 	state launchState
 	// pid and exitStatus belong to the agent's latest process.
 	pid, exitStatus int
-	// quit is the latest signal with which the person asked for an end, or 0.
-	quit syscall.Signal
+	// endSignal is the latest signal with which the person asked for an end, or 0.
+	endSignal syscall.Signal
 }
 
 // sharedStatus is written by the machine and read by the worker.
 type sharedStatus struct {
-	// untilQuit is cancelled by the first quit. It is for the checks, and for preparing a start.
-	untilQuit context.Context
-	changed   chan struct{}
+	// untilEndSignal is cancelled by the first signal to end. It is for the checks, and for preparing a start.
+	untilEndSignal context.Context
+	changed        chan struct{}
 
-	mu       sync.Mutex
-	now      snapshot
-	nextQuit context.Context
-	cancel   context.CancelFunc
+	mu            sync.Mutex
+	now           snapshot
+	nextEndSignal context.Context
+	cancel        context.CancelFunc
 }
 
 func newSharedStatus() *sharedStatus {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &sharedStatus{untilQuit: ctx, nextQuit: ctx, cancel: cancel, changed: make(chan struct{}, 1), now: snapshot{state: notStarted}}
+	return &sharedStatus{untilEndSignal: ctx, nextEndSignal: ctx, cancel: cancel, changed: make(chan struct{}, 1), now: snapshot{state: notStarted}}
 }
 
 func (s *sharedStatus) get() snapshot {
@@ -146,22 +146,22 @@ func (s *sharedStatus) update(change func(*snapshot)) {
 	}
 }
 
-func (s *sharedStatus) recordQuit(sig syscall.Signal) {
+func (s *sharedStatus) requestEnd(sig syscall.Signal) {
 	s.update(func(now *snapshot) {
-		if now.quit != sig {
-			now.quit = sig
+		if now.endSignal != sig {
+			now.endSignal = sig
 			s.cancel()
-			s.nextQuit, s.cancel = context.WithCancel(context.Background())
+			s.nextEndSignal, s.cancel = context.WithCancel(context.Background())
 		}
 	})
 }
 
-// untilNextQuit is for probes and clean-up, which are still needed after a quit. It is cancelled by
+// untilNextEndSignal is for probes and clean-up, which are still needed after a quit. It is cancelled by
 // a quit with another signal than the latest one.
-func (s *sharedStatus) untilNextQuit() context.Context {
+func (s *sharedStatus) untilNextEndSignal() context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.nextQuit
+	return s.nextEndSignal
 }
 
 // sleep returns after the duration, or as soon as done reports true.

@@ -69,7 +69,7 @@ func (m *machine) run(signals <-chan Event, children <-chan os.Signal) {
 			m.handle(graceOver)
 		case result := <-results:
 			working = false
-			m.handleWaiting(signals) // A quit that came first must keep the next agent from starting.
+			m.handleWaiting(signals) // A signal to end that came first must keep the next agent from starting.
 			m.handle(result)
 		}
 	}
@@ -97,8 +97,8 @@ func (m *machine) handle(e Event) {
 func (m *machine) perform(action action, e Event) {
 	pid := m.status.get().pid
 	switch action {
-	case recordQuit:
-		m.status.recordQuit(signalOf(e))
+	case requestEnd:
+		m.status.requestEnd(signalOf(e))
 	case forwardSignal:
 		m.forward(pid, e)
 	case startAgent:

@@ -135,7 +135,7 @@ func (o *observer) recordExit(status int) {
 // probe calls f with the freshly loaded run and a time limit. It does nothing if there is no run.
 func (o *observer) probe(f func(context.Context, probe.Run)) {
 	if run, err := o.load(); err == nil {
-		ctx, cancel := context.WithTimeout(o.status.untilNextQuit(), probe.Timeout)
+		ctx, cancel := context.WithTimeout(o.status.untilNextEndSignal(), probe.Timeout)
 		defer cancel()
 		f(ctx, run)
 	}

@@ -85,12 +85,12 @@ func (p phases) afterTask(run probe.Run, end policy.Decision) policy.Decision {
 }
 
 func (p phases) reviewIfVerified(run probe.Run, end policy.Decision) policy.Decision {
-	if !p.quitRequested() {
+	if !p.endRequested() {
 		end.Status = p.executor.verify(run)
 	}
 	switch {
-	case p.quitRequested():
-		return p.endByQuit()
+	case p.endRequested():
+		return p.endBySignal()
 	case end.Status != 0:
 		return end
 	}

@@ -59,7 +59,7 @@ const (
 type action int
 
 const (
-	recordQuit     action = iota // cancel the worker's checks and waits; no agent starts after this
+	requestEnd     action = iota // cancel the worker's checks and waits; no agent starts after this
 	forwardSignal                // pass the signal on, unless the agent has received it too
 	startAgent                   // raises agentStarted or startFailed
 	terminateAgent               // send SIGTERM
@@ -81,8 +81,8 @@ type transition struct {
 // transitions says what each event does in each state. An event without a cell is ignored.
 var transitions = [ended + 1][triggerCount]transition{
 	notStarted: {
-		sigTerm:      {actions{recordQuit}, finishing},
-		sigInt:       {actions{recordQuit}, finishing},
+		sigTerm:      {actions{requestEnd}, finishing},
+		sigInt:       {actions{requestEnd}, finishing},
 		sigTstp:      {actions{suspendHost}, unchanged},
 		prepared:     {actions{startAgent}, unchanged},
 		agentStarted: {nil, running},
@@ -90,8 +90,8 @@ var transitions = [ended + 1][triggerCount]transition{
 		endDecided:   {nil, finishing},
 	},
 	running: {
-		sigTerm:      {actions{recordQuit, forwardSignal, continueJob, startGrace}, stopping},
-		sigInt:       {actions{recordQuit, forwardSignal}, unchanged}, // The agent decides whether it ends.
+		sigTerm:      {actions{requestEnd, forwardSignal, continueJob, startGrace}, stopping},
+		sigInt:       {actions{requestEnd, forwardSignal}, unchanged}, // The agent decides whether it ends.
 		sigTstp:      {actions{forwardSignal}, unchanged},
 		sigCont:      {actions{forwardSignal}, unchanged},
 		otherSignal:  {actions{forwardSignal}, unchanged},
@@ -102,8 +102,8 @@ var transitions = [ended + 1][triggerCount]transition{
 	},
 	// A SIGTSTP here is the one that stopped the agent. Passed on after `fg`, it would stop it again.
 	suspended: {
-		sigTerm:      {actions{recordQuit, forwardSignal, continueJob, startGrace}, stopping},
-		sigInt:       {actions{recordQuit, forwardSignal}, unchanged},
+		sigTerm:      {actions{requestEnd, forwardSignal, continueJob, startGrace}, stopping},
+		sigInt:       {actions{requestEnd, forwardSignal}, unchanged},
 		sigCont:      {actions{forwardSignal}, running},
 		otherSignal:  {actions{forwardSignal}, unchanged},
 		stopDecided:  {actions{terminateAgent, continueJob, startGrace}, stopping},
@@ -112,8 +112,8 @@ var transitions = [ended + 1][triggerCount]transition{
 		agentKilled:  {actions{hangUpJob, continueJob, noteExit}, verifying},
 	},
 	stopping: {
-		sigTerm:      {actions{recordQuit, forwardSignal}, unchanged},
-		sigInt:       {actions{recordQuit, forwardSignal}, unchanged},
+		sigTerm:      {actions{requestEnd, forwardSignal}, unchanged},
+		sigInt:       {actions{requestEnd, forwardSignal}, unchanged},
 		sigTstp:      {actions{forwardSignal}, unchanged},
 		sigCont:      {actions{forwardSignal}, unchanged},
 		otherSignal:  {actions{forwardSignal}, unchanged},
@@ -125,30 +125,30 @@ var transitions = [ended + 1][triggerCount]transition{
 	},
 	// A quit cuts a check short, but the state is kept until the worker has recorded the agent's exit.
 	verifying: {
-		sigTerm:        {actions{recordQuit}, unchanged},
-		sigInt:         {actions{recordQuit}, unchanged},
+		sigTerm:        {actions{requestEnd}, unchanged},
+		sigInt:         {actions{requestEnd}, unchanged},
 		sigTstp:        {actions{suspendHost}, unchanged},
 		restartDecided: {nil, backingOff},
 		limitReached:   {nil, waitingForLimit},
 		endDecided:     {nil, finishing},
 	},
 	backingOff: {
-		sigTerm:    {actions{recordQuit}, finishing},
-		sigInt:     {actions{recordQuit}, finishing},
+		sigTerm:    {actions{requestEnd}, finishing},
+		sigInt:     {actions{requestEnd}, finishing},
 		sigTstp:    {actions{suspendHost}, unchanged},
 		waitOver:   {nil, notStarted},
 		endDecided: {nil, finishing},
 	},
 	waitingForLimit: {
-		sigTerm:    {actions{recordQuit}, finishing},
-		sigInt:     {actions{recordQuit}, finishing},
+		sigTerm:    {actions{requestEnd}, finishing},
+		sigInt:     {actions{requestEnd}, finishing},
 		sigTstp:    {actions{suspendHost}, unchanged},
 		waitOver:   {nil, notStarted},
 		endDecided: {nil, finishing},
 	},
 	finishing: {
-		sigTerm:  {actions{recordQuit}, unchanged},
-		sigInt:   {actions{recordQuit}, unchanged},
+		sigTerm:  {actions{requestEnd}, unchanged},
+		sigInt:   {actions{requestEnd}, unchanged},
 		sigTstp:  {actions{suspendHost}, unchanged},
 		finished: {nil, ended},
 	},

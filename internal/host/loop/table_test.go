@@ -40,12 +40,12 @@ func apply(from launchState, e Event) (snapshot, string) {
 func TestTransitions(t *testing.T) {
 	const hup, term, intr, tstp, cont = syscall.SIGHUP, syscall.SIGTERM, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGCONT
 	for name, c := range map[string]struct {
-		from    launchState
-		event   Event
-		to      launchState
-		status  int
-		quit    syscall.Signal
-		effects string
+		from      launchState
+		event     Event
+		to        launchState
+		status    int
+		endSignal syscall.Signal
+		effects   string
 	}{
 		"exit":                         {running, AgentExited{3}, verifying, 3, 0, ""},
 		"exit when told to":            {stopping, AgentExited{0}, verifying, 0, 0, ""},
@@ -75,20 +75,20 @@ func TestTransitions(t *testing.T) {
 		"grace over":                   {stopping, graceOver, stopping, 0, 0, "job KILL"},
 	} {
 		got, effects := apply(c.from, c.event)
-		if want := (snapshot{state: c.to, exitStatus: c.status, quit: c.quit}); got != want || effects != c.effects {
+		if want := (snapshot{state: c.to, exitStatus: c.status, endSignal: c.endSignal}); got != want || effects != c.effects {
 			t.Errorf("%s: got %+v and %q, want %+v and %q", name, got, effects, want, c.effects)
 		}
 	}
 }
 
-func TestEveryStateRecordsAQuitAndSignalsOnlyALiveAgent(t *testing.T) {
+func TestEveryStateAcceptsASignalToEndAndSignalsOnlyALiveAgent(t *testing.T) {
 	signalsAgent := func(a action) bool {
 		return slices.Contains(actions{forwardSignal, terminateAgent, hangUpJob, continueJob, killJob}, a)
 	}
 	for from := notStarted; from < ended; from++ {
 		for trigger, cell := range transitions[from] {
-			if isQuit := trigger == int(sigTerm) || trigger == int(sigInt); isQuit != slices.Contains(cell.do, recordQuit) {
-				t.Errorf("state %d, trigger %d: got the actions %v, want recordQuit for a quit only", from, trigger, cell.do)
+			if asksForEnd := trigger == int(sigTerm) || trigger == int(sigInt); asksForEnd != slices.Contains(cell.do, requestEnd) {
+				t.Errorf("state %d, trigger %d: got the actions %v, want requestEnd only for a signal to end", from, trigger, cell.do)
 			}
 			if !from.hasAgent() && slices.ContainsFunc(cell.do, signalsAgent) {
 				t.Errorf("state %d, trigger %d: signals an agent that is gone", from, trigger)

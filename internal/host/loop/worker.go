@@ -72,7 +72,7 @@ func (w *worker) prepare() trigger {
 	}
 	if briefFile := w.observer.briefFile; briefFile != nil {
 		briefFile.prepare()
-		_ = w.attach(w.status.untilQuit, w.next.Args) // A command without an adapter gets a warning, never an error.
+		_ = w.attach(w.status.untilEndSignal, w.next.Args) // A command without an adapter gets a warning, never an error.
 	}
 	return prepared
 }
@@ -85,15 +85,15 @@ func (w *worker) prepareFirstStart() policy.Decision {
 		w.background.Go(func() { run.Run.Store().PruneDaily(int(run.Config.KeepRuns), time.Duration(run.Config.KeepFor)) })
 	}
 	start = w.phases.first(start)
-	if !start.Phase || w.quitRequested() {
+	if !start.Phase || w.endRequested() {
 		return start
 	}
 	host.Warn(start.Cause)
-	ctx, cancel := context.WithTimeout(w.status.untilQuit, host.SetupTimeout)
+	ctx, cancel := context.WithTimeout(w.status.untilEndSignal, host.SetupTimeout)
 	defer cancel()
 	next := agent.Continuation{Prompt: start.Prompt, OmitOutputFlags: w.policy.Reviewing()}
 	err := w.attach(ctx, w.launcher.Continue(w.plan.Given, next))
-	if err != nil && !w.quitRequested() {
+	if err != nil && !w.endRequested() {
 		return endByFault("cannot start the agent: " + err.Error())
 	}
 	return start
@@ -117,7 +117,7 @@ func (w *worker) prepareRestart(restart policy.Decision) policy.Decision {
 	if err != nil {
 		return endWith(status, protocol.GaveUp, "cannot restart the agent: "+err.Error())
 	}
-	ctx, cancel := context.WithTimeout(w.status.untilQuit, host.SetupTimeout)
+	ctx, cancel := context.WithTimeout(w.status.untilEndSignal, host.SetupTimeout)
 	defer cancel()
 	var reset []protocol.Event
 	moved := w.observer.describeMove(ctx, run.State)
@@ -125,8 +125,8 @@ func (w *worker) prepareRestart(restart policy.Decision) policy.Decision {
 		reset, err = w.continueSession(ctx, run, &restart)
 	}
 	switch {
-	case w.quitRequested():
-		return w.endByQuit()
+	case w.endRequested():
+		return w.endBySignal()
 	case moved != "":
 		return endWith(status, protocol.Moved, moved+", so the agent was not started again")
 	case err != nil:
@@ -220,7 +220,7 @@ func (w *worker) judgeExit() trigger {
 	w.observer.recordExit(status)
 	seen := w.observer.observe()
 	switch {
-	case w.quitRequested():
+	case w.endRequested():
 		w.decision = endWith(status, protocol.Stopped, "")
 	case w.decision.Op == policy.Dismiss: // We ended an agent that had finished, so its status means nothing.
 		w.decision = w.executor.execute(w.policy.Exited(0, seen))
@@ -264,7 +264,7 @@ func (w *worker) wait() trigger {
 	for due := w.decision.At; ; {
 		now, setBack := w.observer.readClock()
 		due = due.Add(-setBack)
-		if w.quitRequested() {
+		if w.endRequested() {
 			return endDecided
 		}
 		if end, exceeded := w.policy.BudgetExceeded(now); exceeded {
@@ -274,13 +274,13 @@ func (w *worker) wait() trigger {
 		if !now.Wall.Before(due) {
 			return waitOver
 		}
-		w.status.sleep(min(due.Sub(now.Wall), host.IdlePollInterval), w.quitRequested)
+		w.status.sleep(min(due.Sub(now.Wall), host.IdlePollInterval), w.endRequested)
 	}
 }
 
 func (w *worker) finish() trigger {
 	if w.decision.Op == policy.Restart {
-		w.decision = w.endByQuit() // Only a quit leads here while a start is pending.
+		w.decision = w.endBySignal() // Only a signal to end leads here while a start is pending.
 	}
 	if !w.ending.judged {
 		w.decision = w.ending.judgeResult(w.decision)
