@@ -45,7 +45,7 @@ func repair(c call) call {
 // runs no hook for that.
 func switchedSession(c call) bool {
 	current := c.log.current
-	return c.SessionMayDiffer && current.HookSeen && current.Supervision.Expected == "" && current.Session != c.Session
+	return c.SessionMayDiffer && current.HookSeen && current.Supervision.ExpectedReset == "" && current.Session != c.Session
 }
 
 // missedSessionStart reports whether the SessionStart hook died, in a conversation that the host has
@@ -56,7 +56,7 @@ func missedSessionStart(c call) bool {
 		return false
 	}
 	current := c.log.current
-	if current.Supervision.Expected != "" {
+	if current.Supervision.ExpectedReset != "" {
 		caller, _ := procs.Caller()
 		restarted := current.AgentProcess
 		return procs.Alive(restarted) && (caller.ProcessID == restarted || caller.Parent == restarted.PID)
@@ -71,7 +71,7 @@ func missedSessionStart(c call) bool {
 // sessionStartFor returns the SessionStart call that should have come before c.
 func sessionStartFor(c call) call {
 	reason := protocol.Resume
-	if c.log.current.Supervision.Expected == protocol.Fresh {
+	if c.log.current.Supervision.ExpectedReset == protocol.Fresh {
 		reason = protocol.Fresh
 	}
 	start := agent.Hook{
@@ -199,7 +199,7 @@ func correctReset(c call) []protocol.Event {
 		return c.Events
 	}
 	events, i := slices.Clone(c.Events), indexOfKind(c.Events, protocol.Reset)
-	expected := c.log.current.Supervision.Expected
+	expected := c.log.current.Supervision.ExpectedReset
 	// An agent without an adapter may not report that it has resumed, but its session id shows it.
 	unreportedRestart := expected == protocol.Restart && c.AnyLaunchMode
 	switch {

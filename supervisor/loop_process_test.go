@@ -120,8 +120,8 @@ func (a *fakeProcess) begin() {
 	fixture.Must(a.l, err)
 	now, err := run.Current()
 	fixture.Must(a.l, err)
-	if now.Supervision.Expected != "" {
-		a.record(event.Reset(now.Supervision.Expected))
+	if now.Supervision.ExpectedReset != "" {
+		a.record(event.Reset(now.Supervision.ExpectedReset))
 	}
 	a.record(a.l.here().Event())
 	a.write(`"type":"system"`)

@@ -109,7 +109,7 @@ func Continuation(s *state.State, fresh bool, prompt string, headless bool) agen
 	if prompt == "" && headless {
 		prompt = policy.Prompt(policy.ContinuePrompt)
 	}
-	diedBeforeFreshSession := s.Supervision.Expected == protocol.Fresh
+	diedBeforeFreshSession := s.Supervision.ExpectedReset == protocol.Fresh
 	transcript := s.Context(s.Session, "").Transcript
 	transcriptGone := transcript != "" && FileSize(transcript) == 0 // One that was never named may still exist.
 	if !fresh && !diedBeforeFreshSession && !transcriptGone {

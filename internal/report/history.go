@@ -101,7 +101,7 @@ func (h *historyBuilder) describe(e protocol.Event) (label, text string) {
 		return "launched", text
 	case protocol.Reset:
 		// A restart has its own entry.
-		if e.Subagent == "" && h.state.Supervision.Expected == "" {
+		if e.Subagent == "" && h.state.Supervision.ExpectedReset == "" {
 			if e.Reason == protocol.Compaction {
 				return "compacted", ""
 			}

@@ -81,7 +81,7 @@ func (w *worker) prepare() trigger {
 func (w *worker) prepareFirstStart() policy.Decision {
 	start := policy.Decision{Op: policy.Restart, Prompt: w.launcher.Inspect(w.plan.Args).Prompt}
 	if run, err := w.load(); err == nil {
-		start.Fresh = run.State.Supervision.Expected == protocol.Fresh
+		start.Fresh = run.State.Supervision.ExpectedReset == protocol.Fresh
 		w.background.Go(func() { run.Run.Store().PruneDaily(int(run.Config.KeepRuns), time.Duration(run.Config.KeepFor)) })
 	}
 	start = w.phases.first(start)

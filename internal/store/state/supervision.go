@@ -11,14 +11,14 @@ import (
 // Supervision is what the host has done to keep the run going.
 type Supervision struct {
 	Place Location `json:",omitzero"`
-	// Expected is the reset that the next session begins with, because the host is restarting the agent.
-	Expected  protocol.Reason `json:",omitempty"`
-	Wait      Cause           `json:",omitzero"`  // the wait in progress
-	Ending    Cause           `json:",omitzero"`  // why reanchor ended the latest launch, if it did
-	Reviewing bool            `json:",omitempty"` // the session is the reviewer's
-	Restarts  int             `json:",omitempty"`
-	Rounds    int             `json:",omitempty"`
-	Tokens    protocol.Tokens `json:",omitzero"` // Spent covers the whole run
+	// ExpectedReset is the reset that the next session begins with, because the host is restarting the agent.
+	ExpectedReset protocol.Reason `json:",omitempty"`
+	Wait          Cause           `json:",omitzero"`  // the wait in progress
+	Ending        Cause           `json:",omitzero"`  // why reanchor ended the latest launch, if it did
+	Reviewing     bool            `json:",omitempty"` // the session is the reviewer's
+	Restarts      int             `json:",omitempty"`
+	Rounds        int             `json:",omitempty"`
+	Tokens        protocol.Tokens `json:",omitzero"` // Spent covers the whole run
 }
 
 // Location is where the work is. Root is empty outside a repository, and Branch also on a detached HEAD.
@@ -36,22 +36,22 @@ type Cause struct {
 func (s *Supervision) apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Launched:
-		s.Expected, s.Wait, s.Ending, s.Reviewing = "", Cause{}, Cause{}, false
+		s.ExpectedReset, s.Wait, s.Ending, s.Reviewing = "", Cause{}, Cause{}, false
 	case protocol.Placed:
 		tree := treeOf(e)
 		s.Place = Location{e.Dir, tree.Root, tree.Branch}
 	case protocol.Restarting:
-		s.Expected, s.Wait = e.Reason, Cause{}
+		s.ExpectedReset, s.Wait = e.Reason, Cause{}
 		if !event.IsNextRound(e) {
 			s.Restarts++
 		}
 	case protocol.TaskBegan, protocol.ReviewBegan:
-		s.Expected, s.Reviewing = protocol.Fresh, e.Kind == protocol.ReviewBegan
+		s.ExpectedReset, s.Reviewing = protocol.Fresh, e.Kind == protocol.ReviewBegan
 	case protocol.ReviewEnded:
 		s.Reviewing = false
 	case protocol.Reset:
 		if e.Subagent == "" {
-			s.Expected = ""
+			s.ExpectedReset = ""
 		}
 	case protocol.Waiting:
 		s.Wait = Cause{e.Reason, e.Text, e.Until}
