@@ -113,7 +113,7 @@ func guardInput(c call) approval.Input {
 		Mode: settings.Guard, Allow: grant.Standing(settings, current.Worktree), Forbid: settings.Forbid.Steps(),
 		JournalUnreliable: c.log.degraded || current.Launch == "",
 		Expired:           current.Context(c.Session, "").Expired || c.own().Expired,
-		Since:             c.own().ExpiredAt,
+		CountAtReset:      c.own().CountAtReset,
 		Ledger:            current.Ledger,
 	}
 }

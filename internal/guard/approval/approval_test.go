@@ -135,7 +135,7 @@ func TestDecide(t *testing.T) {
 		"requested, strict":   {Input{Expired: true, Mode: config.GuardStrict, Ledger: granted(protocol.Requested, 1, "said")}, Hold},
 		"approved, strict":    {Input{Expired: true, Mode: config.GuardStrict, Ledger: granted(protocol.Chat, 1, "said")}, Pass},
 		"withdrawn":           {Input{Expired: true, Ledger: granted(protocol.Chat, 1, "gone")}, Hold},
-		"subagent compacted":  {Input{Expired: true, Since: 1, Ledger: granted(protocol.Terminal, 1, "")}, Hold},
+		"subagent compacted":  {Input{Expired: true, CountAtReset: 1, Ledger: granted(protocol.Terminal, 1, "")}, Hold},
 		"standing is revoked": {Input{Allow: push, Ledger: state.Ledger{Revocations: revoked}}, Hold},
 		"approved again":      {Input{Ledger: state.Ledger{Revocations: revoked, Grants: granted(protocol.Terminal, 2, "").Grants}}, Pass},
 	} {

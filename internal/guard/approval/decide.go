@@ -24,10 +24,10 @@ type Input struct {
 	Mode              string
 	Allow, Forbid     []protocol.Step
 	JournalUnreliable bool
-	// Expired is set when the context has been reset; Since is the ledger's count at the time.
-	Expired bool
-	Since   int
-	Ledger  state.Ledger
+	// Expired is set when the context has been reset; CountAtReset is the ledger's count at the time.
+	Expired      bool
+	CountAtReset int
+	Ledger       state.Ledger
 	// HasMessage reports whether a message still counts: it was not withdrawn, rewound or written by a machine.
 	HasMessage func(digest string) bool
 	// WantsCommits reports whether the objective in progress asks for commits.
@@ -48,7 +48,7 @@ func Decide(in Input, step protocol.Step) Verdict {
 		return Hold
 	case revoked == 0 && !in.Expired:
 		return Pass
-	case slices.ContainsFunc(in.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, in.Since) && in.grantApplies(g, step) }):
+	case slices.ContainsFunc(in.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, in.CountAtReset) && in.grantApplies(g, step) }):
 		return Pass
 	case revoked == 0 && step.Action == protocol.Commit && in.Mode != config.GuardStrict && in.WantsCommits():
 		return Pass

@@ -67,7 +67,7 @@ type Context struct {
 	Subagent     string          `json:",omitempty"`
 	PendingBrief protocol.Reason `json:",omitempty"` // the reset whose brief has not been delivered
 	Expired      bool            `json:",omitempty"` // a reset has ended its approvals
-	ExpiredAt    int             `json:",omitempty"` // Ledger.Count at that reset
+	CountAtReset int             `json:",omitempty"` // Ledger.Count at that reset
 	Checkpointed bool            `json:",omitempty"` // it is nearly full, and the agent was asked for notes
 	Pressed      bool            `json:",omitempty"` // a new session was then suggested or started
 	Compacting   bool            `json:",omitempty"` // a compaction has begun, and neither it nor the turn has ended
@@ -220,7 +220,7 @@ func (c *Current) applyUnnamed(e protocol.Event) {
 	case protocol.SessionSeen:
 		c.SeenSession = e.ID
 	case protocol.Reset:
-		context.PendingBrief, context.Expired, context.ExpiredAt = e.Reason, true, c.Ledger.Count
+		context.PendingBrief, context.Expired, context.CountAtReset = e.Reason, true, c.Ledger.Count
 		c.Resets++
 	case protocol.Briefed:
 		context.PendingBrief = ""
@@ -233,7 +233,7 @@ func (c *Current) forgetOldestContext() {
 	// A forgotten subagent may still be running, and must not get its expired approvals back.
 	if parent := c.indexOf(oldest.Session, ""); oldest.Expired && parent >= 0 {
 		c.Contexts[parent].Expired = true
-		c.Ledger.Grants = slices.DeleteFunc(c.Ledger.Grants, func(g Grant) bool { return g.Number <= oldest.ExpiredAt })
+		c.Ledger.Grants = slices.DeleteFunc(c.Ledger.Grants, func(g Grant) bool { return g.Number <= oldest.CountAtReset })
 	}
 }
 
@@ -242,7 +242,7 @@ func (c *Context) apply(e protocol.Event, ledgerCount int) {
 	case protocol.Reset:
 		c.PendingBrief, c.JustReset = e.Reason, true
 		c.Compacting, c.Checkpointed, c.Pressed = false, false, false
-		c.Expired, c.ExpiredAt = e.Reason != protocol.Clear, ledgerCount
+		c.Expired, c.CountAtReset = e.Reason != protocol.Clear, ledgerCount
 	case protocol.SessionStarted:
 		if e.Path != "" && e.Path != c.Transcript {
 			c.Transcript, c.Offset = e.Path, 0
