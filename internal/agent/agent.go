@@ -32,8 +32,8 @@ type Launcher interface {
 	// Name is the agent's subcommand, and the program that is looked up on PATH.
 	Name() string
 	Inspect(args []string) Invocation
-	// Attach adds our hooks for one launch, without changing a file of the user's.
-	Attach(ctx context.Context, setup Setup) (Attachment, error)
+	// AddHooks adds our hooks for one launch, without changing a file of the user's.
+	AddHooks(ctx context.Context, setup Setup) (Attachment, error)
 	// Continue returns the arguments that continue the work which args began: the same flags, without
 	// the prompt and without those that chose the conversation.
 	Continue(args []string, next Continuation) []string
@@ -118,7 +118,7 @@ type Invocation struct {
 	Standalone bool
 }
 
-// Setup is the input of Launcher.Attach.
+// Setup is the input of Launcher.AddHooks.
 type Setup struct {
 	Program string   // the agent's absolute path
 	Args    []string // the user's arguments

@@ -15,8 +15,8 @@ type Installer interface {
 	Install(target InstallTarget) ([]Edit, error)
 }
 
-// DialogHookDetector is an Adapter whose dialogs a hook of the user's can answer. Attach looks for such a hook
-// itself, but a session with installed hooks never goes through Attach.
+// DialogHookDetector is an Adapter whose dialogs a hook of the user's can answer. AddHooks looks for such a hook
+// itself, but a session with installed hooks never goes through AddHooks.
 type DialogHookDetector interface {
 	HookMayAnswer(setup Setup) bool
 }

@@ -79,7 +79,7 @@ func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []str
 	if !headless {
 		setup.Wake = []string{program, "hook", "wake"}
 	}
-	attachment, err := launcher.Attach(ctx, setup)
+	attachment, err := launcher.AddHooks(ctx, setup)
 	if err != nil {
 		return p, "", err
 	}

@@ -89,7 +89,7 @@ func TestContinue(t *testing.T) {
 func TestAttach(t *testing.T) {
 	args := []string{"--allowedTools", "Bash", "--", "hello"}
 	setup := agent.Setup{Args: args, Scratch: t.TempDir(), Hook: []string{"/my tools/it's $here", "hook", "claude"}}
-	attachment, err := Adapter{}.Attach(t.Context(), setup)
+	attachment, err := Adapter{}.AddHooks(t.Context(), setup)
 	fixture.Must(t, err)
 	dir := lastValue(syntax().Parse(attachment.Args), "--plugin-dir")
 	if want := slices.Concat([]string{"--plugin-dir", dir}, args); !slices.Equal(attachment.Args[1:], want) {
@@ -109,7 +109,7 @@ func TestAttach(t *testing.T) {
 
 func TestAttachErrorNamesThePath(t *testing.T) {
 	scratch := writeFile(t, filepath.Join(t.TempDir(), "file"), "")
-	_, err := Adapter{}.Attach(t.Context(), agent.Setup{Scratch: scratch, Hook: []string{"reanchor", "hook"}})
+	_, err := Adapter{}.AddHooks(t.Context(), agent.Setup{Scratch: scratch, Hook: []string{"reanchor", "hook"}})
 	if err == nil || !strings.Contains(err.Error(), scratch) {
 		t.Errorf("got %v", err)
 	}

@@ -54,8 +54,8 @@ type hookCommand struct {
 	Summary string `json:"rewakeSummary,omitempty"`
 }
 
-// Attach passes our hooks as a plugin, so that they run in addition to the user's.
-func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+// AddHooks passes our hooks as a plugin, so that they run in addition to the user's.
+func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	dir := filepath.Join(setup.Scratch, pluginName)
 	if err := writePlugin(dir, setup); err != nil {
 		return agent.Attachment{}, fmt.Errorf("cannot write the hooks for claude: %w", err)

@@ -32,7 +32,7 @@ func (e hookEvent) timeout() int {
 	return 120
 }
 
-// hookEvents lists the events that Attach and Install register, and how Decode reads each.
+// hookEvents lists the events that AddHooks and Install register, and how Decode reads each.
 func hookEvents() []hookEvent {
 	return []hookEvent{
 		{"SessionStart", agent.SessionStart, true, sessionStarted},

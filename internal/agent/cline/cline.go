@@ -19,9 +19,9 @@ import (
 //go:embed cline.js
 var pluginCode string
 
-// Attach gives Cline a directory that has our plugin and links to everything else in the user's. It
+// AddHooks gives Cline a directory that has our plugin and links to everything else in the user's. It
 // outlasts the launch, since Cline may add to it.
-func Attach(setup agent.Setup) (agent.Attachment, error) {
+func AddHooks(setup agent.Setup) (agent.Attachment, error) {
 	userDir := cmp.Or(agent.Getenv(setup.Env, "CLINE_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".cline"))
 	userDir = agent.AbsPath(setup.Dir, userDir)
 	dir := filepath.Join(setup.Cache, "cline-"+text.Digest(userDir + "\x00" + setup.Hook[0])[:16])

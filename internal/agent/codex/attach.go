@@ -20,7 +20,7 @@ func hookedEvents() []string {
 	}
 }
 
-func (Adapter) Attach(ctx context.Context, setup agent.Setup) (agent.Attachment, error) {
+func (Adapter) AddHooks(ctx context.Context, setup agent.Setup) (agent.Attachment, error) {
 	table, rest := takeHookFlags(setup.Args)
 	command := agent.ShellQuote(setup.Hook...)
 	for _, event := range hookedEvents() {

@@ -47,7 +47,7 @@ func TestAttachMergesTheUsersHooks(t *testing.T) {
 	} {
 		rest := []string{"-c", "model=x", "--", "-c", "hooks.Stop=[]"}
 		setup.Args = slices.Concat([]string{"exec"}, flags, rest)
-		got, err := Adapter{}.Attach(t.Context(), setup)
+		got, err := Adapter{}.AddHooks(t.Context(), setup)
 		fixture.Must(t, err)
 		table, left := takeHookFlags(got.Args)
 		wantEqual(t, "other arguments", left, append([]string{"exec"}, rest...))
@@ -64,7 +64,7 @@ func TestCacheIsReusedUntilInvalid(t *testing.T) {
 	setup := fakeCodex(t, listHooksScript(t))
 	attach := func(what string, starts int) {
 		t.Helper()
-		_, err := Adapter{}.Attach(t.Context(), setup)
+		_, err := Adapter{}.AddHooks(t.Context(), setup)
 		fixture.Must(t, err)
 		counted := fixture.ReadFile(t, setup.Program+".starts")
 		wantEqual(t, "starts after "+what, len(counted), starts)
@@ -95,7 +95,7 @@ func TestAttachNamesTheCause(t *testing.T) {
 		`echo '{"id":2,"error":{"message":"unknown method"}}'`: "unknown method",
 		`echo '{"id":2,"result":{"data":[{"hooks":[]}]}}'`:     "too old",
 	} {
-		_, err := Adapter{}.Attach(t.Context(), fakeCodex(t, script))
+		_, err := Adapter{}.AddHooks(t.Context(), fakeCodex(t, script))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "upgrade codex") {
 			t.Errorf("%s: got %v, want %q and the advice to upgrade", script, err, want)
 		}
@@ -105,7 +105,7 @@ func TestAttachNamesTheCause(t *testing.T) {
 func TestAttachGivesUpOnASilentServer(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if _, err := (Adapter{}).Attach(ctx, fakeCodex(t, "sleep 600 & wait")); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := (Adapter{}).AddHooks(ctx, fakeCodex(t, "sleep 600 & wait")); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }

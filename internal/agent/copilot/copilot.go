@@ -60,7 +60,7 @@ func (Dialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return nil
 }
 
-func Attach(setup agent.Setup) (agent.Attachment, error) {
+func AddHooks(setup agent.Setup) (agent.Attachment, error) {
 	type command struct {
 		Type    string `json:"type"`
 		Bash    string `json:"bash"`

@@ -51,7 +51,7 @@ func handlers(command string) (all []agent.EventHandler) {
 	return all
 }
 
-func (a Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	attachment := agent.Attachment{Args: setup.Args}
 	if a.Inspect(setup.Args).HooksOff != "" {
 		return attachment, nil

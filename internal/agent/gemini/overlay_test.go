@@ -26,7 +26,7 @@ func newLauncher(t *testing.T) launcher {
 // attach returns the .gemini directory that the agent would see.
 func (l launcher) attach() string {
 	l.Helper()
-	attachment, err := Adapter{}.Attach(l.Context(), l.setup)
+	attachment, err := Adapter{}.AddHooks(l.Context(), l.setup)
 	fixture.Must(l.T, err)
 	return filepath.Join(agent.Getenv(attachment.Env, homeVariable), ".gemini")
 }
@@ -114,7 +114,7 @@ func TestSettingsThatTurnHooksOff(t *testing.T) {
 	} {
 		l := newLauncher(t)
 		fixture.Write(t, filepath.Join(l.real, "settings.json"), settings)
-		if _, err := (Adapter{}).Attach(t.Context(), l.setup); err != nil != off {
+		if _, err := (Adapter{}).AddHooks(t.Context(), l.setup); err != nil != off {
 			t.Errorf("%s: got %v, want error = %v", settings, err, off)
 		}
 	}

@@ -50,7 +50,7 @@ func TestContinue(t *testing.T) {
 
 func attach(t *testing.T, setup agent.Setup) (attachment agent.Attachment, plugins []string) {
 	t.Helper()
-	attachment, err := Adapter{}.Attach(t.Context(), setup)
+	attachment, err := Adapter{}.AddHooks(t.Context(), setup)
 	fixture.Must(t, err)
 	var config struct{ Plugin []string }
 	fixture.Must(t, jsonc.Decode(agent.Getenv(attachment.Env, configVariable), &config))
@@ -82,7 +82,7 @@ func TestAttachLeavesTheUsersRetries(t *testing.T) {
 func TestAttachErrorNamesTheVariable(t *testing.T) {
 	for _, entry := range []string{"OPENCODE_PURE=true", configVariable + "={", configVariable + `={"plugin": 1}`} {
 		name, _, _ := strings.Cut(entry, "=")
-		_, err := (Adapter{}).Attach(t.Context(), agent.Setup{Scratch: t.TempDir(), Env: []string{entry}})
+		_, err := (Adapter{}).AddHooks(t.Context(), agent.Setup{Scratch: t.TempDir(), Env: []string{entry}})
 		if err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: got %v", entry, err)
 		}

@@ -53,8 +53,8 @@ func (s settings) plugin() string {
 	return fmt.Sprintf("const settings = %s\nconst killedText = %q\n\n%s", encoded, agent.KilledText, pluginCode)
 }
 
-// Attach adds our plugin to the user's.
-func (Adapter) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+// AddHooks adds our plugin to the user's.
+func (Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	if pure := strings.ToLower(agent.Getenv(setup.Env, "OPENCODE_PURE")); pure == "1" || pure == "true" {
 		return agent.Attachment{}, errors.New("OPENCODE_PURE turns plugins off; unset it to have them")
 	}

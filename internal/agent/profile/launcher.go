@@ -27,9 +27,9 @@ func (Launcher) Inspect([]string) agent.Invocation {
 	return agent.Invocation{NoSessions: true, Standalone: true}
 }
 
-// Attach points the command at the brief's file, and adds the hooks that the profile names. If the
+// AddHooks points the command at the brief's file, and adds the hooks that the profile names. If the
 // hooks cannot be added, the command still runs.
-func (l Launcher) Attach(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+func (l Launcher) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
 	p := cmp.Or(l.Profile, &Profile{})
 	briefed := agent.Attachment{
 		Args: addFlags(setup.Args, p.Brief.Args.replace(briefPlaceholder, setup.BriefFile)),
@@ -45,7 +45,7 @@ func (l Launcher) Attach(_ context.Context, setup agent.Setup) (agent.Attachment
 	setup.Hook = []string{setup.Hook[0], "hook", p.Hooks}
 	hooked, err := agent.Attachment{}, setup.HookErr
 	if err == nil {
-		hooked, err = registry.Attachers()[p.Hooks](setup)
+		hooked, err = registry.HookAdders()[p.Hooks](setup)
 	}
 	if err != nil {
 		briefed.Warning = fmt.Sprintf("cannot add our hooks to %s: %v. It runs without briefs and the guard", p.Hooks, err)

@@ -29,7 +29,7 @@ type Profile struct {
 	Compaction Compaction `yaml:"compaction"`
 	Resume     Resume     `yaml:"resume"`
 	Brief      Brief      `yaml:"brief"`
-	// Hooks is a key of registry.Attachers, if the command has the hooks of that agent.
+	// Hooks is a key of registry.HookAdders, if the command has the hooks of that agent.
 	Hooks string `yaml:"hooks"`
 }
 
@@ -131,8 +131,8 @@ func (p *Profile) BreakMatches(brief string) string {
 func (p *Profile) validate() error {
 	c := p.Compaction
 	switch {
-	case p.Hooks != "" && registry.Attachers()[p.Hooks] == nil:
-		return fmt.Errorf("hooks: %q is not one of %s", p.Hooks, strings.Join(slices.Sorted(maps.Keys(registry.Attachers())), ", "))
+	case p.Hooks != "" && registry.HookAdders()[p.Hooks] == nil:
+		return fmt.Errorf("hooks: %q is not one of %s", p.Hooks, strings.Join(slices.Sorted(maps.Keys(registry.HookAdders())), ", "))
 	case (c.File == "") != (c.Line == nil):
 		return errors.New("compaction.file and compaction.line go together; give both")
 	case c.File != "" && (c.Screen != nil || c.Underway != nil):

@@ -65,7 +65,7 @@ func TestFindPrefersTheTrustedProjectThenTheUser(t *testing.T) {
 		t.Helper()
 		p, warnings, err := Find("aider", root)
 		fixture.Must(t, err)
-		attachment, err := Launcher{p}.Attach(t.Context(), agent.Setup{BriefFile: "FILE"})
+		attachment, err := Launcher{p}.AddHooks(t.Context(), agent.Setup{BriefFile: "FILE"})
 		fixture.Must(t, err)
 		if got := strings.Join(attachment.Args, " "); got != want || !strings.Contains(strings.Join(warnings, ""), warning) {
 			t.Errorf("got %q and %q, want %q and %q", got, warnings, want, warning)
@@ -113,7 +113,7 @@ func FuzzProfile(f *testing.F) {
 		if p, _, err := Parse("any", content); err == nil {
 			resume(p, "--flag prompt", "session")
 			p.Hooks = "" // Adding hooks would write files.
-			_, _ = Launcher{p}.Attach(t.Context(), agent.Setup{Args: []string{"--flag"}, BriefFile: "/brief.md"})
+			_, _ = Launcher{p}.AddHooks(t.Context(), agent.Setup{Args: []string{"--flag"}, BriefFile: "/brief.md"})
 			p.BreakMatches("a brief\nthat was compacted")
 		}
 	})

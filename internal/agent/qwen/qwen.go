@@ -63,8 +63,8 @@ func (Dialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return agent.EncodeAnswer(hook, answer)
 }
 
-// Attach puts our hooks in the lowest layer of Qwen's settings. Qwen adds the user's hooks to them.
-func Attach(setup agent.Setup) (agent.Attachment, error) {
+// AddHooks puts our hooks in the lowest layer of Qwen's settings. Qwen adds the user's hooks to them.
+func AddHooks(setup agent.Setup) (agent.Attachment, error) {
 	existing := cmp.Or(agent.Getenv(setup.Env, defaultsVariable), defaultsPath(setup.Env))
 	if _, err := os.Stat(existing); err == nil && filepath.Base(existing) != settingsFile {
 		return agent.Attachment{}, fmt.Errorf("they would hide the settings in %s", existing)

@@ -39,7 +39,7 @@ func TestOnlyASubmittedPromptIsThePersons(t *testing.T) {
 func TestAttachDoesNotHideExistingDefaults(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "defaults.json")
 	fixture.Write(t, path, "{}")
-	if _, err := Attach(agent.Setup{Env: []string{defaultsVariable + "=" + path}, Scratch: t.TempDir()}); err == nil {
-		t.Error("Attach succeeded, want an error")
+	if _, err := AddHooks(agent.Setup{Env: []string{defaultsVariable + "=" + path}, Scratch: t.TempDir()}); err == nil {
+		t.Error("AddHooks succeeded, want an error")
 	}
 }

@@ -56,13 +56,13 @@ func Dialect(name string) (agent.Dialect, error) {
 	return Find(name)
 }
 
-// Attachers returns the functions that add our hooks to one launch of an agent that has no adapter.
+// HookAdders returns the functions that add our hooks to one launch of an agent that has no adapter.
 // The key is the name that a profile gives under `hooks`.
-func Attachers() map[string]attacher {
-	return map[string]attacher{"cline": cline.Attach, "copilot": copilot.Attach, "qwen": qwen.Attach}
+func HookAdders() map[string]hookAdder {
+	return map[string]hookAdder{"cline": cline.AddHooks, "copilot": copilot.AddHooks, "qwen": qwen.AddHooks}
 }
 
-type attacher = func(agent.Setup) (agent.Attachment, error)
+type hookAdder = func(agent.Setup) (agent.Attachment, error)
 
 // hookOnlyDialects lists the agents that have a `reanchor hook NAME` but no adapter.
 func hookOnlyDialects() []agent.Dialect {

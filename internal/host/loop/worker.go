@@ -72,7 +72,7 @@ func (w *worker) prepare() trigger {
 	}
 	if briefFile := w.observer.briefFile; briefFile != nil {
 		briefFile.prepare()
-		_ = w.attach(w.status.untilEndSignal, w.next.Args) // A command without an adapter gets a warning, never an error.
+		_ = w.addHooks(w.status.untilEndSignal, w.next.Args) // A command without an adapter gets a warning, never an error.
 	}
 	return prepared
 }
@@ -92,15 +92,15 @@ func (w *worker) prepareFirstStart() policy.Decision {
 	ctx, cancel := context.WithTimeout(w.status.untilEndSignal, host.SetupTimeout)
 	defer cancel()
 	next := agent.Continuation{Prompt: start.Prompt, OmitOutputFlags: w.policy.Reviewing()}
-	err := w.attach(ctx, w.launcher.Continue(w.plan.Given, next))
+	err := w.addHooks(ctx, w.launcher.Continue(w.plan.Given, next))
 	if err != nil && !w.endRequested() {
 		return endByFault("cannot start the agent: " + err.Error())
 	}
 	return start
 }
 
-// attach gives the next process its arguments and our hooks.
-func (w *worker) attach(ctx context.Context, args []string) error {
+// addHooks gives the next process its arguments and our hooks.
+func (w *worker) addHooks(ctx context.Context, args []string) error {
 	next, warning, err := w.next.WithHooks(ctx, w.launcher, args, w.policy.Headless)
 	if warning != "" {
 		w.log.Record(event.Warned(warning))
@@ -153,7 +153,7 @@ func (w *worker) continueSession(ctx context.Context, run probe.Run, restart *po
 	if restart.Handoff {
 		w.log.Record(event.Posted(handoff.ForNextSession(ctx, run)))
 	}
-	return nil, w.attach(ctx, w.launcher.Continue(w.plan.Given, next))
+	return nil, w.addHooks(ctx, w.launcher.Continue(w.plan.Given, next))
 }
 
 func resetReason(restart policy.Decision) protocol.Reason {
