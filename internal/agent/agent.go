@@ -33,7 +33,7 @@ type Launcher interface {
 	Name() string
 	Inspect(args []string) Invocation
 	// AddHooks adds our hooks for one launch, without changing a file of the user's.
-	AddHooks(ctx context.Context, setup Setup) (Attachment, error)
+	AddHooks(ctx context.Context, setup Setup) (HookedCommand, error)
 	// Continue returns the arguments that continue the work which args began: the same flags, without
 	// the prompt and without those that chose the conversation.
 	Continue(args []string, next Continuation) []string
@@ -139,8 +139,8 @@ type Setup struct {
 	HookErr error
 }
 
-// Attachment is how to start the agent with our hooks.
-type Attachment struct {
+// HookedCommand is how to start the agent with our hooks.
+type HookedCommand struct {
 	Args []string // all of them, the user's included
 	Env  []string // to add
 	// Warning says what the agent has to run without, if anything.

@@ -47,7 +47,7 @@ type Hook struct {
 	// WantsBrief is set when the agent asks for the brief, even if none is pending.
 	WantsBrief bool
 	// AnyLaunchMode is set for a hook that is handled both inside and outside a launch. Other agents have two sets of
-	// hooks, one attached and one installed, of which only one may act.
+	// hooks, one added for the launch and one installed, of which only one may act.
 	AnyLaunchMode bool
 	// Usage is set by an agent that has no transcript to read it from.
 	Usage Usage

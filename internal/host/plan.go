@@ -79,15 +79,15 @@ func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []str
 	if !headless {
 		setup.Wake = []string{program, "hook", "wake"}
 	}
-	attachment, err := launcher.AddHooks(ctx, setup)
+	hooked, err := launcher.AddHooks(ctx, setup)
 	if err != nil {
 		return p, "", err
 	}
-	p.Args, p.Env = attachment.Args, slices.Concat(p.Env, attachment.Env)
+	p.Args, p.Env = hooked.Args, slices.Concat(p.Env, hooked.Env)
 	if !invocation.Standalone {
 		p.Env = WithTrail(p.Env, p.Args, p.Program)
 	}
-	return p, attachment.Warning, nil
+	return p, hooked.Warning, nil
 }
 
 // WithTrail notes in env that programs were started with args. If the last one is a shim that calls

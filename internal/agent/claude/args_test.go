@@ -86,14 +86,14 @@ func TestContinue(t *testing.T) {
 	}
 }
 
-func TestAttach(t *testing.T) {
+func TestAddHooks(t *testing.T) {
 	args := []string{"--allowedTools", "Bash", "--", "hello"}
 	setup := agent.Setup{Args: args, Scratch: t.TempDir(), Hook: []string{"/my tools/it's $here", "hook", "claude"}}
-	attachment, err := Adapter{}.AddHooks(t.Context(), setup)
+	hooked, err := Adapter{}.AddHooks(t.Context(), setup)
 	fixture.Must(t, err)
-	dir := lastValue(syntax().Parse(attachment.Args), "--plugin-dir")
-	if want := slices.Concat([]string{"--plugin-dir", dir}, args); !slices.Equal(attachment.Args[1:], want) {
-		t.Errorf("got %q, want %q", attachment.Args[1:], want)
+	dir := lastValue(syntax().Parse(hooked.Args), "--plugin-dir")
+	if want := slices.Concat([]string{"--plugin-dir", dir}, args); !slices.Equal(hooked.Args[1:], want) {
+		t.Errorf("got %q, want %q", hooked.Args[1:], want)
 	}
 	if name := agent.Lenient[pluginManifest]([]byte(fixture.ReadFile(t, filepath.Join(dir, ".claude-plugin/plugin.json")))).Name; name != "reanchor" {
 		t.Errorf("got plugin name %q, want reanchor", name)
@@ -107,7 +107,7 @@ func TestAttach(t *testing.T) {
 	}
 }
 
-func TestAttachErrorNamesThePath(t *testing.T) {
+func TestAddHooksErrorNamesThePath(t *testing.T) {
 	scratch := writeFile(t, filepath.Join(t.TempDir(), "file"), "")
 	_, err := Adapter{}.AddHooks(t.Context(), agent.Setup{Scratch: scratch, Hook: []string{"reanchor", "hook"}})
 	if err == nil || !strings.Contains(err.Error(), scratch) {

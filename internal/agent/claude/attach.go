@@ -55,19 +55,19 @@ type hookCommand struct {
 }
 
 // AddHooks passes our hooks as a plugin, so that they run in addition to the user's.
-func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCommand, error) {
 	dir := filepath.Join(setup.Scratch, pluginName)
 	if err := writePlugin(dir, setup); err != nil {
-		return agent.Attachment{}, fmt.Errorf("cannot write the hooks for claude: %w", err)
+		return agent.HookedCommand{}, fmt.Errorf("cannot write the hooks for claude: %w", err)
 	}
 	// Our flags go first, where they cannot become a value of the user's flag or follow a "--". `note` changes
 	// nothing, so it is allowed without a dialog.
 	ours := []string{"--allowedTools=Bash(" + shell.Join(setup.Hook[:1]) + " note:*)", "--plugin-dir", dir}
-	attachment := agent.Attachment{Args: append(ours, setup.Args...)}
+	hooked := agent.HookedCommand{Args: append(ours, setup.Args...)}
 	if a.HookMayAnswer(setup) {
-		attachment.Env = []string{dialogHookVariable + "=1"}
+		hooked.Env = []string{dialogHookVariable + "=1"}
 	}
-	return attachment, nil
+	return hooked, nil
 }
 
 // RestoreHooks recreates only the directory. Claude Code remembers a plugin's hooks, but skips them while its

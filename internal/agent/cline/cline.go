@@ -21,7 +21,7 @@ var pluginCode string
 
 // AddHooks gives Cline a directory that has our plugin and links to everything else in the user's. It
 // outlasts the launch, since Cline may add to it.
-func AddHooks(setup agent.Setup) (agent.Attachment, error) {
+func AddHooks(setup agent.Setup) (agent.HookedCommand, error) {
 	userDir := cmp.Or(agent.Getenv(setup.Env, "CLINE_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".cline"))
 	userDir = agent.AbsPath(setup.Dir, userDir)
 	dir := filepath.Join(setup.Cache, "cline-"+text.Digest(userDir + "\x00" + setup.Hook[0])[:16])
@@ -31,7 +31,7 @@ func AddHooks(setup agent.Setup) (agent.Attachment, error) {
 		"CLINE_SESSION_BACKEND_MODE=local", // A shared hub would have another launch's environment.
 	}
 	userPlugins := agent.JSONLine(listPlugins(filepath.Join(userDir, "plugins")))
-	return agent.Attachment{Args: setup.Args, Env: env}, errors.Join(
+	return agent.HookedCommand{Args: setup.Args, Env: env}, errors.Join(
 		mirror(userDir, dir, "plugins"),
 		os.MkdirAll(filepath.Join(dir, "plugins", "user"), 0o700),
 		renameio.WriteFile(filepath.Join(dir, "plugins", "user", "package.json"), userPlugins, 0o600),

@@ -20,7 +20,7 @@ func hookedEvents() []string {
 	}
 }
 
-func (Adapter) AddHooks(ctx context.Context, setup agent.Setup) (agent.Attachment, error) {
+func (Adapter) AddHooks(ctx context.Context, setup agent.Setup) (agent.HookedCommand, error) {
 	table, rest := takeHookFlags(setup.Args)
 	command := agent.ShellQuote(setup.Hook...)
 	for _, event := range hookedEvents() {
@@ -37,12 +37,12 @@ func (Adapter) AddHooks(ctx context.Context, setup agent.Setup) (agent.Attachmen
 	}
 	ours, err := cachedHooks(ctx, setup, table.flags(), command)
 	if err != nil {
-		return agent.Attachment{}, err
+		return agent.HookedCommand{}, err
 	}
 	for _, hook := range ours {
 		table.trust(hook)
 	}
-	return agent.Attachment{Args: append(table.flags(), rest...)}, nil
+	return agent.HookedCommand{Args: append(table.flags(), rest...)}, nil
 }
 
 // killedFallback is appended to the PreToolUse command, because Codex runs the tool if that hook dies.

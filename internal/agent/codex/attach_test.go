@@ -35,7 +35,7 @@ func listHooksScript(t *testing.T) string {
 	return agent.ShellQuote("printf", `chatter\n%s\n`, `{"id":2,"result":{"data":[{"hooks":`+list+`}]}}`) + "; cat >/dev/null"
 }
 
-func TestAttachMergesTheUsersHooks(t *testing.T) {
+func TestAddHooksMergesTheUsersHooks(t *testing.T) {
 	const ours = `{hooks=[{type="command",command="'/bin/ours'",timeout=86400}]}`
 	const theirs = `{hooks=[{type="command",command='a,]#'}]}`
 	const trust = `"mine"={trusted_hash="m"}`
@@ -62,34 +62,34 @@ func TestAttachMergesTheUsersHooks(t *testing.T) {
 
 func TestCacheIsReusedUntilInvalid(t *testing.T) {
 	setup := fakeCodex(t, listHooksScript(t))
-	attach := func(what string, starts int) {
+	addHooks := func(what string, starts int) {
 		t.Helper()
 		_, err := Adapter{}.AddHooks(t.Context(), setup)
 		fixture.Must(t, err)
 		counted := fixture.ReadFile(t, setup.Program+".starts")
 		wantEqual(t, "starts after "+what, len(counted), starts)
 	}
-	attach("a first launch", 1)
-	attach("a second", 1)
+	addHooks("a first launch", 1)
+	addHooks("a second", 1)
 	entries, err := filepath.Glob(filepath.Join(setup.Cache, "*"))
 	fixture.Must(t, err)
 	valid := fixture.ReadFile(t, entries[0])
 	longAgo := time.Now().Add(-2 * cacheLifetime)
 
 	fixture.Write(t, entries[0], valid[:20])
-	attach("a truncated entry", 2)
+	addHooks("a truncated entry", 2)
 	fixture.Write(t, entries[0], strings.Replace(valid, `"h"`, `"x"`, 1))
-	attach("a changed hash", 3)
+	addHooks("a changed hash", 3)
 	fixture.Must(t, os.Chtimes(entries[0], longAgo, longAgo))
-	attach("expiry", 4)
+	addHooks("expiry", 4)
 	fixture.Must(t, os.Chtimes(setup.Program, longAgo, longAgo))
-	attach("an upgrade", 5)
-	attach("the entry was rewritten", 5)
+	addHooks("an upgrade", 5)
+	addHooks("the entry was rewritten", 5)
 	setup.Cache = filepath.Join(setup.Program, "unwritable")
-	attach("losing the cache", 6)
+	addHooks("losing the cache", 6)
 }
 
-func TestAttachNamesTheCause(t *testing.T) {
+func TestAddHooksNamesTheCause(t *testing.T) {
 	for script, want := range map[string]string{
 		`echo "unrecognized subcommand" >&2; exit 2`:           "unrecognized subcommand",
 		`echo '{"id":2,"error":{"message":"unknown method"}}'`: "unknown method",
@@ -102,7 +102,7 @@ func TestAttachNamesTheCause(t *testing.T) {
 	}
 }
 
-func TestAttachGivesUpOnASilentServer(t *testing.T) {
+func TestAddHooksGivesUpOnASilentServer(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
 	if _, err := (Adapter{}).AddHooks(ctx, fakeCodex(t, "sleep 600 & wait")); !errors.Is(err, context.DeadlineExceeded) {

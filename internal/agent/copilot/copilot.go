@@ -60,7 +60,7 @@ func (Dialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 	return nil
 }
 
-func AddHooks(setup agent.Setup) (agent.Attachment, error) {
+func AddHooks(setup agent.Setup) (agent.HookedCommand, error) {
 	type command struct {
 		Type    string `json:"type"`
 		Bash    string `json:"bash"`
@@ -74,7 +74,7 @@ func AddHooks(setup agent.Setup) (agent.Attachment, error) {
 		file.Hooks[name] = []command{{"command", shell.Join(setup.Hook), int(generic.HookTimeout(name).Seconds())}}
 	}
 	dir := filepath.Join(setup.Scratch, "copilot-plugin")
-	return agent.Attachment{Args: append([]string{"--plugin-dir=" + dir}, setup.Args...)}, errors.Join(
+	return agent.HookedCommand{Args: append([]string{"--plugin-dir=" + dir}, setup.Args...)}, errors.Join(
 		os.MkdirAll(dir, 0o700),
 		os.WriteFile(filepath.Join(dir, "plugin.json"), []byte(`{"name":"reanchor","hooks":"hooks.json"}`), 0o600),
 		os.WriteFile(filepath.Join(dir, "hooks.json"), agent.JSONLine(file), 0o600))

@@ -51,31 +51,31 @@ func handlers(command string) (all []agent.EventHandler) {
 	return all
 }
 
-func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
-	attachment := agent.Attachment{Args: setup.Args}
+func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCommand, error) {
+	hooked := agent.HookedCommand{Args: setup.Args}
 	if a.Inspect(setup.Args).HooksOff != "" {
-		return attachment, nil
+		return hooked, nil
 	}
 	o, err := overlayFor(setup)
 	if err != nil {
-		return attachment, err
+		return hooked, err
 	}
 	if err := checkSettings(o.home, setup); err != nil {
-		return attachment, err
+		return hooked, err
 	}
 	var assignments string
 	for _, name := range []string{store.LaunchVariable, store.InboxVariable} {
 		assignments += restoreVariable(name)
-		attachment.Env = append(attachment.Env, unredactedPrefix+name+"="+agent.Getenv(setup.Env, name))
+		hooked.Env = append(hooked.Env, unredactedPrefix+name+"="+agent.Getenv(setup.Env, name))
 	}
 	if err := errors.Join(writeExtension(o, assignments+shell.Join(setup.Hook)), o.sync()); err != nil {
-		return attachment, err
+		return hooked, err
 	}
-	attachment.Env = append(attachment.Env, homeVariable+"="+o.dir)
+	hooked.Env = append(hooked.Env, homeVariable+"="+o.dir)
 	if firstEnabled(syntax().Parse(setup.Args), "--extensions") != "" {
-		attachment.Args = append([]string{"--extensions=" + ownName}, setup.Args...)
+		hooked.Args = append([]string{"--extensions=" + ownName}, setup.Args...)
 	}
-	return attachment, nil
+	return hooked, nil
 }
 
 // restoreVariable returns a shell assignment that sets a variable from its unredacted copy.

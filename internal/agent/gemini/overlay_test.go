@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-// launcher attaches repeatedly without Close, as happens when every launch is killed.
+// launcher adds the hooks repeatedly without Close, as happens when every launch is killed.
 type launcher struct {
 	*testing.T
 	setup agent.Setup
@@ -23,12 +23,12 @@ func newLauncher(t *testing.T) launcher {
 	return launcher{t, setup, filepath.Join(home, ".gemini")}
 }
 
-// attach returns the .gemini directory that the agent would see.
-func (l launcher) attach() string {
+// addHooks returns the .gemini directory that the agent would see.
+func (l launcher) addHooks() string {
 	l.Helper()
-	attachment, err := Adapter{}.AddHooks(l.Context(), l.setup)
+	hooked, err := Adapter{}.AddHooks(l.Context(), l.setup)
 	fixture.Must(l.T, err)
-	return filepath.Join(agent.Getenv(attachment.Env, homeVariable), ".gemini")
+	return filepath.Join(agent.Getenv(hooked.Env, homeVariable), ".gemini")
 }
 
 func (l launcher) wantContent(path, want string) {
@@ -52,7 +52,7 @@ func TestWrittenFilesMoveToTheRealHome(t *testing.T) {
 	l.replace(dotfile, "{}", time.Hour)
 	l.replace(filepath.Join(l.real, "state.json"), "first", time.Hour)
 	fixture.Must(t, os.Symlink(dotfile, filepath.Join(l.real, "settings.json")))
-	overlaid := l.attach()
+	overlaid := l.addHooks()
 
 	fixture.Write(t, filepath.Join(overlaid, "oauth_creds.json"), "login")
 	l.wantContent(filepath.Join(l.real, "oauth_creds.json"), "login")
@@ -64,7 +64,7 @@ func TestWrittenFilesMoveToTheRealHome(t *testing.T) {
 	fixture.Write(t, filepath.Join(overlaid, "policies/a.toml"), "a")
 	fixture.Write(t, filepath.Join(l.real, "policies/b.toml"), "b")
 	fixture.Write(t, filepath.Join(overlaid, "extensions/new/file"), "new")
-	l.attach()
+	l.addHooks()
 
 	for name, want := range map[string]string{
 		"oauth_creds.json": "refreshed", "state.json": "newer", "policies/a.toml": "a", "policies/b.toml": "b", "extensions/new/file": "new",
@@ -85,20 +85,20 @@ func TestADeletedLinkIsALogoutButADeletedOverlayIsNot(t *testing.T) {
 	l := newLauncher(t)
 	login := filepath.Join(l.real, "oauth_creds.json")
 	l.replace(login, "login", time.Hour)
-	fixture.Must(t, os.RemoveAll(l.attach()))
-	overlaid := l.attach()
+	fixture.Must(t, os.RemoveAll(l.addHooks()))
+	overlaid := l.addHooks()
 	l.wantContent(login, "login")
 
 	fixture.Must(t, os.Remove(filepath.Join(overlaid, "oauth_creds.json")))
-	l.attach()
+	l.addHooks()
 	l.wantContent(login, "")
 }
 
 func TestANestedLaunchFindsTheRealHome(t *testing.T) {
 	l := newLauncher(t)
-	l.setup.Env = append(l.setup.Env, homeVariable+"="+filepath.Dir(l.attach()))
+	l.setup.Env = append(l.setup.Env, homeVariable+"="+filepath.Dir(l.addHooks()))
 	l.setup.Cache = t.TempDir()
-	if got, _ := os.Readlink(filepath.Join(l.attach(), "tmp")); got != filepath.Join(l.real, "tmp") {
+	if got, _ := os.Readlink(filepath.Join(l.addHooks(), "tmp")); got != filepath.Join(l.real, "tmp") {
 		t.Errorf("got tmp linked to %s, want the real home", got)
 	}
 }

@@ -48,38 +48,38 @@ func TestContinue(t *testing.T) {
 	}
 }
 
-func attach(t *testing.T, setup agent.Setup) (attachment agent.Attachment, plugins []string) {
+func addHooks(t *testing.T, setup agent.Setup) (hooked agent.HookedCommand, plugins []string) {
 	t.Helper()
-	attachment, err := Adapter{}.AddHooks(t.Context(), setup)
+	hooked, err := Adapter{}.AddHooks(t.Context(), setup)
 	fixture.Must(t, err)
 	var config struct{ Plugin []string }
-	fixture.Must(t, jsonc.Decode(agent.Getenv(attachment.Env, configVariable), &config))
-	return attachment, config.Plugin
+	fixture.Must(t, jsonc.Decode(agent.Getenv(hooked.Env, configVariable), &config))
+	return hooked, config.Plugin
 }
 
-func TestAttachAddsOnePluginToTheUsers(t *testing.T) {
+func TestAddHooksAddsOnePluginToTheUsers(t *testing.T) {
 	setup := agent.Setup{Scratch: t.TempDir(), Env: []string{configVariable + "={\r\n// mine\r\n\"plugin\": [\"mine\",], \"model\": \"{env:M}\"}"}}
 	for _, scratch := range []string{setup.Scratch, setup.Scratch, t.TempDir()} { // a launch, its restart, and a launch inside it
 		setup.Scratch = scratch
-		attachment, plugins := attach(t, setup)
+		hooked, plugins := addHooks(t, setup)
 		if want := []string{"mine", "file://" + filepath.Join(scratch, pluginName)}; !slices.Equal(plugins, want) {
 			t.Errorf("got %q, want %q", plugins, want)
 		}
-		setup.Env = append(setup.Env, attachment.Env...)
+		setup.Env = append(setup.Env, hooked.Env...)
 		if !strings.Contains(agent.Getenv(setup.Env, configVariable), `"model": "{env:M}"`) {
 			t.Errorf("the user's setting is lost: %q", setup.Env)
 		}
 	}
 }
 
-func TestAttachLeavesTheUsersRetries(t *testing.T) {
-	attachment, _ := attach(t, agent.Setup{Scratch: t.TempDir(), Env: []string{"NPM_CONFIG_FETCH_RETRIES=5"}})
-	if agent.Getenv(attachment.Env, retriesVariable) != "" {
-		t.Errorf("got %q", attachment.Env)
+func TestAddHooksLeavesTheUsersRetries(t *testing.T) {
+	hooked, _ := addHooks(t, agent.Setup{Scratch: t.TempDir(), Env: []string{"NPM_CONFIG_FETCH_RETRIES=5"}})
+	if agent.Getenv(hooked.Env, retriesVariable) != "" {
+		t.Errorf("got %q", hooked.Env)
 	}
 }
 
-func TestAttachErrorNamesTheVariable(t *testing.T) {
+func TestAddHooksErrorNamesTheVariable(t *testing.T) {
 	for _, entry := range []string{"OPENCODE_PURE=true", configVariable + "={", configVariable + `={"plugin": 1}`} {
 		name, _, _ := strings.Cut(entry, "=")
 		_, err := (Adapter{}).AddHooks(t.Context(), agent.Setup{Scratch: t.TempDir(), Env: []string{entry}})
@@ -92,9 +92,9 @@ func TestAttachErrorNamesTheVariable(t *testing.T) {
 func TestThePluginSubmitsThePromptOfAResumedSession(t *testing.T) {
 	const prompt = agent.OwnPrefix + " Go on."
 	setup := agent.Setup{Scratch: t.TempDir(), Args: Adapter{}.Continue(nil, agent.Continuation{Session: "s", Prompt: prompt})}
-	attachment, _ := attach(t, setup)
+	hooked, _ := addHooks(t, setup)
 	plugin, err := os.ReadFile(filepath.Join(setup.Scratch, pluginName))
-	if err != nil || !strings.Contains(string(plugin), prompt) || !slices.Equal(attachment.Args, []string{"--session", "s"}) {
-		t.Errorf("got %q, %v", attachment.Args, err)
+	if err != nil || !strings.Contains(string(plugin), prompt) || !slices.Equal(hooked.Args, []string{"--session", "s"}) {
+		t.Errorf("got %q, %v", hooked.Args, err)
 	}
 }

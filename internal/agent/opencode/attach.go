@@ -54,18 +54,18 @@ func (s settings) plugin() string {
 }
 
 // AddHooks adds our plugin to the user's.
-func (Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+func (Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCommand, error) {
 	if pure := strings.ToLower(agent.Getenv(setup.Env, "OPENCODE_PURE")); pure == "1" || pure == "true" {
-		return agent.Attachment{}, errors.New("OPENCODE_PURE turns plugins off; unset it to have them")
+		return agent.HookedCommand{}, errors.New("OPENCODE_PURE turns plugins off; unset it to have them")
 	}
 	path := filepath.Join(setup.Scratch, pluginName)
 	config, err := withPlugin(agent.Getenv(setup.Env, configVariable), path)
 	if err != nil {
-		return agent.Attachment{}, fmt.Errorf("cannot add a plugin to %s: %w", configVariable, err)
+		return agent.HookedCommand{}, fmt.Errorf("cannot add a plugin to %s: %w", configVariable, err)
 	}
 	args, first := takeFirstPrompt(setup.Args)
 	if err := os.WriteFile(path, []byte(settings{setup.Hook, setup.Wake, first}.plugin()), 0o600); err != nil {
-		return agent.Attachment{}, fmt.Errorf("cannot write the plugin for opencode: %w", err)
+		return agent.HookedCommand{}, fmt.Errorf("cannot write the plugin for opencode: %w", err)
 	}
 	// OpenCode prefers PWD to its working directory, and a restart may be in another directory.
 	env := []string{configVariable + "=" + config, "PWD=" + setup.Dir}
@@ -75,7 +75,7 @@ func (Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment,
 	if agent.Getenv(setup.Env, commandVariable) != "" {
 		env = append(env, commandVariable+"=") // Another launch's agent started this one.
 	}
-	return agent.Attachment{Args: args, Env: env}, nil
+	return agent.HookedCommand{Args: args, Env: env}, nil
 }
 
 // withPlugin adds the plugin at path to a configuration, replacing that of an outer launch.

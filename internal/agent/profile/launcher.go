@@ -29,9 +29,9 @@ func (Launcher) Inspect([]string) agent.Invocation {
 
 // AddHooks points the command at the brief's file, and adds the hooks that the profile names. If the
 // hooks cannot be added, the command still runs.
-func (l Launcher) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachment, error) {
+func (l Launcher) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCommand, error) {
 	p := cmp.Or(l.Profile, &Profile{})
-	briefed := agent.Attachment{
+	briefed := agent.HookedCommand{
 		Args: addFlags(setup.Args, p.Brief.Args.replace(briefPlaceholder, setup.BriefFile)),
 		Env:  []string{store.BriefVariable + "=" + setup.BriefFile},
 	}
@@ -43,7 +43,7 @@ func (l Launcher) AddHooks(_ context.Context, setup agent.Setup) (agent.Attachme
 	}
 	setup.Args, setup.Env = briefed.Args, slices.Concat(setup.Env, briefed.Env)
 	setup.Hook = []string{setup.Hook[0], "hook", p.Hooks}
-	hooked, err := agent.Attachment{}, setup.HookErr
+	hooked, err := agent.HookedCommand{}, setup.HookErr
 	if err == nil {
 		hooked, err = registry.HookAdders()[p.Hooks](setup)
 	}

@@ -65,9 +65,9 @@ func TestFindPrefersTheTrustedProjectThenTheUser(t *testing.T) {
 		t.Helper()
 		p, warnings, err := Find("aider", root)
 		fixture.Must(t, err)
-		attachment, err := Launcher{p}.AddHooks(t.Context(), agent.Setup{BriefFile: "FILE"})
+		hooked, err := Launcher{p}.AddHooks(t.Context(), agent.Setup{BriefFile: "FILE"})
 		fixture.Must(t, err)
-		if got := strings.Join(attachment.Args, " "); got != want || !strings.Contains(strings.Join(warnings, ""), warning) {
+		if got := strings.Join(hooked.Args, " "); got != want || !strings.Contains(strings.Join(warnings, ""), warning) {
 			t.Errorf("got %q and %q, want %q and %q", got, warnings, want, warning)
 		}
 	}

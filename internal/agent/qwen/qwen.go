@@ -64,10 +64,10 @@ func (Dialect) Encode(hook agent.Hook, answer agent.Answer) []byte {
 }
 
 // AddHooks puts our hooks in the lowest layer of Qwen's settings. Qwen adds the user's hooks to them.
-func AddHooks(setup agent.Setup) (agent.Attachment, error) {
+func AddHooks(setup agent.Setup) (agent.HookedCommand, error) {
 	existing := cmp.Or(agent.Getenv(setup.Env, defaultsVariable), defaultsPath(setup.Env))
 	if _, err := os.Stat(existing); err == nil && filepath.Base(existing) != settingsFile {
-		return agent.Attachment{}, fmt.Errorf("they would hide the settings in %s", existing)
+		return agent.HookedCommand{}, fmt.Errorf("they would hide the settings in %s", existing)
 	}
 	var handlers []agent.EventHandler
 	for _, name := range append(generic.ClaudeStyleEvents(), "PostCompact") {
@@ -77,7 +77,7 @@ func AddHooks(setup agent.Setup) (agent.Attachment, error) {
 	}
 	path := filepath.Join(setup.Scratch, settingsFile)
 	err := os.WriteFile(path, agent.JSONLine(agent.NewHooksFile(handlers)), 0o600)
-	return agent.Attachment{Args: setup.Args, Env: []string{defaultsVariable + "=" + path}}, err
+	return agent.HookedCommand{Args: setup.Args, Env: []string{defaultsVariable + "=" + path}}, err
 }
 
 func defaultsPath(env []string) string {

@@ -36,7 +36,7 @@ func TestOnlyASubmittedPromptIsThePersons(t *testing.T) {
 	}
 }
 
-func TestAttachDoesNotHideExistingDefaults(t *testing.T) {
+func TestAddHooksDoesNotHideExistingDefaults(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "defaults.json")
 	fixture.Write(t, path, "{}")
 	if _, err := AddHooks(agent.Setup{Env: []string{defaultsVariable + "=" + path}, Scratch: t.TempDir()}); err == nil {

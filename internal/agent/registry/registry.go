@@ -62,7 +62,7 @@ func HookAdders() map[string]hookAdder {
 	return map[string]hookAdder{"cline": cline.AddHooks, "copilot": copilot.AddHooks, "qwen": qwen.AddHooks}
 }
 
-type hookAdder = func(agent.Setup) (agent.Attachment, error)
+type hookAdder = func(agent.Setup) (agent.HookedCommand, error)
 
 // hookOnlyDialects lists the agents that have a `reanchor hook NAME` but no adapter.
 func hookOnlyDialects() []agent.Dialect {
