@@ -53,7 +53,7 @@ calls no model, and leaves nothing behind.`,
 		},
 	}
 	cmd.Flags().StringVar(&options.Agent, "agent", "",
-		"use the installed `AGENT` (claude, codex, gemini or opencode) with a scripted model, not the built-in stand-in")
+		"use the installed `AGENT` ("+strings.Join(registry.Names(), ", ")+") with a scripted model, not the built-in stand-in")
 	return cmd
 }
 
