@@ -99,7 +99,8 @@ func handle(c call, out io.Writer) {
 }
 
 // dispatch calls the handler of the hook point. A handler returns its events for commit to record.
-// It records something itself only where its decision reads the result, and says so.
+// The exceptions are the events that must precede the transcript's, or that its decision reads: it
+// records those itself, and the transcript's through syncTranscript.
 func dispatch(c call, steps []protocol.Step) outcome {
 	switch c.Point {
 	case agent.SessionStart:

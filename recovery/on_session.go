@@ -13,9 +13,10 @@ import (
 	"reanchor/protocol"
 )
 
-// onSessionStart greets a new session. After a reset, the responder sends the brief instead.
+// onSessionStart records the session and any reset, and greets a new session. After a reset, the
+// responder sends the brief instead.
 func onSessionStart(c call) outcome {
-	// The session is recorded first, because the transcript's events are added to it.
+	// These are recorded first, because the transcript's events are added to the session.
 	c.record(observer{call: c, fromPast: true}.events()...)
 	syncTranscript(c)
 	result := outcome{delivery: asGreeting}

@@ -156,8 +156,8 @@ func (s *sharedStatus) requestEnd(sig syscall.Signal) {
 	})
 }
 
-// untilNextEndSignal is for probes and clean-up, which are still needed after a quit. It is cancelled by
-// a quit with another signal than the latest one.
+// untilNextEndSignal is for probes and clean-up, which are still needed after a signal to end.
+// Repeating that signal does not cancel it. A different one, such as SIGINT after SIGTERM, does.
 func (s *sharedStatus) untilNextEndSignal() context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -63,8 +63,8 @@ const (
 	forwardSignal                // pass the signal on, unless the agent has received it too
 	startAgent                   // raises agentStarted or startFailed
 	terminateAgent               // send SIGTERM
-	hangUpJob                    // a killed launcher, such as npm's codex, must not leave its real program running
-	continueJob                  // a stopped process cannot handle a signal
+	hangUpJob                    // send SIGHUP, so that a killed wrapper such as npm's codex leaves no child running
+	continueJob                  // send SIGCONT, because a stopped process cannot handle a signal
 	killJob
 	startGrace
 	suspendHost // show the person's shell that the job has stopped
@@ -123,7 +123,8 @@ var transitions = [ended + 1][triggerCount]transition{
 		agentExited:  {actions{noteExit}, verifying},
 		agentKilled:  {actions{hangUpJob, continueJob, noteExit}, verifying},
 	},
-	// A quit cuts a check short, but the state is kept until the worker has recorded the agent's exit.
+	// A signal to end cancels a running check, but the state stays until judgeExit returns. If that has
+	// already chosen a restart, worker.wait sees the signal and ends the launch.
 	verifying: {
 		sigTerm:        {actions{requestEnd}, unchanged},
 		sigInt:         {actions{requestEnd}, unchanged},

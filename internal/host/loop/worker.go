@@ -243,7 +243,7 @@ func (w *worker) judgeExit() trigger {
 func (w *worker) announceRestart() {
 	w.restarted = true
 	if !w.invocation.Standalone {
-		// The real program under a killed launcher must not write to the session beside its successor.
+		// The real program under a killed wrapper must not write to the session beside its successor.
 		w.io.SignalJob(w.status.get().pid, syscall.SIGKILL)
 	}
 	w.io.ResetTerminal()

@@ -66,12 +66,12 @@ type Context struct {
 	Session      string
 	Subagent     string          `json:",omitempty"`
 	PendingBrief protocol.Reason `json:",omitempty"` // the reset whose brief has not been delivered
-	Expired      bool            `json:",omitempty"` // a reset has ended its approvals
+	Expired      bool            `json:",omitempty"` // actions need a new approval; every reset sets it, except a clear
 	CountAtReset int             `json:",omitempty"` // Ledger.Count at that reset
 	Checkpointed bool            `json:",omitempty"` // it is nearly full, and the agent was asked for notes
 	Pressed      bool            `json:",omitempty"` // a new session was then suggested or started
 	Compacting   bool            `json:",omitempty"` // a compaction has begun, and neither it nor the turn has ended
-	JustReset    bool            `json:",omitempty"` // nothing has happened since the last reset
+	JustReset    bool            `json:",omitempty"` // no tool call, turn's end or compaction has followed the last reset
 	Transcript   string          `json:",omitempty"`
 	Offset       int64           `json:",omitempty"` // how much of Transcript has been read
 	Unread       int             `json:",omitempty"` // the commands started since then
