@@ -31,7 +31,7 @@ const opencodeMCPServer = `require("readline").createInterface({ input: process.
 })`
 
 func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
-	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAttachAddsOnePluginToTheUsers", "TestEvents", "TestMCPNameUsesTheLongestServerName")
+	needsRealAgent(t, "TestContractBriefsDenialAndSendBack", "TestAddHooksAddsOnePluginToTheUsers", "TestEvents", "TestMCPNameUsesTheLongestServerName")
 	w := agentWorkspace(t, opencode)
 	w.write("../mine.js", opencodeUserPlugin)
 	w.write("../hub.js", opencodeMCPServer)
@@ -96,7 +96,7 @@ func wantPlanning(w *workspace) {
 const opencodePlanner = `OPENCODE_CONFIG_CONTENT={"agent": {"plan": {"prompt": "PLANNER-PROMPT"}}, "permission": {"bash": {"echo asks*": "ask"}}}`
 
 func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
-	needsRealAgent(t, "TestContractForbidAndVerify", "TestContractResumeAfterACrashAndAnOutage", "TestAttachLeavesTheUsersRetries")
+	needsRealAgent(t, "TestContractForbidAndVerify", "TestContractResumeAfterACrashAndAnOutage", "TestAddHooksLeavesTheUsersRetries")
 	w := agentWorkspace(t, opencode)
 	w.setEnv(opencodePlanner)
 	// Without its package for plugins, OpenCode first asks a registry, and npm would pause for a minute between tries.
