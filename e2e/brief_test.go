@@ -3,11 +3,13 @@ package e2e
 import (
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -130,6 +132,12 @@ func TestInterruptedTurnGetsATurnNote(t *testing.T) {
 		s.Send("\x1b")
 		s.WaitScreen("nterrupted")
 		s.awaitIdle()
+		// No hook reports an interruption, and the agent writes its transcript a moment after its screen.
+		transcript := w.awaitEvent(protocol.SessionStarted, 1).Path
+		w.eventually("the interruption in the transcript", func() bool {
+			written, _ := os.ReadFile(transcript) // It may not exist yet.
+			return text.ContainsAny(string(written), "[Request interrupted by user", "turn_aborted")
+		})
 		s.turn("Go on.")
 
 		w.wantMessages(turnNoteHeading, 1)[0].has("interrupted", sourceFile)
