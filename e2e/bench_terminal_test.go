@@ -164,7 +164,7 @@ import ("os"; "syscall"; "time")
 
 func main() {
 	now := time.Now()
-	if last(os.Args) == "app-server" {
+	if os.Args[len(os.Args)-1] == "app-server" {
 		panic(syscall.Exec(os.Getenv("REAL_CODEX"), os.Args, os.Environ()))
 	}
 	println("", now.UnixNano(), "STAMPED")
