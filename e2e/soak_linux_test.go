@@ -212,7 +212,16 @@ func (s *soakRun) compact() {
 	}
 }
 
+// awaitSavedCompaction waits until Claude Code's transcript has the push that followed the last reset. Killed before
+// it has saved a compaction, it would resume with a full context, and compact once more than the plan says.
+func (s *soakRun) awaitSavedCompaction() {
+	if s.agent.name == claude.name && s.resets > 0 {
+		s.awaitInFile(s.latest(protocol.SessionStarted).Path, s.latest(protocol.Held).ID)
+	}
+}
+
 func (s *soakRun) killAgent() {
+	s.awaitSavedCompaction()
 	pid := s.latest(protocol.AgentStarted).Process.PID
 	if s.agent.name == codex.name && s.random.IntN(2) == 0 {
 		pid = childrenOf(pid)[0] // the real program, in place of its launcher
@@ -228,6 +237,7 @@ func (s *soakRun) killHost() {
 	if s.random.IntN(2) == 0 {
 		s.beginSlowCommand()
 	}
+	s.awaitSavedCompaction()
 	agent := s.latest(protocol.AgentStarted).Process.ProcessID
 	s.must(syscall.Kill(s.latest(protocol.HostStarted).Process.PID, syscall.SIGKILL))
 	<-s.exited
