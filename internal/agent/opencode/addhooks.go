@@ -2,10 +2,7 @@ package opencode
 
 import (
 	"context"
-
-	"reanchor/internal/text/textfile"
-
-	_ "embed"
+	_ "embed" // for the plugin
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,9 +15,8 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/text/jsonc"
+	"reanchor/internal/text/textfile"
 )
-
-// for the plugin
 
 const (
 	configVariable = "OPENCODE_CONFIG_CONTENT"

@@ -1,10 +1,7 @@
 package project
 
 import (
-	"reanchor/internal/text/markdown"
-	"reanchor/protocol"
-
-	_ "embed"
+	_ "embed" // for the configuration
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,10 +14,10 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text/markdown"
 	"reanchor/internal/text/textfile"
+	"reanchor/protocol"
 )
-
-// for the configuration
 
 const maxFile = 4 << 20 // bytes; a larger file is refused
 
