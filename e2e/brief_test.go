@@ -3,13 +3,11 @@ package e2e
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"reanchor/internal/setup/fakemodel"
-	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -133,11 +131,7 @@ func TestInterruptedTurnGetsATurnNote(t *testing.T) {
 		s.WaitScreen("nterrupted")
 		s.awaitIdle()
 		// No hook reports an interruption, and the agent writes its transcript a moment after its screen.
-		transcript := w.awaitEvent(protocol.SessionStarted, 1).Path
-		w.eventually("the interruption in the transcript", func() bool {
-			written, _ := os.ReadFile(transcript) // It may not exist yet.
-			return text.ContainsAny(string(written), "[Request interrupted by user", "turn_aborted")
-		})
+		w.awaitInFile(w.awaitEvent(protocol.SessionStarted, 1).Path, w.agent.interruptedText)
 		s.turn("Go on.")
 
 		w.wantMessages(turnNoteHeading, 1)[0].has("interrupted", sourceFile)

@@ -29,6 +29,8 @@ type agentSpec struct {
 	enterDelay time.Duration
 	// compactedText is on the screen once compactCommand has finished.
 	compactCommand, compactedText string
+	// interruptedText is in the transcript once an interruption has been saved.
+	interruptedText string
 	// hasLauncher is set if the program on PATH runs the real one as its child.
 	hasLauncher bool
 	skillsDir   string
@@ -60,12 +62,13 @@ var claude = agentSpec{
 	startSubagent: func(task string) fakemodel.Reply {
 		return toolCall("Agent", `{"description":"a task","prompt":%q,"subagent_type":"general-purpose","run_in_background":true}`, task)
 	},
-	readyText:      "❯",
-	cursor:         "❯",
-	compactCommand: "/compact",
-	compactedText:  "Compacted",
-	skillsDir:      ".claude/skills",
-	selfEditedFile: ".claude.json",
+	readyText:       "❯",
+	cursor:          "❯",
+	compactCommand:  "/compact",
+	compactedText:   "Compacted",
+	interruptedText: "[Request interrupted by user",
+	skillsDir:       ".claude/skills",
+	selfEditedFile:  ".claude.json",
 }
 
 var codex = agentSpec{
@@ -78,12 +81,13 @@ var codex = agentSpec{
 	startSubagent: func(task string) fakemodel.Reply {
 		return toolCall("spawn_agent", `{"task_name":"helper","message":%q}`, task).InNamespace("collaboration")
 	},
-	readyText:      "GPT-6",
-	cursor:         "›",
-	compactCommand: "/compact",
-	compactedText:  "Context compacted",
-	hasLauncher:    true,
-	skillsDir:      ".agents/skills",
+	readyText:       "GPT-6",
+	cursor:          "›",
+	compactCommand:  "/compact",
+	compactedText:   "Context compacted",
+	interruptedText: "turn_aborted",
+	hasLauncher:     true,
+	skillsDir:       ".agents/skills",
 }
 
 // Gemini compacts only at a prompt, so compaction() works from a session's second prompt on. It cannot fork, and a
