@@ -38,7 +38,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	defer w.model.Close()
+	defer func() { err = errors.Join(err, w.model.Close()) }()
 	w.dir, err = os.MkdirTemp("", "reanchor-demo-")
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's directory; point TMPDIR at a writable one: %w", err)
