@@ -14,6 +14,8 @@ import (
 	"reanchor/protocol"
 )
 
+const escapeKey = "\x1b"
+
 // executor carries out the policy's decisions, and runs the person's checks.
 type executor struct {
 	*launch
@@ -36,7 +38,7 @@ func (e executor) execute(decision policy.Decision) policy.Decision {
 		}
 		return policy.Decision{}
 	case policy.Escape:
-		e.io.SendKeys("\x1b") // If there is no keyboard, the policy's next step ends the agent.
+		e.io.SendKeys(escapeKey) // If there is no keyboard, the policy's next step ends the agent.
 		return policy.Decision{}
 	case policy.Wake:
 		if e.Processes.Wake(e.files, decision.Prompt) {

@@ -80,8 +80,7 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 	s := Snapshot{Root: r.Root, Head: list.repos[0].head, Operation: list.operation, Commits: h.commits, CommitCount: h.total}
 	problems := append(list.problems, historyErr)
 	for i, t := range list.repos {
-		needingPatch := slices.DeleteFunc(slices.Clone(list.changes), func(p *pendingChange) bool { return p.repo != i || p.Omitted != "" })
-		problems = append(problems, t.attachPatches(ctx, needingPatch))
+		problems = append(problems, t.attachPatches(ctx, list.needingPatch(i)))
 	}
 	for _, p := range list.changes {
 		s.Changes = append(s.Changes, p.Change)
@@ -167,4 +166,13 @@ func (p *pendingChange) sortRank() int {
 		return 2
 	}
 	return 1
+}
+
+func (l changeList) needingPatch(repo int) (wanted []*pendingChange) {
+	for _, p := range l.changes {
+		if p.repo == repo && p.Omitted == "" {
+			wanted = append(wanted, p)
+		}
+	}
+	return wanted
 }
