@@ -99,8 +99,8 @@ func handle(c call, out io.Writer) {
 }
 
 // dispatch calls the handler of the hook point. A handler returns its events for commit to record.
-// The exceptions are the events that must precede the transcript's, or that its decision reads: it
-// records those itself, and the transcript's through syncTranscript.
+// It records an event itself if its decision reads that event, or if the event must come before the
+// transcript's. syncTranscript also records at once.
 func dispatch(c call, steps []protocol.Step) outcome {
 	switch c.Point {
 	case agent.SessionStart:

@@ -135,7 +135,8 @@ type Setup struct {
 	Scratch, Cache string
 	// BriefFile is where the host keeps the brief of a command with NoSessions.
 	BriefFile string
-	// HookErr says why no hook can be added. It is set only for such a command, which still needs BriefFile.
+	// HookErr says why no hook can be added. It is set only for a command with NoSessions, which
+	// starts anyway and still needs BriefFile.
 	HookErr error
 }
 

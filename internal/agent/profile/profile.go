@@ -229,7 +229,7 @@ func Find(name, root string) (p *Profile, warnings []string, err error) {
 	return p, warnings, err
 }
 
-// Parse warns of unknown keys.
+// Parse parses a profile. The warnings name unknown keys.
 func Parse(name, data string) (p *Profile, warnings []string, err error) {
 	p = &Profile{Name: name}
 	warnings, err = config.Decode(data, p)

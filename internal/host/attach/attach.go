@@ -20,7 +20,8 @@ import (
 // startTimeout is how long -d waits for the first agent, whose start the host may have to delay.
 const startTimeout = 10 * time.Second
 
-// Attach is the body of supervisor.Attach.
+// Attach shows the named live run, or this worktree's latest, until the person detaches or the run
+// ends. It returns 0 or the run's status.
 func Attach(name string) (status int, err error) {
 	if err := store.RequirePerson(); err != nil {
 		return 0, errors.New("only a person can attach, and this was run from inside a supervised agent; run it in a terminal of your own")
