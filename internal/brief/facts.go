@@ -2,13 +2,10 @@ package brief
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
 	"reanchor/internal/brief/memory"
-	"reanchor/internal/config"
-	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
@@ -131,40 +128,4 @@ func withholdMemoryHunks(repositories []probe.Repository) {
 			}
 		}
 	}
-}
-
-// Approvals lists the steps that are allowed, refused, held or already done.
-type Approvals struct {
-	Expired               bool             `json:"approvals_expired"`
-	Standing              []protocol.Step  `json:"standing_grants,omitempty"`
-	Granted               []protocol.Step  `json:"grants,omitempty"` // since the last reset
-	Revoked               []protocol.Step  `json:"revoked,omitempty"`
-	Forbidden             []protocol.Step  `json:"forbidden,omitempty"`
-	ObjectiveWantsCommits bool             `json:"objective_asks_for_commits,omitempty"`
-	Waiting               []state.HeldStep `json:"waiting,omitempty"`
-	CarriedOut            []state.Command  `json:"carried_out,omitempty"`
-}
-
-// ApprovalsOf combines a run's ledger with its configuration.
-func ApprovalsOf(s *state.State, c config.Config) Approvals {
-	a := Approvals{Expired: s.Context(s.Session, "").Expired, Forbidden: c.Forbid.Steps(), CarriedOut: s.CarriedOut}
-	strict := c.Guard == config.GuardStrict
-	revokedSince := func(number int, step protocol.Step) bool {
-		return slices.ContainsFunc(s.Ledger.Revocations, func(r state.Grant) bool { return r.Number > number && approval.Covers(r.Step, step) })
-	}
-	a.Standing = slices.DeleteFunc(c.Allow.Steps(), func(step protocol.Step) bool { return revokedSince(0, step) })
-	a.ObjectiveWantsCommits = !strict && approval.WantsCommits(s.InProgress()) && !revokedSince(0, protocol.Step{Action: protocol.Commit})
-	for _, grant := range s.Ledger.Grants {
-		counts := grant.How != protocol.Requested || !strict
-		if counts && !revokedSince(grant.Number, grant.Step) && !slices.Contains(a.Granted, grant.Step) {
-			a.Granted = append(a.Granted, grant.Step)
-		}
-	}
-	for _, revocation := range s.Ledger.Revocations {
-		a.Revoked = append(a.Revoked, revocation.Step)
-	}
-	a.Waiting = slices.DeleteFunc(slices.Clone(s.Ledger.Held), func(hold state.HeldStep) bool {
-		return slices.ContainsFunc(a.Granted, func(grant protocol.Step) bool { return approval.Covers(grant, hold.Step) })
-	})
-	return a
 }
