@@ -27,6 +27,7 @@ const unknown = "?"
 // Place is where a command line runs, with the user's rules.
 type Place struct {
 	Dir, Worktree string
+	RunDir        string // where the run began
 	Rules         []config.Rule
 }
 
@@ -34,7 +35,11 @@ type Place struct {
 type Finding struct {
 	Action protocol.Action `json:"action"`
 	Target string          `json:"target"` // a word that is known only at run time is "?"
-	Dir    string          `json:"-"`      // where it acts; empty if unknown or on another host
+	// Everyday is set for a step that is local or easily undone. Any other step is grave.
+	Everyday bool   `json:"everyday"`
+	Dir      string `json:"-"` // where it acts; empty if unknown or on another host
+	// Words has the words of the command that takes the step, after those of the commands that ran it.
+	Words string `json:"-"`
 }
 
 // Command lists the steps of a command line that need approval, each once.
@@ -227,7 +232,7 @@ func (s *scanner) report(c call, action protocol.Action, target ...string) {
 	if action == "" {
 		return
 	}
-	f := Finding{action, strings.Join(slices.DeleteFunc(target, func(t string) bool { return t == "" }), " "), c.Dir}
+	f := Finding{Action: action, Target: strings.Join(slices.DeleteFunc(target, func(t string) bool { return t == "" }), " "), Dir: c.Dir}
 	if f.Target == "" {
 		f.Target = targetText(shell.Word{Text: c.name(), Dynamic: c.Args[0].Dynamic})
 	}

@@ -77,7 +77,7 @@ func TestTargetsAndFiles(t *testing.T) {
 		"do.sh":        "case $1 in up) git push origin \"$2\";; *) ls;; esac\r\n",
 	})
 	fixture.Git(t, dir, "config", "alias.up", "push -f")
-	place := Place{dir, dir, []config.Rule{{Command: "shipit rel*", Action: protocol.Deploy, Unless: []string{"--try"}}}}
+	place := Place{dir, dir, dir, []config.Rule{{Command: "shipit rel*", Action: protocol.Deploy, Unless: []string{"--try"}}}}
 	for line, want := range map[string]string{
 		"git push":                                 "push origin main",
 		"git up":                                   "push origin main (force)",
