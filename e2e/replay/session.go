@@ -1,0 +1,117 @@
+package main
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/text/textfile"
+)
+
+const maxLine = 16 << 20
+
+// session is what happened in one transcript, in the same form for both agents.
+type session struct {
+	agent, dir string
+	steps      []step
+
+	queued  []string          // Claude Code's prompts that were typed during a turn
+	running map[string]string // Codex's calls by the id of their process, and by the ids of the calls that poll it
+	outputs map[string]string // what those calls have printed so far
+}
+
+type stepKind int
+
+const (
+	prompted stepKind = iota
+	toolStarted
+	toolEnded
+	toolRefused
+	compacted
+	stopped
+)
+
+type step struct {
+	kind           stepKind
+	id, tool       string
+	text           string // a prompt, a command or an output
+	dir, gitBranch string
+	exit           int
+}
+
+func (s *session) add(next step) { s.steps = append(s.steps, next) }
+
+// readSession returns a session without steps for a file of another agent.
+func readSession(path string) (*session, error) {
+	file, err := textfile.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	s := &session{running: map[string]string{}, outputs: map[string]string{}}
+	_, err = textfile.Lines(file, maxLine, func(line []byte) error {
+		r := agent.Lenient[row](line)
+		switch {
+		case r.Type == "session_meta":
+			s.agent, s.dir = "codex", r.Payload.Dir
+		case s.agent == "codex":
+			s.addCodexRow(r)
+		case r.Session != "" && !r.Sidechain:
+			s.agent = "claude"
+			s.addClaudeRow(r)
+		}
+		return nil
+	})
+	return s, err
+}
+
+// row has the fields of a line of either agent.
+type row struct {
+	Type, Subtype, Operation, Content, GitBranch string
+
+	Session   string `json:"sessionId"`
+	Dir       string `json:"cwd"`
+	Sidechain bool   `json:"isSidechain"`
+	Meta      bool   `json:"isMeta"`
+	Summary   bool   `json:"isCompactSummary"`
+	Message   struct{ Content json.RawMessage }
+	Payload   struct {
+		Type, Message, Name, Namespace, Arguments, Output string
+
+		Dir  string `json:"cwd"`
+		Call string `json:"call_id"`
+		Item struct {
+			Type, ID, Cwd string
+
+			Command []string
+			Content json.RawMessage
+			Output  string `json:"aggregated_output"`
+			Exit    int    `json:"exit_code"`
+		}
+	}
+}
+
+type block struct {
+	Type, Text, ID, Name string
+
+	Input   struct{ Command string }
+	Call    string `json:"tool_use_id"`
+	Failed  bool   `json:"is_error"`
+	Content json.RawMessage
+}
+
+// textOf reads a body that is a string or a list of blocks.
+func textOf(content json.RawMessage) string {
+	text := agent.Lenient[string](content)
+	for _, b := range agent.Lenient[[]block](content) {
+		text += "\n" + b.Text
+	}
+	return strings.TrimSpace(text)
+}
+
+// numberAfter returns the number that follows a label at the start of a line.
+func numberAfter(text, label string) (int, bool) {
+	number, err := strconv.Atoi(agent.Between("\n"+text, "\n"+label, "\n"))
+	return number, err == nil
+}
