@@ -24,8 +24,10 @@ type Step struct {
 	// Target is a remote and branch, a package, a cluster or a path. In an approval it is a
 	// pattern, and empty for any target.
 	Target string `json:"target,omitempty"`
-	// Repo is the git directory of a commit or a push.
+	// Repo is the git directory of a commit, a push or another everyday step.
 	Repo string `json:"repo,omitempty"`
+	// Everyday is set for a step that is local or easily undone. An approval of one covers them all in Repo.
+	Everyday bool `json:"everyday,omitempty"`
 }
 
 // String returns ACTION or ACTION:TARGET.

@@ -108,7 +108,8 @@ const (
 // What the guard records.
 const (
 	// Approved grants Steps until the next reset. Reason is Chat, Requested, Dialog or Terminal;
-	// Digest is the hash of the message that gave the approval.
+	// Digest is the hash of the message that gave the approval. For Requested, Text is the clause that
+	// asked, and Steps only outline what its words cover, unless Name is "command".
 	Approved Kind = "approved"
 	Revoked  Kind = "revoked" // Steps
 	// Held is the tool call ID, with the command Text, that was stopped because of its Steps. Reason is

@@ -197,6 +197,16 @@ func Approved(how Reason, messageDigest string, steps ...protocol.Step) Event {
 	return Event{Kind: protocol.Approved, Reason: how, Digest: messageDigest, Steps: steps}
 }
 
+// Requested records a plain request, whose words say which steps it covers. outline is for display.
+func Requested(messageDigest, clause string, outline protocol.Step) Event {
+	return Event{Kind: protocol.Approved, Reason: protocol.Requested, Digest: messageDigest, Text: clause, Steps: []protocol.Step{outline}}
+}
+
+// RequestedCommand records an order to run a command, which covers exactly that command's steps.
+func RequestedCommand(messageDigest, command string, steps []protocol.Step) Event {
+	return Event{Kind: protocol.Approved, Reason: protocol.Requested, Digest: messageDigest, Name: "command", Text: command, Steps: steps}
+}
+
 // Held may also have Reason Forbidden, or Dialog if the person was asked.
 func Held(callID, command, dir string, steps []protocol.Step) Event {
 	return Event{Kind: protocol.Held, ID: callID, Text: command, Dir: dir, Steps: steps}

@@ -50,6 +50,16 @@ type Objective struct {
 	Cleared   bool      `json:"cleared,omitempty"`             // the conversation began with /clear
 	// Adopting is set while we read the earlier prompts of a conversation that began without reanchor.
 	Adopting bool `json:"adopting,omitempty"`
+
+	GoalSetAt       time.Time `json:"goal_set_at,omitzero"`
+	CompactingSince time.Time `json:"compacting_since,omitzero"`
+	// Approved keeps the explicit approvals through resets, because each also ends an earlier ban in words.
+	Approved []Approval `json:"approved,omitempty"`
+}
+
+type Approval struct {
+	protocol.Step
+	Time time.Time `json:"time"`
 }
 
 // Message is something that the person said or approved.
@@ -60,6 +70,8 @@ type Message struct {
 	Time     time.Time     `json:"time"`
 	Done     bool          `json:"done,omitempty"` // the agent has ended its turn on it
 	Rule     bool          `json:"rule,omitempty"`
+	// Fresh is set if it came after the latest reset, belongs to the latest turn, and is more than a bare "continue".
+	Fresh bool `json:"fresh,omitempty"`
 	// Confirmed is set once the transcript shows the message. Parent is its position there.
 	Confirmed bool   `json:"confirmed,omitempty"`
 	Parent    string `json:"parent,omitempty"`
@@ -70,8 +82,40 @@ func (o *Objective) FromPerson(e protocol.Event) bool {
 	return !event.ByMachine(e) && !slices.Contains(o.Scheduled, e.Text)
 }
 
-func (o *Objective) apply(e protocol.Event) {
+// InFreshTurn reports whether the person has written in this turn, since the latest reset.
+func (o *Objective) InFreshTurn() bool {
+	return slices.ContainsFunc(o.Messages, func(m Message) bool { return m.Fresh })
+}
+
+// endFreshness clears Fresh at the next reset or turn.
+func (o *Objective) endFreshness(e protocol.Event) {
+	var staysFresh func(Message) bool
 	switch e.Kind {
+	case protocol.Reset, protocol.Damaged: // A message that is typed during a compaction is not in its summary.
+		since := o.CompactingSince
+		staysFresh = func(m Message) bool { return e.Reason == protocol.Compaction && !since.IsZero() && m.Time.After(since) }
+		o.CompactingSince = time.Time{}
+	case protocol.TurnBegan: // A turn without a prompt of its own may take up a queued message.
+		staysFresh = func(m Message) bool { return event.ByMachine(e) && !m.Done }
+	default:
+		return
+	}
+	for i, message := range o.Messages {
+		o.Messages[i].Fresh = message.Fresh && staysFresh(message)
+	}
+}
+
+func (o *Objective) apply(e protocol.Event) {
+	o.endFreshness(e)
+	switch e.Kind {
+	case protocol.Compacting:
+		o.CompactingSince = e.Time
+	case protocol.Approved:
+		for _, step := range e.Steps {
+			if e.Reason != protocol.Requested {
+				o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, e.Time}), maxGrants)
+			}
+		}
 	case protocol.Prompted:
 		if o.FromPerson(e) && strings.TrimSpace(e.Text) != "" {
 			o.add(e)
@@ -91,7 +135,7 @@ func (o *Objective) apply(e protocol.Event) {
 			o.Scheduled = keepLast(append(o.Scheduled, e.Text), maxScheduled)
 		}
 	case protocol.GoalSet:
-		o.Goal = e.Text
+		o.Goal, o.GoalSetAt = e.Text, e.Time
 	case protocol.GoalEnded:
 		o.Goal = ""
 	case protocol.Asked:
@@ -102,7 +146,7 @@ func (o *Objective) apply(e protocol.Event) {
 }
 
 func (o *Objective) add(e protocol.Event) {
-	message := Message{Kind: e.Kind, Text: e.Text, Time: e.Time}
+	message := Message{Kind: e.Kind, Text: e.Text, Time: e.Time, Fresh: e.Kind != protocol.Prompted || !english.BareContinue(e.Text)}
 	if e.Kind != protocol.Prompted {
 		message.Question, message.Confirmed = e.Name, true
 	}
@@ -184,7 +228,7 @@ func (o *Objective) withdraw(e protocol.Event) {
 // endTurn marks the turn's messages as done. A later message that the transcript does not show yet is still
 // queued, and begins the next turn.
 func (o *Objective) endTurn(lastMessage string) {
-	o.Adopting = false
+	o.Adopting, o.CompactingSince = false, time.Time{}
 	first := true
 	for i := range o.Messages {
 		if message := &o.Messages[i]; !message.Done {

@@ -30,6 +30,8 @@ type Grant struct {
 	How           protocol.Reason `json:"how,omitempty"`
 	Number        int             `json:"number"`
 	MessageDigest string          `json:"said,omitempty"` // of the person's message that gave it, if any
+	// IsOutline is set if that message's words, and not Step, say what it covers.
+	IsOutline bool `json:"outline,omitempty"`
 }
 
 // HeldStep is a step that was stopped, and has not been carried out since.
@@ -80,7 +82,7 @@ func (l *Ledger) apply(e protocol.Event) {
 
 func (l *Ledger) nextEntry(step protocol.Step, e protocol.Event) Grant {
 	l.Count++
-	return Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest}
+	return Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest, IsOutline: event.IsOutline(e)}
 }
 
 // revoke never drops a revocation, because that would let its step through. At the limit, it widens the oldest

@@ -87,21 +87,23 @@ func (s *State) Goals() []string {
 	return goals
 }
 
-// InProgress returns the person's words that apply now: goals, pins and the unfinished request.
-func (s *State) InProgress() []string {
-	words := slices.Concat(s.Goals(), s.Pins)
+// Said returns the person's words that still count, oldest first: the pins, the goals and their own messages. What
+// was withdrawn, rewound or written by a machine is not among them.
+func (s *State) Said() (said []Message) {
+	for _, words := range slices.Concat(s.Pins, s.Goals()) {
+		message := Message{Kind: protocol.GoalSet, Text: words}
+		if words == s.Objective.Goal {
+			message.Time = s.Objective.GoalSetAt
+		}
+		said = append(said, message)
+	}
 	for _, message := range s.Objective.Messages {
-		if !message.Done {
-			words = append(words, message.Text)
+		if message.Kind != protocol.Planned {
+			said = append(said, message)
 		}
 	}
-	return words
-}
-
-// HasMessage reports whether the message with that digest is still part of the objective.
-func (s *State) HasMessage(digest string) bool {
-	return MessageDigest(s.Objective.Goal) == digest ||
-		slices.ContainsFunc(s.Objective.Messages, func(m Message) bool { return MessageDigest(m.Text) == digest })
+	slices.SortStableFunc(said, func(a, b Message) int { return a.Time.Compare(b.Time) })
+	return said
 }
 
 func (s *State) ActiveSubagents() []Subagent {

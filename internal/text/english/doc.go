@@ -1,2 +1,7 @@
-// Package english finds sentences, words, rules and questions in English text, by a few fixed patterns.
+// Package english reads a person's English by a small, closed grammar: the steps that a message asks for or forbids,
+// the replies that only say yes or "continue", and rules and questions.
+//
+// It errs towards finding no request. A missed one costs a question, but an invented one may allow a step that cannot
+// be undone. typed.go removes what the person did not type, sentence.go finds the clauses that are orders or bans, and
+// verbs.go says what they ask for. The cases are in testdata/requests.tsv.
 package english

@@ -1,0 +1,253 @@
+package english
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+const (
+	maxSentence = 200 // words; a longer one is no order
+
+	determiners = "the a an your my our this that these those all each every any both some its their"
+	pronouns    = "it this that them these those everything all anything both"
+	// predicates are verbs that need a subject, so their clause is no order.
+	predicates = "is isn't are aren't was wasn't were has hasn't had does doesn't did didn't should shouldn't would could " +
+		"can can't cannot will won't must seems failed fails broke breaks means takes gives says works worked myself"
+	subjects   = "i i'll i'm i've i'd we we'll we're we've he she they it's that's there there's someone nobody ci"
+	conditions = "if when once after whenever before until unless"
+	// progress names the agent's own work, in a condition such as "when you are done" or "if the tests pass".
+	progress = "you you're you've done finished ready ok green good pass passes passed passing succeeds works merged that's it's"
+	// reports introduce another program's or person's words.
+	reports = "say says said show shows showed print prints printed error errors fails failed stops output log logs console " +
+		"terminal got get message reads wrote warning hint fatal remote pasted"
+)
+
+// readLines reads each sentence. What follows a colon may be a quotation or a description, to the end of the line, or
+// of the next paragraph if the colon ends its line.
+func readLines(lines []string) (found []Request) {
+	var sentence []string
+	var quoted, described, toLineEnd, blankLine bool
+	previous := ""
+	for _, token := range tokenize(strings.Join(lines, "\n") + "\n") {
+		if !is(token, ". ? : \n") {
+			sentence, toLineEnd, blankLine = append(sentence, token), toLineEnd || previous == ":", false
+			previous = token
+			continue
+		}
+		_, resumes := cutPhrase(sentence, "then|now|so,can|could you,fix it|this|that|them")
+		quoted = quoted && !resumes
+		if !quoted && len(sentence) <= maxSentence && !startsWith(sentence, "# ## ### ####") {
+			found = append(found, readSentence(sentence, token == "?", described)...)
+		}
+		switch {
+		case token == ":":
+			quoted = quoted || hasAny(sentence, reports)
+			described = described || quoted || !hasAny(sentence, "do need want please now next then finally")
+			blankLine = true // A blank line right after the colon ends nothing.
+		case token == "\n" && (toLineEnd || previous == "\n" && !blankLine):
+			quoted, described, toLineEnd = false, false, false
+		}
+		sentence, previous = nil, token
+	}
+	return found
+}
+
+// clause is a part of a sentence, with the word or mark that links it to the part before.
+type clause struct {
+	link  string
+	words []string
+}
+
+func splitClauses(sentence []string) (clauses []clause) {
+	var next clause
+	for _, word := range slices.Concat(sentence, []string{","}) {
+		if !is(word, ", and then or nor but without") {
+			next.words = append(next.words, word)
+			continue
+		}
+		last := len(clauses) - 1
+		switch {
+		case len(next.words) == 1 && isName(next.words[0]) && last >= 0 && slices.ContainsFunc(clauses[last].words, isName):
+			clauses[last].words, next = append(clauses[last].words, next.words[0]), clause{} // "a.txt and b.txt" is one object.
+		case len(next.words) > 0:
+			clauses, next = append(clauses, next), clause{}
+		}
+		if next.link != "but" {
+			next.link = strings.ToLower(word)
+		}
+	}
+	return clauses
+}
+
+// mood is how a clause is meant.
+type mood int
+
+const (
+	order mood = iota
+	statement
+	negated // it forbids something that is no step, as in "don't touch the tests"
+	ban
+)
+
+// readSentence returns a sentence's requests. If there is any doubt that a clause is an order, it may ask only for
+// an everyday step.
+func readSentence(sentence []string, question, doubtful bool) (found []Request) {
+	clauses := splitClauses(sentence)
+	deferred := hasAny(sentence, "ask wait until unless tomorrow later confirm approve approval permission whenever") ||
+		hasPair(sentence, "if when once after", "i i've i'm my") || hasPair(sentence, "i", "say tell")
+	question = question && !hasAny(sentence, "please")
+	previous := order
+	for i, c := range clauses {
+		words, polite, hedged := stripOpeners(c.words)
+		if _, isStory := cutPhrase(words, "if|when|whenever i"); isStory {
+			break // The rest tells what the person does.
+		}
+		question = question && !polite
+		doubtful = doubtful && c.link != "then" || hedged || doubtful && previous == statement
+		words, previous = moodOf(c, words, previous)
+		request, named := readClause(words, previous == ban)
+		request.Text = strings.ReplaceAll(cmp.Or(request.Text, strings.Join(c.words, " ")), quoteMark, "")
+		offersChoice := c.link == "or" || i+1 < len(clauses) && clauses[i+1].link == "or"
+		switch {
+		case previous == ban && !named && len(words) > 1:
+			previous = negated
+		case question || !named:
+		case previous == ban:
+			found = append(found, request)
+		case previous != order || deferred || offersChoice:
+		case request.Kind.IsEveryday() || !doubtful && !mayBeDescription(clauses, i, len(found) > 0):
+			found = append(found, request)
+		}
+		doubtful = doubtful || previous == order && !named && mayTakeMoreVerbs(words)
+		if previous == order && !named && takesMoreVerbs(words) {
+			previous = statement
+		}
+	}
+	return found
+}
+
+// stripOpeners removes the words that lead up to an imperative. A polite opener makes a question an order. A hedged
+// one may only say what is possible or necessary.
+func stripOpeners(words []string) (rest []string, polite, hedged bool) {
+	const plain = "now|please|pls|ok|okay|yes|yeah|yep|yup|cool|nice|alright|sure|so|also|just|only|finally|first|next|always|great|" +
+		"good|perfect|thanks|lgtm|actually|git|let's|lets,go ahead,you may|can|should|must,you are free|allowed to,feel free to," +
+		"make|be sure to|you,remember to,don't|dont forget to,i want|need you to,i'd like you to,it's fine|ok|okay to"
+	for len(words) > 0 {
+		if rest, found := cutPhrase(words, plain); found {
+			words = rest
+		} else if rest, found := cutPhrase(words, "can|could|would|will you"); found {
+			words, polite = rest, true
+		} else if rest, found := cutPhrase(words, "can|could|shall we,we need|have to,we can|should"); found {
+			words, polite, hedged = rest, polite || !startsWith(words, "we"), true
+		} else if rest, found := cutPhrase(words, "i'm fine|ok|happy with you"); found && len(rest) > 0 {
+			words = append([]string{baseForm(rest[0])}, rest[1:]...)
+		} else if isListMark(words[0]) || len(words) > 2 && is(words[0], "no") && is(words[2], pronouns+" the") { // "no push it"
+			words = words[1:]
+		} else {
+			break
+		}
+	}
+	return words, polite, hedged
+}
+
+func isListMark(word string) bool { return strings.Trim(word, "0123456789•") == "" }
+
+// moodOf returns a clause's mood, and its words without any negation. words has no openers.
+func moodOf(c clause, words []string, previous mood) ([]string, mood) {
+	const negations = "i don't|dont want you to,you|we don't|never|mustn't|shouldn't,do not,hold off on,hold off," +
+		"don't|dont|never|not|no|stop|avoid"
+	if rest, found := cutPhrase(words, negations); found && len(rest) > 0 {
+		rest, _ = cutPhrase(rest, "ever|git|more")
+		return rest, ban
+	}
+	if i := indexOfAny(words, "before"); i >= 0 && startsWith(words, "ask") {
+		return without(words[i+1:], "you"), ban
+	}
+	isBare := len(words) == len(c.words)
+	switch {
+	case previous == statement && is(c.link, "and then or nor without"):
+		return words, statement // In "I will review it and push", the second verb is still the person's.
+	case c.link == "without", previous >= negated && is(c.link, "or nor"):
+		return words, ban
+	case previous == ban && (c.link == "and" || c.link == "," && len(words) == 1) && isBare:
+		return words, ban
+	case previous >= negated && is(c.link, "and ,") && isBare:
+		return words, negated
+	case isStatement(words):
+		return words, statement
+	}
+	return words, order
+}
+
+// isStatement recognizes a clause with a subject. A condition has one too, but an order may follow it.
+func isStatement(words []string) bool {
+	if i := indexOfAny(words, conditions+" that which so because as what"); i > 0 {
+		words = words[:i]
+	}
+	if i := indexOfAny(words, "i we you"); i > 1 && startsWith(words, "commit push") { // "commit the changes we made"
+		words = words[:i]
+	}
+	if startsWith(words, conditions) {
+		return false
+	}
+	if startsWith(words, "in on at for with") { // "In the demo a user edits the page", but "In main.go fix the typo"
+		for i, word := range words {
+			if isPlural(word) && startsWith(words[i+1:], determiners+" it one two three") {
+				return true
+			}
+		}
+	}
+	_, isQuestion := cutPhrase(words, "what|why|how|where|which|who|explain|describe,do i|we|you|they")
+	hasSubject := startsWith(words, determiners+" it you") || hasAny(words, subjects) && !hasPair(words, "the", "ci") && !endsWith(words, "ci")
+	return isQuestion || hasSubject || hasAny(words, predicates) && !startsWith(words, "make ensure check verify")
+}
+
+func isPlural(word string) bool {
+	return strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss")
+}
+
+// takesMoreVerbs recognizes an order after which "and VERB" goes on to describe something, as in "add a button to save".
+func takesMoreVerbs(words []string) bool {
+	return hasAny(words, "how why whether") || len(words) > 2 && hasInfinitive(words[len(words)-2:])
+}
+
+// mayTakeMoreVerbs recognizes an order after which that is possible, as in "add a job to build the site".
+func mayTakeMoreVerbs(words []string) bool {
+	if startsWith(words, conditions) {
+		return !hasAny(words, progress)
+	}
+	hasSubject := len(words) > 0 && isPlural(words[0]) && !startsWith(words, "looks sounds")
+	isCausative := startsWith(words, "let make have allow teach in on at for with")
+	return hasSubject || isCausative || hasInfinitive(words) || len(words) > 2 && hasAny(words[1:len(words)-1], "that which who where so")
+}
+
+// hasInfinitive reports whether a "to" is followed by a word that may be a verb.
+func hasInfinitive(words []string) bool {
+	for i := 1; i < len(words); i++ {
+		if is(words[i-1], "to") && !isName(words[i]) && !is(words[i], determiners+" "+pronouns+" main master trunk develop latest") {
+			return true
+		}
+	}
+	return false
+}
+
+// mayBeDescription reports whether clause i may be no order, because of the clauses around it. It is a noun in "fix
+// build and deploy", and part of a story in "I edit a page, deploy it, and the cache is stale".
+func mayBeDescription(clauses []clause, i int, afterRequest bool) bool {
+	states := func(c clause) bool { return isStatement(c.words) }
+	if slices.ContainsFunc(clauses[:i], states) && slices.ContainsFunc(clauses[i+1:], states) {
+		return true
+	}
+	if i == 0 || afterRequest || len(clauses[i].words) > 1 || clauses[i].link == "then" {
+		return false
+	}
+	before, _, _ := stripOpeners(clauses[i-1].words)
+	if len(before) < 2 || clauses[i].link != "and" {
+		return false
+	}
+	last := before[len(before)-1]
+	isLabel := last != strings.ToLower(last) && clauses[i].words[0] != strings.ToLower(clauses[i].words[0])
+	return isLabel || !is(last, pronouns) && !isPlural(last) && !isName(last) && !hasAny(before[max(len(before)-3, 0):], determiners) ||
+		hasAny(before[len(before)-2:], "for on of about")
+}

@@ -1,0 +1,102 @@
+package english
+
+import (
+	"slices"
+	"strings"
+
+	"reanchor/internal/text"
+	"reanchor/internal/text/markdown"
+)
+
+// A message of more than maxTypedLines is mostly a paste, which not every agent marks. Only edgeLines at each end
+// count as typed.
+const (
+	maxTypedLines = 40
+	edgeLines     = 3
+)
+
+// TypedLines returns the lines of a message that the person typed themselves.
+func TypedLines(message string) []string {
+	first, _, last := splitEdges(unmarkedLines(message))
+	return slices.Concat(first, last)
+}
+
+func splitEdges(lines []string) (first, middle, last []string) {
+	if len(lines) <= maxTypedLines {
+		return lines, nil, nil
+	}
+	return lines[:edgeLines], lines[edgeLines : len(lines)-edgeLines], lines[len(lines)-edgeLines:]
+}
+
+// unmarkedLines leaves out what is marked as someone else's: attachments, code, quotations and terminal output.
+func unmarkedLines(message string) (lines []string) {
+	const codexRequest = "\n## My request for Codex:" // It follows what Codex's editor extension adds.
+	if i := strings.LastIndex(message, codexRequest); i >= 0 {
+		message = message[i+len(codexRequest):]
+	}
+	fences := markdown.Scanner{Fences: markdown.CloseAnywhere}
+	for line := range strings.Lines(strings.TrimRight(withoutAttachments(message), " \t\r\n")) {
+		indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
+		line = strings.TrimSpace(line)
+		if fences.Scan(line) == markdown.Prose && !indented && !strings.HasPrefix(line, ">") {
+			lines = append(lines, line)
+		}
+	}
+	return withoutTerminalOutput(lines)
+}
+
+// withoutAttachments removes the elements in which agents and editors wrap a paste, a selection or piped input. One
+// that is not closed runs to the end.
+func withoutAttachments(message string) string {
+	var kept strings.Builder
+	for {
+		before, rest, found := strings.Cut(message, "<")
+		kept.WriteString(before)
+		if !found {
+			return kept.String()
+		}
+		name := rest[:max(strings.IndexAny(text.Head(rest, 40), " >\n"), 0)]
+		if !hasAny(Words(name), "pasted ide selection stdin stdout stderr terminal output log logs file attachment reminder bash") ||
+			strings.ContainsAny(name, "/.") {
+			kept.WriteString("<")
+			message = rest
+			continue
+		}
+		_, rest, _ = strings.Cut(rest, "</"+name)
+		_, message, _ = strings.Cut(rest, ">")
+		kept.WriteString("\n")
+	}
+}
+
+// withoutTerminalOutput removes the lines from the first prompt of a shell or an agent to the blank line after the last.
+func withoutTerminalOutput(lines []string) []string {
+	first := slices.IndexFunc(lines, hasTerminalPrompt)
+	if first < 0 {
+		return lines
+	}
+	end := len(lines)
+	for !hasTerminalPrompt(lines[end-1]) {
+		end--
+	}
+	isIdlePrompt := len(strings.Fields(lines[end-1])) == 1 // No output follows a prompt without a command.
+	for !isIdlePrompt && end < len(lines) && lines[end] != "" {
+		end++
+	}
+	return slices.Delete(lines, first, end)
+}
+
+// hasTerminalPrompt recognizes "$ ls", "❯ ls", "(venv) me@box:~/shop$ ls", "me@box shop % ls" and an agent's screen.
+func hasTerminalPrompt(line string) bool {
+	words := strings.Fields(text.Head(line, 200))
+	if len(words) > 1 && strings.HasPrefix(words[0], "(") && strings.HasSuffix(words[0], ")") {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return false
+	}
+	isPlace := strings.ContainsAny(words[0], "@~") || words[0] == "PS"
+	endsPrompt := func(word string) bool {
+		return text.HasAnySuffix(word, "$", "%", "#", "❯") || words[0] == "PS" && strings.HasSuffix(word, ">")
+	}
+	return is(words[0], "$ % ❯ ➜ λ ⏺ ⎿ › └") || isPlace && slices.ContainsFunc(words[:min(len(words), 3)], endsPrompt)
+}
