@@ -55,13 +55,28 @@ type explainView struct {
 	Actions []classify.Finding `json:"actions"`
 }
 
+// add lists each action and target once, as grave if any of its steps is.
+func (e *explainView) add(finding classify.Finding) {
+	for i, listed := range e.Actions {
+		if listed.Action == finding.Action && listed.Target == finding.Target {
+			e.Actions[i].Everyday = listed.Everyday && finding.Everyday
+			return
+		}
+	}
+	e.Actions = append(e.Actions, finding)
+}
+
 func (e explainView) Text(time.Time) string {
 	if len(e.Actions) == 0 {
 		return "No action that needs approval.\n"
 	}
 	var out strings.Builder
 	for _, finding := range e.Actions {
-		out.WriteString(strings.TrimSpace(redact.Line(string(finding.Action)+" "+finding.Target)) + "\n")
+		weight := "grave"
+		if finding.Everyday {
+			weight = "everyday"
+		}
+		fmt.Fprintf(&out, "%-8s  %s\n", weight, strings.TrimSpace(redact.Line(string(finding.Action)+" "+finding.Target)))
 	}
 	return out.String()
 }
@@ -81,7 +96,7 @@ func explainCommand() *cobra.Command {
 		for _, finding := range classify.Command(args[0],
 			classify.Place{Dir: here.Dir, Worktree: store.Worktree(here.Dir), Rules: here.Config.Rules}) {
 			finding.Target = redact.Text(finding.Target)
-			e.Actions = append(e.Actions, finding)
+			e.add(finding)
 		}
 		return e, nil
 	})

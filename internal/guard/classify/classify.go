@@ -1,13 +1,11 @@
 package classify
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/shell"
-	"reanchor/protocol"
 )
 
 // Limits on scanning, all far above real use.
@@ -17,12 +15,7 @@ const (
 	maxScriptBytes = 4 << 20   // bytes of script that are parsed besides the line
 	maxFile        = 512 << 10 // bytes in one file
 	maxFiles       = 64        // files that are read
-	maxFindings    = 1000      // then each action is reported once more, with an unknown target
-	maxTarget      = 1024      // bytes in a target; a longer one is unknown
 )
-
-// unknown stands for a word of a target that is known only at run time.
-const unknown = "?"
 
 // Place is where a command line runs, with the user's rules.
 type Place struct {
@@ -31,18 +24,7 @@ type Place struct {
 	Rules         []config.Rule
 }
 
-// Finding is one step that needs approval.
-type Finding struct {
-	Action protocol.Action `json:"action"`
-	Target string          `json:"target"` // a word that is known only at run time is "?"
-	// Everyday is set for a step that is local or easily undone. Any other step is grave.
-	Everyday bool   `json:"everyday"`
-	Dir      string `json:"-"` // where it acts; empty if unknown or on another host
-	// Words has the words of the command that takes the step, after those of the commands that ran it.
-	Words string `json:"-"`
-}
-
-// Command lists the steps of a command line that need approval, each once.
+// Command lists the steps of a command line that need approval, each once. Two may differ only in their Words.
 func Command(line string, place Place) (found []Finding) {
 	s := &scanner{Place: place}
 	defer func() {
@@ -76,6 +58,9 @@ type call struct {
 	inContainer bool   // it runs in a local container, whose files do not matter
 	sourceFile  string // the file that it was read from
 	depth       int
+
+	words   []shell.Word // its words for a finding; handlers rewrite Args
+	callers string       // the words of the commands that ran it
 }
 
 func (c call) args() []shell.Word { return c.Args[1:] }
@@ -136,6 +121,9 @@ func (s *scanner) derivedCommand(c call) {
 
 func (s *scanner) commandList(commands []shell.Command, c call) {
 	c.depth++
+	if len(c.words) > 0 {
+		c.callers = c.allWords()
+	}
 	for _, c.Command = range commands {
 		s.recordWrites(c)
 		if len(c.Args) == 0 {
@@ -154,6 +142,7 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 }
 
 func (s *scanner) command(c call) {
+	c.words = c.Args
 	s.applyUserRules(c)
 	name := c.name()
 	if shell.InList(name, "echo printf cat ls cd grep rg sed awk head tail test [ mkdir true") || s.wrappedCommand(name, c) {
@@ -193,8 +182,8 @@ func handlerFor(name string) func(*scanner, call) {
 		return (*scanner).curl
 	case shell.InList(name, "http https xh xhs httpie curlie"):
 		return (*scanner).httpie
-	case shell.InList(name, "gh glab"):
-		return (*scanner).ghOrGlab
+	case shell.InList(name, "gh glab hub"):
+		return (*scanner).forgeClient
 	case shell.InList(name, "npm pnpm yarn bun"):
 		return (*scanner).packageManager
 	case shell.InList(name, "make gmake just"):
@@ -225,98 +214,4 @@ func isHelpOrDryRun(args []shell.Word) bool {
 		}
 	}
 	return false
-}
-
-// report records a finding. Its target is the given words, or else the program's name.
-func (s *scanner) report(c call, action protocol.Action, target ...string) {
-	if action == "" {
-		return
-	}
-	f := Finding{Action: action, Target: strings.Join(slices.DeleteFunc(target, func(t string) bool { return t == "" }), " "), Dir: c.Dir}
-	if f.Target == "" {
-		f.Target = targetText(shell.Word{Text: c.name(), Dynamic: c.Args[0].Dynamic})
-	}
-	if len(s.found) >= maxFindings || len(f.Target) > maxTarget {
-		f.Target, f.Dir = unknown, ""
-	}
-	if !slices.Contains(s.found, f) {
-		s.found = append(s.found, f)
-	}
-}
-
-const (
-	maxUnparsedMentions = 2000 // names of guarded programs
-	maxUnparsedWords    = 12   // words in each command
-)
-
-// scanUnparsed is the fallback for text that cannot be parsed. Wherever the text names a guarded program, it reads
-// the following words as a command. All targets are reported as unknown.
-func (s *scanner) scanUnparsed(text string) {
-	if s.inUnparsed || s.unparsedMentions > maxUnparsedMentions {
-		return
-	}
-	inner := &scanner{Place: s.Place, inUnparsed: true, filesRead: maxFiles}
-	seen, guarded := map[string]bool{}, map[string]bool{}
-	for fragment := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
-		for rest := fragment; rest != ""; {
-			word, after := firstWord(rest)
-			rest = after
-			if word == "" || !s.isGuarded(word, guarded) {
-				continue
-			}
-			phrase := word
-			for range maxUnparsedWords - 1 {
-				word, after = firstWord(after)
-				if word != "" {
-					phrase += " " + word
-				}
-			}
-			if seen[phrase] {
-				continue
-			}
-			seen[phrase] = true
-			s.unparsedMentions++
-			if s.unparsedMentions > maxUnparsedMentions {
-				inner.found = append(inner.found, Finding{Action: protocol.Mutate})
-				s.reportUnknownTargets(inner.found)
-				return
-			}
-			inner.command(call{Command: shell.Command{Args: splitWords(phrase), Dir: s.Dir}})
-		}
-	}
-	s.reportUnknownTargets(inner.found)
-}
-
-// firstWord avoids building a list of all the words, of which there may be millions.
-func firstWord(text string) (word, rest string) {
-	const blanks = " \t\r\"'\\\x00"
-	text = strings.TrimLeft(text, blanks)
-	if end := strings.IndexAny(text, blanks); end >= 0 {
-		return text[:end], text[end:]
-	}
-	return text, ""
-}
-
-func (s *scanner) reportUnknownTargets(found []Finding) {
-	for _, f := range found {
-		s.report(call{}, f.Action, unknown)
-	}
-}
-
-// isGuarded reports whether word names a program that may need approval. It caches answers in known.
-func (s *scanner) isGuarded(word string, known map[string]bool) bool {
-	guarded, ok := known[word]
-	if !ok {
-		name := call{Command: shell.Command{Args: []shell.Word{{Text: word}}}}.name()
-		isBuiltIn := name == "git" || handlerFor(name) != nil || tablePrograms()[name]
-		guarded = isBuiltIn || isScriptName(word) && actionOfName(path.Base(word)) != ""
-		for _, rule := range s.Rules {
-			first, _, _ := strings.Cut(strings.TrimSpace(rule.Command), " ")
-			guarded = guarded || glob(path.Base(first), name)
-		}
-		if len(known) < maxUnparsedMentions {
-			known[word] = guarded
-		}
-	}
-	return guarded
 }

@@ -41,6 +41,8 @@ func (s *scanner) sqlClient(c call) {
 			scripts = append(scripts, text)
 		}
 	}
+	// Each statement is a step of its own, so that an order to drop one table does not cover the next.
+	plainArgs := slices.DeleteFunc(slices.Clone(c.words), func(w shell.Word) bool { return strings.ContainsAny(w.Text, " \n") })
 	isScratch := database == "" || database == ":memory:" || isTempOrCache(database)
 	if isScratch && shell.InList(c.name(), "sqlite3 sqlite duckdb") {
 		return
@@ -55,14 +57,25 @@ func (s *scanner) sqlClient(c call) {
 		}
 	}
 	for _, script := range scripts {
-		for _, action := range sqlActions(script) {
-			s.report(c, action, target)
+		for i, step := range sqlSteps(script) {
+			if i >= maxSQLSteps {
+				step.words = nil
+			}
+			s.report(c.withWords(plainArgs, splitWords(strings.Join(step.words, " "))), step.action, target)
 		}
 	}
 }
 
-// sqlActions returns the actions of a script's statements, except those that are rolled back.
-func sqlActions(script string) (actions []protocol.Action) {
+// maxSQLSteps is how many statements of one script get their own words. A dump may have thousands.
+const maxSQLSteps = 50
+
+type sqlStep struct {
+	action protocol.Action
+	words  []string
+}
+
+// sqlSteps returns the statements of a script that write, except those that are rolled back.
+func sqlSteps(script string) (steps []sqlStep) {
 	if strings.HasPrefix(script, "$(cat <<") {
 		_, script, _ = strings.Cut(script, "\n")
 	}
@@ -73,26 +86,26 @@ func sqlActions(script string) (actions []protocol.Action) {
 		runsInner := shell.InList(first, "with do match") || first == "explain" && has("analyze")
 		switch {
 		case shell.InList(first, "begin start"):
-			begun = len(actions)
+			begun = len(steps)
 		case first == "commit":
 			begun = -1
 		case first == "rollback" && begun >= 0 && !has("to"):
-			actions, begun = actions[:begun], -1
+			steps, begun = steps[:begun], -1
 		case shell.InList(first, "drop truncate"):
-			actions = append(actions, protocol.Delete)
+			steps = append(steps, sqlStep{protocol.Delete, words})
 		case first == "create" && len(words) > 1 && shell.InList(words[1], "temp temporary"):
 		case first == "alter" && has("drop") && has("column partition") && !has("default null"):
-			actions = append(actions, protocol.Delete)
+			steps = append(steps, sqlStep{protocol.Delete, words})
 		case shell.InList(first, sqlWrites), shell.InList(first, `\i source .read .import`),
 			shell.InList(first, `copy \copy`) && has("from") && !has("to"),
 			runsInner && has("insert update delete") && !has("for"):
-			actions = append(actions, protocol.Mutate)
+			steps = append(steps, sqlStep{protocol.Mutate, words})
 		}
 	}
-	return actions
+	return steps
 }
 
-// sqlStatements splits SQL into lists of lower-case words, without strings and comments.
+// sqlStatements splits SQL into lists of lower-case words, without comments and strings of several words.
 func sqlStatements(script string) (list [][]string) {
 	var plain strings.Builder
 	for script != "" {
@@ -116,8 +129,12 @@ func sqlStatements(script string) (list [][]string) {
 			plain.WriteByte(script[0])
 			script = script[1:]
 		} else {
-			_, script, _ = strings.Cut(script[1:], end)
+			var inside string
+			inside, script, _ = strings.Cut(script[1:], end)
 			plain.WriteByte(' ')
+			if isQuote := end == "'" || end == `"`; isQuote && !strings.ContainsAny(inside, " \t\r\n;()") {
+				plain.WriteString(end + inside + end + " ") // With its quotes, a name is never taken for a keyword.
+			}
 		}
 	}
 	for statement := range strings.SplitSeq(strings.ToLower(plain.String()), ";") {
@@ -138,6 +155,7 @@ func (s *scanner) mongo(c call) {
 	if operands := shell.AllOptions(c.args(), "--eval --host --port -u -p --username --password").Operands; len(operands) > 0 {
 		target = cmp.Or(target, targetText(operands[0]))
 	}
+	c = c.withWords(c.words, splitWords(truncate(c.Input, maxWords)))
 	if calls("drop") {
 		s.report(c, protocol.Delete, target)
 	}
@@ -151,6 +169,7 @@ func (s *scanner) redis(c call) {
 	host := cmp.Or(hostOf(opts.Value("-h -u")), c.host)
 	for line := range strings.SplitSeq(joinWords(opts.Operands)+"\n"+c.Input, "\n") {
 		command, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), " ")
+		c := c.withWords(wordsBefore(c.Args, opts.Operands), splitWords(line))
 		switch {
 		case shell.InList(command, "flushall flushdb"):
 			s.report(c, protocol.Delete, host)

@@ -2,6 +2,7 @@ package classify
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/netip"
 	"slices"
 	"strings"
@@ -55,9 +56,24 @@ func (s *scanner) httpRequest(c call, method string, url shell.Word, body string
 	}
 	path, _, _ := strings.Cut(url.Text, "?")
 	isSearch := glob("*/_search|*/_count|*/_msearch|*/search|*/query", path) || strings.Contains(path, "graphql") && isGraphQLQuery(body)
-	if method != "POST" || !isSearch {
-		s.report(c, protocol.Mutate, host)
+	if method == "POST" && isSearch {
+		return
 	}
+	everyday := false
+	if shell.AnyInList(nameWords(host), trackers) {
+		names := mutationNames(queryInJSON(body))
+		isGrave := func(name string) bool { return !isEverydayTrackerStep(nameWords(name)) }
+		everyday = isEverydayRequest(method, pathWithoutIDs(path)) ||
+			strings.HasSuffix(path, "/graphql") && len(names) > 0 && !slices.ContainsFunc(names, isGrave)
+	}
+	s.reportFinding(c, Finding{Action: protocol.Mutate, Target: host, Everyday: everyday})
+}
+
+// queryInJSON returns the GraphQL document in a request's body, or the body if it is not such JSON.
+func queryInJSON(body string) string {
+	var request struct{ Query string }
+	_ = json.Unmarshal([]byte(body), &request)
+	return cmp.Or(request.Query, body)
 }
 
 // isGraphQLQuery recognizes a literal GraphQL request that changes nothing.
@@ -106,33 +122,4 @@ func (s *scanner) httpie(c call) {
 func isDataItem(w shell.Word) bool {
 	name, value, ok := strings.Cut(w.Text, "=")
 	return ok && !strings.HasPrefix(value, "=") && !strings.Contains(strings.TrimSuffix(name, ":"), ":")
-}
-
-// ghOrGlab handles `api`, which is an HTTP client, and leaves the other subcommands to the table.
-func (s *scanner) ghOrGlab(c call) {
-	const fields = "-f -F --field --raw-field --input"
-	opts := shell.AllOptions(c.args(), fields+" -X --method -H --header -q --jq -t --template --hostname --cache -R --repo")
-	sub, rest := opts.Subcommand()
-	if sub != "api" || len(rest) == 0 {
-		s.applyRow(findRow("gh"), c)
-		return
-	}
-	method := strings.ToUpper(opts.Value("-X --method").Text)
-	if opts.Has(fields) {
-		method = cmp.Or(method, "POST")
-	}
-	if rest[0].Text == "graphql" {
-		body := joinWords(opts.Values(fields)) + c.Input
-		for _, field := range opts.Values(fields) {
-			if file, ok := strings.CutPrefix(field.Text, "query=@"); ok {
-				body += s.readFile(s.locate(c, shell.Word{Text: file}))
-			}
-		}
-		if isGraphQLQuery(body) {
-			return
-		}
-	}
-	if shell.InList(method, writeMethods) {
-		s.report(c, protocol.Mutate, targetText(rest[0]))
-	}
 }

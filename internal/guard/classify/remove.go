@@ -24,8 +24,9 @@ func (s *scanner) rm(c call) {
 }
 
 func (s *scanner) removeOperands(c call) {
-	for _, operand := range shell.AllOptions(c.args(), "").Operands {
-		s.removeTree(c, operand, true)
+	operands := shell.AllOptions(c.args(), "").Operands
+	for _, operand := range operands {
+		s.removeTree(c.forOneOf(operands, operand), operand, true)
 	}
 }
 
@@ -117,7 +118,7 @@ func (s *scanner) find(c call) {
 			inner = append(inner, shell.Word{Text: text, Dynamic: rest[0].Dynamic || text != rest[0].Text})
 		}
 		removes = removes || len(inner) > 0 && c.withArgs(inner).name() == "rm"
-		s.derivedCommand(c.withArgs(inner))
+		s.derivedCommand(c.withArgs(inner).withWords(c.Args[:1], roots))
 	}
 	if removes {
 		for _, root := range roots {

@@ -6,25 +6,41 @@ import "reanchor/protocol"
 var rows = [...]row{
 	// Forges, git's extensions and other version control. Git itself is in git.go.
 	{
-		names: "gh", verbDepth: 3, targetFlags: "--repo|-R",
+		names: "gh glab", verbDepth: 3, tracker: true, everyday: "repo sync", targetFlags: "--repo|-R",
 		harmless: "auth|config|alias|extension|ext|completion|search|browse|status|copilot|attestation, repo clone|set-default, pr|mr checkout|checks",
 		publish:  "release create|upload|edit",
 		push:     "pr|mr create|new|merge|update-branch|accept, repo sync, repo create --push",
 		mutate: "pr|mr|issue review|ready|note|pin|unpin|develop, workflow|ci|pipeline run, label clone, " +
 			"project item-add|item-create|item-edit|item-archive|field-create",
 	},
-	{names: "hub", push: "push|pull-request|merge", publish: "release create", delete: "delete", commit: "commit"},
-	{names: "tea", verbDepth: 2, push: "pr|pulls create|merge", publish: "release|releases create"},
-	{names: "git-lfs", push: "push"},
-	{names: "git-subtree", push: "push", commit: "add|merge|pull"},
-	{names: "git-svn git-p4", push: "dcommit|submit"},
-	{names: "git-send-email git-review", push: "..."},
-	{names: "git-flow", push: "* publish", commit: "* finish"},
-	{names: "jj", push: "git push", commit: "commit|ci|describe|desc|squash|split", delete: "abandon|restore, bookmark delete"},
-	{names: "hg sl", push: "push, pr submit", commit: "commit|ci|tag|graft|backout|amend", delete: "strip|purge|revert, update|up|goto -C|--clean"},
-	{names: "svn", push: "commit|ci|import", delete: "revert, delete|rm *://*", mutate: "copy|cp|mkdir ... *://*"},
-	{names: "gt", push: "submit|ss|merge, stack|branch|downstack submit", commit: "create|modify, commit create|amend"},
-	{names: "p4 fossil bzr dolt dvc", push: "submit|push", commit: "commit"},
+	{
+		names: "hub", tracker: true, push: "push|pull-request|merge, pr merge", everyday: "push", publish: "release create",
+		delete: "delete", commit: "commit", mutate: "issue create|update|transfer",
+	},
+	{names: "tea", verbDepth: 2, tracker: true, push: "pr|pulls create|merge", publish: "release|releases create"},
+	{names: "git-lfs", push: "push", everyday: "push"},
+	{names: "git-subtree", push: "push", everyday: "push", commit: "add|merge|pull"},
+	{names: "git-svn git-p4", push: "dcommit|submit", everyday: "..."},
+	{names: "git-send-email", push: "..."},
+	{names: "git-review", push: "...", everyday: "..."},
+	{names: "git-flow", push: "* publish", everyday: "...", commit: "* finish"},
+	{
+		names: "jj", push: "git push", everyday: "...",
+		commit: "commit|ci|describe|desc|squash|split", delete: "abandon|restore, bookmark delete",
+	},
+	{
+		names: "hg sl", push: "push, pr submit", everyday: "...",
+		commit: "commit|ci|tag|graft|backout|amend", delete: "strip|purge|revert, update|up|goto -C|--clean",
+	},
+	{
+		names: "svn", push: "commit|ci|import", everyday: "...",
+		delete: "revert, delete|rm *://*", mutate: "copy|cp|mkdir ... *://*",
+	},
+	{
+		names: "gt", push: "submit|ss|merge, stack|branch|downstack submit", everyday: "... submit|ss",
+		commit: "create|modify, commit create|amend",
+	},
+	{names: "p4 fossil bzr dolt dvc", push: "submit|push", everyday: "...", commit: "commit"},
 	{names: "cz git-cz", commit: "commit|c|bump, ."},
 	{names: "standard-version commit-and-tag-version", commit: "..."},
 
@@ -123,9 +139,10 @@ var rows = [...]row{
 	{names: "gsutil", delete: "rm|rb", mutate: "cp|mv|rsync * gs://*, mb|setmeta, * set|ch"},
 	{names: "bq", sql: "query", delete: "rm", mutate: "load|mk|cp|update|insert"},
 	{
-		names: "az", verbDepth: 5, harmless: "account|config|configure|extension|bicep|upgrade, ... what-if",
-		deploy:  "deployment * create, webapp|containerapp up, webapp|functionapp deployment * config-zip|swap, containerapp update",
-		publish: "acr build|import", push: "repos pr create",
+		names: "az", verbDepth: 5, everyday: "repos pr create !--auto-complete",
+		harmless: "account|config|configure|extension|bicep|upgrade, ... what-if",
+		deploy:   "deployment * create, webapp|containerapp up, webapp|functionapp deployment * config-zip|swap, containerapp update",
+		publish:  "acr build|import", push: "repos pr create",
 	},
 	{
 		names: "doctl hcloud linode vultr scw oci ibmcloud openstack aliyun civo exo", verbDepth: 4,
@@ -208,15 +225,16 @@ var rows = [...]row{
 	},
 	{names: "kafka-console-producer kafka-console-producer.sh sendmail", mutate: "...", targetFlags: "--topic"},
 	{names: "rpk rabbitmqctl rabbitmqadmin nats confluent temporal airflow", verbDepth: 3, mutate: "pub|declare, topic produce"},
-	{names: "stripe", verbDepth: 3, harmless: "listen|config|samples", mutate: "fixtures|delete, * delete|void_invoice|resend"},
+	{names: "stripe", verbDepth: 3, records: true, harmless: "listen|config|samples", mutate: "fixtures|delete, * delete|void_invoice|resend"},
 	{names: "shopify", verbDepth: 2, harmless: "auth", deploy: "theme push, app release"},
-	{names: "wp", verbDepth: 3, sql: "db query", delete: "db reset|drop", mutate: "search-replace"},
+	{names: "wp", verbDepth: 3, records: true, sql: "db query", delete: "db reset|drop", mutate: "search-replace"},
 	{
 		names:     "twilio paypal square paddle braintree polar lemonsqueezy swell bigcommerce algolia contentful sanity sf sfdx hs auth0 okta",
-		verbDepth: 4, harmless: "auth|config|profiles:*|profile",
+		verbDepth: 4, records: true, harmless: "auth|config|profiles:*|profile",
 	},
 	{
-		names: "jira linear acli slack sentry doppler op infisical pd datadog-ci circleci", verbDepth: 3,
+		names: "slack sentry doppler op infisical pd datadog-ci circleci", verbDepth: 3, records: true,
 		harmless: "auth|config|configure|setup", mutate: "releases new",
 	},
+	{names: "jira linear acli", verbDepth: 3, tracker: true, harmless: "auth|config|configure|setup"},
 }

@@ -140,7 +140,7 @@ func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word
 	inside := s.found
 	s.found = earlier
 	for _, f := range inside {
-		s.report(call{Command: shell.Command{Dir: f.Dir}}, f.Action, f.Target)
+		s.add(f)
 	}
 	action := actionOfName(name)
 	if len(args) > 0 && !isFlag(args[0]) {

@@ -27,6 +27,12 @@ type row struct {
 	verbDepth int
 	// writeAction is the action of a general verb that changes something; mutate if empty.
 	writeAction protocol.Action
+	// everyday holds the patterns of the pushes that are everyday steps unless a flag forces or deletes.
+	everyday string
+	// tracker is set if the program works on pull requests or issues.
+	tracker bool
+	// records is set if what the program deletes by id is a record, and not a resource such as a server.
+	records bool
 	// sql holds the patterns of the subcommands that run SQL.
 	sql string
 	// targetFlags lists the flags whose values make the target, in order; "|" joins spellings of one.
@@ -72,8 +78,45 @@ func (s *scanner) applyRow(r *row, c call) {
 		return
 	}
 	if action != "" {
-		s.report(c, action, r.target(action, args, rest)...)
+		s.reportFinding(c, r.finding(c, action, rest))
 	}
+}
+
+// finding describes the step that c takes. rest is the arguments after its subcommand.
+func (r *row) finding(c call, action protocol.Action, rest []shell.Word) Finding {
+	args := c.args()
+	target := r.target(action, args, rest)
+	f := Finding{Action: action, Target: cmp.Or(joinTarget(target...), c.programTarget())}
+	subcommand := plainOperands(args[:len(args)-len(rest)])
+	words := nameWords(strings.Join(subcommand, " "))
+	if _, ok := matchPatterns(r.everyday, args); ok && action == protocol.Push {
+		f.Everyday = !hasFlag(args, "-f|--force*|--delete*|--mirror|--prune")
+	}
+	if r.tracker && isEverydayTrackerStep(words) {
+		_, closesAndDeletes := matchPatterns("* close -d", args)
+		deletes := closesAndDeletes || hasFlag(args, "--delete*") || len(rest) > 0 && shell.InList(rest[0].Text, deleteVerbs)
+		f.Everyday = !deletes && !hasFlag(args, "--auto-merge|--auto-complete")
+	}
+	switch {
+	case r.tracker && namesPullRequestOrIssue(words):
+		f.FormerTarget, f.Target = f.Target, joinTarget(append(r.target(action, args, nil), subcommand...)...)
+	case (action == protocol.Mutate || r.tracker || r.records) && slices.ContainsFunc(target, isRecordID):
+		// The subcommand keeps the target from covering everything that the program does.
+		if flags := r.target(action, args, nil); !slices.ContainsFunc(flags, isRecordID) {
+			f.FormerTarget, f.Target = f.Target, joinTarget(slices.Concat(flags, subcommand)...)
+		}
+	}
+	return f
+}
+
+// plainOperands returns the arguments that are neither flags nor their values.
+func plainOperands(args []shell.Word) (operands []string) {
+	for i, arg := range args {
+		if !isFlag(arg) && (!mayBeValue(args, i) || i == len(args)-1) {
+			operands = append(operands, targetText(arg))
+		}
+	}
+	return operands
 }
 
 // isLocalEndpoint recognizes a client that is pointed at an emulator.

@@ -35,7 +35,7 @@ func (s *scanner) taskRunner(c call) {
 	}
 	for _, task := range tasks {
 		if !strings.ContainsAny(task.Text, "/=") {
-			s.report(c, actionOfName(task.Text), targetText(task))
+			s.report(c.forOneOf(tasks, task), actionOfName(task.Text), targetText(task))
 		}
 	}
 }
@@ -178,7 +178,7 @@ func (s *scanner) make(c call) {
 		goals = splitWords(file.defaultGoal)
 	}
 	for _, goal := range goals {
-		s.makeTarget(c, file, path, goal)
+		s.makeTarget(c.forOneOf(goals, goal), file, path, goal)
 	}
 }
 
@@ -195,7 +195,7 @@ func (s *scanner) makeTarget(c call, file *makefile, path string, goal shell.Wor
 		s.expandOnce(path+" "+goal.Text, func() {
 			for _, need := range splitWords(file.expand(strings.Join(t.prerequisites, " "))) {
 				if file.targets[need.Text] != nil {
-					s.makeTarget(c, file, path, need)
+					s.makeTarget(c.withWords(c.words, []shell.Word{need}), file, path, need)
 				}
 			}
 			for _, line := range t.recipe {

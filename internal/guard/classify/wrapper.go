@@ -68,6 +68,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 			continue
 		}
 		own, inner := k.split(args)
+		c.words = wordsBefore(c.Args, inner)
 		if k.remote {
 			c.host = name
 			if len(own) > 0 {
@@ -76,6 +77,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 		}
 		c.inContainer = c.inContainer || k.inContainer
 		if k.remote || k.inContainer {
+			c.callers, c.words = c.allWords(), nil
 			c.Dir, c.Env = "", nil
 		}
 		switch {
@@ -94,6 +96,11 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 		return true
 	}
 	return false
+}
+
+// wordsBefore returns a wrapper's own words. The command that it is given may be a whole line, with several steps.
+func wordsBefore(args, inner []shell.Word) []shell.Word {
+	return args[:max(len(args)-len(inner), 1)]
 }
 
 func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
