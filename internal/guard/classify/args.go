@@ -42,7 +42,7 @@ func matchPatterns(patterns string, args []shell.Word) ([]shell.Word, bool) {
 		for _, word := range words {
 			flag, negated := strings.CutPrefix(word, "!")
 			if strings.HasPrefix(flag, "-") {
-				possible = possible && hasFlag(args, flag) != negated
+				possible = possible && (hasFlag(args, flag) || hasFlagInCluster(args, flag)) != negated
 			} else {
 				operands = append(operands, word)
 			}
@@ -63,33 +63,53 @@ func hasFlag(args []shell.Word, pattern string) bool {
 	})
 }
 
+// hasFlagInCluster finds -n in -nv. A longer argument is more likely to be one flag, such as -destroy.
+func hasFlagInCluster(args []shell.Word, pattern string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return slices.ContainsFunc(args, func(arg shell.Word) bool {
+		isCluster := isFlag(arg) && len(arg.Text) <= len("-abc") && strings.Trim(arg.Text[1:], letters) == ""
+		return isCluster && strings.ContainsFunc(arg.Text[1:], func(letter rune) bool { return glob(pattern, "-"+string(letter)) })
+	})
+}
+
+// matchOperands returns the index after the operand that matches the last of words. An argument that may be a
+// flag's value is read both ways, so several words may be the next to match.
 func matchOperands(words []string, args []shell.Word) (end int, ok bool) {
-	anywhere := false
-	for _, word := range words {
-		if word == "..." {
-			anywhere = true
+	mustEnd := len(words) > 0 && words[len(words)-1] == "."
+	if mustEnd {
+		words = words[:len(words)-1]
+	}
+	last := len(words)
+	isNext := make([]bool, last+1)
+	reach := func(at int) {
+		for ; at < last && words[at] == "..."; at++ {
+			isNext[at] = true
+		}
+		isNext[at] = true
+	}
+	reach(0)
+	for i := 0; i < len(args) && (mustEnd || !isNext[last]) && slices.Contains(isNext, true); i++ {
+		if isFlag(args[i]) {
 			continue
 		}
-		for ; end < len(args); end++ {
-			if isFlag(args[end]) {
+		isValue := mayBeValue(args, i)
+		isNext[last] = isNext[last] && (isValue || last > 0 && strings.Contains(args[i].Text, "="))
+		for at := last - 1; at >= 0; at-- {
+			if !isNext[at] {
 				continue
 			}
-			if word != "." && glob(word, args[end].Text) {
-				break
+			isNext[at] = isValue
+			if words[at] == "..." {
+				reach(at)
+			} else if glob(words[at], args[i].Text) {
+				if !isNext[last] {
+					end = i + 1
+				}
+				reach(at + 1)
 			}
-			if !anywhere && !mayBeValue(args, end) {
-				return 0, false
-			}
 		}
-		if word == "." {
-			return 0, true
-		}
-		if end == len(args) {
-			return 0, false
-		}
-		end, anywhere = end+1, false
 	}
-	return end, true
+	return end, isNext[last]
 }
 
 // glob matches text against alternatives joined by "|". A star matches a slash too.

@@ -26,7 +26,7 @@ type Place struct {
 
 // Command lists the steps of a command line that need approval, each once. Two may differ only in their Words.
 func Command(line string, place Place) (found []Finding) {
-	s := &scanner{Place: place}
+	s := &scanner{Place: place, hasSequence: strings.ContainsAny(line, ";\n") && !strings.Contains(line, "set -e")}
 	defer func() {
 		if recover() != nil { // A panic in the parser must not let a step through.
 			s.scanUnparsed(line)
@@ -45,8 +45,13 @@ type scanner struct {
 	switches    []branchSwitch    // earlier on the line
 	gitSettings []string          // KEY=VALUE from `git config`
 	expanding   []string          // the stack of scripts, tasks and aliases being scanned
+	worktrees   []addedWorktree   // earlier on the line
+	tempPaths   int               // made up so far
+	reports     int               // findings so far, repeated ones included
 
-	inUnparsed bool
+	hasSequence    bool // a command may run after an earlier one has failed
+	mayHaveMadeDir bool
+	inUnparsed     bool
 
 	commands, scriptBytes, filesRead, unparsedMentions int // measured against the limits
 }
@@ -55,7 +60,7 @@ type scanner struct {
 type call struct {
 	shell.Command
 	host        string // the other machine that it runs on
-	inContainer bool   // it runs in a local container, whose files do not matter
+	inContainer bool   // it runs in a container
 	sourceFile  string // the file that it was read from
 	depth       int
 
@@ -103,7 +108,7 @@ func (s *scanner) script(text string, c call) {
 		s.scanUnparsed(text)
 		return
 	}
-	commands, err := shell.Expand(text, c.Command)
+	commands, err := shell.Expand(s.withTempPaths(text), c.Command)
 	s.commandList(commands, c)
 	if err != nil {
 		s.scanUnparsed(text)
@@ -125,7 +130,13 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 		c.callers = c.allWords()
 	}
 	for _, c.Command = range commands {
+		c.words = c.Args
 		s.recordWrites(c)
+		s.recordMadeDir(c)
+		if c.changesOtherHost() {
+			files, _ := c.WrittenFiles()
+			s.remoteWrite(c, files)
+		}
 		if len(c.Args) == 0 {
 			continue
 		}
@@ -143,9 +154,21 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 
 func (s *scanner) command(c call) {
 	c.words = c.Args
+	before := s.reports
 	s.applyUserRules(c)
 	name := c.name()
-	if shell.InList(name, "echo printf cat ls cd grep rg sed awk head tail test [ mkdir true") || s.wrappedCommand(name, c) {
+	if s.wrappedCommand(name, c) {
+		return
+	}
+	s.program(name, c)
+	if s.reports == before && c.changesOtherHost() {
+		s.remoteChange(c)
+	}
+}
+
+// program applies the rules that hold on any machine.
+func (s *scanner) program(name string, c call) {
+	if shell.InList(name, "echo printf cat ls cd grep rg sed awk head tail test [ mkdir true") {
 		return
 	}
 	if name == "git" {
@@ -167,6 +190,10 @@ func (s *scanner) command(c call) {
 	}
 }
 
+func isKnownProgram(name string) bool {
+	return name == "git" || handlerFor(name) != nil || findRow(name) != nil
+}
+
 // handlerFor returns the handler for a program that a table cannot describe, or nil.
 func handlerFor(name string) func(*scanner, call) {
 	switch {
@@ -177,7 +204,7 @@ func handlerFor(name string) func(*scanner, call) {
 	case name == "find":
 		return (*scanner).find
 	case shell.InList(name, "rsync scp"):
-		return (*scanner).copyToHost
+		return (*scanner).copyFiles
 	case shell.InList(name, "curl wget"):
 		return (*scanner).curl
 	case shell.InList(name, "http https xh xhs httpie curlie"):

@@ -2,5 +2,7 @@
 //
 // Package shell flattens the line into simple commands, and a scanner examines each. It follows a command into
 // what that runs (wrapper.go, script.go, task.go), passes it to the handler for its program (git.go,
-// remove.go, http.go, database.go), or matches it against the tables in rules.go. Nothing is ever run.
+// remove.go, http.go, forge.go, database.go), or matches it against the tables in rules.go. A program that none of
+// them knows gets the general rules in unknown.go, and a command on another machine also those in remote.go.
+// Nothing is ever run.
 package classify

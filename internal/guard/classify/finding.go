@@ -41,7 +41,7 @@ func (s *scanner) report(c call, action protocol.Action, target ...string) {
 
 // reportFinding completes f from the command that takes the step. The program's name replaces an empty target.
 func (s *scanner) reportFinding(c call, f Finding) {
-	if f.Action == "" {
+	if f.Action == "" || f.Action == protocol.Commit && s.actsInThrowaway(c) {
 		return
 	}
 	if f.Target == "" {
@@ -55,6 +55,7 @@ func (s *scanner) add(f Finding) {
 	if f.Action == "" {
 		return
 	}
+	s.reports++
 	if len(s.found) >= maxFindings || len(f.Target) > maxTarget {
 		f = Finding{Action: f.Action, Target: unknown}
 	}

@@ -15,10 +15,16 @@ import (
 const harmlessGitCommands = "status diff log show add fetch pull clone init grep blame rev-parse rev-list ls-files ls-tree ls-remote cat-file " +
 	"remote describe shortlog apply mv rm bisect merge-base show-ref symbolic-ref for-each-ref check-ignore diff-tree " +
 	"diff-index format-patch archive fsck help version notes range-diff cherry name-rev count-objects sparse-checkout " +
-	"hash-object update-index write-tree read-tree commit-tree merge-tree difftool mergetool bundle var whatchanged"
+	"hash-object update-index write-tree commit-tree merge-tree difftool mergetool bundle var whatchanged"
 
 // gitValueFlags take a value, which may look like a flag.
-const gitValueFlags = "-m -F --message --file --author --date --source --exclude --format --sort --strategy --onto --trailer"
+const gitValueFlags = "-m -F --message --file --author --date --source --exclude --format --sort --strategy --onto --trailer " +
+	"--conflict --pathspec-from-file"
+
+const (
+	createBranchFlags  = "-b -B -c -C --create --force-create --orphan"
+	checkoutValueFlags = createBranchFlags + " --conflict --pathspec-from-file"
+)
 
 func (s *scanner) git(c call) {
 	global := shell.LeadingOptions(c.args(), "-C -c --git-dir --work-tree --namespace --config-env")
@@ -53,7 +59,7 @@ func (s *scanner) git(c call) {
 		}
 	}
 	deleteIf := func(applies bool, what ...shell.Word) {
-		if !applies {
+		if !applies || s.actsInThrowaway(c) && (global.Has("-C") || !s.mayMissDir(c.Dir)) {
 			return
 		}
 		if len(what) == 0 {
@@ -65,7 +71,7 @@ func (s *scanner) git(c call) {
 	case "commit", "am", "rebase":
 		commitIf(true)
 	case "merge":
-		commitIf(!opts.Has("--no-commit --squash"))
+		commitIf(!opts.Has("--no-commit --squash --ff-only"))
 	case "revert", "cherry-pick":
 		commitIf(!opts.Has("--no-commit -n"))
 	case "tag":
@@ -74,14 +80,19 @@ func (s *scanner) git(c call) {
 			s.report(c, protocol.Commit, targetText(opts.Operands[0]))
 		}
 	case "reset":
-		deleteIf(opts.Has("--hard"))
+		deleteIf(opts.Has("--hard") || opts.Has("--merge") && first != "") // Without a commit, --merge aborts a merge.
+	case "read-tree":
+		deleteIf(opts.Has("--reset") && opts.Has("-u") && !opts.Has("-n"))
+	case "checkout-index":
+		deleteIf(opts.Has("-f --force") && !opts.Has("--prefix --temp"), opts.Operands...)
 	case "clean":
 		deleteIf(opts.Has("-f --force") && !opts.Has("-n"), shell.AllOptions(args, "-e --exclude").Operands...)
 	case "restore":
 		deleteIf(!opts.Has("--staged -S") || opts.Has("--worktree -W"), opts.Operands...)
 	case "checkout", "switch":
+		opts = shell.AllOptions(args, checkoutValueFlags)
 		paths := s.gitCheckout(c, sub, args)
-		deleteIf(len(paths) > 0 || opts.Has("--force --discard-changes") || shell.HasAnyArg(args, "-f"), paths...)
+		deleteIf(len(paths) > 0 || opts.Has("-f --force --discard-changes --pathspec-from-file"), paths...)
 	case "stash":
 		deleteIf(shell.InList(first, "drop clear"), append(splitWords("stash"), rest...)...)
 	case "branch":
@@ -90,6 +101,9 @@ func (s *scanner) git(c call) {
 			s.recordRename(c, args)
 		}
 	case "worktree":
+		if paths := shell.AllOptions(args, "-b -B --reason").Operands; first == "add" && len(paths) > 1 {
+			s.worktrees = append(s.worktrees, addedWorktree{c.Path(paths[1]), c.Dir})
+		}
 		deleteIf(first == "remove" && opts.Has("-f --force") && len(rest) > 0 && !isTempOrCache(c.Path(rest[0])), rest...)
 	case "reflog":
 		deleteIf(shell.InList(first, "expire delete"), splitWords("reflog")...)
@@ -98,6 +112,7 @@ func (s *scanner) git(c call) {
 	case "gc", "prune", "filter-branch", "filter-repo":
 		deleteIf((sub != "gc" || hasFlag(args, "--prune=now|--prune=all")) && !opts.Has("-n --analyze"))
 	case "submodule":
+		deleteIf(first == "deinit" && opts.Has("-f --force"), rest...)
 		if inner := shell.LeadingOptions(argsAfter(args, "foreach"), "").Operands; len(inner) > 0 {
 			c.Dir = ""
 			s.script(joinWords(inner), c.withArgs(nil).withWords(wordsBefore(c.Args, inner)))
@@ -130,17 +145,16 @@ func (s *scanner) gitAlias(c call, name string, args []shell.Word, global shell.
 
 // gitCheckout records a change of branch, or returns the paths whose changes are discarded.
 func (s *scanner) gitCheckout(c call, sub string, args []shell.Word) (paths []shell.Word) {
-	const creates = "-b -B -c -C --create --force-create --orphan"
-	opts := shell.AllOptions(args, creates)
+	opts := shell.AllOptions(args, checkoutValueFlags)
 	switch operands := opts.Operands; {
-	case opts.Has(creates):
-		s.recordSwitch(c, targetText(opts.Value(creates)))
+	case opts.Has(createBranchFlags):
+		s.recordSwitch(c, targetText(opts.Value(createBranchFlags)))
 	case opts.Has("--ours --theirs"): // resolves a conflict
 	case len(argsAfter(args, "--")) > 0:
 		return argsAfter(args, "--")
 	case opts.Has("-d --detach -t --track"):
 		s.recordSwitch(c, unknown)
-	case len(operands) == 0:
+	case len(operands) == 0, opts.Has("--pathspec-from-file"):
 	case sub == "checkout" && isPathspec(c, operands[0]):
 		return operands
 	case sub == "checkout" && len(operands) > 1:

@@ -46,7 +46,7 @@ func isLocalHost(host string) bool {
 	return glob("localhost|*.localhost|*.test|host.docker.internal", host)
 }
 
-// httpRequest reports a write to a URL, unless it is local or a search.
+// httpRequest reports a write to a URL, unless it is local or only reads.
 func (s *scanner) httpRequest(c call, method string, url shell.Word, body string) {
 	host := hostOf(url)
 	isLocal := isLocalHost(host) && c.host == ""
@@ -55,8 +55,7 @@ func (s *scanner) httpRequest(c call, method string, url shell.Word, body string
 		return
 	}
 	path, _, _ := strings.Cut(url.Text, "?")
-	isSearch := glob("*/_search|*/_count|*/_msearch|*/search|*/query", path) || strings.Contains(path, "graphql") && isGraphQLQuery(body)
-	if method == "POST" && isSearch {
+	if method == "POST" && isReadOnlyPost(path, body) {
 		return
 	}
 	everyday := false
@@ -67,6 +66,47 @@ func (s *scanner) httpRequest(c call, method string, url shell.Word, body string
 			strings.HasSuffix(path, "/graphql") && len(names) > 0 && !slices.ContainsFunc(names, isGrave)
 	}
 	s.reportFinding(c, Finding{Action: protocol.Mutate, Target: host, Everyday: everyday})
+}
+
+// isReadOnlyPost recognizes a POST whose path, GraphQL document or JSON-RPC method says that it only reads.
+func isReadOnlyPost(url, body string) bool {
+	if strings.Contains(url, "graphql") && isGraphQLQuery(body) {
+		return true
+	}
+	if strings.Contains(body, "jsonrpc") {
+		return isReadOnlyRPC(body)
+	}
+	_, path, _ := strings.Cut(strings.Replace(url, "://", "", 1), "/")
+	last := path[strings.LastIndexAny(path, "/.:")+1:]
+	// `POST /list` may add to a list, but `conversations.list` and `entries:list` are methods.
+	isMethod := strings.ContainsAny(path[strings.LastIndexByte(path, '/')+1:], ".:")
+	return glob("_search|_count|_msearch|_mget|search|query|lookup|validate|completions|embeddings|count_tokens", last) ||
+		isMethod && glob("list|get|batchGet|info|history|runQuery|generateContent", last)
+}
+
+func isReadOnlyRPC(body string) bool {
+	var requests []struct {
+		Method string
+		Params json.RawMessage
+	}
+	if !strings.HasPrefix(body, "[") {
+		body = "[" + body + "]"
+	}
+	if json.Unmarshal([]byte(body), &requests) != nil {
+		return false
+	}
+	for _, request := range requests {
+		var tool struct{ Name string }
+		if request.Method == "tools/call" && json.Unmarshal(request.Params, &tool) == nil {
+			request.Method = tool.Name
+		}
+		words := nameWords(request.Method)
+		reads := shell.AnyInList(words, readVerbs+" initialize initialized ping") || glob("eth_call|eth_blockNumber|eth_chainId|eth_gasPrice", request.Method)
+		if !reads || toolAction(nil, words) != "" {
+			return false
+		}
+	}
+	return true
 }
 
 // queryInJSON returns the GraphQL document in a request's body, or the body if it is not such JSON.

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +23,17 @@ const (
 		"refund capture confirm pay charge void finalize invite replace change migrate save append lock unlock fork rerun retry dispatch " +
 		"suspend resume pause upgrade activate deactivate subscribe unsubscribe schedule share mark dismiss duplicate manage failover allocate"
 )
+
+// nounVerbs are the general verbs that also name a thing, as in `schedule list`.
+const nounVerbs = "schedule tag lock comment share transfer trigger archive invite import upload refund charge post change patch " +
+	"upgrade restore migrate deploy rollout"
+
+// readingArguments, as the first argument of a script or of `deploy`, mean that it only reads or stays local.
+const readingArguments = "status help plan diff list ls show check validate logs history info version init create new generate"
+
+// topicWords at the end of a name mean that it is about a step and does not take it, as in deploy-policy.
+const topicWords = "policy readiness ready preflight precheck guard gate audit report summary history metrics stats health matrix " +
+	"helper helpers util utils lib common"
 
 // harmlessWords in the name of a script or task mean that it only reads, builds or stays local.
 const harmlessWords = "test tests spec check checks lint validate verify dry dryrun plan diff status list show help info log logs " +
@@ -76,19 +88,23 @@ func verbAction(word string) (action protocol.Action, known bool) {
 
 // actionOfName returns the action that the name of a script or task implies.
 func actionOfName(name string) protocol.Action {
+	if extension := filepath.Ext(name); shell.InList(extension, scriptExtensions) {
+		name = strings.TrimSuffix(name, extension)
+	}
 	words := nameWords(name)
 	if i := slices.Index(words, "and"); i >= 0 {
 		words = words[i+1:] // build-and-deploy
 	}
 	has := func(list string) bool { return shell.AnyInList(words, list) }
 	switch {
-	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs),
+	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs), shell.InList(words[len(words)-1], topicWords),
 		shell.InList(words[0], "pre post assemble bundle compile package install clean"):
 		return ""
 	case has("destroy undeploy unpublish"), has("drop reset wipe truncate purge nuke") && has("db database ecto schema prod production"),
 		has("teardown") && has("prod production staging infra cluster"):
 		return protocol.Delete
-	case has("deploy redeploy rollout"), words[0] == "ship", has("apply") && has("tf terraform k8s infra"),
+	case has("deploy redeploy rollout"), words[0] == "ship", len(words) == 1 && has("deployment deployer"),
+		has("apply") && has("tf terraform k8s infra"),
 		has("promote release") && has("prod production staging"):
 		return protocol.Deploy
 	case has("publish"), words[0] == "release", has("release") && has("cut do npm gh github ci"),

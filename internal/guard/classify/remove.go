@@ -2,19 +2,12 @@ package classify
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
-)
-
-// Directories whose contents may be deleted freely.
-const (
-	tempDirs  = "/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm"
-	cacheDirs = "/.cache/ /Library/Caches/ /.npm/_cacache/ /.npm/_npx/ /DerivedData/ /.gradle/caches/ /var/lib/apt/lists/ /node_modules/ /__pycache__/"
 )
 
 func (s *scanner) rm(c call) {
@@ -64,14 +57,21 @@ func (s *scanner) removeTree(c call, w shell.Word, whole bool) {
 	}
 }
 
-// isProtectedPath reports whether path is the worktree, its .git, or outside it and not temporary.
+// isProtectedPath reports whether path is a worktree, its .git, or outside the worktrees and not temporary.
 func (s *scanner) isProtectedPath(path string) bool {
-	root := cmp.Or(s.Worktree, s.Dir)
+	var roots []string
+	if here := cmp.Or(s.Worktree, s.Dir); !s.isThrowaway(here) {
+		roots = append(roots, here)
+	}
+	if s.RunDir != "" {
+		roots = append(roots, cmp.Or(repository(s.RunDir).Root, s.RunDir))
+	}
 	for _, resolve := range []func(string) string{filepath.Clean, resolveParent} {
-		switch path := resolve(path); {
-		case path == root || isInside(root, path) || path == filepath.Join(root, ".git"):
+		path := resolve(path)
+		if slices.ContainsFunc(roots, func(root string) bool { return isWithin(root, path) || path == filepath.Join(root, ".git") }) {
 			return true
-		case isInside(path, root) || isTempOrCache(path):
+		}
+		if slices.ContainsFunc(roots, func(root string) bool { return isInside(path, root) }) || isTempOrCache(path) {
 			return false
 		}
 	}
@@ -84,16 +84,6 @@ func resolveParent(path string) string {
 		return filepath.Join(dir, filepath.Base(path))
 	}
 	return path
-}
-
-func isTempOrCache(path string) bool {
-	temps := append(strings.Fields(tempDirs), filepath.Clean(os.TempDir()))
-	return slices.ContainsFunc(temps, func(dir string) bool { return isInside(path, dir) }) ||
-		slices.ContainsFunc(strings.Fields(cacheDirs), func(dir string) bool { return strings.Contains(path+"/", dir) })
-}
-
-func isInside(path, dir string) bool {
-	return strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // find handles -delete and -exec. The {} of -exec stands for an unknown file under each root.
@@ -127,7 +117,8 @@ func (s *scanner) find(c call) {
 	}
 }
 
-func (s *scanner) copyToHost(c call) {
+// copyFiles handles rsync and scp: a copy to another host, and a local one that deletes what the source lacks.
+func (s *scanner) copyFiles(c call) {
 	valueFlags := "-e -f --rsh --exclude --include --filter --exclude-from"
 	if c.name() == "scp" {
 		valueFlags = "-P -i -o -F -J -l"
@@ -137,7 +128,11 @@ func (s *scanner) copyToHost(c call) {
 		return
 	}
 	last := opts.Operands[len(opts.Operands)-1]
-	if host, _, remote := strings.Cut(last.Text, ":"); remote && !strings.Contains(host, "/") && !isLocalHost(hostOf(last)) {
-		s.report(c, protocol.Deploy, hostOf(last))
+	if host, _, remote := strings.Cut(last.Text, ":"); remote && !strings.Contains(host, "/") {
+		if !isLocalHost(hostOf(last)) {
+			s.report(c, protocol.Deploy, hostOf(last))
+		}
+	} else if hasFlag(c.args(), "--del|--delete*") {
+		s.removeTree(c, last, false)
 	}
 }

@@ -60,6 +60,7 @@ var rows = [...]row{
 	{names: "twine maturin conan anaconda cabal stack luarocks ansible-galaxy", publish: "upload|publish, collection publish"},
 	{names: "setup.py", publish: "... upload"},
 	{names: "gem nuget choco oras cosign apptainer", publish: "push|yank", delete: "delete"},
+	{names: "dput dupload", harmless: "-s|--simulate|-o|--check-only|--no", publish: "*"},
 	{names: "pod", publish: "trunk|repo push"},
 	{names: "deno", publish: "publish", deploy: "deploy, task deploy*"},
 	{names: "dotnet", publish: "nuget push", delete: "nuget delete, ef database drop", mutate: "ef database update"},
@@ -72,10 +73,10 @@ var rows = [...]row{
 	{names: "mix", publish: "hex.publish"},
 	{names: "fastlane", publish: "... deliver|pilot|supply|beta|upload_to_*"},
 	{
-		names: "docker podman buildah nerdctl docker-compose", targetFlags: "-t|--tag",
+		names: "docker podman buildah nerdctl docker-compose podman-compose", targetFlags: "-t|--tag",
 		publish: "push, image|manifest|compose push, ... build|bake --push|--output=type=registry*, buildx imagetools create",
 		deploy:  "stack deploy, service create|update|scale|rollback",
-		delete:  "stack|service rm",
+		delete:  "stack|service rm, volume rm|remove|prune, system prune --volumes, system reset, compose down -v|--volumes, down -v|--volumes",
 	},
 	{names: "skopeo", publish: "copy|sync * docker://*", delete: "delete"},
 	{names: "crane", publish: "push|copy|cp|tag", delete: "delete"},
@@ -99,7 +100,10 @@ var rows = [...]row{
 	},
 	{names: "helmfile kapp skaffold tilt tk devspace garden werf", deploy: "apply|sync|deploy|run|converge", delete: "destroy|delete|purge"},
 	{names: "argocd argo", verbDepth: 3, writeAction: protocol.Deploy, deploy: "app sync"},
-	{names: "flux", verbDepth: 1, writeAction: protocol.Deploy, harmless: "--export", deploy: "reconcile|bootstrap|install"},
+	{
+		names: "flux", verbDepth: 1, writeAction: protocol.Deploy, harmless: "--export", deploy: "reconcile|bootstrap|install",
+		publish: "push artifact",
+	},
 	{names: "istioctl eksctl kops nomad velero kn rosa", verbDepth: 2, writeAction: protocol.Deploy, deploy: "install|run, job run"},
 	{
 		names: "terraform tofu terragrunt tf", targetFlags: "-chdir",
@@ -129,14 +133,14 @@ var rows = [...]row{
 		deploy: "cloudformation deploy|create-stack|update-stack|execute-change-set, ecs update-service|create-service, " +
 			"lambda update-function-*|create-function|publish-*, " +
 			"* create-deployment|start-deployment|update-environment",
-		mutate: "s3 cp|sync|mv * s3://*, s3 mv|mb, sns publish, * run-*|request-*|copy-*|transact-write-*, logs put-*|create-*",
+		mutate: "s3 cp|sync|mv * s3://* ., s3 mv|mb, sns publish, * run-*|request-*|copy-*|transact-write-*, logs put-*|create-*",
 	},
 	{
 		names: "gcloud", verbDepth: 5, harmless: "config|auth|components|help|topic|emulators, ... configure-docker|ssh",
 		deploy: "builds submit, run services update|update-traffic|replace",
-		mutate: "storage cp|mv|rsync * gs://*, pubsub topics publish, scheduler jobs run",
+		mutate: "storage cp|mv|rsync * ... gs://* ., pubsub topics publish, scheduler jobs run",
 	},
-	{names: "gsutil", delete: "rm|rb", mutate: "cp|mv|rsync * gs://*, mb|setmeta, * set|ch"},
+	{names: "gsutil", delete: "rm|rb", mutate: "cp|mv|rsync * ... gs://* ., mb|setmeta, * set|ch"},
 	{names: "bq", sql: "query", delete: "rm", mutate: "load|mk|cp|update|insert"},
 	{
 		names: "az", verbDepth: 5, everyday: "repos pr create !--auto-complete",
@@ -148,9 +152,17 @@ var rows = [...]row{
 		names: "doctl hcloud linode vultr scw oci ibmcloud openstack aliyun civo exo", verbDepth: 4,
 		harmless: "auth|context|config, ... kubeconfig", deploy: "apps create|update|create-deployment",
 	},
-	{names: "rclone", harmless: "-n", delete: "delete|purge|deletefile", mutate: "copy|sync|move|copyto * *:*"},
-	{names: "s3cmd s5cmd mc azcopy", delete: "rm|rb|del|remove", mutate: "put|mb, cp|sync|copy * *://*"},
+	{names: "rclone", harmless: "-n", delete: "delete|purge|deletefile", mutate: "copy|sync|move|copyto * *:* ."},
+	{names: "s3cmd s5cmd mc azcopy", delete: "rm|rb|del|remove", mutate: "put|mb, cp|sync|copy * *://* ."},
 	{names: "vault consul etcdctl", verbDepth: 3},
+
+	// Backups and snapshots.
+	{
+		names: "restic rustic borg borgmatic kopia duplicity duplicacy pgbackrest wal-g barman tmutil", harmless: "-n",
+		delete: "forget|prune|delete|expire|stanza-delete|deletelocalsnapshots, snapshot delete|expire, remove-* --force",
+	},
+	{names: "tarsnap", delete: "-d|--nuke"},
+	{names: "zfs zpool btrfs", harmless: "-n", delete: "destroy|rollback, subvolume delete"},
 
 	// Hosting services.
 	{

@@ -13,7 +13,7 @@ import (
 
 const (
 	interpreters     = "python node tsx ts-node ruby php perl deno pwsh"
-	scriptExtensions = ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .php .pl .ps1"
+	scriptExtensions = ".sh .bash .zsh .py .js .mjs .cjs .ts .rb .php .phar .pl .ps1"
 )
 
 func isScriptName(name string) bool {
@@ -77,12 +77,14 @@ func (s *scanner) expandOnce(key string, scan func()) {
 	}
 }
 
-// localScript scans a command that has no row. It may run one of the project's scripts.
+// localScript scans a command that has no row. It may run one of the project's scripts, or be an unknown program.
 func (s *scanner) localScript(c call) {
 	isShell := c.IsShell() || shell.InList(c.Program(), "source .")
 	if !isShell && !shell.InList(strings.TrimRight(c.name(), "0123456789."), interpreters) {
-		if strings.Contains(c.Args[0].Text, "/") || isScriptName(c.Args[0].Text) {
-			s.scriptFile(c, c.Args, false)
+		before := s.reports
+		isFile := strings.Contains(c.Args[0].Text, "/") || isScriptName(c.Args[0].Text)
+		if judged := isFile && s.scriptFile(c, c.Args, false); !judged && s.reports == before {
+			s.unknownProgram(c)
 		}
 		return
 	}
@@ -105,10 +107,10 @@ func (s *scanner) localScript(c call) {
 	}
 }
 
-// scriptFile scans the file args[0]. Only a shell script is judged by its content.
-func (s *scanner) scriptFile(c call, args []shell.Word, runByShell bool) {
+// scriptFile scans the file args[0]. Only a shell script is read, and judged by its content.
+func (s *scanner) scriptFile(c call, args []shell.Word, runByShell bool) (judged bool) {
 	file := args[0]
-	s.byContentOrName(c, filepath.Base(file.Text), targetText(file), args[1:], func() bool {
+	return s.byContentOrName(c, filepath.Base(file.Text), targetText(file), args[1:], func() bool {
 		path := s.locate(c, file)
 		isSystem := strings.HasPrefix(path, "/usr/") && !isInside(path, s.Worktree) || isInside(path, "/bin")
 		otherExtension := filepath.Ext(path) != "" && !shell.InList(filepath.Ext(path), ".sh .bash .zsh")
@@ -129,10 +131,11 @@ func (s *scanner) scriptFile(c call, args []shell.Word, runByShell bool) {
 }
 
 // byContentOrName judges a script or task by what scan finds in it, or by its name if scan finds nothing. A name
-// that says deploy always counts, because a deployment's last step is often an unknown program.
-func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word, scan func() (read bool)) {
+// that says deploy always counts, because a deployment's last step is often an unknown program. It returns
+// false if neither the content nor the arguments could say what happens.
+func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word, scan func() (read bool)) (judged bool) {
 	if shell.InList(c.envValue("DRY_RUN DRYRUN"), "1 true yes") || hasFlag(args, "--check|--plan|--list") {
-		return
+		return true
 	}
 	earlier := s.found
 	s.found = nil
@@ -144,8 +147,8 @@ func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word
 	}
 	action := actionOfName(name)
 	if len(args) > 0 && !isFlag(args[0]) {
-		if shell.InList(args[0].Text, "status help plan diff list check logs create new generate") {
-			return
+		if shell.InList(args[0].Text, readingArguments) {
+			return true
 		}
 		if action == "" && !read && shell.InList(args[0].Text, "deploy publish migrate") {
 			action = actionOfName(args[0].Text)
@@ -155,4 +158,5 @@ func (s *scanner) byContentOrName(c call, name, target string, args []shell.Word
 	if len(inside) == 0 || action == protocol.Deploy && !sameKind {
 		s.report(c, action, target)
 	}
+	return read
 }

@@ -146,6 +146,9 @@ func (r *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 		if action == protocol.Mutate {
 			action = cmp.Or(r.writeAction, action)
 		}
+		if shell.InList(args[i].Text, nounVerbs) && readsNoun(args[i+1:]) {
+			return "", nil
+		}
 		isValue := mayBeValue(args, i)
 		if known && (!isValue || !strings.ContainsAny(args[i].Text, "-_")) {
 			return action, args[i+1:]
@@ -155,6 +158,12 @@ func (r *row) action(args []shell.Word) (protocol.Action, []shell.Word) {
 		}
 	}
 	return "", nil
+}
+
+// readsNoun reports whether a reading verb comes soon enough to be the real one, as in `deploy releases list`.
+func readsNoun(rest []shell.Word) bool {
+	_, ok := matchPatterns("list|ls|show|get|describe|view|status, * list|describe", rest)
+	return ok && !isFlag(rest[0])
 }
 
 func (r *row) target(action protocol.Action, args, rest []shell.Word) (words []string) {

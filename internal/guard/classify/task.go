@@ -28,7 +28,8 @@ func (s *scanner) taskRunner(c call) {
 	tasks := slices.Concat(opts.Operands, splitWords(flagValue(c.args(), "--target|--targets").Text))
 	first, _ := opts.Subcommand()
 	isBuiltIn := shell.InList(name, "rails mix composer mise") &&
-		shell.InList(first, "g generate new test require show routes runner install add use release")
+		shell.InList(first, "g generate new test require show routes runner install add use release") ||
+		name == "nx" && first == "migrate" // It updates the workspace's own files.
 	isTestEnv := shell.HasAnyArg(tasks, "RAILS_ENV") && strings.Contains(joinWords(tasks), "=test")
 	if isBuiltIn || isTestEnv {
 		return
@@ -112,8 +113,12 @@ func (s *scanner) packageScript(c call, script, selected shell.Word) {
 	_, defined := m.Scripts[script.Text]
 	inner := c.withArgs(append([]shell.Word{script}, args...))
 	if !defined && c.name() != "npm" && (tablePrograms()[inner.name()] || isScriptName(script.Text)) {
-		s.derivedCommand(inner) // yarn, pnpm and bun run a program of that name
-		return
+		before := s.reports
+		s.derivedCommand(inner.withWords(c.Args[:1])) // yarn, pnpm and bun run a program of that name
+		// Some migration tools have the names that projects give to their own scripts.
+		if s.reports > before || !shell.InList(script.Text, "migrate db-migrate") {
+			return
+		}
 	}
 	s.byContentOrName(c, script.Text, targetText(script), args, func() bool {
 		if !defined || selected.Text != "" || s.readScript(c, path) == "" {

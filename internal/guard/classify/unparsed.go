@@ -72,8 +72,7 @@ func (s *scanner) isGuarded(word string, known map[string]bool) bool {
 	guarded, ok := known[word]
 	if !ok {
 		name := call{Command: shell.Command{Args: []shell.Word{{Text: word}}}}.name()
-		isBuiltIn := name == "git" || handlerFor(name) != nil || tablePrograms()[name]
-		guarded = isBuiltIn || isScriptName(word) && actionOfName(path.Base(word)) != ""
+		guarded = tablePrograms()[name] || name == "git" || handlerFor(name) != nil || isScriptName(word) && actionOfName(path.Base(word)) != ""
 		for _, rule := range s.Rules {
 			first, _, _ := strings.Cut(strings.TrimSpace(rule.Command), " ")
 			guarded = guarded || glob(path.Base(first), name)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reanchor/internal/sys/shell"
+	"reanchor/protocol"
 )
 
 // wrapper describes a program that runs a command, beyond the plain wrappers of package shell.
@@ -16,7 +17,7 @@ type wrapper struct {
 	commandFlags string // if set, the command follows one of these
 	viaShell     bool   // the words are joined and read by a shell
 	remote       bool   // the command runs on another machine
-	inContainer  bool   // the command runs in a local container
+	inContainer  bool   // the command runs in a container
 }
 
 const (
@@ -27,10 +28,13 @@ const (
 
 var wrappers = [...]wrapper{
 	{names: "ssh", valueFlags: sshValueFlags, operands: 1, viaShell: true, remote: true},
-	{names: "kubectl oc k", subcommands: "exec|run", commandFlags: "--", remote: true},
+	{names: "kubectl oc k", subcommands: "exec|run", commandFlags: "--", remote: true, inContainer: true},
 	{names: "gcloud", subcommands: "compute ssh", commandFlags: "--command --", remote: true},
 	{names: "fly flyctl", subcommands: "ssh console", commandFlags: "-C --command", remote: true},
-	{names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", viaShell: true, remote: true},
+	{
+		names: "heroku", subcommands: "run|run:detached", valueFlags: "-a -r -s --app --remote --size", viaShell: true,
+		remote: true, inContainer: true,
+	},
 	{
 		names: "docker podman", subcommands: "exec|run, container exec|run, compose exec|run", valueFlags: containerValueFlags,
 		operands: 1, inContainer: true,
@@ -68,6 +72,9 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 			continue
 		}
 		own, inner := k.split(args)
+		if k.inContainer && c.changesOtherHost() && shell.HasAnyArg(args[:len(args)-len(inner)], "-d --detach") {
+			s.report(c, protocol.Deploy, c.host) // It starts a service there.
+		}
 		c.words = wordsBefore(c.Args, inner)
 		if k.remote {
 			c.host = name
@@ -78,7 +85,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 		c.inContainer = c.inContainer || k.inContainer
 		if k.remote || k.inContainer {
 			c.callers, c.words = c.allWords(), nil
-			c.Dir, c.Env = "", nil
+			c.Command = shell.Command{Args: c.Args, Input: c.Input, Source: c.Source} // Its redirections are on this machine.
 		}
 		switch {
 		case len(inner) == 0 && name == "ssh":

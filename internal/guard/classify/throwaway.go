@@ -1,0 +1,110 @@
+package classify
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/sys/shell"
+)
+
+// addedWorktree is a linked worktree that the line creates, and the directory that it was added from.
+type addedWorktree struct{ path, from string }
+
+// actsInThrowaway reports whether a local step of c, such as a commit, can touch only a throwaway repository.
+func (s *scanner) actsInThrowaway(c call) bool {
+	isRedirected := c.envValue("GIT_DIR GIT_WORK_TREE") != "" || shell.HasAnyArg(c.words, "--git-dir --work-tree")
+	// Text that cannot be parsed may have changed directory.
+	return !s.inUnparsed && c.host == "" && !c.inContainer && !isRedirected && s.isThrowaway(c.Dir)
+}
+
+// isThrowaway reports whether dir is in a repository under the temporary directory that has nothing to do with the
+// run's own. The directory need not exist yet.
+func (s *scanner) isThrowaway(dir string) bool {
+	for _, added := range slices.Backward(s.worktrees) {
+		if isWithin(dir, added.path) {
+			dir = added.from
+		}
+	}
+	runDir := cmp.Or(s.RunDir, s.Worktree, s.Dir)
+	if dir == "" || runDir == "" || !isTemp(dir) {
+		return false
+	}
+	existing, dir := resolveExisting(dir)
+	_, runDir = resolveExisting(runDir)
+	own, found := repository(runDir), repository(existing)
+	isForeign := func(path string) bool {
+		return isTemp(path) && !isWithin(path, runDir) && !isWithin(path, own.Root) && !isWithin(path, own.CommonDir)
+	}
+	// A linked worktree shares its branches with the repository that it came from, wherever that is.
+	return isForeign(dir) && (found.Root == "" || isForeign(found.CommonDir))
+}
+
+// mayMissDir reports whether a `cd` to dir may fail while the line goes on, in the directory where it began.
+func (s *scanner) mayMissDir(dir string) bool {
+	return s.hasSequence && !s.mayHaveMadeDir && !fsutil.Exists(dir)
+}
+
+// recordMadeDir notes a command that may create the directory that a later one enters.
+func (s *scanner) recordMadeDir(c call) {
+	name := c.Program()
+	if shell.InList(name, "mkdir cp mv rsync tar unzip") || name == "git" && shell.HasAnyArg(c.Args, "init clone worktree") {
+		s.mayHaveMadeDir = true
+	}
+}
+
+// resolveExisting returns the deepest part of path that exists, and path, both without symbolic links.
+func resolveExisting(path string) (existing, resolved string) {
+	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if existing, err := filepath.EvalSymlinks(dir); err == nil {
+			return existing, existing + path[len(dir):]
+		}
+	}
+	return "", path
+}
+
+// withTempPaths replaces `$(mktemp ...)` and $TMPDIR in a script by paths under the temporary directory, so that
+// what happens there can be told from what happens in an unknown place. The names of the paths are made up.
+func (s *scanner) withTempPaths(script string) string {
+	if !strings.Contains(script, "mktemp") && !strings.Contains(script, "TMPDIR") || strings.Contains(script, "TMPDIR=") {
+		return script
+	}
+	temp := filepath.Clean(os.TempDir())
+	if shell.Join([]string{temp}) != temp { // It would need quotes.
+		temp = "/tmp"
+	}
+	script = strings.NewReplacer("${TMPDIR:-/tmp}", temp, "${TMPDIR}", temp, "$TMPDIR/", temp+"/", `$TMPDIR"`, temp+`"`).Replace(script)
+	for _, marks := range [...]struct{ start, end string }{{"$(mktemp", ")"}, {"`mktemp", "`"}} {
+		pieces := strings.Split(script, marks.start)
+		for i := 1; i < len(pieces); i++ {
+			args, rest, closed := strings.Cut(pieces[i], marks.end)
+			if !closed || !makesTempPath(args) {
+				pieces[i] = marks.start + pieces[i]
+				continue
+			}
+			s.tempPaths++
+			s.mayHaveMadeDir = true
+			pieces[i] = filepath.Join(temp, "mktemp."+strconv.Itoa(s.tempPaths)) + rest
+		}
+		script = strings.Join(pieces, "")
+	}
+	return script
+}
+
+// makesTempPath reports whether mktemp, given these arguments, creates something under a temporary directory.
+func makesTempPath(args string) bool {
+	args = strings.TrimSuffix(args, " 2>/dev/null")
+	if args != "" && args[0] != ' ' || strings.ContainsAny(args, "(;&|`\n") {
+		return false
+	}
+	opts := shell.AllOptions(splitWords(strings.NewReplacer(`"`, "", "'", "").Replace(args)), "-p --suffix")
+	if parent := opts.Value("-p --tmpdir"); parent.Text != "" {
+		return isTemp(filepath.Clean(parent.Text))
+	}
+	template, _ := opts.Subcommand()
+	return template == "" || opts.Has("-t --tmpdir") || isTemp(filepath.Clean(template))
+}
