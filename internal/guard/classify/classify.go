@@ -130,7 +130,7 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 		c.callers = c.allWords()
 	}
 	for _, c.Command = range commands {
-		c.words = c.Args
+		c.words = firstWords(c.Args)
 		s.recordWrites(c)
 		s.recordMadeDir(c)
 		if c.changesOtherHost() {
@@ -153,7 +153,7 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 }
 
 func (s *scanner) command(c call) {
-	c.words = c.Args
+	c.words = firstWords(c.Args)
 	before := s.reports
 	s.applyUserRules(c)
 	name := c.name()

@@ -74,6 +74,7 @@ func TestTargetsAndFiles(t *testing.T) {
 	dir := fixture.Repo(t, map[string]string{
 		"Makefile":     "R := origin\nall: send\nsend:\n\t@git push $(R) a\n",
 		"package.json": `{"name":"pkg","scripts":{"go":"npm run up","up":"git push origin b"}}`,
+		"deploy/a.yml": "",
 		"do.sh":        "case $1 in up) git push origin \"$2\";; *) ls;; esac\r\n",
 	})
 	fixture.Git(t, dir, "config", "alias.up", "push -f")
@@ -88,6 +89,9 @@ func TestTargetsAndFiles(t *testing.T) {
 		"git push --tags":                          "push origin --tags",
 		"make":                                     "push origin a",
 		"npm run go":                               "push origin b",
+		"inspector deploy":                         "",
+		"acmectl deploy --env live":                "deploy acmectl live",
+		"ssh ops@web systemctl restart a":          "deploy web",
 		"npm publish":                              "publish pkg",
 		"./do.sh up c; ./do.sh down":               "push origin c",
 		"kubectl --context c -n n apply -f a":      "deploy c n",

@@ -10,10 +10,11 @@ import (
 
 // Limits on findings.
 const (
-	maxFindings = 1000 // then each action is reported once more, with an unknown target
-	maxTarget   = 1024 // bytes in a target; a longer one is unknown
-	maxWords    = 2048 // bytes of Words for the command itself, and as many for the commands that ran it
-	maxWord     = 256  // bytes of one argument in Words, so that a long message leaves room for the rest
+	maxFindings  = 1000 // then each action is reported once more, with an unknown target
+	maxTarget    = 1024 // bytes in a target; a longer one is unknown
+	maxWords     = 2048 // bytes of Words for the command itself, and as many for the commands that ran it
+	maxWordCount = 100  // arguments in Words, since one command may give thousands of findings
+	maxWord      = 256  // bytes of one argument in Words, so that a long message leaves room for the rest
 )
 
 // unknown stands for a word of a target that is known only at run time.
@@ -47,7 +48,9 @@ func (s *scanner) reportFinding(c call, f Finding) {
 	if f.Target == "" {
 		f.Target = c.programTarget()
 	}
-	f.Dir, f.Words = c.Dir, c.allWords()
+	if len(s.found) < maxFindings { // Past the limit they would be dropped.
+		f.Dir, f.Words = c.Dir, c.allWords()
+	}
 	s.add(f)
 }
 
@@ -87,33 +90,32 @@ func (c call) allWords() string {
 	}
 	variables := truncate(strings.Join(own, " "), maxWords/2)
 	own = append(own[:0], variables)
-	for _, word := range c.words[:min(len(c.words), maxWords)] {
+	for _, word := range c.words {
 		own = append(own, truncate(word.Text, maxWord))
 	}
 	return joinTarget(truncate(c.callers, maxWords), truncate(joinTarget(own...), maxWords))
 }
 
 // withWords returns c with only the words that concern one step, where its arguments hold several.
-func (c call) withWords(words ...[]shell.Word) call {
-	c.words = slices.Concat(words...)
+func (c call) withWords(lists ...[]shell.Word) call {
+	c.words = nil
+	for _, words := range lists {
+		c.words = append(c.words, firstWords(words)...)
+	}
 	return c
 }
 
-// withoutWords returns c without the given words, which belong to other steps.
-func (c call) withoutWords(others []shell.Word) call {
-	c.words = slices.DeleteFunc(slices.Clone(c.words), func(w shell.Word) bool { return slices.Contains(others, w) })
-	return c
-}
+func firstWords(words []shell.Word) []shell.Word { return words[:min(len(words), maxWordCount)] }
 
 // forOneOf returns c without the words of all the items but one, such as the other goals of make.
 func (c call) forOneOf(items []shell.Word, item shell.Word) call {
 	if len(items) < 2 {
 		return c
 	}
-	if len(items) > maxFiles { // Comparing every word with every item would be slow.
+	if len(items) >= maxWordCount { // The item may be past the words that were kept.
 		return c.withWords(c.Args[:1], []shell.Word{item})
 	}
-	return c.withoutWords(slices.DeleteFunc(slices.Clone(items), func(w shell.Word) bool { return w == item }))
+	return c.withWords(slices.DeleteFunc(slices.Clone(c.words), func(w shell.Word) bool { return w != item && slices.Contains(items, w) }))
 }
 
 func truncate(text string, limit int) string {

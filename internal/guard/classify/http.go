@@ -102,7 +102,7 @@ func isReadOnlyRPC(body string) bool {
 		}
 		words := nameWords(request.Method)
 		reads := shell.AnyInList(words, readVerbs+" initialize initialized ping") || glob("eth_call|eth_blockNumber|eth_chainId|eth_gasPrice", request.Method)
-		if !reads || toolAction(nil, words) != "" {
+		if !reads || shell.AnyInList(words, writeVerbs+" "+deleteVerbs+" "+deployVerbs+" publish push merge commit") {
 			return false
 		}
 	}

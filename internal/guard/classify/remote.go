@@ -76,8 +76,10 @@ func (s *scanner) remoteWrite(c call, files []shell.Word) {
 func changedFiles(name string, args []shell.Word) []shell.Word {
 	operands := func(valueFlags string) []shell.Word { return shell.AllOptions(args, valueFlags).Operands }
 	switch name {
-	case "rm", "rmdir", "unlink", "mv", "touch", "mkdir", "truncate":
-		return operands(map[string]string{"mkdir": "-m", "truncate": "-s", "touch": "-d -t -r"}[name])
+	case "rm", "rmdir", "unlink", "mv", "touch":
+		return operands("")
+	case "mkdir", "truncate":
+		return operands("-m -s")
 	case "chmod", "chown", "chgrp":
 		files := operands("")
 		return files[min(1, max(len(files)-1, 0)):]

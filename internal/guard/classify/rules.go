@@ -78,6 +78,7 @@ var rows = [...]row{
 		deploy:  "stack deploy, service create|update|scale|rollback",
 		delete:  "stack|service rm, volume rm|remove|prune, system prune --volumes, system reset, compose down -v|--volumes, down -v|--volumes",
 	},
+	{names: "chartpress earthly", publish: "--push|--publish-chart"},
 	{names: "skopeo", publish: "copy|sync * docker://*", delete: "delete"},
 	{names: "crane", publish: "push|copy|cp|tag", delete: "delete"},
 	{names: "ko", publish: "build|publish !--local !-L !--push=false", deploy: "apply"},

@@ -2,11 +2,8 @@ package classify
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/shell"
@@ -17,7 +14,7 @@ type addedWorktree struct{ path, from string }
 
 // actsInThrowaway reports whether a local step of c, such as a commit, can touch only a throwaway repository.
 func (s *scanner) actsInThrowaway(c call) bool {
-	isRedirected := c.envValue("GIT_DIR GIT_WORK_TREE") != "" || shell.HasAnyArg(c.words, "--git-dir --work-tree")
+	isRedirected := c.envValue("GIT_DIR GIT_WORK_TREE") != "" || shell.HasAnyArg(c.Args, "--git-dir --work-tree")
 	// Text that cannot be parsed may have changed directory.
 	return !s.inUnparsed && c.host == "" && !c.inContainer && !isRedirected && s.isThrowaway(c.Dir)
 }
@@ -65,46 +62,4 @@ func resolveExisting(path string) (existing, resolved string) {
 		}
 	}
 	return "", path
-}
-
-// withTempPaths replaces `$(mktemp ...)` and $TMPDIR in a script by paths under the temporary directory, so that
-// what happens there can be told from what happens in an unknown place. The names of the paths are made up.
-func (s *scanner) withTempPaths(script string) string {
-	if !strings.Contains(script, "mktemp") && !strings.Contains(script, "TMPDIR") || strings.Contains(script, "TMPDIR=") {
-		return script
-	}
-	temp := filepath.Clean(os.TempDir())
-	if shell.Join([]string{temp}) != temp { // It would need quotes.
-		temp = "/tmp"
-	}
-	script = strings.NewReplacer("${TMPDIR:-/tmp}", temp, "${TMPDIR}", temp, "$TMPDIR/", temp+"/", `$TMPDIR"`, temp+`"`).Replace(script)
-	for _, marks := range [...]struct{ start, end string }{{"$(mktemp", ")"}, {"`mktemp", "`"}} {
-		pieces := strings.Split(script, marks.start)
-		for i := 1; i < len(pieces); i++ {
-			args, rest, closed := strings.Cut(pieces[i], marks.end)
-			if !closed || !makesTempPath(args) {
-				pieces[i] = marks.start + pieces[i]
-				continue
-			}
-			s.tempPaths++
-			s.mayHaveMadeDir = true
-			pieces[i] = filepath.Join(temp, "mktemp."+strconv.Itoa(s.tempPaths)) + rest
-		}
-		script = strings.Join(pieces, "")
-	}
-	return script
-}
-
-// makesTempPath reports whether mktemp, given these arguments, creates something under a temporary directory.
-func makesTempPath(args string) bool {
-	args = strings.TrimSuffix(args, " 2>/dev/null")
-	if args != "" && args[0] != ' ' || strings.ContainsAny(args, "(;&|`\n") {
-		return false
-	}
-	opts := shell.AllOptions(splitWords(strings.NewReplacer(`"`, "", "'", "").Replace(args)), "-p --suffix")
-	if parent := opts.Value("-p --tmpdir"); parent.Text != "" {
-		return isTemp(filepath.Clean(parent.Text))
-	}
-	template, _ := opts.Subcommand()
-	return template == "" || opts.Has("-t --tmpdir") || isTemp(filepath.Clean(template))
 }

@@ -107,7 +107,7 @@ func (s *scanner) wrappedCommand(name string, c call) bool {
 
 // wordsBefore returns a wrapper's own words. The command that it is given may be a whole line, with several steps.
 func wordsBefore(args, inner []shell.Word) []shell.Word {
-	return args[:max(len(args)-len(inner), 1)]
+	return firstWords(args[:max(len(args)-len(inner), 1)])
 }
 
 func (k *wrapper) split(args []shell.Word) (own, inner []shell.Word) {
