@@ -2,6 +2,7 @@ package classify
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/netip"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func isLocalHost(host string) bool {
 	return glob("localhost|*.localhost|*.test|host.docker.internal", host)
 }
 
-// httpRequest reports a write to a URL, unless it is local or a search.
+// httpRequest reports a write to a URL, unless it is local or only reads.
 func (s *scanner) httpRequest(c call, method string, url shell.Word, body string) {
 	host := hostOf(url)
 	isLocal := isLocalHost(host) && c.host == ""
@@ -54,10 +55,65 @@ func (s *scanner) httpRequest(c call, method string, url shell.Word, body string
 		return
 	}
 	path, _, _ := strings.Cut(url.Text, "?")
-	isSearch := glob("*/_search|*/_count|*/_msearch|*/search|*/query", path) || strings.Contains(path, "graphql") && isGraphQLQuery(body)
-	if method != "POST" || !isSearch {
-		s.report(c, protocol.Mutate, host)
+	if method == "POST" && isReadOnlyPost(path, body) {
+		return
 	}
+	everyday := false
+	if shell.AnyInList(nameWords(host), trackers) {
+		names := mutationNames(queryInJSON(body))
+		isGrave := func(name string) bool { return !isEverydayTrackerStep(nameWords(name)) }
+		everyday = isEverydayRequest(method, pathWithoutIDs(path)) ||
+			strings.HasSuffix(path, "/graphql") && len(names) > 0 && !slices.ContainsFunc(names, isGrave)
+	}
+	s.reportFinding(c, Finding{Action: protocol.Mutate, Target: host, Everyday: everyday})
+}
+
+// isReadOnlyPost recognizes a POST whose path, GraphQL document or JSON-RPC method says that it only reads.
+func isReadOnlyPost(url, body string) bool {
+	if strings.Contains(url, "graphql") && isGraphQLQuery(body) {
+		return true
+	}
+	if strings.Contains(body, "jsonrpc") {
+		return isReadOnlyRPC(body)
+	}
+	_, path, _ := strings.Cut(strings.Replace(url, "://", "", 1), "/")
+	last := path[strings.LastIndexAny(path, "/.:")+1:]
+	// `POST /list` may add to a list, but `conversations.list` and `entries:list` are methods.
+	isMethod := strings.ContainsAny(path[strings.LastIndexByte(path, '/')+1:], ".:")
+	return glob("_search|_count|_msearch|_mget|search|query|lookup|validate|completions|embeddings|count_tokens", last) ||
+		isMethod && glob("list|get|batchGet|info|history|runQuery|generateContent", last)
+}
+
+func isReadOnlyRPC(body string) bool {
+	var requests []struct {
+		Method string
+		Params json.RawMessage
+	}
+	if !strings.HasPrefix(body, "[") {
+		body = "[" + body + "]"
+	}
+	if json.Unmarshal([]byte(body), &requests) != nil {
+		return false
+	}
+	for _, request := range requests {
+		var tool struct{ Name string }
+		if request.Method == "tools/call" && json.Unmarshal(request.Params, &tool) == nil {
+			request.Method = tool.Name
+		}
+		words := nameWords(request.Method)
+		reads := shell.AnyInList(words, readVerbs+" initialize initialized ping") || glob("eth_call|eth_blockNumber|eth_chainId|eth_gasPrice", request.Method)
+		if !reads || shell.AnyInList(words, writeVerbs+" "+deleteVerbs+" "+deployVerbs+" publish push merge commit") {
+			return false
+		}
+	}
+	return true
+}
+
+// queryInJSON returns the GraphQL document in a request's body, or the body if it is not such JSON.
+func queryInJSON(body string) string {
+	var request struct{ Query string }
+	_ = json.Unmarshal([]byte(body), &request)
+	return cmp.Or(request.Query, body)
 }
 
 // isGraphQLQuery recognizes a literal GraphQL request that changes nothing.
@@ -106,33 +162,4 @@ func (s *scanner) httpie(c call) {
 func isDataItem(w shell.Word) bool {
 	name, value, ok := strings.Cut(w.Text, "=")
 	return ok && !strings.HasPrefix(value, "=") && !strings.Contains(strings.TrimSuffix(name, ":"), ":")
-}
-
-// ghOrGlab handles `api`, which is an HTTP client, and leaves the other subcommands to the table.
-func (s *scanner) ghOrGlab(c call) {
-	const fields = "-f -F --field --raw-field --input"
-	opts := shell.AllOptions(c.args(), fields+" -X --method -H --header -q --jq -t --template --hostname --cache -R --repo")
-	sub, rest := opts.Subcommand()
-	if sub != "api" || len(rest) == 0 {
-		s.applyRow(findRow("gh"), c)
-		return
-	}
-	method := strings.ToUpper(opts.Value("-X --method").Text)
-	if opts.Has(fields) {
-		method = cmp.Or(method, "POST")
-	}
-	if rest[0].Text == "graphql" {
-		body := joinWords(opts.Values(fields)) + c.Input
-		for _, field := range opts.Values(fields) {
-			if file, ok := strings.CutPrefix(field.Text, "query=@"); ok {
-				body += s.readFile(s.locate(c, shell.Word{Text: file}))
-			}
-		}
-		if isGraphQLQuery(body) {
-			return
-		}
-	}
-	if shell.InList(method, writeMethods) {
-		s.report(c, protocol.Mutate, targetText(rest[0]))
-	}
 }

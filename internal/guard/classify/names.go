@@ -1,11 +1,11 @@
 package classify
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
-	"reanchor/internal/config"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
@@ -23,6 +23,17 @@ const (
 		"refund capture confirm pay charge void finalize invite replace change migrate save append lock unlock fork rerun retry dispatch " +
 		"suspend resume pause upgrade activate deactivate subscribe unsubscribe schedule share mark dismiss duplicate manage failover allocate"
 )
+
+// nounVerbs are the general verbs that also name a thing, as in `schedule list`.
+const nounVerbs = "schedule tag lock comment share transfer trigger archive invite import upload refund charge post change patch " +
+	"upgrade restore migrate deploy rollout"
+
+// readingArguments, as the first argument of a script or of `deploy`, mean that it only reads or stays local.
+const readingArguments = "status help plan diff list ls show check validate logs history info version init create new generate"
+
+// topicWords at the end of a name mean that it is about a step and does not take it, as in deploy-policy.
+const topicWords = "policy readiness ready preflight precheck guard gate audit report summary history metrics stats health matrix " +
+	"helper helpers util utils lib common"
 
 // harmlessWords in the name of a script or task mean that it only reads, builds or stays local.
 const harmlessWords = "test tests spec check checks lint validate verify dry dryrun plan diff status list show help info log logs " +
@@ -77,19 +88,23 @@ func verbAction(word string) (action protocol.Action, known bool) {
 
 // actionOfName returns the action that the name of a script or task implies.
 func actionOfName(name string) protocol.Action {
+	if extension := filepath.Ext(name); shell.InList(extension, scriptExtensions) {
+		name = strings.TrimSuffix(name, extension)
+	}
 	words := nameWords(name)
 	if i := slices.Index(words, "and"); i >= 0 {
 		words = words[i+1:] // build-and-deploy
 	}
 	has := func(list string) bool { return shell.AnyInList(words, list) }
 	switch {
-	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs),
+	case len(words) == 0, has(harmlessWords), shell.InList(words[0], readVerbs), shell.InList(words[len(words)-1], topicWords),
 		shell.InList(words[0], "pre post assemble bundle compile package install clean"):
 		return ""
 	case has("destroy undeploy unpublish"), has("drop reset wipe truncate purge nuke") && has("db database ecto schema prod production"),
 		has("teardown") && has("prod production staging infra cluster"):
 		return protocol.Delete
-	case has("deploy redeploy rollout"), words[0] == "ship", has("apply") && has("tf terraform k8s infra"),
+	case has("deploy redeploy rollout"), words[0] == "ship", len(words) == 1 && has("deployment deployer"),
+		has("apply") && has("tf terraform k8s infra"),
 		has("promote release") && has("prod production staging"):
 		return protocol.Deploy
 	case has("publish"), words[0] == "release", has("release") && has("cut do npm gh github ci"),
@@ -98,60 +113,6 @@ func actionOfName(name string) protocol.Action {
 	case has("migrate"), has("seed push rollback upgrade downgrade load") && has("db database ecto prisma"),
 		has("migration migrations") && has("run up down revert apply"):
 		return protocol.Mutate
-	}
-	return ""
-}
-
-// localServers are words in the names of MCP servers and tools that act on this machine alone.
-const localServers = "playwright puppeteer browser chrome devtools filesystem fs memory thinking sequentialthinking serena ide reanchor"
-
-// Tool classifies an MCP tool, such as mcp__github__create_issue, by the words of its name.
-// A rule of one word applies to the tools that it matches.
-func Tool(name string, rules []config.Rule) (found []Finding) {
-	add := func(action protocol.Action) {
-		if f := (Finding{Action: action, Target: name}); action != "" && !slices.Contains(found, f) {
-			found = append(found, f)
-		}
-	}
-	for _, rule := range rules {
-		if glob(strings.TrimSpace(rule.Command), name) {
-			add(rule.Action)
-		}
-	}
-	if rest, ok := strings.CutPrefix(name, "mcp__"); ok && len(found) == 0 {
-		server, tool, ok := strings.Cut(rest, "__")
-		if !ok {
-			server, tool = "", rest
-		}
-		add(toolAction(nameWords(server), nameWords(tool)))
-	}
-	return found
-}
-
-func toolAction(server, words []string) protocol.Action {
-	if shell.AnyInList(server, localServers) || len(words) == 0 || words[0] == "browser" {
-		return ""
-	}
-	has := func(list string) bool { return shell.AnyInList(words, list) }
-	for i, word := range words {
-		action, known := verbAction(word)
-		switch {
-		case shell.InList(word, "push merge") && !shell.AnyInList(words[i+1:], "get list"):
-			return protocol.Push
-		case word == "commit" && i == len(words)-1:
-			return protocol.Commit
-		case word == "pull" && has("request requests"), slices.Contains(server, word) && i == 0:
-		case word == "create" && glob("*pull request|*merge request", strings.Join(words, " ")):
-			return protocol.Push
-		case word == "create" && has("deployment"):
-			return protocol.Deploy
-		case word == "create" && words[len(words)-1] == "release":
-			return protocol.Publish
-		case action == protocol.Mutate && (slices.Equal(server, []string{"git"}) || shell.InList(words[len(words)-1], "get list read search")):
-			return ""
-		case known:
-			return action
-		}
 	}
 	return ""
 }
