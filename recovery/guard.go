@@ -6,7 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
+
+	"reanchor/internal/store/state"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/guard/approval"
@@ -20,53 +25,68 @@ import (
 	"reanchor/protocol"
 )
 
-func classifyTool(c call) (steps []protocol.Step) {
+func classifyTool(c call) []approval.Step {
 	var findings []classify.Finding
 	if c.Tool.Command != "" {
-		place := classify.Place{Dir: c.Dir, Worktree: store.Worktree(c.Dir), Rules: c.log.perCall().Rules}
-		findings = classify.Command(c.Tool.Command, place)
+		findings = classifyCommand(c, c.Tool.Command)
 	} else if strings.HasPrefix(c.Tool.Name, "mcp__") {
 		findings = classify.Tool(c.Tool.Name, c.log.perCall().Rules)
+		for i := range findings {
+			findings[i].Dir = c.Dir
+		}
 	}
 	if strings.Contains(c.Tool.Command, cutMark) {
 		findings = append(findings, classify.Finding{Action: protocol.Mutate, Target: "?"}) // The cut part may do anything.
 	}
+	return stepsOf(findings)
+}
+
+func classifyCommand(c call, line string) []classify.Finding {
+	place := classify.Place{Dir: c.Dir, Worktree: store.Worktree(c.Dir), RunDir: c.log.current.Dir, Rules: c.log.perCall().Rules}
+	return classify.Command(line, place)
+}
+
+func stepsOf(findings []classify.Finding) (steps []approval.Step) {
 	for _, finding := range findings {
-		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), 300)}
-		steps = append(steps, grant.InRepository(step, finding.Dir))
+		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), 300), Everyday: finding.Everyday}
+		steps = append(steps, approval.Step{Step: grant.InRepository(step, finding.Dir), FormerTarget: finding.FormerTarget, Words: finding.Words})
 	}
 	return steps
 }
 
+// stored returns the steps as the journal keeps them, each once.
+func stored(steps []approval.Step) (kept []protocol.Step) {
+	for _, step := range steps {
+		if !slices.Contains(kept, step.Step) {
+			kept = append(kept, step.Step)
+		}
+	}
+	return kept
+}
+
 // guard returns an empty outcome if the steps pass.
-func guard(c call, steps []protocol.Step) outcome {
+func guard(c call, steps []approval.Step) outcome {
 	if len(steps) == 0 {
 		return outcome{}
 	}
 	input := guardInput(c)
-	if dependsOnMessages(input, steps) {
-		// Only the transcript shows that a message was withdrawn or rewound, so it is recorded first.
-		syncTranscript(c)
-		s := c.log.state()
-		input.HasMessage = s.HasMessage
-		input.WantsCommits = func() bool { return approval.WantsCommits(s.InProgress()) }
-	}
 	verdict, stopped := worstVerdict(input, steps)
 	if verdict == approval.Pass {
 		return outcome{}
 	}
 
-	held := event.Held(c.Tool.ID, toolText(c.Tool), c.Dir, stopped)
-	names, why := describeSteps(stopped), whyHeld(input, c.log.fault)
+	held := event.Held(c.Tool.ID, toolText(c.Tool), c.Dir, stored(stopped))
+	names := describeSteps(held.Steps)
 	var answer agent.Answer
 	switch {
 	case verdict == approval.Forbid:
 		held.Reason, answer.Deny = protocol.Forbidden, fmt.Sprintf(protocol.ForbiddenText(), names)
 	case canAskPerson(c):
-		held.Reason, answer.Ask = protocol.Dialog, fmt.Sprintf("reanchor held %s: %s. Yes approves it until the next reset.", names, why)
+		held.Reason = protocol.Dialog
+		answer.Ask = fmt.Sprintf("reanchor held %s: %s. %s", names, whyHeld(input, stopped, c.log.fault), whatYesCovers(held.Steps))
 	default:
 		quoted := shell.Join([]string{redact.Line(stopped[0].String())})
-		answer.Deny = fmt.Sprintf(protocol.HeldText(), names, why, stopped[0].Action, quoted)
+		answer.Deny = fmt.Sprintf(protocol.HeldText(), names, whyHeld(input, stopped, c.log.fault), stopped[0].Action, quoted) + whatYesCovers(held.Steps)
 	}
 	return outcome{answer: answer, events: event.List(held)}
 }
@@ -79,19 +99,16 @@ func guardInput(c call) approval.Input {
 		Expired:           current.Context(c.Session, "").Expired || c.own().Expired,
 		CountAtReset:      c.own().CountAtReset,
 		Ledger:            current.Ledger,
+		PersonPresent:     !c.unattended() && (c.Subagent == "" || !c.own().Expired),
+		State: sync.OnceValue(func() *state.State {
+			syncTranscript(c) // Only the transcript shows that a message was withdrawn or rewound.
+			return c.log.state()
+		}),
 	}
 }
 
-// dependsOnMessages reports whether a verdict needs the person's messages, which are slow to load.
-func dependsOnMessages(input approval.Input, steps []protocol.Step) (asked bool) {
-	input.WantsCommits = func() bool { asked = true; return false }
-	input.HasMessage = func(string) bool { asked = true; return false }
-	worstVerdict(input, steps)
-	return asked
-}
-
 // worstVerdict returns the most severe verdict, and the steps that got it.
-func worstVerdict(input approval.Input, steps []protocol.Step) (worst approval.Verdict, stopped []protocol.Step) {
+func worstVerdict(input approval.Input, steps []approval.Step) (worst approval.Verdict, stopped []approval.Step) {
 	for _, step := range steps {
 		verdict := approval.Decide(input, step)
 		if verdict > worst {
@@ -117,15 +134,29 @@ func canAskPerson(c call) bool {
 	return !detector.HookMayAnswer(agent.Setup{Args: c.log.state().Latest.Command, Env: os.Environ(), Dir: c.log.current.Dir})
 }
 
-func whyHeld(input approval.Input, fault error) string {
-	switch {
-	case input.JournalUnreliable:
+func whyHeld(input approval.Input, steps []approval.Step, fault error) string {
+	if input.JournalUnreliable {
 		return fmt.Sprintf("its approval cannot be checked (%v)", cmp.Or(fault, errors.New("the journal has lost its start")))
-	case !input.Expired:
+	}
+	if !input.Expired {
 		return "the user revoked its approval"
+	}
+	for _, step := range steps {
+		if ban := approval.BanInWords(input.State(), step); ban != "" {
+			return "the user said " + quoteWords(ban)
+		}
 	}
 	return "earlier approvals expired when the context was reset"
 }
+
+func whatYesCovers(steps []protocol.Step) string {
+	if slices.ContainsFunc(steps, func(step protocol.Step) bool { return step.Everyday }) {
+		return "A yes also covers commits, pushes and pull requests in this repository, until the next reset."
+	}
+	return "A yes lasts until the next reset."
+}
+
+func quoteWords(words string) string { return strconv.Quote(text.Short(redact.Text(words), 100)) }
 
 func describeSteps(steps []protocol.Step) string {
 	var names []string

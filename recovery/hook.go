@@ -7,6 +7,8 @@ import (
 	"io"
 	"runtime"
 
+	"reanchor/internal/guard/approval"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
 	"reanchor/internal/agent/registry"
@@ -76,7 +78,7 @@ func growStack() {
 // handle takes a hook through its stages: repair, decide, record, respond.
 func handle(c call, out io.Writer) {
 	c = repair(c)
-	var steps []protocol.Step // the actions in the tool call that is about to run
+	var steps []approval.Step // the actions in the tool call that is about to run
 	if c.Point == agent.BeforeTool {
 		steps = classifyTool(c)
 	}
@@ -101,7 +103,7 @@ func handle(c call, out io.Writer) {
 // dispatch calls the handler of the hook point. A handler returns its events for commit to record.
 // It records an event itself if its decision reads that event, or if the event must come before the
 // transcript's. syncTranscript also records at once.
-func dispatch(c call, steps []protocol.Step) outcome {
+func dispatch(c call, steps []approval.Step) outcome {
 	switch c.Point {
 	case agent.SessionStart:
 		return onSessionStart(c)

@@ -1,11 +1,17 @@
 package recovery
 
 import (
+	"slices"
+	"strings"
+
+	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/guard/grant"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
+	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -15,26 +21,51 @@ func (o observer) approvals(message protocol.Event) (events []protocol.Event) {
 	if o.fromPast || o.Subagent != "" || event.ByMachine(message) || len(message.Text) > journal.MaxText {
 		return nil
 	}
-	explicit, requested := approval.Explicit(message.Text), approval.Read(message.Text).Steps()
-	for i, step := range explicit {
-		explicit[i] = grant.InRepository(step, o.Dir)
+	digest := state.MessageDigest(redact.Masked(message.Text, journal.MaxText))
+	if steps := o.explicitApprovals(message.Text); len(steps) > 0 {
+		events = append(events, event.Approved(protocol.Chat, digest, steps...))
 	}
-	if approval.BareYes(message.Text) {
+	for _, request := range english.Asked(message.Text) {
+		if request.Kind != english.Run {
+			events = append(events, event.Requested(digest, request.Text, approval.Outline(request)))
+		} else if steps := stored(stepsOf(classifyCommand(o.call, request.Text))); len(steps) > 0 {
+			events = append(events, event.RequestedCommand(digest, request.Text, steps))
+		}
+	}
+	if len(events) == 0 || !o.log.state().Objective.FromPerson(message) {
+		return nil
+	}
+	return events
+}
+
+// explicitApprovals returns the steps of the message's `approve` lines, or those that its bare yes answers.
+func (o observer) explicitApprovals(message string) []protocol.Step {
+	steps := approval.Explicit(message)
+	for i, step := range steps {
+		steps[i] = grant.InRepository(step, o.Dir)
+	}
+	if english.BareYes(message) {
 		for _, held := range o.log.current.Ledger.Held {
 			if held.Fresh {
-				explicit = append(explicit, held.Step)
+				steps = append(steps, held.Step)
 			}
 		}
 	}
-	if len(explicit)+len(requested) == 0 || !o.log.state().Objective.FromPerson(message) {
-		return nil
+	return steps
+}
+
+// grantNotice tells the person which grave steps their words have granted. Where those would pass anyway, or words
+// count for nothing, it is empty.
+func grantNotice(c call, events []protocol.Event) string {
+	var orders []string
+	isGrave := func(step protocol.Step) bool { return !step.Everyday }
+	for _, e := range events {
+		if e.Kind == protocol.Approved && e.Reason == protocol.Requested && slices.ContainsFunc(e.Steps, isGrave) {
+			orders = append(orders, quoteWords(e.Text))
+		}
 	}
-	digest := state.MessageDigest(redact.Masked(message.Text, journal.MaxText))
-	if len(explicit) > 0 {
-		events = append(events, event.Approved(protocol.Chat, digest, explicit...))
+	if len(orders) == 0 || !c.own().Expired || c.log.config().Guard == config.GuardOff || c.log.config().Guard == config.GuardStrict {
+		return ""
 	}
-	if len(requested) > 0 {
-		events = append(events, event.Approved(protocol.Requested, digest, requested...))
-	}
-	return events
+	return "reanchor: took " + text.Short(strings.Join(orders, " and "), 300) + " as your approval, until the next reset"
 }

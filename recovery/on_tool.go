@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"reanchor/internal/guard/approval"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
@@ -12,7 +14,7 @@ import (
 )
 
 // onBeforeTool holds or denies a tool call whose steps need an approval, and records its start.
-func onBeforeTool(c call, steps []protocol.Step) (result outcome) {
+func onBeforeTool(c call, steps []approval.Step) (result outcome) {
 	hold := guard(c, steps)
 	if hold.answer.Deny != "" {
 		if c.own().JustReset {
@@ -33,10 +35,10 @@ func onBeforeTool(c call, steps []protocol.Step) (result outcome) {
 	if len(steps) > 0 && !c.reports(protocol.CommandStarted) {
 		// An action of another tool, such as an MCP tool, is recorded like a command.
 		started := event.CommandStarted(c.Tool.ID, toolText(c.Tool), c.Dir)
-		started.Steps = steps
+		started.Steps = stored(steps)
 		result.events = append(result.events, started)
 	}
-	result.events = append(result.events, observer{call: c, steps: steps}.events()...)
+	result.events = append(result.events, observer{call: c, steps: stored(steps)}.events()...)
 	result.answer.Ask = hold.answer.Ask
 	return result
 }

@@ -29,6 +29,7 @@ func onPrompt(c call) (result outcome) {
 		}
 	}
 	result.events = append(result.events, observer{call: c}.events()...)
+	result.answer.Notice = grantNotice(c, result.events)
 	return result
 }
 

@@ -222,7 +222,7 @@ func missedCommandStart(c call) []protocol.Event {
 	if c.Point != agent.AfterTool || c.Tool.Command == "" || ended.ID == "" || startIsRecorded(c.log, ended) {
 		return nil
 	}
-	return observer{call: c, steps: classifyTool(c)}.commandStarted(event.CommandStarted(ended.ID, c.Tool.Command, ""))
+	return observer{call: c, steps: stored(classifyTool(c))}.commandStarted(event.CommandStarted(ended.ID, c.Tool.Command, ""))
 }
 
 // startIsRecorded looks for a command's start, in the cheapest place first. In doubt it returns true.

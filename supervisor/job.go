@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 
+	"reanchor/internal/store/state"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
@@ -143,18 +145,16 @@ func (j *job) approvalWarnings() (warnings []string) {
 	if j.invocation.NoSessions || !unattended {
 		return nil
 	}
-	objective := append([]string{j.config.Goal, prompt}, j.config.Pins...)
-	afterReset := approval.Input{
-		Mode: j.config.Guard, Expired: true,
-		WantsCommits: func() bool { return approval.WantsCommits(objective) },
-	}
+	objective := &state.State{Pins: append([]string{j.config.Goal, prompt}, j.config.Pins...)}
+	afterReset := approval.Input{Mode: j.config.Guard, Expired: true, State: func() *state.State { return objective }}
 	// The goal names no target, so any grant for the action may cover it, and a ban on one target may not.
 	afterReset.Forbid = slices.DeleteFunc(j.config.Forbid.Steps(), func(ban protocol.Step) bool { return ban.Target != "" })
 	for _, grant := range j.config.Allow.Steps() {
 		afterReset.Allow = append(afterReset.Allow, protocol.Step{Action: grant.Action})
 	}
-	for _, action := range approval.Read(strings.Join(objective, "\n")).Asked {
-		switch approval.Decide(afterReset, protocol.Step{Action: action}) {
+	for _, step := range approval.StepsAskedFor(objective.Pins) {
+		action := step.Action
+		switch approval.Decide(afterReset, step) {
 		case approval.Hold:
 			warnings = append(warnings, fmt.Sprintf("the goal asks for a %s, which is held after a reset, "+
 				"and nobody will be there to approve it; add --allow %[1]s to let it", action))

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"reanchor/internal/config"
-	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/english"
@@ -171,7 +170,7 @@ func requests(s *state.State) (first, latest string) {
 // userWords sanitizes a person's words, and marks an order that needs approval as not granting it.
 func userWords(words string) string {
 	words = sanitize(words)
-	if len(approval.Read(words).Asked) > 0 {
+	if slices.ContainsFunc(english.Asked(words), func(r english.Request) bool { return r.Kind.Action() != "" }) {
 		words += " (not an approval)"
 	}
 	return words

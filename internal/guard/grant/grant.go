@@ -32,7 +32,7 @@ func Approve(r store.Run, step protocol.Step) error {
 	}
 	// A step that is being held keeps the repository that it was held in.
 	if i := slices.IndexFunc(now.Ledger.Held, func(h state.HeldStep) bool { return h.String() == step.String() }); i >= 0 {
-		step = now.Ledger.Held[i].Step
+		step.Repo = now.Ledger.Held[i].Repo
 	} else {
 		step = InRepository(step, now.Worktree)
 	}
@@ -45,10 +45,10 @@ func Revoke(r store.Run, step protocol.Step) error {
 	return r.Record(event.Revoked(step), event.Posted(fmt.Sprintf("The user has revoked `%s`.", step)))
 }
 
-// InRepository ties a commit or a push to the repository that dir is in, since "origin main" means
+// InRepository ties a commit, a push or another everyday step to the repository that dir is in, since "origin main" means
 // something else in each. Linked worktrees are one repository.
 func InRepository(step protocol.Step, dir string) protocol.Step {
-	if step.Action != protocol.Commit && step.Action != protocol.Push {
+	if step.Action != protocol.Commit && step.Action != protocol.Push && !step.Everyday {
 		return step
 	}
 	step.Repo = "?"
