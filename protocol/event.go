@@ -27,6 +27,8 @@ type Event struct {
 	Digest string `json:"digest,omitempty"` // a hash of a file, a message or a tree
 	Exit   *int   `json:"exit,omitempty"`   // an exit status
 	Count  int64  `json:"count,omitempty"`
+	Rerun  string `json:"rerun,omitempty"`  // a command line that runs only a command's checks
+	Result string `json:"result,omitempty"` // what a check's output shows: `passed`, `failed`, or `missing` if its program was not found
 
 	Until  time.Time `json:"until,omitzero"`
 	Tokens Tokens    `json:"tokens,omitzero"`
@@ -88,12 +90,13 @@ const (
 const (
 	// CommandStarted starts the command ID: Text, run in Dir. Name is the part that identifies a
 	// rerun, Reason is Check, Unproven or Probe, Digest is the tree that a check began on, and Steps
-	// are its actions.
+	// are its actions. Rerun runs its checks again from the run's directory.
 	CommandStarted Kind = "command_started"
 	// CommandEnded ends the command ID with its output in Text. Exit is missing when it is not known;
 	// a later event with the same ID may supply it. Reason is Background when the command continues
 	// as the task Name, Refused when it never ran, Interrupted when it was cut off. Digest is the
-	// tree that a check ran on.
+	// tree that a check ran on. Result is set only if Exit does not show how the checks ended.
+	// Reason is Check or Probe when that is what a nonzero Exit means, although the command began as Unproven.
 	CommandEnded    Kind = "command_ended"
 	RepositoryFound Kind = "repository_found" // Repository, and the Digest of its tree
 	FileRead        Kind = "file_read"        // Path, Digest

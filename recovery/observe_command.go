@@ -28,6 +28,7 @@ func (o observer) commandStarted(e protocol.Event) []protocol.Event {
 	events := o.newRepositories("", dirs...)
 
 	e.Dir, e.Steps = cmp.Or(facts.Dir, dir), o.steps
+	e.Rerun = facts.Rerun(o.log.current.Dir)
 	if facts.Key != e.Text {
 		e.Name = facts.Key
 	}
@@ -89,17 +90,21 @@ func (o observer) unreportedBackground(command state.Command, end protocol.Event
 // redactCommand masks secrets. A command that writes a hidden file is withheld, since it may hold the contents.
 func (o observer) redactCommand(e protocol.Event, writes []string) protocol.Event {
 	e.Text, e.Name = redact.Masked(e.Text, maxCommand), redact.Masked(e.Name, maxCommand)
+	e.Rerun = redact.Masked(e.Rerun, maxCommand)
 	if len(writes) == 0 {
 		return e
 	}
 	if i := slices.IndexFunc(writes, o.log.config().Hider(e.Dir)); i >= 0 {
-		e.Text, e.Name = "# not shown: a command that writes "+writes[i], ""
+		e.Text, e.Name, e.Rerun = "# not shown: a command that writes "+writes[i], "", ""
 	}
 	return e
 }
 
 // redactOutput keeps a command's output only if it failed, and only the part that may be shown.
 func (o observer) redactOutput(e protocol.Event, command state.Command) protocol.Event {
+	if e.Exit != nil && *e.Exit == 127 && command.Rerun != "" {
+		e.Result = event.ResultMissing
+	}
 	if e.Exit == nil || *e.Exit == 0 || command.Meaning == protocol.Probe {
 		e.Text = ""
 		return e

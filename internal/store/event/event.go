@@ -163,7 +163,14 @@ func CommandStarted(callID, command, dir string) Event {
 	return Event{Kind: protocol.CommandStarted, ID: callID, Text: command, Dir: dir}
 }
 
-// CommandEnded may also have Exit, or Reason Refused, Interrupted or Background.
+// The values of a CommandEnded event's Result.
+const (
+	ResultPassed  = "passed"
+	ResultFailed  = "failed"
+	ResultMissing = "missing" // the check's program was not found
+)
+
+// CommandEnded may also have Exit and Result, or Reason Refused, Interrupted or Background.
 func CommandEnded(callID, output string) Event {
 	return Event{Kind: protocol.CommandEnded, ID: callID, Text: output}
 }

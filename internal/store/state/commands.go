@@ -3,8 +3,12 @@ package state
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
+	"reanchor/internal/store/event"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/protocol"
 )
@@ -35,10 +39,41 @@ type Command struct {
 	RunByReanchor bool            `json:"run_by_reanchor,omitempty"`
 	// EditedDuring is set if a file was edited while it ran. Its result then covers only the tree that it began on.
 	EditedDuring bool `json:"overtaken,omitempty"`
+
+	// Rerun runs only its checks, from the run's directory.
+	Rerun string `json:"rerun,omitempty"`
+	// Result is "passed" or "failed" if that was read from the output. In Checks and Failures such a command has no Exit.
+	Result string `json:"read_from_output,omitempty"`
+	// CheckKeys identify its checks, without those that have passed in a later command.
+	CheckKeys []string `json:"check_keys,omitempty"`
 }
 
-// Passed reports whether the command is known to have exited with status 0.
-func (c Command) Passed() bool { return c.Exit != nil && *c.Exit == 0 }
+// Passed reports whether the output showed a pass, or else the command is known to have exited with status 0.
+func (c Command) Passed() bool {
+	if c.Result != "" {
+		return c.Result == event.ResultPassed
+	}
+	return c.Exit != nil && *c.Exit == 0
+}
+
+// Evidence says how the outcome is known: "exit 1", or "read from the output".
+func (c Command) Evidence() string {
+	switch {
+	case c.Result != "":
+		return "read from the output"
+	case c.Exit == nil:
+		return "exit status unknown"
+	}
+	return "exit " + strconv.Itoa(*c.Exit)
+}
+
+// CheckText returns the command, or only its checks if it is a script of several lines.
+func (c Command) CheckText() string {
+	if c.Rerun != "" && c.Meaning == protocol.Check && strings.Contains(c.Text, "\n") {
+		return c.Rerun
+	}
+	return c.Text
+}
 
 func (c Command) sameAs(other Command) bool {
 	return c.Dir == other.Dir && cmp.Or(c.Key, c.Text) == cmp.Or(other.Key, other.Text)
@@ -48,6 +83,9 @@ func newCommand(e protocol.Event) Command {
 	command := Command{
 		ID: e.ID, Text: text.Short(e.Text, maxCommand), Key: text.Short(e.Name, maxCommand),
 		Dir: e.Dir, Meaning: e.Reason, Time: e.Time, Digest: e.Digest, Steps: e.Steps,
+	}
+	if len(e.Rerun) <= maxCommand { // A part of a command line must never be offered for running.
+		command.Rerun = e.Rerun
 	}
 	if e.Repository != nil {
 		command.Branch = &e.Repository.Branch
@@ -63,6 +101,9 @@ type Commands struct {
 	Failures   []Command `json:",omitempty"` // failed, and have not passed since
 	CarriedOut []Command `json:",omitempty"` // took an action, or may have
 	Checks     []Command `json:",omitempty"` // the latest result of each check, oldest first
+
+	// LastCheck is the Rerun of the check that the agent ran last, whatever its result. It is empty if the program was not found.
+	LastCheck string `json:",omitempty"`
 }
 
 func (c *Commands) applyToCommands(e protocol.Event) {
@@ -108,6 +149,13 @@ func (c *Commands) applyEnd(e protocol.Event) {
 	if e.Digest != "" && !command.EditedDuring {
 		command.Digest = e.Digest
 	}
+	c.noteLastCheck(command, e)
+	if e.Reason == protocol.Check || e.Reason == protocol.Probe {
+		command.Meaning = e.Reason
+	}
+	if e.Result != "" || e.Exit != nil && command.Meaning == protocol.Check {
+		command.Result = e.Result // A real status replaces what was read before it came.
+	}
 	switch {
 	case e.Reason == protocol.Interrupted:
 		c.CutOff = keepLast(append(c.CutOff, command), maxCutOff)
@@ -116,28 +164,87 @@ func (c *Commands) applyEnd(e protocol.Event) {
 		c.Pending = append(c.Pending, command)
 	case e.Exit == nil:
 		command.Returned = true
+		if command.Result == event.ResultFailed {
+			command.Output = e.Text
+		}
 		c.Pending = append(c.Pending, command)
+		c.recordReadResult(command) // The exit status may never come.
 	default:
-		command.Exit, command.Output = e.Exit, e.Text
+		command.Exit, command.Output = e.Exit, cmp.Or(e.Text, command.Output)
 		c.recordResult(command)
 	}
 }
 
+func (c *Commands) noteLastCheck(command Command, end protocol.Event) {
+	if command.Rerun == "" {
+		return
+	}
+	if !command.Returned {
+		c.LastCheck = command.Rerun
+	}
+	if end.Result == event.ResultMissing && c.LastCheck == command.Rerun {
+		c.LastCheck = ""
+	}
+}
+
 func (c *Commands) recordResult(command Command) {
+	c.recordReadResult(command)
+	result := command.Result
+	if result == event.ResultMissing {
+		command.Result = ""
+	}
 	if command.Task != "" {
 		c.Finished = keepLast(append(c.Finished, command), maxCutOff)
 	}
-	if command.Meaning == protocol.Probe || command.Meaning == protocol.Unproven && command.Passed() {
+	if result == event.ResultFailed || command.Meaning == protocol.Probe {
 		return
 	}
-	c.Failures = slices.DeleteFunc(c.Failures, command.sameAs)
+	if result != "" {
+		// The exit status is not a check's, but the line may have failed in another command.
+		command.Meaning, command.Result = protocol.Unproven, ""
+	}
+	if command.Meaning != protocol.Unproven || !command.Passed() {
+		c.recordOutcome(command)
+	}
+}
+
+// recordReadResult records a result that was read from the output, without the exit status, which is not the check's.
+func (c *Commands) recordReadResult(command Command) {
+	if command.Result == event.ResultPassed || command.Result == event.ResultFailed {
+		command.Meaning, command.Exit = protocol.Check, nil
+		c.recordOutcome(command)
+	}
+}
+
+func (c *Commands) recordOutcome(command Command) {
+	if command.Meaning == protocol.Check && command.Rerun != "" {
+		command.CheckKeys = text.Map(shell.Observe(command.Rerun, command.Dir).Checks, func(check shell.Check) string { return check.Key })
+	}
+	c.Failures = withoutReplaced(c.Failures, command)
 	if !command.Passed() {
 		c.Failures = keepLast(append(c.Failures, command), maxFailures)
 	}
 	if command.Meaning == protocol.Check {
 		command.Output = ""
-		c.Checks = keepLast(append(slices.DeleteFunc(c.Checks, command.sameAs), command), maxChecks)
+		c.Checks = keepLast(append(withoutReplaced(c.Checks, command), command), maxChecks)
 	}
+}
+
+// withoutReplaced drops the earlier runs of a command, and each line all of whose checks have passed since.
+func withoutReplaced(list []Command, latest Command) (kept []Command) {
+	for _, earlier := range list {
+		hadChecks := len(earlier.CheckKeys) > 0
+		replaced := earlier.sameAs(latest) || hadChecks && slices.Equal(earlier.CheckKeys, latest.CheckKeys)
+		if hadChecks && latest.Passed() {
+			passed := func(key string) bool { return slices.Contains(latest.CheckKeys, key) }
+			earlier.CheckKeys = slices.DeleteFunc(slices.Clone(earlier.CheckKeys), passed)
+			replaced = replaced || len(earlier.CheckKeys) == 0
+		}
+		if !replaced {
+			kept = append(kept, earlier)
+		}
+	}
+	return kept
 }
 
 func (c *Commands) Running() []Command {

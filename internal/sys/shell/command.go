@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -17,6 +18,9 @@ type Command struct {
 	Source     Word     // the file that it reads as input
 	Env        []string // NAME=VALUE, written before it or exported earlier
 	UnderXargs bool     // xargs gives it more arguments
+	written    *Command // the same with its wrappers, if it has any
+	// guardsUntil is the index in the line up to which the later commands run only if this one succeeds.
+	guardsUntil int
 	position
 }
 
@@ -25,9 +29,28 @@ type position struct {
 	provenBySuccess bool // if the line succeeds, the command ran and succeeded
 	canFailLine     bool // if the command fails, that can be the line's status
 	inCondition     bool // `set -e` does not apply
-	piped           bool // it reads another command's output
+	inBranch        bool // it may be skipped although nothing failed
 	inSubstitution  bool
 	background      bool
+	timeLimit       time.Duration // from `timeout`
+
+	// The pipes of a line are numbered from 1.
+	pipeIn, pipeOut int
+	pipefail        bool   // its failure is also that of its pipeline
+	outFile         string // the file that gets its output, as written
+	errorsDiverted  bool   // its standard error goes to a file of its own
+}
+
+// divert notes where a redirection sends the output.
+func (p *position) divert(r *syntax.Redirect, target Word) {
+	switch r.Op {
+	case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll:
+		if r.N == nil || r.N.Value == "1" {
+			p.outFile, p.pipeOut = target.Text, 0
+		} else if r.N.Value == "2" {
+			p.errorsDiverted = true
+		}
+	}
 }
 
 type redirect struct {

@@ -46,11 +46,17 @@ func TestChecks(t *testing.T) {
 			"python3 -m pytest -x", "uv run pytest", ".venv/bin/pytest", "cargo +nightly clippy", "make", "make -j 4 clean test",
 			"scripts/test", "bash run_tests.sh", "./mvnw clean verify", "./gradlew clean :app:test", "npx tsc --noEmit",
 			"pnpm exec vitest run", "CI=1 timeout 60 jest", "time ruff check .", "python manage.py test",
+			"mise run test", "mise r lint:go", "mise test", "mise exec go@1 -- go vet", "just fmt test", "just ci", "task -d api lint",
+			"turbo run build --filter web", "pnpm turbo test", "nx run-many -t test", "npx nx run web:lint", "npm -w web test",
+			"rtk bun run test", "rtk proxy go test", "rtk -v test cargo test", "bun run validate", "npm run ci", "pnpm biome check",
+			"bash -n setup.sh", "node --check a.js", "node --import tsx --test", "scripts/test unit", "./tasks.sh lint", "./parser_test",
 		},
 		false: {
 			"go run .", "go test -list .", "pytest --help", "pytest --collect-only", "npm install test", "npm run dev",
 			"make deploy", "make -n test", "echo go test", "test -f a", "/usr/bin/test -f a", "cat scripts/test",
-			"which pytest", "command -v pytest", "git commit -m 'go test'", "bash -n scripts/test", "tsc --version",
+			"which pytest", "command -v pytest", "git commit -m 'go test'", "tsc --version",
+			"mise install", "mise which golangci-lint", "mise run fmt", "just deploy test", "task --list", "nx serve test", "npm ci",
+			"rtk git status", "/tmp/shop-test serve --port 1", "./test-rig.sh start", "bash deploy.sh -n", "node app.js --check",
 		},
 	} {
 		for _, line := range lines {

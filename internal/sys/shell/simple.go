@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // simpleCommand records c, or walks the script or function that it runs.
@@ -16,6 +17,9 @@ func (w *walker) simpleCommand(c Command) {
 	if inner, ok := unwrap(c); ok {
 		w.recordRedirects(c)
 		inner.redirects = nil
+		if inner.written == nil {
+			inner.written = new(c)
+		}
 		w.nested(w.source, func() { w.simpleCommand(inner) })
 		return
 	}
@@ -170,6 +174,8 @@ type wrapper struct {
 	dirFlags    string // flags that name the command's directory
 	noRunFlags  string // flags with which nothing is run
 	operands    int    // arguments of its own before the command
+	ownVerbs    string // subcommands that may stand before the command
+	afterDashes bool   // the command follows `--`
 	hidesStatus bool   // it can succeed though the command fails
 }
 
@@ -193,6 +199,8 @@ var wrappers = [...]wrapper{
 		valueFlags: "-p --python --with --extra --group --package --project --directory --env-file --spec",
 	},
 	{names: "bundle", subcommands: "exec"},
+	{names: "mise", subcommands: "exec x", valueFlags: "-C --cd -E --env", dirFlags: "-C --cd", afterDashes: true},
+	{names: "rtk", ownVerbs: "proxy test err summary"},
 }
 
 func unwrap(c Command) (Command, bool) {
@@ -222,7 +230,13 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 		after := LeadingOptions(rest, w.valueFlags)
 		opts = Options{append(opts.flags, after.flags...), after.Operands}
 	}
+	if verb, rest := opts.Subcommand(); InList(verb, w.ownVerbs) {
+		opts.Operands = LeadingOptions(rest, "").Operands
+	}
 	args := skip(opts.Operands, w.operands)
+	if w.afterDashes {
+		_, args = cutAtDashes(c.Args)
+	}
 	for len(args) > 0 && strings.Contains(args[0].Text, "=") {
 		c.Env, args = append(slices.Clip(c.Env), args[0].Text), args[1:]
 	}
@@ -231,6 +245,9 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 	}
 	if opts.Has(w.dirFlags) {
 		c.Dir = c.Path(opts.Value(w.dirFlags))
+	}
+	if InList(c.Program(), "timeout gtimeout") {
+		c.timeLimit = parseTimeLimit(opts.Operands[0].Text)
 	}
 	if w.names == "xargs" {
 		args, c.UnderXargs = slices.Clone(args), true
@@ -242,6 +259,22 @@ func (w wrapper) unwrap(c Command) (Command, bool) {
 	}
 	c.Args, c.provenBySuccess = args, c.provenBySuccess && !w.hidesStatus
 	return c, true
+}
+
+func cutAtDashes(args []Word) (before, after []Word) {
+	if i := slices.Index(args, Word{Text: "--"}); i >= 0 {
+		return args[:i], args[i+1:]
+	}
+	return args, nil
+}
+
+// parseTimeLimit reads the duration of `timeout`. One that cannot be read counts as very short.
+func parseTimeLimit(text string) time.Duration {
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
+	limit, _ := time.ParseDuration(text)
+	return max(limit, time.Nanosecond)
 }
 
 func isPython(name string) bool { return strings.TrimRight(name, "0123456789.") == "python" }

@@ -39,6 +39,7 @@ type walker struct {
 	source    string // the script being walked
 	functions map[string]function
 	commands  []Command
+	pipes     int
 	err       error
 
 	nesting, statements, cost, parsedBytes int // measured against the limits
@@ -155,7 +156,9 @@ func (w *walker) command(stmt *syntax.Stmt, at position) {
 			c.Source = w.word(r.Word)
 			fallthrough
 		default:
-			c.redirects = append(c.redirects, redirect{r.Op, w.word(r.Word)})
+			target := w.word(r.Word)
+			c.redirects = append(c.redirects, redirect{r.Op, target})
+			c.divert(r, target)
 		}
 	}
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
@@ -170,7 +173,7 @@ func (w *walker) command(stmt *syntax.Stmt, at position) {
 		return
 	}
 	w.recordRedirects(c)
-	w.compound(stmt.Cmd, at)
+	w.compound(stmt.Cmd, c.position)
 }
 
 // recordRedirects records the redirections of a command that is not itself recorded.
@@ -208,6 +211,7 @@ func (w *walker) compound(cmd syntax.Command, at position) {
 	branch.provenBySuccess = false
 	condition := branch
 	condition.canFailLine, condition.inCondition = false, true
+	branch.inBranch = true
 
 	switch cmd := cmd.(type) {
 	case nil:
@@ -254,14 +258,16 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 	left, right := at, at
 	switch cmd.Op {
 	case syntax.AndStmt:
-		left.inCondition = true
+		w.and(cmd, at)
+		return
 	case syntax.OrStmt:
 		fatal := isFailingExit(cmd.Y)
 		left.provenBySuccess, left.canFailLine, left.inCondition = at.provenBySuccess && fatal, at.canFailLine && fatal, true
-		right.provenBySuccess = false
+		right.provenBySuccess, right.inBranch = false, true
 	default:
 		left.provenBySuccess, left.canFailLine = at.provenBySuccess && w.pipefail, at.canFailLine && w.pipefail
-		right.piped = true
+		w.pipes++
+		left.pipeOut, left.pipefail, left.outFile, right.pipeIn = w.pipes, w.pipefail, "", w.pipes
 		before := len(w.commands)
 		w.subshell(func() { w.statement(cmd.X, left) })
 		w.subshell(func() {
@@ -272,6 +278,21 @@ func (w *walker) binary(cmd *syntax.BinaryCmd, at position) {
 	}
 	w.statement(cmd.X, left)
 	w.statement(cmd.Y, right)
+}
+
+// and walks `X && Y`. It walks X as if it were the whole line, to learn which of its commands must succeed for Y to run.
+func (w *walker) and(cmd *syntax.BinaryCmd, at position) {
+	left := at
+	left.provenBySuccess, left.inCondition = true, true
+	start := len(w.commands)
+	w.statement(cmd.X, left)
+	end := len(w.commands)
+	w.statement(cmd.Y, at)
+	for i := start; i < end; i++ {
+		if c := &w.commands[i]; c.provenBySuccess {
+			c.guardsUntil, c.provenBySuccess = len(w.commands), at.provenBySuccess
+		}
+	}
 }
 
 func (w *walker) pipeFrom(commands []Command) {
