@@ -96,7 +96,7 @@ const (
 	// a later event with the same ID may supply it. Reason is Background when the command continues
 	// as the task Name, Refused when it never ran, Interrupted when it was cut off. Digest is the
 	// tree that a check ran on. Result is set only if Exit does not show how the checks ended.
-	// Reason is Check or Probe when that is what a nonzero Exit means, although the command began as Unproven.
+	// Reason is Check or Probe when that is what a nonzero Exit means, if the command began with another Reason.
 	CommandEnded    Kind = "command_ended"
 	RepositoryFound Kind = "repository_found" // Repository, and the Digest of its tree
 	FileRead        Kind = "file_read"        // Path, Digest

@@ -86,7 +86,7 @@ func (o observer) lateEvents(events []protocol.Event) (kept []protocol.Event) {
 		case protocol.CommandEnded:
 			if command, awaited := s.Awaiting(e); awaited {
 				kept = append(kept, o.unreportedBackground(command, e)...)
-				kept = append(kept, o.redactOutput(e, command))
+				kept = append(kept, o.withResult(e, command, o.checkFacts(command)))
 			}
 		case protocol.Summarized:
 			kept = append(kept, summary.update(e)...)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"reanchor/internal/store/event"
@@ -14,6 +15,7 @@ import (
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/checkoutput"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -34,11 +36,16 @@ func (o observer) commandStarted(e protocol.Event) []protocol.Event {
 	}
 	switch {
 	case facts.Check && facts.Proves:
-		e.Reason, e.Digest = protocol.Check, probe.Worktree(o.ctx, e.Dir).Digest
+		e.Reason = protocol.Check
 	case facts.Check:
 		e.Reason = protocol.Unproven
 	case facts.Probe:
 		e.Reason = protocol.Probe
+	}
+	// This is the tree that the check sees if nothing before it makes a change. It stays the check's if an unknown
+	// program follows, so the check is current just if that program turns out to change nothing.
+	if facts.Check && (facts.EditsAfter == shell.NoEdits || facts.EditsAfter == shell.UnknownEdits && facts.EditsBefore == shell.NoEdits) {
+		e.Digest = probe.Worktree(o.ctx, e.Dir).Digest
 	}
 	if place := o.log.current.Supervision.Place; place.Root != "" && maySwitchBranch(e.Text) {
 		e.Repository = probe.Locate(o.ctx, place.Dir).Event().Repository // commandEnded compares the branch.
@@ -58,10 +65,11 @@ func (o observer) commandEnded(e protocol.Event) []protocol.Event {
 	if !open {
 		return o.lateEvents(event.List(e))
 	}
-	if command.Meaning == protocol.Check && e.Reason == "" {
+	facts := o.checkFacts(command)
+	if facts.Check && facts.EditsAfter == shell.NoEdits && e.Reason == "" {
 		e.Digest = probe.Worktree(o.ctx, command.Dir).Digest
 	}
-	events := append(event.List(o.redactOutput(e, command)), serviceChanges(command, e)...)
+	events := append(event.List(o.withResult(e, command, facts)), serviceChanges(command, e)...)
 	if strings.Contains(command.Text, " note ") {
 		events = append(events, inbox.Echoed(e.Text)...) // The command may have been unable to write the inbox.
 	}
@@ -76,6 +84,39 @@ func (o observer) commandEnded(e protocol.Event) []protocol.Event {
 		events = append(events, o.processChanges()...)
 	}
 	return events
+}
+
+// checkFacts analyzes a check's whole command line again, because the fold keeps only its start.
+func (o observer) checkFacts(command state.Command) shell.Facts {
+	if command.Meaning != protocol.Check && command.Meaning != protocol.Unproven {
+		return shell.Facts{}
+	}
+	line := command.Text
+	if o.Tool.ID == command.ID && o.Tool.Command != "" {
+		line = o.Tool.Command
+	} else if strings.HasSuffix(line, "…") && o.log.hasRun() {
+		// If the journal cannot be read, the result stays unknown.
+		_ = o.log.run.Journal().ReadID(command.ID, func(e protocol.Event) {
+			if e.Kind == protocol.CommandStarted {
+				line = e.Text
+			}
+		})
+	}
+	return shell.Observe(line, command.Dir)
+}
+
+// withResult adds what the output shows of the command's checks, and redacts the output.
+func (o observer) withResult(end protocol.Event, command state.Command, facts shell.Facts) protocol.Event {
+	if end.Reason != "" {
+		return o.redactOutput(end, command, "") // It has not run to its end.
+	}
+	elapsed := cmp.Or(end.Time, time.Now()).Sub(command.Time)
+	reading := checkoutput.Read(checkoutput.Run{Facts: facts, Exit: end.Exit, Output: end.Text, Elapsed: elapsed})
+	end.Result = reading.Result
+	if reading.ExitMeans != command.Meaning {
+		end.Reason = reading.ExitMeans
+	}
+	return o.redactOutput(end, command, reading.FirstFailure)
 }
 
 // unreportedBackground marks a command as a background one if only the transcript reports its end.
@@ -101,16 +142,28 @@ func (o observer) redactCommand(e protocol.Event, writes []string) protocol.Even
 }
 
 // redactOutput keeps a command's output only if it failed, and only the part that may be shown.
-func (o observer) redactOutput(e protocol.Event, command state.Command) protocol.Event {
-	if e.Exit != nil && *e.Exit == 127 && command.Rerun != "" {
-		e.Result = event.ResultMissing
-	}
-	if e.Exit == nil || *e.Exit == 0 || command.Meaning == protocol.Probe {
+func (o observer) redactOutput(e protocol.Event, command state.Command, firstFailure string) protocol.Event {
+	exitFailed := e.Exit != nil && *e.Exit != 0 && command.Meaning != protocol.Probe && e.Reason != protocol.Probe
+	if !exitFailed && e.Result != event.ResultFailed {
 		e.Text = ""
 		return e
 	}
-	e.Text = o.log.config().Hider(command.Dir).Output(redact.Masked(redact.Plain(e.Text), maxOutput), command.Text)
+	output := redact.Masked(fromFailure(redact.Plain(e.Text), firstFailure), maxOutput)
+	e.Text = o.log.config().Hider(command.Dir).Output(output, command.Text)
 	return e
+}
+
+// fromFailure drops the start of a long output whose first failure would otherwise be cut out with the middle.
+func fromFailure(output, firstFailure string) string {
+	const leadIn = maxOutput / 4 // A test's messages often come before its verdict.
+	at := strings.Index(output, firstFailure)
+	if at <= leadIn || len(output)-at <= maxOutput/2 || len(output) <= maxOutput {
+		return output
+	}
+	// Secrets are masked first, because one that spans lines is not recognized without its start.
+	kept := text.Tail(redact.Masked(output[:at], 2*maxOutput), leadIn)
+	_, kept, _ = strings.Cut(kept, "\n")
+	return "[… the start is cut …]\n" + kept + output[at:]
 }
 
 func maySwitchBranch(command string) bool {

@@ -1,0 +1,150 @@
+package checkoutput
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"reanchor/internal/sys/shell"
+)
+
+// allPassed reports whether there is evidence of a pass for each of the checks, which begin the line.
+func (r reader) allPassed(checks []shell.Check) bool {
+	for i, check := range checks {
+		// If it guards the next check, the evidence for that one covers it.
+		guards := check.Guards > 0 && i < len(checks)-1
+		if check.OtherTree || !guards && !r.passed(check) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r reader) passed(check shell.Check) bool {
+	isSuccessEcho := func(l line) bool { return strings.TrimSpace(l.text) == check.SuccessEcho }
+	switch {
+	case check.Proven && r.succeeded(), check.SuccessEcho != "" && slices.ContainsFunc(r.out.all, isSuccessEcho):
+		return true
+	case len(r.echoedStatuses(check)) > 0:
+		return !r.echoesFailure()
+	case check.TimeLimit > 0 && r.Elapsed >= check.TimeLimit, r.wasKilled():
+		return false // What it printed until then looks like a pass.
+	case check.Tool == "" && check.Proven && r.failed() && !r.out.gitFailed:
+		return false // The task may have failed in a step that we cannot read.
+	}
+	return r.printedPass(check) || r.passedQuietly(check)
+}
+
+func (r reader) wasKilled() bool {
+	const exitTimedOut, exitGitFatal = 124, 128
+	return r.failed() && (*r.Exit == exitTimedOut || *r.Exit > exitGitFatal)
+}
+
+func (r reader) printedPass(check shell.Check) bool {
+	if len(r.out.find(noTests)) > 0 {
+		return false
+	}
+	own := slices.IndexFunc(formats[:], func(f format) bool { return f.isOf(check) })
+	for i, f := range &formats {
+		if own >= 0 && i != own || own < 0 && !r.mayPrint(check, f) {
+			continue
+		}
+		passes := r.out.find(f.pass)
+		needed := max(count(r.Checks, f.isOf), 1)
+		if len(passes) < needed || !r.showsEnd(check, f) {
+			continue
+		}
+		const summaryLines = 12
+		last := passes[len(passes)-1]
+		if r.out.mayBeCut && !r.out.isNearEnd(last, summaryLines) {
+			continue
+		}
+		// A task may go on to a step that fails in words of its own.
+		if own >= 0 || !check.ErrorsDiverted && !r.hasErrorAfter(last) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f format) isOf(check shell.Check) bool {
+	return check.Tool != "" && slices.Contains(strings.Split(f.tools, ","), strings.Replace(check.Tool, "mvnw", "mvn", 1))
+}
+
+// mayPrint reports whether a pass in the format can be that of a check that has no format of its own.
+func (r reader) mayPrint(check shell.Check, f format) bool {
+	switch {
+	case isQuiet(check), slices.ContainsFunc(r.Checks, f.isOf):
+		return false
+	case f.shows == anyTask:
+		return true
+	case check.Tests:
+		return f.shows == tests
+	}
+	// A task of any other name may have several steps, and a grep may hide one of them.
+	filtered := slices.ContainsFunc(check.Views, func(v shell.View) bool { return len(v.Greps) > 0 })
+	otherRunsTests := slices.ContainsFunc(r.Checks, func(other shell.Check) bool { return other.Tests })
+	return !filtered && (f.shows == lint || !otherRunsTests)
+}
+
+func (r reader) hasErrorAfter(pass line) bool {
+	return slices.ContainsFunc(slices.Concat(r.out.diagnostics(), r.out.find(errorLine)), func(l line) bool { return l.number > pass.number })
+}
+
+// showsEnd reports whether the agent got the end of the check's output, with any failure lines of the format.
+func (r reader) showsEnd(check shell.Check, f format) bool {
+	const trimmedLines = 2 // An agent may trim blank lines from the ends of the output.
+	return slices.ContainsFunc(check.Views, func(view shell.View) bool {
+		if view.Limit > 0 && (r.out.mayBeCut || len(r.out.all)+trimmedLines >= view.Limit) {
+			return false
+		}
+		keeps := grepFilter(view.Greps)
+		return f.failLines == "" || !slices.ContainsFunc(strings.Split(f.failLines, "\n"), func(l string) bool { return !keeps(l) })
+	})
+}
+
+// grepFilter returns a function that tells whether a line gets through. None gets through a pattern that cannot be read.
+func grepFilter(greps []shell.Grep) func(string) bool {
+	patterns := make([]*regexp.Regexp, len(greps))
+	for i, grep := range greps {
+		patterns[i], _ = regexp.Compile(grep.Pattern)
+	}
+	return func(text string) bool {
+		for i, re := range patterns {
+			if re == nil || re.MatchString(text) == greps[i].Invert {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+func isQuiet(check shell.Check) bool {
+	return slices.Contains(strings.Split(quietTools, ","), check.Tool)
+}
+
+// passedQuietly recognizes the pass of a tool that prints only its complaints.
+func (r reader) passedQuietly(check shell.Check) bool {
+	unfiltered := slices.ContainsFunc(check.Views, func(v shell.View) bool { return len(v.Greps) == 0 })
+	if !r.succeeded() || !unfiltered || check.MaySkip || check.ErrorsDiverted || r.out.gitFailed {
+		return false
+	}
+	if !isQuiet(check) {
+		return check.Tool == "" && len(r.Checks) == 1 && len(r.out.lines) == 0 && r.showsEnd(check, format{}) && r.taskIsQuiet()
+	}
+	if len(r.out.lines) == 0 {
+		return true
+	}
+	// The lines can be another check's. That one is judged by itself.
+	otherPrints := slices.ContainsFunc(r.Checks, func(other shell.Check) bool { return !isQuiet(other) })
+	return otherPrints && len(r.out.diagnostics()) == 0 && len(r.out.find(errorLine)) == 0
+}
+
+// taskIsQuiet reports whether the command that a task runner showed last has only quiet checks.
+func (r reader) taskIsQuiet() bool {
+	if len(r.out.banners) == 0 {
+		return false
+	}
+	task := shell.Observe(r.out.banners[len(r.out.banners)-1], "")
+	return task.Proves && task.OnlyChecksFail && count(task.Checks, isQuiet) == len(task.Checks)
+}
