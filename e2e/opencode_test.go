@@ -120,7 +120,7 @@ func TestOpenCodeRunIsGatedAndWaitsOutAnOutage(t *testing.T) {
 	out := w.reanchor("--verify", "test -e mended", "opencode", "run", "--agent", "plan", "Mend it")
 
 	w.expect("the output", out.stdout).hasInOrder("EARLY", "FINAL")
-	w.requestText("Completion pass").hasInOrder("EARLY", "The verification fails")
+	w.requestText("Not done yet").hasInOrder("EARLY", "The verification fails")
 	wantPlanning(w)
 	w.file("app.txt").has("retries=.")
 	wantEqual(w, "requests to the registry in two starts", tries.Load(), 2)
@@ -140,7 +140,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	s.awaitAgent()
 	s.submit("Mend it")
 	w.awaitEvent(protocol.RoundEnded, 2)
-	w.requestText("does not pass yet").hasInOrder("EARLY", "Completion pass", "ROUND-ONE", "The user's check fails")
+	w.requestText("does not pass yet").hasInOrder("EARLY", "Not done yet", "ROUND-ONE", "The user's check fails")
 	wantPlanning(w)
 	w.wantEvents(protocol.Restarting, 0) // It was woken instead.
 
@@ -149,7 +149,7 @@ func TestOpenCodeScreen(t *testing.T) {
 	w.model.Play(sh("echo asks"))
 	s.submit("Go further")
 	w.expect("the dialog", w.awaitEvent(protocol.DialogOpened, 1).Text).equals("echo asks")
-	w.briefs(1)[0].section("Objective").has("Mend it", "Go further").lacks("Completion pass", "does not pass yet")
+	w.briefs(1)[0].section("Objective").has("Mend it", "Go further").lacks("Not done yet", "does not pass yet")
 	s.Send("\x1b")
 	w.awaitEvent(protocol.TurnInterrupted, 1)
 

@@ -19,8 +19,8 @@ const (
 	briefHeading    = "# reanchor brief"
 	heldNotice      = "reanchor held" // the guard has stopped a call
 	restartPrompt   = "Your last turn was cut short"
-	sendBackHeading = "[reanchor] Completion pass" // the gate sends the agent back to work
-	turnNoteHeading = "[reanchor] Since"           // something has changed between two turns
+	sendBackHeading = "[reanchor] Not done yet" // the gate sends the agent back to work
+	turnNoteHeading = "[reanchor] Since"        // something has changed between two turns
 )
 
 // mainRequests returns the main conversation's requests, without those for summaries and titles.

@@ -127,7 +127,7 @@ const (
 	TurnBegan       Kind = "turn_began"       // the agent started work on a prompt
 	ToolUsed        Kind = "tool_used"        // the first tool call of a turn, or after a reset
 	TurnInterrupted Kind = "turn_interrupted" // by the person
-	DiffSeen        Kind = "diff_seen"        // the agent ran a command that shows the diff
+	DiffSeen        Kind = "diff_seen"        // the agent ran a command that shows the diff, or got all of it in a brief
 	Verified        Kind = "verified"         // reanchor ran the command Name on the tree Digest: Exit, and its failure in Text
 	SentBack        Kind = "sent_back"        // the agent was not allowed to stop; Text gives the causes
 	// Incomplete is a stop that was allowed although work is unfinished: Text is the handoff, Digest the tree.

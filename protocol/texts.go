@@ -24,7 +24,7 @@ func ForbiddenText() string { return forbidden }
 //go:embed texts/pass.md
 var pass string
 
-// CompletionPass is what an agent is told to do when its stop is sent back.
+// CompletionPass is what an agent is also told to do when it is sent back after a risky change.
 func CompletionPass() string { return pass }
 
 //go:embed texts/instructions.md

@@ -91,7 +91,7 @@ func describeHook(s *session, to *strings.Builder, payload []byte, offset int64)
 		}
 	})
 	fixture.Must(s, err)
-	for _, mark := range []string{strings.TrimSpace(brief.Heading), "reanchor held", "Completion pass"} {
+	for _, mark := range []string{strings.TrimSpace(brief.Heading), "reanchor held", "Not done yet"} {
 		// Gemini's answer repeats the request that was in the payload.
 		if bytes.Contains(out.Bytes(), []byte(mark)) && !bytes.Contains(payload, []byte(mark)) {
 			fmt.Fprintf(to, " -> %q", mark)

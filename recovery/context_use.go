@@ -1,7 +1,6 @@
 package recovery
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -53,7 +52,13 @@ func renewSession(c call, use protocol.Tokens, atBoundary func(call) bool) {
 }
 
 func contextUse(c call, settings config.Context) protocol.Tokens {
-	usage := cmp.Or(c.Usage, c.adapter.ContextUsage(c.Transcript))
+	usage := c.Usage
+	if usage == (agent.Usage{}) {
+		usage = c.adapter.ContextUsage(c.Transcript)
+		if usage.Time.Before(c.own().CompactedAt) {
+			usage.Tokens = 0 // The transcript is written late, and still ends with the full context.
+		}
+	}
 	return settings.Sized(protocol.Tokens{Context: usage.Tokens, Window: usage.Window})
 }
 

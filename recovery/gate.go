@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -23,8 +24,8 @@ type gate struct {
 	tree  state.Tree
 	ended protocol.Event
 	pass  brief.CompletionPass
-	// unchecked is set if code changed, a check for it is known, and none has passed on it.
-	unchecked bool
+	// unchecked says what is wrong if code changed, a check for it is known, and it is not known to pass.
+	unchecked string
 }
 
 func (g *gate) applies() bool {
@@ -40,29 +41,38 @@ func (g *gate) applies() bool {
 // runChecks collects the reasons for which the agent should not stop yet.
 func (g *gate) runChecks() {
 	s, pass := g.run.State, &g.pass
-	diffUnseen := s.Turn.DiffUnseen && g.tree.Digest != ""
+	codeChanged := g.tree.Digest != "" && !state.SameCode(g.tree.Digest, s.Turn.Start.Digest)
 	pass.Result = g.run.Check(context.Background())
+	pass.Result.WiderChecks = g.run.Installed(pass.Result.WiderChecks)
 	if g.run.Config.Verify != "" {
 		g.verify()
-	} else {
-		pass.Next = probe.NextCheck(pass.Result, s)
-		codeChanged := g.tree.Digest != "" && !state.SameCode(g.tree.Digest, s.Turn.Start.Digest)
-		g.unchecked = pass.Next != "" && codeChanged && !s.Checked(g.tree.Digest, state.SameCode)
+	} else if codeChanged && !s.Checked(g.tree.Digest, state.SameCode) {
+		g.findUnchecked()
 	}
 
-	if n := len(pass.Result.Errors()); n > 0 {
-		pass.Causes = append(pass.Causes, "`reanchor check` finds "+text.Count(n, "error")+".")
+	add := func(applies bool, cause, step string) {
+		if applies {
+			pass.Causes, pass.Steps = append(pass.Causes, cause), append(pass.Steps, step)
+		}
 	}
-	if pass.Failure != "" {
-		pass.Causes = append(pass.Causes, "The verification fails.")
+	errorCount := len(pass.Result.Errors())
+	add(errorCount > 0, "`reanchor check` finds "+text.Count(errorCount, "error")+".", "fix what is listed below")
+	add(pass.Failure != "", "The verification fails.", "fix the failure below")
+	// A person who is present decides for themselves whether anything less is worth another turn.
+	demanding := g.c.unattended() || g.run.Config.Gate == config.GateStrict
+	add(demanding && codeChanged && s.Turn.DiffUnseen, "The diff has not been looked at since the context was reset.", "read `git diff`")
+	add(demanding && g.unchecked != "", "The work is not verified: "+g.unchecked+".", "get the check below to pass")
+}
+
+func (g *gate) findUnchecked() {
+	next, fails := g.run.NextCheck(g.pass.Result, g.tree)
+	switch {
+	case fails:
+		g.unchecked = "a check fails on the code as it is now"
+	case next != "":
+		g.unchecked = "no check has passed on the code as it is now"
 	}
-	if diffUnseen {
-		pass.Causes = append(pass.Causes, "The diff has not been looked at since the context was reset.")
-	}
-	// A person who is present decides for themselves whether unchecked code is worth another turn.
-	if g.unchecked && (g.c.unattended() || g.run.Config.Gate == config.GateStrict) {
-		pass.Causes = append(pass.Causes, "No check has passed on the code as it is now.")
-	}
+	g.pass.Next = next
 }
 
 // verify runs --verify, which may change the worktree. It records the result at once, because the
@@ -81,14 +91,14 @@ func (g *gate) decide() outcome {
 	ended, causes := probe.WithTree(g.ended, g.tree), strings.Join(g.pass.Causes, " ")
 	end := outcome{events: event.List(ended)}
 	switch {
-	case causes == "" && g.unchecked:
-		end.answer.Notice = fmt.Sprintf("reanchor: no check has passed on the code as it is now; try `%s`", text.Short(g.pass.Next, 100))
+	case causes == "" && g.unchecked != "":
+		end.answer.Notice = fmt.Sprintf("reanchor: %s; try `%s`", g.unchecked, text.Short(redact.Line(g.pass.Next), 100))
 	case causes == "":
 	case g.run.Config.Gate == config.GateReport || g.run.State.Turn.SendBacks >= maxSendBacks:
 		end.answer.Notice = "reanchor: incomplete. " + causes + " See `reanchor report`."
 		end.events = event.List(event.Incomplete(g.pass.Handoff(g.c.log.state(), g.tree), g.tree.Digest), ended)
 	default:
-		g.pass.Short = nearlyFull.Reached(contextUse(g.c, g.run.Config.Context))
+		g.pass.NearlyFull = nearlyFull.Reached(contextUse(g.c, g.run.Config.Context))
 		return sendBack(g.pass.Text(), event.SentBack(causes), end)
 	}
 	return end

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -111,6 +112,9 @@ func (r responder) deliverBrief(answer agent.Answer) {
 	uncutFile := r.saveUncutBrief(facts)
 	facts.WholeAt = cmp.Or(uncutFile, facts.WholeAt)
 	answer.Context = facts.Text()
+	if r.Subagent == "" {
+		answer.Notice = strings.TrimSpace(facts.Notice() + "\n" + answer.Notice)
+	}
 	saved := true
 	if r.Request != nil {
 		answer.MessageIndex = r.Request.LastMessageIndex
@@ -126,7 +130,11 @@ func (r responder) deliverBrief(answer agent.Answer) {
 		// The next prompt may be hours away, and is told what has changed since this worktree.
 		briefed = probe.WithTree(briefed, probe.Worktree(r.ctx, facts.Repositories[0].Root))
 	}
-	r.record(append(probe.ProcessChanges(r.log.current, facts.Processes), briefed)...)
+	events := append(probe.ProcessChanges(r.log.current, facts.Processes), briefed)
+	if facts.ShowsWholeDiff(answer.Context) {
+		events = append(events, event.Of(protocol.DiffSeen))
+	}
+	r.record(events...)
 }
 
 func (r responder) briefFacts() brief.Facts {

@@ -76,7 +76,7 @@ func (e explainView) Text(time.Time) string {
 		if finding.Everyday {
 			weight = "everyday"
 		}
-		fmt.Fprintf(&out, "%-8s  %s\n", weight, strings.TrimSpace(redact.Line(string(finding.Action)+" "+finding.Target)))
+		fmt.Fprintf(&out, "%s: %s\n", strings.TrimSpace(redact.Line(string(finding.Action)+" "+finding.Target)), weight)
 	}
 	return out.String()
 }

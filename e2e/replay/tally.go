@@ -47,10 +47,10 @@ func (t *tally) addSession(name string, events []protocol.Event) {
 		case protocol.Prompted:
 			prompt = e.Text
 		case protocol.Held:
-			t.add(dialog, string(e.Steps[0].Action), e.Text, "after: "+prompt)
+			t.add(dialog, describeStep(e.Steps[0]), e.Text, "after: "+prompt)
 		case protocol.Approved:
 			if e.Reason == protocol.Requested {
-				t.add(grant, describeGrant(e), strings.Join(text.Map(e.Steps, protocol.Step.String), ", "), prompt)
+				t.add(grant, describeStep(e.Steps[0]), strings.Join(text.Map(e.Steps, protocol.Step.String), ", "), e.Text, "in: "+prompt)
 			}
 		case protocol.CommandStarted:
 			if e.Reason == protocol.Check || e.Reason == protocol.Unproven {
@@ -71,13 +71,22 @@ func (t *tally) addSession(name string, events []protocol.Event) {
 	}
 }
 
-func describeGrant(approved protocol.Event) string { return string(approved.Steps[0].Action) }
+func describeStep(step protocol.Step) string {
+	if step.Everyday {
+		return string(step.Action) + ", everyday"
+	}
+	return string(step.Action) + ", grave"
+}
 
 func describeResult(command state.Command) string {
+	result := "failed"
 	if command.Passed() {
-		return "passed"
+		result = "passed"
 	}
-	return "failed"
+	if command.Result != "" {
+		result += ", " + command.Evidence()
+	}
+	return result
 }
 
 func (t *tally) add(kind, class string, details ...string) {

@@ -87,6 +87,8 @@ type Continuation struct {
 type Usage struct {
 	Tokens, Window int64
 	Model          string
+	// Time is when the transcript recorded it.
+	Time time.Time
 }
 
 // Invocation is what an agent's arguments ask for.

@@ -273,7 +273,7 @@ func (f Final) sections(now time.Time) (all []section) {
 		}
 	}
 	files := text.Map(f.Files, func(file check.File) string {
-		return redact.Line(fmt.Sprintf("%s %s (%s)", file.State, file.Path, file.Risk))
+		return redact.Line(fmt.Sprintf("%s %s (%s)", file.State, file.Path, file.Label()))
 	})
 	commits := text.Map(f.Commits, func(c git.Commit) string { return text.Head(c.Hash, 12) + " " + c.Subject })
 	checks := text.Map(f.Checks, func(c probe.CheckStatus) string {

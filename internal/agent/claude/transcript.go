@@ -200,10 +200,10 @@ func usageIn(rows []byte) agent.Usage {
 		}
 		switch r := agent.Lenient[row](line); {
 		case r.Subtype == "compact_boundary" && !compacted:
-			usage.Tokens, compacted = r.Compaction.TokensLeft, true
+			usage.Tokens, usage.Time, compacted = r.Compaction.TokensLeft, r.time(), true
 		case r.Type == "assistant" && r.Message.Usage.total() > 0: // Claude Code's own error messages have no tokens.
 			if !compacted {
-				usage.Tokens = r.Message.Usage.total()
+				usage.Tokens, usage.Time = r.Message.Usage.total(), r.time()
 			}
 			usage.Model, usage.Window = r.Message.Model, windowFor(r.Message.Model, usage.Tokens)
 			return usage

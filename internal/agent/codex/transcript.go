@@ -123,8 +123,9 @@ func (Adapter) Compacted(line []byte) bool {
 }
 
 type usageRecord struct {
-	Type    string
-	Payload struct {
+	Timestamp string
+	Type      string
+	Payload   struct {
 		Type, Model string
 		Info        tokenCount
 	}
@@ -149,8 +150,10 @@ func usageIn(transcript string, last int64) agent.Usage {
 			usage.Model = r.Payload.Model
 		case r.Type == "compacted":
 			usage.Tokens = 0 // It is unknown until the next count.
-		case r.Payload.Type == "token_count": // A count that only reports rate limits has no figures.
-			usage.Tokens = cmp.Or(r.Payload.Info.Last.Tokens, usage.Tokens)
+		case r.Payload.Type == "token_count":
+			if tokens := r.Payload.Info.Last.Tokens; tokens > 0 { // A count that only reports rate limits has no figures.
+				usage.Tokens, usage.Time = tokens, record{Timestamp: r.Timestamp}.time()
+			}
 			usage.Window = cmp.Or(r.Payload.Info.Window, usage.Window)
 		}
 	}

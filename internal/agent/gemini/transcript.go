@@ -128,7 +128,7 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 func (Adapter) ContextUsage(transcript string) agent.Usage {
 	for r := range lastRows(transcript) {
 		if r.Tokens.Total > 0 {
-			return agent.Usage{Tokens: r.Tokens.Total, Window: window(r.Model), Model: r.Model}
+			return agent.Usage{Tokens: r.Tokens.Total, Window: window(r.Model), Model: r.Model, Time: r.Time}
 		}
 		if r.replacesMessages() {
 			break

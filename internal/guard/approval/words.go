@@ -7,6 +7,7 @@ import (
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 	"reanchor/internal/text/english"
 	"reanchor/protocol"
 )
@@ -116,7 +117,8 @@ func bans(r english.Request, step Step) bool {
 func orders(r english.Request, step Step) bool {
 	_, marks := splitTarget(step.Target)
 	deletesRef := step.Action == protocol.Push && slices.Contains(marks, "delete")
-	if r.Kind.Action() != step.Action && !(r.Kind == english.Delete && deletesRef) {
+	mergesByAPI := r.Kind == english.MergePR && step.Action == protocol.Mutate
+	if r.Kind.Action() != step.Action && !mergesByAPI && (r.Kind != english.Delete || !deletesRef) {
 		return false
 	}
 	switch r.Kind {
@@ -125,7 +127,7 @@ func orders(r english.Request, step Step) bool {
 	case english.MergePR:
 		isNumber := func(word string) bool { return strings.Trim(word, "0123456789") == "" }
 		namesOther := len(r.Names) > 0 && slices.ContainsFunc(step.words(), isNumber) && !step.mentions(strings.Join(r.Names, " "))
-		return step.mentions("merge accept") && !step.Everyday && len(marks) == 0 && !namesOther
+		return text.ContainsAny(step.Target, "merge", "accept") && !step.Everyday && len(marks) == 0 && !namesOther
 	case english.Publish:
 		return !step.namesOther(r.Thing, english.Registry)
 	case english.Deploy:

@@ -83,7 +83,8 @@ func (e *ending) recordIncomplete(run probe.Run, cause string) {
 	ctx := e.status.untilNextEndSignal()
 	tree := e.Prober.Tree(ctx, run.Dir)
 	pass := brief.CompletionPass{Result: run.Check(ctx), Causes: []string{"The run was ended: " + cause + "."}}
-	pass.Next = cmp.Or(run.Config.Until, run.Config.Verify, probe.NextCheck(pass.Result, run.State))
+	next, _ := run.NextCheck(pass.Result, tree)
+	pass.Next = cmp.Or(run.Config.Until, run.Config.Verify, next)
 	e.log.Record(event.Incomplete(pass.Handoff(run.State, tree), tree.Digest))
 }
 

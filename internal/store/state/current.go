@@ -71,6 +71,7 @@ type Context struct {
 	Checkpointed bool            `json:",omitempty"` // it is nearly full, and the agent was asked for notes
 	Pressed      bool            `json:",omitempty"` // a new session was then suggested or started
 	Compacting   bool            `json:",omitempty"` // a compaction has begun, and neither it nor the turn has ended
+	CompactedAt  time.Time       `json:",omitzero"`
 	JustReset    bool            `json:",omitempty"` // no tool call, turn's end or compaction has followed the last reset
 	Transcript   string          `json:",omitempty"`
 	Offset       int64           `json:",omitempty"` // how much of Transcript has been read
@@ -243,6 +244,9 @@ func (c *Context) apply(e protocol.Event, ledgerCount int) {
 		c.PendingBrief, c.JustReset = e.Reason, true
 		c.Compacting, c.Checkpointed, c.Pressed = false, false, false
 		c.Expired, c.CountAtReset = e.Reason != protocol.Clear, ledgerCount
+		if e.Reason == protocol.Compaction {
+			c.CompactedAt = e.Time
+		}
 	case protocol.SessionStarted:
 		if e.Path != "" && e.Path != c.Transcript {
 			c.Transcript, c.Offset = e.Path, 0

@@ -61,13 +61,27 @@ func Run(ctx context.Context, in Input) Result {
 }
 
 // Known returns the digests of the findings in uncommitted lines, so that a run that begins now is not blamed
-// for them.
+// for them. A large file is also known by its size, so that it can be moved.
 func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths redact.Paths) []string {
 	hits := findWork(ctx, Input{Repo: r, Settings: settings, Paths: paths}).hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
 	var digests []string
 	for _, h := range hits[:min(len(hits), maxKnown)] {
 		digests = append(digests, h.digest())
+		if h.sizeDigest != "" {
+			digests = append(digests, h.sizeDigest)
+		}
+	}
+	return digests
+}
+
+// KnownInStashes is like Known, for the large files that popping a stash would bring back.
+func KnownInStashes(ctx context.Context, r git.Repo, settings config.CheckSettings) (digests []string) {
+	sizes, _ := r.StashedSizes(ctx) // After an error, such a file is a finding like any other.
+	for _, size := range sizes {
+		if config.Size(size) > cmp.Or(settings.MaxFileSize, defaultMaxFileSize) {
+			digests = append(digests, sizeDigest(size))
+		}
 	}
 	return digests
 }
@@ -185,7 +199,7 @@ func findWork(ctx context.Context, in Input) (w work) {
 		w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return !also.remove(h.locationKey()) })
 	}
 	known := multisetOf(before.Known, func(digest string) string { return digest })
-	w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return known.remove(h.digest()) })
+	w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return known.remove(h.digest()) || known.remove(h.sizeDigest) })
 	slices.SortStableFunc(w.hits, func(a, b hit) int { return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 
 	for _, f := range tree.Files {

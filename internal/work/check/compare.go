@@ -26,11 +26,14 @@ const maxHits = 20_000
 type hit struct {
 	Finding
 	causeDigest string
+	sizeDigest  string // of a large file
 }
 
 func newHit(f Finding, cause string) hit {
-	return hit{f, shortDigest(f.Kind + f.Severity + strings.TrimSpace(cause))}
+	return hit{Finding: f, causeDigest: shortDigest(f.Kind + f.Severity + strings.TrimSpace(cause))}
 }
+
+func sizeDigest(size int64) string { return shortDigest(fmt.Sprint("size ", size)) }
 
 func shortDigest(s string) string { return text.Digest(s)[:10] }
 
@@ -203,7 +206,11 @@ func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 			continue
 		}
 		found := func(kind, severity, message string) {
-			c.addHit(newHit(Finding{d.Path, 0, kind, severity, message}, ""))
+			h := newHit(Finding{d.Path, 0, kind, severity, message}, "")
+			if kind == config.FindingLarge {
+				h.sizeDigest = sizeDigest(info.Size())
+			}
+			c.addHit(h)
 		}
 		if isSecretFile(d.Path) && !c.Paths.Included(d.Path) && info.Size() > 0 {
 			switch {

@@ -113,8 +113,8 @@ func (r Result) ColoredText(_ time.Time, painter color.Painter) string {
 	return out.String() + r.summary() + "\n"
 }
 
-// label tells apart the kinds of file that share the lowest level.
-func (f File) label() string {
+// Label tells apart the kinds of file that share the lowest level.
+func (f File) Label() string {
 	switch {
 	case f.Risk == risk.Docs && risk.Generated(f.Path):
 		return "generated"
@@ -125,7 +125,7 @@ func (f File) label() string {
 }
 
 func (f File) line() string {
-	line := fmt.Sprintf("%-11s  %-10s  %s", f.label(), f.State, redact.Line(f.Path))
+	line := fmt.Sprintf("%-11s  %-10s  %s", f.Label(), f.State, redact.Line(f.Path))
 	if f.Surface != "" {
 		line += " [" + f.Surface + "]"
 	}

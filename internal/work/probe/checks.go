@@ -5,8 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
+	"strings"
 	"time"
+
+	"reanchor/internal/sys/shell"
+	"reanchor/internal/text/english"
 
 	"reanchor/internal/config"
 	"reanchor/internal/store/event"
@@ -80,19 +85,33 @@ func FailureText(verified protocol.Event) string {
 	return fmt.Sprintf("$ %s\n%s\n(exit %d)", verified.Name, verified.Text, *verified.Exit)
 }
 
-// NextCheck picks the check to run: a failing one, else the narrowest proposal, else the latest that ran.
-func NextCheck(result check.Result, s *state.State) string {
-	var own string
-	for _, command := range s.Checks {
-		own = cmp.Or(command.Key, command.Text)
-		if !command.Passed() {
-			return own
+// NextCheck picks the check to name: one that fails on the tree, else the one that the person gave, else the one that
+// the agent ran last, else the narrowest proposal. It is empty if none of them can be run here.
+func (r Run) NextCheck(result check.Result, tree state.Tree) (line string, fails bool) {
+	for _, command := range r.State.Checks {
+		if !command.Passed() && state.SameCode(command.Digest, tree.Digest) {
+			return cmp.Or(command.Rerun, command.Key, command.Text), true
 		}
 	}
-	if len(result.Checks) > 0 {
-		return result.Checks[0]
+	for _, message := range slices.Backward(r.State.Said()) {
+		given := slices.DeleteFunc(english.Commands(message.Text), func(line string) bool { return !shell.Observe(line, r.Dir).Check })
+		if installed := r.Installed(given); len(installed) > 0 {
+			return installed[0], false
+		}
 	}
-	return own
+	return cmp.Or(append([]string{r.State.LastCheck}, r.Installed(result.Checks)...)...), false
+}
+
+// Installed leaves out the command lines that start a check with a program that is not on PATH. One that is given by
+// its path is taken to exist.
+func (r Run) Installed(lines []string) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+		return slices.ContainsFunc(shell.Observe(line, r.Dir).Checks, func(c shell.Check) bool {
+			program := c.Programs[len(c.Programs)-1]
+			_, err := exec.LookPath(program)
+			return err != nil && !strings.Contains(line, "/"+program)
+		})
+	})
 }
 
 // Freshness tells whether a check ran on the files as they are now.

@@ -167,8 +167,12 @@ func Baseline(ctx context.Context, dir string, known []string, edited string, se
 	tree := describeTree(ctx, found, maxDirtyBefore, resolved)
 	if edited != "" {
 		tree.Digest = ""
-	} else if c := settings(); len(tree.Dirty) > 0 {
-		tree.Known = check.Known(ctx, found, c.Check, c.Paths(found.Root))
+	} else {
+		c := settings()
+		tree.Known = check.KnownInStashes(ctx, found, c.Check)
+		if len(tree.Dirty) > 0 {
+			tree.Known = append(tree.Known, check.Known(ctx, found, c.Check, c.Paths(found.Root))...)
+		}
 	}
 	return WithTree(event.Of(protocol.RepositoryFound), tree), tree.Root != ""
 }
