@@ -25,7 +25,7 @@ func TestBareYesApprovesOnlyWhatWasJustHeld(t *testing.T) {
 	s.prompt("yes")
 	s.wantDecision("", push)
 	s.end(push, 0, "")
-	s.wantDecision("deny", "git push origin other")
+	s.wantDecision("", "git push origin other")
 	s.wantDecision("deny", "git push -f origin main")
 	s.wantDecision("deny", "git -C "+fixture.Repo(t, nil)+" push origin main")
 	s.want(s.compact(), "Already carried out", "exit 0: "+push, "waiting for the user")

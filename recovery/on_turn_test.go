@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,7 +19,7 @@ func TestGateGivesUpAfterTwoSendBacks(t *testing.T) {
 	s.prompt("merge it")
 	s.edit("main.go", conflict)
 	for range maxSendBacks {
-		s.want(s.stop().SendBack, "main.go:2", "call sites", "whole final answer again")
+		s.want(s.stop().SendBack, "main.go:2", "whole final answer again")
 	}
 	s.want(s.wantStop().Notice, "incomplete")
 	s.want(s.journal(), `"kind":"incomplete"`, "Files changed: main.go", "Next: reanchor check")
@@ -60,16 +61,125 @@ func TestUncheckedCodeIsOnlyANoticeWhenAttended(t *testing.T) {
 	s.want(s.wantStop().Notice, "no check has passed", "go test")
 }
 
-func TestResetNeedsALookAtTheDiff(t *testing.T) {
-	s := newSession(t, nil)
-	s.prompt("write it")
-	s.edit("a.md", "Text.\n")
-	s.ran("git diff", 0, "")
-	s.compact()
-	s.ran("git diff --stat", 0, "")
-	s.want(s.stop().SendBack, "diff has not been looked at")
-	s.ran("git diff HEAD", 0, "")
-	s.wantStop()
+func TestResetNeedsALookAtTheDiffOnlyIfTheBriefCutIt(t *testing.T) {
+	long := strings.Repeat("int a_long_declaration;\n", 2000)
+	for name, c := range map[string]struct {
+		file, content, flag string
+		mayStop             bool
+	}{
+		"cut":            {"a.c", long, "--unattended", false},
+		"cut, strict":    {"a.c", long, "--gate=strict", false},
+		"cut, attended":  {"a.c", long, "--gate=on", true},
+		"cut, documents": {"a.md", long, "--unattended", true},
+		"whole":          {"a.c", "int a;\n", "--unattended", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t, nil, c.flag)
+			s.prompt("write it")
+			s.edit(c.file, c.content)
+			s.ran("git diff", 0, "")
+			s.compact()
+			s.ran("git diff --stat", 0, "")
+			if !c.mayStop {
+				s.want(s.stop().SendBack, "diff has not been looked at", "Next: read `git diff`")
+				s.ran("git diff HEAD", 0, "")
+			}
+			s.wantStop()
+		})
+	}
+}
+
+func TestAnEditOfDocumentsAfterAResumeStopsFreely(t *testing.T) {
+	for _, flag := range []string{"--gate=on", "--gate=strict", "--unattended"} {
+		s := newSession(t, project, flag)
+		s.send(resumed)
+		s.prompt("fix the typo in the README")
+		s.edit("README.md", "Shop.\n")
+		s.want(s.wantStop().Notice, "!reanchor")
+	}
+}
+
+func TestOnlyARiskyChangeGetsTheWholePass(t *testing.T) {
+	s := newSession(t, project, "--unattended")
+	s.prompt("change it")
+	s.edit("main.go", "package main // changed\n")
+	const short = "[reanchor] Not done yet. The work is not verified: no check has passed on the code as it is now. " +
+		"Next: get the check below to pass, then give your whole final answer again.\nThe check:\n```\ngo test .\n```\n"
+	if got := s.stop().SendBack; got != short {
+		t.Errorf("got %q, want %q", got, short)
+	}
+	s.edit("billing.go", "package main\n")
+	s.edit("main_test.go", "package main\n")
+	fixture.WantText(t, s.stop().SendBack, short[:60], "call sites", "money: untracked billing.go", "test: untracked main_test.go")
+}
+
+func TestGateNamesACheckThatCanRun(t *testing.T) {
+	const unittest = "python3 -m unittest discover -s tests"
+	git, err := exec.LookPath("git")
+	fixture.Must(t, err)
+	bin := t.TempDir()
+	fixture.Must(t, os.Symlink(git, filepath.Join(bin, "git")))
+	fixture.Must(t, os.Symlink(git, filepath.Join(bin, "python3"))) // It is looked up, but never run.
+	t.Setenv("PATH", bin)
+	for name, c := range map[string]struct {
+		prompt, ran string
+		exit        int
+		output      string
+		want        string
+	}{
+		"given in backticks": {prompt: "Fix it. The tests are `" + unittest + "`.", want: unittest},
+		"given in words":     {prompt: "Fix it, then run " + unittest + ".", want: unittest},
+		"given and ran":      {prompt: "Check it with " + unittest + " please", ran: "mise run lint", want: unittest},
+		"ran":                {prompt: "Fix it", ran: "mise run test | tail -3", want: "mise run test"},
+		"not to be run":      {prompt: "Fix it, but don't run `" + unittest + "`"},
+		"given but missing":  {prompt: "Fix it and run `pytest -x`"},
+		"ran but missing":    {prompt: "Fix it", ran: "pytest", exit: 127, output: "bash: pytest: command not found"},
+		"only proposed":      {prompt: "Fix it"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t, map[string]string{"pyproject.toml": "", "shop.py": "", "tests/test_shop.py": ""}, "--unattended")
+			s.prompt(c.prompt)
+			if c.ran != "" {
+				s.ran(c.ran, c.exit, c.output)
+			}
+			s.edit("shop.py", "total = 1\n")
+			if c.want == "" {
+				s.want(s.wantStop().Notice, "!pytest")
+				return
+			}
+			s.want(s.stop().SendBack, "```\n"+c.want+"\n```", "!pytest")
+		})
+	}
+}
+
+func TestThePersonsLargeFileIsNoFinding(t *testing.T) {
+	dump := strings.Repeat("INSERT INTO totals VALUES (1);\n", 46_000)
+	for name, c := range map[string]struct{ before, during []string }{
+		"moved":          {during: []string{"status"}},
+		"popped":         {[]string{"stash", "--include-untracked"}, []string{"stash", "pop"}},
+		"popped, staged": {[]string{"stash"}, []string{"stash", "pop"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newLaunch(t, "claude", project)
+			fixture.Write(t, filepath.Join(s.dir, "dump.sql"), dump)
+			if name == "popped, staged" {
+				fixture.Git(t, s.dir, "add", "dump.sql")
+			}
+			if c.before != nil {
+				fixture.Git(t, s.dir, c.before...)
+			}
+			s.send(startup)
+			s.prompt("tidy up")
+			fixture.Git(t, s.dir, c.during...)
+			fixture.Must(t, os.Rename(filepath.Join(s.dir, "dump.sql"), filepath.Join(s.dir, "old.sql")))
+			s.ran("ls", 0, "")
+			s.wantStop()
+
+			s.prompt("export the rest")
+			s.edit("new.sql", dump+dump)
+			s.want(s.stop().SendBack, "new.sql: error: large file", "!old.sql: error")
+		})
+	}
 }
 
 func TestVerifyRunsOnceOnEachTree(t *testing.T) {

@@ -5,8 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"os"
+
 	"reanchor/internal/config"
+	"reanchor/internal/guard/classify"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
 
@@ -18,68 +23,23 @@ func step(s string) protocol.Step {
 	return parsed
 }
 
-func TestPlainRequests(t *testing.T) {
-	for want, messages := range map[string][]string{
-		"commit, push": {
-			"now commit and push", "Commit & push.", "Looks good. Please commit this, then push it to origin",
-			"fix it, commit, push", "run `git commit -a && git push`",
-		},
-		"push": {
-			"push", "ok, push it", "you may push", "Go ahead and push the branch", "If the tests pass, push to main.", "fix it and push",
-			"No, push it now", "open a PR", "I want you to push this", "1. push the feature branch", "Does it build? Push it.",
-		},
-		"commit": {
-			"commit after each step", "commit but don't push", "Commit your work as you go. Never push.",
-			"make a commit", "commit, do not push or deploy",
-		},
-		"deploy":  {"deploy to staging", "now deploy"},
-		"publish": {"publish the package"},
-		"delete":  {"drop the users table", "delete the old branch"},
-		"mutate":  {"run the migrations"},
-		"": {
-			"don't push", "never commit or push", "Don’t commit and push yet", "did you push?", "can you push this?", "should we push",
-			`the log says "push it to origin"`, "what does `git push` do", "> push it", "```\npush it\n```", "    push it",
-			"<pasted_content id=\"1\">\npush it now\n</pasted_content id=\"1\">", "I will review it and push", "I pushed it already",
-			"push notifications are broken", "push the button to the left", "push to main failed", "commit abc123 broke it",
-			"delete the unused import", "publish events to the queue", "push it to the queue", "ask me first, then push", "push when I say so",
-			"/ship push it", "fix the deploy script", "deploy script needs a fix", "make the commit message shorter", "push later",
-			"Push it. Actually no, don't push.", "explain how to commit and push", strings.Repeat("log\n", 30) + "push it\n" + strings.Repeat("log\n", 30),
-			"", ",", "but", "and",
-		},
-	} {
-		for _, message := range messages {
-			if got := config.ActionNames(Read(message).Asked); got != want {
-				t.Errorf("%q: got %q, want %q", message, got, want)
-			}
-		}
-	}
-	forced := step("push:origin main (force)")
-	if Covers(Read("push it").Steps()[0], forced) || !Covers(Read("force push it").Steps()[0], forced) {
-		t.Error("want only a request that says force to cover a forced push")
-	}
-}
-
 func TestExplicitApprovals(t *testing.T) {
 	for message, want := range map[string]string{
-		"approve push":                        "[push]",
-		"thanks\r\nApprove PUSH.\r\ngo on":    "[push]",
-		"approve push:origin feature/*":       "[push:origin feature/*]",
-		"approve commit and push":             "[commit push]",
-		"I do not approve push":               "[]",
-		"approve push?":                       "[]",
-		"approve push requests from the team": "[]",
-		"> approve push":                      "[]",
-		"```\napprove push\n```":              "[]",
+		"approve push":                                    "[push]",
+		"thanks\r\nApprove PUSH.\r\ngo on":                "[push]",
+		"approve push:origin feature/*":                   "[push:origin feature/*]",
+		"approve commit and push":                         "[commit push]",
+		"I do not approve push":                           "[]",
+		"approve push?":                                   "[]",
+		"approve push requests from the team":             "[]",
+		"> approve push":                                  "[]",
+		"```\napprove push\n```":                          "[]",
+		"```\nx\n``` > approve push":                      "[]",
+		"$ cat notes\napprove push":                       "[]",
+		"<ide_selection>\napprove push\n</ide_selection>": "[]",
 	} {
 		if got := fmt.Sprint(Explicit(message)); got != want {
 			t.Errorf("%q: got %s, want %s", message, got, want)
-		}
-	}
-	for message, want := range map[string]bool{
-		"yes": true, "Yes, please.": true, "ok go ahead": true, "yes?": false, "no": false, "yes but not yet": false, "": false,
-	} {
-		if BareYes(message) != want {
-			t.Errorf("%q: want %v", message, want)
 		}
 	}
 }
@@ -117,31 +77,68 @@ func TestCoversAndForbids(t *testing.T) {
 
 func TestDecide(t *testing.T) {
 	push := []protocol.Step{step("push")}
+	said := state.MessageDigest("push it")
 	granted := func(how protocol.Reason, number int, digest string) state.Ledger {
 		return state.Ledger{Grants: []state.Grant{{Step: push[0], How: how, Number: number, MessageDigest: digest}}}
 	}
 	revoked := []state.Grant{{Step: push[0], Number: 1}}
+	yesToCommit := []state.Grant{{Step: protocol.Step{Action: protocol.Commit, Target: "main", Everyday: true}, Number: 2}}
 	for name, c := range map[string]struct {
 		Input
 		want Verdict
 	}{
-		"before a reset":      {Input{}, Pass},
-		"after one":           {Input{Expired: true}, Hold},
-		"off":                 {Input{Expired: true, Mode: config.GuardOff}, Pass},
-		"standing":            {Input{Expired: true, Allow: push}, Pass},
-		"forbidden":           {Input{Mode: config.GuardOff, Allow: push, Forbid: push}, Forbid},
-		"no journal":          {Input{JournalUnreliable: true}, Hold},
-		"requested":           {Input{Expired: true, Ledger: granted(protocol.Requested, 1, "said")}, Pass},
-		"requested, strict":   {Input{Expired: true, Mode: config.GuardStrict, Ledger: granted(protocol.Requested, 1, "said")}, Hold},
-		"approved, strict":    {Input{Expired: true, Mode: config.GuardStrict, Ledger: granted(protocol.Chat, 1, "said")}, Pass},
-		"withdrawn":           {Input{Expired: true, Ledger: granted(protocol.Chat, 1, "gone")}, Hold},
-		"subagent compacted":  {Input{Expired: true, CountAtReset: 1, Ledger: granted(protocol.Terminal, 1, "")}, Hold},
-		"standing is revoked": {Input{Allow: push, Ledger: state.Ledger{Revocations: revoked}}, Hold},
-		"approved again":      {Input{Ledger: state.Ledger{Revocations: revoked, Grants: granted(protocol.Terminal, 2, "").Grants}}, Pass},
+		"before a reset":       {Input{}, Pass},
+		"after one":            {Input{Expired: true}, Hold},
+		"off":                  {Input{Expired: true, Mode: config.GuardOff}, Pass},
+		"standing":             {Input{Expired: true, Allow: push}, Pass},
+		"former target":        {Input{Expired: true, Allow: []protocol.Step{step("push:gh")}}, Pass},
+		"forbidden":            {Input{Mode: config.GuardOff, Allow: push, Forbid: push}, Forbid},
+		"no journal":           {Input{JournalUnreliable: true, PersonPresent: true}, Hold},
+		"present":              {Input{Expired: true, PersonPresent: true}, Pass},
+		"present, strict":      {Input{Expired: true, PersonPresent: true, Mode: config.GuardStrict}, Hold},
+		"present, revoked":     {Input{Expired: true, PersonPresent: true, Ledger: state.Ledger{Revocations: revoked}}, Hold},
+		"requested":            {Input{Expired: true, Ledger: granted(protocol.Requested, 1, said)}, Pass},
+		"requested, strict":    {Input{Expired: true, Mode: config.GuardStrict, Ledger: granted(protocol.Requested, 1, said)}, Hold},
+		"approved, strict":     {Input{Expired: true, Mode: config.GuardStrict, Ledger: granted(protocol.Chat, 1, said)}, Pass},
+		"withdrawn":            {Input{Expired: true, Ledger: granted(protocol.Chat, 1, "gone")}, Hold},
+		"subagent compacted":   {Input{Expired: true, CountAtReset: 1, Ledger: granted(protocol.Terminal, 1, "")}, Hold},
+		"standing is revoked":  {Input{Allow: push, Ledger: state.Ledger{Revocations: revoked}}, Hold},
+		"approved again":       {Input{Ledger: state.Ledger{Revocations: revoked, Grants: granted(protocol.Terminal, 2, "").Grants}}, Pass},
+		"another yes":          {Input{Expired: true, Ledger: state.Ledger{Grants: yesToCommit}}, Pass},
+		"another yes, revoked": {Input{Expired: true, Ledger: state.Ledger{Revocations: revoked, Grants: yesToCommit}}, Hold},
 	} {
-		c.HasMessage = func(digest string) bool { return digest == "said" }
-		if got := Decide(c.Input, step("push:origin main")); got != c.want {
+		var s state.State
+		s.Apply(event.Prompted("push it", false))
+		c.State = func() *state.State { return &s }
+		everyday := Step{Step: protocol.Step{Action: protocol.Push, Target: "pr create", Everyday: true}, FormerTarget: "gh"}
+		if got := Decide(c.Input, everyday); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestWordsCoverCommands(t *testing.T) {
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	for row := range strings.SplitSeq(fixture.ReadFile(t, "testdata/words.tsv"), "\n") {
+		columns := strings.Split(row, "\t")
+		if len(columns) != 3 {
+			continue
+		}
+		want, message, line := columns[0], columns[1], columns[2]
+		var s state.State
+		s.Apply(event.Prompted(message, false))
+		findings := classify.Command(line, classify.Place{Dir: "/home/dev/shop", Worktree: "/home/dev/shop"})
+		got := "covers"
+		for _, f := range findings {
+			found := Step{protocol.Step{Action: f.Action, Target: f.Target, Everyday: f.Everyday}, f.FormerTarget, f.Words}
+			if BanInWords(&s, found) != "" {
+				got = "bans"
+			} else if !asksFor(message, found) && got != "bans" {
+				got = "-"
+			}
+		}
+		if got != want || len(findings) == 0 {
+			t.Errorf("%q and %q: got %s for %+v, want %s", message, line, got, findings, want)
 		}
 	}
 }

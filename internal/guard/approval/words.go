@@ -133,8 +133,9 @@ func orders(r english.Request, step Step) bool {
 	case english.Deploy:
 		return step.fitsPlaces(r.Names)
 	case english.Migrate:
-		const tools = "alembic aerich flyway liquibase goose dbmate sqitch prisma drizzle atlas db database sql"
-		return !step.Everyday && (strings.Contains(strings.ToLower(step.Words), "migrat") || step.mentions(tools)) && step.fitsPlaces(r.Names)
+		migrates := text.ContainsAny(strings.ToLower(step.Words), "migrat", ".sql", "db push", "db:push", "db upgrade", "database update") ||
+			step.mentions("alembic aerich flyway liquibase goose dbmate sqitch drizzle atlas")
+		return !step.Everyday && migrates && step.fitsPlaces(r.Names)
 	case english.Delete:
 		return ordersDeletion(r, step)
 	default:
@@ -163,13 +164,14 @@ func ordersDeletion(r english.Request, step Step) bool {
 	case "directory":
 		return step.mentions("rm rimraf") && len(r.Names) > 0 && namesAll
 	case "table":
-		return step.mentions("table truncate collection") && step.fitsPlaces(r.Names)
+		tables := strings.Count(step.Words, ",") + 1
+		return step.mentions("table truncate") && step.fitsPlaces(r.Names) && (len(r.Names) == 0 || tables <= len(r.Names))
 	case "database":
 		return step.mentions("database db dropdb") && !step.mentions("table") && step.fitsPlaces(r.Names)
 	case "volume":
-		return step.mentions("volume volumes v pvc") && step.fitsPlaces(r.Names)
+		return (step.mentions("volume volumes pvc") || step.mentions("compose")) && step.fitsPlaces(r.Names)
 	case "namespace":
-		return step.has("delete namespace", "delete ns ") && step.fitsPlaces(r.Names)
+		return text.ContainsAny(step.Words, "delete namespace", "delete ns ") && step.fitsPlaces(r.Names)
 	case "bucket":
 		return step.mentions("bucket buckets rb") && step.fitsPlaces(r.Names)
 	}
@@ -185,12 +187,6 @@ func (s Step) words() []string { return english.Words(strings.ReplaceAll(s.Words
 
 // mentions reports whether the command has any word of a list.
 func (s Step) mentions(list string) bool { return shell.AnyInList(s.words(), list) }
-
-// has reports whether the command has any of the runs of words.
-func (s Step) has(runs ...string) bool {
-	words := " " + strings.Join(s.words(), " ") + " "
-	return slices.ContainsFunc(runs, func(run string) bool { return strings.Contains(words, " "+run) })
-}
 
 func (s Step) runsGit(subcommands string) bool {
 	words := strings.Fields(s.Words)

@@ -39,7 +39,8 @@ func cutQuotation(text string) (quotation, rest string, found bool) {
 		if !opened {
 			continue
 		}
-		if quotation, rest, found = strings.Cut(inside, marks[1]); !found {
+		quotation, rest, found = strings.Cut(inside, marks[1])
+		if !found {
 			quotation, _, _ = strings.Cut(inside, "\n")
 			rest = inside[len(quotation):]
 		}
@@ -111,7 +112,8 @@ func cutPhrase(words []string, phrases string) (rest []string, found bool) {
 	for phrase := range strings.SplitSeq(phrases, ",") {
 		rest, found = words, true
 		for choices := range strings.SplitSeq(phrase, " ") {
-			if found = startsWith(rest, strings.ReplaceAll(choices, "|", " ")); !found {
+			found = startsWith(rest, strings.ReplaceAll(choices, "|", " "))
+			if !found {
 				break
 			}
 			rest = rest[1:]

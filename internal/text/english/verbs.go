@@ -256,8 +256,8 @@ func (p predicate) delete() Request {
 		named, places := p.object[i+1:], p.after(prepositions)
 		if thing == "changes" { // "to a.txt" names what is discarded.
 			named, places = slices.Concat(named, without(p.after("to in"), determiners+" file files")), p.after("of about")
-		} else if len(named) > 1 || len(named) == 1 && !isName(named[0]) && (i > 0 || thing == "table" && p.verb == "delete") {
-			continue // In "the branch name", the object is the name.
+		} else if len(named) > 1 || len(named) == 1 && !isName(named[0]) && thing != "branch" && (i > 0 || p.verb == "delete") {
+			continue // In "the table header", the object is the header.
 		}
 		places = without(places, determiners+" "+repositoryWords+" me database db cluster")
 		if len(environments(places)) < len(places) {
@@ -345,7 +345,7 @@ func (p predicate) forbidsWholeStep(r Request) bool {
 	if p.verb != "commit" && r.Kind != Push {
 		return true
 	}
-	return len(without(p.object, determiners+" "+pronouns+" change changes work code commits branch")) == 0 && len(p.after("with")) == 0
+	return len(without(p.object, determiners+" "+pronouns+" change changes work code commits branch more")) == 0 && len(p.after("with")) == 0
 }
 
 func names(words []string) (found []string) {
