@@ -33,13 +33,16 @@ func TestOnlyARealPassOnThisCodeCounts(t *testing.T) {
 		work    func(s *session)
 		mayStop bool
 	}{
-		"passed":          {func(s *session) { s.ran("go test ./...", 0, "") }, true},
-		"then a document": {func(s *session) { s.ran("go test ./...", 0, ""); s.edit("README.md", "Hi.\n") }, true},
-		"then committed":  {func(s *session) { s.ran("go test ./...", 0, ""); fixture.Git(s, s.dir, "commit", "-qam", "x") }, true},
-		"then code":       {func(s *session) { s.ran("go test ./...", 0, ""); s.edit("b.go", "package main\n") }, false},
-		"piped":           {func(s *session) { s.ran("go test ./... | tail", 0, "ok") }, false},
-		"or true":         {func(s *session) { s.ran("go test ./... || true", 0, "ok") }, false},
-		"another fails":   {func(s *session) { s.ran("go test ./...", 1, "FAIL"); s.ran("go vet ./...", 0, "") }, false},
+		"passed":                   {func(s *session) { s.ran("go test ./...", 0, "") }, true},
+		"then a document":          {func(s *session) { s.ran("go test ./...", 0, ""); s.edit("README.md", "Hi.\n") }, true},
+		"then committed":           {func(s *session) { s.ran("go test ./...", 0, ""); fixture.Git(s, s.dir, "commit", "-qam", "x") }, true},
+		"then code":                {func(s *session) { s.ran("go test ./...", 0, ""); s.edit("b.go", "package main\n") }, false},
+		"piped":                    {func(s *session) { s.ran("go test ./... | tail", 0, goPass) }, true},
+		"piped, fails":             {func(s *session) { s.ran("go test ./... | tail", 0, goFail) }, false},
+		"piped, shows nothing":     {func(s *session) { s.ran("go test ./... | tail", 0, "") }, false},
+		"or true":                  {func(s *session) { s.ran("go test ./... || true", 0, goFail) }, false},
+		"then an edit on the line": {func(s *session) { s.ran("go test ./... && gofmt -w .", 0, goPass) }, false},
+		"another fails":            {func(s *session) { s.ran("go test ./...", 1, "FAIL"); s.ran("go vet ./...", 0, "") }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t, project, "--unattended")

@@ -76,7 +76,9 @@ func commandLine(c state.Command) string {
 	return shortCommand(c.Text)
 }
 
-func finishedLine(c state.Command) string { return exitText(c.Exit) + ", " + commandLine(c) }
+func finishedLine(c state.Command) string {
+	return strings.TrimPrefix(c.Result+", "+c.Evidence()+", "+commandLine(c), ", ")
+}
 
 func endedLine(p state.EndedProcess) string {
 	return fmt.Sprintf("%s, pid %d: %s", exitText(p.Exit), p.PID, shortCommand(p.Command))
@@ -92,22 +94,33 @@ func exitText(exit *int) string {
 func errorsSection(f Facts) part {
 	shares := []share{{listOf("Checks, against the files as they are now:", text.Map(f.Checks, checkLine)), 2}}
 	for _, failure := range slices.Backward(f.Failures) {
-		label := fmt.Sprintf("Failed %s ago with %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), exitText(failure.Exit))
-		shares = append(shares, share{quote(label, "$ "+shortCommand(failure.Text)+"\n"+failure.Output), 3})
+		label := fmt.Sprintf("Failed %s ago %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), evidenceText(failure))
+		shares = append(shares, share{quote(label, "$ "+shortCommand(failure.CheckText())+"\n"+failure.Output), 3})
 	}
 	return section("Errors and checks", shares...)
 }
 
 func checkLine(c probe.CheckStatus) string {
-	verdict := map[probe.Freshness]string{
-		probe.Current: "passed, current (no edit since)",
-		probe.Stale:   "passed, but stale (files changed since)",
-		probe.Unknown: "passed, freshness unknown",
-	}[c.Freshness]
+	command := ": " + shortCommand(c.CheckText())
 	if !c.Passed() {
-		verdict = "failed with " + exitText(c.Exit)
+		return "failed " + evidenceText(c.Command) + command
 	}
-	return verdict + ": " + shortCommand(c.Text)
+	verdict := "passed"
+	if c.Result != "" {
+		verdict += " " + evidenceText(c.Command)
+	}
+	return verdict + map[probe.Freshness]string{
+		probe.Current: ", current (no edit since)",
+		probe.Stale:   ", but stale (files changed since)",
+		probe.Unknown: ", freshness unknown",
+	}[c.Freshness] + command
+}
+
+func evidenceText(c state.Command) string {
+	if c.Result != "" {
+		return "(" + c.Evidence() + ")"
+	}
+	return "with " + c.Evidence()
 }
 
 func reopenSection(f Facts) part {

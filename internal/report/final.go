@@ -10,6 +10,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
+	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
@@ -109,7 +110,7 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	case len(result.Errors()) > 0:
 		return Incomplete, "`reanchor check` finds " + text.Count(len(result.Errors()), "error")
 	case failing >= 0:
-		return Incomplete, fmt.Sprintf("`%s` fails", text.Short(f.Checks[failing].Text, 80))
+		return Incomplete, fmt.Sprintf("`%s` fails", text.Short(f.Checks[failing].CheckText(), 80)) + readSuffix(f.Checks[failing].Result)
 	case f.Handoff != "":
 		return Incomplete, "the agent stopped with the completion pass undone"
 	case stopped && s.InTurn && s.Working:
@@ -123,13 +124,21 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	case len(result.Problems) > 0:
 		return Unverified, "the changes could not all be checked"
 	case digest != "" && s.Checked(digest, func(a, b string) bool { return a == b }):
-		return Verified, "a check passed on the files as they are now"
+		return Verified, "a check passed on the files as they are now" + f.passSuffix(digest)
 	case s.Checked(digest, state.SameCode):
 		return Unverified, "documents changed after the last passing check"
 	case digest == "" && len(f.Checks) > 0:
 		return Unverified, "without a readable repository, nothing shows that the checks are current"
 	}
 	return Unverified, "no check has passed on the files as they are now"
+}
+
+// passSuffix marks a pass on the tree that no exit status confirms.
+func (f Final) passSuffix(digest string) string {
+	if slices.ContainsFunc(f.Checks, func(c probe.CheckStatus) bool { return c.Digest == digest && c.Exit != nil }) {
+		return ""
+	}
+	return readSuffix(event.ResultPassed)
 }
 
 func remainingRisks(result check.Result, facts brief.Facts) (all []string) {
@@ -277,7 +286,7 @@ func (f Final) sections(now time.Time) (all []section) {
 	})
 	commits := text.Map(f.Commits, func(c git.Commit) string { return text.Head(c.Hash, 12) + " " + c.Subject })
 	checks := text.Map(f.Checks, func(c probe.CheckStatus) string {
-		return redact.Line(fmt.Sprintf("exit %d, %s: %s", *c.Exit, c.Freshness, c.Text))
+		return redact.Line(strings.TrimPrefix(fmt.Sprintf("%s, %s, %s: %s", c.Result, c.Evidence(), c.Freshness, c.CheckText()), ", "))
 	})
 	findings := text.Map(f.Findings, func(finding check.Finding) string { return redact.Line(finding.String()) })
 	var held []string

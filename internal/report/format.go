@@ -173,6 +173,13 @@ func passedOrFailed(exit *int) string {
 	return "failed"
 }
 
+func readSuffix(result string) string {
+	if result == "" {
+		return ""
+	}
+	return " (read from the output)"
+}
+
 func exitSuffix(exit *int) string {
 	if exit == nil || *exit == 0 {
 		return ""

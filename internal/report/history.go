@@ -130,8 +130,8 @@ func (h *historyBuilder) describe(e protocol.Event) (label, text string) {
 	case protocol.Verified:
 		return "check " + passedOrFailed(e.Exit), e.Name + exitSuffix(e.Exit)
 	case protocol.CommandEnded:
-		if command, found := h.state.Awaiting(e); found && command.Meaning == protocol.Check && e.Exit != nil {
-			return "check " + passedOrFailed(e.Exit), command.Text + exitSuffix(e.Exit)
+		if command, found := h.state.Awaiting(e); found {
+			return describeCheck(command, e)
 		}
 	case protocol.Ended:
 		return "ended", endingText(state.Cause{Reason: e.Reason, Text: e.Text}) + exitSuffix(e.Exit)
@@ -139,6 +139,19 @@ func (h *historyBuilder) describe(e protocol.Event) (label, text string) {
 		return "a line of the journal cannot be read", ""
 	}
 	return "", ""
+}
+
+func describeCheck(command state.Command, end protocol.Event) (label, detail string) {
+	verdict, suffix := end.Result, readSuffix(end.Result)
+	if verdict == "" && end.Exit != nil && cmp.Or(end.Reason, command.Meaning) == protocol.Check {
+		verdict, suffix = passedOrFailed(end.Exit), exitSuffix(end.Exit)
+	}
+	// An exit status that comes late and agrees with the output is not a second check.
+	if verdict == "" || verdict == event.ResultMissing || verdict == command.Result {
+		return "", ""
+	}
+	command.Meaning = protocol.Check
+	return "check " + verdict, text.Short(shortDetail(command.CheckText()), maxDetail-len(suffix)) + suffix
 }
 
 func (h *historyBuilder) trackWait(e protocol.Event) {

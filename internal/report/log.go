@@ -57,7 +57,12 @@ func LogLine(e protocol.Event) string {
 		details = []string{e.Repository.Root, e.Repository.Branch}
 	}
 	details = append(stepNames(e.Steps), details...)
-	if e.Exit != nil {
+	if e.Result != "" {
+		details = slices.Insert(details, 0, "check "+e.Result+readSuffix(e.Result))
+	}
+	if e.Exit != nil && e.Result != "" {
+		details = slices.Insert(details, 1, fmt.Sprint("the whole line exited ", *e.Exit))
+	} else if e.Exit != nil {
 		details = slices.Insert(details, 0, fmt.Sprint("exit ", *e.Exit))
 	}
 	if e.Subagent != "" {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -50,7 +51,7 @@ type figure struct{ Value, Name string }
 
 type checkRow struct {
 	Verdict, Command, Output string
-	Exit                     int
+	Evidence                 string
 	Freshness                probe.Freshness
 }
 
@@ -99,9 +100,11 @@ func Page(run probe.Run, now time.Time) (string, error) {
 func checkRows(checks []probe.CheckStatus, run probe.Run) (rows []checkRow) {
 	const maxOutput = 4000
 	for _, c := range checks {
-		r := checkRow{Verdict: passedOrFailed(c.Exit), Command: redact.Line(c.Text), Exit: *c.Exit, Freshness: c.Freshness}
+		r := checkRow{
+			Verdict: cmp.Or(c.Result, passedOrFailed(c.Exit)), Command: redact.Line(c.CheckText()), Evidence: c.Evidence(), Freshness: c.Freshness,
+		}
 		for _, failure := range run.State.Failures {
-			if failure.Text == c.Text && failure.Dir == c.Dir {
+			if !c.Passed() && failure.Text == c.Text && failure.Dir == c.Dir {
 				r.Output = text.Ends(redact.Text(redact.Plain(failure.Output)), maxOutput)
 			}
 		}

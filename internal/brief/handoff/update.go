@@ -122,8 +122,8 @@ func newUpdate(run probe.Run, w work, now time.Time) update {
 	newest(blocked, labelQuestion, protocol.NoteQuestion)
 	add(blocked, labelUnanswered, sanitize(s.Objective.Question))
 	for _, c := range slices.Backward(s.Checks) {
-		if c.Exit != nil && !c.Passed() {
-			add(blocked, labelFailing, fmt.Sprintf("`%s` (exit %d)", sanitize(cmp.Or(c.Key, c.Text)), *c.Exit))
+		if !c.Passed() {
+			add(blocked, labelFailing, fmt.Sprintf("`%s` (%s)", sanitize(cmp.Or(c.Key, c.Text)), c.Evidence()))
 		}
 	}
 	for _, rule := range userRules(s) {

@@ -110,7 +110,7 @@ func (s *State) ActiveSubagents() []Subagent {
 
 // AwaitsWork reports whether a check or a subagent runs in the background. Its end will wake the agent.
 func (s *State) AwaitsWork() bool {
-	isBackgroundCheck := func(c Command) bool { return c.Task != "" && c.Meaning == protocol.Check }
+	isBackgroundCheck := func(c Command) bool { return c.Task != "" && (c.Meaning == protocol.Check || c.Rerun != "") }
 	return len(s.ActiveSubagents()) > 0 || slices.ContainsFunc(s.Pending, isBackgroundCheck)
 }
 

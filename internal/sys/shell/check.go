@@ -90,8 +90,11 @@ func describeCheck(commands []Command, i int) Check {
 		check.Views = viewsOf(commands, i, View{})
 	}
 	for _, guarded := range commands[i+1 : max(c.guardsUntil, i+1)] {
-		if lines := echoedLines(guarded); len(lines) > 0 && check.SuccessEcho == "" && timesEchoed(commands, lines[0]) == 1 {
-			check.SuccessEcho = lines[0]
+		if lines := echoedLines(guarded); len(lines) > 0 {
+			if timesEchoed(commands, lines[0]) == 1 {
+				check.SuccessEcho = lines[0]
+			}
+			break
 		}
 	}
 	return check

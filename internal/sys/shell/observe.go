@@ -22,7 +22,7 @@ type Facts struct {
 	Probe     bool // a nonzero exit status is an answer, as from grep, and not an error
 	ShowsDiff bool // it prints the changed lines of a worktree
 
-	Checks []Check
+	Checks []Check // in the order in which they run
 	// OnlyChecksFail is set if a nonzero exit status means that a check failed.
 	OnlyChecksFail bool
 	// EditsBefore and EditsAfter are about the commands before and after the last check.

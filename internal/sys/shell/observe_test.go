@@ -102,6 +102,41 @@ func TestKey(t *testing.T) {
 	}
 }
 
+func TestEditsAfterACheck(t *testing.T) {
+	for want, lines := range map[Edits][]string{
+		NoEdits: {
+			"T", "sed -i s/a/b/ c && T", "T 2>&1 | tee out | tail", "timeout 9 T > out; tail out", "T; echo $? > /tmp/status", "T; gofmt -l .",
+			"T && git add -A && git commit -m x; git status; git stash list", "T | sed s/a/b/; ls; rm /tmp/a",
+		},
+		UnknownEdits: {"T && ./shop", "T; python3 demo.py"},
+		KnownEdits: {
+			"T; sed -i s/a/b/ c", "T; echo a > b.go", "T; echo a | tee b.go", "T; rm a", "T && gofmt -w .", "T; npm run format", "T; mise run fmt",
+			"T; git stash pop", "T; git checkout main", "T; gh pr checkout 1", "T; find . -delete",
+		},
+	} {
+		for _, line := range lines {
+			if got := Observe(strings.ReplaceAll(line, "T", "go test"), "/r").EditsAfter; got != want {
+				t.Errorf("%s: got %v, want %v", line, got, want)
+			}
+		}
+	}
+}
+
+func TestRerun(t *testing.T) {
+	for line, want := range map[string]string{
+		"python3 -m unittest discover -s tests 2>&1 | tail": "python3 -m unittest discover -s tests",
+		"cd web && CI=1 npx jest 'a b' src/*.js; git push":  "cd /r/web && CI=1 npx jest 'a b' src/*.js",
+		"source env/bin/activate; pytest --tb=short > log":  ". env/bin/activate && pytest --tb=short",
+		"uv run --directory api pytest":                     "uv run --directory api pytest",
+		"go vet; rm a; go test; go test | tail":             "go vet && go test",
+		"ls":                                                "",
+	} {
+		if got := Observe(line, "/r").Rerun("/r"); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestProbe(t *testing.T) {
 	for line, want := range map[string]bool{
 		"grep x a": true, "cd a && rg x": true, "ps aux | grep x": true, "[[ -f a ]] && echo yes": true, "[ -f a ]": true,

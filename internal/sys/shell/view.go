@@ -36,7 +36,7 @@ func viewsOf(commands []Command, i int, view View) (views []View) {
 			shared = shared || reader.pipeOut == c.pipeOut && reader.outFile == c.outFile && !isIncidental(reader)
 			continue
 		}
-		// Following a file only from the check itself keeps the number of paths small.
+		// A filter that writes a file is not followed, which keeps the number of paths small.
 		if filtered, ok := view.through(reader, shared); ok && reader.outFile == "" && len(views) < maxViews {
 			views = append(views, viewsOf(commands, i+1+n, filtered)...)
 		}

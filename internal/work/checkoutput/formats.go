@@ -7,7 +7,10 @@ type format struct {
 	shows shows
 	pass  string // printed only if something ran and passed
 	fail  string
-	// failLines are the failure lines that a grep must keep, or else a pass behind it means nothing.
+	// weakPass is a pass that other programs could print too. It counts only if the line names the tool.
+	weakPass string
+	// failLines are the failure lines that a grep must keep, or else a pass behind it means nothing. They are left
+	// out if the pass line is the verdict on the whole run.
 	failLines string
 }
 
@@ -24,7 +27,7 @@ const some = `[1-9]\d*`
 
 var formats = [...]format{
 	{
-		tools: "go test", pass: `ok\s+\D\S*(\s+(\(cached\)|[\d.]+m?s)(\s+coverage: [^[]*)?)?$`,
+		tools: "go test", pass: `ok\s+\S+\s+(\(cached\)|[\d.]+m?s)(\s+coverage: [^[]*)?$|--- PASS: `, weakPass: `ok\s+\S+$`,
 		fail:      `FAIL$|FAIL\s+\S+\s+([\d.]+s|\[\w+ failed\])|\s*--- FAIL: |\{.*"Action":"(build-)?fail"`,
 		failLines: "FAIL\nFAIL\tp\t0.1s",
 	},
@@ -34,7 +37,10 @@ var formats = [...]format{
 			`=+ (FAILURES|ERRORS) =+$|FAIL Required test coverage|ERROR: Coverage failure|!+ (Interrupted|KeyboardInterrupt)`,
 		failLines: "1 failed, 1 passed in 0.1s",
 	},
-	{tools: "unittest", pass: `OK( \((skipped|expected failures)=.*\))?$`, fail: `FAILED \(\w.*=\d+\)$|(FAIL|ERROR): \w+ \(\S+\)`, failLines: "FAILED (failures=1)"},
+	{
+		tools: "unittest", pass: `Ran ` + some + ` tests? in [\d.]+s$`, weakPass: `OK( \((skipped|expected failures)=.*\))?$`,
+		fail: `FAILED \(\w.*=\d+\)$|(FAIL|ERROR): \w+ \(\S+\)`, failLines: "FAILED (failures=1)",
+	},
 	{
 		// "Tests: 3 passed" is no pass: a suite that cannot be loaded is counted only in the line above it.
 		tools: "jest", pass: `Test Suites: (\d+ skipped, )?` + some + ` passed`,
@@ -48,7 +54,7 @@ var formats = [...]format{
 	},
 	{tools: "bun test", pass: ` *0 fail$`, fail: ` *` + some + ` (fail|errors?)$|\(fail\) `, failLines: " 1 fail"},
 	{tools: "mocha", pass: ` +` + some + ` passing \(`, fail: ` +` + some + ` failing$`, failLines: "  1 failing"},
-	{tools: "node test", pass: `[#ℹ] fail 0$`, fail: `[#ℹ] (fail|cancelled) ` + some + `$|not ok \d+ [^#]*$|✖ failing tests:`, failLines: "# fail 1"},
+	{tools: "node test", pass: `[#ℹ] fail 0$`, fail: `[#ℹ] (fail|cancelled) ` + some + `$|not ok \d+ [^#]*$|✖ failing tests:`},
 	{
 		tools: "cargo test,cargo t,cargo nextest", pass: `test result: ok\. ` + some + ` passed| *Summary \[.*\] \d+ tests? run: ` + some + ` passed`,
 		fail:      `test result: FAILED|test \S+ \.\.\. FAILED|error: (test|doctest|test run|\d+ targets?) failed| *Summary \[.* ` + some + ` failed`,
@@ -96,7 +102,7 @@ var formats = [...]format{
 	},
 	{shows: anyTask, pass: `BUILD SUCCESSFUL in `, fail: `BUILD FAILED in |FAILURE: Build |> Task \S+ FAILED$|\d+ tests? completed, ` + some + ` failed`}, // Gradle
 	{shows: anyTask, pass: ` *Tasks: +` + some + ` successful`, fail: ` *ERROR +run failed|Failed: +\S+#`, failLines: " ERROR  run failed"},               // turbo
-	{shows: anyTask, pass: ` *>? *NX +Successfully ran target`, fail: ` *>? *NX +(Running|Ran) targets? .*(failed|\d+ failed)|Failed tasks:$`},
+	{shows: anyTask, pass: ` *NX +Successfully ran target`, fail: ` *>? *NX +(Running|Ran) targets? .*(failed|\d+ failed)|Failed tasks:$`},
 	// mise prints this line after a failure too, but then an error follows it.
 	{shows: anyTask, pass: `Finished in [\d.]+m?s$`, fail: `(mise )?ERROR task failed`, failLines: "[test] ERROR task failed"},
 	{fail: `g?make(\[\d+\])?: \*\*\* .*(Error \d+|Stop\.)$|error: [Rr]ecipe .* failed|task: Failed to run task|rake aborted!`},
@@ -109,11 +115,11 @@ const (
 	quietTools = "go build,go vet,tsc,vue-tsc,eslint,flake8,staticcheck,shellcheck,actionlint,golangci-lint run,py_compile,sh,bash,zsh,node"
 
 	// diagnostic is a compiler's or linter's message. A passing test may print one too, so a pass outranks it.
-	diagnostic = `(vet: )?[^\s:]+\.\w+:\d+:\d+: |\S+: line \d+: syntax error| +\d+:\d+ +error +| +(Type|Types of property|Property) '|` +
+	diagnostic = `(vet: )?[^\s:]+\.\w+:\d+:\d+: |\S+\.go:\d+: .* \(\w+\)$|\S+: line \d+: syntax error| +\d+:\d+ +error +| +(Type|Types of property|Property) '|` +
 		`no Go files in |go: (cannot|go\.mod|updates|errors|inconsistent)|pattern \S+: |panic: `
 	warning = `\S+ (warning|note)\b`
 	// errorLine is how programs in general report an error.
-	errorLine = `(E +)?([\w.]*(Error|Exception)|error|ERROR|FAILED|FAIL|fatal error)( \[\w+\])?(:| |$)|Traceback \(|Segmentation fault|Killed$|Terminated$|Oops! Something`
+	errorLine = `(E +)?([\w.]*(Error|Exception)|error|ERROR|FAILED|FAIL|fatal error)( \[\w+\])?(:| |$)|Traceback \(|Segmentation fault|Killed$|Terminated$|mise ERROR |Oops! Something`
 
 	// noTests comes with a pass line although nothing ran.
 	noTests = `Ran 0 tests|[#ℹ] pass 0$| *0 pass$|NO TESTS RAN|\[INFO\] Tests are skipped`

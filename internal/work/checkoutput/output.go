@@ -43,7 +43,7 @@ func parseOutput(raw string, echoes []string) (out output) {
 		command := isBanner.FindStringSubmatch(short)
 		switch {
 		case short == "" || slices.Contains(echoes, strings.TrimSpace(short)):
-		case command != nil && !strings.HasPrefix(short, "> Task "): // That one is Gradle's, and has a result.
+		case command != nil:
 			out.banners = append(out.banners, command[1])
 		case isGitError.MatchString(short):
 			out.gitFailed = true
@@ -57,12 +57,14 @@ func parseOutput(raw string, echoes []string) (out output) {
 func atStart(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) }
 
 // find returns the lines that match a pattern, with or without their prefix.
-func (o output) find(pattern string) (found []line) {
+func (o output) find(pattern string) []line { return matching(o.lines, pattern) }
+
+func matching(lines []line, pattern string) (found []line) {
 	if pattern == "" {
 		return nil
 	}
 	re := atStart(pattern)
-	for _, l := range o.lines {
+	for _, l := range lines {
 		if re.MatchString(l.text) || l.noPrefix != l.text && re.MatchString(l.noPrefix) {
 			found = append(found, l)
 		}
@@ -77,7 +79,7 @@ func (o output) failures() []line {
 			patterns = append(patterns, f.fail)
 		}
 	}
-	return o.find(strings.Join(patterns, "|"))
+	return matching(o.all, strings.Join(patterns, "|")) // An `echo FAIL` on the line must not hide a real one.
 }
 
 func (o output) diagnostics() []line {

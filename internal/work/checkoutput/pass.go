@@ -10,34 +10,35 @@ import (
 
 // allPassed reports whether there is evidence of a pass for each of the checks, which begin the line.
 func (r reader) allPassed(checks []shell.Check) bool {
-	for i, check := range checks {
-		// If it guards the next check, the evidence for that one covers it.
-		guards := check.Guards > 0 && i < len(checks)-1
-		if check.OtherTree || !guards && !r.passed(check) {
+	shown := make([]bool, len(checks))
+	for i, check := range slices.Backward(checks) {
+		// A later check that ran is evidence for those that guard it. Silence does not show that it ran.
+		guarded := shown[i+1 : min(i+1+check.Guards, len(checks))]
+		shown[i] = slices.Contains(guarded, true) || r.showsPass(check)
+		if check.OtherTree || !shown[i] && !r.passedQuietly(check) {
 			return false
 		}
 	}
 	return true
 }
 
-func (r reader) passed(check shell.Check) bool {
+func (r reader) showsPass(check shell.Check) bool {
 	isSuccessEcho := func(l line) bool { return strings.TrimSpace(l.text) == check.SuccessEcho }
 	switch {
 	case check.Proven && r.succeeded(), check.SuccessEcho != "" && slices.ContainsFunc(r.out.all, isSuccessEcho):
 		return true
 	case len(r.echoedStatuses(check)) > 0:
 		return !r.echoesFailure()
-	case check.TimeLimit > 0 && r.Elapsed >= check.TimeLimit, r.wasKilled():
-		return false // What it printed until then looks like a pass.
 	case check.Tool == "" && check.Proven && r.failed() && !r.out.gitFailed:
 		return false // The task may have failed in a step that we cannot read.
 	}
-	return r.printedPass(check) || r.passedQuietly(check)
+	return !r.mayBeKilled(check) && r.printedPass(check)
 }
 
-func (r reader) wasKilled() bool {
+// mayBeKilled matters because the start of an output can look like a pass.
+func (r reader) mayBeKilled(check shell.Check) bool {
 	const exitTimedOut, exitGitFatal = 124, 128
-	return r.failed() && (*r.Exit == exitTimedOut || *r.Exit > exitGitFatal)
+	return check.TimeLimit > 0 && r.Elapsed >= check.TimeLimit || r.failed() && (*r.Exit == exitTimedOut || *r.Exit > exitGitFatal)
 }
 
 func (r reader) printedPass(check shell.Check) bool {
@@ -50,6 +51,9 @@ func (r reader) printedPass(check shell.Check) bool {
 			continue
 		}
 		passes := r.out.find(f.pass)
+		if own >= 0 && len(passes) == 0 {
+			passes = r.out.find(f.weakPass)
+		}
 		needed := max(count(r.Checks, f.isOf), 1)
 		if len(passes) < needed || !r.showsEnd(check, f) {
 			continue
@@ -126,7 +130,7 @@ func isQuiet(check shell.Check) bool {
 // passedQuietly recognizes the pass of a tool that prints only its complaints.
 func (r reader) passedQuietly(check shell.Check) bool {
 	unfiltered := slices.ContainsFunc(check.Views, func(v shell.View) bool { return len(v.Greps) == 0 })
-	if !r.succeeded() || !unfiltered || check.MaySkip || check.ErrorsDiverted || r.out.gitFailed {
+	if !r.succeeded() || !unfiltered || check.MaySkip || check.ErrorsDiverted || r.out.gitFailed || r.mayBeKilled(check) {
 		return false
 	}
 	if !isQuiet(check) {

@@ -3,6 +3,7 @@ package checkoutput
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -126,10 +127,11 @@ func (r reader) echoedStatuses(check shell.Check) (statuses []string) {
 	if !found {
 		return nil
 	}
-	re := regexp.MustCompile(`^\s*` + regexp.QuoteMeta(before) + `(\d{1,3})` + regexp.QuoteMeta(after) + `$`)
 	for _, l := range r.out.lines {
-		if match := re.FindStringSubmatch(l.text); match != nil {
-			statuses = append(statuses, match[1])
+		rest, begins := strings.CutPrefix(strings.TrimSpace(l.text), before)
+		status, ends := strings.CutSuffix(rest, after)
+		if _, err := strconv.ParseUint(status, 10, 8); begins && ends && err == nil {
+			statuses = append(statuses, status)
 		}
 	}
 	if len(statuses) != count(r.Checks, func(other shell.Check) bool { return other.StatusEcho == check.StatusEcho }) {
