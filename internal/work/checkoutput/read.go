@@ -32,12 +32,17 @@ type Reading struct {
 }
 
 func Read(run Run) Reading {
-	if len(run.Checks) == 0 || run.Proves && run.succeeded() {
+	proven := run.Proves && run.succeeded()
+	if len(run.Checks) == 0 || proven && run.Checks[len(run.Checks)-1].Tool != "" {
 		return Reading{}
 	}
 	r := reader{run, parseOutput(run.Output, run.Echoes)}
 	failures := r.out.failures()
 	switch {
+	case proven && r.scriptHidFailure(failures):
+		return Reading{Result: event.ResultFailed, FirstFailure: first(failures)}
+	case proven:
+		return Reading{}
 	case len(failures) == 0 && r.programIsMissing():
 		return Reading{Result: event.ResultMissing}
 	case run.failed() && run.OnlyChecksFail:
@@ -72,6 +77,13 @@ func first(lines []line) string {
 type reader struct {
 	Run
 	out output
+}
+
+// scriptHidFailure recognizes a script that exits 0 although its runner failed. It takes strong evidence to overrule
+// a status: the output ends with a failure, and nothing in it passed.
+func (r reader) scriptHidFailure(failures []line) bool {
+	return len(failures) > 0 && r.out.isNearEnd(failures[len(failures)-1], 1) &&
+		!slices.ContainsFunc(formats[:], func(f format) bool { return len(r.out.find(f.pass)) > 0 })
 }
 
 func (r reader) programIsMissing() bool {
