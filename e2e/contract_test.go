@@ -189,6 +189,7 @@ func TestContractOnTheScreen(t *testing.T) {
 		s.turn("Carry on.")
 		w.briefWith("Carry on.").has(goal, "+late edit")
 		w.lastMessages().has(heldNotice)
+		s.WaitOutput("restored")
 		w.model.Play(origin.push("approved"))
 		s.turn("approve push")
 		origin.wantPushes("approved")

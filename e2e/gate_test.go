@@ -62,7 +62,7 @@ func TestGateAddsNoRequestAfterAQuestion(t *testing.T) {
 	})
 }
 
-func TestGateRejectsMaskedAndStaleChecks(t *testing.T) {
+func TestGateSeesAFailureBehindAPipe(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
 		w.model.Play(
@@ -73,7 +73,7 @@ func TestGateRejectsMaskedAndStaleChecks(t *testing.T) {
 		w.headless(goal)
 
 		for _, pass := range w.wantMessages(sendBackHeading, 2) {
-			pass.has(uncheckedNotice, "make test")
+			pass.has("a check fails on the code as it is now", "make test")
 		}
 		w.wantRequests(8)
 		if checks := w.wantOutcome("incomplete").Checks; len(checks) != 1 || checks[0].Exit != 2 {
@@ -82,11 +82,11 @@ func TestGateRejectsMaskedAndStaleChecks(t *testing.T) {
 	})
 }
 
-func TestGateRequiresReadingTheDiffAfterAReset(t *testing.T) {
+func TestGateRequiresReadingADiffThatTheBriefCut(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.addProject()
-		look := sh("git diff")
-		w.model.Play(addDeclaration("cents"), look, makeTest().Full(), claimDone(), look, claimDone())
+		look := sh("git diff | head")
+		w.model.Play(sh("seq -f 'int cents%g;' 2000 >> "+sourceFile), look, makeTest().Full(), claimDone(), look, claimDone())
 		w.headless(goal)
 
 		w.wantMessages(sendBackHeading, 1)[0].has("since the context was reset").lacks(uncheckedNotice)

@@ -240,7 +240,7 @@ func TestContractClaudeAsksInItsDialog(t *testing.T) {
 	origin := w.newRemote()
 	s := w.interactive()
 	const yes, no = "1", "2"
-	w.model.Play(compaction(), origin.push("no"), origin.push("escape"), origin.push("yes"), origin.push("unasked"))
+	w.model.Play(compaction(), origin.push("no"), compaction(), origin.push("escape"), origin.push("yes"), origin.push("unasked"))
 	for i, refuse := range []func(){func() { s.answerDialog(no) }, s.dismissDialog} {
 		s.submit(fmt.Sprint("Do step ", i))
 		refuse()

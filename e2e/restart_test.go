@@ -19,6 +19,7 @@ func TestRestartOfAScreen(t *testing.T) {
 		w.killAgent()
 		s.WaitScreen("Back again.")
 		w.briefWith(restartPrompt).has("restarted", goal, "sh ../migrate.sh")
+		s.WaitScreen("reanchor: agent restarted; restored your request")
 
 		w.awaitEvent(protocol.TurnEnded, 1)
 		s.awaitIdle()

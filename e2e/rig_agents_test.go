@@ -18,6 +18,8 @@ type agentSpec struct {
 	name string
 	// These are arguments for the headless agent, with the placeholders PROMPT and SESSION.
 	headlessArgs, resumeLatestArgs, jsonOutputArgs, resumeArgs, forkArgs string
+	// resumeScreenArgs resume the latest conversation on the screen.
+	resumeScreenArgs string
 	// startSubagent starts a subagent, which works while its parent goes on.
 	startSubagent func(task string) fakemodel.Reply
 	// readyText is on the screen once the agent has started up.
@@ -56,6 +58,7 @@ var claude = agentSpec{
 	name:             "claude",
 	headlessArgs:     "-p PROMPT",
 	resumeLatestArgs: "-p --continue PROMPT",
+	resumeScreenArgs: "--continue",
 	jsonOutputArgs:   "-p --output-format json PROMPT",
 	resumeArgs:       "-p --resume SESSION PROMPT",
 	forkArgs:         "-p --resume SESSION --fork-session PROMPT",
@@ -75,6 +78,7 @@ var codex = agentSpec{
 	name:             "codex",
 	headlessArgs:     "exec PROMPT",
 	resumeLatestArgs: "exec resume --last PROMPT",
+	resumeScreenArgs: "resume --last",
 	jsonOutputArgs:   "exec --json PROMPT",
 	resumeArgs:       "exec resume SESSION PROMPT",
 	forkArgs:         "exec fork SESSION PROMPT",

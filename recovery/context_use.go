@@ -55,7 +55,7 @@ func contextUse(c call, settings config.Context) protocol.Tokens {
 	usage := c.Usage
 	if usage == (agent.Usage{}) {
 		usage = c.adapter.ContextUsage(c.Transcript)
-		if usage.Time.Before(c.own().CompactedAt) {
+		if !usage.Time.IsZero() && usage.Time.Before(c.own().CompactedAt) {
 			usage.Tokens = 0 // The transcript is written late, and still ends with the full context.
 		}
 	}

@@ -58,7 +58,7 @@ func TestGeminiSwitchingConversationsIsAResume(t *testing.T) {
 	s.id = "earlier" // Its /resume runs no hook.
 	s.sendFields(`"hook_event_name":"BeforeAgent","prompt":"Back again"`)
 	s.want(s.sendFields(`"hook_event_name":"BeforeModel","llm_request":{"messages":[{"role":"user","content":"</session_context>"}]}`), "resumed")
-	s.want(s.sendFields(`"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"git push"}`), "deny")
+	s.want(s.sendFields(`"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"git push -f"}`), "deny")
 }
 
 func TestACommandIsRecordedThoughItsFirstHookDied(t *testing.T) {
