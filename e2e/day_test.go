@@ -47,7 +47,6 @@ func TestAWorkingDayCostsNoDialogAndNoRequest(t *testing.T) {
 		turn("fix it. commit as you go", sh(writeTotal("Math.round(x)")+test+" 2>&1 | tail -20; git status --short").Full(),
 			sh("git add -A && git commit -qm rounding"))
 		s.WaitScreen("reanchor: context compacted; restored your request, 1 changed file and 1 server")
-		w.expect("the brief's request", last(w.mainRequests()).Text()).lacks("of its window")
 		turn("ship it", sh("git push -u origin topic && "+gh+" pr create --fill"))
 		turn("hmm what about negative numbers", sh(test+" | grep -c 'not ok'"))
 		turn("ok handle them", sh(writeTotal("Math.round(Math.abs(x))")+test+" | tail -12 && git commit -qam negative"))

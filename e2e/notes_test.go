@@ -205,3 +205,17 @@ func TestHandoffIsWrittenInsideTheSandbox(t *testing.T) {
 	draft, _, _ := strings.Cut(rest, `"`)
 	w.file(draft).has("Which region?")
 }
+
+func TestACompactedContextIsNotCalledFull(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		w.write(".context/config.yaml", "context: {window: 1000k}\n")
+		s := w.interactive()
+		w.model.Play(compaction(), noOp(), noOp(), say("Done."))
+		s.turn(goal)
+
+		for _, request := range w.mainRequests().AfterCompaction() {
+			w.expect("a request after the compaction", request.Text()).lacks("of its window")
+		}
+		w.expect("the screen", s.Screen()).has("context compacted").lacks("of its window")
+	})
+}

@@ -24,6 +24,7 @@ func checkContextUse(c call, answer agent.Answer, atBoundary func(call) bool) ag
 	full := marks.ResetAt.Reached(use)
 	notesDue := !own.Checkpointed && marks.CheckpointAt > 0 && (full || marks.CheckpointAt.Reached(use))
 	switch {
+	case compactsNext(use, marks) && !c.log.config().Fresh: // Whatever is said now would be read after the compaction.
 	case notesDue && c.CanInjectContext:
 		c.record(event.Pressed(protocol.Checkpoint, use))
 		answer.Context += fmt.Sprintf(protocol.CheckpointText(), describeUse(use), noteCommand(c))
@@ -36,6 +37,13 @@ func checkContextUse(c call, answer agent.Answer, atBoundary func(call) bool) ag
 		renewSession(c, use, atBoundary)
 	}
 	return answer
+}
+
+// compactsNext reports whether the context is so full that the agent will compact before its next request, unless the
+// person has set a later mark.
+func compactsNext(use protocol.Tokens, marks config.Context) bool {
+	limit := protocol.Tokens{Context: use.Window * 95 / 100, Window: use.Window}
+	return limit.Context <= use.Context && use.Context <= use.Window && marks.ResetAt.Reached(limit)
 }
 
 // renewSession asks the host for a fresh session, if that interrupts no work. It then blocks until

@@ -228,17 +228,18 @@ func TestABriefComesWithALineForThePerson(t *testing.T) {
 func TestTheFullContextIsNotReportedAfterItsCompaction(t *testing.T) {
 	s := newSession(t, nil)
 	transcript := filepath.Join(t.TempDir(), "session.jsonl")
-	afterTool := func(stamp string) string {
-		const row = `{"type":"assistant","timestamp":%q,"message":{"model":"claude-opus-4-6","usage":{"input_tokens":198000}}}` + "\n"
-		fixture.Write(t, transcript, fmt.Sprintf(row, stamp))
+	afterTool := func(stamp string, tokens int) string {
+		const row = `{"type":"assistant","timestamp":%q,"message":{"model":"claude-opus-4-6","usage":{"input_tokens":%d}}}` + "\n"
+		fixture.Write(t, transcript, fmt.Sprintf(row, stamp, tokens))
 		r := s.send(payload{Event: "PostToolUse", Tool: "Grep", Transcript: transcript})
 		return r.Specific.Context + r.Notice
 	}
 	const before, after = "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
-	s.want(afterTool(before), "99% of its window")
+	s.want(afterTool(before, 198_000), "!of its window") // The compaction is about to begin.
+	s.want(afterTool(before, 180_000), "90% of its window")
 	s.compact()
-	if said := afterTool(before) + afterTool(before); strings.Contains(said, "of its window") {
+	if said := afterTool(before, 180_000) + afterTool(before, 180_000); strings.Contains(said, "of its window") {
 		t.Errorf("after the compaction it said %q", said)
 	}
-	s.want(afterTool(after), "99% of its window")
+	s.want(afterTool(after, 180_000), "90% of its window")
 }

@@ -17,7 +17,7 @@ import (
 func BanInWords(s *state.State, step Step) string {
 	var askedLater []english.Request
 	for _, message := range slices.Backward(s.Said()) {
-		approvesSince := func(a state.Approval) bool { return !a.Time.Before(message.Time) && step.matches(a.Step, Covers) }
+		approvesSince := func(a state.Approval) bool { return a.After >= message.Number && step.matches(a.Step, Covers) }
 		if slices.ContainsFunc(s.Objective.Approved, approvesSince) {
 			break
 		}

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -51,15 +50,21 @@ type Objective struct {
 	// Adopting is set while we read the earlier prompts of a conversation that began without reanchor.
 	Adopting bool `json:"adopting,omitempty"`
 
-	GoalSetAt       time.Time `json:"goal_set_at,omitzero"`
-	CompactingSince time.Time `json:"compacting_since,omitzero"`
+	// Count numbers the messages and goals, so that their order does not depend on the clock.
+	Count      int `json:"count,omitempty"`
+	GoalNumber int `json:"goal_number,omitempty"`
+	// FreshAfter is the number of the last message that came before the latest reset, or belongs to an earlier turn.
+	FreshAfter int `json:"fresh_after,omitempty"`
+	// CountAtCompacting is set while a compaction is under way.
+	CountAtCompacting *int `json:"count_at_compacting,omitempty"`
 	// Approved keeps the explicit approvals through resets, because each also ends an earlier ban in words.
 	Approved []Approval `json:"approved,omitempty"`
 }
 
+// Approval is an explicit approval, given after the message whose number is After.
 type Approval struct {
 	protocol.Step
-	Time time.Time `json:"time"`
+	After int `json:"after"`
 }
 
 // Message is something that the person said or approved.
@@ -70,8 +75,7 @@ type Message struct {
 	Time     time.Time     `json:"time"`
 	Done     bool          `json:"done,omitempty"` // the agent has ended its turn on it
 	Rule     bool          `json:"rule,omitempty"`
-	// Fresh is set if it came after the latest reset, belongs to the latest turn, and is more than a bare "continue".
-	Fresh bool `json:"fresh,omitempty"`
+	Number   int           `json:"number,omitempty"` // 0 if it is from before the run
 	// Confirmed is set once the transcript shows the message. Parent is its position there.
 	Confirmed bool   `json:"confirmed,omitempty"`
 	Parent    string `json:"parent,omitempty"`
@@ -82,38 +86,39 @@ func (o *Objective) FromPerson(e protocol.Event) bool {
 	return !event.ByMachine(e) && !slices.Contains(o.Scheduled, e.Text)
 }
 
-// InFreshTurn reports whether the person has written in this turn, since the latest reset.
+// InFreshTurn reports whether the person has said more than a bare "continue" in this turn, since the latest reset.
 func (o *Objective) InFreshTurn() bool {
-	return slices.ContainsFunc(o.Messages, func(m Message) bool { return m.Fresh })
+	return slices.ContainsFunc(o.Messages, func(m Message) bool { return m.Number > o.FreshAfter && !english.BareContinue(m.Text) })
 }
 
-// endFreshness clears Fresh at the next reset or turn.
-func (o *Objective) endFreshness(e protocol.Event) {
-	var staysFresh func(Message) bool
+func (o *Objective) trackFreshness(e protocol.Event) {
 	switch e.Kind {
-	case protocol.Reset, protocol.Damaged: // A message that is typed during a compaction is not in its summary.
-		since := o.CompactingSince
-		staysFresh = func(m Message) bool { return e.Reason == protocol.Compaction && !since.IsZero() && m.Time.After(since) }
-		o.CompactingSince = time.Time{}
-	case protocol.TurnBegan: // A turn without a prompt of its own may take up a queued message.
-		staysFresh = func(m Message) bool { return event.ByMachine(e) && !m.Done }
-	default:
-		return
-	}
-	for i, message := range o.Messages {
-		o.Messages[i].Fresh = message.Fresh && staysFresh(message)
+	case protocol.Compacting:
+		o.CountAtCompacting = new(o.Count)
+	case protocol.TurnEnded:
+		o.CountAtCompacting = nil
+	case protocol.Reset, protocol.Damaged:
+		o.FreshAfter = o.Count
+		if e.Reason == protocol.Compaction && o.CountAtCompacting != nil {
+			o.FreshAfter = *o.CountAtCompacting // What was typed meanwhile is not in the summary, but follows it.
+		}
+		o.CountAtCompacting = nil
+	case protocol.TurnBegan:
+		for _, message := range o.Messages {
+			if message.Done || !event.ByMachine(e) { // A turn without a prompt of its own takes up what is queued.
+				o.FreshAfter = max(o.FreshAfter, message.Number)
+			}
+		}
 	}
 }
 
 func (o *Objective) apply(e protocol.Event) {
-	o.endFreshness(e)
+	o.trackFreshness(e)
 	switch e.Kind {
-	case protocol.Compacting:
-		o.CompactingSince = e.Time
 	case protocol.Approved:
 		for _, step := range e.Steps {
 			if e.Reason != protocol.Requested {
-				o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, e.Time}), maxGrants)
+				o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, o.Count}), maxGrants)
 			}
 		}
 	case protocol.Prompted:
@@ -135,7 +140,8 @@ func (o *Objective) apply(e protocol.Event) {
 			o.Scheduled = keepLast(append(o.Scheduled, e.Text), maxScheduled)
 		}
 	case protocol.GoalSet:
-		o.Goal, o.GoalSetAt = e.Text, e.Time
+		o.Count++
+		o.Goal, o.GoalNumber = e.Text, o.Count
 	case protocol.GoalEnded:
 		o.Goal = ""
 	case protocol.Asked:
@@ -146,7 +152,8 @@ func (o *Objective) apply(e protocol.Event) {
 }
 
 func (o *Objective) add(e protocol.Event) {
-	message := Message{Kind: e.Kind, Text: e.Text, Time: e.Time, Fresh: e.Kind != protocol.Prompted || !english.BareContinue(e.Text)}
+	o.Count++
+	message := Message{Kind: e.Kind, Text: e.Text, Time: e.Time, Number: o.Count}
 	if e.Kind != protocol.Prompted {
 		message.Question, message.Confirmed = e.Name, true
 	}
@@ -228,7 +235,7 @@ func (o *Objective) withdraw(e protocol.Event) {
 // endTurn marks the turn's messages as done. A later message that the transcript does not show yet is still
 // queued, and begins the next turn.
 func (o *Objective) endTurn(lastMessage string) {
-	o.Adopting, o.CompactingSince = false, time.Time{}
+	o.Adopting = false
 	first := true
 	for i := range o.Messages {
 		if message := &o.Messages[i]; !message.Done {
@@ -238,63 +245,5 @@ func (o *Objective) endTurn(lastMessage string) {
 	}
 	if question := english.ClosingQuestion(lastMessage); question != "" {
 		o.Question = question
-	}
-}
-
-// Notebook is what the agent has written down. None of it is verified.
-type Notebook struct {
-	Notes []Note `json:"notes,omitempty"`
-	Todo  []Item `json:"todo,omitempty"`
-}
-
-type Note struct {
-	Type     string    `json:"sort"`
-	Text     string    `json:"text"`
-	Time     time.Time `json:"time"`
-	ByPerson bool      `json:"by_person,omitempty"`
-}
-
-// Item is an entry of the agent's own to-do list or plan.
-type Item struct {
-	ID     string `json:"id"`
-	Text   string `json:"text"`
-	Status string `json:"status"`
-}
-
-// OfType returns the notes of those types, oldest first.
-func (n Notebook) OfType(types ...string) []Note {
-	return slices.DeleteFunc(slices.Clone(n.Notes), func(note Note) bool { return !slices.Contains(types, note.Type) })
-}
-
-func (n *Notebook) apply(e protocol.Event) {
-	switch e.Kind {
-	case protocol.Noted:
-		n.addNote(Note{e.Name, e.Text, e.Time, event.ByPerson(e)})
-	case protocol.ItemsCleared:
-		n.Todo = nil
-	case protocol.ItemSet:
-		n.setItem(Item{e.ID, text.Short(e.Text, maxItemBytes), e.Name})
-	}
-}
-
-func (n *Notebook) addNote(note Note) {
-	// The same text under another type replaces the note: a next step is done, or a decision rejected.
-	n.Notes = slices.DeleteFunc(n.Notes, func(old Note) bool { return sameWords(old.Text, note.Text) })
-	n.Notes = append(n.Notes, note)
-	if len(n.OfType(note.Type)) > maxNotes {
-		removeFirst(&n.Notes, func(old Note) bool { return old.Type == note.Type })
-	}
-}
-
-func (n *Notebook) setItem(item Item) {
-	i := slices.IndexFunc(n.Todo, func(old Item) bool { return old.ID == item.ID })
-	switch {
-	case i >= 0 && item.Status == protocol.ItemDeleted:
-		n.Todo = slices.Delete(n.Todo, i, i+1)
-	case i >= 0:
-		n.Todo[i] = Item{item.ID, cmp.Or(item.Text, n.Todo[i].Text), cmp.Or(item.Status, n.Todo[i].Status)}
-	case item.Text != "" && item.Status != protocol.ItemDeleted:
-		item.Status = cmp.Or(item.Status, protocol.ItemPending)
-		n.Todo = keepLast(append(n.Todo, item), maxItems)
 	}
 }

@@ -93,7 +93,7 @@ func (s *State) Said() (said []Message) {
 	for _, words := range slices.Concat(s.Pins, s.Goals()) {
 		message := Message{Kind: protocol.GoalSet, Text: words}
 		if words == s.Objective.Goal {
-			message.Time = s.Objective.GoalSetAt
+			message.Number = s.Objective.GoalNumber
 		}
 		said = append(said, message)
 	}
@@ -102,7 +102,7 @@ func (s *State) Said() (said []Message) {
 			said = append(said, message)
 		}
 	}
-	slices.SortStableFunc(said, func(a, b Message) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(said, func(a, b Message) int { return a.Number - b.Number })
 	return said
 }
 
