@@ -28,7 +28,7 @@ type Event struct {
 	Exit   *int   `json:"exit,omitempty"`   // an exit status
 	Count  int64  `json:"count,omitempty"`
 	Rerun  string `json:"rerun,omitempty"`  // a command line that runs only a command's checks
-	Result string `json:"result,omitempty"` // what a check's output shows: `passed`, `failed`, or `missing` if its program was not found
+	Result string `json:"result,omitempty"` // what a check's output shows: `passed`, `failed`, or `missing` if its program, path or task was not found
 
 	Until  time.Time `json:"until,omitzero"`
 	Tokens Tokens    `json:"tokens,omitzero"`

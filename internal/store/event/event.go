@@ -167,7 +167,7 @@ func CommandStarted(callID, command, dir string) Event {
 const (
 	ResultPassed  = "passed"
 	ResultFailed  = "failed"
-	ResultMissing = "missing" // the check's program was not found
+	ResultMissing = "missing" // the check's program, path or task was not found
 )
 
 // CommandEnded may also have Exit and Result, or Reason Refused, Interrupted or Background.

@@ -102,7 +102,7 @@ type Commands struct {
 	CarriedOut []Command `json:",omitempty"` // took an action, or may have
 	Checks     []Command `json:",omitempty"` // the latest result of each check, oldest first
 
-	// LastCheck is the Rerun of the check that the agent ran last, whatever its result. It is empty if the program was not found.
+	// LastCheck is the Rerun of the check that the agent ran last, whatever its result. It is empty if that could not start.
 	LastCheck string `json:",omitempty"`
 }
 

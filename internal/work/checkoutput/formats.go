@@ -133,3 +133,13 @@ const (
 	// agentCut is an agent's mark where it shortened the output.
 	agentCut = `(lines|tokens|characters|chars|bytes) truncated|[Oo]utput truncated|<persisted-output>`
 )
+
+const (
+	// wrongPlace is what a runner prints if it cannot find the path, project or task that it was given.
+	wrongPlace = `stat \S+: directory not found$|pattern \S+: (lstat |directory prefix )|go: cannot find main module|` +
+		`g?make: \*\*\* No rule to make target [^,]*Stop\.$|ERROR: file or directory not found: |` +
+		`ImportError: Start directory is not importable|Could not find '/\S+'$|No test(s| files) found, exiting|` +
+		`npm (ERR!|error) enoent Could not read package\.json|error: could not find .Cargo\.toml. in `
+	// failedToStart matches the failure lines that come with wrongPlace.
+	failedToStart = `FAIL$|FAIL\s+\.\S* \[setup failed\]|g?make: \*\*\* No rule |npm (ERR!|error) `
+)

@@ -43,7 +43,7 @@ func Read(run Run) Reading {
 		return Reading{Result: event.ResultFailed, FirstFailure: first(failures)}
 	case proven:
 		return Reading{}
-	case len(failures) == 0 && r.programIsMissing():
+	case len(failures) == 0 && r.programIsMissing(), r.foundNothingToRun(failures):
 		return Reading{Result: event.ResultMissing}
 	case run.failed() && run.OnlyChecksFail:
 		return Reading{ExitMeans: protocol.Check, FirstFailure: first(failures)}
@@ -99,6 +99,11 @@ func (r reader) programIsMissing() bool {
 	name := `(` + strings.Join(names, "|") + `)`
 	return len(r.out.find(`(.*[ /'‘])?`+name+`['’]?: (command not found|not found|No such file or directory)$|`+
 		`.*(command not found:|no such file or directory:|: No module named) (\S*/)?`+name+`$|npm (ERR!|error) Missing script`)) > 0
+}
+
+// foundNothingToRun recognizes a check that was given a wrong path, directory or task, which says nothing about the code.
+func (r reader) foundNothingToRun(failures []line) bool {
+	return len(r.out.find(wrongPlace)) > 0 && len(matching(failures, failedToStart)) == len(failures)
 }
 
 // otherFailures returns the lines that show a failure although no runner's summary does.
