@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"reanchor/internal/store/state"
-
 	"reanchor/internal/agent"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/guard/classify"
@@ -100,9 +98,9 @@ func guardInput(c call) approval.Input {
 		CountAtReset:      c.own().CountAtReset,
 		Ledger:            current.Ledger,
 		PersonPresent:     !c.unattended() && (c.Subagent == "" || !c.own().Expired),
-		State: sync.OnceValue(func() *state.State {
+		Words: sync.OnceValue(func() approval.Words {
 			syncTranscript(c) // Only the transcript shows that a message was withdrawn or rewound.
-			return c.log.state()
+			return approval.WordsOf(c.log.state())
 		}),
 	}
 }
@@ -142,7 +140,7 @@ func whyHeld(input approval.Input, steps []approval.Step, fault error) string {
 		return "the user revoked its approval"
 	}
 	for _, step := range steps {
-		if ban := approval.BanInWords(input.State(), step); ban != "" {
+		if ban := input.Words().Ban(step); ban != "" {
 			return "the user said " + quoteWords(ban)
 		}
 	}

@@ -185,6 +185,33 @@ func TestABanInWordsLastsUntilThePersonAsksOrApproves(t *testing.T) {
 	}
 }
 
+func TestWhatLiftsABan(t *testing.T) {
+	for _, c := range []struct{ ban, later, command, decision string }{
+		{"Don't push yet", "Run `git push`", "git push", ""},
+		{"Don't push to main yet", "ok push it now", push, ""},
+		{"Never push to main", "ok push it now", push, "ask"},
+		{"Don't push", "merge it", push, "ask"},
+		{"Don't deploy to production yet", "ok, deploy it now", "make deploy", ""},
+		{"Don't commit yet", "rebase onto main", "git rebase main", ""},
+		{"Don't commit yet", "rebase onto main", commitAll, "ask"},
+	} {
+		s := attendedSession(t)
+		s.nextTurn(c.ban)
+		s.nextTurn(c.later)
+		s.wantDecision(c.decision, c.command)
+	}
+}
+
+func TestARequestIsStoredOnceAndMasked(t *testing.T) {
+	s := attendedSession(t)
+	key := "AKIA" + "IOSFODNN7QWERTYU"
+	s.nextTurn(strings.Repeat("Push it. ", 100) + "Deploy to " + key)
+	s.want(strings.ToLower(s.journal()), "!"+strings.ToLower(key))
+	if got := strings.Count(s.journal(), `"kind":"approved"`); got > 2 {
+		t.Errorf("%d approvals were stored", got)
+	}
+}
+
 func TestDecliningADialogIsNoBan(t *testing.T) {
 	s := attendedSession(t)
 	s.wantDecision("ask", push)

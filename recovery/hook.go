@@ -7,11 +7,10 @@ import (
 	"io"
 	"runtime"
 
-	"reanchor/internal/guard/approval"
-
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
 	"reanchor/internal/agent/registry"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )

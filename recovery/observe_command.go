@@ -35,6 +35,8 @@ func (o observer) commandStarted(e protocol.Event) []protocol.Event {
 		e.Name = facts.Key
 	}
 	switch {
+	case facts.Check && !slices.ContainsFunc(facts.Checks, func(c shell.Check) bool { return !c.OtherTree }):
+		e.Reason = protocol.Probe // It asks whether the code failed before the changes.
 	case facts.Check && facts.Proves:
 		e.Reason = protocol.Check
 	case facts.Check:

@@ -21,11 +21,12 @@ func (o observer) approvals(message protocol.Event) (events []protocol.Event) {
 	if o.fromPast || o.Subagent != "" || event.ByMachine(message) || len(message.Text) > journal.MaxText {
 		return nil
 	}
-	digest := state.MessageDigest(redact.Masked(message.Text, journal.MaxText))
+	masked := redact.Masked(message.Text, journal.MaxText) // The guard will read it in this form.
+	digest := state.MessageDigest(masked)
 	if steps := o.explicitApprovals(message.Text); len(steps) > 0 {
 		events = append(events, event.Approved(protocol.Chat, digest, steps...))
 	}
-	for _, request := range english.Asked(message.Text) {
+	for _, request := range english.Asked(masked) {
 		if request.Kind != english.Run {
 			events = append(events, event.Requested(digest, request.Text, approval.Outline(request)))
 		} else if steps := stored(stepsOf(classifyCommand(o.call, request.Text))); len(steps) > 0 {

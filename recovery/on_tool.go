@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"reanchor/internal/guard/approval"
-
 	"reanchor/internal/agent"
+	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text/redact"

@@ -34,7 +34,15 @@ func TestOnlyARealPassOnThisCodeCounts(t *testing.T) {
 		work    func(s *session)
 		mayStop bool
 	}{
-		"passed":                   {func(s *session) { s.ran("go test ./...", 0, "") }, true},
+		"passed": {func(s *session) { s.ran("go test ./...", 0, "") }, true},
+		"compared with a stash": {func(s *session) {
+			s.ran("go test ./...", 0, "")
+			s.ran("git stash && go test ./... | tail; git stash pop", 0, "FAIL")
+		}, true},
+		"after a wrong path": {func(s *session) {
+			s.ran("go test ./shop", 1, "stat /shop: directory not found\nFAIL\t./shop [setup failed]\nFAIL")
+			s.ran("go test ./...", 0, "")
+		}, true},
 		"then a document":          {func(s *session) { s.ran("go test ./...", 0, ""); s.edit("README.md", "Hi.\n") }, true},
 		"then committed":           {func(s *session) { s.ran("go test ./...", 0, ""); fixture.Git(s, s.dir, "commit", "-qam", "x") }, true},
 		"then code":                {func(s *session) { s.ran("go test ./...", 0, ""); s.edit("b.go", "package main\n") }, false},

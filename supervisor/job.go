@@ -13,8 +13,6 @@ import (
 	"strings"
 	"syscall"
 
-	"reanchor/internal/store/state"
-
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/profile"
 	"reanchor/internal/agent/registry"
@@ -26,6 +24,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/inbox"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/terminal"
@@ -146,7 +145,7 @@ func (j *job) approvalWarnings() (warnings []string) {
 		return nil
 	}
 	objective := &state.State{Pins: append([]string{j.config.Goal, prompt}, j.config.Pins...)}
-	afterReset := approval.Input{Mode: j.config.Guard, Expired: true, State: func() *state.State { return objective }}
+	afterReset := approval.Input{Mode: j.config.Guard, Expired: true, Words: func() approval.Words { return approval.WordsOf(objective) }}
 	// The goal names no target, so any grant for the action may cover it, and a ban on one target may not.
 	afterReset.Forbid = slices.DeleteFunc(j.config.Forbid.Steps(), func(ban protocol.Step) bool { return ban.Target != "" })
 	for _, grant := range j.config.Allow.Steps() {

@@ -30,7 +30,7 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 		return slices.ContainsFunc(s.Ledger.Revocations, func(r state.Grant) bool { return r.Number > number && approval.Covers(r.Step, step) })
 	}
 	a.Standing = slices.DeleteFunc(c.Allow.Steps(), func(step protocol.Step) bool { return revokedSince(0, step) })
-	a.ObjectiveWantsCommits = !strict && approval.WantsCommits(s) && !revokedSince(0, protocol.Step{Action: protocol.Commit})
+	a.ObjectiveWantsCommits = !strict && approval.WordsOf(s).WantCommits() && !revokedSince(0, protocol.Step{Action: protocol.Commit})
 	for _, grant := range s.Ledger.Grants {
 		counts := grant.How != protocol.Requested || !strict
 		if counts && !revokedSince(grant.Number, grant.Step) && !slices.Contains(a.Granted, grant.Step) {

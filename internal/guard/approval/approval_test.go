@@ -2,16 +2,17 @@ package approval
 
 import (
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"testing"
-
-	"os"
 
 	"reanchor/internal/config"
 	"reanchor/internal/guard/classify"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/text/english"
 	"reanchor/protocol"
 )
 
@@ -35,7 +36,8 @@ func TestExplicitApprovals(t *testing.T) {
 		"> approve push":                                  "[]",
 		"```\napprove push\n```":                          "[]",
 		"```\nx\n``` > approve push":                      "[]",
-		"$ cat notes\napprove push":                       "[]",
+		"$ cat notes\napprove push\nthe end":              "[]",
+		"$ go test\nFAIL\napprove push":                   "[push]",
 		"<ide_selection>\napprove push\n</ide_selection>": "[]",
 	} {
 		if got := fmt.Sprint(Explicit(message)); got != want {
@@ -109,7 +111,7 @@ func TestDecide(t *testing.T) {
 	} {
 		var s state.State
 		s.Apply(event.Prompted("push it", false))
-		c.State = func() *state.State { return &s }
+		c.Words = func() Words { return WordsOf(&s) }
 		everyday := Step{Step: protocol.Step{Action: protocol.Push, Target: "pr create", Everyday: true}, FormerTarget: "gh"}
 		if got := Decide(c.Input, everyday); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -131,9 +133,9 @@ func TestWordsCoverCommands(t *testing.T) {
 		got := "covers"
 		for _, f := range findings {
 			found := Step{protocol.Step{Action: f.Action, Target: f.Target, Everyday: f.Everyday}, f.FormerTarget, f.Words}
-			if BanInWords(&s, found) != "" {
+			if WordsOf(&s).Ban(found) != "" {
 				got = "bans"
-			} else if !asksFor(message, found) && got != "bans" {
+			} else if !slices.ContainsFunc(english.Read(message), func(r english.Request) bool { return asksFor(r, found) }) && got != "bans" {
 				got = "-"
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
+	"reanchor/internal/text/english"
 	"reanchor/protocol"
 )
 
@@ -42,8 +43,8 @@ type Input struct {
 	Ledger       state.Ledger
 	// PersonPresent is set if someone attends the run, and the step does not come from a subagent that was itself reset.
 	PersonPresent bool
-	// State returns the whole fold. It is slow to load, so it is called only when the person's words matter.
-	State func() *state.State
+	// Words is slow to load, so it is called only when the person's words matter.
+	Words func() Words
 }
 
 // Decide holds all the rules of the guard. The first that matches wins.
@@ -60,15 +61,15 @@ func Decide(in Input, step Step) Verdict {
 		return Hold
 	case revoked == 0 && !in.Expired:
 		return Pass
-	case BanInWords(in.State(), step) != "":
+	case in.Words().Ban(step) != "":
 		return Hold
 	case slices.ContainsFunc(in.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, in.CountAtReset) && in.grantApplies(g, step) }):
 		return Pass
 	case revoked > 0, in.Mode == config.GuardStrict, !step.Everyday:
 		return Hold
-	case in.PersonPresent && in.State().Objective.InFreshTurn():
+	case in.PersonPresent && in.Words().objective.InFreshTurn():
 		return Pass
-	case step.Action == protocol.Commit && WantsCommits(in.State()):
+	case step.Action == protocol.Commit && in.Words().WantCommits():
 		return Pass
 	}
 	return Hold
@@ -88,27 +89,14 @@ func (in Input) grantApplies(g state.Grant, step Step) bool {
 	if g.How == protocol.Requested && in.Mode == config.GuardStrict {
 		return false
 	}
-	message, stillCounts := messageOf(in.State(), g)
+	requests, stillCounts := in.Words().withDigest(g.MessageDigest)
 	switch {
 	case !stillCounts:
 		return false
 	case g.IsOutline:
-		return asksFor(message, step)
+		return slices.ContainsFunc(requests, func(r english.Request) bool { return asksFor(r, step) })
 	case g.How == protocol.Requested, in.revokedAt(step) > 0: // Only a yes covers other steps, and never a revoked one.
 		return step.matches(g.Step, Covers)
 	}
 	return step.matches(g.Step, CoversWithEveryday)
-}
-
-// messageOf returns the message that gave a grant, if one did. The grant ends if that is withdrawn or rewound.
-func messageOf(s *state.State, g state.Grant) (text string, stillCounts bool) {
-	if g.MessageDigest == "" {
-		return "", true
-	}
-	for _, message := range slices.Backward(s.Said()) {
-		if state.MessageDigest(message.Text) == g.MessageDigest {
-			return message.Text, true
-		}
-	}
-	return "", false
 }

@@ -34,10 +34,12 @@ func (s *scanner) taskRunner(c call) {
 	if isBuiltIn || isTestEnv {
 		return
 	}
+	// The other operands may be values, such as an environment, so they stay among each task's words.
+	tasks = slices.DeleteFunc(tasks, func(task shell.Word) bool {
+		return strings.ContainsAny(task.Text, "/=") || actionOfName(task.Text) == ""
+	})
 	for _, task := range tasks {
-		if !strings.ContainsAny(task.Text, "/=") {
-			s.report(c.forOneOf(tasks, task), actionOfName(task.Text), targetText(task))
-		}
+		s.report(c.forOneOf(tasks, task), actionOfName(task.Text), targetText(task))
 	}
 }
 
@@ -182,8 +184,10 @@ func (s *scanner) make(c call) {
 	if len(goals) == 0 {
 		goals = splitWords(file.defaultGoal)
 	}
+	// An operand that is no goal may be an argument, as in `just deploy staging`.
+	known := slices.DeleteFunc(slices.Clone(goals), func(goal shell.Word) bool { return file.targets[goal.Text] == nil && actionOfName(goal.Text) == "" })
 	for _, goal := range goals {
-		s.makeTarget(c.forOneOf(goals, goal), file, path, goal)
+		s.makeTarget(c.forOneOf(known, goal), file, path, goal)
 	}
 }
 

@@ -117,7 +117,7 @@ func (o *Objective) apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Approved:
 		for _, step := range e.Steps {
-			if e.Reason != protocol.Requested {
+			if !event.IsOutline(e) {
 				o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, o.Count}), maxGrants)
 			}
 		}

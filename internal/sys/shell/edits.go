@@ -33,7 +33,8 @@ func (c Command) edits(check Command) Edits {
 	for _, file := range filesWritten(c) {
 		isLog := file.Text == check.outFile || c.Program() == "tee" && c.pipeIn != 0 && c.Input == "" || filepath.Ext(file.Text) == ".log"
 		isTemporary := filepath.Dir(file.Text) == "/tmp" && c.Dir != "/tmp" || strings.HasPrefix(file.Text, "/dev/")
-		if !isLog && !isTemporary {
+		isCache := InList(filepath.Base(file.Text), "__pycache__ .pytest_cache .mypy_cache .ruff_cache")
+		if !isLog && !isTemporary && !isCache {
 			return KnownEdits
 		}
 	}

@@ -2,6 +2,6 @@
 // the replies that only say yes or "continue", and rules and questions.
 //
 // It errs towards finding no request. A missed one costs a question, but an invented one may allow a step that cannot
-// be undone. typed.go removes what the person did not type, sentence.go finds the clauses that are orders or bans, and
-// verbs.go says what they ask for. The cases are in testdata/requests.tsv.
+// be undone. typed.go removes what the person did not type, paragraph.go and sentence.go find the clauses that are
+// orders or bans, and verbs.go says what they ask for. The cases are in testdata/requests.tsv.
 package english

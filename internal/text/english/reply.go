@@ -4,14 +4,14 @@ import "strings"
 
 // BareYes reports whether a message is a yes and nothing else.
 func BareYes(message string) bool {
-	return saysOnly(message, "yes,yep,yeah,y,ok,okay,sure,approved,approve,go ahead,do it,proceed", "please,thanks")
+	return saysOnly(message, "yes,yep,yeah,y,ok,okay,sure,approved,approve,go ahead,do it,proceed", "please,thanks,thank you")
 }
 
 // BareContinue reports whether a message only tells the agent to go on.
 func BareContinue(message string) bool {
 	const (
 		goOn    = "continue,resume,proceed,go on,carry on,keep going,keep working,keep at it,pick up"
-		padding = "please,pls,thanks,ok,okay,now,just,then,and,let's,you can,you may,working,from,where you left off,where we left off," +
+		padding = "please,pls,thanks,thank you,ok,okay,now,just,then,and,let's,you can,you may,working,from,where you left off,where we left off," +
 			"with the task,with the work,the task,the work,your work"
 	)
 	return saysOnly(message, goOn, padding)

@@ -62,15 +62,22 @@ type Request struct {
 	// Text is the clause, or for Run the command.
 	Text   string
 	Banned bool
-	// Standing is set for a request that outlasts its turn, such as "commit as you go".
+	// Standing is set for words that are meant for good, such as "commit as you go" and "never push to main".
 	Standing bool
 }
 
-// Lifts reports whether r asks for what ban forbids.
+// Lifts reports whether r asks for what an earlier ban forbids. "Push it" lifts "don't push to main yet", but only
+// "push to main" lifts "never push to main".
 func (r Request) Lifts(ban Request) bool {
+	isGeneral := r.Thing == "" && len(r.Names) == 0 && r.Kind == ban.Kind
+	includes := r.Kind == ban.Kind || r.Kind != MergePR && r.Kind.Includes(ban.Kind)
+	return !r.Banned && includes && (r.repeats(ban) || isGeneral && !ban.Standing)
+}
+
+// repeats reports whether r names all that a ban names.
+func (r Request) repeats(ban Request) bool {
 	isUnnamed := func(name string) bool { return !slices.Contains(r.Names, name) }
-	sameThing := ban.Thing == "" || ban.Thing == r.Thing
-	return !r.Banned && r.Kind.Includes(ban.Kind) && sameThing && !slices.ContainsFunc(ban.Names, isUnnamed)
+	return (ban.Thing == "" || ban.Thing == r.Thing) && !slices.ContainsFunc(ban.Names, isUnnamed)
 }
 
 // Read returns what a message asks for, and then what it forbids. If it does both to one step, the ban wins.
@@ -86,9 +93,24 @@ func Read(message string) []Request {
 	middle = slices.DeleteFunc(middle, func(line string) bool { return !text.ContainsAny(strings.ToLower(line), "commit", "push") })
 	bans := slices.DeleteFunc(append(all, readLines(middle)...), func(r Request) bool { return !r.Banned })
 	asked = slices.DeleteFunc(asked, func(r Request) bool {
-		return slices.ContainsFunc(bans, func(ban Request) bool { return ban.Kind == r.Kind && r.Lifts(ban) })
+		return slices.ContainsFunc(bans, func(ban Request) bool { return ban.Kind == r.Kind && r.repeats(ban) })
 	})
-	return append(asked, bans...)
+	return distinct(append(asked, bans...))
+}
+
+// distinct drops the requests that repeat an earlier one, and any past maxRequests.
+func distinct(requests []Request) (kept []Request) {
+	const maxRequests = 32
+	for _, r := range requests {
+		repeats := func(k Request) bool {
+			return k.Kind == r.Kind && k.Thing == r.Thing && slices.Equal(k.Names, r.Names) && k.Banned == r.Banned &&
+				k.Standing == r.Standing && (r.Kind != Run || k.Text == r.Text)
+		}
+		if len(kept) < maxRequests && !slices.ContainsFunc(kept, repeats) {
+			kept = append(kept, r)
+		}
+	}
+	return kept
 }
 
 // Asked is like Read, without the bans.
@@ -99,7 +121,7 @@ func Asked(message string) []Request {
 // cutCommand separates the slash command or skill that a message begins with, if it has one.
 func cutCommand(message string) (name, rest string) {
 	for word := range strings.FieldsSeq(message) {
-		if len(word) > 1 && strings.ContainsAny(word[:1], "/$") && !strings.Contains(word[1:], "/") {
+		if len(word) > 1 && strings.ContainsAny(word[:1], "/$") && !strings.Contains(word[1:], "/") && (word[0] == '/' || !isCapitalized(word)) {
 			_, rest, _ = strings.Cut(message, word)
 			return word[1:], rest
 		}

@@ -17,41 +17,12 @@ const (
 	subjects   = "i i'll i'm i've i'd we we'll we're we've he she they it's that's there there's someone nobody ci"
 	conditions = "if when once after whenever before until unless"
 	// progress names the agent's own work, in a condition such as "when you are done" or "if the tests pass".
-	progress = "you you're you've done finished ready ok green good pass passes passed passing succeeds works merged that's it's"
-	// reports introduce another program's or person's words.
-	reports = "say says said show shows showed print prints printed error errors fails failed stops output log logs console " +
-		"terminal got get message reads wrote warning hint fatal remote pasted"
+	progress = "you you're you've done finished ready ok green good pass passes passed passing succeeds works merged merging " +
+		"that's it's build tests checks ci"
+	// persons make a condition wait for the person, as in "until I say so".
+	persons = "i i've me my we asked told asking approval approved permission"
+	modals  = "should shall will would can could must may might i'll we'll it'll"
 )
-
-// readLines reads each sentence. What follows a colon may be a quotation or a description, to the end of the line, or
-// of the next paragraph if the colon ends its line.
-func readLines(lines []string) (found []Request) {
-	var sentence []string
-	var quoted, described, toLineEnd, blankLine bool
-	previous := ""
-	for _, token := range tokenize(strings.Join(lines, "\n") + "\n") {
-		if !is(token, ". ? : \n") {
-			sentence, toLineEnd, blankLine = append(sentence, token), toLineEnd || previous == ":", false
-			previous = token
-			continue
-		}
-		_, resumes := cutPhrase(sentence, "then|now|so,can|could you,fix it|this|that|them")
-		quoted = quoted && !resumes
-		if !quoted && len(sentence) <= maxSentence && !startsWith(sentence, "# ## ### ####") {
-			found = append(found, readSentence(sentence, token == "?", described)...)
-		}
-		switch {
-		case token == ":":
-			quoted = quoted || hasAny(sentence, reports)
-			described = described || quoted || !hasAny(sentence, "do need want please now next then finally")
-			blankLine = true // A blank line right after the colon ends nothing.
-		case token == "\n" && (toLineEnd || previous == "\n" && !blankLine):
-			quoted, described, toLineEnd = false, false, false
-		}
-		sentence, previous = nil, token
-	}
-	return found
-}
 
 // clause is a part of a sentence, with the word or mark that links it to the part before.
 type clause struct {
@@ -93,36 +64,43 @@ const (
 // readSentence returns a sentence's requests. If there is any doubt that a clause is an order, it may ask only for
 // an everyday step.
 func readSentence(sentence []string, question, doubtful bool) (found []Request) {
-	clauses := splitClauses(sentence)
-	deferred := hasAny(sentence, "ask wait until unless tomorrow later confirm approve approval permission whenever") ||
-		hasPair(sentence, "if when once after", "i i've i'm my") || hasPair(sentence, "i", "say tell")
+	const later = "ask wait until unless tomorrow tonight later confirm approve approval permission whenever " +
+		"week monday tuesday wednesday thursday friday saturday sunday"
+	deferred := hasAny(sentence, later) || hasPair(sentence, "if when once after", "i i've i'm my") || hasPair(sentence, "i", "say tell")
 	question = question && !hasAny(sentence, "please")
-	previous := order
+	clauses, previous, stated := splitClauses(sentence), order, false
 	for i, c := range clauses {
 		words, polite, hedged := stripOpeners(c.words)
 		if _, isStory := cutPhrase(words, "if|when|whenever i"); isStory {
 			break // The rest tells what the person does.
 		}
-		question = question && !polite
-		doubtful = doubtful && c.link != "then" || hedged || doubtful && previous == statement
+		question, doubtful = question && !polite, doubtful || hedged
 		words, previous = moodOf(c, words, previous)
 		request, named := readClause(words, previous == ban)
 		request.Text = strings.ReplaceAll(cmp.Or(request.Text, strings.Join(c.words, " ")), quoteMark, "")
-		offersChoice := c.link == "or" || i+1 < len(clauses) && clauses[i+1].link == "or"
+		var next clause
+		if i+1 < len(clauses) {
+			next = clauses[i+1]
+		}
 		switch {
 		case previous == ban && !named && len(words) > 1:
 			previous = negated
 		case question || !named:
 		case previous == ban:
-			found = append(found, request)
-		case previous != order || deferred || offersChoice:
-		case request.Kind.IsEveryday() || !doubtful && !mayBeDescription(clauses, i, len(found) > 0):
+			if next.link != "without" || hasAny(next.words, persons) { // "Without running the tests" is for the agent to judge.
+				request.Standing = hasAny(sentence, "never ever")
+				found = append(found, request)
+			}
+		case previous != order || deferred || c.link == "or" || next.link == "or":
+		case request.Kind.IsEveryday() || !doubtful && !mayBeDescription(clauses, i):
 			found = append(found, request)
 		}
-		doubtful = doubtful || previous == order && !named && mayTakeMoreVerbs(words)
 		if previous == order && !named && takesMoreVerbs(words) {
 			previous = statement
 		}
+		stated = stated || previous == statement
+		isListItem := stated && !named && len(words) == 1 // "I build, test, then deploy"
+		doubtful = doubtful || isListItem || previous <= statement && (!named || previous == statement) && beginsDescription(words)
 	}
 	return found
 }
@@ -130,11 +108,11 @@ func readSentence(sentence []string, question, doubtful bool) (found []Request) 
 // stripOpeners removes the words that lead up to an imperative. A polite opener makes a question an order. A hedged
 // one may only say what is possible or necessary.
 func stripOpeners(words []string) (rest []string, polite, hedged bool) {
-	const plain = "now|please|pls|ok|okay|yes|yeah|yep|yup|cool|nice|alright|sure|so|also|just|only|finally|first|next|always|great|" +
+	const simple = "now|please|pls|ok|okay|yes|yeah|yep|yup|cool|nice|alright|sure|so|also|just|only|finally|first|next|always|great|" +
 		"good|perfect|thanks|lgtm|actually|git|let's|lets,go ahead,you may|can|should|must,you are free|allowed to,feel free to," +
 		"make|be sure to|you,remember to,don't|dont forget to,i want|need you to,i'd like you to,it's fine|ok|okay to"
 	for len(words) > 0 {
-		if rest, found := cutPhrase(words, plain); found {
+		if rest, found := cutPhrase(words, simple); found {
 			words = rest
 		} else if rest, found := cutPhrase(words, "can|could|would|will you"); found {
 			words, polite = rest, true
@@ -155,11 +133,17 @@ func isListMark(word string) bool { return strings.Trim(word, "0123456789•") =
 
 // moodOf returns a clause's mood, and its words without any negation. words has no openers.
 func moodOf(c clause, words []string, previous mood) ([]string, mood) {
-	const negations = "i don't|dont want you to,you|we don't|never|mustn't|shouldn't,do not,hold off on,hold off," +
+	const negations = "i don't|dont want you to,you|we don't|never|mustn't|shouldn't|can't|cannot,you're not allowed to," +
+		"you are not allowed to,do not,hold off on,hold off," +
 		"don't|dont|never|not|no|stop|avoid"
 	if rest, found := cutPhrase(words, negations); found && len(rest) > 0 {
-		rest, _ = cutPhrase(rest, "ever|git|more")
 		return rest, ban
+	}
+	if startsWith(words, "i'll") && endsWith(words, "myself") {
+		return words[1 : len(words)-1], ban
+	}
+	if startsWith(words, "leave keep") && endsWith(words, "uncommitted unpushed") {
+		return []string{strings.TrimPrefix(strings.ToLower(words[len(words)-1]), "un")}, ban
 	}
 	if i := indexOfAny(words, "before"); i >= 0 && startsWith(words, "ask") {
 		return without(words[i+1:], "you"), ban
@@ -182,10 +166,10 @@ func moodOf(c clause, words []string, previous mood) ([]string, mood) {
 
 // isStatement recognizes a clause with a subject. A condition has one too, but an order may follow it.
 func isStatement(words []string) bool {
-	if i := indexOfAny(words, conditions+" that which so because as what"); i > 0 {
+	if i := indexOfAny(words, conditions+" that which so because as what you"); i > 0 {
 		words = words[:i]
 	}
-	if i := indexOfAny(words, "i we you"); i > 1 && startsWith(words, "commit push") { // "commit the changes we made"
+	if i := indexOfAny(words, "i we"); i > 1 && startsWith(words, "commit push") { // "commit the changes we made"
 		words = words[:i]
 	}
 	if startsWith(words, conditions) {
@@ -205,49 +189,4 @@ func isStatement(words []string) bool {
 
 func isPlural(word string) bool {
 	return strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss")
-}
-
-// takesMoreVerbs recognizes an order after which "and VERB" goes on to describe something, as in "add a button to save".
-func takesMoreVerbs(words []string) bool {
-	return hasAny(words, "how why whether") || len(words) > 2 && hasInfinitive(words[len(words)-2:])
-}
-
-// mayTakeMoreVerbs recognizes an order after which that is possible, as in "add a job to build the site".
-func mayTakeMoreVerbs(words []string) bool {
-	if startsWith(words, conditions) {
-		return !hasAny(words, progress)
-	}
-	hasSubject := len(words) > 0 && isPlural(words[0]) && !startsWith(words, "looks sounds")
-	isCausative := startsWith(words, "let make have allow teach in on at for with")
-	return hasSubject || isCausative || hasInfinitive(words) || len(words) > 2 && hasAny(words[1:len(words)-1], "that which who where so")
-}
-
-// hasInfinitive reports whether a "to" is followed by a word that may be a verb.
-func hasInfinitive(words []string) bool {
-	for i := 1; i < len(words); i++ {
-		if is(words[i-1], "to") && !isName(words[i]) && !is(words[i], determiners+" "+pronouns+" main master trunk develop latest") {
-			return true
-		}
-	}
-	return false
-}
-
-// mayBeDescription reports whether clause i may be no order, because of the clauses around it. It is a noun in "fix
-// build and deploy", and part of a story in "I edit a page, deploy it, and the cache is stale".
-func mayBeDescription(clauses []clause, i int, afterRequest bool) bool {
-	states := func(c clause) bool { return isStatement(c.words) }
-	if slices.ContainsFunc(clauses[:i], states) && slices.ContainsFunc(clauses[i+1:], states) {
-		return true
-	}
-	if i == 0 || afterRequest || len(clauses[i].words) > 1 || clauses[i].link == "then" {
-		return false
-	}
-	before, _, _ := stripOpeners(clauses[i-1].words)
-	if len(before) < 2 || clauses[i].link != "and" {
-		return false
-	}
-	last := before[len(before)-1]
-	isLabel := last != strings.ToLower(last) && clauses[i].words[0] != strings.ToLower(clauses[i].words[0])
-	return isLabel || !is(last, pronouns) && !isPlural(last) && !isName(last) && !hasAny(before[max(len(before)-3, 0):], determiners) ||
-		hasAny(before[len(before)-2:], "for on of about")
 }

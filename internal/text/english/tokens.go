@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"reanchor/internal/text"
 )
 
 // quoteMark begins a token that was in quotes. Such a token can be a name or a command, but never a verb.
@@ -13,9 +15,16 @@ const quoteMark = "`"
 // tokenize splits text into words, quotations and the marks , : . ? and "\n". A name such as a.txt stays whole.
 func tokenize(rest string) (tokens []string) {
 	for {
-		rest = strings.TrimLeftFunc(rest, func(r rune) bool { return r != '\n' && unicode.IsSpace(r) || strings.ContainsRune("(*", r) })
+		rest = strings.TrimLeftFunc(rest, func(r rune) bool { return r != '\n' && unicode.IsSpace(r) || r == '*' })
 		if rest == "" {
 			return tokens
+		}
+		if inside, opened := strings.CutPrefix(rest, "("); opened {
+			if _, forbids := cutPhrase(Words(text.Head(inside, 12)), "don't|dont|never|but,do not"); forbids {
+				tokens = append(tokens, ",")
+			}
+			rest = inside
+			continue
 		}
 		if quotation, after, found := cutQuotation(rest); found {
 			tokens, rest = append(tokens, quoteMark+quotation), after
@@ -32,19 +41,24 @@ func tokenize(rest string) (tokens []string) {
 	}
 }
 
-// cutQuotation cuts the quotation that text begins with. One that is not closed ends with its line.
-func cutQuotation(text string) (quotation, rest string, found bool) {
+// cutQuotation cuts the quotation that s begins with. One that is not closed ends with its line, unless its mark may
+// be an apostrophe.
+func cutQuotation(s string) (quotation, rest string, found bool) {
+	const maxQuotation = 4000
 	for _, marks := range [][2]string{{`"`, `"`}, {"“", "”"}, {"`", "`"}, {"'", "'"}, {"‘", "’"}} {
-		inside, opened := strings.CutPrefix(text, marks[0])
+		inside, opened := strings.CutPrefix(s, marks[0])
 		if !opened {
 			continue
 		}
-		quotation, rest, found = strings.Cut(inside, marks[1])
-		if !found {
-			quotation, _, _ = strings.Cut(inside, "\n")
+		end := strings.Index(text.Head(inside, maxQuotation), marks[1])
+		if end >= 0 {
+			quotation, rest = inside[:end], inside[end+len(marks[1]):]
+		} else {
+			quotation, _, _ = strings.Cut(text.Head(inside, maxQuotation), "\n")
 			rest = inside[len(quotation):]
 		}
-		return quotation, rest, true
+		next, _ := utf8.DecodeRuneInString(rest)
+		return quotation, rest, marks[0] != "'" || end >= 0 && !unicode.IsLetter(next)
 	}
 	return "", "", false
 }
@@ -59,6 +73,9 @@ func splitMark(token string) []string {
 	}
 	word := strings.TrimRight(token, ".!?？:)*")
 	tokens, marks := []string{strings.ReplaceAll(word, "’", "'")}, token[len(word):]
+	if first, second, found := strings.Cut(word, "/"); found && is(first, "commit push") && is(second, "push deploy pr") {
+		tokens = []string{first, "and", second}
+	}
 	switch {
 	case strings.ContainsAny(marks, "?？"):
 		tokens = append(tokens, "?")
@@ -71,9 +88,17 @@ func splitMark(token string) []string {
 }
 
 // is reports whether a word, in any letter case, is in a list separated by spaces.
-func is(word, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
-		if len(item) == len(word) && strings.EqualFold(item, word) {
+func is(word, list string) bool { return isListed(word, list, ' ') }
+
+func isListed(word, list string, separator byte) bool {
+	word = strings.ToLower(word)
+	for at := 0; word != ""; at++ {
+		i := strings.Index(list[at:], word)
+		if i < 0 {
+			break
+		}
+		at += i
+		if end := at + len(word); (at == 0 || list[at-1] == separator) && (end == len(list) || list[end] == separator) {
 			return true
 		}
 	}
@@ -112,7 +137,7 @@ func cutPhrase(words []string, phrases string) (rest []string, found bool) {
 	for phrase := range strings.SplitSeq(phrases, ",") {
 		rest, found = words, true
 		for choices := range strings.SplitSeq(phrase, " ") {
-			found = startsWith(rest, strings.ReplaceAll(choices, "|", " "))
+			found = len(rest) > 0 && isListed(rest[0], choices, '|')
 			if !found {
 				break
 			}

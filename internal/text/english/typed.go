@@ -45,10 +45,11 @@ func unmarkedLines(message string) (lines []string) {
 	return withoutTerminalOutput(lines)
 }
 
-// withoutAttachments removes the elements in which agents and editors wrap a paste, a selection or piped input. One
-// that is not closed runs to the end.
+// withoutAttachments removes the elements in which agents and editors wrap a paste, a selection or piped input. Other than
+// a paste or a selection, an element counts only if it is closed, because people write "Promise<File>".
 func withoutAttachments(message string) string {
 	var kept strings.Builder
+	unclosed := map[string]bool{}
 	for {
 		before, rest, found := strings.Cut(message, "<")
 		kept.WriteString(before)
@@ -56,8 +57,13 @@ func withoutAttachments(message string) string {
 			return kept.String()
 		}
 		name := rest[:max(strings.IndexAny(text.Head(rest, 40), " >\n"), 0)]
-		if !hasAny(Words(name), "pasted ide selection stdin stdout stderr terminal output log logs file attachment reminder bash") ||
-			strings.ContainsAny(name, "/.") {
+		words := Words(name)
+		attaches := hasAny(words, "pasted ide selection stdin stdout stderr terminal output log logs file attachment reminder bash") &&
+			!strings.ContainsAny(name, "/.") && !unclosed[name]
+		if attaches && !startsWith(words, "pasted ide") && !strings.Contains(rest, "</"+name) {
+			attaches, unclosed[name] = false, true
+		}
+		if !attaches {
 			kept.WriteString("<")
 			message = rest
 			continue
@@ -68,7 +74,7 @@ func withoutAttachments(message string) string {
 	}
 }
 
-// withoutTerminalOutput removes the lines from the first prompt of a shell or an agent to the blank line after the last.
+// withoutTerminalOutput removes the lines from the first prompt of a shell or an agent to where the last one's output ends.
 func withoutTerminalOutput(lines []string) []string {
 	first := slices.IndexFunc(lines, hasTerminalPrompt)
 	if first < 0 {
@@ -80,6 +86,10 @@ func withoutTerminalOutput(lines []string) []string {
 	}
 	isIdlePrompt := len(strings.Fields(lines[end-1])) == 1 // No output follows a prompt without a command.
 	for !isIdlePrompt && end < len(lines) && lines[end] != "" {
+		words := Words(lines[end])
+		if resumesRequest(words) || end == len(lines)-1 && startsWith(words, "approve") {
+			break
+		}
 		end++
 	}
 	return slices.Delete(lines, first, end)

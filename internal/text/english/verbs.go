@@ -6,9 +6,10 @@ import (
 )
 
 const (
-	prepositions = "to into onto on in at from with using via for as of about"
+	prepositions = "to into onto on in at from with using via for as of about against"
+	relative     = "that" // the lead of a relative clause, whose words are not read
 	adverbs      = "now please pls again too up away only straight directly yet anymore first next already also separately " +
-		"often regularly frequently yourself ever here thanks"
+		"often regularly frequently yourself ever here thanks else more asap named called"
 	// adjectives describe a thing without naming it.
 	adjectives = "old new stale merged unused current latest last pending local remote feature topic temporary temp " +
 		"uncommitted unstaged staged untracked whole entire outstanding"
@@ -16,70 +17,12 @@ const (
 	forceWords      = "force forced forcefully -f --force force-with-lease --force-with-lease lease"
 )
 
-// phrase is the words after a preposition or the like.
-type phrase struct {
-	lead  string
-	words []string
-}
-
-// predicate is a clause from its verb on, without adverbs.
-type predicate struct {
-	verb   string
-	object []string
-	tail   []phrase
-}
-
-func parsePredicate(words []string) (p predicate) {
-	words = strings.Split(strings.ToLower(strings.Join(words, "\x00")), "\x00")
-	if rest, found := cutPhrase(words, "force push|pushing,force-push|force-pushing"); found {
-		words = append([]string{"push", "force"}, rest...)
-	} else if rest, found := cutPhrase(words, "tear down,throw away|out"); found {
-		words = append([]string{"destroy"}, rest...)
-	}
-	p.verb = baseForm(words[0])
-	current := &p.object
-	for i := 1; i < len(words); i++ {
-		word := words[i]
-		if _, found := cutPhrase(words[i:], "pull|merge request|requests"); found || is(word, "prs mr mrs") {
-			word = "pr"
-			if found {
-				i++
-			}
-		}
-		if is(word, prepositions+" "+conditions+" so because") {
-			p.tail = append(p.tail, phrase{lead: word})
-			current = &p.tail[len(p.tail)-1].words
-		} else if !is(word, adverbs) {
-			*current = append(*current, word)
-		}
-	}
-	return p
-}
-
-// baseForm undoes the forms that follow a ban or a permission, as in "no commits" or "fine with you pushing".
-func baseForm(verb string) string {
-	for form := range strings.SplitSeq("committing:commit commits:commit pushing:push pushes:push merging:merge deploying:deploy "+
-		"publishing:publish opening:open creating:create commenting:comment amending:amend rebasing:rebase", " ") {
-		if base, found := strings.CutPrefix(form, verb+":"); found {
-			return base
-		}
-	}
-	return verb
-}
-
-// after returns the words of the phrases that begin with one of the leads.
-func (p predicate) after(leads string) (words []string) {
-	for _, part := range p.tail {
-		if is(part.lead, leads) {
-			words = append(words, part.words...)
-		}
-	}
-	return words
-}
-
 // readClause returns the step that an order or a ban names.
 func readClause(words []string, banned bool) (r Request, named bool) {
-	if len(words) == 0 {
+	if banned { // "Don't run `git push`" forbids the push.
+		words = without(strings.Fields(strings.ReplaceAll(strings.Join(words, " "), quoteMark, "")), "ever more run git")
+	}
+	if len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return is(word, "dry dry-run --dry-run") }) {
 		return r, false
 	}
 	p := parsePredicate(words)
@@ -116,7 +59,7 @@ func readRun(words []string) (r Request, named bool) {
 func (p predicate) request() Request {
 	switch p.verb {
 	case "commit":
-		if p.takesWork() && p.goesToRepository() {
+		if p.takesWork() && (len(p.object) > 0 || p.goesToRepository()) {
 			return Request{Kind: Commit, Names: p.branches()}
 		}
 	case "push":
@@ -136,29 +79,23 @@ func (p predicate) request() Request {
 	case "merge":
 		return p.merge()
 	case "deploy", "redeploy":
-		if p.isPronoun() || p.isNounPhrase() || len(p.object) == 1 && (isName(p.object[0]) || Environment(p.object[0]) != "") {
-			return Request{Kind: Deploy, Names: p.places()}
+		return p.deploy()
+	case "restart", "reload":
+		if places := p.after("on in"); len(places) > 0 && hasAny(places, "server host machine box") || len(environments(places)) > 0 {
+			return Request{Kind: Deploy, Thing: p.verb, Names: environments(places)}
 		}
 	case "publish", "release":
 		return p.publish()
-	case "delete", "drop", "destroy", "discard", "truncate", "remove", "revert", "undo":
+	case "delete", "drop", "destroy", "discard", "truncate", "remove", "revert", "undo", "wipe":
 		return p.delete()
 	case "run", "apply", "migrate":
-		if endsWith(p.object, "migration migrations") || p.verb == "migrate" && endsWith(p.object, "database db") {
-			return Request{Kind: Migrate, Names: environments(slices.Concat(p.object, p.after("on in to for")))}
+		if endsWith(slices.DeleteFunc(slices.Clone(p.object), isName), "migration migrations") || p.verb == "migrate" && endsWith(p.object, "database db") {
+			return Request{Kind: Migrate, Names: environments(slices.Concat(p.object, p.after("on in to for against")))}
 		}
 	default:
 		return p.byObject()
 	}
 	return Request{}
-}
-
-// isPronoun reports whether the object is missing, or is only "it" or the like.
-func (p predicate) isPronoun() bool { return len(without(p.object, pronouns)) == 0 }
-
-// isNounPhrase recognizes an object such as "the parser", but not the subject in "the commit message".
-func (p predicate) isNounPhrase() bool {
-	return startsWith(p.object, determiners) && !endsWith(p.object, "message messages script hook button template handler logic")
 }
 
 // takesWork reports whether the object can be committed or pushed. In "push notifications", push is no verb.
@@ -172,7 +109,7 @@ func isHash(word string) bool { return len(word) >= 7 && strings.Trim(word, "012
 // goesToRepository is false for "to the queue", and true for "to main" and "to the release branch".
 func (p predicate) goesToRepository() bool {
 	to := p.after("to into onto")
-	return !startsWith(to, determiners) || hasAny(to, repositoryWords) || slices.ContainsFunc(to, isName)
+	return !startsWith(to, determiners) || hasAny(to, repositoryWords+" main master") || endsWith(p.object, "changes fix") || slices.ContainsFunc(to, isName)
 }
 
 // branches returns the branch or remote that is pushed to.
@@ -180,6 +117,8 @@ func (p predicate) branches() []string {
 	to := p.after("to on")
 	if startsWith(to, determiners) {
 		to = without(to, determiners+" "+adjectives)
+	} else if hasAny(to, determiners) { // "to update the PR"
+		return nil
 	}
 	return names(without(to, "branch remote repo repository pr github gitlab server"))
 }
@@ -217,6 +156,9 @@ func (p predicate) merge() Request {
 		return isNumber
 	})
 	other, into := p.after("from with in"), p.after("into to")
+	if len(other) == 0 && slices.ContainsFunc(p.tail, func(part phrase) bool { return part.lead == "in" }) {
+		return Request{Kind: Commit, Thing: "merge"} // "merge it in"
+	}
 	isBranch := func(words []string) bool {
 		return len(words) == 1 && !is(words[0], pronouns) && !isPlural(words[0]) || hasAny(words, "branch parent")
 	}
@@ -233,8 +175,8 @@ func (p predicate) publish() Request {
 	const things = "package packages crate gem image images release version"
 	to := without(p.after("to on"), determiners)
 	isVersion := len(p.object) > 0 && strings.ContainsAny(p.object[len(p.object)-1], "0123456789")
-	namesThing := isVersion || endsWith(p.object, things) || p.verb == "publish" && p.isPronoun()
-	if !namesThing || len(to) > 0 && !hasAny(to, "registry hub marketplace github") && Registry(to[0]) == "" {
+	toRegistry := len(to) == 0 || hasAny(to, "registry hub marketplace github") || Registry(to[0]) != ""
+	if !isVersion && !endsWith(p.object, things) && (p.verb != "publish" || !p.isPronoun() || !toRegistry) {
 		return Request{}
 	}
 	r := Request{Kind: Publish}
@@ -249,8 +191,8 @@ func (p predicate) publish() Request {
 // delete needs the thing to be named, and to end the object: "the table of contents" is no table.
 func (p predicate) delete() Request {
 	for i, word := range p.object {
-		thing := deletedThing(p.verb, word)
-		if thing == "" {
+		thing := deletedThing(p.verb, strings.ToLower(word))
+		if thing == "" || thing == "changes" && hasAny(p.object, "last latest") { // Git discards the earlier ones with them.
 			continue
 		}
 		named, places := p.object[i+1:], p.after(prepositions)
@@ -259,11 +201,15 @@ func (p predicate) delete() Request {
 		} else if len(named) > 1 || len(named) == 1 && !isName(named[0]) && thing != "branch" && (i > 0 || p.verb == "delete") {
 			continue // In "the table header", the object is the header.
 		}
-		places = without(places, determiners+" "+repositoryWords+" me database db cluster")
-		if len(environments(places)) < len(places) {
+		if is(thing, "branch tag") && hasAny(slices.Concat(p.object, places), "remote origin upstream github gitlab") {
+			thing = "remote-" + thing
+		}
+		places = without(places, determiners+" "+repositoryWords+" me database db cluster localhost")
+		named = slices.Concat(without(p.object[:i], determiners+" db "+adjectives), named, places)
+		if len(environments(places)) < len(places) || thing == "table" && p.verb == "delete" && len(named) == 0 {
 			break
 		}
-		return Request{Kind: Delete, Thing: thing, Names: names(slices.Concat(without(p.object[:i], determiners+" "+adjectives), named, places))}
+		return Request{Kind: Delete, Thing: thing, Names: names(named)}
 	}
 	return Request{}
 }
@@ -271,15 +217,16 @@ func (p predicate) delete() Request {
 // deletedThing returns what a noun stands for, if the verb deletes such a thing.
 func deletedThing(verb, noun string) string {
 	for _, row := range [...]struct{ thing, nouns, verbs string }{
-		{"changes", "changes change edits", "discard drop delete destroy revert undo"},
+		{"changes", "changes edits", "discard drop delete destroy revert undo"},
 		{"branch", "branch branches", "delete drop destroy discard"},
 		{"tag", "tag tags", "delete"},
-		{"stash", "stash stashes", "delete drop discard remove destroy"},
+		{"stash", "stash", "delete drop discard remove destroy"},
+		{"stashes", "stashes", "delete drop discard remove destroy"},
 		{"worktree", "worktree worktrees", "delete remove"},
 		{"directory", "directory folder", "delete remove"},
 		{"table", "table tables", "drop truncate delete"},
-		{"database", "database db", "drop delete destroy truncate"},
-		{"volume", "volume volumes", "delete remove destroy drop"},
+		{"database", "database db", "drop delete destroy truncate wipe"},
+		{"volume", "volume volumes", "delete remove destroy drop wipe"},
 		{"namespace", "namespace", "delete destroy drop"},
 		{"bucket", "bucket", "delete destroy drop"},
 		{"cluster", "cluster stack infrastructure", "delete destroy drop"},
@@ -311,46 +258,28 @@ func (p predicate) byObject() Request {
 	return Request{}
 }
 
-// places returns the environment, or else the bare name, that something is deployed to.
-func (p predicate) places() []string {
+// deploy names the environment, or else the place or the part that is deployed, unless that is the whole.
+func (p predicate) deploy() Request {
+	const whole = "app application service site website change changes fix fixes build branch version release code project update"
+	isBare := len(p.object) == 1 && (isName(p.object[0]) || Environment(p.object[0]) != "" || is(p.object[0], whole))
 	to := p.after("to on onto into in")
-	if found := environments(slices.Concat(p.object, to)); len(found) > 0 || len(to) != 1 {
-		return found
+	if !p.isPronoun() && !p.isNounPhrase() && !isBare || hasAny(to, "local localhost machine laptop") {
+		return Request{}
 	}
-	return names(to)
-}
-
-// hasPlainTail reports whether all that follows the object fits an order. "Deploy on every merge" describes a wish,
-// and "deploy to staging hangs" a fault.
-func (p predicate) hasPlainTail() bool {
-	return !slices.ContainsFunc(p.tail, func(part phrase) bool {
-		switch {
-		case is(part.lead, conditions):
-			return !hasAny(part.words, progress)
-		case is(part.lead, "so because with using via"):
-			return false
-		}
-		isBareList := len(part.words) > 1 && !startsWith(part.words, determiners) && !slices.ContainsFunc(part.words, isName) &&
-			!endsWith(part.words, "env environment server cluster database db hub main master")
-		return isBareList || hasAny(part.words, "each every any merge push save click") || is(part.lead, "of about")
-	})
-}
-
-// forbidsWholeStep is false for "never commit secrets" and "don't push until the tests pass", which leave it to the
-// agent to decide.
-func (p predicate) forbidsWholeStep(r Request) bool {
-	if condition := p.after(conditions); len(condition) > 0 && !hasAny(condition, "i i've me my we asked told asking approval approved") {
-		return false
+	r := Request{Kind: Deploy, Names: environments(slices.Concat(p.object, to))}
+	switch {
+	case len(r.Names) > 0:
+	case len(to) == 1:
+		r.Names = names(to)
+	case len(to) == 0 && !endsWith(p.object, whole+" "+pronouns):
+		r.Names = names(p.object[max(len(p.object)-1, 0):])
 	}
-	if p.verb != "commit" && r.Kind != Push {
-		return true
-	}
-	return len(without(p.object, determiners+" "+pronouns+" change changes work code commits branch more")) == 0 && len(p.after("with")) == 0
+	return r
 }
 
 func names(words []string) (found []string) {
 	for _, word := range words {
-		found = append(found, strings.Fields(strings.TrimPrefix(word, quoteMark))...)
+		found = append(found, strings.Fields(strings.ToLower(strings.TrimPrefix(word, quoteMark)))...)
 	}
 	return found
 }
@@ -366,12 +295,12 @@ func environments(words []string) (found []string) {
 
 // Environment returns the usual name of the environment that a word stands for, or "".
 func Environment(word string) string {
-	return groupOf(word, "production prod prd live,staging stg,development dev,test testing,preview,qa,uat,canary,sandbox")
+	return groupOf(word, "production prod prd live,staging stg,development dev local localhost,test testing,preview,qa,uat,canary,sandbox")
 }
 
 // Registry returns the kind of package that a word is about, or "".
 func Registry(word string) string {
-	return groupOf(word, "npm pnpm yarn,pypi twine poetry uv,crate crates.io cargo,gem rubygems,image images docker podman")
+	return groupOf(word, "npm pnpm yarn,pypi testpypi twine poetry uv,nuget dotnet,jsr,maven mvn gradle gradlew,crate crates.io cargo,gem rubygems,image images docker podman")
 }
 
 // groupOf returns the first word of the group that holds word.

@@ -135,11 +135,12 @@ const (
 )
 
 const (
-	// wrongPlace is what a runner prints if it cannot find the path, project or task that it was given.
+	// wrongPlace is what a runner prints if it cannot find the path, project, task, option or tool that it was given.
 	wrongPlace = `stat \S+: directory not found$|pattern \S+: (lstat |directory prefix )|go: cannot find main module|` +
 		`g?make: \*\*\* No rule to make target [^,]*Stop\.$|ERROR: file or directory not found: |` +
 		`ImportError: Start directory is not importable|Could not find '/\S+'$|No test(s| files) found, exiting|` +
+		`g?make: \S+: No such file or directory$|(\S+: )*(flag provided but not defined|[Uu]nrecognized (option|arguments))|` +
 		`npm (ERR!|error) enoent Could not read package\.json|error: could not find .Cargo\.toml. in `
 	// failedToStart matches the failure lines that come with wrongPlace.
-	failedToStart = `FAIL$|FAIL\s+\.\S* \[setup failed\]|g?make: \*\*\* No rule |npm (ERR!|error) `
+	failedToStart = `FAIL$|FAIL\s+\.\S* \[setup failed\]|g?make: \*\*\* (No rule |.* Error 127$)|npm (ERR!|error) `
 )

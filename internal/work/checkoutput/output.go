@@ -89,3 +89,7 @@ func (o output) diagnostics() []line {
 
 // isNearEnd reports whether no more than n lines follow l.
 func (o output) isNearEnd(l line, n int) bool { return len(o.all)-1-l.number <= n }
+
+func (o output) showsAnyPass() bool {
+	return slices.ContainsFunc(formats[:], func(f format) bool { return len(o.find(f.pass)) > 0 })
+}

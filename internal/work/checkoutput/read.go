@@ -82,8 +82,7 @@ type reader struct {
 // scriptHidFailure recognizes a script that exits 0 although its runner failed. It takes strong evidence to overrule
 // a status: the output ends with a failure, and nothing in it passed.
 func (r reader) scriptHidFailure(failures []line) bool {
-	return len(failures) > 0 && r.out.isNearEnd(failures[len(failures)-1], 1) &&
-		!slices.ContainsFunc(formats[:], func(f format) bool { return len(r.out.find(f.pass)) > 0 })
+	return len(failures) > 0 && r.out.isNearEnd(failures[len(failures)-1], 1) && !r.out.showsAnyPass()
 }
 
 func (r reader) programIsMissing() bool {
@@ -103,7 +102,7 @@ func (r reader) programIsMissing() bool {
 
 // foundNothingToRun recognizes a check that was given a wrong path, directory or task, which says nothing about the code.
 func (r reader) foundNothingToRun(failures []line) bool {
-	return len(r.out.find(wrongPlace)) > 0 && len(matching(failures, failedToStart)) == len(failures)
+	return len(r.out.find(wrongPlace)) > 0 && len(matching(failures, failedToStart)) == len(failures) && !r.out.showsAnyPass()
 }
 
 // otherFailures returns the lines that show a failure although no runner's summary does.

@@ -10,14 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/sys/shell"
-	"reanchor/internal/text/english"
-
 	"reanchor/internal/config"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/sys/subprocess"
+	"reanchor/internal/text/english"
 	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
