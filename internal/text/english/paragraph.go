@@ -37,7 +37,7 @@ func readLines(lines []string) (found []Request) {
 		case len(sentence) <= maxSentence:
 			found = append(found, readInSetting(sentence, token == "?", max(heading, leadIn), otherTopic)...)
 		}
-		otherTopic = otherTopic || isStatement(sentence) && !hasAny(sentence, progress+" pr review approved")
+		otherTopic = otherTopic || introducesSomething(sentence)
 		switch {
 		case token == ":":
 			leadIn, awaitsParagraph = max(leadIn, settingAfter(sentence)), true
@@ -64,6 +64,12 @@ func settingAfter(words []string) setting {
 		return forbidden
 	}
 	return described
+}
+
+// introducesSomething recognizes a statement about a file, a draft or the like, and not about the state of the work.
+func introducesSomething(sentence []string) bool {
+	namesIt := hasAny(sentence, "a an") || slices.ContainsFunc(sentence, isName)
+	return namesIt && isStatement(sentence) && !hasAny(sentence, progress+" pr review approved")
 }
 
 // resumesRequest recognizes the sentence with which people go on after something that they have pasted.
