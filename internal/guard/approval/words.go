@@ -74,7 +74,7 @@ func (w Words) WantCommits() bool {
 	for _, m := range w.messages {
 		inProgress := !m.Done || continued
 		asks := func(r english.Request) bool {
-			commits := r.Kind.Includes(english.Commit) && r.Kind != english.MergePR && r.Thing == ""
+			commits := r.Kind.Includes(english.Commit) && r.Kind != english.MergePR
 			return commits && !r.Banned && (inProgress || r.Standing)
 		}
 		if slices.ContainsFunc(m.requests(), asks) {
