@@ -36,7 +36,9 @@ func ByMachine(prompt Event) bool { return prompt.Reason == protocol.Machine }
 func ByPerson(noted Event) bool { return noted.Reason == protocol.Terminal }
 
 // IsOutline reports whether the Steps of an Approved event only outline what the person's words cover.
-func IsOutline(approved Event) bool { return approved.Reason == protocol.Requested && approved.Name == "" }
+func IsOutline(approved Event) bool {
+	return approved.Reason == protocol.Requested && approved.Name == ""
+}
 
 // ExpiresOnReset reports whether a reset drops the message of a Posted event.
 func ExpiresOnReset(posted Event) bool { return posted.Reason == protocol.Terminal }
