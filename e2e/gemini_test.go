@@ -128,7 +128,7 @@ func TestGeminiScreen(t *testing.T) {
 	time.Sleep(gemini.enterDelay)
 	s.Send("\r")
 	s.WaitScreen(gemini.readyText)
-	turn("Back again", sh("git push origin HEAD:resumed"))
+	turn("Back again", sh("git push --force origin HEAD:resumed"))
 	w.briefWith("Back again").has("resumed")
 	origin.branches().equals("approved\n")
 
