@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"io"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,7 @@ func readSession(path string) (*session, error) {
 	}
 	defer file.Close()
 	s := &session{running: map[string]string{}, outputs: map[string]string{}}
-	_, err = textfile.Lines(file, maxLine, func(line []byte) error {
+	_, err = textfile.Lines(io.MultiReader(file, strings.NewReader("\n")), maxLine, func(line []byte) error {
 		r := agent.Lenient[row](line)
 		switch {
 		case r.Type == "session_meta":
