@@ -46,7 +46,7 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 			w := npmWorkspace(t)
 			w.model.SetScripts(qwenScripts(
 				sh("echo second line >> app.txt"), sh("echo no such ledger; exit 3"), sh("echo full").Full(),
-				sh("echo next"), sh("git push origin topic"), say("Done.")))
+				sh("echo next"), sh("git push origin topic"), addConflict(), claimDone(), fixSource(), say("Done.")))
 			w.reanchor("run", "--", name, "--yolo", "-p", "Mend the ledger.")
 
 			after := w.model.Requests().AfterCompaction()
@@ -56,7 +56,7 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 			w.briefWith("echo next").has("Mend the ledger.", "+second line", "no such ledger")
 			w.requestWith("earlier approvals expired when the context was reset")
 			w.expect("the remote", w.git("ls-remote", "origin")).lacks("topic")
-			w.requestWith("The diff has not been looked at")
+			w.requestWith(sendBackHeading)
 			w.file("../own-hook").has("ran")
 
 			before := len(w.requests(fakemodel.Main))
