@@ -7,6 +7,9 @@ import (
 	"reanchor/internal/text"
 )
 
+// relative is the lead of a relative clause, whose words are not read.
+const relative = "that"
+
 // phrase is the words after a preposition or the like.
 type phrase struct {
 	lead  string

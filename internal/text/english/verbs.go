@@ -7,7 +7,6 @@ import (
 
 const (
 	prepositions = "to into onto on in at from with using via for as of about against"
-	relative     = "that" // the lead of a relative clause, whose words are not read
 	adverbs      = "now please pls again too up away only straight directly yet anymore first next already also separately " +
 		"often regularly frequently yourself ever here thanks else more asap named called"
 	// adjectives describe a thing without naming it.
