@@ -56,7 +56,7 @@ func withoutAttachments(message string) string {
 		if !found {
 			return kept.String()
 		}
-		name := rest[:max(strings.IndexAny(text.Head(rest, 40), " >\n"), 0)]
+		name := rest[:max(strings.IndexAny(rest[:min(len(rest), 40)], " >\n"), 0)]
 		words := Words(name)
 		attaches := hasAny(words, "pasted ide selection stdin stdout stderr terminal output log logs file attachment reminder bash") &&
 			!strings.ContainsAny(name, "/.") && !unclosed[name]
