@@ -110,3 +110,21 @@ func Map[T any](items []T, describe func(T) string) (described []string) {
 func HasAnySuffix(s string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
+
+// InList reports whether item is one of the items that separator separates in list. Unlike a slice or a map, such a
+// list costs nothing at start-up.
+func InList(item, list string, separator byte) bool {
+	if item == "" || strings.IndexByte(item, separator) >= 0 {
+		return false
+	}
+	for at := 0; ; at++ {
+		i := strings.Index(list[at:], item)
+		if i < 0 {
+			return false
+		}
+		at += i
+		if end := at + len(item); (at == 0 || list[at-1] == separator) && (end == len(list) || list[end] == separator) {
+			return true
+		}
+	}
+}

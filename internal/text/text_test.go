@@ -1,6 +1,8 @@
 package text
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -16,6 +18,15 @@ func TestCutsStayWithinTheLimitAndValid(t *testing.T) {
 			if got := cut(s, limit); len(got) > limit || !utf8.ValidString(got) || len(s) <= limit && got != s {
 				t.Fatalf("%q", got)
 			}
+		}
+	})
+}
+
+func TestInListAgreesWithSplit(t *testing.T) {
+	fixture.Property(t, func(t *rapid.T) {
+		item, list := rapid.StringMatching(`[ab,]{0,3}`).Draw(t, "item"), rapid.StringMatching(`[ab,]{0,10}`).Draw(t, "list")
+		if want := item != "" && slices.Contains(strings.Split(list, ","), item); InList(item, list, ',') != want {
+			t.Fatalf("want %v", want)
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -155,7 +156,7 @@ func (s *scanner) mongo(c call) {
 	if operands := shell.AllOptions(c.args(), "--eval --host --port -u -p --username --password").Operands; len(operands) > 0 {
 		target = cmp.Or(target, targetText(operands[0]))
 	}
-	c = c.withWords(c.words, splitWords(truncate(c.Input, maxWords)))
+	c = c.withWords(c.words, splitWords(text.Head(c.Input, maxWords)))
 	if calls("drop") {
 		s.report(c, protocol.Delete, target)
 	}

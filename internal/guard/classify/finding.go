@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -85,15 +86,15 @@ func (c call) allWords() string {
 	for _, pair := range c.Env {
 		// A command inherits its caller's variables, and make takes them as arguments.
 		if !strings.Contains(c.callers, pair) && !slices.ContainsFunc(c.words, func(w shell.Word) bool { return w.Text == pair }) {
-			own = append(own, truncate(pair, maxWord))
+			own = append(own, text.Head(pair, maxWord))
 		}
 	}
-	variables := truncate(strings.Join(own, " "), maxWords/2)
+	variables := text.Head(strings.Join(own, " "), maxWords/2)
 	own = append(own[:0], variables)
 	for _, word := range c.words {
-		own = append(own, truncate(word.Text, maxWord))
+		own = append(own, text.Head(word.Text, maxWord))
 	}
-	return joinTarget(truncate(c.callers, maxWords), truncate(joinTarget(own...), maxWords))
+	return joinTarget(text.Head(c.callers, maxWords), text.Head(joinTarget(own...), maxWords))
 }
 
 // withWords returns c with only the words that concern one step, where its arguments hold several.
@@ -116,11 +117,4 @@ func (c call) forOneOf(items []shell.Word, item shell.Word) call {
 		return c.withWords(c.Args[:1], []shell.Word{item})
 	}
 	return c.withWords(slices.DeleteFunc(slices.Clone(c.words), func(w shell.Word) bool { return w != item && slices.Contains(items, w) }))
-}
-
-func truncate(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "")
 }

@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -22,7 +23,7 @@ func Tool(name string, rules []config.Rule) []Finding {
 	}
 	server, words := nameWords(serverName), nameWords(toolName)
 	var s scanner
-	f := Finding{Target: name, Words: truncate(strings.Join(slices.Concat(server, words), " "), maxWords)}
+	f := Finding{Target: name, Words: text.Head(strings.Join(slices.Concat(server, words), " "), maxWords)}
 	for _, rule := range rules {
 		if glob(strings.TrimSpace(rule.Command), name) {
 			f.Action = rule.Action

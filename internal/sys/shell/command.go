@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"reanchor/internal/text"
 )
 
 // Command is a simple command that a line would run, without wrappers such as sudo.
@@ -118,15 +120,8 @@ func (c Command) output() (text string, file Word) {
 	return "", Word{}
 }
 
-// InList reports whether name is in a list separated by spaces. Such lists cost nothing at start-up.
-func InList(name, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
-		if item == name {
-			return name != ""
-		}
-	}
-	return false
-}
+// InList reports whether name is in a list separated by spaces.
+func InList(name, list string) bool { return text.InList(name, list, ' ') }
 
 func AnyInList(names []string, list string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return InList(name, list) })

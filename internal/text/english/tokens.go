@@ -88,22 +88,7 @@ func splitMark(token string) []string {
 }
 
 // is reports whether a word, in any letter case, is in a list separated by spaces.
-func is(word, list string) bool { return isListed(word, list, ' ') }
-
-func isListed(word, list string, separator byte) bool {
-	word = strings.ToLower(word)
-	for at := 0; word != ""; at++ {
-		i := strings.Index(list[at:], word)
-		if i < 0 {
-			break
-		}
-		at += i
-		if end := at + len(word); (at == 0 || list[at-1] == separator) && (end == len(list) || list[end] == separator) {
-			return true
-		}
-	}
-	return false
-}
+func is(word, list string) bool { return text.InList(strings.ToLower(word), list, ' ') }
 
 func indexOfAny(words []string, list string) int {
 	return slices.IndexFunc(words, func(word string) bool { return is(word, list) })
@@ -137,7 +122,7 @@ func cutPhrase(words []string, phrases string) (rest []string, found bool) {
 	for phrase := range strings.SplitSeq(phrases, ",") {
 		rest, found = words, true
 		for choices := range strings.SplitSeq(phrase, " ") {
-			found = len(rest) > 0 && isListed(rest[0], choices, '|')
+			found = len(rest) > 0 && text.InList(strings.ToLower(rest[0]), choices, '|')
 			if !found {
 				break
 			}

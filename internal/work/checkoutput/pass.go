@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 )
 
 // allPassed reports whether there is evidence of a pass for each of the checks, which begin the line.
@@ -72,7 +73,7 @@ func (r reader) printedPass(check shell.Check) bool {
 }
 
 func (f format) isOf(check shell.Check) bool {
-	return check.Tool != "" && slices.Contains(strings.Split(f.tools, ","), strings.Replace(check.Tool, "mvnw", "mvn", 1))
+	return text.InList(strings.Replace(check.Tool, "mvnw", "mvn", 1), f.tools, ',')
 }
 
 // mayPrint reports whether a pass in the format can be that of a check that has no format of its own.
@@ -124,7 +125,7 @@ func grepFilter(greps []shell.Grep) func(string) bool {
 }
 
 func isQuiet(check shell.Check) bool {
-	return slices.Contains(strings.Split(quietTools, ","), check.Tool)
+	return text.InList(check.Tool, quietTools, ',')
 }
 
 // passedQuietly recognizes the pass of a tool that prints only its complaints.
