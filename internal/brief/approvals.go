@@ -56,7 +56,7 @@ func approvalsSection(a Approvals) part {
 		commits = "The objective asks for commits, so you may commit."
 	}
 	named := func(steps []protocol.Step) []string { return text.Map(steps, protocol.Step.String) }
-	done := text.Map(a.CarriedOut, func(c state.Command) string { return exitText(c.Exit) + ": " + shortCommand(c.Text) })
+	done := text.Map(a.CarriedOut, func(c state.Command) string { return state.ExitText(c.Exit) + ": " + shortCommand(c.Text) })
 	slices.Reverse(done)
 	return section("Approvals",
 		share{expired, neverCut},

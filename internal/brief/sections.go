@@ -77,18 +77,11 @@ func commandLine(c state.Command) string {
 }
 
 func finishedLine(c state.Command) string {
-	return strings.TrimPrefix(c.Result+", "+c.Evidence()+", "+commandLine(c), ", ")
+	return c.Outcome() + ", " + commandLine(c)
 }
 
 func endedLine(p state.EndedProcess) string {
-	return fmt.Sprintf("%s, pid %d: %s", exitText(p.Exit), p.PID, shortCommand(p.Command))
-}
-
-func exitText(exit *int) string {
-	if exit == nil {
-		return "exit status unknown"
-	}
-	return "exit " + strconv.Itoa(*exit)
+	return fmt.Sprintf("%s, pid %d: %s", state.ExitText(p.Exit), p.PID, shortCommand(p.Command))
 }
 
 func errorsSection(f Facts) part {

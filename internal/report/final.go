@@ -286,7 +286,7 @@ func (f Final) sections(now time.Time) (all []section) {
 	})
 	commits := text.Map(f.Commits, func(c git.Commit) string { return text.Head(c.Hash, 12) + " " + c.Subject })
 	checks := text.Map(f.Checks, func(c probe.CheckStatus) string {
-		return redact.Line(strings.TrimPrefix(fmt.Sprintf("%s, %s, %s: %s", c.Result, c.Evidence(), c.Freshness, c.CheckText()), ", "))
+		return redact.Line(fmt.Sprintf("%s, %s: %s", c.Outcome(), c.Freshness, c.CheckText()))
 	})
 	findings := text.Map(f.Findings, func(finding check.Finding) string { return redact.Line(finding.String()) })
 	var held []string

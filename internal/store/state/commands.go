@@ -58,13 +58,25 @@ func (c Command) Passed() bool {
 
 // Evidence says how the outcome is known: "exit 1", or "read from the output".
 func (c Command) Evidence() string {
-	switch {
-	case c.Result != "":
+	if c.Result != "" {
 		return "read from the output"
-	case c.Exit == nil:
+	}
+	return ExitText(c.Exit)
+}
+
+// Outcome is like Evidence, but also says what was read: "passed, read from the output".
+func (c Command) Outcome() string {
+	if c.Result != "" {
+		return c.Result + ", " + c.Evidence()
+	}
+	return c.Evidence()
+}
+
+func ExitText(exit *int) string {
+	if exit == nil {
 		return "exit status unknown"
 	}
-	return "exit " + strconv.Itoa(*c.Exit)
+	return "exit " + strconv.Itoa(*exit)
 }
 
 // CheckText returns the command, or only its checks if it is a script of several lines.
