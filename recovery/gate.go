@@ -17,6 +17,13 @@ import (
 	"reanchor/protocol"
 )
 
+const (
+	// maxSendBacks is how often one turn is sent back before the gate lets it end.
+	maxSendBacks = 2
+	// nearlyFull is the share of the context window, in percent, from which a send-back is kept short.
+	nearlyFull config.Mark = 85
+)
+
 // gate decides whether the main conversation may stop.
 type gate struct {
 	c     call

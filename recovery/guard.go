@@ -47,7 +47,7 @@ func classifyCommand(c call, line string) []classify.Finding {
 func stepsOf(findings []classify.Finding) (steps []approval.Step) {
 	for _, finding := range findings {
 		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), 300), Everyday: finding.Everyday}
-		steps = append(steps, approval.Step{Step: grant.InRepository(step, finding.Dir), FormerTarget: finding.FormerTarget, Words: finding.Words})
+		steps = append(steps, approval.Step{Step: grant.InRepository(step, finding.Dir), FormerTarget: finding.FormerTarget, Command: finding.Words})
 	}
 	return steps
 }

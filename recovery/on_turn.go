@@ -5,7 +5,6 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
-	"reanchor/internal/config"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
@@ -60,13 +59,6 @@ func comparisonPoint(s *state.State, byPerson bool) (when string, before state.T
 	}
 	return "your last turn ended", turn.End
 }
-
-const (
-	// maxSendBacks is how often one turn is sent back before the gate lets it end.
-	maxSendBacks = 2
-	// nearlyFull is the share of the context window, in percent, from which a send-back is kept short.
-	nearlyFull config.Mark = 85
-)
 
 // onStop ends the turn, or sends the agent back if its work is unfinished or it stopped by mistake.
 func onStop(c call) outcome {

@@ -19,10 +19,11 @@ const (
 	Forbid
 )
 
-// Step is a step with the details of its command, which are not stored. See classify.Finding.
+// Step is a step with the details that the journal does not keep.
 type Step struct {
 	protocol.Step
-	FormerTarget, Words string
+	FormerTarget string // as in classify.Finding
+	Command      string // the Words of that Finding
 }
 
 // matches applies match to the step under each of its targets.

@@ -94,7 +94,7 @@ func orders(r english.Request, step Step) bool {
 	case english.Deploy:
 		return step.fitsPlaces(r.Names) && (r.Thing == "" || step.mentions("restart reload"))
 	case english.Migrate:
-		migrates := text.ContainsAny(strings.ToLower(step.Words), "migrat", ".sql", "db push", "db:push", "db upgrade", "database update",
+		migrates := text.ContainsAny(strings.ToLower(step.Command), "migrat", ".sql", "db push", "db:push", "db upgrade", "database update",
 			"alter table", "create table", "create index") ||
 			step.mentions("alembic aerich flyway liquibase goose dbmate sqitch drizzle atlas")
 		return !step.Everyday && migrates && !step.mentions("undo down downgrade rollback revert") && step.fitsPlaces(r.Names)
@@ -129,14 +129,14 @@ func ordersDeletion(r english.Request, step Step) bool {
 	case "directory":
 		return step.mentions("rm rimraf") && len(r.Names) > 0 && namesAll
 	case "table":
-		tables := strings.Count(step.Words, ",") + 1
+		tables := strings.Count(step.Command, ",") + 1
 		return step.mentions("table truncate") && step.fitsPlaces(r.Names) && (len(r.Names) == 0 || tables <= len(r.Names))
 	case "database":
 		return step.mentions("database db dropdb prisma") && !step.mentions("table") && step.fitsPlaces(r.Names)
 	case "volume":
-		return (step.mentions("volume volumes pvc") || step.mentions("compose")) && step.fitsPlaces(r.Names)
+		return step.mentions("volume volumes pvc compose") && step.fitsPlaces(r.Names)
 	case "namespace":
-		return text.ContainsAny(step.Words, "delete namespace", "delete ns ") && step.fitsPlaces(r.Names)
+		return text.ContainsAny(step.Command, "delete namespace", "delete ns ") && step.fitsPlaces(r.Names)
 	case "bucket":
 		return step.mentions("bucket buckets rb") && step.fitsPlaces(r.Names)
 	}
@@ -148,18 +148,15 @@ func namesPath(name, target string) bool {
 	return strings.Contains("/"+path.Clean(target)+"/", "/"+strings.Trim(path.Clean(name), "/")+"/")
 }
 
-func (s Step) words() []string { return english.Words(strings.ReplaceAll(s.Words, "'", " ")) }
+func (s Step) words() []string { return english.Words(strings.ReplaceAll(s.Command, "'", " ")) }
 
 // mentions reports whether the command has any word of a list.
 func (s Step) mentions(list string) bool { return shell.AnyInList(s.words(), list) }
 
 func (s Step) runsGit(subcommands string) bool {
-	words := strings.Fields(s.Words)
+	words := strings.Fields(s.Command)
 	i := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "git" })
-	if i < 0 {
-		return false
-	}
-	return shell.AnyInList(words[i+1:], subcommands)
+	return i >= 0 && shell.AnyInList(words[i+1:], subcommands)
 }
 
 // targetHas reports whether each name is the step's remote or branch.
@@ -185,7 +182,7 @@ func (s Step) namesOther(wanted string, memberOf func(word string) string) bool 
 func (s Step) fitsPlaces(names []string) bool {
 	isProduction := func(word string) bool { return english.Environment(word) == "production" }
 	unaskedProduction := slices.ContainsFunc(s.words(), isProduction) && !slices.ContainsFunc(names, isProduction)
-	hasNoTarget := s.Action == protocol.Deploy && (strings.HasPrefix(s.Words, s.Target+" ") || strings.Contains(s.Target, "deploy"))
+	hasNoTarget := s.Action == protocol.Deploy && (strings.HasPrefix(s.Command, s.Target+" ") || strings.Contains(s.Target, "deploy"))
 	return !slices.ContainsFunc(names, func(name string) bool {
 		if environment := english.Environment(name); environment != "" {
 			return unaskedProduction || s.namesOther(environment, english.Environment)
@@ -196,6 +193,6 @@ func (s Step) fitsPlaces(names []string) bool {
 
 // hasName finds a name as a whole, so that "users" is not in "users_archive".
 func (s Step) hasName(name string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(s.Words), func(r rune) bool { return strings.ContainsRune(" \n\"'`=,;:@", r) }),
+	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(s.Command), func(r rune) bool { return strings.ContainsRune(" \n\"'`=,;:@", r) }),
 		func(word string) bool { return word == name || namesPath(name, strings.ReplaceAll(word, ".", "/")) })
 }

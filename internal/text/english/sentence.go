@@ -68,39 +68,39 @@ func readSentence(sentence []string, question, doubtful bool) (found []Request) 
 		"week monday tuesday wednesday thursday friday saturday sunday"
 	deferred := hasAny(sentence, later) || hasPair(sentence, "if when once after", "i i've i'm my") || hasPair(sentence, "i", "say tell")
 	question = question && !hasAny(sentence, "please")
-	clauses, previous, stated := splitClauses(sentence), order, false
+	clauses, meant, stated := splitClauses(sentence), order, false
 	for i, c := range clauses {
 		words, polite, hedged := stripOpeners(c.words)
 		if _, isStory := cutPhrase(words, "if|when|whenever i"); isStory {
 			break // The rest tells what the person does.
 		}
 		question, doubtful = question && !polite, doubtful || hedged
-		words, previous = moodOf(c, words, previous)
-		request, named := readClause(words, previous == ban)
+		words, meant = moodOf(c, words, meant)
+		request, named := readClause(words, meant == ban)
 		request.Text = strings.ReplaceAll(cmp.Or(request.Text, strings.Join(c.words, " ")), quoteMark, "")
 		var next clause
 		if i+1 < len(clauses) {
 			next = clauses[i+1]
 		}
 		switch {
-		case previous == ban && !named && len(words) > 1:
-			previous = negated
+		case meant == ban && !named && len(words) > 1:
+			meant = negated
 		case question || !named:
-		case previous == ban:
+		case meant == ban:
 			if next.link != "without" || hasAny(next.words, persons) { // "Without running the tests" is for the agent to judge.
 				request.Standing = hasAny(sentence, "never ever")
 				found = append(found, request)
 			}
-		case previous != order || deferred || c.link == "or" || next.link == "or":
+		case meant != order || deferred || c.link == "or" || next.link == "or":
 		case request.Kind.IsEveryday() || !doubtful && !mayBeDescription(clauses, i):
 			found = append(found, request)
 		}
-		if previous == order && !named && takesMoreVerbs(words) {
-			previous = statement
+		if meant == order && !named && takesMoreVerbs(words) {
+			meant = statement
 		}
-		stated = stated || previous == statement
+		stated = stated || meant == statement
 		isListItem := stated && !named && len(words) == 1 // "I build, test, then deploy"
-		doubtful = doubtful || isListItem || previous <= statement && (!named || previous == statement) && beginsDescription(words)
+		doubtful = doubtful || isListItem || meant <= statement && (!named || meant == statement) && beginsDescription(words)
 	}
 	return found
 }
