@@ -1,15 +1,8 @@
 package recovery
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-
 	"reanchor/internal/agent"
-	"reanchor/internal/brief/handoff"
 	"reanchor/internal/store/inbox"
-	"reanchor/internal/sys/shell"
-	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -25,26 +18,6 @@ func onSessionStart(c call) outcome {
 		result.answer.Context = greeting(c)
 	}
 	return result
-}
-
-// greeting explains how to take notes, and includes the last handoff if there is one.
-func greeting(c call) string {
-	text := fmt.Sprintf(protocol.NotesText(), noteCommand(c))
-	if scratch := inbox.Scratch(c.Session); scratch != "" {
-		text += "Put scratch files in " + scratch + ", not in the repository.\n"
-	}
-	return text + handoff.Greeting(c.ctx, c.prober(c.log.state()))
-}
-
-// noteCommand returns the command that takes a note. Without a host there is no inbox, so it prints.
-func noteCommand(c call) string {
-	switch {
-	case !c.log.unsupervised:
-		return probe.SelfCommand() + " note"
-	case filepath.IsAbs(os.Args[0]): // The agent's permission to run it names the installed path.
-		return shell.Join(os.Args[:1]) + " note --print"
-	}
-	return probe.SelfCommand() + " note --print"
 }
 
 // onBeforeCompaction says what the summary should keep. The reset is reported by a later hook.

@@ -15,7 +15,6 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
 	"reanchor/internal/store/event"
-	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -140,9 +139,9 @@ func (r responder) deliverBrief(answer agent.Answer) {
 func (r responder) briefFacts() brief.Facts {
 	s := r.log.state()
 	facts := brief.Gather(r.prober(s))
-	facts.Reason = r.own().PendingBrief
+	facts.Reason, facts.RecallCommand = r.own().PendingBrief, recallCommand(r.call)
 	if r.Subagent == "" {
-		facts.Scratch, facts.NoteCommand = inbox.Scratch(r.Session), noteCommand(r.call)
+		facts.Scratch, facts.NoteCommand = scratchDir(r.call), noteCommand(r.call)
 		return facts
 	}
 	isSelf := func(a state.Subagent) bool { return a.ID == r.Subagent }

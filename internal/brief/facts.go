@@ -29,8 +29,9 @@ type Facts struct {
 	Question        string          `json:"unanswered_question,omitempty"`
 
 	state.Notebook
-	Scratch     string `json:"-"` // the agent's directory for throwaway files
-	NoteCommand string `json:"-"` // the command that adds a note
+	Scratch       string `json:"-"` // the agent's directory for throwaway files
+	NoteCommand   string `json:"-"` // the command that adds a note
+	RecallCommand string `json:"-"` // the command that searches the run's history
 
 	Phase
 	Approvals

@@ -1,0 +1,42 @@
+package brief
+
+import (
+	"fmt"
+	"slices"
+
+	"reanchor/internal/store/state"
+	"reanchor/internal/text"
+	"reanchor/internal/work/probe"
+)
+
+func errorsSection(f Facts) part {
+	shares := []share{{listOf("Checks, against the files as they are now:", text.Map(f.Checks, checkLine)), 2}}
+	for _, failure := range slices.Backward(f.Failures) {
+		label := fmt.Sprintf("Failed %s ago %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), evidenceText(failure))
+		shares = append(shares, share{quote(label, "$ "+shortCommand(failure.CheckText())+"\n"+failure.Output), 3})
+	}
+	return section("Errors and checks", shares...)
+}
+
+func checkLine(c probe.CheckStatus) string {
+	command := ": " + shortCommand(c.CheckText())
+	if !c.Passed() {
+		return "failed " + evidenceText(c.Command) + command
+	}
+	verdict := "passed"
+	if c.Result != "" {
+		verdict += " " + evidenceText(c.Command)
+	}
+	return verdict + map[probe.Freshness]string{
+		probe.Current: ", current (no edit since)",
+		probe.Stale:   ", but stale (files changed since)",
+		probe.Unknown: ", freshness unknown",
+	}[c.Freshness] + command
+}
+
+func evidenceText(c state.Command) string {
+	if c.Result != "" {
+		return "(" + c.Evidence() + ")"
+	}
+	return "with " + c.Evidence()
+}

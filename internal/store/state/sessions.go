@@ -1,0 +1,113 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"reanchor/internal/text"
+	"reanchor/protocol"
+)
+
+// Reset is the end of a main conversation's context.
+type Reset struct {
+	Reason protocol.Reason `json:"reason"`
+	Time   time.Time       `json:"time"`
+}
+
+// Goals returns the active goals: the one given at launch, which /clear ends, and the agent's /goal.
+func (s *State) Goals() []string {
+	var goals []string
+	if s.StatedGoal != "" && !s.Objective.Cleared {
+		goals = append(goals, s.StatedGoal)
+	}
+	if goal := s.Objective.Goal; goal != "" && !strings.Contains(strings.Join(goals, ""), goal) {
+		goals = append(goals, goal)
+	}
+	return goals
+}
+
+// Said returns the person's words that still count, oldest first: the pins, the goals and their own messages. What
+// was withdrawn, rewound or written by a machine is not among them.
+func (s *State) Said() (said []Message) {
+	for _, words := range slices.Concat(s.Pins, s.Goals()) {
+		message := Message{Kind: protocol.GoalSet, Text: words}
+		if words == s.Objective.Goal {
+			message.Number = s.Objective.GoalNumber
+		}
+		said = append(said, message)
+	}
+	for _, message := range s.Objective.Messages {
+		if message.Kind != protocol.Planned {
+			said = append(said, message)
+		}
+	}
+	slices.SortStableFunc(said, func(a, b Message) int { return a.Number - b.Number })
+	return said
+}
+
+func (s *State) applyToConversation(e protocol.Event) {
+	s.switchSession(e.Session)
+	s.Objective.apply(e)
+	s.Turn.apply(e)
+	s.Notebook.apply(e)
+	switch e.Kind {
+	case protocol.Reset:
+		s.LastReset = Reset{e.Reason, e.Time}
+		s.Turn.JustCompacted = e.Reason == protocol.Compaction && s.InTurn
+		if e.Reason == protocol.Fresh && s.Objective.Goal != "" {
+			// A new session has no /goal of its own, but what the person asked for still applies.
+			s.StatedGoal, s.Objective.Goal, s.Objective.Cleared = strings.Join(s.Goals(), "\n\n"), "", false
+		}
+		if e.Reason == protocol.Clear {
+			s.Conversation = Conversation{SessionID: s.SessionID, SessionDir: s.SessionDir, Objective: Objective{Cleared: true}}
+			s.Failures = nil
+		}
+	case protocol.SessionStarted:
+		s.SessionDir = e.Dir
+	case protocol.GoalSet:
+		s.LastGoal, s.GoalOutcome = e.Text, ""
+	case protocol.GoalEnded:
+		s.GoalOutcome = e.Reason
+	case protocol.Briefed:
+		s.Ended, s.CutOff, s.Finished = nil, nil, nil
+	case protocol.TurnEnded:
+		s.LastMessage = text.Ends(e.Text, maxLastMessage)
+	case protocol.FileRead, protocol.SkillLoaded:
+		s.addDocument(Document{Path: e.Path, Skill: e.Name, Digest: e.Digest})
+	}
+}
+
+// switchSession makes a session the current one. A new session starts as a copy of the previous one,
+// which is right for a fork and for a fresh round. After /clear, the Reset event empties it.
+func (s *State) switchSession(session string) {
+	if session == "" || session == s.SessionID {
+		return
+	}
+	previous := s.Conversation
+	known, found := removeFirst(&s.OtherConversations, func(c Conversation) bool { return c.SessionID == session })
+	if found {
+		s.Conversation = known
+	} else {
+		s.SessionID, s.Documents = session, slices.Clone(s.Documents)
+		s.Objective.Messages, s.Objective.Scheduled = slices.Clone(s.Objective.Messages), slices.Clone(s.Objective.Scheduled)
+		s.Notebook = Notebook{slices.Clone(s.Notebook.Notes), slices.Clone(s.Notebook.Todo)}
+	}
+	if previous.SessionID != "" {
+		s.OtherConversations = keepLast(append(s.OtherConversations, previous), maxOtherConversations)
+	}
+}
+
+func (s *State) addDocument(document Document) {
+	earlier, _ := removeFirst(&s.Documents, func(d Document) bool {
+		return d.Path == document.Path && (d.Path != "" || d.Skill == document.Skill)
+	})
+	document.Skill = cmp.Or(document.Skill, earlier.Skill)
+	s.Documents = append(s.Documents, document)
+	if len(s.Documents) > maxDocuments {
+		// Drop a skill only if there is no plain document.
+		i := max(slices.IndexFunc(s.Documents, func(d Document) bool { return d.Skill == "" }), 0)
+		s.Documents = slices.Delete(s.Documents, i, i+1)
+	}
+}
