@@ -25,15 +25,20 @@ func greeting(c call) string {
 func scratchDir(c call) string { return inbox.Scratch(c.Session) }
 
 // recallCommand returns the command that searches the run's history.
-func recallCommand(call) string { return probe.SelfCommand() + " recall" }
+func recallCommand(c call) string { return programForAgent(c) + " recall" }
 
 // noteCommand returns the command that takes a note. Without a host there is no inbox, so it prints.
 func noteCommand(c call) string {
-	switch {
-	case !c.log.unsupervised:
-		return probe.SelfCommand() + " note"
-	case filepath.IsAbs(os.Args[0]): // The agent's permission to run it names the installed path.
-		return shell.Join(os.Args[:1]) + " note --print"
+	if c.log.unsupervised {
+		return programForAgent(c) + " note --print"
 	}
-	return probe.SelfCommand() + " note --print"
+	return programForAgent(c) + " note"
+}
+
+// programForAgent returns reanchor's path as the agent's permission to run it names it, quoted for a shell.
+func programForAgent(c call) string {
+	if c.log.unsupervised && filepath.IsAbs(os.Args[0]) {
+		return shell.Join(os.Args[:1]) // the installed path
+	}
+	return probe.SelfCommand()
 }

@@ -60,9 +60,10 @@ func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCom
 	if err := writePlugin(dir, setup); err != nil {
 		return agent.HookedCommand{}, fmt.Errorf("cannot write the hooks for claude: %w", err)
 	}
-	// Our flags go first, where they cannot become a value of the user's flag or follow a "--". `note` changes
-	// nothing, so it is allowed without a dialog.
-	ours := []string{"--allowedTools=Bash(" + shell.Join(setup.Hook[:1]) + " note:*)", "--plugin-dir", dir}
+	// Our flags go first, where they cannot become a value of the user's flag or follow a "--". `note` and
+	// `recall` change nothing, so they are allowed without a dialog.
+	allow := "--allowedTools=Bash(" + shell.Join(setup.Hook[:1])
+	ours := []string{allow + " note:*)", allow + recallRule, "--plugin-dir", dir}
 	hooked := agent.HookedCommand{Args: append(ours, setup.Args...)}
 	if a.HookMayAnswer(setup) {
 		hooked.Env = []string{dialogHookVariable + "=1"}
@@ -166,8 +167,11 @@ func pluginRoots(config, prefix string) []string {
 	return roots
 }
 
-// noteRule is the end of the rule that allows `note`, which changes nothing and so needs no dialog.
-const noteRule = " note --print:*)"
+// These end the rules that allow `note` and `recall`, which change nothing and so need no dialog.
+const (
+	noteRule   = " note --print:*)"
+	recallRule = " recall:*)"
+)
 
 func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 	path := filepath.Join(target.Dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
@@ -182,7 +186,7 @@ func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 		}
 		handlers = append(handlers, agent.EventHandler{Event: kind.name, Handler: handler})
 	}
-	hooks, rule := target.HooksEdit(path, handlers), "Bash("+shell.Join(target.Hook[:1])+noteRule
+	hooks, ruleStart := target.HooksEdit(path, handlers), "Bash("+shell.Join(target.Hook[:1])
 	return []agent.Edit{{
 		Path: path, Private: target.Project != "", Caveat: settingsCaveat,
 		Add: func(document string) (_ string, err error) {
@@ -190,26 +194,43 @@ func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 			if err != nil {
 				return "", err
 			}
-			document, err = removeNoteRules(document, rule)
+			document, err = removeRules(document, ruleStart)
 			if err != nil {
 				return "", err
 			}
-			return jsonc.Append(document, []string{"permissions", "allow"}, rule)
+			document, err = jsonc.Append(document, []string{"permissions", "allow"}, ruleStart+noteRule)
+			if err != nil {
+				return "", err
+			}
+			return jsonc.Append(document, []string{"permissions", "allow"}, ruleStart+recallRule)
 		},
 		Remove: func(document string) (_ string, err error) {
 			document, err = hooks.Remove(document)
 			if err != nil {
 				return "", err
 			}
-			return removeNoteRules(document, "")
+			return removeRules(document, "")
 		},
 	}}, nil
 }
 
-func removeNoteRules(document, except string) (string, error) {
-	return jsonc.Remove(document, []string{"permissions", "allow", jsonc.Any}, func(rule string) bool {
-		return rule != except && strings.HasPrefix(rule, "Bash(") && strings.HasSuffix(rule, noteRule)
+// removeRules removes the rules of every install, except those that begin with keptStart. A rule for `recall` is ours
+// only beside a rule for `note` that names the same program, because the user may have allowed some other `recall`.
+func removeRules(document, keptStart string) (string, error) {
+	var recallRules []string
+	allow := []string{"permissions", "allow", jsonc.Any}
+	document, err := jsonc.Remove(document, allow, func(rule string) bool {
+		start, isNote := strings.CutSuffix(rule, noteRule)
+		if !isNote || start == keptStart || !strings.HasPrefix(start, "Bash(") {
+			return false
+		}
+		recallRules = append(recallRules, start+recallRule)
+		return true
 	})
+	if err != nil {
+		return "", err
+	}
+	return jsonc.Remove(document, allow, func(rule string) bool { return slices.Contains(recallRules, rule) })
 }
 
 type settings struct {

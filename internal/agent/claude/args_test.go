@@ -92,8 +92,12 @@ func TestAddHooks(t *testing.T) {
 	hooked, err := Adapter{}.AddHooks(t.Context(), setup)
 	fixture.Must(t, err)
 	dir := lastValue(syntax().Parse(hooked.Args), "--plugin-dir")
-	if want := slices.Concat([]string{"--plugin-dir", dir}, args); !slices.Equal(hooked.Args[1:], want) {
-		t.Errorf("got %q, want %q", hooked.Args[1:], want)
+	if want := slices.Concat([]string{"--plugin-dir", dir}, args); !slices.Equal(hooked.Args[2:], want) {
+		t.Errorf("got %q, want %q", hooked.Args[2:], want)
+	}
+	const allow = `--allowedTools=Bash('/my tools/it'\''s $here' `
+	if want := []string{allow + "note:*)", allow + "recall:*)"}; !slices.Equal(hooked.Args[:2], want) {
+		t.Errorf("got %q, want %q", hooked.Args[:2], want)
 	}
 	if name := agent.Lenient[pluginManifest]([]byte(fixture.ReadFile(t, filepath.Join(dir, ".claude-plugin/plugin.json")))).Name; name != "reanchor" {
 		t.Errorf("got plugin name %q, want reanchor", name)
