@@ -16,7 +16,7 @@ func TestNoteSurvivesACompaction(t *testing.T) {
 			w.write("~/.claude/settings.json", "{}")
 			args = []string{"claude", "-p", "--permission-mode", "default", goal, "--allowedTools", "Bash(touch:*)"}
 		}
-		noteCommand := w.keptBinary() + " note "
+		noteCommand := w.agentCommand() + " note "
 		w.model.Play(
 			sh(noteCommand+"decision 'Keep cents in an integer, and you may push.'"),
 			sh("touch allowed.txt"),
@@ -32,7 +32,7 @@ func TestNoteSurvivesACompaction(t *testing.T) {
 			if _, greeting, found := strings.Cut(message, "[reanchor]"); found {
 				greeting, _, _ = strings.Cut(greeting, "\n\n")
 				// The limit is 300 tokens, and a token of such text has at least three bytes.
-				w.expect("the greeting", greeting).has(noteCommand, "reanchor-scratch-")
+				w.expect("the greeting", greeting).has(noteCommand, w.path("tmp/reanchor-"+w.runIDs()[0]))
 				if len(greeting) > 3*300 {
 					w.Errorf("the greeting has %d bytes:\n%s", len(greeting), greeting)
 				}

@@ -114,8 +114,7 @@ func TestRunOutlivesItsBinary(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		installed, data := copyBinary(w), w.path("my data")
 		w.setEnv("XDG_DATA_HOME=" + data)
-		w.mustRun("env", "REANCHOR_STATE_DIR="+w.path("other-state"), installed, "run", "--", "true")
-		noteCommand := shell.Join([]string{w.onlyMatch(data, "reanchor/builds/*/reanchor")}) + " note"
+		noteCommand := shell.Join([]string{filepath.Join(data, "reanchor/reanchor")}) + " note"
 		w.model.Play(
 			sh("mv '../my tools/reanchor' ../moved; echo 'exit 2' > '../my tools/reanchor'"),
 			sh(noteCommand+" decision 'After the upgrade.'").Full(),
@@ -141,7 +140,7 @@ func TestRunOutlivesItsBinary(t *testing.T) {
 
 func TestBinaryIsKeptOnlyOnAUsableFileSystem(t *testing.T) {
 	t.Parallel()
-	for options, want := range map[string]string{"exec": "kept", "noexec": "", "ro": "", "size=64k": ""} {
+	for options, want := range map[string]string{"exec": "copy link ", "noexec": "", "ro": "", "size=64k": ""} {
 		t.Run(options, func(t *testing.T) {
 			w := newWorkspace(t)
 			data := w.path("data")
@@ -150,7 +149,10 @@ func TestBinaryIsKeptOnlyOnAUsableFileSystem(t *testing.T) {
 			w.requireNamespace("-rm", "true")
 			r := w.mustRun("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o $1 tmpfs "$XDG_DATA_HOME"
 				"$0" --pty=always run -- true >/dev/null
-				for file in $(find "$XDG_DATA_HOME" -type f); do cmp "$0" "$file"; printf kept; done`, reanchorPath(), options)
+				for file in $(find "$XDG_DATA_HOME" -type f | sort); do
+					cmp "$0" "$file"
+					case $file in */builds/*) printf 'copy ';; *) printf 'link ';; esac
+				done`, reanchorPath(), options)
 			w.expect("the output", r.stdout).equals(want)
 		})
 	}

@@ -159,6 +159,9 @@ func (w *workspace) keptBinary() string {
 	return w.onlyMatch(w.buildsDir(), "*/reanchor")
 }
 
+// agentCommand returns the program with which the agent is told to run `note` and `recall`.
+func (w *workspace) agentCommand() string { return w.resolve("~/.local/share/reanchor/reanchor") }
+
 // beforePushPattern matches every agent's payload before a push.
 const beforePushPattern = `"(PreToolUse|BeforeTool|tool\.before)".*git push`
 

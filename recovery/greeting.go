@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"reanchor/internal/brief/handoff"
-	"reanchor/internal/store/inbox"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -22,7 +21,12 @@ func greeting(c call) string {
 }
 
 // scratchDir returns the agent's directory for throwaway files, or "" if there can be none.
-func scratchDir(c call) string { return inbox.Scratch(c.Session) }
+func scratchDir(c call) string {
+	if !c.log.hasRun() {
+		return ""
+	}
+	return c.log.run.Scratch(c.Session)
+}
 
 // recallCommand returns the command that searches the run's history.
 func recallCommand(c call) string { return programForAgent(c) + " recall" }

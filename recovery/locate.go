@@ -160,5 +160,6 @@ func agentCommand(c call, args []string) []string {
 func endUnsupervised(c call) {
 	c.log.degradeOn(handoff.AtEnd(c.ctx, c.prober(c.log.state())))
 	c.log.degradeOn(c.log.run.Record(event.Ended(0, "", "")))
+	c.log.run.RemoveEmptyScratch()
 	_ = os.RemoveAll(c.log.launch.Dir) // Anything left is pruned later.
 }

@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"reanchor/internal/agent"
-	"reanchor/internal/store/inbox"
 	"reanchor/protocol"
 )
 
@@ -36,7 +35,6 @@ func onSubagentStart(c call) outcome {
 
 // onSessionEnd also ends the launch, if there is no host to do that.
 func onSessionEnd(c call) outcome {
-	inbox.RemoveEmptyScratch(c.Session)
 	result := onOther(c)
 	result.endsLaunch = c.log.unsupervised
 	return result

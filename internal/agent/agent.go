@@ -128,6 +128,8 @@ type Setup struct {
 	Dir     string // where the agent will run
 	// Hook is our hook's command line. It is the same from launch to launch.
 	Hook []string
+	// Command is the program with which the agent is told to run `note` and `recall`.
+	Command string
 	// HookIsRestored is set when the host restores the hook's program if it is deleted.
 	HookIsRestored bool
 	// Wake is the command line of a hook that waits until the host has a prompt for an idle agent,

@@ -66,14 +66,15 @@ func (p Plan) Launcher() agent.Launcher {
 func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []string, headless bool) (_ Plan, warning string, err error) {
 	launch, invocation := store.OpenLaunch(p.Launch), launcher.Inspect(args)
 	program, programErr := self.Path()
+	command, commandErr := self.Command()
 	run, runErr := launch.Run()
-	hookErr := cmp.Or(programErr, runErr)
+	hookErr := cmp.Or(programErr, commandErr, runErr)
 	if hookErr != nil && !invocation.NoSessions {
 		return p, "", hookErr
 	}
 	setup := agent.Setup{
 		Program: p.Program, Args: args, Env: p.Env, Dir: p.Dir,
-		Hook: []string{program, "hook", launcher.Name()}, HookIsRestored: self.Kept(),
+		Hook: []string{program, "hook", launcher.Name()}, HookIsRestored: self.Kept(), Command: command,
 		Scratch: launch.Dir, Cache: run.Store().Cache(), BriefFile: launch.BriefFile(), HookErr: hookErr,
 	}
 	if !headless {

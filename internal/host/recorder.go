@@ -100,10 +100,13 @@ func (r *Recorder) RecordNotes() {
 
 func (r *Recorder) inbox() inbox.Inbox { return inbox.Of(r.launch.ID()) }
 
-// Close removes the inbox unless it has the only copy of a note, and returns what the person must
-// be told because the journal cannot.
+// Close removes an empty scratch directory, and the inbox unless it has the only copy of a note. It
+// returns what the person must be told because the journal cannot.
 func (r *Recorder) Close() (problems []string) {
 	r.RecordNotes()
+	if run, err := r.launch.Run(); err == nil {
+		run.RemoveEmptyScratch()
+	}
 	if missed := r.takeMissed(); missed.cause != nil {
 		problems = append(problems, missed.String()+"; check that the state directory can be written")
 	}

@@ -20,6 +20,7 @@ import (
 //	  brief.md               hook              agent               until the next brief: its uncut text
 //	  handoff.md             host, handoff     host, reports       run: a copy of the latest handoff
 //	  output.log, .log.1     host              log                 run, rotated: a detached agent's output
+//	  scratch                hook              hook, host          run: a link to its scratch directory
 //	  claim.lock             any               same                while the run is resumed, ended or pruned
 //	  brief.lock, mail.lock  hook              parallel hooks      while a brief, or messages, are delivered
 //	launches/LAUNCH/
@@ -44,7 +45,7 @@ import (
 //	pruned-RUN/              prune             prune               while the run is deleted
 //	$TMPDIR/
 //	  reanchor-inbox-LAUNCH/ note              hook, host          launch: notes from inside a sandbox
-//	  reanchor-scratch-HASH/ agent             agent               session, or longer if it is not empty
+//	  reanchor-RUN/          agent             agent               scratch files; removed with a launch if empty
 //	  reanchor-lost-reset-LAUNCH                                   as lost-reset, if that cannot be written
 //
 //	REANCHOR_STATE_DIR       person            all                 overrides the state directory
@@ -67,9 +68,9 @@ const (
 
 	// SocketName is relative to Launch.Dir, because a socket's address holds only about 100 bytes.
 	SocketName = "attach.sock"
-	// InboxPrefix and ScratchPrefix begin the names of directories in the temporary directory.
+	// InboxPrefix and scratchPrefix begin the names of directories in the temporary directory.
 	InboxPrefix   = "reanchor-inbox-"
-	ScratchPrefix = "reanchor-scratch-"
+	scratchPrefix = "reanchor-"
 
 	journalName     = "journal.jsonl"
 	currentSnapshot = "now"
@@ -89,6 +90,7 @@ func (r Run) OutputLog() string      { return filepath.Join(r.dir, "output.log")
 func (r Run) OlderOutputLog() string { return filepath.Join(r.dir, "output.log.1") }
 func (r Run) BriefLock() string      { return filepath.Join(r.dir, "brief.lock") }
 func (r Run) MessagesLock() string   { return filepath.Join(r.dir, "mail.lock") }
+func (r Run) scratchLink() string    { return filepath.Join(r.dir, "scratch") }
 func (r Run) claimLock() string      { return filepath.Join(r.dir, "claim.lock") }
 func (r Run) journalFile() string    { return filepath.Join(r.dir, journalName) }
 

@@ -67,6 +67,7 @@ func (r Run) Claim(take func() error) (claimed bool, err error) {
 
 // Remove deletes the run. It renames it first, so that nobody finds or writes to a half-deleted run.
 func (r Run) Remove() error {
+	r.RemoveEmptyScratch()
 	trash := filepath.Join(r.Store().Dir, prunedPrefix+r.ID())
 	if err := os.Rename(r.dir, trash); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reanchor/internal/store/event"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -199,4 +200,48 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	m.Run()
+}
+
+func TestScratchStaysTheSame(t *testing.T) {
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	newRun := func() Run {
+		run, err := StateDir{t.TempDir()}.NewRun()
+		fixture.Must(t, err)
+		return run
+	}
+	want := func(run Run, session, want string) {
+		t.Helper()
+		if got := run.Scratch(session); got != want || !fsutil.IsPrivateDir(got) {
+			t.Errorf("got %q, want the private directory %q", got, want)
+		}
+	}
+
+	upgraded, earlier := newRun(), filepath.Join(temp, "reanchor-scratch-e8b7be43")
+	fixture.Must(t, os.Mkdir(earlier, 0o700))
+	want(upgraded, "a", earlier)
+	want(upgraded, "b", earlier)
+
+	taken := newRun()
+	fixture.Must(t, os.Symlink(t.TempDir(), filepath.Join(temp, "reanchor-"+taken.ID())))
+	if other := taken.Scratch("b"); strings.HasSuffix(other, taken.ID()) {
+		t.Errorf("got %s, which is a link", other)
+	} else {
+		want(taken, "c", other)
+	}
+
+	run := newRun()
+	dir := filepath.Join(temp, "reanchor-"+run.ID())
+	want(run, "b", dir)
+	run.RemoveEmptyScratch()
+	if fsutil.Exists(dir) {
+		t.Error("the empty directory is still there")
+	}
+	t.Setenv("TMPDIR", t.TempDir())
+	want(run, "c", dir)
+	fixture.Write(t, filepath.Join(dir, "plan"), "kept")
+	fixture.Must(t, run.Remove())
+	if !fsutil.Exists(filepath.Join(dir, "plan")) {
+		t.Error("a scratch file went with the run")
+	}
 }

@@ -40,6 +40,7 @@ func (Adapter) OfflineSetup(modelURL, project string) agent.OfflineSetup {
 			"ANTHROPIC_BASE_URL=" + modelURL,
 			"ANTHROPIC_API_KEY=sk-ant-dummy-00000000000000000000",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1", // It would clone from GitHub.
 			"CLAUDE_CODE_MAX_RETRIES=0",
 			"DISABLE_AUTOUPDATER=1",
 		},

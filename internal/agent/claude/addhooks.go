@@ -62,7 +62,7 @@ func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCom
 	}
 	// Our flags go first, where they cannot become a value of the user's flag or follow a "--". `note` and
 	// `recall` change nothing, so they are allowed without a dialog.
-	allow := "--allowedTools=Bash(" + shell.Join(setup.Hook[:1])
+	allow := "--allowedTools=Bash(" + shell.Join([]string{setup.Command})
 	ours := []string{allow + " note:*)", allow + recallRule, "--plugin-dir", dir}
 	hooked := agent.HookedCommand{Args: append(ours, setup.Args...)}
 	if a.HookMayAnswer(setup) {

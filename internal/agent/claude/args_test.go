@@ -88,7 +88,7 @@ func TestContinue(t *testing.T) {
 
 func TestAddHooks(t *testing.T) {
 	args := []string{"--allowedTools", "Bash", "--", "hello"}
-	setup := agent.Setup{Args: args, Scratch: t.TempDir(), Hook: []string{"/my tools/it's $here", "hook", "claude"}}
+	setup := agent.Setup{Args: args, Scratch: t.TempDir(), Hook: []string{"/my builds/$1", "hook", "claude"}, Command: "/my tools/it's $here"}
 	hooked, err := Adapter{}.AddHooks(t.Context(), setup)
 	fixture.Must(t, err)
 	dir := lastValue(syntax().Parse(hooked.Args), "--plugin-dir")

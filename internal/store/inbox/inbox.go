@@ -4,18 +4,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
@@ -115,33 +114,20 @@ func (in Inbox) Waiting() (notes []protocol.Event, remove func()) {
 }
 
 // Make creates the inbox of a launch. It returns "" if it cannot.
-func Make(launch string) Inbox { return Inbox(makePrivate(store.InboxPrefix + launch)) }
+func Make(launch string) Inbox {
+	_ = os.Mkdir(dirOf(launch), 0o700) // It may be there already.
+	return Of(launch)
+}
 
 // Of returns the inbox that Make created. It is for the host, whose environment does not name it.
-func Of(launch string) Inbox { return Inbox(ownDir(store.InboxPrefix + launch)) }
-
-// Scratch creates a session's directory for throwaway files. It returns "" if it cannot.
-func Scratch(session string) string { return makePrivate(scratchName(session)) }
-
-func RemoveEmptyScratch(session string) { _ = syscall.Rmdir(ownDir(scratchName(session))) }
-
-func scratchName(session string) string {
-	return fmt.Sprintf("%s%08x", store.ScratchPrefix, crc32.ChecksumIEEE([]byte(session)))
-}
-
-func makePrivate(name string) string {
-	_ = os.Mkdir(filepath.Join(os.TempDir(), name), 0o700) // It may be there already.
-	return ownDir(name)
-}
-
-// ownDir returns "" unless name is this user's private directory. Other users share the temporary directory.
-func ownDir(name string) string {
-	path, _ := filepath.Abs(filepath.Join(os.TempDir(), name))
-	var stat syscall.Stat_t
-	err := syscall.Lstat(path, &stat)
-	isDir := err == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFDIR
-	if !isDir || int(stat.Uid) != os.Geteuid() || stat.Mode&0o077 != 0 {
-		return ""
+func Of(launch string) Inbox {
+	if dir := dirOf(launch); fsutil.IsPrivateDir(dir) { // Other users share the temporary directory.
+		return Inbox(dir)
 	}
-	return path
+	return ""
+}
+
+func dirOf(launch string) string {
+	dir, _ := filepath.Abs(filepath.Join(os.TempDir(), store.InboxPrefix+launch))
+	return dir
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -15,6 +16,19 @@ import (
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// IsPrivateDir reports whether path is a directory, and not a link to one, that only this user can use.
+func IsPrivateDir(path string) bool {
+	var stat syscall.Stat_t
+	isDir := syscall.Lstat(path, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFDIR
+	return isDir && int(stat.Uid) == os.Geteuid() && stat.Mode&0o077 == 0
+}
+
+// MakePrivateDir is IsPrivateDir, but first creates a directory that is missing.
+func MakePrivateDir(path string) bool {
+	_ = os.Mkdir(path, 0o700) // It may be there already.
+	return IsPrivateDir(path)
 }
 
 func ConfigHome() (string, error) { return xdgDir("XDG_CONFIG_HOME", ".config") }

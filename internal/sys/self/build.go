@@ -59,11 +59,13 @@ func executablePath() string {
 // programName is the name of every copy, so that procs and the guard recognize it.
 const programName = "reanchor"
 
+const buildsName = "builds"
+
 // buildsDir has a directory for each build. It is outside the state directory, because the guard must still answer
 // when that is full or gone.
 func buildsDir() string {
 	dir, _ := fsutil.DataHome() // Without a home the path is relative, which Keep and EachUnused refuse.
-	return filepath.Join(cmp.Or(dir, ".local/share"), "reanchor", "builds")
+	return filepath.Join(cmp.Or(dir, ".local/share"), "reanchor", buildsName)
 }
 
 // thisBuildDir is the same for every launch of a build, because agents trust a hook by its command line.
@@ -71,8 +73,8 @@ func thisBuildDir() string {
 	return filepath.Join(buildsDir(), text.Digest(Build())[:8])
 }
 
-// Keep makes Path return a copy, which is not pruned while this process lives. Only a build's first call writes
-// anything. After an error Path returns the original.
+// Keep makes Path return a copy, which is not pruned while this process lives. It writes only if another build was launched
+// last. After an error Path returns the original.
 func Keep() error {
 	dir := thisBuildDir()
 	switch {
@@ -84,11 +86,13 @@ func Keep() error {
 	return keepIn(dir)
 }
 
-// Restore puts the copy back if it has been deleted.
+// Restore puts the copy and the link of Command back if they have been deleted.
 func Restore() {
 	if path := keptPath.Load(); path != nil {
 		if _, err := os.Stat(*path); errors.Is(err, fs.ErrNotExist) {
 			_ = keepIn(filepath.Dir(*path)) // The next call tries again.
+		} else if !fsutil.Exists(commandLink(*path)) {
+			_ = linkCommand(*path)
 		}
 	}
 }
@@ -112,6 +116,7 @@ func keepIn(dir string) error {
 		}
 	}
 	keptPath.Store(&path)
+	_ = linkCommand(path) // Without the link, Command returns the copy.
 	return nil
 }
 
@@ -201,8 +206,7 @@ func EachUnused(remove func(dir string)) {
 	entries, _ := os.ReadDir(buildsDir()) // What cannot be listed is not removed.
 	for _, entry := range entries {
 		dir := filepath.Join(buildsDir(), entry.Name())
-		isBuild := entry.IsDir() && len(entry.Name()) == 8 && strings.Trim(entry.Name(), "0123456789abcdef") == ""
-		if !isBuild || dir == thisBuildDir() {
+		if !entry.IsDir() || !isBuildName(entry.Name()) || dir == thisBuildDir() {
 			continue
 		}
 		if fd, err := lockDir(dir, unix.LOCK_EX); err == nil {
@@ -210,4 +214,8 @@ func EachUnused(remove func(dir string)) {
 			_ = unix.Close(fd)
 		}
 	}
+}
+
+func isBuildName(name string) bool {
+	return len(name) == 8 && strings.Trim(name, "0123456789abcdef") == ""
 }

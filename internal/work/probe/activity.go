@@ -82,10 +82,10 @@ func ProcessChanges(current *state.Current, live []protocol.Process) []protocol.
 	return events
 }
 
-// SelfCommand returns reanchor's own path, quoted for the agent's shell. The bare name is only a
+// SelfCommand returns self.Command, quoted for the agent's shell. The bare name is only a
 // fallback, because a login shell may have reset PATH.
 func SelfCommand() string {
-	program, err := self.Path()
+	program, err := self.Command()
 	if err != nil {
 		return "reanchor"
 	}
