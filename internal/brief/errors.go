@@ -20,6 +20,9 @@ func errorsSection(f Facts) part {
 
 func checkLine(c probe.CheckStatus) string {
 	command := ": " + shortCommand(c.CheckText())
+	if c.PassedSince != "" {
+		return "failed " + evidenceText(c.Command) + ", before `" + shortCommand(c.PassedSince) + "` passed" + command
+	}
 	if !c.Passed() {
 		return "failed " + evidenceText(c.Command) + command
 	}

@@ -46,6 +46,12 @@ type Command struct {
 	Result string `json:"read_from_output,omitempty"`
 	// CheckKeys identify its checks, without those that have passed in a later command.
 	CheckKeys []string `json:"check_keys,omitempty"`
+	// PassedSince is a task that has passed since this check failed, and that probably includes it.
+	PassedSince string `json:"passed_since,omitempty"`
+
+	// Slip is set for a failure that says nothing about the work, such as a wrong path.
+	Slip  bool  `json:"slip,omitempty"`
+	Since Since `json:"since,omitzero"`
 }
 
 // Passed reports whether the output showed a pass, or else the command is known to have exited with status 0.
@@ -110,7 +116,7 @@ type Commands struct {
 	Pending    []Command `json:",omitempty"` // running, or the transcript has yet to show the exit status
 	CutOff     []Command `json:",omitempty"` // interrupted since the last brief, with an unknown outcome
 	Finished   []Command `json:",omitempty"` // background commands that ended since the last brief
-	Failures   []Command `json:",omitempty"` // failed, and have not passed since
+	Failures   []Command `json:",omitempty"` // failed, and still matter
 	CarriedOut []Command `json:",omitempty"` // took an action, or may have
 	Checks     []Command `json:",omitempty"` // the latest result of each check, oldest first
 
@@ -121,6 +127,7 @@ type Commands struct {
 func (c *Commands) applyToCommands(e protocol.Event) {
 	switch e.Kind {
 	case protocol.CommandStarted:
+		c.noteStep(e)
 		c.Pending = keepLast(append(c.Pending, newCommand(e)), maxPending)
 		if len(e.Steps) > 0 {
 			c.CarriedOut = keepLast(append(c.CarriedOut, newCommand(e)), maxCarriedOut)
@@ -134,7 +141,10 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 				Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true,
 			})
 		}
+	case protocol.TurnEnded:
+		c.noteStep(e)
 	case protocol.FileEdited:
+		c.noteStep(e)
 		for i := range c.Pending {
 			c.Pending[i].EditedDuring = true
 		}
@@ -203,7 +213,7 @@ func (c *Commands) recordResult(command Command) {
 	c.recordReadResult(command)
 	result := command.Result
 	if result == event.ResultMissing {
-		command.Result = ""
+		command.Result, command.Slip = "", true
 	}
 	if command.Task != "" {
 		c.Finished = keepLast(append(c.Finished, command), maxCutOff)
@@ -232,9 +242,19 @@ func (c *Commands) recordOutcome(command Command) {
 	if command.Meaning == protocol.Check && command.Rerun != "" {
 		command.CheckKeys = text.Map(shell.Observe(command.Rerun, command.Dir).Checks, func(check shell.Check) string { return check.Key })
 	}
-	c.Failures = withoutReplaced(c.Failures, command)
-	if !command.Passed() {
-		c.Failures = keepLast(append(c.Failures, command), maxFailures)
+	if !command.Passed() && !command.RunByReanchor && command.Result == "" {
+		command.Slip = command.Slip || shell.IsSlip(command.Text, command.Output)
+	}
+	switch {
+	case command.Passed():
+		c.Failures, c.Checks = withoutResolved(withoutReplaced(c.Failures, command), command), withoutResolved(c.Checks, command)
+		c.noteLikelyPasses(command)
+	case command.Slip:
+		c.addFailure(command)
+		return // A check that did not start has no result, and its last one stands.
+	default:
+		c.Failures = withoutReplaced(c.Failures, command)
+		c.addFailure(command)
 	}
 	if command.Meaning == protocol.Check {
 		command.Output = ""

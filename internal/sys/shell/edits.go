@@ -18,8 +18,9 @@ const (
 const (
 	readOnlyPrograms = "cd pushd popd set unset echo printf true false : exit sleep wait pwd ls tree cat head tail less nl wc stat " +
 		"file du df date sort uniq cut tr jq awk sed tee column basename dirname printenv ps kill mkdir read gh"
-	readOnlyGitVerbs = "status diff log show add commit push fetch tag branch remote rev-parse rev-list ls-files grep blame describe shortlog"
-	formatters       = "fmt format fix gofmt goimports gofumpt prettier black isort rustfmt clang-format shfmt"
+	readOnlyGitVerbs = "status diff log show add commit push fetch tag branch remote rev-parse rev-list ls-files grep blame describe shortlog " +
+		"cat-file ls-tree ls-remote merge-base show-ref for-each-ref reflog config"
+	formatters = "fmt format fix gofmt goimports gofumpt prettier black isort rustfmt clang-format shfmt"
 )
 
 func editsOf(commands []Command, check Command) (edits Edits) {
