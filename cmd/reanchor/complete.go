@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reanchor/internal/agent/registry"
+	"reanchor/internal/brief/recall"
 	"reanchor/internal/report"
 	"reanchor/internal/store"
 	"reanchor/internal/text"
@@ -53,7 +54,9 @@ func flagValues(flag *pflag.Flag) []string {
 		return actionNames()
 	case "agent":
 		return registry.Names()
-	case "name":
+	case "kind":
+		return recall.Kinds()
+	case "name", "run":
 		return runNames(false)
 	}
 	return nil

@@ -40,7 +40,7 @@ hands it your objective, a fresh diff and its live processes, before it goes on.
 	group("Start an agent", append(agentCommands(), runCommand(), resumeCommand())...)
 	group("Look at a run", statusCommand(), listCommand(), attachCommand(), briefCommand(), psCommand(), logCommand())
 	group("Finish", waitCommand(), stopCommand(), checkCommand(), reportCommand())
-	group("Carry the work on", noteCommand(), handoffCommand(), memoryCommand())
+	group("Carry the work on", recallCommand(), noteCommand(), handoffCommand(), memoryCommand())
 	group("Approve", approveCommand(), revokeCommand(), explainCommand())
 	group("Set up", demoCommand(), doctorCommand(), initCommand(), installCommand(), uninstallCommand(), auditCommand(), trustCommand())
 	group("Other", pruneCommand(), hookCommand())

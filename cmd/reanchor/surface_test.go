@@ -17,6 +17,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/brief/memory"
+	"reanchor/internal/brief/recall"
 	"reanchor/internal/report"
 	"reanchor/internal/setup/audit"
 	"reanchor/internal/setup/doctor"
@@ -106,6 +107,7 @@ func jsonOutputs() map[string][]any {
 		"log":        {logEntry{}},
 		"prune":      {pruneView{}},
 		"ps":         {report.Processes{}},
+		"recall":     {recall.Results{}, recall.Page{}},
 		"report":     {report.Final{}},
 		"status":     {report.Status{}},
 		"memory add": facts, "memory list": facts, "memory check": facts, "memory forget": facts,

@@ -11,6 +11,17 @@ import (
 type HistoryReader interface {
 	// History yields the entries of one conversation, newest first. After an error it goes on with what it can still read.
 	History(source HistorySource) iter.Seq2[Entry, error]
+	// Subagents returns the conversations of the subagents that one conversation started, each with its id as Session.
+	Subagents(source HistorySource) []HistorySource
+}
+
+// SharedHistory is a HistoryReader that keeps many conversations in one file.
+type SharedHistory interface{ SharesHistoryFile() }
+
+// SessionNamer is an Adapter whose agent tells its commands which conversation they belong to.
+type SessionNamer interface {
+	// SessionOfCommand returns the main conversation's id from a command's environment, or "".
+	SessionOfCommand(env []string) string
 }
 
 // HistorySource names one conversation.

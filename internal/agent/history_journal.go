@@ -29,7 +29,7 @@ func JournalHistory(source HistorySource, keep func(protocol.Event) bool) iter.S
 // storedEvent has the fields of an event that entries are made from, and its text undecoded.
 type storedEvent struct {
 	protocol.Event
-	text rawjson.Value
+	text, launch rawjson.Value
 }
 
 func storedEventOf(row rawjson.Object) storedEvent {
@@ -37,7 +37,7 @@ func storedEventOf(row rawjson.Object) storedEvent {
 	e := event.At(row.Get("time").Time(), event.Of(protocol.Kind(text("kind"))))
 	e.Session, e.Subagent, e.ID, e.Reason = text("session"), text("subagent"), text("id"), protocol.Reason(text("reason"))
 	e.Name, e.Path, e.Dir, e.Exit = text("name"), text("path"), text("dir"), row.Get("exit").Int()
-	return storedEvent{e, row.Get("text")}
+	return storedEvent{e, row.Get("text"), row.Get("launch")}
 }
 
 type journalHistory struct {
@@ -65,6 +65,16 @@ func (h journalHistory) read(e storedEvent) []Entry {
 			return []Entry{{Kind: Summary, Time: e.Time}}
 		}
 		return nil
+	case protocol.Launched:
+		entry.Kind, entry.Text = FromPerson, ArgumentLines(e.launch.Get("goal"), e.launch.Get("pins"))
+	case protocol.Noted:
+		if !event.ByPerson(e.Event) {
+			return nil // The command that took the note is an entry.
+		}
+		entry.Kind = FromPerson
+	case protocol.Verified:
+		entry.Kind, entry.Text = FromMachine, "reanchor ran `"+e.Name+"`\n"
+		entry.SetExit(e.Exit)
 	case protocol.Prompted:
 		entry.Kind = Prompter(event.ByMachine(e.Event))
 	case protocol.Answered:

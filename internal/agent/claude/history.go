@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"hash/maphash"
 	"iter"
+	"os"
+	"path/filepath"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/text/rawjson"
@@ -18,6 +22,20 @@ func (Adapter) History(source agent.HistorySource) iter.Seq2[agent.Entry, error]
 		}
 		agent.ReadRows(source, h.read)(yield)
 	}
+}
+
+func (Adapter) Subagents(source agent.HistorySource) (found []agent.HistorySource) {
+	dir := filepath.Join(strings.TrimSuffix(source.Path, ".jsonl"), "subagents")
+	names, _ := doublestar.Glob(os.DirFS(dir), "**/agent-*.jsonl") // A workflow's agents are in directories of their own.
+	for _, name := range names {
+		id := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(name), "agent-"), ".jsonl")
+		found = append(found, agent.HistorySource{Path: filepath.Join(dir, name), Session: id})
+	}
+	return found
+}
+
+func (Adapter) SessionOfCommand(env []string) string {
+	return agent.Getenv(env, "CLAUDE_CODE_SESSION_ID")
 }
 
 // history reads a transcript backwards, so it keeps what later rows say about the rows that are still to be read.

@@ -81,17 +81,22 @@ func (h *history) call(block rawjson.Object, dir string) ([]agent.Entry, error) 
 	result, returned := h.results[entry.ID]
 	delete(h.results, entry.ID)
 
-	var saved string
-	var err error
-	if h.source.SavedOutputs {
-		saved, err = h.savedOutput(entry.Tool, result)
-	}
 	input := block.Get("input")
-	if h.source.Skips(input, result.body, rawjson.Value(saved), rawjson.Value(relativeTo(dir, input))) {
-		return nil, err
+	sources := []rawjson.Value{input, result.body, rawjson.Value(relativeTo(dir, input))}
+	isSaved := h.source.SavedOutputs && result.isSaved(entry.Tool)
+	if !isSaved && h.source.Skips(sources...) {
+		return nil, nil
 	}
 	describeCall(&entry, input)
 	wantsOutput := h.source.WantsOutput(entry)
+	var saved string
+	var err error
+	if isSaved && wantsOutput {
+		saved, err = h.savedOutput(result)
+	}
+	if isSaved && h.source.Skips(append(sources, rawjson.Value(saved))...) {
+		return nil, err
+	}
 	if returned {
 		h.setOutcome(&entry, result)
 	}
@@ -191,8 +196,12 @@ func (r toolResult) output(call agent.Entry) string {
 	return output
 }
 
-// savedOutput reads a long result, or a background command's output, from the file that has it.
-func (h *history) savedOutput(tool string, result toolResult) (string, error) {
+// isSaved reports whether a file has the result: one that is long, or the output of a background command.
+func (r toolResult) isSaved(tool string) bool {
+	return strings.HasPrefix(r.head(), savedPrefix) || tool == "Bash" && r.details.Get("backgroundTaskId").Text() != ""
+}
+
+func (h *history) savedOutput(result toolResult) (string, error) {
 	if head := result.head(); strings.HasPrefix(head, savedPrefix) {
 		path := agent.Between(head, savedLabel, "\n")
 		if !h.isResultFile(path) {
@@ -204,13 +213,7 @@ func (h *history) savedOutput(tool string, result toolResult) (string, error) {
 		}
 		return cmp.Or(output, result.longestCopy()), err
 	}
-	if tool != "Bash" {
-		return "", nil
-	}
 	task := result.details.Get("backgroundTaskId").Text()
-	if task == "" {
-		return "", nil
-	}
 	name := string(filepath.Separator) + filepath.Join("tasks", task+".output")
 	notice := agent.BodyText(result.body)
 	dir, _, named := strings.Cut(notice[max(0, strings.LastIndex(notice, backgroundLabel)):], name)

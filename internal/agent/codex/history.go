@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/text"
 	"reanchor/internal/text/rawjson"
+	"reanchor/internal/text/textfile"
 )
 
 // History goes on into the rollout that a fork or a rewind continues from.
@@ -21,7 +23,7 @@ func (Adapter) History(source agent.HistorySource) iter.Seq2[agent.Entry, error]
 		for {
 			meta := sessionMeta(source.Path)
 			h := history{
-				source: source, dir: meta.Get("cwd").Text(),
+				source: source, dir: meta.Get("cwd").Text(), firstOwn: meta.Get("subagent_history_start_ordinal").Int(),
 				outputs: map[string]rawjson.Value{}, ends: map[string]rawjson.Object{}, polls: map[string][]rawjson.Value{}, listed: map[string]bool{},
 			}
 			for entry, err := range agent.ReadRows(source, h.read) {
@@ -39,6 +41,28 @@ func (Adapter) History(source agent.HistorySource) iter.Seq2[agent.Entry, error]
 	}
 }
 
+// Subagents looks at the start of each later rollout, which names its parent.
+func (Adapter) Subagents(source agent.HistorySource) (found []agent.HistorySource) {
+	const beforeInstructions = 4 << 10
+	if !isThreadID(source.Session) {
+		return nil
+	}
+	for _, path := range rollouts(source.Path, "*") {
+		if filepath.Dir(path) < filepath.Dir(source.Path) {
+			continue
+		}
+		start := string(textfile.ReadStart(path, beforeInstructions))
+		if strings.Contains(start, `"thread_spawn":{"parent_thread_id":"`+source.Session+`"`) {
+			found = append(found, agent.HistorySource{Path: path, Session: agent.Between(start, `"id":"`, `"`)})
+		}
+	}
+	return found
+}
+
+func (Adapter) SessionOfCommand(env []string) string {
+	return cmp.Or(agent.Getenv(env, "CODEX_SESSION_ID"), agent.Getenv(env, "CODEX_THREAD_ID"))
+}
+
 func sessionMeta(path string) rawjson.Value {
 	for line := range linesAt(path, 0, io.SeekStart) {
 		return rawjson.Value(strings.TrimPrefix(string(line), "\ufeff")).Get("payload")
@@ -51,17 +75,24 @@ func baseRollout(path, id string) string {
 	if !isThreadID(id) {
 		return ""
 	}
-	sessions := filepath.Join(path, "..", "..", "..", "..") // rollouts are filed by year, month and day
-	if found, _ := fs.Glob(os.DirFS(sessions), "*/*/*/rollout-*"+id+".jsonl"); len(found) > 0 {
-		return filepath.Join(sessions, found[0])
-	}
-	return ""
+	return append(rollouts(path, "*"+id), "")[0]
+}
+
+// rollouts lists the rollouts, near the one at path, whose names match a pattern.
+func rollouts(path, pattern string) []string {
+	sessions := filepath.Join(path, "..", "..", "..", "..") // They are filed by year, month and day.
+	found, _ := fs.Glob(os.DirFS(sessions), "[0-9]*/*/*/rollout-"+pattern+".jsonl")
+	return text.Map(found, func(name string) string { return filepath.Join(sessions, name) })
 }
 
 // history reads a rollout backwards, so it keeps what later lines say about the calls that are still to be read.
 type history struct {
 	source agent.HistorySource
 	dir    string
+	// firstOwn is the ordinal of a subagent's first line. The lines before it are a copy of its parent's.
+	firstOwn *int
+	// summary is set between a compaction and the message in which the model wrote it.
+	summary string
 	// outputs has what the model got, and ends has the exec_command_end events of older versions. Both are by call.
 	outputs map[string]rawjson.Value
 	ends    map[string]rawjson.Object
@@ -74,10 +105,14 @@ type history struct {
 }
 
 func (h *history) read(row rawjson.Object) ([]agent.Entry, error) {
+	if ordinal := row.Get("ordinal").Int(); h.firstOwn != nil && ordinal != nil && *ordinal < *h.firstOwn {
+		return nil, nil
+	}
 	var entries []agent.Entry
 	switch row.Get("type").Text() {
 	case "compacted":
-		entries = []agent.Entry{{Kind: agent.Summary, Text: row.Get("payload", "message").Text()}}
+		h.summary = row.Get("payload", "message").Text()
+		entries = []agent.Entry{{Kind: agent.Summary, Text: h.summary}}
 	case "event_msg":
 		entries = h.event(row.Get("payload").Object())
 	case "response_item":
@@ -127,6 +162,13 @@ func (h *history) responseItem(payload rawjson.Object) []agent.Entry {
 
 // message skips our own briefs, which have the developer's role, and the person's prompts, which are events too.
 func (h *history) message(role string, body rawjson.Value) []agent.Entry {
+	if role == "assistant" && h.summary != "" {
+		summary := h.summary
+		h.summary = ""
+		if strings.HasSuffix(summary, agent.BodyText(body)) {
+			return nil
+		}
+	}
 	if role != "assistant" && role != "user" || h.source.Skips(body) {
 		return nil
 	}

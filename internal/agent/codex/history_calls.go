@@ -11,8 +11,10 @@ import (
 	"reanchor/internal/text/rawjson"
 )
 
-// completed reads an item_completed event. It is the only record of a call that a script made, and it has a
-// command's whole output, of which the model may have got only a part.
+// persistedBytes is about where Codex cuts the output in an item. The model usually gets less, but can ask for more.
+const persistedBytes = 60_000
+
+// completed reads an item_completed event, which is the only record of a call that a script made.
 func (h *history) completed(item rawjson.Object) []agent.Entry {
 	entry := agent.Entry{ID: item.Get("id").Text(), Dir: h.dir}
 	var describe func(*agent.Entry, rawjson.Object)
@@ -30,6 +32,9 @@ func (h *history) completed(item rawjson.Object) []agent.Entry {
 		return nil
 	}
 	h.listed[strings.Clone(entry.ID)] = true
+	if given := h.outputs[entry.ID]; len(given) > len(output)+headerLength && len(output) > persistedBytes {
+		output = given
+	}
 	if h.source.Skips(input, output) {
 		return nil
 	}
@@ -39,6 +44,9 @@ func (h *history) completed(item rawjson.Object) []agent.Entry {
 	describe(&entry, item)
 	if h.source.WantsOutput(entry) {
 		entry.Output = agent.BodyText(output)
+		if output == h.outputs[entry.ID] {
+			entry.Output = joinOutputs([]rawjson.Value{output})
+		}
 	}
 	setStatus(&entry, item)
 	return []agent.Entry{entry}
