@@ -33,6 +33,7 @@ type Event struct {
 	Until  time.Time `json:"until,omitzero"`
 	Tokens Tokens    `json:"tokens,omitzero"`
 
+	Paths      []string    `json:"paths,omitempty"` // the files that a call names for writing, without symbolic links
 	Steps      []Step      `json:"steps,omitempty"`
 	Launch     *Launch     `json:"launch,omitempty"`
 	Process    *Process    `json:"process,omitempty"`
@@ -100,7 +101,10 @@ const (
 	CommandEnded    Kind = "command_ended"
 	RepositoryFound Kind = "repository_found" // Repository, and the Digest of its tree
 	FileRead        Kind = "file_read"        // Path, Digest
-	FileEdited      Kind = "file_edited"      // Path
+	FileEdited      Kind = "file_edited"      // Path; it ends the call ID
+	CallStarted     Kind = "call_started"     // the call ID, which is not a command, may change files
+	CallEnded       Kind = "call_ended"       // the call ID has returned
+	FilesChanged    Kind = "files_changed"    // the dirty files of Repository were found to be the run's own
 	SkillLoaded     Kind = "skill_loaded"     // Name, Path, Digest
 	ProcessSeen     Kind = "process_seen"     // Process
 	ProcessEnded    Kind = "process_ended"    // Process, and Exit when it is known
@@ -142,6 +146,11 @@ const (
 
 // Reason qualifies an event.
 type Reason string
+
+// What an agent's hooks report.
+const (
+	EveryCall Reason = "every_call" // of a SessionStarted: the session's hooks report every tool call
+)
 
 // Why a context was reset.
 const (

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/procs"
@@ -45,7 +46,7 @@ func (o observer) expand(e protocol.Event) []protocol.Event {
 	case protocol.CommandEnded:
 		return o.commandEnded(e)
 	case protocol.FileEdited:
-		return append(o.newRepositories(e.Path, filepath.Dir(e.Path)), e)
+		return append(o.newRepositories(e.Path, filepath.Dir(e.Path)), o.fileEdited(e))
 	case protocol.FileRead, protocol.SkillLoaded:
 		return documentRead(e)
 	}
@@ -55,6 +56,9 @@ func (o observer) expand(e protocol.Event) []protocol.Event {
 func (o observer) sessionStarted(e protocol.Event) (events []protocol.Event) {
 	caller, _ := procs.Caller()
 	e.Dir, e.Process = o.Dir, &protocol.Process{ProcessID: caller.ProcessID}
+	if _, reportsCalls := o.adapter.(agent.CallReporter); reportsCalls {
+		e.Reason = protocol.EveryCall
+	}
 	current, reason := o.log.current, o.resetReason()
 	isNew := !current.HasSession(o.Session)
 	if isNew && current.HasSession(e.Parent) {
@@ -71,7 +75,7 @@ func (o observer) sessionStarted(e protocol.Event) (events []protocol.Event) {
 	if reason != protocol.Compaction && reason != protocol.Restart && o.Subagent == "" {
 		events = append(events, o.placed(o.Dir)...)
 	}
-	return append(events, o.newRepositories("", o.Dir)...)
+	return slices.Concat(events, unseenCalls(o.call), o.newRepositories("", o.Dir))
 }
 
 // lateEvents completes events that come from the transcript, or that end a command that is no longer

@@ -30,6 +30,7 @@ func (o observer) commandStarted(e protocol.Event) []protocol.Event {
 	events := o.newRepositories("", dirs...)
 
 	e.Dir, e.Steps = cmp.Or(facts.Dir, dir), o.steps
+	e.Paths = realPaths(facts.Writes)
 	e.Rerun = facts.Rerun(o.log.current.Dir)
 	if facts.Key != e.Text {
 		e.Name = facts.Key

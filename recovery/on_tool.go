@@ -36,6 +36,8 @@ func onBeforeTool(c call, steps []approval.Step) (result outcome) {
 		started := event.CommandStarted(c.Tool.ID, toolText(c.Tool), c.Dir)
 		started.Steps = stored(steps)
 		result.events = append(result.events, started)
+	} else if c.mayWrite() {
+		result.events = append(result.events, event.CallStarted(c.callID()))
 	}
 	result.events = append(result.events, observer{call: c, steps: stored(steps)}.events()...)
 	result.answer.Ask = hold.answer.Ask
@@ -53,10 +55,10 @@ func onAfterTool(c call) outcome {
 	return outcome{events: events, atBoundary: committedOrPassedCheck}
 }
 
-// otherToolEnded closes an action that onBeforeTool recorded like a command.
+// otherToolEnded closes a call that is not a command. If it is an action, onBeforeTool recorded it like one.
 func otherToolEnded(c call) []protocol.Event {
 	if _, open := c.log.openCommand(c.Tool.ID); !open || c.reports(protocol.CommandEnded) {
-		return nil
+		return callEnded(c)
 	}
 	ended := event.CommandEnded(c.Tool.ID, "")
 	ended.Exit = new(0)

@@ -34,7 +34,8 @@ func onPrompt(c call) (result outcome) {
 
 // beginTurn notes the worktree that a turn starts from, and tells the agent what has changed in it.
 func beginTurn(c call, s *state.State, byPerson bool) outcome {
-	tree := probe.Worktree(c.ctx, c.workDir(s))
+	ctx, run := git.WithCache(c.ctx), probe.Run{State: s, Dir: c.workDir(s)}
+	tree := probe.Worktree(ctx, run.Dir)
 	events := event.List(probe.WithTree(event.Of(protocol.TurnBegan), tree))
 	when, before := comparisonPoint(s, byPerson)
 	if byPerson {
@@ -42,8 +43,7 @@ func beginTurn(c call, s *state.State, byPerson bool) outcome {
 	} else {
 		events[0].Reason = protocol.Machine
 	}
-	committed, _ := git.Repo{Root: tree.Root}.FilesBetween(c.ctx, before.Head, tree.Head) // The text names HEAD anyway.
-	return outcome{answer: agent.Answer{Context: brief.ChangesSince(when, before, tree, committed)}, events: events}
+	return outcome{answer: agent.Answer{Context: brief.ChangesSince(when, before, tree, run.ChangesSince(ctx, before, tree))}, events: events}
 }
 
 // comparisonPoint picks the earlier worktree that a new turn's is compared with.
@@ -71,7 +71,9 @@ func onStop(c call) outcome {
 	c.record(events...) // The gate and its checks read the journal.
 
 	run := c.prober(c.log.state())
-	g := &gate{c: c, run: run, tree: probe.Worktree(c.ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
+	ctx := git.WithCache(c.ctx)
+	g := &gate{c: c, run: run, tree: probe.Worktree(ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
+	c.record(run.Origins(ctx).Events(run.State, g.tree.MarkOf())...)
 	switch {
 	case !g.applies(): // It finds nothing, so the turn ends.
 	case event.BackgroundTasks(g.ended) > 0 && run.State.AwaitsWork():

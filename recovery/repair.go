@@ -222,7 +222,9 @@ func missedCommandStart(c call) []protocol.Event {
 	if c.Point != agent.AfterTool || c.Tool.Command == "" || ended.ID == "" || startIsRecorded(c.log, ended) {
 		return nil
 	}
-	return observer{call: c, steps: stored(classifyTool(c))}.commandStarted(event.CommandStarted(ended.ID, c.Tool.Command, ""))
+	// It began no earlier than the last hook, and what has changed since may be its work.
+	started := event.At(c.log.state().Work.LastHook, event.CommandStarted(ended.ID, c.Tool.Command, ""))
+	return observer{call: c, steps: stored(classifyTool(c))}.commandStarted(started)
 }
 
 // startIsRecorded looks for a command's start, in the cheapest place first. In doubt it returns true.

@@ -130,6 +130,7 @@ func (r responder) deliverBrief(answer agent.Answer) {
 		briefed = probe.WithTree(briefed, probe.Worktree(r.ctx, facts.Repositories[0].Root))
 	}
 	events := append(probe.ProcessChanges(r.log.current, facts.Processes), briefed)
+	events = append(events, facts.OwnFiles...)
 	if facts.ShowsWholeDiff(answer.Context) {
 		events = append(events, event.Of(protocol.DiffSeen))
 	}

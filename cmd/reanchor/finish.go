@@ -155,6 +155,9 @@ func checkInput(args []string) (check.Input, error) {
 	if err != nil {
 		return check.Input{}, err
 	}
+	if _, underAgent := store.CurrentLaunch(); underAgent {
+		return run.CheckInputForAgent()
+	}
 	return run.CheckInput()
 }
 

@@ -43,6 +43,8 @@ type Facts struct {
 
 	Repositories []probe.Repository `json:"repositories"`
 	Problems     []string           `json:"problems,omitempty"` // why a repository could not be inspected
+	// OwnFiles are the events that record which of the changed files were found to be the run's own.
+	OwnFiles []protocol.Event `json:"-"`
 }
 
 // Gather runs the probes concurrently. If one fails, the facts say why.
@@ -73,6 +75,7 @@ func Gather(run probe.Run) Facts {
 	probes.Wait()
 	f.Memory = recallMemory(run, f)
 	withholdMemoryHunks(f.Repositories)
+	f.OwnFiles = probe.OwnFileEvents(s, f.Repositories)
 	f.Phase = gatherPhase(ctx, run, f.Repositories)
 	return f
 }

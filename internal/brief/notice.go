@@ -62,15 +62,16 @@ func resetPhrase(reason protocol.Reason) string {
 	return "conversation resumed"
 }
 
-// ShowsWholeDiff reports whether a brief made from these facts has every hunk that could be shown.
+// ShowsWholeDiff reports whether a brief made from these facts has every hunk of the run's own that could be shown.
 func (f Facts) ShowsWholeDiff(brief string) bool {
 	isPartial := func(c git.Change) bool {
 		return c.Truncated || slices.Contains([]string{git.OmittedTooLarge, git.OmittedOverLimit, git.OmittedFailed}, c.Omitted)
 	}
 	for _, r := range f.Repositories {
-		if len(r.Problems) > 0 || slices.ContainsFunc(r.Changes, isPartial) {
+		own, _ := splitChanges(r)
+		if len(r.Problems) > 0 || slices.ContainsFunc(own, isPartial) || !strings.Contains(brief, ownChanges(r, own, true).render(unlimited)) {
 			return false
 		}
 	}
-	return len(f.Problems) == 0 && strings.Contains(brief, repositoriesSection(f).render(unlimited))
+	return len(f.Problems) == 0
 }

@@ -20,7 +20,9 @@ func reopenSection(f Facts) part {
 	var skills, documents []string
 	for _, d := range slices.Backward(f.Documents) {
 		line := d.Path
-		if d.Change != "" {
+		if d.ByOthers {
+			line += " (changed by someone else since you read it)"
+		} else if d.Change != "" {
 			line += " (" + d.Change + " since you read it)"
 		}
 		if d.Skill != "" {

@@ -25,6 +25,10 @@ func LogLine(e protocol.Event) string {
 	switch {
 	case e.Kind == protocol.TranscriptRead || e.Kind == protocol.Transcribed || e.Kind == protocol.Measured:
 		return ""
+	case e.Kind == protocol.CallStarted || e.Kind == protocol.CallEnded || e.Kind == protocol.FilesChanged:
+		return ""
+	case e.Kind == protocol.SessionStarted:
+		details = []string{e.Path}
 	case e.Kind == protocol.Failed:
 		details = []string{causeText(e.Reason), untilText(e.Until, e.Time), e.Text}
 		if event.IsRetrying(e) {
@@ -51,7 +55,7 @@ func LogLine(e protocol.Event) string {
 		details = []string{e.Text}
 	case e.Launch != nil:
 		details = []string{shell.Join(e.Launch.Command), "in " + e.Launch.Dir}
-	case e.Process != nil && e.Kind != protocol.SessionStarted:
+	case e.Process != nil:
 		details = []string{fmt.Sprint("pid ", e.Process.PID), e.Process.Command}
 	case e.Repository != nil:
 		details = []string{e.Repository.Root, e.Repository.Branch}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"reanchor/internal/text"
-	"reanchor/internal/work/planning"
 	"reanchor/internal/work/probe"
 )
 
@@ -26,11 +25,8 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 	w := readWork(ctx, run)
 	e := Envelope{[]string{}, []string{}, []string{}, []string{}}
 	touched := text.Map(w.changes, func(c change) string { return c.path })
-	for _, d := range run.State.Documents {
-		touched = append(touched, d.Path)
-	}
 	paths := run.Config.Paths(w.root)
-	for _, d := range planning.Relevant(w.root, run.Config.Planning, touched, w.branch) {
+	for _, d := range run.RelevantPlans(w.root, w.branch, touched, w.isUntouched) {
 		artifact := code(d.Path)
 		if d.NextTask != "" && !paths.Hidden(d.Path) {
 			artifact += " (next open task: " + sanitize(d.NextTask) + ")"

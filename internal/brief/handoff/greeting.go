@@ -109,6 +109,7 @@ func staleSigns(ctx context.Context, root string, d document) (signs []string) {
 			signs = append(signs, fmt.Sprintf("It was written on another branch: %s. The branch is now %s.", shortLine(was), shortLine(is)))
 		}
 		var changed []string
+		tree.Files = withoutUnnamedUntracked(tree.Files, d)
 		changed, err = changedSince(ctx, r, tree, since, d.stamp.commit)
 		signs = append(signs, formatList("Files changed since it was written", changed)...)
 	}
@@ -117,6 +118,12 @@ func staleSigns(ctx context.Context, root string, d document) (signs []string) {
 	}
 	missing := text.Map(missingKeyFiles(root, d), func(file item) string { return file.words })
 	return append(signs, formatList("Key files that are missing", missing)...)
+}
+
+// withoutUnnamedUntracked keeps an untracked file only if the handoff names it. A new session has touched none.
+func withoutUnnamedUntracked(files []git.File, d document) []git.File {
+	content := d.withoutStamp()
+	return slices.DeleteFunc(files, func(f git.File) bool { return f.State == git.Untracked && !strings.Contains(content, f.Path) })
 }
 
 // writtenAt returns the time in `updated`. That has whole seconds, so the file's time is used if they agree.

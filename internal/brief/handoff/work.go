@@ -37,6 +37,7 @@ type work struct {
 	commits              []commit // newest first
 	earlier              []string // uncommitted from before the run, and untouched by it
 	problem              string
+	isUntouched          func(path string) bool // for an untracked file that must not be named
 }
 
 type change struct {
@@ -55,10 +56,10 @@ type commit struct {
 func branchOf(head git.Head) string { return cmp.Or(head.Branch, detached) }
 
 func readWork(ctx context.Context, run probe.Run) work {
-	w := work{root: store.Worktree(run.Dir), branch: noRepository}
-	input, err := run.CheckInput()
+	w := work{root: store.Worktree(run.Dir), branch: noRepository, isUntouched: func(string) bool { return false }}
+	input, err := run.CheckInputForAgent()
 	if err == nil {
-		err = w.read(ctx, input)
+		err = w.read(git.WithCache(ctx), input)
 	}
 	if err != nil && !errors.Is(err, git.ErrNone) {
 		w.problem = err.Error()
@@ -79,6 +80,7 @@ func (w *work) read(ctx context.Context, input check.Input) error {
 	if err != nil {
 		return err
 	}
+	w.isUntouched = input.Hidden(ctx, tree.Files)
 	base := cmp.Or(result.Since, head.Commit)
 	if input.Before != nil && input.Before.Head == "" {
 		base = result.Since

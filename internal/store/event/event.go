@@ -144,8 +144,13 @@ func Incomplete(handoff, treeDigest string) Event {
 
 // Tools. The hook adds what it finds out itself, such as digests and the steps of a command.
 
-func FileRead(path string) Event   { return Event{Kind: protocol.FileRead, Path: path} }
-func FileEdited(path string) Event { return Event{Kind: protocol.FileEdited, Path: path} }
+func FileRead(path string) Event      { return Event{Kind: protocol.FileRead, Path: path} }
+func FileEdited(path string) Event    { return Event{Kind: protocol.FileEdited, Path: path} }
+func CallStarted(callID string) Event { return Event{Kind: protocol.CallStarted, ID: callID} }
+func CallEnded(callID string) Event   { return Event{Kind: protocol.CallEnded, ID: callID} }
+func FilesChanged(own protocol.Repository) Event {
+	return Event{Kind: protocol.FilesChanged, Repository: &own}
+}
 func SkillLoaded(name, path string) Event {
 	return Event{Kind: protocol.SkillLoaded, Name: name, Path: path}
 }

@@ -35,6 +35,7 @@ type State struct {
 	StatedGoal string              `json:",omitempty"`
 	Pins       []string            `json:",omitempty"`
 	Turn       Turn
+	Work       Work  `json:",omitzero"`
 	LastReset  Reset `json:",omitzero"`
 
 	Transcripts  []Transcript       `json:",omitempty"` // in the order in which they were found
@@ -68,6 +69,7 @@ func (s *State) Apply(e protocol.Event) {
 	if s.IsDuplicateReset(e) {
 		return
 	}
+	s.applyToWork(e)
 	s.Current.Apply(e)
 	s.applyToCommands(e)
 	s.applyToPhases(e)

@@ -12,14 +12,15 @@ import (
 // Tree is a worktree at one moment. Its Digest is empty when that is not known.
 type Tree struct {
 	protocol.Repository
-	Digest string `json:",omitempty"`
+	Digest string    `json:",omitempty"`
+	Time   time.Time `json:",omitzero"` // when it was recorded
 }
 
 func treeOf(e protocol.Event) Tree {
 	if e.Repository == nil {
 		return Tree{}
 	}
-	return Tree{*e.Repository, e.Digest}
+	return Tree{*e.Repository, e.Digest, e.Time}
 }
 
 // SameCode reports whether two worktree digests differ at most in their documents.
@@ -27,16 +28,21 @@ func SameCode(a, b string) bool {
 	return a != "" && event.CodeDigest(a) == event.CodeDigest(b)
 }
 
+// MarkOf returns the digest of each dirty file's content. It is empty where the journal has none.
+func (t Tree) MarkOf() map[string]string {
+	marks := make(map[string]string, len(t.Dirty))
+	for i, path := range t.Dirty {
+		marks[path] = ""
+		if i < len(t.Marks) {
+			marks[path] = t.Marks[i]
+		}
+	}
+	return marks
+}
+
 // ChangedSince lists the files whose uncommitted changes differ between the two trees.
 func (t Tree) ChangedSince(before Tree) []string {
-	marks := func(t Tree) map[string]string {
-		byPath := map[string]string{}
-		for i, path := range t.Dirty[:min(len(t.Dirty), len(t.Marks))] {
-			byPath[path] = t.Marks[i]
-		}
-		return byPath
-	}
-	was, is := marks(before), marks(t)
+	was, is := before.MarkOf(), t.MarkOf()
 	all := slices.Concat(t.Dirty, before.Dirty)
 	slices.Sort(all)
 	return slices.DeleteFunc(slices.Compact(all), func(path string) bool { return was[path] == is[path] })

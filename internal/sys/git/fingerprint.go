@@ -23,23 +23,27 @@ const maxHashed = 16 << 20
 // HandoffPath is left out of a Fingerprint, so that writing a handoff does not make a passing check stale.
 const HandoffPath = ".context/handoff.md"
 
+// NoContent is the digest of a file that was deleted, and of a nested repository.
+const NoContent = "gone"
+
 // A Fingerprint changes when the content of the worktree does. Ignored files
 // do not count, and staging, committing and touching change nothing.
 type Fingerprint struct {
-	All   string
-	Code  string // all but the documents
-	Head  Head
-	Dirty map[string]string // a digest of each file that differs from HEAD
+	All       string
+	Code      string // all but the documents
+	Head      Head
+	Dirty     map[string]string // a digest of each file that differs from HEAD
+	Untracked map[string]bool
 }
 
 // Fingerprint digests the worktree, with the repositories inside it.
 func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	read := func() (Fingerprint, error) {
-		d := fileSum{dirty: map[string]string{}}
+		d := fileSum{dirty: map[string]string{}, untracked: map[string]bool{}}
 		if err := r.addFilesTo(ctx, "", &d); err != nil {
 			return Fingerprint{}, err
 		}
-		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty}, nil
+		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty, d.untracked}, nil
 	}
 	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return cached(ctx, r.Root, read) })()
 }
@@ -49,6 +53,7 @@ type fileSum struct {
 	all, code uint64
 	head      Head
 	dirty     map[string]string
+	untracked map[string]bool
 }
 
 func (d *fileSum) add(path, content string) {
@@ -79,11 +84,37 @@ func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 		d.head = t.head
 	}
 	for _, e := range t.entries {
-		d.dirty[prefix+e.Path] = "gone" // unless add replaces it
+		d.dirty[prefix+e.Path] = NoContent // unless add replaces it
+		if !e.isTracked() {
+			d.untracked[prefix+e.Path] = true
+		}
 	}
 	index = d.addUnchanged(prefix, index, t.entries)
+	return r.addFromDisk(ctx, t.git, prefix, worktreeBlobs(index, t.entries), d)
+}
+
+// Marks returns the digests that a Fingerprint has for some files, which must not be directories.
+func (r Repo) Marks(ctx context.Context, paths []string) (map[string]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	return async(ctx, "git hash-object", func() (map[string]string, error) {
+		g, err := r.worktreeRunner(ctx)
+		if err != nil {
+			return nil, err
+		}
+		d, blobs := fileSum{dirty: map[string]string{}, untracked: map[string]bool{}}, map[string]string{}
+		for _, path := range paths {
+			d.dirty[path], blobs[path] = NoContent, ""
+		}
+		return d.dirty, r.addFromDisk(ctx, g, "", blobs, &d)
+	})()
+}
+
+// addFromDisk adds files whose blob IDs are given, or are "" if they must be computed.
+func (r Repo) addFromDisk(ctx context.Context, g runner, prefix string, files map[string]string, d *fileSum) error {
 	var unhashed, modes []string
-	for path, blob := range worktreeBlobs(index, t.entries) {
+	for path, blob := range files {
 		if ctx.Err() != nil {
 			return contextError(ctx, "reading the worktree")
 		}
@@ -113,7 +144,7 @@ func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 			d.add(prefix+path, blob+modeSuffix(info.Mode()&0o100 != 0))
 		}
 	}
-	blobs, err := t.git.hashFiles(ctx, unhashed)
+	blobs, err := g.hashFiles(ctx, unhashed)
 	for i, blob := range blobs {
 		d.add(prefix+unhashed[i], blob+modes[i])
 	}

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +37,10 @@ type Options struct {
 	Committed bool   // compare with Since instead of HEAD, and make Since the snapshot's Head
 	Paths     redact.Paths
 	Surfaces  []risk.Surface
+	Pushed    bool // compare HEAD with the remotes
+	// Rank, if set, returns a number for each file. The lowest come first, also in getting a patch. A file with a
+	// negative one is left out, and never read.
+	Rank func(files []File) []int
 }
 
 // A Snapshot is the state of a repository, as a brief shows it.
@@ -43,9 +48,10 @@ type Snapshot struct {
 	Root string `json:"root"`
 	Head
 	Operation   string   `json:"operation,omitempty"` // merge, rebase, am, cherry-pick, revert or bisect
-	Commits     []Commit `json:"commits,omitempty"`   // newest first
+	Push        Push     `json:"push,omitzero"`
+	Commits     []Commit `json:"commits,omitempty"` // newest first
 	CommitCount int      `json:"commit_count"`
-	Changes     []Change `json:"changes"`            // riskiest first
+	Changes     []Change `json:"changes"`            // by rank, then riskiest first
 	Problems    []string `json:"problems,omitempty"` // what could not be read, and why
 }
 
@@ -62,6 +68,7 @@ type pendingChange struct {
 	Change
 	repo  int // an index into changeList.repos
 	entry statusEntry
+	rank  int
 }
 
 // Inspect fails only if the files cannot be listed. Any later failure is one of the Problems.
@@ -72,13 +79,25 @@ func (r Repo) Inspect(ctx context.Context, opts Options) (Snapshot, error) {
 		}
 		return r.history(ctx, opts.Since, maxCommits)
 	})
+	awaitPush := async(ctx, "git rev-list", func() (Push, error) {
+		if !opts.Pushed {
+			return Push{}, nil
+		}
+		return r.Pushed(ctx)
+	})
 	list, err := async(ctx, "git status", func() (changeList, error) { return r.listChanges(ctx, opts) })()
 	h, historyErr := awaitHistory()
+	push, pushErr := awaitPush()
 	if err != nil {
 		return Snapshot{}, err
 	}
 	s := Snapshot{Root: r.Root, Head: list.repos[0].head, Operation: list.operation, Commits: h.commits, CommitCount: h.total}
 	problems := append(list.problems, historyErr)
+	if pushErr == nil {
+		s.Push = push
+	} else {
+		problems = append(problems, fmt.Errorf("cannot tell whether HEAD is pushed: %w", pushErr))
+	}
 	for i, t := range list.repos {
 		problems = append(problems, t.attachPatches(ctx, list.needingPatch(i)))
 	}
@@ -110,6 +129,7 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 		return changeList{}, err
 	}
 	l := changeList{repos: repos, operation: r.operation(), problems: problems}
+	ranks := ranksOf(repos, opts.Rank)
 	for i, t := range repos {
 		var own redact.Paths // a submodule has ignore files of its own
 		if i > 0 {
@@ -119,7 +139,12 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 			return path != "" && (opts.Paths.Hidden(t.prefix+path) || i > 0 && own.Hidden(path))
 		}
 		for _, e := range t.entries {
-			p := &pendingChange{Change: Change{File: t.fileFromRoot(e)}, repo: i, entry: e}
+			rank := ranks[0]
+			ranks = ranks[1:]
+			if rank < 0 {
+				continue
+			}
+			p := &pendingChange{Change: Change{File: t.fileFromRoot(e)}, repo: i, entry: e, rank: rank}
 			p.Risk = risk.Rank(p.Path, opts.Surfaces)
 			switch {
 			case hidden(e.Path) || hidden(e.From):
@@ -137,7 +162,7 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 		}
 	}
 	slices.SortFunc(l.changes, func(a, b *pendingChange) int {
-		return cmp.Or(cmp.Compare(a.Risk, b.Risk), cmp.Compare(a.sortRank(), b.sortRank()), strings.Compare(a.Path, b.Path))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.Risk, b.Risk), cmp.Compare(a.sortRank(), b.sortRank()), strings.Compare(a.Path, b.Path))
 	})
 	room, largeBudget := MaxPatches, int64(maxLargeInput)
 	for _, p := range l.changes {
@@ -153,6 +178,14 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 		}
 	}
 	return l, nil
+}
+
+func ranksOf(repos []repoStatus, rank func([]File) []int) []int {
+	files := filesOf(repos)
+	if rank == nil {
+		return make([]int, len(files))
+	}
+	return rank(files)
 }
 
 // sortRank orders the files of one risk level, so that many new files cannot hide an edit.

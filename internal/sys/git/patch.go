@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
@@ -131,27 +132,16 @@ func newFilePatch(data []byte) *patch {
 
 // diff compares the worktree with HEAD. After a failure it returns the patches that it has.
 func (t repoStatus) diff(ctx context.Context, entries []statusEntry) (patches, error) {
-	var blobs, paths []string
-	for _, e := range entries {
-		if e.headBlob != "" {
-			blobs = append(blobs, e.headBlob)
-		}
-	}
-	sizes, err := t.git.blobSizes(ctx, blobs)
-	if err != nil {
-		return nil, err
-	}
 	found := patches{}
+	var paths []string
 	var total int64
 	for _, e := range entries {
-		if sizes[e.headBlob] > maxDiffInput {
-			found[e.Path] = &patch{omitted: OmittedTooLarge}
-			continue
-		}
 		paths = append(paths, e.Path)
-		total += sizes[e.headBlob]
 		if e.From != "" {
 			paths = append(paths, e.From)
+		}
+		if info, err := os.Lstat(filepath.Join(t.git.root, e.Path)); err == nil {
+			total += info.Size()
 		}
 	}
 	if len(paths) == 0 {
@@ -171,6 +161,7 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry) (patches, e
 	if total > maxDiffInput && args[0] == "diff-files" {
 		share = (len(paths)-1)/min(runtime.NumCPU(), maxDiffProcesses) + 1
 	}
+	var err error
 	var parts []func() (patches, error)
 	for part := range slices.Chunk(paths, share) {
 		parts = append(parts, async(ctx, "git "+args[0], func() (patches, error) { return t.runDiff(ctx, args, part) }))
@@ -180,7 +171,25 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry) (patches, e
 		maps.Copy(found, part)
 		err = cmp.Or(err, partErr)
 	}
-	return found, err
+	if err != nil {
+		return found, err
+	}
+	return found, t.markTooLarge(ctx, entries, found)
+}
+
+// markTooLarge corrects the files that git calls binary only because their blob in HEAD is too large to compare. Asking
+// afterwards spares most diffs a process.
+func (t repoStatus) markTooLarge(ctx context.Context, entries []statusEntry, found patches) error {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e statusEntry) bool {
+		return e.headBlob == "" || found.getOrAdd(e.Path).omitted != OmittedBinary
+	})
+	sizes, err := t.git.blobSizes(ctx, text.Map(entries, func(e statusEntry) string { return e.headBlob }))
+	for _, e := range entries {
+		if sizes[e.headBlob] > maxDiffInput {
+			found[e.Path].omitted = OmittedTooLarge
+		}
+	}
+	return err
 }
 
 func (t repoStatus) runDiff(ctx context.Context, command, paths []string) (patches, error) {

@@ -51,14 +51,40 @@ func (r Repo) runner() runner {
 	return g
 }
 
+// settings reads the keys of git's configuration that we use, with those of included files.
+func (r Repo) settings(ctx context.Context) (Config, error) {
+	return cached(ctx, r.Root, func() (Config, error) {
+		const keys = `^(filter\.|remote\.|branch\.|push\.default$|status\.showuntrackedfiles$)`
+		out, err := r.runner().output(ctx, "config", "-z", "--get-regexp", keys)
+		if err != nil && !foundNothing(err) {
+			return nil, err
+		}
+		settings := Config{}
+		for _, record := range splitNUL(out) {
+			key, value, _ := strings.Cut(record, "\n")
+			settings.Add(key, value)
+		}
+		return settings, nil
+	})
+}
+
+// HidesUntracked reports whether git is told not to list untracked files. In doubt it is true.
+func (r Repo) HidesUntracked(ctx context.Context) bool {
+	settings, err := r.settings(ctx)
+	return err != nil || slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(settings.Get("status.showUntrackedFiles")))
+}
+
 // worktreeRunner also switches off every filter driver, which git can do only by name.
 func (r Repo) worktreeRunner(ctx context.Context) (runner, error) {
 	g := r.runner()
-	keys, err := g.output(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
-	if err != nil && !foundNothing(err) {
+	settings, err := r.settings(ctx)
+	if err != nil {
 		return runner{}, err
 	}
-	for _, key := range splitNUL(keys) {
+	for key := range settings {
+		if !strings.HasPrefix(key, "filter.") {
+			continue
+		}
 		driver := key[:strings.LastIndexByte(key, '.')+1]
 		for _, setting := range []string{"clean", "smudge", "process", "required"} {
 			if strings.Contains(driver, "=") { // -c would split the name there

@@ -29,14 +29,29 @@ func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
 		if err != nil {
 			return Worktree{}, err
 		}
-		w := Worktree{Head: repos[0].head, Problems: problems, repos: repos}
-		for _, t := range repos {
-			for _, e := range t.entries {
-				w.Files = append(w.Files, t.fileFromRoot(e))
-			}
-		}
-		return w, nil
+		return Worktree{Head: repos[0].head, Files: filesOf(repos), Problems: problems, repos: repos}, nil
 	})()
+}
+
+func filesOf(repos []repoStatus) (files []File) {
+	for _, t := range repos {
+		for _, e := range t.entries {
+			files = append(files, t.fileFromRoot(e))
+		}
+	}
+	return files
+}
+
+// Tracked returns those of the paths that are in the index.
+func (r Repo) Tracked(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	index, err := r.runner().readIndex(ctx)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		_, found := slices.BinarySearchFunc(index, path, func(e indexEntry, path string) int { return strings.Compare(e.path, path) })
+		return !found
+	}), err
 }
 
 // Diff visits the lines that differ between base and the tracked files on disk, and returns those

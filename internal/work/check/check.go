@@ -40,6 +40,8 @@ type Input struct {
 	Surfaces []config.Surface
 	Paths    redact.Paths
 	Script   bool // run the repository's own script, which the caller has found to be trusted
+	// Hidden, if set, picks the untracked files that are neither read nor named.
+	Hidden func(ctx context.Context, files []git.File) func(path string) bool
 }
 
 // Run checks the work. Anything that it cannot check is listed in the result's Problems.
@@ -166,7 +168,13 @@ func findWork(ctx context.Context, in Input) (w work) {
 	if err != nil {
 		return work{problems: []error{err}}
 	}
-	w.problems = tree.Problems
+	if in.Hidden != nil {
+		hidden := in.Hidden(ctx, tree.Files)
+		tree.Files = slices.DeleteFunc(tree.Files, func(f git.File) bool { return f.State == git.Untracked && hidden(f.Path) })
+		before.Dirty, err = in.Repo.Tracked(ctx, before.Dirty) // An untracked one would be named as reverted.
+		w.addProblem(err)
+	}
+	w.problems = append(w.problems, tree.Problems...)
 	w.addProblem(marksErr)
 
 	bases := []string{cmp.Or(in.Base, tree.Head.Commit)}

@@ -24,10 +24,17 @@ import (
 const checkTimeout = 5 * time.Minute // includes the repository's own script
 
 // Check runs `reanchor check` on the work. Outside a repository the result is empty.
-func (r Run) Check(ctx context.Context) check.Result {
+func (r Run) Check(ctx context.Context) check.Result { return r.check(ctx, r.CheckInput) }
+
+// CheckForAgent is like Check, without the untracked files that the run has not touched.
+func (r Run) CheckForAgent(ctx context.Context) check.Result {
+	return r.check(ctx, r.CheckInputForAgent)
+}
+
+func (Run) check(ctx context.Context, inputOf func() (check.Input, error)) check.Result {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	input, err := r.CheckInput()
+	input, err := inputOf()
 	switch {
 	case errors.Is(err, git.ErrNone):
 		return check.Result{}
@@ -50,6 +57,15 @@ func (r Run) CheckInput() (check.Input, error) {
 		input.Before = &before.Repository
 	}
 	return input, nil
+}
+
+// CheckInputForAgent is like CheckInput, for a result that the model will read.
+func (r Run) CheckInputForAgent() (check.Input, error) {
+	input, err := r.CheckInput()
+	input.Hidden = func(ctx context.Context, files []git.File) func(path string) bool {
+		return r.OriginsOf(ctx, input.Repo, files).Hides
+	}
+	return input, err
 }
 
 // Verify runs the user's command, unless it has already passed on this tree. It returns the event to record,

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"reanchor/internal/config"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/text"
 	"reanchor/internal/work/check"
 	"reanchor/protocol"
 )
@@ -28,7 +32,24 @@ type Repository struct {
 	git.Snapshot
 	BranchBefore string   `json:"branch_before,omitempty"`
 	DirtyBefore  []string `json:"dirty_before,omitempty"`
-	DiffBase     string   `json:"-"` // the commit that Changes are relative to, or "" for HEAD
+	// Origins has the changes that are not, or not only, the run's own.
+	Origins map[string]Origin `json:"origins,omitempty"`
+	// Untouched counts the untracked files that are left out, because the run is not known to have touched them.
+	Untouched int    `json:"untouched,omitempty"`
+	DiffBase  string `json:"-"` // the commit that Changes are relative to, or "" for HEAD
+
+	all Origins
+}
+
+// Hides reports whether the model must not be told of a file.
+func (r Repository) Hides(path string) bool { return r.all.Hides(path) }
+
+// OwnFileEvents records the files that were found to be the run's own.
+func OwnFileEvents(s *state.State, repositories []Repository) (events []protocol.Event) {
+	for _, r := range repositories {
+		events = append(events, r.all.Events(s, nil)...)
+	}
+	return events
 }
 
 // Repositories inspects the repository that the agent works in, then every other repository of the
@@ -36,14 +57,12 @@ type Repository struct {
 func (r Run) Repositories(ctx context.Context) (found []Repository, problems []string) {
 	found = []Repository{}
 	inspect := func(repo git.Repo, before state.Tree) {
-		options := r.inspectOptions(repo, before)
-		options.Commits = before.Root != ""
-		snapshot, err := repo.Inspect(ctx, options)
+		inspected, err := r.inspect(ctx, repo, git.Options{Commits: before.Root != "", Pushed: true}, false)
 		if err != nil {
 			problems = append(problems, fmt.Sprintf("%s: %v", repo.Root, err))
 			return
 		}
-		found = append(found, Repository{Snapshot: snapshot, BranchBefore: before.Branch, DirtyBefore: before.Dirty})
+		found = append(found, inspected)
 	}
 	main, err := git.Find(r.Dir)
 	if err == nil {
@@ -64,27 +83,61 @@ func (r Run) Repositories(ctx context.Context) (found []Repository, problems []s
 	return found, problems
 }
 
-func (r Run) inspectOptions(repo git.Repo, before state.Tree) git.Options {
-	return git.Options{Since: before.Head, Paths: r.Config.Paths(repo.Root), Surfaces: config.RiskSurfaces(r.Config.Surfaces)}
+// inspect puts the run's own changes first. It keeps the untouched files only for a person.
+func (r Run) inspect(ctx context.Context, repo git.Repo, options git.Options, forPerson bool) (Repository, error) {
+	before := r.State.Repository(repo.Root)
+	options.Since, options.Paths, options.Surfaces = before.Head, r.Config.Paths(repo.Root), config.RiskSurfaces(r.Config.Surfaces)
+	var origins Origins
+	options.Rank = func(files []git.File) []int {
+		origins = r.OriginsOf(ctx, repo, files)
+		ranks := make([]int, len(files))
+		for i, f := range files {
+			ranks[i] = origins.Of[f.Path].rank()
+			if origins.Hides(f.Path) && f.State == git.Untracked && !forPerson {
+				ranks[i] = -1
+			}
+		}
+		return ranks
+	}
+	snapshot, err := repo.Inspect(ctx, options)
+	if err != nil {
+		return Repository{}, err
+	}
+	found := Repository{Snapshot: snapshot, BranchBefore: before.Branch, Origins: map[string]Origin{}, all: origins}
+	for path, origin := range origins.Of {
+		if origin == Untouched {
+			found.Untouched++
+		} else if origin != Own {
+			found.Origins[path] = origin
+		}
+	}
+	for _, path := range before.Dirty {
+		if origin, isDirty := origins.Of[path]; isDirty && origin != Untouched {
+			found.DirtyBefore = append(found.DirtyBefore, path)
+		}
+	}
+	return found, nil
 }
 
-// DiffSinceStart compares the repository that contains dir with the commit that the run began on.
+// DiffSinceStart compares the repository that contains dir with the commit that the run began on. It is for a person.
 func (r Run) DiffSinceStart(ctx context.Context, dir string) (git.Snapshot, error) {
+	diff, err := r.sinceStart(ctx, dir, true)
+	return diff.Snapshot, err
+}
+
+func (r Run) sinceStart(ctx context.Context, dir string, forPerson bool) (Repository, error) {
 	repo, err := git.Find(dir)
 	if err != nil {
-		return git.Snapshot{}, err
+		return Repository{}, err
 	}
-	before := r.State.Repository(repo.Root)
-	options := r.inspectOptions(repo, before)
-	options.Committed = before.Root != ""
-	return repo.Inspect(ctx, options)
+	return r.inspect(ctx, repo, git.Options{Committed: r.State.Repository(repo.Root).Root != ""}, forPerson)
 }
 
 // ForReview replaces the uncommitted changes of repo with all changes since the run began. It leaves
 // out handoff files, in any directory, because a reviewer must not see the author's own account.
 func (r Run) ForReview(ctx context.Context, repo Repository) Repository {
-	diff, err := r.DiffSinceStart(ctx, repo.Root)
-	repo.Problems = diff.Problems
+	diff, err := r.sinceStart(ctx, repo.Root, false)
+	repo.Problems, repo.Origins, repo.DirtyBefore = diff.Problems, diff.Origins, diff.DirtyBefore
 	if err != nil {
 		repo.Problems = []string{err.Error()}
 	}
@@ -140,12 +193,35 @@ func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) 
 		Repository: protocol.Repository{Root: r.Root, Branch: fingerprint.Head.Branch, Head: fingerprint.Head.Commit},
 		Digest:     fingerprint.All + "/" + fingerprint.Code,
 	}
-	for _, path := range slices.Sorted(maps.Keys(fingerprint.Dirty)) {
-		if len(tree.Dirty) < maxDirty && filepath.Join(r.Root, path) != except {
-			tree.Dirty, tree.Marks = append(tree.Dirty, path), append(tree.Marks, fingerprint.Dirty[path])
+	paths := slices.DeleteFunc(slices.Collect(maps.Keys(fingerprint.Dirty)), func(path string) bool { return filepath.Join(r.Root, path) == except })
+	if len(paths) > maxDirty {
+		paths = newestFirst(r.Root, paths, fingerprint.Untracked)[:maxDirty]
+	}
+	slices.Sort(paths)
+	tree.Dirty, tree.Marks = paths, text.Map(paths, func(path string) string { return fingerprint.Dirty[path] })
+	return tree
+}
+
+// newestFirst sorts the tracked files before the untracked ones, and each by their last change, so that old files
+// cannot push the run's own out of a list. A deleted file counts as new.
+func newestFirst(root string, paths []string, untracked map[string]bool) []string {
+	ages := make(map[string]time.Duration, len(paths))
+	now := time.Now()
+	for _, path := range paths {
+		if _, changed, err := fsutil.Times(filepath.Join(root, path)); err == nil {
+			ages[path] = now.Sub(changed.From)
 		}
 	}
-	return tree
+	slices.SortFunc(paths, func(a, b string) int {
+		switch {
+		case untracked[a] == untracked[b]:
+			return cmp.Or(cmp.Compare(ages[a], ages[b]), strings.Compare(a, b))
+		case untracked[a]:
+			return 1
+		}
+		return -1
+	})
+	return paths
 }
 
 // WithTree adds tree to an event, unless the tree is empty.

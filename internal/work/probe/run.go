@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -14,7 +15,9 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/text"
 	"reanchor/internal/text/textfile"
 	"reanchor/internal/work/planning"
 )
@@ -85,10 +88,13 @@ func FileDigest(path string) (string, error) {
 type Document struct {
 	state.Document
 	Change string `json:"change,omitempty"` // "changed" or "deleted", since the agent read it
+	// ByOthers is set if the last change was certainly someone else's.
+	ByOthers bool `json:"by_someone_else,omitempty"`
 }
 
 // Documents compares each document that the agent has read with the file on disk.
 func (r Run) Documents() (documents []Document) {
+	wasIdle := r.idleTest()
 	for _, read := range r.State.Documents {
 		document := Document{Document: read}
 		digest, err := FileDigest(read.Path)
@@ -97,7 +103,7 @@ func (r Run) Documents() (documents []Document) {
 		case errors.Is(err, fs.ErrNotExist):
 			document.Change = "deleted"
 		case digest != read.Digest:
-			document.Change = "changed"
+			document.Change, document.ByOthers = "changed", wasIdle(fsutil.Resolve(read.Path))
 		}
 		documents = append(documents, document)
 	}
@@ -107,21 +113,27 @@ func (r Run) Documents() (documents []Document) {
 // PlanningDocuments returns the planning documents that relate to the work in the first repository,
 // or in r.Dir if there is none. It leaves out the paths that the configuration hides.
 func (r Run) PlanningDocuments(repositories []Repository, taskFile string) []planning.Document {
-	main := git.Snapshot{Root: r.Dir}
+	main := Repository{Snapshot: git.Snapshot{Root: r.Dir}}
 	if len(repositories) > 0 {
-		main = repositories[0].Snapshot
+		main = repositories[0]
 	}
-	var touched []string
-	for _, change := range main.Changes {
-		touched = append(touched, change.Path)
-	}
-	for _, document := range r.State.Documents {
-		touched = append(touched, document.Path)
-	}
-	documents := planning.Relevant(main.Root, r.Config.Planning, append(touched, taskFile), main.Branch)
+	changed := text.Map(main.Changes, func(c git.Change) string { return c.Path })
+	documents := r.RelevantPlans(main.Root, main.Branch, append(changed, taskFile), main.Hides)
 	if len(documents) == 0 {
 		return documents
 	}
 	paths := r.Config.Paths(main.Root)
 	return slices.DeleteFunc(documents, func(d planning.Document) bool { return paths.Hidden(d.Path) })
+}
+
+// RelevantPlans returns the planning documents that relate to some files, or to the documents that the agent has read.
+// It leaves out an untracked one that is none of these.
+func (r Run) RelevantPlans(root, branch string, files []string, isUntouched func(path string) bool) []planning.Document {
+	for _, document := range r.State.Documents {
+		files = append(files, document.Path)
+	}
+	return slices.DeleteFunc(planning.Relevant(root, r.Config.Planning, files, branch), func(d planning.Document) bool {
+		isIt := func(file string) bool { return file == d.Path || fsutil.Resolve(file) == filepath.Join(root, d.Path) }
+		return isUntouched(d.Path) && !slices.ContainsFunc(files, isIt)
+	})
 }

@@ -1,0 +1,15 @@
+package claude
+
+import (
+	"reanchor/internal/agent"
+	"reanchor/internal/text"
+)
+
+const readOnlyTools = "Read Grep Glob LS LSP WebFetch WebSearch ToolSearch Skill Agent Task SendMessage AskUserQuestion " +
+	"EnterPlanMode ExitPlanMode TodoWrite TaskCreate TaskUpdate TaskGet TaskList TaskOutput TaskStop BashOutput"
+
+func (Adapter) MayWrite(tool string) bool { return !text.InList(tool, readOnlyTools, ' ') }
+
+func (Adapter) UserHooks(setup agent.Setup) agent.UserHooks {
+	return agent.FindUserHooks(setup, hookFiles(setup), []string{"PostToolUse", "PostToolUseFailure", "PostToolBatch"}, []string{"Stop", "SubagentStop"})
+}

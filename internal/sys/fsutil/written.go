@@ -1,0 +1,40 @@
+package fsutil
+
+import (
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Stamp is the span in which a time that the file system recorded really lies.
+type Stamp struct{ From, To time.Time }
+
+func stampOf(t unix.Timespec) Stamp {
+	lag := 10 * time.Millisecond // The kernel stamps files with a clock that advances once in each tick.
+	if t.Nsec == 0 {
+		lag = 2 * time.Second // This file system keeps whole seconds, or even ones.
+	}
+	at := time.Unix(t.Unix())
+	return Stamp{at, at.Add(lag)}
+}
+
+// Times returns when a file's content was last modified, which a program can set at will, and when the file was last
+// written, renamed or otherwise changed, which none can. It does not follow a symbolic link.
+func Times(path string) (modified, changed Stamp, err error) {
+	var stat unix.Stat_t
+	err = unix.Lstat(path, &stat)
+	return stampOf(stat.Mtim), stampOf(stat.Ctim), err
+}
+
+// Resolve removes the symbolic links from a path, of which only the start has to exist.
+func Resolve(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(Resolve(dir), filepath.Base(path))
+	}
+	return path
+}

@@ -1,0 +1,103 @@
+package recovery
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
+	"reanchor/protocol"
+)
+
+const (
+	// maxWrites is how many of the files that one command names the journal keeps.
+	maxWrites = 100
+	// maxUnseenEntries is how far back a resumed conversation is read for the calls that no hook saw.
+	maxUnseenEntries = 2000
+	// maxUnseenCallTime is the longest that such a call is taken to have run.
+	maxUnseenCallTime = 10 * time.Minute
+)
+
+// mayWrite reports whether the call may change files, and is not recorded as a command.
+func (c call) mayWrite() bool {
+	reporter, ok := c.adapter.(agent.CallReporter)
+	return ok && !c.reports(protocol.CommandStarted) && !c.reports(protocol.CommandEnded) && reporter.MayWrite(c.Tool.Name)
+}
+
+// callID is never empty, so that a call's end finds its start.
+func (c call) callID() string { return cmp.Or(c.Tool.ID, c.Tool.Name) }
+
+// callEnded returns the end of a call that is neither a command nor an edit, which have events of their own.
+func callEnded(c call) []protocol.Event {
+	if !c.mayWrite() || c.reports(protocol.FileEdited) {
+		return nil
+	}
+	return event.List(event.CallEnded(c.callID()))
+}
+
+// fileEdited ties an edit to its call, and to the file's real path, which is the one that git lists.
+func (o observer) fileEdited(e protocol.Event) protocol.Event {
+	e.ID = o.callID()
+	if resolved := fsutil.Resolve(e.Path); resolved != e.Path {
+		e.Paths = []string{resolved}
+	}
+	return e
+}
+
+func realPaths(written []string) []string {
+	return text.Map(written[:min(len(written), maxWrites)], fsutil.Resolve)
+}
+
+// unseenCalls returns the calls that a resumed conversation made without reanchor, so that the files that they changed
+// count as the run's own.
+func unseenCalls(c call) []protocol.Event {
+	reader, canRead := c.adapter.(agent.HistoryReader)
+	reporter, reportsCalls := c.adapter.(agent.CallReporter)
+	reason := c.resetReason()
+	if !canRead || !reportsCalls || c.Subagent != "" || reason != protocol.Resume && reason != protocol.Fork {
+		return nil
+	}
+	seenUntil := c.log.state().Work.LastHook
+	var events []protocol.Event
+	next, count := time.Now(), 0
+	for entry, err := range reader.History(agent.HistorySource{Path: c.Transcript, Session: c.Session}) {
+		count++
+		if count > maxUnseenEntries || err == nil && !entry.Time.IsZero() && !entry.Time.After(seenUntil) {
+			break
+		}
+		if err != nil || entry.Time.IsZero() { // What cannot be read stays unknown, and recall names the damage.
+			continue
+		}
+		events = append(events, unseenCall(entry, next, cmp.Or(entry.Dir, c.Dir), reporter)...)
+		if entry.Kind != agent.ReadCall { // Reads run beside other calls.
+			next = entry.Time
+		}
+	}
+	slices.Reverse(events)
+	return events
+}
+
+// unseenCall returns a call's end and then its start. It has ended by the time of the next entry.
+func unseenCall(entry agent.Entry, next time.Time, dir string, reporter agent.CallReporter) []protocol.Event {
+	id := "earlier"
+	started, ended := event.CallStarted(id), event.CallEnded(id)
+	switch {
+	case entry.Outcome == agent.Refused:
+		return nil
+	case entry.Kind == agent.ShellCall:
+		started.Paths = realPaths(shell.Observe(entry.Text, dir).Writes)
+	case entry.Kind == agent.EditCall && entry.Outcome != agent.Failed && len(entry.Paths) > 0:
+		started.Paths, ended = realPaths(entry.Paths), event.FileEdited(entry.Paths[0])
+		ended.ID = id
+	case entry.Kind != agent.SubagentCall && (entry.Kind != agent.OtherCall || !reporter.MayWrite(entry.Tool)):
+		return nil
+	}
+	if latest := entry.Time.Add(maxUnseenCallTime); next.After(latest) {
+		next = latest
+	}
+	return event.List(event.At(next, ended), event.At(entry.Time, started))
+}
