@@ -104,7 +104,7 @@ const (
 	FileEdited      Kind = "file_edited"      // Path; it ends the call ID
 	CallStarted     Kind = "call_started"     // the call ID, which is not a command, may change files
 	CallEnded       Kind = "call_ended"       // the call ID has returned
-	FilesChanged    Kind = "files_changed"    // the dirty files of Repository were found to be the run's own
+	FilesChanged    Kind = "files_changed"    // the dirty files of Repository were found to be the run's own, or with Reason Restored only rewritten by it
 	SkillLoaded     Kind = "skill_loaded"     // Name, Path, Digest
 	ProcessSeen     Kind = "process_seen"     // Process
 	ProcessEnded    Kind = "process_ended"    // Process, and Exit when it is known
@@ -147,9 +147,10 @@ const (
 // Reason qualifies an event.
 type Reason string
 
-// What an agent's hooks report.
+// What is known about the changes on disk.
 const (
 	EveryCall Reason = "every_call" // of a SessionStarted: the session's hooks report every tool call
+	Restored  Reason = "restored"   // of a FilesChanged: a call wrote someone else's files again as they were
 )
 
 // Why a context was reset.

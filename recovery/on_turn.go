@@ -43,7 +43,10 @@ func beginTurn(c call, s *state.State, byPerson bool) outcome {
 	} else {
 		events[0].Reason = protocol.Machine
 	}
-	return outcome{answer: agent.Answer{Context: brief.ChangesSince(when, before, tree, run.ChangesSince(ctx, before, tree))}, events: events}
+	origins := run.Origins(ctx)
+	note := brief.ChangesSince(when, before, tree, run.ChangesSince(ctx, before, tree, origins))
+	// An interrupted turn has had no stop at which its files were recorded.
+	return outcome{answer: agent.Answer{Context: note}, events: append(events, origins.Events(s, tree.MarkOf())...)}
 }
 
 // comparisonPoint picks the earlier worktree that a new turn's is compared with.

@@ -1,8 +1,10 @@
 package handoff
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,6 +18,8 @@ type Envelope struct {
 	Assumptions []string `json:"inherited_assumptions"`
 	Pending     []string `json:"pending_decisions"`
 	Discarded   []string `json:"discarded_information"`
+	// Warnings names what the handoff has and the envelope lacks.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // EnvelopeOf groups the run's notes and the handoff's items. It has no size limit.
@@ -23,7 +27,7 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
 	w := readWork(ctx, run)
-	e := Envelope{[]string{}, []string{}, []string{}, []string{}}
+	e := Envelope{Artifacts: []string{}, Assumptions: []string{}, Pending: []string{}, Discarded: []string{}}
 	touched := text.Map(w.changes, func(c change) string { return c.path })
 	paths := run.Config.Paths(w.root)
 	for _, d := range run.RelevantPlans(w.root, w.branch, touched, w.isUntouched) {
@@ -33,33 +37,52 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 		}
 		e.Artifacts = append(e.Artifacts, artifact)
 	}
+	if _, err := load(w.root); err != nil {
+		e.Warnings = append(e.Warnings, Path+" was not read: "+sanitize(err.Error()))
+	}
 	old := parse(loadVisible(run, w.root))
 	manual, generated := old.splitGenerated()
 	items := newUpdate(run, w, time.Now()).withInherited(old, generated)
 	for _, name := range []string{keyFiles, decisions, blocked} {
-		for _, i := range manual.items(name) {
-			items[name] = append(items[name], sanitize(i.words))
-		}
 		for _, words := range items[name] {
-			e.add(name, words)
+			e.add(e.listFor(name), words)
 		}
 	}
+	e.addPassages(manual.passages())
 	return e
 }
 
-func (e *Envelope) add(section, words string) {
-	list := &e.Assumptions
+// addPassages adds what a person wrote. Done, In Progress and Next are the work's history, which an envelope leaves out.
+func (e *Envelope) addPassages(passages []passage) {
+	var unplaced []string
+	for _, p := range passages {
+		list := cmp.Or(e.listFor(p.title), e.listFor(p.section))
+		switch {
+		case list != nil:
+			for _, words := range p.items {
+				e.add(list, sanitize(words))
+			}
+		case p.section != "":
+		case p.title == "":
+			unplaced = append(unplaced, "no heading")
+		default:
+			unplaced = append(unplaced, strconv.Quote(shortLine(p.title)))
+		}
+	}
+	if len(unplaced) > 0 {
+		e.Warnings = append(e.Warnings, "The text under "+strings.Join(unplaced, ", ")+" fits no section here; read it in "+Path+".")
+	}
+}
+
+func (e *Envelope) add(list *[]string, words string) {
 	switch label, _ := cutLabel(words); {
 	case label == labelFailing:
 		return
-	case section == keyFiles:
+	case list == &e.Artifacts:
 		if path := pathIn(words); path != "" && slices.ContainsFunc(e.Artifacts, func(other string) bool { return pathIn(other) == path }) {
 			return
 		}
-		list = &e.Artifacts
-	case section == blocked:
-		list = &e.Pending
-	case label == labelRejected || label == labelDiscarded:
+	case list == &e.Assumptions && (label == labelRejected || label == labelDiscarded):
 		list = &e.Discarded
 	}
 	if !slices.Contains(*list, words) {
@@ -74,6 +97,10 @@ func (e Envelope) Text(time.Time) string {
 		}
 		return "## " + title + "\n- " + strings.Join(items, "\n- ") + "\n\n"
 	}
+	warnings := ""
+	if len(e.Warnings) > 0 {
+		warnings = part("Warnings", e.Warnings)
+	}
 	return part("Relevant Artifacts", e.Artifacts) + part("Inherited Assumptions", e.Assumptions) +
-		part("Pending Decisions", e.Pending) + part("Discarded Information", e.Discarded) + "This envelope carries no approval.\n"
+		part("Pending Decisions", e.Pending) + part("Discarded Information", e.Discarded) + warnings + "This envelope carries no approval.\n"
 }

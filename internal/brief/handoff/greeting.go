@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -109,9 +110,12 @@ func staleSigns(ctx context.Context, root string, d document) (signs []string) {
 			signs = append(signs, fmt.Sprintf("It was written on another branch: %s. The branch is now %s.", shortLine(was), shortLine(is)))
 		}
 		var changed []string
-		tree.Files = withoutUnnamedUntracked(tree.Files, d)
 		changed, err = changedSince(ctx, r, tree, since, d.stamp.commit)
-		signs = append(signs, formatList("Files changed since it was written", changed)...)
+		named := withoutUnknownUntracked(changed, tree.Files, d)
+		signs = append(signs, formatList("Files changed since it was written", named)...)
+		if others := len(changed) - len(named); others > 0 && !r.HidesUntracked(ctx) {
+			signs = append(signs, "Untracked files that it does not name, and that changed since: "+strconv.Itoa(others))
+		}
 	}
 	if err != nil && !errors.Is(err, git.ErrNone) {
 		signs = append(signs, "What changed since cannot be told: "+shortLine(err.Error()))
@@ -120,10 +124,13 @@ func staleSigns(ctx context.Context, root string, d document) (signs []string) {
 	return append(signs, formatList("Key files that are missing", missing)...)
 }
 
-// withoutUnnamedUntracked keeps an untracked file only if the handoff names it. A new session has touched none.
-func withoutUnnamedUntracked(files []git.File, d document) []git.File {
-	content := d.withoutStamp()
-	return slices.DeleteFunc(files, func(f git.File) bool { return f.State == git.Untracked && !strings.Contains(content, f.Path) })
+// withoutUnknownUntracked keeps an untracked file only if the handoff names it. A new session has touched none.
+func withoutUnknownUntracked(paths []string, files []git.File, d document) []string {
+	content, untracked := d.withoutStamp(), map[string]bool{}
+	for _, f := range files {
+		untracked[f.Path] = f.State == git.Untracked
+	}
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return untracked[path] && !strings.Contains(content, path) })
 }
 
 // writtenAt returns the time in `updated`. That has whole seconds, so the file's time is used if they agree.

@@ -170,7 +170,7 @@ func TestGreetingReportsStaleness(t *testing.T) {
 	later("untracked.go")
 	fixture.Must(t, os.Remove(filepath.Join(s.Dir, "key.go")))
 	wantText(t, Greeting(t.Context(), s), "another branch: main. The branch is now other",
-		"written: docs/rules.md", "untracked.go", "missing: key.go\n")
+		"written: docs/rules.md", "!untracked.go", "that changed since: 1\n", "missing: key.go\n")
 
 	edit(t, s, Path, "---\nupdated: 1 March 2020\n---\n")
 	wantText(t, Greeting(t.Context(), s), "old.go, pay.go")

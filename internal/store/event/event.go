@@ -148,8 +148,8 @@ func FileRead(path string) Event      { return Event{Kind: protocol.FileRead, Pa
 func FileEdited(path string) Event    { return Event{Kind: protocol.FileEdited, Path: path} }
 func CallStarted(callID string) Event { return Event{Kind: protocol.CallStarted, ID: callID} }
 func CallEnded(callID string) Event   { return Event{Kind: protocol.CallEnded, ID: callID} }
-func FilesChanged(own protocol.Repository) Event {
-	return Event{Kind: protocol.FilesChanged, Repository: &own}
+func FilesChanged(files protocol.Repository, how Reason) Event {
+	return Event{Kind: protocol.FilesChanged, Reason: how, Repository: &files}
 }
 func SkillLoaded(name, path string) Event {
 	return Event{Kind: protocol.SkillLoaded, Name: name, Path: path}

@@ -25,7 +25,7 @@ type Conversation struct {
 	SessionID   string `json:",omitempty"`
 	SessionDir  string `json:",omitempty"` // where it began, which the agent's own flags may choose
 	Objective   Objective
-	Notebook    Notebook        `json:",omitzero"`
+	Notebook    Notebook
 	Documents   []Document      `json:",omitempty"` // least recently read first
 	LastGoal    string          `json:",omitempty"` // the latest /goal
 	GoalOutcome protocol.Reason `json:",omitempty"` // how it ended, if it has

@@ -35,7 +35,7 @@ type State struct {
 	StatedGoal string              `json:",omitempty"`
 	Pins       []string            `json:",omitempty"`
 	Turn       Turn
-	Work       Work  `json:",omitzero"`
+	Work       Work
 	LastReset  Reset `json:",omitzero"`
 
 	Transcripts  []Transcript       `json:",omitempty"` // in the order in which they were found

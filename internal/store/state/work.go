@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -89,7 +90,9 @@ type OpenCall struct {
 // Work says when the agent was able to change files, and which ones it is known to have changed.
 type Work struct {
 	Files map[string]OwnFile `json:",omitempty"` // by absolute path
-	Open  []OpenCall         `json:",omitempty"`
+	// Restored has the digests of untracked files that a call wrote again as they were, as `git stash pop` does.
+	Restored map[string]string `json:",omitempty"`
+	Open     []OpenCall        `json:",omitempty"`
 
 	Calls      Periods `json:",omitempty"` // what changed in these was changed by a call
 	Running    Periods `json:",omitempty"` // a call, a process or a service was running
@@ -138,7 +141,7 @@ func (s *State) applyToWork(e protocol.Event) {
 	case protocol.CommandEnded, protocol.CallEnded, protocol.FileEdited:
 		w.applyEnd(e)
 	case protocol.FilesChanged:
-		w.applyFiles(treeOf(e), e.Time)
+		w.applyFiles(e)
 	case protocol.Compacting, protocol.TurnBegan, protocol.TurnEnded, protocol.SentBack, protocol.SubagentEnded:
 		w.applyPause(e, len(s.Subagents) > 0)
 	case protocol.Verified, protocol.RoundEnded:
@@ -269,13 +272,20 @@ func (s *State) startOfProcess(ended protocol.Event) time.Time {
 	return ended.Process.Started.Add(-startError)
 }
 
-func (w *Work) applyFiles(tree Tree, at time.Time) {
-	for i, path := range tree.Dirty {
-		path = filepath.Join(tree.Root, path)
-		w.addFiles([]string{path}, at)
-		if i < len(tree.Marks) && tree.Marks[i] != "" {
-			w.Files[path] = OwnFile{w.Files[path].First, tree.Marks[i]}
+func (w *Work) applyFiles(e protocol.Event) {
+	tree := treeOf(e)
+	marks := tree.MarkOf()
+	for _, name := range tree.Dirty {
+		path := filepath.Join(tree.Root, name)
+		if e.Reason != protocol.Restored {
+			w.addFiles([]string{path}, e.Time)
+			w.Files[path] = OwnFile{w.Files[path].First, cmp.Or(marks[name], w.Files[path].Mark)}
+			continue
 		}
+		if w.Restored == nil || len(w.Restored) >= MaxOwnFiles {
+			w.Restored = map[string]string{}
+		}
+		w.Restored[path] = marks[name]
 	}
 }
 

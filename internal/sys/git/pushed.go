@@ -63,8 +63,6 @@ func (r Repo) Pushed(ctx context.Context) (Push, error) {
 		}
 		if commit == "" {
 			push = Push{State: UpstreamGone, Branch: shortRef(upstream)}
-		} else if commit == head.Commit {
-			return Push{State: Tracked, Branch: shortRef(upstream)}, nil
 		}
 	}
 	if head.Branch != "" && settings.trackingRef(remotes[0], "refs/heads/"+head.Branch) == "" {

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -51,7 +52,7 @@ type fileHistory struct {
 	inCall    bool // it was last changed during a call
 	asBefore  bool // it is as it was when the run found the repository
 	adopted   bool // known or inCall is from before that
-	asAtTurn  bool // it was written in this turn, but is as it was when the turn began
+	asAtTurn  bool // a call wrote it, but it is as it was when that turn began
 	whileIdle bool // it was last written while nothing of the agent's was running, and not with the run's own content
 }
 
@@ -78,8 +79,8 @@ func (h fileHistory) origin() Origin {
 type Origins struct {
 	Of map[string]Origin
 	// found has the files that are the run's by the time of their last change, or by name.
-	found []string
-	root  string
+	found    []string
+	restored protocol.Repository
 }
 
 // Hides reports whether the model must not be told of a file.
@@ -90,18 +91,21 @@ const maxRecorded = state.MaxOwnFiles / 4
 
 // Events records the run's files, which stay known as its own whatever happens to them later. marks has the digests of
 // their contents, and may be nil.
-func (o Origins) Events(s *state.State, marks map[string]string) []protocol.Event {
-	changed := protocol.Repository{Root: o.root}
+func (o Origins) Events(s *state.State, marks map[string]string) (events []protocol.Event) {
+	changed := protocol.Repository{Root: o.restored.Root}
 	for _, path := range o.found[:min(len(o.found), maxRecorded)] {
-		file, known := s.Work.Files[filepath.Join(o.root, path)]
+		file, known := s.Work.Files[filepath.Join(changed.Root, path)]
 		if !known || marks[path] != "" && marks[path] != file.Mark {
 			changed.Dirty, changed.Marks = append(changed.Dirty, path), append(changed.Marks, marks[path])
 		}
 	}
-	if len(changed.Dirty) == 0 {
-		return nil
+	if len(changed.Dirty) > 0 {
+		events = append(events, event.FilesChanged(changed, ""))
 	}
-	return event.List(event.FilesChanged(changed))
+	if len(o.restored.Dirty) > 0 {
+		events = append(events, event.FilesChanged(o.restored, protocol.Restored))
+	}
+	return events
 }
 
 // Origins finds out who changed the files of the worktree that the agent works in. It is empty if that cannot be read.
@@ -130,7 +134,7 @@ func (r Run) OriginsOf(ctx context.Context, repo git.Repo, files []git.File) Ori
 		}
 	}
 	marks, err := repo.Marks(ctx, unsure)
-	origins := Origins{Of: make(map[string]Origin, len(files)), root: repo.Root}
+	origins := Origins{Of: make(map[string]Origin, len(files)), restored: protocol.Repository{Root: repo.Root}}
 	for i, f := range files {
 		h := traces[i].withContent(marks[f.Path], err == nil)
 		origin := h.origin()
@@ -140,6 +144,9 @@ func (r Run) OriginsOf(ctx context.Context, repo git.Repo, files []git.File) Ori
 		origins.Of[f.Path] = origin
 		if origin == Own && (h.known || h.inCall) && t.hasBaseline {
 			origins.found = append(origins.found, f.Path)
+		}
+		if mark := marks[f.Path]; h.asAtTurn && !h.asBefore && mark != r.State.Work.Restored[filepath.Join(repo.Root, f.Path)] {
+			origins.restored.Dirty, origins.restored.Marks = append(origins.restored.Dirty, f.Path), append(origins.restored.Marks, mark)
 		}
 	}
 	return origins
@@ -216,8 +223,9 @@ func (t tracer) trace(f git.File, onlyNamed bool) (found trace) {
 		if !found.inCall || onlyNamed {
 			return trace{fileHistory: found.fileHistory} // No content would make it the run's.
 		}
+		found.turnMark = t.Work.Restored[path]
 		if changed.From.After(t.Turn.Start.Time) {
-			found.turnMark = t.turn[f.Path]
+			found.turnMark = cmp.Or(t.turn[f.Path], found.turnMark)
 		}
 		return found
 	}

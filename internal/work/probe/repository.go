@@ -195,16 +195,16 @@ func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) 
 	}
 	paths := slices.DeleteFunc(slices.Collect(maps.Keys(fingerprint.Dirty)), func(path string) bool { return filepath.Join(r.Root, path) == except })
 	if len(paths) > maxDirty {
-		paths = newestFirst(r.Root, paths, fingerprint.Untracked)[:maxDirty]
+		paths = newest(r.Root, paths, fingerprint.Untracked, maxDirty)
 	}
 	slices.Sort(paths)
 	tree.Dirty, tree.Marks = paths, text.Map(paths, func(path string) string { return fingerprint.Dirty[path] })
 	return tree
 }
 
-// newestFirst sorts the tracked files before the untracked ones, and each by their last change, so that old files
-// cannot push the run's own out of a list. A deleted file counts as new.
-func newestFirst(root string, paths []string, untracked map[string]bool) []string {
+// newest picks the files that changed last, so that old ones cannot push the run's own out of a list. Tracked and
+// untracked files are each sure of half of the places. A deleted file counts as new.
+func newest(root string, paths []string, isUntracked map[string]bool, limit int) []string {
 	ages := make(map[string]time.Duration, len(paths))
 	now := time.Now()
 	for _, path := range paths {
@@ -212,16 +212,11 @@ func newestFirst(root string, paths []string, untracked map[string]bool) []strin
 			ages[path] = now.Sub(changed.From)
 		}
 	}
-	slices.SortFunc(paths, func(a, b string) int {
-		switch {
-		case untracked[a] == untracked[b]:
-			return cmp.Or(cmp.Compare(ages[a], ages[b]), strings.Compare(a, b))
-		case untracked[a]:
-			return 1
-		}
-		return -1
-	})
-	return paths
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(cmp.Compare(ages[a], ages[b]), strings.Compare(a, b)) })
+	tracked := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return isUntracked[path] })
+	untracked := slices.DeleteFunc(paths, func(path string) bool { return !isUntracked[path] })
+	tracked = tracked[:min(len(tracked), max(limit/2, limit-len(untracked)))]
+	return append(tracked, untracked[:limit-len(tracked)]...)
 }
 
 // WithTree adds tree to an event, unless the tree is empty.

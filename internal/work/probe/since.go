@@ -17,12 +17,11 @@ type Changes struct {
 }
 
 // ChangesSince compares an earlier worktree with the present one.
-func (r Run) ChangesSince(ctx context.Context, before, now state.Tree) Changes {
+func (r Run) ChangesSince(ctx context.Context, before, now state.Tree, origins Origins) Changes {
 	repo, err := git.Find(now.Root)
 	if before.Root == "" || before.Root != now.Root || before.Digest == now.Digest || err != nil {
 		return Changes{}
 	}
-	origins := r.Origins(ctx)
 	changed := now.ChangedSince(before)
 	// A file that is no longer dirty may have been untracked, and since then deleted or ignored.
 	clean := slices.DeleteFunc(slices.Clone(changed), func(path string) bool {
