@@ -44,7 +44,7 @@ func TestSecondRepository(t *testing.T) {
 	fixture.Write(t, filepath.Join(visited, "unrelated.txt"), "theirs\n")
 	s.ran("cd "+visited+" && ls", 0, "")
 	s.edit(filepath.Join(edited, "lib.go"), "package lib\n")
-	s.want(s.compact(), edited, "+package lib", "untracked lib.go\n", "old.txt (dirty before the run)", "!unrelated.txt")
+	s.want(s.compact(), edited, "+package lib", "untracked lib.go\n", "!old.txt", "!unrelated.txt")
 }
 
 func TestServicesAreNamedUntilStopped(t *testing.T) {

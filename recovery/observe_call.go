@@ -52,13 +52,14 @@ func realPaths(written []string) []string {
 	return text.Map(written[:min(len(written), maxWrites)], fsutil.Resolve)
 }
 
-// unseenCalls returns the calls that a resumed conversation made without reanchor, so that the files that they changed
+// unseenCalls returns the calls that a conversation made without reanchor, so that the files that they changed
 // count as the run's own.
 func unseenCalls(c call) []protocol.Event {
 	reader, canRead := c.adapter.(agent.HistoryReader)
 	reporter, reportsCalls := c.adapter.(agent.CallReporter)
 	reason := c.resetReason()
-	if !canRead || !reportsCalls || c.Subagent != "" || reason != protocol.Resume && reason != protocol.Fork {
+	isFirstHook := reason == protocol.Compaction && len(c.log.current.Roots) == 0 // or the journal is lost
+	if !canRead || !reportsCalls || c.Subagent != "" || reason != protocol.Resume && reason != protocol.Fork && !isFirstHook {
 		return nil
 	}
 	seenUntil := c.log.state().Work.LastHook
