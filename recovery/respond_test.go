@@ -89,9 +89,11 @@ func TestMissedBriefComesOnceWithTheNextHook(t *testing.T) {
 
 func TestBriefArrivesWithoutAStateDirectory(t *testing.T) {
 	s := newSession(t, nil)
-	s.edit("new.go", "package a\n")
+	lost := compacted
+	lost.Transcript = filepath.Join(t.TempDir(), "session.jsonl")
+	fixture.Write(t, lost.Transcript, pastCall(s, "Write", toolInput{Path: filepath.Join(s.dir, "new.go")}, "echo 'package a' >new.go"))
 	fixture.Must(t, os.RemoveAll(s.run.Store().Dir))
-	r := s.try(compacted)
-	s.want(r.Specific.Context, "compacted", "new.go", "Expired")
+	r := s.try(lost)
+	s.want(r.Specific.Context, "compacted", "untracked new.go", "Expired")
 	s.want(r.Notice, "cannot find this launch's run")
 }
