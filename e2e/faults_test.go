@@ -274,9 +274,13 @@ func TestFaultOddFilesAndAHeldIndexLock(t *testing.T) {
 	d.commit()
 	d.startApprovedRun()
 	d.write("../outside/file.go", "// TODO "+outside+"\n")
+	call := shellHook("sh odd-files.sh")
+	d.hook(call)
 	d.shell(`rm app.txt TODO.md main.go && mkfifo app.txt TODO.md pipe.go && rm -r docs && ln -s ../outside docs &&
 		ln -s ../outside/file.go main.go && ln -s ../outside/file.go PLAN.md && ln -s /dev/zero zero.go && ln -s pipe.go AGENTS.md &&
 		{ mknod device.go c 1 5 || true; } && echo visible > new.txt && echo mine > .git/index.lock`)
+	call.Event = "PostToolUse"
+	d.hook(call)
 	index := d.read(".git/index")
 	d.hook(shellHook("cat TODO.md AGENTS.md"))
 	d.compact().has("main.go", "app.txt", "visible").lacks(outside, "timed out")

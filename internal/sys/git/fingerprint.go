@@ -17,7 +17,7 @@ import (
 	"reanchor/internal/sys/git/risk"
 )
 
-// A file larger than maxHashed is identified by its size and time, not its content.
+// A dirty file larger than maxHashed is identified by its size and time, so committing it changes a Fingerprint.
 const maxHashed = 16 << 20
 
 // HandoffPath is left out of a Fingerprint, so that writing a handoff does not make a passing check stale.
@@ -38,6 +38,7 @@ type Fingerprint struct {
 
 // Fingerprint digests the worktree, with the repositories inside it.
 func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
+	ctx = WithCache(ctx)
 	read := func() (Fingerprint, error) {
 		d := fileSum{dirty: map[string]string{}, untracked: map[string]bool{}}
 		if err := r.addFilesTo(ctx, "", &d); err != nil {
@@ -151,11 +152,15 @@ func (r Repo) addFromDisk(ctx context.Context, g runner, prefix string, files ma
 	return err
 }
 
-// statIndex reads the index and stats its files. It runs in parallel with git status.
+// statIndex reads the index. Where git ignores the files' modes, it takes those from the disk. It runs in parallel
+// with git status.
 func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
 	index, err := r.runner().readIndex(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if settings, err := r.settings(ctx); err != nil || !settings.isOff("core.fileMode") {
+		return index, err
 	}
 	root, err := os.Open(r.Root)
 	if err != nil {
@@ -165,7 +170,7 @@ func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
 	var stat unix.Stat_t
 	for i, fd := 0, int(root.Fd()); i < len(index) && ctx.Err() == nil; i++ {
 		if file := &index[i]; unix.Fstatat(fd, file.path, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
-			file.regular = stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Size <= maxHashed
+			file.regular = stat.Mode&unix.S_IFMT == unix.S_IFREG
 			file.executable = stat.Mode&0o100 != 0
 		}
 	}

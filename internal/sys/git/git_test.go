@@ -172,6 +172,21 @@ func TestCommittingManyFilesKeepsTheFingerprint(t *testing.T) {
 	}
 }
 
+func TestAModeCountsWhetherOrNotGitTracksIt(t *testing.T) {
+	for _, tracked := range []string{"true", "false"} {
+		r := newRepo(t, "git config core.fileMode "+tracked+"; echo a >a; save one")
+		before := must(r.Fingerprint(t.Context()))
+		sh(t, r.Root, "echo b >b; chmod +x a b")
+		dirty := must(r.Fingerprint(t.Context()))
+		sh(t, r.Root, "save two")
+		committed := must(r.Fingerprint(t.Context()))
+		sh(t, r.Root, "git rm -q b; chmod -x a")
+		if restored := must(r.Fingerprint(t.Context())); committed.All != dirty.All || restored.All != before.All {
+			t.Errorf("core.fileMode=%s: before %v, dirty %v, committed %v, restored %v", tracked, before, dirty, committed, restored)
+		}
+	}
+}
+
 func TestOtherObjectFormatAndRewrittenBase(t *testing.T) {
 	r := newRepo(t, `rm -rf .git; git init -qb main --object-format=sha256; echo a >a; save one`)
 	base := must(r.Head(t.Context())).Commit

@@ -54,7 +54,7 @@ func (r Repo) runner() runner {
 // settings reads the keys of git's configuration that we use, with those of included files.
 func (r Repo) settings(ctx context.Context) (Config, error) {
 	return cached(ctx, r.Root, func() (Config, error) {
-		const keys = `^(filter\.|remote\.|branch\.|push\.default$|status\.showuntrackedfiles$)`
+		const keys = `^(filter\.|remote\.|branch\.|push\.default$|core\.filemode$|status\.showuntrackedfiles$)`
 		out, err := r.runner().output(ctx, "config", "-z", "--get-regexp", keys)
 		if err != nil && !foundNothing(err) {
 			return nil, err
@@ -71,7 +71,11 @@ func (r Repo) settings(ctx context.Context) (Config, error) {
 // HidesUntracked reports whether git is told not to list untracked files. In doubt it is true.
 func (r Repo) HidesUntracked(ctx context.Context) bool {
 	settings, err := r.settings(ctx)
-	return err != nil || slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(settings.Get("status.showUntrackedFiles")))
+	return err != nil || settings.isOff("status.showUntrackedFiles")
+}
+
+func (c Config) isOff(key string) bool {
+	return slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(c.Get(key)))
 }
 
 // worktreeRunner also switches off every filter driver, which git can do only by name.
@@ -231,9 +235,8 @@ func async[T any](ctx context.Context, what string, work func() (T, error)) func
 }
 
 type indexEntry struct {
-	path, blob string
-	submodule  bool
-	// statIndex sets these from the file on disk.
+	path, blob          string
+	submodule           bool
 	regular, executable bool
 }
 
@@ -245,7 +248,9 @@ func (g runner) readIndex(ctx context.Context) ([]indexEntry, error) {
 		mode, rest, _ := strings.Cut(meta, " ")
 		blob, _, _ := strings.Cut(rest, " ")
 		if len(index) == 0 || index[len(index)-1].path != path { // A conflicted path has several records.
-			index = append(index, indexEntry{path: path, blob: blob, submodule: mode == "160000"})
+			index = append(index, indexEntry{
+				path: path, blob: blob, submodule: mode == "160000", regular: strings.HasPrefix(mode, "100"), executable: mode == "100755",
+			})
 		}
 	}
 	return index, err

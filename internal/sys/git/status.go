@@ -201,6 +201,9 @@ type cacheKey struct{}
 
 // WithCache returns a context in which a worktree's status and fingerprint are each read only once.
 func WithCache(ctx context.Context) context.Context {
+	if ctx.Value(cacheKey{}) != nil {
+		return ctx
+	}
 	return context.WithValue(ctx, cacheKey{}, new(sync.Map))
 }
 
