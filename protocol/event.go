@@ -68,6 +68,7 @@ const (
 	SubagentEnded   Kind = "subagent_ended"   // the Subagent has finished
 	TurnEnded       Kind = "turn_ended"       // Text is the agent's last message; Count background tasks are still running
 	TranscriptRead  Kind = "transcript_read"  // Path has been read up to byte Count
+	HistoryFound    Kind = "history_found"    // Path is the database that has the session, for an agent without a transcript file
 )
 
 // What is said to the agent.

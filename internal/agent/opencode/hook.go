@@ -26,6 +26,8 @@ type payload struct {
 
 	Source string `json:"source"`
 	Parent string `json:"parent"`
+	// Database is the file that has all of OpenCode's sessions.
+	Database string `json:"database"`
 	// Past has the prompts of a resumed or forked conversation.
 	Past []struct {
 		Text string `json:"text"`
@@ -129,6 +131,9 @@ func (p payload) read() (point agent.HookPoint, canInject bool, events []protoco
 func (p payload) sessionStarted() []protocol.Event {
 	events := event.List(event.SessionStarted(""))
 	events[0].Parent = p.Parent
+	if p.Database != "" {
+		events = append(events, event.HistoryFound(p.Database))
+	}
 	switch p.Source {
 	case "resume":
 		events = append(events, event.Reset(protocol.Resume))

@@ -1,6 +1,9 @@
 // reanchor's plugin for OpenCode. It sends each event to settings.hook, and applies the answer.
 // It throws nothing but a denial, because OpenCode would fail the turn.
 import { spawn, spawnSync } from "node:child_process"
+import { readdirSync, statSync } from "node:fs"
+import { homedir } from "node:os"
+import { join, resolve } from "node:path"
 
 const second = 1000
 const hookTimeout = 120 * second
@@ -45,6 +48,20 @@ function start([program, ...rest], input, timeout) {
     child.stdin.on("error", () => {}).end(input)
   }).catch(() => ({}))
   return { outcome, end: () => child?.kill() }
+}
+
+// databasePath returns the file in which OpenCode stores its sessions. A build from another release
+// channel has a file of its own, whose name a plugin is not told. It was the last to be written.
+function databasePath() {
+  const dir = join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode")
+  if (process.env.OPENCODE_DB) return process.env.OPENCODE_DB === ":memory:" ? undefined : resolve(dir, process.env.OPENCODE_DB)
+  try {
+    const written = (name) => statSync(join(dir, name)).mtimeMs
+    const names = readdirSync(dir).filter((name) => /^opencode.*\.db(-wal)?$/.test(name))
+    return join(dir, names.sort((a, b) => written(b) - written(a))[0].replace(/-wal$/, ""))
+  } catch {
+    return join(dir, "opencode.db")
+  }
 }
 
 const textsOf = (parts) => parts.filter((part) => part.type === "text").map((part) => part.text)
@@ -149,6 +166,7 @@ export const Reanchor = async ({ client, directory }) => {
     c.user = past.at(-1)?.info
     await callHook(c, "session.start", {
       source,
+      database: databasePath(),
       parent: source === "fork" ? await forkedFrom(title) : undefined,
       past: past.map(({ info, parts }) => ({ text: typedIn(parts), time: info.time.created })),
     })

@@ -71,6 +71,8 @@ func Briefed(reset Reason, uncutFile string, bytes int, checksum string) Event {
 	return Event{Kind: protocol.Briefed, Reason: reset, Path: uncutFile, Count: int64(bytes), ID: checksum}
 }
 
+func HistoryFound(database string) Event { return Event{Kind: protocol.HistoryFound, Path: database} }
+
 func TranscriptRead(transcript string, offset int64) Event {
 	return Event{Kind: protocol.TranscriptRead, Path: transcript, Count: offset}
 }

@@ -15,7 +15,7 @@ type Transcript struct {
 }
 
 func (s *State) applyToTranscripts(e protocol.Event) {
-	if e.Path == "" || e.Kind != protocol.SessionStarted && e.Kind != protocol.TranscriptRead {
+	if e.Path == "" || e.Kind != protocol.SessionStarted && e.Kind != protocol.TranscriptRead && e.Kind != protocol.HistoryFound {
 		return
 	}
 	if found := (Transcript{s.Agent, e.Path, e.Session, e.Subagent}); !slices.Contains(s.Transcripts, found) {
