@@ -46,24 +46,24 @@ func timeSession(w *workspace, calls int, command []string) func() time.Duration
 	}
 }
 
-// plantedFact counts as recalled if its pattern is anywhere in a request, even in the system prompt.
+// plantedFact counts as kept if its pattern is anywhere in a request, even in the system prompt.
 type plantedFact struct{ name, pattern string }
 
-func TestBenchRecall(t *testing.T) {
+func TestBenchFacts(t *testing.T) {
 	for _, a := range allAgents() {
 		t.Run(a.name, func(t *testing.T) {
 			what := "facts in " + a.name + "'s request after a compaction"
 			bare := benchWorkspace(t, a)
-			bareCell, _ := countRecalled(plantAndCompact(bare, realAgentPath(bare, what)))
+			bareCell, _ := countKept(plantAndCompact(bare, realAgentPath(bare, what)))
 			// The gate would add a turn, which the bare session does not have.
-			cell, all := countRecalled(plantAndCompact(benchWorkspace(t, a), reanchorPath(), "--gate=off", a.name))
+			cell, all := countKept(plantAndCompact(benchWorkspace(t, a), reanchorPath(), "--gate=off", a.name))
 			addRow(t, what, cell, "the bare agent, "+bareCell, "", "all", metCell(all))
 		})
 	}
 }
 
-// countRecalled counts the facts in a request. It names those kept or those lost, whichever are fewer.
-func countRecalled(facts []plantedFact, request fakemodel.Request) (cell string, all bool) {
+// countKept counts the facts in a request. It names those kept or those lost, whichever are fewer.
+func countKept(facts []plantedFact, request fakemodel.Request) (cell string, all bool) {
 	var kept, lost []string
 	for _, fact := range facts {
 		if regexp.MustCompile(fact.pattern).Match(request.Body) {

@@ -58,7 +58,7 @@ func TestContractRecallFindsWhatACompactionDropped(t *testing.T) {
 		w.write(".env", "REGION=lowlands\n")
 		w.model.SetScripts(fakemodel.Scripts{
 			Main: fakemodel.Sequence(
-				printBuildID(), sh("cat .env"), sh("seq 100000 108000 | sed s/^/n/; exit 3"),
+				printBuildID(), sh("cat .env"), sh("seq 100000 108000 | sed s/^/n/"), sh("echo no such column; exit 3"),
 				w.agent.startSubagent(subagentTask), sh(w.waitCommand("done")), say("The ledger is untouched.")),
 			Subagent: fakemodel.Sequence(
 				sh("expr 70 + 7 | sed s/^/caller-/"), say("There are seventeen.").Before(func() { w.write("../done", "done") })),
@@ -79,10 +79,10 @@ func TestContractRecallFindsWhatACompactionDropped(t *testing.T) {
 		w.wantRecalled("--kind summary good progress", name+": summary")
 		w.wantRecalled("--kind agent good progress")
 		w.wantRecalled("lowlands")
+		wantEqual(w, "the exit status", *w.wantRecalled("--kind command such column", name+": command")[0].Exit, 3)
 
 		// No agent gives its model this line of so long an output.
 		long := w.wantRecalled("n103000", name+": command")[0]
-		wantEqual(w, "the exit status", *long.Exit, 3)
 		w.output("recall", "--show", strconv.Itoa(long.Number), "--page", strconv.Itoa(long.Page)).has("\nn103000\n")
 	})
 }
@@ -91,7 +91,7 @@ func TestRecallFindsASubagentsReport(t *testing.T) {
 	needsRealAgent(t, "TestHistory")
 	onAgents(t, allAgents(), func(w *workspace) {
 		w.model.SetScripts(fakemodel.Scripts{
-			Subagent: fakemodel.Sequence(say("There are seventeen.")),
+			Subagent: fakemodel.Sequence(say("There are seventeen in <a&b>.")),
 			Main: func(r fakemodel.Request) fakemodel.Reply {
 				switch {
 				case strings.Contains(r.Text(), "seventeen"):
@@ -103,7 +103,7 @@ func TestRecallFindsASubagentsReport(t *testing.T) {
 			},
 		})
 		w.headless(goal, "--gate=off")
-		w.wantRecalled("--kind report seventeen", w.agent.name+" subagent: report")
+		w.wantRecalled("--kind report <a&b>", w.agent.name+" subagent: report")
 	})
 }
 
@@ -159,12 +159,12 @@ func TestRecallWorksInsideCodexsSandbox(t *testing.T) {
 }
 
 func TestRecallInASessionWithInstalledHooksKeepsToItsRun(t *testing.T) {
-	needsRealAgent(t, "TestAnAgentSearchesOnlyItsOwnRun")
+	needsRealAgent(t, "TestScripts")
 	w := agentWorkspace(t, codex)
 	w.model.Play(printBuildID())
 	w.headless(goal, "--gate=off")
 	other := w.runIDs()[0]
-	w.reanchor("install", "codex")
+	w.reanchor("install", "codex", "--yes")
 	w.model.Play(sh(reanchorPath() + " recall --run " + other + " build-4242; " + reanchorPath() + " recall refunds"))
 	w.mustSucceed(w.startUnwrapped([]string{"codex", "exec", "--sandbox", "workspace-write", "Round the refunds."})())
 	w.lastMessages().has("an agent can search only its own run")
@@ -172,7 +172,7 @@ func TestRecallInASessionWithInstalledHooksKeepsToItsRun(t *testing.T) {
 }
 
 func TestRecallOpensNoDialogInClaudeCode(t *testing.T) {
-	needsRealAgent(t, "TestRecallWritesNothingAndNeedsNoAncestors")
+	needsRealAgent(t, "TestAnInstallReplacesEarlierAllowRulesAndKeepsTheUsers")
 	w := agentWorkspace(t, claude)
 	w.write("~/.claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)
 	s := w.interactive("--gate=off")
