@@ -35,6 +35,7 @@ type Event struct {
 
 	Paths      []string    `json:"paths,omitempty"` // the files that a call names for writing, without symbolic links
 	Steps      []Step      `json:"steps,omitempty"`
+	Effects    []Effect    `json:"effects,omitempty"`
 	Launch     *Launch     `json:"launch,omitempty"`
 	Process    *Process    `json:"process,omitempty"`
 	Repository *Repository `json:"repository,omitempty"`
@@ -92,13 +93,14 @@ const (
 const (
 	// CommandStarted starts the command ID: Text, run in Dir. Name is the part that identifies a
 	// rerun, Reason is Check, Unproven or Probe, Digest is the tree that a check began on, and Steps
-	// are its actions. Rerun runs its checks again from the run's directory.
+	// are its actions, which Effects describe. Rerun runs its checks again from the run's directory.
 	CommandStarted Kind = "command_started"
 	// CommandEnded ends the command ID with its output in Text. Exit is missing when it is not known;
 	// a later event with the same ID may supply it. Reason is Background when the command continues
 	// as the task Name, Refused when it never ran, Interrupted when it was cut off. Digest is the
 	// tree that a check ran on. Result is set only if Exit does not show how the checks ended.
 	// Reason is Check or Probe when that is what a nonzero Exit means, if the command began with another Reason.
+	// Effects have the Result and Detail of each of the command's Effects.
 	CommandEnded    Kind = "command_ended"
 	RepositoryFound Kind = "repository_found" // Repository, and the Digest of its tree
 	FileRead        Kind = "file_read"        // Path, Digest
@@ -236,7 +238,9 @@ type ProcessID struct {
 // Process describes a process. Fields that the system does not report are empty.
 type Process struct {
 	ProcessID
-	Parent   int       `json:"parent,omitempty"`
+	Parent int `json:"parent,omitempty"`
+	// Ancestor is the nearest process above it that is listed with it, if that is not Parent.
+	Ancestor int       `json:"ancestor,omitempty"`
 	Command  string    `json:"command,omitempty"`
 	Started  time.Time `json:"started,omitzero"`
 	Dir      string    `json:"dir,omitempty"`

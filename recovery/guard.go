@@ -40,8 +40,11 @@ func classifyTool(c call) []approval.Step {
 }
 
 func classifyCommand(c call, line string) []classify.Finding {
-	place := classify.Place{Dir: c.Dir, Worktree: store.Worktree(c.Dir), RunDir: c.log.current.Dir, Rules: c.log.perCall().Rules}
-	return classify.Command(line, place)
+	return classify.Command(line, placeOf(c))
+}
+
+func placeOf(c call) classify.Place {
+	return classify.Place{Dir: c.Dir, Worktree: store.Worktree(c.Dir), RunDir: c.log.current.Dir, Rules: c.log.perCall().Rules}
 }
 
 func stepsOf(findings []classify.Finding) (steps []approval.Step) {

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"reanchor/internal/guard/classify"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/state"
@@ -31,6 +32,9 @@ func (o observer) commandStarted(e protocol.Event) []protocol.Event {
 
 	e.Dir, e.Steps = cmp.Or(facts.Dir, dir), o.steps
 	e.Paths = realPaths(facts.Writes)
+	if len(e.Steps) > 0 {
+		e.Effects = classify.Effects(e.Text, placeOf(o.call))
+	}
 	e.Rerun = facts.Rerun(o.log.current.Dir)
 	if facts.Key != e.Text {
 		e.Name = facts.Key
@@ -115,7 +119,7 @@ func (o observer) withResult(end protocol.Event, command state.Command, facts sh
 	}
 	elapsed := cmp.Or(end.Time, time.Now()).Sub(command.Time)
 	reading := checkoutput.Read(checkoutput.Run{Facts: facts, Exit: end.Exit, Output: end.Text, Elapsed: elapsed})
-	end.Result = reading.Result
+	end.Result, end.Effects = reading.Result, checkoutput.ReadEffects(command.Effects, end.Text)
 	if reading.ExitMeans != command.Meaning {
 		end.Reason = reading.ExitMeans
 	}
@@ -139,7 +143,7 @@ func (o observer) redactCommand(e protocol.Event, writes []string) protocol.Even
 		return e
 	}
 	if i := slices.IndexFunc(writes, o.log.config().Hider(e.Dir)); i >= 0 {
-		e.Text, e.Name, e.Rerun = "# not shown: a command that writes "+writes[i], "", ""
+		e.Text, e.Name, e.Rerun, e.Effects = "# not shown: a command that writes "+writes[i], "", "", nil
 	}
 	return e
 }

@@ -28,7 +28,7 @@ func TestBareYesApprovesOnlyWhatWasJustHeld(t *testing.T) {
 	s.wantDecision("", "git push origin other")
 	s.wantDecision("deny", "git push -f origin main")
 	s.wantDecision("deny", "git -C "+fixture.Repo(t, nil)+" push origin main")
-	s.want(s.compact(), "Already carried out", "exit 0: "+push, "waiting for the user")
+	s.want(s.compact(), "Already carried out", "pushed main to origin", "waiting for the user")
 	s.prompt("yes")
 	s.wantDecision("deny", push)
 }

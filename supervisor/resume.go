@@ -208,7 +208,8 @@ func announceResume(ctx context.Context, j *job, run probe.Run, whyFresh string)
 		}
 		host.Warnf("still allowed: %s", strings.Join(grants, ", "))
 	}
-	for _, live := range probe.ReadActivity(ctx, run.Run, run.State).Processes {
-		host.Warnf("still running: %s", brief.ProcessLine(live, time.Now()))
+	live := probe.Activity{Processes: probe.ReadActivity(ctx, run.Run, run.State).Processes}
+	for _, line := range brief.ActivityLines(live, time.Now()) {
+		host.Warnf("still running: %s", line)
 	}
 }

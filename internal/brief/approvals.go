@@ -2,6 +2,7 @@ package brief
 
 import (
 	"slices"
+	"strings"
 
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
@@ -41,31 +42,70 @@ func ApprovalsOf(s *state.State, c config.Config) Approvals {
 		a.Revoked = append(a.Revoked, revocation.Step)
 	}
 	a.Waiting = slices.DeleteFunc(slices.Clone(s.Ledger.Held), func(hold state.HeldStep) bool {
-		return slices.ContainsFunc(a.Granted, func(grant protocol.Step) bool { return approval.Covers(grant, hold.Step) })
+		return anyCovers(a.Granted, hold.Step)
 	})
 	return a
 }
 
+// withoutOverruled drops each entry that a stronger one makes void or needless, so that no two disagree.
+func (a Approvals) withoutOverruled() Approvals {
+	without := func(steps []protocol.Step, stronger ...[]protocol.Step) []protocol.Step {
+		return slices.DeleteFunc(slices.Clone(steps), func(step protocol.Step) bool { return anyCovers(slices.Concat(stronger...), step) })
+	}
+	a.Standing = without(a.Standing, a.Forbidden)
+	a.Revoked = without(a.Revoked, a.Forbidden, a.Granted) // Granted has only what came after the revocation.
+	a.Granted = without(a.Granted, a.Forbidden, a.Standing)
+	a.ObjectiveWantsCommits = a.ObjectiveWantsCommits && !anyCovers(slices.Concat(a.Forbidden, a.Standing), protocol.Step{Action: protocol.Commit})
+	return a
+}
+
+func anyCovers(scopes []protocol.Step, step protocol.Step) bool {
+	return slices.ContainsFunc(scopes, func(scope protocol.Step) bool { return approval.Covers(scope, step) })
+}
+
+// expiredStatement leaves out the actions that a reset does not affect.
+func (a Approvals) expiredStatement() literal {
+	if !a.Expired {
+		return ""
+	}
+	allowed := slices.Concat(a.Standing, a.Granted)
+	expired := slices.DeleteFunc(protocol.Actions(), func(action protocol.Action) bool {
+		return action == protocol.Commit && a.ObjectiveWantsCommits || anyCovers(slices.Concat(a.Standing, a.Forbidden), protocol.Step{Action: action})
+	})
+	var sentences []string
+	if len(expired) > 0 {
+		except := ""
+		if slices.ContainsFunc(allowed, func(step protocol.Step) bool { return slices.Contains(expired, step.Action) }) {
+			except = ", except as approved below"
+		}
+		sentences = append(sentences, "Expired: "+config.ActionNames(expired)+except+
+			". An approval of these from before the reset no longer counts; ask the user again before such a step.")
+	}
+	if a.ObjectiveWantsCommits {
+		commit := protocol.Step{Action: protocol.Commit}
+		sentences = append(sentences, "The objective asks for commits, so you may commit"+a.exceptions(commit)+".")
+	}
+	return literal(strings.Join(sentences, " "))
+}
+
+// exceptions points to the entries that take back a part of what is allowed.
+func (a Approvals) exceptions(allowed ...protocol.Step) string {
+	if slices.ContainsFunc(slices.Concat(a.Forbidden, a.Revoked), func(step protocol.Step) bool { return anyCovers(allowed, step) }) {
+		return ", except what is forbidden or revoked below"
+	}
+	return ""
+}
+
 func approvalsSection(a Approvals) part {
-	var expired, commits literal
-	if a.Expired {
-		expired = literal("Expired: " + config.ActionNames(protocol.Actions()) +
-			". Any approval given before the reset no longer counts; unless it is listed here, ask the user again before such a step.")
-	}
-	if a.Expired && a.ObjectiveWantsCommits {
-		commits = "The objective asks for commits, so you may commit."
-	}
+	a = a.withoutOverruled()
 	named := func(steps []protocol.Step) []string { return text.Map(steps, protocol.Step.String) }
-	done := text.Map(a.CarriedOut, func(c state.Command) string { return state.ExitText(c.Exit) + ": " + shortCommand(c.Text) })
-	slices.Reverse(done)
 	return section("Approvals",
-		share{expired, neverCut},
-		share{commits, neverCut},
-		share{listOf("Standing, through every reset:", named(a.Standing)), 8},
+		share{a.expiredStatement(), neverCut},
+		share{listOf("Standing, through every reset"+a.exceptions(a.Standing...)+":", named(a.Standing)), 8},
+		share{listOf("Approved since the reset"+a.exceptions(a.Granted...)+":", named(a.Granted)), 2},
 		share{listOf("Forbidden:", named(a.Forbidden)), 8},
 		share{listOf("Revoked:", named(a.Revoked)), 4},
-		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", done), 4},
-		share{listOf("Approved since the reset:", named(a.Granted)), 2},
+		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", carriedOutLines(a.CarriedOut)), 4},
 		share{listOf("Held, and waiting for the user:", text.Map(a.Waiting, state.HeldStep.String)), 2},
 	)
 }

@@ -73,7 +73,7 @@ func TestEverySectionKeepsItsShareOfTheBudget(t *testing.T) {
 		r.Changes = append(r.Changes, change(fmt.Sprint("file", i), ""))
 	}
 	for i := range 300 {
-		f.Processes = append(f.Processes, f.Processes[0])
+		f.Processes = append(f.Processes, process(100+i, 1, "node worker.js"))
 		f.Failures = append(f.Failures, state.Command{Text: fmt.Sprint("job ", i), Output: strings.Repeat("error ", 600)})
 	}
 	got := f.Text()

@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -35,15 +36,9 @@ func (f Facts) Notice() string {
 	return notice + "restored " + strings.Join(restored, " and ")
 }
 
-// serverCount counts the processes that share a port once, as a server's workers do.
 func (f Facts) serverCount() int {
-	ports := map[int]bool{}
-	for _, p := range f.Processes {
-		if len(p.Ports) > 0 {
-			ports[slices.Min(p.Ports)] = true
-		}
-	}
-	return len(ports) + len(f.Services)
+	listening := slices.DeleteFunc(probe.Jobs(f.Processes), func(job probe.Job) bool { return len(job.Ports) == 0 })
+	return len(listening) + len(f.Services)
 }
 
 func resetPhrase(reason protocol.Reason) string {

@@ -11,7 +11,6 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/work/probe"
-	"reanchor/protocol"
 )
 
 func processesSection(f Facts) part {
@@ -22,21 +21,39 @@ func processesSection(f Facts) part {
 	subagents := text.Map(f.Subagents, func(s state.Subagent) string {
 		return s.ID + prefixed(" ", s.Type) + ", " + runningFor(s.Started, f.Time) + ": " + shortCommand(cmp.Or(s.Task, "task unknown"))
 	})
+	jobs, a := f.WithoutRepeats()
+	var cutOff, stopped []string
+	ended := text.Map(a.Finished, finishedLine)
+	for _, c := range a.CutOff {
+		if c.Stopped {
+			stopped = append(stopped, commandLine(c))
+		} else {
+			cutOff = append(cutOff, commandLine(c))
+		}
+	}
+	for _, p := range a.Ended {
+		if p.Stopped {
+			stopped = append(stopped, shortCommand(p.Command))
+		} else {
+			ended = append(ended, endedLine(p))
+		}
+	}
 	return section("Live processes",
 		share{quote("The processes could not be listed:", f.ProcessProblem), 4},
 		share{nothing, neverCut},
-		share{listOf("Running now; do not start these again:", ActivityLines(probe.Activity{Processes: f.Processes}, f.Time)), 6},
-		share{listOf("Cut off, outcome unknown; check before you repeat one:", text.Map(f.CutOff, commandLine)), 3},
+		share{listOf("Running now; do not start these again:", jobLines(jobs, f.Time)), 6},
+		share{listOf("Cut off, outcome unknown; check before you repeat one:", cutOff), 3},
 		share{listOf("Subagents still at work:", subagents), 3},
 		share{listOf("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
-		share{listOf("Ended since the last brief:", slices.Concat(text.Map(f.Finished, finishedLine), text.Map(f.Ended, endedLine))), 3},
-		share{listOf("Commands with no result yet:", text.Map(f.Running, commandLine)), 2},
+		share{listOf("Ended since the last brief:", ended), 3},
+		share{listOf("Stopped, or ended with the session; these did not fail, but a job among them may be unfinished:", stopped), 2},
+		share{listOf("Commands with no result yet:", text.Map(a.Running, commandLine)), 2},
 	)
 }
 
-// ActivityLines describes each process and each service of a on one line.
+// ActivityLines describes each job and each service of a on one line.
 func ActivityLines(a probe.Activity, now time.Time) []string {
-	lines := text.Map(a.Processes, func(p protocol.Process) string { return ProcessLine(p, now) })
+	lines := jobLines(probe.Jobs(a.Processes), now)
 	for _, s := range a.Services {
 		age := text.Age(now.Sub(s.Started))
 		lines = append(lines, s.Type+prefixed(" ", s.Name)+", started "+age+" ago by: "+shortCommand(s.Command))
@@ -44,15 +61,29 @@ func ActivityLines(a probe.Activity, now time.Time) []string {
 	return lines
 }
 
-// ProcessLine describes a live process. The most important details come first, since the line may be cut.
-func ProcessLine(p protocol.Process, now time.Time) string {
+func jobLines(jobs []probe.Job, now time.Time) []string {
+	return text.Map(jobs, func(job probe.Job) string { return jobLine(job, now) })
+}
+
+// jobLine puts the most important details first, since the line may be cut.
+func jobLine(p probe.Job, now time.Time) string {
 	line := "pid " + strconv.Itoa(p.PID)
 	if len(p.Ports) > 0 {
 		line += ", listening on port " + strings.Join(text.Map(p.Ports, strconv.Itoa), ", ")
 	}
-	details := slices.DeleteFunc([]string{runningFor(p.Started, now), prefixed("in ", p.Dir), prefixed("terminal ", p.Terminal)},
-		func(detail string) bool { return detail == "" })
+	details := slices.DeleteFunc([]string{
+		prefixed("background task ", p.Task), otherPIDs(p.Others), runningFor(p.Started, now), prefixed("in ", p.Dir), prefixed("terminal ", p.Terminal),
+	}, func(detail string) bool { return detail == "" })
 	return fmt.Sprintf("%s: %s (%s)", line, shortCommand(p.Command), strings.Join(details, ", "))
+}
+
+func otherPIDs(pids []int) string {
+	const shown = 4
+	named := prefixed("also pid ", strings.Join(text.Map(pids[:min(len(pids), shown)], strconv.Itoa), " "))
+	if len(pids) > shown {
+		return fmt.Sprintf("%s and %d more", named, len(pids)-shown)
+	}
+	return named
 }
 
 func runningFor(start, now time.Time) string {
@@ -74,5 +105,9 @@ func finishedLine(c state.Command) string {
 }
 
 func endedLine(p state.EndedProcess) string {
-	return fmt.Sprintf("%s, pid %d: %s", state.ExitText(p.Exit), p.PID, shortCommand(p.Command))
+	line := fmt.Sprintf("pid %d: %s", p.PID, shortCommand(p.Command))
+	if p.Exit == nil {
+		return line
+	}
+	return state.ExitText(p.Exit) + ", " + line
 }

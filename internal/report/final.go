@@ -160,7 +160,9 @@ func remainingRisks(result check.Result, facts brief.Facts) (all []string) {
 		}
 	}
 	for _, command := range facts.CutOff {
-		all = append(all, "cut off, outcome unknown: "+command.Text)
+		if !command.Stopped || len(command.Steps) > 0 || command.Rerun != "" { // A server that was stopped is no risk.
+			all = append(all, "cut off, outcome unknown: "+command.Text)
+		}
 	}
 	for _, other := range facts.Repositories[min(len(facts.Repositories), 1):] {
 		all = append(all, "another repository changed, and was not checked: "+other.Root)

@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/shell"
+	"reanchor/protocol"
 )
 
 // Limits on scanning, all far above real use.
@@ -25,16 +26,23 @@ type Place struct {
 }
 
 // Command lists the steps of a command line that need approval, each once. Two may differ only in their Words.
-func Command(line string, place Place) (found []Finding) {
-	s := &scanner{Place: place, hasSequence: strings.ContainsAny(line, ";\n") && !strings.Contains(line, "set -e")}
+func Command(line string, place Place) []Finding {
+	s := newScanner(line, place)
+	s.scan(line)
+	return s.found
+}
+
+func newScanner(line string, place Place) *scanner {
+	return &scanner{Place: place, hasSequence: strings.ContainsAny(line, ";\n") && !strings.Contains(line, "set -e")}
+}
+
+func (s *scanner) scan(line string) {
 	defer func() {
 		if recover() != nil { // A panic in the parser must not let a step through.
 			s.scanUnparsed(line)
-			found = s.found
 		}
 	}()
-	s.script(line, call{Command: shell.Command{Dir: place.Dir}})
-	return s.found
+	s.script(line, call{Command: shell.Command{Dir: s.Dir}})
 }
 
 // scanner holds the findings so far, and the effects of earlier commands on later ones.
@@ -48,6 +56,11 @@ type scanner struct {
 	worktrees   []addedWorktree   // earlier on the line
 	tempPaths   int               // made up so far
 	reports     int               // findings so far, repeated ones included
+
+	describes bool // it collects effects
+	effects   []protocol.Effect
+	line      []shell.Command // the commands of the line itself
+	position  int             // of the one that is being scanned
 
 	hasSequence    bool // a command may run after an earlier one has failed
 	mayHaveMadeDir bool
@@ -129,7 +142,11 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 	if len(c.words) > 0 {
 		c.callers = c.allWords()
 	}
-	for _, c.Command = range commands {
+	for i := range commands {
+		c.Command = commands[i]
+		if c.depth == 1 {
+			s.line, s.position = commands, i
+		}
 		c.words = firstWords(c.Args)
 		s.recordWrites(c)
 		s.recordMadeDir(c)

@@ -53,6 +53,7 @@ func (s *scanner) reportFinding(c call, f Finding) {
 		f.Dir, f.Words = c.Dir, c.allWords()
 	}
 	s.add(f)
+	s.addEffect(c, f)
 }
 
 func (s *scanner) add(f Finding) {

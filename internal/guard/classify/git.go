@@ -22,12 +22,13 @@ const gitValueFlags = "-m -F --message --file --author --date --source --exclude
 	"--conflict --pathspec-from-file"
 
 const (
-	createBranchFlags  = "-b -B -c -C --create --force-create --orphan"
-	checkoutValueFlags = createBranchFlags + " --conflict --pathspec-from-file"
+	gitGlobalValueFlags = "-C -c --git-dir --work-tree --namespace --config-env"
+	createBranchFlags   = "-b -B -c -C --create --force-create --orphan"
+	checkoutValueFlags  = createBranchFlags + " --conflict --pathspec-from-file"
 )
 
 func (s *scanner) git(c call) {
-	global := shell.LeadingOptions(c.args(), "-C -c --git-dir --work-tree --namespace --config-env")
+	global := shell.LeadingOptions(c.args(), gitGlobalValueFlags)
 	for _, dir := range global.Values("-C") {
 		c.Dir = c.Path(dir)
 	}

@@ -23,22 +23,27 @@ const (
 )
 
 type Command struct {
-	ID            string          `json:"id"`
-	Text          string          `json:"command"`
-	Key           string          `json:"key,omitempty"`
-	Dir           string          `json:"dir,omitempty"`
-	Meaning       protocol.Reason `json:"meaning,omitempty"`
-	Time          time.Time       `json:"time"`
-	Digest        string          `json:"digest,omitempty"`
-	Steps         []protocol.Step `json:"steps,omitempty"`
-	Exit          *int            `json:"exit,omitempty"`
-	Output        string          `json:"output,omitempty"`
-	Task          string          `json:"task,omitempty"` // its name as a background task
-	Returned      bool            `json:"returned,omitempty"`
-	Branch        *string         `json:"branch,omitempty"` // where it began, if it may switch branches
-	RunByReanchor bool            `json:"run_by_reanchor,omitempty"`
+	ID            string            `json:"id"`
+	Text          string            `json:"command"`
+	Key           string            `json:"key,omitempty"`
+	Dir           string            `json:"dir,omitempty"`
+	Meaning       protocol.Reason   `json:"meaning,omitempty"`
+	Time          time.Time         `json:"time"`
+	Digest        string            `json:"digest,omitempty"`
+	Steps         []protocol.Step   `json:"steps,omitempty"`
+	Effects       []protocol.Effect `json:"effects,omitempty"`
+	Exit          *int              `json:"exit,omitempty"`
+	Output        string            `json:"output,omitempty"`
+	Task          string            `json:"task,omitempty"` // its name as a background task
+	Returned      bool              `json:"returned,omitempty"`
+	Branch        *string           `json:"branch,omitempty"` // where it began, if it may switch branches
+	RunByReanchor bool              `json:"run_by_reanchor,omitempty"`
 	// EditedDuring is set if a file was edited while it ran. Its result then covers only the tree that it began on.
 	EditedDuring bool `json:"overtaken,omitempty"`
+
+	// Background is set if the agent did not wait for it. Stopped is set if it was then ended on purpose, which is no failure.
+	Background bool `json:"background,omitempty"`
+	Stopped    bool `json:"stopped,omitempty"`
 
 	// Rerun runs only its checks, from the run's directory.
 	Rerun string `json:"rerun,omitempty"`
@@ -100,7 +105,7 @@ func (c Command) sameAs(other Command) bool {
 func newCommand(e protocol.Event) Command {
 	command := Command{
 		ID: e.ID, Text: text.Short(e.Text, maxCommand), Key: text.Short(e.Name, maxCommand),
-		Dir: e.Dir, Meaning: e.Reason, Time: e.Time, Digest: e.Digest, Steps: e.Steps,
+		Dir: e.Dir, Meaning: e.Reason, Time: e.Time, Digest: e.Digest, Steps: e.Steps, Effects: e.Effects,
 	}
 	if len(e.Rerun) <= maxCommand { // A part of a command line must never be offered for running.
 		command.Rerun = e.Rerun
@@ -143,6 +148,9 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		}
 	case protocol.TurnEnded:
 		c.noteStep(e)
+		for i := range c.Pending {
+			c.Pending[i].Background = !c.Pending[i].Returned
+		}
 	case protocol.FileEdited:
 		c.noteStep(e)
 		for i := range c.Pending {
@@ -150,7 +158,9 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		}
 	case protocol.AgentExited, protocol.Launched:
 		// The agent that would report the running commands is gone.
-		c.CutOff = keepLast(append(c.CutOff, c.Running()...), maxCutOff)
+		for _, command := range c.Running() {
+			c.cutOff(command, e.Exit != nil && (*e.Exit == 0 || isStopSignal(*e.Exit)))
+		}
 		c.Pending = slices.DeleteFunc(c.Pending, func(command Command) bool { return !command.Returned })
 	}
 }
@@ -158,8 +168,9 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 func (c *Commands) applyEnd(e protocol.Event) {
 	if i := slices.IndexFunc(c.CarriedOut, endedBy(e)); i >= 0 && e.Reason == protocol.Refused {
 		c.CarriedOut = slices.Delete(c.CarriedOut, i, i+1)
-	} else if i >= 0 && e.Exit != nil {
-		c.CarriedOut[i].Exit = e.Exit
+	} else if i >= 0 {
+		c.CarriedOut[i].Exit = cmp.Or(e.Exit, c.CarriedOut[i].Exit)
+		c.CarriedOut[i].addResults(e.Effects)
 	}
 	command, found := removeFirst(&c.Pending, endedBy(e))
 	if !found && e.Exit != nil {
@@ -171,6 +182,7 @@ func (c *Commands) applyEnd(e protocol.Event) {
 	if e.Digest != "" && !command.EditedDuring {
 		command.Digest = e.Digest
 	}
+	command.addResults(e.Effects)
 	c.noteLastCheck(command, e)
 	if e.Reason == protocol.Check || e.Reason == protocol.Probe {
 		command.Meaning = e.Reason
@@ -179,10 +191,10 @@ func (c *Commands) applyEnd(e protocol.Event) {
 		command.Result = e.Result // A real status replaces what was read before it came.
 	}
 	switch {
-	case e.Reason == protocol.Interrupted:
-		c.CutOff = keepLast(append(c.CutOff, command), maxCutOff)
+	case e.Reason == protocol.Interrupted, command.Background && e.Exit != nil && (isStopSignal(*e.Exit) || command.Stopped && *e.Exit != 0):
+		c.cutOff(command, true)
 	case e.Reason == protocol.Background && e.Exit == nil:
-		command.Task = cmp.Or(e.Name, command.ID)
+		command.Task, command.Background = cmp.Or(e.Name, command.ID), true
 		c.Pending = append(c.Pending, command)
 	case e.Exit == nil:
 		command.Returned = true
@@ -196,6 +208,14 @@ func (c *Commands) applyEnd(e protocol.Event) {
 		c.recordResult(command)
 	}
 }
+
+func (c *Commands) cutOff(command Command, onPurpose bool) {
+	command.Stopped = command.Background && onPurpose
+	c.CutOff = keepLast(append(c.CutOff, command), maxCutOff)
+}
+
+// isStopSignal recognizes the status that SIGHUP, SIGINT or SIGTERM leaves. SIGKILL may mean a lack of memory.
+func isStopSignal(exit int) bool { return exit == 129 || exit == 130 || exit == 143 }
 
 func (c *Commands) noteLastCheck(command Command, end protocol.Event) {
 	if command.Rerun == "" {
@@ -246,6 +266,7 @@ func (c *Commands) recordOutcome(command Command) {
 		command.Slip = command.Slip || shell.IsSlip(command.Text, command.Output)
 	}
 	switch {
+	case command.hidesFailedEffect() && command.Meaning != protocol.Check: // It puts no earlier failure right.
 	case command.Passed():
 		c.Failures, c.Checks = withoutResolved(withoutReplaced(c.Failures, command), command), withoutResolved(c.Checks, command)
 		c.noteLikelyPasses(command)

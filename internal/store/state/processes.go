@@ -11,7 +11,23 @@ import (
 
 type EndedProcess struct {
 	protocol.Process
-	Exit *int `json:"exit,omitempty"`
+	Exit *int      `json:"exit,omitempty"`
+	Time time.Time `json:"ended,omitzero"` // when its end was noticed
+	// Stopped is set if it was ended by reanchor or with the agent's session, and so has not failed.
+	Stopped bool `json:"stopped,omitempty"`
+}
+
+// shutdownTime is how long before or after the end of its session an agent may be ending its commands.
+const shutdownTime = 5 * time.Second
+
+// markStopped marks the processes that ended with the latest session, and not by themselves.
+func (s *State) markStopped() {
+	for i, p := range s.Ended {
+		const signalled = 128
+		if !s.SessionEnded.IsZero() && p.Time.Sub(s.SessionEnded).Abs() < shutdownTime && (p.Exit == nil || *p.Exit > signalled) {
+			s.Ended[i].Stopped = true
+		}
+	}
 }
 
 // Service is something that a command started outside the process tree, such as a container.
@@ -20,6 +36,16 @@ type Service struct {
 	Name    string    `json:"name,omitempty"`
 	Command string    `json:"command"`
 	Started time.Time `json:"started"`
+}
+
+func (s *State) applySessionToProcesses(e protocol.Event) {
+	switch e.Kind {
+	case protocol.SessionEnded, protocol.AgentExited:
+		s.SessionEnded = e.Time
+		s.markStopped()
+	case protocol.SessionStarted, protocol.AgentStarted:
+		s.SessionEnded = time.Time{}
+	}
 }
 
 func (s *State) applyToProcesses(e protocol.Event) {
@@ -39,8 +65,10 @@ func (s *State) applyToProcesses(e protocol.Event) {
 		ended.Process = *e.Process
 	}
 	ended.Exit = cmp.Or(e.Exit, ended.Exit)
+	ended.Time, ended.Stopped = e.Time, ended.Stopped || e.Reason == protocol.Stopped
 	if ended.Command != "" {
 		s.Ended = keepLast(append(s.Ended, ended), maxEnded)
+		s.markStopped()
 	}
 }
 

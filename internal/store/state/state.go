@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"time"
 
 	"reanchor/internal/store/event"
 	"reanchor/internal/text"
@@ -12,7 +13,7 @@ const (
 	maxLaunches           = 64
 	maxOtherConversations = 8
 	maxDocuments          = 64
-	maxEnded              = 16
+	maxEnded              = 64
 	maxServices           = 32
 	maxSubagents          = 64
 	maxWarnings           = 8
@@ -42,6 +43,7 @@ type State struct {
 	Repositories []Tree             `json:",omitempty"` // each of Roots, as it was first found
 	Seen         []protocol.Process `json:",omitempty"` // the details of Processes
 	Ended        []EndedProcess     `json:",omitempty"` // since the last brief
+	SessionEnded time.Time          `json:",omitzero"`  // zero while a session runs
 	Services     []Service          `json:",omitempty"`
 	Subagents    []Subagent         `json:",omitempty"`
 	Warnings     []string           `json:",omitempty"` // of the latest launch
@@ -72,6 +74,7 @@ func (s *State) Apply(e protocol.Event) {
 	s.applyToWork(e)
 	s.Current.Apply(e)
 	s.applyToCommands(e)
+	s.applySessionToProcesses(e)
 	s.applyToPhases(e)
 	s.applyToTranscripts(e)
 	byReviewer := s.Supervision.Reviewing && s.Phases.Review != nil && e.Subagent == ""

@@ -29,6 +29,8 @@ func TestRoles(t *testing.T) {
 		{"claude's MCP server", claude, home, "python3", "RUN=1 CLAUDE_PROJECT_DIR=x", "", helper},
 		{"claude's hook", claude, own, "sh", "RUN=1 CLAUDE_PROJECT_DIR=x", "", helper},
 		{"claude's fork, before it runs a hook", claude, own, "claude", "RUN=1", "", helper},
+		{"claude's own git", claude, own, "/usr/bin/git clone", "RUN=1", "", helper},
+		{"git as a command, launched from claude's shell", claude, own, "git clone", "CLAUDE_CODE_EXECPATH=x", "CLAUDE_CODE_EXECPATH=x", work},
 		{"a hook's orphan", candidate{}, own, "sleep", "RUN=1 CLAUDE_PROJECT_DIR=x", "", helper},
 		{"an orphan without environment", candidate{}, own, "sleep", "", "", work},
 		{"codex below its launcher", launcher, home, "/vendor/codex", "RUN=1 CODEX_MANAGED_PACKAGE_ROOT=x", "", agent},

@@ -21,6 +21,7 @@ const (
 type candidate struct {
 	role      role
 	knownWork bool // an earlier search found it
+	listed    int  // the pid of the nearest process at or above it that is listed
 	session   int
 	image     image
 	args      []string
@@ -49,6 +50,7 @@ func (c roleClassifier) role(p, parent candidate) role {
 	}
 	env := p.env()
 	inAgentSession := slices.Contains(c.sessions, p.session)
+	marksCommand := func(s ProcessSignature) bool { return envEntry(env, s.CommandVar) != "" }
 	marksHelper := func(s ProcessSignature) bool {
 		isStrictChild := s.Strict && programName(parent.args, 0) == s.Program && hasMarker(env, c.markers)
 		return isStrictChild && envEntry(env, s.CommandVar) == "" || c.setSinceLaunch(env, s.HelperVar)
@@ -62,6 +64,8 @@ func (c roleClassifier) role(p, parent candidate) role {
 		return helper
 	case parent.role == agent && p.image == parent.image && slices.Equal(p.args, parent.args):
 		return helper // a fork that has not called exec yet
+	case parent.role == agent && programName(p.args, 0) == "git" && !slices.ContainsFunc(c.signatures, marksCommand):
+		return helper // The agent's own git, as when it updates its plugins.
 	case slices.ContainsFunc(c.signatures, marksHelper):
 		return helper
 	}

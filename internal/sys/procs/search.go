@@ -152,7 +152,12 @@ func (s *search) visit(e entry, parent candidate) {
 	children := s.children(e.PID)
 	signatures := s.scope.Signatures
 	isWrapper := s.scope.KnownAgent && (isSandbox(p.args, signatures) || isShellForOneChild(p.args, children, signatures))
+	p.listed = parent.listed
 	if p.role == work && !isWrapper && !slices.Contains(s.ancestors, e.PID) {
+		if parent.listed != process.Parent {
+			process.Ancestor = parent.listed
+		}
+		p.listed = e.PID
 		s.found = append(s.found, process)
 	}
 	for _, pid := range children {

@@ -25,7 +25,8 @@ var slipPatterns = sync.OnceValue(func() (p struct{ usage, syntax, starter, inli
 // else, such as a missing table, is no slip.
 func IsSlip(line, output string) bool {
 	commands, err := flatten(line, "")
-	if main := mainCommands(line); err == nil && !slices.ContainsFunc(main, doesWork) {
+	failsOnPurpose := slices.ContainsFunc(commands, func(c Command) bool { return c.Program() == "exit" })
+	if err == nil && !failsOnPurpose && !DoesWork(line) {
 		return true
 	}
 	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(l string) bool { return strings.TrimSpace(l) == "" })

@@ -25,7 +25,7 @@ func Expand(script string, c Command) ([]Command, error) {
 	w := newWalker(c.Dir)
 	w.input, w.inputFile, w.env = c.Input, c.Source, c.Env
 	w.setPositional(c.Args)
-	w.script(script, position{})
+	w.script(script, position{provenBySuccess: true, canFailLine: true})
 	return w.commands, w.err
 }
 
