@@ -69,6 +69,15 @@ func TestTheBriefSaysWhatWasCarriedOut(t *testing.T) {
 	}
 }
 
+func TestTheBriefNamesAToolThatActed(t *testing.T) {
+	s := newSession(t, project)
+	s.prompt("go on")
+	for _, hook := range []string{"PreToolUse", "PostToolUse"} {
+		s.send(payload{Event: hook, Tool: "mcp__linear__create_issue", Call: "tool1"})
+	}
+	s.want(s.compact(), "\ncalled mcp__linear__create_issue\n")
+}
+
 func TestAStepThatSucceededReplacesItsAttempts(t *testing.T) {
 	s := newSession(t, project)
 	s.prompt("go on")

@@ -20,7 +20,10 @@ func carriedOutLines(commands []state.Command) (lines []string) {
 		times[line]++
 	}
 	for _, c := range slices.Backward(commands) {
-		if len(c.Effects) == 0 { // It is another tool's call, a line that could not be read, or from an earlier release.
+		if strings.HasPrefix(c.Text, "mcp__") {
+			c.Effects = []protocol.Effect{{Text: "call " + shortCommand(c.Text), Proven: true, Decisive: true}}
+		}
+		if len(c.Effects) == 0 { // The line could not be read, or is from an earlier release.
 			add(state.ExitText(c.Exit) + ": " + strings.Join(text.Map(c.Steps, protocol.Step.String), ", ") + ", by: " + shortCommand(c.Text))
 		}
 		for _, effect := range slices.Backward(c.Effects) {
@@ -48,7 +51,7 @@ func effectLine(effect protocol.Effect, outcome state.EffectOutcome, exit *int) 
 	case outcome == state.EffectSkipped:
 		return "did not " + effect.Text + ", because the step before it failed"
 	case exit == nil:
-		return "outcome unknown: began to " + effect.Text
+		return "outcome unknown: was to " + effect.Text
 	}
 	return "outcome unknown: was to " + effect.Text + ", in a line that ended with " + state.ExitText(exit)
 }

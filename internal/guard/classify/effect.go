@@ -15,8 +15,8 @@ import (
 const (
 	maxEffects      = 32
 	maxEffectText   = 240 // bytes
-	maxShownCommand = 100
-	maxShownWord    = 50
+	maxShownCommand = 140
+	maxShownText    = 40 // of an argument with spaces, such as a message. A path or URL may end in what matters.
 )
 
 // Effects describes the steps of a command line in words, with secrets masked. It returns nothing for a line that
@@ -86,7 +86,7 @@ func describeGit(c call, f Finding) (step, prints string) {
 	sub, args := shell.LeadingOptions(c.args(), gitGlobalValueFlags).Subcommand()
 	opts := shell.AllOptions(args, gitValueFlags)
 	operands := strings.Join(targetTexts(opts.Operands), " ")
-	branch := strings.ReplaceAll(f.Target, unknown, "the current branch")
+	branch := strings.ReplaceAll(f.Target, unknown, "the branch then checked out")
 	switch {
 	case sub == "push" && f.Action == protocol.Push:
 		return describePush(f.Target)
@@ -180,9 +180,8 @@ func describeForge(c call) (step, prints string) {
 // quoteCommand returns a command without the bulk of its long arguments.
 func quoteCommand(args []shell.Word) string {
 	words := text.Map(redact.Args(shell.Texts(firstWords(args))), func(word string) string {
-		word = text.Short(strings.Join(strings.Fields(word), " "), maxShownWord)
-		if strings.Contains(word, " ") {
-			return "'" + word + "'"
+		if fields := strings.Fields(word); len(fields) > 1 {
+			return "'" + text.Short(strings.Join(fields, " "), maxShownText) + "'"
 		}
 		return word
 	})

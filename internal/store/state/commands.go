@@ -266,7 +266,7 @@ func (c *Commands) recordOutcome(command Command) {
 		command.Slip = command.Slip || shell.IsSlip(command.Text, command.Output)
 	}
 	switch {
-	case command.hidesFailedEffect() && command.Meaning != protocol.Check: // It puts no earlier failure right.
+	case command.Passed() && command.Meaning != protocol.Check && (len(c.Failures) == 0 || command.mayHideFailure()): // It puts nothing right.
 	case command.Passed():
 		c.Failures, c.Checks = withoutResolved(withoutReplaced(c.Failures, command), command), withoutResolved(c.Checks, command)
 		c.noteLikelyPasses(command)

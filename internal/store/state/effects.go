@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"reanchor/internal/store/event"
+	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 
@@ -62,7 +63,10 @@ func (c *Command) addResults(read []protocol.Effect) {
 	}
 }
 
-// hidesFailedEffect reports whether an action failed although the line did not, as a push behind `| tail` can.
-func (c Command) hidesFailedEffect() bool {
-	return c.Passed() && slices.ContainsFunc(c.Effects, func(effect protocol.Effect) bool { return c.OutcomeOf(effect) == EffectFailed })
+// mayHideFailure reports whether a line that has passed may have failed in its real work, as it can behind `| tail`.
+func (c Command) mayHideFailure() bool {
+	if len(c.Effects) == 0 {
+		return !shell.ProvesSuccess(c.Text)
+	}
+	return slices.ContainsFunc(c.Effects, func(effect protocol.Effect) bool { return c.OutcomeOf(effect) != EffectDone })
 }

@@ -42,12 +42,19 @@ func (c Command) onlyLooks() bool {
 	return !InList(c.Program(), "kill mkdir rm")
 }
 
+func (c Command) onlyPretends() bool { return HasAnyArg(c.Args, "--help --version --dry-run") }
+
+// ProvesSuccess reports whether a line can succeed only if the commands that it is run for do. A pipe into tail hides that.
+func ProvesSuccess(line string) bool {
+	return !slices.ContainsFunc(mainCommands(line), func(c Command) bool { return !c.provenBySuccess })
+}
+
 func (c Command) hasSameJob(other Command) bool {
 	a, b := c.jobWords(), other.jobWords()
 	check, checks := nameCheck(c)
 	otherCheck, otherChecks := nameCheck(other)
 	switch {
-	case checks != otherChecks, check.tool != otherCheck.tool, c.onlyLooks() != other.onlyLooks():
+	case checks != otherChecks, check.tool != otherCheck.tool, c.onlyLooks() != other.onlyLooks(), c.onlyPretends() != other.onlyPretends():
 		return false
 	case a[0] != b[0]:
 		// One may name the interpreter of the other's script.

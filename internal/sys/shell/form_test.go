@@ -20,6 +20,8 @@ func TestIsAnotherForm(t *testing.T) {
 		{"docker-compose up -d; docker ps", "sudo docker-compose up -d && docker ps", true},
 
 		{"make test", "make test", false},
+		{"./seed.sh", "./seed.sh --help", false},
+		{"npm publish", "npm publish --dry-run", false},
 		{"go test ./tax/...", "go test ./refund/...", false},
 		{"go test ./...", "go test -run TestTax ./...", false},
 		{"go test ./...", "go test -run=TestTax ./...", false},
