@@ -63,6 +63,7 @@ const (
 	SessionSeen     Kind = "session_seen"
 	Compacting      Kind = "compacting"       // a compaction is about to start
 	Summarized      Kind = "summarized"       // the conversation begins with a summary; Digest is its hash and ID its message, if known
+	SummaryWritten  Kind = "summary_written"  // Text lists the paths, names and numbers in the summary of the compaction under way
 	Reset           Kind = "reset"            // the context was reset for Reason; a brief is now pending
 	Briefed         Kind = "briefed"          // a brief of Count bytes with checksum ID was delivered; Path has its uncut text
 	SubagentStarted Kind = "subagent_started" // Name is its type, Text its task; repeated if the task becomes known later
@@ -80,13 +81,18 @@ const (
 	// when no person wrote it. Parent is its position in the conversation. A second prompt with the
 	// same Parent rewinds the first and all that followed. Without Text it only marks such a rewind.
 	Transcribed Kind = "transcribed"
-	Withdrawn   Kind = "withdrawn"  // the queued prompt Text was taken back
-	Scheduled   Kind = "scheduled"  // the agent arranged to be sent Text later
-	Answered    Kind = "answered"   // the person answered the question Name with Text
-	Asked       Kind = "asked"      // the agent asked the question Text in a dialog
-	Planned     Kind = "planned"    // the person approved the plan Text
-	GoalSet     Kind = "goal_set"   // Text is the new goal
-	GoalEnded   Kind = "goal_ended" // Reason is Met, Impossible or Cleared
+	// Answered is what the person chose or typed in a dialog, in Text. Name is the question. If Reason is
+	// Dialog or Refused, the dialog asked for a permission, and Name is the command if that is known. Parent is the
+	// tool call, if only the transcript showed the answer.
+	Answered  Kind = "answered"
+	Said      Kind = "said"       // Text is a message of the agent's that no turn_ended has, and that the person replied to
+	Assigned  Kind = "assigned"   // Text is a message from the lead of the team that the agent works in
+	Withdrawn Kind = "withdrawn"  // the queued prompt Text was taken back
+	Scheduled Kind = "scheduled"  // the agent arranged to be sent Text later
+	Asked     Kind = "asked"      // the agent asked the question Text in a dialog
+	Planned   Kind = "planned"    // the person approved the plan Text
+	GoalSet   Kind = "goal_set"   // Text is the new goal
+	GoalEnded Kind = "goal_ended" // Reason is Met, Impossible or Cleared
 )
 
 // What the agent does.

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -94,6 +95,9 @@ func (o observer) lateEvents(events []protocol.Event) (kept []protocol.Event) {
 			}
 		case protocol.Summarized:
 			kept = append(kept, summary.update(e)...)
+		case protocol.Answered:
+			e.Name = cmp.Or(e.Name, o.commandLine(e.Parent))
+			kept = append(kept, e)
 		case protocol.Failed, protocol.Measured: // The host reads these as they are written.
 		case protocol.FileRead, protocol.SkillLoaded:
 			kept = append(kept, documentRead(e)...)

@@ -101,15 +101,22 @@ func (o observer) checkFacts(command state.Command) shell.Facts {
 	line := command.Text
 	if o.Tool.ID == command.ID && o.Tool.Command != "" {
 		line = o.Tool.Command
-	} else if strings.HasSuffix(line, "…") && o.log.hasRun() {
-		// If the journal cannot be read, the result stays unknown.
-		_ = o.log.run.Journal().ReadID(command.ID, func(e protocol.Event) {
+	} else if strings.HasSuffix(line, "…") {
+		line = cmp.Or(o.commandLine(command.ID), line)
+	}
+	return shell.Observe(line, command.Dir)
+}
+
+// commandLine looks a command up in the journal. It returns "" if that cannot be read.
+func (o observer) commandLine(id string) (line string) {
+	if o.log.hasRun() {
+		_ = o.log.run.Journal().ReadID(id, func(e protocol.Event) {
 			if e.Kind == protocol.CommandStarted {
 				line = e.Text
 			}
 		})
 	}
-	return shell.Observe(line, command.Dir)
+	return line
 }
 
 // withResult adds what the output shows of the command's checks, and redacts the output.

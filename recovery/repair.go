@@ -157,7 +157,15 @@ func objectiveEvents(from store.Run, session string) (events []protocol.Event) {
 		return nil
 	}
 	for _, message := range s.Objective.Messages {
-		events = append(events, event.At(message.Time, event.Transcribed(message.Parent, message.Text, false)))
+		copied := event.Transcribed(message.Parent, message.Text, false)
+		if message.Kind == protocol.Answered {
+			copied = event.ReadLate(cmp.Or(message.Parent, state.MessageDigest(message.Question)), event.Answered(message.Question, message.Text))
+			copied.Reason = message.Permission
+		}
+		events = append(events, event.At(message.Time, copied))
+		if message.AgentMessage != "" {
+			events = append(events, event.At(message.Time, event.Said(message.AgentMessage)))
+		}
 	}
 	if s.Objective.Goal != "" {
 		events = append(events, event.GoalSet(s.Objective.Goal))

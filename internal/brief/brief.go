@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"slices"
 	"strings"
 
 	"reanchor/internal/store/state"
@@ -90,8 +91,8 @@ func (f Facts) renderReview(budget int) string {
 	tasks := text.Map(f.Passed, func(t state.Task) string { return "- " + t.Text })
 	objective := section("Objective",
 		share{quote("The author's goal, in the user's words:", strings.Join(f.Goals, "\n\n")), 8},
-		share{messageList("Pinned by the user:", pinMessages(f.Pins)), 4},
-		share{quote("What the user asked of the author, oldest first:", joinMessages(f.Messages)), 8},
+		share{pinList("Pinned by the user:", f.Pins), 4},
+		share{userConversation("What the user asked of the author, oldest first. "+laterWordsWin, withoutAgentMessages(f.Messages)), 8},
 		share{quote("The author's tasks:", strings.Join(tasks, "\n")), 8})
 	diffs := []share{{quote("The repository could not be inspected:", strings.Join(f.Problems, "\n")), 1}}
 	if len(f.UnderReview) == 0 {
@@ -101,6 +102,15 @@ func (f Facts) renderReview(budget int) string {
 		diffs = append(diffs, share{repositoryPart(r, "All that changed since the run began, committed or not:", true), 8})
 	}
 	return f.fit(budget, Heading+protocol.ReviewProtocol(), []share{{objective, 3}, {section("Repository", diffs...), 5}})
+}
+
+// withoutAgentMessages keeps the author's reasoning from the reviewer.
+func withoutAgentMessages(messages []state.Message) []state.Message {
+	messages = slices.Clone(messages)
+	for i := range messages {
+		messages[i].AgentMessage = ""
+	}
+	return messages
 }
 
 // Checksum identifies a brief, so that its arrival can be proved.

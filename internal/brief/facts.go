@@ -25,6 +25,7 @@ type Facts struct {
 	Goals           []string        `json:"goals,omitempty"`
 	Pins            []string        `json:"pins,omitempty"`
 	Messages        []state.Message `json:"messages,omitempty"`
+	LeadMessages    []string        `json:"lead_messages,omitempty"`
 	DroppedMessages int             `json:"-"`
 	Question        string          `json:"unanswered_question,omitempty"`
 
@@ -55,8 +56,9 @@ func Gather(run probe.Run) Facts {
 	f := Facts{
 		Time: time.Now(), Reason: s.LastReset.Reason, WholeAt: "`reanchor brief --whole`",
 		Goals: s.Goals(), Pins: s.Pins, Messages: s.Objective.Messages, DroppedMessages: s.Objective.Dropped, Question: s.Objective.Question,
-		Approvals: ApprovalsOf(s, run.Config),
-		Failures:  s.Failures,
+		LeadMessages: s.Objective.LeadMessages,
+		Approvals:    ApprovalsOf(s, run.Config),
+		Failures:     s.Failures,
 	}
 	if !s.Supervision.Reviewing {
 		f.Notebook = s.Notebook

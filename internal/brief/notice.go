@@ -13,7 +13,7 @@ import (
 // Notice returns the line that tells the person what happened, and what the brief has given the agent.
 func (f Facts) Notice() string {
 	var restored []string
-	if len(f.Goals)+len(f.Pins)+len(f.Messages) > 0 || f.Task.Text != "" {
+	if len(f.Goals)+len(f.Pins)+len(f.Messages)+len(f.LeadMessages) > 0 || f.Task.Text != "" {
 		restored = append(restored, "your request")
 	}
 	files := 0

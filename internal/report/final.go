@@ -93,7 +93,7 @@ func objectiveOf(s *state.State) []string {
 	if len(words) == 0 && s.LastGoal != "" {
 		words = append(words, s.LastGoal)
 	}
-	if messages := s.Objective.Messages; len(messages) > 0 {
+	if messages := state.Requests(s.Objective.Messages); len(messages) > 0 {
 		words = append(words, messages[0].Text, messages[len(messages)-1].Text)
 	}
 	return slices.Compact(words)

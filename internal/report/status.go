@@ -41,7 +41,7 @@ func StatusOf(run probe.Run) Status {
 	}
 	status.Tokens = tokenUse(run)
 	status.Pressure = run.Config.Context.Pressure(status.Tokens)
-	if messages := s.Objective.Messages; len(messages) > 0 {
+	if messages := state.Requests(s.Objective.Messages); len(messages) > 0 {
 		status.Request = messages[len(messages)-1].Text
 	}
 	return status

@@ -94,7 +94,8 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	}
 	hook := agent.Hook{EventName: p.Event, Session: p.Session, Dir: p.Dir}
 	if p.Event == "SubagentStop" && p.AgentType == "" {
-		return hook, nil // This is the summariser, not a subagent of the conversation.
+		hook.Events = summaryWritten(p.LastMessage) // This is the summariser, not a subagent of the conversation.
+		return hook, nil
 	}
 	hook.Subagent, hook.Transcript = p.AgentID, p.contextTranscript()
 	for _, kind := range hookEvents() {
@@ -151,6 +152,15 @@ func sessionStarted(p payload) []protocol.Event {
 	return append(events, scheduled(p.durableTasks()...)...)
 }
 
+// summaryWritten leaves out the analysis before the summary, as Claude Code does.
+func summaryWritten(reply string) []protocol.Event {
+	summary := element(reply, "summary")
+	if summary == "" {
+		return nil
+	}
+	return event.List(event.SummaryWritten(summary))
+}
+
 func compacting(payload) []protocol.Event { return event.List(event.Of(protocol.Compacting)) }
 
 // compacted also reports a subagent's task, which the subagent has just lost.
@@ -196,14 +206,39 @@ func promptSubmitted(p payload) []protocol.Event {
 	if condition, ok := goalArgument(p.Prompt); ok && !machine {
 		return goalCommand(condition)
 	}
-	return append(event.List(event.Prompted(p.Prompt, machine)), backgroundCommandsEnded(p.Prompt)...)
+	return slices.Concat(event.List(event.Prompted(p.Prompt, machine)), backgroundCommandsEnded(p.Prompt), assigned(p.Prompt))
 }
 
 // isMachinePrompt has to use the text, because the hook does not say where a prompt came from.
 func isMachinePrompt(prompt string) bool {
-	return startsWithAny(prompt, agent.OwnPrefix, notificationTag, "<teammate-message", "<agent-message",
+	return startsWithAny(prompt, agent.OwnPrefix, notificationTag, teammateTag, "<agent-message", "Another Claude session sent a message:",
 		"<cross-session-message", "<channel source=", "Your claude.ai usage limit has reset.",
 		"The following one-shot scheduled task")
+}
+
+const teammateTag = "<teammate-message"
+
+// leadMessages returns what a teammate's prompt has from its lead. A message in JSON is a part of the team's protocol,
+// such as a request to shut down.
+func leadMessages(prompt string) (messages []string) {
+	if !startsWithAny(prompt, teammateTag) {
+		return nil
+	}
+	for wrapped := range strings.SplitSeq(prompt, teammateTag) {
+		attributes, _, _ := strings.Cut(wrapped, "\n")
+		body := strings.TrimSpace(agent.Between(wrapped, "\">", "</teammate-message>"))
+		if strings.HasPrefix(attributes, ` teammate_id="team-lead"`) && body != "" && !json.Valid([]byte(body)) {
+			messages = append(messages, body)
+		}
+	}
+	return messages
+}
+
+func assigned(prompt string) (events []protocol.Event) {
+	for _, message := range leadMessages(prompt) {
+		events = append(events, event.Assigned(message))
+	}
+	return events
 }
 
 func goalArgument(prompt string) (string, bool) {

@@ -3,6 +3,7 @@ package claude
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -41,7 +42,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 func mayHaveEvents(line []byte) bool {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	if has(`"type":"user"`) {
-		return !has(`"tool_use_id":`) || has(`"toolDenialKind":`)
+		return !has(`"tool_use_id":`) || has(`"toolDenialKind":`) || has(declined) || has(`"source":"user_`)
 	}
 	return slices.ContainsFunc([]string{
 		`"goal_status"`, `"queued_command"`, `"queue-operation"`, `"local_command"`, `"compact_boundary"`,
@@ -67,9 +68,9 @@ func userRow(r row) []protocol.Event {
 	text := r.Message.Content.text
 	switch {
 	case r.Message.Content.result != "":
-		return deniedCall(r)
+		return append(permissionWords(r), deniedCall(r)...)
 	case r.subagentTask() != "":
-		return event.List(event.SubagentStarted("", text))
+		return event.List(event.SubagentStarted("", r.subagentTask()))
 	case r.Summary:
 		return nil
 	case r.Meta && skillBody(text) != nil:
@@ -99,7 +100,7 @@ func injectedRow(r row) []protocol.Event {
 }
 
 func transcribed(r row, from provenance, text string) []protocol.Event {
-	return event.List(event.Transcribed(r.position(), text, from.byMachine() || isMachinePrompt(text)))
+	return append(event.List(event.Transcribed(r.position(), text, from.byMachine() || isMachinePrompt(text))), assigned(text)...)
 }
 
 // branch reports a row that is not a prompt, but may replace one that was rewound or withdrawn.
@@ -114,14 +115,39 @@ func slashCommand(markup string) string {
 	return element(markup, "command-name")
 }
 
+// declined begins the result of a call that the person declined or interrupted.
+const declined = "The user doesn't want to proceed with this tool use."
+
+// permissionWords returns what the person typed into a permission dialog, which no hook reports.
+func permissionWords(r row) []protocol.Event {
+	call := r.Message.Content.result
+	if words := r.declineWords(); words != "" {
+		return event.List(event.ReadLate(call, event.PermissionAnswered("", words, false)))
+	}
+	if words := r.Message.Content.text; words != "" && strings.HasPrefix(r.Decision.Source, "user_") && r.Denial == "" {
+		return event.List(event.ReadLate(call, event.PermissionAnswered("", words, true)))
+	}
+	return nil
+}
+
+// declineWords returns the reason that the person gave for declining a call, without Claude Code's own additions.
+func (r row) declineWords() string {
+	failure := r.Message.Content.failure
+	words := agent.Between(failure, "the user said:\n", "\n\nNote: The user's next message")
+	if !strings.HasPrefix(failure, declined) || strings.HasPrefix(words, "The user wants to clarify these questions.") {
+		return ""
+	}
+	return strings.TrimSpace(words)
+}
+
 // deniedCall ends a call after which no hook runs. The row does not name the tool.
 func deniedCall(r row) []protocol.Event {
-	if r.Denial == "" {
-		return nil
-	}
 	outcome := protocol.Interrupted // Esc during a call is also recorded as "user-rejected".
-	if r.DeniedBeforeRun || startsWithAny(r.Denial, "permission-", "automode-") {
+	switch {
+	case r.DeniedBeforeRun || r.declineWords() != "" || startsWithAny(r.Denial, "permission-", "automode-"):
 		outcome = protocol.Refused
+	case r.Denial == "":
+		return nil
 	}
 	return event.List(event.CommandEndedAs(outcome, r.Message.Content.result, ""))
 }
@@ -297,8 +323,9 @@ type row struct {
 		Model   string     `json:"model"`
 		Usage   tokenUsage `json:"usage"`
 	} `json:"message"`
-	Denial          string `json:"toolDenialKind"`
-	DeniedBeforeRun bool   `json:"toolDenialBeforeRun"`
+	Denial          string                  `json:"toolDenialKind"`
+	DeniedBeforeRun bool                    `json:"toolDenialBeforeRun"`
+	Decision        struct{ Source string } `json:"permissionDecision"`
 
 	// APIError marks a message that Claude Code wrote in place of the model's reply.
 	APIError bool   `json:"isApiErrorMessage"`
@@ -357,12 +384,16 @@ type content struct {
 	text string
 	// result is the id of the tool call that the message answers.
 	result string
-	calls  []block
+	// failure is the text of a result that is an error.
+	failure string
+	calls   []block
 }
 
 type block struct {
-	Text      string `json:"text"`
-	ToolUseID string `json:"tool_use_id"`
+	Text      string          `json:"text"`
+	ToolUseID string          `json:"tool_use_id"`
+	IsError   bool            `json:"is_error"`
+	Result    json.RawMessage `json:"content"`
 
 	ID    string    `json:"id"`
 	Name  string    `json:"name"`
@@ -373,6 +404,9 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	c.text = agent.Lenient[string](data)
 	for _, b := range agent.Lenient[[]block](data) {
 		c.text, c.result = joinLines(c.text, b.Text), cmp.Or(c.result, b.ToolUseID)
+		if b.IsError {
+			c.failure = agent.Lenient[string](b.Result)
+		}
 		if b.ID != "" {
 			c.calls = append(c.calls, b)
 		}
@@ -401,7 +435,7 @@ func (r row) startsFirstTurn() bool { return r.Position.Prompt == 1 && r.Positio
 // subagentTask returns the text of the row that opens a subagent's conversation, and "" for any other row.
 func (r row) subagentTask() string {
 	if r.Type == "user" && r.Sidechain && r.Parent == "" {
-		return r.Message.Content.text
+		return cmp.Or(strings.Join(leadMessages(r.Message.Content.text), "\n\n"), r.Message.Content.text)
 	}
 	return ""
 }

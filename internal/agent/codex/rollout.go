@@ -33,11 +33,12 @@ type record struct {
 	Payload   struct {
 		Type string
 		// Fields of an event.
-		Item   item
-		Goal   goal
-		Reason string
-		Error  *turnError
-		Info   tokenCount
+		Item    item
+		Goal    goal
+		Reason  string
+		Message string
+		Error   *turnError
+		Info    tokenCount
 		// Fields of a message or tool result.
 		Role    string
 		Content content
@@ -65,10 +66,6 @@ type item struct {
 
 func (i item) events() []protocol.Event {
 	switch i.Type {
-	case "UserMessage":
-		if text := i.Content.text(); text != "" && lateAnswers(text) == nil {
-			return event.List(event.Transcribed(i.ID, text, isMachinePrompt(text)))
-		}
 	case "CommandExecution":
 		if i.Source != "user_shell" { // That is a !command that the person ran.
 			return event.List(i.commandEnded())

@@ -25,7 +25,7 @@ const (
 func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	mayHaveEvents := hasType(line,
 		`"agent_message"`, `"thread_goal_updated"`, `"function_call_output"`, `"turn_aborted"`,
-		`"CommandExecution"`, `"FileChange"`, `"UserMessage"`, `"user"`, `"task_complete"`, `"token_count"`)
+		`"CommandExecution"`, `"FileChange"`, `"UserMessage"`, `"user_message"`, `"user"`, `"task_complete"`, `"token_count"`)
 	if !mayHaveEvents {
 		return nil
 	}
@@ -48,7 +48,12 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 			return event.List(event.At(r.time(), event.Of(protocol.TurnInterrupted)))
 		}
 	case "item_completed":
+		if p.Item.Type == "UserMessage" {
+			return transcribed(p.Item.ID, p.Item.Content.text(), r.time())
+		}
 		return p.Item.events()
+	case "user_message": // Older versions write this in place of an item.
+		return transcribed("", p.Message, r.time())
 	case "function_call_output":
 		return callReturned(p.Call, agent.Lenient[string](p.Output))
 	case "agent_message":
@@ -59,6 +64,15 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 		}
 	}
 	return nil
+}
+
+func transcribed(position, prompt string, at time.Time) []protocol.Event {
+	// Early versions record what they add in the user's role as prompts too.
+	isAdded := agent.HasAnyPrefix(prompt, "<environment_context>", "<user_instructions>")
+	if prompt == "" || isAdded || lateAnswers(prompt) != nil {
+		return nil
+	}
+	return event.List(event.At(at, event.Transcribed(position, prompt, isMachinePrompt(prompt))))
 }
 
 func hasType(line []byte, marks ...string) bool {

@@ -15,11 +15,12 @@ const shellTool = "run_shell_command"
 
 // toolInput has the fields of all the tools that we follow.
 type toolInput struct {
-	Command string `json:"command"`
-	Dir     string `json:"dir_path"`
-	File    string `json:"file_path"`
-	Name    string `json:"name"`
-	Todos   []todo `json:"todos"`
+	Command   string                      `json:"command"`
+	Dir       string                      `json:"dir_path"`
+	File      string                      `json:"file_path"`
+	Name      string                      `json:"name"`
+	Todos     []todo                      `json:"todos"`
+	Questions []struct{ Question string } `json:"questions"`
 }
 
 type todo struct{ Description, Status string }
@@ -62,9 +63,26 @@ func toolEnded(p payload, hook *agent.Hook) {
 		hook.Events = event.List(event.FileEdited(agent.AbsPath(p.Dir, p.Input.File)))
 	case p.Tool == "write_todos":
 		hook.Events = agent.TodoList(p.Input.Todos, todo.describe)
+	case p.Tool == "ask_user", p.Tool == "exit_plan_mode":
+		hook.Events = dialogAnswers(p.Input, string(p.Result.Content))
 	case p.Tool == "activate_skill":
 		hook.Events = skillLoaded(p)
 	}
+}
+
+// dialogAnswers returns the person's answers to questions, or their reason for rejecting a plan.
+func dialogAnswers(input toolInput, result string) (events []protocol.Event) {
+	if feedback, rejected := strings.CutPrefix(result, "Plan rejected. User feedback: "); rejected {
+		feedback, _, _ = strings.Cut(feedback, "\n\nThe plan is stored at")
+		return event.List(event.PermissionAnswered("exit_plan_mode", feedback, false))
+	}
+	answers := agent.Lenient[struct{ Answers map[int]string }]([]byte(result)).Answers
+	for i, q := range input.Questions {
+		if answers[i] != "" {
+			events = append(events, event.Answered(q.Question, answers[i]))
+		}
+	}
+	return events
 }
 
 func (t todo) describe() (text, status string) {

@@ -118,14 +118,20 @@ func (t todo) describe() (text, status string) {
 }
 
 // toolFailed ends a command that was refused or aborted. A command that exits non-zero goes to toolReturned.
-func (p payload) toolFailed() []protocol.Event {
+func (p payload) toolFailed() (events []protocol.Event) {
+	if words, found := strings.CutPrefix(p.Text, rejectedWithWords); found && words != "" {
+		input := p.input()
+		events = append(events, event.PermissionAnswered(cmp.Or(input.Command, input.FilePath), words, false))
+	}
 	if p.Tool != "bash" {
-		return nil
+		return events
 	}
 	ended := event.CommandEnded(p.Call, p.Text)
 	ended.Reason = protocol.Refused
 	if p.Text == "Tool execution aborted" {
 		ended.Reason = protocol.Interrupted
 	}
-	return event.List(ended)
+	return append(events, ended)
 }
+
+const rejectedWithWords = "The user rejected permission to use this specific tool call with the following feedback: "

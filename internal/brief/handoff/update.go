@@ -156,13 +156,13 @@ func newUpdate(run probe.Run, w work, now time.Time) update {
 // requests returns the objective, and the person's latest request if it is still open.
 func requests(s *state.State) (first, latest string) {
 	first = strings.Join(s.Goals(), " ")
-	for _, message := range s.Objective.Messages {
+	for _, message := range state.Requests(s.Objective.Messages) {
 		if message.Kind == protocol.Prompted {
-			first, latest = cmp.Or(first, message.Text), ""
-			if !message.Done {
-				latest = message.Text
-			}
+			first, latest = cmp.Or(first, message.Text), message.Text
 		}
+	}
+	if !slices.ContainsFunc(s.Objective.Messages, func(m state.Message) bool { return !m.Done }) {
+		return first, ""
 	}
 	return first, latest
 }

@@ -66,6 +66,9 @@ func Summarized(messageID, textDigest string) Event {
 	return Event{Kind: protocol.Summarized, ID: messageID, Digest: textDigest}
 }
 
+// SummaryWritten has a summary's text, which the hook reduces to its details.
+func SummaryWritten(summary string) Event { return Event{Kind: protocol.SummaryWritten, Text: summary} }
+
 // Briefed has the size and checksum of the delivered text, and the file that holds the uncut brief.
 func Briefed(reset Reason, uncutFile string, bytes int, checksum string) Event {
 	return Event{Kind: protocol.Briefed, Reason: reset, Path: uncutFile, Count: int64(bytes), ID: checksum}
@@ -88,6 +91,8 @@ func Pressed(response string, used protocol.Tokens) Event {
 
 // Prompts, questions and goals.
 
+func Said(message string) Event       { return Event{Kind: protocol.Said, Text: message} }
+func Assigned(message string) Event   { return Event{Kind: protocol.Assigned, Text: message} }
 func Withdrawn(prompt string) Event   { return Event{Kind: protocol.Withdrawn, Text: prompt} }
 func Scheduled(prompt string) Event   { return Event{Kind: protocol.Scheduled, Text: prompt} }
 func Asked(question string) Event     { return Event{Kind: protocol.Asked, Text: question} }
@@ -109,6 +114,22 @@ func Branched(position string) Event { return Transcribed(position, "", false) }
 
 func Answered(question, answer string) Event {
 	return Event{Kind: protocol.Answered, Name: question, Text: answer}
+}
+
+// PermissionAnswered has the words that the person typed when they allowed or refused a tool call.
+func PermissionAnswered(command, words string, allowed bool) Event {
+	answered := Answered(command, words)
+	answered.Reason = protocol.Refused
+	if allowed {
+		answered.Reason = protocol.Dialog
+	}
+	return answered
+}
+
+// ReadLate marks an Answered event that only the transcript shows, with the call that it belongs to.
+func ReadLate(callID string, answered Event) Event {
+	answered.Parent = callID
+	return answered
 }
 
 // DialogOpened has the ID of the tool call that waits for the answer, if that is known.

@@ -15,29 +15,11 @@ const (
 	maxMessages     = 500
 	maxMessageBytes = 2 << 20
 	maxScheduled    = 32
-	maxNotes        = 40 // of each type, so that one type cannot push out another
-	maxItems        = 100
-	maxItemBytes    = 500
+	maxAgentMessage = 2000 // bytes
+	maxLeadMessages = 16
+	// FirstMessages is how many messages open a conversation. They tend to set its terms, so they are kept longest.
+	FirstMessages = 3
 )
-
-// Conversation is what belongs to one session. /clear empties it.
-type Conversation struct {
-	SessionID   string `json:",omitempty"`
-	SessionDir  string `json:",omitempty"` // where it began, which the agent's own flags may choose
-	Objective   Objective
-	Notebook    Notebook
-	Documents   []Document      `json:",omitempty"` // least recently read first
-	LastGoal    string          `json:",omitempty"` // the latest /goal
-	GoalOutcome protocol.Reason `json:",omitempty"` // how it ended, if it has
-	LastMessage string          `json:",omitempty"`
-}
-
-// Document is a document or a skill that the agent read.
-type Document struct {
-	Path   string `json:"path,omitempty"`
-	Skill  string `json:"skill,omitempty"`
-	Digest string `json:"digest,omitempty"`
-}
 
 // Objective is what the person asked for, in their own words.
 type Objective struct {
@@ -47,6 +29,11 @@ type Objective struct {
 	Question  string    `json:"unanswered_question,omitempty"` // asked by the agent
 	Scheduled []string  `json:"scheduled,omitempty"`           // prompts that the agent arranged to send itself
 	Cleared   bool      `json:"cleared,omitempty"`             // the conversation began with /clear
+	// LeadMessages are from the agent that leads this one's team. They are not the person's words.
+	LeadMessages []string `json:"lead_messages,omitempty"`
+	// AgentSaid is the agent's latest message, until the person replies.
+	AgentSaid string    `json:"agent_said,omitempty"`
+	ResetAt   time.Time `json:"reset_at,omitzero"`
 	// Adopting is set while we read the earlier prompts of a conversation that began without reanchor.
 	Adopting bool `json:"adopting,omitempty"`
 
@@ -76,9 +63,20 @@ type Message struct {
 	Done     bool          `json:"done,omitempty"` // the agent has ended its turn on it
 	Rule     bool          `json:"rule,omitempty"`
 	Number   int           `json:"number,omitempty"` // 0 if it is from before the run
+	// AgentMessage is what the message replies to, if it may make no sense alone.
+	AgentMessage string `json:"agent_message,omitempty"`
+	// Permission is Dialog or Refused for words typed while allowing or refusing the command in Question.
+	Permission protocol.Reason `json:"permission,omitempty"`
 	// Confirmed is set once the transcript shows the message. Parent is its position there.
 	Confirmed bool   `json:"confirmed,omitempty"`
 	Parent    string `json:"parent,omitempty"`
+}
+
+// Requests returns the messages without those that only say to go on.
+func Requests(messages []Message) []Message {
+	return slices.DeleteFunc(slices.Clone(messages), func(m Message) bool {
+		return m.Kind == protocol.Prompted && m.AgentMessage == "" && english.BareContinue(m.Text)
+	})
 }
 
 // FromPerson reports whether a person wrote a prompt, as far as is known when it is submitted.
@@ -98,7 +96,7 @@ func (o *Objective) trackFreshness(e protocol.Event) {
 	case protocol.TurnEnded:
 		o.CountAtCompacting = nil
 	case protocol.Reset, protocol.Damaged:
-		o.FreshAfter = o.Count
+		o.FreshAfter, o.ResetAt = o.Count, e.Time
 		if e.Reason == protocol.Compaction && o.CountAtCompacting != nil {
 			o.FreshAfter = *o.CountAtCompacting // What was typed meanwhile is not in the summary, but follows it.
 		}
@@ -125,8 +123,14 @@ func (o *Objective) apply(e protocol.Event) {
 		if o.FromPerson(e) && strings.TrimSpace(e.Text) != "" {
 			o.add(e)
 		}
-	case protocol.Answered, protocol.Planned:
+	case protocol.Answered:
+		o.applyAnswered(e)
+	case protocol.Planned:
 		o.add(e)
+	case protocol.Said:
+		o.applySaid(e)
+	case protocol.Assigned:
+		o.addLeadMessage(e.Text)
 	case protocol.Reset:
 		if e.Reason == protocol.Resume || e.Reason == protocol.Fork {
 			o.Adopting = len(o.Messages) == 0
@@ -151,23 +155,71 @@ func (o *Objective) apply(e protocol.Event) {
 	}
 }
 
+func messageOf(e protocol.Event) Message {
+	message := Message{Kind: e.Kind, Text: e.Text, Time: e.Time, Parent: e.Parent}
+	switch e.Kind {
+	case protocol.Transcribed:
+		message.Kind = protocol.Prompted
+	case protocol.Answered:
+		message.Question, message.Permission = e.Name, e.Reason
+	}
+	return message
+}
+
 func (o *Objective) add(e protocol.Event) {
 	o.Count++
-	message := Message{Kind: e.Kind, Text: e.Text, Time: e.Time, Number: o.Count}
-	if e.Kind != protocol.Prompted {
-		message.Question, message.Confirmed = e.Name, true
-	}
-	o.Question = ""
+	message := messageOf(e)
+	message.Number, message.Confirmed = o.Count, e.Kind != protocol.Prompted
+	message.setAgentMessage(o.AgentSaid)
+	o.Question, o.AgentSaid = "", ""
 	o.insert(len(o.Messages), message)
+}
+
+func (m *Message) setAgentMessage(said string) {
+	if m.Kind == protocol.Prompted && m.AgentMessage == "" && english.IsReply(m.Text, said) {
+		m.AgentMessage = text.Ends(said, maxAgentMessage)
+	}
+}
+
+// applySaid gives the agent's message to the person's next one. A transcript may show it only after that.
+func (o *Objective) applySaid(e protocol.Event) {
+	if i := slices.IndexFunc(o.Messages, func(m Message) bool { return !m.Time.Before(e.Time) }); i >= 0 {
+		o.Messages[i].setAgentMessage(e.Text)
+	} else {
+		o.AgentSaid = text.Ends(e.Text, maxAgentMessage)
+	}
+}
+
+func (o *Objective) applyAnswered(e protocol.Event) {
+	isRepeated := func(m Message) bool { return m.Parent == e.Parent && sameWords(m.Text, e.Text) }
+	switch {
+	case e.Parent != "" && slices.ContainsFunc(o.Messages, isRepeated): // A fork's transcript repeats it.
+	case e.Parent != "" && e.Time.Before(o.ResetAt) && o.Adopting:
+		o.adopt(e)
+	case e.Parent != "" && e.Time.Before(o.ResetAt):
+		o.add(e)
+		o.FreshAfter = o.Count // It was only read since the reset, so it does not make the turn fresh.
+	default:
+		o.add(e)
+	}
+}
+
+// addLeadMessage always keeps the first, which is the task.
+func (o *Objective) addLeadMessage(message string) {
+	o.LeadMessages = appendUnique(slices.Clone(o.LeadMessages), message)
+	if len(o.LeadMessages) > maxLeadMessages {
+		o.LeadMessages = slices.Delete(o.LeadMessages, 1, 2)
+	}
 }
 
 func (o *Objective) insert(at int, message Message) {
 	message.Rule = len(english.Rules(message.Text)) > 0
 	o.Messages = slices.Insert(o.Messages, at, message)
 	for len(o.Messages) > maxMessages || len(o.Messages) > 2 && o.size() > maxMessageBytes {
-		// Keep the first and the latest message, and drop a rule only if all the others are rules.
-		between := o.Messages[1 : len(o.Messages)-1]
-		i := 1 + max(slices.IndexFunc(between, func(m Message) bool { return !m.Rule }), 0)
+		// Keep the first messages and the latest, and drop a rule only if all the others are rules.
+		first := min(FirstMessages, len(o.Messages)-2)
+		between := o.Messages[first : len(o.Messages)-1]
+		i := first + max(slices.IndexFunc(between, func(m Message) bool { return !m.Rule }), 0)
 		o.Messages = slices.Delete(o.Messages, i, i+1)
 		o.Dropped++
 	}
@@ -208,16 +260,23 @@ func (o *Objective) rewind(start, successor int) {
 	for end < len(o.Messages) && end != successor && o.Messages[end].Confirmed {
 		end++
 	}
-	o.Messages, o.Question = slices.Delete(o.Messages, start, end), ""
+	replied := o.Messages[start].AgentMessage
+	o.Messages, o.Question, o.AgentSaid = slices.Delete(o.Messages, start, end), "", replied
+	if end == successor { // It was given a message that the rewind has dropped.
+		o.Messages[start].AgentMessage, o.AgentSaid = "", ""
+		o.Messages[start].setAgentMessage(replied)
+	}
 }
 
-// adopt adds a prompt from before the launch, ahead of those that were submitted since.
+// adopt adds a message from before the launch, ahead of those that were submitted since.
 func (o *Objective) adopt(e protocol.Event) {
-	at := slices.IndexFunc(o.Messages, func(m Message) bool { return !m.Done })
+	at := slices.IndexFunc(o.Messages, func(m Message) bool { return !m.Done || m.Time.After(e.Time) })
 	if at < 0 {
 		at = len(o.Messages)
 	}
-	o.insert(at, Message{Kind: protocol.Prompted, Text: e.Text, Time: e.Time, Done: true, Confirmed: true, Parent: e.Parent})
+	message := messageOf(e)
+	message.Done, message.Confirmed = true, true
+	o.insert(at, message)
 }
 
 // sameWords ignores spacing, which a transcript may change.
@@ -235,7 +294,7 @@ func (o *Objective) withdraw(e protocol.Event) {
 // endTurn marks the turn's messages as done. A later message that the transcript does not show yet is still
 // queued, and begins the next turn.
 func (o *Objective) endTurn(lastMessage string) {
-	o.Adopting = false
+	o.Adopting, o.AgentSaid = false, text.Ends(lastMessage, maxAgentMessage)
 	first := true
 	for i := range o.Messages {
 		if message := &o.Messages[i]; !message.Done {

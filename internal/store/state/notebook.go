@@ -10,6 +10,12 @@ import (
 	"reanchor/protocol"
 )
 
+const (
+	maxNotes     = 40 // of each type, so that one type cannot push out another
+	maxItems     = 100
+	maxItemBytes = 500
+)
+
 // Notebook is what the agent has written down. None of it is verified.
 type Notebook struct {
 	Notes []Note `json:"notes,omitempty"`

@@ -10,6 +10,31 @@ import (
 	"reanchor/protocol"
 )
 
+// Conversation is what belongs to one session. /clear empties it.
+type Conversation struct {
+	SessionID   string `json:",omitempty"`
+	SessionDir  string `json:",omitempty"` // where it began, which the agent's own flags may choose
+	Objective   Objective
+	Notebook    Notebook
+	Documents   []Document      `json:",omitempty"` // least recently read first
+	LastGoal    string          `json:",omitempty"` // the latest /goal
+	GoalOutcome protocol.Reason `json:",omitempty"` // how it ended, if it has
+	LastMessage string          `json:",omitempty"`
+	// Since is when the conversation was cleared, or took up its task. What the agent did before is no part of it.
+	Since time.Time `json:",omitzero"`
+	// Ancestors are the sessions that it was forked from or has taken over from, oldest first.
+	Ancestors []string `json:",omitempty"`
+	// SummaryDetails is the Text of SummaryWritten, from that event until the brief.
+	SummaryDetails string `json:",omitempty"`
+}
+
+// Document is a document or a skill that the agent read.
+type Document struct {
+	Path   string `json:"path,omitempty"`
+	Skill  string `json:"skill,omitempty"`
+	Digest string `json:"digest,omitempty"`
+}
+
 // Reset is the end of a main conversation's context.
 type Reset struct {
 	Reason protocol.Reason `json:"reason"`
@@ -61,7 +86,7 @@ func (s *State) applyToConversation(e protocol.Event) {
 			s.StatedGoal, s.Objective.Goal, s.Objective.Cleared = strings.Join(s.Goals(), "\n\n"), "", false
 		}
 		if e.Reason == protocol.Clear {
-			s.Conversation = Conversation{SessionID: s.SessionID, SessionDir: s.SessionDir, Objective: Objective{Cleared: true}}
+			s.Conversation = Conversation{SessionID: s.SessionID, SessionDir: s.SessionDir, Since: e.Time, Objective: Objective{Cleared: true}}
 			s.Failures = nil
 		}
 	case protocol.SessionStarted:
@@ -70,7 +95,12 @@ func (s *State) applyToConversation(e protocol.Event) {
 		s.LastGoal, s.GoalOutcome = e.Text, ""
 	case protocol.GoalEnded:
 		s.GoalOutcome = e.Reason
+	case protocol.SummaryWritten:
+		s.SummaryDetails = e.Text
+	case protocol.Compacting:
+		s.SummaryDetails = ""
 	case protocol.Briefed:
+		s.SummaryDetails = ""
 		s.Ended, s.CutOff, s.Finished = nil, nil, nil
 	case protocol.TurnEnded:
 		s.LastMessage = text.Ends(e.Text, maxLastMessage)
@@ -90,6 +120,9 @@ func (s *State) switchSession(session string) {
 	if found {
 		s.Conversation = known
 	} else {
+		if s.SessionID != "" {
+			s.Ancestors = keepLast(append(slices.Clip(s.Ancestors), s.SessionID), maxOtherConversations)
+		}
 		s.SessionID, s.Documents = session, slices.Clone(s.Documents)
 		s.Objective.Messages, s.Objective.Scheduled = slices.Clone(s.Objective.Messages), slices.Clone(s.Objective.Scheduled)
 		s.Notebook = Notebook{slices.Clone(s.Notebook.Notes), slices.Clone(s.Notebook.Todo)}

@@ -82,8 +82,9 @@ func (s *State) Apply(e protocol.Event) {
 		s.Phases.Review.Findings = text.Ends(e.Text, maxFindings)
 		return // It is no part of the author's conversation.
 	}
-	// A subagent can also schedule a prompt for the main conversation, and take notes.
-	if e.Subagent == "" || e.Kind == protocol.Scheduled || e.Kind == protocol.Noted {
+	// A subagent can also schedule a prompt for the main conversation, take notes, and ask the person for a permission.
+	isPermission := e.Kind == protocol.Answered && e.Reason != ""
+	if e.Subagent == "" || e.Kind == protocol.Scheduled || e.Kind == protocol.Noted || isPermission {
 		s.applyToConversation(e)
 	}
 	for i := range s.Subagents {
@@ -133,6 +134,7 @@ func (s *State) applyToPhases(e protocol.Event) {
 	case protocol.TaskBegan:
 		if e.ID != p.Task.Key {
 			s.leaveTask()
+			s.Since = e.Time
 		}
 		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, event.OpenTaskKeys(e), nil
 	case protocol.TaskEnded:

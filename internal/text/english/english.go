@@ -11,20 +11,37 @@ import (
 // MaxQuestion is the most bytes that are kept of a question.
 const MaxQuestion = 600
 
-// Rules returns the sentences of a message that state a rule, such as "never push".
-func Rules(message string) []string {
-	return slices.DeleteFunc(Sentences(message), func(sentence string) bool {
-		return !slices.ContainsFunc(Words(sentence), isRuleWord)
-	})
+// Rules returns the typed sentences of a message that state a rule, such as "never push".
+func Rules(message string) (rules []string) {
+	for _, piece := range Pieces(message) {
+		if !piece.Pasted {
+			rules = append(rules, slices.DeleteFunc(Sentences(piece.Text), func(sentence string) bool { return !isRule(sentence) })...)
+		}
+	}
+	return rules
 }
 
-func isRuleWord(word string) bool {
-	switch word {
-	case "never", "always", "don't", "dont", "not", "no", "must", "mustn't", "shouldn't", "cannot", "can't",
-		"only", "avoid", "without", "forbidden", "rule", "rules", "keep", "leave", "unless", "remember", "important":
-		return true
+func isRule(sentence string) bool {
+	const subjects = "i we they it that this which tests"
+	words := Words(sentence)
+	if isQuestion(sentence) {
+		return false
 	}
-	return false
+	for i, word := range words {
+		before, after := words[:i], words[i+1:]
+		forbids := is(word, "don't dont never") || word == "do" && startsWith(after, "not")
+		switch {
+		case forbids && (!endsWith(before, subjects) || hasAny(after[:min(len(after), 2)], "want use allow")),
+			word == "always" && !endsWith(before, subjects+" is are not"),
+			is(word, "must mustn't shouldn't forbidden rule rules"),
+			word == "should" && startsWith(after, "not"),
+			word == "now" && endsWith(before, "from"):
+			return true
+		}
+	}
+	words = without(words, "please also and but just")
+	return startsWith(words, "avoid keep leave only remember important") && !BareContinue(sentence) ||
+		startsWith(words, "no") && !strings.Contains(sentence, ",") && len(words) > 1
 }
 
 // Sentences splits text at line ends, and at the marks that end a sentence.

@@ -37,3 +37,24 @@ func withoutPhrases(said, phrases string) string {
 	}
 	return said
 }
+
+// IsReply reports whether a message may make no sense without the agent's message before it. It goes by length and
+// punctuation, so that it works in any language: "yes", "vale, la 2", "Option B. Keep the old name as an alias".
+func IsReply(message, agentMessage string) bool {
+	const short, long = 60, 400 // bytes
+	message = strings.TrimSpace(message)
+	if len(message) > long || strings.HasPrefix(message, "/") {
+		return false
+	}
+	if ClosingQuestion(agentMessage) != "" {
+		return true
+	}
+	if BareContinue(message) {
+		return BareYes(message)
+	}
+	opening := message
+	for _, end := range []string{", ", ". ", "! ", " - ", "\n", "，", "。", "、"} {
+		opening, _, _ = strings.Cut(opening, end)
+	}
+	return len(message) <= short && len(strings.Fields(message)) <= 8 || len(opening) <= short/3
+}

@@ -30,31 +30,48 @@ func splitEdges(lines []string) (first, middle, last []string) {
 
 // unmarkedLines leaves out what is marked as someone else's: attachments, code, quotations and terminal output.
 func unmarkedLines(message string) (lines []string) {
-	const codexRequest = "\n## My request for Codex:" // It follows what Codex's editor extension adds.
-	if i := strings.LastIndex(message, codexRequest); i >= 0 {
-		message = message[i+len(codexRequest):]
-	}
 	fences := markdown.Scanner{Fences: markdown.CloseAnywhere}
 	for line := range strings.Lines(strings.TrimRight(withoutAttachments(message), " \t\r\n")) {
-		indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
+		indented := isIndented(line)
 		line = strings.TrimSpace(line)
 		if fences.Scan(line) == markdown.Prose && !indented && !strings.HasPrefix(line, ">") {
 			lines = append(lines, line)
 		}
 	}
-	return withoutTerminalOutput(lines)
+	start, end := terminalOutput(lines)
+	return slices.Delete(lines, start, end)
 }
 
-// withoutAttachments removes the elements in which agents and editors wrap a paste, a selection or piped input. Other than
-// a paste or a selection, an element counts only if it is closed, because people write "Promise<File>".
 func withoutAttachments(message string) string {
 	var kept strings.Builder
+	for _, piece := range splitAttachments(message) {
+		if !piece.Pasted {
+			kept.WriteString(piece.Text)
+		} else if kept.Len() > 0 {
+			kept.WriteString("\n")
+		}
+	}
+	return kept.String()
+}
+
+func isIndented(line string) bool {
+	return strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
+}
+
+// splitAttachments finds the elements in which agents and editors wrap a paste, a selection or piped input. Other than
+// a paste or a selection, an element counts only if it is closed, because people write "Promise<File>".
+func splitAttachments(message string) (pieces []Piece) {
+	const codexRequest = "\n## My request for Codex:" // It follows what Codex's editor extension adds.
+	if i := strings.LastIndex(message, codexRequest); i >= 0 {
+		end := i + len(codexRequest)
+		pieces, message = append(pieces, Piece{message[:end], true}), message[end:]
+	}
 	unclosed := map[string]bool{}
-	for {
-		before, rest, found := strings.Cut(message, "<")
-		kept.WriteString(before)
+	for rest := message; ; {
+		var found bool
+		_, rest, found = strings.Cut(rest, "<")
 		if !found {
-			return kept.String()
+			return append(pieces, Piece{Text: message})
 		}
 		name := rest[:max(strings.IndexAny(rest[:min(len(rest), 40)], " >\n"), 0)]
 		words := Words(name)
@@ -64,23 +81,23 @@ func withoutAttachments(message string) string {
 			attaches, unclosed[name] = false, true
 		}
 		if !attaches {
-			kept.WriteString("<")
-			message = rest
 			continue
 		}
+		start := len(message) - len(rest) - len("<")
 		_, rest, _ = strings.Cut(rest, "</"+name)
-		_, message, _ = strings.Cut(rest, ">")
-		kept.WriteString("\n")
+		_, rest, _ = strings.Cut(rest, ">")
+		pieces = append(pieces, Piece{Text: message[:start]}, Piece{message[start : len(message)-len(rest)], true})
+		message = rest
 	}
 }
 
-// withoutTerminalOutput removes the lines from the first prompt of a shell or an agent to where the last one's output ends.
-func withoutTerminalOutput(lines []string) []string {
-	first := slices.IndexFunc(lines, hasTerminalPrompt)
-	if first < 0 {
-		return lines
+// terminalOutput finds the lines from the first prompt of a shell or an agent to where the last one's output ends.
+func terminalOutput(lines []string) (start, end int) {
+	start = slices.IndexFunc(lines, hasTerminalPrompt)
+	if start < 0 {
+		return 0, 0
 	}
-	end := len(lines)
+	end = len(lines)
 	for !hasTerminalPrompt(lines[end-1]) {
 		end--
 	}
@@ -92,7 +109,7 @@ func withoutTerminalOutput(lines []string) []string {
 		}
 		end++
 	}
-	return slices.Delete(lines, first, end)
+	return start, end
 }
 
 // hasTerminalPrompt recognizes "$ ls", "❯ ls", "(venv) me@box:~/shop$ ls", "me@box shop % ls" and an agent's screen.
