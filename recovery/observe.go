@@ -40,6 +40,8 @@ func (o observer) expand(e protocol.Event) []protocol.Event {
 		return o.sessionStarted(e)
 	case protocol.Summarized:
 		return summaryOf(o.own()).update(e)
+	case protocol.SummaryWritten:
+		return o.summaryDetails(e)
 	case protocol.TurnEnded:
 		return nil // onStop decides whether the turn ends.
 	case protocol.CommandStarted:

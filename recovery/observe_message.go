@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/brief/recent"
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/guard/grant"
@@ -69,4 +70,14 @@ func grantNotice(c call, events []protocol.Event) string {
 		return ""
 	}
 	return "reanchor: took " + text.Short(strings.Join(orders, " and "), 300) + " as your approval, until the next reset"
+}
+
+// summaryDetails keeps only what the brief looks for in a summary. A subagent's summary is reported as the main
+// conversation's, so it counts only while that compacts.
+func (o observer) summaryDetails(e protocol.Event) []protocol.Event {
+	if !o.own().Compacting {
+		return nil
+	}
+	e.Text = strings.Join(recent.Details(redact.Text(e.Text)), " ")
+	return event.List(e)
 }

@@ -11,6 +11,7 @@ func onSessionStart(c call) outcome {
 	// These are recorded first, because the transcript's events are added to the session.
 	c.record(observer{call: c, fromPast: true}.events()...)
 	syncTranscript(c)
+	adoptHistory(c)
 	result := outcome{delivery: asGreeting}
 	isNew := c.resetReason() == "" && c.own().PendingBrief == ""
 	if isNew && c.Subagent == "" && !c.log.current.Supervision.Reviewing {

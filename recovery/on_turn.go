@@ -26,6 +26,9 @@ func onPrompt(c call) (result outcome) {
 		if !c.log.current.InTurn || byPerson && s.Turn.Interrupted {
 			result = beginTurn(c, s, byPerson)
 		}
+		if byPerson {
+			result.events = append(result.events, interruptedMessage(c, s)...)
+		}
 	}
 	result.events = append(result.events, observer{call: c}.events()...)
 	result.answer.Notice = grantNotice(c, result.events)

@@ -139,7 +139,7 @@ func (r responder) deliverBrief(answer agent.Answer) {
 
 func (r responder) briefFacts() brief.Facts {
 	s := r.log.state()
-	facts := brief.Gather(r.prober(s))
+	facts := brief.GatherFor(r.prober(s), r.Subagent)
 	facts.Reason, facts.RecallCommand = r.own().PendingBrief, recallCommand(r.call)
 	if r.Subagent == "" {
 		facts.Scratch, facts.NoteCommand = scratchDir(r.call), noteCommand(r.call)

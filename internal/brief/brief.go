@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,14 +33,15 @@ func (f Facts) render(budget int) string {
 	if f.Reviewing {
 		return f.renderReview(budget)
 	}
-	return f.fit(budget, Heading+f.introduction(), []share{
-		{objectiveSection(f), 3100},
+	return f.fit(budget, Heading+f.introduction()+f.recallLine(), []share{
+		{objectiveSection(f), 2400},
 		{approvalsSection(f.Approvals), 550},
+		{whereSection(f), 3000},
 		{processesSection(f), 750},
 		{errorsSection(f), 600},
 		{decisionsSection(f), 700},
 		{reopenSection(f), 300},
-		{repositoriesSection(f), 2900},
+		{repositoriesSection(f), 2200},
 		{memorySection(f.Memory), 400},
 	})
 }
@@ -67,6 +69,10 @@ func (f Facts) introduction() string {
 		return "The conversation was cleared, and the earlier objective with it. This is the state that it left, " + readAt + "." + dataWarning
 	}
 	return resetSentence(f.Reason) + " This was " + readAt + " and replaces any earlier brief.\n" + protocol.ResetProtocol()
+}
+
+func (f Facts) recallLine() string {
+	return "To look up anything said or done earlier in this run, with its full output: " + cmp.Or(f.RecallCommand, "reanchor recall") + " WORD...\n"
 }
 
 func resetSentence(reason protocol.Reason) string {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/brief/memory"
+	"reanchor/internal/brief/recent"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
@@ -29,6 +30,7 @@ type Facts struct {
 	DroppedMessages int             `json:"-"`
 	Question        string          `json:"unanswered_question,omitempty"`
 
+	Recent recent.Work `json:"where_you_were,omitzero"`
 	state.Notebook
 	Scratch       string `json:"-"` // the agent's directory for throwaway files
 	NoteCommand   string `json:"-"` // the command that adds a note
@@ -49,7 +51,10 @@ type Facts struct {
 }
 
 // Gather runs the probes concurrently. If one fails, the facts say why.
-func Gather(run probe.Run) Facts {
+func Gather(run probe.Run) Facts { return GatherFor(run, "") }
+
+// GatherFor is like Gather, but finds where a subagent was, if one is named.
+func GatherFor(run probe.Run, subagent string) Facts {
 	ctx, cancel := context.WithTimeout(git.WithCache(context.Background()), probe.Timeout)
 	defer cancel()
 	s := run.State
@@ -66,6 +71,9 @@ func Gather(run probe.Run) Facts {
 	var probes sync.WaitGroup
 	if s.Launch != "" {
 		f.Run = run.Run.ID()
+		if !s.Supervision.Reviewing {
+			probes.Go(func() { f.Recent = recent.Read(run, subagent) })
+		}
 		probes.Go(func() { f.Activity = probe.ReadActivity(ctx, run.Run, s) })
 		if run.IsHost() {
 			probes.Wait() // Otherwise the host's own git process would be listed as an orphan of the agent.

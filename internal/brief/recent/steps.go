@@ -1,0 +1,114 @@
+package recent
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/guard/classify"
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
+)
+
+const (
+	maxSteps  = 40
+	maxResult = 120 // bytes
+)
+
+// Step is a command or another tool call that had an effect, was refused, or worked where another form had failed.
+type Step struct {
+	Command string    `json:"command"`
+	Dir     string    `json:"dir,omitempty"` // if it is not the root
+	Time    time.Time `json:"time"`
+	Outcome string    `json:"outcome"`
+	Result  string    `json:"result,omitempty"` // a line of its output
+	// Runs counts it with its earlier runs.
+	Runs int `json:"runs"`
+	// Replaces is the earlier form of the command, which failed.
+	Replaces string `json:"replaces,omitempty"`
+	// Minor is set if git shows its effect anyway.
+	Minor bool `json:"minor,omitempty"`
+}
+
+func (p Place) steps(calls []call) (steps []Step) {
+	for i, c := range calls {
+		step := Step{Command: c.Text, Time: c.Time, Outcome: outcome(c), Runs: 1, Replaces: failedForm(c, calls[i+1:])}
+		if dir := p.relative(c.Dir); c.Dir != "" && dir != "." {
+			step.Dir = dir
+		}
+		switch {
+		case c.Kind == agent.OtherCall && len(classify.Tool(c.Tool, p.Rules)) > 0:
+			step.Command = c.Tool + " " + c.Text
+		case c.Kind != agent.ShellCall, c.Outcome == agent.Failed && c.effect != shell.OtherEffect:
+			continue
+		case step.Replaces != "", c.effect == shell.OtherEffect:
+		case c.effect == shell.WorktreeEffect:
+			step.Minor = c.Outcome != agent.Refused
+		default:
+			continue
+		}
+		later := slices.IndexFunc(steps, func(s Step) bool { return s.Command == step.Command && s.Dir == step.Dir })
+		replaced := slices.ContainsFunc(steps, func(s Step) bool { return s.Replaces == step.Command })
+		switch {
+		case later >= 0 && c.Outcome != agent.Refused:
+			steps[later].Runs++
+		case later < 0 && !replaced && len(steps) < maxSteps:
+			step.Result = p.result(c)
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+func outcome(c call) string {
+	switch {
+	case c.Outcome == agent.Refused:
+		return "refused, did not run"
+	case c.Exit != nil:
+		return state.ExitText(c.Exit)
+	case c.Background:
+		return "started in the background"
+	case c.Outcome == agent.NoResult:
+		return "outcome unknown"
+	}
+	return string(c.Outcome)
+}
+
+// failedForm returns the failed command, shortly before one that worked, which was meant to do the same.
+func failedForm(worked call, earlier []call) string {
+	const near = 8 // calls
+	if worked.Kind != agent.ShellCall || worked.Outcome != agent.Succeeded || worked.effect == shell.NoEffect && !worked.facts.Check {
+		return ""
+	}
+	for _, c := range earlier[:min(len(earlier), near)] {
+		switch {
+		case c.Kind == agent.EditCall, c.Text == worked.Text:
+			return "" // The edit may be why it works now.
+		case c.Kind == agent.ShellCall && c.Outcome == agent.Failed && !c.facts.Probe && shell.IsAnotherForm(c.Text, worked.Text):
+			return c.Text
+		}
+	}
+	return ""
+}
+
+// result picks the last line of the output that has a link or a hash, or else the last line.
+func (p Place) result(c call) string {
+	if c.Outcome == agent.Refused || c.Background {
+		return ""
+	}
+	output := p.Hidden.Output(redact.Masked(redact.Plain(c.Output), maxCallText), c.Text)
+	var last string
+	for _, line := range slices.Backward(strings.Split(output, "\n")) {
+		line = strings.Join(strings.Fields(line), " ")
+		if last == "" && strings.ContainsFunc(line, isWordRune) {
+			last = line
+		}
+		if c.Outcome == agent.Succeeded && len(line) <= 2*maxResult && slices.ContainsFunc(Details(line), isReference) {
+			return text.Short(line, maxResult)
+		}
+	}
+	return text.Short(last, maxResult)
+}

@@ -1,0 +1,97 @@
+package recovery
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
+	"reanchor/internal/text/english"
+	"reanchor/protocol"
+)
+
+// messages yields the conversation without its tool calls, newest first. The brief reports a damaged transcript.
+func messages(c call) iter.Seq[agent.Entry] {
+	return func(yield func(agent.Entry) bool) {
+		reader, canRead := c.adapter.(agent.HistoryReader)
+		if !canRead {
+			return
+		}
+		source := agent.HistorySource{Path: c.own().Transcript, Session: c.Session, NeedsOutput: func(agent.Entry) bool { return false }}
+		for entry, err := range reader.History(source) {
+			if err == nil && (entry.Kind == agent.FromAgent || entry.Kind == agent.FromPerson) && !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+// adoptHistory completes the objective of a conversation that began without reanchor.
+func adoptHistory(c call) {
+	if reason := c.resetReason(); c.Subagent != "" || reason != protocol.Resume && reason != protocol.Fork {
+		return
+	}
+	if objective := c.log.state().Objective; objective.Adopting {
+		c.record(missingFromObjective(objective.Messages, slices.Collect(messages(c)))...)
+	}
+}
+
+// missingFromObjective returns the answers in dialogs, and the agent's messages that were replied to. It adds the
+// prompts only if none is known, because the history also has those that were rewound.
+func missingFromObjective(known []state.Message, newestFirst []agent.Entry) []protocol.Event {
+	var said, replied []protocol.Event
+	var previous agent.Entry
+	for _, entry := range slices.Backward(newestFirst) {
+		isKnown := func(m state.Message) bool {
+			return m.Kind == protocol.Answered && m.Text == entry.Text && m.Question == entry.Question
+		}
+		switch {
+		case entry.Kind == agent.FromAgent:
+		case entry.InDialog && entry.Question != "" && !slices.ContainsFunc(known, isKnown):
+			answer := event.ReadLate(state.MessageDigest(entry.Question), event.Answered(entry.Question, entry.Text))
+			said = append(said, event.At(entry.Time, answer))
+		case !entry.InDialog:
+			if len(known) == 0 {
+				said = append(said, event.At(entry.Time, event.Transcribed("", entry.Text, false)))
+			}
+			if previous.Kind == agent.FromAgent && english.IsReply(entry.Text, previous.Text) {
+				replied = append(replied, saidEvent(previous))
+			}
+		}
+		previous = entry
+	}
+	if previous.Kind == agent.FromAgent {
+		replied = append(replied, saidEvent(previous)) // The next prompt may reply to it.
+	}
+	slices.Reverse(replied) // A prompt takes the first that it is offered, which must be the one just before it.
+	return append(said, replied...)
+}
+
+func saidEvent(message agent.Entry) protocol.Event {
+	return event.At(message.Time, event.Said(message.Text))
+}
+
+// interruptedMessage returns what a prompt replies to, if the turn before it never reached its Stop hook.
+func interruptedMessage(c call, s *state.State) []protocol.Event {
+	if !s.InTurn || s.Objective.AgentSaid != "" {
+		return nil
+	}
+	var latestPrompt time.Time
+	if n := len(s.Objective.Messages); n > 0 {
+		latestPrompt = s.Objective.Messages[n-1].Time
+	}
+	for entry := range messages(c) {
+		if entry.Time.Before(latestPrompt) {
+			break
+		}
+		if entry.Kind == agent.FromAgent && english.IsReply(c.reported(protocol.Prompted).Text, entry.Text) {
+			return event.List(saidEvent(entry))
+		}
+		if entry.Kind == agent.FromAgent {
+			break
+		}
+	}
+	return nil
+}
