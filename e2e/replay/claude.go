@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -12,20 +13,39 @@ func (s *session) addClaudeRow(r row) {
 	switch {
 	case r.Subtype == "compact_boundary":
 		s.add(step{kind: compacted})
+	case r.Summary:
+		s.setSummary(textOf(r.Message.Content))
+	case r.Type == "assistant":
+		s.lastMessage = textOf(r.Message.Content)
 	case r.Type == "queue-operation":
 		s.addQueueOperation(r)
-	case r.Type == "user" && !r.Meta && !r.Summary:
+	case r.Type == "user" && !r.Meta:
 		if prompt := submittedPrompt(textOf(r.Message.Content)); prompt != "" {
-			s.add(step{kind: stopped})
+			s.add(step{kind: stopped, text: s.lastMessage})
+			s.lastMessage = ""
 			s.add(step{kind: prompted, text: prompt})
 		}
 	}
+	s.addWords(textOf(r.Message.Content), false)
 	for _, b := range agent.Lenient[[]block](r.Message.Content) {
 		switch b.Type {
 		case "tool_use":
-			s.add(step{kind: toolStarted, id: b.ID, tool: b.Name, text: b.Input.Command, dir: r.Dir, gitBranch: r.GitBranch})
+			input := agent.Lenient[toolInput](b.Input)
+			s.add(step{kind: toolStarted, id: b.ID, tool: b.Name, text: input.Command, file: input.File, dir: r.Dir, gitBranch: r.GitBranch})
+			s.addWords(stringsIn(b.Input), true)
 		case "tool_result":
+			s.addWords(textOf(b.Content), false)
 			s.add(claudeResult(b))
+		}
+	}
+}
+
+// setSummary completes the latest compaction, whose row comes before the summary's.
+func (s *session) setSummary(summary string) {
+	for i, earlier := range slices.Backward(s.steps) {
+		if earlier.kind == compacted {
+			s.steps[i].text = summary
+			return
 		}
 	}
 }

@@ -11,11 +11,21 @@ import (
 
 func (s *session) addCodexRow(r row) {
 	p := r.Payload
+	switch p.Type {
+	case "function_call":
+		s.addWords(stringsIn([]byte(p.Arguments)), true)
+	case "custom_tool_call":
+		s.addWords(p.Input, true)
+	case "function_call_output", "custom_tool_call_output", "user_message", "agent_message":
+		s.addWords(p.Output+p.Message, false)
+	}
 	switch {
 	case r.Type == "compacted":
-		s.add(step{kind: compacted})
+		s.add(step{kind: compacted, text: p.Message})
 	case p.Type == "task_complete":
-		s.add(step{kind: stopped})
+		s.add(step{kind: stopped, text: s.lastMessage})
+	case p.Type == "agent_message":
+		s.lastMessage = p.Message
 	case p.Type == "user_message":
 		s.add(step{kind: prompted, text: p.Message})
 	case p.Item.Type == "UserMessage":

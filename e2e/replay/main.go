@@ -35,11 +35,12 @@ func replayFolder(folder string, out io.Writer) error {
 			totals.skipped++
 			return nil
 		}
-		events, err := play(recorded)
+		events, compactions, err := play(recorded)
 		if err != nil {
 			return fmt.Errorf("cannot play %s: %w", path, err)
 		}
 		totals.addSession(entry.Name(), events)
+		totals.addCompactions(compactions)
 		return nil
 	})
 	if err != nil {

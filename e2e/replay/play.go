@@ -10,7 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
@@ -26,50 +28,64 @@ type player struct {
 	*session
 	repo, transcript string
 	open             map[string]payload // the tool calls that have started
+	compactions      []compaction
 	err              error
 }
 
-type payload struct {
-	Event      string `json:"hook_event_name"`
-	Session    string `json:"session_id"`
-	Dir        string `json:"cwd"`
-	Transcript string `json:"transcript_path"`
-	Mode       string `json:"permission_mode"`
-	Source     string `json:"source,omitempty"`
-	Prompt     string `json:"prompt,omitempty"`
-	Tool       string `json:"tool_name,omitempty"`
-	Call       string `json:"tool_use_id,omitempty"`
-	Input      struct {
-		Command string `json:"command,omitempty"`
-	} `json:"tool_input"`
-	Response json.RawMessage `json:"tool_response,omitempty"`
-	Error    string          `json:"error,omitempty"`
+// compaction is what the agent had after one, and what it went on to need.
+type compaction struct {
+	summary, brief string
+	needed         []string
+	recalled       []bool // for each needed detail, whether one search showed it
 }
 
-// play returns the journal that a session leaves.
-func play(s *session) (events []protocol.Event, err error) {
+type toolInput struct {
+	Command string `json:"command,omitempty"`
+	File    string `json:"file_path,omitempty"`
+}
+
+type answer struct{ PermissionDecision, AdditionalContext string }
+
+type payload struct {
+	Event      string          `json:"hook_event_name"`
+	Session    string          `json:"session_id"`
+	Dir        string          `json:"cwd"`
+	Transcript string          `json:"transcript_path"`
+	Mode       string          `json:"permission_mode"`
+	Source     string          `json:"source,omitempty"`
+	Prompt     string          `json:"prompt,omitempty"`
+	Tool       string          `json:"tool_name,omitempty"`
+	Call       string          `json:"tool_use_id,omitempty"`
+	Input      toolInput       `json:"tool_input"`
+	Message    string          `json:"last_assistant_message,omitempty"`
+	Response   json.RawMessage `json:"tool_response,omitempty"`
+	Error      string          `json:"error,omitempty"`
+}
+
+// play returns the journal that a session leaves, and its compactions.
+func play(s *session) (events []protocol.Event, compactions []compaction, err error) {
 	temp, err := os.MkdirTemp("", "reanchor-replay-")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer os.RemoveAll(temp)
 	p := &player{session: s, repo: filepath.Join(temp, "repo"), transcript: filepath.Join(temp, "transcript.jsonl"), open: map[string]payload{}}
 	run, err := p.launch(store.StateDir{Dir: filepath.Join(temp, "state")})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p.send(payload{Event: "SessionStart", Source: "startup"})
-	for _, next := range s.steps {
-		p.playStep(next)
+	for i := range s.steps {
+		p.playStep(i)
 	}
 	p.send(payload{Event: "SessionEnd"})
 	_, err = run.Journal().Read(0, func(e protocol.Event) { events = append(events, e) })
-	return events, errors.Join(p.err, err)
+	return events, p.compactions, errors.Join(p.err, err)
 }
 
 // launch records an attended launch with the default settings, in a new repository.
 func (p *player) launch(stateDir store.StateDir) (store.Run, error) {
-	if err := spawn.Run(exec.CommandContext(context.Background(), "git", "init", "-q", "-b", "main", p.repo)); err != nil {
+	if err := p.createRepository(); err != nil {
 		return store.Run{}, fmt.Errorf("cannot create a repository: %w", err)
 	}
 	run, err := stateDir.NewRun()
@@ -90,20 +106,51 @@ func (p *player) launch(stateDir store.StateDir) (store.Run, error) {
 	return run, errors.Join(err, launch.SaveConfig(settings), run.Record(event.Launched(&launched)))
 }
 
-func (p *player) playStep(next step) {
-	switch next.kind {
+// filler is a tracked file. It is changed during a compaction, so that the diff takes its whole share of the brief.
+const filler = "filler"
+
+func (p *player) createRepository() error {
+	git := func(args ...string) error {
+		command := exec.CommandContext(context.Background(), "git", args...)
+		command.Dir = p.repo
+		return spawn.Run(command)
+	}
+	return cmp.Or(os.Mkdir(p.repo, 0o700), p.setFiller(""), git("init", "-q", "-b", "main"), git("add", filler),
+		git("-c", "user.name=replay", "-c", "user.email=replay@example.com", "commit", "-q", "--no-gpg-sign", "--no-verify", "-m", "start"))
+}
+
+func (p *player) setFiller(content string) error {
+	return os.WriteFile(filepath.Join(p.repo, filler), []byte(content), 0o600)
+}
+
+func (p *player) compact(at int) {
+	summary := p.steps[at].text
+	p.send(payload{Event: "PreCompact"})
+	if p.agent == "claude" {
+		p.send(payload{Event: "SubagentStop", Message: "<summary>" + p.inRepo(summary) + "</summary>"})
+	}
+	p.err = errors.Join(p.err, p.setFiller(strings.Repeat("a changed line of text\n", 400)))
+	brief := p.send(payload{Event: "SessionStart", Source: "compact"}).AdditionalContext
+	p.err = errors.Join(p.err, p.setFiller(""))
+	done := compaction{summary: p.relative(summary), brief: strings.ReplaceAll(brief, p.repo, p.dir), needed: p.neededDetails(at)}
+	p.compactions = append(p.compactions, done)
+}
+
+func (p *player) playStep(at int) {
+	switch next := p.steps[at]; next.kind {
 	case prompted:
 		p.send(payload{Event: "UserPromptSubmit", Prompt: next.text})
 	case stopped:
-		p.send(payload{Event: "Stop"})
+		p.send(payload{Event: "Stop", Message: next.text})
 	case compacted:
-		p.send(payload{Event: "PreCompact"})
-		p.send(payload{Event: "SessionStart", Source: "compact"})
+		p.compact(at)
+	case written:
+		p.addToTranscript(p.inRepo(next.text))
 	case toolStarted:
 		p.startTool(next)
 	case toolEnded:
 		p.endTool(next)
-	case toolRefused: // No hook follows.
+	case toolRefused, said: // No hook follows.
 	}
 }
 
@@ -112,8 +159,8 @@ func (p *player) startTool(next step) {
 		p.err = errors.Join(p.err, os.WriteFile(filepath.Join(p.repo, ".git", "HEAD"), []byte("ref: refs/heads/"+next.gitBranch+"\n"), 0o600))
 	}
 	call := payload{Event: "PreToolUse", Tool: next.tool, Call: next.id, Dir: p.inRepo(next.dir)}
-	call.Input.Command = p.inRepo(next.text)
-	if p.send(call) == "deny" { // An agent without a dialog asks in words, and tries again.
+	call.Input = toolInput{p.inRepo(next.text), p.inRepo(next.file)}
+	if p.send(call).PermissionDecision == "deny" { // An agent without a dialog asks in words, and tries again.
 		p.send(payload{Event: "UserPromptSubmit", Prompt: "yes"})
 		p.send(call)
 	}
@@ -131,8 +178,12 @@ func (p *player) endTool(next step) {
 	switch {
 	case p.agent == "codex":
 		call.Response = []byte(output)
-		const ended = `{"type":"event_msg","payload":{"type":"item_completed","item":{"type":"CommandExecution","id":%s,"exit_code":%d,"aggregated_output":%s}}}`
-		defer p.addToTranscript(fmt.Sprintf(ended, agent.QuoteJSON(next.id), next.exit, output))
+		if call.Input.Command != "" { // Newer versions write this line, from which the hook learns the exit status.
+			const ended = `{"timestamp":"","type":"event_msg","payload":{"type":"item_completed","item":{"type":"CommandExecution",` +
+				`"id":%s,"command":["sh","-c",%s],"cwd":%s,"status":"completed","exit_code":%d,"aggregated_output":%s}}}`
+			id, command, dir := agent.QuoteJSON(next.id), agent.QuoteJSON(call.Input.Command), agent.QuoteJSON(cmp.Or(call.Dir, p.repo))
+			defer p.addToTranscript(fmt.Sprintf(ended, id, command, dir, next.exit, output))
+		}
 	case next.exit != 0:
 		call.Event, call.Error = "PostToolUseFailure", fmt.Sprintf("Exit code %d\n%s", next.exit, next.text)
 	default:
@@ -141,8 +192,11 @@ func (p *player) endTool(next step) {
 	p.send(call)
 }
 
-// addToTranscript writes the line from which the hook learns the exit status of a command of Codex.
+var timestamp = regexp.MustCompile(`"timestamp": ?"[^"]*"`)
+
+// addToTranscript writes a line with the present time, as the journal has that too.
 func (p *player) addToTranscript(line string) {
+	line = timestamp.ReplaceAllLiteralString(line, `"timestamp":"`+time.Now().UTC().Format(time.RFC3339Nano)+`"`)
 	file, err := os.OpenFile(p.transcript, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err == nil {
 		_, err = file.WriteString(line + "\n")
@@ -159,12 +213,11 @@ func (p *player) inRepo(text string) string {
 	return strings.ReplaceAll(text, p.dir, p.repo)
 }
 
-// send returns the guard's decision, if there is one.
-func (p *player) send(hook payload) string {
+func (p *player) send(hook payload) answer {
 	hook.Session, hook.Transcript, hook.Mode, hook.Dir = "replay", p.transcript, "default", cmp.Or(hook.Dir, p.repo)
 	var out bytes.Buffer
 	p.err = cmp.Or(p.err, recovery.Hook(p.agent, bytes.NewReader(agent.JSONLine(hook)), &out))
 	return agent.Lenient[struct {
-		Answer struct{ PermissionDecision string } `json:"hookSpecificOutput"`
-	}](out.Bytes()).Answer.PermissionDecision
+		Answer answer `json:"hookSpecificOutput"`
+	}](out.Bytes()).Answer
 }

@@ -17,9 +17,10 @@ type session struct {
 	agent, dir string
 	steps      []step
 
-	queued  []string          // Claude Code's prompts that were typed during a turn
-	running map[string]string // Codex's calls by the id of their process, and by the ids of the calls that poll it
-	outputs map[string]string // what those calls have printed so far
+	lastMessage string
+	queued      []string          // Claude Code's prompts that were typed during a turn
+	running     map[string]string // Codex's calls by the id of their process, and by the ids of the calls that poll it
+	outputs     map[string]string // what those calls have printed so far
 }
 
 type stepKind int
@@ -31,17 +32,28 @@ const (
 	toolRefused
 	compacted
 	stopped
+	written // a line of the transcript
+	said    // words that run no hook, or that its step does not have
 )
 
 type step struct {
 	kind           stepKind
 	id, tool       string
-	text           string // a prompt, a command or an output
+	text           string // a prompt, a command, an output, a summary or a line
+	file           string // that a tool reads or edits
 	dir, gitBranch string
 	exit           int
+
+	// words is what the person, the model or a tool wrote, and isCall is set if they are a tool call's arguments.
+	words  string
+	isCall bool
 }
 
 func (s *session) add(next step) { s.steps = append(s.steps, next) }
+
+func (s *session) addWords(words string, isCall bool) {
+	s.add(step{kind: said, words: words, isCall: isCall})
+}
 
 // readSession returns a session without steps for a file of another agent.
 func readSession(path string) (*session, error) {
@@ -61,7 +73,10 @@ func readSession(path string) (*session, error) {
 		case r.Session != "" && !r.Sidechain:
 			s.agent = "claude"
 			s.addClaudeRow(r)
+		default:
+			return nil
 		}
+		s.add(step{kind: written, text: strings.TrimSpace(string(line))})
 		return nil
 	})
 	return s, err
@@ -78,7 +93,7 @@ type row struct {
 	Summary   bool   `json:"isCompactSummary"`
 	Message   struct{ Content json.RawMessage }
 	Payload   struct {
-		Type, Message, Name, Namespace, Arguments, Output string
+		Type, Message, Name, Namespace, Arguments, Input, Output string
 
 		Dir  string `json:"cwd"`
 		Call string `json:"call_id"`
@@ -96,7 +111,7 @@ type row struct {
 type block struct {
 	Type, Text, ID, Name string
 
-	Input   struct{ Command string }
+	Input   json.RawMessage
 	Call    string `json:"tool_use_id"`
 	Failed  bool   `json:"is_error"`
 	Content json.RawMessage

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ const (
 	grant      = "grant"
 	check      = "check"
 	briefError = "error"
+	detail     = "detail"
+	recalled   = "recall"
 )
 
 const maxShown = 240 // bytes of a prompt or a command
@@ -71,6 +74,26 @@ func (t *tally) addSession(name string, events []protocol.Event) {
 	}
 }
 
+// addCompactions says where each needed detail was. It skips a compaction whose summary is encrypted.
+func (t *tally) addCompactions(compactions []compaction) {
+	for _, c := range compactions {
+		if os.Getenv("BRIEFS") != "" {
+			fmt.Fprintf(os.Stderr, "=========== %s\n%s\n", t.name, c.brief)
+		}
+		for _, needed := range c.needed {
+			switch {
+			case c.summary == "":
+			case strings.Contains(c.summary, needed):
+				t.add(detail, "in the summary", needed)
+			case strings.Contains(c.brief, needed):
+				t.add(detail, "only in the brief", needed)
+			default:
+				t.add(detail, "in neither", needed)
+			}
+		}
+	}
+}
+
 func describeStep(step protocol.Step) string {
 	if step.Everyday {
 		return string(step.Action) + ", everyday"
@@ -105,6 +128,20 @@ func (t *tally) print() {
 	t.printKind(grant, "Grants from prose", false)
 	t.printKind(check, "Checks", false)
 	t.printKind(briefError, "Errors in briefs", true)
+	t.printShares(detail, "Details needed after a compaction whose summary is readable")
+	t.printShares(recalled, "Details needed after any compaction, searched for with recall")
+}
+
+func (t *tally) printShares(kind, title string) {
+	total := 0
+	for _, count := range t.counts[kind] {
+		total += count
+	}
+	fmt.Fprintf(t.out, "%s: %d\n", title, total)
+	for _, class := range slices.Sorted(maps.Keys(t.counts[kind])) {
+		count := t.counts[kind][class]
+		fmt.Fprintf(t.out, "  %s: %d (%.1f%%)\n", class, count, 100*float64(count)/float64(total))
+	}
 }
 
 func (t *tally) printKind(kind, title string, perCompaction bool) {

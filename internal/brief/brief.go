@@ -36,9 +36,9 @@ func (f Facts) render(budget int) string {
 	return f.fit(budget, Heading+f.introduction()+f.recallLine(), []share{
 		{objectiveSection(f), 2400},
 		{approvalsSection(f.Approvals), 550},
-		{whereSection(f), 3000},
+		{whereSection(f), 3200},
 		{processesSection(f), 750},
-		{errorsSection(f), 600},
+		{errorsSection(f), 800},
 		{decisionsSection(f), 700},
 		{reopenSection(f), 300},
 		{repositoriesSection(f), 2200},

@@ -28,20 +28,17 @@ func whereSection(f Facts) part {
 	}
 	return section("Where you were",
 		share{capped{quote(label, w.LastMessage), maxLastMessage}, 3},
-		share{capped{stepList(w.Steps, f.Time), maxSteps}, 4},
-		share{capped{reportList(w.Reports, f.Time), maxReports}, 3},
+		share{capped{stepList(w.Steps, f.Time), maxSteps}, 5},
+		share{capped{reportParts(w.Reports, f.Time), maxReports}, 4},
 		share{capped{nameList(w.Names), maxNames}, 14},
 		share{quote("A transcript could not be read in full:", text.Short(w.Problem, 300)), 2})
 }
 
-// stepList keeps first the steps that git does not show, and then the latest.
 func stepList(steps []recent.Step, now time.Time) list {
+	const rankWorth = 20 // as much as being this many steps more recent
 	l := list{label: "Recent steps, newest first; check before you repeat one:"}
 	for i, step := range steps {
-		e := entry{text: stepLine(step, now, maxCommand), short: stepLine(step, now, 80), rank: -i}
-		if step.Minor {
-			e.rank -= len(steps)
-		}
+		e := entry{text: stepLine(step, now, maxCommand), short: stepLine(step, now, 80), rank: step.Rank*rankWorth - i}
 		l.entries = append(l.entries, e)
 	}
 	return l
@@ -63,14 +60,14 @@ func stepLine(step recent.Step, now time.Time, limit int) string {
 	return line
 }
 
-func reportList(reports []recent.Report, now time.Time) list {
-	l := list{label: "What subagents reported, newest first:"}
+// reportParts gives the most room to the latest report.
+func reportParts(reports []recent.Report, now time.Time) group {
+	var g group
 	for i, report := range reports {
-		head := redact.Sanitize("- "+redact.Line(report.Task)) + " (" + text.Age(now.Sub(report.Time)) + " ago):\n"
-		body := redact.Sanitize(report.Text)
-		l.entries = append(l.entries, entry{text: head + text.Ends(body, maxReports*2/3), short: head + text.Short(body, 150), rank: -i})
+		label := "A subagent reported " + text.Age(now.Sub(report.Time)) + " ago:"
+		g.shares = append(g.shares, share{quote(label, "("+report.Task+") "+report.Text), len(reports) - i})
 	}
-	return l
+	return g
 }
 
 // nameList is a part that shows symbols under their file. When cut, it drops the names that were used least.

@@ -7,18 +7,20 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/guard/classify"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
 )
 
 // maxCallText is how many bytes of a command or an edit are looked at.
-const maxCallText = 6000
+const maxCallText = 20000
 
 // call is an entry whose Text may be shown: it is masked, and has nothing of a hidden file.
 type call struct {
 	agent.Entry
 	facts  shell.Facts
 	effect shell.Effect
+	result string // a line of the output of a call that has an effect
 }
 
 func (p Place) readCall(e agent.Entry) call {
@@ -27,6 +29,12 @@ func (p Place) readCall(e agent.Entry) call {
 	if e.Kind == agent.ShellCall {
 		c.facts = shell.Observe(e.Text, cmp.Or(e.Dir, p.Root))
 		c.effect, written = c.facts.Effect, c.facts.Writes
+		// A leading cd would take the room of the command.
+		if rest, isCd := strings.CutPrefix(e.Text, "cd "+c.facts.Dir+" && "); isCd {
+			c.Dir, e.Text = c.facts.Dir, rest
+		}
+	} else if e.Kind == agent.OtherCall && len(classify.Tool(e.Tool, p.Rules)) > 0 {
+		c.effect = shell.OtherEffect
 	}
 	c.Text = redact.Masked(e.Text, maxCallText)
 	if i := slices.IndexFunc(written, p.Hidden); i >= 0 {
@@ -35,8 +43,11 @@ func (p Place) readCall(e agent.Entry) call {
 			c.Text = "# not shown: a command that writes " + written[i]
 		}
 	}
+	if c.effect >= shell.GitEffect {
+		c.result = p.result(c)
+	}
 	if len(p.Root) > 1 {
-		c.Text = strings.ReplaceAll(strings.TrimPrefix(c.Text, "cd "+p.Root+" && "), p.Root+"/", "")
+		c.Text = strings.ReplaceAll(c.Text, p.Root+"/", "")
 	}
 	return c
 }
@@ -46,4 +57,9 @@ func (p Place) relative(path string) string {
 		return relative
 	}
 	return path
+}
+
+// wasMistake recognizes a call whose names may be wrong, such as the read of a file that is not there.
+func (c call) wasMistake() bool {
+	return c.Outcome == agent.Failed && (c.Kind != agent.ShellCall || c.effect == shell.NoEffect && !c.facts.Check)
 }

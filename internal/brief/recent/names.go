@@ -2,12 +2,14 @@ package recent
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/redact"
+	"reanchor/protocol"
 )
 
 const maxNames = 200
@@ -36,15 +38,26 @@ type usage struct {
 	inFile map[string]float64
 }
 
+// worth favors a short name a little, because room is scarce.
+func (u *usage) worth() float64 { return u.weight / math.Sqrt(float64(len(u.name.Text))) }
+
 // names ranks the details in the calls. Each use counts 1 / (calls ago + 10), so that both use and recency matter.
 func (p Place) names(calls []call, known string) (names []Name) {
 	var all []*usage
 	byText := map[string]*usage{}
-	for ago, c := range calls {
-		if wasMistake := c.Outcome == agent.Failed && (c.Kind != agent.ShellCall || c.effect == shell.NoEffect && !c.facts.Check); wasMistake {
+	var files []string
+	for _, c := range calls {
+		files = append(files, p.filesOf(c)...)
+	}
+	ago := -1
+	for _, c := range calls {
+		if c.IsCall() {
+			ago++
+		}
+		if c.wasMistake() {
 			continue
 		}
-		weight, used := 1/float64(ago+10), p.namesIn(c)
+		weight, used := 1/float64(ago+10), p.namesIn(c, files)
 		for _, name := range used {
 			u := byText[name.Text]
 			if u == nil {
@@ -63,7 +76,7 @@ func (p Place) names(calls []call, known string) (names []Name) {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *usage) int { return cmp.Compare(b.weight, a.weight) })
+	slices.SortStableFunc(all, func(a, b *usage) int { return cmp.Compare(b.worth(), a.worth()) })
 	for _, u := range all {
 		if len(names) < maxNames && !strings.Contains(known, u.name.Text) {
 			names = append(names, u.name)
@@ -72,31 +85,62 @@ func (p Place) names(calls []call, known string) (names []Name) {
 	return names
 }
 
-// namesIn puts a call's symbols under its file, if it has just one.
-func (p Place) namesIn(c call) (names []Name) {
-	var files []string
+// filesOf returns the files that a call reads or writes.
+func (p Place) filesOf(c call) (files []string) {
 	for _, path := range slices.Concat(c.Paths, c.facts.Writes, c.facts.Reads) {
-		if path = redact.Text(p.relative(path)); !slices.Contains(files, path) && !strings.HasPrefix(path, "/dev/") && (c.Kind != agent.ShellCall || isFile(path)) {
-			files, names = append(files, path), append(names, Name{Kind: File, Text: path})
+		path = redact.Text(p.relative(path))
+		if !c.wasMistake() && !slices.Contains(files, path) && (c.Kind != agent.ShellCall || isFile(path)) {
+			files = append(files, path)
 		}
 	}
-	details := Details(c.Text)
-	if len(files) == 0 {
-		files = slices.DeleteFunc(slices.Clone(details), func(detail string) bool { return isURL(detail) || !isFile(detail) })
+	return files
+}
+
+// namesIn puts a call's symbols under its file, if it has just one. allFiles completes a file that is named by its end.
+func (p Place) namesIn(c call, allFiles []string) (names []Name) {
+	files, details := p.filesOf(c), Details(c.Text)
+	if c.Kind == agent.SubagentCall {
+		details = Details(redact.Masked(c.Output, maxCallText))
+	}
+	ownFiles := len(files)
+	for _, made := range Details(c.result) {
+		if isReference(made) && !slices.Contains(details, made) {
+			details = append(details, made)
+		}
 	}
 	for _, detail := range details {
 		name := Name{Kind: Symbol, Text: detail}
 		switch {
-		case slices.ContainsFunc(names, func(n Name) bool { return n.Kind == File && strings.HasSuffix(n.Text, detail) }), detail == p.Root:
-			continue
 		case isReference(detail):
 			name.Kind = Reference
+		case c.Kind != agent.ShellCall && mayBeProse(detail), detail == protocol.ItemInProgress, detail == p.Root:
+			continue
 		case isPath(detail):
 			name.Kind = Path
-		case len(files) == 1:
-			name.File = files[0]
+			if i := slices.IndexFunc(allFiles, func(file string) bool { return file == detail || strings.HasSuffix(file, "/"+detail) }); i >= 0 {
+				if !slices.Contains(files, allFiles[i]) {
+					files = append(files, allFiles[i])
+				}
+				continue
+			}
 		}
 		names = append(names, name)
 	}
+	if ownFiles == 1 || len(files) == 1 {
+		for i := range names {
+			if names[i].Kind == Symbol {
+				names[i].File = files[0]
+			}
+		}
+	}
+	for _, file := range slices.Backward(files) {
+		names = slices.Insert(names, 0, Name{Kind: File, Text: file})
+	}
 	return names
+}
+
+// mayBeProse recognizes "and/or" and "read-only". In a command, the same shape is a branch or a task.
+func mayBeProse(detail string) bool {
+	at := strings.IndexAny(detail, "/-")
+	return at > 0 && !strings.ContainsFunc(detail[:at]+detail[at+1:], func(r rune) bool { return !unicode.IsLetter(r) })
 }

@@ -6,17 +6,13 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/guard/classify"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
-const (
-	maxSteps  = 40
-	maxResult = 120 // bytes
-)
+const maxOutput, maxResult = 4000, 120 // bytes
 
 // Step is a command or another tool call that had an effect, was refused, or worked where another form had failed.
 type Step struct {
@@ -29,34 +25,33 @@ type Step struct {
 	Runs int `json:"runs"`
 	// Replaces is the earlier form of the command, which failed.
 	Replaces string `json:"replaces,omitempty"`
-	// Minor is set if git shows its effect anyway.
-	Minor bool `json:"minor,omitempty"`
+	// Rank is higher for a step that nothing else in a brief would show.
+	Rank int `json:"-"`
 }
 
 func (p Place) steps(calls []call) (steps []Step) {
 	for i, c := range calls {
-		step := Step{Command: c.Text, Time: c.Time, Outcome: outcome(c), Runs: 1, Replaces: failedForm(c, calls[i+1:])}
+		step := Step{Command: c.Text, Time: c.Time, Outcome: outcome(c), Runs: 1, Replaces: failedForm(c, calls[i+1:]), Rank: int(c.effect)}
 		if dir := p.relative(c.Dir); c.Dir != "" && dir != "." {
-			step.Dir = dir
+			step.Dir = redact.Text(dir)
 		}
 		switch {
-		case c.Kind == agent.OtherCall && len(classify.Tool(c.Tool, p.Rules)) > 0:
+		case step.Replaces != "":
+			step.Rank = int(shell.OtherEffect)
+		case c.Outcome == agent.Refused && c.Kind == agent.ShellCall:
+			step.Rank = min(step.Rank, int(shell.GitEffect))
+		case c.effect == shell.NoEffect, c.Outcome == agent.Failed && c.effect < shell.GitEffect:
+			continue
+		case c.Kind == agent.OtherCall:
 			step.Command = c.Tool + " " + c.Text
-		case c.Kind != agent.ShellCall, c.Outcome == agent.Failed && c.effect != shell.OtherEffect:
-			continue
-		case step.Replaces != "", c.effect == shell.OtherEffect:
-		case c.effect == shell.WorktreeEffect:
-			step.Minor = c.Outcome != agent.Refused
-		default:
-			continue
 		}
 		later := slices.IndexFunc(steps, func(s Step) bool { return s.Command == step.Command && s.Dir == step.Dir })
 		replaced := slices.ContainsFunc(steps, func(s Step) bool { return s.Replaces == step.Command })
 		switch {
 		case later >= 0 && c.Outcome != agent.Refused:
 			steps[later].Runs++
-		case later < 0 && !replaced && len(steps) < maxSteps:
-			step.Result = p.result(c)
+		case later < 0 && !replaced:
+			step.Result = c.result
 			steps = append(steps, step)
 		}
 	}
@@ -96,10 +91,10 @@ func failedForm(worked call, earlier []call) string {
 
 // result picks the last line of the output that has a link or a hash, or else the last line.
 func (p Place) result(c call) string {
-	if c.Outcome == agent.Refused || c.Background {
+	if c.Outcome == agent.Refused || c.Background || c.Output == "" {
 		return ""
 	}
-	output := p.Hidden.Output(redact.Masked(redact.Plain(c.Output), maxCallText), c.Text)
+	output := p.Hidden.Output(redact.Masked(redact.Plain(c.Output), maxOutput), c.Text)
 	var last string
 	for _, line := range slices.Backward(strings.Split(output, "\n")) {
 		line = strings.Join(strings.Fields(line), " ")

@@ -14,7 +14,7 @@ import (
 
 const (
 	maxMessage = 2000 // bytes
-	maxReports = 5
+	maxReports = 3
 )
 
 // Work is where the agent was. Its texts are masked, and its lists are newest first.
@@ -48,16 +48,14 @@ type Place struct {
 // Describe takes a conversation's latest entries, newest first.
 func Describe(entries []agent.Entry, place Place) Work {
 	known := cmp.Or(place.SummaryDetails, currentSummary(entries, place.Compacted))
-	calls := slices.DeleteFunc(slices.Clone(entries), func(e agent.Entry) bool { return !e.IsCall() })
-	// A script repeats the calls that it made.
-	calls = slices.DeleteFunc(slices.Clone(calls), func(script agent.Entry) bool {
-		return script.ID != "" && slices.ContainsFunc(calls, func(e agent.Entry) bool { return e.Within == script.ID })
-	})
-	read := make([]call, len(calls))
-	for i, e := range calls {
-		read[i] = place.readCall(e)
+	var read []call
+	for _, e := range entries {
+		isScript := e.ID != "" && slices.ContainsFunc(entries, func(inner agent.Entry) bool { return inner.Within == e.ID })
+		if e.IsCall() && !isScript || e.Kind == agent.FromAgent { // A script repeats the calls that it made.
+			read = append(read, place.readCall(e))
+		}
 	}
-	w := Work{Steps: place.steps(read), Reports: reports(calls, known), Names: place.names(read, known)}
+	w := Work{Steps: place.steps(read), Reports: reports(entries, known), Names: place.names(read, known)}
 	for _, e := range entries {
 		if e.Kind == agent.FromAgent {
 			w.LastMessage = redact.Masked(strings.TrimSpace(e.Text), maxMessage)
