@@ -257,19 +257,6 @@ func TestEarlyRuleSurvivesManyMessages(t *testing.T) {
 	})
 }
 
-func TestFinishedSideRequestIsHistory(t *testing.T) {
-	onClaudeAndCodex(t, func(w *workspace) {
-		const side = "On the side, fix the typo in the README."
-		s := w.interactive("--goal", goal)
-		s.turn(side)
-		w.model.Play(compaction(), noOp(), compaction())
-		s.turn("Back to the main work.")
-		for _, brief := range w.briefs(2) {
-			brief.section("Objective").hasInOrder(goal, "Back to the main work.", "History", side)
-		}
-	})
-}
-
 func TestUnansweredQuestionIsInTheBrief(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		const question = "Should I round half up or half to even?"

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"reanchor/internal/agent"
 )
 
 type ranCommand struct {
@@ -84,7 +86,7 @@ func TestAnErrorIsListedOnlyWhileItMatters(t *testing.T) {
 				s.ran(ran.command, ran.exit, ran.output)
 			}
 			brief := s.compact()
-			if listed := strings.Contains(brief, "$ "+test.failure.command+"\n"); listed != test.listed {
+			if listed := strings.Contains(agent.Between(brief, "## Errors and checks", "\n## "), "$ "+test.failure.command+"\n"); listed != test.listed {
 				t.Errorf("listed: %t, want %t\n%s", listed, test.listed, brief)
 			}
 		})

@@ -11,10 +11,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/brief/recall"
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
@@ -133,6 +135,11 @@ func (p *player) compact(at int) {
 	brief := p.send(payload{Event: "SessionStart", Source: "compact"}).AdditionalContext
 	p.err = errors.Join(p.err, p.setFiller(""))
 	done := compaction{summary: p.relative(summary), brief: strings.ReplaceAll(brief, p.repo, p.dir), needed: p.neededDetails(at)}
+	history := recall.OfTranscript(p.agent, agent.HistorySource{Path: p.transcript}, p.repo)
+	for _, detail := range done.needed {
+		results := history.Search(recall.Query{Words: []string{detail}}).Results
+		done.recalled = append(done.recalled, slices.ContainsFunc(results, func(r recall.Result) bool { return strings.Contains(r.Excerpt, detail) }))
+	}
 	p.compactions = append(p.compactions, done)
 }
 

@@ -80,7 +80,12 @@ func (t *tally) addCompactions(compactions []compaction) {
 		if os.Getenv("BRIEFS") != "" {
 			fmt.Fprintf(os.Stderr, "=========== %s\n%s\n", t.name, c.brief)
 		}
-		for _, needed := range c.needed {
+		for i, needed := range c.needed {
+			if c.recalled[i] {
+				t.add(recalled, "found", needed)
+			} else {
+				t.add(recalled, "not found", needed)
+			}
 			switch {
 			case c.summary == "":
 			case strings.Contains(c.summary, needed):

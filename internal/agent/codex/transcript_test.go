@@ -17,8 +17,9 @@ import (
 )
 
 func TestParseTranscriptLine(t *testing.T) {
+	promptTime := time.Date(2026, 12, 25, 11, 49, 39, 592e6, time.UTC)
 	for name, want := range map[string]events{
-		"prompt":           {event.Transcribed("01a2ad09-0685-7293-91e5-a6fed9dc2148", "use $tidy please", false)},
+		"prompt":           {event.At(promptTime, event.Transcribed("01a2ad09-0685-7293-91e5-a6fed9dc2148", "use $tidy please", false))},
 		"prompt-for-model": nil,
 		"answer-async":     nil,
 		"skill":            {event.SkillLoaded("tidy", "/repo/.agents/skills/tidy/SKILL.md")},

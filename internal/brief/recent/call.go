@@ -9,6 +9,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/guard/classify"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
@@ -62,4 +63,9 @@ func (p Place) relative(path string) string {
 // wasMistake recognizes a call whose names may be wrong, such as the read of a file that is not there.
 func (c call) wasMistake() bool {
 	return c.Outcome == agent.Failed && (c.Kind != agent.ShellCall || c.effect == shell.NoEffect && !c.facts.Check)
+}
+
+// mayHaveWorkedInPart recognizes a failed line of several commands, such as a migration and then its tests.
+func (c call) mayHaveWorkedInPart() bool {
+	return c.effect >= shell.GitEffect && c.Kind == agent.ShellCall && text.ContainsAny(c.Text, "&&", ";", "\n")
 }

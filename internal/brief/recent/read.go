@@ -1,6 +1,7 @@
 package recent
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"iter"
@@ -64,7 +65,7 @@ func historyOf(transcript state.Transcript) iter.Seq2[agent.Entry, error] {
 		return func(func(agent.Entry, error) bool) {}
 	}
 	needsOutput := func(call agent.Entry) bool { return call.Kind != agent.ReadCall && call.Kind != agent.EditCall }
-	return reader.History(agent.HistorySource{Path: transcript.Path, Session: transcript.Session, NeedsOutput: needsOutput})
+	return reader.History(agent.HistorySource{Path: transcript.Path, Session: cmp.Or(transcript.Subagent, transcript.Session), NeedsOutput: needsOutput})
 }
 
 // entries are newest first.

@@ -40,7 +40,7 @@ func (p Place) steps(calls []call) (steps []Step) {
 			step.Rank = int(shell.OtherEffect)
 		case c.Outcome == agent.Refused && c.Kind == agent.ShellCall:
 			step.Rank = min(step.Rank, int(shell.GitEffect))
-		case c.effect == shell.NoEffect, c.Outcome == agent.Failed && c.effect < shell.GitEffect:
+		case c.effect == shell.NoEffect, c.Outcome == agent.Failed && !c.mayHaveWorkedInPart():
 			continue
 		case c.Kind == agent.OtherCall:
 			step.Command = c.Tool + " " + c.Text
@@ -91,7 +91,7 @@ func failedForm(worked call, earlier []call) string {
 
 // result picks the last line of the output that has a link or a hash, or else the last line.
 func (p Place) result(c call) string {
-	if c.Outcome == agent.Refused || c.Background || c.Output == "" {
+	if c.Outcome != agent.Succeeded { // Whether an error still matters is decided elsewhere.
 		return ""
 	}
 	output := p.Hidden.Output(redact.Masked(redact.Plain(c.Output), maxOutput), c.Text)
@@ -101,7 +101,7 @@ func (p Place) result(c call) string {
 		if last == "" && strings.ContainsFunc(line, isWordRune) {
 			last = line
 		}
-		if c.Outcome == agent.Succeeded && len(line) <= 2*maxResult && slices.ContainsFunc(Details(line), isReference) {
+		if len(line) <= 2*maxResult && slices.ContainsFunc(Details(line), isReference) {
 			return text.Short(line, maxResult)
 		}
 	}

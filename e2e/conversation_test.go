@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"reanchor/internal/setup/fakemodel"
+)
+
+func TestAProposalStandsBesideItsReply(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		const proposal = "I would round once, in total()."
+		s := w.interactive()
+		w.model.Play(say(proposal), say("The first part is done."), compaction())
+		s.turn("whats the fix? don't change anything yet")
+		s.turn("yes do that")
+		s.turn("continue")
+		w.briefs(1)[0].section("Objective").hasInOrder("outrank", "anything yet", "[agent] "+proposal, "[user] yes do that").lacks("[user] continue")
+	})
+}
+
+// addMigration returns a command that prints what no request has had before.
+func (w *workspace) addMigration() fakemodel.Reply {
+	w.writeScript("migrate.sh", "echo applied 00$((40 + 2))_refunds\n")
+	w.commit()
+	return sh("cd " + w.repo + " && ./migrate.sh up 2>&1 | tail -3")
+}
+
+func TestTheBriefSaysWhereTheAgentWas(t *testing.T) {
+	onAgents(t, allAgents(), func(w *workspace) {
+		w.model.Play(w.addMigration(), sh("cat > tax.py <<'EOF'\ndef round_cents(amount): pass\nEOF"), sh("cat wrong/path.py"), compaction())
+		w.headless(goal)
+		brief := w.briefs(1)[0].has(" recall WORD...")
+		brief.section("Where you were").has("./migrate.sh up", "tax.py: round_cents").lacks("wrong/path.py")
+		if usingRealAgents() { // The fake agent's transcript has no outputs.
+			brief.section("Where you were").has("applied 0042_refunds")
+		}
+	})
+}
+
+func TestTheBriefOfAConversationThatBeganWithoutReanchor(t *testing.T) {
+	needsRealAgent(t, "TestAConversationThatBeganWithoutReanchor")
+	onAgents(t, allAgents(), func(w *workspace) {
+		w.model.Play(say("I can migrate now or later."), w.addMigration(), say("The migration ran."))
+		w.mustSucceed(w.startUnwrapped(w.agent.headless(goal))())
+		w.mustSucceed(w.startUnwrapped(w.agent.resumeLatest("now"))())
+		w.reanchor(w.agent.resumeLatest("RESUMED")...)
+
+		brief := w.briefWith("RESUMED")
+		brief.section("Objective").hasInOrder(goal, "[agent] I can migrate now or later.", "[user] now")
+		brief.section("Where you were").has("The migration ran.", "./migrate.sh up", "applied 0042_refunds")
+	})
+}
+
+func TestTheReasonForADeclinedCallIsInTheBrief(t *testing.T) {
+	needsRealAgent(t, "TestWordsTypedIntoAPermissionDialog")
+	w := agentWorkspace(t, claude)
+	const reason, up = "use the copy instead", "\x1b[A"
+	s := w.startOnScreen(reanchorPath(), "claude", "--settings", `{"permissions":{"ask":["Bash(make *)"]}}`)
+	s.awaitAgent()
+	w.model.Play(sh("make reset"), compaction())
+	s.submit(goal)
+	s.awaitDialog()
+	s.pressUntil(up, "No to be selected", func(screen string) bool { return !strings.Contains(screen, "❯ 1.") })
+	s.Send("\t")
+	s.WaitScreen("tell Claude")
+	s.Send(reason)
+	s.WaitScreen(reason)
+	s.Send("\r")
+	w.awaitCompaction()
+
+	brief := w.briefs(1)[0].lacks("outcome unknown")
+	brief.section("Objective").hasInOrder(goal, "make reset", "refused", reason)
+	brief.section("Where you were").hasInOrder("make reset", "refused")
+}
+
+func TestASubagentsReportIsInTheBrief(t *testing.T) {
+	needsRealAgent(t, "TestReportsAndTheLastMessage")
+	w := agentWorkspace(t, claude)
+	const report = "Three functions call round_total."
+	ask := toolCall("Agent", `{"description":"Callers","prompt":%q,"subagent_type":"general-purpose","run_in_background":false}`, subagentTask)
+	w.model.SetScripts(fakemodel.Scripts{Main: fakemodel.Sequence(ask, noOp(), compaction()), Subagent: fakemodel.Sequence(say(report))})
+	w.headless(goal)
+	w.briefs(1)[0].section("Where you were").has(report)
+}
