@@ -19,9 +19,9 @@ const maxCallText = 20000
 // call is an entry whose Text may be shown: it is masked, and has nothing of a hidden file.
 type call struct {
 	agent.Entry
-	facts  shell.Facts
-	effect shell.Effect
-	result string // a line of the output of a call that has an effect
+	facts   shell.Facts
+	changes shell.Changes
+	result  string // a line of the output of a call that has an effect
 }
 
 func (p Place) readCall(e agent.Entry) call {
@@ -29,13 +29,13 @@ func (p Place) readCall(e agent.Entry) call {
 	written := e.Paths
 	if e.Kind == agent.ShellCall {
 		c.facts = shell.Observe(e.Text, cmp.Or(e.Dir, p.Root))
-		c.effect, written = c.facts.Effect, c.facts.Writes
+		c.changes, written = c.facts.Changes, c.facts.Writes
 		// A leading cd would take the room of the command.
 		if rest, isCd := strings.CutPrefix(e.Text, "cd "+c.facts.Dir+" && "); isCd {
 			c.Dir, e.Text = c.facts.Dir, rest
 		}
 	} else if e.Kind == agent.OtherCall && len(classify.Tool(e.Tool, p.Rules)) > 0 {
-		c.effect = shell.OtherEffect
+		c.changes = shell.ChangesAnything
 	}
 	c.Text = redact.Masked(e.Text, maxCallText)
 	if i := slices.IndexFunc(written, p.Hidden); i >= 0 {
@@ -44,7 +44,7 @@ func (p Place) readCall(e agent.Entry) call {
 			c.Text = "# not shown: a command that writes " + written[i]
 		}
 	}
-	if c.effect >= shell.GitEffect {
+	if c.changes >= shell.ChangesGit {
 		c.result = p.result(c)
 	}
 	if len(p.Root) > 1 {
@@ -62,10 +62,10 @@ func (p Place) relative(path string) string {
 
 // wasMistake recognizes a call whose names may be wrong, such as the read of a file that is not there.
 func (c call) wasMistake() bool {
-	return c.Outcome == agent.Failed && (c.Kind != agent.ShellCall || c.effect == shell.NoEffect && !c.facts.Check)
+	return c.Outcome == agent.Failed && (c.Kind != agent.ShellCall || c.changes == shell.ChangesNothing && !c.facts.Check)
 }
 
 // mayHaveWorkedInPart recognizes a failed line of several commands, such as a migration and then its tests.
 func (c call) mayHaveWorkedInPart() bool {
-	return c.effect >= shell.GitEffect && c.Kind == agent.ShellCall && text.ContainsAny(c.Text, "&&", ";", "\n")
+	return c.changes >= shell.ChangesGit && c.Kind == agent.ShellCall && text.ContainsAny(c.Text, "&&", ";", "\n")
 }

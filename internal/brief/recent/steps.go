@@ -31,16 +31,16 @@ type Step struct {
 
 func (p Place) steps(calls []call) (steps []Step) {
 	for i, c := range calls {
-		step := Step{Command: c.Text, Time: c.Time, Outcome: outcome(c), Runs: 1, Replaces: failedForm(c, calls[i+1:]), Rank: int(c.effect)}
+		step := Step{Command: c.Text, Time: c.Time, Outcome: outcome(c), Runs: 1, Replaces: failedForm(c, calls[i+1:]), Rank: int(c.changes)}
 		if dir := p.relative(c.Dir); c.Dir != "" && dir != "." {
 			step.Dir = redact.Text(dir)
 		}
 		switch {
 		case step.Replaces != "":
-			step.Rank = int(shell.OtherEffect)
+			step.Rank = int(shell.ChangesAnything)
 		case c.Outcome == agent.Refused && c.Kind == agent.ShellCall:
-			step.Rank = min(step.Rank, int(shell.GitEffect))
-		case c.effect == shell.NoEffect, c.Outcome == agent.Failed && !c.mayHaveWorkedInPart():
+			step.Rank = min(step.Rank, int(shell.ChangesGit))
+		case c.changes == shell.ChangesNothing, c.Outcome == agent.Failed && !c.mayHaveWorkedInPart():
 			continue
 		case c.Kind == agent.OtherCall:
 			step.Command = c.Tool + " " + c.Text
@@ -75,7 +75,7 @@ func outcome(c call) string {
 // failedForm returns the failed command, shortly before one that worked, which was meant to do the same.
 func failedForm(worked call, earlier []call) string {
 	const near = 8 // calls
-	if worked.Kind != agent.ShellCall || worked.Outcome != agent.Succeeded || worked.effect == shell.NoEffect && !worked.facts.Check {
+	if worked.Kind != agent.ShellCall || worked.Outcome != agent.Succeeded || worked.changes == shell.ChangesNothing && !worked.facts.Check {
 		return ""
 	}
 	for _, c := range earlier[:min(len(earlier), near)] {

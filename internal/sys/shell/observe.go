@@ -22,7 +22,7 @@ type Facts struct {
 	Probe     bool // a nonzero exit status is an answer, as from grep, and not an error
 	ShowsDiff bool // it prints the changed lines of a worktree
 
-	Effect Effect
+	Changes Changes
 
 	Checks []Check // in the order in which they run
 	// OnlyChecksFail is set if a nonzero exit status means that a check failed.
@@ -37,9 +37,9 @@ type Facts struct {
 	Dir string // where the first command of Key runs; empty when that is not known
 }
 
-// Observe analyzes a command line that runs in dir. If it cannot be parsed, only Key, Dir and Effect are set.
+// Observe analyzes a command line that runs in dir. If it cannot be parsed, only Key, Dir and Changes are set.
 func Observe(line, dir string) Facts {
-	facts := Facts{Key: strings.TrimSpace(line), Dir: dir, Effect: OtherEffect}
+	facts := Facts{Key: strings.TrimSpace(line), Dir: dir, Changes: ChangesAnything}
 	commands, err := flatten(line, dir)
 	if err != nil {
 		return facts
@@ -54,7 +54,7 @@ func Observe(line, dir string) Facts {
 		facts.ShowsDiff = facts.ShowsDiff || showsDiff(c)
 	}
 	facts.addChecks(commands)
-	facts.Probe, facts.Effect = onlyProbesCanFail(commands), effectOf(commands)
+	facts.Probe, facts.Changes = onlyProbesCanFail(commands), changesOf(commands)
 	if core := essentialCommands(commands); len(core) > 0 {
 		facts.Key, facts.Dir = rerunKey(core), core[0].Dir
 	}

@@ -2,58 +2,58 @@ package shell
 
 import "strings"
 
-// Effect says what a command line changes. A greater one is harder to see afterwards.
-type Effect int
+// Changes says what a command line changes. A greater one is harder to see afterwards.
+type Changes int
 
 const (
-	NoEffect       Effect = iota // it only looks, or runs checks
-	WorktreeEffect               // it changes only what git status shows
-	ScriptEffect                 // it runs a script that is written in the line, which mostly only looks or edits
-	GitEffect                    // it changes commits, branches or pull requests
-	OtherEffect                  // it may change anything else, such as a database or a server
+	ChangesNothing  Changes = iota // it only looks, or runs checks
+	ChangesWorktree                // it changes only what git status shows
+	RunsScript                     // it runs a script that is written in the line, which mostly only looks or edits
+	ChangesGit                     // it changes commits, branches or pull requests
+	ChangesAnything                // it may change anything else, such as a database or a server
 )
 
-func effectOf(commands []Command) (effect Effect) {
+func changesOf(commands []Command) (changes Changes) {
 	for _, c := range commands {
-		effect = max(effect, c.effect())
+		changes = max(changes, c.changes())
 	}
-	return effect
+	return changes
 }
 
-func (c Command) effect() Effect {
+func (c Command) changes() Changes {
 	edits, program := c.edits(Command{}), c.Program()
 	switch {
 	case HasAnyArg(c.Args, "--help --version --dry-run"):
-		return NoEffect
+		return ChangesNothing
 	case InList(program, "curl wget") && !HasAnyArg(c.Args, "-X --request -d --data --data-raw --data-binary --json -F -T --post-data"):
-		return NoEffect
+		return ChangesNothing
 	case InList(strings.TrimRight(program, "0123456789."), "python node ruby perl bun") && (c.Input != "" || HasAnyArg(c.Args, "-c -e")):
-		return ScriptEffect
+		return RunsScript
 	case program == "git":
-		return gitEffect(c, edits)
+		return gitChanges(c, edits)
 	case program == "gh" && !c.onlyLooks():
 		sends := HasAnyArg(c.Args, "-X --method -f -F --field --raw-field --input")
 		if HasAnyArg(c.Args[:min(len(c.Args), 3)], "api checks watch") && !sends {
-			return NoEffect
+			return ChangesNothing
 		}
-		return GitEffect
+		return ChangesGit
 	case edits == UnknownEdits, program == "kill":
-		return OtherEffect
+		return ChangesAnything
 	case edits == KnownEdits, InList(program, "rm mkdir"):
-		return WorktreeEffect
+		return ChangesWorktree
 	}
-	return NoEffect
+	return ChangesNothing
 }
 
-func gitEffect(c Command, edits Edits) Effect {
+func gitChanges(c Command, edits Edits) Changes {
 	verb, args := gitOptions(c).Subcommand()
 	switch {
 	case InList(verb, "add mv rm restore apply"):
-		return WorktreeEffect
+		return ChangesWorktree
 	case InList(verb, "commit push"), verb == "branch" && HasAnyArg(args, "-d -D -m -M -f --delete"),
 		verb == "tag" && len(args) > 0 && !HasAnyArg(args, "-l --list --contains --points-at"),
 		InList(verb, "am checkout cherry-pick clean clone init merge pull rebase reset revert stash switch update-ref worktree") && edits != NoEdits:
-		return GitEffect
+		return ChangesGit
 	}
-	return NoEffect
+	return ChangesNothing
 }
