@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"reanchor/internal/agent"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -61,7 +62,7 @@ func TestDocumentsAreMarkedWhenChanged(t *testing.T) {
 	s := newSession(t, map[string]string{"a.md": "a", "b.md": "b", "c.go": "c"})
 	s.ran("cat a.md c.go missing.md; sed -n 1,5p b.md", 0, "")
 	fixture.Write(t, filepath.Join(s.dir, "b.md"), "B")
-	s.want(s.compact(), "a.md\n", "b.md (changed since you read it)", "!c.go", "!missing.md")
+	s.want(agent.Between(s.compact(), "## Reopen", "\n## "), "a.md\n", "b.md (changed since you read it)", "!c.go", "!missing.md")
 }
 
 func TestClearKeepsPinsAndStateButNoObjective(t *testing.T) {

@@ -173,15 +173,15 @@ func newSelection(messages []message, room int) *selection {
 // choose goes from what matters most to what matters least.
 func (s *selection) choose() {
 	last := len(s.messages) - 1
-	short := limits{shortMessage, shortQuote}
-	s.show(last, short)
+	show := func(i int) { s.show(i, limits{min(shortMessage, s.messages[i].typedLength()), shortQuote}) }
+	show(last)
 	for i := range min(state.FirstMessages, last) {
-		s.show(i, short)
+		show(i)
 	}
 	s.grow(last, limits{s.messages[last].typedLength(), unlimited}, s.room/2)
 	s.grow(0, limits{text: s.messages[0].typedLength()}, s.room/3)
 	for i := last; i > max(last-recentMessages, 0); i-- {
-		s.show(i, short)
+		show(i)
 	}
 	// An early rule is the likeliest to be missing from a summary, and a late one to replace it.
 	var withRules []int
@@ -191,17 +191,17 @@ func (s *selection) choose() {
 		}
 	}
 	for len(withRules) > 0 {
-		s.show(withRules[0], short)
+		show(withRules[0])
 		withRules = withRules[1:]
 		slices.Reverse(withRules)
 	}
 	for i := last; i >= 0; i-- {
 		if s.messages[i].typedLength() <= shortMessage {
-			s.show(i, limits{s.messages[i].typedLength(), shortQuote})
+			show(i)
 		}
 	}
 	for i := last; i >= 0; i-- {
-		s.show(i, short)
+		show(i)
 	}
 	for i := last; i >= 0; i-- {
 		s.grow(i, limits{text: s.messages[i].typedLength()}, s.room)

@@ -73,7 +73,7 @@ func TestNamesAreRankedByUseAndRecency(t *testing.T) {
 	}
 	entries = append(entries,
 		agent.Entry{Kind: agent.ReadCall, Paths: []string{"/shop/wrong/path.go"}, Outcome: agent.Failed},
-		ran("grep -n rate_table rate.go", 0, ""), ran("gh issue view '#4521'", 0, ""))
+		ran("grep -n rate_table tax/rate.go", 0, ""), ran("gh issue view '#4521'", 0, ""))
 	line := func(n Name) string { return strings.TrimSpace(string(n.Kind) + " " + n.Text + " " + n.File) }
 	wantLines(t, text.Map(describe("KnownName", entries...).Names, line),
 		"file tax/rate.go", "reference #4521", "symbol rate_table tax/rate.go", "symbol roundCents tax/rate.go", "file old.go", "symbol oldHelper old.go")

@@ -16,7 +16,7 @@ func TestPieces(t *testing.T) {
 		"a log with times": "why does CI fail?\n\n«2026-03-01T10:00:01Z Run make test\nYou must not run this as root\n" +
 			"2026-03-01T10:00:02Z cache is never used\n2026-03-01T10:00:03Z exit 2\n»\nDon't change the workflow.",
 		"a log with levels, on the next line": "what is this:\n«npm WARN deprecated do not use\nnpm ERR! code 1\nnpm ERR! never mind\n»any idea?",
-		"a trace": "it crashes\n\n«Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\n    main()\n" +
+		"a trace": "it crashes\n\nTraceback (most recent call last):\n«  File \"a.py\", line 3, in <module>\n    main()\n" +
 			"  File \"a.py\", line 1, in main\n    raise ValueError(x)\nValueError: rate must be positive\n»\nfix it",
 		"two paragraphs of output":  "see\n\n«a.go:1:2: bad\na.go:3:4: bad\na.go:5:6: bad\n\nFAIL shop/tax 0.2s\n»\nthanks",
 		"words between two pastes":  "«$ make\nmake: *** No rule\n»\nand then I get this\n\n«$ make all\nnever built»",
