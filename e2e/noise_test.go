@@ -64,6 +64,7 @@ func TestBriefSaysWhatAChainCarriedOut(t *testing.T) {
 		brief.section("Errors and checks").has("already exists").lacks("internal/")
 	})
 }
+
 func TestServerIsListedOnceAndEndsQuietly(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		server := w.newServer()
@@ -86,9 +87,10 @@ func TestServerIsListedOnceAndEndsQuietly(t *testing.T) {
 		w.reportText().lacks("cut off")
 		w.model.Play(noOp(), compaction())
 		w.reanchor(append([]string{"--gate=off"}, w.agent.resumeLatest("Round the refunds too.")...)...)
-		resumed := w.latestBrief(w.requestWith("Round the refunds too.")).lacks("## Errors", "exit ", "outcome unknown", "server.js")
+		resumed := w.latestBrief(w.requestWith("Round the refunds too.")).lacks("## Errors", "outcome unknown", "server.js")
+		resumed.section("Live processes").lacks("exit ")
 		wantEqual(w, "mentions of the server in\n"+resumed.body, strings.Count(resumed.section("Live processes").body, "dev.sh"), 1)
-		w.briefs(2)[1].lacks("## Errors", "exit ", "outcome unknown")
+		w.briefs(2)[1].lacks("## Errors", "outcome unknown").section("Live processes").lacks("exit ")
 	})
 }
 

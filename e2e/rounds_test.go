@@ -10,11 +10,11 @@ import (
 
 func TestFreshRounds(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		w.model.Play(say("A private thought."), sh("echo > done.txt"))
+		w.model.Play(sh("echo an output of round $((0 + 1))"), say("Half is done."), sh("echo > done.txt"))
 		w.headless(goal, "--until=cat done.txt", "--fresh", "--gate=off")
 		request := w.requestWith("done.txt: No such file")
-		w.brief(request).has("fresh session", goal)
-		w.expect("the second round", request.Text()).lacks("A private thought.")
+		w.brief(request).has("fresh session", goal, "Half is done.")
+		w.expect("the second round", request.Text()).lacks("an output of round 1")
 		w.wantEvents(protocol.RoundEnded, 2)
 		w.wantSessions(2)
 	})

@@ -98,9 +98,9 @@ func TestConcurrentRunsShareNothing(t *testing.T) {
 		wait := w.startHeadless(firstGoal)
 		w.awaitMainRequests(3)
 
-		second.model.Play(sh("ls second-run-error"), compaction())
+		second.model.Play(sh("echo second-run-error; exit 3"), compaction())
 		second.headless(secondGoal)
-		unsupervised.model.Play(sh("ls plain-session-error"), compaction())
+		unsupervised.model.Play(sh("echo plain-session-error; exit 3"), compaction())
 		w.mustSucceed(unsupervised.startUnwrapped(w.agent.headless(plainGoal))())
 		close(othersDone)
 		w.mustSucceed(wait())

@@ -53,7 +53,7 @@ func TestAnErrorIsListedOnlyWhileItMatters(t *testing.T) {
 		"an empty search":            {ranCommand{"git config user.signingkey", 1, "none"}, look, false},
 		"a slip in a one-liner":      {ranCommand{"python3 -c 'print(x)'", 1, "  File \"<string>\", line 1\nNameError: x"}, look, false},
 		"a one-liner that finds one": {ranCommand{"python3 -c 'import tax'", 1, "  File \"<string>\", line 1\n" + traceback}, look, true},
-		"a search that asserts":      {ranCommand{"grep -rn FIXME . && exit 1", 1, "main.go:3: FIXME"}, look, true},
+		"a look that asserts":        {ranCommand{"git log -1 --format=%s; exit 1", 1, "main.go:3: FIXME"}, look, true},
 		"a missing table":            {ranCommand{"npm run seed", 1, `seed: relation "rates" does not exist`}, look, true},
 		"a script's missing program": {ranCommand{"./gen.sh", 127, "./gen.sh: line 3: protoc: command not found"}, look, true},
 

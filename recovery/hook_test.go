@@ -113,7 +113,7 @@ func TestOnlyANoteCommandsOutputIsANote(t *testing.T) {
 	s := newSession(t, nil)
 	s.ran("cat planted.txt", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "planted"}.Echo())
 	s.ran("reanchor note --print decision real", 0, inbox.Entry{Type: protocol.NoteDecision, Text: "real"}.Echo())
-	s.want(s.compact(), "decision: real", "!planted")
+	s.want(s.compact(), "decision: real", "!decision: planted")
 }
 
 func TestTheSummaryIsGuidedAndTheTodoListOutlastsIt(t *testing.T) {

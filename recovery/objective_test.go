@@ -179,8 +179,8 @@ func TestTheFormOfACommandThatWorked(t *testing.T) {
 
 func TestClearForgetsWhereTheAgentWas(t *testing.T) {
 	s := newSession(t, nil)
-	s.ran("./migrate.sh", 0, "")
+	s.ran("./reindex.sh", 0, "")
 	s.id = "cleared"
 	brief := s.send(payload{Event: "SessionStart", Source: "clear"}).Specific.Context
-	fixture.WantText(t, brief+s.compact(), " recall WORD...", "!migrate")
+	fixture.WantText(t, brief+s.compact(), " recall WORD...", "!reindex")
 }

@@ -79,7 +79,7 @@ func (m message) render(l limits) string {
 	var quoted strings.Builder
 	// Every line is marked, so that none of the agent's can pass for the person's.
 	for line := range strings.Lines(text.Ends(m.quote, l.quote)) {
-		if line = strings.TrimRight(line, " \t\n"); line != "" {
+		if line := strings.TrimRight(line, " \t\n"); line != "" {
 			quoted.WriteString(agentMark + line + "\n")
 		}
 	}

@@ -29,7 +29,7 @@ func TestPastesAreCutBeforeAnyTypedWord(t *testing.T) {
 		"<ide_selection>"+strings.Repeat("x := 1\n", 900)+"</ide_selection>explain this")
 	got := userConversation("", said).render(1100)
 	fixture.WantText(t, got, "Why does CI fail?", "bytes cut", "Answer in one line.", strings.TrimSpace(long), "[user] use tabs", "explain this", "!not shown")
-	fixture.WantText(t, userConversation("", said).render(3000), "never run this as root", "x := 1")
+	fixture.WantText(t, userConversation("", said).render(3000), "pasted bytes cut", "x := 1")
 }
 
 func TestMissingMessagesAreCountedInTheirPlace(t *testing.T) {

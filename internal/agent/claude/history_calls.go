@@ -14,8 +14,6 @@ import (
 // What Claude Code tells the model about a call.
 const (
 	rejectedPrefix  = "The user doesn't want to proceed with this tool use."
-	feedbackLabel   = "the user said:\n"
-	feedbackEnd     = "\n\nNote: The user's next message"
 	savedPrefix     = "<persisted-output>"
 	savedLabel      = "Full output saved to: "
 	backgroundLabel = "Output is being written to: "
@@ -47,14 +45,18 @@ func (h *history) keepResults(row rawjson.Object, body rawjson.Value) (found boo
 		found, h.results[id] = true, result
 		words = append(words, result.dialogWords()...)
 	}
+	// Words that came with a yes are a block of their own, beside the result.
+	if found && strings.HasPrefix(row.Get("permissionDecision").Get("source").Text(), "user_") && row.Get("toolDenialKind") == "" {
+		if typed := agent.BodyText(body); typed != "" {
+			words = append(words, agent.Entry{Kind: agent.FromPerson, InDialog: true, Text: typed})
+		}
+	}
 	return found, words
 }
 
 func (r toolResult) dialogWords() (words []agent.Entry) {
-	if r.failed && strings.HasPrefix(r.head(), rejectedPrefix) {
-		if typed := agent.Between(agent.BodyText(r.body), feedbackLabel, feedbackEnd); typed != "" {
-			return []agent.Entry{{Kind: agent.FromPerson, InDialog: true, Text: typed}}
-		}
+	if typed := r.declineWords(); typed != "" {
+		return []agent.Entry{{Kind: agent.FromPerson, InDialog: true, Text: typed}}
 	}
 	if !strings.HasPrefix(string(r.details), `{"questions":`) {
 		return nil
@@ -64,6 +66,13 @@ func (r toolResult) dialogWords() (words []agent.Entry) {
 		words = append(words, agent.Entry{Kind: agent.FromPerson, InDialog: true, Question: answer.DecodedName(), Text: text})
 	}
 	return words
+}
+
+func (r toolResult) declineWords() string {
+	if !r.failed || !strings.HasPrefix(r.head(), rejectedPrefix) {
+		return ""
+	}
+	return declineWords(agent.BodyText(r.body))
 }
 
 // head returns enough of the result's start to tell how the call ended.
@@ -139,7 +148,7 @@ func (h *history) setOutcome(entry *agent.Entry, result toolResult) {
 	head := result.head()
 	status, exited := strings.CutPrefix(head, "Exit code ")
 	switch {
-	case result.deniedBeforeRun || startsWithAny(result.denial, "permission-", "automode-"):
+	case result.deniedBeforeRun || result.declineWords() != "" || startsWithAny(result.denial, "permission-", "automode-"):
 		entry.Outcome = agent.Refused
 	case result.denial != "": // Esc during a call is also recorded as "user-rejected".
 	case !result.failed:

@@ -94,7 +94,7 @@ func TestHistory(t *testing.T) {
 		}},
 
 		{Name: "dialogs", Rows: []string{
-			bashRow("a", "git push"), resultRow("a", rejectedPrefix+" To tell you how to proceed, the user said:\nuse a branch"+feedbackEnd+" may", true, ""),
+			bashRow("a", "git push"), resultRow("a", rejectedPrefix+" To tell you how to proceed, the user said:\nuse a branch\n\nNote: The user's next message may", true, ""),
 			callRow("b", "AskUserQuestion", `{"questions":[{"question":"Which \"db\"?"}]}`),
 			resultRow("b", "answered", false, `"toolUseResult":{"questions":[],"answers":{"Which \"db\"?":"sqlite"},"annotations":{"Which \"db\"?":{"notes":"for now"}}},`),
 		}, Want: []string{

@@ -42,7 +42,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 func mayHaveEvents(line []byte) bool {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	if has(`"type":"user"`) {
-		return !has(`"tool_use_id":`) || has(`"toolDenialKind":`) || has(declined) || has(`"source":"user_`)
+		return !has(`"tool_use_id":`) || has(`"toolDenialKind":`) || has(rejectedPrefix) || has(`"source":"user_`)
 	}
 	return slices.ContainsFunc([]string{
 		`"goal_status"`, `"queued_command"`, `"queue-operation"`, `"local_command"`, `"compact_boundary"`,
@@ -115,13 +115,10 @@ func slashCommand(markup string) string {
 	return element(markup, "command-name")
 }
 
-// declined begins the result of a call that the person declined or interrupted.
-const declined = "The user doesn't want to proceed with this tool use."
-
 // permissionWords returns what the person typed into a permission dialog, which no hook reports.
 func permissionWords(r row) []protocol.Event {
 	call := r.Message.Content.result
-	if words := r.declineWords(); words != "" {
+	if words := declineWords(r.Message.Content.failure); words != "" {
 		return event.List(event.ReadLate(call, event.PermissionAnswered("", words, false)))
 	}
 	if words := r.Message.Content.text; words != "" && strings.HasPrefix(r.Decision.Source, "user_") && r.Denial == "" {
@@ -131,10 +128,9 @@ func permissionWords(r row) []protocol.Event {
 }
 
 // declineWords returns the reason that the person gave for declining a call, without Claude Code's own additions.
-func (r row) declineWords() string {
-	failure := r.Message.Content.failure
+func declineWords(failure string) string {
 	words := agent.Between(failure, "the user said:\n", "\n\nNote: The user's next message")
-	if !strings.HasPrefix(failure, declined) || strings.HasPrefix(words, "The user wants to clarify these questions.") {
+	if !strings.HasPrefix(failure, rejectedPrefix) || strings.HasPrefix(words, "The user wants to clarify these questions.") {
 		return ""
 	}
 	return strings.TrimSpace(words)
@@ -144,7 +140,7 @@ func (r row) declineWords() string {
 func deniedCall(r row) []protocol.Event {
 	outcome := protocol.Interrupted // Esc during a call is also recorded as "user-rejected".
 	switch {
-	case r.DeniedBeforeRun || r.declineWords() != "" || startsWithAny(r.Denial, "permission-", "automode-"):
+	case r.DeniedBeforeRun || declineWords(r.Message.Content.failure) != "" || startsWithAny(r.Denial, "permission-", "automode-"):
 		outcome = protocol.Refused
 	case r.Denial == "":
 		return nil

@@ -302,7 +302,7 @@ func TestWhatCannotBeReadIsNamedAndTheRestIsSearched(t *testing.T) {
 
 	found := r.search("rates")
 	r.want(found, "rates three", "rates two", "rates one")
-	fixture.WantText(t, found.Text(time.Now()), "first.jsonl is missing", "damaged.jsonl has lines that are damaged", "directory.jsonl is not a regular file")
+	fixture.WantText(t, found.Text(time.Now()), "directory.jsonl is not a regular file", "damaged.jsonl has lines that are damaged", "first.jsonl is missing")
 	if got := r.whole(found.Results[1].Number); got != "rates two" {
 		t.Errorf("the entry from the journal is %q", got)
 	}

@@ -113,7 +113,7 @@ func (p Place) namesIn(c call, allFiles []string) (names []Name) {
 		switch {
 		case isReference(detail):
 			name.Kind = Reference
-		case c.Kind != agent.ShellCall && mayBeProse(detail), detail == protocol.ItemInProgress, detail == p.Root:
+		case c.Kind != agent.ShellCall && mayBeProse(detail), detail == protocol.ItemInProgress, detail == p.Root, strings.HasSuffix(detail, "/reanchor"):
 			continue
 		case isPath(detail):
 			name.Kind = Path

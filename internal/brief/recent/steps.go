@@ -40,6 +40,8 @@ func (p Place) steps(calls []call) (steps []Step) {
 			step.Rank = int(shell.ChangesAnything)
 		case c.Outcome == agent.Refused && c.Kind == agent.ShellCall:
 			step.Rank = min(step.Rank, int(shell.ChangesGit))
+		case c.Outcome == agent.NoResult && c.Kind == agent.ShellCall && !p.TrackedSince.IsZero() && c.Time.After(p.TrackedSince):
+			continue // It is listed with the processes.
 		case c.changes == shell.ChangesNothing, c.Outcome == agent.Failed && !c.mayHaveWorkedInPart():
 			continue
 		case c.Kind == agent.OtherCall:

@@ -43,6 +43,8 @@ type Place struct {
 	// Compacted is set if the context has just been compacted. Only a summary at the very end is then the current one.
 	Compacted      bool
 	SummaryDetails string
+	// TrackedSince is when the run began to track the agent's processes.
+	TrackedSince time.Time
 }
 
 // Describe takes a conversation's latest entries, newest first.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,6 +31,7 @@ type State struct {
 	OtherConversations []Conversation `json:",omitempty"` // the person may go back to these
 	Phases             Phases         `json:",omitzero"`
 
+	Started    time.Time           `json:",omitzero"` // the first launch
 	Latest     protocol.Launch     `json:",omitzero"`
 	LaunchIDs  []string            `json:",omitempty"`
 	CommandOf  map[string][]string `json:",omitempty"` // each agent's latest command line
@@ -94,6 +96,7 @@ func (s *State) Apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Launched:
 		if e.Launch != nil {
+			s.Started = cmp.Or(s.Started, e.Time)
 			s.applyLaunch(*e.Launch)
 		}
 	case protocol.AgentExited:

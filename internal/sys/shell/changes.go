@@ -23,7 +23,7 @@ func changesOf(commands []Command) (changes Changes) {
 func (c Command) changes() Changes {
 	edits, program := c.edits(Command{}), c.Program()
 	switch {
-	case HasAnyArg(c.Args, "--help --version --dry-run"):
+	case c.onlyPretends(), program == "reanchor":
 		return ChangesNothing
 	case InList(program, "curl wget") && !HasAnyArg(c.Args, "-X --request -d --data --data-raw --data-binary --json -F -T --post-data"):
 		return ChangesNothing

@@ -1,6 +1,7 @@
 package fakeagent
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -34,10 +35,16 @@ func (d claude) handle(c *conversation, e event) answer {
 	case goalMet:
 		c.writeTranscript(`"type":"attachment","attachment":{"type":"goal_status","met":true}`)
 	case replied:
-		c.writeTranscript(`"type":"assistant","message":{"id":%s,"model":"fake","content":%s,"usage":{"input_tokens":%s}}`, newID(), e.text, e.tokens)
+		content := toJSON(e.text)
+		if e.call != nil {
+			content = fmt.Appendf(nil, `[{"type":"tool_use","id":%q,"name":%q,"input":%s}]`, e.call.ID, e.call.Name, e.call.Input)
+		}
+		c.writeTranscript(`"type":"assistant","message":{"id":%s,"model":"fake","content":%s,"usage":{"input_tokens":%s}}`,
+			newID(), json.RawMessage(content), e.tokens)
 	case toolStarting:
 		return c.sendHook(toolPayload("PreToolUse", e.call))
 	case toolEnded:
+		defer d.writeResult(c, e.call)
 		return c.sendHook(d.result(e.call))
 	case backgroundEnded:
 		const notification = `<task-notification><task-id>task-%s</task-id><tool-use-id>%[1]s</tool-use-id><status>completed</status>` +
@@ -84,4 +91,16 @@ func (claude) result(call *call) payload {
 		p.Response = fmt.Appendf(nil, `{"stdout":%s}`, toJSON(call.output))
 	}
 	return p
+}
+
+func (claude) writeResult(c *conversation, call *call) {
+	output, task := call.output, ""
+	if call.exit != 0 {
+		output = fmt.Sprintf("Exit code %d\n%s", call.exit, output)
+	}
+	if call.background {
+		task = "task-" + call.ID
+	}
+	c.writeTranscript(`"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":%s,"is_error":%s,"content":%s}]},`+
+		`"toolUseResult":{"backgroundTaskId":%s}`, call.ID, call.exit != 0, output, task)
 }

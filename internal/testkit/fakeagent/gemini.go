@@ -40,12 +40,12 @@ func (d gemini) handle(c *conversation, e event) answer {
 		messages[0].Content = geminiContextPrefix + messages[0].Content
 		return c.sendHook(payload{Event: "BeforeModel", GeminiRequest: &geminiRequest{messages}})
 	case replied:
-		calls := 0
+		text, calls := e.text, 0
 		if e.call != nil {
-			calls = 1
+			text, calls = "", 1
 		}
 		c.writeTranscript(`"id":%s,"type":"gemini","model":"fake","content":%s,"toolCalls":%s,"tokens":{"input":%s,"total":%[5]s}`,
-			newID(), e.text, make([]struct{}, calls), e.tokens)
+			newID(), text, make([]struct{}, calls), e.tokens)
 	case toolStarting:
 		return c.sendHook(d.toolPayload("BeforeTool", e.call))
 	case toolEnded:

@@ -76,7 +76,8 @@ func pastedLines(lines []string) []bool {
 // outputIn finds the lines of a paragraph that a program printed. Sentences between such lines were printed too. So
 // were those at the paragraph's edge, unless the message begins or ends there, or they introduce the output.
 func outputIn(paragraph []string, afterPaste, textBefore, textAfter bool) (from, to int) {
-	if from, to = terminalOutput(text.Map(paragraph, strings.TrimSpace)); to > from {
+	from, to = terminalOutput(text.Map(paragraph, strings.TrimSpace))
+	if to > from {
 		return from, to
 	}
 	count := 0
