@@ -32,7 +32,7 @@ func TestTheBriefSaysWhereTheAgentWas(t *testing.T) {
 		w.headless(goal)
 		brief := w.briefs(1)[0].has(" recall WORD...")
 		brief.section("Where you were").has("./migrate.sh up", "tax.py: round_cents").lacks("wrong/path.py")
-		if usingRealAgents() { // The fake agent's transcript has no outputs.
+		if usingRealAgents() { // Not every dialect of the fake agent writes outputs to a transcript.
 			brief.section("Where you were").has("applied 0042_refunds")
 		}
 	})

@@ -2,13 +2,10 @@ package opencode
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/text/rawjson"
@@ -20,11 +17,10 @@ func (Adapter) Subagents(source agent.HistorySource) (found []agent.HistorySourc
 	if source.Session == "" {
 		return nil
 	}
-	db := database{path: source.Path}
-	defer db.close()
-	children, _ := db.childrenOf(source.Session) // History names a database that cannot be read.
-	for _, child := range children {
-		found = append(found, agent.HistorySource{Path: source.Path, Session: child})
+	for row, err := range query(source.Path, "SELECT id FROM session WHERE parent_id = ?", source.Session) {
+		if err == nil { // History names a database that cannot be read.
+			found = append(found, agent.HistorySource{Path: source.Path, Session: row.ColumnText(0)})
+		}
 	}
 	return found
 }
@@ -32,25 +28,12 @@ func (Adapter) Subagents(source agent.HistorySource) (found []agent.HistorySourc
 // History reads a session from OpenCode's database, in which a message has a row and so has each of its parts.
 func (Adapter) History(source agent.HistorySource) iter.Seq2[agent.Entry, error] {
 	return func(yield func(agent.Entry, error) bool) {
-		db := &database{path: source.Path}
-		defer db.close()
-		named := func(err error) error { return fmt.Errorf("cannot read %s: %w", source.Path, err) }
-		parts, partsErr := db.rowsOf("part", source.Session)
-		messages, messagesErr := db.rowsOf("message", source.Session)
-		err := cmp.Or(partsErr, messagesErr)
-		if err == nil && len(parts.left) == 0 {
-			err = errors.New("it has nothing of the session " + source.Session)
-		}
-		if err != nil && !yield(agent.Entry{}, named(err)) {
-			return
-		}
-		h := history{source: source, rows: messages, messages: map[string]message{}}
-		for len(parts.left) > 0 {
-			part, err := parts.next()
-			if err != nil && !yield(agent.Entry{}, named(err)) {
-				return
+		h := history{source}
+		for part, err := range partsOf(source.Path, source.Session) {
+			var entries []agent.Entry
+			if err == nil {
+				entries, err = h.read(part)
 			}
-			entries, err := h.read(part)
 			if err != nil && !yield(agent.Entry{}, err) {
 				return
 			}
@@ -63,39 +46,9 @@ func (Adapter) History(source agent.HistorySource) iter.Seq2[agent.Entry, error]
 	}
 }
 
-type history struct {
-	source agent.HistorySource
-	// messages has the rows that have been read so far, by id.
-	rows     *sessionRows
-	messages map[string]message
-}
+type history struct{ source agent.HistorySource }
 
-// message has the time of its creation, which unlike that of its parts is kept in a fork.
-type message struct {
-	byUser, isSummary bool
-	dir               string
-	created           time.Time
-}
-
-func (h history) messageOf(part stored) message {
-	for len(h.rows.left) > 0 {
-		if _, known := h.messages[part.message]; known {
-			break
-		}
-		row, _ := h.rows.next() // Without its message, a part is still an entry.
-		m := message{
-			byUser: row.data.Get("role").Text() == "user", isSummary: row.data.Get("summary").Bool(),
-			dir: strings.Clone(row.data.Get("path", "cwd").Text()),
-		}
-		if created := row.data.Get("time", "created").Int(); created != nil {
-			m.created = time.UnixMilli(int64(*created)).UTC()
-		}
-		h.messages[strings.Clone(row.id)] = m
-	}
-	return h.messages[part.message]
-}
-
-func (h history) read(part stored) (entries []agent.Entry, err error) {
+func (h history) read(part storedPart) (entries []agent.Entry, err error) {
 	switch part.data.Get("type").Text() {
 	case "text":
 		entries = h.text(part)
@@ -103,20 +56,20 @@ func (h history) read(part stored) (entries []agent.Entry, err error) {
 		entries, err = h.call(part)
 	}
 	for i := range entries {
-		entries[i].Time = h.messageOf(part).created
+		entries[i].Time = part.created
 	}
 	return entries, err
 }
 
-func (h history) text(part stored) []agent.Entry {
+func (h history) text(part storedPart) []agent.Entry {
 	if h.source.Skips(part.data.Get("text")) {
 		return nil
 	}
 	text := part.data.Get("text").Text()
-	switch m := h.messageOf(part); {
-	case m.isSummary:
+	switch {
+	case part.isSummary:
 		return agent.Message(agent.Summary, text)
-	case !m.byUser:
+	case !part.byUser:
 		return agent.Message(agent.FromAgent, text)
 	case !part.data.Get("synthetic").Bool():
 		text = unquoteOperand(text)
@@ -137,7 +90,7 @@ func reportIn(output string) string {
 	return output
 }
 
-func (h history) call(part stored) ([]agent.Entry, error) {
+func (h history) call(part storedPart) ([]agent.Entry, error) {
 	state := part.data.Get("state").Object()
 	input, metadata := state.Get("input"), state.Get("metadata").Object()
 	// While a command runs, only the metadata has its output.
@@ -147,7 +100,7 @@ func (h history) call(part stored) ([]agent.Entry, error) {
 	if file == "" && h.source.Skips(sources...) {
 		return nil, nil
 	}
-	entry := agent.Entry{ID: part.data.Get("callID").Text(), Tool: part.data.Get("tool").Text(), Dir: h.messageOf(part).dir}
+	entry := agent.Entry{ID: part.data.Get("callID").Text(), Tool: part.data.Get("tool").Text(), Dir: part.dir}
 	describeCall(&entry, input)
 	var err error
 	if h.source.WantsOutput(entry) {

@@ -2,119 +2,122 @@ package opencode
 
 import (
 	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
 
-	"reanchor/internal/sys/sqlite"
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/vfs"
+
 	"reanchor/internal/text/rawjson"
 )
 
-// sessionRows reads the rows that one session has in a table of OpenCode's database, newest first.
-type sessionRows struct {
-	db      *database
-	table   string
-	session string
-	// left has the ids of the rows that are still to be read, oldest first.
-	left []int64
+// readOnlyFiles also opens the write-ahead log for reading only, which is all that a sandbox allows.
+type readOnlyFiles struct{ vfs.VFSFilename }
+
+func (r readOnlyFiles) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.File, vfs.OpenFlag, error) {
+	return r.VFSFilename.OpenFilename(name, flags&^(vfs.OPEN_READWRITE|vfs.OPEN_CREATE)|vfs.OPEN_READONLY)
 }
 
-// database is opened again whenever OpenCode has changed it under the reader.
-type database struct {
-	path   string
-	open   *sqlite.DB
-	tables map[string]sqlite.Table
-}
-
-func (d *database) close() {
-	if d.open != nil {
-		d.open.Close()
+var registerReadOnlyFiles = sync.OnceFunc(func() {
+	if system, ok := vfs.Find("").(vfs.VFSFilename); ok {
+		vfs.Register("read-only", readOnlyFiles{system})
 	}
-	d.open, d.tables = nil, nil
+})
+
+func openDatabase(path string) (*sqlite3.Conn, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	registerReadOnlyFiles()
+	options := "?vfs=read-only&_pragma=busy_timeout(500)"
+	if _, err := os.Stat(path + "-wal"); err != nil {
+		options += "&immutable=1" // Nobody has it open, and SQLite would try to create the log.
+	}
+	return sqlite3.OpenFlags("file:"+(&url.URL{Path: path}).EscapedPath()+options, sqlite3.OPEN_READONLY|sqlite3.OPEN_URI)
 }
 
-// read calls use with a table. An error that a second look at the database repeats is not caused by a change.
-func (d *database) read(name string, use func(sqlite.Table) error) (err error) {
-	const attempts = 2
-	for range attempts {
-		var table sqlite.Table
-		table, err = d.table(name)
-		if err == nil {
-			err = use(table)
-		}
-		if err == nil {
-			return nil
-		}
-		d.close()
-	}
-	return err
-}
-
-func (d *database) table(name string) (table sqlite.Table, err error) {
-	if table, known := d.tables[name]; known {
-		return table, nil
-	}
-	if d.open == nil {
-		d.open, err = sqlite.Open(d.path)
+// query yields the rows of a query that has one parameter. A row is valid only until the next.
+func query(path, sql, parameter string) iter.Seq2[*sqlite3.Stmt, error] {
+	run := func(yield func(*sqlite3.Stmt, error) bool) error {
+		db, err := openDatabase(path)
 		if err != nil {
-			return table, err
-		}
-		d.tables = map[string]sqlite.Table{}
-	}
-	needed := []string{"id", "session_id", "data"}
-	if name == "session" {
-		needed = []string{"id", "parent_id"}
-	}
-	table, err = d.open.Table(name, needed...)
-	if err == nil {
-		d.tables[name] = table
-	}
-	return table, err
-}
-
-func (d *database) rowsOf(table, session string) (*sessionRows, error) {
-	rows := &sessionRows{db: d, table: table, session: session}
-	return rows, d.read(table, func(t sqlite.Table) (err error) {
-		rows.left, err = t.Find("session_id", session)
-		return err
-	})
-}
-
-// stored is a row of the table message or part.
-type stored struct {
-	id, message string
-	data        rawjson.Object
-}
-
-// next returns a row without data for one that has been deleted since it was listed.
-func (r *sessionRows) next() (found stored, err error) {
-	id := r.left[len(r.left)-1]
-	r.left = r.left[:len(r.left)-1]
-	err = r.db.read(r.table, func(t sqlite.Table) error {
-		row, err := t.Row(id)
-		if err != nil || row.Text(t.Column("session_id")) != r.session {
 			return err
 		}
-		data, whole := rawjson.Parse(row.Text(t.Column("data")))
-		if !whole {
-			return errors.New("it has a damaged row")
+		defer db.Close()
+		rows, _, err := db.Prepare(sql)
+		if err != nil {
+			return err
 		}
-		found = stored{row.Text(t.Column("id")), row.Text(t.Column("message_id")), data}
-		return nil
-	})
-	return found, err
+		defer rows.Close()
+		if err := rows.BindText(1, parameter); err != nil {
+			return err
+		}
+		for rows.Step() {
+			if !yield(rows, nil) {
+				return nil
+			}
+		}
+		return rows.Err()
+	}
+	return func(yield func(*sqlite3.Stmt, error) bool) {
+		if err := run(yield); err != nil {
+			yield(nil, err)
+		}
+	}
 }
 
-// childrenOf returns the sessions of a session's subagents.
-func (d *database) childrenOf(session string) (children []string, err error) {
-	err = d.read("session", func(t sqlite.Table) error {
-		ids, err := t.Find("parent_id", session)
-		children = nil
-		for _, id := range ids {
-			row, rowErr := t.Row(id)
-			if child := row.Text(t.Column("id")); child != "" {
-				children = append(children, child)
+// storedPart is a part of a message, with what is needed of that message.
+type storedPart struct {
+	data              rawjson.Object
+	byUser, isSummary bool
+	dir               string
+	// created is the message's time, which unlike that of its parts is kept in a fork.
+	created time.Time
+}
+
+// partsOf yields the parts of a session's messages, newest first.
+func partsOf(path, session string) iter.Seq2[storedPart, error] {
+	const sql = `SELECT part.data, message.data FROM part LEFT JOIN message ON message.id = part.message_id
+		WHERE part.session_id = ? ORDER BY part.rowid DESC`
+	named := func(err error) error { return fmt.Errorf("cannot read %s: %w", path, err) }
+	return func(yield func(storedPart, error) bool) {
+		found := false
+		for row, err := range query(path, sql, session) {
+			var part storedPart
+			if err == nil {
+				part, err = readPart(row.ColumnText(0), rawjson.Value(row.ColumnText(1)))
 			}
-			err = errors.Join(err, rowErr)
+			if err != nil {
+				err = named(err)
+			}
+			found = true
+			if !yield(part, err) {
+				return
+			}
 		}
-		return err
-	})
-	return children, err
+		if !found {
+			yield(storedPart{}, named(errors.New("it has nothing of the session "+session)))
+		}
+	}
+}
+
+func readPart(partData string, messageData rawjson.Value) (storedPart, error) {
+	data, whole := rawjson.Parse(partData)
+	if !whole {
+		return storedPart{}, errors.New("it has a damaged row")
+	}
+	message := messageData.Object()
+	part := storedPart{
+		data: data, byUser: message.Get("role").Text() == "user", isSummary: message.Get("summary").Bool(),
+		dir: strings.Clone(message.Get("path", "cwd").Text()),
+	}
+	if created := message.Get("time", "created").Int(); created != nil {
+		part.created = time.UnixMilli(int64(*created)).UTC()
+	}
+	return part, nil
 }

@@ -1,17 +1,31 @@
 package opencode
 
 import (
+	"os"
+	"path/filepath"
+
+	"github.com/ncruces/go-sqlite3"
+
 	"testing"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/historytest"
 )
 
-// historyFile is written by testdata/make_history.py.
-const historyFile = "testdata/history.db"
+// newDatabase has the tables of OpenCode 1.19.5 that hold conversations. It stays open, as while OpenCode runs.
+func newDatabase(t *testing.T) (path string, db *sqlite3.Conn) {
+	path = filepath.Join(t.TempDir(), "open code?#%.db")
+	db, err := sqlite3.Open(path)
+	fixture.Must(t, err)
+	t.Cleanup(func() { db.Close() })
+	fixture.Must(t, db.Exec(fixture.Read(t, "testdata/history.sql")))
+	return path, db
+}
 
 func TestHistory(t *testing.T) {
-	source := agent.HistorySource{Path: historyFile, Session: "main", SavedOutputs: true}
+	path, db := newDatabase(t)
+	source := agent.HistorySource{Path: path, Session: "main", SavedOutputs: true}
 	historytest.Want(t, Adapter{}.History(source),
 		"person: Fix the totals",
 		"read /app/notes.md succeeded:  => <path>/app/notes.md</path>\nattached",
@@ -35,13 +49,20 @@ func TestHistory(t *testing.T) {
 		t.Fatalf("subagents = %+v, want one", children)
 	}
 	historytest.Want(t, Adapter{}.History(children[0]), "agent: Seven")
+
+	fixture.Must(t, db.Close())
+	historytest.Want(t, Adapter{}.History(children[0]), "agent: Seven")
+	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
+		t.Errorf("reading a closed database left %v", files)
+	}
 }
 
 func TestHistoryNamesWhatItCannotRead(t *testing.T) {
-	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: historyFile, Session: "damaged"}),
-		"person: before", "error: cannot read testdata/history.db: it has a damaged row", "person: after")
-	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: historyFile, Session: "deleted"}),
-		"error: cannot read testdata/history.db: it has nothing of the session deleted")
-	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: "testdata/make_history.py", Session: "main"}),
-		"error: cannot read testdata/make_history.py: it is not an SQLite database")
+	path, _ := newDatabase(t)
+	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: path, Session: "damaged"}),
+		"person: before", "error: cannot read "+path+": it has a damaged row", "person: after")
+	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: path, Session: "deleted"}),
+		"error: cannot read "+path+": it has nothing of the session deleted")
+	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: "testdata/history.sql", Session: "main"}),
+		"error: cannot read testdata/history.sql: sqlite3: file is not a database")
 }

@@ -2,6 +2,7 @@ package fakeagent
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,17 +41,18 @@ func (d gemini) handle(c *conversation, e event) answer {
 		messages[0].Content = geminiContextPrefix + messages[0].Content
 		return c.sendHook(payload{Event: "BeforeModel", GeminiRequest: &geminiRequest{messages}})
 	case replied:
-		text, calls := e.text, 0
+		text, calls := e.text, []byte("[]")
 		if e.call != nil {
-			text, calls = "", 1
+			text, calls = "", d.storedCall(e.call, "scheduled")
 		}
 		c.writeTranscript(`"id":%s,"type":"gemini","model":"fake","content":%s,"toolCalls":%s,"tokens":{"input":%s,"total":%[5]s}`,
-			newID(), text, make([]struct{}, calls), e.tokens)
+			d.messageID(e.call), text, json.RawMessage(calls), e.tokens)
 	case toolStarting:
 		return c.sendHook(d.toolPayload("BeforeTool", e.call))
 	case toolEnded:
 		p := d.toolPayload("AfterTool", e.call)
-		p.Response = fmt.Appendf(nil, `{"llmContent":%s}`, toJSON(fmt.Sprintf("Output: %s\nExit Code: %d", e.call.output, e.call.exit)))
+		p.Response = fmt.Appendf(nil, `{"llmContent":%s}`, d.output(e.call))
+		defer c.writeTranscript(`"id":%s,"type":"gemini","model":"fake","toolCalls":%s`, d.messageID(e.call), json.RawMessage(d.storedCall(e.call, "success")))
 		return c.sendHook(p)
 	case compacted:
 		c.writeTranscript(`"id":%s,"type":"user","content":[{"text":%s}]`, newID(), c.Messages[0].Content)
@@ -78,4 +80,21 @@ func (gemini) toolPayload(event string, call *call) payload {
 		p.Tool = "run_shell_command"
 	}
 	return p
+}
+
+// messageID is the same for the row that starts a call and for the row with its result, which replaces it.
+func (gemini) messageID(call *call) string {
+	if call == nil {
+		return newID()
+	}
+	return call.ID
+}
+
+func (gemini) output(call *call) []byte {
+	return toJSON(fmt.Sprintf("Output: %s\nExit Code: %d", call.output, call.exit))
+}
+
+func (d gemini) storedCall(call *call, status string) []byte {
+	return fmt.Appendf(nil, `[{"id":%q,"name":%q,"args":%s,"status":%q,"result":[{"functionResponse":{"response":{"output":%s}}}]}]`,
+		call.ID, d.toolPayload("", call).Tool, call.Input, status, d.output(call))
 }

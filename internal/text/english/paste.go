@@ -45,7 +45,8 @@ func pastedLines(lines []string) []bool {
 		}
 	}
 	afterPaste := false
-	for start, end := 0, 0; start < len(lines); start = end + 1 {
+	var end int
+	for start := 0; start < len(lines); start = end + 1 {
 		for end = start; end < len(lines) && trimmed[end] != ""; {
 			end++
 		}
