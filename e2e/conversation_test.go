@@ -28,9 +28,11 @@ func (w *workspace) addMigration() fakemodel.Reply {
 
 func TestTheBriefSaysWhereTheAgentWas(t *testing.T) {
 	onAgents(t, allAgents(), func(w *workspace) {
-		w.model.Play(w.addMigration(), sh("cat > tax.py <<'EOF'\ndef round_cents(amount): pass\nEOF"), sh("cat wrong/path.py"), compaction())
-		w.headless(goal)
-		brief := w.briefs(1)[0].has(" recall WORD...")
+		w.model.Play(w.addMigration(), sh("cat > tax.py <<'EOF'\ndef round_cents(amount): pass\nEOF"), sh("cat wrong/path.py"))
+		w.headless(goal, "--gate=off")
+		w.model.Play(compaction())
+		w.reanchor(append([]string{"--gate=off"}, w.agent.resumeLatest("Now the refunds.")...)...)
+		brief := w.latestBrief(w.model.Requests().AfterCompaction()[0]).has(" recall WORD...")
 		brief.section("Where you were").has("./migrate.sh up", "tax.py: round_cents").lacks("wrong/path.py")
 		if usingRealAgents() { // Not every dialect of the fake agent writes outputs to a transcript.
 			brief.section("Where you were").has("applied 0042_refunds")
@@ -60,7 +62,7 @@ func TestTheReasonForADeclinedCallIsInTheBrief(t *testing.T) {
 	s.awaitAgent()
 	w.model.Play(sh("make reset"), compaction())
 	s.submit(goal)
-	s.awaitDialog()
+	s.WaitScreen(dialogQuestion)
 	s.pressUntil(up, "No to be selected", func(screen string) bool { return !strings.Contains(screen, "❯ 1.") })
 	s.Send("\t")
 	s.WaitScreen("tell Claude")

@@ -32,6 +32,6 @@ func TestBriefSeparatesOwnChangesFromOthers(t *testing.T) {
 		brief.section("Reopen").has("rules.md (changed by someone else since you read it)")
 		brief.section("Repository").hasInOrder("pushed to origin/topic", "modified app.txt\n", "untracked zones.txt\n", "+an own line",
 			"+a generated line", "docs/rules.md (changed by someone else)", "+Amounts are in euros.", "201 untracked files")
-		w.expect("the request", w.model.Requests().AfterCompaction()[0].Text()).lacks("diary", "A private line.")
+		brief.lacks("diary", "A private line.")
 	})
 }

@@ -19,7 +19,7 @@ func messages(c call) iter.Seq[agent.Entry] {
 		if !canRead {
 			return
 		}
-		source := agent.HistorySource{Path: c.own().Transcript, Session: c.Session, NeedsOutput: func(agent.Entry) bool { return false }}
+		source := agent.HistorySource{Path: c.log.state().TranscriptOf(c.Session), Session: c.Session, NeedsOutput: func(agent.Entry) bool { return false }}
 		for entry, err := range reader.History(source) {
 			if err == nil && (entry.Kind == agent.FromAgent || entry.Kind == agent.FromPerson) && !yield(entry) {
 				return
@@ -35,6 +35,13 @@ func adoptHistory(c call) {
 	}
 	if objective := c.log.state().Objective; objective.Adopting {
 		c.record(missingFromObjective(objective.Messages, slices.Collect(messages(c)))...)
+	}
+}
+
+// adoptLateHistory is for an agent that names the transcript of a resumed conversation only at its first prompt.
+func adoptLateHistory(c call) {
+	if objective := c.log.state().Objective; objective.Adopting && len(objective.Messages) == 0 {
+		c.record(missingFromObjective(nil, slices.Collect(messages(c)))...)
 	}
 }
 

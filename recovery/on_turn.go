@@ -21,6 +21,7 @@ const longIdle = 30 * time.Minute
 func onPrompt(c call) (result outcome) {
 	syncTranscript(c)
 	if c.Subagent == "" {
+		adoptLateHistory(c)
 		s := c.log.state()
 		byPerson := s.Objective.FromPerson(c.reported(protocol.Prompted))
 		if !c.log.current.InTurn || byPerson && s.Turn.Interrupted {

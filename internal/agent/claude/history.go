@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"hash/maphash"
+	"html"
 	"iter"
 	"os"
 	"path/filepath"
@@ -195,7 +196,7 @@ func (h *history) notified(notification string) []agent.Entry {
 	if end := strings.LastIndex(report, "</result>"); end >= 0 {
 		report = report[:end]
 	}
-	entry := agent.Entry{Kind: agent.SubagentCall, ID: id, Tool: "Agent", Text: summary, Output: report, Outcome: agent.Failed}
+	entry := agent.Entry{Kind: agent.SubagentCall, ID: id, Tool: "Agent", Text: summary, Output: html.UnescapeString(report), Outcome: agent.Failed}
 	if status == "completed" {
 		entry.Outcome = agent.Succeeded
 	}

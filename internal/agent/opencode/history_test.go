@@ -19,7 +19,7 @@ func newDatabase(t *testing.T) (path string, db *sqlite3.Conn) {
 	db, err := sqlite3.Open(path)
 	fixture.Must(t, err)
 	t.Cleanup(func() { db.Close() })
-	fixture.Must(t, db.Exec(fixture.Read(t, "testdata/history.sql")))
+	fixture.Must(t, db.Exec(fixture.ReadFile(t, "testdata/history.sql")))
 	return path, db
 }
 

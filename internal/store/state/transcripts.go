@@ -22,3 +22,13 @@ func (s *State) applyToTranscripts(e protocol.Event) {
 		s.Transcripts = append(s.Transcripts, found)
 	}
 }
+
+// TranscriptOf returns the path that was last named for a session's main conversation, or "".
+func (s *State) TranscriptOf(session string) string {
+	for _, t := range slices.Backward(s.Transcripts) {
+		if t.Session == session && t.Subagent == "" {
+			return t.Path
+		}
+	}
+	return ""
+}
