@@ -66,9 +66,16 @@ func TestTheReasonForADeclinedCallIsInTheBrief(t *testing.T) {
 	s.pressUntil(up, "No to be selected", func(screen string) bool { return !strings.Contains(screen, "❯ 1.") })
 	s.Send("\t")
 	s.WaitScreen("tell Claude")
-	s.Send(reason)
-	s.WaitScreen(reason)
-	s.Send("\r")
+	// A dialog that has just opened takes no answer, and drops the words.
+	w.eventually("the dialog to close", func() bool {
+		s.Send(reason)
+		s.WaitScreen("No, " + reason)
+		s.Send("\r")
+		s.WaitScreenFunc("the answer", func(screen string) bool {
+			return dialogClosed(screen) || strings.Contains(screen, "No, and tell Claude")
+		})
+		return dialogClosed(s.Screen())
+	})
 	w.awaitCompaction()
 
 	brief := w.briefs(1)[0].lacks("outcome unknown")

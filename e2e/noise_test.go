@@ -61,6 +61,7 @@ func TestBriefSaysWhatAChainCarriedOut(t *testing.T) {
 			"did not push frozen to origin", "failed to commit on frozen",
 			"failed to push frozen to origin", "committed on frozen: "+hash("frozen"),
 			"pushed fix-tax to origin", "committed on fix-tax: "+hash("fix-tax")+" Fix-fix-tax")
+		brief.section("Where you were").lacks("Because")
 		brief.section("Errors and checks").has("already exists").lacks("internal/")
 	})
 }

@@ -15,8 +15,8 @@ const recallHeading = "# reanchor recall"
 
 func recall(words string) fakemodel.Reply { return sh(reanchorPath() + " recall " + words) }
 
-// printBuildID prints build-4242, which is not in the command itself.
-func printBuildID() fakemodel.Reply { return sh("expr 4200 + 42 | sed s/^/build-/") }
+// printBuildID prints build-4242, which is neither in the command nor in the last line, so no brief has it.
+func printBuildID() fakemodel.Reply { return sh("expr 4200 + 42 | sed s/^/build-/; echo ok") }
 
 // recalled returns what the model read of its latest search.
 func (w *workspace) recalled() namedText {

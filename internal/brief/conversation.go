@@ -78,12 +78,20 @@ type limits struct{ text, quote int }
 func (m message) render(l limits) string {
 	var quoted strings.Builder
 	// Every line is marked, so that none of the agent's can pass for the person's.
-	for line := range strings.Lines(text.Ends(m.quote, l.quote)) {
+	for line := range strings.Lines(m.shortenQuote(l.quote)) {
 		if line := strings.TrimRight(line, " \t\n"); line != "" {
 			quoted.WriteString(agentMark + line + "\n")
 		}
 	}
 	return quoted.String() + m.mark + m.shorten(l.text) + "\n"
+}
+
+// shortenQuote gives little room wholly to the end of the agent's message, where its question is.
+func (m message) shortenQuote(limit int) string {
+	if len(m.quote) <= limit || limit > 2*shortQuote {
+		return text.Ends(m.quote, limit)
+	}
+	return "…" + text.Tail(m.quote, limit)
 }
 
 // shorten cuts the pastes first. If it must also cut typed text, it adds the rules that were in that.

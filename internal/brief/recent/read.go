@@ -43,7 +43,7 @@ func Read(run probe.Run, subagent string) Work {
 		_ = unwritten.addOlder(journal, latest(s.Since, found.newestTime())) // The fold has reported a damaged journal.
 	}
 
-	place := Place{Root: run.Dir, Hidden: run.Config.Hider(run.Dir), Rules: run.Config.Rules, TrackedSince: s.Started}
+	place := Place{Root: run.Dir, Hidden: run.Config.Hider(run.Dir), Rules: run.Config.Rules, TrackedSince: s.Started, CarriedOut: s.CarriedOut}
 	if repository, err := git.Find(run.Dir); err == nil {
 		place.Root = repository.Root
 	}

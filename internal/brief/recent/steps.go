@@ -40,9 +40,7 @@ func (p Place) steps(calls []call) (steps []Step) {
 			step.Rank = int(shell.ChangesAnything)
 		case c.Outcome == agent.Refused && c.Kind == agent.ShellCall:
 			step.Rank = min(step.Rank, int(shell.ChangesGit))
-		case c.Outcome == agent.NoResult && c.Kind == agent.ShellCall && !p.TrackedSince.IsZero() && c.Time.After(p.TrackedSince):
-			continue // It is listed with the processes.
-		case c.changes == shell.ChangesNothing, c.Outcome == agent.Failed && !c.mayHaveWorkedInPart():
+		case c.changes == shell.ChangesNothing, c.Outcome == agent.Failed && !c.mayHaveWorkedInPart(), p.isListedElsewhere(c):
 			continue
 		case c.Kind == agent.OtherCall:
 			step.Command = c.Tool + " " + c.Text
@@ -58,6 +56,14 @@ func (p Place) steps(calls []call) (steps []Step) {
 		}
 	}
 	return steps
+}
+
+// isListedElsewhere recognizes a command that is among the processes, or a commit or a push that is among the actions.
+func (p Place) isListedElsewhere(c call) bool {
+	if c.Kind == agent.ShellCall && c.Outcome == agent.NoResult {
+		return !p.TrackedSince.IsZero() && c.Time.After(p.TrackedSince)
+	}
+	return c.changes == shell.ChangesGit && slices.ContainsFunc(p.CarriedOut, func(done state.Command) bool { return done.ID == c.ID })
 }
 
 func outcome(c call) string {

@@ -8,6 +8,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -45,6 +46,8 @@ type Place struct {
 	SummaryDetails string
 	// TrackedSince is when the run began to track the agent's processes.
 	TrackedSince time.Time
+	// CarriedOut has the commands whose actions the brief describes in words.
+	CarriedOut []state.Command
 }
 
 // Describe takes a conversation's latest entries, newest first.

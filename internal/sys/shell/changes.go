@@ -48,7 +48,7 @@ func (c Command) changes() Changes {
 func gitChanges(c Command, edits Edits) Changes {
 	verb, args := gitOptions(c).Subcommand()
 	switch {
-	case InList(verb, "add mv rm restore apply"):
+	case InList(verb, "mv rm restore apply"):
 		return ChangesWorktree
 	case InList(verb, "commit push"), verb == "branch" && HasAnyArg(args, "-d -D -m -M -f --delete"),
 		verb == "tag" && len(args) > 0 && !HasAnyArg(args, "-l --list --contains --points-at"),
