@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -77,9 +76,6 @@ func (t *tally) addSession(name string, events []protocol.Event) {
 // addCompactions says where each needed detail was. It skips a compaction whose summary is encrypted.
 func (t *tally) addCompactions(compactions []compaction) {
 	for _, c := range compactions {
-		if os.Getenv("BRIEFS") != "" {
-			fmt.Fprintf(os.Stderr, "=========== %s\n%s\n", t.name, c.brief)
-		}
 		for i, needed := range c.needed {
 			if c.recalled[i] {
 				t.add(recalled, "found", needed)
