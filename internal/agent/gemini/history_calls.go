@@ -3,7 +3,6 @@ package gemini
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -24,7 +23,7 @@ func (h *history) call(call rawjson.Object) ([]agent.Entry, error) {
 	entry := agent.Entry{ID: call.Get("id").Text(), Tool: call.Get("name").Text(), Dir: h.dir}
 	describeCall(&entry, input)
 	wantsOutput := h.source.WantsOutput(entry)
-	if !wantsOutput && entry.Kind != agent.ShellCall && entry.Tool != "ask_user" {
+	if !wantsOutput && entry.Kind != agent.ShellCall && !opensDialog(entry.Tool) {
 		output = ""
 	}
 	result := withoutHookContext(output.Text())
@@ -36,8 +35,9 @@ func (h *history) call(call rawjson.Object) ([]agent.Entry, error) {
 	if !wantsOutput {
 		entry.Output = ""
 	}
-	if entry.Tool == "ask_user" {
-		return append([]agent.Entry{entry}, answersIn(input, result)...), err
+	if opensDialog(entry.Tool) {
+		answers := dialogAnswers(agent.Lenient[toolInput]([]byte(input)), result)
+		return append([]agent.Entry{entry}, agent.AnswerEntries(answers)...), err
 	}
 	return []agent.Entry{entry}, err
 }
@@ -107,17 +107,4 @@ func setResult(entry *agent.Entry, status, result string) {
 	default:
 		entry.Outcome = agent.Succeeded
 	}
-}
-
-// answersIn reads the result of ask_user, which has each answer under the position of its question.
-func answersIn(input rawjson.Value, result string) (entries []agent.Entry) {
-	questions := slices.Collect(input.Get("questions").Items())
-	for _, answer := range rawjson.Value(result).Get("answers").Object() {
-		entry := agent.Entry{Kind: agent.FromPerson, InDialog: true, Text: answer.Value.Text()}
-		if i := rawjson.Value(answer.Name).Int(); i != nil && 0 <= *i && *i < len(questions) {
-			entry.Question = questions[*i].Get("question").Text()
-		}
-		entries = append(entries, entry)
-	}
-	return entries
 }

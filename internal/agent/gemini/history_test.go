@@ -42,11 +42,14 @@ func TestHistory(t *testing.T) {
 			callRow("e", "read_file", `{"file_path":"/app/b"}`, "error", "not found", ""),
 			callRow("f", "invoke_agent", `{"agent_name":"generalist","prompt":"Count"}`, "success", "Subagent finished.\nResult:\n"+`{"response": "Seven"}`, ""),
 			callRow("g", "ask_user", `{"questions":[{"question":"Which?"}]}`, "success", `{"answers":{"0":"sqlite"}}`, ""),
+			callRow("h", "exit_plan_mode", `{}`, "success", "Plan rejected. User feedback: smaller\n\nThe plan is stored at p", ""),
 		}, Want: []string{
 			"command failed 2: make => broken", "command refused: git push => Tool execution blocked: held",
 			"command in the background: serve => Command moved to background", "edit /app/a succeeded: int\n[in place of]\nfloat => modified",
 			"read /app/b failed:  => not found", "report succeeded: generalist\nCount => Seven",
 			`tool ask_user succeeded: Which? => {"answers":{"0":"sqlite"}}`, "person in a dialog to Which?: sqlite",
+			"tool exit_plan_mode succeeded:  => Plan rejected. User feedback: smaller\n\nThe plan is stored at p",
+			"person in a dialog to plan: smaller",
 		}},
 
 		{Name: "a compaction writes the kept messages again", Rows: []string{

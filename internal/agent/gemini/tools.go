@@ -63,18 +63,20 @@ func toolEnded(p payload, hook *agent.Hook) {
 		hook.Events = event.List(event.FileEdited(agent.AbsPath(p.Dir, p.Input.File)))
 	case p.Tool == "write_todos":
 		hook.Events = agent.TodoList(p.Input.Todos, todo.describe)
-	case p.Tool == "ask_user", p.Tool == "exit_plan_mode":
+	case opensDialog(p.Tool):
 		hook.Events = dialogAnswers(p.Input, string(p.Result.Content))
 	case p.Tool == "activate_skill":
 		hook.Events = skillLoaded(p)
 	}
 }
 
+func opensDialog(tool string) bool { return tool == "ask_user" || tool == "exit_plan_mode" }
+
 // dialogAnswers returns the person's answers to questions, or their reason for rejecting a plan.
 func dialogAnswers(input toolInput, result string) (events []protocol.Event) {
 	if feedback, rejected := strings.CutPrefix(result, "Plan rejected. User feedback: "); rejected {
 		feedback, _, _ = strings.Cut(feedback, "\n\nThe plan is stored at")
-		return event.List(event.PermissionAnswered("exit_plan_mode", feedback, false))
+		return event.List(event.PermissionAnswered("plan", feedback, false))
 	}
 	answers := agent.Lenient[struct{ Answers map[int]string }]([]byte(result)).Answers
 	for i, q := range input.Questions {

@@ -37,6 +37,9 @@ func TestEvents(t *testing.T) {
 		`"event": "tool.after", "tool": "apply_patch", "metadata": {"files": [{"filePath": "/a"}, {"filePath": "/b", "movePath": "/c"}]}`: {
 			event.FileEdited("/a"), event.FileEdited("/c"),
 		},
+		`"event": "tool.failed", "tool": "edit", "input": {"filePath": "a.go"}, "text": "` + feedbackPrefix + `not that file"`: {
+			event.PermissionAnswered("a.go", "not that file", false),
+		},
 		`"event": "tool.after", "tool": "todowrite", "subagent": "a", "input": {"todos": []}`: nil,
 		`"event": "tool.after", "tool": "question", "input": {"questions": [{"question": "Which?"}, {}]}, "metadata": {"answers": [["A", "B"]]}`: {
 			event.Answered("Which?", "A, B"),

@@ -119,7 +119,7 @@ func (t todo) describe() (text, status string) {
 
 // toolFailed ends a command that was refused or aborted. A command that exits non-zero goes to toolReturned.
 func (p payload) toolFailed() (events []protocol.Event) {
-	if words, found := strings.CutPrefix(p.Text, rejectedWithWords); found && words != "" {
+	if words, found := strings.CutPrefix(p.Text, feedbackPrefix); found && words != "" {
 		input := p.input()
 		events = append(events, event.PermissionAnswered(cmp.Or(input.Command, input.FilePath), words, false))
 	}
@@ -133,5 +133,3 @@ func (p payload) toolFailed() (events []protocol.Event) {
 	}
 	return append(events, ended)
 }
-
-const rejectedWithWords = "The user rejected permission to use this specific tool call with the following feedback: "
