@@ -92,3 +92,25 @@ func TestASubagentsReportIsInTheBrief(t *testing.T) {
 	w.headless(goal)
 	w.briefs(1)[0].section("Where you were").has(report)
 }
+
+// Codex has no field for a reason: the dialog ends the turn, and the reason is the next prompt.
+func TestACallThatIsDeclinedInCodexIsRefused(t *testing.T) {
+	needsRealAgent(t, "TestWordsTypedIntoAPermissionDialog")
+	w := agentWorkspace(t, codex)
+	const settings, escape = "~/.codex/config.toml", "\x1b[27u"
+	w.write(settings, strings.NewReplacer("danger-full-access", "read-only", `"never"`, `"on-request"`).Replace(w.read(settings)))
+	w.useDirectTools()
+	w.agent.readyText = "Ask Codex"
+	s := w.interactive("--gate=off")
+	w.model.Play(toolCall("exec_command", `{"cmd":"./reset.sh","sandbox_permissions":"require_escalated","justification":"May I?"}`))
+	s.submit(goal)
+	s.WaitScreen("tell Codex")
+	s.Send(escape)
+	s.WaitScreen("interrupted")
+	w.model.Play(compaction())
+	s.turn("use the copy instead")
+
+	brief := w.briefs(1)[0].lacks("outcome unknown")
+	brief.section("Objective").has("use the copy instead")
+	brief.section("Where you were").hasInOrder("./reset.sh", "refused")
+}

@@ -210,3 +210,14 @@ func TestRecallWritesNothingAndNeedsNoAncestors(t *testing.T) {
 	w.headless(goal, "--gate=off")
 	w.recalled().has("person", goal)
 }
+
+func TestCodexsScriptDoesNotShowAnExcludedFile(t *testing.T) {
+	needsRealAgent(t, "TestWhatIsSecretOrExcludedIsNeitherFoundNorShown")
+	w := agentWorkspace(t, codex)
+	w.write(".context/config.yaml", "exclude: [private/]\n")
+	w.write("private/list.csv", "lowlands\n")
+	w.model.Play(sh("cd private && cat list.csv"))
+	w.headless(goal, "--gate=off")
+	w.wantRecalled("lowlands")
+	w.wantRecalled("list.csv", "codex: command")
+}

@@ -17,7 +17,7 @@ type Effect struct {
 	Unfiltered bool   `json:"unfiltered,omitempty"`
 
 	// Result is what the output shows: "passed", "failed", or "missing" if it lacks what success prints.
-	// Detail is a commit's hash and subject, or a URL.
+	// Detail is a commit's hash and subject, a URL, or why a push sent nothing.
 	Result string `json:"result,omitempty"`
 	Detail string `json:"detail,omitempty"`
 }

@@ -33,6 +33,8 @@ type Event struct {
 	Until  time.Time `json:"until,omitzero"`
 	Tokens Tokens    `json:"tokens,omitzero"`
 
+	ReadOnly bool `json:"read_only,omitempty"` // a command only looks, waits or runs checks
+
 	Paths      []string    `json:"paths,omitempty"` // the files that a call names for writing, without symbolic links
 	Steps      []Step      `json:"steps,omitempty"`
 	Effects    []Effect    `json:"effects,omitempty"`
@@ -111,7 +113,7 @@ const (
 	RepositoryFound Kind = "repository_found" // Repository, and the Digest of its tree
 	FileRead        Kind = "file_read"        // Path, Digest
 	FileEdited      Kind = "file_edited"      // Path; it ends the call ID
-	CallStarted     Kind = "call_started"     // the call ID, which is not a command, may change files
+	CallStarted     Kind = "call_started"     // the call ID, which is not a command, may change files; with Reason Background, a process may have been left that cannot be followed
 	CallEnded       Kind = "call_ended"       // the call ID has returned
 	FilesChanged    Kind = "files_changed"    // the dirty files of Repository were found to be the run's own, or with Reason Restored only rewritten by it
 	SkillLoaded     Kind = "skill_loaded"     // Name, Path, Digest

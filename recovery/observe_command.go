@@ -31,7 +31,10 @@ func (o observer) commandStarted(e protocol.Event) []protocol.Event {
 	events := o.newRepositories("", dirs...)
 
 	e.Dir, e.Steps = cmp.Or(facts.Dir, dir), o.steps
-	e.Paths = realPaths(facts.Writes)
+	e.Paths, e.ReadOnly = realPaths(facts.Writes), facts.ReadOnly
+	if !facts.ReadOnly && !o.log.current.Hosted() && mayRunInBackground(e.Text) {
+		events = append(events, event.DetachedCall()) // Without a host, an orphan is never found.
+	}
 	if len(e.Steps) > 0 {
 		e.Effects = classify.Effects(e.Text, placeOf(o.call))
 	}

@@ -232,7 +232,7 @@ func TestUntrackedFileIsShownOnlyIfTheRunTouchedIt(t *testing.T) {
 		"dotfiles, edited":              {dotfiles + write, func(s *session) { s.edit("diary.txt", "DIARY\n"+conflict) }, true},
 		"dotfiles, through a link":      {dotfiles + "ln -s . here", func(s *session) { s.edit("here/diary.txt", "DIARY\n"+conflict) }, true},
 		"written by a script":           {"", func(s *session) { s.runs("make", write) }, true},
-		"added to by a script":          {write, func(s *session) { s.runs("make", write) }, true},
+		"added to by a script":          {write, func(s *session) { s.runs("./append.sh", write) }, true},
 		"written by a background job":   {"", inBackground(finished), true},
 		"by a script, then the person":  {"", func(s *session) { s.runs("make", write); s.compact(); s.shell(write) }, true},
 		"in a directory that was moved": {"mkdir a; cd a; " + write, func(s *session) { s.runs("mv a b", "mv a b") }, true},
@@ -318,4 +318,25 @@ func TestBriefSaysWhetherTheBranchIsPushed(t *testing.T) {
 		s.runs("./step", step.script)
 		s.want(repositoryOf(s.compact()), step.want)
 	}
+}
+
+func TestAFileThatThePersonSavesDuringACallThatCannotEditItStaysHidden(t *testing.T) {
+	for _, command := range []string{"sleep 60", "grep -rn x .", "gh run watch 5", "go test ./..."} {
+		s := startAfter(t, "echo one >diary.txt")
+		s.runs(command, "echo two >>diary.txt")
+		s.want(s.compact(), "!diary")
+	}
+	s := startAfter(t, "true")
+	s.runs("go test -cover ./...", "echo x >cover.txt")
+	s.runs("sleep 60", "echo one >diary.txt")
+	s.want(s.compact(), "untracked cover.txt", "!diary")
+}
+
+func TestWithoutAHostNobodyIsBlamedAfterACommandHasLeftAProcess(t *testing.T) {
+	s := startAfter(t, "true")
+	s.runs("nohup ./generate.sh >/dev/null 2>&1 &", "true")
+	s.says("It is running.")
+	s.prompt("go on")
+	s.shell("echo 'rate = 2' >lib.py")
+	s.want(s.compact(), "modified lib.py", "!someone else")
 }

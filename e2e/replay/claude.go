@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/text"
 )
 
 func (s *session) addClaudeRow(r row) {
@@ -66,15 +67,15 @@ func (s *session) addQueueOperation(r row) {
 }
 
 // submittedPrompt returns the text that the prompt's hook would get, or "" for a row that runs no hook.
-func submittedPrompt(text string) string {
-	if strings.HasPrefix(text, "<command-message>") {
-		name, args := agent.Between(text, "<command-name>", "</command-name>"), agent.Between(text, "<command-args>", "</command-args>")
+func submittedPrompt(prompt string) string {
+	if strings.HasPrefix(prompt, "<command-message>") {
+		name, args := agent.Between(prompt, "<command-name>", "</command-name>"), agent.Between(prompt, "<command-args>", "</command-args>")
 		return strings.TrimSpace(name + " " + args)
 	}
-	if agent.HasAnyPrefix(text, "<command-name>", "<local-command-", "<bash-", "[Request interrupted") {
+	if text.HasAnyPrefix(prompt, "<command-name>", "<local-command-", "<bash-", "[Request interrupted") {
 		return ""
 	}
-	return text
+	return prompt
 }
 
 func claudeResult(b block) step {

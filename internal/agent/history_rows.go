@@ -7,6 +7,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
+
+	"reanchor/internal/text/redact"
 
 	"reanchor/internal/text"
 	"reanchor/internal/text/rawjson"
@@ -56,7 +59,14 @@ func rowsBackward(source HistorySource) iter.Seq2[rawjson.Object, error] {
 		if source.End > 0 {
 			size = min(size, source.End)
 		}
-		unfinished, reported := endsMidLine(file, size), false
+		// An agent ends a line within moments, so in an older file an unfinished one is damage.
+		info, err := file.Stat()
+		isFresh := err == nil && time.Since(info.ModTime()) < 10*time.Second
+		if size == 0 && !isFresh {
+			yield(nil, fmt.Errorf("%s is empty", source.Path))
+			return
+		}
+		unfinished, reported := isFresh && endsMidLine(file, size), false
 		for line, err := range textfile.Backward(file, size, MaxHistoryBytes) {
 			row, whole := rawjson.Parse(line)
 			more := true
@@ -102,9 +112,21 @@ func BodyText(body rawjson.Value) string {
 func ArgumentLines(arguments ...rawjson.Value) string {
 	var lines []string
 	for _, argument := range arguments {
-		lines = slices.AppendSeq(lines, argument.Scalars())
+		for name, value := range argument.Scalars() {
+			lines = append(lines, maskedByName(name, value))
+		}
 	}
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+// maskedByName masks a value that only its name shows to be a secret, before that name is dropped.
+func maskedByName(name, value string) string {
+	const longestSecret = 200
+	if name == "" || len(value) > longestSecret {
+		return value
+	}
+	masked := redact.Text(name + ` = "` + value + `"`)
+	return strings.TrimSuffix(strings.TrimPrefix(masked, name+` = "`), `"`)
 }
 
 // EditText describes the replacement of one text by another. Either may be empty.

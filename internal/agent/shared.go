@@ -80,10 +80,6 @@ func AbsPath(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-func HasAnyPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
-}
-
 // Between returns the text after the first opening, up to the next closing or the end of s.
 func Between(s, opening, closing string) string {
 	_, rest, _ := strings.Cut(s, opening)

@@ -47,7 +47,7 @@ func effectLine(effect protocol.Effect, outcome state.EffectOutcome, exit *int) 
 	case outcome == state.EffectDone:
 		return pastTense(effect.Text) + prefixed(": ", effect.Detail)
 	case outcome == state.EffectFailed:
-		return "failed to " + effect.Text
+		return "failed to " + effect.Text + prefixed(": ", effect.Detail)
 	case outcome == state.EffectSkipped:
 		return "did not " + effect.Text + ", because the step before it failed"
 	case exit == nil:

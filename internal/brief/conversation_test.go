@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
+	"reanchor/internal/brief/recent"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
@@ -61,4 +63,13 @@ func TestAConversationFitsAnyBudgetAndKeepsItsLatestMessage(t *testing.T) {
 			t.Fatalf("%d bytes of %d:\n%s", len(got), budget, got)
 		}
 	})
+}
+
+func TestManyRunsOfOneProgramDoNotPushOutAnotherStep(t *testing.T) {
+	var steps []recent.Step
+	for i := range 40 {
+		steps = append(steps, recent.Step{Command: fmt.Sprint("psql -c 'select ", i, "'"), Outcome: "exit 0"})
+	}
+	steps = append(steps, recent.Step{Command: "./backfill.sh --all", Outcome: "exit 0"})
+	fixture.WantText(t, stepList(steps, time.Time{}).render(400), "select 0", "./backfill.sh", "not shown")
 }

@@ -37,8 +37,12 @@ func whereSection(f Facts) part {
 func stepList(steps []recent.Step, now time.Time) list {
 	const rankWorth = 20 // as much as being this many steps more recent
 	l := list{label: "Recent steps, newest first; check before you repeat one:"}
-	for i, step := range steps {
-		e := entry{text: stepLine(step, now, maxCommand), short: stepLine(step, now, 80), rank: step.Rank*rankWorth - i}
+	// Only a new program makes the earlier steps older, so that many runs of one do not push out the others.
+	runs := map[string]int{}
+	for _, step := range steps {
+		program, _, _ := strings.Cut(step.Command, " ")
+		runs[program]++
+		e := entry{text: stepLine(step, now, maxCommand), short: stepLine(step, now, 80), rank: step.Rank*rankWorth - len(runs) - 2*runs[program]}
 		l.entries = append(l.entries, e)
 	}
 	return l
@@ -52,12 +56,11 @@ func stepLine(step recent.Step, now time.Time, limit int) string {
 	if step.Runs > 1 {
 		facts += fmt.Sprintf(", run %d times", step.Runs)
 	}
-	line := "$ " + short(step.Command, limit) + "\n  " + short(facts+prefixed(": ", step.Result), 2*limit)
-	if step.Replaces != "" {
-		// The form that worked is of use only whole.
-		line = "$ " + short(step.Command, 2*maxCommand) + "\n  " + short(facts, limit) + "; this form worked after: " + short(step.Replaces, limit/2)
+	facts = short(facts+prefixed(": ", step.Result), 2*limit)
+	if step.Replaces != "" { // The form that worked is of use only whole.
+		return "$ " + short(step.Command, 2*maxCommand) + "\n  " + facts + "; this form worked after: " + short(step.Replaces, limit/2)
 	}
-	return line
+	return "$ " + short(step.Command, limit) + "\n  " + facts
 }
 
 // reportParts gives the most room to the latest report.

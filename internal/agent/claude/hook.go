@@ -14,6 +14,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -257,8 +258,8 @@ func goalCommand(argument string) []protocol.Event {
 	return event.List(event.GoalSet(argument))
 }
 
-func startsWithAny(text string, prefixes ...string) bool {
-	return agent.HasAnyPrefix(strings.TrimSpace(text), prefixes...)
+func startsWithAny(s string, prefixes ...string) bool {
+	return text.HasAnyPrefix(strings.TrimSpace(s), prefixes...)
 }
 
 // element returns the text between <name> and </name>. Claude Code's markup is not well-formed XML.

@@ -9,6 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -49,11 +50,11 @@ func (e turnError) classify() protocol.Reason {
 		return agent.ClassifyStatus(status)
 	}
 	switch {
-	case agent.HasAnyPrefix(e.Message, "stream disconnected before completion", "request timed out"):
+	case text.HasAnyPrefix(e.Message, "stream disconnected before completion", "request timed out"):
 		return protocol.Server
-	case agent.HasAnyPrefix(e.Message, "Missing environment variable"): // the provider's key
+	case text.HasAnyPrefix(e.Message, "Missing environment variable"): // the provider's key
 		return protocol.Credentials
-	case agent.HasAnyPrefix(e.Message, "Error running remote compact task"):
+	case text.HasAnyPrefix(e.Message, "Error running remote compact task"):
 		return protocol.TooLong
 	}
 	return ""
@@ -62,9 +63,9 @@ func (e turnError) classify() protocol.Reason {
 // classifyUsageLimit separates a limit that expires from those that need payment. They have the same code.
 func (e turnError) classifyUsageLimit() protocol.Reason {
 	switch {
-	case agent.HasAnyPrefix(e.Message, "Quota exceeded", "To use Codex with your ChatGPT plan", "Your workspace is out of credits"):
+	case text.HasAnyPrefix(e.Message, "Quota exceeded", "To use Codex with your ChatGPT plan", "Your workspace is out of credits"):
 		return protocol.Credentials
-	case agent.HasAnyPrefix(e.Message, "You hit your spend cap"):
+	case text.HasAnyPrefix(e.Message, "You hit your spend cap"):
 		return protocol.Capped
 	}
 	return protocol.Limit

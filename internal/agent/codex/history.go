@@ -172,16 +172,16 @@ func (h *history) message(role string, body rawjson.Value) []agent.Entry {
 	if role != "assistant" && role != "user" || h.source.Skips(body) {
 		return nil
 	}
-	text := agent.BodyText(body)
+	words := agent.BodyText(body)
 	switch {
 	case role == "assistant":
-		return agent.Message(agent.FromAgent, text)
-	case strings.HasPrefix(text, "<subagent_notification>"):
-		notice := rawjson.Value(agent.Between(text, "<subagent_notification>", "</subagent_notification>"))
+		return agent.Message(agent.FromAgent, words)
+	case strings.HasPrefix(words, "<subagent_notification>"):
+		notice := rawjson.Value(agent.Between(words, "<subagent_notification>", "</subagent_notification>"))
 		name := cmp.Or(notice.Get("agent_path").Text(), notice.Get("agent_id").Text())
 		return []agent.Entry{reportOf("subagent "+name, agent.ArgumentLines(notice.Get("status")))}
-	case agent.HasAnyPrefix(text, "<skill>", "<hook_prompt", "# AGENTS.md instructions"):
-		return agent.Message(agent.FromMachine, text)
+	case text.HasAnyPrefix(words, "<skill>", "<hook_prompt", "# AGENTS.md instructions"):
+		return agent.Message(agent.FromMachine, words)
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/text"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text/rawjson"
@@ -81,7 +83,7 @@ func commandLine(command rawjson.Value) string {
 	if command.IsString() {
 		return command.Text()
 	}
-	args := slices.Collect(command.Scalars())
+	args := text.Map(slices.Collect(command.Items()), rawjson.Value.Text)
 	if script, found := shell.Script(args); found {
 		return script
 	}

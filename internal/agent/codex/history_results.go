@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/text"
 	"reanchor/internal/text/rawjson"
 )
 
@@ -38,7 +39,7 @@ func resultOf(output rawjson.Value, limit int) result {
 		}
 	}
 	header, body, found := strings.Cut(r.text, "\nOutput:\n")
-	if !found || len(header) > headerLength || !agent.HasAnyPrefix(header, "Chunk ID: ", "Wall time: ", "Exit code: ", "Command: ") {
+	if !found || len(header) > headerLength || !text.HasAnyPrefix(header, "Chunk ID: ", "Wall time: ", "Exit code: ", "Command: ") {
 		return r
 	}
 	header = "\n" + header
@@ -63,11 +64,11 @@ func (r result) setOutcome(entry *agent.Entry) {
 	case r.exit != nil && *r.exit >= 0:
 		entry.SetExit(r.exit)
 	case !r.returned, r.exit != nil, r.process != "":
-	case agent.HasAnyPrefix(r.text, "Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook", "exec_command failed",
+	case text.HasAnyPrefix(r.text, "Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook", "exec_command failed",
 		"approval policy is ", "exec command rejected", "patch rejected"):
 		entry.Outcome = agent.Refused
 	case strings.HasPrefix(r.text, "aborted"), strings.HasSuffix(r.text, "\naborted by user"):
-	case agent.HasAnyPrefix(r.text, "apply_patch verification failed", "Script failed", "unsupported call", "failed to parse function arguments"):
+	case text.HasAnyPrefix(r.text, "apply_patch verification failed", "Script failed", "unsupported call", "failed to parse function arguments"):
 		entry.Outcome = agent.Failed
 	case entry.Kind != agent.ShellCall:
 		entry.Outcome = agent.Succeeded

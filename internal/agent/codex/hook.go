@@ -10,6 +10,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -145,7 +146,7 @@ const planApproval = "Implement the plan."
 
 // isMachinePrompt recognises our own prompts, and those that Codex writes for /init and /review.
 func isMachinePrompt(prompt string) bool {
-	return agent.HasAnyPrefix(prompt, agent.OwnPrefix,
+	return text.HasAnyPrefix(prompt, agent.OwnPrefix,
 		"Generate a file named AGENTS.md that serves as a contributor guide",
 		"Review the current code changes (staged, unstaged, and untracked files)",
 		"Review the code changes against the base branch '",

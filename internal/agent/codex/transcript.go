@@ -10,6 +10,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -68,7 +69,7 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 
 func transcribed(position, prompt string, at time.Time) []protocol.Event {
 	// Early versions record what they add in the user's role as prompts too.
-	isAdded := agent.HasAnyPrefix(prompt, "<environment_context>", "<user_instructions>")
+	isAdded := text.HasAnyPrefix(prompt, "<environment_context>", "<user_instructions>")
 	if prompt == "" || isAdded || lateAnswers(prompt) != nil {
 		return nil
 	}
@@ -104,7 +105,7 @@ func callReturned(id, output string) []protocol.Event {
 	switch {
 	case strings.HasPrefix(output, `{"goal":`):
 		return agent.Lenient[goalReport]([]byte(output)).Goal.ended()
-	case agent.HasAnyPrefix(output, "Command blocked by PreToolUse hook", "exec_command failed",
+	case text.HasAnyPrefix(output, "Command blocked by PreToolUse hook", "exec_command failed",
 		"approval policy is ", "apply_patch verification failed"):
 		ended.Reason = protocol.Refused
 	case strings.HasPrefix(header, "Wall time: ") && strings.HasSuffix(header, "\naborted by user"):

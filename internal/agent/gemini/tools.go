@@ -8,6 +8,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -115,7 +116,7 @@ func commandEnded(call agent.Tool, result string) protocol.Event {
 	switch {
 	case strings.HasPrefix(result, "Command was "): // cancelled, by the person or by a timeout
 		ended.Reason = protocol.Interrupted
-	case agent.HasAnyPrefix(result, "Command moved to background", "Command is running in background"):
+	case text.HasAnyPrefix(result, "Command moved to background", "Command is running in background"):
 		ended.Reason = protocol.Background
 	case ran:
 		output, _ = cutLastLine(output, "Process Group PGID: ")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/text"
 	"reanchor/internal/text/rawjson"
 )
 
@@ -162,7 +163,7 @@ func setOutcome(entry *agent.Entry, status, problem string, metadata rawjson.Obj
 	case status == "completed":
 		entry.Outcome = agent.Succeeded
 	case status != "error" || problem == "Tool execution aborted":
-	case entry.Kind == agent.ShellCall || agent.HasAnyPrefix(problem, rejectedPrefix, "The user has specified a rule"):
+	case entry.Kind == agent.ShellCall || text.HasAnyPrefix(problem, rejectedPrefix, "The user has specified a rule"):
 		entry.Outcome = agent.Refused
 	default:
 		entry.Outcome = agent.Failed

@@ -189,29 +189,37 @@ func TestWhatIsSecretOrExcludedIsNeitherFoundNorShown(t *testing.T) {
 		// visible finds the entry, and secret must not.
 		visible, secret string
 	}{
-		"a token in a prompt":     {func(r *testRun) { r.prompt("use " + token) }, "use", token[8:20]},
-		"a token in an output":    {command("env", "A=1\nGH="+token), "GH=", token[8:20]},
-		"a token with a color":    {command("env", token[:10]+"\x1b[0m"+token[10:]), "env", token[12:24]},
-		"a password in a command": {command("DB_PASSWORD=lowlands42x psql", ""), "psql", hidden},
-		"a read":                  {tool("Read", `{"file_path":".env"}`, hidden), ".env", hidden},
-		"an edit":                 {tool("Edit", `{"file_path":"private/a.md","new_string":"lowlands"}`, hidden), "a.md", hidden},
-		"a configured pattern":    {command("head -3 sub/Clients.CSV", hidden), "clients", hidden},
-		"after a cd":              {command("cd private && cat a.md", hidden), "a.md", hidden},
-		"a heredoc":               {command("cat > private/a.md <<E\nlowlands\nE", ""), "a.md", hidden},
-		"a patch as a command":    {command("apply_patch <<E\n*** Add File: private/a.md\n+lowlands\nE", ""), "a.md", hidden},
-		"a script":                {tool("exec", `{"code":"patch(\"*** Add File: private/a.md\\n+lowlands\")"}`, hidden), "a.md", hidden},
-		"grep":                    {command("grep -rn -C1 x", "private/a.md:1:lowlands\nprivate/a.md-2-lowlands\nb.go:1:shown"), "shown", hidden},
-		"grep with headings":      {tool("grep", `{"pattern":"x"}`, "File: private/a.md\nL1: lowlands\nprivate/b.md:\n  Line 2: lowlands\nFile: b.go\nL1: shown"), "shown", hidden},
-		"several files":           {command("head */*", "==> private/a.md <==\nlowlands\n==> sub/b.go <==\nshown"), "shown", hidden},
-		"the diff of a deletion":  {command("git diff", "diff --git a/.env b/.env\n--- a/.env\n+++ /dev/null\n-lowlands\ndiff --git a/b.go b/b.go\n+shown"), "shown", hidden},
+		"a token in a prompt":       {func(r *testRun) { r.prompt("use " + token) }, "use", token[8:20]},
+		"a token in an output":      {command("env", "A=1\nGH="+token), "GH=", token[8:20]},
+		"a token with a color":      {command("env", token[:10]+"\x1b[0m"+token[10:]), "env", token[12:24]},
+		"a password in a command":   {command("DB_PASSWORD=lowlands42x psql", ""), "psql", hidden},
+		"a read":                    {tool("Read", `{"file_path":".env"}`, hidden), ".env", hidden},
+		"an edit":                   {tool("Edit", `{"file_path":"private/a.md","new_string":"lowlands"}`, hidden), "a.md", hidden},
+		"a configured pattern":      {command("head -3 sub/Clients.CSV", hidden), "clients", hidden},
+		"after a cd":                {command("cd private && cat a.md", hidden), "a.md", hidden},
+		"a heredoc":                 {command("cat > private/a.md <<E\nlowlands\nE", ""), "a.md", hidden},
+		"a patch as a command":      {command("apply_patch <<E\n*** Add File: private/a.md\n+lowlands\nE", ""), "a.md", hidden},
+		"a script":                  {tool("exec", `{"code":"patch(\"*** Add File: private/a.md\\n+lowlands\")"}`, hidden), "a.md", hidden},
+		"grep":                      {command("grep -rn -C1 x", "private/a.md:1:lowlands\nprivate/a.md-2-lowlands\nb.go:1:shown"), "shown", hidden},
+		"grep with headings":        {tool("grep", `{"pattern":"x"}`, "File: private/a.md\nL1: lowlands\nprivate/b.md:\n  Line 2: lowlands\nFile: b.go\nL1: shown"), "shown", hidden},
+		"several files":             {command("head */*", "==> private/a.md <==\nlowlands\n==> sub/b.go <==\nshown"), "shown", hidden},
+		"the diff of a deletion":    {command("git diff", "diff --git a/.env b/.env\n--- a/.env\n+++ /dev/null\n-lowlands\ndiff --git a/b.go b/b.go\n+shown"), "shown", hidden},
+		"a glob":                    {command("cat .env*", hidden), "env", hidden},
+		"a directory":               {command("find private -type f | xargs cat", hidden), "private", hidden},
+		"a search in a directory":   {command("cd private && grep -rh x .", hidden), "grep", hidden},
+		"grep without numbers":      {command("grep -r -A1 x", "private/a.md:x\nprivate/a.md-lowlands\nb.go:shown"), "shown", hidden},
+		"a script in the line":      {command("python3 - <<E\nopen('private/a.md','w').write('lowlands')\nE", ""), "a.md", hidden},
+		"a password as an argument": {tool("mcp__db__add", `{"user":"shown","headers":{"x-api-key":"lowlands42x0123456"},"password":"lowlands42x"}`, "ok"), "shown", hidden},
+		"a subagent's quotation":    {tool("Agent", `{"prompt":"scan"}`, "private/a.md:1:lowlands\nshown"), "shown", hidden},
 		"a symbolic link": {func(r *testRun) {
-			fixture.Write(r, filepath.Join(r.dir, "private/a.md"), hidden)
 			fixture.Must(r, os.Symlink("private/a.md", filepath.Join(r.dir, "link.md")))
 			r.call("Read", `{"file_path":"link.md"}`, hidden)
 		}, "link.md", hidden},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRun(t)
+			fixture.Write(r, filepath.Join(r.dir, "private/a.md"), hidden)
+			fixture.Write(r, filepath.Join(r.dir, ".env"), hidden)
 			c.add(r)
 			r.want(r.search(c.secret))
 			found := r.search(c.visible).Results
@@ -353,5 +361,16 @@ func TestOutputIsBoundedAndPagesLoseNothing(t *testing.T) {
 	}
 	if got, want := r.whole(numbers[calls-1]), "$ step 0"+strings.Repeat(" long", 500)+"\n"+long; got != want {
 		t.Errorf("the oldest entry has %d bytes, want %d", len(got), len(want))
+	}
+}
+
+func TestATranscriptThatWasCutShortIsNamed(t *testing.T) {
+	for left, want := range map[string]string{`{"type":"user","mess`: "has lines that are damaged", "": "is empty"} {
+		r := newRun(t)
+		r.record(event.Prompted("rates one", false))
+		fixture.Write(t, r.path, left)
+		fixture.WantText(t, r.search("rates").Text(time.Now()), "rates one", "!Not searched") // The agent may be writing it.
+		fixture.Must(t, os.Chtimes(r.path, time.Time{}, time.Now().Add(-time.Minute)))
+		fixture.WantText(t, r.search("rates").Text(time.Now()), "rates one", want)
 	}
 }

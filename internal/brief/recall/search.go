@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/brief/withhold"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -101,7 +103,7 @@ type Header struct {
 func (h History) Search(q Query) Results {
 	page := max(q.Page, 1)
 	s := search{
-		words: q.words(), kind: q.Kind, screen: newScreen(h), own: newOwnText(),
+		words: q.words(), kind: q.Kind, withhold: withhold.NewFilter(h.config, h.dir, h.roots), own: newOwnText(),
 		wanted: page*resultsPerPage + 1, matchedScripts: map[string]bool{},
 	}
 	pass := scan{History: h, options: agent.HistorySource{MayMatch: newFilter(s.words).mayMatch}}
@@ -130,10 +132,10 @@ func (h History) Search(q Query) Results {
 }
 
 type search struct {
-	words  []string
-	kind   agent.EntryKind
-	screen *screen
-	own    ownText
+	words    []string
+	kind     agent.EntryKind
+	withhold *withhold.Filter
+	own      ownText
 
 	// found has at most wanted results, newest first.
 	found  []Result
@@ -147,18 +149,18 @@ func (s *search) consider(r record) {
 		return
 	}
 	entry, isLeft := s.own.remove(r.Entry)
-	// Screening is slow, so it waits until the words are known to be there.
+	// Withholding is slow, so it waits until the words are known to be there.
 	if !isLeft || !s.hasWords(fold(redact.Plain(bodyOf(entry)))) {
 		return
 	}
-	entry = s.screen.apply(entry)
+	if r.Within != "" { // If the words are withheld here, the script must not show them either.
+		s.matchedScripts[strings.Clone(r.Within)] = true
+	}
+	entry = s.withhold.Apply(entry)
 	body := bodyOf(entry)
 	folded := fold(body)
 	if !s.hasWords(folded) {
 		return
-	}
-	if r.Within != "" {
-		s.matchedScripts[strings.Clone(r.Within)] = true
 	}
 	result := Result{Header: headerOf(r), content: hash(string(r.Kind), cmp.Or(strings.Join(r.Paths, "\n"), entry.Text))}
 	result.Excerpt, result.Page = excerpt(entry, body, folded, s.words)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/brief/withhold"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/text"
 )
@@ -36,7 +38,7 @@ func (h History) Show(number, page int) (Page, error) {
 			if rest, isLeft := newOwnText().remove(entry); isLeft {
 				entry = rest // Then a search's results name the same pages.
 			}
-			pages := paginate(bodyOf(newScreen(h).apply(entry)))
+			pages := paginate(bodyOf(withhold.NewFilter(h.config, h.dir, h.roots).Apply(entry)))
 			if page < 1 || page > len(pages) {
 				return Page{}, fmt.Errorf("entry %d has %s, so it has no page %d", number, text.Count(len(pages), "page"), page)
 			}

@@ -114,7 +114,7 @@ func (h Header) result() string {
 		return "failed"
 	case h.Outcome == agent.Refused:
 		return "did not run"
-	case h.Outcome == agent.NoResult && (h.Kind == agent.ShellCall || h.Kind == agent.EditCall):
+	case h.Outcome == agent.NoResult && h.Who != "person" && (h.Kind == agent.ShellCall || h.Kind == agent.EditCall):
 		return "outcome unknown"
 	}
 	return ""

@@ -3,7 +3,6 @@ package recent
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -26,26 +25,23 @@ type call struct {
 
 func (p Place) readCall(e agent.Entry) call {
 	c := call{Entry: e}
-	written := e.Paths
 	if e.Kind == agent.ShellCall {
 		c.facts = shell.Observe(e.Text, cmp.Or(e.Dir, p.Root))
-		c.changes, written = c.facts.Changes, c.facts.Writes
-		// A leading cd would take the room of the command.
-		if rest, isCd := strings.CutPrefix(e.Text, "cd "+c.facts.Dir+" && "); isCd {
-			c.Dir, e.Text = c.facts.Dir, rest
-		}
+		c.changes = c.facts.Changes
 	} else if e.Kind == agent.OtherCall && len(classify.Tool(e.Tool, p.Rules)) > 0 {
 		c.changes = shell.ChangesAnything
 	}
-	c.Text = redact.Masked(e.Text, maxCallText)
-	if i := slices.IndexFunc(written, p.Hidden); i >= 0 {
-		c.Text, c.Output, c.Paths = "", "", written
-		if e.Kind == agent.ShellCall {
-			c.Text = "# not shown: a command that writes " + written[i]
-		}
+	if c.changes < shell.ChangesGit && e.Kind != agent.SubagentCall && e.Outcome != agent.Failed {
+		c.Output = "" // It is not used, and would take time to filter.
 	}
+	c.Entry = p.Filter.WithoutHiddenFiles(c.Entry, c.facts)
+	// A leading cd would take the room of the command.
+	if rest, isCd := strings.CutPrefix(c.Text, "cd "+c.facts.Dir+" && "); isCd {
+		c.Dir, c.Text = c.facts.Dir, rest
+	}
+	c.Text = redact.Masked(c.Text, maxCallText)
 	if c.changes >= shell.ChangesGit {
-		c.result = p.result(c)
+		c.result = result(c)
 	}
 	if len(p.Root) > 1 {
 		c.Text = strings.ReplaceAll(c.Text, p.Root+"/", "")
@@ -65,7 +61,11 @@ func (c call) wasMistake() bool {
 	return c.Outcome == agent.Failed && (c.Kind != agent.ShellCall || c.changes == shell.ChangesNothing && !c.facts.Check)
 }
 
-// mayHaveWorkedInPart recognizes a failed line of several commands, such as a migration and then its tests.
+// mayHaveWorkedInPart recognizes a failed line that may have had an effect: one of several commands, or one that did start.
 func (c call) mayHaveWorkedInPart() bool {
-	return c.changes >= shell.ChangesGit && c.Kind == agent.ShellCall && text.ContainsAny(c.Text, "&&", ";", "\n")
+	return c.changes >= shell.ChangesGit && c.Kind == agent.ShellCall && (text.ContainsAny(c.Text, "&&", ";", "\n") || !shell.IsSlip(c.Text, c.attempt().Output))
+}
+
+func (c call) attempt() shell.Attempt {
+	return shell.Attempt{Line: c.Text, Dir: c.facts.Dir, Output: text.Ends(c.Output, maxOutput)}
 }

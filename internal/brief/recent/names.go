@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"reanchor/internal/sys/shell"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
@@ -126,7 +128,7 @@ func (p Place) namesIn(c call, allFiles []string) (names []Name) {
 		}
 		names = append(names, name)
 	}
-	if ownFiles == 1 || len(files) == 1 {
+	if (ownFiles == 1 || len(files) == 1) && c.changes != shell.ChangesGit {
 		for i := range names {
 			if names[i].Kind == Symbol {
 				names[i].File = files[0]

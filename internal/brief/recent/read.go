@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"reanchor/internal/brief/withhold"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/store/state"
@@ -43,7 +45,7 @@ func Read(run probe.Run, subagent string) Work {
 		_ = unwritten.addOlder(journal, latest(s.Since, found.newestTime())) // The fold has reported a damaged journal.
 	}
 
-	place := Place{Root: run.Dir, Hidden: run.Config.Hider(run.Dir), Rules: run.Config.Rules, TrackedSince: s.Started, CarriedOut: s.CarriedOut}
+	place := Place{Root: run.Dir, Filter: withhold.NewFilter(run.Config, run.Dir, s.Roots), Rules: run.Config.Rules, TrackedSince: s.Started, CarriedOut: s.CarriedOut}
 	if repository, err := git.Find(run.Dir); err == nil {
 		place.Root = repository.Root
 	}

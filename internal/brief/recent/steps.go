@@ -60,7 +60,7 @@ func (p Place) steps(calls []call) (steps []Step) {
 
 // isListedElsewhere recognizes a command that is among the processes, or a commit or a push that is among the actions.
 func (p Place) isListedElsewhere(c call) bool {
-	if c.Kind == agent.ShellCall && c.Outcome == agent.NoResult {
+	if c.Kind == agent.ShellCall && c.Outcome == agent.NoResult && !c.ByPerson {
 		return !p.TrackedSince.IsZero() && c.Time.After(p.TrackedSince)
 	}
 	return c.changes == shell.ChangesGit && slices.ContainsFunc(p.CarriedOut, func(done state.Command) bool { return done.ID == c.ID })
@@ -70,6 +70,10 @@ func outcome(c call) string {
 	switch {
 	case c.Outcome == agent.Refused:
 		return "refused, did not run"
+	case c.ByPerson && c.Exit != nil:
+		return "run by the user, " + state.ExitText(c.Exit)
+	case c.ByPerson:
+		return "run by the user"
 	case c.Exit != nil:
 		return state.ExitText(c.Exit)
 	case c.Background:
@@ -90,7 +94,7 @@ func failedForm(worked call, earlier []call) string {
 		switch {
 		case c.Kind == agent.EditCall, c.Text == worked.Text:
 			return "" // The edit may be why it works now.
-		case c.Kind == agent.ShellCall && c.Outcome == agent.Failed && !c.facts.Probe && shell.IsAnotherForm(c.Text, worked.Text):
+		case c.Kind == agent.ShellCall && c.Outcome == agent.Failed && !c.facts.Probe && shell.IsAnotherForm(c.attempt(), worked.attempt()):
 			return c.Text
 		}
 	}
@@ -98,13 +102,15 @@ func failedForm(worked call, earlier []call) string {
 }
 
 // result picks the last line of the output that has a link or a hash, or else the last line.
-func (p Place) result(c call) string {
-	if c.Outcome != agent.Succeeded { // Whether an error still matters is decided elsewhere.
+func result(c call) string {
+	if c.Outcome != agent.Succeeded && !c.ByPerson { // Whether an error still matters is decided elsewhere.
 		return ""
 	}
-	output := p.Hidden.Output(redact.Masked(redact.Plain(c.Output), maxOutput), c.Text)
 	var last string
-	for _, line := range slices.Backward(strings.Split(output, "\n")) {
+	for _, line := range slices.Backward(strings.Split(redact.Masked(c.Output, maxOutput), "\n")) {
+		if strings.HasPrefix(line, "?? ") { // git status names an untracked file, which may be the person's.
+			continue
+		}
 		line = strings.Join(strings.Fields(line), " ")
 		if last == "" && strings.ContainsFunc(line, isWordRune) {
 			last = line

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/brief/withhold"
+
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
@@ -39,7 +41,7 @@ type Report struct {
 // Place is what Describe needs besides the entries.
 type Place struct {
 	Root   string // paths below it are made relative
-	Hidden config.Hider
+	Filter *withhold.Filter
 	Rules  []config.Rule
 	// Compacted is set if the context has just been compacted. Only a summary at the very end is then the current one.
 	Compacted      bool
@@ -60,7 +62,7 @@ func Describe(entries []agent.Entry, place Place) Work {
 			read = append(read, place.readCall(e))
 		}
 	}
-	w := Work{Steps: place.steps(read), Reports: reports(entries, known), Names: place.names(read, known)}
+	w := Work{Steps: place.steps(read), Reports: reports(read, known), Names: place.names(read, known)}
 	for _, e := range entries {
 		if e.Kind == agent.FromAgent {
 			w.LastMessage = redact.Masked(strings.TrimSpace(e.Text), maxMessage)
@@ -86,7 +88,7 @@ func currentSummary(entries []agent.Entry, justCompacted bool) string {
 }
 
 // reports leaves out a report all of whose details are known.
-func reports(calls []agent.Entry, known string) (found []Report) {
+func reports(calls []call, known string) (found []Report) {
 	for _, e := range calls {
 		if e.Kind != agent.SubagentCall || e.Outcome != agent.Succeeded || strings.TrimSpace(e.Output) == "" || len(found) == maxReports {
 			continue

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"reanchor/internal/brief/withhold"
+	"reanchor/internal/config"
+
 	"github.com/google/go-cmp/cmp"
 
 	"reanchor/internal/agent"
@@ -26,8 +29,7 @@ func edited(path, content string) agent.Entry {
 // describe takes the entries oldest first.
 func describe(summary string, entries ...agent.Entry) Work {
 	slices.Reverse(entries)
-	hidden := func(path string) bool { return strings.HasSuffix(path, ".env") }
-	return Describe(entries, Place{Root: "/shop", Hidden: hidden, Compacted: true, SummaryDetails: summary})
+	return Describe(entries, Place{Root: "/shop", Filter: withhold.NewFilter(config.Default(), "/shop", nil), Compacted: true, SummaryDetails: summary})
 }
 
 func wantLines(t *testing.T, got []string, want ...string) {
@@ -42,7 +44,11 @@ func TestSteps(t *testing.T) {
 		ran("cd /shop/db && ./migrate.sh up 2>&1 | tail -3", 0, "applying\napplied 0042_refunds\n\n"),
 		ran("ls internal/ && git ls-tree HEAD && curl -s localhost:3000 && gh pr view 12 && ./seed.sh --help", 0, "x"),
 		ran("go test ./... | tail", 0, "ok"),
-		ran("./sede.sh", 127, "not found"),
+		ran("./sede.sh", 127, "sh: ./sede.sh: not found"),
+		ran("./import.sh orders", 1, "imported 500 rows\nrelation orders does not exist"),
+		ran("kubectl get pods && docker compose logs db", 0, "x"),
+		ran("curl -XPOST localhost/pay", 0, "paid"),
+		agent.Entry{Kind: agent.ShellCall, Text: "./mine.sh", ByPerson: true, Output: "done\n?? diary.txt"},
 		ran("./load.sh && go test ./...", 1, "FAIL"),
 		ran("python seed.py", 127, "python: not found"),
 		ran("python3 seed.py", 0, "seeded 12 rows"),
@@ -63,6 +69,9 @@ func TestSteps(t *testing.T) {
 		"gh pr create --fill||exit 0|https://example.com/shop/pull/7|1|",
 		"python3 seed.py||exit 0|seeded 12 rows|1|python seed.py",
 		"./load.sh && go test ./...||exit 1||1|",
+		"./mine.sh||run by the user|done|1|",
+		"curl -XPOST localhost/pay||exit 0|paid|1|",
+		"./import.sh orders||exit 1||1|",
 		"./migrate.sh up 2>&1 | tail -3|db|exit 0|applied 0042_refunds|1|")
 }
 
@@ -103,6 +112,8 @@ func TestSecretsAndHiddenFilesStayOut(t *testing.T) {
 	work := describe("",
 		edited("prod.env", "DB=orchid_lantern"),
 		ran("cat > prod.env <<E\nDB=walrus_pepper\nE", 0, ""),
+		ran("apply_patch <<E\n*** Add File: b.env\n+walrus_pepper\nE", 0, ""),
+		agent.Entry{Kind: agent.SubagentCall, Text: "Scan", Output: "prod.env:1:tundra_violet\nsee total_due", Outcome: agent.Succeeded},
 		ran("./show.sh prod.env", 0, "DB=tundra_violet"),
 		ran("./login.sh --password=maple_9084_quartz", 0, "token=ghp_"+strings.Repeat("a1B2", 9)))
 	fixture.WantText(t, fmt.Sprint(work), "prod.env", "!orchid", "!walrus", "!tundra", "!maple", "!a1B2")

@@ -167,8 +167,12 @@ func Incomplete(handoff, treeDigest string) Event {
 
 // Tools. The hook adds what it finds out itself, such as digests and the steps of a command.
 
-func FileRead(path string) Event      { return Event{Kind: protocol.FileRead, Path: path} }
-func FileEdited(path string) Event    { return Event{Kind: protocol.FileEdited, Path: path} }
+func FileRead(path string) Event   { return Event{Kind: protocol.FileRead, Path: path} }
+func FileEdited(path string) Event { return Event{Kind: protocol.FileEdited, Path: path} }
+
+// DetachedCall stands for a process that a command may have left running, and that cannot be followed.
+func DetachedCall() Event { return Event{Kind: protocol.CallStarted, Reason: protocol.Background} }
+
 func CallStarted(callID string) Event { return Event{Kind: protocol.CallStarted, ID: callID} }
 func CallEnded(callID string) Event   { return Event{Kind: protocol.CallEnded, ID: callID} }
 func FilesChanged(files protocol.Repository, how Reason) Event {

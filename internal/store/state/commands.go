@@ -173,7 +173,7 @@ func (c *Commands) applyEnd(e protocol.Event) {
 		c.CarriedOut[i].addResults(e.Effects)
 	}
 	command, found := removeFirst(&c.Pending, endedBy(e))
-	if !found && e.Exit != nil {
+	if !found && (e.Exit != nil || e.Reason == protocol.Refused) {
 		command, found = removeFirst(&c.CutOff, endedBy(e))
 	}
 	if !found || e.Reason == protocol.Refused {

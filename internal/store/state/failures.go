@@ -51,7 +51,7 @@ func (c *Commands) addFailure(failure Command) {
 	}
 	c.Failures = slices.DeleteFunc(c.Failures, func(earlier Command) bool {
 		sameSteps := len(failure.Steps) > 0 && slices.Equal(earlier.Steps, failure.Steps)
-		return earlier.Meaning != protocol.Check && !failure.Slip && (sameSteps || shell.IsAnotherForm(earlier.Text, failure.Text))
+		return earlier.Meaning != protocol.Check && !failure.Slip && (sameSteps || failure.isAnotherFormOf(earlier))
 	})
 	if len(c.Failures) >= maxFailures {
 		removeFirst(&c.Failures, func(earlier Command) bool { return earlier.Meaning != protocol.Check })
@@ -67,6 +67,8 @@ func (c Command) isLeftBehind() bool {
 		return false
 	case len(c.Steps) > 0:
 		return c.Since.Work > workAfterFailedAction
+	case strings.TrimSpace(c.Output) == "": // Such a status is mostly an answer, as from a health check.
+		return c.Since.MovedOn
 	}
 	return c.Since.Work > workAfterFailure
 }
@@ -82,14 +84,18 @@ func withoutResolved(list []Command, passed Command) []Command {
 		case failure.Meaning == protocol.Check && len(failure.CheckKeys) > 0:
 			return failure.coverageBy(passed) == shell.Covered || failure.hasCheckInAnotherForm(passed)
 		}
-		return shell.IsAnotherForm(failure.Text, passed.Text) || passed.tookStepsOf(failure)
+		return passed.isAnotherFormOf(failure) || passed.tookStepsOf(failure)
 	})
+}
+
+func (c Command) isAnotherFormOf(failure Command) bool {
+	return shell.IsAnotherForm(shell.Attempt{Line: failure.Text, Dir: failure.Dir, Output: failure.Output}, shell.Attempt{Line: c.Text, Dir: c.Dir})
 }
 
 // hasCheckInAnotherForm recognizes a check that has passed through another program, such as pnpm for npm. Unlike
 // another command, a check is not the same with other flags, because they may leave out the test that failed.
 func (c Command) hasCheckInAnotherForm(passed Command) bool {
-	return c.Dir == passed.Dir && slices.Equal(flagsOf(c.Key, c.Text), flagsOf(passed.Key, passed.Text)) && shell.IsAnotherForm(c.Text, passed.Text)
+	return c.Dir == passed.Dir && slices.Equal(flagsOf(c.Key, c.Text), flagsOf(passed.Key, passed.Text)) && passed.isAnotherFormOf(c)
 }
 
 func flagsOf(key, line string) []string {

@@ -80,11 +80,11 @@ type OwnFile struct {
 
 // OpenCall is a tool call that may still change files.
 type OpenCall struct {
-	ID, Subagent, Task string `json:",omitempty"`
-	Began              time.Time
-	Paths              []string `json:",omitempty"` // the files that it names for writing
-	IsCommand          bool     `json:",omitempty"`
-	Background         bool     `json:",omitempty"` // the agent has gone on without its result
+	ID, Subagent, Task           string `json:",omitempty"`
+	Began                        time.Time
+	Paths                        []string `json:",omitempty"` // the files that it names for writing
+	IsCommand, IsCheck, ReadOnly bool     `json:",omitempty"`
+	Background                   bool     `json:",omitempty"` // the agent has gone on without its result
 }
 
 // Work says when the agent was able to change files, and which ones it is known to have changed.
@@ -95,6 +95,7 @@ type Work struct {
 	Open     []OpenCall        `json:",omitempty"`
 
 	Calls      Periods `json:",omitempty"` // what changed in these was changed by a call
+	CheckRuns  Periods `json:",omitempty"` // a check may create a file, but edits none of the person's
 	Running    Periods `json:",omitempty"` // a call, a process or a service was running
 	AfterCalls Periods `json:",omitempty"` // a hook of the user's on a call, if there is one, may have been running
 	AtStops    Periods `json:",omitempty"` // the same for a hook at a stop
@@ -159,6 +160,10 @@ func (s *State) applyToWork(e protocol.Event) {
 
 func (w *Work) applyStart(e protocol.Event) {
 	call := OpenCall{ID: e.ID, Subagent: e.Subagent, Began: e.Time, Paths: e.Paths, IsCommand: e.Kind == protocol.CommandStarted}
+	call.ReadOnly, call.IsCheck = e.ReadOnly, e.Reason == protocol.Check || e.Reason == protocol.Unproven
+	if e.Reason == protocol.Background {
+		call.IsCommand, call.Background = true, true
+	}
 	if e.Kind == protocol.Damaged { // It may have been the start of a call.
 		call.Began = w.Last
 	}
@@ -196,21 +201,27 @@ func (w *Work) applyEnd(e protocol.Event) {
 	switch {
 	case e.Reason == protocol.Background && e.Exit == nil:
 		if !call.Background {
-			w.addCall(call.Began, e.Time)
+			w.addCall(call, e.Time)
 		}
 		call.Background, call.Task, call.Paths = true, e.Name, nil
 		w.Open = append(w.Open, call)
 	case e.Kind == protocol.FileEdited: // An edit changes no file but its own.
 	case !call.Background, e.Reason != protocol.Interrupted && e.Time.Sub(call.Began) <= maxCallTime:
-		w.addCall(call.Began, e.Time)
+		w.addCall(call, e.Time)
 	}
 }
 
-func (w *Work) addCall(from, to time.Time) {
+func (w *Work) addCall(call OpenCall, to time.Time) {
+	from := call.Began
 	if earliest := to.Add(-maxCallTime); from.Before(earliest) {
 		from = earliest
 	}
-	w.Calls = keepLast(w.Calls.insert(from, to), maxPeriods)
+	switch {
+	case !call.ReadOnly:
+		w.Calls = keepLast(w.Calls.insert(from, to), maxPeriods)
+	case call.IsCheck:
+		w.CheckRuns = keepLast(w.CheckRuns.insert(from, to), maxPeriods)
+	}
 }
 
 // applyPause handles a moment at which a context waits for none of its calls. A command that has no end by then may
@@ -246,7 +257,7 @@ func (s *State) applyExitToWork(e protocol.Event) {
 		w.addFiles(call.Paths, e.Time)
 		w.Running = w.Running.cover(call.Began, e.Time)
 		if e.Kind == protocol.AgentExited && !call.Background { // The other events may come long after the agent's death.
-			w.addCall(call.Began, e.Time)
+			w.addCall(call, e.Time)
 		}
 	}
 	w.Open, w.Last = nil, e.Time

@@ -1,6 +1,11 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"reanchor/internal/text"
+)
 
 // Changes says what a command line changes. A greater one is harder to see afterwards.
 type Changes int
@@ -25,24 +30,42 @@ func (c Command) changes() Changes {
 	switch {
 	case c.onlyPretends(), program == "reanchor":
 		return ChangesNothing
-	case InList(program, "curl wget") && !HasAnyArg(c.Args, "-X --request -d --data --data-raw --data-binary --json -F -T --post-data"):
+	case InList(program, "curl wget") && !sendsData(c):
 		return ChangesNothing
 	case InList(strings.TrimRight(program, "0123456789."), "python node ruby perl bun") && (c.Input != "" || HasAnyArg(c.Args, "-c -e")):
 		return RunsScript
 	case program == "git":
 		return gitChanges(c, edits)
 	case program == "gh" && !c.onlyLooks():
-		sends := HasAnyArg(c.Args, "-X --method -f -F --field --raw-field --input")
-		if HasAnyArg(c.Args[:min(len(c.Args), 3)], "api checks watch") && !sends {
+		if HasAnyArg(c.Args[:min(len(c.Args), 3)], "api checks watch") && !sendsData(c) {
 			return ChangesNothing
 		}
 		return ChangesGit
+	case edits == UnknownEdits && hasLookingSubcommand(c):
+		return ChangesNothing
 	case edits == UnknownEdits, program == "kill":
 		return ChangesAnything
 	case edits == KnownEdits, InList(program, "rm mkdir"):
 		return ChangesWorktree
 	}
 	return ChangesNothing
+}
+
+// sendsData recognizes the flags with which curl, wget and gh make a request that is not a GET. A value may be joined to one.
+func sendsData(c Command) bool {
+	return slices.ContainsFunc(Texts(c.Args), func(arg string) bool {
+		return text.HasAnyPrefix(arg, "-X", "--request", "--method", "-d", "--data", "--json", "-F", "--form", "-T", "--upload", "--post") ||
+			c.Program() == "gh" && InList(arg, "-f --field --raw-field --input")
+	})
+}
+
+// hasLookingSubcommand goes by the verbs that tools share, as in `kubectl get` and `docker compose logs`.
+func hasLookingSubcommand(c Command) bool {
+	operands := slices.DeleteFunc(Texts(c.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	isVerb := func(word string) bool {
+		return InList(word, "get list ls ps logs show status describe inspect info view version")
+	}
+	return len(operands) > 0 && isVerb(operands[0]) || len(operands) > 1 && isVerb(operands[1]) && InList(operands[0], "compose container image")
 }
 
 func gitChanges(c Command, edits Edits) Changes {

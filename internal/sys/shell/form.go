@@ -1,18 +1,53 @@
 package shell
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
-// IsAnotherForm reports whether a later command line does the same job as an earlier one that is written differently:
-// from another directory, with other flags, variables or wrappers, or through another program. A check that covers
-// other tests does not count.
-func IsAnotherForm(earlier, later string) bool {
-	tried, done := mainCommands(earlier), mainCommands(later)
-	isMissing := func(c Command) bool { return !slices.ContainsFunc(done, c.hasSameJob) }
-	return strings.TrimSpace(earlier) != strings.TrimSpace(later) && len(tried) > 0 && !slices.ContainsFunc(tried, isMissing)
+// Attempt is a command line that has run.
+type Attempt struct{ Line, Dir, Output string }
+
+// IsAnotherForm reports whether a later command line does the same job as a failed one that is written differently:
+// with other variables or wrappers, or through another program. A check that covers other tests does not count.
+func IsAnotherForm(failed, later Attempt) bool {
+	tried, done := mainCommands(failed.Line), mainCommands(later.Line)
+	if len(tried) == 0 || strings.TrimSpace(failed.Line) == strings.TrimSpace(later.Line) {
+		return false
+	}
+	// A new flag may ask for a preview, and another directory may hold another project. So the error has to call for them.
+	wasSlip := sync.OnceValue(func() bool { return IsSlip(failed.Line, failed.Output) })
+	isMissing := func(c Command) bool {
+		return !slices.ContainsFunc(done, func(other Command) bool {
+			return c.hasSameJob(other) && (isCheck(c) || !other.addsFlagTo(c, failed.Output) || wasSlip())
+		})
+	}
+	return !slices.ContainsFunc(tried, isMissing) && (failed.Dir == later.Dir || slipPatterns().unknown.MatchString(failed.Output))
+}
+
+// Starts reports whether a command line does the job of a process's command line, whatever their flags.
+func Starts(line, process string) bool {
+	started, running := mainCommands(line), mainCommands(process)
+	return len(started) > 0 && !slices.ContainsFunc(started, func(c Command) bool { return !slices.ContainsFunc(running, c.hasSameJob) })
+}
+
+// addsFlagTo reports whether c has a flag that neither the earlier command nor its error names.
+func (c Command) addsFlagTo(earlier Command, errorText string) bool {
+	return slices.ContainsFunc(Texts(c.Args), func(arg string) bool {
+		suggested := strings.HasPrefix(arg, "--") && strings.Contains(errorText, arg)
+		return strings.HasPrefix(arg, "-") && !suggested && !HasAnyArg(earlier.Args, arg) && !InList(arg, "-q -v -y --quiet --verbose --yes")
+	})
+}
+
+// changesVariableOf reports whether both commands set a variable, to different values.
+func (c Command) changesVariableOf(other Command) bool {
+	return slices.ContainsFunc(c.Env, func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return !slices.Contains(other.Env, setting) && slices.ContainsFunc(other.Env, func(s string) bool { return strings.HasPrefix(s, name+"=") })
+	})
 }
 
 // mainCommands returns the commands that a line is run for. Those that only look count only if all of them do.
@@ -54,20 +89,20 @@ func (c Command) hasSameJob(other Command) bool {
 	check, checks := nameCheck(c)
 	otherCheck, otherChecks := nameCheck(other)
 	switch {
-	case checks != otherChecks, check.tool != otherCheck.tool, c.onlyLooks() != other.onlyLooks(), c.onlyPretends() != other.onlyPretends():
+	case checks != otherChecks, check.tool != otherCheck.tool, c.onlyLooks() != other.onlyLooks(), c.onlyPretends() != other.onlyPretends(),
+		c.changesVariableOf(other):
 		return false
 	case a[0] != b[0]:
 		// One may name the interpreter of the other's script.
-		sameOperands := len(a) > 1 && slices.Equal(a[1:], b[1:]) || slices.Equal(a, b[1:]) || slices.Equal(a[1:], b)
+		sameOperands := len(a) > 1 && sameWords(a[1:], b[1:]) || sameWords(a, b[1:]) || sameWords(a[1:], b)
 		return sameOperands && c.edits(Command{}) == other.edits(Command{}) && other.Program() != "chmod"
 	case checks, len(a) == 1, len(b) == 1:
-		return slices.Equal(a, b)
+		return sameWords(a, b)
 	}
-	return a[1] == b[1] && (containsAll(a, b) || containsAll(b, a))
+	return sameWord(a[1], b[1]) && (containsAll(a, b) || containsAll(b, a))
 }
 
-// jobWords returns the program, the operands and the input. A path is reduced to its last element, which does not
-// depend on the directory.
+// jobWords returns the program, the operands and the input. A path loses its leading dots, which depend on the directory.
 func (c Command) jobWords() []string {
 	words := []string{strings.TrimRight(c.Program(), "0123456789.")}
 	for _, arg := range Texts(c.Args[1:]) {
@@ -75,7 +110,7 @@ func (c Command) jobWords() []string {
 			_, arg, _ = strings.Cut(arg, "=")
 		}
 		if !strings.ContainsAny(arg, " \n") && !strings.HasSuffix(arg, "...") && arg != "" {
-			arg = filepath.Base(arg)
+			arg = cmp.Or(strings.TrimLeft(filepath.Clean(arg), "./"), ".")
 		}
 		if arg != "" && arg != "run" {
 			words = append(words, arg)
@@ -84,6 +119,15 @@ func (c Command) jobWords() []string {
 	return appendNew(words, c.Input)
 }
 
+// sameWord also accepts a path and a longer one that ends with it.
+func sameWord(a, b string) bool {
+	return a == b || strings.HasSuffix(a, "/"+b) || strings.HasSuffix(b, "/"+a)
+}
+
+func sameWords(a, b []string) bool { return slices.EqualFunc(a, b, sameWord) }
+
 func containsAll(words, wanted []string) bool {
-	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(words, word) })
+	return !slices.ContainsFunc(wanted, func(word string) bool {
+		return !slices.ContainsFunc(words, func(other string) bool { return sameWord(word, other) })
+	})
 }

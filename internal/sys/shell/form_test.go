@@ -11,8 +11,7 @@ func TestIsAnotherForm(t *testing.T) {
 		{"pytest tests/test_tax.py", "cd api && uv run python -m pytest -q ../tests/test_tax.py", true},
 		{"npm test", "pnpm run test", true},
 		{"go build ./...", "CGO_ENABLED=0 go build ./...", true},
-		{"npm install", "npm install --legacy-peer-deps", true},
-		{"git push", "git push -u origin fix-tax", true},
+		{"git push", "git push origin fix-tax", true},
 		{"gh pr create --title 'Fix tax' --label bug", "gh pr create --title 'Fix tax'", true},
 		{"./seed.sh", "bash seed.sh", true},
 		{"node seed.ts", "bun seed.ts && git status", true},
@@ -22,6 +21,10 @@ func TestIsAnotherForm(t *testing.T) {
 		{"make test", "make test", false},
 		{"./seed.sh", "./seed.sh --help", false},
 		{"npm publish", "npm publish --dry-run", false},
+		{"go test ./a/store", "go test ./b/store", false},
+		{"node api/index.js", "node web/index.js", false},
+		{"rm -rf build/a", "rm -rf dist/a", false},
+		{"ENV=prod ./sync.sh", "ENV=staging ./sync.sh", false},
 		{"go test ./tax/...", "go test ./refund/...", false},
 		{"go test ./...", "go test -run TestTax ./...", false},
 		{"go test ./...", "go test -run=TestTax ./...", false},
@@ -41,8 +44,26 @@ func TestIsAnotherForm(t *testing.T) {
 		{"cd nowhere", "cd somewhere", false},
 		{"echo 'unclosed", "echo closed", false},
 	} {
-		if got := IsAnotherForm(test.earlier, test.later); got != test.want {
+		if got := IsAnotherForm(Attempt{Line: test.earlier}, Attempt{Line: test.later}); got != test.want {
 			t.Errorf("%q, then %q: got %v, want %v", test.earlier, test.later, got, test.want)
+		}
+	}
+}
+
+func TestANewFlagOrDirectoryIsAnotherFormOnlyIfTheErrorCallsForIt(t *testing.T) {
+	for _, test := range []struct {
+		failed, output, later, laterDir string
+		want                            bool
+	}{
+		{"npm install", "retry with --legacy-peer-deps", "npm install --legacy-peer-deps", "", true},
+		{"shopctl sync --al", "unknown flag --al", "shopctl sync --all", "", true},
+		{"npm install", "ENOENT: no such file package.json", "cd web && npm install", "web", true},
+		{"npm install", "ERESOLVE", "cd web && npm install", "web", false},
+		{"python3 manage.py migrate", "column x exists", "python3 manage.py migrate --plan", "", false},
+		{"make install", "-n is taken", "make -n install", "", false},
+	} {
+		if got := IsAnotherForm(Attempt{Line: test.failed, Output: test.output}, Attempt{Line: test.later, Dir: test.laterDir}); got != test.want {
+			t.Errorf("%+v: got %v", test, got)
 		}
 	}
 }

@@ -23,6 +23,8 @@ type Facts struct {
 	ShowsDiff bool // it prints the changed lines of a worktree
 
 	Changes Changes
+	// ReadOnly is set if it only looks, waits or runs checks.
+	ReadOnly bool
 
 	Checks []Check // in the order in which they run
 	// OnlyChecksFail is set if a nonzero exit status means that a check failed.
@@ -55,6 +57,7 @@ func Observe(line, dir string) Facts {
 	}
 	facts.addChecks(commands)
 	facts.Probe, facts.Changes = onlyProbesCanFail(commands), changesOf(commands)
+	facts.ReadOnly = facts.Changes == ChangesNothing && editsOf(commands, Command{}) == NoEdits
 	if core := essentialCommands(commands); len(core) > 0 {
 		facts.Key, facts.Dir = rerunKey(core), core[0].Dir
 	}

@@ -15,7 +15,7 @@ var slipPatterns = sync.OnceValue(func() (p struct{ usage, syntax, starter, inli
 	p.starter = regexp.MustCompile(fromShell + `|(?i)\b(no|no such|unknown|missing) (task|recipe|script)\b`)
 	p.inline = regexp.MustCompile(`^jq: error|^ *File "<(string|stdin)>"|^\[(eval|stdin)\]:`)
 	p.unknown = regexp.MustCompile(`(?i)no such|not found|no (\S+ ){1,3}found|(not|n't) (exist|match)|(cannot|can't|could not) (find|open|access|stat)|` +
-		`unknown|unrecogni[sz]ed|(invalid|illegal|unexpected) (option|flag|choice|argument)|not a (valid|\S+ command)|missing script`)
+		`file exists|unknown|unrecogni[sz]ed|(invalid|illegal|unexpected) (option|flag|choice|argument)|not a (valid|\S+ command)|missing script`)
 	return p
 })
 
@@ -40,10 +40,15 @@ func IsSlip(line, output string) bool {
 	if slices.ContainsFunc(lines, patterns.inline.MatchString) && !slices.ContainsFunc(lines, namesSourceFile) {
 		return true
 	}
-	// The error comes first, or after the output of earlier commands.
-	return slices.ContainsFunc(slices.Concat(lines[:min(near, len(lines))], lines[max(len(lines)-near, 0):]), func(l string) bool {
-		return patterns.usage.MatchString(l) || patterns.syntax.MatchString(l) || namesUnknownWord(l)
-	})
+	edges := slices.Concat(lines[:min(near, len(lines))], lines[max(len(lines)-near, 0):])
+	if slices.ContainsFunc(edges, patterns.usage.MatchString) || slices.ContainsFunc(edges, patterns.syntax.MatchString) {
+		return true
+	}
+	// The error comes first, or after the output of earlier commands. A lone command that printed before it has done some work.
+	if len(essentialCommands(commands)) == 1 {
+		edges = edges[:min(1, len(edges))]
+	}
+	return slices.ContainsFunc(edges, namesUnknownWord)
 }
 
 // namesSourceFile recognizes a frame of Python's or Node's that is in a file, and not in code from the command line.

@@ -71,7 +71,7 @@ func TestRules(t *testing.T) {
 
 func TestIsReply(t *testing.T) {
 	const proposal, question = "The fix is to round once.", "Shall I round once?"
-	const request = "write a new page about refunds that explains every state that an order can be in"
+	const request = "write a new page about refunds that explains every state that an order of the shop can be in"
 	for _, test := range []struct {
 		message, before string
 		want            bool
@@ -81,6 +81,9 @@ func TestIsReply(t *testing.T) {
 		{"はい、それでお願いします", proposal, true},
 		{"vale, pero " + request, proposal, true},
 		{"proceed", proposal, true},
+		{"ok go on", proposal, true},
+		{"давай второй вариант только очень аккуратно и с тестами", proposal, true},
+		{"I think the second option is the better one so please go with that", proposal, true},
 		{"continue", question, true},
 		{request, question, true},
 		{"continue", proposal, false},

@@ -1,6 +1,9 @@
 package english
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // BareYes reports whether a message is a yes and nothing else.
 func BareYes(message string) bool {
@@ -41,20 +44,21 @@ func withoutPhrases(said, phrases string) string {
 // IsReply reports whether a message may make no sense without the agent's message before it. It goes by length and
 // punctuation, so that it works in any language: "yes", "vale, la 2", "Option B. Keep the old name as an alias".
 func IsReply(message, agentMessage string) bool {
-	const short, long = 60, 400 // bytes
+	const short, long = 80, 400 // characters
 	message = strings.TrimSpace(message)
-	if len(message) > long || strings.HasPrefix(message, "/") {
+	length := utf8.RuneCountInString(message)
+	if length > long || strings.HasPrefix(message, "/") {
 		return false
 	}
 	if ClosingQuestion(agentMessage) != "" {
 		return true
 	}
 	if BareContinue(message) {
-		return BareYes(message)
+		return BareYes(message) || is(Words(message)[0], "ok okay") // "ok, go on" agrees to something.
 	}
 	opening := message
 	for _, end := range []string{", ", ". ", "! ", " - ", "\n", "，", "。", "、"} {
 		opening, _, _ = strings.Cut(opening, end)
 	}
-	return len(message) <= short && len(strings.Fields(message)) <= 8 || len(opening) <= short/3
+	return length <= short || utf8.RuneCountInString(opening) <= short/4
 }

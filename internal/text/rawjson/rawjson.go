@@ -107,9 +107,10 @@ func (v Value) Head(limit int) string {
 	return unescape(string(v[1:min(len(v)-1, 1+limit)]))
 }
 
-// Scalars yields the strings and numbers in v, at any depth, without the names of fields.
-func (v Value) Scalars() iter.Seq[string] {
-	return func(yield func(string) bool) {
+// Scalars yields the strings and numbers in v, at any depth, each with the name of the latest field.
+func (v Value) Scalars() iter.Seq2[string, string] {
+	return func(yield func(name, scalar string) bool) {
+		var name string
 		for rest := string(v); ; {
 			var value Value
 			value, rest = cutValue(strings.TrimLeft(rest, "{}[],: \t\r\n"))
@@ -117,13 +118,17 @@ func (v Value) Scalars() iter.Seq[string] {
 				return
 			}
 			scalar := string(value)
-			if _, isName := cutByte(rest, ':'); isName || value == "true" || value == "false" || value == "null" {
+			_, isName := cutByte(rest, ':')
+			if isName {
+				name = strings.Trim(scalar, `"`)
+			}
+			if isName || value == "true" || value == "false" || value == "null" {
 				continue
 			}
 			if value.IsString() {
 				scalar = value.Text()
 			}
-			if !yield(scalar) {
+			if !yield(name, scalar) {
 				return
 			}
 		}

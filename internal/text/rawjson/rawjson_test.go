@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,7 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		fields, whole := Parse(text)
-		_, _ = slices.Collect(Value(text).Scalars()), Value(text).Head(5) // Any text is safe to read.
+		_, _ = maps.Collect(Value(text).Scalars()), Value(text).Head(5) // Any text is safe to read.
 		var want map[string]json.RawMessage
 		if json.Unmarshal([]byte(text), &want) != nil || want == nil || !utf8.ValidString(text) {
 			return
@@ -55,7 +56,7 @@ func TestLookupsAndDeepNesting(t *testing.T) {
 	if *v.Get("a", "n").Int() != -3 || !v.Get("a", "yes").Bool() || v.Get("a", "at").Time().Hour() != 11 || v.Get("a", "none", "n") != "" {
 		t.Errorf("the lookups in %s are wrong", v.Get("a"))
 	}
-	if got := slices.Collect(v.Scalars()); !slices.Equal(got, []string{"bottom", "-3", "2026-12-25T11:00:00Z"}) {
+	if got := slices.Sorted(maps.Values(maps.Collect(v.Scalars()))); !slices.Equal(got, []string{"-3", "2026-12-25T11:00:00Z", "bottom"}) {
 		t.Errorf("scalars = %q", got)
 	}
 }

@@ -49,6 +49,9 @@ func ReadEffects(effects []protocol.Effect, output string) (read []protocol.Effe
 	for i, effect := range effects {
 		if ref, found := strings.CutPrefix(effect.Prints, "ref "); found {
 			results[i].Result, read = pushResult(ref, output), results
+			if results[i].Result == "" && i == len(effects)-1 {
+				results[i].Result, results[i].Detail = pushWithoutRef(output)
+			}
 		}
 	}
 	return read
@@ -69,4 +72,19 @@ func pushResult(ref, output string) (result string) {
 		}
 	}
 	return result
+}
+
+// pushWithoutRef reads a push that names no ref, because it had nothing to send or could not begin. It is the line's last action.
+func pushWithoutRef(output string) (result, detail string) {
+	if regexp.MustCompile(`(?m)^To \S+$`).MatchString(output) {
+		return "", "" // It reached the remote, and the line about its ref may have been cut.
+	}
+	if strings.Contains(output, "Everything up-to-date") {
+		return event.ResultPassed, "it had nothing new to send"
+	}
+	failure := regexp.MustCompile(`(?m)^(fatal: .*(upstream|remote|repository|access|[Aa]uthentication)|error: src refspec).*`).FindString(output)
+	if failure == "" {
+		return "", ""
+	}
+	return event.ResultFailed, text.Short(redact.Text(failure), maxDetail)
 }

@@ -80,5 +80,5 @@ func runs(c state.Command, p protocol.Process) bool {
 	if !p.Started.IsZero() && p.Started.Add(clockSlack).Before(c.Time) {
 		return false
 	}
-	return c.Text == p.Command || shell.IsAnotherForm(c.Text, p.Command)
+	return c.Text == p.Command || shell.Starts(c.Text, p.Command)
 }

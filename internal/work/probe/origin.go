@@ -211,7 +211,7 @@ func (t tracer) trace(f git.File, onlyNamed bool) (found trace) {
 	}
 	isOld := changed.To.Before(t.foundAt)
 	found.known = known || !wasDirty && t.inOwnDirectory(path)
-	found.inCall = t.InCall(changed.From, changed.To)
+	found.inCall = t.InCall(changed.From, changed.To) || !wasDirty && t.Work.CheckRuns.Overlap(changed.From, changed.To)
 	found.adopted = known && own.First < t.foundAt.UnixMilli() || isOld && t.Work.Calls.Overlap(changed.From, changed.To) && t.ReportsCalls()
 	// An old file that the baseline lacks was ignored then, or the baseline was full.
 	found.asBefore = isOld && (wasDirty || !found.known && (found.untracked || len(t.before) >= maxDirtyBefore))
