@@ -95,9 +95,9 @@ func TestASubagentsReportIsInTheBrief(t *testing.T) {
 
 // Codex has no field for a reason: the dialog ends the turn, and the reason is the next prompt.
 func TestACallThatIsDeclinedInCodexIsRefused(t *testing.T) {
-	needsRealAgent(t, "TestWordsTypedIntoAPermissionDialog")
+	needsRealAgent(t, "TestALateRefusalReplacesAnInterruption")
 	w := agentWorkspace(t, codex)
-	const settings, escape = "~/.codex/config.toml", "\x1b[27u"
+	const settings, down, escape = "~/.codex/config.toml", "\x1b[B", "\x1b[27u"
 	w.write(settings, strings.NewReplacer("danger-full-access", "read-only", `"never"`, `"on-request"`).Replace(w.read(settings)))
 	w.useDirectTools()
 	w.agent.readyText = "Ask Codex"
@@ -105,6 +105,7 @@ func TestACallThatIsDeclinedInCodexIsRefused(t *testing.T) {
 	w.model.Play(toolCall("exec_command", `{"cmd":"./reset.sh","sandbox_permissions":"require_escalated","justification":"May I?"}`))
 	s.submit(goal)
 	s.WaitScreen("tell Codex")
+	s.pressUntil(down, "the selection to move", func(screen string) bool { return !strings.Contains(screen, "› 1.") })
 	s.Send(escape)
 	s.WaitScreen("interrupted")
 	w.model.Play(compaction())

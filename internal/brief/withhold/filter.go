@@ -55,8 +55,8 @@ func (f *Filter) WithoutHiddenFiles(e agent.Entry, facts shell.Facts) agent.Entr
 		e.Output = hidden.Output(f.withoutHiddenSections(e.Output, hidden), "")
 	}
 	reads, writes := e.Paths, e.Paths
-	switch {
-	case e.Kind == agent.ShellCall:
+	switch e.Kind {
+	case agent.ShellCall:
 		reads, writes = facts.Reads, append(slices.Clip(facts.Writes), agent.PatchedPaths(e.Text, dir)...)
 		dirs := append([]string{dir}, facts.Dirs...)
 		if facts.Changes == shell.RunsScript { // The script may have the contents.
@@ -64,7 +64,7 @@ func (f *Filter) WithoutHiddenFiles(e agent.Entry, facts shell.Facts) agent.Entr
 		} else if e.Output != "" {
 			reads = append(slices.Clip(reads), f.hiddenFileIn(e.Text, dirs, facts.Changes <= shell.ChangesWorktree && !facts.Check)...)
 		}
-	case e.Kind == agent.OtherCall: // Which arguments are files, and whether the tool reads or writes them, is not known.
+	case agent.OtherCall: // Which arguments are files, and whether the tool reads or writes them, is not known.
 		writes = f.hiddenFileIn(strings.ReplaceAll(e.Text, `\n`, "\n"), []string{dir}, true)
 	}
 	isHidden := func(path string) bool {
