@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"reanchor/internal/agent"
 	"reanchor/internal/store"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/termtest"
@@ -30,6 +31,7 @@ func BenchmarkBriefOn100000Files(b *testing.B) { benchmarkBrief(b, 100) }
 func benchmarkBrief(b *testing.B, thousands int) {
 	h := newHookBench(b, 10)
 	h.commitCopies("more", thousands*1000-10, "package p\n")
+	h.addRecentWork()
 	measure := func(what string, more func() bool, goal target) {
 		medians := alternatingMedians(more, func() time.Duration {
 			payload := h.resetPayload("compact")
@@ -232,4 +234,27 @@ func BenchmarkIdleRuns(b *testing.B) {
 		fixture.Must(b, cmd.Run())
 	}
 	f.timeList("`list` with 200 ended runs more", live+ended, rounds(9))
+}
+
+// addRecentWork gives the session a transcript with more calls than a brief reads: commands, reads and edits of source code.
+func (h *hookBench) addRecentWork() {
+	const rows = `{"type":"assistant","timestamp":"%[1]s","message":{"content":[{"type":"tool_use","id":"c%[2]d","name":%[3]q,"input":%[4]s}]}}
+{"type":"user","timestamp":"%[1]s","message":{"content":[{"type":"tool_result","tool_use_id":"c%[2]d","content":%[5]s}]}}
+`
+	source := fixture.ReadFile(h, "../internal/agent/claude/transcript.go")
+	var transcript strings.Builder
+	for i := range 300 {
+		file, part := filepath.Join(h.dir, fmt.Sprintf("dir0/file%d.go", i%10)), source[i*10:]
+		call := [][3]string{
+			{"Bash", fmt.Sprintf(`{"command":"grep -rn step_%d dir0 | head -20"}`, i), part[:1000]},
+			{"Read", fmt.Sprintf(`{"file_path":%q}`, file), part},
+			{"Edit", fmt.Sprintf(`{"file_path":%q,"old_string":%s,"new_string":%s}`, file, agent.QuoteJSON(part[:300]), agent.QuoteJSON(part[:600])), "done"},
+			{"Bash", `{"command":"go test ./dir0 2>&1 | tail -20"}`, "ok"},
+			{"Bash", fmt.Sprintf(`{"command":"./seed.sh %d"}`, i), part[:300]},
+		}[i%5]
+		fmt.Fprintf(&transcript, rows, time.Now().Format(time.RFC3339Nano), i, call[0], call[1], agent.QuoteJSON(call[2]))
+	}
+	h.transcriptPath = filepath.Join(h.TempDir(), "s.jsonl")
+	fixture.Write(h, h.transcriptPath, transcript.String())
+	h.hook("UserPromptSubmit", `"prompt":"Go on."`)
 }

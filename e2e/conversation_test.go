@@ -43,7 +43,7 @@ func TestTheBriefSaysWhereTheAgentWas(t *testing.T) {
 func TestTheBriefOfAConversationThatBeganWithoutReanchor(t *testing.T) {
 	needsRealAgent(t, "TestAConversationThatBeganWithoutReanchor")
 	onAgents(t, allAgents(), func(w *workspace) {
-		w.model.Play(say("I can migrate now or later."), w.addMigration(), say("The migration ran."))
+		w.model.Play(say("I can migrate now or later."), w.addMigration(), sh("echo 7 > rates.txt"), say("The migration ran."))
 		w.mustSucceed(w.startUnwrapped(w.agent.headless(goal))())
 		w.mustSucceed(w.startUnwrapped(w.agent.resumeLatest("now"))())
 		w.reanchor(w.agent.resumeLatest("RESUMED")...)
@@ -51,6 +51,7 @@ func TestTheBriefOfAConversationThatBeganWithoutReanchor(t *testing.T) {
 		brief := w.briefWith("RESUMED")
 		brief.section("Objective").hasInOrder(goal, "[agent] I can migrate now or later.", "[user] now")
 		brief.section("Where you were").has("The migration ran.", "./migrate.sh up", "applied 0042_refunds")
+		brief.section("Repository").has("untracked rates.txt")
 	})
 }
 

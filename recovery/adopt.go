@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -12,16 +13,32 @@ import (
 	"reanchor/protocol"
 )
 
-// messages yields the conversation without its tool calls, newest first. The brief reports a damaged transcript.
-func messages(c call) iter.Seq[agent.Entry] {
+// maxPastEntries is how far back a conversation is read for what no hook saw.
+const maxPastEntries = 4000
+
+// pastEntries yields a conversation without its outputs, newest first. The brief reports a damaged transcript.
+func pastEntries(c call) iter.Seq[agent.Entry] {
 	return func(yield func(agent.Entry) bool) {
 		reader, canRead := c.adapter.(agent.HistoryReader)
 		if !canRead {
 			return
 		}
-		source := agent.HistorySource{Path: c.log.state().TranscriptOf(c.Session), Session: c.Session, NeedsOutput: func(agent.Entry) bool { return false }}
-		for entry, err := range reader.History(source) {
-			if err == nil && (entry.Kind == agent.FromAgent || entry.Kind == agent.FromPerson) && !yield(entry) {
+		path := cmp.Or(c.Transcript, c.reported(protocol.HistoryFound).Path, c.log.state().TranscriptOf(c.Session))
+		count := 0
+		for entry, err := range reader.History(agent.HistorySource{Path: path, Session: c.Session, NeedsOutput: func(agent.Entry) bool { return false }}) {
+			count++
+			if count > maxPastEntries || err == nil && !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+// messages yields what the person and the agent said, newest first.
+func messages(c call) iter.Seq[agent.Entry] {
+	return func(yield func(agent.Entry) bool) {
+		for entry := range pastEntries(c) {
+			if (entry.Kind == agent.FromAgent || entry.Kind == agent.FromPerson) && !yield(entry.Clone()) {
 				return
 			}
 		}
@@ -41,7 +58,7 @@ func adoptHistory(c call) {
 // adoptLateHistory is for an agent that names the transcript of a resumed conversation only at its first prompt.
 func adoptLateHistory(c call) {
 	if objective := c.log.state().Objective; objective.Adopting && len(objective.Messages) == 0 {
-		c.record(missingFromObjective(nil, slices.Collect(messages(c)))...)
+		c.record(append(missingFromObjective(nil, slices.Collect(messages(c))), callsSinceLastHook(c)...)...)
 	}
 }
 

@@ -16,9 +16,7 @@ import (
 const (
 	// maxWrites is how many of the files that one command names the journal keeps.
 	maxWrites = 100
-	// maxUnseenEntries is how far back a resumed conversation is read for the calls that no hook saw.
-	maxUnseenEntries = 2000
-	// maxUnseenCallTime is the longest that such a call is taken to have run.
+	// maxUnseenCallTime is the longest that a call that no hook saw is taken to have run.
 	maxUnseenCallTime = 10 * time.Minute
 )
 
@@ -55,25 +53,28 @@ func realPaths(written []string) []string {
 // unseenCalls returns the calls that a conversation made without reanchor, so that the files that they changed
 // count as the run's own.
 func unseenCalls(c call) []protocol.Event {
-	reader, canRead := c.adapter.(agent.HistoryReader)
-	reporter, reportsCalls := c.adapter.(agent.CallReporter)
 	reason := c.resetReason()
 	isFirstHook := reason == protocol.Compaction && len(c.log.current.Roots) == 0 // or the journal is lost
-	if !canRead || !reportsCalls || c.Subagent != "" || reason != protocol.Resume && reason != protocol.Fork && !isFirstHook {
+	if c.Subagent != "" || reason != protocol.Resume && reason != protocol.Fork && !isFirstHook {
 		return nil
 	}
-	seenUntil := c.log.state().Work.LastHook
-	var events []protocol.Event
-	next, count := time.Now(), 0
-	for entry, err := range reader.History(agent.HistorySource{Path: c.Transcript, Session: c.Session}) {
-		count++
-		if count > maxUnseenEntries || err == nil && !entry.Time.IsZero() && !entry.Time.After(seenUntil) {
-			break
-		}
-		if err != nil || entry.Time.IsZero() { // What cannot be read stays unknown, and recall names the damage.
+	return callsSinceLastHook(c)
+}
+
+func callsSinceLastHook(c call) (events []protocol.Event) {
+	reporter, reportsCalls := c.adapter.(agent.CallReporter)
+	if !reportsCalls {
+		return nil
+	}
+	seenUntil, next := c.log.state().Work.LastHook, time.Now()
+	for entry := range pastEntries(c) {
+		if entry.Time.IsZero() {
 			continue
 		}
-		events = append(events, unseenCall(entry, next, cmp.Or(entry.Dir, c.Dir), reporter)...)
+		if !entry.Time.After(seenUntil) {
+			break
+		}
+		events = append(events, unseenCall(entry.Clone(), next, cmp.Or(entry.Dir, c.Dir), reporter)...)
 		if entry.Kind != agent.ReadCall { // Reads run beside other calls.
 			next = entry.Time
 		}

@@ -2,8 +2,10 @@ package agent
 
 import (
 	"iter"
+	"strings"
 	"time"
 
+	"reanchor/internal/text"
 	"reanchor/internal/text/rawjson"
 )
 
@@ -94,6 +96,15 @@ type Entry struct {
 // IsCall reports whether the entry is a tool call, and not a message.
 func (e Entry) IsCall() bool {
 	return e.Kind != FromPerson && e.Kind != FromMachine && e.Kind != FromAgent && e.Kind != Summary
+}
+
+// Clone returns an entry that shares no memory with the rows around it, for keeping many.
+func (e Entry) Clone() Entry {
+	for _, field := range []*string{&e.Text, &e.Question, &e.ID, &e.Tool, &e.Dir, &e.Output, &e.Within} {
+		*field = strings.Clone(*field)
+	}
+	e.Paths = text.Map(e.Paths, strings.Clone)
+	return e
 }
 
 // SetExit records a command's exit status, if it is known.

@@ -91,7 +91,7 @@ func (e *entries) addOlder(history iter.Seq2[agent.Entry, error], since time.Tim
 		case e.full(), !entry.Time.IsZero() && entry.Time.Before(since):
 			return problem
 		case oldest.IsZero() || entry.Time.Before(oldest):
-			e.list = append(e.list, entry)
+			e.list = append(e.list, entry.Clone())
 			if entry.IsCall() {
 				e.calls++
 			}
