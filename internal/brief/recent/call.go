@@ -13,7 +13,7 @@ import (
 )
 
 // maxCallText is how many bytes of a command or an edit are looked at.
-const maxCallText = 20000
+const maxCallText = 8000
 
 // call is an entry whose Text may be shown: it is masked, and has nothing of a hidden file.
 type call struct {

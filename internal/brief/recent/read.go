@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// maxCalls is about as many tool calls as one context holds.
-	maxCalls   = 200
+	// maxCalls keeps the reading shorter than git status, which runs beside it. Earlier calls would add few names.
+	maxCalls   = 100
 	maxEntries = 4 * maxCalls
 )
 

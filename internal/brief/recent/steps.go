@@ -12,7 +12,7 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-const maxOutput, maxResult = 4000, 120 // bytes
+const maxOutput, maxResult = 2000, 120 // bytes
 
 // Step is a command or another tool call that had an effect, was refused, or worked where another form had failed.
 type Step struct {

@@ -17,17 +17,18 @@ import (
 
 // Filter judges the entries of one run.
 type Filter struct {
-	config config.Config
-	dir    string
-	roots  []string
-	hiders map[string]config.Hider // by directory
+	config   config.Config
+	dir      string
+	roots    []string
+	hiders   map[string]config.Hider // by directory
+	resolved map[string]string
 	// numberedLine is a line of a search's output that follows the name of its file, and contextLine one that begins with it.
 	numberedLine, contextLine *regexp.Regexp
 }
 
 // NewFilter takes the run's directory, and the roots of its repositories.
 func NewFilter(settings config.Config, dir string, roots []string) *Filter {
-	return &Filter{settings, dir, roots, map[string]config.Hider{}, regexp.MustCompile(`^\s*(L|Line )?\d+[:-]`), regexp.MustCompile(`^(\S+?)-\d+-`)}
+	return &Filter{settings, dir, roots, map[string]config.Hider{}, map[string]string{}, regexp.MustCompile(`^\s*(L|Line )?\d+[:-]`), regexp.MustCompile(`^(\S+?)-\d+-`)}
 }
 
 // Apply returns an entry that may be shown whole.
@@ -67,10 +68,7 @@ func (f *Filter) WithoutHiddenFiles(e agent.Entry, facts shell.Facts) agent.Entr
 	case agent.OtherCall: // Which arguments are files, and whether the tool reads or writes them, is not known.
 		writes = f.hiddenFileIn(strings.ReplaceAll(e.Text, `\n`, "\n"), []string{dir}, true)
 	}
-	isHidden := func(path string) bool {
-		target, err := filepath.EvalSymlinks(agent.AbsPath(dir, path))
-		return hidden(path) || err == nil && hidden(target)
-	}
+	isHidden := func(path string) bool { return hidden(path) || hidden(f.resolve(agent.AbsPath(dir, path))) }
 	if i := slices.IndexFunc(reads, isHidden); i >= 0 {
 		e.Output = notShown(reads[i])
 	}
@@ -78,6 +76,15 @@ func (f *Filter) WithoutHiddenFiles(e agent.Entry, facts shell.Facts) agent.Entr
 		e.Text, e.Output = notShown(writes[i]), ""
 	}
 	return e
+}
+
+// resolve follows symbolic links. Most calls name the same few files.
+func (f *Filter) resolve(path string) string {
+	if f.resolved[path] == "" {
+		target, _ := filepath.EvalSymlinks(path) // A file that is gone has only its own name.
+		f.resolved[path] = cmp.Or(target, path)
+	}
+	return f.resolved[path]
 }
 
 // anyFile is a name for testing whether a whole directory is hidden.
