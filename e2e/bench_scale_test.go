@@ -39,11 +39,11 @@ func benchmarkBrief(b *testing.B, thousands int) {
 		}, stopwatch(func() { h.run("", "git", "status", "--porcelain") }))
 		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
 	}
-	measure(fmt.Sprintf("a brief on %d,000 files", thousands), rounds(9), target{})
+	measure(fmt.Sprintf("a brief on %d,000 files", thousands), rounds(41), target{})
 	for range 3000 {
 		startSleeper(b)
 	}
-	measure("the same, with 3,000 other processes", rounds(9), withinTimes(2))
+	measure("the same, with 3,000 other processes", rounds(41), withinTimes(2))
 	h.recordTest()
 	measure("the same, with a test result to compare with the files", b.Loop, withinTimes(2))
 }

@@ -79,6 +79,7 @@ func GatherFor(run probe.Run, subagent string) Facts {
 			probes.Wait() // Otherwise the host's own git process would be listed as an orphan of the agent.
 		}
 	}
+	git.ReadSettings(ctx, run.Dir)
 	probes.Go(func() { f.Repositories, f.Problems = run.Repositories(ctx) })
 	probes.Go(func() { f.Checks = run.CheckStatuses(ctx) })
 	probes.Go(func() { f.Documents = run.Documents() })

@@ -68,6 +68,14 @@ func (r Repo) settings(ctx context.Context) (Config, error) {
 	})
 }
 
+// ReadSettings fills a WithCache context. git status has to wait for the settings, so they come soonest if they are
+// read before any other git process is started.
+func ReadSettings(ctx context.Context, dir string) {
+	if r, err := Find(dir); err == nil {
+		_, _ = async(ctx, "git config", func() (Config, error) { return r.settings(ctx) })() // Whoever needs them reports the error.
+	}
+}
+
 // HidesUntracked reports whether git is told not to list untracked files. In doubt it is true.
 func (r Repo) HidesUntracked(ctx context.Context) bool {
 	settings, err := r.settings(ctx)
