@@ -40,16 +40,14 @@ func (r Repo) history(ctx context.Context, since string, limit int) (history, er
 	}
 	g, revisions := r.runner(), head.Commit
 	if since != "" {
-		base, err := g.output(ctx, "rev-parse", "-q", "--verify", "--end-of-options", since+"^{commit}")
-		if foundNothing(err) {
-			return history{}, fmt.Errorf("cannot list the commits since %.12s: %w", redact.Line(since), errNoBase)
-		} else if err != nil {
-			return history{}, err
-		}
-		revisions = strings.TrimSpace(base) + ".." + head.Commit
+		revisions = since + ".." + head.Commit
 	}
-	log, err := g.output(ctx, "log", "-z", "--encoding=UTF-8", "--format=%H %s", fmt.Sprint("--max-count=", max(limit, 0)), revisions, "--")
+	log, err := g.output(ctx, "log", "-z", "--encoding=UTF-8", "--format=%H %s", fmt.Sprint("--max-count=", max(limit, 0)), "--end-of-options", revisions, "--")
 	if err != nil {
+		// Asking only now spares most briefs a process.
+		if _, baseErr := g.output(ctx, "rev-parse", "-q", "--verify", "--end-of-options", since+"^{commit}"); since != "" && foundNothing(baseErr) {
+			err = fmt.Errorf("cannot list the commits since %.12s: %w", redact.Line(since), errNoBase)
+		}
 		return history{}, err
 	}
 	var h history
@@ -61,7 +59,7 @@ func (r Repo) history(ctx context.Context, since string, limit int) (history, er
 	if h.total < limit {
 		return h, nil
 	}
-	count, err := g.output(ctx, "rev-list", "--count", revisions, "--")
+	count, err := g.output(ctx, "rev-list", "--count", "--end-of-options", revisions, "--")
 	if err != nil {
 		return history{}, err
 	}

@@ -156,6 +156,8 @@ func (t repoStatus) diff(ctx context.Context, entries []statusEntry) (patches, e
 		}
 		args = slices.Concat([]string{"diff-index"}, args[1:], []string{"-M", base})
 	}
+	// Git would start a thread for every 500 files of the index, to look at these few.
+	t.git.options = append(slices.Clip(t.git.options), "-c", "core.preloadIndex=false")
 	// Each git process uses one core. Only diff-files is split, since finding a rename needs both paths.
 	share := len(paths)
 	if total > maxDiffInput && args[0] == "diff-files" {
