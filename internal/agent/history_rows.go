@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -95,13 +96,16 @@ func endsMidLine(file io.ReaderAt, size int64) bool {
 }
 
 // BodyText returns the text of a body that is a string, or a list of parts with a field "text".
-func BodyText(body rawjson.Value) string {
+func BodyText(body rawjson.Value) string { return BodyHead(body, math.MaxInt32) }
+
+// BodyHead is like BodyText, but decodes only about the first limit bytes of each part.
+func BodyHead(body rawjson.Value, limit int) string {
 	if body.IsString() {
-		return body.Text()
+		return body.Head(limit)
 	}
 	var parts []string
 	for part := range body.Items() {
-		if text := part.Get("text").Text(); text != "" {
+		if text := part.Get("text").Head(limit); text != "" {
 			parts = append(parts, text)
 		}
 	}

@@ -78,10 +78,7 @@ func (r toolResult) declineWords() string {
 // head returns enough of the result's start to tell how the call ended.
 func (r toolResult) head() string {
 	const enough = 512
-	for part := range r.body.Items() {
-		return part.Get("text").Head(enough)
-	}
-	return r.body.Head(enough)
+	return agent.BodyHead(r.body, enough)
 }
 
 // call reads a tool_use block, and joins it with its result.

@@ -24,10 +24,7 @@ type result struct {
 
 // resultOf parses the first limit bytes of a call's output.
 func resultOf(output rawjson.Value, limit int) result {
-	r := result{returned: output != "", text: output.Head(limit)}
-	if !output.IsString() {
-		r.text = agent.BodyText(output)
-	}
+	r := result{returned: output != "", text: agent.BodyHead(output, limit)}
 	if strings.HasPrefix(r.text, `{"output":`) { // older versions
 		wrapper := rawjson.Value(output.Text())
 		r.text, r.exit = wrapper.Get("output").Text(), wrapper.Get("metadata", "exit_code").Int()

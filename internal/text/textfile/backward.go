@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -22,12 +23,11 @@ func Backward(r io.ReaderAt, size int64, limit int) iter.Seq2[string, error] {
 			if err != nil && (!yield("", err) || !errors.Is(err, ErrLongLine)) {
 				return
 			}
-			for lines != "" {
-				i := strings.LastIndexByte(lines, '\n')
-				if line := strings.TrimSuffix(lines[i+1:], "\r"); line != "" && !yield(TrimBOM(line), nil) {
+			// A search forward is many times faster than one backward.
+			for _, line := range slices.Backward(strings.Split(lines, "\n")) {
+				if line := strings.TrimSuffix(line, "\r"); line != "" && !yield(TrimBOM(line), nil) {
 					return
 				}
-				lines = lines[:max(i, 0)]
 			}
 			end = start - 1
 		}
