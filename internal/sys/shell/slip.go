@@ -73,5 +73,7 @@ func namesWordOf(errorLine string, commands []Command) bool {
 			return strings.TrimLeft(name, "-") == strings.TrimLeft(text, "-") || strings.HasSuffix(name, "/"+text)
 		})
 	}
-	return slices.ContainsFunc(commands, func(c Command) bool { return slices.ContainsFunc(c.Args, isNamed) })
+	return slices.ContainsFunc(commands, func(c Command) bool {
+		return !InList(c.Program(), "echo printf") && slices.ContainsFunc(c.Args, isNamed) // What they print is the error itself.
+	})
 }
