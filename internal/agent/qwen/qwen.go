@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
@@ -53,6 +54,10 @@ func (d Dialect) Decode(payload []byte) (agent.Hook, error) {
 		response := agent.Lenient[struct{ LLMContent generic.LooseString }](p.Response) // A failure has none.
 		e.Output = string(cmp.Or(p.Error, response.LLMContent))
 		e.Exit = generic.LastExitStatus(e.Output, `(?m)^Exit Code: (\d{1,3})$`)
+		// The header repeats the command, whose words would be read as a part of its error.
+		if _, output, found := strings.Cut(e.Output, "\nOutput: "); found && strings.HasPrefix(e.Output, "Command: ") {
+			e.Output = output
+		}
 	}
 	hook, err := p.ToHook(e)
 	hook.Subagent = p.Subagent

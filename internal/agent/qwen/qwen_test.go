@@ -43,3 +43,10 @@ func TestAddHooksDoesNotHideExistingDefaults(t *testing.T) {
 		t.Error("AddHooks succeeded, want an error")
 	}
 }
+
+func TestAnOutputDoesNotRepeatItsCommand(t *testing.T) {
+	const fields = `"hook_event_name":"PostToolUseFailure","tool_name":"run_shell_command","tool_input":{"command":"make"},`
+	if got := decode(t, fields+`"error":"Command: make\nDirectory: (root)\nOutput: broken"`).Events[0].Text; got != "broken" {
+		t.Errorf("got the output %q", got)
+	}
+}
