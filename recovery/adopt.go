@@ -110,12 +110,13 @@ func interruptedMessage(c call, s *state.State) []protocol.Event {
 		if entry.Time.Before(latestPrompt) {
 			break
 		}
-		if entry.Kind == agent.FromAgent && english.IsReply(c.reported(protocol.Prompted).Text, entry.Text) {
+		if entry.Kind != agent.FromAgent {
+			continue
+		}
+		if english.IsReply(c.reported(protocol.Prompted).Text, entry.Text) {
 			return event.List(saidEvent(entry))
 		}
-		if entry.Kind == agent.FromAgent {
-			break
-		}
+		break
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package recovery
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -98,7 +97,9 @@ func (o observer) lateEvents(events []protocol.Event) (kept []protocol.Event) {
 		case protocol.Summarized:
 			kept = append(kept, summary.update(e)...)
 		case protocol.Answered:
-			e.Name = cmp.Or(e.Name, o.commandLine(e.Parent))
+			if e.Name == "" {
+				e.Name = o.commandLine(e.Parent)
+			}
 			kept = append(kept, e)
 		case protocol.Failed, protocol.Measured: // The host reads these as they are written.
 		case protocol.FileRead, protocol.SkillLoaded:

@@ -135,7 +135,7 @@ func (p *player) compact(at int) {
 	brief := p.send(payload{Event: "SessionStart", Source: "compact"}).AdditionalContext
 	p.err = errors.Join(p.err, p.setFiller(""))
 	done := compaction{summary: p.relative(summary), brief: strings.ReplaceAll(brief, p.repo, p.dir), needed: p.neededDetails(at)}
-	history := recall.OfTranscript(p.agent, agent.HistorySource{Path: p.transcript}, p.repo)
+	history := recall.OfTranscript(p.agent, p.transcript, p.repo)
 	for _, detail := range done.needed {
 		results := history.Search(recall.Query{Words: []string{detail}}).Results
 		done.recalled = append(done.recalled, slices.ContainsFunc(results, func(r recall.Result) bool { return strings.Contains(r.Excerpt, detail) }))

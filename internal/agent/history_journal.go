@@ -11,14 +11,14 @@ import (
 )
 
 // JournalHistory yields what the journal at source.Path has of a run's conversations, newest first. keep chooses among
-// the events, which it sees without their Text; nil keeps all. The journal has less than a transcript: long texts are
+// the events, which it sees without their Text. The journal has less than a transcript: long texts are
 // cut, an edit has only its path, and the agent's only messages are those that ended a turn.
 func JournalHistory(source HistorySource, keep func(protocol.Event) bool) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		h := journalHistory{source: source, ends: map[string][]storedEvent{}}
 		ReadRows(source, func(row rawjson.Object) ([]Entry, error) {
 			e := storedEventOf(row)
-			if keep != nil && !keep(e.Event) {
+			if !keep(e.Event) {
 				return nil, nil
 			}
 			return h.read(e), nil

@@ -23,8 +23,13 @@ const MaxHistoryBytes = 64 << 20
 // ReadRows yields the entries that read finds in each line of a transcript in JSON Lines, from the last line to the
 // first. read returns a row's entries oldest first. Lines that cannot be read are reported once.
 func ReadRows(source HistorySource, read func(row rawjson.Object) ([]Entry, error)) iter.Seq2[Entry, error] {
+	return EntriesOf(rowsBackward(source), read)
+}
+
+// EntriesOf is like ReadRows, for rows from any store that come newest first.
+func EntriesOf[Row any](rows iter.Seq2[Row, error], read func(Row) ([]Entry, error)) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		for row, err := range rowsBackward(source) {
+		for row, err := range rows {
 			var entries []Entry
 			if err == nil {
 				entries, err = read(row)

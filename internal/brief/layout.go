@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reanchor/internal/text"
+	"reanchor/internal/text/markdown"
 	"reanchor/internal/text/redact"
 )
 
@@ -192,14 +193,10 @@ func section(title string, shares ...share) group { return group{"\n## " + title
 
 // fence puts body in a code block that nothing in it can close.
 func fence(label, body string) string {
-	fence := "```"
-	for strings.Contains(body, fence) {
-		fence += "`"
-	}
 	if label != "" {
 		label += "\n"
 	}
-	return label + fence + "\n" + body + "\n" + fence + "\n"
+	return label + markdown.Fenced(body) + "\n"
 }
 
 // Quote puts untrusted text in a code block under a label.

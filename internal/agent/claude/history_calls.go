@@ -145,7 +145,7 @@ func (h *history) setOutcome(entry *agent.Entry, result toolResult) {
 	head := result.head()
 	status, exited := strings.CutPrefix(head, "Exit code ")
 	switch {
-	case result.deniedBeforeRun || result.declineWords() != "" || startsWithAny(result.denial, "permission-", "automode-"):
+	case neverRan(result.denial, result.deniedBeforeRun, result.declineWords()):
 		entry.Outcome = agent.Refused
 	case result.denial != "": // Esc during a call is also recorded as "user-rejected".
 	case !result.failed:

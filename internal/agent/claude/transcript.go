@@ -136,11 +136,16 @@ func declineWords(failure string) string {
 	return strings.TrimSpace(words)
 }
 
+// neverRan takes a result's toolDenialKind and toolDenialBeforeRun, and the person's reason for declining the call.
+func neverRan(denial string, deniedBeforeRun bool, reason string) bool {
+	return deniedBeforeRun || reason != "" || startsWithAny(denial, "permission-", "automode-")
+}
+
 // deniedCall ends a call after which no hook runs. The row does not name the tool.
 func deniedCall(r row) []protocol.Event {
 	outcome := protocol.Interrupted // Esc during a call is also recorded as "user-rejected".
 	switch {
-	case r.DeniedBeforeRun || declineWords(r.Message.Content.failure) != "" || startsWithAny(r.Denial, "permission-", "automode-"):
+	case neverRan(r.Denial, r.DeniedBeforeRun, declineWords(r.Message.Content.failure)):
 		outcome = protocol.Refused
 	case r.Denial == "":
 		return nil

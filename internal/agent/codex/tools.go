@@ -87,12 +87,8 @@ func (p payload) planUpdated() []protocol.Event {
 
 func patchedFiles(patch, dir string) []protocol.Event {
 	var events []protocol.Event
-	for line := range strings.Lines(patch) {
-		header, path, _ := strings.Cut(line, ": ")
-		switch header {
-		case "*** Add File", "*** Update File", "*** Delete File", "*** Move to":
-			events = append(events, event.FileEdited(agent.AbsPath(dir, strings.TrimSpace(path))))
-		}
+	for _, path := range agent.PatchedPaths(patch, dir) {
+		events = append(events, event.FileEdited(path))
 	}
 	return events
 }

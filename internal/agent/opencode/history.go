@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -28,23 +27,7 @@ func (Adapter) Subagents(source agent.HistorySource) (found []agent.HistorySourc
 
 // History reads a session from OpenCode's database, in which a message has a row and so has each of its parts.
 func (Adapter) History(source agent.HistorySource) iter.Seq2[agent.Entry, error] {
-	return func(yield func(agent.Entry, error) bool) {
-		h := history{source}
-		for part, err := range partsOf(source.Path, source.Session) {
-			var entries []agent.Entry
-			if err == nil {
-				entries, err = h.read(part)
-			}
-			if err != nil && !yield(agent.Entry{}, err) {
-				return
-			}
-			for _, entry := range slices.Backward(entries) {
-				if !yield(entry, nil) {
-					return
-				}
-			}
-		}
-	}
+	return agent.EntriesOf(partsOf(source.Path, source.Session), history{source}.read)
 }
 
 type history struct{ source agent.HistorySource }

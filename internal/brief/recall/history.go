@@ -37,11 +37,10 @@ type History struct {
 type transcript struct {
 	state.Transcript
 	reader agent.HistoryReader
-	end    int64
 }
 
 func (t transcript) source() agent.HistorySource {
-	return agent.HistorySource{Path: t.Path, Session: cmp.Or(t.Subagent, t.Session), End: t.end}
+	return agent.HistorySource{Path: t.Path, Session: cmp.Or(t.Subagent, t.Session)}
 }
 
 // OfRun returns a run's history. byAgent says that the run's own agent asks, and not a person.
@@ -56,24 +55,24 @@ func OfRun(run probe.Run, byAgent bool) History {
 	}
 	for _, found := range slices.Backward(s.Transcripts) {
 		if h.onlySession == "" || found.Session == h.onlySession {
-			h.add(found, 0)
+			h.add(found)
 		}
 	}
 	return h
 }
 
 // OfTranscript returns the history of one conversation of the named agent, which worked in dir.
-func OfTranscript(agentName string, source agent.HistorySource, dir string) History {
+func OfTranscript(agentName, path, dir string) History {
 	h := History{config: config.Default(), dir: dir}
-	h.add(state.Transcript{Agent: agentName, Path: source.Path, Session: source.Session}, source.End)
+	h.add(state.Transcript{Agent: agentName, Path: path})
 	return h
 }
 
 // add adds a conversation and those of its subagents, of which the journal may not know.
-func (h *History) add(found state.Transcript, end int64) {
+func (h *History) add(found state.Transcript) {
 	dialect, _ := registry.Dialect(found.Agent) // The journal stands in for an agent without a reader.
 	reader, readable := dialect.(agent.HistoryReader)
-	added := transcript{found, reader, end}
+	added := transcript{found, reader}
 	_, shared := dialect.(agent.SharedHistory)
 	isKnown := func(t transcript) bool {
 		return t.Path == found.Path && (!shared || t.source().Session == added.source().Session)
@@ -83,7 +82,7 @@ func (h *History) add(found state.Transcript, end int64) {
 	}
 	h.transcripts = append(h.transcripts, added)
 	for _, child := range reader.Subagents(added.source()) {
-		h.add(state.Transcript{Agent: found.Agent, Path: child.Path, Session: found.Session, Subagent: child.Session}, 0)
+		h.add(state.Transcript{Agent: found.Agent, Path: child.Path, Session: found.Session, Subagent: child.Session})
 	}
 }
 
@@ -118,7 +117,7 @@ func (s *scan) each() iter.Seq[iter.Seq[record]] {
 		}
 		for _, t := range s.transcripts {
 			source := s.options
-			source.Path, source.Session, source.End = t.Path, t.source().Session, t.end
+			source.Path, source.Session = t.Path, t.source().Session
 			if !yield(s.records(t, t.reader.History(source))) {
 				return
 			}

@@ -5,10 +5,8 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/brief"
 )
-
-// briefHeading begins every brief.
-const briefHeading = "# reanchor brief"
 
 // ownText recognizes earlier searches and briefs. They repeat what other entries have, and being newer they would
 // come first.
@@ -36,6 +34,7 @@ func newOwnText() ownText {
 
 // remove returns an entry without them, and false if nothing else is in it.
 func (o ownText) remove(e agent.Entry) (rest agent.Entry, isLeft bool) {
+	briefHeading := strings.TrimSpace(brief.Heading)
 	switch {
 	case e.Kind == agent.FromMachine:
 		e.Text, _, _ = strings.Cut(e.Text, briefHeading)

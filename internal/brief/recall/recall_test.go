@@ -27,6 +27,8 @@ import (
 // token is split so that no scanner takes this file for a leak.
 const token = "ghp_" + "k3Jd8sLq0Zx7Vb2Nm5Rt9Yw4Hc6Fg1Pa8Ue3"
 
+const briefHeading = "# reanchor brief"
+
 // testRun is a run whose transcripts a test writes, one second a row.
 type testRun struct {
 	*testing.T

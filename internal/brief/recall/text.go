@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/text/markdown"
 )
 
 const (
@@ -60,11 +61,7 @@ func (p Page) Text(now time.Time) string {
 func frame(quoted string, advice, problems []string) string {
 	lines := []string{heading}
 	if quoted != "" {
-		fence := "```"
-		for strings.Contains(quoted, fence) {
-			fence += "`"
-		}
-		lines = append(lines, notice, fence, quoted, fence)
+		lines = append(lines, notice, markdown.Fenced(quoted))
 	}
 	lines = append(lines, advice...)
 	for _, problem := range problems {

@@ -20,7 +20,8 @@ type call struct {
 	agent.Entry
 	facts   shell.Facts
 	changes shell.Changes
-	result  string // a line of the output of a call that has an effect
+	files   []string // those that it reads or writes, as they are shown
+	result  string   // a line of the output of a call that has an effect
 }
 
 func (p Place) readCall(e agent.Entry) call {
@@ -46,6 +47,7 @@ func (p Place) readCall(e agent.Entry) call {
 	if len(p.Root) > 1 {
 		c.Text = strings.ReplaceAll(c.Text, p.Root+"/", "")
 	}
+	c.files = p.filesOf(c)
 	return c
 }
 

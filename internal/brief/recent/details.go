@@ -4,6 +4,8 @@ import (
 	"path"
 	"strings"
 	"unicode"
+
+	"reanchor/internal/text"
 )
 
 // Details returns the exact names in a text that a summary tends to drop: paths, compound identifiers, hashes, URLs
@@ -68,10 +70,10 @@ func isPath(s string) bool {
 
 // isFile goes by the extension, because "user.name" and "os.path" are not files.
 func isFile(s string) bool {
-	const extensions = " c cc cfg conf cpp cs css csv dart env ex exs go gradle h hpp html ini ipynb java js json jsonl jsx kt lock log lua md mdx " +
-		"mjs mod php proto py rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml zig "
+	const extensions = "c cc cfg conf cpp cs css csv dart env ex exs go gradle h hpp html ini ipynb java js json jsonl jsx kt lock log lua md mdx " +
+		"mjs mod php proto py rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml zig"
 	extension := strings.TrimPrefix(path.Ext(s), ".")
-	return extension != "" && strings.Contains(extensions, " "+extension+" ")
+	return extension != "" && text.InList(extension, extensions, ' ')
 }
 
 // isCompound recognizes camelCase, snake_case and kebab-case, but not a flag.

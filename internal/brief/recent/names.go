@@ -49,7 +49,7 @@ func (p Place) names(calls []call, known string) (names []Name) {
 	byText := map[string]*usage{}
 	var files []string
 	for _, c := range calls {
-		files = append(files, p.filesOf(c)...)
+		files = append(files, c.files...)
 	}
 	ago := -1
 	for _, c := range calls {
@@ -100,7 +100,7 @@ func (p Place) filesOf(c call) (files []string) {
 
 // namesIn puts a call's symbols under its file, if it has just one. allFiles completes a file that is named by its end.
 func (p Place) namesIn(c call, allFiles []string) (names []Name) {
-	files, details := p.filesOf(c), Details(c.Text)
+	files, details := slices.Clip(c.files), Details(c.Text)
 	if c.Kind == agent.SubagentCall {
 		details = Details(redact.Masked(c.Output, maxCallText))
 	}

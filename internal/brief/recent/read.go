@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"reanchor/internal/brief/withhold"
+	"reanchor/internal/store"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -45,9 +45,9 @@ func Read(run probe.Run, subagent string) Work {
 		_ = unwritten.addOlder(journal, latest(s.Since, found.newestTime())) // The fold has reported a damaged journal.
 	}
 
-	place := Place{Root: run.Dir, Filter: withhold.NewFilter(run.Config, run.Dir, s.Roots), Rules: run.Config.Rules, TrackedSince: s.Started, CarriedOut: s.CarriedOut}
-	if repository, err := git.Find(run.Dir); err == nil {
-		place.Root = repository.Root
+	place := Place{
+		Root: store.Worktree(run.Dir), Filter: withhold.NewFilter(run.Config, run.Dir, s.Roots), Rules: run.Config.Rules,
+		TrackedSince: s.Began, CarriedOut: s.CarriedOut,
 	}
 	if subagent == "" {
 		place.SummaryDetails = s.SummaryDetails

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -31,7 +30,6 @@ type State struct {
 	OtherConversations []Conversation `json:",omitempty"` // the person may go back to these
 	Phases             Phases         `json:",omitzero"`
 
-	Started    time.Time           `json:",omitzero"` // the first launch
 	Latest     protocol.Launch     `json:",omitzero"`
 	LaunchIDs  []string            `json:",omitempty"`
 	CommandOf  map[string][]string `json:",omitempty"` // each agent's latest command line
@@ -96,7 +94,6 @@ func (s *State) Apply(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Launched:
 		if e.Launch != nil {
-			s.Started = cmp.Or(s.Started, e.Time)
 			s.applyLaunch(*e.Launch)
 		}
 	case protocol.AgentExited:

@@ -14,24 +14,26 @@ type Attempt struct{ Line, Dir, Output string }
 // IsAnotherForm reports whether a later command line does the same job as a failed one that is written differently:
 // with other variables or wrappers, or through another program. A check that covers other tests does not count.
 func IsAnotherForm(failed, later Attempt) bool {
-	tried, done := mainCommands(failed.Line), mainCommands(later.Line)
-	if len(tried) == 0 || strings.TrimSpace(failed.Line) == strings.TrimSpace(later.Line) {
+	if strings.TrimSpace(failed.Line) == strings.TrimSpace(later.Line) {
 		return false
 	}
 	// A new flag may ask for a preview, and another directory may hold another project. So the error has to call for them.
 	wasSlip := sync.OnceValue(func() bool { return IsSlip(failed.Line, failed.Output) })
-	isMissing := func(c Command) bool {
-		return !slices.ContainsFunc(done, func(other Command) bool {
-			return c.hasSameJob(other) && (isCheck(c) || !other.addsFlagTo(c, failed.Output) || wasSlip())
-		})
+	isRedone := func(c, other Command) bool {
+		return c.hasSameJob(other) && (isCheck(c) || !other.addsFlagTo(c, failed.Output) || wasSlip())
 	}
-	return !slices.ContainsFunc(tried, isMissing) && (failed.Dir == later.Dir || slipPatterns().unknown.MatchString(failed.Output))
+	return allMatch(failed.Line, later.Line, isRedone) && (failed.Dir == later.Dir || slipPatterns().unknown.MatchString(failed.Output))
 }
 
 // Starts reports whether a command line does the job of a process's command line, whatever their flags.
-func Starts(line, process string) bool {
-	started, running := mainCommands(line), mainCommands(process)
-	return len(started) > 0 && !slices.ContainsFunc(started, func(c Command) bool { return !slices.ContainsFunc(running, c.hasSameJob) })
+func Starts(line, process string) bool { return allMatch(line, process, Command.hasSameJob) }
+
+// allMatch reports whether a line has main commands, and each matches one of another line's.
+func allMatch(line, otherLine string, match func(c, other Command) bool) bool {
+	commands, others := mainCommands(line), mainCommands(otherLine)
+	return len(commands) > 0 && !slices.ContainsFunc(commands, func(c Command) bool {
+		return !slices.ContainsFunc(others, func(other Command) bool { return match(c, other) })
+	})
 }
 
 // addsFlagTo reports whether c has a flag that neither the earlier command nor its error names.

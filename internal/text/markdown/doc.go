@@ -1,5 +1,5 @@
 // Package markdown tells the prose of a Markdown text from its fenced code and its HTML comments,
-// one line at a time.
+// one line at a time. It also fences a text.
 //
 // It does not use goldmark, which compiles regular expressions and builds tables when the program
 // starts, and so on every tool call. Linking goldmark v1.8.8 took `reanchor --version` from 3.0 to
