@@ -194,7 +194,7 @@ func promptEntries(text string) []agent.Entry {
 	if answers := lateAnswers(text); answers != nil {
 		return agent.AnswerEntries(answers)
 	}
-	return agent.Message(agent.Prompter(isMachinePrompt(text)), text)
+	return agent.Message(agent.Prompter(isMachinePrompt(text) || isAddedContext(text)), text)
 }
 
 // agentMessage reads a message between a subagent and its parent.

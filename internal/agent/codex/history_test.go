@@ -58,6 +58,9 @@ func TestHistory(t *testing.T) {
 			eventRow(`{"type":"thread_goal_updated","goal":{"objective":"all green","status":"active"}}`),
 		}, Want: []string{"person: Fix it", "agent: On it", "person: And test", "machine: [reanchor] Go on", "person: /goal all green"}},
 
+		{Name: "what an early version adds", Rows: []string{eventRow(`{"type":"user_message","message":"<user_instructions>Use tabs"}`)},
+			Want: []string{"machine: <user_instructions>Use tabs"}},
+
 		{Name: "commands without items", Rows: []string{
 			metaRow,
 			callRow("a", "exec_command", `{"cmd":"make","workdir":"sub"}`), outputRow("a", chunk("exited with code 2", "broken")),

@@ -67,10 +67,13 @@ func (Adapter) ParseTranscriptLine(line []byte) []protocol.Event {
 	return nil
 }
 
+// isAddedContext recognizes what early versions add in the user's role, and record as a prompt too.
+func isAddedContext(prompt string) bool {
+	return text.HasAnyPrefix(prompt, "<environment_context>", "<user_instructions>")
+}
+
 func transcribed(position, prompt string, at time.Time) []protocol.Event {
-	// Early versions record what they add in the user's role as prompts too.
-	isAdded := text.HasAnyPrefix(prompt, "<environment_context>", "<user_instructions>")
-	if prompt == "" || isAdded || lateAnswers(prompt) != nil {
+	if prompt == "" || isAddedContext(prompt) || lateAnswers(prompt) != nil {
 		return nil
 	}
 	return event.List(event.At(at, event.Transcribed(position, prompt, isMachinePrompt(prompt))))
