@@ -30,6 +30,8 @@ type Event struct {
 	Rerun  string `json:"rerun,omitempty"`  // a command line that runs only a command's checks
 	Result string `json:"result,omitempty"` // what a check's output shows: `passed`, `failed`, or `missing` if its program, path or task was not found
 
+	Checkpoint int `json:"checkpoint,omitempty"` // the number of the checkpoint that has the files as they were then
+
 	Until  time.Time `json:"until,omitzero"`
 	Tokens Tokens    `json:"tokens,omitzero"`
 
@@ -102,13 +104,14 @@ const (
 	// CommandStarted starts the command ID: Text, run in Dir. Name is the part that identifies a
 	// rerun, Reason is Check, Unproven or Probe, Digest is the tree that a check began on, and Steps
 	// are its actions, which Effects describe. Rerun runs its checks again from the run's directory.
+	// Checkpoint is set if it can discard or overwrite files.
 	CommandStarted Kind = "command_started"
 	// CommandEnded ends the command ID with its output in Text. Exit is missing when it is not known;
 	// a later event with the same ID may supply it. Reason is Background when the command continues
 	// as the task Name, Refused when it never ran, Interrupted when it was cut off. Digest is the
 	// tree that a check ran on. Result is set only if Exit does not show how the checks ended.
 	// Reason is Check or Probe when that is what a nonzero Exit means, if the command began with another Reason.
-	// Effects have the Result and Detail of each of the command's Effects.
+	// Effects have the Result and Detail of each of the command's Effects. Checkpoint has the files that a check ran on.
 	CommandEnded    Kind = "command_ended"
 	RepositoryFound Kind = "repository_found" // Repository, and the Digest of its tree
 	FileRead        Kind = "file_read"        // Path, Digest
@@ -131,7 +134,8 @@ const (
 	Approved Kind = "approved"
 	Revoked  Kind = "revoked" // Steps
 	// Held is the tool call ID, with the command Text, that was stopped because of its Steps. Reason is
-	// Forbidden, or Dialog when the person was asked.
+	// Forbidden, or Dialog when the person was asked. Name is `destructive` if the command discards
+	// or deletes anything; Count is then how many files with uncommitted work it would destroy, and Paths has the first.
 	Held Kind = "held"
 	// Damaged is never written. It stands for a line that cannot be read, which may have been a reset.
 	Damaged Kind = "damaged"
@@ -143,7 +147,7 @@ const (
 	ToolUsed        Kind = "tool_used"        // the first tool call of a turn, or after a reset
 	TurnInterrupted Kind = "turn_interrupted" // by the person
 	DiffSeen        Kind = "diff_seen"        // the agent ran a command that shows the diff, or got all of it in a brief
-	Verified        Kind = "verified"         // reanchor ran the command Name on the tree Digest: Exit, and its failure in Text
+	Verified        Kind = "verified"         // reanchor ran the command Name on the tree Digest: Exit, and its failure in Text or its Checkpoint
 	SentBack        Kind = "sent_back"        // the agent was not allowed to stop; Text gives the causes
 	// Incomplete is a stop that was allowed although work is unfinished: Text is the handoff, Digest the tree.
 	Incomplete Kind = "incomplete"

@@ -13,6 +13,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -44,6 +45,16 @@ func (c call) resetReason() protocol.Reason { return c.reported(protocol.Reset).
 // own returns the state of the context, main or subagent, that the hook comes from.
 func (c call) own() state.Context { return c.log.current.Context(c.Session, c.Subagent) }
 
+// isExpired reports whether a reset has ended the approvals of the hook's context.
+func (c call) isExpired() bool {
+	return c.log.current.Context(c.Session, "").Expired || c.own().Expired
+}
+
+// newDeadline is for probes that follow a checkpoint, which may have used up the hook's time.
+func (c call) newDeadline() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(c.ctx), probe.Timeout)
+}
+
 func (c call) unattended() bool {
 	return c.log.current.Headless || c.log.current.PursuingGoal || c.log.config().Unattended
 }
@@ -73,6 +84,23 @@ type runLog struct {
 	degraded bool
 	// fault is only for reporting.
 	fault error
+
+	// notices are for the person, and forSubagent for the subagent whose hook this is. They go with any answer.
+	notices     []string
+	forSubagent string
+
+	// observed is the latest result of observe, which several stages of a hook need.
+	observed struct {
+		line, dir string
+		shell.Facts
+	}
+}
+
+func (l *runLog) observe(line, dir string) shell.Facts {
+	if l.observed.line != line || l.observed.dir != dir {
+		l.observed.line, l.observed.dir, l.observed.Facts = line, dir, shell.Observe(line, dir)
+	}
+	return l.observed.Facts
 }
 
 var errNoRun = errors.New("the launch has no run")

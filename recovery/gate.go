@@ -49,7 +49,7 @@ func (g *gate) applies() bool {
 func (g *gate) runChecks() {
 	s, pass := g.run.State, &g.pass
 	codeChanged := g.tree.Digest != "" && !state.SameCode(g.tree.Digest, s.Turn.Start.Digest)
-	pass.Result = g.run.CheckForAgent(context.Background())
+	pass.Result = g.run.CheckForAgent(context.WithoutCancel(g.c.ctx))
 	pass.Result.WiderChecks = g.run.Installed(pass.Result.WiderChecks)
 	if g.run.Config.Verify != "" {
 		g.verify()

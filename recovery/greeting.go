@@ -31,6 +31,8 @@ func scratchDir(c call) string {
 // recallCommand returns the command that searches the run's history.
 func recallCommand(c call) string { return programForAgent(c) + " recall" }
 
+func restoreCommand(c call) string { return programForAgent(c) + " restore" }
+
 // noteCommand returns the command that takes a note. Without a host there is no inbox, so it prints.
 func noteCommand(c call) string {
 	if c.log.unsupervised {

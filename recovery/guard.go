@@ -17,16 +17,30 @@ import (
 	"reanchor/internal/guard/grant"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 
-func classifyTool(c call) []approval.Step {
+// maxTarget is how many bytes of a step's target are kept.
+const maxTarget = 300
+
+// scannedCall is what a tool call that is about to run would do.
+type scannedCall struct {
+	steps    []approval.Step
+	discards []shell.Discard
+	// checkpoint has the files from before the call, if it can discard any. onlyCopies are those that it would
+	// destroy after a reset, and that could not be saved.
+	checkpoint int
+	onlyCopies []string
+}
+
+func classifyTool(c call) (scanned scannedCall) {
 	var findings []classify.Finding
 	if c.Tool.Command != "" {
-		findings = classifyCommand(c, c.Tool.Command)
+		findings, scanned.discards = classify.Scan(c.Tool.Command, placeOf(c))
 	} else if strings.HasPrefix(c.Tool.Name, "mcp__") {
 		findings = classify.Tool(c.Tool.Name, c.log.perCall().Rules)
 		for i := range findings {
@@ -36,7 +50,8 @@ func classifyTool(c call) []approval.Step {
 	if strings.Contains(c.Tool.Command, cutMark) {
 		findings = append(findings, classify.Finding{Action: protocol.Mutate, Target: "?"}) // The cut part may do anything.
 	}
-	return stepsOf(findings)
+	scanned.steps = stepsOf(findings)
+	return scanned
 }
 
 func classifyCommand(c call, line string) []classify.Finding {
@@ -49,7 +64,7 @@ func placeOf(c call) classify.Place {
 
 func stepsOf(findings []classify.Finding) (steps []approval.Step) {
 	for _, finding := range findings {
-		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), 300), Everyday: finding.Everyday}
+		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), maxTarget), Everyday: finding.Everyday}
 		steps = append(steps, approval.Step{Step: grant.InRepository(step, finding.Dir), FormerTarget: finding.FormerTarget, Command: finding.Words})
 	}
 	return steps
@@ -66,38 +81,49 @@ func stored(steps []approval.Step) (kept []protocol.Step) {
 }
 
 // guard returns an empty outcome if the steps pass.
-func guard(c call, steps []approval.Step) outcome {
-	if len(steps) == 0 {
+func guard(c call, scanned scannedCall) outcome {
+	if len(scanned.steps) == 0 {
 		return outcome{}
 	}
 	input := guardInput(c)
-	verdict, stopped := worstVerdict(input, steps)
+	verdict, stopped := worstVerdict(input, scanned.steps)
 	if verdict == approval.Pass {
 		return outcome{}
 	}
 
 	held := event.Held(c.Tool.ID, toolText(c.Tool), c.Dir, stored(stopped))
-	names := describeSteps(held.Steps)
+	destroyed := endangeredFiles(c, scanned.discards)
+	if len(destroyed) > 0 || slices.ContainsFunc(stored(scanned.steps), state.IsDestructive) || slices.ContainsFunc(scanned.discards, removesTree) {
+		held = event.AsDestructive(held, destroyed)
+	}
+	names, why := describeSteps(held.Steps), func() string { return whyHeld(input, stopped, c.log.fault) }
+	if only := scanned.onlyCopies; len(only) > 0 {
+		why = func() string {
+			return "it would destroy the only copy of " + quoteWords(text.Some(only, len(only), 3)) + ", which no checkpoint could save"
+		}
+	}
 	var answer agent.Answer
 	switch {
 	case verdict == approval.Forbid:
 		held.Reason, answer.Deny = protocol.Forbidden, fmt.Sprintf(protocol.ForbiddenText(), names)
 	case canAskPerson(c):
 		held.Reason = protocol.Dialog
-		answer.Ask = fmt.Sprintf("reanchor held %s: %s. %s", names, whyHeld(input, stopped, c.log.fault), whatYesCovers(held.Steps))
+		answer.Ask = fmt.Sprintf("reanchor held %s: %s. %s", names, why(), whatYesCovers(held.Steps))
 	default:
 		quoted := shell.Join([]string{redact.Line(stopped[0].String())})
-		answer.Deny = fmt.Sprintf(protocol.HeldText(), names, whyHeld(input, stopped, c.log.fault), stopped[0].Action, quoted) + whatYesCovers(held.Steps)
+		answer.Deny = fmt.Sprintf(protocol.HeldText(), names, why(), stopped[0].Action, quoted) + whatYesCovers(held.Steps)
 	}
 	return outcome{answer: answer, events: event.List(held)}
 }
+
+func removesTree(d shell.Discard) bool { return d.Recursive && !d.Moves }
 
 func guardInput(c call) approval.Input {
 	settings, current := c.log.config(), c.log.current
 	return approval.Input{
 		Mode: settings.Guard, Allow: grant.Standing(settings, current.Worktree), Forbid: settings.Forbid.Steps(),
 		JournalUnreliable: c.log.degraded || current.Launch == "",
-		Expired:           current.Context(c.Session, "").Expired || c.own().Expired,
+		Expired:           c.isExpired(),
 		CountAtReset:      c.own().CountAtReset,
 		Ledger:            current.Ledger,
 		PersonPresent:     !c.unattended() && (c.Subagent == "" || !c.own().Expired),

@@ -10,7 +10,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/guard/approval"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -54,7 +54,7 @@ func serve(agentName string, installed bool, in io.Reader, out io.Writer) (err e
 	if err != nil || hook.Session == "" {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
+	ctx, cancel := context.WithTimeout(git.WithCache(context.Background()), probe.Timeout)
 	defer cancel()
 	c := call{Hook: hook, ctx: ctx, adapter: adapter}
 	c.log, err = locate(c, installed)
@@ -74,19 +74,24 @@ func growStack() {
 	runtime.KeepAlive(&frame)
 }
 
-// handle takes a hook through its stages: repair, decide, record, respond.
+// handle takes a hook through its stages: repair, save, decide, record, respond.
 func handle(c call, out io.Writer) {
 	c = repair(c)
-	var steps []approval.Step // the actions in the tool call that is about to run
+	var scanned scannedCall
 	if c.Point == agent.BeforeTool {
-		steps = classifyTool(c)
+		scanned = saveBeforeCall(c, classifyTool(c))
 	}
-	if len(steps) > 0 {
+	if scanned.checkpoint != 0 {
+		var cancel context.CancelFunc
+		c.ctx, cancel = c.newDeadline()
+		defer cancel()
+	}
+	if len(scanned.steps) > 0 {
 		defer denyOnPanic(c, out)
 		c.log.repairJournal() // Only a tool call that the guard must judge pays for this last repair.
 	}
 
-	result := dispatch(c, steps)
+	result := dispatch(c, scanned)
 	answer := commit(c, result)
 
 	// These stages depend on the state after the handler's events.
@@ -102,14 +107,14 @@ func handle(c call, out io.Writer) {
 // dispatch calls the handler of the hook point. A handler returns its events for commit to record.
 // It records an event itself if its decision reads that event, or if the event must come before the
 // transcript's. syncTranscript also records at once.
-func dispatch(c call, steps []approval.Step) outcome {
+func dispatch(c call, scanned scannedCall) outcome {
 	switch c.Point {
 	case agent.SessionStart:
 		return onSessionStart(c)
 	case agent.Prompt:
 		return onPrompt(c)
 	case agent.BeforeTool:
-		return onBeforeTool(c, steps)
+		return onBeforeTool(c, scanned)
 	case agent.AfterTool:
 		return onAfterTool(c)
 	case agent.Stop:
@@ -120,7 +125,9 @@ func dispatch(c call, steps []approval.Step) outcome {
 		return onSubagentStart(c)
 	case agent.SessionEnd:
 		return onSessionEnd(c)
-	default: // AfterCompaction, SubagentStop, Failure and Other.
+	case agent.Failure:
+		return onFailure(c)
+	default: // AfterCompaction, SubagentStop and Other.
 		return onOther(c)
 	}
 }

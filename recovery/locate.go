@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
 )
 
@@ -160,6 +161,7 @@ func agentCommand(c call, args []string) []string {
 func endUnsupervised(c call) {
 	c.log.degradeOn(handoff.AtEnd(c.ctx, c.prober(c.log.state())))
 	c.log.degradeOn(c.log.run.Record(event.Ended(0, "", "")))
+	c.takeCheckpoint(c.ctx, checkpoint.AtExit) // It comes after the end, because the agent gives this hook little time.
 	c.log.run.RemoveEmptyScratch()
 	_ = os.RemoveAll(c.log.launch.Dir) // Anything left is pruned later.
 }

@@ -20,6 +20,8 @@ type observer struct {
 	call
 	// steps are the actions in the command that starts.
 	steps []protocol.Step
+	// checkpoint was taken before it, if it can discard files.
+	checkpoint int
 	// fromPast is set if the messages were written earlier, and so approve nothing now.
 	fromPast bool
 }

@@ -23,14 +23,14 @@ import (
 
 func (o observer) commandStarted(e protocol.Event) []protocol.Event {
 	dir := cmp.Or(e.Dir, o.Dir)
-	facts := shell.Observe(e.Text, dir)
+	facts := o.log.observe(e.Text, dir)
 	dirs := append([]string{dir}, facts.Dirs...)
 	for _, path := range facts.Writes {
 		dirs = append(dirs, filepath.Dir(path))
 	}
 	events := o.newRepositories("", dirs...)
 
-	e.Dir, e.Steps = cmp.Or(facts.Dir, dir), o.steps
+	e.Dir, e.Steps, e.Checkpoint = cmp.Or(facts.Dir, dir), o.steps, o.checkpoint
 	e.Paths, e.ReadOnly = realPaths(facts.Writes), facts.ReadOnly
 	if !facts.ReadOnly && !o.log.current.Hosted() && mayRunInBackground(e.Text) {
 		events = append(events, event.DetachedCall()) // Without a host, an orphan is never found.

@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"reanchor/internal/agent"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
 )
 
@@ -17,7 +18,20 @@ func onSessionStart(c call) outcome {
 	if isNew && c.Subagent == "" && !c.log.current.Supervision.Reviewing {
 		result.answer.Context = greeting(c)
 	}
+	if briefFollows := c.own().PendingBrief != "" && c.CanInjectContext && !c.DeferBrief; !briefFollows {
+		c.takeCheckpoint(c.ctx, occasionOf(c.resetReason()))
+	}
+	if isNew {
+		pruneWithoutHost(c)
+	}
 	return result
+}
+
+func occasionOf(reset protocol.Reason) string {
+	if reset == "" || reset == protocol.Resume {
+		return checkpoint.AtLaunch
+	}
+	return checkpoint.AtReset
 }
 
 // onBeforeCompaction says what the summary should keep. The reset is reported by a later hook.
@@ -38,6 +52,13 @@ func onSubagentStart(c call) outcome {
 func onSessionEnd(c call) outcome {
 	result := onOther(c)
 	result.endsLaunch = c.log.unsupervised
+	return result
+}
+
+// onFailure is the end of a turn that has no Stop hook.
+func onFailure(c call) outcome {
+	result := onOther(c)
+	c.takeCheckpoint(c.ctx, checkpoint.AtEndOfTurn)
 	return result
 }
 

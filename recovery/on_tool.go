@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/guard/approval"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text/redact"
@@ -13,8 +12,8 @@ import (
 )
 
 // onBeforeTool holds or denies a tool call whose steps need an approval, and records its start.
-func onBeforeTool(c call, steps []approval.Step) (result outcome) {
-	hold := guard(c, steps)
+func onBeforeTool(c call, scanned scannedCall) (result outcome) {
+	steps, hold := scanned.steps, guard(c, scanned)
 	if hold.answer.Deny != "" {
 		if c.own().JustReset {
 			hold.events = append(hold.events, event.Of(protocol.ToolUsed))
@@ -39,7 +38,7 @@ func onBeforeTool(c call, steps []approval.Step) (result outcome) {
 	} else if c.mayWrite() {
 		result.events = append(result.events, event.CallStarted(c.callID()))
 	}
-	result.events = append(result.events, observer{call: c, steps: stored(steps)}.events()...)
+	result.events = append(result.events, observer{call: c, steps: stored(steps), checkpoint: scanned.checkpoint}.events()...)
 	result.answer.Ask = hold.answer.Ask
 	return result
 }
@@ -52,6 +51,7 @@ func toolText(tool agent.Tool) string {
 func onAfterTool(c call) outcome {
 	syncTranscriptIfDue(c)
 	events := slices.Concat(dialogApproval(c), otherToolEnded(c), observer{call: c}.events())
+	saveAfterCall(c, events)
 	return outcome{events: events, atBoundary: committedOrPassedCheck}
 }
 

@@ -7,8 +7,8 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/text/english"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -33,12 +33,15 @@ func onPrompt(c call) (result outcome) {
 	}
 	result.events = append(result.events, observer{call: c}.events()...)
 	result.answer.Notice = grantNotice(c, result.events)
+	if c.Subagent == "" {
+		c.takeCheckpoint(c.ctx, checkpoint.AtPrompt)
+	}
 	return result
 }
 
 // beginTurn notes the worktree that a turn starts from, and tells the agent what has changed in it.
 func beginTurn(c call, s *state.State, byPerson bool) outcome {
-	ctx, run := git.WithCache(c.ctx), probe.Run{State: s, Dir: c.workDir(s)}
+	ctx, run := c.ctx, probe.Run{State: s, Dir: c.workDir(s)}
 	tree := probe.Worktree(ctx, run.Dir)
 	events := event.List(probe.WithTree(event.Of(protocol.TurnBegan), tree))
 	when, before := comparisonPoint(s, byPerson)
@@ -78,9 +81,9 @@ func onStop(c call) outcome {
 	c.record(events...) // The gate and its checks read the journal.
 
 	run := c.prober(c.log.state())
-	ctx := git.WithCache(c.ctx)
-	g := &gate{c: c, run: run, tree: probe.Worktree(ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
-	c.record(run.Origins(ctx).Events(run.State, g.tree.MarkOf())...)
+	g := &gate{c: c, run: run, tree: probe.Worktree(c.ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
+	c.record(run.Origins(c.ctx).Events(run.State, g.tree.MarkOf())...)
+	c.takeCheckpoint(c.ctx, checkpoint.AtEndOfTurn)
 	switch {
 	case !g.applies(): // It finds nothing, so the turn ends.
 	case event.BackgroundTasks(g.ended) > 0 && run.State.AwaitsWork():

@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -72,6 +73,10 @@ func (r responder) send(answer agent.Answer) bool {
 	if r.log.fault != nil && (r.delivery == asGreeting || answer.Context != "") {
 		answer.Notice = "reanchor: " + r.log.fault.Error()
 	}
+	answer.Notice = strings.TrimSpace(strings.Join(append([]string{answer.Notice}, r.log.notices...), "\n"))
+	if r.log.forSubagent != "" && answer.Context == "" {
+		answer.Context = agent.OwnPrefix + " " + r.log.forSubagent
+	}
 	encoded := r.adapter.Encode(r.Hook, answer)
 	if len(encoded) == 0 {
 		return false
@@ -141,8 +146,13 @@ func (r responder) deliverBrief(answer agent.Answer) {
 
 func (r responder) briefFacts() brief.Facts {
 	s := r.log.state()
-	facts := brief.GatherFor(r.prober(s), r.Subagent)
-	facts.Reason, facts.RecallCommand = r.own().PendingBrief, recallCommand(r.call)
+	reason := r.own().PendingBrief
+	facts := brief.GatherFor(r.ctx, r.prober(s), r.Subagent, func(ctx context.Context) {
+		if reason != "" {
+			r.takeCheckpoint(ctx, occasionOf(reason))
+		}
+	})
+	facts.Reason, facts.RecallCommand, facts.RestoreCommand = reason, recallCommand(r.call), restoreCommand(r.call)
 	if r.Subagent == "" {
 		facts.Scratch, facts.NoteCommand = scratchDir(r.call), noteCommand(r.call)
 		return facts

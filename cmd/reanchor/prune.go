@@ -17,8 +17,8 @@ func pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Remove old runs",
-		Long: `Remove the runs past keep_for or beyond keep_runs, and what crashes left in the state directory.
-A run that is live, or has a process running, always stays.`,
+		Long: `Remove the runs past keep_for or beyond keep_runs with their checkpoints, and what crashes left in
+the state directory. A run that is live, or has a process running, always stays.`,
 		Example: "  reanchor prune --older-than 7d --dry-run",
 		Args:    cobra.NoArgs,
 	}
@@ -74,7 +74,7 @@ func (p pruneView) Text(time.Time) (out string) {
 	for _, id := range p.Busy {
 		out += fmt.Sprintf("Kept run %s, which is live or has a process running; `reanchor stop --reap %[1]s` ends that\n", id)
 	}
-	if len(p.Runs)+len(p.Leftovers) == 0 {
+	if len(p.Runs)+len(p.Leftovers) == 0 && p.Bytes == 0 {
 		return out + "Nothing to remove.\n"
 	}
 	return out + fmt.Sprintf("%s %s, %d KB in all.\n", verb, text.Count(len(p.Runs), "run"), (p.Bytes+1023)/1024)

@@ -11,6 +11,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief/recall"
 	"reanchor/internal/store"
+	"reanchor/internal/work/probe"
 )
 
 func recallCommand() *cobra.Command {
@@ -77,6 +78,9 @@ func openHistory(run string) (recall.History, error) {
 	if err != nil {
 		return recall.History{}, err
 	}
-	history, err := recall.Open(run, dir)
-	return history, asFailure(err)
+	loaded, byAgent, err := probe.OfCaller(run, dir, "search")
+	if err != nil {
+		return recall.History{}, failure{err}
+	}
+	return recall.OfRun(loaded, byAgent), nil
 }

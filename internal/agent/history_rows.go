@@ -154,11 +154,17 @@ func AbsPaths(dir string, paths ...string) []string {
 
 // PatchedPaths returns the files that a patch in the format of apply_patch names.
 func PatchedPaths(patch, dir string) []string {
-	var paths []string
+	return pathsAfter(patch, dir, "*** Add File", "*** Update File", "*** Delete File", "*** Move to")
+}
+
+// ReplacedPaths returns those of them that it writes whole or deletes.
+func ReplacedPaths(patch, dir string) []string {
+	return pathsAfter(patch, dir, "*** Add File", "*** Delete File", "*** Move to")
+}
+
+func pathsAfter(patch, dir string, headers ...string) (paths []string) {
 	for line := range strings.Lines(patch) {
-		header, path, _ := strings.Cut(line, ": ")
-		switch header {
-		case "*** Add File", "*** Update File", "*** Delete File", "*** Move to":
+		if header, path, _ := strings.Cut(line, ": "); slices.Contains(headers, header) {
 			paths = append(paths, AbsPath(dir, strings.TrimSpace(path)))
 		}
 	}

@@ -65,6 +65,8 @@ type Tool struct {
 	Name, ID string
 	// Command is the text that the call passes to a shell, if any.
 	Command string
+	// Replaces has the absolute paths that a tool other than the shell writes whole or deletes.
+	Replaces []string
 	// Failed is set at AfterTool, if the agent reports it. Codex does not report a command's failure.
 	Failed bool
 }

@@ -36,6 +36,7 @@ func (f Facts) render(budget int) string {
 	return f.fit(budget, Heading+f.introduction()+f.recallLine(), []share{
 		{objectiveSection(f), 2400},
 		{approvalsSection(f.Approvals), 550},
+		{lossesSection(f), 1200},
 		{whereSection(f), 3200},
 		{processesSection(f), 750},
 		{errorsSection(f), 800},

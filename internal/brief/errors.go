@@ -11,11 +11,28 @@ import (
 
 func errorsSection(f Facts) part {
 	shares := []share{{listOf("Checks, against the files as they are now:", text.Map(f.Checks, checkLine)), 2}}
+	for _, check := range f.Checks {
+		if check.SincePass != nil {
+			shares = append(shares, share{sincePassPart(check, f.restoreCommand()), 2})
+		}
+	}
 	for _, failure := range slices.Backward(f.Failures) {
 		label := fmt.Sprintf("Failed %s ago %s, and has not passed since:", text.Age(f.Time.Sub(failure.Time)), evidenceText(failure))
 		shares = append(shares, share{quote(label, "$ "+shortCommand(failure.CheckText())+"\n"+failure.Output), 3})
 	}
 	return section("Errors and checks", shares...)
+}
+
+func sincePassPart(c probe.CheckStatus, restoreCommand string) part {
+	since := c.SincePass
+	lines := append([]string{"$ " + shortCommand(c.CheckText())}, since.Files...)
+	if since.Unnamed > 0 {
+		lines = append(lines, text.Count(since.Unnamed, "untracked file")+" that this run has not touched")
+	}
+	if len(lines) == 1 {
+		return listOf("This check passed earlier, and no file that git shows has changed since:", lines)
+	}
+	return listOf(fmt.Sprintf("Changed since this check last passed; `%s %d --diff` shows the way back:", restoreCommand, since.Checkpoint), lines)
 }
 
 func checkLine(c probe.CheckStatus) string {

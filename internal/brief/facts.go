@@ -32,9 +32,10 @@ type Facts struct {
 
 	Recent recent.Work `json:"where_you_were,omitzero"`
 	state.Notebook
-	Scratch       string `json:"-"` // the agent's directory for throwaway files
-	NoteCommand   string `json:"-"` // the command that adds a note
-	RecallCommand string `json:"-"` // the command that searches the run's history
+	Scratch        string `json:"-"` // the agent's directory for throwaway files
+	NoteCommand    string `json:"-"` // the command that adds a note
+	RecallCommand  string `json:"-"` // the command that searches the run's history
+	RestoreCommand string `json:"-"` // the command that brings files back
 
 	Phase
 	Approvals
@@ -44,6 +45,10 @@ type Facts struct {
 	Checks    []probe.CheckStatus `json:"checks,omitempty"`
 	Documents []probe.Document    `json:"documents,omitempty"`
 
+	// SavedWork is for a person, and LostWork the part of it that the agent is told.
+	SavedWork probe.SavedWork `json:"-"`
+	LostWork  []LostWork      `json:"lost_work,omitempty"`
+
 	Repositories []probe.Repository `json:"repositories"`
 	Problems     []string           `json:"problems,omitempty"` // why a repository could not be inspected
 	// OwnFiles are the events that record which of the changed files were found to be the run's own.
@@ -51,11 +56,14 @@ type Facts struct {
 }
 
 // Gather runs the probes concurrently. If one fails, the facts say why.
-func Gather(run probe.Run) Facts { return GatherFor(run, "") }
+func Gather(run probe.Run) Facts {
+	return GatherFor(context.Background(), run, "", func(context.Context) {})
+}
 
-// GatherFor is like Gather, but finds where a subagent was, if one is named.
-func GatherFor(run probe.Run, subagent string) Facts {
-	ctx, cancel := context.WithTimeout(git.WithCache(context.Background()), probe.Timeout)
+// GatherFor is like Gather, but finds where a subagent was, if one is named. It calls takeCheckpoint beside the probes,
+// so that they share one git status.
+func GatherFor(ctx context.Context, run probe.Run, subagent string, takeCheckpoint func(context.Context)) Facts {
+	ctx, cancel := context.WithTimeout(git.WithCache(context.WithoutCancel(ctx)), probe.Timeout)
 	defer cancel()
 	s := run.State
 	f := Facts{
@@ -83,6 +91,11 @@ func GatherFor(run probe.Run, subagent string) Facts {
 	probes.Go(func() { f.Repositories, f.Problems = run.Repositories(ctx) })
 	probes.Go(func() { f.Checks = run.CheckStatuses(ctx) })
 	probes.Go(func() { f.Documents = run.Documents() })
+	probes.Go(func() {
+		takeCheckpoint(ctx)
+		f.SavedWork = run.SavedWork(ctx)
+		f.LostWork = lostWorkOf(run, f.SavedWork.Losses)
+	})
 	probes.Wait()
 	f.Memory = recallMemory(run, f)
 	withholdMemoryHunks(f.Repositories)

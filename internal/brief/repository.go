@@ -36,6 +36,8 @@ func repositoryPart(r probe.Repository, label string, withHunks bool) part {
 	switch {
 	case r.Untouched > 0:
 		rest = literal("Left out: " + text.Count(r.Untouched, "untracked file") + " that this run is not known to have touched.")
+	case len(r.Changes) == 0 && r.Stashes > 0:
+		rest = "Nothing is uncommitted, apart from what is stashed."
 	case len(r.Changes) == 0:
 		rest = "The working tree is clean."
 	}
@@ -160,6 +162,9 @@ func positionLines(r probe.Repository) []string {
 	position := []string{r.Root, branch + ", HEAD " + cmp.Or(shortHash(r.Commit), "unborn (no commits yet)")}
 	if r.Push.State != "" {
 		position = append(position, pushLine(r.Push, r.Branch))
+	}
+	if r.Stashes > 0 {
+		position = append(position, text.Count(r.Stashes, "stash")+"; see `git stash list`")
 	}
 	if r.Operation != "" {
 		position = append(position, r.Operation+" in progress")

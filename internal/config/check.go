@@ -107,6 +107,8 @@ func (s *Size) UnmarshalYAML(node *yaml.Node) error {
 
 func (s Size) String() string {
 	switch {
+	case s >= 1<<30:
+		return fmt.Sprintf("%.1f GB", float64(s)/(1<<30))
 	case s >= 1<<20:
 		return fmt.Sprintf("%.1f MB", float64(s)/(1<<20))
 	case s >= 1<<10:

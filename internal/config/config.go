@@ -55,6 +55,9 @@ type Config struct {
 	KeepRuns Count    `yaml:"keep_runs" json:"keep_runs" trust:""`
 	KeepFor  Duration `yaml:"keep_for" json:"keep_for" trust:""`
 
+	Checkpoints      Switch           `yaml:"checkpoints" json:"checkpoints" trust:"on"`
+	CheckpointLimits CheckpointLimits `yaml:"checkpoint_limits" json:"checkpoint_limits" trust:""`
+
 	Guard  string `yaml:"guard" json:"guard" enum:"on,strict,off" trust:"strict"`
 	Allow  Scopes `yaml:"allow" json:"allow,omitempty" trust:""`
 	Forbid Scopes `yaml:"forbid" json:"forbid,omitempty"`
@@ -65,6 +68,13 @@ type Config struct {
 	VerifyTimeout Duration      `yaml:"verify_timeout" json:"verify_timeout"`
 	Check         CheckSettings `yaml:"check" json:"check,omitzero"`
 	Surfaces      []Surface     `yaml:"surfaces" json:"surfaces,omitempty"`
+}
+
+// CheckpointLimits bound the disk space of checkpoints. File is a size before compression, and the others after it.
+type CheckpointLimits struct {
+	File  Size `yaml:"file" json:"file"`
+	Run   Size `yaml:"run" json:"run"`
+	Store Size `yaml:"store" json:"store"`
 }
 
 // Handoff is how `.context/handoff.md` is written.
@@ -99,6 +109,7 @@ func Default() Config {
 		PTY: "auto", Guard: GuardOn, Gate: GateOn, VerifyTimeout: Duration(10 * time.Minute), DetachKey: `ctrl-\`,
 		Restart: RestartAuto, MaxRestarts: 5, MaxWait: Duration(6 * time.Hour), DialogWait: Duration(10 * time.Minute),
 		Linger: Duration(time.Minute), KeepRuns: 200, KeepFor: Duration(30 * 24 * time.Hour),
+		Checkpoints: true, CheckpointLimits: CheckpointLimits{File: 100 << 20, Run: 2 << 30, Store: 10 << 30},
 		Context: Context{CheckpointAt: 70, ResetAt: 80, MaxStandingTokens: 10_000},
 		Handoff: Handoff{Mode: HandoffAsk, AutoTrigger: true, IncludeGitDiff: true, MaxKeyFiles: 20},
 	}

@@ -51,6 +51,7 @@ func Flags(c *Config) *pflag.FlagSet {
 	flags.Var(&c.MaxRounds, "max-rounds", "end the run after `N` rounds of --until")
 	flags.Var(&c.Timeout, "timeout", "end the run after `DURATION`")
 	flags.Var(&c.MaxTokens, "max-tokens", "end the run once the model has spent `N` tokens, as in 500k or 2m")
+	flags.Var(&c.Checkpoints, "checkpoints", "`MODE` of the saved copies of uncommitted work: on or off")
 	flags.BoolVar(&c.Reap, "reap", c.Reap, "at the end, also end what the agent left running")
 	flags.Var(&c.Notify, "notify", "tell of the run through a `COMMAND`, a webhook's URL or \"terminal\" (repeatable)")
 	return flags
@@ -77,6 +78,37 @@ func (c choice) Set(word string) error {
 	*c.value = word
 	return nil
 }
+
+// Switch is written as on or off, or in the other ways in which YAML files say that.
+type Switch bool
+
+func (s *Switch) Set(word string) error {
+	switch strings.ToLower(strings.TrimSpace(word)) {
+	case "on", "true", "yes":
+		*s = true
+	case "off", "false", "no":
+		*s = false
+	default:
+		return errors.New("use on or off")
+	}
+	return nil
+}
+
+func (s *Switch) Type() string { return "string" }
+
+// Words returns the choices, for shell completion.
+func (s *Switch) Words() []string { return []string{"on", "off"} }
+
+func (s Switch) String() string {
+	if s {
+		return "on"
+	}
+	return "off"
+}
+
+func (s *Switch) UnmarshalText(text []byte) error { return setFromText(s, text) }
+
+func (s Switch) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // Count is a whole number, written as in 5, 200_000, 200,000, 500k or 1.5m.
 type Count int64

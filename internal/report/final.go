@@ -10,14 +10,15 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
+	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
-	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -52,18 +53,21 @@ type Final struct {
 	Tasks     []Task             `json:"tasks,omitempty"`
 	Review    *Review            `json:"review,omitempty"`
 	History
+	probe.SavedWork
 
-	noBaseline bool // the run never saw the repository, so older changes may look like its own
+	root       string // of the worktree that the agent works in
+	noBaseline bool   // the run never saw the repository, so older changes may look like its own
 }
 
 // FinalOf builds the report without its History.
 func FinalOf(run probe.Run) Final {
 	s := run.State
-	facts := brief.Gather(run)
-	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
+	shared := git.WithCache(context.Background())
+	facts := brief.GatherFor(shared, run, "", func(context.Context) {})
+	ctx, cancel := context.WithTimeout(shared, probe.Timeout)
 	defer cancel()
 	digest := probe.Worktree(ctx, run.Dir).Digest
-	result := run.Check(context.Background())
+	result := run.Check(shared)
 
 	f := Final{
 		Run: summaryOf(run), Objective: objectiveOf(s),
@@ -71,6 +75,8 @@ func FinalOf(run probe.Run) Final {
 		Risks: nonNil(remainingRisks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.SavedDraftPath(run.Run), noBaseline: len(s.Repositories) == 0,
 	}
+	f.SavedWork, f.root = facts.SavedWork, store.Worktree(run.Dir)
+	f.Files, f.Risks = withFates(f.Files, f.Losses, f.root), append(f.Risks, unsavedRisks(run, f.SavedWork)...)
 	if len(facts.Repositories) > 0 {
 		f.Commits, f.CommitCount = nonNil(facts.Repositories[0].Commits), facts.Repositories[0].CommitCount
 	}
@@ -291,10 +297,9 @@ func (f Final) sections(now time.Time) (all []section) {
 		return redact.Line(fmt.Sprintf("%s, %s: %s", c.Outcome(), c.Freshness, c.CheckText()))
 	})
 	findings := text.Map(f.Findings, func(finding check.Finding) string { return redact.Line(finding.String()) })
-	var held []string
-	for _, hold := range f.Held {
-		held = append(held, redact.Line(hold.String()), "  "+redact.Line("cd "+shell.Join([]string{hold.Dir})+" && "+hold.Command))
-	}
+	held, destructive := heldLines(f.Held)
+	add(beforeChart, "Lost work", f.lossLines(isLost)...)
+	add(beforeChart, "Work that went into a stash or a commit", f.lossLines(func(l checkpoint.Loss) bool { return !isLost(l) })...)
 	add(beforeChart, "Objective", f.Objective...)
 	add(beforeChart, "Incomplete handoff", f.Handoff)
 	add(beforeChart, "Tasks", text.Map(f.Tasks, Task.line)...)
@@ -307,6 +312,7 @@ func (f Final) sections(now time.Time) (all []section) {
 	add(afterChecks, "Findings", findings...)
 	add(afterChecks, "Remaining risk", f.Risks...)
 	add(beforeChart, "Held actions, and the commands to run", held...)
+	add(beforeChart, "Held actions that would destroy something", destructive...)
 	add(beforeChart, "Dialogs that nobody answered", f.dialogLines(now)...)
 	add(afterChecks, "Draft of a handoff, which `reanchor handoff` writes", redact.Line(f.Draft))
 	add(afterChecks, "Still running", ActivityLines(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
@@ -361,6 +367,7 @@ func (f Final) Markdown(now time.Time) string {
 
 // ExitSummary returns the few lines to print when a run ends, or none if nothing happened.
 func (f Final) ExitSummary(now time.Time) (lines []string) {
+	lines = f.lossSummaries()
 	changed := len(f.Files) > 0 && !f.noBaseline || f.CommitCount > 0
 	incompleteWithChecks := f.Outcome == Incomplete && len(f.Checks) > 0
 	if resume := f.resumeCommand(); resume != "" {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"reanchor/internal/store/checkpointstore"
 )
 
 // This file names every file and variable through which reanchor's processes talk. A hook and the
@@ -21,6 +23,8 @@ import (
 //	  handoff.md             host, handoff     host, reports       run: a copy of the latest handoff
 //	  output.log, .log.1     host              log                 run, rotated: a detached agent's output
 //	  scratch                hook              hook, host          run: a link to its scratch directory
+//	  checkpoints.json       hook, host        all                 run: its checkpoints, and the work that has vanished
+//	  checkpoints.lock       hook, host        same                while a checkpoint is taken; `restore` takes them too
 //	  claim.lock             any               same                while the run is resumed, ended or pruned
 //	  brief.lock, mail.lock  hook              parallel hooks      while a brief, or messages, are delivered
 //	launches/LAUNCH/
@@ -39,6 +43,8 @@ import (
 //	  attach.sock            host              attach              launch: a detached agent's terminal
 //	  claude-plugin/, copilot-plugin/, reanchor-launch.js, reanchor-qwen.json, codex-home-*/
 //	                         adapter           agent               launch: how the agent finds our hooks
+//	checkpoints/             hook, host        all                 while a run refers to them: the saved files
+//	digests/                 any reader        any reader          cache of the hashes of a worktree's files
 //	cache/                   adapter           adapter, agent      kept: what outlasts a launch
 //	installs/                install           uninstall           until uninstall: what was changed
 //	tidied                   start             start               kept: the time of the last pruning
@@ -79,20 +85,27 @@ const (
 )
 
 func (s StateDir) Cache() string       { return filepath.Join(s.Dir, "cache") }
+func (s StateDir) digestsDir() string  { return filepath.Join(s.Dir, "digests") }
 func (s StateDir) Installs() string    { return filepath.Join(s.Dir, "installs") }
 func (s StateDir) runsDir() string     { return filepath.Join(s.Dir, "runs") }
 func (s StateDir) launchesDir() string { return filepath.Join(s.Dir, "launches") }
 func (s StateDir) pruneStamp() string  { return filepath.Join(s.Dir, "tidied") }
 
-func (r Run) BriefFile() string      { return filepath.Join(r.dir, "brief.md") }
-func (r Run) HandoffFile() string    { return filepath.Join(r.dir, "handoff.md") }
-func (r Run) OutputLog() string      { return filepath.Join(r.dir, "output.log") }
-func (r Run) OlderOutputLog() string { return filepath.Join(r.dir, "output.log.1") }
-func (r Run) BriefLock() string      { return filepath.Join(r.dir, "brief.lock") }
-func (r Run) MessagesLock() string   { return filepath.Join(r.dir, "mail.lock") }
-func (r Run) scratchLink() string    { return filepath.Join(r.dir, "scratch") }
-func (r Run) claimLock() string      { return filepath.Join(r.dir, "claim.lock") }
-func (r Run) journalFile() string    { return filepath.Join(r.dir, journalName) }
+func (s StateDir) Checkpoints() checkpointstore.Store {
+	return checkpointstore.Store{Dir: filepath.Join(s.Dir, "checkpoints")}
+}
+
+func (r Run) CheckpointIndex() string { return filepath.Join(r.dir, "checkpoints.json") }
+func (r Run) CheckpointLock() string  { return filepath.Join(r.dir, "checkpoints.lock") }
+func (r Run) BriefFile() string       { return filepath.Join(r.dir, "brief.md") }
+func (r Run) HandoffFile() string     { return filepath.Join(r.dir, "handoff.md") }
+func (r Run) OutputLog() string       { return filepath.Join(r.dir, "output.log") }
+func (r Run) OlderOutputLog() string  { return filepath.Join(r.dir, "output.log.1") }
+func (r Run) BriefLock() string       { return filepath.Join(r.dir, "brief.lock") }
+func (r Run) MessagesLock() string    { return filepath.Join(r.dir, "mail.lock") }
+func (r Run) scratchLink() string     { return filepath.Join(r.dir, "scratch") }
+func (r Run) claimLock() string       { return filepath.Join(r.dir, "claim.lock") }
+func (r Run) journalFile() string     { return filepath.Join(r.dir, journalName) }
 
 func (l Launch) BriefFile() string  { return filepath.Join(l.Dir, "reanchor-brief.md") }
 func (l Launch) WakeFile() string   { return filepath.Join(l.Dir, "wake") }

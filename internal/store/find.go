@@ -55,6 +55,18 @@ func CurrentLaunch() (Launch, bool) {
 	return Launch{dir}, dir != ""
 }
 
+// DigestsDir returns where this process remembers the hashes of files, or "" if it has no state directory.
+func DigestsDir() string {
+	if launch, inside := CurrentLaunch(); inside {
+		return StateDir{filepath.Dir(filepath.Dir(launch.Dir))}.digestsDir()
+	}
+	stateDir, err := DefaultStateDir()
+	if err != nil {
+		return ""
+	}
+	return stateDir.digestsDir()
+}
+
 // WorkingDir returns the working directory without symbolic links, as the agents and git report it.
 func WorkingDir() (string, error) {
 	dir, err := os.Getwd()

@@ -90,7 +90,34 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 		p.removeLeftover(dir)
 	}
 	self.EachUnused(p.removeLeftover)
-	return p.Pruned, p.err
+	p.removeOldDigests(s, keep.Nothing)
+	freed, err := s.SweepCheckpoints(dryRun, p.Runs...)
+	p.Bytes += freed
+	return p.Pruned, errors.Join(p.err, err)
+}
+
+// SweepCheckpoints removes the saved files that no run refers to, apart from the runs that are to go.
+func (s StateDir) SweepCheckpoints(dryRun bool, goneRuns ...string) (freed int64, err error) {
+	return s.Checkpoints().Sweep(func() (indexes []string, err error) {
+		dirs, err := os.ReadDir(s.runsDir())
+		for _, dir := range dirs {
+			if dir.IsDir() && !slices.Contains(goneRuns, dir.Name()) {
+				indexes = append(indexes, Run{filepath.Join(s.runsDir(), dir.Name())}.CheckpointIndex())
+			}
+		}
+		return indexes, err
+	}, dryRun)
+}
+
+// removeOldDigests removes the caches that have not been written for a long time, since their worktrees may be gone.
+func (p *pruner) removeOldDigests(s StateDir, all bool) {
+	const keptFor = 30 * 24 * time.Hour
+	files, _ := os.ReadDir(s.digestsDir()) // What cannot be listed is not removed.
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && (all || time.Since(info.ModTime()) > keptFor) {
+			p.removeLeftover(filepath.Join(s.digestsDir(), file.Name()))
+		}
+	}
 }
 
 type pruner struct {

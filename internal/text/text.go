@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -58,7 +59,7 @@ func Count(n int, thing string) string {
 	switch {
 	case n == 1:
 		return "1 " + thing
-	case strings.HasSuffix(thing, "s"):
+	case HasAnySuffix(thing, "s", "sh"):
 		return fmt.Sprintf("%d %ses", n, thing)
 	}
 	return fmt.Sprintf("%d %ss", n, thing)
@@ -131,4 +132,13 @@ func InList(item, list string, separator byte) bool {
 			return true
 		}
 	}
+}
+
+// Some names up to most of total items, and counts the rest: "a, b and 3 more".
+func Some(items []string, total, most int) string {
+	items = items[:min(len(items), most)]
+	if total > len(items) {
+		return strings.Join(items, ", ") + " and " + strconv.Itoa(total-len(items)) + " more"
+	}
+	return strings.Join(items, ", ")
 }

@@ -66,6 +66,8 @@ func (p payload) call() agent.Tool {
 	switch p.Tool {
 	case "Bash", "Monitor", "PowerShell":
 		call.Command = p.input().Command
+	case "Write":
+		call.Replaces = []string{agent.AbsPath(p.Dir, p.input().File)}
 	}
 	return call
 }

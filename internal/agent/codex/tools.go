@@ -18,8 +18,11 @@ func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
 
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: p.Tool, ID: p.Call}
-	if p.Tool == "Bash" {
+	switch p.Tool {
+	case "Bash":
 		call.Command = p.input().Command
+	case "apply_patch":
+		call.Replaces = agent.ReplacedPaths(p.input().Command, p.Dir)
 	}
 	return call
 }

@@ -40,6 +40,8 @@ func (p payload) call() agent.Tool {
 		call.Name = "mcp__" + p.MCP.Server + "__" + p.MCP.Tool
 	} else if p.Tool == shellTool {
 		call.Command = p.Input.Command
+	} else if p.Tool == "write_file" {
+		call.Replaces = []string{agent.AbsPath(p.Dir, p.Input.File)}
 	}
 	return call
 }

@@ -12,7 +12,7 @@ import (
 
 // toolInput has the arguments of all the tools that we follow.
 type toolInput struct {
-	Command, Workdir, FilePath, Name string
+	Command, Workdir, FilePath, Name, PatchText string
 
 	Todos     []todo
 	Questions []struct{ Question string }
@@ -31,7 +31,12 @@ func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
 
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: mcpName(p.Tool, p.Servers), ID: p.Call, Failed: p.Event == "tool.failed"}
-	if p.Tool == "bash" {
+	switch p.Tool {
+	case "write":
+		call.Replaces = []string{agent.AbsPath(p.Dir, p.input().FilePath)}
+	case "apply_patch":
+		call.Replaces = agent.ReplacedPaths(p.input().PatchText, p.Dir)
+	case "bash":
 		exit := agent.Lenient[toolMetadata](p.Metadata).Exit
 		call.Command, call.Failed = p.input().Command, call.Failed || exit != nil && *exit != 0
 	}

@@ -105,7 +105,7 @@ func TestAnUnknownEventIsIgnored(t *testing.T) {
 func TestAnUnknownFieldOfAPayloadIsIgnored(t *testing.T) {
 	forEachPayload(t, func(t *testing.T, adapter agent.Adapter, payload []byte, want agent.Hook) {
 		got, err := adapter.Decode(withUnknownField(payload))
-		if err != nil || got.Point != want.Point || got.Tool != want.Tool || !cmp.Equal(got.Events, want.Events) {
+		if err != nil || got.Point != want.Point || !cmp.Equal(got.Tool, want.Tool) || !cmp.Equal(got.Events, want.Events) {
 			t.Fatalf("%s\ngot %+v, %v\nwant %+v", payload, got, err, want)
 		}
 	})

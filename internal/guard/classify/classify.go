@@ -27,9 +27,15 @@ type Place struct {
 
 // Command lists the steps of a command line that need approval, each once. Two may differ only in their Words.
 func Command(line string, place Place) []Finding {
+	findings, _ := Scan(line, place)
+	return findings
+}
+
+// Scan is like Command, but also lists the local files that the line and its scripts discard.
+func Scan(line string, place Place) ([]Finding, []shell.Discard) {
 	s := newScanner(line, place)
 	s.scan(line)
-	return s.found
+	return s.found, s.discards
 }
 
 func newScanner(line string, place Place) *scanner {
@@ -49,6 +55,7 @@ func (s *scanner) scan(line string) {
 type scanner struct {
 	Place
 	found       []Finding
+	discards    []shell.Discard
 	files       map[string]string // by path: what the line wrote, and what was read
 	switches    []branchSwitch    // earlier on the line
 	gitSettings []string          // KEY=VALUE from `git config`
@@ -150,6 +157,9 @@ func (s *scanner) commandList(commands []shell.Command, c call) {
 		c.words = firstWords(c.Args)
 		s.recordWrites(c)
 		s.recordMadeDir(c)
+		if c.host == "" && !c.inContainer && len(s.discards) < maxFindings {
+			s.discards = append(s.discards, c.Discards()...)
+		}
 		if c.changesOtherHost() {
 			files, _ := c.WrittenFiles()
 			s.remoteWrite(c, files)
@@ -218,6 +228,8 @@ func handlerFor(name string) func(*scanner, call) {
 		return (*scanner).rm
 	case shell.InList(name, "rimraf del trash"):
 		return (*scanner).removeOperands
+	case name == "reanchor":
+		return (*scanner).restore
 	case name == "find":
 		return (*scanner).find
 	case shell.InList(name, "rsync scp"):

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
@@ -66,7 +67,7 @@ func (s *scanner) isProtectedPath(path string) bool {
 	if s.RunDir != "" {
 		roots = append(roots, cmp.Or(repository(s.RunDir).Root, s.RunDir))
 	}
-	for _, resolve := range []func(string) string{filepath.Clean, resolveParent} {
+	for _, resolve := range []func(string) string{filepath.Clean, fsutil.ResolveParent} {
 		path := resolve(path)
 		if slices.ContainsFunc(roots, func(root string) bool { return isWithin(root, path) || path == filepath.Join(root, ".git") }) {
 			return true
@@ -76,14 +77,6 @@ func (s *scanner) isProtectedPath(path string) bool {
 		}
 	}
 	return true
-}
-
-// resolveParent resolves the symbolic links above path, as they are in the worktree's path.
-func resolveParent(path string) string {
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		return filepath.Join(dir, filepath.Base(path))
-	}
-	return path
 }
 
 // find handles -delete and -exec. The {} of -exec stands for an unknown file under each root.

@@ -17,7 +17,7 @@ const dataPrograms = "man info tldr help whatis apropos which whereis type comma
 	"vi vim nvim nano emacs code cursor subl open xdg-open editor pager " +
 	"ps pgrep pkill pidof kill killall lsof service systemctl journalctl id groups su passwd useradd userdel usermod adduser groupadd getent " +
 	"ping dig host nslookup hostname ssh-add ssh-keygen ssh-copy-id sftp screen tmux read unset export printenv set return exit " +
-	"log warn error die workon kubectx kubens say logger notify-send cowsay figlet claude codex gemini qwen opencode aider llm reanchor " +
+	"log warn error die workon kubectx kubens say logger notify-send cowsay figlet claude codex gemini qwen opencode aider llm " +
 	"go tsc jest vitest mocha ava rspec phpunit mypy pyright ruff black isort flake8 prettier biome rubocop ninja cmake yalc"
 
 // dataProgramNames matches the linters, formatters and test runners that are not in that list.

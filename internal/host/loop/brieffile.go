@@ -10,6 +10,7 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/host"
 	"reanchor/internal/store/event"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
 )
 
@@ -35,14 +36,16 @@ type briefFile struct {
 
 // prepare writes the brief for a process that is about to start.
 func (f *briefFile) prepare() {
+	occasion := checkpoint.AtReset
 	if f.offsets == nil {
+		occasion = checkpoint.AtLaunch
 		f.offsets = map[string]int64{}
 		for _, path := range f.transcripts() {
 			f.offsets[path] = host.FileSize(path)
 		}
 	}
 	f.sessionSeen = false
-	f.write()
+	f.write(occasion)
 }
 
 // refresh writes the brief after a reset, and regularly while the command is active.
@@ -65,15 +68,21 @@ func (f *briefFile) refresh(news []observedEvent, active bool) {
 		f.io.NotifyBriefPending()
 	}
 	outdated := f.lastWritten.Before(f.lastActive.Add(activityWindow))
-	if reset || outdated && now.After(f.notBefore) {
-		f.write()
+	if reset {
+		f.write(checkpoint.AtReset)
+	} else if outdated && now.After(f.notBefore) {
+		f.write("")
 	}
 }
 
-func (f *briefFile) write() {
+// write also takes a checkpoint, if there is an occasion.
+func (f *briefFile) write(occasion string) {
 	run, err := f.load()
 	if err != nil {
 		return
+	}
+	if occasion != "" {
+		f.takeCheckpoint(run, occasion)
 	}
 	began, profile := time.Now(), f.plan.Screen.Profile
 	facts := brief.Gather(run)

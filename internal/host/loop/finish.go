@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/event"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -65,6 +66,7 @@ func (e *ending) finish(end policy.Decision) {
 
 // cleanUp writes the handoff and carries out --reap. There is a cause if reanchor ended the work early.
 func (e *ending) cleanUp(run probe.Run, cause string) {
+	e.takeCheckpoint(run, checkpoint.AtExit)
 	if cause != "" {
 		e.recordIncomplete(run, cause)
 	}

@@ -71,6 +71,11 @@ func (l *launch) load() (probe.Run, error) {
 	return probe.OfLaunch(l.files)
 }
 
+func (l *launch) takeCheckpoint(run probe.Run, occasion string) {
+	_, warnings := run.TakeCheckpoint(l.status.untilNextEndSignal(), occasion)
+	l.log.Record(warnings...)
+}
+
 func (l *launch) endRequested() bool { return l.status.get().endSignal != 0 }
 func (l *launch) hasAgent() bool     { return l.status.get().state.hasAgent() }
 

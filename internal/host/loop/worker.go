@@ -16,6 +16,7 @@ import (
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -82,6 +83,9 @@ func (w *worker) prepareFirstStart() policy.Decision {
 	start := policy.Decision{Op: policy.Restart, Prompt: w.launcher.Inspect(w.plan.Args).Prompt}
 	if run, err := w.load(); err == nil {
 		start.Fresh = run.State.Supervision.ExpectedReset == protocol.Fresh
+		if w.invocation.HooksOff != "" { // Otherwise the first hook takes it, so that the launch need not wait for git.
+			w.takeCheckpoint(run, checkpoint.AtLaunch)
+		}
 		w.background.Go(func() { run.Run.Store().PruneDaily(int(run.Config.KeepRuns), time.Duration(run.Config.KeepFor)) })
 	}
 	start = w.phases.first(start)

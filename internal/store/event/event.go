@@ -251,6 +251,17 @@ func Held(callID, command, dir string, steps []protocol.Step) Event {
 	return Event{Kind: protocol.Held, ID: callID, Text: command, Dir: dir, Steps: steps}
 }
 
+const destructive = "destructive"
+
+// AsDestructive marks a Held event whose command discards or deletes something, and names the files that it would destroy.
+func AsDestructive(held Event, files []string) Event {
+	const maxNamed = 20
+	held.Name, held.Count, held.Paths = destructive, int64(len(files)), files[:min(len(files), maxNamed)]
+	return held
+}
+
+func IsDestructive(held Event) bool { return held.Name == destructive }
+
 // Messages that wait for a hook to deliver them to the agent.
 
 func Posted(message string) Event { return Event{Kind: protocol.Posted, Text: message} }

@@ -54,6 +54,11 @@ type Command struct {
 	// PassedSince is a task that has passed since this check failed, and that probably includes it.
 	PassedSince string `json:"passed_since,omitempty"`
 
+	// Checkpoint has the files from before a command that can discard them, and once a check has ended, those that it ran on.
+	Checkpoint int `json:"checkpoint,omitempty"`
+	// LastPass is the Checkpoint of the last pass of a check that now fails.
+	LastPass int `json:"last_pass,omitempty"`
+
 	// Slip is set for a failure that says nothing about the work, such as a wrong path.
 	Slip  bool  `json:"slip,omitempty"`
 	Since Since `json:"since,omitzero"`
@@ -105,7 +110,7 @@ func (c Command) sameAs(other Command) bool {
 func newCommand(e protocol.Event) Command {
 	command := Command{
 		ID: e.ID, Text: text.Short(e.Text, maxCommand), Key: text.Short(e.Name, maxCommand),
-		Dir: e.Dir, Meaning: e.Reason, Time: e.Time, Digest: e.Digest, Steps: e.Steps, Effects: e.Effects,
+		Dir: e.Dir, Meaning: e.Reason, Time: e.Time, Digest: e.Digest, Steps: e.Steps, Effects: e.Effects, Checkpoint: e.Checkpoint,
 	}
 	if len(e.Rerun) <= maxCommand { // A part of a command line must never be offered for running.
 		command.Rerun = e.Rerun
@@ -127,6 +132,8 @@ type Commands struct {
 
 	// LastCheck is the Rerun of the check that the agent ran last, whatever its result. It is empty if that could not start.
 	LastCheck string `json:",omitempty"`
+	// LastPass is the checkpoint on which a check last passed.
+	LastPass int `json:",omitempty"`
 }
 
 func (c *Commands) applyToCommands(e protocol.Event) {
@@ -143,7 +150,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		if e.Exit != nil {
 			c.recordResult(Command{
 				Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time,
-				Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true,
+				Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true, Checkpoint: e.Checkpoint,
 			})
 		}
 	case protocol.TurnEnded:
@@ -181,6 +188,9 @@ func (c *Commands) applyEnd(e protocol.Event) {
 	}
 	if e.Digest != "" && !command.EditedDuring {
 		command.Digest = e.Digest
+	}
+	if !command.Returned && !command.Background { // A late result is about the files as they were when the call returned.
+		command.Checkpoint = e.Checkpoint
 	}
 	command.addResults(e.Effects)
 	c.noteLastCheck(command, e)
@@ -265,6 +275,11 @@ func (c *Commands) recordOutcome(command Command) {
 	if !command.Passed() && !command.RunByReanchor && command.Result == "" {
 		command.Slip = command.Slip || shell.IsSlip(command.Text, command.Output)
 	}
+	if command.Meaning == protocol.Check && command.Passed() {
+		c.LastPass = max(c.LastPass, command.Checkpoint)
+	} else if command.Meaning == protocol.Check {
+		command.LastPass = lastPassOf(command, c.Checks)
+	}
 	switch {
 	case command.Passed() && command.Meaning != protocol.Check && (len(c.Failures) == 0 || command.mayHideFailure()): // It puts nothing right.
 	case command.Passed():
@@ -281,6 +296,30 @@ func (c *Commands) recordOutcome(command Command) {
 		command.Output = ""
 		c.Checks = keepLast(append(withoutReplaced(c.Checks, command), command), maxChecks)
 	}
+}
+
+// lastPassOf returns the newest checkpoint on which a failed check passed, by itself or as a part of a wider one.
+func lastPassOf(failed Command, earlier []Command) (checkpoint int) {
+	for _, check := range earlier {
+		isSame := check.sameAs(failed) || slices.ContainsFunc(failed.CheckKeys, func(key string) bool { return slices.Contains(check.CheckKeys, key) })
+		switch {
+		case !isSame && failed.coverageBy(check) == shell.NotCovered:
+		case check.Passed():
+			checkpoint = max(checkpoint, check.Checkpoint)
+		default:
+			checkpoint = max(checkpoint, check.LastPass)
+		}
+	}
+	return checkpoint
+}
+
+// PassingCheckpoints returns those that the results of checks refer to.
+func (c *Commands) PassingCheckpoints() []int {
+	numbers := []int{c.LastPass}
+	for _, check := range slices.Concat(c.Checks, c.Pending) {
+		numbers = append(numbers, check.Checkpoint, check.LastPass)
+	}
+	return numbers
 }
 
 // withoutReplaced drops the earlier runs of a command, and each line all of whose checks have passed since.

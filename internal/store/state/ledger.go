@@ -43,6 +43,12 @@ type HeldStep struct {
 	Call    string    `json:"call,omitempty"` // the tool call that waits in a dialog, if any
 	// Fresh is set until the next message or reset. A bare "yes" approves the fresh steps.
 	Fresh bool `json:"fresh,omitempty"`
+
+	// Destructive is set if any part of the command discards or deletes something. Destroys names the first of the
+	// DestroysCount files whose uncommitted work it would have destroyed.
+	Destructive   bool     `json:"destructive,omitempty"`
+	Destroys      []string `json:"destroys,omitempty"`
+	DestroysCount int      `json:"destroys_count,omitempty"`
 }
 
 // MessageDigest returns the digest by which a grant refers to a message.
@@ -112,12 +118,19 @@ func (l *Ledger) addHeld(e protocol.Event) {
 	}
 	for _, step := range e.Steps {
 		held := HeldStep{Step: step, Command: text.Short(e.Text, 300), Dir: e.Dir, Time: e.Time, Fresh: true}
+		held.Destructive = event.IsDestructive(e) || slices.ContainsFunc(e.Steps, IsDestructive)
+		held.Destroys, held.DestroysCount = e.Paths, int(e.Count)
 		if e.Reason == protocol.Dialog {
 			held.Call, held.Fresh = e.ID, false
 		}
 		others := slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Step == step })
 		l.Held = keepLast(append(others, held), maxHeld)
 	}
+}
+
+// IsDestructive reports whether a step deletes something, or overwrites a remote branch.
+func IsDestructive(step protocol.Step) bool {
+	return step.Action == protocol.Delete || step.Action == protocol.Push && text.ContainsAny(step.Target, "(force)", "(delete)", "--mirror")
 }
 
 func (l *Ledger) clearFresh() {

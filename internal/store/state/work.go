@@ -74,8 +74,9 @@ func (p Periods) endBy(at time.Time) {
 
 // OwnFile is a file that the run changed.
 type OwnFile struct {
-	First int64  `json:"f"`           // when that became known, in Unix milliseconds
-	Mark  string `json:"m,omitempty"` // the digest of the content that the run left, if known
+	First  int64  `json:"f"`           // when that became known, in Unix milliseconds
+	Edited int64  `json:"e,omitempty"` // when an editing tool last changed it
+	Mark   string `json:"m,omitempty"` // the digest of the content that the run left, if known
 }
 
 // OpenCall is a tool call that may still change files.
@@ -178,7 +179,10 @@ func (w *Work) applyStart(e protocol.Event) {
 
 func (w *Work) applyEnd(e protocol.Event) {
 	if e.Kind == protocol.FileEdited {
-		w.addFiles(append([]string{e.Path}, e.Paths...), e.Time)
+		for _, path := range append([]string{e.Path}, e.Paths...) {
+			w.addFiles([]string{path}, e.Time)
+			w.Files[path] = OwnFile{w.Files[path].First, e.Time.UnixMilli(), w.Files[path].Mark}
+		}
 	}
 	call, found := removeFirst(&w.Open, func(c OpenCall) bool {
 		return c.ID == e.ID && e.ID != "" || e.ID == "" && e.Name != "" && c.Task == e.Name
@@ -290,7 +294,7 @@ func (w *Work) applyFiles(e protocol.Event) {
 		path := filepath.Join(tree.Root, name)
 		if e.Reason != protocol.Restored {
 			w.addFiles([]string{path}, e.Time)
-			w.Files[path] = OwnFile{w.Files[path].First, cmp.Or(marks[name], w.Files[path].Mark)}
+			w.Files[path] = OwnFile{w.Files[path].First, w.Files[path].Edited, cmp.Or(marks[name], w.Files[path].Mark)}
 			continue
 		}
 		if w.Restored == nil || len(w.Restored) >= MaxOwnFiles {
@@ -310,7 +314,7 @@ func (w *Work) addFiles(paths []string, at time.Time) {
 			w.forgetOldestFiles()
 		}
 		if !known || at.UnixMilli() < file.First {
-			w.Files[path] = OwnFile{at.UnixMilli(), file.Mark}
+			w.Files[path] = OwnFile{at.UnixMilli(), file.Edited, file.Mark}
 		}
 	}
 }

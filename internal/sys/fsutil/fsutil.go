@@ -50,14 +50,24 @@ func xdgDir(variable, inHome string) (string, error) {
 // Lock takes the lock on path, waiting no longer than wait.
 func Lock(path string, wait time.Duration) (unlock func(), err error) {
 	lock := flock.New(path)
-	held, err := lock.TryLock()
+	return takeLock(lock, lock.TryLock, lock.TryLockContext, wait)
+}
+
+// LockShared is like Lock, but several processes can hold it together.
+func LockShared(path string, wait time.Duration) (unlock func(), err error) {
+	lock := flock.New(path)
+	return takeLock(lock, lock.TryRLock, lock.TryRLockContext, wait)
+}
+
+func takeLock(lock *flock.Flock, try func() (bool, error), retry func(context.Context, time.Duration) (bool, error), wait time.Duration) (func(), error) {
+	held, err := try()
 	if !held && err == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), wait)
 		defer cancel()
-		_, err = lock.TryLockContext(ctx, time.Millisecond)
+		_, err = retry(ctx, time.Millisecond)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("another process has held the lock on %s for %s", path, wait)
+		return nil, fmt.Errorf("another process has held the lock on %s for %s", lock.Path(), wait)
 	}
 	return func() { _ = lock.Close() }, err
 }

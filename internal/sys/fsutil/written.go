@@ -2,6 +2,7 @@ package fsutil
 
 import (
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -10,12 +11,11 @@ import (
 // Stamp is the span in which a time that the file system recorded really lies.
 type Stamp struct{ From, To time.Time }
 
-func stampOf(t unix.Timespec) Stamp {
+func stampOf(at time.Time) Stamp {
 	lag := 10 * time.Millisecond // The kernel stamps files with a clock that advances once in each tick.
-	if t.Nsec == 0 {
+	if at.Nanosecond() == 0 {
 		lag = 2 * time.Second // This file system keeps whole seconds, or even ones.
 	}
-	at := time.Unix(t.Unix())
 	return Stamp{at, at.Add(lag)}
 }
 
@@ -24,7 +24,7 @@ func stampOf(t unix.Timespec) Stamp {
 func Times(path string) (modified, changed Stamp, err error) {
 	var stat unix.Stat_t
 	err = unix.Lstat(path, &stat)
-	return stampOf(stat.Mtim), stampOf(stat.Ctim), err
+	return stampOf(time.Unix(stat.Mtim.Unix())), stampOf(time.Unix(stat.Ctim.Unix())), err
 }
 
 // Resolve removes the symbolic links from a path, of which only the start has to exist.
@@ -37,4 +37,17 @@ func Resolve(path string) string {
 		return filepath.Join(Resolve(dir), filepath.Base(path))
 	}
 	return path
+}
+
+// ResolveParent is like Resolve, but keeps a link at the end of the path.
+func ResolveParent(path string) string {
+	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Below returns path relative to dir, if it is dir or lies below it. Both must be clean.
+func Below(dir, path string) (relative string, isBelow bool) {
+	if path == dir {
+		return ".", true
+	}
+	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }

@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -20,6 +22,9 @@ import (
 // A dirty file larger than maxHashed is identified by its size and time, so committing it changes a Fingerprint.
 const maxHashed = 16 << 20
 
+// manyFiles is the number of dirty files from which reading them all each time would take much longer than git status.
+const manyFiles = 500
+
 // HandoffPath is left out of a Fingerprint, so that writing a handoff does not make a passing check stale.
 const HandoffPath = ".context/handoff.md"
 
@@ -29,22 +34,21 @@ const NoContent = "gone"
 // A Fingerprint changes when the content of the worktree does. Ignored files
 // do not count, and staging, committing and touching change nothing.
 type Fingerprint struct {
-	All       string
-	Code      string // all but the documents
-	Head      Head
-	Dirty     map[string]string // a digest of each file that differs from HEAD
-	Untracked map[string]bool
+	All   string
+	Code  string // all but the documents
+	Head  Head
+	Dirty map[string]string // a digest of each file that differs from HEAD
 }
 
 // Fingerprint digests the worktree, with the repositories inside it.
 func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	ctx = WithCache(ctx)
 	read := func() (Fingerprint, error) {
-		d := fileSum{dirty: map[string]string{}, untracked: map[string]bool{}}
+		var d fileSum
 		if err := r.addFilesTo(ctx, "", &d); err != nil {
 			return Fingerprint{}, err
 		}
-		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty, d.untracked}, nil
+		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty}, nil
 	}
 	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return cached(ctx, r.Root, read) })()
 }
@@ -54,7 +58,6 @@ type fileSum struct {
 	all, code uint64
 	head      Head
 	dirty     map[string]string
-	untracked map[string]bool
 }
 
 func (d *fileSum) add(path, content string) {
@@ -67,7 +70,7 @@ func (d *fileSum) add(path, content string) {
 	term := binary.BigEndian.Uint64(hash[:])
 	d.all += term
 	if _, dirty := d.dirty[path]; dirty {
-		d.dirty[path] = fmt.Sprintf("%08x", uint32(term))
+		d.dirty[path] = hex.EncodeToString(hash[4:8])
 	}
 	if !risk.IsDoc(path) {
 		d.code += term
@@ -76,22 +79,57 @@ func (d *fileSum) add(path, content string) {
 
 func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 	awaitIndex := async(ctx, "git ls-files", func() ([]indexEntry, error) { return r.statIndex(ctx) })
+	awaitHasher := async(ctx, "reading the known digests", func() (*Hasher, error) { return r.Hasher(ctx), nil })
 	t, err := r.status(ctx)
 	index, indexErr := awaitIndex()
-	if err := cmp.Or(err, indexErr); err != nil {
+	hasher, hasherErr := awaitHasher()
+	if err := cmp.Or(err, indexErr, hasherErr); err != nil {
 		return err
 	}
 	if prefix == "" {
-		d.head = t.head
+		d.head, d.dirty = t.head, make(map[string]string, len(t.entries))
 	}
 	for _, e := range t.entries {
 		d.dirty[prefix+e.Path] = NoContent // unless add replaces it
-		if !e.isTracked() {
-			d.untracked[prefix+e.Path] = true
+	}
+	entries := t.entries
+	if len(entries) > manyFiles {
+		entries, err = d.addUntracked(ctx, hasher, prefix, entries)
+		if err != nil {
+			return err
 		}
 	}
-	index = d.addUnchanged(prefix, index, t.entries)
-	return r.addFromDisk(ctx, t.git, prefix, worktreeBlobs(index, t.entries), d)
+	index = d.addUnchanged(prefix, index, entries)
+	return r.addFromDisk(ctx, t.git, prefix, worktreeBlobs(index, entries), d)
+}
+
+// addUntracked adds the regular untracked files by their remembered digests, and returns the other entries.
+func (d *fileSum) addUntracked(ctx context.Context, hasher *Hasher, prefix string, entries []statusEntry) (rest []statusEntry, err error) {
+	dirty, err := hasher.repo.Dirty(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(slices.Clone(dirty.Files), func(f DirtyFile) bool {
+		return !f.Untracked || f.Base != "" || !f.Exists() || !f.Mode.IsRegular() || f.Size > maxHashed
+	})
+	digests, err := hasher.Digests(ctx, files)
+	if ctx.Err() != nil {
+		return nil, contextError(ctx, "reading the worktree")
+	}
+	next := 0
+	for _, e := range entries { // Git sorts the untracked files in the same way.
+		if next == len(files) || e.isTracked() || e.Path != files[next].Path {
+			rest = append(rest, e)
+			continue
+		}
+		if blob := digests[next].Blob; blob == "" {
+			rest = append(rest, e)
+		} else {
+			d.add(prefix+e.Path, blob+modeSuffix(files[next].Mode&0o100 != 0))
+		}
+		next++
+	}
+	return rest, err
 }
 
 // Marks returns the digests that a Fingerprint has for some files, which must not be directories.
@@ -104,7 +142,7 @@ func (r Repo) Marks(ctx context.Context, paths []string) (map[string]string, err
 		if err != nil {
 			return nil, err
 		}
-		d, blobs := fileSum{dirty: map[string]string{}, untracked: map[string]bool{}}, map[string]string{}
+		d, blobs := fileSum{dirty: map[string]string{}}, map[string]string{}
 		for _, path := range paths {
 			d.dirty[path], blobs[path] = NoContent, ""
 		}

@@ -31,6 +31,8 @@ type Repo struct {
 	Root      string
 	GitDir    string
 	CommonDir string // differs from GitDir in a linked worktree
+	// CacheDir is where the digests of its files may be remembered. Find leaves it empty.
+	CacheDir string
 }
 
 // Find returns the innermost worktree that contains dir. It ignores GIT_DIR, which may belong to another.
@@ -113,11 +115,9 @@ func readRegular(name string, limit int) ([]byte, error) {
 
 // openNested opens the repository at rel, unless a symbolic link leads there.
 func (r Repo) openNested(rel string) (Repo, error) {
-	root := filepath.Join(r.Root, rel)
-	if resolved, err := filepath.EvalSymlinks(root); err != nil || resolved != root {
-		return Repo{}, ErrNone
-	}
-	return open(root)
+	nested, err := At(filepath.Join(r.Root, rel))
+	nested.CacheDir = r.CacheDir
+	return nested, err
 }
 
 // Head is what the worktree has checked out.

@@ -54,7 +54,7 @@ func (r Repo) runner() runner {
 // settings reads the keys of git's configuration that we use, with those of included files.
 func (r Repo) settings(ctx context.Context) (Config, error) {
 	return cached(ctx, r.Root, func() (Config, error) {
-		const keys = `^(filter\.|remote\.|branch\.|push\.default$|core\.filemode$|status\.showuntrackedfiles$)`
+		const keys = `^(filter\.|remote\.|branch\.|push\.default$|core\.filemode$|extensions\.objectformat$|status\.showuntrackedfiles$)`
 		out, err := r.runner().output(ctx, "config", "-z", "--get-regexp", keys)
 		if err != nil && !foundNothing(err) {
 			return nil, err

@@ -3,35 +3,75 @@ package git
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"reanchor/internal/sys/fsutil"
 )
 
-const maxStashes = "20"
+const maxStashes = 20
 
-// StashedSizes returns the sizes of the files that the newest stashes change or add, untracked ones included.
-func (r Repo) StashedSizes(ctx context.Context) ([]int64, error) {
-	g := r.runner()
-	stashes, err := g.output(ctx, "log", "--walk-reflogs", "--ignore-missing", "--max-count="+maxStashes, "--format=%H %P", "refs/stash", "--")
-	if err != nil || stashes == "" {
-		return nil, err
+// A Stash is an entry of `git stash list`. Its Subject is raw.
+type Stash struct{ Commit, Subject string }
+
+// Stashes returns the newest first. It reads git's files, and starts git only for a reftable.
+func (r Repo) Stashes(ctx context.Context) (stashes []Stash) {
+	if fsutil.Exists(filepath.Join(r.CommonDir, "reftable")) {
+		log, _ := r.runner().output(ctx, "log", "--walk-reflogs", "--ignore-missing", "--format=%H %gs", "refs/stash", "--")
+		for line := range strings.Lines(log) {
+			commit, subject, _ := strings.Cut(strings.TrimSpace(line), " ")
+			stashes = append(stashes, Stash{commit, subject})
+		}
+		return stashes
 	}
-	for line := range strings.Lines(stashes) {
-		// A stash's parents are HEAD, the index, and perhaps a root commit with the untracked files.
-		if commits := strings.Fields(line); len(commits) > 2 {
-			g.stdin += commits[0] + " " + commits[1] + "\n" + strings.Join(commits[3:], "") + "\n"
+	log, _ := readRegular(filepath.Join(r.CommonDir, "logs/refs/stash"), maxMetadata) // Without a stash there is no file.
+	for line := range strings.Lines(string(log)) {
+		move, subject, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if fields := strings.Fields(move); len(fields) > 1 { // OLD NEW AUTHOR TIME
+			stashes = append(stashes, Stash{fields[1], subject})
 		}
 	}
-	changes, err := g.output(ctx, "diff-tree", "--stdin", "-r", "--root", "--no-commit-id", "--no-abbrev", "--diff-filter=AM")
+	slices.Reverse(stashes)
+	return stashes
+}
+
+// Stashed returns the files that a stash changes or adds, untracked ones included. It also works for a dropped one.
+func (r Repo) Stashed(ctx context.Context, commit string) (Written, error) {
+	parts, err := r.stashParts(ctx, Stash{Commit: commit})
+	all := Written{Commit: commit, Files: map[string]WrittenFile{}}
+	for _, part := range parts {
+		all.Time = part.Time
+		maps.Copy(all.Files, part.Files)
+	}
+	return all, err
+}
+
+// StashedSizes returns the sizes of the files in the newest stashes.
+func (r Repo) StashedSizes(ctx context.Context) ([]int64, error) {
+	stashes := r.Stashes(ctx)
+	parts, err := r.stashParts(ctx, stashes[:min(len(stashes), maxStashes)]...)
 	if err != nil {
 		return nil, err
 	}
 	var blobs []string
-	for line := range strings.Lines(changes) {
-		if fields := strings.Fields(line); len(fields) > 3 { // :MODE MODE OLD NEW STATUS PATH
-			blobs = append(blobs, fields[3])
+	for _, part := range parts {
+		for _, blob := range part.Files {
+			blobs = append(blobs, blob.ID)
 		}
 	}
-	sizes, err := g.blobSizes(ctx, blobs)
+	sizes, err := r.runner().blobSizes(ctx, blobs)
 	return slices.Sorted(maps.Values(sizes)), err
+}
+
+// stashParts reads each stash and its third parent, which has the untracked files if there are any.
+func (r Repo) stashParts(ctx context.Context, stashes ...Stash) ([]Written, error) {
+	if len(stashes) == 0 {
+		return nil, nil
+	}
+	choice := []string{"--no-walk"}
+	for _, stash := range stashes {
+		choice = append(choice, stash.Commit, stash.Commit+"^3")
+	}
+	return r.written(ctx, choice...)
 }

@@ -37,6 +37,7 @@ type repoStatus struct {
 	head    Head
 	prefix  string // from the outermost root: empty, or ending in a slash
 	entries []statusEntry
+	ignored []string
 	// hiddenBlobs are the blobs in HEAD of the changed files that must not be shown.
 	hiddenBlobs []string
 }
@@ -44,8 +45,9 @@ type repoStatus struct {
 // statusEntry is a line of git status. Its paths are relative to its own repository.
 type statusEntry struct {
 	File
-	headBlob string // empty if HEAD does not have the file
-	unstaged bool
+	headBlob  string // empty if HEAD does not have the file
+	indexBlob Blob
+	unstaged  bool
 }
 
 func (e statusEntry) isTracked() bool { return e.State != Untracked }
@@ -107,29 +109,34 @@ func (r Repo) status(ctx context.Context) (repoStatus, error) {
 			return repoStatus{}, err
 		}
 		out, err := g.output(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-			"--untracked-files=all", "--ignore-submodules=dirty", "--find-renames")
+			"--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--find-renames")
 		if err != nil {
 			return repoStatus{}, err
 		}
-		head, entries, err := parseStatus(splitNUL(out))
-		return repoStatus{git: g, head: head, entries: slices.Clip(entries)}, err
+		t, err := parseStatus(splitNUL(out))
+		t.git, t.entries = g, slices.Clip(t.entries)
+		return t, err
 	})
 }
 
-func parseStatus(lines []string) (head Head, entries []statusEntry, err error) {
+func parseStatus(lines []string) (t repoStatus, err error) {
+	t.entries = make([]statusEntry, 0, len(lines))
 	for i := 0; i < len(lines); i++ {
 		kind, rest, _ := strings.Cut(lines[i], " ")
 		var columns int
 		switch kind {
 		case "#":
 			if name, value, _ := strings.Cut(rest, " "); name == "branch.oid" && value != "(initial)" {
-				head.Commit = value
+				t.head.Commit = value
 			} else if name == "branch.head" && value != "(detached)" {
-				head.Branch = value
+				t.head.Branch = value
 			}
 			continue
 		case "?":
-			entries = append(entries, statusEntry{File: File{Path: rest, State: Untracked}, unstaged: true})
+			t.entries = append(t.entries, statusEntry{File: File{Path: rest, State: Untracked}, unstaged: true})
+			continue
+		case "!":
+			t.ignored = append(t.ignored, rest)
 			continue
 		case "1":
 			columns = 8
@@ -141,10 +148,11 @@ func parseStatus(lines []string) (head Head, entries []statusEntry, err error) {
 		fields := strings.SplitN(rest, " ", columns)
 		lacksOldPath := kind == "2" && i+1 == len(lines)
 		if columns == 0 || len(fields) != columns || len(fields[0]) != 2 || lacksOldPath {
-			return Head{}, nil, fmt.Errorf("cannot understand git status: %.80q", lines[i])
+			return repoStatus{}, fmt.Errorf("cannot understand git status: %.80q", lines[i])
 		}
 		xy, blob := fields[0], fields[5]
 		e := statusEntry{File: File{Path: fields[columns-1], State: stateOf(xy, fields[1]), Staged: xy[0] != '.'}, unstaged: xy[1] != '.'}
+		e.indexBlob = blobOf(fields[3], fields[6])
 		switch kind {
 		case "2":
 			i++
@@ -155,9 +163,9 @@ func parseStatus(lines []string) (head Head, entries []statusEntry, err error) {
 		if isBlobID(blob) && fields[1][0] != 'S' {
 			e.headBlob = blob
 		}
-		entries = append(entries, e)
+		t.entries = append(t.entries, e)
 	}
-	return head, entries, nil
+	return t, nil
 }
 
 // isBlobID rejects the zeros with which git marks a missing file.

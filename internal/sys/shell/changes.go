@@ -28,6 +28,8 @@ func changesOf(commands []Command) (changes Changes) {
 func (c Command) changes() Changes {
 	edits, program := c.edits(Command{}), c.Program()
 	switch {
+	case c.restores():
+		return ChangesWorktree
 	case c.onlyPretends(), program == "reanchor":
 		return ChangesNothing
 	case InList(program, "curl wget") && !sendsData(c):

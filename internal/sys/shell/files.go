@@ -16,7 +16,10 @@ type fileViewer struct {
 	quietFlags  string // flags with which the contents are not shown
 }
 
-const sedValueFlags = "-e -f -l --expression --file"
+const (
+	sedValueFlags  = "-e -f -l --expression --file"
+	copyValueFlags = "-t -m -o -g -S --target-directory"
+)
 
 var fileViewers = [...]fileViewer{
 	{names: "cat tac more"},
@@ -69,7 +72,7 @@ func filesWritten(c Command) []Word {
 	case "sed", "gsed", "perl":
 		files = append(files, editedInPlace(c.Args[1:])...)
 	case "cp", "mv", "install", "ln":
-		files = append(files, destinations(AllOptions(c.Args[1:], "-t -m -o -g -S --target-directory"))...)
+		files = append(files, destinations(AllOptions(c.Args[1:], copyValueFlags))...)
 	}
 	return files
 }

@@ -25,6 +25,9 @@ type Facts struct {
 	Changes Changes
 	// ReadOnly is set if it only looks, waits or runs checks.
 	ReadOnly bool
+	// WritesUnnamed is set if it may change files that are not in Writes, other than by Restores.
+	WritesUnnamed bool
+	Restores      bool // it runs `reanchor restore` on a worktree
 
 	Checks []Check // in the order in which they run
 	// OnlyChecksFail is set if a nonzero exit status means that a check failed.
@@ -39,9 +42,10 @@ type Facts struct {
 	Dir string // where the first command of Key runs; empty when that is not known
 }
 
-// Observe analyzes a command line that runs in dir. If it cannot be parsed, only Key, Dir and Changes are set.
+// Observe analyzes a command line that runs in dir. If it cannot be parsed, only Key, Dir, Changes and
+// WritesUnnamed are set.
 func Observe(line, dir string) Facts {
-	facts := Facts{Key: strings.TrimSpace(line), Dir: dir, Changes: ChangesAnything}
+	facts := Facts{Key: strings.TrimSpace(line), Dir: dir, Changes: ChangesAnything, WritesUnnamed: true}
 	commands, err := flatten(line, dir)
 	if err != nil {
 		return facts
@@ -55,6 +59,8 @@ func Observe(line, dir string) Facts {
 		facts.Stopped = appendNew(facts.Stopped, stopped...)
 		facts.ShowsDiff = facts.ShowsDiff || showsDiff(c)
 	}
+	facts.WritesUnnamed = slices.ContainsFunc(commands, Command.writesUnnamedFiles)
+	facts.Restores = slices.ContainsFunc(commands, Command.restores)
 	facts.addChecks(commands)
 	facts.Probe, facts.Changes = onlyProbesCanFail(commands), changesOf(commands)
 	facts.ReadOnly = facts.Changes == ChangesNothing && editsOf(commands, Command{}) == NoEdits

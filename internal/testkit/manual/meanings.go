@@ -40,6 +40,12 @@ var meanings = map[string]string{
 	"keep_runs": "How many runs are kept; 0 for no bound.",
 	"keep_for":  "How long a run is kept after its last event; 0 for no bound.",
 
+	"checkpoints":             "Whether copies of uncommitted work are saved.",
+	"checkpoint_limits":       "The disk space that they may take.",
+	"checkpoint_limits.file":  "The size of the largest file that is saved.",
+	"checkpoint_limits.run":   "The space for one run's checkpoints.",
+	"checkpoint_limits.store": "The space for those of all runs.",
+
 	"guard":           "The approval guard. Under `strict` only explicit approvals count.",
 	"allow":           "Approvals that stand through every reset.",
 	"forbid":          "Actions that are denied from the first turn.",

@@ -25,9 +25,20 @@ type Paths struct {
 // NewPaths combines the configured patterns with the agents' ignore files in root.
 func NewPaths(root string, exclude, include []string) Paths {
 	p := Paths{excludes: []ignore.List{ignore.Parse(exclude)}, include: ignore.Parse(include)}
-	for _, name := range []string{".clineignore", ".aiderignore", ".geminiignore", ".cursorignore"} {
-		p.excludes = append(p.excludes, ignore.Parse(readLines(filepath.Join(root, name))))
+	for _, name := range IgnoreFiles() {
+		p = p.Excluding(readLines(filepath.Join(root, name)))
 	}
+	return p
+}
+
+// IgnoreFiles returns the names of the files in which people list what an agent must not see.
+func IgnoreFiles() []string {
+	return []string{".clineignore", ".aiderignore", ".geminiignore", ".cursorignore"}
+}
+
+// Excluding adds the lines of one more such file.
+func (p Paths) Excluding(patterns []string) Paths {
+	p.excludes = append(slices.Clip(p.excludes), ignore.Parse(patterns))
 	return p
 }
 

@@ -21,9 +21,14 @@ import (
 	"reanchor/protocol"
 )
 
+// Reverted is the state of a file whose changes from before the run are gone.
+const Reverted = "reverted"
+
+// MaxDirtyBefore is how many dirty files the journal keeps from the start of a run.
+const MaxDirtyBefore = 5000
+
 const (
-	maxKnown = 1000       // findings that a run remembers from before it began
-	reverted = "reverted" // the state of a file whose changes from before the run are gone
+	maxKnown = 1000 // findings that a run remembers from before it began
 
 	defaultMaxFileSize   = 1 << 20
 	defaultScriptTimeout = 2 * time.Minute
@@ -34,6 +39,7 @@ const (
 type Input struct {
 	Repo     git.Repo
 	Before   *protocol.Repository // its state when the run began; if nil, the work is what differs from HEAD
+	FoundAt  time.Time            // when Before was recorded; a file that has not changed since is not the work, even if Before lacks it
 	Began    time.Time            // the run's start, if known; older commits on other local branches are not its work
 	Base     string               // a commit after which everything counts as the work; overrides Before
 	Settings config.CheckSettings
@@ -65,7 +71,9 @@ func Run(ctx context.Context, in Input) Result {
 // Known returns the digests of the findings in uncommitted lines, so that a run that begins now is not blamed
 // for them. A large file is also known by its size, so that it can be moved.
 func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths redact.Paths) []string {
-	hits := findWork(ctx, Input{Repo: r, Settings: settings, Paths: paths}).hits
+	in := Input{Repo: r, Settings: settings, Paths: paths}
+	in.Hidden = func(ctx context.Context, _ []git.File) func(string) bool { return leastLikelyEdited(ctx, r, settings) }
+	hits := findWork(ctx, in).hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
 	var digests []string
 	for _, h := range hits[:min(len(hits), maxKnown)] {
@@ -75,6 +83,26 @@ func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths
 		}
 	}
 	return digests
+}
+
+// leastLikelyEdited picks the untracked files that are not worth reading in advance: of very many, all but the newest and the large.
+func leastLikelyEdited(ctx context.Context, r git.Repo, settings config.CheckSettings) func(path string) bool {
+	const maxRead = 500
+	dirty, _ := r.Dirty(ctx) // The caller reports the error.
+	var times []int64
+	for _, f := range dirty.Files {
+		if f.Untracked {
+			times = append(times, f.Changed)
+		}
+	}
+	if len(times) <= maxRead {
+		return func(string) bool { return false }
+	}
+	slices.Sort(times)
+	return func(path string) bool {
+		f, _ := dirty.Find(path)
+		return f.Changed <= times[len(times)-maxRead-1] && config.Size(f.Size) <= cmp.Or(settings.MaxFileSize, defaultMaxFileSize)
+	}
 }
 
 // KnownInStashes is like Known, for the large files that popping a stash would bring back.
@@ -159,10 +187,11 @@ func findWork(ctx context.Context, in Input) (w work) {
 	if in.Before != nil && in.Base == "" {
 		before = *in.Before
 	}
+	ctx = git.WithCache(ctx)
 	var untouched map[string]bool
 	var marksErr error
 	var marking sync.WaitGroup
-	marking.Go(func() { untouched, marksErr = untouchedSince(ctx, in.Repo, before) })
+	marking.Go(func() { untouched, marksErr = untouchedSince(ctx, in.Repo, before, in.FoundAt) })
 	tree, err := in.Repo.Worktree(ctx)
 	marking.Wait()
 	if err != nil {
@@ -217,7 +246,7 @@ func findWork(ctx context.Context, in Input) (w work) {
 	}
 	for _, path := range before.Dirty {
 		if states[path] == "" && before.Head == tree.Head.Commit {
-			states[path] = reverted
+			states[path] = Reverted
 		}
 	}
 	for path, state := range states {
@@ -233,7 +262,7 @@ func (w *work) addProblem(err error) {
 }
 
 // untouchedSince returns the files that were dirty before the run and have not changed since.
-func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository) (map[string]bool, error) {
+func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository, foundAt time.Time) (map[string]bool, error) {
 	if len(before.Dirty) == 0 || len(before.Marks) != len(before.Dirty) {
 		return nil, nil
 	}
@@ -242,7 +271,14 @@ func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository)
 	for i, path := range before.Dirty {
 		untouched[path] = now.Dirty[path] == before.Marks[i]
 	}
-	return untouched, err
+	// The journal lists only the newest of very many files.
+	dirty, dirtyErr := r.Dirty(ctx)
+	for _, file := range dirty.Files {
+		if _, isListed := untouched[file.Path]; !isListed && len(before.Dirty) >= MaxDirtyBefore && file.HasContent() {
+			untouched[file.Path] = file.ChangedAt().From.Before(foundAt)
+		}
+	}
+	return untouched, cmp.Or(err, dirtyErr)
 }
 
 type multiset map[string]int

@@ -18,6 +18,7 @@ import (
 	"reanchor/internal/sys/subprocess"
 	"reanchor/internal/text/english"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
 )
 
@@ -32,7 +33,7 @@ func (r Run) CheckForAgent(ctx context.Context) check.Result {
 }
 
 func (Run) check(ctx context.Context, inputOf func() (check.Input, error)) check.Result {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	ctx, cancel := context.WithTimeout(git.WithCache(ctx), checkTimeout)
 	defer cancel()
 	input, err := inputOf()
 	switch {
@@ -45,7 +46,7 @@ func (Run) check(ctx context.Context, inputOf func() (check.Input, error)) check
 }
 
 func (r Run) CheckInput() (check.Input, error) {
-	found, err := git.Find(r.Dir)
+	found, err := findRepository(r.Dir)
 	if err != nil {
 		return check.Input{}, err
 	}
@@ -54,7 +55,7 @@ func (r Run) CheckInput() (check.Input, error) {
 		Script: config.TrustedNow(config.CheckScriptPath(found.Root)), Began: r.State.Began,
 	}
 	if before := r.State.Repository(found.Root); before.Root != "" {
-		input.Before = &before.Repository
+		input.Before, input.FoundAt = &before.Repository, before.Time
 	}
 	return input, nil
 }
@@ -77,19 +78,26 @@ func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (proto
 		return sameCheck && c.Passed() && c.Digest == tree.Digest
 	}
 	if tree.Digest != "" && slices.ContainsFunc(r.State.Checks, passed) {
-		return event.Verified(command, dir, tree.Digest, 0), tree
+		return r.withCheckpoint(ctx, event.Verified(command, dir, tree.Digest, 0)), tree
 	}
 	result := subprocess.Task{Command: command, Dir: dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
 	output := ""
 	if result.Exit != 0 {
 		output = r.Config.Hider(dir).Output(result.Output, "")
 	}
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	ctx, cancel := context.WithTimeout(git.WithCache(ctx), Timeout)
 	defer cancel()
 	tree = Worktree(ctx, r.Dir)
 	verified := event.Verified(command, dir, tree.Digest, result.Exit)
 	verified.Text = output
-	return verified, tree
+	return r.withCheckpoint(ctx, verified), tree
+}
+
+func (r Run) withCheckpoint(ctx context.Context, verified protocol.Event) protocol.Event {
+	if *verified.Exit == 0 {
+		verified.Checkpoint, _ = r.TakeCheckpoint(ctx, checkpoint.AtCheck) // The end of the turn or the launch reports a failure.
+	}
+	return verified
 }
 
 // FailureText returns the command and output of a Verified event, or "" if it passed.
@@ -141,7 +149,8 @@ const (
 // CheckStatus is the latest result of one check command.
 type CheckStatus struct {
 	state.Command
-	Freshness Freshness `json:"freshness"`
+	Freshness Freshness  `json:"freshness"`
+	SincePass *SincePass `json:"since_last_pass,omitempty"`
 }
 
 // CheckStatuses returns the checks that have run, newest first, each compared with the current worktree.
@@ -160,7 +169,7 @@ func (r Run) CheckStatuses(ctx context.Context) (checks []CheckStatus) {
 		case digest == command.Digest:
 			freshness = Current
 		}
-		checks = append(checks, CheckStatus{command, freshness})
+		checks = append(checks, CheckStatus{command, freshness, r.sincePass(ctx, command)})
 	}
 	return checks
 }

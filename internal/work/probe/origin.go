@@ -114,6 +114,7 @@ func (r Run) Origins(ctx context.Context) Origins {
 	if err != nil {
 		return Origins{}
 	}
+	ctx = git.WithCache(ctx)
 	tree, err := repo.Worktree(ctx)
 	if err != nil {
 		return Origins{}
@@ -125,6 +126,10 @@ func (r Run) Origins(ctx context.Context) Origins {
 func (r Run) OriginsOf(ctx context.Context, repo git.Repo, files []git.File) Origins {
 	t := newTracer(r, repo)
 	onlyNamed := repo.HidesUntracked(ctx)
+	origins := Origins{Of: make(map[string]Origin, len(files)), restored: protocol.Repository{Root: repo.Root}}
+	if len(files) > manyFiles {
+		files = t.withoutOldUntracked(ctx, repo, files, origins.Of)
+	}
 	traces := make([]trace, len(files))
 	var unsure []string
 	for i, f := range files {
@@ -134,7 +139,6 @@ func (r Run) OriginsOf(ctx context.Context, repo git.Repo, files []git.File) Ori
 		}
 	}
 	marks, err := repo.Marks(ctx, unsure)
-	origins := Origins{Of: make(map[string]Origin, len(files)), restored: protocol.Repository{Root: repo.Root}}
 	for i, f := range files {
 		h := traces[i].withContent(marks[f.Path], err == nil)
 		origin := h.origin()
@@ -234,6 +238,32 @@ func (t tracer) trace(f git.File, onlyNamed bool) (found trace) {
 		found.ownMark = own.Mark
 	}
 	return found
+}
+
+// manyFiles is the number from which it pays to sort out the plain cases first.
+const manyFiles = 500
+
+// withoutOldUntracked marks as Untouched the untracked files that are older than all that the run has done, and returns the rest.
+func (t tracer) withoutOldUntracked(ctx context.Context, repo git.Repo, files []git.File, origins map[string]Origin) (rest []git.File) {
+	dirty, _ := repo.Dirty(ctx) // After an error, every file is traced.
+	earliest, own := t.foundAt, map[string]bool{}
+	if len(t.Work.Calls) > 0 && t.Work.Calls[0][0] < earliest.UnixMilli() {
+		earliest = time.UnixMilli(t.Work.Calls[0][0])
+	}
+	for path := range t.Work.Files {
+		if relative, isHere := fsutil.Below(t.root, path); isHere {
+			own[relative] = true
+		}
+	}
+	for _, f := range files {
+		file, _ := dirty.Find(f.Path)
+		if f.State == git.Untracked && file.HasContent() && file.ChangedAt().To.Before(earliest) && !own[f.Path] {
+			origins[f.Path] = Untouched
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	return rest
 }
 
 // inOwnDirectory reports whether a call named a directory above the file. Moving one leaves its files' times unchanged.

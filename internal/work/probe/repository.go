@@ -6,15 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"reanchor/internal/config"
+	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/work/check"
@@ -23,7 +23,7 @@ import (
 
 // The journal keeps this many dirty files from the start of a run, and from each turn.
 const (
-	maxDirtyBefore = 20_000
+	maxDirtyBefore = check.MaxDirtyBefore
 	maxDirtyInTurn = 300
 )
 
@@ -35,8 +35,10 @@ type Repository struct {
 	// Origins has the changes that are not, or not only, the run's own.
 	Origins map[string]Origin `json:"origins,omitempty"`
 	// Untouched counts the untracked files that are left out, because the run is not known to have touched them.
-	Untouched int    `json:"untouched,omitempty"`
-	DiffBase  string `json:"-"` // the commit that Changes are relative to, or "" for HEAD
+	Untouched int `json:"untouched,omitempty"`
+	// Stashes counts the entries of `git stash list`.
+	Stashes  int    `json:"stashes,omitempty"`
+	DiffBase string `json:"-"` // the commit that Changes are relative to, or "" for HEAD
 
 	all Origins
 }
@@ -85,7 +87,7 @@ func (r Run) Repositories(ctx context.Context) (found []Repository, problems []s
 
 // inspect puts the run's own changes first. It keeps the untouched files only for a person.
 func (r Run) inspect(ctx context.Context, repo git.Repo, options git.Options, forPerson bool) (Repository, error) {
-	before := r.State.Repository(repo.Root)
+	ctx, before := git.WithCache(ctx), r.State.Repository(repo.Root)
 	options.Since, options.Paths, options.Surfaces = before.Head, r.Config.Paths(repo.Root), config.RiskSurfaces(r.Config.Surfaces)
 	var origins Origins
 	options.Rank = func(files []git.File) []int {
@@ -103,7 +105,7 @@ func (r Run) inspect(ctx context.Context, repo git.Repo, options git.Options, fo
 	if err != nil {
 		return Repository{}, err
 	}
-	found := Repository{Snapshot: snapshot, BranchBefore: before.Branch, Origins: map[string]Origin{}, all: origins}
+	found := Repository{Snapshot: snapshot, BranchBefore: before.Branch, Origins: map[string]Origin{}, Stashes: len(repo.Stashes(ctx)), all: origins}
 	for path, origin := range origins.Of {
 		if origin == Untouched {
 			found.Untouched++
@@ -176,7 +178,7 @@ func (r Run) TouchedFiles(ctx context.Context, root string, repositories []Repos
 
 // Worktree describes the worktree that dir is in. It is empty if there is none, or it cannot be read.
 func Worktree(ctx context.Context, dir string) state.Tree {
-	found, err := git.Find(dir)
+	found, err := findRepository(dir)
 	if err != nil {
 		return state.Tree{}
 	}
@@ -185,6 +187,7 @@ func Worktree(ctx context.Context, dir string) state.Tree {
 
 // describeTree lists up to maxDirty dirty files. It leaves out the one whose absolute path is except.
 func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) state.Tree {
+	ctx = git.WithCache(ctx)
 	fingerprint, err := r.Fingerprint(ctx)
 	if err != nil {
 		return state.Tree{}
@@ -195,7 +198,7 @@ func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) 
 	}
 	paths := slices.DeleteFunc(slices.Collect(maps.Keys(fingerprint.Dirty)), func(path string) bool { return filepath.Join(r.Root, path) == except })
 	if len(paths) > maxDirty {
-		paths = newest(r.Root, paths, fingerprint.Untracked, maxDirty)
+		paths = newest(ctx, r, paths, maxDirty)
 	}
 	slices.Sort(paths)
 	tree.Dirty, tree.Marks = paths, text.Map(paths, func(path string) string { return fingerprint.Dirty[path] })
@@ -204,19 +207,31 @@ func describeTree(ctx context.Context, r git.Repo, maxDirty int, except string) 
 
 // newest picks the files that changed last, so that old ones cannot push the run's own out of a list. Tracked and
 // untracked files are each sure of half of the places. A deleted file counts as new.
-func newest(root string, paths []string, isUntracked map[string]bool, limit int) []string {
-	ages := make(map[string]time.Duration, len(paths))
-	now := time.Now()
+func newest(ctx context.Context, r git.Repo, paths []string, limit int) []string {
+	dirty, _ := r.Dirty(ctx) // The fingerprint has just read it.
+	type aged struct {
+		path    string
+		changed int64
+	}
+	var tracked, untracked []aged
 	for _, path := range paths {
-		if _, changed, err := fsutil.Times(filepath.Join(root, path)); err == nil {
-			ages[path] = now.Sub(changed.From)
+		if file, _ := dirty.Find(strings.TrimSuffix(path, "/")); file.Untracked {
+			untracked = append(untracked, aged{path, file.Changed})
+		} else {
+			tracked = append(tracked, aged{path, cmp.Or(file.Changed, math.MaxInt64)})
 		}
 	}
-	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(cmp.Compare(ages[a], ages[b]), strings.Compare(a, b)) })
-	tracked := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return isUntracked[path] })
-	untracked := slices.DeleteFunc(paths, func(path string) bool { return !isUntracked[path] })
-	tracked = tracked[:min(len(tracked), max(limit/2, limit-len(untracked)))]
-	return append(tracked, untracked[:limit-len(tracked)]...)
+	first := func(files []aged, count int) []string {
+		slices.SortFunc(files, func(a, b aged) int {
+			if a.changed != b.changed {
+				return cmp.Compare(b.changed, a.changed)
+			}
+			return strings.Compare(a.path, b.path)
+		})
+		return text.Map(files[:min(len(files), count)], func(f aged) string { return f.path })
+	}
+	chosen := first(tracked, max(limit/2, limit-len(untracked)))
+	return append(chosen, first(untracked, limit-len(chosen))...)
 }
 
 // WithTree adds tree to an event, unless the tree is empty.
@@ -234,6 +249,7 @@ func Baseline(ctx context.Context, dir string, known []string, edited string, se
 	if err != nil || slices.Contains(known, found.Root) {
 		return e, false
 	}
+	ctx, found.CacheDir = git.WithCache(ctx), store.DigestsDir()
 	resolved, _ := filepath.EvalSymlinks(edited)
 	tree := describeTree(ctx, found, maxDirtyBefore, resolved)
 	if edited != "" {

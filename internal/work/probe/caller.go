@@ -1,39 +1,33 @@
-package recall
+package probe
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
-	"reanchor/internal/work/probe"
 )
 
-// Open returns the history of the named run, or of the default run for dir. An agent gets only that of its own run.
-func Open(name, dir string) (History, error) {
+// OfCaller loads the named run, or the default run for dir. An agent gets only its own; verb says what it may do there.
+func OfCaller(name, dir, verb string) (loaded Run, byAgent bool, err error) {
 	run, byAgent := callersRun()
 	switch {
 	case !byAgent && store.RequirePerson() != nil:
-		return History{}, errors.New("this process was started under a supervised agent whose run cannot be found, and an agent can search only its own run")
+		return Run{}, true, fmt.Errorf("this process was started under a supervised agent whose run cannot be found, and an agent can %s only its own run", verb)
 	case !byAgent:
-		found, err := store.FindRun(name, dir, registry.Signatures()...)
+		run, err = store.FindRun(name, dir, registry.Signatures()...)
 		if err != nil {
-			return History{}, err
+			return Run{}, false, err
 		}
-		run = found
 	case name != "":
 		// The answer is the same whether or not that run exists.
 		if named, err := store.FindRun(name, dir); err != nil || named.ID() != run.ID() {
-			return History{}, fmt.Errorf("an agent can search only its own run, which is %s; leave out --run", run.ID())
+			return Run{}, true, fmt.Errorf("an agent can %s only its own run, which is %s; leave out --run", verb, run.ID())
 		}
 	}
-	loaded, err := probe.OfRun(run)
-	if err != nil {
-		return History{}, err
-	}
-	return OfRun(loaded, byAgent), nil
+	loaded, err = OfRun(run)
+	return loaded, byAgent, err
 }
 
 // callersRun returns the run whose agent started this process, if one did.

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"reanchor/internal/store"
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/work/probe"
+	"reanchor/internal/work/restore"
+)
+
+// restoreFlags are the flags of `reanchor restore`.
+type restoreFlags struct {
+	restore.Options
+	run       string
+	yes, diff bool
+}
+
+func restoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restore [CHECKPOINT [PATH...]]",
+		Short: "List a run's checkpoints, or bring files back from one",
+		Long: `A checkpoint is a copy of the uncommitted work at one moment. CHECKPOINT is an id from the list,
+start or last-pass. A restore shows what it would change and asks. It takes a checkpoint first, so
+that it can be undone, and it never moves HEAD or writes the index.`,
+		Example: "  reanchor restore\n  reanchor restore start notes.md\n  reanchor restore last-pass --diff\n  reanchor restore 7 --to ../as-it-was",
+		Args:    cobra.ArbitraryArgs,
+	}
+	var f restoreFlags
+	flags := cmd.Flags()
+	flags.StringVar(&f.run, "run", "", "use the checkpoints of `RUN`, and not of the one that you are in or the latest one here")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "restore without asking")
+	flags.BoolVar(&f.diff, "diff", false, "only show the lines that would change")
+	flags.StringVar(&f.To, "to", "", "write the files under `DIR`, and leave the worktree alone")
+	flags.BoolVar(&f.Delete, "delete", false, "also delete the files that are newer than the checkpoint")
+	flags.BoolVar(&f.Lost, "lost", false, "restore only the files that vanished right after the checkpoint")
+	flags.BoolVar(&f.Staged, "staged", false, "restore the staged versions of files that had been changed again")
+	cmd.MarkFlagsMutuallyExclusive("to", "diff")
+	cmd.MarkFlagsMutuallyExclusive("to", "delete")
+	return viewCommand(cmd, func(args []string) (view, error) {
+		if len(args) == 0 && (f.yes || f.diff || f.To != "" || f.Delete || f.Lost || f.Staged) {
+			return nil, errors.New("name a checkpoint first: an id from `reanchor restore`, start or last-pass")
+		}
+		if flags.Changed("to") && f.To == "" {
+			return nil, errors.New("--to needs a directory")
+		}
+		shown, err := f.restore(cmd, args)
+		return shown, asFailure(err)
+	})
+}
+
+func (f restoreFlags) restore(cmd *cobra.Command, args []string) (view, error) {
+	dir, err := store.WorkingDir()
+	if err != nil {
+		return nil, err
+	}
+	caller := restore.Caller{Dir: dir}
+	caller.Run, caller.IsAgent, err = probe.OfCaller(f.run, dir, "restore from")
+	if err != nil {
+		return nil, err
+	}
+	ctx := context.Background()
+	if len(args) == 0 {
+		listing, err := caller.List(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return listing, nil
+	}
+	f.Checkpoint, f.Paths = args[0], args[1:]
+	if f.To != "" && !filepath.IsAbs(f.To) {
+		f.To = filepath.Join(dir, f.To)
+	}
+	plan, err := caller.Plan(ctx, f.Options)
+	switch asJSON, _ := cmd.Flags().GetBool("json"); {
+	case err != nil:
+		return nil, err
+	case f.diff:
+		plan.AddDiffs(ctx)
+		return plan, nil
+	case f.yes || f.To != "" || plan.Count(restore.Create, restore.Replace, restore.Delete) == 0:
+		plan.Apply(ctx)
+		return plan, plan.Err()
+	case asJSON || caller.IsAgent || !term.IsTerminal(int(os.Stdin.Fd())):
+		return plan, errors.New("nothing was changed, as there is nobody to ask; add --yes to restore this")
+	}
+	fmt.Fprint(cmd.OutOrStdout(), plan.Text(time.Now()))
+	if !fsutil.Confirm("Restore?", os.Stdin, os.Stderr) {
+		return nil, errors.New("nothing was changed")
+	}
+	plan.Apply(ctx)
+	fmt.Fprint(cmd.OutOrStdout(), plan.Outcome())
+	return nil, plan.Err()
+}

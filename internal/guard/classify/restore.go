@@ -1,0 +1,31 @@
+package classify
+
+import (
+	"os"
+	"slices"
+
+	"reanchor/internal/sys/shell"
+	"reanchor/protocol"
+)
+
+// restore reports a `reanchor restore` that goes beyond the paths that it names.
+func (s *scanner) restore(c call) {
+	opts, isRestore := c.RestoreOptions()
+	if !isRestore || len(opts.Operands) == 0 {
+		return
+	}
+	isWide := func(w shell.Word) bool {
+		path := c.Path(w)
+		if path == "" || isWithin(repository(c.Dir).Root, path) {
+			return true
+		}
+		info, err := os.Lstat(path)
+		isDir := err == nil && info.IsDir()
+		_, resolved := resolveExisting(path)
+		root := repository(resolved).Root
+		return isDir && (opts.Has("--delete") || root == "" || root == resolved)
+	}
+	if paths := opts.Operands[1:]; len(paths) == 0 || slices.ContainsFunc(paths, isWide) {
+		s.report(c, protocol.Delete, "reanchor", "restore", targetText(opts.Operands[0]))
+	}
+}

@@ -1,0 +1,10 @@
+// Package checkpoint saves the uncommitted work of a run, and notices when some of it has vanished. It only reads a
+// repository. Package restore brings the files back.
+//
+// Run.Take does the following, under the run's lock:
+//
+//  1. scan.go lists the files of each worktree, and owner.go says whose work each is.
+//  2. save.go stores the contents that are new, within the limits.
+//  3. vanished.go and fate.go find out what became of each file of the previous checkpoint that is no longer as it was.
+//  4. thin.go drops old checkpoints, and the index is replaced.
+package checkpoint

@@ -1,0 +1,89 @@
+package checkpoint
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"reanchor/internal/store/checkpointstore"
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
+)
+
+// addOwners also gives an unchanged file its earlier time, so that touching it makes no new checkpoint.
+func (t *taker) addOwners(w *worktree) {
+	var movedFrom map[string]checkpointstore.Owner
+	rest := w.filesBefore
+	for i := range w.files {
+		f := &w.files[i]
+		for len(rest) > 0 && rest[0].Path < f.Path {
+			rest = rest[1:]
+		}
+		var earlier checkpointstore.File
+		if len(rest) > 0 && rest[0].Path == f.Path {
+			earlier = rest[0]
+		}
+		switch {
+		case earlier.Path != "" && sameContent(earlier, *f):
+			f.Owner, f.Changed = earlier.Owner, earlier.Changed
+		case f.IsDeleted():
+		case earlier.Owner != "" && earlier.Owner != checkpointstore.TheRun && earlier.Base == f.Base && !earlier.IsDeleted():
+			f.Owner = earlier.Owner
+		default:
+			if movedFrom == nil {
+				movedFrom = t.ownersByContent(w)
+			}
+			f.Owner = cmp.Or(movedFrom[f.ID], t.ownerOfChange(w, *f))
+		}
+	}
+}
+
+// ownersByContent lets a file keep its owner when it is moved, or comes back from a stash or a checkpoint.
+func (t *taker) ownersByContent(w *worktree) map[string]checkpointstore.Owner {
+	owners := map[string]checkpointstore.Owner{}
+	add := func(f checkpointstore.File) {
+		if f.ID != "" && f.Size > 0 {
+			owners[f.ID] = f.Owner
+		}
+	}
+	for _, loss := range t.index.Losses {
+		if loss.Commit == "" {
+			files, _ := t.store.List(loss.List) // Without it, the file goes by its time.
+			for _, f := range files {
+				add(f)
+			}
+		}
+	}
+	for _, f := range w.filesBefore {
+		if now, isListed := w.files.Find(f.Path); !isListed || now.IsDeleted() {
+			add(f)
+		}
+	}
+	return owners
+}
+
+func (t *taker) ownerOfChange(w *worktree, f checkpointstore.File) checkpointstore.Owner {
+	s, path, at := t.State(), w.Root+"/"+f.Path, time.UnixMilli(f.Changed)
+	if len(t.index.Checkpoints) == 0 || w.before.Root == "" && at.Before(s.Began) {
+		// The conversation may have begun without reanchor.
+		if _, isOwn := s.Work.Files[path]; !isOwn && !(s.ReportsCalls() && s.Work.Calls.Overlap(at, at)) {
+			return checkpointstore.BeforeTheRun
+		}
+		return checkpointstore.TheRun
+	}
+	if changedByRun(s, path, f) {
+		return checkpointstore.TheRun
+	}
+	return checkpointstore.SomeoneElse
+}
+
+// changedByRun reports whether a file got its content during one of the agent's calls.
+func changedByRun(s *state.State, path string, f checkpointstore.File) bool {
+	at := fsutil.Stat{Changed: time.UnixMilli(f.Changed).UnixNano()}.ChangedAt()
+	isAtWork := func(call state.OpenCall) bool {
+		return !call.Background && (!call.ReadOnly || call.IsCheck) && !call.Began.After(at.To)
+	}
+	_, isOwn := s.Work.Files[path]
+	return s.InCall(at.From, at.To) || s.Work.CheckRuns.Overlap(at.From, at.To) || slices.ContainsFunc(s.Work.Open, isAtWork) ||
+		isOwn && s.MayHaveWorked(at.From, at.To, nil)
+}

@@ -1,0 +1,273 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"reanchor/internal/store"
+	"reanchor/internal/store/checkpointstore"
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/shell"
+)
+
+const maxLosses = 100
+
+// fate is what became of a file's work. The zero fate means that it is still there, or is of no worth.
+type fate struct {
+	isLost        bool
+	stash, commit string
+	offBranch     bool
+}
+
+// comparison finds the fates of the files of one worktree.
+type comparison struct {
+	*taker
+	ctx context.Context
+	w   *worktree
+	// arrived has the IDs of the contents that are new at their paths, in any worktree.
+	arrived map[string]bool
+	texts   *textReader
+	stashes func() []git.Written // those that are new
+	commits func() []git.Written
+	// isOnlyCopy is set once the previous checkpoint is known to hold something that this one lacks.
+	isOnlyCopy bool
+}
+
+// noteVanished updates the index's losses, and returns the new ones.
+func (t *taker) noteVanished(ctx context.Context, writer *checkpointstore.Writer, worktrees []*worktree) (found []checkpointstore.Loss, err error) {
+	arrived := map[string]bool{}
+	files, _ := newFiles(worktrees)
+	for _, f := range files {
+		arrived[f.ID] = f.Size > 0
+	}
+	seenStashes := map[string]bool{} // The worktrees of one repository share them.
+	for _, loss := range t.index.Losses {
+		seenStashes[loss.Stash] = true
+	}
+	for _, w := range worktrees {
+		if !w.hasChanged() {
+			continue
+		}
+		c := t.newComparison(ctx, w, arrived)
+		groups, settleErr := c.settleLosses(writer)
+		if w.before.Root != "" {
+			groups = append(groups, c.changedFiles()...)
+		}
+		if !t.Expected {
+			groups = append(groups, c.olderStashes(seenStashes)...)
+		}
+		err = cmp.Or(err, settleErr)
+		for _, g := range groups {
+			list, putErr := writer.PutList(g.files)
+			found, err = append(found, c.lossOf(g, list)), cmp.Or(err, putErr)
+		}
+		if c.isOnlyCopy {
+			t.index.Checkpoints[len(t.index.Checkpoints)-1].OnlyCopy = true
+		}
+	}
+	t.index.Losses = append(t.index.Losses, found...)
+	t.index.Losses = t.index.Losses[max(len(t.index.Losses)-maxLosses, 0):]
+	return found, err
+}
+
+func (t *taker) newComparison(ctx context.Context, w *worktree, arrived map[string]bool) *comparison {
+	c := &comparison{taker: t, ctx: ctx, w: w, arrived: arrived, texts: &textReader{ctx: ctx, store: t.store, repo: w.repo}}
+	// After an error of git's, work counts as lost. That names a copy, which is never wrong.
+	c.stashes = sync.OnceValue(func() (stashes []git.Written) {
+		for _, commit := range w.Stashes {
+			if slices.Contains(w.before.Stashes, commit) || len(stashes) == 5 {
+				break
+			}
+			stash, _ := w.repo.Stashed(ctx, commit)
+			stashes = append(stashes, stash)
+		}
+		return stashes
+	})
+	c.commits = sync.OnceValue(func() []git.Written {
+		commits, _ := w.repo.WrittenAfter(ctx, w.before.Head)
+		return commits
+	})
+	return c
+}
+
+// group is files with the same fate, and where their copies are.
+type group struct {
+	fate
+	files      checkpointstore.Files
+	checkpoint int
+}
+
+func (c *comparison) lossOf(g group, list string) checkpointstore.Loss {
+	return checkpointstore.Loss{
+		Time: c.now, Root: c.w.Root, CommonDir: c.w.CommonDir, Checkpoint: g.checkpoint, List: list,
+		Stash: g.stash, Commit: g.commit, OffBranch: g.offBranch, Command: c.commandThatRan(), BetweenTurns: c.BetweenTurns,
+	}
+}
+
+// commandThatRan is empty for a checkpoint before a call, which cannot have caused anything yet.
+func (c *comparison) commandThatRan() string {
+	if c.Occasion == BeforeCall {
+		return ""
+	}
+	return c.Command
+}
+
+// discardsThatRan returns those that are about a file.
+func (c *comparison) discardsThatRan(f checkpointstore.File) []shell.Discard {
+	if c.Occasion == BeforeCall {
+		return nil
+	}
+	return covering(c.Discards, c.w.Root+"/"+f.Path, f.Kind)
+}
+
+// groupByFate leaves out the files that are still there, and a group that has only empty files.
+func (c *comparison) groupByFate(files checkpointstore.Files, checkpoint int, judge func(f, now checkpointstore.File) fate) (groups []group) {
+	for i, now := range c.present(files) {
+		if found := judge(files[i], now); found != (fate{}) {
+			n := slices.IndexFunc(groups, func(g group) bool { return g.fate == found })
+			if n < 0 {
+				n, groups = len(groups), append(groups, group{fate: found, checkpoint: checkpoint})
+			}
+			groups[n].files = append(groups[n].files, files[i])
+		}
+	}
+	return slices.DeleteFunc(groups, func(g group) bool {
+		return !slices.ContainsFunc(g.files, func(f checkpointstore.File) bool { return f.Size > 0 })
+	})
+}
+
+// present returns what is now at the path of each file. One that git does not list has no Kind.
+func (c *comparison) present(files checkpointstore.Files) checkpointstore.Files {
+	now := make(checkpointstore.Files, len(files))
+	var unlisted []git.DirtyFile
+	var places []int
+	for i, stat := range fsutil.LstatAll(c.w.Root, pathsOf(files)) {
+		listed, isListed := c.w.files.Find(files[i].Path)
+		switch {
+		case isListed:
+			now[i] = listed
+		case !stat.HasContent():
+		case files[i].ID == "" || stat.Size > int64(c.Config.CheckpointLimits.File):
+			now[i] = checkpointstore.File{Size: stat.Size, Unsaved: checkpointstore.FileLimit}
+		default:
+			unlisted, places = append(unlisted, git.DirtyFile{Path: files[i].Path, Stat: stat}), append(places, i)
+		}
+	}
+	for n, digest := range digestsIn(c.ctx, c.w.Root, unlisted) {
+		now[places[n]] = checkpointstore.File{Size: unlisted[n].Size, Changed: time.Unix(0, unlisted[n].Changed).UnixMilli(), Digest: digest}
+	}
+	return now
+}
+
+// digestsIn hashes files under a directory, which may no longer be a worktree. One that cannot be read has no digest.
+func digestsIn(ctx context.Context, root string, files []git.DirtyFile) []git.Digest {
+	if len(files) == 0 {
+		return nil
+	}
+	digests, _ := git.Repo{Root: root, CacheDir: store.DigestsDir()}.Hasher(ctx).Digests(ctx, files)
+	return digests
+}
+
+// changedFiles judges the files of the previous checkpoint that are no longer as they were.
+func (c *comparison) changedFiles() []group {
+	var changed checkpointstore.Files
+	rest := c.w.files
+	for _, f := range c.w.filesBefore {
+		for len(rest) > 0 && rest[0].Path < f.Path {
+			rest = rest[1:]
+		}
+		isSame := len(rest) > 0 && rest[0].Path == f.Path && sameContent(f, rest[0])
+		if !isSame && !f.IsDeleted() && (f.Kind == checkpointstore.Tracked || !isByProduct(f.Path)) {
+			changed = append(changed, f)
+		}
+	}
+	if c.Expected {
+		c.isOnlyCopy = true
+		return nil
+	}
+	return c.groupByFate(changed, c.index.Latest().Number, func(f, now checkpointstore.File) fate {
+		found := c.fateOf(f, now)
+		c.isOnlyCopy = c.isOnlyCopy || found.isLost || found.stash != ""
+		return found
+	})
+}
+
+// settleLosses takes the files that have come back out of the earlier losses. It returns what has become of those that
+// were in a stash that is now gone.
+func (c *comparison) settleLosses(writer *checkpointstore.Writer) (groups []group, err error) {
+	var open []checkpointstore.Loss
+	for _, loss := range c.index.Losses {
+		if loss.Root != c.w.Root || loss.Commit != "" {
+			open = append(open, loss)
+			continue
+		}
+		files, listErr := c.store.List(loss.List)
+		if listErr != nil {
+			continue
+		}
+		if loss.Checkpoint != 0 && loss.Stash != "" && !slices.Contains(c.w.Stashes, loss.Stash) {
+			groups = append(groups, c.groupByFate(files, loss.Checkpoint, c.fateAfterStash)...)
+			continue
+		}
+		missing := c.groupByFate(files, 0, func(f, now checkpointstore.File) fate {
+			return fate{isLost: !sameContent(f, now) && (f.Blob == "" || f.Blob != now.Blob)}
+		})
+		if len(missing) == 0 {
+			continue
+		}
+		if len(missing[0].files) < len(files) {
+			list, putErr := writer.PutList(missing[0].files)
+			loss.List, err = list, cmp.Or(err, putErr)
+		}
+		open = append(open, loss)
+	}
+	c.index.Losses = open
+	return groups, err
+}
+
+// fateAfterStash judges a file of a stash that has been popped or dropped.
+func (c *comparison) fateAfterStash(f, now checkpointstore.File) fate {
+	switch {
+	case sameContent(f, now), f.Blob == now.Blob, c.arrived[f.ID]:
+		return fate{}
+	case c.stashWith(f) != "":
+		return fate{stash: c.stashWith(f)}
+	}
+	work, _ := c.texts.workOf(f)
+	isMerged := len(work) == 0 && now.Kind != "" || c.livesOn(f, now)
+	return fate{isLost: !isMerged}
+}
+
+// olderStashes judges the stashes that are gone and that the run did not see being made. Only git still has their files.
+func (c *comparison) olderStashes(seen map[string]bool) (groups []group) {
+	for _, commit := range c.w.before.Stashes {
+		if seen[commit] || c.w.isGone || slices.ContainsFunc(c.w.repo.Stashes(c.ctx), func(s git.Stash) bool { return s.Commit == commit }) {
+			continue
+		}
+		seen[commit] = true
+		stash, _ := c.w.repo.Stashed(c.ctx, commit)
+		owner := checkpointstore.SomeoneElse
+		if slices.Contains(c.index.Checkpoints[0].Tree(c.w.Root).Stashes, commit) {
+			owner = checkpointstore.BeforeTheRun
+		}
+		var files checkpointstore.Files
+		for _, path := range slices.Sorted(maps.Keys(stash.Files)) {
+			blob := stash.Files[path]
+			files = append(files, checkpointstore.File{
+				Path: path, Kind: checkpointstore.Tracked, Owner: owner, Mode: blob.Mode, Size: 1,
+				Digest: git.Digest{ID: blob.ID, Blob: blob.ID}, Base: blob.Base,
+			})
+		}
+		for _, g := range c.groupByFate(files, 0, c.fateAfterStash) {
+			if g.isLost {
+				groups = append(groups, group{fate: fate{stash: commit}, files: g.files})
+			}
+		}
+	}
+	return groups
+}
