@@ -40,7 +40,7 @@ func replay(t *testing.T, name string) string {
 	home := fixture.Dir(t)
 	t.Setenv("TMPDIR", home)
 	files := map[string]string{"total.c": "int total;\n", "docs/rules.md": "Amounts are in cents.\n", "Makefile": "test:\n"}
-	s := newLaunch(t, name, files, "--unattended")
+	s := newLaunch(t, name, files, "--unattended", "--checkpoints=off") // They compare the times of files with a clock that is not real here.
 	captured := fixture.ReadFile(t, "testdata/"+name+".jsonl")
 	session := strings.NewReplacer("/sample/repo", s.dir, "/sample/home", home).Replace(captured)
 	var transcript string

@@ -188,7 +188,7 @@ func TestDocumentEditedDuringACompactionIsSomeoneElses(t *testing.T) {
 		"## Repository", "modified app.py\n", "+total = 2", "modified docs/rules.md (changed by someone else)", "+Euros.")
 
 	s.edit("docs/rules.md", "Pounds.\n")
-	s.want(s.compact(), "rules.md (changed since you read it)", "!someone else")
+	s.want(s.compact(), "rules.md (changed since you read it)", "!changed by someone else")
 }
 
 func TestUntrackedFileIsShownOnlyIfTheRunTouchedIt(t *testing.T) {

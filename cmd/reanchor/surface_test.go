@@ -23,6 +23,7 @@ import (
 	"reanchor/internal/setup/doctor"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/restore"
 )
 
 const surfaceList = "testdata/surface.txt"
@@ -108,6 +109,7 @@ func jsonOutputs() map[string][]any {
 		"prune":      {pruneView{}},
 		"ps":         {report.Processes{}},
 		"recall":     {recall.Results{}, recall.Page{}},
+		"restore":    {restore.Listing{}, restore.Plan{}},
 		"report":     {report.Final{}},
 		"status":     {report.Status{}},
 		"memory add": facts, "memory list": facts, "memory check": facts, "memory forget": facts,

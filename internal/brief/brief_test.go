@@ -146,7 +146,7 @@ func fillRandomly(t *rapid.T, value reflect.Value, text *rapid.Generator[string]
 			fillRandomly(t, value.Elem(), text)
 		}
 	case reflect.Struct:
-		trusted := []string{"WholeAt", "Scratch", "NoteCommand", "RecallCommand", "Position", "DiffBase"}
+		trusted := []string{"WholeAt", "Scratch", "NoteCommand", "RecallCommand", "RestoreCommand", "Position", "DiffBase"}
 		for field, inner := range value.Fields() {
 			if inner.CanSet() && !slices.Contains(trusted, field.Name) {
 				fillRandomly(t, inner, text)

@@ -42,7 +42,9 @@ func lostWorkOf(run probe.Run, losses []checkpoint.Loss) (all []LostWork) {
 				}
 				return isHidden || !f.IsSaved()
 			})
-			if shown.FileCount > 0 {
+			if work.unnamed() > 0 {
+				work.arguments = loss.RestoreAllArguments()
+			} else if shown.FileCount > 0 {
 				work.arguments = shown.RestoreArguments(run.Dir)
 			}
 		}
@@ -74,6 +76,8 @@ func lossesSection(f Facts) part {
 	return section("Work that left the worktree", shares...)
 }
 
+func (w LostWork) unnamed() int { return w.FileCount - len(w.Paths("")) }
+
 func (w LostWork) part(when, restoreCommand string) part {
 	const maxNamed = 12
 	label := "Uncommitted work in " + text.Count(w.FileCount, "file") + " " + w.Outcome() + when
@@ -95,6 +99,9 @@ func (w LostWork) part(when, restoreCommand string) part {
 	add("the user's work from before this run", w.Paths(checkpointstore.BeforeTheRun))
 	add("written by someone else during this run", w.Paths(checkpointstore.SomeoneElse))
 	add("this run's work", w.Paths(checkpointstore.TheRun))
+	if w.unnamed() > 0 {
+		lines = append(lines, text.Count(w.unnamed(), "untracked file")+" of the user's that this run has not touched")
+	}
 	add("no copy could be saved of", w.Unsaved())
 	add("secret or excluded, so only the user can restore", w.hidden)
 	files := listOf(label+":", lines)
@@ -111,6 +118,8 @@ func (w LostWork) advice(restoreCommand string) part {
 	condition := "Unless the user asked for that, tell them, and bring it back"
 	if w.BetweenTurns {
 		condition = "The user may have meant that. If they want it back, restore it"
+	} else if w.Command == "" {
+		condition = "The user may have meant that. If something of yours did it by mistake, tell them, and bring it back"
 	}
 	withCommand := func(command string) part {
 		return literal(strings.TrimSuffix(fence(condition+" with:", redact.Line(command)), "\n"))

@@ -236,14 +236,14 @@ func readDigests(path string) map[fileKey]Digest {
 	for at := 0; at+recordHead <= end; {
 		number := func(n int) uint64 { return binary.LittleEndian.Uint64(data[at+8*n:]) }
 		stat := fsutil.Stat{Mode: os.FileMode(number(0)), Size: int64(number(1)), Modified: int64(number(2)), Changed: int64(number(3)), Inode: number(4)}
-		first := at + recordHead
+		key, first := fileKey{stat, uint32(number(5))}, at+recordHead
 		second := first + int(data[first-2])
 		at = second + int(data[first-1])
 		digest := Digest{all[first:second], all[second:at]}
 		if digest.Blob == "" {
 			digest.Blob = digest.ID
 		}
-		known[fileKey{stat, uint32(number(5))}] = digest
+		known[key] = digest
 	}
 	return known
 }

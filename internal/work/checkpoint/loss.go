@@ -225,11 +225,14 @@ func (l Loss) RestoreArguments(dir string) []string {
 			paths[i] = relative
 		}
 	}
-	arguments := []string{strconv.Itoa(l.Checkpoint), "--yes"}
 	if joined := shell.Join(paths); len(paths) > maxPaths || len(joined) > maxBytes || redact.Text(redact.Line(joined)) != joined {
-		return append(arguments, "--lost")
+		return l.RestoreAllArguments()
 	}
-	return slices.Concat(arguments, []string{"--"}, paths)
+	return append([]string{strconv.Itoa(l.Checkpoint), "--yes", "--"}, paths...)
+}
+
+func (l Loss) RestoreAllArguments() []string {
+	return []string{strconv.Itoa(l.Checkpoint), "--yes", "--lost"}
 }
 
 // goneDirectoryOf returns the highest directory above a file that no longer exists, or else the file.

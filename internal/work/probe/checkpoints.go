@@ -65,11 +65,16 @@ func (r Run) IsPrivate(root string, f checkpointstore.File) bool {
 	return f.Kind != checkpointstore.Tracked && f.Owner != checkpointstore.TheRun && !isOwn
 }
 
-// ForAgent leaves out of the losses the private files that someone else removed.
+// ForAgent leaves the private files out of the losses, unless a call of the agent's removed them. Those that it may have
+// removed are still counted.
 func (r Run) ForAgent(losses []checkpoint.Loss) (shown []checkpoint.Loss) {
 	for _, loss := range losses {
-		if loss.BetweenTurns {
+		count := loss.FileCount
+		if loss.Command == "" {
 			loss = loss.Without(func(f checkpointstore.File) bool { return r.IsPrivate(loss.Root, f) })
+		}
+		if !loss.BetweenTurns {
+			loss.FileCount = count
 		}
 		if loss.FileCount > 0 {
 			shown = append(shown, loss)
