@@ -113,14 +113,21 @@ func BenchmarkHeldPushAfterManyEventsAgainstNone(b *testing.B) {
 // hookBench is a run without an agent, for timing whole hook processes.
 type hookBench struct {
 	*testing.B
-	dir    string
-	launch store.Launch
-	calls  int
+	dir      string
+	launch   store.Launch
+	calls    int
+	stateDir store.StateDir
+	started  time.Duration // how long the run's first hook took
 	// transcriptPath is empty until addTranscript.
 	transcriptPath string
 }
 
 func newHookBench(b *testing.B, files int) *hookBench {
+	return newHookBenchWith(b, files, func(string) {})
+}
+
+// newHookBenchWith lets prepare change the worktree before the run starts.
+func newHookBenchWith(b *testing.B, files int, prepare func(dir string)) *hookBench {
 	content := map[string]string{}
 	for i := range files {
 		content[fmt.Sprintf("dir%d/file%d.go", i/100, i)] = fmt.Sprintln("package p //", i)
@@ -129,7 +136,14 @@ func newHookBench(b *testing.B, files int) *hookBench {
 	for i := range min(files, 10) {
 		fixture.Write(b, filepath.Join(h.dir, fmt.Sprintf("dir0/file%d.go", i)), "package changed\n")
 	}
-	stateDir := store.StateDir{Dir: b.TempDir()}
+	prepare(h.dir)
+	h.stateDir = store.StateDir{Dir: b.TempDir()}
+	h.startRun()
+	return h
+}
+
+func (h *hookBench) startRun() {
+	b, stateDir := h.B, h.stateDir
 	run, err := stateDir.NewRun()
 	fixture.Must(b, err)
 	h.launch, err = stateDir.NewLaunch(run)
@@ -139,8 +153,7 @@ func newHookBench(b *testing.B, files int) *hookBench {
 	process, err := procs.Describe(startSleeper(b), registry.Signatures()...) // It imitates a host without children.
 	fixture.Must(b, err)
 	fixture.Must(b, run.Record(event.HostStarted(process)))
-	h.hook("SessionStart", `"source":"startup"`)
-	return h
+	h.started = stopwatch(func() { h.hook("SessionStart", `"source":"startup"`) })()
 }
 
 func (h *hookBench) run(input, name string, args ...string) string {

@@ -135,7 +135,8 @@ const (
 	Revoked  Kind = "revoked" // Steps
 	// Held is the tool call ID, with the command Text, that was stopped because of its Steps. Reason is
 	// Forbidden, or Dialog when the person was asked. Name is `destructive` if the command discards
-	// or deletes anything; Count is then how many files with uncommitted work it would destroy, and Paths has the first.
+	// or deletes anything; Effects then describe it, Count is how many files with uncommitted work it would
+	// destroy, and Paths has the first of them.
 	Held Kind = "held"
 	// Damaged is never written. It stands for a line that cannot be read, which may have been a reset.
 	Damaged Kind = "damaged"

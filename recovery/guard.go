@@ -94,7 +94,7 @@ func guard(c call, scanned scannedCall) outcome {
 	held := event.Held(c.Tool.ID, toolText(c.Tool), c.Dir, stored(stopped))
 	destroyed := endangeredFiles(c, scanned.discards)
 	if len(destroyed) > 0 || slices.ContainsFunc(stored(scanned.steps), state.IsDestructive) || slices.ContainsFunc(scanned.discards, removesTree) {
-		held = event.AsDestructive(held, destroyed)
+		held = event.AsDestructive(held, classify.Effects(c.Tool.Command, placeOf(c)), destroyed)
 	}
 	names, why := describeSteps(held.Steps), func() string { return whyHeld(input, stopped, c.log.fault) }
 	if only := scanned.onlyCopies; len(only) > 0 {

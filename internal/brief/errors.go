@@ -27,7 +27,7 @@ func sincePassPart(c probe.CheckStatus, restoreCommand string) part {
 	since := c.SincePass
 	lines := append([]string{"$ " + shortCommand(c.CheckText())}, since.Files...)
 	if since.Unnamed > 0 {
-		lines = append(lines, text.Count(since.Unnamed, "untracked file")+" that this run has not touched")
+		lines = append(lines, text.Count(since.Unnamed, "untracked file")+" of the user's")
 	}
 	if len(lines) == 1 {
 		return listOf("This check passed earlier, and no file that git shows has changed since:", lines)

@@ -94,11 +94,14 @@ func unsavedRisks(run probe.Run, saved probe.SavedWork) []string {
 
 // heldLines returns the holds whose commands can be offered for pasting, and those that would destroy something.
 func heldLines(holds []state.HeldStep) (offered, destructive []string) {
-	for _, hold := range holds {
+	for i, hold := range holds {
+		isLastOfCall := i+1 == len(holds) || holds[i+1].Command != hold.Command
 		switch {
+		case hold.Destructive && isLastOfCall:
+			destructive = append(append(destructive, hold.String()), destruction(hold)...)
 		case hold.Destructive:
-			destructive = append(destructive, hold.String(), "  "+destruction(hold))
-		case strings.HasSuffix(hold.Command, "…"): // The rest of it is not known.
+			destructive = append(destructive, hold.String())
+		case strings.HasSuffix(hold.Command, "…"): // A part of a command must not be offered.
 			offered = append(offered, hold.String(), "  the command is too long to show; `reanchor log` has it")
 		default:
 			offered = append(offered, hold.String(), "  cd "+shell.Join([]string{hold.Dir})+" && "+hold.Command)
@@ -107,14 +110,24 @@ func heldLines(holds []state.HeldStep) (offered, destructive []string) {
 	return text.Map(offered, redact.Line), text.Map(destructive, redact.Line)
 }
 
-func destruction(hold state.HeldStep) string {
+// destruction says what a held command would do, without quoting it.
+func destruction(hold state.HeldStep) []string {
+	would := slices.DeleteFunc(slices.Clone(hold.Would), func(effect string) bool { return strings.Contains(effect, "`") })
 	switch {
-	case hold.DestroysCount > 0:
-		return "would destroy the uncommitted work in " + text.Count(hold.DestroysCount, "file") + ": " + text.Some(hold.Destroys, hold.DestroysCount, len(hold.Destroys))
-	case hold.Action == protocol.Push && state.IsDestructive(hold.Step):
-		return "would overwrite or delete what the remote has at " + hold.Target
+	case len(would) > 0:
 	case hold.Action == protocol.Delete:
-		return "would delete or discard " + cmp.Or(hold.Target, "something") + ", in " + hold.Dir
+		would = []string{"delete or discard " + cmp.Or(hold.Target, "something")}
+	default:
+		would = []string{string(hold.Action) + ", and also delete or overwrite something"}
 	}
-	return "is part of a command that also deletes or discards something"
+	lines := []string{"  in " + hold.Dir + ", it would " + strings.Join(would, ", and ")}
+	if hold.DestroysCount > 0 {
+		lines = append(lines, "  "+destroyedFiles(hold))
+	}
+	return lines
+}
+
+func destroyedFiles(hold state.HeldStep) string {
+	return "it would destroy the uncommitted work in " + text.Count(hold.DestroysCount, "file") + ": " +
+		text.Some(hold.Destroys, hold.DestroysCount, len(hold.Destroys))
 }

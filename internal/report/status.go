@@ -83,11 +83,11 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	add("revoked", stepNames(s.Revoked)...)
 	add("forbidden", stepNames(s.Forbidden)...)
 	for _, hold := range s.Waiting {
-		what := hold.Command
+		var destroys string
 		if hold.DestroysCount > 0 {
-			what = text.Short(what, 100) + ", which " + destruction(hold)
+			destroys = destroyedFiles(hold)
 		}
-		add("waiting", what, "to let it: reanchor approve "+shell.Join([]string{hold.String()}))
+		add("waiting", hold.Command, destroys, "to let it: reanchor approve "+shell.Join([]string{hold.String()}))
 	}
 	add("running", ActivityLines(s.Activity, now)...)
 	add("warning", s.Warnings...)

@@ -67,6 +67,8 @@ func describeStep(c call, f Finding) (step, prints string) {
 		step, prints = describeGit(c, f)
 	case "gh", "glab":
 		step, prints = describeForge(c)
+	case "reanchor":
+		step = "replace files with their versions in a checkpoint"
 	case "rm":
 		if f.Target != unknown {
 			step = "delete " + f.Target

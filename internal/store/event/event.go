@@ -253,9 +253,11 @@ func Held(callID, command, dir string, steps []protocol.Step) Event {
 
 const destructive = "destructive"
 
-// AsDestructive marks a Held event whose command discards or deletes something, and names the files that it would destroy.
-func AsDestructive(held Event, files []string) Event {
+// AsDestructive marks a Held event whose command discards or deletes something, with its effects and the files
+// that it would destroy.
+func AsDestructive(held Event, effects []protocol.Effect, files []string) Event {
 	const maxNamed = 20
+	held.Effects = effects
 	held.Name, held.Count, held.Paths = destructive, int64(len(files)), files[:min(len(files), maxNamed)]
 	return held
 }

@@ -49,6 +49,8 @@ type HeldStep struct {
 	Destructive   bool     `json:"destructive,omitempty"`
 	Destroys      []string `json:"destroys,omitempty"`
 	DestroysCount int      `json:"destroys_count,omitempty"`
+	// Would describes the actions of a destructive command, each with a verb first.
+	Would []string `json:"would,omitempty"`
 }
 
 // MessageDigest returns the digest by which a grant refers to a message.
@@ -120,6 +122,7 @@ func (l *Ledger) addHeld(e protocol.Event) {
 		held := HeldStep{Step: step, Command: text.Short(e.Text, 300), Dir: e.Dir, Time: e.Time, Fresh: true}
 		held.Destructive = event.IsDestructive(e) || slices.ContainsFunc(e.Steps, IsDestructive)
 		held.Destroys, held.DestroysCount = e.Paths, int(e.Count)
+		held.Would = text.Map(e.Effects, func(effect protocol.Effect) string { return effect.Text })
 		if e.Reason == protocol.Dialog {
 			held.Call, held.Fresh = e.ID, false
 		}

@@ -131,6 +131,8 @@ func MostImportantFirst(losses []Loss) []Loss {
 	rank := func(l Loss) int {
 		switch {
 		case l.Fate == Committed || l.BetweenTurns:
+			return 3
+		case l.Fate == Stashed:
 			return 2
 		case !slices.ContainsFunc(l.all, func(f checkpointstore.File) bool { return f.Owner != checkpointstore.TheRun }):
 			return 1

@@ -40,7 +40,7 @@ func (p *Plan) AddDiffs(ctx context.Context) {
 		case c.source.isHidden(c.Then.Path):
 			c.Diff = "(not shown: secret or excluded)\n"
 		case p.caller.IsAgent && !isNamed && p.caller.Run.IsPrivate(c.source.Root, c.Then.File):
-			c.Diff = "(not shown: an untracked file that this run has not touched)\n"
+			c.Diff = "(not shown: an untracked file of the user's)\n"
 		default:
 			c.Diff = p.diffOf(ctx, *c)
 		}
