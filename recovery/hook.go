@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/generic"
@@ -76,6 +77,9 @@ func growStack() {
 
 // handle takes a hook through its stages: repair, save, decide, record, respond.
 func handle(c call, out io.Writer) {
+	if c.Point != agent.BeforeTool && c.Point != agent.AfterTool {
+		defer debug.SetGCPercent(debug.SetGCPercent(400)) // Collecting the first few megabytes would take a core from git.
+	}
 	c = repair(c)
 	var scanned scannedCall
 	if c.Point == agent.BeforeTool {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -113,7 +112,6 @@ func (r responder) deliverBrief(answer agent.Answer) {
 		r.send(r.withRepeatedText(answer)) // A parallel hook has delivered it.
 		return
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(400)) // Collecting the first few megabytes would take a core from git.
 	facts := r.briefFacts()
 	uncutFile := r.saveUncutBrief(facts)
 	facts.WholeAt = cmp.Or(uncutFile, facts.WholeAt)

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
 )
 
@@ -75,9 +74,18 @@ func (files Files) Find(path string) (File, bool) {
 	return files[i], true
 }
 
-// A list is the IDs of its parts, one on each line. A part has one record for each file: eleven fields and the path,
-// separated by spaces and ended by a NUL. A part ends after a path whose checksum is a multiple of partSize, so that a
-// change to one file leaves the other parts as they were, and they are not stored again.
+// Part is a run of files in a list. A part ends after a path whose checksum is a multiple of partSize, so that a change to
+// one file leaves the other parts as they were, and they are neither read nor stored again.
+type Part struct {
+	ID string
+	// Stamp identifies the paths and times from which it was made. It is empty if equal ones prove nothing.
+	Stamp string
+}
+
+func EndsPart(path string) bool { return crc32.ChecksumIEEE([]byte(path))%partSize == 0 }
+
+// A list has one line for each Part. A part has one record for each file: eleven fields and the path, separated by spaces
+// and ended by a NUL.
 const (
 	partSize = 256
 	maxPart  = 64 << 20
@@ -122,30 +130,40 @@ func parseFile(record string) (f File, ok bool) {
 	return f, ok && filepath.IsLocal(f.Path)
 }
 
-// PutList stores a list, and returns its ID. An empty list has none.
+// PutList stores files as a list, and returns its ID. An empty list has none.
 func (w *Writer) PutList(files Files) (id string, err error) {
-	var parts []Files
+	var parts []Part
 	start := 0
 	for i, f := range files {
-		if i == len(files)-1 || crc32.ChecksumIEEE([]byte(f.Path))%partSize == 0 {
-			parts, start = append(parts, files[start:i+1]), i+1
+		if i == len(files)-1 || EndsPart(f.Path) {
+			id, err := w.PutPart(files[start : i+1])
+			if err != nil {
+				return "", err
+			}
+			parts, start = append(parts, Part{ID: id}), i+1
 		}
 	}
+	return w.PutParts(parts)
+}
+
+func (w *Writer) PutPart(files Files) (id string, err error) {
+	records := make([]byte, 0, 160*len(files))
+	for _, f := range files {
+		records = f.appendTo(records)
+	}
+	return w.putBytes(records)
+}
+
+// PutParts is like PutList, for parts that are stored already.
+func (w *Writer) PutParts(parts []Part) (id string, err error) {
 	if len(parts) == 0 {
 		return "", nil
 	}
-	ids, errs := make([]string, len(parts)), make([]error, len(parts))
-	err = fsutil.InParallel(len(parts), func(i int) {
-		records := make([]byte, 0, 160*len(parts[i]))
-		for _, f := range parts[i] {
-			records = f.appendTo(records)
-		}
-		ids[i], errs[i] = w.putBytes(records)
-	})
-	if err := cmp.Or(append(errs, err)...); err != nil {
-		return "", err
+	var lines []byte
+	for _, part := range parts {
+		lines = fmt.Appendln(lines, part.ID, part.Stamp)
 	}
-	return w.putBytes([]byte(strings.Join(ids, "\n")))
+	return w.putBytes(lines)
 }
 
 // List reads the files that PutList stored.
@@ -153,33 +171,38 @@ func (s Store) List(id string) (Files, error) { return s.ListStart(id, math.MaxI
 
 // ListStart reads only the first files.
 func (s Store) ListStart(id string, limit int) (files Files, err error) {
-	parts, err := s.partsOf(id)
+	parts, err := s.Parts(id)
 	if len(parts) > 1 {
 		files = make(Files, 0, min(len(parts)*partSize*9/8, limit))
 	}
 	for i := 0; err == nil && i < len(parts) && len(files) < limit; i++ {
-		files, err = s.appendPart(files, parts[i])
+		files, err = s.AppendPart(files, parts[i])
 	}
 	return files[:min(len(files), limit)], err
 }
 
-func (s Store) partsOf(list string) ([]string, error) {
+func (s Store) Parts(list string) (parts []Part, err error) {
 	if list == "" {
 		return nil, nil
 	}
-	ids, err := s.ReadAll(list, maxPart)
-	return strings.Fields(ids), err
+	lines, err := s.ReadAll(list, maxPart)
+	for line := range strings.Lines(lines) {
+		id, stamp, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		parts = append(parts, Part{id, stamp})
+	}
+	return parts, err
 }
 
-func (s Store) appendPart(files Files, id string) (Files, error) {
-	records, err := s.ReadAll(id, maxPart)
+// AppendPart reads the files of one part.
+func (s Store) AppendPart(files Files, part Part) (Files, error) {
+	records, err := s.ReadAll(part.ID, maxPart)
 	if err != nil {
 		return nil, err
 	}
 	for record := range strings.SplitSeq(strings.TrimSuffix(records, "\x00"), "\x00") {
 		file, ok := parseFile(record)
 		if !ok {
-			return nil, fmt.Errorf("%s is no list of files", s.path(id))
+			return nil, fmt.Errorf("%s is no list of files", s.path(part.ID))
 		}
 		files = append(files, file)
 	}

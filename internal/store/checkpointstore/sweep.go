@@ -84,7 +84,7 @@ func (s Store) mark(x Index, used map[string]bool) error {
 		if list == "" || used[list] {
 			continue
 		}
-		parts, err := s.partsOf(list)
+		parts, err := s.Parts(list)
 		if isFault(err) {
 			return err
 		}
@@ -101,11 +101,11 @@ func (s Store) mark(x Index, used map[string]bool) error {
 // isFault is false for a list that is missing, whose files can no longer be found anyway.
 func isFault(err error) bool { return err != nil && !errors.Is(err, fs.ErrNotExist) }
 
-func (s Store) markPart(part string, used map[string]bool) error {
-	if used[part] {
+func (s Store) markPart(part Part, used map[string]bool) error {
+	if used[part.ID] {
 		return nil
 	}
-	files, err := s.appendPart(nil, part)
+	files, err := s.AppendPart(nil, part)
 	for _, f := range files {
 		for _, id := range [...]string{f.ID, f.Staged.ID} {
 			if id != "" && !used[id] {
@@ -113,7 +113,7 @@ func (s Store) markPart(part string, used map[string]bool) error {
 			}
 		}
 	}
-	used[part] = err == nil
+	used[part.ID] = err == nil
 	return err
 }
 

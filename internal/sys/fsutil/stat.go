@@ -3,7 +3,7 @@ package fsutil
 import (
 	"fmt"
 	"io/fs"
-	"os"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -34,16 +34,34 @@ func (s Stat) ChangedAt() Stamp { return stampOf(time.Unix(0, s.Changed)) }
 func Lstat(path string) Stat { return lstatAt(unix.AT_FDCWD, path) }
 
 // LstatAll is like Lstat, for many paths under one directory.
-func LstatAll(dir string, paths []string) []Stat {
+func LstatAll(root string, paths []string) []Stat {
 	stats := make([]Stat, len(paths))
-	opened, err := os.Open(dir)
-	if err != nil {
-		return stats
-	}
-	defer opened.Close()
-	fd := int(opened.Fd())
-	_ = InParallel(len(paths), func(i int) { stats[i] = lstatAt(fd, paths[i]) }) // It cannot panic.
+	LstatEach(root, len(paths), func(i int) (string, *Stat) { return paths[i], &stats[i] })
 	return stats
+}
+
+// LstatEach fills in the Stat of each of count paths. It is fastest if they are sorted, since it opens a directory once
+// for all the files in it.
+func LstatEach(root string, count int, file func(i int) (path string, stat *Stat)) {
+	const batch = 256
+	_ = InParallel((count+batch-1)/batch, func(n int) { // It cannot panic.
+		openDir, fd := "/", -1
+		for i := n * batch; i < min((n+1)*batch, count); i++ {
+			path, stat := file(i)
+			dir, name := filepath.Split(path)
+			if dir != openDir {
+				_ = unix.Close(fd)
+				openDir = dir
+				fd, _ = unix.Open(root+"/"+dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+			}
+			if fd < 0 { // A directory that cannot be read may still be entered.
+				*stat = Lstat(root + "/" + path)
+			} else {
+				*stat = lstatAt(fd, name)
+			}
+		}
+		_ = unix.Close(fd)
+	})
 }
 
 func lstatAt(dir int, path string) Stat {

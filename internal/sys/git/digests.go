@@ -12,6 +12,7 @@ import (
 	"hash"
 	"hash/crc32"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -77,9 +78,10 @@ func OpenContent(path string) (content io.ReadCloser, size int64, err error) {
 
 // A Hasher digests the files of one worktree. It remembers the digests between processes where that saves time.
 type Hasher struct {
-	repo  Repo
-	mu    sync.Mutex
-	known map[fileKey]Digest
+	repo     Repo
+	mu       sync.Mutex
+	known    map[fileKey]Digest
+	isLoaded bool
 }
 
 // fileKey includes the path, because some file systems have no inode numbers.
@@ -90,21 +92,42 @@ type fileKey struct {
 
 func keyOf(file DirtyFile) fileKey { return fileKey{file.Stat, crc32.ChecksumIEEE([]byte(file.Path))} }
 
-// Hasher reads what is remembered, which takes long enough with many files to be done beside git status.
+// Hasher returns the same one for each WithCache context.
 func (r Repo) Hasher(ctx context.Context) *Hasher {
-	h, _ := cached(ctx, r.Root, func() (*Hasher, error) { return &Hasher{repo: r, known: readDigests(r.digestFile())}, nil })
+	h, _ := cached(ctx, r.Root, func() (*Hasher, error) { return &Hasher{repo: r, known: map[fileKey]Digest{}}, nil })
 	return h
+}
+
+// load reads what is remembered, if that is quicker than hashing the files.
+func (h *Hasher) load(files []DirtyFile) {
+	var cost int64
+	for i := range files {
+		cost += files[i].Size + openCost
+	}
+	if path := h.repo.digestFile(); !h.isLoaded && cost >= max(worthRemembering, loadCost*fsutil.Lstat(path).Size) {
+		loaded := readDigests(path)
+		maps.Copy(loaded, h.known)
+		h.known, h.isLoaded = loaded, true
+	}
 }
 
 // Digests returns one for each file. Those that are not reached before ctx ends are zero.
 func (h *Hasher) Digests(ctx context.Context, files []DirtyFile) ([]Digest, error) {
+	return h.digestsWhere(ctx, files, func(*DirtyFile) bool { return true })
+}
+
+func (h *Hasher) digestsWhere(ctx context.Context, files []DirtyFile, isWanted func(*DirtyFile) bool) ([]Digest, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.load(files)
 	digests, began := make([]Digest, len(files)), time.Now()
 	var missing []int
-	for i, file := range files {
-		digests[i] = h.known[keyOf(file)]
-		if digests[i].ID == "" && file.HasContent() {
+	for i := range files {
+		if !files[i].HasContent() || !isWanted(&files[i]) {
+			continue
+		}
+		digests[i] = h.known[keyOf(files[i])]
+		if digests[i].ID == "" {
 			missing = append(missing, i)
 		}
 	}
@@ -119,7 +142,7 @@ func (h *Hasher) Digests(ctx context.Context, files []DirtyFile) ([]Digest, erro
 			saved += files[i].Size + openCost
 		}
 	}
-	if saved >= worthRemembering {
+	if h.isLoaded && saved >= worthRemembering {
 		h.remember(files)
 	}
 	return digests, nil
@@ -127,6 +150,7 @@ func (h *Hasher) Digests(ctx context.Context, files []DirtyFile) ([]Digest, erro
 
 const (
 	openCost         = 16 << 10 // opening a file takes as long as hashing this many bytes
+	loadCost         = 8        // and so does reading one byte of the cache
 	worthRemembering = 4 << 20
 )
 

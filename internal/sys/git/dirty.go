@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
+	"time"
 
 	"reanchor/internal/sys/fsutil"
 )
@@ -14,6 +16,7 @@ import (
 // Dirty lists all that one repository holds beyond HEAD, without what is inside its submodules.
 type Dirty struct {
 	Head    Head
+	Time    time.Time   // from before the times of the files were read
 	Files   []DirtyFile // sorted by path
 	Ignored []string    // the ignored files, and the ignored directories with a slash at the end
 }
@@ -54,57 +57,99 @@ func (r Repo) Dirty(ctx context.Context) (Dirty, error) {
 		if err != nil {
 			return Dirty{}, err
 		}
+		began := time.Now()
 		files, gone := dirtyFiles(t.entries)
-		paths := make([]string, len(files))
-		for i, f := range files {
-			paths[i] = f.Path
-		}
-		for i, stat := range fsutil.LstatAll(r.Root, paths) {
-			if !gone[paths[i]] || files[i].Untracked { // A link in its place, or above it, may lead to another file.
-				files[i].Stat = stat
+		fsutil.LstatEach(r.Root, len(files), func(i int) (string, *fsutil.Stat) { return files[i].Path, &files[i].Stat })
+		for i := 0; len(gone) > 0 && i < len(files); i++ {
+			if gone[files[i].Path] && !files[i].Untracked { // A link above it may lead to another file.
+				files[i].Stat = fsutil.Stat{}
 			}
 		}
-		return Dirty{t.head, files, t.ignored}, nil
+		return Dirty{t.head, began, files, t.ignored}, nil
 	}
 	return async(ctx, "git status", func() (Dirty, error) { return cached(ctx, r.Root, read) })()
 }
 
 // dirtyFiles lists each path once, although git lists a file twice after `git rm --cached`.
 func dirtyFiles(entries []statusEntry) (files []DirtyFile, gone map[string]bool) {
-	files, gone = make([]DirtyFile, 0, len(entries)), map[string]bool{}
+	var tracked []DirtyFile
+	gone = map[string]bool{}
 	for _, e := range entries {
-		file := DirtyFile{Path: strings.TrimSuffix(e.Path, "/"), Untracked: !e.isTracked(), Base: e.headBlob}
+		if !e.isTracked() {
+			continue
+		}
+		file := DirtyFile{Path: e.Path, Base: e.headBlob}
 		if e.Staged && e.unstaged {
 			file.Staged = e.indexBlob
 		}
 		if e.From != "" {
-			files, gone[e.From] = append(files, DirtyFile{Path: e.From, Base: e.headBlob}), true
+			tracked, gone[e.From] = append(tracked, DirtyFile{Path: e.From, Base: e.headBlob}), true
 		}
 		if e.State == Deleted {
 			gone[e.Path] = true
 		}
-		files = append(files, file)
+		tracked = append(tracked, file)
 	}
-	slices.SortStableFunc(files, func(a, b DirtyFile) int { return strings.Compare(a.Path, b.Path) })
-	merged := files[:0]
-	for _, file := range files {
-		if last := len(merged) - 1; last >= 0 && merged[last].Path == file.Path {
-			delete(gone, file.Path)
-			merged[last].Untracked = file.Untracked
+	slices.SortFunc(tracked, CompareFiles)
+	files = make([]DirtyFile, 0, len(entries)+len(gone))
+	for i := range entries {
+		if entries[i].isTracked() {
 			continue
 		}
-		merged = append(merged, file)
+		file := DirtyFile{Path: strings.TrimSuffix(entries[i].Path, "/"), Untracked: true}
+		for ; len(tracked) > 0 && tracked[0].Path <= file.Path; tracked = tracked[1:] {
+			if tracked[0].Path == file.Path {
+				file.Base, file.Staged = tracked[0].Base, tracked[0].Staged
+			} else {
+				files = append(files, tracked[0])
+			}
+		}
+		files = append(files, file)
 	}
-	return merged, gone
+	files = append(files, tracked...)
+	for i := 1; i < len(files); i++ {
+		if files[i].Path < files[i-1].Path { // Git sorts a nested repository as if its name ended in a slash.
+			slices.SortFunc(files, CompareFiles)
+			break
+		}
+	}
+	return files, gone
 }
 
+func CompareFiles(a, b DirtyFile) int { return strings.Compare(a.Path, b.Path) }
+
 // Find returns the file at path, if it is listed.
-func (d Dirty) Find(path string) (DirtyFile, bool) {
-	i, found := slices.BinarySearchFunc(d.Files, path, func(f DirtyFile, path string) int { return strings.Compare(f.Path, path) })
-	if !found {
-		return DirtyFile{}, false
+func (d Dirty) Find(path string) (DirtyFile, bool) { return d.Finder()(path) }
+
+// Finder returns a Find that is faster when it is given many paths in order.
+func (d Dirty) Finder() func(path string) (DirtyFile, bool) {
+	next := 0
+	return func(path string) (DirtyFile, bool) {
+		i, found := next, next < len(d.Files) && d.Files[next].Path == path
+		if !found {
+			i, found = sort.Find(len(d.Files), func(i int) int { return strings.Compare(path, d.Files[i].Path) })
+		}
+		if !found {
+			return DirtyFile{}, false
+		}
+		next = i + 1
+		return d.Files[i], true
 	}
-	return d.Files[i], true
+}
+
+// OldestOfNewestUntracked returns the Changed time from which an untracked file is among the newest count.
+func (d Dirty) OldestOfNewestUntracked(count int) int64 {
+	times := make([]int64, 0, len(d.Files))
+	for i := range d.Files {
+		if d.Files[i].Untracked {
+			times = append(times, d.Files[i].Changed)
+		}
+	}
+	if len(times) <= count {
+		return 0
+	}
+	slices.Sort(times)
+	return times[len(times)-count]
 }
 
 // Submodules returns the submodules that are checked out, without those inside them.

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -25,6 +24,9 @@ const maxHashed = 16 << 20
 // manyFiles is the number of dirty files from which reading them all each time would take much longer than git status.
 const manyFiles = 500
 
+// MaxMarked bounds the work on very many untracked files.
+const MaxMarked = 5000
+
 // HandoffPath is left out of a Fingerprint, so that writing a handoff does not make a passing check stale.
 const HandoffPath = ".context/handoff.md"
 
@@ -37,7 +39,7 @@ type Fingerprint struct {
 	All   string
 	Code  string // all but the documents
 	Head  Head
-	Dirty map[string]string // a digest of each file that differs from HEAD
+	Dirty map[string]string // a digest of each file that differs from HEAD; of the untracked ones, at least the newest MaxMarked
 }
 
 // Fingerprint digests the worktree, with the repositories inside it.
@@ -79,25 +81,23 @@ func (d *fileSum) add(path, content string) {
 
 func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 	awaitIndex := async(ctx, "git ls-files", func() ([]indexEntry, error) { return r.statIndex(ctx) })
-	awaitHasher := async(ctx, "reading the known digests", func() (*Hasher, error) { return r.Hasher(ctx), nil })
 	t, err := r.status(ctx)
 	index, indexErr := awaitIndex()
-	hasher, hasherErr := awaitHasher()
-	if err := cmp.Or(err, indexErr, hasherErr); err != nil {
+	if err := cmp.Or(err, indexErr); err != nil {
 		return err
 	}
 	if prefix == "" {
-		d.head, d.dirty = t.head, make(map[string]string, len(t.entries))
-	}
-	for _, e := range t.entries {
-		d.dirty[prefix+e.Path] = NoContent // unless add replaces it
+		d.head, d.dirty = t.head, make(map[string]string, min(len(t.entries), MaxMarked))
 	}
 	entries := t.entries
 	if len(entries) > manyFiles {
-		entries, err = d.addUntracked(ctx, hasher, prefix, entries)
+		entries, err = d.addUntracked(ctx, r.Hasher(ctx), prefix, entries)
 		if err != nil {
 			return err
 		}
+	}
+	for _, e := range entries {
+		d.dirty[prefix+e.Path] = NoContent // unless add replaces it
 	}
 	index = d.addUnchanged(prefix, index, entries)
 	return r.addFromDisk(ctx, t.git, prefix, worktreeBlobs(index, entries), d)
@@ -109,25 +109,26 @@ func (d *fileSum) addUntracked(ctx context.Context, hasher *Hasher, prefix strin
 	if err != nil {
 		return nil, err
 	}
-	files := slices.DeleteFunc(slices.Clone(dirty.Files), func(f DirtyFile) bool {
-		return !f.Untracked || f.Base != "" || !f.Exists() || !f.Mode.IsRegular() || f.Size > maxHashed
+	digests, err := hasher.digestsWhere(ctx, dirty.Files, func(f *DirtyFile) bool {
+		return f.Untracked && f.Base == "" && f.Mode.IsRegular() && f.Size <= maxHashed
 	})
-	digests, err := hasher.Digests(ctx, files)
 	if ctx.Err() != nil {
 		return nil, contextError(ctx, "reading the worktree")
 	}
-	next := 0
-	for _, e := range entries { // Git sorts the untracked files in the same way.
-		if next == len(files) || e.isTracked() || e.Path != files[next].Path {
-			rest = append(rest, e)
+	oldestMarked, next := dirty.OldestOfNewestUntracked(MaxMarked), 0
+	for i := range entries { // Git sorts the untracked files in the same way.
+		e := &entries[i]
+		for !e.isTracked() && next < len(dirty.Files) && dirty.Files[next].Path < e.Path {
+			next++
+		}
+		if e.isTracked() || next == len(dirty.Files) || dirty.Files[next].Path != e.Path || digests[next].Blob == "" {
+			rest = append(rest, *e)
 			continue
 		}
-		if blob := digests[next].Blob; blob == "" {
-			rest = append(rest, e)
-		} else {
-			d.add(prefix+e.Path, blob+modeSuffix(files[next].Mode&0o100 != 0))
+		if dirty.Files[next].Changed >= oldestMarked {
+			d.dirty[prefix+e.Path] = NoContent
 		}
-		next++
+		d.add(prefix+e.Path, digests[next].Blob+modeSuffix(dirty.Files[next].Mode&0o100 != 0))
 	}
 	return rest, err
 }

@@ -35,6 +35,7 @@ func (r Repo) Worktree(ctx context.Context) (Worktree, error) {
 
 func filesOf(repos []repoStatus) (files []File) {
 	for _, t := range repos {
+		files = slices.Grow(files, len(t.entries))
 		for _, e := range t.entries {
 			files = append(files, t.fileFromRoot(e))
 		}

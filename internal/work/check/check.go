@@ -24,9 +24,6 @@ import (
 // Reverted is the state of a file whose changes from before the run are gone.
 const Reverted = "reverted"
 
-// MaxDirtyBefore is how many dirty files the journal keeps from the start of a run.
-const MaxDirtyBefore = 5000
-
 const (
 	maxKnown = 1000 // findings that a run remembers from before it began
 
@@ -89,19 +86,10 @@ func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths
 func leastLikelyEdited(ctx context.Context, r git.Repo, settings config.CheckSettings) func(path string) bool {
 	const maxRead = 500
 	dirty, _ := r.Dirty(ctx) // The caller reports the error.
-	var times []int64
-	for _, f := range dirty.Files {
-		if f.Untracked {
-			times = append(times, f.Changed)
-		}
-	}
-	if len(times) <= maxRead {
-		return func(string) bool { return false }
-	}
-	slices.Sort(times)
+	oldest, find := dirty.OldestOfNewestUntracked(maxRead), dirty.Finder()
 	return func(path string) bool {
-		f, _ := dirty.Find(path)
-		return f.Changed <= times[len(times)-maxRead-1] && config.Size(f.Size) <= cmp.Or(settings.MaxFileSize, defaultMaxFileSize)
+		f, _ := find(path)
+		return f.Changed < oldest && config.Size(f.Size) <= cmp.Or(settings.MaxFileSize, defaultMaxFileSize)
 	}
 }
 
@@ -271,11 +259,13 @@ func untouchedSince(ctx context.Context, r git.Repo, before protocol.Repository,
 	for i, path := range before.Dirty {
 		untouched[path] = now.Dirty[path] == before.Marks[i]
 	}
-	// The journal lists only the newest of very many files.
-	dirty, dirtyErr := r.Dirty(ctx)
-	for _, file := range dirty.Files {
-		if _, isListed := untouched[file.Path]; !isListed && len(before.Dirty) >= MaxDirtyBefore && file.HasContent() {
-			untouched[file.Path] = file.ChangedAt().From.Before(foundAt)
+	if len(before.Dirty) < git.MaxMarked {
+		return untouched, err
+	}
+	dirty, dirtyErr := r.Dirty(ctx) // Only the newest of very many files have marks.
+	for i := range dirty.Files {
+		if file := &dirty.Files[i]; file.HasContent() && file.ChangedAt().To.Before(foundAt) {
+			untouched[file.Path] = true
 		}
 	}
 	return untouched, cmp.Or(err, dirtyErr)

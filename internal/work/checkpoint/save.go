@@ -97,7 +97,6 @@ func (t *taker) save(ctx context.Context, writer *checkpointstore.Writer, worktr
 	}
 	for _, w := range worktrees {
 		t.saveStaged(ctx, writer, w)
-		w.Files, w.Unsaved = len(w.files), 0
 		for _, f := range w.files {
 			if f.Unsaved != "" {
 				w.Unsaved++

@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"reanchor/internal/store/checkpointstore"
@@ -19,24 +16,25 @@ import (
 // worktree is one worktree as it is now, and as the previous checkpoint has it.
 type worktree struct {
 	checkpointstore.Tree
-	repo  git.Repo
-	files checkpointstore.Files
+	repo   git.Repo
+	before checkpointstore.Tree // zero if that checkpoint does not cover it
+	parts  []part
+	// files and filesBefore leave out the parts that are certainly the same in both.
+	files, filesBefore checkpointstore.Files
 
-	before      checkpointstore.Tree // zero if that checkpoint does not cover it
-	filesBefore checkpointstore.Files
-
-	isGone bool
+	isDamaged bool // the previous list cannot be read
+	isGone    bool
 	// isDropped is set for a worktree that was saved only because a command was about to touch it, once that turn is over.
 	isDropped bool
 	err       error
 }
 
 func (w *worktree) hasChanged() bool {
-	if w.isDropped {
+	if w.isDropped || w.err != nil {
 		return false
 	}
 	same := w.before.Root != "" && w.before.Head == w.Head && w.before.Branch == w.Branch && slices.Equal(w.before.Stashes, w.Stashes)
-	return w.isGone || !same || w.before.Files != len(w.files) || !slices.Equal(w.files, w.filesBefore)
+	return w.isGone || !same || w.isDamaged || !slices.Equal(w.files, w.filesBefore)
 }
 
 // scanAll reads every worktree that is to be covered. One that cannot be read stays as the previous checkpoint has it.
@@ -61,42 +59,61 @@ func (t *taker) scanAll(ctx context.Context) (worktrees []*worktree, err error) 
 	for _, w := range worktrees {
 		if w.err != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", w.repo.Root, w.err))
-			w.Tree, w.files, w.isDropped = w.before, w.filesBefore, w.before.Root == ""
+			w.Tree, w.files, w.isDropped = w.before, nil, w.before.Root == ""
 		}
 	}
 	return worktrees, err
 }
 
 func (t *taker) scan(ctx context.Context, w *worktree) {
-	var dirty git.Dirty
-	var hasher *git.Hasher
-	panicErr := fsutil.InParallel(2, func(i int) {
-		switch {
-		case w.isDropped:
-		case i == 1:
-			w.filesBefore, _ = t.store.List(w.before.List) // If it is damaged, all is saved again.
-			hasher = w.repo.Hasher(ctx)
-		case !w.isGone:
-			ctx, cancel := context.WithTimeout(ctx, statusTime)
-			defer cancel()
-			dirty, w.err = w.repo.Dirty(ctx)
-		}
-	})
-	w.err = cmp.Or(w.err, panicErr)
-	if w.err != nil || w.isGone || w.isDropped {
+	if w.isGone {
+		t.reuseParts(w, false)
+	}
+	if w.isGone || w.isDropped {
 		return
 	}
+	statusCtx, cancel := context.WithTimeout(ctx, statusTime)
+	defer cancel()
+	dirty, err := w.repo.Dirty(statusCtx)
+	if err != nil {
+		w.err = err
+		return
+	}
+	found, ignored := t.filesOf(ctx, w.repo, w.before, dirty)
 	w.Tree = checkpointstore.Tree{
 		Root: w.repo.Root, CommonDir: w.repo.CommonDir, Branch: dirty.Head.Branch, Head: dirty.Head.Commit,
-		Stashes: stashesOf(ctx, w.repo), List: w.before.List,
+		Stashes: stashesOf(ctx, w.repo), Files: len(found),
 	}
-	found, ignored := t.filesOf(ctx, w, dirty)
-	w.files = make(checkpointstore.Files, len(found))
-	for i, f := range found {
-		w.files[i] = fileOf(f, ignored[f.Path])
+	// Half of the run's limit is left for the later checkpoints. Past that, which files are saved depends on all of them.
+	room := int64(t.Config.CheckpointLimits.Run) / 2
+	w.parts = splitIntoParts(found, ignored, dirty.Time)
+	t.reuseParts(w, t.sizeOf(found) <= room)
+
+	var toRead []git.DirtyFile
+	for _, p := range w.parts {
+		if p.ID == "" {
+			toRead = append(toRead, p.found...)
+		}
 	}
-	w.err = t.addDigests(ctx, hasher, w.files, found)
+	w.files = make(checkpointstore.Files, 0, len(toRead))
+	for i, p := range w.parts {
+		for n := 0; p.ID == "" && n < len(p.found); n++ {
+			w.files = append(w.files, fileOf(p.found[n], ignored[p.found[n].Path]))
+			w.parts[i].files = w.files[len(w.files)-n-1:]
+		}
+	}
+	w.err = t.addDigests(ctx, w, toRead, room)
 	t.addOwners(w)
+}
+
+// sizeOf returns the disk space that the files within the limit for one file take.
+func (t *taker) sizeOf(files []git.DirtyFile) (total int64) {
+	for i := range files {
+		if size := files[i].Size; size <= int64(t.Config.CheckpointLimits.File) {
+			total += checkpointstore.DiskSize(size)
+		}
+	}
+	return total
 }
 
 func stashesOf(ctx context.Context, repo git.Repo) (commits []string) {
@@ -106,58 +123,6 @@ func stashesOf(ctx context.Context, repo git.Repo) (commits []string) {
 		commits = append(commits, stash.Commit)
 	}
 	return commits
-}
-
-// filesOf returns the files to save, sorted, and says which of them git ignores.
-func (t *taker) filesOf(ctx context.Context, w *worktree, dirty git.Dirty) (files []git.DirtyFile, ignored map[string]bool) {
-	stateDir, hasStateDir := fsutil.Below(w.Root, fsutil.Resolve(t.Run.Run.Store().Dir))
-	onlyNamed := isHome(w.Root) && w.repo.HidesUntracked(ctx)
-	isLeftOut := func(f git.DirtyFile) bool {
-		if f.Mode.IsDir() && (f.Untracked || f.Base == "") { // It is a repository of its own.
-			return true
-		}
-		return f.Untracked && (hasStateDir && strings.HasPrefix(f.Path, stateDir+"/") || onlyNamed && !t.isNamed(w, f.Path))
-	}
-	files, ignored = dirty.Files, map[string]bool{}
-	if slices.ContainsFunc(files, isLeftOut) {
-		files = slices.DeleteFunc(slices.Clone(files), isLeftOut)
-	}
-	more := settingsAmong(w.Root, dirty.Ignored)
-	for _, path := range t.Also {
-		if path, isHere := fsutil.Below(w.Root, path); isHere && isIgnored(dirty, path) {
-			more = append(more, git.DirtyFile{Path: path, Stat: fsutil.Lstat(filepath.Join(w.Root, path)), Untracked: true})
-		}
-	}
-	for _, f := range more {
-		if _, isListed := dirty.Find(f.Path); !isListed && !ignored[f.Path] && f.HasContent() && !isLeftOut(f) {
-			files, ignored[f.Path] = append(slices.Clip(files), f), true
-		}
-	}
-	if len(ignored) > 0 {
-		slices.SortFunc(files, func(a, b git.DirtyFile) int { return strings.Compare(a.Path, b.Path) })
-	}
-	return files, ignored
-}
-
-func isIgnored(dirty git.Dirty, path string) bool {
-	return slices.ContainsFunc(dirty.Ignored, func(ignored string) bool {
-		return ignored == path || strings.HasSuffix(ignored, "/") && strings.HasPrefix(path, ignored)
-	})
-}
-
-// isHome reports whether a worktree holds the home directory, as a repository of dotfiles does.
-func isHome(root string) bool {
-	home, err := os.UserHomeDir()
-	_, holdsHome := fsutil.Below(root, fsutil.Resolve(home))
-	return err == nil && holdsHome
-}
-
-// isNamed reports whether a call has named a file for writing, or is about to.
-func (t *taker) isNamed(w *worktree, path string) bool {
-	_, wasSaved := w.filesBefore.Find(path)
-	path = w.Root + "/" + path
-	_, isOwn := t.State().Work.Files[path]
-	return wasSaved || isOwn || slices.Contains(t.Writes, path) || slices.Contains(t.Also, path) || len(covering(t.Discards, path, checkpointstore.Untracked)) > 0
 }
 
 func fileOf(f git.DirtyFile, isIgnored bool) checkpointstore.File {
@@ -179,19 +144,16 @@ func kindOf(f git.DirtyFile, isIgnored bool) checkpointstore.Kind {
 }
 
 // addDigests hashes the files that are within the limits, and marks the others as unsaved.
-func (t *taker) addDigests(ctx context.Context, hasher *git.Hasher, files checkpointstore.Files, found []git.DirtyFile) error {
-	order := make([]int, 0, len(files))
-	var total int64
+func (t *taker) addDigests(ctx context.Context, w *worktree, found []git.DirtyFile, room int64) error {
+	files, order := w.files, make([]int, 0, len(found))
 	for i, f := range found {
 		if f.HasContent() && f.Size > int64(t.Config.CheckpointLimits.File) {
 			files[i].Unsaved = checkpointstore.FileLimit
 		} else if f.HasContent() {
-			order, total = append(order, i), total+checkpointstore.DiskSize(f.Size)
+			order = append(order, i)
 		}
 	}
-	// Half of the run's limit is left for the later checkpoints.
-	room := int64(t.Config.CheckpointLimits.Run) / 2
-	if total > min(room, quickToCopy) {
+	if t.sizeOf(found) > min(room, quickToCopy) {
 		slices.SortStableFunc(order, func(a, b int) int { return comparePriority(files[a], files[b]) })
 	}
 	chosen := make([]git.DirtyFile, 0, len(order))
@@ -205,7 +167,7 @@ func (t *taker) addDigests(ctx context.Context, hasher *git.Hasher, files checkp
 	}
 	ctx, cancel := context.WithTimeout(ctx, copyTime)
 	defer cancel()
-	digests, err := hasher.Digests(ctx, chosen)
+	digests, err := w.repo.Hasher(ctx).Digests(ctx, chosen)
 	for n, digest := range digests {
 		file := &files[order[n]]
 		file.Digest = digest

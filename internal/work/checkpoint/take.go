@@ -157,9 +157,8 @@ func (t *taker) putTrees(writer *checkpointstore.Writer, worktrees []*worktree) 
 		if w.isGone || w.isDropped {
 			continue
 		}
-		if w.List == "" || !slices.Equal(w.files, w.filesBefore) {
-			w.List, err = writer.PutList(w.files)
-			if err != nil {
+		if w.err == nil {
+			if err := w.putList(writer); err != nil {
 				return nil, err
 			}
 		}

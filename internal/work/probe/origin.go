@@ -255,8 +255,9 @@ func (t tracer) withoutOldUntracked(ctx context.Context, repo git.Repo, files []
 			own[relative] = true
 		}
 	}
+	find := dirty.Finder()
 	for _, f := range files {
-		file, _ := dirty.Find(f.Path)
+		file, _ := find(f.Path)
 		if f.State == git.Untracked && file.HasContent() && file.ChangedAt().To.Before(earliest) && !own[f.Path] {
 			origins[f.Path] = Untouched
 		} else {

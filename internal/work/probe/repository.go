@@ -23,7 +23,7 @@ import (
 
 // The journal keeps this many dirty files from the start of a run, and from each turn.
 const (
-	maxDirtyBefore = check.MaxDirtyBefore
+	maxDirtyBefore = git.MaxMarked
 	maxDirtyInTurn = 300
 )
 
