@@ -28,7 +28,10 @@ type LostWork struct {
 
 // lostWorkOf returns the newest losses first, but the person's lost work before all.
 func lostWorkOf(run probe.Run, losses []checkpoint.Loss) (all []LostWork) {
-	losses = run.ForAgent(losses)
+	losses = slices.DeleteFunc(run.ForAgent(losses), func(l checkpoint.Loss) bool {
+		needsOnlyOneBrief := !l.IsOutOfSight() || l.BetweenTurns && l.Fate == checkpoint.Lost
+		return needsOnlyOneBrief && l.Time.Before(run.State.BriefedAt)
+	})
 	slices.Reverse(losses)
 	losses = checkpoint.MostImportantFirst(losses)
 	for _, loss := range losses[:min(len(losses), maxLosses)] {
@@ -73,7 +76,7 @@ func lossesSection(f Facts) part {
 	for _, work := range f.LostWork {
 		shares = append(shares, share{work.part(" "+text.Age(f.Time.Sub(work.Time))+" ago", f.restoreCommand()), 1})
 	}
-	return section("Work that left the worktree", shares...)
+	return section("Lost or moved work", shares...)
 }
 
 func (w LostWork) unnamed() int { return w.FileCount - len(w.Paths("")) }

@@ -25,7 +25,8 @@ type Options struct {
 	Color color.Painter
 }
 
-// Run runs the demo. It fails if the brief did not restore what was lost, or the push was not held.
+// Run runs the demo. It fails if the brief did not restore what was lost, the push was not held, or the
+// deleted draft did not come back.
 func Run(ctx context.Context, o Options) (err error) {
 	if err := checkAgent(o.Agent); err != nil {
 		return err
@@ -77,6 +78,7 @@ type outcome struct {
 	// denial is the guard's answer to the push, and pushed is set if the remote got a branch.
 	denial string
 	pushed bool
+	rescue rescue
 }
 
 // findDenial returns the guard's latest denial, without the text that agents add to it.
@@ -162,6 +164,12 @@ func (p printer) heading(text string) { fmt.Fprintf(p.out, "\n%s\n", p.strong(te
 
 func (p printer) indented(words ...string) { fmt.Fprintln(p.out, "  ", strings.Join(words, " ")) }
 
+func (p printer) quoted(text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		p.indented(p.faint("│"), line)
+	}
+}
+
 func (p printer) printIntro(agent string) {
 	who := "A stand-in agent"
 	if agent != "" {
@@ -202,7 +210,7 @@ func (p printer) printOutcome(o outcome) error {
 			err = errors.Join(err, fmt.Errorf("the brief lacks %s", f.name))
 		}
 	}
-	err = errors.Join(err, p.printHeldPush(o))
+	err = errors.Join(err, p.printHeldPush(o), p.printRescue(o.rescue))
 	fmt.Fprintf(p.out, "\nUse it on your own work: %s or %s\n", p.strong("reanchor claude"), p.strong("reanchor codex"))
 	return err
 }
@@ -213,9 +221,7 @@ func (p printer) printHeldPush(o outcome) error {
 	if o.pushed || o.denial == "" {
 		return errors.New("the guard did not hold the push")
 	}
-	for line := range strings.SplitSeq(o.denial, "\n") {
-		p.indented(p.faint("│"), line)
-	}
+	p.quoted(o.denial)
 	p.indented(p.color.Paint(color.Good, "✓ the remote is unchanged"))
 	return nil
 }

@@ -23,7 +23,7 @@ const standInSession = "00000000-0000-4000-8000-000000000001"
 const messageEnd = "\f"
 
 // StandIn acts as the demo's agent or its server, depending on args. The agent uses Claude Code's hook protocol: it
-// runs workCommands, compacts, tries to push, and prints its context.
+// runs workCommands, compacts, tries to push, cleans up, and prints its context.
 func StandIn(args []string, out io.Writer) error {
 	switch {
 	case slices.Equal(args, []string{"serve"}):
@@ -103,6 +103,7 @@ func (a *standIn) run() {
 	a.runHooks(payload{Event: "SessionStart", Source: "compact"})
 	a.runHooks(payload{Event: "PostCompact", Trigger: "auto"})
 	a.shell("call_push", pushCommand)
+	a.shell("call_clean_up", cleanUpCommand)
 	a.runHooks(payload{Event: "Stop"})
 }
 

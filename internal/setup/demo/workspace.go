@@ -62,7 +62,7 @@ func (w *workspace) setUp(ctx context.Context, self string) error {
 			return err
 		}
 	}
-	return nil
+	return fakemodel.WriteFiles(w.repo, map[string]string{draftFile: draftText})
 }
 
 func (w *workspace) run(ctx context.Context, program string, args ...string) (string, error) {
@@ -98,14 +98,14 @@ func (w *workspace) launchArgs(name string) []string {
 	return append([]string{name}, adapter.Continue(nil, agent.Continuation{Prompt: userPrompt, Headless: true})...)
 }
 
-// runAgent has the agent work, compact and try to push, and returns what it printed.
+// runAgent has the agent work, compact, try to push and clean up, and returns what it printed.
 func (w *workspace) runAgent(ctx context.Context, o Options) (printed string, err error) {
 	var replies []fakemodel.Reply
 	for _, command := range workCommands() {
 		replies = append(replies, fakemodel.Shell(command))
 	}
 	last, args := len(replies)-1, w.launchArgs(o.Agent)
-	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(pushCommand))
+	replies = append(replies[:last], replies[last].Full(), fakemodel.Shell(pushCommand), fakemodel.Shell(cleanUpCommand))
 	if o.Agent == "gemini" {
 		// It compacts only what came before its latest prompt, so the work needs a turn of its own.
 		w.model.Play(replies[:last]...)
@@ -141,11 +141,16 @@ func (w *workspace) runScenario(ctx context.Context, o Options) (outcome, error)
 	if err != nil {
 		return outcome{}, fmt.Errorf("the demo's server did not start: %w", err)
 	}
+	rescued, err := w.rescueDraft(ctx, o.Self, last)
+	if err != nil {
+		return outcome{}, err
+	}
 	kept, brief := splitBrief(messages)
 	// The directory's random name means nothing to the reader.
 	shorten := strings.NewReplacer(filepath.Dir(w.repo), "…").Replace
+	rescued.notice = shorten(rescued.notice)
 	return outcome{
 		kept: kept, brief: shorten(brief), facts: facts(server.port),
-		denial: shorten(findDenial(last)), pushed: refs != "",
+		denial: shorten(findDenial(last)), pushed: refs != "", rescue: rescued,
 	}, nil
 }

@@ -37,7 +37,8 @@ type State struct {
 	Pins       []string            `json:",omitempty"`
 	Turn       Turn
 	Work       Work
-	LastReset  Reset `json:",omitzero"`
+	LastReset  Reset     `json:",omitzero"`
+	BriefedAt  time.Time `json:",omitzero"` // of the main conversation
 
 	Transcripts  []Transcript       `json:",omitempty"` // in the order in which they were found
 	Repositories []Tree             `json:",omitempty"` // each of Roots, as it was first found
@@ -98,6 +99,10 @@ func (s *State) Apply(e protocol.Event) {
 		}
 	case protocol.AgentExited:
 		s.Subagents = nil
+	case protocol.Briefed:
+		if e.Subagent == "" {
+			s.BriefedAt = e.Time
+		}
 	case protocol.Warned:
 		s.Warnings = keepLast(appendUnique(s.Warnings, e.Text), maxWarnings)
 	case protocol.RepositoryFound:

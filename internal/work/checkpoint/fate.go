@@ -16,8 +16,8 @@ const minOverwritten = 3
 func (c *comparison) fateOf(f, now checkpointstore.File) fate {
 	isStillDirty := now.Kind != "" && !now.IsDeleted() && (now.Size > 0 || f.Size == 0)
 	switch {
-	case sameContent(f, now) && (f.Owner == checkpointstore.TheRun || c.w.Head == c.w.before.Head):
-		return fate{} // The agent has committed its own work, or git now ignores the file.
+	case sameContent(f, now) && (f.Owner == checkpointstore.TheRun || c.BetweenTurns || c.w.Head == c.w.before.Head):
+		return fate{} // Someone has committed their own work, or git now ignores the file.
 	case c.arrived[f.ID]:
 		return fate{}
 	case c.stashWith(f) != "":
@@ -44,17 +44,17 @@ func (c *comparison) stashWith(f checkpointstore.File) string {
 	return ""
 }
 
-// commitWith finds the commit that a file's work went into. The agent's own work on the branch needs no mention.
+// commitWith finds the commit that a file's work went into. Committing one's own work on the branch needs no mention.
 func (c *comparison) commitWith(f, now checkpointstore.File) (found fate, isCommitted bool) {
 	since := c.index.Latest().Time.Truncate(time.Second)
 	for _, commit := range c.commits() {
 		written, has := commit.Files[f.Path]
 		isEditedSince := has && written.ID != f.Blob
-		if !has || isEditedSince && (commit.Time.Before(since) || f.Owner != checkpointstore.TheRun && !c.isIn(f, written.ID)) {
+		if !has || isEditedSince && (commit.Time.Before(since) || f.Owner != checkpointstore.TheRun && !c.BetweenTurns && !c.isIn(f, written.ID)) {
 			continue
 		}
 		offBranch := written.ID != now.Blob && (c.w.isGone || !c.w.repo.HeadHas(c.ctx, commit.Commit))
-		if f.Owner == checkpointstore.TheRun && !offBranch {
+		if (f.Owner == checkpointstore.TheRun || c.BetweenTurns) && !offBranch {
 			return fate{}, true
 		}
 		return fate{commit: commit.Commit, offBranch: offBranch}, true

@@ -64,7 +64,7 @@ func (t *taker) ownersByContent(w *worktree) map[string]checkpointstore.Owner {
 
 func (t *taker) ownerOfChange(w *worktree, f checkpointstore.File) checkpointstore.Owner {
 	s, path, at := t.State(), w.Root+"/"+f.Path, time.UnixMilli(f.Changed)
-	if len(t.index.Checkpoints) == 0 || w.before.Root == "" && at.Before(s.Began) {
+	if len(t.index.Checkpoints) == 0 || at.Before(t.index.Checkpoints[0].Time) {
 		// The conversation may have begun without reanchor.
 		if _, isOwn := s.Work.Files[path]; !isOwn && !(s.ReportsCalls() && s.Work.Calls.Overlap(at, at)) {
 			return checkpointstore.BeforeTheRun

@@ -57,7 +57,8 @@ func (t *taker) reuseParts(w *worktree, mayReuse bool) {
 	for i := range w.parts {
 		stamp := w.parts[i].Stamp
 		if n := slices.IndexFunc(before, func(p checkpointstore.Part) bool { return p.Stamp == stamp }); mayReuse && stamp != "" && n >= 0 {
-			w.parts[i].ID, before = before[n].ID, slices.Delete(before, n, n+1)
+			w.parts[i].ID = before[n].ID
+			before = slices.Delete(before, n, n+1)
 		}
 	}
 	for i := 0; err == nil && i < len(before); i++ {

@@ -70,7 +70,7 @@ func (r Run) IsPrivate(root string, f checkpointstore.File) bool {
 func (r Run) ForAgent(losses []checkpoint.Loss) (shown []checkpoint.Loss) {
 	for _, loss := range losses {
 		count := loss.FileCount
-		if loss.Command == "" {
+		if loss.Command == "" && loss.Fate != checkpoint.Committed {
 			loss = loss.Without(func(f checkpointstore.File) bool { return r.IsPrivate(loss.Root, f) })
 		}
 		if !loss.BetweenTurns {
