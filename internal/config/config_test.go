@@ -148,3 +148,16 @@ func FuzzUntrustedConfig(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyATrustedFileTurnsCheckpointsOff(t *testing.T) {
+	for written, want := range map[string]Switch{"off": false, "False": false, "no": false, `"OFF"`: false, "true": true, "On": true} {
+		for _, trusted := range []bool{true, false} {
+			c := Default()
+			notes, err := c.merge("checkpoints: "+written, trusted)
+			isIgnored := !trusted && !bool(want)
+			if err != nil || c.Checkpoints != (want || Switch(isIgnored)) || (len(notes) > 0) != isIgnored {
+				t.Errorf("%s, trusted %t: got %v, %q, %v", written, trusted, c.Checkpoints, notes, err)
+			}
+		}
+	}
+}

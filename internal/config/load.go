@@ -240,6 +240,10 @@ func (n *normalizer) normalize(node *yaml.Node, typ reflect.Type, prefix string)
 				return fmt.Errorf("line %d: %s%s cannot be %q; %w", value.Line, prefix, key.Value, value.Value, err)
 			}
 		}
+		var on Switch
+		if field.Type == reflect.TypeOf(on) && on.Set(value.Value) == nil {
+			value.Value, value.Tag = on.String(), "!!str"
+		}
 		safeValue, needsTrust := field.Tag.Lookup("trust")
 		isSafe := value.Tag == "!!null" || safeValue != "" && value.Value == safeValue
 		if needsTrust && !n.trusted && !isSafe {

@@ -93,6 +93,8 @@ func (k key) typeName() string {
 		return "mark"
 	case reflect.TypeFor[config.Size]():
 		return "size"
+	case reflect.TypeFor[config.Switch]():
+		return "switch"
 	}
 	switch kind := k.element().Kind(); {
 	case kind == reflect.Struct:
@@ -206,6 +208,8 @@ func valueFormats() []valueFormat {
 			schema{Type: []string{"string", "number"}, Minimum: new(0), Pattern: `^(off|never|(100|[0-9]{1,2}(\.[0-9]+)?) ?%|0\.[0-9]+|` + count + `)$`}},
 		{"size", "a number of bytes; a KB is 1,024", []string{"4096", "500KB", "1.5MB"},
 			schema{Type: []string{"string", "number"}, Minimum: new(1), Pattern: `^` + decimal + ` ?([kKmMgG](i?[bB])?|[bB])?$`}},
+		{"switch", "on or off", []string{"on", "off", "true", "false"},
+			schema{Type: []string{"string", "boolean"}, Pattern: `^(on|off|yes|no|true|false)$`}},
 		{"scope", "ACTION or ACTION:TARGET", []string{"commit", "push:origin feature/*"},
 			schema{Type: []string{"string"}, Pattern: `^((` + strings.Join(actions(), "|") + `)(:.+|, ?|$))+$`}},
 	}
