@@ -28,10 +28,11 @@ type Discard struct {
 // Covers reports whether the file at an absolute path is among those that are named.
 func (d Discard) Covers(path string) bool {
 	below, isBelow := strings.CutPrefix(path, strings.TrimSuffix(d.Path, "/")+"/")
-	switch {
-	case d.Pattern == "" && path != d.Path && !(isBelow && d.Recursive):
-		return false
-	case d.Pattern != "" && !(isBelow && d.matches(below)):
+	isNamed := path == d.Path || isBelow && d.Recursive
+	if d.Pattern != "" {
+		isNamed = isBelow && d.matches(below)
+	}
+	if !isNamed {
 		return false
 	}
 	hasName := func(pattern string) bool {

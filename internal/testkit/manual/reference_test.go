@@ -106,6 +106,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	}
 	within := map[string]string{
 		"duration": "timeout: ", "count": "max_tokens: ", "mark": "context:\n  reset_at: ", "size": "check:\n  max_file_size: ", "scope": "allow: ",
+		"switch": "checkpoints: ",
 	}
 	for _, s := range valueFormats() {
 		for _, example := range s.examples {

@@ -66,10 +66,10 @@ func (t *taker) ownerOfChange(w *worktree, f checkpointstore.File) checkpointsto
 	s, path, at := t.State(), w.Root+"/"+f.Path, time.UnixMilli(f.Changed)
 	if len(t.index.Checkpoints) == 0 || at.Before(t.index.Checkpoints[0].Time) {
 		// The conversation may have begun without reanchor.
-		if _, isOwn := s.Work.Files[path]; !isOwn && !(s.ReportsCalls() && s.Work.Calls.Overlap(at, at)) {
-			return checkpointstore.BeforeTheRun
+		if _, isOwn := s.Work.Files[path]; isOwn || s.ReportsCalls() && s.Work.Calls.Overlap(at, at) {
+			return checkpointstore.TheRun
 		}
-		return checkpointstore.TheRun
+		return checkpointstore.BeforeTheRun
 	}
 	if changedByRun(s, path, f) {
 		return checkpointstore.TheRun
