@@ -112,7 +112,8 @@ func (o overwrites) mayLoseWork(roots []string) bool {
 func (o overwrites) request(c call, occasion string) checkpoint.Request {
 	const maxShown = 120
 	return checkpoint.Request{
-		Occasion: occasion, Command: text.Short(shownCommand(c, o.facts), maxShown), Discards: o.discards, Writes: realPaths(o.facts.Writes),
+		Occasion: occasion, Line: c.Tool.Command, Command: text.Short(shownCommand(c, o.facts), maxShown),
+		Restores: o.facts.Restores, Discards: o.discards, Writes: realPaths(o.facts.Writes),
 	}
 }
 
@@ -188,10 +189,7 @@ func saveAfterCall(c call, events []protocol.Event) {
 	} else if !bool(run.Config.Checkpoints) || run.Intact(c.ctx, command.Time, realPaths(c.Tool.Replaces)) {
 		return
 	}
-	o := overwritesOf(c, classifyTool(c).discards)
-	request := o.request(c, occasion)
-	request.Expected = o.facts.Restores && !o.facts.WritesUnnamed && len(o.discards) == 0
-	number, _ := c.take(c.ctx, run, request)
+	number, _ := c.take(c.ctx, run, overwritesOf(c, classifyTool(c).discards).request(c, occasion))
 	switch {
 	case !passed:
 	case events[i].Digest != "" || events[i].Reason == protocol.Background:

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"reanchor/internal/report"
 	"reanchor/internal/store"
 	"reanchor/internal/store/checkpointstore"
 	"reanchor/internal/testkit/fixture"
@@ -91,8 +93,8 @@ func TestOccasionsOfCheckpoints(t *testing.T) {
 		{"", func() { s.ran("grep -rn TODO . | head", 0, "") }},
 		{"", func() { s.ran("echo new >new.py", 0, "") }},
 		{"", func() { s.ran("git add -A; docker ps; curl -s localhost:1 >/dev/null", 0, "") }},
-		{"", func() { s.ran("go test ./...", 1, "--- FAIL: TestTotal") }},
-		{"check", func() { s.ran("go test ./... 2>&1 | tail -5", 0, "ok  \tshop\t0.1s") }},
+		{"before call", func() { s.begin("go test ./... 2>&1 | tail -5") }},
+		{"check", func() { s.end("go test ./... 2>&1 | tail -5", 0, "ok  \tshop\t0.1s") }},
 		{"before call", func() { s.begin("echo 3 >app.py") }},
 		{"before call", func() { s.begin("npx some-codemod") }},
 		{"before call", func() { s.begin(`rm "$victim"`) }},
@@ -168,7 +170,14 @@ func TestAgentIsToldAtOnceOfWorkThatVanished(t *testing.T) {
 		"a directory":             {"", "rm -rf notes", []string{todo}},
 		"a pattern":               {"", "cd notes && rm *.md", []string{todo, "-- notes/todo.md"}},
 		"a program":               {"", `perl -e 'unlink "notes/todo.md"'`, []string{todo}},
-		"its own, by a program":   {mine, `perl -e 'unlink "zones.py"'`, []string{ofTheRun + "zones.py"}},
+		"its own, by a program":   {mine, `perl -e 'unlink glob "z*"'`, []string{ofTheRun + "zones.py"}},
+		"a build":                 {"printf 'all:\\n\\t$(RM) $(wildcard z*)\\n' >Makefile; echo 1 >zones.py", "make -s", []string{ofTheRun + "zones.py"}},
+		"partly staged":           {"git add lib.py; echo 'fee = 2' >>lib.py", "git checkout -q -- .", []string{lib}},
+		"only staged":             {"git add notes; mv notes/todo.md ../elsewhere.md", "git reset -q --hard", []string{"notes/todo.md", "--lost"}},
+		"hidden from git":         {"git update-index --assume-unchanged app.py; echo local >app.py", "git checkout -q app.py", []string{"app.py"}},
+		"not in the stash":        {"", "git checkout -q lib.py && echo other >>lib.py && git stash -q", []string{"1 file vanished", lib, "!stash@"}},
+		"after an autostash":      {"git stash -q; sed -i '1i import tax' lib.py; git commit -qam tax; git stash pop -q", "git checkout -q lib.py", []string{lib}},
+		"an excluded file":        {"echo notes/ | iconv -t UTF-16 >.cursorignore", "git clean -fdq", []string{"only the user can restore: notes/todo.md", "-- .cursorignore\n"}},
 		"a script":                {"echo 'git checkout -q .' >tidy.sh", "sh tidy.sh", []string{lib}},
 		"emptied":                 {"", ": >notes/todo.md", []string{todo}},
 		"overwritten":             {"", "echo 'Nothing to do.' >notes/todo.md", []string{todo}},
@@ -218,6 +227,19 @@ func TestOrdinaryWorkIsNoLoss(t *testing.T) {
 		"a move":                 commands("mv notes docs/notes", "git mv lib.py rates.py"),
 		"a move with an edit":    commands("mv notes/todo.md todo.md && echo 'And more.' >>todo.md"),
 		"an edit of their lines": commands("sed -i 's/reduced = 7/reduced = 5/' lib.py"),
+		"a rename":               commands("sed 's/r/R/;s/zero/nil/' lib.py >t && mv t lib.py"),
+		"a rewrap":               commands("tr '\\n' ' ' <notes/todo.md >t && mv t notes/todo.md"),
+		"a copy, then removed":   commands("cp notes/todo.md docs/todo.md; cp app.py app.orig", "rm notes/todo.md", "git clean -fq app.orig"),
+		"many moved and edited":  commands("mkdir src; for i in $(seq 30); do seq ${i}00 ${i}10 >src/$i.go; done; echo >src/zz", "mv src pkg && sed -i 1d pkg/*.go"),
+		"a lock file":            commands("echo 1 >yarn.lock; git add yarn.lock; git commit -qm lock", "echo 2 >yarn.lock", "git checkout -q yarn.lock"),
+		"a compressed file":      commands("seq 9 >rows.txt", "gzip rows.txt"),
+		"an aborted merge": commands("git switch -qc f; echo f | tee app.py >f.py; git add app.py f.py; git commit -qm f; git switch -q main; echo m >app.py; git commit -qm m app.py",
+			"git merge -q f || true", "git checkout -q --ours app.py", "git merge --abort"),
+		"a merged worktree": commands("git worktree add -q ../w; echo w >../w/app.py", "git -C ../w commit -qam w && git merge -q w && git worktree remove ../w"),
+		"work that is typed again": func(s *session) {
+			s.does("git checkout -q lib.py")
+			s.editsInPlace("lib.py", "rate = 1\nreduced = 7\nzero = 0\nluxury = 25\nfee = 2\n")
+		},
 		"a formatter":            commands(`perl -pi -e 's/ = /=/; s/$/;/' lib.py`),
 		"stash and pop":          commands("git stash -qu; git stash pop -q"),
 		"a commit":               commands("echo 'total = 2' >app.py", "sh -c 'true' && perl -v", "echo 'total = 3' >app.py && git commit -qm total app.py"),
@@ -256,6 +278,56 @@ func TestItsOwnFileFromBeforeAResetIsALoss(t *testing.T) {
 	s.edit("zones.py", "zone = 1\n")
 	s.compact()
 	s.want(s.does("rm zones.py").Specific.Context, ofTheRun+"zones.py")
+}
+
+func TestHandWrittenFileAmongGeneratedOnesIsALoss(t *testing.T) {
+	s := startAfter(t, "")
+	s.edit("dist/release.sh", "make dist\n")
+	s.want(s.does("git clean -fdq").Specific.Context, ofTheRun+"dist/release.sh")
+}
+
+func TestAgentsRestoreOverThePersonsNewerWorkIsALoss(t *testing.T) {
+	s := startAfter(t, "", "--gate=off")
+	s.wantStop()
+	s.shell("seq 4 >>app.py")
+	s.prompt("More.")
+	s.runs("reanchor restore start --yes app.py", "git checkout -q app.py")
+	s.want(s.compact(), "written by someone else during this run: app.py")
+}
+
+func TestWorkThatWasOnlyStagedComesBack(t *testing.T) {
+	s := startAfter(t, "echo draft >new.txt; git add new.txt; rm new.txt")
+	s.want(s.does("git reset -q --hard").Specific.Context, ofThePerson+"new.txt")
+	s.restores(restore.Options{Checkpoint: "1", Lost: true})
+	s.want(s.read("new.txt"), "draft")
+}
+
+func TestRemovedRepositoryIsNamed(t *testing.T) {
+	s := startAfter(t, uncommitted)
+	s.want(s.does("rm -rf .git").Notice, "no longer a git repository", "!vanished")
+}
+
+func TestHeldCommandsThatDestroyAreNotOffered(t *testing.T) {
+	for command, want := range map[string]string{
+		"git push origin main":                            "&& git push origin main",
+		"git push -f origin main":                         "it would force-push main to origin",
+		"git push origin main && git stash clear":         "drop stashed work",
+		"git push origin main && ls | xargs rm":           "it would push main to origin, and run a command that deletes",
+		"git push origin main && python3 -c 'clean_up()'": "run a command that deletes",
+		"rm -r notes; git push origin main":               "would destroy the uncommitted work in 1 file: notes/todo.md",
+		"terraform destroy":                               "it would delete or discard terraform",
+		"git branch -D old":                               "it would delete the branch old",
+	} {
+		s := startAfter(t, uncommitted, "--unattended")
+		s.compact()
+		s.wantDecision("deny", command)
+		run, err := probe.OfLaunch(s.launch)
+		fixture.Must(t, err)
+		final := report.FinalOf(run).Text(time.Now())
+		if s.want(final, want); strings.Contains(final, "commands to run") != strings.HasPrefix(want, "&&") {
+			t.Errorf("%s:\n%s", command, final)
+		}
+	}
 }
 
 func TestWriteToolThatReplacesThePersonsFile(t *testing.T) {
@@ -344,7 +416,7 @@ func TestDeletingTheOnlyCopyIsHeldAfterAReset(t *testing.T) {
 	s.compact()
 	for _, command := range []string{
 		"rm -rf scans", "rm scans/*.tif", "cd scans && unlink big.tif", "find . -name '*.tif' -delete", "echo >scans/big.tif", "mv other.txt scans/big.tif",
-		"cp app.py scans/big.tif", "truncate -s0 scans/big.tif", "bash -c 'rm -r ./scans/'",
+		"find . -size +1k -name '*.tif' -delete", "cp app.py scans/big.tif", "truncate -s0 scans/big.tif", "bash -c 'rm -r ./scans/'",
 	} {
 		s.want(s.wantDecision("deny", command).Specific.Reason, `the only copy of "scans/big.tif"`)
 	}
@@ -354,6 +426,8 @@ func TestDeletingTheOnlyCopyIsHeldAfterAReset(t *testing.T) {
 	} {
 		s.wantDecision("", command)
 	}
+	s.does("seq 999 >made.bin")
+	s.does("rm made.bin")
 	s.wantDecision("deny", "rm -rf scans")
 	s.prompt("yes")
 	s.want(s.does("rm -rf scans").Specific.Context, "no copy could be saved of: scans/big.tif", "-- scans/small.tif")

@@ -93,7 +93,8 @@ func guard(c call, scanned scannedCall) outcome {
 
 	held := event.Held(c.Tool.ID, toolText(c.Tool), c.Dir, stored(stopped))
 	destroyed := endangeredFiles(c, scanned.discards)
-	if len(destroyed) > 0 || slices.ContainsFunc(stored(scanned.steps), state.IsDestructive) || slices.ContainsFunc(scanned.discards, removesTree) {
+	mayRemove := c.log.observe(c.Tool.Command, c.Dir).MayRemove
+	if mayRemove || len(destroyed) > 0 || slices.ContainsFunc(stored(scanned.steps), state.IsDestructive) {
 		held = event.AsDestructive(held, classify.Effects(c.Tool.Command, placeOf(c)), destroyed)
 	}
 	names, why := describeSteps(held.Steps), func() string { return whyHeld(input, stopped, c.log.fault) }
@@ -115,8 +116,6 @@ func guard(c call, scanned scannedCall) outcome {
 	}
 	return outcome{answer: answer, events: event.List(held)}
 }
-
-func removesTree(d shell.Discard) bool { return d.Recursive && !d.Moves }
 
 func guardInput(c call) approval.Input {
 	settings, current := c.log.config(), c.log.current

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,7 +67,11 @@ func (p pruneView) Text(time.Time) (out string) {
 		verb = "Would remove"
 	}
 	for _, id := range p.Runs {
-		out += fmt.Sprintf("%s run %s\n", verb, id)
+		out += verb + " run " + id
+		if slices.Contains(p.LostWork, id) {
+			out += ", with its copies of work that vanished and was not restored"
+		}
+		out += "\n"
 	}
 	for _, path := range p.Leftovers {
 		out += fmt.Sprintf("%s %s\n", verb, redact.Line(path))

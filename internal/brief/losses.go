@@ -22,7 +22,6 @@ const (
 type LostWork struct {
 	checkpoint.Loss
 	arguments []string // of `reanchor restore`, or nil if the agent can restore nothing
-	hidden    []string // the files that only the person can restore
 	elsewhere bool     // it is not in the worktree that the agent works in
 }
 
@@ -35,21 +34,9 @@ func lostWorkOf(run probe.Run, losses []checkpoint.Loss) (all []LostWork) {
 	slices.Reverse(losses)
 	losses = checkpoint.MostImportantFirst(losses)
 	for _, loss := range losses[:min(len(losses), maxLosses)] {
-		paths := run.Config.Paths(loss.Root)
 		work := LostWork{Loss: loss, elsewhere: loss.Root != checkpoint.RootOf(run.Dir)}
-		if loss.Fate == checkpoint.Lost && loss.Checkpoint != 0 {
-			shown := loss.Without(func(f checkpointstore.File) bool {
-				isHidden := f.IsSaved() && paths.Hidden(f.Path)
-				if isHidden {
-					work.hidden = append(work.hidden, f.Path)
-				}
-				return isHidden || !f.IsSaved()
-			})
-			if work.unnamed() > 0 {
-				work.arguments = loss.RestoreAllArguments()
-			} else if shown.FileCount > 0 {
-				work.arguments = shown.RestoreArguments(run.Dir)
-			}
+		if loss.Fate == checkpoint.Lost {
+			work.arguments = loss.RestoreArguments(run.Dir)
 		}
 		all = append(all, work)
 	}
@@ -106,7 +93,7 @@ func (w LostWork) part(when, restoreCommand string) part {
 		lines = append(lines, text.Count(w.unnamed(), "untracked file")+" of the user's that this run has not touched")
 	}
 	add("no copy could be saved of", w.Unsaved())
-	add("secret or excluded, so only the user can restore", w.hidden)
+	add("secret or excluded, so only the user can restore", w.Hidden())
 	files := listOf(label+":", lines)
 	for i := range files.entries {
 		if strings.HasPrefix(lines[i], "after: ") {
@@ -139,5 +126,5 @@ func (w LostWork) advice(restoreCommand string) part {
 	case w.BetweenTurns:
 		return literal("")
 	}
-	return literal("Tell the user, unless they asked for that.")
+	return literal("Tell the user, unless they asked for that. They can look for a copy with `reanchor restore`.")
 }

@@ -56,7 +56,9 @@ func (f Final) lossLines(matches func(checkpoint.Loss) bool) (lines []string) {
 // lossSummaries returns the lines about work that is out of sight, for the end of a run.
 func (f Final) lossSummaries() []string {
 	const most = 2
-	losses := lossesWith(f.Losses, checkpoint.Loss.IsOutOfSight)
+	losses := lossesWith(f.Losses, func(l checkpoint.Loss) bool {
+		return l.IsOutOfSight() && (l.Fate != checkpoint.Committed || !l.IsTheRunsOwn())
+	})
 	lines := text.Map(losses[:min(len(losses), most)], checkpoint.Loss.Summary)
 	if len(losses) > most {
 		lines = append(lines, "more work has left the worktree; see `reanchor report "+f.Run.ID+"`")
@@ -114,11 +116,12 @@ func heldLines(holds []state.HeldStep) (offered, destructive []string) {
 func destruction(hold state.HeldStep) []string {
 	would := slices.DeleteFunc(slices.Clone(hold.Would), func(effect string) bool { return strings.Contains(effect, "`") })
 	switch {
-	case len(would) > 0:
-	case hold.Action == protocol.Delete:
+	case len(would) == 0 && hold.Action == protocol.Delete:
 		would = []string{"delete or discard " + cmp.Or(hold.Target, "something")}
-	default:
-		would = []string{string(hold.Action) + ", and also delete or overwrite something"}
+	case len(would) < len(hold.Would), !state.IsDestructive(hold.Step):
+		would = append(would, "run a command that deletes or overwrites")
+	case len(would) == 0:
+		would = []string{"overwrite or delete " + hold.Target}
 	}
 	lines := []string{"  in " + hold.Dir + ", it would " + strings.Join(would, ", and ")}
 	if hold.DestroysCount > 0 {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/store/checkpointstore"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
 )
@@ -37,8 +38,10 @@ type Pruned struct {
 	Runs      []string `json:"runs"`
 	Busy      []string `json:"busy"`   // runs that are due, but are live or have a process running
 	Leftovers []string `json:"debris"` // stale launches, temporary files and copies of other builds
-	Bytes     int64    `json:"bytes"`
-	DryRun    bool     `json:"dry_run"`
+	// LostWork has those of Runs whose checkpoints have work that vanished and was not restored.
+	LostWork []string `json:"lost_work,omitempty"`
+	Bytes    int64    `json:"bytes"`
+	DryRun   bool     `json:"dry_run"`
 }
 
 // PruneDaily prunes, unless that was done in the last day. It ignores errors; `reanchor prune` shows them.
@@ -129,6 +132,7 @@ type pruner struct {
 // removeRun removes a run unless it is in use.
 func (p *pruner) removeRun(e Entry) (removed bool) {
 	bytes := diskUsage(e.dir)
+	index, _ := checkpointstore.ReadIndex(e.CheckpointIndex()) // A damaged one goes with its run.
 	var err error
 	switch {
 	case p.inUse(e):
@@ -151,6 +155,9 @@ func (p *pruner) removeRun(e Entry) (removed bool) {
 		p.err = errors.Join(p.err, fmt.Errorf("cannot remove run %s: %w", e.ID(), err))
 	case removed:
 		p.Runs, p.Bytes = append(p.Runs, e.ID()), p.Bytes+bytes
+		if slices.ContainsFunc(index.Losses, func(l checkpointstore.Loss) bool { return l.Commit == "" && l.Stash == "" }) {
+			p.LostWork = append(p.LostWork, e.ID())
+		}
 	default:
 		p.Busy = append(p.Busy, e.ID())
 	}

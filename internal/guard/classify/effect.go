@@ -149,6 +149,8 @@ func describeGitDeletion(sub, target string) string {
 		return "discard the uncommitted changes" + in
 	case "clean":
 		return "delete the untracked files" + in
+	case "stash":
+		return "drop stashed work"
 	case "branch", "tag", "worktree":
 		return "delete the " + sub + " " + target
 	}

@@ -24,6 +24,8 @@ type Index struct {
 	Version     int          `json:"v"`
 	Checkpoints []Checkpoint `json:"checkpoints"`
 	Losses      []Loss       `json:"losses,omitempty"`
+	// Excluded has the lines of each version of the agents' ignore files that the run has seen.
+	Excluded [][]string `json:"excluded,omitempty"`
 	// Bytes is the disk space that the run has added to the store.
 	Bytes int64 `json:"bytes"`
 	// MadeRoom is when space was last freed because of a limit.
@@ -47,6 +49,7 @@ type Tree struct {
 	CommonDir string   `json:"git_dir"` // it has the committed files, also after the worktree is removed
 	Branch    string   `json:"branch,omitempty"`
 	Head      string   `json:"head,omitempty"`
+	Operation string   `json:"operation,omitempty"` // the merge or the like that was under way
 	Stashes   []string `json:"stashes,omitempty"`
 	List      string   `json:"list,omitempty"` // the ID of its files
 	Files     int      `json:"files"`
@@ -114,14 +117,14 @@ func ReadIndex(path string) (x Index, err error) {
 	if err == nil {
 		err = json.Unmarshal([]byte(content), &x)
 	}
-	switch {
-	case x.Version > Version:
-		err = errors.New("it was written by a newer reanchor; upgrade to open it")
-	case err == nil && x.Version < 1:
+	if err == nil && x.Version < 1 {
 		err = errors.New("it has no version")
 	}
-	if err != nil {
-		return Index{}, fmt.Errorf("cannot read the checkpoints in %s: %w", path, err)
+	switch {
+	case x.Version > Version:
+		return Index{}, fmt.Errorf("%s was written by a newer reanchor; upgrade to open it", path)
+	case err != nil:
+		return Index{}, fmt.Errorf("cannot read %s: %w; repair it, or remove it to give up that run's checkpoints", path, err)
 	}
 	return x, nil
 }

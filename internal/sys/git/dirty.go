@@ -26,6 +26,7 @@ type DirtyFile struct {
 	Path string
 	fsutil.Stat
 	Untracked bool
+	IsInIndex bool   // the index has it as it is on disk
 	Base      string // its blob in HEAD, if it has one
 	// Staged is its version in the index, if that is neither the one in HEAD nor the one on disk.
 	Staged Blob
@@ -78,7 +79,7 @@ func dirtyFiles(entries []statusEntry) (files []DirtyFile, gone map[string]bool)
 		if !e.isTracked() {
 			continue
 		}
-		file := DirtyFile{Path: e.Path, Base: e.headBlob}
+		file := DirtyFile{Path: e.Path, Base: e.headBlob, IsInIndex: e.Staged && !e.unstaged}
 		if e.Staged && e.unstaged {
 			file.Staged = e.indexBlob
 		}

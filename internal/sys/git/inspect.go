@@ -128,7 +128,7 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 	if err != nil {
 		return changeList{}, err
 	}
-	l := changeList{repos: repos, operation: r.operation(), problems: problems}
+	l := changeList{repos: repos, operation: r.Operation(), problems: problems}
 	ranks := ranksOf(repos, opts.Rank)
 	for i, t := range repos {
 		var own redact.Paths // a submodule has ignore files of its own

@@ -184,8 +184,8 @@ func (r Repo) headFromGit(ctx context.Context) (Head, error) {
 	return Head{strings.TrimPrefix(strings.TrimSpace(branch), "refs/heads/"), strings.TrimSpace(commit)}, nil
 }
 
-// operation returns the git command that is in progress, such as "merge", or "".
-func (r Repo) operation() string {
+// Operation returns the git command that is in progress, such as "merge", or "".
+func (r Repo) Operation() string {
 	for _, sign := range []struct{ file, operation string }{
 		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"}, {"MERGE_HEAD", "merge"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},

@@ -64,14 +64,14 @@ func (r Repo) StashedSizes(ctx context.Context) ([]int64, error) {
 	return slices.Sorted(maps.Values(sizes)), err
 }
 
-// stashParts reads each stash and its third parent, which has the untracked files if there are any.
+// stashParts reads the commits of each stash: the index, the tracked files, and the untracked ones if there are any.
 func (r Repo) stashParts(ctx context.Context, stashes ...Stash) ([]Written, error) {
 	if len(stashes) == 0 {
 		return nil, nil
 	}
-	choice := []string{"--no-walk"}
+	choice := []string{"--no-walk=unsorted"}
 	for _, stash := range stashes {
-		choice = append(choice, stash.Commit, stash.Commit+"^3")
+		choice = append(choice, stash.Commit+"^2", stash.Commit, stash.Commit+"^3")
 	}
 	return r.written(ctx, choice...)
 }

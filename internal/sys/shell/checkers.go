@@ -93,6 +93,8 @@ func (k checker) match(program string, c Command) (checkName, bool) {
 	opts := AllOptions(args, k.valueFlags)
 	operands := slices.DeleteFunc(slices.Concat(opts.Values(k.taskFlags), opts.Operands), isModifier)
 	switch {
+	case len(operands) == 0 && k.buildsByDefault && HasAnyArg(args, "clean"):
+		return checkName{}, false
 	case k.takesTasks:
 		return k.matchTask(program, operands)
 	case program == "node" && HasAnyArg(own, "--test"):

@@ -128,7 +128,7 @@ func (c Command) copyDiscards(opts Options) (found []Discard) {
 	return append(found, c.discardsOf(targets, Discard{})...)
 }
 
-// findDiscards knows only the tests by name. With any other, it cannot tell which files go.
+// findDiscards goes by the tests of names. Where others decide, it cannot tell which files go.
 func (c Command) findDiscards() []Discard {
 	args := c.Args[1:]
 	first := slices.IndexFunc(args, func(w Word) bool { return strings.HasPrefix(w.Text, "-") || InList(w.Text, "( !") })
@@ -146,6 +146,8 @@ func (c Command) findDiscards() []Discard {
 		case InList(test, "-name -iname") && len(rest) > 1:
 			kind.Names, rest = append(kind.Names, rest[1].Text), rest[1:]
 		case InList(test, "-type -mindepth -maxdepth") && len(rest) > 1:
+			rest = rest[1:]
+		case InList(test, "-size -mtime -mmin -newer") && HasAnyArg(args, "-name -iname") && len(rest) > 1:
 			rest = rest[1:]
 		case !InList(test, "( ) -o -depth -print -prune"):
 			return nil
@@ -198,6 +200,8 @@ func (c Command) writesUnnamedFiles() bool {
 	switch {
 	case slices.ContainsFunc(written, func(w Word) bool { return c.Path(w) == "" && w.Text != "-" }):
 		return true
+	case isCheck(c): // It runs the project's own code, which may clean up or update snapshots.
+		return true
 	case InList(program, namesItsFiles):
 		return c.UnderXargs
 	case InList(program, "curl wget sort"):
@@ -208,6 +212,11 @@ func (c Command) writesUnnamedFiles() bool {
 }
 
 const namesItsFiles = "rm tee touch truncate sed gsed cp mv install ln"
+
+// mayRemove reports whether the command removes files, or runs a script from the line that may.
+func (c Command) mayRemove() bool {
+	return InList(c.Program(), "rm unlink rimraf shred") || c.Program() == "find" && HasAnyArg(c.Args, "-delete rm") || c.changes() == RunsScript
+}
 
 // restores reports whether the command is `reanchor restore`, with a checkpoint to restore.
 func (c Command) restores() bool {

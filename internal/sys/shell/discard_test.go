@@ -46,7 +46,7 @@ func TestDiscards(t *testing.T) {
 
 func TestWritesUnnamed(t *testing.T) {
 	for line, want := range map[string]bool{
-		"grep -rn x . | head >out.txt": false, "go test ./...": false, "git add -A && git commit -m x": false, "sed -i s/a/b/ a.txt": false,
+		"grep -rn x . | head >out.txt": false, "go test ./...": true, "git add -A && git commit -m x": false, "sed -i s/a/b/ a.txt": false,
 		"docker ps": false, "reanchor note done x": false, "curl -s localhost": false, "mv a b": false,
 
 		"git stash": true, "git pull": true, "gofmt -w .": true, "python3 -c 'x'": true, "./tidy": true, "rm *.txt": true, "ls | xargs rm": true,

@@ -27,6 +27,7 @@ type Facts struct {
 	ReadOnly bool
 	// WritesUnnamed is set if it may change files that are not in Writes, other than by Restores.
 	WritesUnnamed bool
+	MayRemove     bool // it shows a command that removes files, or a script that may
 	Restores      bool // it runs `reanchor restore` on a worktree
 
 	Checks []Check // in the order in which they run
@@ -63,6 +64,7 @@ func Observe(line, dir string) Facts {
 	facts.Restores = slices.ContainsFunc(commands, Command.restores)
 	facts.addChecks(commands)
 	facts.Probe, facts.Changes = onlyProbesCanFail(commands), changesOf(commands)
+	facts.MayRemove = facts.Changes != ChangesNothing && slices.ContainsFunc(commands, Command.mayRemove)
 	facts.ReadOnly = facts.Changes == ChangesNothing && editsOf(commands, Command{}) == NoEdits
 	if core := essentialCommands(commands); len(core) > 0 {
 		facts.Key, facts.Dir = rerunKey(core), core[0].Dir

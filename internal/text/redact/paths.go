@@ -25,15 +25,20 @@ type Paths struct {
 // NewPaths combines the configured patterns with the agents' ignore files in root.
 func NewPaths(root string, exclude, include []string) Paths {
 	p := Paths{excludes: []ignore.List{ignore.Parse(exclude)}, include: ignore.Parse(include)}
-	for _, name := range IgnoreFiles() {
-		p = p.Excluding(readLines(filepath.Join(root, name)))
+	for _, lines := range IgnoreFiles(root) {
+		p = p.Excluding(lines)
 	}
 	return p
 }
 
-// IgnoreFiles returns the names of the files in which people list what an agent must not see.
-func IgnoreFiles() []string {
-	return []string{".clineignore", ".aiderignore", ".geminiignore", ".cursorignore"}
+// IgnoreFiles returns the lines of each file in root in which people list what an agent must not see.
+func IgnoreFiles(root string) (files [][]string) {
+	for _, name := range []string{".clineignore", ".aiderignore", ".geminiignore", ".cursorignore"} {
+		if lines := readLines(filepath.Join(root, name)); lines != nil {
+			files = append(files, lines)
+		}
+	}
+	return files
 }
 
 // Excluding adds the lines of one more such file.

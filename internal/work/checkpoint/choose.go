@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path"
@@ -14,6 +15,27 @@ import (
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
+
+// withHiddenChanges is Repo.Dirty, with the changes that git has been told not to list.
+func withHiddenChanges(ctx context.Context, repo git.Repo) (dirty git.Dirty, err error) {
+	var hidden []git.DirtyFile
+	var hiddenErr error
+	panicErr := fsutil.InParallel(2, func(i int) {
+		if i == 0 {
+			dirty, err = repo.Dirty(ctx)
+		} else {
+			hidden, hiddenErr = repo.HiddenChanges(ctx)
+		}
+	})
+	hidden = slices.DeleteFunc(hidden, func(f git.DirtyFile) bool {
+		_, isListed := dirty.Find(f.Path)
+		return isListed
+	})
+	if len(hidden) > 0 {
+		dirty.Files = slices.SortedFunc(slices.Values(slices.Concat(dirty.Files, hidden)), git.CompareFiles)
+	}
+	return dirty, cmp.Or(err, hiddenErr, panicErr)
+}
 
 // filesOf returns the files to save, sorted, and says which of them git ignores.
 func (t *taker) filesOf(ctx context.Context, repo git.Repo, before checkpointstore.Tree, dirty git.Dirty) (files []git.DirtyFile, ignored map[string]bool) {
@@ -107,7 +129,7 @@ func isSettingsName(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	extension := path.Ext(name)
 	switch {
-	case text.InList(extension, ".o .a .so .d .obj .class .map .db .sqlite", ' '), isByProduct(file):
+	case text.InList(extension, ".h .o .a .so .d .obj .class .map .db .sqlite", ' '), isByProduct(file):
 		return false
 	case strings.HasPrefix(name, ".") && strings.HasSuffix(name, "rc"), text.InList(extension, ".ini .conf .cfg .toml .properties", ' '):
 		return true

@@ -52,9 +52,12 @@ func (r Run) Read(ctx context.Context, tree checkpointstore.Tree) (c Contents, e
 		if i == 0 {
 			c.Committed, c.CommitErr = c.Repo.FilesAt(ctx, tree.Head)
 		} else if c.IsRepo {
-			c.Dirty, err = c.Repo.Dirty(ctx)
+			c.Dirty, err = withHiddenChanges(ctx, c.Repo)
 		}
 	})
+	if c.CommitErr != nil && !fsutil.Exists(tree.CommonDir) {
+		c.CommitErr = fmt.Errorf("%s is gone", tree.CommonDir)
+	}
 	if c.CommitErr != nil {
 		c.CommitErr = fmt.Errorf("cannot read commit %.12s, which has the files that were clean: %w", tree.Head, c.CommitErr)
 	}

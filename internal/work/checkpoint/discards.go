@@ -152,14 +152,22 @@ func (r Run) Endangered(ctx context.Context, discards []shell.Discard) (found []
 	return found
 }
 
-// WithoutCopy returns those of the files whose present content is not in the store. It leaves out by-products such as logs.
+// WithoutCopy returns those of the files whose present content is neither in the store nor in git. It leaves out by-products
+// such as logs, and what the agent has made since the last reset and so still knows.
 func (r Run) WithoutCopy(ctx context.Context, files []Endangered) (found []Endangered) {
+	if len(files) == 0 {
+		return nil
+	}
+	index, _ := r.Index() // Without it, no file is known to be the agent's.
+	lastReset := r.State().LastReset.Time
 	for len(files) > 0 {
 		root, inRoot := files[0].Root, []git.DirtyFile{}
+		listed, _ := r.Store().List(index.Latest().Tree(root).List)
 		var candidates []Endangered
 		for ; len(files) > 0 && files[0].Root == root; files = files[1:] {
-			switch f := files[0]; {
-			case isByProduct(f.Path):
+			f := files[0]
+			switch known, _ := listed.Find(f.Path); {
+			case isByProduct(f.Path), f.IsInIndex, known.Owner == checkpointstore.TheRun && f.Modified > lastReset.UnixNano():
 			case f.Size > int64(r.Config.CheckpointLimits.File):
 				found = append(found, f)
 			default:

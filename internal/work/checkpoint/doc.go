@@ -6,6 +6,6 @@
 //  1. scan.go and choose.go list the files of each worktree, parts.go sets aside those that are unchanged, and
 //     owner.go says whose work each is.
 //  2. save.go stores the contents that are new, within the limits.
-//  3. vanished.go and fate.go find out what became of each file of the previous checkpoint that is no longer as it was.
+//  3. vanished.go, fate.go and lines.go find out what became of each file of the previous checkpoint that is no longer as it was.
 //  4. thin.go drops old checkpoints, and the index is replaced.
 package checkpoint

@@ -12,62 +12,70 @@ import (
 
 const (
 	maxText = 1 << 20
-	// maxTexts bounds the files that one comparison reads. The others count as binary.
+	// maxTexts bounds the files whose work one checkpoint reads. The others count as binary.
 	maxTexts = 200
 )
 
-// lineSet has lines without their spaces and punctuation, so that a formatter does not change it.
-type lineSet map[string]bool
+// work is what a text adds to its version in HEAD. It is compared by its words, so that it is still recognized after a
+// formatter, a rename or a small edit.
+type work struct {
+	lines int
+	words map[string]bool
+}
 
-func linesOf(content string) lineSet {
-	lines := lineSet{}
+func wordsOf(line string) []string {
+	return strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func workIn(content, base string) work {
+	known := map[string]bool{"": true}
+	for line := range strings.Lines(base) {
+		known[strings.Join(wordsOf(line), " ")] = true
+	}
+	added := work{words: map[string]bool{}}
 	for line := range strings.Lines(content) {
-		lines[strings.Map(letterOrDigit, line)] = true
+		if words := wordsOf(line); !known[strings.Join(words, " ")] {
+			added.lines++
+			for _, word := range words {
+				added.words[word] = true
+			}
+		}
 	}
-	delete(lines, "")
-	return lines
+	return added
 }
 
-func letterOrDigit(r rune) rune {
-	if unicode.IsLetter(r) || unicode.IsDigit(r) {
-		return r
-	}
-	return -1
-}
-
-func (lines lineSet) countIn(other lineSet) (count int) {
-	for line := range lines {
-		if other[line] {
+// shareIn returns how much of the work is in another, from 0 to 1.
+func (w work) shareIn(other work) float64 {
+	count := 0
+	for word := range w.words {
+		if other.words[word] {
 			count++
 		}
 	}
-	return count
+	return float64(count) / float64(max(len(w.words), 1))
 }
 
-// textReader reads the versions of files as lines. What it cannot read has none.
+// textReader reads the versions of files. What it cannot read is empty.
 type textReader struct {
 	ctx   context.Context
 	store checkpointstore.Store
 	repo  git.Repo
 	reads int
-	files map[string]lineSet
+	blobs map[string]string
 }
 
-// workOf returns the lines that a file adds to its version in HEAD.
-func (r *textReader) workOf(f checkpointstore.File) (work lineSet, isText bool) {
+// workOf has no lines for a binary file, or one that only removes lines.
+func (r *textReader) workOf(f checkpointstore.File) work {
 	r.reads++
-	if r.reads > maxTexts || f.Size > maxText {
-		return nil, false
+	if r.reads > maxTexts || f.Size > maxText || strings.ContainsRune(r.blob(f.ID), 0) {
+		return work{}
 	}
-	content := r.content(f.ID)
-	if content == "" || strings.ContainsRune(content, 0) {
-		return nil, false
-	}
-	work = linesOf(content)
-	for line := range r.blob(f.Base) {
-		delete(work, line)
-	}
-	return work, true
+	return r.workIn(r.blob(f.ID), f)
+}
+
+// workIn returns what a content adds to the version in HEAD that a file was based on.
+func (r *textReader) workIn(content string, f checkpointstore.File) work {
+	return workIn(content, r.blob(f.Base))
 }
 
 func (r *textReader) isBinary(f checkpointstore.File) bool {
@@ -76,34 +84,33 @@ func (r *textReader) isBinary(f checkpointstore.File) bool {
 	return strings.ContainsRune(start.String(), 0)
 }
 
-func (r *textReader) blob(id string) lineSet { return linesOf(r.content(id)) }
-
-// content looks in the store, and then in git.
-func (r *textReader) content(id string) string {
+// blob looks in the store, and then in git.
+func (r *textReader) blob(id string) string {
+	content, isRead := r.blobs[id]
+	if isRead || id == "" {
+		return content
+	}
 	content, err := r.store.ReadAll(id, maxText)
-	if err != nil && id != "" {
+	if err != nil {
 		_ = r.repo.ReadBlobs(r.ctx, []string{id}, func(_ string, _ int64, blob io.Reader) error {
 			content = readText(blob)
 			return nil
 		})
 	}
+	if len(r.blobs) == 0 || len(r.blobs) > 16 {
+		r.blobs = map[string]string{}
+	}
+	r.blobs[id] = content
 	return content
 }
 
-func (r *textReader) file(path string) lineSet {
-	if lines, isRead := r.files[path]; isRead {
-		return lines
-	}
+func textOfFile(path string) string {
 	content, _, err := git.OpenContent(path)
 	if err != nil {
-		return nil
+		return ""
 	}
 	defer content.Close()
-	if r.files == nil {
-		r.files = map[string]lineSet{}
-	}
-	r.files[path] = linesOf(readText(content))
-	return r.files[path]
+	return readText(content)
 }
 
 func readText(content io.Reader) string {

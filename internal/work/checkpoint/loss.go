@@ -46,7 +46,8 @@ type Loss struct {
 	// Recover is the command with which a person brings the work back, if there is one.
 	Recover string `json:"recover,omitempty"`
 
-	all checkpointstore.Files
+	all      checkpointstore.Files
+	isHidden func(path string) bool
 }
 
 type LostFile struct {
@@ -57,10 +58,10 @@ type LostFile struct {
 
 // Losses returns the run's losses as they stand now, oldest first.
 func (r Run) Losses(ctx context.Context, index checkpointstore.Index) []Loss {
-	return r.describe(ctx, index.Losses)
+	return r.describe(ctx, index, index.Losses)
 }
 
-func (r Run) describe(ctx context.Context, recorded []checkpointstore.Loss) (losses []Loss) {
+func (r Run) describe(ctx context.Context, index checkpointstore.Index, recorded []checkpointstore.Loss) (losses []Loss) {
 	for _, record := range recorded {
 		files, _ := r.Store().List(record.List) // Restoring reports the damage.
 		loss := Loss{
@@ -69,7 +70,10 @@ func (r Run) describe(ctx context.Context, recorded []checkpointstore.Loss) (los
 		}
 		if record.Commit != "" {
 			repo, err := git.At(record.Root)
-			loss.Fate, loss.OffBranch = Committed, record.OffBranch && (err != nil || !repo.HeadHas(ctx, record.Commit))
+			if err != nil {
+				repo = git.Objects(record.CommonDir)
+			}
+			loss.Fate, loss.OffBranch = Committed, record.OffBranch && !repo.HeadHas(ctx, record.Commit)
 			files = slices.DeleteFunc(files, func(f checkpointstore.File) bool { return !loss.OffBranch && f.Owner == checkpointstore.TheRun })
 		} else {
 			files = stillMissing(ctx, record.Root, files)
@@ -80,7 +84,7 @@ func (r Run) describe(ctx context.Context, recorded []checkpointstore.Loss) (los
 		if record.Stash != "" {
 			loss.findStash(ctx, record)
 		}
-		loss.all, loss.FileCount = files, len(files)
+		loss.all, loss.FileCount, loss.isHidden = files, len(files), r.HiddenTest(index, record.Root)
 		for _, f := range files[:min(len(files), maxListed)] {
 			loss.Files = append(loss.Files, LostFile{f.Path, f.Owner, f.IsSaved()})
 		}
@@ -134,7 +138,7 @@ func MostImportantFirst(losses []Loss) []Loss {
 			return 3
 		case l.Fate == Stashed:
 			return 2
-		case !slices.ContainsFunc(l.all, func(f checkpointstore.File) bool { return f.Owner != checkpointstore.TheRun }):
+		case l.IsTheRunsOwn():
 			return 1
 		}
 		return 0
@@ -154,6 +158,18 @@ func (l Loss) Paths(owner checkpointstore.Owner) []string {
 // Unsaved returns the files of which there is no copy.
 func (l Loss) Unsaved() []string {
 	return l.pathsWhere(func(f checkpointstore.File) bool { return l.Fate == Lost && !f.IsSaved() })
+}
+
+// Hidden returns the lost files that have a copy which only a person may restore.
+func (l Loss) Hidden() []string {
+	return l.pathsWhere(func(f checkpointstore.File) bool {
+		return l.Fate == Lost && l.Checkpoint != 0 && f.IsSaved() && l.isHidden(f.Path)
+	})
+}
+
+// IsTheRunsOwn reports whether all of it is the agent's work.
+func (l Loss) IsTheRunsOwn() bool {
+	return !slices.ContainsFunc(l.all, func(f checkpointstore.File) bool { return f.Owner != checkpointstore.TheRun })
 }
 
 func (l Loss) pathsWhere(matches func(checkpointstore.File) bool) (paths []string) {
@@ -196,6 +212,9 @@ func (l Loss) Outcome() string {
 func (l Loss) Summary() string {
 	paths := l.Paths("")
 	summary := "uncommitted work in " + text.Count(l.FileCount, "file") + " " + l.Outcome()
+	if l.BetweenTurns {
+		summary += " while the agent was idle"
+	}
 	if len(paths) > 0 {
 		summary += " (" + text.Some(paths, l.FileCount, 3) + ")"
 	}
@@ -213,11 +232,14 @@ func (l Loss) Summary() string {
 	return redact.Line(summary)
 }
 
-// RestoreArguments returns the arguments of `reanchor restore` that name the lost files, for a shell in dir. A
-// directory that is gone stands for its files. If that still makes too many, or cannot be shown, they are not named.
+// RestoreArguments returns the arguments of `reanchor restore` for an agent in dir, or nil if it can restore nothing. A
+// directory that is gone stands for its files. If they are still too many, or cannot be shown, they are not named.
 func (l Loss) RestoreArguments(dir string) []string {
 	const maxPaths, maxBytes = 12, 400
-	paths := l.pathsWhere(checkpointstore.File.IsSaved)
+	paths := l.pathsWhere(func(f checkpointstore.File) bool { return f.IsSaved() && !l.isHidden(f.Path) })
+	if len(paths) == 0 {
+		return nil
+	}
 	if len(paths) > maxPaths {
 		paths = slices.Compact(text.Map(paths, l.goneDirectoryOf))
 	}
@@ -227,14 +249,11 @@ func (l Loss) RestoreArguments(dir string) []string {
 			paths[i] = relative
 		}
 	}
-	if joined := shell.Join(paths); len(paths) > maxPaths || len(joined) > maxBytes || redact.Text(redact.Line(joined)) != joined {
-		return l.RestoreAllArguments()
+	wasOnlyStaged := slices.ContainsFunc(l.all, func(f checkpointstore.File) bool { return f.IsSaved() && f.ID == f.Staged.ID })
+	if joined := shell.Join(paths); wasOnlyStaged || len(paths) > maxPaths || len(joined) > maxBytes || redact.Text(redact.Line(joined)) != joined {
+		return []string{strconv.Itoa(l.Checkpoint), "--yes", "--lost"}
 	}
 	return append([]string{strconv.Itoa(l.Checkpoint), "--yes", "--"}, paths...)
-}
-
-func (l Loss) RestoreAllArguments() []string {
-	return []string{strconv.Itoa(l.Checkpoint), "--yes", "--lost"}
 }
 
 // goneDirectoryOf returns the highest directory above a file that no longer exists, or else the file.

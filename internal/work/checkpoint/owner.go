@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -11,7 +12,8 @@ import (
 )
 
 // addOwners also gives an unchanged file its earlier time, so that touching it makes no new checkpoint.
-func (t *taker) addOwners(w *worktree) {
+func (t *taker) addOwners(ctx context.Context, w *worktree) {
+	texts := &textReader{ctx: ctx, store: t.store, repo: w.repo}
 	var movedFrom map[string]checkpointstore.Owner
 	rest := w.filesBefore
 	for i := range w.files {
@@ -26,8 +28,8 @@ func (t *taker) addOwners(w *worktree) {
 		switch {
 		case earlier.Path != "" && sameContent(earlier, *f):
 			f.Owner, f.Changed = earlier.Owner, earlier.Changed
-		case f.IsDeleted():
-		case earlier.Owner != "" && earlier.Owner != checkpointstore.TheRun && earlier.Base == f.Base && !earlier.IsDeleted():
+		case f.IsDeleted() && f.Staged.ID == "":
+		case earlier.Owner != "" && earlier.Owner != checkpointstore.TheRun && (earlier.Base == f.Base || !texts.isCommitted(earlier, f.Base)):
 			f.Owner = earlier.Owner
 		default:
 			if movedFrom == nil {
@@ -38,11 +40,17 @@ func (t *taker) addOwners(w *worktree) {
 	}
 }
 
-// ownersByContent lets a file keep its owner when it is moved, or comes back from a stash or a checkpoint.
+// isCommitted reports whether a file's new version in HEAD has its work. After a pull with --autostash, it does not.
+func (r *textReader) isCommitted(f checkpointstore.File, newBase string) bool {
+	work := r.workOf(f)
+	return work.lines == 0 || work.shareIn(r.workIn(r.blob(newBase), f)) > mostLeft
+}
+
+// ownersByContent lets a file keep its owner when it is moved or copied, or comes back from a stash or a checkpoint.
 func (t *taker) ownersByContent(w *worktree) map[string]checkpointstore.Owner {
 	owners := map[string]checkpointstore.Owner{}
 	add := func(f checkpointstore.File) {
-		if f.ID != "" && f.Size > 0 {
+		if f.ID != "" && f.Size > 0 && f.Owner != checkpointstore.TheRun {
 			owners[f.ID] = f.Owner
 		}
 	}
@@ -55,9 +63,7 @@ func (t *taker) ownersByContent(w *worktree) map[string]checkpointstore.Owner {
 		}
 	}
 	for _, f := range w.filesBefore {
-		if now, isListed := w.files.Find(f.Path); !isListed || now.IsDeleted() {
-			add(f)
-		}
+		add(f)
 	}
 	return owners
 }

@@ -204,7 +204,7 @@ func Explain(reason checkpointstore.Reason, limits config.CheckpointLimits) stri
 	case checkpointstore.RunLimit:
 		return "no room in the run's " + limits.Run.String() + "; ignore what is not work, or raise checkpoint_limits.run"
 	case checkpointstore.StoreLimit:
-		return "no room in the " + limits.Store.String() + " for all runs; run `reanchor prune --older-than 7d`, or raise checkpoint_limits.store"
+		return "no room in the " + limits.Store.String() + " for all runs; see `reanchor prune --dry-run --older-than 7d`, or raise checkpoint_limits.store"
 	case checkpointstore.NoTime:
 		return "not copied yet; the next checkpoint goes on"
 	case checkpointstore.Unreadable:

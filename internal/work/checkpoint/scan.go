@@ -33,7 +33,8 @@ func (w *worktree) hasChanged() bool {
 	if w.isDropped || w.err != nil {
 		return false
 	}
-	same := w.before.Root != "" && w.before.Head == w.Head && w.before.Branch == w.Branch && slices.Equal(w.before.Stashes, w.Stashes)
+	same := w.before.Root != "" && w.before.Head == w.Head && w.before.Branch == w.Branch && w.before.Operation == w.Operation &&
+		slices.Equal(w.before.Stashes, w.Stashes)
 	return w.isGone || !same || w.isDamaged || !slices.Equal(w.files, w.filesBefore)
 }
 
@@ -57,6 +58,9 @@ func (t *taker) scanAll(ctx context.Context) (worktrees []*worktree, err error) 
 	}
 	err = fsutil.InParallel(len(worktrees), func(i int) { t.scan(ctx, worktrees[i]) })
 	for _, w := range worktrees {
+		if w.isGone && w.Root == t.State().Worktree && fsutil.Exists(w.Root) {
+			err = errors.Join(err, fmt.Errorf("%s is no longer a git repository", w.Root))
+		}
 		if w.err != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", w.repo.Root, w.err))
 			w.Tree, w.files, w.isDropped = w.before, nil, w.before.Root == ""
@@ -74,7 +78,7 @@ func (t *taker) scan(ctx context.Context, w *worktree) {
 	}
 	statusCtx, cancel := context.WithTimeout(ctx, statusTime)
 	defer cancel()
-	dirty, err := w.repo.Dirty(statusCtx)
+	dirty, err := withHiddenChanges(statusCtx, w.repo)
 	if err != nil {
 		w.err = err
 		return
@@ -82,7 +86,7 @@ func (t *taker) scan(ctx context.Context, w *worktree) {
 	found, ignored := t.filesOf(ctx, w.repo, w.before, dirty)
 	w.Tree = checkpointstore.Tree{
 		Root: w.repo.Root, CommonDir: w.repo.CommonDir, Branch: dirty.Head.Branch, Head: dirty.Head.Commit,
-		Stashes: stashesOf(ctx, w.repo), Files: len(found),
+		Operation: w.repo.Operation(), Stashes: stashesOf(ctx, w.repo), Files: len(found),
 	}
 	// Half of the run's limit is left for the later checkpoints. Past that, which files are saved depends on all of them.
 	room := int64(t.Config.CheckpointLimits.Run) / 2
@@ -103,7 +107,7 @@ func (t *taker) scan(ctx context.Context, w *worktree) {
 		}
 	}
 	w.err = t.addDigests(ctx, w, toRead, room)
-	t.addOwners(w)
+	t.addOwners(ctx, w)
 }
 
 // sizeOf returns the disk space that the files within the limit for one file take.

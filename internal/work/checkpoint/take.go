@@ -52,13 +52,14 @@ type Run struct {
 // Request says why a checkpoint is taken.
 type Request struct {
 	Occasion string
-	// Command, Discards and Writes describe the call that is about to run, or has just run.
-	Command  string
-	Discards []shell.Discard
-	Writes   []string
+	// These describe the call that is about to run, or has just run. Line is its whole text, and Command the part to keep.
+	Line, Command string
+	Restores      bool
+	Discards      []shell.Discard
+	Writes        []string
 	// BetweenTurns is set if the agent has not worked since the last checkpoint.
 	BetweenTurns bool
-	// Expected is set if what has changed is no loss, as after a restore, which says itself what it replaced.
+	// Expected is set if what has changed is no loss, as after the person's own restore.
 	Expected bool
 	// Also has the absolute paths of files to save although git does not list them.
 	Also []string
@@ -137,6 +138,7 @@ func (t *taker) take(ctx context.Context) (result Result, err error) {
 		return result, scanErr
 	}
 
+	t.noteIgnoreFiles(worktrees)
 	found, lossErr := t.noteVanished(ctx, writer, worktrees)
 	taken := checkpointstore.Checkpoint{Number: result.Number + 1, Time: t.now, Occasion: t.Occasion, Command: t.Command}
 	taken.Trees, err = t.putTrees(writer, worktrees)
@@ -148,7 +150,7 @@ func (t *taker) take(ctx context.Context) (result Result, err error) {
 	if err := t.index.Write(t.Run.Run.CheckpointIndex()); err != nil {
 		return Result{}, err
 	}
-	result.Number, result.Vanished = taken.Number, t.describe(ctx, found)
+	result.Number, result.Vanished = taken.Number, t.describe(ctx, t.index, found)
 	return result, scanErr
 }
 
@@ -184,7 +186,7 @@ func (r Run) Intact(ctx context.Context, since time.Time, paths []string) bool {
 			files = slices.DeleteFunc(files, func(f checkpointstore.File) bool { return !slices.Contains(paths, tree.Root+"/"+f.Path) })
 		}
 		for i, stat := range fsutil.LstatAll(tree.Root, pathsOf(files)) {
-			if !files[i].IsDeleted() && (!stat.Exists() || stat.ChangedAt().To.After(since)) {
+			if files[i].Staged.ID != "" || !files[i].IsDeleted() && (!stat.Exists() || stat.ChangedAt().To.After(since)) {
 				return false
 			}
 		}

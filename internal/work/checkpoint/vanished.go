@@ -12,17 +12,10 @@ import (
 	"reanchor/internal/store/checkpointstore"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
-	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 )
 
 const maxLosses = 100
-
-// fate is what became of a file's work. The zero fate means that it is still there, or is of no worth.
-type fate struct {
-	isLost        bool
-	stash, commit string
-	offBranch     bool
-}
 
 // comparison finds the fates of the files of one worktree.
 type comparison struct {
@@ -31,9 +24,13 @@ type comparison struct {
 	w   *worktree
 	// arrived has the IDs of the contents that are new at their paths, in any worktree.
 	arrived map[string]bool
-	texts   *textReader
-	stashes func() []git.Written // those that are new
-	commits func() []git.Written
+	// arrivals returns the paths of those in this one.
+	arrivals func() []string
+	// contents returns when each blob that is in a worktree now got there. That is 0 for one in HEAD.
+	contents func() map[string]int64
+	texts    *textReader
+	stashes  func() []git.Written // those that are new
+	commits  func() []git.Written
 	// isOnlyCopy is set once the previous checkpoint is known to hold something that this one lacks.
 	isOnlyCopy bool
 }
@@ -45,6 +42,7 @@ func (t *taker) noteVanished(ctx context.Context, writer *checkpointstore.Writer
 	for _, f := range files {
 		arrived[f.ID] = f.Size > 0
 	}
+	contents := sync.OnceValue(func() map[string]int64 { return t.contentsOf(ctx, worktrees) })
 	seenStashes := map[string]bool{} // The worktrees of one repository share them.
 	for _, loss := range t.index.Losses {
 		seenStashes[loss.Stash] = true
@@ -53,7 +51,8 @@ func (t *taker) noteVanished(ctx context.Context, writer *checkpointstore.Writer
 		if !w.hasChanged() {
 			continue
 		}
-		c := t.newComparison(ctx, w, arrived)
+		c := t.newComparison(ctx, w)
+		c.arrived, c.contents = arrived, contents
 		groups, settleErr := c.settleLosses(writer)
 		if w.before.Root != "" {
 			groups = append(groups, c.changedFiles()...)
@@ -75,8 +74,12 @@ func (t *taker) noteVanished(ctx context.Context, writer *checkpointstore.Writer
 	return found, err
 }
 
-func (t *taker) newComparison(ctx context.Context, w *worktree, arrived map[string]bool) *comparison {
-	c := &comparison{taker: t, ctx: ctx, w: w, arrived: arrived, texts: &textReader{ctx: ctx, store: t.store, repo: w.repo}}
+func (t *taker) newComparison(ctx context.Context, w *worktree) *comparison {
+	c := &comparison{taker: t, ctx: ctx, w: w, texts: &textReader{ctx: ctx, store: t.store, repo: w.repo}}
+	c.arrivals = sync.OnceValue(func() []string {
+		files, _ := newFiles([]*worktree{w})
+		return text.Map(files, func(f newFile) string { return f.Path })
+	})
 	// After an error of git's, work counts as lost. That names a copy, which is never wrong.
 	c.stashes = sync.OnceValue(func() (stashes []git.Written) {
 		for _, commit := range w.Stashes {
@@ -93,6 +96,28 @@ func (t *taker) newComparison(ctx context.Context, w *worktree, arrived map[stri
 		return commits
 	})
 	return c
+}
+
+func (t *taker) contentsOf(ctx context.Context, worktrees []*worktree) map[string]int64 {
+	contents := map[string]int64{}
+	for _, w := range worktrees {
+		committed, _ := w.repo.FilesAt(ctx, w.Head)
+		for path, blob := range committed {
+			if _, isDirty := w.files.Find(path); !isDirty {
+				contents[blob.ID] = max(contents[blob.ID], 0)
+			}
+		}
+		for _, p := range w.parts {
+			files := p.files
+			if p.ID != "" {
+				files, _ = t.store.AppendPart(nil, p.Part)
+			}
+			for _, f := range files {
+				contents[f.Blob] = max(contents[f.Blob], f.Changed)
+			}
+		}
+	}
+	return contents
 }
 
 // group is files with the same fate, and where their copies are.
@@ -117,15 +142,7 @@ func (c *comparison) commandThatRan() string {
 	return c.Command
 }
 
-// discardsThatRan returns those that are about a file.
-func (c *comparison) discardsThatRan(f checkpointstore.File) []shell.Discard {
-	if c.Occasion == BeforeCall {
-		return nil
-	}
-	return covering(c.Discards, c.w.Root+"/"+f.Path, f.Kind)
-}
-
-// groupByFate leaves out the files that are still there, and a group that has only empty files.
+// groupByFate leaves out the files that are still there, and a group whose files are all empty.
 func (c *comparison) groupByFate(files checkpointstore.Files, checkpoint int, judge func(f, now checkpointstore.File) fate) (groups []group) {
 	for i, now := range c.present(files) {
 		if found := judge(files[i], now); found != (fate{}) {
@@ -181,8 +198,16 @@ func (c *comparison) changedFiles() []group {
 		for len(rest) > 0 && rest[0].Path < f.Path {
 			rest = rest[1:]
 		}
-		isSame := len(rest) > 0 && rest[0].Path == f.Path && sameContent(f, rest[0])
-		if !isSame && !f.IsDeleted() && (f.Kind == checkpointstore.Tracked || !isByProduct(f.Path)) {
+		var now checkpointstore.File
+		if len(rest) > 0 && rest[0].Path == f.Path {
+			now = rest[0]
+		}
+		switch isOnlyStaged := f.Staged.ID != "" && (f.IsDeleted() || f.Blob == f.Base); {
+		case isOnlyStaged && now.Staged != f.Staged:
+			f.Digest, f.Mode, f.Size = git.Digest{ID: f.Staged.ID, Blob: f.Staged.ID}, f.Staged.Mode, 1
+			changed = append(changed, f)
+		case f.IsDeleted(), now.Path != "" && sameContent(f, now):
+		case f.Kind == checkpointstore.Tracked || !isByProduct(f.Path):
 			changed = append(changed, f)
 		}
 	}
@@ -190,10 +215,13 @@ func (c *comparison) changedFiles() []group {
 		c.isOnlyCopy = true
 		return nil
 	}
-	return c.groupByFate(changed, c.index.Latest().Number, func(f, now checkpointstore.File) fate {
+	groups := c.groupByFate(changed, c.index.Latest().Number, func(f, now checkpointstore.File) fate {
 		found := c.fateOf(f, now)
 		c.isOnlyCopy = c.isOnlyCopy || found.isLost || found.stash != ""
 		return found
+	})
+	return slices.DeleteFunc(groups, func(g group) bool {
+		return g.isLost && !slices.ContainsFunc(g.files, func(f checkpointstore.File) bool { return !c.hasTwin(f) })
 	})
 }
 
@@ -214,9 +242,7 @@ func (c *comparison) settleLosses(writer *checkpointstore.Writer) (groups []grou
 			groups = append(groups, c.groupByFate(files, loss.Checkpoint, c.fateAfterStash)...)
 			continue
 		}
-		missing := c.groupByFate(files, 0, func(f, now checkpointstore.File) fate {
-			return fate{isLost: !sameContent(f, now) && (f.Blob == "" || f.Blob != now.Blob)}
-		})
+		missing := c.groupByFate(files, 0, func(f, now checkpointstore.File) fate { return fate{isLost: !c.isBack(f, now)} })
 		if len(missing) == 0 {
 			continue
 		}
@@ -228,19 +254,6 @@ func (c *comparison) settleLosses(writer *checkpointstore.Writer) (groups []grou
 	}
 	c.index.Losses = open
 	return groups, err
-}
-
-// fateAfterStash judges a file of a stash that has been popped or dropped.
-func (c *comparison) fateAfterStash(f, now checkpointstore.File) fate {
-	switch {
-	case sameContent(f, now), f.Blob == now.Blob, c.arrived[f.ID]:
-		return fate{}
-	case c.stashWith(f) != "":
-		return fate{stash: c.stashWith(f)}
-	}
-	work, _ := c.texts.workOf(f)
-	isMerged := len(work) == 0 && now.Kind != "" || c.livesOn(f, now)
-	return fate{isLost: !isMerged}
 }
 
 // olderStashes judges the stashes that are gone and that the run did not see being made. Only git still has their files.

@@ -44,7 +44,6 @@ func (p *Plan) Apply(ctx context.Context) {
 	}
 	if p.options.To == "" {
 		p.keepPresentFiles(ctx)
-		defer p.takeCheckpoint(ctx, checkpoint.AfterRestore, nil) //nolint:errcheck // The next hook takes it otherwise.
 	}
 	for _, deletes := range []bool{true, false} { // A newer file may be in the way of an older one.
 		for i := range p.Changes {
@@ -57,9 +56,13 @@ func (p *Plan) Apply(ctx context.Context) {
 			}
 		}
 	}
+	// After an agent's restore the hook takes it, and tells the agent if it has replaced the person's work.
+	if p.options.To == "" && !p.caller.IsAgent {
+		_ = p.takeCheckpoint(ctx, checkpoint.AfterRestore, nil)
+	}
 }
 
-func (p *Plan) takeCheckpoint(ctx context.Context, occasion string, also []string) (checkpoint.Result, error) {
+func (p *Plan) takeCheckpoint(ctx context.Context, occasion string, also []string) error {
 	run, s := p.caller.Run.Checkpoints(), p.caller.Run.State
 	run.Config.Checkpoints = true // A later launch may have turned them off.
 	for _, c := range p.Changes {
@@ -68,7 +71,8 @@ func (p *Plan) takeCheckpoint(ctx context.Context, occasion string, also []strin
 		}
 	}
 	isExpected := occasion == checkpoint.AfterRestore || !run.Run.Live(&s.Current)
-	return run.Take(ctx, checkpoint.Request{Occasion: occasion, Also: also, Keep: p.Checkpoint, Expected: isExpected, BetweenTurns: !s.InTurn})
+	_, err := run.Take(ctx, checkpoint.Request{Occasion: occasion, Also: also, Keep: p.Checkpoint, Expected: isExpected, BetweenTurns: !s.InTurn})
+	return err
 }
 
 // keepPresentFiles takes a checkpoint. A sandboxed agent cannot, but the hook before its command has taken one.
@@ -81,7 +85,7 @@ func (p *Plan) keepPresentFiles(ctx context.Context) {
 		}
 	}
 	run := p.caller.Run.Checkpoints()
-	_, takeErr := p.takeCheckpoint(ctx, checkpoint.BeforeRestore, paths)
+	takeErr := p.takeCheckpoint(ctx, checkpoint.BeforeRestore, paths)
 	index, _ := run.Index() // Without it, no file has a copy.
 	p.Undo = index.Latest().Number
 	reason := "its present content could not be saved first; move it away"

@@ -93,7 +93,7 @@ func (c Caller) Plan(ctx context.Context, options Options) (*Plan, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read checkpoint %d of %s: %w", taken.Number, tree.Root, err)
 		}
-		s := &source{Contents: contents, target: p.targetOf(taken, tree.Root), isHidden: c.hiddenFiles(ctx, index, taken, tree)}
+		s := &source{Contents: contents, target: p.targetOf(taken, tree.Root), isHidden: run.HiddenTest(index, tree.Root)}
 		if err := p.addChanges(ctx, s, choice); err != nil {
 			return nil, err
 		}
@@ -103,8 +103,8 @@ func (c Caller) Plan(ctx context.Context, options Options) (*Plan, error) {
 
 // choice is the files that the caller has asked for.
 type choice struct {
-	named   map[string]bool // by absolute path; true once something has matched
-	lost    map[string]bool // nil unless only those are wanted
+	named   map[string]bool   // by absolute path; true once something has matched
+	lost    map[string]string // the ID of each; nil unless only those are wanted
 	typedAs map[string]string
 }
 
@@ -124,7 +124,7 @@ func (p *Plan) choose(index checkpointstore.Index, taken checkpointstore.Checkpo
 	if !p.options.Lost {
 		return c, nil
 	}
-	c.lost = map[string]bool{}
+	c.lost = map[string]string{}
 	for _, loss := range index.Losses {
 		if loss.Checkpoint != taken.Number || loss.Commit != "" && !loss.OffBranch {
 			continue
@@ -134,7 +134,7 @@ func (p *Plan) choose(index checkpointstore.Index, taken checkpointstore.Checkpo
 			return c, err
 		}
 		for _, f := range files {
-			c.lost[filepath.Join(loss.Root, f.Path)] = true
+			c.lost[filepath.Join(loss.Root, f.Path)] = f.ID
 		}
 	}
 	return c, nil
@@ -175,7 +175,8 @@ func (c choice) includes(path string) bool {
 			c.named[dir], isNamed = true, true
 		}
 	}
-	return isNamed && (c.lost == nil || c.lost[path])
+	_, isLost := c.lost[path]
+	return isNamed && (c.lost == nil || isLost)
 }
 
 func (c choice) checkAllMatched(number int) error {
@@ -223,6 +224,10 @@ func (p *Plan) addChanges(ctx context.Context, s *source, choice choice) error {
 			p.Changes = append(p.Changes, change)
 		}
 	}
+	hasStaged := func(v checkpoint.Version) bool { return v.Staged.ID != "" && v.Staged.ID != v.ID }
+	if slices.ContainsFunc(versions, hasStaged) {
+		p.Notes = append(p.Notes, "Some files also had another version staged; --staged restores those.")
+	}
 	if p.options.To == "" {
 		p.Notes = append(p.Notes, notesOn(s, len(differences) > 0)...)
 	}
@@ -244,8 +249,7 @@ func (p *Plan) versionsOf(ctx context.Context, s *source, choice choice) (versio
 			continue
 		}
 		version := s.Version(path)
-		if p.options.Staged {
-			staged := version.Staged
+		if staged := version.Staged; p.options.Staged || staged.ID != "" && staged.ID == choice.lost[filepath.Join(s.Root, path)] {
 			version.Mode, version.Digest, version.Unsaved = staged.Mode, git.Digest{ID: staged.ID, Blob: staged.ID}, ""
 		}
 		isLeftOut := p.options.Staged || p.options.To != "" || s.CommitErr != nil && version.Owner == ""

@@ -26,6 +26,7 @@ func TestExactFilesComeBack(t *testing.T) {
 		"before the first commit": {"rm -rf .git; git init -q; git add a.txt", "git add .; git commit -qm first; git rm -qr ."},
 		"SHA-256":                 {"rm -rf .git; git init -q --object-format=sha256; git add .; git commit -qm a; echo x >>a.txt", "git checkout -q .; echo y >run.sh"},
 		"a conflict":              {"git switch -qc b; echo 1 >a.txt; git commit -qam 1; git switch -q main; echo 2 >a.txt; git commit -qam 2; git merge b || true", "git merge --abort"},
+		"hidden from git":         {"git update-index --assume-unchanged a.txt; git update-index --skip-worktree run.sh; echo local >a.txt", "echo x | tee a.txt >run.sh"},
 		"local settings":          {"printf '.env\\n*.local.json\\n.vscode/\\n' >.gitignore; echo 1 >.env; echo 2 >a.local.json; mkdir .vscode; echo 3 >.vscode/settings.json", "git clean -fdxq"},
 		"git's directory is gone": {"echo x >>a.txt", "rm -rf .git; rm a.txt"},
 	} {
@@ -95,11 +96,11 @@ func TestNothingWithoutACopyIsReplaced(t *testing.T) {
 	p := newProject(t, "echo small >data.bin; echo small >out.txt")
 	p.Caller.Run.Config.CheckpointLimits.File = 100
 	p.take()
-	p.shell("seq 100 >data.bin; echo out.txt >.gitignore; echo ignored >out.txt; git update-index --assume-unchanged a.txt; echo hidden >a.txt")
-	plan := p.restore(Options{Checkpoint: "1", Paths: []string{"data.bin", "out.txt", "a.txt"}})
-	p.wantText(plan, "replace  out.txt", "skip     a.txt: its present content could not be saved", "skip     data.bin")
+	p.shell("seq 100 >data.bin; echo out.txt >.gitignore; echo ignored >out.txt")
+	plan := p.restore(Options{Checkpoint: "1", Paths: []string{"data.bin", "out.txt"}})
+	p.wantText(plan, "replace  out.txt", "skip     data.bin: its present content could not be saved")
 	p.restore(Options{Checkpoint: "2", Paths: []string{"out.txt"}})
-	fixture.WantText(t, p.shell("cat a.txt out.txt data.bin"), "hidden\nignored\n1\n2\n")
+	fixture.WantText(t, p.shell("cat out.txt data.bin"), "ignored\n1\n2\n")
 }
 
 func TestRestoreWithoutWritingTheStateDirectory(t *testing.T) {

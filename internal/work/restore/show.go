@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"reanchor/internal/store/checkpointstore"
 	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
@@ -138,12 +140,32 @@ func (p *Plan) closingLines() (lines []string) {
 	case p.Undo == 0 || p.Count(Create, Replace, Delete) == 0:
 	case p.caller.IsAgent:
 		lines = append(lines, fmt.Sprintf("Checkpoint %d has the files as they were before this.", p.Undo))
-	case p.Count(Create) > 0:
-		lines = append(lines, fmt.Sprintf("To undo this: reanchor restore %d --delete --run %s", p.Undo, p.caller.Run.Run.ID()))
 	default:
-		lines = append(lines, fmt.Sprintf("To undo this: reanchor restore %d --run %s", p.Undo, p.caller.Run.Run.ID()))
+		lines = append(lines, "To undo this: "+shell.Join(p.undoCommand()))
 	}
 	return lines
+}
+
+// undoCommand names the files where it can, so that it leaves later work on others alone.
+func (p *Plan) undoCommand() []string {
+	const maxNamed = 10
+	command := []string{"reanchor", "restore", strconv.Itoa(p.Undo), "--run", p.caller.Run.Run.ID()}
+	if p.Count(Create) > 0 {
+		command = append(command, "--delete")
+	}
+	paths := p.options.Paths
+	if p.Count(Create, Replace, Delete) <= maxNamed {
+		paths = nil
+		for _, c := range p.Changes {
+			if c.Action != Keep && c.Action != Skip {
+				paths = append(paths, shownPath(p.caller.Dir, c.Path))
+			}
+		}
+	}
+	if len(paths) == 0 {
+		return command
+	}
+	return slices.Concat(command, []string{"--"}, paths)
 }
 
 // Outcome is the end of Text, for a person who has seen the plan and agreed to it.
