@@ -53,7 +53,7 @@ func TestChecks(t *testing.T) {
 		},
 		false: {
 			"go run .", "go test -list .", "pytest --help", "pytest --collect-only", "npm install test", "npm run dev",
-			"make deploy", "make -n test", "echo go test", "test -f a", "/usr/bin/test -f a", "cat scripts/test",
+			"make deploy", "make clean", "make -n test", "echo go test", "test -f a", "/usr/bin/test -f a", "cat scripts/test",
 			"which pytest", "command -v pytest", "git commit -m 'go test'", "tsc --version",
 			"mise install", "mise which golangci-lint", "mise run fmt", "just deploy test", "task --list", "nx serve test", "npm ci",
 			"rtk git status", "/tmp/shop-test serve --port 1", "./test-rig.sh start", "bash deploy.sh -n", "node app.js --check",
