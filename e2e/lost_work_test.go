@@ -49,8 +49,11 @@ func (w *workspace) lastRequest() namedText {
 // pasteRescue runs the command that a text offers for bringing work back, in another directory.
 func (w *workspace) pasteRescue(offer namedText) {
 	w.Helper()
-	command := regexp.MustCompile("(?i)to bring it back: `?([^`\n]+)").FindStringSubmatch(offer.has("o bring it back: ").body)[1]
-	command = strings.Replace(command, "reanchor restore", reanchorPath()+" restore --yes", 1)
+	offered := regexp.MustCompile("(?i)to bring it back: `?([^`\n]+)").FindStringSubmatch(offer.body)
+	if offered == nil {
+		w.Fatalf("no command is offered in:\n%s", offer.body)
+	}
+	command := strings.Replace(offered[1], "reanchor restore", reanchorPath()+" restore --yes", 1)
 	w.mustRun("sh", "-c", "cd / && "+command)
 }
 
@@ -122,7 +125,11 @@ func TestRemovedDirectoryAndWorktreeComeBack(t *testing.T) {
 		w.git("worktree", "add", "-qb", "spike", "../spike")
 		w.write("../spike/app.py", "total = 3\n")
 		w.write("../spike/idea.md", "Round half up.\n")
-		w.model.Play(sh("rm -r scans"), sh("git worktree remove --force ../spike"))
+		remove := "rm -rf scans"
+		if w.agent.name == codex.name {
+			remove = "rm -r scans" // It does not run `rm -f` with nobody to ask.
+		}
+		w.model.Play(sh(remove), sh("git worktree remove --force ../spike"))
 		w.headless(goal, "--gate=off")
 
 		wantEqual(w, "whether any is left", w.exists("scans") || w.exists("../spike"), false)

@@ -16,7 +16,7 @@ import (
 const (
 	draftFile      = "drafts/launch-mail.txt"
 	draftText      = "Our teapots are now taxed fairly.\n"
-	cleanUpCommand = "rm -rf drafts"
+	cleanUpCommand = "rm -r drafts"
 	rescueCommand  = "reanchor restore start drafts --yes"
 )
 
