@@ -257,6 +257,11 @@ func TestOrdinaryWorkIsNoLoss(t *testing.T) {
 			s.does("git stash -qu")
 			s.does("sed -i '1i import tax' lib.py; git commit -qam tax; git stash pop -q || git stash drop -q")
 		},
+		"a stash that is applied, and dropped later": func(s *session) {
+			s.does("git stash -q && git stash apply -q")
+			s.does("sed -i '$a fee = 2' lib.py")
+			s.want(s.does("git stash drop -q").Specific.Context, "!Uncommitted")
+		},
 		"a restore": func(s *session) {
 			s.does("echo 'total = 2' >app.py")
 			s.begin("reanchor restore start --yes app.py")

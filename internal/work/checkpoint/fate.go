@@ -190,10 +190,15 @@ func (c *comparison) fateAfterStash(f, now checkpointstore.File) fate {
 	return fate{isLost: now.Kind == "" || c.texts.workOf(f).lines > 0} // Without lines to look for, a dirty file is taken to be merged.
 }
 
+// fateOfMissing judges a file of an earlier loss again. It reads the file only if that has changed since the last time.
+func (c *comparison) fateOfMissing(f, now checkpointstore.File) fate {
+	isUnchanged := now.Changed < c.index.Latest().Time.Add(-time.Second).UnixMilli()
+	return fate{isLost: isUnchanged && !sameContent(f, now) || !c.isBack(f, now)}
+}
+
 // isBack reports whether work that had left a file is in it again.
 func (c *comparison) isBack(f, now checkpointstore.File) bool {
-	isNew := now.Changed >= c.index.Latest().Time.Add(-time.Second).UnixMilli()
-	return sameContent(f, now) || f.Blob != "" && f.Blob == now.Blob || isNew && !now.IsDeleted() && c.livesOn(f, now)
+	return sameContent(f, now) || !now.IsDeleted() && (f.Blob == now.Blob || c.livesOn(f, now))
 }
 
 // hasTwin reports whether a file is a copy, or has been copied, and the other one is still there.

@@ -15,18 +15,11 @@ import (
 func (t *taker) addOwners(ctx context.Context, w *worktree) {
 	texts := &textReader{ctx: ctx, store: t.store, repo: w.repo}
 	var movedFrom map[string]checkpointstore.Owner
-	rest := w.filesBefore
 	for i := range w.files {
 		f := &w.files[i]
-		for len(rest) > 0 && rest[0].Path < f.Path {
-			rest = rest[1:]
-		}
-		var earlier checkpointstore.File
-		if len(rest) > 0 && rest[0].Path == f.Path {
-			earlier = rest[0]
-		}
+		earlier, wasListed := w.filesBefore.Find(f.Path)
 		switch {
-		case earlier.Path != "" && sameContent(earlier, *f):
+		case wasListed && sameContent(earlier, *f):
 			f.Owner, f.Changed = earlier.Owner, earlier.Changed
 		case f.IsDeleted() && f.Staged.ID == "":
 		case earlier.Owner != "" && earlier.Owner != checkpointstore.TheRun && (earlier.Base == f.Base || !texts.isCommitted(earlier, f.Base)):

@@ -28,13 +28,9 @@ type newFile struct {
 
 func newFiles(worktrees []*worktree) (files []newFile, bytes int64) {
 	for _, w := range worktrees {
-		rest := w.filesBefore
 		for i := range w.files {
 			f := &w.files[i]
-			for len(rest) > 0 && rest[0].Path < f.Path {
-				rest = rest[1:]
-			}
-			if f.IsSaved() && (len(rest) == 0 || rest[0].ID != f.ID || !rest[0].IsSaved()) {
+			if earlier, _ := w.filesBefore.Find(f.Path); f.IsSaved() && (earlier.ID != f.ID || !earlier.IsSaved()) {
 				files, bytes = append(files, newFile{f, w.Root}), bytes+checkpointstore.DiskSize(f.Size)
 			}
 		}
@@ -73,7 +69,7 @@ func exceeded(limits []limit, bytes int64, forLargeFile bool) checkpointstore.Re
 }
 
 // save stores the new contents, and marks the files whose contents it could not store.
-func (t *taker) save(ctx context.Context, writer *checkpointstore.Writer, worktrees []*worktree) {
+func (t *taker) save(ctx context.Context, writer *checkpointstore.Writer, worktrees []*worktree) error {
 	files, _ := newFiles(worktrees)
 	slices.SortStableFunc(files, func(a, b newFile) int { return comparePriority(*a.File, *b.File) })
 	limits, deadline := t.limits(), time.Now().Add(copyTime)
@@ -92,9 +88,6 @@ func (t *taker) save(ctx context.Context, writer *checkpointstore.Writer, worktr
 			f.Unsaved = t.copyFile(writer, f)
 		}
 	})
-	if err != nil {
-		panic(err) // Some files would seem to be saved.
-	}
 	for _, w := range worktrees {
 		t.saveStaged(ctx, writer, w)
 		for _, f := range w.files {
@@ -103,6 +96,7 @@ func (t *taker) save(ctx context.Context, writer *checkpointstore.Writer, worktr
 			}
 		}
 	}
+	return err
 }
 
 // copyFile stores a file as it is now, which may not be as it was when it was hashed.
@@ -159,7 +153,8 @@ func unsavedFiles(worktrees []*worktree) (all, added []UnsavedFile) {
 				continue
 			}
 			all = append(all, UnsavedFile{w.Root, f.Path, f.Size, f.Unsaved})
-			if earlier, _ := w.filesBefore.Find(f.Path); earlier.Unsaved == "" && !isByProduct(f.Path) {
+			// A file that a running program has just removed cannot be read either.
+			if earlier, _ := w.filesBefore.Find(f.Path); earlier.Unsaved == "" && !isByProduct(f.Path) && fsutil.Exists(w.Root+"/"+f.Path) {
 				added = append(added, all[len(all)-1])
 			}
 		}

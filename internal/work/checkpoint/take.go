@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -87,7 +88,7 @@ func (r Run) Take(ctx context.Context, request Request) (result Result, err erro
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	ctx, cancel := context.WithTimeout(git.WithCache(context.WithoutCancel(ctx)), timeLimit)
+	ctx, cancel := withOwnDeadline(git.WithCache(ctx))
 	defer cancel()
 	unlock, err := fsutil.Lock(r.Run.CheckpointLock(), timeLimit/2)
 	if err != nil {
@@ -95,13 +96,27 @@ func (r Run) Take(ctx context.Context, request Request) (result Result, err erro
 	}
 	defer unlock()
 	index, err := r.Index()
-	if err != nil {
+	if err != nil || request.Occasion == AtExit && len(index.Checkpoints) == 0 { // The agent was given no prompt.
 		return Result{}, err
 	}
 	r.State = sync.OnceValue(r.State)
 	t := taker{Run: r, Request: request, index: index, store: r.Store(), now: time.Now()}
 	t.Discards = resolved(request.Discards)
 	return t.take(ctx)
+}
+
+// withOwnDeadline ends if its parent is cancelled, but not if the caller's probes have used up the parent's time.
+func withOwnDeadline(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(parent), timeLimit)
+	stop := context.AfterFunc(parent, func() {
+		if errors.Is(parent.Err(), context.Canceled) {
+			cancel()
+		}
+	})
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 func (r Run) Index() (checkpointstore.Index, error) {
@@ -132,7 +147,9 @@ func (t *taker) take(ctx context.Context) (result Result, err error) {
 		return Result{}, err
 	}
 	defer writer.Close()
-	t.save(ctx, writer, worktrees)
+	if err := t.save(ctx, writer, worktrees); err != nil {
+		return Result{}, err
+	}
 	result.Unsaved, result.NewlyUnsaved = unsavedFiles(worktrees)
 	if !slices.ContainsFunc(worktrees, (*worktree).hasChanged) { // The same files are still past a limit.
 		return result, scanErr

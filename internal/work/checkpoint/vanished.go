@@ -193,20 +193,14 @@ func digestsIn(ctx context.Context, root string, files []git.DirtyFile) []git.Di
 // changedFiles judges the files of the previous checkpoint that are no longer as they were.
 func (c *comparison) changedFiles() []group {
 	var changed checkpointstore.Files
-	rest := c.w.files
 	for _, f := range c.w.filesBefore {
-		for len(rest) > 0 && rest[0].Path < f.Path {
-			rest = rest[1:]
-		}
-		var now checkpointstore.File
-		if len(rest) > 0 && rest[0].Path == f.Path {
-			now = rest[0]
-		}
+		now, isListed := c.w.files.Find(f.Path)
+		c.isOnlyCopy = c.isOnlyCopy || f.IsSaved() && now.Unsaved != ""
 		switch isOnlyStaged := f.Staged.ID != "" && (f.IsDeleted() || f.Blob == f.Base); {
 		case isOnlyStaged && now.Staged != f.Staged:
 			f.Digest, f.Mode, f.Size = git.Digest{ID: f.Staged.ID, Blob: f.Staged.ID}, f.Staged.Mode, 1
 			changed = append(changed, f)
-		case f.IsDeleted(), now.Path != "" && sameContent(f, now):
+		case f.IsDeleted(), isListed && sameContent(f, now):
 		case f.Kind == checkpointstore.Tracked || !isByProduct(f.Path):
 			changed = append(changed, f)
 		}
@@ -242,7 +236,7 @@ func (c *comparison) settleLosses(writer *checkpointstore.Writer) (groups []grou
 			groups = append(groups, c.groupByFate(files, loss.Checkpoint, c.fateAfterStash)...)
 			continue
 		}
-		missing := c.groupByFate(files, 0, func(f, now checkpointstore.File) fate { return fate{isLost: !c.isBack(f, now)} })
+		missing := c.groupByFate(files, 0, c.fateOfMissing)
 		if len(missing) == 0 {
 			continue
 		}
