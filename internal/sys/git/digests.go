@@ -19,6 +19,7 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
 
@@ -37,6 +38,22 @@ type HashFormat struct{ isSHA256 bool }
 
 // FormatOf returns the format that made an ID.
 func FormatOf(id string) HashFormat { return HashFormat{len(id) == 2*sha256.Size} }
+
+func (r Repo) hashFormat(ctx context.Context) HashFormat {
+	settings, _ := r.settings(ctx) // The worktree may have been removed.
+	return HashFormat{settings.Get("extensions.objectFormat") == "sha256"}
+}
+
+const maxPlainText = 256 << 10
+
+// idOfPlainText spares starting git for a file that no attribute would convert. It returns "" for any other.
+func (f HashFormat) idOfPlainText(path string) string {
+	content, err := readRegular(path, maxPlainText+1)
+	if err != nil || len(content) > maxPlainText || !utf8.Valid(content) || bytes.ContainsAny(content, "\r\x00") || bytes.Contains(content, []byte("$Id")) {
+		return ""
+	}
+	return f.ID(content)
+}
 
 // NewBlob returns a hash that gives the blob's ID once size bytes are written to it.
 func (f HashFormat) NewBlob(size int64) hash.Hash {
@@ -158,8 +175,7 @@ func (h *Hasher) compute(ctx context.Context, files []DirtyFile, missing []int, 
 	if len(missing) == 0 {
 		return nil
 	}
-	settings, _ := h.repo.settings(ctx) // The worktree may have been removed.
-	format := HashFormat{settings.Get("extensions.objectFormat") == "sha256"}
+	format := h.repo.hashFormat(ctx)
 	buffers := sync.Pool{New: func() any { return new([64 << 10]byte) }}
 	err := fsutil.InParallel(len(missing), func(n int) {
 		if i := missing[n]; ctx.Err() == nil {

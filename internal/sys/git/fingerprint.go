@@ -139,6 +139,7 @@ func (r Repo) Marks(ctx context.Context, paths []string) (map[string]string, err
 		return nil, nil
 	}
 	return async(ctx, "git hash-object", func() (map[string]string, error) {
+		ctx := WithCache(ctx)
 		g, err := r.worktreeRunner(ctx)
 		if err != nil {
 			return nil, err
@@ -178,10 +179,15 @@ func (r Repo) addFromDisk(ctx context.Context, g runner, prefix string, files ma
 			d.add(prefix+path, "link "+target)
 		case !info.Mode().IsRegular(), info.Size() > maxHashed, blob == "" && unix.Access(name, unix.R_OK) != nil:
 			d.add(prefix+path, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
-		case blob == "":
-			unhashed, modes = append(unhashed, path), append(modes, modeSuffix(info.Mode()&0o100 != 0))
 		default:
-			d.add(prefix+path, blob+modeSuffix(info.Mode()&0o100 != 0))
+			if blob == "" && info.Size() <= maxPlainText {
+				blob = r.hashFormat(ctx).idOfPlainText(name)
+			}
+			if mode := modeSuffix(info.Mode()&0o100 != 0); blob == "" {
+				unhashed, modes = append(unhashed, path), append(modes, mode)
+			} else {
+				d.add(prefix+path, blob+mode)
+			}
 		}
 	}
 	blobs, err := g.hashFiles(ctx, unhashed)
