@@ -69,6 +69,9 @@ func (c Contents) Version(path string) Version {
 		return Version{File: file}
 	}
 	blob, isCommitted := c.Committed[path]
+	if isBelowLink(path, c.wasLink) {
+		blob, isCommitted = git.Blob{}, false
+	}
 	file := checkpointstore.File{Path: path, Kind: checkpointstore.Tracked, Mode: blob.Mode, Digest: git.Digest{ID: blob.ID, Blob: blob.ID}}
 	if now, _ := c.Dirty.Find(path); !isCommitted && now.Untracked {
 		file.Kind = checkpointstore.Untracked
@@ -85,6 +88,11 @@ func (c Contents) Candidates(ctx context.Context) ([]string, error) {
 	for _, f := range c.Dirty.Files {
 		paths = append(paths, f.Path)
 	}
+	for file := range c.Committed {
+		if isBelowLink(file, c.wasLink) || isBelowLink(file, c.isLink) {
+			paths = append(paths, file)
+		}
+	}
 	moved, err := c.Repo.FilesBetween(ctx, c.Head, c.Dirty.Head.Commit)
 	if c.Head != c.Dirty.Head.Commit && (c.Head == "" || c.Dirty.Head.Commit == "") {
 		var now map[string]git.Blob
@@ -92,6 +100,22 @@ func (c Contents) Candidates(ctx context.Context) ([]string, error) {
 		moved = slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(c.Committed))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(append(paths, moved...)))), err
+}
+
+// isBelowLink is needed because git does not list a file as deleted if a loop of links is in the place of its directory.
+func isBelowLink(file string, isLink func(path string) bool) bool {
+	dir := path.Dir(file)
+	return dir != "." && (isLink(dir) || isBelowLink(dir, isLink))
+}
+
+func (c Contents) wasLink(path string) bool {
+	then, _ := c.Saved.Find(path)
+	return then.Mode == fs.ModeSymlink
+}
+
+func (c Contents) isLink(path string) bool {
+	now, _ := c.Dirty.Find(path)
+	return now.IsLink()
 }
 
 // Difference is a path at which the disk is not as a checkpoint has it.

@@ -92,6 +92,20 @@ func TestNoLinkIsFollowed(t *testing.T) {
 	}
 }
 
+func TestLoopOfLinksInThePlaceOfADirectory(t *testing.T) {
+	p := newProject(t, "")
+	clean := filesIn(t, p.Dir)
+	p.take()
+	p.shell("rm -r src; ln -s src src")
+	withLoop := filesIn(t, p.Dir)
+	p.restore(Options{Checkpoint: "1", Delete: true})
+	diff := cmp.Diff(clean, filesIn(t, p.Dir))
+	p.restore(Options{Checkpoint: "2", Delete: true})
+	if diff += cmp.Diff(withLoop, filesIn(t, p.Dir)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestNothingWithoutACopyIsReplaced(t *testing.T) {
 	p := newProject(t, "echo small >data.bin; echo small >out.txt")
 	p.Caller.Run.Config.CheckpointLimits.File = 100
