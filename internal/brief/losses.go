@@ -31,7 +31,6 @@ func lostWorkOf(run probe.Run, losses []checkpoint.Loss) (all []LostWork) {
 		needsOnlyOneBrief := !l.IsOutOfSight() || l.BetweenTurns && l.Fate == checkpoint.Lost
 		return needsOnlyOneBrief && l.Time.Before(run.State.BriefedAt)
 	})
-	slices.Reverse(losses)
 	losses = checkpoint.MostImportantFirst(losses)
 	for _, loss := range losses[:min(len(losses), maxLosses)] {
 		work := LostWork{Loss: loss, elsewhere: loss.Root != checkpoint.RootOf(run.Dir)}

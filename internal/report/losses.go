@@ -20,7 +20,6 @@ import (
 // lossesWith returns the losses that match, newest first, but those with the person's work before all.
 func lossesWith(losses []checkpoint.Loss, matches func(checkpoint.Loss) bool) []checkpoint.Loss {
 	losses = slices.DeleteFunc(slices.Clone(losses), func(l checkpoint.Loss) bool { return !matches(l) })
-	slices.Reverse(losses)
 	return checkpoint.MostImportantFirst(losses)
 }
 

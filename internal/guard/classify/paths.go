@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"reanchor/internal/sys/fsutil"
 )
 
 // Directories whose contents may be deleted freely.
@@ -16,7 +18,7 @@ const (
 // isTemp reports whether path is a temporary directory or is under one.
 func isTemp(path string) bool {
 	temps := append(strings.Fields(tempDirs), filepath.Clean(os.TempDir()))
-	return slices.ContainsFunc(temps, func(dir string) bool { return isWithin(path, dir) })
+	return slices.ContainsFunc(temps, func(dir string) bool { return fsutil.IsWithin(path, dir) })
 }
 
 // isTempOrCache is false for a temporary directory itself, which other programs share.
@@ -28,6 +30,3 @@ func isTempOrCache(path string) bool {
 func isInside(path, dir string) bool {
 	return strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
-
-// isWithin is like isInside, but is true for dir itself and false if dir is unknown.
-func isWithin(path, dir string) bool { return dir != "" && (path == dir || isInside(path, dir)) }

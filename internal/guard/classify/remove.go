@@ -69,7 +69,7 @@ func (s *scanner) isProtectedPath(path string) bool {
 	}
 	for _, resolve := range []func(string) string{filepath.Clean, fsutil.ResolveParent} {
 		path := resolve(path)
-		if slices.ContainsFunc(roots, func(root string) bool { return isWithin(root, path) || path == filepath.Join(root, ".git") }) {
+		if slices.ContainsFunc(roots, func(root string) bool { return fsutil.IsWithin(root, path) || path == filepath.Join(root, ".git") }) {
 			return true
 		}
 		if slices.ContainsFunc(roots, func(root string) bool { return isInside(path, root) }) || isTempOrCache(path) {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
@@ -16,7 +17,7 @@ func (s *scanner) restore(c call) {
 	}
 	isWide := func(w shell.Word) bool {
 		path := c.Path(w)
-		if path == "" || isWithin(repository(c.Dir).Root, path) {
+		if path == "" || fsutil.IsWithin(repository(c.Dir).Root, path) {
 			return true
 		}
 		info, err := os.Lstat(path)

@@ -23,7 +23,7 @@ func (s *scanner) actsInThrowaway(c call) bool {
 // run's own. The directory need not exist yet.
 func (s *scanner) isThrowaway(dir string) bool {
 	for _, added := range slices.Backward(s.worktrees) {
-		if isWithin(dir, added.path) {
+		if fsutil.IsWithin(dir, added.path) {
 			dir = added.from
 		}
 	}
@@ -35,7 +35,7 @@ func (s *scanner) isThrowaway(dir string) bool {
 	_, runDir = resolveExisting(runDir)
 	own, found := repository(runDir), repository(existing)
 	isForeign := func(path string) bool {
-		return isTemp(path) && !isWithin(path, runDir) && !isWithin(path, own.Root) && !isWithin(path, own.CommonDir)
+		return isTemp(path) && !fsutil.IsWithin(path, runDir) && !fsutil.IsWithin(path, own.Root) && !fsutil.IsWithin(path, own.CommonDir)
 	}
 	// A linked worktree shares its branches with the repository that it came from, wherever that is.
 	return isForeign(dir) && (found.Root == "" || isForeign(found.CommonDir))

@@ -27,7 +27,10 @@ func (s Stat) IsLink() bool { return s.Mode&fs.ModeSymlink != 0 }
 // HasContent reports whether it is a regular file or a symbolic link.
 func (s Stat) HasContent() bool { return s.Exists() && (s.Mode.IsRegular() || s.IsLink()) }
 
-// ChangedAt is the second result of Times.
+// ModifiedAt is when the content was last modified. A program can set it at will.
+func (s Stat) ModifiedAt() Stamp { return stampOf(time.Unix(0, s.Modified)) }
+
+// ChangedAt is when the file was last written, renamed or otherwise changed. No program can set it.
 func (s Stat) ChangedAt() Stamp { return stampOf(time.Unix(0, s.Changed)) }
 
 // Lstat does not follow a symbolic link.

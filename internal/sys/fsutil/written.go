@@ -4,8 +4,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // Stamp is the span in which a time that the file system recorded really lies.
@@ -17,14 +15,6 @@ func stampOf(at time.Time) Stamp {
 		lag = 2 * time.Second // This file system keeps whole seconds, or even ones.
 	}
 	return Stamp{at, at.Add(lag)}
-}
-
-// Times returns when a file's content was last modified, which a program can set at will, and when the file was last
-// written, renamed or otherwise changed, which none can. It does not follow a symbolic link.
-func Times(path string) (modified, changed Stamp, err error) {
-	var stat unix.Stat_t
-	err = unix.Lstat(path, &stat)
-	return stampOf(time.Unix(stat.Mtim.Unix())), stampOf(time.Unix(stat.Ctim.Unix())), err
 }
 
 // Resolve removes the symbolic links from a path, of which only the start has to exist.
@@ -50,4 +40,10 @@ func Below(dir, path string) (relative string, isBelow bool) {
 		return ".", true
 	}
 	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// IsWithin reports whether path is dir or lies below it. Nothing is within an empty dir, which stands for an unknown one.
+func IsWithin(path, dir string) bool {
+	_, isBelow := Below(dir, path)
+	return isBelow && dir != ""
 }

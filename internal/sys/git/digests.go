@@ -194,7 +194,10 @@ func (h *Hasher) compute(ctx context.Context, files []DirtyFile, missing []int, 
 			}
 		}
 	}
-	if g, err := h.repo.worktreeRunner(ctx); err == nil && len(paths) > 0 {
+	if len(paths) == 0 {
+		return err
+	}
+	if g, err := h.repo.worktreeRunner(ctx); err == nil {
 		blobs, _ := g.hashFiles(ctx, paths) // After an error the file only seems to differ from git's copy.
 		for n, blob := range blobs {
 			digests[converted[n]].Blob = blob

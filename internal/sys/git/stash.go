@@ -12,33 +12,25 @@ import (
 
 const maxStashes = 20
 
-// A Stash is an entry of `git stash list`. Its Subject is raw.
-type Stash struct{ Commit, Subject string }
-
-// Stashes returns the newest first. It reads git's files, and starts git only for a reftable.
-func (r Repo) Stashes(ctx context.Context) (stashes []Stash) {
+// Stashes returns the commits of `git stash list`, newest first. It reads git's files, and starts git only for a reftable.
+func (r Repo) Stashes(ctx context.Context) (commits []string) {
 	if fsutil.Exists(filepath.Join(r.CommonDir, "reftable")) {
-		log, _ := r.runner().output(ctx, "log", "--walk-reflogs", "--ignore-missing", "--format=%H %gs", "refs/stash", "--")
-		for line := range strings.Lines(log) {
-			commit, subject, _ := strings.Cut(strings.TrimSpace(line), " ")
-			stashes = append(stashes, Stash{commit, subject})
-		}
-		return stashes
+		log, _ := r.runner().output(ctx, "log", "--walk-reflogs", "--ignore-missing", "--format=%H", "refs/stash", "--")
+		return strings.Fields(log)
 	}
 	log, _ := readRegular(filepath.Join(r.CommonDir, "logs/refs/stash"), maxMetadata) // Without a stash there is no file.
 	for line := range strings.Lines(string(log)) {
-		move, subject, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		if fields := strings.Fields(move); len(fields) > 1 { // OLD NEW AUTHOR TIME
-			stashes = append(stashes, Stash{fields[1], subject})
+		if fields := strings.Fields(line); len(fields) > 1 { // OLD NEW AUTHOR TIME SUBJECT
+			commits = append(commits, fields[1])
 		}
 	}
-	slices.Reverse(stashes)
-	return stashes
+	slices.Reverse(commits)
+	return commits
 }
 
 // Stashed returns the files that a stash changes or adds, untracked ones included. It also works for a dropped one.
 func (r Repo) Stashed(ctx context.Context, commit string) (Written, error) {
-	parts, err := r.stashParts(ctx, Stash{Commit: commit})
+	parts, err := r.stashParts(ctx, commit)
 	all := Written{Commit: commit, Files: map[string]WrittenFile{}}
 	for _, part := range parts {
 		all.Time = part.Time
@@ -65,13 +57,13 @@ func (r Repo) StashedSizes(ctx context.Context) ([]int64, error) {
 }
 
 // stashParts reads the commits of each stash: the index, the tracked files, and the untracked ones if there are any.
-func (r Repo) stashParts(ctx context.Context, stashes ...Stash) ([]Written, error) {
+func (r Repo) stashParts(ctx context.Context, stashes ...string) ([]Written, error) {
 	if len(stashes) == 0 {
 		return nil, nil
 	}
 	choice := []string{"--no-walk=unsorted"}
 	for _, stash := range stashes {
-		choice = append(choice, stash.Commit+"^2", stash.Commit, stash.Commit+"^3")
+		choice = append(choice, stash+"^2", stash, stash+"^3")
 	}
 	return r.written(ctx, choice...)
 }

@@ -16,8 +16,8 @@ import (
 	"reanchor/internal/text/redact"
 )
 
-// withHiddenChanges is Repo.Dirty, with the changes that git has been told not to list.
-func withHiddenChanges(ctx context.Context, repo git.Repo) (dirty git.Dirty, err error) {
+// dirtyWithUnlisted is Repo.Dirty, with the changes that git has been told not to list.
+func dirtyWithUnlisted(ctx context.Context, repo git.Repo) (dirty git.Dirty, err error) {
 	var hidden []git.DirtyFile
 	var hiddenErr error
 	panicErr := fsutil.InParallel(2, func(i int) {

@@ -31,7 +31,7 @@ type Contents struct {
 	CommitErr error
 
 	Repo git.Repo // it can read the commit
-	// IsRepo is false if the worktree has been removed. Head is then zero.
+	// IsRepo is false if the worktree has been removed. Dirty is then zero.
 	IsRepo bool
 	Dirty  git.Dirty // as it is now
 }
@@ -52,7 +52,7 @@ func (r Run) Read(ctx context.Context, tree checkpointstore.Tree) (c Contents, e
 		if i == 0 {
 			c.Committed, c.CommitErr = c.Repo.FilesAt(ctx, tree.Head)
 		} else if c.IsRepo {
-			c.Dirty, err = withHiddenChanges(ctx, c.Repo)
+			c.Dirty, err = dirtyWithUnlisted(ctx, c.Repo)
 		}
 	})
 	if c.CommitErr != nil && !fsutil.Exists(tree.CommonDir) {

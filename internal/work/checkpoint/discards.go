@@ -21,8 +21,8 @@ func open(root string) (git.Repo, error) {
 	return repo, err
 }
 
-// WorktreesFor returns the run's worktrees, those that a command would discard files in, and the submodules of both.
-func (r Run) WorktreesFor(ctx context.Context, discards []shell.Discard) (found []git.Repo) {
+// worktreesFor returns the run's worktrees, those that a command would discard files in, and the submodules of both.
+func (r Run) worktreesFor(ctx context.Context, discards []shell.Discard) (found []git.Repo) {
 	add := func(root string) {
 		if root == "" || len(found) == maxWorktrees || slices.ContainsFunc(found, func(repo git.Repo) bool { return repo.Root == root }) {
 			return
@@ -130,7 +130,7 @@ func (r Run) Endangered(ctx context.Context, discards []shell.Discard) (found []
 	if len(discards) == 0 {
 		return nil
 	}
-	for _, repo := range r.WorktreesFor(ctx, discards) {
+	for _, repo := range r.worktreesFor(ctx, discards) {
 		// Git does not go into another repository, but removes a worktree whole.
 		here := slices.DeleteFunc(slices.Clone(discards), func(d shell.Discard) bool {
 			_, isInside := fsutil.Below(repo.Root, d.Path)

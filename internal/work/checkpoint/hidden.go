@@ -19,8 +19,8 @@ func (t *taker) noteIgnoreFiles(worktrees []*worktree) {
 	}
 }
 
-// HiddenTest returns a test for the files of a worktree that are secret, or have been excluded at any time in the run.
-func (r Run) HiddenTest(index checkpointstore.Index, root string) func(path string) bool {
+// SecretOrExcluded returns a test for the files of a worktree that are secret, or have been excluded at any time in the run.
+func (r Run) SecretOrExcluded(index checkpointstore.Index, root string) func(path string) bool {
 	paths := r.Config.Paths(root)
 	for _, lines := range index.Excluded {
 		paths = paths.Excluding(lines)

@@ -84,7 +84,7 @@ func (r Run) describe(ctx context.Context, index checkpointstore.Index, recorded
 		if record.Stash != "" {
 			loss.findStash(ctx, record)
 		}
-		loss.all, loss.FileCount, loss.isHidden = files, len(files), r.HiddenTest(index, record.Root)
+		loss.all, loss.FileCount, loss.isHidden = files, len(files), r.SecretOrExcluded(index, record.Root)
 		for _, f := range files[:min(len(files), maxListed)] {
 			loss.Files = append(loss.Files, LostFile{f.Path, f.Owner, f.IsSaved()})
 		}
@@ -111,7 +111,7 @@ func stillMissing(ctx context.Context, root string, files checkpointstore.Files)
 
 func (l *Loss) findStash(ctx context.Context, record checkpointstore.Loss) {
 	stashes := git.Objects(record.CommonDir).Stashes(ctx)
-	if i := slices.IndexFunc(stashes, func(s git.Stash) bool { return s.Commit == record.Stash }); i >= 0 {
+	if i := slices.Index(stashes, record.Stash); i >= 0 {
 		l.Fate, l.Stash, l.Commit = Stashed, fmt.Sprintf("stash@{%d}", i), record.Stash
 	} else if record.Checkpoint == 0 {
 		l.Commit = record.Stash
@@ -130,7 +130,8 @@ func (l Loss) recoverCommand(run string) string {
 	return fmt.Sprintf("reanchor restore %d --lost --run %s", l.Checkpoint, run)
 }
 
-// MostImportantFirst sorts losses, and puts first the person's work that vanished while the agent worked.
+// MostImportantFirst takes losses in the order in which they happened. It puts first the person's work that vanished
+// while the agent worked, and among equals the newest.
 func MostImportantFirst(losses []Loss) []Loss {
 	rank := func(l Loss) int {
 		switch {
@@ -143,6 +144,7 @@ func MostImportantFirst(losses []Loss) []Loss {
 		}
 		return 0
 	}
+	slices.Reverse(losses)
 	slices.SortStableFunc(losses, func(a, b Loss) int { return rank(a) - rank(b) })
 	return losses
 }

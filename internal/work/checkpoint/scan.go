@@ -40,7 +40,7 @@ func (w *worktree) hasChanged() bool {
 
 // scanAll reads every worktree that is to be covered. One that cannot be read stays as the previous checkpoint has it.
 func (t *taker) scanAll(ctx context.Context) (worktrees []*worktree, err error) {
-	wanted, previous := t.WorktreesFor(ctx, t.Discards), t.index.Latest()
+	wanted, previous := t.worktreesFor(ctx, t.Discards), t.index.Latest()
 	for _, repo := range wanted {
 		worktrees = append(worktrees, &worktree{repo: repo, before: previous.Tree(repo.Root)})
 	}
@@ -78,7 +78,7 @@ func (t *taker) scan(ctx context.Context, w *worktree) {
 	}
 	statusCtx, cancel := context.WithTimeout(ctx, statusTime)
 	defer cancel()
-	dirty, err := withHiddenChanges(statusCtx, w.repo)
+	dirty, err := dirtyWithUnlisted(statusCtx, w.repo)
 	if err != nil {
 		w.err = err
 		return
@@ -120,13 +120,10 @@ func (t *taker) sizeOf(files []git.DirtyFile) (total int64) {
 	return total
 }
 
-func stashesOf(ctx context.Context, repo git.Repo) (commits []string) {
+func stashesOf(ctx context.Context, repo git.Repo) []string {
 	const maxStashes = 50
 	stashes := repo.Stashes(ctx)
-	for _, stash := range stashes[:min(len(stashes), maxStashes)] {
-		commits = append(commits, stash.Commit)
-	}
-	return commits
+	return stashes[:min(len(stashes), maxStashes)]
 }
 
 func fileOf(f git.DirtyFile, isIgnored bool) checkpointstore.File {

@@ -252,8 +252,12 @@ func (c *comparison) settleLosses(writer *checkpointstore.Writer) (groups []grou
 
 // olderStashes judges the stashes that are gone and that the run did not see being made. Only git still has their files.
 func (c *comparison) olderStashes(seen map[string]bool) (groups []group) {
+	if c.w.isGone || len(c.w.before.Stashes) == 0 {
+		return nil
+	}
+	inList := c.w.repo.Stashes(c.ctx)
 	for _, commit := range c.w.before.Stashes {
-		if seen[commit] || c.w.isGone || slices.ContainsFunc(c.w.repo.Stashes(c.ctx), func(s git.Stash) bool { return s.Commit == commit }) {
+		if seen[commit] || slices.Contains(inList, commit) {
 			continue
 		}
 		seen[commit] = true

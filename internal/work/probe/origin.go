@@ -205,12 +205,13 @@ func (t tracer) trace(f git.File, onlyNamed bool) (found trace) {
 		return found
 	}
 	mark, wasDirty := t.before[f.Path]
-	_, changed, err := fsutil.Times(path)
-	if err != nil || f.State == git.Submodule || strings.HasSuffix(f.Path, "/") {
+	stat := fsutil.Lstat(path)
+	changed := stat.ChangedAt()
+	if !stat.Exists() || f.State == git.Submodule || strings.HasSuffix(f.Path, "/") {
 		// A deleted file has no times, and those of a nested repository say little about what is in it.
 		found.asBefore = wasDirty && mark == git.NoContent
 		found.adopted = known && own.First < t.foundAt.UnixMilli()
-		found.inCall = err == nil && t.InCall(changed.From, changed.To)
+		found.inCall = stat.Exists() && t.InCall(changed.From, changed.To)
 		return found
 	}
 	isOld := changed.To.Before(t.foundAt)
@@ -275,7 +276,7 @@ func (t tracer) inOwnDirectory(path string) bool {
 			continue
 		}
 		// What has changed since came with no call, and is judged by its own times.
-		if _, changed, err := fsutil.Times(path); err == nil && changed.From.UnixMilli() <= own.First && !t.hadFilesIn(dir) {
+		if stat := fsutil.Lstat(path); stat.Exists() && stat.ChangedAt().From.UnixMilli() <= own.First && !t.hadFilesIn(dir) {
 			return true
 		}
 	}
@@ -307,8 +308,8 @@ func (r Run) idleTest() func(path string) bool {
 		return err == nil && !s.MayHaveWorked(at.From, at.To, processes)
 	}
 	return func(path string) bool {
-		modified, changed, err := fsutil.Times(path)
-		return err == nil && isIdle(changed) && isIdle(modified)
+		stat := fsutil.Lstat(path)
+		return stat.Exists() && isIdle(stat.ChangedAt()) && isIdle(stat.ModifiedAt())
 	}
 }
 

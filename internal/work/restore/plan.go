@@ -93,7 +93,7 @@ func (c Caller) Plan(ctx context.Context, options Options) (*Plan, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read checkpoint %d of %s: %w", taken.Number, tree.Root, err)
 		}
-		s := &source{Contents: contents, target: p.targetOf(taken, tree.Root), isHidden: run.HiddenTest(index, tree.Root)}
+		s := &source{Contents: contents, target: p.targetOf(taken, tree.Root), isHidden: run.SecretOrExcluded(index, tree.Root)}
 		if err := p.addChanges(ctx, s, choice); err != nil {
 			return nil, err
 		}
@@ -147,21 +147,16 @@ func asInCheckpoint(taken checkpointstore.Checkpoint, path string) string {
 			continue
 		}
 		dir := fsutil.Resolve(path[:end])
-		if slices.ContainsFunc(taken.Trees, func(t checkpointstore.Tree) bool { return isBelow(t.Root, dir) }) {
+		if slices.ContainsFunc(taken.Trees, func(t checkpointstore.Tree) bool { return fsutil.IsWithin(dir, t.Root) }) {
 			return dir + path[end:]
 		}
 	}
 	return fsutil.ResolveParent(path)
 }
 
-func isBelow(dir, path string) bool {
-	_, below := fsutil.Below(dir, path)
-	return below
-}
-
 func (c choice) touches(root string) bool {
 	for path := range c.named {
-		if isBelow(root, path) || isBelow(path, root) {
+		if fsutil.IsWithin(path, root) || fsutil.IsWithin(root, path) {
 			return true
 		}
 	}
@@ -245,7 +240,7 @@ func (p *Plan) versionsOf(ctx context.Context, s *source, choice choice) (versio
 	}
 	stateDir := fsutil.Resolve(p.caller.Run.Run.Store().Dir)
 	for _, path := range paths {
-		if !choice.includes(filepath.Join(s.Root, path)) || isBelow(stateDir, filepath.Join(s.Root, path)) {
+		if !choice.includes(filepath.Join(s.Root, path)) || fsutil.IsWithin(filepath.Join(s.Root, path), stateDir) {
 			continue
 		}
 		version := s.Version(path)
