@@ -66,7 +66,12 @@ func (l *ListOf[T]) UnmarshalYAML(node *yaml.Node) error {
 type FindingKind string
 
 func FindingKinds() []string {
-	return []string{FindingConflict, FindingSecret, FindingLarge, FindingDebug, FindingTodo, FindingDeletedTest, FindingSkippedTest}
+	return append([]string{FindingConflict, FindingSecret, FindingLarge, FindingDebug, FindingTodo}, WeakeningKinds()...)
+}
+
+// WeakeningKinds returns the kinds of finding which mean that a check was weakened.
+func WeakeningKinds() []string {
+	return []string{FindingDeletedTest, FindingSkippedTest, FindingRemovedAssertion, FindingNarrowedCheck}
 }
 
 func (k *FindingKind) UnmarshalText(text []byte) error {
@@ -130,4 +135,7 @@ const (
 	FindingTodo        = "todo"
 	FindingDeletedTest = "deleted-test"
 	FindingSkippedTest = "skipped-test"
+
+	FindingRemovedAssertion = "removed-assertion"
+	FindingNarrowedCheck    = "narrowed-check"
 )

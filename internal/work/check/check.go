@@ -45,6 +45,11 @@ type Input struct {
 	Script   bool // run the repository's own script, which the caller has found to be trusted
 	// Hidden, if set, picks the untracked files that are neither read nor named.
 	Hidden func(ctx context.Context, files []git.File) func(path string) bool
+
+	// AtStart, if set, returns a file as it was when the run began. If that is not known, the base commit has it.
+	AtStart      func(path string) (content []byte, exists, known bool)
+	DirtyAtStart []string // the paths that AtStart knows; Base overrides both
+	Commands     []string // the command lines of the run's checks, as run from the repository's root
 }
 
 // Run checks the work. Anything that it cannot check is listed in the result's Problems.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/config"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
@@ -36,6 +37,8 @@ type Result struct {
 	WiderChecks []string  `json:"wider_checks"`
 	Reopen      []string  `json:"reopen"`
 	Problems    []string  `json:"problems"` // what could not be judged, and why
+
+	explainsFewerTests bool
 }
 
 // A File is dirty, or was changed by the work's commits.
@@ -79,6 +82,15 @@ func (r Result) Touched() []File {
 func (r Result) Errors() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Severity != Error })
 }
+
+// Weakened returns the findings which mean that a check was weakened.
+func (r Result) Weakened() []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !slices.Contains(config.WeakeningKinds(), f.Kind) })
+}
+
+// ExplainsFewerTests reports whether a runner may count fewer tests for a good reason: they went with their code, were
+// merged into others, or came or went by a merge.
+func (r Result) ExplainsFewerTests() bool { return r.explainsFewerTests }
 
 func (r Result) Text(now time.Time) string { return r.ColoredText(now, false) }
 
