@@ -4,4 +4,5 @@
 // It errs towards finding no request. A missed one costs a question, but an invented one may allow a step that cannot
 // be undone. typed.go removes what the person did not type, paragraph.go and sentence.go find the clauses that are
 // orders or bans, and verbs.go says what they ask for. The cases are in testdata/requests.tsv.
+// pathrules.go finds the paths that a message forbids changing.
 package english
