@@ -75,16 +75,12 @@ func (c Command) discardsByProgram() []Discard {
 			return c.discardsOf(opts.Operands, Discard{})
 		}
 	case "dd":
-		for _, arg := range args {
-			if file, isOutput := strings.CutPrefix(arg.Text, "of="); isOutput {
-				return c.discardsOf([]Word{{file, arg.Dynamic}}, Discard{})
-			}
-		}
+		return c.discardsOf(ddOutput(args), Discard{})
 	case "cp", "mv", "install", "ln":
 		return c.copyDiscards(AllOptions(args, copyValueFlags))
 	case "rsync":
-		opts := AllOptions(args, "-e -f --rsh --exclude --include --filter --exclude-from")
-		if last := len(opts.Operands) - 1; last > 0 && opts.Has("--del --delete --delete-before --delete-after") && !opts.Has("-n") {
+		opts := AllOptions(args, rsyncValueFlags)
+		if last := len(opts.Operands) - 1; last > 0 && opts.Has(rsyncDeleteFlags) && !opts.Has("-n") {
 			return c.discardsOf(opts.Operands[last:], Discard{Recursive: true, SparedNames: Texts(opts.Values("--exclude"))})
 		}
 	case "find":
@@ -98,9 +94,8 @@ func (c Command) discardsByProgram() []Discard {
 // discardsOf returns a copy of kind for each path.
 func (c Command) discardsOf(paths []Word, kind Discard) (found []Discard) {
 	for _, w := range paths[:min(len(paths), maxListed)] {
-		isPattern := (w.Dynamic || kind.ByGit) && isPattern(w.Text) && !strings.ContainsAny(w.Text, "$`~")
 		kind.Pattern = ""
-		if isPattern {
+		if (Word{w.Text, w.Dynamic || kind.ByGit}).isGlob() {
 			dir, pattern := doublestar.SplitPattern(strings.TrimSuffix(w.Text, "/"))
 			w, kind.Pattern = Word{Text: dir}, pattern
 		}
@@ -131,15 +126,9 @@ func (c Command) copyDiscards(opts Options) (found []Discard) {
 // findDiscards goes by the tests of names. Where others decide, it cannot tell which files go.
 func (c Command) findDiscards() []Discard {
 	args := c.Args[1:]
-	first := slices.IndexFunc(args, func(w Word) bool { return strings.HasPrefix(w.Text, "-") || InList(w.Text, "( !") })
-	if first < 0 {
-		return nil
-	}
-	roots, kind := args[:first], Discard{Recursive: true}
-	if first == 0 {
-		roots = []Word{{Text: "."}}
-	}
-	for rest := args[first:]; len(rest) > 0; rest = rest[1:] {
+	roots, expression := splitFind(args)
+	kind := Discard{Recursive: true}
+	for rest := expression; len(rest) > 0; rest = rest[1:] {
 		switch test := rest[0].Text; {
 		case test == "-delete", InList(test, "-exec -execdir") && len(rest) > 1 && filepath.Base(rest[1].Text) == "rm":
 			return c.discardsOf(roots, kind)
@@ -157,11 +146,8 @@ func (c Command) findDiscards() []Discard {
 }
 
 func (c Command) gitDiscards() []Discard {
-	global := gitOptions(c)
-	for _, dir := range global.Values("-C") {
-		c.Dir = c.Path(dir)
-	}
-	verb, args := global.Subcommand()
+	c.Dir = gitDir(c)
+	verb, args := gitOptions(c).Subcommand()
 	opts := AllOptions(args, "-e --exclude -s --source -b -B -c -C")
 	here, forced := []Word{{Text: "."}}, opts.Has("-f --force --discard-changes")
 	changes := Discard{Recursive: true, SparesUntracked: true, SparesIgnored: true, ByGit: true}

@@ -17,8 +17,10 @@ type fileViewer struct {
 }
 
 const (
-	sedValueFlags  = "-e -f -l --expression --file"
-	copyValueFlags = "-t -m -o -g -S --target-directory"
+	sedValueFlags    = "-e -f -l --expression --file"
+	copyValueFlags   = "-t -m -o -g -S --target-directory"
+	rsyncValueFlags  = "-e -f --rsh --exclude --include --filter --exclude-from --include-from --files-from --link-dest --chmod"
+	rsyncDeleteFlags = "--del --delete --delete-before --delete-after"
 )
 
 var fileViewers = [...]fileViewer{
@@ -68,18 +70,18 @@ func filesWritten(c Command) []Word {
 	case "tee", "rm":
 		files = append(files, AllOptions(c.Args[1:], "").Operands...)
 	case "touch", "truncate":
-		files = append(files, AllOptions(c.Args[1:], "-d -r -t -s").Operands...)
-	case "sed", "gsed", "perl":
-		files = append(files, editedInPlace(c.Args[1:])...)
+		files = append(files, AllOptions(c.Args[1:], "-d -r -t -s --date --reference --size").Operands...)
+	case "sed", "gsed", "perl", "ruby":
+		files = append(files, editedInPlace(c)...)
 	case "cp", "mv", "install", "ln":
 		files = append(files, destinations(AllOptions(c.Args[1:], copyValueFlags))...)
 	}
 	return files
 }
 
-func editedInPlace(args []Word) []Word {
+func editedInPlace(c Command) []Word {
 	var plain []Word
-	for _, arg := range args {
+	for _, arg := range c.Args[1:] {
 		if strings.HasPrefix(arg.Text, "-i") {
 			arg.Text = "-i" // the rest is a backup's suffix
 		}
@@ -87,11 +89,14 @@ func editedInPlace(args []Word) []Word {
 			plain = append(plain, arg)
 		}
 	}
-	opts := AllOptions(plain, sedValueFlags)
+	opts, scriptFlags := AllOptions(plain, sedValueFlags), "-e -f --expression --file"
+	if InList(c.Program(), "perl ruby") { // The flags after a script's name are the script's.
+		opts, scriptFlags = LeadingOptions(plain, "-e -E -F -I -M -m -r"), "-e -E"
+	}
 	if !opts.Has("-i --in-place") {
 		return nil
 	}
-	return fileViewer{scriptFlags: "-e -f --expression --file"}.files(opts)
+	return fileViewer{scriptFlags: scriptFlags}.files(opts)
 }
 
 func destinations(opts Options) (files []Word) {
@@ -116,15 +121,40 @@ func dirsEntered(c Command) []Word {
 	case "cd", "pushd":
 		return LeadingOptions(c.Args[1:], "").Operands
 	case "git":
-		opts := gitOptions(c)
-		for _, dir := range opts.Values("-C") {
-			c.Dir = c.Path(dir)
-		}
-		if opts.Has("-C") {
-			return []Word{{Text: c.Dir}}
+		if gitOptions(c).Has("-C") {
+			return []Word{{Text: gitDir(c)}}
 		}
 	}
 	return nil
+}
+
+// gitDir returns the directory in which a git command works.
+func gitDir(c Command) string {
+	for _, dir := range gitOptions(c).Values("-C") {
+		c.Dir = c.Path(dir)
+	}
+	return c.Dir
+}
+
+func ddOutput(args []Word) []Word {
+	for _, arg := range args {
+		if file, isOutput := strings.CutPrefix(arg.Text, "of="); isOutput {
+			return []Word{{file, arg.Dynamic}}
+		}
+	}
+	return nil
+}
+
+// splitFind separates the directories that find searches from its tests and actions.
+func splitFind(args []Word) (roots, expression []Word) {
+	first := slices.IndexFunc(args, func(w Word) bool { return strings.HasPrefix(w.Text, "-") || InList(w.Text, "( !") })
+	switch {
+	case first < 0:
+		return args, nil
+	case first == 0:
+		return []Word{{Text: "."}}, args
+	}
+	return args[:first], args[first:]
 }
 
 func redirectTargets(c Command, ops ...syntax.RedirOperator) (files []Word) {
@@ -138,11 +168,13 @@ func redirectTargets(c Command, ops ...syntax.RedirOperator) (files []Word) {
 
 func appendPaths(paths []string, c Command, files []Word) []string {
 	for _, file := range files {
-		path := c.Path(file)
-		device := strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/")
-		if !device {
+		if path := c.Path(file); !isDevice(path) {
 			paths = appendNew(paths, path)
 		}
 	}
 	return paths
+}
+
+func isDevice(path string) bool {
+	return strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/")
 }

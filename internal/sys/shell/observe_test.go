@@ -226,6 +226,11 @@ func FuzzObserve(f *testing.F) {
 				t.Errorf("%q is not absolute", path)
 			}
 		}
+		for _, write := range Writes(line, "/r") {
+			if !strings.HasPrefix(write.Path, "/") {
+				t.Errorf("%q is not absolute", write.Path)
+			}
+		}
 		Evaluated(line)
 	})
 }

@@ -149,6 +149,11 @@ func unescape(text string, quoted bool) Word {
 	return Word{plain.String(), isPattern(bare.String())}
 }
 
+// isGlob reports whether the word is a pattern with no other part that is known only at run time.
+func (w Word) isGlob() bool {
+	return w.Dynamic && isPattern(w.Text) && !strings.ContainsAny(w.Text, "$`~<>")
+}
+
 func isPattern(text string) bool {
 	has := func(part string) bool { return strings.Contains(text, part) }
 	isGlob := has("*") || has("?") || has("[") && has("]")
