@@ -18,6 +18,7 @@ import (
 	"reanchor/internal/sys/subprocess"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/weakening"
 	"reanchor/protocol"
 )
 
@@ -59,6 +60,8 @@ func Run(ctx context.Context, in Input) Result {
 	for _, h := range w.hits {
 		r.Findings = append(r.Findings, h.Finding)
 	}
+	r.Findings, r.explainsFewerTests = append(r.Findings, summarize(w.weakening.Findings, in.Paths)...), w.weakening.FewerTests
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	if in.Script {
 		r.Findings = append(r.Findings, runScript(ctx, in.Repo.Root, in.Settings)...)
 	}
@@ -75,7 +78,8 @@ func Run(ctx context.Context, in Input) Result {
 func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths redact.Paths) []string {
 	in := Input{Repo: r, Settings: settings, Paths: paths}
 	in.Hidden = func(ctx context.Context, _ []git.File) func(string) bool { return leastLikelyEdited(ctx, r, settings) }
-	hits := findWork(ctx, in).hits
+	w := findWork(ctx, in)
+	hits := w.hits
 	slices.SortStableFunc(hits, func(a, b hit) int { return strings.Compare(a.Severity, b.Severity) })
 	var digests []string
 	for _, h := range hits[:min(len(hits), maxKnown)] {
@@ -84,7 +88,7 @@ func Known(ctx context.Context, r git.Repo, settings config.CheckSettings, paths
 			digests = append(digests, h.sizeDigest)
 		}
 	}
-	return digests
+	return append(digests, text.Map(w.weakening.Findings[:min(len(w.weakening.Findings), maxKnown)], weakeningDigest)...)
 }
 
 // leastLikelyEdited picks the untracked files that are not worth reading in advance: of very many, all but the newest and the large.
@@ -169,16 +173,20 @@ func runScript(ctx context.Context, root string, settings config.CheckSettings) 
 
 // work holds the changes of a run, without those that were there before or were merged in.
 type work struct {
-	since    string
-	files    []File
-	hits     []hit
-	problems []error
+	since     string
+	files     []File
+	hits      []hit
+	weakening weakening.Result
+	problems  []error
 }
 
 func findWork(ctx context.Context, in Input) (w work) {
 	var before protocol.Repository
 	if in.Before != nil && in.Base == "" {
 		before = *in.Before
+	}
+	if in.Base != "" || in.AtStart == nil {
+		in.AtStart, in.DirtyAtStart = func(string) ([]byte, bool, bool) { return nil, false, false }, nil
 	}
 	ctx = git.WithCache(ctx)
 	var untouched map[string]bool
@@ -192,7 +200,12 @@ func findWork(ctx context.Context, in Input) (w work) {
 	}
 	if in.Hidden != nil {
 		hidden := in.Hidden(ctx, tree.Files)
-		tree.Files = slices.DeleteFunc(tree.Files, func(f git.File) bool { return f.State == git.Untracked && hidden(f.Path) })
+		wasHidden := map[string]bool{}
+		tree.Files = slices.DeleteFunc(tree.Files, func(f git.File) bool {
+			wasHidden[f.Path] = f.State == git.Untracked && hidden(f.Path)
+			return wasHidden[f.Path]
+		})
+		in.DirtyAtStart = slices.DeleteFunc(slices.Clone(in.DirtyAtStart), func(path string) bool { return wasHidden[path] })
 		before.Dirty, err = in.Repo.Tracked(ctx, before.Dirty) // An untracked one would be named as reverted.
 		w.addProblem(err)
 	}
@@ -218,19 +231,22 @@ func findWork(ctx context.Context, in Input) (w work) {
 	// A change belongs to the work only if it shows against every base. The rest was merged in.
 	var states map[string]string
 	for i, base := range bases {
-		c := compare(ctx, in, tree, base, untouched)
+		c := compare(ctx, in, tree, base, i == 0, untouched)
 		w.problems = append(w.problems, c.problems...)
 		if i == 0 {
-			states, w.hits = c.states, c.hits
+			states, w.hits, w.weakening = c.states, c.hits, c.weakening
 			continue
 		}
+		w.weakening = withoutMerged(w.weakening, c.weakening)
 		maps.DeleteFunc(states, func(path, _ string) bool { return c.states[path] == "" })
 		also := multisetOf(c.hits, hit.locationKey)
 		w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return !also.remove(h.locationKey()) })
 	}
 	known := multisetOf(before.Known, func(digest string) string { return digest })
 	w.hits = slices.DeleteFunc(w.hits, func(h hit) bool { return known.remove(h.digest()) || known.remove(h.sizeDigest) })
-	slices.SortStableFunc(w.hits, func(a, b hit) int { return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	w.weakening.Findings = slices.DeleteFunc(w.weakening.Findings, func(f weakening.Finding) bool {
+		return !in.reports(f) || known.remove(weakeningDigest(f)) && !in.knowsStartOf(f.File)
+	})
 
 	for _, f := range tree.Files {
 		if states[f.Path] == "" || f.State == git.Conflicted || f.State == git.Submodule {

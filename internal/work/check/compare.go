@@ -17,9 +17,10 @@ import (
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/internal/work/weakening"
 )
 
-// maxHits bounds memory. It applies to errors, notes and changed tests separately.
+// maxHits bounds memory. It applies to errors and notes separately.
 const maxHits = 20_000
 
 // A hit is a finding with a digest of the text that caused it.
@@ -41,32 +42,28 @@ func shortDigest(s string) string { return text.Digest(s)[:10] }
 func (h hit) digest() string { return shortDigest(h.File + h.causeDigest) }
 
 // locationKey is the same whichever base the hit was found against.
-func (h hit) locationKey() string {
-	if h.Kind == config.FindingDeletedTest { // Its line number depends on the base.
-		return h.digest()
-	}
-	return fmt.Sprint(h.digest(), ":", h.Line)
-}
+func (h hit) locationKey() string { return fmt.Sprint(h.digest(), ":", h.Line) }
 
 // A comparison checks the worktree against one base commit.
 type comparison struct {
 	Input
+	isStart   bool // the base is the commit on which the run began
 	untouched map[string]bool
 	unmerged  map[string]bool
 	patterns  []*regexp.Regexp // parallel to Settings.Patterns
 
-	states   map[string]string
-	hits     []hit
-	problems []error
+	states    map[string]string
+	hits      []hit
+	weakening weakening.Result
+	problems  []error
 
 	source        *source  // the file that is being read
 	hitCounts     multiset // hits, by severity
 	removedCauses multiset // causes on removed lines: the same cause on an added line has only moved
-	tests         testChanges
 }
 
-func compare(ctx context.Context, in Input, tree git.Worktree, base string, untouched map[string]bool) *comparison {
-	c := &comparison{Input: in, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{},
+func compare(ctx context.Context, in Input, tree git.Worktree, base string, isStart bool, untouched map[string]bool) *comparison {
+	c := &comparison{Input: in, isStart: isStart, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{},
 		hitCounts: multiset{}, removedCauses: multiset{}}
 	for _, p := range in.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
@@ -92,9 +89,7 @@ func compare(ctx context.Context, in Input, tree git.Worktree, base string, unto
 		c.states[d.Path] = d.State
 	}
 	c.checkFiles(ctx, deltas)
-	for _, test := range c.tests.deleted() {
-		c.addHit(test.hit(c.Paths))
-	}
+	c.weakening = c.findWeakening(ctx, base, deltas)
 	if dropped := c.hitCounts[Note] - maxHits; dropped > 0 {
 		c.hits = append(c.hits, newHit(Finding{".", 0, kindUnread, Note, fmt.Sprintf("%d more notes are left out", dropped)}, ""))
 	}
@@ -171,8 +166,9 @@ func (c *comparison) checkLine(l git.Line) {
 			found(kindPattern, cmp.Or(p.Severity, Note), oneLine(cmp.Or(p.Message, "matches "+string(p.Match))))
 		}
 	}
-	c.tests.addLine(s, l)
 }
+
+func oneLine(s string) string { return redact.Text(redact.Line(s)) }
 
 // appliesTo excludes the configuration file by default, because a pattern would match itself there.
 func appliesTo(p config.Pattern, path string) bool {

@@ -1,0 +1,134 @@
+package weakening
+
+import (
+	"slices"
+	"strings"
+
+	"reanchor/internal/config"
+	"reanchor/internal/text"
+)
+
+const maxAssertionLines = 100
+
+type assertion struct {
+	line
+	at int
+}
+
+// assertions returns those of b that can fail.
+func (b *block) assertions() (found []assertion) {
+	f, deadUntil := b.file, -1
+	for n, i := range b.own {
+		l := f.source[i]
+		deadUntil = max(deadUntil, f.cannotFailUntil(i))
+		if i == b.header && b.role == helper || i <= deadUntil || !l.has(f.assertion) && !b.callsAssertingHelper(l) {
+			continue
+		}
+		first, last := i, min(f.statementEnd(i), i+maxAssertionLines)
+		// The condition of a call that only reports is on a line before it.
+		for _, earlier := range slices.Backward(b.own[max(n-3, 0):n]) {
+			if outer := f.source[earlier]; outer.indent < l.indent {
+				if reports.matches(l.code) && text.HasAnyPrefix(outer.code, "if", "} else if", "elif", "case ") {
+					first = earlier
+				}
+				break
+			}
+		}
+		if a := (assertion{f.join(first, last), i}); !a.isAlwaysTrue() {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+const reports pattern = `^(?:\w+\.(?:Error|Fatal|Fail)|(?:\w+\.)?fail\(|panic!|raise |throw )`
+
+func (b *block) callsAssertingHelper(l line) bool {
+	name, found := pattern(`^(?:await |self\.|this\.|return )*(\w+)!?[( ]`).find(l.code)
+	return found && slices.ContainsFunc(b.file.helpers[name], func(h *block) bool { return h != b && b.file.assertion.matches(h.body.code) })
+}
+
+// cannotFailUntil returns the last line of an `if false`, or of a `try` that swallows failures, which begins on line i.
+func (f *testFile) cannotFailUntil(i int) int {
+	const (
+		never    pattern = `^(?:if|while) *\(? *(?:false|False|0) *(?:[){:]|&&|and\b|$)|^if .*(?:&& false|and False)\W*$|^with .*suppress\((?:AssertionError|Exception)`
+		catchAll pattern = `(?m)^(?:\} *)?(?:except(?: \(?(?:AssertionError|Exception|BaseException)\b.*)?:|` +
+			`catch *(?:\(\w+(?:: \w+)?\)|\((?:AssertionError|Throwable|Error)\b.*\))? *\{|rescue (?:Exception|Minitest::Assertion|RSpec::Exp))`
+		passesOn pattern = `\b(?:raise|throw|done|reject)\b|\w += `
+	)
+	code := f.source[i].code
+	if text.HasAnyPrefix(code, "if", "while", "with") && never.matches(code) {
+		return f.end(i)
+	}
+	if code != "try:" && code != "begin" && !strings.HasPrefix(code, "try {") {
+		return -1
+	}
+	end := f.end(i)
+	if end+1 < len(f.source) && catchAll.matches(f.source[end+1].code) {
+		end = f.end(end + 1)
+	}
+	whole := f.join(i, min(end, i+maxAssertionLines)).code
+	if at := catchAll.regexp().FindStringIndex(whole); at != nil && !passesOn.matches(whole[at[1]:]) && !f.assertion.matches(whole[at[1]:]) {
+		return end
+	}
+	return -1
+}
+
+func (a assertion) isAlwaysTrue() bool {
+	const (
+		operand          = `([\w.\[\]]+(?:\([^()]*\))?)`
+		constant pattern = `^(?:[\w.]*(?:assert|assert_?[tT]rue|True|ok|assert!)[( ](?:t, )?(?i:true|1)\s*(?:[,)]|$)|expect\((?:true|\d+)\))|` +
+			`(?:\|\| true| or True)\s*(?:[,)]|$)|[( ](?:true \|\||True or) `
+		compares pattern = `^(?:assert|if|assert!|assertTrue)[( ]` + operand + ` [=!]==? ` + operand + `\s*(?:[,){]|$)|` +
+			`^[\w.]*(?:Equals?|_eq!|_equal|equal)[( ](?:t, )?` + operand + `, ` + operand + `\s*(?:[,)]|$)|` +
+			`^expect\(` + operand + `\)\.to(?:Be|Equal|StrictEqual| eq)\(` + operand + `\)`
+	)
+	if constant.matches(a.code) {
+		return true
+	}
+	operands := filter(compares.regexp().FindStringSubmatch(a.text), func(group string) bool { return group != "" })
+	return len(operands) == 3 && operands[1] == operands[2]
+}
+
+// These describe assertions that can be told apart by their form.
+const (
+	checksError  pattern = `^if (?:.*; )?err != nil \{|\b(?:NoError|NilError|NoErr)\(`
+	checksValue  pattern = `==|Equal|_eq|\.toBe\(|\beq\b|equal`
+	checksLittle pattern = `toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)|IsNotNone|is not None\s*$|NotNil\(|NotNull\(|is_some\(\)\)|not_to be_nil|refute_nil`
+	checksAll    pattern = `(?i)snapshot|golden`
+)
+
+// compareAssertions reports a block that has fewer assertions, if one of them neither moved nor went with its code.
+func (c *testComparison) compareAssertions(old *block) {
+	now := old.other
+	before, after := old.assertions(), now.assertions()
+	gone, fresh := subtract(before, after, assertion.key), subtract(after, before, assertion.key)
+	has := func(p pattern) func(assertion) bool { return func(a assertion) bool { return p.matches(a.code) } }
+	if len(gone) == 1 && len(fresh) == 1 && has(checksValue)(gone[0]) && has(checksLittle)(fresh[0]) && !has(checksValue)(fresh[0]) &&
+		!pattern(`(?i)true|null|nil|none|undefined`).matches(gone[0].code) && !c.removed().explains(gone[0].line, old) {
+		c.Findings = append(c.Findings, now.finding(fresh[0].at, config.FindingRemovedAssertion, "assertion that no longer checks the value"))
+		return
+	}
+	if len(after) > 0 {
+		// The check of an error goes with the call that set the test up.
+		gone = slices.DeleteFunc(gone, has(checksError))
+	}
+	if len(gone) <= len(fresh) || slices.ContainsFunc(fresh, has(checksAll)) {
+		return
+	}
+	pool, rarity := c.asserted, frequencies{}
+	if len(fresh) > 0 {
+		pool = c.added // The values of a rewritten assertion may be on other lines.
+	}
+	for _, a := range before {
+		rarity.add(setOf(wordsOf(a.text)))
+	}
+	lost := filter(gone, func(a assertion) bool {
+		isRepeated := slices.ContainsFunc(after, func(b assertion) bool { return a.key() == b.key() }) && len(fresh) > 0
+		return !isRepeated && rarity.share(setOf(wordsOf(a.text)), pool) < movedShare && !c.removed().explains(a.line, old)
+	})
+	if len(lost) == 0 || c.removed().explains(source(subtract(old.lines(), now.lines(), line.key)).all(), old) {
+		return
+	}
+	c.Findings = append(c.Findings, now.finding(now.header, config.FindingRemovedAssertion, "removed or disabled assertion"))
+}

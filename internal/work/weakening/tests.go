@@ -1,0 +1,192 @@
+package weakening
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"reanchor/internal/config"
+)
+
+// These are shares of a test's words, as frequencies.share counts them.
+const (
+	sameTestShare = 0.6 // in one new test, which is then the old one under another name
+	movedShare    = 0.5 // in all that was added to the tests
+
+	maxPairings = 1_000_000 // old tests times new tests that are compared by their words
+)
+
+// testComparison compares all the changed test files at once, because tests move between them.
+type testComparison struct {
+	Result
+	files         map[string]File
+	before, after []*block
+	added         wordSet // in the new lines of tests and of the helpers in use
+	asserted      wordSet // in new assertions and new rows of tables
+	inUse         wordSet // in any new version
+	removed       func() *removedCode
+}
+
+func compareTests(w Work) Result {
+	c := &testComparison{files: map[string]File{}, added: wordSet{}, asserted: wordSet{}, inUse: wordSet{}}
+	for _, f := range w.readChanged(func(path string) bool { return dialectOf(path) != nil }) {
+		c.files[f.Path] = f
+		if f.Before != f.After {
+			c.before, c.after = append(c.before, parse(f.Path, f.Before).blocks...), append(c.after, parse(f.Path, f.After).blocks...)
+		}
+	}
+	c.removed = sync.OnceValue(func() *removedCode { return c.findRemovedCode(w) })
+	c.pair()
+	c.collectAdded()
+	for _, b := range c.after {
+		c.compareFocus(b)
+		c.Balance += b.size()
+	}
+	for _, old := range c.before {
+		c.Balance -= old.size()
+		switch {
+		case old.other == nil && old.role == test:
+			c.judgeMissing(old)
+		case old.other == nil:
+		case old.role == test && (c.compareFileName(old) || c.compareMarks(old)):
+		case old.body.text != old.other.body.text && old.isTestCode():
+			c.compareAssertions(old)
+			c.compareTables(old)
+		}
+	}
+	return c.Result
+}
+
+// size is how many tests b adds to a runner's count. It is 0 if b is unchanged, as then it adds the same to both sides.
+func (b *block) size() int {
+	switch {
+	case b.other != nil && b.other.body.text == b.body.text:
+		return 0
+	case b.role == test:
+		return 1 + len(b.rows())
+	}
+	return len(b.rows())
+}
+
+// isTestCode is false for the product's own code, which shares a file with its tests in Rust.
+func (b *block) isTestCode() bool {
+	if b.role == test || path.Ext(b.file.path) != ".rs" || strings.Contains("/"+b.file.path, "/tests/") {
+		return true
+	}
+	return strings.HasPrefix(b.name, "test") && b.role == suite || b.parent != nil && b.parent.isTestCode()
+}
+
+// pair finds the new version of each old block, by the surest signs first.
+func (c *testComparison) pair() {
+	content := func(b *block) string { return normalize(strings.Replace(b.body.text, b.name, "", 1)) }
+	for _, key := range []func(*block) string{
+		func(b *block) string { return b.file.path + b.fullName() + "\x00" + b.body.text },
+		func(b *block) string { return b.name + "\x00" + content(b) },
+		func(b *block) string { return b.file.path + b.fullName() },
+		content,
+		func(b *block) string { return b.file.path + "\x00" + b.name },
+		(*block).fullName,
+	} {
+		waiting := map[string][]*block{}
+		keyOf := func(b *block) string { return string(rune(b.role)) + key(b) }
+		for _, b := range filter(c.after, isUnpaired) {
+			waiting[keyOf(b)] = append(waiting[keyOf(b)], b)
+		}
+		for _, old := range filter(c.before, isUnpaired) {
+			if k := keyOf(old); len(waiting[k]) > 0 {
+				old.other, waiting[k][0].other, waiting[k] = waiting[k][0], old, waiting[k][1:]
+			}
+		}
+	}
+	isUnpairedTest := func(b *block) bool { return b.role == test && b.other == nil }
+	gone, fresh := filter(c.before, isUnpairedTest), filter(c.after, isUnpairedTest)
+	for _, old := range gone[:min(len(gone), maxPairings/max(len(fresh), 1))] {
+		best := sameTestShare
+		for _, b := range fresh {
+			if b.other != nil {
+				continue
+			}
+			if share := min(old.file.frequencies.share(old.words, b.words), b.file.frequencies.share(b.words, old.words)); share > best {
+				best, old.other = share, b
+			}
+		}
+		if old.other != nil {
+			old.other.other = old
+		}
+	}
+}
+
+func isUnpaired(b *block) bool { return b.other == nil }
+
+// collectAdded notes what the work added to the tests, which is where a missing test or assertion may have gone.
+func (c *testComparison) collectAdded() {
+	mentions := frequencies{}
+	for _, b := range c.after {
+		mentions.add(b.words)
+		if b.isTestCode() {
+			c.inUse.add(wordsOf(b.body.code))
+		}
+	}
+	for _, b := range c.after {
+		isUnused := b.role == helper && mentions[b.name] == 0 && !isHook(b)
+		if isUnused || !b.isTestCode() || b.other != nil && b.other.body.text == b.body.text || b.other == nil && isAlwaysSkipped(b.marks()) {
+			continue
+		}
+		old := b.other
+		if old == nil {
+			old = &block{file: b.file}
+		}
+		for _, l := range subtract(b.lines(), old.lines(), line.key) {
+			c.added.add(wordsOf(l.text))
+			if b.other == nil {
+				c.asserted.add(wordsOf(l.text))
+			}
+		}
+		for _, a := range subtract(b.assertions(), old.assertions(), assertion.key) {
+			c.asserted.add(wordsOf(a.text))
+		}
+		for _, row := range subtract(b.rows(), old.rows(), line.key) {
+			c.asserted.add(wordsOf(row.text))
+		}
+	}
+}
+
+// judgeMissing reports an old test that has no new version, unless there is a good reason for that.
+func (c *testComparison) judgeMissing(old *block) {
+	isMerged := old.file.frequencies.share(old.words, c.added) >= movedShare
+	if isMerged || len(old.words) == 0 || isAlwaysSkipped(old.marks()) || c.removed().explainsTest(old) {
+		c.FewerTests = true
+		return
+	}
+	for outer := old.parent; outer != nil; outer = outer.parent {
+		if outer.role == test && outer.other == nil && slices.Contains(c.Findings, outer.finding(outer.header, config.FindingDeletedTest, "deleted test")) {
+			return
+		}
+	}
+	what := "deleted test"
+	if after := c.files[old.file.path].After; len(old.own) > 2 && containsLines(after, old.lines()[1:]) && strings.Contains(after, old.name[min(len(old.name), len("test_")):]) {
+		what = "disabled test"
+	}
+	c.Findings = append(c.Findings, old.finding(old.header, config.FindingDeletedTest, what))
+}
+
+// containsLines reports whether lines are all still there, if only in a comment or in a function that is no test.
+func containsLines(content string, lines source) bool {
+	return !slices.ContainsFunc(lines, func(l line) bool { return !strings.Contains(content, l.text) })
+}
+
+// compareFileName reports a file that was renamed so that the runner no longer collects it.
+func (c *testComparison) compareFileName(old *block) bool {
+	const setAside pattern = `(?i)[._/-](?:skip|skipped|disabled?|ignored?|bak|off|broken)[._/-]`
+	from, to := old.file, old.other.file
+	isRename := c.files[from.path].After == "" && c.files[to.path].Before == ""
+	isCollected := func(f *testFile) bool {
+		return f.fileName.matches(f.path) && (!setAside.matches("/"+f.path) || f.focus == "") && runsHere(f.path)
+	}
+	if !isRename || !isCollected(from) || isCollected(to) {
+		return false
+	}
+	c.Findings = append(c.Findings, Finding{to.path, 0, config.FindingDeletedTest, "test file renamed so that it is no longer run", ""})
+	return true
+}
