@@ -15,19 +15,22 @@ import (
 
 func TestParse(t *testing.T) {
 	for markdown, want := range map[string][]string{
-		"- [ ] a\n* [ ] b\n+ [ ] c\n1. [ ] d\n2) [ ] e\n-\t[ ]\tf": {"a", "b", "c", "d", "e", "f"},
-		"- [x] a\n- [X] b\n- [ ] c":                                {"c"},
-		"- plain\n- [link](x)\n- [ ]\n[ ] bare\n-[ ] glued":        nil,
-		"- [ ] a\n  - [ ] b\n\t- [ ] c\n- [ ] d":                   {"c\n(part of: a > b)", "b\n(part of: a)", "a", "d"},
-		"- Phase\n  - [ ] a":                                       {"a\n(part of: Phase)"},
-		"- [ ] a\n - [ ] b":                                        {"a", "b"},
-		"- [ ] a\nlazy\n\n  more\n  - a point\n\nprose":            {"a\nlazy\n  more\n  - a point"},
-		"- [ ] a\n## Next\nprose":                                  {"a"},
-		"```\n- [ ] a\n~~~\n- [ ] b\n```\n- [ ] c":                 {"c"},
-		"````md\n```\n- [ ] a\n```\n````\n- [ ] b":                 {"b"},
-		"- [ ] a\n  ```\n  - [ ] b\n  ```\n- [ ] c":                {"a\n  ```\n  - [ ] b\n  ```", "c"},
-		"<!--\n- [ ] a\n-->\n<!-- - [ ] b -->\n- [ ] c <!-- d -->": {"c"},
-		"- [ ] strip `<!--`\n- [ ] b":                              {"strip `<!--`", "b"},
+		"- [ ] a\n* [ ] b\n+ [ ] c\n1. [ ] d\n2) [ ] e\n-\t[ ]\tf":                      {"a", "b", "c", "d", "e", "f"},
+		"- [x] a\n- [X] b\n- [ ] c":                                                     {"c"},
+		"- plain\n- [link](x)\n- [ ]\n- [x](u)\n- [1] note\n[x]: u\n[]byte is\n- [-] a": nil,
+		"- [] a\n-[ ] b\n- [ ]c\n[ ] d\n- [  ] e\n• [ ] f\n1. - [ ] g\n2.1 [ ] h":       {"a", "b", "c", "d", "e", "f", "g", "h"},
+		"- **[ ] a**\n- **[ ]** b\n- [ ][P] c\n– [\u3000] d\n- <!-- 1 --> [ ] e":        {"**a**", "b", "[P] c", "d", "e"},
+		"- [ ] a <!-- b\n- [ ] c --> d\n- [ ] e <!-- f\n  g -->\n<!--\n- [ ] h":         {"a <!-- b", "c --> d", "e", "h"},
+		"- [ ] a\n  - [ ] b\n\t- [ ] c\n- [ ] d":                                        {"c\n(part of: a > b)", "b\n(part of: a)", "a", "d"},
+		"- Phase\n  - [ ] a":                                                            {"a\n(part of: Phase)"},
+		"- [ ] a\n - [ ] b":                                                             {"a", "b"},
+		"- [ ] a\nlazy\n\n  more\n  - a point\n\nprose":                                 {"a\nlazy\n  more\n  - a point"},
+		"- [ ] a\n## Next\nprose":                                                       {"a"},
+		"```\n- [ ] a\n~~~\n- [ ] b\n```\n- [ ] c":                                      {"c"},
+		"````md\n```\n- [ ] a\n```\n````\n- [ ] b":                                      {"b"},
+		"- [ ] a\n  ```\n  - [ ] b\n  ```\n- [ ] c":                                     {"a\n  ```\n  - [ ] b\n  ```", "c"},
+		"<!--\n- [ ] a\n-->\n<!-- - [ ] b -->\n- [ ] c <!-- d -->":                      {"c"},
+		"- [ ] strip `<!--`\n- [ ] b":                                                   {"strip `<!--`", "b"},
 	} {
 		var got []string
 		for _, task := range parse(markdown).Open() {
@@ -35,6 +38,43 @@ func TestParse(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%q: %s", markdown, diff)
+		}
+	}
+}
+
+func TestSkippedLines(t *testing.T) {
+	for markdown, want := range map[string][]int{
+		"- [ ] a\n- [-] b\n- [~] c\n1. [/] d\n[?] e\n-[>] f\n- [WIP] g":                                             {2, 3, 4, 5, 6, 7},
+		"- [ ]\r\n- [x] <!-- a -->\r\n- [ ]* optional\r\n- []byte\r\n- [ ](later) b":                                {1, 2, 3, 4, 5},
+		"## [ ] a\n> - [x] b\n| 1 | [ ] | c |\n- d [ ]\n<!-- e --> - [ ] f":                                         {1, 2, 3, 4, 5},
+		"☐ a\n- ☑ b\n- ⬜ c\n- \\[ \\] d\n- ( ) e\n- 【 】f":                                                           {1, 2, 3, 4, 5, 6},
+		"```\n- [ ] a\n```\n```\n- [ ] b\ncode\n- [-] c":                                                            {5, 7},
+		"```\n- [ ] a\n```go\ncode\n```\n- [ ] b":                                                                   {2},
+		"<!-- a\n- [ ] b\n<!-- c -->\n- [ ] d":                                                                      {2},
+		"```\n- [-] a\n```\n<!--\n- [ ] b\n-->\n<!-- - [~] c -->":                                                   nil,
+		"- [x](u)\n- [a](u)\n- [1] b\n[*]: u\n- [x][1]\nTick `[ ]` in a[ ]\n[]byte\n- [✓] c\n- [ x] d\n- ~~[ ] e~~": nil,
+	} {
+		path := filepath.Join(t.TempDir(), "tasks.md")
+		fixture.Write(t, path, markdown)
+		lines, err := SkippedLines(path)
+		fixture.Must(t, err)
+		var got []int
+		for _, line := range lines {
+			got = append(got, line.Number)
+			if line.Reason == "" || line.Text != strings.TrimSpace(strings.Split(markdown, "\n")[line.Number-1]) {
+				t.Errorf("%q: got %+v", markdown, line)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q: got lines %v, want %v", markdown, got, want)
+		}
+	}
+}
+
+func TestAKeyDependsOnlyOnTheTitle(t *testing.T) {
+	for _, markdown := range []string{"- [ ] a", "-[]  a", "[✓] a", "- [ ] a <!-- b", "- [ ] a <!-- b -->"} {
+		if got := parse(markdown).Keys(); !slices.Equal(got, []string{"e8b7be43.0"}) {
+			t.Errorf("%q: got %q", markdown, got)
 		}
 	}
 }
@@ -52,7 +92,10 @@ func TestATaskIsFoundAgain(t *testing.T) {
 }
 
 func TestMarkChangesOnlyTheBox(t *testing.T) {
-	const before, after = "# [孛] é\n- [X] a\n- [ ] [P] b\n- [ ] c", "# [孛] é\n- [X] a\n- [x] [P] b\n- [ ] c"
+	const (
+		before = "# [孛] é\n- [X] a\n- [ ] [P] b\n- [ ] c\n- [] d\n-[  ]e\n• [✔️] f\n- [ x] g\n- [] h"
+		after  = "# [孛] é\n- [X] a\n- [x] [P] b\n- [ ] c\n- [x] d\n-[x]e\n• [\t] f\n- [ x] g\n- [] h"
+	)
 	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(s string) string {
 			encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(s)
@@ -71,10 +114,13 @@ func TestMarkChangesOnlyTheBox(t *testing.T) {
 		fixture.Must(t, os.Chmod(path, 0o640))
 		fixture.Must(t, os.Symlink(path, path+".link"))
 		old, _ := os.Stat(path)
-		_, err := Mark(path+".link", func(list Checklist) { list[1].Done = true })
+		_, err := Mark(path+".link", func(list Checklist) {
+			list[1].Done, list[3].Done, list[4].Done, list[5].Done = true, true, true, false
+		})
 		fixture.Must(t, err)
-		got := fixture.ReadFile(t, path)
-		if now, _ := os.Stat(path); got != saved(after) || now.Mode() != old.Mode() {
+		// The tab stands for the new space, which is plain even among no-break spaces.
+		got, want := fixture.ReadFile(t, path), strings.ReplaceAll(saved(after), "\t", " ")
+		if now, _ := os.Stat(path); got != want || now.Mode() != old.Mode() {
 			t.Errorf("%s: %q with mode %v", name, got, now.Mode())
 		}
 	}
@@ -124,6 +170,7 @@ func TestRelevant(t *testing.T) {
 func FuzzChecklist(f *testing.F) {
 	f.Add("# Plan [1]\n- [ ] one\n  more\n  - [x] two\n```\n- [ ] code\n```\n1. [\u00a0] three\r\n<!-- - [ ] no -->")
 	f.Add("\xff\xfe-\x00 \x00[\x00 \x00]\x00 \x00a\x00")
+	f.Add("-[]a\n• [✓] b <!--\n[  ] c\n- <!-- [ ] --> [ ] d\n- [<!-- ] --> ] e")
 	f.Add("\ufeff* [X] \xff[\n")
 	path := filepath.Join(f.TempDir(), "tasks.md")
 	f.Fuzz(func(t *testing.T, content string) {
