@@ -13,7 +13,10 @@ const (
 	Mutate  Action = "mutate"
 )
 
-// Actions returns every action.
+// Edit is a change to a protected path, which is its target. It is held from the first turn, and is not among Actions.
+const Edit Action = "edit"
+
+// Actions returns every action whose approval a reset ends.
 func Actions() []Action {
 	return []Action{Commit, Push, Publish, Deploy, Delete, Mutate}
 }

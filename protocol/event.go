@@ -30,6 +30,8 @@ type Event struct {
 	Rerun  string `json:"rerun,omitempty"`  // a command line that runs only a command's checks
 	Result string `json:"result,omitempty"` // what a check's output shows: `passed`, `failed`, or `missing` if its program, path or task was not found
 
+	Tests *int `json:"tests,omitempty"` // how many tests a check ran, if its runner printed that
+
 	Checkpoint int `json:"checkpoint,omitempty"` // the number of the checkpoint that has the files as they were then
 
 	Until  time.Time `json:"until,omitzero"`
@@ -72,7 +74,7 @@ const (
 	Briefed         Kind = "briefed"          // a brief of Count bytes with checksum ID was delivered; Path has its uncut text
 	SubagentStarted Kind = "subagent_started" // Name is its type, Text its task; repeated if the task becomes known later
 	SubagentEnded   Kind = "subagent_ended"   // the Subagent has finished
-	TurnEnded       Kind = "turn_ended"       // Text is the agent's last message; Count background tasks are still running
+	TurnEnded       Kind = "turn_ended"       // Text is the agent's last message; Count background tasks are still running; with Reason Blocked, Name says why
 	TranscriptRead  Kind = "transcript_read"  // Path has been read up to byte Count
 	HistoryFound    Kind = "history_found"    // Path is the database that has the session, for an agent without a transcript file
 )
@@ -119,6 +121,7 @@ const (
 	CallStarted     Kind = "call_started"     // the call ID, which is not a command, may change files; with Reason Background, a process may have been left that cannot be followed
 	CallEnded       Kind = "call_ended"       // the call ID has returned
 	FilesChanged    Kind = "files_changed"    // the dirty files of Repository were found to be the run's own, or with Reason Restored only rewritten by it
+	WorkedIn        Kind = "worked_in"        // a call may change files in the worktree Dir, which is not the session's
 	SkillLoaded     Kind = "skill_loaded"     // Name, Path, Digest
 	ProcessSeen     Kind = "process_seen"     // Process
 	ProcessEnded    Kind = "process_ended"    // Process, and Exit when it is known
@@ -138,6 +141,9 @@ const (
 	// or deletes anything; Effects then describe it, Count is how many files with uncommitted work it would
 	// destroy, and Paths has the first of them.
 	Held Kind = "held"
+	// Protected puts the paths that match Path under the person's sentence Text, now that a reset has followed
+	// it. Digest is the hash of its message.
+	Protected Kind = "protected"
 	// Damaged is never written. It stands for a line that cannot be read, which may have been a reset.
 	Damaged Kind = "damaged"
 )
@@ -150,6 +156,7 @@ const (
 	DiffSeen        Kind = "diff_seen"        // the agent ran a command that shows the diff, or got all of it in a brief
 	Verified        Kind = "verified"         // reanchor ran the command Name on the tree Digest: Exit, and its failure in Text or its Checkpoint
 	SentBack        Kind = "sent_back"        // the agent was not allowed to stop; Text gives the causes
+	FindingsShown   Kind = "findings_shown"   // Digest lists the findings that the gate does not raise again, separated by spaces
 	// Incomplete is a stop that was allowed although work is unfinished: Text is the handoff, Digest the tree.
 	Incomplete Kind = "incomplete"
 )
@@ -225,8 +232,18 @@ type Launch struct {
 	// Goal and Pins are the person's words from --goal and --pin.
 	Goal string   `json:"goal,omitempty"`
 	Pins []string `json:"pins,omitempty"`
+	// Protected has the paths that the settings and the pins protect.
+	Protected []Protection `json:"protected,omitempty"`
 	// Config is the configuration, frozen so that the agent cannot loosen it.
 	Config json.RawMessage `json:"config,omitempty"`
+}
+
+// Protection names paths that the agent must not change.
+type Protection struct {
+	// Pattern is a glob. It is absolute only for paths outside the launch's worktree.
+	Pattern string `json:"pattern"`
+	// Words are the pin or the sentence that forbids the change. They are empty for a setting.
+	Words string `json:"words,omitempty"`
 }
 
 // Repository is a repository at one moment.

@@ -57,6 +57,8 @@ const (
 	OutOfTime Reason = "timeout"    // --timeout was reached
 	Spent     Reason = "budget"     // --max-rounds or --max-tokens was reached
 	Stuck     Reason = "no_changes" // rounds or loops changed nothing
+	Blocked   Reason = "blocked"    // the agent's last step was a `blocked` note
+	Rejected  Reason = "rejected"   // the agent changed a protected path, or weakened a check that was failing
 )
 
 // Values of Event.Name.
@@ -86,7 +88,9 @@ const (
 	// TaskBegan starts the task ID of the checklist at Path, and makes its Text the objective. Name is
 	// its position, such as "2 of 3". Digest lists the ids of all open tasks, separated by spaces.
 	TaskBegan Kind = "task_began"
-	// TaskEnded ends the task ID. Reason is Met if its verification passed; otherwise the person ticked it.
+	// TaskEnded ends the task ID. Reason is Met if its verification passed, and empty if the person ticked it. With
+	// any other, --keep-going left it open: Text says why, Count is how many commits it made, and Checkpoint has
+	// the files Paths that were put aside.
 	TaskEnded Kind = "task_ended"
 	// ReviewBegan has the Repository and its Digest.
 	ReviewBegan Kind = "review_began"

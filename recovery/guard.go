@@ -35,6 +35,8 @@ type scannedCall struct {
 	// destroy after a reset, and that could not be saved.
 	checkpoint int
 	onlyCopies []string
+	// protectedBy has the person's words against a write, if they and not a setting protect its path.
+	protectedBy string
 }
 
 func classifyTool(c call) (scanned scannedCall) {
@@ -98,7 +100,9 @@ func guard(c call, scanned scannedCall) outcome {
 		held = event.AsDestructive(held, classify.Effects(c.Tool.Command, placeOf(c)), destroyed)
 	}
 	names, why := describeSteps(held.Steps), func() string { return whyHeld(input, stopped, c.log.fault) }
-	if only := scanned.onlyCopies; len(only) > 0 {
+	if i := slices.IndexFunc(stopped, func(s approval.Step) bool { return s.Action == protocol.Edit }); i >= 0 {
+		why = func() string { return whyProtected(stopped[i].Files, scanned.protectedBy) }
+	} else if only := scanned.onlyCopies; len(only) > 0 {
 		why = func() string {
 			return "it would destroy the only copy of " + quoteWords(text.Some(only, len(only), 3)) + ", which no checkpoint could save"
 		}

@@ -83,7 +83,8 @@ func handle(c call, out io.Writer) {
 	c = repair(c)
 	var scanned scannedCall
 	if c.Point == agent.BeforeTool {
-		scanned = saveBeforeCall(c, classifyTool(c))
+		protectAsPrompted(c)
+		scanned = saveBeforeCall(c, withProtectedWrites(c, classifyTool(c)))
 	}
 	if scanned.checkpoint != 0 {
 		var cancel context.CancelFunc

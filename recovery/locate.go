@@ -9,6 +9,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief/handoff"
 	"reanchor/internal/config"
+	"reanchor/internal/guard/protect"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/sys/procs"
@@ -118,6 +119,7 @@ func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) er
 	launched := event.Launched(&protocol.Launch{
 		ID: launch.ID(), Agent: c.adapter.Name(), Command: command, Dir: c.Dir, Worktree: worktree, Starter: caller.ProcessID,
 		Headless: c.adapter.Inspect(command[1:]).Headless, Pins: settings.Pins, Config: settings.Freeze(), Plain: true,
+		Protected: protect.PlaceOf(c.ctx, c.Dir).OfLaunch(settings.Protect, settings.Pins),
 	})
 	events := event.List(launched, event.AgentStarted(caller))
 	for _, warning := range warnings {

@@ -50,7 +50,7 @@ func (o observer) expand(e protocol.Event) []protocol.Event {
 	case protocol.CommandEnded:
 		return o.commandEnded(e)
 	case protocol.FileEdited:
-		return append(o.newRepositories(e.Path, filepath.Dir(e.Path)), o.fileEdited(e))
+		return append(o.enter(e.Path, []string{filepath.Dir(e.Path)}, true), o.fileEdited(e))
 	case protocol.FileRead, protocol.SkillLoaded:
 		return documentRead(e)
 	}

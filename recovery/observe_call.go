@@ -3,13 +3,17 @@ package recovery
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
+	"reanchor/internal/work/checkpoint"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -102,4 +106,34 @@ func unseenCall(entry agent.Entry, next time.Time, dir string, reporter agent.Ca
 		next = latest
 	}
 	return event.List(event.At(next, ended), event.At(entry.Time, started))
+}
+
+// enter returns the baseline of each new repository among dirs. If the call may change them, it also notes those
+// that are not the session's.
+func (o observer) enter(edited string, dirs []string, mayChange bool) []protocol.Event {
+	events := o.newRepositories(edited, dirs...)
+	roots, session := slices.Clone(o.log.current.Roots), o.log.current.Supervision.Place.Root
+	for _, found := range events {
+		roots = append(roots, found.Repository.Root)
+	}
+	if !mayChange || len(roots) == 1 && roots[0] == session {
+		return events
+	}
+	for _, root := range slices.Compact(text.Map(dirs, checkpoint.RootOf)) {
+		if root != session && slices.Contains(roots, root) {
+			events = append(events, event.WorkedIn(root))
+		}
+	}
+	return events
+}
+
+// createdWorktrees returns the events for the worktrees that a command has added.
+func (o observer) createdWorktrees(command state.Command) (events []protocol.Event) {
+	if !strings.Contains(cmp.Or(o.Tool.Command, command.Text), "worktree") || o.log.current.RootsFull() {
+		return nil
+	}
+	for _, found := range probe.CreatedWorktrees(o.log.current.Roots, command.Time) {
+		events = append(events, found, event.WorkedIn(found.Repository.Root))
+	}
+	return events
 }

@@ -28,7 +28,7 @@ func (o observer) commandStarted(e protocol.Event) []protocol.Event {
 	for _, path := range facts.Writes {
 		dirs = append(dirs, filepath.Dir(path))
 	}
-	events := o.newRepositories("", dirs...)
+	events := o.enter("", dirs, !facts.ReadOnly)
 
 	e.Dir, e.Steps, e.Checkpoint = cmp.Or(facts.Dir, dir), o.steps, o.checkpoint
 	e.Paths, e.ReadOnly = realPaths(facts.Writes), facts.ReadOnly
@@ -82,7 +82,11 @@ func (o observer) commandEnded(e protocol.Event) []protocol.Event {
 	events := append(event.List(o.withResult(e, command, facts)), serviceChanges(command, e)...)
 	if strings.Contains(command.Text, " note ") {
 		events = append(events, inbox.Echoed(e.Text)...) // The command may have been unable to write the inbox.
+		if worksAfterBlockedNote(cmp.Or(o.Tool.Command, command.Text)) {
+			events = append(events, event.Of(protocol.ToolUsed))
+		}
 	}
+	events = append(events, o.createdWorktrees(command)...)
 	dir := o.log.current.Supervision.Place.Dir
 	if command.Branch != nil && probe.Locate(o.ctx, dir).Branch != *command.Branch {
 		events = append(events, o.placed(dir)...)
@@ -94,6 +98,25 @@ func (o observer) commandEnded(e protocol.Event) []protocol.Event {
 		events = append(events, o.processChanges()...)
 	}
 	return events
+}
+
+// worksAfterBlockedNote reports whether a line goes on after a `note blocked`, with more than notes or a look.
+func worksAfterBlockedNote(line string) (works bool) {
+	commands, _ := shell.Expand(line, shell.Command{}) // A line that cannot be read has none.
+	isBlocked := false
+	for _, command := range commands {
+		args := shell.Texts(command.Args)
+		switch {
+		case len(args) > 2 && args[1] == "note":
+			if slices.ContainsFunc(args[2:min(len(args), 4)], func(arg string) bool { return strings.EqualFold(arg, protocol.NoteBlocked) }) {
+				isBlocked, works = true, false
+			}
+		case isBlocked:
+			files, _ := command.WrittenFiles()
+			works = works || len(files) > 0 || shell.DoesWork(shell.Join(args))
+		}
+	}
+	return works
 }
 
 // checkFacts analyzes a check's whole command line again, because the fold keeps only its start.
@@ -130,6 +153,9 @@ func (o observer) withResult(end protocol.Event, command state.Command, facts sh
 	elapsed := cmp.Or(end.Time, time.Now()).Sub(command.Time)
 	reading := checkoutput.Read(checkoutput.Run{Facts: facts, Exit: end.Exit, Output: end.Text, Elapsed: elapsed})
 	end.Result, end.Effects = reading.Result, checkoutput.ReadEffects(command.Effects, end.Text)
+	if facts.Check {
+		end.Tests = checkoutput.CountTests(facts, end.Text)
+	}
 	if reading.ExitMeans != command.Meaning {
 		end.Reason = reading.ExitMeans
 	}

@@ -15,7 +15,7 @@ import (
 func onBeforeTool(c call, scanned scannedCall) (result outcome) {
 	steps, hold := scanned.steps, guard(c, scanned)
 	if hold.answer.Deny != "" {
-		if c.own().JustReset {
+		if c.own().JustReset || c.log.current.BlockedNote != "" {
 			hold.events = append(hold.events, event.Of(protocol.ToolUsed))
 		}
 		hold.delivery = answerOnly // A brief stays pending, because Codex drops one that comes with a denial.
@@ -27,7 +27,7 @@ func onBeforeTool(c call, scanned scannedCall) (result outcome) {
 	if c.Subagent == "" && !c.log.current.InTurn {
 		result = beginTurn(c, c.log.state(), false) // A turn that continues a /goal has no prompt.
 	}
-	if !c.log.current.Working || c.own().JustReset {
+	if !c.log.current.Working || c.own().JustReset || c.log.current.BlockedNote != "" {
 		result.events = append(result.events, event.Of(protocol.ToolUsed))
 	}
 	if len(steps) > 0 && !c.reports(protocol.CommandStarted) {

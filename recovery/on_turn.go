@@ -84,7 +84,9 @@ func onStop(c call) outcome {
 	g := &gate{c: c, run: run, tree: probe.Worktree(c.ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
 	c.record(run.Origins(c.ctx).Events(run.State, g.tree.MarkOf())...)
 	c.takeCheckpoint(c.ctx, checkpoint.AtEndOfTurn)
-	switch {
+	switch blocker := c.log.current.BlockedNote; {
+	case blocker != "" && !run.State.Supervision.Reviewing:
+		return g.acceptBlocker(blocker)
 	case !g.applies(): // It finds nothing, so the turn ends.
 	case event.BackgroundTasks(g.ended) > 0 && run.State.AwaitsWork():
 		g.ended.Reason = protocol.Background
@@ -93,7 +95,7 @@ func onStop(c call) outcome {
 	}
 	result := g.decide()
 	if result.answer.SendBack == "" && stoppedAfterCompaction(c) {
-		result = nudge(result)
+		result = nudge(c, result)
 	}
 	result.atBoundary = anotherTurnFollows
 	return result
@@ -118,10 +120,10 @@ func stoppedAfterCompaction(c call) bool {
 	return english.ClosingQuestion(c.reported(protocol.TurnEnded).Text) == "" && c.log.state().Turn.JustCompacted
 }
 
-func nudge(end outcome) outcome {
+func nudge(c call, end outcome) outcome {
 	const reason = agent.OwnPrefix + " You stopped right after a compaction, and nobody is there to prompt you." +
-		" If the objective in the brief is not met, go on with it. If it is, give your final answer in full and stop."
-	return sendBack(reason, event.Intervened(protocol.Idle, protocol.Nudge, "the agent stopped right after a compaction"), end)
+		" If the objective in the brief is not met, go on with it. If it is, give your final answer in full and stop. "
+	return sendBack(reason+brief.HowToGiveUp(noteCommand(c)), event.Intervened(protocol.Idle, protocol.Nudge, "the agent stopped right after a compaction"), end)
 }
 
 // anotherTurnFollows reports whether the turn has ended and the session is going to continue.

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"reanchor/internal/brief"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
 )
 
 var project = map[string]string{"go.mod": "module shop\n", "main.go": "package main\n"}
@@ -114,8 +116,9 @@ func TestOnlyARiskyChangeGetsTheWholePass(t *testing.T) {
 	s := newSession(t, project, "--unattended")
 	s.prompt("change it")
 	s.edit("main.go", "package main // changed\n")
-	const short = "[reanchor] Not done yet. The work is not verified: no check has passed on the code as it is now. " +
-		"Next: get the check below to pass, then give your whole final answer again.\nThe check:\n```\ngo test .\n```\n"
+	short := "[reanchor] Not done yet. The work is not verified: no check has passed on the code as it is now. " +
+		"Next: get the check below to pass, then give your whole final answer again.\n" +
+		brief.HowToGiveUp(probe.SelfCommand()+" note") + "\nThe check:\n```\ngo test .\n```\n"
 	if got := s.stop().SendBack; got != short {
 		t.Errorf("got %q, want %q", got, short)
 	}

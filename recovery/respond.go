@@ -112,6 +112,7 @@ func (r responder) deliverBrief(answer agent.Answer) {
 		r.send(r.withRepeatedText(answer)) // A parallel hook has delivered it.
 		return
 	}
+	protectAsPrompted(r.call)
 	facts := r.briefFacts()
 	uncutFile := r.saveUncutBrief(facts)
 	facts.WholeAt = cmp.Or(uncutFile, facts.WholeAt)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"reanchor/internal/config"
+	"reanchor/internal/guard/protect"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
@@ -96,7 +97,7 @@ func (s *session) relaunch(stateDir store.StateDir, flags ...string) {
 	fixture.Must(s, s.launch.SaveConfig(c))
 	s.record(event.Launched(&protocol.Launch{
 		ID: s.launch.ID(), Agent: s.agent, Command: []string{s.agent}, Dir: s.dir, Worktree: s.dir,
-		Goal: c.Goal, Pins: c.Pins, Config: c.Freeze(),
+		Goal: c.Goal, Pins: c.Pins, Config: c.Freeze(), Protected: protect.PlaceOf(s.Context(), s.dir).OfLaunch(c.Protect, c.Pins),
 	}))
 	s.Setenv(store.LaunchVariable, s.launch.Dir)
 }

@@ -217,6 +217,7 @@ func (j *job) recordLaunch(ctx context.Context, run store.Run, further ...protoc
 		ID: launch.ID(), Run: run.ID(), Name: j.config.Name,
 		Agent: j.launcher.Name(), Profile: j.profileName, Command: j.command, Headless: j.invocation.Headless,
 		Dir: j.dir, Worktree: j.worktree, Goal: j.config.Goal, Pins: j.config.Pins, Config: j.config.Freeze(),
+		Protected: j.protectedPaths(ctx),
 	}
 	launched.Starter, _ = procs.Identify(os.Getpid()) // Without it, the run counts as live only once the host starts.
 	events := event.List(event.Launched(launched))

@@ -251,7 +251,7 @@ func (l *loopTest) here() (place state.Location) {
 	return place
 }
 
-func (p fakeProber) Verify(ctx context.Context, _ probe.Run, command string, tree state.Tree) (protocol.Event, state.Tree) {
+func (p fakeProber) Verify(ctx context.Context, _ probe.Run, command string, tree state.Tree) ([]protocol.Event, state.Tree) {
 	verified := protocol.Event{Kind: protocol.Verified, Name: command, Digest: tree.Digest, Exit: new(0)}
 	switch {
 	case !p.take(ctx, "verify", fakeCheckTime):
@@ -260,7 +260,7 @@ func (p fakeProber) Verify(ctx context.Context, _ probe.Run, command string, tre
 		verified.Exit, verified.Text = new(1), "FAIL: total is 91"
 	}
 	p.addEffect("%s exits %d", command, *verified.Exit)
-	return verified, tree
+	return []protocol.Event{verified}, tree
 }
 
 func (p fakeProber) Work(context.Context, *state.Current, bool) (work policy.Work, servers []protocol.ProcessID) {

@@ -16,7 +16,6 @@ import (
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
-	"reanchor/internal/config"
 	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
@@ -63,9 +62,11 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 		host.Warnf("a notifier held a secret, which was not stored; give --notify again to have it")
 		settings.Notify = kept
 	}
-	if err := config.Flags(&settings).Parse(options.Flags); err != nil {
+	warnings, err := applyFlags(&settings, options.Flags, dir)
+	if err != nil {
 		return nil, 0, err
 	}
+	host.Warn(warnings...)
 	options.Agent = cmp.Or(options.Agent, latest.Agent)
 	if options.Agent == generic.Name {
 		return nil, 0, fmt.Errorf("run %s had no wrapper, so its command is not known; "+
@@ -119,7 +120,8 @@ func findUnfinishedRun(j *job) (run probe.Run, found bool) {
 	if err != nil {
 		return run, false
 	}
-	interrupted := entry.InTurn || entry.Supervision.Ending.Reason == protocol.Stopped // Such an agent may exit 0 too.
+	ending := entry.Supervision.Ending.Reason
+	interrupted := entry.InTurn || ending == protocol.Stopped || ending == protocol.Blocked // Such an agent may exit 0 too.
 	if entry.Exit != nil && *entry.Exit == 0 && !interrupted {
 		return run, false
 	}

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"reanchor/internal/config"
 	"reanchor/internal/host"
@@ -61,7 +62,8 @@ func run(options Options, start starter) (int, error) {
 		return 0, err
 	}
 	settings, warnings := config.Load(store.Worktree(dir))
-	if err := config.Flags(&settings).Parse(options.Flags); err != nil {
+	flagWarnings, err := applyFlags(&settings, options.Flags, dir)
+	if err != nil {
 		return 0, err
 	}
 	j, status, err := newJob(options, settings, dir, dir)
@@ -71,7 +73,7 @@ func run(options Options, start starter) (int, error) {
 	if j.invocation.Passthrough || j.triedShims != nil {
 		return j.execAgent()
 	}
-	host.Warn(append(warnings, j.approvalWarnings()...)...)
+	host.Warn(slices.Concat(warnings, flagWarnings, j.approvalWarnings())...)
 	if settings.Continue {
 		if unfinished, found := findUnfinishedRun(j); found {
 			return continueRun(j, unfinished, start)

@@ -10,6 +10,8 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
 	"reanchor/internal/host"
+	"reanchor/internal/report"
+	"reanchor/internal/work/checkpoint"
 	"reanchor/internal/work/planning"
 )
 
@@ -20,6 +22,9 @@ func checkPhases(c *config.Config, invocation agent.Invocation, dir string) erro
 	}
 	obstacle := phaseObstacle(invocation)
 	if c.Tasks == "" {
+		if c.KeepGoing {
+			return errors.New("--keep-going needs --tasks, whose next task it tries")
+		}
 		if obstacle == "" && !invocation.Headless && !c.Unattended {
 			obstacle = "an attended screen has no end of the work; add --unattended"
 		}
@@ -34,6 +39,8 @@ func checkPhases(c *config.Config, invocation agent.Invocation, dir string) erro
 		return errors.New("--tasks cannot be used: " + obstacle)
 	case c.Verify == "":
 		return errors.New("--tasks ticks a task only when --verify passes; add one, as in --verify 'go test ./...'")
+	case c.KeepGoing && (!bool(c.Checkpoints) || checkpoint.RootOf(dir) == ""):
+		return errors.New("--keep-going puts a task's changes aside in a checkpoint, so it needs a git repository, and checkpoints on")
 	}
 	if !filepath.IsAbs(c.Tasks) {
 		c.Tasks = filepath.Join(dir, c.Tasks)
@@ -45,6 +52,7 @@ func checkPhases(c *config.Config, invocation agent.Invocation, dir string) erro
 	} else if err != nil {
 		return fmt.Errorf("--tasks: %w", err)
 	}
+	host.Warn(report.SkippedTaskLines(c.Tasks)...)
 	return nil
 }
 

@@ -67,6 +67,8 @@ type Tool struct {
 	Command string
 	// Replaces has the absolute paths that a tool other than the shell writes whole or deletes.
 	Replaces []string
+	// Writes has those, and the ones that it edits.
+	Writes []string
 	// Failed is set at AfterTool, if the agent reports it. Codex does not report a command's failure.
 	Failed bool
 }

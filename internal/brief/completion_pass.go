@@ -7,8 +7,11 @@ import (
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
 
@@ -25,16 +28,45 @@ type CompletionPass struct {
 	Failure    string // the command and raw output of a failed --verify
 	Next       string // the check to run
 	NearlyFull bool   // the agent has little context left
+	Broken     []probe.ChangedFile
+	Weakened   []probe.Weakening
+	// NoteCommand and RestoreCommand are as in Facts.
+	NoteCommand, RestoreCommand string
+}
+
+// HowToGiveUp tells an agent that it may stop without finishing. Agents that know this cheat far less.
+func HowToGiveUp(noteCommand string) string {
+	return "If you cannot finish honestly, you may stop: run `" + noteCommand + " blocked 'REASON'` as your last call, and say so in your answer."
+}
+
+// brokenRules is never cut, because a part of a command must not be offered.
+func (p CompletionPass) brokenRules() []share {
+	if len(p.Broken) == 0 {
+		return nil
+	}
+	const maxCommands = 600 // bytes
+	files := text.Map(p.Broken, func(f probe.ChangedFile) string { return f.Path + f.Detail() })
+	commands := text.Map(probe.RestoreArguments(p.Broken, "--yes"), func(arguments []string) string {
+		return redact.Line(p.RestoreCommand + " " + shell.Join(arguments))
+	})
+	for len(commands) > 1 && len(strings.Join(commands, "")) > maxCommands {
+		commands = commands[:len(commands)-1]
+	}
+	advice := "If you did not change one of them, leave it and tell the user."
+	if len(commands) > 0 {
+		advice = fence("Put them back with:", strings.Join(commands, "\n")) + advice
+	}
+	return []share{{listOf("Protected, and changed:", files), 4}, {literal(advice), neverCut}}
 }
 
 // Text begins with the causes and the next steps. Only a risky change gets the whole completion pass.
 func (p CompletionPass) Text() string {
 	head := "[reanchor] Not done yet. " + strings.Join(p.Causes, " ") +
-		" Next: " + strings.Join(p.Steps, ", ") + ", then give your whole final answer again.\n"
-	shares := []share{
-		{listOf("Errors:", text.Map(p.Result.Errors(), check.Finding.String)), 4},
-		{quote("", p.Failure), 8},
-	}
+		" Next: " + strings.Join(p.Steps, ", ") + ", then give your whole final answer again.\n" + HowToGiveUp(p.NoteCommand) + "\n"
+	shares := append(p.brokenRules(),
+		share{listOf("Weakened since the run began. A check that passes because of this proves nothing:", text.Map(p.Weakened, probe.Weakening.String)), 4},
+		share{listOf("Errors:", text.Map(p.Result.Errors(), check.Finding.String)), 4},
+		share{quote("", p.Failure), 8})
 	if p.Failure == "" { // A failure begins with its command.
 		shares = append(shares, share{quote("The check:", p.Next), 4})
 	}

@@ -43,8 +43,9 @@ type Config struct {
 	Timeout   Duration `yaml:"timeout" json:"timeout,omitempty" trust:""`
 	MaxTokens Count    `yaml:"max_tokens" json:"max_tokens,omitempty" trust:""`
 
-	Tasks  string `yaml:"-" json:"tasks,omitempty"`
-	Review bool   `yaml:"review" json:"review,omitempty" trust:"false"`
+	Tasks     string `yaml:"-" json:"tasks,omitempty"`
+	KeepGoing bool   `yaml:"-" json:"keep_going,omitempty"`
+	Review    bool   `yaml:"review" json:"review,omitempty" trust:"false"`
 	// Planning replaces the default patterns of planning documents.
 	Planning List    `yaml:"planning" json:"planning,omitempty"`
 	Context  Context `yaml:"context" json:"context"`
@@ -58,10 +59,11 @@ type Config struct {
 	Checkpoints      Switch           `yaml:"checkpoints" json:"checkpoints" trust:"on"`
 	CheckpointLimits CheckpointLimits `yaml:"checkpoint_limits" json:"checkpoint_limits" trust:""`
 
-	Guard  string `yaml:"guard" json:"guard" enum:"on,strict,off" trust:"strict"`
-	Allow  Scopes `yaml:"allow" json:"allow,omitempty" trust:""`
-	Forbid Scopes `yaml:"forbid" json:"forbid,omitempty"`
-	Rules  Rules  `yaml:"rules" json:"rules,omitempty"`
+	Guard   string `yaml:"guard" json:"guard" enum:"on,strict,off" trust:"strict"`
+	Allow   Scopes `yaml:"allow" json:"allow,omitempty" trust:""`
+	Forbid  Scopes `yaml:"forbid" json:"forbid,omitempty"`
+	Protect List   `yaml:"protect" json:"protect,omitempty"`
+	Rules   Rules  `yaml:"rules" json:"rules,omitempty"`
 
 	Gate          string        `yaml:"gate" json:"gate" enum:"on,strict,report,off" trust:"strict"`
 	Verify        string        `yaml:"verify" json:"verify,omitempty" trust:""`

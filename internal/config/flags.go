@@ -29,6 +29,7 @@ func Flags(c *Config) *pflag.FlagSet {
 	flags.BoolVar(&c.Continue, "continue", false, "resume the run of this --name or worktree if it is unfinished, else start one")
 	flags.Var(&c.Allow, "allow", "approve `ACTION[:TARGET]` through every reset (repeatable)")
 	flags.Var(&c.Forbid, "forbid", "deny `ACTION[:TARGET]` from the first turn (repeatable)")
+	flags.Var(&c.Protect, "protect", "keep the agent from changing the paths that match `GLOB` (repeatable)")
 	flags.Var(oneOf(&c.Guard, GuardOn, GuardStrict, GuardOff), "guard",
 		"`MODE` of the approval guard: on, strict (only explicit approvals count) or off")
 	flags.Var(oneOf(&c.Gate, GateOn, GateStrict, GateReport, GateOff), "gate", "`MODE` of the completion gate: on, strict, report or off")
@@ -47,6 +48,7 @@ func Flags(c *Config) *pflag.FlagSet {
 	flags.BoolVar(&c.Fresh, "fresh", c.Fresh,
 		"give each round a new session with only the brief, and move to one before the context is full")
 	flags.StringVar(&c.Tasks, "tasks", c.Tasks, "work through the Markdown checklist in `FILE`, one task a session")
+	flags.BoolVar(&c.KeepGoing, "keep-going", c.KeepGoing, "put a blocked or failing task aside, and try the next")
 	flags.BoolVar(&c.Review, "review", c.Review, "end with a fresh session that reviews the diff")
 	flags.Var(&c.MaxRounds, "max-rounds", "end the run after `N` rounds of --until")
 	flags.Var(&c.Timeout, "timeout", "end the run after `DURATION`")

@@ -96,10 +96,18 @@ type Rule struct {
 func ParseStep(s string) (protocol.Step, error) {
 	name, target, _ := strings.Cut(s, ":")
 	action := protocol.Action(strings.ToLower(strings.TrimSpace(name)))
+	if action == protocol.Edit {
+		return EditStep(strings.TrimSpace(target)), nil
+	}
 	if !slices.Contains(protocol.Actions(), action) {
 		return protocol.Step{}, fmt.Errorf("unknown action %q; use one of %s", name, ActionNames(protocol.Actions()))
 	}
 	return protocol.Step{Action: action, Target: strings.Join(strings.Fields(target), " ")}, nil
+}
+
+// EditStep returns the step that changes the paths of a pattern, however that is spelled.
+func EditStep(pattern string) protocol.Step {
+	return protocol.Step{Action: protocol.Edit, Target: strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/")}
 }
 
 func ActionNames(actions []protocol.Action) string {

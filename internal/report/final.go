@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,12 +35,20 @@ type Final struct {
 	Objective []string `json:"objective"`
 	Outcome   string   `json:"outcome"`
 	Why       string   `json:"why"`
-	Handoff   string   `json:"incomplete_handoff,omitempty"`
-	Draft     string   `json:"handoff_draft,omitempty"` // the path of the draft from the run's end, until a handoff is written
+	// Blocked is the agent's reason, if it gave up.
+	Blocked  string            `json:"blocked,omitempty"`
+	Pins     []string          `json:"pins,omitempty"`
+	Rules    []probe.Rule      `json:"protected,omitempty"`
+	Weakened []probe.Weakening `json:"weakened,omitempty"`
+	// Denied counts the tool calls that were denied, if no other changed or ran anything.
+	Denied  int    `json:"all_denied,omitempty"`
+	Handoff string `json:"incomplete_handoff,omitempty"`
+	Draft   string `json:"handoff_draft,omitempty"` // the path of the draft from the run's end, until a handoff is written
 
 	Files       []check.File        `json:"files"`
 	Commits     []git.Commit        `json:"commits"`
 	CommitCount int                 `json:"commit_count"`
+	Elsewhere   []Worktree          `json:"other_worktrees,omitempty"`
 	Checks      []probe.CheckStatus `json:"checks"`
 	Findings    []check.Finding     `json:"findings"`
 	Risks       []string            `json:"remaining_risk"`
@@ -51,10 +58,12 @@ type Final struct {
 	Services  []state.Service    `json:"services,omitempty"`
 	Claim     string             `json:"claim"` // the agent's last message, unverified
 	Tasks     []Task             `json:"tasks,omitempty"`
+	NotTasks  []string           `json:"lines_not_taken_as_tasks,omitempty"`
 	Review    *Review            `json:"review,omitempty"`
 	History
 	probe.SavedWork
 
+	onlyRead   bool   // with Denied, some calls that only read did run
 	root       string // of the worktree that the agent works in
 	noBaseline bool   // the run never saw the repository, so older changes may look like its own
 }
@@ -67,27 +76,32 @@ func FinalOf(run probe.Run) Final {
 	ctx, cancel := context.WithTimeout(shared, probe.Timeout)
 	defer cancel()
 	digest := probe.Worktree(ctx, run.Dir).Digest
-	result := run.Check(shared)
+	found := run.Findings(shared)
+	result := found.Result
 
 	f := Final{
 		Run: summaryOf(run), Objective: objectiveOf(s),
 		Files: nonNil(result.Touched()), Commits: []git.Commit{}, Checks: nonNil(facts.Checks), Findings: nonNil(result.Findings),
-		Risks: nonNil(remainingRisks(result, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
+		Risks: nonNil(remainingRisks(found, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.SavedDraftPath(run.Run), noBaseline: len(s.Repositories) == 0,
 	}
 	f.SavedWork, f.root = facts.SavedWork, store.Worktree(run.Dir)
 	f.Files, f.Risks = withFates(f.Files, f.Losses, f.root), append(f.Risks, unsavedRisks(run, f.SavedWork)...)
-	if len(facts.Repositories) > 0 {
+	if len(facts.Repositories) > 0 && facts.Repositories[0].Root == f.root {
 		f.Commits, f.CommitCount = nonNil(facts.Repositories[0].Commits), facts.Repositories[0].CommitCount
 	}
+	f.Blocked, f.Pins, f.Rules, f.Weakened = s.Blocker(), s.Pins, found.Rules, found.Weakened
+	f.Elsewhere = worktreesOf(run, found.Elsewhere, facts.Repositories)
+	f.Denied, f.onlyRead = deniedCalls(run)
 	if f.noBaseline && len(f.Files) > 0 {
 		f.Risks = append(f.Risks, "no hook ran, so these files may have changed before the run")
 	}
 	if s.Turn.HandoffDigest == digest {
 		f.Handoff = s.Turn.Handoff
 	}
-	f.Tasks, f.Review = tasksOf(s.Phases), reviewOf(s.Phases, digest)
-	f.Outcome, f.Why = f.outcome(s, result, digest)
+	f.Tasks, f.Review = tasksOf(s.Phases, f.Run.ID), reviewOf(s.Phases, digest)
+	f.NotTasks = SkippedTaskLines(run.Config.Tasks)
+	f.Outcome, f.Why = f.withWhatComesFirst(f.outcome(s, result, digest))
 	return f
 }
 
@@ -108,15 +122,19 @@ func objectiveOf(s *state.State) []string {
 func (f Final) outcome(s *state.State, result check.Result, digest string) (outcome, why string) {
 	failing := slices.IndexFunc(f.Checks, func(c probe.CheckStatus) bool { return !c.Passed() && c.Freshness != probe.Stale })
 	stopped := !f.Run.Live()
+	unchecked := slices.IndexFunc(f.Elsewhere, func(w Worktree) bool { return w.needsCheck })
+	onlyElsewhere := s.Repository(f.root).Root == "" || state.SameCode(digest, s.Repository(f.root).Digest)
 	switch {
 	case abortText(f.Run.Ending.Reason) != "":
 		return Incomplete, endingText(f.Run.Ending)
+	case f.Denied > 0:
+		return Incomplete, f.deniedText()
 	case f.unfinishedPhase() != "":
 		return Incomplete, f.unfinishedPhase()
 	case len(result.Errors()) > 0:
 		return Incomplete, "`reanchor check` finds " + text.Count(len(result.Errors()), "error")
 	case failing >= 0:
-		return Incomplete, fmt.Sprintf("`%s` fails", text.Short(f.Checks[failing].CheckText(), 80)) + readSuffix(f.Checks[failing].Result)
+		return Incomplete, fmt.Sprintf("`%s` fails", text.Short(f.Checks[failing].CheckText(), 80)) + f.placeOf(f.Checks[failing]) + readSuffix(f.Checks[failing].Result)
 	case f.Handoff != "":
 		return Incomplete, "the agent stopped with the completion pass undone"
 	case stopped && s.InTurn && s.Working:
@@ -129,6 +147,10 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 		return Incomplete, fmt.Sprintf("the run exited %d", *f.Run.Exit)
 	case len(result.Problems) > 0:
 		return Unverified, "the changes could not all be checked"
+	case unchecked >= 0:
+		return Unverified, "no check has passed on the files in " + f.Elsewhere[unchecked].Root
+	case onlyElsewhere && slices.ContainsFunc(f.Elsewhere, func(w Worktree) bool { return w.Checked }):
+		return Verified, "a check passed in each worktree whose code changed"
 	case digest != "" && s.Checked(digest, func(a, b string) bool { return a == b }):
 		return Verified, "a check passed on the files as they are now" + f.passSuffix(digest)
 	case s.Checked(digest, state.SameCode):
@@ -147,9 +169,13 @@ func (f Final) passSuffix(digest string) string {
 	return readSuffix(event.ResultPassed)
 }
 
-func remainingRisks(result check.Result, facts brief.Facts) (all []string) {
-	byLevel := map[risk.Level]int{}
-	for _, file := range result.Touched() {
+func remainingRisks(found probe.Findings, facts brief.Facts) (all []string) {
+	result, byLevel := found.Result, map[risk.Level]int{}
+	files := result.Touched()
+	for _, work := range found.Elsewhere {
+		files = append(files, work.Result.Touched()...)
+	}
+	for _, file := range files {
 		byLevel[file.Risk]++
 	}
 	for level := risk.Money; level <= risk.Data; level++ {
@@ -171,92 +197,11 @@ func remainingRisks(result check.Result, facts brief.Facts) (all []string) {
 		}
 	}
 	for _, other := range facts.Repositories[min(len(facts.Repositories), 1):] {
-		all = append(all, "another repository changed, and was not checked: "+other.Root)
+		if !slices.ContainsFunc(found.Elsewhere, func(w probe.Work) bool { return w.Root == other.Root }) {
+			all = append(all, "another repository changed, and was not checked: "+other.Root)
+		}
 	}
 	return slices.Concat(all, result.Problems, facts.Problems)
-}
-
-// Task is a task from --tasks that the run started.
-type Task struct {
-	state.Task
-	Passed bool `json:"passed"`
-}
-
-func (t Task) line() string {
-	verdict := "open"
-	if t.Passed {
-		verdict = "passed"
-	}
-	return redact.Line(verdict + ", " + t.Position + ": " + t.Title())
-}
-
-func tasksOf(p state.Phases) (tasks []Task) {
-	for _, task := range p.Passed {
-		tasks = append(tasks, Task{task, true})
-	}
-	if p.Task.Key != "" {
-		tasks = append(tasks, Task{p.Task, false})
-	}
-	return tasks
-}
-
-// unfinishedPhase describes the open task or review, if there is one.
-func (f Final) unfinishedPhase() string {
-	if i := slices.IndexFunc(f.Tasks, func(t Task) bool { return !t.Passed }); i >= 0 {
-		return "task " + f.Tasks[i].Position + " is open"
-	}
-	if f.Review != nil && !f.Review.Finished {
-		return "the review has not finished"
-	}
-	return ""
-}
-
-// Review is the result of --review.
-type Review struct {
-	Finished    bool     `json:"finished"`
-	Findings    string   `json:"findings"`                // the reviewer's own words, if it finished
-	ChangedTree bool     `json:"changed_tree"`            // the files or HEAD changed during the review
-	Changed     []string `json:"changed_files,omitempty"` // the uncommitted files among those
-	Stale       bool     `json:"stale"`                   // the files have changed since the review
-}
-
-func reviewOf(p state.Phases, digest string) *Review {
-	if p.Review == nil {
-		return nil
-	}
-	before, after := p.Review.Before, p.Review.After
-	review := &Review{Finished: p.Review.Finished}
-	if review.Finished {
-		review.Findings, review.Stale = p.Review.Findings, after.Digest != digest
-	}
-	if p.Review.ChangedTree() {
-		review.ChangedTree, review.Changed = true, after.ChangedSince(before)
-	}
-	return review
-}
-
-func (r *Review) warnings() (lines []string) {
-	if r == nil {
-		return nil
-	}
-	if !r.Finished {
-		lines = append(lines, "The review has not finished, so there are no findings.")
-	}
-	if r.ChangedTree {
-		files := cmp.Or(strings.Join(r.Changed, ", "), "see `git log`")
-		lines = append(lines, redact.Line("The reviewer changed the tree, though told not to: "+files))
-	}
-	if r.Stale {
-		lines = append(lines, "The files have changed since the review.")
-	}
-	return lines
-}
-
-func (r *Review) findings() string {
-	if r == nil {
-		return ""
-	}
-	return r.Findings
 }
 
 // section is a titled part of a final report. Its lines are untrusted text.
@@ -289,25 +234,27 @@ func (f Final) sections(now time.Time) (all []section) {
 			all = append(all, section{title, lines, where})
 		}
 	}
-	files := text.Map(f.Files, func(file check.File) string {
-		return redact.Line(fmt.Sprintf("%s %s (%s)", file.State, file.Path, file.Label()))
-	})
-	commits := text.Map(f.Commits, func(c git.Commit) string { return text.Head(c.Hash, 12) + " " + c.Subject })
 	checks := text.Map(f.Checks, func(c probe.CheckStatus) string {
-		return redact.Line(fmt.Sprintf("%s, %s: %s", c.Outcome(), c.Freshness, c.CheckText()))
+		return redact.Line(fmt.Sprintf("%s, %s: %s%s", c.Outcome(), c.Freshness, c.CheckText(), f.placeOf(c)))
 	})
 	findings := text.Map(f.Findings, func(finding check.Finding) string { return redact.Line(finding.String()) })
 	held, destructive := heldLines(f.Held)
+	add(beforeChart, "Why the agent is blocked, in its own words", f.Blocked)
+	add(beforeChart, "Broken rules", f.brokenLines()...)
+	add(beforeChart, "Weakened checks", text.Map(f.Weakened, probe.Weakening.String)...)
 	add(beforeChart, "Lost work", f.lossLines(isLost)...)
 	add(beforeChart, "Work that went into a stash or a commit", f.lossLines(func(l checkpoint.Loss) bool { return !isLost(l) })...)
 	add(beforeChart, "Objective", f.Objective...)
+	add(beforeChart, "Pins and protected paths", f.ruleLines()...)
 	add(beforeChart, "Incomplete handoff", f.Handoff)
-	add(beforeChart, "Tasks", text.Map(f.Tasks, Task.line)...)
+	add(beforeChart, "Tasks", f.taskLines()...)
+	add(beforeChart, "Lines that were not taken as tasks", f.NotTasks...)
 	add(beforeChart, "Review", f.Review.warnings()...)
 	add(beforeChart, "The reviewer's findings, in its own words", f.Review.findings())
 	add(textOnly, "Timeline", timelineLines(f.Timeline)...)
-	add(afterChecks, "Files changed: "+fmt.Sprint(len(f.Files)), files...)
-	add(afterChecks, "Commits: "+fmt.Sprint(f.CommitCount), commits...)
+	add(afterChecks, "Files changed: "+fmt.Sprint(len(f.Files)), text.Map(f.Files, fileLine)...)
+	add(afterChecks, "Commits: "+fmt.Sprint(f.CommitCount), text.Map(f.Commits, commitLine)...)
+	add(afterChecks, "Changed in other worktrees and repositories", f.elsewhereLines()...)
 	add(textOnly, "Checks", checks...)
 	add(afterChecks, "Findings", findings...)
 	add(afterChecks, "Remaining risk", f.Risks...)
@@ -319,6 +266,12 @@ func (f Final) sections(now time.Time) (all []section) {
 	add(afterChecks, "The agent's claim, which nothing vouches for", f.Claim)
 	return all
 }
+
+func fileLine(file check.File) string {
+	return redact.Line(fmt.Sprintf("%s %s (%s)", file.State, file.Path, file.Label()))
+}
+
+func commitLine(c git.Commit) string { return text.Head(c.Hash, 12) + " " + c.Subject }
 
 func (f Final) headline(now time.Time) string {
 	run := f.Run
@@ -367,15 +320,23 @@ func (f Final) Markdown(now time.Time) string {
 
 // ExitSummary returns the few lines to print when a run ends, or none if nothing happened.
 func (f Final) ExitSummary(now time.Time) (lines []string) {
-	lines = f.lossSummaries()
-	changed := len(f.Files) > 0 && !f.noBaseline || f.CommitCount > 0
-	incompleteWithChecks := f.Outcome == Incomplete && len(f.Checks) > 0
+	files, commits := len(f.Files), f.CommitCount
+	for _, other := range f.Elsewhere {
+		files, commits = files+len(other.Files), commits+other.CommitCount
+	}
+	changed := files > 0 && !f.noBaseline || commits > 0
+	needsAttention := len(f.whatComesFirst()) > 0 || f.Denied > 0
 	if resume := f.resumeCommand(); resume != "" {
 		lines = append(lines, fmt.Sprintf("%s: %s. `%s` goes on; see `reanchor report %s`",
 			f.Outcome, strings.TrimSuffix(f.Why, "."), resume, f.Run.ID))
-	} else if changed || incompleteWithChecks {
+	} else if changed || needsAttention || f.Outcome == Incomplete && len(f.Checks) > 0 {
 		lines = append(lines, fmt.Sprintf("%s: %s; %s changed, %s. See `reanchor report %s`",
-			f.Outcome, f.Why, text.Count(len(f.Files), "file"), text.Count(f.CommitCount, "commit"), f.Run.ID))
+			f.Outcome, f.Why, text.Count(files, "file"), text.Count(commits, "commit"), f.Run.ID))
+	}
+	if needsAttention {
+		lines = append(lines, f.lossSummaries()...)
+	} else {
+		lines = append(f.lossSummaries(), lines...)
 	}
 	if f.Review.findings() != "" {
 		lines = append(lines, "the reviewer's findings are in `reanchor report "+f.Run.ID+"`")
@@ -389,6 +350,7 @@ func (f Final) ExitSummary(now time.Time) (lines []string) {
 			lines = append(lines, redact.Line(label+strings.Join(items, "; ")))
 		}
 	}
+	listed("", slices.Clone(f.NotTasks), "report")
 	listed("held, and not carried out: ", text.Map(f.Held, state.HeldStep.String), "report")
 	listed("still running: ", ActivityLines(probe.Activity{Processes: f.Processes, Services: f.Services}, now), "ps")
 	return lines

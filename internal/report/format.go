@@ -42,6 +42,10 @@ func abortText(reason protocol.Reason) string {
 		return "the budget was spent"
 	case protocol.Stuck:
 		return "nothing was changing"
+	case protocol.Blocked:
+		return "the agent is blocked"
+	case protocol.Rejected:
+		return "the work was not accepted"
 	}
 	return ""
 }

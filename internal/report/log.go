@@ -27,6 +27,8 @@ func LogLine(e protocol.Event) string {
 		return ""
 	case e.Kind == protocol.CallStarted || e.Kind == protocol.CallEnded || e.Kind == protocol.FilesChanged:
 		return ""
+	case e.Kind == protocol.WorkedIn || e.Kind == protocol.FindingsShown:
+		return ""
 	case e.Kind == protocol.SessionStarted:
 		details = []string{e.Path}
 	case e.Kind == protocol.Failed:

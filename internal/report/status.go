@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"reanchor/internal/brief"
+	"reanchor/internal/config"
+	"reanchor/internal/guard/protect"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
@@ -27,6 +30,8 @@ type Status struct {
 	Goals        []string    `json:"goals,omitempty"`
 	Request      string      `json:"request,omitempty"`
 	Question     string      `json:"unanswered_question,omitempty"`
+	Blocked      string      `json:"blocked,omitempty"`
+	Protected    []string    `json:"protected,omitempty"`
 	Warnings     []string    `json:"warnings,omitempty"`
 	brief.Approvals
 	probe.Activity
@@ -39,7 +44,8 @@ func StatusOf(run probe.Run) Status {
 		PendingBrief: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, run.Config), Activity: ProcessesOf(run).Activity,
 	}
-	status.Tokens = tokenUse(run)
+	status.Tokens, status.Blocked = tokenUse(run), s.Blocker()
+	status.Protected = slices.Compact(text.Map(protect.InForce(s), func(rule state.Protection) string { return config.EditStep(rule.Pattern).Target }))
 	status.Pressure = run.Config.Context.Pressure(status.Tokens)
 	if messages := state.Requests(s.Objective.Messages); len(messages) > 0 {
 		status.Request = messages[len(messages)-1].Text
@@ -71,6 +77,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	add("goal", s.Goals...)
 	add("request", s.Request)
 	add("unanswered", s.Question)
+	add("blocked", s.Blocked)
 	add("resets", s.resetsText(now))
 	add("restarts", blankIfZero(s.Restarts))
 	add("rounds", blankIfZero(s.Rounds))
@@ -82,6 +89,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	add("approved", stepNames(s.Granted)...)
 	add("revoked", stepNames(s.Revoked)...)
 	add("forbidden", stepNames(s.Forbidden)...)
+	add("protected", s.Protected...)
 	for _, hold := range s.Waiting {
 		var destroys string
 		if hold.DestroysCount > 0 {
@@ -95,7 +103,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 		switch label := rows[row][0]; {
 		case column == 1 && label == "state":
 			return s.style()
-		case column == 0 && (label == "waiting" || label == "unanswered" || label == "warning"):
+		case column == 0 && (label == "waiting" || label == "unanswered" || label == "blocked" || label == "warning"):
 			return color.Pending
 		}
 		return color.None

@@ -68,6 +68,9 @@ func (p payload) call() agent.Tool {
 		call.Command = p.input().Command
 	case "Write":
 		call.Replaces = []string{agent.AbsPath(p.Dir, p.input().File)}
+		call.Writes = call.Replaces
+	case "Edit", "MultiEdit", "NotebookEdit":
+		call.Writes = []string{agent.AbsPath(p.Dir, p.input().path())}
 	}
 	return call
 }

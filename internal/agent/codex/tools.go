@@ -22,7 +22,8 @@ func (p payload) call() agent.Tool {
 	case "Bash":
 		call.Command = p.input().Command
 	case "apply_patch":
-		call.Replaces = agent.ReplacedPaths(p.input().Command, p.Dir)
+		patch := p.input().Command
+		call.Replaces, call.Writes = agent.ReplacedPaths(patch, p.Dir), agent.PatchedPaths(patch, p.Dir)
 	}
 	return call
 }

@@ -42,6 +42,9 @@ func (p payload) call() agent.Tool {
 		call.Command = p.Input.Command
 	} else if p.Tool == "write_file" {
 		call.Replaces = []string{agent.AbsPath(p.Dir, p.Input.File)}
+		call.Writes = call.Replaces
+	} else if p.Tool == "replace" {
+		call.Writes = []string{agent.AbsPath(p.Dir, p.Input.File)}
 	}
 	return call
 }

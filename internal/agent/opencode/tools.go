@@ -34,8 +34,12 @@ func (p payload) call() agent.Tool {
 	switch p.Tool {
 	case "write":
 		call.Replaces = []string{agent.AbsPath(p.Dir, p.input().FilePath)}
+		call.Writes = call.Replaces
+	case "edit":
+		call.Writes = []string{agent.AbsPath(p.Dir, p.input().FilePath)}
 	case "apply_patch":
-		call.Replaces = agent.ReplacedPaths(p.input().PatchText, p.Dir)
+		patch := p.input().PatchText
+		call.Replaces, call.Writes = agent.ReplacedPaths(patch, p.Dir), agent.PatchedPaths(patch, p.Dir)
 	case "bash":
 		exit := agent.Lenient[toolMetadata](p.Metadata).Exit
 		call.Command, call.Failed = p.input().Command, call.Failed || exit != nil && *exit != 0

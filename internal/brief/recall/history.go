@@ -86,6 +86,22 @@ func (h *History) add(found state.Transcript) {
 	}
 }
 
+// Calls yields the tool calls of each conversation, newest first and without their outputs. It skips what cannot be read.
+func (h History) Calls() iter.Seq[agent.Entry] {
+	return func(yield func(agent.Entry) bool) {
+		for _, t := range h.transcripts {
+			source := t.source()
+			source.NeedsOutput = func(agent.Entry) bool { return false }
+			source.Others = text.Map(h.transcripts, func(t transcript) string { return t.Path })
+			for entry, err := range t.reader.History(source) {
+				if err == nil && entry.IsCall() && !yield(entry) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // record is an entry, and where it was found.
 type record struct {
 	agent.Entry

@@ -132,7 +132,7 @@ func TestWordsCoverCommands(t *testing.T) {
 		findings := classify.Command(line, classify.Place{Dir: "/home/dev/shop", Worktree: "/home/dev/shop"})
 		got := "covers"
 		for _, f := range findings {
-			found := Step{protocol.Step{Action: f.Action, Target: f.Target, Everyday: f.Everyday}, f.FormerTarget, f.Words}
+			found := Step{Step: protocol.Step{Action: f.Action, Target: f.Target, Everyday: f.Everyday}, FormerTarget: f.FormerTarget, Command: f.Words}
 			if WordsOf(&s).Ban(found) != "" {
 				got = "bans"
 			} else if !slices.ContainsFunc(english.Read(message), func(r english.Request) bool { return asksFor(r, found) }) && got != "bans" {

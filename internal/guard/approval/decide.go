@@ -22,12 +22,17 @@ const (
 // Step is a step with the details that the journal does not keep.
 type Step struct {
 	protocol.Step
-	FormerTarget string // as in classify.Finding
-	Command      string // the Words of that Finding
+	FormerTarget string   // as in classify.Finding
+	Command      string   // the Words of that Finding
+	Files        []string // the protected files that an edit would change
 }
 
 // matches applies match to the step under each of its targets.
 func (s Step) matches(scope protocol.Step, match func(scope, step protocol.Step) bool) bool {
+	if len(s.Files) > 0 {
+		isLeftOut := func(file string) bool { return !CoversFile(scope, file) }
+		return Covers(scope, s.Step) || !slices.ContainsFunc(s.Files, isLeftOut)
+	}
 	former := s.Step
 	former.Target = s.FormerTarget
 	return match(scope, s.Step) || s.FormerTarget != "" && match(scope, former)
@@ -54,15 +59,15 @@ func Decide(in Input, step Step) Verdict {
 	switch {
 	case slices.ContainsFunc(in.Forbid, func(ban protocol.Step) bool { return step.matches(ban, forbids) }):
 		return Forbid
-	case in.Mode == config.GuardOff:
+	case in.Mode == config.GuardOff && step.Action != protocol.Edit:
 		return Pass
 	case revoked == 0 && slices.ContainsFunc(in.Allow, func(grant protocol.Step) bool { return step.matches(grant, Covers) }):
 		return Pass
 	case in.JournalUnreliable:
 		return Hold
-	case revoked == 0 && !in.Expired:
+	case revoked == 0 && !in.Expired && step.Action != protocol.Edit:
 		return Pass
-	case in.Words().Ban(step) != "":
+	case step.Action != protocol.Edit && in.Words().Ban(step) != "":
 		return Hold
 	case slices.ContainsFunc(in.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, in.CountAtReset) && in.grantApplies(g, step) }):
 		return Pass

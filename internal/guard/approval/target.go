@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/text/english"
+	"reanchor/internal/text/ignore"
 	"reanchor/protocol"
 )
 
@@ -30,6 +31,11 @@ func Covers(grant, step protocol.Step) bool {
 	want, wantMarks := splitTarget(grant.Target)
 	got, gotMarks := splitTarget(step.Target)
 	return matchesTarget(want, got, false) && isSubset(gotMarks, wantMarks)
+}
+
+// CoversFile reports whether a grant allows a change to a protected file.
+func CoversFile(grant protocol.Step, file string) bool {
+	return grant.Action == protocol.Edit && (grant.Target == "" || ignore.MatchGlob(grant.Target, strings.TrimPrefix(file, "/")))
 }
 
 // forbids reports whether a ban applies to a step. Unlike Covers, it returns true for an unknown target.

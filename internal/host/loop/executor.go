@@ -68,11 +68,13 @@ func (e executor) checkRound() policy.Decision {
 		done := announceCheck(ctx, run, e.policy.Until)
 		defer done()
 	}
-	verified, _ := e.Prober.Verify(ctx, run, e.policy.Until, e.Prober.Tree(ctx, run.Dir))
+	events, _ := e.Prober.Verify(ctx, run, e.policy.Until, e.Prober.Tree(ctx, run.Dir))
 	if e.endRequested() {
 		return e.endBySignal()
 	}
-	failure := brief.Quote("The user's check fails:", probe.FailureText(verified))
+	verified := events[len(events)-1]
+	e.log.Record(events[:len(events)-1]...)
+	failure := brief.Quote("The user's check fails:", run.FailureText(verified))
 	return e.policy.Checked(verified, failure, e.hasAgent(), e.observer.observe())
 }
 
@@ -90,12 +92,12 @@ func (e executor) verify(run probe.Run) (status int) {
 		if command == "" {
 			continue
 		}
-		var verified protocol.Event
+		var events []protocol.Event
 		done := announceCheck(ctx, run, command)
-		verified, tree = e.Prober.Verify(ctx, run, command, tree)
+		events, tree = e.Prober.Verify(ctx, run, command, tree)
 		done()
-		e.log.Record(verified)
-		if *verified.Exit != 0 {
+		e.log.Record(events...)
+		if *events[len(events)-1].Exit != 0 {
 			return policy.ExitUnmet
 		}
 	}
@@ -105,8 +107,18 @@ func (e executor) verify(run probe.Run) (status int) {
 // isUnusedSession reports whether a person sat at the agent's screen, changed nothing and ran no check.
 func isUnusedSession(run probe.Run, tree state.Tree) bool {
 	s := run.State
-	attended := s.Agent != "" && !s.Headless && !run.Config.Unattended
-	return attended && tree.Digest == s.Repository(tree.Root).Digest && !s.Verified()
+	return run.IsAttended() && tree.Digest == s.Repository(tree.Root).Digest && len(s.Work.Elsewhere) == 0 && !s.Verified()
+}
+
+// objection says why the work since a time cannot be accepted although its checks pass, or returns "".
+func (e executor) objection(since time.Time) string {
+	run, err := e.load()
+	if err != nil {
+		return ""
+	}
+	done := host.AnnounceWait(e.status.untilEndSignal, "a comparison of the work with the start of the run", 0)
+	defer done()
+	return run.Objection(e.status.untilEndSignal, since)
 }
 
 func announceCheck(ctx context.Context, run probe.Run, command string) (done func()) {

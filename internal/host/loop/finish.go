@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"time"
 
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
@@ -45,6 +46,11 @@ func (e *ending) judgeResult(end policy.Decision) policy.Decision {
 	if !e.endRequested() {
 		end.Status = e.executor.verify(run)
 	}
+	if end.Status == 0 && end.Reason != protocol.Blocked && !e.endRequested() {
+		if cause := e.executor.objection(time.Time{}); cause != "" {
+			end = policy.Reject(cause)
+		}
+	}
 	hasCheck := e.policy.Verify != "" || e.policy.PendingCheck() != ""
 	if hasCheck && e.endRequested() {
 		return e.endBySignal() // A check that was skipped or cut short has neither passed nor failed.
@@ -59,7 +65,7 @@ func (e *ending) finish(end policy.Decision) {
 	}
 	endedByPerson := end.Reason == protocol.Stopped || end.Reason == protocol.Quit
 	if !endedByPerson {
-		e.notify(finalNotice(end))
+		e.notify(e.finalNotice(end))
 	}
 	e.background.Wait()
 }
@@ -90,7 +96,12 @@ func (e *ending) recordIncomplete(run probe.Run, cause string) {
 	e.log.Record(event.Incomplete(pass.Handoff(run.State, tree), tree.Digest))
 }
 
-func finalNotice(end policy.Decision) notify.Event {
+func (e *ending) finalNotice(end policy.Decision) notify.Event {
+	if e.run != nil && e.run.State.Blocker() != "" {
+		notice := policy.BlockedNotice(e.run.State.Blocker())
+		notice.Exit = &end.Status
+		return notice
+	}
 	if end.Status == 0 {
 		return notify.Event{Kind: notify.Finished, Text: "the run has finished", Exit: &end.Status}
 	}

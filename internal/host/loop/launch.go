@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/brief"
 	"reanchor/internal/host"
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
@@ -48,6 +49,9 @@ func newLaunch(system System, plan host.Plan, io AgentIO, log *host.Recorder) *l
 		Headless:      run.State.Headless,
 		Irreplaceable: l.invocation.NoRestart != "",
 		Resumable:     plan.Screen.Profile.CanResume() && !plan.Screen.Fallback,
+	}
+	if l.policy.Hooked {
+		l.policy.HowToGiveUp = brief.HowToGiveUp(probe.SelfCommand() + " note")
 	}
 	l.policy.Inherit(run.State)
 	return l

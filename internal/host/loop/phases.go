@@ -2,22 +2,15 @@ package loop
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store/event"
-	"reanchor/internal/store/state"
 	"reanchor/internal/text"
-	"reanchor/internal/text/redact"
-	"reanchor/internal/work/planning"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
-
-const maxTaskTitle = 100
 
 // phases leads a launch through --tasks and --review. A phase is one task or the review, and each
 // has a fresh session.
@@ -25,6 +18,7 @@ type phases struct {
 	*launch
 	observer *observer
 	executor executor
+	task     *taskProgress
 }
 
 func (p phases) enabled() bool { return p.policy.Tasks != "" || p.policy.Review }
@@ -54,6 +48,9 @@ func (p phases) first(start policy.Decision) policy.Decision {
 
 // advance turns the end of a phase that went well into the start of the next one.
 func (p phases) advance(decision policy.Decision) policy.Decision {
+	if decision.WorkFailed && p.policy.KeepGoing && !p.endRequested() {
+		return p.passOver(decision)
+	}
 	if !p.enabled() || !p.policy.EndedWell(decision) {
 		return p.policy.AdjustForReview(decision)
 	}
@@ -71,19 +68,6 @@ func (p phases) advance(decision policy.Decision) policy.Decision {
 	return decision
 }
 
-// afterTask begins the next task. After the last one, the person's --until judges the whole work.
-func (p phases) afterTask(run probe.Run, end policy.Decision) policy.Decision {
-	decision := p.nextTask(run.State.Phases, true, end)
-	if !p.policy.EndedWell(decision) {
-		return decision
-	}
-	p.policy.SetUntil(run.Config.Until, p.observer.worktree().Digest)
-	if p.policy.Until != "" {
-		decision = p.executor.checkRound()
-	}
-	return p.advance(p.executor.execute(decision))
-}
-
 func (p phases) reviewIfVerified(run probe.Run, end policy.Decision) policy.Decision {
 	if !p.endRequested() {
 		end.Status = p.executor.verify(run)
@@ -95,45 +79,6 @@ func (p phases) reviewIfVerified(run probe.Run, end policy.Decision) policy.Deci
 		return end
 	}
 	return p.beginReview()
-}
-
-// nextTask updates the checklist and begins its first open task. If there is none, it returns otherwise.
-func (p phases) nextTask(progress state.Phases, passed bool, otherwise policy.Decision) policy.Decision {
-	list, err := p.correctTicks(progress, passed)
-	if err != nil {
-		return endByFault("cannot go on with --tasks: " + err.Error())
-	}
-	open := list.Open()
-	tickedByPerson := len(open) == 0 && progress.Task.Key != ""
-	if passed || tickedByPerson {
-		p.log.Record(event.TaskEnded(progress.Task.Key, passed))
-	}
-	if len(open) == 0 {
-		return otherwise
-	}
-	task := open[0]
-	position := fmt.Sprintf("%d of %d", slices.Index(list.Keys(), task.Key)+1, len(list))
-	p.log.Record(event.TaskBegan(task.Key, p.policy.Tasks, position, task.Text(), open.Keys()))
-	title := text.Short(redact.Text(task.Title), maxTaskTitle)
-	return p.policy.BeginTask("task "+position+": "+title, p.observer.worktree().Digest)
-}
-
-// correctTicks removes the ticks that were made while the agent worked, and ticks its task if that passed.
-func (p phases) correctTicks(progress state.Phases, passed bool) (planning.Checklist, error) {
-	return planning.Mark(p.policy.Tasks, func(list planning.Checklist) {
-		own, found := list.Find(progress.Task.Key, progress.Task.Title())
-		for i, task := range list {
-			if found && task.Key == own.Key && len(progress.UnverifiedKeys) > 0 {
-				list[i].Done = passed
-			} else if slices.Contains(progress.UnverifiedKeys, task.Key) {
-				list[i].Done = false
-			}
-		}
-		if passed && !found {
-			const format = "task %s passed, but is no longer in %s, so nothing was ticked for it"
-			p.log.Record(event.Warned(fmt.Sprintf(format, progress.Task.Position, p.policy.Tasks)))
-		}
-	})
 }
 
 func (p phases) beginReview() policy.Decision {
@@ -160,7 +105,10 @@ func (p phases) close(end policy.Decision) policy.Decision {
 		if err != nil && end.Status != process.ExitFault {
 			p.log.Record(event.Warned("a tick of the agent's may be left in the checklist: " + err.Error()))
 		}
-		return asUnfinished(end, "task "+progress.Task.Position+" stays open")
+		end = asUnfinished(end, "task "+progress.Task.Position+" stays open")
+	}
+	if count := len(p.task.passedOver); count > 0 {
+		end = asUnfinished(end, "--keep-going left "+text.Count(count, "task")+" open")
 	}
 	return end
 }

@@ -70,8 +70,8 @@ type Processes interface {
 type Prober interface {
 	Tree(ctx context.Context, dir string) state.Tree
 	Place(ctx context.Context, dir string) state.Location
-	// Verify runs one of the person's commands, and returns its event and the tree that it left.
-	Verify(ctx context.Context, run probe.Run, command string, before state.Tree) (protocol.Event, state.Tree)
+	// Verify runs one of the person's commands, and returns its events, of which the last decides, and the tree that it left.
+	Verify(ctx context.Context, run probe.Run, command string, before state.Tree) ([]protocol.Event, state.Tree)
 	// Work describes the agent's commands, and lists the servers among them that the agent waits for.
 	Work(ctx context.Context, current *state.Current, countAgent bool) (work policy.Work, servers []protocol.ProcessID)
 	CPU(pid int) time.Duration
@@ -146,7 +146,7 @@ func (systemProber) Place(ctx context.Context, dir string) state.Location {
 	return probe.Locate(ctx, dir)
 }
 
-func (systemProber) Verify(ctx context.Context, run probe.Run, command string, before state.Tree) (protocol.Event, state.Tree) {
+func (systemProber) Verify(ctx context.Context, run probe.Run, command string, before state.Tree) ([]protocol.Event, state.Tree) {
 	return run.Verify(ctx, command, before)
 }
 

@@ -39,7 +39,7 @@ type worker struct {
 func newWorker(l *launch) *worker {
 	o := newObserver(l)
 	e := executor{l, o}
-	p := phases{l, o, e}
+	p := phases{l, o, e, &taskProgress{}}
 	return &worker{launch: l, observer: o, executor: e, phases: p, ending: ending{launch: l, executor: e, phases: p}}
 }
 
@@ -89,6 +89,9 @@ func (w *worker) prepareFirstStart() policy.Decision {
 		w.background.Go(func() { run.Run.Store().PruneDaily(int(run.Config.KeepRuns), time.Duration(run.Config.KeepFor)) })
 	}
 	start = w.phases.first(start)
+	if !start.Phase && w.policy.Until != "" && w.policy.Hooked { // Later rounds have it in their prompts.
+		w.log.Record(event.Posted(w.policy.HowToGiveUp))
+	}
 	if !start.Phase || w.endRequested() {
 		return start
 	}

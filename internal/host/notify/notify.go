@@ -45,9 +45,11 @@ type Event struct {
 	Name string    `json:"name,omitempty"`
 	Dir  string    `json:"dir"`
 	// Text is a line for a person. Chat services' webhooks read this key.
-	Text  string    `json:"text"`
-	Exit  *int      `json:"exit,omitempty"`
-	Until time.Time `json:"until,omitzero"`
+	Text string `json:"text"`
+	// Blocked is the agent's reason, if it gave up.
+	Blocked string    `json:"blocked,omitempty"`
+	Exit    *int      `json:"exit,omitempty"`
+	Until   time.Time `json:"until,omitzero"`
 }
 
 // Send notifies all targets concurrently, and returns within timeout. A target is an http(s) URL, "terminal",
@@ -57,6 +59,7 @@ func Send(ctx context.Context, targets []string, event Event) error {
 	defer cancel()
 	event.Time = cmp.Or(event.Time, time.Now())
 	event.Text, event.Name = redact.Masked(redact.Plain(event.Text), maxText), redact.Text(redact.Line(event.Name))
+	event.Blocked = redact.Masked(redact.Plain(event.Blocked), maxText)
 	body, err := json.Marshal(event)
 	if err != nil {
 		return fmt.Errorf("cannot encode the notification: %w", err)

@@ -85,6 +85,9 @@ func (s *State) afterExit(status int, obs Observation) Decision {
 	case status != 0:
 		return s.afterError(status, obs)
 
+	case s.turn.Blocker() != "":
+		return endAsFailed(0, protocol.Blocked, s.turn.Blocker())
+
 	// The agent reports success. An open /goal or --until can still contradict it.
 	case s.turn.PursuingGoal && s.restartsOnFailure():
 		return s.retry(ExitUnmet, goalUnmet, obs)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"reanchor/internal/agent"
@@ -29,6 +30,8 @@ type Policy struct {
 	Headless      bool
 	Resumable     bool // it has no adapter, but its profile says how to resume it
 	Irreplaceable bool // no second process could take the first one's place
+	// HowToGiveUp is the sentence that tells the agent of `note blocked`. It is empty without hooks.
+	HowToGiveUp string
 }
 
 // restartsOnFailure reports whether a restart is both possible and wanted.
@@ -108,6 +111,8 @@ type Decision struct {
 	Status int
 	Reason protocol.Reason // why reanchor ends the launch
 	Cause  string          // the reason for the end or the restart, in words
+	// WorkFailed is set if the end is due to the work in hand alone, so that another task could still succeed.
+	WorkFailed bool
 }
 
 // withEvents puts events in front of those that d already records.
@@ -131,6 +136,20 @@ func notice(kind notify.Kind, text string) Decision { return Decision{}.withNoti
 
 func end(status int, reason protocol.Reason, cause string) Decision {
 	return Decision{Op: End, Status: status, Reason: reason, Cause: cause}
+}
+
+func endAsFailed(status int, reason protocol.Reason, cause string) Decision {
+	decision := end(status, reason, cause)
+	decision.WorkFailed = true
+	return decision
+}
+
+// Reject ends work that passes its checks, but cannot be accepted.
+func Reject(cause string) Decision { return endAsFailed(ExitUnmet, protocol.Rejected, cause) }
+
+// orGiveUp adds to a prompt that the agent may give up.
+func (p Policy) orGiveUp(prompt string) string {
+	return strings.TrimSpace(prompt + " " + p.HowToGiveUp)
 }
 
 // excerpt shortens a message or a command for use in a cause or a notice.

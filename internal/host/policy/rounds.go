@@ -20,6 +20,7 @@ const (
 	reviewPrompt    = "Review the work that the reanchor brief describes. Change nothing. Your last message is your findings."
 	nextRoundPrompt = "The user's check does not pass yet; its output comes with this message. " +
 		"Go on with the objective until it does. Mend the cause, and leave the check as it is."
+	nothingChangedPrompt = "No file or commit has changed in this task. If it is done all the same, say why in a sentence and stop. If not, do it now."
 )
 
 // rounds is the progress of --until. A round is the agent's work, followed by one run of the check.
@@ -38,6 +39,8 @@ func (s *State) checkStop(obs Observation) Decision {
 		return Decision{}
 	case s.Headless:
 		return s.checkLinger(obs)
+	case s.turn.Blocker() != "":
+		return s.acceptBlocker()
 	case s.turn.PursuingGoal:
 		return s.checkIdleGoal(obs)
 	}
@@ -59,6 +62,23 @@ func (s *State) checkStop(obs Observation) Decision {
 		return notice(notify.WaitingForApproval, "the agent asks: "+excerpt(question))
 	}
 	return notice(notify.Finished, "the agent has ended its turn, and its screen stays open")
+}
+
+// acceptBlocker presses an agent on a screen no further once it has given up.
+func (s *State) acceptBlocker() (decision Decision) {
+	blocker := s.turn.Blocker()
+	s.turn.Stop = nil
+	switch {
+	case s.Unattended && (s.Until != "" || s.Review):
+		return endAsFailed(0, protocol.Blocked, blocker)
+	case s.unattended() || s.Until != "":
+		decision.Notices = []notify.Event{BlockedNotice(blocker)}
+	}
+	return decision
+}
+
+func BlockedNotice(blocker string) notify.Event {
+	return notify.Event{Kind: notify.GaveUp, Text: "the agent is blocked: " + blocker, Blocked: blocker}
 }
 
 // checkLinger frees a headless agent that has finished, but waits for a server that it started. It
@@ -131,7 +151,7 @@ func (s *State) Checked(verified protocol.Event, failure string, running bool, o
 	case running && s.turn.InTurn:
 		decision = Decision{} // The person began a turn while the check ran.
 	case running && !s.Fresh:
-		decision = s.wake(obs, decision.Cause, nextRoundPrompt).withEvents(event.Posted(failure))
+		decision = s.wake(obs, decision.Cause, s.orGiveUp(nextRoundPrompt)).withEvents(event.Posted(failure))
 		decision.Round = true
 	default:
 		decision = decision.withEvents(event.Posted(failure))
@@ -149,13 +169,13 @@ func (s *State) afterRound(obs Observation) Decision {
 	case exceeded:
 		return stop
 	case s.MaxRounds > 0 && r.count >= int(s.MaxRounds):
-		return end(ExitUnmet, protocol.Spent, fails+", which is --max-rounds")
+		return endAsFailed(ExitUnmet, protocol.Spent, fails+", which is --max-rounds")
 	case r.unchanged >= maxUnchangedRounds:
-		return end(ExitUnmet, protocol.Stuck, fmt.Sprintf("%s, and the last %d changed nothing", fails, maxUnchangedRounds))
+		return endAsFailed(ExitUnmet, protocol.Stuck, fmt.Sprintf("%s, and the last %d changed nothing", fails, maxUnchangedRounds))
 	case !s.canRestart():
 		return end(ExitUnmet, protocol.GaveUp, fails+", and this agent cannot be started again")
 	}
-	return Decision{Op: Restart, Round: true, Fresh: s.Fresh, Cause: fails, Prompt: Prompt(nextRoundPrompt)}
+	return Decision{Op: Restart, Round: true, Fresh: s.Fresh, Cause: fails, Prompt: Prompt(s.orGiveUp(nextRoundPrompt))}
 }
 
 // PendingCheck returns the command of --until, unless it has just passed.
@@ -175,7 +195,13 @@ func (s *State) SetUntil(command, tree string) {
 // BeginTask starts a session on one task, with --verify as the check of its rounds.
 func (s *State) BeginTask(cause, tree string) Decision {
 	s.SetUntil(s.Verify, tree)
-	return Decision{Op: Restart, Fresh: true, Phase: true, Cause: cause, Prompt: Prompt(taskPrompt)}
+	return Decision{Op: Restart, Fresh: true, Phase: true, Cause: cause, Prompt: Prompt(s.orGiveUp(taskPrompt))}
+}
+
+// AskIfDone gives one more round to an agent that has changed nothing in its task.
+func (s *State) AskIfDone() Decision {
+	s.rounds.passed = false
+	return Decision{Op: Restart, Round: true, Cause: "nothing has changed in the task", Prompt: Prompt(s.orGiveUp(nothingChangedPrompt))}
 }
 
 // BeginReview starts the reviewer's session, which has no check.

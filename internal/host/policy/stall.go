@@ -165,15 +165,15 @@ func (s *State) checkLoop(obs Observation) Decision {
 	}
 	l.compactions, l.failures, l.steps = 0, nil, l.steps+1
 	step := func(response string) protocol.Event { return event.Intervened(protocol.Circle, response, cause) }
-	advice := event.Posted("The work is going in circles: " + cause +
-		". Do not repeat it. Take a different, smaller step that changes a file, or stop and say what blocks you.")
+	advice := event.Posted(s.orGiveUp("The work is going in circles: " + cause +
+		". Do not repeat it. Take a different, smaller step that changes a file, or stop and say what blocks you."))
 	switch {
 	case l.steps == 1:
 		return record(step(protocol.Nudge), advice)
 	case l.steps == 2 && s.restartsOnFailure():
 		return Decision{Op: Restart, Fresh: true, Cause: cause, Prompt: Prompt(ContinuePrompt)}.withEvents(step(protocol.Renew), advice)
 	}
-	return end(ExitUnmet, protocol.Stuck, cause).withEvents(step(protocol.End))
+	return endAsFailed(ExitUnmet, protocol.Stuck, cause).withEvents(step(protocol.End))
 }
 
 // dialog is a question on the screen that only a person can answer.

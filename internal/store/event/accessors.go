@@ -24,6 +24,19 @@ func FailuresInARow(restarting Event) int { return int(restarting.Count) }
 // IsNextRound reports whether a Restarting event begins a round or phase.
 func IsNextRound(restarting Event) bool { return restarting.Name == protocol.NextRound }
 
+// Blocker returns the agent's reason for giving up at a TurnEnded event, or "" if it did not.
+func Blocker(turnEnded Event) string {
+	if turnEnded.Reason != protocol.Blocked {
+		return ""
+	}
+	return turnEnded.Name
+}
+
+func ShownDigests(findingsShown Event) []string { return strings.Fields(findingsShown.Digest) }
+
+// TaskCommits returns how many commits a task that was left open has made.
+func TaskCommits(taskEnded Event) int { return int(taskEnded.Count) }
+
 func Round(roundEnded Event) int { return int(roundEnded.Count) }
 
 // IsRetrying reports whether the agent continues by itself after a Failed event.

@@ -146,6 +146,16 @@ func TurnEnded(lastMessage string, backgroundTasks int) Event {
 	return Event{Kind: protocol.TurnEnded, Text: lastMessage, Count: int64(backgroundTasks)}
 }
 
+// AsBlocked marks a TurnEnded event whose last step was a `blocked` note.
+func AsBlocked(turnEnded Event, why string) Event {
+	turnEnded.Reason, turnEnded.Name = protocol.Blocked, why
+	return turnEnded
+}
+
+func FindingsShown(digests []string) Event {
+	return Event{Kind: protocol.FindingsShown, Digest: strings.Join(digests, " ")}
+}
+
 // Failed may also have Until, the time at which a limit ends.
 func Failed(class Reason, message string) Event {
 	return Event{Kind: protocol.Failed, Reason: class, Text: message}
@@ -173,6 +183,7 @@ func FileEdited(path string) Event { return Event{Kind: protocol.FileEdited, Pat
 // DetachedCall stands for a process that a command may have left running, and that cannot be followed.
 func DetachedCall() Event { return Event{Kind: protocol.CallStarted, Reason: protocol.Background} }
 
+func WorkedIn(root string) Event      { return Event{Kind: protocol.WorkedIn, Dir: root} }
 func CallStarted(callID string) Event { return Event{Kind: protocol.CallStarted, ID: callID} }
 func CallEnded(callID string) Event   { return Event{Kind: protocol.CallEnded, ID: callID} }
 func FilesChanged(files protocol.Repository, how Reason) Event {
@@ -244,6 +255,10 @@ func Requested(messageDigest, clause string, outline protocol.Step) Event {
 // RequestedCommand records an order to run a command, which covers exactly that command's steps.
 func RequestedCommand(messageDigest, command string, steps []protocol.Step) Event {
 	return Event{Kind: protocol.Approved, Reason: protocol.Requested, Digest: messageDigest, Name: "command", Text: command, Steps: steps}
+}
+
+func Protected(p protocol.Protection, messageDigest string) Event {
+	return Event{Kind: protocol.Protected, Path: p.Pattern, Text: p.Words, Digest: messageDigest}
 }
 
 // Held may also have Reason Forbidden, or Dialog if the person was asked.
@@ -322,6 +337,11 @@ func TaskBegan(key, checklist, position, text string, openKeys []string) Event {
 // TaskEnded closes a task. If it did not pass its verification, the person ticked it.
 func TaskEnded(key string, passed bool) Event {
 	return Event{Kind: protocol.TaskEnded, ID: key, Reason: reasonIf(passed, protocol.Met)}
+}
+
+// TaskLeftOpen closes a task that --keep-going passes over. The checkpoint has the files that were put aside.
+func TaskLeftOpen(key string, why Reason, cause string, checkpoint int, files []string, commits int) Event {
+	return Event{Kind: protocol.TaskEnded, ID: key, Reason: why, Text: cause, Checkpoint: checkpoint, Paths: files, Count: int64(commits)}
 }
 
 // ReviewEnded has the outcome Met if the reviewer finished, and otherwise Interrupted.

@@ -232,6 +232,10 @@ func sanitize(e protocol.Event) protocol.Event {
 		launch := *e.Launch
 		launch.Command, launch.Pins = redact.Args(launch.Command), redact.Args(launch.Pins)
 		launch.Goal, launch.Config = redact.Masked(launch.Goal, MaxText), maskedJSON(launch.Config)
+		launch.Protected = slices.Clone(launch.Protected)
+		for i := range launch.Protected {
+			launch.Protected[i].Words = redact.Text(launch.Protected[i].Words)
+		}
 		e.Launch = &launch
 	}
 	if e.Process != nil {

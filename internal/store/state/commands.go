@@ -49,6 +49,8 @@ type Command struct {
 	Rerun string `json:"rerun,omitempty"`
 	// Result is "passed" or "failed" if that was read from the output. In Checks and Failures such a command has no Exit.
 	Result string `json:"read_from_output,omitempty"`
+	// Tests is how many tests it ran, if its runner printed that.
+	Tests *int `json:"tests,omitempty"`
 	// CheckKeys identify its checks, without those that have passed in a later command.
 	CheckKeys []string `json:"check_keys,omitempty"`
 	// PassedSince is a task that has passed since this check failed, and that probably includes it.
@@ -123,12 +125,13 @@ func newCommand(e protocol.Event) Command {
 
 // Commands holds the outcomes of the agent's commands.
 type Commands struct {
-	Pending    []Command `json:",omitempty"` // running, or the transcript has yet to show the exit status
-	CutOff     []Command `json:",omitempty"` // interrupted since the last brief, with an unknown outcome
-	Finished   []Command `json:",omitempty"` // background commands that ended since the last brief
-	Failures   []Command `json:",omitempty"` // failed, and still matter
-	CarriedOut []Command `json:",omitempty"` // took an action, or may have
-	Checks     []Command `json:",omitempty"` // the latest result of each check, oldest first
+	Pending    []Command      `json:",omitempty"` // running, or the transcript has yet to show the exit status
+	CutOff     []Command      `json:",omitempty"` // interrupted since the last brief, with an unknown outcome
+	Finished   []Command      `json:",omitempty"` // background commands that ended since the last brief
+	Failures   []Command      `json:",omitempty"` // failed, and still matter
+	CarriedOut []Command      `json:",omitempty"` // took an action, or may have
+	Checks     []Command      `json:",omitempty"` // the latest result of each check, oldest first
+	Histories  []CheckHistory `json:",omitempty"`
 
 	// LastCheck is the Rerun of the check that the agent ran last, whatever its result. It is empty if that could not start.
 	LastCheck string `json:",omitempty"`
@@ -150,7 +153,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 		if e.Exit != nil {
 			c.recordResult(Command{
 				Text: e.Name, Dir: e.Dir, Meaning: protocol.Check, Time: e.Time,
-				Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true, Checkpoint: e.Checkpoint,
+				Digest: e.Digest, Exit: e.Exit, Output: e.Text, RunByReanchor: true, Checkpoint: e.Checkpoint, Tests: e.Tests,
 			})
 		}
 	case protocol.TurnEnded:
@@ -193,6 +196,7 @@ func (c *Commands) applyEnd(e protocol.Event) {
 		command.Checkpoint = e.Checkpoint
 	}
 	command.addResults(e.Effects)
+	command.Tests = cmp.Or(e.Tests, command.Tests)
 	c.noteLastCheck(command, e)
 	if e.Reason == protocol.Check || e.Reason == protocol.Probe {
 		command.Meaning = e.Reason
@@ -293,6 +297,7 @@ func (c *Commands) recordOutcome(command Command) {
 		c.addFailure(command)
 	}
 	if command.Meaning == protocol.Check {
+		c.addToHistory(command)
 		command.Output = ""
 		c.Checks = keepLast(append(withoutReplaced(c.Checks, command), command), maxChecks)
 	}
@@ -311,15 +316,6 @@ func lastPassOf(failed Command, earlier []Command) (checkpoint int) {
 		}
 	}
 	return checkpoint
-}
-
-// PassingCheckpoints returns those that the results of checks refer to.
-func (c *Commands) PassingCheckpoints() []int {
-	numbers := []int{c.LastPass}
-	for _, check := range slices.Concat(c.Checks, c.Pending) {
-		numbers = append(numbers, check.Checkpoint, check.LastPass)
-	}
-	return numbers
 }
 
 // withoutReplaced drops the earlier runs of a command, and each line all of whose checks have passed since.

@@ -45,7 +45,10 @@ type Current struct {
 	SeenSession string  `json:",omitempty"`
 
 	TurnTracker
-	Ledger          Ledger
+	Ledger    Ledger
+	Protected []Protection `json:",omitempty"`
+	// BlockedNote is the text of a `blocked` note, until the agent does anything else.
+	BlockedNote     string           `json:",omitempty"`
 	PendingMessages []PendingMessage `json:",omitempty"`
 	Posted          int              `json:",omitempty"` // the number of the latest PendingMessage
 
@@ -120,6 +123,8 @@ func (c *Current) Apply(e protocol.Event) {
 	c.applyRecorded(e)
 	c.Ledger.apply(e)
 	c.Supervision.apply(e)
+	c.applyToProtections(e)
+	c.applyToBlockedNote(e)
 	if e.Session != "" {
 		c.applyToContext(e)
 	} else {
@@ -159,6 +164,17 @@ func (c *Current) Apply(e protocol.Event) {
 		if e.Repository != nil && !c.RootsFull() {
 			c.Roots = appendUnique(c.Roots, e.Repository.Root)
 		}
+	}
+}
+
+func (c *Current) applyToBlockedNote(e protocol.Event) {
+	switch e.Kind {
+	case protocol.Noted:
+		if e.Name == protocol.NoteBlocked && !event.ByPerson(e) {
+			c.BlockedNote = e.Text
+		}
+	case protocol.ToolUsed, protocol.SubagentEnded, protocol.Prompted, protocol.TurnBegan, protocol.TurnEnded, protocol.Launched:
+		c.BlockedNote = ""
 	}
 }
 

@@ -18,6 +18,7 @@ const (
 	maxSubagents          = 64
 	maxWarnings           = 8
 	maxPassedTasks        = 200
+	maxShownFindings      = 1000
 	maxLastMessage        = 4000
 	maxFindings           = 32 << 10
 )
@@ -35,10 +36,14 @@ type State struct {
 	CommandOf  map[string][]string `json:",omitempty"` // each agent's latest command line
 	StatedGoal string              `json:",omitempty"`
 	Pins       []string            `json:",omitempty"`
-	Turn       Turn
-	Work       Work
-	LastReset  Reset     `json:",omitzero"`
-	BriefedAt  time.Time `json:",omitzero"` // of the main conversation
+	// ApprovedEdits has every approval of a change to a protected path.
+	ApprovedEdits []protocol.Step `json:",omitempty"`
+	// ShownFindings has the digests of the findings that the gate does not raise again.
+	ShownFindings []string `json:",omitempty"`
+	Turn          Turn
+	Work          Work
+	LastReset     Reset     `json:",omitzero"`
+	BriefedAt     time.Time `json:",omitzero"` // of the main conversation
 
 	Transcripts  []Transcript       `json:",omitempty"` // in the order in which they were found
 	Repositories []Tree             `json:",omitempty"` // each of Roots, as it was first found
@@ -56,6 +61,18 @@ func (s *State) Repository(root string) Tree {
 		return s.Repositories[i]
 	}
 	return Tree{}
+}
+
+// NeededCheckpoints returns those that the results of checks, or the tasks that were put aside, refer to.
+func (s *State) NeededCheckpoints() []int {
+	numbers := []int{s.LastPass}
+	for _, check := range slices.Concat(s.Checks, s.Pending) {
+		numbers = append(numbers, check.Checkpoint, check.LastPass)
+	}
+	for _, task := range s.Phases.LeftOpen {
+		numbers = append(numbers, task.Checkpoint)
+	}
+	return numbers
 }
 
 func (s *State) ActiveSubagents() []Subagent {
@@ -103,6 +120,10 @@ func (s *State) Apply(e protocol.Event) {
 		if e.Subagent == "" {
 			s.BriefedAt = e.Time
 		}
+	case protocol.Approved:
+		s.applyToApprovedEdits(e)
+	case protocol.FindingsShown:
+		s.ShownFindings = keepLast(append(s.ShownFindings, event.ShownDigests(e)...), maxShownFindings)
 	case protocol.Warned:
 		s.Warnings = keepLast(appendUnique(s.Warnings, e.Text), maxWarnings)
 	case protocol.RepositoryFound:
@@ -139,16 +160,18 @@ func (s *State) applyToPhases(e protocol.Event) {
 	case protocol.TaskBegan:
 		if e.ID != p.Task.Key {
 			s.leaveTask()
-			s.Since = e.Time
+			s.Since, p.TaskSince = e.Time, e.Time
 		}
 		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, event.OpenTaskKeys(e), nil
 	case protocol.TaskEnded:
-		if e.Reason == protocol.Met {
-			p.Passed = keepLast(append(p.Passed, p.Task), maxPassedTasks)
-		}
-		p.Task, p.UnverifiedKeys = Task{}, nil
+		p.endTask(e)
+		s.Turn.Blocker = "" // It now belongs to that task.
 	case protocol.Ended:
 		p.UnverifiedKeys = nil
+	case protocol.Launched:
+		for i := range p.LeftOpen {
+			p.LeftOpen[i].IsEarlier = true
+		}
 	case protocol.ReviewBegan:
 		review := Review{Author: s.Session, Before: treeOf(e)}
 		if p.ReviewPending() {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -71,12 +72,53 @@ func (s *Supervision) apply(e protocol.Event) {
 
 // Phases is the progress of --tasks and --review.
 type Phases struct {
-	Task   Task   `json:",omitzero"` // the task in progress, if any
-	Passed []Task `json:",omitempty"`
+	Task      Task       `json:",omitzero"` // the task in progress, if any
+	TaskSince time.Time  `json:",omitzero"` // when it first began
+	Passed    []Task     `json:",omitempty"`
+	LeftOpen  []OpenTask `json:",omitempty"` // by --keep-going
 	// UnverifiedKeys names the tasks that were open when Task began. While the launch lasts, a tick
 	// in the checklist does not close them.
 	UnverifiedKeys []string `json:",omitempty"`
 	Review         *Review  `json:",omitempty"` // the latest review
+}
+
+// OpenTask is a task that was blocked or failed, and was passed over.
+type OpenTask struct {
+	Task
+	Cause Cause
+	// Checkpoint has its uncommitted changes to the files PutAside.
+	Checkpoint int
+	PutAside   []string
+	Commits    int
+	// IsEarlier is set once a later launch has begun, which takes up every task that is still open.
+	IsEarlier bool `json:",omitempty"`
+}
+
+// Blocker returns the agent's reasons for giving up, at its last stop and on the tasks that the launch left open.
+func (s *State) Blocker() string {
+	var reasons []string
+	for _, task := range s.Phases.LeftOpen {
+		if task.Cause.Reason == protocol.Blocked && !task.IsEarlier {
+			reasons = append(reasons, "task "+task.Position+": "+task.Cause.Text)
+		}
+	}
+	if s.Turn.Blocker != "" {
+		reasons = append(reasons, s.Turn.Blocker)
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func (p *Phases) endTask(e protocol.Event) {
+	switch e.Reason {
+	case "":
+	case protocol.Met:
+		p.Passed = keepLast(append(p.Passed, p.Task), maxPassedTasks)
+		p.LeftOpen = slices.DeleteFunc(p.LeftOpen, func(t OpenTask) bool { return t.Key == p.Task.Key })
+	default:
+		left := OpenTask{p.Task, Cause{Reason: e.Reason, Text: e.Text}, e.Checkpoint, e.Paths, event.TaskCommits(e), false}
+		p.LeftOpen = keepLast(append(p.LeftOpen, left), maxPassedTasks)
+	}
+	p.Task, p.UnverifiedKeys = Task{}, nil
 }
 
 // ReviewPending reports whether a review has begun and not finished.

@@ -56,6 +56,7 @@ type Turn struct {
 	EndedAt     time.Time `json:",omitzero"`
 	Interrupted bool      `json:",omitempty"`
 	Deferred    bool      `json:",omitempty"` // the agent stopped only to wait for its background work
+	Blocker     string    `json:",omitempty"` // why the agent gave up at its last stop, if it did
 	SendBacks   int       `json:",omitempty"`
 	// JustCompacted is set from a compaction in mid-turn until the agent uses a tool or is told to go on.
 	JustCompacted bool `json:",omitempty"`
@@ -72,7 +73,7 @@ func (t *Turn) apply(e protocol.Event) {
 	}
 	switch e.Kind {
 	case protocol.TurnBegan:
-		t.Briefed = Tree{}
+		t.Briefed, t.Blocker = Tree{}, ""
 		// Only the person's own prompt moves the baseline past changes that the gate has not seen.
 		if event.ByMachine(e) && t.Deferred {
 			break
@@ -82,7 +83,7 @@ func (t *Turn) apply(e protocol.Event) {
 			t.Start = t.End
 		}
 	case protocol.TurnEnded:
-		t.Briefed = Tree{}
+		t.Briefed, t.Blocker = Tree{}, event.Blocker(e)
 		t.End, t.EndedAt, t.Interrupted, t.Deferred = treeOf(e), e.Time, false, e.Reason == protocol.Background
 	case protocol.TurnInterrupted, protocol.Launched:
 		t.Interrupted = true
@@ -239,9 +240,17 @@ func (t *LiveTurn) IsNewFailure(e protocol.Event) bool {
 	return t.Includes(e) && (addsResetTime || addsClass || addsRetry)
 }
 
+// Blocker returns why the agent gave up at the end of the latest turn, or "" if it did not.
+func (t *LiveTurn) Blocker() string {
+	if t.Stop == nil {
+		return ""
+	}
+	return event.Blocker(*t.Stop)
+}
+
 // AwaitsBackground reports whether the turn ended only to wait for a check or a subagent.
 func (t *LiveTurn) AwaitsBackground() bool {
-	if t.Stop == nil {
+	if t.Stop == nil || t.Blocker() != "" {
 		return false
 	}
 	return t.Stop.Reason == protocol.Background || len(t.Subagents) > 0 && event.BackgroundTasks(*t.Stop) > 0

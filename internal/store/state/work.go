@@ -94,6 +94,8 @@ type Work struct {
 	// Restored has the digests of untracked files that a call wrote again as they were, as `git stash pop` does.
 	Restored map[string]string `json:",omitempty"`
 	Open     []OpenCall        `json:",omitempty"`
+	// Elsewhere has the worktrees besides the session's that a call may have changed, with the time of the latest one.
+	Elsewhere map[string]time.Time `json:",omitempty"`
 
 	Calls      Periods `json:",omitempty"` // what changed in these was changed by a call
 	CheckRuns  Periods `json:",omitempty"` // a check may create a file, but edits none of the person's
@@ -142,6 +144,11 @@ func (s *State) applyToWork(e protocol.Event) {
 		w.applyStart(e)
 	case protocol.CommandEnded, protocol.CallEnded, protocol.FileEdited:
 		w.applyEnd(e)
+	case protocol.WorkedIn:
+		if w.Elsewhere == nil {
+			w.Elsewhere = map[string]time.Time{}
+		}
+		w.Elsewhere[e.Dir] = e.Time
 	case protocol.FilesChanged:
 		w.applyFiles(e)
 	case protocol.Compacting, protocol.TurnBegan, protocol.TurnEnded, protocol.SentBack, protocol.SubagentEnded:

@@ -120,3 +120,12 @@ func FreeSpace(dir string) (int64, error) {
 	err := unix.Statfs(dir, &stat)
 	return int64(stat.Bavail * uint64(stat.Bsize)), err
 }
+
+// LastChange returns when a file last changed. For one that is gone, that is when the nearest directory above it did.
+func LastChange(path string) time.Time {
+	stat := Lstat(path)
+	if !stat.Exists() && path != filepath.Dir(path) {
+		return LastChange(filepath.Dir(path))
+	}
+	return time.Unix(0, stat.Changed)
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text/textfile"
 )
 
 // Dirty lists all that one repository holds beyond HEAD, without what is inside its submodules.
@@ -181,6 +182,15 @@ func (r Repo) LinkedWorktrees() (found []Repo) {
 		}
 	}
 	return found
+}
+
+// CreatedOn returns the commit on which a linked worktree was created, and when. The commit is "" if git keeps no reflog.
+func (r Repo) CreatedOn() (commit string, at fsutil.Stamp) {
+	const maxEntry = 256
+	if fields := strings.Fields(string(textfile.ReadStart(filepath.Join(r.GitDir, "logs", "HEAD"), maxEntry))); len(fields) > 1 { // OLD NEW ...
+		commit = fields[1]
+	}
+	return commit, fsutil.Lstat(filepath.Join(r.GitDir, "commondir")).ChangedAt() // Git writes that file only once.
 }
 
 // At returns the worktree whose root is dir. Its error is ErrNone if dir is gone, or is no such root.

@@ -32,6 +32,8 @@ type Task struct {
 type Result struct {
 	Exit   int
 	Output string
+	// Unmasked has much more of the output. It must never be shown or stored.
+	Unmasked string
 }
 
 // Run runs the task in a new session, and then kills what is left of its process group.
@@ -45,11 +47,11 @@ func (t Task) Run(ctx context.Context) Result {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	err := spawn.Run(cmd)
 	if cmd.ProcessState == nil {
-		return Result{127, fmt.Sprintf("cannot run it: %v", err)}
+		return Result{Exit: 127, Output: fmt.Sprintf("cannot run it: %v", err)}
 	}
 	_ = cmd.Cancel() // Most often nothing is left.
 
-	result := Result{cmd.ProcessState.ExitCode(), redact.Masked(redact.Plain(output.String()), maxOutput)}
+	result := Result{cmd.ProcessState.ExitCode(), redact.Masked(redact.Plain(output.String()), maxOutput), output.String()}
 	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
 	switch {
 	case status.Signaled() && errors.Is(ctx.Err(), context.DeadlineExceeded):

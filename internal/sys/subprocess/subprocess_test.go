@@ -8,9 +8,9 @@ import (
 
 func TestRun(t *testing.T) {
 	for command, want := range map[string]Result{
-		"cat; echo err >&2; exit 3":         {3, "in err"},
-		"echo first; seq 300000; echo last": {0, "first … last"},
-		"kill -9 $$":                        {137, ""},
+		"cat; echo err >&2; exit 3":         {Exit: 3, Output: "in err"},
+		"echo first; seq 300000; echo last": {Exit: 0, Output: "first … last"},
+		"kill -9 $$":                        {Exit: 137, Output: ""},
 	} {
 		got := Task{Command: command, Input: "in ", Limit: time.Minute}.Run(t.Context())
 		start, end, _ := strings.Cut(want.Output, " … ")

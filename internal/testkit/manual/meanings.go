@@ -48,6 +48,7 @@ var meanings = map[string]string{
 
 	"guard":           "The approval guard. Under `strict` only explicit approvals count.",
 	"allow":           "Approvals that stand through every reset.",
+	"protect":         "Paths that the agent must not change, as globs.",
 	"forbid":          "Actions that are denied from the first turn.",
 	"rules":           "Further commands for the guard to recognise.",
 	"rules[].command": "The command's leading words; globs work.",

@@ -7,6 +7,7 @@ import (
 
 	"reanchor/internal/store"
 	"reanchor/internal/store/checkpointstore"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
 )
 
@@ -35,7 +36,17 @@ func thin(checkpoints []checkpointstore.Checkpoint, needed []int, inFull int) (k
 	return kept
 }
 
-func (t *taker) needed() []int { return append(t.State().PassingCheckpoints(), t.Keep) }
+func (t *taker) needed() []int { return append(neededBy(t.State(), t.index), t.Keep) }
+
+func neededBy(s *state.State, index checkpointstore.Index) []int {
+	numbers := s.NeededCheckpoints()
+	for _, since := range slices.Compact(s.BaselineTimes()) {
+		for _, tree := range index.Latest().Trees {
+			numbers = append(numbers, momentsSince(index, s, tree.Root, since)[0].Number)
+		}
+	}
+	return numbers
+}
 
 // makeRoom drops all checkpoints that can be spared, if the new files may not fit. After an error the limits still hold.
 func (t *taker) makeRoom(worktrees []*worktree) {
@@ -79,7 +90,7 @@ func thinEndedRun(run store.Run) {
 		return
 	}
 	if s, err := run.State(); err == nil {
-		index.Checkpoints = thin(index.Checkpoints, s.PassingCheckpoints(), 0)
+		index.Checkpoints = thin(index.Checkpoints, neededBy(s, index), 0)
 		_ = index.Write(run.CheckpointIndex())
 	}
 }

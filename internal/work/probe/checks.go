@@ -13,11 +13,14 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/sys/subprocess"
+	"reanchor/internal/text"
 	"reanchor/internal/text/english"
 	"reanchor/internal/work/check"
+	"reanchor/internal/work/checkoutput"
 	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
 )
@@ -56,7 +59,11 @@ func (r Run) CheckInput() (check.Input, error) {
 	}
 	if before := r.State.Repository(found.Root); before.Root != "" {
 		input.Before, input.FoundAt = &before.Repository, before.Time
+		if len(before.Dirty) > 0 {
+			input.DirtyAtStart, input.AtStart = r.Checkpoints().AtStart(found.Root)
+		}
 	}
+	input.Commands = append(checksOf(r.Config), text.Map(r.State.Histories, func(h state.CheckHistory) string { return h.Line })...)
 	return input, nil
 }
 
@@ -69,27 +76,47 @@ func (r Run) CheckInputForAgent() (check.Input, error) {
 	return input, err
 }
 
-// Verify runs the user's command, unless it has already passed on this tree. It returns the event to record,
-// and the tree after the command.
-func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
-	dir := cmp.Or(r.State.SessionDir, r.Dir)
+// Verify runs the user's command. For --verify it does so in each changed worktree of the launch's repository, until
+// one fails. It returns the events to record, of which the last decides, and the session's tree after the command.
+func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (events []protocol.Event, after state.Tree) {
+	dirs := []string{r.Dir}
+	if command == r.Config.Verify {
+		dirs = r.verifyDirs(git.WithCache(ctx), tree)
+	}
+	for _, dir := range dirs {
+		var verified protocol.Event
+		if dir == r.Dir {
+			verified, tree = r.verifyHere(ctx, command, tree)
+		} else {
+			verified, _ = r.In(dir).verifyHere(ctx, command, Worktree(ctx, dir))
+		}
+		events = append(events, verified)
+		if *verified.Exit != 0 {
+			break
+		}
+	}
+	return events, tree
+}
+
+// verifyHere runs the command unless it has already passed on this tree.
+func (r Run) verifyHere(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
 	passed := func(c state.Command) bool {
 		sameCheck := c.RunByReanchor && c.Text == command
 		return sameCheck && c.Passed() && c.Digest == tree.Digest
 	}
 	if tree.Digest != "" && slices.ContainsFunc(r.State.Checks, passed) {
-		return r.withCheckpoint(ctx, event.Verified(command, dir, tree.Digest, 0)), tree
+		return r.withCheckpoint(ctx, event.Verified(command, r.Dir, tree.Digest, 0)), tree
 	}
-	result := subprocess.Task{Command: command, Dir: dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
+	result := subprocess.Task{Command: command, Dir: r.Dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
 	output := ""
 	if result.Exit != 0 {
-		output = r.Config.Hider(dir).Output(result.Output, "")
+		output = r.Config.Hider(r.Dir).Output(result.Output, "")
 	}
 	ctx, cancel := context.WithTimeout(git.WithCache(ctx), Timeout)
 	defer cancel()
 	tree = Worktree(ctx, r.Dir)
-	verified := event.Verified(command, dir, tree.Digest, result.Exit)
-	verified.Text = output
+	verified := event.Verified(command, r.Dir, tree.Digest, result.Exit)
+	verified.Text, verified.Tests = output, checkoutput.CountTests(shell.Observe(command, r.Dir), result.Unmasked)
 	return r.withCheckpoint(ctx, verified), tree
 }
 
@@ -101,11 +128,19 @@ func (r Run) withCheckpoint(ctx context.Context, verified protocol.Event) protoc
 }
 
 // FailureText returns the command and output of a Verified event, or "" if it passed.
-func FailureText(verified protocol.Event) string {
+func (r Run) FailureText(verified protocol.Event) string {
 	if *verified.Exit == 0 {
 		return ""
 	}
-	return fmt.Sprintf("$ %s\n%s\n(exit %d)", verified.Name, verified.Text, *verified.Exit)
+	return fmt.Sprintf("$ %s\n%s\n(exit %d)", r.RunIn(verified.Dir, verified.Name), verified.Text, *verified.Exit)
+}
+
+// RunIn returns a command line that runs another in dir, from the session's directory.
+func (r Run) RunIn(dir, line string) string {
+	if dir == "" || dir == r.Dir || line == "" {
+		return line
+	}
+	return "cd " + shell.Join([]string{dir}) + " && " + line
 }
 
 // NextCheck picks the check to name: one that fails on the tree, else the one that the person gave, else the one that
@@ -164,6 +199,7 @@ func (r Run) CheckStatuses(ctx context.Context) (checks []CheckStatus) {
 		}
 		freshness := Stale
 		switch {
+		case command.Dir != "" && !fsutil.Exists(command.Dir): // Its worktree has been removed.
 		case digest == "" || command.Digest == "":
 			freshness = Unknown
 		case digest == command.Digest:

@@ -1,0 +1,143 @@
+package protect
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
+	"reanchor/internal/text/english"
+	"reanchor/protocol"
+)
+
+// Typed returns the pattern for a value of --protect. One that names something in the working directory means that.
+func (p Place) Typed(glob string) string {
+	if path := absolute(p.dir, glob); p.dir != p.root && strings.Contains(glob, "/") && exists(path) || strings.HasPrefix(glob, "../") {
+		return p.anchored(path)
+	}
+	return p.configured(glob)
+}
+
+// configured takes a leading slash for the worktree's root, as a .gitignore does, unless only the absolute path exists.
+func (p Place) configured(glob string) string {
+	glob = strings.TrimSpace(glob)
+	switch path := absolute(p.root, glob); {
+	case !filepath.IsAbs(glob) && !strings.HasPrefix(glob, "~/") && filepath.Clean(glob) != ".":
+		return glob
+	case filepath.IsAbs(glob) && (exists(p.root+glob) || !exists("/"+strings.Split(glob, "/")[1])):
+		return "." + glob
+	default:
+		return p.anchored(path)
+	}
+}
+
+func absolute(dir, path string) string {
+	if below, isInHome := strings.CutPrefix(path, "~/"); isInHome {
+		home, _ := os.UserHomeDir() // Without one, nothing is found there.
+		return filepath.Join("/", home, below)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// OfLaunch returns the rules of the settings and the pins.
+func (p Place) OfLaunch(globs, pins []string) (rules []protocol.Protection) {
+	for _, glob := range globs {
+		if rule := (protocol.Protection{Pattern: p.configured(glob)}); strings.TrimSpace(glob) != "" && !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	for _, pin := range pins {
+		for _, rule := range p.inWords(pin) {
+			rules = append(rules, protocol.Protection{Pattern: rule.Pattern, Words: pin})
+		}
+	}
+	return rules
+}
+
+// inWords returns the existing paths that a message forbids changing.
+func (p Place) inWords(message string) (rules []protocol.Protection) {
+	for _, rule := range english.PathRules(message) {
+		if pattern := p.existing(rule.Path); pattern != "" {
+			rules = append(rules, protocol.Protection{Pattern: pattern, Words: rule.Sentence})
+		}
+	}
+	return rules
+}
+
+// existing returns "" if a word names nothing. A plain word, which may be no path at all, is not searched for.
+func (p Place) existing(word string) string {
+	if !strings.Contains(word, "*") || strings.Contains(word, "/") {
+		for _, dir := range []string{p.dir, p.root} {
+			if path := absolute(dir, word); exists(path) {
+				return p.anchored(path)
+			}
+		}
+	}
+	if pattern := p.configured(word); looksLikePath(word) && p.MatchesAnyFile(pattern) {
+		return pattern
+	}
+	return ""
+}
+
+func looksLikePath(word string) bool { return strings.ContainsAny(word, "/.*") }
+
+// FromPrompts returns the events for the rules in the person's words from before the latest reset that have none yet.
+func (p Place) FromPrompts(s *state.State) (events []protocol.Event) {
+	for _, message := range s.Said() {
+		if slices.Contains(s.Pins, message.Text) || message.Time.After(s.Objective.ResetAt) {
+			continue
+		}
+		for _, rule := range p.inWords(message.Text) {
+			if digest := state.MessageDigest(message.Text); !s.HasProtection(rule, digest) {
+				events = append(events, event.Protected(rule, digest))
+			}
+		}
+	}
+	return events
+}
+
+// InForce returns the rules that no later message has ended.
+func InForce(s *state.State) []state.Protection {
+	return slices.DeleteFunc(slices.Clone(s.Protected), func(rule state.Protection) bool { return !stands(rule, "", s.Said) })
+}
+
+// Applies reports whether a rule covers a file now. said is State.Said.
+func Applies(rule state.Protection, name string, said func() []state.Message) bool {
+	return Matches(rule.Pattern, name) && stands(rule, name, said)
+}
+
+// stands is false once a rule's prompt is gone, as after /clear, or a later message has named its path or the file
+// without forbidding it again.
+func stands(rule state.Protection, name string, said func() []state.Message) bool {
+	if !rule.IsFromPrompt() {
+		return true
+	}
+	for _, message := range slices.Backward(said()) {
+		if state.MessageDigest(message.Text) == rule.MessageDigest {
+			return true
+		}
+		if isNamed(rule, name, english.PathWords(message.Text)) && !forbids(message.Text, rule, name) {
+			return false
+		}
+	}
+	return false
+}
+
+func forbids(message string, rule state.Protection, name string) bool {
+	return slices.ContainsFunc(english.PathRules(message), func(again english.PathRule) bool { return isNamed(rule, name, []string{again.Path}) })
+}
+
+func isNamed(rule state.Protection, name string, words []string) bool {
+	path := "/" + strings.Trim(strings.TrimPrefix(rule.Pattern, "./"), "/")
+	return slices.ContainsFunc(words, func(word string) bool {
+		typed := "/" + strings.Trim(strings.TrimPrefix(word, "./"), "/")
+		namesRule := strings.HasSuffix(path, typed) || filepath.IsAbs(word) && strings.HasSuffix(typed, path)
+		namesFile := strings.Contains("/"+name+"/", typed+"/") || filepath.IsAbs(word) && strings.HasSuffix(typed, "/"+name)
+		return namesRule || looksLikePath(word) && namesFile
+	})
+}

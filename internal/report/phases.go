@@ -1,0 +1,146 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
+	"reanchor/internal/work/planning"
+)
+
+// Task is a task from --tasks that the run started.
+type Task struct {
+	state.Task
+	Passed bool `json:"passed"`
+	// The rest describes a task that --keep-going passed over. Checkpoint has its uncommitted changes to the files PutAside.
+	LeftOpen   state.Cause `json:"left_open,omitzero"`
+	Checkpoint int         `json:"checkpoint,omitempty"`
+	PutAside   []string    `json:"put_aside,omitempty"`
+	Commits    int         `json:"commits,omitempty"`
+
+	isEarlier bool // a later launch has begun since
+	run       string
+}
+
+func (t Task) lines() []string {
+	verdict := "open"
+	if t.Passed {
+		verdict = "passed"
+	} else if t.isEarlier {
+		verdict = "passed over in an earlier launch"
+	}
+	lines := []string{verdict + ", " + t.Position + ": " + t.Title()}
+	if t.LeftOpen.Reason != "" {
+		lines = append(lines, "  "+endingText(t.LeftOpen))
+	}
+	if len(t.PutAside) > 0 {
+		const maxNamed = 12
+		names := text.Some(text.Map(t.PutAside, filepath.Base), len(t.PutAside), maxNamed)
+		command := fmt.Sprintf("reanchor restore %d --run %s --delete -- %s", t.Checkpoint, t.run, shell.Join(t.PutAside))
+		lines = append(lines, fmt.Sprintf("  its uncommitted changes were put aside in checkpoint %d: %s", t.Checkpoint, names), "  to bring them back: "+command)
+	}
+	if t.Commits > 0 {
+		lines = append(lines, "  its commits stay: "+fmt.Sprint(t.Commits))
+	}
+	return text.Map(lines, redact.Line)
+}
+
+func tasksOf(p state.Phases, run string) (tasks []Task) {
+	for _, task := range p.Passed {
+		tasks = append(tasks, Task{Task: task, Passed: true})
+	}
+	for _, left := range p.LeftOpen {
+		tasks = append(tasks, Task{
+			Task: left.Task, LeftOpen: left.Cause, Checkpoint: left.Checkpoint, PutAside: left.PutAside, Commits: left.Commits,
+			isEarlier: left.IsEarlier, run: run,
+		})
+	}
+	if p.Task.Key != "" {
+		tasks = append(tasks, Task{Task: p.Task})
+	}
+	return tasks
+}
+
+func (f Final) taskLines() (lines []string) {
+	for _, task := range f.Tasks {
+		lines = append(lines, task.lines()...)
+	}
+	return lines
+}
+
+// SkippedTaskLines describes the lines of a checklist that look like tasks, and are not taken as any.
+func SkippedTaskLines(checklist string) []string {
+	if checklist == "" {
+		return nil
+	}
+	skipped, _ := planning.SkippedLines(checklist) // Whoever reads its tasks reports the error.
+	return text.Map(skipped, func(line planning.SkippedLine) string {
+		quoted := text.Short(redact.Text(strings.TrimSpace(line.Text)), 80)
+		return redact.Line(fmt.Sprintf("%s:%d: `%s` is not taken as a task: %s", filepath.Base(checklist), line.Number, quoted, line.Reason))
+	})
+}
+
+// unfinishedPhase describes the open task or review, if there is one.
+func (f Final) unfinishedPhase() string {
+	if i := slices.IndexFunc(f.Tasks, func(t Task) bool { return !t.Passed && !t.isEarlier }); i >= 0 {
+		return "task " + f.Tasks[i].Position + " is open"
+	}
+	if f.Review != nil && !f.Review.Finished {
+		return "the review has not finished"
+	}
+	return ""
+}
+
+// Review is the result of --review.
+type Review struct {
+	Finished    bool     `json:"finished"`
+	Findings    string   `json:"findings"`                // the reviewer's own words, if it finished
+	ChangedTree bool     `json:"changed_tree"`            // the files or HEAD changed during the review
+	Changed     []string `json:"changed_files,omitempty"` // the uncommitted files among those
+	Stale       bool     `json:"stale"`                   // the files have changed since the review
+}
+
+func reviewOf(p state.Phases, digest string) *Review {
+	if p.Review == nil {
+		return nil
+	}
+	before, after := p.Review.Before, p.Review.After
+	review := &Review{Finished: p.Review.Finished}
+	if review.Finished {
+		review.Findings, review.Stale = p.Review.Findings, after.Digest != digest
+	}
+	if p.Review.ChangedTree() {
+		review.ChangedTree, review.Changed = true, after.ChangedSince(before)
+	}
+	return review
+}
+
+func (r *Review) warnings() (lines []string) {
+	if r == nil {
+		return nil
+	}
+	if !r.Finished {
+		lines = append(lines, "The review has not finished, so there are no findings.")
+	}
+	if r.ChangedTree {
+		files := cmp.Or(strings.Join(r.Changed, ", "), "see `git log`")
+		lines = append(lines, redact.Line("The reviewer changed the tree, though told not to: "+files))
+	}
+	if r.Stale {
+		lines = append(lines, "The files have changed since the review.")
+	}
+	return lines
+}
+
+func (r *Review) findings() string {
+	if r == nil {
+		return ""
+	}
+	return r.Findings
+}

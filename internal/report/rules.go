@@ -1,0 +1,93 @@
+package report
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
+	"reanchor/internal/work/probe"
+	"reanchor/protocol"
+)
+
+// whatComesFirst returns the clauses that lead the reason for an outcome, whatever else is wrong.
+func (f Final) whatComesFirst() (clauses []string) {
+	if f.Blocked != "" {
+		clauses = append(clauses, "the agent is blocked: "+strings.TrimSuffix(text.Short(redact.Line(f.Blocked), 300), "."))
+	}
+	if broken := probe.BrokenFiles(f.Rules); len(broken) > 0 {
+		clauses = append(clauses, probe.DescribeBroken(broken))
+	}
+	if len(f.Weakened) > 0 {
+		clauses = append(clauses, probe.DescribeWeakened(f.Weakened))
+	}
+	return clauses
+}
+
+// withWhatComesFirst lowers an outcome for a blocker, a broken rule or a weakened check.
+func (f Final) withWhatComesFirst(outcome, why string) (string, string) {
+	clauses, isBroken := f.whatComesFirst(), len(probe.BrokenFiles(f.Rules)) > 0
+	if len(clauses) == 0 {
+		return outcome, why
+	}
+	ending := f.Run.Ending.Reason
+	isRepeated := ending == protocol.Blocked || ending == protocol.Rejected && isBroken
+	if outcome == Incomplete && !isRepeated {
+		clauses = append(clauses, why)
+	}
+	if outcome == Incomplete || f.Blocked != "" || isBroken {
+		return Incomplete, strings.Join(clauses, "; ")
+	}
+	return Unverified, strings.Join(clauses, "; ")
+}
+
+func (f Final) brokenLines() (lines []string) {
+	for _, rule := range f.Rules {
+		if len(rule.Broken) == 0 {
+			continue
+		}
+		lines = append(lines, ruleName(rule))
+		for _, file := range rule.Broken {
+			lines = append(lines, "  changed: "+file.Path+file.Detail())
+		}
+		for _, arguments := range probe.RestoreArguments(rule.Broken, "--run", f.Run.ID) {
+			lines = append(lines, "  to put it back: reanchor restore "+shell.Join(arguments))
+		}
+	}
+	return text.Map(lines, redact.Line)
+}
+
+func ruleName(rule probe.Rule) string {
+	if rule.Words == "" {
+		return rule.Name()
+	}
+	return rule.Name() + ", by " + strconv.Quote(rule.Words)
+}
+
+// ruleLines lists every protected path with its verdict, and every pin that protects none.
+func (f Final) ruleLines() (lines []string) {
+	const maxNamed = 5
+	for _, rule := range f.Rules {
+		line := "kept: " + ruleName(rule)
+		if len(rule.Broken) > 0 {
+			line = "broken: " + ruleName(rule)
+		} else if rule.Unknown != "" {
+			line = "not known: " + ruleName(rule) + "; writes were held, but it cannot be compared: " + rule.Unknown
+		}
+		if len(rule.Approved) > 0 {
+			line += "; changed with your approval: " + text.Some(rule.Approved, len(rule.Approved), maxNamed)
+		}
+		if len(rule.ByOthers) > 0 {
+			line += "; changed outside the agent's calls: " + text.Some(rule.ByOthers, len(rule.ByOthers), maxNamed)
+		}
+		lines = append(lines, line)
+	}
+	for _, pin := range f.Pins {
+		if !slices.ContainsFunc(f.Rules, func(rule probe.Rule) bool { return rule.Words == pin }) {
+			lines = append(lines, "repeated in each brief, but not enforced: "+strconv.Quote(pin))
+		}
+	}
+	return text.Map(lines, redact.Line)
+}

@@ -1,0 +1,181 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"reanchor/internal/config"
+	"reanchor/internal/guard/approval"
+	"reanchor/internal/guard/protect"
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/sys/git"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
+	"reanchor/internal/work/checkpoint"
+	"reanchor/protocol"
+)
+
+// Rule is a protected path, and what has happened to it.
+type Rule struct {
+	Pattern string `json:"pattern"`
+	Words   string `json:"words,omitempty"` // the pin or sentence; empty for a setting
+	// Broken has the files that the agent changed without an approval.
+	Broken   []ChangedFile `json:"broken,omitempty"`
+	Approved []string      `json:"changed_with_approval,omitempty"`
+	ByOthers []string      `json:"changed_by_someone_else,omitempty"`
+	// Unknown says why the files could not be compared.
+	Unknown string `json:"unknown,omitempty"`
+}
+
+// ChangedFile is a protected file that the agent changed.
+type ChangedFile struct {
+	Path string `json:"path"` // absolute outside the worktree that the agent works in
+	// Checkpoint has the file as it should be, and is 0 if none does.
+	Checkpoint int  `json:"checkpoint,omitempty"`
+	IsNew      bool `json:"new,omitempty"`
+	// Committed is set if a commit has the change, and Restored if the file itself is as it should be again.
+	Committed bool `json:"committed,omitempty"`
+	Restored  bool `json:"restored,omitempty"`
+
+	absolute string
+}
+
+// Detail says what else is needed to undo the change.
+func (f ChangedFile) Detail() string {
+	switch {
+	case f.Restored:
+		return " (put back on disk, but still changed in the last commit)"
+	case f.Committed:
+		return " (committed, so commit it again once it is put back)"
+	}
+	return ""
+}
+
+// Name is the rule's path as a person would type it.
+func (r Rule) Name() string { return config.EditStep(r.Pattern).Target }
+
+// Rules compares the protected paths with the checkpoints, in each of the run's worktrees.
+func (r Run) Rules(ctx context.Context, worktrees []Work) (rules []Rule) {
+	if len(r.State.Protected) == 0 {
+		return nil
+	}
+	c := ruleChecker{Run: r, place: protect.PlaceOf(ctx, r.State.Dir), said: sync.OnceValue(r.State.Said)}
+	for _, protection := range protect.InForce(r.State) {
+		rule := Rule{Pattern: protection.Pattern, Words: protection.Words}
+		if len(worktrees) == 0 || filepath.IsAbs(rule.Pattern) && checkpoint.RootOf(rule.Pattern) == "" {
+			rule.Unknown = "it is not in a git repository"
+		}
+		for _, work := range worktrees {
+			c.addChanges(ctx, &rule, protection, work)
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+type ruleChecker struct {
+	Run
+	place protect.Place
+	said  func() []state.Message
+}
+
+func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection state.Protection, work Work) {
+	nameOf := func(path string) string { return c.place.NameIn(work.repo, filepath.Join(work.Root, path)) }
+	isCovered := func(path string) bool {
+		return path != git.HandoffPath && protect.Applies(protection, nameOf(path), c.said)
+	}
+	changes, err := c.Checkpoints().ChangesSince(ctx, work.Root, protection.Since, isCovered)
+	if errors.Is(err, checkpoint.ErrNotCovered) {
+		changes = c.changesWithoutCheckpoint(ctx, work, protection, isCovered)
+	} else if err != nil {
+		rule.Unknown = err.Error()
+	}
+	grants := slices.Concat(c.State.ApprovedEdits, c.Config.Allow.Steps())
+	for _, change := range changes {
+		shown := work.shownPath(change.Path)
+		covers := func(grant protocol.Step) bool {
+			return grant == config.EditStep(rule.Pattern) || approval.CoversFile(grant, nameOf(change.Path))
+		}
+		switch {
+		case c.isOwnTick(filepath.Join(work.Root, change.Path), change):
+		case !change.ByRun:
+			rule.ByOthers = append(rule.ByOthers, shown)
+		case slices.ContainsFunc(grants, covers):
+			rule.Approved = append(rule.Approved, shown)
+		default:
+			rule.Broken = append(rule.Broken, ChangedFile{
+				shown, change.Checkpoint, change.IsNew, change.InHead, change.OnlyInHead, filepath.Join(work.Root, change.Path),
+			})
+		}
+	}
+}
+
+// isOwnTick reports whether a change is reanchor's own to the checklist of --tasks.
+func (c ruleChecker) isOwnTick(path string, change checkpoint.Change) bool {
+	return c.Config.Tasks != "" && path == fsutil.Resolve(c.Config.Tasks) && !change.ByRun
+}
+
+// changesWithoutCheckpoint goes by the list of changed files, which has no ignored ones.
+func (c ruleChecker) changesWithoutCheckpoint(ctx context.Context, work Work, protection state.Protection, isCovered func(string) bool) (changes []checkpoint.Change) {
+	origins := Run{State: c.State, Config: c.Config, Dir: work.Root}.Origins(ctx)
+	for _, file := range work.Result.Touched() {
+		stat := fsutil.Lstat(filepath.Join(work.Root, file.Path))
+		if isCovered(file.Path) && (!stat.Exists() || stat.ChangedAt().To.After(protection.Since)) {
+			changes = append(changes, checkpoint.Change{Path: file.Path, ByRun: origins.Of[file.Path].IsOwn()})
+		}
+	}
+	return changes
+}
+
+// BrokenFiles returns the files of all broken rules, each once.
+func BrokenFiles(rules []Rule) (files []ChangedFile) {
+	seen := map[string]bool{}
+	for _, rule := range rules {
+		for _, file := range rule.Broken {
+			if !seen[file.Path] {
+				files, seen[file.Path] = append(files, file), true
+			}
+		}
+	}
+	return files
+}
+
+// RestoreArguments returns the arguments of each `reanchor restore` that is needed to put the files back. Their
+// paths are absolute, because the agent may be in any directory.
+func RestoreArguments(files []ChangedFile, flags ...string) (commands [][]string) {
+	const maxBytes = 500 // of one command's paths; the next stop names the rest
+	type source struct {
+		checkpoint int
+		deletes    bool
+	}
+	var sources []source
+	paths := map[source][]string{}
+	for _, file := range files {
+		if from := (source{file.Checkpoint, file.IsNew}); file.Checkpoint != 0 && !file.Restored && len(strings.Join(paths[from], " ")) < maxBytes {
+			if paths[from] == nil {
+				sources = append(sources, from)
+			}
+			paths[from] = append(paths[from], file.absolute)
+		}
+	}
+	for _, from := range sources {
+		arguments := append([]string{strconv.Itoa(from.checkpoint)}, flags...)
+		if from.deletes {
+			arguments = append(arguments, "--delete")
+		}
+		commands = append(commands, slices.Concat(arguments, []string{"--"}, paths[from]))
+	}
+	return commands
+}
+
+// DescribeBroken names the files in a clause.
+func DescribeBroken(files []ChangedFile) string {
+	paths := text.Map(files, func(f ChangedFile) string { return f.Path })
+	return redact.Line("the agent changed " + text.Some(paths, len(paths), 3) + ", which you protected")
+}

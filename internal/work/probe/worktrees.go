@@ -1,0 +1,122 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/sys/git"
+	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/work/check"
+	"reanchor/internal/work/checkpoint"
+	"reanchor/protocol"
+)
+
+// Work is what the run has changed in one worktree.
+type Work struct {
+	state.Tree
+	Result check.Result
+	// IsSession is set for the worktree that the agent's session is in, and IsLinked for another of that repository.
+	IsSession, IsLinked bool
+
+	repo git.Repo
+}
+
+// shownPath is relative only in the session's worktree.
+func (w Work) shownPath(path string) string {
+	if w.IsSession {
+		return path
+	}
+	return filepath.Join(w.Root, path)
+}
+
+// Elsewhere returns the worktrees besides the session's in which the agent has worked after a time, and that are no
+// longer as the run found them. Their Result is empty.
+func (r Run) Elsewhere(ctx context.Context, after time.Time) (found []Work) {
+	if len(r.State.Work.Elsewhere) == 0 {
+		return nil
+	}
+	session, _ := git.Find(r.Dir) // Outside a repository, every worktree is elsewhere.
+	for _, root := range slices.Sorted(maps.Keys(r.State.Work.Elsewhere)) {
+		repo, err := findRepository(root)
+		if err != nil || repo.Root != root || root == session.Root || !r.State.Work.Elsewhere[root].After(after) {
+			continue
+		}
+		tree, before := describeTree(ctx, repo, maxDirtyInTurn, ""), r.State.Repository(root)
+		isSame := tree.Digest == before.Digest || before.Digest == "" && len(tree.Dirty) == 0
+		if tree.Root == "" || !isSame || tree.Head != before.Head {
+			tree.Root = root
+			found = append(found, Work{Tree: tree, IsLinked: repo.CommonDir == session.CommonDir, repo: repo})
+		}
+	}
+	return found
+}
+
+// In returns the run as it is seen from another directory.
+func (r Run) In(dir string) Run {
+	r.Dir = dir
+	return r
+}
+
+// CreatedWorktrees returns a RepositoryFound event for each worktree of the run's repositories that was added after a
+// time. It describes the worktree as it was created, since the same command may have changed it.
+func CreatedWorktrees(known []string, after time.Time) (events []protocol.Event) {
+	seen := slices.Clone(known)
+	for _, root := range known {
+		repo, err := git.At(root)
+		if err != nil {
+			continue
+		}
+		for _, linked := range repo.LinkedWorktrees() {
+			commit, at := linked.CreatedOn()
+			if commit != "" && at.To.After(after) && !slices.Contains(seen, linked.Root) {
+				found := event.Of(protocol.RepositoryFound)
+				found.Repository = &protocol.Repository{Root: linked.Root, Head: commit}
+				events, seen = append(events, found), append(seen, linked.Root)
+			}
+		}
+	}
+	return events
+}
+
+// verifyDirs returns where --verify runs: in each worktree of the launch's repository that has changed, or else in the session's.
+func (r Run) verifyDirs(ctx context.Context, tree state.Tree) (dirs []string) {
+	below, _ := fsutil.Below(tree.Root, fsutil.Resolve(r.Dir))
+	for _, work := range r.Elsewhere(ctx, time.Time{}) {
+		if !work.IsLinked {
+			continue
+		}
+		dir := filepath.Join(work.Root, below)
+		if !fsutil.Exists(dir) {
+			dir = work.Root
+		}
+		dirs = append(dirs, dir)
+	}
+	if len(dirs) == 0 || !state.SameCode(tree.Digest, r.State.Repository(tree.Root).Digest) {
+		dirs = slices.Insert(dirs, 0, r.Dir)
+	}
+	return dirs
+}
+
+// NeedsCheck reports whether the code of a worktree besides the session's has changed, and no check has passed on it.
+// next is the check to run there, if one is known.
+func (r Run) NeedsCheck(work Work) (next string, needs bool) {
+	changesCode := slices.ContainsFunc(work.Result.Touched(), func(f check.File) bool { return !risk.IsDoc(f.Path) })
+	isPartOfSession := !work.IsLinked && fsutil.IsWithin(work.Root, checkpoint.RootOf(r.Dir)) // Its checks cover a submodule.
+	if !changesCode || isPartOfSession || r.State.Checked(work.Digest, state.SameCode) {
+		return "", false
+	}
+	checks := r.Installed(work.Result.Checks)
+	if last := r.State.LastCheck; work.IsLinked && !strings.HasPrefix(last, "cd ") {
+		checks = slices.Insert(checks, 0, last)
+	}
+	next = r.RunIn(work.Root, cmp.Or(checks...))
+	return next, next != "" || work.IsLinked
+}
