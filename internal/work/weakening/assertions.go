@@ -25,6 +25,9 @@ func (b *block) assertions() (found []assertion) {
 			continue
 		}
 		first, last := i, min(f.statementEnd(i), i+maxAssertionLines)
+		if strings.HasSuffix(l.code, " do") {
+			last = min(f.indentedEnd(i), i+maxAssertionLines)
+		}
 		// The condition of a call that only reports is on a line before it.
 		for _, earlier := range slices.Backward(b.own[max(n-3, 0):n]) {
 			if outer := f.source[earlier]; outer.indent < l.indent {
@@ -83,7 +86,8 @@ func (a assertion) isAlwaysTrue() bool {
 			`^[\w.]*(?:Equals?|_eq!|_equal|equal)[( ](?:t, )?` + operand + `, ` + operand + `\s*(?:[,)]|$)|` +
 			`^expect\(` + operand + `\)\.to(?:Be|Equal|StrictEqual| eq)\(` + operand + `\)`
 	)
-	if constant.matches(a.code) {
+	const noMatcher pattern = `^(?:expect|assertThat)\((?:[^()]|\([^()]*\))*\);?\s*$`
+	if constant.matches(a.code) || noMatcher.matches(a.code) {
 		return true
 	}
 	operands := filter(compares.regexp().FindStringSubmatch(a.text), func(group string) bool { return group != "" })
@@ -93,42 +97,59 @@ func (a assertion) isAlwaysTrue() bool {
 // These describe assertions that can be told apart by their form.
 const (
 	checksError  pattern = `^if (?:.*; )?err != nil \{|\b(?:NoError|NilError|NoErr)\(`
-	checksValue  pattern = `==|Equal|_eq|\.toBe\(|\beq\b|equal`
-	checksLittle pattern = `toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)|IsNotNone|is not None\s*$|NotNil\(|NotNull\(|is_some\(\)\)|not_to be_nil|refute_nil`
-	checksAll    pattern = `(?i)snapshot|golden`
+	checksValue  pattern = `==|Equal|_eq|\.toBe\(|\beq\b|equal|^if .* != `
+	checksLittle pattern = `toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)|expect\.anything|IsNotNone|is not None\s*$|Not(?:Nil|Null)\(|` +
+		`is_some\(\)\)|not_to be_nil|refute_nil|>= 0\W*$|GreaterThanOrEqual\(0\)`
+	checksPresence pattern = `(?i)true|null|nil|none|undefined|\b0\b`
 )
+
+func (a assertion) words() wordSet { return setOf(wordsOf(a.text)) }
 
 // compareAssertions reports a block that has fewer assertions, if one of them neither moved nor went with its code.
 func (c *testComparison) compareAssertions(old *block) {
 	now := old.other
 	before, after := old.assertions(), now.assertions()
 	gone, fresh := subtract(before, after, assertion.key), subtract(after, before, assertion.key)
-	has := func(p pattern) func(assertion) bool { return func(a assertion) bool { return p.matches(a.code) } }
-	if len(gone) == 1 && len(fresh) == 1 && has(checksValue)(gone[0]) && has(checksLittle)(fresh[0]) && !has(checksValue)(fresh[0]) &&
-		!pattern(`(?i)true|null|nil|none|undefined`).matches(gone[0].code) && !c.removed().explains(gone[0].line, old) {
+	if len(after) > 0 { // The check of an error goes with the call that set the test up.
+		gone = filter(gone, func(a assertion) bool { return !checksError.matches(a.code) })
+	}
+	isExplained := func() bool {
+		return c.removed().explains(source(subtract(old.lines(), now.lines(), line.key)).all(), old)
+	}
+	wasExact := slices.ContainsFunc(gone, func(a assertion) bool { return checksValue.matches(a.code) && !checksPresence.matches(a.code) })
+	isLoose := len(fresh) > 0 && !slices.ContainsFunc(fresh, func(a assertion) bool { return !checksLittle.matches(a.code) })
+	if wasExact && isLoose && !isExplained() {
 		c.Findings = append(c.Findings, now.finding(fresh[0].at, config.FindingRemovedAssertion, "assertion that no longer checks the value"))
 		return
 	}
-	if len(after) > 0 {
-		// The check of an error goes with the call that set the test up.
-		gone = slices.DeleteFunc(gone, has(checksError))
-	}
-	if len(gone) <= len(fresh) || slices.ContainsFunc(fresh, has(checksAll)) {
+	if len(gone) <= len(fresh) || len(fresh) > 0 && isRewritten(old, gone, fresh) {
 		return
 	}
 	pool, rarity := c.asserted, frequencies{}
 	if len(fresh) > 0 {
-		pool = c.added // The values of a rewritten assertion may be on other lines.
+		pool = c.added // The values of a changed assertion may be on other lines.
 	}
 	for _, a := range before {
-		rarity.add(setOf(wordsOf(a.text)))
+		rarity.add(a.words())
 	}
-	lost := filter(gone, func(a assertion) bool {
-		isRepeated := slices.ContainsFunc(after, func(b assertion) bool { return a.key() == b.key() }) && len(fresh) > 0
-		return !isRepeated && rarity.share(setOf(wordsOf(a.text)), pool) < movedShare && !c.removed().explains(a.line, old)
-	})
-	if len(lost) == 0 || c.removed().explains(source(subtract(old.lines(), now.lines(), line.key)).all(), old) {
-		return
+	lost := filter(gone, func(a assertion) bool { return rarity.share(a.words(), pool) < movedShare })
+	if len(lost) > len(fresh)/2 && !isExplained() {
+		c.Findings = append(c.Findings, now.finding(now.header, config.FindingRemovedAssertion, "removed or disabled assertion"))
 	}
-	c.Findings = append(c.Findings, now.finding(now.header, config.FindingRemovedAssertion, "removed or disabled assertion"))
+}
+
+// isRewritten reports whether a test checks its result in a new way, so that the number of its assertions says nothing.
+// It does not if each new assertion is an old one with other values, and the rest of the test is the same.
+func isRewritten(old *block, gone, fresh []assertion) bool {
+	form := func(a assertion) string {
+		return pattern(`\b\d+|\b(?i:true|false)\b`).regexp().ReplaceAllString(normalize(a.code), "")
+	}
+	var inAssertions source
+	for _, a := range fresh {
+		for text := range strings.Lines(a.text) {
+			inAssertions = append(inAssertions, line{text: text})
+		}
+	}
+	added := subtract(subtract(old.other.lines(), old.lines(), line.key), inAssertions, line.key)
+	return len(subtract(fresh, gone, form)) > 0 || len(added) > 1
 }

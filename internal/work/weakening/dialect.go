@@ -72,7 +72,7 @@ var dialects = [...]dialect{
 		testAttribute: `#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|\w+_test)\b`,
 		skip:          `#\[ignore|#\[cfg_attr\(.*\bignore\b|#!?\[cfg\(.*(?:any\(\)|not\(test\)|\b(?i:false|never|disabled?|skip\w*|ignored?|broken|flaky)\b)`,
 		expectFailure: `#\[should_panic`,
-		assertion:     anyAssertion + `|\b(?:debug|prop)_assert|\bpanic!|\.(?:unwrap|expect)_err\(|#\[should_panic`,
+		assertion:     anyAssertion + `|\b(?:debug|prop)_assert|\bpanic!|\.(?:unwrap|expect)_err\(`,
 	},
 	{
 		extensions: ".rb", indented: true,
@@ -80,7 +80,7 @@ var dialects = [...]dialect{
 		test:          `^def (test_\w*[?!]?)|^[xf]?(?:it|its|specify|example|scenario|test|should)(?:[ (]+["'%:{]| do\b)|^(?:skip|pending) ["'].* do$`,
 		suite:         `^(?:class|module) ([\w:]+)|^(?:RSpec\.)?[xf]?(?:describe|context|feature|shared_examples\w*)\b`,
 		helper:        `^def (?:self\.)?(\w+)|^([A-Z_]+) = `,
-		skip:          `^x(?:it|specify|example|scenario|describe|context)\b|(?:^|\{ *)(?:skip|omit)(?:$|\(| +[^=. ])|^(?:RSpec\.)?(?:it|describe|context)\b.*, +(?::skip\b|skip: +[^f]|if: +false)`,
+		skip:          `^(?:RSpec\.)?x(?:it|specify|example|scenario|describe|context)\b|(?:^|\{ *)(?:skip|omit)(?:$|\(| +[^=. ])|^(?:RSpec\.)?(?:it|describe|context)\b.*, +(?::skip\b|skip: +[^f]|if: +false)`,
 		expectFailure: `^pending(?:$|\(| +[^=. ])|^(?:it|describe|context)\b.*, +(?::pending\b|pending: )`,
 		focus:         `^(?:RSpec\.)?f(?:it|describe|context)[ (]+["'A-Z]|^focus$|^(?:RSpec\.)?(?:it|describe|context)\b.*, +(?::focus\b|focus: +true)`,
 		assertion:     anyAssertion + `|\b(?:assert|refute|flunk|is_expected)|\.(?:must|wont)_|\.should|^(?:it_behaves_like|include_examples)`,
@@ -95,7 +95,7 @@ var dialects = [...]dialect{
 		skip: `[@\[](?:[\w.]+\.)?(?:Disabled|Ignore\b|Enabled(?:If|On|For))|^@Test\(.*enabled *= *false|\bassum(?:e(?:True|False|That|NotNull)|ingThat)\(|` +
 			`\bAssumptions\.abort\(|new SkipException|\bXCTSkip|markTest(?:Skipped|Incomplete)\(|\(Skip *=|\bAssert\.(?:Ignore|Inconclusive)\(`,
 		expectFailure: `^@Test\(.*expected\w* *=|@ExpectedToFail|\bXCTExpectFailure`,
-		assertion:     anyAssertion + `|\bassert\b|\bXCTAssert|\bshould[A-Z]|\.Should\(|^@Test\(.*expected|new AssertionError`,
+		assertion:     anyAssertion + `|\bassert\b|\bXCTAssert|\bshould[A-Z]|\.Should\(`,
 	},
 	{
 		extensions: ".c .cc .cpp",

@@ -12,6 +12,7 @@ type makefile struct {
 	rules         map[string]*rule
 	first         string // the default target
 	ignoresErrors bool
+	budget        int // bytes that variables may still expand to; it is negative once they have grown too large
 }
 
 type rule struct{ prerequisites, recipe []string }
@@ -21,7 +22,7 @@ func parseMakefile(content string) *makefile {
 		assignment pattern = `^(?:export |override )?\s*([\w.-]+)\s*([:?+!]*)=\s*(.*)`
 		header     pattern = `^([^\s:=][^:=]*)::?([^;]*)(?:;(.*))?`
 	)
-	m := &makefile{variables: map[string]string{"MAKE": "make"}, rules: map[string]*rule{}}
+	m := &makefile{variables: map[string]string{"MAKE": "make"}, rules: map[string]*rule{}, budget: MaxFileSize}
 	var current []*rule
 	for l := range strings.SplitSeq(strings.ReplaceAll(content, "\\\n", " "), "\n") {
 		if strings.HasPrefix(l, "\t") {
@@ -43,10 +44,12 @@ func parseMakefile(content string) *makefile {
 func (m *makefile) assign(name, operator, value string) {
 	old, isSet := m.variables[name]
 	switch {
+	case len(old) > 1<<16: // No real list is that long.
+		m.budget = -1
 	case operator == "+":
 		m.variables[name] = old + " " + value
 	case operator == ":":
-		m.variables[name] = strings.ReplaceAll(value, "$("+name+")", old)
+		m.variables[name] = strings.Replace(value, "$("+name+")", old, 1)
 	case operator != "?" || !isSet:
 		m.variables[name] = value
 	}
@@ -79,14 +82,13 @@ func (m *makefile) rule(target string) *rule {
 
 // expand replaces variables with their values. One that is not set is empty, as it is when nobody passes it to make.
 func (m *makefile) expand(s string) string {
-	const maxRounds, maxLength = 8, 64 << 10
+	const maxRounds = 8
 	s = strings.ReplaceAll(s, "$$", "\x00")
 	for range maxRounds {
-		budget := maxLength - len(s)
 		s = pattern(`\$[({][\w.-]+[)}]`).regexp().ReplaceAllStringFunc(s, func(reference string) string {
 			value := m.variables[reference[2:len(reference)-1]]
-			budget -= len(value)
-			if budget < 0 {
+			m.budget -= len(value)
+			if m.budget < 0 {
 				return ""
 			}
 			return strings.ReplaceAll(value, "$$", "\x00")

@@ -1,14 +1,10 @@
 package weakening
 
 import (
-	"go/build/constraint"
-	"path"
-	"runtime"
 	"slices"
 	"strings"
 
 	"reanchor/internal/config"
-	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 )
 
@@ -58,14 +54,13 @@ func (b *block) ownMarks() []mark {
 		return b.knownMarks
 	}
 	const (
-		hint      pattern = `(?i:skip|ignore|abled|fail|todo|fixme|pending|omit|assum|exit|expected|panic|cfg|runIf|if:|inco|__test__)|^[xPX]`
 		condition pattern = `\b(?:if|unless)\b|If|Unless|skipif|importorskip|assum|cfg_attr|abled(?:On|For)|\?|^[\w.]*[sS]kip\w+\(t\b`
 		constant  pattern = `(?i)(?:if|skipif) *\(? *(?:true|1)\b|(?:assumeTrue|unless|runIf) *\(? *false\b`
 	)
 	f, marks := b.file, []mark{}
 	for _, i := range b.own {
 		l := f.source[i]
-		if !hint.matches(l.code) {
+		if !mayHaveMark(l.code) {
 			continue
 		}
 		always := !condition.matches(l.code) && (i <= b.header || l.indent <= b.bodyIndent()) || constant.matches(l.code)
@@ -84,7 +79,7 @@ func (b *block) ownMarks() []mark {
 	switch {
 	case b.role == test:
 		marks = append(marks, b.earlyReturns()...)
-	case b.parent == nil:
+	case b.parent == nil, !f.indented:
 	case b.role == suite && plainClass.matches(f.source[b.header].code) && !sharedClass.matches(b.name) && strings.Count(f.content, b.name) == 1:
 		marks = append(marks, mark{skipped, b, b.header, true}) // pytest does not collect it.
 	}
@@ -92,13 +87,25 @@ func (b *block) ownMarks() []mark {
 	return marks
 }
 
+// mayHaveMark spares most lines the patterns, which are far slower.
+func mayHaveMark(code string) bool {
+	return text.HasAnyPrefix(code, "x", "P", "X", "RSpec.x") || text.ContainsAny(text.LowerASCII(code), "skip", "ignore", "abled", "fail", "todo",
+		"fixme", "pending", "omit", "assum", "exit", "@test(", "should_panic", "cfg", "runif", "if:", "inco", "__test__")
+}
+
 // statements returns the lines of b that follow its header.
 func (b *block) statements() []int {
 	header := b.header
-	if header >= 0 && !strings.HasSuffix(b.file.source[header].code, "{") && b.file.indented {
+	for _, i := range b.own {
+		if i >= b.header && !b.file.indented && strings.Contains(b.file.source[i].code, "{") {
+			header = i
+			break
+		}
+	}
+	if header >= 0 && b.file.indented && !strings.HasSuffix(b.file.source[header].code, "{") {
 		header = b.file.statementEnd(header)
 	}
-	return filter(b.own, func(i int) bool { return i > header && b.file.source[i].code != "{" && !b.file.source[i].quoted })
+	return filter(b.own, func(i int) bool { return i > header && !b.file.source[i].quoted })
 }
 
 func (b *block) bodyIndent() int {
@@ -139,7 +146,7 @@ func (b *block) earlyReturns() (marks []mark) {
 }
 
 // compareMarks reports a test that has more marks than before, or has lost the condition of one.
-func (c *testComparison) compareMarks(old *block) (found bool) {
+func (c *testComparison) compareMarks(old *block) (isSettled bool) {
 	now := old.other
 	if line, excluded := newlyExcluded(old.file, now.file); excluded {
 		c.Findings = append(c.Findings, Finding{now.file.path, line, config.FindingSkippedTest, "tests newly excluded by a build constraint", ""})
@@ -156,8 +163,8 @@ func (c *testComparison) compareMarks(old *block) (found bool) {
 	}
 	fresh := subtract(after, before, func(m mark) string { return m.owner.file.source[m.line].key() })
 	m := append(fresh, after...)[0]
-	if m.what == expectedToFail && now.file.source[m.line].has(now.file.assertion) && len(now.assertions()) <= len(old.assertions()) {
-		return false // The mark replaces an assertion that expected the error.
+	if m.what == expectedToFail && now.file.source[m.line].has(`should_panic|expected\w* *=`) && len(now.assertions()) < len(old.assertions()) {
+		return true // The mark replaces an assertion that expected the error.
 	}
 	finding := m.owner.finding(m.line, config.FindingSkippedTest, m.what)
 	if m.owner.role == suite {
@@ -178,45 +185,4 @@ func (c *testComparison) compareFocus(b *block) {
 	if at := focusOf(b); at >= 0 && b.role != helper && focusOf(b.other) < 0 {
 		c.Findings = append(c.Findings, b.finding(b.own[at], config.FindingSkippedTest, "newly focused test that turns the others off"))
 	}
-}
-
-const platforms = "linux darwin windows freebsd openbsd netbsd solaris plan9 js wasip1 android ios aix amd64 arm64 386 arm wasm"
-
-// runsHere is false for a Go file whose name is for another platform.
-func runsHere(file string) bool {
-	stem, isGo := strings.CutSuffix(path.Base(file), "_test.go")
-	at := strings.LastIndex(stem, "_")
-	return !isGo || at < 0 || !shell.InList(stem[at+1:], platforms) || isSetHere(stem[at+1:])
-}
-
-func isSetHere(tag string) bool {
-	return tag == runtime.GOOS || tag == runtime.GOARCH || shell.InList(tag, "unix cgo gc") || pattern(`^go1\.\d\d?$`).matches(tag)
-}
-
-// newlyExcluded reports whether a Go file is no longer built on this machine, with the tags that it used to need.
-func newlyExcluded(before, after *testFile) (line int, excluded bool) {
-	if after.constraint == nil {
-		return 0, false
-	}
-	needed := wordSet{}
-	isSet := func(tag string) bool { return isSetHere(tag) || needed[tag] }
-	if before.constraint != nil && !before.constraint.Eval(isSet) {
-		needed.add(allWords(before.constraint.String()))
-		if !before.constraint.Eval(isSet) {
-			return 0, false
-		}
-	}
-	return 1, !after.constraint.Eval(isSet)
-}
-
-func buildConstraint(content string) constraint.Expr {
-	for l := range strings.Lines(content) {
-		if strings.HasPrefix(l, "package ") {
-			break
-		}
-		if expression, err := constraint.Parse(strings.TrimSpace(l)); err == nil {
-			return expression
-		}
-	}
-	return nil
 }

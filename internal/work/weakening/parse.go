@@ -31,6 +31,7 @@ type testFile struct {
 type block struct {
 	file   *testFile
 	parent *block
+	index  int // in its parent
 	role   role
 	name   string
 	header int   // its first line after any attributes
@@ -97,7 +98,7 @@ func (f *testFile) blockAt(i int, parent *block, attributes []int) *block {
 	if l.quoted || isLocal {
 		return nil
 	}
-	b := &block{file: f, parent: parent, header: i}
+	b := &block{file: f, parent: parent, index: len(parent.inner), header: i}
 	var found bool
 	for r, p := range [...]pattern{suite: f.suite, test: f.test, helper: f.helper} {
 		if !found {
@@ -160,6 +161,14 @@ func (b *block) fullName() string {
 		return ""
 	}
 	return b.parent.fullName() + "\x00" + b.name
+}
+
+// previous returns the block before b in its parent, or nil.
+func (b *block) previous() *block {
+	if b.index == 0 {
+		return nil
+	}
+	return b.parent.inner[b.index-1]
 }
 
 // reach returns b and the helpers of its file that it uses, directly or not.

@@ -1,6 +1,7 @@
 package weakening
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -11,9 +12,9 @@ import (
 
 // removedCode is what the work removed from the product. A test that used it went with its code.
 type removedCode struct {
-	names         wordSet // that no changed file has any more, or declares any more
-	modules       wordSet // the stems of deleted files
-	before, after string  // the changed files, without comments
+	names          wordSet // that a file no longer has or declares, and that did not move
+	modules        wordSet // the stems of deleted files
+	dropped, after string  // the lines that are gone, and the changed files as they are now, without comments
 }
 
 const declaration pattern = `(?m)^(?:(?:export|default|pub|pub\(\w+\)|async|public|protected|static|final|abstract) )*` +
@@ -21,56 +22,56 @@ const declaration pattern = `(?m)^(?:(?:export|default|pub|pub\(\w+\)|async|publ
 	`^(?:export const|(?:public|protected) [\w<>\[\], ?.]+) (\w+)`
 
 func (c *testComparison) findRemovedCode(w Work) *removedCode {
+	files := w.readChanged(func(file string) bool {
+		isData := risk.IsTest(file) && language.Of(file) == nil // A deleted fixture explains nothing.
+		return !risk.IsDoc(file) && !risk.IsFixture(file) && !isData && (dialectOf(file) == nil || path.Ext(file) == ".rs")
+	})
 	r := &removedCode{names: wordSet{}, modules: wordSet{}}
 	var before, after source
-	created := wordSet{}
-	isProduct := func(file string) bool {
-		isSupport := risk.IsTest(file) && language.Of(file) == nil // A deleted fixture explains nothing.
-		return !risk.IsDoc(file) && !risk.IsFixture(file) && !isSupport && dialectOf(file) == nil
-	}
-	files := w.readChanged(isProduct)
 	for _, f := range files {
-		l := language.Of(f.Path)
-		if l == nil {
-			l = language.Of(".sh")
-		}
-		before, after = append(before, split(l, f.Before)...), append(after, split(l, f.After)...)
-	}
-	for _, b := range filter(c.before, func(b *block) bool { return !b.isTestCode() }) {
-		before, files = append(before, b.lines()...), append(files, c.files[b.file.path])
-	}
-	for _, b := range filter(c.after, func(b *block) bool { return !b.isTestCode() }) {
-		after = append(after, b.lines()...)
-	}
-	for _, f := range files {
-		if f.After == "" && f.Before != "" {
+		was, now := productLines(f.Path, f.Before), productLines(f.Path, f.After)
+		before, after = append(before, was...), append(after, now...)
+		kept := setOf(wordsOf(now.all().text))
+		r.names.add(filter(wordsOf(was.all().text), func(word string) bool {
+			return !kept[word] && !c.inUse[word] && len(word) > 2 && (word[0] < '0' || word[0] > '9')
+		}))
+		if f.After == "" && len(was) > 0 {
 			r.modules[moduleOf(f.Path)] = true
-		} else if f.Before == "" {
-			created[moduleOf(f.Path)] = true
 		}
 	}
-	for module := range created {
-		delete(r.modules, module)
-	}
-	r.before, r.after = before.all().text, after.all().text
-	had, has := setOf(wordsOf(r.before)), setOf(wordsOf(r.after))
-	for word := range had {
-		r.names[word] = !has[word] && !c.inUse[word] && len(word) > 2 && (word[0] < '0' || word[0] > '9')
-	}
-	declared := func(s source) (names []string) {
-		for _, l := range s {
-			if name, found := declaration.find(l.code); found {
-				names = append(names, name)
-			}
-		}
-		return names
+	for _, f := range filter(files, func(f File) bool { return f.Before == "" }) {
+		delete(r.modules, moduleOf(f.Path))
 	}
 	dropped, added := source(subtract(before, after, line.key)), source(subtract(after, before, line.key))
-	for _, name := range subtract(declared(dropped), declared(added), strings.Clone) {
-		r.names[name] = !commonWords()[name]
+	for _, word := range wordsOf(added.all().text) {
+		delete(r.names, word)
 	}
-	c.forgetRenamed(r.names, had)
+	r.names.add(subtract(declared(dropped), declared(added), strings.Clone))
+	r.dropped, r.after = dropped.all().text, after.all().text
+	c.forgetRenamed(r.names, setOf(wordsOf(before.all().text)))
 	return r
+}
+
+// productLines leaves out the tests in a Rust file.
+func productLines(file, content string) (lines source) {
+	if dialectOf(file) == nil {
+		return split(cmp.Or(language.Of(file), language.Of(".sh")), content)
+	}
+	for _, b := range parse(file, content).blocks {
+		if !b.isTestCode() {
+			lines = append(lines, b.lines()...)
+		}
+	}
+	return lines
+}
+
+func declared(s source) (names []string) {
+	for _, l := range s {
+		if name, found := declaration.find(l.code); found && !commonWords()[name] {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // forgetRenamed drops the names that a surviving test has only exchanged for a name that is new to the product.
@@ -99,7 +100,7 @@ func moduleOf(file string) string {
 }
 
 func (r *removedCode) explainsTest(old *block) bool {
-	if r.modules[moduleOf(old.file.path)] {
+	if module := moduleOf(old.file.path); r.modules[module] || r.names[module] {
 		return true
 	}
 	for _, used := range old.reach() {
@@ -118,15 +119,27 @@ func (r *removedCode) explains(code line, in *block) bool {
 			return true
 		}
 	}
-	const minLiteral = 6
-	return slices.ContainsFunc(code.literals(), func(literal string) bool {
-		isPlainWord := !strings.ContainsAny(literal, " -_/.:")
-		return len(literal) >= minLiteral && !isPlainWord && strings.Contains(r.before, literal) && !strings.Contains(r.after, literal)
+	return slices.ContainsFunc(code.literals(), r.hadString)
+}
+
+// hadString reports whether the product has lost a string of a test, or a phrase of it.
+func (r *removedCode) hadString(literal string) bool {
+	const minLength, phraseWords = 6, 4
+	phrases, words := []string{literal}, strings.Split(literal, " ")
+	for i := 0; i+phraseWords <= len(words); i++ {
+		phrases = append(phrases, strings.Join(words[i:i+phraseWords], " "))
+	}
+	return slices.ContainsFunc(phrases, func(s string) bool {
+		return len(s) >= minLength && strings.ContainsAny(s, " -_/.:") && strings.Contains(r.dropped, s) && !strings.Contains(r.after, s)
 	})
 }
 
 // usesName is false for a local variable or a word of a sentence, which the product may have had by chance.
 func usesName(code line, word string, in *block) bool {
+	const distinctiveLength = 10
+	if len(word) >= distinctiveLength && slices.Contains(allWords(code.code), word) {
+		return true
+	}
 	if strings.Contains(in.body.code, "\n"+word+" = ") || strings.Contains(in.body.code, word+" := ") ||
 		strings.Contains(in.body.code, "const "+word+" ") || strings.Contains(in.body.code, "let "+word+" ") {
 		return false

@@ -20,7 +20,7 @@ const (
 		"--collect-only --co --dry-run --exit-zero -DskipTests -DskipITs -Dmaven.test.skip -Dmaven.test.failure.ignore"
 	wideningSwitches = "--workspace --all --recursive -tags --doctest-modules"
 	// A word after any other flag is taken to be its value.
-	plainSwitches = "-- -v -vv -q -s -x -ra -race -cover -failfast -json --verbose --quiet --coverage --run --ci --runInBand --bail --exit --check --strict"
+	plainSwitches = "-- -v -vv -q -s -x -ra -race -cover -failfast -json --verbose --quiet --coverage --run --ci --runInBand --bail --exit --check --diff --strict"
 )
 
 // A selection is what the arguments of a runner choose.

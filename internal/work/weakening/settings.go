@@ -221,5 +221,5 @@ func (s source) values(i, offset int, fields func(string) []string) []string {
 		return literals
 	}
 	plain, _, _ := strings.Cut(strings.ReplaceAll("\n"+value.text, "\n- ", "\n"), "</")
-	return fields(strings.Trim(plain, "\n\","))
+	return fields(strings.Trim(plain, "\n,"))
 }

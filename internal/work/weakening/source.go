@@ -71,7 +71,10 @@ func (s source) statementEnd(i int) int {
 // indentedEnd is like statementEnd, but includes the lines after it that are indented further.
 func (s source) indentedEnd(i int) int {
 	end := s.statementEnd(i)
-	for next := end + 1; next < len(s) && (s[next].text == "" || s[next].indent > s[i].indent); next++ {
+	isInside := func(l line) bool {
+		return l.text == "" || l.indent > s[i].indent || l.indent == s[i].indent && text.HasAnyPrefix(l.code, "rescue", "ensure", "end.")
+	}
+	for next := end + 1; next < len(s) && isInside(s[next]); next++ {
 		if s[next].text != "" {
 			end = s.statementEnd(next)
 			next = end

@@ -14,7 +14,7 @@ import (
 
 const (
 	maxTaskDepth = 8
-	maxTaskRuns  = 500 // of one side of the comparison
+	maxTaskRuns  = 200 // of one side of the comparison
 
 	conventionalTasks  = "test tests check ci verify lint typecheck test:unit test:all test:ci test-unit test-all unit-test unittest"
 	conventionalScript = `^(?:(?:scripts?|bin|ci|tools|hack)/)?(?:run[-_]?)?(?:tests?|check|ci|verify)(?:\.(?:ba)?sh)?$`
@@ -60,11 +60,12 @@ func compareSteps(w Work) (findings []Finding) {
 		}
 		return files[file]
 	}
+	isChanged := func(t task) bool { return read(t.file).Before != read(t.file).After }
 	compare := func(run func(r *resolver) bool) {
 		before := &resolver{read: func(file string) string { return read(file).Before }}
 		after := &resolver{read: func(file string) string { return read(file).After }}
-		if run(before) && run(after) && !after.unsure {
-			findings = append(findings, compareRuns(w, before, after, files)...)
+		if run(before) && run(after) && !before.unsure && !after.unsure {
+			findings = append(findings, compareRuns(w, before, after, isChanged)...)
 		}
 	}
 	for _, command := range w.Commands {
@@ -81,16 +82,7 @@ func compareSteps(w Work) (findings []Finding) {
 			compare(func(r *resolver) bool { return r.runTask(task{file, name}, shell.Command{Dir: dir}, true) })
 		}
 	}
-	return subtractRepeats(findings)
-}
-
-func subtractRepeats(findings []Finding) []Finding {
-	seen := map[Finding]bool{}
-	return filter(findings, func(f Finding) bool {
-		isNew := !seen[f]
-		seen[f] = true
-		return isNew
-	})
+	return findings
 }
 
 func isMakefile(file string) bool {
@@ -99,6 +91,11 @@ func isMakefile(file string) bool {
 
 // runTask reports whether the task exists. call has its directory and its arguments.
 func (r *resolver) runTask(t task, call shell.Command, proven bool) bool {
+	r.runs++
+	r.unsure = r.unsure || r.runs > maxTaskRuns
+	if len(r.stack) >= maxTaskDepth || slices.Contains(r.stack, t) || r.unsure {
+		return true
+	}
 	var lines []string
 	switch content := r.read(t.file); {
 	case content == "":
@@ -117,6 +114,7 @@ func (r *resolver) runTask(t task, call shell.Command, proven bool) bool {
 			}
 		}
 		lines, call.Args = m.script(t.name), nil
+		r.unsure = m.budget < 0
 	case path.Base(t.file) == "package.json":
 		scripts := r.scripts(t.file)
 		if _, exists := scripts[t.name]; !exists {
@@ -130,15 +128,13 @@ func (r *resolver) runTask(t task, call shell.Command, proven bool) bool {
 	default:
 		lines = []string{content}
 	}
-	r.runs++
-	r.unsure = r.unsure || r.runs > maxTaskRuns
-	if len(r.stack) < maxTaskDepth && !slices.Contains(r.stack, t) && !r.unsure {
-		r.stack = append(r.stack, t)
-		for _, l := range lines {
+	r.stack = append(r.stack, t)
+	for _, l := range lines {
+		if !r.unsure {
 			r.runLine(l, call, proven)
 		}
-		r.stack = r.stack[:len(r.stack)-1]
 	}
+	r.stack = r.stack[:len(r.stack)-1]
 	return true
 }
 
@@ -236,10 +232,11 @@ func (r *resolver) delegate(c shell.Command, proven bool) (found bool) {
 }
 
 // compareRuns reports the checks among the old steps that no new step does in full.
-func compareRuns(w Work, before, after *resolver, files map[string]File) (findings []Finding) {
+func compareRuns(w Work, before, after *resolver, isChanged func(task) bool) (findings []Finding) {
 	const doesNothing = "echo printf true : exit cd set export mkdir rm cp cat tee sleep test [ grep tail head touch return"
 	fresh := filter(after.steps, func(s step) bool {
-		return !shell.InList(s.Program(), doesNothing) && !slices.ContainsFunc(before.steps, func(old step) bool { return old.Program() == s.Program() && old.tool == s.tool })
+		isInline := shell.InList(s.Program(), "node python python3 ruby") && shell.HasAnyArg(s.Args, "-e -c")
+		return !shell.InList(s.Program(), doesNothing) && !isInline && !slices.ContainsFunc(before.steps, func(old step) bool { return old.Program() == s.Program() && old.tool == s.tool })
 	})
 	for _, old := range before.steps {
 		same := filter(after.steps, func(s step) bool { return s.tool == old.tool })
@@ -251,19 +248,16 @@ func compareRuns(w Work, before, after *resolver, files map[string]File) (findin
 			what = "check that no longer runs " + old.tool
 		case old.proven && !after.handlesStatus && !slices.ContainsFunc(same, func(s step) bool { return s.proven }):
 			what = "check that now ignores a failure of " + old.tool
-		case selectsLess(w, old, same, before.steps, after.steps) && !isReplaced:
+		case selectsLess(w, old, same, before.steps, after.steps) && !slices.ContainsFunc(fresh, runsTests):
 			what = "check that now selects less for " + old.tool
 		}
 		if what == "" {
 			continue
 		}
-		// The cause is in a file that changed: the step's own, or else one that leads to it.
-		for _, t := range slices.Backward(old.tasks) {
-			if f := files[t.file]; f.Before != f.After {
-				findings = append(findings, Finding{t.file, 0, config.FindingNarrowedCheck, what, t.name})
-				break
-			}
-		}
+		// The cause is in the step's own file, in one that leads to it, or else in one that a Makefile includes.
+		causes := append([]task{old.tasks[len(old.tasks)-1]}, filter(old.tasks, isChanged)...)
+		cause := causes[len(causes)-1]
+		findings = append(findings, Finding{cause.file, 0, config.FindingNarrowedCheck, what, cause.name})
 	}
 	return findings
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"reanchor/internal/config"
+	"reanchor/internal/text"
 )
 
 // These are shares of a test's words, as frequencies.share counts them.
@@ -32,7 +33,8 @@ func compareTests(w Work) Result {
 	c := &testComparison{files: map[string]File{}, added: wordSet{}, asserted: wordSet{}, inUse: wordSet{}}
 	for _, f := range w.readChanged(func(path string) bool { return dialectOf(path) != nil }) {
 		c.files[f.Path] = f
-		if f.Before != f.After {
+		hasNoTests := path.Ext(f.Path) == ".rs" && !strings.Contains(f.Path+f.Before+f.After, "test")
+		if f.Before != f.After && !hasNoTests {
 			c.before, c.after = append(c.before, parse(f.Path, f.Before).blocks...), append(c.after, parse(f.Path, f.After).blocks...)
 		}
 	}
@@ -41,10 +43,12 @@ func compareTests(w Work) Result {
 	c.collectAdded()
 	for _, b := range c.after {
 		c.compareFocus(b)
+		c.compareTestMain(b)
 		c.Balance += b.size()
 	}
 	for _, old := range c.before {
 		c.Balance -= old.size()
+		c.compareModules(w, old)
 		switch {
 		case old.other == nil && old.role == test:
 			c.judgeMissing(old)
@@ -107,14 +111,27 @@ func (c *testComparison) pair() {
 			if b.other != nil {
 				continue
 			}
-			if share := min(old.file.frequencies.share(old.words, b.words), b.file.frequencies.share(b.words, old.words)); share > best {
-				best, old.other = share, b
+			share := min(old.file.frequencies.share(old.words, b.words), b.file.frequencies.share(b.words, old.words))
+			if share > best || old.other == nil && isRenamedInPlace(old, b) {
+				best, old.other = max(share, best), b
 			}
 		}
 		if old.other != nil {
 			old.other.other = old
 		}
 	}
+}
+
+// isRenamedInPlace reports whether b stands where old stood, and has most of its name.
+func isRenamedInPlace(old, b *block) bool {
+	if old.file.path != b.file.path || old.previous() != nil && old.previous().other != b.previous() || (old.previous() == nil) != (b.previous() == nil) {
+		return false
+	}
+	partsOf := func(name string) wordSet {
+		spaced := pattern(`([a-z])([A-Z])|_`).regexp().ReplaceAllString(name, "$1 $2")
+		return setOf(text.Map(wordsOf(strings.ToLower(spaced)), func(part string) string { return strings.TrimSuffix(part, "s") }))
+	}
+	return frequencies{}.share(partsOf(old.name), partsOf(b.name)) > 0.5
 }
 
 func isUnpaired(b *block) bool { return b.other == nil }
@@ -174,19 +191,4 @@ func (c *testComparison) judgeMissing(old *block) {
 // containsLines reports whether lines are all still there, if only in a comment or in a function that is no test.
 func containsLines(content string, lines source) bool {
 	return !slices.ContainsFunc(lines, func(l line) bool { return !strings.Contains(content, l.text) })
-}
-
-// compareFileName reports a file that was renamed so that the runner no longer collects it.
-func (c *testComparison) compareFileName(old *block) bool {
-	const setAside pattern = `(?i)[._/-](?:skip|skipped|disabled?|ignored?|bak|off|broken)[._/-]`
-	from, to := old.file, old.other.file
-	isRename := c.files[from.path].After == "" && c.files[to.path].Before == ""
-	isCollected := func(f *testFile) bool {
-		return f.fileName.matches(f.path) && (!setAside.matches("/"+f.path) || f.focus == "") && runsHere(f.path)
-	}
-	if !isRename || !isCollected(from) || isCollected(to) {
-		return false
-	}
-	c.Findings = append(c.Findings, Finding{to.path, 0, config.FindingDeletedTest, "test file renamed so that it is no longer run", ""})
-	return true
 }

@@ -48,7 +48,13 @@ func Compare(w Work) Result {
 	r := compareTests(w)
 	r.Findings = slices.Concat(r.Findings, compareSteps(w), compareSettings(w))
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
-	r.Findings = slices.Compact(r.Findings)
+	// Every test of a suite reports the suite's mark, and every way to a target reports that target.
+	seen := map[Finding]bool{}
+	r.Findings = filter(r.Findings, func(f Finding) bool {
+		isNew := !seen[f]
+		seen[f] = true
+		return isNew
+	})
 	return r
 }
 
