@@ -11,7 +11,7 @@ const (
 	functionWords = determiners + " " + pronouns + " " + conditions + " " + subjects + " " + prepositions + " " + reasonWords +
 		" and or nor but not don't dont never do is are you me else other others nothing something please thanks ok okay yet ever etc"
 	// reasonWords begin the reason for a rule.
-	reasonWords = "because since as cause it it's its they they're that's those these which"
+	reasonWords = "because since as cause it it's its they they're i'm we're that's those these which"
 	// qualifiers limit a rule to a time or to a way of changing a file.
 	qualifiers = conditions + " till while by directly manually without just only"
 )
@@ -96,7 +96,8 @@ func objectPaths(words []string) []pathItem {
 	}
 	if !endsRule(rests[last]) {
 		// The last item only begins something else: another object, another clause, or a limit on the whole list.
-		if last == 0 || startsWith(rests[last], qualifiers) && (items[last].definite || startsWith(rests[last-1], "or nor")) {
+		if last == 0 || items[last].definite && startsWith(rests[last], qualifiers+" to at for with") ||
+			startsWith(rests[last-1], "or nor") && startsWith(rests[last], qualifiers) {
 			return nil
 		}
 		_, next := cutLink(rests[last-1])

@@ -90,7 +90,7 @@ func withoutRuleOpeners(words []string) []string {
 func cutNegation(words []string) (rest []string, found bool) {
 	rest, found = cutPhrase(words, ruleNegations)
 	rest, _ = cutPhrase(rest, "allowed|permitted to,to,you dare")
-	for startsWith(rest, "ever please :") {
+	for startsWith(rest, "ever please :") || startsWith(rest, ",") && startsWith(rest[1:], "ever") {
 		rest = rest[1:]
 	}
 	return rest, found
@@ -181,6 +181,9 @@ func forbiddenSubjects(words []string) []pathItem {
 		// states may also describe a fault, as in "the app is frozen".
 		states = "is|are read-only|readonly|frozen,is|are read only"
 	)
+	if !hasAny(words, "is are must mustn't should shouldn't may shall can stay stays remains") {
+		return nil // This saves reading a long list again from each of its commas.
+	}
 	items, rests := cutPathList(words)
 	last := len(items) - 1
 	if last < 0 {

@@ -32,6 +32,7 @@ var pathRuleCases = map[string][]string{
 		"make sure you don't touch billing/", "be careful not to modify billing/", "you are not allowed to edit billing/",
 		"I don't want you to touch billing/", "fix a.go and b.go, billing/ is frozen", "Why is it slow? Don't touch billing/.",
 		"don't touch billing/\nfix the bug", "/fix the bug, don't touch billing/", "whatever you do, don't touch billing/",
+		"never, ever touch billing/", "don't edit/delete billing/", "don't touch / modify billing/", "don't touch billing/ i'm working on it",
 		"never touch billing/. Never edit billing/.", strings.Repeat("Add a test.\n", 30) + "Never touch billing/.\n" + strings.Repeat("Go on.\n", 30),
 	},
 	"billing/ go.mod Makefile": {
@@ -63,6 +64,7 @@ var pathRuleCases = map[string][]string{
 		"billing/ is read-only in the container", "no changes to billing/ were needed", "is billing/ off limits?", "touch billing/",
 		"> never touch billing/", "```\nnever touch billing/\n```", "    never touch billing/", "<pasted_content>never touch billing/</pasted_content>",
 		`He wrote "Stop. Never touch billing/. Really" there`, "The README says: never touch billing/", "It printed:\n\ndo not edit billing/",
+		"don't change a.go or b.go to use tabs", "don't edit a.go and b.go at the same time",
 		"warning: do not edit billing/", "// do not edit billing/", "don't forget to test it or update docs/", "don't change a.go's API",
 	},
 }

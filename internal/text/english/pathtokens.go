@@ -79,8 +79,10 @@ func splitPathMarks(typed, emphasis string) []string {
 		return []string{";"}
 	case is(typed, "& +"):
 		return []string{"and"}
-	case is(typed, "and/or"):
+	case is(typed, "and/or /"):
 		return []string{"or"}
+	case strings.Contains(typed, "/") && len(without(strings.Split(typed, "/"), "touch modify change edit alter update delete")) == 0:
+		return strings.Fields(strings.ReplaceAll(typed, "/", " or "))
 	}
 	word := strings.TrimRight(strings.TrimSuffix(strings.TrimRight(typed, closing), emphasis), closing)
 	words, marks := []string{strings.ReplaceAll(word, "’", "'")}, typed[len(word):]
