@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"reanchor/internal/text/redact"
 )
 
 const (
@@ -79,8 +81,11 @@ func whyNoTask(body string) string {
 		}
 		return "it may be a link or code; put a space after the box"
 	}
-	prose := codeSpanPattern().ReplaceAllString(body, "code")
+	// In a table, [] is mostly an empty array.
+	prose := strings.ReplaceAll(codeSpanPattern().ReplaceAllString(body, "code"), "| []", "| code")
 	switch {
+	case boxPattern().MatchString(redact.Plain(body)):
+		return "it has a terminal's control codes; remove them"
 	case unknownBoxPattern().MatchString(prose):
 		return "the meaning of its box is not certain; write [ ] if it is open, or [x] if it is done"
 	case !enclosedBoxPattern().MatchString(prose) && !strayBoxPattern().MatchString(prose):

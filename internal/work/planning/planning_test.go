@@ -50,6 +50,7 @@ func TestSkippedLines(t *testing.T) {
 		"☐ a\n- ☑ b\n- ⬜ c\n- \\[ \\] d\n- ( ) e\n- 【 】f":                                                           {1, 2, 3, 4, 5, 6},
 		"```\n- [ ] a\n```\n```\n- [ ] b\ncode\n- [-] c":                                                            {5, 7},
 		"```\n- [ ] a\n```go\ncode\n```\n- [ ] b":                                                                   {2},
+		"\x1b[31m- [ ] a\x1b[0m\n| default | [] |":                                                                  {1},
 		"<!-- a\n- [ ] b\n<!-- c -->\n- [ ] d":                                                                      {2},
 		"```\n- [-] a\n```\n<!--\n- [ ] b\n-->\n<!-- - [~] c -->":                                                   nil,
 		"- [x](u)\n- [a](u)\n- [1] b\n[*]: u\n- [x][1]\nTick `[ ]` in a[ ]\n[]byte\n- [✓] c\n- [ x] d\n- ~~[ ] e~~": nil,
