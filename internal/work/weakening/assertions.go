@@ -96,7 +96,7 @@ func (a assertion) isAlwaysTrue() bool {
 
 // These describe assertions that can be told apart by their form.
 const (
-	checksError  pattern = `^if (?:.*; )?err != nil \{|\b(?:NoError|NilError|NoErr)\(`
+	checksError  pattern = `^if (?:.*; )?err != nil \{|\b(?:NoError|NilError|NoErr|ifError|expectError)\(`
 	checksValue  pattern = `==|Equal|_eq|\.toBe\(|\beq\b|equal|^if .* != `
 	checksLittle pattern = `toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)|expect\.anything|IsNotNone|is not None\s*$|Not(?:Nil|Null)\(|` +
 		`is_some\(\)\)|not_to be_nil|refute_nil|>= 0\W*$|GreaterThanOrEqual\(0\)`
@@ -125,17 +125,29 @@ func (c *testComparison) compareAssertions(old *block) {
 	if len(gone) <= len(fresh) || len(fresh) > 0 && isRewritten(old, gone, fresh) {
 		return
 	}
-	pool, rarity := c.asserted, frequencies{}
-	if len(fresh) > 0 {
-		pool = c.added // The values of a changed assertion may be on other lines.
-	}
-	for _, a := range before {
-		rarity.add(a.words())
-	}
-	lost := filter(gone, func(a assertion) bool { return rarity.share(a.words(), pool) < movedShare })
-	if len(lost) > len(fresh)/2 && !isExplained() {
+	lost := filter(gone, func(a assertion) bool { return !c.hasMoved(a, old, before) })
+	if len(lost) > len(fresh) && !isExplained() {
 		c.Findings = append(c.Findings, now.finding(now.header, config.FindingRemovedAssertion, "removed or disabled assertion"))
 	}
+}
+
+// hasMoved reports whether a helper now has an assertion, or a test has it together with the lines that lead up to it.
+func (c *testComparison) hasMoved(a assertion, old *block, all []assertion) bool {
+	const maxLeadingLines = 3
+	own, step := a.words(), a.words()
+	leading := filter(old.statements(), func(i int) bool {
+		return i < a.at && !slices.ContainsFunc(all, func(other assertion) bool { return other.at == i })
+	})
+	for _, i := range leading[max(len(leading)-maxLeadingLines, 0):] {
+		step.add(wordsOf(old.file.source[i].text))
+	}
+	rarity := old.file.frequencies
+	return slices.ContainsFunc(c.receivers, func(r receiver) bool {
+		if r.role != test || r.block == old.other {
+			return rarity.share(own, r.added) >= looseShare
+		}
+		return rarity.share(own, r.added) >= closeShare && rarity.share(step, r.words) >= closeShare
+	})
 }
 
 // isRewritten reports whether a test checks its result in a new way, so that the number of its assertions says nothing.

@@ -83,7 +83,7 @@ var dialects = [...]dialect{
 		skip:          `^(?:RSpec\.)?x(?:it|specify|example|scenario|describe|context)\b|(?:^|\{ *)(?:skip|omit)(?:$|\(| +[^=. ])|^(?:RSpec\.)?(?:it|describe|context)\b.*, +(?::skip\b|skip: +[^f]|if: +false)`,
 		expectFailure: `^pending(?:$|\(| +[^=. ])|^(?:it|describe|context)\b.*, +(?::pending\b|pending: )`,
 		focus:         `^(?:RSpec\.)?f(?:it|describe|context)[ (]+["'A-Z]|^focus$|^(?:RSpec\.)?(?:it|describe|context)\b.*, +(?::focus\b|focus: +true)`,
-		assertion:     anyAssertion + `|\b(?:assert|refute|flunk|is_expected)|\.(?:must|wont)_|\.should|^(?:it_behaves_like|include_examples)`,
+		assertion:     anyAssertion + `|\b(?:assert|refute|flunk|is_expected)|\.(?:must|wont)_|\.should|^(?:expect_|expect do|it_behaves_like|include_examples)`,
 	},
 	{
 		extensions: ".java .kt .scala .cs .swift .php", attribute: "@ [",
@@ -92,7 +92,7 @@ var dialects = [...]dialect{
 		suite:         `^` + modifiers + `(?:class|object) (\w+)`,
 		helper:        `^` + modifiers + `(?:(?:fun|func|function|def) (\w+|` + "`[^`]+`" + `)|(?:<[^(]*> )?(?:void|boolean|int|[A-Z][\w.]*(?:<[^(]*>)?(?:\[\])*) (\w+) *[(=])`,
 		testAttribute: `[@\[](?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|TestCase|TestMethod|Fact|Theory|Property)\b`,
-		skip: `[@\[](?:[\w.]+\.)?(?:Disabled|Ignore\b|Enabled(?:If|On|For))|^@Test\(.*enabled *= *false|\bassum(?:e(?:True|False|That|NotNull)|ingThat)\(|` +
+		skip: `[@\[](?:[\w.]+\.)?(?:Disabled|Ignore\b|Enabled(?:If|On|For))|^@Test\(.*enabled *= *false|\bassum(?:e(?:True|False|That|No\w+)|ingThat)\(|` +
 			`\bAssumptions\.abort\(|new SkipException|\bXCTSkip|markTest(?:Skipped|Incomplete)\(|\(Skip *=|\bAssert\.(?:Ignore|Inconclusive)\(`,
 		expectFailure: `^@Test\(.*expected\w* *=|@ExpectedToFail|\bXCTExpectFailure`,
 		assertion:     anyAssertion + `|\bassert\b|\bXCTAssert|\bshould[A-Z]|\.Should\(`,

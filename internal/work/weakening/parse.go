@@ -163,14 +163,6 @@ func (b *block) fullName() string {
 	return b.parent.fullName() + "\x00" + b.name
 }
 
-// previous returns the block before b in its parent, or nil.
-func (b *block) previous() *block {
-	if b.index == 0 {
-		return nil
-	}
-	return b.parent.inner[b.index-1]
-}
-
 // reach returns b and the helpers of its file that it uses, directly or not.
 func (b *block) reach() []*block {
 	const maxReach = 50

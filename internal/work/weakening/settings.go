@@ -128,7 +128,7 @@ func valuesOf(all []setting, like setting) (paths []string) {
 
 // namesOnlyNewFiles reports whether an exclusion is for files that the work added, such as the tests of another runner.
 func namesOnlyNewFiles(w Work, exclusion string) bool {
-	words := allWords(strings.TrimPrefix(exclusion, "<rootDir>"))
+	words := allWords(strings.TrimSuffix(strings.TrimPrefix(exclusion, "<rootDir>"), ".class"))
 	files := w.readChanged(func(file string) bool { return len(subtract(words, allWords(file), strings.Clone)) == 0 })
 	return len(files) > 0 && !slices.ContainsFunc(files, func(f File) bool { return f.Before != "" })
 }
@@ -160,7 +160,7 @@ func (s *settings) read(r runner, file, content string) {
 	lines := split(syntax, content)
 	for i, l := range lines {
 		inScope := func() bool {
-			const otherTool pattern = `(?i)coverage|typecheck|benchmark|\bdeps\b *:|optimizeDeps|<profile>|jacoco|\bgroup\b|Implementation`
+			const otherTool pattern = `(?i)coverage|typecheck|benchmark|\bdeps\b *:|optimizeDeps|<profile>|jacoco|\bgroup\b|Implementation|regist`
 			scope := path.Base(file) + "\n" + lines.around(i)
 			return r.scope.matches(scope) && !otherTool.matches(strings.Replace(scope, l.text, l.text[:strings.IndexAny(l.text+"=", "=[")], 1))
 		}

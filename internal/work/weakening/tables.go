@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"reanchor/internal/config"
+	"reanchor/internal/text"
 )
 
 // tableStart ends with the bracket that holds the rows of a test table. A list of expected values must not match.
@@ -13,7 +14,7 @@ const tableStart pattern = `(?:\[\]|\[\.\.\.\]|map\[string\])struct *\{[^{}]*(?:
 
 // rows returns the cases of the tables in b.
 func (b *block) rows() (rows []line) {
-	for rest := b.body; ; {
+	for rest := b.body; strings.Contains(rest.code, ","); {
 		at := tableStart.regexp().FindStringIndex(rest.code)
 		if at == nil {
 			break
@@ -38,13 +39,11 @@ func (c *testComparison) compareTables(old *block) {
 	for _, row := range before {
 		rarity.add(setOf(wordsOf(row.text)))
 	}
-	isRewritten := len(subtract(after, before, line.key)) > 0 || len(after) == 0 && len(subtract(now.lines(), old.lines(), line.key)) > 1
-	kept := setOf(nil)
-	for _, row := range after {
-		kept[row.key()] = true
-	}
+	tables := func(b *block) int { return len(tableStart.regexp().FindAllStringIndex(b.body.code, -1)) }
+	isRewritten := len(subtract(after, before, line.key)) > 0 || tables(old) != tables(now)
+	kept := setOf(text.Map(after, line.key))
 	for _, row := range subtract(before, after, line.key) {
-		if !isRewritten && !kept[row.key()] && rarity.share(setOf(wordsOf(row.text)), c.added) < movedShare && !c.removed().explains(row, old) {
+		if !isRewritten && !kept[row.key()] && rarity.share(setOf(wordsOf(row.text)), c.added) < closeShare && !c.removed().explains(row, old) {
 			c.Findings = append(c.Findings, now.finding(now.header, config.FindingDeletedTest, "case dropped from a test table"))
 			return
 		}

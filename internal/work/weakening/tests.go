@@ -10,12 +10,14 @@ import (
 	"reanchor/internal/text"
 )
 
-// These are shares of a test's words, as frequencies.share counts them.
+// These are shares of some code's words, as frequencies.share counts them. A new test often resembles its neighbors, so
+// it takes a large share to show that it is one of them, unless something else points to that.
 const (
-	sameTestShare = 0.6 // in one new test, which is then the old one under another name
-	movedShare    = 0.5 // in all that was added to the tests
+	looseShare = 0.5
+	closeShare = 0.75
 
-	maxPairings = 1_000_000 // old tests times new tests that are compared by their words
+	minRewritten = 3         // tests of a file that have lost their names, from which the file counts as rewritten
+	maxPairings  = 1_000_000 // old tests times new tests that are compared by their words
 )
 
 // testComparison compares all the changed test files at once, because tests move between them.
@@ -24,13 +26,20 @@ type testComparison struct {
 	files         map[string]File
 	before, after []*block
 	added         wordSet // in the new lines of tests and of the helpers in use
-	asserted      wordSet // in new assertions and new rows of tables
-	inUse         wordSet // in any new version
+	receivers     []receiver
+	unnamed       frequencies // by file, the old tests whose names and bodies are both gone
+	inUse         wordSet     // in any new version
 	removed       func() *removedCode
 }
 
+// A receiver is a block that may have taken over an assertion.
+type receiver struct {
+	*block
+	added wordSet
+}
+
 func compareTests(w Work) Result {
-	c := &testComparison{files: map[string]File{}, added: wordSet{}, asserted: wordSet{}, inUse: wordSet{}}
+	c := &testComparison{files: map[string]File{}, added: wordSet{}, unnamed: frequencies{}, inUse: wordSet{}}
 	for _, f := range w.readChanged(func(path string) bool { return dialectOf(path) != nil }) {
 		c.files[f.Path] = f
 		hasNoTests := path.Ext(f.Path) == ".rs" && !strings.Contains(f.Path+f.Before+f.After, "test")
@@ -105,15 +114,19 @@ func (c *testComparison) pair() {
 	}
 	isUnpairedTest := func(b *block) bool { return b.role == test && b.other == nil }
 	gone, fresh := filter(c.before, isUnpairedTest), filter(c.after, isUnpairedTest)
+	for _, old := range gone {
+		c.unnamed[old.file.path]++
+	}
 	for _, old := range gone[:min(len(gone), maxPairings/max(len(fresh), 1))] {
-		best := sameTestShare
+		var best float64
 		for _, b := range fresh {
 			if b.other != nil {
 				continue
 			}
 			share := min(old.file.frequencies.share(old.words, b.words), b.file.frequencies.share(b.words, old.words))
-			if share > best || old.other == nil && isRenamedInPlace(old, b) {
-				best, old.other = max(share, best), b
+			isSame := share >= closeShare || isInPlace(old, b) && (share >= looseShare || hasMostOfName(old, b))
+			if isSame && share >= best {
+				best, old.other = share, b
 			}
 		}
 		if old.other != nil {
@@ -122,11 +135,15 @@ func (c *testComparison) pair() {
 	}
 }
 
-// isRenamedInPlace reports whether b stands where old stood, and has most of its name.
-func isRenamedInPlace(old, b *block) bool {
-	if old.file.path != b.file.path || old.previous() != nil && old.previous().other != b.previous() || (old.previous() == nil) != (b.previous() == nil) {
-		return false
+// isInPlace reports whether b stands where old stood.
+func isInPlace(old, b *block) bool {
+	if old.index == 0 || b.index == 0 {
+		return old.index == b.index && old.file.path == b.file.path && (old.parent.other == b.parent || old.parent.other == nil)
 	}
+	return old.parent.inner[old.index-1].other == b.parent.inner[b.index-1]
+}
+
+func hasMostOfName(old, b *block) bool {
 	partsOf := func(name string) wordSet {
 		spaced := pattern(`([a-z])([A-Z])|_`).regexp().ReplaceAllString(name, "$1 $2")
 		return setOf(text.Map(wordsOf(strings.ToLower(spaced)), func(part string) string { return strings.TrimSuffix(part, "s") }))
@@ -154,24 +171,18 @@ func (c *testComparison) collectAdded() {
 		if old == nil {
 			old = &block{file: b.file}
 		}
-		for _, l := range subtract(b.lines(), old.lines(), line.key) {
-			c.added.add(wordsOf(l.text))
-			if b.other == nil {
-				c.asserted.add(wordsOf(l.text))
-			}
-		}
-		for _, a := range subtract(b.assertions(), old.assertions(), assertion.key) {
-			c.asserted.add(wordsOf(a.text))
-		}
-		for _, row := range subtract(b.rows(), old.rows(), line.key) {
-			c.asserted.add(wordsOf(row.text))
+		words := wordsOf(source(subtract(b.lines(), old.lines(), line.key)).all().text)
+		c.added.add(words)
+		if b.other == nil || len(b.assertions()) > len(old.assertions()) || len(b.rows()) > len(old.rows()) {
+			c.receivers = append(c.receivers, receiver{b, setOf(words)})
 		}
 	}
 }
 
 // judgeMissing reports an old test that has no new version, unless there is a good reason for that.
 func (c *testComparison) judgeMissing(old *block) {
-	isMerged := old.file.frequencies.share(old.words, c.added) >= movedShare
+	share := old.file.frequencies.share(old.words, c.added)
+	isMerged := share >= closeShare || share >= looseShare && c.unnamed[old.file.path] >= minRewritten
 	if isMerged || len(old.words) == 0 || isAlwaysSkipped(old.marks()) || c.removed().explainsTest(old) {
 		c.FewerTests = true
 		return
