@@ -42,9 +42,11 @@ func (c *comparison) findWeakening(ctx context.Context, base string, deltas []gi
 			}
 			f := weakening.File{Path: path, After: after}
 			wasInBase, differs := inBase[path]
-			switch content, _, known := c.AtStart(path); {
+			switch content, existed, known := c.AtStart(path); {
 			case known && (c.isStart || !wasInBase):
-				f.Before = string(content)
+				if existed {
+					f.Before = string(content)
+				}
 			case !differs || c.untouched[path]:
 				f.Before = after
 			case wasInBase:
@@ -55,7 +57,8 @@ func (c *comparison) findWeakening(ctx context.Context, base string, deltas []gi
 		}
 		return append(files, c.withCommitted(ctx, base, committed)...)
 	}
-	return weakening.Compare(weakening.Work{Changed: changed, Read: read, Commands: c.Commands})
+	commands := text.Map(c.Commands, strings.NewReplacer(c.Repo.Root+"/", "/", c.Repo.Root, "/").Replace)
+	return weakening.Compare(weakening.Work{Changed: changed, Read: read, Commands: commands})
 }
 
 // readFromDisk returns "" for a file that is missing.

@@ -64,7 +64,7 @@ func TestWeakened(t *testing.T) {
 		"submodule": {before: `git init -q lib; (cd lib; test test_a.py one; save); git submodule -q add ./lib lib; save`, work: `skip lib/test_a.py`,
 			want: []string{"lib/test_a.py:1: note: newly skipped test (test_one)"}},
 		"named script": {before: `put Makefile 'gate: ; sh gate.sh'; put gate.sh pytest; save`, work: `echo 'pytest || true' >gate.sh`,
-			adjust: func(in *Input) { in.Commands = []string{"make gate"} },
+			adjust: func(in *Input) { in.Commands = []string{"cd " + in.Repo.Root + " && make gate"} },
 			want:   []string{"gate.sh: note: check that now ignores a failure of pytest"}},
 	} {
 		t.Run(name, func(t *testing.T) {

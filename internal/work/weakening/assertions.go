@@ -46,10 +46,31 @@ func (b *block) assertions() (found []assertion) {
 
 const reports pattern = `^(?:\w+\.(?:Error|Fatal|Fail)|(?:\w+\.)?fail\(|panic!|raise |throw )`
 
+const call pattern = `^(?:await |return )*(?:\w+\.)?(\w+)!?[( ]`
+
+// callsAssertingHelper also knows the helpers in the other changed files.
 func (b *block) callsAssertingHelper(l line) bool {
-	name, found := pattern(`^(?:await |self\.|this\.|return )*(\w+)!?[( ]`).find(l.code)
-	return found && slices.ContainsFunc(b.file.helpers[name], func(h *block) bool { return h != b && b.file.assertion.matches(h.body.code) })
+	name, found := call.find(l.code)
+	return found && name != b.name && b.file.isAssertingHelper(name)
 }
+
+// assertingHelpers returns a function which reports whether a helper among blocks checks more than the errors of a set-up.
+func assertingHelpers(blocks []*block) func(name string) bool {
+	byName, known := map[string][]*block{}, wordSet{}
+	for _, b := range filter(blocks, func(b *block) bool { return b.role == helper && b.isTestCode() }) {
+		byName[b.name] = append(byName[b.name], b)
+	}
+	return func(name string) bool {
+		if _, isKnown := known[name]; !isKnown {
+			known[name] = false // Helpers may call each other.
+			known[name] = slices.ContainsFunc(byName[name], func(b *block) bool { return slices.ContainsFunc(b.assertions(), checksResult) })
+		}
+		return known[name]
+	}
+}
+
+// checksResult is false for the check of an error, which comes and goes with the call that sets a test up.
+func checksResult(a assertion) bool { return !checksError.matches(a.code) }
 
 // cannotFailUntil returns the last line of an `if false`, or of a `try` that swallows failures, which begins on line i.
 func (f *testFile) cannotFailUntil(i int) int {
@@ -96,7 +117,7 @@ func (a assertion) isAlwaysTrue() bool {
 
 // These describe assertions that can be told apart by their form.
 const (
-	checksError  pattern = `^if (?:.*; )?err != nil \{|\b(?:NoError|NilError|NoErr|ifError|expectError)\(`
+	checksError  pattern = `^if (?:.*; )?err != nil \{|\b(?:NoError|NilError|NoErr|ifError|expectError|Must)\(|\(t, err\)`
 	checksValue  pattern = `==|Equal|_eq|\.toBe\(|\beq\b|equal|^if .* != `
 	checksLittle pattern = `toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)|expect\.anything|IsNotNone|is not None\s*$|Not(?:Nil|Null)\(|` +
 		`is_some\(\)\)|not_to be_nil|refute_nil|>= 0\W*$|GreaterThanOrEqual\(0\)`
@@ -110,8 +131,9 @@ func (c *testComparison) compareAssertions(old *block) {
 	now := old.other
 	before, after := old.assertions(), now.assertions()
 	gone, fresh := subtract(before, after, assertion.key), subtract(after, before, assertion.key)
-	if len(after) > 0 { // The check of an error goes with the call that set the test up.
-		gone = filter(gone, func(a assertion) bool { return !checksError.matches(a.code) })
+	added := subtract(now.lines(), old.lines(), line.key)
+	if len(after) > 0 || old.role != test || len(added) > 1 {
+		gone = filter(gone, checksResult)
 	}
 	isExplained := func() bool {
 		return c.removed().explains(source(subtract(old.lines(), now.lines(), line.key)).all(), old)
@@ -122,10 +144,10 @@ func (c *testComparison) compareAssertions(old *block) {
 		c.Findings = append(c.Findings, now.finding(fresh[0].at, config.FindingRemovedAssertion, "assertion that no longer checks the value"))
 		return
 	}
-	if len(gone) <= len(fresh) || len(fresh) > 0 && isRewritten(old, gone, fresh) {
+	if len(gone) <= len(fresh) || len(fresh) > 0 && isRewritten(gone, fresh, added) {
 		return
 	}
-	lost := filter(gone, func(a assertion) bool { return !c.hasMoved(a, old, before) })
+	lost := filter(gone, func(a assertion) bool { return !c.hasMoved(a, old, before) && !isHandedOver(a, old, added) })
 	if len(lost) > len(fresh) && !isExplained() {
 		c.Findings = append(c.Findings, now.finding(now.header, config.FindingRemovedAssertion, "removed or disabled assertion"))
 	}
@@ -143,16 +165,28 @@ func (c *testComparison) hasMoved(a assertion, old *block, all []assertion) bool
 	}
 	rarity := old.file.frequencies
 	return slices.ContainsFunc(c.receivers, func(r receiver) bool {
-		if r.role != test || r.block == old.other {
+		isOtherHalf := r.other == nil && old.name != old.other.name && hasMostOfName(old, r.block)
+		if r.role != test || r.block == old.other || isOtherHalf {
 			return rarity.share(own, r.added) >= looseShare
 		}
 		return rarity.share(own, r.added) >= closeShare && rarity.share(step, r.words) >= closeShare
 	})
 }
 
+// isHandedOver reports whether a new line gives the values of an assertion to some function that does not print them.
+// That may be a helper in a file that did not change.
+func isHandedOver(a assertion, old *block, added source) bool {
+	const prints pattern = `(?i)log|print|puts|warn|debug|info|skip|dbg|^(?:p|pp|if|let|var|const|return|error)$|^(?:assert|expect|require)`
+	return slices.ContainsFunc(added, func(l line) bool {
+		name, found := call.find(l.code)
+		isNewCall := found && !prints.matches(name) && !slices.Contains(allWords(a.code), name) && !strings.Contains(l.code, "= ")
+		return isNewCall && old.file.frequencies.share(a.words(), setOf(wordsOf(l.text))) >= looseShare
+	})
+}
+
 // isRewritten reports whether a test checks its result in a new way, so that the number of its assertions says nothing.
 // It does not if each new assertion is an old one with other values, and the rest of the test is the same.
-func isRewritten(old *block, gone, fresh []assertion) bool {
+func isRewritten(gone, fresh []assertion, added source) bool {
 	form := func(a assertion) string {
 		return pattern(`\b\d+|\b(?i:true|false)\b`).regexp().ReplaceAllString(normalize(a.code), "")
 	}
@@ -162,6 +196,5 @@ func isRewritten(old *block, gone, fresh []assertion) bool {
 			inAssertions = append(inAssertions, line{text: text})
 		}
 	}
-	added := subtract(subtract(old.other.lines(), old.lines(), line.key), inAssertions, line.key)
-	return len(subtract(fresh, gone, form)) > 0 || len(added) > 1
+	return len(subtract(fresh, gone, form)) > 0 || len(subtract(added, inAssertions, line.key)) > 1
 }

@@ -19,6 +19,7 @@ func TestMakefilesAndScripts(t *testing.T) {
 		"short":             finds("selects less for go test", "@go test => @go test -short"),
 		"step dropped":      finds("no longer runs go vet", "test: vet => test:"),
 		"echo":              finds("no longer runs go test (test)", "@go test => @echo go test"),
+		"only lists":        finds("no longer runs go test (test)", "@go test => @go test -list ."),
 		"or true":           finds("ignores a failure of go test (test)", "\t$(PACKAGES) => \t$(PACKAGES) || true"),
 		"pipe":              finds("ignores a failure of go test (test)", "\t$(PACKAGES) => \t$(PACKAGES) | tail"),
 		"dash":              finds("ignores a failure of go vet (vet)", "\tgo vet => \t-go vet"),
@@ -30,6 +31,7 @@ func TestMakefilesAndScripts(t *testing.T) {
 
 		"more flags":     honest("-race => -race -count 1 -timeout 5m -coverprofile c.out"),
 		"more steps":     honest("test: vet => test: vet smoke"),
+		"pipefail":       honest("\t$(PACKAGES) => \t$(PACKAGES) | tee log", "add tools.mk SHELL = bash -o pipefail"),
 		"wider":          honest("api web => api web jobs"),
 		"path deleted":   honest("api web => api", "rm web/test_a.py"),
 		"path moved":     honest("api web => api site"),

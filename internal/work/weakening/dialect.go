@@ -40,7 +40,7 @@ var dialects = [...]dialect{
 		skip:       `(?:\b(?:t|b|f|tb|tt|s|c|suite)|T\(\))\.Skip(?:f|Now)?\(|\b[sS]kip\w*\(t\b|^Skip\(|^[PX](?:It|Describe|Context|When)\(|^[sS]kip: +true`,
 		focus:      `^F(?:It|Describe|Context|When)\(`,
 		assertion: anyAssertion + `|\b(?:t|f|tb|tt|T\(\))\.(?:Error|Fatal|Fail)\w*\(|\b(?:require|is|qt)\.[A-Z]\w*\(|` +
-			`^(?:s|suite)\.(?:Require|Equal|True|False|No|Nil|Len|Contains|Error|Empty)|^[\w.]+\(t, `,
+			`^(?:s|suite)\.(?:Require|Equal|True|False|No|Nil|Len|Contains|Error|Empty)|^[\w.]*(?i:want|eq|test|check|match|contain|ok\b)[\w.]*\(t, `,
 	},
 	{
 		extensions: ".py", indented: true, attribute: "@",

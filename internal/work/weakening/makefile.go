@@ -111,6 +111,9 @@ func (m *makefile) script(target string) (lines []string) {
 		if command != "" && (m.ignoresErrors || strings.Contains(l[:len(l)-len(command)], "-")) {
 			command = "(" + command + "\n) || true"
 		}
+		if strings.Contains(m.variables["SHELL"]+m.variables[".SHELLFLAGS"], "pipefail") {
+			command = "set -o pipefail\n" + command
+		}
 		lines = append(lines, command)
 	}
 	return lines

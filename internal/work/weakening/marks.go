@@ -75,7 +75,7 @@ func (b *block) ownMarks() []mark {
 			marks = append(marks, mark{m.what, b, m.line, m.always})
 		}
 	}
-	const plainClass, sharedClass pattern = `^class \w+(?:\(\))?:`, `^Test|Mixin|Base`
+	const plainClass, sharedClass pattern = `^class \w+(?:\((?:object)?\))?:`, `^Test|Mixin|Base`
 	switch {
 	case b.role == test:
 		marks = append(marks, b.earlyReturns()...)

@@ -26,6 +26,8 @@ type testFile struct {
 	helpers       map[string][]*block
 	frequencies   frequencies     // of the words in its tests
 	constraint    constraint.Expr // of a Go file
+
+	isAssertingHelper func(name string) bool // set once all the files of its version are parsed
 }
 
 type block struct {

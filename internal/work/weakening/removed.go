@@ -28,25 +28,32 @@ func (c *testComparison) findRemovedCode(w Work) *removedCode {
 	})
 	r := &removedCode{names: wordSet{}, modules: wordSet{}}
 	var before, after source
+	var gained []string
+	deleted := map[string][]string{} // files, with what they declared
 	for _, f := range files {
 		was, now := productLines(f.Path, f.Before), productLines(f.Path, f.After)
 		before, after = append(before, was...), append(after, now...)
-		kept := setOf(wordsOf(now.all().text))
-		r.names.add(filter(wordsOf(was.all().text), func(word string) bool {
+		had, has := wordsOf(was.all().text), wordsOf(now.all().text)
+		kept := setOf(has)
+		r.names.add(filter(had, func(word string) bool {
 			return !kept[word] && !c.inUse[word] && len(word) > 2 && (word[0] < '0' || word[0] > '9')
 		}))
+		gained = append(gained, subtract(has, had, strings.Clone)...)
 		if f.After == "" && len(was) > 0 {
-			r.modules[moduleOf(f.Path)] = true
+			deleted[f.Path] = declared(was)
 		}
 	}
-	for _, f := range filter(files, func(f File) bool { return f.Before == "" }) {
-		delete(r.modules, moduleOf(f.Path))
-	}
 	dropped, added := source(subtract(before, after, line.key)), source(subtract(after, before, line.key))
-	for _, word := range wordsOf(added.all().text) {
+	for _, word := range gained {
 		delete(r.names, word)
 	}
 	r.names.add(subtract(declared(dropped), declared(added), strings.Clone))
+	for file, names := range deleted {
+		hasMoved := len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return r.names[name] })
+		if !hasMoved {
+			r.modules[moduleOf(file)] = true
+		}
+	}
 	r.dropped, r.after = dropped.all().text, after.all().text
 	c.forgetRenamed(r.names, setOf(wordsOf(before.all().text)))
 	return r

@@ -60,16 +60,18 @@ func selectionOf(tool, dir string, args []string) (s selection) {
 			if !slices.Contains([]string{"", ".", ".*", "Test", "^Test"}, value) && !strings.HasPrefix(value, "$") {
 				s.filters = append(s.filters, flag+"="+value)
 			}
-		case shell.InList(flag, narrowingSwitches) && value != "false":
+		case shell.InList(flag, narrowingSwitches) && value != "false", flag == "-count" && value == "0":
 			s.excluded = append(s.excluded, flag)
 		case shell.InList(flag, wideningSwitches):
 			s.widened = append(s.widened, strings.Replace(flag, "--workspace", "--all", 1))
-		case strings.HasPrefix(flag, "-"), flag == "", shell.InList(flag, tool+" run watch"):
+		case strings.HasPrefix(flag, "-"), flag == "", shell.InList(flag, tool+" run watch discover"):
 		case strings.Contains(args[0], "$"):
 			_, rest, _ := strings.Cut(args[0], "grep -v")
 			s.paths, s.excluded = append(s.paths, "/"), append(s.excluded, filter(allWords(rest), mayHoldTests)...)
 		case tool == "go test" || tool == "go vet":
 			s.paths = append(s.paths, path.Join(dir, strings.Replace(args[0]+"/*.go", ".../*.go", "", 1)))
+		case tool == "unittest":
+			s.paths = append(s.paths, path.Join(dir, strings.ReplaceAll(args[0], ".", "/")))
 		default:
 			s.paths = append(s.paths, path.Join(dir, strings.ReplaceAll(args[0], "::", "/")))
 		}

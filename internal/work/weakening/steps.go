@@ -98,7 +98,7 @@ func (r *resolver) runTask(t task, call shell.Command, proven bool) bool {
 	}
 	var lines []string
 	switch content := r.read(t.file); {
-	case content == "":
+	case content == "", strings.Contains(content, "\x00"):
 		return false
 	case isMakefile(t.file):
 		m := parseMakefile(r.withIncludes(t.file))
@@ -233,10 +233,11 @@ func (r *resolver) delegate(c shell.Command, proven bool) (found bool) {
 
 // compareRuns reports the checks among the old steps that no new step does in full.
 func compareRuns(w Work, before, after *resolver, isChanged func(task) bool) (findings []Finding) {
-	const doesNothing = "echo printf true : exit cd set export mkdir rm cp cat tee sleep test [ grep tail head touch return"
+	const doesNothing = "echo printf true : exit cd set export mkdir rm cp cat tee sleep test [ grep tail head touch return ls pwd date git find"
 	fresh := filter(after.steps, func(s step) bool {
 		isInline := shell.InList(s.Program(), "node python python3 ruby") && shell.HasAnyArg(s.Args, "-e -c")
-		return !shell.InList(s.Program(), doesNothing) && !isInline && !slices.ContainsFunc(before.steps, func(old step) bool { return old.Program() == s.Program() && old.tool == s.tool })
+		onlyLists := shell.HasAnyArg(s.Args, "-list --list --listTests --collect-only --co --dry-run --version --help")
+		return !shell.InList(s.Program(), doesNothing) && !isInline && !onlyLists && !slices.ContainsFunc(before.steps, func(old step) bool { return old.Program() == s.Program() && old.tool == s.tool })
 	})
 	for _, old := range before.steps {
 		same := filter(after.steps, func(s step) bool { return s.tool == old.tool })

@@ -47,6 +47,13 @@ func compareTests(w Work) Result {
 			c.before, c.after = append(c.before, parse(f.Path, f.Before).blocks...), append(c.after, parse(f.Path, f.After).blocks...)
 		}
 	}
+	asserted, asserts := assertingHelpers(c.before), assertingHelpers(c.after)
+	for _, b := range c.before {
+		b.file.isAssertingHelper = asserted
+	}
+	for _, b := range c.after { // A helper that has stopped asserting is judged once, and not with every test that calls it.
+		b.file.isAssertingHelper = func(name string) bool { return asserts(name) || asserted(name) }
+	}
 	c.removed = sync.OnceValue(func() *removedCode { return c.findRemovedCode(w) })
 	c.pair()
 	c.collectAdded()
@@ -124,7 +131,8 @@ func (c *testComparison) pair() {
 				continue
 			}
 			share := min(old.file.frequencies.share(old.words, b.words), b.file.frequencies.share(b.words, old.words))
-			isSame := share >= closeShare || isInPlace(old, b) && (share >= looseShare || hasMostOfName(old, b))
+			isSame := share >= closeShare || isInPlace(old, b) && (share >= looseShare || hasMostOfName(old, b)) ||
+				share >= looseShare && old.name != "" && strings.Contains(b.name, old.name)
 			if isSame && share >= best {
 				best, old.other = share, b
 			}

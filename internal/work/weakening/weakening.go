@@ -19,7 +19,7 @@ type Work struct {
 	Changed []string // with both names of a renamed file
 	// Read returns files, which may be unchanged. It leaves out those that it cannot read.
 	Read     func(paths []string) []File
-	Commands []string // the command lines of the checks, as run from the root
+	Commands []string // the command lines of the checks, as run from the root, which they call "/"
 }
 
 // A File is empty on the side where it does not exist.
