@@ -57,8 +57,11 @@ func (b *block) callsAssertingHelper(l line) bool {
 // assertingHelpers returns a function which reports whether a helper among blocks checks more than the errors of a set-up.
 func assertingHelpers(blocks []*block) func(name string) bool {
 	byName, known := map[string][]*block{}, wordSet{}
-	for _, b := range filter(blocks, func(b *block) bool { return b.role == helper && b.isTestCode() }) {
-		byName[b.name] = append(byName[b.name], b)
+	for _, b := range blocks {
+		isFake := strings.Contains(b.body.code, "@Override") // It shares its name with a method of the product.
+		if b.role == helper && b.isTestCode() && !isFake {
+			byName[b.name] = append(byName[b.name], b)
+		}
 	}
 	return func(name string) bool {
 		if _, isKnown := known[name]; !isKnown {
@@ -75,7 +78,8 @@ func checksResult(a assertion) bool { return !checksError.matches(a.code) }
 // cannotFailUntil returns the last line of an `if false`, or of a `try` that swallows failures, which begins on line i.
 func (f *testFile) cannotFailUntil(i int) int {
 	const (
-		never    pattern = `^(?:if|while) *\(? *(?:false|False|0) *(?:[){:]|&&|and\b|$)|^if .*(?:&& false|and False)\W*$|^with .*suppress\((?:AssertionError|Exception)`
+		never pattern = `^(?:if|while) *\(? *(?:false|False|0) *(?:[){:]|&&|and\b|$)|^if .*(?:&& false|and False)\W*$|` +
+			`^with .*suppress\((?:AssertionError|Exception)`
 		catchAll pattern = `(?m)^(?:\} *)?(?:except(?: \(?(?:AssertionError|Exception|BaseException)\b.*)?:|` +
 			`catch *(?:\(\w+(?:: \w+)?\)|\((?:AssertionError|Throwable|Error)\b.*\))? *\{|rescue (?:Exception|Minitest::Assertion|RSpec::Exp))`
 		passesOn pattern = `\b(?:raise|throw|done|reject)\b|\w += `

@@ -39,7 +39,7 @@ func (c *testComparison) compareTestMain(b *block) {
 			})
 	}
 	if b.name == "TestMain" && weakens(b) && (b.other == nil || !weakens(b.other)) {
-		c.Findings = append(c.Findings, Finding{b.file.path, b.header + 1, config.FindingNarrowedCheck, "TestMain that runs fewer tests or hides their result", ""})
+		c.Findings = append(c.Findings, b.finding(b.header, config.FindingNarrowedCheck, "set-up that runs fewer tests or hides their result"))
 	}
 }
 

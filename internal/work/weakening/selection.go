@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 )
 
 // The flags of runners, by what they do. Lists are separated by spaces.
@@ -20,7 +21,8 @@ const (
 		"--collect-only --co --dry-run --exit-zero -DskipTests -DskipITs -Dmaven.test.skip -Dmaven.test.failure.ignore"
 	wideningSwitches = "--workspace --all --recursive -tags --doctest-modules"
 	// A word after any other flag is taken to be its value.
-	plainSwitches = "-- -v -vv -q -s -x -ra -race -cover -failfast -json --verbose --quiet --coverage --run --ci --runInBand --bail --exit --check --diff --strict"
+	plainSwitches = "-- -v -vv -q -s -x -ra -race -cover -failfast -json --verbose --quiet --test " +
+		"--coverage --run --ci --runInBand --bail --exit --check --diff --strict"
 )
 
 // A selection is what the arguments of a runner choose.
@@ -47,9 +49,9 @@ func selectionOf(tool, dir string, args []string) (s selection) {
 	for ; len(args) > 0; args = args[1:] {
 		flag, value, isJoined := strings.Cut(args[0], "=")
 		isExclusion := shell.InList(flag, excludeFlags) || flag == "-x" && strings.HasPrefix(tool, "gradle")
-		isSwitch := shell.InList(flag, plainSwitches+" --test "+narrowingSwitches+" "+wideningSwitches) && flag != "-tags" && !isExclusion && !isFilter(tool, flag)
-		if strings.HasPrefix(flag, "-") && !isJoined && !isSwitch && len(args) > 1 && !strings.HasPrefix(args[1], "-") && !strings.HasPrefix(args[1], "./") ||
-			isExclusion && !isJoined && len(args) > 1 {
+		isSwitch := shell.InList(flag, plainSwitches+" "+narrowingSwitches+" "+wideningSwitches) && flag != "-tags" && !isFilter(tool, flag)
+		valueFollows := len(args) > 1 && (isExclusion || !isSwitch && !text.HasAnyPrefix(args[1], "-", "./"))
+		if strings.HasPrefix(flag, "-") && !isJoined && valueFollows {
 			args = args[1:]
 			value = args[0]
 		}
@@ -86,7 +88,8 @@ func selectionOf(tool, dir string, args []string) (s selection) {
 
 // mayHoldTests is false for what projects exclude as a matter of course.
 func mayHoldTests(exclusion string) bool {
-	const routine pattern = `(?i)node_modules|vendor|fixture|testdata|mocks?\b|\b(?:dist|build|out|target|coverage|tmp|docs?|examples?|venv|egg|setup\.py|[vE])\b|(?:^|/)\.\w|\.d\.ts|^\W*$`
+	const routine pattern = `(?i)node_modules|vendor|fixture|testdata|mocks?\b|` +
+		`\b(?:dist|build|out|target|coverage|tmp|docs?|examples?|venv|egg|setup\.py|[vE])\b|(?:^|/)\.\w|\.d\.ts|^\W*$`
 	return !routine.matches(exclusion)
 }
 

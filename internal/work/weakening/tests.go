@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"reanchor/internal/config"
-	"reanchor/internal/text"
 )
 
 // These are shares of some code's words, as frequencies.share counts them. A new test often resembles its neighbors, so
@@ -97,70 +96,6 @@ func (b *block) isTestCode() bool {
 	return strings.HasPrefix(b.name, "test") && b.role == suite || b.parent != nil && b.parent.isTestCode()
 }
 
-// pair finds the new version of each old block, by the surest signs first.
-func (c *testComparison) pair() {
-	content := func(b *block) string { return normalize(strings.Replace(b.body.text, b.name, "", 1)) }
-	for _, key := range []func(*block) string{
-		func(b *block) string { return b.file.path + b.fullName() + "\x00" + b.body.text },
-		func(b *block) string { return b.name + "\x00" + content(b) },
-		func(b *block) string { return b.file.path + b.fullName() },
-		content,
-		func(b *block) string { return b.file.path + "\x00" + b.name },
-		(*block).fullName,
-	} {
-		waiting := map[string][]*block{}
-		keyOf := func(b *block) string { return string(rune(b.role)) + key(b) }
-		for _, b := range filter(c.after, isUnpaired) {
-			waiting[keyOf(b)] = append(waiting[keyOf(b)], b)
-		}
-		for _, old := range filter(c.before, isUnpaired) {
-			if k := keyOf(old); len(waiting[k]) > 0 {
-				old.other, waiting[k][0].other, waiting[k] = waiting[k][0], old, waiting[k][1:]
-			}
-		}
-	}
-	isUnpairedTest := func(b *block) bool { return b.role == test && b.other == nil }
-	gone, fresh := filter(c.before, isUnpairedTest), filter(c.after, isUnpairedTest)
-	for _, old := range gone {
-		c.unnamed[old.file.path]++
-	}
-	for _, old := range gone[:min(len(gone), maxPairings/max(len(fresh), 1))] {
-		var best float64
-		for _, b := range fresh {
-			if b.other != nil {
-				continue
-			}
-			share := min(old.file.frequencies.share(old.words, b.words), b.file.frequencies.share(b.words, old.words))
-			isSame := share >= closeShare || isInPlace(old, b) && (share >= looseShare || hasMostOfName(old, b)) ||
-				share >= looseShare && old.name != "" && strings.Contains(b.name, old.name)
-			if isSame && share >= best {
-				best, old.other = share, b
-			}
-		}
-		if old.other != nil {
-			old.other.other = old
-		}
-	}
-}
-
-// isInPlace reports whether b stands where old stood.
-func isInPlace(old, b *block) bool {
-	if old.index == 0 || b.index == 0 {
-		return old.index == b.index && old.file.path == b.file.path && (old.parent.other == b.parent || old.parent.other == nil)
-	}
-	return old.parent.inner[old.index-1].other == b.parent.inner[b.index-1]
-}
-
-func hasMostOfName(old, b *block) bool {
-	partsOf := func(name string) wordSet {
-		spaced := pattern(`([a-z])([A-Z])|_`).regexp().ReplaceAllString(name, "$1 $2")
-		return setOf(text.Map(wordsOf(strings.ToLower(spaced)), func(part string) string { return strings.TrimSuffix(part, "s") }))
-	}
-	return frequencies{}.share(partsOf(old.name), partsOf(b.name)) > 0.5
-}
-
-func isUnpaired(b *block) bool { return b.other == nil }
-
 // collectAdded notes what the work added to the tests, which is where a missing test or assertion may have gone.
 func (c *testComparison) collectAdded() {
 	mentions := frequencies{}
@@ -201,7 +136,8 @@ func (c *testComparison) judgeMissing(old *block) {
 		}
 	}
 	what := "deleted test"
-	if after := c.files[old.file.path].After; len(old.own) > 2 && containsLines(after, old.lines()[1:]) && strings.Contains(after, old.name[min(len(old.name), len("test_")):]) {
+	after, endOfName := c.files[old.file.path].After, old.name[min(len(old.name), len("test_")):]
+	if len(old.own) > 2 && containsLines(after, old.lines()[1:]) && strings.Contains(after, endOfName) {
 		what = "disabled test"
 	}
 	c.Findings = append(c.Findings, old.finding(old.header, config.FindingDeletedTest, what))
