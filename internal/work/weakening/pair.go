@@ -1,6 +1,8 @@
 package weakening
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"reanchor/internal/text"
@@ -8,14 +10,20 @@ import (
 
 // pair finds the new version of each old block, by the surest signs first.
 func (c *testComparison) pair() {
-	content := func(b *block) string { return normalize(strings.Replace(b.body.text, b.name, "", 1)) }
+	const distinctiveLength = 25 // of a name that two tests do not share by chance
 	for _, key := range []func(*block) string{
 		func(b *block) string { return b.file.path + b.fullName() + "\x00" + b.body.text },
-		func(b *block) string { return b.name + "\x00" + content(b) },
+		func(b *block) string { return b.name + "\x00" + b.content() },
 		func(b *block) string { return b.file.path + b.fullName() },
-		content,
+		(*block).content,
 		func(b *block) string { return b.file.path + "\x00" + b.name },
 		(*block).fullName,
+		func(b *block) string {
+			if len(b.name) < distinctiveLength {
+				return b.fullName()
+			}
+			return b.name
+		},
 	} {
 		waiting := map[string][]*block{}
 		keyOf := func(b *block) string { return string(rune(b.role)) + key(b) }
@@ -50,6 +58,16 @@ func (c *testComparison) pair() {
 			old.other.other = old
 		}
 	}
+}
+
+// content is the same for blocks that differ only in their names and their formatting.
+func (b *block) content() string { return normalize(strings.Replace(b.body.text, b.name, "", 1)) }
+
+// hasDuplicate reports whether the suite of an old test still has one that does the same.
+func hasDuplicate(old *block) bool {
+	return old.parent.other != nil && slices.ContainsFunc(old.parent.other.inner, func(b *block) bool {
+		return b.role == test && len(b.own) == len(old.own) && maps.Equal(b.words, old.words) && b.content() == old.content() && len(b.marks()) == 0
+	})
 }
 
 // isInPlace reports whether b stands where old stood.

@@ -126,7 +126,7 @@ func (c *testComparison) collectAdded() {
 func (c *testComparison) judgeMissing(old *block) {
 	share := old.file.frequencies.share(old.words, c.added)
 	isMerged := share >= closeShare || share >= looseShare && c.unnamed[old.file.path] >= minRewritten
-	if isMerged || len(old.words) == 0 || isAlwaysSkipped(old.marks()) || c.removed().explainsTest(old) {
+	if isMerged || hasDuplicate(old) || len(old.words) == 0 || isAlwaysSkipped(old.marks()) || c.removed().explainsTest(old) {
 		c.FewerTests = true
 		return
 	}

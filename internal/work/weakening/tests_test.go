@@ -1,6 +1,9 @@
 package weakening
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const (
 	goDiscount = "func TestDiscount(t *testing.T) {\n" + goDiscountBody + "}\n"
@@ -313,6 +316,11 @@ func TestOtherLanguages(t *testing.T) {
 		"Swift":          finds("skipped test (testFee)", "XCTAssertEqual => throw XCTSkip()\n        XCTAssertEqual"),
 		"C++":            finds("skipped test (Rises)", "EXPECT_EQ => GTEST_SKIP();\n  EXPECT_EQ"),
 	})
+}
+
+func TestRemovingADuplicate(t *testing.T) {
+	second := strings.Replace(pyTax, "test_tax", "test_again", 1)
+	judge(t, pythonProject.edited(t, "add tests/test_cart.py "+second), map[string]change{"removed": honest(second + " => ")})
 }
 
 func TestFewerTests(t *testing.T) {
