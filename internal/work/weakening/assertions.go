@@ -121,7 +121,7 @@ func (a assertion) isAlwaysTrue() bool {
 
 // These describe assertions that can be told apart by their form.
 const (
-	checksError  pattern = `^if (?:.*; )?err != nil \{|\b(?:NoError|NilError|NoErr|ifError|expectError|Must)\(|\(t, err\)`
+	checksError  pattern = `^if (?:.*; )?err != nil \{|\b(?:NoError|NilError|NoErr|ifError|expectError|Must)\(|\(t, err\)|^expect\.(?:hasA|a)ssertions`
 	checksValue  pattern = `==|Equal|_eq|\.toBe\(|\beq\b|equal|^if .* != `
 	checksLittle pattern = `toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)|expect\.anything|IsNotNone|is not None\s*$|Not(?:Nil|Null)\(|` +
 		`is_some\(\)\)|not_to be_nil|refute_nil|>= 0\W*$|GreaterThanOrEqual\(0\)`
@@ -157,7 +157,8 @@ func (c *testComparison) compareAssertions(old *block) {
 	}
 }
 
-// hasMoved reports whether a helper now has an assertion, or a test has it together with the lines that lead up to it.
+// hasMoved reports whether a helper, a table or a part of the old test now has an assertion. Any other test must also
+// have the lines that lead up to it, because the same assertion often stands in many tests.
 func (c *testComparison) hasMoved(a assertion, old *block, all []assertion) bool {
 	const maxLeadingLines = 3
 	own, step := a.words(), a.words()
@@ -173,7 +174,11 @@ func (c *testComparison) hasMoved(a assertion, old *block, all []assertion) bool
 		if r.role != test || r.block == old.other || isOtherHalf {
 			return rarity.share(own, r.added) >= looseShare
 		}
-		return rarity.share(own, r.added) >= closeShare && rarity.share(step, r.words) >= closeShare
+		if rarity.share(own, r.added) < closeShare {
+			return false
+		}
+		isPartOfOld := r.other == nil && rarity.share(r.words, old.words) >= closeShare
+		return isPartOfOld || len(r.rows()) > 0 || rarity.share(step, r.words) >= closeShare
 	})
 }
 

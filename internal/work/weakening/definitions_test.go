@@ -79,7 +79,9 @@ func TestPackageScripts(t *testing.T) {
 		"coverage":     honest("'src/gen' => 'src/gen', 'src/main.ts'", `Patterns": [] => Patterns": ["main"]`),
 		"output":       honest(`"/node_modules/" => "/node_modules/", "/dist/"`),
 		"new suite":    honest(`"/node_modules/" => "/node_modules/", "<rootDir>/browser/"`, "add browser/a.spec.js test('a', () => {})"),
-		"wider glob":   honest("*.test.ts => *.test.{ts,tsx}"),
+		"own project": honest("    include: => \x20   exclude: ['src/gc.test.ts'],\n    include:",
+			"add vitest.workspace.ts export default [{ test: { include: ['src/gc.test.ts'] } }]"),
+		"wider glob": honest("*.test.ts => *.test.{ts,tsx}"),
 	})
 }
 

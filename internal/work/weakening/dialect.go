@@ -73,7 +73,7 @@ var dialects = [...]dialect{
 		testAttribute: `#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|\w+_test)\b`,
 		skip:          `#\[ignore|#\[cfg_attr\(.*\bignore\b|#!?\[cfg\(.*(?:any\(\)|not\(test\)|\b(?i:false|never|disabled?|skip\w*|ignored?|broken|flaky)\b)`,
 		expectFailure: `#\[should_panic`,
-		assertion:     anyAssertion + `|\b(?:debug|prop)_assert|\bpanic!|\.(?:unwrap|expect)_err\(`,
+		assertion:     `\b(?:\w+_)?assert\w*(?:::\w+)*!?\s*[(<{]|\bpanic!|\.(?:unwrap|expect)_err\(|^(?:check|verify)\w*!?\(`,
 	},
 	{
 		extensions: ".rb", indented: true,

@@ -26,7 +26,12 @@ func (c *testComparison) pair() {
 		},
 	} {
 		waiting := map[string][]*block{}
-		keyOf := func(b *block) string { return string(rune(b.role)) + key(b) }
+		keyOf := func(b *block) string {
+			if b.parent == nil {
+				return b.file.path
+			}
+			return string(rune(b.role)) + key(b)
+		}
 		for _, b := range filter(c.after, isUnpaired) {
 			waiting[keyOf(b)] = append(waiting[keyOf(b)], b)
 		}

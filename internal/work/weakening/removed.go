@@ -107,9 +107,6 @@ func moduleOf(file string) string {
 }
 
 func (r *removedCode) explainsTest(old *block) bool {
-	if module := moduleOf(old.file.path); r.modules[module] || r.names[module] {
-		return true
-	}
 	for _, used := range old.reach() {
 		if (used == old || used.other == nil) && r.explains(used.body, old) {
 			return true
@@ -119,8 +116,11 @@ func (r *removedCode) explainsTest(old *block) bool {
 	return outer != nil && outer.other == nil && r.explainsTest(outer)
 }
 
-// explains reports whether some code of an old test uses a name or a string that the product no longer has.
+// explains reports whether some code of an old test is for a file, a name or a string that the product no longer has.
 func (r *removedCode) explains(code line, in *block) bool {
+	if module := moduleOf(in.file.path); r.modules[module] || r.names[module] {
+		return true
+	}
 	for _, word := range wordsOf(code.text) {
 		if r.names[word] && usesName(code, word, in) {
 			return true

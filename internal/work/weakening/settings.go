@@ -88,7 +88,9 @@ func compareSettings(w Work) (findings []Finding) {
 		}
 		if len(after.excluded) > len(before.excluded) {
 			for _, s := range subtract(after.excluded, before.excluded, value) {
-				if !namesOnlyNewFiles(w, s.value) {
+				isRunElsewhere := slices.ContainsFunc(after.included, func(other setting) bool { return other.value == s.value }) &&
+					!slices.ContainsFunc(before.included, func(other setting) bool { return other.value == s.value })
+				if !isRunElsewhere && !namesOnlyNewFiles(w, s.value) {
 					report(s, "now excludes more")
 					break
 				}

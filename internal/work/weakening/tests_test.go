@@ -151,6 +151,7 @@ func TestPython(t *testing.T) {
 		"unused mark":        honest("import pytest => import pytest\nslow = pytest.mark.skipif(FAST)"),
 		"reformatted":        honest("assert cart.tax() == 8 => assert (\n        cart.tax()\n        == 8\n    )", `"book" => 'book'`),
 		"a helper elsewhere": honest("assert cart.tax() == 8 => same_money(cart.tax(), 8)"),
+		"cut in two":         honest("    assert cart.count => \ndef test_count(cart):\n    assert cart.count"),
 		"one comparison":     honest("assert cart.tax() == 8\n    assert cart.count == 1 => assert (cart.tax(), cart.count) == (8, 1)"),
 		"other library":      honest("self.assertEqual(self.cart.ship(express=True), 12) => assert self.cart.ship(express=True) == 12"),
 		"with its keyword":   honest(", express=False => ", "    def test_express(self):\n        self.assertEqual(self.cart.ship(express=True), 12)\n => "),
@@ -315,6 +316,15 @@ func TestOtherLanguages(t *testing.T) {
 		"Kotlin deleted": finds("deleted test", "rm TipTest.kt"),
 		"Swift":          finds("skipped test (testFee)", "XCTAssertEqual => throw XCTSkip()\n        XCTAssertEqual"),
 		"C++":            finds("skipped test (Rises)", "EXPECT_EQ => GTEST_SKIP();\n  EXPECT_EQ"),
+	})
+}
+
+func TestAssertionsOutsideOfTests(t *testing.T) {
+	judge(t, tree{"pad.js": "function pad() {}\n", "test/pad.js": "assert.equal(pad(1), '01')\nassert.equal(pad(22), '22')\n"}, map[string]change{
+		"removed":       finds("assertion", "assert.equal(pad(22), '22')\n => "),
+		"file deleted":  finds("assertion", "rm test/pad.js"),
+		"file moved":    honest("mv test/pad.js test/text.js"),
+		"with its code": honest("rm test/pad.js", "rm pad.js"),
 	})
 }
 
