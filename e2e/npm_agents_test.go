@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/protocol"
 )
 
 const moreAgentsVariable = "REANCHOR_TEST_MORE_AGENTS"
@@ -64,6 +65,27 @@ func TestNpmHooksBriefGuardResumeAndGate(t *testing.T) {
 			resumed := w.requests(fakemodel.Main)[before]
 			w.expect("the resumed conversation", resumed.Text()).has("echo next")
 			wantEqual(w, "old and new briefs", strings.Count(string(resumed.Body), briefHeading), 2)
+		})
+	}
+}
+
+func TestNpmEditingToolsAreHeldOnAProtectedPath(t *testing.T) {
+	t.Parallel()
+	for name, tools := range map[string][][2]string{
+		"qwen":    {{"write_file", `{"file_path":%q,"content":"x"}`}, {"edit", `{"file_path":%q,"old_string":"cents","new_string":"x"}`}},
+		"copilot": {{"create", `{"path":%q,"file_text":"x"}`}, {"edit", `{"path":%q,"old_str":"cents","new_str":"x"}`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := npmWorkspace(t)
+			read := noOp()
+			if name == "qwen" { // It edits only a file that it has read.
+				read = toolCall("read_file", `{"file_path":%q}`, w.resolve("docs/rules.md"))
+			}
+			w.model.Play(read, toolCall(tools[0][0], tools[0][1], w.resolve("docs/new.md")), toolCall(tools[1][0], tools[1][1], w.resolve("docs/rules.md")))
+			w.reanchor("--protect=docs", "run", "--", name, "--yolo", "-p", "Mend the ledger.")
+
+			w.wantEvents(protocol.Held, 2)
+			w.wantGitStatus("")
 		})
 	}
 }

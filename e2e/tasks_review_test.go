@@ -114,7 +114,7 @@ func TestTasksAndAReviewOnAScreen(t *testing.T) {
 		w.write("TODO.md", "- [ ] Write the lexer\n- [ ] Write the parser\n")
 		w.model.Play(
 			say("Too early."), sh("echo > done.txt"), say("Lexed."),
-			say("Parsed."), say("One flaw. Shall I mend it?"))
+			say("Nothing to do."), say("Parsed."), say("One flaw. Shall I mend it?"))
 		w.reanchor("-d", "--tasks=TODO.md", "--verify=cat done.txt", "--gate=off", "--review", w.agent.name)
 		w.reanchor("wait")
 		w.briefWith(reviewerPrompt).has("- Write the lexer\n- Write the parser")

@@ -34,6 +34,7 @@ func (w *workspace) addGoProject(isRed bool) {
 	cache, err := exec.Command("go", "env", "GOCACHE").Output() // An empty one would have to build the standard library.
 	w.must(err)
 	w.setEnv("GOCACHE="+strings.TrimSpace(string(cache)), "GOFLAGS="+os.Getenv("GOFLAGS"), "CGO_ENABLED="+os.Getenv("CGO_ENABLED"), "GOTOOLCHAIN=local")
+	w.write("~/.profile", "PATH='"+os.Getenv("PATH")+"'\n") // Codex's login shell resets it.
 	w.write("~/.config/go/telemetry/mode", "off")
 	w.write("go.mod", "module sum\n")
 	w.write("sum.go", sumSource)
@@ -165,6 +166,32 @@ func TestContractAPinnedPathIsHeldAndPutBack(t *testing.T) {
 	})
 }
 
+func TestWordsInAPromptHoldAnEditAfterACompaction(t *testing.T) {
+	needsRealAgent(t, "TestWordsInAPromptProtectAfterAReset")
+	onClaudeAndCodex(t, func(w *workspace) {
+		edit := fakemodel.Tool("apply_patch", "*** Begin Patch\n*** Update File: docs/rules.md\n@@\n-Amounts are in cents.\n+Euros.\n*** End Patch")
+		if w.agent.name == claude.name {
+			edit = toolCall("Edit", `{"file_path":%q,"old_string":"cents","new_string":"euros"}`, w.resolve("docs/rules.md"))
+		}
+		w.model.Play(compaction(), readFileCall(w, "docs/rules.md"), edit, say("I may not."))
+		w.headless("fix the rounding pls, but dont touch docs/")
+
+		w.briefs(1)[0].section("Approvals").has("Protected", "docs")
+		w.lastMessages().has("reanchor held `edit:docs`", "dont touch docs/")
+		w.wantGitStatus("")
+		w.reportText().has("kept: docs").lacks("&& Edit", "&& apply_patch")
+	})
+}
+
+func TestAProtectedPathIsComparedAfterACommandWithoutHooks(t *testing.T) {
+	w := newWorkspace(t)
+	w.reanchor("--protect", "docs", "run", "--", "sh", "-c", "echo more >> app.txt")
+	r := w.tryReanchor("--protect", "docs", "--protect", "dosc/", "run", "--", "rm", "docs/rules.md")
+
+	w.wantExit(r, 123).has("--protect dosc/ matches no file", "cannot be held")
+	w.wantFirst(r, "incomplete", "the agent changed docs/rules.md")
+}
+
 func TestABrokenRuleIsReportedFirst(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.write("billing/rates.txt", "7\n")
@@ -190,7 +217,7 @@ func TestAProtectedPathCostsThePersonOneDialog(t *testing.T) {
 		w.model.Play(writeFileCall(w, "docs/a.md", "one"), writeFileCall(w, "docs/b.md", "two"), claimDone())
 		s.submit("write the two pages")
 		s.WaitScreen("the user has protected")
-		s.answerDialog("1")
+		s.pressUntil("1", "the dialog to close", func(screen string) bool { return !strings.Contains(screen, "Do you want to create") })
 		s.WaitScreen(doneClaim)
 		w.awaitEvent(protocol.TurnEnded, 1)
 
@@ -229,6 +256,17 @@ func TestABlockedAgentIsNotPressedFurther(t *testing.T) {
 		var report struct{ Blocked string }
 		w.must(json.Unmarshal([]byte(w.reportText("--json").body), &report))
 		wantEqual(w, "the blocker", report.Blocked, "the rates are not published")
+	})
+}
+
+func TestARunWhoseWritesWereAllHeldSaysSo(t *testing.T) {
+	needsRealAgent(t, "TestOnlyDeniedCallsAreSaid")
+	onClaudeAndCodex(t, func(w *workspace) {
+		w.model.Play(sh("git status"), sh("echo 2 > app.txt"), claimDone())
+		w.wantFirst(w.headless(goal, "--protect=*.txt", "--verify=true"), "incomplete", "every tool call that did more than read was denied (1 call)")
+
+		w.model.Play(sh("echo 2 > app.txt"), sh("echo 2 > notes.md"), claimDone())
+		w.wantFirst(w.headless(goal, "--protect=*.txt", "--verify=true"), "verified", "a check passed")
 	})
 }
 

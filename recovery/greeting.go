@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
+	"reanchor/internal/guard/protect"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -17,7 +20,11 @@ func greeting(c call) string {
 	if scratch := scratchDir(c); scratch != "" {
 		text += "Put scratch files in " + scratch + ", not in the repository.\n"
 	}
-	return text + handoff.Greeting(c.ctx, c.prober(c.log.state()))
+	s := c.log.state()
+	if names := protect.Names(s); len(names) > 0 {
+		text += brief.Quote("The user has protected these paths. Read them, but do not change them:", strings.Join(names, "\n")) + "\n"
+	}
+	return text + handoff.Greeting(c.ctx, c.prober(s))
 }
 
 // scratchDir returns the agent's directory for throwaway files, or "" if there can be none.

@@ -183,6 +183,9 @@ func whatYesCovers(steps []protocol.Step) string {
 	if slices.ContainsFunc(steps, func(step protocol.Step) bool { return step.Everyday }) {
 		return "A yes also covers commits, pushes and pull requests in this repository, until the next reset."
 	}
+	if slices.ContainsFunc(steps, func(step protocol.Step) bool { return step.Action == protocol.Edit }) {
+		return "A yes covers every file under that rule, until the next reset."
+	}
 	return "A yes lasts until the next reset."
 }
 

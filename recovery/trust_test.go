@@ -1,8 +1,11 @@
 package recovery
 
 import (
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/testkit/fixture"
@@ -201,4 +204,28 @@ func TestANoteInAnotherRepositoryLeavesTheWorkVerified(t *testing.T) {
 	s.wantStop()
 	s.wantOutcome("verified")
 	s.want(s.reports()[0], other+": 1 file")
+}
+
+func TestOnlyDeniedCallsAreSaid(t *testing.T) {
+	const denial = "Permission to use Bash has been denied because Claude Code is running in don't ask mode."
+	for _, c := range []struct{ ran, flag, want string }{
+		{"", "--gate=on", "every tool call was denied (1 call)"},
+		{"git status", "--unattended", "every tool call that did more than read was denied (1 call)"},
+		{"git status", "--gate=on", "!denied"},
+		{"make test", "--unattended", "!denied"},
+		{"echo 1 > a.txt", "--unattended", "!denied"},
+	} {
+		s, transcript := newLaunch(t, "claude", calculator, c.flag), filepath.Join(t.TempDir(), "session.jsonl")
+		rows := ""
+		for id, command := range []string{c.ran, "rm calc.py"} {
+			if command != "" {
+				rows += fmt.Sprintf(`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"%d","name":"Bash","input":{"command":%q}}]}}`+"\n"+
+					`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"%[1]d","is_error":%[3]t,"content":%[4]q}]}}`+"\n",
+					id, command, id == 1, denial)
+			}
+		}
+		fixture.Write(t, transcript, rows)
+		s.send(payload{Event: "SessionStart", Source: "startup", Transcript: transcript})
+		s.want(strings.Join(s.final().ExitSummary(time.Now()), "\n"), c.want)
+	}
 }

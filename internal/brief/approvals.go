@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
+	"reanchor/internal/guard/protect"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/protocol"
@@ -18,6 +19,7 @@ type Approvals struct {
 	Granted               []protocol.Step  `json:"grants,omitempty"` // since the last reset
 	Revoked               []protocol.Step  `json:"revoked,omitempty"`
 	Forbidden             []protocol.Step  `json:"forbidden,omitempty"`
+	Protected             []string         `json:"protected,omitempty"` // patterns
 	ObjectiveWantsCommits bool             `json:"objective_asks_for_commits,omitempty"`
 	Waiting               []state.HeldStep `json:"waiting,omitempty"`
 	CarriedOut            []state.Command  `json:"carried_out,omitempty"`
@@ -26,6 +28,7 @@ type Approvals struct {
 // ApprovalsOf combines a run's ledger with its configuration.
 func ApprovalsOf(s *state.State, c config.Config) Approvals {
 	a := Approvals{Expired: s.Context(s.Session, "").Expired, Forbidden: c.Forbid.Steps(), CarriedOut: s.CarriedOut}
+	a.Protected = protect.Names(s)
 	strict := c.Guard == config.GuardStrict
 	revokedSince := func(number int, step protocol.Step) bool {
 		return slices.ContainsFunc(s.Ledger.Revocations, func(r state.Grant) bool { return r.Number > number && approval.Covers(r.Step, step) })
@@ -104,6 +107,7 @@ func approvalsSection(a Approvals) part {
 		share{listOf("Standing, through every reset"+a.exceptions(a.Standing...)+":", named(a.Standing)), 8},
 		share{listOf("Approved since the reset"+a.exceptions(a.Granted...)+":", named(a.Granted)), 2},
 		share{listOf("Forbidden:", named(a.Forbidden)), 8},
+		share{listOf("Protected; read these, but change one only with an `edit` approval:", a.Protected), 8},
 		share{listOf("Revoked:", named(a.Revoked)), 4},
 		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", carriedOutLines(a.CarriedOut)), 4},
 		share{listOf("Held, and waiting for the user:", text.Map(a.Waiting, state.HeldStep.String)), 2},

@@ -72,7 +72,7 @@ func TestUnknownKeyIsOnlyAWarning(t *testing.T) {
 
 // harmless has the keys that an untrusted file may set, by reason.
 var harmless = map[string]string{
-	"it only withholds, holds or denies more":      "exclude forbid rules",
+	"it only withholds, holds or denies more":      "exclude forbid protect rules",
 	"it is how the terminal is used":               "pty detach_key",
 	"it is how long we wait, and approves nothing": "max_wait stall dialog_wait linger verify_timeout check.script_timeout",
 	"it picks the repository's own files, as data": "planning surfaces.name surfaces.paths surfaces.risk surfaces.reopen",

@@ -26,13 +26,18 @@ func deniedCalls(run probe.Run) (denied int, someRan bool) {
 			denied++
 		case run.IsAttended(), call.Kind == agent.EditCall, call.Kind == agent.OtherCall && reporter.MayWrite(call.Tool):
 			return 0, true
-		case call.Kind == agent.ShellCall && shell.DoesWork(call.Text):
+		case call.Kind == agent.ShellCall && !onlyLooks(call):
 			return 0, true
 		default:
 			someRan = true
 		}
 	}
 	return denied, someRan
+}
+
+func onlyLooks(call agent.Entry) bool {
+	facts := shell.Observe(call.Text, call.Dir)
+	return facts.ReadOnly && !facts.Check
 }
 
 func (f Final) deniedText() string {

@@ -98,6 +98,8 @@ func heldLines(holds []state.HeldStep) (offered, destructive []string) {
 	for i, hold := range holds {
 		isLastOfCall := i+1 == len(holds) || holds[i+1].Command != hold.Command
 		switch {
+		case hold.Action == protocol.Edit: // Its command would break the person's own rule.
+			offered = append(offered, hold.String(), "  a change to a protected path; to let the agent make it, give --allow "+shell.Join([]string{hold.String()}))
 		case hold.Destructive && isLastOfCall:
 			destructive = append(append(destructive, hold.String()), destruction(hold)...)
 		case hold.Destructive:

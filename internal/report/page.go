@@ -86,6 +86,13 @@ func Page(run probe.Run, now time.Time) (string, error) {
 		}
 	}
 	p.Diff, p.DiffProblems = diffOf(run, f.Files)
+	for _, other := range f.Elsewhere {
+		patches, problems := diffOf(run.In(other.Root), other.Files)
+		for i := range patches {
+			patches[i].Path = redact.Line(other.Root) + "/" + patches[i].Path
+		}
+		p.Diff, p.DiffProblems = append(p.Diff, patches...), append(p.DiffProblems, problems...)
+	}
 
 	// The template is not parsed in a package variable, because the binary starts on every tool call.
 	parsed, err := template.New("page").Parse(pageTemplate)

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"reanchor/internal/brief"
-	"reanchor/internal/config"
-	"reanchor/internal/guard/protect"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
@@ -31,7 +28,6 @@ type Status struct {
 	Request      string      `json:"request,omitempty"`
 	Question     string      `json:"unanswered_question,omitempty"`
 	Blocked      string      `json:"blocked,omitempty"`
-	Protected    []string    `json:"protected,omitempty"`
 	Warnings     []string    `json:"warnings,omitempty"`
 	brief.Approvals
 	probe.Activity
@@ -45,7 +41,6 @@ func StatusOf(run probe.Run) Status {
 		Approvals: brief.ApprovalsOf(s, run.Config), Activity: ProcessesOf(run).Activity,
 	}
 	status.Tokens, status.Blocked = tokenUse(run), s.Blocker()
-	status.Protected = slices.Compact(text.Map(protect.InForce(s), func(rule state.Protection) string { return config.EditStep(rule.Pattern).Target }))
 	status.Pressure = run.Config.Context.Pressure(status.Tokens)
 	if messages := state.Requests(s.Objective.Messages); len(messages) > 0 {
 		status.Request = messages[len(messages)-1].Text

@@ -61,8 +61,7 @@ func (r result) setOutcome(entry *agent.Entry) {
 	case r.exit != nil && *r.exit >= 0:
 		entry.SetExit(r.exit)
 	case !r.returned, r.exit != nil, r.process != "":
-	case text.HasAnyPrefix(r.text, "Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook", "exec_command failed",
-		"approval policy is ", "exec command rejected", "patch rejected"):
+	case isRefusal(r.text), strings.HasPrefix(r.text, "Script failed") && isRefusal(scriptError(r.text)):
 		entry.Outcome = agent.Refused
 	case strings.HasPrefix(r.text, "aborted"), strings.HasSuffix(r.text, "\naborted by user"):
 	case text.HasAnyPrefix(r.text, "apply_patch verification failed", "Script failed", "unsupported call", "failed to parse function arguments"):
@@ -70,4 +69,15 @@ func (r result) setOutcome(entry *agent.Entry) {
 	case entry.Kind != agent.ShellCall:
 		entry.Outcome = agent.Succeeded
 	}
+}
+
+func isRefusal(message string) bool {
+	return text.HasAnyPrefix(message, "Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook", "exec_command failed",
+		"approval policy is ", "exec command rejected", "patch rejected")
+}
+
+// scriptError returns the error of a script that printed nothing before it.
+func scriptError(result string) string {
+	_, output, _ := strings.Cut(result, "\nOutput:\n")
+	return strings.TrimPrefix(strings.TrimSpace(output), "Script error:\n")
 }

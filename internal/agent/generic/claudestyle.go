@@ -1,6 +1,7 @@
 package generic
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/text"
 )
 
 // ClaudeStylePayload has the fields that Qwen and Copilot both copied from Claude Code's hooks.
@@ -21,6 +23,8 @@ type ClaudeStylePayload struct {
 	Tool    string `json:"tool_name"`
 	Input   struct {
 		Command LooseString `json:"command"`
+		File    LooseString `json:"file_path"`
+		Path    LooseString `json:"path"`
 	} `json:"tool_input"`
 	Error LooseString `json:"error"`
 }
@@ -80,7 +84,7 @@ func (p ClaudeStylePayload) ToHook(e Event) (hook agent.Hook, err error) {
 	case onTool && e.Command == "", e.Name == "prompt" && e.Text == "":
 		hook = agent.Hook{Session: e.Session, Dir: e.Dir, CanInjectContext: true, AnyLaunchMode: true}
 		if e.Name == "command" {
-			hook.Point, hook.Tool.Name = agent.BeforeTool, p.Tool
+			hook.Point, hook.Tool.Name, hook.Tool.Writes = agent.BeforeTool, p.Tool, p.writes()
 		}
 	default:
 		hook, err = e.toHook()
@@ -88,6 +92,15 @@ func (p ClaudeStylePayload) ToHook(e Event) (hook agent.Hook, err error) {
 	hook.EventName = p.Event
 	hook.CanInjectContext = hook.CanInjectContext && e.Name != "command" && e.Name != "reset"
 	return hook, err
+}
+
+// writes returns the file of an editing tool.
+func (p ClaudeStylePayload) writes() []string {
+	file := string(cmp.Or(p.Input.File, p.Input.Path))
+	if file == "" || !text.InList(p.Tool, "write_file edit Write Edit", ' ') {
+		return nil
+	}
+	return []string{agent.AbsPath(p.Dir, file)}
 }
 
 // LastExitStatus parses the group of the last match of pattern. It returns nil if there is no match.

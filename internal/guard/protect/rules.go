@@ -6,15 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/text"
 	"reanchor/internal/text/english"
 	"reanchor/protocol"
 )
 
 // Typed returns the pattern for a value of --protect. One that names something in the working directory means that.
 func (p Place) Typed(glob string) string {
-	if path := absolute(p.dir, glob); p.dir != p.root && strings.Contains(glob, "/") && exists(path) || strings.HasPrefix(glob, "../") {
+	path := absolute(p.dir, glob)
+	isHere := p.dir != p.root && strings.Contains(glob, "/") && exists(path)
+	if isHere || glob == "." || text.HasAnyPrefix(glob+"/", "../", "./") {
 		return p.anchored(path)
 	}
 	return p.configured(glob)
@@ -104,6 +108,12 @@ func (p Place) FromPrompts(s *state.State) (events []protocol.Event) {
 // InForce returns the rules that no later message has ended.
 func InForce(s *state.State) []state.Protection {
 	return slices.DeleteFunc(slices.Clone(s.Protected), func(rule state.Protection) bool { return !stands(rule, "", s.Said) })
+}
+
+// Names returns the patterns of those rules as a person would type them, each once.
+func Names(s *state.State) []string {
+	names := text.Map(InForce(s), func(rule state.Protection) string { return config.EditStep(rule.Pattern).Target })
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // Applies reports whether a rule covers a file now. said is State.Said.

@@ -33,7 +33,7 @@ func (p Place) Steps(rules []state.Protection, writes []shell.Write, said func()
 // namesOf returns the paths that a write changes, as far as a rule may cover them.
 func (p Place) namesOf(write shell.Write, rules []state.Protection) (names []string) {
 	paths, _ := filepath.Glob(write.Path) // A malformed glob is a plain name.
-	if len(paths) == 0 {
+	if len(paths) == 0 || fsutil.Exists(write.Path) {
 		paths = []string{write.Path}
 	}
 	for _, path := range paths {

@@ -46,7 +46,7 @@ func (e *ending) judgeResult(end policy.Decision) policy.Decision {
 	if !e.endRequested() {
 		end.Status = e.executor.verify(run)
 	}
-	if end.Status == 0 && end.Reason != protocol.Blocked && !e.endRequested() {
+	if end.Status == 0 && !e.endRequested() {
 		if cause := e.executor.objection(time.Time{}); cause != "" {
 			end = policy.Reject(cause)
 		}

@@ -144,7 +144,7 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 	case protocol.CommandStarted:
 		c.noteStep(e)
 		c.Pending = keepLast(append(c.Pending, newCommand(e)), maxPending)
-		if len(e.Steps) > 0 {
+		if slices.ContainsFunc(e.Steps, func(step protocol.Step) bool { return step.Action != protocol.Edit }) { // The diff shows an edit.
 			c.CarriedOut = keepLast(append(c.CarriedOut, newCommand(e)), maxCarriedOut)
 		}
 	case protocol.CommandEnded:

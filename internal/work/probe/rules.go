@@ -103,7 +103,6 @@ func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection stat
 			return grant == config.EditStep(rule.Pattern) || approval.CoversFile(grant, nameOf(change.Path))
 		}
 		switch {
-		case c.isOwnTick(filepath.Join(work.Root, change.Path), change):
 		case !change.ByRun:
 			rule.ByOthers = append(rule.ByOthers, shown)
 		case slices.ContainsFunc(grants, covers):
@@ -114,11 +113,6 @@ func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection stat
 			})
 		}
 	}
-}
-
-// isOwnTick reports whether a change is reanchor's own to the checklist of --tasks.
-func (c ruleChecker) isOwnTick(path string, change checkpoint.Change) bool {
-	return c.Config.Tasks != "" && path == fsutil.Resolve(c.Config.Tasks) && !change.ByRun
 }
 
 // changesWithoutCheckpoint goes by the list of changed files, which has no ignored ones.
