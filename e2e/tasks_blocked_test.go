@@ -105,3 +105,22 @@ func TestNoLineOfAChecklistIsSkippedInSilence(t *testing.T) {
 		w.reportText().hasInOrder("Lines that were not taken as tasks", "TODO.md:1: ")
 	})
 }
+
+func TestABlockedAgentOnAnUnattendedScreenIsNotWoken(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		w.addProject()
+		notify, notified := w.notifications()
+		w.model.Play(addDeclaration("bug"), note("blocked 'there is no API key'"), say("I cannot."))
+		w.detach("--until=make test", notify, w.agent.name, goal)
+
+		w.wantExit(w.tryReanchor("wait"), 123)
+		w.wantRequests(3)
+		notified().has(`"blocked":"there is no API key"`)
+		w.output("status").has("blocked", "there is no API key")
+
+		w.model.Play(fixSource(), makeTest(), claimDone())
+		w.reanchor("resume")
+		w.reanchor("wait")
+		w.wantOutcome("verified")
+	})
+}

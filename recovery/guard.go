@@ -116,7 +116,11 @@ func guard(c call, scanned scannedCall) outcome {
 		answer.Ask = fmt.Sprintf("reanchor held %s: %s. %s", names, why(), whatYesCovers(held.Steps))
 	default:
 		quoted := shell.Join([]string{redact.Line(stopped[0].String())})
-		answer.Deny = fmt.Sprintf(protocol.HeldText(), names, why(), stopped[0].Action, quoted) + whatYesCovers(held.Steps)
+		line := string(stopped[0].Action)
+		if stopped[0].Action == protocol.Edit { // The bare action would lift every rule.
+			line = redact.Line(stopped[0].String())
+		}
+		answer.Deny = fmt.Sprintf(protocol.HeldText(), names, why(), line, quoted) + whatYesCovers(held.Steps)
 	}
 	return outcome{answer: answer, events: event.List(held)}
 }

@@ -61,7 +61,7 @@ func (e *ending) judgeResult(end policy.Decision) policy.Decision {
 // finish cleans up and calls the notifiers.
 func (e *ending) finish(end policy.Decision) {
 	if e.run != nil {
-		e.cleanUp(*e.run, end.Cause)
+		e.cleanUp(*e.run, end.FullCause())
 	}
 	endedByPerson := end.Reason == protocol.Stopped || end.Reason == protocol.Quit
 	if !endedByPerson {

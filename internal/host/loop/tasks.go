@@ -110,7 +110,7 @@ func (p phases) passOver(end policy.Decision) policy.Decision {
 	}
 	p.task.passedOver = passedOver
 	p.log.Record(event.TaskLeftOpen(progress.Task.Key, end.Reason, end.Cause, aside.Checkpoint, aside.Files, commitsSince(run, p.task.start)))
-	host.Warn("task " + progress.Task.Position + " stays open: " + redact.Line(end.Cause))
+	host.Warn("task " + progress.Task.Position + " stays open: " + redact.Line(end.FullCause()))
 	return p.beginTask(list, next)
 }
 

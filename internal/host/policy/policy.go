@@ -115,6 +115,14 @@ type Decision struct {
 	WorkFailed bool
 }
 
+// FullCause is like Cause, but does not leave the agent's own words unexplained.
+func (d Decision) FullCause() string {
+	if d.Reason == protocol.Blocked {
+		return BlockedNotice(d.Cause).Text
+	}
+	return d.Cause
+}
+
 // withEvents puts events in front of those that d already records.
 func (d Decision) withEvents(events ...protocol.Event) Decision {
 	d.Record = append(events, d.Record...)
