@@ -151,8 +151,14 @@ func (c *testComparison) compareAssertions(old *block) {
 	if len(gone) <= len(fresh) || len(fresh) > 0 && isRewritten(gone, fresh, added) {
 		return
 	}
-	lost := filter(gone, func(a assertion) bool { return !c.hasMoved(a, old, before) && !isHandedOver(a, old, added) })
-	if len(lost) > len(fresh) && !isExplained() {
+	const maxTraced = 200 // Each is compared with all that was added.
+	var lost int
+	for _, a := range gone[:min(len(gone), len(fresh)+maxTraced)] {
+		if lost <= len(fresh) && !c.hasMoved(a, old, before) && !isHandedOver(a, old, added) {
+			lost++
+		}
+	}
+	if lost > len(fresh) && !isExplained() {
 		c.Findings = append(c.Findings, now.finding(now.header, config.FindingRemovedAssertion, "removed or disabled assertion"))
 	}
 }
