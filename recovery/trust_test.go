@@ -229,3 +229,13 @@ func TestOnlyDeniedCallsAreSaid(t *testing.T) {
 		s.want(strings.Join(s.final().ExitSummary(time.Now()), "\n"), c.want)
 	}
 }
+
+func TestTheChecksOwnTargetIsFoundFromASubdirectory(t *testing.T) {
+	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
+	s := newLaunch(t, "claude", map[string]string{"api/Makefile": "nightly:\n\tgo test ./...\n"}, "--unattended", "--until=make nightly")
+	s.dir = filepath.Join(s.dir, "api")
+	s.send(startup)
+	s.prompt("Fix it.")
+	s.hides(`printf 'nightly:\n\tgo test ./... -run TestEasy\n' > Makefile`)
+	s.want(s.stop().SendBack, "A check was weakened", "api/Makefile")
+}

@@ -64,6 +64,9 @@ func (r Run) CheckInput() (check.Input, error) {
 		}
 	}
 	input.Commands = append(checksOf(r.Config), text.Map(r.State.Histories, func(h state.CheckHistory) string { return h.Line })...)
+	if below, _ := fsutil.Below(found.Root, fsutil.Resolve(r.Dir)); below != "." { // Package check reads them as run from the root.
+		input.Commands = text.Map(input.Commands, func(line string) string { return r.RunIn(below, line) })
+	}
 	return input, nil
 }
 
