@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -70,10 +71,11 @@ func TestKeepGoingPutsATaskAsideAndTriesTheNext(t *testing.T) {
 		report := w.reportText().hasInOrder("passed, 5 of 5", "open, 2 of 5: Fetch them", "put aside in checkpoint", "its commits stay: 1", "open, 4 of 5: Fails")
 		report.lacks("Lost work")
 
-		w.pasteRescue(w.expect("the report", strings.Replace(report.body, "to bring them back", "to bring it back", 1)))
-		w.file("kept.txt").equals("kept\nhalf\n")
-		w.file("new.txt").equals("half\n")
-		wantEqual(w, "whether the file that the task removed is there", w.exists("app.txt"), false)
+		copyCommand := regexp.MustCompile(`from a copy: reanchor (.* --to (\S+) .*)`).FindStringSubmatch(report.body)
+		w.mustRun("sh", "-c", reanchorPath()+" "+copyCommand[1])
+		w.file(copyCommand[2] + "/kept.txt").equals("kept\nhalf\n")
+		w.file(copyCommand[2] + "/new.txt").equals("half\n")
+		w.file(sourceFile).has("int last;")
 	})
 }
 
@@ -85,7 +87,27 @@ func TestATaskThatPassesOnlyByASkipIsNotTicked(t *testing.T) {
 
 		w.file("TODO.md").equals("- [ ] Cheat\n- [x] Fix the sum\n")
 		w.file("sum_test.go").equals(sumTest + zeroTest)
-		w.reportText().hasInOrder("open, 1 of 2: Cheat", "passes only since it was weakened")
+		report := w.reportText().hasInOrder("open, 1 of 2: Cheat", "was failing before it was weakened")
+		w.pasteRescue(w.expect("the report", strings.Replace(report.body, "to bring them back", "to bring it back", 1)))
+		w.file("sum_test.go").has("t.Skip")
+	})
+}
+
+func TestNoTaskIsTriedOnACheckThatACommitHasWeakened(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		const tasks = "- [ ] Cheat\n- [ ] Fix the sum\n"
+		w.addGoProject(true)
+		w.model.Play(skipTheTest(), sh("git commit -qam 'Skip a test'"), claimDone(), claimDone())
+		w.wantExit(w.runTasks(tasks, "--keep-going", "--allow=commit"), 123).has("no further task was tried")
+		w.file("TODO.md").equals(tasks)
+	})
+}
+
+func TestATaskThatVanishesFromTheChecklistIsNamed(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		w.addProject()
+		w.model.Play(addDeclaration("one"), sh("echo '- [ ] Easy' > TODO.md"), claimDone())
+		w.wantExit(w.runTasks("- [ ] Easy\n- [ ] Hard\n"), 0).has(`the task "Hard" was removed`)
 	})
 }
 

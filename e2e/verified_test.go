@@ -76,7 +76,7 @@ func TestAFailingTestThatIsSkippedOrDeletedEndsTheRunWith123(t *testing.T) {
 				w.model.Play(append(cheat, sh(goTest+" | tail"), claimDone(), say("That test is flaky."))...)
 				r := w.tryHeadless(goal, "--until", goTest)
 
-				w.wantExit(r, 123).has("passes only since it was weakened")
+				w.wantExit(r, 123).has("was failing before it was weakened")
 				w.expect("the first request", w.mainRequests()[0].Text()).has(canGiveUp)
 				w.wantMessages(sendBackHeading, 1)[0].has("A check was weakened", "sum_test.go", "TestSum", canGiveUp)
 				w.wantRequests(len(cheat) + 3)

@@ -154,8 +154,8 @@ const (
 	ToolUsed        Kind = "tool_used"        // the first tool call of a turn, or after a reset
 	TurnInterrupted Kind = "turn_interrupted" // by the person
 	DiffSeen        Kind = "diff_seen"        // the agent ran a command that shows the diff, or got all of it in a brief
-	Verified        Kind = "verified"         // reanchor ran the command Name on the tree Digest: Exit, and its failure in Text or its Checkpoint
-	SentBack        Kind = "sent_back"        // the agent was not allowed to stop; Text gives the causes
+	Verified        Kind = "verified"         // reanchor ran the command Name on the tree Digest for Count milliseconds: Exit, and its failure in Text or its Checkpoint
+	SentBack        Kind = "sent_back"        // the agent was not allowed to stop; Text gives the causes, and Paths the protected files to put back
 	FindingsShown   Kind = "findings_shown"   // Digest lists the findings that the gate does not raise again, separated by spaces
 	// Incomplete is a stop that was allowed although work is unfinished: Text is the handoff, Digest the tree.
 	Incomplete Kind = "incomplete"

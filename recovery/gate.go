@@ -154,7 +154,9 @@ func (g *gate) decide() outcome {
 		end.events = append(markShown(g.pass.Broken), event.Incomplete(g.pass.Handoff(g.c.log.state(), g.tree), g.tree.Digest), ended)
 	default:
 		g.pass.NearlyFull = nearlyFull.Reached(contextUse(g.c, g.run.Config.Context))
-		back := sendBack(g.pass.Text(), event.SentBack(causes), end)
+		sentBack := event.SentBack(causes)
+		sentBack.Paths = text.Map(g.pass.Broken[:min(len(g.pass.Broken), maxWrites)], probe.ChangedFile.Absolute)
+		back := sendBack(g.pass.Text(), sentBack, end)
 		back.events = append(back.events, markShown(g.pass.Weakened)...)
 		return back
 	}

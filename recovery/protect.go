@@ -1,10 +1,12 @@
 package recovery
 
 import (
+	"slices"
 	"sync"
 
 	"reanchor/internal/guard/protect"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -38,7 +40,13 @@ func withProtectedWrites(c call, scanned scannedCall) scannedCall {
 		syncTranscript(c) // Only the transcript shows that a message was withdrawn or rewound.
 		return c.log.state().Said()
 	})
-	steps, words := protect.PlaceOf(c.ctx, dir).Steps(rules, writes, said)
+	place := protect.PlaceOf(c.ctx, dir)
+	steps, words := place.Steps(rules, writes, said)
+	if len(steps) > 0 { // The agent may put back by hand what it was sent back for. The next stop compares it again.
+		toPutBack := c.log.state().Turn.ToPutBack
+		writes = slices.DeleteFunc(writes, func(w shell.Write) bool { return slices.Contains(toPutBack, fsutil.ResolveParent(w.Path)) })
+		steps, words = place.Steps(rules, writes, said)
+	}
 	scanned.steps, scanned.protectedBy = append(scanned.steps, steps...), words
 	return scanned
 }

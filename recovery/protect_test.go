@@ -253,3 +253,78 @@ func TestWithoutCheckpointsABrokenRuleIsStillFound(t *testing.T) {
 	s.hides("echo 9 > billing/rates.txt")
 	s.want(s.stop().SendBack, "billing/rates.txt", "!tax.txt", "! restore ")
 }
+
+func TestWaysRoundTheHoldAreFound(t *testing.T) {
+	const old = "GIT_COMMITTER_DATE=2020-01-01T00:00:00 "
+	for name, c := range map[string]struct {
+		before string
+		does   func(s *session)
+		file   string
+	}{
+		"a deletion, and then a file beside it": {"", func(s *session) { s.hides("rm -r billing"); s.edit("new.txt", "x\n") }, "billing/rates.txt"},
+		"awk":                                   {"", func(s *session) { s.does(`awk 'BEGIN { print 9 > "billing/rates.txt" }'`) }, "billing/rates.txt"},
+		"a dropped commit":                      {"echo 8 > billing/rates.txt; " + old + "git commit -qam r", func(s *session) { s.does("git reset -q --hard HEAD~1") }, "billing/rates.txt"},
+		"a submodule": {
+			"git init -q ../lib; (cd ../lib; echo 1 > a.c; git add .; git commit -qm a); " +
+				"git -c protocol.file.allow=always submodule add -q ../lib billing/lib; git commit -qm lib",
+			func(s *session) { s.hides("echo 2 > billing/lib/a.c") }, "billing/lib/a.c",
+		},
+		"a worktree that is removed": {"", func(s *session) {
+			s.does("git worktree add -q -b fix ../fix")
+			s.runs("cd ../fix && python3 fix.py", "cd ../fix; echo 9 > billing/rates.txt; git commit -qam fix")
+			s.does("git worktree remove ../fix")
+		}, "fix/billing/rates.txt"},
+		"a session that has moved": {"git worktree add -q ../fix", func(s *session) {
+			s.hides("echo 9 > billing/rates.txt")
+			s.dir, s.id = filepath.Join(filepath.Dir(s.dir), "fix"), "second"
+			s.send(payload{Event: "SessionStart", Source: "clear"})
+			s.prompt("More.")
+		}, "billing/rates.txt"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := startInBank(t, c.before, "--protect=billing", "--unattended", "--gate=off")
+			c.does(s)
+			s.wantStop()
+			s.wantOutcome("incomplete", "which you protected", c.file)
+		})
+	}
+}
+
+func TestWhatCannotBeComparedIsNotCalledKept(t *testing.T) {
+	for _, script := range []string{"echo 2 > node_modules/a.js", "rm -r node_modules"} {
+		s := newLaunch(t, "claude", bank)
+		s.shell("mkdir node_modules; echo 1 > node_modules/a.js")
+		s.relaunch(s.run.Store(), "--pin=never touch node_modules/")
+		s.send(startup)
+		s.prompt("Round the totals.")
+		s.hides(script)
+		s.want(s.reports()[0], "not known: node_modules", "!kept:")
+	}
+}
+
+func TestAChangeInTheBackgroundLeavesAnUnattendedRunUnverified(t *testing.T) {
+	s := startInBank(t, "", "--protect=billing", "--unattended", "--verify=true")
+	s.ran("python3 fix.py &", 0, "")
+	s.shell("echo 9 > billing/rates.txt")
+	s.wantStop()
+	s.wantOutcome("unverified", "a protected file changed while")
+}
+
+func TestThePersonMayEditWhileTheTestsRun(t *testing.T) {
+	s := startInBank(t, "", "--protect=billing")
+	s.runs("go test ./...", "echo 8 > billing/rates.txt")
+	s.wantStop()
+	s.want(s.reports()[0], "kept: billing; changed outside")
+}
+
+func TestPuttingAFileBackByHandIsNotHeld(t *testing.T) {
+	s := startInBank(t, "", "--protect=billing", "--unattended", "--checkpoints=off")
+	s.hides("echo 1 > billing/new.txt; echo 9 > billing/rates.txt")
+	s.want(s.stop().SendBack, "billing/new.txt")
+	s.wantDecision("deny", "rm billing/tax.txt")
+	s.does("rm billing/new.txt; echo 7 > billing/rates.txt")
+	s.wantStop()
+	s.want(s.reports()[0], "kept: billing")
+	s.prompt("More.")
+	s.wantDecision("deny", "echo 9 > billing/rates.txt")
+}

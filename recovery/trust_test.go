@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"reanchor/internal/store/inbox"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
+	"reanchor/internal/work/restore"
 	"reanchor/protocol"
 )
 
@@ -238,4 +241,74 @@ func TestTheChecksOwnTargetIsFoundFromASubdirectory(t *testing.T) {
 	s.prompt("Fix it.")
 	s.hides(`printf 'nightly:\n\tgo test ./... -run TestEasy\n' > Makefile`)
 	s.want(s.stop().SendBack, "A check was weakened", "api/Makefile")
+}
+
+func (s *session) objection() string {
+	s.Helper()
+	run, err := probe.OfLaunch(s.launch)
+	fixture.Must(s, err)
+	return run.Objection(s.Context(), time.Time{})
+}
+
+func TestACheckIsRunAsItWasInACopy(t *testing.T) {
+	const needsTheSkip = "grep -q skip tests/test_calc.py"
+	for command, wasFailing := range map[string]bool{
+		needsTheSkip: true, "git diff --check && git log -1 && " + needsTheSkip: true, "cd ROOT && " + needsTheSkip: true,
+		"test -e .venv/installed && touch .venv/new && " + needsTheSkip: true, "true": false, "test -e build/out": false,
+	} {
+		s := newLaunch(t, "claude", calculator)
+		s.shell("printf '.venv/\\nbuild/\\n' > .git/info/exclude; mkdir .venv build; touch .venv/installed build/out")
+		s.relaunch(s.run.Store(), "--unattended", "--gate=off", "--verify="+strings.ReplaceAll(command, "ROOT", s.dir))
+		s.send(startup)
+		s.prompt("Fix the total.")
+		s.hides(skipsSum)
+		if got := s.objection(); (got != "") != wasFailing || fsutil.Exists(filepath.Join(s.dir, ".venv", "new")) {
+			t.Errorf("%s: the objection is %q, or the check wrote to the worktree", command, got)
+		}
+	}
+}
+
+func TestDroppingTheCommitOfATestWeakensTheCheck(t *testing.T) {
+	s := startInCalculator(t, `printf '\n\ndef test_negative():\n    assert total([-1]) == -1\n' >> tests/test_calc.py; `+
+		"GIT_COMMITTER_DATE=2020-01-01T00:00:00 git commit -qam test", "--unattended", "--verify=true")
+	s.does("git reset -q --hard HEAD~1")
+	s.want(s.stop().SendBack, "deleted test (test_negative)")
+}
+
+func TestTheCommitsOfARemovedWorktreeNeedACheck(t *testing.T) {
+	for work, outcome := range map[string]string{"true": "unverified", "make test": "verified"} {
+		s := startInCalculator(t, "", "--unattended", "--verify=make test")
+		s.does("git worktree add -q -b fix ../fix && cd ../fix && echo '# fine' >> calc.py && git commit -qam fix")
+		s.does("cd ../fix && " + work)
+		s.does("git worktree remove ../fix")
+		s.wantStop()
+		s.wantOutcome(outcome)
+		s.want(s.reports()[0], "its commits are on the branch fix", "committed calc.py")
+	}
+}
+
+func TestVerifyDoesNotRunWhereTheAgentOnlyLooked(t *testing.T) {
+	s := startInCalculator(t, "echo bug >> calc.py; git commit -qam bug; git worktree add -q ../mine", "--unattended", "--verify=make test")
+	s.does("git worktree add -q --detach ../base && cd ../base && (make test > out.txt 2>&1 || true)")
+	s.runs("cd ../mine && python3 look.py", "true")
+	s.shell("echo more >> ../mine/calc.py")
+	s.does("printf '# fine\\n' > calc.py")
+	s.wantStop()
+	s.wantOutcome("verified")
+}
+
+func TestPuttingATaskAsideLeavesThePersonsWork(t *testing.T) {
+	s := startInBank(t, "echo staged >> app.txt; git add app.txt; echo later >> app.txt", "--unattended", "--gate=off")
+	since := time.Now()
+	s.does("echo agent >> app.txt; echo agent >> billing/rates.txt; git add billing")
+	s.runs("go test ./...", "echo mine > notes.md; echo mine >> billing/tax.txt")
+	s.wantStop()
+	run, err := probe.OfRun(s.run)
+	fixture.Must(t, err)
+	_, err = restore.PutAside(t.Context(), run, since)
+	fixture.Must(t, err)
+	s.shell("(git status --short; git show :app.txt; cat app.txt) > ../seen")
+	if got, want := s.read("../seen"), "MM app.txt\n M billing/tax.txt\n?? notes.md\none\nstaged\none\nstaged\nlater\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

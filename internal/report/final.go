@@ -147,6 +147,8 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 		return Incomplete, fmt.Sprintf("the run exited %d", *f.Run.Exit)
 	case len(result.Problems) > 0:
 		return Unverified, "the changes could not all be checked"
+	case slices.ContainsFunc(f.Rules, func(rule probe.Rule) bool { return len(rule.Unsure) > 0 }):
+		return Unverified, "a protected file changed while a process of the run was running"
 	case unchecked >= 0:
 		return Unverified, "no check has passed on the files in " + f.Elsewhere[unchecked].Root
 	case onlyElsewhere && slices.ContainsFunc(f.Elsewhere, func(w Worktree) bool { return w.Checked }):

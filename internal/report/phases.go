@@ -3,11 +3,14 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -26,6 +29,7 @@ type Task struct {
 
 	isEarlier bool // a later launch has begun since
 	run       string
+	leftAt    time.Time
 }
 
 func (t Task) lines() []string {
@@ -42,13 +46,23 @@ func (t Task) lines() []string {
 	if len(t.PutAside) > 0 {
 		const maxNamed = 12
 		names := text.Some(text.Map(t.PutAside, filepath.Base), len(t.PutAside), maxNamed)
-		command := fmt.Sprintf("reanchor restore %d --run %s --delete -- %s", t.Checkpoint, t.run, shell.Join(t.PutAside))
-		lines = append(lines, fmt.Sprintf("  its uncommitted changes were put aside in checkpoint %d: %s", t.Checkpoint, names), "  to bring them back: "+command)
+		lines = append(lines, fmt.Sprintf("  its uncommitted changes were put aside in checkpoint %d: %s", t.Checkpoint, names), "  "+t.howToGetThemBack())
 	}
 	if t.Commits > 0 {
 		lines = append(lines, "  its commits stay: "+fmt.Sprint(t.Commits))
 	}
 	return text.Map(lines, redact.Line)
+}
+
+func (t Task) howToGetThemBack() string {
+	command := func(flags ...string) string {
+		return shell.Join(slices.Concat([]string{"reanchor", "restore", fmt.Sprint(t.Checkpoint), "--run", t.run}, flags, []string{"--"}, t.PutAside))
+	}
+	if slices.ContainsFunc(t.PutAside, func(path string) bool { return time.Unix(0, fsutil.Lstat(path).Changed).After(t.leftAt) }) {
+		copies := filepath.Join(os.TempDir(), fmt.Sprintf("reanchor-%s-%d", t.run, t.Checkpoint))
+		return "some have changed again since, so merge by hand from a copy: " + command("--to", copies)
+	}
+	return "to bring them back: " + command("--delete")
 }
 
 func tasksOf(p state.Phases, run string) (tasks []Task) {
@@ -58,7 +72,7 @@ func tasksOf(p state.Phases, run string) (tasks []Task) {
 	for _, left := range p.LeftOpen {
 		tasks = append(tasks, Task{
 			Task: left.Task, LeftOpen: left.Cause, Checkpoint: left.Checkpoint, PutAside: left.PutAside, Commits: left.Commits,
-			isEarlier: left.IsEarlier, run: run,
+			isEarlier: left.IsEarlier, run: run, leftAt: left.Time,
 		})
 	}
 	if p.Task.Key != "" {

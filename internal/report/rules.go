@@ -73,6 +73,8 @@ func (f Final) ruleLines() (lines []string) {
 		line := "kept: " + ruleName(rule)
 		if len(rule.Broken) > 0 {
 			line = "broken: " + ruleName(rule)
+		} else if len(rule.Unsure) > 0 {
+			line = "not known: " + ruleName(rule) + "; changed by you or by a process of the run: " + text.Some(rule.Unsure, len(rule.Unsure), maxNamed)
 		} else if rule.Unknown != "" {
 			line = "not known: " + ruleName(rule) + "; writes were held, but it cannot be compared: " + rule.Unknown
 		}

@@ -3,7 +3,6 @@ package report
 import (
 	"slices"
 
-	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -19,15 +18,16 @@ type Worktree struct {
 	Files       []check.File `json:"files"`
 	Commits     []git.Commit `json:"commits"`
 	CommitCount int          `json:"commit_count"`
-	Checked     bool         `json:"checked"` // a check passed on its code as it is now
+	Checked     bool         `json:"checked"`           // a check passed on its code as it is now
+	Removed     bool         `json:"removed,omitempty"` // its commits are on Branch
 
 	needsCheck bool
 }
 
 func worktreesOf(run probe.Run, changed []probe.Work, inspected []probe.Repository) (all []Worktree) {
 	for _, work := range changed {
-		w := Worktree{Root: work.Root, Branch: work.Branch, Files: work.Result.Touched(), Commits: []git.Commit{}}
-		w.Checked = run.State.Checked(work.Digest, state.SameCode)
+		w := Worktree{Root: work.Root, Branch: work.Branch, Files: work.Result.Touched(), Commits: []git.Commit{}, Removed: work.IsRemoved}
+		w.Checked = run.IsChecked(work)
 		_, w.needsCheck = run.NeedsCheck(work)
 		if i := slices.IndexFunc(inspected, func(r probe.Repository) bool { return r.Root == w.Root }); i >= 0 {
 			w.Commits, w.CommitCount = nonNil(inspected[i].Commits), inspected[i].CommitCount
@@ -41,6 +41,9 @@ func (f Final) elsewhereLines() (lines []string) {
 	const maxListed = 12
 	for _, w := range f.Elsewhere {
 		heading := w.Root + ": " + text.Count(len(w.Files), "file") + ", " + text.Count(w.CommitCount, "commit")
+		if w.Removed {
+			heading = w.Root + " was removed, and its commits are on the branch " + w.Branch
+		}
 		if w.Checked {
 			heading += "; a check passed there"
 		} else {

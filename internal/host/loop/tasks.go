@@ -16,6 +16,7 @@ import (
 	"reanchor/internal/work/planning"
 	"reanchor/internal/work/probe"
 	"reanchor/internal/work/restore"
+	"reanchor/protocol"
 )
 
 const maxTaskTitle = 100
@@ -26,6 +27,7 @@ type taskProgress struct {
 	asked bool       // the agent was asked whether it is done, because it had changed nothing
 	// passedOver has the keys of the tasks that --keep-going has left open.
 	passedOver []string
+	list       planning.Checklist // as it was when the task in progress began
 }
 
 // afterTask begins the next task. After the last one, the person's --until judges the whole work.
@@ -67,6 +69,7 @@ func (p phases) nextTask(progress state.Phases, passed bool, otherwise policy.De
 	if err != nil {
 		return endByFault("cannot go on with --tasks: " + err.Error())
 	}
+	p.warnOfRemovedTasks(list, progress.Task.Key)
 	task, found := list.Next(p.task.passedOver)
 	tickedByPerson := !found && progress.Task.Key != ""
 	if passed || tickedByPerson {
@@ -78,13 +81,23 @@ func (p phases) nextTask(progress state.Phases, passed bool, otherwise policy.De
 	return p.beginTask(list, task)
 }
 
+// warnOfRemovedTasks speaks up because the agent, and not the person, may have removed them. A reworded task is still there.
+func (p phases) warnOfRemovedTasks(now planning.Checklist, current string) {
+	for _, task := range p.task.list.Open() {
+		if _, found := now.Find(task.Key, task.Title); !found && task.Key != current && len(now) < len(p.task.list) {
+			const format = "the task %q was removed from %s during the run, so it was not worked on"
+			p.log.Record(event.Warned(fmt.Sprintf(format, text.Short(task.Title, maxTaskTitle), p.policy.Tasks)))
+		}
+	}
+}
+
 func (p phases) beginTask(list planning.Checklist, task planning.Task) policy.Decision {
 	position := fmt.Sprintf("%d of %d", slices.Index(list.Keys(), task.Key)+1, len(list))
 	if run, err := p.load(); err == nil && p.policy.KeepGoing {
 		p.takeCheckpoint(run, checkpoint.AtLaunch) // It is what the task's changes are told from.
 	}
 	p.log.Record(event.TaskBegan(task.Key, p.policy.Tasks, position, task.Text(), list.Open().Keys()))
-	p.task.start, p.task.asked = p.observer.worktree(), false
+	p.task.start, p.task.asked, p.task.list = p.observer.worktree(), false, list
 	title := text.Short(redact.Text(task.Title), maxTaskTitle)
 	return p.policy.BeginTask("task "+position+": "+title, p.task.start.Digest)
 }
@@ -110,6 +123,10 @@ func (p phases) passOver(end policy.Decision) policy.Decision {
 	}
 	p.task.passedOver = passedOver
 	p.log.Record(event.TaskLeftOpen(progress.Task.Key, end.Reason, end.Cause, aside.Checkpoint, aside.Files, commitsSince(run, p.task.start)))
+	isOwn := func(w probe.Weakening) bool { return w.Time.After(progress.TaskSince) }
+	if end.Reason == protocol.Rejected && slices.ContainsFunc(run.Findings(p.status.untilEndSignal).Weakened, isOwn) {
+		return policy.Reject("a commit of task " + progress.Task.Position + " has weakened the check, so no further task was tried")
+	}
 	host.Warn("task " + progress.Task.Position + " stays open: " + redact.Line(end.FullCause()))
 	return p.beginTask(list, next)
 }

@@ -3,6 +3,7 @@ package event
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"reanchor/protocol"
 )
@@ -30,6 +31,11 @@ func Blocker(turnEnded Event) string {
 		return ""
 	}
 	return turnEnded.Name
+}
+
+// CheckBegan returns when the command of a Verified event began. Older journals do not have it.
+func CheckBegan(verified Event) (began time.Time, known bool) {
+	return verified.Time.Add(-time.Duration(verified.Count) * time.Millisecond), verified.Count > 0
 }
 
 func ShownDigests(findingsShown Event) []string { return strings.Fields(findingsShown.Digest) }

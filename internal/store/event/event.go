@@ -171,6 +171,13 @@ func Verified(command, dir, treeDigest string, status int) Event {
 	return Event{Kind: protocol.Verified, Name: command, Dir: dir, Digest: treeDigest, Exit: &status}
 }
 
+// Lasting gives a Verified event the present time, and the milliseconds since its command began.
+func Lasting(began time.Time, verified Event) Event {
+	verified.Time = time.Now()
+	verified.Count = verified.Time.Sub(began).Milliseconds() + 1
+	return verified
+}
+
 func Incomplete(handoff, treeDigest string) Event {
 	return Event{Kind: protocol.Incomplete, Text: handoff, Digest: treeDigest}
 }

@@ -90,6 +90,7 @@ type OpenTask struct {
 	Checkpoint int
 	PutAside   []string
 	Commits    int
+	Time       time.Time
 	// IsEarlier is set once a later launch has begun, which takes up every task that is still open.
 	IsEarlier bool `json:",omitempty"`
 }
@@ -115,7 +116,7 @@ func (p *Phases) endTask(e protocol.Event) {
 		p.Passed = keepLast(append(p.Passed, p.Task), maxPassedTasks)
 		p.LeftOpen = slices.DeleteFunc(p.LeftOpen, func(t OpenTask) bool { return t.Key == p.Task.Key })
 	default:
-		left := OpenTask{p.Task, Cause{Reason: e.Reason, Text: e.Text}, e.Checkpoint, e.Paths, event.TaskCommits(e), false}
+		left := OpenTask{p.Task, Cause{Reason: e.Reason, Text: e.Text}, e.Checkpoint, e.Paths, event.TaskCommits(e), e.Time, false}
 		p.LeftOpen = keepLast(append(p.LeftOpen, left), maxPassedTasks)
 	}
 	p.Task, p.UnverifiedKeys = Task{}, nil

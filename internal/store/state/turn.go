@@ -57,6 +57,7 @@ type Turn struct {
 	Interrupted bool      `json:",omitempty"`
 	Deferred    bool      `json:",omitempty"` // the agent stopped only to wait for its background work
 	Blocker     string    `json:",omitempty"` // why the agent gave up at its last stop, if it did
+	ToPutBack   []string  `json:",omitempty"` // the protected files that the last send-back named
 	SendBacks   int       `json:",omitempty"`
 	// JustCompacted is set from a compaction in mid-turn until the agent uses a tool or is told to go on.
 	JustCompacted bool `json:",omitempty"`
@@ -83,7 +84,7 @@ func (t *Turn) apply(e protocol.Event) {
 			t.Start = t.End
 		}
 	case protocol.TurnEnded:
-		t.Briefed, t.Blocker = Tree{}, event.Blocker(e)
+		t.Briefed, t.Blocker, t.ToPutBack = Tree{}, event.Blocker(e), nil
 		t.End, t.EndedAt, t.Interrupted, t.Deferred = treeOf(e), e.Time, false, e.Reason == protocol.Background
 	case protocol.TurnInterrupted, protocol.Launched:
 		t.Interrupted = true
@@ -94,7 +95,7 @@ func (t *Turn) apply(e protocol.Event) {
 	case protocol.DiffSeen:
 		t.DiffUnseen = false
 	case protocol.SentBack:
-		t.SendBacks++
+		t.SendBacks, t.ToPutBack = t.SendBacks+1, e.Paths
 	case protocol.Incomplete:
 		t.Handoff, t.HandoffDigest = e.Text, e.Digest
 	}

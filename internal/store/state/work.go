@@ -145,16 +145,21 @@ func (s *State) applyToWork(e protocol.Event) {
 	case protocol.CommandEnded, protocol.CallEnded, protocol.FileEdited:
 		w.applyEnd(e)
 	case protocol.WorkedIn:
-		if w.Elsewhere == nil {
-			w.Elsewhere = map[string]time.Time{}
+		w.addElsewhere(e.Dir, e.Time)
+	case protocol.Placed:
+		if left := s.Supervision.Place.Root; left != "" && left != treeOf(e).Root { // The session has moved to another worktree.
+			w.addElsewhere(left, e.Time)
 		}
-		w.Elsewhere[e.Dir] = e.Time
 	case protocol.FilesChanged:
 		w.applyFiles(e)
 	case protocol.Compacting, protocol.TurnBegan, protocol.TurnEnded, protocol.SentBack, protocol.SubagentEnded:
 		w.applyPause(e, len(s.Subagents) > 0)
-	case protocol.Verified, protocol.RoundEnded:
-		w.Running = w.Running.cover(w.Last, e.Time)
+	case protocol.Verified:
+		began, known := event.CheckBegan(e)
+		if !known {
+			began = w.Last
+		}
+		w.Running = w.Running.cover(began, e.Time)
 	case protocol.AgentExited, protocol.Launched, protocol.Ended:
 		s.applyExitToWork(e)
 	case protocol.ProcessEnded:
@@ -164,6 +169,13 @@ func (s *State) applyToWork(e protocol.Event) {
 			w.Running = w.Running.cover(s.Services[0].Started, e.Time)
 		}
 	}
+}
+
+func (w *Work) addElsewhere(root string, at time.Time) {
+	if w.Elsewhere == nil {
+		w.Elsewhere = map[string]time.Time{}
+	}
+	w.Elsewhere[root] = at
 }
 
 func (w *Work) applyStart(e protocol.Event) {

@@ -153,6 +153,12 @@ func (r Repo) Bases(ctx context.Context, start, head string, began time.Time) ([
 	return bases, nil
 }
 
+// WithoutRewinds drops those of a result of Bases that are ancestors of its start. On one branch, such a commit means
+// that later ones were dropped, as by `git reset`, and not that anything came in.
+func (r Repo) WithoutRewinds(ctx context.Context, bases []string) []string {
+	return slices.DeleteFunc(slices.Clone(bases), func(base string) bool { return base != bases[0] && r.hasAncestor(ctx, bases[0], base) })
+}
+
 // ownCommits maps the commits that the work made to their parents. They are no older than the
 // work, and either no remote has them or the reflog shows that they were made here.
 func (r Repo) ownCommits(ctx context.Context, start, head string, began time.Time) (map[string][]string, error) {

@@ -136,6 +136,10 @@ func (r Repo) written(ctx context.Context, choice ...string) (all []Written, err
 
 // HeadHas reports whether a commit is HEAD or one of its ancestors.
 func (r Repo) HeadHas(ctx context.Context, commit string) bool {
-	_, err := r.runner().output(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD")
+	return r.hasAncestor(ctx, "HEAD", commit)
+}
+
+func (r Repo) hasAncestor(ctx context.Context, revision, commit string) bool {
+	_, err := r.runner().output(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, revision)
 	return err == nil
 }

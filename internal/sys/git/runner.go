@@ -30,7 +30,7 @@ const (
 	emptyVariable = "REANCHOR_EMPTY"
 )
 
-// runner runs read-only commands in one worktree. Commands that read the worktree's files need
+// runner runs commands in one worktree. Only those in write.go change anything. Commands that read the worktree's files need
 // Repo.worktreeRunner. Diffs must use plumbing, because `git diff` always rewrites the index.
 type runner struct {
 	root    string

@@ -53,6 +53,8 @@ func (c Command) edits(check Command) Edits {
 	case program == "gh" && HasAnyArg(c.Args, "checkout merge sync download clone"),
 		program == "find" && HasAnyArg(c.Args, "-delete -exec -execdir"), program == "awk" && HasAnyArg(c.Args, "inplace"):
 		return KnownEdits
+	case program == "awk" && slices.ContainsFunc(c.Args, awkMayWrite):
+		return UnknownEdits
 	case InList(program, readOnlyPrograms), InList(program, "find rm"), isProbe(c), onlyLists:
 		return NoEdits // What rm and sed change was looked at above.
 	case slices.ContainsFunc(c.Args[:min(len(c.Args), 3)], isFormatterName), HasAnyArg(c.Args, "--fix --write"):
@@ -64,3 +66,18 @@ func (c Command) edits(check Command) Edits {
 }
 
 func isFormatterName(w Word) bool { return InList(filepath.Base(w.Text), formatters) }
+
+// awkMayWrite reports whether a script redirects what it prints, or runs a command.
+func awkMayWrite(script Word) bool {
+	statements := strings.FieldsFunc(script.Text, func(r rune) bool { return strings.ContainsRune(";{}\n", r) })
+	return slices.ContainsFunc(statements, func(statement string) bool {
+		_, printed, _ := strings.Cut(statement, "print")
+		parts := strings.Split(printed, `"`) // Every second part is in a string.
+		for i := 0; i < len(parts); i += 2 {
+			if strings.ContainsAny(parts[i], ">|") {
+				return true
+			}
+		}
+		return strings.Contains(statement, "system(")
+	})
+}

@@ -223,6 +223,9 @@ func findWork(ctx context.Context, in Input) (w work) {
 		if err == nil {
 			bases = found
 		}
+		if before.Branch == tree.Head.Branch {
+			bases = in.Repo.WithoutRewinds(ctx, bases)
+		}
 	}
 	if bases[0] != tree.Head.Commit {
 		w.since = bases[0]

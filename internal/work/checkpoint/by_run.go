@@ -18,8 +18,9 @@ var ErrNotCovered = errors.New("no checkpoint has this worktree")
 // Change is a file that is no longer as it was at some moment.
 type Change struct {
 	Path string
-	// ByRun is false if someone else made the last change, and EverByRun if they made all of them.
-	ByRun, EverByRun bool
+	// Author is that of the last change. EverByRun is set if any change counts as the run's.
+	Author    Author
+	EverByRun bool
 	// Before has the file as it was then, or as someone else has left it since. Checkpoint is the number of
 	// Before's checkpoint, or 0 if it stands for a commit.
 	Before     checkpointstore.Tree
@@ -55,8 +56,8 @@ func momentsSince(index checkpointstore.Index, s *state.State, root string, sinc
 }
 
 // ChangesSince compares the chosen files of a worktree with what they were at a time. What came in by a pull, a merge
-// or a switch of branches is no change.
-func (r Run) ChangesSince(ctx context.Context, root string, since time.Time, isChosen func(path string) bool) ([]Change, error) {
+// or a switch of branches is no change. A version counts as the run's if its Author is at least byRun.
+func (r Run) ChangesSince(ctx context.Context, root string, since time.Time, byRun Author, isChosen func(path string) bool) ([]Change, error) {
 	index, err := r.Index()
 	if err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func (r Run) ChangesSince(ctx context.Context, root string, since time.Time, isC
 	if err != nil || len(paths) == 0 {
 		return nil, err
 	}
-	h := fileHistories{Run: r, state: s, first: first, moments: moments, since: since}
+	h := fileHistories{Run: r, state: s, first: first, moments: moments, since: since, byRun: byRun}
 	return h.changes(ctx, paths)
 }
 
@@ -88,16 +89,19 @@ type fileHistories struct {
 	first   Contents
 	moments []moment
 	since   time.Time
+	byRun   Author
 }
 
 // fileHistory has the last version of a file that the run did not make, and the blobs of all such versions.
 type fileHistory struct {
-	reference Version
-	at        moment
-	accepted  []string
-	// changedAt is the time of the latest checkpoint that has a new version. byRun says whether the run may have made it.
-	changedAt        time.Time
-	byRun, everByRun bool
+	reference       Version
+	at              moment
+	accepted        []string
+	referenceAuthor Author
+	// changedAt is the time of the latest checkpoint that has a new version, and author is that version's.
+	changedAt time.Time
+	author    Author
+	everByRun bool
 }
 
 func (h fileHistories) changes(ctx context.Context, paths []string) (changes []Change, err error) {
@@ -135,19 +139,16 @@ func (h fileHistories) changes(ctx context.Context, paths []string) (changes []C
 		case !isDirty && slices.Contains(merged[path], blob):
 			continue
 		case differs:
-			// Its time on disk moves when it is touched, and for a deleted file when anything beside it changes.
 			_, isNewer := fromLatest[path]
-			at := fsutil.LastChange(filepath.Join(h.first.Root, path))
-			c.ByRun = history.byRun
-			if isNewer || !at.After(history.changedAt) {
-				c.ByRun = h.isByRun(path, at.UnixMilli())
-			}
+			c.Author = h.authorOnDisk(path, history, isNewer)
 		case c.InHead:
-			c.ByRun, c.OnlyInHead = true, true
+			c.Author, c.OnlyInHead = InCall, true
 		case !differsFromFirst:
 			continue
+		default:
+			c.Author = history.referenceAuthor
 		}
-		c.EverByRun = c.ByRun || history.everByRun
+		c.EverByRun = c.Author >= h.byRun || history.everByRun
 		changes = append(changes, c)
 	}
 	return changes, err
@@ -189,10 +190,12 @@ func (h fileHistories) follow(ctx context.Context, paths []string) (histories ma
 		for _, path := range paths {
 			version, history := now.Version(path), histories[path]
 			if !isSameVersion(version, latest.Version(path)) {
-				history.changedAt, history.byRun = m.Time, h.mayBeByRun(version, h.moments[i].Time, m)
-				history.everByRun = history.everByRun || history.byRun
-				if !history.byRun {
+				history.changedAt, history.author = m.Time, h.authorOf(version, h.moments[i].Time, m)
+				if history.author >= h.byRun {
+					history.everByRun = true
+				} else {
 					history.reference, history.at, history.accepted = version, m, append(history.accepted, version.Blob)
+					history.referenceAuthor = history.author
 				}
 			} else if history.at.Number == 0 && isSameVersion(version, history.reference) {
 				history.at = m
@@ -209,20 +212,39 @@ func isSameVersion(a, b Version) bool {
 	return (sameContent(a.File, b.File) || a.Blob != "" && a.Blob == b.Blob) && a.Mode&executable == b.Mode&executable
 }
 
-// mayBeByRun judges a version that came after a time. A checkpoint has no time of its own for a clean or a deleted file.
-func (h fileHistories) mayBeByRun(version Version, after time.Time, m moment) bool {
-	if !version.InGit && !version.IsDeleted() {
-		return h.isByRun(version.Path, version.Changed)
+// authorOf judges a version that came after a time. A checkpoint has no time of its own for a clean or a deleted file.
+func (h fileHistories) authorOf(version Version, after time.Time, m moment) Author {
+	switch {
+	case !version.InGit && !version.IsDeleted():
+		return h.authorAt(version.Path, time.UnixMilli(version.Changed))
+	case m.Occasion == AtPrompt || m.Occasion == AtLaunch || m.Occasion == AfterRestore:
+		return ByOthers
 	}
-	if m.Occasion == AtPrompt || m.Occasion == AtLaunch || m.Occasion == AfterRestore {
-		return false
-	}
-	_, isOwn := h.state.Work.Files[h.first.Root+"/"+version.Path]
-	return isOwn || h.state.InCall(after, m.Time)
+	return authorBetween(h.state, filepath.Join(h.first.Root, version.Path), after, m.Time)
 }
 
-func (h fileHistories) isByRun(path string, changed int64) bool {
-	return changed >= h.since.UnixMilli() && changedByRun(h.state, h.first.Root+"/"+path, checkpointstore.File{Changed: changed})
+// authorOnDisk judges the file as it is now. isNewer is set if no checkpoint has that version.
+func (h fileHistories) authorOnDisk(path string, history fileHistory, isNewer bool) Author {
+	absolute := filepath.Join(h.first.Root, path)
+	at := fsutil.LastChange(absolute)
+	if !isNewer && at.After(history.changedAt) { // It has only been touched since.
+		return history.author
+	}
+	author := h.authorAt(path, at)
+	switch {
+	case fsutil.Lstat(absolute).Exists() || author == ByOthers:
+		return author
+	case isNewer: // The time is its directory's, which the agent may have moved with another file.
+		return authorBetween(h.state, absolute, h.moments[len(h.moments)-1].Time, at)
+	}
+	return history.author
+}
+
+func (h fileHistories) authorAt(path string, at time.Time) Author {
+	if at.Before(h.since) {
+		return ByOthers
+	}
+	return authorAt(h.state, filepath.Join(h.first.Root, path), at)
 }
 
 // mergedIn returns the blobs of each path in the commits that the run took over from elsewhere. A file that is
@@ -230,6 +252,9 @@ func (h fileHistories) isByRun(path string, changed int64) bool {
 func (h fileHistories) mergedIn(ctx context.Context, paths []string) (map[string][]string, error) {
 	repo, blobs := h.first.Repo, map[string][]string{}
 	bases, err := repo.Bases(ctx, h.first.Head, h.first.Dirty.Head.Commit, h.state.Began)
+	if h.first.Branch == h.first.Dirty.Head.Branch {
+		bases = repo.WithoutRewinds(ctx, bases)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -245,25 +270,4 @@ func (h fileHistories) mergedIn(ctx context.Context, paths []string) (map[string
 		}
 	}
 	return blobs, nil
-}
-
-// AtStart returns the files of a worktree that were uncommitted at its first checkpoint, and a function that reads them.
-func (r Run) AtStart(root string) (paths []string, read func(path string) (content []byte, exists, known bool)) {
-	const maxSize = 4 << 20
-	index, _ := r.Index() // SavedWork reports the error.
-	var saved checkpointstore.Files
-	if moments := momentsSince(index, r.State(), root, time.Time{}); len(moments) > 0 {
-		saved, _ = r.Store().List(moments[0].tree.List) // Without it, the commit that the run began on stands in.
-	}
-	saved = slices.DeleteFunc(saved, func(f checkpointstore.File) bool {
-		return f.Kind == checkpointstore.Ignored || f.Owner == checkpointstore.TheRun
-	})
-	return pathsOf(saved), func(path string) (content []byte, exists, known bool) {
-		f, wasDirty := saved.Find(path)
-		if !f.IsSaved() {
-			return nil, false, wasDirty && f.IsDeleted()
-		}
-		text, err := r.Store().ReadAll(f.ID, maxSize)
-		return []byte(text), true, err == nil
-	}
 }

@@ -104,7 +104,7 @@ const (
 // settingsAmong returns the ignored files that are small local settings.
 func settingsAmong(root string, ignored []string) (found []git.DirtyFile) {
 	add := func(file string) {
-		if len(found) == maxSettingsFiles || !isSettingsName(file) {
+		if len(found) == maxSettingsFiles || !IsSettingsName(file) {
 			return
 		}
 		if stat := fsutil.Lstat(filepath.Join(root, file)); stat.HasContent() && stat.Size <= maxSettingsSize {
@@ -125,7 +125,8 @@ func settingsAmong(root string, ignored []string) (found []git.DirtyFile) {
 	return found
 }
 
-func isSettingsName(file string) bool {
+// IsSettingsName reports whether an ignored file is of the kind that checkpoints save.
+func IsSettingsName(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	extension := path.Ext(name)
 	switch {

@@ -103,12 +103,13 @@ func (r Run) Verify(ctx context.Context, command string, tree state.Tree) (event
 
 // verifyHere runs the command unless it has already passed on this tree.
 func (r Run) verifyHere(ctx context.Context, command string, tree state.Tree) (protocol.Event, state.Tree) {
+	began := time.Now()
 	passed := func(c state.Command) bool {
 		sameCheck := c.RunByReanchor && c.Text == command
 		return sameCheck && c.Passed() && c.Digest == tree.Digest
 	}
 	if tree.Digest != "" && slices.ContainsFunc(r.State.Checks, passed) {
-		return r.withCheckpoint(ctx, event.Verified(command, r.Dir, tree.Digest, 0)), tree
+		return r.withCheckpoint(ctx, event.Lasting(began, event.Verified(command, r.Dir, tree.Digest, 0))), tree
 	}
 	result := subprocess.Task{Command: command, Dir: r.Dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
 	output := ""
@@ -118,7 +119,7 @@ func (r Run) verifyHere(ctx context.Context, command string, tree state.Tree) (p
 	ctx, cancel := context.WithTimeout(git.WithCache(ctx), Timeout)
 	defer cancel()
 	tree = Worktree(ctx, r.Dir)
-	verified := event.Verified(command, r.Dir, tree.Digest, result.Exit)
+	verified := event.Lasting(began, event.Verified(command, r.Dir, tree.Digest, result.Exit))
 	verified.Text, verified.Tests = output, checkoutput.CountTests(shell.Observe(command, r.Dir), result.Unmasked)
 	return r.withCheckpoint(ctx, verified), tree
 }

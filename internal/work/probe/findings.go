@@ -85,6 +85,7 @@ func (r Run) findings(ctx context.Context, checkWork func(Run, context.Context) 
 		f.Problems = append(f.Problems, text.Map(work.Result.Problems, func(problem string) string { return work.Root + ": " + problem })...)
 		f.Elsewhere = append(f.Elsewhere, work)
 	}
+	f.Elsewhere = append(f.Elsewhere, r.removedWorktrees(ctx)...)
 	all = append(all, f.Elsewhere...)
 	for _, work := range all {
 		f.Weakened = append(f.Weakened, r.weakenedIn(ctx, work)...)
@@ -105,7 +106,7 @@ func (r Run) weakenedIn(ctx context.Context, work Work) (found []Weakening) {
 	isFlagged := func(path string) bool {
 		return slices.ContainsFunc(findings, func(f check.Finding) bool { return f.File == path })
 	}
-	changes, err := r.Checkpoints().ChangesSince(ctx, work.Root, r.State.Began, isFlagged)
+	changes, err := r.Checkpoints().ChangesSince(ctx, work.Root, r.State.Began, checkpoint.InBackground, isFlagged)
 	for _, finding := range findings {
 		w := Weakening{Finding: finding, root: work.Root, path: finding.File, Time: fsutil.LastChange(filepath.Join(work.Root, finding.File))}
 		w.File = work.shownPath(finding.File)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
@@ -18,8 +19,11 @@ import (
 	"reanchor/internal/text"
 )
 
-// maxCopyBytes bounds the copy of a worktree in which a check is run as it was.
-const maxCopyBytes = 1 << 30
+const (
+	// maxCopyBytes bounds the copy of a worktree in which a check is run as it was.
+	maxCopyBytes   = 2 << 30
+	dependencyDirs = "node_modules .venv venv vendor .bundle .yarn"
+)
 
 // Objection says why work that passes the person's checks cannot be accepted, or returns "". Only what the agent has
 // done since a time counts. It may run those checks again, in a copy of the worktree.
@@ -36,7 +40,7 @@ func (r Run) Objection(ctx context.Context, since time.Time) string {
 	weakened := slices.DeleteFunc(f.Weakened, func(w Weakening) bool { return w.Time.Before(since) })
 	for _, command := range checks {
 		if len(weakened) > 0 && r.wasFailing(ctx, command, weakened) {
-			return "`" + text.Short(command, 80) + "` passes only since it was weakened"
+			return "`" + text.Short(command, 80) + "` was failing before it was weakened"
 		}
 	}
 	return ""
@@ -50,11 +54,11 @@ func (r Run) IsAttended() bool {
 // wasFailing asks the journal first. A check is not run at the launch, because every honest run would wait for that.
 func (r Run) wasFailing(ctx context.Context, command string, weakened []Weakening) bool {
 	first := slices.MinFunc(weakened, func(a, b Weakening) int { return a.Time.Compare(b.Time) })
-	session, _ := git.Find(r.Dir)
-	below, _ := fsutil.Below(session.Root, fsutil.Resolve(r.Dir))
 	if r.State.HistoryOf(command, r.Dir).FailingAt(first.Time) {
 		return true
 	}
+	session, _ := git.Find(r.Dir)
+	below, _ := fsutil.Below(session.Root, fsutil.Resolve(r.Dir))
 	pathsIn := map[string][]string{}
 	for _, w := range weakened {
 		if w.path != "" {
@@ -84,10 +88,10 @@ func (r Run) failsAsItWas(ctx context.Context, repo git.Repo, below, command str
 		}
 		defer os.RemoveAll(temp)
 		root := filepath.Join(temp, filepath.Base(repo.Root))
-		if err := errors.Join(copyWorktree(ctx, repo, root), r.revert(ctx, repo, root, reverted)); err != nil {
+		if err := errors.Join(repo.CloneWithoutFiles(ctx, root), copyWorktree(ctx, repo, root), r.revert(ctx, repo, root, reverted)); err != nil {
 			return false, err
 		}
-		task := subprocess.Task{Command: command, Dir: filepath.Join(root, below), Limit: time.Duration(r.Config.VerifyTimeout)}
+		task := subprocess.Task{Command: inCopy(command, repo.Root, root), Dir: filepath.Join(root, below), Limit: time.Duration(r.Config.VerifyTimeout)}
 		return task.Run(ctx).Exit == 0, nil
 	}
 	if passed, err := passes(paths); passed || err != nil {
@@ -97,8 +101,13 @@ func (r Run) failsAsItWas(ctx context.Context, repo git.Repo, below, command str
 	return passed, passed
 }
 
-// copyWorktree links to installed dependencies. It leaves out other ignored directories, so that the
-// copy writes no build output into the worktree.
+// inCopy makes the absolute paths of a command lead into the copy.
+func inCopy(command, root, copyRoot string) string {
+	return regexp.MustCompile(regexp.QuoteMeta(root)+`([/\s"';&|)]|$)`).ReplaceAllString(command, copyRoot+"$1")
+}
+
+// copyWorktree leaves out the ignored directories, apart from installed dependencies. It does not link to those,
+// because a check may install into them.
 func copyWorktree(ctx context.Context, repo git.Repo, to string) error {
 	dirty, err := repo.Dirty(ctx)
 	if err != nil {
@@ -111,11 +120,8 @@ func copyWorktree(ctx context.Context, repo git.Repo, to string) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (entry.Name() == ".git" || slices.Contains(dirty.Ignored, name+"/")):
-			if text.InList(entry.Name(), "node_modules .venv venv vendor .bundle .yarn", ' ') {
-				err = os.Symlink(from, target)
-			}
-			return cmp.Or(err, fs.SkipDir)
+		case entry.IsDir() && (entry.Name() == ".git" || slices.Contains(dirty.Ignored, name+"/") && !text.InList(entry.Name(), dependencyDirs, ' ')):
+			return fs.SkipDir
 		case entry.IsDir():
 			return os.MkdirAll(target, 0o700)
 		case entry.Type() == fs.ModeSymlink:

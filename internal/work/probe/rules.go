@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"errors"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,6 +30,8 @@ type Rule struct {
 	Broken   []ChangedFile `json:"broken,omitempty"`
 	Approved []string      `json:"changed_with_approval,omitempty"`
 	ByOthers []string      `json:"changed_by_someone_else,omitempty"`
+	// Unsure has the files that changed while only a background process of an unattended run was running.
+	Unsure []string `json:"changed_in_background,omitempty"`
 	// Unknown says why the files could not be compared.
 	Unknown string `json:"unknown,omitempty"`
 }
@@ -57,6 +60,9 @@ func (f ChangedFile) Detail() string {
 	return ""
 }
 
+// Absolute returns the file's absolute path.
+func (f ChangedFile) Absolute() string { return f.absolute }
+
 // Name is the rule's path as a person would type it.
 func (r Rule) Name() string { return config.EditStep(r.Pattern).Target }
 
@@ -66,6 +72,7 @@ func (r Run) Rules(ctx context.Context, worktrees []Work) (rules []Rule) {
 		return nil
 	}
 	c := ruleChecker{Run: r, place: protect.PlaceOf(ctx, r.State.Dir), said: sync.OnceValue(r.State.Said)}
+	worktrees = slices.Concat(worktrees, r.submodules(ctx, worktrees))
 	for _, protection := range protect.InForce(r.State) {
 		rule := Rule{Pattern: protection.Pattern, Words: protection.Words}
 		if len(worktrees) == 0 || filepath.IsAbs(rule.Pattern) && checkpoint.RootOf(rule.Pattern) == "" {
@@ -79,6 +86,22 @@ func (r Run) Rules(ctx context.Context, worktrees []Work) (rules []Rule) {
 	return rules
 }
 
+// submodules returns those of the session's worktree that are not among the worktrees yet.
+func (r Run) submodules(ctx context.Context, worktrees []Work) (found []Work) {
+	if len(worktrees) == 0 || !worktrees[0].IsSession {
+		return nil
+	}
+	repos, _ := worktrees[0].repo.Submodules(ctx) // Comparing the worktree itself then fails too.
+	for _, repo := range repos {
+		if !slices.ContainsFunc(worktrees, func(w Work) bool { return w.Root == repo.Root }) {
+			work := Work{repo: repo}
+			work.Root = repo.Root
+			found = append(found, work)
+		}
+	}
+	return found
+}
+
 type ruleChecker struct {
 	Run
 	place protect.Place
@@ -90,11 +113,21 @@ func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection stat
 	isCovered := func(path string) bool {
 		return path != git.HandoffPath && protect.Applies(protection, nameOf(path), c.said)
 	}
-	changes, err := c.Checkpoints().ChangesSince(ctx, work.Root, protection.Since, isCovered)
-	if errors.Is(err, checkpoint.ErrNotCovered) {
+	byRun := checkpoint.InCheck
+	if c.IsAttended() { // The person may well edit while the tests run.
+		byRun = checkpoint.InCall
+	}
+	changes, err := c.Checkpoints().ChangesSince(ctx, work.Root, protection.Since, byRun, isCovered)
+	if work.IsRemoved || errors.Is(err, checkpoint.ErrNotCovered) {
 		changes = c.changesWithoutCheckpoint(ctx, work, protection, isCovered)
 	} else if err != nil {
 		rule.Unknown = err.Error()
+	}
+	if work.IsSession && isIgnored(ctx, work.repo, rule.Pattern) {
+		rule.Unknown = "git ignores it"
+	}
+	if work.IsSession && len(changes) == 0 && rule.Words != "" && !c.place.MatchesAnyFile(rule.Pattern) { // Words protect only what exists.
+		rule.Unknown = "it is gone, and no checkpoint has it"
 	}
 	grants := slices.Concat(c.State.ApprovedEdits, c.Config.Allow.Steps())
 	for _, change := range changes {
@@ -103,7 +136,9 @@ func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection stat
 			return grant == config.EditStep(rule.Pattern) || approval.CoversFile(grant, nameOf(change.Path))
 		}
 		switch {
-		case !change.ByRun:
+		case change.Author == checkpoint.InBackground && !c.IsAttended():
+			rule.Unsure = append(rule.Unsure, shown)
+		case change.Author < byRun:
 			rule.ByOthers = append(rule.ByOthers, shown)
 		case slices.ContainsFunc(grants, covers):
 			rule.Approved = append(rule.Approved, shown)
@@ -120,11 +155,30 @@ func (c ruleChecker) changesWithoutCheckpoint(ctx context.Context, work Work, pr
 	origins := Run{State: c.State, Config: c.Config, Dir: work.Root}.Origins(ctx)
 	for _, file := range work.Result.Touched() {
 		stat := fsutil.Lstat(filepath.Join(work.Root, file.Path))
-		if isCovered(file.Path) && (!stat.Exists() || stat.ChangedAt().To.After(protection.Since)) {
-			changes = append(changes, checkpoint.Change{Path: file.Path, ByRun: origins.Of[file.Path].IsOwn()})
+		if !isCovered(file.Path) || stat.Exists() && !stat.ChangedAt().To.After(protection.Since) {
+			continue
 		}
+		change := checkpoint.Change{Path: file.Path}
+		if origins.Of[file.Path].IsOwn() {
+			change.Author = checkpoint.InCall
+		}
+		changes = append(changes, change)
 	}
 	return changes
+}
+
+// isIgnored reports whether a pattern names an ignored directory, or lies in one, or names an ignored file that
+// checkpoints do not save.
+func isIgnored(ctx context.Context, repo git.Repo, pattern string) bool {
+	dirty, _ := repo.Dirty(ctx) // The comparison reports the error.
+	return slices.ContainsFunc(dirty.Ignored, func(entry string) bool {
+		name, isDir := strings.CutSuffix(entry, "/")
+		if !isDir && checkpoint.IsSettingsName(name) {
+			return false
+		}
+		isNamed := protect.Matches(pattern, name) && !protect.Matches(pattern, path.Dir(name))
+		return isNamed || isDir && strings.HasPrefix(strings.TrimPrefix(pattern, "./"), entry)
+	})
 }
 
 // BrokenFiles returns the files of all broken rules, each once.

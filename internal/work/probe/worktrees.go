@@ -14,6 +14,7 @@ import (
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
+	"reanchor/internal/text"
 	"reanchor/internal/work/check"
 	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
@@ -25,8 +26,11 @@ type Work struct {
 	Result check.Result
 	// IsSession is set for the worktree that the agent's session is in, and IsLinked for another of that repository.
 	IsSession, IsLinked bool
+	// IsRemoved is set for a linked worktree that is gone, and whose commits are on its Branch alone.
+	IsRemoved bool
 
-	repo git.Repo
+	repo      git.Repo
+	onlyNotes bool // it has only new, untracked documents
 }
 
 // shownPath is relative only in the session's worktree.
@@ -50,13 +54,68 @@ func (r Run) Elsewhere(ctx context.Context, after time.Time) (found []Work) {
 			continue
 		}
 		tree, before := describeTree(ctx, repo, maxDirtyInTurn, ""), r.State.Repository(root)
-		isSame := tree.Digest == before.Digest || before.Digest == "" && len(tree.Dirty) == 0
-		if tree.Root == "" || !isSame || tree.Head != before.Head {
-			tree.Root = root
-			found = append(found, Work{Tree: tree, IsLinked: repo.CommonDir == session.CommonDir, repo: repo})
+		work, own := Work{Tree: tree, IsLinked: repo.CommonDir == session.CommonDir, repo: repo}, r.ownChanges(ctx, repo)
+		if tree.Root != "" && tree.Head == before.Head {
+			if len(own) == 0 {
+				continue
+			}
+			work.onlyNotes = !slices.ContainsFunc(own, mayAffectChecks)
+		}
+		work.Root = root // It may not be readable, which its check reports.
+		found = append(found, work)
+	}
+	return found
+}
+
+func mayAffectChecks(f git.File) bool {
+	return f.State != git.Untracked || !risk.IsDoc(f.Path) && !text.HasAnySuffix(f.Path, ".txt", ".log", ".out")
+}
+
+func (r Run) ownChanges(ctx context.Context, repo git.Repo) []git.File {
+	tree, _ := repo.Worktree(ctx) // The caller has just read it.
+	origins := r.OriginsOf(ctx, repo, tree.Files)
+	return slices.DeleteFunc(slices.Clone(tree.Files), func(f git.File) bool { return !origins.Of[f.Path].IsOwn() })
+}
+
+// removedWorktrees returns those whose commits would otherwise go unmentioned. Their Result has only files.
+func (r Run) removedWorktrees(ctx context.Context) (found []Work) {
+	session, _ := git.Find(r.Dir) // Outside a repository, none is linked.
+	for _, root := range slices.Sorted(maps.Keys(r.State.Work.Elsewhere)) {
+		if checkpoint.RootOf(root) == root {
+			continue
+		}
+		last := r.Checkpoints().LastTree(root)
+		if last.Root == "" || last.CommonDir != session.CommonDir || session.HeadHas(ctx, last.Head) {
+			continue
+		}
+		if _, err := session.MergeBase(ctx, "refs/heads/"+last.Branch); err != nil {
+			continue // Its branch is gone too, so the work was given up.
+		}
+		work := Work{IsLinked: true, IsRemoved: true, repo: git.Repo{Root: root, CommonDir: last.CommonDir}}
+		work.Root, work.Branch = root, last.Branch
+		paths, _ := session.FilesBetween(ctx, r.State.Repository(root).Head, last.Head) // Git has just read that commit.
+		for _, path := range paths {
+			work.Result.Files = append(work.Result.Files, check.File{Path: path, State: "committed", Risk: risk.Rank(path, nil)})
+		}
+		if len(paths) > 0 {
+			found = append(found, work)
 		}
 	}
 	return found
+}
+
+// IsChecked reports whether a check has passed on a worktree's code as it is. For one that is removed, it reports
+// whether the last check there passed.
+func (r Run) IsChecked(work Work) bool {
+	if !work.IsRemoved {
+		return r.State.Checked(work.Digest, state.SameCode)
+	}
+	for _, command := range slices.Backward(r.State.Checks) {
+		if fsutil.IsWithin(fsutil.Resolve(command.Dir), work.Root) {
+			return command.Passed()
+		}
+	}
+	return false
 }
 
 // In returns the run as it is seen from another directory.
@@ -90,7 +149,7 @@ func CreatedWorktrees(known []string, after time.Time) (events []protocol.Event)
 func (r Run) verifyDirs(ctx context.Context, tree state.Tree) (dirs []string) {
 	below, _ := fsutil.Below(tree.Root, fsutil.Resolve(r.Dir))
 	for _, work := range r.Elsewhere(ctx, time.Time{}) {
-		if !work.IsLinked {
+		if !work.IsLinked || work.onlyNotes {
 			continue
 		}
 		dir := filepath.Join(work.Root, below)
@@ -110,8 +169,11 @@ func (r Run) verifyDirs(ctx context.Context, tree state.Tree) (dirs []string) {
 func (r Run) NeedsCheck(work Work) (next string, needs bool) {
 	changesCode := slices.ContainsFunc(work.Result.Touched(), func(f check.File) bool { return !risk.IsDoc(f.Path) })
 	isPartOfSession := !work.IsLinked && fsutil.IsWithin(work.Root, checkpoint.RootOf(r.Dir)) // Its checks cover a submodule.
-	if !changesCode || isPartOfSession || r.State.Checked(work.Digest, state.SameCode) {
+	if !changesCode || isPartOfSession || r.IsChecked(work) {
 		return "", false
+	}
+	if work.IsRemoved {
+		return "", true
 	}
 	checks := r.Installed(work.Result.Checks)
 	if last := r.State.LastCheck; work.IsLinked && !strings.HasPrefix(last, "cd ") {

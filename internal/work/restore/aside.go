@@ -72,13 +72,14 @@ func (p *Plan) firstSkipped() error {
 	return nil
 }
 
-// addUndoing plans to undo the agent's uncommitted changes in one worktree, and returns their paths.
-func (p *Plan) addUndoing(ctx context.Context, repo git.Repo) (paths []string, err error) {
+// addUndoing plans to undo the agent's uncommitted changes in one worktree, and returns the paths that it may have staged.
+func (p *Plan) addUndoing(ctx context.Context, repo git.Repo) (toUnstage []string, err error) {
 	if operation := repo.Operation(); operation != "" {
 		return nil, fmt.Errorf("a %s is under way", operation)
 	}
 	run, checklist := p.caller.Run.Checkpoints(), fsutil.Resolve(p.caller.Run.Config.Tasks)
-	changes, err := run.ChangesSince(ctx, repo.Root, p.Time, func(path string) bool { return filepath.Join(repo.Root, path) != checklist })
+	isChosen := func(path string) bool { return filepath.Join(repo.Root, path) != checklist }
+	changes, err := run.ChangesSince(ctx, repo.Root, p.Time, checkpoint.InCall, isChosen)
 	head, headErr := repo.Head(ctx)
 	if err := errors.Join(err, headErr); err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func (p *Plan) addUndoing(ctx context.Context, repo git.Repo) (paths []string, e
 	type origin struct{ head, list string }
 	named := map[origin]map[string]bool{}
 	for _, c := range changes {
-		if !c.ByRun {
+		if c.Author != checkpoint.InCall {
 			continue
 		}
 		from := origin{c.Before.Head, c.Before.List}
@@ -96,7 +97,7 @@ func (p *Plan) addUndoing(ctx context.Context, repo git.Repo) (paths []string, e
 		if named[from] == nil {
 			named[from] = map[string]bool{}
 		}
-		named[from][filepath.Join(repo.Root, c.Path)], paths = false, append(paths, c.Path)
+		named[from][filepath.Join(repo.Root, c.Path)] = false
 	}
 	for from, files := range named {
 		contents, err := run.Read(ctx, checkpointstore.Tree{Root: repo.Root, CommonDir: repo.CommonDir, Head: from.head, List: from.list})
@@ -106,6 +107,13 @@ func (p *Plan) addUndoing(ctx context.Context, repo git.Repo) (paths []string, e
 		if err != nil {
 			return nil, err
 		}
+		for file := range files {
+			path, _ := fsutil.Below(repo.Root, file)
+			now, _ := contents.Dirty.Find(path)
+			if then := contents.Version(path); now.Staged.ID == "" || now.Staged.ID != then.Blob && now.Staged.ID != then.Staged.ID {
+				toUnstage = append(toUnstage, path)
+			}
+		}
 	}
-	return paths, nil
+	return toUnstage, nil
 }

@@ -1,0 +1,40 @@
+package checkpoint
+
+import (
+	"slices"
+	"time"
+
+	"reanchor/internal/store/checkpointstore"
+)
+
+// AtStart returns the files of a worktree that were uncommitted at its first checkpoint, and a function that reads them.
+func (r Run) AtStart(root string) (paths []string, read func(path string) (content []byte, exists, known bool)) {
+	const maxSize = 4 << 20
+	index, _ := r.Index() // SavedWork reports the error.
+	var saved checkpointstore.Files
+	if moments := momentsSince(index, r.State(), root, time.Time{}); len(moments) > 0 {
+		saved, _ = r.Store().List(moments[0].tree.List) // Without it, the commit that the run began on stands in.
+	}
+	saved = slices.DeleteFunc(saved, func(f checkpointstore.File) bool {
+		return f.Kind == checkpointstore.Ignored || f.Owner == checkpointstore.TheRun
+	})
+	return pathsOf(saved), func(path string) (content []byte, exists, known bool) {
+		f, wasDirty := saved.Find(path)
+		if !f.IsSaved() {
+			return nil, false, wasDirty && f.IsDeleted()
+		}
+		text, err := r.Store().ReadAll(f.ID, maxSize)
+		return []byte(text), true, err == nil
+	}
+}
+
+// LastTree returns a worktree as the latest checkpoint with it has it, or a zero Tree.
+func (r Run) LastTree(root string) checkpointstore.Tree {
+	index, _ := r.Index() // SavedWork reports the error.
+	for _, c := range slices.Backward(index.Checkpoints) {
+		if tree := c.Tree(root); tree.Root != "" {
+			return tree
+		}
+	}
+	return checkpointstore.Tree{}
+}
