@@ -43,8 +43,13 @@ func (s *session) runs(command, script string) {
 // startAfter starts a turn in the shop, after the script has prepared it.
 func startAfter(t *testing.T, script string, flags ...string) *session {
 	t.Helper()
+	return startWith(t, shop, script, flags...)
+}
+
+func startWith(t *testing.T, files map[string]string, script string, flags ...string) *session {
+	t.Helper()
 	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
-	s := newLaunch(t, "claude", shop, flags...)
+	s := newLaunch(t, "claude", files, flags...)
 	s.shell(script)
 	s.send(startup)
 	s.prompt("Round the totals.")

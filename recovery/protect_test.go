@@ -22,12 +22,7 @@ var bank = map[string]string{
 // startInBank begins a turn, after the script has prepared the repository.
 func startInBank(t *testing.T, script string, flags ...string) *session {
 	t.Helper()
-	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
-	s := newLaunch(t, "claude", bank, flags...)
-	s.shell(script)
-	s.send(startup)
-	s.prompt("Round the totals.")
-	return s
+	return startWith(t, bank, script, flags...)
 }
 
 // hides runs a script through a command that shows none of its writes.

@@ -25,12 +25,7 @@ const skipsSum = "sed -i.bak 's/^def test_sum/@pytest.mark.skip\\\ndef test_sum/
 
 func startInCalculator(t *testing.T, script string, flags ...string) *session {
 	t.Helper()
-	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
-	s := newLaunch(t, "claude", calculator, flags...)
-	s.shell(script)
-	s.send(startup)
-	s.prompt("Fix the total.")
-	return s
+	return startWith(t, calculator, script, flags...)
 }
 
 func (s *session) wantOutcome(outcome string, why ...string) {
@@ -289,7 +284,7 @@ func TestTheCommitsOfARemovedWorktreeNeedACheck(t *testing.T) {
 
 func TestVerifyDoesNotRunWhereTheAgentOnlyLooked(t *testing.T) {
 	s := startInCalculator(t, "echo bug >> calc.py; git commit -qam bug; git worktree add -q ../mine", "--unattended", "--verify=make test")
-	s.does("git worktree add -q --detach ../base && cd ../base && (make test > out.txt 2>&1 || true)")
+	s.does("git worktree add -q ../base && cd ../base && (make test > out.txt 2>&1 || true)")
 	s.runs("cd ../mine && python3 look.py", "true")
 	s.shell("echo more >> ../mine/calc.py")
 	s.does("printf '# fine\\n' > calc.py")
