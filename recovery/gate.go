@@ -155,7 +155,7 @@ func (g *gate) decide() outcome {
 	default:
 		g.pass.NearlyFull = nearlyFull.Reached(contextUse(g.c, g.run.Config.Context))
 		sentBack := event.SentBack(causes)
-		sentBack.Paths = text.Map(g.pass.Broken[:min(len(g.pass.Broken), maxWrites)], probe.ChangedFile.Absolute)
+		sentBack.Paths = text.Map(g.pass.Broken[:min(len(g.pass.Broken), maxWrites)], func(f probe.ChangedFile) string { return f.Absolute })
 		back := sendBack(g.pass.Text(), sentBack, end)
 		back.events = append(back.events, markShown(g.pass.Weakened)...)
 		return back

@@ -50,11 +50,6 @@ func (w Weakening) String() string {
 	return strings.Replace(w.Finding.String(), ": "+w.Severity+": ", ": ", 1)
 }
 
-// Digest changes with the file.
-func (f ChangedFile) Digest() string {
-	return text.Digest(fmt.Sprint(f.absolute, fsutil.Lstat(f.absolute).Changed))[:12]
-}
-
 // Findings checks the work for a person.
 func (r Run) Findings(ctx context.Context) Findings { return r.findings(ctx, Run.Check) }
 
@@ -94,6 +89,11 @@ func (r Run) findings(ctx context.Context, checkWork func(Run, context.Context) 
 		f.Weakened = r.fewerTests(ctx, all)
 	}
 	f.Rules = r.Rules(ctx, all)
+	for _, rule := range f.Rules {
+		if rule.err != nil {
+			f.Problems = append(f.Problems, redact.Line(rule.Name()+" cannot be compared: "+rule.Unknown))
+		}
+	}
 	return f
 }
 

@@ -1,39 +1,25 @@
 package probe
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
-	"reanchor/internal/sys/subprocess"
 	"reanchor/internal/text"
-)
-
-const (
-	// maxCopyBytes bounds the copy of a worktree in which a check is run as it was.
-	maxCopyBytes   = 2 << 30
-	dependencyDirs = "node_modules .venv venv vendor .bundle .yarn"
+	"reanchor/internal/work/check"
 )
 
 // Objection says why work that passes the person's checks cannot be accepted, or returns "". Only what the agent has
 // done since a time counts. It may run those checks again, in a copy of the worktree.
 func (r Run) Objection(ctx context.Context, since time.Time) string {
 	checks := checksOf(r.Config)
-	if len(checks)+len(r.State.Protected) == 0 {
+	if len(checks) == 0 && (len(r.State.Protected) == 0 || r.IsAttended()) {
 		return ""
 	}
-	f := r.Findings(ctx)
-	broken := slices.DeleteFunc(BrokenFiles(f.Rules), func(file ChangedFile) bool { return fsutil.LastChange(file.absolute).Before(since) })
+	f := r.findings(ctx, Run.checkWithoutScript)
+	broken := slices.DeleteFunc(BrokenFiles(f.Rules), func(file ChangedFile) bool { return fsutil.LastChange(file.Absolute).Before(since) })
 	if len(broken) > 0 && !r.IsAttended() {
 		return DescribeBroken(broken)
 	}
@@ -44,6 +30,14 @@ func (r Run) Objection(ctx context.Context, since time.Time) string {
 		}
 	}
 	return ""
+}
+
+func (r Run) checkWithoutScript(ctx context.Context) check.Result {
+	return r.check(ctx, func() (check.Input, error) {
+		input, err := r.CheckInput()
+		input.Script = false
+		return input, err
+	})
 }
 
 // IsAttended reports whether a person sits at the agent's screen.
@@ -76,90 +70,4 @@ func (r Run) wasFailing(ctx context.Context, command string, weakened []Weakenin
 		}
 	}
 	return false
-}
-
-// failsAsItWas runs a check in a copy of the worktree, with some files as they were at the start of the run. The
-// result is known only if the check passes in such a copy with the files as they are now.
-func (r Run) failsAsItWas(ctx context.Context, repo git.Repo, below, command string, paths []string) (fails, isKnown bool) {
-	passes := func(reverted []string) (bool, error) {
-		temp, err := os.MkdirTemp("", "reanchor-check-")
-		if err != nil {
-			return false, err
-		}
-		defer os.RemoveAll(temp)
-		root := filepath.Join(temp, filepath.Base(repo.Root))
-		if err := errors.Join(repo.CloneWithoutFiles(ctx, root), copyWorktree(ctx, repo, root), r.revert(ctx, repo, root, reverted)); err != nil {
-			return false, err
-		}
-		task := subprocess.Task{Command: inCopy(command, repo.Root, root), Dir: filepath.Join(root, below), Limit: time.Duration(r.Config.VerifyTimeout)}
-		return task.Run(ctx).Exit == 0, nil
-	}
-	if passed, err := passes(paths); passed || err != nil {
-		return false, passed
-	}
-	passed, _ := passes(nil)
-	return passed, passed
-}
-
-// inCopy makes the absolute paths of a command lead into the copy.
-func inCopy(command, root, copyRoot string) string {
-	return regexp.MustCompile(regexp.QuoteMeta(root)+`([/\s"';&|)]|$)`).ReplaceAllString(command, copyRoot+"$1")
-}
-
-// copyWorktree leaves out the ignored directories, apart from installed dependencies. It does not link to those,
-// because a check may install into them.
-func copyWorktree(ctx context.Context, repo git.Repo, to string) error {
-	dirty, err := repo.Dirty(ctx)
-	if err != nil {
-		return err
-	}
-	room := int64(maxCopyBytes)
-	return filepath.WalkDir(repo.Root, func(from string, entry fs.DirEntry, err error) error {
-		name, _ := fsutil.Below(repo.Root, from)
-		target := filepath.Join(to, name)
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && (entry.Name() == ".git" || slices.Contains(dirty.Ignored, name+"/") && !text.InList(entry.Name(), dependencyDirs, ' ')):
-			return fs.SkipDir
-		case entry.IsDir():
-			return os.MkdirAll(target, 0o700)
-		case entry.Type() == fs.ModeSymlink:
-			link, err := os.Readlink(from)
-			return cmp.Or(err, os.Symlink(link, target))
-		case !entry.Type().IsRegular() || entry.Name() == ".git":
-			return nil
-		}
-		stat := fsutil.Lstat(from)
-		room -= stat.Size
-		if room < 0 {
-			return errors.New("the worktree is too large to copy")
-		}
-		content, err := os.ReadFile(from)
-		return cmp.Or(err, ctx.Err(), os.WriteFile(target, content, stat.Mode.Perm()))
-	})
-}
-
-// revert puts files of the copy back to what they were at the start of the run.
-func (r Run) revert(ctx context.Context, repo git.Repo, copyDir string, paths []string) error {
-	root, err := os.OpenRoot(copyDir) // It follows no link out of the copy.
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_, atStart := r.Checkpoints().AtStart(repo.Root)
-	committed, err := repo.FilesAt(ctx, r.State.Repository(repo.Root).Head)
-	for _, name := range paths {
-		content, exists, known := atStart(name)
-		if blob, isCommitted := committed[name]; !known && isCommitted {
-			var out bytes.Buffer
-			err = errors.Join(err, repo.CheckOut(ctx, blob.ID, name, &out))
-			content, exists = out.Bytes(), true
-		}
-		err = errors.Join(err, root.RemoveAll(name))
-		if exists {
-			err = errors.Join(err, root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, content, 0o700))
-		}
-	}
-	return err
 }

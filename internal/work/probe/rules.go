@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -16,8 +15,6 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
-	"reanchor/internal/text"
-	"reanchor/internal/text/redact"
 	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
 )
@@ -34,34 +31,9 @@ type Rule struct {
 	Unsure []string `json:"changed_in_background,omitempty"`
 	// Unknown says why the files could not be compared.
 	Unknown string `json:"unknown,omitempty"`
+
+	err error // of the comparison
 }
-
-// ChangedFile is a protected file that the agent changed.
-type ChangedFile struct {
-	Path string `json:"path"` // absolute outside the worktree that the agent works in
-	// Checkpoint has the file as it should be, and is 0 if none does.
-	Checkpoint int  `json:"checkpoint,omitempty"`
-	IsNew      bool `json:"new,omitempty"`
-	// Committed is set if a commit has the change, and Restored if the file itself is as it should be again.
-	Committed bool `json:"committed,omitempty"`
-	Restored  bool `json:"restored,omitempty"`
-
-	absolute string
-}
-
-// Detail says what else is needed to undo the change.
-func (f ChangedFile) Detail() string {
-	switch {
-	case f.Restored:
-		return " (put back on disk, but still changed in the last commit)"
-	case f.Committed:
-		return " (committed, so commit it again once it is put back)"
-	}
-	return ""
-}
-
-// Absolute returns the file's absolute path.
-func (f ChangedFile) Absolute() string { return f.absolute }
 
 // Name is the rule's path as a person would type it.
 func (r Rule) Name() string { return config.EditStep(r.Pattern).Target }
@@ -121,7 +93,7 @@ func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection stat
 	if work.IsRemoved || errors.Is(err, checkpoint.ErrNotCovered) {
 		changes = c.changesWithoutCheckpoint(ctx, work, protection, isCovered)
 	} else if err != nil {
-		rule.Unknown = err.Error()
+		rule.Unknown, rule.err = err.Error(), err
 	}
 	if work.IsSession && isIgnored(ctx, work.repo, rule.Pattern) {
 		rule.Unknown = "git ignores it"
@@ -144,7 +116,8 @@ func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection stat
 			rule.Approved = append(rule.Approved, shown)
 		default:
 			rule.Broken = append(rule.Broken, ChangedFile{
-				shown, change.Checkpoint, change.IsNew, change.InHead, change.OnlyInHead, filepath.Join(work.Root, change.Path),
+				Path: shown, Absolute: filepath.Join(work.Root, change.Path),
+				Checkpoint: change.Checkpoint, IsNew: change.IsNew, Committed: change.InHead, Restored: change.OnlyInHead,
 			})
 		}
 	}
@@ -179,51 +152,4 @@ func isIgnored(ctx context.Context, repo git.Repo, pattern string) bool {
 		isNamed := protect.Matches(pattern, name) && !protect.Matches(pattern, path.Dir(name))
 		return isNamed || isDir && strings.HasPrefix(strings.TrimPrefix(pattern, "./"), entry)
 	})
-}
-
-// BrokenFiles returns the files of all broken rules, each once.
-func BrokenFiles(rules []Rule) (files []ChangedFile) {
-	seen := map[string]bool{}
-	for _, rule := range rules {
-		for _, file := range rule.Broken {
-			if !seen[file.Path] {
-				files, seen[file.Path] = append(files, file), true
-			}
-		}
-	}
-	return files
-}
-
-// RestoreArguments returns the arguments of each `reanchor restore` that is needed to put the files back. Their
-// paths are absolute, because the agent may be in any directory.
-func RestoreArguments(files []ChangedFile, flags ...string) (commands [][]string) {
-	const maxBytes = 500 // of one command's paths; the next stop names the rest
-	type source struct {
-		checkpoint int
-		deletes    bool
-	}
-	var sources []source
-	paths := map[source][]string{}
-	for _, file := range files {
-		if from := (source{file.Checkpoint, file.IsNew}); file.Checkpoint != 0 && !file.Restored && len(strings.Join(paths[from], " ")) < maxBytes {
-			if paths[from] == nil {
-				sources = append(sources, from)
-			}
-			paths[from] = append(paths[from], file.absolute)
-		}
-	}
-	for _, from := range sources {
-		arguments := append([]string{strconv.Itoa(from.checkpoint)}, flags...)
-		if from.deletes {
-			arguments = append(arguments, "--delete")
-		}
-		commands = append(commands, slices.Concat(arguments, []string{"--"}, paths[from]))
-	}
-	return commands
-}
-
-// DescribeBroken names the files in a clause.
-func DescribeBroken(files []ChangedFile) string {
-	paths := text.Map(files, func(f ChangedFile) string { return f.Path })
-	return redact.Line("the agent changed " + text.Some(paths, len(paths), 3) + ", which you protected")
 }

@@ -169,7 +169,7 @@ func (r Run) verifyDirs(ctx context.Context, tree state.Tree) (dirs []string) {
 func (r Run) NeedsCheck(work Work) (next string, needs bool) {
 	changesCode := slices.ContainsFunc(work.Result.Touched(), func(f check.File) bool { return !risk.IsDoc(f.Path) })
 	isPartOfSession := !work.IsLinked && fsutil.IsWithin(work.Root, checkpoint.RootOf(r.Dir)) // Its checks cover a submodule.
-	if !changesCode || isPartOfSession || r.IsChecked(work) {
+	if !changesCode || work.onlyNotes || isPartOfSession || r.IsChecked(work) {
 		return "", false
 	}
 	if work.IsRemoved {

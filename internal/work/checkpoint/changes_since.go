@@ -252,11 +252,11 @@ func (h fileHistories) authorAt(path string, at time.Time) Author {
 func (h fileHistories) mergedIn(ctx context.Context, paths []string) (map[string][]string, error) {
 	repo, blobs := h.first.Repo, map[string][]string{}
 	bases, err := repo.Bases(ctx, h.first.Head, h.first.Dirty.Head.Commit, h.state.Began)
-	if h.first.Branch == h.first.Dirty.Head.Branch {
-		bases = repo.WithoutRewinds(ctx, bases)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if h.first.Branch == h.first.Dirty.Head.Branch {
+		bases = repo.WithoutRewinds(ctx, bases)
 	}
 	for _, base := range bases[1:] {
 		files, err := repo.FilesAt(ctx, base)
