@@ -188,7 +188,7 @@ func whatYesCovers(steps []protocol.Step) string {
 		return "A yes also covers commits, pushes and pull requests in this repository, until the next reset."
 	}
 	if slices.ContainsFunc(steps, func(step protocol.Step) bool { return step.Action == protocol.Edit }) {
-		return "A yes covers every file under that rule, until the next reset."
+		return "A yes covers every file under that rule, at least until the next reset."
 	}
 	return "A yes lasts until the next reset."
 }

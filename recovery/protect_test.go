@@ -125,6 +125,18 @@ func TestWordsInAPromptProtectAfterAReset(t *testing.T) {
 	}
 }
 
+func TestAYesEndsARuleFromAPrompt(t *testing.T) {
+	s := startInBank(t, "", "--unattended")
+	s.prompt("Don't touch billing/ yet.")
+	s.compact()
+	s.wantDecision("deny", "echo 9 > billing/rates.txt")
+	s.wantStop()
+	s.prompt("yes")
+	s.compact()
+	s.does("echo 9 > billing/rates.txt")
+	s.want(s.stop().SendBack, "!protected")
+}
+
 func TestClearEndsARuleFromAPromptAndNotAPin(t *testing.T) {
 	s := startInBank(t, "", "--unattended", "--pin=leave schema.sql alone", "--pin=Do not change nothing.txt", "--pin=Keep the API.")
 	s.prompt("Never touch billing/.")

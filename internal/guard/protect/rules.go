@@ -124,8 +124,8 @@ func Applies(rule state.Protection, name string, said func() []state.Message) bo
 // stands is false once a rule's prompt is gone, as after /clear, or a later message has named its path or the file
 // without forbidding it again.
 func stands(rule state.Protection, name string, said func() []state.Message) bool {
-	if !rule.IsFromPrompt() {
-		return true
+	if !rule.IsFromPrompt() || rule.IsLifted {
+		return !rule.IsLifted
 	}
 	for _, message := range slices.Backward(said()) {
 		if state.MessageDigest(message.Text) == rule.MessageDigest {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"reanchor/internal/config"
 	"reanchor/protocol"
 )
 
@@ -17,6 +18,8 @@ type Protection struct {
 	MessageDigest string `json:",omitempty"`
 	// Since is when it took effect. Earlier changes do not break it.
 	Since time.Time
+	// IsLifted is set for a rule from a prompt once the person has approved a change to all of its paths.
+	IsLifted bool `json:",omitempty"`
 }
 
 func (p Protection) IsFromPrompt() bool { return p.MessageDigest != "" }
@@ -24,7 +27,7 @@ func (p Protection) IsFromPrompt() bool { return p.MessageDigest != "" }
 func (c *Current) applyToProtections(e protocol.Event) {
 	add := func(rule protocol.Protection, digest string) {
 		if !c.HasProtection(rule, digest) {
-			c.Protected = append(c.Protected, Protection{rule, digest, e.Time})
+			c.Protected = append(c.Protected, Protection{Protection: rule, MessageDigest: digest, Since: e.Time})
 		}
 	}
 	switch {
@@ -35,6 +38,10 @@ func (c *Current) applyToProtections(e protocol.Event) {
 		})
 		for _, rule := range e.Launch.Protected {
 			add(rule, "")
+		}
+	case e.Kind == protocol.Approved:
+		for i, rule := range c.Protected {
+			c.Protected[i].IsLifted = rule.IsLifted || rule.IsFromPrompt() && slices.Contains(e.Steps, config.EditStep(rule.Pattern))
 		}
 	case e.Kind == protocol.Protected:
 		add(protocol.Protection{Pattern: e.Path, Words: e.Text}, e.Digest)
