@@ -2,24 +2,27 @@ package checkpoint
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"reanchor/internal/store/checkpointstore"
 )
 
-// AtStart returns the files of a worktree that were uncommitted at its first checkpoint, and a function that reads them.
-func (r Run) AtStart(root string) (paths []string, read func(path string) (content []byte, exists, known bool)) {
+// AtStart returns a function that reads the files of a worktree that were uncommitted at its first checkpoint.
+func (r Run) AtStart(root string) func(path string) (content []byte, exists, known bool) {
 	const maxSize = 4 << 20
-	index, _ := r.Index() // SavedWork reports the error.
-	var saved checkpointstore.Files
-	if moments := momentsSince(index, r.State(), root, time.Time{}); len(moments) > 0 {
-		saved, _ = r.Store().List(moments[0].tree.List) // Without it, the commit that the run began on stands in.
-	}
-	saved = slices.DeleteFunc(saved, func(f checkpointstore.File) bool {
-		return f.Kind == checkpointstore.Ignored || f.Owner == checkpointstore.TheRun
+	saved := sync.OnceValue(func() (files checkpointstore.Files) {
+		index, _ := r.Index() // SavedWork reports the error.
+		if moments := momentsSince(index, r.State(), root, time.Time{}); len(moments) > 0 {
+			files, _ = r.Store().List(moments[0].tree.List) // Without it, the commit that the run began on stands in.
+		}
+		return files
 	})
-	return pathsOf(saved), func(path string) (content []byte, exists, known bool) {
-		f, wasDirty := saved.Find(path)
+	return func(path string) (content []byte, exists, known bool) {
+		f, wasDirty := saved().Find(path)
+		if f.Owner == checkpointstore.TheRun {
+			return nil, false, false
+		}
 		if !f.IsSaved() {
 			return nil, false, wasDirty && f.IsDeleted()
 		}

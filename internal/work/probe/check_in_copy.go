@@ -94,7 +94,7 @@ func (r Run) revert(ctx context.Context, repo git.Repo, copyDir string, paths []
 		return err
 	}
 	defer root.Close()
-	_, atStart := r.Checkpoints().AtStart(repo.Root)
+	atStart := r.Checkpoints().AtStart(repo.Root)
 	committed, err := repo.FilesAt(ctx, r.State.Repository(repo.Root).Head)
 	for _, name := range paths {
 		content, exists, known := atStart(name)

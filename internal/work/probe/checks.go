@@ -60,7 +60,7 @@ func (r Run) CheckInput() (check.Input, error) {
 	if before := r.State.Repository(found.Root); before.Root != "" {
 		input.Before, input.FoundAt = &before.Repository, before.Time
 		if len(before.Dirty) > 0 {
-			input.DirtyAtStart, input.AtStart = r.Checkpoints().AtStart(found.Root)
+			input.DirtyAtStart, input.AtStart = before.Dirty, r.Checkpoints().AtStart(found.Root)
 		}
 	}
 	input.Commands = append(checksOf(r.Config), text.Map(r.State.Histories, func(h state.CheckHistory) string { return h.Line })...)
