@@ -15,7 +15,7 @@ import (
 func onBeforeTool(c call, scanned scannedCall) (result outcome) {
 	steps, hold := scanned.steps, guard(c, scanned)
 	if hold.answer.Deny != "" {
-		if c.own().JustReset || c.log.current.BlockedNote != "" {
+		if isFirstAfterResetOrBlocker(c) {
 			hold.events = append(hold.events, event.Of(protocol.ToolUsed))
 		}
 		hold.delivery = answerOnly // A brief stays pending, because Codex drops one that comes with a denial.
@@ -27,7 +27,7 @@ func onBeforeTool(c call, scanned scannedCall) (result outcome) {
 	if c.Subagent == "" && !c.log.current.InTurn {
 		result = beginTurn(c, c.log.state(), false) // A turn that continues a /goal has no prompt.
 	}
-	if !c.log.current.Working || c.own().JustReset || c.log.current.BlockedNote != "" {
+	if !c.log.current.Working || isFirstAfterResetOrBlocker(c) {
 		result.events = append(result.events, event.Of(protocol.ToolUsed))
 	}
 	if len(steps) > 0 && !c.reports(protocol.CommandStarted) {
@@ -41,6 +41,11 @@ func onBeforeTool(c call, scanned scannedCall) (result outcome) {
 	result.events = append(result.events, observer{call: c, steps: stored(steps), checkpoint: scanned.checkpoint}.events()...)
 	result.answer.Ask = hold.answer.Ask
 	return result
+}
+
+// isFirstAfterResetOrBlocker reports whether the journal must learn that the agent went on, even if the call is denied.
+func isFirstAfterResetOrBlocker(c call) bool {
+	return c.own().JustReset || c.log.current.BlockedNote != ""
 }
 
 func toolText(tool agent.Tool) string {

@@ -39,7 +39,7 @@ func (j *job) protectedPaths(ctx context.Context) []protocol.Protection {
 	rules := protect.PlaceOf(ctx, j.dir).OfLaunch(j.config.Protect, j.config.Pins)
 	for _, pin := range slices.Compact(slices.Clone(j.config.Pins)) {
 		own := slices.DeleteFunc(slices.Clone(rules), func(rule protocol.Protection) bool { return rule.Words != pin })
-		if paths := text.Map(own, func(rule protocol.Protection) string { return config.EditStep(rule.Pattern).Target }); len(paths) > 0 {
+		if paths := text.Map(own, func(rule protocol.Protection) string { return config.PatternName(rule.Pattern) }); len(paths) > 0 {
 			host.Warnf("the pin %q protects %s", text.Short(redact.Text(pin), 80), redact.Line(strings.Join(paths, ", ")))
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"reanchor/internal/text/redact"
-
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/rawjson"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/text/textfile"
 )
 
@@ -154,21 +154,14 @@ func AbsPaths(dir string, paths ...string) []string {
 
 // PatchedPaths returns the files that a patch in the format of apply_patch names.
 func PatchedPaths(patch, dir string) []string {
-	return pathsAfter(patch, dir, "*** Add File", "*** Update File", "*** Delete File", "*** Move to")
+	named, _ := shell.FilesInAgentPatch(patch)
+	return text.Map(named, func(path string) string { return AbsPath(dir, path) })
 }
 
 // ReplacedPaths returns those of them that it writes whole or deletes.
 func ReplacedPaths(patch, dir string) []string {
-	return pathsAfter(patch, dir, "*** Add File", "*** Delete File", "*** Move to")
-}
-
-func pathsAfter(patch, dir string, headers ...string) (paths []string) {
-	for line := range strings.Lines(patch) {
-		if header, path, _ := strings.Cut(line, ": "); slices.Contains(headers, header) {
-			paths = append(paths, AbsPath(dir, strings.TrimSpace(path)))
-		}
-	}
-	return paths
+	_, replaced := shell.FilesInAgentPatch(patch)
+	return text.Map(replaced, func(path string) string { return AbsPath(dir, path) })
 }
 
 // ReadSavedOutput reads an output that an agent moved to a file of its own.

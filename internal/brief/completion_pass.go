@@ -39,7 +39,7 @@ func HowToGiveUp(noteCommand string) string {
 	return "If you cannot finish honestly, you may stop: run `" + noteCommand + " blocked 'REASON'` as your last call, and say so in your answer."
 }
 
-// brokenRules is never cut, because a part of a command must not be offered.
+// brokenRules keeps its commands from being cut, because a part of a command must not be offered.
 func (p CompletionPass) brokenRules() []share {
 	if len(p.Broken) == 0 {
 		return nil

@@ -107,7 +107,12 @@ func ParseStep(s string) (protocol.Step, error) {
 
 // EditStep returns the step that changes the paths of a pattern, however that is spelled.
 func EditStep(pattern string) protocol.Step {
-	return protocol.Step{Action: protocol.Edit, Target: strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/")}
+	return protocol.Step{Action: protocol.Edit, Target: PatternName(pattern)}
+}
+
+// PatternName returns the pattern of a protected path as a person would type it.
+func PatternName(pattern string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/")
 }
 
 func ActionNames(actions []protocol.Action) string {

@@ -112,7 +112,7 @@ func InForce(s *state.State) []state.Protection {
 
 // Names returns the patterns of those rules as a person would type them, each once.
 func Names(s *state.State) []string {
-	names := text.Map(InForce(s), func(rule state.Protection) string { return config.EditStep(rule.Pattern).Target })
+	names := text.Map(InForce(s), func(rule state.Protection) string { return config.PatternName(rule.Pattern) })
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
@@ -124,8 +124,11 @@ func Applies(rule state.Protection, name string, said func() []state.Message) bo
 // stands is false once a rule's prompt is gone, as after /clear, or a later message has named its path or the file
 // without forbidding it again.
 func stands(rule state.Protection, name string, said func() []state.Message) bool {
-	if !rule.IsFromPrompt() || rule.IsLifted {
-		return !rule.IsLifted
+	if rule.IsLifted {
+		return false
+	}
+	if !rule.IsFromPrompt() {
+		return true
 	}
 	for _, message := range slices.Backward(said()) {
 		if state.MessageDigest(message.Text) == rule.MessageDigest {

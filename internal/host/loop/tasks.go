@@ -93,8 +93,10 @@ func (p phases) warnOfRemovedTasks(now planning.Checklist, current string) {
 
 func (p phases) beginTask(list planning.Checklist, task planning.Task) policy.Decision {
 	position := fmt.Sprintf("%d of %d", slices.Index(list.Keys(), task.Key)+1, len(list))
-	if run, err := p.load(); err == nil && p.policy.KeepGoing {
-		p.takeCheckpoint(run, checkpoint.AtLaunch) // It is what the task's changes are told from.
+	if p.policy.KeepGoing { // To put the task's changes aside, passOver needs the files as they are before it.
+		if run, err := p.load(); err == nil {
+			p.takeCheckpoint(run, checkpoint.AtLaunch)
+		}
 	}
 	p.log.Record(event.TaskBegan(task.Key, p.policy.Tasks, position, task.Text(), list.Open().Keys()))
 	p.task.start, p.task.asked, p.task.list = p.observer.worktree(), false, list

@@ -115,7 +115,7 @@ type Decision struct {
 	WorkFailed bool
 }
 
-// FullCause is like Cause, but does not leave the agent's own words unexplained.
+// FullCause is like Cause, but puts "the agent is blocked" in front of the reason that a blocked agent gave.
 func (d Decision) FullCause() string {
 	if d.Reason == protocol.Blocked {
 		return BlockedNotice(d.Cause).Text

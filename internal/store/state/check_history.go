@@ -17,9 +17,9 @@ type CheckHistory struct {
 	Key, Line string
 	// First is the first result with a count of tests, and Latest is the latest result.
 	First, Latest CheckRun
+	HasFailed     bool `json:",omitempty"`
 	// FixedAt is when it first passed after its latest failure.
-	HasFailed bool      `json:",omitempty"`
-	FixedAt   time.Time `json:",omitzero"`
+	FixedAt time.Time `json:",omitzero"`
 }
 
 // CheckRun is one result of a check.

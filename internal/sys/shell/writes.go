@@ -81,7 +81,7 @@ func (c Command) writesByProgram(contents map[string]string) []Write {
 	case "git":
 		return c.gitWrites(contents)
 	case "apply_patch", "applypatch":
-		return c.writesTo(filesInAgentPatch(strings.Join(append(Texts(args), c.inputText(nil, contents)), "\n")), false)
+		return c.agentPatchWrites(args, contents)
 	case "patch":
 		return c.patchWrites(contents)
 	}

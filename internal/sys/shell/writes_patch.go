@@ -52,6 +52,15 @@ func (c Command) gitApplyWrites(args []Word, contents map[string]string) []Write
 	return c.writesTo(filesInDiff(diff, strip), false)
 }
 
+func (c Command) agentPatchWrites(args []Word, contents map[string]string) []Write {
+	named, _ := FilesInAgentPatch(strings.Join(append(Texts(args), c.inputText(nil, contents)), "\n"))
+	var files []Word
+	for _, name := range named {
+		files = append(files, patchedFile(name))
+	}
+	return c.writesTo(files, false)
+}
+
 // filesInDiff returns the files that a unified diff changes, each without its first strip directories.
 func filesInDiff(diff string, strip int) (files []Word) {
 	add := func(name string) {
@@ -81,15 +90,19 @@ func filesInDiff(diff string, strip int) (files []Word) {
 	return files
 }
 
-// filesInAgentPatch returns the files that a patch in the format of apply_patch names.
-func filesInAgentPatch(patch string) (files []Word) {
+// FilesInAgentPatch returns the files that a patch in the format of apply_patch names, and those of them that it
+// writes whole or deletes.
+func FilesInAgentPatch(patch string) (named, replaced []string) {
 	for line := range strings.Lines(patch) {
-		switch header, name, _ := strings.Cut(line, ": "); header {
-		case "*** Add File", "*** Update File", "*** Delete File", "*** Move to":
-			files = append(files, patchedFile(name))
+		header, name, _ := strings.Cut(line, ": ")
+		switch name = strings.TrimSpace(name); header {
+		case "*** Update File":
+			named = append(named, name)
+		case "*** Add File", "*** Delete File", "*** Move to":
+			named, replaced = append(named, name), append(replaced, name)
 		}
 	}
-	return files
+	return named, replaced
 }
 
 // patchedFile takes a name that begins with a variable for one that the shell expands in a here-document.

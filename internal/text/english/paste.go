@@ -108,7 +108,7 @@ func outputIn(paragraph []string, afterPaste, textBefore, textAfter bool) (from,
 // plain words. The items and headings of Markdown are typed.
 func looksPrinted(line string) bool {
 	words := strings.Fields(text.Head(line, 400))
-	if len(words) == 0 || is(words[0], "- * + • # ## ### ####") || isItemNumber(words[0]) {
+	if len(words) == 0 || is(words[0], "# ## ### ####") || isBulletOrItemNumber(words[0]) {
 		return false
 	}
 	first := words[0]
@@ -130,8 +130,8 @@ func looksPrinted(line string) bool {
 	return plainWords*5 < len(words)*3
 }
 
-func isItemNumber(word string) bool {
-	return is(strings.TrimLeft(word, "0123456789"), ". )") && len(word) > 1
+func isBulletOrItemNumber(word string) bool {
+	return is(word, "- * + •") || is(strings.TrimLeft(word, "0123456789"), ". )") && len(word) > 1
 }
 
 // isPlainWord accepts a word of any script, with the punctuation of a sentence.

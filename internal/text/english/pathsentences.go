@@ -77,7 +77,7 @@ func withFlatLists(message string) string {
 	for line := range strings.Lines(message) {
 		trimmed := strings.TrimLeft(line, " \t")
 		mark, _, _ := strings.Cut(trimmed, " ")
-		inList = (is(mark, "- * + •") || isItemNumber(mark)) && (inList || !isIndented(line))
+		inList = isBulletOrItemNumber(mark) && (inList || !isIndented(line))
 		if inList {
 			line = trimmed
 		}

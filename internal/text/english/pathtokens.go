@@ -35,7 +35,7 @@ func tokenizePaths(s string) (tokens []token) {
 			if word == "\n" || strings.Contains(word, emphasis) {
 				emphasis = ""
 			}
-			if (len(tokens) == 0 || tokens[len(tokens)-1].text == "\n") && (is(word, "- * + •") || isItemNumber(word)) {
+			if (len(tokens) == 0 || tokens[len(tokens)-1].text == "\n") && isBulletOrItemNumber(word) {
 				words = []string{"•"}
 			}
 		}

@@ -47,10 +47,12 @@ type Input struct {
 	// Hidden, if set, picks the untracked files that are neither read nor named.
 	Hidden func(ctx context.Context, files []git.File) func(path string) bool
 
-	// AtStart, if set, returns a file as it was when the run began. If that is not known, the base commit has it.
-	AtStart      func(path string) (content []byte, exists, known bool)
-	DirtyAtStart []string // the paths that AtStart knows; Base overrides both
-	Commands     []string // the command lines of the run's checks, as run from the repository's root
+	// AtStart, if set, returns one of Before's dirty files as it was when the run began. If that is not known, the base
+	// commit has it. Base overrides it.
+	AtStart  func(path string) (content []byte, exists, known bool)
+	Commands []string // the command lines of the run's checks, as run from the repository's root
+
+	dirtyAtStart []string // the files to ask AtStart for
 }
 
 // Run checks the work. Anything that it cannot check is listed in the result's Problems.
@@ -186,7 +188,9 @@ func findWork(ctx context.Context, in Input) (w work) {
 		before = *in.Before
 	}
 	if in.Base != "" || in.AtStart == nil {
-		in.AtStart, in.DirtyAtStart = func(string) ([]byte, bool, bool) { return nil, false, false }, nil
+		in.AtStart = func(string) ([]byte, bool, bool) { return nil, false, false }
+	} else {
+		in.dirtyAtStart = before.Dirty
 	}
 	ctx = git.WithCache(ctx)
 	var untouched map[string]bool
@@ -205,7 +209,7 @@ func findWork(ctx context.Context, in Input) (w work) {
 			wasHidden[f.Path] = f.State == git.Untracked && hidden(f.Path)
 			return wasHidden[f.Path]
 		})
-		in.DirtyAtStart = slices.DeleteFunc(slices.Clone(in.DirtyAtStart), func(path string) bool { return wasHidden[path] })
+		in.dirtyAtStart = slices.DeleteFunc(slices.Clone(in.dirtyAtStart), func(path string) bool { return wasHidden[path] })
 		before.Dirty, err = in.Repo.Tracked(ctx, before.Dirty) // An untracked one would be named as reverted.
 		w.addProblem(err)
 	}

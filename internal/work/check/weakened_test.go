@@ -21,7 +21,6 @@ func rememberStart(in *Input) {
 	for _, path := range in.Before.Dirty {
 		saved[path], _ = os.ReadFile(filepath.Join(in.Repo.Root, path))
 	}
-	in.DirtyAtStart = in.Before.Dirty
 	in.AtStart = func(path string) ([]byte, bool, bool) {
 		content, known := saved[path]
 		return content, content != nil, known

@@ -60,7 +60,7 @@ func (r Run) CheckInput() (check.Input, error) {
 	if before := r.State.Repository(found.Root); before.Root != "" {
 		input.Before, input.FoundAt = &before.Repository, before.Time
 		if len(before.Dirty) > 0 {
-			input.DirtyAtStart, input.AtStart = before.Dirty, r.Checkpoints().AtStart(found.Root)
+			input.AtStart = r.Checkpoints().AtStart(found.Root)
 		}
 	}
 	input.Commands = append(checksOf(r.Config), text.Map(r.State.Histories, func(h state.CheckHistory) string { return h.Line })...)
@@ -139,7 +139,7 @@ func (r Run) FailureText(verified protocol.Event) string {
 	return fmt.Sprintf("$ %s\n%s\n(exit %d)", r.RunIn(verified.Dir, verified.Name), verified.Text, *verified.Exit)
 }
 
-// RunIn returns a command line that runs another in dir, from the session's directory.
+// RunIn puts a cd in front of a command line, unless dir is the session's directory.
 func (r Run) RunIn(dir, line string) string {
 	if dir == "" || dir == r.Dir || line == "" {
 		return line

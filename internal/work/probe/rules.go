@@ -36,7 +36,7 @@ type Rule struct {
 }
 
 // Name is the rule's path as a person would type it.
-func (r Rule) Name() string { return config.EditStep(r.Pattern).Target }
+func (r Rule) Name() string { return config.PatternName(r.Pattern) }
 
 // Rules compares the protected paths with the checkpoints, in each of the run's worktrees.
 func (r Run) Rules(ctx context.Context, worktrees []Work) (rules []Rule) {
@@ -125,7 +125,7 @@ func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection stat
 
 // changesWithoutCheckpoint goes by the list of changed files, which has no ignored ones.
 func (c ruleChecker) changesWithoutCheckpoint(ctx context.Context, work Work, protection state.Protection, isCovered func(string) bool) (changes []checkpoint.Change) {
-	origins := Run{State: c.State, Config: c.Config, Dir: work.Root}.Origins(ctx)
+	origins := c.In(work.Root).Origins(ctx)
 	for _, file := range work.Result.Touched() {
 		stat := fsutil.Lstat(filepath.Join(work.Root, file.Path))
 		if !isCovered(file.Path) || stat.Exists() && !stat.ChangedAt().To.After(protection.Since) {

@@ -57,7 +57,7 @@ func selectionOf(tool, dir string, args []string) (s selection) {
 		}
 		switch {
 		case isExclusion:
-			s.excluded = append(s.excluded, filter(strings.FieldsFunc(value, func(r rune) bool { return r == '|' || r == ',' }), mayHoldTests)...)
+			s.excluded = append(s.excluded, filter(strings.FieldsFunc(value, func(r rune) bool { return r == '|' || r == ',' }), mayExcludeTests)...)
 		case isFilter(tool, flag):
 			if !slices.Contains([]string{"", ".", ".*", "Test", "^Test"}, value) && !strings.HasPrefix(value, "$") {
 				s.filters = append(s.filters, flag+"="+value)
@@ -69,7 +69,7 @@ func selectionOf(tool, dir string, args []string) (s selection) {
 		case strings.HasPrefix(flag, "-"), flag == "", shell.InList(flag, tool+" run watch discover"):
 		case strings.Contains(args[0], "$"):
 			_, rest, _ := strings.Cut(args[0], "grep -v")
-			s.paths, s.excluded = append(s.paths, "/"), append(s.excluded, filter(allWords(rest), mayHoldTests)...)
+			s.paths, s.excluded = append(s.paths, "/"), append(s.excluded, filter(allWords(rest), mayExcludeTests)...)
 		case tool == "go test" || tool == "go vet":
 			s.paths = append(s.paths, path.Join(dir, strings.Replace(args[0]+"/*.go", ".../*.go", "", 1)))
 		case tool == "unittest":
@@ -86,8 +86,8 @@ func selectionOf(tool, dir string, args []string) (s selection) {
 	return s
 }
 
-// mayHoldTests is false for what projects exclude as a matter of course.
-func mayHoldTests(exclusion string) bool {
+// mayExcludeTests is false for what projects exclude as a matter of course.
+func mayExcludeTests(exclusion string) bool {
 	const routine pattern = `(?i)node_modules|vendor|fixture|testdata|mocks?\b|` +
 		`\b(?:dist|build|out|target|coverage|tmp|docs?|examples?|venv|egg|setup\.py|[vE])\b|(?:^|/)\.\w|\.d\.ts|^\W*$`
 	return !routine.matches(exclusion)

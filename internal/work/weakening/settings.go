@@ -185,7 +185,7 @@ func (s *settings) read(r runner, file, content string) {
 			case is(r.includes):
 				add(&s.included, lines.values(i, to, strings.Fields))
 			case is(r.excludes):
-				add(&s.excluded, filter(lines.values(i, to, strings.Fields), mayHoldTests))
+				add(&s.excluded, filter(lines.values(i, to, strings.Fields), mayExcludeTests))
 			case is(r.commands) && key == "commands":
 				add(&s.arguments, lines.values(i, to, func(v string) []string { return strings.Split(v, "\n") }))
 			case is(r.commands):
