@@ -4,12 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"reanchor/internal/text"
 )
-
-// MaxQuestion is the most bytes that are kept of a question.
-const MaxQuestion = 600
 
 // Rules returns the typed sentences of a message that state a rule, such as "never push".
 func Rules(message string) (rules []string) {
@@ -66,22 +61,6 @@ func Words(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(s, "’", "'")), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\''
 	})
-}
-
-// ClosingQuestion returns the question that ends a message, with any list of choices after it.
-func ClosingQuestion(message string) string {
-	lines := strings.Split(strings.TrimSpace(message), "\n")
-	for i := len(lines) - 1; i >= 0; i-- {
-		trimmed := strings.TrimSpace(lines[i])
-		line := strings.Trim(trimmed, " \t\r*_")
-		if slices.ContainsFunc(Sentences(line), isQuestion) {
-			return text.Tail(strings.Join(lines[i:], "\n"), MaxQuestion)
-		}
-		if line != "" && !strings.ContainsAny(trimmed[:1], "-*0123456789") { // not a list item
-			break
-		}
-	}
-	return ""
 }
 
 func isQuestion(sentence string) bool {
