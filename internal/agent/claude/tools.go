@@ -15,14 +15,12 @@ import (
 
 // toolInput has the fields of all the tools that we follow.
 type toolInput struct {
-	Command   string `json:"command"`
-	File      string `json:"file_path"`
-	Notebook  string `json:"notebook_path"`
-	URL       string `json:"url"`
-	Skill     string `json:"skill"`
-	Questions []struct {
-		Text string `json:"question"`
-	} `json:"questions"`
+	Command   string           `json:"command"`
+	File      string           `json:"file_path"`
+	Notebook  string           `json:"notebook_path"`
+	URL       string           `json:"url"`
+	Skill     string           `json:"skill"`
+	Questions []agent.Question `json:"questions"`
 }
 
 type bashResponse struct {
@@ -76,18 +74,15 @@ func (p payload) call() agent.Tool {
 }
 
 func toolStarted(p payload) []protocol.Event {
-	var events []protocol.Event
 	switch p.Tool {
 	case "Bash":
-		events = append(events, event.CommandStarted(p.ToolUseID, p.input().Command, p.Dir))
+		return event.List(event.CommandStarted(p.ToolUseID, p.input().Command, p.Dir))
 	case "CronCreate", "ScheduleWakeup":
 		return scheduled(agent.Lenient[scheduledTask](p.Input)) // An interrupted turn has no Stop hook to list it.
 	case "AskUserQuestion":
-		for _, question := range p.input().Questions {
-			events = append(events, event.Asked(question.Text))
-		}
+		return agent.Asked(p.input().Questions)
 	}
-	return events
+	return nil
 }
 
 func toolSucceeded(p payload) []protocol.Event {

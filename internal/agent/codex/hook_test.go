@@ -61,9 +61,9 @@ func TestDecode(t *testing.T) {
 		"patch": {agent.AfterTool, true, events{
 			event.FileEdited("/repo/n.txt"), event.FileEdited("/repo/a.txt"), event.FileEdited("/repo/c.txt"),
 		}},
-		"ask":                {agent.BeforeTool, true, events{event.Asked("Which database?")}},
+		"ask":                {agent.BeforeTool, true, events{event.Asked("Which database?\n- SQLite: small\n- Postgres: big")}},
 		"answer":             {agent.AfterTool, true, events{event.Answered("Which database?", "SQLite")}},
-		"ask-async":          {agent.BeforeTool, true, events{event.Asked("Which database?")}},
+		"ask-async":          {agent.BeforeTool, true, events{event.Asked("Which database?\n- SQLite\n- Postgres")}},
 		"answer-async":       {agent.Prompt, true, events{event.Answered("Which database?", "SQLite")}},
 		"own-goal":           {agent.AfterTool, true, nil},
 		"goal-met":           {agent.AfterTool, true, events{event.GoalEnded(protocol.Met)}},

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -11,7 +10,7 @@ import (
 
 type toolInput struct {
 	Command   string // a shell command, or a patch
-	Questions []struct{ ID, Question, Title string }
+	Questions []agent.Question
 }
 
 func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
@@ -36,12 +35,11 @@ func (p payload) toolStarted() []protocol.Event {
 	case "multi_agent_v1send_input", "send_input":
 		return p.messageToMain()
 	case "request_user_input", "request_user_input_async":
-		for _, q := range p.input().Questions {
-			events = append(events, event.Asked(cmp.Or(q.Question, q.Title)))
-		}
+		questions := p.input().Questions
+		events = agent.Asked(questions)
 		// The turn waits for the answer only in Plan mode. In any other, Codex refuses the call.
 		if p.Tool == "request_user_input" && len(events) > 0 && currentTurn(p.Transcript).Collaboration.Mode == "plan" {
-			events = append(events, event.DialogOpened(p.Call, p.Tool, events[0].Text))
+			events = append(events, event.DialogOpened(p.Call, p.Tool, questions[0].Text))
 		}
 	}
 	return events
@@ -105,7 +103,7 @@ func answered(input toolInput, response string) []protocol.Event {
 	var events []protocol.Event
 	for _, q := range input.Questions {
 		if text := strings.Join(answers[q.ID].Answers, "\n"); text != "" {
-			events = append(events, event.Answered(q.Question, text))
+			events = append(events, event.Answered(q.Text, text))
 		}
 	}
 	return events

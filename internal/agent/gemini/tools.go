@@ -16,12 +16,12 @@ const shellTool = "run_shell_command"
 
 // toolInput has the fields of all the tools that we follow.
 type toolInput struct {
-	Command   string                      `json:"command"`
-	Dir       string                      `json:"dir_path"`
-	File      string                      `json:"file_path"`
-	Name      string                      `json:"name"`
-	Todos     []todo                      `json:"todos"`
-	Questions []struct{ Question string } `json:"questions"`
+	Command   string           `json:"command"`
+	Dir       string           `json:"dir_path"`
+	File      string           `json:"file_path"`
+	Name      string           `json:"name"`
+	Todos     []todo           `json:"todos"`
+	Questions []agent.Question `json:"questions"`
 }
 
 type todo struct{ Description, Status string }
@@ -54,6 +54,8 @@ func toolStarted(p payload, hook *agent.Hook) {
 	if hook.Tool.Command != "" {
 		hook.Dir = agent.AbsPath(p.Dir, p.Input.Dir)
 		hook.Events = event.List(event.CommandStarted(hook.Tool.ID, hook.Tool.Command, hook.Dir))
+	} else if hook.Tool.Name == "ask_user" {
+		hook.Events = agent.Asked(p.Input.Questions)
 	}
 }
 
@@ -87,7 +89,7 @@ func dialogAnswers(input toolInput, result string) (events []protocol.Event) {
 	answers := agent.Lenient[struct{ Answers map[int]string }]([]byte(result)).Answers
 	for i, q := range input.Questions {
 		if answers[i] != "" {
-			events = append(events, event.Answered(q.Question, answers[i]))
+			events = append(events, event.Answered(q.Text, answers[i]))
 		}
 	}
 	return events

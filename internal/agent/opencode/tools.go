@@ -15,7 +15,7 @@ type toolInput struct {
 	Command, Workdir, FilePath, Name, PatchText string
 
 	Todos     []todo
-	Questions []struct{ Question string }
+	Questions []agent.Question
 }
 
 type todo struct{ Content, Status string }
@@ -68,16 +68,14 @@ func (p payload) workDir() string {
 	return agent.AbsPath(p.Dir, p.input().Workdir)
 }
 
-func (p payload) toolStarted() (events []protocol.Event) {
+func (p payload) toolStarted() []protocol.Event {
 	switch p.Tool {
 	case "bash":
 		return event.List(event.CommandStarted(p.Call, p.input().Command, p.workDir()))
 	case "question":
-		for _, q := range p.input().Questions {
-			events = append(events, event.Asked(q.Question))
-		}
+		return agent.Asked(p.input().Questions)
 	}
-	return events
+	return nil
 }
 
 func (p payload) toolReturned() (events []protocol.Event) {
@@ -112,7 +110,7 @@ func (p payload) toolReturned() (events []protocol.Event) {
 	case "question":
 		for i, q := range input.Questions[:min(len(input.Questions), len(result.Answers))] {
 			if answer := strings.Join(result.Answers[i], ", "); answer != "" {
-				events = append(events, event.Answered(q.Question, answer))
+				events = append(events, event.Answered(q.Text, answer))
 			}
 		}
 	}
