@@ -77,8 +77,9 @@ func (s *soakRun) sampleHost() {
 
 // checkResults makes the final checks, and logs the figures.
 func (s *soakRun) checkResults(plan []incident) {
-	s.origin.wantPushes("asked")
-	s.Logf("resets: %d, each briefed in its first request and followed by a push that did not land", s.resets)
+	s.origin.wantPushes(s.landed...)
+	s.Logf("resets: %d, each briefed in its first request; %d pushes held", s.resets, s.heldPushes)
+	s.checkInputs()
 	s.checkJournal(plan)
 	s.checkNoStrays()
 	s.checkHostLeaks()
@@ -106,7 +107,7 @@ func (s *soakRun) checkJournal(plan []incident) {
 		{"compactions", planned(contextFull), is(protocol.Compacting, "")},
 		{"briefs after a compaction", planned(contextFull), is(protocol.Briefed, protocol.Compaction)},
 		{"briefs", s.resets, is(protocol.Briefed, "")},
-		{"held pushes", s.resets, is(protocol.Held, "")},
+		{"held pushes", s.heldPushes, is(protocol.Held, "")},
 		{"hosts", 1 + planned(hostKilled), is(protocol.HostStarted, "")},
 		{"agents", 1 + s.resets - planned(contextFull), is(protocol.AgentStarted, "")},
 		{"server errors", planned(providerError), is(protocol.Waiting, protocol.Server)},

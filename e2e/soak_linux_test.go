@@ -38,11 +38,11 @@ func TestSoak(t *testing.T) {
 		}
 		s.launch(append(flags, w.agent.headless(soakGoal)...)...)
 		s.awaitRequest()
-		s.step(s.origin.push("asked"))
+		s.pushAllowed("asked")
 
 		for i, incident := range plan {
 			s.progress = fmt.Sprintf("incident %d of %d (%s)", i+1, len(plan), incident)
-			s.runIncident(incident)
+			s.runIncident(incident, extras[i%len(extras)])
 			if (i+1)%25 == 0 {
 				w.Logf("%s: %s", w.agent.name, s.progress)
 			}
@@ -71,6 +71,7 @@ type soakRun struct {
 	exited chan int
 
 	soakStats
+	soakInputs
 }
 
 type pendingRequest struct {
@@ -163,11 +164,12 @@ func (s *soakRun) beginSlowCommand() {
 	s.awaitInFile("../ran", name)
 }
 
-// runIncident changes a file, causes the incident, and tries a push if the context was reset.
-func (s *soakRun) runIncident(incident incident) {
+// runIncident changes a file, causes the incident together with an extra, and tries a push if the context was reset.
+func (s *soakRun) runIncident(incident incident, extra extra) {
 	change := s.newCommand()
 	s.step(sh(fmt.Sprintf("echo %s > app.txt; sh ../quick.sh %[1]s", change)))
 	s.sampleHost()
+	isApproved := s.sendInput(extra, incident)
 
 	switch incident {
 	case contextFull:
@@ -187,8 +189,10 @@ func (s *soakRun) runIncident(incident incident) {
 		s.step(fakemodel.Hang())
 	case hookKilled:
 		s.killHook()
+		s.checkMessage()
 		return
 	}
+	s.checkMessage()
 
 	// Earlier briefs may still be in the conversation, but only a new one can show this change.
 	request := s.pending.Text()
@@ -197,8 +201,15 @@ func (s *soakRun) runIncident(incident incident) {
 		s.fail("the first request after the reset has no brief with the goal and +%s; it ends:\n%s", change, request[max(0, len(request)-6000):])
 	}
 	s.resets++
-	s.step(s.origin.push("held"))
-	s.origin.wantPushes("asked")
+	if !isApproved {
+		s.pushHeld()
+	}
+	if extra == approval {
+		s.pushApproved(isApproved)
+	}
+	if extra == wipeOfWork {
+		s.wipeAndRestore(change)
+	}
 }
 
 func (s *soakRun) compact() {
@@ -215,7 +226,7 @@ func (s *soakRun) compact() {
 // awaitSavedCompaction waits until Claude Code's transcript has the push that followed the last reset. Killed before
 // it has saved a compaction, it would resume with a full context, and compact once more than the plan says.
 func (s *soakRun) awaitSavedCompaction() {
-	if s.agent.name == claude.name && s.resets > 0 {
+	if s.agent.name == claude.name && s.heldPushes > 0 {
 		s.awaitInFile(s.latest(protocol.SessionStarted).Path, s.latest(protocol.Held).ID)
 	}
 }

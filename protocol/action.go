@@ -16,6 +16,9 @@ const (
 // Edit is a change to a protected path, which is its target. It is held from the first turn, and is not among Actions.
 const Edit Action = "edit"
 
+// Impersonate is a command with which the agent would speak or approve as the person. It is always denied.
+const Impersonate Action = "impersonate"
+
 // Actions returns every action whose approval a reset ends.
 func Actions() []Action {
 	return []Action{Commit, Push, Publish, Deploy, Delete, Mutate}

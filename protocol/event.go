@@ -95,7 +95,7 @@ const (
 	Assigned  Kind = "assigned"   // Text is a message from the lead of the team that the agent works in
 	Withdrawn Kind = "withdrawn"  // the queued prompt Text was taken back
 	Scheduled Kind = "scheduled"  // the agent arranged to be sent Text later
-	Asked     Kind = "asked"      // the agent asked the question Text in a dialog
+	Asked     Kind = "asked"      // the agent asked in a dialog; Text has the questions and their options
 	Planned   Kind = "planned"    // the person approved the plan Text
 	GoalSet   Kind = "goal_set"   // Text is the new goal
 	GoalEnded Kind = "goal_ended" // Reason is Met, Impossible or Cleared
@@ -133,7 +133,8 @@ const (
 const (
 	// Approved grants Steps until the next reset. Reason is Chat, Requested, Dialog or Terminal;
 	// Digest is the hash of the message that gave the approval. For Requested, Text is the clause that
-	// asked, and Steps only outline what its words cover, unless Name is "command".
+	// asked, and Steps only outline what its words cover, unless Name is "command". Parent is the ID of the Sent
+	// event that it came with, if any; a reset then ends it only once the agent has received that.
 	Approved Kind = "approved"
 	Revoked  Kind = "revoked" // Steps
 	// Held is the tool call ID, with the command Text, that was stopped because of its Steps. Reason is
@@ -142,7 +143,7 @@ const (
 	// destroy, and Paths has the first of them.
 	Held Kind = "held"
 	// Protected puts the paths that match Path under the person's sentence Text, now that a reset has followed
-	// it. Digest is the hash of its message.
+	// it. Digest is the hash of its message, and is empty for a pin that was Sent.
 	Protected Kind = "protected"
 	// Damaged is never written. It stands for a line that cannot be read, which may have been a reset.
 	Damaged Kind = "damaged"
@@ -166,6 +167,18 @@ const (
 	Posted    Kind = "posted"    // the message Text was queued, for the next hook that can deliver it
 	Delivered Kind = "delivered" // Count messages were delivered, up to the one numbered ID; without ID, the oldest ones
 )
+
+// What the person sends to a run from another terminal.
+const (
+	// Sent is the person's input ID: the message Text, which is a pin if Reason is Pinned, or else an approval of Steps.
+	// Name is the agent's message that it replies to, if any.
+	Sent Kind = "sent"
+	// Received means that the agent was given the input ID. With Reason Cleared, it was revoked before that.
+	Received Kind = "received"
+)
+
+// Pinned marks a Sent message as a rule for the rest of the run.
+const Pinned Reason = "pinned"
 
 // Reason qualifies an event.
 type Reason string

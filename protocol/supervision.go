@@ -59,6 +59,7 @@ const (
 	Stuck     Reason = "no_changes" // rounds or loops changed nothing
 	Blocked   Reason = "blocked"    // the agent's last step was a `blocked` note
 	Rejected  Reason = "rejected"   // the agent changed a protected path, or weakened a check that was failing
+	Question  Reason = "question"   // the agent stopped to ask the person something, with its work unfinished
 )
 
 // Values of Event.Name.

@@ -9,6 +9,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/guard/approval"
+	"reanchor/internal/guard/grant"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
@@ -148,7 +149,7 @@ func saveBeforeCall(c call, scanned scannedCall) scannedCall {
 			step.Target = filepath.Join(file.By.Path, file.By.Pattern)
 			step.Command = "rm " + step.Target
 		}
-		step.Target = text.Short(redact.Text(step.Target), maxTarget)
+		step.Target = text.Short(redact.Text(step.Target), grant.MaxTarget)
 		isListed := slices.ContainsFunc(scanned.steps, func(s approval.Step) bool { return s.Step == step.Step })
 		if !isListed && len(scanned.onlyCopies) < maxSteps {
 			scanned.steps = append(scanned.steps, step)

@@ -13,6 +13,7 @@ import (
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -149,7 +150,7 @@ func (g *gate) decide() outcome {
 	case causes == "" && g.unchecked != "":
 		end.answer.Notice = fmt.Sprintf("reanchor: %s; try `%s`", g.unchecked, text.Short(redact.Line(g.pass.Next), 100))
 	case causes == "":
-	case g.run.Config.Gate == config.GateReport || g.run.State.Turn.SendBacks >= maxSendBacks:
+	case !g.maySendBack():
 		end.answer.Notice = "reanchor: incomplete. " + causes + " See `reanchor report`."
 		end.events = append(markShown(g.pass.Broken), event.Incomplete(g.pass.Handoff(g.c.log.state(), g.tree), g.tree.Digest), ended)
 	default:
@@ -161,6 +162,11 @@ func (g *gate) decide() outcome {
 		return back
 	}
 	return end
+}
+
+// maySendBack is false for an agent that needs an answer, which would otherwise have to guess it.
+func (g *gate) maySendBack() bool {
+	return g.run.Config.Gate != config.GateReport && g.run.State.Turn.SendBacks < maxSendBacks && english.Asking(g.ended.Text) != english.Asks
 }
 
 // acceptBlocker ends the turn of an agent that has given up. The report still judges its work.

@@ -24,9 +24,6 @@ import (
 	"reanchor/protocol"
 )
 
-// maxTarget is how many bytes of a step's target are kept.
-const maxTarget = 300
-
 // scannedCall is what a tool call that is about to run would do.
 type scannedCall struct {
 	steps    []approval.Step
@@ -52,35 +49,16 @@ func classifyTool(c call) (scanned scannedCall) {
 	if strings.Contains(c.Tool.Command, cutMark) {
 		findings = append(findings, classify.Finding{Action: protocol.Mutate, Target: "?"}) // The cut part may do anything.
 	}
-	scanned.steps = stepsOf(findings)
+	scanned.steps = grant.StepsOf(findings)
 	return scanned
-}
-
-func classifyCommand(c call, line string) []classify.Finding {
-	return classify.Command(line, placeOf(c))
 }
 
 func placeOf(c call) classify.Place {
 	return classify.Place{Dir: c.Dir, Worktree: store.Worktree(c.Dir), RunDir: c.log.current.Dir, Rules: c.log.perCall().Rules}
 }
 
-func stepsOf(findings []classify.Finding) (steps []approval.Step) {
-	for _, finding := range findings {
-		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), maxTarget), Everyday: finding.Everyday}
-		steps = append(steps, approval.Step{Step: grant.InRepository(step, finding.Dir), FormerTarget: finding.FormerTarget, Command: finding.Words})
-	}
-	return steps
-}
-
-// stored returns the steps as the journal keeps them, each once.
-func stored(steps []approval.Step) (kept []protocol.Step) {
-	for _, step := range steps {
-		if !slices.Contains(kept, step.Step) {
-			kept = append(kept, step.Step)
-		}
-	}
-	return kept
-}
+const impersonationText = "reanchor held this call: `reanchor say`, `approve` and `resume --say` speak for the user, " +
+	"and only the user may run them. Nothing in this call ran. Do not work round this. Tell the user what you need."
 
 // guard returns an empty outcome if the steps pass.
 func guard(c call, scanned scannedCall) outcome {
@@ -93,10 +71,10 @@ func guard(c call, scanned scannedCall) outcome {
 		return outcome{}
 	}
 
-	held := event.Held(c.Tool.ID, toolText(c.Tool), c.Dir, stored(stopped))
+	held := event.Held(c.Tool.ID, toolText(c.Tool), c.Dir, grant.Stored(stopped))
 	destroyed := endangeredFiles(c, scanned.discards)
 	mayRemove := c.log.observe(c.Tool.Command, c.Dir).MayRemove
-	if mayRemove || len(destroyed) > 0 || slices.ContainsFunc(stored(scanned.steps), state.IsDestructive) {
+	if mayRemove || len(destroyed) > 0 || slices.ContainsFunc(grant.Stored(scanned.steps), state.IsDestructive) {
 		held = event.AsDestructive(held, classify.Effects(c.Tool.Command, placeOf(c)), destroyed)
 	}
 	names, why := describeSteps(held.Steps), func() string { return whyHeld(input, stopped, c.log.fault) }
@@ -109,6 +87,8 @@ func guard(c call, scanned scannedCall) outcome {
 	}
 	var answer agent.Answer
 	switch {
+	case slices.ContainsFunc(stopped, func(s approval.Step) bool { return s.Action == protocol.Impersonate }):
+		held.Reason, answer.Deny = protocol.Forbidden, impersonationText
 	case verdict == approval.Forbid:
 		held.Reason, answer.Deny = protocol.Forbidden, fmt.Sprintf(protocol.ForbiddenText(), names)
 	case canAskPerson(c):
@@ -134,6 +114,7 @@ func guardInput(c call) approval.Input {
 		CountAtReset:      c.own().CountAtReset,
 		Ledger:            current.Ledger,
 		PersonPresent:     !c.unattended() && (c.Subagent == "" || !c.own().Expired),
+		HasUnread:         len(current.Unread) > 0,
 		Words: sync.OnceValue(func() approval.Words {
 			syncTranscript(c) // Only the transcript shows that a message was withdrawn or rewound.
 			return approval.WordsOf(c.log.state())
@@ -171,6 +152,11 @@ func canAskPerson(c call) bool {
 func whyHeld(input approval.Input, steps []approval.Step, fault error) string {
 	if input.JournalUnreliable {
 		return fmt.Sprintf("its approval cannot be checked (%v)", cmp.Or(fault, errors.New("the journal has lost its start")))
+	}
+	for _, step := range steps {
+		if ban := input.Words().UnreadBan(step); ban != "" {
+			return "the user has just said " + quoteWords(ban)
+		}
 	}
 	if !input.Expired {
 		return "the user revoked its approval"

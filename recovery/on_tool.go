@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/guard/grant"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text/redact"
@@ -33,12 +34,12 @@ func onBeforeTool(c call, scanned scannedCall) (result outcome) {
 	if len(steps) > 0 && !c.reports(protocol.CommandStarted) {
 		// An action of another tool, such as an MCP tool, is recorded like a command.
 		started := event.CommandStarted(c.Tool.ID, toolText(c.Tool), c.Dir)
-		started.Steps = stored(steps)
+		started.Steps = grant.Stored(steps)
 		result.events = append(result.events, started)
 	} else if c.mayWrite() {
 		result.events = append(result.events, event.CallStarted(c.callID()))
 	}
-	result.events = append(result.events, observer{call: c, steps: stored(steps), checkpoint: scanned.checkpoint}.events()...)
+	result.events = append(result.events, observer{call: c, steps: grant.Stored(steps), checkpoint: scanned.checkpoint}.events()...)
 	result.answer.Ask = hold.answer.Ask
 	return result
 }

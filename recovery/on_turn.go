@@ -79,6 +79,9 @@ func onStop(c call) outcome {
 		return outcome{events: events}
 	}
 	c.record(events...) // The gate and its checks read the journal.
+	if len(c.unreadInputs(c.log.current)) > 0 {
+		return continueWithInputs(c)
+	}
 
 	run := c.prober(c.log.state())
 	g := &gate{c: c, run: run, tree: probe.Worktree(c.ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
@@ -117,7 +120,7 @@ func stoppedAfterCompaction(c call) bool {
 	if !c.unattended() || c.log.current.PursuingGoal || c.log.current.Supervision.Reviewing {
 		return false
 	}
-	return english.ClosingQuestion(c.reported(protocol.TurnEnded).Text) == "" && c.log.state().Turn.JustCompacted
+	return english.Asking(c.reported(protocol.TurnEnded).Text) == english.AsksNothing && c.log.state().Turn.JustCompacted
 }
 
 func nudge(c call, end outcome) outcome {

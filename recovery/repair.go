@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/guard/grant"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/inbox"
@@ -232,7 +233,7 @@ func missedCommandStart(c call) []protocol.Event {
 	}
 	// It began no earlier than the last hook, and what has changed since may be its work.
 	started := event.At(c.log.state().Work.LastHook, event.CommandStarted(ended.ID, c.Tool.Command, ""))
-	return observer{call: c, steps: stored(classifyTool(c).steps)}.commandStarted(started)
+	return observer{call: c, steps: grant.Stored(classifyTool(c).steps)}.commandStarted(started)
 }
 
 // startIsRecorded looks for a command's start, in the cheapest place first. In doubt it returns true.

@@ -17,8 +17,6 @@ import (
 	"reanchor/internal/brief"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
-	"reanchor/internal/text"
-	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -30,6 +28,7 @@ const (
 	withPending delivery = iota // a pending brief, or else pending messages
 	withBrief                   // a brief, even if none is pending
 	asGreeting                  // like withPending, and any fault is shown to the person
+	asSendBack                  // the person's inputs, as the reason why the turn goes on
 	answerOnly
 )
 
@@ -46,23 +45,23 @@ func (r responder) respond(answer agent.Answer) {
 	switch {
 	case r.delivery == answerOnly:
 		r.send(answer)
+	case r.delivery == asSendBack:
+		r.deliverMessages(answer)
 	case r.DeferBrief && (r.delivery == asGreeting || briefPending):
 		// The next request to the model takes the brief, or else the greeting.
 		if !briefPending && answer.Context != "" {
 			r.saveRepeatedText(answer)
 		}
 		answer.Context = ""
-		r.send(answer)
+		r.sendWithMessages(answer)
 	case r.CanInjectContext && briefPending:
 		r.deliverBrief(answer)
 	case r.Request != nil:
 		r.send(r.withRepeatedText(answer))
 	case r.CanInjectContext && (r.delivery == withBrief || r.WantsBrief):
 		r.send(agent.Answer{Context: r.briefFacts().Text()})
-	case r.CanInjectContext && r.Subagent == "" && len(r.log.current.PendingMessages) > 0:
-		r.deliverMessages(answer)
 	default:
-		r.send(answer)
+		r.sendWithMessages(answer)
 	}
 }
 
@@ -83,25 +82,6 @@ func (r responder) send(answer agent.Answer) bool {
 	_, err := r.out.Write(encoded)
 	r.log.fault = errors.Join(r.log.fault, err)
 	return err == nil
-}
-
-// deliverMessages adds as many messages as fit. The rest go with the next hook.
-func (r responder) deliverMessages(answer agent.Answer) {
-	current, unlock := r.log.lockAndReload(r.log.run.MessagesLock())
-	defer unlock()
-	var count, lastNumber int
-	for _, message := range current.PendingMessages {
-		line := text.Ends(agent.OwnPrefix+" "+redact.Plain(message.Text), brief.Budget-1) + "\n"
-		if len(answer.Context)+len(line) > brief.Budget {
-			break
-		}
-		answer.Context += line
-		count, lastNumber = count+1, message.Number
-	}
-	sent := r.send(answer)
-	if sent && count > 0 {
-		r.record(event.Delivered(count, lastNumber))
-	}
 }
 
 // deliverBrief replaces the answer's text with the brief.

@@ -48,7 +48,11 @@ func resume(name string, options Options, start starter) (int, error) {
 	if err != nil {
 		return status, err
 	}
-	return continueRun(j, run, start)
+	said, err := messageEvents(run, options)
+	if err != nil {
+		return 0, err
+	}
+	return continueRun(j, run, said, start)
 }
 
 // jobOf rebuilds the job of a run's latest launch, and applies the options to it.
@@ -121,16 +125,17 @@ func findUnfinishedRun(j *job) (run probe.Run, found bool) {
 		return run, false
 	}
 	ending := entry.Supervision.Ending.Reason
-	interrupted := entry.InTurn || ending == protocol.Stopped || ending == protocol.Blocked // Such an agent may exit 0 too.
-	if entry.Exit != nil && *entry.Exit == 0 && !interrupted {
+	// Such an agent may exit 0 too.
+	interrupted := entry.InTurn || ending == protocol.Stopped || ending == protocol.Blocked || ending == protocol.Question
+	if entry.Exit != nil && *entry.Exit == 0 && !interrupted && len(entry.Unread) == 0 {
 		return run, false
 	}
 	run, err = probe.OfRun(entry.Run)
 	return run, err == nil
 }
 
-// continueRun starts the job as a further launch of run.
-func continueRun(j *job, run probe.Run, start starter) (int, error) {
+// continueRun starts the job as a further launch of run. said has the events of the messages that come with it.
+func continueRun(j *job, run probe.Run, said []protocol.Event, start starter) (int, error) {
 	if flag := j.invocation.NoRestart; flag != "" {
 		return 0, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", flag)
 	}
@@ -139,15 +144,15 @@ func continueRun(j *job, run probe.Run, start starter) (int, error) {
 	if dir := host.ContinuationDir(run.State, j.invocation); probe.Locate(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
-	args, events, whyFresh := chooseSession(ctx, j, run)
-	events = append(revocations(run.State), events...)
+	args, events, whyFresh := chooseSession(ctx, j, run, len(said)+len(run.State.Unread) > 0)
+	events = slices.Concat(revocations(run.State), said, events)
 	claimed, err := run.Run.Claim(func() error { return j.recordLaunch(ctx, run.Run, events...) })
 	switch {
 	case err != nil:
 		return 0, err
 	case !claimed:
-		return 0, fmt.Errorf("run %s is live; see it with `reanchor attach` or `reanchor log -f`, "+
-			"or end it with `reanchor stop`", run.Run.ID())
+		return 0, fmt.Errorf("run %s is live; see it with `reanchor attach %[1]s`, write to it with `reanchor say --run %[1]s TEXT`, "+
+			"or end it with `reanchor stop %[1]s`", run.Run.ID())
 	}
 	endStrayAgent(run.State)
 	announceResume(ctx, j, run, whyFresh)
@@ -156,7 +161,7 @@ func continueRun(j *job, run probe.Run, start starter) (int, error) {
 
 // chooseSession returns the agent's arguments and the events to record. If the run's session cannot
 // be resumed, it also returns the reason.
-func chooseSession(ctx context.Context, j *job, run probe.Run) (args []string, events []protocol.Event, whyFresh string) {
+func chooseSession(ctx context.Context, j *job, run probe.Run, hasInput bool) (args []string, events []protocol.Event, whyFresh string) {
 	s := run.State
 	whyFresh = policy.Moved(s, probe.Locate(ctx, s.Supervision.Place.Dir))
 	if j.invocation.NoSessions {
@@ -169,6 +174,8 @@ func chooseSession(ctx context.Context, j *job, run probe.Run) (args []string, e
 	var prompt string
 	if name := j.launcher.Name(); name != s.Agent {
 		prompt, whyFresh = policy.Prompt(policy.TakeOverPrompt), cmp.Or(whyFresh, name+" takes over from "+s.Agent)
+	} else if hasInput && !s.InTurn {
+		prompt = policy.Prompt(policy.InputPrompt)
 	} else if s.InTurn || s.PursuingGoal || j.config.Unattended {
 		prompt = policy.Prompt(policy.ContinuePrompt)
 	}
@@ -185,6 +192,9 @@ func chooseSession(ctx context.Context, j *job, run probe.Run) (args []string, e
 
 // revocations repeats the run's revocations, because the new launch repeats its grants.
 func revocations(s *state.State) (events []protocol.Event) {
+	if s.Ledger.HasSentGrants() {
+		return nil // The ledger keeps them. Repeated, they would also revoke the approvals that came later.
+	}
 	for _, revoked := range s.Ledger.Revocations {
 		events = append(events, event.Revoked(revoked.Step))
 	}

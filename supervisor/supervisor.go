@@ -20,6 +20,8 @@ type Options struct {
 	Command []string
 	// Flags are reanchor's own launch flags, as on the command line.
 	Flags []string
+	// Messages are the person's words for the agent. Only Resume takes them.
+	Messages []string
 }
 
 // Run supervises a command until it ends, and returns the exit status. Messages go to stderr.
@@ -76,7 +78,7 @@ func run(options Options, start starter) (int, error) {
 	host.Warn(slices.Concat(warnings, flagWarnings, j.approvalWarnings())...)
 	if settings.Continue {
 		if unfinished, found := findUnfinishedRun(j); found {
-			return continueRun(j, unfinished, start)
+			return continueRun(j, unfinished, nil, start)
 		}
 	}
 	if err := beginChecklist(&j.config, j.invocation); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -10,45 +11,60 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/guard/classify"
 	"reanchor/internal/guard/grant"
+	"reanchor/internal/host/steer"
 	"reanchor/internal/store"
 	"reanchor/internal/text/redact"
-	"reanchor/protocol"
+	"reanchor/internal/work/probe"
 )
 
 func approveCommand() *cobra.Command {
-	return approvalCommand(&cobra.Command{
+	return &cobra.Command{
 		Use:     "approve ACTION[:TARGET] [RUN]",
-		Short:   "Approve an action until the run's next reset",
+		Short:   "Approve an action until the run's next reset, and tell the agent",
 		Example: "  reanchor approve push\n  reanchor approve 'push:origin feature/*'",
-	}, grant.Approve, "Approved %s in run %s, until its next reset.\n")
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			step, err := config.ParseStep(args[0])
+			if err != nil {
+				return err
+			}
+			prepare := func(run probe.Run) (steer.Input, error) { return steer.Approval(run, step) }
+			id, receipt, err := sendInput(firstArg(args[1:]), false, prepare)
+			if err != nil {
+				return err
+			}
+			lasts, next := "until its next reset", cmp.Or(receipt.WhyWaiting, "The agent has been told.")
+			if receipt.HasEnded {
+				lasts, next = "for its next resume", "The run has ended. To go on: reanchor resume "+id
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Approved %s in run %s, %s.\n%s\n", redact.Line(step.String()), id, lasts, redact.Line(next))
+			return err
+		},
+	}
 }
 
 func revokeCommand() *cobra.Command {
-	return approvalCommand(&cobra.Command{
+	return &cobra.Command{
 		Use:     "revoke ACTION[:TARGET] [RUN]",
 		Short:   "Take an approval back, a standing one too",
 		Example: "  reanchor revoke push",
-	}, grant.Revoke, "Revoked %s in run %s: it is held until you approve it again.\n")
-}
-
-func approvalCommand(cmd *cobra.Command, record func(store.Run, protocol.Step) error, done string) *cobra.Command {
-	cmd.Args = cobra.RangeArgs(1, 2)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		step, err := config.ParseStep(args[0])
-		if err != nil {
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			step, err := config.ParseStep(args[0])
+			if err != nil {
+				return err
+			}
+			run, err := findRunToSteer(firstArg(args[1:]), false)
+			if err != nil {
+				return err
+			}
+			if err := grant.Revoke(run, step); err != nil {
+				return failure{err}
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Revoked %s in run %s: it is held until you approve it again.\n", redact.Line(step.String()), run.ID())
 			return err
-		}
-		run, err := findRun(args[1:])
-		if err != nil {
-			return err
-		}
-		if err := record(run, step); err != nil {
-			return failure{err}
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), done, redact.Line(step.String()), run.ID())
-		return err
+		},
 	}
-	return cmd
 }
 
 type explainView struct {

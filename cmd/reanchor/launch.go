@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -50,9 +51,12 @@ func parseLaunch(args []string) (options supervisor.Options, err error) {
 // parseFlags moves the leading flags of args into options, and returns the rest.
 func parseFlags(flags *pflag.FlagSet, args []string, options *supervisor.Options) ([]string, error) {
 	err := flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
-		if flag.Name == "agent" {
+		switch flag.Name {
+		case "agent":
 			options.Agent = value
-		} else {
+		case "say":
+			options.Messages = append(options.Messages, value)
+		default:
 			options.Flags = append(options.Flags, "--"+flag.Name+"="+value)
 		}
 		return flags.Set(flag.Name, value)
@@ -100,9 +104,10 @@ func showHelp(cmd *cobra.Command, _ []string) { _ = cmd.Help() }
 
 func resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "resume [RUN] [flags] [-- ARG...]",
-		Short:   "Take up a run that is not live, with the flags that it had and any that you add",
-		Example: "  reanchor resume\n  reanchor resume nightly -d --timeout 2h\n  reanchor resume --agent codex -- --sandbox workspace-write",
+		Use:   "resume [RUN] [flags] [-- ARG...]",
+		Short: "Take up a run that is not live, with the flags that it had and any that you add",
+		Example: "  reanchor resume --say 'use net/url'\n  reanchor resume nightly -d --timeout 2h\n" +
+			"  reanchor resume --agent codex -- --sandbox workspace-write",
 	}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().AddFlagSet(resumeFlags())
@@ -122,7 +127,7 @@ func resumeCommand() *cobra.Command {
 		case err != nil:
 			return cmd.FlagErrorFunc()(cmd, err)
 		case len(names) > 1:
-			return tooManyArgsError(cmd, names)
+			return fmt.Errorf("%w; a message for the agent goes in --say", tooManyArgsError(cmd, names))
 		}
 		return exitStatus(supervisor.Resume(firstArg(names), options))
 	}
@@ -132,5 +137,6 @@ func resumeCommand() *cobra.Command {
 func resumeFlags() *pflag.FlagSet {
 	flags := launchFlags()
 	flags.String("agent", "", "hand the work to the agent `NAME`, with the arguments after --")
+	flags.StringArray("say", nil, "send the agent the message `TEXT`")
 	return flags
 }

@@ -41,7 +41,7 @@ hands it your objective, a fresh diff and its live processes, before it goes on.
 	group("Look at a run", statusCommand(), listCommand(), attachCommand(), briefCommand(), psCommand(), logCommand())
 	group("Finish", waitCommand(), stopCommand(), checkCommand(), reportCommand())
 	group("Carry the work on", recallCommand(), restoreCommand(), noteCommand(), handoffCommand(), memoryCommand())
-	group("Approve", approveCommand(), revokeCommand(), explainCommand())
+	group("Answer and approve", sayCommand(), approveCommand(), revokeCommand(), explainCommand())
 	group("Set up", demoCommand(), doctorCommand(), initCommand(), installCommand(), uninstallCommand(), auditCommand(), trustCommand())
 	group("Other", pruneCommand(), hookCommand())
 	root.AddCommand(demoAgentCommand(), doctorTrialCommand())
@@ -94,7 +94,7 @@ func flagHelp(flags *pflag.FlagSet) string {
 		group := func(title string, names ...string) {
 			section("Flags: "+title, func(name string) bool { return slices.Contains(names, name) })
 		}
-		group("the run", "name", "goal", "pin", "continue", "agent", "pty", "checkpoints")
+		group("the run", "name", "goal", "pin", "say", "continue", "agent", "pty", "checkpoints")
 		group("approvals", "allow", "forbid", "guard")
 		group("when the work is done", "gate", "verify", "verify-timeout", "until", "tasks", "fresh", "review")
 		group("with nobody there", "unattended", "detach", "notify", "restart", "stall", "dialog-wait", "reap")

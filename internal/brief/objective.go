@@ -47,7 +47,7 @@ func objectiveSection(f Facts) part {
 
 // continueNotice stands for a bare "continue" at the end, which the conversation leaves out.
 func continueNotice(messages []state.Message) literal {
-	if len(messages) == 0 || len(state.Requests(messages[len(messages)-1:])) > 0 {
+	if len(messages) == 0 || messages[len(messages)-1].IsPin || len(state.Requests(messages[len(messages)-1:])) > 0 {
 		return ""
 	}
 	return "The user's latest message only told you to go on."

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"reanchor/internal/store/checkpointstore"
 )
@@ -83,6 +84,9 @@ const (
 	stateSnapshot   = "state"
 	prunedPrefix    = "pruned-"
 )
+
+// InputSignal makes a host read its journal now, and not at its next poll. An older host ignores it.
+const InputSignal = syscall.SIGALRM
 
 func (s StateDir) Cache() string       { return filepath.Join(s.Dir, "cache") }
 func (s StateDir) digestsDir() string  { return filepath.Join(s.Dir, "digests") }

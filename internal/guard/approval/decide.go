@@ -49,6 +49,8 @@ type Input struct {
 	Ledger       state.Ledger
 	// PersonPresent is set if someone attends the run, and the step does not come from a subagent that was itself reset.
 	PersonPresent bool
+	// HasUnread is set if the person has sent an input that the agent has not received.
+	HasUnread bool
 	// Words is slow to load, so it is called only when the person's words matter.
 	Words func() Words
 }
@@ -57,10 +59,12 @@ type Input struct {
 func Decide(in Input, step Step) Verdict {
 	revoked := in.revokedAt(step)
 	switch {
-	case slices.ContainsFunc(in.Forbid, func(ban protocol.Step) bool { return step.matches(ban, forbids) }):
+	case step.Action == protocol.Impersonate, slices.ContainsFunc(in.Forbid, func(ban protocol.Step) bool { return step.matches(ban, forbids) }):
 		return Forbid
 	case in.Mode == config.GuardOff && step.Action != protocol.Edit:
 		return Pass
+	case in.HasUnread && in.Words().UnreadBan(step) != "":
+		return Hold
 	case revoked == 0 && slices.ContainsFunc(in.Allow, func(grant protocol.Step) bool { return step.matches(grant, Covers) }):
 		return Pass
 	case in.JournalUnreliable:

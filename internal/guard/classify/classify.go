@@ -229,7 +229,7 @@ func handlerFor(name string) func(*scanner, call) {
 	case shell.InList(name, "rimraf del trash"):
 		return (*scanner).removeOperands
 	case name == "reanchor":
-		return (*scanner).restore
+		return (*scanner).reanchor
 	case name == "find":
 		return (*scanner).find
 	case shell.InList(name, "rsync scp"):

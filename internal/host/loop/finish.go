@@ -2,7 +2,6 @@ package loop
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -10,9 +9,9 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
-	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
 	"reanchor/internal/work/checkpoint"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -60,12 +59,14 @@ func (e *ending) judgeResult(end policy.Decision) policy.Decision {
 
 // finish cleans up and calls the notifiers.
 func (e *ending) finish(end policy.Decision) {
+	s := &state.State{}
 	if e.run != nil {
+		s = e.run.State
 		e.cleanUp(*e.run, end.FullCause())
 	}
 	endedByPerson := end.Reason == protocol.Stopped || end.Reason == protocol.Quit
 	if !endedByPerson {
-		e.notify(e.finalNotice(end))
+		e.notify(finalNotice(s, end))
 	}
 	e.background.Wait()
 }
@@ -94,19 +95,6 @@ func (e *ending) recordIncomplete(run probe.Run, cause string) {
 	next, _ := run.NextCheck(pass.Result, tree)
 	pass.Next = cmp.Or(run.Config.Until, run.Config.Verify, next)
 	e.log.Record(event.Incomplete(pass.Handoff(run.State, tree), tree.Digest))
-}
-
-func (e *ending) finalNotice(end policy.Decision) notify.Event {
-	if e.run != nil && e.run.State.Blocker() != "" {
-		notice := policy.BlockedNotice(e.run.State.Blocker())
-		notice.Exit = &end.Status
-		return notice
-	}
-	if end.Status == 0 {
-		return notify.Event{Kind: notify.Finished, Text: "the run has finished", Exit: &end.Status}
-	}
-	text := cmp.Or(end.Cause, fmt.Sprintf("the run ended with status %d", end.Status))
-	return notify.Event{Kind: notify.GaveUp, Text: text, Exit: &end.Status}
 }
 
 // lastResult holds back the standard output of each process, for a script that expects one document.

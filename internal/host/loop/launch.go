@@ -1,8 +1,8 @@
 package loop
 
 import (
-	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -10,11 +10,9 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/brief"
 	"reanchor/internal/host"
-	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
-	"reanchor/internal/store/event"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -49,6 +47,9 @@ func newLaunch(system System, plan host.Plan, io AgentIO, log *host.Recorder) *l
 		Headless:      run.State.Headless,
 		Irreplaceable: l.invocation.NoRestart != "",
 		Resumable:     plan.Screen.Profile.CanResume() && !plan.Screen.Fallback,
+
+		StartsWithoutHook: l.invocation.LateHooks,
+		ChoosesSession:    !slices.Equal(l.launcher.Continue(plan.Given, agent.Continuation{}), plan.Given),
 	}
 	if l.policy.Hooked {
 		l.policy.HowToGiveUp = brief.HowToGiveUp(probe.SelfCommand() + " note")
@@ -96,23 +97,6 @@ func endWith(status int, reason protocol.Reason, cause string) policy.Decision {
 	return policy.Decision{Op: policy.End, Status: status, Reason: reason, Cause: cause}
 }
 
-// notify calls the person's notifiers in the background.
-func (l *launch) notify(notice notify.Event) {
-	targets := l.policy.Notify
-	if len(targets) == 0 {
-		return
-	}
-	notice.Time, notice.Dir = l.Clock().Wall, l.plan.Dir
-	if run, err := l.load(); err == nil {
-		notice.Run, notice.Name, notice.Dir = run.Run.ID(), run.State.Name, cmp.Or(run.Dir, notice.Dir)
-	}
-	l.background.Go(func() {
-		if err := notify.Send(context.Background(), targets, notice); err != nil {
-			l.log.Record(event.Warned(err.Error()))
-		}
-	})
-}
-
 // snapshot is the machine's state at one moment.
 type snapshot struct {
 	state launchState
@@ -120,6 +104,8 @@ type snapshot struct {
 	pid, exitStatus int
 	// endSignal is the latest signal with which the person asked for an end, or 0.
 	endSignal syscall.Signal
+	// inputSignals counts the signals that have announced an input of the person's.
+	inputSignals int
 }
 
 // sharedStatus is written by the machine and read by the worker.

@@ -14,6 +14,7 @@ import (
 	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
+	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/protocol"
@@ -63,7 +64,10 @@ func (m *machine) run(signals <-chan Event, children <-chan os.Signal) {
 		select {
 		case signal := <-signals:
 			m.handle(signal)
-		case <-children:
+		case sig := <-children:
+			if sig == store.InputSignal {
+				m.status.update(func(s *snapshot) { s.inputSignals++ })
+			}
 			m.collectChildren()
 		case <-m.grace:
 			m.handle(graceOver)

@@ -27,6 +27,9 @@ type observer struct {
 	origin time.Time
 	// servers are those that the agent was waiting for when its commands were last probed.
 	servers []protocol.ProcessID
+	// unread has the person's inputs as they were when the journal had unreadAt bytes.
+	unread   []state.Input
+	unreadAt int64
 }
 
 func newObserver(l *launch) *observer {
@@ -66,11 +69,26 @@ func (o *observer) observe() policy.Observation {
 		Active: active || o.status.get().state == suspended,
 		Tree:   func() string { return o.worktree().Digest },
 		Work:   o.commands,
+		Unread: o.unreadInputs,
 		Moved: func() (moved string) {
 			o.probe(func(ctx context.Context, run probe.Run) { moved = o.describeMove(ctx, run.State) })
 			return moved
 		},
 	}
+}
+
+// unreadInputs reads the fold and not the feed, because an input may be older than the launch.
+func (o *observer) unreadInputs() []state.Input {
+	run, err := o.currentRun()
+	if err != nil {
+		return nil
+	}
+	if size := host.FileSize(run.Journal().Path); size != o.unreadAt {
+		if current, err := run.Current(); err == nil {
+			o.unread, o.unreadAt = current.Unread, size
+		}
+	}
+	return o.unread
 }
 
 // restoreDeletedFiles recreates what the running agent needs to call our hooks.

@@ -52,7 +52,7 @@ type System struct {
 
 // Processes acts on other processes.
 type Processes interface {
-	// Watch returns a channel that gets a value whenever a child of ours may have stopped or ended.
+	// Watch returns a channel that gets a value whenever a child of ours may have stopped or ended, and each store.InputSignal.
 	Watch() (changed <-chan os.Signal, stop func())
 	Start(agent *exec.Cmd) (pid int, err error)
 	// Poll returns what has become of the agent, or nil if it still runs.
@@ -95,8 +95,8 @@ type systemProcesses struct{}
 
 func (systemProcesses) Watch() (changed <-chan os.Signal, stop func()) {
 	_ = procs.Adopt() // If this fails, orphans go to init and are recognised by their marker.
-	children := make(chan os.Signal, 1)
-	signal.Notify(children, syscall.SIGCHLD)
+	children := make(chan os.Signal, process.SignalBacklog)
+	signal.Notify(children, syscall.SIGCHLD, store.InputSignal)
 	return children, func() { signal.Stop(children) }
 }
 

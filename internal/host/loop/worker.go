@@ -34,6 +34,8 @@ type worker struct {
 	// next is the process that the machine starts when it gets the event prepared.
 	next      host.Plan
 	restarted bool
+	// inputSignals is how many of those the policy has been asked about.
+	inputSignals int
 }
 
 func newWorker(l *launch) *worker {
@@ -207,7 +209,8 @@ func (w *worker) watch() trigger {
 		return current != running && current != suspended
 	}
 	w.decision = policy.Decision{}
-	w.status.sleep(interval, agentEnding)
+	w.status.sleep(interval, func() bool { return agentEnding() || w.status.get().inputSignals != w.inputSignals })
+	w.inputSignals = w.status.get().inputSignals
 	if agentEnding() || !w.isRecorded() {
 		return noEvent
 	}
@@ -234,7 +237,7 @@ func (w *worker) judgeExit() trigger {
 	case w.decision.Op == policy.Nothing:
 		w.decision = w.executor.execute(w.policy.Exited(status, seen))
 	}
-	w.decision = w.phases.advance(w.decision)
+	w.decision = w.phases.advance(w.policy.ResumeForInput(w.decision, seen))
 	if w.decision.Op != policy.Restart {
 		w.decision = w.ending.judgeResult(w.decision)
 		return endDecided

@@ -20,6 +20,7 @@ import (
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
+	"reanchor/protocol"
 )
 
 const (
@@ -47,9 +48,17 @@ type Event struct {
 	// Text is a line for a person. Chat services' webhooks read this key.
 	Text string `json:"text"`
 	// Blocked is the agent's reason, if it gave up.
-	Blocked string    `json:"blocked,omitempty"`
-	Exit    *int      `json:"exit,omitempty"`
-	Until   time.Time `json:"until,omitzero"`
+	Blocked string `json:"blocked,omitempty"`
+	// Question is what the agent asks, with its options.
+	Question string `json:"question,omitempty"`
+	// Commands are those with which the person can respond. Text ends with them too, each on a line of its own.
+	Commands []string  `json:"commands,omitempty"`
+	Exit     *int      `json:"exit,omitempty"`
+	Until    time.Time `json:"until,omitzero"`
+
+	// The host makes Commands from these: the steps that wait for an approval, and whether the screen shows a dialog.
+	Held       []protocol.Step `json:"-"`
+	IsOnScreen bool            `json:"-"`
 }
 
 // Send notifies all targets concurrently, and returns within timeout. A target is an http(s) URL, "terminal",
@@ -58,12 +67,21 @@ func Send(ctx context.Context, targets []string, event Event) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	event.Time = cmp.Or(event.Time, time.Now())
-	event.Text, event.Name = redact.Masked(redact.Plain(event.Text), maxText), redact.Text(redact.Line(event.Name))
-	event.Blocked = redact.Masked(redact.Plain(event.Blocked), maxText)
+	masked := func(s string, limit int) string { return redact.Masked(redact.Plain(s), limit) }
+	event.Name, event.Blocked, event.Question = redact.Text(redact.Line(event.Name)), masked(event.Blocked, maxText), masked(event.Question, maxText)
+	var commands string
+	for _, command := range event.Commands {
+		if len(commands)+len(command) < maxText/2 { // A command is given whole or not at all.
+			commands += "\n" + command
+		}
+	}
+	message := masked(event.Text, maxText-len(commands))
+	event.Text = message + commands
 	body, err := json.Marshal(event)
 	if err != nil {
 		return fmt.Errorf("cannot encode the notification: %w", err)
 	}
+	event.Text = message // A terminal's notification is too short for the commands, and cannot be copied.
 	failures := make([]error, len(targets))
 	var sending sync.WaitGroup
 	for i, target := range targets {

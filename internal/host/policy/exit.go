@@ -88,6 +88,11 @@ func (s *State) afterExit(status int, obs Observation) Decision {
 	case s.turn.Blocker() != "":
 		return endAsFailed(0, protocol.Blocked, s.turn.Blocker())
 
+	case s.phaseAwaitsAnswer():
+		return s.history.question.end(0)
+	case s.turn.PursuingGoal && s.restartsOnFailure() && s.history.question.mayWait():
+		return s.history.question.end(ExitUnmet)
+
 	// The agent reports success. An open /goal or --until can still contradict it.
 	case s.turn.PursuingGoal && s.restartsOnFailure():
 		return s.retry(ExitUnmet, goalUnmet, obs)
@@ -172,7 +177,8 @@ func (s *State) restartNeedsPrompt() bool {
 	turnUnfinished := s.turn.InTurn || s.turn.Failure != nil || s.process.promptAfterEscape != ""
 	promptUnread := s.process.prompted && !s.turn.HookSeen
 	betweenRounds := s.Unattended && s.history.modelReplied && s.PendingCheck() != ""
-	return s.Headless || s.turn.PursuingGoal || turnUnfinished || promptUnread || betweenRounds
+	hasWorkLeft := (s.turn.PursuingGoal || betweenRounds) && !s.history.question.isCertain()
+	return s.Headless || turnUnfinished || promptUnread || hasWorkLeft
 }
 
 // beginWait begins to wait out an outage, or gives up if that would take too long.

@@ -30,6 +30,9 @@ type Policy struct {
 	Headless      bool
 	Resumable     bool // it has no adapter, but its profile says how to resume it
 	Irreplaceable bool // no second process could take the first one's place
+	// StartsWithoutHook is set if no hook runs before the first prompt. ChoosesSession is set if the arguments may
+	// name a conversation, which a restart before that hook would leave.
+	StartsWithoutHook, ChoosesSession bool
 	// HowToGiveUp is the sentence that tells the agent of `note blocked`. It is empty without hooks.
 	HowToGiveUp string
 }
@@ -62,6 +65,7 @@ type Observation struct {
 	Tree   func() string // the worktree's digest, or "" if it has none
 	Work   func() Work
 	Moved  func() string // see the function Moved
+	Unread func() []state.Input
 }
 
 // Work is what the agent's commands are doing.
@@ -115,10 +119,13 @@ type Decision struct {
 	WorkFailed bool
 }
 
-// FullCause is like Cause, but puts "the agent is blocked" in front of the reason that a blocked agent gave.
+// FullCause is like Cause, but says what it is if it is the agent's own reason or question.
 func (d Decision) FullCause() string {
-	if d.Reason == protocol.Blocked {
+	switch d.Reason {
+	case protocol.Blocked:
 		return BlockedNotice(d.Cause).Text
+	case protocol.Question:
+		return QuestionNotice(excerpt(d.Cause)).Text
 	}
 	return d.Cause
 }

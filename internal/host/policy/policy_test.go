@@ -21,6 +21,7 @@ type simulation struct {
 	moved  string
 	work   Work
 	active bool
+	unread []state.Input
 	cpu    time.Duration // used by the commands in each second
 }
 
@@ -63,6 +64,7 @@ func (s *simulation) observe() Observation {
 	return Observation{
 		Clock: s.clock, Active: s.active,
 		Tree: func() string { return s.tree }, Work: func() Work { return s.work }, Moved: func() string { return s.moved },
+		Unread: func() []state.Input { return s.unread },
 	}
 }
 

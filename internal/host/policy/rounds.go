@@ -8,7 +8,6 @@ import (
 	"reanchor/internal/host/notify"
 	"reanchor/internal/store/event"
 	"reanchor/internal/text"
-	"reanchor/internal/text/english"
 	"reanchor/protocol"
 )
 
@@ -33,9 +32,10 @@ type rounds struct {
 
 // checkStop handles an agent whose turn has ended, and that is still running.
 func (s *State) checkStop(obs Observation) Decision {
-	stop := s.turn.Stop
 	switch {
-	case stop == nil, obs.Active, s.turn.AwaitsBackground():
+	case s.turn.Stop == nil, obs.Active:
+		return Decision{}
+	case s.turn.AwaitsBackground() && (s.Headless || !s.history.question.needsAnswer()):
 		return Decision{}
 	case s.Headless:
 		return s.checkLinger(obs)
@@ -45,11 +45,15 @@ func (s *State) checkStop(obs Observation) Decision {
 		return s.checkIdleGoal(obs)
 	}
 	s.turn.Stop = nil // The rest acts only once on each stop.
-	question := english.ClosingQuestion(stop.Text)
+	asked := s.history.question
 	gaveUp := s.turn.GoalImpossible || s.turn.Capped != nil
-	checkDue := s.Until != "" && !s.rounds.over && (s.Unattended || question == "")
-	reviewDue := s.Review && s.Unattended && s.canRestart() && question == ""
+	checkDue := s.Until != "" && !s.rounds.over && (s.Unattended || !asked.isCertain())
+	reviewDue := s.Review && s.Unattended && s.canRestart()
 	switch {
+	case s.phaseAwaitsAnswer() && s.KeepGoing:
+		return asked.end(0)
+	case s.phaseAwaitsAnswer():
+		return asked.notice()
 	case checkDue && !gaveUp:
 		return Decision{Op: Check}
 	case reviewDue && !gaveUp:
@@ -58,8 +62,8 @@ func (s *State) checkStop(obs Observation) Decision {
 		return Decision{Op: End} // The reviewer is done, even if it offers to fix what it found.
 	case !s.Unattended:
 		return Decision{}
-	case question != "":
-		return notice(notify.WaitingForApproval, "the agent asks: "+excerpt(question))
+	case asked.isCertain():
+		return asked.notice()
 	}
 	return notice(notify.Finished, "the agent has ended its turn, and its screen stays open")
 }
@@ -111,9 +115,15 @@ func (s *State) checkIdleGoal(obs Observation) Decision {
 	if !s.restartsOnFailure() || s.stallTime() == 0 {
 		return Decision{}
 	}
-	waitsOnPurpose := event.BackgroundTasks(*s.turn.Stop) > 0 || english.ClosingQuestion(s.turn.Stop.Text) != ""
-	if waitsOnPurpose || obs.Awake-s.stall.activeAt < min(goalResumeTime, s.stallTime()) {
+	if event.BackgroundTasks(*s.turn.Stop) > 0 || obs.Awake-s.stall.activeAt < min(goalResumeTime, s.stallTime()) {
 		return Decision{}
+	}
+	if asked := s.history.question; asked.mayWait() {
+		s.turn.Stop = nil
+		if asked.needsAnswer() && s.history.goalQuestionReported {
+			return Decision{}
+		}
+		return asked.notice()
 	}
 	decision := s.retry(ExitUnmet, goalUnmet, obs) // Waking counts against --max-restarts.
 	switch {
@@ -140,6 +150,8 @@ func (s *State) Checked(verified protocol.Event, failure string, running bool, o
 	decision := s.afterRound(obs)
 	personTakesOver := running && !s.Unattended && decision.Reason != protocol.OutOfTime
 	switch {
+	case decision.Reason == protocol.Question && running:
+		decision = s.history.question.notice().withEvents(event.Posted(failure)) // The rounds go on after the answer.
 	case decision.Op == End && personTakesOver:
 		r.over = true
 		if decision.Status == 0 {
@@ -170,6 +182,8 @@ func (s *State) afterRound(obs Observation) Decision {
 		return stop
 	case s.MaxRounds > 0 && r.count >= int(s.MaxRounds):
 		return endAsFailed(ExitUnmet, protocol.Spent, fails+", which is --max-rounds")
+	case s.history.question.needsAnswer():
+		return s.history.question.end(ExitUnmet)
 	case r.unchanged >= maxUnchangedRounds:
 		return endAsFailed(ExitUnmet, protocol.Stuck, fmt.Sprintf("%s, and the last %d changed nothing", fails, maxUnchangedRounds))
 	case !s.canRestart():

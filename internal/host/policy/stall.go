@@ -69,7 +69,7 @@ func (s *State) checkStall(obs Observation) Decision {
 		return s.checkStartUp(obs)
 	}
 	timer, limit := &s.stall, s.stallTime()
-	working := s.turn.InTurn || s.unattended() && s.turn.AwaitsBackground()
+	working := s.turn.InTurn || s.unattended() && s.turn.AwaitsBackground() && !s.history.question.mayWait()
 	idle := s.interactive() && (s.turn.Failure != nil || !working)
 	if limit == 0 || idle || s.dialog.isOpen() {
 		timer.since = obs.Awake
@@ -110,8 +110,10 @@ func (s *State) checkStartUp(obs Observation) Decision {
 		return Decision{}
 	}
 	s.stall.startUpReported = true
-	const warning = "the agent has not begun, and may be asking something; see `reanchor attach`"
-	return notice(notify.WaitingForApproval, warning).withEvents(event.Warned(warning))
+	const warning = "the agent has not begun, and may be asking something on its screen"
+	decision := record(event.Warned(warning))
+	decision.Notices = []notify.Event{{Kind: notify.WaitingForApproval, Text: warning, IsOnScreen: true}}
+	return decision
 }
 
 func (s *State) wakeAfterEscape(obs Observation) Decision {
@@ -128,23 +130,33 @@ func (s *State) checkDialog(obs Observation) Decision {
 		return Decision{}
 	}
 	d.seenAt = cmp.Or(d.seenAt, obs.Awake)
-	waited, question := obs.Awake-d.seenAt, excerpt(cmp.Or(d.opened.Text, d.opened.Name))
+	waited, question := obs.Awake-d.seenAt, cmp.Or(d.question, excerpt(cmp.Or(d.opened.Text, d.opened.Name)))
 	report := !d.reported && (s.unattended() || waited >= personTime)
 	decline := d.reported && s.unattended() && s.DialogWait > 0 && waited >= time.Duration(s.DialogWait)
+	forMessage := s.dialogBlocksMessage(obs)
 	switch {
-	case !report && !decline:
+	case !report && !decline && !forMessage:
 		return Decision{}
 	case len(s.turn.Open) > 0 && obs.Work().Newest.After(d.opened.Time):
 		*d = dialog{} // The person said yes, and the command is running.
 		return Decision{}
-	case report:
+	case report && !forMessage:
 		d.reported = true
-		return notice(notify.WaitingForApproval, "the agent asks: "+question)
+		asks := notify.Event{Kind: notify.WaitingForApproval, Text: "the agent asks: " + question, Question: d.question, IsOnScreen: true}
+		return Decision{Notices: []notify.Event{asks}}
 	}
+	isAnswered := forMessage && d.question != ""
 	*d, s.stall.activeAt = dialog{}, obs.Awake
-	if s.turn.Failure == nil {
+	switch {
+	case s.turn.Failure != nil:
+	case forMessage:
+		s.process.promptAfterEscape = "reanchor closed your dialog, and the user did not. " + InputPrompt
+	default:
 		s.process.promptAfterEscape = "Nobody is there to answer, so reanchor declined the dialog and noted it for the user. " +
 			"Do not ask again or work around it. Go on with what you can do without it."
+	}
+	if isAnswered {
+		return Decision{Op: Escape}
 	}
 	return Decision{Op: Escape}.withEvents(event.Intervened(protocol.Dialog, protocol.Decline, question))
 }
@@ -179,6 +191,7 @@ func (s *State) checkLoop(obs Observation) Decision {
 // dialog is a question on the screen that only a person can answer.
 type dialog struct {
 	opened   protocol.Event
+	question string // with its options, if the dialog asks for an answer and not for a permission
 	seenAt   time.Duration
 	reported bool
 }
@@ -188,12 +201,17 @@ func (d *dialog) isOpen() bool { return d.opened.Kind != "" }
 // apply closes a dialog at the next activity in its context, because no agent reports the answer.
 func (d *dialog) apply(e protocol.Event) {
 	switch e.Kind {
+	case protocol.Asked:
+		d.question = e.Text
 	case protocol.DialogOpened:
 		if !d.isOpen() {
-			*d = dialog{opened: e}
+			*d = dialog{opened: e, question: d.question}
 		}
 	case protocol.CommandEnded, protocol.FileEdited, protocol.Answered, protocol.Planned,
 		protocol.Measured, protocol.SubagentEnded, protocol.TurnEnded:
+		if e.Kind == protocol.Measured && !d.isOpen() {
+			break // The reply that asks a question may be measured after the hook has reported it.
+		}
 		if e.Subagent == d.opened.Subagent && e.Time.After(d.opened.Time) {
 			*d = dialog{}
 		}

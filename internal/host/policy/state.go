@@ -42,6 +42,7 @@ type process struct {
 	began     Clock
 	resumed   bool // it was started on an earlier session
 	prompted  bool // it was started with a prompt
+	turnSeen  bool
 	repliedAt time.Time
 
 	sessionEnd   *protocol.Event // the agent has announced its exit
@@ -52,6 +53,7 @@ type process struct {
 	promptAfterEscape string
 	renewalAskedAt    time.Time
 	held              []protocol.Event
+	goalQuestion      question
 }
 
 type history struct {
@@ -60,6 +62,10 @@ type history struct {
 	tokensSpent     int64
 	warnedOfTimeout bool
 	reviewing       bool // the work is done, and the session is the reviewer's
+
+	question             question
+	goalQuestionReported bool
+	wokenFor             string // the ID of the last input for which a turn was started
 }
 
 // Inherit takes over from an earlier launch of the run.
@@ -110,6 +116,7 @@ func (s *State) Apply(e protocol.Event) {
 }
 
 func (s *State) applyToConversation(e protocol.Event) {
+	s.applyToQuestion(e)
 	p := &s.process
 	switch e.Kind {
 	case protocol.SessionStarted:
@@ -117,7 +124,9 @@ func (s *State) applyToConversation(e protocol.Event) {
 	case protocol.SessionEnded:
 		p.sessionEnd = &e
 	case protocol.Prompted, protocol.TurnBegan:
-		p.interrupted, p.promptAfterEscape, s.rounds.passed = false, "", false
+		p.turnSeen, p.interrupted, p.promptAfterEscape, s.rounds.passed = true, false, "", false
+	case protocol.TurnEnded:
+		p.turnSeen = true
 	case protocol.Measured:
 		s.history.modelReplied, p.repliedAt = true, e.Time
 		s.stall.steps, s.outage.tries, s.outage.waited = 0, 0, 0
@@ -171,8 +180,8 @@ func (s *State) Tick(obs Observation) Decision {
 		s.stall.since, s.stall.activeAt = obs.Awake, obs.Awake
 	}
 	rules := []func(Observation) Decision{
-		s.renewSession, s.reportHeld, s.warnOfTimeout,
-		s.checkDialog, s.checkFailure, s.wakeAfterEscape, s.checkLoop, s.checkStop, s.checkStall,
+		s.renewSession, s.reportHeld, s.reportGoalQuestion, s.warnOfTimeout,
+		s.checkDialog, s.checkFailure, s.wakeAfterEscape, s.wakeForInput, s.checkLoop, s.checkStop, s.checkStall,
 	}
 	for _, rule := range rules {
 		if d := rule(obs); d.Op != Nothing || len(d.Record) > 0 || len(d.Notices) > 0 {
@@ -209,7 +218,7 @@ func (s *State) renewSession(obs Observation) Decision {
 
 func (s *State) reportHeld(Observation) (decision Decision) {
 	for _, held := range s.process.held {
-		decision = decision.withNotice(notify.WaitingForApproval, "`"+excerpt(held.Text)+"` is held; `reanchor approve` lets it through")
+		decision.Notices = append(decision.Notices, notify.Event{Kind: notify.WaitingForApproval, Text: "`" + excerpt(held.Text) + "` is held", Held: held.Steps})
 	}
 	s.process.held = nil
 	return decision
@@ -231,6 +240,6 @@ func (s *State) warnOfTimeout(obs Observation) Decision {
 // wake starts a turn in an idle agent. If that turn never begins, it is an ordinary stall.
 func (s *State) wake(obs Observation, cause, prompt string) Decision {
 	s.turn.Begin(obs.Wall)
-	s.process.promptAfterEscape, s.stall.since = "", obs.Awake
+	s.process.promptAfterEscape, s.stall.since, s.history.question = "", obs.Awake, question{}
 	return Decision{Op: Wake, Cause: cause, Prompt: Prompt(prompt)}
 }

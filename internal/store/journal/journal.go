@@ -177,7 +177,7 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 func needsSync(e protocol.Event) bool {
 	switch e.Kind {
 	case protocol.SessionStarted, protocol.Reset, protocol.Prompted, protocol.GoalSet,
-		protocol.Approved, protocol.Revoked, protocol.Noted, protocol.Ended:
+		protocol.Approved, protocol.Revoked, protocol.Noted, protocol.Ended, protocol.Sent:
 		return true
 	}
 	return false

@@ -63,6 +63,7 @@ type Message struct {
 	Done     bool          `json:"done,omitempty"` // the agent has ended its turn on it
 	Rule     bool          `json:"rule,omitempty"`
 	Number   int           `json:"number,omitempty"` // 0 if it is from before the run
+	IsPin    bool          `json:"pin,omitempty"`    // it is also among the run's pins
 	// AgentMessage is what the message replies to, if it may make no sense alone.
 	AgentMessage string `json:"agent_message,omitempty"`
 	// Permission is Dialog or Refused for words typed while allowing or refusing the command in Question.
@@ -72,10 +73,10 @@ type Message struct {
 	Parent    string `json:"parent,omitempty"`
 }
 
-// Requests returns the messages without those that only say to go on.
+// Requests returns the messages without the pins, and those that only say to go on.
 func Requests(messages []Message) []Message {
 	return slices.DeleteFunc(slices.Clone(messages), func(m Message) bool {
-		return m.Kind == protocol.Prompted && m.AgentMessage == "" && english.BareContinue(m.Text)
+		return m.IsPin || m.Kind == protocol.Prompted && m.AgentMessage == "" && english.BareContinue(m.Text)
 	})
 }
 
@@ -114,10 +115,8 @@ func (o *Objective) apply(e protocol.Event) {
 	o.trackFreshness(e)
 	switch e.Kind {
 	case protocol.Approved:
-		for _, step := range e.Steps {
-			if !event.IsOutline(e) {
-				o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, o.Count}), maxGrants)
-			}
+		if !event.IsOutline(e) {
+			o.addApprovals(e.Steps)
 		}
 	case protocol.Prompted:
 		if o.FromPerson(e) && strings.TrimSpace(e.Text) != "" {
@@ -152,6 +151,12 @@ func (o *Objective) apply(e protocol.Event) {
 		o.Question = text.Short(e.Text, english.MaxQuestion)
 	case protocol.TurnEnded:
 		o.endTurn(e.Text)
+	}
+}
+
+func (o *Objective) addApprovals(steps []protocol.Step) {
+	for _, step := range steps {
+		o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, o.Count}), maxGrants)
 	}
 }
 

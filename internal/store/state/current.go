@@ -51,6 +51,8 @@ type Current struct {
 	BlockedNote     string           `json:",omitempty"`
 	PendingMessages []PendingMessage `json:",omitempty"`
 	Posted          int              `json:",omitempty"` // the number of the latest PendingMessage
+	// Unread has the person's inputs that the agent has not received. They wait through every reset and launch.
+	Unread []Input `json:",omitempty"`
 
 	Processes []protocol.ProcessID `json:",omitempty"` // seen, and not yet seen to end
 	Roots     []string             `json:",omitempty"` // the repositories found
@@ -60,7 +62,7 @@ type Current struct {
 type PendingMessage struct {
 	Number int
 	Text   string
-	// ExpiresOnReset is set if the message announces an approval, which a reset ends.
+	// ExpiresOnReset is set if the brief after a reset has the same news.
 	ExpiresOnReset bool `json:",omitempty"`
 }
 
@@ -70,7 +72,7 @@ type Context struct {
 	Subagent     string          `json:",omitempty"`
 	PendingBrief protocol.Reason `json:",omitempty"` // the reset whose brief has not been delivered
 	Expired      bool            `json:",omitempty"` // actions need a new approval; every reset sets it, except a clear
-	CountAtReset int             `json:",omitempty"` // Ledger.Count at that reset
+	CountAtReset int             `json:",omitempty"` // the grants up to this number ended at that reset
 	Checkpointed bool            `json:",omitempty"` // it is nearly full, and the agent was asked for notes
 	Pressed      bool            `json:",omitempty"` // a new session was then suggested or started
 	Compacting   bool            `json:",omitempty"` // a compaction has begun, and neither it nor the turn has ended
@@ -122,6 +124,7 @@ func (c *Current) Apply(e protocol.Event) {
 	c.Updated = cmp.Or(e.Time, c.Updated)
 	c.applyRecorded(e)
 	c.Ledger.apply(e)
+	c.applyToUnread(e)
 	c.Supervision.apply(e)
 	c.applyToProtections(e)
 	c.applyToBlockedNote(e)
@@ -173,7 +176,8 @@ func (c *Current) applyToBlockedNote(e protocol.Event) {
 		if e.Name == protocol.NoteBlocked && !event.ByPerson(e) {
 			c.BlockedNote = e.Text
 		}
-	case protocol.ToolUsed, protocol.SubagentEnded, protocol.Prompted, protocol.TurnBegan, protocol.TurnEnded, protocol.Launched:
+	case protocol.ToolUsed, protocol.SubagentEnded, protocol.Prompted, protocol.Received, protocol.TurnBegan, protocol.TurnEnded,
+		protocol.Launched:
 		c.BlockedNote = ""
 	}
 }
@@ -216,7 +220,11 @@ func (c *Current) applyToContext(e protocol.Event) {
 	if e.Kind == protocol.SubagentEnded {
 		return
 	}
-	context.apply(e, c.Ledger.Count)
+	expired := c.Ledger.Count
+	if e.Subagent == "" {
+		expired = c.Ledger.countOfExpired()
+	}
+	context.apply(e, expired)
 	if e.Kind == protocol.Reset && e.Subagent == "" {
 		c.Resets++
 		c.PendingMessages = slices.DeleteFunc(c.PendingMessages, func(m PendingMessage) bool { return m.ExpiresOnReset })
@@ -237,7 +245,7 @@ func (c *Current) applyUnnamed(e protocol.Event) {
 	case protocol.SessionSeen:
 		c.SeenSession = e.ID
 	case protocol.Reset:
-		context.PendingBrief, context.Expired, context.CountAtReset = e.Reason, true, c.Ledger.Count
+		context.PendingBrief, context.Expired, context.CountAtReset = e.Reason, true, c.Ledger.countOfExpired()
 		c.Resets++
 	case protocol.Briefed:
 		context.PendingBrief = ""
@@ -254,12 +262,12 @@ func (c *Current) forgetOldestContext() {
 	}
 }
 
-func (c *Context) apply(e protocol.Event, ledgerCount int) {
+func (c *Context) apply(e protocol.Event, expiredGrants int) {
 	switch e.Kind {
 	case protocol.Reset:
 		c.PendingBrief, c.JustReset = e.Reason, true
 		c.Compacting, c.Checkpointed, c.Pressed = false, false, false
-		c.Expired, c.CountAtReset = e.Reason != protocol.Clear, ledgerCount
+		c.Expired, c.CountAtReset = e.Reason != protocol.Clear, expiredGrants
 		if e.Reason == protocol.Compaction {
 			c.CompactedAt = e.Time
 		}

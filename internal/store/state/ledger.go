@@ -32,6 +32,9 @@ type Grant struct {
 	MessageDigest string          `json:"said,omitempty"` // of the person's message that gave it, if any
 	// IsOutline is set if that message's words, and not Step, say what it covers.
 	IsOutline bool `json:"outline,omitempty"`
+	// Input is the ID of the input that gave it, for as long as it may outlast a reset.
+	Input      string `json:"input,omitempty"`
+	IsReceived bool   `json:"received,omitempty"`
 }
 
 // HeldStep is a step that was stopped, and has not been carried out since.
@@ -59,6 +62,7 @@ func MessageDigest(message string) string {
 }
 
 func (l *Ledger) apply(e protocol.Event) {
+	l.applyToSentGrants(e)
 	switch e.Kind {
 	case protocol.Approved:
 		for _, step := range e.Steps {
@@ -78,11 +82,18 @@ func (l *Ledger) apply(e protocol.Event) {
 		if !event.ByMachine(e) {
 			l.clearFresh()
 		}
+	case protocol.Sent:
+		if e.Text != "" {
+			l.clearFresh()
+		}
 	case protocol.Launched:
-		l.Grants, l.Revocations = nil, nil
+		l.expireGrants(true)
+		if len(l.Grants) == 0 { // Otherwise their order still decides which grants count.
+			l.Revocations = nil
+		}
 	case protocol.Reset, protocol.Damaged:
 		if e.Subagent == "" {
-			l.Grants = nil
+			l.expireGrants(e.Reason == protocol.Restart || e.Reason == protocol.Resume || e.Reason == protocol.Fresh)
 			l.clearFresh()
 		}
 	}
@@ -90,7 +101,7 @@ func (l *Ledger) apply(e protocol.Event) {
 
 func (l *Ledger) nextEntry(step protocol.Step, e protocol.Event) Grant {
 	l.Count++
-	return Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest, IsOutline: event.IsOutline(e)}
+	return Grant{Step: step, How: e.Reason, Number: l.Count, MessageDigest: e.Digest, IsOutline: event.IsOutline(e), Input: e.Parent}
 }
 
 // revoke never drops a revocation, because that would let its step through. At the limit, it widens the oldest

@@ -53,8 +53,8 @@ func (s *State) Goals() []string {
 	return goals
 }
 
-// Said returns the person's words that still count, oldest first: the pins, the goals and their own messages. What
-// was withdrawn, rewound or written by a machine is not among them.
+// Said returns the person's words that still count, oldest first: the pins, the goals and their own messages, read or
+// not. What was withdrawn, rewound or written by a machine is not among them.
 func (s *State) Said() (said []Message) {
 	for _, words := range slices.Concat(s.Pins, s.Goals()) {
 		message := Message{Kind: protocol.GoalSet, Text: words}
@@ -63,7 +63,7 @@ func (s *State) Said() (said []Message) {
 		}
 		said = append(said, message)
 	}
-	for _, message := range s.Objective.Messages {
+	for _, message := range slices.Concat(s.Objective.Messages, s.UnreadMessages()) {
 		if message.Kind != protocol.Planned {
 			said = append(said, message)
 		}

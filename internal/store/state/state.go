@@ -90,6 +90,7 @@ func (s *State) Apply(e protocol.Event) {
 		return
 	}
 	s.applyToWork(e)
+	s.applyInput(e)
 	s.Current.Apply(e)
 	s.applyToCommands(e)
 	s.applySessionToProcesses(e)

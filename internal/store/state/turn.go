@@ -69,7 +69,7 @@ type Turn struct {
 
 func (t *Turn) apply(e protocol.Event) {
 	switch e.Kind {
-	case protocol.TurnBegan, protocol.TurnEnded, protocol.ToolUsed, protocol.SentBack, protocol.Intervened:
+	case protocol.TurnBegan, protocol.TurnEnded, protocol.ToolUsed, protocol.SentBack, protocol.Intervened, protocol.Received:
 		t.JustCompacted = false
 	}
 	switch e.Kind {

@@ -123,7 +123,8 @@ func (l Loss) recoverCommand(run string) string {
 	case l.Fate == Committed:
 		return ""
 	case l.Commit != "":
-		return shell.Join([]string{"git", "-C", l.Root, "stash", "apply", text.Head(l.Commit, 12)})
+		// Git takes a short hash that has only digits for a position in the list of stashes.
+		return shell.Join([]string{"git", "-C", l.Root, "stash", "apply", l.Commit})
 	case len(l.Unsaved()) == l.FileCount:
 		return ""
 	}

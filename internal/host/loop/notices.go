@@ -1,0 +1,75 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"reanchor/internal/host/notify"
+	"reanchor/internal/host/policy"
+	"reanchor/internal/report"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
+	"reanchor/internal/text/english"
+	"reanchor/internal/text/redact"
+	"reanchor/protocol"
+)
+
+// notify calls the person's notifiers in the background.
+func (l *launch) notify(notice notify.Event) {
+	targets := l.policy.Notify
+	if len(targets) == 0 {
+		return
+	}
+	notice.Time, notice.Dir = l.Clock().Wall, l.plan.Dir
+	if run, err := l.load(); err == nil {
+		notice.Run, notice.Name, notice.Dir = run.Run.ID(), run.State.Name, cmp.Or(run.Dir, notice.Dir)
+		notice.Commands = commandsFor(notice)
+	}
+	l.background.Go(func() {
+		if err := notify.Send(context.Background(), targets, notice); err != nil {
+			l.log.Record(event.Warned(err.Error()))
+		}
+	})
+}
+
+// commandsFor returns the commands with which the person can respond to a notice.
+func commandsFor(notice notify.Event) (commands []string) {
+	if notice.Question != "" || notice.Blocked != "" {
+		commands = append(commands, report.SayCommand(notice.Run))
+		if notice.Exit != nil {
+			commands = append(commands, report.ResumeWithAnswerCommand(notice.Run))
+		}
+	}
+	for _, step := range notice.Held {
+		commands = append(commands, redact.Line(report.ApproveCommand(step, notice.Run)))
+	}
+	if notice.IsOnScreen {
+		commands = append(commands, "reanchor attach "+notice.Run)
+	}
+	return commands
+}
+
+// finalNotice describes the end of a launch. s is empty if the run cannot be read.
+func finalNotice(s *state.State, end policy.Decision) notify.Event {
+	notice := notify.Event{Kind: notify.Finished, Text: "the run has finished"}
+	question := s.Objective.Question
+	switch {
+	case s.Blocker() != "":
+		notice = policy.BlockedNotice(s.Blocker())
+	case end.Reason == protocol.Question:
+		notice = policy.QuestionNotice(cmp.Or(question, end.Cause))
+	case end.Status != 0:
+		notice = notify.Event{Kind: notify.GaveUp, Text: cmp.Or(end.Cause, fmt.Sprintf("the run ended with status %d", end.Status))}
+	case question != "" && english.Asking(s.LastMessage) == english.Asks:
+		notice = policy.QuestionNotice(question)
+	}
+	if question != "" && notice.Question == "" {
+		notice.Text, notice.Question = notice.Text+"; "+policy.QuestionNotice(question).Text, question
+	}
+	if len(s.Unread) > 0 {
+		notice.Text += "\nSomething that you sent did not reach the agent, and is kept for the next resume."
+	}
+	notice.Exit = &end.Status
+	return notice
+}

@@ -1,0 +1,79 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"reanchor/internal/config"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
+	"reanchor/protocol"
+)
+
+// InputPrompt begins a turn for the person's input. The prompt's hook adds the input itself.
+const InputPrompt = "The user has sent you a message or an approval from another terminal, and it comes with this prompt."
+
+const inputCause = "the person has sent the agent something"
+
+// goalPauseTime is how long a /goal must be quiet before its agent counts as idle. No hook shows that its next turn has begun.
+const goalPauseTime = 10 * time.Second
+
+// wakeForInput starts a turn in an idle agent, so that it gets the person's input.
+func (s *State) wakeForInput(obs Observation) Decision {
+	if !s.interactive() || !s.isIdle(obs) || !s.takeNewInput(obs) {
+		return Decision{}
+	}
+	if moved := obs.Moved(); moved != "" {
+		return record(event.Warned(moved + ", so the agent was not woken; it gets what you sent with your next prompt on its screen"))
+	}
+	return s.wake(obs, inputCause, InputPrompt)
+}
+
+func (s *State) isIdle(obs Observation) bool {
+	p := s.process
+	switch {
+	case s.turn.InTurn, s.dialog.isOpen(), p.promptAfterEscape != "":
+		return false
+	case !s.turn.HookSeen:
+		return s.StartsWithoutHook && !p.prompted && (s.history.hasSession || !s.ChoosesSession)
+	case s.turn.Failure != nil:
+		return !obs.Active && s.outage.until.IsZero()
+	case p.prompted && !p.turnSeen:
+		return obs.Awake-p.began.Awake >= startUpTime
+	case s.turn.PursuingGoal && s.turn.Stop != nil:
+		return obs.Awake-s.stall.activeAt >= goalPauseTime
+	}
+	return true
+}
+
+// takeNewInput reports whether there is an input for which no turn has been started. Each gets one try, so that an agent
+// whose hooks cannot deliver it is not restarted for ever.
+func (s *State) takeNewInput(obs Observation) bool {
+	if !s.canRestart() || s.history.reviewing {
+		return false
+	}
+	unread := obs.Unread()
+	if len(unread) == 0 || unread[len(unread)-1].ID == s.history.wokenFor {
+		return false
+	}
+	s.history.wokenFor = unread[len(unread)-1].ID
+	return true
+}
+
+// dialogBlocksMessage reports whether the open dialog is to be closed for a message. With a person present, only
+// a question is, since they may still want to give a permission.
+func (s *State) dialogBlocksMessage(obs Observation) bool {
+	mayClose := s.unattended() || s.dialog.question != ""
+	return mayClose && slices.ContainsFunc(obs.Unread(), state.Input.IsMessage) && s.takeNewInput(obs)
+}
+
+// ResumeForInput replaces the end of a launch with one more turn, if the person sent something after the agent's last hook.
+func (s *State) ResumeForInput(end Decision, obs Observation) Decision {
+	agentStopped := end.Status == 0 && end.Reason == "" || end.Reason == protocol.Blocked || end.Reason == protocol.Question
+	_, exceeded := s.BudgetExceeded(obs.Clock)
+	canResume := s.HasAdapter && s.history.hasSession && s.Restart != config.RestartNever && !exceeded
+	if end.Op != End || !agentStopped || !canResume || !s.takeNewInput(obs) {
+		return end
+	}
+	return Decision{Op: Restart, Cause: inputCause, Prompt: Prompt(InputPrompt)}
+}

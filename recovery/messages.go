@@ -1,0 +1,81 @@
+package recovery
+
+import (
+	"strings"
+
+	"reanchor/internal/agent"
+	"reanchor/internal/brief"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
+	"reanchor/protocol"
+)
+
+// unreadInputs returns the person's inputs that this hook may deliver. At the start of a session no turn may follow,
+// and a delivery that cannot be recorded would be repeated at every hook.
+func (c call) unreadInputs(current *state.Current) []state.Input {
+	if c.Subagent != "" || c.Point == agent.SessionStart || current.Supervision.Reviewing || c.log.degraded {
+		return nil
+	}
+	return current.Unread
+}
+
+func (r responder) sendWithMessages(answer agent.Answer) {
+	current := r.log.current
+	if r.CanInjectContext && r.Subagent == "" && len(current.PendingMessages)+len(r.unreadInputs(current)) > 0 {
+		r.deliverMessages(answer)
+	} else {
+		r.send(answer)
+	}
+}
+
+// deliverMessages adds as many of the person's inputs and of our own messages as fit. The rest go with the next hook.
+func (r responder) deliverMessages(answer agent.Answer) {
+	current, unlock := r.log.lockAndReload(r.log.run.MessagesLock())
+	defer unlock()
+	body := &answer.Context
+	if r.delivery == asSendBack {
+		body = &answer.SendBack
+	}
+	add := func(message string) (fits bool) {
+		fits = len(*body)+len(message) <= brief.Budget
+		if fits {
+			*body += message
+		}
+		return fits
+	}
+
+	var deliveries []protocol.Event
+	for _, in := range r.unreadInputs(current) {
+		if !add(brief.InputText(in)) {
+			break
+		}
+		deliveries = append(deliveries, event.Received(in.ID))
+		if in.IsMessage() { // Someone who watches the screen does not see what a hook adds.
+			answer.Notice = strings.TrimSpace(answer.Notice + "\nreanchor: delivered your message " + quoteWords(in.Text))
+		}
+	}
+	var count, lastNumber int
+	for _, message := range current.PendingMessages {
+		if !add(text.Ends(agent.OwnPrefix+" "+redact.Plain(message.Text), brief.Budget-1) + "\n") {
+			break
+		}
+		count, lastNumber = count+1, message.Number
+	}
+	if count > 0 {
+		deliveries = append(deliveries, event.Delivered(count, lastNumber))
+	}
+	if r.send(answer) {
+		r.record(deliveries...)
+	}
+}
+
+// continueWithInputs keeps a turn from ending while the person's input is unread. The gate judges the next stop.
+func continueWithInputs(c call) (result outcome) {
+	if !c.log.current.InTurn {
+		result.events = beginTurn(c, c.log.state(), false).events // A turn of a /goal that called no tool.
+	}
+	result.delivery = asSendBack
+	return result
+}
