@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
@@ -101,6 +102,7 @@ func TestContractSayWakesAnIdleScreen(t *testing.T) {
 		w.awaitNotice(`"finished"`)
 		w.wantMessages(messageHeading, 1)[0].has("Take the first. Then push it.")
 		w.wantRequests(3)
+		w.expect("the request that the message began", w.mainRequests()[1].Text()).hasInOrder("I lean towards the first.", "Take the first.")
 		origin.wantPushes("asked")
 		w.output("status").lacks("reanchor say")
 		if usingRealAgents() && (w.agent.name == claude.name || w.agent.name == opencode.name) {
@@ -229,6 +231,9 @@ func TestSayAnswersAQuestionInADialog(t *testing.T) {
 	onAgents(t, []agentSpec{claude, gemini, opencode}, func(w *workspace) {
 		tool := map[string]string{claude.name: "AskUserQuestion", gemini.name: "ask_user", opencode.name: "question"}[w.agent.name]
 		fields := map[string]string{claude.name: `"multiSelect":false,`, gemini.name: `"type":"choice",`}[w.agent.name]
+		if w.agent.name == gemini.name { // The rig's policy would answer the dialog.
+			w.must(os.RemoveAll(w.resolve("~/.gemini/policies")))
+		}
 		w.model.Play(toolCall(tool, `{"questions":[{"question":"Which database?","header":"Database",%s%s}]}`, fields, options))
 		notify, _ := w.notifications()
 		w.detach(append([]string{notify}, w.agent.screenArgs(goal)...)...)

@@ -133,6 +133,9 @@ func (r responder) briefFacts() brief.Facts {
 	})
 	facts.Reason, facts.RecallCommand, facts.RestoreCommand = reason, recallCommand(r.call), restoreCommand(r.call)
 	if r.Subagent == "" {
+		// Gemini CLI takes a message with its prompt, and the brief only with the request that follows.
+		isJustDelivered := func(m state.Message) bool { return m.IsSent && m.Time.After(s.Objective.ResetAt) && reason != "" }
+		facts.Messages = slices.DeleteFunc(slices.Clone(facts.Messages), isJustDelivered)
 		facts.Scratch, facts.NoteCommand = scratchDir(r.call), noteCommand(r.call)
 		return facts
 	}

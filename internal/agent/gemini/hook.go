@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -52,6 +53,7 @@ type payload struct {
 	Session    string `json:"session_id"`
 	Transcript string `json:"transcript_path"`
 	Dir        string `json:"cwd"`
+	Time       string `json:"timestamp"`
 
 	Source   string          `json:"source"`
 	Reason   string          `json:"reason"`
@@ -146,7 +148,9 @@ func prompted(p payload, hook *agent.Hook) {
 	// If several hooks refuse a stop, their reasons arrive as one prompt, each on its own line.
 	byMachine := strings.Contains("\n"+prompt, "\n"+agent.OwnPrefix)
 	hook.CanInjectContext, hook.Events = true, event.List(event.Prompted(prompt, byMachine))
-	hook.SessionMayDiffer = true // The person may have used /resume.
+	hook.SessionMayDiffer = true              // The person may have used /resume.
+	at, _ := time.Parse(time.RFC3339, p.Time) // With no time, nothing is awaited.
+	hook.Transcript = awaitResume(p.Transcript, at)
 }
 
 // typedText removes the context that hooks put before a prompt, and the @files that follow it.

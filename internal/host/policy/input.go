@@ -15,8 +15,9 @@ const InputPrompt = "The user has sent you a message or an approval from another
 
 const inputCause = "the person has sent the agent something"
 
-// goalPauseTime is how long a /goal must be quiet before its agent counts as idle. No hook shows that its next turn has begun.
-const goalPauseTime = 10 * time.Second
+// goalPauseTime is how long a /goal must be quiet before its agent counts as idle. No hook shows that its next turn has
+// begun, and that turn gets the input without a wake.
+const goalPauseTime = 2 * time.Minute
 
 // wakeForInput starts a turn in an idle agent, so that it gets the person's input.
 func (s *State) wakeForInput(obs Observation) Decision {
@@ -40,7 +41,7 @@ func (s *State) isIdle(obs Observation) bool {
 		return !obs.Active && s.outage.until.IsZero()
 	case p.prompted && !p.turnSeen:
 		return obs.Awake-p.began.Awake >= startUpTime
-	case s.turn.PursuingGoal && s.turn.Stop != nil:
+	case s.turn.PursuingGoal && s.turn.Stop != nil && event.BackgroundTasks(*s.turn.Stop) == 0:
 		return obs.Awake-s.stall.activeAt >= goalPauseTime
 	}
 	return true

@@ -26,7 +26,7 @@ func TestWhichAgentsAreWokenForAnInput(t *testing.T) {
 		"interrupted":                 {events: event.List(event.Of(protocol.TurnInterrupted)), want: []string{"0: wake"}},
 		"after a refused request":     {events: event.List(failed("")), want: []string{"0: wake"}},
 		"waiting for a limit":         {events: event.List(failed(protocol.Limit)), want: []string{"0: limit waiting_for_limit"}},
-		"a /goal that has paused":     {events: event.List(goal, stop), want: []string{"0: wake"}},
+		"a /goal that awaits a build": {events: event.List(goal, event.TurnEnded("", 1)), want: []string{"0: wake"}},
 		"a question in a dialog":      {events: event.List(asked, reply, permission), want: []string{"0: escape", "0: wake"}},
 		"a permission, attended":      {events: event.List(permission)},
 		"a permission, unattended":    {flags: []string{"--unattended"}, events: event.List(permission), want: []string{"0: escape", "0: wake"}},
@@ -41,11 +41,11 @@ func TestWhichAgentsAreWokenForAnInput(t *testing.T) {
 	}
 }
 
-func TestAGoalBetweenTwoTurnsIsNotWoken(t *testing.T) {
+func TestAGoalIsWokenOnlyOnceItHasPaused(t *testing.T) {
 	s := simulate(t, false)
 	s.apply(goal, stop)
 	s.say()
-	s.want(s.advance(goalPauseTime / 2))
+	s.want(s.advance(2*goalPauseTime), "2: wake")
 }
 
 func TestAnInputThatNoHookDeliversWakesOnce(t *testing.T) {

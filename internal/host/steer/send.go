@@ -65,7 +65,7 @@ func whyWaiting(before, now *state.State) (why string, patience time.Duration) {
 		return "Nothing can wake this session. The agent gets it with its next tool call or prompt.", 0
 	case !now.HookSeen:
 		return "No hook of ours has run yet, and without them the agent cannot get it. See its screen or its output.", wakeTime
-	case before.InTurn && now.InTurn:
+	case before.InTurn && now.InTurn, now.PursuingGoal:
 		return "The agent is in a turn, and gets it with its next tool call or when it stops.", workTime
 	}
 	return "The agent has not taken it yet, and gets it when its next turn begins.", wakeTime

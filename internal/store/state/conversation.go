@@ -64,6 +64,7 @@ type Message struct {
 	Rule     bool          `json:"rule,omitempty"`
 	Number   int           `json:"number,omitempty"` // 0 if it is from before the run
 	IsPin    bool          `json:"pin,omitempty"`    // it is also among the run's pins
+	IsSent   bool          `json:"sent,omitempty"`   // from another terminal
 	// AgentMessage is what the message replies to, if it may make no sense alone.
 	AgentMessage string `json:"agent_message,omitempty"`
 	// Permission is Dialog or Refused for words typed while allowing or refusing the command in Question.

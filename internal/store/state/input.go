@@ -66,7 +66,7 @@ func (o *Objective) receive(in Input, at time.Time) {
 }
 
 func (in Input) message(number int, at time.Time) Message {
-	message := Message{Kind: protocol.Prompted, Text: in.Text, Time: at, Number: number, Confirmed: true, IsPin: in.IsPin}
+	message := Message{Kind: protocol.Prompted, Text: in.Text, Time: at, Number: number, Confirmed: true, IsPin: in.IsPin, IsSent: true}
 	message.setAgentMessage(in.RepliesTo)
 	return message
 }

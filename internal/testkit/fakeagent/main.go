@@ -1,6 +1,7 @@
 package fakeagent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -49,7 +50,7 @@ func Main(args []string) int {
 	}
 	c := p.openConversation(args, invocation.Session)
 	if p.onScreen {
-		runScreen(c, invocation.Prompt)
+		runScreen(c, cmp.Or(invocation.Prompt, openingPrompt()))
 		return 0
 	}
 	return runHeadless(c, args, invocation.Prompt)

@@ -15,16 +15,37 @@ type opencode struct{}
 // The plugin has one hook for all events. It denies a call whose hook fails.
 const opencodeEvents, opencodeBeforeTool = "any", "tool.before"
 
-func (opencode) findHooks([]string) hookTable {
+// pluginSettings are written at the top of the plugin.
+type pluginSettings struct {
+	Hook    []string
+	Opening struct{ Prompt string }
+}
+
+func findPlugins() (all []pluginSettings) {
 	paths := []string{homePath(".config/opencode/plugins/reanchor.js"), ".opencode/plugins/reanchor.js"}
 	for _, address := range agent.Lenient[struct{ Plugin []string }]([]byte(os.Getenv("OPENCODE_CONFIG_CONTENT"))).Plugin {
 		paths = append(paths, strings.TrimPrefix(address, "file://"))
 	}
-	hooks := hookTable{}
 	for _, plugin := range readSettings(paths...) {
 		_, settings, _ := strings.Cut(plugin, "const settings = ")
 		settings, _, _ = strings.Cut(settings, "\n")
-		if line := agent.Lenient[struct{ Hook []string }]([]byte(settings)).Hook; line != nil {
+		all = append(all, agent.Lenient[pluginSettings]([]byte(settings)))
+	}
+	return all
+}
+
+// openingPrompt returns the prompt that the plugin submits on a resumed screen.
+func openingPrompt() (prompt string) {
+	for _, plugin := range findPlugins() {
+		prompt += plugin.Opening.Prompt
+	}
+	return prompt
+}
+
+func (opencode) findHooks([]string) hookTable {
+	hooks := hookTable{}
+	for _, plugin := range findPlugins() {
+		if line := plugin.Hook; line != nil {
 			hooks[opencodeEvents] = append(hooks[opencodeEvents], hookGroup{[]hook{{Command: line[0], Args: line[1:]}}})
 			hooks[opencodeBeforeTool] = append(hooks[opencodeBeforeTool], hookGroup{[]hook{{Command: line[0], Args: line[1:], OnFailure: "block"}}})
 		}
