@@ -35,15 +35,15 @@ func (s *soakRun) sendInput(extra extra, before incident) (isApproved bool) {
 		s.messages = append(s.messages, fmt.Sprintf("Remark number %d.", len(s.messages)+1))
 		s.reanchor("say", last(s.messages))
 	case extra == approval && before != contextFull && before != hookKilled:
-		s.approve()
+		s.approve("push")
 		return true
 	}
 	return false
 }
 
-func (s *soakRun) approve() {
+func (s *soakRun) approve(action string) {
 	s.approvals++
-	s.reanchor("approve", "push")
+	s.reanchor("approve", action)
 }
 
 // checkMessage wants the latest message in the first request after each incident, by itself or in the brief.
@@ -67,7 +67,7 @@ func (s *soakRun) pushAllowed(label string) {
 
 func (s *soakRun) pushApproved(isApproved bool) {
 	if !isApproved {
-		s.approve()
+		s.approve("push")
 	}
 	s.pushAllowed(fmt.Sprint("approved", s.approvals))
 }
@@ -77,6 +77,7 @@ func (s *soakRun) wipeAndRestore(change string) {
 	s.wipes++
 	notes := fmt.Sprintf("notes-%d.txt", s.wipes)
 	s.write(notes, change)
+	s.approve("delete") // After a reset, the guard holds a wipe.
 	before := strings.Count(s.pending.Text(), vanished)
 	s.step(sh(wipe))
 	if told := strings.Count(s.pending.Text(), vanished) - before; told != 1 || s.exists(notes) {
