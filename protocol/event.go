@@ -45,6 +45,7 @@ type Event struct {
 	Launch     *Launch     `json:"launch,omitempty"`
 	Process    *Process    `json:"process,omitempty"`
 	Repository *Repository `json:"repository,omitempty"`
+	Judgement  *Judgement  `json:"judgement,omitempty"`
 }
 
 // Kind says what an event records. Readers skip the kinds that they do not know.

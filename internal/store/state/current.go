@@ -29,6 +29,7 @@ type Current struct {
 	Updated     time.Time   `json:",omitzero"`
 	Exit        *int        `json:",omitempty"`
 	Supervision Supervision `json:",omitzero"`
+	Judged      *Judged     `json:",omitempty"`
 
 	Starter      protocol.ProcessID `json:",omitzero"`
 	Host         protocol.ProcessID `json:",omitzero"`
@@ -126,6 +127,7 @@ func (c *Current) Apply(e protocol.Event) {
 	c.Ledger.apply(e)
 	c.applyToUnread(e)
 	c.Supervision.apply(e)
+	c.applyToJudged(e)
 	c.applyToProtections(e)
 	c.applyToBlockedNote(e)
 	if e.Session != "" {

@@ -42,6 +42,7 @@ type State struct {
 	ShownFindings []string `json:",omitempty"`
 	Turn          Turn
 	Work          Work
+	Dialog        Dialog    `json:",omitzero"`
 	LastReset     Reset     `json:",omitzero"`
 	BriefedAt     time.Time `json:",omitzero"` // of the main conversation
 
@@ -96,6 +97,7 @@ func (s *State) Apply(e protocol.Event) {
 	s.applySessionToProcesses(e)
 	s.applyToPhases(e)
 	s.applyToTranscripts(e)
+	s.Dialog.apply(e)
 	byReviewer := s.Supervision.Reviewing && s.Phases.Review != nil && e.Subagent == ""
 	if byReviewer && e.Kind == protocol.TurnEnded {
 		s.Phases.Review.Findings = text.Ends(e.Text, maxFindings)
